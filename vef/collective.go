@@ -1,0 +1,220 @@
+package vef
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A Call is one collective as a whole, seen from one of its tasks.
+type Call struct {
+	// Tasks is the communicator, in rank order. The caller must not change it.
+	Tasks []int
+	Rank  int // of the task in Tasks
+	// Root is a rank. It is 0 for an operation without a root, and for one
+	// without bytes, whose root the format cannot show.
+	Root int
+	// Bytes is the largest share of any rank. A rank's share is the whole
+	// vector in a broadcast or a reduction, its own block in a gather, scatter
+	// or allgather, and all that it sends to others in an alltoall.
+	Bytes int64
+	// Shares holds each rank's share, or is nil if they all equal Bytes.
+	Shares []int64
+}
+
+// A collective's facts are known only after its last line, so its first line
+// reserves room in the store: the root, the largest share, whether shares
+// differ, and then the shares, each in a word.
+const (
+	wordBytes  = 8
+	factsBytes = 3 * wordBytes
+)
+
+// hasFacts is false where a task's own line tells everything.
+func (o Op) hasFacts() bool { return o != Allreduce && o != Barrier }
+
+// sharesMayDiffer is true for the operations that stand for MPI's v-variants too.
+func (o Op) sharesMayDiffer() bool {
+	return o == Gather || o == Scatter || o == Allgather || o == Alltoall
+}
+
+// An openCollective is one whose lines have not all been read.
+type openCollective struct {
+	first   Record
+	factsAt int64
+	root    int          // -1 while unknown
+	parts   map[int]part // by rank
+	line    int64        // of first
+}
+
+type part struct{ line, share int64 }
+
+// share returns the task's share, and whether its sizes show it to be the root.
+func (r *Record) share(ranks int) (bytes int64, root bool) {
+	switch r.Op {
+	case Broadcast:
+		return max(r.Bytes, r.RecvBytes), r.Bytes > 0
+	case Reduce:
+		return max(r.Bytes, r.RecvBytes), r.RecvBytes > 0
+	case Gather:
+		return r.Bytes, r.RecvBytes > 0
+	case Scatter:
+		return r.RecvBytes, r.Bytes > 0
+	case Alltoall:
+		if r.RecvBytes == 0 {
+			return min(r.Bytes, maxBytes/int64(max(ranks-1, 1))+1) * int64(ranks-1), false
+		}
+	}
+	return r.Bytes, false
+}
+
+// join adds a task's line to its collective and returns where the facts will be.
+func (l *loader) join(r *Record, line int64) (factsAt int64, err error) {
+	tasks, ok := l.header.Communicators[r.Comm]
+	if !ok {
+		return 0, l.errorf(line, "communicator C%d is not defined: list it after the header", r.Comm)
+	}
+	rank, ok := l.ranks[member{r.Comm, r.Task}]
+	if !ok {
+		return 0, l.errorf(line, "task %d is not in communicator C%d: correct one or the other", r.Task, r.Comm)
+	}
+	c := l.open[r.ID]
+	if c == nil {
+		if l.closed.Has(r.ID) {
+			return 0, l.errorf(line, "G%d already has a line for each of its tasks: give each collective its own number", r.ID)
+		}
+		c = l.openCollective(r, line, len(tasks))
+	}
+	share, isRoot := r.share(len(tasks))
+	if fault := c.conflict(r, rank, share, isRoot, len(tasks)); fault != "" {
+		return 0, l.errorf(line, "G%d: %s", r.ID, fault)
+	}
+	c.parts[rank] = part{line, share}
+	if isRoot {
+		c.root = rank
+	}
+	if len(c.parts) == len(tasks) {
+		err = l.closeCollective(c)
+	}
+	return c.factsAt, err
+}
+
+func (l *loader) openCollective(r *Record, line int64, ranks int) *openCollective {
+	c := &openCollective{first: *r, line: line, root: -1, parts: map[int]part{}}
+	if r.Op.sharesMayDiffer() {
+		c.factsAt = l.store.Append(make([]byte, factsBytes+ranks*wordBytes))
+	} else if r.Op.hasFacts() {
+		c.factsAt = l.store.Append(make([]byte, factsBytes))
+	}
+	l.open[r.ID] = c
+	return c
+}
+
+// conflict says why r cannot be a line of c, if it cannot.
+func (c *openCollective) conflict(r *Record, rank int, share int64, isRoot bool, ranks int) string {
+	earlier, again := c.parts[rank]
+	firstShare, _ := c.first.share(ranks)
+	switch {
+	case r.Op != c.first.Op || r.Comm != c.first.Comm:
+		return fmt.Sprintf("this is %s on C%d, but line %d has %s on C%d: make them agree", r.Op, r.Comm, c.line, c.first.Op, c.first.Comm)
+	case again:
+		return fmt.Sprintf("task %d already has line %d: give each collective its own number", r.Task, earlier.line)
+	case isRoot && c.root >= 0:
+		return fmt.Sprintf("the sizes make both this task and that of line %d the root of the %s: correct them", c.parts[c.root].line, r.Op)
+	case r.Op == Barrier && r.Bytes+r.RecvBytes > 0:
+		return "a barrier carries no bytes: set both sizes to 0"
+	case r.Op == Alltoall && r.RecvBytes > 1:
+		return fmt.Sprintf("an alltoall's receive size is 0 (the send size is for each peer) or 1 (it is the total), not %d", r.RecvBytes)
+	case !r.Op.sharesMayDiffer() && share != firstShare:
+		return fmt.Sprintf("this %s has %d bytes, but %d on line %d: make them agree", r.Op, share, firstShare, c.line)
+	}
+	return ""
+}
+
+func (l *loader) closeCollective(c *openCollective) error {
+	op := c.first.Op
+	delete(l.open, c.first.ID)
+	l.closed.Add(c.first.ID)
+	l.closedN++
+	var largest, sum, uneven int64
+	for _, p := range c.parts {
+		largest, sum = max(largest, p.share), min(sum+p.share, maxBytes+1)
+		if p.share != c.parts[0].share {
+			uneven = 1
+		}
+	}
+	switch {
+	case op.HasRoot() && c.root < 0 && largest > 0:
+		return l.errorf(c.line, "G%d: no task's sizes make it the root of the %s: give the root its sizes", c.first.ID, op)
+	case op.sharesMayDiffer() && sum > maxBytes:
+		return l.errorf(c.line, "G%d: the %s moves more than 2^50 bytes: check its sizes", c.first.ID, op)
+	case !op.hasFacts():
+		return nil
+	}
+	var facts []byte
+	put := func(n int64) { facts = binary.LittleEndian.AppendUint64(facts, uint64(n)) }
+	put(int64(max(c.root, 0)))
+	put(largest)
+	put(uneven)
+	for rank := 0; uneven == 1 && rank < len(c.parts); rank++ {
+		put(c.parts[rank].share)
+	}
+	l.store.Overwrite(facts, c.factsAt)
+	return nil
+}
+
+// readCall fills in s.Call.
+func (t *Trace) readCall(s *Step, factsAt int64) error {
+	s.Call = Call{Tasks: t.header.Communicators[s.Comm], Rank: t.ranks[member{s.Comm, s.Task}], Bytes: s.Bytes}
+	if !s.Op.hasFacts() {
+		return nil
+	}
+	facts := make([]byte, factsBytes)
+	word := func(i int) int64 { return int64(binary.LittleEndian.Uint64(facts[i*wordBytes:])) }
+	if err := t.store.Read(facts, factsAt); err != nil {
+		return err
+	}
+	s.Call.Root, s.Call.Bytes = int(word(0)), word(1)
+	if word(2) == 0 {
+		return nil
+	}
+	s.Call.Shares = make([]int64, len(s.Call.Tasks))
+	facts = make([]byte, len(s.Call.Tasks)*wordBytes)
+	err := t.store.Read(facts, factsAt+factsBytes)
+	for rank := range s.Call.Shares {
+		s.Call.Shares[rank] = word(rank)
+	}
+	return err
+}
+
+// checkCollectivesClosed reports the first collective that some task omits.
+func (l *loader) checkCollectivesClosed() error {
+	if len(l.open) == 0 {
+		if l.closedN != l.header.Collectives {
+			return l.errorf(1, "the header counts %d collectives, but the trace has %d: correct the header", l.header.Collectives, l.closedN)
+		}
+		return nil
+	}
+	c := slices.MinFunc(slices.Collect(maps.Values(l.open)), func(a, b *openCollective) int { return cmp.Compare(a.line, b.line) })
+	var present, absent []string
+	for rank, task := range l.header.Communicators[c.first.Comm] {
+		if p, ok := c.parts[rank]; ok {
+			present = append(present, fmt.Sprintf("task %d (line %d)", task, p.line))
+		} else {
+			absent = append(absent, fmt.Sprintf("task %d", task))
+		}
+	}
+	return l.errorf(c.line, "%s G%d on C%d has no line for %s, so %s would be blocked for ever: add what is missing",
+		c.first.Op, c.first.ID, c.first.Comm, firstFew(absent), firstFew(present))
+}
+
+func firstFew(items []string) string {
+	const most = 8
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+}

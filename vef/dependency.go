@@ -1,0 +1,75 @@
+package vef
+
+import (
+	"context"
+	"io"
+
+	"github.com/vefkit/vefkit/vef/internal/idset"
+)
+
+// dependencyKey is the recordKey of the task's own record that r counts from.
+func dependencyKey(r *Record) int64 { return recordKey(r.Dep == AfterCollective, r.DepID) }
+
+// checkDependencies reads a task's spooled program and checks that each record
+// waits for a message to this task, or for an earlier record of this task.
+// inbound is scratch space: empty before, and after unless there is an error.
+func (l *loader) checkDependencies(ctx context.Context, task int, inbound *idset.Set) error {
+	if err := l.eachInbound(task, func(id int64) { inbound.Add(id) }); err != nil {
+		return err
+	}
+	var (
+		program  = l.Program(task)
+		s        Step
+		previous = int64(-1)
+		recalled = map[int64]int{} // uses left, by recordKey
+	)
+	for ctx.Err() == nil {
+		if _, err := program.next(&s); err == io.EOF {
+			return l.eachInbound(task, inbound.Remove)
+		} else if err != nil {
+			return err
+		}
+		switch key := dependencyKey(&s.Record); {
+		case s.Dep == AtTime:
+		case s.Dep == AfterReceive:
+			if !inbound.Has(s.DepID) {
+				return l.badDependency(&s)
+			}
+		case key == previous:
+		case recalled[key] == 0:
+			return l.badDependency(&s)
+		default:
+			if recalled[key]--; recalled[key] == 0 {
+				delete(recalled, key)
+			}
+		}
+		previous = recordKey(s.Collective, s.ID)
+		if s.Recalls > 0 {
+			recalled[previous] = s.Recalls
+		}
+	}
+	return ctx.Err()
+}
+
+func (l *loader) eachInbound(task int, visit func(id int64)) error {
+	ids := l.tasks[task].inbound.Open(&l.store)
+	for id := int64(0); ; visit(id) {
+		if more, err := ids.NextEntry(); !more {
+			return err
+		}
+		id += ids.Get()
+	}
+}
+
+func (l *loader) badDependency(s *Step) error {
+	const remedy = ": correct the dependency, or add the missing line"
+	switch {
+	case s.Dep == AfterCollective:
+		return l.errorf(s.Line, "task %d waits for G%d, in which it has no earlier part"+remedy, s.Task, s.DepID)
+	case !l.messages.Has(s.DepID):
+		return l.errorf(s.Line, "task %d waits for message %d, which no task sends"+remedy, s.Task, s.DepID)
+	case s.Dep == AfterSend:
+		return l.errorf(s.Line, "task %d waits until it has issued message %d, which is not one of its earlier records"+remedy, s.Task, s.DepID)
+	}
+	return l.errorf(s.Line, "task %d waits for message %d, which is sent to another task"+remedy, s.Task, s.DepID)
+}

@@ -1,0 +1,96 @@
+package vef
+
+import (
+	"fmt"
+	"math"
+)
+
+// fields takes a line apart. The first fault sticks, so that a caller can read
+// a whole line and test once.
+type fields struct {
+	rest  []byte
+	fault string
+}
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\r' }
+
+// more reports whether a field is left. A # starts a comment.
+func (f *fields) more() bool {
+	i := 0
+	for i < len(f.rest) && isBlank(f.rest[i]) {
+		i++
+	}
+	f.rest = f.rest[i:]
+	return len(f.rest) > 0 && f.rest[0] != '#'
+}
+
+func (f *fields) failf(format string, args ...any) {
+	if f.fault == "" {
+		f.fault = fmt.Sprintf(format, args...)
+	}
+}
+
+// word returns the next field, which the error calls name if it is missing.
+func (f *fields) word(name string) []byte {
+	if !f.more() {
+		f.failf("the line ends before the %s", name)
+		return nil
+	}
+	i := 1
+	for i < len(f.rest) && !isBlank(f.rest[i]) {
+		i++
+	}
+	word := f.rest[:i]
+	f.rest = f.rest[i:]
+	return word
+}
+
+// number returns the next field as an integer from 0 to limit.
+func (f *fields) number(name string, limit int64) int64 {
+	word := f.word(name)
+	n, ok := parseDigits(word)
+	if !ok || n > limit {
+		f.failf("the %s is %.40q, but must be a whole number from 0 to %d", name, word, limit)
+		return 0
+	}
+	return n
+}
+
+// labelled returns the n of a field such as G12, whose letter may be in either case.
+func (f *fields) labelled(name string, letter byte) int64 {
+	word := f.word(name)
+	if hasLabel(word, letter) {
+		if n, ok := parseDigits(word[1:]); ok && n <= maxID {
+			return n
+		}
+	}
+	f.failf("the %s is %.40q, but must be %c and a number up to %d", name, word, letter, int64(maxID))
+	return 0
+}
+
+// end checks that nothing is left.
+func (f *fields) end() {
+	if f.more() {
+		f.failf("%.40q is one field too many", f.word(""))
+	}
+}
+
+func hasLabel(word []byte, upper byte) bool {
+	const caseBit = 'a' - 'A'
+	return len(word) > 0 && word[0]&^caseBit == upper
+}
+
+// parseDigits is strconv.ParseInt for unsigned decimals in bytes. It saturates.
+func parseDigits(word []byte) (n int64, ok bool) {
+	for _, c := range word {
+		switch {
+		case c < '0' || c > '9':
+			return 0, false
+		case n >= math.MaxInt64/10:
+			n = math.MaxInt64
+		default:
+			n = n*10 + int64(c-'0')
+		}
+	}
+	return n, len(word) > 0
+}

@@ -1,0 +1,86 @@
+// Package spool keeps many streams of integers in compact blocks: in memory
+// while they are small, and in one temporary file beyond that.
+package spool
+
+import (
+	"fmt"
+	"os"
+)
+
+const memoryBytes = 2 << 20
+
+// A Store is a growing run of bytes whose older part lives in a temporary file.
+// The zero value is empty. Once writing is over it may be read concurrently.
+type Store struct {
+	file     *os.File
+	unlinked bool
+	spilled  int64  // bytes in the file
+	tail     []byte // bytes after those
+	err      error  // the first failed write
+}
+
+// Append adds p and returns its offset. A failure is kept for Err.
+func (s *Store) Append(p []byte) int64 {
+	if len(s.tail)+len(p) > memoryBytes {
+		s.spill()
+	}
+	s.tail = append(s.tail, p...)
+	return s.spilled + int64(len(s.tail)-len(p))
+}
+
+// Overwrite replaces bytes that one Append added. A failure is kept for Err.
+func (s *Store) Overwrite(p []byte, offset int64) {
+	if offset >= s.spilled {
+		copy(s.tail[offset-s.spilled:], p)
+	} else if s.err == nil {
+		_, s.err = s.file.WriteAt(p, offset)
+	}
+}
+
+// Read fills p with bytes that one Append added.
+func (s *Store) Read(p []byte, offset int64) error {
+	if offset >= s.spilled {
+		copy(p, s.tail[offset-s.spilled:])
+		return nil
+	}
+	if s.err != nil {
+		return s.Err()
+	}
+	_, err := s.file.ReadAt(p, offset)
+	return err
+}
+
+// Err returns the first failure to write.
+func (s *Store) Err() error {
+	if s.err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w (a long trace needs temporary space: point TMPDIR at a folder with room)", s.err)
+}
+
+func (s *Store) spill() {
+	if s.file == nil && s.err == nil {
+		s.file, s.err = os.CreateTemp("", "vefkit-spool-")
+		// Where the system allows it, the file loses its name at once, so that
+		// not even a kill leaves it behind.
+		s.unlinked = s.err == nil && os.Remove(s.file.Name()) == nil
+	}
+	if s.err == nil {
+		_, s.err = s.file.WriteAt(s.tail, s.spilled)
+	}
+	s.spilled += int64(len(s.tail))
+	s.tail = s.tail[:0]
+}
+
+// Close deletes the temporary file.
+func (s *Store) Close() error {
+	if s.file == nil {
+		return nil
+	}
+	err := s.file.Close()
+	if err == nil && !s.unlinked {
+		err = os.Remove(s.file.Name())
+	}
+	s.file, s.err = nil, os.ErrClosed
+	return err
+}

@@ -1,0 +1,150 @@
+package vef
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/vefkit/vefkit/vef/internal/idset"
+	"github.com/vefkit/vefkit/vef/internal/spool"
+)
+
+// LoadFile is [Load] for the file at path.
+func LoadFile(ctx context.Context, path string) (*Trace, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return Load(ctx, file, path)
+}
+
+// Load reads a trace from r in one pass and checks it: every line, the header's
+// counts, that ids are unique, that each dependency names a record that the
+// task can wait for, and that the lines of each collective agree. A fault is an
+// [*Error]. Only a replay can show that the tasks do not deadlock.
+//
+// The caller must Close the trace.
+func Load(ctx context.Context, r io.Reader, name string) (*Trace, error) {
+	hash := sha256.New()
+	reader, err := NewReader(io.TeeReader(r, hash), name)
+	if err != nil {
+		return nil, err
+	}
+	l := newLoader(reader)
+	if err := l.run(ctx); err != nil {
+		_ = l.Close() // the first failure says more
+		return nil, err
+	}
+	l.sha256 = hex.EncodeToString(hash.Sum(nil))
+	return l.Trace, nil
+}
+
+// A loader holds what is needed only while a Trace is being read.
+type loader struct {
+	*Trace
+	reader     *Reader
+	blockBytes int
+	tasks      []taskLoader
+	messages   idset.Set
+	open       map[int64]*openCollective
+	closed     idset.Set
+	closedN    int64
+}
+
+type taskLoader struct {
+	codec    codec
+	lastLine int64
+	lastKey  int64 // the recordKey of the record at lastLine
+	// inbound lists the messages to this task. A dependency may name a line
+	// further down, so it is checked against this list at the end.
+	inbound     spool.Stream
+	lastInbound int64
+}
+
+func newLoader(r *Reader) *loader {
+	h := r.Header()
+	t := &Trace{name: r.name, header: h, lastID: -1, programs: make([]spool.Stream, h.Tasks), ranks: map[member]int{}}
+	for comm, tasks := range h.Communicators {
+		for rank, task := range tasks {
+			t.ranks[member{comm, task}] = rank
+		}
+	}
+	return &loader{
+		Trace: t, reader: r, blockBytes: spool.BlockBytes(h.Tasks),
+		tasks: make([]taskLoader, h.Tasks), open: map[int64]*openCollective{},
+	}
+}
+
+func (l *loader) run(ctx context.Context) error {
+	for {
+		r, err := l.reader.Read()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err == io.EOF {
+			break
+		}
+		if err == nil {
+			err = l.add(&r, l.reader.line)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := l.checkCollectivesClosed(); err != nil {
+		return err
+	}
+	var scratch idset.Set
+	for task := range l.tasks {
+		if err := l.checkDependencies(ctx, task, &scratch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *loader) add(r *Record, line int64) error {
+	task, program := &l.tasks[r.Task], &l.programs[r.Task]
+	if r.Dep == AfterReceive {
+		l.waits.Add(r.DepID)
+	} else if key := dependencyKey(r); r.Dep != AtTime && (task.lastLine == 0 || key != task.lastKey) {
+		l.recalls.Add(key)
+	}
+	task.codec.put(program, r)
+	program.Put(line - task.lastLine)
+	task.lastLine, task.lastKey = line, recordKey(r.Collective, r.ID)
+	if r.Collective {
+		factsAt, err := l.join(r, line)
+		if err != nil {
+			return err
+		}
+		program.Put(factsAt)
+	} else if err := l.addMessage(r, line); err != nil {
+		return err
+	}
+	program.EndEntry(&l.store, l.blockBytes)
+	return l.store.Err()
+}
+
+func (l *loader) addMessage(r *Record, line int64) error {
+	if !l.messages.Add(r.ID) {
+		return l.errorf(line, "message id %d is used twice: give each message its own", r.ID)
+	}
+	if l.bytes += r.Bytes; l.bytes < 0 {
+		return l.errorf(line, "the messages so far add up to more than 2^63 bytes: check their sizes")
+	}
+	l.lastID = max(l.lastID, r.ID)
+	dst := &l.tasks[r.Dst]
+	dst.inbound.Put(r.ID - dst.lastInbound)
+	dst.inbound.EndEntry(&l.store, l.blockBytes)
+	dst.lastInbound = r.ID
+	return nil
+}
+
+func (l *loader) errorf(line int64, format string, args ...any) error {
+	return &Error{l.name, line, fmt.Sprintf(format, args...)}
+}
