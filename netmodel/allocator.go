@@ -1,0 +1,146 @@
+package netmodel
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// An allocator arbitrates for a switch whose inputs can each feed only so many
+// outputs at once (switch.speedup).
+//
+// An output passes over a requester whose input is busy. Packets end at
+// unrelated times, so the two might never be free together. An output therefore
+// remembers the first requester that it passed over, and once patience has run
+// out it stays idle for that one. The oldest such debt is served first.
+type allocator struct {
+	speedup  int
+	patience unit.Time
+	reading  []int    // by input: packets that are leaving it
+	free     []uint64 // the requesters whose input can feed another output
+	debts    []debt   // by output
+	lastOut  int      // the output that started a packet last
+
+	order    []int // scratch
+	eligible []uint64
+}
+
+type debt struct {
+	since     unit.Time // never if there is none
+	requester int32
+	lane      int
+}
+
+func newAllocator(size switchSize, speedup int, packetTime unit.Time) *allocator {
+	return &allocator{
+		speedup: speedup, patience: packetTime.Times(4 * int64(size.ports)),
+		reading: make([]int, size.ports), debts: slices.Repeat([]debt{{since: never}}, size.ports),
+		free: slices.Repeat([]uint64{^uint64(0)}, size.setWords), eligible: make([]uint64, size.setWords),
+	}
+}
+
+func (a *allocator) isFree(requester int32) bool { return a.free[requester/64]>>(requester%64)&1 != 0 }
+
+func (a *allocator) occupy(requester, lanes int) {
+	if a.reading[requester/lanes]++; a.reading[requester/lanes] == a.speedup {
+		a.flipInput(requester/lanes, lanes)
+	}
+}
+
+func (a *allocator) release(requester, lanes int) {
+	if a.reading[requester/lanes]--; a.reading[requester/lanes] == a.speedup-1 {
+		a.flipInput(requester/lanes, lanes)
+	}
+}
+
+func (a *allocator) flipInput(input, lanes int) {
+	for requester := input * lanes; requester < (input+1)*lanes; requester++ {
+		a.free[requester/64] ^= 1 << (requester % 64)
+	}
+}
+
+// allocate gives each idle output its turn: those in debt first, and the others
+// round robin.
+func (s *shard) allocate(u *node, now unit.Time) {
+	a := u.allocator
+	a.order = a.order[:0]
+	for i := range u.ports {
+		if out := (a.lastOut + 1 + i) % len(u.ports); u.mayStart(out, now) {
+			a.order = append(a.order, out)
+		}
+	}
+	slices.SortStableFunc(a.order, func(x, y int) int { return cmp.Compare(a.debts[x].since, a.debts[y].since) })
+	for _, out := range a.order {
+		requester := s.choose(u, out, now)
+		if requester < 0 {
+			continue
+		}
+		if requester == a.debts[out].requester {
+			a.debts[out].since = never
+		}
+		a.occupy(int(requester), s.lanes)
+		a.lastOut = out
+		s.forward(u, out, requester, now)
+		u.wakeWhenFree(out) // to release the input
+	}
+}
+
+// choose is serve's arbitration among the requesters whose input is free. It
+// returns -1 if the output must stay idle.
+func (s *shard) choose(u *node, out int, now unit.Time) int32 {
+	a, o := u.allocator, &u.ports[out]
+	hasCredits := func(l int, requester int32) bool {
+		return o.canSend(&u.lanes[out*s.lanes+l], unit.Size(s.head(u, out, requester).wire))
+	}
+	debt, untried := &a.debts[out], o.waiting
+	if now-debt.since > a.patience {
+		if hasCredits(debt.lane, debt.requester) {
+			o.endStall(now)
+			if a.isFree(debt.requester) {
+				return debt.requester
+			}
+			return -1
+		}
+		untried &^= 1 << debt.lane
+	}
+	starved := true // of credits, in every lane so far
+	for untried != 0 {
+		l := untried.from(o.nextLane)
+		untried &^= 1 << l
+		requesters := u.requesters(out*s.lanes + l)
+		requester := nextInSet(requesters, u.lanes[out*s.lanes+l].nextRequester)
+		if !hasCredits(l, requester) {
+			continue
+		}
+		starved = false
+		if a.isFree(requester) {
+			return requester
+		}
+		if debt.since == never {
+			debt.since, debt.requester, debt.lane = now, requester, l
+		}
+		if other := a.nextFree(requesters, requester); other >= 0 && hasCredits(l, other) {
+			return other
+		}
+	}
+	if starved {
+		o.beginStall(now)
+	} else {
+		o.endStall(now)
+	}
+	return -1
+}
+
+// nextFree returns the first of the requesters after start whose input is free, or -1.
+func (a *allocator) nextFree(requesters []uint64, start int32) int32 {
+	var found uint64
+	for i, word := range requesters {
+		a.eligible[i] = word & a.free[i]
+		found |= a.eligible[i]
+	}
+	if found == 0 {
+		return -1
+	}
+	return nextInSet(a.eligible, start)
+}

@@ -1,0 +1,75 @@
+package netmodel
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// maxStateBytes bounds a fabric's tables, some of which grow with the square of
+// a switch's ports.
+const maxStateBytes = 8 << 30
+
+// A slab hands out consecutive pieces of one allocation, so that the state of
+// neighbouring nodes lies together, and pages that no packet touches stay unmapped.
+type slab[T any] []T
+
+func (s *slab[T]) take(n int) []T {
+	piece := (*s)[:n:n]
+	*s = (*s)[n:]
+	return piece
+}
+
+func (n *Network) buildNodes() error {
+	hosts, switches := n.tree.Hosts(), n.tree.Switches()
+	voq := n.config.Switch.Architecture == "voq"
+	ports, queues, words := hosts, 0, 0
+	for id := hosts; id < hosts+switches; id++ {
+		size := sizeSwitch(n.tree.Ports(id), n.lanes, voq)
+		ports, queues, words = ports+size.ports, queues+size.queues, words+size.requestWords
+	}
+	bytes := ports*int(unsafe.Sizeof(port{})+unsafe.Sizeof(Port{})+uintptr(n.lanes)*unsafe.Sizeof(lane{})) +
+		queues*int(unsafe.Sizeof(queue{})) + words*8
+	if bytes > maxStateBytes {
+		return fmt.Errorf("this fabric needs %s of memory, over the limit of %v: use fewer or smaller switches, "+
+			"a lower queues.count, or switch.architecture=input-queued", unit.Size(bytes).Rounded(), unit.Size(maxStateBytes))
+	}
+
+	n.nodes, n.ports = make([]node, hosts+switches), make([]port, ports)
+	var (
+		portSlab  = slab[port](n.ports)
+		laneSlab  = make(slab[lane], ports*n.lanes)
+		queueSlab = make(slab[queue], queues)
+		wordSlab  = make(slab[uint64], words)
+		hostSlab  = make([]Host, hosts)
+		flowSlab  = make(slab[flowRing], hosts*n.lanes)
+	)
+	for id := range n.nodes {
+		u := &n.nodes[id]
+		u.id, u.firstPort = int32(id), int32(ports-len(portSlab))
+		u.ports = portSlab.take(n.tree.Ports(id))
+		u.lanes = laneSlab.take(len(u.ports) * n.lanes)
+		for i := range u.lanes {
+			u.lanes[i].credits = n.config.Switch.Buffer / unit.Size(n.lanes)
+		}
+		for i := range u.ports {
+			peer, peerPort := n.tree.Peer(id, i)
+			u.ports[i] = port{peer: &n.nodes[peer], peerPort: uint16(peerPort), toHost: peer < hosts}
+		}
+		if id < hosts {
+			u.host = &hostSlab[id]
+			*u.host = Host{node: u, flows: flowSlab.take(n.lanes)}
+			continue
+		}
+		size := sizeSwitch(len(u.ports), n.lanes, voq)
+		u.crossbar = crossbar{
+			router: n.tree.Router(id), queues: queueSlab.take(size.queues), requests: wordSlab.take(size.requestWords),
+			setWords: int32(size.setWords), stride: int32(size.stride),
+		}
+		if speedup := n.config.Switch.Speedup; speedup > 0 {
+			u.allocator = newAllocator(size, speedup, n.links.fullTime)
+		}
+	}
+	return nil
+}

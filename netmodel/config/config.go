@@ -1,0 +1,113 @@
+// Package config is vefkit's one configuration schema: the fabric, the jobs and
+// the output. docs/configuration.md describes every key.
+//
+// Start from [Preset], change it with [Config.Load], [Config.Set] or by
+// assigning to fields, and hand it to the replay, which calls [Config.Resolve].
+package config
+
+import (
+	"math"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A Config holds every setting; fields are named after their keys. A field
+// marked "auto" is derived while it is zero.
+type Config struct {
+	Seed     int64
+	Topology Topology
+	Link     struct {
+		Rate  unit.Rate
+		Delay unit.Time
+	}
+	Packet struct{ MTU, Header unit.Size }
+	Switch struct {
+		Architecture, Forwarding string
+		Latency                  unit.Time
+		Buffer                   unit.Size // per input port, split equally among the lanes
+		Speedup                  int       // packets leaving an input at once; 0 for no limit
+	}
+	Flow    struct{ Control string }
+	Routing struct {
+		Algorithm string // auto
+	}
+	Queues struct {
+		Scheme string
+		Count  int // auto
+	}
+	Isolation struct{ Scheme string }
+	Rate      struct{ Control string }
+	Transport struct{ Flow, Recovery string }
+	QoS       struct{ Scheduler string }
+	Host      struct {
+		Slots                 int
+		Latency, IntraLatency unit.Time
+		IntraRate             unit.Rate
+	}
+
+	// Jobs holds the settings of the first traces; the others get a zero Job.
+	Jobs   []Job
+	Replay struct {
+		ComputeScale float64
+		EagerLimit   unit.Size // [NoEagerLimit] if sends never block
+		Warmup       unit.Time
+		Until        unit.Time // 0 for no limit
+	}
+	// Collectives names each operation's algorithm. An empty name chooses by size.
+	Collectives struct {
+		Broadcast, Reduce, Allreduce, Gather, Scatter, Allgather, Barrier, Alltoall string
+	}
+	Output struct{ Tables []string }
+	Series struct {
+		MaxRows  int
+		Interval unit.Time // 0 lets it grow with the run
+		Ports    []int     // nil for all
+	}
+}
+
+// NoEagerLimit is the value of replay.eager_limit under which no send blocks.
+const NoEagerLimit unit.Size = math.MaxInt64
+
+// Topology is the shape of the fabric. Each kind uses some of the fields, and
+// the others must be zero.
+type Topology struct {
+	Kind string // auto
+
+	Hosts int // single-switch; auto
+
+	Radix, Levels    int     // fat-tree; auto
+	Oversubscription float64 // fat-tree; auto
+
+	Leaves, Spines, HostsPerLeaf int // leaf-spine
+}
+
+// A Job says where and when one trace runs.
+type Job struct {
+	Trace     string // the file; only the commands read it
+	Hosts     []int  // nil for all
+	Placement string // auto
+	Start     unit.Time
+	Class     int
+}
+
+// base returns the settings that all presets share.
+func base() Config {
+	var c Config
+	c.Seed = 1
+	c.Queues.Scheme = "single"
+	c.Isolation.Scheme = "none"
+	c.Rate.Control = "none"
+	c.Transport.Flow = "message"
+	c.Transport.Recovery = "none"
+	c.QoS.Scheduler = "round-robin"
+	c.Host.Slots = 1
+	c.Host.IntraLatency = 200 * unit.Nanosecond
+	c.Host.IntraRate = 100e9
+	c.Replay.ComputeScale = 1
+	c.Replay.EagerLimit = NoEagerLimit
+	c.Output.Tables = tableNames()
+	c.Series.MaxRows = 100_000
+	return c
+}
+
+func tableNames() []string { return []string{"messages", "tasks", "collectives", "ports", "series"} }

@@ -1,0 +1,49 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Resolve checks c and returns it with every derived value filled in. A
+// topology whose size is left open is made to hold the given number of hosts.
+// Resolving the result again changes nothing.
+func (c Config) Resolve(hosts int) (Config, error) {
+	c.Jobs = slices.Clone(c.Jobs)
+	kind := cmp.Or(c.Topology.Kind, fatTree)
+	for _, s := range c.settings() {
+		if err := s.check(); err != nil {
+			return c, fmt.Errorf("%s is %q, but %w", s.key(), fmt.Sprint(s.value()), err)
+		}
+		if s.topology() != "" && s.topology() != kind && !s.isUnset() {
+			return c, fmt.Errorf("%s is %v, but a %s has no such size: set topology.kind=%s, or leave it out",
+				s.key(), s.value(), kind, s.topology())
+		}
+	}
+	c.Topology.Kind = kind
+	if err := c.Topology.resolve(max(hosts, 1)); err != nil {
+		return c, err
+	}
+	c.Routing.Algorithm = cmp.Or(c.Routing.Algorithm, "dmodk")
+	if c.Queues.Scheme == "dbbm" {
+		c.Queues.Count = cmp.Or(c.Queues.Count, 4)
+	}
+	c.Queues.Count = cmp.Or(c.Queues.Count, 1)
+	for i := range c.Jobs {
+		c.Jobs[i].Placement = cmp.Or(c.Jobs[i].Placement, "packed")
+	}
+	return c, c.checkCombination()
+}
+
+func (c *Config) checkCombination() error {
+	if wire := c.Packet.MTU + c.Packet.Header; int64(c.Switch.Buffer) < int64(wire)*int64(c.Queues.Count) {
+		return fmt.Errorf("switch.buffer is %v, but must hold a packet of %v in each of queues.count=%d lanes: "+
+			"raise it to at least %dB, or lower packet.mtu", c.Switch.Buffer, wire, c.Queues.Count, int64(wire)*int64(c.Queues.Count))
+	}
+	if c.Replay.Until != 0 && c.Replay.Until <= c.Replay.Warmup {
+		return fmt.Errorf("replay.until is %v, which leaves nothing to measure after replay.warmup=%v: raise it",
+			c.Replay.Until, c.Replay.Warmup)
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Set changes one key, as in Set("link.rate", "400Gbps"). Strings need no
+// quotes, and a list is separated by commas. Changing topology.kind forgets the
+// sizes of the former kind.
+func (c *Config) Set(key, value string) error {
+	key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
+	if n := len(value); n >= 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
+		value = value[1 : n-1]
+	}
+	settings := c.settingsFor(key)
+	i := slices.IndexFunc(settings, func(s setting) bool { return s.key() == key })
+	if i < 0 {
+		return unknownKey(key, settings)
+	}
+	formerKind := c.Topology.Kind
+	if err := settings[i].set(value); err != nil {
+		return fmt.Errorf("%s is %q, but %w", key, value, err)
+	}
+	if formerKind != "" && formerKind != c.Topology.Kind {
+		for _, s := range settings {
+			if s.topology() == formerKind {
+				_ = s.set("auto") // every size of a topology takes it
+			}
+		}
+	}
+	return nil
+}
+
+// settingsFor returns the settings among which key should be. For a job's key
+// it adds the job, to a slice that no copy of c shares.
+func (c *Config) settingsFor(key string) []setting {
+	if parts := strings.Split(key, "."); len(parts) == 3 && parts[0] == "job" {
+		if n, err := strconv.Atoi(parts[1]); err == nil && n >= 0 && n < maxJobs {
+			jobs := make([]Job, max(n+1, len(c.Jobs)))
+			copy(jobs, c.Jobs)
+			c.Jobs = jobs
+			return jobs[n].settings(n)
+		}
+	}
+	return append(c.settings(), new(Job).settings(0)...) // the job's keys, only to suggest them
+}
+
+// unknownKey suggests the nearest key, with or without its section.
+func unknownKey(key string, settings []setting) error {
+	distance := func(s setting) int {
+		name := s.key()[strings.LastIndex(s.key(), ".")+1:]
+		return min(levenshtein.ComputeDistance(key, s.key()), 1+levenshtein.ComputeDistance(key, name))
+	}
+	nearest := slices.MinFunc(settings, func(a, b setting) int { return distance(a) - distance(b) })
+	return fmt.Errorf("unknown key %q: did you mean %s?", key, nearest.key())
+}

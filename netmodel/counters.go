@@ -1,0 +1,140 @@
+package netmodel
+
+import "github.com/vefkit/vefkit/netmodel/unit"
+
+// Counters say what one port did over some time.
+type Counters struct {
+	Bytes   unit.Size // on the wire, of the packets that started
+	Packets int64
+	Busy    unit.Time // sending
+	Stalled unit.Time // idle with packets waiting, none of which had credits
+	// PeakQueue is the most bytes that waited for the port in its node. A packet
+	// counts from when it is ready until it starts. A host counts payload only.
+	PeakQueue unit.Size
+}
+
+func (c *Counters) add(more Counters) {
+	c.Bytes += more.Bytes
+	c.Packets += more.Packets
+	c.Busy += more.Busy
+	c.Stalled += more.Stalled
+	c.PeakQueue = max(c.PeakQueue, more.PeakQueue)
+}
+
+// A Port is the sending end of a link, and what it did in the measured window.
+type Port struct {
+	// ID counts node by node, so a host's port has the host's number.
+	ID int
+	// The two ends, as numbered by the topology.
+	FromNode, FromPort, ToNode, ToPort int
+	Counters
+	// StalledBy is the port of the next switch that this one waited for the
+	// longest while stalled, or -1.
+	StalledBy int
+}
+
+// Totals count what the whole network did in the measured window.
+type Totals struct {
+	Messages   int64     // finished
+	Bytes      unit.Size // payload delivered, of unfinished messages too
+	Packets    int64     // sent by hosts
+	PacketHops int64     // sent over any link
+}
+
+// measurements are the cold side of the ports' counters, by port.
+type measurements struct {
+	totals []Counters
+	stalls [][]stall
+	// earlierBytes is the payload delivered before the measured window.
+	earlierBytes unit.Size
+}
+
+type stall struct {
+	cause int32
+	time  unit.Time
+}
+
+// blame is called only by the port's own shard.
+func (m *measurements) blame(port, cause int32, time unit.Time) {
+	stalls := m.stalls[port]
+	for i := range stalls {
+		if stalls[i].cause == cause {
+			stalls[i].time += time
+			return
+		}
+	}
+	m.stalls[port] = append(stalls, stall{cause, time})
+}
+
+// collect moves what the active ports have counted up to now into their totals,
+// and into the series if there is one. It runs between windows.
+func (n *Network) collect(now unit.Time, series *series) {
+	for _, s := range n.shards {
+		stillActive := s.activePorts[:0]
+		for _, id := range s.activePorts {
+			o := &n.ports[id]
+			// A packet's time is counted when it starts and a stall's when it ends,
+			// so both are split at now.
+			taken, left := o.counters, Counters{Busy: max(o.freeAt-now, 0), PeakQueue: o.queued}
+			if o.isStalled {
+				left.Stalled = o.stalledAt - now
+			}
+			taken.Busy -= left.Busy
+			taken.Stalled -= left.Stalled
+			o.counters = left
+			n.measured.totals[id].add(taken)
+			if series != nil && taken != (Counters{}) {
+				series.add(id, taken)
+			}
+			if o.active = o.freeAt > now || o.queued > 0 || o.waiting != 0; o.active {
+				stillActive = append(stillActive, id)
+			}
+		}
+		s.activePorts = stillActive
+	}
+}
+
+// startMeasuring forgets what has been collected so far.
+func (n *Network) startMeasuring() {
+	clear(n.measured.totals)
+	clear(n.measured.stalls)
+	for _, s := range n.shards {
+		n.measured.earlierBytes += s.delivered.Bytes
+		s.delivered = Totals{}
+	}
+}
+
+func (n *Network) delivered() (t Totals) {
+	for _, s := range n.shards {
+		t.Messages += s.delivered.Messages
+		t.Bytes += s.delivered.Bytes
+	}
+	return t
+}
+
+// report returns the collected totals.
+func (n *Network) report() (Totals, []Port) {
+	totals, ports := n.delivered(), make([]Port, 0, len(n.ports))
+	for i := range n.nodes {
+		u := &n.nodes[i]
+		for j := range u.ports {
+			o, id := &u.ports[j], len(ports)
+			p := Port{
+				ID: id, FromNode: i, FromPort: j, ToNode: int(o.peer.id), ToPort: int(o.peerPort),
+				Counters: n.measured.totals[id], StalledBy: -1,
+			}
+			var longest unit.Time
+			for _, s := range n.measured.stalls[id] {
+				if s.time > longest {
+					longest, p.StalledBy = s.time, int(s.cause)
+				}
+			}
+			totals.PacketHops += p.Packets
+			if u.host != nil {
+				totals.Packets += p.Packets
+			}
+			ports = append(ports, p)
+		}
+	}
+	return totals, ports
+}

@@ -1,0 +1,108 @@
+package netmodel
+
+import "github.com/vefkit/vefkit/netmodel/unit"
+
+// A Program is what runs on one host. Its methods are called in the order of
+// that host's time. Programs of different hosts run at the same time and at
+// different simulated times, so they must share nothing that changes, except
+// what they keep by [Host.Thread].
+type Program interface {
+	// Start is called once, at time 0.
+	Start(h *Host)
+	// Wake is called when a slot's timer is due or its blocking message has left.
+	Wake(h *Host, slot int)
+	// Receive is called when a message has arrived. d is reused afterwards.
+	Receive(h *Host, d *Delivery)
+}
+
+// A Host is a Program's view of the network. It may be used only inside that
+// Program's methods.
+type Host struct {
+	node    *node
+	now     unit.Time
+	program Program
+
+	flows   []flowRing           // by lane
+	posted  messageList          // waiting out host.latency
+	pairs   map[pairKey]*message // the newest unsent message of each pair's flow
+	copiers []copier             // by slot
+}
+
+// Now returns the host's time.
+func (h *Host) Now() unit.Time { return h.now }
+
+// Thread returns a number under [Options.Threads] that is fixed for the run.
+// Hosts with the same number never run at the same time.
+func (h *Host) Thread() int { return h.node.shard.index }
+
+// WakeAt sets a timer for a slot. A time in the past means now.
+func (h *Host) WakeAt(t unit.Time, slot int) {
+	h.node.events.push(newEvent(min(max(t, h.now), unit.MaxTime), timerEvent, 0, 0, uint64(slot)))
+}
+
+// Send hands a copy of a message to the host and returns at once.
+func (h *Host) Send(msg *Message) {
+	s := h.node.shard
+	m := s.newMessage()
+	*m = message{Delivery: Delivery{
+		Message: *msg, SrcHost: int(h.node.id), Issue: h.now,
+		Start: -1, Finish: -1, SourceWait: -1, NetworkWait: -1, WorstPort: -1,
+	}}
+	if m.DstHost == m.SrcHost {
+		h.startCopy(m)
+		return
+	}
+	latency := s.net.config.Host.Latency
+	m.unsent, m.packetsDue = m.Bytes, s.links.packets(m.Bytes)
+	m.Ideal = latency + s.links.ideal(m.Bytes, s.net.tree.Hops(m.SrcHost, m.DstHost))
+	if latency == 0 {
+		h.admit(m)
+		return
+	}
+	h.posted.push(m)
+	h.node.events.push(newEvent(h.now+latency, postedEvent, 0, 0, 0))
+}
+
+func (h *Host) apply(e event) {
+	h.now = e.at
+	switch e.kind() {
+	case arrivalEvent:
+		h.receivePacket(int32(e.arg()))
+	case sentEvent:
+		h.node.ports[0].wakeSet = false
+	case copiedEvent:
+		h.finishCopy(int(e.arg()))
+	case postedEvent:
+		h.admit(h.posted.pop())
+	case startEvent:
+		h.program.Start(h)
+	case timerEvent:
+		h.program.Wake(h, int(e.arg()))
+	}
+}
+
+func (h *Host) receivePacket(id int32) {
+	s := h.node.shard
+	p := &s.packets[id]
+	m := p.message
+	payload := min(m.Bytes-m.Delivered, s.links.mtu)
+	m.Delivered += payload
+	s.delivered.Bytes += payload
+	if m.packetsDue--; m.packetsDue > 0 {
+		s.freePacket(id)
+		return
+	}
+	m.Finish = h.now
+	m.splitDelay(p)
+	s.freePacket(id)
+	h.deliver(m)
+}
+
+func (h *Host) deliver(m *message) {
+	s := h.node.shard
+	s.delivered.Messages++
+	if h.program != nil {
+		h.program.Receive(h, &m.Delivery)
+	}
+	s.freeMessage(m)
+}

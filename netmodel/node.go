@@ -1,0 +1,49 @@
+package netmodel
+
+import "github.com/vefkit/vefkit/netmodel/unit"
+
+// A node is a host or a switch. During a window only its shard touches it.
+type node struct {
+	// What a neighbour needs in order to post an event comes first, in one cache line.
+	events eventHeap
+	lanes  []lane // port by port
+	shard  *shard
+	place  uint32 // in the shard
+	id     int32
+
+	ports     []port
+	firstPort int32 // the network's number for ports[0]
+	host      *Host // nil in a switch
+	crossbar        // zero in a host
+}
+
+// apply changes a node's state for one event. It starts no packet: settle does
+// that once all events of the instant are in, so that ties go to the arbiters.
+func (s *shard) apply(u *node, e event) {
+	switch kind := e.kind(); {
+	case kind == creditEvent:
+		s.creditsArrived(u, e)
+	case u.host != nil:
+		u.host.apply(e)
+	case kind == arrivalEvent:
+		s.enqueue(u, e)
+	default:
+		s.packetLeft(u, e.port())
+	}
+}
+
+// settle starts whatever the events of this instant have made possible.
+func (s *shard) settle(u *node, now unit.Time) {
+	switch {
+	case u.host != nil:
+		u.host.serve(now)
+	case len(s.changed) == 0:
+	case u.allocator != nil:
+		s.allocate(u, now)
+	default:
+		for _, out := range s.changed {
+			s.serve(u, int(out), now)
+		}
+	}
+	s.changed = s.changed[:0]
+}

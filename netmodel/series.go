@@ -1,0 +1,112 @@
+package netmodel
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A Sample is what one port did in one interval.
+type Sample struct {
+	Port            int
+	Start, Duration unit.Time
+	Counters
+}
+
+// firstInterval is where an interval that grows with the run starts.
+const firstInterval = unit.Microsecond
+
+// A series gathers the ports' counters by interval. With a fixed interval it
+// hands each one over when it ends. Otherwise it keeps them all, and doubles
+// the interval whenever there are too many rows.
+type series struct {
+	observe  func([]Sample) error
+	fixed    bool
+	maxRows  int
+	wanted   []bool // by port; nil for all
+	interval unit.Time
+	start    unit.Time // of the open interval, a multiple of interval
+	rows     []Sample  // in the order of their intervals
+	newest   []int32   // by port: its latest row, if that row names the port
+}
+
+func newSeries(n *Network, observe func([]Sample) error) *series {
+	c := &n.config.Series
+	s := &series{
+		observe: observe, fixed: c.Interval != 0, maxRows: c.MaxRows,
+		interval: cmp.Or(c.Interval, firstInterval), newest: make([]int32, len(n.ports)),
+	}
+	if c.Ports != nil {
+		s.wanted = make([]bool, len(n.ports))
+		for _, port := range c.Ports {
+			s.wanted[port] = true
+		}
+	}
+	return s
+}
+
+func (s *series) end() unit.Time { return s.start + s.interval }
+
+// add counts towards the open interval.
+func (s *series) add(port int32, c Counters) {
+	if s.wanted == nil || s.wanted[port] {
+		s.addRow(Sample{Port: int(port), Start: s.start, Counters: c})
+	}
+}
+
+func (s *series) addRow(row Sample) {
+	if i := int(s.newest[row.Port]); i < len(s.rows) && s.rows[i].Port == row.Port && s.rows[i].Start == row.Start {
+		s.rows[i].add(row.Counters)
+		return
+	}
+	s.newest[row.Port] = int32(len(s.rows))
+	s.rows = append(s.rows, row)
+}
+
+// moveTo closes the open interval and opens the one that holds t.
+func (s *series) moveTo(t unit.Time) error {
+	var err error
+	if s.fixed {
+		err = s.flush(never)
+	} else {
+		s.fit()
+	}
+	s.start = t - t%s.interval
+	return err
+}
+
+// fit merges intervals in pairs until the rows are within the budget, or are
+// down to one for each port.
+func (s *series) fit() {
+	for len(s.rows) > s.maxRows && s.rows[0].Start != s.rows[len(s.rows)-1].Start {
+		s.interval *= 2
+		rows := s.rows
+		s.rows = rows[:0]
+		for _, row := range rows {
+			row.Start -= row.Start % s.interval
+			s.addRow(row)
+		}
+	}
+}
+
+// finish hands over what is left when the run ends.
+func (s *series) finish(end unit.Time) error {
+	if !s.fixed {
+		s.fit()
+	}
+	return s.flush(end)
+}
+
+func (s *series) flush(end unit.Time) error {
+	if len(s.rows) == 0 {
+		return nil
+	}
+	for i := range s.rows {
+		s.rows[i].Duration = min(s.interval, end-s.rows[i].Start)
+	}
+	slices.SortFunc(s.rows, func(a, b Sample) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.Port-b.Port) })
+	err := s.observe(s.rows)
+	s.rows = s.rows[:0]
+	return err
+}

@@ -1,0 +1,176 @@
+package netmodel
+
+import (
+	"math/bits"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A shard is a set of nodes that one thread runs at a time, with everything
+// that they change while running.
+type shard struct {
+	_     cacheLinePad
+	net   *Network
+	links links // copied from net, as is lanes, to save a load on the packet path
+	lanes int
+	index int
+
+	nodes  []*node
+	agenda agenda
+
+	packets      []packet // packets[0] is unused, so that 0 can mean none
+	freePackets  []int32
+	freeMessages []*message
+
+	changed     []uint16 // outputs of the current node to arbitrate at this instant
+	activePorts []int32
+	delivered   Totals // messages and bytes
+	events      int    // handled in the current window
+
+	// start is a time before which no event is left anywhere.
+	start unit.Time
+	// outbox is nil unless other shards are running. It holds, by shard, what
+	// they must pick up before the next window; earliestOut is its first event.
+	outbox      [][]parcel
+	earliestOut unit.Time
+	_           cacheLinePad
+}
+
+type cacheLinePad [64]byte
+
+// A parcel is an event on its way to another shard, with its packet if it has one.
+type parcel struct {
+	to     *node
+	event  event
+	packet packet
+}
+
+// run handles all events before end, node by node. Nothing that one node sends
+// in a window is due before its end, so the order does not matter.
+func (s *shard) run(start, end unit.Time) {
+	s.start, s.events = start, 0
+	if s.agenda.earliest < end {
+		s.agenda.earliest = s.visit(len(s.agenda.levels)-1, 0, end)
+	}
+}
+
+// visit runs the busy nodes under one row of the agenda and returns the row's new minimum.
+func (s *shard) visit(level, index int, end unit.Time) unit.Time {
+	row := &s.agenda.levels[level][index]
+	for busy := row.before(end); busy != 0; busy &= busy - 1 {
+		i := bits.TrailingZeros8(busy) % fanOut
+		if level > 0 {
+			row[i] = s.visit(level-1, index*fanOut+i, end)
+		} else {
+			row[i] = s.runNode(s.nodes[index*fanOut+i], end)
+		}
+	}
+	return row.earliest()
+}
+
+// runNode handles a node's events before end and returns the time of its next.
+func (s *shard) runNode(u *node, end unit.Time) unit.Time {
+	now := u.events.next()
+	for ; now < end; now = u.events.next() {
+		for u.events.next() == now {
+			s.apply(u, u.events.pop())
+			s.events++
+		}
+		s.settle(u, now)
+	}
+	return now
+}
+
+// post queues an event for one of the shard's nodes from outside that node.
+func (s *shard) post(to *node, e event) {
+	if e.at < to.events.next() {
+		s.agenda.lower(to.place, e.at)
+	}
+	to.events.push(e)
+}
+
+// sendPacket passes a packet and its arrival, which lacks the argument, to a neighbour.
+func (s *shard) sendPacket(to *node, arrival event, id int32) {
+	if to.shard == s {
+		arrival.key |= uint64(id)
+		s.post(to, arrival)
+		return
+	}
+	s.export(&parcel{to, arrival, s.packets[id]})
+	s.freePacket(id)
+}
+
+func (s *shard) sendCredit(to *node, e event) {
+	if to.shard == s {
+		s.credit(to, e, s.start)
+	} else {
+		s.export(&parcel{to: to, event: e})
+	}
+}
+
+// credit gives credits to one of the shard's nodes. If the lane keeps room for a
+// full packet from start until their arrival, whatever it sends, nothing can
+// tell that they came early, so they are added at once. That spares an
+// uncongested network its credit events.
+func (s *shard) credit(to *node, e event, start unit.Time) {
+	l := &to.lanes[e.port()*s.lanes+e.lane()]
+	if float64(l.credits-2*s.links.fullWire) > float64(e.at-start)*s.links.bytesPerPS {
+		l.credits += e.credits()
+	} else {
+		s.post(to, e)
+	}
+}
+
+func (s *shard) export(p *parcel) {
+	to := p.to.shard
+	if s.outbox == nil {
+		to.accept(p, s.start)
+		return
+	}
+	s.outbox[to.index] = append(s.outbox[to.index], *p)
+	s.earliestOut = min(s.earliestOut, p.event.at)
+}
+
+func (s *shard) accept(p *parcel, start unit.Time) {
+	if p.event.kind() == creditEvent {
+		s.credit(p.to, p.event, start)
+		return
+	}
+	id := s.newPacket()
+	s.packets[id] = p.packet
+	s.sendPacket(p.to, p.event, id)
+}
+
+// newPacket may move the pool: pointers into it do not survive the call.
+func (s *shard) newPacket() int32 {
+	last := len(s.freePackets) - 1
+	if last < 0 {
+		s.packets = append(s.packets, packet{})
+		return int32(len(s.packets) - 1)
+	}
+	id := s.freePackets[last]
+	s.freePackets = s.freePackets[:last]
+	return id
+}
+
+func (s *shard) freePacket(id int32) {
+	s.packets[id].message = nil
+	s.freePackets = append(s.freePackets, id)
+}
+
+func (s *shard) newMessage() *message {
+	last := len(s.freeMessages) - 1
+	if last < 0 {
+		return new(message)
+	}
+	m := s.freeMessages[last]
+	s.freeMessages = s.freeMessages[:last]
+	return m
+}
+
+// freeMessage keeps only so many: a shard may receive far more than it sends.
+func (s *shard) freeMessage(m *message) {
+	if len(s.freeMessages) < 1<<14 {
+		s.freeMessages = append(s.freeMessages, m)
+	}
+}

@@ -1,0 +1,151 @@
+package unit
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A scale is a unit's name and its worth in the base unit. Lists of them rise.
+type scale struct {
+	name  string
+	worth int64
+}
+
+var (
+	timeScales    = []scale{{"ps", 1}, {"ns", 1e3}, {"us", 1e6}, {"ms", 1e9}, {"s", 1e12}}
+	rateScales    = []scale{{"bps", 1}, {"kbps", 1e3}, {"Mbps", 1e6}, {"Gbps", 1e9}, {"Tbps", 1e12}, {"Pbps", 1e15}, {"Ebps", 1e18}}
+	decimalScales = []scale{{"B", 1}, {"kB", 1e3}, {"MB", 1e6}, {"GB", 1e9}, {"TB", 1e12}}
+	binaryScales  = []scale{{"B", 1}, {"KiB", 1 << 10}, {"MiB", 1 << 20}, {"GiB", 1 << 30}, {"TiB", 1 << 40}}
+
+	quantity = regexp.MustCompile(`^((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*(\D*)$`)
+)
+
+// ParseTime reads a time such as 1.5us. Only 0 needs no unit.
+func ParseTime(text string) (Time, error) {
+	number, name := split(text)
+	if name == "" && number != nil && number.Sign() == 0 {
+		return 0, nil
+	}
+	name = strings.NewReplacer("µ", "u", "μ", "u").Replace(name)
+	n, err := apply(number, worth(timeScales, name), "time such as 1.5us (ps, ns, us, ms, s)", "picoseconds")
+	return Time(n), err
+}
+
+// ParseSize reads a size such as 128KiB or 2MB (10^6 bytes). A bare number is in bytes.
+func ParseSize(text string) (Size, error) {
+	number, name := split(text)
+	if name == "" {
+		name = "B"
+	}
+	factor := max(worth(decimalScales, name), worth(binaryScales, name))
+	n, err := apply(number, factor, "size such as 128KiB or 2MB (B, kB, MB, GB, TB, KiB, MiB, GiB, TiB)", "bytes")
+	return Size(n), err
+}
+
+// ParseRate reads a rate such as 100Gbps, 100Gb/s or 12.5GB/s, or "unlimited".
+// Letter case matters only in that B/s and Bps mean bytes.
+func ParseRate(text string) (Rate, error) {
+	if strings.EqualFold(strings.TrimSpace(text), "unlimited") {
+		return Unlimited, nil
+	}
+	number, name := split(text)
+	if number != nil && (strings.Contains(name, "B/") || strings.HasSuffix(name, "Bps")) {
+		number.Mul(number, big.NewRat(8, 1))
+	}
+	name = strings.NewReplacer("bit/s", "bps", "b/s", "bps").Replace(strings.ToLower(name))
+	n, err := apply(number, worth(rateScales, name), "rate such as 100Gbps or 12.5GB/s", "bits per second")
+	return Rate(n), err
+}
+
+// split returns a nil number if text is not a number and a name.
+func split(text string) (number *big.Rat, name string) {
+	m := quantity.FindStringSubmatch(strings.TrimSpace(text))
+	if m == nil {
+		return nil, ""
+	}
+	number, _ = new(big.Rat).SetString(m[1])
+	return number, m[2]
+}
+
+// worth returns 0 for an unknown name.
+func worth(scales []scale, name string) int64 {
+	for _, s := range scales {
+		if strings.EqualFold(s.name, name) {
+			return s.worth
+		}
+	}
+	return 0
+}
+
+func apply(number *big.Rat, factor int64, wanted, base string) (int64, error) {
+	if number == nil || factor == 0 {
+		return 0, errors.New("must be a " + wanted)
+	}
+	number.Mul(number, big.NewRat(factor, 1))
+	if !number.IsInt() {
+		return 0, errors.New("must be a whole number of " + base)
+	}
+	if !number.Num().IsInt64() {
+		return 0, errors.New("must be under 2^63 " + base)
+	}
+	return number.Num().Int64(), nil
+}
+
+// largest returns the largest scale that n fills, or the base.
+func largest(scales []scale, n int64) scale {
+	best := scales[0]
+	for _, s := range scales {
+		if n >= s.worth {
+			best = s
+		}
+	}
+	return best
+}
+
+// exact prints n in a scale that is a power of ten, with all its digits.
+func exact(scales []scale, n int64) string {
+	s := largest(scales, n)
+	digits := big.NewRat(n, s.worth).FloatString(18)
+	return strings.TrimSuffix(strings.TrimRight(digits, "0"), ".") + s.name
+}
+
+// rounded prints n to four significant digits.
+func rounded(scales []scale, n int64) string {
+	s := largest(scales, n)
+	value := float64(n) / float64(s.worth)
+	if value >= 1000 {
+		return fmt.Sprintf("%.0f %s", value, s.name)
+	}
+	return strconv.FormatFloat(value, 'g', 4, 64) + " " + s.name
+}
+
+// String prints t exactly, as in 170.1856us.
+func (t Time) String() string { return exact(timeScales, int64(t)) }
+
+// Rounded prints t for people, as in 170.2 us.
+func (t Time) Rounded() string { return rounded(timeScales, int64(t)) }
+
+// String prints r exactly, as in 100Gbps.
+func (r Rate) String() string {
+	if r == Unlimited {
+		return "unlimited"
+	}
+	return exact(rateScales, int64(r))
+}
+
+// String prints s exactly, as in 128KiB, 2MB or 4064B.
+func (s Size) String() string {
+	for _, scales := range [][]scale{decimalScales, binaryScales} {
+		if unit := largest(scales, int64(s)); unit.worth > 1 && int64(s)%unit.worth == 0 {
+			return strconv.FormatInt(int64(s)/unit.worth, 10) + unit.name
+		}
+	}
+	return strconv.FormatInt(int64(s), 10) + "B"
+}
+
+// Rounded prints s for people, as in 867.1 kB.
+func (s Size) Rounded() string { return rounded(decimalScales, int64(s)) }
