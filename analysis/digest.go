@@ -1,0 +1,114 @@
+package analysis
+
+import (
+	"github.com/vefkit/vefkit/analysis/internal/histogram"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A digest builds a Report from rows, as they are made or as they are read back.
+type digest struct {
+	manifest *manifest
+
+	duration, slowdown             histogram.Histogram
+	measured                       int64
+	ideal, sourceWait, networkWait float64 // picoseconds, which may add up past 2^63
+
+	jobs                 []jobDigest
+	busiest, mostStalled port
+}
+
+type jobDigest struct {
+	tasks         int
+	compute, wait float64 // picoseconds
+	finish        unit.Time
+	unfinished    bool
+}
+
+func newDigest(m *manifest) *digest {
+	return &digest{manifest: m, jobs: make([]jobDigest, len(m.Inputs))}
+}
+
+// job gives a row of a damaged table somewhere to go.
+func (d *digest) job(index int) *jobDigest {
+	if index < 0 || index >= len(d.jobs) {
+		return &jobDigest{}
+	}
+	return &d.jobs[index]
+}
+
+func (d *digest) addMessage(m *message) {
+	job := d.job(m.Job)
+	job.finish, job.unfinished = max(job.finish, m.Finish), job.unfinished || m.Finish < 0
+	if m.Finish < max(d.manifest.Warmup, m.Issue) {
+		return
+	}
+	duration := float64(m.Finish - m.Issue)
+	d.measured++
+	d.duration.Add(duration)
+	if m.Ideal > 0 {
+		d.slowdown.Add(duration / float64(m.Ideal))
+	}
+	d.ideal += float64(m.Ideal)
+	d.sourceWait += float64(m.SourceWait)
+	d.networkWait += float64(m.NetworkWait)
+}
+
+func (d *digest) addTask(t *task) {
+	job := d.job(t.Job)
+	job.tasks++
+	job.compute += float64(t.Compute)
+	job.wait += float64(t.Wait)
+	job.finish, job.unfinished = max(job.finish, t.Finish), job.unfinished || t.Finish < 0
+}
+
+func (d *digest) addPort(p *port) {
+	if p.Busy > d.busiest.Busy {
+		d.busiest = *p
+	}
+	if p.Stalled > d.mostStalled.Stalled {
+		d.mostStalled = *p
+	}
+}
+
+func (d *digest) report() *Report {
+	m := d.manifest
+	r := &Report{
+		Summary: m.Summary, Deadlock: m.Deadlock, fabric: m.Fabric, warmup: m.Warmup, Jobs: []JobReport{},
+		BusiestPort: d.portReport(&d.busiest, d.busiest.Busy), MostStalledPort: d.portReport(&d.mostStalled, d.mostStalled.Stalled),
+	}
+	for i, job := range d.jobs {
+		if job.tasks == 0 { // the run has no tasks table
+			continue
+		}
+		report := JobReport{Job: i, Trace: m.Inputs[i].Path, Tasks: job.tasks, WaitShare: share(job.wait, job.compute+job.wait)}
+		if !job.unfinished {
+			report.Finish = &job.finish
+		}
+		r.Jobs = append(r.Jobs, report)
+	}
+	if total := d.ideal + d.sourceWait + d.networkWait; d.measured > 0 {
+		r.Delay = &DelayReport{
+			Duration: describe(&d.duration), Slowdown: describe(&d.slowdown), IdealShare: share(d.ideal, total),
+			SourceWaitShare: share(d.sourceWait, total), NetworkWaitShare: share(d.networkWait, total),
+		}
+	}
+	return r
+}
+
+func (d *digest) portReport(p *port, time unit.Time) *PortReport {
+	if time == 0 {
+		return nil
+	}
+	return &PortReport{Port: p.id, From: p.from.name, To: p.to.name, Share: share(float64(time), float64(d.manifest.Summary.Measured))}
+}
+
+func describe(h *histogram.Histogram) Distribution {
+	return Distribution{Mean: h.Mean(), P50: h.Percentile(50), P99: h.Percentile(99), Max: h.Percentile(100)}
+}
+
+func share(part, whole float64) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return part / whole
+}

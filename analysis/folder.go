@@ -1,0 +1,93 @@
+package analysis
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The files of a run folder besides the tables.
+const (
+	manifestFile = "run.json"
+	configFile   = "config.toml"
+)
+
+const stagePrefix = ".vefkit-partial-"
+
+// A stage is a hidden folder inside a run folder, where the files stay until all
+// are complete. Being inside, it is on the same file system, and files that the
+// user keeps beside an earlier run's are never touched.
+type stage struct {
+	dir, target string
+	madeTarget  bool
+}
+
+// newStage refuses a target that holds anything, except an earlier run when forced.
+func newStage(target string, force bool) (*stage, error) {
+	entries, err := os.ReadDir(target)
+	s := &stage{target: target, madeTarget: errors.Is(err, fs.ErrNotExist)}
+	if s.madeTarget {
+		err = os.MkdirAll(target, 0o777)
+	}
+	if err == nil && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !isStage(e) }) {
+		if _, err := Open(target); err != nil {
+			return nil, fmt.Errorf("%s is neither empty nor a run folder, so it is never replaced: name a new folder", target)
+		}
+		if !force {
+			return nil, fmt.Errorf("%s holds an earlier run: name a new folder, or replace it with --force", target)
+		}
+	}
+	if err == nil {
+		s.dir, err = os.MkdirTemp(target, stagePrefix)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write the results to %s (%w): name a folder that you may write to", target, err)
+	}
+	return s, nil
+}
+
+func isStage(e fs.DirEntry) bool { return e.IsDir() && strings.HasPrefix(e.Name(), stagePrefix) }
+
+// publish moves the files into the run folder. The manifest goes first and comes
+// back last, so a folder that has one is whole.
+func (s *stage) publish() error {
+	if err := removeIfPresent(filepath.Join(s.target, manifestFile)); err != nil {
+		return err
+	}
+	for _, name := range append(tableFiles(), configFile, manifestFile) {
+		err := os.Rename(filepath.Join(s.dir, name), filepath.Join(s.target, name))
+		if errors.Is(err, fs.ErrNotExist) { // a table that this run was not asked for
+			err = removeIfPresent(filepath.Join(s.target, name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// Our stage, and any that a killed run has left.
+	entries, err := os.ReadDir(s.target)
+	for _, e := range entries {
+		if isStage(e) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(s.target, e.Name())))
+		}
+	}
+	return err
+}
+
+// discard cleans up after a failure, which says more than any error here would.
+func (s *stage) discard() {
+	_ = os.RemoveAll(s.dir)
+	if s.madeTarget {
+		_ = os.Remove(s.target)
+	}
+}
+
+func removeIfPresent(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,128 @@
+// Package table writes and reads flat Parquet tables whose columns are bound to
+// the fields of a row type. One definition serves both directions.
+package table
+
+import (
+	"slices"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// A Table is a name and the columns of its rows, in order.
+type Table[Row any] struct {
+	Name    string
+	Columns []Column[Row]
+}
+
+// File returns the name of the table's file.
+func (t *Table[Row]) File() string { return t.Name + ".parquet" }
+
+// A Column moves one field of many rows to and from Parquet values.
+type Column[Row any] struct {
+	name string
+	node parquet.Node
+	get  func(rows []Row, values []parquet.Value)
+	set  func(rows []Row, values []parquet.Value) // nil if no field holds the column
+}
+
+type integer interface{ ~int | ~int64 }
+
+// Int is a column of 64-bit signed integers.
+func Int[Row any, T integer](name string, field func(*Row) *T) Column[Row] {
+	return Column[Row]{
+		name: name, node: parquet.Leaf(parquet.Int64Type),
+		get: func(rows []Row, values []parquet.Value) {
+			for i := range rows {
+				values[i] = parquet.Int64Value(int64(*field(&rows[i])))
+			}
+		},
+		set: func(rows []Row, values []parquet.Value) {
+			for i := range rows {
+				if *field(&rows[i]) = T(values[i].Int64()); values[i].IsNull() {
+					*field(&rows[i]) = -1
+				}
+			}
+		},
+	}
+}
+
+// NullableInt is an Int whose -1 is a null in the file.
+func NullableInt[Row any, T integer](name string, field func(*Row) *T) Column[Row] {
+	c := Int(name, field)
+	c.node = parquet.Optional(c.node)
+	c.get = func(rows []Row, values []parquet.Value) {
+		for i := range rows {
+			if n := *field(&rows[i]); n == -1 {
+				values[i] = parquet.NullValue()
+			} else {
+				values[i] = parquet.Int64Value(int64(n)).Level(0, 1, 0)
+			}
+		}
+	}
+	return c
+}
+
+// String is a column of labels.
+func String[Row any](name string, field func(*Row) *string) Column[Row] {
+	return Column[Row]{
+		name: name, node: parquet.Encoded(parquet.String(), &parquet.RLEDictionary),
+		get: func(rows []Row, values []parquet.Value) {
+			for i := range rows {
+				if label := *field(&rows[i]); i > 0 && label == *field(&rows[i-1]) {
+					values[i] = values[i-1]
+				} else {
+					values[i] = parquet.ByteArrayValue([]byte(label))
+				}
+			}
+		},
+		set: func(rows []Row, values []parquet.Value) {
+			previous := ""
+			for i := range rows {
+				if label := values[i].ByteArray(); string(label) != previous {
+					previous = string(label)
+				}
+				*field(&rows[i]) = previous
+			}
+		},
+	}
+}
+
+// Zero is a column of integers that are all 0.
+func Zero[Row any](name string) Column[Row] {
+	return constant[Row](name, parquet.Int64Type, parquet.Int64Value(0))
+}
+
+// False is a column of booleans that are all false.
+func False[Row any](name string) Column[Row] {
+	return constant[Row](name, parquet.BooleanType, parquet.BooleanValue(false))
+}
+
+func constant[Row any](name string, kind parquet.Type, value parquet.Value) Column[Row] {
+	return Column[Row]{name: name, node: parquet.Leaf(kind), get: func(_ []Row, values []parquet.Value) {
+		for i := range values {
+			values[i] = value
+		}
+	}}
+}
+
+// orderedGroup keeps columns in the order given, where parquet.Group sorts them by name.
+type orderedGroup struct {
+	parquet.Group
+	order []string
+}
+
+func (g orderedGroup) Fields() []parquet.Field {
+	fields := g.Group.Fields()
+	slices.SortFunc(fields, func(a, b parquet.Field) int {
+		return slices.Index(g.order, a.Name()) - slices.Index(g.order, b.Name())
+	})
+	return fields
+}
+
+func (t *Table[Row]) schema() *parquet.Schema {
+	root := orderedGroup{Group: parquet.Group{}}
+	for _, c := range t.Columns {
+		root.Group[c.name], root.order = c.node, append(root.order, c.name)
+	}
+	return parquet.NewSchema(t.Name, root)
+}

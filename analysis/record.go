@@ -1,0 +1,181 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+
+	"github.com/vefkit/vefkit/analysis/internal/table"
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+)
+
+// Options say where and how to record a replay.
+type Options struct {
+	// Dir is the run folder to write. If it is empty, nothing is written.
+	Dir string
+	// Force allows Dir to hold an earlier run, whose files are then replaced.
+	Force bool
+	// Threads and Progress are as in [replay.Options].
+	Threads  int
+	Progress func(now unit.Time, fraction float64)
+}
+
+// Record runs a replay and writes the tables named by output.tables. The files
+// appear only once all are complete. A run that is cancelled, cut by its time
+// limit or deadlocked is recorded like any other, with that status.
+func Record(ctx context.Context, r *replay.Replay, opts Options) (*Report, error) {
+	rec := &recorder{replay: r, config: r.Config()}
+	if err := rec.describe(); err != nil {
+		return nil, err
+	}
+	if opts.Dir == "" {
+		return rec.run(ctx, opts)
+	}
+	stage, err := newStage(opts.Dir, opts.Force)
+	if err != nil {
+		return nil, err
+	}
+	rec.dir = stage.dir
+	report, err := rec.run(ctx, opts)
+	for _, table := range rec.open {
+		err = cmp.Or(err, table.Close())
+	}
+	if err == nil {
+		err = rec.writeDescriptions()
+	}
+	if err == nil {
+		err = stage.publish()
+	}
+	if err != nil {
+		stage.discard()
+		return nil, err
+	}
+	return report, nil
+}
+
+type recorder struct {
+	replay   *replay.Replay
+	config   config.Config
+	manifest manifest
+	dir      string // "" if nothing is written
+	open     []io.Closer
+	err      error // the first failure to create a table
+}
+
+// describe fills in what is known before the run.
+func (rec *recorder) describe() error {
+	c, tree := &rec.config, rec.replay.Topology()
+	rec.manifest = manifest{
+		SchemaVersion: schemaVersion, Version: Version(), Warmup: c.Replay.Warmup,
+		Fabric: fabric{c.Topology.Kind, tree.Hosts(), tree.Switches(), c.Link.Rate},
+		Tables: []string{}, Warnings: append([]string{}, rec.replay.Warnings()...),
+	}
+	c.Jobs = slices.Clone(c.Jobs)
+	for i, trace := range rec.replay.Traces() {
+		path := trace.Name()
+		if path != "-" {
+			var err error
+			if path, err = filepath.Abs(path); err != nil {
+				return err
+			}
+		}
+		c.Jobs[i].Trace = path
+		rec.manifest.Inputs = append(rec.manifest.Inputs, input{i, path, trace.SHA256(), trace.Header().Tasks})
+	}
+	return nil
+}
+
+// create returns the function that writes a table's rows, or nil if the table is not wanted.
+func create[Row any](rec *recorder, t *table.Table[Row]) func([]Row) error {
+	if rec.dir == "" || rec.err != nil || !slices.Contains(rec.config.Output.Tables, t.Name) {
+		return nil
+	}
+	w, err := t.Create(rec.dir)
+	if rec.err = err; err != nil {
+		return nil
+	}
+	rec.open, rec.manifest.Tables = append(rec.open, w), append(rec.manifest.Tables, t.Name)
+	return w.Write
+}
+
+// tee shows each row to the digest, and writes it if its table is wanted.
+func tee[Row any](add func(*Row), write func([]Row) error) func([]Row) error {
+	return func(rows []Row) error {
+		for i := range rows {
+			add(&rows[i])
+		}
+		if write == nil {
+			return nil
+		}
+		return write(rows)
+	}
+}
+
+func (rec *recorder) run(ctx context.Context, opts Options) (*Report, error) {
+	d := newDigest(&rec.manifest)
+	messages := tee(d.addMessage, create(rec, &messagesTable))
+	tasks := tee(d.addTask, create(rec, &tasksTable))
+	collectives := create(rec, &collectivesTable)
+	ports := tee(d.addPort, create(rec, &portsTable))
+	series := create(rec, &seriesTable)
+	if rec.err != nil {
+		return nil, rec.err
+	}
+	result, err := rec.replay.Run(ctx, replay.Options{
+		Threads: opts.Threads, Progress: opts.Progress, Messages: messages, Collectives: collectives, Series: series,
+	})
+	if err != nil {
+		return nil, err
+	}
+	rec.manifest.Summary, rec.manifest.Status = result.Summary, result.Summary.Status
+	if result.Deadlock != nil {
+		rec.manifest.Deadlock = result.Deadlock.Error()
+	}
+	if err := tasks(result.Tasks); err != nil {
+		return nil, err
+	}
+	var rows []port
+	for batch := range slices.Chunk(result.Ports, 1024) {
+		rows = rows[:0]
+		for i := range batch {
+			rows = append(rows, portRow(&batch[i], rec.replay.Topology(), rec.config.Link.Rate))
+		}
+		if err := ports(rows); err != nil {
+			return nil, err
+		}
+	}
+	return d.report(), nil
+}
+
+func (rec *recorder) writeDescriptions() error {
+	text, err := rec.config.TOML()
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(rec.dir, configFile), text, 0o666); err != nil {
+		return err
+	}
+	if text, err = json.MarshalIndent(rec.manifest, "", "  "); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(rec.dir, manifestFile), append(text, '\n'), 0o666)
+}
+
+// Version returns the version of vefkit in this program, as run.json records it.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == "github.com/vefkit/vefkit" && module.Version != "" {
+				return module.Version
+			}
+		}
+	}
+	return "(devel)"
+}

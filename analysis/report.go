@@ -1,0 +1,125 @@
+package analysis
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+)
+
+// A Report is a run in brief. A part is nil or empty if there was nothing to
+// measure, or if the run folder lacks its table.
+type Report struct {
+	replay.Summary
+	Jobs            []JobReport  `json:"jobs"`
+	Delay           *DelayReport `json:"delay"`
+	BusiestPort     *PortReport  `json:"busiest_port"`
+	MostStalledPort *PortReport  `json:"most_stalled_port"`
+	// Deadlock names the blocked tasks, if that is the status.
+	Deadlock string `json:"deadlock,omitempty"`
+
+	fabric fabric
+	warmup unit.Time
+}
+
+// A JobReport describes one job over the whole run.
+type JobReport struct {
+	Job   int    `json:"job"`
+	Trace string `json:"trace"`
+	Tasks int    `json:"tasks"`
+	// Finish is when its last task had ended and its last message had arrived.
+	Finish *unit.Time `json:"finish_ps"`
+	// WaitShare is the fraction of its tasks' time that they did not compute.
+	WaitShare float64 `json:"wait_share"`
+}
+
+// A DelayReport describes the messages that finished in the measured window.
+type DelayReport struct {
+	Duration Distribution `json:"duration_ps"` // from issue to finish
+	Slowdown Distribution `json:"slowdown"`    // duration over ideal duration
+	// The fractions of all their durations together.
+	IdealShare       float64 `json:"ideal_share"`
+	SourceWaitShare  float64 `json:"source_wait_share"`
+	NetworkWaitShare float64 `json:"network_wait_share"`
+}
+
+// A Distribution's percentiles may be up to 0.1% high; the rest is exact.
+type Distribution struct {
+	Mean float64 `json:"mean"`
+	P50  float64 `json:"p50"`
+	P99  float64 `json:"p99"`
+	Max  float64 `json:"max"`
+}
+
+// A PortReport names a port and the fraction of the measured window that it
+// spent busy, or stalled.
+type PortReport struct {
+	Port  int     `json:"port"`
+	From  string  `json:"from_node"`
+	To    string  `json:"to_node"`
+	Share float64 `json:"share"`
+}
+
+// String lays the report out for people.
+func (r *Report) String() string {
+	var text strings.Builder
+	line := func(label, format string, args ...any) {
+		fmt.Fprintf(&text, "%-13s %s\n", label, fmt.Sprintf(format, args...))
+	}
+	line("status", "%s", r.Status)
+	line("fabric", "%s, %s, %s, %v links", r.fabric.Kind,
+		count(int64(r.fabric.Hosts), "host", "hosts"), count(int64(r.fabric.Switches), "switch", "switches"), r.fabric.Rate)
+	if r.Status == replay.Complete {
+		line("makespan", "%s", r.Makespan.Rounded())
+	} else {
+		line("stopped at", "%s, with %s on the way", r.Makespan.Rounded(), count(r.Unfinished, "message", "messages"))
+	}
+	for _, job := range r.Jobs {
+		end := "unfinished"
+		if job.Finish != nil {
+			end = "done at " + job.Finish.Rounded()
+		}
+		line("job "+strconv.Itoa(job.Job), "%s: %s, %s, waiting %s of the time",
+			filepath.Base(job.Trace), count(int64(job.Tasks), "task", "tasks"), end, percent(job.WaitShare))
+	}
+	if r.warmup > 0 {
+		line("measured", "%s after a warm-up of %s", r.Measured.Rounded(), r.warmup.Rounded())
+	}
+	line("traffic", "%s, %s in %s", count(r.Messages, "message", "messages"), r.Bytes.Rounded(), count(r.Packets, "packet", "packets"))
+	if d := r.Delay; d != nil {
+		line("message time", "%s", d.Duration.format(func(ps float64) string { return unit.Time(ps).Rounded() }))
+		line("slowdown", "%s", d.Slowdown.format(func(x float64) string { return strconv.FormatFloat(x, 'f', 2, 64) }))
+		line("time went to", "%s bare transfer, %s waiting at the source, %s waiting in the network",
+			percent(d.IdealShare), percent(d.SourceWaitShare), percent(d.NetworkWaitShare))
+	}
+	if p := r.BusiestPort; p != nil {
+		line("busiest port", "%d (%s to %s), sending %s of the time", p.Port, p.From, p.To, percent(p.Share))
+	}
+	if p := r.MostStalledPort; p != nil {
+		line("most stalled", "%d (%s to %s), out of credits %s of the time", p.Port, p.From, p.To, percent(p.Share))
+	}
+	return text.String()
+}
+
+func (d Distribution) format(value func(float64) string) string {
+	return fmt.Sprintf("median %s, 99th percentile %s, max %s", value(d.P50), value(d.P99), value(d.Max))
+}
+
+func percent(fraction float64) string {
+	if fraction > 0 && fraction < 0.0005 {
+		return "<0.1%"
+	}
+	return fmt.Sprintf("%.1f%%", 100*fraction)
+}
+
+func count(n int64, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return humanize.Comma(n) + " " + many
+}

@@ -1,0 +1,70 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/vefkit/vefkit/vef"
+)
+
+// LoadTrace loads the VEF trace at path, or on standard input for "-".
+func LoadTrace(c *cli.Context, path string) (*vef.Trace, error) {
+	in := &meter{Reader: c.App.Reader, progress: NewProgress(c.App.ErrWriter)}
+	defer in.progress.Clear()
+	if path == "-" {
+		if isTerminal(in.Reader) {
+			return nil, errors.New("- reads a trace from standard input, which is a terminal: pipe one in, or name a file")
+		}
+	} else {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the trace: %w", err)
+		}
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil {
+			return nil, err
+		}
+		if info.IsDir() {
+			return nil, fmt.Errorf("%s is a folder: give a VEF file, which vef-convert makes from other traces", path)
+		}
+		in.Reader, in.size = file, info.Size()
+	}
+	if in.size == 0 {
+		pipe := interruptible(c.Context, in.Reader)
+		defer pipe.Close()
+		in.Reader = pipe
+	}
+	return vef.Load(c.Context, in, path)
+}
+
+// interruptible lets a signal end a read from a pipe whose writer is silent.
+func interruptible(ctx context.Context, r io.Reader) io.ReadCloser {
+	out, in := io.Pipe()
+	context.AfterFunc(ctx, func() { in.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(in, r)
+		in.CloseWithError(err)
+	}()
+	return out
+}
+
+// A meter shows how much of a file of known size has been read.
+type meter struct {
+	io.Reader
+	progress   *Progress
+	size, read int64 // bytes; size is 0 for a pipe
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	if m.read += int64(n); m.size > 0 {
+		m.progress.Update(float64(m.read)/float64(m.size), "reading")
+	}
+	return n, err
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+	"github.com/urfave/cli/v2"
+
+	"github.com/vefkit/vefkit/cmd/internal/command"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+)
+
+// findings is what check prints.
+type findings struct {
+	Status      replay.Status `json:"status"`
+	Tasks       int           `json:"tasks"`
+	Records     int64         `json:"records"`
+	Collectives int64         `json:"collectives"`
+	// With the collectives expanded by their default algorithms:
+	Messages int64     `json:"messages"`
+	Bytes    unit.Size `json:"bytes"`
+	Makespan unit.Time `json:"makespan_ps"`
+}
+
+func check(c *cli.Context) error {
+	path, err := command.OnlyArgument(c, "trace")
+	if err != nil {
+		return err
+	}
+	trace, err := command.LoadTrace(c, path)
+	if err != nil {
+		return err
+	}
+	defer trace.Close()
+	progress := command.NewProgress(c.App.ErrWriter)
+	result, err := replay.Ideal(c.Context, trace, progress.Simulated)
+	progress.Clear()
+	if err != nil {
+		return err
+	}
+	h, s := trace.Header(), result.Summary
+	if s.Status == replay.Interrupted {
+		return context.Canceled
+	}
+	f := findings{s.Status, h.Tasks, h.Messages + h.CollectiveLines, h.Collectives, s.Messages, s.Bytes, s.Makespan}
+	text := fmt.Sprintf(`%s is valid and runs to its end
+tasks           %s
+records         %s
+collectives     %s
+messages        %s with those of the collectives, %s in all
+ideal makespan  %s
+`, path, humanize.Comma(int64(f.Tasks)), humanize.Comma(f.Records), humanize.Comma(f.Collectives),
+		humanize.Comma(f.Messages), f.Bytes.Rounded(), f.Makespan.Rounded())
+	if result.Deadlock == nil {
+		return command.Print(c, f, text)
+	}
+	if err := command.Print(c, f, ""); err != nil {
+		return err
+	}
+	return command.Failed(result.Deadlock)
+}

@@ -1,0 +1,125 @@
+// Vef-replay replays VEF traces through a packet-level network.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/cmd/internal/command"
+	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef"
+)
+
+func main() { command.Main(newApp()) }
+
+func newApp() *cli.App {
+	return &cli.App{
+		Name:      "vef-replay",
+		Usage:     "replay VEF traces through a packet-level network",
+		UsageText: "vef-replay TRACE... [options]",
+		Description: `Each trace is one job; - reads a trace from standard input. Settings apply in the
+order --fabric, --config, --set. With no topology given, the smallest fat tree
+that holds the jobs is used. A run's config.toml lists every key.
+
+Examples:
+  vef-replay app.vef.zst -o run
+  vef-replay app.vef --set topology.radix=16 --set topology.levels=3 --set link.rate=400Gbps
+  vef-replay app.vef noise.vef --set job.0.placement=random --set job.1.start=2ms
+  vef-replay --config run/config.toml --set switch.architecture=voq -o run-voq`,
+		Flags: append(command.ConfigFlags(),
+			&cli.StringFlag{Name: "threads", Usage: "use at most `N` threads; results do not depend on it", DefaultText: "the cores, up to 8"},
+			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the run's Parquet tables to `DIR`"},
+			&cli.BoolFlag{Name: "force", Usage: "replace an earlier run in DIR", DisableDefaultText: true},
+			command.JSONFlag("the summary"),
+		),
+		Action: run,
+	}
+}
+
+func run(c *cli.Context) error {
+	opts, err := options(c)
+	if err != nil {
+		return err
+	}
+	cfg, err := command.Config(c)
+	if err != nil {
+		return err
+	}
+	paths := c.Args().Slice()
+	if len(paths) == 0 {
+		for _, job := range cfg.Jobs {
+			paths = append(paths, job.Trace)
+		}
+	}
+	var traces []*vef.Trace
+	loaded := map[string]*vef.Trace{}
+	for i, path := range paths {
+		if path == "" {
+			return command.Usagef(c, "job %d has no trace: name the files to replay", i)
+		}
+		if loaded[path] == nil {
+			if loaded[path], err = command.LoadTrace(c, path); err != nil {
+				return err
+			}
+			defer loaded[path].Close()
+		}
+		traces = append(traces, loaded[path])
+	}
+	if len(traces) == 0 {
+		return command.Usagef(c, "name a VEF trace to replay")
+	}
+	r, err := replay.New(cfg, traces...)
+	if err != nil {
+		return err
+	}
+	command.Warn(c, r.Warnings()...)
+
+	progress := command.NewProgress(c.App.ErrWriter)
+	opts.Progress = progress.Simulated
+	report, err := analysis.Record(c.Context, r, opts)
+	progress.Clear()
+	if err != nil {
+		return err
+	}
+	if report.Measured == 0 && cfg.Replay.Warmup > 0 {
+		command.Warn(c, fmt.Sprintf("the run ended within replay.warmup=%v, so nothing was measured: lower it", cfg.Replay.Warmup))
+	}
+	return conclude(c, report, opts.Dir)
+}
+
+func options(c *cli.Context) (analysis.Options, error) {
+	opts := analysis.Options{Dir: c.String("output"), Force: c.Bool("force")}
+	if c.IsSet("output") && (opts.Dir == "" || opts.Dir == "-") {
+		return opts, command.Usagef(c, "-o is %q, but must name a folder", opts.Dir)
+	}
+	if c.IsSet("threads") {
+		var err error
+		if opts.Threads, err = strconv.Atoi(c.String("threads")); err != nil || opts.Threads < 1 || opts.Threads > 1024 {
+			return opts, command.Usagef(c, "--threads is %q, but must be a whole number from 1 to 1024", c.String("threads"))
+		}
+	}
+	return opts, nil
+}
+
+// conclude prints the report and turns its status into the command's.
+func conclude(c *cli.Context, report *analysis.Report, dir string) error {
+	text := report.String()
+	if dir != "" {
+		text += fmt.Sprintf("%-13s %s\n", "results in", dir)
+	}
+	if err := command.Print(c, report.Summary, text); err != nil {
+		return err
+	}
+	switch report.Status {
+	case replay.Interrupted:
+		return context.Canceled
+	case replay.Deadlock:
+		return command.Failed(errors.New(report.Deadlock))
+	}
+	return nil
+}

@@ -1,0 +1,173 @@
+// Package replay runs VEF traces on a simulated network: it places their tasks
+// on hosts, issues each record when its dependency allows, and turns
+// collectives into messages. docs/model.md gives the rules.
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel"
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef"
+)
+
+// A Replay is a set of jobs placed on a fabric. It can be run once.
+type Replay struct {
+	config     config.Config
+	network    *netmodel.Network
+	jobs       []*job
+	algorithms [vef.Alltoall + 1]string // "" chooses by size
+
+	opts    Options
+	threads []threadState
+}
+
+// A job is one trace being replayed.
+type job struct {
+	config.Job
+	replay *Replay
+	index  int
+	trace  *vef.Trace
+	tasks  []task
+	// hostOf gives each task's host. Senders on all threads read it, so it is
+	// kept apart from the tasks, which change.
+	hostOf []int
+}
+
+// New builds the fabric and places one job for each trace. The traces must stay
+// open until the run is over; the same one may be given several times.
+func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
+	if len(traces) == 0 {
+		return nil, errors.New("there is no trace to replay")
+	}
+	if len(c.Jobs) > len(traces) {
+		return nil, fmt.Errorf("job.%d has settings, but the last trace is job.%d: jobs count from 0", len(c.Jobs)-1, len(traces)-1)
+	}
+	c.Jobs = slices.Concat(c.Jobs, make([]config.Job, len(traces)-len(c.Jobs)))
+	network, err := netmodel.New(c, hostsNeeded(&c, traces))
+	if err != nil {
+		return nil, err
+	}
+	a := &c.Collectives
+	r := &Replay{config: network.Config(), network: network, algorithms: [...]string{
+		vef.Broadcast: a.Broadcast, vef.Reduce: a.Reduce, vef.Allreduce: a.Allreduce, vef.Gather: a.Gather,
+		vef.Scatter: a.Scatter, vef.Allgather: a.Allgather, vef.Barrier: a.Barrier, vef.Alltoall: a.Alltoall,
+	}}
+	for i, trace := range traces {
+		r.jobs = append(r.jobs, &job{Job: r.config.Jobs[i], replay: r, index: i, trace: trace, tasks: make([]task, trace.Header().Tasks)})
+	}
+	if err := r.place(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Config returns the configuration with every derived value filled in.
+func (r *Replay) Config() config.Config { return r.config }
+
+// Topology returns the fabric's graph.
+func (r *Replay) Topology() *topology.Tree { return r.network.Topology() }
+
+// Warnings lists the settings that work but probably do not do what was meant.
+func (r *Replay) Warnings() []string { return r.network.Warnings() }
+
+// Traces returns each job's trace.
+func (r *Replay) Traces() []*vef.Trace {
+	var traces []*vef.Trace
+	for _, j := range r.jobs {
+		traces = append(traces, j.trace)
+	}
+	return traces
+}
+
+// Options say how to run a replay and what to report while it runs. None of
+// them changes a result. The functions may be nil. They are called one at a
+// time, must not keep their batch, and end the run by returning an error.
+type Options struct {
+	// Threads is the most threads to use. With 0 it follows the machine's cores.
+	Threads int
+	// Messages is given every message in order of finish, job and id. Those that
+	// did not finish come last.
+	Messages func([]Message) error
+	// Collectives is given every task's part in a collective, in order of exit,
+	// job, id and task. Those that did not finish come last.
+	Collectives func([]Collective) error
+	// Series is given the ports' samples in order of time and port.
+	Series func([]netmodel.Sample) error
+	// Progress is told the simulated time and an estimate of the fraction done.
+	Progress func(now unit.Time, fraction float64)
+}
+
+// defaultThreads is the most that a run takes unasked: every window ends at a
+// barrier, so further threads gain less and less.
+const defaultThreads = 8
+
+// Run replays the jobs. A deadlock, the time limit and the cancelling of ctx are
+// not errors: they give a result with that [Status].
+func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
+	if r.threads != nil {
+		return nil, errors.New("a replay can be run only once: make another")
+	}
+	if opts.Threads <= 0 {
+		opts.Threads = min(runtime.GOMAXPROCS(0), defaultThreads)
+	}
+	opts.Threads = min(opts.Threads, r.network.Topology().Switches())
+	r.opts, r.threads = opts, make([]threadState, opts.Threads)
+	outcome, err := r.network.Run(ctx, netmodel.Options{Threads: opts.Threads, Checkpoint: r.checkpoint, Series: opts.Series})
+	if err == nil {
+		err = r.flush()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.finish(&outcome)
+}
+
+func (r *Replay) checkpoint(now unit.Time, delivered unit.Size) error {
+	if r.opts.Progress != nil {
+		r.opts.Progress(now, r.fractionDone(now, delivered))
+	}
+	return r.flush()
+}
+
+// fractionDone goes by the records issued and the bytes delivered, whichever lags.
+func (r *Replay) fractionDone(now unit.Time, delivered unit.Size) float64 {
+	var records, bytes, issued float64
+	for _, j := range r.jobs {
+		h := j.trace.Header()
+		records += float64(h.Messages + h.CollectiveLines)
+		bytes += float64(j.trace.Bytes())
+	}
+	for i := range r.threads {
+		issued += float64(r.threads[i].records)
+	}
+	fraction := min(issued/max(records, 1), (float64(delivered)+1)/(bytes+1))
+	if until := r.config.Replay.Until; until != 0 {
+		fraction = max(fraction, float64(now)/float64(until))
+	}
+	return fraction
+}
+
+// Ideal replays a trace on a network in which every message arrives as it is
+// issued. Its makespan is what computation and dependencies alone take, and a
+// trace that deadlocks there deadlocks on any network. progress is as in
+// [Options].
+func Ideal(ctx context.Context, trace *vef.Trace, progress func(now unit.Time, fraction float64)) (*Result, error) {
+	c, err := config.Preset(config.DefaultPreset)
+	if err != nil {
+		return nil, err
+	}
+	// One host that holds every task and copies in no time is such a network.
+	c.Host.Slots, c.Host.IntraLatency, c.Host.IntraRate = trace.Header().Tasks, 0, unit.Unlimited
+	r, err := New(c, trace)
+	if err != nil {
+		return nil, err
+	}
+	return r.Run(ctx, Options{Threads: 1, Progress: progress})
+}

@@ -1,0 +1,82 @@
+package replay
+
+import (
+	"github.com/vefkit/vefkit/netmodel"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A Status says how a replay ended.
+type Status string
+
+// The ways in which a replay ends.
+const (
+	Complete    Status = "complete"    // every task finished and every message arrived
+	Limit       Status = "limit"       // it reached replay.until
+	Interrupted Status = "interrupted" // its context was cancelled
+	Deadlock    Status = "deadlock"    // tasks wait for what can never come
+)
+
+// A Summary holds a replay's totals. The counts cover the measured window, from
+// replay.warmup to the end.
+type Summary struct {
+	Status Status `json:"status"`
+	// Makespan is when the last task ended and the last message had arrived, or
+	// else where the run stopped.
+	Makespan unit.Time `json:"makespan_ps"`
+	// Measured is the length of the measured window.
+	Measured unit.Time `json:"measured_ps"`
+	Messages int64     `json:"messages"` // finished
+	// Unfinished counts the messages that were issued and had not arrived at the end.
+	Unfinished  int64     `json:"unfinished_messages"`
+	Bytes       unit.Size `json:"bytes"`       // payload delivered, of unfinished messages too
+	Packets     int64     `json:"packets"`     // sent by hosts
+	PacketHops  int64     `json:"packet_hops"` // sent over any link
+	Drops       int64     `json:"drops"`       // none under credits
+	Retransmits int64     `json:"retransmits"`
+}
+
+// A Result is what is known at the end of a replay.
+type Result struct {
+	Summary Summary
+	Tasks   []Task          // by job and task
+	Ports   []netmodel.Port // by ID
+	// Deadlock names the blocked tasks and what each awaits. It is nil unless
+	// that is the status.
+	Deadlock error
+}
+
+func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
+	result := &Result{Ports: outcome.Ports, Summary: Summary{
+		Status: Complete, Makespan: outcome.End, Measured: max(outcome.End-r.config.Replay.Warmup, 0),
+		Messages: outcome.Messages, Unfinished: int64(len(outcome.Unfinished)), Bytes: outcome.Bytes,
+		Packets: outcome.Packets, PacketHops: outcome.PacketHops,
+	}}
+	late := &r.threads[0]
+	var unfinished []*task
+	for _, j := range r.jobs {
+		for i := range j.tasks {
+			t := &j.tasks[i]
+			result.Tasks = append(result.Tasks, t.row(outcome.End))
+			if t.state != finished {
+				unfinished = append(unfinished, t)
+			}
+			if t.inCollective() && r.opts.Collectives != nil {
+				late.collectives = append(late.collectives, t.collectiveRow(none))
+			}
+		}
+	}
+	if r.opts.Messages != nil {
+		for i := range outcome.Unfinished {
+			late.messages = append(late.messages, messageRow(&outcome.Unfinished[i]))
+		}
+	}
+	switch {
+	case outcome.Ending == netmodel.Limited:
+		result.Summary.Status = Limit
+	case outcome.Ending == netmodel.Interrupted:
+		result.Summary.Status = Interrupted
+	case len(unfinished) > 0:
+		result.Summary.Status, result.Deadlock = Deadlock, explainDeadlock(unfinished, outcome.End)
+	}
+	return result, r.flush()
+}

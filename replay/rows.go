@@ -1,0 +1,141 @@
+package replay
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A Message is a row of the messages table, which docs/results.md describes.
+// A null is -1.
+type Message struct {
+	Job        int
+	ID         int64
+	Kind       string // "p2p", or the collective's operation
+	Collective int64
+
+	SrcTask, DstTask, SrcHost, DstHost int
+	Bytes, Delivered                   unit.Size
+	Class                              int
+
+	Issue, Start, Finish           unit.Time
+	Ideal, SourceWait, NetworkWait unit.Time
+	WorstPort                      int
+	ReleasedBy                     int64
+}
+
+func messageRow(d *netmodel.Delivery) Message {
+	e := unpack(d.Data)
+	m := Message{
+		Job: d.Job, ID: d.ID, Kind: "p2p", Collective: none,
+		SrcTask: d.SrcTask, DstTask: d.DstTask, SrcHost: d.SrcHost, DstHost: d.DstHost,
+		Bytes: d.Bytes, Delivered: d.Delivered, Class: d.Class,
+		Issue: d.Issue, Start: d.Start, Finish: d.Finish,
+		Ideal: d.Ideal, SourceWait: d.SourceWait, NetworkWait: d.NetworkWait,
+		WorstPort: d.WorstPort, ReleasedBy: e.releasedBy,
+	}
+	if e.round != none {
+		m.Kind, m.Collective = e.op.String(), e.collective
+	}
+	return m
+}
+
+// A Collective is a row of the collectives table: one task's part in one
+// collective. A null is -1.
+type Collective struct {
+	Job           int
+	ID            int64
+	Task          int
+	Op, Algorithm string
+	Communicator  int
+	Ranks         int
+	RootTask      int
+	Bytes         unit.Size
+	Entry, Exit   unit.Time
+}
+
+func (t *task) collectiveRow(exit unit.Time) Collective {
+	step, call := &t.step, &t.step.Call
+	c := Collective{
+		Job: t.job.index, ID: step.ID, Task: t.index, Op: step.Op.String(), Algorithm: t.part.algorithm,
+		Communicator: step.Comm, Ranks: len(call.Tasks), RootTask: none, Bytes: unit.Size(call.Bytes),
+		Entry: t.part.entry, Exit: exit,
+	}
+	if step.Op.HasRoot() {
+		c.RootTask = call.Tasks[call.Root]
+	}
+	if call.Shares != nil {
+		c.Bytes = unit.Size(call.Shares[call.Rank])
+	}
+	return c
+}
+
+// A Task is a row of the tasks table. A null is -1.
+type Task struct {
+	Job, Task, Host              int
+	Start, Compute, Wait, Finish unit.Time
+}
+
+// row accounts for the task's time up to its finish, or the run's end.
+func (t *task) row(end unit.Time) Task {
+	row := Task{Job: t.job.index, Task: t.index, Host: t.job.hostOf[t.index], Start: t.job.Start, Compute: t.compute, Finish: none}
+	switch t.state {
+	case unstarted:
+		return row
+	case computing:
+		row.Compute += end - t.since
+	case finished:
+		end, row.Finish = t.since, t.since
+	}
+	row.Wait = end - row.Start - row.Compute
+	return row
+}
+
+// A threadState gathers what the tasks of one thread report, until the next flush.
+type threadState struct {
+	messages    []Message
+	collectives []Collective
+	records     int64 // that are over
+	err         error
+	_           [64]byte // keeps two threads out of one cache line
+}
+
+// flush hands the gathered rows over. It runs when no row with an earlier time
+// can follow, so sorting each batch sorts the whole table.
+func (r *Replay) flush() error {
+	all := &r.threads[0]
+	for i := range r.threads {
+		t := &r.threads[i]
+		if t.err != nil {
+			return t.err
+		}
+		if t != all {
+			all.messages, t.messages = append(all.messages, t.messages...), t.messages[:0]
+			all.collectives, t.collectives = append(all.collectives, t.collectives...), t.collectives[:0]
+		}
+	}
+	if err := emit(&all.messages, r.opts.Messages, compareMessages); err != nil {
+		return err
+	}
+	return emit(&all.collectives, r.opts.Collectives, compareCollectives)
+}
+
+func emit[Row any](rows *[]Row, observe func([]Row) error, compare func(a, b Row) int) error {
+	batch := *rows
+	if len(batch) == 0 {
+		return nil
+	}
+	*rows = batch[:0]
+	slices.SortFunc(batch, compare)
+	return observe(batch)
+}
+
+func compareMessages(a, b Message) int {
+	return cmp.Or(cmp.Compare(a.Finish, b.Finish), a.Job-b.Job, cmp.Compare(a.ID, b.ID))
+}
+
+func compareCollectives(a, b Collective) int {
+	return cmp.Or(cmp.Compare(a.Exit, b.Exit), a.Job-b.Job, cmp.Compare(a.ID, b.ID), a.Task-b.Task)
+}
