@@ -18,7 +18,7 @@ func (m *message) pair() pairKey { return pairKey{m.Job, m.SrcTask, m.DstTask, m
 // admit gives a message to the adapter.
 func (h *Host) admit(m *message) {
 	s := h.node.shard
-	s.await(h.node, 0, m.Bytes)
+	s.await(&h.node.ports[0], m.Bytes)
 	hash := mix(mix(uint64(s.net.config.Seed)) + uint64(m.Job))
 	if s.net.config.Transport.Flow != "pair" {
 		m.flowHash = uint32(mix(hash + uint64(m.ID)))
@@ -50,10 +50,10 @@ func (h *Host) activate(m *message) {
 // have credits, and within a lane among the flows.
 func (h *Host) serve(now unit.Time) {
 	u := h.node
-	if !u.mayStart(0, now) {
+	o, links := &u.ports[0], &u.shard.links
+	if !u.mayStart(o, now) {
 		return
 	}
-	o, links := &u.ports[0], &u.shard.links
 	for untried := o.waiting; untried != 0; {
 		lane := untried.from(o.nextLane)
 		ring := &h.flows[lane]
@@ -65,7 +65,7 @@ func (h *Host) serve(now unit.Time) {
 			h.inject(lane, payload, now)
 			return
 		}
-		untried &^= 1 << lane
+		untried = untried.without(lane)
 	}
 	o.beginStall(now)
 }
@@ -85,16 +85,16 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	s.packets[id] = packet{
 		message: m, dst: int32(m.DstHost), wire: int32(s.links.wire(payload)), flowHash: m.flowHash, lane: uint8(lane),
 	}
-	left := s.transmit(u, 0, id, now)
+	s.transmit(o, &u.lanes[lane], id, now)
 	if m.unsent == 0 {
 		m.lateBy = now - m.Issue - s.net.config.Host.Latency - s.links.fullTime.Times(s.links.packets(m.Bytes)-1)
 		h.retire(lane)
 		if m.Blocking {
-			h.WakeAt(left, m.Slot)
+			h.WakeAt(o.freeAt, m.Slot)
 		}
 	}
 	if o.waiting != 0 {
-		u.wakeWhenFree(0)
+		u.wakeWhenFree(o)
 	}
 }
 

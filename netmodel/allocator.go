@@ -66,7 +66,7 @@ func (s *shard) allocate(u *node, now unit.Time) {
 	a := u.allocator
 	a.order = a.order[:0]
 	for i := range u.ports {
-		if out := (a.lastOut + 1 + i) % len(u.ports); u.mayStart(out, now) {
+		if out := (a.lastOut + 1 + i) % len(u.ports); u.mayStart(&u.ports[out], now) {
 			a.order = append(a.order, out)
 		}
 	}
@@ -81,8 +81,9 @@ func (s *shard) allocate(u *node, now unit.Time) {
 		}
 		a.occupy(int(requester), s.lanes)
 		a.lastOut = out
-		s.forward(u, out, requester, now)
-		u.wakeWhenFree(out) // to release the input
+		o := &u.ports[out]
+		s.grant(u, o, int(s.head(u, out, requester).lane), requester, now)
+		u.wakeWhenFree(o) // to release the input
 	}
 }
 
@@ -102,12 +103,12 @@ func (s *shard) choose(u *node, out int, now unit.Time) int32 {
 			}
 			return -1
 		}
-		untried &^= 1 << debt.lane
+		untried = untried.without(debt.lane)
 	}
 	starved := true // of credits, in every lane so far
 	for untried != 0 {
 		l := untried.from(o.nextLane)
-		untried &^= 1 << l
+		untried = untried.without(l)
 		requesters := u.requesters(out*s.lanes + l)
 		requester := nextInSet(requesters, u.lanes[out*s.lanes+l].nextRequester)
 		if !hasCredits(l, requester) {

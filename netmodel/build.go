@@ -47,7 +47,8 @@ func (n *Network) buildNodes() error {
 	)
 	for id := range n.nodes {
 		u := &n.nodes[id]
-		u.id, u.firstPort = int32(id), int32(ports-len(portSlab))
+		u.id = int32(id)
+		firstPort := ports - len(portSlab)
 		u.ports = portSlab.take(n.tree.Ports(id))
 		u.lanes = laneSlab.take(len(u.ports) * n.lanes)
 		for i := range u.lanes {
@@ -55,7 +56,7 @@ func (n *Network) buildNodes() error {
 		}
 		for i := range u.ports {
 			peer, peerPort := n.tree.Peer(id, i)
-			u.ports[i] = port{peer: &n.nodes[peer], peerPort: uint16(peerPort), toHost: peer < hosts}
+			u.ports[i] = port{id: int32(firstPort + i), index: uint16(i), peer: &n.nodes[peer], peerPort: uint16(peerPort), toHost: peer < hosts}
 		}
 		if id < hosts {
 			u.host = &hostSlab[id]

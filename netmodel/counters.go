@@ -1,6 +1,10 @@
 package netmodel
 
-import "github.com/vefkit/vefkit/netmodel/unit"
+import (
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
 
 // Counters say what one port did over some time.
 type Counters struct {
@@ -50,12 +54,12 @@ type measurements struct {
 }
 
 type stall struct {
-	cause int32
+	cause uint16 // a port of the next switch
 	time  unit.Time
 }
 
 // blame is called only by the port's own shard.
-func (m *measurements) blame(port, cause int32, time unit.Time) {
+func (m *measurements) blame(port int32, cause uint16, time unit.Time) {
 	stalls := m.stalls[port]
 	for i := range stalls {
 		if stalls[i].cause == cause {
@@ -70,6 +74,7 @@ func (m *measurements) blame(port, cause int32, time unit.Time) {
 // and into the series if there is one. It runs between windows.
 func (n *Network) collect(now unit.Time, series *series) {
 	for _, s := range n.shards {
+		slices.Sort(s.activePorts) // they are visited in the order of memory, and the series needs little sorting
 		stillActive := s.activePorts[:0]
 		for _, id := range s.activePorts {
 			o := &n.ports[id]
@@ -126,7 +131,7 @@ func (n *Network) report() (Totals, []Port) {
 			var longest unit.Time
 			for _, s := range n.measured.stalls[id] {
 				if s.time > longest {
-					longest, p.StalledBy = s.time, int(s.cause)
+					longest, p.StalledBy = s.time, int(o.peer.ports[s.cause].id)
 				}
 			}
 			totals.PacketHops += p.Packets

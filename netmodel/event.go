@@ -61,6 +61,9 @@ func (e event) arg() uint64     { return e.key % (1 << argBits) }
 func (e event) credits() unit.Size { return unit.Size(e.key % (1 << creditBits)) }
 func (e event) creditCause() int   { return int(e.arg() >> creditBits) }
 
+// withArg fills in an argument that was left 0.
+func (e event) withArg(arg uint64) event { return event{e.at, e.key | arg} }
+
 // precedes returns 1 if e comes before f, and otherwise 0, without a branch.
 func (e event) precedes(f event) uint64 {
 	_, borrow := bits.Sub64(e.key, f.key, 0)

@@ -83,7 +83,8 @@ type packet struct {
 	dst       int32 // host
 	wire      int32 // bytes
 	flowHash  uint32
-	out       uint16 // its port in this switch
+	in, out   uint16 // its ports in this switch
+	inLane    uint8  // by which it came
 	lane      uint8  // on the link that it is on, or waits for
 }
 

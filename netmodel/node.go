@@ -11,22 +11,22 @@ type node struct {
 	place  uint32 // in the shard
 	id     int32
 
-	ports     []port
-	firstPort int32 // the network's number for ports[0]
-	host      *Host // nil in a switch
-	crossbar        // zero in a host
+	ports    []port
+	host     *Host // nil in a switch
+	crossbar       // zero in a host
 }
 
-// apply changes a node's state for one event. It starts no packet: settle does
-// that once all events of the instant are in, so that ties go to the arbiters.
-func (s *shard) apply(u *node, e event) {
+// apply changes a node's state for one event. Packets start in settle, once all
+// events of the instant are in, so that ties go to the arbiters. alone promises
+// that there is no tie: no other event of this instant needs settling.
+func (s *shard) apply(u *node, e event, alone bool) {
 	switch kind := e.kind(); {
 	case kind == creditEvent:
 		s.creditsArrived(u, e)
 	case u.host != nil:
 		u.host.apply(e)
 	case kind == arrivalEvent:
-		s.enqueue(u, e)
+		s.enqueue(u, e, alone)
 	default:
 		s.packetLeft(u, e.port())
 	}
@@ -42,7 +42,9 @@ func (s *shard) settle(u *node, now unit.Time) {
 		s.allocate(u, now)
 	default:
 		for _, out := range s.changed {
-			s.serve(u, int(out), now)
+			if o := &u.ports[out]; u.mayStart(o, now) {
+				s.serve(u, o, now)
+			}
 		}
 	}
 	s.changed = s.changed[:0]

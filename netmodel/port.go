@@ -13,6 +13,8 @@ type port struct {
 	waiting  laneSet   // lanes that have a packet to send
 	queued   unit.Size // bytes in the node that wait for this port
 	source   int32     // in a switch, the queue of the current packet
+	id       int32     // in the network
+	index    uint16    // in the node
 	peerPort uint16
 	nextLane uint8 // where the round robin resumes
 	toHost   bool  // a host takes packets at the link's rate, so it needs no credits
@@ -37,16 +39,18 @@ type laneSet uint64
 
 // from returns the set's first lane at or after start, going round.
 func (set laneSet) from(start uint8) int {
-	return (bits.TrailingZeros64(bits.RotateLeft64(uint64(set), -int(start))) + int(start)) % 64
+	return (bits.TrailingZeros64(bits.RotateLeft64(uint64(set), -int(start))) + int(start)) & 63
 }
+
+func (set laneSet) without(lane int) laneSet { return set &^ (1 << (lane & 63)) }
 
 // canSend reports whether a packet of so many bytes has credits on lane l.
 func (o *port) canSend(l *lane, wire unit.Size) bool { return o.toHost || l.credits >= wire }
 
-// transmit starts packet id on an idle port, in the packet's lane, and returns
-// when its last byte will have left. The packet then belongs to the next node.
-func (s *shard) transmit(u *node, out int, id int32, now unit.Time) unit.Time {
-	o, p := &u.ports[out], &s.packets[id]
+// transmit starts packet id on a lane of an idle port. The packet then belongs
+// to the next node.
+func (s *shard) transmit(o *port, l *lane, id int32, now unit.Time) {
+	p := &s.packets[id]
 	wire := unit.Size(p.wire)
 	length := s.links.time(wire)
 	o.freeAt, o.nextLane = now+length, p.lane+1
@@ -57,27 +61,30 @@ func (s *shard) transmit(u *node, out int, id int32, now unit.Time) unit.Time {
 
 	at := o.freeAt + s.links.delay
 	if !o.toHost {
-		u.lanes[out*s.lanes+int(p.lane)].credits -= wire
+		l.credits -= wire
 		at = now + s.links.ready(length)
 	}
-	s.sendPacket(o.peer, newEvent(at, arrivalEvent, int(o.peerPort), int(p.lane), 0), id)
-	return o.freeAt
+	if arrival := newEvent(at, arrivalEvent, int(o.peerPort), int(p.lane), 0); o.peer.shard == s {
+		s.post(o.peer, arrival.withArg(uint64(id)))
+	} else {
+		s.export(&parcel{o.peer, arrival, *p})
+		s.freePacket(id)
+	}
 }
 
 // wakeWhenFree makes sure that a busy port gets its sentEvent.
-func (u *node) wakeWhenFree(out int) {
-	if o := &u.ports[out]; !o.wakeSet {
+func (u *node) wakeWhenFree(o *port) {
+	if !o.wakeSet {
 		o.wakeSet = true
-		u.events.push(newEvent(o.freeAt, sentEvent, out, 0, 0))
+		u.events.push(newEvent(o.freeAt, sentEvent, int(o.index), 0, 0))
 	}
 }
 
 // mayStart reports whether a port is idle and has packets waiting. A busy one
 // is woken when it becomes idle.
-func (u *node) mayStart(out int, now unit.Time) bool {
-	o := &u.ports[out]
+func (u *node) mayStart(o *port, now unit.Time) bool {
 	if o.waiting != 0 && o.freeAt > now {
-		u.wakeWhenFree(out)
+		u.wakeWhenFree(o)
 		return false
 	}
 	return o.waiting != 0
@@ -108,19 +115,18 @@ func (s *shard) creditsArrived(u *node, e event) {
 		return
 	}
 	if o.isStalled {
-		s.net.measured.blame(u.firstPort+int32(out), o.peer.firstPort+int32(e.creditCause()), e.at-o.stalledAt)
+		s.net.measured.blame(o.id, uint16(e.creditCause()), e.at-o.stalledAt)
 		o.endStall(e.at)
 	}
 	s.changed = append(s.changed, uint16(out))
 }
 
 // await counts bytes that have started to wait for a port.
-func (s *shard) await(u *node, out int, bytes unit.Size) {
-	o := &u.ports[out]
+func (s *shard) await(o *port, bytes unit.Size) {
 	o.queued += bytes
 	o.counters.PeakQueue = max(o.counters.PeakQueue, o.queued)
 	if !o.active {
 		o.active = true
-		s.activePorts = append(s.activePorts, u.firstPort+int32(out))
+		s.activePorts = append(s.activePorts, o.id)
 	}
 }

@@ -29,6 +29,8 @@ type series struct {
 	start    unit.Time // of the open interval, a multiple of interval
 	rows     []Sample  // in the order of their intervals
 	newest   []int32   // by port: its latest row, if that row names the port
+	// firstOfLast is where the rows of the last interval begin.
+	firstOfLast int
 }
 
 func newSeries(n *Network, observe func([]Sample) error) *series {
@@ -36,6 +38,9 @@ func newSeries(n *Network, observe func([]Sample) error) *series {
 	s := &series{
 		observe: observe, fixed: c.Interval != 0, maxRows: c.MaxRows,
 		interval: cmp.Or(c.Interval, firstInterval), newest: make([]int32, len(n.ports)),
+	}
+	if !s.fixed {
+		s.rows = make([]Sample, 0, min(c.MaxRows, 1<<17)+len(n.ports)) // pages are mapped only as they fill
 	}
 	if c.Ports != nil {
 		s.wanted = make([]bool, len(n.ports))
@@ -56,7 +61,10 @@ func (s *series) add(port int32, c Counters) {
 }
 
 func (s *series) addRow(row Sample) {
-	if i := int(s.newest[row.Port]); i < len(s.rows) && s.rows[i].Port == row.Port && s.rows[i].Start == row.Start {
+	if last := len(s.rows) - 1; last < 0 || s.rows[last].Start != row.Start {
+		s.firstOfLast = last + 1
+	}
+	if i := int(s.newest[row.Port]); i >= s.firstOfLast && i < len(s.rows) && s.rows[i].Port == row.Port {
 		s.rows[i].add(row.Counters)
 		return
 	}

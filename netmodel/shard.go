@@ -2,6 +2,7 @@ package netmodel
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -26,6 +27,7 @@ type shard struct {
 	activePorts []int32
 	delivered   Totals // messages and bytes
 	events      int    // handled in the current window
+	prefetched  int32  // a sum that keeps the compiler from dropping the loads
 
 	// start is a time before which no event is left anywhere.
 	start unit.Time
@@ -38,7 +40,8 @@ type shard struct {
 
 type cacheLinePad [64]byte
 
-// A parcel is an event on its way to another shard, with its packet if it has one.
+// A parcel is an event on its way to another shard, with its packet if it is an
+// arrival. The receiver fills in the packet's place.
 type parcel struct {
 	to     *node
 	event  event
@@ -70,10 +73,14 @@ func (s *shard) visit(level, index int, end unit.Time) unit.Time {
 
 // runNode handles a node's events before end and returns the time of its next.
 func (s *shard) runNode(u *node, end unit.Time) unit.Time {
+	if u.worthPrefetching(end) {
+		s.prefetch(u)
+	}
 	now := u.events.next()
 	for ; now < end; now = u.events.next() {
 		for u.events.next() == now {
-			s.apply(u, u.events.pop())
+			e := u.events.pop()
+			s.apply(u, e, u.events.next() != now && len(s.changed) == 0)
 			s.events++
 		}
 		s.settle(u, now)
@@ -87,17 +94,6 @@ func (s *shard) post(to *node, e event) {
 		s.agenda.lower(to.place, e.at)
 	}
 	to.events.push(e)
-}
-
-// sendPacket passes a packet and its arrival, which lacks the argument, to a neighbour.
-func (s *shard) sendPacket(to *node, arrival event, id int32) {
-	if to.shard == s {
-		arrival.key |= uint64(id)
-		s.post(to, arrival)
-		return
-	}
-	s.export(&parcel{to, arrival, s.packets[id]})
-	s.freePacket(id)
 }
 
 func (s *shard) sendCredit(to *node, e event) {
@@ -138,13 +134,16 @@ func (s *shard) accept(p *parcel, start unit.Time) {
 	}
 	id := s.newPacket()
 	s.packets[id] = p.packet
-	s.sendPacket(p.to, p.event, id)
+	s.post(p.to, p.event.withArg(uint64(id)))
 }
 
 // newPacket may move the pool: pointers into it do not survive the call.
 func (s *shard) newPacket() int32 {
 	last := len(s.freePackets) - 1
 	if last < 0 {
+		if len(s.packets) == cap(s.packets) {
+			s.packets = slices.Grow(s.packets, len(s.packets)) // append would grow by a quarter, and copy more
+		}
 		s.packets = append(s.packets, packet{})
 		return int32(len(s.packets) - 1)
 	}

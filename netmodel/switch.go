@@ -44,16 +44,24 @@ func (x *crossbar) requesters(lane int) []uint64 {
 	return x.requests[lane*int(x.setWords):][:x.setWords]
 }
 
-// enqueue routes a packet that has become ready and puts it in its queue.
-func (s *shard) enqueue(u *node, e event) {
+// requestWord returns the word of that set that holds a requester's bit.
+func (x *crossbar) requestWord(lane int, requester int32) *uint64 {
+	return &x.requests[lane*int(x.setWords)+int(uint32(requester)/64)]
+}
+
+// enqueue routes a packet that has become ready and puts it in its queue. If it
+// is alone, as the only news of its instant, and nothing stands in its way, it
+// leaves at once: arbitration would come to the same.
+func (s *shard) enqueue(u *node, e event, alone bool) {
 	id := int32(e.arg())
 	p := &s.packets[id]
 	out := s.net.route(u, p)
-	p.out, p.ready, p.next = uint16(out), e.at, 0
+	p.in, p.inLane, p.out, p.ready, p.next = uint16(e.port()), p.lane, uint16(out), e.at, 0
 	if s.net.lane != nil {
 		p.lane = uint8(s.net.lane(int(p.dst), s.lanes))
 	}
-	s.await(u, out, unit.Size(p.wire))
+	o := &u.ports[out]
+	s.await(o, unit.Size(p.wire))
 
 	requester := int32(e.port()*s.lanes + e.lane())
 	index := int32(out)*u.stride + requester
@@ -64,16 +72,21 @@ func (s *shard) enqueue(u *node, e event) {
 	}
 	q.head, q.tail = id, id
 	if reader := &u.ports[q.lastOutput]; reader.freeAt > e.at && reader.source == index {
-		u.wakeWhenFree(int(q.lastOutput))
-	} else {
-		s.request(u, requester, p)
+		u.wakeWhenFree(reader)
+		return
 	}
+	if lane := &u.lanes[out*s.lanes+int(p.lane)]; alone && o.waiting == 0 && o.freeAt <= e.at && u.allocator == nil &&
+		o.canSend(lane, unit.Size(p.wire)) {
+		s.forward(u, o, lane, requester, e.at)
+		return
+	}
+	s.request(u, requester, p)
 }
 
 // request enters a queue, whose first packet is p, in the contest for p's output.
 func (s *shard) request(u *node, requester int32, p *packet) {
 	lane := int(p.out)*s.lanes + int(p.lane)
-	u.requesters(lane)[uint32(requester)/64] |= 1 << (uint32(requester) % 64)
+	*u.requestWord(lane, requester) |= 1 << (uint32(requester) % 64)
 	u.lanes[lane].requests++
 	u.ports[p.out].waiting |= 1 << (p.lane % 64)
 	s.changed = append(s.changed, p.out)
@@ -98,20 +111,17 @@ func (s *shard) packetLeft(u *node, out int) {
 // serve arbitrates for one output: round robin among the lanes that have
 // credits, and within a lane among the requesters. A packet that lacks credits
 // holds up its lane, so that smaller ones cannot starve it.
-func (s *shard) serve(u *node, out int, now unit.Time) {
-	if !u.mayStart(out, now) {
-		return
-	}
-	o := &u.ports[out]
+func (s *shard) serve(u *node, o *port, now unit.Time) {
+	out := int(o.index)
 	for untried := o.waiting; untried != 0; {
 		l := untried.from(o.nextLane)
 		lane := &u.lanes[out*s.lanes+l]
 		requester := nextInSet(u.requesters(out*s.lanes+l), lane.nextRequester)
 		if o.canSend(lane, unit.Size(s.head(u, out, requester).wire)) {
-			s.forward(u, out, requester, now)
+			s.grant(u, o, l, requester, now)
 			return
 		}
-		untried &^= 1 << l
+		untried = untried.without(l)
 	}
 	o.beginStall(now)
 }
@@ -140,33 +150,37 @@ func nextInSet(set []uint64, start int32) int32 {
 	}
 }
 
+// grant withdraws a request for lane l of a port, and serves it.
+func (s *shard) grant(u *node, o *port, l int, requester int32, now unit.Time) {
+	index := int(o.index)*s.lanes + l
+	*u.requestWord(index, requester) &^= 1 << (uint32(requester) % 64)
+	lane := &u.lanes[index]
+	if lane.requests--; lane.requests == 0 {
+		o.waiting = o.waiting.without(l)
+	}
+	s.forward(u, o, lane, requester, now)
+}
+
 // forward sends a requester's first packet and returns its credits upstream,
 // to arrive one link delay after its last byte has left the buffer.
-func (s *shard) forward(u *node, out int, requester int32, now unit.Time) {
-	o := &u.ports[out]
-	o.source = int32(out)*u.stride + requester
+func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.Time) {
+	lane.nextRequester = requester + 1
+	o.source = int32(o.index)*u.stride + requester
 	q := &u.queues[o.source]
 	id := q.head
 	p := &s.packets[id]
-	q.head, q.lastOutput = p.next, uint16(out)
-	wire := p.wire
-	o.queued -= unit.Size(wire)
+	q.head, q.lastOutput = p.next, o.index
+	o.queued -= unit.Size(p.wire)
 	if waited := now - p.ready; waited > p.worstWait {
-		p.worstWait, p.worstPort = waited, u.firstPort+int32(out)
+		p.worstWait, p.worstPort = waited, o.id
 	}
+	in := &u.ports[p.in]
+	credit := newEvent(0, creditEvent, int(in.peerPort), int(p.inLane), uint64(o.index)<<creditBits|uint64(p.wire))
 
-	l := out*s.lanes + int(p.lane)
-	u.requesters(l)[uint32(requester)/64] &^= 1 << (uint32(requester) % 64)
-	lane := &u.lanes[l]
-	lane.nextRequester = requester + 1
-	if lane.requests--; lane.requests == 0 {
-		o.waiting &^= 1 << (p.lane % 64)
-	}
-
-	left := s.transmit(u, out, id, now)
+	s.transmit(o, lane, id, now)
 	if o.waiting != 0 || q.head != 0 {
-		u.wakeWhenFree(out)
+		u.wakeWhenFree(o)
 	}
-	in, inLane := &u.ports[uint32(requester)/uint32(s.lanes)], int(uint32(requester)%uint32(s.lanes))
-	s.sendCredit(in.peer, newEvent(left+s.links.delay, creditEvent, int(in.peerPort), inLane, uint64(out)<<creditBits|uint64(wire)))
+	credit.at = o.freeAt + s.links.delay
+	s.sendCredit(in.peer, credit)
 }
