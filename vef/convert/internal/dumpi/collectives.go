@@ -1,0 +1,95 @@
+package dumpi
+
+import (
+	"strings"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+)
+
+var collectiveOps = map[string]lower.Op{
+	"MPI_Barrier": lower.Barrier, "MPI_Bcast": lower.Broadcast, "MPI_Reduce": lower.Reduce, "MPI_Allreduce": lower.Allreduce,
+	"MPI_Gather": lower.Gather, "MPI_Gatherv": lower.Gather, "MPI_Scatter": lower.Scatter, "MPI_Scatterv": lower.Scatter,
+	"MPI_Allgather": lower.Allgather, "MPI_Allgatherv": lower.Allgather,
+	"MPI_Alltoall": lower.Alltoall, "MPI_Alltoallv": lower.Alltoallv, "MPI_Alltoallw": lower.Alltoallv,
+	"MPI_Reduce_scatter": lower.ReduceScatter, "MPI_Scan": lower.Scan, "MPI_Exscan": lower.Scan,
+}
+
+// collective avoids the arguments that MPI_IN_PLACE leaves unused, since the
+// trace does not mark it: at a root, and in the all-to-all forms, sizes come from
+// the side that holds all the blocks.
+func (r *reader) collective() {
+	m := r.comms[r.number("comm")]
+	switch {
+	case r.surveying:
+		return
+	case m == nil:
+		r.skip(r.name + unknownComm)
+		return
+	case m.remote:
+		r.skip(r.name + " on an intercommunicator")
+		return
+	}
+	c := lower.Call{
+		Kind: lower.Collective, Name: strings.ToLower(strings.TrimPrefix(r.name, "MPI_")),
+		Op: collectiveOps[r.name], Comm: m.comm, Rank: m.rank,
+	}
+	if r.position("root") >= 0 {
+		if c.Root = r.number("root"); c.Root < 0 || c.Root >= len(m.peers) {
+			r.failf("root %d is not among the %d ranks of its communicator: ranks are missing, or the file is damaged", c.Root, len(m.peers))
+		}
+	}
+	switch isRoot := c.Rank == c.Root; c.Op {
+	case lower.Broadcast, lower.Reduce, lower.Allreduce, lower.Scan:
+		c.Bytes = r.bytes(r.number("count"), r.number("datatype"))
+	case lower.Gather, lower.Scatter, lower.Allgather, lower.Alltoall:
+		side := &receiving
+		if c.Op == lower.Gather && !isRoot || c.Op == lower.Scatter && isRoot {
+			side = &sending
+		}
+		if r.position(side.count) >= 0 {
+			c.Bytes = r.bytes(r.number(side.count), r.number(side.datatype))
+			c.Total = times(c.Bytes, len(m.peers))
+			break
+		}
+		for rank, bytes := range r.blocks(side, m) {
+			if c.Total = plus(c.Total, bytes); rank == m.rank {
+				c.Bytes = bytes
+			}
+		}
+	case lower.ReduceScatter:
+		c.Sends = r.blocks(&arguments{counts: "recvcounts", datatype: "datatype"}, m)
+	case lower.Alltoallv:
+		c.Receives = r.blocks(&receiving, m)
+		c.Sends = c.Receives
+		if inPlace := len(r.array("sendcounts")) == 0 || r.name == "MPI_Alltoallv" && r.number("sendtype") <= datatypeNull; !inPlace {
+			c.Sends = r.blocks(&sending, m)
+		}
+	}
+	r.emit(c)
+}
+
+// arguments names the fields of one side of a collective.
+type arguments struct{ count, counts, datatype, datatypes string }
+
+var (
+	sending   = arguments{"sendcount", "sendcounts", "sendtype", "sendtypes"}
+	receiving = arguments{"recvcount", "recvcounts", "recvtype", "recvtypes"}
+)
+
+// blocks returns the bytes for each rank.
+func (r *reader) blocks(side *arguments, m *membership) []int64 {
+	blocks, counts := make([]int64, len(m.peers)), r.array(side.counts)
+	oneType := r.position(side.datatype) >= 0
+	if len(counts) != len(blocks) || !oneType && len(r.array(side.datatypes)) != len(blocks) {
+		r.failf("it has sizes for %d ranks, but its communicator has %d: ranks are missing, or the file is damaged", len(counts), len(blocks))
+		return blocks
+	}
+	for rank, count := range counts {
+		if oneType {
+			blocks[rank] = r.bytes(int(count), r.number(side.datatype))
+		} else {
+			blocks[rank] = r.bytes(int(count), int(r.array(side.datatypes)[rank]))
+		}
+	}
+	return blocks
+}

@@ -1,0 +1,134 @@
+package dumpi
+
+import (
+	"fmt"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+)
+
+// A membership is a communicator as one of its ranks sees it.
+type membership struct {
+	comm *lower.Comm // shared by all members, of both groups
+	rank int
+	// group and peers are ranks of the world: the member's own group, and the one
+	// that it addresses. They differ in an intercommunicator, which is remote.
+	group, peers []int
+	remote       bool
+	dims         []int32 // of a Cartesian communicator
+}
+
+// A builder steps one rank through its communicator and group calls. Handles are
+// private to a rank, so who joins whom follows only from the order of the calls:
+// the members' next creating call on a communicator is the same event.
+type builder struct {
+	*survey
+	index  int // the rank in the world
+	next   int // of commCalls
+	comms  map[int]*membership
+	groups groups
+}
+
+func (b *builder) call() *record { return b.commCalls[b.next] }
+
+func (b *builder) parent() *membership {
+	return b.comms[b.call().number("oldcomm", "localcomm", "comm")]
+}
+
+func (b *builder) errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %s", place(b.file, b.call()), fmt.Sprintf(format, args...))
+}
+
+// A resolver runs the builders, each until it has to wait for others.
+type resolver struct {
+	ready    []*builder
+	meetings map[*lower.Comm][]*builder // by parent: those who have made the call
+	bridges  map[bridge][]*builder      // one side of an intercommunicator
+}
+
+// resolveCommunicators fills in world, self and created of every rank.
+func resolveCommunicators(ranks []*survey) error {
+	world := &lower.Comm{}
+	for i := range ranks {
+		world.Ranks = append(world.Ranks, i)
+	}
+	var builders []*builder
+	for i, s := range ranks {
+		self := world.Ranks[i : i+1]
+		s.world = &membership{comm: world, rank: i, group: world.Ranks, peers: world.Ranks}
+		s.self = &membership{comm: &lower.Comm{Ranks: self}, group: self, peers: self}
+		builders = append(builders, &builder{
+			survey: s, index: i, comms: map[int]*membership{commWorld: s.world, commSelf: s.self}, groups: groups{groupEmpty: nil},
+		})
+	}
+	r := resolver{ready: append([]*builder(nil), builders...), meetings: map[*lower.Comm][]*builder{}, bridges: map[bridge][]*builder{}}
+	for len(r.ready) > 0 {
+		b := r.ready[0]
+		r.ready = r.ready[1:]
+		if err := r.advance(b); err != nil {
+			return err
+		}
+	}
+	for _, b := range builders {
+		if b.next < len(b.commCalls) {
+			return b.errorf("not every member of the communicator has this call: record all ranks, with logging on throughout")
+		}
+		b.commCalls = nil
+	}
+	return nil
+}
+
+func (r *resolver) advance(b *builder) error {
+	for ; b.next < len(b.commCalls); b.next++ {
+		switch call := b.call(); {
+		case call.position("newcomm") >= 0:
+			return r.arrive(b)
+		case call.position("newgroup") >= 0:
+			if err := b.groups.derive(call); err != nil {
+				return b.errorf("%v", err)
+			}
+		case call.position("group") < 0:
+			delete(b.comms, call.number("comm"))
+		case call.name == "MPI_Group_free" || b.parent() == nil:
+			if call.number("group") != groupEmpty {
+				delete(b.groups, call.number("group"))
+			}
+		case call.name == "MPI_Comm_group":
+			b.groups[call.number("group")] = b.parent().group
+		default:
+			b.groups[call.number("group")] = b.parent().peers
+		}
+	}
+	return nil
+}
+
+// arrive brings a rank to a creating call, and carries it out if it is the last.
+func (r *resolver) arrive(b *builder) error {
+	parent := b.parent()
+	if parent == nil {
+		r.release(b, nil)
+		return nil
+	}
+	met := append(r.meetings[parent.comm], b)
+	if first := met[0]; first.call().call != b.call().call {
+		return b.errorf("another member of the communicator has a different call here (%s): record all ranks, with logging on throughout",
+			place(first.file, first.call()))
+	}
+	if r.meetings[parent.comm] = met; len(met) < len(parent.comm.Ranks) {
+		return nil
+	}
+	delete(r.meetings, parent.comm)
+	if b.call().name == "MPI_Intercomm_create" {
+		r.bridge(met)
+	} else {
+		r.split(met)
+	}
+	return nil
+}
+
+// release gives a rank the result of its call and lets it go on.
+func (r *resolver) release(b *builder, m *membership) {
+	b.comms[b.call().number("newcomm")] = m
+	b.created = append(b.created, m)
+	b.next++
+	r.ready = append(r.ready, b)
+}

@@ -1,0 +1,120 @@
+package dumpi
+
+import (
+	"errors"
+	"fmt"
+	"os"
+)
+
+const (
+	magic       = "\xff\xaa\xddDUMPI"
+	footerMagic = 0xF007FEE7
+	footerCalls = 291
+	smallBuffer = 4 << 10
+)
+
+// A version is major, minor and patch, a byte each.
+type version int
+
+const newestVersion version = 0xffffff
+
+// A rankFile is one rank's .bin file, and what its trailing blocks say.
+type rankFile struct {
+	path       string
+	body, end  int64 // offsets
+	version    version
+	typeSizes  []int32          // by datatype id
+	unrecorded map[string]int64 // calls that were counted but not logged, by name
+}
+
+func hasMagic(path string, offset int64) bool {
+	head := make([]byte, len(magic))
+	return readAt(path, head, offset) == nil && string(head) == magic
+}
+
+func openRankFile(path string) (*rankFile, error) {
+	head := make([]byte, len(magic))
+	if err := readAt(path, head, 0); err != nil && !errors.Is(err, errPastEnd) {
+		return nil, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &rankFile{path: path, body: int64(len(magic)), end: info.Size(), version: newestVersion}
+	if string(head) != magic {
+		return nil, f.damaged(0, "it does not start like a DUMPI rank file")
+	}
+	// The index is the magic and then up to seven offsets, of which the oldest
+	// files lack the first three.
+	for words := int64(7); words >= 4; words-- {
+		if at := info.Size() - 8*(words+1); at > 0 && hasMagic(path, at) {
+			return f, f.readIndex(at, int(words))
+		}
+	}
+	return nil, f.explainMissingIndex()
+}
+
+func (f *rankFile) readIndex(at int64, words int) error {
+	const sizes, header, body, footer = 0, 3, 4, 5
+	var offsets [7]int64
+	in := newInput(f.path, at+8, f.end, smallBuffer)
+	for i := len(offsets) - words; i < len(offsets); i++ {
+		if offsets[i] = in.int64(); offsets[i] < 0 || offsets[i] >= at {
+			return f.damaged(in.offset()-8, "the index points outside the file")
+		}
+	}
+	if offsets[body] == 0 || offsets[header] <= offsets[body] {
+		return f.damaged(at, "the index does not place the calls before the header")
+	}
+	f.body, f.end = offsets[body], offsets[header]
+	for _, block := range []struct {
+		offset int64
+		read   func(*input)
+	}{{offsets[header], f.readVersion}, {offsets[sizes], f.readTypeSizes}, {offsets[footer], f.readFooter}} {
+		if block.offset == 0 {
+			continue
+		}
+		in := newInput(f.path, block.offset, at, smallBuffer)
+		if block.read(&in); errors.Is(in.err, errPastEnd) {
+			return f.damaged(block.offset, "a table runs past the end of the file")
+		} else if in.err != nil {
+			return in.err
+		}
+	}
+	return nil
+}
+
+func (f *rankFile) readVersion(in *input) {
+	b := in.take(3)
+	f.version = version(b[0])<<16 | version(b[1])<<8 | version(b[2])
+}
+
+func (f *rankFile) readTypeSizes(in *input) { f.typeSizes = in.array(nil, 4) }
+
+func (f *rankFile) readFooter(in *input) {
+	if in.int64() != footerMagic {
+		return
+	}
+	in.skip(4 * footerCalls) // how often each was called
+	f.unrecorded = map[string]int64{}
+	for _, c := range calls[:footerCalls] {
+		if n := in.int32(); n > 0 && c != nil {
+			f.unrecorded[c.name] = int64(n)
+		}
+	}
+}
+
+// explainMissingIndex finds how far the calls of an unclosed file go.
+func (f *rankFile) explainMissingIndex() error {
+	d, calls := f.decoder(64<<10), 0
+	for d.next() == nil {
+		calls++
+	}
+	return fmt.Errorf("%s: offset %d: the file is cut short after %d calls and has no index: "+
+		"copy it again, or record a run that reaches MPI_Finalize", f.path, d.offset, calls)
+}
+
+func (f *rankFile) damaged(offset int64, format string, args ...any) error {
+	return fmt.Errorf("%s: offset %d: %s: the file is damaged, so copy or record it again", f.path, offset, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,198 @@
+package dumpi
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+)
+
+// Handles with a fixed meaning.
+const (
+	commNull, commWorld, commSelf = 1, 2, 3
+	groupEmpty                    = 2
+	requestNull                   = 1
+	datatypeNull                  = 1
+)
+
+// A reader turns one rank's records into calls for the lowering. The survey uses
+// it too, to follow the requests; it then knows no communicator and yields nothing.
+type reader struct {
+	*decoder
+	survey    *survey
+	surveying bool
+
+	calls []lower.Call // from the current record
+	given int
+	fault error // in the current record
+
+	running  bool  // between MPI_Init and MPI_Finalize, as far as the trace shows them
+	lastExit int64 // nanoseconds; -1 before the first timed record
+
+	comms    map[int]*membership // by handle
+	created  int                 // communicator-making calls so far
+	types    map[int]int64       // the sizes of the live derived datatypes
+	requests requests
+}
+
+func newReader(s *survey, bufferBytes int) *reader {
+	return &reader{
+		decoder: s.file.decoder(bufferBytes), survey: s, surveying: s.world == nil, running: true, lastExit: -1,
+		comms: map[int]*membership{commWorld: s.world, commSelf: s.self}, types: map[int]int64{}, requests: newRequests(),
+	}
+}
+
+// Next implements lower.Reader.
+func (r *reader) Next() (*lower.Call, error) {
+	for r.given == len(r.calls) {
+		if err := r.translateNext(); err != nil {
+			return nil, err
+		}
+	}
+	r.given++
+	return &r.calls[r.given-1], nil
+}
+
+// Place implements lower.Reader.
+func (r *reader) Place() string { return place(r.file, &r.record) }
+
+func place(f *rankFile, rec *record) string {
+	if rec.call == nil {
+		return f.path
+	}
+	return fmt.Sprintf("%s: offset %d: %s", f.path, rec.offset, rec.name)
+}
+
+// Fraction implements lower.Reader.
+func (r *reader) Fraction() float64 { return float64(r.offset) / float64(r.file.end) }
+
+func (r *reader) emit(c lower.Call) { r.calls = append(r.calls, c) }
+
+func (r *reader) skip(name string) { r.emit(lower.Call{Kind: lower.Skip, Name: name}) }
+
+func (r *reader) failf(format string, args ...any) {
+	if r.fault == nil {
+		r.fault = fmt.Errorf("%s: %s", r.Place(), fmt.Sprintf(format, args...))
+	}
+}
+
+func (r *reader) translateNext() error {
+	r.calls, r.given = r.calls[:0], 0
+	if err := r.next(); err != nil {
+		return err
+	}
+	r.countComputation()
+	if translate := translators[r.name]; translate != nil {
+		translate(r)
+	} else if isUnconverted(r.name) {
+		r.skip(r.name)
+		if r.position("request") >= 0 {
+			r.requests.foreign[r.number("request")] = true
+		}
+	}
+	return r.fault
+}
+
+// countComputation takes the gap since the previous call returned.
+func (r *reader) countComputation() {
+	const wrap = 1 << 16 * 1e9
+	if r.surveying {
+		r.survey.threaded = r.survey.threaded || r.thread != 0
+		r.survey.untimed = r.survey.untimed || !r.timed
+	}
+	if !r.timed {
+		return
+	}
+	if r.lastExit < 0 {
+		r.lastExit = r.entry
+	}
+	// Of the times that the wrapped seconds may stand for, take the nearest.
+	unwrap := func(t int64) int64 { return t + (r.lastExit-t+wrap/2)/wrap*wrap }
+	if gap := unwrap(r.entry) - r.lastExit; gap > 0 && r.running {
+		r.emit(lower.Call{Kind: lower.Compute, TimePS: gap * 1000})
+	}
+	r.lastExit = max(r.lastExit, unwrap(r.exit))
+}
+
+// translators handles the calls that matter, by name.
+var translators = func() map[string]func(*reader) {
+	all := map[string]func(*reader){}
+	add := func(translate func(*reader), names string) {
+		for _, name := range strings.Fields(names) {
+			all["MPI_"+name] = translate
+		}
+	}
+	add(func(r *reader) { r.emit(lower.Call{Kind: lower.Begin}) }, "Init Init_thread")
+	add(func(r *reader) { r.running = false }, "Finalize")
+
+	add((*reader).send, "Send Bsend Ssend Rsend")
+	add((*reader).receive, "Recv")
+	add((*reader).sendReceive, "Sendrecv Sendrecv_replace")
+	add((*reader).startRequest, "Isend Ibsend Issend Irsend Irecv")
+	add((*reader).definePersistent, "Send_init Bsend_init Ssend_init Rsend_init Recv_init")
+	add((*reader).startPersistent, "Start Startall")
+	add((*reader).completeAll, "Wait Test Waitall Testall")
+	add((*reader).completeSome, "Waitany Testany Waitsome Testsome")
+	add((*reader).cancel, "Cancel")
+	add((*reader).freeRequest, "Request_free")
+	add(func(r *reader) { r.requests.foreign[r.number("request")] = true }, "Grequest_start")
+	add((*reader).oneSided, "Put Get Accumulate")
+
+	for name := range collectiveOps {
+		all[name] = (*reader).collective
+	}
+	add((*reader).deriveType, "Type_contiguous Type_vector Type_hvector Type_create_hvector Type_create_indexed_block "+
+		"Type_indexed Type_hindexed Type_create_hindexed Type_struct Type_create_struct Type_create_subarray "+
+		"Type_dup Type_create_resized Type_create_darray")
+	add(func(r *reader) { delete(r.types, r.number("datatype")) }, "Type_free")
+
+	add((*reader).commCall, "Comm_dup Comm_create Comm_split Cart_create Cart_sub Graph_create Intercomm_create Intercomm_merge "+
+		"Comm_free Comm_disconnect Comm_group Comm_remote_group Group_free Group_union Group_intersection Group_difference "+
+		"Group_incl Group_excl Group_range_incl Group_range_excl")
+	add(func(r *reader) {
+		if r.surveying && r.number("comm") == commWorld {
+			r.survey.worldSize = r.number("size")
+		}
+	}, "Comm_size")
+	return all
+}()
+
+// isUnconverted is true for calls that move data or wait for other ranks and
+// have no counterpart in the output.
+func isUnconverted(name string) bool {
+	switch name {
+	case "MPI_Win_fence", "MPI_Win_post", "MPI_Win_start", "MPI_Win_complete", "MPI_Win_wait", "MPI_Win_lock", "MPI_Win_unlock",
+		"MPI_Comm_spawn", "MPI_Comm_spawn_multiple", "MPI_Comm_connect", "MPI_Comm_accept", "MPI_Comm_join":
+		return true
+	}
+	return strings.HasPrefix(name, "MPI_File_") && !strings.HasSuffix(name, "_end") &&
+		(strings.Contains(name, "read") || strings.Contains(name, "write"))
+}
+
+// isCommunication is true for the calls whose absence changes the output.
+func isCommunication(name string) bool {
+	switch name {
+	case "MPI_Init", "MPI_Init_thread", "MPI_Finalize", "MPI_Comm_size":
+		return false
+	}
+	return translators[name] != nil || isUnconverted(name)
+}
+
+// commCall leaves the work to the survey, which has all ranks at hand.
+func (r *reader) commCall() {
+	switch {
+	case r.surveying:
+		r.survey.commCalls = append(r.survey.commCalls, r.clone())
+	case r.position("newcomm") >= 0:
+		r.comms[r.number("newcomm")] = r.survey.created[r.created]
+		r.created++
+	case r.name == "MPI_Comm_free" || r.name == "MPI_Comm_disconnect":
+		delete(r.comms, r.number("comm"))
+	}
+}
+
+func (r *reader) oneSided() {
+	if r.number("targetrank") >= 0 {
+		r.emit(lower.Call{Kind: lower.OneSided, Name: r.name, Bytes: r.bytes(r.number("origincount"), r.number("origintype"))})
+	}
+}

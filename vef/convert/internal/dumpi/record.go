@@ -1,0 +1,99 @@
+package dumpi
+
+import (
+	"slices"
+	"strings"
+)
+
+// endMark is the id that follows the last record.
+const endMark = 293
+
+// A call is the layout of one kind of record.
+type call struct {
+	name   string
+	fields []field
+}
+
+// A field is one argument of a call. All numbers are big-endian. The codes:
+//
+//	b h i q    1 byte, 2 unsigned bytes (a handle), 4 signed, 8 signed
+//	B H I      a 4-byte length, then that many b, h or i
+//	II         a length, then that many I
+//	s ss sss   a length and text; a length and that many s, or ss
+//	S          the statuses, if the record's mask says that they were logged
+type field struct {
+	name, code string
+	atRoot     bool // present only in the record of the call's root
+}
+
+// layout reads fields written as code or name:code, with ? before those at the root only.
+func layout(name, fields string) *call {
+	c := &call{name: name}
+	for _, text := range strings.Fields(fields) {
+		text, atRoot := strings.CutPrefix(text, "?")
+		name, code, named := strings.Cut(text, ":")
+		if !named {
+			name, code = "", text
+		}
+		c.fields = append(c.fields, field{name, code, atRoot})
+	}
+	return c
+}
+
+const maxFields = 10
+
+// A record is one logged call. Fields that are absent read as 0 or empty.
+type record struct {
+	*call
+	offset      int64 // in the file
+	thread      int
+	timed       bool
+	entry, exit int64 // nanoseconds, whose seconds wrap at 2^16
+
+	numbers  [maxFields]int64
+	arrays   [maxFields][]int32 // an II is flattened
+	statuses []status
+}
+
+type status struct {
+	source, tag int32 // the tag is -1 in the oldest files
+	cancelled   bool
+}
+
+// position returns where the call has a field of one of these names, or -1.
+func (c *call) position(names ...string) int {
+	for i := range c.fields {
+		for _, name := range names {
+			if c.fields[i].name == name {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// number returns a field that the call has, under one of these names.
+func (r *record) number(names ...string) int { return int(r.numbers[r.position(names...)]) }
+
+func (r *record) array(names ...string) []int32 { return r.arrays[r.position(names...)] }
+
+// isRoot reports whether the fields marked atRoot are present.
+func (r *record) isRoot() bool { return r.number("commrank", "oldcommrank") == r.number("root") }
+
+// status returns nil if the program ignored it.
+func (r *record) status(i int) *status {
+	if i < len(r.statuses) {
+		return &r.statuses[i]
+	}
+	return nil
+}
+
+// clone returns a record that outlives the decoder's next.
+func (r *record) clone() *record {
+	c := *r
+	for i := range c.arrays {
+		c.arrays[i] = slices.Clone(c.arrays[i])
+	}
+	c.statuses = nil
+	return &c
+}

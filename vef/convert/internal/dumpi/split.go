@@ -1,0 +1,156 @@
+package dumpi
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+)
+
+// A ballot restates a rank's creating call as MPI_Comm_split would have it: the
+// ranks of one colour form a communicator, ordered by key and then by old rank.
+type ballot struct {
+	*builder
+	colour, key int // a negative colour joins nothing
+	side        int // names the rank's group in the parent
+	rank        int // in the parent
+	dims        []int32
+}
+
+func (b *builder) ballot() ballot {
+	call, parent := b.call(), b.parent()
+	v := ballot{builder: b, side: parent.group[0], rank: parent.rank}
+	switch call.name {
+	case "MPI_Comm_dup":
+		v.dims = parent.dims
+	case "MPI_Comm_split":
+		v.colour, v.key = call.number("color"), call.number("key")
+	case "MPI_Comm_create":
+		group := b.groups[call.number("group")]
+		if v.key = slices.Index(group, b.index); v.key < 0 {
+			v.colour = -1
+		} else if !parent.remote {
+			v.colour = group[0] // the groups given may differ, if they are disjoint
+		}
+	case "MPI_Cart_create":
+		v.dims = call.array("dims")
+	case "MPI_Cart_sub":
+		v.colour, v.dims = cartSub(parent, call.array("remain_dims"))
+	case "MPI_Intercomm_merge":
+		if call.number("high") != 0 {
+			v.key = 1
+		}
+	}
+	if call.number("newcomm") <= commNull { // also those left out of a grid or a graph
+		v.colour = -1
+	}
+	return v
+}
+
+// cartSub colours a rank by its coordinates in the dimensions that are dropped.
+func cartSub(parent *membership, remain []int32) (colour int, dims []int32) {
+	if len(remain) != len(parent.dims) || len(remain) > 0 && slices.Min(parent.dims) < 1 {
+		return -1, nil
+	}
+	rest := parent.rank
+	for i, size := range slices.Backward(parent.dims) { // the last dimension runs fastest
+		if remain[i] != 0 {
+			dims = slices.Insert(dims, 0, size)
+		} else {
+			colour = colour*int(size) + rest%int(size)
+		}
+		rest /= int(size)
+	}
+	return max(colour, -1), dims
+}
+
+// split carries out a creating call at which all members have arrived.
+func (r *resolver) split(met []*builder) {
+	ballots := make([]ballot, len(met))
+	for i, b := range met {
+		ballots[i] = b.ballot()
+	}
+	staysRemote := met[0].parent().remote && met[0].call().name != "MPI_Intercomm_merge"
+	slices.SortFunc(ballots, func(a, b ballot) int {
+		if staysRemote {
+			return cmp.Or(a.colour-b.colour, a.side-b.side, a.key-b.key, a.rank-b.rank)
+		}
+		return cmp.Or(a.colour-b.colour, a.key-b.key, a.side-b.side, a.rank-b.rank)
+	})
+	for len(ballots) > 0 {
+		members, firstSide := 0, 0
+		for ; members < len(ballots) && ballots[members].colour == ballots[0].colour; members++ {
+			if !staysRemote || ballots[members].side == ballots[0].side {
+				firstSide++
+			}
+		}
+		if ballots[0].colour >= 0 {
+			r.found(ballots[:members], firstSide)
+		} else {
+			for _, v := range ballots[:members] {
+				r.release(v.builder, nil)
+			}
+		}
+		ballots = ballots[members:]
+	}
+}
+
+// found makes a communicator of these ranks, in order. If the first side is not
+// all of them, it is an intercommunicator between that and the rest.
+func (r *resolver) found(members []ballot, firstSide int) {
+	comm := &lower.Comm{}
+	for _, v := range members {
+		comm.Ranks = append(comm.Ranks, v.index)
+	}
+	for i, v := range members {
+		m := &membership{comm: comm, rank: i, dims: v.dims, group: comm.Ranks[:firstSide], peers: comm.Ranks[firstSide:]}
+		if m.remote = firstSide < len(members); !m.remote {
+			m.peers = m.group
+		} else if i >= firstSide {
+			m.rank, m.group, m.peers = i-firstSide, m.peers, m.group
+		}
+		r.release(v.builder, m)
+	}
+}
+
+// A bridge names one side of MPI_Intercomm_create by the two leaders, as ranks
+// of the world.
+type bridge struct{ from, to, tag int }
+
+// bridge joins one side, all of which has arrived, with the other once that has too.
+func (r *resolver) bridge(side []*builder) {
+	slices.SortFunc(side, func(a, b *builder) int { return a.parent().rank - b.parent().rank })
+	key, known := bridgeOf(side)
+	if !known {
+		for _, b := range side {
+			r.release(b, nil)
+		}
+		return
+	}
+	mirror := bridge{key.to, key.from, key.tag}
+	other := r.bridges[mirror]
+	if other == nil {
+		r.bridges[key] = side
+		return
+	}
+	delete(r.bridges, mirror)
+	var members []ballot
+	for _, b := range slices.Concat(other, side) {
+		members = append(members, ballot{builder: b})
+	}
+	r.found(members, len(other))
+}
+
+// bridgeOf reads the arguments that only a side's leader gives.
+func bridgeOf(side []*builder) (key bridge, known bool) {
+	index := side[0].call().number("localleader")
+	if index < 0 || index >= len(side) {
+		return key, false
+	}
+	leader, call := side[index], side[index].call()
+	via, remote := leader.comms[call.number("remotecomm")], call.number("remoteleader")
+	if via == nil || remote < 0 || remote >= len(via.peers) {
+		return key, false
+	}
+	return bridge{leader.index, via.peers[remote], call.number("tag")}, true
+}
