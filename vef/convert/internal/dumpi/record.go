@@ -40,7 +40,7 @@ func layout(name, fields string) *call {
 	return c
 }
 
-const maxFields = 10
+const maxFields = 11 // of MPI_Comm_spawn_multiple
 
 // A record is one logged call. Fields that are absent read as 0 or empty.
 type record struct {

@@ -1,0 +1,206 @@
+package analysis
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func newReplay(t *testing.T, trace string, settings ...string) *replay.Replay {
+	c := must(config.Preset(config.DefaultPreset))
+	for _, s := range settings {
+		key, value, _ := strings.Cut(s, "=")
+		must(0, c.Set(key, value))
+	}
+	loaded := must(vef.Load(t.Context(), strings.NewReader(trace), "t.vef"))
+	t.Cleanup(func() { loaded.Close() })
+	return must(replay.New(c, loaded))
+}
+
+func lulesh() string { return string(must(os.ReadFile("../samples/lulesh-8.vef"))) }
+
+func files(dir string) (names []string) {
+	for _, e := range must(os.ReadDir(dir)) {
+		names = append(names, e.Name())
+	}
+	return names
+}
+
+func TestDocsDescribeEveryColumn(t *testing.T) {
+	dir := t.TempDir()
+	must(Record(t.Context(), newReplay(t, lulesh()), Options{Dir: dir}))
+	docs := string(must(os.ReadFile("../docs/results.md")))
+	for _, path := range must(filepath.Glob(filepath.Join(dir, "*.parquet"))) {
+		data := must(os.ReadFile(path))
+		var inFile, inDocs []string
+		for _, f := range must(parquet.OpenFile(strings.NewReader(string(data)), int64(len(data)))).Schema().Fields() {
+			kind := map[parquet.Kind]string{parquet.Int64: "int", parquet.ByteArray: "string", parquet.Boolean: "bool"}[f.Type().Kind()]
+			if f.Optional() {
+				kind += " or null"
+			}
+			inFile = append(inFile, f.Name()+" "+kind)
+		}
+		_, section, _ := strings.Cut(docs, "\n## "+strings.TrimSuffix(filepath.Base(path), ".parquet")+"\n")
+		section, _, _ = strings.Cut(section, "\n## ")
+		for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| ([a-z ]+) \\| \\S").FindAllStringSubmatch(section, -1) {
+			inDocs = append(inDocs, row[1]+" "+row[2])
+		}
+		if diff := cmp.Diff(inFile, inDocs); diff != "" {
+			t.Errorf("%s: -file +docs:\n%s", filepath.Base(path), diff)
+		}
+	}
+	if got := files(dir); len(got) != 7 {
+		t.Errorf("the run folder holds %v", got)
+	}
+}
+
+func TestFolderHoldsWhatTheReplayReported(t *testing.T) {
+	settings := []string{"host.slots=2", "replay.warmup=1ms", "replay.until=30ms", "link.rate=1Mbps"}
+	var want []replay.Message
+	must(newReplay(t, lulesh(), settings...).Run(t.Context(), replay.Options{Messages: func(rows []replay.Message) error {
+		want = append(want, rows...)
+		return nil
+	}}))
+	dir := t.TempDir()
+	live := must(Record(t.Context(), newReplay(t, lulesh(), settings...), Options{Dir: dir}))
+	run := must(Open(dir))
+	var got []replay.Message
+	for m, err := range run.Messages() {
+		got = append(got, must(m, err))
+	}
+	if diff := cmp.Diff(want, got); diff != "" || live.Unfinished == 0 {
+		t.Errorf("%d unfinished\n%s", live.Unfinished, diff)
+	}
+	if diff := cmp.Diff(live, must(run.Report(t.Context())), cmp.AllowUnexported(Report{})); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestManyRowGroupsReadBack(t *testing.T) {
+	dir, rows := t.TempDir(), make([]message, 300_000)
+	for i := range rows {
+		rows[i] = message{ID: int64(i), Kind: []string{"p2p", "barrier", "reduce"}[i/7%3], Finish: unit.Time(i%5 - 1)}
+	}
+	w := must(messagesTable.Create(dir))
+	for batch := range slices.Chunk(rows, 999) {
+		must(0, w.Write(batch))
+	}
+	must(0, w.Close())
+	read := 0
+	for m, err := range messagesTable.Rows(dir) {
+		if err != nil || m != rows[read] {
+			t.Fatalf("row %d is %+v (%v), want %+v", read, m, err, rows[read])
+		}
+		read++
+	}
+	if read != len(rows) {
+		t.Errorf("read %d of %d rows", read, len(rows))
+	}
+}
+
+// Three 1 us packets meet at one port. Alone, each would take 1.3 us.
+func TestReport(t *testing.T) {
+	const trace = "VEF3 4 4 0 0 0 0 1000\n0 0 3 1000 0 0 -1\n1 1 3 1000 0 0 -1\n2 2 3 1000 0 0 -1\n3 3 3 0 2 700 2"
+	report := must(Record(t.Context(), newReplay(t, trace, "link.rate=8Gbps", "packet.header=0"), Options{}))
+	const want = `status        complete
+fabric        fat-tree, 4 hosts, 1 switch, 8Gbps links
+makespan      4 us
+job 0         t.vef: 4 tasks, done at 4 us, waiting 82.5% of the time
+traffic       3 messages, 3 kB in 3 packets
+message time  median 2.3 us, 99th percentile 3.3 us, max 3.3 us
+slowdown      median 1.77, 99th percentile 2.54, max 2.54
+time went to  56.5% bare transfer, 0.0% waiting at the source, 43.5% waiting in the network
+busiest port  7 (switch0 to host3), sending 75.0% of the time
+`
+	if diff := cmp.Diff(want, report.String()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOnlyAnEarlierRunIsReplaced(t *testing.T) {
+	record := func(dir string, force bool, settings ...string) error {
+		_, err := Record(t.Context(), newReplay(t, lulesh(), settings...), Options{Dir: dir, Force: force})
+		return err
+	}
+	dir := filepath.Join(t.TempDir(), "a", "run é")
+	must(0, record(dir, false))
+	must(0, os.WriteFile(filepath.Join(dir, "notes.txt"), nil, 0o666))
+	must(0, os.Mkdir(filepath.Join(dir, stagePrefix+"killed"), 0o777))
+	if err := record(dir, false); err == nil || !strings.Contains(err.Error(), "--force") {
+		t.Errorf("without force: %v", err)
+	}
+	must(0, record(dir, true, "output.tables=tasks"))
+	if got, want := files(dir), []string{"config.toml", "notes.txt", "run.json", "tasks.parquet"}; !slices.Equal(got, want) {
+		t.Errorf("the folder holds %v, want %v", got, want)
+	}
+	if report := must(must(Open(dir)).Report(t.Context())); report.Delay != nil || len(report.Jobs) != 1 {
+		t.Errorf("with only the tasks table: %+v", report)
+	}
+
+	foreign := t.TempDir()
+	must(0, os.WriteFile(filepath.Join(foreign, "run.json"), []byte(`{"schema_version": 1}`), 0o666))
+	if err := record(foreign, true); err == nil || !strings.Contains(err.Error(), "never replaced") || len(files(foreign)) != 1 {
+		t.Errorf("another program's folder: %v, %v", err, files(foreign))
+	}
+}
+
+func TestFailedRunLeavesNothingAndHarmsNothing(t *testing.T) {
+	const endless = "VEF3 1 1 0 0 0 0 1000\n0 0 0 0 0 1000000000000 -1"
+	parent := t.TempDir()
+	must(Record(t.Context(), newReplay(t, lulesh()), Options{Dir: filepath.Join(parent, "old")}))
+	for _, name := range []string{"old", "new"} {
+		if _, err := Record(t.Context(), newReplay(t, endless, "replay.compute_scale=1e9"), Options{Dir: filepath.Join(parent, name), Force: true}); err == nil {
+			t.Fatal("a run past the end of time did not fail")
+		}
+	}
+	if old := filepath.Join(parent, "old"); len(files(parent)) != 1 || len(files(old)) != 7 || must(Open(old)).Summary().Messages != 1383 {
+		t.Errorf("left %v and %v", files(parent), files(old))
+	}
+}
+
+func TestDamagedFolderIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	must(Record(t.Context(), newReplay(t, lulesh()), Options{Dir: dir}))
+	path := filepath.Join(dir, "messages.parquet")
+	whole := must(os.ReadFile(path))
+	flipped := slices.Clone(whole)
+	flipped[len(whole)/3] ^= 0xff
+	for name, data := range map[string][]byte{
+		"cut": whole[:len(whole)/2], "flipped": flipped, "another table": must(os.ReadFile(filepath.Join(dir, "tasks.parquet"))),
+	} {
+		must(0, os.WriteFile(path, data, 0o666))
+		if _, err := must(Open(dir)).Report(t.Context()); err == nil || !strings.Contains(err.Error(), path+" is damaged") {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	must(0, os.WriteFile(path, whole, 0o666))
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := must(Open(dir)).Report(cancelled); !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelled: %v", err)
+	}
+	must(0, os.WriteFile(filepath.Join(dir, "run.json"), []byte(`{"schema_version": 2}`), 0o666))
+	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "upgrade") {
+		t.Errorf("a newer schema: %v", err)
+	}
+}

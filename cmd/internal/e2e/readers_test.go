@@ -1,0 +1,87 @@
+//go:build unix
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// On this fabric a byte takes 1 ns, and a lone message 300 ns more. Task 0 sends
+// one message, and one that is cut off by the time limit. Task 1 enters a
+// barrier that task 0 never reaches.
+const (
+	tinyRun = `vef-replay tiny.vef -o run --set link.rate=8Gbps --set packet.header=0 --set packet.mtu=1000 ` +
+		`--set replay.until=5000003us --set series.interval=5s --set series.ports=0 --set job.0.class=3`
+	tinyTrace = `VEF3 2 2 1 1 2 0 1000
+C0 0 1
+0 0 1 500 4 0 -1
+1 0 1 9000 1 5000000000 0
+G0 C0 6 0 0 0 1 9000000000 1
+G0 C0 6 1 0 0 2 0 0
+`
+)
+
+func TestOtherReadersSeeTheRightValues(t *testing.T) {
+	if out, err := exec.Command("python3", "-c", "import duckdb, pandas, pyarrow").CombinedOutput(); err != nil {
+		missing(t, "python3 with duckdb, pandas and pyarrow", fmt.Errorf("%w: %s", err, out))
+	}
+	s := newShell(t)
+	s.write("tiny.vef", tinyTrace)
+	s.ok(tinyRun)
+	want := map[string][]string{
+		"messages": {
+			"0 0 p2p null 0 1 0 1 500 500 3 0 0 800000 800000 0 0 0 null null 0 0 False",
+			"0 3 barrier 0 1 0 1 0 0 0 3 800000 800000 1101000 301000 0 0 0 null 0 0 0 False",
+			"0 1 p2p null 0 1 0 1 9000 2000 3 5000000000000 5000000000000 null 9300000 null null 0 null null 0 0 False",
+		},
+		"tasks":       {"0 0 0 0 5000003000000 0 null", "0 1 1 0 0 5000003000000 null"},
+		"collectives": {"0 0 1 barrier dissemination 0 2 null 0 800000 null"},
+		"ports": {
+			"0 host0 0 0 0 switch0 0 1 null 8000000000 null 3500 4 3500000 0 9000 0 0 0",
+			"1 host1 0 0 1 switch0 1 1 null 8000000000 null 1 1 1000 0 0 0 0 0",
+			"2 switch0 0 1 null host0 0 0 0 8000000000 null 1 1 1000 0 1 0 0 0",
+			"3 switch0 1 1 null host1 0 0 1 8000000000 null 3500 4 3300000 0 1000 0 0 0",
+		},
+		"series": {"0 0 5000000000000 500 1 500000 0 500 0 0 0", "0 5000000000000 3000000 3000 3 3000000 0 9000 0 0 0"},
+	}
+	for reader, got := range readTables(s) {
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s:\n%s", reader, diff)
+		}
+	}
+
+	// Several row groups, and an empty table.
+	const messages = 140_000
+	var trace strings.Builder
+	fmt.Fprintf(&trace, "VEF3 2 %d 0 0 0 0 1000\n", messages)
+	for id := range messages {
+		fmt.Fprintln(&trace, id, 0, 1, id%1000+1, 0, id*1000, -1)
+	}
+	s.write("long.vef", trace.String())
+	s.ok("vef-replay long.vef -o run --force --set output.tables=messages,collectives")
+	for reader, got := range readTables(s) {
+		if len(got["messages"]) != messages || len(got["collectives"]) != 0 {
+			t.Fatalf("%s reads %d messages and %d collectives", reader, len(got["messages"]), len(got["collectives"]))
+		}
+		for id, row := range got["messages"] {
+			if want := fmt.Sprintf("0 %d p2p null 0 1 0 1 %d %[2]d 0 %d ", id, id%1000+1, id*1_000_000); !strings.HasPrefix(row, want) {
+				t.Fatalf("%s: row %d is %s, want %s...", reader, id, row, want)
+			}
+		}
+	}
+}
+
+// readTables returns the rows of run's tables as text, by reader and table.
+func readTables(s shell) (rows map[string]map[string][]string) {
+	must(0, json.Unmarshal([]byte(s.ok(`python3 "$ROOT/cmd/internal/e2e/testdata/read_tables.py" run`)), &rows))
+	if len(rows) != 3 {
+		s.Fatalf("%d readers answered", len(rows))
+	}
+	return rows
+}

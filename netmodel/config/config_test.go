@@ -1,0 +1,148 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func resolve(settings string, hosts int) (Config, error) {
+	c, err := Preset(DefaultPreset)
+	for _, s := range strings.Fields(settings) {
+		if key, value, _ := strings.Cut(s, "="); err == nil {
+			err = c.Set(key, value)
+		}
+	}
+	if err != nil {
+		return c, err
+	}
+	return c.Resolve(hosts)
+}
+
+func load(t *testing.T, text string) (Config, string, error) {
+	path := filepath.Join(t.TempDir(), "f.toml")
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	c, _ := Preset(DefaultPreset)
+	err := c.Load(path)
+	return c, filepath.Dir(path), err
+}
+
+func TestOpenTopologyHoldsTheHosts(t *testing.T) {
+	for _, c := range []struct {
+		settings             string
+		hosts, radix, levels int
+	}{
+		{"", 1, 2, 1}, {"", 7, 8, 1}, {"", 64, 64, 1}, {"", 65, 12, 2}, {"", 2048, 64, 2}, {"", 2049, 22, 3}, {"", 100_000, 74, 3},
+		{"topology.radix=16", 1024, 16, 3},
+		{"topology.levels=3", 1024, 16, 3},
+		{"topology.oversubscription=3:1", 20, 12, 2},
+		{"topology.kind=single-switch topology.hosts=4 topology.kind=fat-tree", 4, 4, 1},
+	} {
+		got, err := resolve(c.settings, c.hosts)
+		if err != nil || got.Topology.Radix != c.radix || got.Topology.Levels != c.levels {
+			t.Errorf("%d hosts with %q: %+v (%v), want radix %d and %d levels", c.hosts, c.settings, got.Topology, err, c.radix, c.levels)
+		}
+	}
+}
+
+func TestBadSettingsNameTheKeyAndTheRemedy(t *testing.T) {
+	for settings, want := range map[string]string{
+		"link.rte=1Gbps":                   `unknown key "link.rte": did you mean link.rate?`,
+		"mtu=9000":                         "did you mean packet.mtu?",
+		"job.1.host=3":                     "did you mean job.1.hosts?",
+		"job.hosts=3":                      "did you mean job.0.hosts?",
+		"link.rate=100":                    `link.rate is "100", but must be a rate such as 100Gbps`,
+		"link.delay=0":                     "must be from 1ns to",
+		"replay.compute_scale=NaN":         "must be from 0 to",
+		"replay.until=0":                   "or none",
+		"topology.radix=1000000":           "must be from 2 to 8192",
+		"topology.radix=5":                 "must be even",
+		"switch.architecture=crossbar":     "must be one of input-queued, voq",
+		"collectives.gather=ring":          "must be one of linear, binomial, or auto",
+		"output.tables=messages,packet":    `"packet" must be one of messages`,
+		"job.0.hosts=3-1":                  "rising ranges",
+		"job.0.hosts=0-3,2":                "must not list 2 twice",
+		"job.0.hosts=0-999999999999":       "must hold numbers under",
+		"switch.buffer=4KiB":               "raise it to at least 4122B",
+		"queues.count=64":                  "in each of queues.count=64 lanes",
+		"topology.leaves=4":                "set topology.kind=leaf-spine",
+		"topology.kind=leaf-spine":         "set topology.leaves, topology.spines and topology.hosts_per_leaf",
+		"replay.warmup=1s replay.until=1s": "leaves nothing to measure",
+
+		"topology.radix=512 topology.levels=3":         "makes over 4194304 hosts",
+		"topology.radix=8 topology.oversubscription=3": "whole number of up links",
+	} {
+		if _, err := resolve(settings, 8); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v\nwant %s", settings, err, want)
+		}
+	}
+	c, _ := Preset(DefaultPreset)
+	c.Packet.MTU = 0
+	if _, err := c.Resolve(1); err == nil || !strings.Contains(err.Error(), "packet.mtu") {
+		t.Errorf("a field assigned directly: got %v", err)
+	}
+}
+
+func TestSavedConfigurationLoadsBack(t *testing.T) {
+	want, err := resolve(`seed=-7 topology.oversubscription=1.5 link.rate=53.125Gbps link.delay=1.001ns switch.speedup=2 queues.scheme=dbbm
+		replay.eager_limit=0 replay.compute_scale=0.1 collectives.alltoall=bruck output.tables=none series.ports=9,1-3
+		job.1.hosts=5,0-2 job.1.start=3ms job.1.trace=/a'b"c\é`, 100)
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := want.TOML()
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, _, err := load(t, string(text))
+	if err == nil {
+		got, err = got.Resolve(1)
+	}
+	if len(got.Output.Tables) == 0 {
+		got.Output.Tables = nil
+	}
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
+func TestFilesAsPeopleWriteThem(t *testing.T) {
+	c, dir, err := load(t, "\ufeffpreset = 'InfiniBand'\r\n\r\n[Link]\r\n\tRate = '400 gbps'\r\n[[job]]\r\ntrace = 'a.vef'\r\n[[job]]\r\nhosts = [4, 2]")
+	if err != nil || c.Link.Rate != 400e9 || c.Jobs[0].Trace != filepath.Join(dir, "a.vef") || !slices.Equal(c.Jobs[1].Hosts, []int{4, 2}) {
+		t.Errorf("got %+v, %v", c, err)
+	}
+	for text, want := range map[string]string{
+		"[link]\nrate = 100Gbps\n":  "f.toml:2: ",
+		"[link]\nspeed = '1Gbps'\n": `f.toml: unknown key "link.speed"`,
+		"seed = 1\nSEED = 2\n":      "seed is given twice",
+		"preset = 'myrinet'\n":      "the presets are infiniband",
+	} {
+		if _, _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestDocsListExactlyTheKeys(t *testing.T) {
+	text, err := os.ReadFile("../../docs/configuration.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var documented, keys []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z_.N]+)` \\|").FindAllStringSubmatch(string(text), -1) {
+		documented = append(documented, strings.Replace(row[1], ".N.", ".0.", 1))
+	}
+	for _, s := range (&Config{Jobs: make([]Job, 1)}).settings() {
+		keys = append(keys, s.key())
+	}
+	if diff := cmp.Diff(slices.Sorted(slices.Values(keys)), slices.Sorted(slices.Values(documented))); diff != "" {
+		t.Errorf("-code +docs:\n%s", diff)
+	}
+}

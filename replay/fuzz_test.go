@@ -1,0 +1,32 @@
+package replay_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef"
+)
+
+// Any text is either refused with its line, or runs to an end.
+func FuzzLoadAndRun(f *testing.F) {
+	f.Add("VEF3 3 3 2 2 5 0 1000\nC0 0 1 2\nC1 2 0\n0 0 1 86 4 40 -1\nG0 C1 3 2 64 70 0 7 -1\n2 1 1 0 2 5 0\nG0 C1 3 0 6 0 1 3 0\n" +
+		"G1 C0 7 0 9 1 1 0 0\nG1 C0 7 1 5 0 1 0 2\nG1 C0 7 2 0 0 3 1 G0\n1 0 2 0 3 1 G0\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if r, err := vef.NewReader(strings.NewReader(text), ""); err == nil && r.Header().Tasks > 1000 {
+			t.Skip("valid, but slow")
+		}
+		tr, err := vef.Load(t.Context(), strings.NewReader(text), "f.vef")
+		if err != nil {
+			if _, ok := errors.AsType[*vef.Error](err); !ok {
+				t.Errorf("%v names no line", err)
+			}
+			return
+		}
+		defer tr.Close()
+		if r, err := replay.Ideal(t.Context(), tr, nil); err == nil && r.Summary.Unfinished != 0 {
+			t.Errorf("messages are lost: %+v", r.Summary)
+		}
+	})
+}

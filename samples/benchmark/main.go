@@ -1,0 +1,147 @@
+//go:build unix
+
+// Benchmark times vefkit's commands as whole processes, in turns with a peer
+// simulator, and prints the table of docs/performance.md. Run it from the
+// repository's root:
+//
+//	go run ./samples/benchmark -htsim PATH/htsim_roce
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+func main() {
+	htsim := flag.String("htsim", "", "`path` of htsim_roce; without it only vefkit is timed")
+	runs := flag.Int("runs", 5, "runs of each job, of which the median is shown")
+	flag.Parse()
+	if err := run(*htsim, max(*runs, 1)); err != nil {
+		fmt.Fprintln(os.Stderr, "benchmark:", err)
+		os.Exit(1)
+	}
+}
+
+// A job is a command, and a piece of output that shows that it did all its work.
+type job struct {
+	name    string
+	command []string
+	proof   string
+	times   int // that the proof must appear
+	samples []sample
+}
+
+type sample struct {
+	cpu, wall time.Duration
+	peakMB    float64
+}
+
+func run(htsim string, runs int) error {
+	samples, err := filepath.Abs("samples")
+	if err != nil {
+		return err
+	}
+	matrix := filepath.Join(samples, "benchmark", "perm_1024.cm")
+	if _, err := os.Stat(matrix); err != nil {
+		return fmt.Errorf("run this from the repository's root: %w", err)
+	}
+	dir, err := os.MkdirTemp("", "vefkit-benchmark-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if out, err := exec.Command("go", "build", "-o", dir, "./cmd/vef-replay").CombinedOutput(); err != nil {
+		return fmt.Errorf("building: %w\n%s", err, out)
+	}
+	if err := errors.Join(writePermutation(dir, matrix), writePingPong(dir, "short.vef", 1e5), writePingPong(dir, "long.vef", 1e7)); err != nil {
+		return err
+	}
+
+	replay := func(name, trace, threads string, messages int, args ...string) *job {
+		command := []string{filepath.Join(dir, "vef-replay"), trace, "--threads", threads, "-o", "run", "--force", "--json"}
+		return &job{name: name, command: append(command, args...), proof: fmt.Sprintf(`"messages": %d,`, messages), times: 1}
+	}
+	fabric := "--fabric=" + filepath.Join(samples, "fabrics", "reference.toml")
+	jobs := []*job{
+		replay("Reference job, one thread", "permutation.vef", "1", 1024, fabric),
+		replay("Reference job, two threads", "permutation.vef", "2", 1024, fabric),
+		replay("LULESH on 1,024 hosts", filepath.Join(samples, "lulesh-8.vef"), "1", 1383, fabric, "--set=job.0.placement=random"),
+		replay("100,000 ping-pong messages", "short.vef", "1", 1e5),
+		replay("10,000,000 ping-pong messages", "long.vef", "1", 1e7),
+	}
+	if htsim != "" {
+		if htsim, err = filepath.Abs(htsim); err != nil {
+			return err
+		}
+		options := strings.Fields("-nodes 1024 -linkspeed 100000 -mtu 4000 -hop_latency 1 -strat ecmp_host -paths 1 " +
+			"-queue_type lossless_input -pfc_thresholds 12 15 -q 1000 -end 5000")
+		jobs = slices.Insert(jobs, 0, &job{
+			name: "Reference job, htsim_roce", command: append([]string{htsim, "-tm", matrix}, options...), proof: "finished at", times: 1024,
+		})
+	}
+	for i := range runs {
+		fmt.Fprintf(os.Stderr, "run %d of %d\n", i+1, runs)
+		for _, j := range jobs {
+			if err := j.measure(dir); err != nil {
+				return fmt.Errorf("%s: %w", j.name, err)
+			}
+		}
+	}
+	report(jobs, htsim != "")
+	return nil
+}
+
+func (j *job) measure(dir string) error {
+	cmd := exec.Command(j.command[0], j.command[1:]...)
+	cmd.Dir, cmd.Stderr = dir, os.Stderr
+	start := time.Now()
+	out, err := cmd.Output()
+	if err != nil {
+		return err
+	}
+	if n := bytes.Count(out, []byte(j.proof)); n != j.times {
+		return fmt.Errorf("it did not do all its work: %q appears %d times in its output instead of %d", j.proof, n, j.times)
+	}
+	state := cmd.ProcessState
+	peakMB := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1e6
+	if runtime.GOOS != "darwin" { // which counts bytes, where the others count KiB
+		peakMB *= 1024
+	}
+	j.samples = append(j.samples, sample{state.UserTime() + state.SystemTime(), time.Since(start), peakMB})
+	return nil
+}
+
+func (j *job) median(of func(sample) float64) float64 {
+	sorted := slices.SortedFunc(slices.Values(j.samples), func(a, b sample) int { return cmp.Compare(of(a), of(b)) })
+	return of(sorted[len(sorted)/2])
+}
+
+func report(jobs []*job, peerFirst bool) {
+	cpu := func(s sample) float64 { return s.cpu.Seconds() }
+	fmt.Println("| Job | CPU s | Wall s | Peak MB |\n|---|---|---|---|")
+	for _, j := range jobs {
+		fmt.Printf("| %s | %.2f | %.2f | %.0f |\n", j.name, j.median(cpu),
+			j.median(func(s sample) float64 { return s.wall.Seconds() }), j.median(func(s sample) float64 { return s.peakMB }))
+	}
+	if !peerFirst {
+		return
+	}
+	var ratios []float64
+	for i, peer := range jobs[0].samples {
+		ratios = append(ratios, cpu(peer)/cpu(jobs[1].samples[i]))
+	}
+	slices.Sort(ratios)
+	fmt.Printf("\nOn one thread vefkit takes %.1f times less CPU than htsim_roce (the median of %d pairs, from %.1f to %.1f).\n",
+		ratios[len(ratios)/2], len(ratios), ratios[0], ratios[len(ratios)-1])
+}

@@ -1,0 +1,321 @@
+package dumpi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+)
+
+// convert returns the VEF text of a run, which it has checked.
+func convert(t testing.TB, path string) (string, lower.Report, error) {
+	ctx, quiet := context.Background(), func(float64) {}
+	trace, err := Open(ctx, path, quiet)
+	if err != nil {
+		return "", lower.Report{}, err
+	}
+	out, _ := vef.NewWriter(trace.Ranks())
+	defer out.Close()
+	report, err := lower.Lower(ctx, trace, out, quiet)
+	if err != nil {
+		return "", report, err
+	}
+	var text strings.Builder
+	if err := out.Encode(ctx, &text); err != nil {
+		t.Fatal(err)
+	}
+	_, err = vef.Load(ctx, strings.NewReader(text.String()), "output")
+	return text.String(), report, err
+}
+
+// waits lists, for each task, the sizes of the messages that it waits for.
+func waits(text string) []string {
+	in, _ := vef.NewReader(strings.NewReader(text), "")
+	got, sizes := make([]string, in.Header().Tasks), map[int64]int64{}
+	for r, err := in.Read(); err == nil; r, err = in.Read() {
+		if r.Dep == vef.AfterReceive {
+			got[r.Task] = strings.TrimSpace(fmt.Sprint(got[r.Task], " ", sizes[r.DepID]))
+		}
+		if !r.Collective {
+			sizes[r.ID] = r.Bytes
+		}
+	}
+	return got
+}
+
+// ring has each of so many ranks run a preamble, send 10 + its rank in the world
+// to the next rank of communicator 9, and receive from any.
+func ring(ranks int, preamble func(rank int) (calls string, next int)) (programs []string) {
+	for rank := range ranks {
+		calls, next := preamble(rank)
+		if next >= 0 {
+			calls += fmt.Sprintf("; Send comm=9 dest=%d count=%d; Recv comm=9 source=-1", next, 10+rank)
+		}
+		programs = append(programs, calls)
+	}
+	return programs
+}
+
+func TestWhoWaitsForWhat(t *testing.T) {
+	for _, c := range []struct {
+		name     string
+		programs []string
+		want     string
+		guesses  int64
+	}{{
+		name: "split into odd and even with reversed keys", // 4 2 0 and 5 3 1
+		programs: ring(6, func(r int) (string, int) {
+			return fmt.Sprintf("Comm_split color=%d key=%d newcomm=9", r%2, -r), (2 - r/2 + 1) % 3
+		}),
+		want: "12|13|14|15|10|11", guesses: 6,
+	}, {
+		name: "columns of a 2 by 3 grid that leaves a rank out",
+		programs: ring(7, func(r int) (string, int) {
+			if r == 6 {
+				return "Cart_create dims=2,3 newcomm=1", -1
+			}
+			return "Cart_create dims=2,3 newcomm=4; Comm_dup oldcomm=4 newcomm=5; Cart_sub oldcomm=5 remain_dims=1,0 newcomm=9", 1 - r/3
+		}),
+		want: "13|14|15|10|11|12|", guesses: 6,
+	}, {
+		name: "group algebra", // (4 2 0) and (1 3), without 2: 4 0 1 3
+		programs: ring(5, func(r int) (string, int) {
+			return "Comm_group group=3; Group_range_incl group=3 ranges=4,0,-2 newgroup=4; Group_difference group1=3 group2=4 newgroup=5; " +
+				"Group_union group1=4 group2=5 newgroup=6; Group_excl group=6 ranks=1 newgroup=7; " +
+				"Group_intersection group1=7 group2=3 newgroup=8; Comm_create group=8 newcomm=9", []int{2, 3, -1, 0, 1}[r]
+		}),
+		want: "14|10||11|13", guesses: 4,
+	}, {
+		name: "an intercommunicator addresses the other side",
+		programs: ring(4, func(r int) (string, int) {
+			return fmt.Sprintf("Comm_split color=%d newcomm=4; Intercomm_create localcomm=4 remoteleader=%d newcomm=5; "+
+				"Comm_dup oldcomm=5 newcomm=9", r/2, 2-r/2*2), 1 - r%2
+		}),
+		want: "13|12|11|10", guesses: 4,
+	}, {
+		name: "a merge puts the high side last", // 2 3 0 1
+		programs: ring(4, func(r int) (string, int) {
+			return fmt.Sprintf("Comm_split color=%d newcomm=4; Intercomm_create localcomm=4 remoteleader=%d newcomm=5; "+
+				"Intercomm_merge comm=5 high=%d newcomm=9", r/2, 2-r/2*2, 1-r/2), r
+		}),
+		want: "12|13|10|11", guesses: 4,
+	}, {
+		name: "one tag on a communicator and its duplicate, under different handles",
+		programs: []string{
+			"Comm_dup newcomm=4; Send dest=1 count=11; Send dest=1 count=22 comm=4",
+			"Comm_dup oldcomm=3 newcomm=4; Comm_dup newcomm=5; Recv comm=5; Recv",
+		},
+		want: "|22 11",
+	}, {
+		name: "the status decides a wildcard",
+		programs: []string{
+			"Irecv source=-1 tag=-1 request=2; Irecv source=-1 request=3; Waitsome requests=1,2,3 outcount=2 indices=1,2 statuses=2,7,0,1,0,0",
+			"Send count=11", "Init; Send count=22 tag=7 at=5",
+		},
+		want: "22 11||",
+	}, {
+		name: "one handle for two live sends, a null request and failed tests",
+		programs: []string{
+			"Isend dest=1 count=11 request=2; Isend dest=1 count=22 request=2; Waitall requests=2,1,2",
+			"Irecv request=2; Irecv request=3;" + strings.Repeat("Test request=2; Testany requests=2,3 index=-32766;", 5000) +
+				"Waitany requests=2,3 index=1; Test request=2 flag=1",
+		},
+		want: "|22 11",
+	}, {
+		name: "persistent requests act at each start",
+		programs: []string{
+			"Ssend_init dest=1 count=11 request=2; Start request=2; Wait request=2; Wait request=2; Startall requests=2; Request_free request=2",
+			"Recv_init request=2; Start request=2; Wait request=2; Start request=2; Testall requests=2 flag=1",
+		},
+		want: "|11 11",
+	}, {
+		name: "cancels",
+		programs: []string{
+			"Isend dest=1 count=11 request=2; Cancel request=2; Wait request=2 status=0,0,1; Send dest=1 count=22; Send dest=1 count=33",
+			"Irecv request=2; Cancel request=2; Wait request=2; Irecv request=2; Cancel request=2; Wait request=2 status=0,0,0; Recv",
+		},
+		want: "|22 33",
+	}, {
+		name:     "null peers of both MPI families",
+		programs: []string{"Sendrecv dest=-2 source=-2; Sendrecv_replace dest=-1 source=-1 status=-1,-1,0; Recv source=1", "Bsend count=11"},
+		want:     "11|",
+	}, {
+		name: "derived datatypes under a reused id",
+		programs: []string{
+			"Type_vector count=3 blocklength=2 stride=99 oldtype=14 newtype=28; Send dest=1 count=2 datatype=28; " +
+				"Type_create_struct blocklengths=1,4 oldtypes=28,9 newtype=29; Type_free datatype=28; Send dest=1 count=1 datatype=29; " +
+				"Type_create_subarray subsizes=2,5 oldtype=29 newtype=28; Type_indexed lengths=1,2 oldtype=28 newtype=30; " +
+				"Rsend dest=1 count=1 datatype=30",
+			"Recv; Recv; Recv",
+		},
+		want: "|96 64 1920",
+	}, {
+		name: "alltoallv with zeros, and in place",
+		programs: []string{
+			"Alltoallv sendcounts=0,3 recvcounts=0,0; Alltoallv sendtype=1 recvcounts=1,7",
+			"Alltoallv sendcounts=0,9 recvcounts=3,9; Alltoallv sendtype=1 recvcounts=7,1",
+		},
+		want: "7|3 7",
+	}} {
+		text, report, err := convert(t, writeRun(t, c.programs...))
+		if err != nil {
+			t.Errorf("%s: %v", c.name, err)
+		} else if got := strings.Join(waits(text), "|"); got != c.want || report.Guesses != c.guesses || len(report.Skipped) > 0 {
+			t.Errorf("%s: waits %q, want %q; %+v", c.name, got, c.want, report)
+		}
+	}
+}
+
+func TestCollectiveLinesAndComputation(t *testing.T) {
+	// The seconds wrap between the second call and the third. Roots give their own block in place.
+	const start, end = "Initialized at=65000; Init at=65534; Comm_split key=%d newcomm=4 at=65535;", "Finalize at=4; Finalized at=9"
+	text, _, err := convert(t, writeRun(t,
+		fmt.Sprintf(start, 1)+"Gatherv comm=4 commrank=1 root=1 sendtype=1 recvcounts=3,5 at=1; Scatter root=1 recvcount=7 at=1;"+
+			"Allgather sendtype=1 recvcount=2 at=1; Allreduce at=1;"+end,
+		fmt.Sprintf(start, 0)+"Gatherv comm=4 root=1 sendcount=3 at=1; Scatter commrank=1 root=1 sendcount=7 recvtype=1 at=1;"+
+			"Allgather sendtype=1 recvcount=2 at=1; Allreduce at=1;"+end,
+	))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range []string{
+		"C1 1 0", "G0 C1 3 0 5 8 0 3000000000 -1", "G0 C1 3 1 3 0 0 3000000000 -1", "G1 C0 4 0 0 7 3 0 G0", "G1 C0 4 1 14 7 3 0 G0",
+		"G2 C0 5 1 2 4 3 0 G1", "G3 C0 6 0 0 0 3 0 G2", "1 1 0 3 3000000000 G3",
+	} {
+		if !strings.Contains(text, line+"\n") {
+			t.Errorf("no line %q in\n%s", line, text)
+		}
+	}
+}
+
+func TestWhatCannotBeConvertedIsCounted(t *testing.T) {
+	_, report, err := convert(t, writeRun(t, "Put origincount=8; Get targetrank=-2; File_iwrite request=5; Wait request=5; Wait request=6; Bcast comm=7"))
+	want := map[string]int64{"MPI_Put": 1, "MPI_File_iwrite": 1, "MPI_Wait" + unknownRequest: 1, "MPI_Bcast" + unknownComm: 1}
+	if diff := cmp.Diff(want, report.Skipped); err != nil || diff != "" || report.OneSidedBytes != 8 {
+		t.Errorf("%v, %+v\n%s", err, report, diff)
+	}
+}
+
+func TestImpossibleRunsAreRefused(t *testing.T) {
+	huge := "Type_vector count=2000000000 blocklength=2000000000 newtype=28; Send count=3 datatype=28"
+	for want, programs := range map[string][]string{
+		"run-0000.bin: offset 47: MPI_Send: 3 items of datatype 28 are more than 2^63 bytes": {huge},
+		"the file gives no size for datatype 40":                                             {"Send count=1 datatype=40"},
+		"rank 5 is not among the 2 of its communicator":                                      {"Send dest=5", ""},
+		"ranks are missing: MPI_Comm_size in":                                                {"Comm_size size=4", ""},
+		"MPI_Comm_dup: not every member of the communicator has this call":                   {"Comm_dup newcomm=4", ""},
+		"another member of the communicator has a different call":                            {"Comm_dup newcomm=4", "Comm_split newcomm=4"},
+		"it takes rank 3 from a group of 1":                                                  {"Comm_group group=3; Group_incl group=3 ranks=3"},
+	} {
+		if _, _, err := convert(t, writeRun(t, programs...)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v\nwant %s", err, want)
+		}
+	}
+}
+
+// A translator that asks for a field which its call lacks would panic.
+func TestEveryCallCanBeRead(t *testing.T) {
+	for _, c := range calls {
+		if c == nil {
+			continue
+		}
+		program := "Comm_group group=0; " + strings.TrimPrefix(c.name, "MPI_") +
+			" dims=1 sendcounts=0 recvcounts=0 sendtypes=5 recvtypes=5 source=-2 size=1 newcomm=4 remotecomm=7 index=-1"
+		if _, _, err := convert(t, writeRun(t, program)); err != nil {
+			t.Errorf("%s: %v", c.name, err)
+		}
+	}
+}
+
+func TestFindingTheRun(t *testing.T) {
+	dir := writeRun(t, "Barrier", "Barrier")
+	meta := filepath.Join(dir, "renamed.META")
+	writeFile(t, meta, []byte("\ufeffNumProcs = 2\r\n\r\nfileprefix=/scratch/elsewhere/run\r\n"))
+	for _, path := range []string{dir, meta, filepath.Join(dir, "run-0001.bin")} {
+		if _, report, err := convert(t, path); err != nil || report.Collectives["barrier"] != 2 || !Detect(path) {
+			t.Errorf("%s: %+v, %v", path, report, err)
+		}
+	}
+	writeFile(t, filepath.Join(dir, "other-0000.bin"), encodeRank(""))
+	writeFile(t, meta, []byte("numprocs=3\nfileprefix=run"))
+	for path, want := range map[string]string{dir: "holds 2 DUMPI runs (other, run)", meta: "had 3, but there are files for 2, and none for rank 2"} {
+		if _, _, err := convert(t, path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", path, err, want)
+		}
+	}
+}
+
+const damageable = "Init; Comm_group group=3; Group_range_incl group=3 ranges=0,0,1 newgroup=4; Comm_create group=4 newcomm=5; " +
+	"Cart_create dims=1,1 newcomm=6; Cart_sub oldcomm=6 remain_dims=0,1 newcomm=7; Irecv source=-1 request=2; Send count=4; " +
+	"Waitsome requests=2 outcount=1 indices=0 statuses=0,0,0; Alltoallv sendcounts=1 recvcounts=1; Gatherv recvcounts=2 comm=7; Finalize"
+
+func TestDamageNamesTheFileAndOffset(t *testing.T) {
+	whole, path := encodeRank(damageable), filepath.Join(t.TempDir(), "run-0000.bin")
+	for length := range len(whole) {
+		writeFile(t, path, whole[:length])
+		if _, _, err := convert(t, path); err == nil || !strings.HasPrefix(err.Error(), path+": offset ") {
+			t.Fatalf("cut to %d bytes: %v", length, err)
+		}
+	}
+	for at := range whole {
+		for _, value := range []byte{0x01, 0x7f, 0xff} {
+			damaged := append([]byte(nil), whole...)
+			damaged[at] = value
+			writeFile(t, path, damaged)
+			if _, _, err := convert(t, path); err != nil && !strings.Contains(err.Error(), path) {
+				t.Errorf("byte %d set to %#x: %v", at, value, err)
+			}
+		}
+	}
+}
+
+func FuzzConvert(f *testing.F) {
+	f.Add(encodeRank(damageable))
+	path := filepath.Join(f.TempDir(), "run-0000.bin")
+	f.Fuzz(func(t *testing.T, data []byte) {
+		writeFile(t, path, data)
+		if _, _, err := convert(t, path); err != nil && !strings.Contains(err.Error(), path) {
+			t.Error(err)
+		}
+	})
+}
+
+// The counts are those of dumpi2ascii.
+func TestSingleRanksOfLargerJobsDecodeToTheirEndMark(t *testing.T) {
+	const dir = "../../../../../shared/data/public/dumpi/"
+	if _, err := os.Stat(dir); err != nil {
+		if os.Getenv("CI") != "" {
+			t.Fatal(err)
+		}
+		t.Skip("needs the reference traces: ", err)
+	}
+	for name, want := range map[string][3]int64{
+		"doe-bigfft-onerank/BigFFT.bin":       {49, 0, 0},
+		"doe-minidft-onerank/MiniDFT.bin":     {13565, 641, 6143632},
+		"doe-multigrid-onerank/MultiGrid.bin": {2447, 1144, 3045248},
+	} {
+		file, err := openRankFile(dir + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got [3]int64 // records, sends and their bytes
+		r := newReader(&survey{file: file, outcomes: map[int64]outcome{}}, smallBuffer)
+		for err = r.translateNext(); err == nil; err = r.translateNext() {
+			if got[0]++; r.position("dest") >= 0 {
+				got[1], got[2] = got[1]+1, got[2]+r.outgoing().bytes
+			}
+		}
+		if !errors.Is(err, io.EOF) || got != want {
+			t.Errorf("%s: %v and %v, want %v", name, got, err, want)
+		}
+	}
+}

@@ -1,0 +1,212 @@
+package lower
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/vefkit/vefkit/vef"
+)
+
+// A program has a string for each rank, of calls separated by semicolons:
+//
+//	compute NS; send PEER TAG BYTES; recv PEER TAG; irecv PEER TAG REQUEST; wait REQUEST
+//	barrier; bcast ROOT BYTES; scan BYTES; alltoallv SENDS... RECEIVES...; scatterreduce SENDS...
+type program struct {
+	ranks []string
+	world *Comm
+}
+
+func (p program) Ranks() int { return len(p.ranks) }
+
+func (p program) Read(rank int) Reader {
+	r := &callList{rank: rank}
+	for text := range strings.SplitSeq(p.ranks[rank], ";") {
+		words, n := append(strings.Fields(text), ""), make([]int64, 8)
+		for i, word := range words[1:] {
+			n[i], _ = strconv.ParseInt(word, 10, 64)
+		}
+		c := Call{Kind: Collective, Name: words[0], Comm: p.world, Rank: rank, Peer: int(n[0]), Tag: int(n[1])}
+		switch size := len(p.ranks); words[0] {
+		case "":
+			continue
+		case "compute":
+			c = Call{Kind: Compute, TimePS: n[0] * 1000}
+		case "send":
+			c.Kind, c.Bytes = Send, n[2]
+		case "irecv":
+			c.Kind, c.Request, c.MaybeNull = Post, n[2], c.Peer == Any
+		case "recv":
+			c.Kind, c.Request, c.Blocking, c.MaybeNull = Post, -1, true, c.Peer == Any
+			r.calls, c = append(r.calls, c), Call{Kind: Wait, Request: -1}
+		case "wait":
+			c = Call{Kind: Wait, Request: n[0]}
+		case "barrier":
+			c.Op = Barrier
+		case "bcast":
+			c.Op, c.Root, c.Bytes = Broadcast, int(n[0]), n[1]
+		case "scan":
+			c.Op, c.Bytes = Scan, n[0]
+		case "alltoallv":
+			c.Op, c.Sends, c.Receives = Alltoallv, n[:size], n[size:]
+		case "scatterreduce":
+			c.Op, c.Sends = ReduceScatter, n[:size]
+		}
+		r.calls = append(r.calls, c)
+	}
+	return r
+}
+
+type callList struct {
+	rank, read int
+	calls      []Call
+}
+
+func (l *callList) Place() string     { return fmt.Sprintf("rank%d:%d", l.rank, l.read) }
+func (l *callList) Fraction() float64 { return 0 }
+
+func (l *callList) Next() (*Call, error) {
+	if l.read == len(l.calls) {
+		return nil, io.EOF
+	}
+	l.read++
+	return &l.calls[l.read-1], nil
+}
+
+// lower returns each task's story in words that do not depend on the ids: +NS for
+// computation, >DST:BYTES for a send, <BYTES for a wait, and a collective's name.
+func lower(t *testing.T, ranks ...string) ([]string, Report, error) {
+	p := program{ranks, &Comm{}}
+	for i := range ranks {
+		p.world.Ranks = append(p.world.Ranks, i)
+	}
+	out, _ := vef.NewWriter(len(ranks))
+	defer out.Close()
+	report, err := Lower(t.Context(), p, out, func(float64) {})
+	if err != nil {
+		return nil, report, err
+	}
+	var text strings.Builder
+	if err := out.Encode(t.Context(), &text); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := vef.Load(t.Context(), strings.NewReader(text.String()), "out"); err != nil {
+		t.Fatal(err, "\n", &text)
+	}
+	in, _ := vef.NewReader(strings.NewReader(text.String()), "out")
+	stories, sizes := make([]string, len(ranks)), map[int64]int64{}
+	for r, err := in.Read(); err == nil; r, err = in.Read() {
+		story := &stories[r.Task]
+		if r.Dep == vef.AfterReceive {
+			*story += fmt.Sprint(" <", sizes[r.DepID]) // 0 unless the order is causal
+		}
+		if r.TimePS > 0 {
+			*story += fmt.Sprint(" +", r.TimePS/1000)
+		}
+		if r.Collective {
+			*story += " " + r.Op.String()
+		} else if sizes[r.ID] = r.Bytes; !r.IsMarker() {
+			*story += fmt.Sprintf(" >%d:%d", r.Dst, r.Bytes)
+		}
+		*story = strings.TrimSpace(*story)
+	}
+	return stories, report, nil
+}
+
+func TestLowering(t *testing.T) {
+	for _, c := range []struct {
+		name        string
+		ranks, want []string
+		warning     string
+	}{{
+		name:  "computation stays on its side of a wait",
+		ranks: []string{"compute 5; recv 1 0; compute 7; recv 1 0; compute 9", "send 0 0 11; compute 3; send 0 0 22"},
+		want:  []string{"+5 <11 +7 <22 +9", ">0:11 +3 >0:22"},
+	}, {
+		name:  "receives match in the order of posting, by tag",
+		ranks: []string{"irecv 1 0 1; irecv 1 0 2; recv 1 5; wait 2; wait 1", "send 0 0 11; send 0 0 22; send 0 5 33"},
+		want:  []string{"<33 <22 <11", ">0:11 >0:22 >0:33"},
+	}, {
+		name:  "to itself",
+		ranks: []string{"send 0 0 8; send 0 1 0; recv 0 1; recv 0 0"},
+		want:  []string{">0:8 <8"},
+	}, {
+		name:    "a wildcard takes the earliest message",
+		ranks:   []string{"compute 99; recv -1 0; recv -1 0", "compute 50; send 0 0 11", "compute 20; send 0 0 22"},
+		want:    []string{"+99 <22 <11", "+50 >0:11", "+20 >0:22"},
+		warning: "was guessed: 2",
+	}, {
+		name:    "a wildcard leaves what a later receive needs",
+		ranks:   []string{"recv -1 0; recv 1 0", "send 0 0 11", "compute 20; send 0 0 22"},
+		want:    []string{"<22 <11", ">0:11", "+20 >0:22"},
+		warning: "was guessed: 1",
+	}, {
+		name:    "a wildcard takes nothing from beyond a collective",
+		ranks:   []string{"recv -1 0; bcast 1 4; recv -1 0", "bcast 1 4; send 0 0 11", "compute 20; send 0 0 22; bcast 1 4"},
+		want:    []string{"<22 broadcast <11", "broadcast >0:11", "+20 >0:22 broadcast"},
+		warning: "was guessed: 2",
+	}, {
+		name:  "any tag from one source is no guess",
+		ranks: []string{"recv 1 -1; recv 1 -1", "send 0 9 11; send 0 3 22"},
+		want:  []string{"<11 <22", ">0:11 >0:22"},
+	}, {
+		name:    "MPICH's null peer at the edge of a halo",
+		ranks:   []string{"irecv -1 0 1; irecv 1 0 2; wait 1; wait 2; send 1 0 5; recv 1 0", "send 0 0 11; recv 0 0; send 0 0 22"},
+		want:    []string{"<11 >1:5 <22", ">0:11 <5 >0:22"},
+		warning: "MPI_PROC_NULL, for want of a send: 1",
+	}, {
+		name:    "a send that nobody receives",
+		ranks:   []string{"send 1 0 11", ""},
+		want:    []string{">1:11", ""},
+		warning: "sent all the same: 1",
+	}, {
+		name:    "a non-blocking receive with no send",
+		ranks:   []string{"irecv 1 0 1; wait 1; send 1 0 11", "recv 0 0"},
+		want:    []string{">1:11", "<11"},
+		warning: "dropped for want of a send: 1, the first at rank0:2",
+	}, {
+		name:    "a root that runs ahead of its broadcast",
+		ranks:   []string{"bcast 0 4; send 1 0 11", "recv 0 0; bcast 0 4"},
+		want:    []string{"broadcast >1:11", "<11 broadcast"},
+		warning: "must return before other ranks enter",
+	}, {
+		name:  "alltoallv keeps its sizes and skips its zeros",
+		ranks: []string{"alltoallv 9 1 0 9 0 4", "alltoallv 0 0 2 1 0 0", "alltoallv 4 0 0 0 2 0"},
+		want:  []string{">1:1 <4", ">2:2 <1", ">0:4 <2"},
+	}, {
+		name:  "scan",
+		ranks: []string{"scan 8", "scan 8", "scan 8"},
+		want:  []string{">1:8 >2:8", ">2:8 <8", "<8 <8"},
+	}, {
+		name:  "reduce-scatter",
+		ranks: []string{"scatterreduce 1 0 3", "scatterreduce 1 0 3", "scatterreduce 1 0 3"},
+		want:  []string{">2:3 <1 <1", ">2:3 >0:1", ">0:1 <3 <3"},
+	}} {
+		got, report, err := lower(t, c.ranks...)
+		if diff := cmp.Diff(c.want, got); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", c.name, err, diff)
+		}
+		if all := strings.Join(report.Warnings, "\n"); !strings.Contains(all, c.warning) || len(report.Warnings) != min(len(c.warning), 1) {
+			t.Errorf("%s: warnings %q, want %q", c.name, all, c.warning)
+		}
+	}
+}
+
+func TestImpossibleProgramsAreRefused(t *testing.T) {
+	for want, ranks := range map[string][]string{
+		"rank0:2: rank 0 waits for a message from rank 1 with tag 7, which is never sent": {"recv 1 7", "send 0 8 1"},
+		"rank1:2: rank 1 waits for a message from rank 0 with tag 0\n":                    {"recv 1 0; send 1 0 1", "recv 0 0; send 0 0 1"},
+		"rank0:1: rank 0 waits in a barrier that 1 of its 2 ranks have entered":           {"barrier", "compute 1"},
+		"rank0:1: only 1 of the 2 ranks have this bcast":                                  {"bcast 0 4", ""},
+		"rank1:1: this is bcast with root 0, but another rank has barrier":                {"barrier", "bcast 0 4"},
+		"rank0:1: the size in bytes is 4611686018427387904":                               {"send 0 0 4611686018427387904"},
+	} {
+		if _, _, err := lower(t, ranks...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v\nwant %s", err, want)
+		}
+	}
+}
