@@ -1,7 +1,7 @@
 version: "2"
 linters:
   default: standard
-  enable: [errorlint, misspell, revive, unconvert, unparam]
+  enable: [errorlint, revive, unconvert, unparam]
   exclusions:
     presets: [std-error-handling]
 formatters:

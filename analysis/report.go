@@ -48,7 +48,7 @@ type DelayReport struct {
 	NetworkWaitShare float64 `json:"network_wait_share"`
 }
 
-// A Distribution's percentiles may be up to 0.1% high; the rest is exact.
+// A Distribution describes many values. Its percentiles may be up to 0.1% high.
 type Distribution struct {
 	Mean float64 `json:"mean"`
 	P50  float64 `json:"p50"`

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"errors"
 	"io"
 	"math"
 
@@ -110,7 +111,7 @@ func (t *task) proceed() {
 func (t *task) run() {
 	for ; ; t.remember() {
 		if err := t.program.Next(&t.step); err != nil {
-			if err != io.EOF {
+			if !errors.Is(err, io.EOF) {
 				t.thread.err = err
 			}
 			t.program = nil

@@ -2,6 +2,7 @@ package vef
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/vefkit/vefkit/vef/internal/idset"
@@ -24,7 +25,7 @@ func (l *loader) checkDependencies(ctx context.Context, task int, inbound *idset
 		recalled = map[int64]int{} // uses left, by recordKey
 	)
 	for ctx.Err() == nil {
-		if _, err := program.next(&s); err == io.EOF {
+		if _, err := program.next(&s); errors.Is(err, io.EOF) {
 			return l.eachInbound(task, inbound.Remove)
 		} else if err != nil {
 			return err

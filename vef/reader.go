@@ -60,7 +60,7 @@ func (r *Reader) Header() Header { return r.header }
 // is an [*Error].
 func (r *Reader) Read() (Record, error) {
 	if err := r.nextLine(); err != nil {
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			err = r.checkEnd()
 		}
 		return Record{}, err
@@ -117,7 +117,7 @@ func (r *Reader) readDependency(rec *Record) {
 
 func (r *Reader) readHeader() (communicators int64, err error) {
 	if err := r.nextLine(); err != nil {
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			err = r.errorf("the trace is empty; it must start with %s", headerLayout)
 		}
 		return 0, err
@@ -149,7 +149,7 @@ func (r *Reader) readHeader() (communicators int64, err error) {
 
 func (r *Reader) readCommunicator() error {
 	if err := r.nextLine(); err != nil {
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			err = r.errorf("the trace ends among its communicators: it is cut short, so copy or record it again")
 		}
 		return err

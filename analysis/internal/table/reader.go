@@ -69,7 +69,7 @@ func (t *Table[Row]) readGroup(group parquet.RowGroup, indexes []int, yield func
 			// Values point into their page, so each lot is used before the next is read.
 			for done := 0; done < len(rows) && c.set != nil; {
 				n, err := readers[i].ReadValues(values[:len(rows)-done])
-				if n == 0 || err != nil && err != io.EOF {
+				if n == 0 || err != nil && !errors.Is(err, io.EOF) {
 					return fmt.Errorf("column %s ends early: %w", c.name, cmp.Or(err, io.ErrUnexpectedEOF))
 				}
 				c.set(rows[done:done+n], values)

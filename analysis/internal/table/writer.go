@@ -21,7 +21,7 @@ var fastZstd = &zstd.Codec{Level: zstd.SpeedFastest}
 type Writer[Row any] struct {
 	table   *Table[Row]
 	file    *os.File
-	out     *parquet.Writer
+	out     *parquet.GenericWriter[any]
 	values  []parquet.Value
 	grouped int // rows in the open row group
 }
@@ -33,7 +33,7 @@ func (t *Table[Row]) Create(dir string) (*Writer[Row], error) {
 		return nil, err
 	}
 	// Plain pages of version 1 are what every reader knows.
-	out := parquet.NewWriter(file, t.schema(), parquet.Compression(fastZstd), parquet.DefaultEncoding(&parquet.Plain),
+	out := parquet.NewGenericWriter[any](file, t.schema(), parquet.Compression(fastZstd), parquet.DefaultEncoding(&parquet.Plain),
 		parquet.DataPageVersion(1), parquet.PageBufferSize(pageBytes))
 	return &Writer[Row]{table: t, file: file, out: out, values: make([]parquet.Value, batchRows)}, nil
 }

@@ -35,10 +35,7 @@ def cell(value: object) -> str:
 def main(folder: Path) -> None:
     readers: list[Callable[[Path], Rows]] = [with_pyarrow, with_pandas, with_duckdb]
     tables = sorted(folder.glob("*.parquet"))
-    rows = {
-        read.__name__: {t.stem: [" ".join(map(cell, row)) for row in read(t)] for t in tables}
-        for read in readers
-    }
+    rows = {read.__name__: {t.stem: [" ".join(map(cell, row)) for row in read(t)] for t in tables} for read in readers}
     json.dump(rows, sys.stdout)
 
 

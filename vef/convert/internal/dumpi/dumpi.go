@@ -7,6 +7,7 @@ package dumpi
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -75,7 +76,7 @@ func surveyRank(ctx context.Context, path string) (*survey, error) {
 	}
 	s := &survey{file: file, outcomes: map[int64]outcome{}}
 	for r := newReader(s, 256<<10); ctx.Err() == nil; {
-		if err := r.translateNext(); err == io.EOF {
+		if err := r.translateNext(); errors.Is(err, io.EOF) {
 			return s, nil
 		} else if err != nil {
 			return nil, err

@@ -59,7 +59,7 @@ func readAt(path string, p []byte, offset int64) error {
 		return err
 	}
 	defer file.Close()
-	if _, err = file.ReadAt(p, offset); err == io.EOF {
+	if _, err = file.ReadAt(p, offset); errors.Is(err, io.EOF) {
 		return errPastEnd
 	}
 	return err

@@ -3,6 +3,7 @@ package lower
 import (
 	"container/heap"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -91,7 +92,7 @@ func (l *lowering) resume(r *rank) {
 func (l *lowering) run(r *rank) error {
 	for range 256 {
 		call, err := r.next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			r.done = true
 			return r.located(l.writeMarker(r))
 		}

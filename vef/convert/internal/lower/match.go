@@ -173,7 +173,7 @@ func (l *lowering) countSurplus() error {
 	for _, r := range l.ranks {
 		for reader := l.source.Read(r.index); l.ctx.Err() == nil; {
 			c, err := reader.Next()
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				break
 			}
 			if err != nil {
