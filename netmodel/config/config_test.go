@@ -122,6 +122,7 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 		"[link]\nrate = 100Gbps\n":  "f.toml:2: ",
 		"[link]\nspeed = '1Gbps'\n": `f.toml: unknown key "link.speed"`,
 		"seed = 1\nSEED = 2\n":      "seed is given twice",
+		"# nothing\n":               "sets no key",
 		"preset = 'myrinet'\n":      "the presets are infiniband",
 	} {
 		if _, _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {

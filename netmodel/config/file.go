@@ -76,6 +76,9 @@ func (c *Config) apply(text []byte, path string) error {
 	}
 	values := map[string]string{}
 	err := flatten("", tree, values)
+	if len(values) == 0 {
+		err = errors.New("the file sets no key: copy it again, or leave it out")
+	}
 	if name, ok := values["preset"]; ok && err == nil {
 		delete(values, "preset")
 		*c, err = Preset(name)

@@ -47,7 +47,8 @@ func (p *Progress) Update(fraction float64, label string) {
 	}
 	p.next = time.Now().Add(progressPeriod)
 	if p.bar == nil {
-		p.bar = progressbar.NewOptions(progressSteps, progressbar.OptionSetWriter(p.terminal), progressbar.OptionSetWidth(20))
+		p.bar = progressbar.NewOptions(progressSteps,
+			progressbar.OptionSetWriter(p.terminal), progressbar.OptionSetWidth(20), progressbar.OptionUseANSICodes(true))
 	}
 	p.bar.Describe(label)
 	_ = p.bar.Set(min(int(fraction*progressSteps), progressSteps-1)) // a bar that cannot be drawn harms nothing
