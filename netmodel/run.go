@@ -98,7 +98,7 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (Outc
 			work += handled
 		case step == unit.MaxTime:
 			return Outcome{}, fmt.Errorf("simulated time has reached its limit of %d days: "+
-				"lower replay.compute_scale, raise the rates, or set replay.until", unit.MaxTime/unit.Second/86400)
+				"the traces' times, once scaled, or their transfers are too long", unit.MaxTime/unit.Second/86400)
 		case step == r.until:
 			return r.finish(Limited, step)
 		default:

@@ -21,7 +21,8 @@ type Call struct {
 	// vector in a broadcast or a reduction, its own block in a gather, scatter
 	// or allgather, and all that it sends to others in an alltoall.
 	Bytes int64
-	// Shares holds each rank's share, or is nil if they all equal Bytes.
+	// Shares holds each rank's share, or is nil if they all equal Bytes. The caller
+	// must not change it.
 	Shares []int64
 }
 
@@ -126,6 +127,8 @@ func (c *openCollective) conflict(r *Record, rank int, share int64, isRoot bool,
 		return fmt.Sprintf("the sizes make both this task and that of line %d the root of the %s: correct them", c.parts[c.root].line, r.Op)
 	case r.Op == Barrier && r.Bytes+r.RecvBytes > 0:
 		return "a barrier carries no bytes: set both sizes to 0"
+	case r.Op == Allreduce && r.Bytes != r.RecvBytes:
+		return fmt.Sprintf("an allreduce sends and receives the same size, not %d and %d: make them agree", r.Bytes, r.RecvBytes)
 	case r.Op == Alltoall && r.RecvBytes > 1:
 		return fmt.Sprintf("an alltoall's receive size is 0 (the send size is for each peer) or 1 (it is the total), not %d", r.RecvBytes)
 	case !r.Op.sharesMayDiffer() && share != firstShare:
@@ -149,6 +152,8 @@ func (l *loader) closeCollective(c *openCollective) error {
 	switch {
 	case op.HasRoot() && c.root < 0 && largest > 0:
 		return l.errorf(c.line, "G%d: no task's sizes make it the root of the %s: give the root its sizes", c.first.ID, op)
+	case sum == 0 && (c.root >= 0 || op == Allgather && c.first.RecvBytes > 0):
+		return l.errorf(c.line, "G%d: the %s has a sum, but every task's own block is 0 bytes: give the blocks their sizes", c.first.ID, op)
 	case op.sharesMayDiffer() && sum > maxBytes:
 		return l.errorf(c.line, "G%d: the %s moves more than 2^50 bytes: check its sizes", c.first.ID, op)
 	case !op.hasFacts():
@@ -181,13 +186,27 @@ func (t *Trace) readCall(s *Step, factsAt int64) error {
 	if word(2) == 0 {
 		return nil
 	}
+	// A copy for each task would take memory in the square of the ranks.
+	cache := &t.shares[s.ID%int64(len(t.shares))]
+	if known := cache.Load(); known != nil && known.id == s.ID {
+		s.Call.Shares = known.shares
+		return nil
+	}
 	s.Call.Shares = make([]int64, len(s.Call.Tasks))
 	facts = make([]byte, len(s.Call.Tasks)*wordBytes)
-	err := t.store.Read(facts, factsAt+factsBytes)
+	if err := t.store.Read(facts, factsAt+factsBytes); err != nil {
+		return err
+	}
 	for rank := range s.Call.Shares {
 		s.Call.Shares[rank] = word(rank)
 	}
-	return err
+	cache.Store(&knownShares{s.ID, s.Call.Shares})
+	return nil
+}
+
+type knownShares struct {
+	id     int64
+	shares []int64
 }
 
 // checkCollectivesClosed reports the first collective that some task omits.

@@ -2,6 +2,7 @@ package vef
 
 import (
 	"io"
+	"sync/atomic"
 
 	"github.com/vefkit/vefkit/vef/internal/idset"
 	"github.com/vefkit/vefkit/vef/internal/spool"
@@ -18,10 +19,11 @@ type Trace struct {
 	bytes  int64 // in all messages
 
 	store    spool.Store
-	programs []spool.Stream // by task
-	ranks    map[member]int // of each task in each communicator
-	waits    idset.Tally    // AfterReceive dependencies, by message
-	recalls  idset.Tally    // by recordKey; see Step.Recalls
+	programs []spool.Stream                  // by task
+	ranks    map[member]int                  // of each task in each communicator
+	waits    idset.Tally                     // AfterReceive dependencies, by message
+	recalls  idset.Tally                     // by recordKey; see Step.Recalls
+	shares   [64]atomic.Pointer[knownShares] // of recent collectives
 }
 
 type member struct{ comm, task int }

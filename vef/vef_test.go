@@ -143,6 +143,8 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{collective("0 0 8 0", "0 1 8 0"), ":4: G0: the sizes make both"},
 		{collective("1 0 8 0", "1 1 8 0"), ":3: G0: no task's sizes make it the root"},
 		{collective("2 0 8 8", "2 1 9 9"), ":4: G0: this allreduce has 9 bytes, but 8 on line 3"},
+		{collective("2 0 0 8", "2 1 0 8"), ":3: G0: an allreduce sends and receives the same size"},
+		{collective("3 0 0 8", "3 1 0 0"), ":3: G0: the gather has a sum, but"},
 		{collective("7 0 8 8", "7 1 8 8"), ":3: G0: an alltoall's receive size is 0"},
 		{
 			"VEF3 3 0 1 1 2 0 1000\nC0 0 1 2\nG0 C0 6 0 0 0 0 0 -1\nG0 C0 6 2 0 0 0 0 -1\n",

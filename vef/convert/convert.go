@@ -109,6 +109,9 @@ func Convert(ctx context.Context, path string, opts Options) (*vef.Writer, *Repo
 }
 
 func chooseFormat(path, name string) (*format, error) {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is a pipe or a device, but a conversion reads its input twice: name a file or a folder", path)
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the trace: %w", err)

@@ -30,7 +30,7 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 			}
 		case !takesValue(known, strings.TrimLeft(arg, "-")):
 			flags = append(flags, arg)
-		case i+1 == len(args):
+		case i+1 == len(args) || strings.HasPrefix(args[i+1], "--"):
 			return nil, fmt.Errorf("%s needs a value; see %s --help", arg, app.Name)
 		default:
 			flags = append(flags, arg, args[i+1])

@@ -14,41 +14,37 @@ import (
 
 // LoadTrace loads the VEF trace at path, or on standard input for "-".
 func LoadTrace(c *cli.Context, path string) (*vef.Trace, error) {
-	in := &meter{Reader: c.App.Reader, progress: NewProgress(c.App.ErrWriter)}
+	in := &meter{progress: NewProgress(c.App.ErrWriter)}
 	defer in.progress.Clear()
-	if path == "-" {
-		if isTerminal(in.Reader) {
-			return nil, errors.New("- reads a trace from standard input, which is a terminal: pipe one in, or name a file")
-		}
-	} else {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, fmt.Errorf("cannot read the trace: %w", err)
-		}
-		defer file.Close()
-		info, err := file.Stat()
-		if err != nil {
-			return nil, err
-		}
-		if info.IsDir() {
-			return nil, fmt.Errorf("%s is a folder: give a VEF file, which vef-convert makes from other traces", path)
-		}
-		in.Reader, in.size = file, info.Size()
+	open := func() (io.ReadCloser, error) { return os.Open(path) }
+	switch info, err := os.Stat(path); {
+	case path == "-" && isTerminal(c.App.Reader):
+		return nil, errors.New("- reads a trace from standard input, which is a terminal: pipe one in, or name a file")
+	case path == "-":
+		open = func() (io.ReadCloser, error) { return io.NopCloser(c.App.Reader), nil }
+	case err != nil:
+		return nil, fmt.Errorf("cannot read the trace %s: %w", path, errors.Unwrap(err))
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a folder: give a VEF file, which vef-convert makes from other traces", path)
+	default:
+		in.size = info.Size()
 	}
-	if in.size == 0 {
-		pipe := interruptible(c.Context, in.Reader)
-		defer pipe.Close()
-		in.Reader = pipe
-	}
+	pipe := interruptible(c.Context, open)
+	defer pipe.Close()
+	in.Reader = pipe
 	return vef.Load(c.Context, in, path)
 }
 
-// interruptible lets a signal end a read from a pipe whose writer is silent.
-func interruptible(ctx context.Context, r io.Reader) io.ReadCloser {
+// interruptible lets a signal end the opening or reading of a pipe whose writer is silent.
+func interruptible(ctx context.Context, open func() (io.ReadCloser, error)) io.ReadCloser {
 	out, in := io.Pipe()
 	context.AfterFunc(ctx, func() { in.CloseWithError(ctx.Err()) })
 	go func() {
-		_, err := io.Copy(in, r)
+		r, err := open()
+		if err == nil {
+			defer r.Close()
+			_, err = io.Copy(in, r)
+		}
 		in.CloseWithError(err)
 	}()
 	return out

@@ -111,6 +111,7 @@ func TestFailuresHaveTheirStatusAndRemedy(t *testing.T) {
 		{"vef-analyze summary full", 2, "full is not a run folder"},
 		{"vef-convert d", 2, "name the output"},
 		{"vef-convert d -o - --json", 2, "both need standard output"},
+		{"vef-convert d -o --json", 2, "-o needs a value"},
 		{"vef-convert d -o no/b.vef", 2, "there is no folder no"},
 		{"vef-convert d -o d/*.meta", 2, "one of the input's files"},
 		{"vef-convert a.vef -o b.vef", 2, "is VEF already"},

@@ -1,7 +1,7 @@
 // Package idset holds sets of record ids at about one bit per id.
 package idset
 
-const pageBits = 1 << 16
+const pageBits = 1 << 12
 
 // A Set of ids. Memory follows the ranges of ids in use. The zero value is
 // empty, and a Set that no one changes may be read concurrently.

@@ -4,6 +4,7 @@ package spool
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 )
 
@@ -55,7 +56,10 @@ func (s *Store) Err() error {
 	if s.err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w (a long trace needs temporary space: point TMPDIR at a folder with room)", s.err)
+	return &fs.PathError{
+		Op: "write", Path: os.TempDir(),
+		Err: fmt.Errorf("%w (a long trace needs temporary space: point TMPDIR at a folder with room)", s.err),
+	}
 }
 
 func (s *Store) spill() {

@@ -1,6 +1,7 @@
 package dumpi
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
@@ -10,29 +11,27 @@ var collectiveOps = map[string]lower.Op{
 	"MPI_Barrier": lower.Barrier, "MPI_Bcast": lower.Broadcast, "MPI_Reduce": lower.Reduce, "MPI_Allreduce": lower.Allreduce,
 	"MPI_Gather": lower.Gather, "MPI_Gatherv": lower.Gather, "MPI_Scatter": lower.Scatter, "MPI_Scatterv": lower.Scatter,
 	"MPI_Allgather": lower.Allgather, "MPI_Allgatherv": lower.Allgather,
-	"MPI_Alltoall": lower.Alltoall, "MPI_Alltoallv": lower.Alltoallv, "MPI_Alltoallw": lower.Alltoallv,
-	"MPI_Reduce_scatter": lower.ReduceScatter, "MPI_Scan": lower.Scan, "MPI_Exscan": lower.Scan,
+	"MPI_Alltoall": lower.Alltoall, "MPI_Alltoallv": lower.Exchange, "MPI_Alltoallw": lower.Exchange,
+	"MPI_Reduce_scatter": lower.Exchange, "MPI_Scan": lower.Scan, "MPI_Exscan": lower.Scan,
 }
 
 // collective avoids the arguments that MPI_IN_PLACE leaves unused, since the
 // trace does not mark it: at a root, and in the all-to-all forms, sizes come from
 // the side that holds all the blocks.
 func (r *reader) collective() {
+	if r.surveying {
+		return
+	}
 	m := r.comms[r.number("comm")]
-	switch {
-	case r.surveying:
-		return
-	case m == nil:
-		r.skip(r.name + unknownComm)
-		return
-	case m.remote:
-		r.skip(r.name + " on an intercommunicator")
+	c := lower.Call{Kind: lower.Collective, Name: strings.ToLower(strings.TrimPrefix(r.name, "MPI_")), Op: collectiveOps[r.name]}
+	if m == nil || m.remote {
+		if c.Skipped = r.name + unknownComm; m != nil {
+			c.Skipped = r.name + " on an intercommunicator"
+		}
+		r.emit(c)
 		return
 	}
-	c := lower.Call{
-		Kind: lower.Collective, Name: strings.ToLower(strings.TrimPrefix(r.name, "MPI_")),
-		Op: collectiveOps[r.name], Comm: m.comm, Rank: m.rank,
-	}
+	c.Comm, c.Rank = m.comm, m.rank
 	if r.position("root") >= 0 {
 		if c.Root = r.number("root"); c.Root < 0 || c.Root >= len(m.peers) {
 			r.failf("root %d is not among the %d ranks of its communicator: ranks are missing, or the file is damaged", c.Root, len(m.peers))
@@ -56,13 +55,9 @@ func (r *reader) collective() {
 				c.Bytes = bytes
 			}
 		}
-	case lower.ReduceScatter:
-		c.Sends = r.blocks(&arguments{counts: "recvcounts", datatype: "datatype"}, m)
-	case lower.Alltoallv:
-		c.Receives = r.blocks(&receiving, m)
-		c.Sends = c.Receives
-		if inPlace := len(r.array("sendcounts")) == 0 || r.name == "MPI_Alltoallv" && r.number("sendtype") <= datatypeNull; !inPlace {
-			c.Sends = r.blocks(&sending, m)
+	case lower.Exchange:
+		if c.Receives = r.blocks(&receiving, m); r.name == "MPI_Reduce_scatter" { // its own block, from everyone
+			c.Receives = slices.Repeat(c.Receives[m.rank:][:1], len(m.peers))
 		}
 	}
 	r.emit(c)
@@ -79,14 +74,14 @@ var (
 // blocks returns the bytes for each rank.
 func (r *reader) blocks(side *arguments, m *membership) []int64 {
 	blocks, counts := make([]int64, len(m.peers)), r.array(side.counts)
-	oneType := r.position(side.datatype) >= 0
+	oneType := r.position(side.datatype, "datatype") >= 0
 	if len(counts) != len(blocks) || !oneType && len(r.array(side.datatypes)) != len(blocks) {
 		r.failf("it has sizes for %d ranks, but its communicator has %d: ranks are missing, or the file is damaged", len(counts), len(blocks))
 		return blocks
 	}
 	for rank, count := range counts {
 		if oneType {
-			blocks[rank] = r.bytes(int(count), r.number(side.datatype))
+			blocks[rank] = r.bytes(int(count), r.number(side.datatype, "datatype"))
 		} else {
 			blocks[rank] = r.bytes(int(count), int(r.array(side.datatypes)[rank]))
 		}

@@ -22,13 +22,14 @@ type membership struct {
 // the members' next creating call on a communicator is the same event.
 type builder struct {
 	*survey
-	index  int // the rank in the world
-	next   int // of commCalls
-	comms  map[int]*membership
-	groups groups
+	index   int      // the rank in the world
+	next    int      // of commCalls
+	decoder *decoder // holds that call
+	comms   map[int]*membership
+	groups  groups
 }
 
-func (b *builder) call() *record { return b.commCalls[b.next] }
+func (b *builder) call() *record { return &b.decoder.record }
 
 func (b *builder) parent() *membership {
 	return b.comms[b.call().number("oldcomm", "localcomm", "comm")]
@@ -57,7 +58,8 @@ func resolveCommunicators(ranks []*survey) error {
 		s.world = &membership{comm: world, rank: i, group: world.Ranks, peers: world.Ranks}
 		s.self = &membership{comm: &lower.Comm{Ranks: self}, group: self, peers: self}
 		builders = append(builders, &builder{
-			survey: s, index: i, comms: map[int]*membership{commWorld: s.world, commSelf: s.self}, groups: groups{groupEmpty: nil},
+			survey: s, index: i, decoder: s.file.decoder(smallBuffer),
+			comms: map[int]*membership{commWorld: s.world, commSelf: s.self}, groups: groups{groupEmpty: nil},
 		})
 	}
 	r := resolver{ready: append([]*builder(nil), builders...), meetings: map[*lower.Comm][]*builder{}, bridges: map[bridge][]*builder{}}
@@ -79,6 +81,10 @@ func resolveCommunicators(ranks []*survey) error {
 
 func (r *resolver) advance(b *builder) error {
 	for ; b.next < len(b.commCalls); b.next++ {
+		b.decoder.in.skip(b.commCalls[b.next] - b.decoder.in.offset())
+		if err := b.decoder.next(); err != nil {
+			return err
+		}
 		switch call := b.call(); {
 		case call.position("newcomm") >= 0:
 			return r.arrive(b)
@@ -88,10 +94,8 @@ func (r *resolver) advance(b *builder) error {
 			}
 		case call.position("group") < 0:
 			delete(b.comms, call.number("comm"))
-		case call.name == "MPI_Group_free" || b.parent() == nil:
-			if call.number("group") != groupEmpty {
-				delete(b.groups, call.number("group"))
-			}
+		case b.parent() == nil:
+			delete(b.groups, call.number("group"))
 		case call.name == "MPI_Comm_group":
 			b.groups[call.number("group")] = b.parent().group
 		default:

@@ -26,9 +26,11 @@ type Trace struct {
 // A survey is what the first pass learns about a rank.
 type survey struct {
 	file      *rankFile
-	worldSize int               // if the program asked for it
-	outcomes  map[int64]outcome // by operation
-	commCalls []*record         // those that make or free communicators and groups
+	worldSize int // if the program asked for it
+	// envelopes has an entry for each non-blocking wildcard receive, in order.
+	envelopes []envelope
+	cancelled map[int64]bool // by operation
+	commCalls []int64        // the offsets of those that make or free communicators and groups
 	// world and self are the predefined communicators. created holds the result of
 	// each call that makes one, in order; nil if its members are unknown.
 	world, self *membership
@@ -74,7 +76,7 @@ func surveyRank(ctx context.Context, path string) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{file: file, outcomes: map[int64]outcome{}}
+	s := &survey{file: file, cancelled: map[int64]bool{}}
 	for r := newReader(s, 256<<10); ctx.Err() == nil; {
 		if err := r.translateNext(); errors.Is(err, io.EOF) {
 			return s, nil

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -91,7 +92,7 @@ func TestWhoWaitsForWhat(t *testing.T) {
 		programs: ring(5, func(r int) (string, int) {
 			return "Comm_group group=3; Group_range_incl group=3 ranges=4,0,-2 newgroup=4; Group_difference group1=3 group2=4 newgroup=5; " +
 				"Group_union group1=4 group2=5 newgroup=6; Group_excl group=6 ranks=1 newgroup=7; " +
-				"Group_intersection group1=7 group2=3 newgroup=8; Comm_create group=8 newcomm=9", []int{2, 3, -1, 0, 1}[r]
+				"Group_intersection group1=7 group2=3 newgroup=8; Comm_create group=8 newcomm=" + "99199"[r:r+1], []int{2, 3, -1, 0, 1}[r]
 		}),
 		want: "14|10||11|13", guesses: 4,
 	}, {
@@ -161,10 +162,28 @@ func TestWhoWaitsForWhat(t *testing.T) {
 	}, {
 		name: "alltoallv with zeros, and in place",
 		programs: []string{
-			"Alltoallv sendcounts=0,3 recvcounts=0,0; Alltoallv sendtype=1 recvcounts=1,7",
-			"Alltoallv sendcounts=0,9 recvcounts=3,9; Alltoallv sendtype=1 recvcounts=7,1",
+			"Alltoallv sendcounts=0,3 recvcounts=0,0; Alltoallw sendcounts=0,0 recvcounts=0,7 recvtypes=5,5",
+			"Alltoallv sendcounts=0,9 recvcounts=3,9; Alltoallw sendcounts=0,0 recvcounts=7,0 recvtypes=5,5",
 		},
 		want: "7|3 7",
+	}, {
+		name:     "reduce-scatter",
+		programs: slices.Repeat([]string{"Reduce_scatter recvcounts=1,0,3"}, 3),
+		want:     "1 1||3 3",
+	}, {
+		name: "probes and peeks wait where they succeed",
+		programs: []string{
+			"Send dest=1 count=11 tag=1; Send dest=1 count=22 tag=2; Send dest=1 count=33 tag=3",
+			"Irecv tag=2 request=2; Iprobe tag=1; Probe source=-1 tag=-1 status=0,3,0; Request_get_status request=2 flag=1; " +
+				"Recv tag=1; Recv tag=3; Wait request=2",
+		},
+		want: "|33 22 11",
+	}, {
+		name: "a group handle that was given out twice and freed once",
+		programs: ring(2, func(r int) (string, int) {
+			return "Comm_group group=3; Comm_group group=3; Group_free; Comm_create group=3 newcomm=9", 1 - r
+		}),
+		want: "11|10", guesses: 2,
 	}} {
 		text, report, err := convert(t, writeRun(t, c.programs...))
 		if err != nil {
@@ -177,7 +196,7 @@ func TestWhoWaitsForWhat(t *testing.T) {
 
 func TestCollectiveLinesAndComputation(t *testing.T) {
 	// The seconds wrap between the second call and the third. Roots give their own block in place.
-	const start, end = "Initialized at=65000; Init at=65534; Comm_split key=%d newcomm=4 at=65535;", "Finalize at=4; Finalized at=9"
+	const start, end = "Initialized at=65000; Init at=65534; Comm_split key=%d newcomm=4 at=65535;", "Finalize at=40001; Finalized at=40009"
 	text, _, err := convert(t, writeRun(t,
 		fmt.Sprintf(start, 1)+"Gatherv comm=4 commrank=1 root=1 sendtype=1 recvcounts=3,5 at=1; Scatter root=1 recvcount=7 at=1;"+
 			"Allgather sendtype=1 recvcount=2 at=1; Allreduce at=1;"+end,
@@ -189,7 +208,7 @@ func TestCollectiveLinesAndComputation(t *testing.T) {
 	}
 	for _, line := range []string{
 		"C1 1 0", "G0 C1 3 0 5 8 0 3000000000 -1", "G0 C1 3 1 3 0 0 3000000000 -1", "G1 C0 4 0 0 7 3 0 G0", "G1 C0 4 1 14 7 3 0 G0",
-		"G2 C0 5 1 2 4 3 0 G1", "G3 C0 6 0 0 0 3 0 G2", "1 1 0 3 3000000000 G3",
+		"G2 C0 5 1 2 4 3 0 G1", "G3 C0 6 0 0 0 3 0 G2", "1 1 0 3 40000000000000 G3",
 	} {
 		if !strings.Contains(text, line+"\n") {
 			t.Errorf("no line %q in\n%s", line, text)
@@ -198,9 +217,12 @@ func TestCollectiveLinesAndComputation(t *testing.T) {
 }
 
 func TestWhatCannotBeConvertedIsCounted(t *testing.T) {
-	_, report, err := convert(t, writeRun(t, "Put origincount=8; Get targetrank=-2; File_iwrite request=5; Wait request=5; Wait request=6; Bcast comm=7"))
-	want := map[string]int64{"MPI_Put": 1, "MPI_File_iwrite": 1, "MPI_Wait" + unknownRequest: 1, "MPI_Bcast" + unknownComm: 1}
-	if diff := cmp.Diff(want, report.Skipped); err != nil || diff != "" || report.OneSidedBytes != 8 {
+	_, report, err := convert(t, writeRun(t, "Put origincount=8; Get targetrank=-2; File_iwrite request=5; Wait request=5; Wait request=6; "+
+		"Comm_create group=8 newcomm=7; Bcast comm=7; Send comm=7 count=9"))
+	want := map[string]int64{"MPI_Put": 1, "MPI_File_iwrite": 1, "MPI_Wait" + unknownRequest: 1,
+		"MPI_Bcast" + unknownComm: 1, "MPI_Send" + unknownComm: 1}
+	if diff := cmp.Diff(want, report.Skipped); err != nil || diff != "" || report.OneSidedBytes != 8 ||
+		report.SendBytes != 9 || report.Collectives["bcast"] != 1 {
 		t.Errorf("%v, %+v\n%s", err, report, diff)
 	}
 }
@@ -308,7 +330,7 @@ func TestSingleRanksOfLargerJobsDecodeToTheirEndMark(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got [3]int64 // records, sends and their bytes
-		r := newReader(&survey{file: file, outcomes: map[int64]outcome{}}, smallBuffer)
+		r := newReader(&survey{file: file, cancelled: map[int64]bool{}}, smallBuffer)
 		for err = r.translateNext(); err == nil; err = r.translateNext() {
 			if got[0]++; r.position("dest") >= 0 {
 				got[1], got[2] = got[1]+1, got[2]+r.outgoing().bytes

@@ -6,7 +6,8 @@ import (
 )
 
 // groups holds a rank's groups by handle, each as ranks of the world. A handle
-// that is absent stands for a group whose members are unknown.
+// that is absent stands for a group whose members are unknown. A freed group
+// stays: the library may have handed out its handle several times.
 type groups map[int][]int
 
 // derive applies a call that makes a group from others.

@@ -12,7 +12,6 @@ const (
 	commNull, commWorld, commSelf = 1, 2, 3
 	groupEmpty                    = 2
 	requestNull                   = 1
-	datatypeNull                  = 1
 )
 
 // A reader turns one rank's records into calls for the lowering. The survey uses
@@ -68,7 +67,7 @@ func (r *reader) Fraction() float64 { return float64(r.offset) / float64(r.file.
 
 func (r *reader) emit(c lower.Call) { r.calls = append(r.calls, c) }
 
-func (r *reader) skip(name string) { r.emit(lower.Call{Kind: lower.Skip, Name: name}) }
+func (r *reader) skip(name string) { r.emit(lower.Call{Kind: lower.Other, Skipped: name}) }
 
 func (r *reader) failf(format string, args ...any) {
 	if r.fault == nil {
@@ -103,15 +102,19 @@ func (r *reader) countComputation() {
 	if !r.timed {
 		return
 	}
+	// Records are written as calls return, so exits rise, but for small races
+	// between threads. That tells how often the seconds have wrapped.
+	const race = 60e9
+	modulo := func(t int64) int64 { return (t%wrap + wrap) % wrap }
 	if r.lastExit < 0 {
-		r.lastExit = r.entry
+		r.lastExit = modulo(r.exit)
+		return
 	}
-	// Of the times that the wrapped seconds may stand for, take the nearest.
-	unwrap := func(t int64) int64 { return t + (r.lastExit-t+wrap/2)/wrap*wrap }
-	if gap := unwrap(r.entry) - r.lastExit; gap > 0 && r.running {
+	elapsed := modulo(r.exit-r.lastExit+race) - race
+	if gap := elapsed - max(modulo(r.exit-r.entry+race)-race, 0); gap > 0 && r.running {
 		r.emit(lower.Call{Kind: lower.Compute, TimePS: gap * 1000})
 	}
-	r.lastExit = max(r.lastExit, unwrap(r.exit))
+	r.lastExit += max(elapsed, 0)
 }
 
 // translators handles the calls that matter, by name.
@@ -133,6 +136,8 @@ var translators = func() map[string]func(*reader) {
 	add((*reader).startPersistent, "Start Startall")
 	add((*reader).completeAll, "Wait Test Waitall Testall")
 	add((*reader).completeSome, "Waitany Testany Waitsome Testsome")
+	add((*reader).peekRequest, "Request_get_status")
+	add((*reader).probe, "Probe Iprobe")
 	add((*reader).cancel, "Cancel")
 	add((*reader).freeRequest, "Request_free")
 	add(func(r *reader) { r.requests.foreign[r.number("request")] = true }, "Grequest_start")
@@ -147,7 +152,7 @@ var translators = func() map[string]func(*reader) {
 	add(func(r *reader) { delete(r.types, r.number("datatype")) }, "Type_free")
 
 	add((*reader).commCall, "Comm_dup Comm_create Comm_split Cart_create Cart_sub Graph_create Intercomm_create Intercomm_merge "+
-		"Comm_free Comm_disconnect Comm_group Comm_remote_group Group_free Group_union Group_intersection Group_difference "+
+		"Comm_free Comm_disconnect Comm_group Comm_remote_group Group_union Group_intersection Group_difference "+
 		"Group_incl Group_excl Group_range_incl Group_range_excl")
 	add(func(r *reader) {
 		if r.surveying && r.number("comm") == commWorld {
@@ -162,6 +167,7 @@ var translators = func() map[string]func(*reader) {
 func isUnconverted(name string) bool {
 	switch name {
 	case "MPI_Win_fence", "MPI_Win_post", "MPI_Win_start", "MPI_Win_complete", "MPI_Win_wait", "MPI_Win_lock", "MPI_Win_unlock",
+		"MPI_Win_create", "MPI_Win_free", "MPI_Win_test", "MPI_File_open", "MPI_File_close", "MPI_File_sync",
 		"MPI_Comm_spawn", "MPI_Comm_spawn_multiple", "MPI_Comm_connect", "MPI_Comm_accept", "MPI_Comm_join":
 		return true
 	}
@@ -182,7 +188,7 @@ func isCommunication(name string) bool {
 func (r *reader) commCall() {
 	switch {
 	case r.surveying:
-		r.survey.commCalls = append(r.survey.commCalls, r.clone())
+		r.survey.commCalls = append(r.survey.commCalls, r.offset)
 	case r.position("newcomm") >= 0:
 		r.comms[r.number("newcomm")] = r.survey.created[r.created]
 		r.created++
@@ -193,6 +199,6 @@ func (r *reader) commCall() {
 
 func (r *reader) oneSided() {
 	if r.number("targetrank") >= 0 {
-		r.emit(lower.Call{Kind: lower.OneSided, Name: r.name, Bytes: r.bytes(r.number("origincount"), r.number("origintype"))})
+		r.emit(lower.Call{Kind: lower.OneSided, Skipped: r.name, Bytes: r.bytes(r.number("origincount"), r.number("origintype"))})
 	}
 }

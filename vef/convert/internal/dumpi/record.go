@@ -1,9 +1,6 @@
 package dumpi
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // endMark is the id that follows the last record.
 const endMark = 293
@@ -86,14 +83,4 @@ func (r *record) status(i int) *status {
 		return &r.statuses[i]
 	}
 	return nil
-}
-
-// clone returns a record that outlives the decoder's next.
-func (r *record) clone() *record {
-	c := *r
-	for i := range c.arrays {
-		c.arrays[i] = slices.Clone(c.arrays[i])
-	}
-	c.statuses = nil
-	return &c
 }

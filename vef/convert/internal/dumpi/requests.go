@@ -2,7 +2,8 @@ package dumpi
 
 // requests follows a rank's request handles, which the MPI library reuses.
 type requests struct {
-	started int64 // operations so far
+	started   int64 // operations so far
+	wildcards int   // non-blocking wildcard receives so far
 	// live holds the unfinished operations of each handle, oldest first. Open MPI
 	// gives one handle to all sends that finish at once.
 	live       map[int][]operation
@@ -104,6 +105,13 @@ func (r *reader) completeHandle(handle int, s *status) {
 	}
 }
 
+// peekRequest completes a request and leaves its handle alive.
+func (r *reader) peekRequest() {
+	if live := r.requests.live[r.number("request")]; len(live) > 0 && !r.failedTest() {
+		r.complete(live[0], r.status(0))
+	}
+}
+
 // cancel takes a receive for cancelled unless its status later says otherwise.
 // A send can be received after all, so it is cancelled only if its status says so.
 func (r *reader) cancel() {
@@ -114,7 +122,7 @@ func (r *reader) cancel() {
 	op := &live[len(live)-1]
 	op.cancelling = true
 	if r.surveying && op.receive {
-		r.survey.outcomes[op.number] = outcome{void: true}
+		r.survey.cancelled[op.number] = true
 	}
 }
 

@@ -33,7 +33,7 @@ func (b *builder) ballot() ballot {
 			v.colour = group[0] // the groups given may differ, if they are disjoint
 		}
 	case "MPI_Cart_create":
-		v.dims = call.array("dims")
+		v.dims = slices.Clone(call.array("dims"))
 	case "MPI_Cart_sub":
 		v.colour, v.dims = cartSub(parent, call.array("remain_dims"))
 	case "MPI_Intercomm_merge":
@@ -69,6 +69,12 @@ func (r *resolver) split(met []*builder) {
 	ballots := make([]ballot, len(met))
 	for i, b := range met {
 		ballots[i] = b.ballot()
+	}
+	if slices.ContainsFunc(ballots, func(v ballot) bool { return v.colour < 0 && v.call().number("newcomm") > commNull }) {
+		// A member's place is unknown, and so then are the ranks of the others.
+		for i := range ballots {
+			ballots[i].colour = -1
+		}
 	}
 	staysRemote := met[0].parent().remote && met[0].call().name != "MPI_Intercomm_merge"
 	slices.SortFunc(ballots, func(a, b ballot) int {

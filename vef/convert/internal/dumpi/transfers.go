@@ -4,7 +4,7 @@ import "github.com/vefkit/vefkit/vef/convert/internal/lower"
 
 // A source of -1 is MPI_ANY_SOURCE, but also MPI_PROC_NULL in the MPICH family,
 // since DUMPI stores that constant raw. Any other negative peer means no message.
-const anySource, anyTag = -1, -1
+const anySource, anyTag, nullPeer = -1, -1, -2
 
 // A transfer is the arguments of a send or a receive.
 type transfer struct {
@@ -18,15 +18,40 @@ type transfer struct {
 // An operation is a transfer that has started. Operations are numbered in order,
 // the same in every pass.
 type operation struct {
-	number            int64
-	receive, wildcard bool
-	cancelling        bool
+	number     int64
+	receive    bool
+	envelope   int // its place in the survey's envelopes, or -1
+	cancelling bool
 }
 
-// An outcome is what a later call revealed about an operation.
-type outcome struct {
-	void        bool // cancelled, or a receive from MPI_PROC_NULL
+// An envelope is what a status says of a message.
+type envelope struct {
+	known       bool
 	source, tag int32
+}
+
+func (s *status) envelope() envelope {
+	if s == nil {
+		return envelope{}
+	}
+	return envelope{true, s.source, s.tag}
+}
+
+func (t *transfer) isWild() bool {
+	return t.receive && (t.peer == anySource || t.peer >= 0 && t.tag == anyTag)
+}
+
+// narrow replaces a receive's wildcards by what its status says.
+func (t transfer) narrow(e envelope) transfer {
+	if e.known && t.peer == anySource {
+		if t.peer = int(e.source); t.peer < 0 {
+			t.peer = nullPeer
+		}
+	}
+	if e.known && t.tag == anyTag {
+		t.tag = int(e.tag)
+	}
+	return t
 }
 
 func (r *reader) outgoing() transfer {
@@ -43,48 +68,59 @@ func (r *reader) incoming() transfer {
 
 func (r *reader) send() { r.start(r.outgoing(), true) }
 
-func (r *reader) receive() { r.complete(r.start(r.incoming(), true), r.status(0)) }
+func (r *reader) receive() {
+	r.complete(r.start(r.incoming().narrow(r.status(0).envelope()), true), nil)
+}
 
 func (r *reader) sendReceive() {
 	r.send()
 	r.receive()
 }
 
+func (r *reader) probe() {
+	if !r.failedTest() && !r.surveying {
+		r.emitTransfer(r.incoming().narrow(r.status(0).envelope()), lower.Call{Kind: lower.Probe})
+	}
+}
+
 // start sends a message or posts a receive.
 func (r *reader) start(t transfer, blocking bool) operation {
 	r.requests.started++
-	op := operation{number: r.requests.started, receive: t.receive, wildcard: t.receive && (t.peer == anySource || t.peer >= 0 && t.tag == anyTag)}
-	if r.surveying {
-		return op
-	}
-	learned, known := r.survey.outcomes[op.number]
-	if known && t.receive {
-		if t.peer == anySource {
-			t.peer = int(learned.source)
+	op := operation{number: r.requests.started, receive: t.receive, envelope: -1}
+	if t.isWild() && !blocking {
+		op.envelope = r.requests.wildcards
+		r.requests.wildcards++
+		if r.surveying {
+			r.survey.envelopes = append(r.survey.envelopes, envelope{})
 		}
-		if t.tag == anyTag {
-			t.tag = int(learned.tag)
-		}
+		t = t.narrow(r.survey.envelopes[op.envelope])
 	}
-	call := lower.Call{Kind: lower.Send, Peer: lower.Any, Tag: t.tag, Bytes: t.bytes, Cancelled: learned.void}
-	if t.receive {
-		call = lower.Call{Kind: lower.Post, Peer: lower.Any, Tag: max(t.tag, lower.Any), Request: op.number, Blocking: blocking, MaybeNull: t.peer == anySource}
+	switch cancelled := r.survey.cancelled[op.number]; {
+	case r.surveying:
+	case !t.receive:
+		r.emitTransfer(t, lower.Call{Kind: lower.Send, Bytes: t.bytes, Cancelled: cancelled})
+	case !cancelled:
+		r.emitTransfer(t, lower.Call{Kind: lower.Post, Request: op.number, Blocking: blocking})
 	}
+	return op
+}
+
+// emitTransfer adds the communicator, peer and tag to a call, unless it has no peer.
+func (r *reader) emitTransfer(t transfer, c lower.Call) {
+	c.Peer, c.Tag, c.MaybeNull = lower.Any, t.tag, t.receive && t.peer == anySource
 	switch {
-	case t.receive && learned.void, t.peer < 0 && !call.MaybeNull:
-		return op
+	case t.peer < 0 && !c.MaybeNull:
+		return
 	case t.comm == nil:
-		r.skip(t.name + unknownComm)
-		return op
+		c.Skipped = t.name + unknownComm
 	case t.peer >= len(t.comm.peers):
 		r.failf("rank %d is not among the %d of its communicator: ranks are missing, or the file is damaged", t.peer, len(t.comm.peers))
-		return op
-	case t.peer >= 0:
-		call.Peer = t.comm.peers[t.peer]
+	default:
+		if c.Comm = t.comm.comm; t.peer >= 0 {
+			c.Peer = t.comm.peers[t.peer]
+		}
 	}
-	call.Comm = t.comm.comm
-	r.emit(call)
-	return op
+	r.emit(c)
 }
 
 // complete ends an operation, whose status is nil if the program ignored it.
@@ -94,12 +130,12 @@ func (r *reader) complete(op operation, s *status) {
 		if op.receive {
 			r.emit(lower.Call{Kind: lower.Wait, Request: op.number})
 		}
-	case s == nil:
-	case op.cancelling && s.cancelled, op.wildcard && s.source < 0:
-		r.survey.outcomes[op.number] = outcome{void: true}
-	case op.wildcard:
-		r.survey.outcomes[op.number] = outcome{source: s.source, tag: s.tag}
-	case op.cancelling:
-		delete(r.survey.outcomes, op.number) // it came too late
+	case s != nil:
+		if op.cancelling {
+			r.survey.cancelled[op.number] = s.cancelled
+		}
+		if op.envelope >= 0 {
+			r.survey.envelopes[op.envelope] = s.envelope()
+		}
 	}
 }

@@ -30,9 +30,10 @@ const (
 	Send                   // Comm, Peer, Tag, Bytes, Cancelled
 	Post                   // a receive: Comm, Peer, Tag, Request, Blocking, MaybeNull
 	Wait                   // for the receive Request, if it was posted
+	Probe                  // has found a message: Comm, Peer, Tag
 	Collective             // Name, Op, Comm, Rank, Root and the sizes that Op names
-	OneSided               // Name, Bytes
-	Skip                   // Name: something that the reader cannot express
+	OneSided               // Bytes; always Skipped
+	Other                  // always Skipped
 )
 
 // Any is a receive's Peer or Tag where the trace does not say which it took.
@@ -40,23 +41,25 @@ const Any = -1
 
 // A Call is one step of a rank.
 type Call struct {
-	Kind   Kind
-	Name   string
-	TimePS int64
-	Comm   *Comm
-	Peer   int // a rank of the world
-	Tag    int
-	Bytes  int64
+	Kind Kind
+	Name string
+	// Skipped, if set, names a call that is only counted. It needs no Comm or Peer.
+	Skipped string
+	TimePS  int64
+	Comm    *Comm
+	Peer    int // a rank of the world
+	Tag     int
+	Bytes   int64
 
 	Cancelled bool  // the send is made, but no receive may take it
 	Request   int64 // names a receive, uniquely within its rank
 	Blocking  bool  // the receive cannot have ended without a message...
 	MaybeNull bool  // ...unless its Any may stand for no peer at all
 
-	Op              Op
-	Rank, Root      int // in Comm
-	Total           int64
-	Sends, Receives []int64 // bytes, by rank in Comm
+	Op         Op
+	Rank, Root int // in Comm
+	Total      int64
+	Receives   []int64 // bytes, by rank in Comm; the lowering keeps the slice
 }
 
 // A Comm is a communicator. Its identity keeps its traffic apart from that of
@@ -79,9 +82,10 @@ const (
 	Barrier
 	Alltoall // Bytes for each peer
 
-	Alltoallv     // Sends, Receives
-	ReduceScatter // Sends
-	Scan          // Bytes
+	// Exchange has a size for each pair of ranks. They are taken from the
+	// receivers, whose sizes MPI_IN_PLACE leaves valid.
+	Exchange // Receives
+	Scan     // Bytes
 )
 
 // A Report counts what the source held, summed over its ranks.

@@ -2,48 +2,44 @@ package lower
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/vefkit/vefkit/vef"
 )
 
-// collectiveTag marks the messages of an expanded collective. No MPI tag, nor
-// any 32-bit number, equals it, and it never has a surplus for a wildcard to take.
-const collectiveTag = math.MinInt64
-
+// A commState lives while some collective on its communicator is open. When none
+// is, all members have entered equally many, so the count can start again.
 type commState struct {
 	number   int                // in the output; -1 until it is needed
+	entered  []int64            // collectives, by rank
 	meetings map[int64]*meeting // by their order on the communicator
 }
 
 // A meeting is a collective that some members have entered.
 type meeting struct {
-	first    Call // without its lists
+	first    Call // without its list
 	opener   string
 	id       int64
 	arrived  int
 	rootCame bool
 	clock    int64
 	waiting  []*rank
+	receives [][]int64 // of an Exchange, by rank
 }
 
 func (l *lowering) collective(r *rank, c *Call) error {
-	l.report.Collectives[c.Name]++
+	ranks := len(c.Comm.Ranks)
 	state := l.comms[c.Comm]
 	if state == nil {
-		state = &commState{number: -1, meetings: map[int64]*meeting{}}
+		state = &commState{number: -1, entered: make([]int64, ranks), meetings: map[int64]*meeting{}}
 		l.comms[c.Comm] = state
 	}
-	order := r.joined[c.Comm]
-	r.joined[c.Comm]++
+	order := state.entered[c.Rank]
+	state.entered[c.Rank]++
 	m := state.meetings[order]
 	if m == nil {
-		m = &meeting{first: Call{Name: c.Name, Op: c.Op, Comm: c.Comm, Root: c.Root, Bytes: c.Bytes}, opener: r.reader.Place(), id: l.nextCollective}
+		m = l.newMeeting(r, c)
 		state.meetings[order] = m
-		if c.Op <= Alltoall {
-			l.nextCollective++
-		}
 	}
 	if c.Op != m.first.Op || c.Root != m.first.Root {
 		return fmt.Errorf("this is %s with root %d, but another rank has %s with root %d at the same point (%s): "+
@@ -51,22 +47,30 @@ func (l *lowering) collective(r *rank, c *Call) error {
 	}
 	m.arrived++
 	m.rootCame, m.clock = m.rootCame || c.Rank == c.Root, max(m.clock, r.clock)
-	last := m.arrived == len(c.Comm.Ranks)
-	if last {
-		delete(state.meetings, order)
+	if m.arrived == ranks {
+		if delete(state.meetings, order); len(state.meetings) == 0 {
+			delete(l.comms, c.Comm)
+		}
 	}
-	if c.Op > Alltoall {
-		r.queued = expand(c)
+	switch c.Op {
+	case Scan:
+		r.expansion = expansion{c.Comm, scanSteps(c.Rank, ranks, c.Bytes)}
 		return nil
-	}
-	if err := l.writeCollective(r, c, m, state); err != nil {
-		return err
+	case Exchange:
+		m.receives[c.Rank] = c.Receives
+	default:
+		if err := l.writeCollective(r, c, m, state); err != nil {
+			return err
+		}
 	}
 	// A replay may use an algorithm in which any rank waits for any other. Holding
 	// all of them here keeps a wildcard from taking a message that it would deadlock on.
-	if !last {
+	if m.arrived < ranks {
 		r.meeting, m.waiting = m, append(m.waiting, r)
 		return nil
+	}
+	for rank := range m.receives {
+		l.ranks[c.Comm.Ranks[rank]].expansion = expansion{c.Comm, directSteps(rank, m.receives)}
 	}
 	r.clock = m.clock
 	for _, other := range m.waiting {
@@ -74,6 +78,17 @@ func (l *lowering) collective(r *rank, c *Call) error {
 		l.resume(other)
 	}
 	return nil
+}
+
+func (l *lowering) newMeeting(r *rank, c *Call) *meeting {
+	m := &meeting{first: Call{Name: c.Name, Op: c.Op, Comm: c.Comm, Root: c.Root, Bytes: c.Bytes}, opener: r.reader.Place()}
+	if c.Op == Exchange {
+		m.receives = make([][]int64, len(c.Comm.Ranks))
+	} else if c.Op != Scan {
+		m.id = l.nextCollective
+		l.nextCollective++
+	}
+	return m
 }
 
 func (l *lowering) writeCollective(r *rank, c *Call, m *meeting, state *commState) (err error) {
@@ -130,43 +145,4 @@ func (m *meeting) needsNoOthers(r *rank) bool {
 		return r.index != m.first.Comm.Ranks[m.first.Root]
 	}
 	return false
-}
-
-// expand returns the sends and receives of a rank's part in a collective that
-// VEF cannot hold.
-func expand(c *Call) (calls []Call) {
-	n := len(c.Comm.Ranks)
-	send := func(to int, bytes int64) {
-		calls = append(calls, Call{Kind: Send, Comm: c.Comm, Peer: c.Comm.Ranks[to], Tag: collectiveTag, Bytes: bytes})
-	}
-	receive := func(from int) {
-		const request = math.MinInt64 // waited for at once, so one will do
-		calls = append(calls,
-			Call{Kind: Post, Comm: c.Comm, Peer: c.Comm.Ranks[from], Tag: collectiveTag, Request: request, Blocking: true},
-			Call{Kind: Wait, Request: request})
-	}
-	if c.Op == Scan { // recursive doubling
-		for distance := 1; distance < n; distance *= 2 {
-			if c.Rank+distance < n {
-				send(c.Rank+distance, c.Bytes)
-			}
-			if c.Rank >= distance {
-				receive(c.Rank - distance)
-			}
-		}
-		return calls
-	}
-	// Every block that is not empty goes straight to its rank.
-	for distance := 1; distance < n; distance++ {
-		if to := (c.Rank + distance) % n; c.Sends[to] > 0 {
-			send(to, c.Sends[to])
-		}
-	}
-	for distance := 1; distance < n; distance++ {
-		from := (c.Rank - distance + n) % n
-		if c.Op == Alltoallv && c.Receives[from] > 0 || c.Op == ReduceScatter && c.Sends[c.Rank] > 0 {
-			receive(from)
-		}
-	}
-	return calls
 }

@@ -27,16 +27,15 @@ type lowering struct {
 	commNumbers            map[string]int // in the output, by members
 	counted                bool           // the ranks' surplus is known
 
-	unsent, nulls, resized, overtaken tally
+	unsent, unfound, nulls, resized, overtaken tally
 }
 
 // A rank is the state of one rank's program and of its records.
 type rank struct {
 	index  int
 	reader Reader
-	queued []Call // what a collective was expanded into
-	clock  int64  // picoseconds on the network without delay
-	turn   int64  // breaks ties of the clock, so that no rank runs far ahead
+	clock  int64 // picoseconds on the network without delay
+	turn   int64 // breaks ties of the clock, so that no rank runs far ahead
 	done   bool
 
 	// What the rank is blocked on, if anything.
@@ -44,7 +43,7 @@ type rank struct {
 	meeting *meeting
 
 	mailbox
-	joined map[*Comm]int64 // collectives entered
+	expansion expansion
 
 	// The next record's dependency and time.
 	dep       vef.Dep
@@ -60,7 +59,7 @@ func Lower(ctx context.Context, source Source, out *vef.Writer, progress func(fl
 		report: Report{Collectives: map[string]int64{}, Skipped: map[string]int64{}},
 	}
 	for i := range source.Ranks() {
-		l.ranks = append(l.ranks, &rank{index: i, reader: source.Read(i), mailbox: newMailbox(), joined: map[*Comm]int64{}})
+		l.ranks = append(l.ranks, &rank{index: i, reader: source.Read(i), mailbox: newMailbox()})
 		l.resume(l.ranks[i])
 	}
 	for steps := 0; ; steps++ {
@@ -91,18 +90,10 @@ func (l *lowering) resume(r *rank) {
 // many calls.
 func (l *lowering) run(r *rank) error {
 	for range 256 {
-		call, err := r.next()
-		if errors.Is(err, io.EOF) {
-			r.done = true
-			return r.located(l.writeMarker(r))
-		}
-		if err != nil {
+		if err := l.step(r); err != nil {
 			return err
 		}
-		if err := l.apply(r, call); err != nil {
-			return r.located(err)
-		}
-		if r.awaited != nil || r.meeting != nil {
+		if r.done || r.awaited != nil || r.meeting != nil {
 			return l.ctx.Err()
 		}
 		if len(l.ready) > 0 && l.ready[0].clock < r.clock {
@@ -113,13 +104,42 @@ func (l *lowering) run(r *rank) error {
 	return l.ctx.Err()
 }
 
-func (r *rank) next() (*Call, error) {
-	if len(r.queued) == 0 {
-		return r.reader.Next()
+func (l *lowering) step(r *rank) error {
+	if len(r.expansion.steps) > 0 {
+		return r.located(l.takeStep(r))
 	}
-	call := &r.queued[0]
-	r.queued = r.queued[1:]
-	return call, nil
+	call, err := r.reader.Next()
+	if errors.Is(err, io.EOF) {
+		r.done = true
+		return r.located(l.writeMarker(r))
+	}
+	if err != nil {
+		return err
+	}
+	if err := l.report.count(call); err != nil || call.Skipped != "" {
+		return r.located(err)
+	}
+	return r.located(l.apply(r, call))
+}
+
+func (report *Report) count(c *Call) error {
+	switch c.Kind {
+	case Send:
+		report.Sends++
+		report.SendBytes += c.Bytes
+	case OneSided:
+		report.OneSided++
+		report.OneSidedBytes += c.Bytes
+	case Collective:
+		report.Collectives[c.Name]++
+	}
+	if c.Skipped != "" {
+		report.Skipped[c.Skipped]++
+	}
+	if report.SendBytes < 0 || report.OneSidedBytes < 0 {
+		return errors.New("the calls add up to more than 2^63 bytes: the trace is damaged, so copy or record it again")
+	}
+	return nil
 }
 
 func (r *rank) located(err error) error {
@@ -144,12 +164,8 @@ func (l *lowering) apply(r *rank, c *Call) error {
 		return l.wait(r, c.Request)
 	case Collective:
 		return l.collective(r, c)
-	case OneSided:
-		l.report.OneSided++
-		l.report.OneSidedBytes = add(l.report.OneSidedBytes, c.Bytes)
-		l.report.Skipped[c.Name]++
-	case Skip:
-		l.report.Skipped[c.Name]++
+	case Probe:
+		return l.probe(r, c)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package lower
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -15,7 +16,7 @@ import (
 // A program has a string for each rank, of calls separated by semicolons:
 //
 //	compute NS; send PEER TAG BYTES; recv PEER TAG; irecv PEER TAG REQUEST; wait REQUEST
-//	barrier; bcast ROOT BYTES; scan BYTES; alltoallv SENDS... RECEIVES...; scatterreduce SENDS...
+//	barrier; bcast ROOT BYTES; scan BYTES; exchange RECEIVES...; probe PEER TAG
 type program struct {
 	ranks []string
 	world *Comm
@@ -51,10 +52,10 @@ func (p program) Read(rank int) Reader {
 			c.Op, c.Root, c.Bytes = Broadcast, int(n[0]), n[1]
 		case "scan":
 			c.Op, c.Bytes = Scan, n[0]
-		case "alltoallv":
-			c.Op, c.Sends, c.Receives = Alltoallv, n[:size], n[size:]
-		case "scatterreduce":
-			c.Op, c.Sends = ReduceScatter, n[:size]
+		case "exchange":
+			c.Op, c.Receives = Exchange, n[:size]
+		case "probe":
+			c.Kind = Probe
 		}
 		r.calls = append(r.calls, c)
 	}
@@ -174,23 +175,44 @@ func TestLowering(t *testing.T) {
 		want:    []string{"broadcast >1:11", "<11 broadcast"},
 		warning: "must return before other ranks enter",
 	}, {
-		name:  "alltoallv keeps its sizes and skips its zeros",
-		ranks: []string{"alltoallv 9 1 0 9 0 4", "alltoallv 0 0 2 1 0 0", "alltoallv 4 0 0 0 2 0"},
+		name:  "an exchange keeps its sizes and skips its zeros",
+		ranks: []string{"exchange 9 0 4", "exchange 1 0 0", "exchange 0 2 0"},
 		want:  []string{">1:1 <4", ">2:2 <1", ">0:4 <2"},
 	}, {
 		name:  "scan",
 		ranks: []string{"scan 8", "scan 8", "scan 8"},
 		want:  []string{">1:8 >2:8", ">2:8 <8", "<8 <8"},
 	}, {
-		name:  "reduce-scatter",
-		ranks: []string{"scatterreduce 1 0 3", "scatterreduce 1 0 3", "scatterreduce 1 0 3"},
-		want:  []string{">2:3 <1 <1", ">2:3 >0:1", ">0:1 <3 <3"},
+		name:    "a probe waits, and its receive need not",
+		ranks:   []string{"compute 50; send 1 0 11", "probe -1 0; send 0 0 22; recv 0 0; probe 0 1"},
+		want:    []string{"+50 >1:11", "<11 >0:22"},
+		warning: "probes dropped for want of a message: 1, the first at rank1:5\nsends that no rank receives",
+	}, {
+		name:    "a guess that took what a named receive needs before a barrier",
+		ranks:   []string{"recv -1 0; recv 1 0; barrier; recv -1 0", "send 0 0 11; barrier; send 0 0 33", "compute 5; send 0 0 22; barrier"},
+		want:    []string{"<11 <22 barrier <33", ">0:11 barrier >0:33", "+5 >0:22 barrier"},
+		warning: "was guessed: 2",
+	}, {
+		name:    "a guess that took what another wildcard needs",
+		ranks:   []string{"recv -1 -1; recv 1 -1", "send 0 5 11", "compute 5; send 0 0 22"},
+		want:    []string{"<11 <22", ">0:11", "+5 >0:22"},
+		warning: "was guessed: 1",
+	}, {
+		name:    "a null peer on a channel that true wildcards use later",
+		ranks:   []string{"recv -1 0; recv 1 0; send 1 0 5; recv -1 0", "send 0 0 11; recv 0 0; send 0 0 22"},
+		want:    []string{"<11 >1:5 <22", ">0:11 <5 >0:22"},
+		warning: "MPI_PROC_NULL, for want of a send: 1, the first at rank0:4\nreceives from any source whose",
+	}, {
+		name:    "a receive that surely has no send is dropped before one that may have none",
+		ranks:   []string{"recv -1 0", "irecv 0 9 1; wait 1; send 0 0 11"},
+		want:    []string{"<11", ">0:11"},
+		warning: "rank1:2\nreceives from any source whose",
 	}} {
 		got, report, err := lower(t, c.ranks...)
 		if diff := cmp.Diff(c.want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", c.name, err, diff)
 		}
-		if all := strings.Join(report.Warnings, "\n"); !strings.Contains(all, c.warning) || len(report.Warnings) != min(len(c.warning), 1) {
+		if all := strings.Join(report.Warnings, "\n"); !strings.Contains(all, c.warning) || len(report.Warnings) != len(slices.Collect(strings.Lines(c.warning))) {
 			t.Errorf("%s: warnings %q, want %q", c.name, all, c.warning)
 		}
 	}

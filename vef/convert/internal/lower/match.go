@@ -1,8 +1,7 @@
 package lower
 
 import (
-	"errors"
-	"io"
+	"container/list"
 	"slices"
 )
 
@@ -20,35 +19,37 @@ func (c channel) covers(other channel) bool {
 }
 
 type message struct {
-	id       int64 // rises in the order of sending
-	clock    int64
-	isMarker bool
+	channel
+	id    int64
+	clock int64
+	// known means that its receiver need not wait for it again: a probe has found
+	// it, or it is an empty message from the rank itself.
+	known   bool
+	arrival *list.Element // while it is unexpected
 }
 
+// A receive is a posted receive, or a probe.
 type receive struct {
 	channel
-	order               int64
-	blocking, maybeNull bool
-	matched             bool
-	message             message
+	order                      int64
+	blocking, maybeNull, probe bool
+	message                    *message // once matched
 }
 
 // A mailbox matches the messages to a rank with its receives as MPI does: in the
 // order of sending, and of posting.
 type mailbox struct {
-	unexpected map[channel][]message
+	unexpected map[channel][]*message
+	arrivals   list.List              // the same messages, oldest first
 	posted     map[channel][]*receive // without wildcards
 	wild       []*receive
 	requests   map[int64]*receive // not yet waited for
 	posts      int64
-	// surplus is, by channel, the sends of the whole trace less the receives that
-	// name the channel and those that wildcards have taken. A wildcard takes only
-	// from a surplus: any other message is needed by a later receive.
-	surplus map[channel]int64
+	wildcards
 }
 
 func newMailbox() mailbox {
-	return mailbox{unexpected: map[channel][]message{}, posted: map[channel][]*receive{}, requests: map[int64]*receive{}}
+	return mailbox{unexpected: map[channel][]*message{}, posted: map[channel][]*receive{}, requests: map[int64]*receive{}}
 }
 
 // shift removes and returns the first item under a key, which must have one.
@@ -62,30 +63,59 @@ func shift[T any](queues map[channel][]T, c channel) T {
 	return queue[0]
 }
 
-func (l *lowering) send(r *rank, c *Call) error {
-	if c.Tag != collectiveTag {
-		l.report.Sends++
-		if l.report.SendBytes += c.Bytes; l.report.SendBytes < 0 {
-			return errors.New("the sends add up to more than 2^63 bytes: the trace is damaged")
+// oldest returns the first unexpected message whose channel is wanted, or nil.
+func (b *mailbox) oldest(wanted func(channel) bool) *message {
+	for e := b.arrivals.Front(); e != nil; e = e.Next() {
+		if m := e.Value.(*message); wanted(m.channel) {
+			return m
 		}
 	}
+	return nil
+}
+
+// take removes the first unexpected message of a channel, which must have one.
+func (b *mailbox) take(c channel) *message {
+	m := shift(b.unexpected, c)
+	b.arrivals.Remove(m.arrival)
+	return m
+}
+
+// withdraw takes back a receive that has no message.
+func (b *mailbox) withdraw(w *receive) {
+	isIt := func(other *receive) bool { return other == w }
+	if w.isWild() {
+		b.wild = slices.DeleteFunc(b.wild, isIt)
+		return
+	}
+	b.adjustSurplus(w.channel, +1)
+	if b.posted[w.channel] = slices.DeleteFunc(b.posted[w.channel], isIt); len(b.posted[w.channel]) == 0 {
+		delete(b.posted, w.channel)
+	}
+}
+
+func (l *lowering) send(r *rank, c *Call) error {
 	id, err := l.writeMessage(r, c.Peer, c.Bytes)
 	if err != nil || c.Cancelled {
 		return err
 	}
-	to, from := l.ranks[c.Peer], channel{c.Comm, r.index, c.Tag}
-	m := message{id, r.clock, to == r && c.Bytes == 0}
-	taker := l.takeReceive(to, from)
-	if taker == nil {
-		to.unexpected[from] = append(to.unexpected[from], m)
-		return nil
+	to := l.ranks[c.Peer]
+	m := &message{channel: channel{c.Comm, r.index, c.Tag}, id: id, clock: r.clock, known: to == r && c.Bytes == 0}
+	taker := l.takeReceive(to, m.channel)
+	if taker != nil {
+		taker.message = m
+	} else {
+		to.unexpected[m.channel], m.arrival = append(to.unexpected[m.channel], m), to.arrivals.PushBack(m)
 	}
-	taker.matched, taker.message = true, m
-	if to.awaited != taker {
-		return nil
+	if w := to.awaited; w != nil && (w == taker || taker == nil && w.probe && w.covers(m.channel)) {
+		return l.wake(to, m)
 	}
-	err = l.dependOn(to, &m)
-	l.resume(to)
+	return nil
+}
+
+// wake ends a blocked rank's wait with a message.
+func (l *lowering) wake(r *rank, m *message) error {
+	err := l.dependOn(r, m)
+	l.resume(r)
 	return err
 }
 
@@ -107,84 +137,51 @@ func (l *lowering) takeReceive(r *rank, c channel) *receive {
 	return shift(r.posted, c)
 }
 
-func (l *lowering) noteWildMatch(r *rank, w *receive, c channel) {
-	r.adjustSurplus(c, -1)
-	if w.source == Any {
-		l.report.Guesses++
-	}
-}
-
 func (l *lowering) post(r *rank, c *Call) error {
 	r.posts++
-	rec := &receive{channel: channel{c.Comm, c.Peer, c.Tag}, order: r.posts, blocking: c.Blocking, maybeNull: c.MaybeNull}
-	r.requests[c.Request] = rec
-	if !rec.isWild() {
-		if rec.matched = len(r.unexpected[rec.channel]) > 0; rec.matched {
-			rec.message = shift(r.unexpected, rec.channel)
+	w := &receive{channel: channel{c.Comm, c.Peer, c.Tag}, order: r.posts, blocking: c.Blocking, maybeNull: c.MaybeNull}
+	r.requests[c.Request] = w
+	if !w.isWild() {
+		if len(r.unexpected[w.channel]) > 0 {
+			w.message = r.take(w.channel)
 		} else {
-			r.posted[rec.channel] = append(r.posted[rec.channel], rec)
+			r.posted[w.channel] = append(r.posted[w.channel], w)
 		}
 		return nil
 	}
 	if err := l.countSurplus(); err != nil {
 		return err
 	}
-	var earliest channel
-	for from, queue := range r.unexpected {
-		if rec.covers(from) && r.surplus[from] > 0 && (!rec.matched || queue[0].id < rec.message.id) {
-			earliest, rec.matched, rec.message = from, true, queue[0]
-		}
-	}
-	if rec.matched {
-		shift(r.unexpected, earliest)
-		l.noteWildMatch(r, rec, earliest)
+	if m := r.oldestSpare(w.channel); m != nil {
+		w.message = r.take(m.channel)
+		l.noteWildMatch(r, w, m.channel)
 	} else {
-		r.wild = append(r.wild, rec)
+		r.wild = append(r.wild, w)
 	}
 	return nil
 }
 
 func (l *lowering) wait(r *rank, request int64) error {
-	rec := r.requests[request]
+	w := r.requests[request]
 	delete(r.requests, request)
-	if rec != nil && rec.matched {
-		return l.dependOn(r, &rec.message)
+	if w != nil && w.message != nil {
+		return l.dependOn(r, w.message)
 	}
-	r.awaited = rec
+	r.awaited = w
 	return nil
 }
 
-func (m *mailbox) adjustSurplus(c channel, by int64) {
-	if m.surplus[c] += by; m.surplus[c] == 0 {
-		delete(m.surplus, c)
+// probe waits for a message and leaves it for a receive.
+func (l *lowering) probe(r *rank, c *Call) error {
+	wanted := channel{c.Comm, c.Peer, c.Tag}
+	if queue := r.unexpected[wanted]; len(queue) > 0 {
+		return l.dependOn(r, queue[0])
 	}
-}
-
-// countSurplus makes a pass over the whole source, the first time it is called.
-// Traces with no open wildcard and no missing send never need it.
-func (l *lowering) countSurplus() error {
-	if l.counted {
-		return nil
-	}
-	l.counted = true
-	for _, r := range l.ranks {
-		r.surplus = map[channel]int64{}
-	}
-	for _, r := range l.ranks {
-		for reader := l.source.Read(r.index); l.ctx.Err() == nil; {
-			c, err := reader.Next()
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			if err != nil {
-				return err
-			}
-			if c.Kind == Send && !c.Cancelled {
-				l.ranks[c.Peer].adjustSurplus(channel{c.Comm, r.index, c.Tag}, +1)
-			} else if from := (channel{c.Comm, c.Peer, c.Tag}); c.Kind == Post && !from.isWild() {
-				r.adjustSurplus(from, -1)
-			}
+	if wanted.isWild() {
+		if m := r.oldest(wanted.covers); m != nil {
+			return l.dependOn(r, m)
 		}
 	}
-	return l.ctx.Err()
+	r.awaited = &receive{channel: wanted, probe: true}
+	return nil
 }

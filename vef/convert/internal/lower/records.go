@@ -29,9 +29,10 @@ func (l *lowering) writeMarker(r *rank) error {
 // goes into a marker first.
 func (l *lowering) dependOn(r *rank, m *message) (err error) {
 	r.clock = max(r.clock, m.clock)
-	if m.isMarker { // an empty message to itself, which the rank has already issued
+	if m.known {
 		return nil
 	}
+	m.known = true
 	if r.dep == vef.AfterReceive || r.computePS > 0 {
 		err = l.writeMarker(r)
 	}

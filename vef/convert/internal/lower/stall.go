@@ -29,35 +29,60 @@ func (l *lowering) unblock() (bool, error) {
 	if err := l.countSurplus(); err != nil {
 		return false, err
 	}
-	// Receives for which the trace holds no send.
-	for _, r := range blocked {
-		if r.awaited != nil && l.isHopeless(r) {
-			if err := l.dropReceive(r); err != nil {
-				return false, err
+	// The first three are safe, so each is applied to all ranks at once.
+	for i, remedy := range []func(*rank) error{l.swapGuess, l.dropHopeless, l.leaveCollective, l.dropUnsent, l.dropAsNull} {
+		for _, r := range blocked {
+			if err := remedy(r); err != nil || i >= 3 && len(l.ready) > 0 {
+				return true, err
 			}
 		}
-	}
-	if len(l.ready) > 0 {
-		return true, nil
-	}
-	// Programs that count on a collective not to hold them.
-	for _, r := range blocked {
-		if m := r.meeting; m != nil && m.needsNoOthers(r) {
-			m.waiting = slices.DeleteFunc(m.waiting, func(w *rank) bool { return w == r })
-			l.overtaken.add(r)
-			l.resume(r)
+		if len(l.ready) > 0 {
+			return true, nil
 		}
 	}
-	if len(l.ready) > 0 {
-		return true, nil
+	return false, deadlock(blocked, l.report.Guesses)
+}
+
+func (l *lowering) dropHopeless(r *rank) error {
+	if w := r.awaited; w != nil && (w.probe || l.isHopeless(r)) {
+		return l.dropReceive(r)
 	}
-	// A receive whose message, if there is one, comes only after it.
-	for _, r := range blocked {
-		if w := r.awaited; w != nil && (w.maybeNull || r.surplus[w.channel] < 0) {
-			return true, l.dropReceive(r)
-		}
+	return nil
+}
+
+// leaveCollective serves programs that count on a collective not to hold them.
+func (l *lowering) leaveCollective(r *rank) error {
+	if m := r.meeting; m != nil && m.needsNoOthers(r) {
+		m.waiting = slices.DeleteFunc(m.waiting, func(w *rank) bool { return w == r })
+		l.overtaken.add(r)
+		l.resume(r)
 	}
-	return false, deadlock(blocked)
+	return nil
+}
+
+// dropUnsent picks a receive from a channel that has more receives than sends.
+func (l *lowering) dropUnsent(r *rank) error {
+	if w := r.awaited; w != nil && r.surplus[w.channel] < 0 {
+		return l.dropReceive(r)
+	}
+	return nil
+}
+
+// dropAsNull picks a receive whose message, if there is one, comes only after
+// it, and which may itself have had no peer, or lost its message to one that had none.
+func (l *lowering) dropAsNull(r *rank) error {
+	w := r.awaited
+	if w == nil {
+		return nil
+	}
+	if from, _, robbed := r.lastGuess(w, func(g guess) bool { return g.maybeNull }); robbed && !w.maybeNull {
+		delete(r.guesses, from)
+		w.maybeNull = true
+	}
+	if w.maybeNull {
+		return l.dropReceive(r)
+	}
+	return nil
 }
 
 // isHopeless reports whether no later send can end a rank's wait.
@@ -77,6 +102,10 @@ func (l *lowering) isHopeless(r *rank) bool {
 func (l *lowering) dropReceive(r *rank) error {
 	w := r.awaited
 	switch {
+	case w.probe:
+		l.unfound.add(r)
+		l.resume(r)
+		return nil
 	case w.maybeNull:
 		l.nulls.add(r)
 	case w.blocking:
@@ -84,15 +113,7 @@ func (l *lowering) dropReceive(r *rank) error {
 	default:
 		l.unsent.add(r)
 	}
-	isIt := func(other *receive) bool { return other == w }
-	if w.isWild() {
-		r.wild = slices.DeleteFunc(r.wild, isIt)
-	} else {
-		r.adjustSurplus(w.channel, +1)
-		if r.posted[w.channel] = slices.DeleteFunc(r.posted[w.channel], isIt); len(r.posted[w.channel]) == 0 {
-			delete(r.posted, w.channel)
-		}
-	}
+	r.withdraw(w)
 	l.resume(r)
 	return nil
 }
@@ -115,7 +136,7 @@ func (r *rank) awaits() string {
 	return fmt.Sprintf("waits for a message from %s %s", source, tag)
 }
 
-func deadlock(blocked []*rank) error {
+func deadlock(blocked []*rank, guesses int64) error {
 	const named = 20
 	var text strings.Builder
 	text.WriteString("the recorded calls cannot all complete, since these ranks are blocked")
@@ -126,6 +147,9 @@ func deadlock(blocked []*rank) error {
 		fmt.Fprintf(&text, "\n  and %d more", len(blocked)-named)
 	}
 	text.WriteString("\nrecord all ranks of a run that ends normally, with logging on throughout")
+	if guesses > 0 {
+		text.WriteString("; some senders had to be guessed, so also pass a status to receives from MPI_ANY_SOURCE")
+	}
 	return errors.New(text.String())
 }
 
@@ -145,11 +169,9 @@ func (l *lowering) finish() (Report, error) {
 	}
 	var unreceived, unwaited int
 	for _, r := range l.ranks {
-		for _, queue := range r.unexpected {
-			unreceived += len(queue)
-		}
+		unreceived += r.arrivals.Len()
 		for _, w := range r.requests {
-			if !w.matched {
+			if w.message == nil {
 				unwaited++
 			}
 		}
@@ -163,6 +185,7 @@ func (l *lowering) finish() (Report, error) {
 		}
 	}
 	warn("non-blocking receives dropped for want of a send", l.unsent.count+int64(unwaited), l.unsent.first)
+	warn("probes dropped for want of a message", l.unfound.count, l.unfound.first)
 	warn("receives from any source taken to be from MPI_PROC_NULL, for want of a send", l.nulls.count, l.nulls.first)
 	warn("sends that no rank receives, which are sent all the same", int64(unreceived), "")
 	warn("receives from any source whose sender is not recorded and was guessed", l.report.Guesses, "")

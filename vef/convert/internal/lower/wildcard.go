@@ -1,0 +1,107 @@
+package lower
+
+import (
+	"errors"
+	"io"
+)
+
+// wildcards is what a rank needs to choose messages for receives whose status
+// was not recorded.
+type wildcards struct {
+	// surplus is, by channel, the sends of the whole trace less the receives that
+	// name the channel and those that wildcards have taken. A wildcard takes only
+	// from a surplus: any other message is needed by a later receive.
+	surplus map[channel]int64
+	// guesses holds the latest guess that took from each channel.
+	guesses map[channel]guess
+}
+
+type guess struct {
+	pattern   channel // of the receive
+	order     int64
+	maybeNull bool
+}
+
+func (b *mailbox) adjustSurplus(c channel, by int64) {
+	if b.surplus[c] += by; b.surplus[c] == 0 {
+		delete(b.surplus, c)
+	}
+}
+
+// oldestSpare returns the message that a wildcard should take, or nil.
+func (b *mailbox) oldestSpare(pattern channel) *message {
+	return b.oldest(func(c channel) bool { return pattern.covers(c) && b.surplus[c] > 0 })
+}
+
+func (l *lowering) noteWildMatch(r *rank, w *receive, c channel) {
+	r.adjustSurplus(c, -1)
+	if w.source == Any {
+		l.report.Guesses++
+		r.guesses[c] = guess{w.channel, w.order, w.maybeNull}
+	}
+}
+
+// lastGuess returns the latest guess that passes a test and took a message for w.
+func (b *mailbox) lastGuess(w *receive, passes func(guess) bool) (from channel, last guess, found bool) {
+	if !w.isWild() {
+		last, found = b.guesses[w.channel]
+		return w.channel, last, found && passes(last)
+	}
+	for c, g := range b.guesses {
+		if w.covers(c) && g.order > last.order && passes(g) {
+			from, last, found = c, g, true
+		}
+	}
+	return from, last, found
+}
+
+// swapGuess mends a guess that took the message which a stalled rank now needs,
+// and could have taken another. Its record is written, so the two receives swap:
+// the rank still waits for both messages, only in the other order.
+func (l *lowering) swapGuess(r *rank) error {
+	w := r.awaited
+	if w == nil || w.probe {
+		return nil
+	}
+	from, g, found := r.lastGuess(w, func(g guess) bool { return r.oldestSpare(g.pattern) != nil })
+	if !found {
+		return nil
+	}
+	other := r.take(r.oldestSpare(g.pattern).channel)
+	r.withdraw(w)
+	r.adjustSurplus(other.channel, -1)
+	delete(r.guesses, from)
+	r.guesses[other.channel] = g
+	return l.wake(r, other)
+}
+
+// countSurplus makes a pass over the whole source, the first time it is called.
+// Traces with no open wildcard and no missing send never need it.
+func (l *lowering) countSurplus() error {
+	if l.counted {
+		return nil
+	}
+	l.counted = true
+	for _, r := range l.ranks {
+		r.wildcards = wildcards{surplus: map[channel]int64{}, guesses: map[channel]guess{}}
+	}
+	for _, r := range l.ranks {
+		for reader := l.source.Read(r.index); l.ctx.Err() == nil; {
+			c, err := reader.Next()
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			if err != nil {
+				return err
+			}
+			switch from := (channel{c.Comm, c.Peer, c.Tag}); {
+			case c.Skipped != "":
+			case c.Kind == Send && !c.Cancelled:
+				l.ranks[c.Peer].adjustSurplus(channel{c.Comm, r.index, c.Tag}, +1)
+			case c.Kind == Post && !from.isWild():
+				r.adjustSurplus(from, -1)
+			}
+		}
+	}
+	return l.ctx.Err()
+}
