@@ -151,6 +151,11 @@ func TestLowering(t *testing.T) {
 		want:    []string{"<22 broadcast <11", "broadcast >0:11", "+20 >0:22 broadcast"},
 		warning: "was guessed: 2",
 	}, {
+		name:    "a wildcard finds the earliest among many that are spoken for",
+		ranks:   []string{"compute 99; recv -1 0; recv -1 0" + strings.Repeat("; irecv 1 7 1", 30), strings.Repeat("send 0 7 1; ", 30) + "compute 50; send 0 0 11", "compute 20; send 0 0 22"},
+		want:    []string{"+99 <22 <11", strings.Repeat(">0:1 ", 30) + "+50 >0:11", "+20 >0:22"},
+		warning: "was guessed: 2",
+	}, {
 		name:  "any tag from one source is no guess",
 		ranks: []string{"recv 1 -1; recv 1 -1", "send 0 9 11; send 0 3 22"},
 		want:  []string{"<11 <22", ">0:11 >0:22"},

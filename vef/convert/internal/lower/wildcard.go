@@ -28,9 +28,20 @@ func (b *mailbox) adjustSurplus(c channel, by int64) {
 	}
 }
 
-// oldestSpare returns the message that a wildcard should take, or nil.
-func (b *mailbox) oldestSpare(pattern channel) *message {
-	return b.oldest(func(c channel) bool { return pattern.covers(c) && b.surplus[c] > 0 })
+// oldestSpare returns the message that a wildcard should take, or nil. The
+// search of the messages usually ends at once, but where they far outnumber the
+// channels with a surplus, it may be long and in vain.
+func (b *mailbox) oldestSpare(pattern channel) (oldest *message) {
+	isSpare := func(c channel) bool { return pattern.covers(c) && b.surplus[c] > 0 }
+	if b.arrivals.Len() <= len(b.surplus)*8 {
+		return b.oldest(isSpare)
+	}
+	for c := range b.surplus {
+		if queue := b.unexpected[c]; len(queue) > 0 && isSpare(c) && (oldest == nil || queue[0].id < oldest.id) {
+			oldest = queue[0]
+		}
+	}
+	return oldest
 }
 
 func (l *lowering) noteWildMatch(r *rank, w *receive, c channel) {
