@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"os"
 	"path/filepath"
@@ -153,8 +154,14 @@ func TestOnlyAnEarlierRunIsReplaced(t *testing.T) {
 	if got, want := files(dir), []string{"config.toml", "notes.txt", "run.json", "tasks.parquet"}; !slices.Equal(got, want) {
 		t.Errorf("the folder holds %v, want %v", got, want)
 	}
-	if report := must(must(Open(dir)).Report(t.Context())); report.Delay != nil || len(report.Jobs) != 1 {
+	if report := must(must(Open(dir)).Report(t.Context())); report.Delay != nil || *report.Jobs[0].Finish != report.Makespan {
 		t.Errorf("with only the tasks table: %+v", report)
+	}
+
+	busy := t.TempDir()
+	must(newStage(busy, false))
+	if err := record(busy, false); err == nil || !strings.Contains(err.Error(), "another run is writing") {
+		t.Errorf("a folder in use: %v", err)
 	}
 
 	foreign := t.TempDir()
@@ -191,6 +198,16 @@ func TestDamagedFolderIsRefused(t *testing.T) {
 		must(0, os.WriteFile(path, data, 0o666))
 		if _, err := must(Open(dir)).Report(t.Context()); err == nil || !strings.Contains(err.Error(), path+" is damaged") {
 			t.Errorf("%s: %v", name, err)
+		}
+	}
+	// The schema begins the footer. Whatever a flipped bit does to it must not be a panic.
+	footer := len(whole) - 8 - int(binary.LittleEndian.Uint32(whole[len(whole)-8:]))
+	for bit := range 8 * 100 {
+		flipped := slices.Clone(whole)
+		flipped[footer+bit/8] ^= 1 << (bit % 8)
+		must(0, os.WriteFile(path, flipped, 0o666))
+		if _, err := must(Open(dir)).Report(t.Context()); err != nil && !strings.Contains(err.Error(), path+" is damaged") {
+			t.Errorf("bit %d of the footer: %v", bit, err)
 		}
 	}
 	must(0, os.WriteFile(path, whole, 0o666))

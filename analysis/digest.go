@@ -13,32 +13,10 @@ type digest struct {
 	measured                       int64
 	ideal, sourceWait, networkWait float64 // picoseconds, which may add up past 2^63
 
-	jobs                 []jobDigest
 	busiest, mostStalled port
 }
 
-type jobDigest struct {
-	tasks         int
-	compute, wait float64 // picoseconds
-	finish        unit.Time
-	unfinished    bool
-}
-
-func newDigest(m *manifest) *digest {
-	return &digest{manifest: m, jobs: make([]jobDigest, len(m.Inputs))}
-}
-
-// job gives a row of a damaged table somewhere to go.
-func (d *digest) job(index int) *jobDigest {
-	if index < 0 || index >= len(d.jobs) {
-		return &jobDigest{}
-	}
-	return &d.jobs[index]
-}
-
 func (d *digest) addMessage(m *message) {
-	job := d.job(m.Job)
-	job.finish, job.unfinished = max(job.finish, m.Finish), job.unfinished || m.Finish < 0
 	if m.Finish < max(d.manifest.Warmup, m.Issue) {
 		return
 	}
@@ -53,14 +31,6 @@ func (d *digest) addMessage(m *message) {
 	d.networkWait += float64(m.NetworkWait)
 }
 
-func (d *digest) addTask(t *task) {
-	job := d.job(t.Job)
-	job.tasks++
-	job.compute += float64(t.Compute)
-	job.wait += float64(t.Wait)
-	job.finish, job.unfinished = max(job.finish, t.Finish), job.unfinished || t.Finish < 0
-}
-
 func (d *digest) addPort(p *port) {
 	if p.Busy > d.busiest.Busy {
 		d.busiest = *p
@@ -73,18 +43,8 @@ func (d *digest) addPort(p *port) {
 func (d *digest) report() *Report {
 	m := d.manifest
 	r := &Report{
-		Summary: m.Summary, Deadlock: m.Deadlock, fabric: m.Fabric, warmup: m.Warmup, Jobs: []JobReport{},
+		Summary: m.Summary, Deadlock: m.Deadlock, fabric: m.Fabric, warmup: m.Warmup, Jobs: m.Jobs,
 		BusiestPort: d.portReport(&d.busiest, d.busiest.Busy), MostStalledPort: d.portReport(&d.mostStalled, d.mostStalled.Stalled),
-	}
-	for i, job := range d.jobs {
-		if job.tasks == 0 { // the run has no tasks table
-			continue
-		}
-		report := JobReport{Job: i, Trace: m.Inputs[i].Path, Tasks: job.tasks, WaitShare: share(job.wait, job.compute+job.wait)}
-		if !job.unfinished {
-			report.Finish = &job.finish
-		}
-		r.Jobs = append(r.Jobs, report)
 	}
 	if total := d.ideal + d.sourceWait + d.networkWait; d.measured > 0 {
 		r.Delay = &DelayReport{

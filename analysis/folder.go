@@ -41,6 +41,9 @@ func newStage(target string, force bool) (*stage, error) {
 			return nil, fmt.Errorf("%s holds an earlier run: name a new folder, or replace it with --force", target)
 		}
 	}
+	if !force && slices.ContainsFunc(entries, isStage) {
+		return nil, fmt.Errorf("another run is writing to %s, or was killed while it did: name a new folder, or take this one with --force", target)
+	}
 	if err == nil {
 		s.dir, err = os.MkdirTemp(target, stagePrefix)
 	}

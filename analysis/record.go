@@ -119,9 +119,12 @@ func tee[Row any](add func(*Row), write func([]Row) error) func([]Row) error {
 }
 
 func (rec *recorder) run(ctx context.Context, opts Options) (*Report, error) {
-	d := newDigest(&rec.manifest)
-	messages := tee(d.addMessage, create(rec, &messagesTable))
-	tasks := tee(d.addTask, create(rec, &tasksTable))
+	d, jobs := &digest{manifest: &rec.manifest}, make(jobDigests, len(rec.manifest.Inputs))
+	messages := tee(func(m *message) {
+		d.addMessage(m)
+		jobs.addFinish(m.Job, m.Finish)
+	}, create(rec, &messagesTable))
+	tasks := tee(jobs.addTask, create(rec, &tasksTable))
 	collectives := create(rec, &collectivesTable)
 	ports := tee(d.addPort, create(rec, &portsTable))
 	series := create(rec, &seriesTable)
@@ -141,6 +144,7 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*Report, error) {
 	if err := tasks(result.Tasks); err != nil {
 		return nil, err
 	}
+	rec.manifest.Jobs = jobs.reports(rec.manifest.Inputs)
 	var rows []port
 	for batch := range slices.Chunk(result.Ports, 1024) {
 		rows = rows[:0]

@@ -12,7 +12,7 @@ import (
 	"github.com/vefkit/vefkit/replay"
 )
 
-// A Report is a run in brief. A part is nil or empty if there was nothing to
+// A Report is a run in brief. A part is nil if there was nothing to
 // measure, or if the run folder lacks its table.
 type Report struct {
 	replay.Summary

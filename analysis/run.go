@@ -3,6 +3,7 @@
 package analysis
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,6 +34,7 @@ type manifest struct {
 	Tables        []string       `json:"tables"`
 	Warnings      []string       `json:"warnings"`
 	Deadlock      string         `json:"deadlock,omitempty"`
+	Jobs          []JobReport    `json:"jobs"`
 	Summary       replay.Summary `json:"summary"`
 }
 
@@ -89,12 +91,8 @@ func (r *Run) Messages() iter.Seq2[replay.Message, error] { return messagesTable
 
 // Report summarizes the tables that the run has, in bounded memory.
 func (r *Run) Report(ctx context.Context) (*Report, error) {
-	d := newDigest(&r.manifest)
-	err := errors.Join(
-		scan(ctx, r, &messagesTable, d.addMessage),
-		scan(ctx, r, &tasksTable, d.addTask),
-		scan(ctx, r, &portsTable, d.addPort),
-	)
+	d := &digest{manifest: &r.manifest}
+	err := cmp.Or(scan(ctx, r, &messagesTable, d.addMessage), scan(ctx, r, &portsTable, d.addPort))
 	if err != nil {
 		return nil, err
 	}

@@ -28,6 +28,6 @@ func (h *Host) finishCopy(slot int) {
 	m := h.copiers[slot].pop()
 	m.Finish, m.Delivered = h.now, m.Bytes
 	m.SourceWait, m.NetworkWait = m.Start-m.Issue, 0
-	h.node.shard.delivered.Bytes += m.Bytes
+	h.node.shard.delivered.addBytes(m.Bytes)
 	h.deliver(m)
 }

@@ -1,6 +1,7 @@
 package netmodel
 
 import (
+	"math"
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -44,6 +45,11 @@ type Totals struct {
 	Packets    int64     // sent by hosts
 	PacketHops int64     // sent over any link
 }
+
+// tooManyBytes is where a total stops, so that the run can report the overflow.
+const tooManyBytes unit.Size = math.MaxInt64
+
+func (t *Totals) addBytes(more unit.Size) { t.Bytes += min(more, tooManyBytes-t.Bytes) }
 
 // measurements are the cold side of the ports' counters, by port.
 type measurements struct {
@@ -112,7 +118,7 @@ func (n *Network) startMeasuring() {
 func (n *Network) delivered() (t Totals) {
 	for _, s := range n.shards {
 		t.Messages += s.delivered.Messages
-		t.Bytes += s.delivered.Bytes
+		t.addBytes(s.delivered.Bytes)
 	}
 	return t
 }

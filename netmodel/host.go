@@ -87,7 +87,7 @@ func (h *Host) receivePacket(id int32) {
 	m := p.message
 	payload := min(m.Bytes-m.Delivered, s.links.mtu)
 	m.Delivered += payload
-	s.delivered.Bytes += payload
+	s.delivered.addBytes(payload)
 	if m.packetsDue--; m.packetsDue > 0 {
 		s.freePacket(id)
 		return

@@ -76,7 +76,7 @@ func (l *messageList) pop() *message {
 // A packet lives in the pool of the shard whose node holds it or is about to.
 type packet struct {
 	message   *message  // nil while the place is free
-	ready     unit.Time // when it could first have left this switch
+	ready     unit.Time // since when it has been waiting in this switch
 	worstWait unit.Time
 	worstPort int32
 	next      int32 // in its queue
@@ -86,6 +86,14 @@ type packet struct {
 	in, out   uint16 // its ports in this switch
 	inLane    uint8  // by which it came
 	lane      uint8  // on the link that it is on, or waits for
+}
+
+// endWait puts the time since the packet was ready down to a port.
+func (p *packet) endWait(o *port, now unit.Time) {
+	if waited := now - p.ready; waited > p.worstWait {
+		p.worstWait, p.worstPort = waited, o.id
+	}
+	p.ready = now
 }
 
 // splitDelay fills in the waits of a message whose last packet is p.

@@ -140,6 +140,11 @@ func TestDelayIsChargedWhereItArises(t *testing.T) {
 	if m := r.Messages[1]; m.SourceWait != 0 || m.NetworkWait != unit.Microsecond-1 || m.WorstPort != r.portTo(2) {
 		t.Errorf("at a switch: %+v", m)
 	}
+	// A packet for an idle port waits behind one for a busy port.
+	r = simulate(t, settings, send{src: 0, dst: 2, bytes: 1000}, send{at: 1, src: 1, dst: 2, bytes: 10}, send{at: 1, src: 1, dst: 0, bytes: 10})
+	if m := r.Messages[2]; m.NetworkWait != unit.Microsecond-1 || m.WorstPort != r.portTo(2) {
+		t.Errorf("at the head of the line: %+v", m)
+	}
 	// Two messages of three packets leave host 0 in turns.
 	r = simulate(t, settings, send{dst: 1, bytes: 3000}, send{dst: 2, bytes: 3000})
 	for id, want := range []unit.Time{2 * unit.Microsecond, 3 * unit.Microsecond} {

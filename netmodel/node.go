@@ -28,7 +28,7 @@ func (s *shard) apply(u *node, e event, alone bool) {
 	case kind == arrivalEvent:
 		s.enqueue(u, e, alone)
 	default:
-		s.packetLeft(u, e.port())
+		s.packetLeft(u, e.port(), e.at)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -129,7 +130,7 @@ func (r *runner) step(now, next unit.Time) error {
 	if r.series == nil || now < r.series.end() {
 		return nil
 	}
-	if r.activePorts() == 0 {
+	if !r.anyActive(r.series.wants) {
 		now = min(next, r.until)
 	}
 	return r.series.moveTo(now)
@@ -148,7 +149,9 @@ func (r *runner) finish(ending Ending, end unit.Time) (Outcome, error) {
 		r.startMeasuring() // the measured window is empty
 	}
 	out := Outcome{Ending: ending, End: end, Unfinished: r.unfinished(end)}
-	out.Totals, out.Ports = r.report()
+	if out.Totals, out.Ports = r.report(); out.Bytes == tooManyBytes {
+		return Outcome{}, errors.New("the messages, with those of the collectives, add up to more than 2^63 bytes: check the traces' sizes")
+	}
 	if r.series != nil {
 		return out, r.series.finish(end)
 	}
@@ -160,6 +163,10 @@ func (n *Network) activePorts() (count int) {
 		count += len(s.activePorts)
 	}
 	return count
+}
+
+func (n *Network) anyActive(wanted func(port int32) bool) bool {
+	return slices.ContainsFunc(n.shards, func(s *shard) bool { return slices.ContainsFunc(s.activePorts, wanted) })
 }
 
 // lastHostEvent is the end of a drained run: no switch or credit acts later

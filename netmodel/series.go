@@ -53,9 +53,11 @@ func newSeries(n *Network, observe func([]Sample) error) *series {
 
 func (s *series) end() unit.Time { return s.start + s.interval }
 
+func (s *series) wants(port int32) bool { return s.wanted == nil || s.wanted[port] }
+
 // add counts towards the open interval.
 func (s *series) add(port int32, c Counters) {
-	if s.wanted == nil || s.wanted[port] {
+	if s.wants(port) {
 		s.addRow(Sample{Port: int(port), Start: s.start, Counters: c})
 	}
 }

@@ -93,7 +93,7 @@ func (s *shard) request(u *node, requester int32, p *packet) {
 }
 
 // packetLeft frees an output and the queue that it was reading.
-func (s *shard) packetLeft(u *node, out int) {
+func (s *shard) packetLeft(u *node, out int, now unit.Time) {
 	o := &u.ports[out]
 	o.wakeSet = false
 	requester := o.source - int32(out)*u.stride
@@ -104,7 +104,11 @@ func (s *shard) packetLeft(u *node, out int) {
 		s.changed = append(s.changed, uint16(out))
 	}
 	if head := u.queues[o.source].head; head != 0 {
-		s.request(u, requester, &s.packets[head])
+		p := &s.packets[head]
+		if p.out != o.index { // it was blocked at the head of the line, not by its own output
+			p.endWait(o, now)
+		}
+		s.request(u, requester, p)
 	}
 }
 
@@ -171,9 +175,7 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 	p := &s.packets[id]
 	q.head, q.lastOutput = p.next, o.index
 	o.queued -= unit.Size(p.wire)
-	if waited := now - p.ready; waited > p.worstWait {
-		p.worstWait, p.worstPort = waited, o.id
-	}
+	p.endWait(o, now)
 	in := &u.ports[p.in]
 	credit := newEvent(0, creditEvent, int(in.peerPort), int(p.inLane), uint64(o.index)<<creditBits|uint64(p.wire))
 

@@ -18,6 +18,8 @@ const (
 	advanceEvents = 1 << 15
 	// crewEvents is the least work in a window that repays waking other threads.
 	crewEvents = 256
+	// longestWindow keeps checkpoints coming when links are very long.
+	longestWindow = 10 * unit.Microsecond
 )
 
 // windows advances all nodes by one link delay at a time, and jumps over time
@@ -31,7 +33,7 @@ type windows struct {
 }
 
 func newWindows(n *Network) *windows {
-	w := &windows{shards: n.shards, length: n.links.delay, crewEvents: crewEvents}
+	w := &windows{shards: n.shards, length: min(n.links.delay, longestWindow), crewEvents: crewEvents}
 	if len(n.shards) > 1 {
 		w.crew = newCrew(n.shards)
 	}

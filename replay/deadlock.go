@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef"
 )
 
@@ -17,12 +16,26 @@ const (
 	searchedSteps = 1 << 16
 )
 
-// explainDeadlock describes tasks that wait although nothing is in flight.
-func explainDeadlock(blocked []*task, at unit.Time) error {
+// blockedTasks returns the job's unfinished tasks if all of them wait for messages.
+func (j *job) blockedTasks() (blocked []*task) {
+	for i := range j.tasks {
+		switch t := &j.tasks[i]; t.state {
+		case receiving, exchanging:
+			blocked = append(blocked, t)
+		case finished:
+		default:
+			return nil
+		}
+	}
+	return blocked
+}
+
+// explainDeadlock describes tasks that wait although their jobs have nothing in flight.
+func explainDeadlock(blocked []*task) error {
 	named := blocked[:min(len(blocked), namedTasks)]
 	senders := findSenders(named, blocked)
 	var text strings.Builder
-	fmt.Fprintf(&text, "deadlock at %s: nothing is in flight, and these tasks are blocked", at.Rounded())
+	text.WriteString("deadlock: these tasks wait for messages that can never come")
 	for _, t := range named {
 		step := &t.step
 		fmt.Fprintf(&text, "\n  %s:%d: ", t.job.trace.Name(), step.Line)

@@ -243,16 +243,27 @@ func TestDeadlockNamesTasksLinesAndWhatTheyAwait(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, r := range []*replay.Result{ideal, run(t, "", tr).Result} {
+	besideAnotherJob := run(t, "replay.until=1ms", tr, trace(t, 2, "0 0 1 9000000000 0 0 -1"))
+	for _, r := range []*replay.Result{ideal, run(t, "", tr).Result, besideAnotherJob.Result} {
 		for _, want := range []string{
 			"t.vef:3: task 0 waits for message 1, which task 1 would send at line 4",
 			"t.vef:4: task 1 waits for message 0, which task 0 would send at line 3",
 			"t.vef:7: task 2 waits in barrier G0",
 		} {
-			if r.Summary.Status != replay.Deadlock || !strings.Contains(r.Deadlock.Error(), want) {
+			if r.Summary.Status != replay.Deadlock || !strings.Contains(strings.ReplaceAll(r.Deadlock.Error(), "job 0, ", ""), want) {
 				t.Errorf("status %s, report %v\nwant %s", r.Summary.Status, r.Deadlock, want)
 			}
 		}
+	}
+}
+
+func TestCollectiveBytesPastInt64AreAnError(t *testing.T) {
+	var text string
+	for id := range 40 {
+		text += collectiveLines(id, vef.Allreduce, 128, 0, 1<<50)
+	}
+	if _, err := replay.Ideal(t.Context(), trace(t, 128, text), nil); err == nil || !strings.Contains(err.Error(), "more than 2^63 bytes") {
+		t.Errorf("got %v", err)
 	}
 }
 

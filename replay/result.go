@@ -52,17 +52,21 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 		Packets: outcome.Packets, PacketHops: outcome.PacketHops,
 	}}
 	late := &r.threads[0]
-	var unfinished []*task
+	inFlight := make([]bool, len(r.jobs))
+	for i := range outcome.Unfinished {
+		inFlight[outcome.Unfinished[i].Job] = true
+	}
+	var blocked []*task
 	for _, j := range r.jobs {
 		for i := range j.tasks {
 			t := &j.tasks[i]
 			result.Tasks = append(result.Tasks, t.row(outcome.End))
-			if t.state != finished {
-				unfinished = append(unfinished, t)
-			}
 			if t.inCollective() && r.opts.Collectives != nil {
 				late.collectives = append(late.collectives, t.collectiveRow(none))
 			}
+		}
+		if !inFlight[j.index] {
+			blocked = append(blocked, j.blockedTasks()...)
 		}
 	}
 	if r.opts.Messages != nil {
@@ -71,12 +75,12 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 		}
 	}
 	switch {
-	case outcome.Ending == netmodel.Limited:
-		result.Summary.Status = Limit
 	case outcome.Ending == netmodel.Interrupted:
 		result.Summary.Status = Interrupted
-	case len(unfinished) > 0:
-		result.Summary.Status, result.Deadlock = Deadlock, explainDeadlock(unfinished, outcome.End)
+	case len(blocked) > 0:
+		result.Summary.Status, result.Deadlock = Deadlock, explainDeadlock(blocked)
+	case outcome.Ending == netmodel.Limited:
+		result.Summary.Status = Limit
 	}
 	return result, r.flush()
 }

@@ -41,6 +41,8 @@ func TestOpenTopologyHoldsTheHosts(t *testing.T) {
 	}{
 		{"", 1, 2, 1}, {"", 7, 8, 1}, {"", 64, 64, 1}, {"", 65, 12, 2}, {"", 2048, 64, 2}, {"", 2049, 22, 3}, {"", 100_000, 74, 3},
 		{"topology.radix=16", 1024, 16, 3},
+		{"topology.radix=4", 32, 4, 4},
+		{"topology.radix=8 topology.kind=leaf-spine topology.kind=auto", 4, 4, 1},
 		{"topology.levels=3", 1024, 16, 3},
 		{"topology.oversubscription=3:1", 20, 12, 2},
 		{"topology.kind=single-switch topology.hosts=4 topology.kind=fat-tree", 4, 4, 1},

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -22,11 +23,11 @@ func (c *Config) Set(key, value string) error {
 	if i < 0 {
 		return unknownKey(key, settings)
 	}
-	formerKind := c.Topology.Kind
+	formerKind := cmp.Or(c.Topology.Kind, fatTree)
 	if err := settings[i].set(value); err != nil {
 		return fmt.Errorf("%s is %q, but %w", key, value, err)
 	}
-	if formerKind != "" && formerKind != c.Topology.Kind {
+	if formerKind != cmp.Or(c.Topology.Kind, fatTree) {
 		for _, s := range settings {
 			if s.topology() == formerKind {
 				_ = s.set("auto") // every size of a topology takes it

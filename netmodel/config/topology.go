@@ -59,7 +59,11 @@ func (t *Topology) resolveFatTree(hosts int) error {
 		if t.Oversubscription > 1 {
 			t.Levels = 2
 		}
-		for t.Levels < usualLevels && fatTreeHosts(cmp.Or(t.Radix, usualRadix), t.Levels) < float64(hosts) {
+		most := usualLevels
+		if t.Radix != 0 {
+			most = maxLevels
+		}
+		for t.Levels < most && fatTreeHosts(cmp.Or(t.Radix, usualRadix), t.Levels) < float64(hosts) {
 			t.Levels++
 		}
 	}

@@ -31,7 +31,22 @@ func (t *Table[Row]) Rows(dir string) iter.Seq2[Row, error] {
 
 var errStopped = errors.New("the caller has seen enough")
 
-func (t *Table[Row]) read(file *os.File, yield func(Row, error) bool) error {
+func (t *Table[Row]) read(file *os.File, yield func(Row, error) bool) (err error) {
+	// The library panics on some damaged footers. A panic of the caller's goes on.
+	inCaller := false
+	defer func() {
+		if !inCaller {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("%v", cause)
+			}
+		}
+	}()
+	emit := func(row Row) bool {
+		inCaller = true
+		more := yield(row, nil)
+		inCaller = false
+		return more
+	}
 	info, err := file.Stat()
 	if err != nil {
 		return err
@@ -49,14 +64,14 @@ func (t *Table[Row]) read(file *os.File, yield func(Row, error) bool) error {
 		indexes[i] = leaf.ColumnIndex
 	}
 	for _, group := range in.RowGroups() {
-		if err := t.readGroup(group, indexes, yield); err != nil {
+		if err := t.readGroup(group, indexes, emit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *Table[Row]) readGroup(group parquet.RowGroup, indexes []int, yield func(Row, error) bool) error {
+func (t *Table[Row]) readGroup(group parquet.RowGroup, indexes []int, emit func(Row) bool) error {
 	readers := make([]parquet.ColumnChunkValueReader, len(indexes))
 	for i, index := range indexes {
 		readers[i] = parquet.NewColumnChunkValueReader(group.ColumnChunks()[index])
@@ -77,7 +92,7 @@ func (t *Table[Row]) readGroup(group parquet.RowGroup, indexes []int, yield func
 			}
 		}
 		for _, row := range rows {
-			if !yield(row, nil) {
+			if !emit(row) {
 				return errStopped
 			}
 		}

@@ -1,0 +1,34 @@
+package analysis
+
+import "github.com/vefkit/vefkit/netmodel/unit"
+
+// jobDigests sum up each job while it runs. The result goes into run.json,
+// because it needs two tables, of which a run may keep neither.
+type jobDigests []struct {
+	compute, wait float64 // picoseconds, which may add up past 2^63
+	finish        unit.Time
+	unfinished    bool
+}
+
+// addFinish takes that of a task or a message, or -1.
+func (jobs jobDigests) addFinish(job int, finish unit.Time) {
+	jobs[job].finish = max(jobs[job].finish, finish)
+	jobs[job].unfinished = jobs[job].unfinished || finish < 0
+}
+
+func (jobs jobDigests) addTask(t *task) {
+	jobs[t.Job].compute += float64(t.Compute)
+	jobs[t.Job].wait += float64(t.Wait)
+	jobs.addFinish(t.Job, t.Finish)
+}
+
+func (jobs jobDigests) reports(inputs []input) []JobReport {
+	reports := make([]JobReport, len(jobs))
+	for i, job := range jobs {
+		reports[i] = JobReport{Job: i, Trace: inputs[i].Path, Tasks: inputs[i].Tasks, WaitShare: share(job.wait, job.compute+job.wait)}
+		if !job.unfinished {
+			reports[i].Finish = &job.finish
+		}
+	}
+	return reports
+}
