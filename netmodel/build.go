@@ -47,7 +47,7 @@ func (n *Network) buildNodes() error {
 	)
 	for id := range n.nodes {
 		u := &n.nodes[id]
-		u.id = int32(id)
+		u.id, u.next = int32(id), never
 		firstPort := ports - len(portSlab)
 		u.ports = portSlab.take(n.tree.Ports(id))
 		u.lanes = laneSlab.take(len(u.ports) * n.lanes)

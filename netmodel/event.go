@@ -87,6 +87,13 @@ func (h *eventHeap) push(e event) {
 	h.raise(len(*h)-1, e)
 }
 
+// restore makes a heap of events in any order.
+func (h eventHeap) restore() {
+	for i, e := range h {
+		h.raise(i, e)
+	}
+}
+
 // raise puts e into the hole at i, or above it.
 func (h eventHeap) raise(i int, e event) {
 	for i > 0 && e.precedes(h[(i-1)>>1]) != 0 {
@@ -104,8 +111,9 @@ func (h *eventHeap) pop() event {
 	hole := 0
 	// The last event still stands in its old place, so child+1 exists.
 	for child := 1; child < len(all)-1; child = 2*hole + 1 {
-		child += int(all[child+1].precedes(all[child]))
-		all[hole], hole = all[child], child
+		pair := (*[2]event)(all[child : child+2])
+		second := pair[1].precedes(pair[0]) & 1
+		all[hole], hole = pair[second], child+int(second)
 	}
 	all.raise(hole, last)
 	*h = all[:len(all)-1]

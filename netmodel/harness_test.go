@@ -118,10 +118,13 @@ func (r *trial) runWith(t fataler, events scheduler) *trial {
 	return r
 }
 
-// run uses the threads for every window with at least crewEvents.
-func (r *trial) run(t fataler, threads, crewEvents int) *trial {
+// run uses the threads, and batches, for every window with at least so many events.
+func (r *trial) run(t fataler, threads, crewEvents, batchEvents int) *trial {
 	t.Helper()
 	r.net.start(threads)
+	for _, s := range r.net.shards {
+		s.leastBatch = batchEvents
+	}
 	w := newWindows(r.net)
 	defer w.close()
 	w.crewEvents = crewEvents
@@ -130,7 +133,7 @@ func (r *trial) run(t fataler, threads, crewEvents int) *trial {
 
 func simulate(t fataler, settings string, sends ...send) *trial {
 	t.Helper()
-	return newTrial(t, settings, sends).run(t, 1, 0)
+	return newTrial(t, settings, sends).run(t, 1, 0, leastBatch)
 }
 
 // utilization is the fraction of the measured window in which a port was sending.

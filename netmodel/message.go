@@ -83,9 +83,10 @@ type packet struct {
 	dst       int32 // host
 	wire      int32 // bytes
 	flowHash  uint32
-	in, out   uint16 // its ports in this switch
-	inLane    uint8  // by which it came
-	lane      uint8  // on the link that it is on, or waits for
+	in, out   uint16  // its ports in this switch
+	inLane    uint8   // by which it came
+	lane      uint8   // on the link that it is on, or waits for
+	_         [8]byte // to 64 bytes, so that no packet lies in two cache lines
 }
 
 // endWait puts the time since the packet was ready down to a port.

@@ -4,13 +4,15 @@ import "github.com/vefkit/vefkit/netmodel/unit"
 
 // A node is a host or a switch. During a window only its shard touches it.
 type node struct {
-	// What a neighbour needs in order to post an event comes first, in one cache line.
-	events eventHeap
-	lanes  []lane // port by port
-	shard  *shard
-	place  uint32 // in the shard
-	id     int32
+	// What a neighbour needs in order to post an event comes first.
+	events    eventHeap
+	next      unit.Time // of the earliest of them, except while the node runs
+	lanes     []lane    // port by port
+	shard     *shard
+	place     uint32 // in the shard
+	unordered bool   // events is not kept as a heap; see runBatch
 
+	id       int32
 	ports    []port
 	host     *Host // nil in a switch
 	crossbar       // zero in a host

@@ -6,6 +6,7 @@ func (n *Network) partition(threads int) {
 		if owner == len(n.shards) {
 			n.shards = append(n.shards, &shard{
 				net: n, links: n.links, lanes: n.lanes, index: owner, packets: make([]packet, 1), earliestOut: never,
+				leastBatch: leastBatch,
 			})
 		}
 		u, s := &n.nodes[i], n.shards[owner]

@@ -71,8 +71,8 @@ func TestRandomNetworks(t *testing.T) {
 			}
 			checkMessages(t, want)
 
-			for _, c := range []struct{ threads, crewEvents int }{{1, 0}, {2, 0}, {3, 4}} {
-				got := newTrial(t, settings, sends).run(t, c.threads, c.crewEvents)
+			for _, c := range []struct{ threads, crewEvents, batchEvents int }{{1, 0, 0}, {2, 0, leastBatch}, {3, 4, 4}} {
+				got := newTrial(t, settings, sends).run(t, c.threads, c.crewEvents, c.batchEvents)
 				if !reflect.DeepEqual(want.Outcome, got.Outcome) || !reflect.DeepEqual(want.Messages, got.Messages) ||
 					!reflect.DeepEqual(want.Samples, got.Samples) {
 					t.Fatalf("%d threads differ from the reference scheduler:\n%s", c.threads, cmp.Diff(want, got, cmpopts.IgnoreUnexported(trial{})))

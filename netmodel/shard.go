@@ -27,7 +27,12 @@ type shard struct {
 	activePorts []int32
 	delivered   Totals // messages and bytes
 	events      int    // handled in the current window
-	prefetched  int32  // a sum that keeps the compiler from dropping the loads
+
+	// For runBatch.
+	leastBatch  int
+	due, sorted []event
+	ownEvents   eventHeap
+	prefetched  int32 // a sum that keeps the compiler from dropping the loads
 
 	// start is a time before which no event is left anywhere.
 	start unit.Time
@@ -73,27 +78,32 @@ func (s *shard) visit(level, index int, end unit.Time) unit.Time {
 
 // runNode handles a node's events before end and returns the time of its next.
 func (s *shard) runNode(u *node, end unit.Time) unit.Time {
-	if u.worthPrefetching(end) {
-		s.prefetch(u)
+	if u.unordered {
+		return s.runBatch(u, end)
 	}
-	now := u.events.next()
+	now, handled := u.next, 0
 	for ; now < end; now = u.events.next() {
-		for u.events.next() == now {
+		for more := true; more; handled++ {
 			e := u.events.pop()
 			s.apply(u, e, u.events.next() != now && len(s.changed) == 0)
-			s.events++
+			more = u.events.next() == now
 		}
 		s.settle(u, now)
 	}
+	s.events += handled
+	u.next, u.unordered = now, handled >= s.leastBatch && u.host == nil && len(u.ports) <= maxBatchPorts
 	return now
 }
 
 // post queues an event for one of the shard's nodes from outside that node.
 func (s *shard) post(to *node, e event) {
-	if e.at < to.events.next() {
+	if e.at < to.next {
+		to.next = e.at
 		s.agenda.lower(to.place, e.at)
 	}
-	to.events.push(e)
+	if to.events = append(to.events, e); !to.unordered {
+		to.events.raise(len(to.events)-1, e)
+	}
 }
 
 func (s *shard) sendCredit(to *node, e event) {

@@ -100,15 +100,15 @@ func (s *shard) packetLeft(u *node, out int, now unit.Time) {
 	if u.allocator != nil {
 		u.allocator.release(int(requester), s.lanes)
 	}
-	if o.waiting != 0 || u.allocator != nil {
-		s.changed = append(s.changed, uint16(out))
-	}
 	if head := u.queues[o.source].head; head != 0 {
 		p := &s.packets[head]
-		if p.out != o.index { // it was blocked at the head of the line, not by its own output
-			p.endWait(o, now)
+		if s.request(u, requester, p); p.out == o.index {
+			return
 		}
-		s.request(u, requester, p)
+		p.endWait(o, now) // it was blocked at the head of the line, not by its own output
+	}
+	if o.waiting != 0 || u.allocator != nil {
+		s.changed = append(s.changed, uint16(out))
 	}
 }
 
