@@ -193,6 +193,11 @@ func TestLowering(t *testing.T) {
 		want:    []string{"+50 >1:11", "<11 >0:22"},
 		warning: "probes dropped for want of a message: 1, the first at rank1:5\nsends that no rank receives",
 	}, {
+		name:    "a probe outlasts its sender's receive from a null peer",
+		ranks:   []string{"recv -1 0; send 1 0 11", "probe 0 0; compute 5; recv 0 0"},
+		want:    []string{">1:11", "<11 +5"},
+		warning: "MPI_PROC_NULL",
+	}, {
 		name:    "a guess that took what a named receive needs before a barrier",
 		ranks:   []string{"recv -1 0; recv 1 0; barrier; recv -1 0", "send 0 0 11; barrier; send 0 0 33", "compute 5; send 0 0 22; barrier"},
 		want:    []string{"<11 <22 barrier <33", ">0:11 barrier >0:33", "+5 >0:22 barrier"},

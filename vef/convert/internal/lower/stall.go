@@ -29,10 +29,12 @@ func (l *lowering) unblock() (bool, error) {
 	if err := l.countSurplus(); err != nil {
 		return false, err
 	}
-	// The first three are safe, so each is applied to all ranks at once.
-	for i, remedy := range []func(*rank) error{l.swapGuess, l.dropHopeless, l.leaveCollective, l.dropUnsent, l.dropAsNull} {
+	for _, remedy := range []struct {
+		apply func(*rank) error
+		once  bool // it may be wrong, and helping one rank may be enough
+	}{{l.swapGuess, false}, {l.dropHopeless, false}, {l.leaveCollective, false}, {l.dropUnsent, true}, {l.dropAsNull, true}, {l.dropProbe, true}} {
 		for _, r := range blocked {
-			if err := remedy(r); err != nil || i >= 3 && len(l.ready) > 0 {
+			if err := remedy.apply(r); err != nil || remedy.once && len(l.ready) > 0 {
 				return true, err
 			}
 		}
@@ -44,7 +46,7 @@ func (l *lowering) unblock() (bool, error) {
 }
 
 func (l *lowering) dropHopeless(r *rank) error {
-	if w := r.awaited; w != nil && (w.probe || l.isHopeless(r)) {
+	if w := r.awaited; w != nil && !w.probe && l.isHopeless(r) {
 		return l.dropReceive(r)
 	}
 	return nil
@@ -62,7 +64,7 @@ func (l *lowering) leaveCollective(r *rank) error {
 
 // dropUnsent picks a receive from a channel that has more receives than sends.
 func (l *lowering) dropUnsent(r *rank) error {
-	if w := r.awaited; w != nil && r.surplus[w.channel] < 0 {
+	if w := r.awaited; w != nil && !w.probe && r.surplus[w.channel] < 0 {
 		return l.dropReceive(r)
 	}
 	return nil
@@ -72,7 +74,7 @@ func (l *lowering) dropUnsent(r *rank) error {
 // it, and which may itself have had no peer, or lost its message to one that had none.
 func (l *lowering) dropAsNull(r *rank) error {
 	w := r.awaited
-	if w == nil {
+	if w == nil || w.probe {
 		return nil
 	}
 	if from, _, robbed := r.lastGuess(w, func(g guess) bool { return g.maybeNull }); robbed && !w.maybeNull {
@@ -81,6 +83,15 @@ func (l *lowering) dropAsNull(r *rank) error {
 	}
 	if w.maybeNull {
 		return l.dropReceive(r)
+	}
+	return nil
+}
+
+// dropProbe comes last, since a probe that is recorded did find a message.
+func (l *lowering) dropProbe(r *rank) error {
+	if r.awaited != nil && r.awaited.probe {
+		l.unfound.add(r)
+		l.resume(r)
 	}
 	return nil
 }
@@ -102,10 +113,6 @@ func (l *lowering) isHopeless(r *rank) bool {
 func (l *lowering) dropReceive(r *rank) error {
 	w := r.awaited
 	switch {
-	case w.probe:
-		l.unfound.add(r)
-		l.resume(r)
-		return nil
 	case w.maybeNull:
 		l.nulls.add(r)
 	case w.blocking:
