@@ -34,7 +34,7 @@ func (s *shard) runBatch(u *node, end unit.Time) unit.Time {
 		}
 		s.events++
 		nextInBatch := eventHeap(batch).next()
-		if last := min(nextInBatch, u.events.next()) != now; !last {
+		if min(nextInBatch, u.events.next()) == now { // more follow in this instant
 			s.apply(u, e, false)
 			continue
 		}

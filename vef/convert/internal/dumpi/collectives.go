@@ -64,18 +64,18 @@ func (r *reader) collective() {
 }
 
 // arguments names the fields of one side of a collective.
-type arguments struct{ count, counts, datatype, datatypes string }
+type arguments struct{ count, counts, datatype string }
 
 var (
-	sending   = arguments{"sendcount", "sendcounts", "sendtype", "sendtypes"}
-	receiving = arguments{"recvcount", "recvcounts", "recvtype", "recvtypes"}
+	sending   = arguments{"sendcount", "sendcounts", "sendtype"}
+	receiving = arguments{"recvcount", "recvcounts", "recvtype"}
 )
 
 // blocks returns the bytes for each rank.
 func (r *reader) blocks(side *arguments, m *membership) []int64 {
 	blocks, counts := make([]int64, len(m.peers)), r.array(side.counts)
-	oneType := r.position(side.datatype, "datatype") >= 0
-	if len(counts) != len(blocks) || !oneType && len(r.array(side.datatypes)) != len(blocks) {
+	oneType := r.position(side.datatype, "datatype") >= 0 // in all but MPI_Alltoallw, of which only the receiving side is read
+	if len(counts) != len(blocks) || !oneType && len(r.array("recvtypes")) != len(blocks) {
 		r.failf("it has sizes for %d ranks, but its communicator has %d: ranks are missing, or the file is damaged", len(counts), len(blocks))
 		return blocks
 	}
@@ -83,7 +83,7 @@ func (r *reader) blocks(side *arguments, m *membership) []int64 {
 		if oneType {
 			blocks[rank] = r.bytes(int(count), r.number(side.datatype, "datatype"))
 		} else {
-			blocks[rank] = r.bytes(int(count), int(r.array(side.datatypes)[rank]))
+			blocks[rank] = r.bytes(int(count), int(r.array("recvtypes")[rank]))
 		}
 	}
 	return blocks

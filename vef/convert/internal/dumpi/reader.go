@@ -15,7 +15,7 @@ const (
 )
 
 // A reader turns one rank's records into calls for the lowering. The survey uses
-// it too, to follow the requests; it then knows no communicator and yields nothing.
+// it too, to follow the requests; it then knows no communicator, and its calls are discarded.
 type reader struct {
 	*decoder
 	survey    *survey
@@ -25,8 +25,8 @@ type reader struct {
 	given int
 	fault error // in the current record
 
-	running  bool  // between MPI_Init and MPI_Finalize, as far as the trace shows them
-	lastExit int64 // nanoseconds; -1 before the first timed record
+	finalized bool  // later gaps are not computation
+	lastExit  int64 // nanoseconds; -1 before the first timed record
 
 	comms    map[int]*membership // by handle
 	created  int                 // communicator-making calls so far
@@ -36,7 +36,7 @@ type reader struct {
 
 func newReader(s *survey, bufferBytes int) *reader {
 	return &reader{
-		decoder: s.file.decoder(bufferBytes), survey: s, surveying: s.world == nil, running: true, lastExit: -1,
+		decoder: s.file.decoder(bufferBytes), survey: s, surveying: s.world == nil, lastExit: -1,
 		comms: map[int]*membership{commWorld: s.world, commSelf: s.self}, types: map[int]int64{}, requests: newRequests(),
 	}
 }
@@ -111,7 +111,7 @@ func (r *reader) countComputation() {
 		return
 	}
 	elapsed := modulo(r.exit-r.lastExit+race) - race
-	if gap := elapsed - max(modulo(r.exit-r.entry+race)-race, 0); gap > 0 && r.running {
+	if gap := elapsed - max(modulo(r.exit-r.entry+race)-race, 0); gap > 0 && !r.finalized {
 		r.emit(lower.Call{Kind: lower.Compute, TimePS: gap * 1000})
 	}
 	r.lastExit += max(elapsed, 0)
@@ -126,7 +126,7 @@ var translators = func() map[string]func(*reader) {
 		}
 	}
 	add(func(r *reader) { r.emit(lower.Call{Kind: lower.Begin}) }, "Init Init_thread")
-	add(func(r *reader) { r.running = false }, "Finalize")
+	add(func(r *reader) { r.finalized = true }, "Finalize")
 
 	add((*reader).send, "Send Bsend Ssend Rsend")
 	add((*reader).receive, "Recv")
