@@ -10,7 +10,7 @@ type jobDigests []struct {
 	unfinished    bool
 }
 
-// addFinish takes that of a task or a message, or -1.
+// addFinish takes that of all tasks or of a message, or -1.
 func (jobs jobDigests) addFinish(job int, finish unit.Time) {
 	jobs[job].finish = max(jobs[job].finish, finish)
 	jobs[job].unfinished = jobs[job].unfinished || finish < 0
@@ -19,7 +19,6 @@ func (jobs jobDigests) addFinish(job int, finish unit.Time) {
 func (jobs jobDigests) addTask(t *task) {
 	jobs[t.Job].compute += float64(t.Compute)
 	jobs[t.Job].wait += float64(t.Wait)
-	jobs.addFinish(t.Job, t.Finish)
 }
 
 func (jobs jobDigests) reports(inputs []input) []JobReport {

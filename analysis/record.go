@@ -87,7 +87,7 @@ func (rec *recorder) describe() error {
 			}
 		}
 		c.Jobs[i].Trace = path
-		rec.manifest.Inputs = append(rec.manifest.Inputs, input{i, path, trace.SHA256(), trace.Header().Tasks})
+		rec.manifest.Inputs = append(rec.manifest.Inputs, input{i, path, trace.SHA256(), trace.Ranks()})
 	}
 	return nil
 }
@@ -143,6 +143,9 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*Report, error) {
 	}
 	if err := tasks(result.Tasks); err != nil {
 		return nil, err
+	}
+	for job, finish := range result.Finishes {
+		jobs.addFinish(job, finish)
 	}
 	rec.manifest.Jobs = jobs.reports(rec.manifest.Inputs)
 	var rows []port

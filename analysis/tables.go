@@ -33,6 +33,8 @@ var messagesTable = table.Table[message]{Name: "messages", Columns: []table.Colu
 	table.Int("bytes", func(m *message) *unit.Size { return &m.Bytes }),
 	table.Int("delivered_bytes", func(m *message) *unit.Size { return &m.Delivered }),
 	table.Int("class", func(m *message) *int { return &m.Class }),
+	table.NullableString("component", func(m *message) *string { return &m.Component }),
+	table.NullableInt("group", func(m *message) *int64 { return &m.Group }),
 	table.Int("issue_ps", func(m *message) *unit.Time { return &m.Issue }),
 	table.NullableInt("start_ps", func(m *message) *unit.Time { return &m.Start }),
 	table.NullableInt("finish_ps", func(m *message) *unit.Time { return &m.Finish }),

@@ -1,20 +1,20 @@
 package replay
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay/internal/collective"
 )
 
-// A part is a task's state in collectives.
+// A part is a strand's state in a collective.
 type part struct {
 	schedule  collective.Schedule
 	algorithm string
 	entry     unit.Time
 	issued    int // of the round's sends
-	// messages counts those sent in all collectives so far, to number the next.
-	messages int64
-	// early counts the arrivals for rounds in which the task is not yet waiting.
-	early map[roundKey]int
 }
 
 type roundKey struct {
@@ -22,70 +22,92 @@ type roundKey struct {
 	round      int
 }
 
-func (t *task) collectivePart() *part {
-	if t.part == nil {
-		t.part = &part{early: map[roundKey]int{}}
+func (s *strand) enterCollective() {
+	if s.part == nil {
+		s.part = &part{}
 	}
-	return t.part
-}
-
-func (t *task) enterCollective() {
-	p, step := t.collectivePart(), &t.step
-	p.entry, p.issued, p.algorithm = t.net.Now(), 0, t.job.replay.algorithms[step.Op]
+	p, step := s.part, &s.step
+	p.entry, p.issued, p.algorithm = s.net.Now(), 0, s.job.replay.algorithms[step.Op]
 	if p.algorithm == "" {
 		p.algorithm = collective.Default(step.Op, &step.Call)
 	}
 	p.schedule.Start(step.Op, p.algorithm, step.Call)
+	if a := s.agent; a != nil {
+		if a.exchanging == nil {
+			a.exchanging = map[int64]*strand{}
+		}
+		a.exchanging[step.ID] = s
+	}
 }
 
 // exchange goes through rounds until it has to wait, and reports whether the
 // task's part is over.
-func (t *task) exchange() bool {
-	p, step := t.part, &t.step
+func (s *strand) exchange() bool {
+	p, step := s.part, &s.step
 	for round := &p.schedule; ; p.issued = 0 {
 		for p.issued < len(round.Sends) {
 			send := round.Sends[p.issued]
 			// Each task numbers its messages by itself, above the trace's own.
-			id := t.job.trace.UnusedID() + p.messages*int64(len(t.job.tasks)) + int64(t.index)
+			id := s.job.trace.UnusedID() + s.exchanged*int64(len(s.job.tasks)) + int64(s.index)
 			p.issued++
-			p.messages++
-			if !t.send(id, step.Call.Tasks[send.To], send.Bytes, envelope{round: round.Number, collective: step.ID, op: step.Op}) {
+			s.exchanged++
+			if !s.send(id, send.Bytes, envelope{dst: step.Call.Tasks[send.To], round: round.Number, collective: step.ID, op: step.Op}) {
 				return false
 			}
 		}
 		if key := (roundKey{step.ID, round.Number}); round.Receives > 0 {
-			round.Receives -= p.early[key]
-			delete(p.early, key)
+			round.Receives -= s.early[key]
+			delete(s.early, key)
 		}
 		if round.Receives > 0 {
-			t.enter(exchanging)
+			s.enter(exchanging)
 			return false
 		}
 		if !round.Next() {
 			break
 		}
 	}
-	if t.job.replay.opts.Collectives != nil {
-		t.thread.collectives = append(t.thread.collectives, t.collectiveRow(t.net.Now()))
+	if s.job.replay.opts.Collectives != nil {
+		s.thread.collectives = append(s.thread.collectives, s.collectiveRow(s.net.Now()))
+	}
+	if s.agent != nil {
+		delete(s.agent.exchanging, step.ID)
 	}
 	return true
 }
 
 func (t *task) receiveInCollective(id int64, key roundKey) {
-	p := t.collectivePart()
-	if t.state != exchanging || key != (roundKey{t.step.ID, p.schedule.Number}) {
-		p.early[key]++
+	s := &t.main
+	if t.agent != nil {
+		s = t.agent.exchanging[key.collective]
+	}
+	if s == nil || s.state != exchanging || key != (roundKey{s.step.ID, s.part.schedule.Number}) {
+		if t.early == nil {
+			t.early = map[roundKey]int{}
+		}
+		t.early[key]++
 		return
 	}
-	if p.schedule.Receives--; p.schedule.Receives == 0 {
-		t.releasedBy = id
-		if t.exchange() {
-			t.proceed()
+	if s.part.schedule.Receives--; s.part.schedule.Receives == 0 {
+		s.releasedBy = id
+		if s.exchange() {
+			s.proceed()
 		}
 	}
 }
 
-// inCollective reports whether the task has entered a collective and not left it.
-func (t *task) inCollective() bool {
-	return t.state == exchanging || t.state == sending && t.step.Collective
+// inCollective reports whether the strand has entered a collective and not left it.
+func (s *strand) inCollective() bool {
+	return s.state == exchanging || s.state == sending && s.step.Collective
+}
+
+// inCollectives returns the task's strands that are in one, in the order of the file.
+func (t *task) inCollectives() []*strand {
+	switch {
+	case t.agent != nil:
+		return slices.SortedFunc(maps.Values(t.agent.exchanging), func(a, b *strand) int { return cmp.Compare(a.at, b.at) })
+	case t.main.inCollective():
+		return []*strand{&t.main}
+	}
+	return nil
 }

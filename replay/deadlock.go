@@ -3,14 +3,16 @@ package replay
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/vefkit/vefkit/vef"
 )
 
 const (
-	// namedTasks is how many blocked tasks a deadlock's report lists.
-	namedTasks = 20
+	// namedSteps is how many blocked steps a deadlock's report lists.
+	namedSteps = 20
 	// searchedSteps bounds the search for the missing messages' senders, in each
 	// task, so that the report of a long trace is quick too.
 	searchedSteps = 1 << 16
@@ -19,40 +21,103 @@ const (
 // blockedTasks returns the job's unfinished tasks if all of them wait for messages.
 func (j *job) blockedTasks() (blocked []*task) {
 	for i := range j.tasks {
-		switch t := &j.tasks[i]; t.state {
-		case receiving, exchanging:
-			blocked = append(blocked, t)
-		case finished:
-		default:
+		switch t := &j.tasks[i]; {
+		case t.finish() != none:
+		case t.waiting() < t.running():
 			return nil
+		default:
+			blocked = append(blocked, t)
 		}
 	}
 	return blocked
 }
 
+// running counts the programs or chains of an unfinished task.
+func (t *task) running() int {
+	if t.agent == nil || t.main.state == unstarted {
+		return 1
+	}
+	return t.agent.unfinished
+}
+
+// waiting counts those of them that wait for messages.
+func (t *task) waiting() (n int) {
+	if a := t.agent; a != nil {
+		for _, others := range a.alsoParked {
+			n += len(others)
+		}
+		return n + len(a.parked) + len(a.exchanging)
+	}
+	if t.main.state == receiving || t.main.state == exchanging {
+		n++
+	}
+	return n
+}
+
+// A blockage is a step that waits for ever.
+type blockage struct {
+	task         *task
+	step         vef.Step
+	inCollective bool // and not waiting for the message that it depends on
+}
+
+// blockages returns a blocked task's first few.
+func (t *task) blockages(most int) (found []blockage) {
+	for _, s := range t.inCollectives() {
+		found = append(found, blockage{t, s.step, true})
+	}
+	if t.main.state == receiving {
+		found = append(found, blockage{task: t, step: t.main.step})
+	}
+	if a := t.agent; a != nil {
+		parked := slices.Collect(maps.Values(a.parked))
+		for _, others := range a.alsoParked {
+			parked = append(parked, others...)
+		}
+		slices.Sort(parked)
+		for _, at := range parked[:min(len(parked), most)] {
+			b := blockage{task: t}
+			if _, err := a.chains.Read(at, &b.step); err == nil { // the report stands without it
+				found = append(found, b)
+			}
+		}
+	}
+	return found[:min(len(found), most)]
+}
+
 // explainDeadlock describes tasks that wait although their jobs have nothing in flight.
 func explainDeadlock(blocked []*task) error {
-	named := blocked[:min(len(blocked), namedTasks)]
+	var named []blockage
+	total := 0
+	for _, t := range blocked {
+		if total += t.waiting(); len(named) < namedSteps {
+			named = append(named, t.blockages(namedSteps-len(named))...)
+		}
+	}
 	senders := findSenders(named, blocked)
 	var text strings.Builder
 	text.WriteString("deadlock: these tasks wait for messages that can never come")
-	for _, t := range named {
-		step := &t.step
-		fmt.Fprintf(&text, "\n  %s:%d: ", t.job.trace.Name(), step.Line)
-		if len(t.job.replay.jobs) > 1 {
-			fmt.Fprintf(&text, "job %d, ", t.job.index)
+	for _, b := range named {
+		j, step := b.task.job, &b.step
+		fmt.Fprintf(&text, "\n  %s:%d: ", j.trace.Name(), step.Line)
+		if len(j.replay.jobs) > 1 {
+			fmt.Fprintf(&text, "job %d, ", j.index)
 		}
-		if t.inCollective() {
-			fmt.Fprintf(&text, "task %d waits in %s G%d for other tasks of C%d", t.index, step.Op, step.ID, step.Comm)
+		fmt.Fprintf(&text, "task %d ", step.Task)
+		if b.task.agent != nil {
+			fmt.Fprintf(&text, "(an agent of task %d) ", b.task.owner.index)
+		}
+		if b.inCollective {
+			fmt.Fprintf(&text, "waits in %s G%d for other tasks of C%d", step.Op, step.ID, step.Comm)
 			continue
 		}
-		fmt.Fprintf(&text, "task %d waits for message %d", t.index, step.DepID)
-		if sender := senders[jobMessage{t.job, step.DepID}]; sender != nil {
+		fmt.Fprintf(&text, "waits for message %d", step.DepID)
+		if sender := senders[jobMessage{j, step.DepID}]; sender != nil {
 			fmt.Fprintf(&text, ", which task %d would send at line %d", sender.Task, sender.Line)
 		}
 	}
-	if len(named) < len(blocked) {
-		fmt.Fprintf(&text, "\n  and %d more", len(blocked)-len(named))
+	if len(named) < total {
+		fmt.Fprintf(&text, "\n  and %d more", total-len(named))
 	}
 	text.WriteString("\nthe trace's dependencies form a cycle: reorder these records, or record the trace again")
 	return errors.New(text.String())
@@ -63,25 +128,30 @@ type jobMessage struct {
 	id  int64
 }
 
-// findSenders looks for the messages that the waiting tasks await in what is
-// left of the blocked tasks' programs, which it uses up.
-func findSenders(waiting, blocked []*task) map[jobMessage]*vef.Step {
+// findSenders looks for the awaited messages in what is left of the blocked
+// ranks' programs, which it uses up, and in the agents' from their start.
+func findSenders(waiting []blockage, blocked []*task) map[jobMessage]*vef.Step {
 	senders := map[jobMessage]*vef.Step{}
-	for _, t := range waiting {
-		if t.state == receiving {
-			senders[jobMessage{t.job, t.step.DepID}] = nil
+	for _, b := range waiting {
+		if !b.inCollective {
+			senders[jobMessage{b.task.job, b.step.DepID}] = nil
 		}
 	}
 	missing := len(senders)
 	for _, t := range blocked {
-		step := t.step
+		step, rest := t.main.step, t.program
+		if t.agent != nil {
+			if rest = t.job.trace.Program(t.index); rest.Next(&step) != nil {
+				continue
+			}
+		}
 		for i := 0; missing > 0 && i < searchedSteps; i++ {
 			key := jobMessage{t.job, step.ID}
 			if _, wanted := senders[key]; wanted && !step.Collective {
 				senders[key] = new(step)
 				missing--
 			}
-			if t.program.Next(&step) != nil { // the report stands without the sender
+			if rest.Next(&step) != nil { // the report stands without the sender
 				break
 			}
 		}

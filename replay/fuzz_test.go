@@ -13,6 +13,9 @@ import (
 func FuzzLoadAndRun(f *testing.F) {
 	f.Add("VEF3 3 3 2 2 5 0 1000\nC0 0 1 2\nC1 2 0\n0 0 1 86 4 40 -1\nG0 C1 3 2 64 70 0 7 -1\n2 1 1 0 2 5 0\nG0 C1 3 0 6 0 1 3 0\n" +
 		"G1 C0 7 0 9 1 1 0 0\nG1 C0 7 1 5 0 1 0 2\nG1 C0 7 2 0 0 3 1 G0\n1 0 2 0 3 1 G0\n")
+	f.Add("VEF3 4 5 1 1 2 0 1000\nC0 2 3\n0 0 3 8 4 0 -1\n1 0 2 0 5 0 0\n2 3 0 9 2 5 0\n3 3 3 0 0 5 -1\n4 3 1 0 2 0 3\n" +
+		"G0 C0 2 2 8 8 2 0 1\nG0 C0 2 3 8 8 1 0 2\n#@ annotations 1\n#@ label 0-3 component=\"a\" class=1 group=0 per=2\n" +
+		"#@ agent 2 0\n#@ agent 3 1\n#@ chains 3 0 1 2 0\n#@ end\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		if r, err := vef.NewReader(strings.NewReader(text), ""); err == nil && r.Header().Tasks > 1000 {
 			t.Skip("valid, but slow")

@@ -22,19 +22,27 @@ const simple = "topology.kind=single-switch link.rate=8Gbps link.delay=100ns swi
 func trace(t testing.TB, tasks int, records string) *vef.Trace {
 	t.Helper()
 	var lines []string
-	messages, collectives, world := 0, map[string]bool{}, "C0"
+	messages, collectiveLines, collectives, world := 0, 0, map[string]bool{}, "C0"
 	for line := range strings.Lines(strings.TrimSpace(records)) {
 		lines = append(lines, strings.TrimSpace(line))
-		if id := strings.Fields(line)[0]; id[0] == 'G' {
+		switch id := strings.Fields(line)[0]; id[0] {
+		case 'G':
 			collectives[id] = true
-		} else {
+			collectiveLines++
+		case '#':
+		default:
 			messages++
 		}
 	}
 	for task := range tasks {
 		world += fmt.Sprint(" ", task)
 	}
-	text := fmt.Sprintf("VEF3 %d %d 1 %d %d 0 1000\n%s\n%s", tasks, messages, len(collectives), len(lines)-messages, world, strings.Join(lines, "\n"))
+	text := fmt.Sprintf("VEF3 %d %d 1 %d %d 0 1000\n%s\n%s", tasks, messages, len(collectives), collectiveLines, world, strings.Join(lines, "\n"))
+	return load(t, text)
+}
+
+func load(t testing.TB, text string) *vef.Trace {
+	t.Helper()
 	loaded, err := vef.Load(context.Background(), strings.NewReader(text), "t.vef")
 	if err != nil {
 		t.Fatal(err)

@@ -5,27 +5,42 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// A hostProgram passes a host's events to the tasks in its slots.
+// A hostProgram passes a host's events to its tasks.
 type hostProgram struct {
 	replay *Replay
-	tasks  []*task
+	// strands holds the main strand of each rank, then of each agent, and then
+	// those that are lent to chains.
+	strands []*strand
+	spare   []*strand
+}
+
+// add makes the host the home of one of a job's tasks.
+func (p *hostProgram) add(j *job, index int) {
+	t := &j.tasks[index]
+	*t = task{job: j, index: index, owner: &j.tasks[j.trace.Owner(index)]}
+	t.main = strand{task: t, slot: len(p.strands), releasedBy: none}
+	if t.owner != t {
+		t.agent = &agent{host: p}
+	}
+	p.strands = append(p.strands, &t.main)
 }
 
 func (p *hostProgram) Start(h *netmodel.Host) {
-	for _, t := range p.tasks {
-		t.net, t.thread = h, &p.replay.threads[h.Thread()]
-		h.WakeAt(t.job.Start, t.slot)
+	for _, s := range p.strands {
+		s.net, s.thread = h, &p.replay.threads[h.Thread()]
+		h.WakeAt(s.job.Start, s.slot)
 	}
 }
 
-func (p *hostProgram) Wake(_ *netmodel.Host, slot int) { p.tasks[slot].wake() }
+func (p *hostProgram) Wake(_ *netmodel.Host, slot int) { p.strands[slot].wake() }
 
 func (p *hostProgram) Receive(_ *netmodel.Host, d *netmodel.Delivery) {
-	t := &p.replay.jobs[d.Job].tasks[d.DstTask]
+	j, e := p.replay.jobs[d.Job], unpack(d.Data)
+	t := &j.tasks[e.dst]
 	if p.replay.opts.Messages != nil {
-		t.thread.messages = append(t.thread.messages, messageRow(d))
+		t.thread.messages = append(t.thread.messages, j.messageRow(d))
 	}
-	if e := unpack(d.Data); e.round == none {
+	if e.round == none {
 		t.receive(d.ID, e.waits)
 	} else {
 		t.receiveInCollective(d.ID, roundKey{e.collective, e.round})
@@ -34,6 +49,7 @@ func (p *hostProgram) Receive(_ *netmodel.Host, d *netmodel.Delivery) {
 
 // An envelope is what the replay sends along with a message.
 type envelope struct {
+	dst        int // the task, which may be an agent
 	releasedBy int64
 	round      int // none for a trace's own message
 
@@ -43,16 +59,22 @@ type envelope struct {
 	op         vef.Op
 }
 
+const opBits = 8
+
 func (e envelope) pack() [4]int64 {
+	data := [4]int64{e.releasedBy, int64(e.round), e.collective, int64(e.dst)<<opBits | int64(e.op)}
 	if e.round == none {
-		return [4]int64{e.releasedBy, none, int64(e.waits)}
+		data[2] = int64(e.waits)
 	}
-	return [4]int64{e.releasedBy, int64(e.round), e.collective, int64(e.op)}
+	return data
 }
 
 func unpack(data [4]int64) envelope {
-	if data[1] == none {
-		return envelope{releasedBy: data[0], round: none, waits: int(data[2])}
+	e := envelope{releasedBy: data[0], round: int(data[1]), dst: int(data[3] >> opBits), op: vef.Op(data[3])}
+	if e.round == none {
+		e.waits = int(data[2])
+	} else {
+		e.collective = data[2]
 	}
-	return envelope{releasedBy: data[0], round: int(data[1]), collective: data[2], op: vef.Op(data[3])}
+	return e
 }

@@ -13,7 +13,7 @@ import (
 func hostsNeeded(c *config.Config, traces []*vef.Trace) int {
 	tasks, listed, slots := 0, 0, max(c.Host.Slots, 1)
 	for i, trace := range traces {
-		tasks += trace.Header().Tasks
+		tasks += trace.Ranks()
 		if hosts := c.Jobs[i].Hosts; len(hosts) > 0 {
 			listed = max(listed, slices.Max(hosts)+1)
 		}
@@ -21,8 +21,8 @@ func hostsNeeded(c *config.Config, traces []*vef.Trace) int {
 	return max((tasks+slots-1)/slots, listed)
 }
 
-// place gives each task a slot. Jobs with a host list go first, so that the
-// others do not take their hosts.
+// place gives each rank a slot. Jobs with a host list go first, so that the
+// others do not take their hosts. Agents come last, since they take no slot.
 func (r *Replay) place() error {
 	hosts := make([]hostProgram, r.network.Topology().Hosts())
 	for _, listed := range []bool{true, false} {
@@ -34,8 +34,14 @@ func (r *Replay) place() error {
 			}
 		}
 	}
+	for _, j := range r.jobs {
+		for agent := j.trace.Ranks(); agent < len(j.tasks); agent++ {
+			j.hostOf = append(j.hostOf, j.hostOf[j.trace.Owner(agent)])
+			hosts[j.hostOf[agent]].add(j, agent)
+		}
+	}
 	for i := range hosts {
-		if len(hosts[i].tasks) > 0 {
+		if len(hosts[i].strands) > 0 {
 			hosts[i].replay = r
 			r.network.Attach(i, &hosts[i])
 		}
@@ -56,21 +62,19 @@ func (j *job) place(hosts []hostProgram) error {
 	slots, total := j.replay.config.Host.Slots, 0
 	var room []vacancy
 	for _, host := range allowed {
-		if free := slots - len(hosts[host].tasks); free > 0 {
+		if free := slots - len(hosts[host].strands); free > 0 {
 			room, total = append(room, vacancy{host, free}), total+free
 		}
 	}
-	if total < len(j.tasks) {
+	if total < j.trace.Ranks() {
 		return fmt.Errorf("job %d (%s) has %d tasks, but its %d hosts have only %d free slots at host.slots=%d: "+
 			"raise host.slots, or give it more hosts with the topology or job.%[1]d.hosts",
-			j.index, j.trace.Name(), len(j.tasks), len(allowed), total, slots)
+			j.index, j.trace.Name(), j.trace.Ranks(), len(allowed), total, slots)
 	}
 	next := placements[j.Placement](room, rand.New(rand.NewPCG(uint64(j.replay.config.Seed), uint64(j.index))))
-	for i := range j.tasks {
-		host := next()
-		j.tasks[i] = task{job: j, index: i, slot: len(hosts[host].tasks), releasedBy: none}
-		j.hostOf = append(j.hostOf, host)
-		hosts[host].tasks = append(hosts[host].tasks, &j.tasks[i])
+	for rank := range j.trace.Ranks() {
+		j.hostOf = append(j.hostOf, next())
+		hosts[j.hostOf[rank]].add(j, rank)
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ type job struct {
 	replay *Replay
 	index  int
 	trace  *vef.Trace
-	tasks  []task
+	tasks  []task // ranks, then agents
 	// hostOf gives each task's host. Senders on all threads read it, so it is
 	// kept apart from the tasks, which change.
 	hostOf []int
@@ -164,7 +164,7 @@ func Ideal(ctx context.Context, trace *vef.Trace, progress func(now unit.Time, f
 		return nil, err
 	}
 	// One host that holds every task and copies in no time is such a network.
-	c.Host.Slots, c.Host.IntraLatency, c.Host.IntraRate = trace.Header().Tasks, 0, unit.Unlimited
+	c.Host.Slots, c.Host.IntraLatency, c.Host.IntraRate = trace.Ranks(), 0, unit.Unlimited
 	r, err := New(c, trace)
 	if err != nil {
 		return nil, err

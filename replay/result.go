@@ -38,8 +38,11 @@ type Summary struct {
 // A Result is what is known at the end of a replay.
 type Result struct {
 	Summary Summary
-	Tasks   []Task          // by job and task
-	Ports   []netmodel.Port // by ID
+	Tasks   []Task // by job and task, without agents
+	// Finishes holds, by job, when the last record of its tasks and agents was
+	// over, or -1. Its last messages may arrive later.
+	Finishes []unit.Time
+	Ports    []netmodel.Port // by ID
 	// Deadlock names the blocked tasks and what each awaits. It is nil unless
 	// that is the status.
 	Deadlock error
@@ -58,20 +61,23 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 	}
 	var blocked []*task
 	for _, j := range r.jobs {
-		for i := range j.tasks {
-			t := &j.tasks[i]
-			result.Tasks = append(result.Tasks, t.row(outcome.End))
-			if t.inCollective() && r.opts.Collectives != nil {
-				late.collectives = append(late.collectives, t.collectiveRow(none))
+		for i := range j.trace.Ranks() {
+			result.Tasks = append(result.Tasks, j.tasks[i].row(outcome.End))
+		}
+		for i := 0; i < len(j.tasks) && r.opts.Collectives != nil; i++ {
+			for _, s := range j.tasks[i].inCollectives() {
+				late.collectives = append(late.collectives, s.collectiveRow(none))
 			}
 		}
+		result.Finishes = append(result.Finishes, j.finish())
 		if !inFlight[j.index] {
 			blocked = append(blocked, j.blockedTasks()...)
 		}
 	}
 	if r.opts.Messages != nil {
 		for i := range outcome.Unfinished {
-			late.messages = append(late.messages, messageRow(&outcome.Unfinished[i]))
+			d := &outcome.Unfinished[i]
+			late.messages = append(late.messages, r.jobs[d.Job].messageRow(d))
 		}
 	}
 	switch {
@@ -83,4 +89,15 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 		result.Summary.Status = Limit
 	}
 	return result, r.flush()
+}
+
+func (j *job) finish() (last unit.Time) {
+	for i := range j.tasks {
+		finish := j.tasks[i].finish()
+		if finish == none {
+			return none
+		}
+		last = max(last, finish)
+	}
+	return last
 }

@@ -19,6 +19,8 @@ type Message struct {
 	SrcTask, DstTask, SrcHost, DstHost int
 	Bytes, Delivered                   unit.Size
 	Class                              int
+	Component                          string // "" is null
+	Group                              int64
 
 	Issue, Start, Finish           unit.Time
 	Ideal, SourceWait, NetworkWait unit.Time
@@ -26,7 +28,7 @@ type Message struct {
 	ReleasedBy                     int64
 }
 
-func messageRow(d *netmodel.Delivery) Message {
+func (j *job) messageRow(d *netmodel.Delivery) Message {
 	e := unpack(d.Data)
 	m := Message{
 		Job: d.Job, ID: d.ID, Kind: "p2p", Collective: none,
@@ -36,9 +38,12 @@ func messageRow(d *netmodel.Delivery) Message {
 		Ideal: d.Ideal, SourceWait: d.SourceWait, NetworkWait: d.NetworkWait,
 		WorstPort: d.WorstPort, ReleasedBy: e.releasedBy,
 	}
+	record := d.ID
 	if e.round != none {
-		m.Kind, m.Collective = e.op.String(), e.collective
+		m.Kind, m.Collective, record = e.op.String(), e.collective, e.collective
 	}
+	label := j.trace.Label(e.round != none, record)
+	m.Component, m.Group = label.Component, label.Group
 	return m
 }
 
@@ -56,15 +61,15 @@ type Collective struct {
 	Entry, Exit   unit.Time
 }
 
-func (t *task) collectiveRow(exit unit.Time) Collective {
-	step, call := &t.step, &t.step.Call
+func (s *strand) collectiveRow(exit unit.Time) Collective {
+	step, call := &s.step, &s.step.Call
 	c := Collective{
-		Job: t.job.index, ID: step.ID, Task: t.index, Op: step.Op.String(), Algorithm: t.part.algorithm,
+		Job: s.job.index, ID: step.ID, Task: s.owner.index, Op: step.Op.String(), Algorithm: s.part.algorithm,
 		Communicator: step.Comm, Ranks: len(call.Tasks), RootTask: none, Bytes: unit.Size(call.Bytes),
-		Entry: t.part.entry, Exit: exit,
+		Entry: s.part.entry, Exit: exit,
 	}
 	if step.Op.HasRoot() {
-		c.RootTask = call.Tasks[call.Root]
+		c.RootTask = s.job.trace.Owner(call.Tasks[call.Root])
 	}
 	if call.Shares != nil {
 		c.Bytes = unit.Size(call.Shares[call.Rank])
@@ -78,16 +83,17 @@ type Task struct {
 	Start, Compute, Wait, Finish unit.Time
 }
 
-// row accounts for the task's time up to its finish, or the run's end.
+// row accounts for a rank's time up to its finish, or the run's end.
 func (t *task) row(end unit.Time) Task {
-	row := Task{Job: t.job.index, Task: t.index, Host: t.job.hostOf[t.index], Start: t.job.Start, Compute: t.compute, Finish: none}
-	switch t.state {
+	s := &t.main
+	row := Task{Job: t.job.index, Task: t.index, Host: t.job.hostOf[t.index], Start: t.job.Start, Compute: s.compute, Finish: none}
+	switch s.state {
 	case unstarted:
 		return row
 	case computing:
-		row.Compute += end - t.since
+		row.Compute += end - s.since
 	case finished:
-		end, row.Finish = t.since, t.since
+		end, row.Finish = s.since, s.since
 	}
 	row.Wait = end - row.Start - row.Compute
 	return row
@@ -137,5 +143,5 @@ func compareMessages(a, b Message) int {
 }
 
 func compareCollectives(a, b Collective) int {
-	return cmp.Or(cmp.Compare(a.Exit, b.Exit), a.Job-b.Job, cmp.Compare(a.ID, b.ID), a.Task-b.Task)
+	return cmp.Or(cmp.Compare(a.Exit, b.Exit), a.Job-b.Job, cmp.Compare(a.ID, b.ID), a.Task-b.Task, cmp.Compare(a.Entry, b.Entry))
 }

@@ -1,6 +1,7 @@
 package vef
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -25,8 +26,9 @@ func LoadFile(ctx context.Context, path string) (*Trace, error) {
 
 // Load reads a trace from r in one pass and checks it: every line, the header's
 // counts, that ids are unique, that each dependency names a record that the
-// task can wait for, and that the lines of each collective agree. A fault is an
-// [*Error]. Only a replay can show that the tasks do not deadlock.
+// task can wait for, that the lines of each collective agree, and the
+// annotations. A fault is an [*Error]. Only a replay can show that the tasks
+// do not deadlock.
 //
 // The caller must Close the trace.
 func Load(ctx context.Context, r io.Reader, name string) (*Trace, error) {
@@ -54,10 +56,12 @@ type loader struct {
 	open       map[int64]*openCollective
 	closed     idset.Set
 	closedN    int64
+	notes      annotations
 }
 
 type taskLoader struct {
 	codec    codec
+	records  int64
 	lastLine int64
 	lastKey  int64 // the recordKey of the record at lastLine
 	// inbound lists the messages to this task. A dependency may name a line
@@ -74,10 +78,13 @@ func newLoader(r *Reader) *loader {
 			t.ranks[member{comm, task}] = rank
 		}
 	}
-	return &loader{
+	l := &loader{
 		Trace: t, reader: r, blockBytes: spool.BlockBytes(h.Tasks),
 		tasks: make([]taskLoader, h.Tasks), open: map[int64]*openCollective{},
+		notes: annotations{agents: map[int]*agentLoader{}},
 	}
+	r.annotate = l.annotate
+	return l
 }
 
 func (l *loader) run(ctx context.Context) error {
@@ -96,12 +103,16 @@ func (l *loader) run(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := l.checkCollectivesClosed(); err != nil {
+	if err := cmp.Or(l.checkCollectivesClosed(), l.closeAnnotations()); err != nil {
 		return err
 	}
 	var scratch idset.Set
 	for task := range l.tasks {
-		if err := l.checkDependencies(ctx, task, &scratch); err != nil {
+		err := l.checkDependencies(ctx, task, &scratch)
+		if err == nil && task >= l.Ranks() {
+			err = l.splitChains(ctx, task)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -115,6 +126,7 @@ func (l *loader) add(r *Record, line int64) error {
 	} else if key := dependencyKey(r); r.Dep != AtTime && (task.lastLine == 0 || key != task.lastKey) {
 		l.recalls.Add(key)
 	}
+	task.records++
 	task.codec.put(program, r)
 	program.Put(line - task.lastLine)
 	task.lastLine, task.lastKey = line, recordKey(r.Collective, r.ID)

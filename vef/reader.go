@@ -2,6 +2,7 @@ package vef
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +21,7 @@ const (
 
 // A Reader streams a trace's records. It checks each line by itself and the
 // number of lines against the header; [Load] also checks how lines refer to
-// each other.
+// each other. Only Load reads annotations: to a Reader they are comments.
 type Reader struct {
 	name    string
 	lines   *bufio.Scanner
@@ -28,6 +29,9 @@ type Reader struct {
 	fields  fields // of the current line
 	header  Header
 	clockPS int64
+	started bool // the header and the communicators have been read
+	// annotate, if set, is called for each annotation, with fields after its mark.
+	annotate func() error
 
 	messages, collectiveLines int64 // read so far
 }
@@ -50,6 +54,7 @@ func NewReader(r io.Reader, name string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	rd.started = true
 	return rd, nil
 }
 
@@ -192,11 +197,32 @@ func (r *Reader) nextLine() error {
 		if r.fields.more() {
 			return nil
 		}
+		if err := r.comment(); err != nil {
+			return err
+		}
 	}
 	if err := r.lines.Err(); err != nil {
 		return r.readError(err)
 	}
 	return io.EOF
+}
+
+// comment passes on the current line, which has no field, if it is an annotation.
+func (r *Reader) comment() error {
+	rest, ok := bytes.CutPrefix(r.fields.rest, []byte(annotationMark))
+	switch h := &r.header; {
+	case !ok:
+		return nil
+	case !r.started:
+		return r.errorf("annotations (%s) must follow the last record: move them there", annotationMark)
+	case r.annotate == nil:
+		return nil
+	case r.messages < h.Messages || r.collectiveLines < h.CollectiveLines:
+		return r.errorf("the annotations begin after %d of %d messages and %d of %d collective lines: "+
+			"move them after the last record, or correct the header", r.messages, h.Messages, r.collectiveLines, h.CollectiveLines)
+	}
+	r.fields.rest = rest
+	return r.annotate()
 }
 
 func (r *Reader) endLine(layout string) error {

@@ -4,7 +4,8 @@
 //
 // A [Reader] streams the records of a file and a [Writer] produces one. [Load]
 // checks a whole trace and splits it into one [Program] per task. None of them
-// holds a long trace in memory. docs/format.md describes the text.
+// holds a long trace in memory. docs/format.md describes the text, and the
+// annotations that add labels and agents to it.
 package vef
 
 import "fmt"
@@ -14,7 +15,8 @@ const (
 	maxTasks = 1 << 22
 	maxID    = 1<<32 - 1
 	maxBytes = 1 << 50
-	maxTime  = 1 << 61  // picoseconds: 26 days
+	maxTime  = 1 << 61 // picoseconds: 26 days
+	maxChain = 1<<62 - 1
 	maxLine  = 64 << 20 // bytes: holds a communicator of maxTasks
 )
 
@@ -90,7 +92,7 @@ func (o Op) HasRoot() bool { return o == Broadcast || o == Reduce || o == Gather
 
 // A Header is what precedes a trace's records.
 type Header struct {
-	Tasks           int
+	Tasks           int   // agents included
 	Messages        int64 // message lines, markers included
 	Collectives     int64 // distinct collectives
 	CollectiveLines int64

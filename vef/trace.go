@@ -17,6 +17,8 @@ type Trace struct {
 	header Header
 	lastID int64 // the largest message id; -1 without messages
 	bytes  int64 // in all messages
+	agents []agent
+	labels []LabelRange // messages before collectives, each by id
 
 	store    spool.Store
 	programs []spool.Stream                  // by task
@@ -78,7 +80,8 @@ type Program struct {
 }
 
 // Program returns a new reader of the given task's steps. The task must be one
-// of the header's.
+// of the header's. An agent's steps come in the order of the file, whatever
+// their chains.
 func (t *Trace) Program(task int) *Program {
 	return &Program{trace: t, task: task, entries: t.programs[task].Open(&t.store)}
 }
@@ -89,11 +92,16 @@ func (p *Program) Next(s *Step) error {
 	if err != nil {
 		return err
 	}
+	return p.trace.complete(s, factsAt)
+}
+
+// complete adds to a step what other tasks' records say about it.
+func (t *Trace) complete(s *Step, factsAt int64) error {
 	if s.Collective {
 		s.Waits = 0
-		return p.trace.readCall(s, factsAt)
+		return t.readCall(s, factsAt)
 	}
-	s.Waits, s.Call = p.trace.waits.Count(s.ID), Call{}
+	s.Waits, s.Call = t.waits.Count(s.ID), Call{}
 	return nil
 }
 

@@ -17,8 +17,14 @@ import (
 // line says whether a later one waits for it, so records are spooled (to a
 // temporary file once they are many) until [Writer.Encode] or [Writer.Save].
 type Writer struct {
-	header  Header
-	clockPS int64
+	header    Header
+	clockPS   int64
+	ranks     int  // the tasks that are not agents
+	usesRanks bool // some collective is on communicator 0
+
+	agents []agentWriter
+	labels []LabelRange
+	plain  bool
 
 	store       spool.Store
 	records     spool.Stream
@@ -27,17 +33,22 @@ type Writer struct {
 	collectives idset.Set
 }
 
-// NewWriter starts a trace of the given number of tasks, all of them in
+// NewWriter starts a trace of the given number of ordinary tasks, which form
 // communicator 0. The caller must Close it.
 func NewWriter(tasks int) (*Writer, error) {
 	if tasks < 1 || tasks > maxTasks {
 		return nil, fmt.Errorf("a trace has from 1 to %d tasks, not %d", maxTasks, tasks)
 	}
-	world := make([]int, tasks)
-	for i := range world {
-		world[i] = i
+	header := Header{Tasks: tasks, Communicators: map[int][]int{0: firstTasks(tasks)}}
+	return &Writer{header: header, clockPS: 1000, ranks: tasks}, nil
+}
+
+func firstTasks(n int) []int {
+	tasks := make([]int, n)
+	for i := range tasks {
+		tasks[i] = i
 	}
-	return &Writer{header: Header{Tasks: tasks, Communicators: map[int][]int{0: world}}, clockPS: 1000}, nil
+	return tasks
 }
 
 // AddCommunicator defines a communicator of the given tasks, in rank order,
@@ -57,11 +68,14 @@ func (w *Writer) AddCommunicator(tasks []int) (int, error) {
 // Write adds a record. Each task's records must come in its program order.
 // Write refuses a value that the format cannot hold, but leaves the references
 // between records to [Load].
-func (w *Writer) Write(r Record) error {
-	if err := w.checkRanges(&r); err != nil {
+func (w *Writer) Write(r Record) error { return w.WriteInChain(r, 0) }
+
+func (w *Writer) add(r *Record) error {
+	if err := w.checkRanges(r); err != nil {
 		return err
 	}
 	if r.Collective {
+		w.usesRanks = w.usesRanks || r.Comm == 0
 		w.header.CollectiveLines++
 		if w.collectives.Add(r.ID) {
 			w.header.Collectives++
@@ -76,9 +90,9 @@ func (w *Writer) Write(r Record) error {
 		w.clockPS = 1
 	}
 	w.records.Put(int64(r.Task))
-	w.codec.put(&w.records, &r)
+	w.codec.put(&w.records, r)
 	w.records.EndEntry(&w.store, spool.BlockBytes(1))
-	return w.store.Err()
+	return nil
 }
 
 func (w *Writer) checkRanges(r *Record) (err error) {
@@ -108,17 +122,9 @@ func (w *Writer) checkRanges(r *Record) (err error) {
 // Encode writes the trace to out as plain text. Times are in nanoseconds,
 // unless some record needs picoseconds.
 func (w *Writer) Encode(ctx context.Context, out io.Writer) error {
-	text, h := bufio.NewWriterSize(out, 64<<10), w.header
-	line := fmt.Appendf(nil, "VEF3 %d %d %d %d %d 0 %d\n",
-		h.Tasks, h.Messages, len(h.Communicators), h.Collectives, h.CollectiveLines, w.clockPS)
-	for id := range len(h.Communicators) {
-		line = appendField(append(line, 'C'), int64(id))
-		for _, task := range h.Communicators[id] {
-			line = appendField(line, int64(task))
-		}
-		line[len(line)-1] = '\n'
-	}
+	line, ranksComm := w.headerText()
 	var (
+		text    = bufio.NewWriterSize(out, 64<<10)
 		records = w.records.Open(&w.store)
 		codec   codec
 		r       Record
@@ -127,15 +133,44 @@ func (w *Writer) Encode(ctx context.Context, out io.Writer) error {
 		if _, err := text.Write(line); err != nil {
 			return err
 		}
-		if more, err := records.NextEntry(); !more {
-			return errors.Join(err, text.Flush())
+		if more, err := records.NextEntry(); err != nil {
+			return err
+		} else if !more {
+			return errors.Join(w.encodeAnnotations(ctx, text), text.Flush())
 		}
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		codec.get(&records, int(records.Get()), &r)
+		if r.Comm == 0 {
+			r.Comm = ranksComm
+		}
 		line = w.appendRecord(line[:0], &r)
 	}
+}
+
+// headerText returns the lines before the records, and the number that
+// communicator 0 has in them. In a file C0 holds all tasks, so beside agents the
+// ordinary ones need another.
+func (w *Writer) headerText() (text []byte, ranksComm int) {
+	h := &w.header
+	communicators := [][]int{firstTasks(h.Tasks)}
+	for id := 1; id < len(h.Communicators); id++ {
+		communicators = append(communicators, h.Communicators[id])
+	}
+	if w.usesRanks && len(w.agents) > 0 {
+		ranksComm, communicators = len(communicators), append(communicators, h.Communicators[0])
+	}
+	text = fmt.Appendf(nil, "VEF3 %d %d %d %d %d 0 %d\n",
+		h.Tasks, h.Messages, len(communicators), h.Collectives, h.CollectiveLines, w.clockPS)
+	for id, tasks := range communicators {
+		text = appendField(append(text, 'C'), int64(id))
+		for _, task := range tasks {
+			text = appendField(text, int64(task))
+		}
+		text[len(text)-1] = '\n'
+	}
+	return text, ranksComm
 }
 
 func (w *Writer) appendRecord(b []byte, r *Record) []byte {

@@ -16,6 +16,7 @@ import (
 type findings struct {
 	Status      replay.Status `json:"status"`
 	Tasks       int           `json:"tasks"`
+	Agents      int           `json:"agents"`
 	Records     int64         `json:"records"`
 	Collectives int64         `json:"collectives"`
 	// With the collectives expanded by their default algorithms:
@@ -44,14 +45,18 @@ func check(c *cli.Context) error {
 	if s.Status == replay.Interrupted {
 		return context.Canceled
 	}
-	f := findings{s.Status, h.Tasks, h.Messages + h.CollectiveLines, h.Collectives, s.Messages, s.Bytes, s.Makespan}
+	f := findings{s.Status, trace.Ranks(), h.Tasks - trace.Ranks(), h.Messages + h.CollectiveLines, h.Collectives, s.Messages, s.Bytes, s.Makespan}
+	tasks := humanize.Comma(int64(f.Tasks))
+	if f.Agents > 0 {
+		tasks += ", and agents: " + humanize.Comma(int64(f.Agents))
+	}
 	text := fmt.Sprintf(`%s is valid and runs to its end
 tasks           %s
 records         %s
 collectives     %s
 messages        %s with those of the collectives, %s in all
 ideal makespan  %s
-`, path, humanize.Comma(int64(f.Tasks)), humanize.Comma(f.Records), humanize.Comma(f.Collectives),
+`, path, tasks, humanize.Comma(f.Records), humanize.Comma(f.Collectives),
 		humanize.Comma(f.Messages), f.Bytes.Rounded(), f.Makespan.Rounded())
 	if result.Deadlock == nil {
 		return command.Print(c, f, text)

@@ -87,6 +87,25 @@ func String[Row any](name string, field func(*Row) *string) Column[Row] {
 	}
 }
 
+// NullableString is a String whose "" is a null in the file.
+func NullableString[Row any](name string, field func(*Row) *string) Column[Row] {
+	c := String(name, field)
+	c.node = parquet.Optional(c.node)
+	c.get = func(rows []Row, values []parquet.Value) {
+		for i := range rows {
+			switch label := *field(&rows[i]); {
+			case label == "":
+				values[i] = parquet.NullValue()
+			case i > 0 && label == *field(&rows[i-1]):
+				values[i] = values[i-1]
+			default:
+				values[i] = parquet.ByteArrayValue([]byte(label)).Level(0, 1, 0)
+			}
+		}
+	}
+	return c
+}
+
 // Zero is a column of integers that are all 0.
 func Zero[Row any](name string) Column[Row] {
 	return constant[Row](name, parquet.Int64Type, parquet.Int64Value(0))

@@ -24,6 +24,9 @@ C0 0 1
 1 0 1 9000 1 5000000000 0
 G0 C0 6 0 0 0 1 9000000000 1
 G0 C0 6 1 0 0 2 0 0
+#@ annotations 1
+#@ label G0 component=sync class=7 group=4
+#@ end
 `
 )
 
@@ -36,9 +39,9 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 	s.ok(tinyRun)
 	want := map[string][]string{
 		"messages": {
-			"0 0 p2p null 0 1 0 1 500 500 3 0 0 800000 800000 0 0 0 null null 0 0 False",
-			"0 3 barrier 0 1 0 1 0 0 0 3 800000 800000 1101000 301000 0 0 0 null 0 0 0 False",
-			"0 1 p2p null 0 1 0 1 9000 2000 3 5000000000000 5000000000000 null 9300000 null null 0 null null 0 0 False",
+			"0 0 p2p null 0 1 0 1 500 500 3 null null 0 0 800000 800000 0 0 0 null null 0 0 False",
+			"0 3 barrier 0 1 0 1 0 0 0 7 sync 4 800000 800000 1101000 301000 0 0 0 null 0 0 0 False",
+			"0 1 p2p null 0 1 0 1 9000 2000 3 null null 5000000000000 5000000000000 null 9300000 null null 0 null null 0 0 False",
 		},
 		"tasks":       {"0 0 0 0 5000003000000 0 null", "0 1 1 0 0 5000003000000 null"},
 		"collectives": {"0 0 1 barrier dissemination 0 2 null 0 800000 null"},
@@ -70,7 +73,7 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 			t.Fatalf("%s reads %d messages and %d collectives", reader, len(got["messages"]), len(got["collectives"]))
 		}
 		for id, row := range got["messages"] {
-			if want := fmt.Sprintf("0 %d p2p null 0 1 0 1 %d %[2]d 0 %d ", id, id%1000+1, id*1_000_000); !strings.HasPrefix(row, want) {
+			if want := fmt.Sprintf("0 %d p2p null 0 1 0 1 %d %[2]d 0 null null %d ", id, id%1000+1, id*1_000_000); !strings.HasPrefix(row, want) {
 				t.Fatalf("%s: row %d is %s, want %s...", reader, id, row, want)
 			}
 		}

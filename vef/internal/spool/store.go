@@ -38,7 +38,15 @@ func (s *Store) Overwrite(p []byte, offset int64) {
 	}
 }
 
-// Read fills p with bytes that one Append added.
+// contiguous returns how many bytes one Read can take from offset on.
+func (s *Store) contiguous(offset int64) int64 {
+	if offset < s.spilled {
+		return s.spilled - offset
+	}
+	return s.spilled + int64(len(s.tail)) - offset
+}
+
+// Read fills p with bytes that one Append added, or that are contiguous.
 func (s *Store) Read(p []byte, offset int64) error {
 	if offset >= s.spilled {
 		copy(p, s.tail[offset-s.spilled:])

@@ -1,0 +1,124 @@
+package vef
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vefkit/vefkit/vef/internal/spool"
+)
+
+// Annotations say what VEF3 cannot, in comment lines after the last record.
+const (
+	annotationMark = "#@"
+	// annotationVersion rises with any addition, since a reader must refuse what
+	// it would otherwise pass over.
+	annotationVersion = 1
+
+	openingLayout = "#@ annotations 1"
+	agentLayout   = "#@ agent <task> <the task it lives with>"
+	chainsLayout  = "#@ chains <agent> <chain> <chain> ..."
+	closingLayout = "#@ end"
+)
+
+// annotations is what a loader has read of them.
+type annotations struct {
+	opened, closed bool
+	agents         map[int]*agentLoader // by task
+	ranges         []labelLine
+}
+
+type agentLoader struct {
+	line   int64
+	owner  int
+	chains spool.Stream // the chain of each record, if they are listed
+	listed int64
+}
+
+type labelLine struct {
+	LabelRange
+	line int64
+}
+
+// annotate takes in the reader's current line, from after the mark.
+func (l *loader) annotate() error {
+	f, layout := &l.reader.fields, closingLayout
+	switch keyword := strings.ToLower(string(f.word("keyword"))); {
+	case l.notes.closed:
+		return l.reader.errorf("an annotation follows %s: move it before that line", closingLayout)
+	case l.notes.opened == (keyword == "annotations"):
+		return l.reader.errorf("the annotations must start with one line %s", openingLayout)
+	case keyword == "annotations":
+		layout, l.notes.opened = openingLayout, true
+		if version := f.number("version", maxID); f.fault == "" && version != annotationVersion {
+			return l.reader.errorf("the annotations have version %d, and this vefkit reads %d: upgrade it", version, annotationVersion)
+		}
+	case keyword == "agent":
+		layout = agentLayout
+		l.readAgent(f)
+	case keyword == "chains":
+		layout = chainsLayout
+		l.readChains(f)
+	case keyword == "label":
+		layout = labelLayout
+		l.notes.ranges = append(l.notes.ranges, labelLine{f.labelRange(), l.reader.line})
+	case keyword == "end":
+		l.notes.closed = true
+	default:
+		return l.reader.errorf("%.40q is not an annotation: they are agent, chains, label and end", keyword)
+	}
+	return cmp.Or(l.reader.endLine(layout), l.store.Err())
+}
+
+func (l *loader) readAgent(f *fields) {
+	last := int64(l.header.Tasks - 1)
+	task, owner := int(f.number("agent", last)), int(f.number("task that it lives with", last))
+	if earlier := l.notes.agents[task]; earlier != nil {
+		f.failf("line %d already makes task %d an agent", earlier.line, task)
+	}
+	l.notes.agents[task] = &agentLoader{line: l.reader.line, owner: owner}
+}
+
+func (l *loader) readChains(f *fields) {
+	task := int(f.number("agent", int64(l.header.Tasks-1)))
+	agent := l.notes.agents[task]
+	if agent == nil {
+		f.failf("no earlier line makes task %d an agent", task)
+	}
+	for f.fault == "" && f.more() {
+		agent.chains.Put(f.number("chain", maxChain))
+		agent.chains.EndEntry(&l.store, l.blockBytes)
+		agent.listed++
+	}
+}
+
+// closeAnnotations checks them as a whole, and gives the trace its agents and labels.
+func (l *loader) closeAnnotations() error {
+	if l.notes.opened && !l.notes.closed {
+		return l.reader.errorf("the annotations lack their last line, %s: the trace is cut short, so copy it again", closingLayout)
+	}
+	ranks := l.header.Tasks - len(l.notes.agents)
+	for _, task := range slices.Sorted(maps.Keys(l.notes.agents)) {
+		switch a := l.notes.agents[task]; {
+		case task < ranks:
+			return l.errorf(a.line, "task %d is an agent, but a later task is not: give agents the highest numbers", task)
+		case a.owner >= ranks:
+			return l.errorf(a.line, "agent %d lives with task %d, which is an agent too: name an ordinary task", task, a.owner)
+		case a.listed > 0 && a.listed != l.tasks[task].records:
+			return l.errorf(a.line, "agent %d has %d records, but chains are listed for %d: list one for each", task, l.tasks[task].records, a.listed)
+		default:
+			l.agents = append(l.agents, agent{owner: a.owner})
+		}
+	}
+	slices.SortStableFunc(l.notes.ranges, func(a, b labelLine) int {
+		return cmp.Or(cmp.Compare(recordKey(a.Collective, 0), recordKey(b.Collective, 0)), cmp.Compare(a.First, b.First))
+	})
+	for i, r := range l.notes.ranges {
+		if i > 0 && !l.labels[i-1].precedes(r.Collective, r.First) {
+			return l.errorf(r.line, "id %d also has the label of line %d: give it one", r.First, l.notes.ranges[i-1].line)
+		}
+		l.labels = append(l.labels, r.LabelRange)
+	}
+	return nil
+}

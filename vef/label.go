@@ -1,0 +1,172 @@
+package vef
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Limits on labels.
+const (
+	maxClass         = 255
+	maxComponentName = 256 // bytes
+)
+
+const labelLayout = `#@ label <id>-<id> [component="<name>"] [class=<n>] [group=<n> [per=<ids>]]`
+
+// A Label says what traffic a message or a collective belongs to. It changes no
+// dependency.
+type Label struct {
+	Component string // or ""
+	Class     int    // from 0 to 255, or -1
+	// Group numbers a query, a coflow or a step within its component, or is -1.
+	Group int64
+}
+
+// A LabelRange labels the messages, or the collectives, with ids from First to
+// Last inclusive. Ranges must not overlap.
+type LabelRange struct {
+	Collective  bool
+	First, Last int64
+	Label
+	// Per, unless 0, makes Group rise by one after every so many ids.
+	Per int64
+}
+
+// fault says why the format cannot hold r, if it cannot.
+func (r *LabelRange) fault() string {
+	switch {
+	case r.First < 0 || r.First > r.Last || r.Last > maxID:
+		return fmt.Sprintf("the label's ids run from %d to %d, but must rise, within 0 to %d", r.First, r.Last, int64(maxID))
+	case r.Class < -1 || r.Class > maxClass:
+		return fmt.Sprintf("the label's class is %d, but must be from 0 to %d", r.Class, maxClass)
+	case r.Group < -1 || r.Group > maxID || r.Per < 0 || r.Per > maxID:
+		return fmt.Sprintf("the label's group and its ids per group must be from 0 to %d", int64(maxID))
+	case r.Per > 0 && r.Group < 0:
+		return "the label has ids per group, but no first group"
+	case len(r.Component) > maxComponentName || !utf8.ValidString(r.Component):
+		return fmt.Sprintf("the component's name must be UTF-8 of at most %d bytes", maxComponentName)
+	}
+	return ""
+}
+
+// Label returns the label of the message, or the collective, with the given id.
+func (t *Trace) Label(collective bool, id int64) Label {
+	i := sort.Search(len(t.labels), func(i int) bool { return !t.labels[i].precedes(collective, id) })
+	if i == len(t.labels) || t.labels[i].Collective != collective || t.labels[i].First > id {
+		return Label{Class: -1, Group: -1}
+	}
+	r := &t.labels[i]
+	label := r.Label
+	if r.Per > 0 {
+		label.Group += (id - r.First) / r.Per
+	}
+	return label
+}
+
+// precedes reports whether the whole range comes before a record, with messages
+// before collectives.
+func (r *LabelRange) precedes(collective bool, id int64) bool {
+	if r.Collective != collective {
+		return collective
+	}
+	return r.Last < id
+}
+
+func (r *LabelRange) appendText(b []byte) []byte {
+	prefix := ""
+	if r.Collective {
+		prefix = "G"
+	}
+	b = fmt.Appendf(b, "%s label %s%d-%[2]s%[4]d", annotationMark, prefix, r.First, r.Last)
+	if r.Component != "" {
+		b = strconv.AppendQuoteToASCII(append(b, " component="...), r.Component)
+	}
+	if r.Class >= 0 {
+		b = fmt.Appendf(b, " class=%d", r.Class)
+	}
+	if r.Group >= 0 {
+		b = fmt.Appendf(b, " group=%d", r.Group)
+	}
+	if r.Per > 0 {
+		b = fmt.Appendf(b, " per=%d", r.Per)
+	}
+	return append(b, '\n')
+}
+
+// labelRange reads what follows the word "label".
+func (f *fields) labelRange() LabelRange {
+	r := LabelRange{Label: Label{Class: -1, Group: -1}}
+	r.Collective, r.First, r.Last = f.idRange()
+	var seen []string
+	for f.fault == "" && f.more() {
+		key := f.key()
+		switch key {
+		case "component":
+			r.Component = f.name()
+		case "class":
+			r.Class = int(f.number("class", maxClass))
+		case "group":
+			r.Group = f.number("group", maxID)
+		case "per":
+			r.Per = f.number("count of ids per group", maxID)
+		default:
+			f.failf("a label has no %.40q", key)
+		}
+		if slices.Contains(seen, key) {
+			f.failf("the label has %s twice", key)
+		}
+		seen = append(seen, key)
+	}
+	if fault := r.fault(); fault != "" {
+		f.failf("%s", fault)
+	}
+	return r
+}
+
+// idRange reads 7, 0-99 or G0-G9.
+func (f *fields) idRange() (collective bool, first, last int64) {
+	word := f.word("ids")
+	from, to, isRange := bytes.Cut(word, []byte("-"))
+	if !isRange {
+		to = from
+	}
+	if collective = hasLabel(from, 'G') && hasLabel(to, 'G'); collective {
+		from, to = from[1:], to[1:]
+	}
+	first, okFirst := parseDigits(from)
+	last, okLast := parseDigits(to)
+	if !okFirst || !okLast {
+		f.failf("the ids are %.40q, but must be like 7, 0-99 or G0-G9", word)
+	}
+	return collective, first, last
+}
+
+// key reads up to and past the next equals sign, in lower case.
+func (f *fields) key() string {
+	key, rest, ok := bytes.Cut(f.rest, []byte("="))
+	if !ok {
+		f.failf("%.40q lacks an equals sign", key)
+	}
+	f.rest = rest
+	return strings.ToLower(string(bytes.TrimSpace(key)))
+}
+
+// name reads a word, or a string in double quotes with Go's escapes.
+func (f *fields) name() string {
+	if !f.more() || f.rest[0] != '"' {
+		return string(f.word("component's name"))
+	}
+	quoted, err := strconv.QuotedPrefix(string(f.rest))
+	if err != nil {
+		f.failf("the component's name lacks its closing quote, or has a stray backslash")
+		return ""
+	}
+	f.rest = f.rest[len(quoted):]
+	name, _ := strconv.Unquote(quoted) // QuotedPrefix has checked it
+	return name
+}
