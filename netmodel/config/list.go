@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // A list is a setting of several values.
@@ -66,33 +68,10 @@ func numberList(name string, field *[]int) list[int] {
 }
 
 func parseRanges(items []string) ([]int, error) {
-	const longest = 1 << 24
-	errSyntax := errors.New("must be a list of numbers and rising ranges such as 0-3,8, or all")
-	if len(items) == 0 {
-		return nil, errSyntax
-	}
 	if len(items) == 1 && items[0] == "all" {
 		return nil, nil
 	}
-	var numbers []int
-	for _, item := range items {
-		from, to, isRange := strings.Cut(item, "-")
-		if !isRange {
-			to = from
-		}
-		first, errFirst := strconv.Atoi(from)
-		last, errLast := strconv.Atoi(to)
-		if errFirst != nil || errLast != nil || first > last {
-			return nil, errSyntax
-		}
-		if last >= longest || len(numbers)+last-first >= longest {
-			return nil, fmt.Errorf("must hold numbers under %d, each once", longest)
-		}
-		for n := first; n <= last; n++ {
-			numbers = append(numbers, n)
-		}
-	}
-	return numbers, nil
+	return unit.ParseList(strings.Join(items, ","))
 }
 
 func distinct(numbers []int) error {

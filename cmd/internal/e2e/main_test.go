@@ -16,6 +16,7 @@ import (
 	// test see that a cached result is out of date.
 	_ "github.com/vefkit/vefkit/cmd/internal/command"
 	_ "github.com/vefkit/vefkit/vef/convert"
+	_ "github.com/vefkit/vefkit/workloads"
 )
 
 var root, bin string

@@ -1,0 +1,155 @@
+package workloads
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/workloads/internal/param"
+	"github.com/vefkit/vefkit/workloads/internal/script"
+	"github.com/vefkit/vefkit/workloads/internal/traffic"
+)
+
+// A component is a generator with its parameters.
+type component struct {
+	script.Component
+	kind      string
+	generator traffic.Generator
+	env       *traffic.Env
+	plan      traffic.Plan
+}
+
+// A Kind is one of the generators.
+type Kind struct {
+	Name, Summary string
+}
+
+// Kinds lists the generators.
+func Kinds() (kinds []Kind) {
+	for _, k := range traffic.Kinds {
+		kinds = append(kinds, Kind{k.Name, k.Summary})
+	}
+	return kinds
+}
+
+// A Parameter is a flag of vef-gen, and a key of a mix's component.
+type Parameter struct {
+	Name    string
+	Aliases []string
+	Value   string // what the help calls its value, such as TIME
+	Default string // in brackets if it is derived, and "" if there is none
+	Usage   string
+}
+
+// Parameters lists those of a kind from [Kinds].
+func (k Kind) Parameters() (list []Parameter) {
+	for _, p := range declare(k.Name, false).env.Params {
+		list = append(list, Parameter{p.Name, p.Aliases, p.Value, p.Default, p.Usage})
+	}
+	return list
+}
+
+// declare returns a component whose parameters are not yet parsed.
+func declare(kind string, inFile bool) *component {
+	e := &traffic.Env{Set: &param.Set{AsKeys: inFile}}
+	c := &component{Component: script.Component{Name: kind, Class: -1}, kind: kind, env: e}
+	param.Add(e.Set, &c.Hosts, param.Param{Name: "hosts", Value: "N", Usage: "how many hosts, or which, as in 0-15,32-47"}, parseHosts)
+	for _, k := range traffic.Kinds {
+		if k.Name == kind {
+			c.generator = k.New()
+			c.generator.Declare(e)
+		}
+	}
+	param.Add(e.Set, &e.Rate, param.Param{Name: "rate", Value: "RATE", Default: "100Gbps", Usage: "the link rate that a load is a share of"}, parseRate)
+	e.Time(&c.Start, "start", "0", "when the traffic starts")
+	e.Span(&e.Duration, "duration", "(10ms with a load)", "how long a load lasts, or about how long a closed loop runs, instead of its count")
+	param.Add(e.Set, &c.Name, param.Param{Name: "name", Value: "NAME", Default: "(the kind)", Usage: "the component in its messages' labels"}, parseName)
+	e.Count(&c.Class, "class", "(the job's)", 0, 255, "their traffic class")
+	return c
+}
+
+func parseHosts(text string) ([]int, error) {
+	if n, err := strconv.Atoi(text); err == nil {
+		if n < 1 || n > traffic.MaxHosts {
+			return nil, fmt.Errorf("must be from 1 to %d", traffic.MaxHosts)
+		}
+		text = "0-" + strconv.Itoa(n-1)
+	}
+	hosts, err := unit.ParseList(text)
+	if err != nil {
+		return nil, fmt.Errorf("%w, or a count", err)
+	}
+	sorted := slices.Sorted(slices.Values(hosts))
+	if sorted[len(sorted)-1] >= traffic.MaxHosts || len(slices.Compact(sorted)) < len(hosts) {
+		return nil, fmt.Errorf("must list hosts under %d, each once", traffic.MaxHosts)
+	}
+	return hosts, nil
+}
+
+func parseRate(text string) (unit.Rate, error) {
+	rate, err := unit.ParseRate(text)
+	if err == nil && (rate == 0 || rate == unit.Unlimited) {
+		err = errors.New("must be a rate over 0, such as 100Gbps")
+	}
+	return rate, err
+}
+
+func parseName(text string) (string, error) {
+	if text == "" || len(text) > 256 || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+		return "", errors.New("must be from 1 to 256 bytes of text on one line")
+	}
+	return text, nil
+}
+
+// prepare parses and checks a description. mix holds what a mix says about all
+// its components, and is nil outside one.
+func prepare(d *description, mix *component) (*component, error) {
+	c := declare(d.kind, mix != nil)
+	e := c.env
+	if err := e.Parse(d.values); err != nil {
+		return nil, err
+	}
+	if mix != nil {
+		if err := c.inherit(mix); err != nil {
+			return nil, err
+		}
+	}
+	if e.Hosts = len(c.Hosts); e.Hosts == 0 {
+		return nil, e.Errorf("{hosts} is missing: say how many there are")
+	}
+	var err error
+	c.plan, err = c.generator.Prepare()
+	c.Open, c.Run = c.plan.Open, c.generator.Run
+	return c, cmp.Or(err, e.CheckTables())
+}
+
+// parseShared parses a mix's own keys, as those of a component without a generator.
+func parseShared(shared values) (*component, error) {
+	mix := declare("", true)
+	return mix, mix.env.Parse(shared)
+}
+
+func (c *component) inherit(mix *component) error {
+	e := c.env
+	if !e.Given("rate") {
+		e.Rate = mix.env.Rate
+	}
+	if end := mix.env.Duration; end > 0 && !e.Given("duration") {
+		if e.Duration = end - c.Start; e.Duration <= 0 {
+			return fmt.Errorf("it starts at %v, but the mix lasts only %v: start it earlier, or give it a duration of its own", c.Start, end)
+		}
+	}
+	switch {
+	case c.Hosts == nil:
+		c.Hosts = mix.Hosts
+	case mix.Hosts != nil && slices.Max(c.Hosts) > slices.Max(mix.Hosts):
+		return fmt.Errorf("it uses host %d, but the mix's hosts end at %d: change one or the other", slices.Max(c.Hosts), slices.Max(mix.Hosts))
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package workloads
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/workloads/internal/script"
+)
+
+// Generate checks the spec and makes its trace, which the caller must Close.
+// progress, if not nil, is told the fraction done.
+func (s *Spec) Generate(ctx context.Context, progress func(fraction float64)) (*vef.Writer, *Report, error) {
+	components, hosts, err := s.prepare()
+	if err != nil {
+		if s.path != "" {
+			err = fmt.Errorf("%s: %w", s.path, err)
+		}
+		return nil, nil, err
+	}
+	opts := script.Options{Hosts: hosts, Seed: s.seed, Progress: progress}
+	if progress == nil {
+		opts.Progress = func(float64) {}
+	}
+	var parts []script.Component
+	for _, c := range components {
+		parts = append(parts, c.Component)
+		opts.Records += c.plan.Records
+	}
+	if opts.Records > script.MaxRecords {
+		return nil, nil, fmt.Errorf("the trace would have about %.2g records, and the limit is %.2g: make it shorter, or use fewer hosts or larger messages",
+			opts.Records, float64(script.MaxRecords))
+	}
+	trace, totals, agents, err := script.Write(ctx, parts, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	report := &Report{Seed: s.seed, Hosts: hosts, Agents: agents}
+	if s.path != "" {
+		report.Files = []string{s.path}
+	}
+	report.add(components, totals)
+	return trace, report, nil
+}
+
+// prepare also returns the number of hosts in the trace.
+func (s *Spec) prepare() (components []*component, hosts int, err error) {
+	if s.path == "" {
+		c, err := prepare(s.components[0], nil)
+		if err != nil {
+			return nil, 0, err
+		}
+		return []*component{c}, slices.Max(c.Hosts) + 1, nil
+	}
+	mix, err := parseShared(s.shared)
+	if err != nil {
+		return nil, 0, err
+	}
+	if mix.Hosts != nil {
+		hosts = slices.Max(mix.Hosts) + 1
+	}
+	for i, d := range s.components {
+		c, err := prepare(d, mix)
+		if err == nil && slices.ContainsFunc(components, func(other *component) bool { return strings.EqualFold(other.Name, c.Name) }) {
+			err = errors.New("an earlier component has that name: give each a name of its own")
+		}
+		if err != nil {
+			return nil, 0, fmt.Errorf("component %d (%.40q): %w", i+1, d.name(), err)
+		}
+		components, hosts = append(components, c), max(hosts, slices.Max(c.Hosts)+1)
+	}
+	return components, hosts, nil
+}

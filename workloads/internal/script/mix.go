@@ -1,0 +1,223 @@
+package script
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef"
+)
+
+// Limits on a mix.
+const (
+	MaxComponents = 1 << 12 // keeps the numbers of chains within the format's
+	MaxRecords    = 1 << 32
+)
+
+var errTooManyBytes = errors.New("the messages add up to more than 2^63 bytes: make them smaller or fewer")
+
+// A mix runs the components twice: first to count their ids, so that each gets
+// a range of its own, and then to write them.
+type mix struct {
+	ctx     context.Context
+	seed    int64
+	scripts []*Script
+	out     *vef.Writer // nil while counting
+	hosts   []host
+	records int64 // in this pass
+	poll    func(records int64)
+	err     error
+}
+
+// A host is one of the trace's ordinary tasks.
+type host struct {
+	holder *Script // whose chain 0 the task runs; if that is open, all open ones'
+	agent  int     // its task, or 0 while it needs none
+}
+
+// Options say how to write a mix.
+type Options struct {
+	Hosts int
+	Seed  int64
+	// Records estimates how many there will be, and Progress is told the fraction done.
+	Records  float64
+	Progress func(fraction float64)
+}
+
+// Write returns the trace of some components, which the caller must Close, with
+// each one's totals and the number of agents.
+func Write(ctx context.Context, components []Component, opts Options) (out *vef.Writer, totals []Totals, agents int, err error) {
+	const countingShare = 0.3
+	m := &mix{ctx: ctx, seed: opts.Seed, hosts: make([]host, opts.Hosts)}
+	m.poll = func(records int64) { opts.Progress(countingShare * min(float64(records)/opts.Records, 1)) }
+	m.start(components)
+	for _, s := range m.scripts {
+		s.component.Run(s)
+	}
+	if m.err != nil {
+		return nil, nil, 0, m.err
+	}
+	counted, all := m.scripts, float64(m.records)
+	if m.out, err = vef.NewWriter(opts.Hosts); err != nil {
+		return nil, nil, 0, err
+	}
+	m.poll = func(records int64) { opts.Progress(countingShare + (1-countingShare)*float64(records)/all) }
+	m.start(components)
+	m.number(counted)
+	m.merge()
+	if m.err != nil {
+		return nil, nil, 0, errors.Join(m.err, m.out.Close())
+	}
+	for _, s := range m.scripts {
+		totals = append(totals, s.totals)
+	}
+	for _, h := range m.hosts {
+		agents += min(h.agent, 1)
+	}
+	return m.out, totals, agents, nil
+}
+
+func (m *mix) start(components []Component) {
+	m.scripts, m.records = nil, 0
+	for i := range components {
+		s := &Script{component: &components[i], index: i, mix: m, horizon: math.MaxInt64}
+		s.totals.Received = make([]int64, len(s.component.Hosts))
+		s.InGroup(0)
+		m.scripts = append(m.scripts, s)
+	}
+}
+
+// number gives each series its ids and its label, in the order of the components.
+func (m *mix) number(counted []*Script) {
+	var messages, collectives int64
+	for i, s := range m.scripts {
+		// The ungrouped come last, so that a component's first message is seldom a marker.
+		for n := range s.series {
+			k := (n + 1) % len(s.series)
+			c := &counted[i].series[k]
+			label := vef.LabelRange{Label: vef.Label{Component: s.component.Name, Class: s.component.Class, Group: -1}}
+			if c.groups > 0 {
+				label.Group = s.totals.Groups
+			}
+			s.totals.Groups += c.groups
+			s.series[k].messages.first, s.series[k].collectives.first = messages, collectives
+			m.label(label, idRange{messages, c.messages.count}, c.groups)
+			label.Collective = true
+			m.label(label, idRange{collectives, c.collectives.count}, c.groups)
+			messages, collectives = messages+c.messages.count, collectives+c.collectives.count
+		}
+	}
+}
+
+func (m *mix) label(label vef.LabelRange, ids idRange, groups int64) {
+	if ids.count == 0 {
+		return
+	}
+	label.First, label.Last = ids.first, ids.first+ids.count-1
+	if groups > 1 {
+		if ids.count%groups != 0 {
+			panic("script: the groups of a series differ in size")
+		}
+		label.Per = ids.count / groups
+	}
+	m.fail(m.out.AddLabels(label))
+}
+
+// merge runs the component that is furthest behind, until it passes another.
+// Ties go to the earlier component.
+func (m *mix) merge() {
+	type runner struct {
+		*Script
+		at     unit.Time
+		resume func() (unit.Time, bool)
+	}
+	var live []runner
+	for _, s := range m.scripts {
+		resume, stop := iter.Pull(func(yield func(unit.Time) bool) {
+			s.yield = yield
+			s.component.Run(s)
+		})
+		defer stop()
+		live = append(live, runner{s, s.component.Start, resume})
+	}
+	for len(live) > 0 && m.err == nil {
+		first, horizon := 0, unit.Time(math.MaxInt64)
+		for i := 1; i < len(live); i++ {
+			if live[i].at < live[first].at {
+				first, horizon = i, live[first].at
+			} else {
+				horizon = min(horizon, live[i].at+1)
+			}
+		}
+		r, more := &live[first], false
+		r.horizon = horizon
+		if r.at, more = r.resume(); !more {
+			live = slices.Delete(live, first, first+1)
+		}
+	}
+}
+
+func (m *mix) fail(err error) {
+	if m.err == nil {
+		m.err = err
+	}
+}
+
+func (m *mix) write(s *Script, r *vef.Record, from, to Place) {
+	if m.records++; m.records%4096 == 0 {
+		m.fail(m.ctx.Err())
+		m.poll(m.records)
+		if m.records >= MaxRecords {
+			m.fail(fmt.Errorf("the trace passes the limit of %d records: make it shorter or smaller", int64(MaxRecords)))
+		}
+	}
+	if m.out == nil || m.err != nil {
+		return
+	}
+	var chain int64
+	r.Task, r.Dst = m.task(s, from), s.component.Hosts[to.Host]
+	if !s.component.Open { // or nothing waits for the message, and the task itself can take it
+		r.Dst = m.task(s, to)
+	}
+	if r.Task >= len(m.hosts) {
+		chain = from.Chain*int64(len(m.scripts)) + int64(s.index)
+	}
+	m.fail(m.out.WriteInChain(*r, chain))
+}
+
+// task returns the task or the agent that runs a place.
+func (m *mix) task(s *Script, p Place) int {
+	owner := s.component.Hosts[p.Host]
+	h := &m.hosts[owner]
+	if p.Chain == 0 {
+		if h.holder == nil {
+			h.holder = s
+		}
+		if h.holder == s || h.holder.component.Open && s.component.Open {
+			return owner
+		}
+	}
+	if h.agent == 0 {
+		agent, err := m.out.AddAgent(owner)
+		h.agent = agent
+		m.fail(err)
+	}
+	return h.agent
+}
+
+func (m *mix) communicator(s *Script, members []*Strand) int {
+	if m.out == nil {
+		return 0
+	}
+	tasks := make([]int, len(members))
+	for i, member := range members {
+		tasks[i] = m.task(s, member.Place)
+	}
+	comm, err := m.out.AddCommunicator(tasks)
+	m.fail(err)
+	return comm
+}

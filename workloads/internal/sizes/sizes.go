@@ -1,0 +1,91 @@
+// Package sizes has the distributions that message sizes are drawn from:
+// published tables, users' CDF files and a few formulas.
+package sizes
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// maxBytes is the largest message that VEF holds.
+const maxBytes = 1 << 50
+
+// A Distribution of sizes in bytes.
+type Distribution struct {
+	Name   string
+	Credit string  // of a published table
+	Mean   float64 // before samples are rounded
+	// About says how a table was read and is sampled. It is "" for a formula.
+	About   string
+	File    string // that it was read from, or ""
+	Warning string // about that file, or ""
+
+	quantile func(u float64) float64 // nil if every size is Mean
+}
+
+// Options say how to read and sample a table. The zero value follows its dialect.
+type Options struct {
+	Sampling string    // Step or Linear
+	Unit     unit.Size // bytes for each 1 in a file's size column
+}
+
+// The ways to sample a table.
+const (
+	Step   = "step"
+	Linear = "linear"
+)
+
+// Quantile returns the size that a share u of the samples, over 0 and up to 1, does not exceed.
+func (d *Distribution) Quantile(u float64) float64 {
+	if d.quantile == nil {
+		return d.Mean
+	}
+	return min(d.quantile(u), maxBytes)
+}
+
+// Sample draws a size, rounded to the nearest byte. Only a fixed size can be 0.
+func (d *Distribution) Sample(r *rand.Rand) int64 {
+	if d.quantile == nil {
+		return int64(d.Mean)
+	}
+	return max(int64(math.Round(d.Quantile(1-r.Float64()))), 1)
+}
+
+// Parse returns the distribution that text names: a built-in table, a formula, a
+// fixed size or a file, which is relative to dir. An error completes the
+// sentence "X is text, but ...".
+func Parse(text, dir string, opts Options) (*Distribution, error) {
+	name, arguments, _ := strings.Cut(text, ":")
+	name = strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name))
+	for _, b := range builtins {
+		if name == strings.ReplaceAll(b.name, "-", "") && arguments == "" {
+			return b.distribution(opts), nil
+		}
+	}
+	if formula, ok := formulas[name]; ok {
+		return formula.parse(arguments)
+	}
+	if _, err := unit.ParseSize(text); err == nil {
+		return formulas["fixed"].parse(text)
+	}
+	path := text
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	d, err := readFile(path, opts)
+	if errors.Is(err, fs.ErrNotExist) || text == "" {
+		return nil, fmt.Errorf("must be a size such as 4KiB, a CDF file (there is no %s), or one of %s",
+			path, strings.Join(append(Builtins(), Formulas()...), ", "))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("that file cannot be used: %w", err)
+	}
+	return d, nil
+}

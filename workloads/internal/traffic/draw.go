@@ -1,0 +1,109 @@
+package traffic
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"sort"
+	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/workloads/internal/param"
+	"github.com/vefkit/vefkit/workloads/internal/script"
+)
+
+// A span is the hosts from its first up to, but without, its end.
+type span struct{ first, end int }
+
+func only(host int) span { return span{host, host + 1} }
+
+func (s span) len() int { return s.end - s.first }
+
+// A popularity draws hosts by Zipf's law: the kth most popular has the weight
+// 1/k^skew, and the order is random.
+type popularity struct {
+	random *rand.Rand
+	below  []float64 // the weight of the hosts under each; nil if all weigh the same
+}
+
+func declareSkew(e *Env, skew *float64, what string) {
+	e.Number(skew, "skew", "0", 3, "the exponent of Zipf's law for the popularity of "+what+"; 0 makes all equal")
+}
+
+func newPopularity(s *script.Script, hosts int, skew float64) popularity {
+	p := popularity{random: s.Random("destinations")}
+	if skew > 0 {
+		p.below = make([]float64, hosts+1)
+		for host, rank := range s.Random("popularity").Perm(hosts) {
+			p.below[host+1] = p.below[host] + math.Pow(float64(rank+1), -skew)
+		}
+	}
+	return p
+}
+
+// draw returns a host in all but not in except, which lies inside it and leaves some.
+func (p popularity) draw(all, except span) int {
+	if p.below == nil {
+		host := all.first + p.random.IntN(all.len()-except.len())
+		if host >= except.first {
+			host += except.len()
+		}
+		return host
+	}
+	weight := func(s span) float64 { return p.below[s.end] - p.below[s.first] }
+	side, right := span{all.first, except.first}, span{except.end, all.end}
+	x := p.random.Float64() * (weight(side) + weight(right))
+	if x >= weight(side) && right.len() > 0 {
+		side, x = right, x-weight(side)
+	}
+	return side.first + sort.Search(side.len()-1, func(i int) bool { return weight(span{side.first, side.first + i + 1}) > x })
+}
+
+// A deck deals distinct hosts at random.
+type deck struct {
+	random *rand.Rand
+	cards  []int
+}
+
+func newDeck(random *rand.Rand, hosts int) deck { return deck{random, random.Perm(hosts)} }
+
+// deal returns n hosts, valid until the next call.
+func (d deck) deal(n int) []int {
+	for i := range n {
+		j := i + d.random.IntN(len(d.cards)-i)
+		d.cards[i], d.cards[j] = d.cards[j], d.cards[i]
+	}
+	return d.cards[:n]
+}
+
+// skipping maps the numbers under n-1 to those under n that are not host.
+func skipping(host, i int) int {
+	if i >= host {
+		return i + 1
+	}
+	return i
+}
+
+// A delay is a time, fixed or drawn anew for each use.
+type delay struct {
+	mean        unit.Time
+	exponential bool
+}
+
+func (d *delay) declare(e *Env, name, def, usage string) {
+	param.Add(e.Set, d, param.Param{Name: name, Value: "DELAY", Default: def, Usage: usage}, func(text string) (delay, error) {
+		mean, exponential := strings.CutPrefix(strings.ToLower(text), "exponential:")
+		t, err := param.ParseTime(mean)
+		if err != nil {
+			err = errors.New(err.Error() + ", or exponential:TIME")
+		}
+		return delay{t, exponential}, err
+	})
+}
+
+func (d delay) draw(r *rand.Rand) unit.Time {
+	if !d.exponential {
+		return d.mean
+	}
+	return wholeNanoseconds(r.ExpFloat64()*float64(d.mean) + float64(unit.Nanosecond/2))
+}

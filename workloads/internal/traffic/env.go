@@ -1,0 +1,123 @@
+package traffic
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/workloads/internal/param"
+	"github.com/vefkit/vefkit/workloads/internal/sizes"
+)
+
+// MaxHosts is the most tasks that a trace holds.
+const MaxHosts = 1 << 22
+
+const (
+	defaultDuration = 10 * unit.Millisecond
+	maxLoad         = 2
+)
+
+// declareSizes declares a distribution. Call declareTables after the last.
+func (e *Env) declareSizes(field **sizes.Distribution, def, usage string, names ...string) {
+	e.Add(param.Param{Name: names[0], Aliases: names[1:], Value: "SIZES", Default: def, Usage: usage, Late: true, Parse: func(v param.Value) (err error) {
+		if *field, err = sizes.Parse(v.Text, v.Dir, e.tables); err == nil {
+			e.Distributions = append(e.Distributions, *field)
+		}
+		return err
+	}})
+}
+
+func (e *Env) declareTables() {
+	e.Choice(&e.tables.Sampling, "sampling", "(the dialect's own)", "how a table of sizes is sampled", sizes.Step, sizes.Linear)
+	e.Size(&e.tables.Unit, "size-unit", "(1460 in the ns-2 dialect, else 1)", "the bytes in one unit of a CDF file's sizes")
+}
+
+// ParseSizes parses the parameters sizes, sampling and size-unit alone.
+func ParseSizes(values map[string]param.Value) (d *sizes.Distribution, err error) {
+	e := &Env{Set: new(param.Set)}
+	e.declareSizes(&d, "", "", "sizes")
+	e.declareTables()
+	if err := e.Parse(values); err != nil {
+		return nil, err
+	}
+	return d, e.CheckTables()
+}
+
+// CheckTables refuses options for tables and files if no distribution is one.
+func (e *Env) CheckTables() error {
+	some := func(has func(*sizes.Distribution) bool) bool { return slices.ContainsFunc(e.Distributions, has) }
+	return cmp.Or(
+		e.Only(some(func(d *sizes.Distribution) bool { return d.About != "" }), "to a built-in table of sizes or a CDF file", "sampling"),
+		e.Only(some(func(d *sizes.Distribution) bool { return d.File != "" }), "to a CDF file", "size-unit"))
+}
+
+func (e *Env) declareLoad(field *float64, def, usage string) {
+	param.Add(e.Set, field, param.Param{Name: "load", Value: "SHARE", Default: def, Usage: usage}, func(text string) (float64, error) {
+		if x := param.ParseShare(text); x > 0 && x <= maxLoad {
+			return x, nil
+		}
+		return 0, fmt.Errorf("must be a share of the link rate, over 0 and at most %d, such as 0.3 or 30%%", maxLoad)
+	})
+}
+
+// offer plans an open loop in which senders fill a share of their links with
+// events of so many messages. It returns the mean time between two events of
+// them all, in picoseconds.
+func (e *Env) offer(load float64, senders int, d *sizes.Distribution, messages int) (plan Plan, gap float64, err error) {
+	if d.Mean == 0 {
+		return plan, 0, errors.New("empty messages cannot make a load: give them a size")
+	}
+	e.Duration = cmp.Or(e.Duration, defaultDuration)
+	gap = e.transfer(d.Mean*float64(messages)) / (load * float64(senders))
+	return Plan{Records: float64(e.Duration) / gap * float64(messages), Sizes: d, Open: true, Load: load, Senders: senders}, gap, nil
+}
+
+// transfer returns the picoseconds that so many bytes take on a link.
+func (e *Env) transfer(bytes float64) float64 {
+	return bytes * 8 * float64(unit.Second) / float64(e.Rate)
+}
+
+func (e *Env) declareLatency() {
+	e.Time(&e.latency, "latency", "1us", "the one-way delay assumed in fitting a closed loop into its duration")
+}
+
+// repeats settles how often a closed loop goes round, given an estimate of one
+// round in picoseconds: as the named count says, else as fits the duration, else
+// by its default. A round does so many of what is counted.
+func (e *Env) repeats(count *int, name string, round float64, perRound int) (pace unit.Time, err error) {
+	pace = unit.Time(min(max(round, 1), float64(unit.MaxTime)))
+	switch {
+	case e.Given(name) && e.Given("duration"):
+		return 0, e.Errorf("{" + name + "} and {duration} both say how long it runs: give one")
+	case !e.Given(name) && e.Duration > 0:
+		// The records' limit refuses what this cuts off.
+		*count = int(min(max(math.Round(float64(e.Duration)/float64(pace)), 1)*float64(perRound), 1<<40))
+	}
+	return pace, e.Only(!e.Given(name) && e.Duration > 0, "with {duration}", "latency")
+}
+
+func (e *Env) needHosts(least int) error {
+	if e.Hosts < least {
+		return e.Errorf("{hosts} is %d, but must be at least %d", e.Hosts, least)
+	}
+	return nil
+}
+
+// wholeNanoseconds rounds picoseconds down. Times that generators work out are
+// rounded so, which lets a trace keep VEF's usual clock.
+func wholeNanoseconds(ps float64) unit.Time {
+	return unit.Time(min(ps, float64(unit.MaxTime))) / unit.Nanosecond * unit.Nanosecond
+}
+
+// counted puts a number before the right form of a noun.
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return humanize.Comma(int64(n)) + " " + many
+}

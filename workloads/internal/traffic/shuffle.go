@@ -1,0 +1,173 @@
+package traffic
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/workloads/internal/param"
+	"github.com/vefkit/vefkit/workloads/internal/script"
+	"github.com/vefkit/vefkit/workloads/internal/sizes"
+)
+
+// shuffle makes coflows, in which each mapper sends to each reducer: one after
+// another as a driver starts them, or with a load whatever the others do.
+type shuffle struct {
+	env               *Env
+	mappers, reducers int
+	sizes             *sizes.Distribution
+
+	coflows, drivers    int
+	mapTime, reduceTime delay
+	pace                unit.Time
+
+	load     float64
+	arrivals arrivals
+	gap      float64
+}
+
+func (g *shuffle) Declare(e *Env) {
+	g.env = e
+	e.Count(&g.mappers, "mappers", "(half the hosts)", 1, MaxHosts, "the senders of a coflow, drawn anew each time")
+	e.Count(&g.reducers, "reducers", "(half the hosts)", 1, MaxHosts, "its receivers; they are mappers too only if there are too few hosts")
+	e.declareSizes(&g.sizes, "1MB", "what each mapper sends to each reducer", "size", "sizes")
+	e.Count(&g.coflows, "coflows", "4", 1, param.MaxCount, "the coflows that each driver runs, one after another")
+	e.Count(&g.drivers, "drivers", "1", 1, MaxHosts, "the hosts, from the first, that run coflows at the same time")
+	g.mapTime.declare(e, "map-time", "0", "a mapper's computation before it sends")
+	g.reduceTime.declare(e, "reduce-time", "0", "a reducer's computation after it has received")
+	e.declareLoad(&g.load, "", "start coflows in open loop instead, with this share of all hosts' links")
+	g.arrivals.declare(e)
+	e.declareLatency()
+	e.declareTables()
+}
+
+func (g *shuffle) Prepare() (plan Plan, err error) {
+	e := g.env
+	g.mappers, g.reducers = cmp.Or(g.mappers, e.Hosts/2), cmp.Or(g.reducers, e.Hosts/2)
+	if err := cmp.Or(e.needHosts(2), g.arrivals.check(e, g.load > 0),
+		e.Only(g.load == 0, "without {load}", "coflows", "drivers", "map-time", "reduce-time", "latency"),
+	); err != nil {
+		return plan, err
+	}
+	if most := max(g.mappers, g.reducers, g.drivers); most > e.Hosts {
+		return plan, e.Errorf("{mappers}, {reducers} and {drivers} need up to %d hosts, but there are %d: lower them, or raise {hosts}", most, e.Hosts)
+	}
+	flows := g.mappers*g.reducers - max(g.mappers+g.reducers-e.Hosts, 0) // a host keeps its own part
+	shape := counted(g.mappers, "mapper", "mappers") + " and " + counted(g.reducers, "reducer", "reducers")
+	if g.load > 0 {
+		plan, g.gap, err = e.offer(g.load, e.Hosts, g.sizes, flows)
+		plan.About = fmt.Sprintf("open loop, coflows of %s, %s arrivals", shape, g.arrivals.process)
+		return plan, err
+	}
+	perLink := max(float64(max(g.mappers, g.reducers)), float64(g.drivers)*float64(flows)/float64(e.Hosts))
+	g.pace, err = e.repeats(&g.coflows, "coflows", e.transfer(perLink*g.sizes.Mean)+float64(3*e.latency+g.mapTime.mean+g.reduceTime.mean), 1)
+	return Plan{
+		About: fmt.Sprintf("closed loop, %s with %s each, of %s",
+			counted(g.drivers, "driver", "drivers"), counted(g.coflows, "coflow", "coflows"), shape),
+		Records: 2 * float64(g.coflows) * float64(g.drivers) * float64(flows), Sizes: g.sizes,
+	}, err
+}
+
+// dealSides draws senders and receivers that overlap as little as they can.
+func dealSides(hosts deck, senders, receivers int) (from, to []int) {
+	dealt := hosts.deal(min(senders+receivers, len(hosts.cards)))
+	return dealt[:senders], dealt[len(dealt)-receivers:]
+}
+
+// burst has, at each arrival, every one of some senders send to every one of some receivers.
+func burst(s *script.Script, e *Env, a *arrivals, gap float64, senders, receivers int, d *sizes.Distribution) {
+	hosts, sizes := newDeck(s.Random("hosts"), e.Hosts), s.Random("sizes")
+	for _, at := range a.each(s, 1, gap, e.Duration) {
+		s.NewGroup(1)
+		from, to := dealSides(hosts, senders, receivers)
+		for i := 0; i < len(from) && s.Advance(at); i++ {
+			for k := range to {
+				if dst := to[(i+k)%len(to)]; dst != from[i] {
+					s.Inject(from[i], dst, d.Sample(sizes))
+				}
+			}
+		}
+	}
+}
+
+func (g *shuffle) Run(s *script.Script) {
+	if g.load > 0 {
+		burst(s, g.env, &g.arrivals, g.gap, g.mappers, g.reducers, g.sizes)
+		return
+	}
+	c := coflow{
+		shuffle: g, script: s, hosts: newDeck(s.Random("hosts"), g.env.Hosts), sizeStream: s.Random("sizes"), times: s.Random("times"),
+		workers: make([]script.Strand, g.env.Hosts), inbound: make([][]int64, g.reducers),
+	}
+	drivers := make([]script.Strand, g.drivers)
+	for round := range g.coflows {
+		for host := range drivers {
+			drivers[host].Place = script.Place{Host: host, Chain: int64(host)}
+			if !c.run(&drivers[host], g.pace.Times(int64(round))) {
+				return
+			}
+		}
+	}
+}
+
+// A coflow is what the closed loop needs to make one, again and again.
+type coflow struct {
+	*shuffle
+	script            *script.Script
+	hosts             deck
+	sizeStream, times *rand.Rand
+	workers           []script.Strand // by host
+	inbound           [][]int64       // the flows to each reducer
+}
+
+// run has a driver start the mappers and wait for the reducers, by empty messages
+// that are not in the coflow's group. It reports whether to go on.
+func (c *coflow) run(driver *script.Strand, at unit.Time) bool {
+	s := c.script
+	mappers, reducers := dealSides(c.hosts, c.mappers, c.reducers)
+	worker := func(host int) *script.Strand {
+		if host == driver.Host {
+			return driver
+		}
+		c.workers[host].Place = script.Place{Host: host, Chain: driver.Chain}
+		return &c.workers[host]
+	}
+	if !s.Advance(at) {
+		return false
+	}
+	for _, host := range mappers {
+		if w := worker(host); w != driver {
+			s.Await(w, s.Send(driver, w.Place, 0))
+		}
+	}
+	s.NewGroup(1)
+	for i, host := range mappers {
+		if !s.Advance(at) {
+			return false
+		}
+		worker(host).Compute(c.mapTime.draw(c.times))
+		for k := range reducers {
+			if to := (i + k) % len(reducers); reducers[to] != host {
+				c.inbound[to] = append(c.inbound[to], s.Send(worker(host), worker(reducers[to]).Place, c.sizes.Sample(c.sizeStream)))
+			}
+		}
+	}
+	s.InGroup(0)
+	var done []int64
+	for i, host := range reducers {
+		w := worker(host)
+		for _, id := range c.inbound[i] {
+			s.Await(w, id)
+		}
+		c.inbound[i] = c.inbound[i][:0]
+		if w.Compute(c.reduceTime.draw(c.times)); w != driver {
+			done = append(done, s.Send(w, driver.Place, 0))
+		}
+	}
+	for _, id := range done {
+		s.Await(driver, id)
+	}
+	s.Settle(driver)
+	return true
+}

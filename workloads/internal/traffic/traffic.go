@@ -1,0 +1,61 @@
+// Package traffic has the generators, one to a file. Each declares its
+// parameters, checks them together, and then writes to a script.
+package traffic
+
+import (
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/workloads/internal/param"
+	"github.com/vefkit/vefkit/workloads/internal/script"
+	"github.com/vefkit/vefkit/workloads/internal/sizes"
+)
+
+// A Generator makes one kind of traffic. Its methods are called in this order.
+type Generator interface {
+	Declare(*Env)
+	// Prepare is called once the parameters are parsed.
+	Prepare() (Plan, error)
+	// Run may be called several times, and does the same each time.
+	Run(*script.Script)
+}
+
+// A Kind is a generator's name and purpose.
+type Kind struct {
+	Name, Summary string
+	New           func() Generator
+}
+
+// Kinds lists the generators.
+var Kinds = []Kind{
+	{"flows", "flows of realistic sizes between random hosts, at a given load", func() Generator { return new(flows) }},
+	{"incast", "partition/aggregate queries, or bursts from many hosts to one at a given load", func() Generator { return new(incast) }},
+	{"rpc", "clients with a bounded number of requests outstanding", func() Generator { return new(rpc) }},
+	{"storage", "clients that read and write replicated blocks", func() Generator { return new(storage) }},
+	{"shuffle", "map-reduce coflows", func() Generator { return new(shuffle) }},
+	{"training", "steps of data-, pipeline-, tensor- and expert-parallel training", func() Generator { return new(training) }},
+	{"pattern", "the classic synthetic patterns, and halo exchanges", func() Generator { return new(pattern) }},
+}
+
+// A Plan is what a generator knows before it runs.
+type Plan struct {
+	About   string  // for the report
+	Records float64 // about how many, and not many more than there will be
+	Sizes   *sizes.Distribution
+
+	Open bool // nothing waits for a message
+	// Load, unless 0, is the share of their links that Senders hosts are to fill
+	// for the Duration.
+	Load    float64
+	Senders int
+}
+
+// An Env holds the parameters that all generators have.
+type Env struct {
+	*param.Set
+	Hosts    int
+	Rate     unit.Rate
+	Duration unit.Time // 0 if none is given
+	latency  unit.Time
+
+	tables        sizes.Options
+	Distributions []*sizes.Distribution // all that were parsed
+}

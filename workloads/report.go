@@ -1,0 +1,206 @@
+package workloads
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/workloads/internal/script"
+)
+
+// A Report says what a trace holds. Messages and bytes are without those of collectives.
+type Report struct {
+	Seed   int64 `json:"seed"`
+	Hosts  int   `json:"hosts"`
+	Agents int   `json:"agents"`
+	// In a mix, the load is that of all its components with one, over all their
+	// hosts from the first start to the last end.
+	Traffic
+	Components []ComponentReport `json:"components"`
+
+	Warnings []string `json:"-"`
+	Files    []string `json:"-"` // that were read
+}
+
+// Traffic is the totals of a trace or of a component.
+type Traffic struct {
+	Messages    int64     `json:"messages"`
+	Bytes       unit.Size `json:"bytes"`
+	Collectives int64     `json:"collectives"`
+	// The loads are payload as a share of the senders' links. They are nil in a
+	// closed loop, where the fabric decides, and for a single round.
+	AskedLoad    *float64 `json:"asked_load"`
+	RealisedLoad *float64 `json:"realised_load"`
+}
+
+// A ComponentReport describes one kind of traffic in a trace.
+type ComponentReport struct {
+	Name  string `json:"name"`
+	Kind  string `json:"kind"`
+	About string `json:"about"`
+	Hosts int    `json:"hosts"`
+	Traffic
+	Groups int64 `json:"groups"`
+	// BusiestHost is sent the most, and BusiestLoad is that as a share of its link.
+	// They are nil without a load.
+	BusiestHost *int     `json:"busiest_host"`
+	BusiestLoad *float64 `json:"busiest_load"`
+	Sizes       *Sizes   `json:"sizes"` // of its main messages, if they are drawn
+}
+
+// missedLoad is the relative error in a load beyond which a report warns.
+const missedLoad = 0.1
+
+// linkBytes returns how many bytes one link carries in a time.
+func linkBytes(rate unit.Rate, t unit.Time) float64 {
+	return float64(rate) / 8 * float64(t) / float64(unit.Second)
+}
+
+func (r *Report) add(components []*component, totals []script.Totals) {
+	var loaded []*component
+	var asked, realised float64 // bytes
+	for i, c := range components {
+		part := c.report(&totals[i])
+		r.Components = append(r.Components, part)
+		r.Messages, r.Collectives = r.Messages+part.Messages, r.Collectives+part.Collectives
+		r.Bytes += min(part.Bytes, math.MaxInt64-r.Bytes)
+		if part.AskedLoad != nil {
+			loaded, realised = append(loaded, c), realised+float64(part.Bytes)
+			asked += c.plan.Load * capacity(c)
+			r.AskedLoad, r.RealisedLoad = part.AskedLoad, part.RealisedLoad
+		}
+		r.warn(c, &part)
+	}
+	if len(loaded) > 1 {
+		all := capacity(loaded...)
+		r.AskedLoad, r.RealisedLoad = new(asked/all), new(realised/all)
+	}
+}
+
+// capacity returns the bytes that the senders' links carry while there is a load.
+func capacity(loaded ...*component) float64 {
+	first := loaded[0]
+	if len(loaded) == 1 {
+		return float64(first.plan.Senders) * linkBytes(first.env.Rate, first.env.Duration)
+	}
+	hosts, rate, start, end := map[int]bool{}, first.env.Rate, first.Start, first.Start
+	for _, c := range loaded {
+		rate, start, end = max(rate, c.env.Rate), min(start, c.Start), max(end, c.Start+c.env.Duration)
+		for _, host := range c.Hosts {
+			hosts[host] = true
+		}
+	}
+	return float64(len(hosts)) * linkBytes(rate, end-start)
+}
+
+func (c *component) report(t *script.Totals) ComponentReport {
+	part := ComponentReport{
+		Name: c.Name, Kind: c.kind, About: c.plan.About, Hosts: len(c.Hosts), Groups: t.Groups,
+		Traffic: Traffic{Messages: t.Messages, Bytes: unit.Size(t.Bytes), Collectives: t.Collectives},
+	}
+	if c.plan.Sizes != nil {
+		part.Sizes = describeSizes(c.plan.Sizes)
+	}
+	if c.plan.Load > 0 {
+		most := slices.Max(t.Received)
+		part.AskedLoad, part.RealisedLoad = new(c.plan.Load), new(float64(t.Bytes)/capacity(c))
+		part.BusiestHost, part.BusiestLoad = new(c.Hosts[slices.Index(t.Received, most)]), new(float64(most)/linkBytes(c.env.Rate, c.env.Duration))
+	}
+	return part
+}
+
+func (r *Report) warn(c *component, part *ComponentReport) {
+	warn := func(format string, args ...any) {
+		r.Warnings = append(r.Warnings, c.Name+": "+fmt.Sprintf(format, args...))
+	}
+	for _, d := range c.env.Distributions {
+		if d.File != "" {
+			r.Files = append(r.Files, d.File)
+		}
+		if d.Warning != "" {
+			warn("%s", d.Warning)
+		}
+	}
+	if part.AskedLoad == nil {
+		return
+	}
+	if *part.AskedLoad > 1 {
+		warn("a load of %s is more than the links carry, so queues will grow for as long as it lasts", percent(*part.AskedLoad))
+	}
+	if math.Abs(*part.RealisedLoad / *part.AskedLoad - 1) > missedLoad {
+		warn("the realised load is %s instead of %s, because %v is too short for the draws to average out: raise the duration",
+			percent(*part.RealisedLoad), percent(*part.AskedLoad), c.env.Duration)
+	}
+}
+
+func percent(share float64) string {
+	return strconv.FormatFloat(round3(100*share), 'f', -1, 64) + "%"
+}
+
+// round3 keeps three significant digits.
+func round3(x float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 3, 64), 64)
+	return rounded
+}
+
+// String lays the report out for people.
+func (r *Report) String() string {
+	var text strings.Builder
+	line := func(label, value string) { fmt.Fprintf(&text, "%-12s %s\n", label, value) }
+	hosts := humanize.Comma(int64(r.Hosts))
+	if r.Agents > 0 {
+		hosts += fmt.Sprintf(", %s of them with an agent", humanize.Comma(int64(r.Agents)))
+	}
+	line("hosts", hosts)
+	for _, c := range r.Components {
+		about := c.About
+		if c.Name != c.Kind {
+			about = c.Kind + ", " + about
+		}
+		line(c.Name, about)
+		if s := c.Sizes; s != nil {
+			line("  sizes", s.brief())
+		}
+		line("  traffic", c.Traffic.totals()+plural(c.Groups, "; %s group"))
+		if c.AskedLoad != nil {
+			line("  load", fmt.Sprintf("%s; host %d receives the most, %s", c.loads(), *c.BusiestHost, percent(*c.BusiestLoad)))
+		}
+	}
+	if len(r.Components) > 1 {
+		line("in all", r.totals())
+		if r.AskedLoad != nil {
+			line("  load", r.loads())
+		}
+	}
+	return text.String()
+}
+
+func (t *Traffic) totals() string {
+	switch {
+	case t.Messages == 0 && t.Collectives > 0:
+		return plural(t.Collectives, "%s collective")
+	case t.Messages == 0:
+		return "no messages"
+	}
+	return plural(t.Messages, "%s message") + ", " + t.Bytes.Rounded() + plural(t.Collectives, ", and %s collective")
+}
+
+func (t *Traffic) loads() string {
+	return fmt.Sprintf("%s asked, %s realised", percent(*t.AskedLoad), percent(*t.RealisedLoad))
+}
+
+// plural fills in a phrase that ends in a regular noun. It returns nothing for 0.
+func plural(n int64, phrase string) string {
+	switch n {
+	case 0:
+		return ""
+	case 1:
+		return fmt.Sprintf(phrase, "1")
+	}
+	return fmt.Sprintf(phrase, humanize.Comma(n)) + "s"
+}

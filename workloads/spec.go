@@ -1,0 +1,114 @@
+// Package workloads makes synthetic data-center and HPC traffic, as VEF traces.
+// A [Spec] describes one kind of traffic or a mix of several, and the same Spec
+// always gives the same trace. docs/workloads.md describes the kinds.
+package workloads
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vefkit/vefkit/workloads/internal/param"
+)
+
+// A Spec describes a workload.
+type Spec struct {
+	seed       int64
+	path       string // of a mix; "" for a single component
+	shared     values // a mix's own keys
+	components []*description
+}
+
+// A description is what the user has said about one component.
+type description struct {
+	kind   string
+	values values
+}
+
+// values holds parameters by their declared names.
+type values map[string]param.Value
+
+func (d *description) name() string {
+	if name, ok := d.values["name"]; ok {
+		return name.Text
+	}
+	return d.kind
+}
+
+// sharedKeys are those of a mix that are defaults for its components.
+var sharedKeys = []string{"hosts", "rate", "duration"}
+
+const defaultSeed = 1
+
+// New returns the Spec of one kind of traffic, with its defaults. Its errors name
+// parameters as the flags of vef-gen.
+func New(kind string) (*Spec, error) {
+	d, err := describe(kind)
+	if err != nil {
+		return nil, err
+	}
+	return &Spec{seed: defaultSeed, components: []*description{d}}, nil
+}
+
+func describe(kind string) (*description, error) {
+	var names []string
+	for _, k := range Kinds() {
+		if strings.EqualFold(k.Name, strings.TrimSpace(kind)) {
+			return &description{k.Name, values{}}, nil
+		}
+		names = append(names, k.Name)
+	}
+	return nil, fmt.Errorf("the kind is %.40q, but must be one of %s", kind, strings.Join(names, ", "))
+}
+
+// Set changes the seed or one [Parameter], as in Set("load", "0.3"). In a mix a
+// parameter follows its component's name, as in "web.load", and hosts, rate and
+// duration also stand alone. Values are checked by [Spec.Generate].
+func (s *Spec) Set(key, value string) error {
+	return s.set(strings.TrimSpace(key), param.Value{Text: strings.TrimSpace(value)})
+}
+
+func (s *Spec) set(key string, value param.Value) error {
+	switch dot := strings.LastIndex(key, "."); {
+	case param.Fold(key) == "seed":
+		seed, err := strconv.ParseInt(value.Text, 10, 64)
+		if err != nil {
+			return fmt.Errorf("the seed is %.40q, but must be a whole number", value.Text)
+		}
+		s.seed = seed
+	case s.path == "":
+		return s.components[0].set(key, value)
+	case dot >= 0:
+		d, err := s.component(key[:dot])
+		if err != nil {
+			return err
+		}
+		return d.set(key[dot+1:], value)
+	case slices.Contains(sharedKeys, param.Fold(key)):
+		s.shared[param.Fold(key)] = value
+	default:
+		return fmt.Errorf("unknown key %.40q: a mix has seed, %s, and other keys belong to a component", key, strings.Join(sharedKeys, ", "))
+	}
+	return nil
+}
+
+// component finds one by name, in which case does not count.
+func (s *Spec) component(name string) (*description, error) {
+	var names []string
+	for _, d := range s.components {
+		if strings.EqualFold(d.name(), name) {
+			return d, nil
+		}
+		names = append(names, d.name())
+	}
+	return nil, fmt.Errorf("no component is named %q: did you mean %s?", name, param.Nearest(name, names))
+}
+
+func (d *description) set(key string, value param.Value) error {
+	name, err := declare(d.kind, true).env.Resolve(key)
+	if err == nil {
+		d.values[name] = value
+	}
+	return err
+}
