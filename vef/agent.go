@@ -90,8 +90,7 @@ func (l *loader) splitChains(ctx context.Context, task int) error {
 				"correct the dependency, or the list of chains", task, chain)
 		}
 		new(codec).put(&entry, &s.Record)
-		entry.Put(s.Line)
-		entry.Put(factsAt)
+		entry.Put(s.Line, factsAt)
 		link := entry.EndLinked(&l.store, last.link)
 		tails[chain] = tail{link, recordKey(s.Collective, s.ID)}
 		if !started {

@@ -17,37 +17,32 @@ const (
 
 // put leaves out r.Task, which most streams imply.
 func (c *codec) put(s *spool.Stream, r *Record) {
+	head, peer, named := int64(r.Dep), int64(r.Dst-r.Task), int64(0)
 	if r.Collective {
-		s.Put(int64(r.Dep) | collectiveBit | int64(r.Op)<<opShift)
-		s.Put(int64(r.Comm))
-		s.Put(r.RecvBytes)
-	} else {
-		s.Put(int64(r.Dep))
-		s.Put(int64(r.Dst - r.Task))
+		head, peer = head|collectiveBit|int64(r.Op)<<opShift, int64(r.Comm)
 	}
-	s.Put(r.ID - c.lastID)
-	s.Put(r.Bytes)
-	s.Put(r.TimePS)
 	if r.Dep != AtTime {
-		s.Put(r.DepID - r.ID)
+		named = r.DepID - r.ID
+	}
+	s.Put(head, peer, r.ID-c.lastID, r.Bytes, r.TimePS, named)
+	if r.Collective {
+		s.Put(r.RecvBytes)
 	}
 	c.lastID = r.ID
 }
 
 func (c *codec) get(in *spool.Cursor, task int, r *Record) {
-	head := in.Get()
-	*r = Record{Task: task, Dep: Dep(head % collectiveBit), Collective: head&collectiveBit != 0, Op: Op(head >> opShift)}
-	if r.Collective {
-		r.Comm = int(in.Get())
-		r.RecvBytes = in.Get()
+	var v [6]int64
+	in.Fill(v[:])
+	head, peer := v[0], int(v[1])
+	c.lastID += v[2]
+	*r = Record{Task: task, Dep: Dep(head & (collectiveBit - 1)), ID: c.lastID, Bytes: v[3], TimePS: v[4]}
+	if head&collectiveBit != 0 {
+		r.Collective, r.Op, r.Comm, r.RecvBytes = true, Op(head>>opShift), peer, in.Get()
 	} else {
-		r.Dst = task + int(in.Get())
+		r.Dst = task + peer
 	}
-	r.ID = c.lastID + in.Get()
-	r.Bytes = in.Get()
-	r.TimePS = in.Get()
 	if r.Dep != AtTime {
-		r.DepID = r.ID + in.Get()
+		r.DepID = r.ID + v[5]
 	}
-	c.lastID = r.ID
 }

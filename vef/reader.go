@@ -141,7 +141,7 @@ func (r *Reader) readHeader() (communicators int64, err error) {
 	if flag := f.word("flag"); !slices.Contains([]string{"0", "1", "TRUE", "FALSE"}, strings.ToUpper(string(flag))) {
 		f.failf("the flag is %.40q, but must be 0, 1, TRUE or FALSE", flag)
 	}
-	r.clockPS = 1000
+	r.clockPS = nanosecondPS
 	if version == "VEF3" {
 		r.clockPS = f.number("clock", maxTime)
 	}

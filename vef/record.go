@@ -62,6 +62,9 @@ const (
 
 const awaitedFlag = 4
 
+// nanosecondPS is the usual clock.
+const nanosecondPS = 1000
+
 // An Op is a collective operation.
 type Op uint8
 

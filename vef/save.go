@@ -50,7 +50,7 @@ func (w *Writer) writeFile(ctx context.Context, path string, flags int, extensio
 	case ".gz":
 		out = gzip.NewWriter(file)
 	case ".zst":
-		if out, err = zstd.NewWriter(file); err != nil {
+		if out, err = zstd.NewWriter(file, zstd.WithEncoderLevel(zstd.SpeedFastest)); err != nil {
 			return err
 		}
 	default:

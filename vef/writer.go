@@ -1,13 +1,9 @@
 package vef
 
 import (
-	"bufio"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strconv"
 
 	"github.com/vefkit/vefkit/vef/internal/idset"
 	"github.com/vefkit/vefkit/vef/internal/spool"
@@ -17,10 +13,10 @@ import (
 // line says whether a later one waits for it, so records are spooled (to a
 // temporary file once they are many) until [Writer.Encode] or [Writer.Save].
 type Writer struct {
-	header    Header
-	clockPS   int64
-	ranks     int  // the tasks that are not agents
-	usesRanks bool // some collective is on communicator 0
+	header           Header
+	needsPicoseconds bool // for some record's time
+	ranks            int  // the tasks that are not agents
+	usesRanks        bool // some collective is on communicator 0
 
 	agents []agentWriter
 	labels []LabelRange
@@ -33,6 +29,8 @@ type Writer struct {
 	collectives idset.Set
 }
 
+const writerBlockBytes = 64 << 10
+
 // NewWriter starts a trace of the given number of ordinary tasks, which form
 // communicator 0. The caller must Close it.
 func NewWriter(tasks int) (*Writer, error) {
@@ -40,7 +38,7 @@ func NewWriter(tasks int) (*Writer, error) {
 		return nil, fmt.Errorf("a trace has from 1 to %d tasks, not %d", maxTasks, tasks)
 	}
 	header := Header{Tasks: tasks, Communicators: map[int][]int{0: firstTasks(tasks)}}
-	return &Writer{header: header, clockPS: 1000, ranks: tasks}, nil
+	return &Writer{header: header, ranks: tasks}, nil
 }
 
 func firstTasks(n int) []int {
@@ -86,12 +84,12 @@ func (w *Writer) add(r *Record) error {
 	if r.Dep == AfterReceive {
 		w.awaited.Add(r.DepID)
 	}
-	if r.TimePS%w.clockPS != 0 {
-		w.clockPS = 1
-	}
+	w.needsPicoseconds = w.needsPicoseconds || r.TimePS%nanosecondPS != 0
 	w.records.Put(int64(r.Task))
 	w.codec.put(&w.records, r)
-	w.records.EndEntry(&w.store, spool.BlockBytes(1))
+	if w.records.EndEntry(&w.store, writerBlockBytes) {
+		w.codec = codec{} // so that each block can be read by itself
+	}
 	return nil
 }
 
@@ -118,86 +116,6 @@ func (w *Writer) checkRanges(r *Record) (err error) {
 	}
 	return err
 }
-
-// Encode writes the trace to out as plain text. Times are in nanoseconds,
-// unless some record needs picoseconds.
-func (w *Writer) Encode(ctx context.Context, out io.Writer) error {
-	line, ranksComm := w.headerText()
-	var (
-		text    = bufio.NewWriterSize(out, 64<<10)
-		records = w.records.Open(&w.store)
-		codec   codec
-		r       Record
-	)
-	for {
-		if _, err := text.Write(line); err != nil {
-			return err
-		}
-		if more, err := records.NextEntry(); err != nil {
-			return err
-		} else if !more {
-			return errors.Join(w.encodeAnnotations(ctx, text), text.Flush())
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		codec.get(&records, int(records.Get()), &r)
-		if r.Comm == 0 {
-			r.Comm = ranksComm
-		}
-		line = w.appendRecord(line[:0], &r)
-	}
-}
-
-// headerText returns the lines before the records, and the number that
-// communicator 0 has in them. In a file C0 holds all tasks, so beside agents the
-// ordinary ones need another.
-func (w *Writer) headerText() (text []byte, ranksComm int) {
-	h := &w.header
-	communicators := [][]int{firstTasks(h.Tasks)}
-	for id := 1; id < len(h.Communicators); id++ {
-		communicators = append(communicators, h.Communicators[id])
-	}
-	if w.usesRanks && len(w.agents) > 0 {
-		ranksComm, communicators = len(communicators), append(communicators, h.Communicators[0])
-	}
-	text = fmt.Appendf(nil, "VEF3 %d %d %d %d %d 0 %d\n",
-		h.Tasks, h.Messages, len(communicators), h.Collectives, h.CollectiveLines, w.clockPS)
-	for id, tasks := range communicators {
-		text = appendField(append(text, 'C'), int64(id))
-		for _, task := range tasks {
-			text = appendField(text, int64(task))
-		}
-		text[len(text)-1] = '\n'
-	}
-	return text, ranksComm
-}
-
-func (w *Writer) appendRecord(b []byte, r *Record) []byte {
-	dep := int64(r.Dep)
-	if r.Collective {
-		b = appendField(append(b, 'G'), r.ID)
-		b = appendField(append(b, 'C'), int64(r.Comm))
-		b = appendField(appendField(b, int64(r.Op)), int64(r.Task))
-		b = appendField(appendField(b, r.Bytes), r.RecvBytes)
-	} else {
-		b = appendField(appendField(b, r.ID), int64(r.Task))
-		b = appendField(appendField(b, int64(r.Dst)), r.Bytes)
-		if !r.IsMarker() && w.awaited.Has(r.ID) {
-			dep += awaitedFlag
-		}
-	}
-	b = appendField(appendField(b, dep), r.TimePS/w.clockPS)
-	switch r.Dep {
-	case AtTime:
-		return append(b, "-1\n"...)
-	case AfterCollective:
-		b = append(b, 'G')
-	}
-	return append(strconv.AppendInt(b, r.DepID, 10), '\n')
-}
-
-func appendField(b []byte, n int64) []byte { return append(strconv.AppendInt(b, n, 10), ' ') }
 
 // Close frees the spool. It writes nothing.
 func (w *Writer) Close() error { return w.store.Close() }

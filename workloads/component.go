@@ -125,7 +125,7 @@ func prepare(d *description, mix *component) (*component, error) {
 	}
 	var err error
 	c.plan, err = c.generator.Prepare()
-	c.Open, c.Run = c.plan.Open, c.generator.Run
+	c.Open, c.OneSeries, c.Records, c.Run = c.plan.Open, c.plan.Open && !c.plan.PartlyGrouped, c.plan.Records, c.generator.Run
 	return c, cmp.Or(err, e.CheckTables())
 }
 

@@ -26,13 +26,14 @@ func (s *Spec) Generate(ctx context.Context, progress func(fraction float64)) (*
 		opts.Progress = func(float64) {}
 	}
 	var parts []script.Component
+	var records float64
 	for _, c := range components {
 		parts = append(parts, c.Component)
-		opts.Records += c.plan.Records
+		records += c.plan.Records
 	}
-	if opts.Records > script.MaxRecords {
+	if records > script.MaxRecords {
 		return nil, nil, fmt.Errorf("the trace would have about %.2g records, and the limit is %.2g: make it shorter, or use fewer hosts or larger messages",
-			opts.Records, float64(script.MaxRecords))
+			records, float64(script.MaxRecords))
 	}
 	trace, totals, agents, err := script.Write(ctx, parts, opts)
 	if err != nil {

@@ -2,6 +2,7 @@ package spool
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 )
 
@@ -23,16 +24,52 @@ type extent struct {
 	bytes  int
 }
 
-// Put adds an integer to the current entry.
-func (s *Stream) Put(n int64) { s.open = binary.AppendVarint(s.open, n) }
+// An integer takes from 1 to 7 bytes, whose lowest three bits count those after
+// the first, or else a 7 and a whole word. Unlike a varint that needs no loop.
+const (
+	countBits = 3
+	wholeWord = 1<<countBits - 1
+	mostBytes = 9
+)
+
+// Put adds integers to the current entry.
+func (s *Stream) Put(values ...int64) {
+	end := len(s.open)
+	room := slices.Grow(s.open, mostBytes*len(values))[:end+mostBytes*len(values)]
+	for _, n := range values {
+		zigzag := uint64(n<<1 ^ n>>63)
+		if further := (bits.Len64(zigzag) + countBits - 1) >> 3; further < wholeWord {
+			binary.LittleEndian.PutUint64(room[end:], zigzag<<countBits|uint64(further))
+			end += 1 + further
+		} else {
+			room[end] = wholeWord
+			binary.LittleEndian.PutUint64(room[end+1:], zigzag)
+			end += mostBytes
+		}
+	}
+	s.open = room[:end]
+}
 
 // EndEntry moves the open block to the store if it has reached blockBytes, so
-// that no entry spans two blocks.
-func (s *Stream) EndEntry(store *Store, blockBytes int) {
-	if len(s.open) >= blockBytes {
-		s.blocks = append(s.blocks, extent{store.Append(s.open), len(s.open)})
-		s.open = s.open[:0]
+// that no entry spans two blocks, and reports whether it did.
+func (s *Stream) EndEntry(store *Store, blockBytes int) bool {
+	if len(s.open) < blockBytes {
+		return false
 	}
+	s.blocks = append(s.blocks, extent{store.Append(s.open), len(s.open)})
+	s.open = s.open[:0]
+	return true
+}
+
+// Blocks counts the stream's blocks, with the last, which may be empty.
+func (s *Stream) Blocks() int { return len(s.blocks) + 1 }
+
+// OpenBlock is Open for the entries of one block.
+func (s *Stream) OpenBlock(store *Store, block int) Cursor {
+	if block == len(s.blocks) {
+		return Cursor{store: store, rest: s.open}
+	}
+	return Cursor{store: store, unread: Stream{blocks: s.blocks[block : block+1]}}
 }
 
 // A Cursor reads a finished Stream from its start.
@@ -67,7 +104,27 @@ func (c *Cursor) NextEntry() (bool, error) {
 
 // Get returns the entry's next integer.
 func (c *Cursor) Get() int64 {
-	n, size := binary.Varint(c.rest)
-	c.rest = c.rest[size:]
-	return n
+	var one [1]int64
+	c.Fill(one[:])
+	return one[0]
+}
+
+// Fill is Get for several integers.
+func (c *Cursor) Fill(values []int64) {
+	rest := c.rest
+	for i := range values {
+		var zigzag uint64
+		switch size := int(rest[0]&wholeWord) + 1; {
+		case size > wholeWord:
+			zigzag, rest = binary.LittleEndian.Uint64(rest[1:]), rest[mostBytes:]
+		case len(rest) >= 8:
+			zigzag, rest = binary.LittleEndian.Uint64(rest)&(1<<(8*size&63)-1)>>countBits, rest[size:]
+		default:
+			var word [8]byte
+			copy(word[:], rest[:size])
+			zigzag, rest = binary.LittleEndian.Uint64(word[:])>>countBits, rest[size:]
+		}
+		values[i] = int64(zigzag>>1) ^ -int64(zigzag&1)
+	}
+	c.rest = rest
 }

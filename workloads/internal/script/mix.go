@@ -20,17 +20,21 @@ const (
 
 var errTooManyBytes = errors.New("the messages add up to more than 2^63 bytes: make them smaller or fewer")
 
-// A mix runs the components twice: first to count their ids, so that each gets
-// a range of its own, and then to write them.
+// A mix runs the components twice: first to count their ids, so that each series
+// gets a range of its own, and then to write them.
 type mix struct {
 	ctx     context.Context
 	seed    int64
 	scripts []*Script
 	out     *vef.Writer // nil while counting
 	hosts   []host
-	records int64 // in this pass
-	poll    func(records int64)
+	closed  bool // some component is not open
 	err     error
+
+	records  int64   // in this pass
+	done     float64 // in both
+	expected float64
+	progress func(fraction float64)
 }
 
 // A host is one of the trace's ordinary tasks.
@@ -41,34 +45,42 @@ type host struct {
 
 // Options say how to write a mix.
 type Options struct {
-	Hosts int
-	Seed  int64
-	// Records estimates how many there will be, and Progress is told the fraction done.
-	Records  float64
+	Hosts    int
+	Seed     int64
 	Progress func(fraction float64)
 }
 
 // Write returns the trace of some components, which the caller must Close, with
 // each one's totals and the number of agents.
 func Write(ctx context.Context, components []Component, opts Options) (out *vef.Writer, totals []Totals, agents int, err error) {
-	const countingShare = 0.3
-	m := &mix{ctx: ctx, seed: opts.Seed, hosts: make([]host, opts.Hosts)}
-	m.poll = func(records int64) { opts.Progress(countingShare * min(float64(records)/opts.Records, 1)) }
+	m := &mix{ctx: ctx, seed: opts.Seed, hosts: make([]host, opts.Hosts), progress: opts.Progress}
 	m.start(components)
-	for _, s := range m.scripts {
+	counted := m.scripts
+	if last := len(counted) - 1; components[last].OneSeries { // no range comes after its only one
+		counted = counted[:last]
+	}
+	for i, s := range m.scripts {
+		if m.expected += s.component.Records; i < len(counted) {
+			m.expected += s.component.Records
+		}
+	}
+	for _, s := range counted {
 		s.component.Run(s)
 	}
 	if m.err != nil {
 		return nil, nil, 0, m.err
 	}
-	counted, all := m.scripts, float64(m.records)
 	if m.out, err = vef.NewWriter(opts.Hosts); err != nil {
 		return nil, nil, 0, err
 	}
-	m.poll = func(records int64) { opts.Progress(countingShare + (1-countingShare)*float64(records)/all) }
 	m.start(components)
 	m.number(counted)
 	m.merge()
+	for _, s := range m.scripts {
+		if m.err == nil {
+			m.label(s)
+		}
+	}
 	if m.err != nil {
 		return nil, nil, 0, errors.Join(m.err, m.out.Close())
 	}
@@ -86,45 +98,49 @@ func (m *mix) start(components []Component) {
 	for i := range components {
 		s := &Script{component: &components[i], index: i, mix: m, horizon: math.MaxInt64}
 		s.totals.Received = make([]int64, len(s.component.Hosts))
+		hosts := s.component.Hosts
+		s.consecutive = slices.IsSorted(hosts) && hosts[len(hosts)-1]-hosts[0] == len(hosts)-1
 		s.InGroup(0)
+		m.closed = m.closed || !s.component.Open
 		m.scripts = append(m.scripts, s)
 	}
 }
 
-// number gives each series its ids and its label, in the order of the components.
+// number gives each series its first ids, in the order of the components.
 func (m *mix) number(counted []*Script) {
 	var messages, collectives int64
 	for i, s := range m.scripts {
-		// The ungrouped come last, so that a component's first message is seldom a marker.
-		for n := range s.series {
-			k := (n + 1) % len(s.series)
-			c := &counted[i].series[k]
-			label := vef.LabelRange{Label: vef.Label{Component: s.component.Name, Class: s.component.Class, Group: -1}}
-			if c.groups > 0 {
-				label.Group = s.totals.Groups
-			}
-			s.totals.Groups += c.groups
+		for _, k := range seriesOrder {
 			s.series[k].messages.first, s.series[k].collectives.first = messages, collectives
-			m.label(label, idRange{messages, c.messages.count}, c.groups)
-			label.Collective = true
-			m.label(label, idRange{collectives, c.collectives.count}, c.groups)
-			messages, collectives = messages+c.messages.count, collectives+c.collectives.count
+			if i < len(counted) {
+				messages += counted[i].series[k].messages.count
+				collectives += counted[i].series[k].collectives.count
+			}
 		}
 	}
 }
 
-func (m *mix) label(label vef.LabelRange, ids idRange, groups int64) {
-	if ids.count == 0 {
-		return
-	}
-	label.First, label.Last = ids.first, ids.first+ids.count-1
-	if groups > 1 {
-		if ids.count%groups != 0 {
-			panic("script: the groups of a series differ in size")
+// label labels each series of a script that has run, and numbers its groups.
+func (m *mix) label(s *Script) {
+	for _, k := range seriesOrder {
+		series := &s.series[k]
+		for i, ids := range []idRange{series.messages, series.collectives} {
+			r := vef.LabelRange{
+				Collective: i == 1, First: ids.first, Last: ids.first + ids.count - 1,
+				Label: vef.Label{Component: s.component.Name, Class: s.component.Class, Group: -1},
+			}
+			if series.groups > 0 {
+				r.Group, r.Per = s.totals.Groups, ids.count/series.groups
+				if ids.count%series.groups != 0 {
+					panic("script: the groups of a series differ in size")
+				}
+			}
+			if ids.count > 0 {
+				m.fail(m.out.AddLabels(r))
+			}
 		}
-		label.Per = ids.count / groups
+		s.totals.Groups += series.groups
 	}
-	m.fail(m.out.AddLabels(label))
 }
 
 // merge runs the component that is furthest behind, until it passes another.
@@ -168,9 +184,11 @@ func (m *mix) fail(err error) {
 }
 
 func (m *mix) write(s *Script, r *vef.Record, from, to Place) {
-	if m.records++; m.records%4096 == 0 {
+	const pollRecords = 4096
+	if m.records++; m.records%pollRecords == 0 {
 		m.fail(m.ctx.Err())
-		m.poll(m.records)
+		m.done += pollRecords
+		m.progress(min(m.done/m.expected, 1))
 		if m.records >= MaxRecords {
 			m.fail(fmt.Errorf("the trace passes the limit of %d records: make it shorter or smaller", int64(MaxRecords)))
 		}
@@ -179,8 +197,11 @@ func (m *mix) write(s *Script, r *vef.Record, from, to Place) {
 		return
 	}
 	var chain int64
-	r.Task, r.Dst = m.task(s, from), s.component.Hosts[to.Host]
-	if !s.component.Open { // or nothing waits for the message, and the task itself can take it
+	r.Task, r.Dst = s.owner(from), s.owner(to)
+	if m.closed { // or else all share the tasks
+		r.Task = m.task(s, from)
+	}
+	if !s.component.Open { // or else nothing waits for the message, and the task itself can take it
 		r.Dst = m.task(s, to)
 	}
 	if r.Task >= len(m.hosts) {
@@ -191,7 +212,7 @@ func (m *mix) write(s *Script, r *vef.Record, from, to Place) {
 
 // task returns the task or the agent that runs a place.
 func (m *mix) task(s *Script, p Place) int {
-	owner := s.component.Hosts[p.Host]
+	owner := s.owner(p)
 	h := &m.hosts[owner]
 	if p.Chain == 0 {
 		if h.holder == nil {

@@ -19,7 +19,10 @@ type Component struct {
 	Start unit.Time
 	// Open means that it only injects, so that it can share tasks with others that do.
 	Open bool
-	// Run makes the traffic. It is called twice, and must do the same each time.
+	// OneSeries promises that it uses a single series, which can spare it a run.
+	OneSeries bool
+	Records   float64 // about how many it makes
+	// Run makes the traffic. It may be called twice, and must do the same each time.
 	// Everything must be made after all that it waits for.
 	Run func(*Script)
 }
@@ -34,9 +37,10 @@ type Totals struct {
 // A Script is what a component's generator writes to. The first failure sticks,
 // and makes Advance return false.
 type Script struct {
-	component *Component
-	index     int // in the mix
-	mix       *mix
+	component   *Component
+	index       int // in the mix
+	mix         *mix
+	consecutive bool // its hosts, which spares a look-up
 
 	now     unit.Time // since the component's start
 	horizon unit.Time // when another component is due
@@ -49,6 +53,9 @@ type Script struct {
 
 // Series is how many kinds of group a component may have.
 const Series = 2
+
+// seriesOrder puts the ungrouped last, so that a trace's first ids are seldom markers'.
+var seriesOrder = [1 + Series]int{1, 2, 0}
 
 // A series holds groups of one size, or no groups. Its ids are consecutive, so
 // one line can label it all.
@@ -115,4 +122,12 @@ func (s *Script) write(from *Strand, r *vef.Record, to Place) {
 		from.dep = vef.AfterCollective
 	}
 	s.mix.write(s, r, from.Place, to)
+}
+
+// owner returns the ordinary task on a place's host.
+func (s *Script) owner(p Place) int {
+	if s.consecutive {
+		return s.component.Hosts[0] + p.Host
+	}
+	return s.component.Hosts[p.Host]
 }

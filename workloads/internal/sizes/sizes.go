@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"math/rand/v2"
 	"path/filepath"
 	"strings"
@@ -55,7 +54,7 @@ func (d *Distribution) Sample(r *rand.Rand) int64 {
 	if d.quantile == nil {
 		return int64(d.Mean)
 	}
-	return max(int64(math.Round(d.Quantile(1-r.Float64()))), 1)
+	return max(int64(d.Quantile(1-r.Float64())+0.5), 1)
 }
 
 // Parse returns the distribution that text names: a built-in table, a formula, a

@@ -3,6 +3,7 @@ package sizes
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"sort"
 )
 
@@ -14,25 +15,36 @@ type point struct{ size, probability float64 }
 
 // distribution samples the table, in which a size of 1 is so many bytes.
 func (t table) distribution(sampling string, bytes float64) *Distribution {
-	// below returns where the sizes that lead up to point i begin.
-	below := func(i int) point {
-		switch {
-		case i == 0:
-			return point{t[0].size, 0}
-		case sampling == Step:
-			return point{t[i].size, t[i-1].probability}
-		}
-		return t[i-1]
+	// In a segment the size rises evenly with the probability.
+	type segment struct {
+		end   point
+		slope float64
 	}
+	var segments []segment
 	d := &Distribution{About: fmt.Sprintf("%d points, %s sampling", len(t), sampling)}
-	for i, to := range t {
-		from := below(i)
-		d.Mean += bytes * (from.size + to.size) / 2 * (to.probability - from.probability)
+	from := point{bytes * t[0].size, 0}
+	for _, to := range t {
+		if to.size *= bytes; sampling == Step {
+			from.size = to.size
+		}
+		if mass := to.probability - from.probability; mass > 0 {
+			d.Mean += (from.size + to.size) / 2 * mass
+			segments = append(segments, segment{to, min((to.size-from.size)/mass, math.MaxFloat64)})
+		}
+		from = to
+	}
+	// guide holds where the search starts for each of some even ranges of probability.
+	var guide [1 << 10]int32
+	for i := range guide {
+		guide[i] = int32(sort.Search(len(segments), func(k int) bool { return segments[k].end.probability >= float64(i)/float64(len(guide)) }))
 	}
 	d.quantile = func(u float64) float64 {
-		i := sort.Search(len(t)-1, func(i int) bool { return t[i].probability >= u })
-		from, to := below(i), t[i]
-		return bytes * (from.size + (to.size-from.size)*(u-from.probability)/(to.probability-from.probability))
+		k := guide[min(int(u*float64(len(guide))), len(guide)-1)]
+		for segments[k].end.probability < u {
+			k++
+		}
+		s := &segments[k]
+		return s.end.size - s.slope*(s.end.probability-u)
 	}
 	return d
 }

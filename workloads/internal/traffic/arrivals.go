@@ -2,10 +2,10 @@ package traffic
 
 import (
 	"cmp"
-	"container/heap"
 	"iter"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/workloads/internal/script"
@@ -54,8 +54,9 @@ func (a *arrivals) each(s *script.Script, sources int, gap float64, end unit.Tim
 		for i := range due {
 			due[i] = event{first(), i}
 		}
-		for heap.Init(&due); emit(due[0].source, due[0].at); heap.Fix(&due, 0) {
-			due[0].at += next()
+		slices.SortStableFunc(due, func(a, b event) int { return cmp.Compare(a.at, b.at) })
+		for emit(due[0].source, due[0].at) {
+			due.postpone(next())
 		}
 	}
 }
@@ -94,11 +95,21 @@ type event struct {
 	source int
 }
 
-// An agenda is a heap of fixed size, with each source's next event.
+// An agenda holds each source's next event, as a heap.
 type agenda []event
 
-func (a agenda) Len() int           { return len(a) }
-func (a agenda) Less(i, j int) bool { return a[i].at < a[j].at }
-func (a agenda) Swap(i, j int)      { a[i], a[j] = a[j], a[i] }
-func (a agenda) Push(any)           { panic("traffic: an agenda does not grow") }
-func (a agenda) Pop() any           { panic("traffic: an agenda does not shrink") }
+// postpone moves the earliest event to a later time.
+func (a agenda) postpone(by float64) {
+	moved, hole := event{a[0].at + by, a[0].source}, 0
+	for child := 1; child < len(a); child = 2*hole + 1 {
+		second := 0 // set rather than branched on, since it cannot be predicted
+		if a[min(child+1, len(a)-1)].at < a[child].at {
+			second = 1
+		}
+		if child += second; a[child].at >= moved.at {
+			break
+		}
+		a[hole], hole = a[child], child
+	}
+	a[hole] = moved
+}

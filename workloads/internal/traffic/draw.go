@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-	"sort"
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -56,7 +55,16 @@ func (p popularity) draw(all, except span) int {
 	if x >= weight(side) && right.len() > 0 {
 		side, x = right, x-weight(side)
 	}
-	return side.first + sort.Search(side.len()-1, func(i int) bool { return weight(span{side.first, side.first + i + 1}) > x })
+	// The last host whose weights below it do not pass x, by a search without branches.
+	host, x := side.first, x+p.below[side.first]
+	for n := side.len(); n > 1; n -= n / 2 {
+		passed := 0
+		if p.below[host+n/2] <= x {
+			passed = 1
+		}
+		host += n / 2 & -passed
+	}
+	return host
 }
 
 // A deck deals distinct hosts at random.

@@ -99,12 +99,13 @@ func (g *pattern) Prepare() (plan Plan, err error) {
 		return plan, e.Errorf("in %s on %d hosts each would send to itself: change {hosts} or the pattern's parameters", g.name, e.Hosts)
 	}
 	about := fmt.Sprintf("%s, %s", g.name, counted(len(g.senders), "sender", "senders"))
-	if !loaded {
-		return Plan{About: about + ", one round", Records: float64(len(g.senders)) * float64(g.perRound()), Sizes: g.sizes, Open: true}, nil
+	plan = Plan{About: about + ", one round", Records: float64(len(g.senders)) * float64(g.perRound()), Sizes: g.sizes, Open: true}
+	if loaded {
+		plan, g.gap, err = e.offer(g.load, len(g.senders), g.sizes, 1)
+		plan.About = fmt.Sprintf("%s, open loop, %s arrivals", about, g.arrivals.process)
 	}
-	plan, g.gap, err = e.offer(g.load, len(g.senders), g.sizes, 1)
-	plan.About = fmt.Sprintf("%s, open loop, %s arrivals", about, g.arrivals.process)
-	if err == nil && g.hot.start >= e.Duration {
+	plan.PartlyGrouped = g.name == "hot-spot"
+	if err == nil && loaded && g.hot.start >= e.Duration {
 		err = e.Errorf("{hot-start} is %v, but the traffic lasts only %v: lower it, or raise {duration}", g.hot.start, e.Duration)
 	}
 	return plan, err

@@ -42,6 +42,8 @@ type Plan struct {
 	Sizes   *sizes.Distribution
 
 	Open bool // nothing waits for a message
+	// PartlyGrouped means that an open loop has messages both in groups and outside them.
+	PartlyGrouped bool
 	// Load, unless 0, is the share of their links that Senders hosts are to fill
 	// for the Duration.
 	Load    float64
