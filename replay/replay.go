@@ -38,6 +38,9 @@ type job struct {
 	// hostOf gives each task's host. Senders on all threads read it, so it is
 	// kept apart from the tasks, which change.
 	hostOf []int
+
+	computeScale float64
+	eagerLimit   unit.Size
 }
 
 // New builds the fabric and places one job for each trace. The traces must stay
@@ -60,7 +63,11 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 		vef.Scatter: a.Scatter, vef.Allgather: a.Allgather, vef.Barrier: a.Barrier, vef.Alltoall: a.Alltoall,
 	}}
 	for i, trace := range traces {
-		r.jobs = append(r.jobs, &job{Job: r.config.Jobs[i], replay: r, index: i, trace: trace, tasks: make([]task, trace.Header().Tasks)})
+		j := &job{Job: r.config.Jobs[i], replay: r, index: i, trace: trace, tasks: make([]task, trace.Header().Tasks)}
+		if j.computeScale, j.eagerLimit = c.Replay.ComputeScale, c.Replay.EagerLimit; j.Role == config.Background {
+			j.computeScale, j.eagerLimit = 1, config.NoEagerLimit
+		}
+		r.jobs = append(r.jobs, j)
 	}
 	if err := r.place(); err != nil {
 		return nil, err

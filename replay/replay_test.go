@@ -355,3 +355,13 @@ func TestLiveMemoryDoesNotFollowTheTrace(t *testing.T) {
 		t.Errorf("%d more messages keep %d more bytes: over one each", long-short, growth)
 	}
 }
+
+func TestBackgroundJobIsNeitherScaledNorHeld(t *testing.T) {
+	tr := trace(t, 2, "0 0 1 5000 0 1000 -1\n1 0 1 5000 0 2000 -1")
+	r := run(t, simple+"replay.compute_scale=0.5 replay.eager_limit=100 job.1.role=background", tr, tr)
+	for job, want := range [][2]unit.Time{{500 * ns, 5500 * ns}, {1000 * ns, 2000 * ns}} {
+		if got := [2]unit.Time{r.message(job, 0).Issue, r.message(job, 1).Issue}; got != want {
+			t.Errorf("job %d issues at %v, want %v", job, got, want)
+		}
+	}
+}

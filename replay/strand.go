@@ -162,7 +162,7 @@ func (s *strand) due() (at unit.Time, known bool) {
 // after adds the step's time, scaled, to a moment.
 func (s *strand) after(moment unit.Time) unit.Time {
 	time := unit.Time(s.step.TimePS)
-	if scale := s.job.replay.config.Replay.ComputeScale; scale != 1 {
+	if scale := s.job.computeScale; scale != 1 {
 		time = unit.Time(min(math.Round(float64(time)*scale), float64(unit.MaxTime)))
 	}
 	return moment + time
@@ -206,7 +206,7 @@ func (s *strand) send(id, bytes int64, e envelope) bool {
 	m := netmodel.Message{
 		Job: j.index, ID: id, SrcTask: s.owner.index, DstTask: j.trace.Owner(e.dst), Class: j.Class,
 		DstHost: j.hostOf[e.dst], Bytes: unit.Size(bytes), Slot: s.owner.main.slot,
-		Blocking: s.agent == nil && unit.Size(bytes) > j.replay.config.Replay.EagerLimit, Data: e.pack(),
+		Blocking: s.agent == nil && unit.Size(bytes) > j.eagerLimit, Data: e.pack(),
 	}
 	if class := j.trace.Label(s.step.Collective, s.step.ID).Class; class != none {
 		m.Class = class

@@ -88,7 +88,12 @@ type Job struct {
 	Placement string // auto
 	Start     unit.Time
 	Class     int
+	Role      string // "" for an application, or Background
 }
+
+// Background is the role of a job that only loads the fabric. Its times are not
+// scaled, and no eager limit holds its tasks.
+const Background = "background"
 
 // base returns the settings that all presets share.
 func base() Config {

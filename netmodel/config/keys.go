@@ -92,5 +92,6 @@ func (j *Job) settings(index int) []setting {
 		choice(prefix+"placement", &j.Placement, "packed", "spread", "random").orAuto(),
 		duration(prefix+"start", &j.Start, 0, unit.MaxTime/2),
 		integer(prefix+"class", &j.Class, 0, 255),
+		choice(prefix+"role", &j.Role, Background).or("application", ""),
 	}
 }
