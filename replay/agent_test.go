@@ -111,3 +111,13 @@ func TestDeadlockNamesBlockedChains(t *testing.T) {
 		t.Errorf("%+v\n%v", r.Summary, r.Deadlock)
 	}
 }
+
+// The marker's id equals the unused dependency id of its own record.
+func TestAwaitedMarkerAfterAReceiveSetsNoTimer(t *testing.T) {
+	r := run(t, simple, trace(t, 2, `
+		1 0 1 100 0 0 -1
+		2 1 1 0 2 0 1
+		0 1 1 0 0 0 -1
+		3 1 0 100 2 50 0`))
+	wantTimeline(t, r, "1: 0>1 0-300 after -1", "3: 1>0 350-650 after 1")
+}

@@ -45,6 +45,7 @@ func (t *task) receive(id int64, waits int) {
 	}
 	t.keepArrival(id, waits-1)
 	s.releasedBy = id
+	s.enter(computing) // at once, or its own markers could be taken for what it awaits
 	if s.issueAt(s.after(t.net.Now())) {
 		s.proceed()
 	}

@@ -26,8 +26,9 @@ import (
 func main() {
 	htsim := flag.String("htsim", "", "`path` of htsim_roce; without it only vefkit is timed")
 	runs := flag.Int("runs", 5, "runs of each job, of which the median is shown")
+	only := flag.String("only", "", "run only the jobs with this `text` in their name")
 	flag.Parse()
-	if err := run(*htsim, max(*runs, 1)); err != nil {
+	if err := run(*htsim, *only, max(*runs, 1)); err != nil {
 		fmt.Fprintln(os.Stderr, "benchmark:", err)
 		os.Exit(1)
 	}
@@ -47,7 +48,7 @@ type sample struct {
 	peakMB    float64
 }
 
-func run(htsim string, runs int) error {
+func run(htsim, only string, runs int) error {
 	samples, err := filepath.Abs("samples")
 	if err != nil {
 		return err
@@ -61,7 +62,7 @@ func run(htsim string, runs int) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if out, err := exec.Command("go", "build", "-o", dir, "./cmd/vef-replay").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", dir, "./cmd/vef-replay", "./cmd/vef-gen").CombinedOutput(); err != nil {
 		return fmt.Errorf("building: %w\n%s", err, out)
 	}
 	if err := errors.Join(writePermutation(dir, matrix), writePingPong(dir, "short.vef", 1e5), writePingPong(dir, "long.vef", 1e7)); err != nil {
@@ -72,6 +73,12 @@ func run(htsim string, runs int) error {
 		command := []string{filepath.Join(dir, "vef-replay"), trace, "--threads", threads, "-o", "run", "--force", "--json"}
 		return &job{name: name, command: append(command, args...), proof: fmt.Sprintf(`"messages": %d,`, messages), times: 1}
 	}
+	// Both the total and the component's count must start with the given digits.
+	generate := func(name, digits, args string) *job {
+		command := append([]string{filepath.Join(dir, "vef-gen"), "--hosts", "10000", "--json"}, strings.Fields(args)...)
+		return &job{name: name, command: command, proof: `"messages": ` + digits, times: 2}
+	}
+	const flows = "flows --sizes hadoop --load 0.5 --duration 96.45ms "
 	fabric := "--fabric=" + filepath.Join(samples, "fabrics", "reference.toml")
 	jobs := []*job{
 		replay("Reference job, one thread", "permutation.vef", "1", 1024, fabric),
@@ -79,6 +86,9 @@ func run(htsim string, runs int) error {
 		replay("LULESH on 1,024 hosts", filepath.Join(samples, "lulesh-8.vef"), "1", 1383, fabric, "--set=job.0.placement=random"),
 		replay("100,000 ping-pong messages", "short.vef", "1", 1e5),
 		replay("10,000,000 ping-pong messages", "long.vef", "1", 1e7),
+		generate("Generate 50,000,000 flows", "500", flows+"-o made.vef"),
+		generate("Generate 50,000,000 flows, zstd", "500", flows+"-o made.vef.zst"),
+		generate("Generate 50,000,000 RPC messages", "50000000,", "rpc --requests 2500 -o made.vef"),
 	}
 	if htsim != "" {
 		if htsim, err = filepath.Abs(htsim); err != nil {
@@ -90,6 +100,10 @@ func run(htsim string, runs int) error {
 			name: "Reference job, htsim_roce", command: append([]string{htsim, "-tm", matrix}, options...), proof: "finished at", times: 1024,
 		})
 	}
+	jobs = slices.DeleteFunc(jobs, func(j *job) bool { return !strings.Contains(j.name, only) })
+	if len(jobs) == 0 {
+		return fmt.Errorf("no job has %q in its name", only)
+	}
 	for i := range runs {
 		fmt.Fprintf(os.Stderr, "run %d of %d\n", i+1, runs)
 		for _, j := range jobs {
@@ -98,7 +112,7 @@ func run(htsim string, runs int) error {
 			}
 		}
 	}
-	report(jobs, htsim != "")
+	report(jobs, len(jobs) > 1 && jobs[0].command[0] == htsim)
 	return nil
 }
 

@@ -37,6 +37,9 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 			i++
 		}
 	}
+	if len(app.Commands) > 0 && len(sub) == 0 && len(rest) > 0 {
+		return []string{"--", rest[0]}, nil // the app's action refuses it, where the parser would blame a flag
+	}
 	if slices.Contains(flags, "--help") || slices.Contains(flags, "-h") {
 		return append(sub, "--help"), nil // an argument would be taken for a help topic
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -86,7 +87,7 @@ func readRows(text, path string) (rows []row, err error) {
 		if len(words) == 0 {
 			continue
 		}
-		if len(rows) == 0 && !titled && !strings.ContainsFunc(line, unicode.IsDigit) {
+		if len(rows) == 0 && !titled && !slices.ContainsFunc(words, looksNumeric) {
 			titled = true
 			continue
 		}
@@ -102,6 +103,13 @@ func readRows(text, path string) (rows []row, err error) {
 		rows = append(rows, r)
 	}
 	return rows, nil
+}
+
+// looksNumeric is true of NaN and of a damaged number too, so that neither passes for a title.
+func looksNumeric(word string) bool {
+	word = strings.Trim(word, `"`)
+	_, err := strconv.ParseFloat(word, 64)
+	return err == nil || strings.IndexAny(word, "0123456789-.") == 0
 }
 
 // splitColumns takes commas to be separators only where nothing else is, so that
