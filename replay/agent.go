@@ -1,46 +1,96 @@
 package replay
 
-import "github.com/vefkit/vefkit/vef"
+import (
+	"cmp"
+	"container/heap"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef"
+)
 
 // An agent is the state of a task that runs chains. A trace may have millions,
-// nearly all waiting for a message, so a chain has a strand only while it
-// computes or is in a collective. Otherwise it is parked as a bookmark.
+// so a chain has a strand only while it takes steps or is in a collective. While
+// it waits for a message or a time, it is a bookmark.
 type agent struct {
 	host       *hostProgram
-	chains     *vef.Chains
-	unfinished int // chains
+	chains     *vef.Chains // nil once all have ended
+	unfinished int         // chains
 
 	parked     map[int64]vef.Bookmark   // by the message awaited
 	alsoParked map[int64][]vef.Bookmark // the further chains that await one
-	exchanging map[int64]*strand        // by the collective that it is in
+	// timed holds the chains whose step is due at a known time. Each has set the
+	// agent's one timer for it.
+	timed      timedChains
+	exchanging map[int64]*strand // by the collective that it is in
 }
 
-// startChains runs each chain up to its first wait.
-func (t *task) startChains() {
+type timedChain struct {
+	due        unit.Time
+	at         vef.Bookmark
+	releasedBy int64
+}
+
+// timedChains is a heap. Steps that are due together go in the order of the file.
+type timedChains []timedChain
+
+func (h timedChains) Len() int      { return len(h) }
+func (h timedChains) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h timedChains) Less(i, j int) bool {
+	return cmp.Or(cmp.Compare(h[i].due, h[j].due), cmp.Compare(h[i].at, h[j].at)) < 0
+}
+
+// Push and Pop only resize, so that no element is boxed.
+func (h *timedChains) Push(any) {}
+func (h *timedChains) Pop() any {
+	*h = (*h)[:len(*h)-1]
+	return nil
+}
+
+// wakeAgent starts the chains, or issues the step that is due.
+func (t *task) wakeAgent() {
 	a := t.agent
-	var starts []vef.Bookmark
-	a.chains, starts = t.job.trace.Chains(t.index)
-	a.unfinished, a.parked = len(starts), map[int64]vef.Bookmark{}
-	t.main.enter(finished)
-	for _, at := range starts {
-		a.host.lendStrand(t, at).run()
+	if t.main.state == unstarted {
+		var starts []vef.Bookmark
+		a.chains, starts = t.job.trace.Chains(t.index)
+		a.unfinished, a.parked = len(starts), map[int64]vef.Bookmark{}
+		t.main.enter(finished)
+		for _, at := range starts {
+			a.host.lendStrand(t, at).run()
+		}
+		return
+	}
+	first := a.timed[0]
+	heap.Pop(&a.timed)
+	s := a.host.lendStrand(t, first.at)
+	if s.releasedBy = first.releasedBy; s.nextInChain() && s.issue() {
+		s.proceed()
 	}
 }
 
 // nextInChain reads the next step, and reports whether there is one.
 func (s *strand) nextInChain() bool {
-	t := s.task
+	t, a := s.task, s.agent
 	if s.at = s.next; s.at == 0 {
-		t.agent.unfinished--
+		if a.unfinished--; a.unfinished == 0 {
+			a.chains, a.parked, a.timed = nil, nil, nil
+		}
 		t.main.enter(finished)
-		t.agent.host.takeBack(s)
+		a.host.takeBack(s)
 		return false
 	}
 	var err error
-	if s.next, err = t.agent.chains.Read(s.at, &s.step); err != nil {
+	if s.next, err = a.chains.Read(s.at, &s.step); err != nil {
 		t.thread.err = err
 	}
 	return err == nil
+}
+
+// parkUntil gives up a strand whose step is due at a time.
+func (a *agent) parkUntil(s *strand, due unit.Time) {
+	a.timed = append(a.timed, timedChain{min(due, unit.MaxTime), s.at, s.releasedBy})
+	heap.Push(&a.timed, nil)
+	s.net.WakeAt(due, s.main.slot)
+	a.host.takeBack(s)
 }
 
 // park gives up a strand whose step waits for a message.
@@ -78,18 +128,13 @@ func (t *task) wakeChains(id int64, waits int, releasedBy int64) {
 
 // lendStrand returns a strand that is about to read the step at a bookmark.
 func (p *hostProgram) lendStrand(t *task, at vef.Bookmark) *strand {
-	var s *strand
-	if n := len(p.spare); n > 0 {
-		s, p.spare = p.spare[n-1], p.spare[:n-1]
-	} else {
-		s = &strand{slot: len(p.strands)}
-		p.strands = append(p.strands, s)
+	if len(p.spare) == 0 {
+		p.spare = append(p.spare, new(strand))
 	}
+	s := p.spare[len(p.spare)-1]
+	p.spare = p.spare[:len(p.spare)-1]
 	s.task, s.next, s.releasedBy = t, at, none
 	return s
 }
 
-func (p *hostProgram) takeBack(s *strand) {
-	s.state = finished
-	p.spare = append(p.spare, s)
-}
+func (p *hostProgram) takeBack(s *strand) { p.spare = append(p.spare, s) }

@@ -121,3 +121,14 @@ func TestAwaitedMarkerAfterAReceiveSetsNoTimer(t *testing.T) {
 		3 1 0 100 2 50 0`))
 	wantTimeline(t, r, "1: 0>1 0-300 after -1", "3: 1>0 350-650 after 1")
 }
+
+func TestChainsDueTogetherGoInTheOrderOfTheFile(t *testing.T) {
+	r := run(t, simple, trace(t, 3, `
+		0 0 2 0 0 0 -1
+		1 2 1 1000 2 0 0
+		2 2 1 1000 2 0 0
+		3 0 2 0 1 9000 0
+		5 2 1 1000 2 0 3
+		4 2 1 1000 2 0 3`+annotated("agent 2 0", "chains 2 0 1 1 0")))
+	wantTimeline(t, r, "1: 0>1 0-1200 after -1", "2: 0>1 0-2200 after -1", "5: 0>1 9000-10200 after -1", "4: 0>1 9000-11200 after -1")
+}

@@ -70,11 +70,7 @@ func (t *task) blockages(most int) (found []blockage) {
 		found = append(found, blockage{task: t, step: t.main.step})
 	}
 	if a := t.agent; a != nil {
-		parked := slices.Collect(maps.Values(a.parked))
-		for _, others := range a.alsoParked {
-			parked = append(parked, others...)
-		}
-		slices.Sort(parked)
+		parked := a.bookmarks()
 		for _, at := range parked[:min(len(parked), most)] {
 			b := blockage{task: t}
 			if _, err := a.chains.Read(at, &b.step); err == nil { // the report stands without it
@@ -83,6 +79,16 @@ func (t *task) blockages(most int) (found []blockage) {
 		}
 	}
 	return found[:min(len(found), most)]
+}
+
+// bookmarks returns the chains that wait for a message, in the order of the file.
+func (a *agent) bookmarks() []vef.Bookmark {
+	parked := slices.Collect(maps.Values(a.parked))
+	for _, others := range a.alsoParked {
+		parked = append(parked, others...)
+	}
+	slices.Sort(parked)
+	return parked
 }
 
 // explainDeadlock describes tasks that wait although their jobs have nothing in flight.
@@ -129,7 +135,7 @@ type jobMessage struct {
 }
 
 // findSenders looks for the awaited messages in what is left of the blocked
-// ranks' programs, which it uses up, and in the agents' from their start.
+// tasks' programs, which it uses up.
 func findSenders(waiting []blockage, blocked []*task) map[jobMessage]*vef.Step {
 	senders := map[jobMessage]*vef.Step{}
 	for _, b := range waiting {
@@ -139,22 +145,44 @@ func findSenders(waiting []blockage, blocked []*task) map[jobMessage]*vef.Step {
 	}
 	missing := len(senders)
 	for _, t := range blocked {
-		step, rest := t.main.step, t.program
-		if t.agent != nil {
-			if rest = t.job.trace.Program(t.index); rest.Next(&step) != nil {
-				continue
-			}
-		}
-		for i := 0; missing > 0 && i < searchedSteps; i++ {
+		budget := searchedSteps
+		for step := range t.remainingSteps {
 			key := jobMessage{t.job, step.ID}
 			if _, wanted := senders[key]; wanted && !step.Collective {
 				senders[key] = new(step)
 				missing--
 			}
-			if rest.Next(&step) != nil { // the report stands without the sender
+			if budget--; budget == 0 || missing == 0 {
 				break
 			}
 		}
+		if missing == 0 {
+			break
+		}
 	}
 	return senders
+}
+
+// remainingSteps yields a blocked task's, as far as they can be read: the report
+// stands without them.
+func (t *task) remainingSteps(yield func(vef.Step) bool) {
+	step := t.main.step
+	if t.agent == nil {
+		for more := true; more && yield(step); {
+			more = t.program.Next(&step) == nil
+		}
+		return
+	}
+	chains := t.agent.bookmarks()
+	for _, s := range t.inCollectives() {
+		chains = append(chains, s.at)
+	}
+	for _, at := range chains {
+		for at != 0 {
+			var err error
+			if at, err = t.agent.chains.Read(at, &step); err != nil || !yield(step) {
+				return
+			}
+		}
+	}
 }

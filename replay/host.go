@@ -7,11 +7,9 @@ import (
 
 // A hostProgram passes a host's events to its tasks.
 type hostProgram struct {
-	replay *Replay
-	// strands holds the main strand of each rank, then of each agent, and then
-	// those that are lent to chains.
-	strands []*strand
-	spare   []*strand
+	replay  *Replay
+	strands []*strand // by slot: the main one of each rank, and then of each agent
+	spare   []*strand // to lend to chains
 }
 
 // add makes the host the home of one of a job's tasks.

@@ -143,5 +143,6 @@ func compareMessages(a, b Message) int {
 }
 
 func compareCollectives(a, b Collective) int {
-	return cmp.Or(cmp.Compare(a.Exit, b.Exit), a.Job-b.Job, cmp.Compare(a.ID, b.ID), a.Task-b.Task, cmp.Compare(a.Entry, b.Entry))
+	return cmp.Or(cmp.Compare(a.Exit, b.Exit), a.Job-b.Job, cmp.Compare(a.ID, b.ID), a.Task-b.Task,
+		cmp.Compare(a.Entry, b.Entry), cmp.Compare(a.Bytes, b.Bytes)) // a task and its agent may both take part
 }

@@ -14,7 +14,7 @@ import (
 // of an agent's chains.
 type strand struct {
 	*task
-	slot int // its place among the host's strands, which names its timer
+	slot int // of a task's main strand: its place on the host, which names its timer
 
 	step     vef.Step     // the current one
 	at, next vef.Bookmark // in a chain: of that step, and of the one after
@@ -59,8 +59,8 @@ func (s *strand) awaits(id int64) bool { return s.state == receiving && s.step.D
 func (s *strand) wake() {
 	over := true
 	switch {
-	case s.state == unstarted && s.agent != nil:
-		s.startChains()
+	case s.agent != nil:
+		s.wakeAgent()
 		return
 	case s.state == unstarted:
 		s.program = s.job.trace.Program(s.index)
@@ -178,6 +178,10 @@ func (s *strand) issueAt(due unit.Time) bool {
 }
 
 func (s *strand) computeUntil(due unit.Time) {
+	if s.agent != nil {
+		s.agent.parkUntil(s, due)
+		return
+	}
 	s.enter(computing)
 	s.net.WakeAt(due, s.slot)
 }

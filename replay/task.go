@@ -18,7 +18,7 @@ type task struct {
 	net    *netmodel.Host
 	thread *threadState
 
-	// main runs a rank's program. In an agent it only starts the chains.
+	// main runs a rank's program. In an agent it only holds the timer and the finish.
 	main    strand
 	program *vef.Program // a rank's, while it runs
 	agent   *agent       // nil in a rank
@@ -51,8 +51,8 @@ func (t *task) receive(id int64, waits int) {
 	}
 }
 
-// takeHandOff is receive for a marker, or an empty message between a task and
-// its agent. It runs inside the sender's step, so it only sets timers.
+// takeHandOff is receive for a marker, or an empty message among a task and
+// its agents. It runs inside the sender's step, so it only sets timers.
 // releasedBy is the sender's, since a hand-off is no message.
 func (t *task) takeHandOff(id int64, waits int, releasedBy int64) {
 	switch s := &t.main; {

@@ -26,7 +26,7 @@ const (
 type annotations struct {
 	opened, closed bool
 	agents         map[int]*agentLoader // by task
-	ranges         []labelLine
+	names          map[string]string    // so that labels share their components'
 }
 
 type agentLoader struct {
@@ -62,13 +62,22 @@ func (l *loader) annotate() error {
 		l.readChains(f)
 	case keyword == "label":
 		layout = labelLayout
-		l.notes.ranges = append(l.notes.ranges, labelLine{f.labelRange(), l.reader.line})
+		l.readLabel(f)
 	case keyword == "end":
 		l.notes.closed = true
 	default:
 		return l.reader.errorf("%.40q is not an annotation: they are agent, chains, label and end", keyword)
 	}
 	return cmp.Or(l.reader.endLine(layout), l.store.Err())
+}
+
+func (l *loader) readLabel(f *fields) {
+	r := f.labelRange()
+	if _, known := l.notes.names[r.Component]; !known {
+		l.notes.names[r.Component] = r.Component
+	}
+	r.Component = l.notes.names[r.Component]
+	l.labels = append(l.labels, labelLine{r, l.reader.line})
 }
 
 func (l *loader) readAgent(f *fields) {
@@ -111,14 +120,13 @@ func (l *loader) closeAnnotations() error {
 			l.agents = append(l.agents, agent{owner: a.owner})
 		}
 	}
-	slices.SortStableFunc(l.notes.ranges, func(a, b labelLine) int {
+	slices.SortStableFunc(l.labels, func(a, b labelLine) int {
 		return cmp.Or(cmp.Compare(recordKey(a.Collective, 0), recordKey(b.Collective, 0)), cmp.Compare(a.First, b.First))
 	})
-	for i, r := range l.notes.ranges {
+	for i, r := range l.labels {
 		if i > 0 && !l.labels[i-1].precedes(r.Collective, r.First) {
-			return l.errorf(r.line, "id %d also has the label of line %d: give it one", r.First, l.notes.ranges[i-1].line)
+			return l.errorf(r.line, "id %d also has the label of line %d: give it one", r.First, l.labels[i-1].line)
 		}
-		l.labels = append(l.labels, r.LabelRange)
 	}
 	return nil
 }

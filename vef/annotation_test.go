@@ -135,6 +135,7 @@ func TestBadAnnotationsAreRefusedWithTheirLine(t *testing.T) {
 		{"class=2", "colour=2", `:12: a label has no "colour"`},
 		{"class=2", "per=2", ":12: the label has per twice"},
 		{"group=10 ", "", ":12: the label has ids per group, but no first group"},
+		{`"sync"`, " class=3", `:13: the component's name is "class=3"`},
 		{`"sync"`, `"sync`, ":13: the component's name lacks its closing quote"},
 	} {
 		if _, err := loadText(t, strings.Replace(records+notes, c.old, c.new, 1)); err == nil || !strings.Contains(err.Error(), c.want) {

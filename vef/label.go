@@ -159,7 +159,11 @@ func (f *fields) key() string {
 // name reads a word, or a string in double quotes with Go's escapes.
 func (f *fields) name() string {
 	if !f.more() || f.rest[0] != '"' {
-		return string(f.word("component's name"))
+		word := f.word("component's name")
+		if bytes.ContainsAny(word, `="`) {
+			f.failf("the component's name is %.40q, which must be in double quotes if it is meant", word)
+		}
+		return string(word)
 	}
 	quoted, err := strconv.QuotedPrefix(string(f.rest))
 	if err != nil {

@@ -81,7 +81,7 @@ func newLoader(r *Reader) *loader {
 	l := &loader{
 		Trace: t, reader: r, blockBytes: spool.BlockBytes(h.Tasks),
 		tasks: make([]taskLoader, h.Tasks), open: map[int64]*openCollective{},
-		notes: annotations{agents: map[int]*agentLoader{}},
+		notes: annotations{agents: map[int]*agentLoader{}, names: map[string]string{}},
 	}
 	r.annotate = l.annotate
 	return l

@@ -18,7 +18,7 @@ type Trace struct {
 	lastID int64 // the largest message id; -1 without messages
 	bytes  int64 // in all messages
 	agents []agent
-	labels []LabelRange // messages before collectives, each by id
+	labels []labelLine // messages before collectives, each by id
 
 	store    spool.Store
 	programs []spool.Stream                  // by task

@@ -3,6 +3,7 @@ package vef
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/vefkit/vefkit/vef/internal/idset"
@@ -18,6 +19,7 @@ type Writer struct {
 	ranks            int  // the tasks that are not agents
 	usesRanks        bool // some collective is on communicator 0
 
+	bytes  int64 // in all messages
 	agents []agentWriter
 	labels []LabelRange
 	plain  bool
@@ -79,7 +81,11 @@ func (w *Writer) add(r *Record) error {
 			w.header.Collectives++
 		}
 	} else {
+		if r.Bytes > math.MaxInt64-w.bytes {
+			return errors.New("the messages add up to more than 2^63 bytes: make them smaller or fewer")
+		}
 		w.header.Messages++
+		w.bytes += r.Bytes
 	}
 	if r.Dep == AfterReceive {
 		w.awaited.Add(r.DepID)

@@ -20,7 +20,7 @@ type agentWriter struct {
 
 // AddAgent adds a task that lives on the host of an ordinary one and takes no
 // slot there, and returns its number. It may be called at any time. An empty
-// message between the two is a hand-off, which takes no time.
+// message among a task and its agents is a hand-off, which takes no time.
 func (w *Writer) AddAgent(owner int) (int, error) {
 	if owner < 0 || owner >= w.ranks {
 		return 0, fmt.Errorf("an agent lives with one of tasks 0 to %d, not with %d", w.ranks-1, owner)

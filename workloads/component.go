@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,13 +67,24 @@ func declare(kind string, inFile bool) *component {
 			c.generator.Declare(e)
 		}
 	}
-	param.Add(e.Set, &e.Rate, param.Param{Name: "rate", Value: "RATE", Default: "100Gbps", Usage: "the link rate that a load is a share of"}, parseRate)
+	rateUsage, durationDefault, durationUsage := "the link rate that the load is a share of", "(10ms with a load)", "how long the load lasts"
+	switch _, noLoad := e.Resolve("load"); {
+	case noLoad != nil:
+		rateUsage, durationDefault = "the link rate assumed in fitting the loop into its duration", ""
+		durationUsage = "about how long it runs, instead of its count"
+	case kind != "flows":
+		durationUsage += ", or about how long a closed loop runs, instead of its count"
+	}
+	param.Add(e.Set, &e.Rate, param.Param{Name: "rate", Value: "RATE", Default: "100Gbps", Usage: rateUsage}, parseRate)
 	e.Time(&c.Start, "start", "0", "when the traffic starts")
-	e.Span(&e.Duration, "duration", "(10ms with a load)", "how long a load lasts, or about how long a closed loop runs, instead of its count")
+	e.Span(&e.Duration, "duration", durationDefault, durationUsage)
 	param.Add(e.Set, &c.Name, param.Param{Name: "name", Value: "NAME", Default: "(the kind)", Usage: "the component in its messages' labels"}, parseName)
 	e.Count(&c.Class, "class", "(the job's)", 0, 255, "their traffic class")
 	return c
 }
+
+// thousands matches 1,024, which as a list would be two hosts.
+var thousands = regexp.MustCompile(`^\d{1,3}(,\d{3})*,0\d\d$`)
 
 func parseHosts(text string) ([]int, error) {
 	if n, err := strconv.Atoi(text); err == nil {
@@ -80,6 +92,9 @@ func parseHosts(text string) ([]int, error) {
 			return nil, fmt.Errorf("must be from 1 to %d", traffic.MaxHosts)
 		}
 		text = "0-" + strconv.Itoa(n-1)
+	}
+	if thousands.MatchString(text) {
+		return nil, errors.New("a count must be written without commas")
 	}
 	hosts, err := unit.ParseList(text)
 	if err != nil {
@@ -120,13 +135,13 @@ func prepare(d *description, mix *component) (*component, error) {
 			return nil, err
 		}
 	}
-	if e.Hosts = len(c.Hosts); e.Hosts == 0 {
+	if e.Hosts, e.HostList = len(c.Hosts), c.Hosts; e.Hosts == 0 {
 		return nil, e.Errorf("{hosts} is missing: say how many there are")
 	}
 	var err error
 	c.plan, err = c.generator.Prepare()
 	c.Open, c.OneSeries, c.Records, c.Run = c.plan.Open, c.plan.Open && !c.plan.PartlyGrouped, c.plan.Records, c.generator.Run
-	return c, cmp.Or(err, e.CheckTables())
+	return c, cmp.Or(err, e.CheckUnused())
 }
 
 // parseShared parses a mix's own keys, as those of a component without a generator.
@@ -142,14 +157,18 @@ func (c *component) inherit(mix *component) error {
 	}
 	if end := mix.env.Duration; end > 0 && !e.Given("duration") {
 		if e.Duration = end - c.Start; e.Duration <= 0 {
-			return fmt.Errorf("it starts at %v, but the mix lasts only %v: start it earlier, or give it a duration of its own", c.Start, end)
+			e.NoDuration = fmt.Errorf("it starts at %v, but the mix lasts only %v: start it earlier, or give it a duration of its own", c.Start, end)
 		}
 	}
-	switch {
-	case c.Hosts == nil:
+	if c.Hosts == nil {
 		c.Hosts = mix.Hosts
-	case mix.Hosts != nil && slices.Max(c.Hosts) > slices.Max(mix.Hosts):
-		return fmt.Errorf("it uses host %d, but the mix's hosts end at %d: change one or the other", slices.Max(c.Hosts), slices.Max(mix.Hosts))
+		return nil
+	}
+	allowed := slices.Sorted(slices.Values(mix.Hosts))
+	for _, host := range c.Hosts {
+		if _, found := slices.BinarySearch(allowed, host); !found && mix.Hosts != nil {
+			return fmt.Errorf("it uses host %d, which is not among the mix's hosts: change one list or the other", host)
+		}
 	}
 	return nil
 }

@@ -165,7 +165,7 @@ func TestBadSpecsAreRefused(t *testing.T) {
 		"flows hosts=8 rate=0Gbps":                 "must be a rate over 0",
 		"flows hosts=8 duration=0":                 "must be over 0",
 		"flows hosts=8 sizes=0":                    "empty messages cannot make a load",
-		"flows hosts=8 sizes=hadop":                "(there is no hadop), or one of web-search",
+		"flows hosts=8 sizes=hadop":                "(there is no \"hadop\"), or one of web-search",
 		"flows hosts=8 sizes=pareto:1kB,1":         "SHAPE must be over 1",
 		"flows hosts=8 sizes=uniform:9,1":          "MAX must be at least MIN",
 		"flows hosts=8 size=1 sampling=step":       "--sampling applies only to",
@@ -175,6 +175,12 @@ func TestBadSpecsAreRefused(t *testing.T) {
 		"flows hosts=8 rack-size=8 rack-share=0.5": "must leave its rack",
 		"flows hosts=8 rack-size=2 rack-share=0.6 pod-size=4 pod-share=.6": "add up to 1.2",
 		"flows hosts=10000 size=1 duration=1s":                             "the limit is 4.3e+09",
+		"incast hosts=8 size=1000TB queries=2000":                          "more than 2^63 bytes",
+		"flows hosts=1,024":                                                "without commas",
+		"flows hosts=8 sizes=lognormal:,2":                                 `"" must be a size`,
+		"flows hosts=8 sizes=uniform:1MB":                                  "must be written uniform:MIN,MAX",
+		"flows hosts=4-19 rack-size=8 rack-share=1":                        "does not list whole racks",
+		part + "seed=3":                                                    "the seed belongs to the whole mix",
 		"incast hosts=60 fan-in=60":                                        "only 59 other hosts",
 		"incast hosts=8 load=0.1 queries=3":                                "--queries applies only without --load",
 		"rpc hosts=8 servers=8":                                            "leaves none of the 8 hosts a client",
@@ -198,7 +204,7 @@ func TestBadSpecsAreRefused(t *testing.T) {
 		part + "load=nan":                                                  `component 1 ("flows"): load is "NaN"`,
 		part + "size=1\nsizes=2":                                           "keep one",
 		part + "load=1\nLOAD=1":                                            "both LOAD and load are given",
-		part + "hosts=\"4-8\"":                                             "the mix's hosts end at 7",
+		part + "hosts=\"4-8\"":                                             "host 8, which is not among the mix's hosts",
 		part + "[[component]]\nkind=\"flows\"":                             "an earlier component has that name",
 		"duration=\"1ms\"\n" + part + "start=\"1ms\"":                      "the mix lasts only 1ms",
 	} {
@@ -212,10 +218,17 @@ func TestBadSpecsAreRefused(t *testing.T) {
 	}
 }
 
-func TestShortRunWarnsOfItsLoad(t *testing.T) {
-	// Two hosts start 0.06 flows on average.
-	if m := generate(t, "flows hosts=2 sizes=data-mining duration=100us"); len(m.Warnings) != 1 || !strings.Contains(m.Warnings[0], "instead of 30%") {
-		t.Errorf("%q", m.Warnings)
+func TestWarnings(t *testing.T) {
+	for text, want := range map[string]string{
+		"flows hosts=2 sizes=data-mining duration=100us":                                      "instead of 30%", // 0.06 flows on average
+		"flows hosts=2 size=1kB load=1.5 duration=1ms":                                        "more than the links carry",
+		"rpc hosts=2 rate=1Gbps":                                                              "--rate has no effect",
+		"training hosts=2 duration=1ms":                                                       "outlasts its duration of 1ms",
+		"duration=\"1ms\"\n[[component]]\nkind=\"incast\"\nhosts=2\nqueries=1\nstart=\"2ms\"": "",
+	} {
+		if got := strings.Join(generate(t, text).Warnings, "\n"); !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
 	}
 }
 

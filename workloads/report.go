@@ -68,7 +68,7 @@ func (r *Report) add(components []*component, totals []script.Totals) {
 		part := c.report(&totals[i])
 		r.Components = append(r.Components, part)
 		r.Messages, r.Collectives = r.Messages+part.Messages, r.Collectives+part.Collectives
-		r.Bytes += min(part.Bytes, math.MaxInt64-r.Bytes)
+		r.Bytes += part.Bytes
 		if part.AskedLoad != nil {
 			loaded, realised = append(loaded, c), realised+float64(part.Bytes)
 			asked += c.plan.Load * capacity(c)
@@ -125,6 +125,9 @@ func (r *Report) warn(c *component, part *ComponentReport) {
 		if d.Warning != "" {
 			warn("%s", d.Warning)
 		}
+	}
+	for _, warning := range c.env.Warnings {
+		warn("%s", warning)
 	}
 	if part.AskedLoad == nil {
 		return

@@ -30,13 +30,13 @@ func BuiltinSizes() []string { return sizes.Builtins() }
 // DescribeSizes reads a distribution as a generator would. sampling and sizeUnit
 // are the values of the parameters of those names, or "".
 func DescribeSizes(text, sampling, sizeUnit string) (*Sizes, error) {
-	given := values{"sizes": {Text: text}}
+	given := values{}
 	for name, value := range map[string]string{"sampling": sampling, "size-unit": sizeUnit} {
 		if value != "" {
 			given[name] = param.Value{Text: value}
 		}
 	}
-	d, err := traffic.ParseSizes(given)
+	d, err := traffic.ParseSizes(text, given)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@
 package workloads
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -106,6 +107,12 @@ func (s *Spec) component(name string) (*description, error) {
 }
 
 func (d *description) set(key string, value param.Value) error {
+	switch param.Fold(key) {
+	case "seed":
+		return errors.New("the seed belongs to the whole mix: set it there, or give the component another name for other draws")
+	case "kind":
+		return errors.New("a component's kind cannot be overridden: change it in the file")
+	}
 	name, err := declare(d.kind, true).env.Resolve(key)
 	if err == nil {
 		d.values[name] = value

@@ -58,6 +58,8 @@ func kindCommand(kind workloads.Kind) *cli.Command {
 			case err != nil:
 			case kind.Name == "pattern" && c.NArg() == 1 && !c.IsSet("pattern"):
 				err = spec.Set("pattern", c.Args().First())
+			case kind.Name == "pattern" && c.NArg() > 0:
+				err = command.Usagef(c, "name one pattern")
 			case c.NArg() > 0:
 				err = command.Usagef(c, "%q is not a flag's value, and %s takes no further argument", c.Args().Get(c.NArg()-1), kind.Name)
 			}

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -41,7 +42,7 @@ func Run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdo
 	app.DisableSliceFlagSeparator = true
 	app.HideHelpCommand = len(app.Commands) == 0
 	app.ExitErrHandler = func(*cli.Context, error) {}
-	app.OnUsageError = func(c *cli.Context, err error, _ bool) error { return Usagef(c, "%v", err) }
+	app.OnUsageError = usageError
 	for _, sub := range app.Commands {
 		sub.OnUsageError, sub.HideHelpCommand = app.OnUsageError, true
 	}
@@ -58,6 +59,18 @@ func Run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdo
 	}
 	fmt.Fprintf(stderr, "%s: %v\n", app.Name, err)
 	return status(err)
+}
+
+// usageError suggests the nearest flag for an unknown one.
+func usageError(c *cli.Context, err error, _ bool) error {
+	name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
+	if !unknown {
+		return Usagef(c, "%v", err)
+	}
+	if nearest := cli.SuggestFlag(c.Command.Flags, name, true); nearest != "" {
+		return Usagef(c, "there is no flag --%s (the nearest is %s)", name, nearest)
+	}
+	return Usagef(c, "there is no flag --%s", name)
 }
 
 // status blames the input unless the error is marked by Failed or is a failure

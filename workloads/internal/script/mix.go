@@ -18,8 +18,6 @@ const (
 	MaxRecords    = 1 << 32
 )
 
-var errTooManyBytes = errors.New("the messages add up to more than 2^63 bytes: make them smaller or fewer")
-
 // A mix runs the components twice: first to count their ids, so that each series
 // gets a range of its own, and then to write them.
 type mix struct {

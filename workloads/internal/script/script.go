@@ -46,16 +46,16 @@ type Script struct {
 	horizon unit.Time // when another component is due
 	yield   func(unit.Time) bool
 
-	series  [1 + Series]series // the ungrouped, and then those of groups
+	series  [1 + groupSeries]series // the ungrouped, and then those of groups
 	current *series
 	totals  Totals
 }
 
-// Series is how many kinds of group a component may have.
-const Series = 2
+// groupSeries is how many kinds of group a component may have.
+const groupSeries = 2
 
 // seriesOrder puts the ungrouped last, so that a trace's first ids are seldom markers'.
-var seriesOrder = [1 + Series]int{1, 2, 0}
+var seriesOrder = [1 + groupSeries]int{1, 2, 0}
 
 // A series holds groups of one size, or no groups. Its ids are consecutive, so
 // one line can label it all.
@@ -95,7 +95,7 @@ func (s *Script) Advance(t unit.Time) bool {
 // Failed reports whether the trace has failed or been interrupted.
 func (s *Script) Failed() bool { return s.mix.err != nil }
 
-// NewGroup starts a group in a series from 1 to Series, for the messages and
+// NewGroup starts a group in a series from 1 to groupSeries, for the messages and
 // collectives that follow. All groups of a series must have as many of each.
 func (s *Script) NewGroup(series int) {
 	s.InGroup(series)

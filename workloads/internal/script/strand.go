@@ -35,12 +35,13 @@ func (s *Script) Send(from *Strand, to Place, bytes int64) int64 {
 	r := vef.Record{ID: s.current.messages.take(), Bytes: bytes}
 	s.totals.Messages++
 	s.totals.Received[to.Host] += bytes
-	if s.totals.Bytes += bytes; s.totals.Bytes < 0 {
-		s.mix.fail(errTooManyBytes)
-	}
+	s.totals.Bytes += bytes // the trace fails before this overflows
 	s.write(from, &r, to)
 	return r.ID
 }
+
+// NextID returns the id of the next Send. Those in one series are consecutive.
+func (s *Script) NextID() int64 { return s.current.messages.first + s.current.messages.count }
 
 // HandOff signals a place on the same host, and returns an id to Await there.
 func (s *Script) HandOff(from *Strand, to Place) int64 {

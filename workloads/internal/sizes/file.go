@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,8 +73,14 @@ func parseFile(text, path string, opts Options) (*Distribution, error) {
 	}
 	d.Name, d.File = path, path
 	d.About = fmt.Sprintf("%s dialect, in units of %v B, %s", form.name, bytes, d.About)
-	if mean := scaled(points, last.probability).distribution(Step, 1).Mean; form == homa && math.Abs(mean-declaredMean) > mean/100 {
+	switch mean := scaled(points, last.probability).distribution(Step, 1).Mean; {
+	case form == homa && math.Abs(mean-declaredMean) > mean/100:
 		d.Warning = fmt.Sprintf("%s declares a mean of %v, but its points give %.6g: the points are used", path, declaredMean, mean)
+	case opts.Unit != 0:
+	case form == homa && strings.HasPrefix(filepath.Base(path), "DCTCP"):
+		d.Warning = path + " is read in bytes, but Homa's files of that name count packets: set the size unit, to 1460 for example"
+	case form == ns2 && slices.ContainsFunc(rows, func(r row) bool { return r.numbers[1] != 1 }):
+		d.Warning = path + " has three columns, so its sizes are taken as ns-2's packets of 1,460 bytes: set the size unit to 1 if they are bytes"
 	}
 	return d, nil
 }

@@ -42,8 +42,14 @@ func TestDialects(t *testing.T) {
 			t.Errorf("%q: %+v with the median %v", c.text, d, d.Quantile(0.5))
 		}
 	}
-	if d, err := parseText(t, "99\n10 0.5\n30 1", Options{}); err != nil || !strings.Contains(d.Warning, "declares a mean of 99") {
-		t.Errorf("a wrong mean passes: %+v, %v", d, err)
+	for text, want := range map[string]string{"99\n10 0.5\n30 1": "declares a mean of 99", "10 0.4 0.4\n30 0.6 1": "has three columns"} {
+		if d, err := parseText(t, text, Options{}); err != nil || !strings.Contains(d.Warning, want) {
+			t.Errorf("%q: %+v, %v", text, d, err)
+		}
+	}
+	// Of these sizes 90% are raised from 0 to 1, and 0.05% more from under a half.
+	if d, err := parseText(t, "0 0.9\n100 1", Options{}); err != nil || math.Abs(d.SampleMean()-5.9005) > 0.005 {
+		t.Errorf("the samples' mean is %v", d.SampleMean())
 	}
 }
 

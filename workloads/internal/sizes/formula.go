@@ -1,6 +1,7 @@
 package sizes
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,19 +14,20 @@ import (
 )
 
 // A formula is a family of distributions. Its arguments are sizes, but for one
-// that may be a plain number, and those left out take the defaults.
+// that may be a plain number. Its name alone stands for the example.
 type formula struct {
 	usage    string
-	defaults []string
+	example  string
+	optional int // how many further arguments may follow
 	number   int // which argument is not a size, or -1
 	build    func(arguments []float64) (*Distribution, error)
 }
 
 var formulas = map[string]formula{
-	"fixed":     {"fixed:SIZE", []string{"100kB"}, -1, fixed},
-	"uniform":   {"uniform:MIN,MAX", []string{"1kB", "199kB"}, -1, uniform},
-	"lognormal": {"lognormal:MEAN,SIGMA", []string{"100kB", "1"}, 1, lognormal},
-	"pareto":    {"pareto:MEAN,SHAPE[,MAX]", []string{"100kB", "2.5", ""}, 1, pareto},
+	"fixed":     {"fixed:SIZE", "100kB", 0, -1, fixed},
+	"uniform":   {"uniform:MIN,MAX", "1kB,199kB", 0, -1, uniform},
+	"lognormal": {"lognormal:MEAN,SIGMA", "100kB,1", 0, 1, lognormal},
+	"pareto":    {"pareto:MEAN,SHAPE[,MAX]", "100kB,2.5", 1, 1, pareto},
 }
 
 // Formulas lists how each formula is written.
@@ -37,12 +39,10 @@ func Formulas() (usages []string) {
 }
 
 func (f formula) parse(text string) (*Distribution, error) {
-	words := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ':' })
-	if len(words) > len(f.defaults) {
-		return nil, fmt.Errorf("has too many values for %s", f.usage)
+	words := strings.Split(strings.ReplaceAll(cmp.Or(text, f.example), ":", ","), ",")
+	if needed := strings.Count(f.example, ",") + 1; len(words) < needed || len(words) > needed+f.optional {
+		return nil, fmt.Errorf("must be written %s", f.usage)
 	}
-	words = append(words, f.defaults[len(words):]...)
-	words = slices.DeleteFunc(words, func(word string) bool { return word == "" })
 	var arguments []float64
 	for i, word := range words {
 		words[i] = strings.TrimSpace(word)

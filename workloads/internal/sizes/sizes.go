@@ -54,7 +54,20 @@ func (d *Distribution) Sample(r *rand.Rand) int64 {
 	if d.quantile == nil {
 		return int64(d.Mean)
 	}
-	return max(int64(d.Quantile(1-r.Float64())+0.5), 1)
+	return wholeBytes(d.Quantile(1 - r.Float64()))
+}
+
+func wholeBytes(size float64) int64 { return max(int64(size+0.5), 1) }
+
+// SampleMean is Mean with the effect of rounding, which matters for sizes of a few bytes.
+func (d *Distribution) SampleMean() float64 {
+	const points = 1 << 12
+	mean := d.Mean
+	for i := 0.5; d.quantile != nil && i < points; i++ {
+		size := d.Quantile(i / points)
+		mean += (float64(wholeBytes(size)) - size) / points
+	}
+	return mean
 }
 
 // Parse returns the distribution that text names: a built-in table, a formula, a
@@ -80,7 +93,7 @@ func Parse(text, dir string, opts Options) (*Distribution, error) {
 	}
 	d, err := readFile(path, opts)
 	if errors.Is(err, fs.ErrNotExist) || text == "" {
-		return nil, fmt.Errorf("must be a size such as 4KiB, a CDF file (there is no %s), or one of %s",
+		return nil, fmt.Errorf("must be a size such as 4KiB, a CDF file (there is no %q), or one of %s",
 			path, strings.Join(append(Builtins(), Formulas()...), ", "))
 	}
 	if err != nil {

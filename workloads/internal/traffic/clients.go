@@ -37,6 +37,7 @@ func (c *clients) declare(e *Env, serviceTime string) {
 type mean struct {
 	messages float64 // in all
 	hops     float64 // messages that follow one another
+	service  float64 // picoseconds of it along the way
 	bytes    float64 // in the larger direction at the client
 	served   float64 // bytes in the larger direction at the servers
 }
@@ -51,7 +52,7 @@ func (c *clients) prepare(m mean) (plan Plan, err error) {
 			c.servers, e.Hosts)
 	}
 	c.count, c.serving = e.Hosts-c.servers, span{e.Hosts - cmp.Or(c.servers, e.Hosts), e.Hosts}
-	alone := m.hops*float64(e.latency) + e.transfer(m.served) + float64(c.service.mean+c.think.mean)
+	alone := m.hops*float64(e.latency) + e.transfer(m.served) + m.service + float64(c.think.mean)
 	shared := float64(c.outstanding) * e.transfer(max(m.bytes, m.served*float64(c.count)/float64(c.serving.len())))
 	c.pace, err = e.repeats(&c.requests, "requests", max(alone, shared), c.outstanding)
 	c.outstanding = min(c.outstanding, c.requests)

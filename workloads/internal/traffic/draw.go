@@ -109,6 +109,15 @@ func (d *delay) declare(e *Env, name, def, usage string) {
 	})
 }
 
+// longest returns the mean of the longest of n draws, in picoseconds.
+func (d delay) longest(n int) float64 {
+	if !d.exponential || n <= 1 {
+		return float64(d.mean)
+	}
+	const eulerGamma = 0.5772
+	return float64(d.mean) * (math.Log(float64(n)+0.5) + eulerGamma) // the harmonic number
+}
+
 func (d delay) draw(r *rand.Rand) unit.Time {
 	if !d.exponential {
 		return d.mean

@@ -37,19 +37,27 @@ func (e *Env) declareTables() {
 	e.Size(&e.tables.Unit, "size-unit", "(1460 in the ns-2 dialect, else 1)", "the bytes in one unit of a CDF file's sizes")
 }
 
-// ParseSizes parses the parameters sizes, sampling and size-unit alone.
-func ParseSizes(values map[string]param.Value) (d *sizes.Distribution, err error) {
+// ParseSizes parses a distribution, given values for sampling and size-unit.
+func ParseSizes(text string, values map[string]param.Value) (*sizes.Distribution, error) {
 	e := &Env{Set: new(param.Set)}
-	e.declareSizes(&d, "", "", "sizes")
 	e.declareTables()
 	if err := e.Parse(values); err != nil {
 		return nil, err
 	}
-	return d, e.CheckTables()
+	d, err := sizes.Parse(text, "", e.tables)
+	if err != nil {
+		return nil, fmt.Errorf("the distribution is %.200q, but %w", text, err)
+	}
+	e.Distributions = append(e.Distributions, d)
+	return d, e.CheckUnused()
 }
 
-// CheckTables refuses options for tables and files if no distribution is one.
-func (e *Env) CheckTables() error {
+// CheckUnused refuses options for tables and files if no distribution is one,
+// and warns of a rate that Prepare did not use.
+func (e *Env) CheckUnused() error {
+	if e.Given("rate") && !e.usesRate {
+		e.Warnings = append(e.Warnings, e.Errorf("{rate} has no effect without a load or a duration: the fabric's rate is vef-replay's link.rate").Error())
+	}
 	some := func(has func(*sizes.Distribution) bool) bool { return slices.ContainsFunc(e.Distributions, has) }
 	return cmp.Or(
 		e.Only(some(func(d *sizes.Distribution) bool { return d.About != "" }), "to a built-in table of sizes or a CDF file", "sampling"),
@@ -72,8 +80,11 @@ func (e *Env) offer(load float64, senders int, d *sizes.Distribution, messages i
 	if d.Mean == 0 {
 		return plan, 0, errors.New("empty messages cannot make a load: give them a size")
 	}
-	e.Duration = cmp.Or(e.Duration, defaultDuration)
-	gap = e.transfer(d.Mean*float64(messages)) / (load * float64(senders))
+	if e.NoDuration != nil {
+		return plan, 0, e.NoDuration
+	}
+	e.Duration, e.usesRate = cmp.Or(e.Duration, defaultDuration), true
+	gap = e.transfer(d.SampleMean()*float64(messages)) / (load * float64(senders))
 	return Plan{Records: float64(e.Duration) / gap * float64(messages), Sizes: d, Open: true, Load: load, Senders: senders}, gap, nil
 }
 
@@ -94,7 +105,12 @@ func (e *Env) repeats(count *int, name string, round float64, perRound int) (pac
 	switch {
 	case e.Given(name) && e.Given("duration"):
 		return 0, e.Errorf("{" + name + "} and {duration} both say how long it runs: give one")
+	case !e.Given(name) && e.NoDuration != nil:
+		return 0, e.NoDuration
 	case !e.Given(name) && e.Duration > 0:
+		if e.usesRate = true; round > 1.5*float64(e.Duration) {
+			e.Warnings = append(e.Warnings, fmt.Sprintf("even one round takes about %s, so it outlasts its duration of %v", pace.Rounded(), e.Duration))
+		}
 		// The records' limit refuses what this cuts off.
 		*count = int(min(max(math.Round(float64(e.Duration)/float64(pace)), 1)*float64(perRound), 1<<40))
 	}

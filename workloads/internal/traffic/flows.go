@@ -60,6 +60,8 @@ func (g *flows) checkLocality() error {
 	switch {
 	case e.Hosts%g.podSize != 0 || g.podSize%g.rackSize != 0:
 		return e.Errorf("%d hosts do not fill whole racks and pods: {rack-size} must divide {pod-size}, and both must divide {hosts}", e.Hosts)
+	case !inBlocks(e.HostList, g.rackSize) || !inBlocks(e.HostList, g.podSize):
+		return e.Errorf("{hosts} does not list whole racks and pods, which start at multiples of their size: list each one's hosts together")
 	case rest < -rounding:
 		return e.Errorf("{rack-share} and {pod-share} add up to %.4g: make that at most 1", 1-rest)
 	case g.rackShare > 0 && g.rackSize == 1:
@@ -74,6 +76,16 @@ func (g *flows) checkLocality() error {
 		g.rackShare = 1
 	}
 	return nil
+}
+
+// inBlocks reports whether each run of size hosts is one aligned block of the fabric's.
+func inBlocks(hosts []int, size int) bool {
+	for i, host := range hosts {
+		if host/size != hosts[i-i%size]/size {
+			return false
+		}
+	}
+	return true
 }
 
 func (g *flows) Run(s *script.Script) {

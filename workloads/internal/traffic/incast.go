@@ -58,7 +58,7 @@ func (g *incast) Prepare() (plan Plan, err error) {
 		plan.About = fmt.Sprintf("open loop, %d:1 bursts, %s arrivals", g.fanIn, g.arrivals.process)
 		return plan, err
 	}
-	round := e.transfer(float64(g.fanIn)*max(g.reply.Mean, g.request.Mean)) + float64(2*e.latency+g.service.mean+g.think.mean)
+	round := e.transfer(float64(g.fanIn)*max(g.reply.Mean, g.request.Mean)) + g.service.longest(g.fanIn) + float64(2*e.latency+g.think.mean)
 	g.pace, err = e.repeats(&g.queries, "queries", round, 1)
 	return Plan{
 		About: fmt.Sprintf("closed loop, %s with %s each, to %s", counted(g.aggregators, "aggregator", "aggregators"),

@@ -129,7 +129,9 @@ func (g *pattern) checkShape() error {
 		return e.Errorf("bit-reversal needs a power of two for {hosts}, which %d is not", hosts)
 	case g.name == "next-group" && (g.groupSize == 0 || g.groupSize == hosts || hosts%g.groupSize != 0):
 		return e.Errorf("next-group needs a {group-size} that divides the %d hosts into two or more groups", hosts)
-	case g.name == "hot-spot" && (g.hot.spots >= hosts || g.hotSenders() < g.hot.spots):
+	case g.name == "hot-spot" && 2*g.hot.spots > hosts:
+		return e.Errorf("{hot-spots} is %d, which leaves too few of the %d hosts to send to them: lower it", g.hot.spots, hosts)
+	case g.name == "hot-spot" && g.hotSenders() < g.hot.spots:
 		return e.Errorf("a {hot-share} of %v of %d hosts leaves some of %d hot spots without a sender: raise it, or lower {hot-spots}",
 			g.hot.share, hosts, g.hot.spots)
 	}

@@ -61,7 +61,8 @@ func (g *shuffle) Prepare() (plan Plan, err error) {
 		return plan, err
 	}
 	perLink := max(float64(max(g.mappers, g.reducers)), float64(g.drivers)*float64(flows)/float64(e.Hosts))
-	g.pace, err = e.repeats(&g.coflows, "coflows", e.transfer(perLink*g.sizes.Mean)+float64(3*e.latency+g.mapTime.mean+g.reduceTime.mean), 1)
+	round := e.transfer(perLink*g.sizes.Mean) + float64(3*e.latency) + g.mapTime.longest(g.mappers) + g.reduceTime.longest(g.reducers)
+	g.pace, err = e.repeats(&g.coflows, "coflows", round, 1)
 	return Plan{
 		About: fmt.Sprintf("closed loop, %s with %s each, of %s",
 			counted(g.drivers, "driver", "drivers"), counted(g.coflows, "coflow", "coflows"), shape),
@@ -98,7 +99,7 @@ func (g *shuffle) Run(s *script.Script) {
 	}
 	c := coflow{
 		shuffle: g, script: s, hosts: newDeck(s.Random("hosts"), g.env.Hosts), sizeStream: s.Random("sizes"), times: s.Random("times"),
-		workers: make([]script.Strand, g.env.Hosts), inbound: make([][]int64, g.reducers),
+		workers: make([]script.Strand, g.env.Hosts), sent: make([]sentFlows, g.mappers),
 	}
 	drivers := make([]script.Strand, g.drivers)
 	for round := range g.coflows {
@@ -118,7 +119,14 @@ type coflow struct {
 	hosts             deck
 	sizeStream, times *rand.Rand
 	workers           []script.Strand // by host
-	inbound           [][]int64       // the flows to each reducer
+	sent              []sentFlows     // by mapper
+}
+
+// sentFlows finds a mapper's flows again, without a list that would grow with the
+// square of the hosts: it takes the reducers in turn, and its ids are consecutive.
+type sentFlows struct {
+	first   int64 // id
+	ownTurn int   // which it skips; the number of reducers if it is none of them
 }
 
 // run has a driver start the mappers and wait for the reducers, by empty messages
@@ -147,9 +155,12 @@ func (c *coflow) run(driver *script.Strand, at unit.Time) bool {
 			return false
 		}
 		worker(host).Compute(c.mapTime.draw(c.times))
-		for k := range reducers {
-			if to := (i + k) % len(reducers); reducers[to] != host {
-				c.inbound[to] = append(c.inbound[to], s.Send(worker(host), worker(reducers[to]).Place, c.sizes.Sample(c.sizeStream)))
+		c.sent[i] = sentFlows{s.NextID(), len(reducers)}
+		for turn := range reducers {
+			if to := reducers[(i+turn)%len(reducers)]; to == host {
+				c.sent[i].ownTurn = turn
+			} else {
+				s.Send(worker(host), script.Place{Host: to, Chain: driver.Chain}, c.sizes.Sample(c.sizeStream))
 			}
 		}
 	}
@@ -157,10 +168,16 @@ func (c *coflow) run(driver *script.Strand, at unit.Time) bool {
 	var done []int64
 	for i, host := range reducers {
 		w := worker(host)
-		for _, id := range c.inbound[i] {
-			s.Await(w, id)
+		if s.Failed() {
+			return false
 		}
-		c.inbound[i] = c.inbound[i][:0]
+		for mapper, flows := range c.sent {
+			if turn := (i + len(reducers) - mapper%len(reducers)) % len(reducers); turn < flows.ownTurn {
+				s.Await(w, flows.first+int64(turn))
+			} else if turn > flows.ownTurn {
+				s.Await(w, flows.first+int64(turn-1))
+			}
+		}
 		if w.Compute(c.reduceTime.draw(c.times)); w != driver {
 			done = append(done, s.Send(w, driver.Place, 0))
 		}

@@ -37,9 +37,12 @@ func (g *storage) Declare(e *Env) {
 
 func (g *storage) Prepare() (Plan, error) {
 	w, n := g.writeShare, float64(g.replicas)
-	m := mean{messages: 2 + w*2*(n-1), hops: 2 + w*2*min(n-1, 1), bytes: g.block.Mean * max(w, 1-w), served: g.block.Mean * max(w*n, 1-w+w*(n-1))}
+	m := mean{
+		messages: 2 + w*2*(n-1), hops: 2 + w*2*min(n-1, 1), service: (1-w)*g.service.longest(1) + w*g.service.longest(g.replicas),
+		bytes: g.block.Mean * max(w, 1-w), served: g.block.Mean * max(w*n, 1-w+w*(n-1)),
+	}
 	if g.replication == "chain" {
-		m.messages, m.hops = 2+w*(n-1), 2+w*(n-1)
+		m.messages, m.hops, m.service = 2+w*(n-1), 2+w*(n-1), (1+w*(n-1))*g.service.longest(1)
 	}
 	plan, err := g.prepare(m)
 	if others := min(g.serving.len(), g.env.Hosts-1); err == nil && w > 0 && g.replicas > others {

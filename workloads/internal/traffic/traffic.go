@@ -54,9 +54,15 @@ type Plan struct {
 type Env struct {
 	*param.Set
 	Hosts    int
+	HostList []int // their numbers in the trace
 	Rate     unit.Rate
 	Duration unit.Time // 0 if none is given
-	latency  unit.Time
+	// NoDuration, if set, is the error for a generator that needs its duration.
+	NoDuration error
+	latency    unit.Time
+
+	usesRate bool
+	Warnings []string
 
 	tables        sizes.Options
 	Distributions []*sizes.Distribution // all that were parsed
