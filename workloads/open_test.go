@@ -65,7 +65,7 @@ func TestLongRunHasItsLoadAndSizes(t *testing.T) {
 		{"4KiB", 0.002, func(x float64) float64 { return math.Floor(min(x/4096, 1)) }},
 		{"uniform:10,13", 1e-5, func(x float64) float64 { return (x - 9.5) / 4 }},
 		{"lognormal:10kB,1.2", 0.02, func(x float64) float64 { return normal((math.Log(x/1e4) + 0.72) / 1.2) }},
-		{"pareto:30kB,3", 0.02, func(x float64) float64 { return max(1-math.Pow(2e4/x, 3), 0) }},
+		{"pareto:30kB,3", 0.02, func(x float64) float64 { return max(1-8e12/(x*x*x), 0) }},
 		// Between 1,000 and 100,000 at shape 1, the mean is ln(100)/(1/1000 - 1/100000).
 		{"pareto:4652,1,100kB", 0.01, func(x float64) float64 { return max((1-1e3/x)/0.99, 0) }},
 	} {
@@ -125,7 +125,7 @@ func TestArrivals(t *testing.T) {
 	}
 	n := float64(len(onOff))
 	near(t, "the mean on-off gap", sum/n, 1e5, 4e3)
-	near(t, "its variation", squares/n/(sum/n*sum/n)-1, 1+2*(4.0/100)*(1.0/200)/math.Pow(1.0/200+1.0/600, 2), 0.4)
+	near(t, "its variation", squares/n/(sum/n*sum/n)-1, 1+2*(4.0/100)*(1.0/200)*150*150, 0.4)
 }
 
 // With many hosts, a run as short as one gap shows whether the process is steady from its start.

@@ -169,7 +169,7 @@ func (r *Report) String() string {
 		if s := c.Sizes; s != nil {
 			line("  sizes", s.brief())
 		}
-		line("  traffic", c.Traffic.totals()+plural(c.Groups, "; %s group"))
+		line("  traffic", c.totals()+plural(c.Groups, "; %s group"))
 		if c.AskedLoad != nil {
 			line("  load", fmt.Sprintf("%s; host %d receives the most, %s", c.loads(), *c.BusiestHost, percent(*c.BusiestLoad)))
 		}

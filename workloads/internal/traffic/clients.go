@@ -44,7 +44,7 @@ type mean struct {
 
 func (c *clients) prepare(m mean) (plan Plan, err error) {
 	e := c.env
-	if err := e.needHosts(2); err != nil {
+	if err := e.needTwoHosts(); err != nil {
 		return plan, err
 	}
 	if c.servers >= e.Hosts {

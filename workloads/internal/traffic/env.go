@@ -117,9 +117,9 @@ func (e *Env) repeats(count *int, name string, round float64, perRound int) (pac
 	return pace, e.Only(!e.Given(name) && e.Duration > 0, "with {duration}", "latency")
 }
 
-func (e *Env) needHosts(least int) error {
-	if e.Hosts < least {
-		return e.Errorf("{hosts} is %d, but must be at least %d", e.Hosts, least)
+func (e *Env) needTwoHosts() error {
+	if e.Hosts < 2 {
+		return e.Errorf("{hosts} is %d, but must be at least 2", e.Hosts)
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func (g *flows) Declare(e *Env) {
 
 func (g *flows) Prepare() (plan Plan, err error) {
 	e := g.env
-	if err := cmp.Or(e.needHosts(2), g.arrivals.check(e, true), g.checkLocality()); err != nil {
+	if err := cmp.Or(e.needTwoHosts(), g.arrivals.check(e, true), g.checkLocality()); err != nil {
 		return plan, err
 	}
 	plan, g.gap, err = e.offer(g.load, e.Hosts, g.sizes, 1)

@@ -43,7 +43,7 @@ func (g *incast) Declare(e *Env) {
 func (g *incast) Prepare() (plan Plan, err error) {
 	e := g.env
 	g.fanIn = cmp.Or(g.fanIn, e.Hosts-1)
-	if err := cmp.Or(e.needHosts(2), g.arrivals.check(e, g.load > 0),
+	if err := cmp.Or(e.needTwoHosts(), g.arrivals.check(e, g.load > 0),
 		e.Only(g.load == 0, "without {load}", "queries", "aggregators", "request-size", "service-time", "think-time", "latency"),
 	); err != nil {
 		return plan, err

@@ -86,7 +86,7 @@ func (g *pattern) Prepare() (plan Plan, err error) {
 	if stepping {
 		return g.halo.prepare(g.sizes)
 	}
-	if err := cmp.Or(e.needHosts(2), g.checkShape()); err != nil {
+	if err := cmp.Or(e.needTwoHosts(), g.checkShape()); err != nil {
 		return plan, err
 	}
 	fixed := g.fixedRule()

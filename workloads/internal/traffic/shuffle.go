@@ -45,7 +45,7 @@ func (g *shuffle) Declare(e *Env) {
 func (g *shuffle) Prepare() (plan Plan, err error) {
 	e := g.env
 	g.mappers, g.reducers = cmp.Or(g.mappers, e.Hosts/2), cmp.Or(g.reducers, e.Hosts/2)
-	if err := cmp.Or(e.needHosts(2), g.arrivals.check(e, g.load > 0),
+	if err := cmp.Or(e.needTwoHosts(), g.arrivals.check(e, g.load > 0),
 		e.Only(g.load == 0, "without {load}", "coflows", "drivers", "map-time", "reduce-time", "latency"),
 	); err != nil {
 		return plan, err
