@@ -9,9 +9,9 @@ import (
 type digest struct {
 	manifest *manifest
 
-	duration, slowdown             histogram.Histogram
-	measured                       int64
-	ideal, sourceWait, networkWait float64 // picoseconds, which may add up past 2^63
+	duration, slowdown                       histogram.Histogram
+	measured                                 int64
+	ideal, sourceWait, networkWait, recovery float64 // picoseconds, which may add up past 2^63
 
 	busiest, mostStalled port
 }
@@ -29,6 +29,7 @@ func (d *digest) addMessage(m *message) {
 	d.ideal += float64(m.Ideal)
 	d.sourceWait += float64(m.SourceWait)
 	d.networkWait += float64(m.NetworkWait)
+	d.recovery += float64(m.Recovery)
 }
 
 func (d *digest) addPort(p *port) {
@@ -43,13 +44,13 @@ func (d *digest) addPort(p *port) {
 func (d *digest) report() *Report {
 	m := d.manifest
 	r := &Report{
-		Summary: m.Summary, Deadlock: m.Deadlock, fabric: m.Fabric, warmup: m.Warmup, Jobs: m.Jobs,
+		Summary: m.Summary, Deadlock: m.Deadlock, Undelivered: m.Undelivered, fabric: m.Fabric, warmup: m.Warmup, Jobs: m.Jobs,
 		BusiestPort: d.portReport(&d.busiest, d.busiest.Busy), MostStalledPort: d.portReport(&d.mostStalled, d.mostStalled.Stalled),
 	}
-	if total := d.ideal + d.sourceWait + d.networkWait; d.measured > 0 {
+	if total := d.ideal + d.sourceWait + d.networkWait + d.recovery; d.measured > 0 {
 		r.Delay = &DelayReport{
 			Duration: describe(&d.duration), Slowdown: describe(&d.slowdown), IdealShare: share(d.ideal, total),
-			SourceWaitShare: share(d.sourceWait, total), NetworkWaitShare: share(d.networkWait, total),
+			SourceWaitShare: share(d.sourceWait, total), NetworkWaitShare: share(d.networkWait, total), RecoveryShare: share(d.recovery, total),
 		}
 	}
 	return r

@@ -128,11 +128,12 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*Report, error) {
 	collectives := create(rec, &collectivesTable)
 	ports := tee(d.addPort, create(rec, &portsTable))
 	series := create(rec, &seriesTable)
+	events := asEvents(create(rec, &eventsTable))
 	if rec.err != nil {
 		return nil, rec.err
 	}
 	result, err := rec.replay.Run(ctx, replay.Options{
-		Threads: opts.Threads, Progress: opts.Progress, Messages: messages, Collectives: collectives, Series: series,
+		Threads: opts.Threads, Progress: opts.Progress, Messages: messages, Collectives: collectives, Series: series, Isolations: events,
 	})
 	if err != nil {
 		return nil, err
@@ -140,6 +141,9 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*Report, error) {
 	rec.manifest.Summary, rec.manifest.Status = result.Summary, result.Summary.Status
 	if result.Deadlock != nil {
 		rec.manifest.Deadlock = result.Deadlock.Error()
+	}
+	if result.Undelivered != nil {
+		rec.manifest.Undelivered = result.Undelivered.Error()
 	}
 	if err := tasks(result.Tasks); err != nil {
 		return nil, err

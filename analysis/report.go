@@ -22,6 +22,8 @@ type Report struct {
 	MostStalledPort *PortReport  `json:"most_stalled_port"`
 	// Deadlock names the blocked tasks, if that is the status.
 	Deadlock string `json:"deadlock,omitempty"`
+	// Undelivered names the messages that were given up, likewise.
+	Undelivered string `json:"undelivered,omitempty"`
 
 	fabric fabric
 	warmup unit.Time
@@ -46,6 +48,7 @@ type DelayReport struct {
 	IdealShare       float64 `json:"ideal_share"`
 	SourceWaitShare  float64 `json:"source_wait_share"`
 	NetworkWaitShare float64 `json:"network_wait_share"`
+	RecoveryShare    float64 `json:"recovery_share"`
 }
 
 // A Distribution describes many values. Its percentiles may be up to 0.1% high.
@@ -94,16 +97,36 @@ func (r *Report) String() string {
 	if d := r.Delay; d != nil {
 		line("message time", "%s", d.Duration.format(func(ps float64) string { return unit.Time(ps).Rounded() }))
 		line("slowdown", "%s", d.Slowdown.format(func(x float64) string { return strconv.FormatFloat(x, 'f', 2, 64) }))
-		line("time went to", "%s bare transfer, %s waiting at the source, %s waiting in the network",
-			percent(d.IdealShare), percent(d.SourceWaitShare), percent(d.NetworkWaitShare))
+		recovery := ""
+		if d.RecoveryShare > 0 {
+			recovery = ", " + percent(d.RecoveryShare) + " recovering from loss"
+		}
+		line("time went to", "%s bare transfer, %s waiting at the source, %s waiting in the network%s",
+			percent(d.IdealShare), percent(d.SourceWaitShare), percent(d.NetworkWaitShare), recovery)
+	}
+	if incidents := r.incidents(); len(incidents) > 0 {
+		line("congestion", "%s", strings.Join(incidents, ", "))
 	}
 	if p := r.BusiestPort; p != nil {
 		line("busiest port", "%d (%s to %s), sending %s of the time", p.Port, p.From, p.To, percent(p.Share))
 	}
 	if p := r.MostStalledPort; p != nil {
-		line("most stalled", "%d (%s to %s), out of credits %s of the time", p.Port, p.From, p.To, percent(p.Share))
+		line("most stalled", "%d (%s to %s), held back by the next switch %s of the time", p.Port, p.From, p.To, percent(p.Share))
 	}
 	return text.String()
+}
+
+// incidents lists the counts of the mechanisms that had anything to do.
+func (r *Report) incidents() (list []string) {
+	for _, c := range []struct {
+		n    int64
+		noun string
+	}{{r.Pauses, "pause"}, {r.Marks, "mark"}, {r.Isolations, "isolation"}, {r.Drops, "drop"}, {r.Retransmits, "retransmit"}, {r.Timeouts, "timeout"}} {
+		if c.n > 0 {
+			list = append(list, count(c.n, c.noun, c.noun+"s"))
+		}
+	}
+	return list
 }
 
 func (d Distribution) format(value func(float64) string) string {

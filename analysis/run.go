@@ -34,6 +34,7 @@ type manifest struct {
 	Tables        []string       `json:"tables"`
 	Warnings      []string       `json:"warnings"`
 	Deadlock      string         `json:"deadlock,omitempty"`
+	Undelivered   string         `json:"undelivered,omitempty"`
 	Jobs          []JobReport    `json:"jobs"`
 	Summary       replay.Summary `json:"summary"`
 }

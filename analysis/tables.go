@@ -11,8 +11,7 @@ import (
 )
 
 // The tables of a run folder. docs/results.md describes every column, and a
-// test keeps the two in step. A fabric with credits never drops, marks, pauses
-// or isolates, so those columns are constant.
+// test keeps the two in step.
 
 type (
 	message    = replay.Message
@@ -41,12 +40,12 @@ var messagesTable = table.Table[message]{Name: "messages", Columns: []table.Colu
 	table.Int("ideal_ps", func(m *message) *unit.Time { return &m.Ideal }),
 	table.NullableInt("source_wait_ps", func(m *message) *unit.Time { return &m.SourceWait }),
 	table.NullableInt("network_wait_ps", func(m *message) *unit.Time { return &m.NetworkWait }),
-	table.Zero[message]("recovery_ps"),
+	table.Int("recovery_ps", func(m *message) *unit.Time { return &m.Recovery }),
 	table.NullableInt("worst_port", func(m *message) *int { return &m.WorstPort }),
 	table.NullableInt("released_by", func(m *message) *int64 { return &m.ReleasedBy }),
-	table.Zero[message]("drops"),
-	table.Zero[message]("retransmits"),
-	table.False[message]("isolated"),
+	table.Int("drops", func(m *message) *int64 { return &m.Drops }),
+	table.Int("retransmits", func(m *message) *int64 { return &m.Retransmits }),
+	table.Bool("isolated", func(m *message) *bool { return &m.Isolated }),
 }}
 
 var tasksTable = table.Table[task]{Name: "tasks", Columns: []table.Column[task]{
@@ -85,30 +84,75 @@ var portsTable = table.Table[port]{Name: "ports", Columns: append([]table.Column
 	table.NullableInt("to_host", func(p *port) *int { return &p.to.host }),
 	table.Int("rate_bps", func(p *port) *unit.Rate { return &p.rate }),
 	table.NullableInt("stalled_by", func(p *port) *int { return &p.stalledBy }),
-}, counterColumns(func(p *port) *netmodel.Counters { return &p.Counters })...)}
+}, counterColumns(func(p *port) *netmodel.Counters { return &p.Counters }, func(p *port) *netmodel.Incidents { return &p.Incidents })...)}
 
 var seriesTable = table.Table[sample]{Name: "series", Columns: append([]table.Column[sample]{
 	table.Int("port", func(s *sample) *int { return &s.Port }),
 	table.Int("start_ps", func(s *sample) *unit.Time { return &s.Start }),
 	table.Int("duration_ps", func(s *sample) *unit.Time { return &s.Duration }),
-}, counterColumns(func(s *sample) *netmodel.Counters { return &s.Counters })...)}
+}, counterColumns(func(s *sample) *netmodel.Counters { return &s.Counters }, func(s *sample) *netmodel.Incidents { return &s.Incidents })...)}
 
-func counterColumns[Row any](of func(*Row) *netmodel.Counters) []table.Column[Row] {
+func counterColumns[Row any](of func(*Row) *netmodel.Counters, incidents func(*Row) *netmodel.Incidents) []table.Column[Row] {
+	drops := func(name string, cause netmodel.DropCause) table.Column[Row] {
+		return table.Int(name, func(r *Row) *int64 { return &incidents(r).Drops[cause] })
+	}
 	return []table.Column[Row]{
 		table.Int("bytes", func(r *Row) *unit.Size { return &of(r).Bytes }),
 		table.Int("packets", func(r *Row) *int64 { return &of(r).Packets }),
 		table.Int("busy_ps", func(r *Row) *unit.Time { return &of(r).Busy }),
 		table.Int("stalled_ps", func(r *Row) *unit.Time { return &of(r).Stalled }),
 		table.Int("peak_queue_bytes", func(r *Row) *unit.Size { return &of(r).PeakQueue }),
-		table.Zero[Row]("pauses"),
-		table.Zero[Row]("marks"),
-		table.Zero[Row]("drops"),
+		table.Int("pauses", func(r *Row) *int64 { return &incidents(r).Pauses }),
+		table.Int("marks", func(r *Row) *int64 { return &incidents(r).Marks }),
+		table.Derived("drops", func(r *Row) int64 { return incidents(r).AllDrops() }),
+		table.Int("congesting_pauses", func(r *Row) *int64 { return &incidents(r).CongestingPauses }),
+		drops("drops_full", netmodel.DropFull),
+		drops("drops_early", netmodel.DropEarly),
+		drops("drops_evicted", netmodel.DropEvicted),
+		drops("drops_trimmed", netmodel.DropTrimmed),
+		drops("drops_error", netmodel.DropError),
+	}
+}
+
+var eventsTable = table.Table[event]{Name: "events", Columns: []table.Column[event]{
+	table.Int("time_ps", func(e *event) *unit.Time { return &e.Time }),
+	table.String("kind", func(e *event) *string { return &e.kind }),
+	table.Int("port", func(e *event) *int { return &e.Port }),
+	table.NullableInt("input", func(e *event) *int { return &e.Input }),
+	table.Bool("root", func(e *event) *bool { return &e.Root }),
+	table.Int("job", func(e *event) *int { return &e.Job }),
+	table.Int("id", func(e *event) *int64 { return &e.ID }),
+	table.Int("src_host", func(e *event) *int { return &e.SrcHost }),
+	table.Int("dst_host", func(e *event) *int { return &e.DstHost }),
+}}
+
+// An event is a row of the events table.
+type event struct {
+	netmodel.Isolation
+	kind string
+}
+
+// asEvents makes a writer of events, which may be nil, into one of isolations.
+func asEvents(write func([]event) error) func([]netmodel.Isolation) error {
+	if write == nil {
+		return nil
+	}
+	var rows []event
+	return func(batch []netmodel.Isolation) error {
+		rows = rows[:0]
+		for _, i := range batch {
+			rows = append(rows, event{i, "isolate"})
+			if i.Release {
+				rows[len(rows)-1].kind = "release"
+			}
+		}
+		return write(rows)
 	}
 }
 
 // tableFiles lists every file that a table may have.
 func tableFiles() []string {
-	return []string{messagesTable.File(), tasksTable.File(), collectivesTable.File(), portsTable.File(), seriesTable.File()}
+	return []string{messagesTable.File(), tasksTable.File(), collectivesTable.File(), portsTable.File(), seriesTable.File(), eventsTable.File()}
 }
 
 // A port is a row of the ports table.
@@ -118,6 +162,7 @@ type port struct {
 	rate      unit.Rate
 	stalledBy int
 	netmodel.Counters
+	netmodel.Incidents
 }
 
 type linkEnd struct {
@@ -132,5 +177,5 @@ func portRow(p *netmodel.Port, tree *topology.Tree, rate unit.Rate) port {
 		}
 		return linkEnd{"switch" + strconv.Itoa(node-tree.Hosts()), port, tree.Level(node), -1}
 	}
-	return port{p.ID, end(p.FromNode, p.FromPort), end(p.ToNode, p.ToPort), rate, p.StalledBy, p.Counters}
+	return port{p.ID, end(p.FromNode, p.FromPort), end(p.ToNode, p.ToPort), rate, p.StalledBy, p.Counters, p.Incidents}
 }

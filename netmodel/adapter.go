@@ -18,14 +18,19 @@ func (m *message) pair() pairKey { return pairKey{m.Job, m.SrcTask, m.DstTask, m
 // admit gives a message to the adapter.
 func (h *Host) admit(m *message) {
 	s := h.node.shard
+	hash, pair := mix(mix(uint64(s.net.config.Seed))+uint64(m.Job)), s.net.config.Transport.Flow == "pair"
+	if m.flowHash = uint32(mix(hash + uint64(m.ID))); pair {
+		m.flowHash = uint32(mix(mix(mix(hash+uint64(m.SrcTask))+uint64(m.DstTask)) + uint64(m.Class)))
+	}
+	if h.transport != nil {
+		h.transport.admit(m)
+		return
+	}
 	s.await(&h.node.ports[0], m.Bytes)
-	hash := mix(mix(uint64(s.net.config.Seed)) + uint64(m.Job))
-	if s.net.config.Transport.Flow != "pair" {
-		m.flowHash = uint32(mix(hash + uint64(m.ID)))
+	if !pair {
 		h.activate(m)
 		return
 	}
-	m.flowHash = uint32(mix(mix(mix(hash+uint64(m.SrcTask))+uint64(m.DstTask)) + uint64(m.Class)))
 	if h.pairs == nil {
 		h.pairs = map[pairKey]*message{}
 	}
@@ -38,10 +43,7 @@ func (h *Host) admit(m *message) {
 }
 
 func (h *Host) activate(m *message) {
-	s, lane := h.node.shard, 0
-	if s.net.lane != nil {
-		lane = s.net.lane(m.DstHost, s.lanes)
-	}
+	lane := h.node.shard.ordinaryLane(m.DstHost)
 	h.flows[lane].push(m)
 	h.node.ports[0].waiting |= 1 << lane
 }
@@ -49,6 +51,10 @@ func (h *Host) activate(m *message) {
 // serve starts a packet if the link is idle: round robin among the lanes that
 // have credits, and within a lane among the flows.
 func (h *Host) serve(now unit.Time) {
+	if h.transport != nil {
+		h.transport.serve(now)
+		return
+	}
 	u := h.node
 	o, links := &u.ports[0], &u.shard.links
 	if !u.mayStart(o, now) {
@@ -85,7 +91,7 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	s.packets[id] = packet{
 		message: m, dst: int32(m.DstHost), wire: int32(s.links.wire(payload)), flowHash: m.flowHash, lane: uint8(lane),
 	}
-	s.transmit(o, &u.lanes[lane], id, now)
+	s.transmit(u, o, &u.lanes[lane], id, now)
 	if m.unsent == 0 {
 		m.lateBy = now - m.Issue - s.net.config.Host.Latency - s.links.fullTime.Times(s.links.packets(m.Bytes)-1)
 		h.retire(lane)

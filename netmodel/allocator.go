@@ -107,7 +107,7 @@ func (s *shard) choose(u *node, out int, now unit.Time) int32 {
 	}
 	starved := true // of credits, in every lane so far
 	for untried != 0 {
-		l := untried.from(o.nextLane)
+		l := s.plan.next(untried, o.nextLane)
 		untried = untried.without(l)
 		requesters := u.requesters(out*s.lanes + l)
 		requester := nextInSet(requesters, u.lanes[out*s.lanes+l].nextRequester)

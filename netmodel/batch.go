@@ -110,9 +110,13 @@ func (s *shard) prefetch(u *node, batch []event) {
 	queued := room[:len(u.ports)]
 	for i := range queued {
 		o := &u.ports[i]
-		queued[i] = u.queues[o.source].head
+		if u.outputs != nil {
+			queued[i] = u.outputs[i*s.lanes].head
+		} else {
+			queued[i] = u.queues[o.source].head
+		}
 		sum += int32(o.counters.PeakQueue)
-		if peer := o.peer; peer.shard == s {
+		if peer := o.peer; peer.shard == s && s.flowControl == credits {
 			sum += peer.lanes[int(o.peerPort)*s.lanes].requests
 		}
 	}

@@ -23,14 +23,17 @@ func (s *slab[T]) take(n int) []T {
 
 func (n *Network) buildNodes() error {
 	hosts, switches := n.tree.Hosts(), n.tree.Switches()
-	voq := n.config.Switch.Architecture == "voq"
+	c := &n.config
 	ports, queues, words := hosts, 0, 0
 	for id := hosts; id < hosts+switches; id++ {
-		size := sizeSwitch(n.tree.Ports(id), n.lanes, voq)
+		size := sizeSwitch(n.tree.Ports(id), n.lanes, c.Switch.Architecture)
 		ports, queues, words = ports+size.ports, queues+size.queues, words+size.requestWords
 	}
-	bytes := ports*int(unsafe.Sizeof(port{})+unsafe.Sizeof(Port{})+uintptr(n.lanes)*unsafe.Sizeof(lane{})) +
-		queues*int(unsafe.Sizeof(queue{})) + words*8
+	perPort := unsafe.Sizeof(port{}) + unsafe.Sizeof(Port{}) + uintptr(n.lanes)*unsafe.Sizeof(lane{})
+	if !n.plain {
+		perPort += unsafe.Sizeof(portExtra{}) + uintptr(n.lanes)*(unsafe.Sizeof(outputQueue{})+unsafe.Sizeof(ingress{}))
+	}
+	bytes := ports*int(perPort) + queues*int(unsafe.Sizeof(queue{})) + words*8
 	if bytes > maxStateBytes {
 		return fmt.Errorf("this fabric needs %s of memory, over the limit of %v: use fewer or smaller switches, "+
 			"a lower queues.count, or switch.architecture=input-queued", unit.Size(bytes).Rounded(), unit.Size(maxStateBytes))
@@ -47,12 +50,12 @@ func (n *Network) buildNodes() error {
 	)
 	for id := range n.nodes {
 		u := &n.nodes[id]
-		u.id, u.next = int32(id), never
+		u.id, u.next, u.random = int32(id), never, newStream(c.Seed, id)
 		firstPort := ports - len(portSlab)
 		u.ports = portSlab.take(n.tree.Ports(id))
 		u.lanes = laneSlab.take(len(u.ports) * n.lanes)
 		for i := range u.lanes {
-			u.lanes[i].credits = n.config.Switch.Buffer / unit.Size(n.lanes)
+			u.lanes[i].credits = n.plan.credits(c, i%n.lanes)
 		}
 		for i := range u.ports {
 			peer, peerPort := n.tree.Peer(id, i)
@@ -63,7 +66,7 @@ func (n *Network) buildNodes() error {
 			*u.host = Host{node: u, flows: flowSlab.take(n.lanes)}
 			continue
 		}
-		size := sizeSwitch(len(u.ports), n.lanes, voq)
+		size := sizeSwitch(len(u.ports), n.lanes, c.Switch.Architecture)
 		u.crossbar = crossbar{
 			router: n.tree.Router(id), queues: queueSlab.take(size.queues), requests: wordSlab.take(size.requestWords),
 			setWords: int32(size.setWords), stride: int32(size.stride),
@@ -72,5 +75,33 @@ func (n *Network) buildNodes() error {
 			u.allocator = newAllocator(size, speedup, n.links.fullTime)
 		}
 	}
+	if !n.plain {
+		n.equipNodes()
+	}
 	return nil
+}
+
+// equipNodes adds the state of the mechanisms beyond a plain fabric.
+func (n *Network) equipNodes() {
+	c, extras := &n.config, make([]portExtra, len(n.ports))
+	for i := range extras {
+		extras[i].eager, n.ports[i].extra = c.IBCC.Mode == "fixed", &extras[i]
+	}
+	for id := range n.nodes {
+		u := &n.nodes[id]
+		if h := u.host; h != nil {
+			if n.transport != nil {
+				h.transport = &transport{Host: h, rules: n.transport, turns: make([]flowTurns, n.lanes)}
+			}
+			continue
+		}
+		if n.flowControl != credits {
+			u.buffer = newBuffer(c, len(u.ports), n.lanes)
+		}
+		if c.Switch.Architecture == "output-queued" {
+			u.outputs = make([]outputQueue, len(u.lanes))
+		} else if n.plan.congesting > 0 {
+			u.lines = &lines{make([]inputLines, len(u.ports)), make([]outputLines, len(u.ports))}
+		}
+	}
 }

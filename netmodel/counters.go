@@ -12,7 +12,7 @@ type Counters struct {
 	Bytes   unit.Size // on the wire, of the packets that started
 	Packets int64
 	Busy    unit.Time // sending
-	Stalled unit.Time // idle with packets waiting, none of which had credits
+	Stalled unit.Time // idle with packets waiting, none of which had credits or was free of a pause
 	// PeakQueue is the most bytes that waited for the port in its node. A packet
 	// counts from when it is ready until it starts. A host counts payload only.
 	PeakQueue unit.Size
@@ -33,6 +33,7 @@ type Port struct {
 	// The two ends, as numbered by the topology.
 	FromNode, FromPort, ToNode, ToPort int
 	Counters
+	Incidents
 	// StalledBy is the port of the next switch that this one waited for the
 	// longest while stalled, or -1.
 	StalledBy int
@@ -40,10 +41,13 @@ type Port struct {
 
 // Totals count what the whole network did in the measured window.
 type Totals struct {
-	Messages   int64     // finished
-	Bytes      unit.Size // payload delivered, of unfinished messages too
-	Packets    int64     // sent by hosts
-	PacketHops int64     // sent over any link
+	Messages              int64     // finished
+	Bytes                 unit.Size // payload delivered, of unfinished messages too
+	Packets               int64     // sent by hosts
+	PacketHops            int64     // sent over any link
+	Incidents                       // at all ports
+	Retransmits, Timeouts int64
+	Isolations            int64 // by switches
 }
 
 // tooManyBytes is where a total stops, so that the run can report the overflow.
@@ -53,8 +57,10 @@ func (t *Totals) addBytes(more unit.Size) { t.Bytes += min(more, tooManyBytes-t.
 
 // measurements are the cold side of the ports' counters, by port.
 type measurements struct {
-	totals []Counters
-	stalls [][]stall
+	totals    []Counters
+	incidents []Incidents // nil in a plain fabric
+	monitor   *monitor    // nil unless one is told what is collected
+	stalls    [][]stall
 	// earlierBytes is the payload delivered before the measured window.
 	earlierBytes unit.Size
 }
@@ -94,8 +100,16 @@ func (n *Network) collect(now unit.Time, series *series) {
 			taken.Stalled -= left.Stalled
 			o.counters = left
 			n.measured.totals[id].add(taken)
-			if series != nil && taken != (Counters{}) {
-				series.add(id, taken)
+			var incidents Incidents
+			if o.extra != nil {
+				incidents, o.extra.incidents = o.extra.incidents, incidents
+				n.measured.incidents[id].add(&incidents)
+				if m := n.measured.monitor; m != nil {
+					m.add(id, taken)
+				}
+			}
+			if series != nil && (taken != (Counters{}) || incidents != (Incidents{})) {
+				series.add(id, taken, &incidents)
 			}
 			if o.active = o.freeAt > now || o.queued > 0 || o.waiting != 0; o.active {
 				stillActive = append(stillActive, id)
@@ -109,6 +123,7 @@ func (n *Network) collect(now unit.Time, series *series) {
 func (n *Network) startMeasuring() {
 	clear(n.measured.totals)
 	clear(n.measured.stalls)
+	clear(n.measured.incidents)
 	for _, s := range n.shards {
 		n.measured.earlierBytes += s.delivered.Bytes
 		s.delivered = Totals{}
@@ -119,6 +134,9 @@ func (n *Network) delivered() (t Totals) {
 	for _, s := range n.shards {
 		t.Messages += s.delivered.Messages
 		t.addBytes(s.delivered.Bytes)
+		t.Retransmits += s.delivered.Retransmits
+		t.Timeouts += s.delivered.Timeouts
+		t.Isolations += s.delivered.Isolations
 	}
 	return t
 }
@@ -133,6 +151,10 @@ func (n *Network) report() (Totals, []Port) {
 			p := Port{
 				ID: id, FromNode: i, FromPort: j, ToNode: int(o.peer.id), ToPort: int(o.peerPort),
 				Counters: n.measured.totals[id], StalledBy: -1,
+			}
+			if !n.plain {
+				p.Incidents = n.measured.incidents[id]
+				totals.add(&p.Incidents)
 			}
 			var longest unit.Time
 			for _, s := range n.measured.stalls[id] {

@@ -26,21 +26,25 @@ const (
 	// Credits are back. The argument holds their bytes and, above those, the
 	// port by which the packet left the next switch.
 	creditEvent eventKind = iota
+	// A signal has come from the next switch. The argument holds its kind and value.
+	signalEvent
 	// The port has finished its packet. It is queued only if something waits for that.
 	sentEvent
 	// A packet is ready in a switch, or has fully reached a host. The argument
 	// is its place in the shard's pool. A link delivers one packet per instant,
-	// so that place never decides an order.
+	// and lost packets only add to counts, so that place never decides anything.
 	arrivalEvent
 	// A message within a host has arrived. The argument is the sender's slot.
 	copiedEvent
 	// The oldest posted message has waited out host.latency.
 	postedEvent
-	// The host's program starts.
-	startEvent
-	// A program's timer is due. The argument is the slot.
+	// A timer of a transport, or of a switch's isolation, is due.
+	policyEvent
+	// A program's timer is due, and the argument is the slot; or in startLane, it starts.
 	timerEvent
 )
+
+const startLane = 1
 
 const (
 	creditBits = 29

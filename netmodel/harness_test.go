@@ -60,22 +60,32 @@ type trial struct {
 	Outcome
 	Messages map[int64]Delivery // finished or not, by id
 	Samples  []Sample
+	Events   []Isolation
 }
 
-func newNetwork(t fataler, settings string) *Network {
-	t.Helper()
-	c, err := config.Preset(config.DefaultPreset)
-	for _, s := range strings.Fields(settings) {
+// tryNetwork starts from the preset that the first word names, if it is not a setting.
+func tryNetwork(settings string) (*Network, error) {
+	words := strings.Fields(settings)
+	if len(words) == 0 || strings.Contains(words[0], "=") {
+		words = append([]string{config.DefaultPreset}, words...)
+	}
+	c, err := config.Preset(words[0])
+	for _, s := range words[1:] {
 		if key, value, _ := strings.Cut(s, "="); err == nil {
 			err = c.Set(key, value)
 		}
 	}
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
-	n, err := New(c, 2)
+	return New(c, 2)
+}
+
+func newNetwork(t fataler, settings string) *Network {
+	t.Helper()
+	n, err := tryNetwork(settings)
 	if err != nil {
-		t.Fatal(err)
+		t.Fatal(settings, ": ", err)
 	}
 	return n
 }
@@ -99,6 +109,9 @@ func (r *trial) runWith(t fataler, events scheduler) *trial {
 	var err error
 	r.Outcome, err = r.net.run(context.Background(), Options{Series: func(batch []Sample) error {
 		r.Samples = append(r.Samples, batch...)
+		return nil
+	}, Isolations: func(batch []Isolation) error {
+		r.Events = append(r.Events, batch...)
 		return nil
 	}}, events)
 	if err != nil {

@@ -21,11 +21,14 @@ type Host struct {
 	node    *node
 	now     unit.Time
 	program Program
+	// called is when the program was last called, and active when that or a packet last came.
+	called, active unit.Time
 
-	flows   []flowRing           // by lane
-	posted  messageList          // waiting out host.latency
-	pairs   map[pairKey]*message // the newest unsent message of each pair's flow
-	copiers []copier             // by slot
+	transport *transport           // or else the plain adapter, with flows and pairs
+	flows     []flowRing           // by lane
+	posted    messageList          // waiting out host.latency
+	pairs     map[pairKey]*message // the newest unsent message of each pair's flow
+	copiers   []copier             // by slot
 }
 
 // Now returns the host's time.
@@ -37,12 +40,14 @@ func (h *Host) Thread() int { return h.node.shard.index }
 
 // WakeAt sets a timer for a slot. A time in the past means now.
 func (h *Host) WakeAt(t unit.Time, slot int) {
+	h.node.shard.pending++
 	h.node.events.push(newEvent(min(max(t, h.now), unit.MaxTime), timerEvent, 0, 0, uint64(slot)))
 }
 
 // Send hands a copy of a message to the host and returns at once.
 func (h *Host) Send(msg *Message) {
 	s := h.node.shard
+	s.pending++
 	m := s.newMessage()
 	*m = message{Delivery: Delivery{
 		Message: *msg, SrcHost: int(h.node.id), Issue: h.now,
@@ -67,24 +72,44 @@ func (h *Host) apply(e event) {
 	h.now = e.at
 	switch e.kind() {
 	case arrivalEvent:
-		h.receivePacket(int32(e.arg()))
+		h.active = e.at
+		h.receivePacket(int32(e.arg()), e.port() == lostPort)
+	case signalEvent:
+		h.node.shard.signalArrived(h.node, e)
+	case policyEvent:
+		h.transport.timerDue(e.lane(), int32(e.arg()))
 	case sentEvent:
 		h.node.ports[0].wakeSet = false
 	case copiedEvent:
 		h.finishCopy(int(e.arg()))
 	case postedEvent:
 		h.admit(h.posted.pop())
-	case startEvent:
-		h.program.Start(h)
 	case timerEvent:
+		h.called = e.at
+		if e.lane() == startLane {
+			h.program.Start(h)
+			return
+		}
+		h.node.shard.pending--
 		h.program.Wake(h, int(e.arg()))
 	}
 }
 
-func (h *Host) receivePacket(id int32) {
+func (h *Host) receivePacket(id int32, lost bool) {
 	s := h.node.shard
 	p := &s.packets[id]
 	m := p.message
+	if lost {
+		if p.kind <= trimmedPacket {
+			m.count(p, true)
+		}
+		s.freePacket(id)
+		return
+	}
+	if h.transport != nil {
+		h.transport.receive(id)
+		return
+	}
 	payload := min(m.Bytes-m.Delivered, s.links.mtu)
 	m.Delivered += payload
 	s.delivered.addBytes(payload)
@@ -93,7 +118,7 @@ func (h *Host) receivePacket(id int32) {
 		return
 	}
 	m.Finish = h.now
-	m.splitDelay(p)
+	m.splitDelay(p, m.Finish-m.Issue-m.Ideal, m.lateBy)
 	s.freePacket(id)
 	h.deliver(m)
 }
@@ -101,6 +126,8 @@ func (h *Host) receivePacket(id int32) {
 func (h *Host) deliver(m *message) {
 	s := h.node.shard
 	s.delivered.Messages++
+	s.pending--
+	h.called = h.now
 	if h.program != nil {
 		h.program.Receive(h, &m.Delivery)
 	}

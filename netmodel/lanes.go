@@ -1,5 +1,10 @@
 package netmodel
 
+import (
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
 // A lanePolicy picks, among so many lanes, the one that a packet for host dst
 // takes on its next link. Hosts ask it too, so that their queues split likewise.
 type lanePolicy func(dst, lanes int) int
@@ -9,3 +14,61 @@ var lanePolicies = map[string]lanePolicy{"single": nil, "dbbm": laneDBBM}
 // laneDBBM is destination-based buffer management (Nachiondo, Flich, Duato and
 // Gusat, 2005) with the modulo mapping.
 func laneDBBM(dst, lanes int) int { return dst % lanes }
+
+// A lanePlan says what a link's lanes are for. The ordinary ones come first, then
+// those of congesting traffic, and last, if there is one, the control lane of ACKs
+// and the like. That has a buffer of its own, which is taken never to fill.
+type lanePlan struct {
+	ordinary, congesting int
+	control              int // its number, or -1
+	// first is served before the others, and last only if they cannot send.
+	first, last laneSet
+}
+
+// endless is the credits of a lane that does not count them.
+const endless unit.Size = 1 << 62
+
+func newLanePlan(c *config.Config) lanePlan {
+	plan := lanePlan{ordinary: c.Queues.Count, congesting: c.IsolationLanes(), control: -1}
+	if c.HasControlLane() {
+		plan.control = plan.ordinary + plan.congesting
+		plan.first = 1 << plan.control
+	}
+	if c.Isolation.Scheme == "dvl" && c.Isolation.Priority == "strict" {
+		plan.last = 1 << plan.ordinary
+	}
+	return plan
+}
+
+func (plan *lanePlan) count() int { return max(plan.ordinary+plan.congesting, plan.control+1) }
+
+// next returns the lane of a set to try first, round robin from start among equals.
+func (plan *lanePlan) next(set laneSet, start uint8) int {
+	if set&plan.first != 0 {
+		return plan.control
+	}
+	if rest := set &^ plan.last; rest != 0 {
+		set = rest
+	}
+	return set.from(start)
+}
+
+// credits returns what a lane starts with.
+func (plan *lanePlan) credits(c *config.Config, lane int) unit.Size {
+	ordinary, congesting := c.LaneBuffers()
+	switch {
+	case c.Flow.Control != "credit" || lane == plan.control:
+		return endless
+	case lane < plan.ordinary:
+		return ordinary
+	}
+	return congesting
+}
+
+// ordinaryLane returns the lane of data that is not isolated.
+func (s *shard) ordinaryLane(dst int) uint8 {
+	if s.net.lane == nil {
+		return 0
+	}
+	return uint8(s.net.lane(dst, s.plan.ordinary))
+}

@@ -9,13 +9,16 @@ import (
 
 // links holds the timing that all links and switches share.
 type links struct {
-	rate            unit.Rate
-	delay           unit.Time
-	switchLatency   unit.Time
-	storeAndForward bool
-	mtu, header     unit.Size
-	fullWire        unit.Size // of a packet of mtu bytes
-	fullTime        unit.Time
+	rate                     unit.Rate
+	delay                    unit.Time
+	switchLatency            unit.Time
+	storeAndForward, sprayed bool
+	mtu, header              unit.Size
+	fullWire                 unit.Size // of a packet of mtu bytes
+	fullTime                 unit.Time
+	controlWire              unit.Size // of an ACK and the like
+	controlTime, signalTime  unit.Time
+	errorRate                float64
 	// bytesPerPS is a little over the rate; see shard.credit.
 	bytesPerPS float64
 }
@@ -23,10 +26,12 @@ type links struct {
 func newLinks(c *config.Config) links {
 	l := links{
 		rate: c.Link.Rate, delay: c.Link.Delay, switchLatency: c.Switch.Latency,
-		storeAndForward: c.Switch.Forwarding == "store-and-forward",
-		mtu:             c.Packet.MTU, header: c.Packet.Header, fullWire: c.Packet.MTU + c.Packet.Header,
+		storeAndForward: c.Switch.Forwarding == "store-and-forward", sprayed: c.Routing.Algorithm == "spray",
+		mtu: c.Packet.MTU, header: c.Packet.Header, fullWire: c.Packet.MTU + c.Packet.Header,
+		controlWire: c.Transport.AckSize, signalTime: c.Link.Rate.TimeFor(config.PauseFrame), errorRate: c.Link.ErrorRate,
 		bytesPerPS: 1.001 * float64(c.Link.Rate) / 8 / float64(unit.Second),
 	}
+	l.controlTime = max(l.rate.TimeFor(l.controlWire), 1)
 	if l.rate == unit.Unlimited {
 		l.bytesPerPS = math.Inf(1)
 	}
@@ -42,6 +47,9 @@ func (l *links) wire(payload unit.Size) unit.Size { return max(payload+l.header,
 func (l *links) time(wire unit.Size) unit.Time {
 	if wire == l.fullWire {
 		return l.fullTime
+	}
+	if wire == l.controlWire {
+		return l.controlTime
 	}
 	return max(l.rate.TimeFor(wire), 1)
 }
@@ -64,7 +72,12 @@ func (l *links) ideal(bytes unit.Size, hops int) unit.Time {
 	full := l.packets(bytes) - 1
 	last := l.time(l.wire(bytes - unit.Size(full)*l.mtu))
 	largest := l.time(l.wire(min(bytes, l.mtu)))
-	return min(l.fullTime.Times(full)+last+l.ready(largest).Times(int64(hops-1))+l.delay, unit.MaxTime)
+	switches := func(length unit.Time) unit.Time { return l.ready(length).Times(int64(hops - 1)) }
+	after := last + switches(largest)
+	if l.sprayed && hops > 2 && full > 0 { // a short last packet may overtake on another path
+		after = max(switches(largest), last+switches(last))
+	}
+	return min(l.fullTime.Times(full)+after+l.delay, unit.MaxTime)
 }
 
 // roundTripBytes returns the buffer that a lane needs to keep its link busy

@@ -31,11 +31,15 @@ type Delivery struct {
 	Start     unit.Time // its first byte left
 	Finish    unit.Time // its last byte arrived
 	Delivered unit.Size // payload that has arrived
-	// Ideal is its duration alone in the network. The two waits are those of its
-	// last packet, and with Ideal they add up to Finish - Issue.
-	Ideal, SourceWait, NetworkWait unit.Time
+	// Ideal is its duration alone in the network. The other three are delays of its
+	// last packet to arrive, and with Ideal they add up to Finish - Issue.
+	Ideal, SourceWait, NetworkWait, Recovery unit.Time
 	// WorstPort is where the last packet waited longest.
 	WorstPort int
+	// Drops and Retransmits count its packets that were lost, and the further copies
+	// that arrived or were lost, before it finished.
+	Drops, Retransmits int64
+	Isolated           bool // some packet of it was set apart as congesting
 }
 
 // A message is a Delivery in flight. The source's node writes the sender's
@@ -45,13 +49,21 @@ type message struct {
 	// The receiver's.
 	packetsDue int64
 	Delivery
+	// With a transport: the one before it in its flow, until it is delivered, and a
+	// later one that is complete and waits for that.
+	previous, waiter *message
+
+	// With a transport, these are set before its first packet leaves.
+	flow     *flow
+	firstSeq int64
 
 	// The sender's.
-	unsent   unit.Size
-	lateBy   unit.Time // how much later than alone its last packet left
-	flowHash uint32
-	next     *message // in a messageList
-	follower *message // the next of its flow, which starts when this one has left
+	recoveringBefore unit.Time // its flow's, when it was admitted
+	unsent           unit.Size
+	lateBy           unit.Time // how much later than alone its last packet left
+	flowHash         uint32
+	next             *message // in a messageList
+	follower         *message // the next of its flow, which starts when this one has left
 }
 
 // A messageList is a FIFO. A message is in at most one.
@@ -73,38 +85,13 @@ func (l *messageList) pop() *message {
 	return m
 }
 
-// A packet lives in the pool of the shard whose node holds it or is about to.
-type packet struct {
-	message   *message  // nil while the place is free
-	ready     unit.Time // since when it has been waiting in this switch
-	worstWait unit.Time
-	worstPort int32
-	next      int32 // in its queue
-	dst       int32 // host
-	wire      int32 // bytes
-	flowHash  uint32
-	in, out   uint16  // its ports in this switch
-	inLane    uint8   // by which it came
-	lane      uint8   // on the link that it is on, or waits for
-	_         [8]byte // to 64 bytes, so that no packet lies in two cache lines
-}
-
-// endWait puts the time since the packet was ready down to a port.
-func (p *packet) endWait(o *port, now unit.Time) {
-	if waited := now - p.ready; waited > p.worstWait {
-		p.worstWait, p.worstPort = waited, o.id
-	}
-	p.ready = now
-}
-
-// splitDelay fills in the waits of a message whose last packet is p.
+// splitDelay divides a message's delay between the waits of its last packet p,
+// which left so much later than it would have alone.
 //
-// The time lost at the source can exceed the whole delay: alone, a short last
-// packet waits behind the full one in each store-and-forward switch, and
-// leaving late spares it that.
-func (m *message) splitDelay(p *packet) {
-	delay := m.Finish - m.Issue - m.Ideal
-	m.SourceWait = min(m.lateBy, delay)
+// That can exceed the whole delay: alone, a short last packet waits behind the
+// full one in each store-and-forward switch, and leaving late spares it that.
+func (m *message) splitDelay(p *packet, delay, lateBy unit.Time) {
+	m.SourceWait = min(lateBy, delay)
 	m.NetworkWait = delay - m.SourceWait
 	if m.SourceWait < min(p.worstWait, m.NetworkWait) {
 		m.WorstPort = int(p.worstPort)
@@ -120,8 +107,11 @@ func (n *Network) unfinished(now unit.Time) []Delivery {
 	add := func(m *message) {
 		// packetsDue doubles as the mark of a message already found.
 		for ; m != nil && m.packetsDue >= 0; m = m.follower {
-			m.packetsDue = -1
-			if m.Start >= now { // a copy that is only scheduled
+			if m.packetsDue = -1; m.Finish >= 0 {
+				continue
+			}
+			m.SourceWait, m.NetworkWait, m.Recovery, m.WorstPort = -1, -1, 0, -1 // one that waits for an earlier one has them
+			if m.Start >= now {                                                  // a copy that is only scheduled
 				m.Start = -1
 			}
 			found = append(found, m.Delivery)
@@ -142,6 +132,13 @@ func (n *Network) unfinished(now unit.Time) []Delivery {
 		addList(h.posted)
 		for _, ring := range h.flows {
 			addList(ring.messageList)
+		}
+		if h.transport != nil {
+			for _, f := range h.transport.sending {
+				if f != nil {
+					add(f.oldest)
+				}
+			}
 		}
 		for _, c := range h.copiers {
 			addList(c.messageList)

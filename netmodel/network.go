@@ -23,15 +23,40 @@ type Network struct {
 	config config.Config
 	tree   *topology.Tree
 
-	links    links
-	route    routePolicy
-	lane     lanePolicy // nil with a single queue
-	lanes    int        // per link
-	nodes    []node     // numbered as in the tree
-	ports    []port     // node by node, so a host's port has the host's number
+	setup
+	route      routePolicy
+	lane       lanePolicy // nil with a single queue
+	drop       dropPolicy
+	mark       markPolicy      // nil if nothing is marked
+	transport  *transportRules // nil if hosts have the plain adapter
+	laneBuffer unit.Size       // at an input, for an ordinary lane
+
+	nodes    []node // numbered as in the tree
+	ports    []port // node by node, so a host's port has the host's number
 	measured measurements
 	shards   []*shard
 }
+
+// setup is what every step of a packet needs to know.
+type setup struct {
+	links       links
+	lanes       int // per link
+	plan        lanePlan
+	flowControl flowControl
+	// plain means input buffers with credits and nothing more, for which the packet
+	// path takes no turn towards the other mechanisms.
+	plain bool
+}
+
+type flowControl uint8
+
+const (
+	credits flowControl = iota
+	pfc
+	noFlowControl
+)
+
+var flowControls = map[string]flowControl{"credit": credits, "pfc": pfc, "none": noFlowControl}
 
 // New builds the fabric that c describes. A topology whose size c leaves open
 // gets at least the given number of hosts.
@@ -41,9 +66,13 @@ func New(c config.Config, hosts int) (*Network, error) {
 		return nil, err
 	}
 	n := &Network{
-		config: c, tree: buildTree(c.Topology), links: newLinks(&c), lanes: c.Queues.Count,
-		route: routePolicies[c.Routing.Algorithm], lane: lanePolicies[c.Queues.Scheme],
+		config: c, tree: buildTree(c.Topology), route: routePolicies[c.Routing.Algorithm], lane: lanePolicies[c.Queues.Scheme],
+		drop: dropPolicies[c.Drop.Policy], mark: markPolicyOf(&c),
+		setup: setup{links: newLinks(&c), plan: newLanePlan(&c), flowControl: flowControls[c.Flow.Control]},
 	}
+	n.transport, n.lanes = newTransportRules(&n.config), n.plan.count()
+	n.plain = n.transport == nil && n.flowControl == credits && c.Switch.Architecture != "output-queued"
+	n.laneBuffer, _ = c.LaneBuffers()
 	if err := n.buildNodes(); err != nil {
 		return nil, err
 	}
@@ -73,10 +102,14 @@ func (n *Network) Topology() *topology.Tree { return n.tree }
 // Warnings lists the settings that work but probably do not do what was meant.
 func (n *Network) Warnings() []string {
 	var warnings []string
-	c, lanes := &n.config, unit.Size(n.lanes)
-	if need := n.links.roundTripBytes(); c.Switch.Buffer/lanes < need {
+	c, lanes := &n.config, n.plan.ordinary
+	if need := n.links.roundTripBytes(); n.flowControl == credits && n.laneBuffer < need {
 		warnings = append(warnings, fmt.Sprintf("a lane's %v of buffer do not cover the round trip of its credits, "+
-			"so even a lone message is slower than its ideal time: raise switch.buffer to %v", c.Switch.Buffer/lanes, need*lanes))
+			"so even a lone message is slower than its ideal time: raise switch.buffer to %v", n.laneBuffer, need*(c.Switch.Buffer/n.laneBuffer)))
+	}
+	if _, line := c.LaneBuffers(); n.flowControl == credits && line < n.laneBuffer && line < n.links.roundTripBytes() {
+		warnings = append(warnings, fmt.Sprintf("a queue of congesting traffic has %v, which do not cover the round trip of its credits, "+
+			"so it can slow a flow more than the congestion does: raise switch.buffer, or lower isolation.queues", line))
 	}
 	if n.lane == nil && lanes > 1 {
 		warnings = append(warnings, fmt.Sprintf("queues.scheme=single leaves all but one of the %d lanes and their buffers unused: "+

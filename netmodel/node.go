@@ -16,6 +16,12 @@ type node struct {
 	ports    []port
 	host     *Host // nil in a switch
 	crossbar       // zero in a host
+	random   stream
+
+	// In a switch of a fabric that is not plain:
+	outputs []outputQueue // port by port, if it is output-queued
+	buffer  buffer
+	lines   *lines
 }
 
 // apply changes a node's state for one event. Packets start in settle, once all
@@ -29,8 +35,17 @@ func (s *shard) apply(u *node, e event, alone bool) {
 		u.host.apply(e)
 	case kind == arrivalEvent:
 		s.enqueue(u, e, alone)
-	default:
+	case kind == sentEvent && u.outputs == nil:
 		s.packetLeft(u, e.port(), e.at)
+	case kind == sentEvent:
+		u.ports[e.port()].wakeSet = false
+		s.changed = append(s.changed, uint16(e.port()))
+	case kind == signalEvent:
+		s.signalArrived(u, e)
+	case u.lines != nil:
+		s.lineTimerDue(u, e.port(), e.lane(), e.at)
+	default:
+		s.tableTimerDue(u, &u.ports[e.port()], e.at)
 	}
 }
 
@@ -40,6 +55,13 @@ func (s *shard) settle(u *node, now unit.Time) {
 	case u.host != nil:
 		u.host.serve(now)
 	case len(s.changed) == 0:
+	case u.outputs != nil:
+		s.admitTied(u, now)
+		for _, out := range s.changed {
+			if o := &u.ports[out]; u.mayStart(o, now) {
+				s.serveOutput(u, o, now)
+			}
+		}
 	case u.allocator != nil:
 		s.allocate(u, now)
 	default:

@@ -5,13 +5,19 @@ func (n *Network) partition(threads int) {
 	for i, owner := range n.owners(threads) {
 		if owner == len(n.shards) {
 			n.shards = append(n.shards, &shard{
-				net: n, links: n.links, lanes: n.lanes, index: owner, packets: make([]packet, 1), earliestOut: never,
+				net: n, setup: n.setup, index: owner, packets: make([]packet, 1), earliestOut: never,
 				leastBatch: leastBatch,
 			})
+			if n.transport != nil {
+				n.shards[owner].headers = make([]header, 1)
+			}
 		}
 		u, s := &n.nodes[i], n.shards[owner]
 		u.shard, u.place = s, uint32(len(s.nodes))
 		s.nodes = append(s.nodes, u)
+		if u.host != nil && u.host.transport != nil {
+			u.host.transport.shard = s
+		}
 	}
 	for _, s := range n.shards {
 		s.agenda = newAgenda(len(s.nodes))

@@ -21,15 +21,19 @@ type port struct {
 	wakeSet  bool  // a sentEvent is queued
 	active   bool  // in the shard's list of ports to sample
 	// isStalled means that the link is idle, since stalledAt, because no waiting
-	// packet has credits.
-	isStalled bool
-	stalledAt unit.Time
-	counters  Counters // since the last sample
+	// packet has credits. Otherwise stalledAt is when the last stall ended, or 0.
+	isStalled  bool
+	controlRun uint8 // control packets that have passed waiting data
+	stalledAt  unit.Time
+	counters   Counters   // since the last sample
+	extra      *portExtra // nil in a plain fabric
 }
 
 // A lane is one virtual lane of a port.
 type lane struct {
-	credits unit.Size // room in the lane's buffer at the other end, as far as is known here
+	// credits is the room in the lane's buffer at the other end, as far as is known
+	// here. Without credits it is endless, or 0 during a pause.
+	credits unit.Size
 	// In a switch: how many queues request the lane, and where their round robin resumes.
 	requests, nextRequester int32
 }
@@ -49,16 +53,22 @@ func (o *port) canSend(l *lane, wire unit.Size) bool { return o.toHost || l.cred
 
 // transmit starts packet id on a lane of an idle port. The packet then belongs
 // to the next node.
-func (s *shard) transmit(o *port, l *lane, id int32, now unit.Time) {
+func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	p := &s.packets[id]
 	wire := unit.Size(p.wire)
 	length := s.links.time(wire)
-	o.freeAt, o.nextLane = now+length, p.lane+1
+	if o.freeAt = now + length; p.kind == dataPacket {
+		o.nextLane = p.lane + 1
+	}
 	o.endStall(now)
 	o.counters.Bytes += wire
 	o.counters.Packets++
 	o.counters.Busy += length
 
+	if s.links.errorRate > 0 && u.random.unit() < s.links.errorRate {
+		s.drop(o, id, DropError, now) // credits are resynchronized, so it takes none
+		return
+	}
 	at := o.freeAt + s.links.delay
 	if !o.toHost {
 		l.credits -= wire
@@ -67,8 +77,7 @@ func (s *shard) transmit(o *port, l *lane, id int32, now unit.Time) {
 	if arrival := newEvent(at, arrivalEvent, int(o.peerPort), int(p.lane), 0); o.peer.shard == s {
 		s.post(o.peer, arrival.withArg(uint64(id)))
 	} else {
-		s.export(&parcel{o.peer, arrival, *p})
-		s.freePacket(id)
+		s.dispatch(o.peer, arrival, id)
 	}
 }
 
@@ -100,25 +109,36 @@ func (o *port) endStall(now unit.Time) {
 	if o.isStalled {
 		o.isStalled = false
 		o.counters.Stalled += now - o.stalledAt
+		o.stalledAt = now
 	}
 }
 
-// creditsArrived adds credits to a lane. If the port was stalled for them, the
-// stall is put down to the port through which the next switch made the room.
 func (s *shard) creditsArrived(u *node, e event) {
-	out := e.port()
-	o := &u.ports[out]
-	l := &u.lanes[out*s.lanes+e.lane()]
+	l := &u.lanes[e.port()*s.lanes+e.lane()]
 	wasShort := l.credits < s.links.fullWire
-	l.credits += e.credits()
-	if !wasShort || o.waiting&(1<<e.lane()) == 0 {
+	if l.credits += e.credits(); wasShort {
+		s.laneReopened(&u.ports[e.port()], e.lane(), uint16(e.creditCause()), e.at)
+	}
+}
+
+// laneReopened lets a port try a lane again. If it was stalled, that is put down
+// to cause, the port through which the next switch made the room.
+func (s *shard) laneReopened(o *port, lane int, cause uint16, now unit.Time) {
+	if o.waiting&(1<<lane) == 0 {
 		return
 	}
 	if o.isStalled {
-		s.net.measured.blame(o.id, uint16(e.creditCause()), e.at-o.stalledAt)
-		o.endStall(e.at)
+		s.net.measured.blame(o.id, cause, now-o.stalledAt)
+		o.endStall(now)
 	}
-	s.changed = append(s.changed, uint16(out))
+	s.changed = append(s.changed, o.index)
+}
+
+// creditFor returns the event, without its time, that gives back the room of a
+// packet leaving by o, and the node that it goes to.
+func (u *node) creditFor(o *port, p *packet) (*node, event) {
+	in := &u.ports[p.in]
+	return in.peer, newEvent(0, creditEvent, int(in.peerPort), int(p.inLane), uint64(o.index)<<creditBits|uint64(p.wire))
 }
 
 // await counts bytes that have started to wait for a port.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -39,6 +41,37 @@ func randomSettings(r *rand.Rand) string {
 		pick(r, " replay.until=7us", " replay.warmup=2.5us", "", "", "")
 }
 
+// randomMechanisms adds some that go together to a fabric's settings.
+func randomMechanisms(r *rand.Rand, fabric string) string {
+	const (
+		outputs = " switch.architecture=output-queued switch.speedup=none"
+		inputs  = " switch.architecture=input-queued switch.speedup=none queues.count=1 switch.buffer=20kB"
+		dvl     = outputs + " isolation.scheme=dvl switch.buffer=90kB isolation.threshold="
+	)
+	pfc := pick(r, " flow.control=pfc switch.buffer=auto", " flow.control=pfc switch.buffer=auto pfc.xoff=3kB pfc.response=100ns",
+		" flow.control=pfc switch.buffer=auto pfc.xoff=3kB pfc.allow_drops=true pfc.headroom=1kB")
+	lossy := outputs + pick(r, " flow.control=none", " flow.control=none switch.alpha=none", " flow.control=none switch.alpha=0.05")
+	dropping := pick(r, "", " drop.policy=red red.weight=0.3", " drop.policy=trim", " drop.policy=trim drop.header_queue=200")
+	isolating := dvl + pick(r, "1kB", "1 isolation.priority=round-robin")
+	fabric = strings.Replace(fabric, "link.rate=unlimited", "link.rate=400Gbps", 1) + pick(r,
+		"", outputs, pfc, outputs+pfc, " flow.control=none", lossy+dropping, lossy+dropping, isolating, isolating+pfc, isolating+lossy+dropping,
+		isolating+lossy+" drop.policy=congesting-first", inputs+" isolation.scheme=fbicm isolation.threshold=1 isolation.queues=2",
+		inputs+" isolation.scheme=ccfit isolation.threshold=1kB")
+	for {
+		settings := fabric + pick(r, "", " isolation.table_size=1", " isolation.hold=10ns") +
+			pick(r, "", " transport.recovery=go-back-n", " transport.recovery=selective", " transport.recovery=selective transport.window=3kB") +
+			pick(r, "", " transport.ack_every=3") +
+			pick(r, "", "", " transport.timeout=4us") +
+			pick(r, "", " rate.control=ib-cc ibcc.marking_rate=0", " rate.control=ib-cc ibcc.mode=monitored ibcc.period=1us ibcc.control_delay=1.5us",
+				" rate.control=dcqcn ecn.min=1kB dcqcn.cnp_interval=1us", " rate.control=dctcp ecn.min=1kB", " rate.control=ndp") +
+			pick(r, "", "", " link.error_rate=0.02") +
+			pick(r, "", "", " routing.algorithm=spray")
+		if _, err := tryNetwork(settings); err == nil {
+			return settings
+		}
+	}
+}
+
 func randomSends(r *rand.Rand, hosts int) []send {
 	sends, hot := make([]send, 1+r.IntN(80)), r.IntN(hosts)
 	for i := range sends {
@@ -52,32 +85,35 @@ func randomSends(r *rand.Rand, hosts int) []send {
 }
 
 func TestRandomNetworks(t *testing.T) {
-	cases := 400
+	cases := 1000
 	if testing.Short() {
-		cases = 60
+		cases = 120
 	}
 	for seed := range cases {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(uint64(seed), 0))
 			settings := randomSettings(r)
+			if seed%4 != 0 {
+				settings = randomMechanisms(r, settings)
+			}
 			t.Log(settings)
+			t.Parallel()
 			sends := randomSends(r, newNetwork(t, settings).tree.Hosts())
 
 			want := newTrial(t, settings, sends)
 			ref := newReference(want.net)
 			want.runWith(t, ref)
-			if most, room := ref.fullestBuffer(), want.net.config.Switch.Buffer/unit.Size(want.net.lanes); most > room {
+			if most, room := ref.fullestBuffer(), want.net.laneBuffer; most > room {
 				t.Errorf("a buffer of %v held %v", room, most)
 			}
 			checkMessages(t, want)
 
 			for _, c := range []struct{ threads, crewEvents, batchEvents int }{{1, 0, 0}, {2, 0, leastBatch}, {3, 4, 4}} {
 				got := newTrial(t, settings, sends).run(t, c.threads, c.crewEvents, c.batchEvents)
-				if !reflect.DeepEqual(want.Outcome, got.Outcome) || !reflect.DeepEqual(want.Messages, got.Messages) ||
-					!reflect.DeepEqual(want.Samples, got.Samples) {
+				if !want.equals(got) {
 					t.Fatalf("%d threads differ from the reference scheduler:\n%s", c.threads, cmp.Diff(want, got, cmpopts.IgnoreUnexported(trial{})))
 				}
-				if got.Ending == Drained {
+				if got.Ending == Drained && got.net.config.Replay.Until == 0 {
 					checkDrained(t, got, sends)
 				}
 			}
@@ -88,6 +124,10 @@ func TestRandomNetworks(t *testing.T) {
 	}
 }
 
+func (r *trial) equals(other *trial) bool {
+	return reflect.DeepEqual([]any{r.Outcome, r.Messages, r.Samples, r.Events}, []any{other.Outcome, other.Messages, other.Samples, other.Events})
+}
+
 func checkMessages(t *testing.T, r *trial) {
 	for _, d := range r.Messages {
 		switch {
@@ -95,9 +135,9 @@ func checkMessages(t *testing.T, r *trial) {
 			if d.Delivered > d.Bytes || r.Ending == Drained {
 				t.Errorf("unfinished: %+v", d)
 			}
-		case d.Delivered != d.Bytes, d.Start < d.Issue, d.SourceWait < 0, d.NetworkWait < 0,
-			d.Ideal+d.SourceWait+d.NetworkWait != d.Finish-d.Issue,
-			d.SrcHost != d.DstHost && (d.WorstPort >= 0) != (d.Finish-d.Issue > d.Ideal):
+		case d.Delivered != d.Bytes, d.Start < d.Issue, d.SourceWait < 0, d.NetworkWait < 0, d.Recovery < 0,
+			d.Ideal+d.SourceWait+d.NetworkWait+d.Recovery != d.Finish-d.Issue,
+			d.SrcHost != d.DstHost && r.net.plain && (d.WorstPort >= 0) != (d.Finish-d.Issue > d.Ideal):
 			t.Errorf("inconsistent: %+v", d)
 		}
 	}
@@ -114,17 +154,59 @@ func checkDrained(t *testing.T, r *trial, sends []send) {
 		t.Errorf("%d of %d messages arrived", len(r.Messages), messages)
 	}
 	for i := range n.nodes {
-		for _, l := range n.nodes[i].lanes {
-			if l.credits != n.config.Switch.Buffer/unit.Size(n.lanes) || l.requests != 0 {
+		u := &n.nodes[i]
+		for k, l := range u.lanes {
+			if full := n.plan.credits(&n.config, k%n.lanes); min(l.credits, endless/2) != min(full, endless/2) || l.requests != 0 {
 				t.Fatalf("node %d ends with a lane of %+v", i, l)
 			}
 		}
+		if left := leftovers(n, u); left != "" {
+			t.Fatalf("node %d ends with %s", i, left)
+		}
+	}
+	if !n.config.Lossy() && r.AllDrops()+r.Retransmits > 0 && n.config.Transport.Timeout <= 0 {
+		t.Errorf("a lossless fabric has %+v", r.Totals)
+	}
+	releases := 0
+	for _, e := range r.Events {
+		if e.Release {
+			releases++
+		}
+	}
+	if 2*releases != len(r.Events) {
+		t.Errorf("%d of %d events are releases", releases, len(r.Events))
 	}
 	for _, s := range n.shards {
 		if len(s.freePackets) != len(s.packets)-1 {
 			t.Errorf("%d packets are left", len(s.packets)-1-len(s.freePackets))
 		}
 	}
+}
+
+// leftovers describes any state that a node should not have once all is delivered.
+func leftovers(n *Network, u *node) string {
+	for i := range u.ports {
+		if o := &u.ports[i]; o.queued != 0 || o.waiting != 0 || o.isStalled || o.extra != nil && len(o.extra.flows.hashes)+o.extra.flows.fences > 0 {
+			return fmt.Sprintf("the port %+v, %+v", *o, o.extra)
+		}
+	}
+	if u.host == nil && n.flowControl != credits && !reflect.DeepEqual(u.buffer, newBuffer(&n.config, len(u.ports), n.lanes)) {
+		return fmt.Sprintf("the buffer %+v", u.buffer)
+	}
+	for i := 0; u.lines != nil && i < len(u.ports); i++ {
+		in, out := u.lines.inputs[i], u.lines.outputs[i]
+		if in.ordinary != 0 || len(out.lanes)+out.long > 0 || slices.ContainsFunc(in.lines, func(l line) bool { return len(l.rows) > 0 }) {
+			return fmt.Sprintf("the lines %+v and %+v", in, out)
+		}
+	}
+	if u.host != nil && u.host.transport != nil {
+		a := u.host.transport
+		busy := slices.ContainsFunc(a.sending, func(f *flow) bool { return f != nil && (f.oldest != nil || f.flight != 0) })
+		if busy || len(a.hashes)+len(a.destinations) > 0 {
+			return fmt.Sprintf("the transport %+v", *a)
+		}
+	}
+	return ""
 }
 
 // checkCounters checks the ports against the messages, and the series against the ports.
@@ -143,22 +225,25 @@ func checkCounters(t *testing.T, r *trial) {
 			wireBytes += unit.Size(hops) * max(min(left, c.Packet.MTU)+c.Packet.Header, 1)
 		}
 	}
-	sums := make([]Counters, len(r.Ports))
+	sums, incidents := make([]Counters, len(r.Ports)), make([]Incidents, len(r.Ports))
 	for _, s := range r.Samples {
 		sums[s.Port].add(s.Counters)
+		incidents[s.Port].add(&s.Incidents)
+		want.add(&s.Incidents)
 		if s.Busy < 0 || s.Stalled < 0 || s.Busy+s.Stalled > s.Duration {
 			t.Errorf("impossible sample %+v", s)
 		}
 	}
 	for _, p := range r.Ports {
-		if counted += p.Bytes; p.Counters != sums[p.ID] {
+		if counted += p.Bytes; p.Counters != sums[p.ID] || p.Incidents != incidents[p.ID] {
 			t.Errorf("port %d counts %+v, and its series %+v", p.ID, p.Counters, sums[p.ID])
 		}
 	}
 	if c.Series.Interval == 0 && len(r.Samples) > max(c.Series.MaxRows, len(r.Ports)) {
 		t.Errorf("the series has %d rows", len(r.Samples))
 	}
-	if r.Ending != Drained {
+	want.Retransmits, want.Timeouts, want.Isolations = r.Retransmits, r.Timeouts, r.Isolations
+	if r.Ending != Drained || c.HasControlLane() {
 		want.Packets, want.PacketHops, wireBytes = r.Packets, r.PacketHops, counted
 	}
 	if r.Totals != want || counted != wireBytes {

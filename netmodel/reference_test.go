@@ -66,8 +66,9 @@ func (r *reference) take(u *node) {
 	links := &r.shard.links
 	for _, e := range u.events {
 		heap.Push(&r.queue, queued{e, u})
-		switch in := &u.ports[e.port()]; {
-		case e.kind() == arrivalEvent && u.host == nil:
+		switch in := &u.ports[e.port()%len(u.ports)]; {
+		case r.shard.flowControl != credits:
+		case e.kind() == arrivalEvent && u.host == nil && e.lane() != r.shard.plan.control:
 			wire := unit.Size(r.shard.packets[e.arg()].wire)
 			id := laneID{in.peer.ports[in.peerPort].id, e.lane()}
 			firstByte := e.at - links.ready(links.time(wire)) + links.delay
@@ -100,6 +101,9 @@ func (r *reference) advance(unit.Time) (unit.Time, int) {
 		r.take(u)
 		for i := range u.ports {
 			r.take(u.ports[i].peer)
+		}
+		for i := 0; r.shard.lastIncident == now && i < r.shard.net.tree.Hosts(); i++ { // a lost packet goes to any host
+			r.take(&r.shard.net.nodes[i])
 		}
 	}
 	return now + 1, events

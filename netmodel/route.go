@@ -4,7 +4,7 @@ package netmodel
 // only that switch and the packet.
 type routePolicy func(u *node, p *packet) int
 
-var routePolicies = map[string]routePolicy{"dmodk": routeDModK, "ecmp": routeECMP}
+var routePolicies = map[string]routePolicy{"dmodk": routeDModK, "ecmp": routeECMP, "spray": routeSpray}
 
 func routeDModK(u *node, p *packet) int { return u.router.DModK(int(p.dst)) }
 
@@ -16,9 +16,11 @@ func routeECMP(u *node, p *packet) int {
 	return first + int(mix(uint64(p.flowHash)<<32|uint64(u.id))>>32*uint64(count)>>32)
 }
 
-// mix scrambles x, with the constants of the SplitMix64 generator.
-func mix(x uint64) uint64 {
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
+// routeSpray draws one of the shortest paths for each packet.
+func routeSpray(u *node, p *packet) int {
+	first, count := u.router.Toward(int(p.dst))
+	if count == 1 {
+		return first
+	}
+	return first + u.random.below(count)
 }

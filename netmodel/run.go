@@ -21,6 +21,8 @@ type Options struct {
 	// Series, if set, is given the ports' samples in order of time and port, in
 	// batches that it must not keep.
 	Series func([]Sample) error
+	// Isolations, if set, is given those likewise.
+	Isolations func([]Isolation) error
 }
 
 // An Ending says why a run stopped.
@@ -38,9 +40,14 @@ type Outcome struct {
 	Ending Ending
 	// End is the time of the last thing that happened, or where the run was cut.
 	End unit.Time
+	// Done is when a program was last called or a message last arrived. ACKs may
+	// still be on their way then.
+	Done unit.Time
 	Totals
-	Ports      []Port     // by ID
-	Unfinished []Delivery // in no particular order
+	Ports []Port // by ID
+	// Unfinished is in no particular order. In a drained network, it holds the messages
+	// whose flows gave up at transport.retries.
+	Unfinished []Delivery
 }
 
 // Run starts the attached programs and simulates until nothing is left to
@@ -57,10 +64,16 @@ func (n *Network) Run(ctx context.Context, opts Options) (Outcome, error) {
 
 func (n *Network) start(threads int) {
 	n.measured = measurements{totals: make([]Counters, len(n.ports)), stalls: make([][]stall, len(n.ports))}
+	if !n.plain {
+		n.measured.incidents = make([]Incidents, len(n.ports))
+	}
+	if c := &n.config; c.Rate.Control == "ib-cc" && c.IBCC.Mode == "monitored" {
+		n.measured.monitor = newMonitor(n)
+	}
 	n.partition(threads)
 	for i := range n.tree.Hosts() {
 		if u := &n.nodes[i]; u.host.program != nil {
-			u.shard.post(u, newEvent(0, startEvent, 0, 0, 0))
+			u.shard.post(u, newEvent(0, timerEvent, 0, startLane, 0))
 		}
 	}
 }
@@ -92,11 +105,13 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (Outc
 		}
 		switch next, step := events.next(), r.nextStep(); {
 		case next == never:
-			return r.finish(Drained, n.lastHostEvent())
+			return r.finish(Drained, n.lastActivity())
 		case next < step:
 			var handled int
 			now, handled = events.advance(step)
 			work += handled
+		case step == r.until && n.onlyTimersLeft():
+			return r.finish(Drained, n.lastActivity())
 		case step == unit.MaxTime:
 			return Outcome{}, fmt.Errorf("simulated time has reached its limit of %d days: "+
 				"the traces' times, once scaled, or their transfers are too long", unit.MaxTime/unit.Second/86400)
@@ -117,12 +132,18 @@ func (r *runner) nextStep() unit.Time {
 	if r.series != nil {
 		step = min(step, r.series.end())
 	}
+	if m := r.measured.monitor; m != nil {
+		step = min(step, m.next())
+	}
 	return step
 }
 
 // step does what is due at now. No event is left before next.
 func (r *runner) step(now, next unit.Time) error {
 	r.collect(now, r.series)
+	if m := r.measured.monitor; m != nil {
+		m.step(now, next)
+	}
 	if now == r.warmup {
 		r.startMeasuring()
 		r.warmup = never
@@ -137,8 +158,8 @@ func (r *runner) step(now, next unit.Time) error {
 }
 
 func (r *runner) checkpoint(now unit.Time) error {
-	if r.opts.Checkpoint == nil {
-		return nil
+	if err := r.flushIsolations(r.opts.Isolations); err != nil || r.opts.Checkpoint == nil {
+		return err
 	}
 	return r.opts.Checkpoint(now, r.measured.earlierBytes+r.delivered().Bytes)
 }
@@ -148,7 +169,16 @@ func (r *runner) finish(ending Ending, end unit.Time) (Outcome, error) {
 	if r.warmup != never {
 		r.startMeasuring() // the measured window is empty
 	}
+	if err := r.flushIsolations(r.opts.Isolations); err != nil {
+		return Outcome{}, err
+	}
+	if ending == Limited && r.pending() == 0 {
+		ending = Drained // but for ACKs and copies that nobody needs
+	}
 	out := Outcome{Ending: ending, End: end, Unfinished: r.unfinished(end)}
+	for i := range r.tree.Hosts() {
+		out.Done = max(out.Done, r.nodes[i].host.called)
+	}
 	if out.Totals, out.Ports = r.report(); out.Bytes == tooManyBytes {
 		return Outcome{}, errors.New("the messages, with those of the collectives, add up to more than 2^63 bytes: check the traces' sizes")
 	}
@@ -169,11 +199,28 @@ func (n *Network) anyActive(wanted func(port int32) bool) bool {
 	return slices.ContainsFunc(n.shards, func(s *shard) bool { return slices.ContainsFunc(s.activePorts, wanted) })
 }
 
-// lastHostEvent is the end of a drained run: no switch or credit acts later
-// than the host that the packet is for.
-func (n *Network) lastHostEvent() (last unit.Time) {
+// lastActivity is the end of a drained run. No packet moves later than a host gets
+// it, and timers that find nothing to do are no activity.
+func (n *Network) lastActivity() (last unit.Time) {
 	for i := range n.tree.Hosts() {
-		last = max(last, n.nodes[i].host.now)
+		h := n.nodes[i].host
+		last = max(last, h.called, h.active)
+	}
+	for _, s := range n.shards {
+		last = max(last, s.lastIncident)
 	}
 	return last
+}
+
+func (n *Network) pending() (sum int64) {
+	for _, s := range n.shards {
+		sum += s.pending
+	}
+	return sum
+}
+
+// onlyTimersLeft reports whether every message has arrived, no program waits for a
+// time, and no packet is anywhere.
+func (n *Network) onlyTimersLeft() bool {
+	return n.pending() == 0 && !slices.ContainsFunc(n.shards, func(s *shard) bool { return len(s.freePackets) < len(s.packets)-1 })
 }

@@ -12,6 +12,15 @@ type Sample struct {
 	Port            int
 	Start, Duration unit.Time
 	Counters
+	Incidents
+}
+
+// A seriesRow is a Sample as it is kept: most have no incident.
+type seriesRow struct {
+	Port  int
+	Start unit.Time
+	Counters
+	incidents *Incidents
 }
 
 // firstInterval is where an interval that grows with the run starts.
@@ -26,11 +35,12 @@ type series struct {
 	maxRows  int
 	wanted   []bool // by port; nil for all
 	interval unit.Time
-	start    unit.Time // of the open interval, a multiple of interval
-	rows     []Sample  // in the order of their intervals
-	newest   []int32   // by port: its latest row, if that row names the port
+	start    unit.Time   // of the open interval, a multiple of interval
+	rows     []seriesRow // in the order of their intervals
+	newest   []int32     // by port: its latest row, if that row names the port
 	// firstOfLast is where the rows of the last interval begin.
 	firstOfLast int
+	batch       []Sample
 }
 
 func newSeries(n *Network, observe func([]Sample) error) *series {
@@ -40,7 +50,7 @@ func newSeries(n *Network, observe func([]Sample) error) *series {
 		interval: cmp.Or(c.Interval, firstInterval), newest: make([]int32, len(n.ports)),
 	}
 	if !s.fixed {
-		s.rows = make([]Sample, 0, min(c.MaxRows, 1<<17)+len(n.ports)) // pages are mapped only as they fill
+		s.rows = make([]seriesRow, 0, min(c.MaxRows, 1<<17)+len(n.ports)) // pages are mapped only as they fill
 	}
 	if c.Ports != nil {
 		s.wanted = make([]bool, len(n.ports))
@@ -56,18 +66,28 @@ func (s *series) end() unit.Time { return s.start + s.interval }
 func (s *series) wants(port int32) bool { return s.wanted == nil || s.wanted[port] }
 
 // add counts towards the open interval.
-func (s *series) add(port int32, c Counters) {
-	if s.wants(port) {
-		s.addRow(Sample{Port: int(port), Start: s.start, Counters: c})
+func (s *series) add(port int32, c Counters, incidents *Incidents) {
+	if !s.wants(port) {
+		return
 	}
+	row := seriesRow{Port: int(port), Start: s.start, Counters: c}
+	if *incidents != (Incidents{}) {
+		row.incidents = new(*incidents)
+	}
+	s.addRow(row)
 }
 
-func (s *series) addRow(row Sample) {
+func (s *series) addRow(row seriesRow) {
 	if last := len(s.rows) - 1; last < 0 || s.rows[last].Start != row.Start {
 		s.firstOfLast = last + 1
 	}
 	if i := int(s.newest[row.Port]); i >= s.firstOfLast && i < len(s.rows) && s.rows[i].Port == row.Port {
-		s.rows[i].add(row.Counters)
+		earlier := &s.rows[i]
+		if earlier.add(row.Counters); earlier.incidents == nil {
+			earlier.incidents = row.incidents
+		} else if row.incidents != nil {
+			earlier.incidents.add(row.incidents)
+		}
 		return
 	}
 	s.newest[row.Port] = int32(len(s.rows))
@@ -109,14 +129,21 @@ func (s *series) finish(end unit.Time) error {
 }
 
 func (s *series) flush(end unit.Time) error {
-	if len(s.rows) == 0 {
-		return nil
+	rows := s.rows
+	s.rows = rows[:0]
+	slices.SortFunc(rows, func(a, b seriesRow) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.Port-b.Port) })
+	for chunk := range slices.Chunk(rows, 1024) {
+		s.batch = s.batch[:0]
+		for _, row := range chunk {
+			sample := Sample{Port: row.Port, Start: row.Start, Duration: min(s.interval, end-row.Start), Counters: row.Counters}
+			if row.incidents != nil {
+				sample.Incidents = *row.incidents
+			}
+			s.batch = append(s.batch, sample)
+		}
+		if err := s.observe(s.batch); err != nil {
+			return err
+		}
 	}
-	for i := range s.rows {
-		s.rows[i].Duration = min(s.interval, end-s.rows[i].Start)
-	}
-	slices.SortFunc(s.rows, func(a, b Sample) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.Port-b.Port) })
-	err := s.observe(s.rows)
-	s.rows = s.rows[:0]
-	return err
+	return nil
 }

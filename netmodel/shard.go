@@ -2,7 +2,6 @@ package netmodel
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -12,21 +11,27 @@ import (
 type shard struct {
 	_     cacheLinePad
 	net   *Network
-	links links // copied from net, as is lanes, to save a load on the packet path
-	lanes int
+	setup // copied from net, to save a load on the packet path
 	index int
 
 	nodes  []*node
 	agenda agenda
 
 	packets      []packet // packets[0] is unused, so that 0 can mean none
+	headers      []header // nil without a transport
 	freePackets  []int32
 	freeMessages []*message
 
-	changed     []uint16 // outputs of the current node to arbitrate at this instant
-	activePorts []int32
-	delivered   Totals // messages and bytes
-	events      int    // handled in the current window
+	changed      []uint16 // outputs of the current node to arbitrate at this instant
+	tied         []int32  // packets that an output-queued switch has yet to admit at this instant
+	activePorts  []int32
+	delivered    Totals // without what the ports count
+	isolations   []Isolation
+	lastIncident unit.Time
+	// pending counts its hosts' timers set and messages sent, less those that are due
+	// or delivered there. The run is over when that adds up to 0.
+	pending int64
+	events  int // handled in the current window
 
 	// For runBatch.
 	leastBatch  int
@@ -51,6 +56,7 @@ type parcel struct {
 	to     *node
 	event  event
 	packet packet
+	header header
 }
 
 // run handles all events before end, node by node. Nothing that one node sends
@@ -138,33 +144,18 @@ func (s *shard) export(p *parcel) {
 }
 
 func (s *shard) accept(p *parcel, start unit.Time) {
-	if p.event.kind() == creditEvent {
+	switch p.event.kind() {
+	case creditEvent:
 		s.credit(p.to, p.event, start)
-		return
-	}
-	id := s.newPacket()
-	s.packets[id] = p.packet
-	s.post(p.to, p.event.withArg(uint64(id)))
-}
-
-// newPacket may move the pool: pointers into it do not survive the call.
-func (s *shard) newPacket() int32 {
-	last := len(s.freePackets) - 1
-	if last < 0 {
-		if len(s.packets) == cap(s.packets) {
-			s.packets = slices.Grow(s.packets, len(s.packets)) // append would grow by a quarter, and copy more
+	case signalEvent:
+		s.post(p.to, p.event)
+	default:
+		id := s.newPacket()
+		if s.packets[id] = p.packet; s.headers != nil {
+			s.headers[id] = p.header
 		}
-		s.packets = append(s.packets, packet{})
-		return int32(len(s.packets) - 1)
+		s.post(p.to, p.event.withArg(uint64(id)))
 	}
-	id := s.freePackets[last]
-	s.freePackets = s.freePackets[:last]
-	return id
-}
-
-func (s *shard) freePacket(id int32) {
-	s.packets[id].message = nil
-	s.freePackets = append(s.freePackets, id)
 }
 
 func (s *shard) newMessage() *message {
@@ -177,9 +168,10 @@ func (s *shard) newMessage() *message {
 	return m
 }
 
-// freeMessage keeps only so many: a shard may receive far more than it sends.
+// freeMessage keeps only so many: a shard may receive far more than it sends. One
+// that a transport has had may still be pointed to.
 func (s *shard) freeMessage(m *message) {
-	if len(s.freeMessages) < 1<<14 {
+	if m.flow == nil && len(s.freeMessages) < 1<<14 {
 		s.freeMessages = append(s.freeMessages, m)
 	}
 }

@@ -23,11 +23,14 @@ type crossbar struct {
 
 type switchSize struct{ ports, setWords, stride, queues, requestWords int }
 
-func sizeSwitch(ports, lanes int, voq bool) switchSize {
+func sizeSwitch(ports, lanes int, architecture string) switchSize {
+	if architecture == "output-queued" {
+		return switchSize{ports: ports}
+	}
 	requesters := ports * lanes
 	size := switchSize{ports: ports, setWords: (requesters + 63) / 64, queues: requesters}
 	size.requestWords = ports * lanes * size.setWords
-	if voq {
+	if architecture == "voq" {
 		size.stride, size.queues = requesters, ports*requesters
 	}
 	return size
@@ -57,22 +60,18 @@ func (s *shard) enqueue(u *node, e event, alone bool) {
 	p := &s.packets[id]
 	out := s.net.route(u, p)
 	p.in, p.inLane, p.out, p.ready, p.next = uint16(e.port()), p.lane, uint16(out), e.at, 0
-	if s.net.lane != nil {
-		p.lane = uint8(s.net.lane(int(p.dst), s.lanes))
+	if !s.plain {
+		if !s.arrive(u, id, alone, e.at) {
+			return
+		}
+	} else if s.net.lane != nil {
+		p.lane = s.ordinaryLane(int(p.dst))
 	}
 	o := &u.ports[out]
 	s.await(o, unit.Size(p.wire))
 
 	requester := int32(e.port()*s.lanes + e.lane())
-	index := int32(out)*u.stride + requester
-	q := &u.queues[index]
-	if q.head != 0 {
-		s.packets[q.tail].next, q.tail = id, id
-		return
-	}
-	q.head, q.tail = id, id
-	if reader := &u.ports[q.lastOutput]; reader.freeAt > e.at && reader.source == index {
-		u.wakeWhenFree(reader)
+	if !s.join(u, int32(out)*u.stride+requester, id, e.at) {
 		return
 	}
 	if lane := &u.lanes[out*s.lanes+int(p.lane)]; alone && o.waiting == 0 && o.freeAt <= e.at && u.allocator == nil &&
@@ -81,6 +80,22 @@ func (s *shard) enqueue(u *node, e event, alone bool) {
 		return
 	}
 	s.request(u, requester, p)
+}
+
+// join appends a packet to a queue, and reports whether it can request its output
+// now: it is the first, and the queue is not being read.
+func (s *shard) join(u *node, index, id int32, now unit.Time) bool {
+	q := &u.queues[index]
+	if q.head != 0 {
+		s.packets[q.tail].next, q.tail = id, id
+		return false
+	}
+	q.head, q.tail = id, id
+	if reader := &u.ports[q.lastOutput]; reader.source == index && (reader.freeAt > now || reader.wakeSet) {
+		u.wakeWhenFree(reader)
+		return false
+	}
+	return true
 }
 
 // request enters a queue, whose first packet is p, in the contest for p's output.
@@ -102,10 +117,14 @@ func (s *shard) packetLeft(u *node, out int, now unit.Time) {
 	}
 	if head := u.queues[o.source].head; head != 0 {
 		p := &s.packets[head]
-		if s.request(u, requester, p); p.out == o.index {
+		if p.out != o.index {
+			p.endWait(o, now) // it was blocked at the head of the line, not by its own output
+		}
+		if u.lines != nil {
+			s.offerHead(u, requester, now)
+		} else if s.request(u, requester, p); p.out == o.index {
 			return
 		}
-		p.endWait(o, now) // it was blocked at the head of the line, not by its own output
 	}
 	if o.waiting != 0 || u.allocator != nil {
 		s.changed = append(s.changed, uint16(out))
@@ -118,7 +137,7 @@ func (s *shard) packetLeft(u *node, out int, now unit.Time) {
 func (s *shard) serve(u *node, o *port, now unit.Time) {
 	out := int(o.index)
 	for untried := o.waiting; untried != 0; {
-		l := untried.from(o.nextLane)
+		l := s.plan.next(untried, o.nextLane)
 		lane := &u.lanes[out*s.lanes+l]
 		requester := nextInSet(u.requesters(out*s.lanes+l), lane.nextRequester)
 		if o.canSend(lane, unit.Size(s.head(u, out, requester).wire)) {
@@ -176,13 +195,15 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 	q.head, q.lastOutput = p.next, o.index
 	o.queued -= unit.Size(p.wire)
 	p.endWait(o, now)
-	in := &u.ports[p.in]
-	credit := newEvent(0, creditEvent, int(in.peerPort), int(p.inLane), uint64(o.index)<<creditBits|uint64(p.wire))
+	to, credit := u.creditFor(o, p)
+	credited := s.plain || s.leaveInput(u, p, requester, now)
 
-	s.transmit(o, lane, id, now)
+	s.transmit(u, o, lane, id, now)
 	if o.waiting != 0 || q.head != 0 {
 		u.wakeWhenFree(o)
 	}
-	credit.at = o.freeAt + s.links.delay
-	s.sendCredit(in.peer, credit)
+	if credited {
+		credit.at = o.freeAt + s.links.delay
+		s.sendCredit(to, credit)
+	}
 }

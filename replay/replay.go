@@ -107,6 +107,8 @@ type Options struct {
 	Collectives func([]Collective) error
 	// Series is given the ports' samples in order of time and port.
 	Series func([]netmodel.Sample) error
+	// Isolations is given what the switches set apart and release, likewise.
+	Isolations func([]netmodel.Isolation) error
 	// Progress is told the simulated time and an estimate of the fraction done.
 	Progress func(now unit.Time, fraction float64)
 }
@@ -115,8 +117,8 @@ type Options struct {
 // barrier, so further threads gain less and less.
 const defaultThreads = 8
 
-// Run replays the jobs. A deadlock, the time limit and the cancelling of ctx are
-// not errors: they give a result with that [Status].
+// Run replays the jobs. A deadlock, undelivered messages, the time limit and the
+// cancelling of ctx are not errors: they give a result with that [Status].
 func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 	if r.threads != nil {
 		return nil, errors.New("a replay can be run only once: make another")
@@ -126,7 +128,9 @@ func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 	}
 	opts.Threads = min(opts.Threads, r.network.Topology().Switches())
 	r.opts, r.threads = opts, make([]threadState, opts.Threads)
-	outcome, err := r.network.Run(ctx, netmodel.Options{Threads: opts.Threads, Checkpoint: r.checkpoint, Series: opts.Series})
+	outcome, err := r.network.Run(ctx, netmodel.Options{
+		Threads: opts.Threads, Checkpoint: r.checkpoint, Series: opts.Series, Isolations: opts.Isolations,
+	})
 	if err == nil {
 		err = r.flush()
 	}

@@ -1,6 +1,12 @@
 package replay
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -14,6 +20,7 @@ const (
 	Limit       Status = "limit"       // it reached replay.until
 	Interrupted Status = "interrupted" // its context was cancelled
 	Deadlock    Status = "deadlock"    // tasks wait for what can never come
+	Undelivered Status = "undelivered" // a flow gave up at transport.retries
 )
 
 // A Summary holds a replay's totals. The counts cover the measured window, from
@@ -31,8 +38,12 @@ type Summary struct {
 	Bytes       unit.Size `json:"bytes"`       // payload delivered, of unfinished messages too
 	Packets     int64     `json:"packets"`     // sent by hosts
 	PacketHops  int64     `json:"packet_hops"` // sent over any link
-	Drops       int64     `json:"drops"`       // none under credits
+	Drops       int64     `json:"drops"`       // by any cause, ACKs and trimmed packets too
 	Retransmits int64     `json:"retransmits"`
+	Timeouts    int64     `json:"timeouts"`
+	Pauses      int64     `json:"pauses"`
+	Marks       int64     `json:"marks"`
+	Isolations  int64     `json:"isolations"`
 }
 
 // A Result is what is known at the end of a replay.
@@ -46,13 +57,16 @@ type Result struct {
 	// Deadlock names the blocked tasks and what each awaits. It is nil unless
 	// that is the status.
 	Deadlock error
+	// Undelivered names the messages that were given up, likewise.
+	Undelivered error
 }
 
 func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 	result := &Result{Ports: outcome.Ports, Summary: Summary{
 		Status: Complete, Makespan: outcome.End, Measured: max(outcome.End-r.config.Replay.Warmup, 0),
 		Messages: outcome.Messages, Unfinished: int64(len(outcome.Unfinished)), Bytes: outcome.Bytes,
-		Packets: outcome.Packets, PacketHops: outcome.PacketHops,
+		Packets: outcome.Packets, PacketHops: outcome.PacketHops, Drops: outcome.AllDrops(), Retransmits: outcome.Retransmits,
+		Timeouts: outcome.Timeouts, Pauses: outcome.Pauses, Marks: outcome.Marks, Isolations: outcome.Isolations,
 	}}
 	late := &r.threads[0]
 	inFlight := make([]bool, len(r.jobs))
@@ -83,10 +97,14 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 	switch {
 	case outcome.Ending == netmodel.Interrupted:
 		result.Summary.Status = Interrupted
+	case outcome.Ending == netmodel.Drained && len(outcome.Unfinished) > 0:
+		result.Summary.Status, result.Undelivered = Undelivered, r.explainUndelivered(outcome.Unfinished)
 	case len(blocked) > 0:
 		result.Summary.Status, result.Deadlock = Deadlock, explainDeadlock(blocked)
 	case outcome.Ending == netmodel.Limited:
 		result.Summary.Status = Limit
+	default:
+		result.Summary.Makespan = outcome.Done
 	}
 	return result, r.flush()
 }
@@ -100,4 +118,21 @@ func (j *job) finish() (last unit.Time) {
 		last = max(last, finish)
 	}
 	return last
+}
+
+func (r *Replay) explainUndelivered(messages []netmodel.Delivery) error {
+	slices.SortFunc(messages, func(a, b netmodel.Delivery) int {
+		return cmp.Or(cmp.Compare(a.Issue, b.Issue), a.Job-b.Job, cmp.Compare(a.ID, b.ID))
+	})
+	var text strings.Builder
+	fmt.Fprintf(&text, "undelivered: the flows of these messages gave up after %d timeouts without progress", r.config.Transport.Retries+1)
+	for _, m := range messages[:min(len(messages), namedSteps)] {
+		fmt.Fprintf(&text, "\n  %s: message %d, from host %d to host %d: %v of %v arrived",
+			r.jobs[m.Job].trace.Name(), m.ID, m.SrcHost, m.DstHost, m.Delivered, m.Bytes)
+	}
+	if len(messages) > namedSteps {
+		fmt.Fprintf(&text, "\n  and %d more", len(messages)-namedSteps)
+	}
+	text.WriteString("\nraise transport.retries or transport.timeout, or make the fabric lose less")
+	return errors.New(text.String())
 }

@@ -26,6 +26,10 @@ type Message struct {
 	Ideal, SourceWait, NetworkWait unit.Time
 	WorstPort                      int
 	ReleasedBy                     int64
+
+	Recovery           unit.Time
+	Drops, Retransmits int64
+	Isolated           bool
 }
 
 func (j *job) messageRow(d *netmodel.Delivery) Message {
@@ -37,6 +41,7 @@ func (j *job) messageRow(d *netmodel.Delivery) Message {
 		Issue: d.Issue, Start: d.Start, Finish: d.Finish,
 		Ideal: d.Ideal, SourceWait: d.SourceWait, NetworkWait: d.NetworkWait,
 		WorstPort: d.WorstPort, ReleasedBy: e.releasedBy,
+		Recovery: d.Recovery, Drops: d.Drops, Retransmits: d.Retransmits, Isolated: d.Isolated,
 	}
 	record := d.ID
 	if e.round != none {

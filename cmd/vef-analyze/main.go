@@ -62,8 +62,8 @@ func summary(c *cli.Context) error {
 		return err
 	}
 	text := report.String()
-	if report.Deadlock != "" {
-		text += report.Deadlock + "\n"
+	if why := report.Deadlock + report.Undelivered; why != "" {
+		text += why + "\n"
 	}
 	return command.Print(c, report, text)
 }

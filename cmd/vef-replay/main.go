@@ -120,6 +120,8 @@ func conclude(c *cli.Context, report *analysis.Report, dir string) error {
 		return context.Canceled
 	case replay.Deadlock:
 		return command.Failed(errors.New(report.Deadlock))
+	case replay.Undelivered:
+		return command.Failed(errors.New(report.Undelivered))
 	}
 	return nil
 }

@@ -17,14 +17,16 @@ type Config struct {
 	Seed     int64
 	Topology Topology
 	Link     struct {
-		Rate  unit.Rate
-		Delay unit.Time
+		Rate      unit.Rate
+		Delay     unit.Time
+		ErrorRate float64 // the share of packets that a link loses
 	}
 	Packet struct{ MTU, Header unit.Size }
 	Switch struct {
 		Architecture, Forwarding string
 		Latency                  unit.Time
-		Buffer                   unit.Size // per input port, split equally among the lanes
+		Buffer                   unit.Size // per port; auto
+		Alpha                    float64   // auto, or [Off] if ports do not share their buffers
 		Speedup                  int       // packets leaving an input at once; 0 for no limit
 	}
 	Flow    struct{ Control string }
@@ -35,11 +37,23 @@ type Config struct {
 		Scheme string
 		Count  int // auto
 	}
-	Isolation struct{ Scheme string }
-	Rate      struct{ Control string }
-	Transport struct{ Flow, Recovery string }
-	QoS       struct{ Scheduler string }
-	Host      struct {
+	PFC       PFC
+	Isolation Isolation
+	Drop      struct {
+		Policy      string
+		HeaderQueue unit.Size // or [Off]
+	}
+	RED       RED
+	Transport Transport
+	Rate      struct {
+		Control string // auto
+	}
+	ECN   ECN
+	IBCC  IBCC
+	DCQCN DCQCN
+	DCTCP DCTCP
+	QoS   struct{ Scheduler string }
+	Host  struct {
 		Slots                 int
 		Latency, IntraLatency unit.Time
 		IntraRate             unit.Rate
@@ -100,10 +114,7 @@ func base() Config {
 	var c Config
 	c.Seed = 1
 	c.Queues.Scheme = "single"
-	c.Isolation.Scheme = "none"
-	c.Rate.Control = "none"
-	c.Transport.Flow = "message"
-	c.Transport.Recovery = "none"
+	c.setMechanismDefaults()
 	c.QoS.Scheduler = "round-robin"
 	c.Host.Slots = 1
 	c.Host.IntraLatency = 200 * unit.Nanosecond
@@ -115,4 +126,6 @@ func base() Config {
 	return c
 }
 
-func tableNames() []string { return []string{"messages", "tasks", "collectives", "ports", "series"} }
+func tableNames() []string {
+	return []string{"messages", "tasks", "collectives", "ports", "series", "events"}
+}

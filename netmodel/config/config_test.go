@@ -73,7 +73,7 @@ func TestBadSettingsNameTheKeyAndTheRemedy(t *testing.T) {
 		"job.0.hosts=0-3,2":                "must not list 2 twice",
 		"job.0.hosts=0-999999999999":       "must hold numbers under",
 		"switch.buffer=4KiB":               "raise it to at least 4122B",
-		"queues.count=64":                  "in each of queues.count=64 lanes",
+		"queues.count=64":                  "in each of its 64 lanes (queues.count",
 		"topology.leaves=4":                "set topology.kind=leaf-spine",
 		"topology.kind=leaf-spine":         "set topology.leaves, topology.spines and topology.hosts_per_leaf",
 		"replay.warmup=1s replay.until=1s": "leaves nothing to measure",
@@ -125,7 +125,7 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 		"[link]\nspeed = '1Gbps'\n": `f.toml: unknown key "link.speed"`,
 		"seed = 1\nSEED = 2\n":      "seed is given twice",
 		"# nothing\n":               "sets no key",
-		"preset = 'myrinet'\n":      "the presets are infiniband",
+		"preset = 'myrinet'\n":      "the presets are ethernet, infiniband",
 	} {
 		if _, _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)

@@ -13,6 +13,7 @@ const (
 	maxSwitchPorts = 1 << 13
 	maxLanes       = 64
 	maxMTU         = 256 << 20
+	maxBuffer      = 1 << 50
 	maxDelay       = 1000 * unit.Second
 	minRate        = unit.Rate(1e6)
 	maxJobs        = 1 << 16
@@ -35,23 +36,20 @@ func (c *Config) settings() []setting {
 
 		rate("link.rate", &c.Link.Rate),
 		duration("link.delay", &c.Link.Delay, unit.Nanosecond, maxDelay),
+		factor("link.error_rate", &c.Link.ErrorRate, 0, 1),
 		size("packet.mtu", &c.Packet.MTU, 1, maxMTU),
 		size("packet.header", &c.Packet.Header, 0, 64<<10),
 
-		choice("switch.architecture", &c.Switch.Architecture, "input-queued", "voq"),
+		choice("switch.architecture", &c.Switch.Architecture, "input-queued", "voq", "output-queued"),
 		choice("switch.forwarding", &c.Switch.Forwarding, "cut-through", "store-and-forward"),
 		duration("switch.latency", &c.Switch.Latency, 0, maxDelay),
-		size("switch.buffer", &c.Switch.Buffer, 1, 1<<50),
+		size("switch.buffer", &c.Switch.Buffer, 1, maxBuffer).orAuto(),
+		factor("switch.alpha", &c.Switch.Alpha, 1e-3, 1e3).orAuto().or("none", Off),
 		integer("switch.speedup", &c.Switch.Speedup, 1, maxSwitchPorts).or("none", 0),
 
-		choice("flow.control", &c.Flow.Control, "credit"),
-		choice("routing.algorithm", &c.Routing.Algorithm, "dmodk", "ecmp").orAuto(),
+		choice("routing.algorithm", &c.Routing.Algorithm, "dmodk", "ecmp", "spray").orAuto(),
 		choice("queues.scheme", &c.Queues.Scheme, "single", "dbbm"),
 		integer("queues.count", &c.Queues.Count, 1, maxLanes).orAuto(),
-		choice("isolation.scheme", &c.Isolation.Scheme, "none"),
-		choice("rate.control", &c.Rate.Control, "none"),
-		choice("transport.flow", &c.Transport.Flow, "message", "pair"),
-		choice("transport.recovery", &c.Transport.Recovery, "none"),
 		choice("qos.scheduler", &c.QoS.Scheduler, "round-robin"),
 
 		integer("host.slots", &c.Host.Slots, 1, 1<<22),
@@ -78,6 +76,7 @@ func (c *Config) settings() []setting {
 		duration("series.interval", &c.Series.Interval, unit.Nanosecond, unit.MaxTime/2).orAuto(),
 		numberList("series.ports", &c.Series.Ports),
 	}
+	list = append(list, c.mechanismSettings()...)
 	for i := range c.Jobs {
 		list = append(list, c.Jobs[i].settings(i)...)
 	}

@@ -33,17 +33,7 @@ func (c Config) Resolve(hosts int) (Config, error) {
 	for i := range c.Jobs {
 		c.Jobs[i].Placement = cmp.Or(c.Jobs[i].Placement, "packed")
 	}
-	return c, c.checkCombination()
-}
-
-func (c *Config) checkCombination() error {
-	if wire := c.Packet.MTU + c.Packet.Header; int64(c.Switch.Buffer) < int64(wire)*int64(c.Queues.Count) {
-		return fmt.Errorf("switch.buffer is %v, but must hold a packet of %v in each of queues.count=%d lanes: "+
-			"raise it to at least %dB, or lower packet.mtu", c.Switch.Buffer, wire, c.Queues.Count, int64(wire)*int64(c.Queues.Count))
-	}
-	if c.Replay.Until != 0 && c.Replay.Until <= c.Replay.Warmup {
-		return fmt.Errorf("replay.until is %v, which leaves nothing to measure after replay.warmup=%v: raise it",
-			c.Replay.Until, c.Replay.Warmup)
-	}
-	return nil
+	c.deriveMechanisms()
+	err := c.checkCombination()
+	return c, err
 }

@@ -31,33 +31,54 @@ type scalar[T comparable] struct {
 	field      *T
 	parse      func(string) (T, error)
 	valid      func(T) error
-	// word, if there is one, stands for unset, which need not be valid.
-	word  string
-	unset T
+	words      []word[T]
 }
 
-func (s scalar[T]) or(word string, unset T) scalar[T] { s.word, s.unset = word, unset; return s }
-func (s scalar[T]) orAuto() scalar[T]                 { s.word = "auto"; return s }
-func (s scalar[T]) onlyFor(kind string) scalar[T]     { s.kind = kind; return s }
+// A word stands for a value that need not be valid otherwise.
+type word[T comparable] struct {
+	text  string
+	value T
+}
+
+func (s scalar[T]) or(text string, value T) scalar[T] {
+	s.words = append(s.words, word[T]{text, value})
+	return s
+}
+
+func (s scalar[T]) orAuto() scalar[T]             { return s.or("auto", *new(T)) }
+func (s scalar[T]) onlyFor(kind string) scalar[T] { s.kind = kind; return s }
 
 func (s scalar[T]) key() string      { return s.name }
 func (s scalar[T]) topology() string { return s.kind }
-func (s scalar[T]) isUnset() bool    { return s.word != "" && *s.field == s.unset }
+func (s scalar[T]) isUnset() bool    { return s.word() != "" }
+
+// word returns the one that stands for the field's value, or "".
+func (s scalar[T]) word() string {
+	for _, w := range s.words {
+		if *s.field == w.value {
+			return w.text
+		}
+	}
+	return ""
+}
 
 func (s scalar[T]) set(text string) error {
-	if s.word != "" && strings.EqualFold(text, s.word) {
-		*s.field = s.unset
-		return nil
+	for _, w := range s.words {
+		if strings.EqualFold(text, w.text) {
+			*s.field = w.value
+			return nil
+		}
 	}
 	v, err := s.parse(text)
 	if err == nil {
 		err = s.valid(v)
 	}
-	switch {
-	case err == nil:
+	if err == nil {
 		*s.field = v
-	case s.word != "":
-		err = fmt.Errorf("%w, or %s", err, s.word)
+		return nil
+	}
+	for _, w := range s.words {
+		err = fmt.Errorf("%w, or %s", err, w.text)
 	}
 	return err
 }
@@ -71,7 +92,7 @@ func (s scalar[T]) check() error {
 
 func (s scalar[T]) value() any {
 	if s.isUnset() {
-		return s.word
+		return s.word()
 	}
 	if quantity, ok := any(*s.field).(fmt.Stringer); ok {
 		return quantity.String()
@@ -98,10 +119,10 @@ func integer[T int | int64](name string, field *T, lo, hi T) scalar[T] {
 	})
 }
 
-// factor also reads a ratio such as 3:1.
+// factor also reads a ratio such as 3:1 or 1/8.
 func factor(name string, field *float64, lo, hi float64) scalar[float64] {
 	return bounded(name, field, lo, hi, func(text string) (float64, error) {
-		above, below, isRatio := strings.Cut(text, ":")
+		above, below, isRatio := strings.Cut(strings.ReplaceAll(text, "/", ":"), ":")
 		if !isRatio {
 			below = "1"
 		}
@@ -132,6 +153,15 @@ func text(name string, field *string) scalar[string] {
 		parse: func(text string) (string, error) { return text, nil },
 		valid: func(string) error { return nil },
 	}
+}
+
+func boolean(name string, field *bool) scalar[bool] {
+	return scalar[bool]{name: name, field: field, valid: func(bool) error { return nil }, parse: func(text string) (bool, error) {
+		if v, err := strconv.ParseBool(strings.ToLower(text)); err == nil {
+			return v, nil
+		}
+		return false, errors.New("must be true or false")
+	}}
 }
 
 func choice(name string, field *string, options ...string) scalar[string] {

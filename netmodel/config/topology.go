@@ -95,3 +95,17 @@ func (t Topology) LeafUplinks() int { return int(math.Round(float64(t.Radix/2) /
 func (t *Topology) hasWholeUplinks() bool {
 	return math.Abs(float64(t.LeafUplinks())*t.Oversubscription-float64(t.Radix/2)) < 1e-6
 }
+
+// levels returns how many levels of switches a resolved topology has.
+func (t *Topology) levels() int {
+	switch t.Kind {
+	case singleSwitch:
+		return 1
+	case leafSpine:
+		return 2
+	}
+	return t.Levels
+}
+
+// ports returns the most that one of its switches has.
+func (t *Topology) ports() int { return max(t.Hosts, t.Radix, t.HostsPerLeaf+t.Spines, t.Leaves) }

@@ -106,22 +106,30 @@ func NullableString[Row any](name string, field func(*Row) *string) Column[Row] 
 	return c
 }
 
-// Zero is a column of integers that are all 0.
-func Zero[Row any](name string) Column[Row] {
-	return constant[Row](name, parquet.Int64Type, parquet.Int64Value(0))
-}
-
-// False is a column of booleans that are all false.
-func False[Row any](name string) Column[Row] {
-	return constant[Row](name, parquet.BooleanType, parquet.BooleanValue(false))
-}
-
-func constant[Row any](name string, kind parquet.Type, value parquet.Value) Column[Row] {
-	return Column[Row]{name: name, node: parquet.Leaf(kind), get: func(_ []Row, values []parquet.Value) {
-		for i := range values {
-			values[i] = value
+// Derived is a column of integers that follow from the other fields. Reading passes over it.
+func Derived[Row any](name string, value func(*Row) int64) Column[Row] {
+	return Column[Row]{name: name, node: parquet.Leaf(parquet.Int64Type), get: func(rows []Row, values []parquet.Value) {
+		for i := range rows {
+			values[i] = parquet.Int64Value(value(&rows[i]))
 		}
 	}}
+}
+
+// Bool is a column of booleans.
+func Bool[Row any](name string, field func(*Row) *bool) Column[Row] {
+	return Column[Row]{
+		name: name, node: parquet.Leaf(parquet.BooleanType),
+		get: func(rows []Row, values []parquet.Value) {
+			for i := range rows {
+				values[i] = parquet.BooleanValue(*field(&rows[i]))
+			}
+		},
+		set: func(rows []Row, values []parquet.Value) {
+			for i := range rows {
+				*field(&rows[i]) = values[i].Boolean()
+			}
+		},
+	}
 }
 
 // orderedGroup keeps columns in the order given, where parquet.Group sorts them by name.

@@ -1,0 +1,96 @@
+package config
+
+import (
+	"fmt"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// checkCombination refuses resolved settings that cannot work together.
+func (c *Config) checkCombination() error {
+	var err error
+	refuse := func(bad bool, format string, args ...any) {
+		if bad && err == nil {
+			err = fmt.Errorf(format, args...)
+		}
+	}
+	c.checkMechanisms(refuse)
+	c.checkTransport(refuse)
+	c.checkSizes(refuse)
+	refuse(c.Replay.Until != 0 && c.Replay.Until <= c.Replay.Warmup,
+		"replay.until is %v, which leaves nothing to measure after replay.warmup=%v: raise it", c.Replay.Until, c.Replay.Warmup)
+	return err
+}
+
+type refusal func(bad bool, format string, args ...any)
+
+func (c *Config) checkMechanisms(refuse refusal) {
+	outputQueued := c.Switch.Architecture == "output-queued"
+	scheme, policy, flow := c.Isolation.Scheme, c.Drop.Policy, c.Flow.Control
+	refuse(outputQueued && c.Switch.Speedup != 0, "switch.speedup limits reading from inputs, which an output-queued switch does not do: set it to none")
+	refuse(c.Switch.Alpha != Off && (!outputQueued || flow == "credit"), "switch.alpha shares a buffer among ports, "+
+		"which needs switch.architecture=output-queued without credits: set it to auto")
+	refuse(c.Link.Rate == unit.Unlimited && (flow != "credit" || c.Rate.Control != "none" || c.Transport.Recovery != "none"),
+		"link.rate=unlimited works only with flow.control=credit, and with no rate control or recovery: give it a rate")
+
+	refuse(scheme == "dvl" && !outputQueued, "isolation.scheme=dvl watches output queues: set switch.architecture=output-queued, or use fbicm")
+	if c.setsApartAtInputs() {
+		refuse(c.Switch.Architecture != "input-queued" || flow != "credit", "isolation.scheme=%s works in the input queues of a fabric with credits: "+
+			"set switch.architecture=input-queued and flow.control=credit, or use dvl", scheme)
+		refuse(c.Queues.Count != 1 || c.Switch.Speedup != 0, "isolation.scheme=%s needs one ordinary queue at each input, and reads its queues "+
+			"independently: set queues.scheme=single, queues.count=1 and switch.speedup=none", scheme)
+	}
+	refuse(scheme == "ccfit" && c.Rate.Control != "ib-cc", "isolation.scheme=ccfit is fbicm with throttling at the sources: "+
+		"set rate.control=ib-cc, or use fbicm")
+	refuse(scheme == "ccfit" && c.IBCC.Mode != "fixed", "isolation.scheme=ccfit decides by itself where to mark: set ibcc.mode=fixed")
+	refuse(c.bufferedLanes() >= maxLanes && (scheme != "none" || c.HasControlLane()),
+		"queues.count=%d leaves too few of the %d lanes for isolation and for ACKs: lower it", c.Queues.Count, maxLanes)
+
+	refuse(policy != "tail" && flow != "none", "drop.policy=%s drops packets, which flow.control=%s is there to prevent: "+
+		"set flow.control=none, or drop.policy=tail", policy, flow)
+	refuse(policy != "tail" && !outputQueued, "drop.policy=%s works on output queues: set switch.architecture=output-queued, or drop.policy=tail", policy)
+	refuse(policy == "congesting-first" && scheme != "dvl", "drop.policy=congesting-first must know the congesting flows: set isolation.scheme=dvl")
+}
+
+// HasControlLane reports whether a resolved configuration sends ACKs or
+// notifications of congestion, which have a lane of their own.
+func (c *Config) HasControlLane() bool {
+	return c.Transport.Recovery != "none" || c.Rate.Control != "none"
+}
+
+func (c *Config) checkTransport(refuse refusal) {
+	t, control := &c.Transport, c.Rate.Control
+	refuse(c.Lossy() && t.Recovery == "none", "this fabric can lose packets (flow.control=none, link.error_rate or pfc.allow_drops), "+
+		"and transport.recovery=none would never deliver them: set it to selective or go-back-n")
+	refuse(c.Lossy() && t.Timeout == Off, "transport.timeout=none would never recover a lost last packet on this lossy fabric: set it to auto")
+	refuse(control == "dctcp" && t.Recovery == "none", "rate.control=dctcp learns of marks from ACKs: set transport.recovery to selective or go-back-n")
+	refuse(control == "ndp" && t.Recovery != "selective", "rate.control=ndp resends single packets: set transport.recovery=selective")
+	refuse(control == "ndp" && t.Window == Off, "rate.control=ndp sends a first window unasked: set transport.window to auto or a size")
+	refuse(t.Recovery == "none" && t.Window > 0, "transport.window needs ACKs: set transport.recovery to selective or go-back-n, or the window to auto")
+	refuse(t.Recovery == "go-back-n" && c.Routing.Algorithm == "spray", "routing.algorithm=spray reorders packets, "+
+		"which go-back-n takes for loss: set transport.recovery=selective, or another routing")
+	refuse(control == "ib-cc" && c.IBCC.MinIndex > c.IBCC.Limit, "ibcc.min_index is %d, but must be at most ibcc.limit=%d", c.IBCC.MinIndex, c.IBCC.Limit)
+	refuse(control == "dcqcn" && c.DCQCN.MinRate > c.Link.Rate, "dcqcn.min_rate is %v, but must be at most link.rate=%v", c.DCQCN.MinRate, c.Link.Rate)
+}
+
+func (c *Config) checkSizes(refuse refusal) {
+	buffer, wire, lanes := c.Switch.Buffer, c.wire(), c.bufferedLanes()
+	least := wire * lanes
+	if c.setsApartAtInputs() {
+		least = 2 * wire * unit.Size(c.Isolation.Queues)
+	}
+	refuse(buffer < least, "switch.buffer is %v, but must hold a packet of %v in each of its %d lanes (queues.count, and those of isolation): "+
+		"raise it to at least %dB, or lower packet.mtu", buffer, wire, lanes, int64(least))
+	if p := &c.PFC; c.Flow.Control == "pfc" {
+		refuse(p.Headroom < c.headroom() && !p.AllowDrops, "pfc.headroom is %v, but %v can arrive after a pause, so the fabric would drop: "+
+			"set it to auto, or set pfc.allow_drops=true", p.Headroom, c.headroom())
+		least = c.PFCReserve() + lanes*max(p.XOff, wire)
+		refuse(buffer < least, "switch.buffer is %v, but must hold pfc.headroom=%v above the pause threshold in each lane, or the fabric would drop: "+
+			"raise it to at least %dB, or set it to auto", buffer, p.Headroom, int64(least))
+		refuse(p.XOff == Dynamic && c.Switch.Alpha == Off, "pfc.xoff=dynamic needs a shared buffer, and switch.alpha is none: set either to auto")
+	}
+	refuse(c.Drop.Policy == "red" && c.RED.Min >= c.RED.Max, "red.min is %v, but must be under red.max=%v", c.RED.Min, c.RED.Max)
+	refuse(c.ECN.Max != 0 && c.ECN.Min > c.ECN.Max, "ecn.min is %v, but must be at most ecn.max=%v", c.ECN.Min, c.ECN.Max)
+	refuse(c.Isolation.Scheme == "ccfit" && c.Isolation.Low > c.Isolation.High,
+		"isolation.low is %v, but must be at most isolation.high=%v", c.Isolation.Low, c.Isolation.High)
+}

@@ -1,0 +1,205 @@
+package config
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// PauseFrame is the size on the wire of a pause frame or a notification of isolation.
+const PauseFrame unit.Size = 64
+
+// wire is the size of a full packet.
+func (c *Config) wire() unit.Size { return c.Packet.MTU + c.Packet.Header }
+
+// bytesIn returns what a link carries in a time, rounded up.
+func (c *Config) bytesIn(t unit.Time) unit.Size {
+	return unit.Size(min(math.Ceil(float64(c.Link.Rate)*float64(t)/8/float64(unit.Second)), maxBuffer))
+}
+
+// Lossy reports whether a resolved configuration can lose packets.
+func (c *Config) Lossy() bool {
+	return c.Flow.Control == "none" || c.Link.ErrorRate > 0 || c.Flow.Control == "pfc" && c.PFC.AllowDrops
+}
+
+// IsolationLanes returns how many lanes a resolved configuration has for
+// congesting traffic, beyond queues.count.
+func (c *Config) IsolationLanes() int {
+	switch c.Isolation.Scheme {
+	case "none":
+		return 0
+	case "dvl":
+		return 1
+	}
+	return c.Isolation.Queues
+}
+
+func (c *Config) bufferedLanes() unit.Size { return unit.Size(c.Queues.Count + c.IsolationLanes()) }
+
+func (c *Config) setsApartAtInputs() bool {
+	return c.Isolation.Scheme == "fbicm" || c.Isolation.Scheme == "ccfit"
+}
+
+// LaneBuffers returns an input's buffer for each ordinary lane, and for each lane of congesting traffic.
+func (c *Config) LaneBuffers() (ordinary, congesting unit.Size) {
+	if c.setsApartAtInputs() {
+		return c.Switch.Buffer / 2, c.Switch.Buffer / 2 / unit.Size(c.Isolation.Queues)
+	}
+	each := c.Switch.Buffer / c.bufferedLanes()
+	return each, each
+}
+
+// PFCReserve returns the part of a port's buffer that is not shared: for each lane
+// the headroom, and the packet that sets off the pause.
+func (c *Config) PFCReserve() unit.Size { return c.bufferedLanes() * (c.PFC.Headroom + c.wire()) }
+
+// roundTrip returns how long a full packet and its ACK take on the longest idle path.
+func (c *Config) roundTrip() unit.Time {
+	links := int64(2 * c.Topology.levels())
+	sending := c.Link.Rate.TimeFor(c.wire() + c.Transport.AckSize)
+	if c.Switch.Forwarding == "store-and-forward" {
+		sending = sending.Times(links)
+	}
+	return min(sending, maxDelay) + c.Link.Delay.Times(2*links) + c.Switch.Latency.Times(2*links-2)
+}
+
+// pipe returns the payload of the whole packets that keep a link busy for a round trip.
+func (c *Config) pipe() unit.Size {
+	return min((c.bytesIn(c.roundTrip())/c.wire()+1)*c.Packet.MTU, maxBuffer/2)
+}
+
+// headroom returns what can still arrive once a switch has decided to pause: a
+// packet that holds up the frame, the frame, the round trip, and a packet that
+// has just been started.
+func (c *Config) headroom() unit.Size {
+	return min(c.bytesIn(2*c.Link.Delay+c.Switch.Latency+c.PFC.Response)+2*c.wire()+PauseFrame, maxBuffer)
+}
+
+func derive[T comparable](field *T, value T) { *field = cmp.Or(*field, value) }
+
+// deriveMechanisms fills in what is auto in the mechanisms that are on.
+func (c *Config) deriveMechanisms() {
+	switch c.Isolation.Scheme {
+	case "ccfit":
+		derive(&c.Rate.Control, "ib-cc")
+		derive(&c.Isolation.Queues, 2)
+	case "fbicm":
+		// As many as half the buffer can give the round trip of their credits.
+		trip := c.bytesIn(2*c.Link.Delay+c.Switch.Latency) + 2*c.wire()
+		derive(&c.Isolation.Queues, int(min(max(cmp.Or(c.Switch.Buffer, 8*trip)/2/trip, 2), 4)))
+	}
+	derive(&c.Rate.Control, "none")
+	derive(&c.Transport.AckSize, min(max(c.Packet.Header, 64), 64<<10))
+	c.deriveBuffer()
+	c.deriveIsolation()
+	c.deriveTransport()
+	c.deriveRateControl()
+}
+
+func (c *Config) deriveBuffer() {
+	sw, wire := &c.Switch, c.wire()
+	shared := sw.Architecture == "output-queued" && c.Flow.Control != "credit" && c.Drop.Policy != "trim"
+	switch {
+	case !shared:
+		derive(&sw.Alpha, Off)
+	case c.Flow.Control == "pfc":
+		derive(&sw.Alpha, 1.0/8)
+	default:
+		derive(&sw.Alpha, 1)
+	}
+	usual := max(512<<10, 16*wire*c.bufferedLanes())
+	switch {
+	case c.Drop.Policy == "trim":
+		derive(&sw.Buffer, 8*wire)
+	case c.Flow.Control == "pfc":
+		derive(&c.PFC.Headroom, c.headroom())
+		derive(&sw.Buffer, min(usual+c.PFCReserve(), maxBuffer))
+		derive(&c.PFC.Hysteresis, 2*wire)
+		if sw.Alpha != Off {
+			derive(&c.PFC.XOff, Dynamic)
+		}
+		derive(&c.PFC.XOff, max((sw.Buffer-c.PFCReserve())/c.bufferedLanes(), 1))
+	default:
+		derive(&sw.Buffer, usual)
+	}
+	if c.Drop.Policy == "red" {
+		derive(&c.RED.Min, max(min(5*wire, sw.Buffer/4), 1))
+		derive(&c.RED.Max, min(3*c.RED.Min, maxBuffer))
+	}
+}
+
+func (c *Config) deriveIsolation() {
+	iso, wire := &c.Isolation, c.wire()
+	if iso.Scheme == "none" {
+		return
+	}
+	derive(&iso.Hold, min(c.roundTrip(), maxDelay))
+	if iso.Scheme == "dvl" {
+		// Detection must come before the pause or the drop.
+		room := c.Switch.Buffer
+		if c.Flow.Control == "pfc" {
+			room = cmp.Or(max(c.PFC.XOff, 0), room-c.PFCReserve())
+		}
+		derive(&iso.Threshold, max(min(8*wire, room/4), wire))
+		derive(&iso.Notify, iso.Threshold)
+		derive(&iso.TableSize, 128)
+		return
+	}
+	ordinary, congesting := c.LaneBuffers()
+	derive(&iso.Threshold, max(min(8*wire, ordinary/2), 1))
+	derive(&iso.Notify, max(congesting/2, 1))
+	derive(&iso.TableSize, 16)
+	if iso.Scheme == "ccfit" {
+		derive(&iso.High, max(congesting/2, 1))
+		derive(&iso.Low, max(iso.High/2, 1))
+	}
+}
+
+func (c *Config) deriveTransport() {
+	t, control := &c.Transport, c.Rate.Control
+	if c.Lossy() || control == "dctcp" || control == "ndp" {
+		derive(&t.Recovery, "selective")
+	}
+	derive(&t.Recovery, "none")
+	switch {
+	case t.Recovery == "none":
+		return
+	case control == "ndp":
+		derive(&t.Window, c.pipe())
+	case c.Lossy() || control == "dctcp":
+		derive(&t.Window, 2*c.pipe())
+	}
+	derive(&t.Window, Off)
+	if !c.Lossy() {
+		derive(&t.Timeout, Off)
+	}
+	// The longest that one queue can get, and so hold up a packet that is not lost.
+	queue, floor := float64(c.Switch.Buffer), 100*unit.Microsecond
+	if alpha := c.Switch.Alpha; alpha != Off {
+		queue *= float64(c.Topology.ports()) * alpha / (1 + alpha)
+	}
+	if c.Drop.Policy == "trim" { // then only a lost header needs the timer
+		floor = unit.Millisecond
+	}
+	wait := min(c.Link.Rate.TimeFor(unit.Size(min(queue, maxBuffer))), maxDelay)
+	derive(&t.Timeout, min(max(2*c.roundTrip()+wait, floor), maxDelay))
+}
+
+func (c *Config) deriveRateControl() {
+	ecn, rate := &c.ECN, c.Link.Rate
+	switch c.Rate.Control {
+	case "dcqcn":
+		derive(&ecn.Min, min(c.bytesIn(32*unit.Microsecond), c.Switch.Buffer, cmp.Or(ecn.Max, maxBuffer))) // 100 kB for each 25 Gb/s
+		derive(&ecn.Max, min(4*ecn.Min, maxBuffer))
+		derive(&ecn.Probability, 0.2)
+		derive(&c.DCQCN.RateAI, min(rate/1000, 1e15))
+		derive(&c.DCQCN.RateHAI, min(rate/200, 1e15))
+		derive(&c.DCQCN.MinRate, min(rate/1000, 1e15))
+	case "dctcp":
+		derive(&ecn.Min, max(min(max(c.pipe()/2, 8*c.wire()), c.Switch.Buffer/2, cmp.Or(ecn.Max, maxBuffer)), 1))
+		derive(&ecn.Max, ecn.Min)
+		derive(&ecn.Probability, 1)
+		derive(&c.DCTCP.InitialWindow, c.pipe())
+	}
+}

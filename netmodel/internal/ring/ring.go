@@ -1,0 +1,88 @@
+// Package ring has the sliding windows that a transport keeps over its packets.
+package ring
+
+import "math/bits"
+
+// A Ring is a FIFO whose items can be indexed. The zero value is empty.
+type Ring[T any] struct {
+	items      []T // a power of two
+	first, len int
+}
+
+// Len returns the number of items.
+func (r *Ring[T]) Len() int { return r.len }
+
+// At returns item i, counted from the oldest. It is valid until the next Push.
+func (r *Ring[T]) At(i int) *T { return &r.items[(r.first+i)&(len(r.items)-1)] }
+
+// Push adds the newest item.
+func (r *Ring[T]) Push(item T) {
+	if r.len == len(r.items) {
+		larger := make([]T, max(4*r.len, 1))
+		n := copy(larger, r.items[r.first:])
+		copy(larger[n:], r.items[:r.first])
+		r.items, r.first = larger, 0
+	}
+	r.len++
+	*r.At(r.len - 1) = item
+}
+
+// Pop removes the oldest item.
+func (r *Ring[T]) Pop() {
+	*r.At(0) = *new(T)
+	r.first, r.len = (r.first+1)&(len(r.items)-1), r.len-1
+}
+
+// A Set holds all numbers under a floor and some above it. It takes no memory
+// while they are added in order. The zero value is empty.
+type Set struct {
+	floor int64
+	words Ring[uint64] // from the one that holds floor, up to the last with a member above it
+}
+
+// Floor returns the first number that is missing.
+func (s *Set) Floor() int64 { return s.floor }
+
+// Word returns the members among the 64 numbers from n&^63 on, as bits.
+func (s *Set) Word(n int64) (word uint64) {
+	i := int(n>>6 - s.floor>>6)
+	switch {
+	case i < 0:
+		return ^uint64(0)
+	case i == 0:
+		word = 1<<(s.floor&63) - 1
+	}
+	if i < s.words.len {
+		word |= *s.words.At(i)
+	}
+	return word
+}
+
+// Has reports whether n is a member.
+func (s *Set) Has(n int64) bool { return s.Word(n)>>(n&63)&1 != 0 }
+
+// Add inserts n, and reports whether it was missing.
+func (s *Set) Add(n int64) bool {
+	if n == s.floor && s.words.len == 0 {
+		s.floor++
+		return true
+	}
+	if s.Has(n) {
+		return false
+	}
+	i := int(n>>6 - s.floor>>6)
+	for s.words.len <= i {
+		s.words.Push(0)
+	}
+	*s.words.At(i) |= 1 << (n & 63)
+	for s.words.len > 0 {
+		word := s.Word(s.floor)
+		run := bits.TrailingZeros64(^word)
+		s.floor = s.floor&^63 + int64(run)
+		if word>>run != 0 || run < 64 && s.words.len > 1 {
+			break
+		}
+		s.words.Pop()
+	}
+	return true
+}

@@ -1,0 +1,135 @@
+package netmodel
+
+import "github.com/vefkit/vefkit/netmodel/unit"
+
+// An outputQueue is one lane of an output in an output-queued switch: a list of
+// packets through packet.next and packet.prev.
+type outputQueue struct {
+	head, tail int32
+	bytes      unit.Size
+}
+
+// controlBurst is how many control packets may pass waiting data. Trimmed headers
+// could otherwise take a whole link.
+const controlBurst = 10
+
+func (s *shard) pushOutput(u *node, o *port, id int32) {
+	p := &s.packets[id]
+	q := &u.outputs[int(o.index)*s.lanes+int(p.lane)]
+	if p.next, p.prev = 0, q.tail; q.head == 0 {
+		q.head = id
+	} else {
+		s.packets[q.tail].next = id
+	}
+	q.tail, q.bytes = id, q.bytes+unit.Size(p.wire)
+	o.waiting |= 1 << (p.lane % 64)
+	s.await(o, unit.Size(p.wire))
+}
+
+// takeOutput removes the first or the last packet of a queue, and frees its room.
+func (s *shard) takeOutput(u *node, o *port, lane int, id int32, now unit.Time) {
+	q, p := &u.outputs[int(o.index)*s.lanes+lane], &s.packets[id]
+	switch {
+	case q.head == q.tail:
+		q.head, q.tail, o.waiting = 0, 0, o.waiting.without(lane)
+	case id == q.head:
+		q.head = p.next
+	default:
+		q.tail = p.prev
+	}
+	q.bytes -= unit.Size(p.wire)
+	o.queued -= unit.Size(p.wire)
+	switch {
+	case p.kind != dataPacket:
+		return
+	case s.flowControl == pfc:
+		s.releaseAtInput(u, p, now)
+	case s.flowControl == noFlowControl:
+		u.buffer.free += unit.Size(p.wire)
+	}
+	if s.plan.congesting > 0 {
+		s.leftUnderDVL(u, o, p, q, now)
+	}
+}
+
+// admitTied admits the packets that became ready in the same instant in a random
+// order, so that no input always gets the last room.
+func (s *shard) admitTied(u *node, now unit.Time) {
+	for i := len(s.tied) - 1; i > 0; i-- {
+		j := u.random.below(i + 1)
+		s.tied[i], s.tied[j] = s.tied[j], s.tied[i]
+	}
+	for _, id := range s.tied {
+		s.admit(u, id, now)
+	}
+	s.tied = s.tied[:0]
+}
+
+// admit takes a routed packet into an output-queued switch. One that finds its
+// output idle goes straight through, and takes no room.
+func (s *shard) admit(u *node, id int32, now unit.Time) {
+	p := &s.packets[id]
+	o := &u.ports[p.out]
+	if p.kind == dataPacket && s.plan.congesting > 0 {
+		s.classify(u, o, p, now)
+	}
+	if l := &u.lanes[int(p.out)*s.lanes+int(p.lane)]; o.waiting == 0 && o.freeAt <= now && o.canSend(l, unit.Size(p.wire)) {
+		s.await(o, unit.Size(p.wire))
+		o.queued -= unit.Size(p.wire)
+		s.depart(u, o, l, id, now)
+		return
+	}
+	if p.kind == dataPacket {
+		s.admitData(u, o, id, now)
+	} else {
+		s.admitControl(u, o, id, now)
+	}
+	if o.freeAt <= now {
+		s.changed = append(s.changed, o.index)
+	} else if o.waiting != 0 {
+		u.wakeWhenFree(o)
+	}
+}
+
+// serveOutput starts the next packet of an idle output.
+func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
+	first, untried := int(o.index)*s.lanes, o.waiting
+	if s.plan.congesting > 0 && o.extra.flows.fences > 0 {
+		untried = untried.without(s.plan.ordinary)
+	}
+	for untried != 0 {
+		candidates := untried
+		if data := untried &^ s.plan.first; data != 0 && o.controlRun >= controlBurst {
+			candidates = data
+		}
+		l := s.plan.next(candidates, o.nextLane)
+		id := u.outputs[first+l].head
+		if p, lane := &s.packets[id], &u.lanes[first+l]; o.canSend(lane, unit.Size(p.wire)) {
+			if l != s.plan.control {
+				o.controlRun = 0
+			} else if o.waiting != s.plan.first {
+				o.controlRun = min(o.controlRun+1, controlBurst)
+			}
+			s.takeOutput(u, o, l, id, now)
+			p.endWait(o, now)
+			if s.depart(u, o, lane, id, now); o.waiting != 0 {
+				u.wakeWhenFree(o)
+			}
+			return
+		}
+		untried = untried.without(l)
+	}
+	o.beginStall(now)
+}
+
+// depart sends a packet that is in no queue, and returns its credits if there are any.
+func (s *shard) depart(u *node, o *port, l *lane, id int32, now unit.Time) {
+	if p := &s.packets[id]; s.flowControl != credits || p.kind != dataPacket {
+		s.transmit(u, o, l, id, now)
+	} else {
+		to, credit := u.creditFor(o, p)
+		s.transmit(u, o, l, id, now)
+		credit.at = o.freeAt + s.links.delay
+		s.sendCredit(to, credit)
+	}
+}

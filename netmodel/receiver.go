@@ -1,0 +1,155 @@
+package netmodel
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/ring"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+type receiver struct {
+	received ring.Set
+	count    int64     // of marks, or under NDP of pulls, for the replies
+	quietTo  unit.Time // no CNP goes before this
+
+	owed   int64    // pulls
+	latest *message // for a pull to point to
+}
+
+// receive takes any packet that has reached the host.
+func (t *transport) receive(id int32) {
+	s := t.shard
+	p := &s.packets[id]
+	switch f := p.message.flow; p.kind {
+	case dataPacket, trimmedPacket:
+		t.receiveData(f, id)
+		return
+	case notificationPacket:
+		t.notify(f)
+	default:
+		t.takeReply(f, p, &s.headers[id])
+	}
+	s.freePacket(id)
+}
+
+// count adds a copy of one of its packets, arrived or lost, to a message's row.
+func (m *message) count(p *packet, lost bool) {
+	if lost {
+		m.Drops++
+	}
+	if p.flags&resentFlag != 0 {
+		m.Retransmits++
+	}
+	m.Isolated = m.Isolated || p.flags&isolatedFlag != 0
+}
+
+// receiveData answers a packet, in its own place, before its message is delivered:
+// the program may send, and so move the pool.
+func (t *transport) receiveData(f *flow, id int32) {
+	s, r := t.shard, t.rules
+	p, h := s.packets[id], s.headers[id]
+	m, whole, expected := p.message, p.kind == dataPacket, f.received.Floor()
+	m.count(&p, !whole)
+	fresh := whole && (!r.recovers || (r.selective || p.seq == expected) && f.received.Add(p.seq))
+
+	marked := whole && p.flags&markedFlag != 0
+	if marked && r.dctcp {
+		f.count++
+	}
+	if r.ndp && (!whole || p.flags&wantsPullFlag != 0) {
+		t.owePull(f, m)
+	}
+	switch {
+	case !r.recovers:
+		s.freePacket(id)
+	case !whole:
+		t.reply(f, m, id, nackPacket, p.seq)
+	case !r.selective && p.seq > expected:
+		t.reply(f, m, id, nackPacket, expected)
+	case p.flags&wantsAckFlag != 0 || p.seq != expected || f.received.Floor() > expected+1:
+		t.reply(f, m, id, ackPacket, p.seq)
+	default:
+		s.freePacket(id)
+	}
+	if marked && r.paced && t.now >= f.quietTo {
+		if r.Rate.Control == "dcqcn" {
+			f.quietTo = t.now + r.DCQCN.CNPInterval
+		}
+		t.reply(f, m, s.newPacket(), notificationPacket, 0)
+	}
+	if fresh {
+		t.takePayload(m, &p, &h)
+	}
+}
+
+// reply makes a packet, whose header keeps its time of sending, into a control packet.
+func (t *transport) reply(f *flow, m *message, id int32, kind packetKind, seq int64) {
+	s := t.shard
+	s.packets[id] = packet{
+		message: m, kind: kind, seq: seq, dst: f.src, wire: int32(s.links.controlWire), flowHash: f.hash, lane: uint8(s.plan.control),
+	}
+	h := &s.headers[id]
+	h.floor, h.word, h.count = f.received.Floor(), f.received.Word(seq), f.count
+	t.queueReply(id)
+}
+
+func (t *transport) takePayload(m *message, p *packet, h *header) {
+	s := t.shard
+	payload := m.payload(p.seq, &s.links)
+	m.Delivered += payload
+	s.delivered.addBytes(payload)
+	if m.packetsDue--; m.packetsDue > 0 {
+		return
+	}
+	delay := t.now - m.Issue - m.Ideal
+	m.Recovery = min(max(h.recovering, 0), delay)
+	lateBy := h.sentAt - m.Issue - t.rules.Host.Latency - s.links.fullTime.Times(s.links.packets(m.Bytes)-1)
+	m.splitDelay(p, delay-m.Recovery, max(lateBy-m.Recovery, 0))
+
+	// A pair's messages are delivered in order.
+	if before := m.previous; before != nil && before.Finish < 0 {
+		before.waiter = m
+		return
+	}
+	for held := m; held != nil; held = held.waiter {
+		if late := t.now - held.Issue - held.Ideal - held.Recovery - held.SourceWait - held.NetworkWait; m.Recovery > 0 {
+			held.Recovery += late
+		} else if held.NetworkWait += late; held.WorstPort < 0 && late > 0 {
+			held.WorstPort = m.WorstPort
+		}
+		held.Finish, held.previous = t.now, nil
+		t.deliver(held)
+	}
+}
+
+// owePull lets the sender send one more packet. Pulls leave no faster than the link
+// could bring those packets; one that can go at once rides on the reply.
+func (t *transport) owePull(f *flow, m *message) {
+	if f.latest = m; t.pullers.Len() == 0 && t.now >= t.pullAt {
+		f.count++
+		t.pullAt = t.now + t.shard.links.fullTime
+		return
+	}
+	if f.owed++; f.owed == 1 {
+		t.pullers.Push(f)
+	}
+	t.setPullTimer()
+}
+
+func (t *transport) setPullTimer() {
+	if !t.pullTimer && t.pullers.Len() > 0 {
+		t.pullTimer = true
+		t.setTimer(t.pullAt, pullTimer, 0)
+	}
+}
+
+// pullNext serves the flows that are owed pulls in turn.
+func (t *transport) pullNext() {
+	f := *t.pullers.At(0)
+	t.pullers.Pop()
+	if f.owed--; f.owed > 0 {
+		t.pullers.Push(f)
+	}
+	f.count++
+	t.pullAt = t.now + t.shard.links.fullTime
+	t.reply(f, f.latest, t.shard.newPacket(), pullPacket, 0)
+	t.setPullTimer()
+}

@@ -1,0 +1,235 @@
+package netmodel
+
+import (
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/rate"
+	"github.com/vefkit/vefkit/netmodel/internal/ring"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A flow is one message, or all those of a pair, numbered packet by packet. Its
+// two ends are touched only by their own hosts, perhaps on two threads. Late
+// packets may point to it long after it is done, so it is never reused.
+type flow struct {
+	sender
+	src, dst int32
+	hash     uint32
+	receiver
+}
+
+type sender struct {
+	slot            int32
+	inTurns, failed bool
+
+	// Its messages, through message.follower: the first that is not yet acknowledged,
+	// the first with a packet that has never been sent, and the newest.
+	oldest, current, newest *message
+	next, end               int64 // the first packet never sent, and the one after all
+
+	recovery
+	// recovering adds up the delays to new packets by those sent again.
+	recovering    unit.Time
+	lastNew       unit.Time // when the last of those was sent, or could have been
+	resentBetween bool
+
+	pacer                rate.Pacer // nil until the rate is cut
+	notBefore, paceTimer unit.Time
+	window               *rate.DCTCP
+	counted              int64 // the receiver's count of marks or pulls, as last heard
+
+	// Under NDP: the packets that may be sent, and the pulls that are yet to come.
+	pulls, expected int64
+}
+
+// A sentPacket is one that has been sent, and is not under the floor of acknowledged ones.
+type sentPacket struct {
+	message   *message
+	sentAt    unit.Time // last
+	lost      bool      // and not yet sent again
+	wantsPull bool
+}
+
+// recovery is what a sender knows of its packets.
+type recovery struct {
+	acked  ring.Set
+	sent   ring.Ring[sentPacket] // from acked's floor up to next
+	flight unit.Size             // as the window counts
+	// unasked is the part of that in the last few packets, which asked for no ACK.
+	unasked        unit.Size
+	unaskedPackets int
+
+	lost      int64
+	firstLost int64               // no earlier packet is lost
+	copies    ring.Ring[sentCopy] // in the order sent, under selective recovery
+
+	timeout   unit.Time // with back-off and jitter; 0 if there is no timer
+	deadline  unit.Time // 0 if nothing is awaited
+	lossTimer unit.Time // of the event that watches it, or 0
+	timeouts  int       // since the last progress
+}
+
+type sentCopy struct {
+	seq int64
+	at  unit.Time
+}
+
+func (t *transport) newFlow(m *message) *flow {
+	f, r := &flow{src: int32(m.SrcHost), dst: int32(m.DstHost), hash: m.flowHash}, t.rules
+	if n := len(t.freeSlots); n > 0 {
+		f.slot, t.freeSlots = t.freeSlots[n-1], t.freeSlots[:n-1]
+	} else {
+		f.slot, t.sending = int32(len(t.sending)), append(t.sending, nil)
+	}
+	t.sending[f.slot] = f
+	if r.dctcp {
+		f.window = rate.NewDCTCP(r.Config)
+	}
+	if r.Rate.Control == "ib-cc" && r.IBCC.MinIndex > 0 {
+		f.pacer = rate.NewIBCC(&r.IBCC)
+	}
+	t.drawTimeout(f)
+	return f
+}
+
+func (f *flow) append(m *message, now unit.Time) {
+	m.flow, m.firstSeq, m.previous = f, f.end, f.newest
+	f.end += m.packetsDue
+	if f.newest != nil {
+		f.newest.follower = m
+	}
+	if f.newest = m; f.oldest == nil {
+		f.oldest = m
+	}
+	if f.current == nil {
+		f.current, f.lastNew, f.resentBetween = m, now, false
+	}
+	m.recoveringBefore = f.recovering
+}
+
+// endSeq returns the number after that of the message's last packet.
+func (m *message) endSeq(l *links) int64 { return m.firstSeq + l.packets(m.Bytes) }
+
+func (m *message) payload(seq int64, l *links) unit.Size {
+	return min(m.Bytes-unit.Size(seq-m.firstSeq)*l.mtu, l.mtu)
+}
+
+// share returns how much of the window a packet takes.
+func (r *transportRules) share(payload unit.Size) unit.Size {
+	return max(payload, min(r.Packet.Header, r.Packet.MTU), 1)
+}
+
+// limit returns the flow's window.
+func (f *flow) limit(r *transportRules) unit.Size {
+	switch {
+	case f.window != nil:
+		return f.window.Window()
+	case r.Transport.Window <= 0 || r.ndp:
+		return endless
+	}
+	return r.Transport.Window
+}
+
+// canSend reports whether the flow has a packet, and leave to send it. A window
+// that has shrunk still lets one out to ask for the ACK that will open it.
+func (f *flow) canSend(r *transportRules) bool {
+	switch {
+	case f.failed || f.lost == 0 && f.current == nil:
+		return false
+	case r.ndp:
+		return f.pulls > 0
+	}
+	return f.flight == 0 || f.unasked > 0 || f.flight+r.Packet.MTU <= f.limit(r)
+}
+
+// send starts a flow's next packet, a lost one first, and reports whether it had the credits.
+func (t *transport) send(f *flow, lane int) bool {
+	u, s, r, now := t.node, t.shard, t.rules, t.now
+	o, m, seq, again := &u.ports[0], f.current, f.next, f.lost > 0
+	if again {
+		seq = f.nextLost()
+		m = f.at(seq).message
+	}
+	payload := m.payload(seq, &s.links)
+	wire := s.links.wire(payload)
+	if !o.canSend(&u.lanes[lane], wire) {
+		return false
+	}
+	id := s.newPacket()
+	p := &s.packets[id]
+	*p = packet{message: m, seq: seq, dst: f.dst, wire: int32(wire), flowHash: f.hash, lane: uint8(lane)}
+	if lane >= s.plan.ordinary {
+		p.flags = isolatedFlag
+	}
+	recovering, last := f.recovering-m.recoveringBefore, seq+1 == m.endSeq(&s.links)
+	if again {
+		p.flags |= resentFlag
+		s.delivered.Retransmits++
+		recovering, f.resentBetween = recovering+now-f.lastNew, true
+	} else {
+		recovering += t.sendNew(f, payload, last)
+	}
+	s.headers[id] = header{sentAt: now, recovering: recovering}
+	if r.recovers {
+		t.track(f, p, r.share(payload), again || last)
+	}
+	s.transmit(u, o, &u.lanes[lane], id, now)
+
+	if f.pacer != nil {
+		f.notBefore = now + f.pacer.Send(now, wire, o.freeAt-now)
+	}
+	if last && !again && m.Blocking {
+		t.WakeAt(o.freeAt, m.Slot)
+	}
+	if t.turns[lane].headServed = true; !t.mayTurn(f) {
+		t.endTurns(lane)
+	}
+	if last && !r.recovers {
+		t.retire(f)
+	}
+	return true
+}
+
+// sendNew moves a flow past a packet that is sent for the first time, and returns
+// how long recovery has delayed it.
+func (t *transport) sendNew(f *flow, payload unit.Size, last bool) (delay unit.Time) {
+	m := f.current
+	if m.Start < 0 {
+		m.Start = t.now
+	}
+	t.node.ports[0].queued -= payload
+	if f.resentBetween {
+		delay = max(t.now-f.lastNew-t.shard.links.fullTime, 0)
+	}
+	f.next, f.recovering, f.lastNew, f.resentBetween = f.next+1, f.recovering+delay, t.now, false
+	if last {
+		f.current = m.follower
+	}
+	return delay
+}
+
+// retire forgets the oldest message, and a flow that had only that.
+func (t *transport) retire(f *flow) {
+	if f.oldest = f.oldest.follower; t.byPair == nil {
+		t.sending[f.slot], t.freeSlots = nil, append(t.freeSlots, f.slot)
+	}
+}
+
+// notify takes a CNP or a BECN.
+func (t *transport) notify(f *flow) {
+	switch r := t.rules; {
+	case f.pacer != nil:
+	case r.Rate.Control == "dcqcn":
+		f.pacer = rate.NewDCQCN(&r.DCQCN, r.Link.Rate)
+	default:
+		f.pacer = rate.NewIBCC(&r.IBCC)
+	}
+	f.pacer.Notify(t.now)
+}
+
+// drawTimeout doubles the timeout for each since the last progress, up to ten
+// times, and adds up to half again so that flows do not retry in step.
+func (t *transport) drawTimeout(f *flow) {
+	if base := t.rules.Transport.Timeout; t.rules.recovers && base != config.Off {
+		f.timeout = unit.Time(float64(base<<min(f.timeouts, 10)) * (1 + t.node.random.unit()/2))
+	}
+}

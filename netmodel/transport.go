@@ -1,0 +1,249 @@
+package netmodel
+
+import (
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/ring"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A transport is the adapter of a host that keeps state for each flow: to recover
+// from loss, to control its rate, to isolate it, or to put its packets back in order.
+type transport struct {
+	*Host
+	shard *shard
+	rules *transportRules
+
+	sending   []*flow // by slot: all that are not done
+	freeSlots []int32
+	byPair    map[pairKey]*flow
+	turns     []flowTurns // by lane
+	replies   ring.Ring[int32]
+
+	// What the switch has asked to be isolated: under DVL, and under FBICM.
+	hashes       map[uint32]int
+	destinations destinationLanes
+
+	// The receivers that are owed pulls, in turn, and when the next may go.
+	pullers   ring.Ring[*flow]
+	pullAt    unit.Time
+	pullTimer bool
+}
+
+// transportRules is the configuration as the transport's handlers need it.
+type transportRules struct {
+	*config.Config
+	recovers, selective bool
+	ndp, dctcp, paced   bool
+	// reordering is how much later a packet must have been sent for its ACK to show
+	// that an earlier one is lost.
+	reordering unit.Time
+}
+
+// newTransportRules returns nil if the plain adapter will do.
+func newTransportRules(c *config.Config) *transportRules {
+	spray := c.Routing.Algorithm == "spray"
+	if !c.HasControlLane() && c.Isolation.Scheme == "none" && !spray {
+		return nil
+	}
+	control := c.Rate.Control
+	r := &transportRules{
+		Config: c, recovers: c.Transport.Recovery != "none", selective: c.Transport.Recovery == "selective",
+		ndp: control == "ndp", dctcp: control == "dctcp", paced: control == "dcqcn" || control == "ib-cc",
+	}
+	if spray {
+		r.reordering = c.Transport.Timeout / 2
+		if c.Transport.Timeout == config.Off {
+			r.reordering = unit.MaxTime
+		}
+	}
+	return r
+}
+
+// The timers of a transport, which an event names in its lane. Its argument is a flow's slot.
+const (
+	paceTimer = iota
+	lossTimer
+	pullTimer
+)
+
+// flowTurns holds the flows of one lane that may have something to send. The first
+// goes to the back only when the next packet is chosen, as in a flowRing.
+type flowTurns struct {
+	ring.Ring[*flow]
+	headServed bool
+}
+
+// admit gives a message to its flow.
+func (t *transport) admit(m *message) {
+	var f *flow
+	if t.rules.Transport.Flow == "pair" {
+		if t.byPair == nil {
+			t.byPair = map[pairKey]*flow{}
+		}
+		if f = t.byPair[m.pair()]; f == nil {
+			f = t.newFlow(m)
+			t.byPair[m.pair()] = f
+		}
+	} else {
+		f = t.newFlow(m)
+	}
+	if f.append(m, t.now); !f.failed {
+		t.shard.await(&t.node.ports[0], m.Bytes)
+	}
+	if t.rules.ndp {
+		f.renewFirstWindow(t.rules)
+	}
+	t.offer(f)
+}
+
+// offer puts a flow into its lane's turns, if it may have something to send.
+func (t *transport) offer(f *flow) {
+	if f.inTurns || !t.mayTurn(f) {
+		return
+	}
+	lane := t.laneOf(f)
+	f.inTurns = true
+	t.turns[lane].Push(f)
+	t.node.ports[0].waiting |= 1 << lane
+	t.shard.await(&t.node.ports[0], 0)
+}
+
+// mayTurn reports whether a flow can send now. One that only has to wait for its
+// pace sets a timer.
+func (t *transport) mayTurn(f *flow) bool {
+	if !f.canSend(t.rules) {
+		return false
+	}
+	if f.notBefore <= max(t.now, t.node.ports[0].freeAt) {
+		return true
+	}
+	if f.paceTimer != f.notBefore {
+		f.paceTimer = f.notBefore
+		t.setTimer(f.notBefore, paceTimer, f.slot)
+	}
+	return false
+}
+
+func (t *transport) setTimer(at unit.Time, timer int, slot int32) {
+	t.node.events.push(newEvent(min(at, unit.MaxTime), policyEvent, 0, timer, uint64(slot)))
+}
+
+// timerDue ignores the timers that a flow no longer wants, or that an earlier flow set in its slot.
+func (t *transport) timerDue(timer int, slot int32) {
+	if timer == pullTimer {
+		t.pullTimer = false
+		t.pullNext()
+		return
+	}
+	switch f := t.sending[slot]; {
+	case f == nil:
+	case timer == paceTimer:
+		t.offer(f)
+	case f.lossTimer == t.now:
+		t.lossTimerDue(f)
+	}
+}
+
+func (t *transport) laneOf(f *flow) uint8 {
+	if t.hashes[f.hash] > 0 {
+		return uint8(t.shard.plan.ordinary)
+	}
+	return max(t.destinations.of(f.dst), t.shard.ordinaryLane(int(f.dst)))
+}
+
+// isolate takes a signal from the switch, and moves the flows to their new lanes.
+func (t *transport) isolate(kind signal, lane uint8, value uint32) {
+	switch {
+	case t.rules.Isolation.Scheme != "dvl":
+		t.destinations.take(kind, lane, int32(value))
+	case kind == isolateSignal: // a sprayed flow can be isolated at several outputs
+		if t.hashes == nil {
+			t.hashes = map[uint32]int{}
+		}
+		t.hashes[value]++
+	default:
+		if t.hashes[value]--; t.hashes[value] == 0 {
+			delete(t.hashes, value)
+		}
+	}
+	for from := range t.turns {
+		turns := &t.turns[from]
+		for i := range turns.Len() {
+			f := *turns.At(0)
+			turns.Pop()
+			to := t.laneOf(f)
+			t.turns[to].Push(f)
+			t.node.ports[0].waiting |= 1 << to
+			turns.headServed = turns.headServed && (i > 0 || int(to) == from)
+		}
+	}
+}
+
+// serve starts a packet if the link is idle: a reply, or else as the plain adapter does.
+func (t *transport) serve(now unit.Time) {
+	u, s := t.node, t.shard
+	o := &u.ports[0]
+	if !u.mayStart(o, now) {
+		return
+	}
+	t.now = now // credits come without the host's being told
+	for untried := o.waiting; untried != 0; {
+		lane := s.plan.next(untried, o.nextLane)
+		if lane == s.plan.control {
+			id := *t.replies.At(0)
+			if t.replies.Pop(); t.replies.Len() == 0 {
+				o.waiting = o.waiting.without(lane)
+			}
+			s.transmit(u, o, &u.lanes[lane], id, now)
+			break
+		}
+		if f := t.nextFlow(lane); f != nil && t.send(f, lane) {
+			break
+		}
+		untried = untried.without(lane)
+	}
+	switch {
+	case o.waiting == 0:
+		o.endStall(now)
+	case o.freeAt > now:
+		u.wakeWhenFree(o)
+	default:
+		o.beginStall(now)
+	}
+}
+
+// nextFlow returns the flow whose turn it is in a lane, or nil.
+func (t *transport) nextFlow(lane int) *flow {
+	turns := &t.turns[lane]
+	if turns.headServed && turns.Len() > 1 {
+		f := *turns.At(0)
+		turns.Pop()
+		turns.Push(f)
+		turns.headServed = false
+	}
+	for turns.Len() > 0 {
+		if f := *turns.At(0); t.mayTurn(f) {
+			return f
+		}
+		t.endTurns(lane)
+	}
+	t.node.ports[0].waiting &^= 1 << lane
+	return nil
+}
+
+// endTurns takes the first flow of a lane out.
+func (t *transport) endTurns(lane int) {
+	turns := &t.turns[lane]
+	(*turns.At(0)).inTurns, turns.headServed = false, false
+	if turns.Pop(); turns.Len() == 0 {
+		t.node.ports[0].waiting &^= 1 << lane
+	}
+}
+
+// queueReply puts a control packet in line.
+func (t *transport) queueReply(id int32) {
+	o := &t.node.ports[0]
+	t.replies.Push(id)
+	o.waiting |= t.shard.plan.first
+	t.shard.await(o, 0)
+}
