@@ -107,23 +107,58 @@ func (s *shard) prefetch(u *node, batch []event) {
 		sum += s.packets[id].dst
 	}
 	var room [maxBatchPorts]int32
-	queued := room[:len(u.ports)]
-	for i := range queued {
-		o := &u.ports[i]
-		if u.outputs != nil {
-			queued[i] = u.outputs[i*s.lanes].head
-		} else {
+	queued, depth := room[:len(u.ports)], 4
+	if u.outputs == nil {
+		for i := range queued {
+			o := &u.ports[i]
 			queued[i] = u.queues[o.source].head
+			sum += int32(o.counters.PeakQueue)
+			if peer := o.peer; peer.shard == s {
+				sum += peer.lanes[int(o.peerPort)*s.lanes].requests
+			}
 		}
-		sum += int32(o.counters.PeakQueue)
-		if peer := o.peer; peer.shard == s && s.flowControl == credits {
-			sum += peer.lanes[int(o.peerPort)*s.lanes].requests
+	} else {
+		for i := range queued {
+			o := &u.ports[i]
+			queued[i] = u.outputs[i*s.lanes].head
+			sum += int32(o.counters.PeakQueue) + u.lanes[i*s.lanes].requests
+			if inputs := u.buffer.inputs; inputs != nil {
+				sum += int32(inputs[i*s.lanes].held)
+			}
+			if peer := o.peer; peer.shard == s && len(peer.events) < cap(peer.events) {
+				sum += int32(peer.events[:len(peer.events)+1][len(peer.events)].at)
+			}
 		}
+		depth = 3
 	}
-	for range 4 { // packets into the queues being read
+	for range depth { // packets into the queues being read
 		for i, id := range queued {
 			queued[i] = s.packets[id].next
 		}
 	}
 	s.prefetched += sum + queued[0]
+}
+
+// prefetchFlows is prefetch for the packets that are about to reach a host with a
+// transport, and for their flows.
+func (s *shard) prefetchFlows(u *node, end unit.Time) {
+	var (
+		room [8]*message
+		sum  int64
+	)
+	messages := room[:0]
+	for _, e := range u.events[:min(len(u.events), 2*len(room))] {
+		if e.kind() == arrivalEvent && e.at < end && len(messages) < len(room) {
+			messages = append(messages, s.packets[e.arg()].message)
+			sum += s.headers[e.arg()].floor
+		}
+	}
+	for _, m := range messages {
+		if f := m.flow; f.src == u.id {
+			sum += f.next + int64(f.flight) + int64(f.deadline) + f.counted
+		} else {
+			sum += f.received.Floor()
+		}
+	}
+	s.prefetched += int32(sum)
 }

@@ -26,7 +26,7 @@ func (h *Host) startCopy(m *message) {
 
 func (h *Host) finishCopy(slot int) {
 	m := h.copiers[slot].pop()
-	m.Finish, m.Delivered = h.now, m.Bytes
+	m.Finish = h.now
 	m.SourceWait, m.NetworkWait = m.Start-m.Issue, 0
 	h.node.shard.delivered.addBytes(m.Bytes)
 	h.deliver(m)

@@ -49,7 +49,7 @@ func (h *Host) Send(msg *Message) {
 	s := h.node.shard
 	s.pending++
 	m := s.newMessage()
-	*m = message{Delivery: Delivery{
+	*m = message{size: msg.Bytes, Delivery: Delivery{
 		Message: *msg, SrcHost: int(h.node.id), Issue: h.now,
 		Start: -1, Finish: -1, SourceWait: -1, NetworkWait: -1, WorstPort: -1,
 	}}
@@ -110,8 +110,8 @@ func (h *Host) receivePacket(id int32, lost bool) {
 		h.transport.receive(id)
 		return
 	}
-	payload := min(m.Bytes-m.Delivered, s.links.mtu)
-	m.Delivered += payload
+	payload := min(m.size-m.arrived, s.links.mtu)
+	m.arrived += payload
 	s.delivered.addBytes(payload)
 	if m.packetsDue--; m.packetsDue > 0 {
 		s.freePacket(id)
@@ -127,7 +127,7 @@ func (h *Host) deliver(m *message) {
 	s := h.node.shard
 	s.delivered.Messages++
 	s.pending--
-	h.called = h.now
+	h.called, m.Delivered = h.now, m.Bytes
 	if h.program != nil {
 		h.program.Receive(h, &m.Delivery)
 	}

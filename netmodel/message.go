@@ -46,16 +46,19 @@ type Delivery struct {
 // fields and the destination's node the receiver's, perhaps on two threads. The
 // receiver reads the sender's only after the last packet has come.
 type message struct {
+	// What each packet needs comes first, in one cache line. With a transport, flow
+	// and the numbers of its packets there are set before the first leaves.
+	flow             *flow
+	firstSeq, endSeq int64
+	size             unit.Size // Bytes again
+
 	// The receiver's.
 	packetsDue int64
-	Delivery
+	arrived    unit.Size // becomes Delivered
 	// With a transport: the one before it in its flow, until it is delivered, and a
 	// later one that is complete and waits for that.
 	previous, waiter *message
-
-	// With a transport, these are set before its first packet leaves.
-	flow     *flow
-	firstSeq int64
+	Delivery
 
 	// The sender's.
 	recoveringBefore unit.Time // its flow's, when it was admitted
@@ -114,6 +117,7 @@ func (n *Network) unfinished(now unit.Time) []Delivery {
 			if m.Start >= now {                                                  // a copy that is only scheduled
 				m.Start = -1
 			}
+			m.Delivered = m.arrived
 			found = append(found, m.Delivery)
 		}
 	}

@@ -4,24 +4,26 @@ import "github.com/vefkit/vefkit/netmodel/unit"
 
 // A node is a host or a switch. During a window only its shard touches it.
 type node struct {
-	// What a neighbour needs in order to post an event comes first.
+	// What a neighbour needs in order to post an event comes first, in one cache line.
 	events    eventHeap
 	next      unit.Time // of the earliest of them, except while the node runs
-	lanes     []lane    // port by port
 	shard     *shard
 	place     uint32 // in the shard
 	unordered bool   // events is not kept as a heap; see runBatch
+	lanes     []lane // port by port
 
-	id       int32
-	ports    []port
-	host     *Host // nil in a switch
-	crossbar       // zero in a host
-	random   stream
+	id     int32
+	ports  []port
+	host   *Host // nil in a switch
+	random stream
 
 	// In a switch of a fabric that is not plain:
 	outputs []outputQueue // port by port, if it is output-queued
 	buffer  buffer
 	lines   *lines
+
+	crossbar          // zero in a host
+	_        [48]byte // to whole cache lines
 }
 
 // apply changes a node's state for one event. Packets start in settle, once all

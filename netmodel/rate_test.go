@@ -96,3 +96,18 @@ func TestSprayingUsesEveryPathAndKeepsAPairInOrder(t *testing.T) {
 		t.Errorf("%d cores, %d messages", cores, len(r.scripts[15].received))
 	}
 }
+
+// Short queues make pulls and NACKs overtake each other, which must leave no flow without a pull.
+func TestNDPFinishesAPermutationWithoutTimeouts(t *testing.T) {
+	for seed := range 10 {
+		var sends []send
+		for src := range 128 {
+			sends = append(sends, send{src: src, dst: (src*37 + 64 + 2*seed + 1) % 128, bytes: 250_000})
+		}
+		r := simulate(t, fmt.Sprint("ndp topology.radix=8 topology.levels=3 switch.buffer=9kB seed=", seed), sends...)
+		checkMessages(t, r)
+		if r.Timeouts > 0 || r.Retransmits != r.Drops[DropTrimmed] || r.Retransmits < 100 {
+			t.Errorf("%+v", r.Totals)
+		}
+	}
+}

@@ -38,7 +38,9 @@ func (m *message) count(p *packet, lost bool) {
 	if p.flags&resentFlag != 0 {
 		m.Retransmits++
 	}
-	m.Isolated = m.Isolated || p.flags&isolatedFlag != 0
+	if p.flags&isolatedFlag != 0 {
+		m.Isolated = true
+	}
 }
 
 // receiveData answers a packet, in its own place, before its message is delivered:
@@ -94,7 +96,7 @@ func (t *transport) reply(f *flow, m *message, id int32, kind packetKind, seq in
 func (t *transport) takePayload(m *message, p *packet, h *header) {
 	s := t.shard
 	payload := m.payload(p.seq, &s.links)
-	m.Delivered += payload
+	m.arrived += payload
 	s.delivered.addBytes(payload)
 	if m.packetsDue--; m.packetsDue > 0 {
 		return

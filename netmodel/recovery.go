@@ -33,7 +33,7 @@ func (t *transport) track(f *flow, p *packet, share unit.Size, mustAsk bool) {
 		f.unasked += share
 	}
 	if r.ndp {
-		if f.pulls--; f.lost+f.end-f.next > f.pulls+f.expected {
+		if f.pulls = max(f.pulls-1, 0); f.lost+f.end-f.next > f.pulls+f.expected {
 			p.flags |= wantsPullFlag
 			f.expected++
 		}
@@ -50,11 +50,7 @@ func (t *transport) track(f *flow, p *packet, share unit.Size, mustAsk bool) {
 // renewFirstWindow lets a flow under NDP send unasked what it lacks of its window.
 func (f *flow) renewFirstWindow(r *transportRules) {
 	window := max(int64(r.Transport.Window/r.Packet.MTU), 1)
-	unflagged := max(int64(f.sent.Len())-f.lost-f.expected, 0)
-	f.pulls = max(f.pulls, window-f.expected-unflagged)
-	if f.pulls+f.expected == 0 { // or nothing would ever ask for a pull
-		f.pulls = 1
-	}
+	f.pulls = max(f.pulls, window-max(f.expected, int64(f.sent.Len())-f.lost))
 }
 
 // takeReply handles an ACK, a NACK or a pull at the sender.
@@ -65,7 +61,7 @@ func (t *transport) takeReply(f *flow, p *packet, h *header) {
 	news := max(h.count-f.counted, 0)
 	f.counted += news
 	if t.rules.ndp {
-		f.pulls, f.expected = f.pulls+news, max(f.expected-news, 0)
+		f.pulls, f.expected = f.pulls+news, f.expected-news
 	}
 	alive := t.rules.ndp && news > 0
 	if p.kind != pullPacket {
@@ -93,7 +89,7 @@ func (t *transport) acknowledgeAll(f *flow, seq int64, h *header) (packets int64
 	for news := h.word &^ f.acked.Word(seq); news != 0; news &= news - 1 {
 		packets, bytes = packets+1, bytes+t.acknowledge(f, seq&^63+int64(bits.TrailingZeros64(news)))
 	}
-	for f.oldest != nil && f.oldest.endSeq(&t.shard.links) <= f.acked.Floor() {
+	for f.oldest != nil && f.oldest.endSeq <= f.acked.Floor() {
 		t.retire(f)
 	}
 	return packets, bytes
@@ -161,7 +157,7 @@ func (t *transport) lose(f *flow, seq int64) {
 // loseUnannounced is lose for a packet that the receiver never saw, and so will not pull for.
 func (t *transport) loseUnannounced(f *flow, seq int64) {
 	if f.pulls++; f.at(seq).wantsPull {
-		f.expected = max(f.expected-1, 0)
+		f.expected--
 	}
 	t.lose(f, seq)
 }

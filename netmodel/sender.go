@@ -37,7 +37,8 @@ type sender struct {
 	window               *rate.DCTCP
 	counted              int64 // the receiver's count of marks or pulls, as last heard
 
-	// Under NDP: the packets that may be sent, and the pulls that are yet to come.
+	// Under NDP: the packets that may be sent, and the pulls that are yet to come. That
+	// is never too many, and is negative while a pull has overtaken its NACK.
 	pulls, expected int64
 }
 
@@ -94,6 +95,7 @@ func (t *transport) newFlow(m *message) *flow {
 func (f *flow) append(m *message, now unit.Time) {
 	m.flow, m.firstSeq, m.previous = f, f.end, f.newest
 	f.end += m.packetsDue
+	m.endSeq = f.end
 	if f.newest != nil {
 		f.newest.follower = m
 	}
@@ -106,11 +108,8 @@ func (f *flow) append(m *message, now unit.Time) {
 	m.recoveringBefore = f.recovering
 }
 
-// endSeq returns the number after that of the message's last packet.
-func (m *message) endSeq(l *links) int64 { return m.firstSeq + l.packets(m.Bytes) }
-
 func (m *message) payload(seq int64, l *links) unit.Size {
-	return min(m.Bytes-unit.Size(seq-m.firstSeq)*l.mtu, l.mtu)
+	return min(m.size-unit.Size(seq-m.firstSeq)*l.mtu, l.mtu)
 }
 
 // share returns how much of the window a packet takes.
@@ -135,8 +134,8 @@ func (f *flow) canSend(r *transportRules) bool {
 	switch {
 	case f.failed || f.lost == 0 && f.current == nil:
 		return false
-	case r.ndp:
-		return f.pulls > 0
+	case r.ndp: // with no pull to come, it must send to ask for one
+		return f.pulls > 0 || f.expected <= 0
 	}
 	return f.flight == 0 || f.unasked > 0 || f.flight+r.Packet.MTU <= f.limit(r)
 }
@@ -160,7 +159,10 @@ func (t *transport) send(f *flow, lane int) bool {
 	if lane >= s.plan.ordinary {
 		p.flags = isolatedFlag
 	}
-	recovering, last := f.recovering-m.recoveringBefore, seq+1 == m.endSeq(&s.links)
+	recovering, last := f.recovering, seq+1 == m.endSeq
+	if recovering > 0 {
+		recovering -= m.recoveringBefore
+	}
 	if again {
 		p.flags |= resentFlag
 		s.delivered.Retransmits++
@@ -193,7 +195,7 @@ func (t *transport) send(f *flow, lane int) bool {
 // how long recovery has delayed it.
 func (t *transport) sendNew(f *flow, payload unit.Size, last bool) (delay unit.Time) {
 	m := f.current
-	if m.Start < 0 {
+	if f.next == m.firstSeq {
 		m.Start = t.now
 	}
 	t.node.ports[0].queued -= payload

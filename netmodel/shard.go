@@ -87,6 +87,9 @@ func (s *shard) runNode(u *node, end unit.Time) unit.Time {
 	if u.unordered {
 		return s.runBatch(u, end)
 	}
+	if s.headers != nil && u.host != nil {
+		s.prefetchFlows(u, end)
+	}
 	now, handled := u.next, 0
 	for ; now < end; now = u.events.next() {
 		for more := true; more; handled++ {
