@@ -66,6 +66,18 @@ func (d *destinationLanes) take(kind signal, lane uint8, dst int32) {
 	}
 }
 
+// join appends a packet to a queue, and reports whether it can request its output now.
+func (s *shard) join(u *node, index, id int32, now unit.Time) bool {
+	if !s.push(&u.queues[index], id) {
+		return false
+	}
+	reader := u.reader(index, now)
+	if reader != nil {
+		u.wakeWhenFree(reader)
+	}
+	return reader == nil
+}
+
 // offerHead makes the first packet of a queue that is not being read request its
 // output. From queue 0 it first moves away those that belong to a line.
 func (s *shard) offerHead(u *node, requester int32, now unit.Time) {
@@ -89,8 +101,8 @@ func (s *shard) offerHead(u *node, requester int32, now unit.Time) {
 		q.head, p.next, p.flags = p.next, 0, p.flags|isolatedFlag
 		u.lines.inputs[p.in].ordinary -= unit.Size(p.wire)
 		s.fillLine(u, p.in, k, unit.Size(p.wire), now)
-		if s.join(u, requester+int32(k), id, now) {
-			s.request(u, requester+int32(k), p)
+		if index := requester + int32(k); s.join(u, index, id, now) {
+			s.request(u, index, p)
 		}
 	}
 }

@@ -12,18 +12,19 @@ type node struct {
 	unordered bool   // events is not kept as a heap; see runBatch
 	lanes     []lane // port by port
 
-	id     int32
-	ports  []port
-	host   *Host // nil in a switch
-	random stream
+	id       int32
+	ports    []port
+	host     *Host // nil in a switch
+	crossbar       // zero in a host
+	random   stream
 
 	// In a switch of a fabric that is not plain:
 	outputs []outputQueue // port by port, if it is output-queued
 	buffer  buffer
 	lines   *lines
 
-	crossbar          // zero in a host
-	_        [48]byte // to whole cache lines
+	_ [48]byte // to whole cache lines
+
 }
 
 // apply changes a node's state for one event. Packets start in settle, once all

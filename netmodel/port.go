@@ -27,7 +27,6 @@ type port struct {
 	stalledAt  unit.Time
 	counters   Counters   // since the last sample
 	extra      *portExtra // nil in a plain fabric
-	_          [16]byte   // to two cache lines
 }
 
 // A lane is one virtual lane of a port.

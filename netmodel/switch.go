@@ -71,7 +71,12 @@ func (s *shard) enqueue(u *node, e event, alone bool) {
 	s.await(o, unit.Size(p.wire))
 
 	requester := int32(e.port()*s.lanes + e.lane())
-	if !s.join(u, int32(out)*u.stride+requester, id, e.at) {
+	index := int32(out)*u.stride + requester
+	if !s.push(&u.queues[index], id) {
+		return
+	}
+	if reader := u.reader(index, e.at); reader != nil {
+		u.wakeWhenFree(reader)
 		return
 	}
 	if lane := &u.lanes[out*s.lanes+int(p.lane)]; alone && o.waiting == 0 && o.freeAt <= e.at && u.allocator == nil &&
@@ -82,20 +87,23 @@ func (s *shard) enqueue(u *node, e event, alone bool) {
 	s.request(u, requester, p)
 }
 
-// join appends a packet to a queue, and reports whether it can request its output
-// now: it is the first, and the queue is not being read.
-func (s *shard) join(u *node, index, id int32, now unit.Time) bool {
-	q := &u.queues[index]
+// push appends a packet to a queue, and reports whether it is the first.
+func (s *shard) push(q *queue, id int32) bool {
 	if q.head != 0 {
 		s.packets[q.tail].next, q.tail = id, id
 		return false
 	}
 	q.head, q.tail = id, id
-	if reader := &u.ports[q.lastOutput]; reader.source == index && (reader.freeAt > now || reader.wakeSet) {
-		u.wakeWhenFree(reader)
-		return false
-	}
 	return true
+}
+
+// reader returns the output that has yet to see off a queue's last packet, or nil.
+// Once woken, it turns to the queue's new first.
+func (u *node) reader(index int32, now unit.Time) *port {
+	if o := &u.ports[u.queues[index].lastOutput]; o.source == index && (o.freeAt > now || o.wakeSet) {
+		return o
+	}
+	return nil
 }
 
 // request enters a queue, whose first packet is p, in the contest for p's output.

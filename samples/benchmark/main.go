@@ -24,7 +24,7 @@ import (
 )
 
 func main() {
-	htsim := flag.String("htsim", "", "`path` of htsim_roce; without it only vefkit is timed")
+	htsim := flag.String("htsim", "", "`path` of htsim_roce, with htsim_ndp beside it; without it only vefkit is timed")
 	runs := flag.Int("runs", 5, "runs of each job, of which the median is shown")
 	only := flag.String("only", "", "run only the jobs with this `text` in their name")
 	flag.Parse()
@@ -39,7 +39,8 @@ type job struct {
 	name    string
 	command []string
 	proof   string
-	times   int // that the proof must appear
+	times   int  // that the proof must appear
+	peer    *job // that it is compared with
 	samples []sample
 }
 
@@ -79,9 +80,13 @@ func run(htsim, only string, runs int) error {
 		return &job{name: name, command: command, proof: `"messages": ` + digits, times: 2}
 	}
 	const flows = "flows --sizes hadoop --load 0.5 --duration 96.45ms "
-	fabric := "--fabric=" + filepath.Join(samples, "fabrics", "reference.toml")
+	fabricOf := func(name string) string { return "--fabric=" + filepath.Join(samples, "fabrics", name+".toml") }
+	fabric := fabricOf("reference")
+	credit := replay("Reference job, one thread", "permutation.vef", "1", 1024, fabric)
+	roce := replay("Reference job with PFC and ACKs", "permutation.vef", "1", 1024, fabricOf("reference-roce"))
+	ndp := replay("Reference job with NDP", "permutation.vef", "1", 1024, fabricOf("reference-ndp"))
 	jobs := []*job{
-		replay("Reference job, one thread", "permutation.vef", "1", 1024, fabric),
+		roce, ndp, credit,
 		replay("Reference job, two threads", "permutation.vef", "2", 1024, fabric),
 		replay("LULESH on 1,024 hosts", filepath.Join(samples, "lulesh-8.vef"), "1", 1383, fabric, "--set=job.0.placement=random"),
 		replay("100,000 ping-pong messages", "short.vef", "1", 1e5),
@@ -94,11 +99,15 @@ func run(htsim, only string, runs int) error {
 		if htsim, err = filepath.Abs(htsim); err != nil {
 			return err
 		}
-		options := strings.Fields("-nodes 1024 -linkspeed 100000 -mtu 4000 -hop_latency 1 -strat ecmp_host -paths 1 " +
-			"-queue_type lossless_input -pfc_thresholds 12 15 -q 1000 -end 5000")
-		jobs = slices.Insert(jobs, 0, &job{
-			name: "Reference job, htsim_roce", command: append([]string{htsim, "-tm", matrix}, options...), proof: "finished at", times: 1024,
-		})
+		peer := func(path, options string) *job {
+			options = "-nodes 1024 -linkspeed 100000 -mtu 4000 -hop_latency 1 -strat ecmp_host " + options
+			command := append([]string{path, "-tm", matrix}, strings.Fields(options)...)
+			return &job{name: "Reference job, " + filepath.Base(path), command: command, proof: "finished at", times: 1024}
+		}
+		roce.peer = peer(htsim, "-paths 1 -queue_type lossless_input -pfc_thresholds 12 15 -q 1000 -end 5000")
+		ndp.peer = peer(filepath.Join(filepath.Dir(htsim), "htsim_ndp"), "-paths 128 -q 35 -cwnd 50 -end 1000")
+		credit.peer = roce.peer
+		jobs = slices.Concat([]*job{roce.peer, roce, credit, ndp.peer, ndp}, jobs[3:])
 	}
 	jobs = slices.DeleteFunc(jobs, func(j *job) bool { return !strings.Contains(j.name, only) })
 	if len(jobs) == 0 {
@@ -112,7 +121,7 @@ func run(htsim, only string, runs int) error {
 			}
 		}
 	}
-	report(jobs, len(jobs) > 1 && jobs[0].command[0] == htsim)
+	report(jobs)
 	return nil
 }
 
@@ -141,21 +150,23 @@ func (j *job) median(of func(sample) float64) float64 {
 	return of(sorted[len(sorted)/2])
 }
 
-func report(jobs []*job, peerFirst bool) {
+func report(jobs []*job) {
 	cpu := func(s sample) float64 { return s.cpu.Seconds() }
 	fmt.Println("| Job | CPU s | Wall s | Peak MB |\n|---|---|---|---|")
 	for _, j := range jobs {
 		fmt.Printf("| %s | %.2f | %.2f | %.0f |\n", j.name, j.median(cpu),
 			j.median(func(s sample) float64 { return s.wall.Seconds() }), j.median(func(s sample) float64 { return s.peakMB }))
 	}
-	if !peerFirst {
-		return
+	fmt.Println("\n| Job | Peer | Times less CPU | Lowest and highest pair |\n|---|---|---|---|")
+	for _, j := range jobs {
+		if j.peer == nil || len(j.peer.samples) == 0 {
+			continue
+		}
+		var ratios []float64
+		for i, peer := range j.peer.samples {
+			ratios = append(ratios, cpu(peer)/cpu(j.samples[i]))
+		}
+		slices.Sort(ratios)
+		fmt.Printf("| %s | %s | %.1f | %.1f, %.1f |\n", j.name, filepath.Base(j.peer.command[0]), ratios[len(ratios)/2], ratios[0], ratios[len(ratios)-1])
 	}
-	var ratios []float64
-	for i, peer := range jobs[0].samples {
-		ratios = append(ratios, cpu(peer)/cpu(jobs[1].samples[i]))
-	}
-	slices.Sort(ratios)
-	fmt.Printf("\nOn one thread vefkit takes %.1f times less CPU than htsim_roce (the median of %d pairs, from %.1f to %.1f).\n",
-		ratios[len(ratios)/2], len(ratios), ratios[0], ratios[len(ratios)-1])
 }
