@@ -37,7 +37,17 @@ func (s *shard) admitData(u *node, o *port, id int32, now unit.Time) {
 	s.pushOutput(u, o, id)
 }
 
+// admitControl books a control packet for when the link is next free, since nothing
+// can come between. Only beyond a burst does it queue, to let data have its turn.
 func (s *shard) admitControl(u *node, o *port, id int32, now unit.Time) {
+	if o.freeAt <= now && o.waiting == 0 {
+		o.controlRun = 0
+	}
+	if o.controlRun < controlBurst && o.waiting&s.plan.first == 0 {
+		o.controlRun++
+		s.book(u, o, id, now)
+		return
+	}
 	limit, p := s.net.config.Drop.HeaderQueue, &s.packets[id]
 	if p.kind == trimmedPacket && limit != config.Off && u.outputs[int(o.index)*s.lanes+s.plan.control].bytes+unit.Size(p.wire) > limit {
 		s.drop(o, id, DropFull, now)

@@ -70,19 +70,19 @@ func (s *shard) admitTied(u *node, now unit.Time) {
 func (s *shard) admit(u *node, id int32, now unit.Time) {
 	p := &s.packets[id]
 	o := &u.ports[p.out]
-	if p.kind == dataPacket && s.plan.congesting > 0 {
-		s.classify(u, o, p, now)
-	}
-	if l := &u.lanes[int(p.out)*s.lanes+int(p.lane)]; o.waiting == 0 && o.freeAt <= now && o.canSend(l, unit.Size(p.wire)) {
-		s.await(o, unit.Size(p.wire))
-		o.queued -= unit.Size(p.wire)
-		s.depart(u, o, l, id, now)
-		return
-	}
-	if p.kind == dataPacket {
-		s.admitData(u, o, id, now)
-	} else {
+	if p.kind != dataPacket {
 		s.admitControl(u, o, id, now)
+	} else {
+		if s.plan.congesting > 0 {
+			s.classify(u, o, p, now)
+		}
+		if l := &u.lanes[int(p.out)*s.lanes+int(p.lane)]; o.waiting == 0 && o.freeAt <= now && o.canSend(l, unit.Size(p.wire)) {
+			s.await(o, unit.Size(p.wire))
+			o.queued, o.controlRun = o.queued-unit.Size(p.wire), 0
+			s.depart(u, o, l, id, now)
+			return
+		}
+		s.admitData(u, o, id, now)
 	}
 	if o.freeAt <= now {
 		s.changed = append(s.changed, o.index)
@@ -107,7 +107,7 @@ func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 		if p, lane := &s.packets[id], &u.lanes[first+l]; o.canSend(lane, unit.Size(p.wire)) {
 			if l != s.plan.control {
 				o.controlRun = 0
-			} else if o.waiting != s.plan.first {
+			} else {
 				o.controlRun = min(o.controlRun+1, controlBurst)
 			}
 			s.takeOutput(u, o, l, id, now)

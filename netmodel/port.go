@@ -23,7 +23,7 @@ type port struct {
 	// isStalled means that the link is idle, since stalledAt, because no waiting
 	// packet has credits. Otherwise stalledAt is when the last stall ended, or 0.
 	isStalled  bool
-	controlRun uint8 // control packets that have passed waiting data
+	controlRun uint8 // control packets since the last data
 	stalledAt  unit.Time
 	counters   Counters   // since the last sample
 	extra      *portExtra // nil in a plain fabric
@@ -149,4 +149,10 @@ func (s *shard) await(o *port, bytes unit.Size) {
 		o.active = true
 		s.activePorts = append(s.activePorts, o.id)
 	}
+}
+
+// book has a control packet follow the one that a port is sending, or start now.
+func (s *shard) book(u *node, o *port, id int32, now unit.Time) {
+	s.await(o, 0)
+	s.transmit(u, o, &u.lanes[int(o.index)*s.lanes+s.plan.control], id, max(now, o.freeAt))
 }

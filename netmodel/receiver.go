@@ -82,7 +82,7 @@ func (t *transport) receiveData(f *flow, id int32) {
 	}
 }
 
-// reply makes a packet, whose header keeps its time of sending, into a control packet.
+// reply makes a packet, whose header keeps its time of sending, into a control packet, and sends it.
 func (t *transport) reply(f *flow, m *message, id int32, kind packetKind, seq int64) {
 	s := t.shard
 	s.packets[id] = packet{
@@ -90,7 +90,7 @@ func (t *transport) reply(f *flow, m *message, id int32, kind packetKind, seq in
 	}
 	h := &s.headers[id]
 	h.floor, h.word, h.count = f.received.Floor(), f.received.Word(seq), f.count
-	t.queueReply(id)
+	s.book(t.node, &t.node.ports[0], id, t.now)
 }
 
 func (t *transport) takePayload(m *message, p *packet, h *header) {

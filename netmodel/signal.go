@@ -19,8 +19,9 @@ const signalValueBits = 32
 // sendSignal tells the port that feeds an input something about a lane.
 func (s *shard) sendSignal(u *node, input uint16, kind signal, lane uint8, value uint32, now unit.Time) {
 	back := &u.ports[input]
+	// Control packets that are booked cannot hold it up for longer than one of data.
 	// A picosecond apart, signals keep their order.
-	back.extra.signalled = max(max(now, back.freeAt)+s.links.signalTime, back.extra.signalled+1)
+	back.extra.signalled = max(min(max(now, back.freeAt), now+s.links.fullTime)+s.links.signalTime, back.extra.signalled+1)
 	at := back.extra.signalled + s.links.delay
 	if kind <= resumeSignal {
 		at += s.net.config.PFC.Response

@@ -17,7 +17,6 @@ type transport struct {
 	freeSlots []int32
 	byPair    map[pairKey]*flow
 	turns     []flowTurns // by lane
-	replies   ring.Ring[int32]
 
 	// What the switch has asked to be isolated: under DVL, and under FBICM.
 	hashes       map[uint32]int
@@ -179,7 +178,7 @@ func (t *transport) isolate(kind signal, lane uint8, value uint32) {
 	}
 }
 
-// serve starts a packet if the link is idle: a reply, or else as the plain adapter does.
+// serve starts a packet if the link is idle, as the plain adapter does. Replies have gone ahead.
 func (t *transport) serve(now unit.Time) {
 	u, s := t.node, t.shard
 	o := &u.ports[0]
@@ -189,14 +188,6 @@ func (t *transport) serve(now unit.Time) {
 	t.now = now // credits come without the host's being told
 	for untried := o.waiting; untried != 0; {
 		lane := s.plan.next(untried, o.nextLane)
-		if lane == s.plan.control {
-			id := *t.replies.At(0)
-			if t.replies.Pop(); t.replies.Len() == 0 {
-				o.waiting = o.waiting.without(lane)
-			}
-			s.transmit(u, o, &u.lanes[lane], id, now)
-			break
-		}
 		if f := t.nextFlow(lane); f != nil && t.send(f, lane) {
 			break
 		}
@@ -238,12 +229,4 @@ func (t *transport) endTurns(lane int) {
 	if turns.Pop(); turns.Len() == 0 {
 		t.node.ports[0].waiting &^= 1 << lane
 	}
-}
-
-// queueReply puts a control packet in line.
-func (t *transport) queueReply(id int32) {
-	o := &t.node.ports[0]
-	t.replies.Push(id)
-	o.waiting |= t.shard.plan.first
-	t.shard.await(o, 0)
 }
