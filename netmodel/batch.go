@@ -21,14 +21,20 @@ const (
 // queues for itself meanwhile goes into a small heap, and is merged in.
 func (s *shard) runBatch(u *node, end unit.Time) unit.Time {
 	batch, later, next := s.splitDue(u.events, end)
+	s.prefetchPorts(u)
 	batch = s.sortBatch(batch, u.next, end)
-	s.prefetch(u, batch)
+	for _, e := range batch[:min(len(batch), packetsAhead)] {
+		s.prefetchPacket(e)
+	}
+	s.prefetchQueues(u)
 	u.events = s.ownEvents[:0]
 	before := s.events
 	for now := u.next; now < end; {
 		var e event
 		if len(batch) > 0 && (len(u.events) == 0 || batch[0].precedes(u.events[0]) != 0) {
-			e, batch = batch[0], batch[1:]
+			if e, batch = batch[0], batch[1:]; len(batch) >= packetsAhead {
+				s.prefetchPacket(batch[packetsAhead-1])
+			}
 		} else {
 			e = u.events.pop()
 		}
@@ -92,73 +98,4 @@ func (s *shard) sortBatch(events []event, start, end unit.Time) []event {
 		}
 	}
 	return sorted
-}
-
-// prefetch loads what a batch is about to need. In a large fabric that has left
-// the cache since the last window. Handlers would miss on one line after
-// another, whereas these loads are independent and overlap.
-func (s *shard) prefetch(u *node, batch []event) {
-	var sum int32
-	for _, e := range batch {
-		id := int32(e.arg())
-		if e.kind() != arrivalEvent {
-			id = 0
-		}
-		sum += s.packets[id].dst
-	}
-	var room [maxBatchPorts]int32
-	queued, depth := room[:len(u.ports)], 4
-	if u.outputs == nil {
-		for i := range queued {
-			o := &u.ports[i]
-			queued[i] = u.queues[o.source].head
-			sum += int32(o.counters.PeakQueue)
-			if peer := o.peer; peer.shard == s {
-				sum += peer.lanes[int(o.peerPort)*s.lanes].requests
-			}
-		}
-	} else {
-		for i := range queued {
-			o := &u.ports[i]
-			queued[i] = u.outputs[i*s.lanes].head
-			sum += int32(o.counters.PeakQueue) + u.lanes[i*s.lanes].requests
-			if inputs := u.buffer.inputs; inputs != nil {
-				sum += int32(inputs[i*s.lanes].held)
-			}
-			if peer := o.peer; peer.shard == s && len(peer.events) < cap(peer.events) {
-				sum += int32(peer.events[:len(peer.events)+1][len(peer.events)].at)
-			}
-		}
-		depth = 3
-	}
-	for range depth { // packets into the queues being read
-		for i, id := range queued {
-			queued[i] = s.packets[id].next
-		}
-	}
-	s.prefetched += sum + queued[0]
-}
-
-// prefetchFlows is prefetch for the packets that are about to reach a host with a
-// transport, and for their flows.
-func (s *shard) prefetchFlows(u *node, end unit.Time) {
-	var (
-		room [8]*message
-		sum  int64
-	)
-	messages := room[:0]
-	for _, e := range u.events[:min(len(u.events), 2*len(room))] {
-		if e.kind() == arrivalEvent && e.at < end && len(messages) < len(room) {
-			messages = append(messages, s.packets[e.arg()].message)
-			sum += s.headers[e.arg()].floor
-		}
-	}
-	for _, m := range messages {
-		if f := m.flow; f.src == u.id {
-			sum += f.next + int64(f.flight) + int64(f.deadline) + f.counted
-		} else {
-			sum += f.received.Floor()
-		}
-	}
-	s.prefetched += int32(sum)
 }

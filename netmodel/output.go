@@ -34,6 +34,7 @@ func (s *shard) takeOutput(u *node, o *port, lane int, id int32, now unit.Time) 
 		q.head, q.tail, o.waiting = 0, 0, o.waiting.without(lane)
 	case id == q.head:
 		q.head = p.next
+		prefetch(&s.packets[q.head])
 	default:
 		q.tail = p.prev
 	}

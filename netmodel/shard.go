@@ -88,7 +88,7 @@ func (s *shard) runNode(u *node, end unit.Time) unit.Time {
 		return s.runBatch(u, end)
 	}
 	if s.headers != nil && u.host != nil {
-		s.prefetchFlows(u, end)
+		s.prefetchHosts(u, end)
 	}
 	now, handled := u.next, 0
 	for ; now < end; now = u.events.next() {

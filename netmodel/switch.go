@@ -200,7 +200,9 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 	q := &u.queues[o.source]
 	id := q.head
 	p := &s.packets[id]
-	q.head, q.lastOutput = p.next, o.index
+	if q.head, q.lastOutput = p.next, o.index; q.head != 0 {
+		prefetch(&s.packets[q.head])
+	}
 	o.queued -= unit.Size(p.wire)
 	p.endWait(o, now)
 	to, credit := u.creditFor(o, p)

@@ -1,0 +1,8 @@
+//go:build !amd64 && !arm64
+
+package cache
+
+import "unsafe"
+
+// Prefetch does nothing on this processor.
+func Prefetch(unsafe.Pointer) {}
