@@ -21,12 +21,13 @@ const (
 // queues for itself meanwhile goes into a small heap, and is merged in.
 func (s *shard) runBatch(u *node, end unit.Time) unit.Time {
 	batch, later, next := s.splitDue(u.events, end)
-	s.prefetchPorts(u)
+	s.prefetchPeers(u)
 	batch = s.sortBatch(batch, u.next, end)
 	for _, e := range batch[:min(len(batch), packetsAhead)] {
 		s.prefetchPacket(e)
 	}
 	s.prefetchQueues(u)
+	s.prefetchNext(u, end)
 	u.events = s.ownEvents[:0]
 	before := s.events
 	for now := u.next; now < end; {

@@ -13,7 +13,16 @@ import (
 // packetsAhead is how many events of a batch pass while a packet is fetched.
 const packetsAhead = 6
 
-func prefetch[T any](p *T) { cache.Prefetch(unsafe.Pointer(p)) }
+func prefetch[T any](p *T) { cache.Prefetch(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
+
+func prefetchAll[T any](items []T) {
+	if len(items) > 0 {
+		cache.Prefetch(unsafe.Pointer(&items[0]), uintptr(len(items))*unsafe.Sizeof(items[0]))
+	}
+}
+
+// prefetchLine is prefetch for the start of something larger.
+func prefetchLine[T any](p *T) { cache.Prefetch(unsafe.Pointer(p), 1) }
 
 func (s *shard) prefetchPacket(e event) {
 	if e.kind() == arrivalEvent {
@@ -21,15 +30,29 @@ func (s *shard) prefetchPacket(e event) {
 	}
 }
 
-// prefetchPorts loads a switch's ports, and asks for what they will write to in their peers.
-func (s *shard) prefetchPorts(u *node) {
-	var sum int32
+// prefetchNext asks for the state of the switch after a busy one, if that is busy too.
+func (s *shard) prefetchNext(after *node, end unit.Time) {
+	nodes := s.nodes[after.place:]
+	if len(nodes) < 3 {
+		return
+	}
+	prefetch(nodes[2])
+	if u := nodes[1]; u.unordered && u.next < end {
+		prefetchAll(u.events)
+		prefetchAll(u.ports)
+		prefetchAll(u.lanes)
+		prefetchAll(u.outputs)
+		prefetchAll(u.buffer.inputs)
+		if u.stride == 0 {
+			prefetchAll(u.queues)
+		}
+	}
+}
+
+// prefetchPeers asks for what a switch will write to in its neighbours.
+func (s *shard) prefetchPeers(u *node) {
 	for i := range u.ports {
 		o := &u.ports[i]
-		sum += int32(o.counters.PeakQueue) + u.lanes[i*s.lanes].requests
-		if u.buffer.inputs != nil {
-			sum += int32(u.buffer.inputs[i*s.lanes].held)
-		}
 		peer := o.peer
 		if peer.shard != s {
 			continue
@@ -41,7 +64,6 @@ func (s *shard) prefetchPorts(u *node) {
 			prefetch(&peer.lanes[int(o.peerPort)*s.lanes])
 		}
 	}
-	s.prefetched += sum
 }
 
 // prefetchQueues asks for the first packet of each queue that is being read.
@@ -63,19 +85,34 @@ func (s *shard) prefetchQueues(u *node) {
 // each step asks for, the step before it has found, one host earlier.
 func (s *shard) prefetchHosts(after *node, end unit.Time) {
 	nodes := s.nodes[after.place:]
-	if len(nodes) < 5 || nodes[4].host == nil {
+	if len(nodes) < 7 {
+		return
+	}
+	if prefetch(nodes[6]); nodes[4].host == nil || nodes[1].next >= end && nodes[2].next >= end && nodes[4].next >= end {
 		return
 	}
 	arrivals := func(u *node) []event { return u.events[:min(len(u.events), 12)] }
 	if u := nodes[4]; u.next < end {
-		prefetch(&u.events[0])
-		prefetch(&u.events[min(len(u.events)-1, 4)])
-		prefetch(&u.events[len(u.events)-1])
+		prefetchAll(arrivals(u))
+		prefetch(u.host)
+		prefetchAll(u.ports)
+		prefetchAll(u.lanes)
+	}
+	prefetch(nodes[3].host.transport)
+	prefetchAll(nodes[2].host.transport.turns)
+	if turns := &nodes[1].host.transport.turns[0]; turns.Len() > 0 {
+		prefetch(turns.At(0))
 	}
 	for _, e := range arrivals(nodes[3]) {
 		if e.kind() == arrivalEvent && e.at < end {
 			prefetch(&s.packets[e.arg()])
 			prefetch(&s.headers[e.arg()])
+		}
+	}
+	if turns := &after.host.transport.turns[0]; turns.Len() > 0 {
+		if f := *turns.At(0); f.sent.Len() > 0 {
+			prefetch(f.sent.At(0))
+			prefetch(f.sent.At(f.sent.Len()))
 		}
 	}
 	for ahead := 2; ahead > 0; ahead-- {
@@ -86,16 +123,11 @@ func (s *shard) prefetchHosts(after *node, end unit.Time) {
 			}
 			switch last = s.packets[e.arg()].message; {
 			case ahead == 2:
-				prefetch(last)
+				prefetchLine(last)
 			case s.packets[e.arg()].kind <= trimmedPacket:
 				prefetch(&last.flow.receiver)
 			default:
-				f := last.flow
-				prefetch(&f.slot)
-				prefetch(&f.recovery)
-				prefetch(&f.flight)
-				prefetch(&f.deadline)
-				prefetch(&f.counted)
+				prefetch(&last.flow.sender)
 			}
 		}
 	}

@@ -37,7 +37,6 @@ type shard struct {
 	leastBatch  int
 	due, sorted []event
 	ownEvents   eventHeap
-	prefetched  int32 // a sum that keeps the compiler from dropping the loads
 
 	// start is a time before which no event is left anywhere.
 	start unit.Time

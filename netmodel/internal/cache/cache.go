@@ -6,7 +6,7 @@ package cache
 
 import "unsafe"
 
-// Prefetch starts to fetch the cache line that holds p.
+// Prefetch starts to fetch the cache lines that hold so many bytes from p on.
 //
 //go:noescape
-func Prefetch(p unsafe.Pointer)
+func Prefetch(p unsafe.Pointer, bytes uintptr)

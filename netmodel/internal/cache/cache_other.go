@@ -5,4 +5,4 @@ package cache
 import "unsafe"
 
 // Prefetch does nothing on this processor.
-func Prefetch(unsafe.Pointer) {}
+func Prefetch(unsafe.Pointer, uintptr) {}
