@@ -70,7 +70,7 @@ func TestDocsDescribeEveryColumn(t *testing.T) {
 			t.Errorf("%s: -file +docs:\n%s", filepath.Base(path), diff)
 		}
 	}
-	if got := files(dir); len(got) != 7 {
+	if got := files(dir); len(got) != 8 {
 		t.Errorf("the run folder holds %v", got)
 	}
 }
@@ -180,7 +180,7 @@ func TestFailedRunLeavesNothingAndHarmsNothing(t *testing.T) {
 			t.Fatal("a run past the end of time did not fail")
 		}
 	}
-	if old := filepath.Join(parent, "old"); len(files(parent)) != 1 || len(files(old)) != 7 || must(Open(old)).Summary().Messages != 1383 {
+	if old := filepath.Join(parent, "old"); len(files(parent)) != 1 || len(files(old)) != 8 || must(Open(old)).Summary().Messages != 1383 {
 		t.Errorf("left %v and %v", files(parent), files(old))
 	}
 }

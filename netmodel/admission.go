@@ -122,7 +122,7 @@ func trim(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	header.kind, header.lane, header.wire = trimmedPacket, uint8(s.plan.control), min(header.wire, int32(s.links.controlWire))
 	s.incidents(o, now).Drops[DropTrimmed]++
 	s.admitControl(u, o, cut, now)
-	return cut != id && dropTail(s, u, o, id, now)
+	return cut != id // it is no larger than the one that made room
 }
 
 // red is the state of random early detection (Floyd and Jacobson, 1993) at one output.

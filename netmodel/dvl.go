@@ -33,7 +33,7 @@ type count struct {
 type flowEntry struct {
 	row      Isolation
 	used     bool     // it has had a packet, and row is filled in
-	held     bool     // by the next switch
+	holds    int      // by outputs of the next switch: several, if the flow is sprayed
 	last     int64    // the value of pushed after its last packet
 	notified []uint16 // the inputs whose feeders have been told
 }
@@ -50,7 +50,7 @@ func (s *shard) classify(u *node, o *port, p *packet, now unit.Time) {
 		return
 	}
 	if e := &t.entries[i]; !e.used {
-		e.used, e.row = true, newIsolation(o, p, !e.held)
+		e.used, e.row = true, newIsolation(o, p, e.holds == 0)
 		if s.logIsolation(e.row, false, now); e.row.Root {
 			t.roots++
 		}
@@ -90,7 +90,7 @@ func (s *shard) isCongesting(u *node, o *port, p *packet) bool {
 func (s *shard) enter(u *node, o *port, hash uint32, now unit.Time) int {
 	t := &o.extra.flows
 	if len(t.hashes) == s.net.config.Isolation.TableSize {
-		idle := slices.IndexFunc(t.entries, func(e flowEntry) bool { return !e.held && e.last <= t.popped })
+		idle := slices.IndexFunc(t.entries, func(e flowEntry) bool { return e.holds == 0 && e.last <= t.popped })
 		if idle < 0 {
 			return -1
 		}
@@ -155,8 +155,12 @@ func (s *shard) notified(u *node, o *port, kind signal, hash uint32, now unit.Ti
 	if i < 0 && kind == isolateSignal {
 		i = s.enter(u, o, hash, now)
 	}
-	if i >= 0 {
-		t.entries[i].held = kind == isolateSignal
+	switch {
+	case i < 0:
+	case kind == isolateSignal:
+		t.entries[i].holds++
+	default:
+		t.entries[i].holds = max(t.entries[i].holds-1, 0) // a full table may have refused its request
 		s.setTableTimer(u, o, now)
 	}
 }
@@ -183,7 +187,7 @@ func (s *shard) tableTimerDue(u *node, o *port, now unit.Time) {
 		s.setTableTimer(u, o, now)
 	default:
 		for i := len(t.entries) - 1; i >= 0; i-- {
-			if !t.entries[i].held {
+			if t.entries[i].holds == 0 {
 				s.releaseFlow(u, t, i, now)
 			}
 		}

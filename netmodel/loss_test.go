@@ -221,3 +221,28 @@ func TestEveryCombinationOfMechanisms(t *testing.T) {
 		t.Errorf("%d combinations work, want %d", worked, want)
 	}
 }
+
+func TestTrimmingInASharedBufferLosesNoHeader(t *testing.T) {
+	var sends []send
+	for src := range 12 {
+		sends = append(sends, send{src: 4 + src, dst: src % 4, bytes: 2e6})
+	}
+	if r := simulate(t, "ndp switch.alpha=1"+oneSwitch(16), sends...); r.AllDrops() == 0 || r.AllDrops() != r.Drops[DropTrimmed] || r.Timeouts > 0 {
+		t.Errorf("%+v", r.Totals)
+	}
+}
+
+// On an idle link, all delay is due to loss, also where later messages share the flow.
+func TestRecoveryInAPairIsNotTakenForSourceWait(t *testing.T) {
+	var sends []send
+	for i := range 500 {
+		sends = append(sends, send{at: unit.Time(i) * 90 * us, src: 1, bytes: 1000})
+	}
+	var recovery, waits unit.Time
+	for _, m := range simulate(t, "ethernet transport.flow=pair link.error_rate=0.02"+oneSwitch(2), sends...).Messages {
+		recovery, waits = recovery+m.Recovery, waits+m.SourceWait+m.NetworkWait
+	}
+	if recovery < 500*us || waits > recovery/20 {
+		t.Errorf("%v of recovery and %v of waiting", recovery, waits)
+	}
+}

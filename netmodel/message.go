@@ -62,11 +62,13 @@ type message struct {
 
 	// The sender's.
 	recoveringBefore unit.Time // its flow's, when it was admitted
-	unsent           unit.Size
-	lateBy           unit.Time // how much later than alone its last packet left
-	flowHash         uint32
-	next             *message // in a messageList
-	follower         *message // the next of its flow, which starts when this one has left
+	// When its last packet first left, and how much recovery had delayed that.
+	endedAt, recoveringAtEnd unit.Time
+	unsent                   unit.Size
+	lateBy                   unit.Time // how much later than alone its last packet left
+	flowHash                 uint32
+	next                     *message // in a messageList
+	follower                 *message // the next of its flow, which starts when this one has left
 }
 
 // A messageList is a FIFO. A message is in at most one.

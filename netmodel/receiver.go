@@ -11,7 +11,7 @@ type receiver struct {
 	quietTo  unit.Time // no CNP goes before this
 
 	owed   int64    // pulls
-	latest *message // for a pull to point to
+	latest *message // for a pull to point to; an old one would keep all that follow it in memory
 }
 
 // receive takes any packet that has reached the host.
@@ -56,8 +56,8 @@ func (t *transport) receiveData(f *flow, id int32) {
 	if marked && r.dctcp {
 		f.count++
 	}
-	if r.ndp && (!whole || p.flags&wantsPullFlag != 0) {
-		t.owePull(f, m)
+	if f.latest = m; r.ndp && (!whole || p.flags&wantsPullFlag != 0) {
+		t.owePull(f)
 	}
 	switch {
 	case !r.recovers:
@@ -124,8 +124,8 @@ func (t *transport) takePayload(m *message, p *packet, h *header) {
 
 // owePull lets the sender send one more packet. Pulls leave no faster than the link
 // could bring those packets; one that can go at once rides on the reply.
-func (t *transport) owePull(f *flow, m *message) {
-	if f.latest = m; t.pullers.Len() == 0 && t.now >= t.pullAt {
+func (t *transport) owePull(f *flow) {
+	if t.pullers.Len() == 0 && t.now >= t.pullAt {
 		f.count++
 		t.pullAt = t.now + t.shard.links.fullTime
 		return

@@ -166,7 +166,11 @@ func (t *transport) send(f *flow, lane int) bool {
 	if again {
 		p.flags |= resentFlag
 		s.delivered.Retransmits++
-		recovering, f.resentBetween = recovering+now-f.lastNew, true
+		if f.resentBetween = true; m == f.current {
+			recovering += now - f.lastNew
+		} else {
+			recovering = m.recoveringAtEnd + now - m.endedAt
+		}
 	} else {
 		recovering += t.sendNew(f, payload, last)
 	}
@@ -204,7 +208,7 @@ func (t *transport) sendNew(f *flow, payload unit.Size, last bool) (delay unit.T
 	}
 	f.next, f.recovering, f.lastNew, f.resentBetween = f.next+1, f.recovering+delay, t.now, false
 	if last {
-		f.current = m.follower
+		f.current, m.endedAt, m.recoveringAtEnd = m.follower, t.now, f.recovering-m.recoveringBefore
 	}
 	return delay
 }

@@ -150,7 +150,7 @@ func (t *transport) laneOf(f *flow) uint8 {
 	return max(t.destinations.of(f.dst), t.shard.ordinaryLane(int(f.dst)))
 }
 
-// isolate takes a signal from the switch, and moves the flows to their new lanes.
+// isolate takes a signal from the switch. A flow changes its lane when its turn comes.
 func (t *transport) isolate(kind signal, lane uint8, value uint32) {
 	switch {
 	case t.rules.Isolation.Scheme != "dvl":
@@ -165,17 +165,6 @@ func (t *transport) isolate(kind signal, lane uint8, value uint32) {
 			delete(t.hashes, value)
 		}
 	}
-	for from := range t.turns {
-		turns := &t.turns[from]
-		for i := range turns.Len() {
-			f := *turns.At(0)
-			turns.Pop()
-			to := t.laneOf(f)
-			t.turns[to].Push(f)
-			t.node.ports[0].waiting |= 1 << to
-			turns.headServed = turns.headServed && (i > 0 || int(to) == from)
-		}
-	}
 }
 
 // serve starts a packet if the link is idle, as the plain adapter does. Replies have gone ahead.
@@ -188,10 +177,11 @@ func (t *transport) serve(now unit.Time) {
 	t.now = now // credits come without the host's being told
 	for untried := o.waiting; untried != 0; {
 		lane := s.plan.next(untried, o.nextLane)
+		before := o.waiting
 		if f := t.nextFlow(lane); f != nil && t.send(f, lane) {
 			break
 		}
-		untried = untried.without(lane)
+		untried = untried.without(lane) | o.waiting&^before
 	}
 	switch {
 	case o.waiting == 0:
@@ -213,10 +203,12 @@ func (t *transport) nextFlow(lane int) *flow {
 		turns.headServed = false
 	}
 	for turns.Len() > 0 {
-		if f := *turns.At(0); t.mayTurn(f) {
+		f := *turns.At(0)
+		if t.mayTurn(f) && (t.shard.plan.congesting == 0 || int(t.laneOf(f)) == lane) {
 			return f
 		}
 		t.endTurns(lane)
+		t.offer(f)
 	}
 	t.node.ports[0].waiting &^= 1 << lane
 	return nil

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -36,8 +37,8 @@ func TestREADME(t *testing.T) {
 	for _, line := range regexp.MustCompile(`(?m)^(?:go run \./cmd/)?(vef-.*)$`).FindAllStringSubmatch(readme, -1) {
 		output += s.ok(line[1])
 	}
-	shown := regexp.MustCompile("(?s)```text\n(.*?)```").FindStringSubmatch(readme)
-	if shown == nil || !strings.Contains(output, shown[1]) {
+	shown := regexp.MustCompile("(?s)```text\n(.*?)```").FindAllStringSubmatch(readme, -1)
+	if shown == nil || slices.ContainsFunc(shown, func(block []string) bool { return !strings.Contains(output, block[1]) }) {
 		t.Errorf("the README does not show what its commands print:\n%s", output)
 	}
 }
@@ -103,7 +104,7 @@ func TestFailuresHaveTheirStatusAndRemedy(t *testing.T) {
 		{"vef-replay a.vef --set switch.buffer=1KB", 2, "raise it to at least"},
 		{"vef-replay a.vef --set series.ports=99", 2, "the fabric has ports 0 to 15"},
 		{"vef-replay a.vef --threads 0", 2, "from 1 to 1024"},
-		{"vef-replay a.vef --fabric myrinet", 2, "the presets are infiniband"},
+		{"vef-replay a.vef --fabric myrinet", 2, "the presets are ethernet, infiniband"},
 		{"vef-replay a.vef -o a.vef/run", 2, "cannot write the results to a.vef/run"},
 		{"vef-replay a.vef -o full --force", 2, "never replaced"},
 		{"vef-analyze", 2, "check or summary"},

@@ -1,0 +1,68 @@
+//go:build unix
+
+package e2e
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/vefkit/vefkit/analysis"
+)
+
+// The expected times are htsim's, in microseconds; docs/validation.md has its commands.
+func TestAgreementWithHtsim(t *testing.T) {
+	const ackReturn = 6.03 // which htsim's times include, on an idle path
+	flowLine := regexp.MustCompile(`(\d+)->(\d+) .* size (\d+)`)
+	for _, c := range []struct {
+		matrix, fabric            string
+		quantile, want, tolerance float64
+	}{
+		{"one_1024", "roce", 1, 176.216, 1e-5},
+		{"incast_1024_255", "roce", 1, 41_461, 0.01},
+		{"perm_1024", "roce", 0.5, 502.7, 0.15},
+		{"perm_1024", "ndp", 0.5, 206.4, 0.10},
+	} {
+		t.Run(c.matrix+" "+c.fabric, func(t *testing.T) {
+			t.Parallel()
+			s := newShell(t)
+			flows := flowLine.FindAllStringSubmatch(string(must(os.ReadFile(referenceData(t)+"/recorded/benchmark/"+c.matrix+".cm"))), -1)
+			var trace strings.Builder
+			fmt.Fprintf(&trace, "VEF3 1024 %d 0 0 0 0 1000\n", len(flows))
+			for id, f := range flows {
+				fmt.Fprintln(&trace, id, f[1], f[2], f[3], 0, 0, -1)
+			}
+			s.write("a.vef", trace.String())
+			s.ok(`vef-replay a.vef --fabric "$ROOT/samples/fabrics/reference-$1.toml" --threads 1 -o run`, c.fabric)
+			var times []float64
+			for m, err := range must(analysis.Open(s.dir + "/run")).Messages() {
+				times = append(times, float64(must(m, err).Finish)/1e6+ackReturn)
+			}
+			slices.Sort(times)
+			if got := times[int(c.quantile*float64(len(flows)-1))]; math.Abs(got/c.want-1) > c.tolerance {
+				t.Errorf("got %v, want %v", got, c.want)
+			}
+		})
+	}
+}
+
+func TestLossFromTheCommandLine(t *testing.T) {
+	s := newShell(t)
+	s.ok(`vef-gen incast --hosts 9 --size 300kB --queries 2 -o a.vef
+		for preset in roce ethernet ndp; do
+			vef-replay a.vef --fabric $preset --set link.error_rate=0.01 -o $preset --threads 1
+			vef-replay --config $preset/config.toml -o again --force --threads 2
+			diff -r $preset again
+		done`)
+	stdout, stderr, status := s.run(`vef-replay a.vef --fabric ethernet --set link.error_rate=1 -o run --json`)
+	if status != 1 || !strings.Contains(stdout, `"undelivered"`) || !strings.Contains(stderr, "a.vef: message 0, from host 0 to host") {
+		t.Errorf("status %d\n%s%s", status, stdout, stderr)
+	}
+	if summary := s.ok("vef-analyze summary run"); !strings.Contains(summary, "168 timeouts") { // 21 for each of 8 requests
+		t.Error(summary)
+	}
+}
