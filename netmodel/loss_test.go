@@ -164,7 +164,7 @@ func TestLosingEverythingEndsAtTheRetryLimit(t *testing.T) {
 	r := simulate(t, "ethernet link.error_rate=1 transport.retries=3 transport.timeout=1ms"+oneSwitch(2), incast(1, 100)...)
 	// The last copy leaves after 1 + 2 + 4 ms, each up to half as long again.
 	if m := r.Messages[0]; r.Ending != Drained || m.Finish != -1 || m.Drops != 4 || r.Timeouts != 4 || r.End < 7000*us || r.End > 10_502*us {
-		t.Errorf("%+v\n%+v", r.Outcome.Totals, m)
+		t.Errorf("%+v\n%+v", r.Totals, m)
 	}
 }
 
