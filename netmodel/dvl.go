@@ -24,6 +24,9 @@ type flowTable struct {
 	counts *[16]count // by hash, while there are such
 }
 
+// heavyPackets is the most that a flow may bring and surely be light, however small the buffer.
+const heavyPackets = 8
+
 // A count is the bytes of one flow since it took the place from another.
 type count struct {
 	hash  uint32
@@ -82,7 +85,7 @@ func (s *shard) isCongesting(u *node, o *port, p *packet) bool {
 		*c = count{hash: p.flowHash}
 	}
 	c.bytes += unit.Size(p.wire)
-	return c.bytes > threshold
+	return c.bytes > max(threshold, heavyPackets*s.links.fullWire)
 }
 
 // enter returns a flow's new place in the table, or -1. In a full table it takes

@@ -130,12 +130,12 @@ func TestCCFITSharesAHotSpotFairly(t *testing.T) {
 func TestIsolationSparesLightMessagesOnALossySwitch(t *testing.T) {
 	var sends []send
 	for i := range 300 {
-		sends = append(sends, send{at: unit.Time(50+10*i) * us, src: 16, dst: 17, bytes: 8000})
+		sends = append(sends, send{at: unit.Time(50+10*i) * us, src: 16, dst: 17, bytes: 8192})
 	}
 	for src := range 16 {
 		sends = append(sends, send{src: src, dst: 17, bytes: 3e6})
 	}
-	for _, buffer := range []string{"switch.buffer=32KiB", "switch.buffer=256KiB switch.alpha=none"} {
+	for _, buffer := range []string{"switch.buffer=16KiB", "switch.buffer=32KiB", "switch.buffer=256KiB switch.alpha=none"} {
 		run := func(settings string) (p99 unit.Time, drops int64) {
 			r := simulate(t, "ethernet rate.control=none topology.kind=single-switch topology.hosts=18 "+buffer+settings, sends...)
 			checkMessages(t, r)

@@ -216,8 +216,9 @@ func TestEveryCombinationOfMechanisms(t *testing.T) {
 		})
 	}
 	// Lossless: 3 architectures and dvl, with 2 flow controls, and fbicm, each with 12 senders; and ccfit with 3.
-	// Lossy: 2 architectures with tail drop, 3 policies without dvl and 4 with it, each with 9 senders.
-	if want := (4*2+1)*12 + 3 + (2+3+4)*9; worked != want {
+	// Lossy: 2 architectures with tail drop, 3 policies without dvl and 4 with it, each with 9 senders,
+	// but for trimming with the 4 that go back N.
+	if want := (4*2+1)*12 + 3 + (2+3+4)*9 - 2*4; worked != want {
 		t.Errorf("%d combinations work, want %d", worked, want)
 	}
 }

@@ -111,6 +111,9 @@ func (n *Network) Warnings() []string {
 		warnings = append(warnings, fmt.Sprintf("a queue of congesting traffic has %v, which do not cover the round trip of its credits, "+
 			"so it can slow a flow more than the congestion does: raise switch.buffer, or lower isolation.queues", line))
 	}
+	if c.Rate.Control == "ib-cc" && n.links.fullWire < c.IBCC.PacketSize {
+		warnings = append(warnings, fmt.Sprintf("every packet is under ibcc.packet_size=%v, so none is ever marked: lower it", c.IBCC.PacketSize))
+	}
 	if n.lane == nil && lanes > 1 {
 		warnings = append(warnings, fmt.Sprintf("queues.scheme=single leaves all but one of the %d lanes and their buffers unused: "+
 			"set another scheme", lanes))

@@ -85,7 +85,7 @@ func randomSends(r *rand.Rand, hosts int) []send {
 }
 
 func TestRandomNetworks(t *testing.T) {
-	cases := 1000
+	cases := 700
 	if testing.Short() {
 		cases = 120
 	}

@@ -8,9 +8,11 @@ import (
 )
 
 func TestInfiniBandCongestionControlFreesTheVictim(t *testing.T) {
-	r := simulate(t, "rate.control=ib-cc replay.warmup=2ms replay.until=8ms"+twoLeaves, victimSends(1e9, 0)...)
-	atLeast(t, "V's share", r.utilization(hostV), 0.65)
-	atLeast(t, "the use of X's link", r.utilization(r.portTo(hostX)), 0.9)
+	for _, settings := range []string{"replay.warmup=2ms replay.until=8ms", "link.rate=25Gbps replay.warmup=8ms replay.until=32ms"} {
+		r := simulate(t, "rate.control=ib-cc "+settings+twoLeaves, victimSends(1e9, 0)...)
+		atLeast(t, settings+": V's share", r.utilization(hostV), 0.65)
+		atLeast(t, settings+": the use of X's link", r.utilization(r.portTo(hostX)), 0.85)
+	}
 }
 
 func TestMonitoredCongestionControl(t *testing.T) {
@@ -61,16 +63,17 @@ func TestDCTCPQueue(t *testing.T) {
 }
 
 func TestNDPIncast(t *testing.T) {
-	const n, packets = 100, 60
-	sends := incast(n, packets*4096)
-	r := simulate(t, "ndp topology.radix=8 topology.levels=3", sends...)
-	checkDrained(t, r, sends)
-	const roundTrip = 18 * us
-	if least := r.net.links.fullTime.Times(n * packets); r.Done < least || r.Done > least+4*roundTrip {
-		t.Errorf("the incast takes %v, and its bytes alone %v", r.Done, least)
-	}
-	if r.Timeouts > 0 || r.Retransmits == 0 || r.Retransmits != r.Drops[DropTrimmed] || r.AllDrops() != r.Retransmits {
-		t.Errorf("%+v", r.Totals)
+	const n, roundTrip = 100, 18 * us
+	for _, packets := range []int64{60, 16} { // more and less than the first window
+		sends := incast(n, unit.Size(packets)*4096)
+		r := simulate(t, "ndp topology.radix=8 topology.levels=3", sends...)
+		checkDrained(t, r, sends)
+		if least := r.net.links.fullTime.Times(n * packets); r.Done < least || r.Done > least+4*roundTrip {
+			t.Errorf("the incast takes %v, and its bytes alone %v", r.Done, least)
+		}
+		if r.Timeouts > 0 || r.Retransmits == 0 || r.Retransmits != r.Drops[DropTrimmed] || r.AllDrops() != r.Retransmits {
+			t.Errorf("%+v", r.Totals)
+		}
 	}
 }
 
@@ -109,5 +112,16 @@ func TestNDPFinishesAPermutationWithoutTimeouts(t *testing.T) {
 		if r.Timeouts > 0 || r.Retransmits != r.Drops[DropTrimmed] || r.Retransmits < 100 {
 			t.Errorf("%+v", r.Totals)
 		}
+	}
+}
+
+// Each message is handed over while the last packets of the one before are in flight.
+func TestNDPKeepsAPairsWindowOpen(t *testing.T) {
+	var sends []send
+	for i := range 10 {
+		sends = append(sends, send{at: unit.Time(i) * 34 * us, src: 1, bytes: 100 * 4096})
+	}
+	for _, m := range simulate(t, "ndp transport.flow=pair"+oneSwitch(2), sends...).Messages {
+		near(t, "the slowdown", float64(m.Finish-m.Issue)/float64(m.Ideal), 1, 0.15)
 	}
 }

@@ -48,9 +48,10 @@ func (t *transport) track(f *flow, p *packet, share unit.Size, mustAsk bool) {
 }
 
 // renewFirstWindow lets a flow under NDP send unasked what it lacks of its window.
+// It gets no more than it has packets for, or it would resend without being pulled.
 func (f *flow) renewFirstWindow(r *transportRules) {
 	window := max(int64(r.Transport.Window/r.Packet.MTU), 1)
-	f.pulls = max(f.pulls, window-max(f.expected, int64(f.sent.Len())-f.lost))
+	f.pulls = max(f.pulls, min(window-max(f.expected, int64(f.sent.Len())-f.lost), f.end-f.next-max(f.expected, 0)))
 }
 
 // takeReply handles an ACK, a NACK or a pull at the sender.
@@ -74,6 +75,9 @@ func (t *transport) takeReply(f *flow, p *packet, h *header) {
 			t.drawTimeout(f)
 		}
 		alive = t.findLosses(f, p, h.sentAt) || packets > 0 || alive
+	}
+	if t.rules.ndp && t.byPair != nil { // the last packets of an earlier message asked for no pull
+		f.renewFirstWindow(t.rules)
 	}
 	if alive {
 		t.restartTimer(f)

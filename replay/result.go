@@ -125,7 +125,7 @@ func (r *Replay) explainUndelivered(messages []netmodel.Delivery) error {
 		return cmp.Or(cmp.Compare(a.Issue, b.Issue), a.Job-b.Job, cmp.Compare(a.ID, b.ID))
 	})
 	var text strings.Builder
-	fmt.Fprintf(&text, "undelivered: the flows of these messages gave up after %d timeouts without progress", r.config.Transport.Retries+1)
+	fmt.Fprintf(&text, "undelivered: the flows of these messages made no progress, and gave up at transport.retries=%d", r.config.Transport.Retries)
 	for _, m := range messages[:min(len(messages), namedSteps)] {
 		fmt.Fprintf(&text, "\n  %s: message %d, from host %d to host %d: %v of %v arrived",
 			r.jobs[m.Job].trace.Name(), m.ID, m.SrcHost, m.DstHost, m.Delivered, m.Bytes)

@@ -65,6 +65,8 @@ func (c *Config) checkTransport(refuse refusal) {
 	refuse(c.Lossy() && t.Timeout == Off, "transport.timeout=none would never recover a lost last packet on this lossy fabric: set it to auto")
 	refuse(control == "dctcp" && t.Recovery == "none", "rate.control=dctcp learns of marks from ACKs: set transport.recovery to selective or go-back-n")
 	refuse(control == "ndp" && t.Recovery != "selective", "rate.control=ndp resends single packets: set transport.recovery=selective")
+	refuse(c.Drop.Policy == "trim" && t.Recovery == "go-back-n", "drop.policy=trim reports each loss at once, and go-back-n would answer "+
+		"with a whole window until the fabric collapses: set transport.recovery=selective")
 	refuse(control == "ndp" && t.Window == Off, "rate.control=ndp sends a first window unasked: set transport.window to auto or a size")
 	refuse(t.Recovery == "none" && t.Window > 0, "transport.window needs ACKs: set transport.recovery to selective or go-back-n, or the window to auto")
 	refuse(t.Recovery == "go-back-n" && c.Routing.Algorithm == "spray", "routing.algorithm=spray reorders packets, "+

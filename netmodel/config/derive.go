@@ -189,6 +189,8 @@ func (c *Config) deriveTransport() {
 func (c *Config) deriveRateControl() {
 	ecn, rate := &c.ECN, c.Link.Rate
 	switch c.Rate.Control {
+	case "ib-cc": // marks come by the packet, so the index must fall by the packet too
+		derive(&c.IBCC.Timer, int(min(max(math.Round(155*float64(rate.TimeFor(c.wire()))/float64(1024*unit.Nanosecond)), 1), 1<<16)))
 	case "dcqcn":
 		derive(&ecn.Min, min(c.bytesIn(32*unit.Microsecond), c.Switch.Buffer, cmp.Or(ecn.Max, maxBuffer))) // 100 kB for each 25 Gb/s
 		derive(&ecn.Max, min(4*ecn.Min, maxBuffer))

@@ -54,10 +54,11 @@ type Transport struct {
 
 // IBCC holds the settings of InfiniBand's congestion control.
 type IBCC struct {
-	Threshold, MarkingRate           int
-	PacketSize                       unit.Size
-	Increase, Timer, Limit, MinIndex int
-	Step                             float64
+	Threshold, MarkingRate    int
+	PacketSize                unit.Size
+	Increase, Limit, MinIndex int
+	Timer                     int // auto
+	Step                      float64
 
 	Mode                 string
 	Period, ControlDelay unit.Time
@@ -85,7 +86,7 @@ func (c *Config) setMechanismDefaults() {
 	c.Isolation = Isolation{Scheme: "none", Priority: "strict"}
 	c.Transport = Transport{Flow: "message", AckEvery: 1, Retries: 20}
 	c.IBCC = IBCC{
-		Threshold: 15, MarkingRate: 10, PacketSize: 512, Increase: 1, Timer: 50, Limit: 127, Step: 0.125,
+		Threshold: 15, MarkingRate: 10, PacketSize: 512, Increase: 1, Limit: 127, Step: 0.125,
 		Mode: "fixed", Period: 100 * unit.Microsecond, ControlDelay: 100 * unit.Microsecond, MildMarkingRate: 1000,
 	}
 	c.DCQCN = DCQCN{
@@ -145,7 +146,7 @@ func (c *Config) mechanismSettings() []setting {
 		integer("ibcc.marking_rate", &ib.MarkingRate, 0, 1<<16),
 		size("ibcc.packet_size", &ib.PacketSize, 0, maxMTU),
 		integer("ibcc.increase", &ib.Increase, 0, 1<<14),
-		integer("ibcc.timer", &ib.Timer, 1, 1<<16),
+		integer("ibcc.timer", &ib.Timer, 1, 1<<16).orAuto(),
 		integer("ibcc.limit", &ib.Limit, 0, 1<<14),
 		integer("ibcc.min_index", &ib.MinIndex, 0, 1<<14),
 		factor("ibcc.step", &ib.Step, 1e-6, 1<<10),

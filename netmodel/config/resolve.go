@@ -3,7 +3,9 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 )
 
 // Resolve checks c and returns it with every derived value filled in. A
@@ -36,4 +38,24 @@ func (c Config) Resolve(hosts int) (Config, error) {
 	c.deriveMechanisms()
 	err := c.checkCombination()
 	return c, err
+}
+
+// Unresolve undoes [Config.Resolve] for the fabric's mechanisms, so that changing
+// one key of a saved run has the others follow: each value that auto would give
+// becomes auto. It leaves alone a configuration that is not fully resolved.
+func (c *Config) Unresolve() {
+	want := *c
+	givesWant := func(c Config) bool {
+		got, err := c.Resolve(1)
+		return err == nil && reflect.DeepEqual(got, want)
+	}
+	if !givesWant(want) {
+		return
+	}
+	for i, s := range c.settings() {
+		trial := *c
+		if !strings.HasPrefix(s.key(), "topology.") && !strings.HasPrefix(s.key(), "job.") && trial.settings()[i].set("auto") == nil && givesWant(trial) {
+			*c = trial
+		}
+	}
 }

@@ -47,6 +47,7 @@ func Config(c *cli.Context) (config.Config, error) {
 				Warn(c, fmt.Sprintf("--fabric %s has no effect beside %s: change a saved run with --set", fabric, path))
 			}
 		}
+		cfg.Unresolve()
 	}
 	for _, assignment := range c.StringSlice("set") {
 		key, value, ok := strings.Cut(assignment, "=")

@@ -57,6 +57,10 @@ func TestLossFromTheCommandLine(t *testing.T) {
 			vef-replay a.vef --fabric $preset --set link.error_rate=0.01 -o $preset --threads 1
 			vef-replay --config $preset/config.toml -o again --force --threads 2
 			diff -r $preset again
+			change="--set rate.control=dctcp --set link.delay=2us --set drop.policy=tail --force"
+			vef-replay a.vef --fabric $preset --set link.error_rate=0.01 $change -o changed
+			vef-replay --config $preset/config.toml $change -o again
+			diff -r changed again
 		done`)
 	stdout, stderr, status := s.run(`vef-replay a.vef --fabric ethernet --set link.error_rate=1 -o run --json`)
 	if status != 1 || !strings.Contains(stdout, `"undelivered"`) || !strings.Contains(stderr, "a.vef: message 0, from host 0 to host") {
