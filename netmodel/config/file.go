@@ -62,7 +62,7 @@ func (c *Config) Load(path string) error {
 	if len(text) > maxFileBytes {
 		return fmt.Errorf("%s is over %d MiB, so it is not a configuration file", path, maxFileBytes>>20)
 	}
-	return c.apply(text, path)
+	return c.apply([]byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), path)
 }
 
 func (c *Config) apply(text []byte, path string) error {
