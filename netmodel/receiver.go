@@ -11,7 +11,7 @@ type receiver struct {
 	quietTo  unit.Time // no CNP goes before this
 
 	owed   int64    // pulls
-	latest *message // for a pull to point to; an old one would keep all that follow it in memory
+	latest *message // for replies to point to; an old one would keep all that follow it in memory
 }
 
 // receive takes any packet that has reached the host.
@@ -63,11 +63,11 @@ func (t *transport) receiveData(f *flow, id int32) {
 	case !r.recovers:
 		s.freePacket(id)
 	case !whole:
-		t.reply(f, m, id, nackPacket, p.seq)
+		t.reply(f, id, nackPacket, p.seq)
 	case !r.selective && p.seq > expected:
-		t.reply(f, m, id, nackPacket, expected)
+		t.reply(f, id, nackPacket, expected)
 	case p.flags&wantsAckFlag != 0 || p.seq != expected || f.received.Floor() > expected+1:
-		t.reply(f, m, id, ackPacket, p.seq)
+		t.reply(f, id, ackPacket, p.seq)
 	default:
 		s.freePacket(id)
 	}
@@ -75,7 +75,7 @@ func (t *transport) receiveData(f *flow, id int32) {
 		if r.Rate.Control == "dcqcn" {
 			f.quietTo = t.now + r.DCQCN.CNPInterval
 		}
-		t.reply(f, m, s.newPacket(), notificationPacket, 0)
+		t.reply(f, s.newPacket(), notificationPacket, 0)
 	}
 	if fresh {
 		t.takePayload(m, &p, &h)
@@ -83,10 +83,10 @@ func (t *transport) receiveData(f *flow, id int32) {
 }
 
 // reply makes a packet, whose header keeps its time of sending, into a control packet, and sends it.
-func (t *transport) reply(f *flow, m *message, id int32, kind packetKind, seq int64) {
+func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 	s := t.shard
 	s.packets[id] = packet{
-		message: m, kind: kind, seq: seq, dst: f.src, wire: int32(s.links.controlWire), flowHash: f.hash, lane: uint8(s.plan.control),
+		message: f.latest, kind: kind, seq: seq, dst: f.src, wire: int32(s.links.controlWire), flowHash: f.hash, lane: uint8(s.plan.control),
 	}
 	h := &s.headers[id]
 	h.floor, h.word, h.count = f.received.Floor(), f.received.Word(seq), f.count
@@ -152,6 +152,6 @@ func (t *transport) pullNext() {
 	}
 	f.count++
 	t.pullAt = t.now + t.shard.links.fullTime
-	t.reply(f, f.latest, t.shard.newPacket(), pullPacket, 0)
+	t.reply(f, t.shard.newPacket(), pullPacket, 0)
 	t.setPullTimer()
 }

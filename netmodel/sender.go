@@ -215,7 +215,7 @@ func (t *transport) sendNew(f *flow, payload unit.Size, last bool) (delay unit.T
 
 // retire forgets the oldest message, and a flow that had only that.
 func (t *transport) retire(f *flow) {
-	if f.oldest = f.oldest.follower; t.byPair == nil {
+	if f.oldest = f.oldest.follower; !t.rules.pairs {
 		t.sending[f.slot], t.freeSlots = nil, append(t.freeSlots, f.slot)
 	}
 }

@@ -31,8 +31,8 @@ type transport struct {
 // transportRules is the configuration as the transport's handlers need it.
 type transportRules struct {
 	*config.Config
-	recovers, selective bool
-	ndp, dctcp, paced   bool
+	pairs, recovers, selective bool
+	ndp, dctcp, paced          bool
 	// reordering is how much later a packet must have been sent for its ACK to show
 	// that an earlier one is lost.
 	reordering unit.Time
@@ -46,7 +46,7 @@ func newTransportRules(c *config.Config) *transportRules {
 	}
 	control := c.Rate.Control
 	r := &transportRules{
-		Config: c, recovers: c.Transport.Recovery != "none", selective: c.Transport.Recovery == "selective",
+		Config: c, pairs: c.Transport.Flow == "pair", recovers: c.Transport.Recovery != "none", selective: c.Transport.Recovery == "selective",
 		ndp: control == "ndp", dctcp: control == "dctcp", paced: control == "dcqcn" || control == "ib-cc",
 	}
 	if spray {
@@ -75,7 +75,7 @@ type flowTurns struct {
 // admit gives a message to its flow.
 func (t *transport) admit(m *message) {
 	var f *flow
-	if t.rules.Transport.Flow == "pair" {
+	if t.rules.pairs {
 		if t.byPair == nil {
 			t.byPair = map[pairKey]*flow{}
 		}

@@ -71,7 +71,11 @@ func parseRanges(items []string) ([]int, error) {
 	if len(items) == 1 && items[0] == "all" {
 		return nil, nil
 	}
-	return unit.ParseList(strings.Join(items, ","))
+	numbers, err := unit.ParseList(strings.Join(items, ","))
+	if err != nil {
+		return nil, fmt.Errorf("%w, or all", err)
+	}
+	return numbers, nil
 }
 
 func distinct(numbers []int) error {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/workloads/internal/param"
 )
 
 // maxBytes is the largest message that VEF holds.
@@ -75,9 +76,9 @@ func (d *Distribution) SampleMean() float64 {
 // sentence "X is text, but ...".
 func Parse(text, dir string, opts Options) (*Distribution, error) {
 	name, arguments, _ := strings.Cut(text, ":")
-	name = strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name))
+	name = param.Fold(name)
 	for _, b := range builtins {
-		if name == strings.ReplaceAll(b.name, "-", "") && arguments == "" {
+		if name == param.Fold(b.name) && arguments == "" {
 			return b.distribution(opts), nil
 		}
 	}

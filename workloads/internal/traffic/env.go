@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -16,11 +15,6 @@ import (
 
 // MaxHosts is the most tasks that a trace holds.
 const MaxHosts = 1 << 22
-
-const (
-	defaultDuration = 10 * unit.Millisecond
-	maxLoad         = 2
-)
 
 // declareSizes declares a distribution. Call declareTables after the last.
 func (e *Env) declareSizes(field **sizes.Distribution, def, usage string, names ...string) {
@@ -62,30 +56,6 @@ func (e *Env) CheckUnused() error {
 	return cmp.Or(
 		e.Only(some(func(d *sizes.Distribution) bool { return d.About != "" }), "to a built-in table of sizes or a CDF file", "sampling"),
 		e.Only(some(func(d *sizes.Distribution) bool { return d.File != "" }), "to a CDF file", "size-unit"))
-}
-
-func (e *Env) declareLoad(field *float64, def, usage string) {
-	param.Add(e.Set, field, param.Param{Name: "load", Value: "SHARE", Default: def, Usage: usage}, func(text string) (float64, error) {
-		if x := param.ParseShare(text); x > 0 && x <= maxLoad {
-			return x, nil
-		}
-		return 0, fmt.Errorf("must be a share of the link rate, over 0 and at most %d, such as 0.3 or 30%%", maxLoad)
-	})
-}
-
-// offer plans an open loop in which senders fill a share of their links with
-// events of so many messages. It returns the mean time between two events of
-// them all, in picoseconds.
-func (e *Env) offer(load float64, senders int, d *sizes.Distribution, messages int) (plan Plan, gap float64, err error) {
-	if d.Mean == 0 {
-		return plan, 0, errors.New("empty messages cannot make a load: give them a size")
-	}
-	if e.NoDuration != nil {
-		return plan, 0, e.NoDuration
-	}
-	e.Duration, e.usesRate = cmp.Or(e.Duration, defaultDuration), true
-	gap = e.transfer(d.SampleMean()*float64(messages)) / (load * float64(senders))
-	return Plan{Records: float64(e.Duration) / gap * float64(messages), Sizes: d, Open: true, Load: load, Senders: senders}, gap, nil
 }
 
 // transfer returns the picoseconds that so many bytes take on a link.

@@ -10,23 +10,19 @@ import (
 
 // flows has every host start flows to others, in open loop.
 type flows struct {
-	env      *Env
-	sizes    *sizes.Distribution
-	load     float64
-	arrivals arrivals
-	skew     float64
+	env   *Env
+	sizes *sizes.Distribution
+	open  openLoop
+	skew  float64
 
 	rackSize, podSize   int
 	rackShare, podShare float64
-
-	gap float64
 }
 
 func (g *flows) Declare(e *Env) {
 	g.env = e
 	e.declareSizes(&g.sizes, "web-search", "the flows' sizes", "sizes", "size")
-	e.declareLoad(&g.load, "0.3", "the share of its link that each host offers")
-	g.arrivals.declare(e)
+	g.open.declare(e, "0.3", "the share of its link that each host offers")
 	e.Count(&g.rackSize, "rack-size", "", 1, MaxHosts, "the consecutive hosts in a rack")
 	e.Share(&g.rackShare, "rack-share", "", "the flows that stay in their rack")
 	e.Count(&g.podSize, "pod-size", "", 1, MaxHosts, "the consecutive hosts in a pod")
@@ -37,11 +33,11 @@ func (g *flows) Declare(e *Env) {
 
 func (g *flows) Prepare() (plan Plan, err error) {
 	e := g.env
-	if err := cmp.Or(e.needTwoHosts(), g.arrivals.check(e, true), g.checkLocality()); err != nil {
+	if err := cmp.Or(e.needTwoHosts(), g.open.check(e), g.checkLocality()); err != nil {
 		return plan, err
 	}
-	plan, g.gap, err = e.offer(g.load, e.Hosts, g.sizes, 1)
-	plan.About = fmt.Sprintf("open loop, %s arrivals", g.arrivals.process)
+	plan, err = g.open.plan(e, e.Hosts, g.sizes, 1)
+	plan.About = fmt.Sprintf("open loop, %s arrivals", g.open.arrivals.process)
 	return plan, err
 }
 
@@ -92,7 +88,7 @@ func (g *flows) Run(s *script.Script) {
 	hosts := g.env.Hosts
 	destinations, sizes, locality := newPopularity(s, hosts, g.skew), s.Random("sizes"), s.Random("locality")
 	around := func(host, size int) span { return span{host - host%size, host - host%size + size} }
-	for src := range g.arrivals.each(s, hosts, g.gap, g.env.Duration) {
+	for src := range g.open.events(s, hosts) {
 		var dst int
 		switch rack, pod, u := around(src, g.rackSize), around(src, g.podSize), locality.Float64(); {
 		case u < g.rackShare:

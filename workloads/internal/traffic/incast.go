@@ -20,9 +20,7 @@ type incast struct {
 	service, think       delay
 	pace                 unit.Time
 
-	load     float64
-	arrivals arrivals
-	gap      float64
+	open openLoop
 }
 
 func (g *incast) Declare(e *Env) {
@@ -34,8 +32,7 @@ func (g *incast) Declare(e *Env) {
 	e.declareSizes(&g.request, "64", "a query's request to each worker", "request-size")
 	g.service.declare(e, "service-time", "0", "from a request's arrival to the reply")
 	g.think.declare(e, "think-time", "0", "from the last reply's arrival to the next query")
-	e.declareLoad(&g.load, "", "make bursts in open loop instead of queries, with this share of all hosts' links")
-	g.arrivals.declare(e)
+	g.open.declare(e, "", "make bursts in open loop instead of queries, with this share of all hosts' links")
 	e.declareLatency()
 	e.declareTables()
 }
@@ -43,8 +40,8 @@ func (g *incast) Declare(e *Env) {
 func (g *incast) Prepare() (plan Plan, err error) {
 	e := g.env
 	g.fanIn = cmp.Or(g.fanIn, e.Hosts-1)
-	if err := cmp.Or(e.needTwoHosts(), g.arrivals.check(e, g.load > 0),
-		e.Only(g.load == 0, "without {load}", "queries", "aggregators", "request-size", "service-time", "think-time", "latency"),
+	if err := cmp.Or(e.needTwoHosts(), g.open.check(e),
+		e.Only(g.open.load == 0, "without {load}", "queries", "aggregators", "request-size", "service-time", "think-time", "latency"),
 	); err != nil {
 		return plan, err
 	}
@@ -53,9 +50,9 @@ func (g *incast) Prepare() (plan Plan, err error) {
 		return plan, e.Errorf("{fan-in} is %d, but the receiver has only %d other hosts: lower it, or raise {hosts}", g.fanIn, e.Hosts-1)
 	case g.aggregators > e.Hosts:
 		return plan, e.Errorf("{aggregators} is %d, but there are only %d hosts: lower it, or raise {hosts}", g.aggregators, e.Hosts)
-	case g.load > 0:
-		plan, g.gap, err = e.offer(g.load, e.Hosts, g.reply, g.fanIn)
-		plan.About = fmt.Sprintf("open loop, %d:1 bursts, %s arrivals", g.fanIn, g.arrivals.process)
+	case g.open.load > 0:
+		plan, err = g.open.plan(e, e.Hosts, g.reply, g.fanIn)
+		plan.About = fmt.Sprintf("open loop, %d:1 bursts, %s arrivals", g.fanIn, g.open.arrivals.process)
 		return plan, err
 	}
 	round := e.transfer(float64(g.fanIn)*max(g.reply.Mean, g.request.Mean)) + g.service.longest(g.fanIn) + float64(2*e.latency+g.think.mean)
@@ -68,8 +65,8 @@ func (g *incast) Prepare() (plan Plan, err error) {
 }
 
 func (g *incast) Run(s *script.Script) {
-	if g.load > 0 {
-		burst(s, g.env, &g.arrivals, g.gap, g.fanIn, 1, g.reply)
+	if g.open.load > 0 {
+		burst(s, &g.open, g.env.Hosts, g.fanIn, 1, g.reply)
 		return
 	}
 	workers, sizes, times := newDeck(s.Random("hosts"), g.env.Hosts-1), s.Random("sizes"), s.Random("times")

@@ -14,11 +14,10 @@ import (
 // pattern has each host send to where a rule says: once, or with a load again
 // and again. A halo exchange without a load is a closed loop.
 type pattern struct {
-	env      *Env
-	name     string
-	sizes    *sizes.Distribution
-	load     float64
-	arrivals arrivals
+	env   *Env
+	name  string
+	sizes *sizes.Distribution
+	open  openLoop
 
 	shift, groupSize int
 	grid             grid
@@ -26,7 +25,6 @@ type pattern struct {
 	halo             halo
 
 	senders []int
-	gap     float64
 }
 
 // A hotSpot says which hosts send to a few, and when.
@@ -45,8 +43,7 @@ func (g *pattern) Declare(e *Env) {
 	g.env = e
 	e.Choice(&g.name, "pattern", "uniform", "who sends to whom", patterns...)
 	e.declareSizes(&g.sizes, "64KiB", "the messages' sizes; a halo's faces have their own unless this is given", "size", "sizes")
-	e.declareLoad(&g.load, "", "inject in open loop instead of one round, with this share of each sender's link")
-	g.arrivals.declare(e)
+	g.open.declare(e, "", "inject in open loop instead of one round, with this share of each sender's link")
 	e.Count(&g.shift, "shift", "1", 1, MaxHosts, "shift: how many hosts further on the destination is")
 	g.grid.declare(e)
 	e.Count(&g.groupSize, "group-size", "", 1, MaxHosts, "next-group: the consecutive hosts in a group")
@@ -62,10 +59,10 @@ func (g *pattern) Declare(e *Env) {
 func (g *pattern) isHalo() bool { return strings.HasPrefix(g.name, "halo") }
 
 func (g *pattern) Prepare() (plan Plan, err error) {
-	e, loaded := g.env, g.load > 0
+	e, loaded := g.env, g.open.load > 0
 	stepping := g.isHalo() && !loaded
 	if err := cmp.Or(
-		g.arrivals.check(e, loaded),
+		g.open.check(e),
 		e.Only(g.name == "shift", "to shift", "shift"),
 		e.Only(g.name == "tornado" || g.name == "transpose" || g.isHalo(), "to tornado, transpose and halo", "grid"),
 		e.Only(g.name == "next-group", "to next-group", "group-size"),
@@ -101,8 +98,8 @@ func (g *pattern) Prepare() (plan Plan, err error) {
 	about := fmt.Sprintf("%s, %s", g.name, counted(len(g.senders), "sender", "senders"))
 	plan = Plan{About: about + ", one round", Records: float64(len(g.senders)) * float64(g.perRound()), Sizes: g.sizes, Open: true}
 	if loaded {
-		plan, g.gap, err = e.offer(g.load, len(g.senders), g.sizes, 1)
-		plan.About = fmt.Sprintf("%s, open loop, %s arrivals", about, g.arrivals.process)
+		plan, err = g.open.plan(e, len(g.senders), g.sizes, 1)
+		plan.About = fmt.Sprintf("%s, open loop, %s arrivals", about, g.open.arrivals.process)
 	}
 	plan.PartlyGrouped = g.name == "hot-spot"
 	if err == nil && loaded && g.hot.start >= e.Duration {
@@ -146,13 +143,13 @@ func (g *pattern) perRound() int {
 }
 
 func (g *pattern) Run(s *script.Script) {
-	if g.isHalo() && g.load == 0 {
+	if g.isHalo() && g.open.load == 0 {
 		g.halo.run(s)
 		return
 	}
 	destination, sizes := g.rule(s), s.Random("sizes")
-	if g.load > 0 {
-		for i, at := range g.arrivals.each(s, len(g.senders), g.gap, g.env.Duration) {
+	if g.open.load > 0 {
+		for i, at := range g.open.events(s, len(g.senders)) {
 			s.Inject(g.senders[i], destination(g.senders[i], at), g.sizes.Sample(sizes))
 		}
 		return

@@ -47,7 +47,7 @@ func (g *pattern) rule(s *script.Script) rule {
 	case g.name == "permutation":
 		partner := derangement(r, hosts)
 		return func(src int, _ unit.Time) int { return partner[src] }
-	case g.name == "next-group" && g.load == 0:
+	case g.name == "next-group" && g.open.load == 0:
 		return func(src int, _ unit.Time) int { return (src + g.groupSize) % hosts }
 	case g.name == "next-group":
 		return func(src int, _ unit.Time) int {

@@ -22,9 +22,7 @@ type shuffle struct {
 	mapTime, reduceTime delay
 	pace                unit.Time
 
-	load     float64
-	arrivals arrivals
-	gap      float64
+	open openLoop
 }
 
 func (g *shuffle) Declare(e *Env) {
@@ -36,8 +34,7 @@ func (g *shuffle) Declare(e *Env) {
 	e.Count(&g.drivers, "drivers", "1", 1, MaxHosts, "the hosts, from the first, that run coflows at the same time")
 	g.mapTime.declare(e, "map-time", "0", "a mapper's computation before it sends")
 	g.reduceTime.declare(e, "reduce-time", "0", "a reducer's computation after it has received")
-	e.declareLoad(&g.load, "", "start coflows in open loop instead, with this share of all hosts' links")
-	g.arrivals.declare(e)
+	g.open.declare(e, "", "start coflows in open loop instead, with this share of all hosts' links")
 	e.declareLatency()
 	e.declareTables()
 }
@@ -45,8 +42,8 @@ func (g *shuffle) Declare(e *Env) {
 func (g *shuffle) Prepare() (plan Plan, err error) {
 	e := g.env
 	g.mappers, g.reducers = cmp.Or(g.mappers, e.Hosts/2), cmp.Or(g.reducers, e.Hosts/2)
-	if err := cmp.Or(e.needTwoHosts(), g.arrivals.check(e, g.load > 0),
-		e.Only(g.load == 0, "without {load}", "coflows", "drivers", "map-time", "reduce-time", "latency"),
+	if err := cmp.Or(e.needTwoHosts(), g.open.check(e),
+		e.Only(g.open.load == 0, "without {load}", "coflows", "drivers", "map-time", "reduce-time", "latency"),
 	); err != nil {
 		return plan, err
 	}
@@ -55,9 +52,9 @@ func (g *shuffle) Prepare() (plan Plan, err error) {
 	}
 	flows := g.mappers*g.reducers - max(g.mappers+g.reducers-e.Hosts, 0) // a host keeps its own part
 	shape := counted(g.mappers, "mapper", "mappers") + " and " + counted(g.reducers, "reducer", "reducers")
-	if g.load > 0 {
-		plan, g.gap, err = e.offer(g.load, e.Hosts, g.sizes, flows)
-		plan.About = fmt.Sprintf("open loop, coflows of %s, %s arrivals", shape, g.arrivals.process)
+	if g.open.load > 0 {
+		plan, err = g.open.plan(e, e.Hosts, g.sizes, flows)
+		plan.About = fmt.Sprintf("open loop, coflows of %s, %s arrivals", shape, g.open.arrivals.process)
 		return plan, err
 	}
 	perLink := max(float64(max(g.mappers, g.reducers)), float64(g.drivers)*float64(flows)/float64(e.Hosts))
@@ -77,9 +74,9 @@ func dealSides(hosts deck, senders, receivers int) (from, to []int) {
 }
 
 // burst has, at each arrival, every one of some senders send to every one of some receivers.
-func burst(s *script.Script, e *Env, a *arrivals, gap float64, senders, receivers int, d *sizes.Distribution) {
-	hosts, sizes := newDeck(s.Random("hosts"), e.Hosts), s.Random("sizes")
-	for _, at := range a.each(s, 1, gap, e.Duration) {
+func burst(s *script.Script, open *openLoop, hostCount, senders, receivers int, d *sizes.Distribution) {
+	hosts, sizes := newDeck(s.Random("hosts"), hostCount), s.Random("sizes")
+	for _, at := range open.events(s, 1) {
 		s.NewGroup(1)
 		from, to := dealSides(hosts, senders, receivers)
 		for i := 0; i < len(from) && s.Advance(at); i++ {
@@ -93,8 +90,8 @@ func burst(s *script.Script, e *Env, a *arrivals, gap float64, senders, receiver
 }
 
 func (g *shuffle) Run(s *script.Script) {
-	if g.load > 0 {
-		burst(s, g.env, &g.arrivals, g.gap, g.mappers, g.reducers, g.sizes)
+	if g.open.load > 0 {
+		burst(s, &g.open, g.env.Hosts, g.mappers, g.reducers, g.sizes)
 		return
 	}
 	c := coflow{
