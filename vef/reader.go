@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+
+	"github.com/vefkit/vefkit/vef/internal/unpack"
 )
 
 // The layouts that errors quote.
@@ -40,13 +42,11 @@ type Reader struct {
 // the older VEF, as plain text, gzip or zstd. Errors call the input name.
 func NewReader(r io.Reader, name string) (*Reader, error) {
 	rd := &Reader{name: name}
-	text, err := plainText(r)
+	text, _, err := unpack.Bytes(r)
 	if err != nil {
 		return nil, rd.readError(err)
 	}
-	rd.lines = bufio.NewScanner(text)
-	rd.lines.Buffer(make([]byte, 64<<10), maxLine)
-	rd.lines.Split(new(lineSplitter).split)
+	rd.lines = unpack.Lines(text)
 	communicators, err := rd.readHeader()
 	for ; err == nil && communicators > 0; communicators-- {
 		err = rd.readCommunicator()
@@ -248,7 +248,7 @@ func (r *Reader) readError(err error) error {
 	}
 	r.line++
 	if errors.Is(err, bufio.ErrTooLong) {
-		return r.errorf("the line is longer than %d MiB, so this is not a VEF trace", maxLine>>20)
+		return r.errorf("the line is longer than %d MiB, so this is not a VEF trace", unpack.MaxLine>>20)
 	}
 	return r.errorf("the data is cut short or damaged near here (%v): copy the file again", err)
 }

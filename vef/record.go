@@ -17,7 +17,6 @@ const (
 	maxBytes = 1 << 50
 	maxTime  = 1 << 61 // picoseconds: 26 days
 	maxChain = 1<<62 - 1
-	maxLine  = 64 << 20 // bytes: holds a communicator of maxTasks
 )
 
 // A Record is one line of a task's program: a message, or the task's part in a

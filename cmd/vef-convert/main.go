@@ -1,4 +1,4 @@
-// Vef-convert turns MPI traces into VEF.
+// Vef-convert turns MPI and UPC traces, schedules and flow lists into VEF.
 package main
 
 import (
@@ -20,16 +20,26 @@ func main() { command.Main(newApp()) }
 func newApp() *cli.App {
 	return &cli.App{
 		Name:      "vef-convert",
-		Usage:     "turn an MPI trace into VEF",
+		Usage:     "turn an MPI or UPC trace, a schedule or a flow list into VEF",
 		UsageText: "vef-convert INPUT -o OUT.vef[.zst|.gz] [options]",
-		Description: `INPUT is a binary SST DUMPI run: its folder, its meta file or any rank file.
+		Description: `INPUT is a trace's folder, one of its files, a tar or zip archive of it, or - for
+standard input. Files may be compressed with gzip, zstd or bzip2. The formats:
+
+  dumpi, dumpi-ascii   MPI, from SST DUMPI and its dumpi2ascii
+  otf2                 MPI, from Score-P and EZTrace
+  simgrid-ti           MPI, from smpirun -trace-ti
+  gasnet               Berkeley UPC and GASNet, from upcrun -trace
+  goal                 schedules of LogGOPSim and ATLAHS
+  htsim, ns3, coflow   flow lists of htsim, of HPCC and of the coflow benchmark
+  csv                  a table of time, source, destination and bytes
 
 Examples:
-  vef-convert traces/lulesh -o lulesh.vef.zst
-  vef-convert traces/lulesh/dumpi-2026.01.31.meta -o lulesh.vef --json
-  vef-convert traces/lulesh -o - | vef-replay -`,
-		Flags: append(command.OutputFlags("the counts"),
-			&cli.StringFlag{Name: "format", Usage: "read the input as `NAME`: " + strings.Join(convert.Formats(), ", "), DefaultText: "detected"}),
+  vef-convert scorep-20260131_1200 -o lulesh.vef.zst
+  vef-convert upc-traces.tar.gz -o heat.vef --json
+  vef-convert trace.txt --flop-rate 20Gf -o stencil.vef
+  vef-convert FB2010-1Hr-150-0.txt --size-scale 0.001 --until 600s -o shuffle.vef.zst
+  vef-convert flows.csv -o - | vef-replay -`,
+		Flags:  append(command.OutputFlags("the counts"), optionFlags()...),
 		Action: run,
 	}
 }
@@ -39,16 +49,24 @@ func run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if input == "-" {
-		return command.Usagef(c, "a DUMPI run is several files, so it cannot come from standard input: name its folder")
-	}
 	if err := command.CheckOutput(c); err != nil {
 		return err
 	}
+	opts, err := readOptions(c)
+	if err != nil {
+		return err
+	}
+	if command.IsStream(input) {
+		stream, err := command.OpenStream(c, input)
+		if err != nil {
+			return err
+		}
+		defer stream.Close()
+		opts.Stream = stream
+	}
 	progress := command.NewProgress(c.App.ErrWriter)
-	trace, report, err := convert.Convert(c.Context, input, convert.Options{
-		Format: c.String("format"), Progress: func(fraction float64) { progress.Update(fraction, "converting") },
-	})
+	opts.Progress = func(fraction float64) { progress.Update(fraction, "converting") }
+	trace, report, err := convert.Convert(c.Context, input, opts)
 	progress.Clear()
 	if err != nil {
 		return err
@@ -63,9 +81,26 @@ func run(c *cli.Context) error {
 }
 
 func describe(r *convert.Report, output string) string {
-	return fmt.Sprintf("format       %s\ntasks        %s\nsends        %s, %s in all\ncollectives  %s\nskipped      %s\nwritten to   %s\n",
-		r.Format, humanize.Comma(int64(r.Tasks)), humanize.Comma(r.P2PSends), unit.Size(r.P2PBytes).Rounded(),
-		listCounts(r.Collectives), listCounts(r.Skipped), output)
+	var text strings.Builder
+	row := func(name, value string) { fmt.Fprintf(&text, "%-12s %s\n", name, value) }
+	traffic := func(count, bytes int64) string {
+		return fmt.Sprintf("%s, %s in all", humanize.Comma(count), unit.Size(bytes).Rounded())
+	}
+	row("format", r.Format)
+	row("tasks", humanize.Comma(int64(r.Tasks)))
+	if r.P2PSends > 0 || r.RMAOps == 0 {
+		row("sends", traffic(r.P2PSends, r.P2PBytes))
+	}
+	if r.RMAOps > 0 {
+		row("one-sided", traffic(r.RMAOps, r.RMABytes))
+	}
+	row("collectives", listCounts(r.Collectives))
+	if len(r.Other) > 0 {
+		row("other", listCounts(r.Other))
+	}
+	row("skipped", listCounts(r.Skipped))
+	row("written to", output)
+	return text.String()
 }
 
 func listCounts(counts map[string]int64) string {

@@ -4,52 +4,15 @@ package convert
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/vefkit/vefkit/vef"
-	"github.com/vefkit/vefkit/vef/convert/internal/dumpi"
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
-
-// A source is an opened input.
-type source interface {
-	lower.Source
-	Files() []string
-	Warnings() []string
-}
-
-type format struct {
-	name   string
-	detect func(path string) bool
-	open   func(ctx context.Context, path string, progress func(float64)) (source, error)
-}
-
-var formats = []format{
-	{"dumpi", dumpi.Detect, func(ctx context.Context, path string, progress func(float64)) (source, error) {
-		return dumpi.Open(ctx, path, progress)
-	}},
-}
-
-// Formats lists the names of the formats that can be read.
-func Formats() []string {
-	var names []string
-	for _, f := range formats {
-		names = append(names, f.name)
-	}
-	return names
-}
-
-// Options say how to convert.
-type Options struct {
-	// Format is one of [Formats], or empty to detect it.
-	Format string
-	// Progress, if set, is told the fraction done now and then.
-	Progress func(fraction float64)
-}
 
 // A Report counts the source's calls, summed over its ranks.
 type Report struct {
@@ -61,73 +24,101 @@ type Report struct {
 	RMABytes int64  `json:"rma_bytes"`
 	// Collectives counts calls by MPI's name in lower case, such as bcast.
 	Collectives map[string]int64 `json:"collectives"`
+	// Other counts what is converted and is none of the above, such as locks and fences.
+	Other map[string]int64 `json:"other"`
 	// Skipped counts the calls that move data or wait, and are not in the output.
 	Skipped map[string]int64 `json:"skipped"`
 	// GuessedReceives counts receives from any source whose sender is not recorded.
-	GuessedReceives int64    `json:"guessed_receives"`
-	Warnings        []string `json:"warnings"`
+	GuessedReceives int64 `json:"guessed_receives"`
+	// TaskNames gives each task's name, if the source has names instead of numbers.
+	TaskNames []string `json:"task_names,omitempty"`
+	Warnings  []string `json:"warnings"`
 	// Files are those that were read.
 	Files []string `json:"-"`
 }
 
-// Convert reads the trace at path, a file or a folder. The caller saves the
-// result with [vef.Writer.Save] or [vef.Writer.Encode], and must Close it.
+// Convert reads the trace at path: a file, a folder, or a tar or zip archive of
+// one. The caller saves the result with [vef.Writer.Save] or [vef.Writer.Encode],
+// and must Close it.
 func Convert(ctx context.Context, path string, opts Options) (*vef.Writer, *Report, error) {
-	f, err := chooseFormat(path, opts.Format)
-	if err != nil {
+	among, err := candidates(opts.Format)
+	if err = errors.Join(err, opts.check()); err != nil {
 		return nil, nil, err
 	}
-	half := func(before float64) func(float64) {
-		return func(fraction float64) {
-			if opts.Progress != nil {
-				opts.Progress(before + fraction/2)
-			}
+	c := &conversion{Options: opts, ctx: ctx}
+	if c.in, err = input.Open(ctx, path, opts.Stream, c.progress(0)); err != nil {
+		return nil, nil, err
+	}
+	defer c.in.Close()
+	var f *format
+	if f, c.files, err = detect(c.in, among); err != nil {
+		return nil, nil, err
+	}
+	if err := opts.checkFor(f); err != nil {
+		return nil, nil, err
+	}
+	if err := f.read(c); err != nil {
+		if c.out != nil {
+			_ = c.out.Close() // the first failure says more
 		}
-	}
-	in, err := f.open(ctx, path, half(0))
-	if err != nil {
 		return nil, nil, err
 	}
-	out, err := vef.NewWriter(in.Ranks())
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
-	}
-	counts, err := lower.Lower(ctx, in, out, half(0.5))
-	if err != nil {
-		_ = out.Close() // the first failure says more
-		return nil, nil, err
-	}
-	r := &Report{
-		Format: f.name, Tasks: in.Ranks(), P2PSends: counts.Sends, P2PBytes: counts.SendBytes,
-		RMAOps: counts.OneSided, RMABytes: counts.OneSidedBytes, Collectives: counts.Collectives, Skipped: counts.Skipped,
-		GuessedReceives: counts.Guesses, Warnings: append(append([]string{}, in.Warnings()...), counts.Warnings...), Files: in.Files(),
-	}
-	for _, name := range slices.Sorted(maps.Keys(r.Skipped)) {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("skipped calls of %s, whose traffic and waits the output lacks: %d", name, r.Skipped[name]))
-	}
-	return out, r, nil
+	return c.out, c.report(f), nil
 }
 
-func chooseFormat(path, name string) (*format, error) {
-	if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is a pipe or a device, but a conversion reads its input twice: name a file or a folder", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the trace: %w", err)
-	}
-	defer file.Close()
-	for i, f := range formats {
-		if strings.EqualFold(name, f.name) || name == "" && f.detect(path) {
-			return &formats[i], nil
+// A conversion is what a format's reader works with.
+type conversion struct {
+	Options
+	ctx   context.Context
+	in    *input.Input
+	files []string // that the format claims
+
+	out    *vef.Writer
+	tasks  int
+	names  []string
+	counts lower.Report
+}
+
+// progress returns what tells the progress of the half that starts at a fraction.
+func (c *conversion) progress(before float64) func(float64) {
+	return func(fraction float64) {
+		if c.Progress != nil {
+			c.Progress(before + fraction/2)
 		}
 	}
-	known := strings.Join(Formats(), ", ")
-	if name != "" {
-		return nil, fmt.Errorf("there is no format %q: the formats are %s", name, known)
+}
+
+func (c *conversion) begin(tasks int) (err error) {
+	c.tasks = tasks
+	if c.out, err = vef.NewWriter(tasks); err != nil {
+		return fmt.Errorf("%s: %w", c.in.Path, err)
 	}
-	if _, err := vef.NewReader(file, path); err == nil {
-		return nil, fmt.Errorf("%s is VEF already: give it to vef-replay as it is", path)
+	return nil
+}
+
+func (c *conversion) lower(source lower.Source) (err error) {
+	if err = c.begin(source.Ranks()); err == nil {
+		c.counts, err = lower.Lower(c.ctx, source, c.out, c.progress(0.5))
 	}
-	return nil, fmt.Errorf("%s is in none of the formats that can be read (%s): give a binary DUMPI run's meta file, rank file or folder", path, known)
+	return err
+}
+
+func (c *conversion) lowerGraph(graph *lower.Graph) (err error) {
+	if err = c.begin(graph.Ranks()); err == nil {
+		c.counts, err = graph.Lower(c.ctx, c.out, c.progress(0.5))
+	}
+	return err
+}
+
+func (c *conversion) report(f *format) *Report {
+	n := &c.counts
+	r := &Report{
+		Format: f.name, Tasks: c.tasks, P2PSends: n.Sends, P2PBytes: n.SendBytes, RMAOps: n.OneSided, RMABytes: n.OneSidedBytes,
+		Collectives: n.Collectives, Other: n.Asides, Skipped: n.Skipped, GuessedReceives: n.Guesses, TaskNames: c.names,
+		Warnings: append(append([]string{}, c.in.Warnings...), n.Warnings...), Files: c.in.Files(),
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Skipped)) {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("skipped, so the output lacks their traffic and waits: %s: %d", name, r.Skipped[name]))
+	}
+	return r
 }

@@ -16,12 +16,8 @@ import (
 func LoadTrace(c *cli.Context, path string) (*vef.Trace, error) {
 	in := &meter{progress: NewProgress(c.App.ErrWriter)}
 	defer in.progress.Clear()
-	open := func() (io.ReadCloser, error) { return os.Open(path) }
 	switch info, err := os.Stat(path); {
-	case path == "-" && isTerminal(c.App.Reader):
-		return nil, errors.New("- reads a trace from standard input, which is a terminal: pipe one in, or name a file")
 	case path == "-":
-		open = func() (io.ReadCloser, error) { return io.NopCloser(c.App.Reader), nil }
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the trace %s: %w", path, errors.Unwrap(err))
 	case info.IsDir():
@@ -29,16 +25,35 @@ func LoadTrace(c *cli.Context, path string) (*vef.Trace, error) {
 	default:
 		in.size = info.Size()
 	}
-	pipe := interruptible(c.Context, open)
+	pipe, err := OpenStream(c, path)
+	if err != nil {
+		return nil, err
+	}
 	defer pipe.Close()
 	in.Reader = pipe
 	return vef.Load(c.Context, in, path)
 }
 
-// interruptible lets a signal end the opening or reading of a pipe whose writer is silent.
-func interruptible(ctx context.Context, open func() (io.ReadCloser, error)) io.ReadCloser {
+// IsStream reports whether path is "-" or a named pipe.
+func IsStream(path string) bool {
+	info, err := os.Stat(path)
+	return path == "-" || err == nil && info.Mode()&os.ModeNamedPipe != 0
+}
+
+// OpenStream reads a file, or standard input for "-", in such a way that a signal
+// ends the opening or reading of a pipe whose writer is silent.
+func OpenStream(c *cli.Context, path string) (io.ReadCloser, error) {
+	if path == "-" && isTerminal(c.App.Reader) {
+		return nil, errors.New("- reads a trace from standard input, which is a terminal: pipe one in, or name a file")
+	}
+	open := func() (io.ReadCloser, error) {
+		if path == "-" {
+			return io.NopCloser(c.App.Reader), nil
+		}
+		return os.Open(path)
+	}
 	out, in := io.Pipe()
-	context.AfterFunc(ctx, func() { in.CloseWithError(ctx.Err()) })
+	context.AfterFunc(c.Context, func() { in.CloseWithError(c.Context.Err()) })
 	go func() {
 		r, err := open()
 		if err == nil {
@@ -47,7 +62,7 @@ func interruptible(ctx context.Context, open func() (io.ReadCloser, error)) io.R
 		}
 		in.CloseWithError(err)
 	}()
-	return out
+	return out, nil
 }
 
 // A meter shows how much of a file of known size has been read.

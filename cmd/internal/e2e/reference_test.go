@@ -49,7 +49,7 @@ func TestReferenceDUMPITraces(t *testing.T) {
 				collectives = append(collectives, fmt.Sprint(name, "=", calls[name]))
 			}
 			got := fmt.Sprintln(c.Tasks, c.P2PSends, c.P2PBytes, c.RMAOps, c.RMABytes, strings.Join(collectives, ","))
-			if want := fmt.Sprintln(f[1], f[3], f[4], f[5], f[6], f[8]); got != want || c.Skipped["MPI_Put"] != c.RMAOps {
+			if want := fmt.Sprintln(f[1], f[3], f[4], f[5], f[6], f[8]); got != want || len(c.Skipped) > 0 {
 				t.Errorf("got %swant %sskipped %v", got, want, c.Skipped)
 			}
 			ideal, r := s.json("vef-analyze check a.vef --json"), s.json("vef-replay a.vef --json")

@@ -45,7 +45,7 @@ type Window struct {
 // and the link to the entry after it.
 func (w *Window) Read(store *Store, link Link) (entry Cursor, next Link, err error) {
 	if link.start() < w.offset || link.end() > w.offset+int64(len(w.bytes)) {
-		n := int(min(windowBytes, store.contiguous(link.start())))
+		n := int(min(windowBytes, store.Size()-link.start()))
 		w.offset, w.bytes = link.start(), slices.Grow(w.bytes[:0], n)[:n]
 		if err := store.Read(w.bytes, w.offset); err != nil {
 			w.bytes = nil

@@ -38,24 +38,20 @@ func (s *Store) Overwrite(p []byte, offset int64) {
 	}
 }
 
-// contiguous returns how many bytes one Read can take from offset on.
-func (s *Store) contiguous(offset int64) int64 {
-	if offset < s.spilled {
-		return s.spilled - offset
-	}
-	return s.spilled + int64(len(s.tail)) - offset
-}
+// Size returns the offset that the next Append will return.
+func (s *Store) Size() int64 { return s.spilled + int64(len(s.tail)) }
 
-// Read fills p with bytes that one Append added, or that are contiguous.
+// Read fills p with bytes that the store holds.
 func (s *Store) Read(p []byte, offset int64) error {
-	if offset >= s.spilled {
-		copy(p, s.tail[offset-s.spilled:])
+	inFile := min(max(s.spilled-offset, 0), int64(len(p)))
+	copy(p[inFile:], s.tail[max(offset-s.spilled, 0):])
+	if inFile == 0 {
 		return nil
 	}
 	if s.err != nil {
 		return s.Err()
 	}
-	_, err := s.file.ReadAt(p, offset)
+	_, err := s.file.ReadAt(p[:inFile], offset)
 	return err
 }
 

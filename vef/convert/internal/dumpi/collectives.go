@@ -1,7 +1,6 @@
 package dumpi
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
@@ -11,8 +10,8 @@ var collectiveOps = map[string]lower.Op{
 	"MPI_Barrier": lower.Barrier, "MPI_Bcast": lower.Broadcast, "MPI_Reduce": lower.Reduce, "MPI_Allreduce": lower.Allreduce,
 	"MPI_Gather": lower.Gather, "MPI_Gatherv": lower.Gather, "MPI_Scatter": lower.Scatter, "MPI_Scatterv": lower.Scatter,
 	"MPI_Allgather": lower.Allgather, "MPI_Allgatherv": lower.Allgather,
-	"MPI_Alltoall": lower.Alltoall, "MPI_Alltoallv": lower.Exchange, "MPI_Alltoallw": lower.Exchange,
-	"MPI_Reduce_scatter": lower.Exchange, "MPI_Scan": lower.Scan, "MPI_Exscan": lower.Scan,
+	"MPI_Alltoall": lower.Alltoall, "MPI_Alltoallv": lower.Collect, "MPI_Alltoallw": lower.Collect,
+	"MPI_Reduce_scatter": lower.ReduceScatter, "MPI_Scan": lower.Scan, "MPI_Exscan": lower.Scan,
 }
 
 // collective avoids the arguments that MPI_IN_PLACE leaves unused, since the
@@ -47,18 +46,18 @@ func (r *reader) collective() {
 		}
 		if r.position(side.count) >= 0 {
 			c.Bytes = r.bytes(r.number(side.count), r.number(side.datatype))
-			c.Total = times(c.Bytes, len(m.peers))
+			c.Back = times(c.Bytes, len(m.peers))
 			break
 		}
 		for rank, bytes := range r.blocks(side, m) {
-			if c.Total = plus(c.Total, bytes); rank == m.rank {
+			if c.Back = plus(c.Back, bytes); rank == m.rank {
 				c.Bytes = bytes
 			}
 		}
-	case lower.Exchange:
-		if c.Receives = r.blocks(&receiving, m); r.name == "MPI_Reduce_scatter" { // its own block, from everyone
-			c.Receives = slices.Repeat(c.Receives[m.rank:][:1], len(m.peers))
-		}
+	case lower.Collect:
+		c.Blocks = r.blocks(&receiving, m)
+	case lower.ReduceScatter:
+		c.Bytes = r.blocks(&receiving, m)[m.rank]
 	}
 	r.emit(c)
 }

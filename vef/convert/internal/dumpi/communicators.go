@@ -48,10 +48,7 @@ type resolver struct {
 
 // resolveCommunicators fills in world, self and created of every rank.
 func resolveCommunicators(ranks []*survey) error {
-	world := &lower.Comm{}
-	for i := range ranks {
-		world.Ranks = append(world.Ranks, i)
-	}
+	world := lower.World(len(ranks))
 	var builders []*builder
 	for i, s := range ranks {
 		self := world.Ranks[i : i+1]
@@ -81,25 +78,18 @@ func resolveCommunicators(ranks []*survey) error {
 
 func (r *resolver) advance(b *builder) error {
 	for ; b.next < len(b.commCalls); b.next++ {
-		b.decoder.in.skip(b.commCalls[b.next] - b.decoder.in.offset())
-		if err := b.decoder.next(); err != nil {
+		if err := b.decoder.seek(b.commCalls[b.next]); err != nil {
 			return err
 		}
 		switch call := b.call(); {
 		case call.position("newcomm") >= 0:
 			return r.arrive(b)
-		case call.position("newgroup") >= 0:
-			if err := b.groups.derive(call); err != nil {
+		case call.position("newgroup", "group") < 0:
+			delete(b.comms, call.number("comm"))
+		default:
+			if err := b.groups.define(call, b.comms); err != nil {
 				return b.errorf("%v", err)
 			}
-		case call.position("group") < 0:
-			delete(b.comms, call.number("comm"))
-		case b.parent() == nil:
-			delete(b.groups, call.number("group"))
-		case call.name == "MPI_Comm_group":
-			b.groups[call.number("group")] = b.parent().group
-		default:
-			b.groups[call.number("group")] = b.parent().peers
 		}
 	}
 	return nil

@@ -58,6 +58,8 @@ func (r *reader) bytes(count, datatype int) int64 {
 	switch size := times(r.typeSize(datatype), count); {
 	case count < 0:
 		r.failf("the count is %d: the file is damaged, so copy or record it again", count)
+	case size == unknownSize && r.file.text != nil:
+		r.failf("the file gives no size for datatype %d: run dumpi2ascii with -a, or convert the binary files", datatype)
 	case size == unknownSize:
 		r.failf("the file gives no size for datatype %d: record it again with a DUMPI of version 0.6.6 or later", datatype)
 	case size == tooLarge:

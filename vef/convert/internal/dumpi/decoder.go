@@ -3,6 +3,8 @@ package dumpi
 import (
 	"errors"
 	"io"
+
+	"github.com/vefkit/vefkit/vef/internal/spool"
 )
 
 // The bits of a record's mask.
@@ -18,16 +20,34 @@ const (
 type decoder struct {
 	record
 	file *rankFile
-	in   input
+	in   cursor
+	text spool.Cursor
 }
 
 func (f *rankFile) decoder(bufferBytes int) *decoder {
+	if f.text != nil {
+		return &decoder{file: f, text: f.text.Open(f.store)}
+	}
 	const clockBiases = 8 // only differences of times are used
-	return &decoder{file: f, in: newInput(f.path, f.body+clockBiases, f.end, bufferBytes)}
+	return &decoder{file: f, in: newCursor(f.content, f.body+clockBiases, f.end, bufferBytes)}
 }
 
-// next decodes a record, or returns io.EOF at the end mark.
+// seek decodes the record at an offset beyond the current one.
+func (d *decoder) seek(offset int64) (err error) {
+	if d.file.text == nil {
+		d.in.skip(offset - d.in.offset())
+	}
+	for d.offset < offset && err == nil {
+		err = d.next()
+	}
+	return err
+}
+
+// next decodes a record, or returns io.EOF after the last.
 func (d *decoder) next() error {
+	if d.file.text != nil {
+		return d.unspool(&d.text)
+	}
 	in := &d.in
 	d.offset = in.offset()
 	id := in.uint16()

@@ -1,4 +1,4 @@
-// Package dumpi reads the binary MPI traces of SST DUMPI.
+// Package dumpi reads the MPI traces of SST DUMPI, binary or as the text of dumpi2ascii.
 //
 // A first pass over every rank checks the files and gathers what a call cannot
 // tell by itself: who is in each communicator, which message a wildcard receive
@@ -6,7 +6,6 @@
 package dumpi
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,13 +13,15 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+	"github.com/vefkit/vefkit/vef/internal/spool"
 )
 
-// A Trace is a surveyed run.
+// A Trace is a surveyed run. It must be closed.
 type Trace struct {
 	ranks []*survey
-	meta  string
+	store spool.Store // for the records of text files
 }
 
 // A survey is what the first pass learns about a rank.
@@ -36,80 +37,89 @@ type survey struct {
 	world, self *membership
 	created     []*membership
 
-	threaded, untimed bool
+	needsGroups                        bool // for its windows
+	threaded, untimed, unloggedWindows bool
 }
 
-// Open surveys the run to which path belongs. progress is told the fraction read.
-func Open(ctx context.Context, path string, progress func(float64)) (*Trace, error) {
-	r, err := findRun(path)
+// ReadBinary surveys the run of the files that [IsBinary] has accepted.
+func (t *Trace) ReadBinary(in *input.Input, found []string) error {
+	r, err := findBinary(in, found)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	return t.survey(in, r, func(path string) (*rankFile, error) { return openRankFile(in, path) })
+}
+
+// ReadText surveys the run of the files that [IsText] has accepted.
+func (t *Trace) ReadText(in *input.Input, found []string) error {
+	r, err := findText(in, found)
+	if err != nil {
+		return err
+	}
+	return t.survey(in, r, func(path string) (*rankFile, error) { return readTextFile(in, path, &t.store, len(r.ranks)) })
+}
+
+func (t *Trace) survey(in *input.Input, r *run, open func(path string) (*rankFile, error)) (err error) {
 	ranks, witness := 0, r.meta
 	if r.meta == "" {
 		ranks, witness = slices.Max(slices.Collect(maps.Keys(r.ranks)))+1, "the last rank file's name"
 	} else if ranks, err = strconv.Atoi(r.numprocs); err != nil || ranks < 1 {
-		return nil, fmt.Errorf("%s: numprocs is %q, but must be the number of ranks: correct it", r.meta, r.numprocs)
+		return fmt.Errorf("%s: numprocs is %q, but must be the number of ranks: correct it", r.meta, r.numprocs)
 	}
 	paths, err := r.paths(ranks, witness)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	t := &Trace{meta: r.meta}
-	for i, path := range paths {
-		progress(float64(i) / float64(ranks))
-		s, err := surveyRank(ctx, path)
+	in.Expect(paths, 1)
+	for _, path := range paths {
+		file, err := open(path)
 		if err != nil {
-			return nil, err
+			return err
+		}
+		s, err := surveyRank(file)
+		if err != nil {
+			return err
 		}
 		if s.worldSize > 0 && s.worldSize != ranks {
 			_, err := r.paths(s.worldSize, "MPI_Comm_size in "+path)
-			return nil, err
+			return err
 		}
 		t.ranks = append(t.ranks, s)
 	}
-	return t, resolveCommunicators(t.ranks)
+	in.Expect(nil, 0) // the lowering tells how far the next pass is
+	t.warn(in)
+	return resolveCommunicators(t.ranks)
 }
 
-func surveyRank(ctx context.Context, path string) (*survey, error) {
-	file, err := openRankFile(path)
-	if err != nil {
-		return nil, err
-	}
+func surveyRank(file *rankFile) (*survey, error) {
 	s := &survey{file: file, cancelled: map[int64]bool{}}
-	for r := newReader(s, 256<<10); ctx.Err() == nil; {
+	for r := newReader(s, 256<<10); ; {
 		if err := r.translateNext(); errors.Is(err, io.EOF) {
 			return s, nil
 		} else if err != nil {
 			return nil, err
 		}
 	}
-	return nil, ctx.Err()
 }
 
-// Ranks returns the size of the job.
+// Close frees what the survey has kept.
+func (t *Trace) Close() error { return t.store.Close() }
+
+// Ranks implements lower.Source.
 func (t *Trace) Ranks() int { return len(t.ranks) }
 
-// Read starts a pass over one rank's calls.
+// Remedy implements lower.Source.
+func (t *Trace) Remedy() string {
+	return "record all ranks of a run that ends normally, with logging on throughout"
+}
+
+// Read implements lower.Source.
 func (t *Trace) Read(rank int) lower.Reader {
 	return newReader(t.ranks[rank], min(max(32<<20/len(t.ranks), smallBuffer), 256<<10))
 }
 
-// Files lists the files that the trace is read from.
-func (t *Trace) Files() []string {
-	var files []string
-	for _, s := range t.ranks {
-		files = append(files, s.file.path)
-	}
-	if t.meta != "" {
-		files = append(files, t.meta)
-	}
-	return files
-}
-
-// Warnings lists what the recording itself lacks.
-func (t *Trace) Warnings() []string {
-	var warnings []string
+// warn tells what the recording itself lacks.
+func (t *Trace) warn(in *input.Input) {
 	unrecorded := map[string]int64{}
 	for _, s := range t.ranks {
 		for name, n := range s.file.unrecorded {
@@ -119,13 +129,15 @@ func (t *Trace) Warnings() []string {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(unrecorded)) {
-		warnings = append(warnings, fmt.Sprintf("calls of %s that the trace lacks, since its logging was off: %d", name, unrecorded[name]))
+		in.Warnf("calls of %s that the trace lacks, since its logging was off: %d", name, unrecorded[name])
 	}
 	if slices.ContainsFunc(t.ranks, func(s *survey) bool { return s.threaded }) {
-		warnings = append(warnings, "several threads of a rank called MPI; their calls become one sequence, in the order in which they returned")
+		in.Warnf("several threads of a rank called MPI; their calls become one sequence, in the order in which they returned")
 	}
 	if slices.ContainsFunc(t.ranks, func(s *survey) bool { return s.untimed }) {
-		warnings = append(warnings, "some calls were logged without times, so the computation around them is missing")
+		in.Warnf("some calls were logged without times, so the computation around them is missing")
 	}
-	return warnings
+	if slices.ContainsFunc(t.ranks, func(s *survey) bool { return s.unloggedWindows }) {
+		in.Warnf("windows whose creation was not logged, such as those of MPI_Win_allocate, are taken to span all ranks")
+	}
 }

@@ -14,14 +14,33 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
+
+func open(t testing.TB, path string) (*input.Input, []string) {
+	in, err := input.Open(context.Background(), path, nil, func(float64) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !in.IsFolder(path) {
+		return in, []string{path}
+	}
+	files, _, _ := in.List(path)
+	return in, files
+}
 
 // convert returns the VEF text of a run, which it has checked.
 func convert(t testing.TB, path string) (string, lower.Report, error) {
 	ctx, quiet := context.Background(), func(float64) {}
-	trace, err := Open(ctx, path, quiet)
-	if err != nil {
+	in, found := open(t, path)
+	trace := new(Trace)
+	defer trace.Close()
+	read := trace.ReadBinary
+	if strings.HasSuffix(found[0], ".txt") {
+		read = trace.ReadText
+	}
+	if err := read(in, found); err != nil {
 		return "", lower.Report{}, err
 	}
 	out, _ := vef.NewWriter(trace.Ranks())
@@ -219,7 +238,7 @@ func TestCollectiveLinesAndComputation(t *testing.T) {
 func TestWhatCannotBeConvertedIsCounted(t *testing.T) {
 	_, report, err := convert(t, writeRun(t, "Put origincount=8; Get targetrank=-2; File_iwrite request=5; Wait request=5; Wait request=6; "+
 		"Comm_create group=8 newcomm=7; Bcast comm=7; Send comm=7 count=9"))
-	want := map[string]int64{"MPI_Put": 1, "MPI_File_iwrite": 1, "MPI_Wait" + unknownRequest: 1,
+	want := map[string]int64{"MPI_File_iwrite": 1, "MPI_Wait" + unknownRequest: 1,
 		"MPI_Bcast" + unknownComm: 1, "MPI_Send" + unknownComm: 1}
 	if diff := cmp.Diff(want, report.Skipped); err != nil || diff != "" || report.OneSidedBytes != 8 ||
 		report.SendBytes != 9 || report.Collectives["bcast"] != 1 {
@@ -263,7 +282,7 @@ func TestFindingTheRun(t *testing.T) {
 	meta := filepath.Join(dir, "renamed.META")
 	writeFile(t, meta, []byte("\ufeffNumProcs = 2\r\n\r\nfileprefix=/scratch/elsewhere/run\r\n"))
 	for _, path := range []string{dir, meta, filepath.Join(dir, "run-0001.bin")} {
-		if _, report, err := convert(t, path); err != nil || report.Collectives["barrier"] != 2 || !Detect(path) {
+		if _, report, err := convert(t, path); err != nil || report.Collectives["barrier"] != 2 {
 			t.Errorf("%s: %+v, %v", path, report, err)
 		}
 	}
@@ -325,7 +344,8 @@ func TestSingleRanksOfLargerJobsDecodeToTheirEndMark(t *testing.T) {
 		"doe-minidft-onerank/MiniDFT.bin":     {13565, 641, 6143632},
 		"doe-multigrid-onerank/MultiGrid.bin": {2447, 1144, 3045248},
 	} {
-		file, err := openRankFile(dir + name)
+		in, _ := open(t, dir)
+		file, err := openRankFile(in, dir+name)
 		if err != nil {
 			t.Fatal(err)
 		}

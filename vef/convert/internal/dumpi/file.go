@@ -3,7 +3,10 @@ package dumpi
 import (
 	"errors"
 	"fmt"
-	"os"
+	"io"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
+	"github.com/vefkit/vefkit/vef/internal/spool"
 )
 
 const (
@@ -18,37 +21,36 @@ type version int
 
 const newestVersion version = 0xffffff
 
-// A rankFile is one rank's .bin file, and what its trailing blocks say.
+// A rankFile is one rank's file, and what its trailing blocks say.
 type rankFile struct {
 	path       string
+	content    io.ReaderAt   // of a binary file
+	text       *spool.Stream // the records of a text file
+	store      *spool.Store
 	body, end  int64 // offsets
 	version    version
 	typeSizes  []int32          // by datatype id
 	unrecorded map[string]int64 // calls that were counted but not logged, by name
 }
 
-func hasMagic(path string, offset int64) bool {
+func (f *rankFile) hasMagic(offset int64) bool {
 	head := make([]byte, len(magic))
-	return readAt(path, head, offset) == nil && string(head) == magic
+	return readAt(f.content, head, offset) == nil && string(head) == magic
 }
 
-func openRankFile(path string) (*rankFile, error) {
-	head := make([]byte, len(magic))
-	if err := readAt(path, head, 0); err != nil && !errors.Is(err, errPastEnd) {
-		return nil, err
-	}
-	info, err := os.Stat(path)
+func openRankFile(in *input.Input, path string) (*rankFile, error) {
+	content, err := in.Section(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &rankFile{path: path, body: int64(len(magic)), end: info.Size(), version: newestVersion}
-	if string(head) != magic {
+	f := &rankFile{path: path, content: content, body: int64(len(magic)), end: content.Size(), version: newestVersion}
+	if !f.hasMagic(0) {
 		return nil, f.damaged(0, "it does not start like a DUMPI rank file")
 	}
 	// The index is the magic and then up to seven offsets, of which the oldest
 	// files lack the first three.
 	for words := int64(7); words >= 4; words-- {
-		if at := info.Size() - 8*(words+1); at > 0 && hasMagic(path, at) {
+		if at := f.end - 8*(words+1); at > 0 && f.hasMagic(at) {
 			return f, f.readIndex(at, int(words))
 		}
 	}
@@ -58,7 +60,7 @@ func openRankFile(path string) (*rankFile, error) {
 func (f *rankFile) readIndex(at int64, words int) error {
 	const sizes, header, body, footer = 0, 3, 4, 5
 	var offsets [7]int64
-	in := newInput(f.path, at+8, f.end, smallBuffer)
+	in := newCursor(f.content, at+8, f.end, smallBuffer)
 	for i := len(offsets) - words; i < len(offsets); i++ {
 		if offsets[i] = in.int64(); offsets[i] < 0 || offsets[i] >= at {
 			return f.damaged(in.offset()-8, "the index points outside the file")
@@ -70,12 +72,12 @@ func (f *rankFile) readIndex(at int64, words int) error {
 	f.body, f.end = offsets[body], offsets[header]
 	for _, block := range []struct {
 		offset int64
-		read   func(*input)
+		read   func(*cursor)
 	}{{offsets[header], f.readVersion}, {offsets[sizes], f.readTypeSizes}, {offsets[footer], f.readFooter}} {
 		if block.offset == 0 {
 			continue
 		}
-		in := newInput(f.path, block.offset, at, smallBuffer)
+		in := newCursor(f.content, block.offset, at, smallBuffer)
 		if block.read(&in); errors.Is(in.err, errPastEnd) {
 			return f.damaged(block.offset, "a table runs past the end of the file")
 		} else if in.err != nil {
@@ -85,14 +87,14 @@ func (f *rankFile) readIndex(at int64, words int) error {
 	return nil
 }
 
-func (f *rankFile) readVersion(in *input) {
+func (f *rankFile) readVersion(in *cursor) {
 	b := in.take(3)
 	f.version = version(b[0])<<16 | version(b[1])<<8 | version(b[2])
 }
 
-func (f *rankFile) readTypeSizes(in *input) { f.typeSizes = in.array(nil, 4) }
+func (f *rankFile) readTypeSizes(in *cursor) { f.typeSizes = in.array(nil, 4) }
 
-func (f *rankFile) readFooter(in *input) {
+func (f *rankFile) readFooter(in *cursor) {
 	if in.int64() != footerMagic {
 		return
 	}

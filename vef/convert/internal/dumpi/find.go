@@ -1,67 +1,36 @@
 package dumpi
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
 )
 
-var rankFileName = regexp.MustCompile(`^(.*)-(\d{4,9})\.(?i:bin)$`)
+var (
+	rankFileName = regexp.MustCompile(`^(.*)-(\d{4,9})\.(?i:bin)$`)
+	metaLine     = regexp.MustCompile(`^numprocs\s*=`)
+)
 
-// Detect reports whether path is a rank file, a meta file, or a folder with either.
-func Detect(path string) bool {
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return isRankFile(path) || readMeta(path) != nil
-	}
-	return slices.ContainsFunc(entries, func(e os.DirEntry) bool {
-		file := filepath.Join(path, e.Name())
-		return isRankFile(file) || hasExtension(file, ".meta") && readMeta(file) != nil
-	})
+// IsBinary reports whether a file is a binary rank file or a meta file.
+func IsBinary(head *input.Head) bool {
+	return strings.HasPrefix(head.Bytes, magic) || slices.ContainsFunc(head.Lines, metaLine.MatchString)
 }
 
-func isRankFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && hasMagic(path, 0)
-}
-
-func hasExtension(name, extension string) bool {
-	return strings.EqualFold(filepath.Ext(name), extension)
-}
-
-// readMeta returns a meta file's keys, or nil if path is not one.
-func readMeta(path string) map[string]string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
+// readMeta returns a meta file's keys.
+func readMeta(in *input.Input, path string) (map[string]string, error) {
 	keys := map[string]string{}
-	lines := bufio.NewScanner(transform.NewReader(io.LimitReader(file, 1<<20), unicode.BOMOverride(transform.Nop)))
-	for lines.Scan() {
-		for line := range strings.SplitSeq(lines.Text(), "\r") {
-			if key, value, ok := strings.Cut(line, "="); ok {
-				keys[strings.ToLower(strings.TrimSpace(key))] = strings.TrimSpace(value)
-			}
+	return keys, in.EachLine(path, func(text []byte, _ int64) error {
+		if key, value, ok := strings.Cut(string(text), "="); ok {
+			keys[strings.ToLower(strings.TrimSpace(key))] = strings.TrimSpace(value)
 		}
-	}
-	if _, ok := keys["numprocs"]; !ok {
 		return nil
-	}
-	return keys
+	})
 }
 
 // A run is the files in one folder that share a prefix.
@@ -70,83 +39,90 @@ type run struct {
 	ranks          map[int]string // paths
 }
 
-// findRun returns the run to which a meta file or a rank file belongs, or the
-// only one in a folder.
-func findRun(path string) (*run, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
+// runs holds them by prefix.
+type runs map[string]*run
+
+func (all runs) get(prefix string) *run {
+	if all[prefix] == nil {
+		all[prefix] = &run{ranks: map[int]string{}}
 	}
-	if !info.IsDir() {
-		path = filepath.Clean(path)
-		runs, err := listRuns(filepath.Dir(path), path)
-		if err != nil {
-			return nil, err
-		}
-		for _, r := range runs {
-			if r.meta == path || slices.Contains(slices.Collect(maps.Values(r.ranks)), path) {
-				return r, nil
-			}
-		}
-		return &run{ranks: map[int]string{0: path}}, nil
-	}
-	runs, err := listRuns(path, "")
-	switch {
-	case err != nil:
-		return nil, err
-	case len(runs) == 0:
-		return nil, fmt.Errorf("%s holds no DUMPI files: give the folder with PREFIX.meta and PREFIX-0000.bin", path)
-	case len(runs) > 1:
-		return nil, fmt.Errorf("%s holds %d DUMPI runs (%s): name the meta file or a rank file of one",
-			path, len(runs), strings.Join(slices.Sorted(maps.Keys(runs)), ", "))
-	}
-	return slices.Collect(maps.Values(runs))[0], nil
+	return all[prefix]
 }
 
-// listRuns groups a folder's files by prefix. The file named, if it is a meta
-// file, is taken whatever its name, and in preference to others.
-func listRuns(dir, named string) (map[string]*run, error) {
-	entries, err := os.ReadDir(dir)
+// choose returns the run to which the file named belongs, or the only one.
+func (all runs) choose(in *input.Input, folder string) (*run, error) {
+	for _, r := range all {
+		if r.meta == in.Path || slices.Contains(slices.Collect(maps.Values(r.ranks)), in.Path) {
+			return r, nil
+		}
+	}
+	switch {
+	case !in.IsFolder(in.Path):
+		return &run{ranks: map[int]string{0: in.Path}}, nil
+	case len(all) > 1:
+		return nil, fmt.Errorf("%s holds %d DUMPI runs (%s): name the meta file or a rank file of one",
+			folder, len(all), strings.Join(slices.Sorted(maps.Keys(all)), ", "))
+	}
+	return slices.Collect(maps.Values(all))[0], nil
+}
+
+// findBinary returns the run of the given files: the one named, or those of a
+// folder that [IsBinary] accepts.
+func findBinary(in *input.Input, found []string) (*run, error) {
+	folder, all := filepath.Dir(found[0]), runs{}
+	files, _, err := in.List(folder)
 	if err != nil {
 		return nil, err
 	}
-	runs := map[string]*run{}
-	get := func(prefix string) *run {
-		if runs[prefix] == nil {
-			runs[prefix] = &run{ranks: map[int]string{}}
-		}
-		return runs[prefix]
-	}
 	var metas []string
-	for _, e := range entries {
-		path := filepath.Join(dir, e.Name())
-		switch m := rankFileName.FindStringSubmatch(e.Name()); {
-		case strings.HasPrefix(e.Name(), "._"): // macOS's companion files
-		case m != nil:
+	for _, path := range files {
+		_, isFound := slices.BinarySearch(found, path)
+		if m := rankFileName.FindStringSubmatch(input.Bare(path)); m != nil {
 			rank, _ := strconv.Atoi(m[2]) // at most nine digits
-			get(m[1]).ranks[rank] = path
-		case hasExtension(path, ".meta") || path == named:
-			metas = append(metas, path)
-		case isRankFile(path):
-			get(e.Name()).ranks[0] = path
+			all.get(m[1]).ranks[rank] = path
+		} else if isFound || strings.EqualFold(filepath.Ext(input.Bare(path)), ".meta") {
+			head, err := in.Head(path)
+			if err != nil {
+				return nil, err
+			} else if strings.HasPrefix(head.Bytes, magic) {
+				all.get(input.Bare(path)).ranks[0] = path
+			} else if IsBinary(head) {
+				metas = append(metas, path)
+			}
 		}
 	}
 	for _, path := range metas {
-		keys := readMeta(path)
-		if keys == nil {
-			continue
+		keys, err := readMeta(in, path)
+		if err != nil {
+			return nil, err
 		}
 		// The prefix may carry a folder of the recording machine. If the files
 		// were renamed, they follow the meta file's own name.
 		prefix := keys["fileprefix"][strings.LastIndex(keys["fileprefix"], "/")+1:]
-		if own := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)); runs[own] != nil {
+		if own := strings.TrimSuffix(input.Bare(path), filepath.Ext(input.Bare(path))); all[own] != nil {
 			prefix = own
 		}
-		if r := get(prefix); r.meta == "" || path == named {
+		if r := all.get(prefix); r.meta == "" || path == in.Path {
 			r.meta, r.numprocs = path, keys["numprocs"]
 		}
 	}
-	return runs, nil
+	return all.choose(in, folder)
+}
+
+// findText is findBinary for text files, whose ranks are the last numbers in their names.
+func findText(in *input.Input, found []string) (*run, error) {
+	folder, all := filepath.Dir(found[0]), runs{}
+	if !in.IsFolder(in.Path) {
+		var err error
+		if found, err = in.Series(in.Path); err != nil {
+			return nil, err
+		}
+	}
+	for _, path := range found {
+		pattern, rank := input.Numbered(path)
+		all.get(pattern).ranks[max(rank, 0)] = path
+	}
+	return all.choose(in, folder)
 }
 
 // paths returns the rank files in order, if they are those of a job of so many
@@ -159,7 +135,7 @@ func (r *run) paths(ranks int, witness string) ([]string, error) {
 	switch {
 	case len(paths) < ranks:
 		return nil, fmt.Errorf("ranks are missing: %s says that the job had %d, but there are files for %d, and none for rank %d: "+
-			"put every PREFIX-NNNN.bin of the run in one folder", witness, ranks, len(r.ranks), len(paths))
+			"put the file of every rank in one folder, with the rank's number at the end of its name", witness, ranks, len(r.ranks), len(paths))
 	case len(r.ranks) > ranks:
 		return nil, fmt.Errorf("%s says that the job had %d ranks, but there are %d rank files: keep only one run's files under each prefix",
 			witness, ranks, len(r.ranks))

@@ -10,6 +10,22 @@ import (
 // stays: the library may have handed out its handle several times.
 type groups map[int][]int
 
+// define applies a call that makes a group, from others or from one of comms.
+func (g groups) define(call *record, comms map[int]*membership) error {
+	if call.position("newgroup") >= 0 {
+		return g.derive(call)
+	}
+	switch handle, m := call.number("group"), comms[call.number("comm")]; {
+	case m == nil:
+		delete(g, handle)
+	case call.name == "MPI_Comm_group":
+		g[handle] = m.group
+	default:
+		g[handle] = m.peers
+	}
+	return nil
+}
+
 // derive applies a call that makes a group from others.
 func (g groups) derive(call *record) error {
 	handle := call.number("newgroup")

@@ -32,13 +32,18 @@ type reader struct {
 	created  int                 // communicator-making calls so far
 	types    map[int]int64       // the sizes of the live derived datatypes
 	requests requests
+	groups   groups // only if the windows need them
+	windows  windows
 }
 
 func newReader(s *survey, bufferBytes int) *reader {
-	return &reader{
+	r := &reader{
 		decoder: s.file.decoder(bufferBytes), survey: s, surveying: s.world == nil, lastExit: -1,
 		comms: map[int]*membership{commWorld: s.world, commSelf: s.self}, types: map[int]int64{}, requests: newRequests(),
+		groups: groups{groupEmpty: nil}, windows: windows{live: map[int]*window{}, made: map[*lower.Comm]int{}},
 	}
+	r.windows.origin.Emit = func(c *lower.Call) { r.emit(*c) }
+	return r
 }
 
 // Next implements lower.Reader.
@@ -58,6 +63,9 @@ func (r *reader) Place() string { return place(r.file, &r.record) }
 func place(f *rankFile, rec *record) string {
 	if rec.call == nil {
 		return f.path
+	}
+	if f.text != nil {
+		return fmt.Sprintf("%s:%d: %s", f.path, rec.offset, rec.name)
 	}
 	return fmt.Sprintf("%s: offset %d: %s", f.path, rec.offset, rec.name)
 }
@@ -141,7 +149,10 @@ var translators = func() map[string]func(*reader) {
 	add((*reader).cancel, "Cancel")
 	add((*reader).freeRequest, "Request_free")
 	add(func(r *reader) { r.requests.foreign[r.number("request")] = true }, "Grequest_start")
-	add((*reader).oneSided, "Put Get Accumulate")
+
+	add((*reader).access, "Put Get Accumulate")
+	add((*reader).createWindow, "Win_create")
+	add((*reader).synchronize, "Win_fence Win_lock Win_unlock Win_post Win_start Win_complete Win_wait Win_test Win_free Win_get_group")
 
 	for name := range collectiveOps {
 		all[name] = (*reader).collective
@@ -166,8 +177,7 @@ var translators = func() map[string]func(*reader) {
 // have no counterpart in the output.
 func isUnconverted(name string) bool {
 	switch name {
-	case "MPI_Win_fence", "MPI_Win_post", "MPI_Win_start", "MPI_Win_complete", "MPI_Win_wait", "MPI_Win_lock", "MPI_Win_unlock",
-		"MPI_Win_create", "MPI_Win_free", "MPI_Win_test", "MPI_File_open", "MPI_File_close", "MPI_File_sync",
+	case "MPI_File_open", "MPI_File_close", "MPI_File_sync",
 		"MPI_Comm_spawn", "MPI_Comm_spawn_multiple", "MPI_Comm_connect", "MPI_Comm_accept", "MPI_Comm_join":
 		return true
 	}
@@ -194,11 +204,9 @@ func (r *reader) commCall() {
 		r.created++
 	case r.name == "MPI_Comm_free" || r.name == "MPI_Comm_disconnect":
 		delete(r.comms, r.number("comm"))
-	}
-}
-
-func (r *reader) oneSided() {
-	if r.number("targetrank") >= 0 {
-		r.emit(lower.Call{Kind: lower.OneSided, Skipped: r.name, Bytes: r.bytes(r.number("origincount"), r.number("origintype"))})
+	case r.survey.needsGroups:
+		if err := r.groups.define(&r.record, r.comms); err != nil {
+			r.failf("%v", err)
+		}
 	}
 }

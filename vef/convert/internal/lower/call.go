@@ -1,13 +1,21 @@
-// Package lower turns the calls of a message-passing program into VEF. Every
-// input format has a reader that yields the same few calls for each rank; this
-// package alone matches sends with receives and writes records.
+// Package lower turns the calls of a parallel program into VEF. Every input
+// format has a reader that yields the same few calls for each rank, in a sequence
+// or as a [Graph]; this package alone matches sends with receives.
+//
+// What a rank's own program has no part in goes to its agent: answering the
+// one-sided calls of others, and its non-blocking collectives.
 package lower
+
+// MaxRanks is the most ranks that leave a VEF trace room for an agent of each.
+const MaxRanks = 1 << 21
 
 // A Source is a recorded program.
 type Source interface {
 	Ranks() int
 	// Read starts a pass over one rank's calls. There may be several passes.
 	Read(rank int) Reader
+	// Remedy tells the user what to do if the ranks' calls do not fit together.
+	Remedy() string
 }
 
 // A Reader yields one rank's calls in program order.
@@ -25,75 +33,104 @@ type Kind uint8
 
 // The kinds of call.
 const (
-	Compute    Kind = iota // TimePS
+	Other      Kind = iota // is only counted
+	Compute                // TimePS
+	Elapsed                // TimePS since the previous call began: computation, less what that waited for other ranks
 	Begin                  // the program proper starts: the computation so far does not count
 	Send                   // Comm, Peer, Tag, Bytes, Cancelled
-	Post                   // a receive: Comm, Peer, Tag, Request, Blocking, MaybeNull
-	Wait                   // for the receive Request, if it was posted
+	Post                   // a receive: Comm (nil for any), Peer, Tag, Request, Blocking, MaybeNull, Loose
 	Probe                  // has found a message: Comm, Peer, Tag
-	Collective             // Name, Op, Comm, Rank, Root and the sizes that Op names
-	OneSided               // Bytes; always Skipped
-	Other                  // always Skipped
+	Collective             // Name, Op, Comm, Rank, Root, the sizes that Op names; with Background also Request, Loose
+	Wait                   // for the Post or Collective Request, if there was one; Loose
+	WaitAll                // for all that are Loose
+	WaitAny                // for the first to end of those
+
+	Access   // Bytes to Peer's agent and Back in its answer; Blocking, or a Request that several may share
+	Complete // waits for the answers to the accesses of Request
+	Invoke   // Bytes to Peer's agent; a Request unless no Answer follows
+	Answer   // the agent of Peer answers the Invoke Request with Back, and the rank waits for that
+	Lock     // takes the lock named Comm and Tag at Peer's agent; Shared
+	Unlock   // the same
 )
 
-// Any is a receive's Peer or Tag where the trace does not say which it took.
+// Any is a receive's Peer or Tag where the trace does not say which it took. It
+// does not stand for the tags below it, which readers may use for their own ends.
 const Any = -1
 
 // A Call is one step of a rank.
 type Call struct {
 	Kind Kind
+	Op   Op
+
+	Cancelled  bool // the send is made, but no receive may take it
+	Blocking   bool // the receive cannot have ended without a message...
+	MaybeNull  bool // ...unless its Any may stand for no peer at all
+	Background bool // the collective is non-blocking
+	Shared     bool // the lock excludes nobody
+	// Loose marks what the trace leaves open. No Wait names a loose request, and a
+	// loose Wait is only likely, so it is left out rather than cause a deadlock.
+	Loose bool
+
 	Name string
+	// Aside, if set, is the name under which the call is counted, apart from the
+	// program's sends, accesses and collectives.
+	Aside string
 	// Skipped, if set, names a call that is only counted. It needs no Comm or Peer.
 	Skipped string
-	TimePS  int64
-	Comm    *Comm
-	Peer    int // a rank of the world
-	Tag     int
-	Bytes   int64
 
-	Cancelled bool  // the send is made, but no receive may take it
-	Request   int64 // names a receive, uniquely within its rank
-	Blocking  bool  // the receive cannot have ended without a message...
-	MaybeNull bool  // ...unless its Any may stand for no peer at all
+	TimePS      int64
+	Comm        *Comm
+	Peer        int // a rank of the world
+	Tag         int
+	Bytes, Back int64
+	Request     int64 // unique within its rank
 
-	Op         Op
-	Rank, Root int // in Comm
-	Total      int64
-	Receives   []int64 // bytes, by rank in Comm; the lowering keeps the slice
+	Rank, Root int     // in Comm
+	Blocks     []int64 // bytes, by rank in Comm; the lowering keeps the slice
 }
+
+// Names for Aside that several readers use.
+const (
+	AsideAtomic = "atomic"
+	AsideLock   = "lock"
+	AsideUnlock = "unlock"
+)
 
 // A Comm is a communicator. Its identity keeps its traffic apart from that of
 // another with the same ranks.
 type Comm struct {
 	Ranks []int // of the world
+	state commState
+}
+
+// World returns a communicator of all ranks.
+func World(ranks int) *Comm {
+	world := &Comm{Ranks: make([]int, ranks)}
+	for i := range ranks {
+		world.Ranks[i] = i
+	}
+	return world
 }
 
 // An Op is a collective operation.
 type Op uint8
 
-// The operations that VEF has, in its order, and then those that become messages.
+// The operations that VEF has, in its order, and then the others.
 const (
 	Broadcast Op = iota // Bytes
 	Reduce              // Bytes
 	Allreduce           // Bytes
-	Gather              // Bytes is the rank's own block; Total, at the root, all blocks
-	Scatter             // the same
-	Allgather           // the same, with Total everywhere
+	Gather              // Bytes is the rank's own block
+	Scatter             // the same; Back, at the root, is all blocks
+	Allgather           // Bytes is the rank's own block
 	Barrier
 	Alltoall // Bytes for each peer
 
-	// Exchange has a size for each pair of ranks. They are taken from the
-	// receivers, whose sizes MPI_IN_PLACE leaves valid.
-	Exchange // Receives
-	Scan     // Bytes
-)
+	Spread // an alltoall of Bytes for all peers together
 
-// A Report counts what the source held, summed over its ranks.
-type Report struct {
-	Sends, SendBytes        int64
-	OneSided, OneSidedBytes int64
-	Collectives, Skipped    map[string]int64 // by name
-	// Guesses counts the receives from any source whose sender had to be chosen.
-	Guesses  int64
-	Warnings []string
-}
+	// These become messages.
+	Collect       // Blocks from each rank
+	Distribute    // Blocks for each rank
+	ReduceScatter // Bytes from each rank
+	Scan          // Bytes
+)

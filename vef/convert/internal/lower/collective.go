@@ -7,142 +7,228 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// A commState lives while some collective on its communicator is open. When none
-// is, all members have entered equally many, so the count can start again.
+// A commState is the lowering's part of a communicator.
 type commState struct {
-	number   int                // in the output; -1 until it is needed
-	entered  []int64            // collectives, by rank
-	meetings map[int64]*meeting // by their order on the communicator
+	// numbers are those in the output plus one, of the ranks and of their agents.
+	numbers [2]int
+	entered []int64    // collectives, by rank; nil while none is open
+	closed  int64      // how many of those all members have entered
+	open    []*meeting // the rest, in order
 }
 
 // A meeting is a collective that some members have entered.
 type meeting struct {
-	first    Call // without its list
-	opener   string
-	id       int64
-	arrived  int
-	rootCame bool
-	clock    int64
-	waiting  []*rank
-	receives [][]int64 // of an Exchange, by rank
+	name, opener string // the opener is a place
+	op           Op
+	comm         *Comm
+	root         int
+	bytes        int64 // the opener's
+
+	parts   []part // by rank in comm
+	arrived int
+	clock   int64 // of the last to arrive
+	sum     int64 // of the blocks; until all have come, as a scatter's root gives it
+	// viaAgents is set if any member does not block: all must then use their agents.
+	viaAgents bool
+	started   bool  // some part is written
+	id        int64 // in the output, once started
 }
 
+// A part is one member's share in a meeting.
+type part struct {
+	meeting *meeting
+	rank    *rank // nil until it arrives
+	index   int
+	clock   int64
+	bytes   int64
+	blocks  []int64
+
+	strand  *strand
+	request *receive // if it is in the background
+	inbox   []int64  // the ids of the messages to it, where the collective becomes messages
+	written bool
+}
+
+// collective holds a blocking call until all members have come. A replay may use
+// an algorithm in which any rank waits for any other, so that keeps a wildcard from
+// taking a message that it would deadlock on.
 func (l *lowering) collective(r *rank, c *Call) error {
-	ranks := len(c.Comm.Ranks)
-	state := l.comms[c.Comm]
-	if state == nil {
-		state = &commState{number: -1, entered: make([]int64, ranks), meetings: map[int64]*meeting{}}
-		l.comms[c.Comm] = state
+	m, state := l.meetingFor(r, c), &c.Comm.state
+	if c.Op != m.op || c.Root != m.root || c.Background && m.started {
+		return fmt.Errorf("this is %s with root %d, but another rank has %s with root %d at the same point (%s): %s",
+			c.Name, c.Root, m.name, m.root, m.opener, l.source.Remedy())
 	}
-	order := state.entered[c.Rank]
-	state.entered[c.Rank]++
-	m := state.meetings[order]
-	if m == nil {
-		m = l.newMeeting(r, c)
-		state.meetings[order] = m
+	p := &m.parts[c.Rank]
+	p.meeting, p.rank, p.index, p.clock, p.bytes, p.blocks, p.strand = m, r, c.Rank, r.clock, c.Bytes, c.Blocks, &r.strand
+	if c.Op <= Allreduce && c.Bytes != m.bytes {
+		p.bytes = m.bytes
+		l.resized.add(r)
 	}
-	if c.Op != m.first.Op || c.Root != m.first.Root {
-		return fmt.Errorf("this is %s with root %d, but another rank has %s with root %d at the same point (%s): "+
-			"record all ranks, with logging on throughout", c.Name, c.Root, m.first.Name, m.first.Root, m.opener)
+	if c.Op == Scatter && c.Rank == c.Root {
+		m.sum = c.Back
 	}
-	m.arrived++
-	m.rootCame, m.clock = m.rootCame || c.Rank == c.Root, max(m.clock, r.clock)
-	if m.arrived == ranks {
-		if delete(state.meetings, order); len(state.meetings) == 0 {
-			delete(l.comms, c.Comm)
-		}
+	if c.Background {
+		m.viaAgents, p.request = true, &receive{part: p}
+		l.handOff(p)
+		r.file(p.request, c)
+	} else {
+		r.part = p
 	}
-	switch c.Op {
-	case Scan:
-		r.expansion = expansion{c.Comm, scanSteps(c.Rank, ranks, c.Bytes)}
-		return nil
-	case Exchange:
-		m.receives[c.Rank] = c.Receives
-	default:
-		if err := l.writeCollective(r, c, m, state); err != nil {
-			return err
-		}
-	}
-	// A replay may use an algorithm in which any rank waits for any other. Holding
-	// all of them here keeps a wildcard from taking a message that it would deadlock on.
-	if m.arrived < ranks {
-		r.meeting, m.waiting = m, append(m.waiting, r)
+	if m.arrived, m.clock = m.arrived+1, max(m.clock, r.clock); m.arrived < len(m.parts) {
 		return nil
 	}
-	for rank := range m.receives {
-		l.ranks[c.Comm.Ranks[rank]].expansion = expansion{c.Comm, directSteps(rank, m.receives)}
+	delete(l.meetings, m)
+	if state.open, state.closed = state.open[1:], state.closed+1; len(state.open) == 0 {
+		state.entered, state.closed, state.open = nil, 0, nil
 	}
-	r.clock = m.clock
-	for _, other := range m.waiting {
-		other.clock = m.clock
-		l.resume(other)
-	}
+	l.conclude(m)
 	return nil
 }
 
-func (l *lowering) newMeeting(r *rank, c *Call) *meeting {
-	m := &meeting{first: Call{Name: c.Name, Op: c.Op, Comm: c.Comm, Root: c.Root, Bytes: c.Bytes}, opener: r.reader.Place()}
-	if c.Op == Exchange {
-		m.receives = make([][]int64, len(c.Comm.Ranks))
-	} else if c.Op != Scan {
+// meetingFor returns the meeting that a rank enters next on a communicator.
+func (l *lowering) meetingFor(r *rank, c *Call) *meeting {
+	state := &c.Comm.state
+	if state.entered == nil {
+		state.entered = make([]int64, len(c.Comm.Ranks))
+	}
+	order := int(state.entered[c.Rank] - state.closed)
+	if state.entered[c.Rank]++; order == len(state.open) {
+		m := &meeting{
+			name: c.Name, opener: r.reader.Place(), op: c.Op, comm: c.Comm, root: c.Root, bytes: c.Bytes,
+			parts: make([]part, len(c.Comm.Ranks)),
+		}
+		state.open, l.meetings[m] = append(state.open, m), true
+	}
+	return state.open[order]
+}
+
+// handOff moves a part to a chain of its rank's agent.
+func (l *lowering) handOff(p *part) {
+	r := p.rank
+	if last := len(r.idleChains) - 1; last >= 0 {
+		p.strand, r.idleChains = new(r.idleChains[last]), r.idleChains[:last]
+	} else {
+		p.strand = new(l.newChain(r))
+	}
+	l.follow(p.strand, l.writeMessage(&r.strand, p.strand.task, 0))
+}
+
+// conclude writes a meeting to which all have come, and lets them go on. Agents'
+// lines have to wait until now: in a file without annotations, an agent that entered
+// earlier could not answer a rank that has yet to.
+func (l *lowering) conclude(m *meeting) {
+	m.sum = 0
+	for i := range m.parts {
+		p := &m.parts[i]
+		if m.sum = add(m.sum, p.bytes); m.viaAgents && p.request == nil {
+			p.request, p.rank.part = &receive{part: p}, nil
+			p.rank.awaited = p.request
+			l.handOff(p)
+		}
+	}
+	if m.op > Spread && m.op != Scan {
+		l.exchange(m)
+	}
+	for i := range m.parts {
+		if p := &m.parts[i]; !p.written {
+			l.release(p, m.clock)
+		}
+	}
+}
+
+// release writes what is left of a part, and lets its rank go on at a time.
+func (l *lowering) release(p *part, clock int64) {
+	m, r := p.meeting, p.rank
+	switch {
+	case m.op <= Spread:
+		l.writeLine(p)
+	case m.op == Scan:
+		l.scan(p)
+	}
+	if m.started, p.written = true, true; p.request != nil {
+		l.fulfil(r, p.request, &message{id: l.writeMessage(p.strand, r.index, 0), clock: clock})
+		return
+	}
+	r.waitUntil(p.needed())
+	r.clock = max(r.clock, clock)
+	l.resume(r)
+}
+
+// needed returns when the last of the ranks came whose data a part needs.
+func (p *part) needed() int64 {
+	switch m := p.meeting; {
+	case m.op == Broadcast || m.op == Scatter:
+		return m.parts[m.root].clock
+	case p.needsNoOthers():
+		return p.clock
+	default:
+		return m.clock
+	}
+}
+
+// needsNoOthers reports whether a part has all the data that it gets from its
+// collective, even if some ranks have not come.
+func (p *part) needsNoOthers() bool {
+	switch m := p.meeting; m.op {
+	case Broadcast, Scatter:
+		return m.parts[m.root].rank != nil
+	case Reduce, Gather:
+		return p.index != m.root
+	case Scan:
+		return p.index == 0 || m.parts[p.index-1].written
+	}
+	return false
+}
+
+// writeLine writes a part in a collective that VEF has.
+func (l *lowering) writeLine(p *part) {
+	m := p.meeting
+	if !m.started {
 		m.id = l.nextCollective
 		l.nextCollective++
 	}
-	return m
+	rec := vef.Record{Collective: true, ID: m.id, Comm: l.commNumber(m), Op: vef.Op(m.op)}
+	switch isRoot := p.index == m.root; {
+	case m.op == Allreduce && p.bytes == 0:
+		rec.Op = vef.Barrier // VEF has no empty allreduce
+	case m.op == Allreduce:
+		rec.Bytes, rec.RecvBytes = p.bytes, p.bytes
+	case m.op == Allgather, m.op == Gather && isRoot:
+		rec.Bytes, rec.RecvBytes = p.bytes, m.sum
+	case m.op == Scatter && isRoot:
+		rec.Bytes, rec.RecvBytes = m.sum, p.bytes
+	case m.op == Broadcast && !isRoot, m.op == Reduce && isRoot, m.op == Scatter:
+		rec.RecvBytes = p.bytes
+	case m.op == Spread:
+		rec.Op, rec.Bytes, rec.RecvBytes = vef.Alltoall, p.bytes, 1
+	default:
+		rec.Bytes = p.bytes
+	}
+	l.write(p.strand, rec)
 }
 
-func (l *lowering) writeCollective(r *rank, c *Call, m *meeting, state *commState) (err error) {
-	if state.number < 0 {
-		if state.number, err = l.commNumber(c.Comm); err != nil {
-			return err
+// commNumber gives communicators with the same tasks one number in the output,
+// where each collective has its own id anyway.
+func (l *lowering) commNumber(m *meeting) int {
+	known, tasks := &m.comm.state.numbers[0], m.comm.Ranks
+	if m.viaAgents {
+		known = &m.comm.state.numbers[1]
+	}
+	if *known > 0 {
+		return *known - 1
+	}
+	if m.viaAgents {
+		tasks = nil
+		for _, rank := range m.comm.Ranks {
+			tasks = append(tasks, l.agentOf(l.ranks[rank]))
 		}
 	}
-	rec := vef.Record{Collective: true, ID: m.id, Comm: state.number, Op: vef.Op(c.Op)}
-	bytes, isRoot := c.Bytes, c.Rank == c.Root
-	if c.Op <= Allreduce && bytes != m.first.Bytes {
-		bytes = m.first.Bytes
-		l.resized.add(r)
-	}
-	switch {
-	case c.Op == Allreduce && bytes == 0:
-		rec.Op = vef.Barrier // VEF has no empty allreduce
-	case c.Op == Allreduce:
-		rec.Bytes, rec.RecvBytes = bytes, bytes
-	case c.Op == Allgather, c.Op == Gather && isRoot:
-		rec.Bytes, rec.RecvBytes = bytes, c.Total
-	case c.Op == Scatter && isRoot:
-		rec.Bytes, rec.RecvBytes = c.Total, bytes
-	case c.Op == Broadcast && !isRoot, c.Op == Reduce && isRoot, c.Op == Scatter:
-		rec.RecvBytes = bytes
-	default:
-		rec.Bytes = bytes
-	}
-	return l.write(r, rec)
-}
-
-// commNumber gives communicators with the same ranks one number in the output,
-// where each collective has its own id anyway.
-func (l *lowering) commNumber(comm *Comm) (number int, err error) {
-	if len(comm.Ranks) == len(l.ranks) && slices.IsSorted(comm.Ranks) {
-		return 0, nil
-	}
-	key := fmt.Sprint(comm.Ranks)
+	key := fmt.Sprint(tasks)
 	number, ok := l.commNumbers[key]
-	if !ok {
-		number, err = l.out.AddCommunicator(comm.Ranks)
+	if isWorld := !m.viaAgents && len(tasks) == len(l.ranks) && slices.IsSorted(tasks); !ok && !isWorld && l.err == nil {
+		number, l.err = l.out.AddCommunicator(tasks)
 		l.commNumbers[key] = number
 	}
-	return number, err
-}
-
-// needsNoOthers reports whether a waiting rank has all the data that it gets
-// from the collective.
-func (m *meeting) needsNoOthers(r *rank) bool {
-	switch m.first.Op {
-	case Broadcast, Scatter:
-		return m.rootCame
-	case Reduce, Gather:
-		return r.index != m.first.Comm.Ranks[m.first.Root]
-	}
-	return false
+	*known = number + 1
+	return number
 }

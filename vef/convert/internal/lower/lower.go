@@ -14,53 +14,72 @@ import (
 // the one that is furthest behind. So records come out in a causal order, only
 // the messages in flight are held, and a wildcard takes the earliest message.
 type lowering struct {
-	ctx    context.Context
-	source Source
-	out    *vef.Writer
-	ranks  []*rank
-	ready  readyRanks
-	turns  int64
-	report Report
+	ctx     context.Context
+	source  Source
+	out     *vef.Writer
+	err     error   // the first of out
+	ranks   []*rank // in order, except that a graph has only those that it uses
+	running *rank   // in its turn, and so not among the ready
+	ready   readyRanks
+	turns   int64
+	report  Report
 
 	nextID, nextCollective int64
-	comms                  map[*Comm]*commState
-	commNumbers            map[string]int // in the output, by members
-	counted                bool           // the ranks' surplus is known
+	meetings               map[*meeting]bool // that some member has yet to enter
+	commNumbers            map[string]int    // in the output, by members
+	locks                  map[channel]*lock
+	counted                bool // the ranks' surplus is known
 
-	unsent, unfound, nulls, resized, overtaken tally
+	unsent, unfound, nulls, resized, overtaken, postponed, forced tally
 }
 
 // A rank is the state of one rank's program and of its records.
 type rank struct {
-	index  int
-	reader Reader
-	clock  int64 // picoseconds on the network without delay
-	turn   int64 // breaks ties of the clock, so that no rank runs far ahead
-	done   bool
+	strand
+	index    int
+	reader   Reader
+	clock    int64 // picoseconds on the network without delay
+	waitedPS int64 // in its last call
+	turn     int64 // breaks ties of the clock, so that no rank runs far ahead
+	done     bool
 
 	// What the rank is blocked on, if anything.
-	awaited *receive
-	meeting *meeting
+	awaited   *receive
+	anyWillDo bool // of the loose ones, in its place
+	part      *part
+	lock      *lock
 
 	mailbox
-	expansion expansion
+	waits
+	accesses
 
-	// The next record's dependency and time.
-	dep       vef.Dep
-	depID     int64
-	computePS int64
+	agent      int // 0 until it has one
+	chains     int64
+	idleChains []strand // whose last record the rank has waited for
+}
+
+func newLowering(ctx context.Context, source Source, out *vef.Writer) *lowering {
+	return &lowering{
+		ctx: ctx, source: source, out: out, report: NewReport(),
+		meetings: map[*meeting]bool{}, commNumbers: map[string]int{}, locks: map[channel]*lock{},
+	}
+}
+
+func (l *lowering) addRank(index int) *rank {
+	r := &rank{
+		strand: strand{task: index}, index: index, reader: l.source.Read(index), mailbox: newMailbox(),
+		waits: waits{requests: map[int64]*receive{}}, accesses: accesses{map[int64][]int64{}, map[int64]int64{}},
+	}
+	l.ranks = append(l.ranks, r)
+	return r
 }
 
 // Lower writes the source's records to out, which has as many tasks as the
 // source has ranks. progress is told the fraction done.
 func Lower(ctx context.Context, source Source, out *vef.Writer, progress func(float64)) (Report, error) {
-	l := &lowering{
-		ctx: ctx, source: source, out: out, comms: map[*Comm]*commState{}, commNumbers: map[string]int{},
-		report: Report{Collectives: map[string]int64{}, Skipped: map[string]int64{}},
-	}
+	l := newLowering(ctx, source, out)
 	for i := range source.Ranks() {
-		l.ranks = append(l.ranks, &rank{index: i, reader: source.Read(i), mailbox: newMailbox()})
-		l.resume(l.ranks[i])
+		l.resume(l.addRank(i))
 	}
 	for steps := 0; ; steps++ {
 		if len(l.ready) == 0 {
@@ -81,65 +100,57 @@ func Lower(ctx context.Context, source Source, out *vef.Writer, progress func(fl
 }
 
 func (l *lowering) resume(r *rank) {
-	l.turns++
-	r.turn, r.awaited, r.meeting = l.turns, nil, nil
-	heap.Push(&l.ready, r)
+	r.awaited, r.anyWillDo, r.part, r.lock = nil, false, nil, nil
+	if r != l.running {
+		l.turns++
+		r.turn = l.turns
+		heap.Push(&l.ready, r)
+	}
 }
 
 // run gives a rank a turn: until it blocks, gets ahead of another, or has made
 // many calls.
 func (l *lowering) run(r *rank) error {
+	l.running = r
 	for range 256 {
 		if err := l.step(r); err != nil {
 			return err
 		}
-		if r.done || r.awaited != nil || r.meeting != nil {
+		if r.done || r.awaited != nil || r.part != nil || r.lock != nil {
+			l.running = nil
 			return l.ctx.Err()
 		}
 		if len(l.ready) > 0 && l.ready[0].clock < r.clock {
 			break
 		}
 	}
+	l.running = nil
 	l.resume(r)
 	return l.ctx.Err()
 }
 
 func (l *lowering) step(r *rank) error {
-	if len(r.expansion.steps) > 0 {
-		return r.located(l.takeStep(r))
+	if len(r.due) > 0 {
+		l.waitFor(r, r.due[0])
+		r.due = r.due[1:]
+		return r.located(l.err)
 	}
 	call, err := r.reader.Next()
 	if errors.Is(err, io.EOF) {
 		r.done = true
-		return r.located(l.writeMarker(r))
+		l.writeMarker(&r.strand)
+		return r.located(l.err)
 	}
 	if err != nil {
 		return err
 	}
-	if err := l.report.count(call); err != nil || call.Skipped != "" {
-		return r.located(err)
+	if err = l.report.count(call); err == nil && call.Skipped == "" {
+		err = l.apply(r, call)
 	}
-	return r.located(l.apply(r, call))
-}
-
-func (report *Report) count(c *Call) error {
-	switch c.Kind {
-	case Send:
-		report.Sends++
-		report.SendBytes += c.Bytes
-	case OneSided:
-		report.OneSided++
-		report.OneSidedBytes += c.Bytes
-	case Collective:
-		report.Collectives[c.Name]++
+	if err == nil {
+		err = l.err
 	}
-	if c.Skipped != "" {
-		report.Skipped[c.Skipped]++
-	}
-	if report.SendBytes < 0 || report.OneSidedBytes < 0 {
-		return errors.New("the calls add up to more than 2^63 bytes: the trace is damaged, so copy or record it again")
-	}
-	return nil
+	return r.located(err)
 }
 
 func (r *rank) located(err error) error {
@@ -150,25 +161,46 @@ func (r *rank) located(err error) error {
 }
 
 func (l *lowering) apply(r *rank, c *Call) error {
+	waited := r.waitedPS
+	r.waitedPS = 0
 	switch c.Kind {
 	case Compute:
-		r.computePS = add(r.computePS, c.TimePS)
-		r.clock = add(r.clock, c.TimePS)
+		r.compute(c.TimePS)
+	case Elapsed:
+		r.compute(max(c.TimePS-waited, 0))
 	case Begin:
 		r.clock, r.computePS = r.clock-r.computePS, 0
 	case Send:
-		return l.send(r, c)
+		l.send(r, c)
 	case Post:
 		return l.post(r, c)
-	case Wait:
-		return l.wait(r, c.Request)
+	case Probe:
+		l.probe(r, c)
 	case Collective:
 		return l.collective(r, c)
-	case Probe:
-		return l.probe(r, c)
+	case Wait:
+		l.wait(r, c)
+	case WaitAll:
+		r.due, r.loose = r.loose, nil
+	case WaitAny:
+		l.waitAny(r)
+	case Access:
+		l.access(r, c)
+	case Complete:
+		l.complete(r, c.Request)
+	case Invoke:
+		l.invoke(r, c)
+	case Answer:
+		l.answerInvoked(r, c)
+	case Lock:
+		l.lock(r, c)
+	case Unlock:
+		l.unlock(r, c)
 	}
 	return nil
 }
+
+func (r *rank) compute(ps int64) { r.computePS, r.clock = add(r.computePS, ps), add(r.clock, ps) }
 
 // add saturates, far above what the writer accepts.
 func add(a, b int64) int64 { return a + min(b, 1<<62-a) }

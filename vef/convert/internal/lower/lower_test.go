@@ -22,7 +22,8 @@ type program struct {
 	world *Comm
 }
 
-func (p program) Ranks() int { return len(p.ranks) }
+func (p program) Ranks() int     { return len(p.ranks) }
+func (p program) Remedy() string { return "mend it" }
 
 func (p program) Read(rank int) Reader {
 	r := &callList{rank: rank}
@@ -53,7 +54,7 @@ func (p program) Read(rank int) Reader {
 		case "scan":
 			c.Op, c.Bytes = Scan, n[0]
 		case "exchange":
-			c.Op, c.Receives = Exchange, n[:size]
+			c.Op, c.Blocks = Collect, n[:size]
 		case "probe":
 			c.Kind = Probe
 		}
@@ -81,10 +82,7 @@ func (l *callList) Next() (*Call, error) {
 // lower returns each task's story in words that do not depend on the ids: +NS for
 // computation, >DST:BYTES for a send, <BYTES for a wait, and a collective's name.
 func lower(t *testing.T, ranks ...string) ([]string, Report, error) {
-	p := program{ranks, &Comm{}}
-	for i := range ranks {
-		p.world.Ranks = append(p.world.Ranks, i)
-	}
+	p := program{ranks, World(len(ranks))}
 	out, _ := vef.NewWriter(len(ranks))
 	defer out.Close()
 	report, err := Lower(t.Context(), p, out, func(float64) {})

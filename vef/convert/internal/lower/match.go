@@ -15,7 +15,8 @@ func (c channel) isWild() bool { return c.source == Any || c.tag == Any }
 
 // covers reports whether a receive on c, which may be wild, can take from other.
 func (c channel) covers(other channel) bool {
-	return c.comm == other.comm && (c.source == Any || c.source == other.source) && (c.tag == Any || c.tag == other.tag)
+	return (c.comm == nil || c.comm == other.comm) && (c.source == Any || c.source == other.source) &&
+		(c.tag == Any && other.tag > Any || c.tag == other.tag)
 }
 
 type message struct {
@@ -28,13 +29,18 @@ type message struct {
 	arrival *list.Element // while it is unexpected
 }
 
-// A receive is a posted receive, or a probe.
+// A receive is a posted receive, a probe, or the request of a background collective.
 type receive struct {
 	channel
-	order                      int64
-	blocking, maybeNull, probe bool
-	message                    *message // once matched
+	order                             int64
+	blocking, maybeNull, loose, aside bool
+	probe                             bool
+	part                              *part    // in that collective
+	message                           *message // once matched
 }
+
+// takesMessage is true if w is a receive proper.
+func (w *receive) takesMessage() bool { return w != nil && !w.probe && w.part == nil }
 
 // A mailbox matches the messages to a rank with its receives as MPI does: in the
 // order of sending, and of posting.
@@ -43,13 +49,12 @@ type mailbox struct {
 	arrivals   list.List              // the same messages, oldest first
 	posted     map[channel][]*receive // without wildcards
 	wild       []*receive
-	requests   map[int64]*receive // not yet waited for
 	posts      int64
 	wildcards
 }
 
 func newMailbox() mailbox {
-	return mailbox{unexpected: map[channel][]*message{}, posted: map[channel][]*receive{}, requests: map[int64]*receive{}}
+	return mailbox{unexpected: map[channel][]*message{}, posted: map[channel][]*receive{}}
 }
 
 // shift removes and returns the first item under a key, which must have one.
@@ -93,30 +98,24 @@ func (b *mailbox) withdraw(w *receive) {
 	}
 }
 
-func (l *lowering) send(r *rank, c *Call) error {
-	id, err := l.writeMessage(r, c.Peer, c.Bytes)
-	if err != nil || c.Cancelled {
-		return err
+func (l *lowering) send(r *rank, c *Call) {
+	id, to := l.writeMessage(&r.strand, c.Peer, c.Bytes), l.ranks[c.Peer]
+	if !c.Cancelled {
+		l.deliver(to, &message{channel: channel{c.Comm, r.index, c.Tag}, id: id, clock: r.clock, known: to == r && c.Bytes == 0})
 	}
-	to := l.ranks[c.Peer]
-	m := &message{channel: channel{c.Comm, r.index, c.Tag}, id: id, clock: r.clock, known: to == r && c.Bytes == 0}
-	taker := l.takeReceive(to, m.channel)
-	if taker != nil {
-		taker.message = m
-	} else {
-		to.unexpected[m.channel], m.arrival = append(to.unexpected[m.channel], m), to.arrivals.PushBack(m)
-	}
-	if w := to.awaited; w != nil && (w == taker || taker == nil && w.probe && w.covers(m.channel)) {
-		return l.wake(to, m)
-	}
-	return nil
 }
 
-// wake ends a blocked rank's wait with a message.
-func (l *lowering) wake(r *rank, m *message) error {
-	err := l.dependOn(r, m)
-	l.resume(r)
-	return err
+// deliver returns the receive that takes a message, or nil if it is unexpected.
+func (l *lowering) deliver(to *rank, m *message) *receive {
+	if taker := l.takeReceive(to, m.channel); taker != nil {
+		l.fulfil(to, taker, m)
+		return taker
+	}
+	to.unexpected[m.channel], m.arrival = append(to.unexpected[m.channel], m), to.arrivals.PushBack(m)
+	if w := to.awaited; w != nil && w.probe && w.covers(m.channel) {
+		l.fulfil(to, w, m)
+	}
+	return nil
 }
 
 // takeReceive removes and returns the oldest posted receive for a channel, if any.
@@ -138,19 +137,24 @@ func (l *lowering) takeReceive(r *rank, c channel) *receive {
 }
 
 func (l *lowering) post(r *rank, c *Call) error {
+	w, err := l.postReceive(r, c)
+	r.file(w, c)
+	return err
+}
+
+func (l *lowering) postReceive(r *rank, c *Call) (*receive, error) {
 	r.posts++
-	w := &receive{channel: channel{c.Comm, c.Peer, c.Tag}, order: r.posts, blocking: c.Blocking, maybeNull: c.MaybeNull}
-	r.requests[c.Request] = w
+	w := &receive{channel: channel{c.Comm, c.Peer, c.Tag}, order: r.posts, blocking: c.Blocking, maybeNull: c.MaybeNull, aside: c.Aside != ""}
 	if !w.isWild() {
 		if len(r.unexpected[w.channel]) > 0 {
 			w.message = r.take(w.channel)
 		} else {
 			r.posted[w.channel] = append(r.posted[w.channel], w)
 		}
-		return nil
+		return w, nil
 	}
 	if err := l.countSurplus(); err != nil {
-		return err
+		return w, err
 	}
 	if m := r.oldestSpare(w.channel); m != nil {
 		w.message = r.take(m.channel)
@@ -158,30 +162,16 @@ func (l *lowering) post(r *rank, c *Call) error {
 	} else {
 		r.wild = append(r.wild, w)
 	}
-	return nil
-}
-
-func (l *lowering) wait(r *rank, request int64) error {
-	w := r.requests[request]
-	delete(r.requests, request)
-	if w != nil && w.message != nil {
-		return l.dependOn(r, w.message)
-	}
-	r.awaited = w
-	return nil
+	return w, nil
 }
 
 // probe waits for a message and leaves it for a receive.
-func (l *lowering) probe(r *rank, c *Call) error {
-	wanted := channel{c.Comm, c.Peer, c.Tag}
-	if queue := r.unexpected[wanted]; len(queue) > 0 {
-		return l.dependOn(r, queue[0])
+func (l *lowering) probe(r *rank, c *Call) {
+	w := &receive{channel: channel{c.Comm, c.Peer, c.Tag}, probe: true}
+	if queue := r.unexpected[w.channel]; len(queue) > 0 {
+		w.message = queue[0]
+	} else if w.isWild() {
+		w.message = r.oldest(w.covers)
 	}
-	if wanted.isWild() {
-		if m := r.oldest(wanted.covers); m != nil {
-			return l.dependOn(r, m)
-		}
-	}
-	r.awaited = &receive{channel: wanted, probe: true}
-	return nil
+	l.waitFor(r, w)
 }

@@ -2,40 +2,76 @@ package lower
 
 import "github.com/vefkit/vefkit/vef"
 
-// write gives a record the rank's pending dependency and computation, and makes
-// the next one follow it.
-func (l *lowering) write(r *rank, rec vef.Record) error {
-	rec.Task, rec.Dep, rec.DepID, rec.TimePS = r.index, r.dep, r.depID, r.computePS
-	r.dep, r.depID, r.computePS = vef.AfterSend, rec.ID, 0
-	if rec.Collective {
-		r.dep = vef.AfterCollective
+// A strand is a sequence of records: a rank's program, or a chain of its agent.
+type strand struct {
+	task  int
+	chain int64
+
+	// The next record's dependency and time.
+	dep       vef.Dep
+	depID     int64
+	computePS int64
+}
+
+// agentOf returns the number of a rank's agent, which it adds at the first use.
+func (l *lowering) agentOf(r *rank) int {
+	if r.agent == 0 && l.err == nil {
+		r.agent, l.err = l.out.AddAgent(r.index)
 	}
-	return l.out.Write(rec)
+	return r.agent
 }
 
-// writeMessage returns the new message's id.
-func (l *lowering) writeMessage(r *rank, dst int, bytes int64) (int64, error) {
+// newChain starts a chain in a rank's agent. Those that answer other ranks have
+// these ranks' numbers.
+func (l *lowering) newChain(r *rank) strand {
+	r.chains++
+	return strand{task: l.agentOf(r), chain: int64(len(l.ranks)) + r.chains}
+}
+
+// write gives a record the strand's pending dependency and computation, and makes
+// the next one follow it. A failure is kept in l.err.
+func (l *lowering) write(s *strand, rec vef.Record) {
+	rec.Task, rec.Dep, rec.DepID, rec.TimePS = s.task, s.dep, s.depID, s.computePS
+	s.dep, s.depID, s.computePS = vef.AfterSend, rec.ID, 0
+	if rec.Collective {
+		s.dep = vef.AfterCollective
+	}
+	if l.err == nil {
+		l.err = l.out.WriteInChain(rec, s.chain)
+	}
+}
+
+// writeMessage returns the new message's id. Without bytes, it is a free hand-off
+// if it goes to the strand's own rank or agent.
+func (l *lowering) writeMessage(s *strand, dst int, bytes int64) int64 {
 	l.nextID++
-	return l.nextID - 1, l.write(r, vef.Record{ID: l.nextID - 1, Dst: dst, Bytes: bytes})
+	l.write(s, vef.Record{ID: l.nextID - 1, Dst: dst, Bytes: bytes})
+	return l.nextID - 1
 }
 
-func (l *lowering) writeMarker(r *rank) error {
-	_, err := l.writeMessage(r, r.index, 0)
-	return err
-}
+func (l *lowering) writeMarker(s *strand) int64 { return l.writeMessage(s, s.task, 0) }
 
-// dependOn makes the rank's next record wait for a message. A record has one
+// follow makes a strand's next record wait for a message. A record has one
 // dependency and counts its time from there, so an earlier wait or computation
 // goes into a marker first.
-func (l *lowering) dependOn(r *rank, m *message) (err error) {
-	r.clock = max(r.clock, m.clock)
-	if m.known {
-		return nil
+func (l *lowering) follow(s *strand, id int64) {
+	if s.dep == vef.AfterReceive || s.computePS > 0 {
+		l.writeMarker(s)
 	}
-	m.known = true
-	if r.dep == vef.AfterReceive || r.computePS > 0 {
-		err = l.writeMarker(r)
+	s.dep, s.depID = vef.AfterReceive, id
+}
+
+// dependOn makes a rank wait for a message.
+func (l *lowering) dependOn(r *rank, m *message) {
+	r.waitUntil(m.clock)
+	if !m.known {
+		m.known = true
+		l.follow(&r.strand, m.id)
 	}
-	r.dep, r.depID = vef.AfterReceive, m.id
-	return err
+}
+
+func (r *rank) waitUntil(clock int64) {
+	if clock > r.clock {
+		r.waitedPS, r.clock = r.waitedPS+clock-r.clock, clock
+	}
 }

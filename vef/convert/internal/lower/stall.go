@@ -1,23 +1,12 @@
 package lower
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 )
-
-// A tally counts an irregularity and remembers where it first occurred.
-type tally struct {
-	count int64
-	first string
-}
-
-func (t *tally) add(r *rank) {
-	if t.count++; t.count == 1 {
-		t.first = r.reader.Place()
-	}
-}
 
 // unblock is called when no rank can go on. It lets some go on by the mildest
 // means that it finds, and reports false if all are done.
@@ -32,9 +21,12 @@ func (l *lowering) unblock() (bool, error) {
 	for _, remedy := range []struct {
 		apply func(*rank) error
 		once  bool // it may be wrong, and helping one rank may be enough
-	}{{l.swapGuess, false}, {l.dropHopeless, false}, {l.leaveCollective, false}, {l.dropUnsent, true}, {l.dropAsNull, true}, {l.dropProbe, true}} {
+	}{
+		{l.swapGuess, false}, {l.dropHopeless, false}, {l.leaveCollective, false},
+		{l.dropUnsent, true}, {l.dropAsNull, true}, {l.postpone, true}, {l.forceLock, true}, {l.dropProbe, true},
+	} {
 		for _, r := range blocked {
-			if err := remedy.apply(r); err != nil || remedy.once && len(l.ready) > 0 {
+			if err := cmp.Or(remedy.apply(r), r.located(l.err)); err != nil || remedy.once && len(l.ready) > 0 {
 				return true, err
 			}
 		}
@@ -42,11 +34,11 @@ func (l *lowering) unblock() (bool, error) {
 			return true, nil
 		}
 	}
-	return false, deadlock(blocked, l.report.Guesses)
+	return false, l.deadlock(blocked)
 }
 
 func (l *lowering) dropHopeless(r *rank) error {
-	if w := r.awaited; w != nil && !w.probe && l.isHopeless(r) {
+	if r.awaited.takesMessage() && l.isHopeless(r) {
 		return l.dropReceive(r)
 	}
 	return nil
@@ -54,17 +46,18 @@ func (l *lowering) dropHopeless(r *rank) error {
 
 // leaveCollective serves programs that count on a collective not to hold them.
 func (l *lowering) leaveCollective(r *rank) error {
-	if m := r.meeting; m != nil && m.needsNoOthers(r) {
-		m.waiting = slices.DeleteFunc(m.waiting, func(w *rank) bool { return w == r })
-		l.overtaken.add(r)
-		l.resume(r)
+	if p := r.part; p != nil && !p.meeting.viaAgents && p.needsNoOthers() {
+		if p.meeting.op != Scan { // whose messages are written as they are
+			l.overtaken.add(r)
+		}
+		l.release(p, r.clock)
 	}
 	return nil
 }
 
 // dropUnsent picks a receive from a channel that has more receives than sends.
 func (l *lowering) dropUnsent(r *rank) error {
-	if w := r.awaited; w != nil && !w.probe && r.surplus[w.channel] < 0 {
+	if w := r.awaited; w.takesMessage() && r.surplus[w.channel] < 0 {
 		return l.dropReceive(r)
 	}
 	return nil
@@ -74,7 +67,7 @@ func (l *lowering) dropUnsent(r *rank) error {
 // it, and which may itself have had no peer, or lost its message to one that had none.
 func (l *lowering) dropAsNull(r *rank) error {
 	w := r.awaited
-	if w == nil || w.probe {
+	if !w.takesMessage() {
 		return nil
 	}
 	if from, _, robbed := r.lastGuess(w, func(g guess) bool { return g.maybeNull }); robbed && !w.maybeNull {
@@ -83,6 +76,29 @@ func (l *lowering) dropAsNull(r *rank) error {
 	}
 	if w.maybeNull {
 		return l.dropReceive(r)
+	}
+	return nil
+}
+
+// postpone lets a rank past a wait that is only likely, or that is for a
+// background collective: a member may have left that before others entered.
+func (l *lowering) postpone(r *rank) error {
+	if w := r.awaited; w != nil && (w.loose || w.part != nil) {
+		if w.loose {
+			r.loose = append(r.loose, w)
+		}
+		l.postponed.add(r)
+		l.resume(r)
+	}
+	return nil
+}
+
+// forceLock serves programs whose order of locking rests on something that the
+// trace does not show.
+func (l *lowering) forceLock(r *rank) error {
+	if k := r.lock; k != nil {
+		l.forced.add(r)
+		l.admit(k, slices.IndexFunc(k.queue, func(c claim) bool { return c.rank == r }))
 	}
 	return nil
 }
@@ -116,7 +132,7 @@ func (l *lowering) dropReceive(r *rank) error {
 	case w.maybeNull:
 		l.nulls.add(r)
 	case w.blocking:
-		return r.located(fmt.Errorf("rank %d %s, which is never sent: record all ranks, with logging on throughout", r.index, r.awaits()))
+		return r.located(fmt.Errorf("rank %d %s, which is never sent: %s", r.index, w.describe(), l.source.Remedy()))
 	default:
 		l.unsent.add(r)
 	}
@@ -125,25 +141,29 @@ func (l *lowering) dropReceive(r *rank) error {
 	return nil
 }
 
-// awaits says what a blocked rank waits for.
+// awaits says what a rank waits for that no remedy has helped.
 func (r *rank) awaits() string {
-	if m := r.meeting; m != nil {
-		return fmt.Sprintf("waits in a %s that %d of its %d ranks have entered", m.first.Name, m.arrived, len(m.first.Comm.Ranks))
+	if r.part == nil {
+		return r.awaited.describe()
 	}
-	source, tag := fmt.Sprint("rank ", r.awaited.source), fmt.Sprint("with tag ", r.awaited.tag)
-	if r.awaited.source == Any {
+	m := r.part.meeting
+	return fmt.Sprintf("waits in a %s that %d of its %d ranks have entered", m.name, m.arrived, len(m.parts))
+}
+
+func (w *receive) describe() string {
+	source, tag := fmt.Sprint("rank ", w.source), fmt.Sprint("with tag ", w.tag)
+	if w.source == Any {
 		source = "any rank"
 	}
-	switch r.awaited.tag {
-	case Any:
+	if w.tag == Any {
 		tag = "with any tag"
-	case collectiveTag:
-		tag = "in this collective"
+	} else if w.aside {
+		tag = "in this synchronisation"
 	}
 	return fmt.Sprintf("waits for a message from %s %s", source, tag)
 }
 
-func deadlock(blocked []*rank, guesses int64) error {
+func (l *lowering) deadlock(blocked []*rank) error {
 	const named = 20
 	var text strings.Builder
 	text.WriteString("the recorded calls cannot all complete, since these ranks are blocked")
@@ -153,51 +173,9 @@ func deadlock(blocked []*rank, guesses int64) error {
 	if len(blocked) > named {
 		fmt.Fprintf(&text, "\n  and %d more", len(blocked)-named)
 	}
-	text.WriteString("\nrecord all ranks of a run that ends normally, with logging on throughout")
-	if guesses > 0 {
+	text.WriteString("\n" + l.source.Remedy())
+	if l.report.Guesses > 0 {
 		text.WriteString("; some senders had to be guessed, so also pass a status to receives from MPI_ANY_SOURCE")
 	}
 	return errors.New(text.String())
-}
-
-// finish checks what is left over when all ranks are done.
-func (l *lowering) finish() (Report, error) {
-	var open *meeting
-	for _, state := range l.comms {
-		for _, m := range state.meetings {
-			if open == nil || m.opener < open.opener {
-				open = m
-			}
-		}
-	}
-	if open != nil {
-		return Report{}, fmt.Errorf("%s: only %d of the %d ranks have this %s: record all ranks, with logging on throughout",
-			open.opener, open.arrived, len(open.first.Comm.Ranks), open.first.Name)
-	}
-	var unreceived, unwaited int
-	for _, r := range l.ranks {
-		unreceived += r.arrivals.Len()
-		for _, w := range r.requests {
-			if w.message == nil {
-				unwaited++
-			}
-		}
-	}
-	warn := func(text string, count int64, first string) {
-		if first != "" {
-			first = ", the first at " + first
-		}
-		if count > 0 {
-			l.report.Warnings = append(l.report.Warnings, fmt.Sprintf("%s: %d%s", text, count, first))
-		}
-	}
-	warn("non-blocking receives dropped for want of a send", l.unsent.count+int64(unwaited), l.unsent.first)
-	warn("probes dropped for want of a message", l.unfound.count, l.unfound.first)
-	warn("receives from any source taken to be from MPI_PROC_NULL, for want of a send", l.nulls.count, l.nulls.first)
-	warn("sends that no rank receives, which are sent all the same", int64(unreceived), "")
-	warn("receives from any source whose sender is not recorded and was guessed", l.report.Guesses, "")
-	warn("collective calls given the size of the first rank's, from which theirs differs", l.resized.count, l.resized.first)
-	warn("collective calls that must return before other ranks enter (if a replay deadlocks, choose the linear algorithm)",
-		l.overtaken.count, l.overtaken.first)
-	return l.report, nil
 }

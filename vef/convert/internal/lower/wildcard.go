@@ -46,7 +46,7 @@ func (b *mailbox) oldestSpare(pattern channel) (oldest *message) {
 
 func (l *lowering) noteWildMatch(r *rank, w *receive, c channel) {
 	r.adjustSurplus(c, -1)
-	if w.source == Any {
+	if w.source == Any && !w.aside {
 		l.report.Guesses++
 		r.guesses[c] = guess{w.channel, w.order, w.maybeNull}
 	}
@@ -71,7 +71,7 @@ func (b *mailbox) lastGuess(w *receive, passes func(guess) bool) (from channel, 
 // the rank still waits for both messages, only in the other order.
 func (l *lowering) swapGuess(r *rank) error {
 	w := r.awaited
-	if w == nil || w.probe {
+	if !w.takesMessage() {
 		return nil
 	}
 	from, g, found := r.lastGuess(w, func(g guess) bool { return r.oldestSpare(g.pattern) != nil })
@@ -83,7 +83,8 @@ func (l *lowering) swapGuess(r *rank) error {
 	r.adjustSurplus(other.channel, -1)
 	delete(r.guesses, from)
 	r.guesses[other.channel] = g
-	return l.wake(r, other)
+	l.fulfil(r, w, other)
+	return nil
 }
 
 // countSurplus makes a pass over the whole source, the first time it is called.
@@ -93,8 +94,9 @@ func (l *lowering) countSurplus() error {
 		return nil
 	}
 	l.counted = true
+	byIndex := map[int]*rank{}
 	for _, r := range l.ranks {
-		r.wildcards = wildcards{surplus: map[channel]int64{}, guesses: map[channel]guess{}}
+		byIndex[r.index], r.wildcards = r, wildcards{surplus: map[channel]int64{}, guesses: map[channel]guess{}}
 	}
 	for _, r := range l.ranks {
 		for reader := l.source.Read(r.index); l.ctx.Err() == nil; {
@@ -108,7 +110,7 @@ func (l *lowering) countSurplus() error {
 			switch from := (channel{c.Comm, c.Peer, c.Tag}); {
 			case c.Skipped != "":
 			case c.Kind == Send && !c.Cancelled:
-				l.ranks[c.Peer].adjustSurplus(channel{c.Comm, r.index, c.Tag}, +1)
+				byIndex[c.Peer].adjustSurplus(channel{c.Comm, r.index, c.Tag}, +1)
 			case c.Kind == Post && !from.isWild():
 				r.adjustSurplus(from, -1)
 			}

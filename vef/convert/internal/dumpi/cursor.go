@@ -4,31 +4,29 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"os"
 	"slices"
 )
 
 var errPastEnd = errors.New("past the end")
 
-// An input reads big-endian numbers from a range of a file. It holds the file
-// open only while it refills its buffer, so any number of ranks can be read side
-// by side. The first error sticks, and all reads then return zeros.
-type input struct {
-	path        string
+// A cursor reads big-endian numbers from a range of a file. The first error
+// sticks, and all reads then return zeros.
+type cursor struct {
+	content     io.ReaderAt
 	next, limit int64 // offsets: after the buffered bytes, and of the range's end
 	buffer      []byte
 	unread      []byte
 	err         error
 }
 
-func newInput(path string, from, to int64, bufferBytes int) input {
-	return input{path: path, next: from, limit: to, buffer: make([]byte, 0, min(int64(bufferBytes), max(to-from, 0)))}
+func newCursor(content io.ReaderAt, from, to int64, bufferBytes int) cursor {
+	return cursor{content: content, next: from, limit: to, buffer: make([]byte, 0, min(int64(bufferBytes), max(to-from, 0)))}
 }
 
-func (in *input) offset() int64 { return in.next - int64(len(in.unread)) }
+func (in *cursor) offset() int64 { return in.next - int64(len(in.unread)) }
 
 // take returns the next n bytes, at most 16, until the next call.
-func (in *input) take(n int) []byte {
+func (in *cursor) take(n int) []byte {
 	if len(in.unread) < n {
 		in.refill(n)
 	}
@@ -37,7 +35,7 @@ func (in *input) take(n int) []byte {
 	return b
 }
 
-func (in *input) refill(n int) {
+func (in *cursor) refill(n int) {
 	if in.err == nil && in.offset()+int64(n) > in.limit {
 		in.err = errPastEnd
 	}
@@ -45,7 +43,7 @@ func (in *input) refill(n int) {
 		in.buffer = slices.Grow(append(in.buffer[:0], in.unread...), n)
 		kept := len(in.buffer)
 		in.unread = in.buffer[:min(int64(cap(in.buffer)), int64(kept)+in.limit-in.next)]
-		in.err = readAt(in.path, in.unread[kept:], in.next)
+		in.err = readAt(in.content, in.unread[kept:], in.next)
 		in.next += int64(len(in.unread) - kept)
 	}
 	if in.err != nil {
@@ -53,19 +51,15 @@ func (in *input) refill(n int) {
 	}
 }
 
-func readAt(path string, p []byte, offset int64) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if _, err = file.ReadAt(p, offset); errors.Is(err, io.EOF) {
+func readAt(content io.ReaderAt, p []byte, offset int64) error {
+	_, err := content.ReadAt(p, offset)
+	if errors.Is(err, io.EOF) {
 		return errPastEnd
 	}
 	return err
 }
 
-func (in *input) skip(n int64) {
+func (in *cursor) skip(n int64) {
 	if n <= int64(len(in.unread)) {
 		in.unread = in.unread[n:]
 		return
@@ -73,14 +67,14 @@ func (in *input) skip(n int64) {
 	in.next, in.unread = in.offset()+n, nil
 }
 
-func (in *input) byte() byte   { return in.take(1)[0] }
-func (in *input) uint16() int  { return int(binary.BigEndian.Uint16(in.take(2))) }
-func (in *input) int32() int32 { return int32(binary.BigEndian.Uint32(in.take(4))) }
-func (in *input) int64() int64 { return int64(binary.BigEndian.Uint64(in.take(8))) }
+func (in *cursor) byte() byte   { return in.take(1)[0] }
+func (in *cursor) uint16() int  { return int(binary.BigEndian.Uint16(in.take(2))) }
+func (in *cursor) int32() int32 { return int32(binary.BigEndian.Uint32(in.take(4))) }
+func (in *cursor) int64() int64 { return int64(binary.BigEndian.Uint64(in.take(8))) }
 
 // length reads the length of an array whose items take at least itemBytes. A
 // negative one means none, and one that the range cannot hold is an error.
-func (in *input) length(itemBytes int64) int {
+func (in *cursor) length(itemBytes int64) int {
 	n := int64(max(in.int32(), 0))
 	if in.err == nil && n*itemBytes > in.limit-in.offset() {
 		in.err = errPastEnd
@@ -92,7 +86,7 @@ func (in *input) length(itemBytes int64) int {
 }
 
 // array appends an array of numbers of 1, 2 or 4 bytes.
-func (in *input) array(items []int32, itemBytes int64) []int32 {
+func (in *cursor) array(items []int32, itemBytes int64) []int32 {
 	for range in.length(itemBytes) {
 		switch itemBytes {
 		case 1:
@@ -107,7 +101,7 @@ func (in *input) array(items []int32, itemBytes int64) []int32 {
 }
 
 // skipText passes over a string (depth 1), a list of strings, or a list of lists.
-func (in *input) skipText(depth int) {
+func (in *cursor) skipText(depth int) {
 	if depth == 1 {
 		in.skip(int64(in.length(1)))
 		return

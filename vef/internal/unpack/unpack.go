@@ -1,8 +1,11 @@
-package vef
+// Package unpack reads files however they were compressed or saved.
+package unpack
 
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
+	"errors"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
@@ -11,26 +14,42 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// plainText returns the UTF-8 text in r, undoing compression and a byte order
-// mark, both detected by content.
-func plainText(r io.Reader) (io.Reader, error) {
-	in := bufio.NewReaderSize(r, 64<<10)
+// MaxLine is the limit on a line, in bytes. It holds a communicator of the most tasks.
+const MaxLine = 64 << 20
+
+const bufferBytes = 16 << 10
+
+// Bytes undoes r's compression, which it detects by content, and reports
+// whether there was any.
+func Bytes(r io.Reader) (plain io.Reader, compressed bool, err error) {
+	in := bufio.NewReaderSize(r, bufferBytes)
 	switch {
 	case startsWith(in, "\x1f\x8b"):
-		z, err := gzip.NewReader(in)
-		if err != nil {
-			return nil, err
-		}
-		in = bufio.NewReader(z)
+		plain, err = gzip.NewReader(in)
 	case startsWith(in, "\x28\xb5\x2f\xfd"), startsWith(in, "\x50\x2a\x4d\x18"): // a frame, or pzstd's skippable one
 		// With a concurrency of 1 the decoder starts no goroutine, so it needs no Close.
-		z, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return nil, err
-		}
-		in = bufio.NewReader(z)
+		plain, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1))
+	case startsWith(in, "BZh"):
+		plain = bzip2.NewReader(in)
+	case startsWith(in, "\xfd7zXZ"):
+		err = errors.New("xz is not supported: unpack it with unxz")
+	default:
+		return in, false, nil
 	}
-	return transform.NewReader(in, unicode.BOMOverride(transform.Nop)), nil
+	return plain, true, err
+}
+
+// Text turns text that starts with a byte order mark into UTF-8 without one.
+func Text(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// Lines scans the lines of such text.
+func Lines(r io.Reader) *bufio.Scanner {
+	lines := bufio.NewScanner(Text(r))
+	lines.Buffer(make([]byte, bufferBytes), MaxLine)
+	lines.Split(new(lineSplitter).split)
+	return lines
 }
 
 // startsWith leaves a read error for the next Read to find again.

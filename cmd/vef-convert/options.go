@@ -1,0 +1,59 @@
+package main
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/vefkit/vefkit/cmd/internal/command"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/convert"
+)
+
+func optionFlags() []cli.Flag {
+	text := func(name, usage, usual string) cli.Flag {
+		return &cli.StringFlag{Name: name, Usage: usage, DefaultText: usual}
+	}
+	return []cli.Flag{
+		text("format", "read the input as `NAME`", "detected"),
+		&cli.BoolFlag{Name: "keep-runtime", Usage: "gasnet: keep the UPC runtime's start-up and shut-down", DisableDefaultText: true},
+		text("recorded-latency", "gasnet: take `TIME` off the computation after each blocking call", "0"),
+		text("flop-rate", "simgrid-ti: compute at `RATE`, such as 20Gf or 2e10", "1Gf"),
+		text("size-scale", "flow lists: multiply the sizes by `FACTOR`", "1"),
+		text("from", "flow lists: keep the flows that start at `TIME` or later, and count from there", "0"),
+		text("until", "flow lists: keep the flows that start before `TIME`", "the end"),
+		text("time-unit", "htsim, ns3, csv: read times without a unit as `UNIT`", "ps in htsim, else s"),
+	}
+}
+
+var flopRate = regexp.MustCompile(`^(.*?) ?([kmgtp]?)(?:f|flops?)?(?:/s)?$`)
+
+func readOptions(c *cli.Context) (opts convert.Options, err error) {
+	opts = convert.Options{Format: c.String("format"), KeepRuntime: c.Bool("keep-runtime"), TimeUnit: c.String("time-unit")}
+	refuse := func(flag, must string) { err = command.Usagef(c, "--%s is %q, but %s", flag, c.String(flag), must) }
+	time := func(flag string) int64 {
+		value, fault := unit.ParseTime(c.String(flag))
+		if c.IsSet(flag) && fault != nil {
+			refuse(flag, fault.Error())
+		}
+		return int64(value)
+	}
+	positive := func(flag, number string, factor float64, example string) float64 {
+		value, fault := strconv.ParseFloat(number, 64)
+		if value *= factor; c.IsSet(flag) && (fault != nil || !(value > 0) || math.IsInf(value, 0)) {
+			refuse(flag, "must be above 0, such as "+example)
+		}
+		return value
+	}
+	opts.RecordedLatencyPS, opts.FromPS, opts.UntilPS = time("recorded-latency"), time("from"), time("until")
+	if c.IsSet("until") && opts.UntilPS == 0 && err == nil {
+		refuse("until", "must be later than that")
+	}
+	opts.SizeScale = positive("size-scale", c.String("size-scale"), 1, "0.001")
+	rate := flopRate.FindStringSubmatch(strings.Join(strings.Fields(strings.ToLower(c.String("flop-rate"))), " "))
+	opts.FlopRate = positive("flop-rate", rate[1], math.Pow(1000, float64(strings.Index(" kmgtp", rate[2]))), "20Gf or 2e10")
+	return opts, err
+}

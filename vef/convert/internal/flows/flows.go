@@ -1,0 +1,210 @@
+// Package flows reads lists of flows: htsim's connection matrices, the flow files
+// of ns-3's RDMA models, the coflow benchmark, and CSV.
+//
+// A list has no receives to match, so unless flows trigger one another it is
+// written as it is, without the lowering. A message's id is its flow's place in the list.
+package flows
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+)
+
+// Options say how to read a list.
+type Options struct {
+	SizeScale float64 // above 0
+	// The flows that start in this window are kept, and its start becomes time 0. UntilPS is 0 for no end.
+	FromPS, UntilPS int64
+	TimeUnit        string // of times that have none; "" for the format's usual one
+}
+
+type flow struct {
+	src, dst int
+	bytes    int64
+	start    moment
+	priority int64
+	coflow   int64 // or -1
+	line     int64
+}
+
+// A List is an opened file of flows.
+type List struct {
+	Options
+	// Tasks is known once the list is surveyed, and so are Names if the file gives them instead of numbers.
+	Tasks int
+	Names []string
+	// Graph is set if flows trigger one another. It then goes to the lowering instead of [List.Write].
+	Graph *lower.Graph
+
+	in   *input.Input
+	path string
+	// each goes through the file, and may be called again.
+	each    func(visit func(*flow) error) error
+	offset  bool  // the file's times start at some whole second, which is taken off
+	origin  int64 // that second
+	classes map[int64]int
+}
+
+// A Parser reads one format.
+type Parser func(*List) error
+
+// Open surveys a file.
+func Open(in *input.Input, path string, parse Parser, opts Options) (*List, error) {
+	l := &List{Options: opts, in: in, path: path, classes: map[int64]int{}}
+	in.Expect([]string{path}, 3)
+	if err := parse(l); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// survey finds the tasks, the priorities and the origin of time.
+func (l *List) survey() error {
+	const mostClasses, longestSeconds = 256, 1_000_000
+	var count int64
+	first := int64(math.MaxInt64)
+	err := l.each(func(f *flow) error {
+		count, first, l.Tasks = count+1, min(first, f.start.seconds), max(l.Tasks, f.src+1, f.dst+1)
+		if l.classes[f.priority] = 0; len(l.classes) > mostClasses {
+			return fmt.Errorf("there are more than %d priorities, which is the limit on classes: use fewer", mostClasses)
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return err
+	case count == 0:
+		return fmt.Errorf("%s has no flows: give a list with at least one", l.path)
+	case l.offset || first > longestSeconds:
+		if l.origin = first; !l.offset {
+			l.in.Warnf("the times look like dates, so the first flow's whole second, %d, is taken as the start", first)
+		}
+	}
+	for class, priority := range slices.Sorted(maps.Keys(l.classes)) {
+		l.classes[priority] = class
+	}
+	if len(l.classes) > 1 {
+		l.in.Warnf("the %d priorities become traffic classes 0 to %d, in rising order", len(l.classes), len(l.classes)-1)
+	}
+	return nil
+}
+
+// scaled never makes a flow empty.
+func (l *List) scaled(bytes int64) int64 {
+	if l.SizeScale == 1 || bytes == 0 {
+		return bytes
+	}
+	return int64(min(max(math.Round(float64(bytes)*l.SizeScale), 1), 1<<62))
+}
+
+// eachKept visits the flows in the window, scaled, as records.
+func (l *List) eachKept(visit func(*flow, vef.Record) error) error {
+	var id int64
+	return l.each(func(f *flow) error {
+		ps := f.start.since(l.origin)
+		if ps < l.FromPS || l.UntilPS > 0 && ps >= l.UntilPS {
+			return nil
+		}
+		id++
+		return visit(f, vef.Record{ID: id - 1, Task: f.src, Dst: f.dst, Bytes: l.scaled(f.bytes), TimePS: ps - l.FromPS})
+	})
+}
+
+// Write writes the flows to out, each task's in the order of their times. Only a
+// list that is not in that order is held in memory.
+func (l *List) Write(out *vef.Writer) (lower.Report, error) {
+	report, labels, sorted := lower.NewReport(), labeller{list: l, out: out}, true
+	latest := make([]int64, l.Tasks)
+	err := l.eachKept(func(f *flow, r vef.Record) error {
+		sorted, latest[r.Task] = sorted && r.TimePS >= latest[r.Task], r.TimePS
+		report.Sends, report.SendBytes = report.Sends+1, report.SendBytes+r.Bytes
+		return labels.add(f, r.ID)
+	})
+	if err = cmp.Or(err, labels.flush()); err != nil {
+		return report, err
+	} else if report.Sends == 0 {
+		return report, fmt.Errorf("%s has no flows in the time window: widen it with --from and --until", l.path)
+	} else if report.SendBytes > 1e12 {
+		l.in.Warnf("the flows add up to %.1f TB, which takes long to replay packet by packet: see --size-scale, --from and --until", float64(report.SendBytes)/1e12)
+	}
+	if sorted {
+		return report, l.eachKept(func(_ *flow, r vef.Record) error { return write(out, r) })
+	}
+	return report, l.writeSorted(out)
+}
+
+func write(out *vef.Writer, r vef.Record) error {
+	if err := out.Write(r); err != nil {
+		return fmt.Errorf("%w: check the flow, and the units", err)
+	}
+	return nil
+}
+
+func (l *List) writeSorted(out *vef.Writer) error {
+	type held struct {
+		id, bytes, ps, line int64
+		src, dst            int32
+	}
+	var all []held
+	err := l.eachKept(func(f *flow, r vef.Record) error {
+		all = append(all, held{r.ID, r.Bytes, r.TimePS, f.line, int32(r.Task), int32(r.Dst)})
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(all, func(a, b held) int { return cmp.Or(cmp.Compare(a.ps, b.ps), cmp.Compare(a.id, b.id)) })
+	for _, h := range all {
+		if err := write(out, vef.Record{ID: h.id, Task: int(h.src), Dst: int(h.dst), Bytes: h.bytes, TimePS: h.ps}); err != nil {
+			return input.At(l.path, h.line, err)
+		}
+	}
+	return nil
+}
+
+// Label labels the messages of a list that has a Graph.
+func (l *List) Label(out *vef.Writer) error {
+	labels := labeller{list: l, out: out}
+	return cmp.Or(l.eachKept(func(f *flow, r vef.Record) error { return labels.add(f, r.ID) }), labels.flush())
+}
+
+// A labeller joins flows that follow each other with the same label into a range.
+type labeller struct {
+	list *List
+	out  *vef.Writer
+	open *vef.LabelRange
+}
+
+func (b *labeller) add(f *flow, id int64) error {
+	label := vef.Label{Class: -1, Group: f.coflow}
+	if f.coflow >= 0 {
+		label.Component = "coflow"
+	}
+	if len(b.list.classes) > 1 {
+		label.Class = b.list.classes[f.priority]
+	}
+	if b.open != nil && b.open.Label == label {
+		b.open.Last = id
+		return nil
+	}
+	err := b.flush()
+	b.open = &vef.LabelRange{First: id, Last: id, Label: label}
+	return err
+}
+
+func (b *labeller) flush() error {
+	if b.open == nil || b.open.Class < 0 && b.open.Group < 0 {
+		return nil
+	}
+	return b.out.AddLabels(*b.open)
+}
+
+var errCutShort = errors.New("correct the count, or if the file is cut short, copy it again")

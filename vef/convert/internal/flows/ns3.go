@@ -1,0 +1,61 @@
+package flows
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
+)
+
+var (
+	oneNumber = regexp.MustCompile(`^\d+$`)
+	ns3Flow   = regexp.MustCompile(`^(\d+\s+){4,5}[\d.e+-]+$`)
+)
+
+// IsNS3 reports whether a file is a count and so many flows.
+func IsNS3(head *input.Head) bool {
+	return len(head.Lines) > 0 && oneNumber.MatchString(head.Lines[0]) &&
+		(len(head.Lines) == 1 && head.Lines[0] == "0" || len(head.Lines) > 1 && ns3Flow.MatchString(head.Lines[1]))
+}
+
+// NS3 parses the flow files of HPCC, and those of ConWeave, which lack the port.
+func NS3(l *List) error {
+	var ignored int64
+	l.offset = true
+	l.each = func(visit func(*flow) error) error {
+		var w words
+		declared, read := int64(-1), int64(0)
+		ignored = 0
+		err := l.in.EachLine(l.path, func(text []byte, line int64) error {
+			switch w.load(text); {
+			case declared < 0:
+				declared = w.number("number of flows", mostFlows)
+				w.end()
+				return w.fault
+			case read == declared:
+				ignored++
+				return nil
+			}
+			f := flow{src: w.host("source"), dst: w.host("destination"), priority: w.number("priority group", math.MaxUint32), coflow: -1, line: line}
+			if read++; len(w.rest) > 2 {
+				w.number("port", math.MaxUint32)
+			}
+			f.bytes, f.start = w.number("size", mostBytes), w.moment(w.next("time"), cmp.Or(l.TimeUnit, "s"))
+			if w.end(); w.fault != nil {
+				return w.fault
+			}
+			return visit(&f)
+		})
+		if err == nil && read < declared {
+			return fmt.Errorf("%s says that it has %d flows, but has %d: %w", l.path, declared, read, errCutShort)
+		}
+		return err
+	}
+	err := l.survey()
+	if ignored > 0 {
+		l.in.Warnf("lines after the number of flows that the file declares, which are ignored as they are by ns-3: %d", ignored)
+	}
+	return err
+}

@@ -1,0 +1,134 @@
+package flows
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+)
+
+// A moment is a time that may be a date, which picoseconds alone cannot hold.
+type moment struct{ seconds, ps int64 }
+
+// since returns the picoseconds after a second that is not later, or more than VEF can hold.
+func (m moment) since(second int64) int64 { return min(m.seconds-second, 4e6)*1e12 + m.ps }
+
+// timeUnits holds the power of ten that turns each into picoseconds.
+var timeUnits = func() map[string]int {
+	units := map[string]int{}
+	for power, names := range map[int]string{
+		0: "ps picosecond", 3: "ns nsec nanosecond", 6: "us µs μs usec microsecond", 9: "ms msec millisecond", 12: "s sec second",
+	} {
+		for _, name := range strings.Fields(names) {
+			if units[name] = power; len(name) > 2 {
+				units[name+"s"] = power
+			}
+		}
+	}
+	return units
+}()
+
+// IsTimeUnit reports whether a name can be [Options.TimeUnit].
+func IsTimeUnit(name string) bool {
+	_, ok := timeUnits[name]
+	return ok
+}
+
+var sizeUnits = map[string]float64{
+	"b": 1, "byte": 1, "bytes": 1, "bit": 0.125, "bits": 0.125, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
+	"kilobytes": 1e3, "megabytes": 1e6, "gigabytes": 1e9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
+}
+
+// parseMoment reads a decimal number of some unit exactly, down to a picosecond.
+func parseMoment(text, unit string) (m moment, ok bool) {
+	digits, exponent, hasExponent := strings.Cut(strings.TrimPrefix(text, "+"), "e")
+	whole, fraction, _ := strings.Cut(digits, ".")
+	power := timeUnits[unit] + len(whole) - 1 // of the first digit
+	if hasExponent {
+		shift, err := strconv.ParseInt(exponent, 10, 8)
+		if power += int(shift); err != nil {
+			return m, false
+		}
+	}
+	for _, part := range [...]string{whole, fraction} {
+		for i := range len(part) {
+			digit := int64(part[i] - '0')
+			switch {
+			case digit > 9 || digit > 0 && power >= 24:
+				return m, false
+			case power >= 12 && digit > 0:
+				m.seconds += digit * int64(math.Pow10(power-12))
+			case power >= 0 && digit > 0:
+				m.ps += digit * int64(math.Pow10(power))
+			}
+			power--
+		}
+	}
+	return m, len(whole)+len(fraction) > 0
+}
+
+// words reads the values of a line in turn. The first fault sticks.
+type words struct {
+	rest  [][]byte
+	fault error
+	room  [][]byte
+}
+
+func (w *words) load(text []byte) {
+	w.room = slices.AppendSeq(w.room[:0], bytes.FieldsSeq(input.Fold(text)))
+	w.rest = w.room
+}
+
+func (w *words) failf(format string, args ...any) {
+	if w.fault == nil {
+		w.fault = fmt.Errorf(format, args...)
+	}
+}
+
+func (w *words) next(what string) string {
+	if len(w.rest) == 0 {
+		w.failf("the %s is missing: add it, or if the file is cut short, copy it again", what)
+		return ""
+	}
+	word := w.rest[0]
+	w.rest = w.rest[1:]
+	return string(word)
+}
+
+// whole checks a number from 0 to a limit, which may be written like a real one.
+func (w *words) whole(what, text string, limit int64) int64 {
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(0 <= value && value <= float64(limit)) || value != math.Trunc(value) {
+		w.failf("the %s is %s, but must be a whole number from 0 to %d: correct it", what, input.Quote(text), limit)
+		return 0
+	}
+	return int64(value)
+}
+
+const (
+	mostBytes = 1 << 50
+	mostFlows = 1<<32 - 1
+)
+
+func (w *words) number(what string, limit int64) int64 { return w.whole(what, w.next(what), limit) }
+
+func (w *words) host(what string) int { return int(w.number(what, lower.MaxRanks-1)) }
+
+func (w *words) moment(text, unit string) moment {
+	m, ok := parseMoment(text, unit)
+	if !ok {
+		w.failf("the time is %s, but must be a number that is not negative: correct it", input.Quote(text))
+	}
+	return m
+}
+
+func (w *words) end() {
+	if len(w.rest) > 0 {
+		w.failf("%s is more than the line should have: remove it", input.Quote(w.rest[0]))
+	}
+}

@@ -1,0 +1,159 @@
+// Package goal reads GOAL schedules, the input of LogGOPSim: for each rank, a
+// graph of sends, receives and computations.
+package goal
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+)
+
+// IsSchedule reports whether a file is one.
+func IsSchedule(head *input.Head) bool {
+	var s scanner
+	return slices.ContainsFunc(head.Lines, func(line string) bool {
+		s.load([]byte(line))
+		return s.keyword("num_ranks")
+	})
+}
+
+type parser struct {
+	scanner
+	graph    *lower.Graph
+	line     int64
+	rank     int32 // whose block is open, or -1
+	unopened bool  // its brace is yet to come
+	seen     map[int32]bool
+	labels   map[string]int32 // the block's nodes
+	nics     bool             // some operation names one other than 0
+}
+
+// Read returns the schedule in a file.
+func Read(in *input.Input, path string) (*lower.Graph, error) {
+	g := &lower.Graph{Path: path, Advice: "correct the schedule"}
+	p := parser{graph: g, rank: -1, seen: map[int32]bool{}, labels: map[string]int32{}}
+	in.Expect([]string{path}, 1)
+	err := in.EachLine(path, func(text []byte, line int64) error {
+		p.load(text)
+		for p.line = line; p.fault == nil && !p.atEnd(); {
+			p.statement()
+		}
+		return p.fault
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case p.rank >= 0 || p.inComment:
+		return nil, input.At(path, p.line, errors.New("the file ends inside a rank's block or a comment: if it is cut short, copy it again"))
+	case len(p.seen) < max(g.Size, 1):
+		return nil, fmt.Errorf("%s has blocks for %d of its %d ranks: give each one, even if empty; if the file is cut short, copy it again",
+			path, len(p.seen), g.Size)
+	case p.nics:
+		in.Warnf("the schedule uses several network interfaces of a rank, but a host has one, which they share")
+	}
+	return g, nil
+}
+
+func (p *parser) statement() {
+	switch {
+	case p.graph.Size == 0:
+		p.expect("num_ranks")
+		if p.graph.Size = int(p.number("number of ranks", lower.MaxRanks)); p.graph.Size == 0 {
+			p.failf("there must be at least one rank")
+		}
+	case p.rank < 0:
+		p.expect("rank")
+		if p.rank = p.member("rank"); p.seen[p.rank] {
+			p.failf("rank %d has a block already", p.rank)
+		}
+		p.seen[p.rank], p.unopened = true, true
+		clear(p.labels)
+	case p.unopened:
+		p.expect("{")
+		p.unopened = false
+	case p.keyword("}"):
+		p.rank = -1
+	case max(len(p.graph.Nodes), len(p.graph.Edges)) == lower.MaxNodes:
+		p.failf("a schedule can have at most %d operations, and as many dependencies", lower.MaxNodes)
+	default:
+		p.inBlock()
+	}
+}
+
+// inBlock reads a statement whose first word may be a label, whatever it spells.
+func (p *parser) inBlock() {
+	start := p.rest
+	switch label := p.label(); {
+	case label != "" && p.keyword(":"):
+		if _, again := p.labels[label]; again {
+			p.failf("rank %d has the label %s already", p.rank, input.Quote(label))
+		}
+		p.labels[label] = int32(len(p.graph.Nodes))
+	case label != "" && p.keyword("requires"):
+		p.dependency(label, false)
+		return
+	case label != "" && p.keyword("irequires"):
+		p.dependency(label, true)
+		return
+	default:
+		p.rest = start
+	}
+	p.operation()
+}
+
+func (p *parser) dependency(label string, onStart bool) {
+	node := func(label string) int32 {
+		index, ok := p.labels[label]
+		if !ok {
+			p.failf("no line above, in the block of rank %d, has the label %s", p.rank, input.Quote(label))
+		}
+		return index
+	}
+	p.graph.Edges = append(p.graph.Edges, lower.Edge{To: node(label), From: node(p.label()), OnStart: onStart})
+}
+
+func (p *parser) operation() {
+	const mostNanoseconds = math.MaxInt64 / 2000
+	n := lower.Node{Rank: p.rank, Line: p.line}
+	switch {
+	case p.keyword("calc"):
+		n.Kind, n.Amount = lower.Compute, p.number("time", mostNanoseconds)*1000
+	case p.keyword("send"):
+		n.Kind = lower.Send
+		p.transfer(&n, "to")
+	case p.keyword("recv"):
+		n.Kind = lower.Post
+		p.transfer(&n, "from")
+	default:
+		p.expected(`"send", "recv", "calc", a dependency or "}"`)
+	}
+	if p.option("cpu") {
+		n.CPU = uint8(p.number("cpu", math.MaxUint8))
+	}
+	if p.option("nic") {
+		p.nics = p.number("nic", math.MaxUint8) > 0 || p.nics
+	}
+	p.graph.Nodes = append(p.graph.Nodes, n)
+}
+
+func (p *parser) transfer(n *lower.Node, preposition string) {
+	n.Amount = p.number("size", math.MaxInt64/16)
+	p.expect("b")
+	p.expect(preposition)
+	// The generators' unsigned numbers turn -1 into the largest.
+	isAny := func() bool { return n.Kind == lower.Post && (p.keyword("-1") || p.keyword("4294967295")) }
+	if n.Peer = lower.Any; !isAny() {
+		n.Peer = p.member("peer")
+	}
+	if p.option("tag") {
+		if n.Tag = lower.Any; !isAny() {
+			n.Tag = int(p.number("tag", math.MaxUint32))
+		}
+	}
+}
+
+func (p *parser) member(what string) int32 { return int32(p.number(what, int64(p.graph.Size-1))) }

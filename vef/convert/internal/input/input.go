@@ -1,0 +1,238 @@
+// Package input gives the readers the files of a trace, whether they lie in a
+// folder, in a tar or zip archive or come through a pipe, and whether or not
+// each is compressed. It also carries a conversion's progress and warnings.
+//
+// What cannot be read twice or at any offset is first copied into one temporary
+// file. An archive's members have paths below the archive's own.
+package input
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vefkit/vefkit/vef/internal/spool"
+	"github.com/vefkit/vefkit/vef/internal/unpack"
+)
+
+// An Input is what the user named. It is for one goroutine, and must be closed.
+type Input struct {
+	// Path is the file or folder named.
+	Path     string
+	Warnings []string
+
+	ctx     context.Context
+	store   spool.Store
+	copies  map[string]*io.SectionReader // in the store, by path
+	folders map[string][]string          // of an archive: the paths in each
+	opened  map[string]bool              // on disk
+
+	progress       func(fraction float64)
+	read, expected int64 // bytes, before decompression
+}
+
+// Open prepares the file or folder at path. If stream is not nil, it is read
+// instead, and path only names it. progress is told how far the readers are.
+func Open(ctx context.Context, path string, stream io.Reader, progress func(float64)) (*Input, error) {
+	in := &Input{
+		Path: filepath.Clean(path), ctx: ctx, progress: progress,
+		copies: map[string]*io.SectionReader{}, folders: map[string][]string{}, opened: map[string]bool{},
+	}
+	if err := in.prepare(stream); err != nil {
+		return nil, errors.Join(err, in.Close())
+	}
+	return in, nil
+}
+
+func (in *Input) prepare(stream io.Reader) error {
+	if stream == nil {
+		info, err := os.Stat(in.Path)
+		switch {
+		case err != nil:
+			return fmt.Errorf("cannot read the trace %s: %w", in.Path, errors.Unwrap(err))
+		case info.IsDir():
+			return nil
+		case info.Mode().IsRegular():
+			return in.unpackArchive()
+		}
+		return fmt.Errorf("%s is a pipe or a device: name a file or a folder", in.Path)
+	}
+	if err := in.keep(in.Path, stream); err != nil {
+		return err
+	}
+	return in.unpackArchive()
+}
+
+// Close frees the copies.
+func (in *Input) Close() error { return in.store.Close() }
+
+// Warnf notes something that the user should know.
+func (in *Input) Warnf(format string, args ...any) {
+	in.Warnings = append(in.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Files lists the files on disk that a reader has used.
+func (in *Input) Files() []string { return slices.Sorted(maps.Keys(in.opened)) }
+
+// IsFolder reports whether path is a folder or an archive.
+func (in *Input) IsFolder(path string) bool {
+	if in.folders[path] != nil || in.copies[path] != nil {
+		return in.folders[path] != nil
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// List returns the paths in a folder, sorted, without the hidden ones.
+func (in *Input) List(folder string) (files, folders []string, err error) {
+	paths := in.folders[folder]
+	if paths == nil && in.copies[in.Path] != nil && in.folders[in.Path] == nil {
+		return []string{in.Path}, nil, nil // a stream has no neighbours
+	}
+	if paths == nil {
+		entries, err := os.ReadDir(folder)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, e := range entries {
+			paths = append(paths, filepath.Join(folder, e.Name()))
+		}
+	}
+	for _, path := range slices.Sorted(slices.Values(paths)) {
+		switch name := filepath.Base(path); {
+		case path != in.Path && (strings.HasPrefix(name, ".") || name == "__MACOSX"):
+		case in.size(path) >= 0:
+			files = append(files, path)
+		case in.IsFolder(path):
+			folders = append(folders, path)
+		}
+	}
+	return files, folders, nil
+}
+
+// size returns -1 for anything but a file.
+func (in *Input) size(path string) int64 {
+	if c := in.copies[path]; c != nil {
+		return c.Size()
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		return info.Size()
+	}
+	return -1
+}
+
+var suffixes = []string{".gz", ".zst", ".bz2"}
+
+// Bare returns a file's name without its folder and the suffix of its compression.
+func Bare(path string) string {
+	name := filepath.Base(path)
+	if suffix := filepath.Ext(name); slices.Contains(suffixes, strings.ToLower(suffix)) {
+		return strings.TrimSuffix(name, suffix)
+	}
+	return name
+}
+
+// Find returns the path of a file that another one names, which may since have
+// been compressed, or "" if there is none.
+func (in *Input) Find(path string) string {
+	for _, suffix := range append([]string{""}, suffixes...) {
+		if path := filepath.Clean(path + suffix); in.size(path) >= 0 {
+			return path
+		}
+	}
+	return ""
+}
+
+// Expect says which files will be read how often, to measure the progress.
+func (in *Input) Expect(paths []string, passes int64) {
+	in.read, in.expected = 0, 0
+	for _, path := range paths {
+		in.expected += in.size(path) * passes
+	}
+}
+
+// Interrupted returns the error of a conversion that should stop. Reading checks it too.
+func (in *Input) Interrupted() error { return in.ctx.Err() }
+
+// advance counts bytes read, and is where an interrupt takes effect.
+func (in *Input) advance(bytes int) error {
+	if in.read += int64(bytes); in.read < in.expected {
+		in.progress(float64(in.read) / float64(in.expected))
+	}
+	return in.ctx.Err()
+}
+
+// A File is a file's content, decompressed.
+type File struct {
+	plain      io.Reader
+	close      func() error
+	path       string
+	compressed bool
+}
+
+// Open starts to read a file.
+func (in *Input) Open(path string) (*File, error) {
+	if in.copies[path] == nil {
+		in.opened[path] = true
+	}
+	return in.open(path)
+}
+
+func (in *Input) open(path string) (*File, error) {
+	f := &File{path: path, close: func() error { return nil }}
+	var raw io.Reader
+	if c := in.copies[path]; c != nil {
+		raw = io.NewSectionReader(c, 0, c.Size())
+	} else {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		raw, f.close = file, file.Close
+	}
+	var err error
+	if f.plain, f.compressed, err = unpack.Bytes(metered{in, raw}); err != nil {
+		return nil, errors.Join(f.explain(err), f.Close())
+	}
+	return f, nil
+}
+
+func (f *File) Read(p []byte) (int, error) {
+	n, err := f.plain.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = f.explain(err)
+	}
+	return n, err
+}
+
+// Close ends the reading.
+func (f *File) Close() error { return f.close() }
+
+// explain blames the file for an error of its decompression.
+func (f *File) explain(err error) error {
+	if _, ofSystem := errors.AsType[*fs.PathError](err); ofSystem || errors.Is(err, context.Canceled) {
+		return err
+	}
+	// The cause is not wrapped, or a reader could take it for the end of the file.
+	return fmt.Errorf("%s cannot be unpacked (%s): if it is cut short or damaged, copy it again", f.path, err.Error())
+}
+
+type metered struct {
+	in *Input
+	io.Reader
+}
+
+func (m metered) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	if stop := m.in.advance(n); stop != nil {
+		return 0, stop
+	}
+	return n, err
+}

@@ -1,0 +1,31 @@
+package input
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+)
+
+var lastNumber = regexp.MustCompile(`^(.*?)(\d{1,9})((?:\.\pL\w*)*|\D*)$`)
+
+// Numbered splits a file's name into the last number before its extensions, or
+// -1, and a pattern that it shares with the other files of its series.
+func Numbered(path string) (pattern string, number int) {
+	m := lastNumber.FindStringSubmatch(Bare(path))
+	if m == nil {
+		return Bare(path), -1
+	}
+	number, _ = strconv.Atoi(m[2]) // at most nine digits
+	return m[1] + "*" + m[3], number
+}
+
+// Series returns the files beside path whose names differ only in that number.
+func (in *Input) Series(path string) ([]string, error) {
+	files, _, err := in.List(filepath.Dir(path))
+	pattern, _ := Numbered(path)
+	return slices.DeleteFunc(files, func(file string) bool {
+		other, _ := Numbered(file)
+		return other != pattern
+	}), err
+}

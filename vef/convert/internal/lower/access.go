@@ -1,0 +1,109 @@
+package lower
+
+import "slices"
+
+// accesses holds a rank's unfinished one-sided calls, by request.
+type accesses struct {
+	answers map[int64][]int64 // the ids of the messages that complete them
+	invoked map[int64]int64   // the id of each message that has no answer yet
+}
+
+// ask sends a message to the agent of the call's peer.
+func (l *lowering) ask(r *rank, c *Call) int64 {
+	return l.writeMessage(&r.strand, l.agentOf(l.ranks[c.Peer]), c.Bytes)
+}
+
+// answer has a peer's agent send bytes to a rank once it has the given messages.
+// It serves each rank in a chain of its own: in order, and without waiting for others.
+func (l *lowering) answer(r *rank, peer int, bytes int64, after ...int64) int64 {
+	server := strand{task: l.agentOf(l.ranks[peer]), chain: int64(r.index)}
+	for _, id := range after {
+		l.follow(&server, id)
+	}
+	return l.writeMessage(&server, r.index, bytes)
+}
+
+func (l *lowering) access(r *rank, c *Call) {
+	id := l.answer(r, c.Peer, c.Back, l.ask(r, c))
+	if c.Blocking {
+		l.follow(&r.strand, id)
+	} else {
+		r.answers[c.Request] = append(r.answers[c.Request], id)
+	}
+}
+
+func (l *lowering) complete(r *rank, request int64) {
+	for _, id := range r.answers[request] {
+		l.follow(&r.strand, id)
+	}
+	delete(r.answers, request)
+}
+
+func (l *lowering) invoke(r *rank, c *Call) {
+	if id := l.ask(r, c); c.Request != 0 {
+		r.invoked[c.Request] = id
+	}
+}
+
+func (l *lowering) answerInvoked(r *rank, c *Call) {
+	l.follow(&r.strand, l.answer(r, c.Peer, c.Back, r.invoked[c.Request]))
+	delete(r.invoked, c.Request)
+}
+
+// A lock is exclusive. A trace cannot leave the order of its holders to the
+// replay, so it is the one in which they ask on a network without delay.
+type lock struct {
+	home    int
+	holder  *rank
+	release *message // the last holder's, if there was one
+	queue   []claim
+}
+
+type claim struct {
+	rank    *rank
+	request int64 // the message's id
+}
+
+func (l *lowering) lock(r *rank, c *Call) {
+	request, name := l.ask(r, c), channel{c.Comm, c.Peer, c.Tag}
+	if c.Shared {
+		l.follow(&r.strand, l.answer(r, c.Peer, 0, request))
+		return
+	}
+	k := l.locks[name]
+	if k == nil {
+		k = &lock{home: c.Peer}
+		l.locks[name] = k
+	}
+	if k.holder == nil {
+		l.grant(k, claim{r, request})
+	} else {
+		r.lock, k.queue = k, append(k.queue, claim{r, request})
+	}
+}
+
+func (l *lowering) grant(k *lock, to claim) {
+	after := []int64{to.request}
+	if k.holder = to.rank; k.release != nil {
+		after = append(after, k.release.id)
+		to.rank.waitUntil(k.release.clock)
+	}
+	l.follow(&to.rank.strand, l.answer(to.rank, k.home, 0, after...))
+}
+
+// admit grants a lock to the rank at a place in its queue.
+func (l *lowering) admit(k *lock, place int) {
+	next := k.queue[place]
+	k.queue = slices.Delete(k.queue, place, place+1)
+	l.grant(k, next)
+	l.resume(next.rank)
+}
+
+func (l *lowering) unlock(r *rank, c *Call) {
+	id := l.ask(r, c)
+	if k := l.locks[channel{c.Comm, c.Peer, c.Tag}]; k != nil && k.holder == r {
+		if k.holder, k.release = nil, (&message{id: id, clock: r.clock}); len(k.queue) > 0 {
+			l.admit(k, 0)
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package lower
+
+import "slices"
+
+// waits holds a rank's receives and background collectives until it waits for them.
+type waits struct {
+	requests map[int64]*receive
+	loose    []*receive // oldest first
+	due      []*receive // what is left of a WaitAll
+}
+
+func (r *rank) file(w *receive, c *Call) {
+	if w.loose = c.Loose; c.Loose {
+		r.loose = append(r.loose, w)
+	} else {
+		r.requests[c.Request] = w
+	}
+}
+
+func (l *lowering) wait(r *rank, c *Call) {
+	if w := r.requests[c.Request]; w != nil {
+		delete(r.requests, c.Request)
+		w.loose = c.Loose
+		l.waitFor(r, w)
+	}
+}
+
+func (l *lowering) waitFor(r *rank, w *receive) {
+	if w.message == nil {
+		r.awaited = w
+		return
+	}
+	l.end(r, w)
+}
+
+// end is the end of a rank's wait for a request that has its message.
+func (l *lowering) end(r *rank, w *receive) {
+	l.dependOn(r, w.message)
+	if w.part != nil {
+		r.idleChains = append(r.idleChains, *w.part.strand)
+	}
+}
+
+// waitAny takes the loose request whose message was first. If none has one yet,
+// the rank is blocked on the oldest, which [lowering.fulfil] swaps for any other.
+func (l *lowering) waitAny(r *rank) {
+	if len(r.loose) == 0 {
+		return
+	}
+	first := 0
+	for i, w := range r.loose {
+		if best := r.loose[first].message; w.message != nil && (best == nil || w.message.clock < best.clock) {
+			first = i
+		}
+	}
+	w := r.loose[first]
+	r.loose, r.anyWillDo = slices.Delete(r.loose, first, first+1), w.message == nil
+	l.waitFor(r, w)
+}
+
+// fulfil gives a request its message, and wakes its rank if that waits for it.
+func (l *lowering) fulfil(r *rank, w *receive, m *message) {
+	w.message = m
+	if r.anyWillDo && w != r.awaited {
+		if i := slices.Index(r.loose, w); i >= 0 {
+			r.loose[i], r.awaited = r.awaited, w
+		}
+	}
+	if w == r.awaited {
+		l.end(r, w)
+		l.resume(r)
+	}
+}

@@ -1,0 +1,221 @@
+package otf2
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+)
+
+// The types of global definition.
+const (
+	defineClock     = 5
+	defineString    = 10
+	defineLocation  = 14
+	defineRegion    = 15
+	defineGroup     = 18
+	defineComm      = 22
+	defineWindow    = 24
+	defineContext   = 34
+	defineIntercomm = 43
+)
+
+// The kinds of group, and other constants of definitions.
+const (
+	groupOfLocations = 4
+	groupOfRanks     = 5
+	groupSelf        = 6
+
+	flagWorldRanks = 1
+	paradigmMPI    = 4
+	cpuThread      = 1
+)
+
+// definitions holds what events refer to, by id.
+type definitions struct {
+	ticksPerSecond uint64
+	threads        [][]uint64 // the locations of each rank, its main one first
+	regions        map[uint64]*region
+	contexts       map[uint64]uint64 // their regions
+	groups         map[uint64]*group
+	comms          map[uint64]*comm
+	windows        map[uint64]uint64 // their communicators
+}
+
+type group struct {
+	members []uint64 // ranks of the world
+	self    bool     // it stands for the caller alone
+	world   bool     // events name its members by their rank in the world
+	foreign bool     // it belongs to another paradigm than MPI
+
+	paradigm uint64
+	ranks    []int // the members, once they are checked
+}
+
+type comm struct {
+	groups   []uint64    // two in an intercommunicator
+	identity *lower.Comm // once it is used
+}
+
+// A draft is what the definitions say before their references are resolved.
+type draft struct {
+	strings     map[uint64]string
+	regionNames map[uint64]uint64
+	processOf   map[uint64]uint64   // by location, for threads only
+	locations   map[uint64][]uint64 // those of the ranks, by paradigm
+}
+
+func (a *archive) readDefinitions() error {
+	path := a.in.Find(a.base + ".def")
+	if path == "" {
+		return fmt.Errorf("%s.def is missing: give the anchor together with the rest of its archive", a.base)
+	}
+	a.definitions = definitions{
+		regions: map[uint64]*region{}, contexts: map[uint64]uint64{}, groups: map[uint64]*group{},
+		comms: map[uint64]*comm{}, windows: map[uint64]uint64{},
+	}
+	d := draft{map[uint64]string{}, map[uint64]uint64{}, map[uint64]uint64{}, map[uint64][]uint64{}}
+	if err := a.eachDefinition(path, func(r *records) { a.define(r, &d) }); err != nil {
+		return err
+	}
+	if len(d.locations[paradigmMPI]) == 0 {
+		return fmt.Errorf("%s holds no MPI: record an MPI program, with scorep --mpp=mpi or with EZTrace's module for your MPI", a.anchor)
+	}
+	if a.ticksPerSecond == 0 {
+		return fmt.Errorf("%s defines no clock: the file is damaged, so copy or record it again", path)
+	}
+	for id, name := range d.regionNames {
+		a.regions[id] = classify(d.strings[name])
+		a.ezTrace = a.ezTrace || d.strings[name] == "EZTrace finalize" || d.strings[name] == "Working" && a.creator == ""
+	}
+	for _, g := range a.groups {
+		g.foreign = g.paradigm != paradigmMPI && d.locations[g.paradigm] != nil
+	}
+	return a.findThreads(path, &d)
+}
+
+func (a *archive) define(r *records, d *draft) {
+	switch r.kind {
+	case defineClock:
+		a.ticksPerSecond = r.number()
+	case defineString:
+		id := r.number()
+		d.strings[id] = r.text()
+	case defineLocation:
+		id, _, kind, _, process := r.number(), r.number(), r.byte(), r.number(), r.number()
+		if kind == cpuThread {
+			d.processOf[id] = process
+		}
+	case defineRegion:
+		id := r.number()
+		d.regionNames[id] = r.number()
+	case defineGroup:
+		a.defineGroup(r, d)
+	case defineComm:
+		id, _, members := r.number(), r.number(), r.number()
+		a.comms[id] = &comm{groups: []uint64{members}}
+	case defineIntercomm:
+		id, _ := r.number(), r.number()
+		a.comms[id] = &comm{groups: r.list(2)}
+	case defineWindow:
+		id, _, comm := r.number(), r.number(), r.number()
+		a.windows[id] = comm
+	case defineContext:
+		id := r.number()
+		a.contexts[id] = r.number()
+	}
+}
+
+// defineGroup keeps lists of locations apart, since EZTrace gives one the id of a group of ranks.
+func (a *archive) defineGroup(r *records, d *draft) {
+	id, _, oldKind := r.number(), r.number(), r.byte()
+	g := &group{members: r.list(r.number()), paradigm: paradigmMPI}
+	kind := map[uint64]uint64{4: groupOfRanks, 5: groupSelf, 6: groupOfLocations}[oldKind]
+	if r.more() {
+		kind, g.paradigm, g.world = r.byte(), r.byte(), r.number()&flagWorldRanks != 0
+	}
+	switch g.self = kind == groupSelf; kind {
+	case groupOfLocations:
+		d.locations[g.paradigm] = g.members
+	case groupOfRanks, groupSelf:
+		a.groups[id] = g
+	}
+}
+
+func (a *archive) findThreads(path string, d *draft) error {
+	rankOf, isMain := map[uint64]int{}, map[uint64]bool{}
+	for rank, location := range d.locations[paradigmMPI] {
+		if isMain[location] {
+			return fmt.Errorf("%s gives location %d to two ranks: the file is damaged, so copy or record it again", path, location)
+		}
+		isMain[location], a.threads = true, append(a.threads, []uint64{location})
+		if process, ok := d.processOf[location]; ok {
+			rankOf[process] = rank
+		}
+	}
+	for _, location := range slices.Sorted(maps.Keys(d.processOf)) {
+		if rank, ok := rankOf[d.processOf[location]]; ok && !isMain[location] {
+			a.threads[rank] = append(a.threads[rank], location)
+		}
+	}
+	return nil
+}
+
+// ranksOf returns a group's members, or nil if it is missing or has impossible ones.
+func (a *archive) ranksOf(id uint64, caller int) []int {
+	g := a.groups[id]
+	switch {
+	case g == nil:
+		return nil
+	case g.self:
+		return []int{caller}
+	case g.ranks == nil && !slices.ContainsFunc(g.members, func(rank uint64) bool { return rank >= uint64(len(a.threads)) }):
+		g.ranks = make([]int, len(g.members))
+		for i, rank := range g.members {
+			g.ranks[i] = int(rank)
+		}
+	}
+	return g.ranks
+}
+
+// A membership is a communicator as one of its ranks sees it.
+type membership struct {
+	comm   *lower.Comm
+	rank   int   // in its own group
+	peers  []int // the ranks of the world that it addresses
+	world  bool  // events name those directly
+	remote bool  // they are another group
+}
+
+// membership returns nil unless the rank is in a well-defined communicator of that id.
+func (a *archive) membership(id uint64, rank int) *membership {
+	c := a.comms[id]
+	if c == nil {
+		return nil
+	}
+	for side, own := range c.groups {
+		other := c.groups[len(c.groups)-1-side]
+		m := &membership{rank: slices.Index(a.ranksOf(own, rank), rank), peers: a.ranksOf(other, rank), remote: len(c.groups) > 1}
+		if m.rank < 0 || m.peers == nil {
+			continue
+		}
+		if c.identity == nil || a.groups[own].self && !m.remote {
+			c.identity = &lower.Comm{Ranks: m.peers} // which no collective reads if they are remote
+		}
+		m.comm, m.world = c.identity, a.groups[other].world
+		return m
+	}
+	return nil
+}
+
+// index returns the place among the peers of the one that an event names, or -1.
+func (m *membership) index(named uint64) int {
+	if m.world && (named >= uint64(len(m.peers)) || m.peers[named] != int(named)) {
+		return slices.Index(m.peers, int(named))
+	}
+	if named >= uint64(len(m.peers)) {
+		return -1
+	}
+	return int(named)
+}

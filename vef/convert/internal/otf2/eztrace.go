@@ -1,0 +1,97 @@
+package otf2
+
+import (
+	"math/bits"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+	"github.com/vefkit/vefkit/vef/convert/internal/vague"
+)
+
+// EZTrace 2.0 logs that a receive is posted, but seldom from whom, or which call
+// completed it, and what it does say can belong to another request. So such a
+// receive is taken to be from any rank, and to end at a wait that [vague] picks.
+
+// A receiveCount compares a rank's non-blocking receives with the messages left for them.
+type receiveCount struct {
+	posted, available int64
+	seen              uint64 // of the posted, while they are read
+}
+
+// countReceives makes a pass over all ranks, and sets a.receives unless every
+// receive is recorded in full.
+func (a *archive) countReceives() error {
+	counts := make([]receiveCount, len(a.threads))
+	var unfinished, nullSends int64
+	for rank, locations := range a.threads {
+		r := &reader{archive: a, rank: rank, memberships: map[uint64]*membership{}}
+		for _, location := range locations {
+			err := a.scan(location, func(t *thread) bool {
+				var c lower.Call
+				switch r.thread = t; {
+				case t.kind == irecvRequest:
+					counts[rank].posted++
+					unfinished++
+				case t.kind != send && t.kind != isend && t.kind != recv && t.kind != irecv:
+				case !r.envelope(&c):
+					nullSends++
+				case t.kind == recv:
+					counts[rank].available--
+				case t.kind != irecv:
+					counts[c.Peer].available++
+				case c.Peer != rank: // which marks a false one
+					unfinished--
+				}
+				return true
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	for i := range counts {
+		if c := &counts[i]; nullSends == 0 || c.available > c.posted {
+			c.available = c.posted
+		}
+	}
+	if unfinished > 0 {
+		a.receives = counts
+	}
+	return nil
+}
+
+// hasPeer reports whether a rank's next receive is one of those with a message.
+// In a program that uses MPI_PROC_NULL, the others are taken to be spread evenly, as
+// they are at the edge of a grid. Else each would take a message of the next step.
+func (c *receiveCount) hasPeer() bool {
+	due := func(seen uint64) uint64 {
+		hi, lo := bits.Mul64(min(seen, uint64(c.posted)), uint64(max(c.available, 0)))
+		quotient, _ := bits.Div64(hi, lo, uint64(max(c.posted, 1)))
+		return quotient
+	}
+	c.seen++
+	return due(c.seen) > due(c.seen-1)
+}
+
+func (r *reader) inferReceive() {
+	if !r.receives[r.rank].hasPeer() {
+		r.nulls++
+		r.waits.Send()
+		return
+	}
+	r.inferred++
+	r.waits.Start(vague.Key{}, &lower.Call{Kind: lower.Post, Peer: lower.Any, Tag: lower.Any})
+}
+
+// inferWait is called as a rank leaves a call.
+func (r *reader) inferWait() {
+	switch r.region.role {
+	case waitsOne:
+		r.waits.WaitOne()
+	case waitsAll:
+		r.waits.WaitAll()
+	case polls:
+		r.waits.Poll()
+	case movesLater:
+		r.waits.Send()
+	}
+}

@@ -1,0 +1,177 @@
+// Package rma turns MPI's one-sided calls and their synchronisation into calls
+// for the lowering.
+package rma
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+)
+
+// The names under which synchronisation is counted.
+const (
+	asideFence = "fence"
+	asidePost  = "post"
+	asideEnd   = "complete"
+)
+
+// An Origin is one rank's side of all its windows.
+type Origin struct {
+	Emit     func(*lower.Call)
+	requests int64 // they count down from -1, clear of the readers' own
+}
+
+func (o *Origin) newRequest() int64 {
+	o.requests--
+	return o.requests
+}
+
+// A Window is a window as one rank sees it. Peers are ranks of the world.
+type Window struct {
+	origin *Origin
+	comm   *lower.Comm
+	rank   int // in comm
+	number int // the same on all its ranks, and unique on comm
+
+	open    map[int64]batch // by the reader's name for it
+	locked  map[int]bool    // by peer
+	invited map[int]int64   // the receive of each target's post, until it is waited for
+	targets []int           // of Start
+	origins []int           // of Post
+}
+
+// A batch is accesses that complete together.
+type batch struct {
+	request int64
+	peer    int // or lower.Any if they have several
+}
+
+// Window returns a new window on comm, in which this is the given rank.
+func (o *Origin) Window(comm *lower.Comm, rank, number int) *Window {
+	return &Window{
+		origin: o, comm: comm, rank: rank, number: number,
+		open: map[int64]batch{}, locked: map[int]bool{}, invited: map[int]int64{},
+	}
+}
+
+// Peer returns the world's number for a rank of the window, if it has that rank.
+func (w *Window) Peer(rank int64) (peer int, ok bool) {
+	if rank < 0 || rank >= int64(len(w.comm.Ranks)) {
+		return 0, false
+	}
+	return w.comm.Ranks[rank], true
+}
+
+// Access sends bytes to a peer, and gets some back. It joins the batch of that name.
+func (w *Window) Access(name int64, peer int, bytes, back int64) {
+	w.awaitPost(peer)
+	b, ok := w.open[name]
+	if !ok {
+		b = batch{w.origin.newRequest(), peer}
+	} else if b.peer != peer {
+		b.peer = lower.Any
+	}
+	w.open[name] = b
+	w.origin.Emit(&lower.Call{Kind: lower.Access, Peer: peer, Bytes: bytes, Back: back, Request: b.request})
+}
+
+// Finish waits for a batch, if it is open.
+func (w *Window) Finish(name int64) {
+	if b, ok := w.open[name]; ok {
+		delete(w.open, name)
+		w.origin.Emit(&lower.Call{Kind: lower.Complete, Request: b.request})
+	}
+}
+
+// Flush waits for all accesses to a peer, or to any with lower.Any.
+func (w *Window) Flush(peer int) {
+	for _, name := range slices.Sorted(maps.Keys(w.open)) {
+		if to := w.open[name].peer; to == peer || to == lower.Any || peer == lower.Any {
+			w.Finish(name)
+		}
+	}
+}
+
+// Fence waits for the rank's accesses, and then for all ranks.
+func (w *Window) Fence() {
+	w.Flush(lower.Any)
+	w.origin.Emit(&lower.Call{Kind: lower.Collective, Op: lower.Barrier, Name: asideFence, Aside: asideFence, Comm: w.comm, Rank: w.rank})
+}
+
+// Lock asks a peer for its lock and waits for it, unless the rank has it.
+func (w *Window) Lock(peer int, shared bool) {
+	if !w.locked[peer] {
+		w.locked[peer] = true
+		w.origin.Emit(&lower.Call{Kind: lower.Lock, Aside: lower.AsideLock, Comm: w.comm, Tag: w.number, Peer: peer, Shared: shared})
+	}
+}
+
+// Unlock waits for the accesses to a peer, and releases its lock if the rank has it.
+// lower.Any does so for all.
+func (w *Window) Unlock(peer int) {
+	w.Flush(peer)
+	for _, held := range slices.Sorted(maps.Keys(w.locked)) {
+		if held == peer || peer == lower.Any {
+			delete(w.locked, held)
+			w.origin.Emit(&lower.Call{Kind: lower.Unlock, Aside: lower.AsideUnlock, Comm: w.comm, Tag: w.number, Peer: held})
+		}
+	}
+}
+
+// The tags of a window's own messages lie below lower.Any.
+func (w *Window) postTag() int { return lower.Any - 1 - 2*w.number }
+func (w *Window) endTag() int  { return w.postTag() - 1 }
+
+// Post opens the window to a group, and tells them unless they are known to know.
+func (w *Window) Post(origins []int, tell bool) {
+	if w.origins = origins; tell {
+		w.notify(origins, w.postTag(), asidePost)
+	}
+}
+
+// Start begins accesses to a group. The first to each waits for its post, if it tells.
+func (w *Window) Start(targets []int, told bool) {
+	if w.targets = targets; told {
+		for _, peer := range targets {
+			w.invited[peer] = w.expect(peer, w.postTag())
+		}
+	}
+}
+
+// Complete waits for the accesses since Start, and tells their targets.
+func (w *Window) Complete() {
+	for _, peer := range w.targets {
+		w.awaitPost(peer)
+	}
+	w.Flush(lower.Any)
+	w.notify(w.targets, w.endTag(), asideEnd)
+	w.targets = nil
+}
+
+// Wait waits until the group of Post has completed.
+func (w *Window) Wait() {
+	for _, peer := range w.origins {
+		w.origin.Emit(&lower.Call{Kind: lower.Wait, Request: w.expect(peer, w.endTag())})
+	}
+	w.origins = nil
+}
+
+func (w *Window) notify(peers []int, tag int, name string) {
+	for _, peer := range peers {
+		w.origin.Emit(&lower.Call{Kind: lower.Send, Aside: name, Comm: w.comm, Peer: peer, Tag: tag})
+	}
+}
+
+func (w *Window) expect(peer, tag int) (request int64) {
+	request = w.origin.newRequest()
+	w.origin.Emit(&lower.Call{Kind: lower.Post, Aside: asidePost, Comm: w.comm, Peer: peer, Tag: tag, Request: request, Blocking: true})
+	return request
+}
+
+func (w *Window) awaitPost(peer int) {
+	if request, ok := w.invited[peer]; ok {
+		delete(w.invited, peer)
+		w.origin.Emit(&lower.Call{Kind: lower.Wait, Request: request})
+	}
+}

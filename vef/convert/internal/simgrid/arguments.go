@@ -1,0 +1,116 @@
+package simgrid
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
+)
+
+// typeSizes are SimGrid's on 64-bit Linux, by id.
+var typeSizes = [...]int64{
+	8, 4, 1, 2, 8, 4, 1, 8, 1, 1, 2, 4, 8, 8, 16, 4, 1, 1, 2, 4, 8, 1, 2, 4, 8, 8, 16, 32, 8, 8,
+	8, 16, 16, 8, 8, 8, 16, 16, 4, 4, 8, 16, 8, 16, 16, 4, 2, 4, 8, 16, 32, 1, 8, 16, 32, 0, 0, 1, 8, 8,
+}
+
+const (
+	derivedType = -1
+	mostItems   = 1 << 53 // of a count, which may be written like a real number
+)
+
+// arguments reads those of an action in turn. The first fault sticks.
+type arguments struct {
+	action string
+	words  [][]byte
+	fault  error
+}
+
+func (a *arguments) failf(format string, args ...any) {
+	if a.fault == nil {
+		a.fault = fmt.Errorf("%s: %s", a.action, fmt.Sprintf(format, args...))
+	}
+}
+
+func (a *arguments) real(what string) float64 {
+	if len(a.words) == 0 {
+		a.failf("the %s is missing: add it, or if the file is cut short, copy it again", what)
+		return 0
+	}
+	word := a.words[0]
+	a.words = a.words[1:]
+	value, err := strconv.ParseFloat(string(word), 64)
+	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+		a.failf("the %s is %s, but must be a number: correct it", what, input.Quote(word))
+		return 0
+	}
+	return value
+}
+
+func (a *arguments) whole(what string) int {
+	return int(max(min(a.real(what), mostItems), -mostItems))
+}
+
+func (a *arguments) amount(what string) float64 {
+	value := a.real(what)
+	if value < 0 {
+		a.failf("the %s is %v, but cannot be negative: correct it", what, value)
+	}
+	return max(value, 0)
+}
+
+func (a *arguments) count() int64 { return int64(min(a.amount("count"), mostItems)) }
+
+// counts reads one for each rank.
+func (r *rank) counts() []int64 {
+	ranks := len(r.world.Ranks)
+	if len(r.words) < ranks {
+		r.failf("there are fewer counts than the %d ranks: %s", ranks, r.out.Remedy())
+	}
+	counts := make([]int64, ranks)
+	for i := range counts {
+		counts[i] = r.count()
+	}
+	return counts
+}
+
+// datatype reads an optional one, and returns its size.
+func (r *rank) datatype() int64 {
+	if len(r.words) == 0 {
+		return r.defaultSize
+	}
+	switch id := r.whole("datatype"); {
+	case id == derivedType:
+		r.usedDerived = true
+	case id < 0 || id >= len(typeSizes):
+		r.failf("SimGrid has no datatype %d: use one from 0 to %d", id, len(typeSizes)-1)
+	default:
+		return typeSizes[id]
+	}
+	return 1
+}
+
+// member checks a rank of the world.
+func (r *rank) member(what string, number int) int {
+	if number < 0 || number >= len(r.world.Ranks) {
+		r.failf("the %s is rank %d, but the trace has ranks 0 to %d: give the files of all ranks", what, number, len(r.world.Ranks)-1)
+		return 0
+	}
+	return number
+}
+
+// root reads an optional one.
+func (r *rank) root() int {
+	if len(r.words) == 0 {
+		return 0
+	}
+	return r.member("root", r.whole("root"))
+}
+
+// tag reads one, unless the trace has none.
+func (r *rank) tag() int {
+	if r.old {
+		return 0
+	}
+	return r.whole("tag")
+}

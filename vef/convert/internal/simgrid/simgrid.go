@@ -1,0 +1,213 @@
+// Package simgrid reads SimGrid's time-independent traces: lines of a rank, an
+// action and its arguments, in one file or in several that an index lists.
+//
+// A first pass finds the ranks and the dialect, on which the arguments depend.
+package simgrid
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+	"github.com/vefkit/vefkit/vef/convert/internal/tape"
+)
+
+var (
+	actionLine   = regexp.MustCompile(`^\d+\s+([a-z_]+)(\s|$)`)
+	recordedName = regexp.MustCompile(`_rank-\d+\.txt$`)
+	oldSpellings = []string{"Isend", "Irecv", "waitAll", "allReduce", "allToAll", "allToAllV", "gatherV", "allGather", "allGatherV", "reduceScatter"}
+)
+
+// IsTraceOrIndex reports whether a file holds actions, or lists files that do.
+func IsTraceOrIndex(in *input.Input, head *input.Head) bool {
+	return isTrace(head) || isIndex(in, head)
+}
+
+func isTrace(head *input.Head) bool {
+	m := actionLine.FindStringSubmatch(head.First("#"))
+	return m != nil && actions[m[1]] != nil
+}
+
+func isIndex(in *input.Input, head *input.Head) bool {
+	if len(head.Lines) == 0 || recordedName.MatchString(head.Lines[0]) {
+		return len(head.Lines) > 0
+	}
+	first := find(in, head.Path, head.Opening)
+	if first == "" {
+		return false
+	}
+	head, err := in.Head(first)
+	return err == nil && isTrace(head)
+}
+
+// find returns the file that a line of an index names, or "". The path starts where
+// the run did, so its first folders may be gone.
+func find(in *input.Input, index, named string) string {
+	parts := strings.FieldsFunc(named, func(c rune) bool { return c == '/' || c == '\\' })
+	for i := max(len(parts)-8, 0); i < len(parts); i++ {
+		if path := in.Find(filepath.Join(filepath.Dir(index), filepath.Join(parts[i:]...))); path != "" {
+			return path
+		}
+	}
+	return in.Find(named)
+}
+
+// A trace is what the first pass learns.
+type trace struct {
+	in       *input.Input
+	fileOf   map[int]string // by rank
+	old      bool           // of SimGrid 3.19 or before, which has no tags
+	recorded bool           // rather than written by hand
+	lossy    bool           // some sends may have left no line
+	// full and short say that some gather or scatter has all its arguments, or one less.
+	full, short bool
+
+	world   *lower.Comm
+	flopPS  float64
+	derived int64 // calls with a datatype whose size is lost
+}
+
+// Read puts the calls of a trace on a tape. found is an index, a whole trace, or the
+// files of all ranks. flopRate is the hosts' speed per second.
+func Read(in *input.Input, found []string, flopRate float64, out *tape.Tape) error {
+	t := &trace{in: in, flopPS: 1e12 / flopRate}
+	paths, err := t.files(found)
+	if err != nil {
+		return err
+	}
+	if err := t.survey(paths); err != nil {
+		return err
+	}
+	if len(t.fileOf) == 1 && paths[0] == in.Path && recordedName.MatchString(input.Bare(in.Path)) {
+		if paths, err = in.Series(in.Path); err == nil {
+			err = t.survey(paths)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	ranks := len(t.fileOf)
+	for rank := range max(ranks, 1) {
+		if t.fileOf[rank] == "" {
+			return fmt.Errorf("%s has no line of rank %d: give the index of all ranks' files, and each rank at least its init", in.Path, rank)
+		}
+	}
+	t.world = lower.World(ranks)
+	out.Start(ranks, "give all ranks of a run that ends normally; SimGrid's format cannot hold collectives on other communicators "+
+		"than the world, so record such a program with another tracer")
+	return t.translate(paths, out)
+}
+
+// files returns those with actions.
+func (t *trace) files(found []string) (paths []string, err error) {
+	var indexes []string
+	for _, path := range found {
+		head, err := t.in.Head(path)
+		if err != nil {
+			return nil, err
+		} else if !isTrace(head) && isIndex(t.in, head) {
+			indexes = append(indexes, path)
+		}
+	}
+	if len(indexes) == 0 {
+		return found, nil
+	} else if len(indexes) > 1 {
+		return nil, fmt.Errorf("%s holds several SimGrid traces (%s and %s): name the index of one", t.in.Path, indexes[0], indexes[1])
+	}
+	return paths, t.in.EachLine(indexes[0], func(text []byte, _ int64) error {
+		named := string(bytes.TrimSpace(text))
+		path := find(t.in, indexes[0], named)
+		if path == "" {
+			return fmt.Errorf("there is no file %s: copy the folder of the ranks' files along with this index", input.Quote(named))
+		}
+		paths = append(paths, path)
+		return nil
+	})
+}
+
+// eachAction visits the lines of a file, as words that are valid until it returns.
+func (t *trace) eachAction(path string, visit func(rank int, words [][]byte, line int64) error) error {
+	var words [][]byte
+	return t.in.EachLine(path, func(text []byte, line int64) error {
+		if words = slices.AppendSeq(words[:0], bytes.FieldsSeq(text)); words[0][0] == '#' {
+			return nil
+		}
+		rank, err := strconv.ParseUint(string(words[0]), 10, 31)
+		if err != nil || len(words) < 2 {
+			return fmt.Errorf("%s is not a rank and an action, as in \"0 send 1 0 1024\": correct it", input.Quote(text))
+		}
+		return visit(int(rank), words[1:], line)
+	})
+}
+
+func (t *trace) survey(paths []string) error {
+	t.in.Expect(paths, 2)
+	t.fileOf = map[int]string{}
+	hasTags, seen := false, map[string]bool{}
+	for _, path := range paths {
+		if seen[path] {
+			return fmt.Errorf("%s: the index lists %s twice: list each file once", t.in.Path, path)
+		}
+		seen[path], t.recorded = true, t.recorded || recordedName.MatchString(input.Bare(path))
+		err := t.eachAction(path, func(rank int, words [][]byte, _ int64) error {
+			if other := t.fileOf[rank]; other == "" {
+				t.fileOf[rank] = path
+			} else if other != path {
+				return fmt.Errorf("%s also has lines of rank %d, so these are several traces: name one, or its index", other, rank)
+			}
+			t.old = t.old || slices.ContainsFunc(oldSpellings, func(name string) bool { return name == string(words[0]) })
+			switch arguments := len(words) - 1; string(input.Fold(words[0])) {
+			case "send", "isend", "recv", "irecv":
+				t.old, hasTags = t.old || arguments == 2, hasTags || arguments == 4
+			case "wait", "test":
+				t.old, hasTags = t.old || arguments == 0, hasTags || arguments == 3
+			case "gather", "scatter", "igather", "iscatter":
+				t.full, t.short = t.full || arguments == 5, t.short || arguments == 4
+			case "sendrecv", "startall":
+				t.lossy = true
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	t.old, t.recorded = t.old && !hasTags, t.recorded || t.full && t.short
+	return nil
+}
+
+func (t *trace) translate(paths []string, out *tape.Tape) error {
+	for _, path := range paths {
+		out.FromText(path)
+		ranks := map[int]*rank{}
+		err := t.eachAction(path, func(number int, words [][]byte, line int64) error {
+			if t.fileOf[number] != path {
+				return errors.New("the file has changed while it was read: convert it again")
+			} else if ranks[number] == nil {
+				ranks[number] = newRank(t, number, out)
+			}
+			out.Position = line
+			return ranks[number].act(words)
+		})
+		if err != nil {
+			return err
+		}
+		for _, number := range slices.Sorted(maps.Keys(ranks)) {
+			if ranks[number].running && t.recorded {
+				return fmt.Errorf("%s: rank %d has init but no finalize, so the file is cut short: copy it again, or record a run that ends normally", path, number)
+			}
+		}
+	}
+	if t.derived > 0 {
+		t.in.Warnf("calls with a derived datatype, whose size the trace lacks and is taken to be 1 byte: %d", t.derived)
+	}
+	return nil
+}
