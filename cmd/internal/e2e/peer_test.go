@@ -3,10 +3,7 @@
 package e2e
 
 import (
-	"fmt"
 	"math"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +14,6 @@ import (
 // The expected times are htsim's, in microseconds; docs/validation.md has its commands.
 func TestAgreementWithHtsim(t *testing.T) {
 	const ackReturn = 6.03 // which htsim's times include, on an idle path
-	flowLine := regexp.MustCompile(`(\d+)->(\d+) .* size (\d+)`)
 	for _, c := range []struct {
 		matrix, fabric            string
 		quantile, want, tolerance float64
@@ -30,20 +26,14 @@ func TestAgreementWithHtsim(t *testing.T) {
 		t.Run(c.matrix+" "+c.fabric, func(t *testing.T) {
 			t.Parallel()
 			s := newShell(t)
-			flows := flowLine.FindAllStringSubmatch(string(must(os.ReadFile(referenceData(t)+"/recorded/benchmark/"+c.matrix+".cm"))), -1)
-			var trace strings.Builder
-			fmt.Fprintf(&trace, "VEF3 1024 %d 0 0 0 0 1000\n", len(flows))
-			for id, f := range flows {
-				fmt.Fprintln(&trace, id, f[1], f[2], f[3], 0, 0, -1)
-			}
-			s.write("a.vef", trace.String())
+			s.ok(`vef-convert "$1" -o a.vef`, referenceData(t)+"/recorded/benchmark/"+c.matrix+".cm")
 			s.ok(`vef-replay a.vef --fabric "$ROOT/samples/fabrics/reference-$1.toml" --threads 1 -o run`, c.fabric)
 			var times []float64
 			for m, err := range must(analysis.Open(s.dir + "/run")).Messages() {
 				times = append(times, float64(must(m, err).Finish)/1e6+ackReturn)
 			}
 			slices.Sort(times)
-			if got := times[int(c.quantile*float64(len(flows)-1))]; math.Abs(got/c.want-1) > c.tolerance {
+			if got := times[int(c.quantile*float64(len(times)-1))]; math.Abs(got/c.want-1) > c.tolerance {
 				t.Errorf("got %v, want %v", got, c.want)
 			}
 		})

@@ -361,3 +361,30 @@ func TestSingleRanksOfLargerJobsDecodeToTheirEndMark(t *testing.T) {
 		}
 	}
 }
+
+// Task 2 is the agent of the rank that is accessed.
+func TestOneSidedCalls(t *testing.T) {
+	const reversed = "Comm_split key=%d newcomm=4; Win_create comm=4 win=%d; "
+	for want, programs := range map[string][]string{
+		"0 11 0||0 0 22": {
+			fmt.Sprintf(reversed, 1, 1) + "Win_lock win=1; Get win=1 origincount=11; Accumulate win=1 origincount=22; Put targetrank=-2; Win_unlock win=1",
+			fmt.Sprintf(reversed, 0, 7) + "Win_free win=7",
+		},
+		"0 0|0|33": { // the post and the acknowledgement, and the completion
+			"Comm_group group=3; Group_incl group=3 ranks=1 newgroup=4; Win_start group=4; Put targetrank=1 origincount=33; Win_complete",
+			"Win_get_group group=3; Group_incl group=3 ranks=0 newgroup=4; Win_post group=4 assertion=255; Win_test; Win_test flag=1",
+		},
+		"0|0|33": {
+			"Comm_group group=3; Group_incl group=3 ranks=1 newgroup=4; Win_start group=4 assertion=1; Put targetrank=1 origincount=33; Win_complete",
+			"Comm_group group=3; Group_incl group=3 ranks=0 newgroup=4; Win_post group=4 assertion=1; Win_wait",
+		},
+		"44||0": {"Win_fence; Get targetrank=1 origincount=44; Win_fence", "Win_fence; Win_fence"},
+	} {
+		text, report, err := convert(t, writeRun(t, programs...))
+		if err != nil {
+			t.Errorf("%s: %v", want, err)
+		} else if got := strings.Join(waits(text), "|"); got != want || len(report.Skipped) > 0 || len(report.Collectives) > 0 {
+			t.Errorf("waits %q, want %q; %+v", got, want, report)
+		}
+	}
+}

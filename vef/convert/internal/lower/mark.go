@@ -29,9 +29,10 @@ type chain struct {
 
 // A host is a rank of a graph.
 type host struct {
-	rank   *rank
-	origin *mark
-	cpus   map[uint8]*cpu
+	rank    *rank
+	origin  *mark
+	cpus    map[uint8]*cpu
+	endings []int64 // the hand-offs that the rank waits for before it ends
 }
 
 type cpu struct {
@@ -132,10 +133,30 @@ func (s *scheduler) compute(h *host, cpu *cpu, marks []*mark, ps int64) *mark {
 		return &mark{id: s.writeMarker(side)}
 	}
 	r, c := h.rank, cpu.last.reusable()
-	if slices.ContainsFunc(marks, func(m *mark) bool { return !m.own }) {
-		c = s.gather(h, marks)
-		s.follow(&r.strand, s.writeMessage(&c.strand, r.index, 0))
+	if id, from := s.handToRank(h, marks); from != nil {
+		s.follow(&r.strand, id)
+		c = from
 	}
 	r.computePS = ps
 	return (&mark{id: s.writeMessage(&r.strand, s.agentOf(r), 0), own: true}).adopt(c)
+}
+
+// handToRank writes a hand-off to a rank at the last of the marks, unless the rank
+// is past them all anyway. It returns its id, and its chain or nil.
+func (s *scheduler) handToRank(h *host, marks []*mark) (int64, *chain) {
+	if !slices.ContainsFunc(marks, func(m *mark) bool { return !m.own && m.id != atStart }) {
+		return 0, nil
+	}
+	c := s.gather(h, marks)
+	if len(marks) > 1 {
+		c.tail = nil
+	}
+	return s.writeMessage(&c.strand, h.rank.index, 0), c
+}
+
+// endWith keeps a rank from ending before the marks.
+func (s *scheduler) endWith(h *host, marks []*mark) {
+	if id, from := s.handToRank(h, marks); from != nil {
+		h.endings = append(h.endings, id)
+	}
 }

@@ -59,6 +59,15 @@ func (g *Graph) Lower(ctx context.Context, out *vef.Writer, progress func(float6
 	if err := s.explainStall(); err != nil {
 		return Report{}, err
 	}
+	for _, r := range s.ranks {
+		for _, id := range s.hosts[int32(r.index)].endings {
+			s.follow(&r.strand, id)
+		}
+		s.writeMarker(&r.strand)
+	}
+	if s.err != nil {
+		return Report{}, fmt.Errorf("%s: %w", g.Path, s.err)
+	}
 	return s.finish()
 }
 
@@ -161,10 +170,6 @@ func (s *scheduler) receiveNode(w *receive) {
 	delete(s.receivers, w)
 	state := &s.states[index]
 	state.marks, state.clock = append(state.marks, &mark{id: w.message.id}), max(state.clock, w.message.clock)
-	if !s.isRequired(index) && !s.graph.Nodes[index].Aside { // its rank is not done without it
-		h := s.hosts[s.graph.Nodes[index].Rank]
-		s.seal(s.gather(h, state.marks))
-	}
 	s.notify(index, false)
 }
 
@@ -192,10 +197,14 @@ func (s *scheduler) notify(index int32, started bool) {
 			}
 		}
 	}
-	if !started {
-		from.marks = nil
-		s.finished++
+	if started {
+		return
 	}
+	if n := &s.graph.Nodes[index]; !n.Aside && !s.isRequired(index) {
+		s.endWith(s.hosts[n.Rank], from.marks)
+	}
+	from.marks = nil
+	s.finished++
 }
 
 // explainStall names the first node that keeps others from starting, if there is one.
