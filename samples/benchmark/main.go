@@ -10,7 +10,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -37,6 +36,7 @@ func main() {
 // A job is a command, and a piece of output that shows that it did all its work.
 type job struct {
 	name    string
+	prepare func() error // writes its input, if it has one of its own
 	command []string
 	proof   string
 	times   int  // that the proof must appear
@@ -63,16 +63,22 @@ func run(htsim, only string, runs int) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if out, err := exec.Command("go", "build", "-o", dir, "./cmd/vef-replay", "./cmd/vef-gen").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", dir, "./cmd/...").CombinedOutput(); err != nil {
 		return fmt.Errorf("building: %w\n%s", err, out)
 	}
-	if err := errors.Join(writePermutation(dir, matrix), writePingPong(dir, "short.vef", 1e5), writePingPong(dir, "long.vef", 1e7)); err != nil {
-		return err
+	// Both simulators get the same flows.
+	if out, err := exec.Command(filepath.Join(dir, "vef-convert"), matrix, "-o", filepath.Join(dir, "permutation.vef")).CombinedOutput(); err != nil {
+		return fmt.Errorf("converting: %w\n%s", err, out)
 	}
 
 	replay := func(name, trace, threads string, messages int, args ...string) *job {
 		command := []string{filepath.Join(dir, "vef-replay"), trace, "--threads", threads, "-o", "run", "--force", "--json"}
 		return &job{name: name, command: append(command, args...), proof: fmt.Sprintf(`"messages": %d,`, messages), times: 1}
+	}
+	pingPong := func(count string, messages int) *job {
+		j := replay(count+" ping-pong messages", count+".vef", "1", messages)
+		j.prepare = func() error { return writePingPong(filepath.Join(dir, count+".vef"), messages) }
+		return j
 	}
 	// Both the total and the component's count must start with the given digits.
 	generate := func(name, digits, args string) *job {
@@ -89,8 +95,7 @@ func run(htsim, only string, runs int) error {
 		roce, ndp, credit,
 		replay("Reference job, two threads", "permutation.vef", "2", 1024, fabric),
 		replay("LULESH on 1,024 hosts", filepath.Join(samples, "lulesh-8.vef"), "1", 1383, fabric, "--set=job.0.placement=random"),
-		replay("100,000 ping-pong messages", "short.vef", "1", 1e5),
-		replay("10,000,000 ping-pong messages", "long.vef", "1", 1e7),
+		pingPong("100,000", 1e5), pingPong("10,000,000", 1e7),
 		generate("Generate 50,000,000 flows", "500", flows+"-o made.vef"),
 		generate("Generate 50,000,000 flows, zstd", "500", flows+"-o made.vef.zst"),
 		generate("Generate 50,000,000 RPC messages", "50000000,", "rpc --requests 2500 -o made.vef"),
@@ -109,7 +114,7 @@ func run(htsim, only string, runs int) error {
 		credit.peer = roce.peer
 		jobs = slices.Concat([]*job{roce.peer, roce, credit, ndp.peer, ndp}, jobs[3:])
 	}
-	jobs = slices.DeleteFunc(jobs, func(j *job) bool { return !strings.Contains(j.name, only) })
+	jobs = slices.DeleteFunc(append(jobs, conversions(dir)...), func(j *job) bool { return !strings.Contains(j.name, only) })
 	if len(jobs) == 0 {
 		return fmt.Errorf("no job has %q in its name", only)
 	}
@@ -126,6 +131,11 @@ func run(htsim, only string, runs int) error {
 }
 
 func (j *job) measure(dir string) error {
+	if j.prepare != nil && len(j.samples) == 0 {
+		if err := j.prepare(); err != nil {
+			return err
+		}
+	}
 	cmd := exec.Command(j.command[0], j.command[1:]...)
 	cmd.Dir, cmd.Stderr = dir, os.Stderr
 	start := time.Now()
