@@ -1,8 +1,6 @@
 package dumpi
 
 import (
-	"strings"
-
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
@@ -17,12 +15,12 @@ var collectiveOps = map[string]lower.Op{
 // collective avoids the arguments that MPI_IN_PLACE leaves unused, since the
 // trace does not mark it: at a root, and in the all-to-all forms, sizes come from
 // the side that holds all the blocks.
-func (r *reader) collective() {
+func (r *reader) collective(name string, op lower.Op) {
 	if r.surveying {
 		return
 	}
-	m := r.comms[r.number("comm")]
-	c := lower.Call{Kind: lower.Collective, Name: strings.ToLower(strings.TrimPrefix(r.name, "MPI_")), Op: collectiveOps[r.name]}
+	m := r.comm()
+	c := lower.Call{Kind: lower.Collective, Name: name, Op: op}
 	if m == nil || m.remote {
 		if c.Skipped = r.name + unknownComm; m != nil {
 			c.Skipped = r.name + " on an intercommunicator"
@@ -31,14 +29,14 @@ func (r *reader) collective() {
 		return
 	}
 	c.Comm, c.Rank = m.comm, m.rank
-	if r.position("root") >= 0 {
-		if c.Root = r.number("root"); c.Root < 0 || c.Root >= len(m.peers) {
+	if r.at.root >= 0 {
+		if c.Root = r.numberAt(r.at.root); c.Root < 0 || c.Root >= len(m.peers) {
 			r.failf("root %d is not among the %d ranks of its communicator: ranks are missing, or the file is damaged", c.Root, len(m.peers))
 		}
 	}
 	switch isRoot := c.Rank == c.Root; c.Op {
 	case lower.Broadcast, lower.Reduce, lower.Allreduce, lower.Scan:
-		c.Bytes = r.bytes(r.number("count"), r.number("datatype"))
+		c.Bytes = r.bytes(r.numberAt(r.at.count), r.numberAt(r.at.datatype))
 	case lower.Gather, lower.Scatter, lower.Allgather, lower.Alltoall:
 		side := &receiving
 		if c.Op == lower.Gather && !isRoot || c.Op == lower.Scatter && isRoot {

@@ -25,7 +25,7 @@ func newCursor(content io.ReaderAt, from, to int64, bufferBytes int) cursor {
 
 func (in *cursor) offset() int64 { return in.next - int64(len(in.unread)) }
 
-// take returns the next n bytes, at most 16, until the next call.
+// take returns the next n bytes, at most 64, until the next call.
 func (in *cursor) take(n int) []byte {
 	if len(in.unread) < n {
 		in.refill(n)
@@ -67,6 +67,19 @@ func (in *cursor) skip(n int64) {
 	in.next, in.unread = in.offset()+n, nil
 }
 
+// numberOf reads one of 1 or 2 unsigned bytes, or of 4 or 8 signed ones.
+func numberOf(b []byte) int64 {
+	switch len(b) {
+	case 1:
+		return int64(b[0])
+	case 2:
+		return int64(binary.BigEndian.Uint16(b))
+	case 4:
+		return int64(int32(binary.BigEndian.Uint32(b)))
+	}
+	return int64(binary.BigEndian.Uint64(b))
+}
+
 func (in *cursor) byte() byte   { return in.take(1)[0] }
 func (in *cursor) uint16() int  { return int(binary.BigEndian.Uint16(in.take(2))) }
 func (in *cursor) int32() int32 { return int32(binary.BigEndian.Uint32(in.take(4))) }
@@ -88,14 +101,7 @@ func (in *cursor) length(itemBytes int64) int {
 // array appends an array of numbers of 1, 2 or 4 bytes.
 func (in *cursor) array(items []int32, itemBytes int64) []int32 {
 	for range in.length(itemBytes) {
-		switch itemBytes {
-		case 1:
-			items = append(items, int32(in.byte()))
-		case 2:
-			items = append(items, int32(in.uint16()))
-		default:
-			items = append(items, in.int32())
-		}
+		items = append(items, int32(numberOf(in.take(int(itemBytes)))))
 	}
 	return items
 }

@@ -60,10 +60,10 @@ func (d *decoder) next() error {
 	case id > endMark || calls[id] == nil:
 		return d.file.damaged(d.offset, "%d is not the number of a call", id)
 	default:
-		d.call = calls[id]
+		d.call, d.id = calls[id], id
 		d.readArguments(d.readPreamble())
 	}
-	if errors.Is(in.err, errPastEnd) {
+	if in.err != nil && errors.Is(in.err, errPastEnd) {
 		return d.file.damaged(d.offset, "a record runs past the end of the calls")
 	}
 	return in.err
@@ -77,9 +77,8 @@ func (d *decoder) readPreamble() (mask byte) {
 	}
 	for _, clock := range [...]byte{hasCPUTimes, hasWallTimes} { // the wall clock wins
 		if mask&clock != 0 {
-			d.timed = true
-			d.entry = int64(in.uint16())*1e9 + int64(in.int32())
-			d.exit = int64(in.uint16())*1e9 + int64(in.int32())
+			times := in.take(12)
+			d.timed, d.entry, d.exit = true, numberOf(times[:2])*1e9+numberOf(times[2:6]), numberOf(times[6:8])*1e9+numberOf(times[8:])
 		}
 	}
 	if mask&hasCounters != 0 {
@@ -91,6 +90,14 @@ func (d *decoder) readPreamble() (mask byte) {
 func (d *decoder) readArguments(mask byte) {
 	in := &d.in
 	d.statuses = d.statuses[:0]
+	if d.fixedBytes >= 0 {
+		rest := in.take(d.fixedBytes)
+		for i := range d.fields {
+			width := d.fields[i].width
+			d.numbers[i], rest = numberOf(rest[:width]), rest[width:]
+		}
+		return
+	}
 	for i := range d.fields {
 		f := &d.fields[i]
 		number, array := int64(0), d.arrays[i][:0]
@@ -101,14 +108,10 @@ func (d *decoder) readArguments(mask byte) {
 			code = d.oldCode(f)
 		}
 		switch code {
-		case "b":
-			number = int64(in.byte())
-		case "h":
-			number = int64(in.uint16())
-		case "i":
+		case "b", "h", "q":
+			number = numberOf(in.take(f.width))
+		case "i": // which an old version may have in place of an array
 			number = int64(in.int32())
-		case "q":
-			number = in.int64()
 		case "B":
 			array = in.array(array, 1)
 		case "H":

@@ -37,6 +37,7 @@ type survey struct {
 	world, self *membership
 	created     []*membership
 
+	races                              bool
 	needsGroups                        bool // for its windows
 	threaded, untimed, unloggedWindows bool
 }
@@ -107,6 +108,11 @@ func (t *Trace) Close() error { return t.store.Close() }
 
 // Ranks implements lower.Source.
 func (t *Trace) Ranks() int { return len(t.ranks) }
+
+// HasRaces implements lower.Source.
+func (t *Trace) HasRaces() bool {
+	return slices.ContainsFunc(t.ranks, func(s *survey) bool { return s.races })
+}
 
 // Remedy implements lower.Source.
 func (t *Trace) Remedy() string {

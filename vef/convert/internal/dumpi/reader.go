@@ -89,7 +89,7 @@ func (r *reader) translateNext() error {
 		return err
 	}
 	r.countComputation()
-	if translate := translators[r.name]; translate != nil {
+	if translate := translators[r.id]; translate != nil {
 		translate(r)
 	} else if isUnconverted(r.name) {
 		r.skip(r.name)
@@ -119,18 +119,17 @@ func (r *reader) countComputation() {
 		return
 	}
 	elapsed := modulo(r.exit-r.lastExit+race) - race
-	if gap := elapsed - max(modulo(r.exit-r.entry+race)-race, 0); gap > 0 && !r.finalized {
+	if gap := elapsed - max(modulo(r.exit-r.entry+race)-race, 0); gap > 0 && !r.finalized && !r.surveying {
 		r.emit(lower.Call{Kind: lower.Compute, TimePS: gap * 1000})
 	}
 	r.lastExit += max(elapsed, 0)
 }
 
-// translators handles the calls that matter, by name.
-var translators = func() map[string]func(*reader) {
-	all := map[string]func(*reader){}
+// translators handles the calls that matter, by id.
+var translators = func() (all [endMark]func(*reader)) {
 	add := func(translate func(*reader), names string) {
 		for _, name := range strings.Fields(names) {
-			all["MPI_"+name] = translate
+			all[callIDs[strings.ToLower("MPI_"+name)]] = translate
 		}
 	}
 	add(func(r *reader) { r.emit(lower.Call{Kind: lower.Begin}) }, "Init Init_thread")
@@ -154,8 +153,9 @@ var translators = func() map[string]func(*reader) {
 	add((*reader).createWindow, "Win_create")
 	add((*reader).synchronize, "Win_fence Win_lock Win_unlock Win_post Win_start Win_complete Win_wait Win_test Win_free Win_get_group")
 
-	for name := range collectiveOps {
-		all[name] = (*reader).collective
+	for name, op := range collectiveOps {
+		name := strings.ToLower(strings.TrimPrefix(name, "MPI_"))
+		add(func(r *reader) { r.collective(name, op) }, name)
 	}
 	add((*reader).deriveType, "Type_contiguous Type_vector Type_hvector Type_create_hvector Type_create_indexed_block "+
 		"Type_indexed Type_hindexed Type_create_hindexed Type_struct Type_create_struct Type_create_subarray "+
@@ -191,7 +191,7 @@ func isCommunication(name string) bool {
 	case "MPI_Init", "MPI_Init_thread", "MPI_Finalize", "MPI_Comm_size":
 		return false
 	}
-	return translators[name] != nil || isUnconverted(name)
+	return translators[callIDs[strings.ToLower(name)]] != nil || isUnconverted(name)
 }
 
 // commCall leaves the work to the survey, which has all ranks at hand.

@@ -9,7 +9,13 @@ const endMark = 293
 type call struct {
 	name   string
 	fields []field
+	at     positions
+	// fixedBytes is the size of the arguments if they are all numbers and always there, else -1.
+	fixedBytes int
 }
+
+// positions holds those of the fields that nearly every record is asked for, or -1.
+type positions struct{ comm, dest, source, sendTag, receiveTag, count, datatype, request, requests, flag, root int }
 
 // A field is one argument of a call. All numbers are big-endian. The codes:
 //
@@ -20,6 +26,7 @@ type call struct {
 //	S          the statuses, if the record's mask says that they were logged
 type field struct {
 	name, code string
+	width      int  // of a number, else 0
 	atRoot     bool // present only in the record of the call's root
 }
 
@@ -32,7 +39,18 @@ func layout(name, fields string) *call {
 		if !named {
 			name, code = "", text
 		}
-		c.fields = append(c.fields, field{name, code, atRoot})
+		c.fields = append(c.fields, field{name, code, map[string]int{"b": 1, "h": 2, "i": 4, "q": 8}[code], atRoot})
+	}
+	for _, f := range c.fields {
+		if c.fixedBytes += f.width; f.width == 0 || f.atRoot {
+			c.fixedBytes = -1
+			break
+		}
+	}
+	at := c.position
+	c.at = positions{
+		at("comm"), at("dest"), at("source"), at("tag", "sendtag"), at("tag", "recvtag"), at("count", "sendcount"),
+		at("datatype", "sendtype"), at("request"), at("request", "requests"), at("flag"), at("root"),
 	}
 	return c
 }
@@ -42,6 +60,7 @@ const maxFields = 11 // of MPI_Comm_spawn_multiple
 // A record is one logged call. Fields that are absent read as 0 or empty.
 type record struct {
 	*call
+	id          int
 	offset      int64 // in the file
 	thread      int
 	timed       bool
@@ -72,6 +91,8 @@ func (c *call) position(names ...string) int {
 // number returns a field that the call has, under one of these names.
 func (r *record) number(names ...string) int { return int(r.numbers[r.position(names...)]) }
 
+func (r *record) numberAt(position int) int { return int(r.numbers[position]) }
+
 func (r *record) array(names ...string) []int32 { return r.arrays[r.position(names...)] }
 
 // isRoot reports whether the fields marked atRoot are present.
@@ -84,3 +105,14 @@ func (r *record) status(i int) *status {
 	}
 	return nil
 }
+
+// callIDs holds the ids by name in lower case.
+var callIDs = func() map[string]int {
+	ids := map[string]int{}
+	for id, c := range calls {
+		if c != nil {
+			ids[strings.ToLower(c.name)] = id
+		}
+	}
+	return ids
+}()

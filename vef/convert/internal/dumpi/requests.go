@@ -30,7 +30,7 @@ func (q *requests) take(handle int) (op operation, ok bool) {
 }
 
 func (r *reader) transfer() transfer {
-	if r.position("dest") >= 0 {
+	if r.at.dest >= 0 {
 		return r.outgoing()
 	}
 	return r.incoming()
@@ -38,19 +38,19 @@ func (r *reader) transfer() transfer {
 
 // handles returns the call's one request, or its list of them.
 func (r *reader) handles() []int32 {
-	if one := r.position("request"); one >= 0 {
+	if one := r.at.request; one >= 0 {
 		r.arrays[one] = append(r.arrays[one][:0], int32(r.numbers[one]))
 	}
-	return r.array("request", "requests")
+	return r.arrays[r.at.requests]
 }
 
 func (r *reader) startOn(handle int, t transfer) {
 	r.requests.live[handle] = append(r.requests.live[handle], r.start(t, false))
 }
 
-func (r *reader) startRequest() { r.startOn(r.number("request"), r.transfer()) }
+func (r *reader) startRequest() { r.startOn(r.numberAt(r.at.request), r.transfer()) }
 
-func (r *reader) definePersistent() { r.requests.persistent[r.number("request")] = r.transfer() }
+func (r *reader) definePersistent() { r.requests.persistent[r.numberAt(r.at.request)] = r.transfer() }
 
 func (r *reader) startPersistent() {
 	for _, handle := range r.handles() {
@@ -63,7 +63,7 @@ func (r *reader) startPersistent() {
 }
 
 // failedTest is true for a test that completed nothing.
-func (r *reader) failedTest() bool { return r.position("flag") >= 0 && r.number("flag") == 0 }
+func (r *reader) failedTest() bool { return r.at.flag >= 0 && r.numberAt(r.at.flag) == 0 }
 
 func (r *reader) completeAll() {
 	if r.failedTest() {
@@ -107,7 +107,7 @@ func (r *reader) completeHandle(handle int, s *status) {
 
 // peekRequest completes a request and leaves its handle alive.
 func (r *reader) peekRequest() {
-	if live := r.requests.live[r.number("request")]; len(live) > 0 && !r.failedTest() {
+	if live := r.requests.live[r.numberAt(r.at.request)]; len(live) > 0 && !r.failedTest() {
 		r.complete(live[0], r.status(0))
 	}
 }
@@ -115,7 +115,7 @@ func (r *reader) peekRequest() {
 // cancel takes a receive for cancelled unless its status later says otherwise.
 // A send can be received after all, so it is cancelled only if its status says so.
 func (r *reader) cancel() {
-	live := r.requests.live[r.number("request")]
+	live := r.requests.live[r.numberAt(r.at.request)]
 	if len(live) == 0 {
 		return
 	}
@@ -127,8 +127,8 @@ func (r *reader) cancel() {
 }
 
 func (r *reader) freeRequest() {
-	r.requests.take(r.number("request"))
-	delete(r.requests.persistent, r.number("request"))
+	r.requests.take(r.numberAt(r.at.request))
+	delete(r.requests.persistent, r.numberAt(r.at.request))
 }
 
 // DUMPI logs no MPI-3 call, but the handles that those return turn up in others.

@@ -23,17 +23,6 @@ var (
 	footerLine   = regexp.MustCompile(`^(\w+)\s+called\s+\d+\s+times\s+and\s+ignored\s+(\d{1,18})\s+times$`)
 )
 
-// callIDs holds the ids by name in lower case.
-var callIDs = func() map[string]int {
-	ids := map[string]int{}
-	for id, c := range calls {
-		if c != nil {
-			ids[strings.ToLower(c.name)] = id
-		}
-	}
-	return ids
-}()
-
 // IsText reports whether a file is one rank's output of dumpi2ascii.
 func IsText(head *input.Head) bool {
 	return slices.ContainsFunc(head.Lines, callLine.MatchString)
@@ -46,7 +35,6 @@ type textParser struct {
 	blockBytes int
 
 	record             // call is nil between calls
-	id                 int
 	given              [maxFields]bool
 	ranges             int // the field whose further rows have lines of their own, or -1
 	unfinalized, empty bool
@@ -204,7 +192,7 @@ func (p *textParser) leave(name, rest []byte) (err error) {
 		return err
 	}
 	for i, f := range p.fields {
-		if f.name != "" && !f.atRoot && !p.given[i] && translators[p.name] != nil {
+		if f.name != "" && !f.atRoot && !p.given[i] && translators[p.id] != nil {
 			return fmt.Errorf("this %s lacks its argument %s: %s", p.name, f.name, remakeText)
 		}
 	}
@@ -238,8 +226,8 @@ func (r *record) unspool(in *spool.Cursor) error {
 	if more, err := in.NextEntry(); !more {
 		return cmp.Or(err, io.EOF)
 	}
-	r.call, r.offset, r.thread, r.entry = calls[in.Get()], in.Get(), int(in.Get()), in.Get()
-	r.exit, r.statuses = r.entry+in.Get(), r.statuses[:0]
+	r.id, r.offset, r.thread, r.entry = int(in.Get()), in.Get(), int(in.Get()), in.Get()
+	r.call, r.exit, r.statuses = calls[r.id], r.entry+in.Get(), r.statuses[:0]
 	r.timed = r.exit != 0
 	for range in.Get() {
 		r.statuses = append(r.statuses, status{source: int32(in.Get()), tag: int32(in.Get()), cancelled: in.Get() != 0})

@@ -54,16 +54,24 @@ func (t transfer) narrow(e envelope) transfer {
 	return t
 }
 
+// comm returns the call's communicator, or nil if its members are unknown.
+func (r *reader) comm() *membership {
+	if handle := r.numberAt(r.at.comm); handle != commWorld {
+		return r.comms[handle]
+	}
+	return r.survey.world
+}
+
 func (r *reader) outgoing() transfer {
-	t := transfer{name: r.name, comm: r.comms[r.number("comm")], peer: r.number("dest"), tag: r.number("tag", "sendtag")}
+	t := transfer{name: r.name, comm: r.comm(), peer: r.numberAt(r.at.dest), tag: r.numberAt(r.at.sendTag)}
 	if t.peer >= 0 {
-		t.bytes = r.bytes(r.number("count", "sendcount"), r.number("datatype", "sendtype"))
+		t.bytes = r.bytes(r.numberAt(r.at.count), r.numberAt(r.at.datatype))
 	}
 	return t
 }
 
 func (r *reader) incoming() transfer {
-	return transfer{name: r.name, receive: true, comm: r.comms[r.number("comm")], peer: r.number("source"), tag: r.number("tag", "recvtag")}
+	return transfer{name: r.name, receive: true, comm: r.comm(), peer: r.numberAt(r.at.source), tag: r.numberAt(r.at.receiveTag)}
 }
 
 func (r *reader) send() { r.start(r.outgoing(), true) }
@@ -81,12 +89,16 @@ func (r *reader) probe() {
 	if !r.failedTest() && !r.surveying {
 		r.emitTransfer(r.incoming().narrow(r.status(0).envelope()), lower.Call{Kind: lower.Probe})
 	}
+	r.survey.races = r.survey.races || r.numberAt(r.at.source) == anySource
 }
 
 // start sends a message or posts a receive.
 func (r *reader) start(t transfer, blocking bool) operation {
 	r.requests.started++
 	op := operation{number: r.requests.started, receive: t.receive, envelope: -1}
+	if t.receive && t.peer == anySource {
+		r.survey.races = true
+	}
 	if t.isWild() && !blocking {
 		op.envelope = r.requests.wildcards
 		r.requests.wildcards++

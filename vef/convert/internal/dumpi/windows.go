@@ -83,6 +83,7 @@ func (r *reader) synchronize() {
 	}
 	switch {
 	case r.surveying:
+		r.survey.races = r.survey.races || r.name == "MPI_Win_lock"
 		r.survey.needsGroups = r.survey.needsGroups || r.position("group") >= 0
 	case r.name == "MPI_Win_get_group":
 		if r.groups[r.number("group")] = w.group; w.Window == nil {

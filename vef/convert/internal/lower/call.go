@@ -14,6 +14,9 @@ type Source interface {
 	Ranks() int
 	// Read starts a pass over one rank's calls. There may be several passes.
 	Read(rank int) Reader
+	// HasRaces is false if no call's outcome depends on which rank gets somewhere
+	// first, as that of a wildcard or a lock does. That makes the lowering quicker.
+	HasRaces() bool
 	// Remedy tells the user what to do if the ranks' calls do not fit together.
 	Remedy() string
 }

@@ -46,6 +46,9 @@ type Edge struct {
 // Ranks implements Source.
 func (g *Graph) Ranks() int { return g.Size }
 
+// HasRaces implements Source.
+func (g *Graph) HasRaces() bool { return true }
+
 // Remedy implements Source.
 func (g *Graph) Remedy() string { return g.Advice }
 

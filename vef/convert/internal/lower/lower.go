@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"container/heap"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +19,8 @@ type lowering struct {
 	err     error   // the first of out
 	ranks   []*rank // in order, except that a graph has only those that it uses
 	running *rank   // in its turn, and so not among the ready
-	ready   readyRanks
+	ready   agenda[*rank]
+	strict  bool // no rank may get ahead of another that is ready
 	turns   int64
 	report  Report
 
@@ -40,7 +40,6 @@ type rank struct {
 	reader   Reader
 	clock    int64 // picoseconds on the network without delay
 	waitedPS int64 // in its last call
-	turn     int64 // breaks ties of the clock, so that no rank runs far ahead
 	done     bool
 
 	// What the rank is blocked on, if anything.
@@ -60,7 +59,7 @@ type rank struct {
 
 func newLowering(ctx context.Context, source Source, out *vef.Writer) *lowering {
 	return &lowering{
-		ctx: ctx, source: source, out: out, report: NewReport(),
+		ctx: ctx, source: source, out: out, report: NewReport(), strict: source.HasRaces(),
 		meetings: map[*meeting]bool{}, commNumbers: map[string]int{}, locks: map[channel]*lock{},
 	}
 }
@@ -89,7 +88,7 @@ func Lower(ctx context.Context, source Source, out *vef.Writer, progress func(fl
 				return l.finish()
 			}
 		}
-		r := heap.Pop(&l.ready).(*rank)
+		r := l.ready.pop()
 		if steps%(1<<12) == 0 {
 			progress(r.reader.Fraction())
 		}
@@ -102,14 +101,13 @@ func Lower(ctx context.Context, source Source, out *vef.Writer, progress func(fl
 func (l *lowering) resume(r *rank) {
 	r.awaited, r.anyWillDo, r.part, r.lock = nil, false, nil, nil
 	if r != l.running {
-		l.turns++
-		r.turn = l.turns
-		heap.Push(&l.ready, r)
+		l.turns++ // breaks ties of the clock, so that no rank runs far ahead
+		l.ready.push(r.clock, l.turns, r)
 	}
 }
 
-// run gives a rank a turn: until it blocks, gets ahead of another, or has made
-// many calls.
+// run gives a rank a turn: until it blocks, has made many calls, or gets ahead of
+// another where that matters.
 func (l *lowering) run(r *rank) error {
 	l.running = r
 	for range 256 {
@@ -120,7 +118,7 @@ func (l *lowering) run(r *rank) error {
 			l.running = nil
 			return l.ctx.Err()
 		}
-		if len(l.ready) > 0 && l.ready[0].clock < r.clock {
+		if l.strict && len(l.ready) > 0 && l.ready[0].clock < r.clock {
 			break
 		}
 	}
@@ -136,13 +134,12 @@ func (l *lowering) step(r *rank) error {
 		return r.located(l.err)
 	}
 	call, err := r.reader.Next()
-	if errors.Is(err, io.EOF) {
-		r.done = true
+	if err != nil {
+		if r.done = errors.Is(err, io.EOF); !r.done {
+			return err
+		}
 		l.writeMarker(&r.strand)
 		return r.located(l.err)
-	}
-	if err != nil {
-		return err
 	}
 	if err = l.report.count(call); err == nil && call.Skipped == "" {
 		err = l.apply(r, call)
@@ -204,20 +201,3 @@ func (r *rank) compute(ps int64) { r.computePS, r.clock = add(r.computePS, ps), 
 
 // add saturates, far above what the writer accepts.
 func add(a, b int64) int64 { return a + min(b, 1<<62-a) }
-
-// readyRanks is a heap of the ranks that can go on.
-type readyRanks []*rank
-
-func (h readyRanks) Len() int      { return len(h) }
-func (h readyRanks) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *readyRanks) Push(r any)   { *h = append(*h, r.(*rank)) }
-
-func (h readyRanks) Less(i, j int) bool {
-	return h[i].clock < h[j].clock || h[i].clock == h[j].clock && h[i].turn < h[j].turn
-}
-
-func (h *readyRanks) Pop() any {
-	r := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return r
-}

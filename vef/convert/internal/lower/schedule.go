@@ -2,7 +2,6 @@ package lower
 
 import (
 	"cmp"
-	"container/heap"
 	"context"
 	"fmt"
 	"slices"
@@ -28,7 +27,7 @@ type scheduler struct {
 	edges     []Edge // by From
 	states    []nodeState
 	hosts     map[int32]*host
-	ready     readyNodes
+	ready     agenda[int32]
 	receivers map[*receive]int32 // the posted nodes without a message
 	finished  int
 }
@@ -51,7 +50,7 @@ func (g *Graph) Lower(ctx context.Context, out *vef.Writer, progress func(float6
 				return Report{}, ctx.Err()
 			}
 		}
-		index := heap.Pop(&s.ready).(readyNode).index
+		index := s.ready.pop()
 		if err := cmp.Or(s.start(index), s.err); err != nil {
 			return Report{}, fmt.Errorf("%s: %w", g.place(index), err)
 		}
@@ -93,7 +92,7 @@ func newScheduler(l *lowering, g *Graph) *scheduler {
 		}
 		if state.unmet == 0 {
 			state.clock = n.StartPS
-			heap.Push(&s.ready, readyNode{state.clock, int32(i)})
+			s.schedule(int32(i))
 		}
 	}
 	return s
@@ -106,6 +105,8 @@ func (s *scheduler) addHost(rank int32) {
 	}
 }
 
+func (s *scheduler) schedule(index int32) { s.ready.push(s.states[index].clock, int64(index), index) }
+
 func (s *scheduler) start(index int32) error {
 	n, state := &s.graph.Nodes[index], &s.states[index]
 	h := s.hosts[n.Rank]
@@ -116,7 +117,7 @@ func (s *scheduler) start(index int32) error {
 	if cpu.free > state.clock && !state.queued {
 		state.marks, state.clock, state.queued = append(state.marks, cpu.last), cpu.free, true
 		if !computes { // it must not match before its time
-			heap.Push(&s.ready, readyNode{state.clock, index})
+			s.schedule(index)
 			return nil
 		}
 	}
@@ -193,7 +194,7 @@ func (s *scheduler) notify(index int32, started bool) {
 		if to := &s.states[e.To]; e.OnStart == started {
 			to.marks, to.clock = append(to.marks, from.marks...), max(to.clock, from.clock)
 			if to.unmet--; to.unmet == 0 {
-				heap.Push(&s.ready, readyNode{to.clock, e.To})
+				s.schedule(e.To)
 			}
 		}
 	}
@@ -224,26 +225,4 @@ func (s *scheduler) explainStall() error {
 	}
 	return fmt.Errorf("%s: rank %d %s, which is never sent, or only after this: %s",
 		s.graph.place(first), s.graph.Nodes[first].Rank, awaited.describe(), s.graph.Advice)
-}
-
-type readyNode struct {
-	clock int64
-	index int32
-}
-
-// readyNodes is a heap.
-type readyNodes []readyNode
-
-func (h readyNodes) Len() int      { return len(h) }
-func (h readyNodes) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *readyNodes) Push(n any)   { *h = append(*h, n.(readyNode)) }
-
-func (h readyNodes) Less(i, j int) bool {
-	return h[i].clock < h[j].clock || h[i].clock == h[j].clock && h[i].index < h[j].index
-}
-
-func (h *readyNodes) Pop() any {
-	n := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return n
 }

@@ -50,9 +50,15 @@ func (a *archive) readRank(rank int, out *tape.Tape) error {
 	}
 	a.threaded = a.threaded || len(threads) > 1
 	for len(threads) > 0 {
-		if t := slices.MinFunc(threads, func(a, b *thread) int { return cmp.Compare(a.time, b.time) }); t != r.thread {
-			r.thread = t
-			out.FromBinary(t.path)
+		earliest := threads[0]
+		for _, t := range threads[1:] {
+			if t.time < earliest.time {
+				earliest = t
+			}
+		}
+		if earliest != r.thread {
+			r.thread = earliest
+			out.FromBinary(r.path)
 		}
 		out.Position = r.offset
 		if r.translate(); r.fault != nil && !r.bad {
@@ -66,7 +72,7 @@ func (a *archive) readRank(rank int, out *tape.Tape) error {
 	}
 	r.computeUntilNow()
 	for _, q := range r.requests {
-		if q.send == nil {
+		if q.slot != 0 {
 			a.unfinished++
 		}
 	}

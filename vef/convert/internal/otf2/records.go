@@ -2,6 +2,7 @@ package otf2
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -42,8 +43,12 @@ func (f *fields) take(n uint64) []byte {
 	return taken
 }
 
-// fixed reads a number of so many bytes.
+// fixed reads a number of up to 8 bytes.
 func (f *fields) fixed(width uint64) (n uint64) {
+	if uint64(len(f.rest)) >= width && cap(f.rest) >= 8 && !f.big {
+		n, f.rest = binary.LittleEndian.Uint64(f.rest[:8])&(1<<(8*width)-1), f.rest[width:]
+		return n
+	}
 	for i, b := range f.take(width) {
 		if f.big {
 			n = n<<8 | uint64(b)
@@ -54,7 +59,15 @@ func (f *fields) fixed(width uint64) (n uint64) {
 	return n
 }
 
-func (f *fields) byte() uint64 { return f.fixed(1) }
+func (f *fields) byte() uint64 {
+	if len(f.rest) == 0 {
+		f.bad = true
+		return 0
+	}
+	b := f.rest[0]
+	f.rest = f.rest[1:]
+	return uint64(b)
+}
 
 // number reads a compressed one: a count of bytes and those bytes.
 func (f *fields) number() uint64 {

@@ -3,6 +3,7 @@ package tape
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"io"
 	"math/bits"
 
@@ -12,75 +13,85 @@ import (
 
 type reader struct {
 	tape           *Tape
+	track          *track
 	calls          spool.Cursor
-	slots, fills   spool.Window
-	read, count    int64
+	slots          spool.Window
+	read           int64 // entries
 	file, position int64
-	call           lower.Call
+
+	call    lower.Call
+	waiting bool // that call follows the computation just returned
 }
 
 // Read implements lower.Source.
 func (t *Tape) Read(rank int) lower.Reader {
-	return &reader{tape: t, calls: t.tracks[rank].calls.Open(&t.store), count: t.tracks[rank].count}
+	return &reader{tape: t, track: &t.tracks[rank], calls: t.tracks[rank].calls.Open(&t.store)}
 }
 
-func (r *reader) Place() string     { return r.tape.place(r.file, r.position) }
-func (r *reader) Fraction() float64 { return float64(r.read) / float64(max(r.count, 1)) }
+func (r *reader) Place() string     { return fmt.Sprint(r.tape.names.value(r.file), r.position) }
+func (r *reader) Fraction() float64 { return float64(r.read) / float64(r.track.count+1) }
 
 func (r *reader) Next() (*lower.Call, error) {
-	store := &r.tape.store
-	for {
-		if more, err := r.calls.NextEntry(); !more {
-			return nil, cmp.Or(err, store.Err(), io.EOF)
-		}
-		r.read++
-		head := r.calls.Get()
-		if head != slotHead {
-			return &r.call, r.decode(&r.calls, head)
-		}
-		link, file, position := r.calls.Get(), r.calls.Get(), r.calls.Get()
-		_, fill, err := r.slots.Read(store, spool.Link(link))
-		if err != nil {
-			return nil, err
-		}
-		if fill == 0 {
-			continue
-		}
-		entry, _, err := r.fills.Read(store, fill)
-		if err == nil {
-			err = r.decode(&entry, entry.Get())
-		}
-		r.file, r.position = file, position
+	if r.waiting {
+		r.waiting = false
+		return &r.call, nil
+	}
+	computePS, err := r.nextEntry()
+	if computePS == 0 {
 		return &r.call, err
 	}
+	r.waiting, r.tape.compute.Kind, r.tape.compute.TimePS = true, lower.Compute, computePS
+	return &r.tape.compute, err
 }
 
-func (r *reader) decode(entry *spool.Cursor, head int64) error {
-	var values, present [fields]int64
-	mask := uint(head >> fieldsShift & (1<<fields - 1))
-	entry.Fill(present[:bits.OnesCount(mask)])
-	for i := 0; mask != 0; i, mask = i+1, mask&(mask-1) {
-		values[bits.TrailingZeros(mask)] = present[i]
+// nextEntry sets r.call, and returns the computation before it.
+func (r *reader) nextEntry() (computePS int64, err error) {
+	store := &r.tape.store
+	more, err := r.calls.NextEntry()
+	if r.read++; !more {
+		if r.call = (lower.Call{}); err == nil && r.read == r.track.count+1 {
+			return r.track.computePS, nil
+		}
+		return 0, cmp.Or(err, store.Err(), io.EOF)
 	}
-	t := r.tape
-	r.file, r.position = values[file], values[position]
-	r.call = lower.Call{
-		Kind: lower.Kind(head % (1 << fieldsShift)), Op: lower.Op(head >> opShift),
-		TimePS: values[timePS], Request: values[request], Comm: t.comms.value(values[comm]),
-		Peer: int(values[peer]), Tag: int(values[tag]), Bytes: values[bytes], Back: values[back], Rank: int(values[rank]), Root: int(values[root]),
-		Name: t.names.value(values[name]), Aside: t.names.value(values[aside]), Skipped: t.names.value(values[skipped]),
+	if head := r.calls.Get(); head != slotHead {
+		return r.decode(&r.calls, head)
 	}
-	for i, flag := range flagsOf(&r.call) {
+	var slot [4]int64
+	r.calls.Fill(slot[:])
+	_, fill, err := r.slots.Read(store, spool.Link(slot[0]))
+	if r.call = (lower.Call{}); err == nil && fill != 0 {
+		var entry spool.Cursor
+		if entry, _, err = r.slots.Read(store, fill); err == nil {
+			_, err = r.decode(&entry, entry.Get())
+		}
+	}
+	r.file, r.position = slot[1], slot[2]
+	return slot[3], err
+}
+
+func (r *reader) decode(entry *spool.Cursor, head int64) (computePS int64, err error) {
+	var values [fields]int64
+	t, mask := r.tape, uint(head>>fieldsShift&(1<<fields-1))
+	present := t.fields[:bits.OnesCount(mask)]
+	entry.Fill(present)
+	for _, value := range present {
+		values[bits.TrailingZeros(mask)], mask = value, mask&(mask-1)
+	}
+	c := &r.call
+	r.file, r.position, c.Kind, c.Op = values[file], values[position], lower.Kind(head&(1<<fieldsShift-1)), lower.Op(head>>opShift)
+	c.TimePS, c.Request, c.Bytes, c.Back = values[timePS], values[request], values[bytes], values[back]
+	c.Comm, c.Peer, c.Tag, c.Rank, c.Root = t.comms.value(values[comm]), int(values[peer]), int(values[tag]), int(values[rank]), int(values[root])
+	c.Name, c.Aside, c.Skipped = t.names.value(values[name]), t.names.value(values[aside]), t.names.value(values[skipped])
+	for i, flag := range flagsOf(c) {
 		*flag = head>>(flagsShift+i)&1 != 0
 	}
-	if values[blockCount] == 0 {
-		return nil
+	if c.Cancelled, c.Blocks = r.track.cancelled != nil && r.track.cancelled[r.read], nil; values[blockCount] > 0 {
+		blocks := make([]byte, values[blockCount]*sizeBytes)
+		c.Blocks = make([]int64, values[blockCount])
+		if err = t.store.Read(blocks, values[blocksAt]); err == nil {
+			_, err = binary.Decode(blocks, binary.LittleEndian, c.Blocks)
+		}
 	}
-	blocks := make([]byte, values[blockCount]*blockBytes)
-	if err := t.store.Read(blocks, values[blocksAt]); err != nil {
-		return err
-	}
-	r.call.Blocks = make([]int64, values[blockCount])
-	_, err := binary.Decode(blocks, binary.LittleEndian, r.call.Blocks)
-	return err
+	return values[beforePS], err
 }

@@ -5,7 +5,6 @@ package tape
 
 import (
 	"encoding/binary"
-	"fmt"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 	"github.com/vefkit/vefkit/vef/internal/spool"
@@ -16,26 +15,32 @@ type Tape struct {
 	// Position is that of the next calls in their file.
 	Position int64
 
-	remedy string
-	store  spool.Store
-	tracks []track
-	entry  spool.Stream // a slot's, while it is written
+	remedy     string
+	races      bool
+	store      spool.Store
+	tracks     []track
+	blockBytes int
+	entry      spool.Stream // a slot's, while it is written
 
-	file   int64 // among names: the start of a place
-	names  table[string]
-	comms  table[*lower.Comm]
-	fields [fields]int64
+	file    int64 // among names: the start of a place
+	names   table[string]
+	comms   table[*lower.Comm]
+	fields  [1 + fields]int64
+	compute lower.Call // which all readers return, since none is used while another's is
 }
 
 type track struct {
-	calls spool.Stream
-	count int64
+	calls     spool.Stream
+	count     int64
+	computePS int64          // since the last entry, which goes into the next
+	cancelled map[int64]bool // by entry
 }
 
 // A table numbers values from 1. The zero value has number 0.
 type table[T comparable] struct {
 	values  []T
 	numbers map[T]int64
+	last    int64 // the number that was asked for
 }
 
 func (t *table[T]) number(value T) int64 {
@@ -43,6 +48,13 @@ func (t *table[T]) number(value T) int64 {
 	if value == zero {
 		return 0
 	}
+	if t.last == 0 || t.values[t.last-1] != value {
+		t.last = t.find(value)
+	}
+	return t.last
+}
+
+func (t *table[T]) find(value T) int64 {
 	if t.numbers == nil {
 		t.numbers = map[T]int64{}
 	}
@@ -63,7 +75,9 @@ func (t *table[T]) value(number int64) (value T) {
 }
 
 // Start makes room for so many ranks. remedy is that of the [lower.Source].
-func (t *Tape) Start(ranks int, remedy string) { t.tracks, t.remedy = make([]track, ranks), remedy }
+func (t *Tape) Start(ranks int, remedy string) {
+	t.tracks, t.remedy, t.blockBytes = make([]track, ranks), remedy, spool.BlockBytes(ranks)
+}
 
 // FromText says that the next calls come from a file whose positions are lines.
 func (t *Tape) FromText(path string) { t.file = t.names.number(path + ":") }
@@ -77,18 +91,38 @@ func (t *Tape) Ranks() int { return len(t.tracks) }
 // Remedy implements lower.Source.
 func (t *Tape) Remedy() string { return t.remedy }
 
+// HasRaces implements lower.Source.
+func (t *Tape) HasRaces() bool { return t.races }
+
 // Close frees the temporary file.
 func (t *Tape) Close() error { return t.store.Close() }
 
 // Add appends a call to a rank's.
 func (t *Tape) Add(rank int, c *lower.Call) {
-	t.encode(&t.tracks[rank].calls, c)
-	t.endEntry(rank)
+	track := &t.tracks[rank]
+	if c.Kind == lower.Compute && track.computePS == 0 {
+		track.computePS = c.TimePS
+		return
+	}
+	t.encode(&track.calls, c, track.computePS)
+	t.endEntry(track)
 }
 
-func (t *Tape) endEntry(rank int) {
-	t.tracks[rank].calls.EndEntry(&t.store, spool.BlockBytes(len(t.tracks)))
-	t.tracks[rank].count++
+func (t *Tape) endEntry(track *track) {
+	track.calls.EndEntry(&t.store, t.blockBytes)
+	track.count, track.computePS = track.count+1, 0
+}
+
+// Last returns the number by which Cancel knows the send just added to a rank's calls.
+func (t *Tape) Last(rank int) int64 { return t.tracks[rank].count }
+
+// Cancel marks a rank's send as cancelled.
+func (t *Tape) Cancel(rank int, send int64) {
+	track := &t.tracks[rank]
+	if track.cancelled == nil {
+		track.cancelled = map[int64]bool{}
+	}
+	track.cancelled[send] = true
 }
 
 // A Slot is a place among a rank's calls for one that only a later record tells.
@@ -97,31 +131,33 @@ type Slot spool.Link
 // Hold appends an empty slot to a rank's calls.
 func (t *Tape) Hold(rank int) Slot {
 	link := t.entry.EndLinked(&t.store, 0)
-	t.tracks[rank].calls.Put(slotHead, int64(link), t.file, t.Position)
-	t.endEntry(rank)
+	track := &t.tracks[rank]
+	track.calls.Put(slotHead, int64(link), t.file, t.Position, track.computePS)
+	t.endEntry(track)
 	return Slot(link)
 }
 
 // Fill puts a call in a slot, in place of any that is there. It keeps the slot's
 // place in the file.
 func (t *Tape) Fill(slot Slot, c *lower.Call) {
-	t.encode(&t.entry, c)
+	t.encode(&t.entry, c, 0)
 	t.entry.EndLinked(&t.store, spool.Link(slot))
 }
 
 // An entry is a head, and then the fields that are not zero. The head's bits are
 // the kind, which fields follow, the flags and the operation.
 const (
-	slotHead = -1 // followed by the link, the file and the position
+	slotHead = -1 // followed by the link, the file, the position and the computation before
 
 	fieldsShift = 5
 	flagsShift  = fieldsShift + fields
-	opShift     = flagsShift + 6
+	opShift     = flagsShift + 5
 )
 
 const (
 	file = iota
 	position
+	beforePS
 	timePS
 	request
 	comm
@@ -129,9 +165,9 @@ const (
 	tag
 	bytes
 	back
-	name
 	rank
 	root
+	name
 	aside
 	skipped
 	blockCount
@@ -139,37 +175,49 @@ const (
 	fields
 )
 
-const blockBytes = 8
+const sizeBytes = 8
 
-func flagsOf(c *lower.Call) [6]*bool {
-	return [...]*bool{&c.Blocking, &c.Loose, &c.Background, &c.Shared, &c.MaybeNull, &c.Cancelled}
+func flagsOf(c *lower.Call) [5]*bool {
+	return [...]*bool{&c.Blocking, &c.Loose, &c.Background, &c.Shared, &c.MaybeNull}
 }
 
-func (t *Tape) encode(to *spool.Stream, c *lower.Call) {
-	values := [fields]int64{
-		file: t.file, position: t.Position, timePS: c.TimePS, request: c.Request, comm: t.comms.number(c.Comm),
-		peer: int64(c.Peer), tag: int64(c.Tag), bytes: c.Bytes, back: c.Back, rank: int64(c.Rank), root: int64(c.Root),
-		name: t.names.number(c.Name), aside: t.names.number(c.Aside), skipped: t.names.number(c.Skipped),
+// encode writes a call, and the computation before it.
+func (t *Tape) encode(to *spool.Stream, c *lower.Call, computePS int64) {
+	head, count := int64(c.Kind)|int64(c.Op)<<opShift, 1
+	put := func(field int, value int64) { // in the order of the fields
+		if value != 0 {
+			head, t.fields[count] = head|1<<(fieldsShift+field), value
+			count++
+		}
+	}
+	put(file, t.file)
+	put(position, t.Position)
+	put(beforePS, computePS)
+	put(timePS, c.TimePS)
+	put(request, c.Request)
+	put(comm, t.comms.number(c.Comm))
+	put(peer, int64(c.Peer))
+	put(tag, int64(c.Tag))
+	put(bytes, c.Bytes)
+	put(back, c.Back)
+	put(rank, int64(c.Rank))
+	put(root, int64(c.Root))
+	if len(c.Name)+len(c.Aside)+len(c.Skipped) > 0 {
+		put(name, t.names.number(c.Name))
+		put(aside, t.names.number(c.Aside))
+		put(skipped, t.names.number(c.Skipped))
 	}
 	if len(c.Blocks) > 0 {
 		blocks, _ := binary.Append(nil, binary.LittleEndian, c.Blocks) // which fails only for other types
-		values[blockCount], values[blocksAt] = int64(len(c.Blocks)), t.store.Append(blocks)
-	}
-	head, present := int64(c.Kind)|int64(c.Op)<<opShift, t.fields[:0]
-	for i, value := range values {
-		if value != 0 {
-			head, present = head|1<<(fieldsShift+i), append(present, value)
-		}
+		put(blockCount, int64(len(c.Blocks)))
+		put(blocksAt, t.store.Append(blocks))
 	}
 	for i, flag := range flagsOf(c) {
 		if *flag {
 			head |= 1 << (flagsShift + i)
 		}
 	}
-	to.Put(head)
-	to.Put(present...)
-}
-
-func (t *Tape) place(file, position int64) string {
-	return fmt.Sprint(t.names.value(file), position)
+	t.fields[0] = head
+	to.Put(t.fields[:count]...)
+	t.races = t.races || c.Peer == lower.Any || c.Kind == lower.WaitAny || c.Kind == lower.Lock
 }
