@@ -59,6 +59,8 @@ var csvScenarios = func() (all []scenario) {
 		all = append(all, scenario{name: text, files: one(text), messages: "1>0:2000000@1000 0>1:1500@2500"})
 	}
 	return append(all, scenario{
+		name: "a doubtful mark", files: one("t/us;src;dst;bytes|1.500;1;0;8"), messages: "1>0:8@1500", warning: "1.500 is read as 1.500",
+	}, scenario{
 		name: "no header", files: one("0.5,1,0,8"), messages: "1>0:8@500000000", warning: "taken as seconds",
 	}, scenario{
 		name: "dates keep their nanoseconds", files: one("timestamp_s,src,dst,len|1798198886.000000007,0,1,8"), messages: "0>1:8@7", warning: "look like dates",

@@ -168,6 +168,11 @@ var otf2Scenarios = []scenario{{
 		"send 0 0 0 1|@5000|send 0 0 0 1|recv 0 0 0 1|recv 0 0 0 1"),
 	messages: "1>0:1@0 0>1:1@201 1>0:1@5000 0>1:1@5201", warning: "from MPI_PROC_NULL, since their rank is sent fewer messages: 2",
 }, {
+	name: "nor one that a rank which computes less has sent for it",
+	files: ezTrace.archive(strings.Repeat("post 1|"+call("Wait", "")+"send 1 0 0 1|", 2), "@9000|send 0 0 0 10|recv 0 0 0 1|recv 0 0 0 1",
+		"recv 3 0 0 1|send 0 0 0 20", "send 2 0 0 1"),
+	messages: "3>2:1@0 2>0:20@201 1>0:10@9000 0>1:1@9210 0>1:1@9210", warning: "inferred",
+}, {
 	name: "EZTrace logs plain sizes, and ends a collective again in any wait for its old request",
 	files: ezTrace.archive(call("Allreduce", "collective b11 0 -1 16 16")+call("Iallreduce", "")+call("Wait", "collective b11 0 -1 16 16"),
 		call("Allreduce", "collective b11 0 -1 16 16")+call("Iallreduce", "")),

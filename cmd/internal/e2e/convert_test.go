@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/vef"
 )
@@ -227,12 +229,59 @@ func TestLULESHIsTheSameFromEveryTracer(t *testing.T) {
 	}
 }
 
+// DUMPI's traces name every sender and wait, so they show whether the others' are inferred well.
+func TestTheNetworkTimeIsTheSameFromEveryTracer(t *testing.T) {
+	for _, program := range []string{"lulesh-8", "nas-is-8"} {
+		time := func(tracer string) float64 {
+			const script = `vef-convert "$1" -o - | vef-replay - --set replay.compute_scale=0 --json`
+			return float64(newShell(t).json(script, referenceData(t)+"/recorded/"+tracer+program).Makespan)
+		}
+		want := time("dumpi/")
+		for _, tracer := range []string{"otf2/scorep5-", "otf2/eztrace-", "simgrid-ti/"} {
+			if got := time(tracer); math.Abs(got/want-1) > 0.05 {
+				t.Errorf("%s%s takes %v ps, but %v from DUMPI", tracer, program, got, want)
+			}
+		}
+	}
+}
+
+func TestEZTracesInferredReceivesAreThoseThatDUMPIRecords(t *testing.T) {
+	awaited := func(path string) (byTask [8][]string) {
+		text := newShell(t).ok(`vef-convert "$1" -o -`, referenceData(t)+"/recorded/"+path)
+		records, sent := must(vef.NewReader(strings.NewReader(text), path)), map[int64]vef.Record{}
+		for r, err := records.Read(); err == nil; r, err = records.Read() {
+			// The messages of up to 8 bytes are those of MPI_Sendrecv and MPI_Scan, which EZTrace loses.
+			if m := sent[r.DepID]; r.Dep == vef.AfterReceive && m.Bytes > 8 {
+				byTask[r.Task] = append(byTask[r.Task], fmt.Sprint(m.Task, ":", m.Bytes))
+			}
+			if !r.Collective {
+				sent[r.ID] = r
+			}
+		}
+		return byTask
+	}
+	got, want := awaited("otf2/eztrace-lammps-melt-8"), awaited("dumpi/lammps-melt-8")
+	if diff := cmp.Diff(want, got); diff != "" || len(want[7]) < 400 {
+		t.Errorf("of %d:\n%s", len(want[7]), diff)
+	}
+}
+
 func TestDUMPITextGivesWhatItsBinaryFilesDo(t *testing.T) {
 	newShell(t).ok(`for trace in recorded/dumpi-ascii/nas-is-8 recorded/dumpi-ascii/sst-testmpi-4 public/dumpi-ascii/sst-testtrace-4-all; do
 		vef-convert "$1/$trace" -o text.vef
 		vef-convert "$1/$(echo $trace | sed 's/-ascii//; s/-all//')" -o binary.vef
 		cmp text.vef binary.vef
 	done`, referenceData(t))
+}
+
+func TestTheManualsInputs(t *testing.T) {
+	for page, want := range map[string]int64{"goal": 64_000, "flow-lists": 1_564_000} {
+		s := newShell(t)
+		s.write("a", regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindStringSubmatch(string(must(os.ReadFile(root + "/docs/" + page + ".md"))))[1])
+		if r := s.json("vef-convert a -o - | vef-replay - --json"); r.Bytes != want {
+			t.Errorf("%s: %+v", page, r)
+		}
+	}
 }
 
 func TestManyRanksNeedFewOpenFiles(t *testing.T) {

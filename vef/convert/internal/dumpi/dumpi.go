@@ -109,9 +109,12 @@ func (t *Trace) Close() error { return t.store.Close() }
 // Ranks implements lower.Source.
 func (t *Trace) Ranks() int { return len(t.ranks) }
 
-// HasRaces implements lower.Source.
-func (t *Trace) HasRaces() bool {
-	return slices.ContainsFunc(t.ranks, func(s *survey) bool { return s.races })
+// Races implements lower.Source.
+func (t *Trace) Races() lower.Races {
+	if slices.ContainsFunc(t.ranks, func(s *survey) bool { return s.races }) {
+		return lower.ByTime
+	}
+	return lower.NoRaces
 }
 
 // Remedy implements lower.Source.

@@ -41,6 +41,9 @@ func CSV(l *List) error {
 		l.in.Warnf("the %d hosts have names, and become tasks from %s to %s: --json lists them in order",
 			len(l.Names), input.Quote(l.Names[0]), input.Quote(l.Names[len(l.Names)-1]))
 	}
+	if t.doubt != "" {
+		l.in.Warnf("a mark before three digits may group them or start the decimals, and %s: if that is wrong, save the numbers without grouping", t.doubt)
+	}
 	if t.lacksUnits {
 		l.in.Warnf("the times have no unit, and are taken as seconds: name one in the header, as in \"time (us)\", or give --time-unit")
 	}

@@ -2,6 +2,7 @@ package flows
 
 import (
 	"encoding/csv"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,6 +45,7 @@ type layout struct {
 	at                 [columns]int // -1 for a column that is missing
 	timeUnit, sizeUnit string       // or ""
 	headless           bool
+	doubt              string
 }
 
 // IsCSV reports whether a file has a header with most of the columns, or starts with four numbers.
@@ -129,15 +131,20 @@ var grouped = regexp.MustCompile(`^[1-9]\d{0,2}(?:(?:,\d{3})+(?:\.\d*)?|(?:\.\d{
 // plainNumber undoes a spreadsheet's way of writing a number. Where "1,500" or
 // "1.500" could be either, the mark groups digits if the number must be whole and
 // it is not the usual decimal mark of files with this delimiter, or if it is the delimiter.
+// The first such number that could well mean the other is kept in l.doubt.
 func (l *layout) plainNumber(text string, whole bool) string {
 	if !strings.ContainsAny(text, ",' \u00a0\u202f") && (l.delimiter != ';' && strings.Count(text, ".") < 2 || !strings.Contains(text, ".")) {
 		return text
 	}
 	text = strings.NewReplacer(" ", "", "'", "", "\u00a0", "", "\u202f", "").Replace(text)
 	if first := strings.IndexAny(text, ",."); grouped.MatchString(text) {
-		mark := rune(text[first])
+		written, mark := text, rune(text[first])
 		if first != strings.LastIndexAny(text, ",.") || mark == l.delimiter || whole && (mark == '.') == (l.delimiter == ';') {
 			text = strings.ReplaceAll(text, string(mark), "")
+		}
+		isUnusual := mark == '.' && l.delimiter == ';' || mark == ',' && l.delimiter != ',' && l.delimiter != ';'
+		if l.doubt == "" && isUnusual && len(written) == first+4 && (!whole || strings.HasSuffix(written, "000")) {
+			l.doubt = fmt.Sprintf("%s is read as %s", written, strings.Replace(text, ",", ".", 1))
 		}
 	}
 	return strings.Replace(text, ",", ".", 1)

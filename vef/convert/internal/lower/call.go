@@ -14,12 +14,23 @@ type Source interface {
 	Ranks() int
 	// Read starts a pass over one rank's calls. There may be several passes.
 	Read(rank int) Reader
-	// HasRaces is false if no call's outcome depends on which rank gets somewhere
-	// first, as that of a wildcard or a lock does. That makes the lowering quicker.
-	HasRaces() bool
+	Races() Races
 	// Remedy tells the user what to do if the ranks' calls do not fit together.
 	Remedy() string
 }
+
+// Races says how to settle the calls whose outcome depends on which rank gets
+// somewhere first, as that of a wildcard or a lock does.
+type Races uint8
+
+// The ways to settle races.
+const (
+	NoRaces Races = iota // there are none, which makes the lowering quicker
+	ByTime               // with the recorded computation, on a network without delay
+	// ByStep counts a step for each message and none for computation. It suits receives
+	// that did name their sender: the ranks' skew then cannot bring a later step's message first.
+	ByStep
+)
 
 // A Reader yields one rank's calls in program order.
 type Reader interface {

@@ -46,8 +46,8 @@ type Edge struct {
 // Ranks implements Source.
 func (g *Graph) Ranks() int { return g.Size }
 
-// HasRaces implements Source.
-func (g *Graph) HasRaces() bool { return true }
+// Races implements Source.
+func (g *Graph) Races() Races { return ByTime }
 
 // Remedy implements Source.
 func (g *Graph) Remedy() string { return g.Advice }

@@ -20,7 +20,7 @@ type lowering struct {
 	ranks   []*rank // in order, except that a graph has only those that it uses
 	running *rank   // in its turn, and so not among the ready
 	ready   agenda[*rank]
-	strict  bool // no rank may get ahead of another that is ready
+	races   Races
 	turns   int64
 	report  Report
 
@@ -38,7 +38,7 @@ type rank struct {
 	strand
 	index    int
 	reader   Reader
-	clock    int64 // picoseconds on the network without delay
+	clock    int64 // picoseconds on the network without delay, or steps
 	waitedPS int64 // in its last call
 	done     bool
 
@@ -59,7 +59,7 @@ type rank struct {
 
 func newLowering(ctx context.Context, source Source, out *vef.Writer) *lowering {
 	return &lowering{
-		ctx: ctx, source: source, out: out, report: NewReport(), strict: source.HasRaces(),
+		ctx: ctx, source: source, out: out, report: NewReport(), races: source.Races(),
 		meetings: map[*meeting]bool{}, commNumbers: map[string]int{}, locks: map[channel]*lock{},
 	}
 }
@@ -118,7 +118,7 @@ func (l *lowering) run(r *rank) error {
 			l.running = nil
 			return l.ctx.Err()
 		}
-		if l.strict && len(l.ready) > 0 && l.ready[0].clock < r.clock {
+		if l.races != NoRaces && len(l.ready) > 0 && l.ready[0].clock < r.clock {
 			break
 		}
 	}
@@ -162,11 +162,11 @@ func (l *lowering) apply(r *rank, c *Call) error {
 	r.waitedPS = 0
 	switch c.Kind {
 	case Compute:
-		r.compute(c.TimePS)
+		l.compute(r, c.TimePS)
 	case Elapsed:
-		r.compute(max(c.TimePS-waited, 0))
+		l.compute(r, max(c.TimePS-waited, 0))
 	case Begin:
-		r.clock, r.computePS = r.clock-r.computePS, 0
+		l.compute(r, -r.computePS)
 	case Send:
 		l.send(r, c)
 	case Post:
@@ -197,7 +197,11 @@ func (l *lowering) apply(r *rank, c *Call) error {
 	return nil
 }
 
-func (r *rank) compute(ps int64) { r.computePS, r.clock = add(r.computePS, ps), add(r.clock, ps) }
+func (l *lowering) compute(r *rank, ps int64) {
+	if r.computePS = add(r.computePS, ps); l.races != ByStep {
+		r.clock = add(r.clock, ps)
+	}
+}
 
 // add saturates, far above what the writer accepts.
 func add(a, b int64) int64 { return a + min(b, 1<<62-a) }

@@ -23,7 +23,7 @@ type program struct {
 }
 
 func (p program) Ranks() int     { return len(p.ranks) }
-func (p program) HasRaces() bool { return true }
+func (p program) Races() Races   { return ByTime }
 func (p program) Remedy() string { return "mend it" }
 
 func (p program) Read(rank int) Reader {

@@ -100,8 +100,12 @@ func (b *mailbox) withdraw(w *receive) {
 
 func (l *lowering) send(r *rank, c *Call) {
 	id, to := l.writeMessage(&r.strand, c.Peer, c.Bytes), l.ranks[c.Peer]
+	m := &message{channel: channel{c.Comm, r.index, c.Tag}, id: id, clock: r.clock, known: to == r && c.Bytes == 0}
+	if l.races == ByStep {
+		m.clock++
+	}
 	if !c.Cancelled {
-		l.deliver(to, &message{channel: channel{c.Comm, r.index, c.Tag}, id: id, clock: r.clock, known: to == r && c.Bytes == 0})
+		l.deliver(to, m)
 	}
 }
 

@@ -63,6 +63,9 @@ func Read(in *input.Input, anchor string, out *tape.Tape) error {
 		}
 	}
 	out.Start(len(a.threads), "record all ranks of a run that ends normally, with all MPI calls, and with measurement on throughout")
+	if a.receives != nil {
+		out.SettleByStep()
+	}
 	for rank := range a.threads {
 		if err := a.readRank(rank, out); err != nil {
 			return err

@@ -16,7 +16,7 @@ type Tape struct {
 	Position int64
 
 	remedy     string
-	races      bool
+	races      lower.Races
 	store      spool.Store
 	tracks     []track
 	blockBytes int
@@ -91,8 +91,11 @@ func (t *Tape) Ranks() int { return len(t.tracks) }
 // Remedy implements lower.Source.
 func (t *Tape) Remedy() string { return t.remedy }
 
-// HasRaces implements lower.Source.
-func (t *Tape) HasRaces() bool { return t.races }
+// Races implements lower.Source.
+func (t *Tape) Races() lower.Races { return t.races }
+
+// SettleByStep makes that [lower.ByStep].
+func (t *Tape) SettleByStep() { t.races = lower.ByStep }
 
 // Close frees the temporary file.
 func (t *Tape) Close() error { return t.store.Close() }
@@ -219,5 +222,7 @@ func (t *Tape) encode(to *spool.Stream, c *lower.Call, computePS int64) {
 	}
 	t.fields[0] = head
 	to.Put(t.fields[:count]...)
-	t.races = t.races || c.Peer == lower.Any || c.Kind == lower.WaitAny || c.Kind == lower.Lock
+	if c.Peer == lower.Any || c.Kind == lower.WaitAny || c.Kind == lower.Lock {
+		t.races = max(t.races, lower.ByTime)
+	}
 }
