@@ -102,6 +102,7 @@ func (p ring) writeOTF2(dir string) error {
 	var all []int
 	for rank := 0; rank < p.ranks && err == nil; rank++ {
 		all, err = append(all, rank), writeOTF2File(filepath.Join(dir, "ring", fmt.Sprint(rank, ".evt")), func(f *otf2File) { p.writeEvents(f, rank) })
+		err = errors.Join(err, writeOTF2File(filepath.Join(dir, "ring", fmt.Sprint(rank, ".def")), func(*otf2File) {}))
 	}
 	return errors.Join(err, writeOTF2File(filepath.Join(dir, "ring.def"), func(f *otf2File) {
 		f.record(5, numbers(1e9))

@@ -57,6 +57,7 @@ func Convert(ctx context.Context, path string, opts Options) (*vef.Writer, *Repo
 	if err := opts.checkFor(f); err != nil {
 		return nil, nil, err
 	}
+	c.in.Use(c.files[0])
 	if err := f.read(c); err != nil {
 		if c.out != nil {
 			_ = c.out.Close() // the first failure says more

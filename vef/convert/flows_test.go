@@ -52,6 +52,7 @@ var csvScenarios = func() (all []scenario) {
 	for _, text := range []string{
 		"time (us),source,destination,bytes|2.5,0,1,1500|1,1,0,2000000",
 		"\ufeffFlows of May;;;;\r\n;;;;\r\nBYTES;Note;Dst;Start Time [µs];SRC\r\n1.500;\"a;\r\nb\";1;2,5;0\r\n2.000.000;;0;1;1\r\n;;;;\r\n",
+		"# source, destination, size in \"bytes\"|id,\"startTime\n(ms)\",srcId,dstID,sizeKB|#1,\"0,0025\",0,1,\"1,500\"|#2,\"0,001\",1,0,2.000",
 		"sep=;|Time (\xb5s);From;To;Size (kB)|2,5;0;1;1,5|1;1;0;2000",
 		"src_host\tsrc_port\tdst_host\tend_time\tstart_time_ns\tflow_size_bytes|0\t9\t1\t9\t2500\t1,500|1\t9\t0\t9\t1e3\t2E+06",
 		`"startTime", "source", "dest", "size"|"2.5 us", 0, 1, "1,500"|# a comment|0.001ms, 1.0, 0, 2 MB`,
@@ -59,7 +60,7 @@ var csvScenarios = func() (all []scenario) {
 		all = append(all, scenario{name: text, files: one(text), messages: "1>0:2000000@1000 0>1:1500@2500"})
 	}
 	return append(all, scenario{
-		name: "a doubtful mark", files: one("t/us;src;dst;bytes|1.500;1;0;8"), messages: "1>0:8@1500", warning: "1.500 is read as 1.500",
+		name: "a doubtful mark", files: one("t/us;src;dst;bytes|1.500;1;0;8"), messages: "1>0:8@1500000", warning: "the one in 1.500 is taken to group digits",
 	}, scenario{
 		name: "no header", files: one("0.5,1,0,8"), messages: "1>0:8@500000000", warning: "taken as seconds",
 	}, scenario{
@@ -112,7 +113,14 @@ func TestFlowListRefusals(t *testing.T) {
 		"in:3: the row has no source":                                          one("time,src,dst,bytes|1,0,1,1|total,,,1"),
 		`in:2: the time is "-1"`:                                               one("time,src,dst,bytes|-1,0,1,1"),
 		`in:2: the size is "1.5"`:                                              one("time,src,dst,bytes|1,0,1,1.5"),
-		"in ends inside a quoted cell":                                         one("time,src,dst,bytes,note|1,0,1,1,\"a|1,0,1,1,b"),
+		"in:2: the row has 5 cells, but the table 4":                           one("time,src,dst,bytes|1,0,1,1,500"),
+		`in:2: the time is "#div/0!"`:                                          one("time,src,dst,bytes|#DIV/0!,0,1,1"),
+		`in:3: "1.5" does not fit the decimal mark ','`:                        one("time;src;dst;bytes|0,5;0;1;1|1.5;0;1;1"),
+		"in:2: the size is in Mb, which may be bits or bytes":                  one("time,src,dst,size (Mb)|1,0,1,1"),
+		"which is too long in the unit s":                                      one("time,src,dst,size|1700000000000,0,1,1"),
+		"in:3: the time is missing":                                            one("2|0 1 3 100 1000 2.0|0 1 3 100 1000"),
+		"in:5: the header has the number of nodes already":                     one(matrix + "Nodes 1"),
+		`in:2: extraneous or missing " in quoted-field`:                        one("time,src,dst,bytes,note|1,0,1,1,\"a|1,0,1,1,b"),
 		"in:3: the time in picoseconds is":                                     one("time,src,dst,bytes|0,0,1,1|1e9,0,1,1"),
 	})
 }

@@ -14,7 +14,7 @@ func gasnet(nodes ...string) files {
 	var text strings.Builder
 	for node, lines := range nodes {
 		fmt.Fprintf(&text, "%d> Program a.out\n%[1]d> gasnet_nodes(): %d\n", node, len(nodes))
-		fmt.Fprintf(&text, "%d> GASNET_CONFIG_STRING: trace,stats\n%[1]d> GASNET_TRACEMASK: GPB\n%[1]d 0.000000s> (I) start\nthe program's own line\n", node)
+		fmt.Fprintf(&text, "%d> GASNET_CONFIG_STRING: trace,stats\n%[1]d> GASNET_TRACEMASK: GPBA\n%[1]d 0.000000s> (I) start\nthe program's own line\n", node)
 		for line := range strings.SplitSeq(lines, "|") {
 			thread := ""
 			if strings.HasPrefix(line, "(") {
@@ -91,9 +91,30 @@ var gasnetScenarios = []scenario{{
 	name: "atomics, and the program's own active messages",
 	files: gasnet("0 (R) RATOMIC_NB_U32: GEX_OP_FADD 0x0 1 <- (TM0:1,0x0 2) AD#0 AM flags=0x0|0 (R) RATOMIC_NB_DBL: GEX_OP_ADD (TM0:0,0x0 2) AD#0 CPU flags=0x0|"+
 		"0 (S) WAIT_SYNCNB: waittime = 0us|0 (A) AMREQUEST_MEDIUM: dest=TM0:1 handler=253 source_addr=0x0 nbytes=64 args:|"+
-		"70 (A) AMREPLY_MEDIUM_HANDLER: client='a' src=1 handler=252 addr=0x0 nbytes=32 args:|71 (A) PREP_REQUEST_MEDIUM: dest=TM0:1|71 (A) COMMIT_REQUEST_MEDIUM: handler=200 nbytes=5",
+		"3 (A) AMREPLY_MEDIUM_HANDLER: client='a' src=1 handler=252 addr=0x0 nbytes=32 args:|4 (A) PREP_REQUEST_MEDIUM: dest=TM0:1|4 (A) COMMIT_REQUEST_MEDIUM: handler=200 nbytes=5",
 		"9 (A) AMREQUEST_MEDIUM_HANDLER: src=0 handler=253 nbytes=64|9 (A) AMREPLY_MEDIUM: dest=JOB:0 handler=252 nbytes=32"),
-	messages: "0>1:4@0 1>0:4@204 0>1:64@408 1>0:32@672 0>1:5@1904", counts: "active_message:2 atomic:1",
+	messages: "0>1:4@0 1>0:4@204 0>1:64@408 1>0:32@672 0>1:5@4408", counts: "active_message:2 atomic:1", warning: "--recorded-latency",
+}, {
+	name: "only UPC's source tags show that polls and replies are inside a call",
+	files: gasnet(upc(0, 2, "0 [a:1] (P) PUT: sz = 1, node = 1|70 [a:1] (I) AMPOLL|99 [a:2] (I) AMPOLL|100 [a:3] (A) AMREQUEST_SHORT: dest=1 handler=203|"+
+		"190 [a:3] (A) AMREPLY_SHORT_HANDLER: src=1 handler=200"), upc(1, 2, "9 [a:1] (A) AMREQUEST_SHORT_HANDLER: src=0 handler=203|9 [a:1] (A) AMREPLY_SHORT: dest=0 handler=200")),
+	ends: "30804 0",
+}, {
+	name:  "without them, polls are part of the computation",
+	files: gasnet("0 (P) PUT: sz = 1, node = 1|70 (I) AMPOLL|100 (P) PUT: sz = 1, node = 1", ""), ends: "100804 0", warning: "100% of the computation",
+}, {
+	name: "puts that only look like a strided one's",
+	files: gasnet("0 (P) PUTS_NBI_BULK: sz = 256|0 (D) PUTS_NBI_BULK: peer=TM0:1|5 (P) PUT_NBI: sz = 7, peer = TM0:2|"+
+		"10 (P) PUTS_NBI_BULK: sz = 256|10 (D) PUTS_NBI_BULK: peer=TM0:1|10 (A) AMREQUEST_MEDIUM: dest=1 handler=100|15 (P) PUT_NBI: sz = 8, peer = TM0:1|20 (S) WAIT_SYNCNBI: waittime = 0us", "", ""),
+	messages: "0>1:256@0 1>0:0@456 0>2:7@5000 2>0:0@5207 0>1:256@10000 1>0:0@10456 0>1:8@15000 1>0:0@15208",
+}, {
+	name: "a thread's local accesses show how long it computed",
+	files: gasnet("(a) "+upc(0, 3, "(b) "+upc(1, 3, "(a) 0 [a:1] (H) STRICT:|(b) 50 [a:1] (H) GET_LOCAL: sz = 8|(b) 80 [a:1] (H) GET_LOCAL: sz = 8|(a) 89 [a:2] (S) WAIT_SYNCNB: waittime = 89us|(a) "+
+		strings.Replace(upcBarrier(90, 90), "|", "|(a) ", 1))), "(c) "+upc(2, 3, upcBarrier(1, 90))),
+	ends: "80202 80402 80201", warning: "host.slots",
+}, {
+	name:  "collectives that the mask hides",
+	files: gasnet("> GASNET_STATSMASK: W|> GASNet Statistical Summary:|> Total collectives: 4  avg/min/max/total sz = 8/8/8/32", ""), warning: "since W was not in GASNET_TRACEMASK at the time: 4",
 }, {
 	name: "a collective takes its root from the details, and its wait is no computation",
 	files: gasnet(upc(0, 2, "0 [a:1] (W) COLL_BROADCAST: sz = 16|0 [a:1] (D) COLL_BROADCAST: 0x0 1 <- (1,????) (nbytes=16)|53 [a:2] (H) GET_LOCAL: sz = 8"),

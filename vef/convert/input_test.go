@@ -49,7 +49,7 @@ func TestSamplesReadAlikeHoweverTheyArePacked(t *testing.T) {
 	for _, name := range []string{"dumpi-lulesh-8", "otf2-nas-is-8", "simgrid-nas-dt-5", "upc-heat-4"} {
 		dir := os.DirFS("../../samples/" + name)
 		want := must(convertPath(t, "../../samples/"+name, convert.Options{}))
-		nested, compressed := files{"__MACOSX/._x": "junk"}, files{"notes.txt": "not a trace"}
+		nested, compressed := files{"__MACOSX/._x": "junk"}, files{"job.sh": "NUMPROCS=8", "timings.csv": "1,8,4,100"}
 		must(0, fs.WalkDir(dir, ".", func(path string, d fs.DirEntry, err error) error {
 			if err == nil && !d.IsDir() {
 				content := must(fs.ReadFile(dir, path))
@@ -73,10 +73,10 @@ func TestSamplesReadAlikeHoweverTheyArePacked(t *testing.T) {
 }
 
 func TestOneFileStandsForItsSeries(t *testing.T) {
-	for _, pattern := range []string{"upc-heat-4/*", "simgrid-nas-dt-5/*/*", "dumpi-lulesh-8/*"} {
+	for _, pattern := range []string{"upc-heat-4/*", "simgrid-nas-dt-5/*/*", "dumpi-lulesh-8/*", "otf2-nas-is-8/traces/*"} {
 		paths := must(filepath.Glob("../../samples/" + pattern))
 		whole := must(convertPath(t, filepath.Dir(paths[0]), convert.Options{}))
-		if got := must(convertPath(t, paths[2], convert.Options{})); got.text != whole.text || len(got.Files) != len(paths) {
+		if got := must(convertPath(t, paths[2], convert.Options{})); got.text != whole.text || len(got.Files) < len(paths) {
 			t.Errorf("%s gives another trace than its folder, from %v", paths[2], got.Files)
 		}
 	}
@@ -90,6 +90,8 @@ func TestInputRefusals(t *testing.T) {
 		"in: the archive is cut short or damaged":          {"f": string(archive[:1500])},
 		"unpack it with unxz":                              {"f": "\xfd7zXZ\x00"},
 		"in is in none of the formats":                     one("hello"),
+		"in is empty":                                      one(""),
+		"in is a spreadsheet: save it as CSV":              {"f": string(files{"xl/workbook.xml": "<a/>"}.zip())},
 		"in is VEF already":                                one("VEF3 1 0 0 0 0 0 1000"),
 		"in holds 2 traces, such as in/a.csv and in/b.csv": {"a.csv": list, "b.csv": list},
 		"in holds no trace, but 2 folders":                 {"a/a.csv": list, "b/b.csv": list},

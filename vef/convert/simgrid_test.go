@@ -67,6 +67,18 @@ var simgridScenarios = []scenario{{
 	files:    one("0 Start 0 5 80 0|0 wait 1 0 5|0 send 1 0 1|1 Start 0 5 80 0|1 wait 1 0 5|1 Startall|1 recv 0 0 1"),
 	messages: "1>0:80@0 0>1:1@280", counts: "startall:1", warning: "startall",
 }, {
+	name:  "a sendRecv that meets a plain receive and send",
+	files: one("0 sendRecv 10 1 10 1|1 recv 0 7 10|1 send 0 8 10"), ends: "420 210",
+}, {
+	name:  "a wait's tag tells which collective it is for",
+	files: one("0 ibarrier|0 ibcast 9|0 wait 0 0 -3335|0 compute 5000|0 wait 0 0 -779|1 compute 700|1 ibarrier|1 ibcast 9|1 waitall"),
+	ends:  "5000 700",
+}, {
+	name: "a wait that the tracer leaves out", files: one("0 irecv 1 0 1|1 send 0 0 1"), warning: "MPI_Waitsome",
+}, {
+	name:  "a block that is written as zeros",
+	files: files{"1_rank-1.txt": "0 reducescatter 0 0 0 0 0 1", "1_rank-2.txt": "1 reducescatter 0 0 0 0 0 1"}, messages: "0>1:20@0 1>0:20@0",
+}, {
 	name: "an index whose files have moved",
 	files: files{
 		"trace.txt": "/gone/out/t_files/1_rank-1.txt\r\n/gone/out/t_files/1_rank-2.txt", "t_files/1_rank-1.txt": "0 init\n0 send 1 0 3\n0 finalize",
@@ -84,6 +96,7 @@ func TestSimGridRefusals(t *testing.T) {
 		`in:1: compute: the number of flops is "1,5"`:               one("0 compute 1,5"),
 		"in:1: bcast: SimGrid has no datatype 99":                   one("0 bcast 1 0 99"),
 		`in:1: barrier: "3" is one argument too many`:               one("0 barrier 3"),
+		"in:2: the alltoall moves more than 2^50 bytes":             one("0 alltoall 1e15 1e15|1 alltoall 1e15 1e15"),
 		"in has no line of rank 1":                                  one("0 init|2000000000 init"),
 		"cannot hold collectives on other communicators":            one("0 bcast 8|1 barrier"),
 		"rank 0 has init but no finalize, so the file is cut short": {"1_rank-1.txt": "0 init", "1_rank-2.txt": "1 init\n1 finalize"},

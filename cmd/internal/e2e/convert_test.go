@@ -309,6 +309,9 @@ func TestConvertingFromPipesAndWithFlags(t *testing.T) {
 			t.Errorf("%s: %+v", flags, r)
 		}
 	}
+	if _, stderr, _ := s.run(`cp -R "$ROOT/samples/otf2-nas-is-8" is; vef-convert is -o is/traces.otf2`); !strings.Contains(stderr, "one of the input's files") {
+		t.Errorf("the anchor is overwritten: %s", stderr)
+	}
 	for flags, want := range map[string]string{
 		"--flop-rate fast": "must be above 0", "--size-scale 0": "must be above 0", "--size-scale NaN": "must be above 0",
 		"--until 5": "must be a time such as", "--keep-runtime": "no meaning for a trace in the format dumpi",

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"compress/bzip2"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
@@ -32,7 +33,7 @@ func Bytes(r io.Reader) (plain io.Reader, compressed bool, err error) {
 	case startsWith(in, "BZh"):
 		plain = bzip2.NewReader(in)
 	case startsWith(in, "\xfd7zXZ"):
-		err = errors.New("xz is not supported: unpack it with unxz")
+		err = fmt.Errorf("reading xz is an %w: unpack it with unxz", errors.ErrUnsupported)
 	default:
 		return in, false, nil
 	}

@@ -18,22 +18,22 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
-func open(t testing.TB, path string) (*input.Input, []string) {
+func open(path string) (*input.Input, []string, error) {
 	in, err := input.Open(context.Background(), path, nil, func(float64) {})
-	if err != nil {
-		t.Fatal(err)
+	if err != nil || !in.IsFolder(path) {
+		return in, []string{path}, err
 	}
-	if !in.IsFolder(path) {
-		return in, []string{path}
-	}
-	files, _, _ := in.List(path)
-	return in, files
+	files, _, err := in.List(path)
+	return in, files, err
 }
 
 // convert returns the VEF text of a run, which it has checked.
 func convert(t testing.TB, path string) (string, lower.Report, error) {
 	ctx, quiet := context.Background(), func(float64) {}
-	in, found := open(t, path)
+	in, found, err := open(path)
+	if err != nil {
+		return "", lower.Report{}, err
+	}
 	trace := new(Trace)
 	defer trace.Close()
 	read := trace.ReadBinary
@@ -301,7 +301,7 @@ const damageable = "Init; Comm_group group=3; Group_range_incl group=3 ranges=0,
 
 func TestDamageNamesTheFileAndOffset(t *testing.T) {
 	whole, path := encodeRank(damageable), filepath.Join(t.TempDir(), "run-0000.bin")
-	for length := range len(whole) {
+	for length := 1; length < len(whole); length++ {
 		writeFile(t, path, whole[:length])
 		if _, _, err := convert(t, path); err == nil || !strings.HasPrefix(err.Error(), path+": offset ") {
 			t.Fatalf("cut to %d bytes: %v", length, err)
@@ -344,7 +344,7 @@ func TestSingleRanksOfLargerJobsDecodeToTheirEndMark(t *testing.T) {
 		"doe-minidft-onerank/MiniDFT.bin":     {13565, 641, 6143632},
 		"doe-multigrid-onerank/MultiGrid.bin": {2447, 1144, 3045248},
 	} {
-		in, _ := open(t, dir)
+		in, _, _ := open(dir)
 		file, err := openRankFile(in, dir+name)
 		if err != nil {
 			t.Fatal(err)

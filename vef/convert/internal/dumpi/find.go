@@ -17,10 +17,12 @@ var (
 	metaLine     = regexp.MustCompile(`^numprocs\s*=`)
 )
 
-// IsBinary reports whether a file is a binary rank file or a meta file.
+// IsBinary reports whether a file is a binary rank file, or a meta file that the user has named.
 func IsBinary(head *input.Head) bool {
-	return strings.HasPrefix(head.Bytes, magic) || slices.ContainsFunc(head.Lines, metaLine.MatchString)
+	return strings.HasPrefix(head.Bytes, magic) || head.Named && isMeta(head)
 }
+
+func isMeta(head *input.Head) bool { return slices.ContainsFunc(head.Lines, metaLine.MatchString) }
 
 // readMeta returns a meta file's keys.
 func readMeta(in *input.Input, path string) (map[string]string, error) {
@@ -86,7 +88,7 @@ func findBinary(in *input.Input, found []string) (*run, error) {
 				return nil, err
 			} else if strings.HasPrefix(head.Bytes, magic) {
 				all.get(input.Bare(path)).ranks[0] = path
-			} else if IsBinary(head) {
+			} else if isMeta(head) {
 				metas = append(metas, path)
 			}
 		}

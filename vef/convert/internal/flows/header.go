@@ -2,11 +2,13 @@ package flows
 
 import (
 	"encoding/csv"
-	"fmt"
+	"errors"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 )
@@ -30,8 +32,10 @@ var (
 		{"bytes", "size", "flowsize", "length", "len", "volume", "payload"},
 	}
 	// fillers may stand beside those without making them another column.
-	fillers   = strings.Fields("flow message msg host node rank task id ip address addr name in of the at")
-	camelCase = regexp.MustCompile(`(\p{Ll})(\p{Lu}\p{Ll})`)
+	fillers = strings.Fields("flow message msg host node rank task id ip address addr name in of the at")
+	// camelCase finds the start of a word, but not the B of kB or KiB.
+	camelCase = regexp.MustCompile(`(\p{Ll})(\p{Lu}\pL)`)
+	plainRow  = regexp.MustCompile(`^[\d.,e+-]+( [\d.,e+-]+){3}$`)
 )
 
 const (
@@ -42,49 +46,51 @@ const (
 // A layout is what a header says.
 type layout struct {
 	delimiter          rune
+	headerLine, width  int          // the line is 0 without a header
 	at                 [columns]int // -1 for a column that is missing
-	timeUnit, sizeUnit string       // or ""
-	headless           bool
-	doubt              string
+	timeUnit, sizeUnit string       // as written, or ""
 }
 
-// IsCSV reports whether a file has a header with most of the columns, or starts with four numbers.
+// IsCSV reports whether a file has a header with most of the columns. One that the
+// user has named may start with four numbers instead.
 func IsCSV(head *input.Head) bool {
-	for i, line := range head.Lines[:min(len(head.Lines), titleRows+1)] {
-		if l := parseHeader(line, i == 0); l != nil {
-			return true
-		}
-	}
-	return false
+	l := findLayout(head)
+	return l != nil && (l.headerLine > 0 || head.Named)
 }
 
-func splitRow(line string, delimiter rune) []string {
-	r := csv.NewReader(strings.NewReader(line))
-	r.Comma, r.LazyQuotes, r.TrimLeadingSpace = delimiter, true, delimiter != '\t'
-	cells, _ := r.Read() // no cells are no header
-	return cells
+func newCSVReader(text io.Reader, delimiter rune) *csv.Reader {
+	r := csv.NewReader(text)
+	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace, r.ReuseRecord = delimiter, -1, delimiter != '\t', true
+	return r
 }
 
-// parseHeader returns nil unless a line names at least three of the columns, or
-// is the first and has just their values.
-func parseHeader(line string, isFirst bool) *layout {
+// findLayout takes the first row that names all columns, or else all but one, or returns nil.
+func findLayout(head *input.Head) (best *layout) {
 	for _, delimiter := range delimiters {
-		l, cells := &layout{delimiter: delimiter}, splitRow(line, delimiter)
-		for column := range columns {
-			l.findColumn(column, cells)
-		}
-		if len(l.missing()) <= 1 {
-			return l
-		}
-		isText := func(cell string) bool {
-			_, ok := parseMoment(strings.ToLower(l.plainNumber(strings.TrimSpace(cell), false)), "s")
-			return !ok
-		}
-		if isFirst && len(cells) == columns && !slices.ContainsFunc(cells, isText) {
-			return &layout{delimiter: delimiter, at: [columns]int{0, 1, 2, 3}, headless: true}
+		r := newCSVReader(strings.NewReader(head.Text), delimiter)
+		for row := range titleRows + 1 {
+			cells, err := r.Read()
+			if errors.Is(err, io.EOF) {
+				break
+			} else if err != nil { // a title may have any quotes
+				continue
+			}
+			l := &layout{delimiter: delimiter, width: len(cells), at: [columns]int{0, 1, 2, 3}}
+			if row == 0 && len(cells) == columns && plainRow.MatchString(strings.ToLower(strings.TrimSpace(strings.Join(cells, " ")))) {
+				return l
+			}
+			l.headerLine, _ = r.FieldPos(0)
+			for column := range columns {
+				l.findColumn(column, cells)
+			}
+			if missing := len(l.missing()); missing == 0 {
+				return l
+			} else if missing == 1 && best == nil {
+				best = l
+			}
 		}
 	}
-	return nil
+	return best
 }
 
 // findColumn looks for a cell made of the column's words, a unit and fillers. So
@@ -94,20 +100,21 @@ func (l *layout) findColumn(column int, cells []string) {
 	l.at[column] = -1
 	for i, cell := range cells {
 		rank, unit, fits := len(columnWords[column]), "", true
-		for _, word := range strings.FieldsFunc(strings.ToLower(camelCase.ReplaceAllString(cell, "$1 $2")), isSeparator) {
+		for _, written := range strings.FieldsFunc(camelCase.ReplaceAllString(decode(cell), "$1 $2"), isSeparator) {
+			word := strings.ToLower(written)
 			at := slices.Index(columnWords[column], word)
 			isUnit := column == timeColumn && IsTimeUnit(word) || column == sizeColumn && sizeUnits[word] > 0
 			if at >= 0 {
 				rank = min(rank, at)
 			}
 			if isUnit && (unit == "" || at < 0) { // as in "bytes (kB)"
-				unit = word
+				unit = written
 			}
 			fits = fits && (at >= 0 || isUnit || slices.Contains(fillers, word))
 		}
 		if fits && rank < best {
 			if best, l.at[column] = rank, i; column == timeColumn {
-				l.timeUnit = unit
+				l.timeUnit = strings.ToLower(unit)
 			} else if column == sizeColumn {
 				l.sizeUnit = unit
 			}
@@ -117,6 +124,18 @@ func (l *layout) findColumn(column int, cells []string) {
 
 func isSeparator(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }
 
+// decode reads what is not UTF-8 as Latin-1, in which spreadsheets on Windows save a "µ".
+func decode(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	runes := make([]rune, len(text))
+	for i := range len(text) {
+		runes[i] = rune(text[i])
+	}
+	return string(runes)
+}
+
 func (l *layout) missing() (names []string) {
 	for column, at := range l.at {
 		if at < 0 {
@@ -124,28 +143,4 @@ func (l *layout) missing() (names []string) {
 		}
 	}
 	return names
-}
-
-var grouped = regexp.MustCompile(`^[1-9]\d{0,2}(?:(?:,\d{3})+(?:\.\d*)?|(?:\.\d{3})+(?:,\d*)?)$`)
-
-// plainNumber undoes a spreadsheet's way of writing a number. Where "1,500" or
-// "1.500" could be either, the mark groups digits if the number must be whole and
-// it is not the usual decimal mark of files with this delimiter, or if it is the delimiter.
-// The first such number that could well mean the other is kept in l.doubt.
-func (l *layout) plainNumber(text string, whole bool) string {
-	if !strings.ContainsAny(text, ",' \u00a0\u202f") && (l.delimiter != ';' && strings.Count(text, ".") < 2 || !strings.Contains(text, ".")) {
-		return text
-	}
-	text = strings.NewReplacer(" ", "", "'", "", "\u00a0", "", "\u202f", "").Replace(text)
-	if first := strings.IndexAny(text, ",."); grouped.MatchString(text) {
-		written, mark := text, rune(text[first])
-		if first != strings.LastIndexAny(text, ",.") || mark == l.delimiter || whole && (mark == '.') == (l.delimiter == ';') {
-			text = strings.ReplaceAll(text, string(mark), "")
-		}
-		isUnusual := mark == '.' && l.delimiter == ';' || mark == ',' && l.delimiter != ',' && l.delimiter != ';'
-		if l.doubt == "" && isUnusual && len(written) == first+4 && (!whole || strings.HasSuffix(written, "000")) {
-			l.doubt = fmt.Sprintf("%s is read as %s", written, strings.Replace(text, ",", ".", 1))
-		}
-	}
-	return strings.Replace(text, ",", ".", 1)
 }

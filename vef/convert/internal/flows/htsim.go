@@ -67,8 +67,11 @@ func (m *matrix) eachConnection(visit func(*connection) error) error {
 		switch word := m.next(""); {
 		case word[0] == '#':
 			return nil
+		case m.declared[word] > 0:
+			m.failf("the header has the number of %s already: remove one of the two", word)
 		case word == "nodes":
-			m.Tasks = int(m.number("number of nodes", lower.MaxRanks))
+			m.declared[word] = m.number("number of nodes", lower.MaxRanks)
+			m.Tasks = int(m.declared[word])
 		case word == "connections", word == "triggers", word == "failures":
 			m.declared[word] = m.number("number of "+word, mostFlows)
 		case word == "trigger":
@@ -164,7 +167,7 @@ func (m *matrix) parseTrigger() {
 			m.failf("htsim knows no keyword %s of a trigger: correct it", input.Quote(word))
 		}
 	}
-	if id == 0 || kind == "" || t.count == 0 || m.triggers[id] != nil {
+	if id == 0 || kind == "" || t.count == 0 || t.count > 1 && kind != "barrier" || m.triggers[id] != nil {
 		m.failf("a trigger needs an id of its own, and oneshot, multishot, or barrier with a count above 0: correct it")
 	}
 	m.triggers[id] = t

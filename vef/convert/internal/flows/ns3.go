@@ -17,7 +17,7 @@ var (
 // IsNS3 reports whether a file is a count and so many flows.
 func IsNS3(head *input.Head) bool {
 	return len(head.Lines) > 0 && oneNumber.MatchString(head.Lines[0]) &&
-		(len(head.Lines) == 1 && head.Lines[0] == "0" || len(head.Lines) > 1 && ns3Flow.MatchString(head.Lines[1]))
+		(len(head.Lines) == 1 && head.Lines[0] == "0" && head.Named || len(head.Lines) > 1 && ns3Flow.MatchString(head.Lines[1]))
 }
 
 // NS3 parses the flow files of HPCC, and those of ConWeave, which lack the port.
@@ -26,7 +26,7 @@ func NS3(l *List) error {
 	l.offset = true
 	l.each = func(visit func(*flow) error) error {
 		var w words
-		declared, read := int64(-1), int64(0)
+		declared, read, hasPorts := int64(-1), int64(0), false
 		ignored = 0
 		err := l.in.EachLine(l.path, func(text []byte, line int64) error {
 			switch w.load(text); {
@@ -39,7 +39,7 @@ func NS3(l *List) error {
 				return nil
 			}
 			f := flow{src: w.host("source"), dst: w.host("destination"), priority: w.number("priority group", math.MaxUint32), coflow: -1, line: line}
-			if read++; len(w.rest) > 2 {
+			if hasPorts, read = hasPorts || read == 0 && len(w.rest) > 2, read+1; hasPorts {
 				w.number("port", math.MaxUint32)
 			}
 			f.bytes, f.start = w.number("size", mostBytes), w.moment(w.next("time"), cmp.Or(l.TimeUnit, "s"))

@@ -40,7 +40,8 @@ func IsTimeUnit(name string) bool {
 }
 
 var sizeUnits = map[string]float64{
-	"b": 1, "byte": 1, "bytes": 1, "bit": 0.125, "bits": 0.125, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
+	"b": 1, "byte": 1, "bytes": 1, "bit": 0.125, "bits": 0.125, "kbit": 125, "mbit": 125e3, "gbit": 125e6, "tbit": 125e9,
+	"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
 	"kilobytes": 1e3, "megabytes": 1e6, "gigabytes": 1e9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
 }
 
@@ -121,7 +122,9 @@ func (w *words) host(what string) int { return int(w.number(what, lower.MaxRanks
 
 func (w *words) moment(text, unit string) moment {
 	m, ok := parseMoment(text, unit)
-	if !ok {
+	if _, fits := parseMoment(text, "ps"); fits && !ok {
+		w.failf("the time is %s, which is too long in the unit %s: name the right unit in the header, or with --time-unit", input.Quote(text), unit)
+	} else if !ok {
 		w.failf("the time is %s, but must be a number that is not negative: correct it", input.Quote(text))
 	}
 	return m

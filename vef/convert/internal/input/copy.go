@@ -79,6 +79,8 @@ func (in *Input) unpackArchive() error {
 	switch {
 	case err != nil:
 		return err
+	case head.Bytes == "":
+		return fmt.Errorf("%s is empty: check the command that made it", in.Path)
 	case strings.HasPrefix(head.Bytes, "PK\x03\x04"):
 		err = in.unzip()
 	case strings.HasPrefix(head.Bytes[min(tarMagicAt, len(head.Bytes)):], "ustar"):
@@ -92,6 +94,8 @@ func (in *Input) unpackArchive() error {
 		return fmt.Errorf("%s: the archive is cut short or damaged (%w): copy it again", in.Path, err)
 	case err != nil:
 		return fmt.Errorf("reading the archive %s: %w", in.Path, err)
+	case in.Find(filepath.Join(in.Path, "xl/workbook.xml")) != "", in.Find(filepath.Join(in.Path, "content.xml")) != "":
+		return fmt.Errorf("%s is a spreadsheet: save it as CSV", in.Path)
 	case in.folders[in.Path] == nil:
 		return fmt.Errorf("%s is an archive without files: give the one that holds the trace", in.Path)
 	}

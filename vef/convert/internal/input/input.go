@@ -78,7 +78,14 @@ func (in *Input) Warnf(format string, args ...any) {
 	in.Warnings = append(in.Warnings, fmt.Sprintf(format, args...))
 }
 
-// Files lists the files on disk that a reader has used.
+// Use notes that a file belongs to the trace. Opening it does so too.
+func (in *Input) Use(path string) {
+	if in.copies[path] == nil {
+		in.opened[path] = true
+	}
+}
+
+// Files lists the trace's files on disk.
 func (in *Input) Files() []string { return slices.Sorted(maps.Keys(in.opened)) }
 
 // IsFolder reports whether path is a folder or an archive.
@@ -179,9 +186,7 @@ type File struct {
 
 // Open starts to read a file.
 func (in *Input) Open(path string) (*File, error) {
-	if in.copies[path] == nil {
-		in.opened[path] = true
-	}
+	in.Use(path)
 	return in.open(path)
 }
 
@@ -219,6 +224,8 @@ func (f *File) Close() error { return f.close() }
 func (f *File) explain(err error) error {
 	if _, ofSystem := errors.AsType[*fs.PathError](err); ofSystem || errors.Is(err, context.Canceled) {
 		return err
+	} else if errors.Is(err, errors.ErrUnsupported) {
+		return fmt.Errorf("%s: %w", f.path, err)
 	}
 	// The cause is not wrapped, or a reader could take it for the end of the file.
 	return fmt.Errorf("%s cannot be unpacked (%s): if it is cut short or damaged, copy it again", f.path, err.Error())

@@ -17,11 +17,11 @@ const headBytes = 32 << 10
 // A Head is the start of a file, by which its format is known.
 type Head struct {
 	Path  string
+	Named bool   // by the user, who has thus said that it is a trace
 	Bytes string // decompressed
-	// Lines are those that are not blank, trimmed and in lower case. The last may be cut short.
+	Text  string // as UTF-8 with LF, up to any NUL. Its last line may be cut short
+	// Lines are those that are not blank, trimmed and in lower case.
 	Lines []string
-	// Opening is the first of those in its own case.
-	Opening string
 }
 
 // Head reads the start of a file.
@@ -35,12 +35,18 @@ func (in *Input) Head(path string) (*Head, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Head{Path: path, Bytes: string(start)}
-	for lines := unpack.Lines(bytes.NewReader(start)); lines.Scan() && bytes.IndexByte(lines.Bytes(), 0) < 0; {
-		if line := strings.TrimSpace(lines.Text()); line != "" {
-			h.Lines, h.Opening = append(h.Lines, strings.ToLower(line)), cmp.Or(h.Opening, line)
+	var text strings.Builder
+	h := &Head{Path: path, Named: path == in.Path, Bytes: string(start)}
+	for lines := unpack.Lines(bytes.NewReader(start)); lines.Scan(); {
+		line, _, isBinary := strings.Cut(lines.Text(), "\x00")
+		if text.WriteString(line + "\n"); strings.TrimSpace(line) != "" {
+			h.Lines = append(h.Lines, strings.ToLower(strings.TrimSpace(line)))
+		}
+		if isBinary {
+			break
 		}
 	}
+	h.Text = text.String()
 	return h, nil
 }
 
@@ -54,36 +60,76 @@ func (h *Head) First(comment string) string {
 	return ""
 }
 
-// Stop ends [Input.EachLine] without an error.
-var Stop = errors.New("stop") //nolint:revive,staticcheck // a signal, named like fs.SkipAll
+// Lines reads a text file.
+type Lines struct {
+	*File
+	in      *Input
+	scanner *bufio.Scanner
+	number  int64
+	unread  []byte
+	ending  bool // the line's LF is yet to be read
+}
+
+// Lines opens a text file, which must be closed.
+func (in *Input) Lines(path string) (*Lines, error) {
+	file, err := in.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Lines{File: file, in: in, scanner: unpack.Lines(file)}, nil
+}
+
+// next returns a line without its ending, or io.EOF.
+func (l *Lines) next() ([]byte, error) {
+	if l.number++; l.number%(1<<16) == 0 && l.in.ctx.Err() != nil { // a few compressed bytes can hold many lines
+		return nil, l.in.ctx.Err()
+	}
+	if l.scanner.Scan() && l.scanner.Err() == nil {
+		return l.scanner.Bytes(), nil
+	}
+	if errors.Is(l.scanner.Err(), bufio.ErrTooLong) {
+		return nil, At(l.path, l.number, fmt.Errorf("the line is over the limit of %d MiB: check that this is the right file", unpack.MaxLine>>20))
+	}
+	return nil, cmp.Or(l.scanner.Err(), io.EOF)
+}
+
+// Read gives the text as UTF-8, with LF after every line.
+func (l *Lines) Read(p []byte) (n int, err error) {
+	if !l.ending {
+		if l.unread, err = l.next(); err != nil {
+			return 0, err
+		}
+	}
+	n = copy(p, l.unread)
+	if l.unread, l.ending = l.unread[n:], n == len(p); !l.ending {
+		p[n] = '\n'
+		n++
+	}
+	return n, nil
+}
 
 // EachLine calls visit with every line that is not blank, and its number from 1.
 // The text is valid until visit returns, which may change it. An error from
 // visit is returned with the place before it.
 func (in *Input) EachLine(path string, visit func(text []byte, line int64) error) error {
-	file, err := in.Open(path)
+	lines, err := in.Lines(path)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	lines, line := unpack.Lines(file), int64(1)
-	for ; lines.Scan() && lines.Err() == nil; line++ {
-		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
+	defer lines.Close()
+	text, err := lines.next()
+	for ; err == nil; text, err = lines.next() {
+		if len(bytes.TrimSpace(text)) == 0 {
 			continue
 		}
-		if err := visit(lines.Bytes(), line); errors.Is(err, Stop) {
-			return nil
-		} else if err != nil {
-			return At(path, line, err)
-		}
-		if line%(1<<16) == 0 && in.ctx.Err() != nil { // a few compressed bytes can hold many lines
-			return in.ctx.Err()
+		if err := visit(text, lines.number); err != nil {
+			return At(path, lines.number, err)
 		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return At(path, line, fmt.Errorf("the line is over the limit of %d MiB: check that this is the right file", unpack.MaxLine>>20))
+	if errors.Is(err, io.EOF) {
+		return nil
 	}
-	return lines.Err()
+	return err
 }
 
 // At puts a line's place before an error.

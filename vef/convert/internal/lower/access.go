@@ -37,6 +37,7 @@ func (l *lowering) complete(r *rank, request int64) {
 		l.follow(&r.strand, id)
 	}
 	delete(r.answers, request)
+	delete(r.invoked, request)
 }
 
 func (l *lowering) invoke(r *rank, c *Call) {

@@ -60,7 +60,7 @@ const (
 	WaitAny                // for the first to end of those
 
 	Access   // Bytes to Peer's agent and Back in its answer; Blocking, or a Request that several may share
-	Complete // waits for the answers to the accesses of Request
+	Complete // waits for the answers to the accesses of Request, or gives up on that Invoke's
 	Invoke   // Bytes to Peer's agent; a Request unless no Answer follows
 	Answer   // the agent of Peer answers the Invoke Request with Back, and the rank waits for that
 	Lock     // takes the lock named Comm and Tag at Peer's agent; Shared

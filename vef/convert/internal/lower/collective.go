@@ -1,11 +1,15 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/vefkit/vefkit/vef"
 )
+
+// mostBytes is what VEF allows all parts of a collective.
+const mostBytes = 1 << 50
 
 // A commState is the lowering's part of a communicator.
 type commState struct {
@@ -125,6 +129,9 @@ func (l *lowering) conclude(m *meeting) {
 			p.rank.awaited = p.request
 			l.handOff(p)
 		}
+	}
+	if peers := int64(len(m.parts) - 1); m.op == Spread && m.sum > mostBytes || m.op == Alltoall && m.sum > mostBytes/max(peers, 1) {
+		l.err = cmp.Or(l.err, fmt.Errorf("the %s moves more than 2^50 bytes, which VEF cannot hold: check its sizes", m.name))
 	}
 	if m.op > Spread && m.op != Scan {
 		l.exchange(m)

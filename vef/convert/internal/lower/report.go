@@ -86,7 +86,7 @@ func (l *lowering) finish() (Report, error) {
 			l.report.Warnings = append(l.report.Warnings, fmt.Sprintf("%s: %d%s", text, count, first))
 		}
 	}
-	warn("non-blocking receives dropped for want of a send", l.unsent.count+int64(unwaited), l.unsent.first)
+	warn("receives dropped for want of a send", l.unsent.count+int64(unwaited), l.unsent.first)
 	warn("probes dropped for want of a message", l.unfound.count, l.unfound.first)
 	warn("receives from any source taken to be from MPI_PROC_NULL, for want of a send", l.nulls.count, l.nulls.first)
 	warn("sends that no rank receives, which are sent all the same", int64(unreceived), "")

@@ -5,6 +5,7 @@
 package otf2
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -20,6 +21,19 @@ func IsAnchor(head *input.Head) bool {
 	return len(head.Bytes) > 2 && strings.HasPrefix(head.Bytes[2:], anchorMagic)
 }
 
+// FindAnchor returns that of the archive to which a file or a folder belongs, or "".
+func FindAnchor(in *input.Input, path string) string {
+	name, folder := input.Bare(path), filepath.Dir(path)
+	switch extension := filepath.Ext(name); {
+	case in.IsFolder(path):
+		return in.Find(path + ".otf2")
+	case extension != ".def" && extension != ".evt":
+		return ""
+	default:
+		return cmp.Or(in.Find(filepath.Join(folder, strings.TrimSuffix(name, extension)+".otf2")), in.Find(folder+".otf2"))
+	}
+}
+
 type archive struct {
 	in                          *input.Input
 	anchor                      string
@@ -33,6 +47,7 @@ type archive struct {
 
 	// What the user is told of.
 	inferred, nulls, unfinished, spread, collectives int64
+	unmapped                                         int64 // ranks without local definitions
 	threaded                                         bool
 }
 
@@ -49,6 +64,9 @@ func Read(in *input.Input, anchor string, out *tape.Tape) error {
 	for rank := range a.threads {
 		if a.eventFile(a.threads[rank][0]) == "" {
 			return fmt.Errorf("%s lacks %d.evt, the events of rank %d: copy the whole archive", a.base, a.threads[rank][0], rank)
+		}
+		if a.localFile(a.threads[rank][0]) == "" && strings.HasPrefix(a.creator, "Score-P") {
+			a.unmapped++
 		}
 		for _, location := range a.threads[rank] {
 			if path := a.eventFile(location); path != "" {
@@ -108,12 +126,18 @@ func (a *archive) eventFile(location uint64) string {
 	return a.in.Find(filepath.Join(a.base, fmt.Sprint(location, ".evt")))
 }
 
+// localFile is eventFile for its definitions.
+func (a *archive) localFile(location uint64) string {
+	return a.in.Find(filepath.Join(a.base, fmt.Sprint(location, ".def")))
+}
+
 func (a *archive) warn() {
 	warn := func(count int64, text string) {
 		if count > 0 {
 			a.in.Warnf("%s: %d", text, count)
 		}
 	}
+	warn(a.unmapped, "ranks without the .def file beside their events, in which Score-P maps their communicators and clock, so peers may be wrong")
 	warn(a.inferred, "non-blocking receives that EZTrace left incomplete, which are inferred from the sends")
 	warn(a.nulls, "non-blocking receives taken to be from MPI_PROC_NULL, since their rank is sent fewer messages")
 	warn(a.unfinished, "non-blocking receives and collectives left out, since they never complete")

@@ -169,7 +169,7 @@ func (r *reader) member(comm uint64) *membership {
 	m := r.memberships[comm]
 	if m == nil {
 		if m = r.membership(comm, r.rank); m == nil {
-			r.failf("rank %d uses communicator %d, which the definitions do not give it", r.rank, comm)
+			r.failf("rank %d uses communicator %d, which neither the global definitions nor its own .def file give it", r.rank, comm)
 		}
 		r.memberships[comm] = m
 	}

@@ -28,7 +28,7 @@ type rank struct {
 
 	running, usedDerived bool
 	defaultSize          int64
-	unwaited             []vague.Key // in an old trace, where a wait is for the newest request
+	unnamed              []vague.Key // in an old trace, where a wait is for the newest request
 
 	// The trace does not tell windows apart, nor say whose lock is taken.
 	window  *rma.Window
@@ -70,7 +70,7 @@ var actions = func() map[string]func(*rank) {
 	add("sendrecv", (*rank).sendReceive)
 	add("start", (*rank).startPersistent)
 	add("wait test", (*rank).complete)
-	add("waitall", loosely(func(r *rank) { r.waits.WaitAll(); r.unwaited = nil }))
+	add("waitall", loosely(func(r *rank) { r.waits.WaitAll(); r.unnamed = nil }))
 	add("waitany", func(r *rank) { r.waits.WaitAny(r.whole("number of requests")) })
 	add("waitsome testany testsome testall", loosely(func(r *rank) { r.waits.Poll() }))
 	for name := range collectives {
@@ -128,7 +128,7 @@ const sendKey = math.MinInt64
 
 func (r *rank) noteRequest(key vague.Key) {
 	if r.old {
-		r.unwaited = append(r.unwaited, key)
+		r.unnamed = append(r.unnamed, key)
 	}
 }
 
@@ -137,7 +137,7 @@ func (r *rank) sendTo(peer, tag int, bytes int64) {
 		r.failf("the tag is %d, but cannot be negative: correct it", tag)
 	}
 	if peer != anyOrNoPeer && peer != noPeer {
-		r.add(&lower.Call{Kind: lower.Send, Comm: r.world, Peer: r.member("destination", peer), Tag: tag, Bytes: bytes})
+		r.add(&lower.Call{Kind: lower.Send, Comm: r.world, Peer: r.member("destination", peer), Tag: r.tagOf(r.number, peer, tag), Bytes: bytes})
 	}
 }
 
@@ -162,7 +162,7 @@ func (r *rank) receive(hasRequest bool) {
 func (r *rank) post(key vague.Key, blocking bool) *lower.Call {
 	c := &lower.Call{Kind: lower.Post, Comm: r.world, Peer: lower.Any, Tag: max(key.Tag, lower.Any), Blocking: blocking}
 	if key.Source != anyOrNoPeer && key.Source != anyPeer {
-		c.Peer = r.member("source", key.Source)
+		c.Peer, c.Tag = r.member("source", key.Source), r.tagOf(key.Source, r.number, c.Tag)
 	}
 	c.MaybeNull = key.Source == anyOrNoPeer && r.action == "irecv" // a blocking one from no peer has no line
 	return c
@@ -196,9 +196,9 @@ func (r *rank) complete() {
 	key, to := vague.Key{Tag: sendKey}, r.number
 	if !r.old {
 		key.Source, to, key.Tag = r.whole("source"), r.whole("destination"), r.whole("tag")
-	} else if last := len(r.unwaited) - 1; last >= 0 {
-		if key = r.unwaited[last]; r.action == "wait" {
-			r.unwaited = r.unwaited[:last]
+	} else if last := len(r.unnamed) - 1; last >= 0 {
+		if key = r.unnamed[last]; r.action == "wait" {
+			r.unnamed = r.unnamed[:last]
 		}
 	}
 	switch {
@@ -211,7 +211,7 @@ func (r *rank) complete() {
 		r.window.Flush(lower.Any)
 		return
 	case key.Tag < 0 && key.Tag != anyTag:
-		key = collectiveKey
+		key = r.collectiveKey(key.Tag)
 	case !r.waits.Has(key):
 		key.Source = anyPeer // a persistent receive
 	}

@@ -2,27 +2,43 @@ package simgrid
 
 import (
 	"cmp"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 	"github.com/vefkit/vefkit/vef/convert/internal/vague"
 )
 
-var collectives = map[string]lower.Op{
-	"barrier": lower.Barrier, "bcast": lower.Broadcast, "reduce": lower.Reduce, "allreduce": lower.Allreduce,
-	"scan": lower.Scan, "exscan": lower.Scan, "alltoall": lower.Alltoall, "alltoallv": lower.Distribute,
-	"gather": lower.Gather, "gatherv": lower.Gather, "scatter": lower.Scatter, "scatterv": lower.Scatter,
-	"allgather": lower.Allgather, "allgatherv": lower.Allgather, "reducescatter": lower.ReduceScatter,
+// collectives gives each its operation, and the tag with which SimGrid 3.32 waits for its non-blocking form.
+var collectives = map[string]struct {
+	op  lower.Op
+	tag int
+}{
+	"barrier": {lower.Barrier, -779}, "bcast": {lower.Broadcast, -3335}, "reduce": {lower.Reduce, -113}, "allreduce": {lower.Allreduce, -4446},
+	"scan": {lower.Scan, -889}, "exscan": {lower.Scan, -889}, "alltoall": {lower.Alltoall, -1113}, "alltoallv": {lower.Distribute, -1001},
+	"gather": {lower.Gather, -446}, "gatherv": {lower.Gather, -2224}, "scatter": {lower.Scatter, -224}, "scatterv": {lower.Scatter, -335},
+	"allgather": {lower.Allgather, -557}, "allgatherv": {lower.Allgather, -668}, "reducescatter": {lower.ReduceScatter, -890},
 }
 
-// collectiveKey names the requests of all non-blocking collectives.
-var collectiveKey = vague.Key{Source: noPeer, Tag: lower.Any}
+// collectiveKey names the request of a wait with such a tag. If none has it, any collective's will do.
+func (r *rank) collectiveKey(tag int) vague.Key {
+	key := vague.Key{Source: noPeer, Tag: tag}
+	if !r.waits.Has(key) {
+		for _, name := range slices.Sorted(maps.Keys(collectives)) {
+			if key.Tag = collectives[name].tag; r.waits.Has(key) {
+				break
+			}
+		}
+	}
+	return key
+}
 
 func (r *rank) collective() {
 	name, background := strings.CutPrefix(r.action, "i")
 	c := lower.Call{
-		Kind: lower.Collective, Name: strings.Replace(r.action, "reducescatter", "reduce_scatter", 1), Op: collectives[name],
+		Kind: lower.Collective, Name: strings.Replace(r.action, "reducescatter", "reduce_scatter", 1), Op: collectives[name].op,
 		Comm: r.world, Rank: r.number, Background: background,
 	}
 	var flops float64 // of the reduction
@@ -51,12 +67,18 @@ func (r *rank) collective() {
 			c.Blocks[i] *= size
 		}
 	case "reducescatter":
+		// For MPI_Reduce_scatter_block the tracer writes a zero for each item of a block, and the datatype.
+		if items := len(r.words) - 1; r.recorded && items > 0 && !slices.ContainsFunc(r.words[:items], func(w []byte) bool { return string(w) != "0" }) {
+			r.words, c.Name = r.words[items:], c.Name+"_block"
+			c.Bytes = int64(items) * r.datatype()
+			break
+		}
 		count := r.counts()[r.number]
 		flops = r.amount("number of flops")
 		c.Bytes = count * r.datatype()
 	}
 	if background {
-		r.waits.Start(collectiveKey, &c)
+		r.waits.Start(vague.Key{Source: noPeer, Tag: collectives[name].tag}, &c)
 	} else {
 		r.add(&c)
 	}

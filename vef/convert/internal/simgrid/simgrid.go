@@ -23,7 +23,6 @@ import (
 var (
 	actionLine   = regexp.MustCompile(`^\d+\s+([a-z_]+)(\s|$)`)
 	recordedName = regexp.MustCompile(`_rank-\d+\.txt$`)
-	oldSpellings = []string{"Isend", "Irecv", "waitAll", "allReduce", "allToAll", "allToAllV", "gatherV", "allGather", "allGatherV", "reduceScatter"}
 )
 
 // IsTraceOrIndex reports whether a file holds actions, or lists files that do.
@@ -40,7 +39,8 @@ func isIndex(in *input.Input, head *input.Head) bool {
 	if len(head.Lines) == 0 || recordedName.MatchString(head.Lines[0]) {
 		return len(head.Lines) > 0
 	}
-	first := find(in, head.Path, head.Opening)
+	named, _, _ := strings.Cut(strings.TrimSpace(head.Text), "\n")
+	first := find(in, head.Path, strings.TrimSpace(named))
 	if first == "" {
 		return false
 	}
@@ -69,10 +69,12 @@ type trace struct {
 	lossy    bool           // some sends may have left no line
 	// full and short say that some gather or scatter has all its arguments, or one less.
 	full, short bool
+	balances    map[pair]balance
 
-	world   *lower.Comm
-	flopPS  float64
-	derived int64 // calls with a datatype whose size is lost
+	world    *lower.Comm
+	flopPS   float64
+	unwaited int   // receives
+	derived  int64 // calls with a datatype whose size is lost
 }
 
 // Read puts the calls of a trace on a tape. found is an index, a whole trace, or the
@@ -122,7 +124,7 @@ func (t *trace) files(found []string) (paths []string, err error) {
 	} else if len(indexes) > 1 {
 		return nil, fmt.Errorf("%s holds several SimGrid traces (%s and %s): name the index of one", t.in.Path, indexes[0], indexes[1])
 	}
-	return paths, t.in.EachLine(indexes[0], func(text []byte, _ int64) error {
+	err = t.in.EachLine(indexes[0], func(text []byte, _ int64) error {
 		named := string(bytes.TrimSpace(text))
 		path := find(t.in, indexes[0], named)
 		if path == "" {
@@ -131,6 +133,7 @@ func (t *trace) files(found []string) (paths []string, err error) {
 		paths = append(paths, path)
 		return nil
 	})
+	return paths, err
 }
 
 // eachAction visits the lines of a file, as words that are valid until it returns.
@@ -146,42 +149,6 @@ func (t *trace) eachAction(path string, visit func(rank int, words [][]byte, lin
 		}
 		return visit(int(rank), words[1:], line)
 	})
-}
-
-func (t *trace) survey(paths []string) error {
-	t.in.Expect(paths, 2)
-	t.fileOf = map[int]string{}
-	hasTags, seen := false, map[string]bool{}
-	for _, path := range paths {
-		if seen[path] {
-			return fmt.Errorf("%s: the index lists %s twice: list each file once", t.in.Path, path)
-		}
-		seen[path], t.recorded = true, t.recorded || recordedName.MatchString(input.Bare(path))
-		err := t.eachAction(path, func(rank int, words [][]byte, _ int64) error {
-			if other := t.fileOf[rank]; other == "" {
-				t.fileOf[rank] = path
-			} else if other != path {
-				return fmt.Errorf("%s also has lines of rank %d, so these are several traces: name one, or its index", other, rank)
-			}
-			t.old = t.old || slices.ContainsFunc(oldSpellings, func(name string) bool { return name == string(words[0]) })
-			switch arguments := len(words) - 1; string(input.Fold(words[0])) {
-			case "send", "isend", "recv", "irecv":
-				t.old, hasTags = t.old || arguments == 2, hasTags || arguments == 4
-			case "wait", "test":
-				t.old, hasTags = t.old || arguments == 0, hasTags || arguments == 3
-			case "gather", "scatter", "igather", "iscatter":
-				t.full, t.short = t.full || arguments == 5, t.short || arguments == 4
-			case "sendrecv", "startall":
-				t.lossy = true
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	t.old, t.recorded = t.old && !hasTags, t.recorded || t.full && t.short
-	return nil
 }
 
 func (t *trace) translate(paths []string, out *tape.Tape) error {
@@ -201,10 +168,13 @@ func (t *trace) translate(paths []string, out *tape.Tape) error {
 			return err
 		}
 		for _, number := range slices.Sorted(maps.Keys(ranks)) {
-			if ranks[number].running && t.recorded {
+			if t.unwaited += ranks[number].waits.Open(); ranks[number].running && t.recorded {
 				return fmt.Errorf("%s: rank %d has init but no finalize, so the file is cut short: copy it again, or record a run that ends normally", path, number)
 			}
 		}
+	}
+	if t.unwaited > 0 {
+		t.in.Warnf("requests that no line waits for, as happens with MPI_Waitsome, which the tracer leaves out, so the output lacks their waits: %d", t.unwaited)
 	}
 	if t.derived > 0 {
 		t.in.Warnf("calls with a derived datatype, whose size the trace lacks and is taken to be 1 byte: %d", t.derived)

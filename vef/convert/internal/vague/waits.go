@@ -92,6 +92,9 @@ func (w *Waits) take(key Key) (r *request, certain bool) {
 	return r, certain
 }
 
+// Open counts the requests that nothing has waited for.
+func (w *Waits) Open() int { return max(w.opened, 0) }
+
 // Has reports whether a request of a key may be unfinished.
 func (w *Waits) Has(key Key) bool { return len(w.open[key])+len(w.passed[key]) > 0 }
 

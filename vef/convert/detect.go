@@ -1,0 +1,109 @@
+package convert
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
+	"github.com/vefkit/vefkit/vef/convert/internal/otf2"
+)
+
+// candidates returns the format of a name, or all for "".
+func candidates(name string) ([]format, error) {
+	if name == "" {
+		return formats, nil
+	}
+	for i, f := range formats {
+		if slices.Contains(strings.Fields(f.name+" "+f.aliases), strings.ToLower(name)) {
+			return formats[i : i+1], nil
+		}
+	}
+	return nil, fmt.Errorf("there is no format %q: the formats are %s", name, strings.Join(Formats(), ", "))
+}
+
+// detect returns the input's format among some, and the files that it claims. A
+// file that is named along with its format needs no claim.
+func detect(in *input.Input, among []format) (f *format, files []string, err error) {
+	if anchor := otf2.FindAnchor(in, in.Path); anchor != "" {
+		if f, files, _ = claim(in, []string{anchor}, among); f != nil {
+			return f, files, nil
+		}
+	}
+	if in.IsFolder(in.Path) {
+		return detectInFolder(in, in.Path, among)
+	}
+	if files = []string{in.Path}; len(among) == 1 {
+		return &among[0], files, nil
+	}
+	if f, _, err = claim(in, files, among); f != nil || err != nil {
+		return f, files, err
+	}
+	if file, err := in.Open(in.Path); err == nil {
+		defer file.Close()
+		if _, err := vef.NewReader(file, in.Path); err == nil {
+			return nil, nil, fmt.Errorf("%s is VEF already: give it to vef-replay as it is", in.Path)
+		}
+	}
+	return nil, nil, fmt.Errorf("%s is in none of the formats that can be read (%s): give the trace's folder, or its format with --format to see what is wrong",
+		in.Path, strings.Join(Formats(), ", "))
+}
+
+// detectInFolder goes down as long as there is just one folder to go to, as in most archives.
+func detectInFolder(in *input.Input, folder string, among []format) (*format, []string, error) {
+	const deepest = 16 // which ends a loop of links
+	for range deepest {
+		files, folders, err := in.List(folder)
+		if err != nil {
+			return nil, nil, err
+		}
+		f, claimed, err := claim(in, files, among)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case f != nil && f.single && len(claimed) > 1:
+			return nil, nil, fmt.Errorf("%s holds %d traces, such as %s and %s: name one", folder, len(claimed), claimed[0], claimed[1])
+		case f != nil:
+			return f, claimed, nil
+		case len(folders) > 1:
+			return nil, nil, fmt.Errorf("%s holds no trace, but %d folders, such as %s: name the one with the trace", folder, len(folders), folders[0])
+		}
+		if len(folders) == 0 {
+			break
+		}
+		folder = folders[0]
+	}
+	var names []string
+	for _, f := range among {
+		names = append(names, f.name)
+	}
+	return nil, nil, fmt.Errorf("%s holds files in none of the formats that were tried (%s): name the folder or a file of a trace", in.Path, strings.Join(names, ", "))
+}
+
+// claim returns the first format that claims any of the files, or nil. A file
+// that cannot be read matters only if none does: a reader will miss one of its own.
+func claim(in *input.Input, files []string, among []format) (f *format, claimed []string, unreadable error) {
+	for _, path := range files {
+		head, err := in.Head(path)
+		if unreadable = cmp.Or(unreadable, err); in.Interrupted() != nil {
+			return nil, nil, in.Interrupted()
+		} else if err != nil {
+			continue
+		}
+		if i := slices.IndexFunc(among, func(f format) bool { return f.claims(in, head) }); i >= 0 {
+			if f != &among[i] {
+				f, claimed, among = &among[i], nil, among[:i+1]
+			}
+			claimed = append(claimed, path)
+		}
+	}
+	if f == nil {
+		return nil, nil, unreadable
+	}
+	if unreadable != nil {
+		in.Warnf("%v", unreadable)
+	}
+	return f, claimed, nil
+}

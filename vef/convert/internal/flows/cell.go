@@ -1,0 +1,85 @@
+package flows
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
+)
+
+var (
+	// grouped holds the numbers with grouped digits, by the decimal mark.
+	grouped = map[byte]*regexp.Regexp{
+		'.': regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`), ',': regexp.MustCompile(`^[1-9]\d{0,2}(\.\d{3})+(,\d*)?$`),
+	}
+	spacers = strings.NewReplacer(" ", "", "'", "", "\u00a0", "", "\u202f", "")
+)
+
+func otherMark(mark byte) byte { return '.' + ',' - mark }
+
+// decimalMark returns the one that a number shows its file to have, or 0 for
+// a number such as 7 or 1,500.
+func decimalMark(number string) byte {
+	first, last := strings.IndexAny(number, ".,"), strings.LastIndexAny(number, ".,")
+	switch {
+	case first < 0:
+		return 0
+	case !grouped[otherMark(number[first])].MatchString(number):
+		return number[last]
+	case first == last:
+		return 0
+	}
+	return otherMark(number[first])
+}
+
+// splitUnit takes a unit off the end of a cell, and the spaces out of its number.
+func splitUnit(cell string) (number, unit string) {
+	number = strings.TrimRightFunc(cell, unicode.IsLetter)
+	if unit = cell[len(number):]; strings.ContainsAny(number, " '\u00a0\u202f") {
+		number = spacers.Replace(number)
+	}
+	return number, unit
+}
+
+// plain undoes a spreadsheet's way of writing a number. If it must be whole, that
+// may leave no doubt about its mark.
+func (t *table) plain(number string, whole bool) string {
+	if group := string(otherMark(t.mark)); strings.Contains(number, group) {
+		if !grouped[t.mark].MatchString(number) {
+			t.failf("%s does not fit the decimal mark %q that the file has: write all numbers alike", input.Quote(number), t.mark)
+		}
+		if !t.settled && (!whole || strings.HasSuffix(number, "000")) {
+			t.doubt = cmp.Or(t.doubt, number)
+		}
+		number = strings.ReplaceAll(number, group, "")
+	}
+	return strings.Replace(number, ",", ".", 1)
+}
+
+func (t *table) time(cell string) moment {
+	number, unit := splitUnit(strings.ToLower(cell))
+	if unit = cmp.Or(unit, t.timeUnit, t.TimeUnit); unit != "" && !IsTimeUnit(unit) {
+		t.failf("the time is %s, but must be a number with at most a unit from ps to s: correct it", input.Quote(cell))
+	}
+	m := t.moment(t.plain(number, false), cmp.Or(unit, "s"))
+	t.lacksUnits = t.lacksUnits || unit == "" && m != moment{}
+	return m
+}
+
+func (t *table) size(cell string) int64 {
+	number, unit := splitUnit(cell)
+	if unit = cmp.Or(unit, t.sizeUnit, "B"); len(unit) == 2 && unit[1] == 'b' && strings.Contains("KMGT", unit[:1]) {
+		t.failf("the size is in %s, which may be bits or bytes: write %sB or %[2]sbit", unit, unit[:1])
+	}
+	factor := sizeUnits[strings.ToLower(unit)]
+	value, err := strconv.ParseFloat(t.plain(number, factor <= 1), 64)
+	if value *= factor; err != nil || factor == 0 || !(0 <= value && value <= mostBytes) || factor == 1 && value != math.Trunc(value) {
+		t.failf("the size is %s, but must be from 0 to 2^50 whole bytes, or a number with a unit such as kB or MiB: correct it", input.Quote(cell))
+		return 0
+	}
+	return int64(math.Round(value))
+}
