@@ -19,7 +19,7 @@ type Options struct {
 	// Stream, if set, is read instead of the path, which then only names it in
 	// messages. It holds a trace of one file, or an archive.
 	Stream io.Reader
-	// Progress, if set, is told the fraction done now and then.
+	// Progress, if set, is told the fraction done now and then, by one goroutine at a time.
 	Progress func(fraction float64)
 
 	// KeepRuntime keeps the UPC runtime's start-up and shut-down.

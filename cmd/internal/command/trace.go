@@ -53,7 +53,7 @@ func OpenStream(c *cli.Context, path string) (io.ReadCloser, error) {
 		return os.Open(path)
 	}
 	out, in := io.Pipe()
-	context.AfterFunc(c.Context, func() { in.CloseWithError(c.Context.Err()) })
+	context.AfterFunc(c.Context, func() { in.CloseWithError(c.Err()) })
 	go func() {
 		r, err := open()
 		if err == nil {

@@ -77,30 +77,32 @@ func (t *Trace) survey(in *input.Input, r *run, open func(path string) (*rankFil
 		if err != nil {
 			return err
 		}
-		s, err := surveyRank(file)
-		if err != nil {
-			return err
+		t.ranks = append(t.ranks, &survey{file: file, cancelled: map[int64]bool{}})
+	}
+	err = input.Spread(ranks, func(_, rank int) error {
+		s := t.ranks[rank]
+		err := s.take()
+		if err == nil && s.worldSize > 0 && s.worldSize != ranks {
+			_, err = r.paths(s.worldSize, "MPI_Comm_size in "+s.file.path)
 		}
-		if s.worldSize > 0 && s.worldSize != ranks {
-			_, err := r.paths(s.worldSize, "MPI_Comm_size in "+path)
-			return err
-		}
-		t.ranks = append(t.ranks, s)
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	in.Expect(nil, 0) // the lowering tells how far the next pass is
 	t.warn(in)
 	return resolveCommunicators(t.ranks)
 }
 
-func surveyRank(file *rankFile) (*survey, error) {
-	s := &survey{file: file, cancelled: map[int64]bool{}}
-	for r := newReader(s, 256<<10); ; {
-		if err := r.translateNext(); errors.Is(err, io.EOF) {
-			return s, nil
-		} else if err != nil {
-			return nil, err
-		}
+func (s *survey) take() (err error) {
+	for r := newReader(s, 256<<10); err == nil; {
+		err = r.translateNext()
 	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }
 
 // Close frees what the survey has kept.

@@ -17,12 +17,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/vefkit/vefkit/vef/internal/spool"
 	"github.com/vefkit/vefkit/vef/internal/unpack"
 )
 
-// An Input is what the user named. It is for one goroutine, and must be closed.
+// An Input is what the user named. It must be closed. Several goroutines may find,
+// open and read files at once, but not call the other methods.
 type Input struct {
 	// Path is the file or folder named.
 	Path     string
@@ -32,8 +34,9 @@ type Input struct {
 	store   spool.Store
 	copies  map[string]*io.SectionReader // in the store, by path
 	folders map[string][]string          // of an archive: the paths in each
-	opened  map[string]bool              // on disk
 
+	mutex          sync.Mutex      // for the rest
+	opened         map[string]bool // on disk
 	progress       func(fraction float64)
 	read, expected int64 // bytes, before decompression
 }
@@ -80,6 +83,8 @@ func (in *Input) Warnf(format string, args ...any) {
 
 // Use notes that a file belongs to the trace. Opening it does so too.
 func (in *Input) Use(path string) {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
 	if in.copies[path] == nil {
 		in.opened[path] = true
 	}
@@ -170,6 +175,8 @@ func (in *Input) Interrupted() error { return in.ctx.Err() }
 
 // advance counts bytes read, and is where an interrupt takes effect.
 func (in *Input) advance(bytes int) error {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
 	if in.read += int64(bytes); in.read < in.expected {
 		in.progress(float64(in.read) / float64(in.expected))
 	}

@@ -50,12 +50,12 @@ type group struct {
 	foreign bool     // it belongs to another paradigm than MPI
 
 	paradigm uint64
-	ranks    []int // the members, once they are checked
+	ranks    []int // the members, unless some are impossible
 }
 
 type comm struct {
 	groups   []uint64    // two in an intercommunicator
-	identity *lower.Comm // once it is used
+	identity *lower.Comm // with the first group's ranks
 }
 
 // A draft is what the definitions say before their references are resolved.
@@ -91,6 +91,17 @@ func (a *archive) readDefinitions() error {
 	}
 	for _, g := range a.groups {
 		g.foreign = g.paradigm != paradigmMPI && d.locations[g.paradigm] != nil
+		if !slices.ContainsFunc(g.members, func(rank uint64) bool { return rank >= uint64(len(d.locations[paradigmMPI])) }) {
+			g.ranks = make([]int, len(g.members))
+			for i, rank := range g.members {
+				g.ranks[i] = int(rank)
+			}
+		}
+	}
+	for _, c := range a.comms {
+		if len(c.groups) > 0 {
+			c.identity = &lower.Comm{Ranks: a.ranksOf(c.groups[0], 0)}
+		}
 	}
 	return a.findThreads(path, &d)
 }
@@ -170,11 +181,6 @@ func (a *archive) ranksOf(id uint64, caller int) []int {
 		return nil
 	case g.self:
 		return []int{caller}
-	case g.ranks == nil && !slices.ContainsFunc(g.members, func(rank uint64) bool { return rank >= uint64(len(a.threads)) }):
-		g.ranks = make([]int, len(g.members))
-		for i, rank := range g.members {
-			g.ranks[i] = int(rank)
-		}
 	}
 	return g.ranks
 }
@@ -200,10 +206,9 @@ func (a *archive) membership(id uint64, rank int) *membership {
 		if m.rank < 0 || m.peers == nil {
 			continue
 		}
-		if c.identity == nil || a.groups[own].self && !m.remote {
-			c.identity = &lower.Comm{Ranks: m.peers} // which no collective reads if they are remote
+		if m.comm, m.world = c.identity, a.groups[other].world; a.groups[own].self && !m.remote {
+			m.comm = &lower.Comm{Ranks: m.peers}
 		}
-		m.comm, m.world = c.identity, a.groups[other].world
 		return m
 	}
 	return nil

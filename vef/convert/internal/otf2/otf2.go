@@ -45,11 +45,11 @@ type archive struct {
 	ezTrace  bool
 	receives []receiveCount // by rank, if they have to be inferred
 
-	// What the user is told of.
-	inferred, nulls, unfinished, spread, collectives int64
-	unmapped                                         int64 // ranks without local definitions
-	threaded                                         bool
+	unmapped int64 // ranks without local definitions
 }
+
+// doubts counts what the user is told of.
+type doubts struct{ inferred, nulls, unfinished, spread, collectives, threaded int64 }
 
 // Read puts the calls of the archive with the given anchor on a tape.
 func Read(in *input.Input, anchor string, out *tape.Tape) error {
@@ -84,13 +84,16 @@ func Read(in *input.Input, anchor string, out *tape.Tape) error {
 	if a.receives != nil {
 		out.SettleByStep()
 	}
-	for rank := range a.threads {
-		if err := a.readRank(rank, out); err != nil {
-			return err
-		}
+	tapes, counts := make([]*tape.Tape, input.Workers()), make([]doubts, len(a.threads))
+	for i := range tapes {
+		tapes[i] = out.Fork()
 	}
-	a.warn()
-	return nil
+	err := input.Spread(len(a.threads), func(worker, rank int) (err error) {
+		counts[rank], err = a.readRank(rank, tapes[worker])
+		return err
+	})
+	a.warn(counts)
+	return err
 }
 
 func (a *archive) readAnchor() error {
@@ -131,21 +134,26 @@ func (a *archive) localFile(location uint64) string {
 	return a.in.Find(filepath.Join(a.base, fmt.Sprint(location, ".def")))
 }
 
-func (a *archive) warn() {
+func (a *archive) warn(byRank []doubts) {
+	var all doubts
+	for _, d := range byRank {
+		all = doubts{
+			all.inferred + d.inferred, all.nulls + d.nulls, all.unfinished + d.unfinished,
+			all.spread + d.spread, all.collectives + d.collectives, all.threaded + d.threaded,
+		}
+	}
 	warn := func(count int64, text string) {
 		if count > 0 {
 			a.in.Warnf("%s: %d", text, count)
 		}
 	}
 	warn(a.unmapped, "ranks without the .def file beside their events, in which Score-P maps their communicators and clock, so peers may be wrong")
-	warn(a.inferred, "non-blocking receives that EZTrace left incomplete, which are inferred from the sends")
-	warn(a.nulls, "non-blocking receives taken to be from MPI_PROC_NULL, since their rank is sent fewer messages")
-	warn(a.unfinished, "non-blocking receives and collectives left out, since they never complete")
-	warn(a.spread, "calls of MPI_Alltoallv or MPI_Alltoallw whose bytes are spread evenly, since OTF2 holds only their sum")
-	if a.collectives > 0 && !a.ezTrace && !strings.HasPrefix(a.creator, "Score-P") {
+	warn(all.inferred, "non-blocking receives that EZTrace left incomplete, which are inferred from the sends")
+	warn(all.nulls, "non-blocking receives taken to be from MPI_PROC_NULL, since their rank is sent fewer messages")
+	warn(all.unfinished, "non-blocking receives and collectives left out, since they never complete")
+	warn(all.spread, "calls of MPI_Alltoallv or MPI_Alltoallw whose bytes are spread evenly, since OTF2 holds only their sum")
+	if all.collectives > 0 && !a.ezTrace && !strings.HasPrefix(a.creator, "Score-P") {
 		a.in.Warnf("the archive was written by %s, whose sizes of collectives are taken to mean what Score-P's do", input.Quote(a.creator))
 	}
-	if a.threaded {
-		a.in.Warnf("several threads of a rank called MPI; their calls become one sequence, in the order of their times")
-	}
+	warn(all.threaded, "ranks on which several threads called MPI, whose calls become one sequence in the order of their times")
 }

@@ -2,7 +2,6 @@ package otf2
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
@@ -15,9 +14,10 @@ import (
 type reader struct {
 	*archive
 	*thread // whose event it is
-	out     *tape.Tape
-	rank    int
-	fault   error // in the current event
+	doubts
+	out   *tape.Tape
+	rank  int
+	fault error // in the current event
 
 	start   int64 // ticks
 	sinceNS int64 // since when it computes
@@ -33,13 +33,13 @@ type reader struct {
 	open   map[uint64]*window
 }
 
-func (a *archive) readRank(rank int, out *tape.Tape) error {
+func (a *archive) readRank(rank int, out *tape.Tape) (doubts, error) {
 	threads, err := a.openThreads(rank)
 	for _, t := range threads {
 		defer t.file.Close()
 	}
 	if err != nil || len(threads) == 0 {
-		return err
+		return doubts{}, err
 	}
 	r := &reader{
 		archive: a, out: out, rank: rank, start: threads[0].time, lossy: a.ezTrace,
@@ -48,7 +48,9 @@ func (a *archive) readRank(rank int, out *tape.Tape) error {
 	if r.origin.Emit = r.add; a.receives != nil {
 		r.waits = vague.New(out, rank)
 	}
-	a.threaded = a.threaded || len(threads) > 1
+	if len(threads) > 1 {
+		r.threaded++
+	}
 	for len(threads) > 0 {
 		earliest := threads[0]
 		for _, t := range threads[1:] {
@@ -62,10 +64,10 @@ func (a *archive) readRank(rank int, out *tape.Tape) error {
 		}
 		out.Position = r.offset
 		if r.translate(); r.fault != nil && !r.bad {
-			return r.fault
+			return doubts{}, r.fault
 		}
 		if more, err := r.advance(); err != nil {
-			return err
+			return doubts{}, err
 		} else if !more {
 			threads = slices.DeleteFunc(threads, func(t *thread) bool { return t == r.thread })
 		}
@@ -73,10 +75,10 @@ func (a *archive) readRank(rank int, out *tape.Tape) error {
 	r.computeUntilNow()
 	for _, q := range r.requests {
 		if q.slot != 0 {
-			a.unfinished++
+			r.unfinished++
 		}
 	}
-	return nil
+	return r.doubts, nil
 }
 
 func (r *reader) add(c *lower.Call) { r.out.Add(r.rank, c) }
@@ -87,14 +89,14 @@ func (r *reader) failf(format string, args ...any) {
 
 func (r *reader) nanoseconds(ticks int64) int64 {
 	const limit = 1 << 51 // keeps picoseconds within 63 bits
-	return int64(max(min(math.Round(float64(ticks-r.start)*1e9/float64(r.ticksPerSecond)), limit), -limit))
+	return int64(max(min(float64(ticks-r.start)*1e9/float64(r.ticksPerSecond)+0.5, limit), -limit))
 }
 
 func (r *reader) computeUntilNow() {
-	if gap := r.nanoseconds(r.time) - r.sinceNS; gap > 0 && r.depth == 0 && !r.paused && !r.finalized {
+	gap := max(r.nanoseconds(r.time)-r.sinceNS, 0)
+	if r.sinceNS += gap; gap > 0 && r.depth == 0 && !r.paused && !r.finalized {
 		r.add(&lower.Call{Kind: lower.Compute, TimePS: gap * 1000})
 	}
-	r.resumeAt(r.time)
 }
 
 func (r *reader) resumeAt(ticks int64) { r.sinceNS = max(r.sinceNS, r.nanoseconds(ticks)) }

@@ -25,7 +25,9 @@ type reader struct {
 
 // Read implements lower.Source.
 func (t *Tape) Read(rank int) lower.Reader {
-	return &reader{tape: t, track: &t.tracks[rank], calls: t.tracks[rank].calls.Open(&t.store)}
+	track := &t.tracks[rank]
+	owner := cmp.Or(track.owner, t)
+	return &reader{tape: owner, track: track, calls: track.calls.Open(&owner.store)}
 }
 
 func (r *reader) Place() string     { return fmt.Sprint(r.tape.names.value(r.file), r.position) }
@@ -59,15 +61,15 @@ func (r *reader) nextEntry() (computePS int64, err error) {
 	}
 	var slot [4]int64
 	r.calls.Fill(slot[:])
-	_, fill, err := r.slots.Read(store, spool.Link(slot[0]))
+	_, fill, err := r.slots.Read(store, spool.Link(slot[3]))
 	if r.call = (lower.Call{}); err == nil && fill != 0 {
 		var entry spool.Cursor
 		if entry, _, err = r.slots.Read(store, fill); err == nil {
 			_, err = r.decode(&entry, entry.Get())
 		}
 	}
-	r.file, r.position = slot[1], slot[2]
-	return slot[3], err
+	r.file, r.position = r.file+slot[file], r.position+slot[position]
+	return slot[beforePS], err
 }
 
 func (r *reader) decode(entry *spool.Cursor, head int64) (computePS int64, err error) {
@@ -79,7 +81,7 @@ func (r *reader) decode(entry *spool.Cursor, head int64) (computePS int64, err e
 		values[bits.TrailingZeros(mask)], mask = value, mask&(mask-1)
 	}
 	c := &r.call
-	r.file, r.position, c.Kind, c.Op = values[file], values[position], lower.Kind(head&(1<<fieldsShift-1)), lower.Op(head>>opShift)
+	r.file, r.position, c.Kind, c.Op = r.file+values[file], r.position+values[position], lower.Kind(head&(1<<fieldsShift-1)), lower.Op(head>>opShift)
 	c.TimePS, c.Request, c.Bytes, c.Back = values[timePS], values[request], values[bytes], values[back]
 	c.Comm, c.Peer, c.Tag, c.Rank, c.Root = t.comms.value(values[comm]), int(values[peer]), int(values[tag]), int(values[rank]), int(values[root])
 	c.Name, c.Aside, c.Skipped = t.names.value(values[name]), t.names.value(values[aside]), t.names.value(values[skipped])

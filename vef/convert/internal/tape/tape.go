@@ -5,6 +5,7 @@ package tape
 
 import (
 	"encoding/binary"
+	"errors"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 	"github.com/vefkit/vefkit/vef/internal/spool"
@@ -18,6 +19,7 @@ type Tape struct {
 	remedy     string
 	races      lower.Races
 	store      spool.Store
+	forks      []*Tape
 	tracks     []track
 	blockBytes int
 	entry      spool.Stream // a slot's, while it is written
@@ -30,10 +32,12 @@ type Tape struct {
 }
 
 type track struct {
-	calls     spool.Stream
-	count     int64
-	computePS int64          // since the last entry, which goes into the next
-	cancelled map[int64]bool // by entry
+	owner          *Tape // that has written it
+	file, position int64 // of its last entry
+	calls          spool.Stream
+	count          int64
+	computePS      int64          // since the last entry, which goes into the next
+	cancelled      map[int64]bool // by entry
 }
 
 // A table numbers values from 1. The zero value has number 0.
@@ -92,13 +96,31 @@ func (t *Tape) Ranks() int { return len(t.tracks) }
 func (t *Tape) Remedy() string { return t.remedy }
 
 // Races implements lower.Source.
-func (t *Tape) Races() lower.Races { return t.races }
+func (t *Tape) Races() lower.Races {
+	races := t.races
+	for _, fork := range t.forks {
+		races = max(races, fork.races)
+	}
+	return races
+}
 
 // SettleByStep makes that [lower.ByStep].
 func (t *Tape) SettleByStep() { t.races = lower.ByStep }
 
-// Close frees the temporary file.
-func (t *Tape) Close() error { return t.store.Close() }
+// Close frees the temporary files.
+func (t *Tape) Close() error {
+	err := t.store.Close()
+	for _, fork := range t.forks {
+		err = errors.Join(err, fork.Close())
+	}
+	return err
+}
+
+// Fork returns a tape on which another goroutine can add all the calls of some ranks to this one.
+func (t *Tape) Fork() *Tape {
+	t.forks = append(t.forks, &Tape{tracks: t.tracks, blockBytes: t.blockBytes})
+	return t.forks[len(t.forks)-1]
+}
 
 // Add appends a call to a rank's.
 func (t *Tape) Add(rank int, c *lower.Call) {
@@ -107,13 +129,20 @@ func (t *Tape) Add(rank int, c *lower.Call) {
 		track.computePS = c.TimePS
 		return
 	}
-	t.encode(&track.calls, c, track.computePS)
+	t.encode(&track.calls, c, t.preamble(track))
 	t.endEntry(track)
+}
+
+// preamble returns the first three fields of a track's next entry.
+func (t *Tape) preamble(track *track) [3]int64 {
+	p := [...]int64{file: t.file - track.file, position: t.Position - track.position, beforePS: track.computePS}
+	track.file, track.position = t.file, t.Position
+	return p
 }
 
 func (t *Tape) endEntry(track *track) {
 	track.calls.EndEntry(&t.store, t.blockBytes)
-	track.count, track.computePS = track.count+1, 0
+	track.owner, track.count, track.computePS = t, track.count+1, 0
 }
 
 // Last returns the number by which Cancel knows the send just added to a rank's calls.
@@ -135,7 +164,8 @@ type Slot spool.Link
 func (t *Tape) Hold(rank int) Slot {
 	link := t.entry.EndLinked(&t.store, 0)
 	track := &t.tracks[rank]
-	track.calls.Put(slotHead, int64(link), t.file, t.Position, track.computePS)
+	p := t.preamble(track)
+	track.calls.Put(slotHead, p[0], p[1], p[2], int64(link))
 	t.endEntry(track)
 	return Slot(link)
 }
@@ -143,14 +173,14 @@ func (t *Tape) Hold(rank int) Slot {
 // Fill puts a call in a slot, in place of any that is there. It keeps the slot's
 // place in the file.
 func (t *Tape) Fill(slot Slot, c *lower.Call) {
-	t.encode(&t.entry, c, 0)
+	t.encode(&t.entry, c, [3]int64{})
 	t.entry.EndLinked(&t.store, spool.Link(slot))
 }
 
 // An entry is a head, and then the fields that are not zero. The head's bits are
 // the kind, which fields follow, the flags and the operation.
 const (
-	slotHead = -1 // followed by the link, the file, the position and the computation before
+	slotHead = -1 // followed by the first three fields and the link
 
 	fieldsShift = 5
 	flagsShift  = fieldsShift + fields
@@ -158,9 +188,9 @@ const (
 )
 
 const (
-	file = iota
+	file = iota // this and the next are differences from the entry before
 	position
-	beforePS
+	beforePS // computation
 	timePS
 	request
 	comm
@@ -184,8 +214,7 @@ func flagsOf(c *lower.Call) [5]*bool {
 	return [...]*bool{&c.Blocking, &c.Loose, &c.Background, &c.Shared, &c.MaybeNull}
 }
 
-// encode writes a call, and the computation before it.
-func (t *Tape) encode(to *spool.Stream, c *lower.Call, computePS int64) {
+func (t *Tape) encode(to *spool.Stream, c *lower.Call, preamble [3]int64) {
 	head, count := int64(c.Kind)|int64(c.Op)<<opShift, 1
 	put := func(field int, value int64) { // in the order of the fields
 		if value != 0 {
@@ -193,9 +222,9 @@ func (t *Tape) encode(to *spool.Stream, c *lower.Call, computePS int64) {
 			count++
 		}
 	}
-	put(file, t.file)
-	put(position, t.Position)
-	put(beforePS, computePS)
+	for field, value := range preamble {
+		put(field, value)
+	}
 	put(timePS, c.TimePS)
 	put(request, c.Request)
 	put(comm, t.comms.number(c.Comm))
