@@ -39,7 +39,7 @@ func decimalMark(number string) byte {
 // splitUnit takes a unit off the end of a cell, and the spaces out of its number.
 func splitUnit(cell string) (number, unit string) {
 	number = strings.TrimRightFunc(cell, unicode.IsLetter)
-	if unit = cell[len(number):]; strings.ContainsAny(number, " '\u00a0\u202f") {
+	if unit = cell[len(number):]; strings.ContainsFunc(number, func(c rune) bool { return c < '+' || c > 'z' }) {
 		number = spacers.Replace(number)
 	}
 	return number, unit

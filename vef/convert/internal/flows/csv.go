@@ -18,8 +18,10 @@ import (
 // hostNumber is what is taken for one, even if it is wrong, rather than for a name or an address.
 var hostNumber = regexp.MustCompile(`^-?[\d,]*\.?\d*$`)
 
-// errSettled ends the search for the decimal mark.
-var errSettled = errors.New("settled")
+// The search for the decimal mark ends with errEnough, at the latest after searchedRows.
+const searchedRows = 10_000
+
+var errEnough = errors.New("enough")
 
 type table struct {
 	*List
@@ -94,16 +96,17 @@ func (t *table) prepare() error {
 	if t.mark = '.'; t.delimiter == ';' {
 		t.mark = ','
 	}
-	isFirst := true
+	rows := 0
 	return t.eachRow(func(cells *[columns]string, _ int64) error {
-		if isFirst && !hostNumber.MatchString(cells[sourceColumn]) {
+		if rows++; rows == 1 && !hostNumber.MatchString(cells[sourceColumn]) {
 			t.numbers = map[string]int{}
+		} else if rows > searchedRows {
+			return errEnough
 		}
-		isFirst = false
 		for _, cell := range [...]string{cells[timeColumn], cells[sizeColumn]} {
 			if number, _ := splitUnit(cell); decimalMark(number) != 0 {
 				t.mark, t.settled = decimalMark(number), true
-				return errSettled
+				return errEnough
 			}
 		}
 		return nil
@@ -141,7 +144,7 @@ func (t *table) eachRow(visit func(cells *[columns]string, line int64) error) er
 		if err == nil {
 			err = visit(&values, int64(line))
 		}
-		if errors.Is(err, errSettled) {
+		if errors.Is(err, errEnough) {
 			return nil
 		} else if err != nil {
 			return input.At(t.path, int64(line), err)

@@ -47,10 +47,11 @@ type List struct {
 	in   *input.Input
 	path string
 	// each goes through the file, and may be called again.
-	each    func(visit func(*flow) error) error
-	offset  bool  // the file's times start at some whole second, which is taken off
-	origin  int64 // that second
-	classes map[int64]int
+	each     func(visit func(*flow) error) error
+	offset   bool  // the file's times start at some whole second, which is taken off
+	origin   int64 // that second
+	classes  map[int64]int
+	unsorted bool // some source's times fall
 }
 
 // A Parser reads one format.
@@ -59,7 +60,7 @@ type Parser func(*List) error
 // Open surveys a file.
 func Open(in *input.Input, path string, parse Parser, opts Options) (*List, error) {
 	l := &List{Options: opts, in: in, path: path, classes: map[int64]int{}}
-	in.Expect([]string{path}, 3)
+	in.Expect([]string{path}, 2)
 	if err := parse(l); err != nil {
 		return nil, err
 	}
@@ -70,9 +71,10 @@ func Open(in *input.Input, path string, parse Parser, opts Options) (*List, erro
 func (l *List) survey() error {
 	const mostClasses, longestSeconds = 256, 1_000_000
 	var count int64
-	first := int64(math.MaxInt64)
+	first, latest := int64(math.MaxInt64), map[int]moment{}
 	err := l.each(func(f *flow) error {
 		count, first, l.Tasks = count+1, min(first, f.start.seconds), max(l.Tasks, f.src+1, f.dst+1)
+		l.unsorted, latest[f.src] = l.unsorted || f.start.isBefore(latest[f.src]), f.start
 		if l.classes[f.priority] = 0; len(l.classes) > mostClasses {
 			return fmt.Errorf("there are more than %d priorities, which is the limit on classes: use fewer", mostClasses)
 		}
@@ -105,8 +107,8 @@ func (l *List) scaled(bytes int64) int64 {
 	return int64(min(max(math.Round(float64(bytes)*l.SizeScale), 1), 1<<62))
 }
 
-// eachKept visits the flows in the window, scaled, as records.
-func (l *List) eachKept(visit func(*flow, vef.Record) error) error {
+// eachKept visits the flows in the window, with their place and time in it.
+func (l *List) eachKept(visit func(f *flow, id, ps int64) error) error {
 	var id int64
 	return l.each(func(f *flow) error {
 		ps := f.start.since(l.origin)
@@ -114,66 +116,55 @@ func (l *List) eachKept(visit func(*flow, vef.Record) error) error {
 			return nil
 		}
 		id++
-		return visit(f, vef.Record{ID: id - 1, Task: f.src, Dst: f.dst, Bytes: l.scaled(f.bytes), TimePS: ps - l.FromPS})
+		return visit(f, id-1, ps-l.FromPS)
 	})
 }
 
 // Write writes the flows to out, each task's in the order of their times. Only a
 // list that is not in that order is held in memory.
 func (l *List) Write(out *vef.Writer) (lower.Report, error) {
-	report, labels, sorted := lower.NewReport(), labeller{list: l, out: out}, true
-	latest := make([]int64, l.Tasks)
-	err := l.eachKept(func(f *flow, r vef.Record) error {
-		sorted, latest[r.Task] = sorted && r.TimePS >= latest[r.Task], r.TimePS
-		report.Sends, report.SendBytes = report.Sends+1, report.SendBytes+r.Bytes
-		return labels.add(f, r.ID)
+	type record struct {
+		id, bytes, ps, line int64
+		src, dst            int32
+	}
+	write := func(r record) error {
+		if err := out.Write(vef.Record{ID: r.id, Task: int(r.src), Dst: int(r.dst), Bytes: r.bytes, TimePS: r.ps}); err != nil {
+			return fmt.Errorf("%w: check the flow, and the units", err)
+		}
+		return nil
+	}
+	var held []record
+	report, labels := lower.NewReport(), labeller{list: l, out: out}
+	err := l.eachKept(func(f *flow, id, ps int64) error {
+		r := record{id, l.scaled(f.bytes), ps, f.line, int32(f.src), int32(f.dst)}
+		if report.Sends, report.SendBytes = report.Sends+1, report.SendBytes+r.bytes; l.unsorted {
+			held = append(held, r)
+		} else if err := write(r); err != nil {
+			return err
+		}
+		return labels.add(f, id)
 	})
 	if err = cmp.Or(err, labels.flush()); err != nil {
 		return report, err
-	} else if report.Sends == 0 {
+	}
+	slices.SortFunc(held, func(a, b record) int { return cmp.Or(cmp.Compare(a.ps, b.ps), cmp.Compare(a.id, b.id)) })
+	for _, r := range held {
+		if err := write(r); err != nil {
+			return report, input.At(l.path, r.line, err)
+		}
+	}
+	if report.Sends == 0 {
 		return report, fmt.Errorf("%s has no flows in the time window: widen it with --from and --until", l.path)
 	} else if report.SendBytes > 1e12 {
 		l.in.Warnf("the flows add up to %.1f TB, which takes long to replay packet by packet: see --size-scale, --from and --until", float64(report.SendBytes)/1e12)
 	}
-	if sorted {
-		return report, l.eachKept(func(_ *flow, r vef.Record) error { return write(out, r) })
-	}
-	return report, l.writeSorted(out)
-}
-
-func write(out *vef.Writer, r vef.Record) error {
-	if err := out.Write(r); err != nil {
-		return fmt.Errorf("%w: check the flow, and the units", err)
-	}
-	return nil
-}
-
-func (l *List) writeSorted(out *vef.Writer) error {
-	type held struct {
-		id, bytes, ps, line int64
-		src, dst            int32
-	}
-	var all []held
-	err := l.eachKept(func(f *flow, r vef.Record) error {
-		all = append(all, held{r.ID, r.Bytes, r.TimePS, f.line, int32(r.Task), int32(r.Dst)})
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	slices.SortFunc(all, func(a, b held) int { return cmp.Or(cmp.Compare(a.ps, b.ps), cmp.Compare(a.id, b.id)) })
-	for _, h := range all {
-		if err := write(out, vef.Record{ID: h.id, Task: int(h.src), Dst: int(h.dst), Bytes: h.bytes, TimePS: h.ps}); err != nil {
-			return input.At(l.path, h.line, err)
-		}
-	}
-	return nil
+	return report, nil
 }
 
 // Label labels the messages of a list that has a Graph.
 func (l *List) Label(out *vef.Writer) error {
 	labels := labeller{list: l, out: out}
-	return cmp.Or(l.eachKept(func(f *flow, r vef.Record) error { return labels.add(f, r.ID) }), labels.flush())
+	return cmp.Or(l.eachKept(func(f *flow, id, _ int64) error { return labels.add(f, id) }), labels.flush())
 }
 
 // A labeller joins flows that follow each other with the same label into a range.

@@ -45,9 +45,7 @@ func Htsim(l *List) error {
 	if err := l.survey(); err != nil {
 		return err
 	}
-	if n := m.found["failures"]; n > 0 {
-		l.in.Warnf("failed links, which belong to the fabric and are left out: %d", n)
-	}
+	l.in.WarnCount(m.found["failures"], "failed links, which belong to the fabric and are left out")
 	if l.TimeUnit == "" && m.latest.seconds == 0 && 0 < m.latest.ps && m.latest.ps < 1000 {
 		l.in.Warnf("all flows start within %d picoseconds: if the file means microseconds, as some of htsim's do, give --time-unit us", m.latest.ps)
 	}
@@ -139,7 +137,7 @@ func (m *matrix) parseConnection(ends string, line int64) (c connection) {
 	} else if !timed && c.trigger == 0 {
 		m.failf("the flow has neither a start nor a trigger: give it one")
 	}
-	if c.start.since(0) > m.latest.since(0) {
+	if m.latest.isBefore(c.start) {
 		m.latest = c.start
 	}
 	return c

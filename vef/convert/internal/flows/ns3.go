@@ -54,8 +54,6 @@ func NS3(l *List) error {
 		return err
 	}
 	err := l.survey()
-	if ignored > 0 {
-		l.in.Warnf("lines after the number of flows that the file declares, which are ignored as they are by ns-3: %d", ignored)
-	}
+	l.in.WarnCount(ignored, "lines after the number of flows that the file declares, which are ignored as they are by ns-3")
 	return err
 }

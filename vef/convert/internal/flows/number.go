@@ -18,6 +18,10 @@ type moment struct{ seconds, ps int64 }
 // since returns the picoseconds after a second that is not later, or more than VEF can hold.
 func (m moment) since(second int64) int64 { return min(m.seconds-second, 4e6)*1e12 + m.ps }
 
+func (m moment) isBefore(other moment) bool {
+	return m.seconds < other.seconds || m.seconds == other.seconds && m.ps < other.ps
+}
+
 // timeUnits holds the power of ten that turns each into picoseconds.
 var timeUnits = func() map[string]int {
 	units := map[string]int{}

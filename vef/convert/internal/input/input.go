@@ -81,6 +81,13 @@ func (in *Input) Warnf(format string, args ...any) {
 	in.Warnings = append(in.Warnings, fmt.Sprintf(format, args...))
 }
 
+// WarnCount warns of some things, if there are any.
+func (in *Input) WarnCount(count int64, things string) {
+	if count > 0 {
+		in.Warnf("%s: %d", things, count)
+	}
+}
+
 // Use notes that a file belongs to the trace. Opening it does so too.
 func (in *Input) Use(path string) {
 	in.mutex.Lock()

@@ -142,18 +142,13 @@ func (a *archive) warn(byRank []doubts) {
 			all.spread + d.spread, all.collectives + d.collectives, all.threaded + d.threaded,
 		}
 	}
-	warn := func(count int64, text string) {
-		if count > 0 {
-			a.in.Warnf("%s: %d", text, count)
-		}
-	}
-	warn(a.unmapped, "ranks without the .def file beside their events, in which Score-P maps their communicators and clock, so peers may be wrong")
-	warn(all.inferred, "non-blocking receives that EZTrace left incomplete, which are inferred from the sends")
-	warn(all.nulls, "non-blocking receives taken to be from MPI_PROC_NULL, since their rank is sent fewer messages")
-	warn(all.unfinished, "non-blocking receives and collectives left out, since they never complete")
-	warn(all.spread, "calls of MPI_Alltoallv or MPI_Alltoallw whose bytes are spread evenly, since OTF2 holds only their sum")
+	a.in.WarnCount(a.unmapped, "ranks without the .def file beside their events, in which Score-P maps their communicators and clock, so peers may be wrong")
+	a.in.WarnCount(all.inferred, "non-blocking receives that EZTrace left incomplete, which are inferred from the sends")
+	a.in.WarnCount(all.nulls, "non-blocking receives taken to be from MPI_PROC_NULL, since their rank is sent fewer messages")
+	a.in.WarnCount(all.unfinished, "non-blocking receives and collectives left out, since they never complete")
+	a.in.WarnCount(all.spread, "calls of MPI_Alltoallv or MPI_Alltoallw whose bytes are spread evenly, since OTF2 holds only their sum")
 	if all.collectives > 0 && !a.ezTrace && !strings.HasPrefix(a.creator, "Score-P") {
 		a.in.Warnf("the archive was written by %s, whose sizes of collectives are taken to mean what Score-P's do", input.Quote(a.creator))
 	}
-	warn(all.threaded, "ranks on which several threads called MPI, whose calls become one sequence in the order of their times")
+	a.in.WarnCount(all.threaded, "ranks on which several threads called MPI, whose calls become one sequence in the order of their times")
 }

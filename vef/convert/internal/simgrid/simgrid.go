@@ -73,7 +73,7 @@ type trace struct {
 
 	world    *lower.Comm
 	flopPS   float64
-	unwaited int   // receives
+	unwaited int64 // receives
 	derived  int64 // calls with a datatype whose size is lost
 }
 
@@ -173,11 +173,7 @@ func (t *trace) translate(paths []string, out *tape.Tape) error {
 			}
 		}
 	}
-	if t.unwaited > 0 {
-		t.in.Warnf("requests that no line waits for, as happens with MPI_Waitsome, which the tracer leaves out, so the output lacks their waits: %d", t.unwaited)
-	}
-	if t.derived > 0 {
-		t.in.Warnf("calls with a derived datatype, whose size the trace lacks and is taken to be 1 byte: %d", t.derived)
-	}
+	t.in.WarnCount(t.unwaited, "requests that no line waits for, as happens with MPI_Waitsome, which the tracer leaves out, so the output lacks their waits")
+	t.in.WarnCount(t.derived, "calls with a derived datatype, whose size the trace lacks and is taken to be 1 byte")
 	return nil
 }

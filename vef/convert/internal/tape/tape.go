@@ -1,5 +1,5 @@
 // Package tape keeps the calls of every rank, so that a reader can go through its
-// files once and one at a time, while the lowering runs all ranks side by side.
+// files once and in turn, while the lowering runs all ranks side by side.
 // Beyond a few megabytes they wait in a temporary file.
 package tape
 
@@ -44,7 +44,7 @@ type track struct {
 type table[T comparable] struct {
 	values  []T
 	numbers map[T]int64
-	last    int64 // the number that was asked for
+	last    int64 // the latest number, which is likely to be asked for again
 }
 
 func (t *table[T]) number(value T) int64 {

@@ -93,7 +93,7 @@ func (w *Waits) take(key Key) (r *request, certain bool) {
 }
 
 // Open counts the requests that nothing has waited for.
-func (w *Waits) Open() int { return max(w.opened, 0) }
+func (w *Waits) Open() int64 { return int64(max(w.opened, 0)) }
 
 // Has reports whether a request of a key may be unfinished.
 func (w *Waits) Has(key Key) bool { return len(w.open[key])+len(w.passed[key]) > 0 }
