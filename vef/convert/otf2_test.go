@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/vefkit/vefkit/vef/convert"
 )
 
@@ -180,6 +182,65 @@ var otf2Scenarios = []scenario{{
 }}
 
 func TestOTF2(t *testing.T) { checkAll(t, otf2Scenarios) }
+
+// The calls are drawn in an order in which they can all happen, so no replay may
+// deadlock, with or without annotations, and no byte may be lost.
+func TestRandomOneSidedPrograms(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		const ranks = 4
+		var (
+			events   [ranks]string
+			unwaited [ranks][]string
+			want     int64
+		)
+		for step := range rapid.IntRange(1, 30).Draw(rt, "steps") {
+			a, b, bytes := rapid.IntRange(0, ranks-1).Draw(rt, "origin"), rapid.IntRange(0, ranks-1).Draw(rt, "target"), 1+step
+			add := func(rank int, format string, args ...any) { events[rank] += fmt.Sprintf(format, args...) + "|" }
+			add(a, "@%d", 1000*step)
+			switch kind := rapid.IntRange(0, 6).Draw(rt, "kind"); kind {
+			case 0:
+				add(a, "get 0 %d %d %d", b, bytes, step)
+			case 1:
+				add(a, "lock 0 %d 0 b0|put 0 %[1]d %d %d|unlock 0 %[1]d 0", b, bytes, step)
+			case 2:
+				add(a, "send %d 0 0 %d", b, bytes)
+				add(b, "recv %d 0 0 %d", a, bytes)
+			case 3:
+				add(b, "%s", call("Win_post", fmt.Sprint("sync 1 0 ", 10+a)))
+				add(a, "%[1]sput 0 %[2]d %[3]d %[4]d|%[5]s", call("Win_start", fmt.Sprint("sync 1 0 ", 10+b)), b, bytes, step, call("Win_complete", fmt.Sprint("sync 1 0 ", 10+b)))
+				add(b, "%s", call("Win_wait", fmt.Sprint("sync 1 0 ", 10+a)))
+			case 4, 5:
+				end, messages := fmt.Sprint("end b1 0 2 0 ", bytes, " ", step), ranks-1 // a broadcast
+				if kind == 5 {
+					end, messages = fmt.Sprint("end b16 0 -1 0 ", bytes*ranks, " ", step), ranks*(ranks-1) // a reduce-scatter
+				}
+				for r := range ranks {
+					add(r, "start %d", step)
+					unwaited[r] = append(unwaited[r], end)
+				}
+				bytes *= messages
+			case 6:
+				add(a, "%s", strings.Join(unwaited[a], "|"))
+				for r := range ranks {
+					add(r, "fence b0 3 0 -1 0 0")
+				}
+				unwaited[a], bytes = nil, 0
+			}
+			want += int64(bytes)
+		}
+		for r := range ranks {
+			events[r] += strings.Join(unwaited[r], "|")
+		}
+		r := must(scoreP.archive(events[:]...).convert(t, convert.Options{}))
+		_, messages := r.play(t)
+		for _, m := range messages {
+			want -= int64(m.Bytes)
+		}
+		if want != 0 || len(r.Warnings) > 0 {
+			rt.Fatalf("%d bytes are missing, with warnings %q: %q", want, r.Warnings, events)
+		}
+	})
+}
 
 func TestOTF2Refusals(t *testing.T) {
 	changed := func(path string, change func(string) string) files {

@@ -55,7 +55,7 @@ func (r *reader) oneSided() {
 	case windowFence:
 		operation, level = r.byte(), r.number()
 	case windowGroupSync:
-		r.number()
+		level = r.number()
 	case windowDestroy, requestLock, acquireLock, releaseLock, windowSync, put, get, atomic, doneBlocking, doneNonBlocking, doneRemote:
 	default:
 		return
@@ -81,7 +81,9 @@ func (r *reader) oneSided() {
 	case releaseLock:
 		w.Unlock(r.remote(w))
 	case windowGroupSync:
-		r.groupSync(w)
+		if level != 0 { // which would be a test that failed
+			r.groupSync(w)
+		}
 	default:
 		if w.Flush(lower.Any); r.kind == windowFence && operation == barrier && level&synchronisesProcesses != 0 {
 			w.Fence()
