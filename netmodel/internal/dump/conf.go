@@ -1,0 +1,76 @@
+package dump
+
+import (
+	"regexp"
+	"strings"
+)
+
+const maxLaneTables = 1 << 25
+
+var (
+	qosLine  = regexp.MustCompile(`(?i)^qos(_\w+)?( |$)`)
+	confLine = regexp.MustCompile(`^(\w+)(?: ([^#]*?))? ?(?:#.*)?$`)
+)
+
+// qosMaps reads opensm.conf, where the last value of a key counts.
+func (s *source) qosMaps() (ofHosts, ofSwitches [16]uint8, err error) {
+	values := map[string]word{}
+	for n, line := range s.lines() {
+		if m := confLine.FindStringSubmatch(line); m != nil {
+			key := strings.ToLower(m[1])
+			values[key] = word{strings.Trim(m[2], `"`), n}
+			if strings.Contains(key, "_vlarb_") && !strings.EqualFold(m[2], "(null)") {
+				s.warn("the tables of lane arbitration are not read", key)
+			}
+		} else if line[0] != '#' {
+			return ofHosts, ofSwitches, s.errorf(n, "%s is not a line of opensm.conf: write a key, a blank and a value", excerpt(line))
+		}
+	}
+	if qos := values["qos"]; !strings.EqualFold(qos.text, "true") {
+		return ofHosts, ofSwitches, s.errorf(qos.line, "qos is FALSE or not set, so OpenSM does not apply this file's lanes: write qos TRUE, or give the output of smpquery sl2vl")
+	}
+	lookUp := func(key string, lanes [16]uint8) [16]uint8 {
+		w, ok := values[key]
+		if !ok || strings.EqualFold(w.text, "(null)") {
+			return lanes
+		}
+		lanes, count := parseLanes(w.text, ", ")
+		if count < 1 {
+			err = s.errorf(w.line, "%s is %s: write 16 lanes from 0 to 15, between commas", key, excerpt(w.text))
+		} else if count < len(lanes) {
+			s.warn("the service levels after the end of a short list get lane 0", atLine(w.line))
+		}
+		return lanes
+	}
+	general := lookUp("qos_sl2vl", [16]uint8{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 7})
+	ofHosts, ofSwitches = lookUp("qos_ca_sl2vl", general), lookUp("qos_swe_sl2vl", general)
+	return ofHosts, ofSwitches, err
+}
+
+// configuredLanes returns the tables that OpenSM would set up from its configuration.
+func (f *Fabric) configuredLanes(s *source) ([]LaneTable, []string, error) {
+	ofHosts, ofSwitches, err := s.qosMaps()
+	if err != nil {
+		return nil, nil, err
+	}
+	ports, count := f.lanePorts(), 0
+	for _, p := range ports {
+		count += len(p) * len(p)
+	}
+	if count > maxLaneTables {
+		return nil, nil, s.errorf(0, "the fabric has %d pairs of ports, and the limit on their tables is %d: use a smaller one", count, maxLaneTables)
+	}
+	tables := make([]LaneTable, 0, count)
+	for node := range ports {
+		lanes := ofSwitches
+		if node < f.Hosts {
+			lanes = ofHosts
+		}
+		for _, in := range ports[node] {
+			for _, out := range ports[node] {
+				tables = append(tables, LaneTable{node, in, out, lanes})
+			}
+		}
+	}
+	return tables, s.warnings(), nil
+}

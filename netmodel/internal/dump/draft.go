@@ -1,0 +1,129 @@
+package dump
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A draft is a fabric whose nodes are in any order. Level is 0 for a host and
+// 1 for a switch. No cable joins two hosts, or a node to itself.
+type draft struct {
+	*source
+	Fabric
+}
+
+func (d *draft) add(name string, level int) int {
+	d.Nodes = append(d.Nodes, Node{Name: name, Level: level, Latency: -1})
+	return len(d.Nodes) - 1
+}
+
+func (d *draft) isHost(node int) bool { return d.Nodes[node].Level == 0 }
+
+// checkCable is for the formats in which people list cables.
+func (d *draft) checkCable(line int, c Cable) error {
+	a, b := c.Ends[0].Node, c.Ends[1].Node
+	if a == b {
+		return d.errorf(line, "%s is cabled to itself: remove the cable", excerpt(d.Nodes[a].Name))
+	}
+	if d.isHost(a) && d.isHost(b) {
+		return d.errorf(line, "the hosts %s and %s are cabled to each other: put a switch between them", excerpt(d.Nodes[a].Name), excerpt(d.Nodes[b].Name))
+	}
+	return nil
+}
+
+// numberPorts is for formats without port numbers.
+func (d *draft) numberPorts() {
+	next := make([]int, len(d.Nodes))
+	for _, ofHosts := range []bool{true, false} {
+		for i := range d.Cables {
+			ends := &d.Cables[i].Ends
+			if (d.isHost(ends[0].Node) || d.isHost(ends[1].Node)) == ofHosts {
+				for j, end := range ends {
+					ends[j].Port = next[end.Node]
+					next[end.Node]++
+				}
+			}
+		}
+	}
+}
+
+// finish checks the draft, finds the levels and numbers the nodes. Within a
+// level they follow compare, which may be nil, and then the draft's order.
+func (d *draft) finish(compare func(a, b int) int) (*Fabric, error) {
+	links := d.links()
+	var order []int
+	for node, n := range d.Nodes {
+		switch {
+		case len(links[node]) > maxPorts:
+			return nil, d.errorf(0, "%s has %d cables, and the limit is %d: split it", excerpt(n.Name), len(links[node]), maxPorts)
+		case n.Level == 0 && len(links[node]) == 0:
+			return nil, d.errorf(0, "the host %s has no cable: connect it or remove it", excerpt(n.Name))
+		case n.Level == 0:
+			order = append(order, node)
+		}
+	}
+	if d.Hosts = len(order); d.Hosts == 0 {
+		return nil, d.errorf(0, "no host is cabled to a switch in this file, read as %s: give a whole fabric", d.Format)
+	}
+	if d.Hosts > maxHosts || len(d.Cables) > maxCables {
+		return nil, d.errorf(0, "there are %d hosts and %d cables, and the limits are %d and %d: use fewer", d.Hosts, len(d.Cables), maxHosts, maxCables)
+	}
+	isReached := make([]bool, len(d.Nodes))
+	for i := 0; i < len(order); i++ {
+		for _, l := range links[order[i]] {
+			if far := l.far.Node; !d.isHost(far) && !isReached[far] {
+				isReached[far], d.Nodes[far].Level = true, d.Nodes[order[i]].Level+1
+				order = append(order, far)
+			}
+		}
+	}
+	reached := len(order)
+	for node, n := range d.Nodes {
+		if n.Level > 0 && !isReached[node] {
+			d.warn("no host can reach some switches", excerpt(n.Name))
+			order = append(order, node)
+		}
+	}
+	for _, part := range [][]int{order[:reached], order[reached:]} {
+		slices.SortFunc(part, func(a, b int) int {
+			c := cmp.Compare(d.Nodes[a].Level, d.Nodes[b].Level)
+			if c == 0 && compare != nil {
+				c = compare(a, b)
+			}
+			return cmp.Or(c, a-b)
+		})
+	}
+	f := &Fabric{Format: d.Format, Hosts: d.Hosts, Nodes: make([]Node, len(order)), Cables: d.Cables, Warnings: d.warnings()}
+	number := make([]int, len(order))
+	for i, node := range order {
+		number[node], f.Nodes[i] = i, d.Nodes[node]
+	}
+	for i := range f.Cables {
+		for j, end := range f.Cables[i].Ends {
+			f.Cables[i].Ends[j].Node = number[end.Node]
+		}
+	}
+	return f, nil
+}
+
+// natural orders names with their numbers taken by value, so node2 precedes node10.
+func natural(a, b string) int {
+	const digits = "0123456789"
+	x, y := a, b
+	for x != "" && y != "" {
+		restX, restY := strings.TrimLeft(x, digits), strings.TrimLeft(y, digits)
+		c := cmp.Compare(x[0], y[0])
+		if len(restX) < len(x) && len(restY) < len(y) {
+			m, n := strings.TrimLeft(x[:len(x)-len(restX)], "0"), strings.TrimLeft(y[:len(y)-len(restY)], "0")
+			c = cmp.Or(len(m)-len(n), strings.Compare(m, n))
+		} else {
+			restX, restY = x[1:], y[1:]
+		}
+		if c != 0 {
+			return c
+		}
+		x, y = restX, restY
+	}
+	return cmp.Or(len(x)-len(y), strings.Compare(a, b))
+}

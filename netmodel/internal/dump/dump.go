@@ -1,0 +1,133 @@
+// Package dump reads and writes the files that describe fabrics: the output of
+// InfiniBand's tools, the topologies of ns-3 and htsim, and edge lists.
+//
+// Letter case of keywords, the kind and number of blanks, and empty lines never
+// matter. A line that is not understood is an error. Errors and warnings name their file.
+package dump
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A Fabric is a network as a file describes it. It may be disconnected.
+type Fabric struct {
+	Format   string // "ibnetdiscover", "ibnetdiscover -p", "ibsim", "ns-3", "htsim" or "edge list"
+	Hosts    int
+	Nodes    []Node   // hosts, then switches by rising Level, then the switches that no host can reach
+	Cables   []Cable  // each once
+	Warnings []string // all that was left out or guessed
+}
+
+// A Node is a host or a switch.
+type Node struct {
+	Name    string    // unique in the fabric, without control characters
+	Level   int       // links to the nearest host; 1 for a switch that none can reach
+	GUID    uint64    // a switch's, or a host's port GUID; 0 if unknown
+	LID     int       // 0 if unknown
+	Latency unit.Time // of a switch; -1 if the file gives none
+}
+
+// A Cable is a link in both directions.
+type Cable struct {
+	Ends      [2]End
+	Rate      unit.Rate // of data; 0 if the file gives none
+	Delay     unit.Time // -1 if the file gives none
+	ErrorRate float64
+}
+
+// An End is a port of a node, numbered as in the file. In formats without port
+// numbers they count from 0 in order of appearance, with a switch's hosts first.
+type End struct{ Node, Port int }
+
+const (
+	maxHosts  = 1 << 22
+	maxCables = 1 << 24
+	maxPorts  = 1 << 13 // of one node
+
+	maxIBPort = 254
+	maxLID    = 0xbfff // the rest are multicast addresses
+)
+
+const formats = "the formats are the output of ibnetdiscover (also with -p), ibsim's net file, " +
+	"an ns-3 topology, an htsim .topo, and an edge list with lines such as: host0 leaf0 100Gbps 50ns"
+
+var (
+	htsimStart = regexp.MustCompile(`(?i)^(nodes|tiers|podsize) \d+ ?(#|$)`)
+	// In an edge list the only third word without a unit is a delay of 0.
+	ns3Start = regexp.MustCompile(`^\d+( \d+ [1-9]\d*( .*)?)? ?(#|$)`)
+)
+
+// Read reads a fabric, in the format that the file's content shows.
+func Read(path string) (*Fabric, error) {
+	s, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	return s.fabric()
+}
+
+func (s *source) fabric() (*Fabric, error) {
+	// InfiniBand's lines are unmistakable, so they count even below other lines.
+	const searched = 50
+	first, seen := "", 0
+	for _, line := range s.lines() {
+		if line[0] == '#' || progressLine.MatchString(line) {
+			continue
+		}
+		switch {
+		case portListStart.MatchString(line):
+			return s.portList()
+		case recordLine.MatchString(line) || attributeLine.MatchString(line):
+			return s.records()
+		case isRouteHeading(line):
+			return nil, s.errorf(0, "this is a forwarding table, which belongs in topology.routes: for the fabric %s", formats)
+		case first == "":
+			first = line
+		}
+		if seen++; seen == searched {
+			break
+		}
+	}
+	switch {
+	case first == "":
+		return nil, s.errorf(0, "the file describes no fabric: %s", formats)
+	case htsimStart.MatchString(first):
+		return s.htsim()
+	case ns3Start.MatchString(first):
+		return s.ns3()
+	}
+	return s.edges()
+}
+
+// A link is a cable as seen from one of its nodes.
+type link struct {
+	port int
+	far  End
+	rate unit.Rate
+}
+
+// links lists the cables of each node, in the order of Cables.
+func (f *Fabric) links() [][]link {
+	links := make([][]link, len(f.Nodes))
+	for _, c := range f.Cables {
+		for i, end := range c.Ends {
+			links[end.Node] = append(links[end.Node], link{end.Port, c.Ends[1-i], c.Rate})
+		}
+	}
+	return links
+}
+
+// countsFromZero reports whether the port numbers are made up. In InfiniBand port 0 has no cable.
+func (f *Fabric) countsFromZero() bool {
+	for _, c := range f.Cables {
+		if c.Ends[0].Port == 0 || c.Ends[1].Port == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func guidText(guid uint64) string { return fmt.Sprintf("0x%016x", guid) }
