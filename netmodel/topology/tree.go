@@ -1,15 +1,50 @@
-// Package topology builds the graphs of fabrics and says which ports lead
-// towards a host. It knows nothing of packets or time.
-//
-// Nodes are numbered with the hosts first, switch by switch, and then the
-// switches, level by level from the leaves. A host has one port, numbered 0.
 package topology
 
-import "slices"
+import (
+	"errors"
+	"slices"
+)
 
-// A Tree is a folded Clos network: every switch of a level has the same number
+// SingleSwitch returns one switch with the given number of hosts.
+func SingleSwitch(hosts int) (*Graph, error) { return XGFT([]int{hosts}, nil) }
+
+// LeafSpine returns leaves that each have one link to every spine.
+func LeafSpine(leaves, spines, hostsPerLeaf int) (*Graph, error) {
+	return XGFT([]int{hostsPerLeaf, leaves}, []int{spines})
+}
+
+// FatTree returns a tree of 2*(radix/2)^levels hosts. Half of a switch's ports
+// lead down, and all at the top. A leaf has leafUplinks up links: radix/2 for full
+// bisection bandwidth, and fewer for oversubscription, which thins all the levels
+// above in proportion.
+func FatTree(radix, levels, leafUplinks int) (*Graph, error) {
+	half := repeated(radix/2, levels-1)
+	up := slices.Clone(half)
+	if levels > 1 {
+		up[0] = leafUplinks
+	}
+	return XGFT(append(half, radix), up)
+}
+
+// KAryNTree returns a tree of k^n hosts and n levels, whose switches have k ports down and k up.
+func KAryNTree(k, n int) (*Graph, error) { return XGFT(repeated(k, n), repeated(k, n-1)) }
+
+func repeated(size, count int) []int { return slices.Repeat([]int{size}, min(max(count, 0), 64)) }
+
+// XGFT returns an extended generalized fat tree (Öhring et al., 1995). From the leaves, each level's
+// switches have so many children and parents. The top has no parents, so that list is one shorter.
+func XGFT(children, parents []int) (*Graph, error) {
+	t, err := newTree(children, parents)
+	if err != nil {
+		return nil, err
+	}
+	return wire(t, t.hosts(), t.switches()), nil
+}
+
+// A tree is a folded Clos network: every switch of a level has the same number
 // of ports that lead down, which come first, and of ports that lead up.
-type Tree struct {
+type tree struct {
+	oneLayer
 	levels []level // levels[0] holds the hosts
 	nodes  int
 }
@@ -23,61 +58,43 @@ type level struct {
 	width        int // nodes per subtree
 }
 
-// SingleSwitch returns one switch with the given number of hosts, at least 1.
-func SingleSwitch(hosts int) *Tree { return newTree([]int{hosts}, nil) }
-
-// LeafSpine returns leaves that each have one link to every spine. All sizes
-// must be at least 1.
-func LeafSpine(leaves, spines, hostsPerLeaf int) *Tree {
-	return newTree([]int{hostsPerLeaf, leaves}, []int{spines})
-}
-
-// FatTree returns a tree of 2*(radix/2)^levels hosts. Half of a switch's ports
-// lead down, and all at the top. The radix must be even and the levels at least
-// 1. A leaf has leafUplinks up links: radix/2 for full bisection bandwidth, and
-// fewer for oversubscription, which thins all the levels above in proportion.
-func FatTree(radix, levels, leafUplinks int) *Tree {
-	half := slices.Repeat([]int{radix / 2}, levels-1)
-	up := slices.Clone(half)
-	if levels > 1 {
-		up[0] = leafUplinks
+func newTree(down, up []int) (*tree, error) {
+	if len(up) != len(down)-1 {
+		return nil, errors.New("each level but the top needs a number of parents")
 	}
-	return newTree(append(half, radix), up)
-}
-
-// newTree takes the ports of each level of switches; the top has none up.
-func newTree(down, up []int) *Tree {
-	hosts := 1
-	for _, n := range down {
-		hosts *= n
+	hosts, up := product(down), append(slices.Clone(up), 0)
+	count, above, ports := hosts, 1, 0.0
+	for i := range down {
+		count, above = count*float64(above)/float64(down[i]), up[i]
+		radix := float64(down[i]) + float64(up[i])
+		ports += count * radix
+		if err := checkSize(hosts, ports/radix, radix, slices.Concat(down, up[:len(up)-1])...); err != nil {
+			return nil, err
+		}
 	}
-	t := &Tree{levels: []level{{count: hosts, up: 1, span: 1, width: 1}}, nodes: hosts}
+	t := &tree{levels: []level{{count: int(hosts), up: 1, span: 1, width: 1}}, nodes: int(hosts)}
 	for i, n := range down {
 		below := t.levels[i]
-		l := level{first: t.nodes, down: n, span: below.span * n, width: below.width * below.up}
-		if i < len(up) {
-			l.up = up[i]
-		}
-		l.count = hosts / l.span * l.width
+		l := level{first: t.nodes, down: n, up: up[i], span: below.span * n, width: below.width * below.up}
+		l.count = int(hosts) / l.span * l.width
 		t.levels, t.nodes = append(t.levels, l), t.nodes+l.count
 	}
-	return t
+	return t, nil
 }
 
-// Hosts returns the number of hosts.
-func (t *Tree) Hosts() int { return t.levels[0].count }
-
-// Switches returns the number of switches.
-func (t *Tree) Switches() int { return t.nodes - t.Hosts() }
-
-// Ports returns the number of a node's ports. All are connected.
-func (t *Tree) Ports(node int) int {
-	l := &t.levels[t.Level(node)]
-	return l.down + l.up
+func product(sizes []int) float64 {
+	all := 1.0
+	for _, size := range sizes {
+		all *= float64(size)
+	}
+	return all
 }
 
-// Level returns 0 for a host, 1 for a leaf switch, and so on.
-func (t *Tree) Level(node int) int {
+func (t *tree) hosts() int    { return t.levels[0].count }
+func (t *tree) switches() int { return t.nodes - t.hosts() }
+func (t *tree) longest() int  { return 2 * (len(t.levels) - 2) }
+
+func (t *tree) level(node int) int {
 	i := len(t.levels) - 1
 	for node < t.levels[i].first {
 		i--
@@ -85,60 +102,74 @@ func (t *Tree) Level(node int) int {
 	return i
 }
 
-// Peer returns the other end of the link at a node's port.
-func (t *Tree) Peer(node, port int) (peer, peerPort int) {
-	i := t.Level(node)
+// neighbours takes a host too.
+func (t *tree) neighbours(node int, add func(peer, level int)) {
+	i := t.level(node)
 	l := &t.levels[i]
 	subtree, position := (node-l.first)/l.width, (node-l.first)%l.width
-	if port < l.down {
+	for port := range l.down {
 		below := &t.levels[i-1]
-		return below.first + (subtree*l.down+port)*below.width + position%below.width, below.down + position/below.width
+		add(below.first+(subtree*l.down+port)*below.width+position%below.width, i-1)
 	}
-	above := &t.levels[i+1]
-	return above.first + subtree/above.down*above.width + (port-l.down)*l.width + position, subtree % above.down
+	for port := range l.up {
+		above := &t.levels[i+1]
+		add(above.first+subtree/above.down*above.width+port*l.width+position, i)
+	}
 }
 
-// Hops returns the number of links on a shortest path between two hosts.
-func (t *Tree) Hops(src, dst int) int {
-	i := 0
-	for src/t.levels[i].span != dst/t.levels[i].span {
-		i++
-	}
-	return 2 * i
+func (t *tree) port(node, dst int) int {
+	s := t.at(node)
+	return s.DModK(dst)
 }
 
-// A Router knows the shortest paths from one switch. It is small and holds no
-// table, so a simulator can keep one with each switch.
-type Router struct {
+func (t *tree) ways(ports []int, node, dst int) []int {
+	s := t.at(node)
+	first, count := s.Toward(dst)
+	for i := range count {
+		ports = append(ports, first+i)
+	}
+	return ports
+}
+
+// A TreeSwitch knows the shortest paths from one switch of a tree. It is small and holds no
+// table, so a simulator in a hurry can keep one with each switch instead of asking a [Router].
+type TreeSwitch struct {
 	firstHost, hosts uint32 // below the switch
 	childSpan        uint32 // hosts below each down port
 	down, up, width  uint32
 }
 
-// Router returns the router of a switch.
-func (t *Tree) Router(node int) Router {
-	l := &t.levels[t.Level(node)]
-	return Router{
+// TreeSwitch returns that of a switch, if the graph is a tree in which no link has failed.
+func (g *Graph) TreeSwitch(node int) (s TreeSwitch, ok bool) {
+	if t, ok := g.shape.(*tree); ok && g.failed == 0 {
+		return t.at(node), true
+	}
+	return s, false
+}
+
+func (t *tree) at(node int) TreeSwitch {
+	l := &t.levels[t.level(node)]
+	return TreeSwitch{
 		firstHost: uint32((node - l.first) / l.width * l.span), hosts: uint32(l.span), childSpan: uint32(l.span / l.down),
 		down: uint32(l.down), up: uint32(l.up), width: uint32(l.width),
 	}
 }
 
 // Toward returns the run of ports that lie on shortest paths to host dst.
-func (r *Router) Toward(dst int) (first, count int) {
-	if below := uint32(dst) - r.firstHost; below < r.hosts {
-		return int(below / r.childSpan), 1
+func (s *TreeSwitch) Toward(dst int) (first, count int) {
+	if below := uint32(dst) - s.firstHost; below < s.hosts {
+		return int(below / s.childSpan), 1
 	}
-	return int(r.down), int(r.up)
+	return int(s.down), int(s.up)
 }
 
 // DModK returns the port that D-mod-K routing takes to host dst. Each level
 // goes up by the next digit of dst, so all paths to a host meet at one top
 // switch and come down together.
-func (r *Router) DModK(dst int) int {
-	first, count := r.Toward(dst)
+func (s *TreeSwitch) DModK(dst int) int {
+	first, count := s.Toward(dst)
 	if count == 1 {
 		return first
 	}
-	return first + int(uint32(dst)/r.width%r.up)
+	return first + int(uint32(dst)/s.width%s.up)
 }

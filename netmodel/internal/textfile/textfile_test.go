@@ -1,0 +1,38 @@
+package textfile
+
+import (
+	"compress/gzip"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestRead(t *testing.T) {
+	zip := func(text string) string {
+		var out strings.Builder
+		w := gzip.NewWriter(&out)
+		_, _ = w.Write([]byte(text))
+		w.Close()
+		return out.String()
+	}
+	for _, c := range []struct{ file, want, wantErr string }{
+		{"\xef\xbb\xbfa\r\nb\rc\n", "a\nb\nc\n", ""},
+		{"\xff\xfe\xe9\x00\r\x00\n\x00", "é\n", ""},
+		{zip("\xfe\xff\x00a"), "a", ""},
+		{"a\xe9", "a\ufffd", ""},
+		{strings.Repeat("a", 100), strings.Repeat("a", 100), ""},
+		{zip(strings.Repeat("a", 101)), "", "over 100 bytes"},
+		{zip("abc")[:15], "", "copy it again"},
+		{"\x1f\x8b", "", "copy it again"},
+	} {
+		path := filepath.Join(t.TempDir(), "f")
+		if err := os.WriteFile(path, []byte(c.file), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		got, err := Read(path, 100)
+		if got != c.want || (err == nil) != (c.wantErr == "") || err != nil && !strings.Contains(err.Error(), c.wantErr) {
+			t.Errorf("%q gives %q, %v; want %q, %s", c.file, got, err, c.want, c.wantErr)
+		}
+	}
+}

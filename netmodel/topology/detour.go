@@ -1,0 +1,119 @@
+package topology
+
+import "slices"
+
+// stops are the switches that a detour may go by: those with hosts.
+type stops struct {
+	hosts []int32 // one at each
+	at    []int32 // by node: its host among those, or -1
+}
+
+func newStops(g *Graph) stops {
+	s := stops{at: slices.Repeat([]int32{-1}, g.nodes())}
+	var own []int32
+	for node := g.hosts; node < g.nodes(); node++ {
+		own = own[:0]
+		for _, e := range g.endsOf(node) {
+			if int(e.node) < g.hosts && g.works(e) {
+				own = append(own, e.node)
+			}
+		}
+		if len(own) > 0 { // not always the first, since the host decides among parallel links
+			s.at[node] = own[node%len(own)]
+			s.hosts = append(s.hosts, s.at[node])
+		}
+	}
+	return s
+}
+
+// has reports whether a switch has a working link to a host.
+func (g *Graph) has(node, host int) bool {
+	return slices.ContainsFunc(g.endsOf(host), func(e end) bool { return int(e.node) == node && g.works(e) })
+}
+
+// isNear reports whether a switch is a host's own, or in its group of a dragonfly or megafly. No
+// detour starts or stops near either end of its path.
+func (g *Graph) isNear(node, host int) bool {
+	switch s := g.shape.(type) {
+	case *dragonfly:
+		return s.group(node) == s.group(int(g.end(host, 0).node))
+	case *megafly:
+		return s.group(node) == s.group(int(g.end(host, 0).node))
+	}
+	return g.has(node, host)
+}
+
+// reached reports whether the first leg of a detour ends at a switch.
+func (r *Routing) reached(node int, c Course) bool {
+	if _, groups := r.paths.(*dragonfly); groups {
+		return r.graph.isNear(node, int(c.stop))
+	}
+	return r.graph.has(node, int(c.stop))
+}
+
+func (r *Router) detour(node, in, dst int, c *Course) Hop {
+	if c.leg == toStop && r.reached(node, *c) {
+		*c = Course{leg: toHost, ServiceLevel: c.ServiceLevel}
+	}
+	if c.leg == toStop {
+		return r.take(node, in, r.Port(node, int(c.stop)), int(c.stop), c)
+	}
+	stop := -1
+	if c.leg != toHost && r.stops.at[node] >= 0 && !r.graph.isNear(node, dst) {
+		stop = r.drawStop(node, in, dst)
+	}
+	if stop >= 0 && c.leg == fresh && r.options.Algorithm == PAR {
+		c.leg = undecided
+	} else {
+		c.leg = toHost
+	}
+	direct := r.take(node, in, r.Port(node, dst), dst, c)
+	if stop < 0 {
+		return direct
+	}
+	round := Course{stop: int32(stop), leg: toStop, ServiceLevel: c.ServiceLevel}
+	r.hops = append(r.hops[:0], direct, r.take(node, in, r.Port(node, stop), stop, &round))
+	if direct.Port == NoPort || r.hops[1].Port == NoPort || r.options.Algorithm != Valiant && r.chooser.Choose(r.hops) == 0 {
+		return direct
+	}
+	*c = round
+	return r.hops[1]
+}
+
+// drawStop returns a host at the intermediate, or -1 if there seems to be none.
+func (r *Router) drawStop(node, in, dst int) int {
+	const tries = 64
+	g := r.graph
+	for range tries {
+		var stop int
+		if r.options.Detour != Neighbour {
+			stop = int(r.stops.hosts[r.chooser.Draw(len(r.stops.hosts))])
+		} else if e := *g.end(node, r.chooser.Draw(g.Ports(node))); g.works(e) && r.stops.at[e.node] >= 0 {
+			stop = int(r.stops.at[e.node])
+		} else {
+			continue
+		}
+		if !g.isNear(node, stop) && !g.isNear(int(g.end(stop, 0).node), dst) && (r.options.Detour != NoTurnaround || !r.turnsAround(node, in, stop, dst)) {
+			return stop
+		}
+	}
+	return -1
+}
+
+// turnsAround reports whether a detour would come back over a link that the packet has crossed.
+func (r *Router) turnsAround(node, in, stop, dst int) bool {
+	g := r.graph
+	r.ports = append(r.ports[:0], g.id(node, in)) // all that lead back
+	for target := stop; node != dst; {
+		if target == stop && r.reached(node, Course{stop: int32(stop)}) {
+			target = dst
+		}
+		port := r.Port(node, target)
+		if port == NoPort || slices.Contains(r.ports, g.id(node, port)) {
+			return true
+		}
+		r.ports = append(r.ports, g.id(g.Peer(node, port)))
+		node, _ = g.Peer(node, port)
+	}
+	return false
+}

@@ -1,0 +1,214 @@
+package topology
+
+import "fmt"
+
+// attached is the hosts of a shape: so many at the first ports of each of its first switches.
+type attached struct{ hosts, perSwitch int }
+
+func (a attached) addHosts(sw int, add func(peer, level int)) {
+	for i := range a.perSwitch {
+		add(sw*a.perSwitch+i, 0)
+	}
+}
+
+// skipping numbers other among all but self.
+func skipping(self, other int) int {
+	if other > self {
+		return other - 1
+	}
+	return other
+}
+
+// globals is the links between groups. A group's are numbered across its switches that have
+// any, and lead in turn to each other group, as often as all can have one more.
+type globals struct {
+	groups, perSwitch int
+	parallel          int // links between two groups
+}
+
+func newGlobals(groups, switches, perSwitch int) (globals, error) {
+	if most := switches*perSwitch + 1; groups > most {
+		return globals{}, fmt.Errorf("a group's %d global links reach at most %d groups in all", most-1, most)
+	}
+	return globals{groups, perSwitch, switches * perSwitch / max(groups-1, 1)}, nil
+}
+
+// link returns the number in one group of its kth link to another.
+func (l globals) link(from, to, k int) int { return k*(l.groups-1) + skipping(from, to) }
+
+// ends names the group and the switch that each global port of a group's switch leads to.
+func (l globals) ends(group, sw int, add func(group, sw int)) {
+	for link := sw * l.perSwitch; link < min((sw+1)*l.perSwitch, l.parallel*(l.groups-1)); link++ {
+		to := link % (l.groups - 1)
+		if to >= group {
+			to++
+		}
+		add(to, l.link(to, group, link/(l.groups-1))/l.perSwitch)
+	}
+}
+
+// exits appends a switch's ports to a group, given its first global port.
+func (l globals) exits(ports []int, first, from, sw, to int) []int {
+	for link, k := 0, max(sw*l.perSwitch/(l.groups-1)-1, 0); k < l.parallel && link < (sw+1)*l.perSwitch; k++ {
+		if link = l.link(from, to, k); link/l.perSwitch == sw {
+			ports = append(ports, first+link%l.perSwitch)
+		}
+	}
+	return ports
+}
+
+// gateways appends the port to each switch of a group that has a link to another.
+func (l globals) gateways(ports []int, from, to int, portTo func(sw int) int) []int {
+	last := -1
+	for k := range l.parallel {
+		if sw := l.link(from, to, k) / l.perSwitch; sw != last {
+			ports, last = append(ports, portTo(sw)), sw
+		}
+	}
+	return ports
+}
+
+// Dragonfly returns fully connected groups of fully connected switches (Kim et al., 2008). There
+// are at most switchesPerGroup*globalLinks + 1 groups; fewer have parallel links.
+func Dragonfly(groups, switchesPerGroup, globalLinks, hostsPerSwitch int) (*Graph, error) {
+	switches := product([]int{groups, switchesPerGroup})
+	err := checkSize(switches*float64(hostsPerSwitch), switches, float64(hostsPerSwitch+switchesPerGroup-1+globalLinks),
+		groups, switchesPerGroup, globalLinks)
+	if err != nil {
+		return nil, err
+	}
+	d := &dragonfly{attached: attached{int(switches) * hostsPerSwitch, hostsPerSwitch}, size: switchesPerGroup}
+	if d.global, err = newGlobals(groups, switchesPerGroup, globalLinks); err != nil {
+		return nil, err
+	}
+	return wire(d, d.hosts, int(switches)), nil
+}
+
+// A dragonfly's switch has its hosts' ports, then the local ones and then the global ones. Its minimal
+// path is local, global, local, even where two global links would be shorter.
+type dragonfly struct {
+	attached
+	size   int // of a group
+	global globals
+}
+
+func (d *dragonfly) group(node int) int { return (node - d.hosts) / d.size }
+func (d *dragonfly) layers() int        { return min(d.global.groups, d.size, 2) }
+func (d *dragonfly) longest() int       { return 3 }
+
+func (d *dragonfly) neighbours(node int, add func(peer, level int)) {
+	group, sw := d.group(node), (node-d.hosts)%d.size
+	d.addHosts(node-d.hosts, add)
+	for other := range d.size {
+		if other != sw {
+			add(node-sw+other, 1)
+		}
+	}
+	d.global.ends(group, sw, func(group, sw int) { add(d.hosts+group*d.size+sw, 2) })
+}
+
+func (d *dragonfly) ways(ports []int, node, dst int) []int {
+	from, sw := d.group(node), (node-d.hosts)%d.size
+	to, last := dst/d.perSwitch/d.size, dst/d.perSwitch%d.size
+	local := func(other int) int { return d.perSwitch + skipping(sw, other) }
+	switch {
+	case from == to && sw == last:
+		return append(ports, dst%d.perSwitch)
+	case from == to:
+		return append(ports, local(last))
+	}
+	if exits := d.global.exits(ports, d.perSwitch+d.size-1, from, sw, to); len(exits) > len(ports) {
+		return exits
+	}
+	return d.global.gateways(ports, from, to, local)
+}
+
+func (d *dragonfly) port(node, dst int) int {
+	var room [8]int
+	ways := d.ways(room[:0], node, dst)
+	return ways[dst%len(ways)]
+}
+
+// layer changes after the global link.
+func (d *dragonfly) layer(h hop) int {
+	if h.underway && d.group(h.node) == h.dst/d.perSwitch/d.size {
+		return 1
+	}
+	return 0
+}
+
+// Megafly returns groups that are each a leaf-spine, with global links at the spines (Flajslik et al.,
+// 2018; also called Dragonfly+). There are at most spines*globalLinks + 1 groups.
+func Megafly(groups, leaves, spines, globalLinks, hostsPerLeaf int) (*Graph, error) {
+	err := checkSize(product([]int{groups, leaves, hostsPerLeaf}), product([]int{groups, leaves + spines}),
+		float64(max(hostsPerLeaf+spines, leaves+globalLinks)), groups, leaves, spines, globalLinks)
+	if err != nil {
+		return nil, err
+	}
+	m := &megafly{attached: attached{groups * leaves * hostsPerLeaf, hostsPerLeaf}, leaves: leaves, spines: spines}
+	if m.global, err = newGlobals(groups, spines, globalLinks); err != nil {
+		return nil, err
+	}
+	m.firstSpine = m.hosts + groups*leaves
+	return wire(m, m.hosts, groups*(leaves+spines)), nil
+}
+
+// A megafly numbers all leaves before the spines. A minimal path goes up, across and down.
+type megafly struct {
+	attached
+	oneLayer
+	leaves, spines int // in a group
+	firstSpine     int
+	global         globals
+}
+
+func (m *megafly) longest() int { return 3 }
+
+func (m *megafly) group(node int) int {
+	if node < m.firstSpine {
+		return (node - m.hosts) / m.leaves
+	}
+	return (node - m.firstSpine) / m.spines
+}
+
+func (m *megafly) neighbours(node int, add func(peer, level int)) {
+	group := m.group(node)
+	if node < m.firstSpine {
+		m.addHosts(node-m.hosts, add)
+		for spine := range m.spines {
+			add(m.firstSpine+group*m.spines+spine, 1)
+		}
+		return
+	}
+	for leaf := range m.leaves {
+		add(m.hosts+group*m.leaves+leaf, 1)
+	}
+	m.global.ends(group, (node-m.firstSpine)%m.spines, func(group, spine int) { add(m.firstSpine+group*m.spines+spine, 2) })
+}
+
+func (m *megafly) ways(ports []int, node, dst int) []int {
+	leaf := dst / m.perSwitch
+	from, to := m.group(node), leaf/m.leaves
+	switch {
+	case node == m.hosts+leaf:
+		return append(ports, dst%m.perSwitch)
+	case node < m.firstSpine && from == to:
+		for spine := range m.spines {
+			ports = append(ports, m.perSwitch+spine)
+		}
+		return ports
+	case node < m.firstSpine:
+		return m.global.gateways(ports, from, to, func(spine int) int { return m.perSwitch + spine })
+	case from != to:
+		if exits := m.global.exits(ports, m.leaves, from, (node-m.firstSpine)%m.spines, to); len(exits) > len(ports) {
+			return exits
+		}
+	}
+	return append(ports, leaf%m.leaves) // towards another group too, though no route comes to such a spine
+}
+
+func (m *megafly) port(node, dst int) int {
+	var room [64]int
+	ways := m.ways(room[:0], node, dst)
+	return ways[dst%len(ways)]
+}

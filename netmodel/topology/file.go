@@ -1,0 +1,122 @@
+package topology
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// Read builds the graph of a file, whose format it detects: the output of ibnetdiscover, a topology of
+// ibsim, ns-3 or htsim, or an edge list. The warnings say what was left out or guessed.
+func Read(path string) (g *Graph, warnings []string, err error) {
+	file, err := dump.Read(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	g = &Graph{hosts: file.Hosts, file: file, first: make([]int32, len(file.Nodes)+1)}
+	type plug struct {
+		dump.End
+		cable, side int
+	}
+	plugs := make([]plug, 0, 2*len(file.Cables))
+	for i, cable := range file.Cables {
+		plugs = append(plugs, plug{cable.Ends[0], i, 0}, plug{cable.Ends[1], i, 1})
+	}
+	slices.SortFunc(plugs, func(a, b plug) int { return cmp.Or(a.Node-b.Node, a.Port-b.Port) })
+	ports := make([][2]int32, len(file.Cables))
+	for _, p := range plugs {
+		ports[p.cable][p.side] = g.first[p.Node+1]
+		g.first[p.Node+1]++
+	}
+	for node, n := range file.Nodes {
+		if g.first[node+1] >= MaxSwitchPorts {
+			return nil, nil, fmt.Errorf("%s: %s has %d ports, but must have under %d", path, n.Name, g.first[node+1], MaxSwitchPorts)
+		}
+		g.first[node+1] += g.first[node]
+		g.levels = append(g.levels, int32(n.Level))
+	}
+	kinds, instant := map[Link]int32{}, false
+	for _, p := range plugs {
+		cable := &file.Cables[p.cable]
+		other := cable.Ends[1-p.side].Node
+		link := Link{Level: min(g.Level(p.Node), g.Level(other)), Rate: cable.Rate, ErrorRate: cable.ErrorRate}
+		if cable.Delay >= 0 {
+			link.Delay, instant = max(cable.Delay, unit.Nanosecond), instant || cable.Delay < unit.Nanosecond
+		}
+		if _, ok := kinds[link]; !ok {
+			kinds[link], g.kinds = int32(len(g.kinds)), append(g.kinds, link)
+		}
+		g.ends = append(g.ends, end{node: int32(other), port: uint16(ports[p.cable][1-p.side]), kind: kinds[link]})
+		g.numbers = append(g.numbers, int32(p.Port))
+	}
+	if warnings = file.Warnings; instant {
+		warnings = append(warnings, path+": delays under 1ns are taken as 1ns")
+	}
+	return g, warnings, nil
+}
+
+// describe returns the graph as a file would, without the links that have failed unless all is set.
+func (g *Graph) describe(all bool) *dump.Fabric {
+	f := &dump.Fabric{Hosts: g.hosts}
+	if g.file != nil {
+		f.Format, f.Nodes = g.file.Format, slices.Clone(g.file.Nodes)
+	}
+	for node := range g.nodes() {
+		if g.file == nil {
+			f.Nodes = append(f.Nodes, dump.Node{Name: g.Name(node), Level: g.Level(node), Latency: -1})
+		}
+		for port, e := range g.endsOf(node) {
+			if link := g.kinds[e.kind]; int(e.node) > node && (all || !link.Failed) {
+				f.Cables = append(f.Cables, dump.Cable{
+					Ends: [2]dump.End{{Node: node, Port: g.PortNumber(node, port)}, {Node: int(e.node), Port: g.PortNumber(g.Peer(node, port))}},
+					Rate: link.Rate, Delay: cmp.Or(link.Delay, -1), ErrorRate: link.ErrorRate,
+				})
+			}
+		}
+	}
+	return f
+}
+
+// asInfiniBand returns the graph with addresses, made up if it has none, and its ports' numbers there.
+func (g *Graph) asInfiniBand() (f *dump.Fabric, number func(node, port int) int, err error) {
+	f = g.describe(true)
+	before := f.Cables[0].Ends[0].Port
+	err = f.Address()
+	shift := f.Cables[0].Ends[0].Port - before
+	return f, func(node, port int) int { return g.PortNumber(node, port) + shift }, err
+}
+
+// WriteEdges writes the links that work as an edge list, which [Read] reads.
+func (g *Graph) WriteEdges(w io.Writer) error { return g.describe(false).WriteEdges(w) }
+
+// WriteDOT writes them for Graphviz.
+func (g *Graph) WriteDOT(w io.Writer) error { return g.describe(false).WriteDOT(w) }
+
+// WriteIBSim writes them as ibnetdiscover would, which ibsim and [Read] read.
+func (g *Graph) WriteIBSim(w io.Writer) error {
+	f := g.describe(false)
+	if err := f.Address(); err != nil {
+		return err
+	}
+	return f.WriteIBSim(w)
+}
+
+// WriteTables writes the ports of [Routing.Port] as OpenSM's opensm-lfts.dump, for the fabric that
+// [Graph.WriteIBSim] writes.
+func (r *Routing) WriteTables(w io.Writer) error {
+	_, number, err := r.graph.asInfiniBand()
+	f := r.graph.describe(false)
+	if err = cmp.Or(err, f.Address()); err != nil {
+		return err
+	}
+	return f.WriteRoutes(w, func(node, dst int) int {
+		if port := r.Port(node, dst); port != NoPort {
+			return number(node, port)
+		}
+		return dump.NoRoute
+	})
+}

@@ -1,0 +1,229 @@
+// Package topology builds the graphs of fabrics, reads those of real ones, and
+// routes through them. It knows nothing of packets or queues, so any simulator
+// can use it: a [Graph] says what is at a port, and a [Routing] which port leads
+// to a host.
+//
+// Nodes are numbered with the hosts first, switch by switch, and then the
+// switches, starting with those that have hosts. A node's ports are numbered from 0,
+// and all have a link.
+package topology
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// The limits of a graph.
+const (
+	MaxHosts       = 1 << 22
+	MaxSwitchPorts = 1 << 13
+	maxPorts       = 1 << 25 // of all nodes
+)
+
+// A Graph is the hosts, switches and links of a fabric. Change it only before it is routed.
+type Graph struct {
+	hosts  int
+	first  []int32 // by node, and one more: its first place in ends
+	ends   []end   // port by port
+	kinds  []Link  // the distinct ones
+	levels []int32 // by node
+	failed int     // links
+
+	shape shape // nil if it is from a file
+	// Of a file: the file, and its numbers of the ports.
+	file    *dump.Fabric
+	numbers []int32
+}
+
+// An end is what a port leads to.
+type end struct {
+	node int32
+	kind int32
+	port uint16
+}
+
+// A Link is a cable, which is the same in both directions.
+type Link struct {
+	// Level is 0 at a host. It counts upwards in a tree or a file, is 1 for the first
+	// dimension of a grid, and is 1 within a group and 2 between groups.
+	Level int
+	// Rate and Delay are 0 unless a file or [Graph.SetLinks] has given them.
+	Rate      unit.Rate
+	Delay     unit.Time
+	ErrorRate float64 // the share of packets that it loses
+	Failed    bool
+}
+
+// A shape is a regular topology.
+type shape interface {
+	paths
+	// neighbours names what a switch's ports lead to, in their order, with each link's level.
+	neighbours(node int, add func(peer, level int))
+}
+
+// checkSize takes floats, so that products cannot overflow.
+func checkSize(hosts, switches, ports float64, others ...int) error {
+	switch {
+	case hosts < 1 || len(others) > 0 && slices.Min(others) < 1:
+		return errors.New("its sizes must be at least 1")
+	case hosts > MaxHosts:
+		return fmt.Errorf("it has over %d hosts", MaxHosts)
+	case ports > MaxSwitchPorts:
+		return fmt.Errorf("a switch has over %d ports", MaxSwitchPorts)
+	case hosts+switches*ports > maxPorts:
+		return fmt.Errorf("it has over %d links", maxPorts/2)
+	}
+	return nil
+}
+
+// wire builds the graph of a shape.
+func wire(s shape, hosts, switches int) *Graph {
+	g := &Graph{hosts: hosts, shape: s, first: make([]int32, hosts, hosts+switches+1), ends: make([]end, hosts)}
+	for host := range hosts {
+		g.first[host] = int32(host)
+	}
+	for node := hosts; node < hosts+switches; node++ {
+		g.first = append(g.first, int32(len(g.ends)))
+		s.neighbours(node, func(peer, level int) {
+			for len(g.kinds) <= level {
+				g.kinds = append(g.kinds, Link{Level: len(g.kinds)})
+			}
+			if g.ends = append(g.ends, end{node: int32(peer), kind: int32(level)}); peer < hosts {
+				g.ends[peer].node = int32(node)
+			}
+		})
+	}
+	g.first = append(g.first, int32(len(g.ends)))
+	g.pairPorts()
+	g.findLevels()
+	return g
+}
+
+// pairPorts joins each port to one of its peer's that leads back.
+func (g *Graph) pairPorts() {
+	paired := make([]bool, len(g.ends))
+	next := make([]int, g.nodes()) // where to look first: links mostly come in order
+	for node := range g.nodes() {
+		for port := range g.Ports(node) {
+			e := g.end(node, port)
+			peer := int(e.node)
+			if peer < node {
+				continue
+			}
+			back := next[peer]
+			for paired[g.id(peer, back)] || int(g.end(peer, back).node) != node {
+				back = (back + 1) % g.Ports(peer)
+			}
+			paired[g.id(peer, back)], next[peer] = true, back
+			e.port, g.end(peer, back).port = uint16(back), uint16(port)
+		}
+	}
+}
+
+func (g *Graph) findLevels() {
+	g.levels = make([]int32, g.nodes())
+	queue := make([]int32, g.hosts, g.nodes())
+	for host := range queue {
+		queue[host] = int32(host)
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, e := range g.endsOf(int(queue[0])) {
+			if int(e.node) >= g.hosts && g.levels[e.node] == 0 {
+				g.levels[e.node], queue = g.levels[queue[0]]+1, append(queue, e.node)
+			}
+		}
+	}
+}
+
+func (g *Graph) nodes() int              { return len(g.first) - 1 }
+func (g *Graph) id(node, port int) int   { return int(g.first[node]) + port }
+func (g *Graph) end(node, port int) *end { return &g.ends[g.id(node, port)] }
+func (g *Graph) endsOf(node int) []end   { return g.ends[g.first[node]:g.first[node+1]] }
+
+// works reports whether a port's link has not failed.
+func (g *Graph) works(e end) bool { return g.failed == 0 || !g.kinds[e.kind].Failed }
+
+// leadsOn reports whether a port leads to a switch over a link that works.
+func (g *Graph) leadsOn(e end) bool { return int(e.node) >= g.hosts && g.works(e) }
+
+// Hosts returns the number of hosts.
+func (g *Graph) Hosts() int { return g.hosts }
+
+// Switches returns the number of switches.
+func (g *Graph) Switches() int { return g.nodes() - g.hosts }
+
+// Links returns the number of links, with those of the hosts and those that have failed.
+func (g *Graph) Links() int { return len(g.ends) / 2 }
+
+// Ports returns the number of a node's ports. Only a file can give a host more than one.
+func (g *Graph) Ports(node int) int { return int(g.first[node+1] - g.first[node]) }
+
+// Peer returns the other end of the link at a node's port.
+func (g *Graph) Peer(node, port int) (peer, peerPort int) {
+	e := g.end(node, port)
+	return int(e.node), int(e.port)
+}
+
+// Link returns the link at a node's port.
+func (g *Graph) Link(node, port int) Link { return g.kinds[g.end(node, port).kind] }
+
+// SetLinks replaces each link by what set returns for it, except that it stays failed or not.
+// set is called once for all that are alike.
+func (g *Graph) SetLinks(set func(Link) Link) {
+	for i, l := range g.kinds {
+		g.kinds[i] = set(l)
+		g.kinds[i].Failed = l.Failed
+	}
+}
+
+// Level returns the links from a node to the nearest host: 0 for a host, 1 for a leaf, and so on.
+func (g *Graph) Level(node int) int { return int(g.levels[node]) }
+
+// Name returns a node's name in its file, or else one such as host3 or switch0.
+func (g *Graph) Name(node int) string {
+	switch {
+	case g.file != nil:
+		return g.file.Nodes[node].Name
+	case node < g.hosts:
+		return "host" + strconv.Itoa(node)
+	}
+	return "switch" + strconv.Itoa(node-g.hosts)
+}
+
+// PortNumber returns the number that a port has in its file, or else port.
+func (g *Graph) PortNumber(node, port int) int {
+	if g.file == nil {
+		return port
+	}
+	return int(g.numbers[g.id(node, port)])
+}
+
+// Latency returns a switch's latency, if its file gives one.
+func (g *Graph) Latency(node int) (latency unit.Time, given bool) {
+	if g.file == nil || g.file.Nodes[node].Latency < 0 {
+		return 0, false
+	}
+	return g.file.Nodes[node].Latency, true
+}
+
+// Group returns the group of a switch in a dragonfly, a megafly or a Slim Fly, and otherwise -1.
+func (g *Graph) Group(node int) int {
+	if s, ok := g.shape.(interface{ group(node int) int }); ok {
+		return s.group(node)
+	}
+	return -1
+}
+
+// Dimensions returns the sizes of a torus, a mesh, a HyperX or a KNS, and otherwise nil. The
+// switches with hosts count through the first dimension fastest.
+func (g *Graph) Dimensions() []int {
+	if s, ok := g.shape.(interface{ dimensions() []int }); ok {
+		return slices.Clone(s.dimensions())
+	}
+	return nil
+}

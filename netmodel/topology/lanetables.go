@@ -1,0 +1,97 @@
+package topology
+
+import (
+	"errors"
+	"io"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump"
+)
+
+// InfiniBand has so many service levels, and lanes for data. A table drops a packet by naming lane 15.
+const (
+	ServiceLevels = 16
+	DataLanes     = 15
+)
+
+// LaneTables are InfiniBand's SL-to-VL tables: for each input and output of a node, the lane of each
+// service level. A host has only input 0.
+type LaneTables struct {
+	graph *Graph
+	first []int // by node
+	rows  [][ServiceLevels]uint8
+}
+
+// NewLaneTables returns tables that put everything in lane 0.
+func (g *Graph) NewLaneTables() (*LaneTables, error) {
+	t, rows := &LaneTables{graph: g}, 0
+	for node := range g.nodes() {
+		t.first, rows = append(t.first, rows), rows+t.inputs(node)*g.Ports(node)
+	}
+	if rows*ServiceLevels > 2*maxEntries {
+		return nil, errors.New("the fabric is too large for SL-to-VL tables")
+	}
+	t.rows = make([][ServiceLevels]uint8, rows)
+	return t, nil
+}
+
+func (t *LaneTables) inputs(node int) int {
+	if node < t.graph.hosts {
+		return 1
+	}
+	return t.graph.Ports(node)
+}
+
+// At returns the row of an input and an output, which may be changed.
+func (t *LaneTables) At(node, in, out int) *[ServiceLevels]uint8 {
+	return &t.rows[t.first[node]+in*t.graph.Ports(node)+out]
+}
+
+// ReadLaneTables reads opensm-sl2vl.dump, the output of smpquery sl2vl, or opensm.conf. The warnings say
+// what was left out; rows that are missing put everything in lane 0.
+func (g *Graph) ReadLaneTables(path string) (t *LaneTables, warnings []string, err error) {
+	file, number, err := g.asInfiniBand()
+	if err != nil {
+		return nil, nil, err
+	}
+	rows, warnings, err := file.ReadLanes(path)
+	if err == nil {
+		t, err = g.NewLaneTables()
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	ports := map[dump.End]int{}
+	for node := g.hosts; node < g.nodes(); node++ {
+		for port := range g.Ports(node) {
+			ports[dump.End{Node: node, Port: number(node, port)}] = port
+		}
+	}
+	for _, row := range rows {
+		*t.At(row.Node, ports[dump.End{Node: row.Node, Port: row.In}], ports[dump.End{Node: row.Node, Port: row.Out}]) = row.Lanes
+	}
+	return t, warnings, nil
+}
+
+// Write writes the tables as OpenSM's opensm-sl2vl.dump, for the fabric that [Graph.WriteIBSim] writes.
+func (t *LaneTables) Write(w io.Writer) error {
+	g := t.graph
+	file, number, err := g.asInfiniBand()
+	if err != nil {
+		return err
+	}
+	var rows []dump.LaneTable
+	for node := range g.nodes() {
+		if node < g.hosts {
+			rows = append(rows, dump.LaneTable{Node: node, Lanes: *t.At(node, 0, 0)})
+			continue
+		}
+		for out, to := range g.endsOf(node) {
+			for in, from := range g.endsOf(node) {
+				if g.works(from) && g.works(to) {
+					rows = append(rows, dump.LaneTable{Node: node, In: number(node, in), Out: number(node, out), Lanes: *t.At(node, in, out)})
+				}
+			}
+		}
+	}
+	return file.WriteLanes(w, rows)
+}

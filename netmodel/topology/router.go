@@ -1,0 +1,121 @@
+package topology
+
+// A Hop is how a packet leaves a node.
+type Hop struct{ Port, Layer int }
+
+// A Course is what a packet carries for its routing. It starts as the zero value.
+type Course struct {
+	stop     int32 // a host at the intermediate of a detour
+	leg      leg
+	layer    uint8 // within the leg
+	underway bool  // the leg has had a hop
+	// ServiceLevel is the simulator's own. It lies here to save room.
+	ServiceLevel uint8
+}
+
+// Adapted reports whether [Options.IsolateAdapted] has set the packet apart.
+func (c *Course) Adapted() bool { return c.leg == adapted }
+
+// A leg is a part of a path that is minimal.
+type leg uint8
+
+const (
+	fresh     leg = iota // no detour has been considered
+	undecided            // PAR will consider one again
+	toStop
+	toHost
+	adapted
+	legs
+)
+
+// A Chooser makes a [Router]'s choices at one node.
+type Chooser interface {
+	// Draw returns one of n numbers from 0.
+	Draw(n int) int
+	// Choose returns the index of one of the hops, of which the first is the minimal routing's.
+	Choose(hops []Hop) int
+}
+
+// A Router routes packets hop by hop. Each thread needs its own.
+type Router struct {
+	*Routing
+	chooser Chooser
+
+	// Scratch.
+	ports []int
+	hops  []Hop
+}
+
+// NewRouter needs no chooser under Minimal, UpDown and Table.
+func (r *Routing) NewRouter(c Chooser) *Router { return &Router{Routing: r, chooser: c} }
+
+// Next returns how a packet for host dst leaves the node that it entered by port in, and updates its
+// course. The port is [NoPort] if there is no route.
+func (r *Router) Next(node, in, dst int, c *Course) Hop {
+	algorithm := r.options.Algorithm
+	switch {
+	case algorithm == Multipath && (node >= r.graph.hosts || r.graph.Ports(node) > 1):
+		if r.ports = r.paths.ways(r.ports[:0], node, dst); len(r.ports) > 1 {
+			return r.take(node, in, r.ports[r.chooser.Draw(len(r.ports))], dst, c)
+		}
+	case node < r.graph.hosts:
+	case algorithm == Adaptive && c.leg != adapted && (r.options.Stage == 0 || r.options.Stage == r.graph.Level(node)):
+		return r.adapt(node, in, dst, c)
+	case r.detours():
+		return r.detour(node, in, dst, c)
+	}
+	return r.take(node, in, r.Port(node, dst), dst, c)
+}
+
+// Expect returns the port that a packet will take at a switch, unless a choice there changes it.
+func (r *Routing) Expect(node, dst int, c Course) int {
+	if c.leg == toStop && !r.reached(node, c) {
+		dst = int(c.stop)
+	}
+	return r.Port(node, dst)
+}
+
+// take makes a hop of the leg that ends at host dst. A host's links are in layer 0.
+func (r *Routing) take(node, in, port, dst int, c *Course) Hop {
+	if port == NoPort || node < r.graph.hosts {
+		return Hop{Port: port}
+	}
+	peer := int(r.graph.end(node, port).node)
+	if peer < r.graph.hosts {
+		return Hop{Port: port}
+	}
+	if most := r.paths.layers() - 1; most > 0 && c.leg != undecided {
+		c.layer = uint8(min(r.paths.layer(hop{node, in, peer, dst, c.underway, int(c.layer)}), most))
+	}
+	c.underway = true
+	return Hop{port, min(r.firstLayer[c.leg]+int(c.layer), r.layers-1)}
+}
+
+func (r *Router) adapt(node, in, dst int, c *Course) Hop {
+	usual := r.Port(node, dst)
+	if r.ports = r.paths.ways(r.ports[:0], node, dst); len(r.ports) < 2 {
+		return r.take(node, in, usual, dst, c)
+	}
+	stay, leave := *c, *c
+	if r.options.IsolateAdapted {
+		leave.leg = adapted
+	}
+	r.hops = append(r.hops[:0], r.take(node, in, usual, dst, &stay))
+	at := 0
+	for r.ports[at] != usual {
+		at++
+	}
+	for i, port := range r.ports {
+		if trial := leave; i != at && (i-at)%max(r.options.Subset, 1) == 0 {
+			r.hops = append(r.hops, r.take(node, in, port, dst, &trial))
+		}
+	}
+	choice := 0
+	if len(r.hops) > 1 {
+		choice = r.chooser.Choose(r.hops)
+	}
+	if choice > 0 {
+		*c = leave
+	}
+	return r.take(node, in, r.hops[choice].Port, dst, c)
+}

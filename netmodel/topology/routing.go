@@ -1,0 +1,191 @@
+package topology
+
+import (
+	"fmt"
+	"slices"
+)
+
+// NoPort stands for a port where there is no route.
+const NoPort = -1
+
+// An Algorithm is a way to route.
+type Algorithm uint8
+
+// The algorithms. Those from Multipath on leave their choices to a [Chooser].
+const (
+	// Minimal takes one path to each host: by D-mod-K in a tree, in dimension order in a grid, and over
+	// one global link in a dragonfly. In a graph from a file, or with failed links, it is a shortest one.
+	Minimal Algorithm = iota
+	// UpDown is up*/down* routing (Schroeder et al., 1991), which needs one layer in any graph.
+	UpDown
+	// Table follows the tables in [Options.Tables].
+	Table
+	// Multipath draws among the ports that are as good as Minimal's.
+	Multipath
+	// Adaptive chooses among them.
+	Adaptive
+	// Valiant goes by way of a random switch, or in a dragonfly a random group.
+	Valiant
+	// UGAL chooses between Minimal and Valiant at the first switch.
+	UGAL
+	// PAR chooses again at the second, if it has stayed minimal.
+	PAR
+)
+
+// A Detour says which intermediates Valiant, UGAL and PAR may draw.
+type Detour uint8
+
+// The detours. The last two are those of Yébenes et al. (2017) for Slim Fly.
+const (
+	AnyDetour    Detour = iota
+	NoTurnaround        // none whose two legs share a link
+	Neighbour           // one a link away, so that a path through a Slim Fly has three at most
+)
+
+// Options say how to route. The zero value is Minimal.
+type Options struct {
+	Algorithm Algorithm
+	Tables    string // a file or a folder, as OpenSM, dump_fts or ibroute writes them
+	Detour    Detour
+	// Layers is how many layers of lanes there are, or 0 for as many as are needed. With fewer, the last
+	// one stands in for the others, and the fabric may deadlock.
+	Layers int
+
+	// Stage, unless it is 0, is the only level of switches at which Adaptive chooses.
+	Stage int
+	// Subset leaves it only every so-manieth port, counting from Minimal's.
+	Subset int
+	// IsolateAdapted gives a packet that has left Minimal's port layers of its own, and no further choice.
+	IsolateAdapted bool
+}
+
+// paths are the minimal routes of a graph, and the layers that keep them free of deadlock. Unless it says
+// otherwise, an implementation is asked only about switches.
+type paths interface {
+	// port returns the usual one towards host dst, and ways appends it and those that are as good.
+	port(node, dst int) int
+	ways(ports []int, node, dst int) []int
+	layer(h hop) int
+	layers() int
+	longest() int // in links between switches
+}
+
+// A hop is a step from one switch to another on a minimal path to dst.
+type hop struct {
+	node, in, peer, dst int
+	underway            bool // it is not the path's first
+	layer               int  // of the one before, or 0
+}
+
+// oneLayer is for paths that cannot deadlock.
+type oneLayer struct{}
+
+func (oneLayer) layer(hop) int { return 0 }
+func (oneLayer) layers() int   { return 1 }
+
+// A Routing is the routes through a graph. It is safe for concurrent use.
+//
+// A link's lanes are divided into layers, or virtual networks, and each hop names the one to take.
+// That keeps the routes free of deadlock, whichever lane of a layer a packet takes.
+type Routing struct {
+	graph   *Graph
+	options Options
+	paths   paths
+
+	firstLayer     [legs]int
+	needed, layers int
+	stops          stops
+	nearest        nearest
+}
+
+// NewRouting routes a graph, whose hosts need not all reach each other. The warnings say what
+// was left out of the tables.
+func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) {
+	r = &Routing{graph: g, options: o, paths: g.shape}
+	switch {
+	case o.Algorithm == Table:
+		r.paths, warnings, err = g.readTables(o.Tables)
+	case g.shape == nil || g.failed > 0 || o.Algorithm == UpDown:
+		if r.paths, err = search(g, o.Algorithm == UpDown); err != nil {
+			err = fmt.Errorf("the fabric is too large to search for routes, as a file or failed links need: %w", err)
+		}
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if r.detours() {
+		r.stops = newStops(g)
+	}
+	r.planLayers()
+	r.nearest = newNearest(r)
+	return r, warnings, nil
+}
+
+func (r *Routing) detours() bool { return r.options.Algorithm >= Valiant }
+
+// planLayers gives each leg of a path layers of its own, in their order.
+func (r *Routing) planLayers() {
+	each := r.paths.layers()
+	if r.options.Algorithm == PAR {
+		r.firstLayer[toStop] = 1
+	}
+	if _, groups := r.paths.(*dragonfly); r.detours() && (groups || r.options.Detour == Neighbour) {
+		r.firstLayer[toHost] = r.firstLayer[toStop] + 1
+	} else if r.detours() {
+		r.firstLayer[toHost] = r.firstLayer[toStop] + each
+	}
+	if r.needed = r.firstLayer[toHost] + each; r.options.Algorithm == Adaptive && r.options.IsolateAdapted {
+		r.firstLayer[adapted], r.needed = each, 2*each
+	}
+	if r.layers = r.options.Layers; r.layers == 0 {
+		r.layers = r.needed
+	}
+}
+
+// Graph returns what is routed.
+func (r *Routing) Graph() *Graph { return r.graph }
+
+// Layers returns how many layers there are, and with how many the routes surely cannot deadlock.
+func (r *Routing) Layers() (count, needed int) { return r.layers, r.needed }
+
+// Longest returns a bound on the links between switches in any path.
+func (r *Routing) Longest() int {
+	if r.detours() {
+		return 2*r.paths.longest() + 1
+	}
+	return r.paths.longest()
+}
+
+// Port returns the usual port from a node towards host dst, or [NoPort]. It is the only one under
+// Minimal, UpDown and Table, and otherwise that of Minimal.
+func (r *Routing) Port(node, dst int) int {
+	if node < r.graph.hosts && r.isRegular() {
+		return 0
+	}
+	return r.paths.port(node, dst)
+}
+
+func (r *Routing) isRegular() bool { return r.paths == paths(r.graph.shape) }
+
+// Unreachable returns two hosts between which there is no route, if there are such.
+func (r *Routing) Unreachable() (src, dst int, found bool) {
+	switch p := r.paths.(type) {
+	case *tables:
+		if p.stuck != nil {
+			return p.stuck[0], p.stuck[1], true
+		}
+	case *searched:
+		firsts := make([]int, len(p.reaches)) // a host of each site
+		for host, site := range slices.Backward(p.siteOf) {
+			firsts[site] = host
+		}
+		for _, dst := range firsts {
+			for _, src := range firsts {
+				if src != dst && p.port(src, dst) == NoPort {
+					return src, dst, true
+				}
+			}
+		}
+	}
+	return 0, 0, false
+}

@@ -1,0 +1,260 @@
+package topology
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// maxEntries bounds the tables of a graph that is routed by search.
+const maxEntries = 1 << 28
+
+// An order ranks the switches, so that each link leads up one way and down the other. Paths that go
+// up and then down cannot deadlock, so a path takes the next layer wherever it turns from down to up.
+type order struct {
+	*Graph
+	rank []int32 // by node
+}
+
+// newOrder goes by level in a regular topology. In a file it goes first by the distance to all hosts,
+// which puts the spines on top even if they have a few hosts of their own.
+func newOrder(g *Graph, sites []site) order {
+	far, hops := make([]int64, g.nodes()), make([]int32, g.Switches())
+	var queue []int32
+	for i := 0; g.shape == nil && i < len(sites); i++ {
+		queue = g.spread(append(queue[:0], sites[i].switches...), hops)
+		for _, node := range queue {
+			far[node] += int64(hops[int(node)-g.hosts]) * int64(sites[i].hosts)
+		}
+	}
+	o := order{Graph: g}
+	o.rankBy(func(a, b int) int { return cmp.Or(cmp.Compare(far[b], far[a]), g.Level(a)-g.Level(b), a-b) })
+	return o
+}
+
+// rising returns the switches from the lowest to the highest.
+func (o *order) rising(compare func(a, b int) int) []int {
+	switches := make([]int, o.Switches())
+	for i := range switches {
+		switches[i] = o.hosts + i
+	}
+	slices.SortFunc(switches, compare)
+	return switches
+}
+
+func (o *order) rankBy(compare func(a, b int) int) {
+	rank := make([]int32, o.nodes())
+	for i, node := range o.rising(compare) {
+		rank[node] = int32(i + 1)
+	}
+	o.rank = rank
+}
+
+func (o *order) byRank(a, b int) int { return int(o.rank[a] - o.rank[b]) }
+
+// root ranks the switches by their nearness to the highest, so that every other has a way up.
+func (o *order) root() {
+	hops := make([]int32, o.Switches())
+	o.spread([]int32{int32(slices.Index(o.rank, int32(o.Switches())))}, hops)
+	o.rankBy(func(a, b int) int {
+		return cmp.Or(cmp.Compare(uint32(hops[b-o.hosts]), uint32(hops[a-o.hosts])), o.byRank(a, b))
+	})
+}
+
+func (o *order) layer(h hop) int {
+	if here := o.rank[h.node]; h.underway && o.rank[o.end(h.node, h.in).node] > here && o.rank[h.peer] > here {
+		return h.layer + 1
+	}
+	return h.layer
+}
+
+// A reach is the way from a switch to a site.
+type reach struct {
+	hops uint16 // or unreached
+	// bends is twice its turns from down to up, and one more if it starts upwards.
+	bends uint16
+}
+
+const unreached = math.MaxUint16
+
+// from returns the reach of a switch that takes this one's way.
+func (o *order) from(node int, e end, next reach) reach {
+	if o.rank[e.node] > o.rank[node] {
+		return reach{next.hops + 1, next.bends | 1}
+	}
+	return reach{next.hops + 1, next.bends + next.bends%2}
+}
+
+// searched is the paths of any graph: the shortest ones, and among those the ones with the fewest turns.
+type searched struct {
+	order
+	siteOf          []int32
+	reaches         [][]reach // by site and switch
+	mostHops, turns int
+	chosen          portTable // nil in a regular topology
+}
+
+// search takes longer paths instead of any turn if upDown is set.
+func search(g *Graph, upDown bool) (*searched, error) {
+	sites, siteOf := g.sites()
+	destinations := len(sites)
+	if g.shape == nil {
+		destinations = g.hosts
+	}
+	if destinations*g.Switches() > maxEntries || g.Switches() >= unreached {
+		return nil, fmt.Errorf("its %d switches and %d destinations need over %d table entries", g.Switches(), destinations, maxEntries)
+	}
+	s := &searched{order: newOrder(g, sites), siteOf: siteOf, reaches: make([][]reach, len(sites))}
+	if s.reachAll(sites, nil); upDown && s.turns > 0 {
+		s.root()
+		s.reachAll(sites, s.rising(s.byRank))
+	}
+	if g.shape == nil {
+		s.balance(sites)
+	}
+	return s, nil
+}
+
+// reachAll searches from each site. Given the switches in rising order, it finds paths without a turn.
+func (s *searched) reachAll(sites []site, upDown []int) {
+	s.mostHops, s.turns = 0, 0
+	var queue []int32
+	for i, site := range sites {
+		row := slices.Repeat([]reach{{hops: unreached}}, s.Switches())
+		for _, node := range site.switches {
+			row[int(node)-s.hosts] = reach{}
+		}
+		queue = append(queue[:0], site.switches...)
+		for next := 0; next < len(queue); next++ {
+			near := queue[next]
+			here := row[int(near)-s.hosts]
+			for _, e := range s.endsOf(int(near)) {
+				if !s.leadsOn(e) {
+					continue
+				}
+				known := &row[int(e.node)-s.hosts]
+				if known.hops <= here.hops {
+					continue
+				}
+				switch found := s.from(int(e.node), end{node: near}, here); {
+				case upDown != nil && found.bends > 0:
+				case known.hops == unreached:
+					*known, queue = found, append(queue, e.node)
+				default:
+					known.bends = min(known.bends, found.bends)
+				}
+			}
+		}
+		for _, node := range slices.Backward(upDown) { // one that cannot come straight down goes up
+			if row[node-s.hosts].hops == unreached {
+				row[node-s.hosts] = s.upwards(node, row)
+			}
+		}
+		s.reaches[i] = row
+		for _, source := range sites {
+			for _, node := range source.switches {
+				if r := row[int(node)-s.hosts]; r.hops != unreached {
+					s.mostHops, s.turns = max(s.mostHops, int(r.hops)), max(s.turns, int(r.bends/2))
+				}
+			}
+		}
+	}
+}
+
+func (s *searched) upwards(node int, row []reach) reach {
+	best := reach{hops: unreached}
+	for _, e := range s.endsOf(node) {
+		if s.leadsOn(e) && s.rank[e.node] > s.rank[node] && int(row[int(e.node)-s.hosts].hops)+1 < int(best.hops) {
+			best = s.from(node, e, row[int(e.node)-s.hosts])
+		}
+	}
+	return best
+}
+
+func (s *searched) layers() int  { return s.turns + 1 }
+func (s *searched) longest() int { return s.mostHops }
+
+// isWay reports whether a switch's port starts one of its paths to dst.
+func (s *searched) isWay(node int, e end, dst int) bool {
+	if int(e.node) < s.hosts || !s.works(e) {
+		return int(e.node) == dst && s.works(e)
+	}
+	row := s.reaches[s.siteOf[dst]]
+	next := row[int(e.node)-s.hosts]
+	return next.hops != unreached && s.from(node, e, next) == row[node-s.hosts]
+}
+
+// ways takes a host too.
+func (s *searched) ways(ports []int, node, dst int) []int {
+	row, first, nearest := s.reaches[s.siteOf[dst]], len(ports), uint16(unreached-1)
+	for port, e := range s.endsOf(node) {
+		if node >= s.hosts {
+			if s.isWay(node, e, dst) {
+				ports = append(ports, port)
+			}
+		} else if hops := row[int(e.node)-s.hosts].hops; s.works(e) && hops <= nearest {
+			if hops < nearest {
+				ports, nearest = ports[:first], hops
+			}
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}
+
+// port keeps to a regular topology's own, where that is still a way.
+func (s *searched) port(node, dst int) int {
+	switch {
+	case node < s.hosts:
+	case s.chosen != nil:
+		return s.chosen.port(node-s.hosts, dst)
+	default:
+		if port := s.shape.port(node, dst); s.isWay(node, *s.end(node, port), dst) {
+			return port
+		}
+	}
+	var room [64]int
+	ways := s.ways(room[:0], node, dst)
+	if len(ways) == 0 {
+		return NoPort
+	}
+	return ways[(node+dst)%len(ways)]
+}
+
+// balance gives each destination in turn the paths whose links have the fewest routes so far for their
+// rate, after Hoefler, Schneider and Lumsdaine (2009).
+func (s *searched) balance(sites []site) {
+	s.chosen = make(portTable, s.hosts)
+	load, cost := make([]float64, len(s.ends)), make([]float64, s.nodes())
+	sources, routes := make([]float64, s.nodes()), make([]float64, s.nodes())
+	for _, site := range sites {
+		for _, node := range site.switches {
+			sources[node] += float64(site.hosts) / float64(len(site.switches))
+		}
+	}
+	var nearFirst []int
+	for dst := range s.chosen {
+		if row := s.reaches[s.siteOf[dst]]; dst == 0 || s.siteOf[dst] != s.siteOf[dst-1] {
+			nearFirst = s.rising(func(a, b int) int { return cmp.Or(cmp.Compare(row[a-s.hosts].hops, row[b-s.hosts].hops), a-b) })
+		}
+		chosen := slices.Repeat([]int16{NoPort}, s.Switches())
+		for _, node := range nearFirst {
+			cost[node] = math.Inf(1)
+			for port, e := range s.endsOf(node) {
+				if total := load[s.id(node, port)] + cost[e.node]; total < cost[node] && s.isWay(node, e, dst) {
+					cost[node], chosen[node-s.hosts] = total, int16(port)
+				}
+			}
+		}
+		copy(routes, sources)
+		for _, node := range slices.Backward(nearFirst) {
+			if port := int(chosen[node-s.hosts]); port != NoPort {
+				e := s.end(node, port)
+				routes[e.node] += routes[node]
+				load[s.id(node, port)] += routes[node] * (1 << 40) / float64(max(s.kinds[e.kind].Rate, 1))
+			}
+		}
+		s.chosen[dst] = chosen
+	}
+}

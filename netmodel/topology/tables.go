@@ -1,0 +1,99 @@
+package topology
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump"
+)
+
+// A portTable holds the port, or NoPort, for each destination and switch.
+type portTable [][]int16
+
+func (t portTable) port(sw, dst int) int { return int(t[dst][sw]) }
+
+// tables are the forwarding tables of an InfiniBand fabric.
+type tables struct {
+	order
+	ports           portTable
+	mostHops, turns int
+	stuck           *[2]int // some source whose route does not reach a destination
+}
+
+// readTables reads the forwarding tables of a graph from a file or a folder, as OpenSM, dump_fts or
+// ibroute writes them. The warnings say what was left out.
+func (g *Graph) readTables(path string) (t *tables, warnings []string, err error) {
+	file, numberOf, err := g.asInfiniBand()
+	if err != nil {
+		return nil, nil, err
+	}
+	if g.hosts*g.Switches() > maxEntries {
+		return nil, nil, errors.New("the fabric is too large for forwarding tables")
+	}
+	numbers, warnings, err := file.ReadRoutes(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	sites, _ := g.sites()
+	t = &tables{order: newOrder(g, sites), ports: make(portTable, g.hosts)}
+	for dst := range t.ports {
+		t.ports[dst] = make([]int16, g.Switches())
+	}
+	for sw, row := range numbers {
+		byNumber := slices.Repeat([]int16{NoPort}, dump.NoRoute+1)
+		for port, e := range g.endsOf(g.hosts + sw) {
+			if number := numberOf(g.hosts+sw, port); number < dump.NoRoute && g.works(e) {
+				byNumber[number] = int16(port)
+			}
+		}
+		for dst, number := range row {
+			t.ports[dst][sw] = byNumber[number]
+		}
+	}
+	t.survey()
+	return t, warnings, nil
+}
+
+// survey follows every route.
+func (t *tables) survey() {
+	reaches, seen := make([]reach, t.nodes()), make([]int, t.nodes())
+	var follow func(node, dst int) reach
+	follow = func(node, dst int) reach {
+		if seen[node] == dst+1 {
+			return reaches[node] // unreached, if the route has looped
+		}
+		seen[node], reaches[node] = dst+1, reach{hops: unreached}
+		if port := t.port(node, dst); port != NoPort {
+			if e := *t.end(node, port); int(e.node) == dst {
+				reaches[node] = reach{}
+			} else if int(e.node) >= t.hosts && follow(int(e.node), dst).hops != unreached {
+				reaches[node] = t.from(node, e, reaches[e.node])
+			}
+		}
+		return reaches[node]
+	}
+	for dst := range t.hosts {
+		for src := range t.hosts {
+			if src == dst {
+				continue
+			}
+			if e := *t.end(src, 0); t.works(e) && follow(int(e.node), dst).hops != unreached {
+				t.mostHops, t.turns = max(t.mostHops, int(reaches[e.node].hops)), max(t.turns, int(reaches[e.node].bends/2))
+			} else if t.stuck == nil {
+				t.stuck = &[2]int{src, dst}
+			}
+		}
+	}
+}
+
+func (t *tables) layers() int  { return t.turns + 1 }
+func (t *tables) longest() int { return t.mostHops }
+
+func (t *tables) port(node, dst int) int {
+	if node >= t.hosts {
+		return t.ports.port(node-t.hosts, dst)
+	}
+	return slices.IndexFunc(t.endsOf(node)[:1], t.works)
+}
+
+func (t *tables) ways(ports []int, node, dst int) []int { return append(ports, t.port(node, dst)) }
