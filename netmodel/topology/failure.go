@@ -46,6 +46,9 @@ func (g *Graph) Fail(node, port int) {
 // FailAtRandom fails so many links between switches, but none that would cut a switch off. With
 // one seed, a larger count fails the same links and more.
 func (g *Graph) FailAtRandom(count int, seed int64) error {
+	if count < 0 {
+		return fmt.Errorf("%d is not a number of links", count)
+	}
 	type link struct{ node, port int }
 	var links, spare []link
 	for node := g.hosts; node < g.nodes(); node++ {

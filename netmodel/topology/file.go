@@ -90,6 +90,15 @@ func (g *Graph) asInfiniBand() (f *dump.Fabric, number func(node, port int) int,
 	return f, func(node, port int) int { return g.PortNumber(node, port) + shift }, err
 }
 
+// forTables is asInfiniBand for reading tables. A file that numbers its ports may have been loaded
+// as it is, so addresses made up for it would name the wrong nodes: those without any go by name.
+func (g *Graph) forTables() (f *dump.Fabric, number func(node, port int) int, err error) {
+	if g.file != nil && !slices.Contains(g.numbers, 0) {
+		return g.file, g.PortNumber, nil
+	}
+	return g.asInfiniBand()
+}
+
 // WriteEdges writes the links that work as an edge list, which [Read] reads.
 func (g *Graph) WriteEdges(w io.Writer) error { return g.describe(false).WriteEdges(w) }
 

@@ -72,10 +72,9 @@ func TestClustersWithTheirOwnTablesAndWithComputedOnes(t *testing.T) {
 		if crossed, most := census(t, r); fmt.Sprint(crossed) != c.crossed || most != c.most || stuck {
 			t.Errorf("%v: its tables give %v, %d, %v", c, crossed, most, stuck)
 		}
-		crossed, most := census(t, route(g, Options{}))
-		t.Log(c, crossed, most)
-		if most > c.most*11/10 {
-			t.Errorf("%v: computed routes put %d on a link", c, most)
+		// The tables' paths are shortest ones, too.
+		if crossed, most := census(t, route(g, Options{})); fmt.Sprint(crossed) != c.crossed || most > c.most {
+			t.Errorf("%v: computed routes give %v, %d", c, crossed, most)
 		}
 	}
 }
@@ -216,7 +215,7 @@ func TestWhatAFileGives(t *testing.T) {
 	}
 	g = readText(t, "Nodes 1\nTiers 2\nPodsize 1\nTier 0\nRadix_Down 1\nRadix_Up 1\nDownlink_speed_Gbps 1\nDownlink_Latency_ns 1\nSwitch_Latency_ns 7\n"+
 		"Tier 1\nRadix_Down 1\nDownlink_speed_Gbps 1\nDownlink_Latency_ns 1\n")
-	if got, want := fmt.Sprintln(g.Latency(1))+fmt.Sprint(g.Latency(2)), "7ns true\n0s false"; got != want {
+	if got, want := fmt.Sprintln(g.Latency(1))+fmt.Sprint(g.Latency(2)), "7ns true\n0ps false"; got != want {
 		t.Errorf("got the latencies %q, want %q", got, want)
 	}
 }

@@ -110,6 +110,7 @@ func TestLargeShapes(t *testing.T) {
 		want string // hosts, switches, diameter and dimensions
 	}{
 		{must(FatTree(36, 3, 18)), "11664 1620 4 []"},
+		{must(Dragonfly(4*2+1, 4, 2, 2)), "72 36 3 []"},
 		{must(Mesh([]int{30, 20, 10}, 1)), "6000 6000 57 [30 20 10]"},
 		{must(SlimFly(11, 1)), "242 242 2 []"},
 		{must(SlimFly(13, 1)), "338 338 2 []"},

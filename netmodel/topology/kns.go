@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 )
@@ -9,7 +10,7 @@ import (
 // hosts, each line of which is joined by one more switch, or by a k-ary n-tree of so many levels.
 func KNS(sizes []int, levels, hostsPerSwitch int) (*Graph, error) {
 	l, err := newLattice(sizes, hostsPerSwitch, len(sizes))
-	if err != nil {
+	if err = cmp.Or(err, checkLevels(levels)); err != nil {
 		return nil, err
 	}
 	k, nodes, ports := &kns{lattice: l}, l.hosts+l.points(), 0.0

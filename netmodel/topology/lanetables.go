@@ -49,7 +49,7 @@ func (t *LaneTables) At(node, in, out int) *[ServiceLevels]uint8 {
 // ReadLaneTables reads opensm-sl2vl.dump, the output of smpquery sl2vl, or opensm.conf. The warnings say
 // what was left out; rows that are missing put everything in lane 0.
 func (g *Graph) ReadLaneTables(path string) (t *LaneTables, warnings []string, err error) {
-	file, number, err := g.asInfiniBand()
+	file, number, err := g.forTables()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -24,7 +24,7 @@ type spans struct {
 
 func newNearest(r *Routing) nearest {
 	switch r.paths.(type) {
-	case *searched, *tables, *dragonfly:
+	case *searched, *tables, *dragonfly, *megafly:
 		return make(nearest, r.graph.Switches())
 	case *slimFly: // its paths of two links are not alike
 		if k := r.graph.kinds; k[1].Delay != k[2].Delay {
@@ -38,7 +38,8 @@ func newNearest(r *Routing) nearest {
 // from a switch to host dst. There must be one.
 func (r *Routing) Least(node, dst int) (hops int, delay unit.Time) {
 	g := r.graph
-	if r.nearest == nil {
+	// In a megafly only a spine can have a better path, over two global links.
+	if m, ok := r.paths.(*megafly); r.nearest == nil || ok && node < m.firstSpine {
 		for e := g.end(node, r.Port(node, dst)); int(e.node) != dst; e = g.end(int(e.node), r.Port(int(e.node), dst)) {
 			hops, delay = hops+1, delay+g.kinds[e.kind].Delay
 		}

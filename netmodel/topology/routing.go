@@ -179,6 +179,9 @@ func (r *Routing) Unreachable() (src, dst int, found bool) {
 		for host, site := range slices.Backward(p.siteOf) {
 			firsts[site] = host
 		}
+		if len(firsts) == 1 && r.graph.hosts > 1 { // the site may be of hosts without a link
+			firsts = append(firsts, 1)
+		}
 		for _, dst := range firsts {
 			for _, src := range firsts {
 				if src != dst && p.port(src, dst) == NoPort {

@@ -53,13 +53,17 @@ func (o *order) rankBy(compare func(a, b int) int) {
 
 func (o *order) byRank(a, b int) int { return int(o.rank[a] - o.rank[b]) }
 
-// root ranks the switches by their nearness to the highest, so that every other has a way up.
+// root ranks the switches by their nearness to the highest that they can reach, so that every other has a way up.
 func (o *order) root() {
-	hops := make([]int32, o.Switches())
-	o.spread([]int32{int32(slices.Index(o.rank, int32(o.Switches())))}, hops)
-	o.rankBy(func(a, b int) int {
-		return cmp.Or(cmp.Compare(uint32(hops[b-o.hosts]), uint32(hops[a-o.hosts])), o.byRank(a, b))
-	})
+	hops, depth := make([]int32, o.Switches()), slices.Repeat([]int32{-1}, o.nodes())
+	for _, top := range slices.Backward(o.rising(o.byRank)) {
+		if depth[top] < 0 {
+			for _, node := range o.spread([]int32{int32(top)}, hops) {
+				depth[node] = hops[int(node)-o.hosts]
+			}
+		}
+	}
+	o.rankBy(func(a, b int) int { return cmp.Or(cmp.Compare(depth[b], depth[a]), o.byRank(a, b)) })
 }
 
 func (o *order) layer(h hop) int {
@@ -111,7 +115,7 @@ func search(g *Graph, upDown bool) (*searched, error) {
 		s.reachAll(sites, s.rising(s.byRank))
 	}
 	if g.shape == nil {
-		s.balance(sites)
+		s.chosen = balance(s, sites)
 	}
 	return s, nil
 }
@@ -220,41 +224,4 @@ func (s *searched) port(node, dst int) int {
 		return NoPort
 	}
 	return ways[(node+dst)%len(ways)]
-}
-
-// balance gives each destination in turn the paths whose links have the fewest routes so far for their
-// rate, after Hoefler, Schneider and Lumsdaine (2009).
-func (s *searched) balance(sites []site) {
-	s.chosen = make(portTable, s.hosts)
-	load, cost := make([]float64, len(s.ends)), make([]float64, s.nodes())
-	sources, routes := make([]float64, s.nodes()), make([]float64, s.nodes())
-	for _, site := range sites {
-		for _, node := range site.switches {
-			sources[node] += float64(site.hosts) / float64(len(site.switches))
-		}
-	}
-	var nearFirst []int
-	for dst := range s.chosen {
-		if row := s.reaches[s.siteOf[dst]]; dst == 0 || s.siteOf[dst] != s.siteOf[dst-1] {
-			nearFirst = s.rising(func(a, b int) int { return cmp.Or(cmp.Compare(row[a-s.hosts].hops, row[b-s.hosts].hops), a-b) })
-		}
-		chosen := slices.Repeat([]int16{NoPort}, s.Switches())
-		for _, node := range nearFirst {
-			cost[node] = math.Inf(1)
-			for port, e := range s.endsOf(node) {
-				if total := load[s.id(node, port)] + cost[e.node]; total < cost[node] && s.isWay(node, e, dst) {
-					cost[node], chosen[node-s.hosts] = total, int16(port)
-				}
-			}
-		}
-		copy(routes, sources)
-		for _, node := range slices.Backward(nearFirst) {
-			if port := int(chosen[node-s.hosts]); port != NoPort {
-				e := s.end(node, port)
-				routes[e.node] += routes[node]
-				load[s.id(node, port)] += routes[node] * (1 << 40) / float64(max(s.kinds[e.kind].Rate, 1))
-			}
-		}
-		s.chosen[dst] = chosen
-	}
 }

@@ -23,7 +23,7 @@ type tables struct {
 // readTables reads the forwarding tables of a graph from a file or a folder, as OpenSM, dump_fts or
 // ibroute writes them. The warnings say what was left out.
 func (g *Graph) readTables(path string) (t *tables, warnings []string, err error) {
-	file, numberOf, err := g.asInfiniBand()
+	file, numberOf, err := g.forTables()
 	if err != nil {
 		return nil, nil, err
 	}

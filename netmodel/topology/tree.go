@@ -2,6 +2,7 @@ package topology
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 )
 
@@ -18,6 +19,9 @@ func LeafSpine(leaves, spines, hostsPerLeaf int) (*Graph, error) {
 // bisection bandwidth, and fewer for oversubscription, which thins all the levels
 // above in proportion.
 func FatTree(radix, levels, leafUplinks int) (*Graph, error) {
+	if err := checkLevels(levels); err != nil {
+		return nil, err
+	}
 	half := repeated(radix/2, levels-1)
 	up := slices.Clone(half)
 	if levels > 1 {
@@ -27,9 +31,22 @@ func FatTree(radix, levels, leafUplinks int) (*Graph, error) {
 }
 
 // KAryNTree returns a tree of k^n hosts and n levels, whose switches have k ports down and k up.
-func KAryNTree(k, n int) (*Graph, error) { return XGFT(repeated(k, n), repeated(k, n-1)) }
+func KAryNTree(k, n int) (*Graph, error) {
+	if err := checkLevels(n); err != nil {
+		return nil, err
+	}
+	return XGFT(repeated(k, n), repeated(k, n-1))
+}
 
-func repeated(size, count int) []int { return slices.Repeat([]int{size}, min(max(count, 0), 64)) }
+func checkLevels(levels int) error {
+	const most = 32
+	if levels < 1 || levels > most {
+		return fmt.Errorf("a tree has from 1 to %d levels", most)
+	}
+	return nil
+}
+
+func repeated(size, count int) []int { return slices.Repeat([]int{size}, count) }
 
 // XGFT returns an extended generalized fat tree (Öhring et al., 1995). From the leaves, each level's
 // switches have so many children and parents. The top has no parents, so that list is one shorter.
@@ -59,6 +76,9 @@ type level struct {
 }
 
 func newTree(down, up []int) (*tree, error) {
+	if err := checkLevels(len(down)); err != nil {
+		return nil, err
+	}
 	if len(up) != len(down)-1 {
 		return nil, errors.New("each level but the top needs a number of parents")
 	}

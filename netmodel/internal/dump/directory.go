@@ -27,22 +27,23 @@ func (f *Fabric) directory() directory {
 
 // learn gives a fabric without GUIDs those of a dump, by name. The ports of an
 // adapter share a name, and in ibsim their GUIDs rise with their numbers.
+// In an exported fabric each has its own.
 func (d directory) learn(names map[uint64]string) {
 	if len(d.byGUID) > 0 {
 		return
 	}
+	guids := map[string][]uint64{}
+	for _, guid := range slices.Sorted(maps.Keys(names)) {
+		guids[names[guid]] = append(guids[names[guid]], guid)
+	}
 	ends := map[string][]End{}
 	for node, links := range d.links() {
-		name, port := d.Nodes[node].Name, 0
-		if node < d.Hosts && len(links) > 0 {
+		name, port := d.description(node), 0
+		if node < d.Hosts && len(links) > 0 && guids[name] == nil {
 			port = links[0].port
 			name = strings.TrimSuffix(name, portSuffix(port))
 		}
 		ends[name] = append(ends[name], End{node, port})
-	}
-	guids := map[string][]uint64{}
-	for _, guid := range slices.Sorted(maps.Keys(names)) {
-		guids[names[guid]] = append(guids[names[guid]], guid)
 	}
 	for name, named := range ends {
 		if len(named) == len(guids[name]) {
