@@ -1,0 +1,194 @@
+// Package diagram draws a fabric as SVG or PNG. A layout places the switches, a picture adds
+// their hosts, the links and a legend, and a page paints it. The same input gives the same bytes.
+//
+// Lengths are in points, and y counts upwards. Text has a fixed size, so the page grows with the fabric.
+package diagram
+
+import (
+	"errors"
+	"fmt"
+	"image/color"
+	"io"
+	"iter"
+	"math/cmplx"
+
+	"github.com/vefkit/vefkit/netmodel/topology"
+)
+
+// Beyond these limits a picture shows little and takes long.
+const (
+	maxSwitches = 1500
+	maxLinks    = 20000 // between switches
+	maxSide     = 4000  // points
+)
+
+// Draw writes a picture of g in the format "svg" or "png". The route lists the node and port of each
+// link to highlight.
+func Draw(w io.Writer, format string, g *topology.Graph, title string, route [][2]int) error {
+	if format != "svg" && format != "png" {
+		return fmt.Errorf("cannot draw in the format %q: use svg or png", format)
+	}
+	p, err := compose(g, title, route)
+	if err != nil {
+		return err
+	}
+	return p.write(w, format)
+}
+
+// A point is a place, a direction or a size.
+type point = complex128
+
+// scaled returns p times k.
+func scaled(p point, k float64) point { return p * complex(k, 0) }
+
+// direction returns p at length 1. It must not be 0.
+func direction(p point) point { return scaled(p, 1/cmplx.Abs(p)) }
+
+// bounds returns the lower left corner and the size of the rectangle around some points.
+func bounds(points []point) (corner, size point) {
+	low, high := points[0], points[0]
+	for _, p := range points {
+		low = complex(min(real(low), real(p)), min(imag(low), imag(p)))
+		high = complex(max(real(high), real(p)), max(imag(high), imag(p)))
+	}
+	return low, high - low
+}
+
+// A curve is a cubic Bézier curve: its start, two control points and its end.
+type curve [4]point
+
+func straight(a, b point) curve { return curve{a, a, b, b} }
+
+// arch leaves a and b steeply, so that it clears what lies between them. It rises by 3/4 of lift.
+func arch(a, b, lift point) curve {
+	inset := direction(b-a) * complex(min(cmplx.Abs(lift), cmplx.Abs(b-a)/4), 0)
+	return curve{a, a + inset + lift, b - inset + lift, b}
+}
+
+// A fabric is a graph with its switches numbered from 0.
+type fabric struct {
+	*topology.Graph
+	peers [][]int // by switch: the switch at each of its links to one
+	hosts [][]int // by switch; a host with several belongs to the first
+}
+
+func newFabric(g *topology.Graph) (*fabric, error) {
+	switch n := g.Switches(); {
+	case n == 0:
+		return nil, errors.New("the fabric has no switches to draw")
+	case n > maxSwitches:
+		return nil, tooLarge("it has %d switches", n, maxSwitches)
+	}
+	f := &fabric{g, make([][]int, g.Switches()), make([][]int, g.Switches())}
+	ends := 0
+	for sw := range f.peers {
+		for peer := range f.switchesAt(g.Hosts() + sw) {
+			f.peers[sw] = append(f.peers[sw], peer)
+			ends++
+		}
+	}
+	if ends/2 > maxLinks {
+		return nil, tooLarge("it has %d links between switches", ends/2, maxLinks)
+	}
+	for host := range g.Hosts() {
+		for sw := range f.switchesAt(host) {
+			f.hosts[sw] = append(f.hosts[sw], host)
+			break
+		}
+	}
+	return f, nil
+}
+
+func tooLarge(what string, n, limit int) error {
+	return fmt.Errorf("the fabric is too large to draw: %s, and the limit is %d; export it as DOT for Graphviz, or draw a smaller one",
+		fmt.Sprintf(what, n), limit)
+}
+
+// switchesAt yields the switch at each port of a node that leads to another one.
+func (f *fabric) switchesAt(node int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for port := range f.Ports(node) {
+			if peer, _ := f.Peer(node, port); peer >= f.Hosts() && peer != node && !yield(peer-f.Hosts()) {
+				return
+			}
+		}
+	}
+}
+
+// tier returns a switch's level, from 0 for a leaf or one that no host reaches.
+func (f *fabric) tier(sw int) int { return max(f.Level(f.Hosts()+sw)-1, 0) }
+
+// A mark is a rounded box with a line of text in it. It may lack either.
+type mark struct {
+	at, size point // size is as it appears on the page
+	radius   float64
+	fill     color.Color // nil for no box
+	text     string
+	upright  bool // the text reads upwards
+	onRoute  bool // it has a heavy outline, which tells it from those that the route only passes behind
+}
+
+// A picture is all that is painted.
+type picture struct {
+	typeface
+	title    string
+	notes    []string // the lines under the title
+	switches []mark
+	marks    []mark // hosts and captions
+	strokes  []stroke
+	legend   []entry
+}
+
+// An entry of the legend explains a mark, so many lines of a pen, or neither.
+type entry struct {
+	mark  mark
+	pen   pen
+	lines int
+	text  string
+}
+
+func compose(g *topology.Graph, title string, route [][2]int) (*picture, error) {
+	f, err := newFabric(g)
+	if err != nil {
+		return nil, err
+	}
+	onRoute, err := f.routeLinks(route)
+	if err != nil {
+		return nil, err
+	}
+	p := &picture{title: printable(title, maxTitle)}
+	if p.typeface, err = newTypeface(); err != nil {
+		return nil, err
+	}
+	l := p.addSwitches(f)
+	if side := l.side(); side > maxSide {
+		return nil, tooLarge("its picture would be %d points long", int(side), maxSide)
+	}
+	for end := range onRoute {
+		if sw := end[0] - g.Hosts(); sw >= 0 {
+			p.switches[sw].onRoute = true
+		}
+	}
+	failed := p.addLinks(f, l, p.addHosts(f, l), onRoute)
+
+	counts := fmt.Sprintf("%s, %s, %s", counted(g.Hosts(), "host", "hosts"),
+		counted(g.Switches(), "switch", "switches"), counted(g.Links(), "link", "links"))
+	if failed > 0 {
+		counts += fmt.Sprintf(" (%d failed)", failed)
+	}
+	p.notes = []string{counts}
+	if len(route) > 0 {
+		last := route[len(route)-1]
+		end, _ := g.Peer(last[0], last[1])
+		p.notes = append(p.notes, fmt.Sprintf("Route from %s to %s: %s",
+			printable(g.Name(route[0][0]), maxName), printable(g.Name(end), maxName), counted(len(route), "link", "links")))
+	}
+	return p, nil
+}
+
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}

@@ -1,0 +1,94 @@
+package diagram
+
+import (
+	"strings"
+	"unicode"
+
+	"codeberg.org/go-fonts/liberation/liberationsansregular"
+	"golang.org/x/image/font/opentype"
+	"gonum.org/v1/plot/font"
+)
+
+// Sizes of text.
+const (
+	titleSize = 13
+	noteSize  = 9
+	nameSize  = 7
+)
+
+// The most characters that are shown.
+const (
+	maxTitle = 120
+	maxName  = 48
+)
+
+// A typeface is Liberation Sans, which has the widths of Arial and Helvetica.
+type typeface struct{ font *opentype.Font }
+
+func newTypeface() (typeface, error) {
+	f, err := opentype.Parse(liberationsansregular.TTF)
+	return typeface{f}, err
+}
+
+func (t typeface) face(size float64) font.Face {
+	return font.Face{Font: font.Font{Variant: "Sans", Size: font.Length(size)}, Face: t.font}
+}
+
+// width allows a full square for a letter that the font lacks, since a viewer of SVG will find it in another.
+func (t typeface) width(text string, size float64) float64 {
+	face, lacking := t.face(size), 0.0
+	known := strings.Map(func(r rune) rune {
+		if glyph, err := t.font.GlyphIndex(nil, r); glyph == 0 || err != nil {
+			lacking++
+			return -1
+		}
+		return r
+	}, text)
+	return face.Width(known).Points() + lacking*size
+}
+
+// widest returns the greatest width among some names.
+func (t typeface) widest(names []string) (width float64) {
+	for _, name := range names {
+		width = max(width, t.width(name, nameSize))
+	}
+	return width
+}
+
+// printable replaces what XML cannot hold, and cuts the middle out of a text with too many characters.
+func printable(text string, most int) string {
+	runes := []rune(text)
+	if len(runes) > most {
+		runes = append(append(runes[:most/2], '…'), runes[len(runes)-(most-1)/2:]...)
+	}
+	for i, r := range runes {
+		if unicode.IsControl(r) || r == 0xfffe || r == 0xffff {
+			runes[i] = ' '
+		}
+	}
+	return string(runes)
+}
+
+// shorten leaves out what all names start with, up to a number or a word. It returns that
+// prefix, and nil if there is none.
+func shorten(names []string) (prefix string, rests []string) {
+	prefix = names[0]
+	for _, name := range names {
+		for len(prefix) > 0 && (prefix == name || !strings.HasPrefix(name, prefix)) {
+			prefix = prefix[:len(prefix)-1]
+		}
+	}
+	prefix = strings.TrimRight(strings.ToValidUTF8(prefix, ""), "0123456789")
+	for _, name := range names {
+		if !unicode.IsDigit([]rune(name[len(prefix):] + " ")[0]) {
+			prefix = prefix[:strings.LastIndexAny(prefix, " -_;:/.")+1]
+		}
+	}
+	if prefix == "" {
+		return "", nil
+	}
+	for _, name := range names {
+		rests = append(rests, name[len(prefix):])
+	}
+	return prefix, rests
+}
