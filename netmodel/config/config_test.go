@@ -9,9 +9,10 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
-func resolve(settings string, hosts int) (Config, error) {
+func resolve(settings string, hosts int) (*Resolved, error) {
 	c, err := Preset(DefaultPreset)
 	for _, s := range strings.Fields(settings) {
 		if key, value, _ := strings.Cut(s, "="); err == nil {
@@ -19,22 +20,36 @@ func resolve(settings string, hosts int) (Config, error) {
 		}
 	}
 	if err != nil {
-		return c, err
+		return nil, err
 	}
 	return c.Resolve(hosts)
 }
 
-func load(t *testing.T, text string) (Config, string, error) {
-	path := filepath.Join(t.TempDir(), "f.toml")
+func mustResolve(t *testing.T, settings string, hosts int) *Resolved {
+	t.Helper()
+	r, err := resolve(settings, hosts)
+	if err != nil {
+		t.Fatalf("%d hosts with %q: %v", hosts, settings, err)
+	}
+	return r
+}
+
+func saved(t *testing.T, name, text string) string {
+	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
 		t.Fatal(err)
 	}
+	return path
+}
+
+func load(t *testing.T, text string) (Config, string, error) {
+	path := saved(t, "f.toml", text)
 	c, _ := Preset(DefaultPreset)
 	err := c.Load(path)
 	return c, filepath.Dir(path), err
 }
 
-func TestOpenTopologyHoldsTheHosts(t *testing.T) {
+func TestOpenFatTreeIsTheSmallest(t *testing.T) {
 	for _, c := range []struct {
 		settings             string
 		hosts, radix, levels int
@@ -47,9 +62,8 @@ func TestOpenTopologyHoldsTheHosts(t *testing.T) {
 		{"topology.oversubscription=3:1", 20, 12, 2},
 		{"topology.kind=single-switch topology.hosts=4 topology.kind=fat-tree", 4, 4, 1},
 	} {
-		got, err := resolve(c.settings, c.hosts)
-		if err != nil || got.Topology.Radix != c.radix || got.Topology.Levels != c.levels {
-			t.Errorf("%d hosts with %q: %+v (%v), want radix %d and %d levels", c.hosts, c.settings, got.Topology, err, c.radix, c.levels)
+		if got := mustResolve(t, c.settings, c.hosts).Topology; got.Radix != c.radix || got.Levels != c.levels {
+			t.Errorf("%d hosts with %q: %+v, want radix %d and %d levels", c.hosts, c.settings, got, c.radix, c.levels)
 		}
 	}
 }
@@ -78,7 +92,7 @@ func TestBadSettingsNameTheKeyAndTheRemedy(t *testing.T) {
 		"topology.kind=leaf-spine":         "set topology.leaves, topology.spines and topology.hosts_per_leaf",
 		"replay.warmup=1s replay.until=1s": "leaves nothing to measure",
 
-		"topology.radix=512 topology.levels=3":         "makes over 4194304 hosts",
+		"topology.radix=512 topology.levels=3":         "has over 4194304 hosts",
 		"topology.radix=8 topology.oversubscription=3": "whole number of up links",
 	} {
 		if _, err := resolve(settings, 8); err == nil || !strings.Contains(err.Error(), want) {
@@ -92,27 +106,35 @@ func TestBadSettingsNameTheKeyAndTheRemedy(t *testing.T) {
 	}
 }
 
-func TestSavedConfigurationLoadsBack(t *testing.T) {
-	want, err := resolve(`seed=-7 topology.oversubscription=1.5 link.rate=53.125Gbps link.delay=1.001ns switch.speedup=2 queues.scheme=dbbm
-		replay.eager_limit=0 replay.compute_scale=0.1 collectives.alltoall=bruck output.tables=none series.ports=9,1-3
-		job.1.hosts=5,0-2 job.1.start=3ms job.1.trace=/a'b"c\é`, 100)
-	if err != nil {
-		t.Fatal(err)
-	}
+// checkStable checks that a result is not changed by resolving it again, by saving it, or by unresolving it.
+func checkStable(t *testing.T, want *Resolved) {
+	t.Helper()
 	text, err := want.TOML()
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, _, err := load(t, string(text))
-	if err == nil {
-		got, err = got.Resolve(1)
+	loaded, _, err := load(t, string(text))
+	if err != nil {
+		t.Fatalf("%v\n%s", err, text)
 	}
-	if len(got.Output.Tables) == 0 {
-		got.Output.Tables = nil
+	unresolved := loaded
+	unresolved.Unresolve()
+	for way, c := range map[string]Config{"resolved again": want.Config, "saved": loaded, "unresolved": unresolved} {
+		got, err := c.Resolve(1)
+		if err != nil {
+			t.Fatalf("%s: %v", way, err)
+		}
+		diff := cmp.Diff(want.Config, got.Config, cmpopts.EquateEmpty()) + cmp.Diff(want.Warnings, got.Warnings) + cmp.Diff(edges(t, want), edges(t, got))
+		if diff != "" || got.OrdinaryLanes() != want.OrdinaryLanes() {
+			t.Errorf("%s: %d lanes, want %d\n%s", way, got.OrdinaryLanes(), want.OrdinaryLanes(), diff)
+		}
 	}
-	if diff := cmp.Diff(want, got); err != nil || diff != "" {
-		t.Errorf("%v\n%s", err, diff)
-	}
+}
+
+func TestSavedConfigurationLoadsBack(t *testing.T) {
+	checkStable(t, mustResolve(t, `seed=-7 topology.oversubscription=1.5 link.rate=53.125Gbps link.delay=1.001ns switch.speedup=2 queues.scheme=dbbm
+		replay.eager_limit=0 replay.compute_scale=0.1 collectives.alltoall=bruck output.tables=none series.ports=9,1-3
+		job.1.hosts=5,0-2 job.1.start=3ms job.1.trace=/a'b"c\é`, 100))
 }
 
 func TestFilesAsPeopleWriteThem(t *testing.T) {
@@ -139,8 +161,10 @@ func TestDocsListExactlyTheKeys(t *testing.T) {
 		t.Fatal(err)
 	}
 	var documented, keys []string
-	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z_.N]+)` \\|").FindAllStringSubmatch(string(text), -1) {
-		documented = append(documented, strings.Replace(row[1], ".N.", ".0.", 1))
+	for _, table := range regexp.MustCompile(`(?m)^\| Key \|.*(\n\|.*)+`).FindAllString(string(text), -1) {
+		for _, row := range regexp.MustCompile("(?m)^\\| `([a-z0-9_.N]+)` \\|").FindAllStringSubmatch(table, -1) {
+			documented = append(documented, strings.Replace(row[1], ".N.", ".0.", 1))
+		}
 	}
 	for _, s := range (&Config{Jobs: make([]Job, 1)}).settings() {
 		keys = append(keys, s.key())
