@@ -96,7 +96,19 @@ func (g *Graph) forTables() (f *dump.Fabric, number func(node, port int) int, er
 	if g.file != nil && !slices.Contains(g.numbers, 0) {
 		return g.file, g.PortNumber, nil
 	}
-	return g.asInfiniBand()
+	if f, number, err = g.asInfiniBand(); err != nil {
+		return nil, nil, err
+	}
+	failed := map[dump.End]bool{} // the export leaves them out, so they need no tables
+	for node := range g.nodes() {
+		for port, e := range g.endsOf(node) {
+			if !g.works(e) {
+				failed[dump.End{Node: node, Port: number(node, port)}] = true
+			}
+		}
+	}
+	f.Cables = slices.DeleteFunc(f.Cables, func(c dump.Cable) bool { return failed[c.Ends[0]] })
+	return f, number, nil
 }
 
 // WriteEdges writes the links that work as an edge list, which [Read] reads.

@@ -82,12 +82,48 @@ func TestClustersWithTheirOwnTablesAndWithComputedOnes(t *testing.T) {
 func TestFilesWithoutTablesAreRoutedInOneLayer(t *testing.T) {
 	for _, name := range []string{
 		"infiniband/real-ndr/ibnetdiscover.txt", "infiniband/real-plafrim2/ibnetdiscover-p-subnet0.txt", "ns3-topology/hpcc-fat.txt",
-		"ns3-topology/hpcc-ali_32host_10rack.txt", "ns3-topology/conweave-fat_k8_100G_OS2.txt", "htsim-topo/uet-fat_tree_128_4os.topo",
+		"ns3-topology/hpcc-ali_32host_10rack.txt", "ns3-topology/conweave-fat_k8_100G_OS2.txt", "ns3-topology/conweave-fat_k4_100G_OS2.txt",
+		"ns3-topology/conweave-leaf_spine_128_100G_OS2.txt", "ns3-topology/hpcc-topology.txt",
+		"htsim-topo/uet-fat_tree_128_4os.topo", "htsim-topo/leaf_spine_tiny.topo", "htsim-topo/fat_tree_1024.topo",
 	} {
 		r := route(quiet(Read(shared(t, "public/"+name))), Options{})
 		_, _, stuck := r.Unreachable()
 		if _, layers := r.Layers(); stuck || layers != 1 {
 			t.Errorf("%s needs %d layers; unreachable hosts: %v", name, layers, stuck)
+		}
+	}
+}
+
+func TestAnExcerptLoadsButIsDisconnected(t *testing.T) {
+	g := quiet(Read(shared(t, "public/infiniband/real-edr-excerpt/ibnetdiscover-p.txt")))
+	if _, _, stuck := route(g, Options{}).Unreachable(); !stuck {
+		t.Error("all hosts reach each other")
+	}
+}
+
+// A leaf's two links bring it 3*9 routes, in lots of 3 from each leaf. One link for each host would put 18 on it.
+func TestComputedRoutesSplitADestination(t *testing.T) {
+	g := readText(t, written(must(LeafSpine(4, 2, 3)).WriteEdges))
+	if _, most := census(t, route(g, Options{})); most != 15 {
+		t.Errorf("got %d routes on a link, want 15", most)
+	}
+}
+
+// Of 4*4 routes each way, a link of three times the rate takes three times as many.
+func TestComputedRoutesFollowTheRates(t *testing.T) {
+	g := readText(t, "a s\nb s\nc s\nd s\ne t\nf t\ng t\nh t\ns t 1Gbps\ns t 3Gbps")
+	if _, most := census(t, route(g, Options{})); most != 12 {
+		t.Errorf("got %d routes on a link, want 12", most)
+	}
+}
+
+func TestTablesDoNotGoRoundAFailedLink(t *testing.T) {
+	g := must(LeafSpine(2, 2, 2))
+	tables := saved(t, written(route(g, Options{}).WriteTables))
+	g.Fail(g.Find("switch0"), 2)
+	for want, o := range map[bool]Options{true: {Algorithm: Table, Tables: tables}, false: {}} {
+		if _, _, stuck := route(g, o).Unreachable(); stuck != want {
+			t.Errorf("algorithm %d: unreachable hosts: %v", o.Algorithm, stuck)
 		}
 	}
 }
@@ -136,7 +172,11 @@ func checkExports(t *testing.T, name string, g *Graph) {
 	}
 	tablesFile, lanesFile := saved(t, written(r.WriteTables)), saved(t, written(lanes.Write))
 	for _, h := range []*Graph{g, back} {
-		table, read := route(h, Options{Algorithm: Table, Tables: tablesFile}), quiet(h.ReadLaneTables(lanesFile))
+		table := route(h, Options{Algorithm: Table, Tables: tablesFile})
+		read, warnings, err := h.ReadLaneTables(lanesFile)
+		if warnings != nil || err != nil {
+			t.Fatal(name, warnings, err)
+		}
 		eachPair(g, func(src, dst int) {
 			if want, got := lanesOnPath(t, r, lanes, src, dst), lanesOnPath(t, table, read, src, dst); !slices.Equal(got, want) {
 				t.Fatalf("%s: from %d to %d, got %v, want %v", name, src, dst, got, want)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -66,23 +67,27 @@ func names(nodes []Node) (all []string) {
 // htsim's switches, and of ns-3's links by rate, are worked out by hand.
 func TestRealFiles(t *testing.T) {
 	for name, want := range map[string]string{
-		"infiniband/real-avakas/ibnetdiscover-p-subnet0.txt":   "281 25 map[16Gbps:1 32Gbps:568]",
-		"infiniband/real-edr-excerpt/ibnetdiscover-p.txt":      "3 3 map[100Gbps:4]",
-		"infiniband/real-ndr/ibnetdiscover.txt":                "542 40 map[400Gbps:1074]",
-		"infiniband/real-plafrim/ibnetdiscover-p-subnet0.txt":  "125 9 map[8Gbps:6 16Gbps:32 32Gbps:163]",
-		"infiniband/real-plafrim2/ibnetdiscover-p-subnet0.txt": "96 7 map[32Gbps:155]",
-		"infiniband/real-plafrim2/ibnetdiscover-p-subnet1.txt": "23 1 map[8Gbps:1 32Gbps:22]",
-		"ns3-topology/conweave-fat_k4_100G_OS2.txt":            "32 20 map[100Gbps:64]",
-		"ns3-topology/conweave-fat_k8_100G_OS2.txt":            "256 80 map[100Gbps:512]",
-		"ns3-topology/conweave-leaf_spine_128_100G_OS2.txt":    "128 16 map[100Gbps:192]",
-		"ns3-topology/hpcc-ali_32host_10rack.txt":              "320 28 map[25Gbps:640 100Gbps:160]",
-		"ns3-topology/hpcc-fat.txt":                            "320 56 map[100Gbps:320 400Gbps:160]",
-		"ns3-topology/hpcc-topology.txt":                       "65 1 map[100Gbps:65]",
-		"htsim-topo/fat_tree_1024.topo":                        "1024 320 map[100Gbps:3072]",
-		"htsim-topo/leaf_spine_tiny.topo":                      "32 6 map[100Gbps:40]",
-		"htsim-topo/uet-fat_tree_128_4os.topo":                 "128 68 map[100Gbps:288]",
+		"public/infiniband/real-avakas/ibnetdiscover-p-subnet0.txt":    "281 25 map[16Gbps:1 32Gbps:568]",
+		"public/infiniband/real-edr-excerpt/ibnetdiscover-p.txt":       "3 3 map[100Gbps:4]",
+		"public/infiniband/real-ndr/ibnetdiscover.txt":                 "542 40 map[400Gbps:1074]",
+		"public/infiniband/real-plafrim/ibnetdiscover-p-subnet0.txt":   "125 9 map[8Gbps:6 16Gbps:32 32Gbps:163]",
+		"public/infiniband/real-plafrim2/ibnetdiscover-p-subnet0.txt":  "96 7 map[32Gbps:155]",
+		"public/infiniband/real-plafrim2/ibnetdiscover-p-subnet1.txt":  "23 1 map[8Gbps:1 32Gbps:22]",
+		"recorded/infiniband/sim-k4-ftree/ibnetdiscover.txt":           "16 20 map[8Gbps:48]",
+		"recorded/infiniband/sim-k4-minhop/ibnetdiscover.txt":          "16 20 map[8Gbps:48]",
+		"recorded/infiniband/sim-leafspine16-ftree/ibnetdiscover.txt":  "16 8 map[8Gbps:32]",
+		"recorded/infiniband/sim-leafspine16-minhop/ibnetdiscover.txt": "16 8 map[8Gbps:32]",
+		"public/ns3-topology/conweave-fat_k4_100G_OS2.txt":             "32 20 map[100Gbps:64]",
+		"public/ns3-topology/conweave-fat_k8_100G_OS2.txt":             "256 80 map[100Gbps:512]",
+		"public/ns3-topology/conweave-leaf_spine_128_100G_OS2.txt":     "128 16 map[100Gbps:192]",
+		"public/ns3-topology/hpcc-ali_32host_10rack.txt":               "320 28 map[25Gbps:640 100Gbps:160]",
+		"public/ns3-topology/hpcc-fat.txt":                             "320 56 map[100Gbps:320 400Gbps:160]",
+		"public/ns3-topology/hpcc-topology.txt":                        "65 1 map[100Gbps:65]",
+		"public/htsim-topo/fat_tree_1024.topo":                         "1024 320 map[100Gbps:3072]",
+		"public/htsim-topo/leaf_spine_tiny.topo":                       "32 6 map[100Gbps:40]",
+		"public/htsim-topo/uet-fat_tree_128_4os.topo":                  "128 68 map[100Gbps:288]",
 	} {
-		f := must(Read(shared(t, "public/"+name)))
+		f := must(Read(shared(t, name)))
 		rates := map[any]int{}
 		for _, c := range f.Cables {
 			rates[c.Rate]++
@@ -91,6 +96,27 @@ func TestRealFiles(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
 		checkRoundTrips(t, f)
+	}
+}
+
+func TestRealFilesSayWhatIsLeftOut(t *testing.T) {
+	for name, want := range map[string]string{
+		"infiniband/real-edr-excerpt/ibnetdiscover-p.txt":   "listed from one end only",
+		"infiniband/real-ndr/ibnetdiscover.txt":             "and 39 more", // aggregation nodes
+		"ns3-topology/conweave-leaf_spine_128_100G_OS2.txt": "192 declared links is ignored",
+		"ns3-topology/hpcc-topology.txt":                    "65 declared links is ignored",
+	} {
+		if got := must(Read(shared(t, "public/"+name))).Warnings; !strings.Contains(fmt.Sprint(got), want) {
+			t.Errorf("%s: got %q, want %s", name, got, want)
+		}
+	}
+}
+
+func TestRealDamagedTableIsNamed(t *testing.T) {
+	dir := shared(t, "public/infiniband/real-plafrim2")
+	_, _, err := must(Read(dir + "/ibnetdiscover-p-subnet0.txt")).ReadRoutes(dir + "/ibroute-subnet0")
+	if !regexp.MustCompile(`lid-60.txt:\d+: LID 0x003f `).MatchString(fmt.Sprint(err)) {
+		t.Error("got", err)
 	}
 }
 
@@ -116,6 +142,7 @@ func TestSamples(t *testing.T) {
 		{ns3Sample, "ns-3 2 [host1 host2 switch0] [{[{2 0} {0 0}] 1Gbps 1us 0} {[{1 0} {2 1}] 2Gbps 5ns 0.5}]", "not host numbers"},
 		{htsimSample, "{[{2 1} {4 0}] 1Gbps 3ns 0} {[{2 2} {4 1}] 1Gbps 3ns 0} {[{3 1} {4 2}]", ""},
 		{edgeSample, `edge list 2 [z a "b" s t] [{[{2 1} {3 1}] 10Gbps 1us 0} {[{1 0} {2 0}] 0bps -1ps 0} {[{0 0} {3 0}]`, ""},
+		{"\"1s\" 0 1s\n1a 0", "[1s 1a 0]", ""},
 		{"from,to\ntop s\ntop t\na t\nb s\nc t\nx y\nx y", "3 [b a c s t top x y]", "no host can reach"},
 		{"CA 2 1 0x11 4x EDR - SW 1 1 0x20 ( 'n10' - 's' )\nCA 3 1 0x12 4x EDR - SW 4 1 0x21 ( 'n2' - 't' )", "[n2 n10 t s]", "looks cut off"},
 		{strings.ReplaceAll(listSample, "EDR", "ZDR"), "0bps", "unknown speed"},
@@ -125,6 +152,7 @@ func TestSamples(t *testing.T) {
 	} {
 		for _, text := range []string{c.text, strings.NewReplacer(" ", "\t", "\n", " \n\n").Replace(c.text)} {
 			f := must(parse(text))
+			checkRoundTrips(t, must(parse(text)))
 			got, warnings := fmt.Sprint(f.Format, " ", f.Hosts, names(f.Nodes), f.Cables), strings.Join(f.Warnings, "\n")
 			if !strings.Contains(got, c.want) || !strings.Contains(warnings, c.warning) || (warnings == "") != (c.warning == "") {
 				t.Errorf("%s\ngives %s %s\nwant  %s %s", text, got, warnings, c.want, c.warning)
@@ -156,6 +184,7 @@ func TestErrors(t *testing.T) {
 		"a s\nb s\ns s":                        "f:3: \"s\" is cabled to itself",
 		"a s\nb s\nc d":                        "f:3: the hosts",
 		"a s\nb s\nc s 100":                    "f:3: \"100\" is not",
+		"a,s,1us\nb,s,1us\n,s,1us":             "f:3: \"1us\" stands where a name should",
 		"hosts a b\na s":                       "\"b\" has no cable",
 		"a b\nb a":                             "no hosts",
 	} {

@@ -28,12 +28,25 @@ func fields(line string) ([]string, error) {
 		if m == nil {
 			return nil, fmt.Errorf("the quotes in %s do not enclose a name: put one at each end, and double any inside", excerpt(line))
 		}
+		if len(all) < 2 && isQuantity(m[2]) {
+			return nil, fmt.Errorf("%s stands where a name should: name both ends of the cable first, and quote such a name", excerpt(m[2]))
+		}
 		if field := clean(strings.ReplaceAll(m[1], `""`, `"`) + m[2]); field != "" {
 			all = append(all, field)
 		}
 		line = line[len(m[0])-len(m[3]):]
 	}
 	return all, nil
+}
+
+// isQuantity reports whether a word is a rate or a delay with its unit.
+func isQuantity(word string) bool {
+	if word == "" || word[0] > '9' || word[len(word)-1] <= '9' {
+		return false
+	}
+	_, notRate := unit.ParseRate(word)
+	_, notTime := unit.ParseTime(word)
+	return notRate == nil || notTime == nil
 }
 
 // quantities reads what follows the ends of a cable.
@@ -155,7 +168,7 @@ func (f *Fabric) WriteEdges(w io.Writer) error {
 }
 
 func edgeName(name string) string {
-	if name = clean(name); strings.ContainsAny(name, separators+`"#`) || strings.EqualFold(name, "hosts") {
+	if name = clean(name); strings.ContainsAny(name, separators+`"#`) || strings.EqualFold(name, "hosts") || isQuantity(name) {
 		return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 	}
 	return name

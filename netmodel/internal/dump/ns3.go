@@ -63,7 +63,7 @@ func (s *source) ns3() (*Fabric, error) {
 		}
 	}
 	if rest := words[links*linkWords:]; len(rest) > 0 {
-		s.warn(fmt.Sprintf("what follows the %d declared links is ignored, as in ns-3", links), fmt.Sprintf("%d words from line %d", len(rest), rest[0].line))
+		s.warn(fmt.Sprintf("what follows the %d declared links is ignored, as in ns-3", links), "from "+atLine(rest[0].line))
 	}
 	if first := slices.Min(slices.Collect(maps.Keys(isSwitch))); first < nodes-switches {
 		s.warn("hosts are numbered from 0 without gaps, so a flow file's node ids are not host numbers", fmt.Sprintf("id %d is a switch", first))

@@ -62,7 +62,6 @@ func TestRealRoutes(t *testing.T) {
 		"avakas/%s-subnet0":   "map[1:4660 3:74020]",
 		"plafrim/%s-subnet0":  "map[1:2410 2:1518 3:4978 4:3150 5:2040 6:1404]",
 		"plafrim2/%s-subnet1": "map[1:506]",
-		"plafrim2/%s-subnet0": "lid-60.txt:",
 	} {
 		name = "public/infiniband/real-" + name
 		f := must(Read(shared(t, fmt.Sprintf(name, "ibnetdiscover-p")+".txt")))
