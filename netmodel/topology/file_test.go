@@ -52,14 +52,14 @@ func census(t *testing.T, r *Router) (crossed map[int]int, most int) {
 
 // The figures are from expected-other.tsv.
 func TestClustersWithTheirOwnTablesAndWithComputedOnes(t *testing.T) {
-	const real, sim = "public/infiniband/real-", "recorded/infiniband/sim-"
+	const cluster, sim = "public/infiniband/real-", "recorded/infiniband/sim-"
 	for _, c := range []struct {
 		fabric, tables, crossed string
 		most                    int
 	}{
-		{real + "avakas/ibnetdiscover-p-subnet0.txt", "ibroute-subnet0", "map[1:4660 3:74020]", 332},
-		{real + "plafrim/ibnetdiscover-p-subnet0.txt", "ibroute-subnet0", "map[1:2410 2:1518 3:4978 4:3150 5:2040 6:1404]", 2646},
-		{real + "plafrim2/ibnetdiscover-p-subnet1.txt", "ibroute-subnet1", "map[1:506]", 0},
+		{cluster + "avakas/ibnetdiscover-p-subnet0.txt", "ibroute-subnet0", "map[1:4660 3:74020]", 332},
+		{cluster + "plafrim/ibnetdiscover-p-subnet0.txt", "ibroute-subnet0", "map[1:2410 2:1518 3:4978 4:3150 5:2040 6:1404]", 2646},
+		{cluster + "plafrim2/ibnetdiscover-p-subnet1.txt", "ibroute-subnet1", "map[1:506]", 0},
 		{sim + "k4-ftree/ibnetdiscover.txt", "opensm-lfts.dump", "map[1:16 3:32 5:192]", 14},
 		{sim + "k4-minhop/ibnetdiscover-p.txt", "dump_fts.txt", "map[1:16 3:32 5:192]", 24},
 		{sim + "leafspine16-ftree/ibnetdiscover-p.txt", "opensm.fdbs", "map[1:48 3:192]", 12},

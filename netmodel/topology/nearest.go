@@ -45,6 +45,10 @@ func (r *Routing) Least(node, dst int) (hops int, delay unit.Time) {
 		}
 		return hops, delay
 	}
+	if d, ok := r.paths.(*dragonfly); ok && len(g.kinds) > 2 && g.kinds[1].Delay <= g.kinds[2].Delay {
+		s := d.span(g, node, int(g.end(dst, 0).node))
+		return s.hops, s.delay
+	}
 	from := r.nearest[node-g.hosts].Load()
 	if from == nil {
 		from = g.spansFrom(node)
@@ -57,6 +61,32 @@ func (r *Routing) Least(node, dst int) (hops int, delay unit.Time) {
 		}
 	}
 	return hops, delay
+}
+
+// span needs no search, if no global link is quicker than a local one: only a path of one or two
+// links can then beat local, global, local.
+func (d *dragonfly) span(g *Graph, from, to int) span {
+	local, global := g.kinds[1].Delay, g.kinds[2].Delay
+	globals := func(node int) []end { return g.endsOf(node)[d.perSwitch+d.size-1:] }
+	leads := func(ends []end, node int) bool {
+		return slices.ContainsFunc(ends, func(e end) bool { return int(e.node) == node })
+	}
+	leadsNear := func(ends []end, node int) bool {
+		return slices.ContainsFunc(ends, func(e end) bool { return d.group(int(e.node)) == d.group(node) })
+	}
+	switch out, in := globals(from), globals(to); {
+	case from == to:
+		return span{}
+	case d.group(from) == d.group(to):
+		return span{1, local}
+	case leads(out, to):
+		return span{1, global}
+	case leadsNear(out, to) || leadsNear(in, from):
+		return span{2, local + global}
+	case slices.ContainsFunc(out, func(e end) bool { return leads(in, int(e.node)) }):
+		return span{2, global + min(global, 2*local)}
+	}
+	return span{3, global + 2*local}
 }
 
 // spansFrom is the search of Bellman and Ford, which in a fabric seldom visits a switch twice.

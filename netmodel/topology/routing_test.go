@@ -116,7 +116,7 @@ func TestEveryAlgorithmArrivesAsExpected(t *testing.T) {
 
 func TestLeastIsTheLeast(t *testing.T) {
 	eachGraph(t, func(t *testing.T, g *Graph) {
-		for _, delays := range [][]unit.Time{{0, 5, 5, 5}, {0, 1, 50, 7}, {0, 50, 1, 7}} {
+		for _, delays := range [][]unit.Time{{0, 5, 5, 5}, {0, 1, 50, 7}, {0, 5, 7, 7}, {0, 50, 1, 7}} {
 			g.SetLinks(func(l Link) Link { l.Delay = delays[l.Level]; return l })
 			r := route(g, Options{Algorithm: Valiant})
 			for dst := range g.Hosts() {
