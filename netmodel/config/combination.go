@@ -7,13 +7,10 @@ import (
 )
 
 // checkCombination refuses resolved settings that cannot work together.
-func (c *Config) checkCombination() error {
+func (c *Resolved) checkCombination() error {
 	var err error
-	refuse := func(bad bool, format string, args ...any) {
-		if bad && err == nil {
-			err = fmt.Errorf(format, args...)
-		}
-	}
+	refuse := firstRefusal(&err)
+	c.checkLanes(refuse)
 	c.checkMechanisms(refuse)
 	c.checkTransport(refuse)
 	c.checkSizes(refuse)
@@ -24,27 +21,33 @@ func (c *Config) checkCombination() error {
 
 type refusal func(bad bool, format string, args ...any)
 
-func (c *Config) checkMechanisms(refuse refusal) {
+func firstRefusal(err *error) refusal {
+	return func(bad bool, format string, args ...any) {
+		if bad && *err == nil {
+			*err = fmt.Errorf(format, args...)
+		}
+	}
+}
+
+func (c *Resolved) checkMechanisms(refuse refusal) {
 	outputQueued := c.Switch.Architecture == "output-queued"
 	scheme, policy, flow := c.Isolation.Scheme, c.Drop.Policy, c.Flow.Control
 	refuse(outputQueued && c.Switch.Speedup != 0, "switch.speedup limits reading from inputs, which an output-queued switch does not do: set it to none")
 	refuse(c.Switch.Alpha != Off && (!outputQueued || flow == "credit"), "switch.alpha shares a buffer among ports, "+
 		"which needs switch.architecture=output-queued without credits: set it to auto")
-	refuse(c.Link.Rate == unit.Unlimited && (flow != "credit" || c.Rate.Control != "none" || c.Transport.Recovery != "none"),
+	refuse(c.links.fastest == unit.Unlimited && (flow != "credit" || c.Rate.Control != "none" || c.Transport.Recovery != "none"),
 		"link.rate=unlimited works only with flow.control=credit, and with no rate control or recovery: give it a rate")
 
 	refuse(scheme == "dvl" && !outputQueued, "isolation.scheme=dvl watches output queues: set switch.architecture=output-queued, or use fbicm")
 	if c.setsApartAtInputs() {
 		refuse(c.Switch.Architecture != "input-queued" || flow != "credit", "isolation.scheme=%s works in the input queues of a fabric with credits: "+
 			"set switch.architecture=input-queued and flow.control=credit, or use dvl", scheme)
-		refuse(c.Queues.Count != 1 || c.Switch.Speedup != 0, "isolation.scheme=%s needs one ordinary queue at each input, and reads its queues "+
+		refuse(c.OrdinaryLanes() != 1 || c.Switch.Speedup != 0, "isolation.scheme=%s needs one ordinary queue at each input, and reads its queues "+
 			"independently: set queues.scheme=single, queues.count=1 and switch.speedup=none", scheme)
 	}
 	refuse(scheme == "ccfit" && c.Rate.Control != "ib-cc", "isolation.scheme=ccfit is fbicm with throttling at the sources: "+
 		"set rate.control=ib-cc, or use fbicm")
 	refuse(scheme == "ccfit" && c.IBCC.Mode != "fixed", "isolation.scheme=ccfit decides by itself where to mark: set ibcc.mode=fixed")
-	refuse(c.bufferedLanes() >= maxLanes && (scheme != "none" || c.HasControlLane()),
-		"queues.count=%d leaves too few of the %d lanes for isolation and for ACKs: lower it", c.Queues.Count, maxLanes)
 
 	refuse(policy != "tail" && flow != "none", "drop.policy=%s drops packets, which flow.control=%s is there to prevent: "+
 		"set flow.control=none, or drop.policy=tail", policy, flow)
@@ -52,13 +55,13 @@ func (c *Config) checkMechanisms(refuse refusal) {
 	refuse(policy == "congesting-first" && scheme != "dvl", "drop.policy=congesting-first must know the congesting flows: set isolation.scheme=dvl")
 }
 
-// HasControlLane reports whether a resolved configuration sends ACKs or
+// HasControlLane reports whether the fabric sends ACKs or
 // notifications of congestion, which have a lane of their own.
-func (c *Config) HasControlLane() bool {
+func (c *Resolved) HasControlLane() bool {
 	return c.Transport.Recovery != "none" || c.Rate.Control != "none"
 }
 
-func (c *Config) checkTransport(refuse refusal) {
+func (c *Resolved) checkTransport(refuse refusal) {
 	t, control := &c.Transport, c.Rate.Control
 	refuse(c.Lossy() && t.Recovery == "none", "this fabric can lose packets (flow.control=none, link.error_rate or pfc.allow_drops), "+
 		"and transport.recovery=none would never deliver them: set it to selective or go-back-n")
@@ -69,19 +72,20 @@ func (c *Config) checkTransport(refuse refusal) {
 		"with a whole window until the fabric collapses: set transport.recovery=selective")
 	refuse(control == "ndp" && t.Window == Off, "rate.control=ndp sends a first window unasked: set transport.window to auto or a size")
 	refuse(t.Recovery == "none" && t.Window > 0, "transport.window needs ACKs: set transport.recovery to selective or go-back-n, or the window to auto")
-	refuse(t.Recovery == "go-back-n" && c.Routing.Algorithm == "spray", "routing.algorithm=spray reorders packets, "+
-		"which go-back-n takes for loss: set transport.recovery=selective, or another routing")
+	refuse(t.Recovery == "go-back-n" && c.Reorders(), "routing.algorithm=%s reorders packets, "+
+		"which go-back-n takes for loss: set transport.recovery=selective, or another routing", c.Routing.Algorithm)
 	refuse(control == "ib-cc" && c.IBCC.MinIndex > c.IBCC.Limit, "ibcc.min_index is %d, but must be at most ibcc.limit=%d", c.IBCC.MinIndex, c.IBCC.Limit)
-	refuse(control == "dcqcn" && c.DCQCN.MinRate > c.Link.Rate, "dcqcn.min_rate is %v, but must be at most link.rate=%v", c.DCQCN.MinRate, c.Link.Rate)
+	refuse(control == "dcqcn" && c.DCQCN.MinRate > c.links.slowest,
+		"dcqcn.min_rate is %v, but must be at most the links' rate of %v", c.DCQCN.MinRate, c.links.slowest)
 }
 
-func (c *Config) checkSizes(refuse refusal) {
+func (c *Resolved) checkSizes(refuse refusal) {
 	buffer, wire, lanes := c.Switch.Buffer, c.wire(), c.bufferedLanes()
 	least := wire * lanes
 	if c.setsApartAtInputs() {
 		least = 2 * wire * unit.Size(c.Isolation.Queues)
 	}
-	refuse(buffer < least, "switch.buffer is %v, but must hold a packet of %v in each of its %d lanes (queues.count, and those of isolation): "+
+	refuse(buffer < least, "switch.buffer is %v, but must hold a packet of %v in each of its %d lanes (queues.count, and those of routing and isolation): "+
 		"raise it to at least %dB, or lower packet.mtu", buffer, wire, lanes, int64(least))
 	if p := &c.PFC; c.Flow.Control == "pfc" {
 		refuse(p.Headroom < c.headroom() && !p.AllowDrops, "pfc.headroom is %v, but %v can arrive after a pause, so the fabric would drop: "+

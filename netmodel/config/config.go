@@ -8,6 +8,7 @@ package config
 import (
 	"math"
 
+	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -20,6 +21,9 @@ type Config struct {
 		Rate      unit.Rate
 		Delay     unit.Time
 		ErrorRate float64 // the share of packets that a link loses
+		// Rates and Delays, if given, go by level instead. The last holds for all higher ones.
+		Rates  []unit.Rate
+		Delays []unit.Time
 	}
 	Packet struct{ MTU, Header unit.Size }
 	Switch struct {
@@ -29,14 +33,10 @@ type Config struct {
 		Alpha                    float64   // auto, or [Off] if ports do not share their buffers
 		Speedup                  int       // packets leaving an input at once; 0 for no limit
 	}
-	Flow    struct{ Control string }
-	Routing struct {
-		Algorithm string // auto
-	}
-	Queues struct {
-		Scheme string
-		Count  int // auto
-	}
+	Flow      struct{ Control string }
+	Routing   Routing
+	Adaptive  Adaptive
+	Queues    Queues
 	PFC       PFC
 	Isolation Isolation
 	Drop      struct {
@@ -82,19 +82,6 @@ type Config struct {
 // NoEagerLimit is the value of replay.eager_limit under which no send blocks.
 const NoEagerLimit unit.Size = math.MaxInt64
 
-// Topology is the shape of the fabric. Each kind uses some of the fields, and
-// the others must be zero.
-type Topology struct {
-	Kind string // auto
-
-	Hosts int // single-switch; auto
-
-	Radix, Levels    int     // fat-tree; auto
-	Oversubscription float64 // fat-tree; auto
-
-	Leaves, Spines, HostsPerLeaf int // leaf-spine
-}
-
 // A Job says where and when one trace runs.
 type Job struct {
 	Trace     string // the file; only the commands read it
@@ -113,7 +100,9 @@ const Background = "background"
 func base() Config {
 	var c Config
 	c.Seed = 1
-	c.Queues.Scheme = "single"
+	c.Routing = Routing{Detour: "any", Bias: 2 << 10}
+	c.Adaptive.Subset = 1
+	c.Queues = Queues{Scheme: "single", ServiceLevels: topology.ServiceLevels, MapInjection: true}
 	c.setMechanismDefaults()
 	c.QoS.Scheduler = "round-robin"
 	c.Host.Slots = 1

@@ -11,21 +11,21 @@ import (
 const PauseFrame unit.Size = 64
 
 // wire is the size of a full packet.
-func (c *Config) wire() unit.Size { return c.Packet.MTU + c.Packet.Header }
+func (c *Resolved) wire() unit.Size { return c.Packet.MTU + c.Packet.Header }
 
 // bytesIn returns what a link carries in a time, rounded up.
-func (c *Config) bytesIn(t unit.Time) unit.Size {
-	return unit.Size(min(math.Ceil(float64(c.Link.Rate)*float64(t)/8/float64(unit.Second)), maxBuffer))
+func bytesIn(rate unit.Rate, t unit.Time) unit.Size {
+	return unit.Size(min(math.Ceil(float64(rate)*float64(t)/8/float64(unit.Second)), maxBuffer))
 }
 
-// Lossy reports whether a resolved configuration can lose packets.
-func (c *Config) Lossy() bool {
-	return c.Flow.Control == "none" || c.Link.ErrorRate > 0 || c.Flow.Control == "pfc" && c.PFC.AllowDrops
+// Lossy reports whether the fabric can lose packets.
+func (c *Resolved) Lossy() bool {
+	return c.Flow.Control == "none" || c.LinksLose() || c.Flow.Control == "pfc" && c.PFC.AllowDrops
 }
 
-// IsolationLanes returns how many lanes a resolved configuration has for
-// congesting traffic, beyond queues.count.
-func (c *Config) IsolationLanes() int {
+// IsolationLanes returns how many lanes the fabric has for
+// congesting traffic, beyond the ordinary ones.
+func (c *Resolved) IsolationLanes() int {
 	switch c.Isolation.Scheme {
 	case "none":
 		return 0
@@ -35,14 +35,16 @@ func (c *Config) IsolationLanes() int {
 	return c.Isolation.Queues
 }
 
-func (c *Config) bufferedLanes() unit.Size { return unit.Size(c.Queues.Count + c.IsolationLanes()) }
+func (c *Resolved) bufferedLanes() unit.Size {
+	return unit.Size(c.OrdinaryLanes() + c.IsolationLanes())
+}
 
-func (c *Config) setsApartAtInputs() bool {
+func (c *Resolved) setsApartAtInputs() bool {
 	return c.Isolation.Scheme == "fbicm" || c.Isolation.Scheme == "ccfit"
 }
 
 // LaneBuffers returns an input's buffer for each ordinary lane, and for each lane of congesting traffic.
-func (c *Config) LaneBuffers() (ordinary, congesting unit.Size) {
+func (c *Resolved) LaneBuffers() (ordinary, congesting unit.Size) {
 	if c.setsApartAtInputs() {
 		return c.Switch.Buffer / 2, c.Switch.Buffer / 2 / unit.Size(c.Isolation.Queues)
 	}
@@ -52,41 +54,57 @@ func (c *Config) LaneBuffers() (ordinary, congesting unit.Size) {
 
 // PFCReserve returns the part of a port's buffer that is not shared: for each lane
 // the headroom, and the packet that sets off the pause.
-func (c *Config) PFCReserve() unit.Size { return c.bufferedLanes() * (c.PFC.Headroom + c.wire()) }
+func (c *Resolved) PFCReserve() unit.Size { return c.bufferedLanes() * (c.PFC.Headroom + c.wire()) }
 
-// roundTrip returns how long a full packet and its ACK take on the longest idle path.
-func (c *Config) roundTrip() unit.Time {
-	links := int64(2 * c.Topology.levels())
-	sending := c.Link.Rate.TimeFor(c.wire() + c.Transport.AckSize)
+// roundTrip returns how long a full packet and its ACK take at most on an idle path.
+func (c *Resolved) roundTrip() unit.Time {
+	links := int64(c.Routes.Longest() + 2)
+	sending := c.links.slowest.TimeFor(c.wire() + c.Transport.AckSize)
 	if c.Switch.Forwarding == "store-and-forward" {
 		sending = sending.Times(links)
 	}
-	return min(sending, maxDelay) + c.Link.Delay.Times(2*links) + c.Switch.Latency.Times(2*links-2)
+	return min(sending, maxDelay) + min(4*c.links.hostDelay+c.links.switchDelay.Times(2*links-4), unit.MaxTime/4) +
+		min(c.links.latency.Times(2*links-2), unit.MaxTime/4)
 }
 
 // pipe returns the payload of the whole packets that keep a link busy for a round trip.
-func (c *Config) pipe() unit.Size {
-	return min((c.bytesIn(c.roundTrip())/c.wire()+1)*c.Packet.MTU, maxBuffer/2)
+func (c *Resolved) pipe() unit.Size {
+	return min((bytesIn(c.links.hostRate, c.roundTrip())/c.wire()+1)*c.Packet.MTU, maxBuffer/2)
 }
 
 // headroom returns what can still arrive once a switch has decided to pause: a
 // packet that holds up the frame, the frame, the round trip, and a packet that
 // has just been started.
-func (c *Config) headroom() unit.Size {
-	return min(c.bytesIn(2*c.Link.Delay+c.Switch.Latency+c.PFC.Response)+2*c.wire()+PauseFrame, maxBuffer)
+func (c *Resolved) headroom() unit.Size {
+	packets := unit.Size(2)
+	if c.links.slowest != c.links.fastest { // and one that waits so as not to underrun
+		packets++
+	}
+	return min(c.inFlight(c.PFC.Response)+packets*c.wire()+PauseFrame, maxBuffer)
 }
+
+// inFlight returns the most that any link carries in its round trip, a switch's latency and so much more time.
+func (c *Resolved) inFlight(more unit.Time) (most unit.Size) {
+	for _, l := range c.links.kinds {
+		most = max(most, bytesIn(l.Rate, 2*l.Delay+c.links.latency+more))
+	}
+	return most
+}
+
+// creditTrip returns a buffer that covers the round trip of a lane's credits.
+func (c *Resolved) creditTrip() unit.Size { return c.inFlight(0) + 2*c.wire() }
 
 func derive[T comparable](field *T, value T) { *field = cmp.Or(*field, value) }
 
 // deriveMechanisms fills in what is auto in the mechanisms that are on.
-func (c *Config) deriveMechanisms() {
+func (c *Resolved) deriveMechanisms() {
 	switch c.Isolation.Scheme {
 	case "ccfit":
 		derive(&c.Rate.Control, "ib-cc")
 		derive(&c.Isolation.Queues, 2)
 	case "fbicm":
 		// As many as half the buffer can give the round trip of their credits.
-		trip := c.bytesIn(2*c.Link.Delay+c.Switch.Latency) + 2*c.wire()
+		trip := c.creditTrip()
 		derive(&c.Isolation.Queues, int(min(max(cmp.Or(c.Switch.Buffer, 8*trip)/2/trip, 2), 4)))
 	}
 	derive(&c.Rate.Control, "none")
@@ -97,7 +115,7 @@ func (c *Config) deriveMechanisms() {
 	c.deriveRateControl()
 }
 
-func (c *Config) deriveBuffer() {
+func (c *Resolved) deriveBuffer() {
 	sw, wire := &c.Switch, c.wire()
 	shared := sw.Architecture == "output-queued" && c.Flow.Control != "credit" && c.Drop.Policy != "trim"
 	switch {
@@ -129,7 +147,7 @@ func (c *Config) deriveBuffer() {
 	}
 }
 
-func (c *Config) deriveIsolation() {
+func (c *Resolved) deriveIsolation() {
 	iso, wire := &c.Isolation, c.wire()
 	if iso.Scheme == "none" {
 		return
@@ -156,7 +174,7 @@ func (c *Config) deriveIsolation() {
 	}
 }
 
-func (c *Config) deriveTransport() {
+func (c *Resolved) deriveTransport() {
 	t, control := &c.Transport, c.Rate.Control
 	if c.Lossy() || control == "dctcp" || control == "ndp" {
 		derive(&t.Recovery, "selective")
@@ -177,27 +195,27 @@ func (c *Config) deriveTransport() {
 	// The longest that one queue can get, and so hold up a packet that is not lost.
 	queue, floor := float64(c.Switch.Buffer), 100*unit.Microsecond
 	if alpha := c.Switch.Alpha; alpha != Off {
-		queue *= float64(c.Topology.ports()) * alpha / (1 + alpha)
+		queue *= float64(c.links.ports) * alpha / (1 + alpha)
 	}
 	if c.Drop.Policy == "trim" { // then only a lost header needs the timer
 		floor = unit.Millisecond
 	}
-	wait := min(c.Link.Rate.TimeFor(unit.Size(min(queue, maxBuffer))), maxDelay)
+	wait := min(c.links.slowest.TimeFor(unit.Size(min(queue, maxBuffer))), maxDelay)
 	derive(&t.Timeout, min(max(2*c.roundTrip()+wait, floor), maxDelay))
 }
 
-func (c *Config) deriveRateControl() {
-	ecn, rate := &c.ECN, c.Link.Rate
+func (c *Resolved) deriveRateControl() {
+	ecn, rate := &c.ECN, c.links.hostRate
 	switch c.Rate.Control {
 	case "ib-cc": // marks come by the packet, so the index must fall by the packet too
 		derive(&c.IBCC.Timer, int(min(max(math.Round(155*float64(rate.TimeFor(c.wire()))/float64(1024*unit.Nanosecond)), 1), 1<<16)))
 	case "dcqcn":
-		derive(&ecn.Min, min(c.bytesIn(32*unit.Microsecond), c.Switch.Buffer, cmp.Or(ecn.Max, maxBuffer))) // 100 kB for each 25 Gb/s
+		derive(&ecn.Min, min(bytesIn(rate, 32*unit.Microsecond), c.Switch.Buffer, cmp.Or(ecn.Max, maxBuffer))) // 100 kB for each 25 Gb/s
 		derive(&ecn.Max, min(4*ecn.Min, maxBuffer))
 		derive(&ecn.Probability, 0.2)
 		derive(&c.DCQCN.RateAI, min(rate/1000, 1e15))
 		derive(&c.DCQCN.RateHAI, min(rate/200, 1e15))
-		derive(&c.DCQCN.MinRate, min(rate/1000, 1e15))
+		derive(&c.DCQCN.MinRate, min(rate/1000, c.links.slowest, 1e15))
 	case "dctcp":
 		derive(&ecn.Min, max(min(max(c.pipe()/2, 8*c.wire()), c.Switch.Buffer/2, cmp.Or(ecn.Max, maxBuffer)), 1))
 		derive(&ecn.Max, ecn.Min)

@@ -4,17 +4,15 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/vefkit/vefkit/netmodel/internal/textfile"
 )
 
 //go:embed presets/*.toml
@@ -47,22 +45,14 @@ func Preset(name string) (Config, error) {
 }
 
 // Load applies the keys of a TOML file on top of c. If the file has a key
-// "preset", it starts from that preset instead. A job's trace is relative to
-// the file.
+// "preset", it starts from that preset instead. The files that it names are relative
+// to it.
 func (c *Config) Load(path string) error {
-	file, err := os.Open(path)
+	text, err := textfile.Read(path, maxFileBytes)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if err != nil {
-		return err
-	}
-	if len(text) > maxFileBytes {
-		return fmt.Errorf("%s is over %d MiB, so it is not a configuration file", path, maxFileBytes>>20)
-	}
-	return c.apply([]byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), path)
+	return c.apply([]byte(text), path)
 }
 
 func (c *Config) apply(text []byte, path string) error {
@@ -88,7 +78,7 @@ func (c *Config) apply(text []byte, path string) error {
 			break
 		}
 		value := values[key]
-		if strings.HasSuffix(key, ".trace") && value != "" && value != "-" && !filepath.IsAbs(value) {
+		if namesFile(key) && !slices.Contains([]string{"", "-", "none", "auto"}, strings.ToLower(value)) && !filepath.IsAbs(value) {
 			value = filepath.Join(filepath.Dir(path), value)
 		}
 		err = c.Set(key, value)
@@ -97,6 +87,20 @@ func (c *Config) apply(text []byte, path string) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
+}
+
+// MakePathsAbsolute does so for the fabric's files, so that [Config.TOML] can be saved anywhere.
+func (c *Config) MakePathsAbsolute() (err error) {
+	for _, path := range []*string{&c.Topology.Path, &c.Topology.Routes, &c.Topology.SL2VL} {
+		if *path != "" && err == nil {
+			*path, err = filepath.Abs(*path)
+		}
+	}
+	return err
+}
+
+func namesFile(key string) bool {
+	return strings.HasSuffix(key, ".trace") || slices.Contains([]string{"topology.path", "topology.routes", "topology.sl2vl"}, key)
 }
 
 // flatten adds the leaves of a decoded TOML value to values, by dotted key in
@@ -135,7 +139,7 @@ func (c Config) TOML() ([]byte, error) {
 	var text []byte
 	section := ""
 	for _, s := range c.settings() {
-		if s.topology() != "" && s.isUnset() {
+		if s.topologies() != nil && s.isUnset() {
 			continue
 		}
 		dot := strings.LastIndex(s.key(), ".")

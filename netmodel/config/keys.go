@@ -3,39 +3,30 @@ package config
 import (
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // Limits that the engine's packed events and 64-bit times rely on.
 const (
-	maxHosts       = 1 << 22
-	maxSwitchPorts = 1 << 13
-	maxLanes       = 64
-	maxMTU         = 256 << 20
-	maxBuffer      = 1 << 50
-	maxDelay       = 1000 * unit.Second
-	minRate        = unit.Rate(1e6)
-	maxJobs        = 1 << 16
+	maxLanes  = 64
+	maxMTU    = 256 << 20
+	maxBuffer = 1 << 50
+	maxDelay  = 1000 * unit.Second
+	minRate   = unit.Rate(1e6)
+	maxJobs   = 1 << 16
 )
 
 // settings binds every key to its field of c, in the order of a saved file.
 func (c *Config) settings() []setting {
-	t, coll := &c.Topology, &c.Collectives
-	list := []setting{
-		integer("seed", &c.Seed, math.MinInt64, math.MaxInt64),
-
-		choice("topology.kind", &t.Kind, singleSwitch, fatTree, leafSpine).orAuto(),
-		integer("topology.hosts", &t.Hosts, 1, maxSwitchPorts).orAuto().onlyFor(singleSwitch),
-		integer("topology.radix", &t.Radix, 2, maxSwitchPorts).orAuto().onlyFor(fatTree),
-		integer("topology.levels", &t.Levels, 1, maxLevels).orAuto().onlyFor(fatTree),
-		factor("topology.oversubscription", &t.Oversubscription, 1, maxSwitchPorts).orAuto().onlyFor(fatTree),
-		integer("topology.leaves", &t.Leaves, 1, maxSwitchPorts).orAuto().onlyFor(leafSpine),
-		integer("topology.spines", &t.Spines, 1, maxSwitchPorts).orAuto().onlyFor(leafSpine),
-		integer("topology.hosts_per_leaf", &t.HostsPerLeaf, 1, maxSwitchPorts).orAuto().onlyFor(leafSpine),
-
+	coll := &c.Collectives
+	list := slices.Concat([]setting{integer("seed", &c.Seed, math.MinInt64, math.MaxInt64)}, c.Topology.settings(), []setting{
 		rate("link.rate", &c.Link.Rate),
 		duration("link.delay", &c.Link.Delay, unit.Nanosecond, maxDelay),
+		several("link.rates", &c.Link.Rates, rate("", nil)),
+		several("link.delays", &c.Link.Delays, duration("", nil, unit.Nanosecond, maxDelay)),
 		factor("link.error_rate", &c.Link.ErrorRate, 0, 1),
 		size("packet.mtu", &c.Packet.MTU, 1, maxMTU),
 		size("packet.header", &c.Packet.Header, 0, 64<<10),
@@ -45,11 +36,8 @@ func (c *Config) settings() []setting {
 		duration("switch.latency", &c.Switch.Latency, 0, maxDelay),
 		size("switch.buffer", &c.Switch.Buffer, 1, maxBuffer).orAuto(),
 		factor("switch.alpha", &c.Switch.Alpha, 1e-3, 1e3).orAuto().or("none", Off),
-		integer("switch.speedup", &c.Switch.Speedup, 1, maxSwitchPorts).or("none", 0),
-
-		choice("routing.algorithm", &c.Routing.Algorithm, "dmodk", "ecmp", "spray").orAuto(),
-		choice("queues.scheme", &c.Queues.Scheme, "single", "dbbm"),
-		integer("queues.count", &c.Queues.Count, 1, maxLanes).orAuto(),
+		integer("switch.speedup", &c.Switch.Speedup, 1, topology.MaxSwitchPorts).or("none", 0),
+	}, c.routingSettings(), []setting{
 		choice("qos.scheduler", &c.QoS.Scheduler, "round-robin"),
 
 		integer("host.slots", &c.Host.Slots, 1, 1<<22),
@@ -75,8 +63,7 @@ func (c *Config) settings() []setting {
 		integer("series.max_rows", &c.Series.MaxRows, 1, 1<<30),
 		duration("series.interval", &c.Series.Interval, unit.Nanosecond, unit.MaxTime/2).orAuto(),
 		numberList("series.ports", &c.Series.Ports),
-	}
-	list = append(list, c.mechanismSettings()...)
+	}, c.mechanismSettings())
 	for i := range c.Jobs {
 		list = append(list, c.Jobs[i].settings(i)...)
 	}

@@ -1,32 +1,42 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // A list is a setting of several values.
 type list[T any] struct {
-	name   string
-	field  *[]T
-	parse  func(items []string) ([]T, error)
-	valid  func([]T) error
-	format func([]T) any
+	name     string
+	kinds    []string
+	verbatim bool // only commas separate its items, which keep their letter case
+	field    *[]T
+	parse    func(items []string) ([]T, error)
+	valid    func([]T) error
+	format   func([]T) any
 }
 
-func (l list[T]) key() string      { return l.name }
-func (l list[T]) topology() string { return "" }
-func (l list[T]) isUnset() bool    { return false }
-func (l list[T]) check() error     { return l.valid(*l.field) }
-func (l list[T]) value() any       { return l.format(*l.field) }
+func (l list[T]) key() string          { return l.name }
+func (l list[T]) topologies() []string { return l.kinds }
+func (l list[T]) isUnset() bool        { return len(*l.field) == 0 }
+func (l list[T]) check() error         { return l.valid(*l.field) }
+func (l list[T]) value() any           { return l.format(*l.field) }
 
 func (l list[T]) set(text string) error {
 	items := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(", \t[]\"'", r) })
+	if l.verbatim {
+		items = strings.Split(strings.Trim(text, "[]"), ",")
+		for i := range items {
+			items[i] = strings.Trim(items[i], " \t\"'")
+		}
+	}
 	values, err := l.parse(items)
 	if err == nil {
 		err = l.valid(values)
@@ -60,6 +70,59 @@ func choices(name string, field *[]string, options ...string) list[string] {
 		},
 		format: func(items []string) any { return append([]string{}, items...) },
 	}
+}
+
+// parseEach makes a list of what item reads. It is empty if its text is none or auto.
+func parseEach[T comparable](item scalar[T], items []string) (values []T, err error) {
+	if len(items) == 1 && slices.Contains([]string{"none", "auto", ""}, strings.ToLower(items[0])) {
+		return nil, nil
+	}
+	for _, text := range items {
+		v, err := item.parse(text)
+		if err != nil {
+			return nil, fmt.Errorf("each item %w", err)
+		}
+		values = append(values, v)
+	}
+	return values, nil
+}
+
+func listOf[T comparable](name string, field *[]T, item scalar[T], format func([]T) any) list[T] {
+	return list[T]{
+		name: name, field: field, format: format,
+		parse: func(items []string) ([]T, error) { return parseEach(item, items) },
+		valid: func(values []T) (err error) {
+			for _, v := range values {
+				err = cmp.Or(err, item.valid(v))
+			}
+			return err
+		},
+	}
+}
+
+func printEach[T any](values []T) any {
+	items := []string{}
+	for _, v := range values {
+		items = append(items, fmt.Sprint(v))
+	}
+	return items
+}
+
+// several is a list of names or quantities.
+func several[T comparable](name string, field *[]T, item scalar[T]) list[T] {
+	l := listOf(name, field, item, printEach)
+	l.verbatim = true
+	return l
+}
+
+// sizeList is a list of a topology's sizes, such as 8,8,4 or 8x8x4.
+func sizeList(name string, field *[]int, least int, kinds ...string) list[int] {
+	item := integer[int]("", nil, least, topology.MaxHosts)
+	l := listOf(name, field, item, func(sizes []int) any { return sizes })
+	l.kinds, l.parse = kinds, func(items []string) ([]int, error) {
+		return parseEach(item, strings.FieldsFunc(strings.Join(items, "x"), func(r rune) bool { return r == 'x' || r == '×' }))
+	}
+	return l
 }
 
 // numberList is a list such as 0-3,8 in which order counts. "all" is nil.

@@ -6,55 +6,83 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
-// Resolve checks c and returns it with every derived value filled in. A
-// topology whose size is left open is made to hold the given number of hosts.
-// Resolving the result again changes nothing.
-func (c Config) Resolve(hosts int) (Config, error) {
+// A Resolved is a configuration that works, with every derived value filled in and its files read.
+type Resolved struct {
+	Config
+	Routes     *topology.Routing    // and through that the graph, with the links' rates and delays
+	LaneTables *topology.LaneTables // of topology.sl2vl, or nil
+	// Warnings lists what was left out of the files, and the settings that probably do not do what was meant.
+	Warnings []string
+
+	links linkFacts
+	lanes int // ordinary ones
+}
+
+// Resolve checks c, builds its topology and routes it. A topology whose size is left open is made
+// to hold the given number of hosts. Resolving the result's Config again changes nothing.
+func (c Config) Resolve(hosts int) (*Resolved, error) { return c.resolve(hosts, nil) }
+
+// resolve takes over what it can from an earlier result for the same topology.
+func (c Config) resolve(hosts int, earlier *Resolved) (*Resolved, error) {
 	c.Jobs = slices.Clone(c.Jobs)
-	kind := cmp.Or(c.Topology.Kind, fatTree)
+	kind := c.Topology.kind()
 	for _, s := range c.settings() {
 		if err := s.check(); err != nil {
-			return c, fmt.Errorf("%s is %q, but %w", s.key(), fmt.Sprint(s.value()), err)
+			return nil, fmt.Errorf("%s is %q, but %w", s.key(), fmt.Sprint(s.value()), err)
 		}
-		if s.topology() != "" && s.topology() != kind && !s.isUnset() {
-			return c, fmt.Errorf("%s is %v, but a %s has no such size: set topology.kind=%s, or leave it out",
-				s.key(), s.value(), kind, s.topology())
+		if kinds := s.topologies(); kinds != nil && !slices.Contains(kinds, kind) && !s.isUnset() {
+			return nil, fmt.Errorf("%s is %v, but is not for a %s: set topology.kind=%s, or leave it out",
+				s.key(), s.value(), kind, strings.Join(kinds, " or "))
 		}
 	}
-	c.Topology.Kind = kind
-	if err := c.Topology.resolve(max(hosts, 1)); err != nil {
-		return c, err
+	r := &Resolved{Config: c}
+	var (
+		g   *topology.Graph
+		err error
+	)
+	if earlier != nil {
+		g, r.links = earlier.Routes.Graph(), earlier.links
+	} else if g, err = r.buildGraph(max(hosts, 1)); err != nil {
+		return nil, err
 	}
-	c.Routing.Algorithm = cmp.Or(c.Routing.Algorithm, "dmodk")
-	if c.Queues.Scheme == "dbbm" {
-		c.Queues.Count = cmp.Or(c.Queues.Count, 4)
+	if err := r.route(g, earlier); err != nil {
+		return nil, err
 	}
-	c.Queues.Count = cmp.Or(c.Queues.Count, 1)
-	for i := range c.Jobs {
-		c.Jobs[i].Placement = cmp.Or(c.Jobs[i].Placement, "packed")
+	for i := range r.Jobs {
+		r.Jobs[i].Placement = cmp.Or(r.Jobs[i].Placement, "packed")
 	}
-	c.deriveMechanisms()
-	err := c.checkCombination()
-	return c, err
+	r.deriveQueues()
+	r.deriveMechanisms()
+	if err := r.checkCombination(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (c *Resolved) warn(bad bool, format string, args ...any) {
+	if bad {
+		c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
+	}
 }
 
 // Unresolve undoes [Config.Resolve] for the fabric's mechanisms, so that changing
 // one key of a saved run has the others follow: each value that auto would give
 // becomes auto. It leaves alone a configuration that is not fully resolved.
 func (c *Config) Unresolve() {
-	want := *c
-	givesWant := func(c Config) bool {
-		got, err := c.Resolve(1)
-		return err == nil && reflect.DeepEqual(got, want)
-	}
-	if !givesWant(want) {
+	want, err := c.Resolve(1)
+	if err != nil || !reflect.DeepEqual(want.Config, *c) {
 		return
 	}
 	for i, s := range c.settings() {
 		trial := *c
-		if !strings.HasPrefix(s.key(), "topology.") && !strings.HasPrefix(s.key(), "job.") && trial.settings()[i].set("auto") == nil && givesWant(trial) {
+		if section, _, _ := strings.Cut(s.key(), "."); section == "topology" || section == "link" || section == "job" || trial.settings()[i].set("auto") != nil {
+			continue
+		}
+		if got, err := trial.resolve(1, want); err == nil && reflect.DeepEqual(got.Config, want.Config) {
 			*c = trial
 		}
 	}

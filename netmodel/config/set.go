@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,7 +11,7 @@ import (
 
 // Set changes one key, as in Set("link.rate", "400Gbps"). Strings need no
 // quotes, and a list is separated by commas. Changing topology.kind forgets the
-// sizes of the former kind.
+// sizes that only the former kind has.
 func (c *Config) Set(key, value string) error {
 	key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
 	if n := len(value); n >= 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
@@ -23,13 +22,13 @@ func (c *Config) Set(key, value string) error {
 	if i < 0 {
 		return unknownKey(key, settings)
 	}
-	formerKind := cmp.Or(c.Topology.Kind, fatTree)
+	former := c.Topology.kind()
 	if err := settings[i].set(value); err != nil {
 		return fmt.Errorf("%s is %q, but %w", key, value, err)
 	}
-	if formerKind != cmp.Or(c.Topology.Kind, fatTree) {
+	if kind := c.Topology.kind(); kind != former {
 		for _, s := range settings {
-			if s.topology() == formerKind {
+			if slices.Contains(s.topologies(), former) && !slices.Contains(s.topologies(), kind) {
 				_ = s.set("auto") // every size of a topology takes it
 			}
 		}

@@ -14,8 +14,8 @@ import (
 // A setting is one key, bound to one field.
 type setting interface {
 	key() string
-	// topology is the only kind of topology that has this key, or "".
-	topology() string
+	// topologies are the only kinds of topology that have this key, or nil.
+	topologies() []string
 	// set leaves the field alone if it fails.
 	set(text string) error
 	// check validates a field that a program may have assigned directly.
@@ -27,11 +27,12 @@ type setting interface {
 
 // A scalar is a setting of one comparable value.
 type scalar[T comparable] struct {
-	name, kind string
-	field      *T
-	parse      func(string) (T, error)
-	valid      func(T) error
-	words      []word[T]
+	name  string
+	kinds []string
+	field *T
+	parse func(string) (T, error)
+	valid func(T) error
+	words []word[T]
 }
 
 // A word stands for a value that need not be valid otherwise.
@@ -45,12 +46,12 @@ func (s scalar[T]) or(text string, value T) scalar[T] {
 	return s
 }
 
-func (s scalar[T]) orAuto() scalar[T]             { return s.or("auto", *new(T)) }
-func (s scalar[T]) onlyFor(kind string) scalar[T] { s.kind = kind; return s }
+func (s scalar[T]) orAuto() scalar[T]                 { return s.or("auto", *new(T)) }
+func (s scalar[T]) onlyFor(kinds ...string) scalar[T] { s.kinds = kinds; return s }
 
-func (s scalar[T]) key() string      { return s.name }
-func (s scalar[T]) topology() string { return s.kind }
-func (s scalar[T]) isUnset() bool    { return s.word() != "" }
+func (s scalar[T]) key() string          { return s.name }
+func (s scalar[T]) topologies() []string { return s.kinds }
+func (s scalar[T]) isUnset() bool        { return s.word() != "" }
 
 // word returns the one that stands for the field's value, or "".
 func (s scalar[T]) word() string {

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
+	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
 // The kinds of topology.
@@ -12,100 +15,132 @@ const (
 	singleSwitch = "single-switch"
 	fatTree      = "fat-tree"
 	leafSpine    = "leaf-spine"
+	kAryNTree    = "k-ary-n-tree"
+	xgft         = "xgft"
+	dragonfly    = "dragonfly"
+	megafly      = "megafly"
+	slimFly      = "slim-fly"
+	torus        = "torus"
+	mesh         = "mesh"
+	hyperX       = "hyperx"
+	kns          = "kns"
+	fromFile     = "file"
 )
 
-const (
-	maxLevels = 8
-	// A fat tree of open size gets the fewest levels, up to usualLevels, that
-	// switches of usualRadix ports allow.
-	usualLevels = 3
-	usualRadix  = 64
-)
+func treeKinds() []string { return []string{singleSwitch, fatTree, leafSpine, kAryNTree, xgft} }
+func gridKinds() []string { return []string{torus, mesh, hyperX, kns} }
 
-func (t *Topology) resolve(hosts int) error {
+// Topology is the shape of the fabric. Each kind uses some of the sizes, and
+// the others must be zero. Sizes are auto, except those of a leaf-spine and an XGFT.
+type Topology struct {
+	Kind string // auto
+
+	Hosts                        int // single-switch
+	Radix, Arity, Levels         int // fat-tree, k-ary-n-tree
+	Oversubscription             float64
+	Leaves, Spines, HostsPerLeaf int   // leaf-spine, and a group of a megafly
+	Children, Parents            []int // xgft
+
+	Groups, SwitchesPerGroup, GlobalLinks int // dragonfly, megafly
+	Q                                     int // slim-fly
+	Dimensions                            []int
+	LineLevels                            int // kns
+	HostsPerSwitch                        int
+
+	Path          string // file
+	Routes, SL2VL string // files of InfiniBand's tables
+
+	FailedLinks    []string
+	RandomFailures int
+}
+
+func (t *Topology) settings() []setting {
+	const most = topology.MaxSwitchPorts
+	count := func(name string, field *int, kinds ...string) setting {
+		return integer("topology."+name, field, 1, most).orAuto().onlyFor(kinds...)
+	}
+	return []setting{
+		choice("topology.kind", &t.Kind, slices.Concat(treeKinds(), []string{dragonfly, megafly, slimFly}, gridKinds(), []string{fromFile})...).orAuto(),
+		count("hosts", &t.Hosts, singleSwitch),
+		integer("topology.radix", &t.Radix, 2, most).orAuto().onlyFor(fatTree),
+		count("arity", &t.Arity, kAryNTree),
+		integer("topology.levels", &t.Levels, 1, maxLevels).orAuto().onlyFor(fatTree, kAryNTree),
+		factor("topology.oversubscription", &t.Oversubscription, 1, most).orAuto().onlyFor(fatTree),
+		count("leaves", &t.Leaves, leafSpine, megafly),
+		count("spines", &t.Spines, leafSpine, megafly),
+		count("hosts_per_leaf", &t.HostsPerLeaf, leafSpine, megafly),
+		sizeList("topology.children", &t.Children, 1, xgft),
+		sizeList("topology.parents", &t.Parents, 1, xgft),
+		integer("topology.groups", &t.Groups, 1, topology.MaxHosts).orAuto().onlyFor(dragonfly, megafly),
+		count("switches_per_group", &t.SwitchesPerGroup, dragonfly),
+		count("global_links", &t.GlobalLinks, dragonfly, megafly),
+		count("q", &t.Q, slimFly),
+		sizeList("topology.dimensions", &t.Dimensions, 2, gridKinds()...),
+		integer("topology.line_levels", &t.LineLevels, 1, maxLevels).orAuto().onlyFor(kns),
+		count("hosts_per_switch", &t.HostsPerSwitch, append(gridKinds(), dragonfly, slimFly)...),
+		text("topology.path", &t.Path).orAuto().onlyFor(fromFile),
+		text("topology.routes", &t.Routes).or("none", "").orAuto(),
+		text("topology.sl2vl", &t.SL2VL).or("none", "").orAuto(),
+		several("topology.failed_links", &t.FailedLinks, text("", nil)),
+		integer("topology.random_failures", &t.RandomFailures, 0, 1<<24),
+	}
+}
+
+func (t *Topology) kind() string {
+	if t.Kind == "" && t.Path != "" {
+		return fromFile
+	}
+	return cmp.Or(t.Kind, fatTree)
+}
+
+// build fills in the sizes that are open, so that there are at least so many hosts, and makes the graph.
+func (t *Topology) build(hosts int) (g *topology.Graph, warnings []string, err error) {
+	if t.Kind = t.kind(); t.Kind == fromFile {
+		if t.Path == "" {
+			return nil, nil, errors.New("topology.kind=file needs its file: set topology.path")
+		}
+		if g, warnings, err = topology.Read(t.Path); err != nil {
+			err = fmt.Errorf("topology.path: %w", err)
+		}
+		return g, warnings, err
+	}
+	if err := t.fill(hosts); err != nil {
+		return nil, nil, err
+	}
 	switch t.Kind {
 	case singleSwitch:
-		if t.Hosts == 0 && hosts > maxSwitchPorts {
-			return fmt.Errorf("%d hosts are more than a single-switch's %d ports: set topology.kind=fat-tree", hosts, maxSwitchPorts)
-		}
-		t.Hosts = cmp.Or(t.Hosts, hosts)
-		return nil
+		g, err = topology.SingleSwitch(t.Hosts)
+	case fatTree:
+		g, err = topology.FatTree(t.Radix, t.Levels, t.leafUplinks())
 	case leafSpine:
-		return t.checkLeafSpine()
+		g, err = topology.LeafSpine(t.Leaves, t.Spines, t.HostsPerLeaf)
+	case kAryNTree:
+		g, err = topology.KAryNTree(t.Arity, t.Levels)
+	case xgft:
+		g, err = topology.XGFT(t.Children, t.Parents[1:])
+	case dragonfly:
+		g, err = topology.Dragonfly(t.Groups, t.SwitchesPerGroup, t.GlobalLinks, t.HostsPerSwitch)
+	case megafly:
+		g, err = topology.Megafly(t.Groups, t.Leaves, t.Spines, t.GlobalLinks, t.HostsPerLeaf)
+	case slimFly:
+		g, err = topology.SlimFly(t.Q, t.HostsPerSwitch)
+	case torus:
+		g, err = topology.Torus(t.Dimensions, t.HostsPerSwitch)
+	case mesh:
+		g, err = topology.Mesh(t.Dimensions, t.HostsPerSwitch)
+	case hyperX:
+		g, err = topology.HyperX(t.Dimensions, t.HostsPerSwitch)
+	default:
+		g, err = topology.KNS(t.Dimensions, t.LineLevels, t.HostsPerSwitch)
 	}
-	return t.resolveFatTree(hosts)
-}
-
-func (t *Topology) checkLeafSpine() error {
-	switch {
-	case t.Leaves == 0 || t.Spines == 0 || t.HostsPerLeaf == 0:
-		return errors.New("a leaf-spine needs its sizes: set topology.leaves, topology.spines and topology.hosts_per_leaf")
-	case t.Spines+t.HostsPerLeaf > maxSwitchPorts:
-		return fmt.Errorf("topology.spines and topology.hosts_per_leaf add up to %d, but a switch has at most %d ports: lower them",
-			t.Spines+t.HostsPerLeaf, maxSwitchPorts)
-	case t.Leaves*t.HostsPerLeaf > maxHosts:
-		return fmt.Errorf("topology.leaves times topology.hosts_per_leaf is over %d hosts: lower them", maxHosts)
-	}
-	return nil
-}
-
-func (t *Topology) resolveFatTree(hosts int) error {
-	t.Oversubscription = cmp.Or(t.Oversubscription, 1)
-	if t.Radix%2 != 0 {
-		return fmt.Errorf("topology.radix is %d, but must be even: half of a switch's ports lead up", t.Radix)
-	}
-	if t.Levels == 0 {
-		t.Levels = 1
-		if t.Oversubscription > 1 {
-			t.Levels = 2
-		}
-		most := usualLevels
-		if t.Radix != 0 {
-			most = maxLevels
-		}
-		for t.Levels < most && fatTreeHosts(cmp.Or(t.Radix, usualRadix), t.Levels) < float64(hosts) {
-			t.Levels++
-		}
-	}
-	if t.Radix == 0 {
-		for t.Radix = 2; fatTreeHosts(t.Radix, t.Levels) < float64(hosts) || !t.hasWholeUplinks(); t.Radix += 2 {
-			if t.Radix == maxSwitchPorts {
-				return fmt.Errorf("no fat tree with topology.levels=%d and topology.oversubscription=%v holds %d hosts: "+
-					"add a level, or use a simpler ratio", t.Levels, t.Oversubscription, hosts)
+	if err != nil {
+		var sizes []string
+		for _, s := range t.settings() {
+			if s.topologies() != nil && !s.isUnset() {
+				sizes = append(sizes, fmt.Sprintf("%s=%v", s.key(), s.value()))
 			}
 		}
+		err = fmt.Errorf("there is no %s with %s, since %w: change the sizes, or topology.kind", t.Kind, strings.Join(sizes, ", "), err)
 	}
-	switch {
-	case fatTreeHosts(t.Radix, t.Levels) > maxHosts:
-		return fmt.Errorf("topology.radix=%d with topology.levels=%d makes over %d hosts: lower one of them", t.Radix, t.Levels, maxHosts)
-	case t.Levels == 1 && t.Oversubscription > 1:
-		return errors.New("topology.oversubscription needs up links, and a fat tree of one level has none: raise topology.levels")
-	case !t.hasWholeUplinks():
-		return fmt.Errorf("topology.oversubscription is %v, but must divide a leaf's %d hosts into a whole number of up links: "+
-			"change it or topology.radix", t.Oversubscription, t.Radix/2)
-	}
-	return nil
+	return g, nil, err
 }
-
-func fatTreeHosts(radix, levels int) float64 { return 2 * math.Pow(float64(radix/2), float64(levels)) }
-
-// LeafUplinks returns how many up links each leaf of a resolved fat tree has.
-func (t Topology) LeafUplinks() int { return int(math.Round(float64(t.Radix/2) / t.Oversubscription)) }
-
-func (t *Topology) hasWholeUplinks() bool {
-	return math.Abs(float64(t.LeafUplinks())*t.Oversubscription-float64(t.Radix/2)) < 1e-6
-}
-
-// levels returns how many levels of switches a resolved topology has.
-func (t *Topology) levels() int {
-	switch t.Kind {
-	case singleSwitch:
-		return 1
-	case leafSpine:
-		return 2
-	}
-	return t.Levels
-}
-
-// ports returns the most that one of its switches has.
-func (t *Topology) ports() int { return max(t.Hosts, t.Radix, t.HostsPerLeaf+t.Spines, t.Leaves) }

@@ -1,0 +1,136 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// linkFacts are the extremes of a graph, from which values are derived.
+type linkFacts struct {
+	kinds                  []topology.Link // the distinct ones, in no order
+	levels                 int             // of links
+	slowest, fastest       unit.Rate
+	hostRate               unit.Rate // the fastest of a host
+	hostDelay, switchDelay unit.Time // the longest of a host, and between switches
+	latency                unit.Time // the longest in a switch
+	ports                  int       // the most of a switch
+}
+
+func (c *Resolved) buildGraph(hosts int) (g *topology.Graph, err error) {
+	if g, c.Warnings, err = c.Topology.build(hosts); err != nil {
+		return nil, err
+	}
+	for _, name := range c.Topology.FailedLinks {
+		node, port, err := findLink(g, name)
+		if err != nil {
+			return nil, fmt.Errorf("topology.failed_links has %q, but %w: write two nodes as in switch0-switch8, or a port as in switch0:5, "+
+				"with the names that vef-fabric route prints", name, err)
+		}
+		g.Fail(node, port)
+	}
+	if n := c.Topology.RandomFailures; n > 0 {
+		if err := g.FailAtRandom(n, c.Seed); err != nil {
+			return nil, fmt.Errorf("topology.random_failures is %d, but %w: lower it", n, err)
+		}
+	}
+	c.setLinks(g)
+	c.findExtremes(g)
+	if l := &c.links; l.slowest < minRate || max(l.hostDelay, l.switchDelay, l.latency) > maxDelay {
+		return nil, fmt.Errorf("%s has a link under %v, or a delay over %v: correct it", c.Topology.Path, minRate, maxDelay)
+	}
+	return g, nil
+}
+
+// findLink takes NODE:PORT, or NODE-NODE for the first link between them that still works.
+func findLink(g *topology.Graph, name string) (node, port int, err error) {
+	err = errors.New("the fabric has no such nodes")
+	for i, r := range name { // names may hold these characters too
+		if r != '-' && r != ':' {
+			continue
+		}
+		node, rest := g.Find(strings.TrimSpace(name[:i])), strings.TrimSpace(name[i+1:])
+		peer := g.Find(rest)
+		if node < 0 || r == '-' && peer < 0 {
+			continue
+		}
+		for port := range g.Ports(node) {
+			to, _ := g.Peer(node, port)
+			if r == '-' && to == peer && !g.Link(node, port).Failed || r == ':' && rest == strconv.Itoa(g.PortNumber(node, port)) {
+				return node, port, nil
+			}
+		}
+		err = fmt.Errorf("%s has no such link, or it is listed twice", g.Name(node))
+	}
+	return 0, 0, err
+}
+
+// setLinks gives each link the rate and delay of its level, or else of its file, or else of all links.
+func (c *Resolved) setLinks(g *topology.Graph) {
+	link, levels := &c.Link, 0
+	var rateUsed, delayUsed bool
+	g.SetLinks(func(l topology.Link) topology.Link {
+		if n := len(link.Rates); n > 0 {
+			l.Rate = link.Rates[min(l.Level, n-1)]
+		}
+		if n := len(link.Delays); n > 0 {
+			l.Delay = link.Delays[min(l.Level, n-1)]
+		}
+		levels, rateUsed, delayUsed = max(levels, l.Level+1), rateUsed || cmp.Or(l.Rate, link.Rate) == link.Rate, delayUsed || cmp.Or(l.Delay, link.Delay) == link.Delay
+		l.Rate, l.Delay, l.ErrorRate = cmp.Or(l.Rate, link.Rate), cmp.Or(l.Delay, link.Delay), cmp.Or(link.ErrorRate, l.ErrorRate)
+		return l
+	})
+	c.warn(max(len(link.Rates), len(link.Delays)) > levels, "link.rates or link.delays has more values than the fabric's %d levels of links", levels)
+	// A value that some preset has was probably not chosen.
+	for _, name := range Presets() {
+		preset, _ := Preset(name)
+		rateUsed, delayUsed = rateUsed || link.Rate == preset.Link.Rate, delayUsed || link.Delay == preset.Link.Delay
+	}
+	c.warn(!rateUsed, "link.rate=%v has no effect, since every link has a rate of its own: set link.rates to override them", link.Rate)
+	c.warn(!delayUsed, "link.delay=%v has no effect, since every link has a delay of its own: set link.delays to override them", link.Delay)
+}
+
+func (c *Resolved) findExtremes(g *topology.Graph) {
+	facts, kinds := &c.links, map[topology.Link]bool{}
+	var last topology.Link
+	for node := g.Hosts(); node < g.Hosts()+g.Switches(); node++ {
+		facts.ports, facts.latency = max(facts.ports, g.Ports(node)), max(facts.latency, c.SwitchLatency(g, node))
+		for port := range g.Ports(node) {
+			if l := g.Link(node, port); l != last {
+				kinds[l], last = true, l
+			}
+		}
+	}
+	facts.kinds, facts.slowest = slices.Collect(maps.Keys(kinds)), unit.Unlimited
+	for _, l := range facts.kinds {
+		facts.levels = max(facts.levels, l.Level+1)
+		if facts.slowest, facts.fastest = min(facts.slowest, l.Rate), max(facts.fastest, l.Rate); l.Level == 0 {
+			facts.hostRate, facts.hostDelay = max(facts.hostRate, l.Rate), max(facts.hostDelay, l.Delay)
+		} else {
+			facts.switchDelay = max(facts.switchDelay, l.Delay)
+		}
+	}
+}
+
+// SwitchLatency returns that of a switch: its file's, or else switch.latency.
+func (c *Resolved) SwitchLatency(g *topology.Graph, node int) unit.Time {
+	if latency, given := g.Latency(node); given {
+		return latency
+	}
+	return c.Switch.Latency
+}
+
+// Rates returns the lowest and the highest rate of a link.
+func (c *Resolved) Rates() (slowest, fastest unit.Rate) { return c.links.slowest, c.links.fastest }
+
+// LinksLose reports whether some link has an error rate.
+func (c *Resolved) LinksLose() bool {
+	return slices.ContainsFunc(c.links.kinds, func(l topology.Link) bool { return l.ErrorRate > 0 })
+}

@@ -1,0 +1,164 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/topology"
+)
+
+const (
+	maxLevels = 8
+	// A tree of open size gets the fewest levels, up to usualLevels, that
+	// switches of usualRadix ports allow.
+	usualLevels = 3
+	usualRadix  = 64
+)
+
+// fill gives open sizes the proportions that are usual for the kind.
+func (t *Topology) fill(hosts int) error {
+	// grow tries one scale after another, until there are enough hosts or no size is open.
+	grow := func(scale func(t *Topology, n int) (size []int)) {
+		given, before := *t, 0.0
+		for n := 1; n <= topology.MaxSwitchPorts && before < float64(hosts); n++ {
+			trial := given
+			if size := product(scale(&trial, n)); size > before {
+				*t, before = trial, size
+			}
+		}
+	}
+	switch t.Kind {
+	case singleSwitch:
+		derive(&t.Hosts, hosts)
+	case fatTree:
+		return t.fillFatTree(hosts)
+	case leafSpine:
+		if t.Leaves == 0 || t.Spines == 0 || t.HostsPerLeaf == 0 {
+			return errors.New("a leaf-spine needs its sizes: set topology.leaves, topology.spines and topology.hosts_per_leaf")
+		}
+	case kAryNTree:
+		t.fillLevels(hosts, t.Arity, 1)
+		grow(func(t *Topology, n int) []int {
+			derive(&t.Arity, n+1)
+			return slices.Repeat([]int{t.Arity}, t.Levels)
+		})
+	case xgft:
+		if len(t.Parents) == len(t.Children)-1 {
+			t.Parents = append([]int{1}, t.Parents...)
+		}
+		if len(t.Children) == 0 || len(t.Parents) != len(t.Children) || t.Parents[0] != 1 {
+			return errors.New("an xgft needs the children of each level of switches, and the parents of each level below the top, " +
+				"with 1 for the hosts: set, say, topology.children=4,4,8 and topology.parents=1,2,2")
+		}
+	case dragonfly:
+		grow(func(t *Topology, n int) []int {
+			for t.Groups > cmp.Or(t.SwitchesPerGroup, 2*n)*n+1 { // a group must reach all the others
+				n++
+			}
+			if t.SwitchesPerGroup != 0 {
+				derive(&t.GlobalLinks, max((t.SwitchesPerGroup+1)/2, (t.Groups+t.SwitchesPerGroup-2)/t.SwitchesPerGroup))
+			}
+			derive(&t.GlobalLinks, n)
+			derive(&t.SwitchesPerGroup, 2*t.GlobalLinks)
+			derive(&t.HostsPerSwitch, t.GlobalLinks)
+			derive(&t.Groups, t.SwitchesPerGroup*t.GlobalLinks+1)
+			return []int{t.Groups, t.SwitchesPerGroup, t.HostsPerSwitch}
+		})
+	case megafly:
+		grow(func(t *Topology, n int) []int {
+			for t.Groups > n*cmp.Or(t.GlobalLinks, n)+1 {
+				n++
+			}
+			for _, size := range []*int{&t.Leaves, &t.Spines, &t.GlobalLinks, &t.HostsPerLeaf} {
+				derive(size, cmp.Or(t.Leaves, t.Spines, n))
+			}
+			derive(&t.Groups, t.Spines*t.GlobalLinks+1)
+			return []int{t.Groups, t.Leaves, t.HostsPerLeaf}
+		})
+	case slimFly:
+		grow(func(t *Topology, n int) []int {
+			for n < 3 || !big.NewInt(int64(n)).ProbablyPrime(0) {
+				n++
+			}
+			derive(&t.Q, n)
+			derive(&t.HostsPerSwitch, (3*t.Q+3)/4) // half the links to other switches, rounded up
+			return []int{2, t.Q, t.Q, t.HostsPerSwitch}
+		})
+	default:
+		derive(&t.HostsPerSwitch, 1)
+		if t.Kind == kns {
+			derive(&t.LineLevels, 1)
+		}
+		grow(func(t *Topology, n int) []int {
+			if size := int(product(slices.Repeat([]int{n + 1}, max(t.LineLevels, 1)))); t.Dimensions == nil && t.Kind == torus {
+				t.Dimensions = []int{size, size, size}
+			} else if t.Dimensions == nil {
+				t.Dimensions = []int{size, size}
+			}
+			return append([]int{t.HostsPerSwitch}, t.Dimensions...)
+		})
+	}
+	return nil
+}
+
+func product(sizes []int) float64 {
+	all := 1.0
+	for _, size := range sizes {
+		all *= float64(size)
+	}
+	return all
+}
+
+// fillLevels is for a tree of top*arity^levels hosts, whose arity may be open.
+func (t *Topology) fillLevels(hosts, arity, top int) {
+	if t.Levels != 0 {
+		return
+	}
+	most := usualLevels
+	if t.Levels = 1; arity != 0 {
+		most = maxLevels
+	}
+	if t.Oversubscription > 1 {
+		t.Levels = 2
+	}
+	for t.Levels < most && treeHosts(cmp.Or(arity, usualRadix/2), t.Levels, top) < float64(hosts) {
+		t.Levels++
+	}
+}
+
+func treeHosts(arity, levels, top int) float64 {
+	return float64(top) * math.Pow(float64(arity), float64(levels))
+}
+
+func (t *Topology) fillFatTree(hosts int) error {
+	derive(&t.Oversubscription, 1)
+	if t.Radix%2 != 0 {
+		return fmt.Errorf("topology.radix is %d, but must be even: half of a switch's ports lead up", t.Radix)
+	}
+	if t.fillLevels(hosts, t.Radix/2, 2); t.Radix == 0 {
+		for t.Radix = 2; treeHosts(t.Radix/2, t.Levels, 2) < float64(hosts) || !t.hasWholeUplinks(); t.Radix += 2 {
+			if t.Radix == topology.MaxSwitchPorts {
+				return fmt.Errorf("no fat tree with topology.levels=%d and topology.oversubscription=%v holds %d hosts: "+
+					"add a level, or use a simpler ratio", t.Levels, t.Oversubscription, hosts)
+			}
+		}
+	}
+	switch {
+	case t.Levels == 1 && t.Oversubscription > 1:
+		return errors.New("topology.oversubscription needs up links, and a fat tree of one level has none: raise topology.levels")
+	case !t.hasWholeUplinks():
+		return fmt.Errorf("topology.oversubscription is %v, but must divide a leaf's %d hosts into a whole number of up links: "+
+			"change it or topology.radix", t.Oversubscription, t.Radix/2)
+	}
+	return nil
+}
+
+func (t *Topology) leafUplinks() int { return int(math.Round(float64(t.Radix/2) / t.Oversubscription)) }
+
+func (t *Topology) hasWholeUplinks() bool {
+	return math.Abs(float64(t.leafUplinks())*t.Oversubscription-float64(t.Radix/2)) < 1e-6
+}
