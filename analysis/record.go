@@ -71,11 +71,14 @@ type recorder struct {
 
 // describe fills in what is known before the run.
 func (rec *recorder) describe() error {
-	c, tree := &rec.config, rec.replay.Topology()
+	c := &rec.config
 	rec.manifest = manifest{
 		SchemaVersion: schemaVersion, Version: Version(), Warmup: c.Replay.Warmup,
-		Fabric: fabric{c.Topology.Kind, tree.Hosts(), tree.Switches(), c.Link.Rate},
+		Fabric: rec.replay.Fabric().Describe(),
 		Tables: []string{}, Warnings: append([]string{}, rec.replay.Warnings()...),
+	}
+	if err := c.MakePathsAbsolute(); err != nil {
+		return err
 	}
 	c.Jobs = slices.Clone(c.Jobs)
 	for i, trace := range rec.replay.Traces() {
@@ -156,7 +159,7 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*Report, error) {
 	for batch := range slices.Chunk(result.Ports, 1024) {
 		rows = rows[:0]
 		for i := range batch {
-			rows = append(rows, portRow(&batch[i], rec.replay.Topology(), rec.config.Link.Rate))
+			rows = append(rows, portRow(&batch[i], rec.replay.Fabric().Topology()))
 		}
 		if err := ports(rows); err != nil {
 			return nil, err

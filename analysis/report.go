@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 )
@@ -20,12 +21,12 @@ type Report struct {
 	Delay           *DelayReport `json:"delay"`
 	BusiestPort     *PortReport  `json:"busiest_port"`
 	MostStalledPort *PortReport  `json:"most_stalled_port"`
-	// Deadlock names the blocked tasks, if that is the status.
+	// Deadlock names the blocked tasks or the fabric's cycle of ports, if that is the status.
 	Deadlock string `json:"deadlock,omitempty"`
 	// Undelivered names the messages that were given up, likewise.
 	Undelivered string `json:"undelivered,omitempty"`
 
-	fabric fabric
+	fabric netmodel.Description
 	warmup unit.Time
 }
 
@@ -75,8 +76,11 @@ func (r *Report) String() string {
 		fmt.Fprintf(&text, "%-13s %s\n", label, fmt.Sprintf(format, args...))
 	}
 	line("status", "%s", r.Status)
-	line("fabric", "%s, %s, %s, %v links", r.fabric.Kind,
-		count(int64(r.fabric.Hosts), "host", "hosts"), count(int64(r.fabric.Switches), "switch", "switches"), r.fabric.Rate)
+	line("fabric", "%s, %s, %s, %s links", r.fabric.Kind,
+		count(int64(r.fabric.Hosts), "host", "hosts"), count(int64(r.fabric.Switches), "switch", "switches"), r.fabric.Rates())
+	if r.fabric.MappedShare != nil {
+		line("voqsw", "%s", r.fabric.Mapping())
+	}
 	if r.Status == replay.Complete {
 		line("makespan", "%s", r.Makespan.Rounded())
 	} else {

@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/table"
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 )
@@ -25,18 +26,18 @@ const schemaVersion = 1
 
 // A manifest is the content of run.json.
 type manifest struct {
-	SchemaVersion int            `json:"schema_version"`
-	Status        replay.Status  `json:"status"`
-	Version       string         `json:"version"`
-	Inputs        []input        `json:"inputs"`
-	Fabric        fabric         `json:"fabric"`
-	Warmup        unit.Time      `json:"warmup_ps"`
-	Tables        []string       `json:"tables"`
-	Warnings      []string       `json:"warnings"`
-	Deadlock      string         `json:"deadlock,omitempty"`
-	Undelivered   string         `json:"undelivered,omitempty"`
-	Jobs          []JobReport    `json:"jobs"`
-	Summary       replay.Summary `json:"summary"`
+	SchemaVersion int                  `json:"schema_version"`
+	Status        replay.Status        `json:"status"`
+	Version       string               `json:"version"`
+	Inputs        []input              `json:"inputs"`
+	Fabric        netmodel.Description `json:"fabric"`
+	Warmup        unit.Time            `json:"warmup_ps"`
+	Tables        []string             `json:"tables"`
+	Warnings      []string             `json:"warnings"`
+	Deadlock      string               `json:"deadlock,omitempty"`
+	Undelivered   string               `json:"undelivered,omitempty"`
+	Jobs          []JobReport          `json:"jobs"`
+	Summary       replay.Summary       `json:"summary"`
 }
 
 type input struct {
@@ -44,13 +45,6 @@ type input struct {
 	Path   string `json:"path"`
 	SHA256 string `json:"sha256"`
 	Tasks  int    `json:"tasks"`
-}
-
-type fabric struct {
-	Kind     string    `json:"kind"`
-	Hosts    int       `json:"hosts"`
-	Switches int       `json:"switches"`
-	Rate     unit.Rate `json:"rate_bps"`
 }
 
 // A Run is a run folder.

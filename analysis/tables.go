@@ -1,8 +1,6 @@
 package analysis
 
 import (
-	"strconv"
-
 	"github.com/vefkit/vefkit/analysis/internal/table"
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/topology"
@@ -170,12 +168,13 @@ type linkEnd struct {
 	port, level, host int // host is -1 at a switch
 }
 
-func portRow(p *netmodel.Port, tree *topology.Tree, rate unit.Rate) port {
+func portRow(p *netmodel.Port, g *topology.Graph) port {
 	end := func(node, port int) linkEnd {
-		if node < tree.Hosts() {
-			return linkEnd{"host" + strconv.Itoa(node), port, 0, node}
+		e := linkEnd{g.Name(node), g.PortNumber(node, port), g.Level(node), -1}
+		if node < g.Hosts() {
+			e.host = node
 		}
-		return linkEnd{"switch" + strconv.Itoa(node-tree.Hosts()), port, tree.Level(node), -1}
+		return e
 	}
-	return port{p.ID, end(p.FromNode, p.FromPort), end(p.ToNode, p.ToPort), rate, p.StalledBy, p.Counters, p.Incidents}
+	return port{p.ID, end(p.FromNode, p.FromPort), end(p.ToNode, p.ToPort), g.Link(p.FromNode, p.FromPort).Rate, p.StalledBy, p.Counters, p.Incidents}
 }

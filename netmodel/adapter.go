@@ -1,6 +1,9 @@
 package netmodel
 
-import "github.com/vefkit/vefkit/netmodel/unit"
+import (
+	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
 
 // A flowRing holds the first message of each active flow in one lane of a
 // host's adapter, which serves them in turn, packet by packet.
@@ -15,19 +18,29 @@ type pairKey struct{ job, src, dst, class int }
 
 func (m *message) pair() pairKey { return pairKey{m.Job, m.SrcTask, m.DstTask, m.Class} }
 
-// admit gives a message to the adapter.
-func (h *Host) admit(m *message) {
+// route gives a message its flow's hash, port, service level and first lane.
+func (h *Host) route(m *message) {
 	s := h.node.shard
-	hash, pair := mix(mix(uint64(s.net.config.Seed))+uint64(m.Job)), s.net.config.Transport.Flow == "pair"
-	if m.flowHash = uint32(mix(hash + uint64(m.ID))); pair {
+	hash := mix(mix(uint64(s.net.config.Seed)) + uint64(m.Job))
+	if m.flowHash = uint32(mix(hash + uint64(m.ID))); s.net.config.Transport.Flow == "pair" {
 		m.flowHash = uint32(mix(mix(mix(hash+uint64(m.SrcTask))+uint64(m.DstTask)) + uint64(m.Class)))
 	}
+	if m.out = h.portTo(m.DstHost, m.flowHash); !s.simple {
+		course := s.net.queues.Start(m.SrcHost, m.DstHost)
+		lane := s.net.queues.Lane(m.SrcHost, 0, topology.Hop{Port: int(m.out.index)}, m.DstHost, course)
+		m.serviceLevel, m.lane = course.ServiceLevel, uint8(lane)
+	}
+}
+
+// admit gives a message to the adapter.
+func (h *Host) admit(m *message) {
 	if h.transport != nil {
 		h.transport.admit(m)
 		return
 	}
-	s.await(&h.node.ports[0], m.Bytes)
-	if !pair {
+	s := h.node.shard
+	s.await(m.out, m.Bytes)
+	if s.net.config.Transport.Flow != "pair" {
 		h.activate(m)
 		return
 	}
@@ -43,32 +56,37 @@ func (h *Host) admit(m *message) {
 }
 
 func (h *Host) activate(m *message) {
-	lane := h.node.shard.ordinaryLane(m.DstHost)
-	h.flows[lane].push(m)
-	h.node.ports[0].waiting |= 1 << lane
+	h.flows[int(m.out.index)*h.node.shard.lanes+int(m.lane)].push(m)
+	m.out.waiting |= 1 << m.lane
 }
 
-// serve starts a packet if the link is idle: round robin among the lanes that
-// have credits, and within a lane among the flows.
+// serve starts a packet on each link that is idle.
 func (h *Host) serve(now unit.Time) {
-	if h.transport != nil {
-		h.transport.serve(now)
-		return
-	}
 	u := h.node
-	o, links := &u.ports[0], &u.shard.links
-	if !u.mayStart(o, now) {
-		return
+	for i := range u.ports {
+		switch o := &u.ports[i]; {
+		case !u.mayStart(o, now):
+		case h.transport != nil:
+			h.transport.serve(o, now)
+		default:
+			h.servePort(o, now)
+		}
 	}
+}
+
+// servePort goes round robin among the lanes that have credits, and within a lane among the flows.
+func (h *Host) servePort(o *port, now unit.Time) {
+	u := h.node
+	first, links := int(o.index)*u.shard.lanes, &u.shard.links
 	for untried := o.waiting; untried != 0; {
 		lane := untried.from(o.nextLane)
-		ring := &h.flows[lane]
+		ring := &h.flows[first+lane]
 		if ring.headServed && ring.head != ring.tail {
 			ring.push(ring.pop())
 			ring.headServed = false
 		}
-		if payload := min(ring.head.unsent, links.mtu); o.canSend(&u.lanes[lane], links.wire(payload)) {
-			h.inject(lane, payload, now)
+		if payload := min(ring.head.unsent, links.mtu); o.canSend(&u.lanes[first+lane], links.wire(payload)) {
+			h.inject(first+lane, payload, now)
 			return
 		}
 		untried = untried.without(lane)
@@ -76,10 +94,11 @@ func (h *Host) serve(now unit.Time) {
 	o.beginStall(now)
 }
 
-// inject makes and sends the next packet of the first flow in a lane.
+// inject makes and sends the next packet of the first flow in a lane, numbered within the host.
 func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	u, s, ring := h.node, h.node.shard, &h.flows[lane]
-	o, m := &u.ports[0], ring.head
+	m := ring.head
+	o := m.out
 	if m.Start < 0 {
 		m.Start = now
 	}
@@ -89,11 +108,12 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 
 	id := s.newPacket()
 	s.packets[id] = packet{
-		message: m, dst: int32(m.DstHost), wire: int32(s.links.wire(payload)), flowHash: m.flowHash, lane: uint8(lane),
+		message: m, dst: int32(m.DstHost), wire: int32(s.links.wire(payload)), flowHash: m.flowHash, lane: m.lane,
+		course: topology.Course{ServiceLevel: m.serviceLevel},
 	}
 	s.transmit(u, o, &u.lanes[lane], id, now)
 	if m.unsent == 0 {
-		m.lateBy = now - m.Issue - s.net.config.Host.Latency - s.links.fullTime.Times(s.links.packets(m.Bytes)-1)
+		m.lateBy = now - m.Issue - m.leavesAfter
 		h.retire(lane)
 		if m.Blocking {
 			h.WakeAt(o.freeAt, m.Slot)
@@ -122,6 +142,6 @@ func (h *Host) retire(lane int) {
 		delete(h.pairs, m.pair())
 	}
 	if ring.head == nil {
-		h.node.ports[0].waiting &^= 1 << lane
+		m.out.waiting &^= 1 << m.lane
 	}
 }

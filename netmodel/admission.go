@@ -138,10 +138,10 @@ func dropEarly(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	// queue last emptied counts as idle.
 	held := o.queued - u.outputs[int(o.index)*s.lanes+s.plan.control].bytes
 	if held == 0 {
-		idle := float64(now-r.updated) / float64(s.links.fullTime)
+		idle := float64(now-r.updated) / float64(o.cable.fullTime)
 		r.average *= math.Pow(1-c.Weight, max(idle, 0))
 	}
-	r.updated = now + s.links.rate.TimeFor(held+unit.Size(s.packets[id].wire))
+	r.updated = now + o.cable.rate.TimeFor(held+unit.Size(s.packets[id].wire))
 	if r.drops(c, held, &u.random) {
 		s.drop(o, id, DropEarly, now)
 		return false

@@ -19,7 +19,7 @@ type ingress struct {
 	paused   bool
 }
 
-func newBuffer(c *config.Config, ports, lanes int) buffer {
+func newBuffer(c *config.Resolved, ports, lanes int) buffer {
 	b, shared := buffer{}, c.Switch.Buffer
 	if c.Flow.Control == "pfc" {
 		shared -= c.PFCReserve()

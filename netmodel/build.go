@@ -22,18 +22,18 @@ func (s *slab[T]) take(n int) []T {
 }
 
 func (n *Network) buildNodes() error {
-	hosts, switches := n.tree.Hosts(), n.tree.Switches()
-	c := &n.config
-	ports, queues, words := hosts, 0, 0
+	c, g := n.config, n.Topology()
+	hosts, switches := g.Hosts(), g.Switches()
+	ports, queues, words := int(n.firstPort[hosts+switches]), 0, 0
 	for id := hosts; id < hosts+switches; id++ {
-		size := sizeSwitch(n.tree.Ports(id), n.lanes, c.Switch.Architecture)
-		ports, queues, words = ports+size.ports, queues+size.queues, words+size.requestWords
+		size := sizeSwitch(g.Ports(id), n.lanes, c.Switch.Architecture)
+		queues, words = queues+size.queues, words+size.requestWords
 	}
 	perPort := unsafe.Sizeof(port{}) + unsafe.Sizeof(Port{}) + uintptr(n.lanes)*unsafe.Sizeof(lane{})
 	if !n.plain {
 		perPort += unsafe.Sizeof(portExtra{}) + uintptr(n.lanes)*(unsafe.Sizeof(outputQueue{})+unsafe.Sizeof(ingress{}))
 	}
-	bytes := ports*int(perPort) + queues*int(unsafe.Sizeof(queue{})) + words*8
+	bytes := ports*int(perPort) + queues*int(unsafe.Sizeof(queue{})) + words*8 + (hosts+switches)*int(unsafe.Sizeof(node{})+unsafe.Sizeof(Host{}))
 	if bytes > maxStateBytes {
 		return fmt.Errorf("this fabric needs %s of memory, over the limit of %v: use fewer or smaller switches, "+
 			"a lower queues.count, or switch.architecture=input-queued", unit.Size(bytes).Rounded(), unit.Size(maxStateBytes))
@@ -46,33 +46,38 @@ func (n *Network) buildNodes() error {
 		queueSlab = make(slab[queue], queues)
 		wordSlab  = make(slab[uint64], words)
 		hostSlab  = make([]Host, hosts)
-		flowSlab  = make(slab[flowRing], hosts*n.lanes)
+		flowSlab  = make(slab[flowRing], int(n.firstPort[hosts])*n.lanes)
 	)
 	for id := range n.nodes {
 		u := &n.nodes[id]
 		u.id, u.next, u.random = int32(id), never, newStream(c.Seed, id)
-		firstPort := ports - len(portSlab)
-		u.ports = portSlab.take(n.tree.Ports(id))
+		u.ports = portSlab.take(g.Ports(id))
 		u.lanes = laneSlab.take(len(u.ports) * n.lanes)
 		for i := range u.lanes {
 			u.lanes[i].credits = n.plan.credits(c, i%n.lanes)
 		}
+		var longestPacket unit.Time
 		for i := range u.ports {
-			peer, peerPort := n.tree.Peer(id, i)
-			u.ports[i] = port{id: int32(firstPort + i), index: uint16(i), peer: &n.nodes[peer], peerPort: uint16(peerPort), toHost: peer < hosts}
+			peer, peerPort := g.Peer(id, i)
+			u.ports[i] = port{
+				id: n.firstPort[id] + int32(i), index: uint16(i), peer: &n.nodes[peer], peerPort: uint16(peerPort), toHost: peer < hosts,
+				cable: n.cables[cableKindAt(c, id, i)],
+			}
+			longestPacket = max(longestPacket, u.ports[i].cable.fullTime)
 		}
 		if id < hosts {
 			u.host = &hostSlab[id]
-			*u.host = Host{node: u, flows: flowSlab.take(n.lanes)}
+			*u.host = Host{node: u, flows: flowSlab.take(len(u.lanes))}
 			continue
 		}
 		size := sizeSwitch(len(u.ports), n.lanes, c.Switch.Architecture)
 		u.crossbar = crossbar{
-			router: n.tree.Router(id), queues: queueSlab.take(size.queues), requests: wordSlab.take(size.requestWords),
+			queues: queueSlab.take(size.queues), requests: wordSlab.take(size.requestWords),
 			setWords: int32(size.setWords), stride: int32(size.stride),
 		}
-		if speedup := n.config.Switch.Speedup; speedup > 0 {
-			u.allocator = newAllocator(size, speedup, n.links.fullTime)
+		u.tree, _ = g.TreeSwitch(id)
+		if speedup := c.Switch.Speedup; speedup > 0 {
+			u.allocator = newAllocator(size, speedup, longestPacket)
 		}
 	}
 	if !n.plain {
@@ -83,15 +88,18 @@ func (n *Network) buildNodes() error {
 
 // equipNodes adds the state of the mechanisms beyond a plain fabric.
 func (n *Network) equipNodes() {
-	c, extras := &n.config, make([]portExtra, len(n.ports))
+	c, extras := n.config, make([]portExtra, len(n.ports))
 	for i := range extras {
 		extras[i].eager, n.ports[i].extra = c.IBCC.Mode == "fixed", &extras[i]
 	}
 	for id := range n.nodes {
 		u := &n.nodes[id]
+		if n.lends {
+			u.loans = make([]loan, len(u.lanes))
+		}
 		if h := u.host; h != nil {
 			if n.transport != nil {
-				h.transport = &transport{Host: h, rules: n.transport, turns: make([]flowTurns, n.lanes)}
+				h.transport = &transport{Host: h, rules: n.transport, turns: make([]flowTurns, len(u.lanes))}
 			}
 			continue
 		}

@@ -28,7 +28,7 @@ func (c *Counters) add(more Counters) {
 
 // A Port is the sending end of a link, and what it did in the measured window.
 type Port struct {
-	// ID counts node by node, so a host's port has the host's number.
+	// ID counts node by node. Where each host has one port, that has the host's number.
 	ID int
 	// The two ends, as numbered by the topology.
 	FromNode, FromPort, ToNode, ToPort int

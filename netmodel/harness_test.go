@@ -93,7 +93,7 @@ func newNetwork(t fataler, settings string) *Network {
 func newTrial(t fataler, settings string, sends []send) *trial {
 	t.Helper()
 	r := &trial{net: newNetwork(t, settings), Messages: map[int64]Delivery{}}
-	for host := range r.net.tree.Hosts() {
+	for host := range r.net.Topology().Hosts() {
 		r.scripts = append(r.scripts, &script{host: host, sends: sends})
 		r.net.Attach(host, r.scripts[host])
 	}

@@ -25,7 +25,7 @@ type Host struct {
 	called, active unit.Time
 
 	transport *transport           // or else the plain adapter, with flows and pairs
-	flows     []flowRing           // by lane
+	flows     []flowRing           // by port and lane
 	posted    messageList          // waiting out host.latency
 	pairs     map[pairKey]*message // the newest unsent message of each pair's flow
 	copiers   []copier             // by slot
@@ -59,7 +59,8 @@ func (h *Host) Send(msg *Message) {
 	}
 	latency := s.net.config.Host.Latency
 	m.unsent, m.packetsDue = m.Bytes, s.links.packets(m.Bytes)
-	m.Ideal = latency + s.links.ideal(m.Bytes, s.net.tree.Hops(m.SrcHost, m.DstHost))
+	h.route(m)
+	m.Ideal, m.leavesAfter = latency+s.ideal(m), latency+m.out.cable.fullTime.Times(m.packetsDue-1)
 	if latency == 0 {
 		h.admit(m)
 		return
@@ -79,7 +80,7 @@ func (h *Host) apply(e event) {
 	case policyEvent:
 		h.transport.timerDue(e.lane(), int32(e.arg()))
 	case sentEvent:
-		h.node.ports[0].wakeSet = false
+		h.node.ports[e.port()].wakeSet = false
 	case copiedEvent:
 		h.finishCopy(int(e.arg()))
 	case postedEvent:

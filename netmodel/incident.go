@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -52,6 +53,7 @@ type portExtra struct {
 	signalled unit.Time // when its last signal left
 	red       red
 	flows     flowTable // of DVL
+	avoided   laneSet   // by adaptive routing
 	// eager is whether InfiniBand's congestion control marks at its full rate here.
 	eager bool
 }
@@ -72,11 +74,11 @@ func (s *shard) drop(o *port, id int32, cause DropCause, now unit.Time) {
 	if cause == DropError {
 		now = o.freeAt
 	}
-	s.dispatch(&s.net.nodes[s.packets[id].dst], newEvent(now+s.links.delay, arrivalEvent, lostPort, 0, 0), id)
+	s.dispatch(&s.net.nodes[s.packets[id].dst], newEvent(now+s.links.leastDelay, arrivalEvent, lostPort, 0, 0), id)
 }
 
-// lostPort is the port of a host at which lost packets arrive.
-const lostPort = 1
+// lostPort is where lost packets arrive: a port that no host has.
+const lostPort = topology.MaxSwitchPorts - 1
 
 // An Isolation is a switch's setting traffic apart as congesting, or ending that.
 type Isolation struct {

@@ -7,8 +7,8 @@ import "github.com/vefkit/vefkit/netmodel/unit"
 func (s *shard) arrive(u *node, id int32, alone bool, now unit.Time) bool {
 	p := &s.packets[id]
 	data := p.kind == dataPacket
-	if p.lane = p.inLane; data {
-		p.lane = s.ordinaryLane(int(p.dst))
+	if data && s.simple {
+		p.lane = 0 // whether it came isolated or not
 	}
 	if u.outputs != nil {
 		if alone {

@@ -5,16 +5,6 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A lanePolicy picks, among so many lanes, the one that a packet for host dst
-// takes on its next link. Hosts ask it too, so that their queues split likewise.
-type lanePolicy func(dst, lanes int) int
-
-var lanePolicies = map[string]lanePolicy{"single": nil, "dbbm": laneDBBM}
-
-// laneDBBM is destination-based buffer management (Nachiondo, Flich, Duato and
-// Gusat, 2005) with the modulo mapping.
-func laneDBBM(dst, lanes int) int { return dst % lanes }
-
 // A lanePlan says what a link's lanes are for. The ordinary ones come first, then
 // those of congesting traffic, and last, if there is one, the control lane of ACKs
 // and the like. That has a buffer of its own, which is taken never to fill.
@@ -28,8 +18,8 @@ type lanePlan struct {
 // endless is the credits of a lane that does not count them.
 const endless unit.Size = 1 << 62
 
-func newLanePlan(c *config.Config) lanePlan {
-	plan := lanePlan{ordinary: c.Queues.Count, congesting: c.IsolationLanes(), control: -1}
+func newLanePlan(c *config.Resolved) lanePlan {
+	plan := lanePlan{ordinary: c.OrdinaryLanes(), congesting: c.IsolationLanes(), control: -1}
 	if c.HasControlLane() {
 		plan.control = plan.ordinary + plan.congesting
 		plan.first = 1 << plan.control
@@ -54,7 +44,7 @@ func (plan *lanePlan) next(set laneSet, start uint8) int {
 }
 
 // credits returns what a lane starts with.
-func (plan *lanePlan) credits(c *config.Config, lane int) unit.Size {
+func (plan *lanePlan) credits(c *config.Resolved, lane int) unit.Size {
 	ordinary, congesting := c.LaneBuffers()
 	switch {
 	case c.Flow.Control != "credit" || lane == plan.control:
@@ -63,12 +53,4 @@ func (plan *lanePlan) credits(c *config.Config, lane int) unit.Size {
 		return ordinary
 	}
 	return congesting
-}
-
-// ordinaryLane returns the lane of data that is not isolated.
-func (s *shard) ordinaryLane(dst int) uint8 {
-	if s.net.lane == nil {
-		return 0
-	}
-	return uint8(s.net.lane(dst, s.plan.ordinary))
 }

@@ -7,35 +7,32 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// links holds the timing that all links and switches share.
+// links holds what all links share.
 type links struct {
-	rate                     unit.Rate
-	delay                    unit.Time
-	switchLatency            unit.Time
-	storeAndForward, sprayed bool
-	mtu, header              unit.Size
-	fullWire                 unit.Size // of a packet of mtu bytes
-	fullTime                 unit.Time
-	controlWire              unit.Size // of an ACK and the like
-	controlTime, signalTime  unit.Time
-	errorRate                float64
-	// bytesPerPS is a little over the rate; see shard.credit.
+	mtu, header unit.Size
+	fullWire    unit.Size // of a packet of mtu bytes
+	controlWire unit.Size // of an ACK and the like
+	// leastDelay is how far a node may run ahead of the others.
+	leastDelay unit.Time
+	// bytesPerPS is a little over the highest rate, or infinite if credits may never come early; see shard.credit.
 	bytesPerPS float64
+	// underruns means that switches cut through, and that some links are faster than others.
+	underruns bool
 }
 
-func newLinks(c *config.Config) links {
+func newLinks(c *config.Resolved, cables cables) links {
+	slowest, fastest := c.Rates()
 	l := links{
-		rate: c.Link.Rate, delay: c.Link.Delay, switchLatency: c.Switch.Latency,
-		storeAndForward: c.Switch.Forwarding == "store-and-forward", sprayed: c.Routing.Algorithm == "spray",
-		mtu: c.Packet.MTU, header: c.Packet.Header, fullWire: c.Packet.MTU + c.Packet.Header,
-		controlWire: c.Transport.AckSize, signalTime: c.Link.Rate.TimeFor(config.PauseFrame), errorRate: c.Link.ErrorRate,
-		bytesPerPS: 1.001 * float64(c.Link.Rate) / 8 / float64(unit.Second),
+		mtu: c.Packet.MTU, header: c.Packet.Header, fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
+		leastDelay: unit.MaxTime, bytesPerPS: 1.001 * float64(fastest) / 8 / float64(unit.Second),
+		underruns: slowest != fastest && c.Switch.Forwarding == "cut-through",
 	}
-	l.controlTime = max(l.rate.TimeFor(l.controlWire), 1)
-	if l.rate == unit.Unlimited {
+	if fastest == unit.Unlimited || choosePolicies[c.Routing.Algorithm] != nil || c.LendsLanes() {
 		l.bytesPerPS = math.Inf(1)
 	}
-	l.fullTime = max(l.rate.TimeFor(l.fullWire), 1)
+	for kind := range cables {
+		l.leastDelay = min(l.leastDelay, kind.delay)
+	}
 	return l
 }
 
@@ -43,8 +40,67 @@ func newLinks(c *config.Config) links {
 // takes a byte, and so a credit.
 func (l *links) wire(payload unit.Size) unit.Size { return max(payload+l.header, 1) }
 
-// time returns how long a packet holds a link: at least a picosecond.
-func (l *links) time(wire unit.Size) unit.Time {
+// packets returns how many packets a message has.
+func (l *links) packets(bytes unit.Size) int64 { return int64(max((bytes+l.mtu-1)/l.mtu, 1)) }
+
+// A cable is the timing of one direction of a link. Ports that are alike share one.
+type cable struct {
+	fullWire, controlWire unit.Size
+	fullTime, controlTime unit.Time
+	cableKind
+	storeAndForward bool
+	signalTime      unit.Time
+	// roundTrip is the buffer that a lane needs to keep the link busy with full
+	// packets until the credits of the first come back.
+	roundTrip unit.Size
+}
+
+type cableKind struct {
+	delay     unit.Time
+	latency   unit.Time // of the switch at its end, or 0
+	errorRate float64
+	rate      unit.Rate
+}
+
+// cables holds a fabric's distinct ones.
+type cables map[cableKind]*cable
+
+func findCables(c *config.Resolved) cables {
+	found, g := cables{}, c.Routes.Graph()
+	var last cableKind
+	for node := range g.Hosts() + g.Switches() {
+		for port := range g.Ports(node) {
+			if kind := cableKindAt(c, node, port); kind != last && found[kind] == nil {
+				found[kind], last = newCable(c, kind), kind
+			}
+		}
+	}
+	return found
+}
+
+func cableKindAt(c *config.Resolved, node, port int) cableKind {
+	g := c.Routes.Graph()
+	link := g.Link(node, port)
+	kind := cableKind{rate: link.Rate, delay: link.Delay, errorRate: link.ErrorRate}
+	if peer, _ := g.Peer(node, port); peer >= g.Hosts() {
+		kind.latency = c.SwitchLatency(g, peer)
+	}
+	return kind
+}
+
+func newCable(c *config.Resolved, kind cableKind) *cable {
+	l := &cable{
+		cableKind: kind, fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
+		storeAndForward: c.Switch.Forwarding == "store-and-forward", signalTime: kind.rate.TimeFor(config.PauseFrame),
+	}
+	l.fullTime, l.controlTime = max(l.rate.TimeFor(l.fullWire), 1), max(l.rate.TimeFor(l.controlWire), 1)
+	trip := l.ready(l.fullTime) + l.fullTime + l.delay
+	l.roundTrip = unit.Size(unit.Time(l.fullWire).Times(int64((trip + l.fullTime - 1) / l.fullTime))) // saturates
+	return l
+}
+
+// time returns how long a packet holds the link: at least a picosecond.
+func (l *cable) time(wire unit.Size) unit.Time {
 	if wire == l.fullWire {
 		return l.fullTime
 	}
@@ -54,35 +110,20 @@ func (l *links) time(wire unit.Size) unit.Time {
 	return max(l.rate.TimeFor(wire), 1)
 }
 
-// packets returns how many packets a message has.
-func (l *links) packets(bytes unit.Size) int64 { return int64(max((bytes+l.mtu-1)/l.mtu, 1)) }
-
-// ready returns the time from a packet's first byte leaving a port until the
-// next switch can start to send it on. length is the packet's time on the link.
-func (l *links) ready(length unit.Time) unit.Time {
+// ready returns the time from a packet's first byte leaving a port until the next
+// switch can start to send it on, at no higher rate. length is the packet's time on the link.
+func (l *cable) ready(length unit.Time) unit.Time {
 	if l.storeAndForward {
-		return l.delay + length + l.switchLatency
+		return l.delay + length + l.latency
 	}
-	return l.delay + l.switchLatency
+	return l.delay + l.latency
 }
 
-// ideal returns how long a lone message takes over so many links, from its
-// first byte leaving to its last arriving.
-func (l *links) ideal(bytes unit.Size, hops int) unit.Time {
-	full := l.packets(bytes) - 1
-	last := l.time(l.wire(bytes - unit.Size(full)*l.mtu))
-	largest := l.time(l.wire(min(bytes, l.mtu)))
-	switches := func(length unit.Time) unit.Time { return l.ready(length).Times(int64(hops - 1)) }
-	after := last + switches(largest)
-	if l.sprayed && hops > 2 && full > 0 { // a short last packet may overtake on another path
-		after = max(switches(largest), last+switches(last))
+// lead returns how much longer a packet waits for a link on which it takes the time next, so that
+// its last byte does not leave before it has come.
+func (l *cable) lead(length, next unit.Time) unit.Time {
+	if l.storeAndForward {
+		return 0
 	}
-	return min(l.fullTime.Times(full)+after+l.delay, unit.MaxTime)
-}
-
-// roundTripBytes returns the buffer that a lane needs to keep its link busy
-// with full packets until the credits of the first come back.
-func (l *links) roundTripBytes() unit.Size {
-	roundTrip := l.ready(l.fullTime) + l.fullTime + l.delay
-	return unit.Size(unit.Time(l.fullWire).Times(int64((roundTrip + l.fullTime - 1) / l.fullTime))) // saturates
+	return max(length-next, 0)
 }

@@ -66,7 +66,10 @@ type message struct {
 	endedAt, recoveringAtEnd unit.Time
 	unsent                   unit.Size
 	lateBy                   unit.Time // how much later than alone its last packet left
+	leavesAfter              unit.Time // its last packet would, alone and unhindered, from its issue
+	out                      *port
 	flowHash                 uint32
+	serviceLevel, lane       uint8
 	next                     *message // in a messageList
 	follower                 *message // the next of its flow, which starts when this one has left
 }
@@ -101,7 +104,7 @@ func (m *message) splitDelay(p *packet, delay, lateBy unit.Time) {
 	if m.SourceWait < min(p.worstWait, m.NetworkWait) {
 		m.WorstPort = int(p.worstPort)
 	} else if delay > 0 {
-		m.WorstPort = m.SrcHost
+		m.WorstPort = int(m.out.id)
 	}
 }
 
@@ -133,7 +136,7 @@ func (n *Network) unfinished(now unit.Time) []Delivery {
 			add(s.packets[i].message)
 		}
 	}
-	for i := range n.tree.Hosts() {
+	for i := range n.Topology().Hosts() {
 		h := n.nodes[i].host
 		addList(h.posted)
 		for _, ring := range h.flows {

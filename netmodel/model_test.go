@@ -181,7 +181,7 @@ func TestECMPUsesEveryCoreSwitch(t *testing.T) {
 	r := simulate(t, "topology.radix=4 topology.levels=3 routing.algorithm=ecmp", sends...)
 	packets := map[int]int64{}
 	for _, p := range r.Ports {
-		if r.net.tree.Level(p.FromNode) == 3 {
+		if r.net.Topology().Level(p.FromNode) == 3 {
 			packets[p.FromNode] += p.Packets
 		}
 	}

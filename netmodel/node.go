@@ -22,9 +22,9 @@ type node struct {
 	outputs []outputQueue // port by port, if it is output-queued
 	buffer  buffer
 	lines   *lines
+	loans   []loan // by lane, in a host too
 
-	_ [48]byte // to whole cache lines
-
+	_ [24]byte // to whole cache lines
 }
 
 // apply changes a node's state for one event. Packets start in settle, once all

@@ -130,7 +130,7 @@ func (s *shard) depart(u *node, o *port, l *lane, id int32, now unit.Time) {
 	} else {
 		to, credit := u.creditFor(o, p)
 		s.transmit(u, o, l, id, now)
-		credit.at = o.freeAt + s.links.delay
+		credit.at += o.freeAt
 		s.sendCredit(to, credit)
 	}
 }

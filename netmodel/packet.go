@@ -3,6 +3,7 @@ package netmodel
 import (
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -12,7 +13,7 @@ type packet struct {
 	message    *message  // nil while the place is free
 	ready      unit.Time // since when it has been waiting in this switch
 	worstWait  unit.Time
-	seq        int64 // in its flow, with a transport; in a reply, that of the packet answered
+	course     topology.Course
 	worstPort  int32
 	next, prev int32 // in its queue; only output queues keep prev
 	dst        int32 // host
@@ -46,11 +47,13 @@ const (
 	wantsAckFlag                          // at once
 	wantsPullFlag                         // its sender has more to send
 	fenceFlag                             // in this switch, isolated packets wait until it has left
+	heldFlag                              // it is routed, and waits so as not to underrun a faster link
 )
 
 // A header is what only a packet's two hosts read. It lies apart from the packet,
 // at the same place in a second pool, and exists only with a transport.
 type header struct {
+	seq    int64     // in its flow; in a reply, that of the packet answered
 	sentAt unit.Time // of data; a reply echoes it
 	// recovering is how much of its message's time so far has gone into recovery.
 	recovering unit.Time

@@ -4,13 +4,7 @@ package netmodel
 func (n *Network) partition(threads int) {
 	for i, owner := range n.owners(threads) {
 		if owner == len(n.shards) {
-			n.shards = append(n.shards, &shard{
-				net: n, setup: n.setup, index: owner, packets: make([]packet, 1), earliestOut: never,
-				leastBatch: leastBatch,
-			})
-			if n.transport != nil {
-				n.shards[owner].headers = make([]header, 1)
-			}
+			n.shards = append(n.shards, n.newShard(owner))
 		}
 		u, s := &n.nodes[i], n.shards[owner]
 		u.shard, u.place = s, uint32(len(s.nodes))
@@ -24,11 +18,21 @@ func (n *Network) partition(threads int) {
 	}
 }
 
+func (n *Network) newShard(index int) *shard {
+	s := &shard{net: n, setup: n.setup, index: index, packets: make([]packet, 1), earliestOut: never, leastBatch: leastBatch}
+	s.decision.shard, s.router = s, n.config.Routes.NewRouter(&s.decision)
+	if n.transport != nil {
+		s.headers = make([]header, 1)
+	}
+	return s
+}
+
 // owners numbers each node's shard, in order of first use. The hosts of a leaf
 // stay together, in runs that hold about equally many programs. A switch goes
 // with one of the nodes below it, so that most links stay within a shard.
 func (n *Network) owners(threads int) []int {
-	hosts, programs := n.tree.Hosts(), 0
+	g := n.Topology()
+	hosts, programs := g.Hosts(), 0
 	for _, u := range n.nodes[:hosts] {
 		if u.host.program != nil {
 			programs++
@@ -37,7 +41,7 @@ func (n *Network) owners(threads int) []int {
 	owners := make([]int, len(n.nodes))
 	current, placed := 0, 0
 	for i, u := range n.nodes[:hosts] {
-		if startsLeaf := u.ports[0].peerPort == 0; startsLeaf && placed < programs && placed*threads >= (current+1)*programs {
+		if startsLeaf := u.ports[0].peer != n.nodes[max(i-1, 0)].ports[0].peer; startsLeaf && placed < programs && placed*threads >= (current+1)*programs {
 			current++
 		}
 		owners[i] = current
@@ -45,12 +49,17 @@ func (n *Network) owners(threads int) []int {
 			placed++
 		}
 	}
+	var below []int
 	for i := hosts; i < len(n.nodes); i++ {
-		ports, below := n.nodes[i].ports, 0
-		for below < len(ports) && int(ports[below].peer.id) < i {
-			below++
+		below = below[:0]
+		for port := range g.Ports(i) {
+			if peer, _ := g.Peer(i, port); peer < i && g.Level(peer) < g.Level(i) {
+				below = append(below, peer)
+			}
 		}
-		owners[i] = owners[ports[i%below].peer.id]
+		if len(below) > 0 {
+			owners[i] = owners[below[i%len(below)]]
+		}
 	}
 	return owners
 }

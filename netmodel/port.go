@@ -9,6 +9,7 @@ import (
 // A port is the sending end of a link, in a host or a switch.
 type port struct {
 	peer     *node
+	cable    *cable
 	freeAt   unit.Time // when the current packet's last byte has left
 	waiting  laneSet   // lanes that have a packet to send
 	queued   unit.Size // bytes in the node that wait for this port
@@ -55,8 +56,8 @@ func (o *port) canSend(l *lane, wire unit.Size) bool { return o.toHost || l.cred
 // to the next node.
 func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	p := &s.packets[id]
-	wire := unit.Size(p.wire)
-	length := s.links.time(wire)
+	wire, cable := unit.Size(p.wire), o.cable
+	length := cable.time(wire)
 	if o.freeAt = now + length; p.kind == dataPacket {
 		o.nextLane = p.lane + 1
 	}
@@ -65,14 +66,17 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	o.counters.Packets++
 	o.counters.Busy += length
 
-	if s.links.errorRate > 0 && u.random.unit() < s.links.errorRate {
+	if cable.errorRate > 0 && u.random.unit() < cable.errorRate {
+		if s.lends && p.kind == dataPacket && !o.toHost {
+			s.loan(u, o, p.lane).bytes -= wire
+		}
 		s.drop(o, id, DropError, now) // credits are resynchronized, so it takes none
 		return
 	}
-	at := o.freeAt + s.links.delay
+	at := o.freeAt + cable.delay
 	if !o.toHost {
 		l.credits -= wire
-		at = now + s.links.ready(length)
+		at = now + cable.ready(length)
 	}
 	if arrival := newEvent(at, arrivalEvent, int(o.peerPort), int(p.lane), 0); o.peer.shard == s {
 		s.post(o.peer, arrival.withArg(uint64(id)))
@@ -115,6 +119,9 @@ func (o *port) endStall(now unit.Time) {
 
 func (s *shard) creditsArrived(u *node, e event) {
 	l := &u.lanes[e.port()*s.lanes+e.lane()]
+	if s.lends {
+		s.loan(u, &u.ports[e.port()], uint8(e.lane())).bytes -= e.credits()
+	}
 	wasShort := l.credits < s.links.fullWire
 	if l.credits += e.credits(); wasShort {
 		s.laneReopened(&u.ports[e.port()], e.lane(), uint16(e.creditCause()), e.at)
@@ -134,11 +141,11 @@ func (s *shard) laneReopened(o *port, lane int, cause uint16, now unit.Time) {
 	s.changed = append(s.changed, o.index)
 }
 
-// creditFor returns the event, without its time, that gives back the room of a
-// packet leaving by o, and the node that it goes to.
+// creditFor returns the event that gives back the room of a packet leaving by o, and the
+// node that it goes to. Its time is counted from when the packet has left.
 func (u *node) creditFor(o *port, p *packet) (*node, event) {
 	in := &u.ports[p.in]
-	return in.peer, newEvent(0, creditEvent, int(in.peerPort), int(p.inLane), uint64(o.index)<<creditBits|uint64(p.wire))
+	return in.peer, newEvent(in.cable.delay, creditEvent, int(in.peerPort), int(p.inLane), uint64(o.index)<<creditBits|uint64(p.wire))
 }
 
 // await counts bytes that have started to wait for a port.

@@ -2,8 +2,10 @@ package netmodel
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -72,6 +74,24 @@ func randomMechanisms(r *rand.Rand, fabric string) string {
 	}
 }
 
+// randomFabric replaces the tree in some settings by any topology, with a routing and a scheme that suit it.
+func randomFabric(r *rand.Rand, settings string) string {
+	settings = regexp.MustCompile(`topology\.\S+`).ReplaceAllString(settings, "")
+	for try := 0; ; try++ {
+		tried := settings + " " + pick(r, smallFabrics...) + " routing.algorithm=" + pick(r, algorithms...) + pick(r, "", " queues.scheme="+pick(r, schemes...)) +
+			pick(r, "", " queues.escape_count=1") + pick(r, "", "", " switch.buffer=60kB") +
+			pick(r, "", " link.rates=50Gbps,100Gbps,25Gbps", " link.rates=100Gbps,40Gbps") + pick(r, "", " link.delays=20ns,3ns,700ns") +
+			pick(r, "", "", " topology.random_failures=1") + pick(r, "", "", " routing.bias=0", " routing.detour=no-turnaround",
+			" adaptive.isolate=true", " adaptive.threshold=2kB adaptive.release=1kB")
+		if try > 500 { // no layers go with isolation
+			tried += " routing.algorithm=updown"
+		}
+		if _, err := tryNetwork(tried); err == nil {
+			return tried
+		}
+	}
+}
+
 func randomSends(r *rand.Rand, hosts int) []send {
 	sends, hot := make([]send, 1+r.IntN(80)), r.IntN(hosts)
 	for i := range sends {
@@ -85,7 +105,7 @@ func randomSends(r *rand.Rand, hosts int) []send {
 }
 
 func TestRandomNetworks(t *testing.T) {
-	cases := 700
+	cases := 1200
 	if testing.Short() {
 		cases = 120
 	}
@@ -96,9 +116,12 @@ func TestRandomNetworks(t *testing.T) {
 			if seed%4 != 0 {
 				settings = randomMechanisms(r, settings)
 			}
+			if seed%5 < 3 {
+				settings = randomFabric(r, settings)
+			}
 			t.Log(settings)
 			t.Parallel()
-			sends := randomSends(r, newNetwork(t, settings).tree.Hosts())
+			sends := randomSends(r, newNetwork(t, settings).Topology().Hosts())
 
 			want := newTrial(t, settings, sends)
 			ref := newReference(want.net)
@@ -156,7 +179,7 @@ func checkDrained(t *testing.T, r *trial, sends []send) {
 	for i := range n.nodes {
 		u := &n.nodes[i]
 		for k, l := range u.lanes {
-			if full := n.plan.credits(&n.config, k%n.lanes); min(l.credits, endless/2) != min(full, endless/2) || l.requests != 0 {
+			if full := n.plan.credits(n.config, k%n.lanes); min(l.credits, endless/2) != min(full, endless/2) || l.requests != 0 {
 				t.Fatalf("node %d ends with a lane of %+v", i, l)
 			}
 		}
@@ -190,8 +213,11 @@ func leftovers(n *Network, u *node) string {
 			return fmt.Sprintf("the port %+v, %+v", *o, o.extra)
 		}
 	}
-	if u.host == nil && n.flowControl != credits && !reflect.DeepEqual(u.buffer, newBuffer(&n.config, len(u.ports), n.lanes)) {
+	if u.host == nil && n.flowControl != credits && !reflect.DeepEqual(u.buffer, newBuffer(n.config, len(u.ports), n.lanes)) {
 		return fmt.Sprintf("the buffer %+v", u.buffer)
+	}
+	if slices.ContainsFunc(u.loans, func(l loan) bool { return l.bytes != 0 }) {
+		return fmt.Sprintf("the loans %+v", u.loans)
 	}
 	for i := 0; u.lines != nil && i < len(u.ports); i++ {
 		in, out := u.lines.inputs[i], u.lines.outputs[i]
@@ -202,7 +228,7 @@ func leftovers(n *Network, u *node) string {
 	if u.host != nil && u.host.transport != nil {
 		a := u.host.transport
 		busy := slices.ContainsFunc(a.sending, func(f *flow) bool { return f != nil && (f.oldest != nil || f.flight != 0) })
-		if busy || len(a.hashes)+len(a.destinations) > 0 {
+		if busy || len(a.hashes) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(a.destinations)), func(d destinationLanes) bool { return len(d) > 0 }) {
 			return fmt.Sprintf("the transport %+v", *a)
 		}
 	}
@@ -211,7 +237,7 @@ func leftovers(n *Network, u *node) string {
 
 // checkCounters checks the ports against the messages, and the series against the ports.
 func checkCounters(t *testing.T, r *trial) {
-	c := &r.net.config
+	c := r.net.config
 	var want Totals
 	var wireBytes, counted unit.Size
 	for _, d := range r.Messages {
@@ -219,7 +245,7 @@ func checkCounters(t *testing.T, r *trial) {
 		if d.Finish >= 0 {
 			want.Messages++
 		}
-		hops := r.net.tree.Hops(d.SrcHost, d.DstHost)
+		hops := len(r.net.Route(d.SrcHost, d.DstHost).Steps)
 		for left := d.Bytes; hops > 0 && (left > 0 || left == d.Bytes); left -= c.Packet.MTU {
 			want.Packets, want.PacketHops = want.Packets+1, want.PacketHops+int64(hops)
 			wireBytes += unit.Size(hops) * max(min(left, c.Packet.MTU)+c.Packet.Header, 1)
@@ -243,7 +269,7 @@ func checkCounters(t *testing.T, r *trial) {
 		t.Errorf("the series has %d rows", len(r.Samples))
 	}
 	want.Retransmits, want.Timeouts, want.Isolations = r.Retransmits, r.Timeouts, r.Isolations
-	if r.Ending != Drained || c.HasControlLane() {
+	if r.Ending != Drained || c.HasControlLane() || c.Routing.Algorithm == "valiant" || c.Routing.Algorithm == "ugal" || c.Routing.Algorithm == "par" {
 		want.Packets, want.PacketHops, wireBytes = r.Packets, r.PacketHops, counted
 	}
 	if r.Totals != want || counted != wireBytes {

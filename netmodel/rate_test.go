@@ -68,7 +68,7 @@ func TestNDPIncast(t *testing.T) {
 		sends := incast(n, unit.Size(packets)*4096)
 		r := simulate(t, "ndp topology.radix=8 topology.levels=3", sends...)
 		checkDrained(t, r, sends)
-		if least := r.net.links.fullTime.Times(n * packets); r.Done < least || r.Done > least+4*roundTrip {
+		if least := r.net.ports[0].cable.fullTime.Times(n * packets); r.Done < least || r.Done > least+4*roundTrip {
 			t.Errorf("the incast takes %v, and its bytes alone %v", r.Done, least)
 		}
 		if r.Timeouts > 0 || r.Retransmits == 0 || r.Retransmits != r.Drops[DropTrimmed] || r.AllDrops() != r.Retransmits {
@@ -90,7 +90,7 @@ func TestSprayingUsesEveryPathAndKeepsAPairInOrder(t *testing.T) {
 	}
 	cores := 0
 	for _, p := range r.Ports {
-		if r.net.tree.Level(p.FromNode) == 3 && p.FromPort == 3 {
+		if r.net.Topology().Level(p.FromNode) == 3 && p.FromPort == 3 {
 			cores++
 			near(t, "a core switch's share of the packets", float64(p.Packets)/2200, 0.25, 0.04)
 		}

@@ -50,7 +50,7 @@ func (t *transport) receiveData(f *flow, id int32) {
 	p, h := s.packets[id], s.headers[id]
 	m, whole, expected := p.message, p.kind == dataPacket, f.received.Floor()
 	m.count(&p, !whole)
-	fresh := whole && (!r.recovers || (r.selective || p.seq == expected) && f.received.Add(p.seq))
+	fresh := whole && (!r.recovers || (r.selective || h.seq == expected) && f.received.Add(h.seq))
 
 	marked := whole && p.flags&markedFlag != 0
 	if marked && r.dctcp {
@@ -63,11 +63,11 @@ func (t *transport) receiveData(f *flow, id int32) {
 	case !r.recovers:
 		s.freePacket(id)
 	case !whole:
-		t.reply(f, id, nackPacket, p.seq)
-	case !r.selective && p.seq > expected:
+		t.reply(f, id, nackPacket, h.seq)
+	case !r.selective && h.seq > expected:
 		t.reply(f, id, nackPacket, expected)
-	case p.flags&wantsAckFlag != 0 || p.seq != expected || f.received.Floor() > expected+1:
-		t.reply(f, id, ackPacket, p.seq)
+	case p.flags&wantsAckFlag != 0 || h.seq != expected || f.received.Floor() > expected+1:
+		t.reply(f, id, ackPacket, h.seq)
 	default:
 		s.freePacket(id)
 	}
@@ -86,16 +86,16 @@ func (t *transport) receiveData(f *flow, id int32) {
 func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 	s := t.shard
 	s.packets[id] = packet{
-		message: f.latest, kind: kind, seq: seq, dst: f.src, wire: int32(s.links.controlWire), flowHash: f.hash, lane: uint8(s.plan.control),
+		message: f.latest, kind: kind, dst: f.src, wire: int32(s.links.controlWire), flowHash: f.hash, lane: uint8(s.plan.control),
 	}
 	h := &s.headers[id]
-	h.floor, h.word, h.count = f.received.Floor(), f.received.Word(seq), f.count
-	s.book(t.node, &t.node.ports[0], id, t.now)
+	h.seq, h.floor, h.word, h.count = seq, f.received.Floor(), f.received.Word(seq), f.count
+	s.book(t.node, t.portTo(int(f.src), f.hash), id, t.now)
 }
 
 func (t *transport) takePayload(m *message, p *packet, h *header) {
 	s := t.shard
-	payload := m.payload(p.seq, &s.links)
+	payload := m.payload(h.seq, &s.links)
 	m.arrived += payload
 	s.delivered.addBytes(payload)
 	if m.packetsDue--; m.packetsDue > 0 {
@@ -103,7 +103,7 @@ func (t *transport) takePayload(m *message, p *packet, h *header) {
 	}
 	delay := t.now - m.Issue - m.Ideal
 	m.Recovery = min(max(h.recovering, 0), delay)
-	lateBy := h.sentAt - m.Issue - t.rules.Host.Latency - s.links.fullTime.Times(s.links.packets(m.Bytes)-1)
+	lateBy := h.sentAt - m.Issue - m.leavesAfter
 	m.splitDelay(p, delay-m.Recovery, max(lateBy-m.Recovery, 0))
 
 	// A pair's messages are delivered in order.
@@ -127,7 +127,7 @@ func (t *transport) takePayload(m *message, p *packet, h *header) {
 func (t *transport) owePull(f *flow) {
 	if t.pullers.Len() == 0 && t.now >= t.pullAt {
 		f.count++
-		t.pullAt = t.now + t.shard.links.fullTime
+		t.pullAt = t.now + t.node.ports[0].cable.fullTime
 		return
 	}
 	if f.owed++; f.owed == 1 {
@@ -151,7 +151,7 @@ func (t *transport) pullNext() {
 		t.pullers.Push(f)
 	}
 	f.count++
-	t.pullAt = t.now + t.shard.links.fullTime
+	t.pullAt = t.now + t.node.ports[0].cable.fullTime
 	t.reply(f, t.shard.newPacket(), pullPacket, 0)
 	t.setPullTimer()
 }

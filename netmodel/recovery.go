@@ -18,7 +18,7 @@ func (f *flow) nextLost() int64 {
 }
 
 // track notes a packet that is being sent, and decides what it asks of the receiver.
-func (t *transport) track(f *flow, p *packet, share unit.Size, mustAsk bool) {
+func (t *transport) track(f *flow, p *packet, seq int64, share unit.Size, mustAsk bool) {
 	r := t.rules
 	if p.flags&resentFlag != 0 {
 		f.lost--
@@ -38,9 +38,9 @@ func (t *transport) track(f *flow, p *packet, share unit.Size, mustAsk bool) {
 			f.expected++
 		}
 	}
-	*f.at(p.seq) = sentPacket{message: p.message, sentAt: t.now, wantsPull: p.flags&wantsPullFlag != 0}
+	*f.at(seq) = sentPacket{message: p.message, sentAt: t.now, wantsPull: p.flags&wantsPullFlag != 0}
 	if r.selective && f.timeout != 0 {
-		f.copies.Push(sentCopy{p.seq, t.now})
+		f.copies.Push(sentCopy{seq, t.now})
 	}
 	if f.deadline == 0 {
 		t.restartTimer(f)
@@ -66,15 +66,15 @@ func (t *transport) takeReply(f *flow, p *packet, h *header) {
 	}
 	alive := t.rules.ndp && news > 0
 	if p.kind != pullPacket {
-		packets, bytes := t.acknowledgeAll(f, p.seq, h)
+		packets, bytes := t.acknowledgeAll(f, h)
 		if f.window != nil {
-			f.window.Acknowledge(p.seq, f.next, packets, news, bytes)
+			f.window.Acknowledge(h.seq, f.next, packets, news, bytes)
 		}
 		if packets > 0 && f.timeouts > 0 {
 			f.timeouts = 0
 			t.drawTimeout(f)
 		}
-		alive = t.findLosses(f, p, h.sentAt) || packets > 0 || alive
+		alive = t.findLosses(f, p.kind, h.seq, h.sentAt) || packets > 0 || alive
 	}
 	if t.rules.ndp && t.rules.pairs { // the last packets of an earlier message asked for no pull
 		f.renewFirstWindow(t.rules)
@@ -86,12 +86,12 @@ func (t *transport) takeReply(f *flow, p *packet, h *header) {
 }
 
 // acknowledgeAll takes in what a reply says has arrived, and returns how much of it is news.
-func (t *transport) acknowledgeAll(f *flow, seq int64, h *header) (packets int64, bytes unit.Size) {
+func (t *transport) acknowledgeAll(f *flow, h *header) (packets int64, bytes unit.Size) {
 	for f.acked.Floor() < h.floor {
 		packets, bytes = packets+1, bytes+t.acknowledge(f, f.acked.Floor())
 	}
-	for news := h.word &^ f.acked.Word(seq); news != 0; news &= news - 1 {
-		packets, bytes = packets+1, bytes+t.acknowledge(f, seq&^63+int64(bits.TrailingZeros64(news)))
+	for news := h.word &^ f.acked.Word(h.seq); news != 0; news &= news - 1 {
+		packets, bytes = packets+1, bytes+t.acknowledge(f, h.seq&^63+int64(bits.TrailingZeros64(news)))
 	}
 	for f.oldest != nil && f.oldest.endSeq <= f.acked.Floor() {
 		t.retire(f)
@@ -119,8 +119,8 @@ func (f *flow) inFlight(seq int64) bool { return !f.acked.Has(seq) && !f.at(seq)
 
 // findLosses draws the conclusions from a reply to a packet that was sent at echo,
 // and reports whether it is a NACK that tells something new.
-func (t *transport) findLosses(f *flow, reply *packet, echo unit.Time) bool {
-	if reply.kind == ackPacket {
+func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echo unit.Time) bool {
+	if reply == ackPacket {
 		for ; f.copies.Len() > 0; f.copies.Pop() {
 			if c := f.copies.At(0); f.inFlight(c.seq) && f.at(c.seq).sentAt == c.at {
 				if c.at >= echo-t.rules.reordering {
@@ -131,7 +131,6 @@ func (t *transport) findLosses(f *flow, reply *packet, echo unit.Time) bool {
 		}
 		return false
 	}
-	seq := reply.seq
 	switch {
 	case !f.inFlight(seq) || f.at(seq).sentAt > echo: // it speaks of an earlier copy
 		return false
@@ -179,7 +178,7 @@ func (t *transport) loseFrom(f *flow, seq int64) {
 // not withdrawn: one that comes before the deadline sets the next.
 func (t *transport) restartTimer(f *flow) {
 	// Pulls may take long to come, so they are timed only where they can be lost.
-	pulled := t.rules.ndp && t.rules.Link.ErrorRate > 0 && f.pulls == 0 && (f.lost > 0 || f.current != nil)
+	pulled := t.rules.ndp && t.rules.linksLose && f.pulls == 0 && (f.lost > 0 || f.current != nil)
 	if f.deadline = 0; f.timeout == 0 || f.flight <= f.unasked && !pulled {
 		return
 	}
@@ -221,6 +220,6 @@ func (t *transport) lossTimerDue(f *flow) {
 func (t *transport) giveUp(f *flow) {
 	f.failed = true
 	for m := f.current; m != nil; m = m.follower {
-		t.node.ports[0].queued -= m.Bytes - unit.Size(max(f.next-m.firstSeq, 0))*t.shard.links.mtu
+		f.out.queued -= m.Bytes - unit.Size(max(f.next-m.firstSeq, 0))*t.shard.links.mtu
 	}
 }

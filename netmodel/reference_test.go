@@ -63,19 +63,18 @@ func newReference(n *Network) *reference {
 
 // take moves the events that the handlers have left with a node into the one queue.
 func (r *reference) take(u *node) {
-	links := &r.shard.links
 	for _, e := range u.events {
 		heap.Push(&r.queue, queued{e, u})
 		switch in := &u.ports[e.port()%len(u.ports)]; {
 		case r.shard.flowControl != credits:
 		case e.kind() == arrivalEvent && u.host == nil && e.lane() != r.shard.plan.control:
-			wire := unit.Size(r.shard.packets[e.arg()].wire)
-			id := laneID{in.peer.ports[in.peerPort].id, e.lane()}
-			firstByte := e.at - links.ready(links.time(wire)) + links.delay
-			r.log[id] = append(r.log[id], occupancy{firstByte, wire})
+			p, from := &r.shard.packets[e.arg()], &in.peer.ports[in.peerPort]
+			if id, wire := (laneID{from.id, e.lane()}), unit.Size(p.wire); p.flags&heldFlag == 0 {
+				r.log[id] = append(r.log[id], occupancy{e.at - from.cable.ready(from.cable.time(wire)) + from.cable.delay, wire})
+			}
 		case e.kind() == creditEvent:
 			id := laneID{in.id, e.lane()}
-			r.log[id] = append(r.log[id], occupancy{e.at - links.delay, -e.credits()})
+			r.log[id] = append(r.log[id], occupancy{e.at - in.cable.delay, -e.credits()})
 		}
 	}
 	u.events = u.events[:0]
@@ -102,7 +101,7 @@ func (r *reference) advance(unit.Time) (unit.Time, int) {
 		for i := range u.ports {
 			r.take(u.ports[i].peer)
 		}
-		for i := 0; r.shard.lastIncident == now && i < r.shard.net.tree.Hosts(); i++ { // a lost packet goes to any host
+		for i := 0; r.shard.lastIncident == now && i < r.shard.net.Topology().Hosts(); i++ { // a lost packet goes to any host
 			r.take(&r.shard.net.nodes[i])
 		}
 	}

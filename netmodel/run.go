@@ -33,6 +33,7 @@ const (
 	Drained     Ending = iota // nothing was left to happen
 	Limited                   // it reached replay.until
 	Interrupted               // its context was cancelled
+	Deadlocked                // packets wait for each other's room
 )
 
 // An Outcome is the state of a network after its run.
@@ -48,6 +49,8 @@ type Outcome struct {
 	// Unfinished is in no particular order. In a drained network, it holds the messages
 	// whose flows gave up at transport.retries.
 	Unfinished []Delivery
+	// Cycle is that of a deadlock: each channel waits for the next, and the last for the first.
+	Cycle []Channel
 }
 
 // Run starts the attached programs and simulates until nothing is left to
@@ -67,11 +70,11 @@ func (n *Network) start(threads int) {
 	if !n.plain {
 		n.measured.incidents = make([]Incidents, len(n.ports))
 	}
-	if c := &n.config; c.Rate.Control == "ib-cc" && c.IBCC.Mode == "monitored" {
+	if c := n.config; c.Rate.Control == "ib-cc" && c.IBCC.Mode == "monitored" {
 		n.measured.monitor = newMonitor(n)
 	}
 	n.partition(threads)
-	for i := range n.tree.Hosts() {
+	for i := range n.Topology().Hosts() {
 		if u := &n.nodes[i]; u.host.program != nil {
 			u.shard.post(u, newEvent(0, timerEvent, 0, startLane, 0))
 		}
@@ -86,10 +89,21 @@ type runner struct {
 	series *series   // nil if nobody wants one
 	warmup unit.Time // never once it is over
 	until  unit.Time
+	// over means that nothing is left to count. No step may then be taken for credits that are still on
+	// their way, since whether they are events depends on the threads.
+	over bool
+	// inspection is when to look for a deadlock next, or never if there can be none.
+	inspection unit.Time
+	stuck      bool
+	cycle      []Channel
 }
 
 func (n *Network) run(ctx context.Context, opts Options, events scheduler) (Outcome, error) {
 	r := runner{Network: n, opts: opts, warmup: cmp.Or(n.config.Replay.Warmup, never), until: cmp.Or(n.config.Replay.Until, unit.MaxTime)}
+	r.inspection = never
+	if layers, needed := n.config.Routes.Layers(); layers < needed && n.flowControl != noFlowControl {
+		r.inspection = leastDeadlockCheck
+	}
 	if opts.Series != nil {
 		r.series = newSeries(n, opts.Series)
 	}
@@ -104,7 +118,7 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (Outc
 			}
 		}
 		switch next, step := events.next(), r.nextStep(); {
-		case next == never:
+		case next == never && !r.isStuck():
 			return r.finish(Drained, n.lastActivity())
 		case next < step:
 			var handled int
@@ -112,23 +126,42 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (Outc
 			work += handled
 		case step == r.until && n.onlyTimersLeft():
 			return r.finish(Drained, n.lastActivity())
+		case !r.over && n.flowControl == credits && n.onlyTimersLeft():
+			r.over = true
 		case step == unit.MaxTime:
 			return Outcome{}, fmt.Errorf("simulated time has reached its limit of %d days: "+
 				"the traces' times, once scaled, or their transfers are too long", unit.MaxTime/unit.Second/86400)
+		case r.inspection != never && step == min(r.inspection, r.until) && r.isDeadlocked(step):
+			return r.finish(Deadlocked, step)
 		case step == r.until:
 			return r.finish(Limited, step)
 		default:
 			now = step
 			work += 1 + n.activePorts()
-			if err := r.step(now, next); err != nil {
+			if err := r.step(now, min(next, r.inspection)); err != nil {
 				return Outcome{}, err
 			}
 		}
 	}
 }
 
+// isStuck reports whether a fabric without events is deadlocked. The run then goes on to the next
+// inspection, since the time of the last event depends on the threads.
+func (r *runner) isStuck() bool {
+	r.stuck = r.stuck || r.inspection != never && r.findDeadlock(unit.MaxTime) != nil
+	return r.stuck
+}
+
+func (r *runner) isDeadlocked(now unit.Time) bool {
+	r.cycle = r.findDeadlock(now)
+	return r.cycle != nil
+}
+
 func (r *runner) nextStep() unit.Time {
-	step := min(r.until, r.warmup)
+	if r.over {
+		return r.until
+	}
+	step := min(r.until, r.warmup, r.inspection)
 	if r.series != nil {
 		step = min(step, r.series.end())
 	}
@@ -143,6 +176,9 @@ func (r *runner) step(now, next unit.Time) error {
 	r.collect(now, r.series)
 	if m := r.measured.monitor; m != nil {
 		m.step(now, next)
+	}
+	if now == r.inspection {
+		r.inspection = min(now+max(now/8, leastDeadlockCheck), unit.MaxTime)
 	}
 	if now == r.warmup {
 		r.startMeasuring()
@@ -175,8 +211,8 @@ func (r *runner) finish(ending Ending, end unit.Time) (Outcome, error) {
 	if ending == Limited && r.pending() == 0 {
 		ending = Drained // but for ACKs and copies that nobody needs
 	}
-	out := Outcome{Ending: ending, End: end, Unfinished: r.unfinished(end)}
-	for i := range r.tree.Hosts() {
+	out := Outcome{Ending: ending, End: end, Unfinished: r.unfinished(end), Cycle: r.cycle}
+	for i := range r.Topology().Hosts() {
 		out.Done = max(out.Done, r.nodes[i].host.called)
 	}
 	if out.Totals, out.Ports = r.report(); out.Bytes == tooManyBytes {
@@ -202,7 +238,7 @@ func (n *Network) anyActive(wanted func(port int32) bool) bool {
 // lastActivity is the end of a drained run. No packet moves later than a host gets
 // it, and timers that find nothing to do are no activity.
 func (n *Network) lastActivity() (last unit.Time) {
-	for i := range n.tree.Hosts() {
+	for i := range n.Topology().Hosts() {
 		h := n.nodes[i].host
 		last = max(last, h.called, h.active)
 	}

@@ -18,8 +18,10 @@ type flow struct {
 }
 
 type sender struct {
-	slot            int32
-	inTurns, failed bool
+	slot               int32
+	inTurns, failed    bool
+	serviceLevel, lane uint8
+	out                *port
 
 	// Its messages, through message.follower: the first that is not yet acknowledged,
 	// the first with a packet that has never been sent, and the newest.
@@ -76,6 +78,7 @@ type sentCopy struct {
 
 func (t *transport) newFlow(m *message) *flow {
 	f, r := &flow{src: int32(m.SrcHost), dst: int32(m.DstHost), hash: m.flowHash}, t.rules
+	f.serviceLevel, f.lane, f.out = m.serviceLevel, m.lane, m.out
 	if n := len(t.freeSlots); n > 0 {
 		f.slot, t.freeSlots = t.freeSlots[n-1], t.freeSlots[:n-1]
 	} else {
@@ -143,19 +146,23 @@ func (f *flow) canSend(r *transportRules) bool {
 // send starts a flow's next packet, a lost one first, and reports whether it had the credits.
 func (t *transport) send(f *flow, lane int) bool {
 	u, s, r, now := t.node, t.shard, t.rules, t.now
-	o, m, seq, again := &u.ports[0], f.current, f.next, f.lost > 0
+	o, m, seq, again := f.out, f.current, f.next, f.lost > 0
 	if again {
 		seq = f.nextLost()
 		m = f.at(seq).message
 	}
 	payload := m.payload(seq, &s.links)
-	wire := s.links.wire(payload)
-	if !o.canSend(&u.lanes[lane], wire) {
+	wire, l := s.links.wire(payload), &u.lanes[int(o.index)*s.lanes+lane]
+	if !o.canSend(l, wire) {
 		return false
+	}
+	if s.lends {
+		s.loan(u, o, uint8(lane)).bytes += wire
 	}
 	id := s.newPacket()
 	p := &s.packets[id]
-	*p = packet{message: m, seq: seq, dst: f.dst, wire: int32(wire), flowHash: f.hash, lane: uint8(lane)}
+	*p = packet{message: m, dst: f.dst, wire: int32(wire), flowHash: f.hash, lane: uint8(lane)}
+	p.course.ServiceLevel = f.serviceLevel
 	if lane >= s.plan.ordinary {
 		p.flags = isolatedFlag
 	}
@@ -174,11 +181,11 @@ func (t *transport) send(f *flow, lane int) bool {
 	} else {
 		recovering += t.sendNew(f, payload, last)
 	}
-	s.headers[id] = header{sentAt: now, recovering: recovering}
+	s.headers[id] = header{seq: seq, sentAt: now, recovering: recovering}
 	if r.recovers {
-		t.track(f, p, r.share(payload), again || last)
+		t.track(f, p, seq, r.share(payload), again || last)
 	}
-	s.transmit(u, o, &u.lanes[lane], id, now)
+	s.transmit(u, o, l, id, now)
 
 	if f.pacer != nil {
 		f.notBefore = now + f.pacer.Send(now, wire, o.freeAt-now)
@@ -186,8 +193,8 @@ func (t *transport) send(f *flow, lane int) bool {
 	if last && !again && m.Blocking {
 		t.WakeAt(o.freeAt, m.Slot)
 	}
-	if t.turns[lane].headServed = true; !t.mayTurn(f) {
-		t.endTurns(lane)
+	if t.turnsOf(o, lane).headServed = true; !t.mayTurn(f) {
+		t.endTurns(o, lane)
 	}
 	if last && !r.recovers {
 		t.retire(f)
@@ -202,9 +209,9 @@ func (t *transport) sendNew(f *flow, payload unit.Size, last bool) (delay unit.T
 	if f.next == m.firstSeq {
 		m.Start = t.now
 	}
-	t.node.ports[0].queued -= payload
+	f.out.queued -= payload
 	if f.resentBetween {
-		delay = max(t.now-f.lastNew-t.shard.links.fullTime, 0)
+		delay = max(t.now-f.lastNew-f.out.cable.fullTime, 0)
 	}
 	f.next, f.recovering, f.lastNew, f.resentBetween = f.next+1, f.recovering+delay, t.now, false
 	if last {
@@ -225,7 +232,7 @@ func (t *transport) notify(f *flow) {
 	switch r := t.rules; {
 	case f.pacer != nil:
 	case r.Rate.Control == "dcqcn":
-		f.pacer = rate.NewDCQCN(&r.DCQCN, r.Link.Rate)
+		f.pacer = rate.NewDCQCN(&r.DCQCN, f.out.cable.rate)
 	default:
 		f.pacer = rate.NewIBCC(&r.IBCC)
 	}

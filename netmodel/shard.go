@@ -3,6 +3,7 @@ package netmodel
 import (
 	"math/bits"
 
+	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -13,6 +14,10 @@ type shard struct {
 	net   *Network
 	setup // copied from net, to save a load on the packet path
 	index int
+
+	router   *topology.Router
+	decision decision
+	path     []*cable // scratch
 
 	nodes  []*node
 	agenda agenda

@@ -21,8 +21,8 @@ func (s *shard) sendSignal(u *node, input uint16, kind signal, lane uint8, value
 	back := &u.ports[input]
 	// Control packets that are booked cannot hold it up for longer than one of data.
 	// A picosecond apart, signals keep their order.
-	back.extra.signalled = max(min(max(now, back.freeAt), now+s.links.fullTime)+s.links.signalTime, back.extra.signalled+1)
-	at := back.extra.signalled + s.links.delay
+	back.extra.signalled = max(min(max(now, back.freeAt), now+back.cable.fullTime)+back.cable.signalTime, back.extra.signalled+1)
+	at := back.extra.signalled + back.cable.delay
 	if kind <= resumeSignal {
 		at += s.net.config.PFC.Response
 	}
@@ -47,7 +47,7 @@ func (s *shard) signalArrived(u *node, e event) {
 		l.credits = endless
 		s.laneReopened(o, e.lane(), uint16(value), e.at)
 	case u.host != nil:
-		u.host.transport.isolate(kind, uint8(e.lane()), value)
+		u.host.transport.isolate(o, kind, uint8(e.lane()), value)
 	case u.lines != nil:
 		u.lines.outputs[e.port()].lanes.take(kind, uint8(e.lane()), int32(value))
 	default:

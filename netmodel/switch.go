@@ -18,7 +18,7 @@ type crossbar struct {
 	queues    []queue
 	requests  []uint64 // a set of requesters for each lane of each output
 	allocator *allocator
-	router    topology.Router
+	tree      topology.TreeSwitch
 }
 
 type switchSize struct{ ports, setWords, stride, queues, requestWords int }
@@ -58,14 +58,14 @@ func (x *crossbar) requestWord(lane int, requester int32) *uint64 {
 func (s *shard) enqueue(u *node, e event, alone bool) {
 	id := int32(e.arg())
 	p := &s.packets[id]
-	out := s.net.route(u, p)
-	p.in, p.inLane, p.out, p.ready, p.next = uint16(e.port()), p.lane, uint16(out), e.at, 0
-	if !s.plain {
-		if !s.arrive(u, id, alone, e.at) {
-			return
-		}
-	} else if s.net.lane != nil {
-		p.lane = s.ordinaryLane(int(p.dst))
+	if s.simple {
+		p.in, p.inLane, p.out, p.ready, p.next = uint16(e.port()), p.lane, uint16(s.net.route(u, p)), e.at, 0
+	} else if !s.steer(u, p, e) {
+		return
+	}
+	out := int(p.out)
+	if !s.plain && !s.arrive(u, id, alone, e.at) {
+		return
 	}
 	o := &u.ports[out]
 	s.await(o, unit.Size(p.wire))
@@ -213,7 +213,7 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 		u.wakeWhenFree(o)
 	}
 	if credited {
-		credit.at = o.freeAt + s.links.delay
+		credit.at += o.freeAt
 		s.sendCredit(to, credit)
 	}
 }

@@ -16,11 +16,11 @@ type transport struct {
 	sending   []*flow // by slot: all that are not done
 	freeSlots []int32
 	byPair    map[pairKey]*flow
-	turns     []flowTurns // by lane
+	turns     []flowTurns // by port and lane
 
 	// What the switch has asked to be isolated: under DVL, and under FBICM.
 	hashes       map[uint32]int
-	destinations destinationLanes
+	destinations map[*port]destinationLanes
 
 	// The receivers that are owed pulls, in turn, and when the next may go.
 	pullers   ring.Ring[*flow]
@@ -31,6 +31,7 @@ type transport struct {
 // transportRules is the configuration as the transport's handlers need it.
 type transportRules struct {
 	*config.Config
+	linksLose                  bool
 	pairs, recovers, selective bool
 	ndp, dctcp, paced          bool
 	// reordering is how much later a packet must have been sent for its ACK to show
@@ -39,17 +40,17 @@ type transportRules struct {
 }
 
 // newTransportRules returns nil if the plain adapter will do.
-func newTransportRules(c *config.Config) *transportRules {
-	spray := c.Routing.Algorithm == "spray"
-	if !c.HasControlLane() && c.Isolation.Scheme == "none" && !spray {
+func newTransportRules(c *config.Resolved) *transportRules {
+	reorders := c.Reorders() || c.LendsLanes()
+	if !c.HasControlLane() && c.Isolation.Scheme == "none" && !reorders {
 		return nil
 	}
 	control := c.Rate.Control
 	r := &transportRules{
-		Config: c, pairs: c.Transport.Flow == "pair", recovers: c.Transport.Recovery != "none", selective: c.Transport.Recovery == "selective",
+		Config: &c.Config, linksLose: c.LinksLose(), pairs: c.Transport.Flow == "pair", recovers: c.Transport.Recovery != "none", selective: c.Transport.Recovery == "selective",
 		ndp: control == "ndp", dctcp: control == "dctcp", paced: control == "dcqcn" || control == "ib-cc",
 	}
-	if spray {
+	if reorders {
 		r.reordering = c.Transport.Timeout / 2
 		if c.Transport.Timeout == config.Off {
 			r.reordering = unit.MaxTime
@@ -87,7 +88,7 @@ func (t *transport) admit(m *message) {
 		f = t.newFlow(m)
 	}
 	if f.append(m, t.now); !f.failed {
-		t.shard.await(&t.node.ports[0], m.Bytes)
+		t.shard.await(f.out, m.Bytes)
 	}
 	if t.rules.ndp {
 		f.renewFirstWindow(t.rules)
@@ -102,9 +103,13 @@ func (t *transport) offer(f *flow) {
 	}
 	lane := t.laneOf(f)
 	f.inTurns = true
-	t.turns[lane].Push(f)
-	t.node.ports[0].waiting |= 1 << lane
-	t.shard.await(&t.node.ports[0], 0)
+	t.turnsOf(f.out, int(lane)).Push(f)
+	f.out.waiting |= 1 << lane
+	t.shard.await(f.out, 0)
+}
+
+func (t *transport) turnsOf(o *port, lane int) *flowTurns {
+	return &t.turns[int(o.index)*t.shard.lanes+lane]
 }
 
 // mayTurn reports whether a flow can send now. One that only has to wait for its
@@ -113,7 +118,7 @@ func (t *transport) mayTurn(f *flow) bool {
 	if !f.canSend(t.rules) {
 		return false
 	}
-	if f.notBefore <= max(t.now, t.node.ports[0].freeAt) {
+	if f.notBefore <= max(t.now, f.out.freeAt) {
 		return true
 	}
 	if f.paceTimer != f.notBefore {
@@ -144,17 +149,27 @@ func (t *transport) timerDue(timer int, slot int32) {
 }
 
 func (t *transport) laneOf(f *flow) uint8 {
-	if t.hashes[f.hash] > 0 {
-		return uint8(t.shard.plan.ordinary)
+	switch s := t.shard; {
+	case s.lends:
+		return s.borrow(t.node, f.out, 0, f.dst)
+	case s.plan.congesting == 0:
+		return f.lane
+	case t.hashes[f.hash] > 0:
+		return uint8(s.plan.ordinary)
 	}
-	return max(t.destinations.of(f.dst), t.shard.ordinaryLane(int(f.dst)))
+	return max(t.destinations[f.out].of(f.dst), f.lane)
 }
 
 // isolate takes a signal from the switch. A flow changes its lane when its turn comes.
-func (t *transport) isolate(kind signal, lane uint8, value uint32) {
+func (t *transport) isolate(o *port, kind signal, lane uint8, value uint32) {
 	switch {
 	case t.rules.Isolation.Scheme != "dvl":
-		t.destinations.take(kind, lane, int32(value))
+		if t.destinations == nil {
+			t.destinations = map[*port]destinationLanes{}
+		}
+		lanes := t.destinations[o]
+		lanes.take(kind, lane, int32(value))
+		t.destinations[o] = lanes
 	case kind == isolateSignal: // a sprayed flow can be isolated at several outputs
 		if t.hashes == nil {
 			t.hashes = map[uint32]int{}
@@ -167,18 +182,14 @@ func (t *transport) isolate(kind signal, lane uint8, value uint32) {
 	}
 }
 
-// serve starts a packet if the link is idle, as the plain adapter does. Replies have gone ahead.
-func (t *transport) serve(now unit.Time) {
+// serve starts a packet on an idle link, as the plain adapter does. Replies have gone ahead.
+func (t *transport) serve(o *port, now unit.Time) {
 	u, s := t.node, t.shard
-	o := &u.ports[0]
-	if !u.mayStart(o, now) {
-		return
-	}
 	t.now = now // credits come without the host's being told
 	for untried := o.waiting; untried != 0; {
 		lane := s.plan.next(untried, o.nextLane)
 		before := o.waiting
-		if f := t.nextFlow(lane); f != nil && t.send(f, lane) {
+		if f := t.nextFlow(o, lane); f != nil && t.send(f, lane) {
 			break
 		}
 		untried = untried.without(lane) | o.waiting&^before
@@ -194,8 +205,8 @@ func (t *transport) serve(now unit.Time) {
 }
 
 // nextFlow returns the flow whose turn it is in a lane, or nil.
-func (t *transport) nextFlow(lane int) *flow {
-	turns := &t.turns[lane]
+func (t *transport) nextFlow(o *port, lane int) *flow {
+	turns := t.turnsOf(o, lane)
 	if turns.headServed && turns.Len() > 1 {
 		f := *turns.At(0)
 		turns.Pop()
@@ -207,18 +218,18 @@ func (t *transport) nextFlow(lane int) *flow {
 		if t.mayTurn(f) && (t.shard.plan.congesting == 0 || int(t.laneOf(f)) == lane) {
 			return f
 		}
-		t.endTurns(lane)
+		t.endTurns(o, lane)
 		t.offer(f)
 	}
-	t.node.ports[0].waiting &^= 1 << lane
+	o.waiting &^= 1 << lane
 	return nil
 }
 
 // endTurns takes the first flow of a lane out.
-func (t *transport) endTurns(lane int) {
-	turns := &t.turns[lane]
+func (t *transport) endTurns(o *port, lane int) {
+	turns := t.turnsOf(o, lane)
 	(*turns.At(0)).inTurns, turns.headServed = false, false
 	if turns.Pop(); turns.Len() == 0 {
-		t.node.ports[0].waiting &^= 1 << lane
+		o.waiting &^= 1 << lane
 	}
 }

@@ -33,7 +33,7 @@ type windows struct {
 }
 
 func newWindows(n *Network) *windows {
-	w := &windows{shards: n.shards, length: min(n.links.delay, longestWindow), crewEvents: crewEvents}
+	w := &windows{shards: n.shards, length: min(n.links.leastDelay, longestWindow), crewEvents: crewEvents}
 	if len(n.shards) > 1 {
 		w.crew = newCrew(n.shards)
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
-	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef"
 )
@@ -78,8 +77,8 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 // Config returns the configuration with every derived value filled in.
 func (r *Replay) Config() config.Config { return r.config }
 
-// Topology returns the fabric's graph.
-func (r *Replay) Topology() *topology.Tree { return r.network.Topology() }
+// Fabric returns what the jobs are placed on.
+func (r *Replay) Fabric() *netmodel.Fabric { return r.network.Fabric }
 
 // Warnings lists the settings that work but probably do not do what was meant.
 func (r *Replay) Warnings() []string { return r.network.Warnings() }

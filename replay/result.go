@@ -19,7 +19,7 @@ const (
 	Complete    Status = "complete"    // every task finished and every message arrived
 	Limit       Status = "limit"       // it reached replay.until
 	Interrupted Status = "interrupted" // its context was cancelled
-	Deadlock    Status = "deadlock"    // tasks wait for what can never come
+	Deadlock    Status = "deadlock"    // tasks, or packets, wait for what can never come
 	Undelivered Status = "undelivered" // a flow gave up at transport.retries
 )
 
@@ -54,8 +54,8 @@ type Result struct {
 	// over, or -1. Its last messages may arrive later.
 	Finishes []unit.Time
 	Ports    []netmodel.Port // by ID
-	// Deadlock names the blocked tasks and what each awaits. It is nil unless
-	// that is the status.
+	// Deadlock names the blocked tasks and what each awaits, or the fabric's cycle
+	// of ports. It is nil unless that is the status.
 	Deadlock error
 	// Undelivered names the messages that were given up, likewise.
 	Undelivered error
@@ -97,6 +97,8 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 	switch {
 	case outcome.Ending == netmodel.Interrupted:
 		result.Summary.Status = Interrupted
+	case outcome.Ending == netmodel.Deadlocked:
+		result.Summary.Status, result.Deadlock = Deadlock, r.explainCycle(outcome.Cycle)
 	case outcome.Ending == netmodel.Drained && len(outcome.Unfinished) > 0:
 		result.Summary.Status, result.Undelivered = Undelivered, r.explainUndelivered(outcome.Unfinished)
 	case len(blocked) > 0:
@@ -118,6 +120,15 @@ func (j *job) finish() (last unit.Time) {
 		last = max(last, finish)
 	}
 	return last
+}
+
+func (r *Replay) explainCycle(cycle []netmodel.Channel) error {
+	var text strings.Builder
+	text.WriteString("deadlock in the fabric: each of these ports waits for room that only the next can make, and the last for the first")
+	for _, channel := range cycle {
+		fmt.Fprintf(&text, "\n  %v", channel)
+	}
+	return errors.New(text.String() + "\n" + r.network.DeadlockRemedy())
 }
 
 func (r *Replay) explainUndelivered(messages []netmodel.Delivery) error {

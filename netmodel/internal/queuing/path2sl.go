@@ -1,0 +1,32 @@
+package queuing
+
+import "slices"
+
+// spreadPaths is our interpretation of Path2SL: each route in turn takes the lane in
+// which it meets the fewest other destinations, summed over its links.
+func (s *Scheme) spreadPaths() {
+	type lane struct{ destinations, last int32 } // last is the newest of them, plus 1
+	lanes := make([][]lane, s.graph.Hosts()+s.graph.Switches())
+	for node := range lanes {
+		lanes[node] = make([]lane, s.graph.Ports(node)*s.count)
+	}
+	others := make([]int32, s.count)
+	s.eachRoute(func(route []hop) int {
+		clear(others)
+		own := int32(route[0].dst + 1)
+		for _, h := range route {
+			for level, l := range lanes[h.node][h.Port*s.count:][:s.count] {
+				if others[level] += l.destinations; l.last == own {
+					others[level]--
+				}
+			}
+		}
+		level := slices.Index(others, slices.Min(others))
+		for _, h := range route {
+			if l := &lanes[h.node][h.Port*s.count+level]; l.last != own {
+				*l = lane{l.destinations + 1, own}
+			}
+		}
+		return level
+	})
+}
