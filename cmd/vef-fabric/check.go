@@ -1,0 +1,99 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/urfave/cli/v2"
+
+	"github.com/vefkit/vefkit/cmd/internal/command"
+	"github.com/vefkit/vefkit/netmodel"
+)
+
+func check(c *cli.Context) error {
+	f, err := loadAlone(c)
+	if err != nil {
+		return err
+	}
+	found, err := f.Check(c.Context, c.Bool("all"))
+	if err != nil {
+		return err
+	}
+	lossless := f.Config().Flow.Control != "none"
+	problems := listProblems(f, found, lossless)
+	result := struct {
+		OK bool `json:"ok"`
+		netmodel.Description
+		*netmodel.Findings
+	}{len(problems) == 0, f.Describe(), found}
+
+	var text lines
+	text.add("fabric", "%s: hosts %d, switches %d", result.Kind, result.Hosts, result.Switches)
+	text.addLanes(&result.Description)
+	if !found.Complete {
+		text.add("sample", "routes to %d of the hosts, and only those count below; --all follows every one", found.Destinations)
+	}
+	text.addFault("unreachable", found.Unreachable)
+	text.addFault("loops", found.Looping)
+	switch {
+	case len(found.Cycle) == 0:
+		text.add("deadlock", "no cycle among the lanes")
+	case lossless:
+		text.add("deadlock", "possible: each of these may wait for the next, and the last for the first")
+	default:
+		text.add("deadlock", "none, since the fabric drops; a lossless one could lock in this cycle")
+	}
+	for _, channel := range found.Cycle {
+		text.add("", "%v", channel)
+	}
+	for i, switches := range slices.Sorted(maps.Keys(found.PathLengths)) {
+		text.add(first(i, "path lengths"), "%s routes cross %d of the switches", number(found.PathLengths[switches]), switches)
+	}
+	for i, l := range found.RoutesPerLink {
+		text.add(first(i, "routes a link"), "level %d: %s to %s, mean %s; the most on %s", l.Level, number(l.Min), number(l.Max), number(l.Mean), l.Busiest)
+	}
+	if err := command.Print(c, result, text.String()); err != nil || result.OK {
+		return err
+	}
+	return command.Failed(errors.New(strings.Join(problems, "\n")))
+}
+
+func listProblems(f *netmodel.Fabric, found *netmodel.Findings, lossless bool) (problems []string) {
+	remedy := "mend the links"
+	if f.Config().Routing.Algorithm == "table" {
+		remedy = "dump the tables and the topology again, or leave out topology.routes to have routes computed"
+	}
+	for _, fault := range []netmodel.Fault{found.Unreachable, found.Looping} {
+		if fault.Src != "" {
+			problems = append(problems, fmt.Sprintf("the route from %s to %s does not arrive (vef-fabric route shows it): %s", fault.Src, fault.Dst, remedy))
+		}
+	}
+	if len(found.Cycle) > 0 && lossless {
+		problems = append(problems, "the fabric can deadlock: "+f.DeadlockRemedy())
+	}
+	return problems
+}
+
+func (l *lines) addFault(label string, f netmodel.Fault) {
+	if f.Src == "" {
+		l.add(label, "none")
+	} else {
+		l.add(label, "%s routes, such as that from %s to %s", number(f.Routes), f.Src, f.Dst)
+	}
+}
+
+// first labels only the first of several lines.
+func first(line int, label string) string {
+	if line > 0 {
+		return ""
+	}
+	return label
+}
+
+// number rounds to a tenth, which the shares of routes need.
+func number(x float64) string { return humanize.Commaf(math.Round(10*x) / 10) }

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/cmd/internal/command"
+	"github.com/vefkit/vefkit/netmodel"
+)
+
+type format struct {
+	name, what string
+	write      func(f *netmodel.Fabric, w io.Writer) error
+}
+
+func formats() []format {
+	return []format{
+		{"ibsim", "the topology as ibnetdiscover prints it, for ibsim", func(f *netmodel.Fabric, w io.Writer) error { return f.Topology().WriteIBSim(w) }},
+		{"lfts", "its forwarding tables, as opensm-lfts.dump", func(f *netmodel.Fabric, w io.Writer) error { return f.Routing().WriteTables(w) }},
+		{"sl2vl", "its SL-to-VL tables, as opensm-sl2vl.dump", func(f *netmodel.Fabric, w io.Writer) error {
+			tables, err := f.LaneTables()
+			if err != nil {
+				return err
+			}
+			return tables.Write(w)
+		}},
+		{"sl", "the service level of each pair of hosts, as CSV", (*netmodel.Fabric).WriteServiceLevels},
+		{"dot", "the topology for Graphviz", func(f *netmodel.Fabric, w io.Writer) error { return f.Topology().WriteDOT(w) }},
+		{"edges", "the topology as an edge list, to edit", func(f *netmodel.Fabric, w io.Writer) error { return f.Topology().WriteEdges(w) }},
+	}
+}
+
+func describeFormats() (text string) {
+	for _, f := range formats() {
+		text += fmt.Sprintf("  %-6s %s\n", f.name, f.what)
+	}
+	return text
+}
+
+func export(c *cli.Context) error {
+	name := strings.ToLower(strings.Join(append(c.Args().Slice(), strings.Fields(c.String("format"))...), " "))
+	i := slices.IndexFunc(formats(), func(f format) bool { return f.name == name })
+	if i < 0 {
+		return fmt.Errorf("name one of these formats, not %q:\n%s", name, strings.TrimSuffix(describeFormats(), "\n"))
+	}
+	f, err := loadFabric(c)
+	if err != nil {
+		return err
+	}
+	if algorithm := f.Config().Routing.Algorithm; name == "lfts" && f.HasSeveralPaths() {
+		command.Warn(c, fmt.Sprintf("a forwarding table holds one port for each destination, so these are the usual routes, not those of %s routing", algorithm))
+	}
+	return save(c, f, name, cmp.Or(c.String("output"), "-"), func(w io.Writer) error { return formats()[i].write(f, w) })
+}
+
+func draw(c *cli.Context) error {
+	output := c.String("output")
+	kind := strings.ToLower(strings.TrimPrefix(filepath.Ext(output), "."))
+	switch {
+	case c.NArg() != 0 && c.NArg() != 2:
+		return command.Usagef(c, "name the two hosts of a route to mark, or none")
+	case output == "-":
+		kind = "svg"
+	case kind != "svg" && kind != "png":
+		return command.Usagef(c, "name a picture that ends in .svg or .png, as in -o fabric.svg")
+	}
+	f, err := loadFabric(c)
+	if err != nil {
+		return err
+	}
+	title := f.Config().Topology.Kind
+	if file := f.Config().Topology.Path; file != "" {
+		title = filepath.Base(file)
+	}
+	var links [][2]int
+	if c.NArg() == 2 {
+		path, err := findPath(c, f)
+		if err != nil {
+			return err
+		}
+		if path.Fault != "" {
+			command.Warn(c, "the route does not arrive, since "+path.Fault)
+		}
+		for _, s := range path.Steps {
+			links = append(links, [2]int{s.Node, s.NodePort})
+		}
+	}
+	return save(c, f, kind, output, func(w io.Writer) error { return analysis.DrawFabric(w, kind, f.Topology(), title, links) })
+}
+
+// save writes a file, unless it is one that the fabric was read from, and reports it under --json.
+func save(c *cli.Context, f *netmodel.Fabric, kind, output string, write func(io.Writer) error) error {
+	if output == "-" && c.Bool("json") {
+		return command.Usagef(c, "--json needs standard output: name a file with -o")
+	}
+	t := f.Config().Topology
+	if err := command.WriteFile(c, output, []string{t.Path, t.Routes, t.SL2VL, c.String("fabric"), c.String("config")}, write); err != nil {
+		return err
+	}
+	return command.Print(c, struct {
+		Format string `json:"format"`
+		Output string `json:"output"`
+		netmodel.Description
+	}{kind, output, f.Describe()}, "")
+}

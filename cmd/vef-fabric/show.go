@@ -1,0 +1,107 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/urfave/cli/v2"
+
+	"github.com/vefkit/vefkit/cmd/internal/command"
+	"github.com/vefkit/vefkit/netmodel"
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+type preset struct {
+	Name         string    `json:"name"`
+	Rate         unit.Rate `json:"rate_bps"`
+	MTU          unit.Size `json:"mtu_bytes"`
+	Architecture string    `json:"switch_architecture"`
+	FlowControl  string    `json:"flow_control"`
+	Routing      string    `json:"routing"`
+	RateControl  string    `json:"rate_control"`
+}
+
+func presets(c *cli.Context) error {
+	if c.Args().Present() {
+		return command.Usagef(c, "presets takes no argument: for all the settings of one, run vef-fabric show --fabric %s", c.Args().First())
+	}
+	var (
+		list []preset
+		text strings.Builder
+	)
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "preset\tlinks\tmtu\tswitches\tflow control\trouting\trate control")
+	for _, name := range config.Presets() {
+		cfg, err := config.Preset(name)
+		if err != nil {
+			return err
+		}
+		r, err := cfg.Resolve(1)
+		if err != nil {
+			return err
+		}
+		p := preset{name, r.Link.Rate, r.Packet.MTU, r.Switch.Architecture, r.Flow.Control, r.Routing.Algorithm, r.Rate.Control}
+		list = append(list, p)
+		fmt.Fprintf(table, "%s\t%v\t%v\t%s\t%s\t%s\t%s\n", p.Name, p.Rate, p.MTU, p.Architecture, p.FlowControl, p.Routing, p.RateControl)
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	return command.Print(c, map[string]any{"presets": list, "default": config.DefaultPreset}, text.String())
+}
+
+func show(c *cli.Context) error {
+	f, err := loadAlone(c)
+	if err != nil {
+		return err
+	}
+	cfg := f.Config()
+	if err := cfg.MakePathsAbsolute(); err != nil {
+		return err
+	}
+	settings, err := cfg.TOML()
+	if err != nil {
+		return err
+	}
+	shown := struct {
+		netmodel.Description
+		Diameter int            `json:"diameter"`
+		Settings map[string]any `json:"settings"`
+	}{Description: f.Describe(), Diameter: f.Topology().Diameter()}
+	if err := toml.Unmarshal(settings, &shown.Settings); err != nil {
+		return err
+	}
+	text := lines{prefix: "# "}
+	text.add("topology", "%s", shown.Kind)
+	text.add("hosts", "%d", shown.Hosts)
+	text.add("switches", "%d", shown.Switches)
+	if shown.FailedLinks > 0 {
+		text.add("links", "%d of %s, of which %d failed", shown.Links, shown.Rates(), shown.FailedLinks)
+	} else {
+		text.add("links", "%d of %s", shown.Links, shown.Rates())
+	}
+	text.add("diameter", "%d, in links between switches", shown.Diameter)
+	text.addLanes(&shown.Description)
+	return command.Print(c, shown, text.String()+"\n"+string(settings))
+}
+
+// lines is a report with a label on each line.
+type lines struct {
+	strings.Builder
+	prefix string
+}
+
+func (l *lines) add(label, format string, args ...any) {
+	fmt.Fprintf(l, "%s%-13s %s\n", l.prefix, label, fmt.Sprintf(format, args...))
+}
+
+func (l *lines) addLanes(d *netmodel.Description) {
+	l.add("routing", "%s", d.Routing)
+	l.add("lanes", "%d, by the scheme %s", d.Lanes, d.Scheme)
+	if d.MappedShare != nil {
+		l.add("voqsw", "%s", d.Mapping())
+	}
+}
