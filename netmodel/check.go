@@ -45,8 +45,11 @@ type LevelLoad struct {
 	Busiest string  `json:"busiest"`
 }
 
-// quickSteps is the hops after which a check takes no further destination: some seconds' worth.
-const quickSteps = 1 << 25
+const (
+	// quickSteps is the hops after which a check takes no further destination: some seconds' worth.
+	quickSteps = 1 << 25
+	waitSteps  = 32 // a new dependency costs as much as so many
+)
 
 // Check follows the routes between all hosts. Unless all is set, it settles for a random
 // sample of a large fabric. Its only error is that of ctx.
@@ -64,7 +67,7 @@ func (f *Fabric) Check(ctx context.Context, all bool) (*Findings, error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if c.steps > quickSteps && !all {
+		if c.steps+waitSteps*len(c.waits) > quickSteps && !all {
 			c.findings.Complete = false
 			break
 		}

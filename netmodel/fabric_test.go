@@ -35,8 +35,8 @@ var (
 
 const (
 	ringOfSeven = "topology.kind=torus topology.dimensions=7 "
-	dragonfly = "topology.kind=dragonfly topology.switches_per_group=4 topology.global_links=2 topology.hosts_per_switch=2 "
-	slimFly   = "topology.kind=slim-fly topology.q=5 topology.hosts_per_switch=1 "
+	dragonfly   = "topology.kind=dragonfly topology.switches_per_group=4 topology.global_links=2 topology.hosts_per_switch=2 "
+	slimFly     = "topology.kind=slim-fly topology.q=5 topology.hosts_per_switch=1 "
 )
 
 func check(t *testing.T, n *Network) *Findings {
@@ -267,19 +267,5 @@ func TestFailedLinksCarryNothing(t *testing.T) {
 	}
 	if _, err := tryNetwork(ringOfSeven + "topology.failed_links=switch0-switch1,switch3-switch4"); err == nil || !strings.Contains(err.Error(), "no route from host") {
 		t.Errorf("a ring cut in two gives %v", err)
-	}
-}
-
-func BenchmarkBuild(b *testing.B) {
-	for name, settings := range map[string]string{
-		"fat-tree":  "topology.radix=74 topology.levels=3",
-		"dragonfly": "topology.kind=dragonfly topology.global_links=13 routing.algorithm=ugal",
-	} {
-		b.Run(name, func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				b.ReportMetric(float64(newNetwork(b, settings).Topology().Hosts()), "hosts")
-			}
-		})
 	}
 }

@@ -20,7 +20,7 @@ func check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	found, err := f.Check(c.Context, c.Bool("all"))
+	found, err := command.Await(c, "following the routes", func() (*netmodel.Findings, error) { return f.Check(c.Context, c.Bool("all")) })
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ Examples:
 			Name:      "show",
 			Usage:     "print a fabric's sizes and its resolved settings",
 			UsageText: "vef-fabric show [options]",
-			Description: `The output is a TOML file that --fabric reads. The diameter counts the links
+			Description: `The output is a TOML file that --config reads. The diameter counts the links
 between switches.
 
 Examples:
@@ -86,7 +86,7 @@ Examples:
 			UsageText: "vef-fabric draw [SRC DST] -o FILE [options]",
 			Description: `Examples:
   vef-fabric draw --set topology.kind=slim-fly --set topology.q=5 -o slim-fly.svg
-  vef-fabric draw 0 15 --set topology.random_failures=3 -o route.png`,
+  vef-fabric draw 0 15 --set topology.radix=4 --set topology.random_failures=3 -o route.png`,
 			Flags: fabricFlags(command.JSONFlag("what was written"),
 				&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to `FILE`, which ends in .svg or .png; - is SVG on standard output"}),
 			Action: draw,
@@ -115,7 +115,7 @@ func loadFabric(c *cli.Context) (*netmodel.Fabric, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := netmodel.NewFabric(cfg, hosts)
+	f, err := command.Await(c, "building the fabric", func() (*netmodel.Fabric, error) { return netmodel.NewFabric(cfg, hosts) })
 	if err != nil {
 		return nil, err
 	}

@@ -66,11 +66,15 @@ func show(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	diameter, err := command.Await(c, "finding the diameter", func() (int, error) { return f.Topology().Diameter(), nil })
+	if err != nil {
+		return err
+	}
 	shown := struct {
 		netmodel.Description
 		Diameter int            `json:"diameter"`
 		Settings map[string]any `json:"settings"`
-	}{Description: f.Describe(), Diameter: f.Topology().Diameter()}
+	}{Description: f.Describe(), Diameter: diameter}
 	if err := toml.Unmarshal(settings, &shown.Settings); err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func run(c *cli.Context) error {
 	if len(traces) == 0 {
 		return command.Usagef(c, "name a VEF trace to replay")
 	}
-	r, err := replay.New(cfg, traces...)
+	r, err := command.Await(c, "building the fabric", func() (*replay.Replay, error) { return replay.New(cfg, traces...) })
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,8 @@ import (
 )
 
 // Find returns the node that has a name, or -1. In any graph, host3 and switch0 also stand for the
-// nodes of those numbers, unless others have those names. Letter case does not matter.
+// nodes of those numbers, unless others have those names. Letter case does not matter, and the first word
+// of a name will do if no other starts with it, as node7 for "node7 HCA-1".
 func (g *Graph) Find(name string) int {
 	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
 		for node := 0; g.file != nil && node < g.nodes(); node++ {
@@ -17,6 +18,15 @@ func (g *Graph) Find(name string) int {
 				return node
 			}
 		}
+	}
+	var starting []int
+	for node := 0; g.file != nil && node < g.nodes(); node++ {
+		if word, _, _ := strings.Cut(g.Name(node), " "); strings.EqualFold(word, name) {
+			starting = append(starting, node)
+		}
+	}
+	if len(starting) == 1 {
+		return starting[0]
 	}
 	numbered := func(prefix string, first, count int) int {
 		digits, ok := strings.CutPrefix(strings.ToLower(name), prefix)

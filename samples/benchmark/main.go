@@ -91,10 +91,15 @@ func run(htsim, only string, runs int) error {
 	credit := replay("Reference job, one thread", "permutation.vef", "1", 1024, fabric)
 	roce := replay("Reference job with PFC and ACKs", "permutation.vef", "1", 1024, fabricOf("reference-roce"))
 	ndp := replay("Reference job with NDP", "permutation.vef", "1", 1024, fabricOf("reference-ndp"))
+	lulesh := func(where string, args ...string) *job {
+		return replay("LULESH on "+where, filepath.Join(samples, "lulesh-8.vef"), "1", 1383, append(args, "--set=job.0.placement=random")...)
+	}
 	jobs := []*job{
 		roce, ndp, credit,
 		replay("Reference job, two threads", "permutation.vef", "2", 1024, fabric),
-		replay("LULESH on 1,024 hosts", filepath.Join(samples, "lulesh-8.vef"), "1", 1383, fabric, "--set=job.0.placement=random"),
+		lulesh("1,024 hosts", fabric),
+		lulesh("a fat tree of 101,306 hosts", "--set=topology.radix=74", "--set=topology.levels=3"),
+		lulesh("a dragonfly of 114,582 hosts", "--set=topology.kind=dragonfly", "--set=topology.global_links=13", "--set=routing.algorithm=ugal"),
 		pingPong("100,000", 1e5), pingPong("10,000,000", 1e7),
 		generate("Generate 50,000,000 flows", "500", flows+"-o made.vef"),
 		generate("Generate 50,000,000 flows, zstd", "500", flows+"-o made.vef.zst"),

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -57,6 +58,33 @@ func (p *Progress) Update(fraction float64, label string) {
 // Simulated is Update for a replay.
 func (p *Progress) Simulated(now unit.Time, fraction float64) {
 	p.Update(fraction, fmt.Sprintf("simulated %-8s", now.Rounded()))
+}
+
+// Await does work that can neither tell its progress nor be cancelled. It shows a label on a terminal
+// if that lasts, and leaves the work behind if the command is interrupted.
+func Await[T any](c *cli.Context, label string, work func() (T, error)) (none T, _ error) {
+	var (
+		result T
+		done   = make(chan error, 1)
+	)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	for late := time.After(time.Second); ; {
+		select {
+		case err := <-done:
+			return result, err
+		case <-c.Done():
+			return none, c.Err()
+		case <-late:
+			if stderr := c.App.ErrWriter; isTerminal(stderr) {
+				fmt.Fprintf(stderr, "%s...", label)
+				defer fmt.Fprint(stderr, "\r\x1b[K")
+			}
+		}
+	}
 }
 
 // Clear removes the bar.

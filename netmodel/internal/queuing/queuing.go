@@ -29,6 +29,7 @@ type hop struct {
 	topology.Hop
 	node, in, peer, dst int
 	course              topology.Course
+	next                int // the port after, only in a usual route
 }
 
 // New computes the scheme's tables, if it has any.
@@ -107,7 +108,7 @@ func (s *Scheme) Lane(node, in int, h topology.Hop, dst int, c topology.Course) 
 	if peer < s.graph.Hosts() {
 		return 0
 	}
-	return first + s.queue(hop{h, node, in, peer, dst, c})%count
+	return first + s.queue(hop{Hop: h, node: node, in: in, peer: peer, dst: dst, course: c})%count
 }
 
 // eachRoute visits the usual route of every pair of hosts, destination by destination, without its
@@ -134,6 +135,9 @@ func (s *Scheme) usualRoute(route []hop, src, dst int) []hop {
 			break
 		}
 		peer, peerPort := s.graph.Peer(node, port)
+		if len(route) > 0 {
+			route[len(route)-1].next = port
+		}
 		if peer == dst {
 			return route
 		} else if peer < s.graph.Hosts() {

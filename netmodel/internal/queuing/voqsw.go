@@ -33,12 +33,10 @@ func (s *Scheme) mapOutputs(q *config.Queues) error {
 		var wrong [topology.ServiceLevels]int
 		wanted = wanted[:0]
 		for _, h := range route {
-			entry := uint8(s.nextOutput(h)%s.count + 1)
+			entry := uint8(h.next%s.count + 1)
 			wanted = append(wanted, entry)
 			for level, held := range tables.At(h.node, h.in, h.Port) {
-				if held != 0 && held != entry {
-					wrong[level]++
-				}
+				wrong[level] += int(min(held, held^entry, 1)) // 1 unless it is open or right
 			}
 		}
 		level := slices.Index(wrong[:], slices.Min(wrong[:q.ServiceLevels]))
