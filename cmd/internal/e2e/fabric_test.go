@@ -24,9 +24,9 @@ type survey struct {
 	Settings                         struct{ Topology struct{ Groups int } }
 }
 
-func (s shell) survey(status int, script string, args ...string) (r survey) {
+func (s shell) survey(status int, script string) (r survey) {
 	s.Helper()
-	stdout, stderr, got := s.run(script+" --json", args...)
+	stdout, stderr, got := s.run(script + " --json")
 	if err := json.Unmarshal([]byte(stdout), &r); err != nil || got != status {
 		s.Fatalf("%s: status %d, %v\n%s", script, got, err, stderr)
 	}
