@@ -80,11 +80,14 @@ func (rec *recorder) describe() error {
 	if err := c.MakePathsAbsolute(); err != nil {
 		return err
 	}
+	var err error
+	if rec.manifest.FabricInputs, err = hashFabricFiles(&c.Topology); err != nil {
+		return err
+	}
 	c.Jobs = slices.Clone(c.Jobs)
 	for i, trace := range rec.replay.Traces() {
 		path := trace.Name()
 		if path != "-" {
-			var err error
 			if path, err = filepath.Abs(path); err != nil {
 				return err
 			}

@@ -30,6 +30,7 @@ type manifest struct {
 	Status        replay.Status        `json:"status"`
 	Version       string               `json:"version"`
 	Inputs        []input              `json:"inputs"`
+	FabricInputs  []fabricInput        `json:"fabric_inputs"`
 	Fabric        netmodel.Description `json:"fabric"`
 	Warmup        unit.Time            `json:"warmup_ps"`
 	Tables        []string             `json:"tables"`

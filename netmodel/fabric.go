@@ -131,7 +131,7 @@ func (f *Fabric) Warnings() []string {
 
 // DeadlockRemedy says which settings would rid the fabric of a cycle.
 func (f *Fabric) DeadlockRemedy() string {
-	if _, needed := f.Routing().Layers(); f.config.LaneTables == nil && f.config.IsolationLanes() == 0 {
+	if layers, needed := f.Routing().Layers(); layers < needed && f.config.LaneTables == nil && f.config.IsolationLanes() == 0 {
 		return fmt.Sprintf("set routing.layers=%d, which these routes need, or routing.algorithm=updown", needed)
 	}
 	return "set routing.algorithm=updown"

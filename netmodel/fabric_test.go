@@ -89,6 +89,16 @@ func TestEveryRoutingArrivesAndCannotDeadlock(t *testing.T) {
 	}
 }
 
+func TestDerivedLanesFitThePresetsBuffer(t *testing.T) {
+	for _, settings := range []string{slimFly + "routing.algorithm=par", slimFly, dragonfly + "routing.algorithm=ugal"} {
+		for _, scheme := range []string{"dbbm", "obqa", "voqsw"} {
+			if warnings := newNetwork(t, settings+" queues.scheme="+scheme).Warnings(); len(warnings) > 0 {
+				t.Errorf("%s with %s: %q", settings, scheme, warnings)
+			}
+		}
+	}
+}
+
 func TestMergedLayersHaveACycle(t *testing.T) {
 	for _, fabric := range []string{ringOfSeven, dragonfly + "queues.scheme=h2lq", slimFly + "queues.scheme=sf2lq", slimFly + "routing.algorithm=valiant"} {
 		if cycle := check(t, newNetwork(t, fabric)).Cycle; len(cycle) > 0 {
@@ -212,10 +222,17 @@ func TestLoneMessageOverUnequalLinks(t *testing.T) {
 		{"link.rates=8Gbps,2Gbps switch.forwarding=store-and-forward", 3000, 1000 + 4*4000 + 1000},
 		{"link.rates=8Gbps,16Gbps switch.forwarding=store-and-forward", 2100, 1000 + 2*500 + 2100},
 	} {
-		m := simulate(t, settings+c.settings, send{dst: 1, bytes: c.bytes}).Messages[0]
-		if want := (way + c.ns) * unit.Nanosecond; m.Finish != want || m.Ideal != want {
-			t.Errorf("%s, %d bytes: %v, ideally %v, want %v", c.settings, c.bytes, m.Finish, m.Ideal, want)
+		for _, routing := range []string{" routing.algorithm=dmodk", " routing.algorithm=adaptive"} { // there is only one path
+			m := simulate(t, settings+c.settings+routing, send{dst: 1, bytes: c.bytes}).Messages[0]
+			if want := (way + c.ns) * unit.Nanosecond; m.Finish != want || m.Ideal != want {
+				t.Errorf("%s%s, %d bytes: %v, ideally %v, want %v", c.settings, routing, c.bytes, m.Finish, m.Ideal, want)
+			}
 		}
+	}
+	// Two spines carry ten packets each, the second spine's a microsecond later.
+	m := simulate(t, settings+"link.rates=8Gbps,2Gbps topology.spines=2 routing.algorithm=adaptive switch.architecture=voq", send{dst: 1, bytes: 20_000}).Messages[0]
+	if want := (way + 10*4000) * unit.Nanosecond; m.Ideal != want || m.Finish != want+unit.Microsecond {
+		t.Errorf("over two spines: %v, ideally %v, want %v", m.Finish, m.Ideal, want)
 	}
 }
 
@@ -226,7 +243,7 @@ func TestLoneMessageAttainsItsIdealTimeOnOnePath(t *testing.T) {
 		n := newNetwork(t, settings)
 		hosts := r.Perm(n.Topology().Hosts())
 		m := simulate(t, settings, send{src: hosts[0], dst: hosts[1], bytes: unit.Size(r.IntN(pick(r, 1000, 3000, 30_000)))}).Messages[0]
-		if m.Finish < m.Ideal || m.Finish != m.Ideal && !n.reorders {
+		if m.Finish < m.Ideal || m.Finish != m.Ideal && (!n.reorders || !n.Route(hosts[0], hosts[1]).Varies) {
 			t.Errorf("%s: %+v", settings, m)
 		}
 	}

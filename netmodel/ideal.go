@@ -1,7 +1,6 @@
 package netmodel
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/topology"
@@ -10,21 +9,28 @@ import (
 
 // A height is the paths of a tree that turn round at one level. They all have the same cables.
 type height struct {
-	span int // hosts under a switch of that level
-	path []*cable
+	span   int // hosts under a switch of that level
+	path   []*cable
+	widths []int64 // for each step, the links among which those paths are spread
 }
 
 // findHeights climbs a tree from its first host.
 func (n *Network) findHeights() (heights []height) {
-	var up, down []*cable
-	for u, out, span := &n.nodes[0], 0, 1; out < len(u.ports); {
+	var (
+		up, down []*cable
+		widths   []int64
+	)
+	for u, out, span, width := &n.nodes[0], 0, 1, 1; out < len(u.ports); {
 		o := &u.ports[out]
-		u, up, down = o.peer, append(up, o.cable), slices.Insert(down, 0, o.peer.ports[o.peerPort].cable)
+		width *= len(u.ports) - out
+		u, up, down, widths = o.peer, append(up, o.cable), slices.Insert(down, 0, o.peer.ports[o.peerPort].cable), append(widths, int64(width))
 		for out = 0; out < len(u.ports) && u.ports[out].peer.id < u.id; {
 			out++
 		}
 		span *= out
-		heights = append(heights, height{span, slices.Concat(up, down)})
+		h := height{span, slices.Concat(up, down), slices.Concat(widths, widths)}
+		slices.Reverse(h.widths[len(widths):])
+		heights = append(heights, h)
 	}
 	return heights
 }
@@ -32,43 +38,27 @@ func (n *Network) findHeights() (heights []height) {
 // ideal returns how long a lone message takes from its first byte leaving to its last arriving. Where
 // its packets may take different paths, it is a lower bound.
 func (s *shard) ideal(m *message) unit.Time {
-	n, first := s.net, m.out.peer
+	n := s.net
 	if n.heights != nil {
 		level := 0
 		for span := n.heights[0].span; m.SrcHost/span != m.DstHost/span; span = n.heights[level].span {
 			level++
 		}
-		path := n.heights[level].path
-		if !n.reorders || level == 0 {
-			return s.links.along(path, m.Bytes)
+		if h := &n.heights[level]; n.reorders && h.widths[level] > 1 {
+			return s.links.across(h, m.Bytes)
 		}
-		var delay unit.Time
-		for _, c := range path[1 : len(path)-1] {
-			delay += c.delay
-		}
-		return s.leastTime(m, len(path)-2, delay, path[len(path)-1:])
-	}
-	ends := n.nodes[m.DstHost].ports
-	if s.path = s.path[:0]; n.reorders && (len(ends) > 1 || ends[0].peer != first) {
-		for i := range ends {
-			s.path = append(s.path, ends[i].peer.ports[ends[i].peerPort].cable)
-		}
-		hops, delay := n.config.Routes.Least(int(first.id), m.DstHost)
-		return s.leastTime(m, hops, delay, s.path)
+		return s.links.along(n.heights[level].path, m.Bytes)
 	}
 	var course topology.Course
-	for o := m.out; ; {
-		if s.path = append(s.path, o.cable); o.toHost {
-			return s.links.along(s.path, m.Bytes)
+	s.path = append(s.path[:0], m.out.cable)
+	for o := m.out; !o.toHost; s.path = append(s.path, o.cable) {
+		hop := s.hashedHop(o.peer, int(o.peerPort), m.DstHost, m.flowHash, &course)
+		if n.reorders && s.decision.asked {
+			return s.leastTime(m)
 		}
-		u, port := o.peer, 0
-		if n.reorders { // it is the destination's own switch, and choosing would read its state
-			port = int(ends[0].peerPort)
-		} else {
-			port = s.hashedHop(u, int(o.peerPort), m.DstHost, m.flowHash, &course).Port
-		}
-		o = &u.ports[port]
+		o = &o.peer.ports[hop.Port]
 	}
+	return s.links.along(s.path, m.Bytes)
 }
 
 // along is ideal for one path, whose buffers are large enough.
@@ -93,12 +83,36 @@ func (l *links) along(path []*cable, bytes unit.Size) unit.Time {
 	return min(last+length+c.delay, unit.MaxTime)
 }
 
-// leastTime bounds a message whose packets each cross at least so many links between switches, with so
-// much delay, and then one of the links to the destination.
-func (s *shard) leastTime(m *message, hops int, delay unit.Time, ends []*cable) unit.Time {
-	source, between := m.out.cable, &s.net.quickest
-	end := slices.MaxFunc(ends, func(a, b *cable) int { return cmp.Compare(a.rate, b.rate) })
-	endDelay := slices.MinFunc(ends, func(a, b *cable) int { return cmp.Compare(a.delay, b.delay) }).delay
+// across bounds a message that is spread over the paths of a tree. At each step, some link carries
+// at least its share of the full packets. A short last packet may overtake.
+func (l *links) across(h *height, bytes unit.Size) unit.Time {
+	packets := l.packets(bytes)
+	last := l.along(h.path, bytes-unit.Size(packets-1)*l.mtu) + h.path[0].fullTime.Times(packets-1)
+	full := int64(bytes / l.mtu)
+	if full == 0 {
+		return last
+	}
+	first, end := l.along(h.path, l.mtu), h.path[len(h.path)-1]
+	var behind unit.Time
+	for i, c := range h.path {
+		behind = max(behind, c.fullTime.Times((full-1)/h.widths[i]))
+	}
+	// The last link carries them all, from when the earliest can be there.
+	lastTime := end.time(l.wire(bytes - unit.Size(packets-1)*l.mtu))
+	all := min(first-end.fullTime, last-lastTime) + end.fullTime.Times(packets-1) + lastTime
+	return min(max(last, first+behind, all), unit.MaxTime)
+}
+
+// leastTime bounds a message in any graph, by the fewest links and the least delay on its way.
+func (s *shard) leastTime(m *message) unit.Time {
+	source, between, ends := m.out.cable, &s.net.quickest, s.net.nodes[m.DstHost].ports
+	hops, delay := s.router.Least(int(m.out.peer.id), m.DstHost)
+	end, endDelay := ends[0].cable, unit.MaxTime // a link's rate and delay are the same both ways
+	for i := range ends {
+		if endDelay = min(endDelay, ends[i].cable.delay); ends[i].cable.rate > end.rate {
+			end = ends[i].cable
+		}
+	}
 	// reach is from a packet's start at the source to its start on the last link.
 	reach := func(wire unit.Size) unit.Time {
 		length := source.time(wire)
@@ -121,9 +135,14 @@ func (s *shard) leastTime(m *message, hops int, delay unit.Time, ends []*cable) 
 func (f *Fabric) quickestCable() cable {
 	g := f.Topology()
 	kind := cableKind{latency: unit.MaxTime}
-	_, kind.rate = f.config.Rates()
+	kind.rate, _ = f.config.Rates()
 	for node := g.Hosts(); node < g.Hosts()+g.Switches(); node++ {
 		kind.latency = min(kind.latency, f.config.SwitchLatency(g, node))
+		for port := range g.Ports(node) {
+			if link := g.Link(node, port); link.Level > 0 {
+				kind.rate = max(kind.rate, link.Rate)
+			}
+		}
 	}
 	return *newCable(f.config, kind)
 }

@@ -87,6 +87,10 @@ func (r *reference) next() unit.Time {
 	return r.queue[0].at
 }
 
+func (r *reference) onlyCreditsLeft() bool {
+	return !slices.ContainsFunc(r.queue, func(q queued) bool { return q.kind() != creditEvent })
+}
+
 func (r *reference) advance(unit.Time) (unit.Time, int) {
 	now, events := r.next(), 0
 	for r.next() == now {

@@ -39,23 +39,29 @@ type decision struct {
 	node     *node
 	packet   *packet // nil if the flow's hash decides
 	flowHash uint32
+	asked    bool // without a packet: there was a choice
 }
 
 func (d *decision) Draw(n int) int {
 	if d.packet == nil {
+		d.asked = true
 		return d.node.hashBelow(d.flowHash, n)
 	}
 	return d.node.random.below(n)
 }
 
 func (d *decision) Choose(hops []topology.Hop) int {
+	if d.packet == nil {
+		d.asked = true
+		return 0
+	}
 	return d.shard.net.choose(d.shard, d.node, d.packet, hops)
 }
 
 // hashedHop routes a flow at a host, or at a switch if all its packets take one path. It
 // reads nothing that changes, so the node may be of another shard.
 func (s *shard) hashedHop(u *node, in, dst int, flowHash uint32, c *topology.Course) topology.Hop {
-	s.decision.node, s.decision.packet, s.decision.flowHash = u, nil, flowHash
+	s.decision = decision{shard: s, node: u, flowHash: flowHash}
 	return s.router.Next(int(u.id), in, dst, c)
 }
 

@@ -126,7 +126,7 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (Outc
 			work += handled
 		case step == r.until && n.onlyTimersLeft():
 			return r.finish(Drained, n.lastActivity())
-		case !r.over && n.flowControl == credits && n.onlyTimersLeft():
+		case !r.over && n.onlyTimersLeft() && events.onlyCreditsLeft():
 			r.over = true
 		case step == unit.MaxTime:
 			return Outcome{}, fmt.Errorf("simulated time has reached its limit of %d days: "+

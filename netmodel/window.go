@@ -1,6 +1,10 @@
 package netmodel
 
-import "github.com/vefkit/vefkit/netmodel/unit"
+import (
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
 
 // A scheduler decides in which order nodes handle their events. The tests hold
 // a second one, with a single queue, whose results must be the same.
@@ -11,6 +15,8 @@ type scheduler interface {
 	// limit, and returns that time and the number of events. Nothing is then in
 	// transit between shards.
 	advance(limit unit.Time) (reached unit.Time, events int)
+	// onlyCreditsLeft reports whether there is no event of another kind.
+	onlyCreditsLeft() bool
 }
 
 const (
@@ -52,6 +58,17 @@ func (w *windows) next() unit.Time {
 		next = min(next, s.agenda.earliest, s.earliestOut)
 	}
 	return next
+}
+
+func (w *windows) onlyCreditsLeft() bool {
+	for _, s := range w.shards {
+		for _, u := range s.nodes {
+			if slices.ContainsFunc(u.events, func(e event) bool { return e.kind() != creditEvent }) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func (w *windows) advance(limit unit.Time) (reached unit.Time, events int) {

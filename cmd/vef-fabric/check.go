@@ -66,14 +66,17 @@ func check(c *cli.Context) error {
 func listProblems(f *netmodel.Fabric, found *netmodel.Findings, lossless bool) (problems []string) {
 	remedy := "mend the links"
 	if f.Config().Routing.Algorithm == "table" {
-		remedy = "dump the tables and the topology again, or leave out topology.routes to have routes computed"
+		remedy = "dump the tables and the topology again, or set topology.routes=none to have routes computed"
+		if f.Describe().FailedLinks > 0 {
+			remedy = "tables do not go round failed links, so set topology.routes=none to have routes computed"
+		}
 	}
 	for _, fault := range []netmodel.Fault{found.Unreachable, found.Looping} {
 		if fault.Src != "" {
 			problems = append(problems, fmt.Sprintf("the route from %s to %s does not arrive (vef-fabric route shows it): %s", fault.Src, fault.Dst, remedy))
 		}
 	}
-	if len(found.Cycle) > 0 && lossless {
+	if len(found.Cycle) > 0 && lossless && found.Looping.Src == "" { // a loop is a cycle too
 		problems = append(problems, "the fabric can deadlock: "+f.DeadlockRemedy())
 	}
 	return problems

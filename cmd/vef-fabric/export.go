@@ -57,6 +57,9 @@ func export(c *cli.Context) error {
 	if algorithm := f.Config().Routing.Algorithm; name == "lfts" && f.HasSeveralPaths() {
 		command.Warn(c, fmt.Sprintf("a forwarding table holds one port for each destination, so these are the usual routes, not those of %s routing", algorithm))
 	}
+	if _, needed := f.Routing().Layers(); name == "lfts" && needed > 1 && f.Config().Routing.Algorithm != "table" {
+		command.Warn(c, "in a single lane these routes may deadlock, and forwarding tables have no layers: set routing.algorithm=updown for routes that cannot")
+	}
 	return save(c, f, name, cmp.Or(c.String("output"), "-"), func(w io.Writer) error { return formats()[i].write(f, w) })
 }
 

@@ -100,7 +100,7 @@ const Background = "background"
 func base() Config {
 	var c Config
 	c.Seed = 1
-	c.Routing = Routing{Detour: "any", Bias: 2 << 10}
+	c.Routing = Routing{Detour: "any", Bias: usualBias}
 	c.Adaptive.Subset = 1
 	c.Queues = Queues{Scheme: "single", ServiceLevels: topology.ServiceLevels, MapInjection: true}
 	c.setMechanismDefaults()

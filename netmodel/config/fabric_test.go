@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -146,6 +147,38 @@ func TestTablesFromFiles(t *testing.T) {
 	} {
 		if _, err := resolve(files+settings, 1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", settings, err, want)
+		}
+	}
+}
+
+func TestANewKindForgetsTheFormerTopology(t *testing.T) {
+	for _, c := range []struct{ saved, key, value, fresh string }{
+		{"topology.kind=dragonfly topology.failed_links=switch0-switch1", "topology.kind", "megafly", "topology.kind=megafly"},
+		{"topology.kind=torus", "topology.kind", "dragonfly", "topology.kind=dragonfly"},
+		{"topology.kind=torus topology.dimensions=50x2", "topology.kind", "mesh", "topology.kind=mesh topology.dimensions=50x2"},
+		{"topology.radix=16", "topology.path", saved(t, "ring", ring), ""},
+	} {
+		changed := mustResolve(t, c.saved, 100).Config
+		changed.Unresolve()
+		if err := changed.Set(c.key, c.value); err != nil {
+			t.Fatal(err)
+		}
+		got, err := changed.Resolve(100)
+		if want := mustResolve(t, c.fresh+" "+c.key+"="+c.value, 100); err != nil || !reflect.DeepEqual(got.Config, want.Config) {
+			t.Errorf("%+v: %v, got %+v", c, err, changed.Topology)
+		}
+	}
+}
+
+func TestSettingsWithoutEffectAreNamed(t *testing.T) {
+	const tree, adaptive = "topology.radix=8 topology.levels=2 ", "routing.algorithm=adaptive "
+	for settings, want := range map[string]string{
+		tree + adaptive + "adaptive.subset=2": "", tree + adaptive + "adaptive.subset=4": "no second port", tree + adaptive + "adaptive.stage=2": "no second port",
+		adaptive + "topology.kind=kns": "no second port", "routing.bias=0": "routing.bias", "queues.service_levels=4": "queues.service_levels",
+		"queues.escape_count=2": "queues.escape_count", "routing.layers=2": "unused",
+	} {
+		if got := strings.Join(mustResolve(t, settings, 20).Warnings, ""); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: %q", settings, got)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -73,7 +74,11 @@ func (c *Config) apply(text []byte, path string) error {
 		delete(values, "preset")
 		*c, err = Preset(name)
 	}
-	for _, key := range slices.Sorted(maps.Keys(values)) {
+	// These go first, since they forget the settings of a former topology.
+	first := []string{"topology.path", "topology.kind"}
+	for _, key := range slices.SortedFunc(maps.Keys(values), func(a, b string) int {
+		return cmp.Or(slices.Index(first, b)-slices.Index(first, a), strings.Compare(a, b))
+	}) {
 		if err != nil {
 			break
 		}

@@ -16,7 +16,6 @@ import (
 // linkFacts are the extremes of a graph, from which values are derived.
 type linkFacts struct {
 	kinds                  []topology.Link // the distinct ones, in no order
-	levels                 int             // of links
 	slowest, fastest       unit.Rate
 	hostRate               unit.Rate // the fastest of a host
 	hostDelay, switchDelay unit.Time // the longest of a host, and between switches
@@ -110,7 +109,6 @@ func (c *Resolved) findExtremes(g *topology.Graph) {
 	}
 	facts.kinds, facts.slowest = slices.Collect(maps.Keys(kinds)), unit.Unlimited
 	for _, l := range facts.kinds {
-		facts.levels = max(facts.levels, l.Level+1)
 		if facts.slowest, facts.fastest = min(facts.slowest, l.Rate), max(facts.fastest, l.Rate); l.Level == 0 {
 			facts.hostRate, facts.hostDelay = max(facts.hostRate, l.Rate), max(facts.hostDelay, l.Delay)
 		} else {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/topology"
-	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // Queues says how the packets of a link are divided among its lanes.
@@ -30,11 +29,18 @@ func (c *Resolved) deriveQueues() {
 		count = 2
 	case "voqsw":
 		count = min(c.links.ports, 8)
-	case "voqnet": // as many as the buffer can give the round trip of their credits
-		trip := (c.creditTrip() - 1) / c.wire() * c.wire()
-		lanes := min(cmp.Or(c.Switch.Buffer, maxLanes*trip)/trip, maxLanes-2) / unit.Size(c.Routing.Layers)
-		count = max(min(c.Routes.Graph().Hosts(), int(lanes)), 1)
+	case "voqnet":
+		count = c.Routes.Graph().Hosts()
 	}
+	if c.Switch.Buffer != 0 && c.Flow.Control == "credit" { // no more than it can give the round trip of their credits
+		trip := (c.creditTrip() - 1) / c.wire() * c.wire()
+		count = min(count, int(c.Switch.Buffer/trip)/c.Routing.Layers)
+	}
+	count = max(min(count, (maxLanes-2)/c.Routing.Layers), 1)
+	c.warn(q.EscapeCount != 0 && q.EscapeCount != cmp.Or(q.Count, count) && c.Routing.Layers == 1,
+		"queues.escape_count has no effect, since this routing has one layer: leave it out")
+	c.warn(q.Scheme != "voqsw" && (q.ServiceLevels != topology.ServiceLevels || !q.MapInjection),
+		"queues.service_levels and queues.map_injection have no effect with queues.scheme=%s: set it to voqsw", q.Scheme)
 	if derive(&q.Count, count); c.Adaptive.Isolate {
 		derive(&q.EscapeCount, 1)
 	}

@@ -49,6 +49,8 @@ func (c *Config) routingSettings() []setting {
 	}
 }
 
+const usualBias unit.Size = 2 << 10
+
 // algorithms leaves out the names of [topology.Minimal].
 var algorithms = map[string]topology.Algorithm{
 	"updown": topology.UpDown, "table": topology.Table, "ecmp": topology.Multipath, "spray": topology.Multipath,
@@ -115,8 +117,9 @@ func (c *Resolved) route(g *topology.Graph, earlier *Resolved) (err error) {
 		"vef-fabric check looks for a cycle", r.Layers, r.Algorithm, needed)
 	c.warn(r.Layers > needed && r.Algorithm != "table", "routing.layers=%d leaves lanes and their buffers unused, since %s routing needs %d here: "+
 		"set it to auto", r.Layers, r.Algorithm, needed)
-	c.warn(c.Adaptive.Stage >= max(c.links.levels, 2) && slices.Contains(treeKinds(), c.Topology.Kind), "adaptive.stage=%d leaves nothing to adapt, "+
-		"since only the switches under the top have a choice: lower it, and count the leaves as 1", c.Adaptive.Stage)
+	c.warn(algorithms[r.Algorithm] == topology.Adaptive && g.Switches() > 1 && !c.adapts(), "routing.algorithm=%s finds no second port to choose: "+
+		"check adaptive.stage, which counts the leaves as 1, and adaptive.subset, or use a fabric with more paths", r.Algorithm)
+	c.warn(r.Bias != usualBias && r.Algorithm != "ugal" && r.Algorithm != "par", "routing.bias has no effect with routing.algorithm=%s: set it to ugal or par", r.Algorithm)
 	c.warn(c.Topology.Routes != "" && r.Algorithm != "table", "topology.routes has no effect with routing.algorithm=%s: set it to table", r.Algorithm)
 	if c.Topology.SL2VL == "" {
 		return nil
@@ -126,6 +129,27 @@ func (c *Resolved) route(g *topology.Graph, earlier *Resolved) (err error) {
 	}
 	c.Warnings = append(c.Warnings, warnings...)
 	return nil
+}
+
+// A probe notes that a router had a choice.
+type probe struct{ asked bool }
+
+func (*probe) Draw(int) int { return 0 }
+func (p *probe) Choose([]topology.Hop) int {
+	p.asked = true
+	return 0
+}
+
+// adapts reports whether some switch has a choice, towards one of a few hosts.
+func (c *Resolved) adapts() bool {
+	var p probe
+	g, router := c.Routes.Graph(), c.Routes.NewRouter(&p)
+	for dst := 0; dst < g.Hosts() && !p.asked; dst += g.Hosts()/64 + 1 {
+		for node := g.Hosts(); node < g.Hosts()+g.Switches(); node++ {
+			router.Next(node, 0, dst, &topology.Course{})
+		}
+	}
+	return p.asked
 }
 
 func (c *Resolved) checkRouting(refuse refusal) {

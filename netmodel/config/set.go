@@ -10,8 +10,8 @@ import (
 )
 
 // Set changes one key, as in Set("link.rate", "400Gbps"). Strings need no
-// quotes, and a list is separated by commas. Changing topology.kind forgets the
-// sizes that only the former kind has.
+// quotes, and a list is separated by commas. Changing topology.kind, which a
+// topology.path does too, forgets what belonged to the former topology.
 func (c *Config) Set(key, value string) error {
 	key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
 	if n := len(value); n >= 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
@@ -22,18 +22,32 @@ func (c *Config) Set(key, value string) error {
 	if i < 0 {
 		return unknownKey(key, settings)
 	}
-	former := c.Topology.kind()
+	former, chosen := c.Topology.kind(), c.Topology.Kind != ""
 	if err := settings[i].set(value); err != nil {
 		return fmt.Errorf("%s is %q, but %w", key, value, err)
 	}
-	if kind := c.Topology.kind(); kind != former {
-		for _, s := range settings {
-			if slices.Contains(s.topologies(), former) && !slices.Contains(s.topologies(), kind) {
-				_ = s.set("auto") // every size of a topology takes it
-			}
-		}
+	if key == "topology.path" && c.Topology.Path != "" && chosen {
+		c.Topology.Kind = fromFile
+	}
+	if c.Topology.kind() != former {
+		c.Topology.forget(former, chosen)
 	}
 	return nil
+}
+
+// forget unsets the sizes that the present kind does not have. If the former kind was chosen, and not
+// just the default, its tables and failed links go too, and all sizes unless both kinds are grids.
+func (t *Topology) forget(former string, chosen bool) {
+	kind := t.kind()
+	alike := !chosen || slices.Contains(gridKinds(), former) && slices.Contains(gridKinds(), kind)
+	for _, s := range t.settings() {
+		if kinds := s.topologies(); slices.Contains(kinds, former) && (!alike || !slices.Contains(kinds, kind)) {
+			_ = s.set("auto") // every size of a topology takes it
+		}
+	}
+	if chosen {
+		t.Routes, t.SL2VL, t.FailedLinks = "", "", nil
+	}
 }
 
 // settingsFor returns the settings among which key should be. For a job's key

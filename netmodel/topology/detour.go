@@ -45,7 +45,7 @@ func (g *Graph) isNear(node, host int) bool {
 
 // reached reports whether the first leg of a detour ends at a switch.
 func (r *Routing) reached(node int, c Course) bool {
-	if _, groups := r.paths.(*dragonfly); groups {
+	if r.byGroups {
 		return r.graph.isNear(node, int(c.stop))
 	}
 	return r.graph.has(node, int(c.stop))

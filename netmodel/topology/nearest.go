@@ -24,7 +24,7 @@ type spans struct {
 
 func newNearest(r *Routing) nearest {
 	switch r.paths.(type) {
-	case *searched, *tables, *dragonfly, *megafly:
+	case *searched, *mended, *tables, *dragonfly, *megafly:
 		return make(nearest, r.graph.Switches())
 	case *slimFly: // its paths of two links are not alike
 		if k := r.graph.kinds; k[1].Delay != k[2].Delay {

@@ -87,8 +87,11 @@ func (r *Routing) take(node, in, port, dst int, c *Course) Hop {
 	if most := r.paths.layers() - 1; most > 0 && c.leg != undecided {
 		c.layer = uint8(min(r.paths.layer(hop{node, in, peer, dst, c.underway, int(c.layer)}), most))
 	}
-	c.underway = true
-	return Hop{port, min(r.firstLayer[c.leg]+int(c.layer), r.layers-1)}
+	layer := int(c.layer)
+	if c.underway = true; c.leg == toStop {
+		layer = max(layer-r.spared, 0)
+	}
+	return Hop{port, min(r.firstLayer[c.leg]+layer, r.layers-1)}
 }
 
 func (r *Router) adapt(node, in, dst int, c *Course) Hop {

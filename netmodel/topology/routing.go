@@ -14,7 +14,7 @@ type Algorithm uint8
 // The algorithms. Those from Multipath on leave their choices to a [Chooser].
 const (
 	// Minimal takes one path to each host: by D-mod-K in a tree, in dimension order in a grid, and over
-	// one global link in a dragonfly. In a graph from a file, or with failed links, it is a shortest one.
+	// one global link in a dragonfly. It goes round failed links, and in a graph from a file it is a shortest one.
 	Minimal Algorithm = iota
 	// UpDown is up*/down* routing (Schroeder et al., 1991), which needs one layer in any graph.
 	UpDown
@@ -94,6 +94,8 @@ type Routing struct {
 
 	firstLayer     [legs]int
 	needed, layers int
+	byGroups       bool // a detour's first leg ends on entering a group
+	spared         int  // layers that this leg never comes to, after its first
 	stops          stops
 	nearest        nearest
 }
@@ -105,12 +107,14 @@ func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) 
 	switch {
 	case o.Algorithm == Table:
 		r.paths, warnings, err = g.readTables(o.Tables)
+	case g.failed > 0 && o.Algorithm != UpDown && g.canMend():
+		r.paths, err = mend(g)
 	case g.shape == nil || g.failed > 0 || o.Algorithm == UpDown:
-		if r.paths, err = search(g, o.Algorithm == UpDown); err != nil {
-			err = fmt.Errorf("the fabric is too large to search for routes, as a file or failed links need: %w", err)
-		}
+		r.paths, err = search(g, o.Algorithm == UpDown)
 	}
-	if err != nil {
+	if err != nil && o.Algorithm != Table {
+		return nil, nil, fmt.Errorf("the fabric is too large to search for routes, as a file, failed links or up*/down* need: %w", err)
+	} else if err != nil {
 		return nil, nil, err
 	}
 	if r.detours() {
@@ -129,10 +133,15 @@ func (r *Routing) planLayers() {
 	if r.options.Algorithm == PAR {
 		r.firstLayer[toStop] = 1
 	}
-	if _, groups := r.paths.(*dragonfly); r.detours() && (groups || r.options.Detour == Neighbour) {
-		r.firstLayer[toHost] = r.firstLayer[toStop] + 1
-	} else if r.detours() {
-		r.firstLayer[toHost] = r.firstLayer[toStop] + each
+	_, searches := r.paths.(*searched)
+	if d, ok := r.graph.shape.(*dragonfly); ok && !searches {
+		r.byGroups, r.spared = true, d.layers()-1
+	}
+	if r.options.Detour == Neighbour {
+		r.spared = each - 1
+	}
+	if r.detours() {
+		r.firstLayer[toHost] = r.firstLayer[toStop] + each - r.spared
 	}
 	if r.needed = r.firstLayer[toHost] + each; r.options.Algorithm == Adaptive && r.options.IsolateAdapted {
 		r.firstLayer[adapted], r.needed = each, 2*each
@@ -171,6 +180,10 @@ func (r *Routing) isRegular() bool { return r.paths == paths(r.graph.shape) }
 func (r *Routing) Unreachable() (src, dst int, found bool) {
 	switch p := r.paths.(type) {
 	case *tables:
+		if p.stuck != nil {
+			return p.stuck[0], p.stuck[1], true
+		}
+	case *mended:
 		if p.stuck != nil {
 			return p.stuck[0], p.stuck[1], true
 		}

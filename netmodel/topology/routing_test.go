@@ -67,8 +67,32 @@ func eachGraph(t *testing.T, test func(t *testing.T, g *Graph)) {
 	})
 }
 
+func TestFailuresChangeOnlyTheRoutesThatCrossedThem(t *testing.T) {
+	for _, c := range shapes {
+		whole, damaged := must(c.build()), must(c.build())
+		if damaged.FailAtRandom(2, 1) != nil {
+			continue // it has no links to spare
+		}
+		before, after, changed := route(whole, Options{}), route(damaged, Options{}), 0
+		eachPair(whole, func(src, dst int) {
+			was, is := walk(t, before, src, dst), walk(t, after, src, dst)
+			if slices.ContainsFunc(was, func(s step) bool { return damaged.Link(s.node, s.Port).Failed }) {
+				changed++
+			} else if !slices.Equal(was, is) {
+				t.Fatalf("%s: %v has become %v", c.name, was, is)
+			}
+		})
+		if changed == 0 {
+			t.Errorf("%s: no route crossed a failed link", c.name)
+		}
+	}
+}
+
 func TestMinimalPathsAreShortest(t *testing.T) {
 	eachGraph(t, func(t *testing.T, g *Graph) {
+		if _, slim := g.shape.(*slimFly); g.failed > 0 && g.Group(g.Hosts()) >= 0 && !slim {
+			return // what follows a bypass keeps to one global link, even where more would be shorter
+		}
 		for _, algorithm := range []Algorithm{Minimal, Multipath, Adaptive} {
 			r := route(g, Options{Algorithm: algorithm})
 			_, isDragonfly := r.paths.(*dragonfly)

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -34,6 +36,9 @@ func Config(c *cli.Context) (config.Config, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("--fabric %s is neither a file nor a preset: the presets are %s", fabric, strings.Join(config.Presets(), ", "))
 	}
+	if err != nil && c.IsSet("fabric") && !strings.EqualFold(filepath.Ext(fabric), ".toml") && strings.Contains(err.Error(), "toml:") {
+		err = fmt.Errorf("%w; if it is a topology's file, use --set topology.path=%s", err, fabric)
+	}
 	if err != nil {
 		return cfg, err
 	}
@@ -49,7 +54,12 @@ func Config(c *cli.Context) (config.Config, error) {
 		}
 		cfg.Unresolve()
 	}
-	for _, assignment := range c.StringSlice("set") {
+	// A new kind of topology forgets the former's sizes, so it must come before its own.
+	rank := func(assignment string) int {
+		key, _, _ := strings.Cut(strings.ToLower(assignment), "=")
+		return -slices.Index([]string{"topology.path", "topology.kind"}, strings.TrimSpace(key))
+	}
+	for _, assignment := range slices.SortedStableFunc(slices.Values(c.StringSlice("set")), func(a, b string) int { return rank(a) - rank(b) }) {
 		key, value, ok := strings.Cut(assignment, "=")
 		if !ok {
 			return cfg, Usagef(c, "--set %s lacks a value: write KEY=VALUE, as in link.rate=400Gbps", assignment)

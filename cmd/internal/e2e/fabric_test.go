@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -117,6 +119,7 @@ func TestFabricMistakes(t *testing.T) {
 	for args, want := range map[string]string{
 		"":                      "name a command",
 		"show a.edges":          "--set topology.path=FILE",
+		"show --fabric a.edges": "use --set topology.path=a.edges",
 		"route 0":               "name two hosts",
 		"route 0 16":            `no host "16": give a number from 0 to 15`,
 		"route 3 host3":         "both ends are host3",
@@ -154,6 +157,10 @@ func TestReplayOnAvakasWithItsOwnTables(t *testing.T) {
 	first := s.json(`vef-replay "$LULESH" --json -o run --set job.0.placement=random` + avakas)
 	if again := s.json(`mkdir else; cd else; vef-replay --config ../run/config.toml --json`); first.Messages != 1383 || first.Makespan != again.Makespan {
 		t.Errorf("%+v, and again %+v", first, again)
+	}
+	manifest, sum := s.ok("cat run/run.json"), sha256.Sum256(must(os.ReadFile(dir+"/ibnetdiscover-p-subnet0.txt")))
+	if strings.Count(manifest, `"sha256"`) != 1+1+25 || !strings.Contains(manifest, hex.EncodeToString(sum[:])) {
+		t.Errorf("run.json should have the hashes of the trace, the topology and 25 tables:\n%s", manifest)
 	}
 }
 
