@@ -109,7 +109,11 @@ func TestRandomNetworks(t *testing.T) {
 	if testing.Short() {
 		cases = 120
 	}
+	seeds := []int{2027, 11317} // a control packet lost while booked ahead; a pull asked for by a copy that is lost
 	for seed := range cases {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(uint64(seed), 0))
 			settings := randomSettings(r)

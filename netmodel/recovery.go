@@ -159,6 +159,7 @@ func (t *transport) lose(f *flow, seq int64) {
 
 // loseUnannounced is lose for a packet that the receiver never saw, and so will not pull for.
 func (t *transport) loseUnannounced(f *flow, seq int64) {
+	f.guessed = true
 	if f.pulls++; f.at(seq).wantsPull {
 		f.expected--
 	}
@@ -177,8 +178,8 @@ func (t *transport) loseFrom(f *flow, seq int64) {
 // restartTimer sets the deadline for the next reply, if one is awaited. Events are
 // not withdrawn: one that comes before the deadline sets the next.
 func (t *transport) restartTimer(f *flow) {
-	// Pulls may take long to come, so they are timed only where they can be lost.
-	pulled := t.rules.ndp && t.rules.linksLose && f.pulls == 0 && (f.lost > 0 || f.current != nil)
+	// Pulls may take long to come, so they are timed only where they can fail to.
+	pulled := t.rules.ndp && (t.rules.linksLose || f.guessed) && f.pulls == 0 && (f.lost > 0 || f.current != nil)
 	if f.deadline = 0; f.timeout == 0 || f.flight <= f.unasked && !pulled {
 		return
 	}

@@ -105,7 +105,7 @@ func (r *reference) advance(unit.Time) (unit.Time, int) {
 		for i := range u.ports {
 			r.take(u.ports[i].peer)
 		}
-		for i := 0; r.shard.lastIncident == now && i < r.shard.net.Topology().Hosts(); i++ { // a lost packet goes to any host
+		for i := 0; r.shard.lastIncident >= now && i < r.shard.net.Topology().Hosts(); i++ { // a lost packet goes to any host
 			r.take(&r.shard.net.nodes[i])
 		}
 	}

@@ -42,6 +42,9 @@ type sender struct {
 	// Under NDP: the packets that may be sent, and the pulls that are yet to come. That
 	// is never too many, and is negative while a pull has overtaken its NACK.
 	pulls, expected int64
+	// guessed means that it has taken a packet for lost. If that arrived after all, the copy that asked
+	// for a pull may be the lost one, and expected is then too many.
+	guessed bool
 }
 
 // A sentPacket is one that has been sent, and is not under the floor of acknowledged ones.
