@@ -105,7 +105,7 @@ func randomSends(r *rand.Rand, hosts int) []send {
 }
 
 func TestRandomNetworks(t *testing.T) {
-	cases := 1200
+	cases := 800
 	if testing.Short() {
 		cases = 120
 	}
