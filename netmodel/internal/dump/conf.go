@@ -1,22 +1,21 @@
 package dump
 
 import (
-	"regexp"
 	"strings"
 )
 
 const maxLaneTables = 1 << 25
 
 var (
-	qosLine  = regexp.MustCompile(`(?i)^qos(_\w+)?( |$)`)
-	confLine = regexp.MustCompile(`^(\w+)(?: ([^#]*?))? ?(?:#.*)?$`)
+	qosLine  = pattern(`(?i)^qos(_\w+)?( |$)`)
+	confLine = pattern(`^(\w+)(?: ([^#]*?))? ?(?:#.*)?$`)
 )
 
 // qosMaps reads opensm.conf, where the last value of a key counts.
 func (s *source) qosMaps() (ofHosts, ofSwitches [16]uint8, err error) {
 	values := map[string]word{}
 	for n, line := range s.lines() {
-		if m := confLine.FindStringSubmatch(line); m != nil {
+		if m := confLine().FindStringSubmatch(line); m != nil {
 			key := strings.ToLower(m[1])
 			values[key] = word{strings.Trim(m[2], `"`), n}
 			if strings.Contains(key, "_vlarb_") && !strings.EqualFold(m[2], "(null)") {

@@ -2,7 +2,6 @@ package dump
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 )
 
@@ -15,19 +14,19 @@ const (
 )
 
 var (
-	progressLine = regexp.MustCompile(`(?i)^DR path .* -> `)
+	progressLine = pattern(`(?i)^DR path .* -> `)
 
-	attributeLine = regexp.MustCompile(`(?i)^(vendid|devid|(sysimg|switch|ca|hca|rt)guids?) ?[=+] ?(0x)?[0-9a-f]+(\([0-9a-f]+\))? ?(#|$)`)
-	groupLine     = regexp.MustCompile(`(?i)^(chassis \d+( \(guid 0x[0-9a-f]+\))?|hostname:.*|non-chassis nodes)$`)
-	commandLine   = regexp.MustCompile(`(?i)^(do |(width|speed|extspeed|pdebug) ?=)`)
-	recordLine    = regexp.MustCompile(`(?i)^(switch|ca|hca|rt) (\d+) "([^"]+)" ?(?:#(.*))?$`)
-	recordComment = regexp.MustCompile(`(?i)^ ?(?:"(.*)")?[^"]*?(?:\blid (\d+)[^"]*)?$`)
-	guidID        = regexp.MustCompile(`(?i)^([SHR])-([0-9a-f]{16})$`)
-	cableLine     = regexp.MustCompile(`(?i)^` + portPattern + ` ?"([^"]+)" ?(?:` + portPattern + `)?((?: ?[a-z]=\w+)*) ?(?:#(.*))?$`)
-	cableComment  = regexp.MustCompile(`(?i)^ ?(?:lid (\d+) lmc \d+ ?)?(?:"(.*)" ?)?(?:lid (\d+)(?: (\S*x\S{3,}))?)?[^"]*$`)
+	attributeLine = pattern(`(?i)^(vendid|devid|(sysimg|switch|ca|hca|rt)guids?) ?[=+] ?(0x)?[0-9a-f]+(\([0-9a-f]+\))? ?(#|$)`)
+	groupLine     = pattern(`(?i)^(chassis \d+( \(guid 0x[0-9a-f]+\))?|hostname:.*|non-chassis nodes)$`)
+	commandLine   = pattern(`(?i)^(do |(width|speed|extspeed|pdebug) ?=)`)
+	recordLine    = pattern(`(?i)^(switch|ca|hca|rt) (\d+) "([^"]+)" ?(?:#(.*))?$`)
+	recordComment = pattern(`(?i)^ ?(?:"(.*)")?[^"]*?(?:\blid (\d+)[^"]*)?$`)
+	guidID        = pattern(`(?i)^([SHR])-([0-9a-f]{16})$`)
+	cableLine     = pattern(`(?i)^` + portPattern + ` ?"([^"]+)" ?(?:` + portPattern + `)?((?: ?[a-z]=\w+)*) ?(?:#(.*))?$`)
+	cableComment  = pattern(`(?i)^ ?(?:lid (\d+) lmc \d+ ?)?(?:"(.*)" ?)?(?:lid (\d+)(?: (\S*x\S{3,}))?)?[^"]*$`)
 
-	portListStart = regexp.MustCompile(`(?i)^` + listedPattern)
-	portListLine  = regexp.MustCompile(`(?i)^` + listedPattern + ` (\S+) (\S+) (?:- ` + listedPattern + ` \( ?'(.*?)' - '(.*)' ?\)|'(.*)')$`)
+	portListStart = pattern(`(?i)^` + listedPattern)
+	portListLine  = pattern(`(?i)^` + listedPattern + ` (\S+) (\S+) (?:- ` + listedPattern + ` \( ?'(.*?)' - '(.*)' ?\)|'(.*)')$`)
 )
 
 // records reads the output of ibnetdiscover, and ibsim's form of it without addresses.
@@ -36,15 +35,15 @@ func (s *source) records() (*Fabric, error) {
 	var current *record
 	for n, line := range s.lines() {
 		var err error
-		if m := cableLine.FindStringSubmatch(line); m != nil && current != nil {
+		if m := cableLine().FindStringSubmatch(line); m != nil && current != nil {
 			err = v.cable(n, current, m)
-		} else if m := recordLine.FindStringSubmatch(line); m != nil {
+		} else if m := recordLine().FindStringSubmatch(line); m != nil {
 			current, err = v.record(n, m)
 		} else if strings.EqualFold(line, inOrder) {
 			v.isInOrder = true
-		} else if commandLine.MatchString(line) {
+		} else if commandLine().MatchString(line) {
 			s.warn("ibsim's commands and settings are ignored", atLine(n))
-		} else if !attributeLine.MatchString(line) && !groupLine.MatchString(line) {
+		} else if !attributeLine().MatchString(line) && !groupLine().MatchString(line) {
 			err = v.other(n, line)
 		}
 		if err != nil {
@@ -56,9 +55,9 @@ func (s *source) records() (*Fabric, error) {
 
 // other takes a line that is neither a node nor a port.
 func (v *survey) other(n int, line string) error {
-	if toolMessage.MatchString(line) {
+	if toolMessage().MatchString(line) {
 		v.warn("the tool reported trouble, so nodes may be missing", atLine(n))
-	} else if line[0] != '#' && !progressLine.MatchString(line) {
+	} else if line[0] != '#' && !progressLine().MatchString(line) {
 		return v.badLine(n, line)
 	}
 	return nil
@@ -70,7 +69,7 @@ func (v *survey) badLine(n int, line string) error {
 
 // identify reads an id such as S-0002c90200400000. Any other id is a name.
 func identify(id string) device {
-	m := guidID.FindStringSubmatch(id)
+	m := guidID().FindStringSubmatch(id)
 	if m == nil {
 		return device{id: id}
 	}
@@ -82,7 +81,7 @@ func identify(id string) device {
 }
 
 func (v *survey) record(n int, m []string) (*record, error) {
-	comment := recordComment.FindStringSubmatch(m[4])
+	comment := recordComment().FindStringSubmatch(m[4])
 	if comment == nil {
 		return nil, v.badLine(n, m[0])
 	}
@@ -102,7 +101,7 @@ func (v *survey) record(n int, m []string) (*record, error) {
 }
 
 func (v *survey) cable(n int, r *record, m []string) error {
-	comment := cableComment.FindStringSubmatch(m[7])
+	comment := cableComment().FindStringSubmatch(m[7])
 	// Old versions print no speeds at all, and people write none.
 	if comment == nil || comment[4] == "" && v.format != "ibsim" && len(v.halves) > 0 && v.halves[0].kind != "" {
 		return v.badLine(n, m[0])
@@ -128,7 +127,7 @@ func (s *source) portList() (*Fabric, error) {
 			guid := hex(m[3])
 			return sighting{device{guidText(guid), kindOf(m[0]), name, guid, lidOf(m[1])}, decimal(m[2]), n}
 		}
-		switch m := portListLine.FindStringSubmatch(line); {
+		switch m := portListLine().FindStringSubmatch(line); {
 		case m == nil:
 			if err := v.other(n, line); err != nil {
 				return nil, err

@@ -7,7 +7,6 @@ package dump
 
 import (
 	"fmt"
-	"regexp"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -55,9 +54,9 @@ const formats = "the formats are the output of ibnetdiscover (also with -p), ibs
 	"an ns-3 topology, an htsim .topo, and an edge list with lines such as: host0 leaf0 100Gbps 50ns"
 
 var (
-	htsimStart = regexp.MustCompile(`(?i)^(nodes|tiers|podsize) \d+ ?(#|$)`)
+	htsimStart = pattern(`(?i)^(nodes|tiers|podsize) \d+ ?(#|$)`)
 	// In an edge list the only third word without a unit is a delay of 0.
-	ns3Start = regexp.MustCompile(`^\d+( \d+ [1-9]\d*( .*)?)? ?(#|$)`)
+	ns3Start = pattern(`^\d+( \d+ [1-9]\d*( .*)?)? ?(#|$)`)
 )
 
 // Read reads a fabric, in the format that the file's content shows.
@@ -74,13 +73,13 @@ func (s *source) fabric() (*Fabric, error) {
 	const searched = 50
 	first, seen := "", 0
 	for _, line := range s.lines() {
-		if line[0] == '#' || progressLine.MatchString(line) {
+		if line[0] == '#' || progressLine().MatchString(line) {
 			continue
 		}
 		switch {
-		case portListStart.MatchString(line):
+		case portListStart().MatchString(line):
 			return s.portList()
-		case recordLine.MatchString(line) || attributeLine.MatchString(line):
+		case recordLine().MatchString(line) || attributeLine().MatchString(line):
 			return s.records()
 		case isRouteHeading(line):
 			return nil, s.errorf(0, "this is a forwarding table, which belongs in topology.routes: for the fabric %s", formats)
@@ -94,9 +93,9 @@ func (s *source) fabric() (*Fabric, error) {
 	switch {
 	case first == "":
 		return nil, s.errorf(0, "the file describes no fabric: %s", formats)
-	case htsimStart.MatchString(first):
+	case htsimStart().MatchString(first):
 		return s.htsim()
-	case ns3Start.MatchString(first):
+	case ns3Start().MatchString(first):
 		return s.ns3()
 	}
 	return s.edges()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,15 +15,15 @@ const separators = " ,;"
 
 var (
 	// A field is in quotes, which are doubled inside it, or is bare.
-	edgeField   = regexp.MustCompile(`^(?:"((?:[^"]|"")*)"|([^ ,;"#]+))(?:[ ,;]+|$|(#))`)
-	columnNames = regexp.MustCompile(`(?i)^"?(source|src|from)"?[ ,;]+"?(target|dst|dest|destination|to)\b`)
+	edgeField   = pattern(`^(?:"((?:[^"]|"")*)"|([^ ,;"#]+))(?:[ ,;]+|$|(#))`)
+	columnNames = pattern(`(?i)^"?(source|src|from)"?[ ,;]+"?(target|dst|dest|destination|to)\b`)
 )
 
 // fields splits a line of an edge list, up to its comment.
 func fields(line string) ([]string, error) {
 	var all []string
 	for line != "" && line[0] != '#' {
-		m := edgeField.FindStringSubmatch(line)
+		m := edgeField().FindStringSubmatch(line)
 		if m == nil {
 			return nil, fmt.Errorf("the quotes in %s do not enclose a name: put one at each end, and double any inside", excerpt(line))
 		}
@@ -91,7 +90,7 @@ func (e *edgeList) take(n int, line string) error {
 	switch {
 	case err != nil || len(words) == 0:
 		return err
-	case len(e.Nodes) == 0 && columnNames.MatchString(line):
+	case len(e.Nodes) == 0 && columnNames().MatchString(line):
 		e.warn("the names of the columns are ignored", atLine(n))
 		return nil
 	case strings.EqualFold(words[0], "hosts") && line[0] != '"':

@@ -2,7 +2,6 @@ package dump
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -15,13 +14,13 @@ type LaneTable struct {
 }
 
 var (
-	laneHeading  = regexp.MustCompile(`(?i)^(switch|channel adapter|router) 0x([0-9a-f]{1,16}), base lid (\d+), "(.*)"$`)
-	queryHeading = regexp.MustCompile(`(?i)^# ?sl2vl table: (?:lid (\d+))?`)
-	laneRow      = regexp.MustCompile(`(?i)^(?:(\d+) (\d+) ?:|ports: in ?(\d+), out ?(\d+):)`)
+	laneHeading  = pattern(`(?i)^(switch|channel adapter|router) 0x([0-9a-f]{1,16}), base lid (\d+), "(.*)"$`)
+	queryHeading = pattern(`(?i)^# ?sl2vl table: (?:lid (\d+))?`)
+	laneRow      = pattern(`(?i)^(?:(\d+) (\d+) ?:|ports: in ?(\d+), out ?(\d+):)`)
 )
 
 func isLaneHeading(line string) bool {
-	return laneHeading.MatchString(line) || queryHeading.MatchString(line)
+	return laneHeading().MatchString(line) || queryHeading().MatchString(line)
 }
 
 // A laneBlock is the rows under one heading.
@@ -66,21 +65,21 @@ func (set *laneSet) read(s *source) error {
 	var b *laneBlock
 	file := &source{path: s.path}
 	for n, line := range s.lines() {
-		if m := laneRow.FindStringSubmatch(line); m != nil && b != nil {
+		if m := laneRow().FindStringSubmatch(line); m != nil && b != nil {
 			lanes, count := parseLanes(line[len(m[0]):], " |")
 			if count != len(lanes) || m[3] != "" && !strings.HasSuffix(line, "|") {
 				return s.errorf(n, "the row does not have 16 lanes from 0 to 15, %s: dump the table again", excerpt(line))
 			}
 			b.rows, b.lines = append(b.rows, LaneTable{In: decimal(m[1] + m[3]), Out: decimal(m[2] + m[4]), Lanes: lanes}), append(b.lines, n)
-		} else if m := laneHeading.FindStringSubmatch(line); m != nil {
+		} else if m := laneHeading().FindStringSubmatch(line); m != nil {
 			b = &laneBlock{file: file, line: n, kind: kindOf(m[1]), guid: hex(m[2]), lid: lidOf(m[3])}
 			set.blocks, set.names[b.guid] = append(set.blocks, b), clean(m[4])
-		} else if m := queryHeading.FindStringSubmatch(line); m != nil {
+		} else if m := queryHeading().FindStringSubmatch(line); m != nil {
 			if b = (&laneBlock{file: file, line: n, lid: lidOf(m[1])}); b.lid == 0 {
 				return s.errorf(n, "the heading has no LID, %s: run smpquery sl2vl LID PORT", excerpt(line))
 			}
 			set.blocks = append(set.blocks, b)
-		} else if toolMessage.MatchString(line) {
+		} else if toolMessage().MatchString(line) {
 			set.warn("the tool reported trouble, so tables may be missing", excerpt(line))
 		} else if line[0] != '#' {
 			return s.errorf(n, "the line is cut off or is not part of an SL to VL table, %s: dump the tables again", excerpt(line))
@@ -117,7 +116,7 @@ func (f *Fabric) lanePorts() [][]int {
 }
 
 func (f *Fabric) lanes(set *laneSet) ([]LaneTable, []string, error) {
-	if set.conf != nil && set.conf.hasLine(qosLine.MatchString) {
+	if set.conf != nil && set.conf.hasLine(qosLine().MatchString) {
 		return f.configuredLanes(set.conf)
 	}
 	if len(set.blocks) == 0 {

@@ -2,25 +2,24 @@ package dump
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
 var (
-	lftHeading  = regexp.MustCompile(`(?i)^unicast lids \[[^\]]*\] of switch (?:lid (\d+)|.*?) ?guid 0x([0-9a-f]{1,16})(?: \((?:'(.*)'|(.*))\))?:$`)
-	fdbsHeading = regexp.MustCompile(`(?i)^\w*dump_ucast_routes: switch 0x([0-9a-f]{16})$`)
-	titleLine   = regexp.MustCompile(`(?i)^(lid out destination|port info|lid : port : hops : optimal)$`)
-	closingLine = regexp.MustCompile(`(?i)^\d+ (valid )?lids dumped$`)
+	lftHeading  = pattern(`(?i)^unicast lids \[[^\]]*\] of switch (?:lid (\d+)|.*?) ?guid 0x([0-9a-f]{1,16})(?: \((?:'(.*)'|(.*))\))?:$`)
+	fdbsHeading = pattern(`(?i)^\w*dump_ucast_routes: switch 0x([0-9a-f]{16})$`)
+	titleLine   = pattern(`(?i)^(lid out destination|port info|lid : port : hops : optimal)$`)
+	closingLine = pattern(`(?i)^\d+ (valid )?lids dumped$`)
 
 	// What may follow the port of an entry: the destination, the hops of opensm.fdbs, or a remark.
-	destinationTail = regexp.MustCompile(`(?i)^(?:#.*?|: \(.*?)portguid 0x([0-9a-f]{16})(?:: '(.*)')?\)?$`)
-	otherTail       = regexp.MustCompile(`(?i)^(|: \(.*\)|: hops unknown|: \d+ : (yes|no|no .*!)|#.*)$`)
+	destinationTail = pattern(`(?i)^(?:#.*?|: \(.*?)portguid 0x([0-9a-f]{16})(?:: '(.*)')?\)?$`)
+	otherTail       = pattern(`(?i)^(|: \(.*\)|: hops unknown|: \d+ : (yes|no|no .*!)|#.*)$`)
 )
 
 func isRouteHeading(line string) bool {
-	return hasPrefixFold(line, "unicast lids [") || len(line) < 80 && fdbsHeading.MatchString(line)
+	return hasPrefixFold(line, "unicast lids [") || len(line) < 80 && fdbsHeading().MatchString(line)
 }
 
 // An lft is a switch's forwarding table, as dumped.
@@ -67,18 +66,18 @@ func (set *lftSet) read(s *source) error {
 			if err := set.entry(t, n, line, &isPadded); err != nil {
 				return err
 			}
-		} else if m := lftHeading.FindStringSubmatch(line); m != nil {
+		} else if m := lftHeading().FindStringSubmatch(line); m != nil {
 			t = &lft{file: file, line: n, guid: hex(m[2]), lid: lidOf(m[1]), isOpen: true}
 			set.tables, set.names[t.guid] = append(set.tables, t), clean(m[3]+m[4])
-		} else if m := fdbsHeading.FindStringSubmatch(line); m != nil {
+		} else if m := fdbsHeading().FindStringSubmatch(line); m != nil {
 			t = &lft{file: file, line: n, guid: hex(m[1])}
 			set.tables = append(set.tables, t)
-		} else if t != nil && (closingLine.MatchString(line) || strings.Contains(strings.ToLower(line), "iberror:")) {
+		} else if t != nil && (closingLine().MatchString(line) || strings.Contains(strings.ToLower(line), "iberror:")) {
 			// Some switches fail the query past their last entry, after all routes are printed.
 			t.isOpen = false
-		} else if toolMessage.MatchString(line) {
+		} else if toolMessage().MatchString(line) {
 			set.warn("the tool reported trouble, so routes may be missing", s.path+":"+strconv.Itoa(n))
-		} else if line[0] != '#' && !titleLine.MatchString(line) {
+		} else if line[0] != '#' && !titleLine().MatchString(line) {
 			return s.errorf(n, "the line is cut off or is not part of a forwarding table, %s: dump the tables again", excerpt(line))
 		}
 	}
@@ -123,7 +122,7 @@ func (set *lftSet) entry(t *lft, n int, line string, isPadded *bool) error {
 
 // destination returns the port GUID in the tail of an entry, or 0, and notes its name.
 func (set *lftSet) destination(tail string) (guid uint64, isWhole bool) {
-	if m := destinationTail.FindStringSubmatch(tail); m != nil && (tail[0] == '#' || strings.HasSuffix(tail, ")")) {
+	if m := destinationTail().FindStringSubmatch(tail); m != nil && (tail[0] == '#' || strings.HasSuffix(tail, ")")) {
 		if guid = hex(m[1]); m[2] != "" {
 			set.names[guid] = clean(m[2])
 		}
@@ -134,7 +133,7 @@ func (set *lftSet) destination(tail string) (guid uint64, isWhole bool) {
 			return 0, false
 		}
 	}
-	return 0, otherTail.MatchString(tail)
+	return 0, otherTail().MatchString(tail)
 }
 
 // distinct returns one table for each switch, with the routed LIDs in order.

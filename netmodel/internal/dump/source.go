@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/vefkit/vefkit/netmodel/internal/textfile"
@@ -15,8 +16,13 @@ import (
 
 const maxFileBytes = 1 << 30
 
+// pattern compiles on first use: every command links this package, and few runs read a fabric's file.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
 // toolMessage matches what InfiniBand's tools print on standard error, which is often saved with their output.
-var toolMessage = regexp.MustCompile(`(?i)^(\S+ )?ib(warn|error):|^\S+\.c:\d+; `)
+var toolMessage = pattern(`(?i)^(\S+ )?ib(warn|error):|^\S+\.c:\d+; `)
 
 // A source is a file being read, or a folder as the subject of messages.
 type source struct {
