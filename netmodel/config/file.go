@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -74,11 +73,7 @@ func (c *Config) apply(text []byte, path string) error {
 		delete(values, "preset")
 		*c, err = Preset(name)
 	}
-	// These go first, since they forget the settings of a former topology.
-	first := []string{"topology.path", "topology.kind"}
-	for _, key := range slices.SortedFunc(maps.Keys(values), func(a, b string) int {
-		return cmp.Or(slices.Index(first, b)-slices.Index(first, a), strings.Compare(a, b))
-	}) {
+	for _, key := range slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(values))), KeyOrder) {
 		if err != nil {
 			break
 		}

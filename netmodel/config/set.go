@@ -13,7 +13,7 @@ import (
 // quotes, and a list is separated by commas. Changing topology.kind, which a
 // topology.path does too, forgets what belonged to the former topology.
 func (c *Config) Set(key, value string) error {
-	key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
+	key, value = normalKey(key), strings.TrimSpace(value)
 	if n := len(value); n >= 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
 		value = value[1 : n-1]
 	}
@@ -33,6 +33,15 @@ func (c *Config) Set(key, value string) error {
 		c.Topology.forget(former, chosen)
 	}
 	return nil
+}
+
+func normalKey(key string) string { return strings.ToLower(strings.TrimSpace(key)) }
+
+// KeyOrder compares keys that are to be set together. Those that choose the topology come first,
+// since they forget a former one's settings. The others are equal.
+func KeyOrder(a, b string) int {
+	first := []string{"topology.path", "topology.kind"}
+	return slices.Index(first, normalKey(b)) - slices.Index(first, normalKey(a))
 }
 
 // forget unsets the sizes that the present kind does not have. If the former kind was chosen, and not

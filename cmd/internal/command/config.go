@@ -54,12 +54,10 @@ func Config(c *cli.Context) (config.Config, error) {
 		}
 		cfg.Unresolve()
 	}
-	// A new kind of topology forgets the former's sizes, so it must come before its own.
-	rank := func(assignment string) int {
-		key, _, _ := strings.Cut(strings.ToLower(assignment), "=")
-		return -slices.Index([]string{"topology.path", "topology.kind"}, strings.TrimSpace(key))
+	byKey := func(a, b string) int {
+		return config.KeyOrder(strings.Split(a, "=")[0], strings.Split(b, "=")[0])
 	}
-	for _, assignment := range slices.SortedStableFunc(slices.Values(c.StringSlice("set")), func(a, b string) int { return rank(a) - rank(b) }) {
+	for _, assignment := range slices.SortedStableFunc(slices.Values(c.StringSlice("set")), byKey) {
 		key, value, ok := strings.Cut(assignment, "=")
 		if !ok {
 			return cfg, Usagef(c, "--set %s lacks a value: write KEY=VALUE, as in link.rate=400Gbps", assignment)
