@@ -38,6 +38,10 @@ func Record(ctx context.Context, r *replay.Replay, opts Options) (*Report, error
 	if opts.Dir == "" {
 		return rec.run(ctx, opts)
 	}
+	var err error
+	if rec.manifest.FabricInputs, err = hashFabricFiles(&rec.config.Topology); err != nil {
+		return nil, err
+	}
 	stage, err := newStage(opts.Dir, opts.Force)
 	if err != nil {
 		return nil, err
@@ -77,11 +81,8 @@ func (rec *recorder) describe() error {
 		Fabric: rec.replay.Fabric().Describe(),
 		Tables: []string{}, Warnings: append([]string{}, rec.replay.Warnings()...),
 	}
-	if err := c.MakePathsAbsolute(); err != nil {
-		return err
-	}
-	var err error
-	if rec.manifest.FabricInputs, err = hashFabricFiles(&c.Topology); err != nil {
+	err := c.MakePathsAbsolute()
+	if err != nil {
 		return err
 	}
 	c.Jobs = slices.Clone(c.Jobs)

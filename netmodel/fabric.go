@@ -83,17 +83,10 @@ func (d *Description) Mapping() string {
 func (f *Fabric) Describe() Description {
 	c, g := f.config, f.Topology()
 	d := Description{
-		Kind: c.Topology.Kind, Hosts: g.Hosts(), Switches: g.Switches(), Links: g.Links(),
+		Kind: c.Topology.Kind, Hosts: g.Hosts(), Switches: g.Switches(), Links: g.Links(), FailedLinks: g.FailedLinks(),
 		Routing: c.Routing.Algorithm, Scheme: c.Queues.Scheme, Lanes: c.OrdinaryLanes(),
 	}
 	d.SlowestRate, d.Rate = c.Rates()
-	for node := range g.Hosts() + g.Switches() {
-		for port := range g.Ports(node) {
-			if peer, _ := g.Peer(node, port); peer > node && g.Link(node, port).Failed {
-				d.FailedLinks++
-			}
-		}
-	}
 	if m := f.queues.Mapping; m != nil {
 		d.ServiceLevels, d.MappedShare = m.ServiceLevels, new(1-float64(m.Hops-m.Mapped)/float64(max(m.Hops, 1)))
 	}

@@ -67,11 +67,10 @@ type cables map[cableKind]*cable
 
 func findCables(c *config.Resolved) cables {
 	found, g := cables{}, c.Routes.Graph()
-	var last cableKind
 	for node := range g.Hosts() + g.Switches() {
 		for port := range g.Ports(node) {
-			if kind := cableKindAt(c, node, port); kind != last && found[kind] == nil {
-				found[kind], last = newCable(c, kind), kind
+			if kind := cableKindAt(c, node, port); found[kind] == nil {
+				found[kind] = newCable(c, kind)
 			}
 		}
 	}

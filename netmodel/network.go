@@ -32,7 +32,7 @@ type Network struct {
 	// For ideal times:
 	reorders bool     // the packets of a flow may take different paths
 	heights  []height // nil unless it is a whole tree
-	quickest cable
+	quickest cable    // of any other fabric that reorders
 
 	nodes    []node // numbered as in the graph
 	ports    []port // node by node
@@ -78,7 +78,7 @@ func New(c config.Config, hosts int) (*Network, error) {
 	}
 	n := &Network{
 		Fabric: f, choose: choosePolicies[r.Routing.Algorithm], drop: dropPolicies[r.Drop.Policy], mark: markPolicyOf(&r.Config),
-		transport: newTransportRules(r), reorders: r.Reorders(), quickest: f.quickestCable(),
+		transport: newTransportRules(r), reorders: r.Reorders(),
 		setup: setup{links: newLinks(r, f.cables), plan: newLanePlan(r), flowControl: flowControls[r.Flow.Control], lends: r.LendsLanes()},
 	}
 	n.lanes = n.plan.count()
@@ -89,6 +89,8 @@ func New(c config.Config, hosts int) (*Network, error) {
 	}
 	if _, isTree := g.TreeSwitch(g.Hosts()); isTree && r.Routing.Algorithm != "table" {
 		n.route, n.heights = treePolicies[r.Routing.Algorithm], n.findHeights()
+	} else if n.reorders {
+		n.quickest = f.quickestCable()
 	}
 	n.simple = n.route != nil && n.plan.ordinary == 1 && !n.links.underruns && !n.lends
 	if ports := r.Series.Ports; len(ports) > 0 && slices.Max(ports) >= len(n.ports) {

@@ -67,7 +67,7 @@ func listProblems(f *netmodel.Fabric, found *netmodel.Findings, lossless bool) (
 	remedy := "mend the links"
 	if f.Config().Routing.Algorithm == "table" {
 		remedy = "dump the tables and the topology again, or set topology.routes=none to have routes computed"
-		if f.Describe().FailedLinks > 0 {
+		if f.Topology().FailedLinks() > 0 {
 			remedy = "tables do not go round failed links, so set topology.routes=none to have routes computed"
 		}
 	}

@@ -160,6 +160,9 @@ func (g *Graph) Switches() int { return g.nodes() - g.hosts }
 // Links returns the number of links, with those of the hosts and those that have failed.
 func (g *Graph) Links() int { return len(g.ends) / 2 }
 
+// FailedLinks returns the number of those that have failed.
+func (g *Graph) FailedLinks() int { return g.failed }
+
 // Ports returns the number of a node's ports. Only a file can give a host more than one.
 func (g *Graph) Ports(node int) int { return int(g.first[node+1] - g.first[node]) }
 

@@ -169,11 +169,11 @@ func compose(g *topology.Graph, title string, route [][2]int) (*picture, error) 
 			p.switches[sw].onRoute = true
 		}
 	}
-	failed := p.addLinks(f, l, p.addHosts(f, l), onRoute)
+	p.addLinks(f, l, p.addHosts(f, l), onRoute)
 
 	counts := fmt.Sprintf("%s, %s, %s", counted(g.Hosts(), "host", "hosts"),
 		counted(g.Switches(), "switch", "switches"), counted(g.Links(), "link", "links"))
-	if failed > 0 {
+	if failed := g.FailedLinks(); failed > 0 {
 		counts += fmt.Sprintf(" (%d failed)", failed)
 	}
 	p.notes = []string{counts}

@@ -57,8 +57,8 @@ func (f *fabric) eachLink(visit func(node, port, peer int, link topology.Link)) 
 	}
 }
 
-// addLinks draws the links, given the mark of each host, and returns how many have failed.
-func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]int]bool) (failed int) {
+// addLinks draws the links, given the mark of each host.
+func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]int]bool) {
 	rates := map[unit.Rate]bool{}
 	f.eachLink(func(_, _, _ int, link topology.Link) { rates[link.Rate] = true })
 	byRate := len(rates) > 1
@@ -74,9 +74,6 @@ func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]
 		s := strand{int64(link.Level), link.Failed, onRoute[[2]int{node, port}]}
 		if byRate {
 			s.class = int64(link.Rate)
-		}
-		if link.Failed {
-			failed++
 		}
 		b := bundle{false, node - f.Hosts(), peer - f.Hosts()}
 		if node == peer || b.b < 0 {
@@ -154,13 +151,12 @@ func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]
 	if parallel > 1 {
 		p.legend = append(p.legend, entry{pen: pen{grey, 0.8, false}, lines: 2, text: fmt.Sprintf("parallel links (up to %d)", parallel)})
 	}
-	if failed > 0 {
+	if f.FailedLinks() > 0 {
 		p.legend = append(p.legend, entry{pen: failedPen, lines: 1, text: "failed"})
 	}
 	if len(onRoute) > 0 {
 		p.legend = append(p.legend, entry{pen: routePen, lines: 1, text: "route"})
 	}
-	return failed
 }
 
 // addClasses gives colours to ascending rates or levels, and enters them in the legend. If there
