@@ -9,9 +9,9 @@ import (
 type digest struct {
 	manifest *manifest
 
-	duration, slowdown                       histogram.Histogram
-	measured                                 int64
-	ideal, sourceWait, networkWait, recovery float64 // picoseconds, which may add up past 2^63
+	duration, slowdown                                 histogram.Histogram
+	measured                                           int64
+	ideal, sourceWait, slotWait, networkWait, recovery float64 // picoseconds, which may add up past 2^63
 
 	busiest, mostStalled port
 }
@@ -28,6 +28,7 @@ func (d *digest) addMessage(m *message) {
 	}
 	d.ideal += float64(m.Ideal)
 	d.sourceWait += float64(m.SourceWait)
+	d.slotWait += float64(m.SlotWait)
 	d.networkWait += float64(m.NetworkWait)
 	d.recovery += float64(m.Recovery)
 }
@@ -51,6 +52,7 @@ func (d *digest) report() *Report {
 		r.Delay = &DelayReport{
 			Duration: describe(&d.duration), Slowdown: describe(&d.slowdown), IdealShare: share(d.ideal, total),
 			SourceWaitShare: share(d.sourceWait, total), NetworkWaitShare: share(d.networkWait, total), RecoveryShare: share(d.recovery, total),
+			SlotWaitShare: share(d.slotWait, total),
 		}
 	}
 	return r

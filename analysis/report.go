@@ -50,6 +50,7 @@ type DelayReport struct {
 	SourceWaitShare  float64 `json:"source_wait_share"`
 	NetworkWaitShare float64 `json:"network_wait_share"`
 	RecoveryShare    float64 `json:"recovery_share"`
+	SlotWaitShare    float64 `json:"slot_wait_share"` // a part of SourceWaitShare
 }
 
 // A Distribution describes many values. Its percentiles may be up to 0.1% high.
@@ -107,6 +108,12 @@ func (r *Report) String() string {
 		}
 		line("time went to", "%s bare transfer, %s waiting at the source, %s waiting in the network%s",
 			percent(d.IdealShare), percent(d.SourceWaitShare), percent(d.NetworkWaitShare), recovery)
+		if d.SlotWaitShare > 0 {
+			line("throttling", "%s of that time was waiting at the source for a slot", percent(d.SlotWaitShare))
+		}
+	}
+	if r.fabric.Sleeps {
+		line("link energy", "%s, %s of what the links would take without sleeping", humanize.SIWithDigits(r.Energy, 2, "J"), percent(r.RelativeEnergy))
 	}
 	if incidents := r.incidents(); len(incidents) > 0 {
 		line("congestion", "%s", strings.Join(incidents, ", "))

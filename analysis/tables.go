@@ -37,6 +37,7 @@ var messagesTable = table.Table[message]{Name: "messages", Columns: []table.Colu
 	table.NullableInt("finish_ps", func(m *message) *unit.Time { return &m.Finish }),
 	table.Int("ideal_ps", func(m *message) *unit.Time { return &m.Ideal }),
 	table.NullableInt("source_wait_ps", func(m *message) *unit.Time { return &m.SourceWait }),
+	table.NullableInt("slot_wait_ps", func(m *message) *unit.Time { return &m.SlotWait }),
 	table.NullableInt("network_wait_ps", func(m *message) *unit.Time { return &m.NetworkWait }),
 	table.Int("recovery_ps", func(m *message) *unit.Time { return &m.Recovery }),
 	table.NullableInt("worst_port", func(m *message) *int { return &m.WorstPort }),
@@ -82,6 +83,10 @@ var portsTable = table.Table[port]{Name: "ports", Columns: append([]table.Column
 	table.NullableInt("to_host", func(p *port) *int { return &p.to.host }),
 	table.Int("rate_bps", func(p *port) *unit.Rate { return &p.rate }),
 	table.NullableInt("stalled_by", func(p *port) *int { return &p.stalledBy }),
+	table.Float("energy_j", func(p *port) *float64 { return &p.joules }),
+	table.Int("asleep_ps", func(p *port) *unit.Time { return &p.Asleep }),
+	table.Int("transition_ps", func(p *port) *unit.Time { return &p.Transition }),
+	table.Int("wakeups", func(p *port) *int64 { return &p.Wakeups }),
 }, counterColumns(func(p *port) *netmodel.Counters { return &p.Counters }, func(p *port) *netmodel.Incidents { return &p.Incidents })...)}
 
 var seriesTable = table.Table[sample]{Name: "series", Columns: append([]table.Column[sample]{
@@ -159,6 +164,8 @@ type port struct {
 	from, to  linkEnd
 	rate      unit.Rate
 	stalledBy int
+	joules    float64
+	netmodel.Sleep
 	netmodel.Counters
 	netmodel.Incidents
 }
@@ -176,5 +183,6 @@ func portRow(p *netmodel.Port, g *topology.Graph) port {
 		}
 		return e
 	}
-	return port{p.ID, end(p.FromNode, p.FromPort), end(p.ToNode, p.ToPort), g.Link(p.FromNode, p.FromPort).Rate, p.StalledBy, p.Counters, p.Incidents}
+	rate := g.Link(p.FromNode, p.FromPort).Rate
+	return port{p.ID, end(p.FromNode, p.FromPort), end(p.ToNode, p.ToPort), rate, p.StalledBy, p.Joules, p.Sleep, p.Counters, p.Incidents}
 }

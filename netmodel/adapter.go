@@ -14,6 +14,15 @@ type flowRing struct {
 	headServed bool
 }
 
+// nextPayload brings the flow whose turn it is to the head, and returns what that sends next.
+func (r *flowRing) nextPayload() unit.Size {
+	if r.headServed && r.head != r.tail {
+		r.push(r.pop())
+		r.headServed = false
+	}
+	return min(r.head.unsent, r.head.mtu)
+}
+
 type pairKey struct{ job, src, dst, class int }
 
 func (m *message) pair() pairKey { return pairKey{m.Job, m.SrcTask, m.DstTask, m.Class} }
@@ -26,7 +35,7 @@ func (h *Host) route(m *message) {
 		m.flowHash = uint32(mix(mix(mix(hash+uint64(m.SrcTask))+uint64(m.DstTask)) + uint64(m.Class)))
 	}
 	if m.out = h.portTo(m.DstHost, m.flowHash); !s.simple {
-		course := s.net.queues.Start(m.SrcHost, m.DstHost)
+		course := s.net.queues.Start(m.SrcHost, m.DstHost, s.net.config.VLOf(m.Class))
 		lane := s.net.queues.Lane(m.SrcHost, 0, topology.Hop{Port: int(m.out.index)}, m.DstHost, course)
 		m.serviceLevel, m.lane = course.ServiceLevel, uint8(lane)
 	}
@@ -68,6 +77,8 @@ func (h *Host) serve(now unit.Time) {
 		case !u.mayStart(o, now):
 		case h.transport != nil:
 			h.transport.serve(o, now)
+		case u.shard.scheduled:
+			h.serveScheduled(o, now)
 		default:
 			h.servePort(o, now)
 		}
@@ -80,12 +91,7 @@ func (h *Host) servePort(o *port, now unit.Time) {
 	first, links := int(o.index)*u.shard.lanes, &u.shard.links
 	for untried := o.waiting; untried != 0; {
 		lane := untried.from(o.nextLane)
-		ring := &h.flows[first+lane]
-		if ring.headServed && ring.head != ring.tail {
-			ring.push(ring.pop())
-			ring.headServed = false
-		}
-		if payload := min(ring.head.unsent, links.mtu); o.canSend(&u.lanes[first+lane], links.wire(payload)) {
+		if payload := h.flows[first+lane].nextPayload(); o.canSend(&u.lanes[first+lane], links.wire(payload)) {
 			h.inject(first+lane, payload, now)
 			return
 		}
@@ -94,11 +100,27 @@ func (h *Host) servePort(o *port, now unit.Time) {
 	o.beginStall(now)
 }
 
+func (h *Host) serveScheduled(o *port, now unit.Time) {
+	u, s := h.node, h.node.shard
+	first := int(o.index) * s.lanes
+	lane := s.arbitrate(o.extra.arbiter, o.waiting, func(lane int) unit.Size {
+		return s.credited(u, o, lane, s.links.wire(h.flows[first+lane].nextPayload()))
+	})
+	if lane >= 0 {
+		h.inject(first+lane, h.flows[first+lane].nextPayload(), now)
+	} else {
+		o.beginStall(now)
+	}
+}
+
 // inject makes and sends the next packet of the first flow in a lane, numbered within the host.
 func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	u, s, ring := h.node, h.node.shard, &h.flows[lane]
 	m := ring.head
 	o := m.out
+	if s.sleeps {
+		now = s.wake(o, now)
+	}
 	if m.Start < 0 {
 		m.Start = now
 	}

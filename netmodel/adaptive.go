@@ -34,7 +34,7 @@ func (s *shard) portLoad(u *node, p *packet, h topology.Hop) unit.Size {
 
 // laneLoad also returns the lane that the packet would take, or the first of those it could borrow.
 func (s *shard) laneLoad(u *node, p *packet, h topology.Hop) (load unit.Size, lane int) {
-	lane, lanes := s.net.queues.Layer(h.Layer)
+	lane, lanes := s.net.queues.Layer(h.Layer, p.course)
 	if !s.lends {
 		lane, lanes = s.net.queues.Lane(int(u.id), int(p.in), h, int(p.dst), p.course), 1
 	}

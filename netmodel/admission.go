@@ -60,6 +60,13 @@ func (s *shard) admitControl(u *node, o *port, id int32, now unit.Time) {
 func (s *shard) fits(u *node, o *port, p *packet, spared unit.Size) bool {
 	queues, wire := u.outputs[int(o.index)*s.lanes:], unit.Size(p.wire)
 	if c := &s.net.config.Switch; c.Alpha == config.Off {
+		if s.scheduled && s.plan.congesting == 0 { // each VL has its part, or one could take the room of all
+			var held unit.Size
+			for _, q := range queues[s.plan.vlOf(int(p.lane))*s.plan.perVL:][:s.plan.perVL] {
+				held += q.bytes
+			}
+			return held+wire <= c.Buffer/unit.Size(s.plan.ordinary/s.plan.perVL)
+		}
 		return o.queued-queues[s.plan.control].bytes-spared+wire <= c.Buffer
 	}
 	held, free := queues[p.lane].bytes, u.buffer.free+spared

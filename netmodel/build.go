@@ -33,6 +33,9 @@ func (n *Network) buildNodes() error {
 	if !n.plain {
 		perPort += unsafe.Sizeof(portExtra{}) + uintptr(n.lanes)*(unsafe.Sizeof(outputQueue{})+unsafe.Sizeof(ingress{}))
 	}
+	if n.scheduled { // an arbiter, and in a hierarchy one for each gate and two more buffers
+		perPort += 3 * (160 + uintptr(n.lanes)*unsafe.Sizeof(lane{}))
+	}
 	bytes := ports*int(perPort) + queues*int(unsafe.Sizeof(queue{})) + words*8 + (hosts+switches)*int(unsafe.Sizeof(node{})+unsafe.Sizeof(Host{}))
 	if bytes > maxStateBytes {
 		return fmt.Errorf("this fabric needs %s of memory, over the limit of %v: use fewer or smaller switches, "+
@@ -77,7 +80,7 @@ func (n *Network) buildNodes() error {
 		}
 		u.tree, _ = g.TreeSwitch(id)
 		if speedup := c.Switch.Speedup; speedup > 0 {
-			u.allocator = newAllocator(size, speedup, longestPacket)
+			u.allocator = newAllocator(size, speedup, longestPacket, c.ScheduledVLs())
 		}
 	}
 	if !n.plain {
@@ -91,6 +94,9 @@ func (n *Network) equipNodes() {
 	c, extras := n.config, make([]portExtra, len(n.ports))
 	for i := range extras {
 		extras[i].eager, n.ports[i].extra = c.IBCC.Mode == "fixed", &extras[i]
+		if n.scheduled {
+			extras[i].arbiter = n.newArbiter()
+		}
 	}
 	for id := range n.nodes {
 		u := &n.nodes[id]
@@ -101,12 +107,18 @@ func (n *Network) equipNodes() {
 			if n.transport != nil {
 				h.transport = &transport{Host: h, rules: n.transport, turns: make([]flowTurns, len(u.lanes))}
 			}
+			if c.Throttles() {
+				h.throttle = &throttle{Host: h, Throttle: c.Host.Throttle, adapter: &c.Host.Adapter}
+			}
 			continue
+		}
+		if n.hierarchical {
+			u.hierarchy = n.newHierarchy(u)
 		}
 		if n.flowControl != credits {
 			u.buffer = newBuffer(c, len(u.ports), n.lanes)
 		}
-		if c.Switch.Architecture == "output-queued" {
+		if c.Switch.Architecture == "output-queued" || n.hierarchical {
 			u.outputs = make([]outputQueue, len(u.lanes))
 		} else if n.plan.congesting > 0 {
 			u.lines = &lines{make([]inputLines, len(u.ports)), make([]outputLines, len(u.ports))}

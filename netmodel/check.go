@@ -121,9 +121,13 @@ type traveller struct {
 func (c *checker) followAll(dst int) {
 	g := c.Topology()
 	var now []traveller
-	for src := range g.Hosts() {
-		if src != dst {
-			now = append(now, traveller{place{int32(src), 0, -1, c.queues.Start(src, dst)}, 1, src})
+	vls := 1 // they are alike and apart, unless the fabric's own tables give the lanes
+	if c.config.LaneTables != nil {
+		vls = c.config.VLs()
+	}
+	for i := range g.Hosts() * vls {
+		if src, vl := i/vls, i%vls; src != dst {
+			now = append(now, traveller{place{int32(src), 0, -1, c.queues.Start(src, dst, vl)}, float64(1 - min(vl, 1)), src})
 		}
 	}
 	for switches := 0; len(now) > 0; switches++ {
@@ -178,7 +182,7 @@ func (c *checker) move(t traveller, o option, dst, switches int) {
 
 // laneAt lets the first lane of a layer stand for those that are lent.
 func (f *Fabric) laneAt(node, in int, o option, dst int) uint8 {
-	lane, _ := f.queues.Layer(o.Layer)
+	lane, _ := f.queues.Layer(o.Layer, o.course)
 	if !f.config.LendsLanes() {
 		lane = f.queues.Lane(node, in, o.Hop, dst, o.course)
 	}

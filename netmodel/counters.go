@@ -34,6 +34,8 @@ type Port struct {
 	FromNode, FromPort, ToNode, ToPort int
 	Counters
 	Incidents
+	Sleep
+	Energy
 	// StalledBy is the port of the next switch that this one waited for the
 	// longest while stalled, or -1.
 	StalledBy int
@@ -93,6 +95,9 @@ func (n *Network) collect(now unit.Time, series *series) {
 			// A packet's time is counted when it starts and a stall's when it ends,
 			// so both are split at now.
 			taken, left := o.counters, Counters{Busy: max(o.freeAt-now, 0), PeakQueue: o.queued}
+			if n.sleeps { // it may be waking
+				left.Busy = max(o.freeAt-max(now, o.extra.sleeper.awake), 0)
+			}
 			if o.isStalled {
 				left.Stalled = o.stalledAt - now
 			}
@@ -120,7 +125,8 @@ func (n *Network) collect(now unit.Time, series *series) {
 }
 
 // startMeasuring forgets what has been collected so far.
-func (n *Network) startMeasuring() {
+func (n *Network) startMeasuring(now unit.Time) {
+	n.forgetSleep(now)
 	clear(n.measured.totals)
 	clear(n.measured.stalls)
 	clear(n.measured.incidents)

@@ -50,6 +50,10 @@ func (n *Network) findDeadlock(now unit.Time) (found []Channel) {
 	j := jam{map[channelID]unit.Size{}, map[channelID][]channelID{}, map[channelID]bool{}}
 	for i := n.Topology().Hosts(); i < len(n.nodes); i++ {
 		u := &n.nodes[i]
+		if n.hierarchical {
+			j.addHierarchy(u, now)
+			continue
+		}
 		for index, q := range u.queues {
 			if q.head != 0 {
 				j.add(u, q.head, q.tail, u.reader(int32(index), now) != nil)
@@ -65,7 +69,7 @@ func (n *Network) findDeadlock(now unit.Time) (found []Channel) {
 	waiters := map[channelID][]channelID{}
 	var freed []channelID
 	for channel, awaited := range j.awaits {
-		free := j.moving[channel] || n.roomIsComing(channel, j.bytes[channel], now)
+		free := j.moving[channel] || !n.hierarchical && n.roomIsComing(channel, j.bytes[channel], now)
 		for _, next := range awaited {
 			waiters[next], free = append(waiters[next], channel), free || j.bytes[next] == 0
 		}
@@ -79,6 +83,9 @@ func (n *Network) findDeadlock(now unit.Time) (found []Channel) {
 		delete(waiters, freed[0])
 	}
 	for _, channel := range cycle.Find(j.awaits) {
+		if n.hierarchical {
+			channel += channelID(n.ports[channel/maxLanes].waiting.from(0))
+		}
 		found = append(found, n.channel(channel))
 	}
 	return found
@@ -110,6 +117,47 @@ func (j *jam) add(u *node, head, tail int32, beingRead bool) {
 			j.awaits[channel] = append(j.awaits[channel], awaited)
 		}
 	}
+}
+
+// addHierarchy takes the packets of a hierarchical switch. Lanes that share buffers can make room for each other, so
+// lane 0 stands for all of a link's, and the link is moving if anything can: on it, into it, or behind it up to the next.
+func (j *jam) addHierarchy(u *node, now unit.Time) {
+	s, h, pools := u.shard, u.hierarchy, &u.shard.net.pools
+	for i := range u.ports {
+		o := &u.ports[i]
+		feeder := &o.peer.ports[o.peerPort]
+		in, out, uplink := channelOf(feeder.id, 0), channelOf(o.id, 0), h.uplinkOf(i)
+		for lane := range s.plan.ordinary {
+			index, bit := i*s.lanes+lane, laneSet(1)<<lane
+			atInput, atCentre := j.addQueue(u, in, &u.queues[index]), j.addQueue(u, in, &u.queues[int(h.requesters)+index])
+			if h.climbing[i]&bit != 0 {
+				_, wire := s.climber(u, uplink, lane)
+				j.moving[in] = j.moving[in] || wire > 0
+			}
+			j.moving[in] = j.moving[in] || atInput != pools.input.cap-o.peer.lanes[int(o.peerPort)*s.lanes+lane].credits ||
+				atCentre != pools.central.cap-h.central[index].credits || u.isRead(int32(index), now) || u.isRead(h.requesters+int32(index), now)
+			j.moving[out] = j.moving[out] || u.outputs[index].bytes != pools.output.cap-h.output[index].credits ||
+				o.waiting&bit != 0 && s.outputHead(u, o, lane) > 0 || h.gates[i].waiting&bit != 0 && s.outputGateHead(u, i, lane) > 0
+		}
+	}
+}
+
+// addQueue returns the bytes in one of a hierarchy's. A packet that waits for the centre is held up by those that are there.
+func (j *jam) addQueue(u *node, in channelID, q *queue) (bytes unit.Size) {
+	if q.head == 0 {
+		return 0
+	}
+	s := u.shard
+	for id, last := q.head, false; !last; id, last = s.packets[id].next, id == q.tail {
+		bytes += unit.Size(s.packets[id].wire)
+	}
+	j.bytes[in] += bytes
+	first, h := &s.packets[q.head], u.hierarchy
+	climbs := q == &u.queues[int(first.in)*s.lanes+int(first.inLane)] && h.crossesCentre(first.in, first.out)
+	if awaited := channelOf(u.ports[first.out].id, 0); !climbs && !slices.Contains(j.awaits[in], awaited) {
+		j.awaits[in] = append(j.awaits[in], awaited)
+	}
+	return bytes
 }
 
 // roomIsComing reports whether anything is on its way over a channel that has brought so many bytes: a packet,

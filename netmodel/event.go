@@ -36,9 +36,9 @@ const (
 	arrivalEvent
 	// A message within a host has arrived. The argument is the sender's slot.
 	copiedEvent
-	// The oldest posted message has waited out host.latency.
+	// The oldest posted message has waited out host.latency, or what its lane names.
 	postedEvent
-	// A timer of a transport, or of a switch's isolation, is due.
+	// A timer of a transport or of a switch's isolation is due, or something happens within a hierarchical switch.
 	policyEvent
 	// A program's timer is due, and the argument is the slot; or in startLane, it starts.
 	timerEvent

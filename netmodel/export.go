@@ -2,6 +2,7 @@ package netmodel
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 
@@ -18,6 +19,8 @@ func (f *Fabric) LaneTables() (*topology.LaneTables, error) {
 	switch {
 	case c.LaneTables != nil:
 		return c.LaneTables, nil
+	case c.VLs() > 1:
+		return nil, errors.New("SL-to-VL tables are made for one traffic class: leave out the qos keys and the jobs' classes, or set qos.sl2sc=0")
 	case c.OrdinaryLanes() > topology.DataLanes || c.LendsLanes():
 		return nil, fmt.Errorf("the fabric has %d lanes, or lends them, and InfiniBand has %d fixed ones: lower queues.count, or change queues.scheme",
 			c.OrdinaryLanes(), topology.DataLanes)
@@ -33,7 +36,7 @@ func (f *Fabric) LaneTables() (*topology.LaneTables, error) {
 	router, taken := f.Routing().NewRouter(nil), map[*[topology.ServiceLevels]uint8]uint16{}
 	for pair := range g.Hosts() * g.Hosts() {
 		src, dst := pair/g.Hosts(), pair%g.Hosts()
-		course := f.queues.Start(src, dst)
+		course := f.queues.Start(src, dst, 0)
 		for node, in, steps := src, 0, 0; node != dst && (node == src || node >= g.Hosts()) && steps <= g.Switches(); steps++ {
 			hop := router.Next(node, in, dst, &course)
 			if hop.Port == topology.NoPort {
@@ -51,7 +54,7 @@ func (f *Fabric) LaneTables() (*topology.LaneTables, error) {
 	return tables, nil
 }
 
-// WriteServiceLevels writes that of each pair of hosts, as CSV.
+// WriteServiceLevels writes that of each pair of hosts in the first class, as CSV.
 func (f *Fabric) WriteServiceLevels(w io.Writer) error {
 	hosts := f.Topology().Hosts()
 	if hosts > maxTableHosts {
@@ -61,7 +64,7 @@ func (f *Fabric) WriteServiceLevels(w io.Writer) error {
 	fmt.Fprintln(out, "src_host,dst_host,service_level")
 	for pair := range hosts * hosts {
 		if src, dst := pair/hosts, pair%hosts; src != dst {
-			fmt.Fprintf(out, "%d,%d,%d\n", src, dst, f.queues.Start(src, dst).ServiceLevel)
+			fmt.Fprintf(out, "%d,%d,%d\n", src, dst, f.queues.Start(src, dst, 0).ServiceLevel)
 		}
 	}
 	return out.Flush()

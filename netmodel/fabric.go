@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/qos"
 	"github.com/vefkit/vefkit/netmodel/internal/queuing"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -16,6 +17,7 @@ import (
 type Fabric struct {
 	config    *config.Resolved
 	queues    *queuing.Scheme
+	qos       *qos.Plan
 	cables    cables
 	firstPort []int32 // by node, and one more
 }
@@ -31,6 +33,9 @@ func NewFabric(c config.Config, hosts int) (*Fabric, error) {
 	g := f.Topology()
 	for node := range g.Hosts() + g.Switches() {
 		f.firstPort = append(f.firstPort, f.firstPort[node]+int32(g.Ports(node)))
+	}
+	if f.qos, err = qos.New(resolved); err != nil {
+		return nil, err
 	}
 	if f.queues, err = queuing.New(resolved); err != nil {
 		return nil, err
@@ -63,6 +68,8 @@ type Description struct {
 	// Under voqsw: the service levels that it uses, and the share of hops whose lane is the one wanted.
 	ServiceLevels int      `json:"service_levels,omitempty"`
 	MappedShare   *float64 `json:"mapped_share,omitempty"`
+	Sleeps        bool     `json:"links_sleep"`
+	QoS           *QoS     `json:"qos,omitempty"` // nil if there is one class
 }
 
 // Rates gives that of the links, or their range.
@@ -85,6 +92,7 @@ func (f *Fabric) Describe() Description {
 	d := Description{
 		Kind: c.Topology.Kind, Hosts: g.Hosts(), Switches: g.Switches(), Links: g.Links(), FailedLinks: g.FailedLinks(),
 		Routing: c.Routing.Algorithm, Scheme: c.Queues.Scheme, Lanes: c.OrdinaryLanes(),
+		Sleeps: c.Energy.Idle != config.Off, QoS: f.describeQoS(),
 	}
 	d.SlowestRate, d.Rate = c.Rates()
 	if m := f.queues.Mapping; m != nil {
@@ -108,8 +116,12 @@ func (f *Fabric) Warnings() []string {
 	}
 	ordinary, line := c.LaneBuffers()
 	credited, q := c.Flow.Control == "credit", &c.Queues
+	remedy := fmt.Sprint("switch.buffer to ", need*(c.Switch.Buffer/ordinary))
+	if c.IsHierarchical() {
+		remedy = fmt.Sprintf("switch.buffer to %v, and hierarchical.lane_cap to %v", need*unit.Size(c.OrdinaryLanes()), need)
+	}
 	warn(credited && ordinary < need, "a lane's %v of buffer do not cover the round trip of its credits, "+
-		"so even a lone message is slower than its ideal time: raise switch.buffer to %v", ordinary, need*(c.Switch.Buffer/ordinary))
+		"so even a lone message is slower than its ideal time: raise %s", ordinary, remedy)
 	warn(credited && line < ordinary && line < need, "a queue of congesting traffic has %v, which do not cover the round trip of its credits, "+
 		"so it can slow a flow more than the congestion does: raise switch.buffer, or lower isolation.queues", line)
 	warn(c.Rate.Control == "ib-cc" && c.Packet.MTU+c.Packet.Header < c.IBCC.PacketSize,

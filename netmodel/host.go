@@ -9,7 +9,7 @@ import "github.com/vefkit/vefkit/netmodel/unit"
 type Program interface {
 	// Start is called once, at time 0.
 	Start(h *Host)
-	// Wake is called when a slot's timer is due or its blocking message has left.
+	// Wake is called when a slot's timer is due or a message no longer holds it.
 	Wake(h *Host, slot int)
 	// Receive is called when a message has arrived. d is reused afterwards.
 	Receive(h *Host, d *Delivery)
@@ -25,6 +25,7 @@ type Host struct {
 	called, active unit.Time
 
 	transport *transport           // or else the plain adapter, with flows and pairs
+	throttle  *throttle            // nil unless messages in flight are counted
 	flows     []flowRing           // by port and lane
 	posted    messageList          // waiting out host.latency
 	pairs     map[pairKey]*message // the newest unsent message of each pair's flow
@@ -44,8 +45,9 @@ func (h *Host) WakeAt(t unit.Time, slot int) {
 	h.node.events.push(newEvent(min(max(t, h.now), unit.MaxTime), timerEvent, 0, 0, uint64(slot)))
 }
 
-// Send hands a copy of a message to the host and returns at once.
-func (h *Host) Send(msg *Message) {
+// Send hands a copy of a message to the host and returns at once. It reports whether
+// the sender is held, and so will be woken: by a Blocking message, or one that MayHold it.
+func (h *Host) Send(msg *Message) (held bool) {
 	s := h.node.shard
 	s.pending++
 	m := s.newMessage()
@@ -55,18 +57,37 @@ func (h *Host) Send(msg *Message) {
 	}}
 	if m.DstHost == m.SrcHost {
 		h.startCopy(m)
-		return
+		return msg.Blocking
 	}
-	latency := s.net.config.Host.Latency
-	m.unsent, m.packetsDue = m.Bytes, s.links.packets(m.Bytes)
+	c := s.net.config
+	m.mtu = c.MTUOf(m.Class)
+	m.unsent, m.packetsDue = m.Bytes, packetsOf(m.Bytes, m.mtu)
 	h.route(m)
-	m.Ideal, m.leavesAfter = latency+s.ideal(m), latency+m.out.cable.fullTime.Times(m.packetsDue-1)
+	m.Ideal, m.leavesAfter = c.Host.Latency+s.ideal(m), c.Host.Latency+m.out.cable.time(s.links.wire(m.mtu)).Times(m.packetsDue-1)
+	if h.throttle != nil {
+		return h.throttle.take(m) || msg.Blocking
+	}
+	h.post(m)
+	return msg.Blocking
+}
+
+// post starts a message's host.latency.
+func (h *Host) post(m *message) {
+	latency := h.node.shard.net.config.Host.Latency
 	if latency == 0 {
-		h.admit(m)
+		h.reachAdapter(m)
 		return
 	}
 	h.posted.push(m)
-	h.node.events.push(newEvent(h.now+latency, postedEvent, 0, 0, 0))
+	h.node.events.push(newEvent(h.now+latency, postedEvent, 0, latencyOver, 0))
+}
+
+func (h *Host) reachAdapter(m *message) {
+	if t := h.throttle; t != nil && t.adapter.Contends() {
+		t.contend(m)
+	} else {
+		h.admit(m)
+	}
 }
 
 func (h *Host) apply(e event) {
@@ -84,7 +105,14 @@ func (h *Host) apply(e event) {
 	case copiedEvent:
 		h.finishCopy(int(e.arg()))
 	case postedEvent:
-		h.admit(h.posted.pop())
+		switch e.lane() {
+		case latencyOver:
+			h.reachAdapter(h.posted.pop())
+		case handedOver:
+			h.throttle.offer(h.throttle.handedOff.pop())
+		default:
+			h.throttle.endService()
+		}
 	case timerEvent:
 		h.called = e.at
 		if e.lane() == startLane {
@@ -111,7 +139,7 @@ func (h *Host) receivePacket(id int32, lost bool) {
 		h.transport.receive(id)
 		return
 	}
-	payload := min(m.size-m.arrived, s.links.mtu)
+	payload := min(m.size-m.arrived, m.mtu)
 	m.arrived += payload
 	s.delivered.addBytes(payload)
 	if m.packetsDue--; m.packetsDue > 0 {

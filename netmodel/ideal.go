@@ -45,61 +45,70 @@ func (s *shard) ideal(m *message) unit.Time {
 			level++
 		}
 		if h := &n.heights[level]; n.reorders && h.widths[level] > 1 {
-			return s.links.across(h, m.Bytes)
+			return s.links.across(h, m.Bytes, m.mtu)
+		} else if !s.hierarchical {
+			return s.links.along(h.path, m.Bytes, m.mtu)
 		}
-		return s.links.along(n.heights[level].path, m.Bytes)
 	}
-	var course topology.Course
+	var (
+		course  topology.Course
+		central unit.Time
+	)
 	s.path = append(s.path[:0], m.out.cable)
 	for o := m.out; !o.toHost; s.path = append(s.path, o.cable) {
 		hop := s.hashedHop(o.peer, int(o.peerPort), m.DstHost, m.flowHash, &course)
 		if n.reorders && s.decision.asked {
 			return s.leastTime(m)
 		}
+		if h := o.peer.hierarchy; s.hierarchical && h.crossesCentre(o.peerPort, uint16(hop.Port)) {
+			central = min(central+h.CentralLatency, unit.MaxTime/2)
+		}
 		o = &o.peer.ports[hop.Port]
 	}
-	return s.links.along(s.path, m.Bytes)
+	return min(s.links.along(s.path, m.Bytes, m.mtu)+central, unit.MaxTime)
 }
 
 // along is ideal for one path, whose buffers are large enough.
-func (l *links) along(path []*cable, bytes unit.Size) unit.Time {
-	full := l.packets(bytes) - 1
-	lastWire := l.wire(bytes - unit.Size(full)*l.mtu)
+func (l *links) along(path []*cable, bytes, mtu unit.Size) unit.Time {
+	full := packetsOf(bytes, mtu) - 1
+	lastWire := l.wire(bytes - unit.Size(full)*mtu)
 	c := path[0]
+	length, fullLength := c.time(lastWire), c.time(l.wire(mtu))
 	// On each link: when the first and the last packet start, and the time between two full ones.
-	first, last, spacing, length := unit.Time(0), c.fullTime.Times(full), c.fullTime, c.time(lastWire)
+	first, last, spacing := unit.Time(0), fullLength.Times(full), fullLength
 	for _, next := range path[1:] {
-		nextLength := length
+		nextLength, nextFull := length, fullLength
 		if next.rate != c.rate {
-			nextLength = next.time(lastWire)
+			nextLength, nextFull = next.time(lastWire), next.time(l.wire(mtu))
 		}
-		last = min(last+c.ready(length)+c.lead(length, nextLength), unit.MaxTime)
+		last = min(last+c.passage(length)+c.lead(length, nextLength), unit.MaxTime)
 		if full > 0 {
-			first, spacing = min(first+c.ready(c.fullTime)+c.lead(c.fullTime, next.fullTime), unit.MaxTime/2), max(spacing, next.fullTime)
-			last = max(last, min(first+spacing.Times(full-1)+next.fullTime, unit.MaxTime))
+			first, spacing = min(first+c.passage(fullLength)+c.lead(fullLength, nextFull), unit.MaxTime/2), max(spacing, nextFull)
+			last = max(last, min(first+spacing.Times(full-1)+nextFull, unit.MaxTime))
 		}
-		c, length = next, nextLength
+		c, length, fullLength = next, nextLength, nextFull
 	}
 	return min(last+length+c.delay, unit.MaxTime)
 }
 
 // across bounds a message that is spread over the paths of a tree. At each step, some link carries
 // at least its share of the full packets. A short last packet may overtake.
-func (l *links) across(h *height, bytes unit.Size) unit.Time {
-	packets := l.packets(bytes)
-	last := l.along(h.path, bytes-unit.Size(packets-1)*l.mtu) + h.path[0].fullTime.Times(packets-1)
-	full := int64(bytes / l.mtu)
+func (l *links) across(h *height, bytes, mtu unit.Size) unit.Time {
+	packets, fullWire := packetsOf(bytes, mtu), l.wire(mtu)
+	rest := bytes - unit.Size(packets-1)*mtu
+	last := l.along(h.path, rest, mtu) + h.path[0].time(fullWire).Times(packets-1)
+	full := int64(bytes / mtu)
 	if full == 0 {
 		return last
 	}
-	first, end := l.along(h.path, l.mtu), h.path[len(h.path)-1]
+	first, end := l.along(h.path, mtu, mtu), h.path[len(h.path)-1]
 	var behind unit.Time
 	for i, c := range h.path {
-		behind = max(behind, c.fullTime.Times((full-1)/h.widths[i]))
+		behind = max(behind, c.time(fullWire).Times((full-1)/h.widths[i]))
 	}
 	// The last link carries them all, from when the earliest can be there.
-	lastTime := end.time(l.wire(bytes - unit.Size(packets-1)*l.mtu))
-	all := min(first-end.fullTime, last-lastTime) + end.fullTime.Times(packets-1) + lastTime
+	fullTime, lastTime := end.time(fullWire), end.time(l.wire(rest))
+	all := min(first-fullTime, last-lastTime) + fullTime.Times(packets-1) + lastTime
 	return min(max(last, first+behind, all), unit.MaxTime)
 }
 
@@ -116,16 +125,16 @@ func (s *shard) leastTime(m *message) unit.Time {
 	// reach is from a packet's start at the source to its start on the last link.
 	reach := func(wire unit.Size) unit.Time {
 		length := source.time(wire)
-		return min(source.ready(length)+source.lead(length, end.time(wire))+delay+between.ready(between.time(wire)).Times(int64(hops)), unit.MaxTime/4)
+		return min(source.passage(length)+source.lead(length, end.time(wire))+delay+between.ready(between.time(wire)).Times(int64(hops)), unit.MaxTime/4)
 	}
-	full := s.links.packets(m.Bytes) - 1
-	lastWire := s.links.wire(m.Bytes - unit.Size(full)*s.links.mtu)
-	last := source.fullTime.Times(full) + reach(lastWire)
+	full := packetsOf(m.Bytes, m.mtu) - 1
+	fullWire, lastWire := s.links.wire(m.mtu), s.links.wire(m.Bytes-unit.Size(full)*m.mtu)
+	last := source.time(fullWire).Times(full) + reach(lastWire)
 	finish := last + end.time(lastWire)
 	if full > 0 { // a short last packet may overtake
-		finish = max(finish, source.fullTime.Times(full-1)+reach(source.fullWire)+end.fullTime)
+		finish = max(finish, source.time(fullWire).Times(full-1)+reach(fullWire)+end.time(fullWire))
 		if len(ends) == 1 {
-			finish = max(finish, min(reach(source.fullWire), last)+end.fullTime.Times(full)+end.time(lastWire))
+			finish = max(finish, min(reach(fullWire), last)+end.time(fullWire).Times(full)+end.time(lastWire))
 		}
 	}
 	return min(finish+endDelay, unit.MaxTime)

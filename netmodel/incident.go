@@ -53,7 +53,9 @@ type portExtra struct {
 	signalled unit.Time // when its last signal left
 	red       red
 	flows     flowTable // of DVL
-	avoided   laneSet   // by adaptive routing
+	arbiter   *arbiter  // nil unless the fabric is scheduled
+	sleeper   sleeper
+	avoided   laneSet // by adaptive routing
 	// eager is whether InfiniBand's congestion control marks at its full rate here.
 	eager bool
 }

@@ -11,7 +11,9 @@ func (s *shard) arrive(u *node, id int32, alone bool, now unit.Time) bool {
 		p.lane = 0 // whether it came isolated or not
 	}
 	if u.outputs != nil {
-		if alone {
+		if s.hierarchical {
+			s.enterHierarchy(u, id, now)
+		} else if alone {
 			s.admit(u, id, now)
 		} else {
 			s.tied, s.changed = append(s.tied, id), append(s.changed, p.out)

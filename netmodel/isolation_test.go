@@ -152,7 +152,7 @@ func TestIsolationSparesLightMessagesOnALossySwitch(t *testing.T) {
 			}
 			var delivered int64
 			for _, s := range sends {
-				delivered += r.net.links.packets(s.bytes)
+				delivered += packetsOf(s.bytes, r.net.config.Packet.MTU)
 			}
 			// What host 17's port did not send, it dropped.
 			if hot := r.Ports[r.portTo(17)]; lost == 0 || hot.AllDrops() != lost || delivered+r.Retransmits != hot.Packets+lost {

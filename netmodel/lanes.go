@@ -13,6 +13,10 @@ type lanePlan struct {
 	control              int // its number, or -1
 	// first is served before the others, and last only if they cannot send.
 	first, last laneSet
+	// perVL is how many ordinary lanes in a row make a virtual lane, the unit of a scheduler.
+	perVL int
+	// pooled holds the lanes that share a buffer, so that one's credits may make room for another.
+	pooled laneSet
 }
 
 // endless is the credits of a lane that does not count them.
@@ -20,6 +24,9 @@ const endless unit.Size = 1 << 62
 
 func newLanePlan(c *config.Resolved) lanePlan {
 	plan := lanePlan{ordinary: c.OrdinaryLanes(), congesting: c.IsolationLanes(), control: -1}
+	if plan.perVL = plan.ordinary / c.ScheduledVLs(); c.IsHierarchical() {
+		plan.pooled = 1<<plan.ordinary - 1
+	}
 	if c.HasControlLane() {
 		plan.control = plan.ordinary + plan.congesting
 		plan.first = 1 << plan.control
@@ -31,6 +38,10 @@ func newLanePlan(c *config.Resolved) lanePlan {
 }
 
 func (plan *lanePlan) count() int { return max(plan.ordinary+plan.congesting, plan.control+1) }
+
+func (plan *lanePlan) vlOf(lane int) int { return lane / plan.perVL }
+
+func (plan *lanePlan) lanesOf(vl int) laneSet { return (1<<plan.perVL - 1) << (vl * plan.perVL) }
 
 // next returns the lane of a set to try first, round robin from start among equals.
 func (plan *lanePlan) next(set laneSet, start uint8) int {

@@ -9,8 +9,8 @@ import (
 
 // links holds what all links share.
 type links struct {
-	mtu, header unit.Size
-	fullWire    unit.Size // of a packet of mtu bytes
+	header      unit.Size
+	fullWire    unit.Size // of a packet of packet.mtu bytes
 	controlWire unit.Size // of an ACK and the like
 	// leastDelay is how far a node may run ahead of the others.
 	leastDelay unit.Time
@@ -23,11 +23,11 @@ type links struct {
 func newLinks(c *config.Resolved, cables cables) links {
 	slowest, fastest := c.Rates()
 	l := links{
-		mtu: c.Packet.MTU, header: c.Packet.Header, fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
+		header: c.Packet.Header, fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
 		leastDelay: unit.MaxTime, bytesPerPS: 1.001 * float64(fastest) / 8 / float64(unit.Second),
 		underruns: slowest != fastest && c.Switch.Forwarding == "cut-through",
 	}
-	if fastest == unit.Unlimited || choosePolicies[c.Routing.Algorithm] != nil || c.LendsLanes() {
+	if fastest == unit.Unlimited || choosePolicies[c.Routing.Algorithm] != nil || c.LendsLanes() || c.IsHierarchical() {
 		l.bytesPerPS = math.Inf(1)
 	}
 	for kind := range cables {
@@ -40,8 +40,8 @@ func newLinks(c *config.Resolved, cables cables) links {
 // takes a byte, and so a credit.
 func (l *links) wire(payload unit.Size) unit.Size { return max(payload+l.header, 1) }
 
-// packets returns how many packets a message has.
-func (l *links) packets(bytes unit.Size) int64 { return int64(max((bytes+l.mtu-1)/l.mtu, 1)) }
+// packetsOf returns how many packets a message has.
+func packetsOf(bytes, mtu unit.Size) int64 { return int64(max((bytes+mtu-1)/mtu, 1)) }
 
 // A cable is the timing of one direction of a link. Ports that are alike share one.
 type cable struct {
@@ -56,10 +56,11 @@ type cable struct {
 }
 
 type cableKind struct {
-	delay     unit.Time
-	latency   unit.Time // of the switch at its end, or 0
-	errorRate float64
-	rate      unit.Rate
+	delay unit.Time
+	// Of the switch at its end, or 0: until a packet is ready, and in a hierarchical one after that.
+	latency, outputLatency unit.Time
+	errorRate              float64
+	rate                   unit.Rate
 }
 
 // cables holds a fabric's distinct ones.
@@ -82,7 +83,8 @@ func cableKindAt(c *config.Resolved, node, port int) cableKind {
 	link := g.Link(node, port)
 	kind := cableKind{rate: link.Rate, delay: link.Delay, errorRate: link.ErrorRate}
 	if peer, _ := g.Peer(node, port); peer >= g.Hosts() {
-		kind.latency = c.SwitchLatency(g, peer)
+		kind.outputLatency = outputLatency(c, peer)
+		kind.latency = c.SwitchLatency(g, peer) - kind.outputLatency
 	}
 	return kind
 }
@@ -117,6 +119,9 @@ func (l *cable) ready(length unit.Time) unit.Time {
 	}
 	return l.delay + l.latency
 }
+
+// passage is ready for a packet that meets no other, up to its start on the next link. It leaves out a central crossbar.
+func (l *cable) passage(length unit.Time) unit.Time { return l.ready(length) + l.outputLatency }
 
 // lead returns how much longer a packet waits for a link on which it takes the time next, so that
 // its last byte does not leave before it has come.

@@ -1,6 +1,9 @@
 package netmodel
 
-import "github.com/vefkit/vefkit/netmodel/unit"
+import (
+	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
 
 // A loan is a lane's service to one destination, under voqnet with fewer lanes than hosts. Few
 // destinations have packets at a port at once, so each can still have a queue and credits of its own.
@@ -15,8 +18,8 @@ func (s *shard) loan(u *node, o *port, lane uint8) *loan {
 
 // borrow returns a destination's lane in a layer: the one that it has, or a free one. If there
 // is neither, it shares one.
-func (s *shard) borrow(u *node, o *port, layer int, dst int32) uint8 {
-	first, count := s.net.queues.Layer(layer)
+func (s *shard) borrow(u *node, o *port, layer int, dst int32, c topology.Course) uint8 {
+	first, count := s.net.queues.Layer(layer, c)
 	free := -1
 	for lane := first + count - 1; lane >= first; lane-- {
 		if l := s.loan(u, o, uint8(lane)); l.bytes == 0 && o.waiting&(1<<lane) == 0 {

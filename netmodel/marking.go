@@ -36,7 +36,7 @@ func markECN(s *shard, u *node, _ *port, _ *packet, waiting unit.Size) bool {
 // mayBeRoot reports whether a lane can send, so that a queue for it is not the
 // doing of the next switch. Credits that come early never change the answer.
 func (s *shard) mayBeRoot(u *node, o *port, lane uint8) bool {
-	return o.canSend(&u.lanes[int(o.index)*s.lanes+int(lane)], s.links.fullWire)
+	return s.credited(u, o, int(lane), s.links.fullWire) > 0
 }
 
 // markFECN is the switch's part in InfiniBand's congestion control.

@@ -18,6 +18,8 @@ type Message struct {
 	Slot int
 	// Blocking asks for a Wake of the slot when the last byte has left.
 	Blocking bool
+	// MayHold lets inline throttling hold the sender until the message has a slot.
+	MayHold bool
 	// Data is carried to the receiver untouched.
 	Data [4]int64
 }
@@ -34,6 +36,8 @@ type Delivery struct {
 	// Ideal is its duration alone in the network. The other three are delays of its
 	// last packet to arrive, and with Ideal they add up to Finish - Issue.
 	Ideal, SourceWait, NetworkWait, Recovery unit.Time
+	// SlotWait is the part of SourceWait for which host.throttle held it back.
+	SlotWait unit.Time
 	// WorstPort is where the last packet waited longest.
 	WorstPort int
 	// Drops and Retransmits count its packets that were lost, and the further copies
@@ -50,7 +54,7 @@ type message struct {
 	// and the numbers of its packets there are set before the first leaves.
 	flow             *flow
 	firstSeq, endSeq int64
-	size             unit.Size // Bytes again
+	size, mtu        unit.Size // the former is Bytes again
 
 	// The receiver's.
 	packetsDue int64
@@ -70,6 +74,7 @@ type message struct {
 	out                      *port
 	flowHash                 uint32
 	serviceLevel, lane       uint8
+	holdsSender              bool     // until it has a slot
 	next                     *message // in a messageList
 	follower                 *message // the next of its flow, which starts when this one has left
 }
@@ -139,6 +144,13 @@ func (n *Network) unfinished(now unit.Time) []Delivery {
 	for i := range n.Topology().Hosts() {
 		h := n.nodes[i].host
 		addList(h.posted)
+		if t := h.throttle; t != nil {
+			addList(t.handedOff)
+			addList(t.served)
+			for _, w := range t.tasks {
+				addList(w.waiting)
+			}
+		}
 		for _, ring := range h.flows {
 			addList(ring.messageList)
 		}

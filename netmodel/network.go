@@ -28,6 +28,7 @@ type Network struct {
 	mark       markPolicy      // nil if nothing is marked
 	transport  *transportRules // nil if hosts have the plain adapter
 	laneBuffer unit.Size       // at an input, for an ordinary lane
+	pools      pools           // of hierarchical switches
 
 	// For ideal times:
 	reorders bool     // the packets of a flow may take different paths
@@ -52,6 +53,9 @@ type setup struct {
 	// simple likewise means a tree policy, one ordinary lane and no underruns.
 	simple bool
 	lends  bool // lanes to destinations
+	// scheduled means that each link has an arbiter: for several classes, or for the shared buffers of hierarchical switches.
+	scheduled, hierarchical bool
+	sleeps                  bool // links do
 }
 
 type flowControl uint8
@@ -81,8 +85,10 @@ func New(c config.Config, hosts int) (*Network, error) {
 		transport: newTransportRules(r), reorders: r.Reorders(),
 		setup: setup{links: newLinks(r, f.cables), plan: newLanePlan(r), flowControl: flowControls[r.Flow.Control], lends: r.LendsLanes()},
 	}
+	n.hierarchical, n.sleeps, n.pools = r.IsHierarchical(), r.Energy.Idle != config.Off, newPools(r)
+	n.scheduled = n.hierarchical || r.ScheduledVLs() > 1
 	n.lanes = n.plan.count()
-	n.plain = n.transport == nil && n.flowControl == credits && r.Switch.Architecture != "output-queued"
+	n.plain = n.transport == nil && n.flowControl == credits && r.Switch.Architecture != "output-queued" && !n.scheduled && !n.sleeps
 	n.laneBuffer, _ = r.LaneBuffers()
 	if err := n.buildNodes(); err != nil {
 		return nil, err

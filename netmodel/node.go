@@ -19,12 +19,13 @@ type node struct {
 	random   stream
 
 	// In a switch of a fabric that is not plain:
-	outputs []outputQueue // port by port, if it is output-queued
-	buffer  buffer
-	lines   *lines
-	loans   []loan // by lane, in a host too
+	outputs   []outputQueue // port by port, if it is output-queued or hierarchical
+	buffer    buffer
+	lines     *lines
+	loans     []loan // by lane, in a host too
+	hierarchy *hierarchy
 
-	_ [24]byte // to whole cache lines
+	_ [16]byte // to whole cache lines
 }
 
 // apply changes a node's state for one event. Packets start in settle, once all
@@ -45,6 +46,8 @@ func (s *shard) apply(u *node, e event, alone bool) {
 		s.changed = append(s.changed, uint16(e.port()))
 	case kind == signalEvent:
 		s.signalArrived(u, e)
+	case s.hierarchical:
+		s.applyInHierarchy(u, e)
 	case u.lines != nil:
 		s.lineTimerDue(u, e.port(), e.lane(), e.at)
 	default:
@@ -59,6 +62,10 @@ func (s *shard) settle(u *node, now unit.Time) {
 		u.host.serve(now)
 	case len(s.changed) == 0:
 	case u.outputs != nil:
+		if s.hierarchical {
+			s.settleHierarchy(u, now)
+			return
+		}
 		s.admitTied(u, now)
 		for _, out := range s.changed {
 			if o := &u.ports[out]; u.mayStart(o, now) {

@@ -1,6 +1,10 @@
 package netmodel
 
-import "github.com/vefkit/vefkit/netmodel/unit"
+import (
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
 
 // An outputQueue is one lane of an output in an output-queued switch: a list of
 // packets through packet.next and packet.prev.
@@ -77,7 +81,8 @@ func (s *shard) admit(u *node, id int32, now unit.Time) {
 		if s.plan.congesting > 0 {
 			s.classify(u, o, p, now)
 		}
-		if l := &u.lanes[int(p.out)*s.lanes+int(p.lane)]; o.waiting == 0 && o.freeAt <= now && o.canSend(l, unit.Size(p.wire)) {
+		if l := &u.lanes[int(p.out)*s.lanes+int(p.lane)]; o.waiting == 0 && o.freeAt <= now && o.canSend(l, unit.Size(p.wire)) &&
+			(!s.scheduled || s.passesArbiter(o, p)) {
 			s.await(o, unit.Size(p.wire))
 			o.queued, o.controlRun = o.queued-unit.Size(p.wire), 0
 			s.depart(u, o, l, id, now)
@@ -92,42 +97,76 @@ func (s *shard) admit(u *node, id int32, now unit.Time) {
 	}
 }
 
+// passesArbiter charges a packet that is to go straight through. One that has come together with others must queue, so that the arbiter decides.
+func (s *shard) passesArbiter(o *port, p *packet) bool {
+	// Each that is tied has put its output in the list.
+	if i := slices.Index(s.changed, o.index); len(s.tied) > 1 && slices.Contains(s.changed[i+1:], o.index) {
+		return false
+	}
+	return s.arbitrate(o.extra.arbiter, 1<<p.lane, func(int) unit.Size { return unit.Size(p.wire) }) >= 0
+}
+
 // serveOutput starts the next packet of an idle output.
 func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 	first, untried := int(o.index)*s.lanes, o.waiting
 	if s.plan.congesting > 0 && o.extra.flows.fences > 0 {
 		untried = untried.without(s.plan.ordinary)
 	}
-	for untried != 0 {
+	l := -1
+	if s.scheduled {
+		l, untried = s.scheduleOutput(u, o, untried), 0
+	}
+	for ; untried != 0; l, untried = -1, untried.without(l) {
 		candidates := untried
 		if data := untried &^ s.plan.first; data != 0 && o.controlRun >= controlBurst {
 			candidates = data
 		}
-		l := s.plan.next(candidates, o.nextLane)
-		id := u.outputs[first+l].head
-		if p, lane := &s.packets[id], &u.lanes[first+l]; o.canSend(lane, unit.Size(p.wire)) {
-			if l != s.plan.control {
-				o.controlRun = 0
-			} else {
-				o.controlRun = min(o.controlRun+1, controlBurst)
-			}
-			s.takeOutput(u, o, l, id, now)
-			p.endWait(o, now)
-			if s.depart(u, o, lane, id, now); o.waiting != 0 {
-				u.wakeWhenFree(o)
-			}
-			return
+		if l = s.plan.next(candidates, o.nextLane); o.canSend(&u.lanes[first+l], unit.Size(s.packets[u.outputs[first+l].head].wire)) {
+			break
 		}
-		untried = untried.without(l)
 	}
-	o.beginStall(now)
+	switch {
+	case l < 0:
+		o.beginStall(now)
+		return
+	case l != s.plan.control:
+		o.controlRun = 0
+	default:
+		o.controlRun = min(o.controlRun+1, controlBurst)
+	}
+	id := u.outputs[first+l].head
+	s.takeOutput(u, o, l, id, now)
+	s.packets[id].endWait(o, now)
+	if s.depart(u, o, &u.lanes[first+l], id, now); o.waiting != 0 {
+		u.wakeWhenFree(o)
+	}
+}
+
+// scheduleOutput returns the lane that the arbiter chooses, or -1.
+func (s *shard) scheduleOutput(u *node, o *port, waiting laneSet) int {
+	head := func(l int) unit.Size { return s.outputHead(u, o, l) }
+	if o.controlRun >= controlBurst {
+		if l := s.arbitrate(o.extra.arbiter, waiting&^s.plan.first, head); l >= 0 {
+			return l
+		}
+	}
+	return s.arbitrate(o.extra.arbiter, waiting, head)
+}
+
+// outputHead is the headFunc of an output with queues of its own.
+func (s *shard) outputHead(u *node, o *port, lane int) unit.Size {
+	return s.credited(u, o, lane, unit.Size(s.packets[u.outputs[int(o.index)*s.lanes+lane].head].wire))
 }
 
 // depart sends a packet that is in no queue, and returns its credits if there are any.
 func (s *shard) depart(u *node, o *port, l *lane, id int32, now unit.Time) {
-	if p := &s.packets[id]; s.flowControl != credits || p.kind != dataPacket {
+	switch p := &s.packets[id]; {
+	case s.hierarchical:
+		s.leftOutput(u, p)
 		s.transmit(u, o, l, id, now)
-	} else {
+	case s.flowControl != credits || p.kind != dataPacket:
+		s.transmit(u, o, l, id, now)
+	default:
 		to, credit := u.creditFor(o, p)
 		s.transmit(u, o, l, id, now)
 		credit.at += o.freeAt

@@ -36,6 +36,7 @@ const (
 	nackPacket         // an ACK that also says that packet seq is lost
 	pullPacket         // NDP's leave to send
 	notificationPacket // a CNP, or a BECN
+	completionPacket   // its message has arrived
 )
 
 type packetFlags uint8

@@ -28,10 +28,10 @@ type Step struct {
 	NodePort int `json:"-"`
 }
 
-// Route returns a path between two different hosts. The seed decides where chance does.
+// Route returns a path between two different hosts, in the first class. The seed decides where chance does.
 func (f *Fabric) Route(src, dst int) Path {
 	g, o := f.Topology(), &oracle{random: rand.New(rand.NewPCG(uint64(f.config.Seed), 0))}
-	router, course := f.Routing().NewRouter(o), f.queues.Start(src, dst)
+	router, course := f.Routing().NewRouter(o), f.queues.Start(src, dst, 0)
 	path := Path{ServiceLevel: int(course.ServiceLevel), Steps: []Step{}}
 	var been []place
 	for node, in := src, 0; node != dst; {

@@ -56,6 +56,10 @@ func (o *port) canSend(l *lane, wire unit.Size) bool { return o.toHost || l.cred
 // to the next node.
 func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	p := &s.packets[id]
+	if s.sleeps && u.host == nil { // a host has woken its link itself
+		now = s.wake(o, now)
+		p.endWait(o, now)
+	}
 	wire, cable := unit.Size(p.wire), o.cable
 	length := cable.time(wire)
 	if o.freeAt = now + length; p.kind == dataPacket {
@@ -123,7 +127,7 @@ func (s *shard) creditsArrived(u *node, e event) {
 		s.loan(u, &u.ports[e.port()], uint8(e.lane())).bytes -= e.credits()
 	}
 	wasShort := l.credits < s.links.fullWire
-	if l.credits += e.credits(); wasShort {
+	if l.credits += e.credits(); wasShort || s.hierarchical {
 		s.laneReopened(&u.ports[e.port()], e.lane(), uint16(e.creditCause()), e.at)
 	}
 }
@@ -131,7 +135,7 @@ func (s *shard) creditsArrived(u *node, e event) {
 // laneReopened lets a port try a lane again. If it was stalled, that is put down
 // to cause, the port through which the next switch made the room.
 func (s *shard) laneReopened(o *port, lane int, cause uint16, now unit.Time) {
-	if o.waiting&(1<<lane) == 0 {
+	if o.waiting&(1<<lane|s.plan.pooled) == 0 {
 		return
 	}
 	if o.isStalled {
@@ -160,6 +164,8 @@ func (s *shard) await(o *port, bytes unit.Size) {
 
 // book has a control packet follow the one that a port is sending, or start now.
 func (s *shard) book(u *node, o *port, id int32, now unit.Time) {
-	s.await(o, 0)
+	if s.await(o, 0); s.sleeps {
+		now = s.wake(o, now)
+	}
 	s.transmit(u, o, &u.lanes[int(o.index)*s.lanes+s.plan.control], id, max(now, o.freeAt))
 }

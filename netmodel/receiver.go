@@ -24,6 +24,8 @@ func (t *transport) receive(id int32) {
 		return
 	case notificationPacket:
 		t.notify(f)
+	case completionPacket:
+		t.throttle.complete(p.message)
 	default:
 		t.takeReply(f, p, &s.headers[id])
 	}
@@ -95,16 +97,19 @@ func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 
 func (t *transport) takePayload(m *message, p *packet, h *header) {
 	s := t.shard
-	payload := m.payload(h.seq, &s.links)
+	payload := m.payload(h.seq)
 	m.arrived += payload
 	s.delivered.addBytes(payload)
 	if m.packetsDue--; m.packetsDue > 0 {
 		return
 	}
+	if t.throttle != nil && !t.rules.recovers { // otherwise the last ACK says so
+		t.reply(m.flow, s.newPacket(), completionPacket, 0)
+	}
 	delay := t.now - m.Issue - m.Ideal
-	m.Recovery = min(max(h.recovering, 0), delay)
+	m.Recovery = min(max(h.recovering, 0), delay-m.SlotWait)
 	lateBy := h.sentAt - m.Issue - m.leavesAfter
-	m.splitDelay(p, delay-m.Recovery, max(lateBy-m.Recovery, 0))
+	m.splitDelay(p, delay-m.Recovery, max(lateBy-m.Recovery, m.SlotWait))
 
 	// A pair's messages are delivered in order.
 	if before := m.previous; before != nil && before.Finish < 0 {
@@ -127,7 +132,7 @@ func (t *transport) takePayload(m *message, p *packet, h *header) {
 func (t *transport) owePull(f *flow) {
 	if t.pullers.Len() == 0 && t.now >= t.pullAt {
 		f.count++
-		t.pullAt = t.now + t.node.ports[0].cable.fullTime
+		t.pullAt = t.now + t.packetTime(&t.node.ports[0], f.latest)
 		return
 	}
 	if f.owed++; f.owed == 1 {
@@ -151,7 +156,7 @@ func (t *transport) pullNext() {
 		t.pullers.Push(f)
 	}
 	f.count++
-	t.pullAt = t.now + t.node.ports[0].cable.fullTime
+	t.pullAt = t.now + t.packetTime(&t.node.ports[0], f.latest)
 	t.reply(f, t.shard.newPacket(), pullPacket, 0)
 	t.setPullTimer()
 }

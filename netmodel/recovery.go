@@ -18,7 +18,7 @@ func (f *flow) nextLost() int64 {
 }
 
 // track notes a packet that is being sent, and decides what it asks of the receiver.
-func (t *transport) track(f *flow, p *packet, seq int64, share unit.Size, mustAsk bool) {
+func (t *transport) track(f *flow, p *packet, seq int64, share unit.Size, mustAsk bool, now unit.Time) {
 	r := t.rules
 	if p.flags&resentFlag != 0 {
 		f.lost--
@@ -38,9 +38,9 @@ func (t *transport) track(f *flow, p *packet, seq int64, share unit.Size, mustAs
 			f.expected++
 		}
 	}
-	*f.at(seq) = sentPacket{message: p.message, sentAt: t.now, wantsPull: p.flags&wantsPullFlag != 0}
+	*f.at(seq) = sentPacket{message: p.message, sentAt: now, wantsPull: p.flags&wantsPullFlag != 0}
 	if r.selective && f.timeout != 0 {
-		f.copies.Push(sentCopy{seq, t.now})
+		f.copies.Push(sentCopy{seq, now})
 	}
 	if f.deadline == 0 {
 		t.restartTimer(f)
@@ -50,7 +50,7 @@ func (t *transport) track(f *flow, p *packet, seq int64, share unit.Size, mustAs
 // renewFirstWindow lets a flow under NDP send unasked what it lacks of its window.
 // It gets no more than it has packets for, or it would resend without being pulled.
 func (f *flow) renewFirstWindow(r *transportRules) {
-	window := max(int64(r.Transport.Window/r.Packet.MTU), 1)
+	window := max(int64(r.Transport.Window/f.newest.mtu), 1)
 	f.pulls = max(f.pulls, min(window-max(f.expected, int64(f.sent.Len())-f.lost), f.end-f.next-max(f.expected, 0)))
 }
 
@@ -94,14 +94,17 @@ func (t *transport) acknowledgeAll(f *flow, h *header) (packets int64, bytes uni
 		packets, bytes = packets+1, bytes+t.acknowledge(f, h.seq&^63+int64(bits.TrailingZeros64(news)))
 	}
 	for f.oldest != nil && f.oldest.endSeq <= f.acked.Floor() {
-		t.retire(f)
+		m := f.oldest
+		if t.retire(f); t.throttle != nil {
+			t.throttle.complete(m)
+		}
 	}
 	return packets, bytes
 }
 
 func (t *transport) acknowledge(f *flow, seq int64) unit.Size {
 	sent, floor := f.at(seq), f.acked.Floor()
-	share := t.rules.share(sent.message.payload(seq, &t.shard.links))
+	share := t.rules.share(sent.message.payload(seq))
 	if sent.lost {
 		sent.lost = false
 		f.lost--
@@ -151,7 +154,7 @@ func (t *transport) lose(f *flow, seq int64) {
 		f.firstLost = seq
 	}
 	f.lost++
-	f.flight -= t.rules.share(sent.message.payload(seq, &t.shard.links))
+	f.flight -= t.rules.share(sent.message.payload(seq))
 	if f.window != nil {
 		f.window.Lose(seq, f.next)
 	}
@@ -221,6 +224,10 @@ func (t *transport) lossTimerDue(f *flow) {
 func (t *transport) giveUp(f *flow) {
 	f.failed = true
 	for m := f.current; m != nil; m = m.follower {
-		f.out.queued -= m.Bytes - unit.Size(max(f.next-m.firstSeq, 0))*t.shard.links.mtu
+		f.out.queued -= m.Bytes - unit.Size(max(f.next-m.firstSeq, 0))*m.mtu
+	}
+	// Their slots go to others. Those that join the flow meanwhile are freed as they come.
+	for m, end := f.oldest, f.end; t.throttle != nil && m != nil && m.firstSeq < end; m = m.follower {
+		t.throttle.complete(m)
 	}
 }

@@ -88,7 +88,7 @@ func (s *shard) steer(u *node, p *packet, e event) bool {
 	switch {
 	case p.kind != dataPacket:
 	case s.lends && !o.toHost:
-		p.lane = s.borrow(u, o, hop.Layer, p.dst)
+		p.lane = s.borrow(u, o, hop.Layer, p.dst, p.course)
 		s.loan(u, o, p.lane).bytes += wire
 	default:
 		p.lane = uint8(s.net.queues.Lane(int(u.id), e.port(), hop, int(p.dst), p.course))

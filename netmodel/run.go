@@ -45,7 +45,8 @@ type Outcome struct {
 	// still be on their way then.
 	Done unit.Time
 	Totals
-	Ports []Port // by ID
+	Energy Energy
+	Ports  []Port // by ID
 	// Unfinished is in no particular order. In a drained network, it holds the messages
 	// whose flows gave up at transport.retries.
 	Unfinished []Delivery
@@ -181,7 +182,7 @@ func (r *runner) step(now, next unit.Time) error {
 		r.inspection = min(now+max(now/8, leastDeadlockCheck), unit.MaxTime)
 	}
 	if now == r.warmup {
-		r.startMeasuring()
+		r.startMeasuring(now)
 		r.warmup = never
 	}
 	if r.series == nil || now < r.series.end() {
@@ -203,7 +204,7 @@ func (r *runner) checkpoint(now unit.Time) error {
 func (r *runner) finish(ending Ending, end unit.Time) (Outcome, error) {
 	r.collect(end, r.series)
 	if r.warmup != never {
-		r.startMeasuring() // the measured window is empty
+		r.startMeasuring(end) // the measured window is empty
 	}
 	if err := r.flushIsolations(r.opts.Isolations); err != nil {
 		return Outcome{}, err
@@ -218,7 +219,7 @@ func (r *runner) finish(ending Ending, end unit.Time) (Outcome, error) {
 	if out.Totals, out.Ports = r.report(); out.Bytes == tooManyBytes {
 		return Outcome{}, errors.New("the messages, with those of the collectives, add up to more than 2^63 bytes: check the traces' sizes")
 	}
-	if r.series != nil {
+	if out.Energy = r.addEnergy(out.Ports, end); r.series != nil {
 		return out, r.series.finish(end)
 	}
 	return out, nil

@@ -114,8 +114,17 @@ func (f *flow) append(m *message, now unit.Time) {
 	m.recoveringBefore = f.recovering
 }
 
-func (m *message) payload(seq int64, l *links) unit.Size {
-	return min(m.size-unit.Size(seq-m.firstSeq)*l.mtu, l.mtu)
+func (m *message) payload(seq int64) unit.Size {
+	return min(m.size-unit.Size(seq-m.firstSeq)*m.mtu, m.mtu)
+}
+
+// nextPacket returns what a flow sends next: a lost packet first.
+func (f *flow) nextPacket() (m *message, seq int64) {
+	if f.lost == 0 {
+		return f.current, f.next
+	}
+	seq = f.nextLost()
+	return f.at(seq).message, seq
 }
 
 // share returns how much of the window a packet takes.
@@ -146,18 +155,18 @@ func (f *flow) canSend(r *transportRules) bool {
 	return f.flight == 0 || f.unasked > 0 || f.flight+r.Packet.MTU <= f.limit(r)
 }
 
-// send starts a flow's next packet, a lost one first, and reports whether it had the credits.
+// send starts a flow's next packet, and reports whether it had the credits.
 func (t *transport) send(f *flow, lane int) bool {
 	u, s, r, now := t.node, t.shard, t.rules, t.now
-	o, m, seq, again := f.out, f.current, f.next, f.lost > 0
-	if again {
-		seq = f.nextLost()
-		m = f.at(seq).message
-	}
-	payload := m.payload(seq, &s.links)
+	o, again := f.out, f.lost > 0
+	m, seq := f.nextPacket()
+	payload := m.payload(seq)
 	wire, l := s.links.wire(payload), &u.lanes[int(o.index)*s.lanes+lane]
 	if !o.canSend(l, wire) {
 		return false
+	}
+	if s.sleeps {
+		now = s.wake(o, now) // the packet's times count from its start
 	}
 	if s.lends {
 		s.loan(u, o, uint8(lane)).bytes += wire
@@ -182,16 +191,16 @@ func (t *transport) send(f *flow, lane int) bool {
 			recovering = m.recoveringAtEnd + now - m.endedAt
 		}
 	} else {
-		recovering += t.sendNew(f, payload, last)
+		recovering += t.sendNew(f, payload, last, now)
 	}
 	s.headers[id] = header{seq: seq, sentAt: now, recovering: recovering}
 	if r.recovers {
-		t.track(f, p, seq, r.share(payload), again || last)
+		t.track(f, p, seq, r.share(payload), again || last, now)
 	}
 	s.transmit(u, o, l, id, now)
 
 	if f.pacer != nil {
-		f.notBefore = now + f.pacer.Send(now, wire, o.freeAt-now)
+		f.notBefore = now + f.pacer.Send(t.now, wire, o.freeAt-now)
 	}
 	if last && !again && m.Blocking {
 		t.WakeAt(o.freeAt, m.Slot)
@@ -207,20 +216,25 @@ func (t *transport) send(f *flow, lane int) bool {
 
 // sendNew moves a flow past a packet that is sent for the first time, and returns
 // how long recovery has delayed it.
-func (t *transport) sendNew(f *flow, payload unit.Size, last bool) (delay unit.Time) {
+func (t *transport) sendNew(f *flow, payload unit.Size, last bool, now unit.Time) (delay unit.Time) {
 	m := f.current
 	if f.next == m.firstSeq {
-		m.Start = t.now
+		m.Start = now
 	}
 	f.out.queued -= payload
 	if f.resentBetween {
-		delay = max(t.now-f.lastNew-f.out.cable.fullTime, 0)
+		delay = max(now-f.lastNew-t.packetTime(f.out, m), 0)
 	}
-	f.next, f.recovering, f.lastNew, f.resentBetween = f.next+1, f.recovering+delay, t.now, false
+	f.next, f.recovering, f.lastNew, f.resentBetween = f.next+1, f.recovering+delay, now, false
 	if last {
-		f.current, m.endedAt, m.recoveringAtEnd = m.follower, t.now, f.recovering-m.recoveringBefore
+		f.current, m.endedAt, m.recoveringAtEnd = m.follower, now, f.recovering-m.recoveringBefore
 	}
 	return delay
+}
+
+// packetTime returns how long a port takes for a full packet of a message.
+func (t *transport) packetTime(o *port, m *message) unit.Time {
+	return o.cable.time(t.shard.links.wire(m.mtu))
 }
 
 // retire forgets the oldest message, and a flow that had only that.

@@ -3,6 +3,7 @@ package netmodel
 import (
 	"math/bits"
 
+	"github.com/vefkit/vefkit/netmodel/internal/qos"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -27,8 +28,10 @@ type shard struct {
 	freePackets  []int32
 	freeMessages []*message
 
-	changed      []uint16 // outputs of the current node to arbitrate at this instant
-	tied         []int32  // packets that an output-queued switch has yet to admit at this instant
+	changed      []uint16  // outputs of the current node to arbitrate at this instant
+	tied         []int32   // packets that an output-queued switch has yet to admit at this instant
+	stage        []uint16  // scratch for settleHierarchy
+	offer        qos.Offer // and for pick
 	activePorts  []int32
 	delivered    Totals // without what the ports count
 	isolations   []Isolation

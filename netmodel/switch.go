@@ -32,6 +32,8 @@ func sizeSwitch(ports, lanes int, architecture string) switchSize {
 	size.requestWords = ports * lanes * size.setWords
 	if architecture == "voq" {
 		size.stride, size.queues = requesters, ports*requesters
+	} else if architecture == "hierarchical" {
+		size.queues = 2 * requesters
 	}
 	return size
 }
@@ -39,7 +41,7 @@ func sizeSwitch(ports, lanes int, architecture string) switchSize {
 // A queue is a list of packets through packet.next. The zero value is empty.
 type queue struct {
 	head, tail int32
-	lastOutput uint16 // of the packet that left last
+	lastOutput uint16 // or gate, of the packet that left last
 }
 
 // requesters returns the set that requests a lane, numbered within the node.
@@ -64,8 +66,11 @@ func (s *shard) enqueue(u *node, e event, alone bool) {
 		return
 	}
 	out := int(p.out)
-	if !s.plain && !s.arrive(u, id, alone, e.at) {
-		return
+	if !s.plain {
+		if !s.arrive(u, id, alone, e.at) {
+			return
+		}
+		alone = alone && !s.scheduled // an arbiter must see every packet
 	}
 	o := &u.ports[out]
 	s.await(o, unit.Size(p.wire))
@@ -143,6 +148,10 @@ func (s *shard) packetLeft(u *node, out int, now unit.Time) {
 // credits, and within a lane among the requesters. A packet that lacks credits
 // holds up its lane, so that smaller ones cannot starve it.
 func (s *shard) serve(u *node, o *port, now unit.Time) {
+	if s.scheduled {
+		s.serveScheduled(u, o, now)
+		return
+	}
 	out := int(o.index)
 	for untried := o.waiting; untried != 0; {
 		l := s.plan.next(untried, o.nextLane)
@@ -155,6 +164,24 @@ func (s *shard) serve(u *node, o *port, now unit.Time) {
 		untried = untried.without(l)
 	}
 	o.beginStall(now)
+}
+
+func (s *shard) serveScheduled(u *node, o *port, now unit.Time) {
+	if l := s.arbitrate(o.extra.arbiter, o.waiting, func(l int) unit.Size { return s.inputHead(u, o, l) }); l >= 0 {
+		s.grant(u, o, l, s.nextRequester(u, o, l), now)
+	} else {
+		o.beginStall(now)
+	}
+}
+
+func (s *shard) nextRequester(u *node, o *port, lane int) int32 {
+	index := int(o.index)*s.lanes + lane
+	return nextInSet(u.requesters(index), u.lanes[index].nextRequester)
+}
+
+// inputHead is the headFunc of an output that reads from the inputs.
+func (s *shard) inputHead(u *node, o *port, lane int) unit.Size {
+	return s.credited(u, o, lane, unit.Size(s.head(u, int(o.index), s.nextRequester(u, o, lane)).wire))
 }
 
 // head returns the packet with which a requester requests an output.

@@ -3,6 +3,7 @@ package netmodel
 import (
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
+	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -89,6 +90,8 @@ func (t *transport) admit(m *message) {
 	}
 	if f.append(m, t.now); !f.failed {
 		t.shard.await(f.out, m.Bytes)
+	} else if t.throttle != nil {
+		t.throttle.complete(m)
 	}
 	if t.rules.ndp {
 		f.renewFirstWindow(t.rules)
@@ -151,7 +154,7 @@ func (t *transport) timerDue(timer int, slot int32) {
 func (t *transport) laneOf(f *flow) uint8 {
 	switch s := t.shard; {
 	case s.lends:
-		return s.borrow(t.node, f.out, 0, f.dst)
+		return s.borrow(t.node, f.out, 0, f.dst, topology.Course{ServiceLevel: f.serviceLevel})
 	case s.plan.congesting == 0:
 		return f.lane
 	case t.hashes[f.hash] > 0:
@@ -189,10 +192,20 @@ func (t *transport) serve(o *port, now unit.Time) {
 	for untried := o.waiting; untried != 0; {
 		lane := s.plan.next(untried, o.nextLane)
 		before := o.waiting
-		if f := t.nextFlow(o, lane); f != nil && t.send(f, lane) {
+		if f := t.nextFlow(o, lane); f != nil && !s.scheduled && t.send(f, lane) {
 			break
 		}
 		untried = untried.without(lane) | o.waiting&^before
+	}
+	if s.scheduled { // each lane that still waits now has the flow whose turn it is at its head
+		first := func(lane int) *flow { return *t.turnsOf(o, lane).At(0) }
+		lane := s.arbitrate(o.extra.arbiter, o.waiting, func(lane int) unit.Size {
+			m, seq := first(lane).nextPacket()
+			return s.credited(u, o, lane, s.links.wire(m.payload(seq)))
+		})
+		if lane >= 0 {
+			t.send(first(lane), lane)
+		}
 	}
 	switch {
 	case o.waiting == 0:

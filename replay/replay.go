@@ -52,6 +52,12 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 		return nil, fmt.Errorf("job.%d has settings, but the last trace is job.%d: jobs count from 0", len(c.Jobs)-1, len(traces)-1)
 	}
 	c.Jobs = slices.Concat(c.Jobs, make([]config.Job, len(traces)-len(c.Jobs)))
+	classes := slices.Clone(c.QoS.Classes)
+	for _, trace := range traces {
+		classes = append(classes, trace.Classes()...)
+	}
+	slices.Sort(classes)
+	c.QoS.Classes = slices.Compact(classes)
 	network, err := netmodel.New(c, hostsNeeded(&c, traces))
 	if err != nil {
 		return nil, err
@@ -175,6 +181,7 @@ func Ideal(ctx context.Context, trace *vef.Trace, progress func(now unit.Time, f
 	}
 	// One host that holds every task and copies in no time is such a network.
 	c.Host.Slots, c.Host.IntraLatency, c.Host.IntraRate = trace.Ranks(), 0, unit.Unlimited
+	c.QoS.SL2SC = []int{0} // however many classes the trace has
 	r, err := New(c, trace)
 	if err != nil {
 		return nil, err

@@ -44,6 +44,9 @@ type Summary struct {
 	Pauses      int64     `json:"pauses"`
 	Marks       int64     `json:"marks"`
 	Isolations  int64     `json:"isolations"`
+	// Energy is what the links drew, in joules, and RelativeEnergy that over what they would have without sleeping.
+	Energy         float64 `json:"energy_j"`
+	RelativeEnergy float64 `json:"relative_energy"`
 }
 
 // A Result is what is known at the end of a replay.
@@ -67,6 +70,7 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 		Messages: outcome.Messages, Unfinished: int64(len(outcome.Unfinished)), Bytes: outcome.Bytes,
 		Packets: outcome.Packets, PacketHops: outcome.PacketHops, Drops: outcome.AllDrops(), Retransmits: outcome.Retransmits,
 		Timeouts: outcome.Timeouts, Pauses: outcome.Pauses, Marks: outcome.Marks, Isolations: outcome.Isolations,
+		Energy: outcome.Energy.Joules, RelativeEnergy: outcome.Energy.Relative,
 	}}
 	late := &r.threads[0]
 	inFlight := make([]bool, len(r.jobs))

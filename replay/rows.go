@@ -27,7 +27,7 @@ type Message struct {
 	WorstPort                      int
 	ReleasedBy                     int64
 
-	Recovery           unit.Time
+	Recovery, SlotWait unit.Time
 	Drops, Retransmits int64
 	Isolated           bool
 }
@@ -41,7 +41,7 @@ func (j *job) messageRow(d *netmodel.Delivery) Message {
 		Issue: d.Issue, Start: d.Start, Finish: d.Finish,
 		Ideal: d.Ideal, SourceWait: d.SourceWait, NetworkWait: d.NetworkWait,
 		WorstPort: d.WorstPort, ReleasedBy: e.releasedBy,
-		Recovery: d.Recovery, Drops: d.Drops, Retransmits: d.Retransmits, Isolated: d.Isolated,
+		Recovery: d.Recovery, SlotWait: d.SlotWait, Drops: d.Drops, Retransmits: d.Retransmits, Isolated: d.Isolated,
 	}
 	record := d.ID
 	if e.round != none {

@@ -34,7 +34,7 @@ const (
 	unstarted  strandState = iota
 	receiving              // waiting for the message that its step depends on
 	computing              // waiting until its step is due
-	sending                // held by a blocking send
+	sending                // held by a blocking or throttled send
 	exchanging             // waiting for the messages of a collective's round
 	finished
 )
@@ -55,7 +55,7 @@ func (s *strand) enter(state strandState) { s.state, s.since = state, s.net.Now(
 
 func (s *strand) awaits(id int64) bool { return s.state == receiving && s.step.DepID == id }
 
-// wake continues after a timer or a blocking send.
+// wake continues after a timer or a send that held it.
 func (s *strand) wake() {
 	over := true
 	switch {
@@ -210,15 +210,15 @@ func (s *strand) send(id, bytes int64, e envelope) bool {
 	m := netmodel.Message{
 		Job: j.index, ID: id, SrcTask: s.owner.index, DstTask: j.trace.Owner(e.dst), Class: j.Class,
 		DstHost: j.hostOf[e.dst], Bytes: unit.Size(bytes), Slot: s.owner.main.slot,
-		Blocking: s.agent == nil && unit.Size(bytes) > j.eagerLimit, Data: e.pack(),
+		Blocking: s.agent == nil && unit.Size(bytes) > j.eagerLimit, MayHold: s.agent == nil, Data: e.pack(),
 	}
 	if class := j.trace.Label(s.step.Collective, s.step.ID).Class; class != none {
 		m.Class = class
 	}
-	s.net.Send(&m)
-	if m.Blocking {
+	held := s.net.Send(&m)
+	if held {
 		s.enter(sending)
 		s.releasedBy = id
 	}
-	return !m.Blocking
+	return !held
 }

@@ -68,6 +68,16 @@ func (t *Trace) Label(collective bool, id int64) Label {
 	return label
 }
 
+// Classes returns those that the trace's labels name, in rising order.
+func (t *Trace) Classes() (classes []int) {
+	for i := range t.labels {
+		if at, found := slices.BinarySearch(classes, t.labels[i].Class); !found && t.labels[i].Class >= 0 {
+			classes = slices.Insert(classes, at, t.labels[i].Class)
+		}
+	}
+	return classes
+}
+
 // precedes reports whether the whole range comes before a record, with messages
 // before collectives.
 func (r *LabelRange) precedes(collective bool, id int64) bool {

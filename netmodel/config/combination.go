@@ -10,10 +10,12 @@ import (
 func (c *Resolved) checkCombination() error {
 	var err error
 	refuse := firstRefusal(&err)
+	c.checkQoS(refuse)
 	c.checkLanes(refuse)
 	c.checkMechanisms(refuse)
 	c.checkTransport(refuse)
 	c.checkSizes(refuse)
+	c.checkHierarchy(refuse)
 	refuse(c.Replay.Until != 0 && c.Replay.Until <= c.Replay.Warmup,
 		"replay.until is %v, which leaves nothing to measure after replay.warmup=%v: raise it", c.Replay.Until, c.Replay.Warmup)
 	return err
@@ -55,10 +57,10 @@ func (c *Resolved) checkMechanisms(refuse refusal) {
 	refuse(policy == "congesting-first" && scheme != "dvl", "drop.policy=congesting-first must know the congesting flows: set isolation.scheme=dvl")
 }
 
-// HasControlLane reports whether the fabric sends ACKs or
+// HasControlLane reports whether the fabric sends ACKs, completions or
 // notifications of congestion, which have a lane of their own.
 func (c *Resolved) HasControlLane() bool {
-	return c.Transport.Recovery != "none" || c.Rate.Control != "none"
+	return c.Transport.Recovery != "none" || c.Rate.Control != "none" || c.Throttles()
 }
 
 func (c *Resolved) checkTransport(refuse refusal) {
@@ -85,7 +87,7 @@ func (c *Resolved) checkSizes(refuse refusal) {
 	if c.setsApartAtInputs() {
 		least = 2 * wire * unit.Size(c.Isolation.Queues)
 	}
-	refuse(buffer < least, "switch.buffer is %v, but must hold a packet of %v in each of its %d lanes (queues.count, and those of routing and isolation): "+
+	refuse(buffer < least, "switch.buffer is %v, but must hold a packet of %v in each of its %d lanes (queues.count, and those of classes, routing and isolation): "+
 		"raise it to at least %dB, or lower packet.mtu", buffer, wire, lanes, int64(least))
 	if p := &c.PFC; c.Flow.Control == "pfc" {
 		refuse(p.Headroom < c.headroom() && !p.AllowDrops, "pfc.headroom is %v, but %v can arrive after a pause, so the fabric would drop: "+

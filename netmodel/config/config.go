@@ -33,13 +33,14 @@ type Config struct {
 		Alpha                    float64   // auto, or [Off] if ports do not share their buffers
 		Speedup                  int       // packets leaving an input at once; 0 for no limit
 	}
-	Flow      struct{ Control string }
-	Routing   Routing
-	Adaptive  Adaptive
-	Queues    Queues
-	PFC       PFC
-	Isolation Isolation
-	Drop      struct {
+	Hierarchical Hierarchical
+	Flow         struct{ Control string }
+	Routing      Routing
+	Adaptive     Adaptive
+	Queues       Queues
+	PFC          PFC
+	Isolation    Isolation
+	Drop         struct {
 		Policy      string
 		HeaderQueue unit.Size // or [Off]
 	}
@@ -48,16 +49,15 @@ type Config struct {
 	Rate      struct {
 		Control string // auto
 	}
-	ECN   ECN
-	IBCC  IBCC
-	DCQCN DCQCN
-	DCTCP DCTCP
-	QoS   struct{ Scheduler string }
-	Host  struct {
-		Slots                 int
-		Latency, IntraLatency unit.Time
-		IntraRate             unit.Rate
-	}
+	ECN    ECN
+	IBCC   IBCC
+	DCQCN  DCQCN
+	DCTCP  DCTCP
+	QoS    QoS
+	DTable DTable
+	VLArb  VLArb
+	Host   Host
+	Energy Energy
 
 	// Jobs holds the settings of the first traces; the others get a zero Job.
 	Jobs   []Job
@@ -105,6 +105,13 @@ func base() Config {
 	c.Queues = Queues{Scheme: "single", ServiceLevels: topology.ServiceLevels, MapInjection: true}
 	c.setMechanismDefaults()
 	c.QoS.Scheduler = "round-robin"
+	c.DTable = DTable{Entries: 128, W: 8, K: 2}
+	c.Hierarchical = Hierarchical{
+		GroupPorts: 4, Uplinks: 2, GroupSpeedup: 3, CentralSpeedup: 4, CentralLatency: 10 * unit.Nanosecond, OutputLatency: 40 * unit.Nanosecond,
+	}
+	c.Energy = Energy{Idle: Off, SleepTime: 2880 * unit.Nanosecond, WakeTime: 4480 * unit.Nanosecond, Power: unit.Watt, Asleep: 0.1, Transition: 1}
+	c.Host.Throttle.HandOff = 200 * unit.Nanosecond
+	c.Host.Adapter = Adapter{Cache: 1, FreeCores: 1}
 	c.Host.Slots = 1
 	c.Host.IntraLatency = 200 * unit.Nanosecond
 	c.Host.IntraRate = 100e9

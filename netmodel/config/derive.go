@@ -48,6 +48,9 @@ func (c *Resolved) LaneBuffers() (ordinary, congesting unit.Size) {
 	if c.setsApartAtInputs() {
 		return c.Switch.Buffer / 2, c.Switch.Buffer / 2 / unit.Size(c.Isolation.Queues)
 	}
+	if c.IsHierarchical() {
+		return c.LaneCap(c.Switch.Buffer), 0
+	}
 	each := c.Switch.Buffer / c.bufferedLanes()
 	return each, each
 }
@@ -63,8 +66,12 @@ func (c *Resolved) roundTrip() unit.Time {
 	if c.Switch.Forwarding == "store-and-forward" {
 		sending = sending.Times(links)
 	}
+	latency := c.links.latency
+	if c.IsHierarchical() {
+		latency += c.Hierarchical.CentralLatency
+	}
 	return min(sending, maxDelay) + min(4*c.links.hostDelay+c.links.switchDelay.Times(2*links-4), unit.MaxTime/4) +
-		min(c.links.latency.Times(2*links-2), unit.MaxTime/4)
+		min(latency.Times(2*links-2), unit.MaxTime/4)
 }
 
 // pipe returns the payload of the whole packets that keep a link busy for a round trip.
@@ -110,6 +117,7 @@ func (c *Resolved) deriveMechanisms() {
 	derive(&c.Rate.Control, "none")
 	derive(&c.Transport.AckSize, min(max(c.Packet.Header, 64), 64<<10))
 	c.deriveBuffer()
+	c.deriveHierarchy()
 	c.deriveIsolation()
 	c.deriveTransport()
 	c.deriveRateControl()
@@ -129,7 +137,7 @@ func (c *Resolved) deriveBuffer() {
 	usual := max(512<<10, 16*wire*c.bufferedLanes())
 	switch {
 	case c.Drop.Policy == "trim":
-		derive(&sw.Buffer, 8*wire)
+		derive(&sw.Buffer, 8*wire*unit.Size(c.vls))
 	case c.Flow.Control == "pfc":
 		derive(&c.PFC.Headroom, c.headroom())
 		derive(&sw.Buffer, min(usual+c.PFCReserve(), maxBuffer))
@@ -201,7 +209,7 @@ func (c *Resolved) deriveTransport() {
 		floor = unit.Millisecond
 	}
 	wait := min(c.links.slowest.TimeFor(unit.Size(min(queue, maxBuffer))), maxDelay)
-	derive(&t.Timeout, min(max(2*c.roundTrip()+wait, floor), maxDelay))
+	derive(&t.Timeout, min(max(2*c.roundTrip()+c.wakeTrip()+wait, floor), maxDelay))
 }
 
 func (c *Resolved) deriveRateControl() {

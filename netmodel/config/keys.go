@@ -31,20 +31,13 @@ func (c *Config) settings() []setting {
 		size("packet.mtu", &c.Packet.MTU, 1, maxMTU),
 		size("packet.header", &c.Packet.Header, 0, 64<<10),
 
-		choice("switch.architecture", &c.Switch.Architecture, "input-queued", "voq", "output-queued"),
+		choice("switch.architecture", &c.Switch.Architecture, "input-queued", "voq", "output-queued", "hierarchical"),
 		choice("switch.forwarding", &c.Switch.Forwarding, "cut-through", "store-and-forward"),
 		duration("switch.latency", &c.Switch.Latency, 0, maxDelay),
 		size("switch.buffer", &c.Switch.Buffer, 1, maxBuffer).orAuto(),
 		factor("switch.alpha", &c.Switch.Alpha, 1e-3, 1e3).orAuto().or("none", Off),
 		integer("switch.speedup", &c.Switch.Speedup, 1, topology.MaxSwitchPorts).or("none", 0),
-	}, c.routingSettings(), []setting{
-		choice("qos.scheduler", &c.QoS.Scheduler, "round-robin"),
-
-		integer("host.slots", &c.Host.Slots, 1, 1<<22),
-		duration("host.latency", &c.Host.Latency, 0, maxDelay),
-		duration("host.intra_latency", &c.Host.IntraLatency, 0, maxDelay),
-		rate("host.intra_rate", &c.Host.IntraRate),
-
+	}, c.Hierarchical.settings(), c.routingSettings(), c.qosSettings(), c.Host.settings(), c.Energy.settings(), []setting{
 		factor("replay.compute_scale", &c.Replay.ComputeScale, 0, 1e9),
 		size("replay.eager_limit", &c.Replay.EagerLimit, 0, 1<<50).or("none", NoEagerLimit),
 		duration("replay.warmup", &c.Replay.Warmup, 0, unit.MaxTime/2),
@@ -62,7 +55,7 @@ func (c *Config) settings() []setting {
 		choices("output.tables", &c.Output.Tables, tableNames()...),
 		integer("series.max_rows", &c.Series.MaxRows, 1, 1<<30),
 		duration("series.interval", &c.Series.Interval, unit.Nanosecond, unit.MaxTime/2).orAuto(),
-		numberList("series.ports", &c.Series.Ports),
+		numberList("series.ports", &c.Series.Ports).emptyAs("all"),
 	}, c.mechanismSettings())
 	for i := range c.Jobs {
 		list = append(list, c.Jobs[i].settings(i)...)
@@ -74,10 +67,10 @@ func (j *Job) settings(index int) []setting {
 	prefix := fmt.Sprintf("job.%d.", index)
 	return []setting{
 		text(prefix+"trace", &j.Trace),
-		numberList(prefix+"hosts", &j.Hosts),
+		numberList(prefix+"hosts", &j.Hosts).emptyAs("all"),
 		choice(prefix+"placement", &j.Placement, "packed", "spread", "random").orAuto(),
 		duration(prefix+"start", &j.Start, 0, unit.MaxTime/2),
-		integer(prefix+"class", &j.Class, 0, 255),
+		integer(prefix+"class", &j.Class, 0, Classes-1),
 		choice(prefix+"role", &j.Role, Background).or("application", ""),
 	}
 }

@@ -115,30 +115,47 @@ func several[T comparable](name string, field *[]T, item scalar[T]) list[T] {
 	return l
 }
 
+// numbers is a list of plain ones.
+func numbers[T int | float64](name string, field *[]T, item scalar[T]) list[T] {
+	return listOf(name, field, item, func(values []T) any { return append([]T{}, values...) })
+}
+
+// emptyAs has a word stand for the empty list.
+func (l list[T]) emptyAs(word string) list[T] {
+	parse, format := l.parse, l.format
+	l.parse = func(items []string) ([]T, error) {
+		if len(items) == 1 && items[0] == word {
+			return nil, nil
+		}
+		values, err := parse(items)
+		if err != nil {
+			err = fmt.Errorf("%w, or %s", err, word)
+		}
+		return values, err
+	}
+	l.format = func(values []T) any {
+		if len(values) == 0 {
+			return word
+		}
+		return format(values)
+	}
+	return l
+}
+
 // sizeList is a list of a topology's sizes, such as 8,8,4 or 8x8x4.
 func sizeList(name string, field *[]int, least int, kinds ...string) list[int] {
 	item := integer[int]("", nil, least, topology.MaxHosts)
-	l := listOf(name, field, item, func(sizes []int) any { return sizes })
+	l := numbers(name, field, item)
 	l.kinds, l.parse = kinds, func(items []string) ([]int, error) {
 		return parseEach(item, strings.FieldsFunc(strings.Join(items, "x"), func(r rune) bool { return r == 'x' || r == '×' }))
 	}
 	return l
 }
 
-// numberList is a list such as 0-3,8 in which order counts. "all" is nil.
+// numberList is a list such as 0-3,8 in which order counts.
 func numberList(name string, field *[]int) list[int] {
-	return list[int]{name: name, field: field, parse: parseRanges, valid: distinct, format: formatRanges}
-}
-
-func parseRanges(items []string) ([]int, error) {
-	if len(items) == 1 && items[0] == "all" {
-		return nil, nil
-	}
-	numbers, err := unit.ParseList(strings.Join(items, ","))
-	if err != nil {
-		return nil, fmt.Errorf("%w, or all", err)
-	}
-	return numbers, nil
+	parse := func(items []string) ([]int, error) { return unit.ParseList(strings.Join(items, ",")) }
+	return list[int]{name: name, field: field, parse: parse, valid: distinct, format: formatRanges}
 }
 
 func distinct(numbers []int) error {
@@ -155,9 +172,6 @@ func distinct(numbers []int) error {
 }
 
 func formatRanges(numbers []int) any {
-	if len(numbers) == 0 {
-		return "all"
-	}
 	var ranges []string
 	for first := 0; first < len(numbers); {
 		last := first

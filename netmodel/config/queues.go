@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/topology"
@@ -32,11 +33,12 @@ func (c *Resolved) deriveQueues() {
 	case "voqnet":
 		count = c.Routes.Graph().Hosts()
 	}
+	sets := c.Routing.Layers * c.vls
 	if c.Switch.Buffer != 0 && c.Flow.Control == "credit" { // no more than it can give the round trip of their credits
 		trip := (c.creditTrip() - 1) / c.wire() * c.wire()
-		count = min(count, int(c.Switch.Buffer/trip)/c.Routing.Layers)
+		count = min(count, int(c.Switch.Buffer/trip)/sets)
 	}
-	count = max(min(count, (maxLanes-2)/c.Routing.Layers), 1)
+	count = max(min(count, (maxLanes-2)/sets), 1)
 	c.warn(q.EscapeCount != 0 && q.EscapeCount != cmp.Or(q.Count, count) && c.Routing.Layers == 1,
 		"queues.escape_count has no effect, since this routing has one layer: leave it out")
 	c.warn(q.Scheme != "voqsw" && (q.ServiceLevels != topology.ServiceLevels || !q.MapInjection),
@@ -45,7 +47,7 @@ func (c *Resolved) deriveQueues() {
 		derive(&q.EscapeCount, 1)
 	}
 	derive(&q.EscapeCount, q.Count)
-	c.lanes = q.Count + (c.Routing.Layers-1)*q.EscapeCount
+	c.lanes = c.vls * (q.Count + (c.Routing.Layers-1)*q.EscapeCount)
 	if c.LaneTables == nil {
 		return
 	}
@@ -54,13 +56,13 @@ func (c *Resolved) deriveQueues() {
 	for node := range g.Hosts() + g.Switches() {
 		for out := range g.Ports(node) {
 			for in := 0; in < g.Ports(node) && (in == 0 || node >= g.Hosts()); in++ {
-				c.lanes = max(c.lanes, 1+int(slices.Max(c.LaneTables.At(node, in, out)[:min(q.Count, topology.ServiceLevels)])))
+				c.lanes = max(c.lanes, 1+int(slices.Max(c.LaneTables.At(node, in, out)[:min(c.vls*q.Count, topology.ServiceLevels)])))
 			}
 		}
 	}
 }
 
-// OrdinaryLanes returns how many lanes a link has for data that is not isolated, in all layers.
+// OrdinaryLanes returns how many lanes a link has for data that is not isolated, in all classes and layers.
 func (c *Resolved) OrdinaryLanes() int { return c.lanes }
 
 // LendsLanes reports whether voqnet has too few lanes to give each destination its own for good.
@@ -78,8 +80,12 @@ func (c *Resolved) checkLanes(refuse refusal) {
 	if c.HasControlLane() {
 		lanes++
 	}
-	refuse(lanes > maxLanes, "queues.count=%d in routing.layers=%d makes %d lanes with those of isolation and ACKs, but a link has at most %d: lower it",
-		q.Count, c.Routing.Layers, lanes, maxLanes)
+	classes := ""
+	if c.vls > 1 {
+		classes = fmt.Sprintf("for each of %d classes ", c.vls)
+	}
+	refuse(lanes > maxLanes, "queues.count=%d in routing.layers=%d %smakes %d lanes with those of isolation and ACKs, but a link has at most %d: lower it",
+		q.Count, c.Routing.Layers, classes, lanes, maxLanes)
 
 	refuse(q.Scheme == "h2lq" && kind != dragonfly, "queues.scheme=h2lq is for topology.kind=dragonfly: use dbbm")
 	refuse(q.Scheme == "sf2lq" && kind != slimFly, "queues.scheme=sf2lq is for topology.kind=slim-fly: use dbbm")
@@ -99,7 +105,9 @@ func (c *Resolved) checkLanes(refuse refusal) {
 		refuse(c.Routing.Layers > 1, "topology.sl2vl gives the lanes, which leaves none for routing.layers=%d: "+
 			"set routing.algorithm=updown, or routing.layers=1", c.Routing.Layers)
 		refuse(q.Count > topology.ServiceLevels, "queues.count is %d, but topology.sl2vl has %d service levels: lower it", q.Count, topology.ServiceLevels)
-		refuse(c.lanes > topology.DataLanes, "%s drops one of the first %d service levels, by giving it lane 15: lower queues.count",
-			c.Topology.SL2VL, q.Count)
+		refuse(c.vls*q.Count > topology.ServiceLevels, "classes 0 to %d with queues.count=%d need more than the %d service levels of topology.sl2vl: "+
+			"lower either, or merge classes with qos.sl2sc", c.vls-1, q.Count, topology.ServiceLevels)
+		refuse(c.lanes > topology.DataLanes, "%s drops one of the first %d service levels, by giving it lane 15: lower queues.count, or the classes",
+			c.Topology.SL2VL, c.vls*q.Count)
 	}
 }

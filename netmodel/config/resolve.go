@@ -20,6 +20,8 @@ type Resolved struct {
 
 	links linkFacts
 	lanes int // ordinary ones
+	vls   int
+	vlOf  [Classes]int
 }
 
 // Resolve checks c, builds its topology and routes it. A topology whose size is left open is made
@@ -55,6 +57,7 @@ func (c Config) resolve(hosts int, earlier *Resolved) (*Resolved, error) {
 	for i := range r.Jobs {
 		r.Jobs[i].Placement = cmp.Or(r.Jobs[i].Placement, "packed")
 	}
+	r.deriveClasses()
 	r.deriveQueues()
 	r.deriveMechanisms()
 	if err := r.checkCombination(); err != nil {

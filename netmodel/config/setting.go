@@ -120,11 +120,13 @@ func integer[T int | int64](name string, field *T, lo, hi T) scalar[T] {
 	})
 }
 
-// factor also reads a ratio such as 3:1 or 1/8.
+// factor also reads a ratio such as 3:1, 1/8 or 5%.
 func factor(name string, field *float64, lo, hi float64) scalar[float64] {
 	return bounded(name, field, lo, hi, func(text string) (float64, error) {
 		above, below, isRatio := strings.Cut(strings.ReplaceAll(text, "/", ":"), ":")
-		if !isRatio {
+		if hundredths, isPercentage := strings.CutSuffix(text, "%"); isPercentage {
+			above, below = hundredths, "100"
+		} else if !isRatio {
 			below = "1"
 		}
 		a, errA := strconv.ParseFloat(above, 64)

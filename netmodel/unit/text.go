@@ -20,6 +20,7 @@ var (
 	rateScales    = []scale{{"bps", 1}, {"kbps", 1e3}, {"Mbps", 1e6}, {"Gbps", 1e9}, {"Tbps", 1e12}, {"Pbps", 1e15}, {"Ebps", 1e18}}
 	decimalScales = []scale{{"B", 1}, {"kB", 1e3}, {"MB", 1e6}, {"GB", 1e9}, {"TB", 1e12}}
 	binaryScales  = []scale{{"B", 1}, {"KiB", 1 << 10}, {"MiB", 1 << 20}, {"GiB", 1 << 30}, {"TiB", 1 << 40}}
+	powerScales   = []scale{{"uW", 1}, {"mW", 1e3}, {"W", 1e6}}
 
 	quantity = regexp.MustCompile(`^((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*(\D*)$`)
 )
@@ -59,6 +60,13 @@ func ParseRate(text string) (Rate, error) {
 	name = strings.NewReplacer("bit/s", "bps", "b/s", "bps").Replace(strings.ToLower(name))
 	n, err := apply(number, worth(rateScales, name), "rate such as 100Gbps or 12.5GB/s", "bits per second")
 	return Rate(n), err
+}
+
+// ParsePower reads a power such as 2.5W.
+func ParsePower(text string) (Power, error) {
+	number, name := split(text)
+	n, err := apply(number, worth(powerScales, name), "power such as 2.5W (uW, mW, W)", "microwatts")
+	return Power(n), err
 }
 
 // split returns a nil number if text is not a number and a name.
@@ -136,6 +144,9 @@ func (r Rate) String() string {
 	}
 	return exact(rateScales, int64(r))
 }
+
+// String prints p exactly, as in 2.5W.
+func (p Power) String() string { return exact(powerScales, int64(p)) }
 
 // String prints s exactly, as in 128KiB, 2MB or 4064B.
 func (s Size) String() string {

@@ -1,5 +1,5 @@
-// Package unit has the quantities of a network, as integers: time, rate and
-// size. Each prints in a form that parses back exactly.
+// Package unit has the quantities of a network, as integers: time, rate, size and
+// power. Each prints in a form that parses back exactly.
 package unit
 
 import (
@@ -31,6 +31,12 @@ type Rate int64
 
 // Unlimited is the rate at which a transfer takes no time.
 const Unlimited Rate = math.MaxInt64
+
+// A Power is in microwatts.
+type Power int64
+
+// Watt is the usual unit of power.
+const Watt Power = 1e6
 
 // TimeFor returns how long size takes at r, which must be positive. It rounds
 // up to a picosecond and returns at most MaxTime.

@@ -115,18 +115,27 @@ func Derived[Row any](name string, value func(*Row) int64) Column[Row] {
 	}}
 }
 
+// Float is a column of doubles.
+func Float[Row any](name string, field func(*Row) *float64) Column[Row] {
+	return leaf(name, parquet.DoubleType, field, parquet.DoubleValue, parquet.Value.Double)
+}
+
 // Bool is a column of booleans.
 func Bool[Row any](name string, field func(*Row) *bool) Column[Row] {
+	return leaf(name, parquet.BooleanType, field, parquet.BooleanValue, parquet.Value.Boolean)
+}
+
+func leaf[Row, T any](name string, kind parquet.Type, field func(*Row) *T, wrap func(T) parquet.Value, unwrap func(parquet.Value) T) Column[Row] {
 	return Column[Row]{
-		name: name, node: parquet.Leaf(parquet.BooleanType),
+		name: name, node: parquet.Leaf(kind),
 		get: func(rows []Row, values []parquet.Value) {
 			for i := range rows {
-				values[i] = parquet.BooleanValue(*field(&rows[i]))
+				values[i] = wrap(*field(&rows[i]))
 			}
 		},
 		set: func(rows []Row, values []parquet.Value) {
 			for i := range rows {
-				*field(&rows[i]) = values[i].Boolean()
+				*field(&rows[i]) = unwrap(values[i])
 			}
 		},
 	}

@@ -1,7 +1,8 @@
 // Package queuing has the static queuing schemes, which say what lane a packet takes
 // on each link. docs/queuing.md gives their rules and sources.
 //
-// The routing names a layer of lanes for each hop, and the scheme a queue within it.
+// A packet's class names a virtual lane (VL), which is a set of lanes. The routing names a layer of
+// those for each hop, and the scheme a queue within it.
 package queuing
 
 import (
@@ -14,6 +15,8 @@ type Scheme struct {
 	graph         *topology.Graph
 	routes        *topology.Routing
 	count, escape int // queues in the first layer, and in each other
+	// Each VL has so many lanes, and so many service levels.
+	lanes, levels int
 
 	// level gives a route its service level. queue may be larger than the layer.
 	level func(src, dst int) int
@@ -38,6 +41,9 @@ func New(c *config.Resolved) (*Scheme, error) {
 	s := &Scheme{
 		graph: g, routes: c.Routes, count: c.Queues.Count, escape: c.Queues.EscapeCount, given: c.LaneTables,
 		level: func(int, int) int { return 0 }, queue: func(h hop) int { return int(h.course.ServiceLevel) },
+	}
+	if s.lanes, s.levels = c.OrdinaryLanes()/c.VLs(), s.count; c.Queues.Scheme == "voqsw" {
+		s.levels = topology.ServiceLevels
 	}
 	q := s.count
 	band := func(host int) int { return host * q / g.Hosts() }
@@ -81,32 +87,39 @@ func New(c *config.Resolved) (*Scheme, error) {
 
 func (s *Scheme) nextOutput(h hop) int { return max(s.routes.Expect(h.peer, h.dst, h.course), 0) }
 
-// Start returns the course with which a packet leaves its source.
-func (s *Scheme) Start(src, dst int) topology.Course {
-	return topology.Course{ServiceLevel: uint8(s.level(src, dst))}
+// Start returns the course with which a packet of a VL leaves its source.
+func (s *Scheme) Start(src, dst, vl int) topology.Course {
+	return topology.Course{ServiceLevel: uint8(vl*s.levels + s.level(src, dst))}
 }
 
-// Layer returns the first of a layer's lanes, and how many it has.
-func (s *Scheme) Layer(layer int) (first, count int) {
-	if layer == 0 {
-		return 0, s.count
+// Layer returns the first of a layer's lanes in a course's VL, and how many it has.
+func (s *Scheme) Layer(layer int, c topology.Course) (first, count int) {
+	if int(c.ServiceLevel) >= s.levels {
+		first = int(c.ServiceLevel) / s.levels * s.lanes
 	}
-	return s.count + (layer-1)*s.escape, s.escape
+	if layer == 0 {
+		return first, s.count
+	}
+	return first + s.count + (layer-1)*s.escape, s.escape
 }
 
 // Lane returns that of a packet for host dst, which entered a node by port in (0 at a host) and
-// leaves it by h. A host takes all that comes, so the link to it needs only lane 0.
+// leaves it by h. A host takes all that comes, so the link to it needs only the first lane of each VL.
 func (s *Scheme) Lane(node, in int, h topology.Hop, dst int, c topology.Course) int {
 	if s.given != nil {
 		return int(s.given.At(node, in, h.Port)[c.ServiceLevel])
 	}
-	first, count := s.Layer(h.Layer)
+	first, count := s.Layer(h.Layer, c)
 	if count == 1 {
 		return first
 	}
 	peer, _ := s.graph.Peer(node, h.Port)
 	if peer < s.graph.Hosts() {
-		return 0
+		first, _ = s.Layer(0, c)
+		return first
+	}
+	if int(c.ServiceLevel) >= s.levels {
+		c.ServiceLevel %= uint8(s.levels)
 	}
 	return first + s.queue(hop{Hop: h, node: node, in: in, peer: peer, dst: dst, course: c})%count
 }

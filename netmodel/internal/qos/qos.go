@@ -1,0 +1,122 @@
+// Package qos divides a link among virtual lanes (VLs): it builds a scheduler's table from
+// the classes' shares, and runs it at each output. docs/qos.md gives the rules.
+package qos
+
+import (
+	"fmt"
+	"math/bits"
+	"strconv"
+	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// An Offer is the VLs that are active: those with a packet, and credits for it.
+type Offer struct {
+	Active Set
+	Wire   [config.MaxVLs]unit.Size // of each one's packet
+}
+
+// A Set has a bit for each VL.
+type Set uint32
+
+func (s Set) has(vl int) bool { return s>>vl&1 != 0 }
+
+// from returns the first member at or after start, going round.
+func (s Set) from(start int) int {
+	return (bits.TrailingZeros32(bits.RotateLeft32(uint32(s), -start)) + start) % config.MaxVLs
+}
+
+// An Arbiter is a scheduler's state at one output.
+type Arbiter interface {
+	// Pick returns the VL whose turn it is. Some must be active. Until Charge, the same offer gets the same answer.
+	Pick(offer *Offer) int
+	// Charge is told of the packet that the VL picked last has sent.
+	Charge(vl int, wire unit.Size)
+}
+
+// A Plan is a scheduler with its tables. It is safe for concurrent use.
+type Plan struct {
+	Lanes []Lane // by VL
+	// Table is DTable's ring, SBT's weights, or vlarb's low table.
+	Table, High []config.VLWeight
+	NewArbiter  func() Arbiter
+}
+
+// A Lane is what one VL is promised.
+type Lane struct {
+	Classes []int
+	Wire    unit.Size // of their largest packet
+	Share   float64
+	// Under DTable: the distance of its entries, and the shares that are feasible at that.
+	Distance    int
+	Least, Most float64
+}
+
+// credit is the unit of a table's weights.
+const credit unit.Size = 64
+
+func credits(wire unit.Size) int { return int((wire + credit - 1) / credit) }
+
+// New fails if the scheduler cannot give the shares.
+func New(c *config.Resolved) (*Plan, error) {
+	p := &Plan{Lanes: findLanes(c)}
+	var err error
+	switch scheduler := c.QoS.Scheduler; {
+	case scheduler == "round-robin" || len(p.Lanes) == 1:
+		p.NewArbiter = func() Arbiter { return new(roundRobin) }
+	case scheduler == "strict":
+		p.NewArbiter = func() Arbiter { return strict{} }
+	case scheduler == "sbt":
+		err = p.buildSBT()
+	case scheduler == "vlarb":
+		err = p.buildVLArb(&c.VLArb)
+	default:
+		err = p.buildDTable(&c.DTable)
+	}
+	return p, err
+}
+
+// findLanes gives classes that share a VL the sum of their shares and the least of their distances.
+func findLanes(c *config.Resolved) []Lane {
+	q, lanes := &c.QoS, make([]Lane, c.ScheduledVLs())
+	if c.LaneTables != nil { // a class's lane may differ from port to port
+		return lanes
+	}
+	var sum float64
+	for _, class := range q.Classes {
+		l, share := &lanes[c.VLOf(class)], 1.0
+		if class < len(q.Shares) {
+			share = q.Shares[class]
+		}
+		l.Classes, l.Wire, l.Share, sum = append(l.Classes, class), max(l.Wire, c.MTUOf(class)+c.Packet.Header), l.Share+share, sum+share
+		if class < len(q.Distances) && q.Distances[class] > 0 && (l.Distance == 0 || q.Distances[class] < l.Distance) {
+			l.Distance = q.Distances[class]
+		}
+	}
+	for i := range lanes {
+		lanes[i].Share /= sum
+	}
+	return lanes
+}
+
+// name is for errors.
+func (l *Lane) name() string {
+	if len(l.Classes) == 1 {
+		return "class " + strconv.Itoa(l.Classes[0])
+	}
+	return "the lane of classes " + strings.ReplaceAll(strings.Trim(fmt.Sprint(l.Classes), "[]"), " ", ", ")
+}
+
+// roundRobin sends one packet of each VL in turn.
+type roundRobin struct{ next int }
+
+func (r *roundRobin) Pick(offer *Offer) int      { return offer.Active.from(r.next) }
+func (r *roundRobin) Charge(vl int, _ unit.Size) { r.next = vl + 1 }
+
+// strict sends a VL only if no lower one is active.
+type strict struct{}
+
+func (strict) Pick(offer *Offer) int { return offer.Active.from(0) }
+func (strict) Charge(int, unit.Size) {}

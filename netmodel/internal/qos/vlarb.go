@@ -1,0 +1,152 @@
+package qos
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// InfiniBand's limits.
+const (
+	vlarbEntries            = 64
+	maxWeight               = 255
+	noHighLimit             = 255
+	highLimitUnit unit.Size = 4 << 10
+)
+
+func (p *Plan) buildVLArb(c *config.VLArb) error {
+	if p.High, p.Table = c.High, c.Low; len(c.Low) == 0 {
+		if err := p.buildLowTable(); err != nil {
+			return err
+		}
+	}
+	high, low := newWeightTable(p.High), newWeightTable(p.Table)
+	for vl, l := range p.Lanes {
+		// Under a fabric's own SL-to-VL tables no lane has classes, and any may be used.
+		if used := len(l.Classes) > 0 || !slices.ContainsFunc(p.Lanes, func(l Lane) bool { return l.Share > 0 }); used && !(high.lanes | low.lanes).has(vl) {
+			return fmt.Errorf("virtual lane %d has no weight in vlarb.high or vlarb.low, so it could never send: add an entry such as %d:64", vl, vl)
+		}
+	}
+	limit := unit.Size(c.HighLimit) * highLimitUnit
+	if c.HighLimit == noHighLimit {
+		limit = math.MaxInt64
+	}
+	p.NewArbiter = func() Arbiter { return &vlarb{high: high, low: low, limit: limit} }
+	return nil
+}
+
+// buildLowTable divides it among the VLs that the high one lacks. An entry always sends whole packets, so it
+// seeks the shortest round of those that comes within a tenth of a point of the shares, or else the closest.
+func (p *Plan) buildLowTable() error {
+	var (
+		vls             []int
+		shares, fastest float64 // the latter in packets per byte of a round
+	)
+	high := newWeightTable(p.High).lanes
+	for vl, l := range p.Lanes {
+		if l.Share > 0 && !high.has(vl) {
+			vls, shares, fastest = append(vls, vl), shares+l.Share, max(fastest, l.Share/float64(l.Wire))
+		}
+	}
+	least, worst, got := math.Inf(1), 0, 0.0
+	for most := 1; least > 0.001 && len(vls) > 0; most++ {
+		packets, bytes := make([]int, len(p.Lanes)), 0.0
+		for _, vl := range vls {
+			l := &p.Lanes[vl]
+			packets[vl] = max(int(math.Round(float64(most)*l.Share/float64(l.Wire)/fastest)), 1)
+			bytes += float64(packets[vl]) * float64(l.Wire)
+		}
+		table := p.entriesFor(packets)
+		if len(table) > vlarbEntries {
+			break
+		}
+		given := func(vl int) float64 { return float64(packets[vl]) * float64(p.Lanes[vl].Wire) / bytes }
+		miss := func(vl int) float64 { return math.Abs(given(vl) - p.Lanes[vl].Share/shares) }
+		if vl := slices.MaxFunc(vls, func(a, b int) int { return cmp.Compare(miss(a), miss(b)) }); miss(vl) < least {
+			p.Table, least, worst, got = table, miss(vl), vl, given(vl)*shares
+		}
+	}
+	if l := &p.Lanes[worst]; len(vls) > 0 && least > 0.01 {
+		return fmt.Errorf("qos.shares gives %s %.4g, but the %d entries of vlarb, which send whole packets, can come no closer than %.4g: "+
+			"change it, use smaller qos.mtus, or use dtable", l.name(), l.Share, vlarbEntries, got)
+	}
+	return nil
+}
+
+// entriesFor spreads the entries that send so many packets of each VL evenly over a table.
+func (p *Plan) entriesFor(packets []int) (table []config.VLWeight) {
+	type entry struct {
+		config.VLWeight
+		place float64
+	}
+	var all []entry
+	for vl, n := range packets {
+		if n == 0 {
+			continue
+		}
+		each := credits(p.Lanes[vl].Wire)
+		entries := (n-1)/max(maxWeight/each, 1) + 1
+		for i := range entries {
+			weight := min((n*(i+1)/entries-n*i/entries)*each, maxWeight)
+			all = append(all, entry{config.VLWeight{VL: vl, Weight: weight}, (float64(i) + 0.5) / float64(entries)})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b entry) int { return cmp.Compare(a.place, b.place) })
+	for _, e := range all {
+		table = append(table, e.VLWeight)
+	}
+	return table
+}
+
+// A weightTable is weighted round robin. An entry sends while it has any weight left.
+type weightTable struct {
+	entries  []config.VLWeight
+	lanes    Set
+	at, left int
+}
+
+func newWeightTable(entries []config.VLWeight) weightTable {
+	t := weightTable{entries: entries, at: len(entries) - 1}
+	for _, e := range entries {
+		if e.Weight > 0 {
+			t.lanes |= 1 << e.VL
+		}
+	}
+	return t
+}
+
+// pick needs one of its lanes to be active.
+func (t *weightTable) pick(active Set) int {
+	for t.left <= 0 || !active.has(t.entries[t.at].VL) {
+		t.at = (t.at + 1) % len(t.entries)
+		t.left = t.entries[t.at].Weight
+	}
+	return t.entries[t.at].VL
+}
+
+// vlarb prefers the high table, until that has sent its limit: then the low one may send a packet.
+type vlarb struct {
+	high, low   weightTable
+	limit, sent unit.Size // by the high table, since the low one's last packet
+	pickedHigh  bool
+}
+
+func (a *vlarb) Pick(offer *Offer) int {
+	lowIsDue := a.sent >= max(a.limit, 1) && offer.Active&a.low.lanes != 0
+	if a.pickedHigh = offer.Active&a.high.lanes != 0 && !lowIsDue; a.pickedHigh {
+		return a.high.pick(offer.Active)
+	}
+	return a.low.pick(offer.Active)
+}
+
+func (a *vlarb) Charge(_ int, wire unit.Size) {
+	if a.pickedHigh {
+		a.high.left, a.sent = a.high.left-credits(wire), min(a.sent+wire, noHighLimit*highLimitUnit)
+	} else {
+		a.low.left, a.sent = a.low.left-credits(wire), 0
+	}
+}

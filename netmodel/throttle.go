@@ -1,0 +1,133 @@
+package netmodel
+
+import (
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/ring"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A throttle stands between a host's tasks and its adapter, and counts each message from when it lets that
+// pass until its completion is back. It is our interpretation of Luo et al. (2012); docs/throttling.md gives the rules.
+type throttle struct {
+	*Host
+	config.Throttle
+	adapter *config.Adapter
+
+	handedOff messageList // on their way to the proxies
+	tasks     []taskWindow
+	turns     int            // tasks that may send
+	tickets   ring.Ring[int] // the others that have a message, in order
+
+	// The adapter's view: messages in flight, in all and by core or proxy, and how many of those have any.
+	inFlight, cores int
+	byCore          []int
+	served          messageList // the first is in service
+}
+
+// A taskWindow is the state of one slot of the host.
+type taskWindow struct {
+	waiting            messageList
+	inFlight, started  int // the latter in this turn
+	hasTurn, hasTicket bool
+}
+
+// What a postedEvent is about, as named in its lane.
+const (
+	latencyOver = iota
+	handedOver
+	serviceOver
+)
+
+// take is given each message that leaves the host. It reports whether that holds its sender.
+func (t *throttle) take(m *message) bool {
+	m.SlotWait = -1
+	for len(t.tasks) <= m.Slot {
+		t.tasks, t.byCore = append(t.tasks, taskWindow{}), append(t.byCore, 0)
+	}
+	if t.Proxies > 0 {
+		t.handedOff.push(m)
+		t.node.events.push(newEvent(t.now+t.HandOff, postedEvent, 0, handedOver, 0))
+		return false
+	}
+	t.offer(m)
+	m.holdsSender = m.SlotWait < 0 && m.MayHold && !m.Blocking
+	return m.holdsSender
+}
+
+func (t *throttle) offer(m *message) {
+	t.tasks[m.Slot].waiting.push(m)
+	t.advance(m.Slot)
+}
+
+// advance starts what a task may, ends its turn once nothing is in flight, and deals out the turns that are free.
+func (t *throttle) advance(slot int) {
+	w := &t.tasks[slot]
+	if t.start(w); w.hasTurn && w.inFlight == 0 {
+		w.hasTurn, t.turns = false, t.turns-1
+	}
+	if w.waiting.head != nil && !w.hasTurn && !w.hasTicket {
+		w.hasTicket = true
+		t.tickets.Push(slot)
+	}
+	for t.tickets.Len() > 0 && (t.Cores == 0 || t.turns < t.Cores) {
+		next := &t.tasks[*t.tickets.At(0)]
+		t.tickets.Pop()
+		next.hasTicket, next.hasTurn, next.started, t.turns = false, true, 0, t.turns+1
+		t.start(next)
+	}
+}
+
+// start fills a task's window. While others wait for a turn, it does so only once.
+func (t *throttle) start(w *taskWindow) {
+	for w.hasTurn && w.waiting.head != nil && (t.Messages == 0 || w.inFlight < t.Messages && (w.started < t.Messages || t.tickets.Len() == 0)) {
+		m := w.waiting.pop()
+		w.inFlight, w.started = w.inFlight+1, w.started+1
+		t.count(m, 1)
+		if m.SlotWait = t.now - m.Issue; t.Proxies > 0 {
+			m.SlotWait -= t.HandOff
+		}
+		if m.holdsSender {
+			t.WakeAt(t.now, m.Slot)
+		}
+		t.post(m)
+	}
+}
+
+func (t *throttle) count(m *message, change int) {
+	core := m.Slot
+	if t.Proxies > 0 {
+		core %= t.Proxies
+	}
+	t.cores -= min(t.byCore[core], 1)
+	t.inFlight, t.byCore[core] = t.inFlight+change, t.byCore[core]+change
+	t.cores += min(t.byCore[core], 1)
+}
+
+// complete frees a message's slot.
+func (t *throttle) complete(m *message) {
+	t.count(m, -1)
+	t.tasks[m.Slot].inFlight--
+	t.advance(m.Slot)
+}
+
+// contend queues a message for the adapter's service, which takes one at a time.
+func (t *throttle) contend(m *message) {
+	if t.served.push(m); t.served.head == m {
+		t.beginService()
+	}
+}
+
+func (t *throttle) beginService() {
+	a := t.adapter
+	misses := unit.Time(float64(a.MissPenalty) * max(1-float64(a.Cache)/float64(t.inFlight), 0))
+	length := a.Service + misses + a.CorePenalty.Times(int64(max(t.cores-a.FreeCores, 0)))
+	t.node.events.push(newEvent(t.now+min(length, unit.MaxTime-t.now), postedEvent, 0, serviceOver, 0))
+}
+
+func (t *throttle) endService() {
+	m := t.served.pop()
+	if t.served.head != nil {
+		t.beginService()
+	}
+	t.admit(m)
+}
