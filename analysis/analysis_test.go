@@ -55,7 +55,7 @@ func TestDocsDescribeEveryColumn(t *testing.T) {
 		data := must(os.ReadFile(path))
 		var inFile, inDocs []string
 		for _, f := range must(parquet.OpenFile(strings.NewReader(string(data)), int64(len(data)))).Schema().Fields() {
-			kind := map[parquet.Kind]string{parquet.Int64: "int", parquet.ByteArray: "string", parquet.Boolean: "bool"}[f.Type().Kind()]
+			kind := map[parquet.Kind]string{parquet.Int64: "int", parquet.ByteArray: "string", parquet.Boolean: "bool", parquet.Double: "float"}[f.Type().Kind()]
 			if f.Optional() {
 				kind += " or null"
 			}

@@ -178,12 +178,16 @@ func TestDeadlockIsFoundWhileOtherTrafficRuns(t *testing.T) {
 // A fabric that may deadlock is called so exactly if, left to run, it would never finish.
 func TestDeadlockIsNeverImagined(t *testing.T) {
 	endings := map[Ending]int{}
-	for seed := range 150 {
+	for seed := range 220 {
 		r := rand.New(rand.NewPCG(uint64(seed), 1))
 		settings := pick(r, "", "roce rate.control=none pfc.xoff=3kB routing.algorithm=auto ") + ringOfSeven + "routing.layers=1 link.rate=2Gbps packet.mtu=1000 " +
 			pick(r, "switch.architecture=input-queued ", "switch.architecture=voq ", "switch.architecture=voq switch.speedup=1 ", "switch.architecture=output-queued ")
 		if !strings.HasPrefix(settings, "roce") {
 			settings += pick(r, "switch.buffer=2500", "switch.buffer=6kB")
+		}
+		if seed >= 150 {
+			settings = ringOfSeven + "routing.layers=1 link.rate=2Gbps packet.mtu=1000 switch.architecture=hierarchical hierarchical.lane_minimum=1026 " +
+				pick(r, "hierarchical.group_ports=2 ", "") + pick(r, "switch.buffer=1500", "switch.buffer=3200 queues.scheme=dbbm queues.count=2")
 		}
 		sends := randomSends(r, 7)
 		for _, s := range roundTheRing(unit.Size(r.IntN(9000))) {
@@ -238,8 +242,11 @@ func TestLoneMessageOverUnequalLinks(t *testing.T) {
 
 func TestLoneMessageAttainsItsIdealTimeOnOnePath(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	for range 150 {
+	for i := range 250 {
 		settings := randomFabric(r, "packet.mtu=1000"+pick(r, "", " switch.forwarding=store-and-forward")) + " switch.buffer=4MB"
+		if i >= 150 {
+			settings += " qos.mtus=300" + pick(r, "", " switch.architecture=hierarchical hierarchical.group_ports=2"+pick(r, "", " hierarchical.group_speedup=1"))
+		}
 		n := newNetwork(t, settings)
 		hosts := r.Perm(n.Topology().Hosts())
 		m := simulate(t, settings, send{src: hosts[0], dst: hosts[1], bytes: unit.Size(r.IntN(pick(r, 1000, 3000, 30_000)))}).Messages[0]

@@ -19,10 +19,11 @@ type fataler interface {
 
 // A send is made at a time, and answered by so many replies back and forth.
 type send struct {
-	at       unit.Time
-	src, dst int
-	bytes    unit.Size
-	replies  int64
+	at          unit.Time
+	src, dst    int
+	bytes       unit.Size
+	replies     int64
+	class, slot int
 }
 
 // A script is a host's program. The slot of a timer is the index of its send.
@@ -41,7 +42,9 @@ func (s *script) Start(h *Host) {
 
 func (s *script) Wake(h *Host, i int) {
 	m := s.sends[i]
-	h.Send(&Message{ID: int64(i), SrcTask: m.src, DstTask: m.dst, DstHost: m.dst, Bytes: m.bytes, Data: [4]int64{m.replies}})
+	h.Send(&Message{
+		ID: int64(i), SrcTask: m.src, DstTask: m.dst, DstHost: m.dst, Bytes: m.bytes, Data: [4]int64{m.replies}, Class: m.class, Slot: m.slot,
+	})
 }
 
 func (s *script) Receive(h *Host, d *Delivery) {
@@ -49,6 +52,7 @@ func (s *script) Receive(h *Host, d *Delivery) {
 	if left := d.Data[0]; left > 0 {
 		h.Send(&Message{
 			ID: d.ID + int64(len(s.sends)), SrcTask: s.host, DstTask: d.SrcHost, DstHost: d.SrcHost, Bytes: d.Bytes, Data: [4]int64{left - 1},
+			Class: d.Class, Slot: d.Slot,
 		})
 	}
 }

@@ -92,6 +92,27 @@ func randomFabric(r *rand.Rand, settings string) string {
 	}
 }
 
+// randomService adds classes, hierarchical switches, throttling or sleep, as far as some settings allow.
+func randomService(r *rand.Rand, settings string) string {
+	for {
+		tried := settings + pick(r, "", " qos.classes=0-2"+pick(r, "", " qos.mtus=100,256")+pick(r, "", " qos.sl2sc=1,0", " qos.sc2vl=0,2,3")+pick(r, "",
+			" qos.scheduler=strict", " qos.scheduler=sbt qos.shares=0.1,0.2,0.7", " qos.scheduler=dtable qos.shares=0.3,0.2,0.5",
+			" qos.scheduler=vlarb vlarb.high=0:2")) +
+			pick(r, "", " switch.architecture=hierarchical switch.speedup=none"+
+				pick(r, "", " hierarchical.group_ports=2", " hierarchical.group_ports=3 hierarchical.group_speedup=1 hierarchical.central_speedup=1.5")+
+				pick(r, "", " hierarchical.central_latency=0", " hierarchical.output_latency=0")+
+				pick(r, "", " hierarchical.lane_minimum=4346", " hierarchical.lane_cap=5kB")) +
+			pick(r, "", "", " switch.buffer=60kB", " switch.buffer=auto") +
+			pick(r, "", pick(r, "", " host.throttle.messages=1", " host.throttle.messages=3")+pick(r, "", " host.throttle.cores=1", " host.throttle.cores=2")+
+				pick(r, "", "", " host.throttle.proxies=2", " host.throttle.proxies=1 host.throttle.handoff=0")+
+				pick(r, "", " host.adapter.service=20ns host.adapter.miss_penalty=50ns", " host.adapter.core_penalty=10ns")) +
+			pick(r, "", "", " energy.idle=0 energy.sleep_time=100ns energy.wake_time=300ns", " energy.idle=1us")
+		if _, err := tryNetwork(tried); err == nil {
+			return tried
+		}
+	}
+}
+
 func randomSends(r *rand.Rand, hosts int) []send {
 	sends, hot := make([]send, 1+r.IntN(80)), r.IntN(hosts)
 	for i := range sends {
@@ -123,9 +144,15 @@ func TestRandomNetworks(t *testing.T) {
 			if seed%5 < 3 {
 				settings = randomFabric(r, settings)
 			}
+			if seed%3 == 0 {
+				settings = randomService(r, settings)
+			}
 			t.Log(settings)
 			t.Parallel()
 			sends := randomSends(r, newNetwork(t, settings).Topology().Hosts())
+			for i := 0; seed%3 == 0 && i < len(sends); i++ {
+				sends[i].class, sends[i].slot = r.IntN(3), r.IntN(4)
+			}
 
 			want := newTrial(t, settings, sends)
 			ref := newReference(want.net)
@@ -134,6 +161,7 @@ func TestRandomNetworks(t *testing.T) {
 				t.Errorf("a buffer of %v held %v", room, most)
 			}
 			checkMessages(t, want)
+			checkCaps(t, want)
 
 			for _, c := range []struct{ threads, crewEvents, batchEvents int }{{1, 0, 0}, {2, 0, leastBatch}, {3, 4, 4}} {
 				got := newTrial(t, settings, sends).run(t, c.threads, c.crewEvents, c.batchEvents)
@@ -229,6 +257,13 @@ func leftovers(n *Network, u *node) string {
 			return fmt.Sprintf("the lines %+v and %+v", in, out)
 		}
 	}
+	if h := u.hierarchy; h != nil && (!slices.Equal(room(h.central), room(n.pools.central.empty(len(u.ports), n.lanes))) ||
+		!slices.Equal(room(h.output), room(n.pools.output.empty(len(u.ports), n.lanes)))) {
+		return fmt.Sprintf("the hierarchy %+v", *h)
+	}
+	if u.host != nil && u.host.throttle != nil && u.host.throttle.inFlight+u.host.throttle.turns+u.host.throttle.cores != 0 {
+		return fmt.Sprintf("the throttle %+v", *u.host.throttle)
+	}
 	if u.host != nil && u.host.transport != nil {
 		a := u.host.transport
 		busy := slices.ContainsFunc(a.sending, func(f *flow) bool { return f != nil && (f.oldest != nil || f.flight != 0) })
@@ -237,6 +272,13 @@ func leftovers(n *Network, u *node) string {
 		}
 	}
 	return ""
+}
+
+func room(lanes []lane) (credits []unit.Size) {
+	for _, l := range lanes {
+		credits = append(credits, l.credits)
+	}
+	return credits
 }
 
 // checkCounters checks the ports against the messages, and the series against the ports.
@@ -250,9 +292,9 @@ func checkCounters(t *testing.T, r *trial) {
 			want.Messages++
 		}
 		hops := len(r.net.Route(d.SrcHost, d.DstHost).Steps)
-		for left := d.Bytes; hops > 0 && (left > 0 || left == d.Bytes); left -= c.Packet.MTU {
+		for left := d.Bytes; hops > 0 && (left > 0 || left == d.Bytes); left -= c.MTUOf(d.Class) {
 			want.Packets, want.PacketHops = want.Packets+1, want.PacketHops+int64(hops)
-			wireBytes += unit.Size(hops) * max(min(left, c.Packet.MTU)+c.Packet.Header, 1)
+			wireBytes += unit.Size(hops) * max(min(left, c.MTUOf(d.Class))+c.Packet.Header, 1)
 		}
 	}
 	sums, incidents := make([]Counters, len(r.Ports)), make([]Incidents, len(r.Ports))
@@ -265,6 +307,9 @@ func checkCounters(t *testing.T, r *trial) {
 		}
 	}
 	for _, p := range r.Ports {
+		if p.Asleep < 0 || p.Transition < 0 || p.Asleep+p.Transition+p.Busy > r.End {
+			t.Errorf("impossible sleep in %v: %+v", r.End, p)
+		}
 		if counted += p.Bytes; p.Counters != sums[p.ID] || p.Incidents != incidents[p.ID] {
 			t.Errorf("port %d counts %+v, and its series %+v", p.ID, p.Counters, sums[p.ID])
 		}

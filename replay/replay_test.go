@@ -278,6 +278,7 @@ func TestMeasuredWindow(t *testing.T) {
 	// The long message's packets arrive at 11.2, 12.2, 13.2 and 14.2 us, and a fifth has started.
 	want := replay.Summary{
 		Status: replay.Limit, Makespan: 15000 * ns, Measured: 10000 * ns, Messages: 1, Unfinished: 1, Bytes: 5000, Packets: 6, PacketHops: 12,
+		Energy: 4 * 10e-6, RelativeEnergy: 1, // four ports of 1 W
 	}
 	if diff := cmp.Diff(want, r.Summary); diff != "" {
 		t.Error(diff)

@@ -135,6 +135,8 @@ func TestSavedConfigurationLoadsBack(t *testing.T) {
 	checkStable(t, mustResolve(t, `seed=-7 topology.oversubscription=1.5 link.rate=53.125Gbps link.delay=1.001ns switch.speedup=2 queues.scheme=dbbm
 		replay.eager_limit=0 replay.compute_scale=0.1 collectives.alltoall=bruck output.tables=none series.ports=9,1-3
 		job.1.hosts=5,0-2 job.1.start=3ms job.1.trace=/a'b"c\é`, 100))
+	checkStable(t, mustResolve(t, `switch.architecture=hierarchical qos.scheduler=vlarb qos.shares=1/3,2/3 qos.mtus=1KiB qos.sl2sc=1,0 vlarb.high=0:7
+		job.0.class=1 queues.scheme=dbbm host.throttle.messages=unlimited host.throttle.cores=4 energy.idle=0 energy.power=2.5W`, 100))
 }
 
 func TestFilesAsPeopleWriteThem(t *testing.T) {
@@ -147,7 +149,7 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 		"[link]\nspeed = '1Gbps'\n": `f.toml: unknown key "link.speed"`,
 		"seed = 1\nSEED = 2\n":      "seed is given twice",
 		"# nothing\n":               "sets no key",
-		"preset = 'myrinet'\n":      "the presets are ethernet, infiniband",
+		"preset = 'myrinet'\n":      "the presets are bxi, ethernet, infiniband",
 	} {
 		if _, _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)

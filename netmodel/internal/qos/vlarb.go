@@ -40,7 +40,8 @@ func (p *Plan) buildVLArb(c *config.VLArb) error {
 }
 
 // buildLowTable divides it among the VLs that the high one lacks. An entry always sends whole packets, so it
-// seeks the shortest round of those that comes within a tenth of a point of the shares, or else the closest.
+// seeks the shortest round of those that comes within a tenth of the tolerance of each share, or else the closest.
+// The tolerance is a point, and less for a share under 5%.
 func (p *Plan) buildLowTable() error {
 	var (
 		vls             []int
@@ -53,7 +54,7 @@ func (p *Plan) buildLowTable() error {
 		}
 	}
 	least, worst, got := math.Inf(1), 0, 0.0
-	for most := 1; least > 0.001 && len(vls) > 0; most++ {
+	for most := 1; least > 0.1 && len(vls) > 0; most++ {
 		packets, bytes := make([]int, len(p.Lanes)), 0.0
 		for _, vl := range vls {
 			l := &p.Lanes[vl]
@@ -65,12 +66,15 @@ func (p *Plan) buildLowTable() error {
 			break
 		}
 		given := func(vl int) float64 { return float64(packets[vl]) * float64(p.Lanes[vl].Wire) / bytes }
-		miss := func(vl int) float64 { return math.Abs(given(vl) - p.Lanes[vl].Share/shares) }
+		miss := func(vl int) float64 { // in tolerances
+			want := p.Lanes[vl].Share / shares
+			return math.Abs(given(vl)-want) / min(0.01, want/5)
+		}
 		if vl := slices.MaxFunc(vls, func(a, b int) int { return cmp.Compare(miss(a), miss(b)) }); miss(vl) < least {
 			p.Table, least, worst, got = table, miss(vl), vl, given(vl)*shares
 		}
 	}
-	if l := &p.Lanes[worst]; len(vls) > 0 && least > 0.01 {
+	if l := &p.Lanes[worst]; len(vls) > 0 && least > 1 {
 		return fmt.Errorf("qos.shares gives %s %.4g, but the %d entries of vlarb, which send whole packets, can come no closer than %.4g: "+
 			"change it, use smaller qos.mtus, or use dtable", l.name(), l.Share, vlarbEntries, got)
 	}
