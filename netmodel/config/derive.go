@@ -48,10 +48,10 @@ func (c *Resolved) LaneBuffers() (ordinary, congesting unit.Size) {
 	if c.setsApartAtInputs() {
 		return c.Switch.Buffer / 2, c.Switch.Buffer / 2 / unit.Size(c.Isolation.Queues)
 	}
-	if c.IsHierarchical() {
-		return c.LaneCap(c.Switch.Buffer), 0
-	}
 	each := c.Switch.Buffer / c.bufferedLanes()
+	if c.IsHierarchical() {
+		each = c.LaneCap(c.Switch.Buffer)
+	}
 	return each, each
 }
 
