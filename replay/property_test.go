@@ -60,6 +60,7 @@ func TestRowsAreOrderedConsistentAndTheSameOnAnyThreads(t *testing.T) {
 		"routing.algorithm=ecmp switch.architecture=voq queues.scheme=dbbm replay.eager_limit=8KiB",
 		"host.slots=2 job.0.placement=spread job.1.placement=random job.1.start=5us transport.flow=pair host.latency=1us",
 		"replay.until=60us series.max_rows=2000",
+		"host.slots=4 host.throttle.messages=2 host.throttle.cores=2 switch.architecture=hierarchical job.1.class=1 qos.scheduler=dtable energy.idle=1us",
 	} {
 		text, _ := randomProgram(rand.New(rand.NewPCG(uint64(seed), 0)), tasks, 2000)
 		for op := range vef.Alltoall + 1 {

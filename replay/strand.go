@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/vefkit/vefkit/netmodel"
+	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef"
 )
@@ -210,7 +211,7 @@ func (s *strand) send(id, bytes int64, e envelope) bool {
 	m := netmodel.Message{
 		Job: j.index, ID: id, SrcTask: s.owner.index, DstTask: j.trace.Owner(e.dst), Class: j.Class,
 		DstHost: j.hostOf[e.dst], Bytes: unit.Size(bytes), Slot: s.owner.main.slot,
-		Blocking: s.agent == nil && unit.Size(bytes) > j.eagerLimit, MayHold: s.agent == nil, Data: e.pack(),
+		Blocking: s.agent == nil && unit.Size(bytes) > j.eagerLimit, MayHold: s.agent == nil && j.Role != config.Background, Data: e.pack(),
 	}
 	if class := j.trace.Label(s.step.Collective, s.step.ID).Class; class != none {
 		m.Class = class

@@ -93,7 +93,7 @@ type Job struct {
 }
 
 // Background is the role of a job that only loads the fabric. Its times are not
-// scaled, and no eager limit holds its tasks.
+// scaled, and neither an eager limit nor throttling holds its tasks.
 const Background = "background"
 
 // base returns the settings that all presets share.

@@ -212,6 +212,8 @@ func (c *Resolved) checkQoS(refuse refusal) {
 	c.warn(len(c.VLArb.High)+len(c.VLArb.Low) > 0 && q.Scheduler != "vlarb", "vlarb.high and vlarb.low have no effect with qos.scheduler=%s: set it to vlarb", q.Scheduler)
 	c.warn(c.ScheduledVLs() == 1 && q.Scheduler != "round-robin", "qos.scheduler=%s has no effect, since all traffic is in one virtual lane: "+
 		"set job.N.class, or label the traffic", q.Scheduler)
+	c.warn(c.ScheduledVLs() > 1 && c.KeepsShares() && c.Switch.Architecture == "input-queued", "in an input-queued switch a class's packets hide behind "+
+		"its own for other outputs, so scattered traffic keeps qos.shares only roughly: set switch.architecture to hierarchical or voq to keep them better")
 	c.warn(c.ScheduledVLs() > 1 && q.Scheduler != "round-robin" && c.Rate.Control == "ndp", "under rate.control=ndp a receiver pulls its flows in turn, "+
 		"whatever their class, so qos.scheduler=%s does not divide its link", q.Scheduler)
 }

@@ -104,7 +104,7 @@ func TestFailuresHaveTheirStatusAndRemedy(t *testing.T) {
 		{"vef-replay a.vef --set switch.buffer=1KB", 2, "raise it to at least"},
 		{"vef-replay a.vef --set series.ports=99", 2, "the fabric has ports 0 to 15"},
 		{"vef-replay a.vef --threads 0", 2, "from 1 to 1024"},
-		{"vef-replay a.vef --fabric myrinet", 2, "the presets are ethernet, infiniband"},
+		{"vef-replay a.vef --fabric myrinet", 2, "the presets are bxi, ethernet, infiniband"},
 		{"vef-replay a.vef -o a.vef/run", 2, "cannot write the results to a.vef/run"},
 		{"vef-replay a.vef -o full --force", 2, "never replaced"},
 		{"vef-analyze", 2, "check or summary"},

@@ -56,7 +56,7 @@ func TestFabricExamplesRun(t *testing.T) {
 		vef-fabric export ibsim --set topology.radix=4 | sed 's/host1"/node001 HCA-1"/; s/host9"/node117 HCA-1"/' >ibnetdiscover.txt
 		vef-fabric export lfts --set topology.path=ibnetdiscover.txt -o opensm-lfts.dump`)
 	text := s.ok(`vef-fabric --help; for c in presets show check route export draw; do vef-fabric $c --help; done
-		cat "$ROOT/docs/fabrics.md" "$ROOT/docs/routing.md" "$ROOT/docs/queuing.md"`)
+		cd "$ROOT/docs"; cat fabrics.md routing.md queuing.md qos.md throttling.md energy.md`)
 	examples := regexp.MustCompile(`(?m)^ *(vef-\w+ [a-z"].*)$`).FindAllStringSubmatch(text, -1)
 	for _, example := range examples {
 		if line := example[1]; !strings.Contains(line, "[options]") && !strings.Contains(line, " - ") {

@@ -19,7 +19,7 @@ func (s *source) qosMaps() (ofHosts, ofSwitches [16]uint8, err error) {
 			key := strings.ToLower(m[1])
 			values[key] = word{strings.Trim(m[2], `"`), n}
 			if strings.Contains(key, "_vlarb_") && !strings.EqualFold(m[2], "(null)") {
-				s.warn("the tables of lane arbitration are not read", key)
+				s.warn("the tables of lane arbitration are not read: copy them to vlarb.high and vlarb.low", key)
 			}
 		} else if line[0] != '#' {
 			return ofHosts, ofSwitches, s.errorf(n, "%s is not a line of opensm.conf: write a key, a blank and a value", excerpt(line))
