@@ -30,9 +30,10 @@ func sizeSwitch(ports, lanes int, architecture string) switchSize {
 	requesters := ports * lanes
 	size := switchSize{ports: ports, setWords: (requesters + 63) / 64, queues: requesters}
 	size.requestWords = ports * lanes * size.setWords
-	if architecture == "voq" {
+	switch architecture {
+	case "voq":
 		size.stride, size.queues = requesters, ports*requesters
-	} else if architecture == "hierarchical" {
+	case "hierarchical":
 		size.queues = 2 * requesters
 	}
 	return size

@@ -12,7 +12,7 @@ import (
 )
 
 func TestClassesOfJobsAndLabelsGetLanes(t *testing.T) {
-	plain, labelled := trace(t, 2, "0 1 0 10000 0 0 -1"), trace(t, 2, "0 1 0 10000 0 0 -1\n#@ annotations 1\n#@ label 0-0 class=3")
+	plain, labelled := trace(t, 2, "0 1 0 10000 0 0 -1"), trace(t, 2, "0 1 0 10000 0 0 -1\n#@ annotations 1\n#@ label 0-0 class=3\n#@ end")
 	const settings = simple + "host.slots=2 job.0.placement=spread job.1.placement=spread topology.hosts=2 job.0.class=7 "
 	for more, want := range map[string][2]unit.Time{
 		"":                                 {20_200, 19_200},
