@@ -130,7 +130,7 @@ func TestRandomNetworks(t *testing.T) {
 	if testing.Short() {
 		cases = 120
 	}
-	seeds := []int{2027, 11317} // a control packet lost while booked ahead; a pull asked for by a copy that is lost
+	seeds := []int{2027, 11317, 2436} // a control packet lost while booked ahead; a pull asked for by a copy that is lost; a completion out of order
 	for seed := range cases {
 		seeds = append(seeds, seed)
 	}

@@ -103,9 +103,6 @@ func (t *transport) takePayload(m *message, p *packet, h *header) {
 	if m.packetsDue--; m.packetsDue > 0 {
 		return
 	}
-	if t.throttle != nil && !t.rules.recovers { // otherwise the last ACK says so
-		t.reply(m.flow, s.newPacket(), completionPacket, 0)
-	}
 	delay := t.now - m.Issue - m.Ideal
 	m.Recovery = min(max(h.recovering, 0), delay-m.SlotWait)
 	lateBy := h.sentAt - m.Issue - m.leavesAfter
@@ -123,6 +120,10 @@ func (t *transport) takePayload(m *message, p *packet, h *header) {
 			held.WorstPort = m.WorstPort
 		}
 		held.Finish, held.previous = t.now, nil
+		if t.throttle != nil && !t.rules.recovers { // otherwise an ACK says so
+			held.flow.latest = held
+			t.reply(held.flow, s.newPacket(), completionPacket, 0)
+		}
 		t.deliver(held)
 	}
 }
