@@ -42,12 +42,14 @@ type jam struct {
 	// awaits holds the channels that those packets wait for, or the first packets of their queues.
 	awaits map[channelID][]channelID
 	moving map[channelID]bool // some of them can still leave
+	// shares holds the other lanes of its link that have shared room which it could use.
+	shares map[channelID][]channelID
 }
 
 // findDeadlock returns a cycle of channels, each of which waits for room that only the next can make.
 // It runs between windows.
 func (n *Network) findDeadlock(now unit.Time) (found []Channel) {
-	j := jam{map[channelID]unit.Size{}, map[channelID][]channelID{}, map[channelID]bool{}}
+	j := jam{map[channelID]unit.Size{}, map[channelID][]channelID{}, map[channelID]bool{}, map[channelID][]channelID{}}
 	for i := n.Topology().Hosts(); i < len(n.nodes); i++ {
 		u := &n.nodes[i]
 		if n.hierarchical {
@@ -70,7 +72,7 @@ func (n *Network) findDeadlock(now unit.Time) (found []Channel) {
 	var freed []channelID
 	for channel, awaited := range j.awaits {
 		free := j.moving[channel] || !n.hierarchical && n.roomIsComing(channel, j.bytes[channel], now)
-		for _, next := range awaited {
+		for _, next := range slices.Concat(awaited, j.shares[channel]) {
 			waiters[next], free = append(waiters[next], channel), free || j.bytes[next] == 0
 		}
 		if free {
@@ -83,9 +85,6 @@ func (n *Network) findDeadlock(now unit.Time) (found []Channel) {
 		delete(waiters, freed[0])
 	}
 	for _, channel := range cycle.Find(j.awaits) {
-		if n.hierarchical {
-			channel += channelID(n.ports[channel/maxLanes].waiting.from(0))
-		}
 		found = append(found, n.channel(channel))
 	}
 	return found
@@ -119,25 +118,38 @@ func (j *jam) add(u *node, head, tail int32, beingRead bool) {
 	}
 }
 
-// addHierarchy takes the packets of a hierarchical switch. Lanes that share buffers can make room for each other, so
-// lane 0 stands for all of a link's, and the link is moving if anything can: on it, into it, or behind it up to the next.
+// addHierarchy takes the packets of a hierarchical switch. A channel spans three buffers: its output's, and the next
+// switch's at the input and the centre. It is moving if anything can move in or out of one of them.
 func (j *jam) addHierarchy(u *node, now unit.Time) {
 	s, h, pools := u.shard, u.hierarchy, &u.shard.net.pools
 	for i := range u.ports {
 		o := &u.ports[i]
 		feeder := &o.peer.ports[o.peerPort]
-		in, out, uplink := channelOf(feeder.id, 0), channelOf(o.id, 0), h.uplinkOf(i)
+		j.addPool(feeder, &pools.input, o.peer.lanes[int(o.peerPort)*s.lanes:])
+		j.addPool(feeder, &pools.central, h.central[i*s.lanes:])
+		j.addPool(o, &pools.output, h.output[i*s.lanes:])
 		for lane := range s.plan.ordinary {
+			in, out := channelOf(feeder.id, uint8(lane)), channelOf(o.id, uint8(lane))
 			index, bit := i*s.lanes+lane, laneSet(1)<<lane
 			atInput, atCentre := j.addQueue(u, in, &u.queues[index]), j.addQueue(u, in, &u.queues[int(h.requesters)+index])
 			if h.climbing[i]&bit != 0 {
-				_, wire := s.climber(u, uplink, lane)
+				_, wire := s.climber(u, h.uplinkOf(i), lane)
 				j.moving[in] = j.moving[in] || wire > 0
 			}
 			j.moving[in] = j.moving[in] || atInput != pools.input.cap-o.peer.lanes[int(o.peerPort)*s.lanes+lane].credits ||
 				atCentre != pools.central.cap-h.central[index].credits || u.isRead(int32(index), now) || u.isRead(h.requesters+int32(index), now)
 			j.moving[out] = j.moving[out] || u.outputs[index].bytes != pools.output.cap-h.output[index].credits ||
 				o.waiting&bit != 0 && s.outputHead(u, o, lane) > 0 || h.gates[i].waiting&bit != 0 && s.outputGateHead(u, i, lane) > 0
+		}
+	}
+}
+
+func (j *jam) addPool(o *port, p *pool, lanes []lane) {
+	for holder := range p.lanes {
+		for lane := 0; lane < p.lanes && p.cap-lanes[holder].credits > p.minimum; lane++ {
+			if channel := channelOf(o.id, uint8(lane)); lane != holder && lanes[lane].credits > 0 {
+				j.shares[channel] = append(j.shares[channel], channelOf(o.id, uint8(holder)))
+			}
 		}
 	}
 }
@@ -154,7 +166,7 @@ func (j *jam) addQueue(u *node, in channelID, q *queue) (bytes unit.Size) {
 	j.bytes[in] += bytes
 	first, h := &s.packets[q.head], u.hierarchy
 	climbs := q == &u.queues[int(first.in)*s.lanes+int(first.inLane)] && h.crossesCentre(first.in, first.out)
-	if awaited := channelOf(u.ports[first.out].id, 0); !climbs && !slices.Contains(j.awaits[in], awaited) {
+	if awaited := channelOf(u.ports[first.out].id, first.lane); !climbs && !slices.Contains(j.awaits[in], awaited) {
 		j.awaits[in] = append(j.awaits[in], awaited)
 	}
 	return bytes

@@ -71,6 +71,17 @@ func TestLanesShareABufferBetweenMinimumAndCap(t *testing.T) {
 	}
 }
 
+func TestDeadlockOfOneClassIsFoundWhileAnotherMoves(t *testing.T) {
+	sends := roundTheRing(1e7)
+	for i := range 7 * 1000 {
+		sends = append(sends, send{at: unit.Time(i/7) * 400 * unit.Nanosecond, src: i % 7, dst: (i + 1) % 7, bytes: 1000, class: 1})
+	}
+	r := simulate(t, ringOfSeven+"routing.layers=1 switch.architecture=hierarchical qos.classes=0,1 replay.until=350us", sends...)
+	if r.Ending != Deadlocked || len(r.Cycle) != 7 || r.Cycle[0].Lane != 0 {
+		t.Errorf("ending %d with %v", r.Ending, r.Cycle)
+	}
+}
+
 func TestVictimInHierarchicalSwitches(t *testing.T) {
 	const h, v, x, y = 0, 1, 6, 7
 	for settings, want := range map[string]float64{"": 0.25, "queues.scheme=dbbm queues.count=2": 0.75} {

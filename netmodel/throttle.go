@@ -28,6 +28,7 @@ type throttle struct {
 type taskWindow struct {
 	waiting            messageList
 	inFlight, started  int // the latter in this turn
+	turnBegan          unit.Time
 	hasTurn, hasTicket bool
 }
 
@@ -72,14 +73,21 @@ func (t *throttle) advance(slot int) {
 	for t.tickets.Len() > 0 && (t.Cores == 0 || t.turns < t.Cores) {
 		next := &t.tasks[*t.tickets.At(0)]
 		t.tickets.Pop()
-		next.hasTicket, next.hasTurn, next.started, t.turns = false, true, 0, t.turns+1
+		next.hasTicket, next.hasTurn, next.started, next.turnBegan, t.turns = false, true, 0, t.now, t.turns+1
 		t.start(next)
 	}
 }
 
-// start fills a task's window. While others wait for a turn, it does so only once.
+// mayStart lets a task fill its window only once while others wait for a turn. Without a window, it then gets only what it had when its turn began.
+func (t *throttle) mayStart(w *taskWindow) bool {
+	if t.Messages == 0 {
+		return t.tickets.Len() == 0 || t.now == w.turnBegan
+	}
+	return w.inFlight < t.Messages && (t.tickets.Len() == 0 || w.started < t.Messages)
+}
+
 func (t *throttle) start(w *taskWindow) {
-	for w.hasTurn && w.waiting.head != nil && (t.Messages == 0 || w.inFlight < t.Messages && (w.started < t.Messages || t.tickets.Len() == 0)) {
+	for w.hasTurn && w.waiting.head != nil && t.mayStart(w) {
 		m := w.waiting.pop()
 		w.inFlight, w.started = w.inFlight+1, w.started+1
 		t.count(m, 1)

@@ -69,6 +69,18 @@ func TestSlotWaitAndHandOff(t *testing.T) {
 	}
 }
 
+func TestStreamCannotKeepItsTurn(t *testing.T) {
+	const us = unit.Microsecond
+	sends := []send{{at: 3 * us, dst: 1, bytes: 1000, slot: 1}}
+	for i := range unit.Time(100) {
+		sends = append(sends, send{at: i * 2 * us, dst: 1, bytes: 1000})
+	}
+	// The turn ends with the completion of the message sent at 2 us.
+	if m := simulate(t, twoHosts+"host.throttle.cores=1", sends...).Messages[0]; m.Start != 22_001*unit.Nanosecond {
+		t.Errorf("got %+v", m)
+	}
+}
+
 func TestFlowThatGivesUpFreesItsSlots(t *testing.T) {
 	for _, flow := range []string{"message", "pair"} {
 		r := simulate(t, "link.error_rate=1 transport.retries=1 host.throttle.messages=2 host.throttle.cores=1 transport.flow="+flow,

@@ -52,12 +52,13 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 		return nil, fmt.Errorf("job.%d has settings, but the last trace is job.%d: jobs count from 0", len(c.Jobs)-1, len(traces)-1)
 	}
 	c.Jobs = slices.Concat(c.Jobs, make([]config.Job, len(traces)-len(c.Jobs)))
-	classes := slices.Clone(c.QoS.Classes)
-	for _, trace := range traces {
-		classes = append(classes, trace.Classes()...)
+	for i, trace := range traces {
+		j := &c.Jobs[i]
+		classes, complete := trace.Classes()
+		if j.Classes = classes; len(classes) > 0 && !complete && !slices.Contains(classes, j.Class) {
+			j.Classes = append(classes, j.Class)
+		}
 	}
-	slices.Sort(classes)
-	c.QoS.Classes = slices.Compact(classes)
 	network, err := netmodel.New(c, hostsNeeded(&c, traces))
 	if err != nil {
 		return nil, err

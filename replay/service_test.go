@@ -28,7 +28,10 @@ func TestClassesOfJobsAndLabelsGetLanes(t *testing.T) {
 	if _, err := prepare("qos.scheduler=dtable qos.shares=0.5,0.5", labelled); err == nil || !strings.Contains(err.Error(), "class 3 is in use") {
 		t.Errorf("got %v", err)
 	}
-	r, err := prepare("isolation.scheme=fbicm", labelled)
+	if r, err := prepare("job.0.classes=1,2", labelled); err != nil || !slices.Equal(r.Config().QoS.Classes, []int{3}) {
+		t.Errorf("only the label's class is in use: %v", err)
+	}
+	r, err := prepare("isolation.scheme=fbicm", plain, labelled)
 	if err != nil || !strings.Contains(fmt.Sprint(r.Warnings()), "cannot keep the 2 traffic classes apart") {
 		t.Errorf("got %v", err)
 	}

@@ -68,14 +68,20 @@ func (t *Trace) Label(collective bool, id int64) Label {
 	return label
 }
 
-// Classes returns those that the trace's labels name, in rising order.
-func (t *Trace) Classes() (classes []int) {
+// Classes returns those that the trace's labels name, in rising order, and whether they cover every id up to the last.
+func (t *Trace) Classes() (classes []int, complete bool) {
+	last, covered := map[bool]int64{false: t.lastID, true: t.lastCollective}, map[bool]int64{}
 	for i := range t.labels {
-		if at, found := slices.BinarySearch(classes, t.labels[i].Class); !found && t.labels[i].Class >= 0 {
-			classes = slices.Insert(classes, at, t.labels[i].Class)
+		r := &t.labels[i]
+		if r.Class < 0 || r.First > last[r.Collective] {
+			continue
+		}
+		covered[r.Collective] += min(r.Last, last[r.Collective]) - r.First + 1
+		if at, found := slices.BinarySearch(classes, r.Class); !found {
+			classes = slices.Insert(classes, at, r.Class)
 		}
 	}
-	return classes
+	return classes, covered[false] > t.lastID && covered[true] > t.lastCollective
 }
 
 // precedes reports whether the whole range comes before a record, with messages

@@ -72,7 +72,7 @@ type taskLoader struct {
 
 func newLoader(r *Reader) *loader {
 	h := r.Header()
-	t := &Trace{name: r.name, header: h, lastID: -1, programs: make([]spool.Stream, h.Tasks), ranks: map[member]int{}}
+	t := &Trace{name: r.name, header: h, lastID: -1, lastCollective: -1, programs: make([]spool.Stream, h.Tasks), ranks: map[member]int{}}
 	for comm, tasks := range h.Communicators {
 		for rank, task := range tasks {
 			t.ranks[member{comm, task}] = rank
@@ -120,6 +120,9 @@ func (l *loader) run(ctx context.Context) error {
 }
 
 func (l *loader) add(r *Record, line int64) error {
+	if r.Collective {
+		l.lastCollective = max(l.lastCollective, r.ID)
+	}
 	task, program := &l.tasks[r.Task], &l.programs[r.Task]
 	if r.Dep == AfterReceive {
 		l.waits.Add(r.DepID)

@@ -12,13 +12,14 @@ import (
 // memory and the rest, once that is large, in a temporary file. It may be read
 // any number of times, and concurrently.
 type Trace struct {
-	name   string
-	sha256 string
-	header Header
-	lastID int64 // the largest message id; -1 without messages
-	bytes  int64 // in all messages
-	agents []agent
-	labels []labelLine // messages before collectives, each by id
+	name           string
+	sha256         string
+	header         Header
+	lastID         int64 // the largest message id; -1 without messages
+	lastCollective int64 // likewise
+	bytes          int64 // in all messages
+	agents         []agent
+	labels         []labelLine // messages before collectives, each by id
 
 	store    spool.Store
 	programs []spool.Stream                  // by task

@@ -89,7 +89,9 @@ type Job struct {
 	Placement string // auto
 	Start     unit.Time
 	Class     int
-	Role      string // "" for an application, or Background
+	// Classes are those that its traffic has, if its labels name any. A replay fills them in.
+	Classes []int
+	Role    string // "" for an application, or Background
 }
 
 // Background is the role of a job that only loads the fabric. Its times are not

@@ -71,6 +71,7 @@ func (j *Job) settings(index int) []setting {
 		choice(prefix+"placement", &j.Placement, "packed", "spread", "random").orAuto(),
 		duration(prefix+"start", &j.Start, 0, unit.MaxTime/2),
 		integer(prefix+"class", &j.Class, 0, Classes-1),
+		classList(prefix+"classes", &j.Classes),
 		choice(prefix+"role", &j.Role, Background).or("application", ""),
 	}
 }

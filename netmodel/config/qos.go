@@ -54,18 +54,22 @@ const (
 	maxVLArbEntries = 128
 )
 
-func (c *Config) qosSettings() []setting {
-	q := &c.QoS
-	classes := numberList("qos.classes", &q.Classes).emptyAs("auto")
+func classList(name string, field *[]int) list[int] {
+	classes := numberList(name, field).emptyAs("auto")
 	classes.valid = func(numbers []int) error {
 		if len(numbers) > 0 && slices.Max(numbers) >= Classes {
 			return fmt.Errorf("must hold classes from 0 to %d", Classes-1)
 		}
 		return distinct(numbers)
 	}
+	return classes
+}
+
+func (c *Config) qosSettings() []setting {
+	q := &c.QoS
 	return []setting{
 		choice("qos.scheduler", &q.Scheduler, "round-robin", "strict", "vlarb", "sbt", "dtable"),
-		classes,
+		classList("qos.classes", &q.Classes),
 		numbers("qos.shares", &q.Shares, factor("", nil, 1e-6, 1)),
 		numbers("qos.distances", &q.Distances, integer[int]("", nil, 0, 1<<12)),
 		several("qos.mtus", &q.MTUs, size("", nil, 1, maxMTU)),
@@ -108,7 +112,9 @@ func (c *Resolved) deriveClasses() {
 	q := &c.QoS
 	classes, listed := slices.Clone(q.Classes), max(len(q.Shares), len(q.Distances), len(q.MTUs))
 	for _, j := range c.Jobs {
-		classes = append(classes, j.Class)
+		if classes = append(classes, j.Classes...); len(j.Classes) == 0 {
+			classes = append(classes, j.Class)
+		}
 	}
 	mapped := len(q.SL2SC)+len(q.SC2VL) > 0 || c.LaneTables != nil
 	for _, entry := range slices.Concat(c.VLArb.High, c.VLArb.Low) {
@@ -208,6 +214,8 @@ func (c *Resolved) checkQoS(refuse refusal) {
 	refuse(max(len(c.VLArb.High), len(c.VLArb.Low)) > maxVLArbEntries, "vlarb.high and vlarb.low hold up to %d entries each: shorten them", maxVLArbEntries)
 
 	c.warn(len(q.Shares) > 0 && !c.KeepsShares(), "qos.scheduler=%s does not go by qos.shares here: set it to dtable, sbt, or vlarb without vlarb.low", q.Scheduler)
+	c.warn(len(q.Shares) > 0 && c.KeepsShares() && q.Scheduler == "vlarb" && len(c.VLArb.High) > 0, "the lanes of vlarb.high get what vlarb.high_limit "+
+		"lets them, and qos.shares only divides the rest among the others: leave out one of the two")
 	c.warn(len(q.Distances) > 0 && q.Scheduler != "dtable", "qos.distances has no effect with qos.scheduler=%s: set it to dtable", q.Scheduler)
 	c.warn(len(c.VLArb.High)+len(c.VLArb.Low) > 0 && q.Scheduler != "vlarb", "vlarb.high and vlarb.low have no effect with qos.scheduler=%s: set it to vlarb", q.Scheduler)
 	c.warn(c.ScheduledVLs() == 1 && q.Scheduler != "round-robin", "qos.scheduler=%s has no effect, since all traffic is in one virtual lane: "+

@@ -24,7 +24,7 @@ func (t *Table[Row]) Rows(dir string) iter.Seq2[Row, error] {
 		}
 		defer file.Close()
 		if err := t.read(file, yield); err != nil && !errors.Is(err, errStopped) {
-			yield(none, fmt.Errorf("%s is damaged, or not a %s table (%w): copy it again, or repeat the run", file.Name(), t.Name, err))
+			yield(none, fmt.Errorf("%s is damaged, or not a %s table of this version (%w): copy it again, or repeat the run", file.Name(), t.Name, err))
 		}
 	}
 }

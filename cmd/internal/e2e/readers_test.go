@@ -40,17 +40,17 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 	const noDrops = " 0 0 0 0 0 0"
 	want := map[string][]string{
 		"messages": {
-			"0 0 p2p null 0 1 0 1 500 500 3 null null 0 0 800000 800000 0 0 0 null null 0 0 False",
-			"0 3 barrier 0 1 0 1 0 0 0 7 sync 4 800000 800000 1101000 301000 0 0 0 null 0 0 0 False",
-			"0 1 p2p null 0 1 0 1 9000 2000 3 null null 5000000000000 5000000000000 null 9300000 null null 0 null null 0 0 False",
+			"0 0 p2p null 0 1 0 1 500 500 3 null null 0 0 800000 800000 0 0 0 0 null null 0 0 False",
+			"0 3 barrier 0 1 0 1 0 0 0 7 sync 4 800000 800000 1101000 301000 0 0 0 0 null 0 0 0 False",
+			"0 1 p2p null 0 1 0 1 9000 2000 3 null null 5000000000000 5000000000000 null 9300000 null 0 null 0 null null 0 0 False",
 		},
 		"tasks":       {"0 0 0 0 5000003000000 0 null", "0 1 1 0 0 5000003000000 null"},
 		"collectives": {"0 0 1 barrier dissemination 0 2 null 0 800000 null"},
 		"ports": {
-			"0 host0 0 0 0 switch0 0 1 null 8000000000 null 3500 4 3500000 0 9000 0 0 0" + noDrops,
-			"1 host1 0 0 1 switch0 1 1 null 8000000000 null 1 1 1000 0 0 0 0 0" + noDrops,
-			"2 switch0 0 1 null host0 0 0 0 8000000000 null 1 1 1000 0 1 0 0 0" + noDrops,
-			"3 switch0 1 1 null host1 0 0 1 8000000000 null 3500 4 3300000 0 1000 0 0 0" + noDrops,
+			"0 host0 0 0 0 switch0 0 1 null 8000000000 null 5.000003 0 0 0 3500 4 3500000 0 9000 0 0 0" + noDrops,
+			"1 host1 0 0 1 switch0 1 1 null 8000000000 null 5.000003 0 0 0 1 1 1000 0 0 0 0 0" + noDrops,
+			"2 switch0 0 1 null host0 0 0 0 8000000000 null 5.000003 0 0 0 1 1 1000 0 1 0 0 0" + noDrops,
+			"3 switch0 1 1 null host1 0 0 1 8000000000 null 5.000003 0 0 0 3500 4 3300000 0 1000 0 0 0" + noDrops,
 		},
 		"series": {"0 0 5000000000000 500 1 500000 0 500 0 0 0" + noDrops, "0 5000000000000 3000000 3000 3 3000000 0 9000 0 0 0" + noDrops},
 		"events": {},
