@@ -28,7 +28,7 @@ def with_duckdb(path: Path) -> Rows:
 def cell(value: object) -> str:
     # By default pandas turns a column of integers with nulls into floats.
     if isinstance(value, float):
-        return "null" if math.isnan(value) else f"{value:.0f}"
+        return "null" if math.isnan(value) else f"{value:.6f}".removesuffix(".000000")
     return "null" if value is None else str(value)
 
 
