@@ -70,7 +70,7 @@ func TestDocsDescribeEveryColumn(t *testing.T) {
 			t.Errorf("%s: -file +docs:\n%s", filepath.Base(path), diff)
 		}
 	}
-	if got := files(dir); len(got) != 8 {
+	if got := files(dir); len(got) != 9 {
 		t.Errorf("the run folder holds %v", got)
 	}
 }
@@ -92,7 +92,7 @@ func TestFolderHoldsWhatTheReplayReported(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" || live.Unfinished == 0 {
 		t.Errorf("%d unfinished\n%s", live.Unfinished, diff)
 	}
-	if diff := cmp.Diff(live, must(run.Report(t.Context())), cmp.AllowUnexported(Report{})); diff != "" {
+	if diff := cmp.Diff(live, must(run.Statistics(t.Context(), 0)).Report, cmp.AllowUnexported(Report{})); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -108,7 +108,7 @@ func TestManyRowGroupsReadBack(t *testing.T) {
 	}
 	must(0, w.Close())
 	read := 0
-	for m, err := range messagesTable.Rows(dir) {
+	for m, err := range (&Run{dir: dir}).Messages() {
 		if err != nil || m != rows[read] {
 			t.Fatalf("row %d is %+v (%v), want %+v", read, m, err, rows[read])
 		}
@@ -154,7 +154,7 @@ func TestOnlyAnEarlierRunIsReplaced(t *testing.T) {
 	if got, want := files(dir), []string{"config.toml", "notes.txt", "run.json", "tasks.parquet"}; !slices.Equal(got, want) {
 		t.Errorf("the folder holds %v, want %v", got, want)
 	}
-	if report := must(must(Open(dir)).Report(t.Context())); report.Delay != nil || *report.Jobs[0].Finish != report.Makespan {
+	if report := must(must(Open(dir)).Statistics(t.Context(), 0)); report.Delay != nil || *report.Jobs[0].Finish != report.Makespan {
 		t.Errorf("with only the tasks table: %+v", report)
 	}
 
@@ -180,7 +180,7 @@ func TestFailedRunLeavesNothingAndHarmsNothing(t *testing.T) {
 			t.Fatal("a run past the end of time did not fail")
 		}
 	}
-	if old := filepath.Join(parent, "old"); len(files(parent)) != 1 || len(files(old)) != 8 || must(Open(old)).Summary().Messages != 1383 {
+	if old := filepath.Join(parent, "old"); len(files(parent)) != 1 || len(files(old)) != 9 || must(Open(old)).Summary().Messages != 1383 {
 		t.Errorf("left %v and %v", files(parent), files(old))
 	}
 }
@@ -196,7 +196,7 @@ func TestDamagedFolderIsRefused(t *testing.T) {
 		"cut": whole[:len(whole)/2], "flipped": flipped, "another table": must(os.ReadFile(filepath.Join(dir, "tasks.parquet"))),
 	} {
 		must(0, os.WriteFile(path, data, 0o666))
-		if _, err := must(Open(dir)).Report(t.Context()); err == nil || !strings.Contains(err.Error(), path+" is damaged") {
+		if _, err := must(Open(dir)).Statistics(t.Context(), 0); err == nil || !strings.Contains(err.Error(), path+" is damaged") {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -206,14 +206,14 @@ func TestDamagedFolderIsRefused(t *testing.T) {
 		flipped := slices.Clone(whole)
 		flipped[footer+bit/8] ^= 1 << (bit % 8)
 		must(0, os.WriteFile(path, flipped, 0o666))
-		if _, err := must(Open(dir)).Report(t.Context()); err != nil && !strings.Contains(err.Error(), path+" is damaged") {
+		if _, err := must(Open(dir)).Statistics(t.Context(), 0); err != nil && !strings.Contains(err.Error(), path+" is damaged") {
 			t.Errorf("bit %d of the footer: %v", bit, err)
 		}
 	}
 	must(0, os.WriteFile(path, whole, 0o666))
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := must(Open(dir)).Report(cancelled); !errors.Is(err, context.Canceled) {
+	if _, err := must(Open(dir)).Statistics(cancelled, 0); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: %v", err)
 	}
 	must(0, os.WriteFile(filepath.Join(dir, "run.json"), []byte(`{"schema_version": 2}`), 0o666))

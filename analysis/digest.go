@@ -8,24 +8,36 @@ import (
 // A digest builds a Report from rows, as they are made or as they are read back.
 type digest struct {
 	manifest *manifest
+	warmup   unit.Time // messages that finish before this are left out
 
-	duration, slowdown                                 histogram.Histogram
-	measured                                           int64
+	times
 	ideal, sourceWait, slotWait, networkWait, recovery float64 // picoseconds, which may add up past 2^63
 
 	busiest, mostStalled port
 }
 
+func newDigest(m *manifest) *digest { return &digest{manifest: m, warmup: m.Warmup} }
+
+// times holds those of finished messages.
+type times struct{ duration, slowdown histogram.Histogram }
+
+func (t *times) add(m *message) {
+	duration := float64(m.Finish - m.Issue)
+	if t.duration.Add(duration); m.Ideal > 0 {
+		t.slowdown.Add(duration / float64(m.Ideal))
+	}
+}
+
+func (d *digest) counts(m *message) bool { return m.Finish >= max(d.warmup, m.Issue) }
+
+// delayColumns are those that addMessage reads.
+var delayColumns = []string{"issue_ps", "finish_ps", "ideal_ps", "source_wait_ps", "slot_wait_ps", "network_wait_ps", "recovery_ps"}
+
 func (d *digest) addMessage(m *message) {
-	if m.Finish < max(d.manifest.Warmup, m.Issue) {
+	if !d.counts(m) {
 		return
 	}
-	duration := float64(m.Finish - m.Issue)
-	d.measured++
-	d.duration.Add(duration)
-	if m.Ideal > 0 {
-		d.slowdown.Add(duration / float64(m.Ideal))
-	}
+	d.add(m)
 	d.ideal += float64(m.Ideal)
 	d.sourceWait += float64(m.SourceWait)
 	d.slotWait += float64(m.SlotWait)
@@ -48,7 +60,7 @@ func (d *digest) report() *Report {
 		Summary: m.Summary, Deadlock: m.Deadlock, Undelivered: m.Undelivered, fabric: m.Fabric, warmup: m.Warmup, Jobs: m.Jobs,
 		BusiestPort: d.portReport(&d.busiest, d.busiest.Busy), MostStalledPort: d.portReport(&d.mostStalled, d.mostStalled.Stalled),
 	}
-	if total := d.ideal + d.sourceWait + d.networkWait + d.recovery; d.measured > 0 {
+	if total := d.ideal + d.sourceWait + d.networkWait + d.recovery; d.duration.Count() > 0 {
 		r.Delay = &DelayReport{
 			Duration: describe(&d.duration), Slowdown: describe(&d.slowdown), IdealShare: share(d.ideal, total),
 			SourceWaitShare: share(d.sourceWait, total), NetworkWaitShare: share(d.networkWait, total), RecoveryShare: share(d.recovery, total),
@@ -66,7 +78,7 @@ func (d *digest) portReport(p *port, time unit.Time) *PortReport {
 }
 
 func describe(h *histogram.Histogram) Distribution {
-	return Distribution{Mean: h.Mean(), P50: h.Percentile(50), P99: h.Percentile(99), Max: h.Percentile(100)}
+	return Distribution{Mean: h.Mean(), P50: h.Percentile(50), P90: h.Percentile(90), P99: h.Percentile(99), P999: h.Percentile(99.9), Max: h.Percentile(100)}
 }
 
 func share(part, whole float64) float64 {

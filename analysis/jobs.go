@@ -6,7 +6,7 @@ import "github.com/vefkit/vefkit/netmodel/unit"
 // because it needs two tables, of which a run may keep neither.
 type jobDigests []struct {
 	compute, wait float64 // picoseconds, which may add up past 2^63
-	finish        unit.Time
+	start, finish unit.Time
 	unfinished    bool
 }
 
@@ -17,6 +17,7 @@ func (jobs jobDigests) addFinish(job int, finish unit.Time) {
 }
 
 func (jobs jobDigests) addTask(t *task) {
+	jobs[t.Job].start = t.Start
 	jobs[t.Job].compute += float64(t.Compute)
 	jobs[t.Job].wait += float64(t.Wait)
 }
@@ -24,7 +25,7 @@ func (jobs jobDigests) addTask(t *task) {
 func (jobs jobDigests) reports(inputs []input) []JobReport {
 	reports := make([]JobReport, len(jobs))
 	for i, job := range jobs {
-		reports[i] = JobReport{Job: i, Trace: inputs[i].Path, Tasks: inputs[i].Tasks, WaitShare: share(job.wait, job.compute+job.wait)}
+		reports[i] = JobReport{Job: i, Trace: inputs[i].Path, Tasks: inputs[i].Tasks, Start: job.start, WaitShare: share(job.wait, job.compute+job.wait)}
 		if !job.unfinished {
 			reports[i].Finish = &job.finish
 		}

@@ -126,26 +126,29 @@ func tee[Row any](add func(*Row), write func([]Row) error) func([]Row) error {
 }
 
 func (rec *recorder) run(ctx context.Context, opts Options) (*Report, error) {
-	d, jobs := &digest{manifest: &rec.manifest}, make(jobDigests, len(rec.manifest.Inputs))
+	d, jobs := newDigest(&rec.manifest), make(jobDigests, len(rec.manifest.Inputs))
 	messages := tee(func(m *message) {
 		d.addMessage(m)
 		jobs.addFinish(m.Job, m.Finish)
 	}, create(rec, &messagesTable))
 	tasks := tee(jobs.addTask, create(rec, &tasksTable))
+	waits := create(rec, &waitsTable)
 	collectives := create(rec, &collectivesTable)
 	ports := tee(d.addPort, create(rec, &portsTable))
 	series := create(rec, &seriesTable)
 	events := asEvents(create(rec, &eventsTable))
+	hops := create(rec, &packetsTable)
 	if rec.err != nil {
 		return nil, rec.err
 	}
 	result, err := rec.replay.Run(ctx, replay.Options{
 		Threads: opts.Threads, Progress: opts.Progress, Messages: messages, Collectives: collectives, Series: series, Isolations: events,
+		Waits: waits, Hops: hops,
 	})
 	if err != nil {
 		return nil, err
 	}
-	rec.manifest.Summary, rec.manifest.Status = result.Summary, result.Summary.Status
+	rec.manifest.Summary, rec.manifest.Status, rec.manifest.Last = result.Summary, result.Summary.Status, result.Last
 	if result.Deadlock != nil {
 		rec.manifest.Deadlock = result.Deadlock.Error()
 	}

@@ -6,8 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
@@ -32,14 +31,17 @@ type Report struct {
 
 // A JobReport describes one job over the whole run.
 type JobReport struct {
-	Job   int    `json:"job"`
-	Trace string `json:"trace"`
-	Tasks int    `json:"tasks"`
+	Job   int       `json:"job"`
+	Trace string    `json:"trace"`
+	Tasks int       `json:"tasks"`
+	Start unit.Time `json:"start_ps"`
 	// Finish is when its last task had ended and its last message had arrived.
 	Finish *unit.Time `json:"finish_ps"`
 	// WaitShare is the fraction of its tasks' time that they did not compute.
 	WaitShare float64 `json:"wait_share"`
 }
+
+func (j *JobReport) name() string { return document.Printable(filepath.Base(j.Trace)) }
 
 // A DelayReport describes the messages that finished in the measured window.
 type DelayReport struct {
@@ -57,7 +59,9 @@ type DelayReport struct {
 type Distribution struct {
 	Mean float64 `json:"mean"`
 	P50  float64 `json:"p50"`
+	P90  float64 `json:"p90"`
 	P99  float64 `json:"p99"`
+	P999 float64 `json:"p999"`
 	Max  float64 `json:"max"`
 }
 
@@ -73,9 +77,7 @@ type PortReport struct {
 // String lays the report out for people.
 func (r *Report) String() string {
 	var text strings.Builder
-	line := func(label, format string, args ...any) {
-		fmt.Fprintf(&text, "%-13s %s\n", label, fmt.Sprintf(format, args...))
-	}
+	line := func(label, format string, args ...any) { text.WriteString(labelled(label, format, args...)) }
 	line("status", "%s", r.Status)
 	line("fabric", "%s, %s, %s, %s links", r.fabric.Kind,
 		count(int64(r.fabric.Hosts), "host", "hosts"), count(int64(r.fabric.Switches), "switch", "switches"), r.fabric.Rates())
@@ -93,15 +95,15 @@ func (r *Report) String() string {
 			end = "done at " + job.Finish.Rounded()
 		}
 		line("job "+strconv.Itoa(job.Job), "%s: %s, %s, waiting %s of the time",
-			filepath.Base(job.Trace), count(int64(job.Tasks), "task", "tasks"), end, percent(job.WaitShare))
+			job.name(), count(int64(job.Tasks), "task", "tasks"), end, percent(job.WaitShare))
 	}
 	if r.warmup > 0 {
 		line("measured", "%s after a warm-up of %s", r.Measured.Rounded(), r.warmup.Rounded())
 	}
 	line("traffic", "%s, %s in %s", count(r.Messages, "message", "messages"), r.Bytes.Rounded(), count(r.Packets, "packet", "packets"))
 	if d := r.Delay; d != nil {
-		line("message time", "%s", d.Duration.format(func(ps float64) string { return unit.Time(ps).Rounded() }))
-		line("slowdown", "%s", d.Slowdown.format(func(x float64) string { return strconv.FormatFloat(x, 'f', 2, 64) }))
+		line("message time", "%s", d.Duration.format(duration))
+		line("slowdown", "%s", d.Slowdown.format(factor))
 		recovery := ""
 		if d.RecoveryShare > 0 {
 			recovery = ", " + percent(d.RecoveryShare) + " recovering from loss"
@@ -113,7 +115,7 @@ func (r *Report) String() string {
 		}
 	}
 	if r.fabric.Sleeps {
-		line("link energy", "%s, %s of what the links would take without sleeping", humanize.SIWithDigits(r.Energy, 2, "J"), percent(r.RelativeEnergy))
+		line("link energy", "%s, %s of what the links would take without sleeping", joules(r.Energy), percent(r.RelativeEnergy))
 	}
 	if incidents := r.incidents(); len(incidents) > 0 {
 		line("congestion", "%s", strings.Join(incidents, ", "))
@@ -142,18 +144,4 @@ func (r *Report) incidents() (list []string) {
 
 func (d Distribution) format(value func(float64) string) string {
 	return fmt.Sprintf("median %s, 99th percentile %s, max %s", value(d.P50), value(d.P99), value(d.Max))
-}
-
-func percent(fraction float64) string {
-	if fraction > 0 && fraction < 0.0005 {
-		return "<0.1%"
-	}
-	return fmt.Sprintf("%.1f%%", 100*fraction)
-}
-
-func count(n int64, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return humanize.Comma(n) + " " + many
 }

@@ -13,6 +13,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/vefkit/vefkit/analysis/internal/table"
 	"github.com/vefkit/vefkit/netmodel"
@@ -38,6 +40,7 @@ type manifest struct {
 	Deadlock      string               `json:"deadlock,omitempty"`
 	Undelivered   string               `json:"undelivered,omitempty"`
 	Jobs          []JobReport          `json:"jobs"`
+	Last          replay.LastTask      `json:"last_task"`
 	Summary       replay.Summary       `json:"summary"`
 }
 
@@ -51,6 +54,7 @@ type input struct {
 // A Run is a run folder.
 type Run struct {
 	dir      string
+	name     string // among several
 	manifest manifest
 }
 
@@ -59,7 +63,7 @@ func Open(dir string) (*Run, error) {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file, not a run folder: give the folder that vef-replay -o wrote", dir)
 	}
-	r, path := &Run{dir: dir}, filepath.Join(dir, manifestFile)
+	r, path := &Run{dir: dir, name: filepath.Clean(dir)}, filepath.Join(dir, manifestFile)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is not a run folder, since there is no %s: give the folder that vef-replay -o wrote", dir, path)
@@ -73,7 +77,7 @@ func Open(dir string) (*Run, error) {
 	switch m := &r.manifest; {
 	case m.SchemaVersion > schemaVersion:
 		return nil, fmt.Errorf("%s has schema_version %d, and this vefkit reads up to %d: upgrade it", path, m.SchemaVersion, schemaVersion)
-	case m.SchemaVersion < 1 || m.Summary.Status == "" || len(m.Inputs) == 0:
+	case m.SchemaVersion < 1 || m.Summary.Status == "" || len(m.Inputs) == 0 || len(m.Jobs) != len(m.Inputs) || m.Fabric.Hosts < 1:
 		return nil, fmt.Errorf("%s was not written by vef-replay: give the folder that vef-replay -o wrote", path)
 	}
 	return r, nil
@@ -82,35 +86,77 @@ func Open(dir string) (*Run, error) {
 // Summary returns the run's totals.
 func (r *Run) Summary() replay.Summary { return r.manifest.Summary }
 
-// Messages yields the rows of the messages table, and ends at the first error.
-func (r *Run) Messages() iter.Seq2[replay.Message, error] { return messagesTable.Rows(r.dir) }
-
-// Report summarizes the tables that the run has, in bounded memory.
-func (r *Run) Report(ctx context.Context) (*Report, error) {
-	d := &digest{manifest: &r.manifest}
-	err := cmp.Or(scan(ctx, r, &messagesTable, d.addMessage), scan(ctx, r, &portsTable, d.addPort))
-	if err != nil {
-		return nil, err
+// Files lists those that a run folder may have.
+func (r *Run) Files() (paths []string) {
+	for _, name := range append(tableFiles(), configFile, manifestFile) {
+		paths = append(paths, filepath.Join(r.dir, name))
 	}
-	return d.report(), nil
+	return paths
 }
 
+// Messages yields the rows of the messages table, and ends at the first error.
+func (r *Run) Messages() iter.Seq2[replay.Message, error] {
+	return func(yield func(message, error) bool) {
+		for batch, err := range messagesTable.Batches(r.dir, false) {
+			if err != nil {
+				yield(message{}, err)
+			}
+			for _, m := range batch {
+				if !yield(m, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (r *Run) has(table string) bool { return slices.Contains(r.manifest.Tables, table) }
+
+// A lackError says that a run does not hold what something needs. A report goes on without that.
+type lackError struct{ error }
+
+func (r *Run) needs(tables ...string) error {
+	if lacking := slices.DeleteFunc(tables, r.has); len(lacking) > 0 {
+		return lackError{fmt.Errorf("%s has no %s table: repeat the run with output.tables=all", r.name, strings.Join(lacking, " or "))}
+	}
+	return nil
+}
+
+// end returns when the run stopped: at its makespan, or after the last ACKs.
+func (r *Run) end() unit.Time {
+	m := &r.manifest
+	if m.Summary.Measured == 0 {
+		return m.Summary.Makespan
+	}
+	return m.Warmup + m.Summary.Measured
+}
+
+// scan shows add each row of a table, if the run has that.
 func scan[Row any](ctx context.Context, r *Run, t *table.Table[Row], add func(*Row)) error {
-	if !slices.Contains(r.manifest.Tables, t.Name) {
+	if !r.has(t.Name) {
 		return nil
 	}
-	var (
-		row Row // declared once, since its address escapes
-		err error
-	)
-	for row, err = range t.Rows(r.dir) {
+	for batch, err := range t.Batches(r.dir, false) {
 		if err != nil {
 			return err
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		add(&row)
+		for i := range batch {
+			add(&batch[i])
+		}
 	}
 	return nil
+}
+
+// together does several scans at once, and returns the first one's error that has any.
+func together(scans ...func() error) error {
+	var group sync.WaitGroup
+	errs := make([]error, len(scans))
+	for i, scan := range scans {
+		group.Go(func() { errs[i] = scan() })
+	}
+	group.Wait()
+	return cmp.Or(errs...)
 }

@@ -14,6 +14,8 @@ import (
 type (
 	message    = replay.Message
 	task       = replay.Task
+	wait       = replay.Wait
+	hop        = netmodel.Hop
 	collective = replay.Collective
 	sample     = netmodel.Sample
 )
@@ -42,6 +44,10 @@ var messagesTable = table.Table[message]{Name: "messages", Columns: []table.Colu
 	table.Int("recovery_ps", func(m *message) *unit.Time { return &m.Recovery }),
 	table.NullableInt("worst_port", func(m *message) *int { return &m.WorstPort }),
 	table.NullableInt("released_by", func(m *message) *int64 { return &m.ReleasedBy }),
+	table.NullableInt("held_ps", func(m *message) *unit.Time { return &m.Held }),
+	table.NullableInt("blamed_port", func(m *message) *int { return &m.BlamedPort }),
+	table.Int("blamed_ps", func(m *message) *unit.Time { return &m.Blamed }),
+	table.Bool("victim", func(m *message) *bool { return &m.Victim }),
 	table.Int("drops", func(m *message) *int64 { return &m.Drops }),
 	table.Int("retransmits", func(m *message) *int64 { return &m.Retransmits }),
 	table.Bool("isolated", func(m *message) *bool { return &m.Isolated }),
@@ -55,6 +61,32 @@ var tasksTable = table.Table[task]{Name: "tasks", Columns: []table.Column[task]{
 	table.Int("compute_ps", func(t *task) *unit.Time { return &t.Compute }),
 	table.Int("wait_ps", func(t *task) *unit.Time { return &t.Wait }),
 	table.NullableInt("finish_ps", func(t *task) *unit.Time { return &t.Finish }),
+}}
+
+var waitsTable = table.Table[wait]{Name: "waits", Columns: []table.Column[wait]{
+	table.Int("job", func(w *wait) *int { return &w.Job }),
+	table.Int("task", func(w *wait) *int { return &w.Task }),
+	table.String("kind", func(w *wait) *string { return &w.Kind }),
+	table.Int("id", func(w *wait) *int64 { return &w.ID }),
+	table.Int("start_ps", func(w *wait) *unit.Time { return &w.Start }),
+	table.NullableInt("end_ps", func(w *wait) *unit.Time { return &w.End }),
+}}
+
+var packetsTable = table.Table[hop]{Name: "packets", Columns: []table.Column[hop]{
+	table.Int("job", func(h *hop) *int { return &h.Job }),
+	table.Int("id", func(h *hop) *int64 { return &h.ID }),
+	table.NullableInt("packet", func(h *hop) *int64 { return &h.Packet }),
+	table.String("kind", func(h *hop) *string { return &h.Kind }),
+	table.Int("port", func(h *hop) *int { return &h.Port }),
+	table.Int("lane", func(h *hop) *int { return &h.Lane }),
+	table.Int("bytes", func(h *hop) *unit.Size { return &h.Bytes }),
+	table.NullableInt("ready_ps", func(h *hop) *unit.Time { return &h.Ready }),
+	table.Int("start_ps", func(h *hop) *unit.Time { return &h.Start }),
+	table.NullableInt("end_ps", func(h *hop) *unit.Time { return &h.End }),
+	table.NullableString("lost", func(h *hop) *string { return &h.Lost }),
+	table.Bool("resent", func(h *hop) *bool { return &h.Resent }),
+	table.Bool("marked", func(h *hop) *bool { return &h.Marked }),
+	table.Bool("isolated", func(h *hop) *bool { return &h.Isolated }),
 }}
 
 var collectivesTable = table.Table[collective]{Name: "collectives", Columns: []table.Column[collective]{
@@ -93,6 +125,7 @@ var seriesTable = table.Table[sample]{Name: "series", Columns: append([]table.Co
 	table.Int("port", func(s *sample) *int { return &s.Port }),
 	table.Int("start_ps", func(s *sample) *unit.Time { return &s.Start }),
 	table.Int("duration_ps", func(s *sample) *unit.Time { return &s.Duration }),
+	table.NullableInt("stalled_by", func(s *sample) *int { return &s.StalledBy }),
 }, counterColumns(func(s *sample) *netmodel.Counters { return &s.Counters }, func(s *sample) *netmodel.Incidents { return &s.Incidents })...)}
 
 func counterColumns[Row any](of func(*Row) *netmodel.Counters, incidents func(*Row) *netmodel.Incidents) []table.Column[Row] {
@@ -155,7 +188,10 @@ func asEvents(write func([]event) error) func([]netmodel.Isolation) error {
 
 // tableFiles lists every file that a table may have.
 func tableFiles() []string {
-	return []string{messagesTable.File(), tasksTable.File(), collectivesTable.File(), portsTable.File(), seriesTable.File(), eventsTable.File()}
+	return []string{
+		messagesTable.File(), tasksTable.File(), waitsTable.File(), collectivesTable.File(),
+		portsTable.File(), seriesTable.File(), eventsTable.File(), packetsTable.File(),
+	}
 }
 
 // A port is a row of the ports table.

@@ -133,12 +133,16 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 		message: m, dst: int32(m.DstHost), wire: int32(s.links.wire(payload)), flowHash: m.flowHash, lane: m.lane,
 		course: topology.Course{ServiceLevel: m.serviceLevel},
 	}
+	if s.logs {
+		s.headers[id] = header{seq: int64(max(m.size-m.unsent-1, 0) / m.mtu)}
+	}
 	s.transmit(u, o, &u.lanes[lane], id, now)
 	if m.unsent == 0 {
 		m.lateBy = now - m.Issue - m.leavesAfter
+		s.noteSource(m, m.lane)
 		h.retire(lane)
 		if m.Blocking {
-			h.WakeAt(o.freeAt, m.Slot)
+			h.letGo(m, o.freeAt)
 		}
 	}
 	if o.waiting != 0 {

@@ -125,7 +125,11 @@ func trim(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 		cut = last
 		s.takeOutput(u, o, lane, cut, now)
 	}
+	if s.logs {
+		s.logLoss(o, cut, DropTrimmed, now)
+	}
 	header := &s.packets[cut]
+	header.blameLoss(o)
 	header.kind, header.lane, header.wire = trimmedPacket, uint8(s.plan.control), min(header.wire, int32(s.links.controlWire))
 	s.incidents(o, now).Drops[DropTrimmed]++
 	s.admitControl(u, o, cut, now)

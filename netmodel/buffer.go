@@ -75,6 +75,6 @@ func (s *shard) releaseAtInput(u *node, p *packet, now unit.Time) {
 	u.buffer.free += wire - fromHeadroom
 	if in.paused && in.headroom == 0 && in.held <= max(s.pauseAbove(&u.buffer)-s.net.config.PFC.Hysteresis, 0) {
 		in.paused = false
-		s.sendSignal(u, p.in, resumeSignal, p.inLane, uint32(p.out), now)
+		s.sendSignal(u, p.in, resumeSignal, p.inLane, uint32(s.inLane(u, p).blocker), now)
 	}
 }

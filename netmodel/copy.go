@@ -20,7 +20,7 @@ func (h *Host) startCopy(m *message) {
 	c.push(m)
 	h.node.events.push(newEvent(c.freeAt+settings.IntraLatency, copiedEvent, 0, 0, uint64(m.Slot)))
 	if m.Blocking {
-		h.WakeAt(c.freeAt, m.Slot)
+		h.letGo(m, c.freeAt)
 	}
 }
 

@@ -68,20 +68,33 @@ type measurements struct {
 }
 
 type stall struct {
-	cause uint16 // a port of the next switch
-	time  unit.Time
+	cause        uint16    // a port of the next switch
+	time, recent unit.Time // the latter since the last sample
 }
 
-// blame is called only by the port's own shard.
-func (m *measurements) blame(port int32, cause uint16, time unit.Time) {
+// addStall is called only by the port's own shard.
+func (m *measurements) addStall(port int32, cause uint16, time unit.Time) {
 	stalls := m.stalls[port]
 	for i := range stalls {
 		if stalls[i].cause == cause {
-			stalls[i].time += time
+			stalls[i].time, stalls[i].recent = stalls[i].time+time, stalls[i].recent+time
 			return
 		}
 	}
-	m.stalls[port] = append(stalls, stall{cause, time})
+	m.stalls[port] = append(stalls, stall{cause, time, time})
+}
+
+// recentCause returns the port that has stalled one most since this was last asked, or -1.
+func (m *measurements) recentCause(o *port) int {
+	cause, longest := -1, unit.Time(0)
+	for i := range m.stalls[o.id] {
+		s := &m.stalls[o.id][i]
+		if s.recent > longest {
+			cause, longest = int(o.peer.ports[s.cause].id), s.recent
+		}
+		s.recent = 0
+	}
+	return cause
 }
 
 // collect moves what the active ports have counted up to now into their totals,
@@ -114,7 +127,11 @@ func (n *Network) collect(now unit.Time, series *series) {
 				}
 			}
 			if series != nil && (taken != (Counters{}) || incidents != (Incidents{})) {
-				series.add(id, taken, &incidents)
+				cause := -1
+				if taken.Stalled > 0 {
+					cause = n.measured.recentCause(o)
+				}
+				series.add(id, taken, &incidents, cause)
 			}
 			if o.active = o.freeAt > now || o.queued > 0 || o.waiting != 0; o.active {
 				stillActive = append(stillActive, id)

@@ -24,7 +24,7 @@ type eventKind uint8
 
 const (
 	// Credits are back. The argument holds their bytes and, above those, the
-	// port by which the packet left the next switch.
+	// port for which that lane's packets wait most in the next switch.
 	creditEvent eventKind = iota
 	// A signal has come from the next switch. The argument holds its kind and value.
 	signalEvent

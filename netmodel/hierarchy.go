@@ -33,8 +33,7 @@ type gate struct {
 	*arbiter
 	freeAt  unit.Time
 	waiting laneSet
-	source  int32  // the queue of the current packet
-	out     uint16 // and its output
+	source  int32 // the queue of the current packet
 	wakeSet bool
 }
 
@@ -159,9 +158,7 @@ func (s *shard) applyInHierarchy(u *node, e event) {
 	g.wakeSet = false
 	s.retryGate(h, int(e.arg()))
 	if head := u.queues[g.source].head; head != 0 {
-		if p := &s.packets[head]; p.out != g.out {
-			p.endWait(&u.ports[g.out], e.at) // it was blocked at the head of the line
-		}
+		s.endWaitBehind(u, &s.packets[head], e.at)
 		s.requestGate(u, g.source)
 	}
 }
@@ -287,19 +284,26 @@ func (s *shard) cross(u *node, i int, index int32, now unit.Time) {
 	h, q := u.hierarchy, &u.queues[index]
 	g, id := &h.gates[i], q.head
 	p := &s.packets[id]
-	wire, rate := unit.Size(p.wire), h.groupRate
+	wire, rate, in := unit.Size(p.wire), h.groupRate, s.inLane(u, p)
+	if now == p.ready && p.next == 0 && index < h.requesters && u.queues[index+h.requesters].head == 0 {
+		in.blocker, in.lead = p.out, 0 // the lane is clear
+	} else if i < len(u.ports) {
+		in.vote(p.out, now-p.ready)
+	} else {
+		s.endWaitBehind(u, p, now) // those at the centre
+	}
 	if index >= h.requesters {
 		h.central[index-h.requesters].credits += wire
 		s.retryGate(h, h.uplinkOf(int(p.in)))
 		rate = h.centralRate
 	} else if p.kind == dataPacket {
 		// The packet may still be arriving, so its room is free only after its time on that link.
-		to, credit := u.creditFor(&u.ports[p.out], p)
+		to, credit := u.creditFor(p, in.blocker)
 		credit.at += now + u.ports[p.in].cable.time(wire)
 		s.sendCredit(to, credit)
 	}
 	q.head, q.lastOutput = p.next, uint16(i)
-	g.source, g.out, g.freeAt = index, p.out, now+max(rate.TimeFor(wire), 1)
+	g.source, g.freeAt = index, now+max(rate.TimeFor(wire), 1)
 	if g.waiting != 0 || q.head != 0 {
 		u.wakeGate(i)
 	}

@@ -53,7 +53,7 @@ func (h *Host) Send(msg *Message) (held bool) {
 	m := s.newMessage()
 	*m = message{size: msg.Bytes, Delivery: Delivery{
 		Message: *msg, SrcHost: int(h.node.id), Issue: h.now,
-		Start: -1, Finish: -1, SourceWait: -1, NetworkWait: -1, WorstPort: -1,
+		Start: -1, Finish: -1, SourceWait: -1, NetworkWait: -1, WorstPort: -1, BlamedPort: -1, Held: -1,
 	}}
 	if m.DstHost == m.SrcHost {
 		h.startCopy(m)
@@ -69,6 +69,12 @@ func (h *Host) Send(msg *Message) (held bool) {
 	}
 	h.post(m)
 	return msg.Blocking
+}
+
+// letGo wakes the sender that a message has held.
+func (h *Host) letGo(m *message, at unit.Time) {
+	m.Held = at - m.Issue
+	h.WakeAt(at, m.Slot)
 }
 
 // post starts a message's host.latency.
@@ -139,6 +145,9 @@ func (h *Host) receivePacket(id int32, lost bool) {
 		h.transport.receive(id)
 		return
 	}
+	if p.blame != 0 {
+		m.verdict.add(p)
+	}
 	payload := min(m.size-m.arrived, m.mtu)
 	m.arrived += payload
 	s.delivered.addBytes(payload)
@@ -157,6 +166,9 @@ func (h *Host) deliver(m *message) {
 	s.delivered.Messages++
 	s.pending--
 	h.called, m.Delivered = h.now, m.Bytes
+	if m.out != nil {
+		m.passVerdict(m.Finish - m.Issue - m.Ideal)
+	}
 	if h.program != nil {
 		h.program.Receive(h, &m.Delivery)
 	}

@@ -73,8 +73,13 @@ func (s *shard) incidents(o *port, now unit.Time) *Incidents {
 // destination, a link delay later and outside the model: no protocol sees that.
 func (s *shard) drop(o *port, id int32, cause DropCause, now unit.Time) {
 	s.incidents(o, now).Drops[cause]++
+	if s.logs {
+		s.logLoss(o, id, cause, now)
+	}
 	if cause == DropError {
 		now = o.freeAt
+	} else {
+		s.packets[id].blameLoss(o)
 	}
 	s.dispatch(&s.net.nodes[s.packets[id].dst], newEvent(now+s.links.leastDelay, arrivalEvent, lostPort, 0, 0), id)
 }

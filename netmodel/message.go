@@ -40,6 +40,13 @@ type Delivery struct {
 	SlotWait unit.Time
 	// WorstPort is where the last packet waited longest.
 	WorstPort int
+	// BlamedPort is the port whose congestion delayed it most, and Blamed the delay that is put down to that, or 0. A Victim
+	// did not take that port, but was held up by packets for it.
+	BlamedPort int
+	Blamed     unit.Time
+	Victim     bool
+	// Held is for how long it held its sender.
+	Held unit.Time
 	// Drops and Retransmits count its packets that were lost, and the further copies
 	// that arrived or were lost, before it finished.
 	Drops, Retransmits int64
@@ -50,21 +57,23 @@ type Delivery struct {
 // fields and the destination's node the receiver's, perhaps on two threads. The
 // receiver reads the sender's only after the last packet has come.
 type message struct {
-	// What each packet needs comes first, in one cache line. With a transport, flow
+	// What each arriving packet needs comes first, in one cache line. With a transport, flow
 	// and the numbers of its packets there are set before the first leaves.
-	flow             *flow
-	firstSeq, endSeq int64
-	size, mtu        unit.Size // the former is Bytes again
+	flow      *flow
+	firstSeq  int64
+	size, mtu unit.Size // the former is Bytes again
 
 	// The receiver's.
 	packetsDue int64
 	arrived    unit.Size // becomes Delivered
+	verdict    verdict
 	// With a transport: the one before it in its flow, until it is delivered, and a
 	// later one that is complete and waits for that.
 	previous, waiter *message
 	Delivery
 
 	// The sender's.
+	endSeq           int64
 	recoveringBefore unit.Time // its flow's, when it was admitted
 	// When its last packet first left, and how much recovery had delayed that.
 	endedAt, recoveringAtEnd unit.Time
@@ -74,6 +83,8 @@ type message struct {
 	out                      *port
 	flowHash                 uint32
 	serviceLevel, lane       uint8
+	sourceBlame              blame
+	heldBack                 bool     // at its host, by the fabric
 	holdsSender              bool     // until it has a slot
 	next                     *message // in a messageList
 	follower                 *message // the next of its flow, which starts when this one has left
@@ -106,7 +117,7 @@ func (l *messageList) pop() *message {
 func (m *message) splitDelay(p *packet, delay, lateBy unit.Time) {
 	m.SourceWait = min(lateBy, delay)
 	m.NetworkWait = delay - m.SourceWait
-	if m.SourceWait < min(p.worstWait, m.NetworkWait) {
+	if m.SourceWait < min(unit.Time(p.worstWait), m.NetworkWait) {
 		m.WorstPort = int(p.worstPort)
 	} else if delay > 0 {
 		m.WorstPort = int(m.out.id)
@@ -127,7 +138,12 @@ func (n *Network) unfinished(now unit.Time) []Delivery {
 			if m.Start >= now {                                                  // a copy that is only scheduled
 				m.Start = -1
 			}
-			m.Delivered = m.arrived
+			if m.Delivered = m.arrived; m.arrived > 0 {
+				if m.lateBy == 0 && m.endedAt == 0 { // its last packet has not left
+					n.shards[0].noteSource(m, m.lane)
+				}
+				m.passVerdict(now - m.Issue - unit.Time(float64(m.Ideal)*float64(m.arrived)/float64(m.size)))
+			}
 			found = append(found, m.Delivery)
 		}
 	}

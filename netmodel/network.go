@@ -38,6 +38,7 @@ type Network struct {
 	nodes    []node // numbered as in the graph
 	ports    []port // node by node
 	measured measurements
+	hops     *hopFilter // nil unless they are logged
 	shards   []*shard
 }
 
@@ -56,6 +57,7 @@ type setup struct {
 	// scheduled means that each link has an arbiter: for several classes, or for the shared buffers of hierarchical switches.
 	scheduled, hierarchical bool
 	sleeps                  bool // links do
+	logs                    bool // hops
 }
 
 type flowControl uint8
@@ -99,9 +101,18 @@ func New(c config.Config, hosts int) (*Network, error) {
 		n.quickest = f.quickestCable()
 	}
 	n.simple = n.route != nil && n.plan.ordinary == 1 && !n.links.underruns && !n.lends
-	if ports := r.Series.Ports; len(ports) > 0 && slices.Max(ports) >= len(n.ports) {
-		return nil, fmt.Errorf("series.ports lists port %d, but the fabric has ports 0 to %d: take the numbers from the ports table",
-			slices.Max(ports), len(n.ports)-1)
+	for _, list := range []struct {
+		key, what string
+		numbers   []int
+		count     int
+	}{
+		{"series.ports", "port", r.Series.Ports, len(n.ports)}, {"packets.ports", "port", r.Packets.Ports, len(n.ports)},
+		{"packets.hosts", "host", r.Packets.Hosts, g.Hosts()},
+	} {
+		if len(list.numbers) > 0 && slices.Max(list.numbers) >= list.count {
+			return nil, fmt.Errorf("%s lists %s %d, but the fabric has %[2]ss 0 to %[4]d: take the numbers from the ports table",
+				list.key, list.what, slices.Max(list.numbers), list.count-1)
+		}
 	}
 	return n, nil
 }

@@ -85,6 +85,8 @@ func (s *shard) admit(u *node, id int32, now unit.Time) {
 			(!s.scheduled || s.passesArbiter(o, p)) {
 			s.await(o, unit.Size(p.wire))
 			o.queued, o.controlRun = o.queued-unit.Size(p.wire), 0
+			s.inLane(u, p).vote(o.index, 0)
+			s.endWait(u, o, p, now)
 			s.depart(u, o, l, id, now)
 			return
 		}
@@ -135,8 +137,11 @@ func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 		o.controlRun = min(o.controlRun+1, controlBurst)
 	}
 	id := u.outputs[first+l].head
+	if p := &s.packets[id]; !s.hierarchical {
+		s.inLane(u, p).vote(o.index, now-p.ready)
+	}
 	s.takeOutput(u, o, l, id, now)
-	s.packets[id].endWait(o, now)
+	s.endWait(u, o, &s.packets[id], now)
 	if s.depart(u, o, &u.lanes[first+l], id, now); o.waiting != 0 {
 		u.wakeWhenFree(o)
 	}
@@ -167,7 +172,7 @@ func (s *shard) depart(u *node, o *port, l *lane, id int32, now unit.Time) {
 	case s.flowControl != credits || p.kind != dataPacket:
 		s.transmit(u, o, l, id, now)
 	default:
-		to, credit := u.creditFor(o, p)
+		to, credit := u.creditFor(p, s.inLane(u, p).blocker)
 		s.transmit(u, o, l, id, now)
 		credit.at += o.freeAt
 		s.sendCredit(to, credit)

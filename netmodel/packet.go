@@ -12,7 +12,8 @@ import (
 type packet struct {
 	message    *message  // nil while the place is free
 	ready      unit.Time // since when it has been waiting in this switch
-	worstWait  unit.Time
+	worstWait  float32   // picoseconds
+	blame      blame
 	course     topology.Course
 	worstPort  int32
 	next, prev int32 // in its queue; only output queues keep prev
@@ -52,25 +53,19 @@ const (
 )
 
 // A header is what only a packet's two hosts read. It lies apart from the packet,
-// at the same place in a second pool, and exists only with a transport.
+// at the same place in a second pool, and exists only with a transport or a log of hops.
 type header struct {
 	seq    int64     // in its flow; in a reply, that of the packet answered
 	sentAt unit.Time // of data; a reply echoes it
 	// recovering is how much of its message's time so far has gone into recovery.
 	recovering unit.Time
 
+	reached unit.Time // for the log: 1 more than when it became ready in this switch, or 0 at its host
+
 	// In a reply:
 	floor int64  // all earlier packets have arrived
 	word  uint64 // which have, of the 64 around seq
 	count int64  // of the flow's marks so far, or under NDP its pulls
-}
-
-// endWait puts the time since the packet was ready down to a port.
-func (p *packet) endWait(o *port, now unit.Time) {
-	if waited := now - p.ready; waited > p.worstWait {
-		p.worstWait, p.worstPort = waited, o.id
-	}
-	p.ready = now
 }
 
 // newPacket may move the pools: pointers into them do not survive the call.

@@ -21,7 +21,7 @@ func (n *Network) partition(threads int) {
 func (n *Network) newShard(index int) *shard {
 	s := &shard{net: n, setup: n.setup, index: index, packets: make([]packet, 1), earliestOut: never, leastBatch: leastBatch}
 	s.decision.shard, s.router = s, n.config.Routes.NewRouter(&s.decision)
-	if n.transport != nil {
+	if n.transport != nil || n.logs {
 		s.headers = make([]header, 1)
 	}
 	return s

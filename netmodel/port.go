@@ -37,6 +37,7 @@ type lane struct {
 	credits unit.Size
 	// In a switch: how many queues request the lane, and where their round robin resumes.
 	requests, nextRequester int32
+	laneHistory
 }
 
 // A laneSet has a bit for each lane.
@@ -58,7 +59,7 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	p := &s.packets[id]
 	if s.sleeps && u.host == nil { // a host has woken its link itself
 		now = s.wake(o, now)
-		p.endWait(o, now)
+		p.noteWait(o, now)
 	}
 	wire, cable := unit.Size(p.wire), o.cable
 	length := cable.time(wire)
@@ -70,7 +71,13 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	o.counters.Packets++
 	o.counters.Busy += length
 
-	if cable.errorRate > 0 && u.random.unit() < cable.errorRate {
+	lost := cable.errorRate > 0 && u.random.unit() < cable.errorRate
+	if s.logs && !lost {
+		if hop := s.logHop(o, id, now); hop != nil {
+			hop.End = o.freeAt
+		}
+	}
+	if lost {
 		if s.lends && p.kind == dataPacket && !o.toHost {
 			s.loan(u, o, p.lane).bytes -= wire
 		}
@@ -126,30 +133,36 @@ func (s *shard) creditsArrived(u *node, e event) {
 	if s.lends {
 		s.loan(u, &u.ports[e.port()], uint8(e.lane())).bytes -= e.credits()
 	}
-	wasShort := l.credits < s.links.fullWire
+	o, wasShort := &u.ports[e.port()], l.credits < s.links.fullWire
+	if s.hierarchical {
+		wasShort = s.credited(u, o, e.lane(), s.links.fullWire) == 0
+	}
 	if l.credits += e.credits(); wasShort || s.hierarchical {
-		s.laneReopened(&u.ports[e.port()], e.lane(), uint16(e.creditCause()), e.at)
+		s.laneReopened(o, l, e.lane(), uint16(e.creditCause()), wasShort, e.at)
 	}
 }
 
 // laneReopened lets a port try a lane again. If it was stalled, that is put down
-// to cause, the port through which the next switch made the room.
-func (s *shard) laneReopened(o *port, lane int, cause uint16, now unit.Time) {
-	if o.waiting&(1<<lane|s.plan.pooled) == 0 {
+// to cause, the port for which the lane's packets wait in the next switch.
+func (s *shard) laneReopened(o *port, l *lane, number int, cause uint16, wasShort bool, now unit.Time) {
+	if o.waiting&(1<<number|s.plan.pooled) == 0 {
 		return
 	}
+	if wasShort && o.waiting&(1<<number) != 0 {
+		l.starvedAt, l.starvedBy = now, cause
+	}
 	if o.isStalled {
-		s.net.measured.blame(o.id, cause, now-o.stalledAt)
+		s.net.measured.addStall(o.id, cause, now-o.stalledAt)
 		o.endStall(now)
 	}
 	s.changed = append(s.changed, o.index)
 }
 
-// creditFor returns the event that gives back the room of a packet leaving by o, and the
+// creditFor returns the event that gives back the room of a packet, and the
 // node that it goes to. Its time is counted from when the packet has left.
-func (u *node) creditFor(o *port, p *packet) (*node, event) {
+func (u *node) creditFor(p *packet, cause uint16) (*node, event) {
 	in := &u.ports[p.in]
-	return in.peer, newEvent(in.cable.delay, creditEvent, int(in.peerPort), int(p.inLane), uint64(o.index)<<creditBits|uint64(p.wire))
+	return in.peer, newEvent(in.cable.delay, creditEvent, int(in.peerPort), int(p.inLane), uint64(cause)<<creditBits|uint64(p.wire))
 }
 
 // await counts bytes that have started to wait for a port.

@@ -34,6 +34,9 @@ func (t *transport) receive(id int32) {
 
 // count adds a copy of one of its packets, arrived or lost, to a message's row.
 func (m *message) count(p *packet, lost bool) {
+	if p.blame != 0 {
+		m.verdict.add(p)
+	}
 	if lost {
 		m.Drops++
 	}
@@ -91,6 +94,7 @@ func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 		message: f.latest, kind: kind, dst: f.src, wire: int32(s.links.controlWire), flowHash: f.hash, lane: uint8(s.plan.control),
 	}
 	h := &s.headers[id]
+	h.reached = 0
 	h.seq, h.floor, h.word, h.count = seq, f.received.Floor(), f.received.Word(seq), f.count
 	s.book(t.node, t.portTo(int(f.src), f.hash), id, t.now)
 }

@@ -82,6 +82,9 @@ func (s *shard) steer(u *node, p *packet, e event) bool {
 		return true
 	}
 	p.in, p.inLane, p.ready, p.next = uint16(e.port()), p.lane, e.at, 0
+	if s.logs {
+		s.headers[e.arg()].reached = e.at + 1
+	}
 	hop := s.nextHop(u, p)
 	p.out = uint16(hop.Port)
 	o, wire := &u.ports[hop.Port], unit.Size(p.wire)

@@ -23,6 +23,8 @@ type Options struct {
 	Series func([]Sample) error
 	// Isolations, if set, is given those likewise.
 	Isolations func([]Isolation) error
+	// Hops, if set, is given those that the packets keys select, likewise.
+	Hops func([]Hop) error
 }
 
 // An Ending says why a run stopped.
@@ -60,11 +62,17 @@ func (n *Network) Run(ctx context.Context, opts Options) (Outcome, error) {
 	if n.shards != nil {
 		return Outcome{}, errors.New("a network can be run only once: build another")
 	}
+	if opts.Hops != nil {
+		n.logHops()
+	}
 	n.start(max(opts.Threads, 1))
 	w := newWindows(n)
 	defer w.close()
 	return n.run(ctx, opts, w)
 }
+
+// logHops must come before start. Only a fabric that is not simple notes when a packet reaches a switch.
+func (n *Network) logHops() { n.hops, n.logs, n.simple = newHopFilter(n.config.Packets), true, false }
 
 func (n *Network) start(threads int) {
 	n.measured = measurements{totals: make([]Counters, len(n.ports)), stalls: make([][]stall, len(n.ports))}
@@ -195,7 +203,7 @@ func (r *runner) step(now, next unit.Time) error {
 }
 
 func (r *runner) checkpoint(now unit.Time) error {
-	if err := r.flushIsolations(r.opts.Isolations); err != nil || r.opts.Checkpoint == nil {
+	if err := cmp.Or(r.flushIsolations(r.opts.Isolations), r.flushHops(r.opts.Hops, now)); err != nil || r.opts.Checkpoint == nil {
 		return err
 	}
 	return r.opts.Checkpoint(now, r.measured.earlierBytes+r.delivered().Bytes)
@@ -206,7 +214,7 @@ func (r *runner) finish(ending Ending, end unit.Time) (Outcome, error) {
 	if r.warmup != never {
 		r.startMeasuring(end) // the measured window is empty
 	}
-	if err := r.flushIsolations(r.opts.Isolations); err != nil {
+	if err := cmp.Or(r.flushIsolations(r.opts.Isolations), r.flushHops(r.opts.Hops, never)); err != nil {
 		return Outcome{}, err
 	}
 	if ending == Limited && r.pending() == 0 {

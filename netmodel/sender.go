@@ -202,8 +202,10 @@ func (t *transport) send(f *flow, lane int) bool {
 	if f.pacer != nil {
 		f.notBefore = now + f.pacer.Send(t.now, wire, o.freeAt-now)
 	}
-	if last && !again && m.Blocking {
-		t.WakeAt(o.freeAt, m.Slot)
+	if last && !again {
+		if s.noteSource(m, uint8(lane)); m.Blocking {
+			t.letGo(m, o.freeAt)
+		}
 	}
 	if t.turnsOf(o, lane).headServed = true; !t.mayTurn(f) {
 		t.endTurns(o, lane)

@@ -13,12 +13,14 @@ type Sample struct {
 	Start, Duration unit.Time
 	Counters
 	Incidents
+	// StalledBy is as in a [Port], of the stalls that ended in the interval.
+	StalledBy int
 }
 
 // A seriesRow is a Sample as it is kept: most have no incident.
 type seriesRow struct {
-	Port  int
-	Start unit.Time
+	Port, stalledBy int32
+	Start           unit.Time
 	Counters
 	incidents *Incidents
 }
@@ -66,11 +68,11 @@ func (s *series) end() unit.Time { return s.start + s.interval }
 func (s *series) wants(port int32) bool { return s.wanted == nil || s.wanted[port] }
 
 // add counts towards the open interval.
-func (s *series) add(port int32, c Counters, incidents *Incidents) {
+func (s *series) add(port int32, c Counters, incidents *Incidents, stalledBy int) {
 	if !s.wants(port) {
 		return
 	}
-	row := seriesRow{Port: int(port), Start: s.start, Counters: c}
+	row := seriesRow{Port: port, stalledBy: int32(stalledBy), Start: s.start, Counters: c}
 	if *incidents != (Incidents{}) {
 		row.incidents = new(*incidents)
 	}
@@ -83,6 +85,9 @@ func (s *series) addRow(row seriesRow) {
 	}
 	if i := int(s.newest[row.Port]); i >= s.firstOfLast && i < len(s.rows) && s.rows[i].Port == row.Port {
 		earlier := &s.rows[i]
+		if earlier.stalledBy < 0 || row.stalledBy >= 0 && row.Stalled > earlier.Stalled {
+			earlier.stalledBy = row.stalledBy
+		}
 		if earlier.add(row.Counters); earlier.incidents == nil {
 			earlier.incidents = row.incidents
 		} else if row.incidents != nil {
@@ -131,11 +136,13 @@ func (s *series) finish(end unit.Time) error {
 func (s *series) flush(end unit.Time) error {
 	rows := s.rows
 	s.rows = rows[:0]
-	slices.SortFunc(rows, func(a, b seriesRow) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.Port-b.Port) })
+	slices.SortFunc(rows, func(a, b seriesRow) int { return cmp.Or(cmp.Compare(a.Start, b.Start), int(a.Port-b.Port)) })
 	for chunk := range slices.Chunk(rows, 1024) {
 		s.batch = s.batch[:0]
 		for _, row := range chunk {
-			sample := Sample{Port: row.Port, Start: row.Start, Duration: min(s.interval, end-row.Start), Counters: row.Counters}
+			sample := Sample{
+				Port: int(row.Port), Start: row.Start, Duration: min(s.interval, end-row.Start), Counters: row.Counters, StalledBy: int(row.stalledBy),
+			}
 			if row.incidents != nil {
 				sample.Incidents = *row.incidents
 			}

@@ -24,7 +24,7 @@ type shard struct {
 	agenda agenda
 
 	packets      []packet // packets[0] is unused, so that 0 can mean none
-	headers      []header // nil without a transport
+	headers      []header // nil without a transport or a log
 	freePackets  []int32
 	freeMessages []*message
 
@@ -35,6 +35,7 @@ type shard struct {
 	activePorts  []int32
 	delivered    Totals // without what the ports count
 	isolations   []Isolation
+	hops         []Hop
 	lastIncident unit.Time
 	// pending counts its hosts' timers set and messages sent, less those that are due
 	// or delivered there. The run is over when that adds up to 0.
@@ -94,7 +95,7 @@ func (s *shard) runNode(u *node, end unit.Time) unit.Time {
 	if u.unordered {
 		return s.runBatch(u, end)
 	}
-	if s.headers != nil && u.host != nil {
+	if s.headers != nil && u.host != nil && u.host.transport != nil {
 		s.prefetchHosts(u, end)
 	}
 	now, handled := u.next, 0

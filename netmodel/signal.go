@@ -9,7 +9,7 @@ type signal uint8
 
 const (
 	pauseSignal   signal = iota
-	resumeSignal         // its value is the port by which the room was made
+	resumeSignal         // its value is the port for which the lane's packets wait most
 	isolateSignal        // its value is a flow's hash, or under FBICM a destination
 	releaseSignal        // under DVL, its value is the flow's hash
 )
@@ -45,7 +45,7 @@ func (s *shard) signalArrived(u *node, e event) {
 		}
 	case kind == resumeSignal:
 		l.credits = endless
-		s.laneReopened(o, e.lane(), uint16(value), e.at)
+		s.laneReopened(o, l, e.lane(), uint16(value), true, e.at)
 	case u.host != nil:
 		u.host.transport.isolate(o, kind, uint8(e.lane()), value)
 	case u.lines != nil:

@@ -131,8 +131,8 @@ func (s *shard) packetLeft(u *node, out int, now unit.Time) {
 	}
 	if head := u.queues[o.source].head; head != 0 {
 		p := &s.packets[head]
-		if p.out != o.index {
-			p.endWait(o, now) // it was blocked at the head of the line, not by its own output
+		if u.stride == 0 {
+			s.endWaitBehind(u, p, now)
 		}
 		if u.lines != nil {
 			s.offerHead(u, requester, now)
@@ -232,8 +232,13 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 		prefetch(&s.packets[q.head])
 	}
 	o.queued -= unit.Size(p.wire)
-	p.endWait(o, now)
-	to, credit := u.creditFor(o, p)
+	in := s.inLane(u, p)
+	if now == p.ready && q.head == 0 && u.stride == 0 {
+		in.lead = 0 // the lane is clear
+	}
+	in.vote(o.index, now-p.ready)
+	s.endWait(u, o, p, now)
+	to, credit := u.creditFor(p, in.blocker)
 	credited := s.plain || s.leaveInput(u, p, requester, now)
 
 	s.transmit(u, o, lane, id, now)

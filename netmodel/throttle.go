@@ -95,7 +95,7 @@ func (t *throttle) start(w *taskWindow) {
 			m.SlotWait -= t.HandOff
 		}
 		if m.holdsSender {
-			t.WakeAt(t.now, m.Slot)
+			t.letGo(m, t.now)
 		}
 		t.post(m)
 	}

@@ -75,6 +75,7 @@ func (s *strand) nextInChain() bool {
 			a.chains, a.parked, a.timed = nil, nil, nil
 		}
 		t.main.enter(finished)
+		t.main.releasedBy = s.releasedBy
 		a.host.takeBack(s)
 		return false
 	}

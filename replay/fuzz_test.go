@@ -28,7 +28,7 @@ func FuzzLoadAndRun(f *testing.F) {
 			return
 		}
 		defer tr.Close()
-		if r, err := replay.Ideal(t.Context(), tr, nil); err == nil && r.Summary.Unfinished != 0 {
+		if r, err := replay.Ideal(t.Context(), tr, replay.Options{}); err == nil && r.Summary.Unfinished != 0 {
 			t.Errorf("messages are lost: %+v", r.Summary)
 		}
 	})

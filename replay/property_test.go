@@ -45,7 +45,7 @@ func TestIdealRunFollowsTheIssueRule(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		tasks := 1 + r.IntN(6)
 		text, want := randomProgram(r, tasks, 60)
-		got, err := replay.Ideal(t.Context(), trace(t, tasks, text), nil)
+		got, err := replay.Ideal(t.Context(), trace(t, tasks, text), replay.Options{})
 		if err != nil || got.Summary.Makespan != want || got.Summary.Status != replay.Complete {
 			t.Fatalf("seed %d: %+v (%v), want a makespan of %v", seed, got.Summary, err, want)
 		}

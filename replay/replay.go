@@ -111,10 +111,14 @@ type Options struct {
 	// Collectives is given every task's part in a collective, in order of exit,
 	// job, id and task. Those that did not finish come last.
 	Collectives func([]Collective) error
+	// Waits is given every wait of a task, in order of end, job and task. Those that did not end come last.
+	Waits func([]Wait) error
 	// Series is given the ports' samples in order of time and port.
 	Series func([]netmodel.Sample) error
 	// Isolations is given what the switches set apart and release, likewise.
 	Isolations func([]netmodel.Isolation) error
+	// Hops is given those of the packets that the packets keys select, likewise.
+	Hops func([]netmodel.Hop) error
 	// Progress is told the simulated time and an estimate of the fraction done.
 	Progress func(now unit.Time, fraction float64)
 }
@@ -135,7 +139,7 @@ func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 	opts.Threads = min(opts.Threads, r.network.Topology().Switches())
 	r.opts, r.threads = opts, make([]threadState, opts.Threads)
 	outcome, err := r.network.Run(ctx, netmodel.Options{
-		Threads: opts.Threads, Checkpoint: r.checkpoint, Series: opts.Series, Isolations: opts.Isolations,
+		Threads: opts.Threads, Checkpoint: r.checkpoint, Series: opts.Series, Isolations: opts.Isolations, Hops: opts.Hops,
 	})
 	if err == nil {
 		err = r.flush()
@@ -173,9 +177,8 @@ func (r *Replay) fractionDone(now unit.Time, delivered unit.Size) float64 {
 
 // Ideal replays a trace on a network in which every message arrives as it is
 // issued. Its makespan is what computation and dependencies alone take, and a
-// trace that deadlocks there deadlocks on any network. progress is as in
-// [Options].
-func Ideal(ctx context.Context, trace *vef.Trace, progress func(now unit.Time, fraction float64)) (*Result, error) {
+// trace that deadlocks there deadlocks on any network.
+func Ideal(ctx context.Context, trace *vef.Trace, opts Options) (*Result, error) {
 	c, err := config.Preset(config.DefaultPreset)
 	if err != nil {
 		return nil, err
@@ -187,5 +190,5 @@ func Ideal(ctx context.Context, trace *vef.Trace, progress func(now unit.Time, f
 	if err != nil {
 		return nil, err
 	}
-	return r.Run(ctx, Options{Threads: 1, Progress: progress})
+	return r.Run(ctx, opts)
 }

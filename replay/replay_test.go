@@ -239,7 +239,7 @@ func TestDeadlockNamesTasksLinesAndWhatTheyAwait(t *testing.T) {
 		G0 C0 6 0 0 0 1 0 0
 		G0 C0 6 1 0 0 1 0 1
 		G0 C0 6 2 0 0 0 0 -1`)
-	ideal, err := replay.Ideal(t.Context(), tr, nil)
+	ideal, err := replay.Ideal(t.Context(), tr, replay.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -262,7 +262,7 @@ func TestCollectiveBytesPastInt64AreAnError(t *testing.T) {
 	for id := range 40 {
 		text += collectiveLines(id, vef.Allreduce, 128, 0, 1<<50)
 	}
-	if _, err := replay.Ideal(t.Context(), trace(t, 128, text), nil); err == nil || !strings.Contains(err.Error(), "more than 2^63 bytes") {
+	if _, err := replay.Ideal(t.Context(), trace(t, 128, text), replay.Options{}); err == nil || !strings.Contains(err.Error(), "more than 2^63 bytes") {
 		t.Errorf("got %v", err)
 	}
 }

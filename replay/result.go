@@ -56,7 +56,9 @@ type Result struct {
 	// Finishes holds, by job, when the last record of its tasks and agents was
 	// over, or -1. Its last messages may arrive later.
 	Finishes []unit.Time
-	Ports    []netmodel.Port // by ID
+	// Last is the task that finished last, with its agents.
+	Last  LastTask
+	Ports []netmodel.Port // by ID
 	// Deadlock names the blocked tasks and what each awaits, or the fabric's cycle
 	// of ports. It is nil unless that is the status.
 	Deadlock error
@@ -64,8 +66,17 @@ type Result struct {
 	Undelivered error
 }
 
+// A LastTask is where a critical path may end. Its Finish is -1 if no task finished.
+type LastTask struct {
+	Job    int       `json:"job"`
+	Task   int       `json:"task"`
+	Finish unit.Time `json:"finish_ps"`
+	// ReleasedBy is as for a message that it would have issued then.
+	ReleasedBy int64 `json:"released_by"`
+}
+
 func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
-	result := &Result{Ports: outcome.Ports, Summary: Summary{
+	result := &Result{Last: LastTask{Finish: none, ReleasedBy: none}, Ports: outcome.Ports, Summary: Summary{
 		Status: Complete, Makespan: outcome.End, Measured: max(outcome.End-r.config.Replay.Warmup, 0),
 		Messages: outcome.Messages, Unfinished: int64(len(outcome.Unfinished)), Bytes: outcome.Bytes,
 		Packets: outcome.Packets, PacketHops: outcome.PacketHops, Drops: outcome.AllDrops(), Retransmits: outcome.Retransmits,
@@ -81,6 +92,15 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 	for _, j := range r.jobs {
 		for i := range j.trace.Ranks() {
 			result.Tasks = append(result.Tasks, j.tasks[i].row(outcome.End))
+		}
+		for i := range j.tasks {
+			t := &j.tasks[i]
+			if t.finish() > result.Last.Finish {
+				result.Last = LastTask{j.index, t.owner.index, t.finish(), t.main.releasedBy}
+			}
+			if t.wait.Kind != "" {
+				late.waits = append(late.waits, t.wait)
+			}
 		}
 		for i := 0; i < len(j.tasks) && r.opts.Collectives != nil; i++ {
 			for _, s := range j.tasks[i].inCollectives() {

@@ -30,6 +30,10 @@ type Message struct {
 	Recovery, SlotWait unit.Time
 	Drops, Retransmits int64
 	Isolated           bool
+
+	BlamedPort   int
+	Blamed, Held unit.Time
+	Victim       bool
 }
 
 func (j *job) messageRow(d *netmodel.Delivery) Message {
@@ -42,6 +46,7 @@ func (j *job) messageRow(d *netmodel.Delivery) Message {
 		Ideal: d.Ideal, SourceWait: d.SourceWait, NetworkWait: d.NetworkWait,
 		WorstPort: d.WorstPort, ReleasedBy: e.releasedBy,
 		Recovery: d.Recovery, SlotWait: d.SlotWait, Drops: d.Drops, Retransmits: d.Retransmits, Isolated: d.Isolated,
+		BlamedPort: d.BlamedPort, Blamed: d.Blamed, Held: d.Held, Victim: d.Victim,
 	}
 	record := d.ID
 	if e.round != none {
@@ -108,6 +113,7 @@ func (t *task) row(end unit.Time) Task {
 type threadState struct {
 	messages    []Message
 	collectives []Collective
+	waits       []Wait
 	records     int64 // that are over
 	err         error
 	_           [64]byte // keeps two threads out of one cache line
@@ -125,12 +131,11 @@ func (r *Replay) flush() error {
 		if t != all {
 			all.messages, t.messages = append(all.messages, t.messages...), t.messages[:0]
 			all.collectives, t.collectives = append(all.collectives, t.collectives...), t.collectives[:0]
+			all.waits, t.waits = append(all.waits, t.waits...), t.waits[:0]
 		}
 	}
-	if err := emit(&all.messages, r.opts.Messages, compareMessages); err != nil {
-		return err
-	}
-	return emit(&all.collectives, r.opts.Collectives, compareCollectives)
+	return cmp.Or(emit(&all.messages, r.opts.Messages, compareMessages), emit(&all.collectives, r.opts.Collectives, compareCollectives),
+		emit(&all.waits, r.opts.Waits, compareWaits))
 }
 
 func emit[Row any](rows *[]Row, observe func([]Row) error, compare func(a, b Row) int) error {

@@ -52,7 +52,11 @@ type moment struct {
 	recalls    int // left
 }
 
-func (s *strand) enter(state strandState) { s.state, s.since = state, s.net.Now() }
+func (s *strand) enter(state strandState) {
+	if s.state, s.since = state, s.net.Now(); s.agent == nil && s.job.replay.opts.Waits != nil {
+		s.noteWait(state)
+	}
+}
 
 func (s *strand) awaits(id int64) bool { return s.state == receiving && s.step.DepID == id }
 

@@ -22,6 +22,7 @@ type task struct {
 	main    strand
 	program *vef.Program // a rank's, while it runs
 	agent   *agent       // nil in a rank
+	wait    Wait         // the one that a rank is in, if that has a Kind
 
 	arrived  map[int64]int        // messages that have come, and the waits left for each
 	recalled map[recordKey]moment // the earlier records that later ones count from

@@ -36,7 +36,7 @@ func check(c *cli.Context) error {
 	}
 	defer trace.Close()
 	progress := command.NewProgress(c.App.ErrWriter)
-	result, err := replay.Ideal(c.Context, trace, progress.Simulated)
+	result, err := replay.Ideal(c.Context, trace, replay.Options{Progress: progress.Simulated})
 	progress.Clear()
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -18,6 +19,10 @@ func (c *Resolved) checkCombination() error {
 	c.checkHierarchy(refuse)
 	refuse(c.Replay.Until != 0 && c.Replay.Until <= c.Replay.Warmup,
 		"replay.until is %v, which leaves nothing to measure after replay.warmup=%v: raise it", c.Replay.Until, c.Replay.Warmup)
+	p := &c.Packets
+	refuse(p.Until != 0 && p.Until <= p.From, "packets.until is %v, which leaves nothing after packets.from=%v: raise it", p.Until, p.From)
+	c.warn((len(p.Jobs)+len(p.Messages)+len(p.Hosts)+len(p.Ports) > 0 || p.From+p.Until > 0) && !slices.Contains(c.Output.Tables, "packets"),
+		"the packets keys have no effect without that table: set output.tables=all,packets")
 	return err
 }
 

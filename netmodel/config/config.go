@@ -77,6 +77,13 @@ type Config struct {
 		Interval unit.Time // 0 lets it grow with the run
 		Ports    []int     // nil for all
 	}
+	Packets Packets
+}
+
+// Packets says which hops the packets table has. A nil list stands for all.
+type Packets struct {
+	Jobs, Messages, Hosts, Ports []int
+	From, Until                  unit.Time // the latter is 0 for no limit
 }
 
 // NoEagerLimit is the value of replay.eager_limit under which no send blocks.
@@ -119,11 +126,12 @@ func base() Config {
 	c.Host.IntraRate = 100e9
 	c.Replay.ComputeScale = 1
 	c.Replay.EagerLimit = NoEagerLimit
-	c.Output.Tables = tableNames()
+	c.Output.Tables = usualTables()
 	c.Series.MaxRows = 100_000
 	return c
 }
 
-func tableNames() []string {
-	return []string{"messages", "tasks", "collectives", "ports", "series", "events"}
+// usualTables are those written unless others are asked for.
+func usualTables() []string {
+	return []string{"messages", "tasks", "waits", "collectives", "ports", "series", "events"}
 }

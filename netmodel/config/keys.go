@@ -52,10 +52,16 @@ func (c *Config) settings() []setting {
 		choice("collectives.barrier", &coll.Barrier, "linear", "binomial", "recursive-doubling", "dissemination").orAuto(),
 		choice("collectives.alltoall", &coll.Alltoall, "linear", "pairwise", "bruck").orAuto(),
 
-		choices("output.tables", &c.Output.Tables, tableNames()...),
+		choices("output.tables", &c.Output.Tables, usualTables(), "packets"),
 		integer("series.max_rows", &c.Series.MaxRows, 1, 1<<30),
 		duration("series.interval", &c.Series.Interval, unit.Nanosecond, unit.MaxTime/2).orAuto(),
 		numberList("series.ports", &c.Series.Ports).emptyAs("all"),
+		numberList("packets.jobs", &c.Packets.Jobs).emptyAs("all"),
+		numberList("packets.messages", &c.Packets.Messages).emptyAs("all"),
+		numberList("packets.hosts", &c.Packets.Hosts).emptyAs("all"),
+		numberList("packets.ports", &c.Packets.Ports).emptyAs("all"),
+		duration("packets.from", &c.Packets.From, 0, unit.MaxTime),
+		duration("packets.until", &c.Packets.Until, 1, unit.MaxTime).or("none", 0),
 	}, c.mechanismSettings())
 	for i := range c.Jobs {
 		list = append(list, c.Jobs[i].settings(i)...)

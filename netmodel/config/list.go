@@ -47,15 +47,15 @@ func (l list[T]) set(text string) error {
 	return err
 }
 
-// choices is a list of names, or all, or none.
-func choices(name string, field *[]string, options ...string) list[string] {
+// choices is a list of names, or none. In it, all stands for the usual ones.
+func choices(name string, field *[]string, usual []string, others ...string) list[string] {
+	options := slices.Concat(usual, others)
 	return list[string]{
 		name: name, field: field,
 		parse: func(items []string) ([]string, error) {
-			switch strings.Join(items, ",") {
-			case "all":
-				return slices.Clone(options), nil
-			case "none":
+			if i := slices.Index(items, "all"); i >= 0 {
+				return slices.Replace(items, i, i+1, usual...), nil
+			} else if slices.Equal(items, []string{"none"}) {
 				return nil, nil
 			}
 			return items, nil

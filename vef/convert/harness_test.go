@@ -74,7 +74,7 @@ func convertPath(t testing.TB, path string, opts convert.Options) (*result, erro
 		}
 		if report.Tasks < 10_000 && !r.warns("must return before other ranks enter") {
 			// Times that VEF can hold may still add up to more than a replay can.
-			if ideal, err := replay.Ideal(ctx, trace, nil); err == nil && ideal.Deadlock != nil {
+			if ideal, err := replay.Ideal(ctx, trace, replay.Options{}); err == nil && ideal.Deadlock != nil {
 				t.Fatalf("%v\n%.2000s", ideal.Deadlock, &text)
 			}
 		}

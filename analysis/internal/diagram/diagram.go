@@ -12,6 +12,8 @@ import (
 	"iter"
 	"math/cmplx"
 
+	"github.com/vefkit/vefkit/analysis/internal/chart"
+	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
@@ -28,11 +30,11 @@ func Draw(w io.Writer, format string, g *topology.Graph, title string, route [][
 	if format != "svg" && format != "png" {
 		return fmt.Errorf("cannot draw in the format %q: use svg or png", format)
 	}
-	p, err := compose(g, title, route)
+	p, err := compose(g, title, route, nil)
 	if err != nil {
 		return err
 	}
-	return p.write(w, format)
+	return chart.Write(w, format, p.panel())
 }
 
 // A point is a place, a direction or a size.
@@ -68,8 +70,9 @@ func arch(a, b, lift point) curve {
 // A fabric is a graph with its switches numbered from 0.
 type fabric struct {
 	*topology.Graph
-	peers [][]int // by switch: the switch at each of its links to one
-	hosts [][]int // by switch; a host with several belongs to the first
+	peers [][]int                      // by switch: the switch at each of its links to one
+	hosts [][]int                      // by switch; a host with several belongs to the first
+	use   func(node, port int) float64 // nil unless links are coloured by that
 }
 
 func newFabric(g *topology.Graph) (*fabric, error) {
@@ -79,7 +82,7 @@ func newFabric(g *topology.Graph) (*fabric, error) {
 	case n > maxSwitches:
 		return nil, tooLarge("it has %d switches", n, maxSwitches)
 	}
-	f := &fabric{g, make([][]int, g.Switches()), make([][]int, g.Switches())}
+	f := &fabric{Graph: g, peers: make([][]int, g.Switches()), hosts: make([][]int, g.Switches())}
 	ends := 0
 	for sw := range f.peers {
 		for peer := range f.switchesAt(g.Hosts() + sw) {
@@ -147,16 +150,17 @@ type entry struct {
 	text  string
 }
 
-func compose(g *topology.Graph, title string, route [][2]int) (*picture, error) {
+func compose(g *topology.Graph, title string, route [][2]int, use func(node, port int) float64) (*picture, error) {
 	f, err := newFabric(g)
 	if err != nil {
 		return nil, err
 	}
+	f.use = use
 	onRoute, err := f.routeLinks(route)
 	if err != nil {
 		return nil, err
 	}
-	p := &picture{title: printable(title, maxTitle)}
+	p := &picture{title: document.Shortened(title, maxTitle)}
 	if p.typeface, err = newTypeface(); err != nil {
 		return nil, err
 	}
@@ -181,7 +185,7 @@ func compose(g *topology.Graph, title string, route [][2]int) (*picture, error) 
 		last := route[len(route)-1]
 		end, _ := g.Peer(last[0], last[1])
 		p.notes = append(p.notes, fmt.Sprintf("Route from %s to %s: %s",
-			printable(g.Name(route[0][0]), maxName), printable(g.Name(end), maxName), counted(len(route), "link", "links")))
+			document.Shortened(g.Name(route[0][0]), maxName), document.Shortened(g.Name(end), maxName), counted(len(route), "link", "links")))
 	}
 	return p, nil
 }

@@ -17,6 +17,8 @@ import (
 	"testing"
 
 	"github.com/vefkit/vefkit/netmodel/topology"
+
+	"github.com/vefkit/vefkit/analysis/internal/document"
 )
 
 func must[T any](v T, err error) T {
@@ -81,7 +83,7 @@ func (p *picture) switchAt(at point) int {
 // switch covers another, and that all marks are on the page.
 func checkPicture(t *testing.T, g *topology.Graph) (lines int) {
 	t.Helper()
-	p := must(compose(g, "", nil))
+	p := must(compose(g, "", nil, nil))
 	for a, m := range p.switches {
 		for b, n := range p.switches[:a] {
 			if d, size := m.at-n.at, (m.size+n.size)/2; math.Abs(real(d)) < real(size) && math.Abs(imag(d)) < imag(size) {
@@ -187,7 +189,7 @@ func TestRandomFiles(t *testing.T) {
 
 func TestPodsStandAboveTheirLeaves(t *testing.T) {
 	const half, leaves = 4, 32
-	p := must(compose(must(topology.FatTree(2*half, 3, half)), "", nil))
+	p := must(compose(must(topology.FatTree(2*half, 3, half)), "", nil, nil))
 	pitch := real(p.switches[1].at - p.switches[0].at)
 	for sw, m := range p.switches[:leaves] {
 		if cmplx.Abs(m.at-p.switches[0].at-complex(pitch*float64(sw), 0)) > 1e-6 || pitch <= 0 {
@@ -212,7 +214,7 @@ func TestRouteAndFailuresStandOut(t *testing.T) {
 	}
 	g.Fail(6, toward(6, 7)[1])
 	route := [][2]int{toward(0, 6), toward(6, 9), toward(9, 10), toward(10, 7), toward(7, 1)}
-	p, ends := must(compose(g, "", route)), map[pen][][2]int{}
+	p, ends := must(compose(g, "", route, nil)), map[pen][][2]int{}
 	for _, s := range p.strokes {
 		ends[s.pen] = append(ends[s.pen], [2]int{p.switchAt(s.curve[0]), p.switchAt(s.curve[3])})
 	}
@@ -248,7 +250,7 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestLongNamesAreShortened(t *testing.T) {
-	if got := printable("abcdefghij", 5); got != "ab…ij" {
+	if got := document.Shortened("abcdefghij", 5); got != "ab…ij" {
 		t.Errorf("got %q", got)
 	}
 	for names, want := range map[string]string{

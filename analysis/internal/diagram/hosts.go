@@ -3,6 +3,8 @@ package diagram
 import (
 	"fmt"
 	"strconv"
+
+	"github.com/vefkit/vefkit/analysis/internal/document"
 )
 
 const (
@@ -49,7 +51,7 @@ func (p *picture) addHosts(f *fabric, l layout) []int {
 				}
 				m.at = base + out*complex(max(depth, 4), pitch*(float64(i)-float64(len(hosts)-1)/2))
 				if l.listed && pitch > namedPitch-0.01 {
-					name := printable(f.Name(host), maxName)
+					name := document.Shortened(f.Name(host), maxName)
 					length := p.width(name, nameSize)
 					p.marks = append(p.marks, mark{
 						at: m.at - complex(0, dotSize+1+length/2), size: complex(nameSize, length), text: name, upright: true,

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"image/color"
 	"math"
+
+	"github.com/vefkit/vefkit/analysis/internal/document"
 )
 
 // A layout is where the switches stand and how links run between them.
@@ -71,7 +73,7 @@ func choosePlan(f *fabric) (p plan, inRows bool) {
 func (p *picture) addSwitches(f *fabric) layout {
 	names := make([]string, len(f.peers))
 	for sw := range names {
-		names[sw] = printable(f.Name(f.Hosts()+sw), maxName)
+		names[sw] = document.Shortened(f.Name(f.Hosts()+sw), maxName)
 	}
 	prefix, rests := shorten(names)
 	shortened := fmt.Sprintf("switch (names start with “%s”)", prefix)

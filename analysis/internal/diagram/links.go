@@ -28,7 +28,7 @@ type stroke struct {
 
 // A strand is what tells apart the links between two marks.
 type strand struct {
-	class         int64 // the rate or the level
+	class         int64 // the load, the rate or the level
 	failed, route bool
 }
 
@@ -72,7 +72,9 @@ func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]
 	bundles, classes, trunks := map[bundle][]strand{}, map[int64]bool{}, 0
 	f.eachLink(func(node, port, peer int, link topology.Link) {
 		s := strand{int64(link.Level), link.Failed, onRoute[[2]int{node, port}]}
-		if byRate {
+		if f.use != nil {
+			s.class = f.loadClass(node, port)
+		} else if byRate {
 			s.class = int64(link.Rate)
 		}
 		b := bundle{false, node - f.Hosts(), peer - f.Hosts()}
@@ -90,6 +92,12 @@ func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]
 		bundles[b], classes[s.class] = append(bundles[b], s), true
 	})
 
+	if f.use != nil {
+		clear(classes)
+		for class, name := range loadNames {
+			p.legend = append(p.legend, entry{pen: loadPen(int64(class)), lines: 1, text: name})
+		}
+	}
 	colours := p.addClasses(slices.Sorted(maps.Keys(classes)), func(class int64) string {
 		switch {
 		case byRate && class == 0:
@@ -135,6 +143,10 @@ func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]
 				line.width = 0.7
 			} else {
 				line.colour.A = opacity
+			}
+			if f.use != nil { // the busiest lie on top
+				line.pen, line.layer = loadPen(s.class), int(s.class)
+				line.width *= fine
 			}
 			if s.route {
 				p.strokes = append(p.strokes, stroke{line.curve, pen{paper, routePen.width + 1.5, false}, 2})

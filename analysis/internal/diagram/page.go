@@ -1,14 +1,12 @@
 package diagram
 
 import (
-	"bytes"
 	"image/color"
-	"io"
 	"math"
 
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/vefkit/vefkit/analysis/internal/chart"
 )
 
 var (
@@ -26,7 +24,6 @@ const (
 	margin     = 12
 	lineHeight = 14 // of notes and the legend
 	swatch     = 22 // the width of an entry's sample, with the space after it
-	maxPixels  = 3600
 )
 
 // A page is where the parts of a picture go: the heading at the top, then the fabric, then the legend.
@@ -89,33 +86,13 @@ func (e entry) indent() float64 {
 	return 0
 }
 
-func (p *picture) write(w io.Writer, format string) error {
+func (p *picture) panel() chart.Panel {
 	pg := p.page()
-	size := vgPoint(pg.size)
-	if format == "png" {
-		dpi := min(300, int(maxPixels/max(size.X, size.Y)*vg.Inch))
-		c := vgimg.NewWith(vgimg.UseWH(size.X, size.Y), vgimg.UseDPI(dpi))
-		p.paint(c, pg)
-		_, err := vgimg.PngCanvas{Canvas: c}.WriteTo(w)
-		return err
-	}
-	c := vgsvg.New(size.X, size.Y)
-	p.paint(c, pg)
-	var svg bytes.Buffer
-	if _, err := c.WriteTo(&svg); err != nil {
-		return err
-	}
-	// Few viewers have the font. No name can match this, since quotes in text are escaped.
-	const family = `style="font-family:Liberation Sans`
-	_, err := w.Write(bytes.ReplaceAll(svg.Bytes(), []byte(family), []byte(family+",Arial,Helvetica,sans-serif")))
-	return err
+	return chart.Panel{Size: vgPoint(pg.size), Paint: func(c vg.Canvas) { p.paint(c, pg) }}
 }
 
 func (p *picture) paint(canvas vg.Canvas, pg page) {
 	c := painter{canvas, p.typeface}
-	c.SetColor(paper)
-	c.Fill(vg.Rectangle{Max: vgPoint(pg.size)}.Path())
-
 	line := complex(margin, imag(pg.size)-margin-noteSize/2)
 	if p.title != "" {
 		c.text(p.title, titleSize, line-2i)

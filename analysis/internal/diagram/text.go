@@ -55,20 +55,6 @@ func (t typeface) widest(names []string) (width float64) {
 	return width
 }
 
-// printable replaces what XML cannot hold, and cuts the middle out of a text with too many characters.
-func printable(text string, most int) string {
-	runes := []rune(text)
-	if len(runes) > most {
-		runes = append(append(runes[:most/2], '…'), runes[len(runes)-(most-1)/2:]...)
-	}
-	for i, r := range runes {
-		if unicode.IsControl(r) || r == 0xfffe || r == 0xffff {
-			runes[i] = ' '
-		}
-	}
-	return string(runes)
-}
-
 // shorten leaves out what all names start with, up to a number or a word. It returns that
 // prefix, and nil if there is none.
 func shorten(names []string) (prefix string, rests []string) {

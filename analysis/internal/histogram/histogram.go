@@ -1,7 +1,10 @@
 // Package histogram finds quantiles of any number of values in bounded memory.
 package histogram
 
-import "math"
+import (
+	"iter"
+	"math"
+)
 
 // A float's exponent and the first bits of its mantissa name its bucket, which
 // is thus narrower than a thousandth of its values.
@@ -36,19 +39,31 @@ func (h *Histogram) Add(value float64) {
 // Mean returns 0 if the histogram is empty.
 func (h *Histogram) Mean() float64 { return h.sum / float64(max(h.count, 1)) }
 
+// Count returns how many values were added.
+func (h *Histogram) Count() int64 { return h.count }
+
 // Percentile returns a value that was added: the one of nearest rank, or one
-// less than 0.1% above it. It returns 0 if the histogram is empty.
-func (h *Histogram) Percentile(percent int64) float64 {
-	rank := max((h.count*percent+99)/100, 1)
-	for _, octave := range &h.octaves {
-		if octave == nil {
-			continue
-		}
-		for _, b := range octave {
-			if rank -= b.count; rank <= 0 {
-				return b.largest
-			}
+// less than 0.1% above it. It returns 0 if the histogram is empty. percent counts to three decimals.
+func (h *Histogram) Percentile(percent float64) float64 {
+	rank := max((h.count*int64(math.Round(percent*1000))+99_999)/100_000, 1)
+	for value, upTo := range h.Ranks() {
+		if upTo >= rank {
+			return value
 		}
 	}
 	return 0
+}
+
+// Ranks yields rising values that were added, the largest among them, each with how many were no larger.
+func (h *Histogram) Ranks() iter.Seq2[float64, int64] {
+	return func(yield func(float64, int64) bool) {
+		var rank int64
+		for _, octave := range &h.octaves {
+			for i := 0; octave != nil && i < len(octave); i++ {
+				if rank += octave[i].count; octave[i].count > 0 && !yield(octave[i].largest, rank) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -18,7 +18,7 @@ func TestPercentilesAgreeWithSorting(t *testing.T) {
 		slices.Sort(values)
 		for _, percent := range []int64{1, 50, 99, 100} {
 			exact := values[int(math.Ceil(float64(percent)*float64(len(values))/100))-1]
-			if got := h.Percentile(percent); got < exact || got > exact*1.001 || !slices.Contains(values, got) {
+			if got := h.Percentile(float64(percent)); got < exact || got > exact*1.001 || !slices.Contains(values, got) {
 				t.Fatalf("percentile %d is %v, want %v", percent, got, exact)
 			}
 		}

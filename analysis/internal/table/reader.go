@@ -8,30 +8,39 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 )
 
-// Rows yields the rows of the table's file in dir, and ends at the first error.
-// Columns are found by name, so the file may have others too.
-func (t *Table[Row]) Rows(dir string) iter.Seq2[Row, error] {
-	return func(yield func(Row, error) bool) {
-		var none Row
+// Only returns the table with just some columns, which is quicker to read. The other fields stay zero.
+func (t *Table[Row]) Only(names ...string) *Table[Row] {
+	part := &Table[Row]{Name: t.Name}
+	for _, name := range names {
+		part.Columns = append(part.Columns, t.Columns[slices.IndexFunc(t.Columns, func(c Column[Row]) bool { return c.name == name })])
+	}
+	return part
+}
+
+// Batches yields the rows of the table's file in dir, and ends at the first error. It reuses a batch.
+// Columns are found by name, so the file may have others too. Backwards, the last row comes first.
+func (t *Table[Row]) Batches(dir string, backwards bool) iter.Seq2[[]Row, error] {
+	return func(yield func([]Row, error) bool) {
 		file, err := os.Open(filepath.Join(dir, t.File()))
 		if err != nil {
-			yield(none, err)
+			yield(nil, err)
 			return
 		}
 		defer file.Close()
-		if err := t.read(file, yield); err != nil && !errors.Is(err, errStopped) {
-			yield(none, fmt.Errorf("%s is damaged, or not a %s table of this version (%w): copy it again, or repeat the run", file.Name(), t.Name, err))
+		if err := t.read(file, backwards, yield); err != nil && !errors.Is(err, errStopped) {
+			yield(nil, fmt.Errorf("%s is damaged, or not a %s table of this version (%w): copy it again, or repeat the run", file.Name(), t.Name, err))
 		}
 	}
 }
 
 var errStopped = errors.New("the caller has seen enough")
 
-func (t *Table[Row]) read(file *os.File, yield func(Row, error) bool) (err error) {
+func (t *Table[Row]) read(file *os.File, backwards bool, yield func([]Row, error) bool) (err error) {
 	// The library panics on some damaged footers. A panic of the caller's goes on.
 	inCaller := false
 	defer func() {
@@ -41,9 +50,11 @@ func (t *Table[Row]) read(file *os.File, yield func(Row, error) bool) (err error
 			}
 		}
 	}()
-	emit := func(row Row) bool {
-		inCaller = true
-		more := yield(row, nil)
+	emit := func(rows []Row) bool {
+		if inCaller = true; backwards {
+			slices.Reverse(rows)
+		}
+		more := yield(rows, nil)
 		inCaller = false
 		return more
 	}
@@ -63,39 +74,57 @@ func (t *Table[Row]) read(file *os.File, yield func(Row, error) bool) (err error
 		}
 		indexes[i] = leaf.ColumnIndex
 	}
-	for _, group := range in.RowGroups() {
-		if err := t.readGroup(group, indexes, emit); err != nil {
+	groups, size := slices.Clone(in.RowGroups()), int64(batchRows)
+	if backwards { // a group can be read only from its start
+		slices.Reverse(groups)
+		for _, group := range groups {
+			size = max(size, group.NumRows())
+		}
+		if size > 8*groupRows {
+			return fmt.Errorf("it has a row group of %d rows", size)
+		}
+	}
+	rows := make([]Row, size)
+	for _, group := range groups {
+		if err := t.readGroup(group, indexes, rows, emit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *Table[Row]) readGroup(group parquet.RowGroup, indexes []int, emit func(Row) bool) error {
+func (t *Table[Row]) readGroup(group parquet.RowGroup, indexes []int, rows []Row, emit func([]Row) bool) error {
 	readers := make([]parquet.ColumnChunkValueReader, len(indexes))
 	for i, index := range indexes {
 		readers[i] = parquet.NewColumnChunkValueReader(group.ColumnChunks()[index])
 		defer readers[i].Close()
 	}
-	rows, values := make([]Row, batchRows), make([]parquet.Value, batchRows)
+	values := make([]parquet.Value, batchRows)
 	for left := group.NumRows(); left > 0; left -= int64(len(rows)) {
-		rows = rows[:min(left, batchRows)]
-		for i, c := range t.Columns {
-			// Values point into their page, so each lot is used before the next is read.
-			for done := 0; done < len(rows) && c.set != nil; {
-				n, err := readers[i].ReadValues(values[:len(rows)-done])
-				if n == 0 || err != nil && !errors.Is(err, io.EOF) {
-					return fmt.Errorf("column %s ends early: %w", c.name, cmp.Or(err, io.ErrUnexpectedEOF))
+		rows = rows[:min(left, int64(len(rows)))]
+		for part := range slices.Chunk(rows, batchRows) {
+			for i, c := range t.Columns {
+				if err := c.read(readers[i], part, values); err != nil {
+					return err
 				}
-				c.set(rows[done:done+n], values)
-				done += n
 			}
 		}
-		for _, row := range rows {
-			if !emit(row) {
-				return errStopped
-			}
+		if !emit(rows) {
+			return errStopped
 		}
+	}
+	return nil
+}
+
+// read uses each lot of values before it asks for the next, since they point into their page.
+func (c *Column[Row]) read(from parquet.ValueReader, rows []Row, values []parquet.Value) error {
+	for len(rows) > 0 && c.set != nil {
+		n, err := from.ReadValues(values[:len(rows)])
+		if n == 0 || err != nil && !errors.Is(err, io.EOF) {
+			return fmt.Errorf("column %s ends early: %w", c.name, cmp.Or(err, io.ErrUnexpectedEOF))
+		}
+		c.set(rows[:n], values)
+		rows = rows[n:]
 	}
 	return nil
 }

@@ -1,0 +1,187 @@
+package analysis
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+)
+
+// A Comparison has an entry for each run in all its lists of values.
+type Comparison struct {
+	Runs     []string        `json:"runs"`
+	Statuses []replay.Status `json:"statuses"`
+	// Settings holds those that differ. A trace's content counts as job.N.sha256, and that of a fabric's file as NAME.sha256.
+	Settings []Difference `json:"settings"`
+	Metrics  []Metric     `json:"metrics"`
+}
+
+// A Difference is one key. Its value is "" where a run lacks it.
+type Difference struct {
+	Key    string   `json:"key"`
+	Values []string `json:"values"`
+}
+
+// A Metric has each run's value, and that over the first run's. Either is nil where there is none.
+type Metric struct {
+	Name   string     `json:"name"`
+	Values []*float64 `json:"values"`
+	Ratios []*float64 `json:"ratios"`
+
+	label  string
+	format func(float64) string
+}
+
+// Compare sets runs side by side. warmup is as in [Run.Statistics].
+func Compare(ctx context.Context, warmup unit.Time, runs ...*Run) (*Comparison, error) {
+	return compare(ctx, subjectsOf(runs, warmup))
+}
+
+func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
+	c, values := &Comparison{Settings: []Difference{}}, map[string][]string{}
+	for i, r := range runs {
+		settings, err := r.settings()
+		if err != nil {
+			return nil, err
+		}
+		for _, in := range r.manifest.Inputs {
+			settings[fmt.Sprintf("job.%d.sha256", in.Job)] = in.SHA256
+		}
+		for _, in := range r.manifest.FabricInputs {
+			settings[filepath.Base(in.Path)+".sha256"] = in.SHA256
+		}
+		for key, value := range settings {
+			if values[key] == nil {
+				values[key] = make([]string, len(runs))
+			}
+			values[key][i] = value
+		}
+		s, err := r.statistics(ctx)
+		if err != nil {
+			return nil, err
+		}
+		c.Runs, c.Statuses = append(c.Runs, r.name), append(c.Statuses, s.Status)
+		s.eachMetric(func(name, label string, format func(float64) string, value float64) {
+			at := slices.IndexFunc(c.Metrics, func(m Metric) bool { return m.Name == name })
+			if at < 0 {
+				at, c.Metrics = len(c.Metrics), append(c.Metrics, Metric{name, make([]*float64, len(runs)), make([]*float64, len(runs)), label, format})
+			}
+			m := &c.Metrics[at]
+			if m.Values[i] = &value; m.Values[0] != nil && *m.Values[0] != 0 {
+				m.Ratios[i] = new(value / *m.Values[0])
+			}
+		})
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if slices.Min(values[key]) != slices.Max(values[key]) {
+			c.Settings = append(c.Settings, Difference{key, values[key]})
+		}
+	}
+	return c, nil
+}
+
+func (s *Statistics) eachMetric(add func(name, label string, format func(float64) string, value float64)) {
+	number := func(n float64) string { return whole(int64(n)) }
+	add("makespan_ps", "makespan", duration, float64(s.Makespan))
+	for _, j := range s.Jobs[:min(len(s.Jobs), maxSlices)] {
+		if j.Finish != nil && len(s.Jobs) > 1 {
+			add(fmt.Sprintf("job.%d.finish_ps", j.Job), fmt.Sprintf("job %d done at", j.Job), duration, float64(*j.Finish))
+		}
+	}
+	add("bytes", "payload", size, float64(s.Bytes))
+	if len(s.BySize) > 0 {
+		add("throughput_bps", "throughput", bitRate, s.Throughput)
+	}
+	if s.Fairness != nil {
+		add("fairness", "fairness", func(f float64) string { return fmt.Sprintf("%.3f", f) }, *s.Fairness)
+	}
+	times := func(prefix, whose string, time, slowdown Distribution) {
+		add(prefix+"duration_p50_ps", whose+"time, median", duration, time.P50)
+		add(prefix+"duration_p99_ps", whose+"time, p99", duration, time.P99)
+		add(prefix+"slowdown_p50", whose+"slowdown, median", factor, slowdown.P50)
+		add(prefix+"slowdown_p99", whose+"slowdown, p99", factor, slowdown.P99)
+	}
+	if d := s.Delay; d != nil {
+		add("duration_mean_ps", "message time, mean", duration, d.Duration.Mean)
+		times("", "message ", d.Duration, d.Slowdown)
+		for i, value := range []float64{d.IdealShare, d.SourceWaitShare, d.NetworkWaitShare, d.RecoveryShare} {
+			add([...]string{"ideal", "source_wait", "network_wait", "recovery"}[i]+"_share", delayParts[i], percent, value)
+		}
+	}
+	counts := []int64{s.Messages, s.Unfinished, s.Drops, s.Retransmits, s.Timeouts, s.Pauses, s.Marks, s.Isolations}
+	for i, name := range []string{"messages", "unfinished_messages", "drops", "retransmits", "timeouts", "pauses", "marks", "isolations"} {
+		add(name, strings.ReplaceAll(name, "_", " "), number, float64(counts[i]))
+	}
+	add("energy_j", "link energy", joules, s.Energy)
+	for _, by := range []struct {
+		key    string
+		slices []Slice
+	}{{"class", s.ByClass}, {"component", s.ByComponent}} {
+		for _, slice := range by.slices {
+			if slice.Messages > 0 && len(by.slices) > 1 {
+				times(by.key+"."+slice.Name+".", by.key+" "+componentName(slice.Name)+": ", slice.Duration, slice.Slowdown)
+			}
+		}
+	}
+	for _, g := range s.Groups {
+		if g.Groups > 0 {
+			name := fmt.Sprintf("job.%d.groups.%s.completion_p99_ps", g.Job, g.Component)
+			add(name, fmt.Sprintf("job %d, groups of %s: p99", g.Job, componentName(g.Component)), duration, g.Completion.P99)
+		}
+	}
+}
+
+// String lays the comparison out for people.
+func (c *Comparison) String() string { return document.Text(c.section()) }
+
+// section leaves out the metrics that are 0 in all runs.
+func (c *Comparison) section() (section document.Section) {
+	settings := document.Table{Caption: "Settings that differ", Header: append([]string{"key"}, c.Runs...), Labels: 1 + len(c.Runs)}
+	for _, d := range c.Settings {
+		row := []string{d.Key}
+		for _, value := range d.Values {
+			if strings.HasSuffix(d.Key, ".sha256") {
+				value = value[:min(len(value), 12)]
+			} else if value == "" {
+				value = "-"
+			}
+			row = append(row, document.Shortened(value, 48))
+		}
+		settings.Add(row...)
+	}
+	if len(c.Settings) == 0 {
+		section.Sentences = []string{"The runs have the same settings and inputs."}
+	}
+	metrics, statuses := document.Table{Caption: "Results, with ratios to the first run", Header: []string{"metric"}, Labels: 1}, []string{"status"}
+	for i, name := range c.Runs {
+		if metrics.Header, statuses = append(metrics.Header, name), append(statuses, string(c.Statuses[i])); i > 0 {
+			metrics.Header, statuses = append(metrics.Header, "ratio"), append(statuses, "")
+		}
+	}
+	metrics.Add(statuses...)
+	cell := func(value *float64, format func(float64) string) string {
+		if value == nil {
+			return "-"
+		}
+		return format(*value)
+	}
+	for _, m := range c.Metrics {
+		row := []string{m.label}
+		for i := range c.Runs {
+			if row = append(row, cell(m.Values[i], m.format)); i > 0 {
+				row = append(row, cell(m.Ratios[i], func(ratio float64) string { return fmt.Sprintf("%.3f", ratio) }))
+			}
+		}
+		if slices.ContainsFunc(m.Values, func(v *float64) bool { return v != nil && *v != 0 }) {
+			metrics.Add(row...)
+		}
+	}
+	section.Tables = []document.Table{settings, metrics}
+	return section
+}

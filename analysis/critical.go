@@ -1,0 +1,222 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A CriticalPath is the chain of computation and messages, each of which had to wait for the one before,
+// that leads to the last thing to finish. In a complete run its Length is the makespan.
+type CriticalPath struct {
+	Job int `json:"job"`
+	// Length is the sum of the next four.
+	Length      unit.Time `json:"length_ps"`
+	BeforeStart unit.Time `json:"before_start_ps"` // of the job
+	Computation unit.Time `json:"computation_ps"`
+	Transfer    unit.Time `json:"transfer_ps"`
+	// Congestion is the sum of the next three.
+	Congestion  unit.Time `json:"congestion_ps"`
+	SourceWait  unit.Time `json:"source_wait_ps"`
+	NetworkWait unit.Time `json:"network_wait_ps"`
+	Recovery    unit.Time `json:"recovery_ps"`
+
+	MessageCount    int64 `json:"message_count"`
+	CollectiveCount int64 `json:"collective_count"`
+	// ByKind covers all its messages. The other two hold the longest, in the order of time.
+	ByKind      []PathPart    `json:"by_kind"`
+	Collectives []PathPart    `json:"collectives"`
+	Messages    []PathMessage `json:"messages"`
+}
+
+// A PathPart is the messages of one kind, or of one collective, that are on a critical path.
+type PathPart struct {
+	Kind       string    `json:"kind"`
+	Collective *int64    `json:"collective,omitempty"`
+	Messages   int64     `json:"messages"`
+	Start      unit.Time `json:"start_ps"` // of the first
+	Time       unit.Time `json:"time_ps"`
+	Congestion unit.Time `json:"congestion_ps"`
+}
+
+// A PathMessage is one on a critical path.
+type PathMessage struct {
+	ID      int64     `json:"id"`
+	Kind    string    `json:"kind"`
+	SrcTask int       `json:"src_task"`
+	DstTask int       `json:"dst_task"`
+	Bytes   unit.Size `json:"bytes"`
+	// HeldSender means that the path goes on at its sender, once the message let that go.
+	HeldSender bool      `json:"held_sender"`
+	Issue      unit.Time `json:"issue_ps"`
+	Time       unit.Time `json:"time_ps"`
+	Congestion unit.Time `json:"congestion_ps"`
+	WorstPort  *int      `json:"worst_port"`
+}
+
+// A pathWalk follows released_by back through the messages table, which it is shown from the end.
+type pathWalk struct {
+	CriticalPath
+	top     int
+	started bool
+	// The path has been followed back to a task at a time, which the message wanted had released.
+	task   int
+	at     unit.Time
+	wanted int64
+	// passed holds the messages that may yet be wanted. Those come later in the table than what they released:
+	// they held their sender, or finished in the same instant.
+	passed  map[[2]int64]message
+	pruneAt int
+
+	kinds      map[string]*PathPart
+	collective PathPart // that the path is in
+}
+
+var pathColumns = append([]string{"job", "id", "kind", "collective", "src_task", "dst_task", "bytes", "worst_port", "released_by", "held_ps"}, delayColumns...)
+
+// criticalPath returns nil if nothing finished. top bounds its lists.
+func (r *Run) criticalPath(ctx context.Context, top int) (*CriticalPath, error) {
+	last := r.manifest.Last
+	w := &pathWalk{top: top, task: last.Task, at: last.Finish, wanted: last.ReleasedBy, passed: map[[2]int64]message{}, kinds: map[string]*PathPart{}}
+	w.Job, w.Length = last.Job, last.Finish
+	for batch, err := range messagesTable.Only(pathColumns...).Batches(r.dir, true) {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		for i := range batch {
+			w.see(batch, i)
+		}
+		if w.started && w.wanted < 0 {
+			break
+		}
+	}
+	if w.follow(); w.Length < 0 {
+		return nil, nil
+	}
+	if w.wanted >= 0 || w.Job < 0 || w.Job >= len(r.manifest.Jobs) {
+		return nil, fmt.Errorf("the messages table of %s lacks message %d of job %d, which released another: copy the run again, or repeat it", r.name, w.wanted, w.Job)
+	}
+	w.BeforeStart = min(r.manifest.Jobs[w.Job].Start, w.at)
+	w.Computation += w.at - w.BeforeStart
+	w.endCollective()
+	w.ByKind = []PathPart{}
+	for _, kind := range slices.Sorted(maps.Keys(w.kinds)) {
+		w.ByKind = append(w.ByKind, *w.kinds[kind])
+	}
+	slices.SortStableFunc(w.ByKind, longerPart)
+	w.Messages, w.Collectives = longest(w.Messages, top, longerMessage), longest(w.Collectives, top, longerPart)
+	slices.SortStableFunc(w.Messages, func(a, b PathMessage) int { return cmp.Compare(a.Issue, b.Issue) })
+	slices.SortStableFunc(w.Collectives, func(a, b PathPart) int { return cmp.Compare(a.Start, b.Start) })
+	return &w.CriticalPath, nil
+}
+
+func (w *pathWalk) see(batch []message, i int) {
+	m := &batch[i]
+	switch {
+	case m.Finish < 0:
+	case !w.started && m.Finish > w.Length: // it ends with a message
+		w.Job, w.Length, w.task, w.at, w.wanted = m.Job, m.Finish, m.DstTask, m.Finish, m.ID
+		fallthrough
+	case !w.started:
+		w.started = true
+		w.follow()
+	}
+	if m.Job == w.Job && m.ID == w.wanted && w.started {
+		w.take(m)
+		w.follow()
+		return
+	}
+	// The batch runs backwards, so the next row is the one before.
+	if tied := i+1 == len(batch) || batch[i+1].Finish == m.Finish; m.Held < 0 && (!tied || m.Finish < 0) || w.started && m.Job != w.Job {
+		return
+	}
+	if w.passed[[2]int64{int64(m.Job), m.ID}] = *m; len(w.passed) > w.pruneAt && m.Finish >= 0 {
+		maps.DeleteFunc(w.passed, func(_ [2]int64, old message) bool {
+			return old.Issue > m.Finish || old.Held < 0 && old.Finish > m.Finish
+		})
+		w.pruneAt = 2*len(w.passed) + 1024
+	}
+}
+
+// follow takes the messages that have been passed, as long as they are wanted.
+func (w *pathWalk) follow() {
+	for w.wanted >= 0 {
+		key := [2]int64{int64(w.Job), w.wanted}
+		m, found := w.passed[key]
+		if !found {
+			return
+		}
+		delete(w.passed, key)
+		w.take(&m)
+	}
+}
+
+// take puts the wanted message on the path, and the computation after it.
+func (w *pathWalk) take(m *message) {
+	step := PathMessage{ID: m.ID, Kind: m.Kind, SrcTask: m.SrcTask, DstTask: m.DstTask, Bytes: m.Bytes, Issue: m.Issue}
+	if step.HeldSender = m.Held >= 0 && (m.DstTask != w.task || m.Finish < 0 || m.Finish > w.at); step.HeldSender {
+		// An unfinished message has no source_wait_ps.
+		step.Time, step.Congestion = m.Held, min(max(m.SourceWait, m.SlotWait, m.Held-m.Ideal, 0), m.Held)
+		w.SourceWait += step.Congestion
+	} else {
+		step.Time, step.Congestion = m.Finish-m.Issue, m.SourceWait+m.NetworkWait+m.Recovery
+		w.SourceWait, w.NetworkWait, w.Recovery = w.SourceWait+m.SourceWait, w.NetworkWait+m.NetworkWait, w.Recovery+m.Recovery
+	}
+	if m.WorstPort >= 0 {
+		step.WorstPort = new(m.WorstPort)
+	}
+	w.Computation += w.at - m.Issue - step.Time
+	w.Transfer, w.Congestion = w.Transfer+step.Time-step.Congestion, w.Congestion+step.Congestion
+	w.task, w.at, w.wanted = m.SrcTask, m.Issue, m.ReleasedBy
+
+	w.MessageCount++
+	if w.Messages = append(w.Messages, step); len(w.Messages)/2 > w.top {
+		w.Messages = longest(w.Messages, w.top, longerMessage)
+	}
+	if w.kinds[m.Kind] == nil {
+		w.kinds[m.Kind] = &PathPart{Kind: m.Kind}
+	}
+	if w.kinds[m.Kind].add(&step); m.Collective < 0 {
+		return
+	}
+	if w.collective.Collective == nil || *w.collective.Collective != m.Collective {
+		w.endCollective()
+		w.collective = PathPart{Kind: m.Kind, Collective: new(m.Collective)}
+	}
+	w.collective.add(&step)
+}
+
+func (w *pathWalk) endCollective() {
+	if w.collective.Collective == nil {
+		return
+	}
+	w.CollectiveCount++
+	if w.Collectives = append(w.Collectives, w.collective); len(w.Collectives)/2 > w.top {
+		w.Collectives = longest(w.Collectives, w.top, longerPart)
+	}
+}
+
+func (p *PathPart) add(m *PathMessage) {
+	p.Messages, p.Start, p.Time, p.Congestion = p.Messages+1, m.Issue, p.Time+m.Time, p.Congestion+m.Congestion
+}
+
+func longerPart(a, b PathPart) int {
+	return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Start, b.Start))
+}
+
+func longerMessage(a, b PathMessage) int {
+	return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Issue, b.Issue))
+}
+
+// longest returns the first n of a list in some order, and never nil.
+func longest[T any](list []T, n int, order func(a, b T) int) []T {
+	if len(list) == 0 {
+		return []T{}
+	}
+	slices.SortStableFunc(list, order)
+	return list[:min(n, len(list))]
+}

@@ -1,0 +1,160 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math/bits"
+	"slices"
+
+	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/analysis/internal/histogram"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A Group describes the queries, requests, coflows or steps of one component.
+type Group struct {
+	// Job is -1 in the entry that stands for all further components, if there are very many.
+	Job        int    `json:"job"`
+	Component  string `json:"component"`
+	Groups     int64  `json:"groups"` // finished
+	Unfinished int64  `json:"unfinished_groups"`
+	// Completion is from a group's first issue to its last finish.
+	Completion Distribution `json:"completion_ps"`
+}
+
+type componentKey struct {
+	job  int
+	name string
+}
+
+// Groups are numbered in a row, so they are kept in pages. groupPages of those take about 100 MB.
+const (
+	pageGroups = 8
+	groupPages = 600_000
+)
+
+type pageKey struct {
+	component int
+	page      int64
+}
+
+// A span is zero while its group has no message.
+type span struct {
+	first unit.Time
+	last  unit.Time // plus 1, or unfinishedSpan
+}
+
+const unfinishedSpan = unit.MaxTime + 2
+
+// A part is the pages whose hash ends in some bits.
+type part struct{ mask, ending uint64 }
+
+func (p part) has(k pageKey) bool {
+	return bits.Reverse64((uint64(k.page)+uint64(k.component)<<40)*0x9e3779b97f4a7c15)&p.mask == p.ending
+}
+
+type groupTally struct {
+	completion histogram.Histogram
+	unfinished int64
+}
+
+// groups cannot know that a group is over before the table is. If there are too many, it
+// puts half of them off for another pass.
+func (r *Run) groups(ctx context.Context, warmup unit.Time, mostPages int) ([]Group, error) {
+	var (
+		components []componentKey
+		numbers    = map[componentKey]int{}
+		tallies    = map[componentKey]*groupTally{}
+	)
+	for parts := []part{{}}; len(parts) > 0; parts = parts[1:] {
+		current, pages := parts[0], map[pageKey]*[pageGroups]span{}
+		err := scan(ctx, r, messagesTable.Only("job", "component", "group", "issue_ps", "finish_ps"), func(m *message) {
+			if m.Group < 0 {
+				return
+			}
+			component := componentKey{m.Job, m.Component}
+			number, known := numbers[component]
+			if !known {
+				number, numbers[component], components = len(components), len(components), append(components, component)
+			}
+			key := pageKey{number, m.Group / pageGroups}
+			if !current.has(key) {
+				return
+			}
+			page := pages[key]
+			if page == nil {
+				page = new([pageGroups]span)
+				pages[key] = page
+			}
+			page[m.Group%pageGroups].add(m)
+			if len(pages) > mostPages {
+				current.mask = current.mask<<1 | 1
+				parts = append(parts, part{current.mask, current.ending | (current.mask+1)>>1})
+				maps.DeleteFunc(pages, func(k pageKey, _ *[pageGroups]span) bool { return !current.has(k) })
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		// The order decides how the mean is rounded.
+		for _, key := range slices.SortedFunc(maps.Keys(pages), func(a, b pageKey) int { return cmp.Or(a.component-b.component, cmp.Compare(a.page, b.page)) }) {
+			component := components[key.component]
+			if key.component >= maxSlices {
+				component = componentKey{-1, "(all others)"}
+			}
+			if tallies[component] == nil {
+				tallies[component] = new(groupTally)
+			}
+			tallies[component].add(pages[key], warmup)
+		}
+	}
+	groups := []Group{}
+	for key, t := range tallies {
+		groups = append(groups, Group{key.job, key.name, t.completion.Count(), t.unfinished, describe(&t.completion)})
+	}
+	slices.SortFunc(groups, func(a, b Group) int {
+		return cmp.Or(cmp.Compare(uint(a.Job), uint(b.Job)), cmp.Compare(a.Component, b.Component))
+	})
+	return groups, nil
+}
+
+func (s *span) add(m *message) {
+	if s.last == 0 || m.Issue < s.first {
+		s.first = m.Issue
+	}
+	if s.last = max(s.last, m.Finish+1); m.Finish < m.Issue {
+		s.last = unfinishedSpan
+	}
+}
+
+func (t *groupTally) add(page *[pageGroups]span, warmup unit.Time) {
+	for _, s := range page {
+		if s.last == unfinishedSpan {
+			t.unfinished++
+		} else if s.last > warmup {
+			t.completion.Add(float64(s.last - 1 - s.first))
+		}
+	}
+}
+
+func groupTable(groups []Group) document.Table {
+	t := document.Table{
+		Caption: "Completion of groups (queries, requests, coflows or steps)", Labels: 2,
+		Header: []string{"job", "component", "finished", "mean", "p50", "p99", "max"},
+	}
+	for _, g := range groups {
+		row := []string{"-", componentName(g.Component), whole(g.Groups), "-", "-", "-", "-"}
+		if g.Job >= 0 {
+			row[0] = whole(g.Job)
+		}
+		if g.Unfinished > 0 {
+			row[2] += " of " + whole(g.Groups+g.Unfinished)
+		}
+		if g.Groups > 0 {
+			copy(row[3:], append([]string{duration(g.Completion.Mean)}, g.Completion.cells(duration)...))
+		}
+		t.Add(row...)
+	}
+	return t
+}

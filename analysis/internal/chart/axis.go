@@ -1,0 +1,103 @@
+package chart
+
+import (
+	"math"
+	"strconv"
+
+	"gonum.org/v1/plot"
+)
+
+// An Axis labels its ticks with their units.
+type Axis struct {
+	Label  string
+	Format func(float64) string // nil for plain numbers
+	Log    bool
+	// Min and Max are within the range, if Max is larger. A linear axis also holds 0.
+	Min, Max float64
+	Whole    bool // it has ticks only at whole numbers
+	// Ticks, if given, are the only ones.
+	Ticks []float64
+}
+
+func (a *Axis) format(value float64) string {
+	if a.Format == nil {
+		return strconv.FormatFloat(value, 'g', 7, 64)
+	}
+	return a.Format(value)
+}
+
+// shows reports whether a value has a place on the axis.
+func (a *Axis) shows(value float64) bool {
+	return !math.IsNaN(value) && !math.IsInf(value, 0) && (value > 0 || !a.Log)
+}
+
+// span returns a range that is not empty, for data from low to high. Without data, low is the larger.
+func (a *Axis) span(low, high float64) (float64, float64) {
+	if a.Max > a.Min {
+		low, high = min(low, a.Min), max(high, a.Max)
+	}
+	switch {
+	case !a.Log && high <= 0:
+		return 0, 1
+	case !a.Log:
+		return 0, high
+	case low > high:
+		return 1, 10
+	case high < 1.5*low:
+		return low / 1.25, high * 1.25
+	}
+	return low, high
+}
+
+func (a *Axis) apply(to *plot.Axis, low, high float64) {
+	to.Label.Text = a.Label
+	to.Min, to.Max = low, high
+	if a.Log {
+		to.Scale = plot.LogScale{}
+	}
+	var ticks plot.ConstantTicks
+	for _, value := range a.ticks(low, high) {
+		ticks = append(ticks, plot.Tick{Value: value, Label: a.format(value)})
+	}
+	to.Tick.Marker = ticks
+}
+
+const mostTicks = 8
+
+func (a *Axis) ticks(low, high float64) (ticks []float64) {
+	keep := func(value float64) {
+		if value >= low*(1-1e-9) && value <= high*(1+1e-9) {
+			ticks = append(ticks, min(max(value, low), high))
+		}
+	}
+	switch decades := math.Log10(high / low); {
+	case a.Ticks != nil:
+		for _, value := range a.Ticks {
+			keep(value)
+		}
+	case a.Log && decades >= 1:
+		multiples, stride := []float64{1}, math.Ceil(decades/mostTicks)
+		if decades <= 2.7 {
+			multiples = []float64{1, 2, 5}
+		}
+		for power := math.Floor(math.Log10(low)); power <= math.Log10(high); power += stride {
+			for _, m := range multiples {
+				keep(m * math.Pow(10, power))
+			}
+		}
+	default:
+		step := math.Pow(10, math.Floor(math.Log10((high-low)/mostTicks)))
+		for _, by := range []float64{2, 2.5, 2} {
+			if (high-low)/step > mostTicks {
+				step *= by
+			}
+		}
+		if a.Whole {
+			step = max(step, 1)
+		}
+		for i := math.Floor(low / step); i*step <= high*(1+1e-9); i++ {
+			keep(i * step)
+		}
+	}
+	return ticks
+}

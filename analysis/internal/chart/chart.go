@@ -1,0 +1,110 @@
+// Package chart draws line charts and heat maps with gonum/plot, and writes pictures as PNG, SVG or PDF.
+// It sets every range and tick itself, since the library panics on empty, constant or zero data.
+package chart
+
+import (
+	"bytes"
+	"fmt"
+	"image/color"
+	"io"
+	"math"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgpdf"
+	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/vefkit/vefkit/analysis/internal/document"
+)
+
+// A Panel is a picture of some size, which paints from its lower left corner.
+type Panel struct {
+	Size  vg.Point
+	Paint func(vg.Canvas)
+}
+
+const (
+	width     = 620 // points
+	maxPixels = 3600
+	maxText   = 90 // characters
+)
+
+var (
+	ink   = color.NRGBA{40, 44, 52, 255}
+	faint = color.NRGBA{224, 228, 234, 255}
+)
+
+// Write puts panels one under the other, in the format "png", "svg" or "pdf".
+func Write(w io.Writer, format string, panels ...Panel) error {
+	var size vg.Point
+	for _, p := range panels {
+		size = vg.Point{X: max(size.X, p.Size.X), Y: size.Y + p.Size.Y}
+	}
+	var canvas vg.CanvasWriterTo
+	switch format {
+	case "png":
+		dpi := min(300, int(maxPixels/max(size.X, size.Y/4)*vg.Inch), int(maxPixels/math.Sqrt(float64(size.X*size.Y))*float64(vg.Inch)))
+		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(size.X, size.Y), vgimg.UseDPI(max(dpi, 1)))}
+	case "svg":
+		canvas = vgsvg.New(size.X, size.Y)
+	case "pdf":
+		canvas = vgpdf.New(size.X, size.Y)
+	default:
+		return fmt.Errorf("cannot draw in the format %q: use png, svg or pdf", format)
+	}
+	canvas.SetColor(color.White)
+	canvas.Fill(vg.Rectangle{Max: size}.Path())
+	top := size.Y
+	for _, p := range panels {
+		top -= p.Size.Y
+		canvas.Push()
+		canvas.Translate(vg.Point{Y: top})
+		p.Paint(canvas)
+		canvas.Pop()
+	}
+	var out bytes.Buffer
+	if _, err := canvas.WriteTo(&out); err != nil {
+		return err
+	}
+	picture := out.Bytes()
+	if format == "svg" {
+		// Few viewers have the font. No name can match this, since quotes in text are escaped.
+		const family = `style="font-family:Liberation Sans`
+		picture = bytes.ReplaceAll(picture, []byte(family), []byte(family+",Arial,Helvetica,sans-serif"))
+	}
+	_, err := w.Write(picture)
+	return err
+}
+
+func textStyle(size vg.Length) text.Style {
+	return text.Style{Color: ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, Handler: plot.DefaultTextHandler}
+}
+
+func newPlot(title string) *plot.Plot {
+	p := plot.New()
+	sans := func(style *text.Style, size vg.Length) { style.Font, style.Color = textStyle(size).Font, ink }
+	p.Title.Text, p.Title.Padding = document.Shortened(title, maxText), 8
+	sans(&p.Title.TextStyle, 13)
+	for _, a := range []*plot.Axis{&p.X, &p.Y} {
+		sans(&a.Label.TextStyle, 11)
+		sans(&a.Tick.Label, 10)
+		a.Padding, a.Label.Padding, a.Color, a.Tick.Color = 0, 5, ink, ink
+	}
+	return p
+}
+
+// frame returns the part of a panel within its margins.
+func frame(c vg.Canvas, size vg.Point) draw.Canvas {
+	return draw.Crop(draw.NewCanvas(c, size.X, size.Y), 10, -16, 10, -10)
+}
+
+// note writes across the middle of a plot that has nothing to show.
+func note(c draw.Canvas, words string) {
+	style := textStyle(12)
+	style.XAlign, style.YAlign = draw.XCenter, draw.YCenter
+	c.FillText(style, c.Center(), words)
+}

@@ -1,0 +1,111 @@
+package chart
+
+import (
+	"image/color"
+	"math"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/vefkit/vefkit/analysis/internal/document"
+)
+
+// Lines is a chart of several, with their names under it.
+type Lines struct {
+	Title string
+	X, Y  Axis
+	Lines []Line
+	Empty string // is written if no line has a point
+}
+
+// A Line leaves out the points that its axes cannot show.
+type Line struct {
+	Name    string
+	Points  plotter.XYs
+	Colour  int // its number; lines that belong together share one
+	Dashed  bool
+	Markers bool
+}
+
+// palette is after Okabe and Ito, for colour-blind readers.
+var palette = []color.NRGBA{
+	{0, 114, 178, 255}, {213, 94, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255}, {230, 159, 0, 255}, {86, 180, 233, 255}, {0, 0, 0, 255},
+}
+
+// style tells lines apart by their width once the colours have run out.
+func (l *Line) style() draw.LineStyle {
+	style := draw.LineStyle{Color: palette[l.Colour%len(palette)], Width: []vg.Length{1.6, 0.7, 2.8}[l.Colour/len(palette)%3]}
+	if l.Dashed {
+		style.Dashes = []vg.Length{5, 3}
+	}
+	return style
+}
+
+const (
+	legendLine   = 15
+	legendSample = 26
+)
+
+// Panel lays the chart out.
+func (c Lines) Panel() Panel {
+	p := newPlot(c.Title)
+	lines := plotter.NewGrid()
+	lines.Vertical.Color, lines.Horizontal.Color = faint, faint
+	p.Add(lines)
+	low, high, points := plotter.XY{X: math.Inf(1), Y: math.Inf(1)}, plotter.XY{}, 0
+	for _, l := range c.Lines {
+		var shown plotter.XYs
+		for _, at := range l.Points {
+			if c.X.shows(at.X) && c.Y.shows(at.Y) {
+				shown, points = append(shown, at), points+1
+				low, high = plotter.XY{X: min(low.X, at.X), Y: min(low.Y, at.Y)}, plotter.XY{X: max(high.X, at.X), Y: max(high.Y, at.Y)}
+			}
+		}
+		if p.Add(&plotter.Line{XYs: shown, LineStyle: l.style()}); l.Markers {
+			p.Add(&plotter.Scatter{XYs: shown, GlyphStyle: draw.GlyphStyle{Color: l.style().Color, Radius: 2.5, Shape: draw.CircleGlyph{}}})
+		}
+	}
+	fit(&c.X, &p.X, low.X, high.X)
+	fit(&c.Y, &p.Y, low.Y, high.Y)
+
+	places, legendHeight := c.placeNames()
+	size := vg.Point{X: width, Y: 330 + legendHeight}
+	return Panel{size, func(canvas vg.Canvas) {
+		all := frame(canvas, size)
+		above := draw.Crop(all, 0, 0, legendHeight, 0)
+		if p.Draw(above); points == 0 {
+			note(p.DataCanvas(above), c.Empty)
+		}
+		for i, l := range c.Lines {
+			at, style := places[i].Add(vg.Point{X: all.Min.X, Y: above.Min.Y}), textStyle(10)
+			style.YAlign = draw.YCenter
+			all.StrokeLine2(l.style(), at.X, at.Y, at.X+legendSample-5, at.Y)
+			all.FillText(style, at.Add(vg.Point{X: legendSample}), document.Shortened(l.Name, maxText))
+		}
+	}}
+}
+
+// fit leaves a little room, so that no line runs along the frame.
+func fit(a *Axis, to *plot.Axis, low, high float64) {
+	if low, high = a.span(low, high); a.Log {
+		room := math.Pow(high/low, 0.03)
+		a.apply(to, low/room, high*room)
+	} else {
+		a.apply(to, low, high*1.03)
+	}
+}
+
+// placeNames fills rows from the top left of the legend.
+func (c *Lines) placeNames() (places []vg.Point, height vg.Length) {
+	at := vg.Point{Y: -legendLine}
+	for _, l := range c.Lines {
+		length := legendSample + textStyle(10).Width(document.Shortened(l.Name, maxText))
+		if at.X > 0 && at.X+length > width-30 {
+			at = vg.Point{Y: at.Y - legendLine}
+		}
+		places, at.X = append(places, at), at.X+length+18
+	}
+	return places, 4 - at.Y
+}

@@ -1,0 +1,123 @@
+// Package document lays out sentences, tables and pictures, for a terminal or as one HTML page.
+// All text is taken to be the user's, and stays text.
+package document
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A Section is a heading, and under it its parts in this order. Any may be empty.
+type Section struct {
+	Heading   string
+	Sentences []string
+	Verbatim  string // lines that are already laid out
+	Tables    []Table
+	Pictures  []Picture // only on a page
+}
+
+// A Table has its first Labels columns on the left, and the others on the right. One without rows is left out.
+type Table struct {
+	Caption string
+	Header  []string
+	Labels  int
+	Rows    [][]string
+}
+
+// Add appends a row.
+func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, cells) }
+
+// A Picture is an SVG.
+type Picture struct {
+	Caption string
+	SVG     []byte
+}
+
+// Printable replaces what would steer a terminal, or what XML cannot hold.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || r == 0xfffe || r == 0xffff {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// Shortened is Printable that cuts the middle out of a text with too many characters.
+func Shortened(text string, most int) string {
+	if runes := []rune(text); len(runes) > most {
+		text = string(runes[:most/2]) + "…" + string(runes[len(runes)-(most-1)/2:])
+	}
+	return Printable(text)
+}
+
+const lineWidth = 100
+
+// Text lays sections out for a terminal.
+func Text(sections ...Section) string {
+	var blocks []string
+	for _, s := range sections {
+		var lead strings.Builder
+		if s.Heading != "" {
+			heading := Printable(s.Heading)
+			lead.WriteString(heading + "\n" + strings.Repeat("-", utf8.RuneCountInString(heading)) + "\n")
+		}
+		for _, sentence := range s.Sentences {
+			lead.WriteString(wrap(Printable(sentence)))
+		}
+		if lead.WriteString(s.Verbatim); lead.Len() > 0 {
+			blocks = append(blocks, lead.String())
+		}
+		for _, t := range s.Tables {
+			if len(t.Rows) > 0 {
+				blocks = append(blocks, t.text())
+			}
+		}
+	}
+	return strings.Join(blocks, "\n")
+}
+
+func wrap(sentence string) string {
+	var text strings.Builder
+	column := 0
+	for _, word := range strings.Fields(sentence) {
+		switch length := utf8.RuneCountInString(word); {
+		case column == 0:
+			column = length
+		case column+1+length > lineWidth:
+			text.WriteString("\n  ")
+			column = 2 + length
+		default:
+			text.WriteString(" ")
+			column += 1 + length
+		}
+		text.WriteString(word)
+	}
+	return text.String() + "\n"
+}
+
+func (t *Table) text() string {
+	rows, widths := append([][]string{t.Header}, t.Rows...), make([]int, len(t.Header))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	var text strings.Builder
+	if t.Caption != "" {
+		text.WriteString(Printable(t.Caption) + ":\n")
+	}
+	for _, row := range rows {
+		line := ""
+		for i, cell := range row {
+			if padding := strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell)); i < t.Labels {
+				line += "  " + Printable(cell) + padding
+			} else {
+				line += "  " + padding + Printable(cell)
+			}
+		}
+		text.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+	return text.String()
+}

@@ -1,0 +1,108 @@
+package analysis
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/vefkit/vefkit/analysis/internal/chart"
+	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+)
+
+// pageListLength bounds the lists of an explanation on a page.
+const pageListLength = 10
+
+// WritePage writes a report on some runs, as one HTML page that needs no other file. It names what
+// it leaves out because a run lacks a table. warmup is as in [Run.Statistics].
+func WritePage(ctx context.Context, w io.Writer, warmup unit.Time, runs ...*Run) error {
+	if err := checkRunCount(runs); err != nil {
+		return err
+	}
+	subjects, names := subjectsOf(runs, warmup), []string{}
+	findings, details := document.Chapter{Title: "Findings"}, []document.Chapter{}
+	for _, r := range subjects {
+		finding, chapter, err := r.chapter(ctx)
+		if err != nil {
+			return err
+		}
+		names, findings.Sections, details = append(names, r.name), append(findings.Sections, finding), append(details, chapter)
+	}
+	chapters := []document.Chapter{findings}
+	if len(runs) > 1 {
+		c, err := compare(ctx, subjects)
+		if err != nil {
+			return err
+		}
+		chapters[0].Sections = append([]document.Section{{Sentences: makespanFindings(subjects)}}, findings.Sections...)
+		chapters = append(chapters, document.Chapter{Title: "Comparison", Sections: []document.Section{c.section()}})
+	}
+	pictures, err := drawAll(ctx, subjects)
+	if err != nil {
+		return err
+	}
+	chapters = append(append(chapters, document.Chapter{Title: "Pictures", Sections: []document.Section{pictures}}), details...)
+	return document.WritePage(w, "Report on "+document.Shortened(listed(names), 100), "Written by vefkit "+Version()+".", chapters)
+}
+
+func (r *subject) chapter(ctx context.Context) (findings document.Section, details document.Chapter, _ error) {
+	s, err := r.statistics(ctx)
+	if err != nil {
+		return findings, details, err
+	}
+	findings.Heading, details = r.name, document.Chapter{Title: "Details of " + r.name, Sections: []document.Section{s.section()}}
+	switch e, err := r.Explain(ctx, pageListLength); {
+	case errors.As(err, new(lackError)):
+		findings.Sentences = []string{fmt.Sprintf("The run ended at %s, with the status %s. There is no explanation, since %v.", s.Makespan.Rounded(), s.Status, err)}
+	case err != nil:
+		return findings, details, err
+	default:
+		findings.Sentences, details.Sections = e.Findings, append(details.Sections, e.details()...)
+	}
+	for _, warning := range r.manifest.Warnings {
+		findings.Sentences = append(findings.Sentences, "Warning: "+warning+".")
+	}
+	return findings, details, nil
+}
+
+// makespanFindings compares each run with the first.
+func makespanFindings(runs []*subject) (sentences []string) {
+	first := runs[0].stats
+	for _, r := range runs[1:] {
+		var parts []string
+		if s := r.stats; s.Status == replay.Complete && first.Status == replay.Complete && first.Makespan > 0 {
+			parts = append(parts, fmt.Sprintf("takes %.3g times as long", float64(s.Makespan)/float64(first.Makespan)))
+		} else if first.Throughput > 0 {
+			parts = append(parts, fmt.Sprintf("has %.3g times the throughput", s.Throughput/first.Throughput))
+		}
+		if d := r.stats.Delay; d != nil && first.Delay != nil {
+			parts = append(parts, fmt.Sprintf("has a 99th percentile slowdown of %s instead of %s", factor(d.Slowdown.P99), factor(first.Delay.Slowdown.P99)))
+		}
+		if parts != nil {
+			sentences = append(sentences, fmt.Sprintf("Compared with %s, %s %s.", runs[0].name, r.name, listed(parts)))
+		}
+	}
+	return sentences
+}
+
+func drawAll(ctx context.Context, runs []*subject) (section document.Section, _ error) {
+	for _, kind := range plotKinds() {
+		panels, err := kind.draw(ctx, runs)
+		if errors.As(err, new(lackError)) {
+			section.Sentences = append(section.Sentences, fmt.Sprintf("The plot %s is left out: %v.", kind.name, err))
+			continue
+		}
+		var svg bytes.Buffer
+		if err == nil {
+			err = chart.Write(&svg, "svg", panels...)
+		}
+		if err != nil {
+			return section, err
+		}
+		section.Pictures = append(section.Pictures, document.Picture{Caption: kind.caption, SVG: svg.Bytes()})
+	}
+	return section, nil
+}

@@ -1,0 +1,138 @@
+package analysis
+
+import (
+	"context"
+	"sort"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A portHistory is what the series says of a port's congestion.
+type portHistory struct {
+	stalls []stall // in order
+	// The intervals in which it had a queue and was not stalled: the first's start, the last's end,
+	// for how long it sent in them, and in how many stretches.
+	from, to, busy unit.Time
+	episodes       int
+	queuedUntil    unit.Time // of the last unbroken stretch with a queue or a stall
+	stallIsOpen    bool      // its last stall is in that stretch
+}
+
+// A stall is a time for which a port was held back, on and off, by one port of the next switch.
+type stall struct {
+	from, to unit.Time
+	by       int
+}
+
+// congestion holds a run's ports, by ID, and the histories of those that have any.
+type congestion struct {
+	ports     []port
+	histories map[int]*portHistory
+}
+
+// isStalled reports whether a port was held back for over a tenth of the time that it had packets.
+func isStalled(busy, stalled unit.Time) bool { return stalled > busy/9 }
+
+// hasQueue reports whether so many bytes are more than two of a port's packets.
+func (p *port) hasQueue(bytes unit.Size) bool {
+	return float64(bytes) > 2*share(float64(p.Bytes), float64(p.Packets))
+}
+
+func (r *Run) readPorts(ctx context.Context) (ports []port, err error) {
+	err = scan(ctx, r, &portsTable, func(p *port) { ports = append(ports, *p) })
+	return ports, err
+}
+
+func (r *Run) readCongestion(ctx context.Context) (*congestion, error) {
+	ports, err := r.readPorts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &congestion{ports, map[int]*portHistory{}}
+	columns := seriesTable.Only("port", "start_ps", "duration_ps", "busy_ps", "stalled_ps", "stalled_by", "peak_queue_bytes")
+	return c, scan(ctx, r, columns, func(s *sample) {
+		if c.has(s.Port) && s.Start+s.Duration > r.manifest.Warmup {
+			c.add(s)
+		}
+	})
+}
+
+func (c *congestion) has(port int) bool { return port >= 0 && port < len(c.ports) }
+
+func (c *congestion) add(s *sample) {
+	p, end, stalled := &c.ports[s.Port], s.Start+s.Duration, isStalled(s.Busy, s.Stalled)
+	if !stalled && (p.from.host >= 0 || !p.hasQueue(s.PeakQueue)) {
+		return
+	}
+	h := c.histories[s.Port]
+	if h == nil {
+		h = &portHistory{from: s.Start}
+		c.histories[s.Port] = h
+	}
+	h.stallIsOpen, h.queuedUntil = h.stallIsOpen && s.Start == h.queuedUntil, end
+	switch last := len(h.stalls) - 1; {
+	case !stalled:
+		if h.episodes == 0 {
+			h.from = s.Start
+		}
+		if h.episodes == 0 || s.Start > h.to {
+			h.episodes++
+		}
+		h.to, h.busy = end, h.busy+s.Busy
+	case h.stallIsOpen && (s.StalledBy < 0 || h.stalls[last].by < 0 || h.stalls[last].by == s.StalledBy):
+		// Only the interval in which a stall ends names its cause.
+		h.stalls[last].to, h.stalls[last].by = end, max(h.stalls[last].by, s.StalledBy)
+	default:
+		h.stalls, h.stallIsOpen = append(h.stalls, stall{s.Start, end, s.StalledBy}), true
+	}
+}
+
+// longestChain ends a walk round a cycle of stalls.
+const longestChain = 64
+
+// rootOf follows the stalls at a time from a port, and returns where they end and after how many links.
+// Without a series, it goes by the whole run.
+func (c *congestion) rootOf(port int, at unit.Time) (root, depth int) {
+	for ; depth < longestChain; depth++ {
+		by := -1
+		if h, p := c.histories[port], &c.ports[port]; h != nil {
+			if i := sort.Search(len(h.stalls), func(i int) bool { return h.stalls[i].to > at }); i < len(h.stalls) && h.stalls[i].from <= at {
+				by = h.stalls[i].by
+			}
+		} else if isStalled(p.Busy, p.Stalled) {
+			by = p.stalledBy
+		}
+		if !c.has(by) {
+			break
+		}
+		port = by
+	}
+	return port, depth
+}
+
+// spread fills in the ports that the roots stalled.
+func (c *congestion) spread(roots map[int]*Root) {
+	for id := range c.ports {
+		p, times := &c.ports[id], []unit.Time{0}
+		if h := c.histories[id]; h != nil {
+			times = times[:0]
+			for _, s := range h.stalls {
+				times = append(times, s.from+(s.to-s.from)/2)
+			}
+		}
+		counted := map[*Root]bool{}
+		for _, at := range times {
+			end, depth := c.rootOf(id, at)
+			root := roots[end]
+			if root == nil || depth == 0 {
+				continue
+			}
+			if root.Depth = max(root.Depth, depth); !counted[root] {
+				counted[root], root.StalledPorts = true, root.StalledPorts+1
+				if p.from.host >= 0 {
+					root.StalledHosts++
+				}
+			}
+		}
+	}
+}

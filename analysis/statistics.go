@@ -1,0 +1,282 @@
+package analysis
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/bits"
+	"slices"
+	"strconv"
+
+	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// Statistics are a run's Report, and its messages taken apart. Without the messages table only the Report is filled in.
+type Statistics struct {
+	*Report
+	// Warmup is the time before which the messages that finished are left out of all but the Summary.
+	Warmup unit.Time `json:"warmup_ps"`
+	// Throughput is the payload delivered from then on, per second.
+	Throughput float64 `json:"throughput_bps"`
+	// Fairness is Jain's index of the sending hosts' rates while each was active: 1 if they are equal.
+	Fairness *float64 `json:"fairness"`
+
+	BySize      []Slice `json:"by_size"`
+	ByJob       []Slice `json:"by_job"`
+	ByClass     []Slice `json:"by_class"`
+	ByComponent []Slice `json:"by_component"`
+	Groups      []Group `json:"groups"`
+
+	all    *times
+	matrix *matrix // of the hosts
+}
+
+// A Slice describes some of the messages.
+type Slice struct {
+	Name string `json:"name"`
+	// MaxBytes is the upper end of a range of sizes, which starts above a quarter of that.
+	MaxBytes   unit.Size    `json:"max_bytes,omitempty"`
+	Messages   int64        `json:"messages"` // finished
+	Unfinished int64        `json:"unfinished_messages"`
+	Throughput float64      `json:"throughput_bps"`
+	Fairness   *float64     `json:"fairness"`
+	Duration   Distribution `json:"duration_ps"`
+	Slowdown   Distribution `json:"slowdown"`
+}
+
+// Statistics reads the tables, in bounded memory. A warm-up shorter than the run's own has no effect.
+func (r *Run) Statistics(ctx context.Context, warmup unit.Time) (*Statistics, error) {
+	if warmup > r.manifest.Warmup && warmup >= r.end() {
+		return nil, fmt.Errorf("a warm-up of %v leaves nothing of %s, which ends at %v: shorten it", warmup, r.name, r.end().Rounded())
+	}
+	d := newDigest(&r.manifest)
+	d.warmup = max(d.warmup, warmup)
+	t := &tally{digest: d, end: r.end(), matrix: newMatrix(r.manifest.Fabric.Hosts)}
+	if r.manifest.Summary.Makespan > d.warmup {
+		t.end = r.manifest.Summary.Makespan // the last ACKs deliver nothing
+	}
+	columns := append([]string{"job", "class", "component", "src_host", "dst_host", "bytes", "delivered_bytes", "start_ps"}, delayColumns...)
+	var groups []Group
+	err := together(
+		func() error { return scan(ctx, r, messagesTable.Only(columns...), t.addMessage) },
+		func() error { return scan(ctx, r, &portsTable, d.addPort) },
+		func() (err error) {
+			groups, err = r.groups(ctx, d.warmup, groupPages)
+			return err
+		})
+	if err != nil {
+		return nil, err
+	}
+	window := float64(max(t.end-d.warmup, 0)) / float64(unit.Second)
+	s := &Statistics{
+		Report: d.report(), Warmup: d.warmup, Throughput: share(8*t.whole.bytes, window), Fairness: t.whole.fairness(), Groups: groups, all: &d.times, matrix: t.matrix,
+		BySize: t.sizes.slices(window, func(step int) Slice {
+			return Slice{Name: "up to " + stepSize(step).String(), MaxBytes: stepSize(step)}
+		}),
+		ByJob: t.jobs.slices(window, func(job int) Slice {
+			if job < 0 || job >= len(r.manifest.Jobs) {
+				return Slice{Name: strconv.Itoa(job)}
+			}
+			return Slice{Name: fmt.Sprintf("%d (%s)", job, r.manifest.Jobs[job].name())}
+		}),
+		ByClass:     t.classes.slices(window, func(class int) Slice { return Slice{Name: strconv.Itoa(class)} }),
+		ByComponent: t.components.slices(window, func(name string) Slice { return Slice{Name: name} }),
+	}
+	return s, nil
+}
+
+// A tally adds messages to the slices that they belong to.
+type tally struct {
+	*digest
+	end                  unit.Time
+	whole                traffic
+	sizes, jobs, classes slicer[int]
+	components           slicer[string]
+	matrix               *matrix
+}
+
+func (t *tally) addMessage(m *message) {
+	t.digest.addMessage(m)
+	counts, end := t.counts(m), m.Finish
+	if end < 0 {
+		end = t.end
+	} else if !counts {
+		return
+	}
+	// A message that spans the end of the warm-up is taken to have kept an even pace.
+	bytes, from := float64(m.Delivered), max(m.Issue, t.warmup)
+	if m.Start < t.warmup && end > m.Start {
+		bytes *= float64(max(end-t.warmup, 0)) / float64(end-m.Start)
+	}
+	t.whole.add(m, bytes, from, end, t.manifest.Fabric.Hosts)
+	t.matrix.add(m.SrcHost, m.DstHost, bytes)
+	for _, s := range [...]*slice{t.sizes.of(sizeStep(m.Bytes)), t.jobs.of(m.Job), t.classes.of(m.Class), t.components.of(m.Component)} {
+		if s.traffic.add(m, bytes, from, end, t.manifest.Fabric.Hosts); counts {
+			s.times.add(m)
+		} else {
+			s.unfinished++
+		}
+	}
+}
+
+// sizeStep returns the least power of 4 that holds a size.
+func sizeStep(bytes unit.Size) int { return (bits.Len64(uint64(max(bytes, 1)-1)) + 1) / 2 }
+
+func stepSize(step int) unit.Size { return 1 << min(2*step, 62) }
+
+// traffic is what was delivered, in all and from each host to the others.
+type traffic struct {
+	bytes   float64
+	senders []sender
+}
+
+type sender struct {
+	bytes    float64
+	from, to unit.Time // its first issue and its last finish
+}
+
+func (t *traffic) add(m *message, bytes float64, from, to unit.Time, hosts int) {
+	if t.bytes += bytes; m.SrcHost == m.DstHost || m.SrcHost < 0 || m.SrcHost >= hosts {
+		return
+	}
+	for len(t.senders) <= m.SrcHost {
+		t.senders = append(t.senders, sender{from: unit.MaxTime})
+	}
+	s := &t.senders[m.SrcHost]
+	s.bytes, s.from, s.to = s.bytes+bytes, min(s.from, from), max(s.to, to)
+}
+
+// fairness is nil if no host delivered anything.
+func (t *traffic) fairness() *float64 {
+	var n, sum, squares float64
+	for _, s := range t.senders {
+		if s.to > s.from {
+			rate := s.bytes / float64(s.to-s.from)
+			n, sum, squares = n+1, sum+rate, squares+rate*rate
+		}
+	}
+	if squares == 0 {
+		return nil
+	}
+	return new(sum * sum / (n * squares))
+}
+
+type slice struct {
+	times      times
+	traffic    traffic
+	unfinished int64
+}
+
+// maxSlices bounds the memory that a slicer takes. Messages with further keys share one more slice.
+const maxSlices = 64
+
+type slicer[K int | string] struct {
+	byKey  map[K]*slice
+	others *slice
+
+	lastKey K
+	last    *slice
+}
+
+func (s *slicer[K]) of(key K) *slice {
+	if s.last != nil && key == s.lastKey {
+		return s.last
+	}
+	switch s.lastKey, s.last = key, s.byKey[key]; {
+	case s.last != nil:
+	case s.byKey == nil:
+		s.last = new(slice)
+		s.byKey = map[K]*slice{key: s.last}
+	case len(s.byKey) < maxSlices:
+		s.last = new(slice)
+		s.byKey[key] = s.last
+	case s.others == nil:
+		s.others = new(slice)
+		fallthrough
+	default:
+		s.last = s.others
+	}
+	return s.last
+}
+
+// slices returns them in the order of their keys, given the window in seconds.
+func (s *slicer[K]) slices(window float64, name func(K) Slice) []Slice {
+	all := []Slice{}
+	add := func(out Slice, in *slice) {
+		out.Messages, out.Unfinished = in.times.duration.Count(), in.unfinished
+		out.Throughput, out.Fairness = share(8*in.traffic.bytes, window), in.traffic.fairness()
+		out.Duration, out.Slowdown = describe(&in.times.duration), describe(&in.times.slowdown)
+		all = append(all, out)
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.byKey)) {
+		add(name(key), s.byKey[key])
+	}
+	if s.others != nil {
+		add(Slice{Name: "(all others)"}, s.others)
+	}
+	return all
+}
+
+// String lays the statistics out for people.
+func (s *Statistics) String() string { return document.Text(s.section()) }
+
+// section leaves out a table whose one row would repeat the whole.
+func (s *Statistics) section() document.Section {
+	text := s.Report.String()
+	if s.Warmup > s.warmup {
+		text += labelled("warm-up", "message times and throughput leave out the first %s", s.Warmup.Rounded())
+	}
+	if len(s.BySize) > 0 {
+		text += labelled("throughput", "%s of payload", bitRate(s.Throughput))
+	}
+	if s.Fairness != nil {
+		text += labelled("fairness", "%.3f among the sending hosts, where 1 is equal rates", *s.Fairness)
+	}
+	if why := s.Deadlock + s.Undelivered; why != "" {
+		text += why + "\n"
+	}
+	section := document.Section{Verbatim: text}
+	for i, all := range [][]Slice{s.BySize, s.ByJob, s.ByClass, s.ByComponent} {
+		if len(all) > 1 {
+			section.Tables = append(section.Tables, sliceTable([...]string{"size", "job", "class", "component"}[i], all))
+		}
+	}
+	section.Tables = append(section.Tables, groupTable(s.Groups))
+	return section
+}
+
+func sliceTable(key string, all []Slice) document.Table {
+	t := document.Table{
+		Caption: "Messages by " + key, Labels: 1,
+		Header: []string{key, "finished", "throughput", "fairness", "time p50", "p99", "max", "slowdown p50", "p99", "max"},
+	}
+	for _, s := range all {
+		row := []string{componentName(s.Name), whole(s.Messages), bitRate(s.Throughput), "-", "-", "-", "-", "-", "-", "-"}
+		if s.Unfinished > 0 {
+			row[1] += " of " + whole(s.Messages+s.Unfinished)
+		}
+		if s.Fairness != nil {
+			row[3] = fmt.Sprintf("%.3f", *s.Fairness)
+		}
+		if s.Messages > 0 {
+			copy(row[4:], s.Duration.cells(duration))
+		}
+		if s.Slowdown.Max > 0 {
+			copy(row[7:], s.Slowdown.cells(factor))
+		}
+		t.Add(row...)
+	}
+	return t
+}
+
+func (d Distribution) cells(value func(float64) string) []string {
+	return []string{value(d.P50), value(d.P99), value(d.Max)}
+}
+
+func componentName(name string) string {
+	if name == "" {
+		return "(none)"
+	}
+	return name
+}

@@ -1,0 +1,105 @@
+package analysis
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// TimelineOptions select a part of a run. Nil lists and an Until of 0 stand for all.
+type TimelineOptions struct {
+	Jobs, Tasks []int
+	From, Until unit.Time
+}
+
+// WriteTimeline writes when each task computed and what it waited for, in the Chrome trace format, which
+// Perfetto opens. A job is a process, and a task a thread. It returns the number of slices.
+func (r *Run) WriteTimeline(ctx context.Context, w io.Writer, opts TimelineOptions) (int64, error) {
+	if err := r.needs("tasks", "waits"); err != nil {
+		return 0, err
+	}
+	t := &timeline{out: bufio.NewWriter(w), from: opts.From, until: min(cmp.Or(opts.Until, unit.MaxTime), r.end())}
+	jobs, numbers := slices.Sorted(slices.Values(opts.Jobs)), slices.Sorted(slices.Values(opts.Tasks))
+	var tasks []task
+	err := scan(ctx, r, &tasksTable, func(row *task) {
+		_, inJobs := slices.BinarySearch(jobs, row.Job)
+		_, inTasks := slices.BinarySearch(numbers, row.Task)
+		if (inJobs || jobs == nil) && (inTasks || numbers == nil) && row.Job >= 0 && row.Job < len(r.manifest.Jobs) {
+			tasks = append(tasks, *row)
+		}
+	})
+	switch {
+	case err != nil:
+		return 0, err
+	case len(tasks) == 0:
+		return 0, fmt.Errorf("%s has none of those tasks in those jobs: both count from 0", r.name)
+	case opts.From > 0 && t.from >= t.until:
+		return 0, fmt.Errorf("nothing of %s lies between %v and %v: start earlier", r.name, t.from, t.until)
+	}
+	fmt.Fprint(t.out, `{"displayTimeUnit":"ns","traceEvents":[`)
+	reached := map[[2]int]unit.Time{} // by job and task: how far it has been written
+	for i, row := range tasks {
+		if i == 0 || row.Job != tasks[i-1].Job {
+			t.name("process_name", row, fmt.Sprintf("job %d: %s", row.Job, r.manifest.Jobs[row.Job].name()))
+		}
+		t.name("thread_name", row, fmt.Sprintf("task %d on host %d", row.Task, row.Host))
+		reached[[2]int{row.Job, row.Task}] = row.Start
+	}
+	err = scan(ctx, r, &waitsTable, func(row *wait) {
+		key := [2]int{row.Job, row.Task}
+		if from, wanted := reached[key]; wanted {
+			if reached[key] = row.End; row.End < 0 {
+				reached[key] = r.end()
+			}
+			t.slice(key, "compute", from, row.Start, -1)
+			t.slice(key, row.Kind, row.Start, reached[key], row.ID)
+		}
+	})
+	for _, row := range tasks {
+		if row.Finish < 0 {
+			row.Finish = r.end()
+		}
+		key := [2]int{row.Job, row.Task}
+		t.slice(key, "compute", reached[key], row.Finish, -1)
+	}
+	fmt.Fprint(t.out, "\n]}\n")
+	return t.slices, cmp.Or(err, t.out.Flush())
+}
+
+// A timeline leaves errors to its writer, which keeps the first.
+type timeline struct {
+	out         *bufio.Writer
+	from, until unit.Time
+	separator   string
+	slices      int64
+}
+
+func quoted(text string) []byte {
+	quoted, _ := json.Marshal(text) // a string always can be
+	return quoted
+}
+
+func (t *timeline) name(what string, row task, name string) {
+	fmt.Fprintf(t.out, `%s`+"\n"+`{"ph":"M","name":"%s","pid":%d,"tid":%d,"args":{"name":%s}}`, t.separator, what, row.Job+1, row.Task+1, quoted(name))
+	t.separator = ","
+}
+
+// slice writes times in microseconds. Viewers take 0 for the idle process, so jobs and tasks count from 1 there.
+func (t *timeline) slice(task [2]int, name string, from, to unit.Time, id int64) {
+	if from, to = max(from, t.from), min(to, t.until); from >= to {
+		return
+	}
+	const us = unit.Microsecond
+	fmt.Fprintf(t.out, ",\n"+`{"ph":"X","name":%s,"pid":%d,"tid":%d,"ts":%d.%06d,"dur":%d.%06d`,
+		quoted(name), task[0]+1, task[1]+1, from/us, from%us, (to-from)/us, (to-from)%us)
+	if t.slices++; id >= 0 {
+		fmt.Fprintf(t.out, `,"args":{"id":%d}`, id)
+	}
+	fmt.Fprint(t.out, "}")
+}

@@ -1,0 +1,284 @@
+package analysis
+
+import (
+	"bufio"
+	"cmp"
+	"container/heap"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/vefkit/vefkit/analysis/internal/histogram"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef"
+)
+
+// A Profile describes a trace without a fabric. Its times are those at which every message would arrive as it is
+// issued, and its collectives have their default algorithms.
+type Profile struct {
+	Trace    string    `json:"trace"`
+	Tasks    int       `json:"tasks"`
+	Makespan unit.Time `json:"makespan_ps"`
+	Messages int64     `json:"messages"`
+	Bytes    unit.Size `json:"bytes"`
+
+	Operations []Operation  `json:"operations"`
+	Size       Distribution `json:"size_bytes"`
+	Sizes      []SizeRange  `json:"sizes"`
+	OverTime   []Period     `json:"over_time"`
+	Balance    Balance      `json:"balance"`
+	FanIn      FanIn        `json:"fan_in"`
+	Matrix     TaskMatrix   `json:"matrix"`
+	// Deadlock names the blocked tasks, if the trace does not run to its end. The rest then covers what does run.
+	Deadlock string `json:"deadlock,omitempty"`
+
+	coarse *matrix
+	pairs  map[[2]int32]*pairTraffic
+}
+
+// An Operation is "p2p" or a kind of collective, of which each task's part is a call.
+type Operation struct {
+	Name     string    `json:"name"`
+	Calls    int64     `json:"calls"`
+	Messages int64     `json:"messages"`
+	Bytes    unit.Size `json:"bytes"`
+}
+
+// A SizeRange is the messages above a quarter of MaxBytes, and up to that.
+type SizeRange struct {
+	MaxBytes unit.Size `json:"max_bytes"`
+	Messages int64     `json:"messages"`
+	Bytes    unit.Size `json:"bytes"`
+}
+
+// A Period is what was issued from its Start until the next one's.
+type Period struct {
+	Start      unit.Time   `json:"start_ps"`
+	Operations []Operation `json:"operations"`
+}
+
+// A Balance sets computation against communication, in picoseconds for each task.
+type Balance struct {
+	Compute Distribution `json:"compute_ps"`
+	// Wait is for other tasks.
+	Wait Distribution `json:"wait_ps"`
+	// Transfer is what the more of a task's bytes out and in take at Rate.
+	Transfer Distribution `json:"transfer_ps"`
+	Rate     unit.Rate    `json:"rate_bps"`
+}
+
+// FanIn is the most tasks that send to one. Its Task is -1 if none sends to another.
+type FanIn struct {
+	// AtOnce takes a message to last a microsecond more than its bytes do at the Balance's rate.
+	AtOnce int       `json:"at_once"`
+	Task   int       `json:"task"`
+	Time   unit.Time `json:"time_ps"`
+}
+
+// A TaskMatrix has a row for each sender and a column for each receiver, or for blocks of so many.
+type TaskMatrix struct {
+	TasksPerCell    int         `json:"tasks_per_cell"`
+	P2PBytes        [][]float64 `json:"p2p_bytes"`
+	CollectiveBytes [][]float64 `json:"collective_bytes"`
+}
+
+// ProfileOptions say how to profile a trace.
+type ProfileOptions struct {
+	Rate unit.Rate // of the link that times are estimated for
+	// Pairs keeps what [Profile.WritePairs] needs, which takes memory for each pair of tasks that exchange anything.
+	Pairs    bool
+	Progress func(now unit.Time, fraction float64)
+}
+
+// ProfileTrace reads a trace once.
+func ProfileTrace(ctx context.Context, trace *vef.Trace, opts ProfileOptions) (*Profile, error) {
+	tasks := trace.Ranks()
+	p := &profiler{
+		rate: opts.Rate, period: unit.Nanosecond, sizes: map[int]*SizeRange{}, sent: make([][2]unit.Size, tasks),
+		matrices: [2]*matrix{newMatrix(tasks), newMatrix(tasks)}, senders: make([]int, tasks), open: map[[2]int32]unit.Time{},
+		Profile: Profile{Trace: trace.Name(), Tasks: tasks, FanIn: FanIn{Task: -1}, coarse: newCoarseMatrix(tasks, shownSide)},
+	}
+	if opts.Pairs {
+		p.pairs = map[[2]int32]*pairTraffic{}
+	}
+	result, err := replay.Ideal(ctx, trace, replay.Options{Progress: opts.Progress, Messages: tee(p.addMessage, nil), Collectives: tee(p.addCall, nil)})
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	p.finish(result)
+	return &p.Profile, nil
+}
+
+type pairTraffic [2]struct{ messages, bytes int64 } // of p2p, and of collectives
+
+// periods is the most that a profile has. Their length goes 1, 2, 10, 20, 100 and so on, so that they merge whole.
+const periods = 25
+
+type profiler struct {
+	Profile
+	rate unit.Rate
+
+	period   unit.Time
+	byPeriod [periods]map[string]*Operation
+	size     histogram.Histogram
+	sizes    map[int]*SizeRange
+	sent     [][2]unit.Size // by task: out and in
+	matrices [2]*matrix
+
+	// The pairs that have a message on its way, with when that ends, and by task how many of them lead to it.
+	open    map[[2]int32]unit.Time
+	ends    pairEnds
+	senders []int
+}
+
+func (p *profiler) operation(at unit.Time, name string) *Operation {
+	for at/p.period >= periods {
+		by, first := 5, p.period
+		for first >= 10 {
+			first /= 10
+		}
+		if first == 1 {
+			by = 2
+		}
+		old := p.byPeriod
+		p.period, p.byPeriod = p.period*unit.Time(by), [periods]map[string]*Operation{}
+		for i, operations := range old {
+			for name, o := range operations {
+				p.operation(unit.Time(i/by)*p.period, name).add(o)
+			}
+		}
+	}
+	operations := &p.byPeriod[at/p.period]
+	if *operations == nil {
+		*operations = map[string]*Operation{}
+	}
+	if (*operations)[name] == nil {
+		(*operations)[name] = &Operation{Name: name}
+	}
+	return (*operations)[name]
+}
+
+func (o *Operation) add(more *Operation) {
+	o.Calls, o.Messages, o.Bytes = o.Calls+more.Calls, o.Messages+more.Messages, o.Bytes+more.Bytes
+}
+
+func (p *profiler) addCall(c *collective) { p.operation(c.Entry, c.Op).Calls++ }
+
+func (p *profiler) addMessage(m *message) {
+	kind := int(min(m.Collective+1, 1))
+	p.operation(m.Issue, m.Kind).add(&Operation{Calls: int64(1 - kind), Messages: 1, Bytes: m.Bytes})
+	p.size.Add(float64(m.Bytes))
+	step := sizeStep(m.Bytes)
+	if p.sizes[step] == nil {
+		p.sizes[step] = &SizeRange{MaxBytes: stepSize(step)}
+	}
+	p.sizes[step].Messages++
+	p.sizes[step].Bytes += m.Bytes
+	p.matrices[kind].add(m.SrcTask, m.DstTask, float64(m.Bytes))
+	p.coarse.add(m.SrcTask, m.DstTask, float64(m.Bytes))
+	pair := [2]int32{int32(m.SrcTask), int32(m.DstTask)}
+	if p.pairs != nil {
+		if p.pairs[pair] == nil {
+			p.pairs[pair] = new(pairTraffic)
+		}
+		p.pairs[pair][kind].messages++
+		p.pairs[pair][kind].bytes += int64(m.Bytes)
+	}
+	if m.SrcTask != m.DstTask {
+		p.sent[m.SrcTask][0] += m.Bytes
+		p.sent[m.DstTask][1] += m.Bytes
+		p.addToFanIn(pair, m)
+	}
+}
+
+type pairEnd struct {
+	at   unit.Time
+	pair [2]int32
+}
+
+// pairEnds is a heap with an entry for each open pair, at its end or earlier.
+type pairEnds []pairEnd
+
+func (h pairEnds) Len() int           { return len(h) }
+func (h pairEnds) Less(i, j int) bool { return h[i].at < h[j].at }
+func (h pairEnds) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *pairEnds) Push(x any)        { *h = append(*h, x.(pairEnd)) }
+func (h *pairEnds) Pop() any {
+	*h = (*h)[:len(*h)-1]
+	return nil
+}
+
+// addToFanIn is given the messages in the order of their issue.
+func (p *profiler) addToFanIn(pair [2]int32, m *message) {
+	for len(p.ends) > 0 && p.ends[0].at <= m.Issue {
+		if first := &p.ends[0]; p.open[first.pair] > m.Issue {
+			first.at = p.open[first.pair]
+			heap.Fix(&p.ends, 0)
+		} else {
+			p.senders[first.pair[1]]--
+			delete(p.open, first.pair)
+			heap.Pop(&p.ends)
+		}
+	}
+	end := m.Issue + min(p.rate.TimeFor(m.Bytes), unit.MaxTime/2) + unit.Microsecond
+	if p.open[pair] == 0 {
+		heap.Push(&p.ends, pairEnd{end, pair})
+		if p.senders[m.DstTask]++; p.senders[m.DstTask] > p.FanIn.AtOnce {
+			p.FanIn = FanIn{p.senders[m.DstTask], m.DstTask, m.Issue}
+		}
+	}
+	p.open[pair] = max(p.open[pair], end)
+}
+
+func (p *profiler) finish(result *replay.Result) {
+	p.Makespan, p.Messages, p.Bytes = result.Summary.Makespan, result.Summary.Messages, result.Summary.Bytes
+	if result.Deadlock != nil {
+		p.Deadlock = result.Deadlock.Error()
+	}
+	sorted := func(operations map[string]*Operation) []Operation {
+		list := []Operation{}
+		for _, name := range slices.Sorted(maps.Keys(operations)) {
+			list = append(list, *operations[name])
+		}
+		slices.SortStableFunc(list, func(a, b Operation) int { return cmp.Compare(b.Bytes, a.Bytes) })
+		return list
+	}
+	totals := map[string]*Operation{}
+	p.OverTime, p.Sizes = []Period{}, []SizeRange{}
+	for i, operations := range p.byPeriod {
+		for name, o := range operations {
+			totals[name] = cmp.Or(totals[name], &Operation{Name: name})
+			totals[name].add(o)
+		}
+		for len(operations) > 0 && len(p.OverTime) <= i {
+			at := len(p.OverTime)
+			p.OverTime = append(p.OverTime, Period{unit.Time(at) * p.period, sorted(p.byPeriod[at])})
+		}
+	}
+	p.Operations, p.Size = sorted(totals), describe(&p.size)
+	for _, step := range slices.Sorted(maps.Keys(p.sizes)) {
+		p.Sizes = append(p.Sizes, *p.sizes[step])
+	}
+	var compute, waiting, transfer histogram.Histogram
+	for i, t := range result.Tasks {
+		compute.Add(float64(t.Compute))
+		waiting.Add(float64(t.Wait))
+		transfer.Add(float64(p.rate.TimeFor(max(p.sent[i][0], p.sent[i][1]))))
+	}
+	p.Balance = Balance{describe(&compute), describe(&waiting), describe(&transfer), p.rate}
+	p.Matrix = TaskMatrix{p.matrices[0].perCell, p.matrices[0].cells, p.matrices[1].cells}
+}
+
+// WritePairs writes the exact traffic matrix as CSV. It needs [ProfileOptions.Pairs].
+func (p *Profile) WritePairs(w io.Writer) error {
+	out := bufio.NewWriter(w) // it keeps its first error
+	fmt.Fprintln(out, "src_task,dst_task,p2p_messages,p2p_bytes,collective_messages,collective_bytes")
+	for _, pair := range slices.SortedFunc(maps.Keys(p.pairs), func(a, b [2]int32) int { return slices.Compare(a[:], b[:]) }) {
+		t := p.pairs[pair]
+		fmt.Fprintf(out, "%d,%d,%d,%d,%d,%d\n", pair[0], pair[1], t[0].messages, t[0].bytes, t[1].messages, t[1].bytes)
+	}
+	return out.Flush()
+}

@@ -1,0 +1,165 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A Root is a port that had more traffic than it could send, and the congestion tree that grew from it.
+type Root struct {
+	Port   int    `json:"port"`
+	From   string `json:"from_node"`
+	To     string `json:"to_node"`
+	ToHost *int   `json:"to_host,omitempty"`
+
+	// From Start to End it was congested for Lasted, in so many stretches.
+	Start     unit.Time `json:"start_ps"`
+	End       unit.Time `json:"end_ps"`
+	Lasted    unit.Time `json:"lasted_ps"`
+	Episodes  int       `json:"episodes"`
+	PeakQueue unit.Size `json:"peak_queue_bytes"`
+	Drops     int64     `json:"drops"`
+
+	// StalledPorts counts those that it held back, of which StalledHosts are the hosts'. The farthest is Depth links before it.
+	StalledPorts int `json:"stalled_ports"`
+	StalledHosts int `json:"stalled_hosts"`
+	Depth        int `json:"depth"`
+
+	// Delay adds up what it cost all messages, in picoseconds, and VictimDelay those that did not pass it.
+	Delay       float64 `json:"delay_ps"`
+	VictimDelay float64 `json:"victim_delay_ps"`
+	CauseFlows  int     `json:"cause_flows"`
+	VictimFlows int     `json:"victim_flows"`
+	// FlowsIncomplete means that there were too many flows to keep, so those counts and the lists lack some.
+	FlowsIncomplete bool `json:"flows_incomplete,omitempty"`
+	// Causes holds those with the most bytes, and Victims those with the most delay.
+	Causes  []Flow `json:"causes"`
+	Victims []Flow `json:"victims"`
+
+	serious bool // it slowed some message by a quarter
+}
+
+// A Flow is the messages from one task to another that a root delayed.
+type Flow struct {
+	Job       int     `json:"job"`
+	SrcTask   int     `json:"src_task"`
+	DstTask   int     `json:"dst_task"`
+	SrcHost   int     `json:"src_host"`
+	DstHost   int     `json:"dst_host"`
+	Component string  `json:"component"`
+	Messages  int64   `json:"messages"`
+	Bytes     float64 `json:"bytes"` // delivered
+	Delay     float64 `json:"delay_ps"`
+
+	cause bool
+}
+
+// maxFlows bounds the memory for the flows of all roots together.
+const maxFlows = 300_000
+
+var blameColumns = []string{"blamed_port", "blamed_ps", "victim", "dst_host", "issue_ps", "start_ps", "finish_ps", "bytes", "delivered_bytes", "ideal_ps"}
+
+// scanBlamed shows add each measured message that blames a port: with the root, whether it passed that, and when it ended.
+func (r *Run) scanBlamed(ctx context.Context, c *congestion, more []string, add func(m *message, root int, cause bool, end unit.Time)) error {
+	return scan(ctx, r, messagesTable.Only(slices.Concat(blameColumns, more)...), func(m *message) {
+		root, end := m.BlamedPort, m.Finish
+		if end < 0 {
+			end = r.end()
+		}
+		if !c.has(root) || end < r.manifest.Warmup {
+			return
+		}
+		if from := max(m.Start, r.manifest.Warmup); m.Victim {
+			root, _ = c.rootOf(root, from+(end-from)/2)
+		}
+		add(m, root, !m.Victim || c.ports[root].to.host == m.DstHost, end)
+	})
+}
+
+// roots returns the worst few, and how many there are with what delay in all.
+func (r *Run) roots(ctx context.Context, c *congestion, top int) (worst []*Root, found int, delay float64, err error) {
+	roots := map[int]*Root{}
+	err = r.scanBlamed(ctx, c, nil, func(m *message, port int, cause bool, end unit.Time) {
+		root := roots[port]
+		if root == nil {
+			root = &Root{Port: port, Start: unit.MaxTime}
+			roots[port] = root
+		}
+		if root.Delay += float64(m.Blamed); !cause {
+			root.VictimDelay += float64(m.Blamed)
+		}
+		root.Start, root.End = min(root.Start, max(m.Start, r.manifest.Warmup)), max(root.End, end)
+		alone := float64(m.Ideal) * float64(m.Delivered+1) / float64(m.Bytes+1)
+		root.serious = root.serious || float64(m.Blamed) >= alone/4
+	})
+	maps.DeleteFunc(roots, func(id int, root *Root) bool {
+		return !root.serious || !c.ports[id].hasQueue(c.ports[id].PeakQueue) && c.ports[id].AllDrops() == 0
+	})
+	worst = longest(slices.Collect(maps.Values(roots)), len(roots), func(a, b *Root) int { return cmp.Or(cmp.Compare(b.Delay, a.Delay), a.Port-b.Port) })
+	for i, root := range worst {
+		if delay += root.Delay; i >= top {
+			delete(roots, root.Port)
+		} else {
+			c.describe(root)
+		}
+	}
+	if err == nil && len(roots) > 0 {
+		c.spread(roots)
+		err = r.findFlows(ctx, c, roots, top)
+	}
+	return worst[:len(roots)], len(worst), delay, err
+}
+
+// describe narrows the times of the root's messages to those of its queue.
+func (c *congestion) describe(root *Root) {
+	p := &c.ports[root.Port]
+	root.From, root.To, root.PeakQueue, root.Drops = p.from.name, p.to.name, p.PeakQueue, p.AllDrops()
+	if p.to.host >= 0 {
+		root.ToHost = new(p.to.host)
+	}
+	root.Lasted, root.Episodes = p.Busy, 1
+	if h := c.histories[root.Port]; h != nil && h.episodes > 0 && h.from < root.End && h.to > root.Start {
+		root.Start, root.End, root.Lasted, root.Episodes = max(root.Start, h.from), min(root.End, h.to), h.busy, h.episodes
+	}
+	root.Lasted = min(root.Lasted, root.End-root.Start)
+}
+
+func (r *Run) findFlows(ctx context.Context, c *congestion, roots map[int]*Root, top int) error {
+	flows := map[[4]int]*Flow{}
+	err := r.scanBlamed(ctx, c, []string{"job", "src_task", "dst_task", "src_host", "component"}, func(m *message, port int, cause bool, _ unit.Time) {
+		if roots[port] == nil {
+			return
+		}
+		key := [4]int{port, m.Job, m.SrcTask, m.DstTask}
+		f := flows[key]
+		switch {
+		case f == nil && len(flows) == maxFlows:
+			roots[port].FlowsIncomplete = true
+			return
+		case f == nil:
+			f = &Flow{Job: m.Job, SrcTask: m.SrcTask, DstTask: m.DstTask, SrcHost: m.SrcHost, DstHost: m.DstHost, Component: m.Component}
+			flows[key] = f
+		case f.Component != m.Component:
+			f.Component = "(several)"
+		}
+		f.Messages, f.Bytes, f.Delay, f.cause = f.Messages+1, f.Bytes+float64(m.Delivered), f.Delay+float64(m.Blamed), f.cause || cause
+	})
+	for key, f := range flows {
+		if root := roots[key[0]]; f.cause {
+			root.Causes = append(root.Causes, *f)
+		} else {
+			root.Victims = append(root.Victims, *f)
+		}
+	}
+	tie := func(a, b Flow) int { return cmp.Or(a.Job-b.Job, a.SrcTask-b.SrcTask, a.DstTask-b.DstTask) }
+	for _, root := range roots {
+		root.CauseFlows, root.VictimFlows = len(root.Causes), len(root.Victims)
+		root.Causes = longest(root.Causes, top, func(a, b Flow) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), tie(a, b)) })
+		root.Victims = longest(root.Victims, top, func(a, b Flow) int { return cmp.Or(cmp.Compare(b.Delay, a.Delay), tie(a, b)) })
+	}
+	return err
+}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/cmd/internal/command"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+func profile(c *cli.Context) error {
+	path, err := command.OnlyArgument(c, "trace")
+	if err != nil {
+		return err
+	}
+	rate, err := parsed(c, "rate", unit.ParseRate)
+	switch {
+	case err != nil:
+		return err
+	case rate <= 0:
+		return command.Usagef(c, "--rate must be above 0, as in 100Gbps")
+	case c.String("matrix") == "-":
+		return command.Usagef(c, "the description needs standard output: give --matrix a file")
+	}
+	trace, err := command.LoadTrace(c, path)
+	if err != nil {
+		return err
+	}
+	defer trace.Close()
+	progress := command.NewProgress(c.App.ErrWriter)
+	p, err := analysis.ProfileTrace(c.Context, trace, analysis.ProfileOptions{Rate: rate, Pairs: c.IsSet("matrix"), Progress: progress.Simulated})
+	if progress.Clear(); err == nil && c.IsSet("matrix") {
+		err = command.WriteFile(c, c.String("matrix"), []string{path}, p.WritePairs)
+	}
+	if err == nil {
+		err = command.Print(c, p, p.String())
+	}
+	if err == nil && p.Deadlock != "" {
+		return command.Failed(errors.New(p.Deadlock))
+	}
+	return err
+}

@@ -1,0 +1,162 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/cmd/internal/command"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// parsed returns a flag's value, or the zero value if it has none.
+func parsed[T any](c *cli.Context, flag string, parse func(string) (T, error)) (value T, err error) {
+	if text := c.String(flag); text != "" || c.IsSet(flag) {
+		if value, err = parse(text); err != nil {
+			return value, command.Usagef(c, "--%s is %q, but %v", flag, text, err)
+		}
+	}
+	return value, nil
+}
+
+func openOne(c *cli.Context) (*analysis.Run, error) {
+	dir, err := command.OnlyArgument(c, "run folder")
+	if err != nil {
+		return nil, err
+	}
+	return analysis.Open(dir)
+}
+
+// openAll also reads --warmup.
+func openAll(c *cli.Context, dirs []string, least int) (runs []*analysis.Run, warmup unit.Time, err error) {
+	if len(dirs) < least {
+		return nil, 0, command.Usagef(c, "name %d or more run folders", least)
+	}
+	for _, dir := range dirs {
+		run, err := analysis.Open(dir)
+		if err != nil {
+			return nil, 0, err
+		}
+		runs = append(runs, run)
+	}
+	warmup, err = parsed(c, "warmup", unit.ParseTime)
+	return runs, warmup, err
+}
+
+// show prints what some work makes of the tables.
+func show[T fmt.Stringer](c *cli.Context, work func() (T, error)) error {
+	result, err := command.Await(c, "reading the tables", work)
+	if err != nil {
+		return err
+	}
+	return command.Print(c, result, result.String())
+}
+
+func summary(c *cli.Context) error {
+	run, err := openOne(c)
+	warmup, badWarmup := parsed(c, "warmup", unit.ParseTime)
+	if err := cmp.Or(err, badWarmup); err != nil {
+		return err
+	}
+	return show(c, func() (*analysis.Statistics, error) { return run.Statistics(c.Context, warmup) })
+}
+
+func explain(c *cli.Context) error {
+	top, err := strconv.Atoi(c.String("top"))
+	if !strings.EqualFold(c.String("top"), "all") && (err != nil || top < 1) {
+		return command.Usagef(c, "--top is %q, but must be a whole number from 1, or all", c.String("top"))
+	}
+	run, err := openOne(c)
+	if err != nil {
+		return err
+	}
+	return show(c, func() (*analysis.Explanation, error) { return run.Explain(c.Context, top) })
+}
+
+func compare(c *cli.Context) error {
+	runs, warmup, err := openAll(c, c.Args().Slice(), 2)
+	if err != nil {
+		return err
+	}
+	return show(c, func() (*analysis.Comparison, error) { return analysis.Compare(c.Context, warmup, runs...) })
+}
+
+func plot(c *cli.Context) error {
+	kind, format := c.Args().First(), strings.ToLower(strings.TrimPrefix(filepath.Ext(c.String("output")), "."))
+	switch kinds := analysis.PlotKinds(); {
+	case !slices.Contains(kinds, strings.ToLower(kind)):
+		return command.Usagef(c, "name the kind of plot first, one of %s, and not %q", strings.Join(kinds, ", "), kind)
+	case c.String("output") == "-":
+		format = "svg"
+	case format != "png" && format != "svg" && format != "pdf":
+		return command.Usagef(c, "name a picture that ends in .png, .svg or .pdf, as in -o %s.png", kind)
+	}
+	runs, warmup, err := openAll(c, c.Args().Tail(), 1)
+	if err != nil {
+		return err
+	}
+	return save(c, kind+".png", runs, func(w io.Writer) error { return analysis.Plot(c.Context, w, format, kind, warmup, runs...) })
+}
+
+func report(c *cli.Context) error {
+	runs, warmup, err := openAll(c, c.Args().Slice(), 1)
+	if err != nil {
+		return err
+	}
+	return save(c, "report.html", runs, func(w io.Writer) error { return analysis.WritePage(c.Context, w, warmup, runs...) })
+}
+
+// manySlices is about what a viewer in a browser can load.
+const manySlices = 2_000_000
+
+func timeline(c *cli.Context) error {
+	var (
+		opts analysis.TimelineOptions
+		errs [5]error
+		run  *analysis.Run
+	)
+	run, errs[0] = openOne(c)
+	opts.Jobs, errs[1] = parsed(c, "jobs", unit.ParseList)
+	opts.Tasks, errs[2] = parsed(c, "tasks", unit.ParseList)
+	opts.From, errs[3] = parsed(c, "from", unit.ParseTime)
+	opts.Until, errs[4] = parsed(c, "until", unit.ParseTime)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return err
+	}
+	if c.IsSet("until") && opts.Until <= opts.From {
+		return command.Usagef(c, "--until must be later than --from, and than 0")
+	}
+	return save(c, "timeline.json", []*analysis.Run{run}, func(w io.Writer) error {
+		written, err := run.WriteTimeline(c.Context, w, opts)
+		if written > manySlices {
+			command.Warn(c, fmt.Sprintf("the timeline has %d slices, which a viewer may fail to load: take a part with --tasks, --from and --until", written))
+		}
+		return err
+	})
+}
+
+// save writes the file that -o names, unless that is one of the runs' own.
+func save(c *cli.Context, example string, runs []*analysis.Run, write func(io.Writer) error) error {
+	output := c.String("output")
+	switch {
+	case output == "":
+		return command.Usagef(c, "name the output, as in -o %s", example)
+	case output == "-" && c.Bool("json"):
+		return command.Usagef(c, "--json needs standard output: name a file with -o")
+	}
+	var inputs []string
+	for _, run := range runs {
+		inputs = append(inputs, run.Files()...)
+	}
+	if err := command.WriteFile(c, output, inputs, write); err != nil {
+		return err
+	}
+	return command.Print(c, map[string]string{"output": output}, "")
+}

@@ -1,0 +1,42 @@
+package replay
+
+import (
+	"cmp"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A Wait is a row of the waits table: a time for which a task did not compute. A null is -1.
+type Wait struct {
+	Job, Task int
+	Kind      string // "receive", "send", or the collective's operation
+	ID        int64  // of the message, or the collective
+	Start     unit.Time
+	End       unit.Time
+}
+
+// noteWait ends and begins a rank's waits, as its main strand enters a state. All rounds of a collective are one wait.
+func (s *strand) noteWait(state strandState) {
+	w, now := &s.wait, s.net.Now()
+	next := Wait{Job: s.job.index, Task: s.index, ID: s.step.ID, Start: now, End: none}
+	switch {
+	case state == receiving:
+		next.Kind, next.ID = "receive", s.step.DepID
+	case state != sending && state != exchanging:
+	case s.step.Collective:
+		next.Kind = s.step.Op.String()
+	default:
+		next.Kind = "send"
+	}
+	if next.Kind == w.Kind && next.ID == w.ID {
+		return
+	}
+	if w.End = now; w.Kind != "" && now > w.Start {
+		s.thread.waits = append(s.thread.waits, *w)
+	}
+	*w = next
+}
+
+func compareWaits(a, b Wait) int {
+	return cmp.Or(cmp.Compare(a.End, b.End), a.Job-b.Job, a.Task-b.Task)
+}
