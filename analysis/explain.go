@@ -41,6 +41,11 @@ type MessageTime struct {
 
 // Explain needs the tables messages and ports, and is more exact with series. Its lists hold up to top entries, or with 0 all.
 func (r *Run) Explain(ctx context.Context, top int) (*Explanation, error) {
+	return r.explain(ctx, top, nil)
+}
+
+// explain reads the messages' times unless it is given their digest.
+func (r *Run) explain(ctx context.Context, top int, d *digest) (*Explanation, error) {
 	if err := r.needs("messages", "ports"); err != nil {
 		return nil, err
 	}
@@ -48,9 +53,15 @@ func (r *Run) Explain(ctx context.Context, top int) (*Explanation, error) {
 		top = math.MaxInt
 	}
 	m := &r.manifest
-	e, d := &Explanation{Status: m.Summary.Status, Makespan: m.Summary.Makespan, manifest: m}, newDigest(m)
+	e := &Explanation{Status: m.Summary.Status, Makespan: m.Summary.Makespan, manifest: m}
 	err := together(
-		func() error { return scan(ctx, r, messagesTable.Only(delayColumns...), d.addMessage) },
+		func() error {
+			if d != nil {
+				return nil
+			}
+			d = newDigest(m)
+			return scan(ctx, r, messagesTable.Only(delayColumns...), d.addMessage)
+		},
 		func() (err error) {
 			e.CriticalPath, err = r.criticalPath(ctx, top)
 			return err
@@ -127,6 +138,10 @@ func (e *Explanation) mainRoots() []*Root {
 func (e *Explanation) rootFindings() (findings []string) {
 	if e.RootCount == 0 {
 		return []string{"No port was congested."}
+	}
+	if t := e.Time; t != nil && e.manifest.Summary.Unfinished == 0 && e.RootDelay < t.Total/100 {
+		return []string{fmt.Sprintf("Congestion at ports cost the messages only %s of their time. The worst of %s was port %s.",
+			percent(e.RootDelay/t.Total), count(int64(e.RootCount), "root", "roots"), e.Roots[0].name())}
 	}
 	rest := e.RootDelay
 	for _, r := range e.mainRoots() {

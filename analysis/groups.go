@@ -64,6 +64,7 @@ type groupTally struct {
 func (r *Run) groups(ctx context.Context, warmup unit.Time, mostPages int) ([]Group, error) {
 	var (
 		components []componentKey
+		number     int // of the last message's component
 		numbers    = map[componentKey]int{}
 		tallies    = map[componentKey]*groupTally{}
 	)
@@ -73,10 +74,10 @@ func (r *Run) groups(ctx context.Context, warmup unit.Time, mostPages int) ([]Gr
 			if m.Group < 0 {
 				return
 			}
-			component := componentKey{m.Job, m.Component}
-			number, known := numbers[component]
-			if !known {
-				number, numbers[component], components = len(components), len(components), append(components, component)
+			if component, known := (componentKey{m.Job, m.Component}), false; components == nil || component != components[number] {
+				if number, known = numbers[component]; !known {
+					number, numbers[component], components = len(components), len(components), append(components, component)
+				}
 			}
 			key := pageKey{number, m.Group / pageGroups}
 			if !current.has(key) {

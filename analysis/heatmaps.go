@@ -75,7 +75,7 @@ func queuePanels(ctx context.Context, r *subject, shared *scales) ([]chart.Panel
 		}
 	})
 	maps := [2]chart.Heat{
-		{Title: "Longest queues in switches: " + r.name, Value: chart.Axis{Label: "peak queue", Format: size}, Empty: "No packet came to a switch."},
+		{Title: "Longest queues in switches: " + r.name, Value: chart.Axis{Label: "peak queue", Format: size, Log: true}, Empty: "No packet came to a switch."},
 		{
 			Title: "Ports paused or out of credits most: " + r.name, Empty: "No port was paused or out of credits.",
 			Value: chart.Axis{Label: "share of the time", Format: percentage, Max: 1},

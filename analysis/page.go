@@ -54,7 +54,7 @@ func (r *subject) chapter(ctx context.Context) (findings document.Section, detai
 		return findings, details, err
 	}
 	findings.Heading, details = r.name, document.Chapter{Title: "Details of " + r.name, Sections: []document.Section{s.section()}}
-	switch e, err := r.Explain(ctx, pageListLength); {
+	switch e, err := r.explain(ctx, pageListLength, s.all); {
 	case errors.As(err, new(lackError)):
 		findings.Sentences = []string{fmt.Sprintf("The run ended at %s, with the status %s. There is no explanation, since %v.", s.Makespan.Rounded(), s.Status, err)}
 	case err != nil:
@@ -74,9 +74,9 @@ func makespanFindings(runs []*subject) (sentences []string) {
 	for _, r := range runs[1:] {
 		var parts []string
 		if s := r.stats; s.Status == replay.Complete && first.Status == replay.Complete && first.Makespan > 0 {
-			parts = append(parts, fmt.Sprintf("takes %.3g times as long", float64(s.Makespan)/float64(first.Makespan)))
+			parts = append(parts, fmt.Sprintf("takes %.2f times as long", float64(s.Makespan)/float64(first.Makespan)))
 		} else if first.Throughput > 0 {
-			parts = append(parts, fmt.Sprintf("has %.3g times the throughput", s.Throughput/first.Throughput))
+			parts = append(parts, fmt.Sprintf("has %.2f times the throughput", s.Throughput/first.Throughput))
 		}
 		if d := r.stats.Delay; d != nil && first.Delay != nil {
 			parts = append(parts, fmt.Sprintf("has a 99th percentile slowdown of %s instead of %s", factor(d.Slowdown.P99), factor(first.Delay.Slowdown.P99)))

@@ -87,18 +87,31 @@ func (c *congestion) add(s *sample) {
 	}
 }
 
+// stalledBy goes by the middle of the stretch. Failing that, a stall near it counts if it outlasted all the port's own congestion.
+func (h *portHistory) stalledBy(from, to unit.Time) int {
+	middle := from + (to-from)/2
+	next := sort.Search(len(h.stalls), func(i int) bool { return h.stalls[i].to > middle })
+	for _, i := range [...]int{next, next - 1} {
+		if i < 0 || i == len(h.stalls) {
+			continue
+		}
+		if s := &h.stalls[i]; s.from <= middle && middle < s.to || s.from < to && s.to > from && s.to-s.from > h.busy {
+			return s.by
+		}
+	}
+	return -1
+}
+
 // longestChain ends a walk round a cycle of stalls.
 const longestChain = 64
 
-// rootOf follows the stalls at a time from a port, and returns where they end and after how many links.
+// rootOf follows the stalls in some stretch of time from a port, and returns where they end and after how many links.
 // Without a series, it goes by the whole run.
-func (c *congestion) rootOf(port int, at unit.Time) (root, depth int) {
+func (c *congestion) rootOf(port int, from, to unit.Time) (root, depth int) {
 	for ; depth < longestChain; depth++ {
 		by := -1
 		if h, p := c.histories[port], &c.ports[port]; h != nil {
-			if i := sort.Search(len(h.stalls), func(i int) bool { return h.stalls[i].to > at }); i < len(h.stalls) && h.stalls[i].from <= at {
-				by = h.stalls[i].by
-			}
+			by = h.stalledBy(from, to)
 		} else if isStalled(p.Busy, p.Stalled) {
 			by = p.stalledBy
 		}
@@ -113,16 +126,13 @@ func (c *congestion) rootOf(port int, at unit.Time) (root, depth int) {
 // spread fills in the ports that the roots stalled.
 func (c *congestion) spread(roots map[int]*Root) {
 	for id := range c.ports {
-		p, times := &c.ports[id], []unit.Time{0}
+		p, stalls := &c.ports[id], []stall{{}}
 		if h := c.histories[id]; h != nil {
-			times = times[:0]
-			for _, s := range h.stalls {
-				times = append(times, s.from+(s.to-s.from)/2)
-			}
+			stalls = h.stalls
 		}
 		counted := map[*Root]bool{}
-		for _, at := range times {
-			end, depth := c.rootOf(id, at)
+		for _, s := range stalls {
+			end, depth := c.rootOf(id, s.from, s.to)
 			root := roots[end]
 			if root == nil || depth == 0 {
 				continue

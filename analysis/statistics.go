@@ -28,7 +28,7 @@ type Statistics struct {
 	ByComponent []Slice `json:"by_component"`
 	Groups      []Group `json:"groups"`
 
-	all    *times
+	all    *digest
 	matrix *matrix // of the hosts
 }
 
@@ -40,7 +40,7 @@ type Slice struct {
 	Messages   int64        `json:"messages"` // finished
 	Unfinished int64        `json:"unfinished_messages"`
 	Throughput float64      `json:"throughput_bps"`
-	Fairness   *float64     `json:"fairness"`
+	Fairness   *float64     `json:"fairness"` // nil for a size
 	Duration   Distribution `json:"duration_ps"`
 	Slowdown   Distribution `json:"slowdown"`
 }
@@ -70,7 +70,7 @@ func (r *Run) Statistics(ctx context.Context, warmup unit.Time) (*Statistics, er
 	}
 	window := float64(max(t.end-d.warmup, 0)) / float64(unit.Second)
 	s := &Statistics{
-		Report: d.report(), Warmup: d.warmup, Throughput: share(8*t.whole.bytes, window), Fairness: t.whole.fairness(), Groups: groups, all: &d.times, matrix: t.matrix,
+		Report: d.report(), Warmup: d.warmup, Throughput: share(8*t.whole.bytes, window), Fairness: t.whole.fairness(), Groups: groups, all: d, matrix: t.matrix,
 		BySize: t.sizes.slices(window, func(step int) Slice {
 			return Slice{Name: "up to " + stepSize(step).String(), MaxBytes: stepSize(step)}
 		}),
@@ -111,8 +111,9 @@ func (t *tally) addMessage(m *message) {
 	}
 	t.whole.add(m, bytes, from, end, t.manifest.Fabric.Hosts)
 	t.matrix.add(m.SrcHost, m.DstHost, bytes)
-	for _, s := range [...]*slice{t.sizes.of(sizeStep(m.Bytes)), t.jobs.of(m.Job), t.classes.of(m.Class), t.components.of(m.Component)} {
-		if s.traffic.add(m, bytes, from, end, t.manifest.Fabric.Hosts); counts {
+	for i, s := range [...]*slice{t.sizes.of(sizeStep(m.Bytes)), t.jobs.of(m.Job), t.classes.of(m.Class), t.components.of(m.Component)} {
+		hosts := t.manifest.Fabric.Hosts * min(i, 1) // fairness means little for a size
+		if s.traffic.add(m, bytes, from, end, hosts); counts {
 			s.times.add(m)
 		} else {
 			s.unfinished++
@@ -266,6 +267,12 @@ func sliceTable(key string, all []Slice) document.Table {
 			copy(row[7:], s.Slowdown.cells(factor))
 		}
 		t.Add(row...)
+	}
+	if key == "size" {
+		t.Header = slices.Delete(t.Header, 3, 4)
+		for i, row := range t.Rows {
+			t.Rows[i] = slices.Delete(row, 3, 4)
+		}
 	}
 	return t
 }

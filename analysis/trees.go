@@ -40,7 +40,8 @@ type Root struct {
 	Causes  []Flow `json:"causes"`
 	Victims []Flow `json:"victims"`
 
-	serious bool // it slowed some message by a quarter
+	serious bool    // it slowed some message by a quarter
+	active  float64 // the times of all its messages together, which it cannot have outlasted
 }
 
 // A Flow is the messages from one task to another that a root delayed.
@@ -73,8 +74,8 @@ func (r *Run) scanBlamed(ctx context.Context, c *congestion, more []string, add 
 		if !c.has(root) || end < r.manifest.Warmup {
 			return
 		}
-		if from := max(m.Start, r.manifest.Warmup); m.Victim {
-			root, _ = c.rootOf(root, from+(end-from)/2)
+		if m.Victim {
+			root, _ = c.rootOf(root, max(m.Start, r.manifest.Warmup), end)
 		}
 		add(m, root, !m.Victim || c.ports[root].to.host == m.DstHost, end)
 	})
@@ -93,6 +94,7 @@ func (r *Run) roots(ctx context.Context, c *congestion, top int) (worst []*Root,
 			root.VictimDelay += float64(m.Blamed)
 		}
 		root.Start, root.End = min(root.Start, max(m.Start, r.manifest.Warmup)), max(root.End, end)
+		root.active += float64(end - m.Start)
 		alone := float64(m.Ideal) * float64(m.Delivered+1) / float64(m.Bytes+1)
 		root.serious = root.serious || float64(m.Blamed) >= alone/4
 	})
@@ -125,7 +127,7 @@ func (c *congestion) describe(root *Root) {
 	if h := c.histories[root.Port]; h != nil && h.episodes > 0 && h.from < root.End && h.to > root.Start {
 		root.Start, root.End, root.Lasted, root.Episodes = max(root.Start, h.from), min(root.End, h.to), h.busy, h.episodes
 	}
-	root.Lasted = min(root.Lasted, root.End-root.Start)
+	root.Lasted = min(root.Lasted, root.End-root.Start, unit.Time(min(root.active, float64(unit.MaxTime))))
 }
 
 func (r *Run) findFlows(ctx context.Context, c *congestion, roots map[int]*Root, top int) error {

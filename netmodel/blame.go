@@ -7,7 +7,7 @@ import "github.com/vefkit/vefkit/netmodel/unit"
 // is asked again. So it ends at the root of the congestion, or where the packet's way leaves the tree.
 // None of this affects what happens. docs/analysis.md says how it is used.
 
-// A blame is a port's ID plus 1, negated unless the packet has taken that port. 0 is none.
+// A blame is a port's ID plus 1, negated unless the packet has taken that port and found it a root. 0 is none.
 type blame int32
 
 func blameOn(o *port) blame { return blame(o.id + 1) }
@@ -64,11 +64,19 @@ func (p *packet) noteWait(o *port, now unit.Time) bool {
 
 // endWait is told of a packet that starts on its output.
 func (s *shard) endWait(u *node, o *port, p *packet, now unit.Time) {
-	if now != p.ready && p.noteWait(o, now) || p.blame == -blameOn(o) {
-		if p.blame = s.starvedBy(u, o, p.lane, now-2*unit.Time(p.worstWait)); p.blame == 0 {
-			p.blame = blameOn(o)
-		}
+	if long := now != p.ready && p.noteWait(o, now); long || p.blame == -blameOn(o) {
+		s.passBlame(u, o, p, long, now)
 	}
+}
+
+func (s *shard) passBlame(u *node, o *port, p *packet, long bool, now unit.Time) {
+	since := now - 2*unit.Time(p.worstWait)
+	switch next := s.starvedBy(u, o, p.lane, since); {
+	case next != 0:
+		p.blame = next
+	case long || o.toHost || !o.isStalled && o.stalledAt <= max(since, 0):
+		p.blame = blameOn(o)
+	} // or else it leaves the tree here, by another lane than the one that is held back
 }
 
 // endWaitBehind is told of a packet that no longer waits behind others in its input's lane.

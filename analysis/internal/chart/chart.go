@@ -52,7 +52,7 @@ func Write(w io.Writer, format string, panels ...Panel) error {
 	case "svg":
 		canvas = vgsvg.New(size.X, size.Y)
 	case "pdf":
-		canvas = vgpdf.New(size.X, size.Y)
+		canvas = pdfCanvas{vgpdf.New(size.X, size.Y)}
 	default:
 		return fmt.Errorf("cannot draw in the format %q: use png, svg or pdf", format)
 	}
@@ -75,6 +75,7 @@ func Write(w io.Writer, format string, panels ...Panel) error {
 		// Few viewers have the font. No name can match this, since quotes in text are escaped.
 		const family = `style="font-family:Liberation Sans`
 		picture = bytes.ReplaceAll(picture, []byte(family), []byte(family+",Arial,Helvetica,sans-serif"))
+		picture = bytes.ReplaceAll(picture, []byte("<image "), []byte(`<image preserveAspectRatio="none" `))
 	}
 	_, err := w.Write(picture)
 	return err

@@ -164,8 +164,14 @@ func (c painter) mark(m mark) {
 		var path vg.Path
 		x, y := real(m.size)/2-m.radius, imag(m.size)/2-m.radius
 		path.Move(vgPoint(m.at + complex(x+m.radius, y)))
-		for i, corner := range []point{complex(x, y), complex(-x, y), complex(-x, -y), complex(x, -y)} {
-			path.Arc(vgPoint(m.at+corner), vg.Length(m.radius), float64(i)*math.Pi/2, math.Pi/2)
+		// The corners are curves, since the library's arcs go wrong in a PDF.
+		const handle = 0.5523 // of a quarter circle
+		from := complex(m.radius, 0)
+		for _, corner := range []point{complex(x, y), complex(-x, y), complex(-x, -y), complex(x, -y)} {
+			centre, to := m.at+corner, from*1i
+			path.Line(vgPoint(centre + from))
+			path.CubeTo(vgPoint(centre+from+handle*to), vgPoint(centre+to+handle*from), vgPoint(centre+to))
+			from = to
 		}
 		path.Close()
 		c.SetColor(m.fill)
