@@ -49,7 +49,7 @@ func files(dir string) (names []string) {
 
 func TestDocsDescribeEveryColumn(t *testing.T) {
 	dir := t.TempDir()
-	must(Record(t.Context(), newReplay(t, lulesh()), Options{Dir: dir}))
+	must(Record(t.Context(), newReplay(t, lulesh(), "output.tables=all,packets"), Options{Dir: dir}))
 	docs := string(must(os.ReadFile("../docs/results.md")))
 	for _, path := range must(filepath.Glob(filepath.Join(dir, "*.parquet"))) {
 		data := must(os.ReadFile(path))
@@ -70,7 +70,7 @@ func TestDocsDescribeEveryColumn(t *testing.T) {
 			t.Errorf("%s: -file +docs:\n%s", filepath.Base(path), diff)
 		}
 	}
-	if got := files(dir); len(got) != 9 {
+	if got := files(dir); len(got) != 10 {
 		t.Errorf("the run folder holds %v", got)
 	}
 }

@@ -80,6 +80,9 @@ func (r *Run) explain(ctx context.Context, top int, d *digest) (*Explanation, er
 		e.Time = &MessageTime{n, d.ideal + d.sourceWait + d.networkWait + d.recovery, d.ideal, d.sourceWait, d.networkWait, d.recovery, d.slotWait}
 	}
 	e.Findings = append([]string{e.pathFinding(), e.timeFinding()}, e.rootFindings()...)
+	if m.Fabric.Sleeps {
+		e.Findings = append(e.Findings, "Links sleep in this fabric. Waiting for one to wake counts as congestion here, and can make it a root.")
+	}
 	return e, nil
 }
 

@@ -65,6 +65,7 @@ type trial struct {
 	Messages map[int64]Delivery // finished or not, by id
 	Samples  []Sample
 	Events   []Isolation
+	Hops     []Hop
 }
 
 // tryNetwork starts from the preset that the first word names, if it is not a setting.
@@ -116,6 +117,9 @@ func (r *trial) runWith(t fataler, events scheduler) *trial {
 		return nil
 	}, Isolations: func(batch []Isolation) error {
 		r.Events = append(r.Events, batch...)
+		return nil
+	}, Hops: func(batch []Hop) error {
+		r.Hops = append(r.Hops, batch...)
 		return nil
 	}}, events)
 	if err != nil {

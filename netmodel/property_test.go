@@ -154,7 +154,14 @@ func TestRandomNetworks(t *testing.T) {
 				sends[i].class, sends[i].slot = r.IntN(3), r.IntN(4)
 			}
 
-			want := newTrial(t, settings, sends)
+			prepare := func() *trial {
+				r := newTrial(t, settings, sends)
+				if seed%7 == 0 {
+					r.net.logHops()
+				}
+				return r
+			}
+			want := prepare()
 			ref := newReference(want.net)
 			want.runWith(t, ref)
 			if most, room := ref.fullestBuffer(), want.net.laneBuffer; most > room {
@@ -164,7 +171,7 @@ func TestRandomNetworks(t *testing.T) {
 			checkCaps(t, want)
 
 			for _, c := range []struct{ threads, crewEvents, batchEvents int }{{1, 0, 0}, {2, 0, leastBatch}, {3, 4, 4}} {
-				got := newTrial(t, settings, sends).run(t, c.threads, c.crewEvents, c.batchEvents)
+				got := prepare().run(t, c.threads, c.crewEvents, c.batchEvents)
 				if !want.equals(got) {
 					t.Fatalf("%d threads differ from the reference scheduler:\n%s", c.threads, cmp.Diff(want, got, cmpopts.IgnoreUnexported(trial{})))
 				}
@@ -180,7 +187,7 @@ func TestRandomNetworks(t *testing.T) {
 }
 
 func (r *trial) equals(other *trial) bool {
-	return reflect.DeepEqual([]any{r.Outcome, r.Messages, r.Samples, r.Events}, []any{other.Outcome, other.Messages, other.Samples, other.Events})
+	return reflect.DeepEqual([]any{r.Outcome, r.Messages, r.Samples, r.Events, r.Hops}, []any{other.Outcome, other.Messages, other.Samples, other.Events, other.Hops})
 }
 
 func checkMessages(t *testing.T, r *trial) {
@@ -283,6 +290,9 @@ func room(lanes []lane) (credits []unit.Size) {
 
 // checkCounters checks the ports against the messages, and the series against the ports.
 func checkCounters(t *testing.T, r *trial) {
+	if r.net.logs {
+		checkHops(t, r)
+	}
 	c := r.net.config
 	var want Totals
 	var wireBytes, counted unit.Size

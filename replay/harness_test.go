@@ -69,6 +69,7 @@ type rows struct {
 	Messages    []replay.Message
 	Collectives []replay.Collective
 	Series      []netmodel.Sample
+	Waits       []replay.Wait
 }
 
 func appendTo[T any](all *[]T) func([]T) error {
@@ -87,6 +88,7 @@ func runOn(t testing.TB, threads int, settings string, traces ...*vef.Trace) *ro
 	out := &rows{}
 	out.Result, err = r.Run(context.Background(), replay.Options{
 		Threads: threads, Messages: appendTo(&out.Messages), Collectives: appendTo(&out.Collectives), Series: appendTo(&out.Series),
+		Waits: appendTo(&out.Waits),
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
 )
 
 // The inputs are streamed rather than built with vef.Writer to keep this process
@@ -30,4 +33,20 @@ func writePingPong(path string, messages int) error {
 			fmt.Fprintln(out, id, id%2, 1-id%2, 8, 6, 100, id-1)
 		}
 	})
+}
+
+// recordRPCs writes the run folder rpcs, unless it is there.
+func recordRPCs(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, "rpcs")); err == nil {
+		return nil
+	}
+	for _, line := range []string{"vef-gen rpc --hosts 1000 --requests 10000 -o rpcs.vef", "vef-replay rpcs.vef -o rpcs"} {
+		words := strings.Fields(line)
+		cmd := exec.Command(filepath.Join(dir, words[0]), words[1:]...)
+		cmd.Dir, cmd.Stderr = dir, os.Stderr
+		if err := cmd.Run(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -85,6 +85,12 @@ func run(htsim, only string, runs int) error {
 		command := append([]string{filepath.Join(dir, "vef-gen"), "--hosts", "10000", "--json"}, strings.Fields(args)...)
 		return &job{name: name, command: command, proof: `"messages": ` + digits, times: 2}
 	}
+	// The first of these to run makes the run that all read, which takes minutes.
+	analyze := func(proof string, args ...string) *job {
+		j := &job{name: "Analyze 20,000,000 messages: " + args[0], command: append([]string{filepath.Join(dir, "vef-analyze")}, args...), proof: proof, times: 1}
+		j.prepare = func() error { return recordRPCs(dir) }
+		return j
+	}
 	const flows = "flows --sizes hadoop --load 0.5 --duration 96.45ms "
 	fabricOf := func(name string) string { return "--fabric=" + filepath.Join(samples, "fabrics", name+".toml") }
 	fabric := fabricOf("reference")
@@ -104,6 +110,8 @@ func run(htsim, only string, runs int) error {
 		generate("Generate 50,000,000 flows", "500", flows+"-o made.vef"),
 		generate("Generate 50,000,000 flows, zstd", "500", flows+"-o made.vef.zst"),
 		generate("Generate 50,000,000 RPC messages", "50000000,", "rpc --requests 2500 -o made.vef"),
+		analyze(`"groups": 10000000,`, "summary", "rpcs", "--json"), analyze("time of 20,000,000 messages", "explain", "rpcs"),
+		analyze("time of 20,000,000 messages", "report", "rpcs", "-o", "-"),
 	}
 	if htsim != "" {
 		if htsim, err = filepath.Abs(htsim); err != nil {

@@ -3,7 +3,6 @@
 package chart
 
 import (
-	"bytes"
 	"fmt"
 	"image/color"
 	"io"
@@ -50,7 +49,7 @@ func Write(w io.Writer, format string, panels ...Panel) error {
 		dpi := min(300, int(maxPixels/max(size.X, size.Y/4)*vg.Inch), int(maxPixels/math.Sqrt(float64(size.X*size.Y))*float64(vg.Inch)))
 		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(size.X, size.Y), vgimg.UseDPI(max(dpi, 1)))}
 	case "svg":
-		canvas = vgsvg.New(size.X, size.Y)
+		canvas = &svgCanvas{Canvas: vgsvg.New(size.X, size.Y)}
 	case "pdf":
 		canvas = pdfCanvas{vgpdf.New(size.X, size.Y)}
 	default:
@@ -66,18 +65,7 @@ func Write(w io.Writer, format string, panels ...Panel) error {
 		p.Paint(canvas)
 		canvas.Pop()
 	}
-	var out bytes.Buffer
-	if _, err := canvas.WriteTo(&out); err != nil {
-		return err
-	}
-	picture := out.Bytes()
-	if format == "svg" {
-		// Few viewers have the font. No name can match this, since quotes in text are escaped.
-		const family = `style="font-family:Liberation Sans`
-		picture = bytes.ReplaceAll(picture, []byte(family), []byte(family+",Arial,Helvetica,sans-serif"))
-		picture = bytes.ReplaceAll(picture, []byte("<image "), []byte(`<image preserveAspectRatio="none" `))
-	}
-	_, err := w.Write(picture)
+	_, err := canvas.WriteTo(w)
 	return err
 }
 

@@ -5,7 +5,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -31,18 +30,16 @@ G0 C0 6 1 0 0 2 0 0
 )
 
 func TestOtherReadersSeeTheRightValues(t *testing.T) {
-	if out, err := exec.Command("python3", "-c", "import duckdb, pandas, pyarrow").CombinedOutput(); err != nil {
-		missing(t, "python3 with duckdb, pandas and pyarrow", fmt.Errorf("%w: %s", err, out))
-	}
+	needPython(t, "duckdb, pandas, pyarrow")
 	s := newShell(t)
 	s.write("tiny.vef", tinyTrace)
 	s.ok(tinyRun)
 	const noDrops = " 0 0 0 0 0 0"
 	want := map[string][]string{
 		"messages": {
-			"0 0 p2p null 0 1 0 1 500 500 3 null null 0 0 800000 800000 0 0 0 0 null null 0 0 False",
-			"0 3 barrier 0 1 0 1 0 0 0 7 sync 4 800000 800000 1101000 301000 0 0 0 0 null 0 0 0 False",
-			"0 1 p2p null 0 1 0 1 9000 2000 3 null null 5000000000000 5000000000000 null 9300000 null 0 null 0 null null 0 0 False",
+			"0 0 p2p null 0 1 0 1 500 500 3 null null 0 0 800000 800000 0 0 0 0 null null null null 0 False 0 0 False",
+			"0 3 barrier 0 1 0 1 0 0 0 7 sync 4 800000 800000 1101000 301000 0 0 0 0 null 0 null null 0 False 0 0 False",
+			"0 1 p2p null 0 1 0 1 9000 2000 3 null null 5000000000000 5000000000000 null 9300000 null 0 null 0 null null null null 0 False 0 0 False",
 		},
 		"tasks":       {"0 0 0 0 5000003000000 0 null", "0 1 1 0 0 5000003000000 null"},
 		"collectives": {"0 0 1 barrier dissemination 0 2 null 0 800000 null"},
@@ -52,8 +49,9 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 			"2 switch0 0 1 null host0 0 0 0 8000000000 null 5.000003 0 0 0 1 1 1000 0 1 0 0 0" + noDrops,
 			"3 switch0 1 1 null host1 0 0 1 8000000000 null 5.000003 0 0 0 3500 4 3300000 0 1000 0 0 0" + noDrops,
 		},
-		"series": {"0 0 5000000000000 500 1 500000 0 500 0 0 0" + noDrops, "0 5000000000000 3000000 3000 3 3000000 0 9000 0 0 0" + noDrops},
+		"series": {"0 0 5000000000000 null 500 1 500000 0 500 0 0 0" + noDrops, "0 5000000000000 3000000 null 3000 3 3000000 0 9000 0 0 0" + noDrops},
 		"events": {},
+		"waits":  {"0 1 receive 0 0 800000", "0 1 barrier 0 800000 null"},
 	}
 	for reader, got := range readTables(s) {
 		if diff := cmp.Diff(want, got); diff != "" {
