@@ -107,7 +107,7 @@ func TestFailuresHaveTheirStatusAndRemedy(t *testing.T) {
 		{"vef-replay a.vef --fabric myrinet", 2, "the presets are bxi, ethernet, infiniband"},
 		{"vef-replay a.vef -o a.vef/run", 2, "cannot write the results to a.vef/run"},
 		{"vef-replay a.vef -o full --force", 2, "never replaced"},
-		{"vef-analyze", 2, "check or summary"},
+		{"vef-analyze", 2, "check, trace, summary"},
 		{"vef-analyze digest run", 2, `"digest" is not a command`},
 		{"vef-analyze summary full", 2, "full is not a run folder"},
 		{"vef-convert d", 2, "name the output"},
