@@ -146,10 +146,10 @@ func (c *Comparison) section() (section document.Section) {
 	for _, d := range c.Settings {
 		row := []string{d.Key}
 		for _, value := range d.Values {
-			if strings.HasSuffix(d.Key, ".sha256") {
-				value = value[:min(len(value), 12)]
-			} else if value == "" {
+			if value == "" {
 				value = "-"
+			} else if strings.HasSuffix(d.Key, ".sha256") {
+				value = value[:min(len(value), 12)]
 			}
 			row = append(row, document.Shortened(value, 48))
 		}

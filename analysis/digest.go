@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"fmt"
+
 	"github.com/vefkit/vefkit/analysis/internal/histogram"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -17,6 +19,14 @@ type digest struct {
 }
 
 func newDigest(m *manifest) *digest { return &digest{manifest: m, warmup: m.Warmup} }
+
+// digestAfter has a warm-up of its own, if that is longer than the run's.
+func (r *Run) digestAfter(warmup unit.Time) (*digest, error) {
+	if warmup > r.manifest.Warmup && warmup >= r.end() {
+		return nil, fmt.Errorf("a warm-up of %v leaves nothing of %s, which ends at %v: shorten it", warmup, r.name, r.end().Rounded())
+	}
+	return &digest{manifest: &r.manifest, warmup: max(warmup, r.manifest.Warmup)}, nil
+}
 
 // times holds those of finished messages.
 type times struct{ duration, slowdown histogram.Histogram }

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 )
@@ -23,6 +24,9 @@ type Explanation struct {
 	Roots     []*Root `json:"roots"`
 	RootCount int     `json:"root_count"`
 	RootDelay float64 `json:"root_delay_ps"`
+	// These two are as in a [Report].
+	Deadlock    string `json:"deadlock,omitempty"`
+	Undelivered string `json:"undelivered,omitempty"`
 
 	manifest *manifest
 }
@@ -40,12 +44,17 @@ type MessageTime struct {
 }
 
 // Explain needs the tables messages and ports, and is more exact with series. Its lists hold up to top entries, or with 0 all.
-func (r *Run) Explain(ctx context.Context, top int) (*Explanation, error) {
-	return r.explain(ctx, top, nil)
+// warmup is as in [Run.Statistics], and does not apply to the critical path.
+func (r *Run) Explain(ctx context.Context, warmup unit.Time, top int) (*Explanation, error) {
+	d, err := r.digestAfter(warmup)
+	if err != nil {
+		return nil, err
+	}
+	return r.explain(ctx, top, d, func() error { return scan(ctx, r, messagesTable.Only(delayColumns...), d.addMessage) })
 }
 
-// explain reads the messages' times unless it is given their digest.
-func (r *Run) explain(ctx context.Context, top int, d *digest) (*Explanation, error) {
+// explain has fill run beside its own scans, after which d must have all messages.
+func (r *Run) explain(ctx context.Context, top int, d *digest, fill func() error) (*Explanation, error) {
 	if err := r.needs("messages", "ports"); err != nil {
 		return nil, err
 	}
@@ -53,22 +62,20 @@ func (r *Run) explain(ctx context.Context, top int, d *digest) (*Explanation, er
 		top = math.MaxInt
 	}
 	m := &r.manifest
-	e := &Explanation{Status: m.Summary.Status, Makespan: m.Summary.Makespan, manifest: m}
+	e := &Explanation{Status: m.Summary.Status, Makespan: m.Summary.Makespan, Deadlock: m.Deadlock, Undelivered: m.Undelivered, manifest: m}
+	var linkErrors int64
 	err := together(
-		func() error {
-			if d != nil {
-				return nil
-			}
-			d = newDigest(m)
-			return scan(ctx, r, messagesTable.Only(delayColumns...), d.addMessage)
-		},
+		fill,
 		func() (err error) {
 			e.CriticalPath, err = r.criticalPath(ctx, top)
 			return err
 		},
 		func() error {
-			c, err := r.readCongestion(ctx)
+			c, err := r.readCongestion(ctx, d.warmup)
 			if err == nil {
+				for i := range c.ports {
+					linkErrors += c.ports[i].Drops[netmodel.DropError]
+				}
 				e.Roots, e.RootCount, e.RootDelay, err = r.roots(ctx, c, top)
 			}
 			return err
@@ -80,6 +87,12 @@ func (r *Run) explain(ctx context.Context, top int, d *digest) (*Explanation, er
 		e.Time = &MessageTime{n, d.ideal + d.sourceWait + d.networkWait + d.recovery, d.ideal, d.sourceWait, d.networkWait, d.recovery, d.slotWait}
 	}
 	e.Findings = append([]string{e.pathFinding(), e.timeFinding()}, e.rootFindings()...)
+	if linkErrors > 0 {
+		e.Findings = append(e.Findings, fmt.Sprintf("Errors on links lost %s. Recovering from those is put down to no port.", count(linkErrors, "packet", "packets")))
+	}
+	if d.warmup > 0 {
+		e.Findings = append(e.Findings, "The messages and roots leave out a warm-up of "+d.warmup.Rounded()+".")
+	}
 	if m.Fabric.Sleeps {
 		e.Findings = append(e.Findings, "Links sleep in this fabric. Waiting for one to wake counts as congestion here, and can make it a root.")
 	}
@@ -91,17 +104,17 @@ func (e *Explanation) pathFinding() string {
 	if e.Status != replay.Complete {
 		lead = fmt.Sprintf("The run stopped at %s with the status %s, and %s on the way. ",
 			e.Makespan.Rounded(), e.Status, count(e.manifest.Summary.Unfinished, "message", "messages"))
-		if e.CriticalPath == nil {
-			return lead + "Nothing had finished, so there is no critical path."
+		if e.CriticalPath == nil || e.CriticalPath.Length == 0 {
+			return lead + "Nothing that took any time had finished, so there is no critical path."
 		}
 		lead += "Of the path to the last thing that finished, at " + e.CriticalPath.Length.Rounded() + ", "
 	}
 	p := e.CriticalPath
 	if p == nil || p.Length == 0 {
-		return fmt.Sprintf("The run ended at %s, with the status %s. All that finished took no time.", e.Makespan.Rounded(), e.Status)
+		return "The run took no time."
 	}
 	part := func(t unit.Time) string { return percent(share(float64(t), float64(p.Length))) }
-	parts := []string{part(p.Computation) + " is computation", part(p.Transfer) + " bare transfer", part(p.Congestion) + " congestion"}
+	parts := []string{part(p.Computation) + " is computation", part(p.Transfer) + " bare transfer", part(p.Congestion) + " congestion or other waiting"}
 	if p.BeforeStart > 0 {
 		parts = append(parts, part(p.BeforeStart)+" the time before its job starts")
 	}
@@ -139,7 +152,13 @@ func (e *Explanation) mainRoots() []*Root {
 }
 
 func (e *Explanation) rootFindings() (findings []string) {
-	if e.RootCount == 0 {
+	switch t := e.Time; {
+	case e.RootCount > 0:
+	case e.Deadlock != "":
+		return []string{"No port was a root of congestion."}
+	case t != nil && t.SourceWait > t.Total/100:
+		return []string{"No port of a switch was congested. The waiting at the source was for the senders' own links, adapters, windows or credits."}
+	default:
 		return []string{"No port was congested."}
 	}
 	if t := e.Time; t != nil && e.manifest.Summary.Unfinished == 0 && e.RootDelay < t.Total/100 {
@@ -185,7 +204,15 @@ func (r *Root) finding() string {
 
 // String lays the explanation out for people.
 func (e *Explanation) String() string {
-	return document.Text(append([]document.Section{{Sentences: e.Findings}}, e.details()...)...)
+	return document.Text(append([]document.Section{e.findings()}, e.details()...)...)
+}
+
+func (e *Explanation) findings() document.Section {
+	section := document.Section{Sentences: e.Findings}
+	if why := e.Deadlock + e.Undelivered; why != "" {
+		section.Verbatim = why + "\n"
+	}
+	return section
 }
 
 func (e *Explanation) details() (sections []document.Section) {

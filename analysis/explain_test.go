@@ -63,7 +63,7 @@ func TestVictimTestIsExplained(t *testing.T) {
 		pfc + "isolation.scheme=dvl":          nil,
 	} {
 		for _, until := range []string{"none", "600us"} {
-			e := must(record(t, victimTest(200_000), twoLeaves+settings+" replay.until="+until).Explain(t.Context(), 0))
+			e := must(record(t, victimTest(200_000), twoLeaves+settings+" replay.until="+until).Explain(t.Context(), 0, 0))
 			root := e.Roots[0]
 			if root.ToHost == nil || *root.ToHost != 6 || !slices.Equal(senders(root.Causes), []int{0, 5, 8, 9}) || !slices.Equal(senders(root.Victims), victims) {
 				t.Errorf("%s until %s: %s", settings, until, e)
@@ -81,7 +81,7 @@ func TestVictimTestIsExplained(t *testing.T) {
 		}
 	}
 	// A victim that starts with H is isolated beside it, and stays one.
-	e := must(record(t, victimTest(0), twoLeaves+pfc+"isolation.scheme=dvl").Explain(t.Context(), 0))
+	e := must(record(t, victimTest(0), twoLeaves+pfc+"isolation.scheme=dvl").Explain(t.Context(), 0, 0))
 	if !slices.Equal(senders(e.Roots[0].Victims), []int{1}) {
 		t.Errorf("got %s", e)
 	}
@@ -90,9 +90,55 @@ func TestVictimTestIsExplained(t *testing.T) {
 func TestRootWithinTheFabric(t *testing.T) {
 	// 0, 1 and 2 share their leaf's link up. 0 also sends to 3, on its own leaf.
 	trace := records(10, "0 0 5 9000000 0 0 -1", "1 1 6 9000000 0 0 -1", "2 2 7 9000000 0 0 -1", "3 0 3 1000000 0 50000 -1")
-	e := must(record(t, trace, twoLeaves).Explain(t.Context(), 0))
+	e := must(record(t, trace, twoLeaves).Explain(t.Context(), 0, 0))
 	if r := e.Roots[0]; e.RootCount != 1 || r.From != "switch0" || r.ToHost != nil || r.CauseFlows != 3 || r.VictimFlows != 1 || r.Victims[0].DstHost != 3 {
 		t.Errorf("got %s", e)
+	}
+	// One flow is enough if that link is slower.
+	e = must(record(t, records(10, "0 0 5 9000000 0 0 -1", "1 0 1 9000000 0 0 -1"), twoLeaves+"link.rates=100Gbps,10Gbps").Explain(t.Context(), 0, 0))
+	if r := e.Roots[0]; r.CauseFlows != 1 || r.Causes[0].DstHost != 5 || r.VictimFlows != 1 {
+		t.Errorf("got %s", e)
+	}
+}
+
+func TestOnlyWhatARootCostIsPutDownToIt(t *testing.T) {
+	// Host 0 has a long backlog for host 1, and one short message for an incast at host 2.
+	var lines []string
+	for id := range 21 {
+		lines = append(lines, fmt.Sprint(id, 0, 1+id/20, 1_000_000-id/20*900_000, 0, 0, -1))
+	}
+	total := func(r *Run) (sum float64) {
+		for m := range r.Messages() {
+			if m.DstHost == 1 {
+				sum += float64(m.Finish)
+			}
+		}
+		return sum
+	}
+	const settings = "topology.radix=32 switch.buffer=16KiB"
+	alone := total(record(t, records(32, lines...), settings))
+	for src := 3; src < 32; src++ {
+		lines = append(lines, fmt.Sprint(len(lines), src, 2, 100_000, 0, 0, -1))
+	}
+	r := record(t, records(32, lines...), settings)
+	if cost, blamed := total(r)-alone, must(r.Explain(t.Context(), 0, 0)).Roots[0].VictimDelay; blamed < cost/2 || blamed > 3*cost {
+		t.Errorf("the incast cost its victims %s, and is blamed for %s", duration(cost), duration(blamed))
+	}
+}
+
+func TestWhatIsNoRootsDoingIsNamed(t *testing.T) {
+	var ring []string
+	for src := range 7 {
+		ring = append(ring, fmt.Sprint(src, src, (src+3)%7, 10_000_000, 0, 0, -1))
+	}
+	for _, c := range [][3]string{
+		{records(7, ring...), "topology.kind=torus topology.dimensions=7 routing.layers=1", "deadlock in the fabric"},
+		{records(2, "0 0 1 900000 0 0 -1"), "link.error_rate=0.05", "Errors on links lost"},
+		{records(2, "0 0 1 900000 0 0 -1", "1 0 1 900000 0 0 -1"), "", "the senders' own links"},
+	} {
+		if e := must(record(t, c[0], c[1]).Explain(t.Context(), 0, 0)); e.RootCount > 0 || !strings.Contains(strings.Join(strings.Fields(e.String()), " "), c[2]) {
+			t.Errorf("%s: %s", c[1], e)
+		}
 	}
 }
 
@@ -102,7 +148,7 @@ func TestUncongestedNetworkHasNoRoot(t *testing.T) {
 		{records(1), ""}, {lulesh(), ""}, {lone, twoLeaves + pfc}, {fanOut, twoLeaves},
 		{lone, twoLeaves + "link.rates=100Gbps,10Gbps"}, {lone, twoLeaves + "switch.buffer=9kB link.delay=2us"},
 	} {
-		if e := must(record(t, c[0], c[1]).Explain(t.Context(), 0)); e.RootCount > 0 || e.Roots == nil {
+		if e := must(record(t, c[0], c[1]).Explain(t.Context(), 0, 0)); e.RootCount > 0 || e.Roots == nil {
 			t.Errorf("%s: %s", c[1], e)
 		}
 	}
@@ -111,7 +157,7 @@ func TestUncongestedNetworkHasNoRoot(t *testing.T) {
 func TestCriticalPathByHand(t *testing.T) {
 	// 0 and 1 send to 2 at once. 2 answers 1 after 700 ns, and 1 ends 50 ns after that has come. 3 is on no path.
 	trace := records(4, "0 0 2 1000 0 100 -1", "1 1 2 1000 0 100 -1", "2 2 1 3000 2 700 1", "3 1 1 0 2 50 2", "4 3 0 10 0 2000 -1")
-	p := must(record(t, trace, simple+"job.0.start=1us").Explain(t.Context(), 0)).CriticalPath
+	p := must(record(t, trace, simple+"job.0.start=1us").Explain(t.Context(), 0, 0)).CriticalPath
 	want := &CriticalPath{
 		Length: 7250 * ns, BeforeStart: us, Computation: 850 * ns, Transfer: 4400 * ns, Congestion: us, NetworkWait: us, MessageCount: 2,
 		ByKind: []PathPart{{Kind: "p2p", Messages: 2, Start: 1100 * ns, Time: 5400 * ns, Congestion: us}}, Collectives: []PathPart{},
@@ -125,7 +171,7 @@ func TestCriticalPathByHand(t *testing.T) {
 	}
 	// A blocking send holds its task for 3 us, and arrives after the task's next message has.
 	trace = records(3, "0 0 1 3000 0 0 -1", "1 0 0 10 1 20 0", "2 0 0 0 1 9000 1")
-	p = must(record(t, trace, simple+"replay.eager_limit=100 host.intra_latency=0").Explain(t.Context(), 0)).CriticalPath
+	p = must(record(t, trace, simple+"replay.eager_limit=100 host.intra_latency=0").Explain(t.Context(), 0, 0)).CriticalPath
 	if p.Length != 12_020*ns || p.Transfer != 3*us || p.Computation != 9020*ns || !p.Messages[0].HeldSender {
 		t.Errorf("got %+v", p)
 	}
@@ -140,7 +186,7 @@ func checkAccounts(t *testing.T, name string, r *Run) {
 			t.Fatalf("%s: %+v, %v", name, m, err)
 		}
 	}
-	p := must(r.Explain(t.Context(), 0)).CriticalPath
+	p := must(r.Explain(t.Context(), 0, 0)).CriticalPath
 	var gaps, reached unit.Time
 	for _, m := range append(p.Messages, PathMessage{Issue: r.Summary().Makespan}) {
 		if m.Issue < reached && m.Time > 0 {
@@ -205,7 +251,7 @@ func TestPathCrossesRowGroups(t *testing.T) {
 	for id := 1; id < messages; id++ {
 		lines = append(lines, fmt.Sprint(id, id%2, 1-id%2, 100, 2, 5, id-1))
 	}
-	p := must(record(t, records(2, lines...), simple+"output.tables=messages,ports").Explain(t.Context(), 3)).CriticalPath
+	p := must(record(t, records(2, lines...), simple+"output.tables=messages,ports").Explain(t.Context(), 0, 3)).CriticalPath
 	if p.MessageCount != messages || len(p.Messages) != 3 || p.Transfer != messages*300*ns || p.Computation != (messages-1)*5*ns {
 		t.Errorf("got %+v", p)
 	}

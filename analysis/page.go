@@ -53,15 +53,16 @@ func (r *subject) chapter(ctx context.Context) (findings document.Section, detai
 	if err != nil {
 		return findings, details, err
 	}
-	findings.Heading, details = r.name, document.Chapter{Title: "Details of " + r.name, Sections: []document.Section{s.section()}}
-	switch e, err := r.explain(ctx, pageListLength, s.all); {
+	details = document.Chapter{Title: "Details of " + r.name, Sections: []document.Section{s.section()}}
+	switch e, err := r.explain(ctx, pageListLength, s.all, func() error { return nil }); {
 	case errors.As(err, new(lackError)):
 		findings.Sentences = []string{fmt.Sprintf("The run ended at %s, with the status %s. There is no explanation, since %v.", s.Makespan.Rounded(), s.Status, err)}
 	case err != nil:
 		return findings, details, err
 	default:
-		findings.Sentences, details.Sections = e.Findings, append(details.Sections, e.details()...)
+		findings, details.Sections = e.findings(), append(details.Sections, e.details()...)
 	}
+	findings.Heading = r.name
 	for _, warning := range r.manifest.Warnings {
 		findings.Sentences = append(findings.Sentences, "Warning: "+warning+".")
 	}
@@ -75,7 +76,7 @@ func makespanFindings(runs []*subject) (sentences []string) {
 		var parts []string
 		if s := r.stats; s.Status == replay.Complete && first.Status == replay.Complete && first.Makespan > 0 {
 			parts = append(parts, fmt.Sprintf("takes %.2f times as long", float64(s.Makespan)/float64(first.Makespan)))
-		} else if first.Throughput > 0 {
+		} else if first.Throughput > 0 && r.has("messages") {
 			parts = append(parts, fmt.Sprintf("has %.2f times the throughput", s.Throughput/first.Throughput))
 		}
 		if d := r.stats.Delay; d != nil && first.Delay != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sort"
 
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -28,6 +29,7 @@ type stall struct {
 type congestion struct {
 	ports     []port
 	histories map[int]*portHistory
+	warmup    unit.Time
 }
 
 // isStalled reports whether a port was held back for over a tenth of the time that it had packets.
@@ -38,20 +40,23 @@ func (p *port) hasQueue(bytes unit.Size) bool {
 	return float64(bytes) > 2*share(float64(p.Bytes), float64(p.Packets))
 }
 
+// overflows returns the packets that it dropped, without those that its link lost.
+func (p *port) overflows() int64 { return p.AllDrops() - p.Drops[netmodel.DropError] }
+
 func (r *Run) readPorts(ctx context.Context) (ports []port, err error) {
 	err = scan(ctx, r, &portsTable, func(p *port) { ports = append(ports, *p) })
 	return ports, err
 }
 
-func (r *Run) readCongestion(ctx context.Context) (*congestion, error) {
+func (r *Run) readCongestion(ctx context.Context, warmup unit.Time) (*congestion, error) {
 	ports, err := r.readPorts(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c := &congestion{ports, map[int]*portHistory{}}
+	c := &congestion{ports, map[int]*portHistory{}, warmup}
 	columns := seriesTable.Only("port", "start_ps", "duration_ps", "busy_ps", "stalled_ps", "stalled_by", "peak_queue_bytes")
 	return c, scan(ctx, r, columns, func(s *sample) {
-		if c.has(s.Port) && s.Start+s.Duration > r.manifest.Warmup {
+		if c.has(s.Port) && s.Start+s.Duration > warmup {
 			c.add(s)
 		}
 	})
@@ -106,7 +111,7 @@ func (h *portHistory) stalledBy(from, to unit.Time) int {
 const longestChain = 64
 
 // rootOf follows the stalls in some stretch of time from a port, and returns where they end and after how many links.
-// Without a series, it goes by the whole run.
+// Without a series, it goes by the whole run. The root is -1 if they go round in a cycle.
 func (c *congestion) rootOf(port int, from, to unit.Time) (root, depth int) {
 	for ; depth < longestChain; depth++ {
 		by := -1
@@ -116,11 +121,11 @@ func (c *congestion) rootOf(port int, from, to unit.Time) (root, depth int) {
 			by = p.stalledBy
 		}
 		if !c.has(by) {
-			break
+			return port, depth
 		}
 		port = by
 	}
-	return port, depth
+	return -1, 0
 }
 
 // spread fills in the ports that the roots stalled.

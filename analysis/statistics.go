@@ -47,18 +47,17 @@ type Slice struct {
 
 // Statistics reads the tables, in bounded memory. A warm-up shorter than the run's own has no effect.
 func (r *Run) Statistics(ctx context.Context, warmup unit.Time) (*Statistics, error) {
-	if warmup > r.manifest.Warmup && warmup >= r.end() {
-		return nil, fmt.Errorf("a warm-up of %v leaves nothing of %s, which ends at %v: shorten it", warmup, r.name, r.end().Rounded())
+	d, err := r.digestAfter(warmup)
+	if err != nil {
+		return nil, err
 	}
-	d := newDigest(&r.manifest)
-	d.warmup = max(d.warmup, warmup)
 	t := &tally{digest: d, end: r.end(), matrix: newMatrix(r.manifest.Fabric.Hosts)}
 	if r.manifest.Summary.Makespan > d.warmup {
 		t.end = r.manifest.Summary.Makespan // the last ACKs deliver nothing
 	}
 	columns := append([]string{"job", "class", "component", "src_host", "dst_host", "bytes", "delivered_bytes", "start_ps"}, delayColumns...)
 	var groups []Group
-	err := together(
+	err = together(
 		func() error { return scan(ctx, r, messagesTable.Only(columns...), t.addMessage) },
 		func() error { return scan(ctx, r, &portsTable, d.addPort) },
 		func() (err error) {

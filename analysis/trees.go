@@ -40,8 +40,9 @@ type Root struct {
 	Causes  []Flow `json:"causes"`
 	Victims []Flow `json:"victims"`
 
-	serious bool    // it slowed some message by a quarter
-	active  float64 // the times of all its messages together, which it cannot have outlasted
+	serious  bool    // it slowed some message by a quarter
+	hasCause bool    // among the messages that blame it
+	active   float64 // the times of all its messages together, which it cannot have outlasted
 }
 
 // A Flow is the messages from one task to another that a root delayed.
@@ -64,20 +65,22 @@ const maxFlows = 300_000
 
 var blameColumns = []string{"blamed_port", "blamed_ps", "victim", "dst_host", "issue_ps", "start_ps", "finish_ps", "bytes", "delivered_bytes", "ideal_ps"}
 
-// scanBlamed shows add each measured message that blames a port: with the root, whether it passed that, and when it ended.
+// scanBlamed shows add each measured message: with the root that it blames or -1, whether it passed that, and when it ended.
 func (r *Run) scanBlamed(ctx context.Context, c *congestion, more []string, add func(m *message, root int, cause bool, end unit.Time)) error {
 	return scan(ctx, r, messagesTable.Only(slices.Concat(blameColumns, more)...), func(m *message) {
 		root, end := m.BlamedPort, m.Finish
 		if end < 0 {
 			end = r.end()
 		}
-		if !c.has(root) || end < r.manifest.Warmup {
+		switch {
+		case end < c.warmup:
 			return
+		case !c.has(root):
+			root = -1
+		case m.Victim:
+			root, _ = c.rootOf(root, max(m.Start, c.warmup), end)
 		}
-		if m.Victim {
-			root, _ = c.rootOf(root, max(m.Start, r.manifest.Warmup), end)
-		}
-		add(m, root, !m.Victim || c.ports[root].to.host == m.DstHost, end)
+		add(m, root, root >= 0 && (!m.Victim || c.ports[root].to.host == m.DstHost), end)
 	})
 }
 
@@ -85,6 +88,9 @@ func (r *Run) scanBlamed(ctx context.Context, c *congestion, more []string, add 
 func (r *Run) roots(ctx context.Context, c *congestion, top int) (worst []*Root, found int, delay float64, err error) {
 	roots := map[int]*Root{}
 	err = r.scanBlamed(ctx, c, nil, func(m *message, port int, cause bool, end unit.Time) {
+		if port < 0 {
+			return
+		}
 		root := roots[port]
 		if root == nil {
 			root = &Root{Port: port, Start: unit.MaxTime}
@@ -93,13 +99,14 @@ func (r *Run) roots(ctx context.Context, c *congestion, top int) (worst []*Root,
 		if root.Delay += float64(m.Blamed); !cause {
 			root.VictimDelay += float64(m.Blamed)
 		}
-		root.Start, root.End = min(root.Start, max(m.Start, r.manifest.Warmup)), max(root.End, end)
+		root.Start, root.End = min(root.Start, max(m.Start, c.warmup)), max(root.End, end)
+		root.hasCause = root.hasCause || cause
 		root.active += float64(end - m.Start)
 		alone := float64(m.Ideal) * float64(m.Delivered+1) / float64(m.Bytes+1)
 		root.serious = root.serious || float64(m.Blamed) >= alone/4
 	})
 	maps.DeleteFunc(roots, func(id int, root *Root) bool {
-		return !root.serious || !c.ports[id].hasQueue(c.ports[id].PeakQueue) && c.ports[id].AllDrops() == 0
+		return !root.serious || !c.ports[id].hasQueue(c.ports[id].PeakQueue) && c.ports[id].overflows() == 0
 	})
 	worst = longest(slices.Collect(maps.Values(roots)), len(roots), func(a, b *Root) int { return cmp.Or(cmp.Compare(b.Delay, a.Delay), a.Port-b.Port) })
 	for i, root := range worst {
@@ -119,12 +126,12 @@ func (r *Run) roots(ctx context.Context, c *congestion, top int) (worst []*Root,
 // describe narrows the times of the root's messages to those of its queue.
 func (c *congestion) describe(root *Root) {
 	p := &c.ports[root.Port]
-	root.From, root.To, root.PeakQueue, root.Drops = p.from.name, p.to.name, p.PeakQueue, p.AllDrops()
+	root.From, root.To, root.PeakQueue, root.Drops = p.from.name, p.to.name, p.PeakQueue, p.overflows()
 	if p.to.host >= 0 {
 		root.ToHost = new(p.to.host)
 	}
 	root.Lasted, root.Episodes = p.Busy, 1
-	if h := c.histories[root.Port]; h != nil && h.episodes > 0 && h.from < root.End && h.to > root.Start {
+	if h := c.histories[root.Port]; h != nil && h.busy > 0 && h.from < root.End && h.to > root.Start {
 		root.Start, root.End, root.Lasted, root.Episodes = max(root.Start, h.from), min(root.End, h.to), h.busy, h.episodes
 	}
 	root.Lasted = min(root.Lasted, root.End-root.Start, unit.Time(min(root.active, float64(unit.MaxTime))))
@@ -132,15 +139,12 @@ func (c *congestion) describe(root *Root) {
 
 func (r *Run) findFlows(ctx context.Context, c *congestion, roots map[int]*Root, top int) error {
 	flows := map[[4]int]*Flow{}
-	err := r.scanBlamed(ctx, c, []string{"job", "src_task", "dst_task", "src_host", "component"}, func(m *message, port int, cause bool, _ unit.Time) {
-		if roots[port] == nil {
-			return
-		}
-		key := [4]int{port, m.Job, m.SrcTask, m.DstTask}
+	add := func(root *Root, m *message, cause bool, delay unit.Time) {
+		key := [4]int{root.Port, m.Job, m.SrcTask, m.DstTask}
 		f := flows[key]
 		switch {
 		case f == nil && len(flows) == maxFlows:
-			roots[port].FlowsIncomplete = true
+			root.FlowsIncomplete = true
 			return
 		case f == nil:
 			f = &Flow{Job: m.Job, SrcTask: m.SrcTask, DstTask: m.DstTask, SrcHost: m.SrcHost, DstHost: m.DstHost, Component: m.Component}
@@ -148,7 +152,23 @@ func (r *Run) findFlows(ctx context.Context, c *congestion, roots map[int]*Root,
 		case f.Component != m.Component:
 			f.Component = "(several)"
 		}
-		f.Messages, f.Bytes, f.Delay, f.cause = f.Messages+1, f.Bytes+float64(m.Delivered), f.Delay+float64(m.Blamed), f.cause || cause
+		f.Messages, f.Bytes, f.Delay, f.cause = f.Messages+1, f.Bytes+float64(m.Delivered), f.Delay+float64(delay), f.cause || cause
+	}
+	byHost := map[int]*Root{}
+	for _, id := range slices.Sorted(maps.Keys(roots)) {
+		if host := roots[id].ToHost; host != nil {
+			byHost[*host] = roots[id]
+		}
+	}
+	err := r.scanBlamed(ctx, c, []string{"job", "src_task", "dst_task", "src_host", "component"}, func(m *message, port int, cause bool, end unit.Time) {
+		if root := roots[port]; root != nil {
+			add(root, m, cause, m.Blamed)
+		}
+		// All that goes to a root's host passes it, even if it blames another port or none.
+		if root := byHost[m.DstHost]; root != nil && root.Port != port && (port >= 0 || !root.hasCause) &&
+			m.SrcHost != m.DstHost && m.Start >= 0 && m.Start < root.End && end > root.Start {
+			add(root, m, true, 0)
+		}
 	})
 	for key, f := range flows {
 		if root := roots[key[0]]; f.cause {

@@ -43,7 +43,7 @@ func (h *Host) route(m *message) {
 
 // admit gives a message to the adapter.
 func (h *Host) admit(m *message) {
-	if h.transport != nil {
+	if m.idleBefore = m.out.idleUntil(h.now); h.transport != nil {
 		h.transport.admit(m)
 		return
 	}
@@ -139,7 +139,7 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	s.transmit(u, o, &u.lanes[lane], id, now)
 	if m.unsent == 0 {
 		m.lateBy = now - m.Issue - m.leavesAfter
-		s.noteSource(m, m.lane)
+		s.noteSource(m, m.lane, now)
 		h.retire(lane)
 		if m.Blocking {
 			h.letGo(m, o.freeAt)

@@ -97,6 +97,7 @@ func (p *packet) blameLoss(o *port) {
 type verdict struct {
 	blame        blame
 	lead, waited float32 // picoseconds; the latter adds up their longest waits
+	dropped      bool    // some were, for lack of room
 }
 
 func (v *verdict) add(p *packet) {
@@ -107,23 +108,31 @@ func (v *verdict) add(p *packet) {
 	}
 }
 
+// idleUntil returns for how long a port has not sent, from the start of the run.
+func (o *port) idleUntil(now unit.Time) unit.Time { return max(now, o.freeAt) - o.sentFor }
+
 // noteSource records what has held a message back at its host, when its last packet leaves or the run ends.
-func (s *shard) noteSource(m *message, lane uint8) {
+func (s *shard) noteSource(m *message, lane uint8, now unit.Time) {
 	m.sourceBlame = s.starvedBy(&s.net.nodes[m.SrcHost], m.out, lane, m.Issue)
-	m.heldBack = m.sourceBlame != 0 || m.flow != nil && (m.flow.pacer != nil || s.net.transport.ndp)
+	m.heldBack = m.out.idleUntil(now) - m.idleBefore
 }
 
-// passVerdict fills in the blame for a message that is so much later than alone.
+// passVerdict fills in the blame for a message that is so much later than alone. Its wait for other
+// messages of its host, or to recover from a link's errors, is no port's doing.
 func (m *message) passVerdict(delay unit.Time) {
-	b := m.verdict.blame
-	if b == 0 && delay > longWait*m.out.cable.fullTime {
+	v := &m.verdict
+	b := v.blame
+	if b == 0 && m.heldBack > longWait*m.out.cable.fullTime {
 		b = m.sourceBlame
 	}
 	if b == 0 {
 		return
 	}
-	m.BlamedPort, m.Victim, m.Blamed = b.port(), b < 0, max(delay-m.SlotWait, 0)
-	if !m.heldBack && m.Drops == 0 { // then its wait at the source was for other messages of its host
-		m.Blamed = min(m.Blamed, unit.Time(min(m.verdict.waited, float32(unit.MaxTime/2)))+max(m.NetworkWait, 0))
+	most := unit.Time(min(v.waited, float32(unit.MaxTime/4))) + max(m.NetworkWait, 0) + m.heldBack
+	if delay -= m.SlotWait; v.dropped {
+		most = min(most, unit.MaxTime/2) + m.Recovery
+	} else {
+		delay -= m.Recovery
 	}
+	m.BlamedPort, m.Victim, m.Blamed = b.port(), b < 0, max(min(delay, most), 0)
 }

@@ -77,7 +77,7 @@ func (s *shard) drop(o *port, id int32, cause DropCause, now unit.Time) {
 		s.logLoss(o, id, cause, now)
 	}
 	if cause == DropError {
-		now = o.freeAt
+		now, s.packets[id].blame = o.freeAt, 0
 	} else {
 		s.packets[id].blameLoss(o)
 	}

@@ -80,14 +80,15 @@ type message struct {
 	unsent                   unit.Size
 	lateBy                   unit.Time // how much later than alone its last packet left
 	leavesAfter              unit.Time // its last packet would, alone and unhindered, from its issue
-	out                      *port
-	flowHash                 uint32
-	serviceLevel, lane       uint8
-	sourceBlame              blame
-	heldBack                 bool     // at its host, by the fabric
-	holdsSender              bool     // until it has a slot
-	next                     *message // in a messageList
-	follower                 *message // the next of its flow, which starts when this one has left
+	// heldBack is for how long its link was idle while it was in the adapter, and idleBefore for how long before.
+	heldBack, idleBefore unit.Time
+	out                  *port
+	flowHash             uint32
+	serviceLevel, lane   uint8
+	sourceBlame          blame
+	holdsSender          bool     // until it has a slot
+	next                 *message // in a messageList
+	follower             *message // the next of its flow, which starts when this one has left
 }
 
 // A messageList is a FIFO. A message is in at most one.
@@ -140,7 +141,7 @@ func (n *Network) unfinished(now unit.Time) []Delivery {
 			}
 			if m.Delivered = m.arrived; m.arrived > 0 {
 				if m.lateBy == 0 && m.endedAt == 0 { // its last packet has not left
-					n.shards[0].noteSource(m, m.lane)
+					n.shards[0].noteSource(m, m.lane, now)
 				}
 				m.passVerdict(now - m.Issue - unit.Time(float64(m.Ideal)*float64(m.arrived)/float64(m.size)))
 			}

@@ -26,6 +26,7 @@ type port struct {
 	isStalled  bool
 	controlRun uint8 // control packets since the last data
 	stalledAt  unit.Time
+	sentFor    unit.Time  // since the start of the run
 	counters   Counters   // since the last sample
 	extra      *portExtra // nil in a plain fabric
 }
@@ -70,6 +71,7 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	o.counters.Bytes += wire
 	o.counters.Packets++
 	o.counters.Busy += length
+	o.sentFor += length
 
 	lost := cable.errorRate > 0 && u.random.unit() < cable.errorRate
 	if s.logs && !lost {

@@ -81,7 +81,7 @@ func (s *shard) prefetchQueues(u *node) {
 	}
 }
 
-// prefetchHosts works ahead for the hosts with a transport that follow one: what
+// prefetchHosts works ahead for the hosts that follow one: what
 // each step asks for, the step before it has found, one host earlier.
 func (s *shard) prefetchHosts(after *node, end unit.Time) {
 	nodes := s.nodes[after.place:]
@@ -91,12 +91,15 @@ func (s *shard) prefetchHosts(after *node, end unit.Time) {
 	if prefetch(nodes[6]); nodes[4].host == nil || nodes[1].next >= end && nodes[2].next >= end && nodes[4].next >= end {
 		return
 	}
-	arrivals := func(u *node) []event { return u.events[:min(len(u.events), 12)] }
 	if u := nodes[4]; u.next < end {
 		prefetchAll(arrivals(u))
 		prefetch(u.host)
 		prefetchAll(u.ports)
 		prefetchAll(u.lanes)
+	}
+	if after.host.transport == nil {
+		s.prefetchAdapters(nodes, end)
+		return
 	}
 	prefetch(nodes[3].host.transport)
 	prefetchAll(nodes[2].host.transport.turns)
@@ -129,6 +132,28 @@ func (s *shard) prefetchHosts(after *node, end unit.Time) {
 			default:
 				prefetch(&last.flow.sender)
 			}
+		}
+	}
+}
+
+// arrivals returns the first few of a host's events, among which those of this window mostly are.
+func arrivals(u *node) []event { return u.events[:min(len(u.events), 12)] }
+
+// prefetchAdapters is the rest of prefetchHosts for the plain adapter.
+func (s *shard) prefetchAdapters(nodes []*node, end unit.Time) {
+	prefetchLine(&nodes[2].host.flows[0])
+	for _, e := range arrivals(nodes[2]) {
+		if e.at < end {
+			s.prefetchPacket(e)
+		}
+	}
+	if m := nodes[1].host.flows[0].head; m != nil {
+		prefetch(m)
+	}
+	for _, e := range arrivals(nodes[1]) {
+		if e.kind() == arrivalEvent && e.at < end {
+			prefetchLine(s.packets[e.arg()].message)
+			break
 		}
 	}
 }

@@ -36,6 +36,7 @@ func (t *transport) receive(id int32) {
 func (m *message) count(p *packet, lost bool) {
 	if p.blame != 0 {
 		m.verdict.add(p)
+		m.verdict.dropped = m.verdict.dropped || lost
 	}
 	if lost {
 		m.Drops++

@@ -203,7 +203,7 @@ func (t *transport) send(f *flow, lane int) bool {
 		f.notBefore = now + f.pacer.Send(t.now, wire, o.freeAt-now)
 	}
 	if last && !again {
-		if s.noteSource(m, uint8(lane)); m.Blocking {
+		if s.noteSource(m, uint8(lane), now); m.Blocking {
 			t.letGo(m, o.freeAt)
 		}
 	}

@@ -95,7 +95,7 @@ func (s *shard) runNode(u *node, end unit.Time) unit.Time {
 	if u.unordered {
 		return s.runBatch(u, end)
 	}
-	if s.headers != nil && u.host != nil && u.host.transport != nil {
+	if u.host != nil {
 		s.prefetchHosts(u, end)
 	}
 	now, handled := u.next, 0

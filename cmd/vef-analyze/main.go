@@ -79,7 +79,7 @@ Examples:
   vef-analyze explain run --top all --json`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "top", Value: "10", Usage: "list at most `N` roots, flows, messages and collectives; or all"},
-			command.JSONFlag("the explanation"),
+			warmup, command.JSONFlag("the explanation"),
 		},
 		Action: explain,
 	}, {

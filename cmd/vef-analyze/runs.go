@@ -74,10 +74,11 @@ func explain(c *cli.Context) error {
 		return command.Usagef(c, "--top is %q, but must be a whole number from 1, or all", c.String("top"))
 	}
 	run, err := openOne(c)
-	if err != nil {
+	warmup, badWarmup := parsed(c, "warmup", unit.ParseTime)
+	if err := cmp.Or(err, badWarmup); err != nil {
 		return err
 	}
-	return show(c, func() (*analysis.Explanation, error) { return run.Explain(c.Context, top) })
+	return show(c, func() (*analysis.Explanation, error) { return run.Explain(c.Context, warmup, top) })
 }
 
 func compare(c *cli.Context) error {
@@ -97,6 +98,9 @@ func plot(c *cli.Context) error {
 		format = "svg"
 	case format != "png" && format != "svg" && format != "pdf":
 		return command.Usagef(c, "name a picture that ends in .png, .svg or .pdf, as in -o %s.png", kind)
+	}
+	if c.IsSet("warmup") && !slices.Contains([]string{"cdf", "slowdown", "matrix"}, strings.ToLower(kind)) {
+		command.Warn(c, "--warmup has no effect on the plot "+kind)
 	}
 	runs, warmup, err := openAll(c, c.Args().Tail(), 1)
 	if err != nil {

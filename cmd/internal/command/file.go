@@ -62,7 +62,7 @@ func checkNotInput(output string, inputs []string) error {
 		read, err := os.Stat(file)
 		return err == nil && os.SameFile(read, written)
 	}) {
-		return fmt.Errorf("-o %s is one of the input's files: name a new one", output)
+		return fmt.Errorf("the output %s is one of the input's files: name a new one", output)
 	}
 	return nil
 }
