@@ -108,8 +108,8 @@ func TestOnlyWhatARootCostIsPutDownToIt(t *testing.T) {
 		lines = append(lines, fmt.Sprint(id, 0, 1+id/20, 1_000_000-id/20*900_000, 0, 0, -1))
 	}
 	total := func(r *Run) (sum float64) {
-		for m := range r.Messages() {
-			if m.DstHost == 1 {
+		for m, err := range r.Messages() {
+			if must(m, err).DstHost == 1 {
 				sum += float64(m.Finish)
 			}
 		}
