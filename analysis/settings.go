@@ -2,11 +2,7 @@ package analysis
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/topology"
@@ -14,41 +10,19 @@ import (
 
 // settings returns the run's by key, as its file has them.
 func (r *Run) settings() (map[string]string, error) {
-	path := filepath.Join(r.dir, configFile)
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var tree map[string]any
-	if err := toml.Unmarshal(text, &tree); err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w): copy it again, or repeat the run", path, err)
-	}
+	entries, err := config.ReadEntries(filepath.Join(r.dir, configFile))
 	settings := map[string]string{}
-	var add func(prefix string, tree map[string]any)
-	add = func(prefix string, tree map[string]any) {
-		for key, value := range tree {
-			switch v := value.(type) {
-			case map[string]any:
-				add(prefix+key+".", v)
-			case []any:
-				if settings[prefix+key] = strings.ReplaceAll(strings.Trim(fmt.Sprint(v), "[]"), " ", ","); len(v) == 0 {
-					settings[prefix+key] = "none"
-				}
-			default:
-				settings[prefix+key] = fmt.Sprint(v)
-			}
+	for _, e := range entries {
+		if settings[e.Key] = e.Value; e.Items != nil && len(e.Items) == 0 {
+			settings[e.Key] = "none"
 		}
 	}
-	add("", tree)
-	return settings, nil
+	return settings, err
 }
 
 // topology builds the run's again, and checks it against its ports.
 func (r *Run) topology(ports []port) (*topology.Graph, error) {
-	c, err := config.Preset(config.DefaultPreset)
-	if err == nil {
-		err = c.Load(filepath.Join(r.dir, configFile))
-	}
+	c, err := config.Fabric(filepath.Join(r.dir, configFile))
 	var resolved *config.Resolved
 	if err == nil {
 		resolved, err = c.Resolve(r.manifest.Fabric.Hosts)

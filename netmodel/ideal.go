@@ -7,7 +7,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A height is the paths of a tree that turn round at one level. They all have the same cables.
+// A height is the paths of a tree that turn round at one level. They all have the same cables, but for those of the hosts.
 type height struct {
 	span   int // hosts under a switch of that level
 	path   []*cable
@@ -44,8 +44,14 @@ func (s *shard) ideal(m *message) unit.Time {
 		for span := n.heights[0].span; m.SrcHost/span != m.DstHost/span; span = n.heights[level].span {
 			level++
 		}
-		if h := &n.heights[level]; n.reorders && h.widths[level] > 1 {
-			return s.links.across(h, m.Bytes, m.mtu)
+		h := n.heights[level]
+		if len(n.config.Host.Types) > 0 {
+			s.path = append(s.path[:0], h.path...)
+			s.path[0], s.path[len(s.path)-1] = m.out.cable, n.arrivalCable(m.DstHost)
+			h.path = s.path
+		}
+		if n.reorders && h.widths[level] > 1 {
+			return s.links.across(&h, m.Bytes, m.mtu)
 		} else if !s.hierarchical {
 			return s.links.along(h.path, m.Bytes, m.mtu)
 		}
@@ -66,6 +72,12 @@ func (s *shard) ideal(m *message) unit.Time {
 		o = &o.peer.ports[hop.Port]
 	}
 	return min(s.links.along(s.path, m.Bytes, m.mtu)+central, unit.MaxTime)
+}
+
+// arrivalCable returns the one that leads to a host of a tree.
+func (n *Network) arrivalCable(host int) *cable {
+	out := &n.nodes[host].ports[0]
+	return out.peer.ports[out.peerPort].cable
 }
 
 // along is ideal for one path, whose buffers are large enough.

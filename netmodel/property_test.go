@@ -40,7 +40,8 @@ func randomSettings(r *rand.Rand) string {
 		pick(r, " host.latency=300ns", "") +
 		pick(r, " host.intra_latency=0", "") +
 		pick(r, " series.max_rows=150", " series.interval=3us", "") +
-		pick(r, " replay.until=7us", " replay.warmup=2.5us", "", "", "")
+		pick(r, " replay.until=7us", " replay.warmup=2.5us", "", "", "") +
+		pick(r, " host.type.0.hosts=0,3 host.type.0.rate=25Gbps host.type.1.hosts=1 host.type.1.rate=200Gbps", "", "")
 }
 
 // randomMechanisms adds some that go together to a fabric's settings.

@@ -2,12 +2,15 @@ package replay
 
 import (
 	"github.com/vefkit/vefkit/netmodel"
+	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/vef"
 )
 
 // A hostProgram passes a host's events to its tasks.
 type hostProgram struct {
 	replay  *Replay
+	slots   int
+	speed   float64
 	strands []*strand // by slot: the main one of each rank, and then of each agent
 	spare   []*strand // to lend to chains
 }
@@ -15,7 +18,10 @@ type hostProgram struct {
 // add makes the host the home of one of a job's tasks.
 func (p *hostProgram) add(j *job, index int) {
 	t := &j.tasks[index]
-	*t = task{job: j, index: index, owner: &j.tasks[j.trace.Owner(index)]}
+	*t = task{job: j, index: index, owner: &j.tasks[j.trace.Owner(index)], timeScale: 1}
+	if j.Role != config.Background {
+		t.timeScale = j.replay.config.Replay.ComputeScale / p.speed
+	}
 	t.main = strand{task: t, slot: len(p.strands), releasedBy: none}
 	if t.owner != t {
 		t.agent = &agent{host: p}
@@ -26,7 +32,11 @@ func (p *hostProgram) add(j *job, index int) {
 func (p *hostProgram) Start(h *netmodel.Host) {
 	for _, s := range p.strands {
 		s.net, s.thread = h, &p.replay.threads[h.Thread()]
-		h.WakeAt(s.job.Start, s.slot)
+		if s.job.Role == config.Idle {
+			s.state = finished
+		} else {
+			h.WakeAt(s.job.Start, s.slot)
+		}
 	}
 }
 

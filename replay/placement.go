@@ -11,20 +11,24 @@ import (
 
 // hostsNeeded returns the size of the smallest fabric that holds the jobs.
 func hostsNeeded(c *config.Config, traces []*vef.Trace) int {
-	tasks, listed, slots := 0, 0, max(c.Host.Slots, 1)
+	tasks, listed := 0, 0
 	for i, trace := range traces {
 		tasks += trace.Ranks()
 		if hosts := c.Jobs[i].Hosts; len(hosts) > 0 {
 			listed = max(listed, slices.Max(hosts)+1)
 		}
 	}
-	return max((tasks+slots-1)/slots, listed)
+	return max(c.Host.HostsFor(tasks), listed)
 }
 
 // place gives each rank a slot. Jobs with a host list go first, so that the
 // others do not take their hosts. Agents come last, since they take no slot.
 func (r *Replay) place() error {
 	hosts := make([]hostProgram, r.network.Topology().Hosts())
+	slots, speeds := r.config.Host.Each(len(hosts))
+	for i := range hosts {
+		hosts[i].slots, hosts[i].speed = slots[i], speeds[i]
+	}
 	for _, listed := range []bool{true, false} {
 		for _, j := range r.jobs {
 			if (len(j.Hosts) > 0) == listed {
@@ -59,17 +63,17 @@ func (j *job) place(hosts []hostProgram) error {
 		return fmt.Errorf("job.%d.hosts lists host %d, but the fabric has hosts 0 to %d: change the list or the topology",
 			j.index, last, len(hosts)-1)
 	}
-	slots, total := j.replay.config.Host.Slots, 0
+	total := 0
 	var room []vacancy
 	for _, host := range allowed {
-		if free := slots - len(hosts[host].strands); free > 0 {
+		if free := hosts[host].slots - len(hosts[host].strands); free > 0 {
 			room, total = append(room, vacancy{host, free}), total+free
 		}
 	}
 	if total < j.trace.Ranks() {
 		return fmt.Errorf("job %d (%s) has %d tasks, but its %d hosts have only %d free slots at host.slots=%d: "+
 			"raise host.slots, or give it more hosts with the topology or job.%[1]d.hosts",
-			j.index, j.trace.Name(), j.trace.Ranks(), len(allowed), total, slots)
+			j.index, j.trace.Name(), j.trace.Ranks(), len(allowed), total, j.replay.config.Host.Slots)
 	}
 	next := placements[j.Placement](room, rand.New(rand.NewPCG(uint64(j.replay.config.Seed), uint64(j.index))))
 	for rank := range j.trace.Ranks() {

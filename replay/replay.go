@@ -38,8 +38,7 @@ type job struct {
 	// kept apart from the tasks, which change.
 	hostOf []int
 
-	computeScale float64
-	eagerLimit   unit.Size
+	eagerLimit unit.Size
 }
 
 // New builds the fabric and places one job for each trace. The traces must stay
@@ -70,8 +69,11 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 	}}
 	for i, trace := range traces {
 		j := &job{Job: r.config.Jobs[i], replay: r, index: i, trace: trace, tasks: make([]task, trace.Header().Tasks)}
-		if j.computeScale, j.eagerLimit = c.Replay.ComputeScale, c.Replay.EagerLimit; j.Role == config.Background {
-			j.computeScale, j.eagerLimit = 1, config.NoEagerLimit
+		switch j.eagerLimit = c.Replay.EagerLimit; j.Role {
+		case config.Background:
+			j.eagerLimit = config.NoEagerLimit
+		case config.Idle:
+			j.Start = 0 // and it is over at once
 		}
 		r.jobs = append(r.jobs, j)
 	}
@@ -161,9 +163,10 @@ func (r *Replay) checkpoint(now unit.Time, delivered unit.Size) error {
 func (r *Replay) fractionDone(now unit.Time, delivered unit.Size) float64 {
 	var records, bytes, issued float64
 	for _, j := range r.jobs {
-		h := j.trace.Header()
-		records += float64(h.Messages + h.CollectiveLines)
-		bytes += float64(j.trace.Bytes())
+		if h := j.trace.Header(); j.Role != config.Idle {
+			records += float64(h.Messages + h.CollectiveLines)
+			bytes += float64(j.trace.Bytes())
+		}
 	}
 	for i := range r.threads {
 		issued += float64(r.threads[i].records)

@@ -167,7 +167,7 @@ func (s *strand) due() (at unit.Time, known bool) {
 // after adds the step's time, scaled, to a moment.
 func (s *strand) after(moment unit.Time) unit.Time {
 	time := unit.Time(s.step.TimePS)
-	if scale := s.job.computeScale; scale != 1 {
+	if scale := s.timeScale; scale != 1 {
 		time = unit.Time(min(math.Round(float64(time)*scale), float64(unit.MaxTime)))
 	}
 	return moment + time

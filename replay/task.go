@@ -12,11 +12,12 @@ const none = -1
 // A task is a rank or an agent: what messages are sent to. Only its host's
 // thread touches it.
 type task struct {
-	job    *job
-	index  int
-	owner  *task // itself, unless it is an agent
-	net    *netmodel.Host
-	thread *threadState
+	job       *job
+	index     int
+	owner     *task // itself, unless it is an agent
+	net       *netmodel.Host
+	thread    *threadState
+	timeScale float64 // the factor on its records' times
 
 	// main runs a rank's program. In an agent it only holds the timer and the finish.
 	main    strand

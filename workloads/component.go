@@ -124,8 +124,8 @@ func parseName(text string) (string, error) {
 
 // prepare parses and checks a description. mix holds what a mix says about all
 // its components, and is nil outside one.
-func prepare(d *description, mix *component) (*component, error) {
-	c := declare(d.kind, mix != nil)
+func prepare(d *description, mix *component, asKeys bool) (*component, error) {
+	c := declare(d.kind, asKeys)
 	e := c.env
 	if err := e.Parse(d.values); err != nil {
 		return nil, err

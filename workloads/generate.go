@@ -50,7 +50,7 @@ func (s *Spec) Generate(ctx context.Context, progress func(fraction float64)) (*
 // prepare also returns the number of hosts in the trace.
 func (s *Spec) prepare() (components []*component, hosts int, err error) {
 	if s.path == "" {
-		c, err := prepare(s.components[0], nil)
+		c, err := prepare(s.components[0], nil, s.asKeys)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -64,7 +64,7 @@ func (s *Spec) prepare() (components []*component, hosts int, err error) {
 		hosts = slices.Max(mix.Hosts) + 1
 	}
 	for i, d := range s.components {
-		c, err := prepare(d, mix)
+		c, err := prepare(d, mix, true)
 		if err == nil && slices.ContainsFunc(components, func(other *component) bool { return strings.EqualFold(other.Name, c.Name) }) {
 			err = errors.New("an earlier component has that name: give each a name of its own")
 		}
@@ -73,5 +73,5 @@ func (s *Spec) prepare() (components []*component, hosts int, err error) {
 		}
 		components, hosts = append(components, c), max(hosts, slices.Max(c.Hosts)+1)
 	}
-	return components, hosts, nil
+	return slices.DeleteFunc(components, func(c *component) bool { return s.only != "" && c.Name != s.only }), hosts, nil
 }

@@ -36,6 +36,8 @@ type Traffic struct {
 	// closed loop, where the fabric decides, and for a single round.
 	AskedLoad    *float64 `json:"asked_load"`
 	RealisedLoad *float64 `json:"realised_load"`
+	// Capacity is the rate of all those links together, in bits per second, or 0 without a load.
+	Capacity float64 `json:"capacity_bps"`
 }
 
 // A ComponentReport describes one kind of traffic in a trace.
@@ -71,22 +73,24 @@ func (r *Report) add(components []*component, totals []script.Totals) {
 		r.Bytes += part.Bytes
 		if part.AskedLoad != nil {
 			loaded, realised = append(loaded, c), realised+float64(part.Bytes)
-			asked += c.plan.Load * capacity(c)
-			r.AskedLoad, r.RealisedLoad = part.AskedLoad, part.RealisedLoad
+			_, bytes := capacity(c)
+			asked += c.plan.Load * bytes
+			r.AskedLoad, r.RealisedLoad, r.Capacity = part.AskedLoad, part.RealisedLoad, part.Capacity
 		}
 		r.warn(c, &part)
 	}
 	if len(loaded) > 1 {
-		all := capacity(loaded...)
-		r.AskedLoad, r.RealisedLoad = new(asked/all), new(realised/all)
+		rate, all := capacity(loaded...)
+		r.AskedLoad, r.RealisedLoad, r.Capacity = new(asked/all), new(realised/all), rate
 	}
 }
 
-// capacity returns the bytes that the senders' links carry while there is a load.
-func capacity(loaded ...*component) float64 {
+// capacity returns the rate of the senders' links together, and the bytes that they carry while there is a load.
+func capacity(loaded ...*component) (bps, bytes float64) {
 	first := loaded[0]
 	if len(loaded) == 1 {
-		return float64(first.plan.Senders) * linkBytes(first.env.Rate, first.env.Duration)
+		senders := float64(first.plan.Senders)
+		return senders * float64(first.env.Rate), senders * linkBytes(first.env.Rate, first.env.Duration)
 	}
 	hosts, rate, start, end := map[int]bool{}, first.env.Rate, first.Start, first.Start
 	for _, c := range loaded {
@@ -95,7 +99,7 @@ func capacity(loaded ...*component) float64 {
 			hosts[host] = true
 		}
 	}
-	return float64(len(hosts)) * linkBytes(rate, end-start)
+	return float64(len(hosts)) * float64(rate), float64(len(hosts)) * linkBytes(rate, end-start)
 }
 
 func (c *component) report(t *script.Totals) ComponentReport {
@@ -108,7 +112,8 @@ func (c *component) report(t *script.Totals) ComponentReport {
 	}
 	if c.plan.Load > 0 {
 		most := slices.Max(t.Received)
-		part.AskedLoad, part.RealisedLoad = new(c.plan.Load), new(float64(t.Bytes)/capacity(c))
+		rate, bytes := capacity(c)
+		part.AskedLoad, part.RealisedLoad, part.Capacity = new(c.plan.Load), new(float64(t.Bytes)/bytes), rate
 		part.BusiestHost, part.BusiestLoad = new(c.Hosts[slices.Index(t.Received, most)]), new(float64(most)/linkBytes(c.env.Rate, c.env.Duration))
 	}
 	return part

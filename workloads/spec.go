@@ -19,6 +19,8 @@ type Spec struct {
 	path       string // of a mix; "" for a single component
 	shared     values // a mix's own keys
 	components []*description
+	asKeys     bool   // errors spell parameters as keys, not as flags
+	only       string // the one component to generate, or ""
 }
 
 // A description is what the user has said about one component.
@@ -68,6 +70,21 @@ func describe(kind string) (*description, error) {
 // duration also stand alone. Values are checked by [Spec.Generate].
 func (s *Spec) Set(key, value string) error {
 	return s.set(strings.TrimSpace(key), param.Value{Text: strings.TrimSpace(value)})
+}
+
+// SetFrom is [Spec.Set] for a key of a file in dir, to which a path is then relative.
+func (s *Spec) SetFrom(dir, key, value string) error {
+	s.asKeys = true
+	return s.set(strings.TrimSpace(key), param.Value{Text: strings.TrimSpace(value), Dir: dir})
+}
+
+// Only leaves out all components but one. The trace keeps its hosts, and that component its draws.
+func (s *Spec) Only(component string) error {
+	d, err := s.component(component)
+	if err == nil {
+		s.only = d.name()
+	}
+	return err
 }
 
 func (s *Spec) set(key string, value param.Value) error {

@@ -2,8 +2,6 @@
 package main
 
 import (
-	"strconv"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/vefkit/vefkit/cmd/internal/command"
@@ -107,9 +105,9 @@ func fabricFlags(more ...cli.Flag) []cli.Flag {
 
 // loadFabric builds what the flags describe.
 func loadFabric(c *cli.Context) (*netmodel.Fabric, error) {
-	hosts, err := strconv.Atoi(c.String("hosts"))
-	if err != nil || hosts < 1 || hosts > topology.MaxHosts {
-		return nil, command.Usagef(c, "--hosts is %q, but must be a whole number from 1 to %d", c.String("hosts"), topology.MaxHosts)
+	hosts, err := command.Count(c, "hosts", topology.MaxHosts)
+	if err != nil {
+		return nil, err
 	}
 	cfg, err := command.Config(c)
 	if err != nil {

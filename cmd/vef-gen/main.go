@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -93,12 +92,12 @@ func mixCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			for _, assignment := range c.StringSlice("set") {
-				key, value, ok := strings.Cut(assignment, "=")
-				if !ok {
-					return command.Usagef(c, "--set %s lacks a value: write KEY=VALUE, as in web.load=0.5", assignment)
-				}
-				if err := spec.Set(key, value); err != nil {
+			entries, err := command.Assignments(c, "set", "web.load=0.5")
+			if err != nil {
+				return err
+			}
+			for _, e := range entries {
+				if err := spec.Set(e.Key, e.Value); err != nil {
 					return fmt.Errorf("--set: %w", err)
 				}
 			}

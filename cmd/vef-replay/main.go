@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/urfave/cli/v2"
 
@@ -97,13 +96,9 @@ func options(c *cli.Context) (analysis.Options, error) {
 	if c.IsSet("output") && (opts.Dir == "" || opts.Dir == "-") {
 		return opts, command.Usagef(c, "-o is %q, but must name a folder", opts.Dir)
 	}
-	if c.IsSet("threads") {
-		var err error
-		if opts.Threads, err = strconv.Atoi(c.String("threads")); err != nil || opts.Threads < 1 || opts.Threads > 1024 {
-			return opts, command.Usagef(c, "--threads is %q, but must be a whole number from 1 to 1024", c.String("threads"))
-		}
-	}
-	return opts, nil
+	var err error
+	opts.Threads, err = command.Count(c, "threads", command.MaxThreads)
+	return opts, err
 }
 
 // conclude prints the report and turns its status into the command's.

@@ -98,12 +98,18 @@ type Job struct {
 	Class     int
 	// Classes are those that its traffic has, if its labels name any. A replay fills them in.
 	Classes []int
-	Role    string // "" for an application, or Background
+	Role    string // "" for an application, Background or Idle
 }
 
-// Background is the role of a job that only loads the fabric. Its times are not
-// scaled, and neither an eager limit nor throttling holds its tasks.
-const Background = "background"
+// The roles of a job, other than that of an application.
+const (
+	// A Background job only loads the fabric. Its times are not scaled, and neither an eager
+	// limit nor throttling holds its tasks.
+	Background = "background"
+	// An Idle job takes its slots and its lanes, and does nothing. The others thus run as they would
+	// beside it, but for its traffic.
+	Idle = "idle"
+)
 
 // base returns the settings that all presets share.
 func base() Config {

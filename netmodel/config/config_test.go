@@ -146,7 +146,7 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"[link]\nrate = 100Gbps\n":  "f.toml:2: ",
-		"[link]\nspeed = '1Gbps'\n": `f.toml: unknown key "link.speed"`,
+		"[link]\nspeed = '1Gbps'\n": `f.toml:2: unknown key "link.speed"`,
 		"seed = 1\nSEED = 2\n":      "seed is given twice",
 		"# nothing\n":               "sets no key",
 		"preset = 'myrinet'\n":      "the presets are bxi, ethernet, infiniband",
@@ -168,7 +168,7 @@ func TestDocsListExactlyTheKeys(t *testing.T) {
 			documented = append(documented, strings.Replace(row[1], ".N.", ".0.", 1))
 		}
 	}
-	for _, s := range (&Config{Jobs: make([]Job, 1)}).settings() {
+	for _, s := range (&Config{Jobs: make([]Job, 1), Host: Host{Types: make([]HostType, 1)}}).settings() {
 		keys = append(keys, s.key())
 	}
 	if diff := cmp.Diff(slices.Sorted(slices.Values(keys)), slices.Sorted(slices.Values(documented))); diff != "" {

@@ -4,15 +4,12 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"maps"
+	"io/fs"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-
-	"github.com/vefkit/vefkit/netmodel/internal/textfile"
 )
 
 //go:embed presets/*.toml
@@ -20,8 +17,6 @@ var presets embed.FS
 
 // DefaultPreset is where a configuration starts unless it names another.
 const DefaultPreset = "infiniband"
-
-const maxFileBytes = 64 << 20
 
 // Presets lists the names that [Preset] knows.
 func Presets() []string {
@@ -40,7 +35,28 @@ func Preset(name string) (Config, error) {
 	if err != nil {
 		return c, fmt.Errorf("there is no preset %q: the presets are %s", name, strings.Join(Presets(), ", "))
 	}
-	err = c.apply(text, name)
+	entries, err := parseEntries(text, name)
+	if err == nil {
+		err = c.Apply(entries...)
+	}
+	return c, err
+}
+
+// Fabric returns the preset of the given name, or else the file of that name on top of the default preset.
+func Fabric(presetOrFile string) (Config, error) {
+	if c, err := Preset(presetOrFile); err == nil {
+		return c, nil
+	}
+	c, err := Preset(DefaultPreset)
+	if err == nil {
+		err = c.Load(presetOrFile)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%s is neither a file nor a preset: the presets are %s", presetOrFile, strings.Join(Presets(), ", "))
+	}
+	if _, isSyntax := errors.AsType[*toml.DecodeError](err); isSyntax && !strings.EqualFold(filepath.Ext(presetOrFile), ".toml") {
+		err = fmt.Errorf("%w; if it is a topology's file, set topology.path=%s instead", err, presetOrFile)
+	}
 	return c, err
 }
 
@@ -48,43 +64,30 @@ func Preset(name string) (Config, error) {
 // "preset", it starts from that preset instead. The files that it names are relative
 // to it.
 func (c *Config) Load(path string) error {
-	text, err := textfile.Read(path, maxFileBytes)
+	entries, err := ReadEntries(path)
 	if err != nil {
 		return err
 	}
-	return c.apply([]byte(text), path)
+	if i := slices.IndexFunc(entries, func(e Entry) bool { return e.Key == "preset" }); i >= 0 {
+		if *c, err = Preset(entries[i].Value); err != nil {
+			return entries[i].Errorf("%w", err)
+		}
+		entries = slices.Delete(entries, i, i+1)
+	}
+	return c.Apply(entries...)
 }
 
-func (c *Config) apply(text []byte, path string) error {
-	var tree map[string]any
-	if err := toml.Unmarshal(text, &tree); err != nil {
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := syntax.Position()
-			path += ":" + strconv.Itoa(line)
+// Apply does [Config.Set] for keys that were given together. Those that choose the topology
+// come first, since they forget a former one's settings.
+func (c *Config) Apply(entries ...Entry) error {
+	urgency := func(e Entry) int { return slices.Index([]string{"topology.path", "topology.kind"}, normalKey(e.Key)) }
+	for _, e := range slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int { return urgency(b) - urgency(a) }) {
+		if namesFile(e.Key) && !slices.Contains([]string{"", "-", "none", "auto"}, strings.ToLower(e.Value)) {
+			e.Value = e.Path()
 		}
-		return fmt.Errorf(`%s: %w (a line looks like: rate = "100Gbps", with quotes around names and quantities)`, path, err)
-	}
-	values := map[string]string{}
-	err := flatten("", tree, values)
-	if len(values) == 0 {
-		err = errors.New("the file sets no key: copy it again, or leave it out")
-	}
-	if name, ok := values["preset"]; ok && err == nil {
-		delete(values, "preset")
-		*c, err = Preset(name)
-	}
-	for _, key := range slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(values))), KeyOrder) {
-		if err != nil {
-			break
+		if err := c.Set(e.Key, e.Value); err != nil {
+			return e.Errorf("%w", err)
 		}
-		value := values[key]
-		if namesFile(key) && !slices.Contains([]string{"", "-", "none", "auto"}, strings.ToLower(value)) && !filepath.IsAbs(value) {
-			value = filepath.Join(filepath.Dir(path), value)
-		}
-		err = c.Set(key, value)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
@@ -101,37 +104,6 @@ func (c *Config) MakePathsAbsolute() (err error) {
 
 func namesFile(key string) bool {
 	return strings.HasSuffix(key, ".trace") || slices.Contains([]string{"topology.path", "topology.routes", "topology.sl2vl"}, key)
-}
-
-// flatten adds the leaves of a decoded TOML value to values, by dotted key in
-// lower case. An array of tables is numbered from 0.
-func flatten(key string, value any, values map[string]string) error {
-	switch v := value.(type) {
-	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(v)) {
-			if err := flatten(strings.TrimPrefix(key+"."+strings.ToLower(name), "."), v[name], values); err != nil {
-				return err
-			}
-		}
-		return nil
-	case []any:
-		items, tables := make([]string, len(v)), map[string]any{}
-		for i, item := range v {
-			if table, ok := item.(map[string]any); ok {
-				tables[strconv.Itoa(i)] = table
-			}
-			items[i] = fmt.Sprint(item)
-		}
-		if len(v) > 0 && len(tables) == len(v) {
-			return flatten(key, tables, values)
-		}
-		value = strings.Join(items, ",")
-	}
-	if _, ok := values[key]; ok {
-		return fmt.Errorf("%s is given twice: keep one", key)
-	}
-	values[key] = fmt.Sprint(value)
-	return nil
 }
 
 // TOML prints every key, in a form that [Config.Load] reads back.

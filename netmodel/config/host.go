@@ -2,13 +2,14 @@ package config
 
 import "github.com/vefkit/vefkit/netmodel/unit"
 
-// Host holds the settings that all hosts share.
+// Host holds the settings that all hosts share, and the types of those that differ.
 type Host struct {
 	Slots                 int
 	Latency, IntraLatency unit.Time
 	IntraRate             unit.Rate
 	Throttle              Throttle
 	Adapter               Adapter
+	Types                 []HostType
 }
 
 // Throttle caps what a host's tasks have in flight. 0 is no cap.

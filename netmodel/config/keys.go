@@ -63,6 +63,9 @@ func (c *Config) settings() []setting {
 		duration("packets.from", &c.Packets.From, 0, unit.MaxTime),
 		duration("packets.until", &c.Packets.Until, 1, unit.MaxTime).or("none", 0),
 	}, c.mechanismSettings())
+	for i := range c.Host.Types {
+		list = append(list, c.Host.Types[i].settings(i)...)
+	}
 	for i := range c.Jobs {
 		list = append(list, c.Jobs[i].settings(i)...)
 	}
@@ -78,6 +81,6 @@ func (j *Job) settings(index int) []setting {
 		duration(prefix+"start", &j.Start, 0, unit.MaxTime/2),
 		integer(prefix+"class", &j.Class, 0, Classes-1),
 		classList(prefix+"classes", &j.Classes),
-		choice(prefix+"role", &j.Role, Background).or("application", ""),
+		choice(prefix+"role", &j.Role, Background, Idle).or("application", ""),
 	}
 }

@@ -41,6 +41,9 @@ func (c *Resolved) buildGraph(hosts int) (g *topology.Graph, err error) {
 		}
 	}
 	c.setLinks(g)
+	if err := c.applyHostTypes(g); err != nil {
+		return nil, err
+	}
 	c.findExtremes(g)
 	if l := &c.links; l.slowest < minRate || max(l.hostDelay, l.switchDelay, l.latency) > maxDelay {
 		return nil, fmt.Errorf("%s has a link under %v, or a delay over %v: correct it", c.Topology.Path, minRate, maxDelay)

@@ -48,7 +48,7 @@ func (c Config) resolve(hosts int, earlier *Resolved) (*Resolved, error) {
 	)
 	if earlier != nil {
 		g, r.links = earlier.Routes.Graph(), earlier.links
-	} else if g, err = r.buildGraph(max(hosts, 1)); err != nil {
+	} else if g, err = r.buildGraph(max(hosts, c.Host.HostsFor(1))); err != nil {
 		return nil, err
 	}
 	if err := r.route(g, earlier); err != nil {
@@ -82,7 +82,7 @@ func (c *Config) Unresolve() {
 	}
 	for i, s := range c.settings() {
 		trial := *c
-		if section, _, _ := strings.Cut(s.key(), "."); section == "topology" || section == "link" || section == "job" || trial.settings()[i].set("auto") != nil {
+		if section, _, _ := strings.Cut(s.key(), "."); section == "topology" || section == "link" || section == "job" || section == "host" || trial.settings()[i].set("auto") != nil {
 			continue
 		}
 		if got, err := trial.resolve(1, want); err == nil && reflect.DeepEqual(got.Config, want.Config) {

@@ -37,13 +37,6 @@ func (c *Config) Set(key, value string) error {
 
 func normalKey(key string) string { return strings.ToLower(strings.TrimSpace(key)) }
 
-// KeyOrder compares keys that are to be set together. Those that choose the topology come first,
-// since they forget a former one's settings. The others are equal.
-func KeyOrder(a, b string) int {
-	first := []string{"topology.path", "topology.kind"}
-	return slices.Index(first, normalKey(b)) - slices.Index(first, normalKey(a))
-}
-
 // forget unsets the sizes that the present kind does not have. If the former kind was chosen, and not
 // just the default, its tables and failed links go too, and all sizes unless both kinds are grids.
 func (t *Topology) forget(former string, chosen bool) {
@@ -59,18 +52,29 @@ func (t *Topology) forget(former string, chosen bool) {
 	}
 }
 
-// settingsFor returns the settings among which key should be. For a job's key
-// it adds the job, to a slice that no copy of c shares.
+// settingsFor returns the settings among which key should be. It adds the job or the
+// host type that the key names.
 func (c *Config) settingsFor(key string) []setting {
-	if parts := strings.Split(key, "."); len(parts) == 3 && parts[0] == "job" {
-		if n, err := strconv.Atoi(parts[1]); err == nil && n >= 0 && n < maxJobs {
-			jobs := make([]Job, max(n+1, len(c.Jobs)))
-			copy(jobs, c.Jobs)
-			c.Jobs = jobs
-			return jobs[n].settings(n)
-		}
+	if n, ok := reach(&c.Jobs, key, "job.", maxJobs); ok {
+		return c.Jobs[n].settings(n)
 	}
-	return append(c.settings(), new(Job).settings(0)...) // the job's keys, only to suggest them
+	if n, ok := reach(&c.Host.Types, key, hostTypePrefix, maxHostTypes); ok {
+		return c.Host.Types[n].settings(n)
+	}
+	return slices.Concat(c.settings(), new(Job).settings(0), new(HostType).settings(0)) // the last two only to suggest them
+}
+
+// reach returns the number that follows a prefix in key, if there is one, and makes
+// the list a copy that has such an item. Copies of a Config thus share no change.
+func reach[T any](list *[]T, key, prefix string, limit int) (n int, ok bool) {
+	rest, found := strings.CutPrefix(key, prefix)
+	digits, _, more := strings.Cut(rest, ".")
+	n, err := strconv.Atoi(digits)
+	if !found || !more || err != nil || n < 0 || n >= limit {
+		return 0, false
+	}
+	*list = slices.Concat(*list, make([]T, max(n+1-len(*list), 0)))
+	return n, true
 }
 
 // unknownKey suggests the nearest key, with or without its section.

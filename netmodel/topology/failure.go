@@ -45,11 +45,7 @@ func (g *Graph) Fail(node, port int) {
 		return
 	}
 	link.Failed = true
-	kind := slices.Index(g.kinds, link)
-	if kind < 0 {
-		kind, g.kinds = len(g.kinds), append(g.kinds, link)
-	}
-	g.end(node, port).kind, g.end(g.Peer(node, port)).kind = int32(kind), int32(kind)
+	g.setLink(node, port, link)
 	g.failed++
 }
 

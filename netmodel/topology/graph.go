@@ -184,6 +184,21 @@ func (g *Graph) SetLinks(set func(Link) Link) {
 	}
 }
 
+// SetRate changes that of the link at one port.
+func (g *Graph) SetRate(node, port int, rate unit.Rate) {
+	link := g.Link(node, port)
+	link.Rate = rate
+	g.setLink(node, port, link)
+}
+
+func (g *Graph) setLink(node, port int, link Link) {
+	kind := slices.Index(g.kinds, link)
+	if kind < 0 {
+		kind, g.kinds = len(g.kinds), append(g.kinds, link)
+	}
+	g.end(node, port).kind, g.end(g.Peer(node, port)).kind = int32(kind), int32(kind)
+}
+
 // Level returns the links from a node to the nearest host: 0 for a host, 1 for a leaf, and so on.
 func (g *Graph) Level(node int) int { return int(g.levels[node]) }
 

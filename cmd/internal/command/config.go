@@ -1,12 +1,9 @@
 package command
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"reflect"
-	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -29,18 +26,9 @@ func ConfigFlags() []cli.Flag {
 // Config builds the configuration from --fabric, --config and --set, in that order.
 func Config(c *cli.Context) (config.Config, error) {
 	fabric := c.String("fabric")
-	cfg, err := config.Preset(fabric)
+	cfg, err := config.Fabric(fabric)
 	if err != nil {
-		cfg, err = overDefault(fabric)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("--fabric %s is neither a file nor a preset: the presets are %s", fabric, strings.Join(config.Presets(), ", "))
-	}
-	if err != nil && c.IsSet("fabric") && !strings.EqualFold(filepath.Ext(fabric), ".toml") && strings.Contains(err.Error(), "toml:") {
-		err = fmt.Errorf("%w; if it is a topology's file, use --set topology.path=%s", err, fabric)
-	}
-	if err != nil {
-		return cfg, err
+		return cfg, fmt.Errorf("--fabric %w", err)
 	}
 	if path := c.String("config"); c.IsSet("config") {
 		before := cfg
@@ -48,32 +36,42 @@ func Config(c *cli.Context) (config.Config, error) {
 			return cfg, err
 		}
 		if c.IsSet("fabric") && !reflect.DeepEqual(before, cfg) {
-			if alone, err := overDefault(path); err == nil && reflect.DeepEqual(alone, cfg) {
+			if alone, err := config.Fabric(path); err == nil && reflect.DeepEqual(alone, cfg) {
 				Warn(c, fmt.Sprintf("--fabric %s has no effect beside %s: change a saved run with --set", fabric, path))
 			}
 		}
 		cfg.Unresolve()
 	}
-	byKey := func(a, b string) int {
-		return config.KeyOrder(strings.Split(a, "=")[0], strings.Split(b, "=")[0])
+	entries, err := Assignments(c, "set", "link.rate=400Gbps")
+	if err != nil {
+		return cfg, err
 	}
-	for _, assignment := range slices.SortedStableFunc(slices.Values(c.StringSlice("set")), byKey) {
-		key, value, ok := strings.Cut(assignment, "=")
-		if !ok {
-			return cfg, Usagef(c, "--set %s lacks a value: write KEY=VALUE, as in link.rate=400Gbps", assignment)
-		}
-		if err := cfg.Set(key, value); err != nil {
-			return cfg, fmt.Errorf("--set: %w", err)
-		}
+	if err := cfg.Apply(entries...); err != nil {
+		return cfg, fmt.Errorf("--set: %w", err)
 	}
 	return cfg, nil
 }
 
-// overDefault loads a file on top of the default preset.
-func overDefault(path string) (config.Config, error) {
-	cfg, err := config.Preset(config.DefaultPreset)
-	if err == nil {
-		err = cfg.Load(path)
+// Assignments splits each KEY=VALUE of a flag.
+func Assignments(c *cli.Context, flag, example string) (entries []config.Entry, _ error) {
+	for _, assignment := range c.StringSlice(flag) {
+		key, value, ok := strings.Cut(assignment, "=")
+		if !ok {
+			return nil, Usagef(c, "--%s %s lacks a value: write KEY=VALUE, as in %s", flag, assignment, example)
+		}
+		entries = append(entries, config.Entry{Key: key, Value: value})
 	}
-	return cfg, err
+	return entries, nil
+}
+
+// MaxThreads bounds --threads.
+const MaxThreads = 1024
+
+// Count returns the whole number from 1 to most that a flag has, or 0 if it is not given.
+func Count(c *cli.Context, flag string, most int) (int, error) {
+	n, err := strconv.Atoi(c.String(flag))
+	if c.String(flag) == "" && !c.IsSet(flag) || err == nil && n >= 1 && n <= most {
+		return n, nil
+	}
+	return 0, Usagef(c, "--%s is %q, but must be a whole number from 1 to %d", flag, c.String(flag), most)
 }

@@ -1,0 +1,77 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A HostType says how some hosts differ from the rest.
+type HostType struct {
+	Hosts []int
+	Speed float64   // by which the times of their tasks are divided; auto, which is 1
+	Rate  unit.Rate // of their links; auto, which leaves those as they are
+	Slots int       // auto, which is host.slots
+}
+
+const (
+	maxHostTypes   = 1 << 12
+	hostTypePrefix = "host.type."
+)
+
+func (t *HostType) settings(index int) []setting {
+	prefix := fmt.Sprintf("%s%d.", hostTypePrefix, index)
+	return []setting{
+		numberList(prefix+"hosts", &t.Hosts).emptyAs("none"),
+		factor(prefix+"speed", &t.Speed, 1e-6, 1e6).orAuto(),
+		rate(prefix+"rate", &t.Rate).orAuto(),
+		integer(prefix+"slots", &t.Slots, 1, maxSlots).orAuto(),
+	}
+}
+
+// HostsFor returns how many hosts, counting from 0, hold so many tasks and include all that have a type.
+func (h *Host) HostsFor(tasks int) int {
+	hosts, slots := 0, max(h.Slots, 1)
+	for _, t := range h.Types {
+		if len(t.Hosts) > 0 {
+			hosts = max(hosts, slices.Max(t.Hosts)+1)
+			tasks -= len(t.Hosts) * (cmp.Or(t.Slots, slots) - slots)
+		}
+	}
+	return max(hosts, (tasks+slots-1)/slots)
+}
+
+// Each returns the slots and the speed of each host of a fabric that holds those of the types.
+func (h *Host) Each(hosts int) (slots []int, speeds []float64) {
+	slots, speeds = slices.Repeat([]int{h.Slots}, hosts), slices.Repeat([]float64{1}, hosts)
+	for _, t := range h.Types {
+		for _, host := range t.Hosts {
+			slots[host], speeds[host] = cmp.Or(t.Slots, h.Slots), cmp.Or(t.Speed, 1)
+		}
+	}
+	return slots, speeds
+}
+
+// applyHostTypes checks them against the graph, and gives their links their rates.
+func (c *Resolved) applyHostTypes(g *topology.Graph) error {
+	typeOf := map[int]int{}
+	for i, t := range c.Host.Types {
+		c.warn(len(t.Hosts) == 0, "host.type.%d has no effect, since it has no hosts: set host.type.%[1]d.hosts", i)
+		for _, host := range t.Hosts {
+			if host >= g.Hosts() {
+				return fmt.Errorf("host.type.%d.hosts lists host %d, but the fabric has hosts 0 to %d: change the list or the topology", i, host, g.Hosts()-1)
+			}
+			if other, twice := typeOf[host]; twice {
+				return fmt.Errorf("host %d is in both host.type.%d.hosts and host.type.%d.hosts: keep it in one", host, other, i)
+			}
+			typeOf[host] = i
+			for port := 0; t.Rate != 0 && port < g.Ports(host); port++ {
+				g.SetRate(host, port, t.Rate)
+			}
+		}
+	}
+	return nil
+}
