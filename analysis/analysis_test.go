@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
@@ -40,7 +41,7 @@ func newReplay(t *testing.T, trace string, settings ...string) *replay.Replay {
 
 func lulesh() string { return string(must(os.ReadFile("../samples/lulesh-8.vef"))) }
 
-func files(dir string) (names []string) {
+func filesIn(dir string) (names []string) {
 	for _, e := range must(os.ReadDir(dir)) {
 		names = append(names, e.Name())
 	}
@@ -70,7 +71,7 @@ func TestDocsDescribeEveryColumn(t *testing.T) {
 			t.Errorf("%s: -file +docs:\n%s", filepath.Base(path), diff)
 		}
 	}
-	if got := files(dir); len(got) != 10 {
+	if got := filesIn(dir); len(got) != 10 {
 		t.Errorf("the run folder holds %v", got)
 	}
 }
@@ -146,12 +147,12 @@ func TestOnlyAnEarlierRunIsReplaced(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "a", "run é")
 	must(0, record(dir, false))
 	must(0, os.WriteFile(filepath.Join(dir, "notes.txt"), nil, 0o666))
-	must(0, os.Mkdir(filepath.Join(dir, stagePrefix+"killed"), 0o777))
+	must(0, os.Mkdir(filepath.Join(dir, files.PartialPrefix+"killed"), 0o777))
 	if err := record(dir, false); err == nil || !strings.Contains(err.Error(), "--force") {
 		t.Errorf("without force: %v", err)
 	}
 	must(0, record(dir, true, "output.tables=tasks"))
-	if got, want := files(dir), []string{"config.toml", "notes.txt", "run.json", "tasks.parquet"}; !slices.Equal(got, want) {
+	if got, want := filesIn(dir), []string{"config.toml", "notes.txt", "run.json", "tasks.parquet"}; !slices.Equal(got, want) {
 		t.Errorf("the folder holds %v, want %v", got, want)
 	}
 	if report := must(must(Open(dir)).Statistics(t.Context(), 0)); report.Delay != nil || *report.Jobs[0].Finish != report.Makespan {
@@ -166,8 +167,8 @@ func TestOnlyAnEarlierRunIsReplaced(t *testing.T) {
 
 	foreign := t.TempDir()
 	must(0, os.WriteFile(filepath.Join(foreign, "run.json"), []byte(`{"schema_version": 1}`), 0o666))
-	if err := record(foreign, true); err == nil || !strings.Contains(err.Error(), "never replaced") || len(files(foreign)) != 1 {
-		t.Errorf("another program's folder: %v, %v", err, files(foreign))
+	if err := record(foreign, true); err == nil || !strings.Contains(err.Error(), "never replaced") || len(filesIn(foreign)) != 1 {
+		t.Errorf("another program's folder: %v, %v", err, filesIn(foreign))
 	}
 }
 
@@ -180,8 +181,8 @@ func TestFailedRunLeavesNothingAndHarmsNothing(t *testing.T) {
 			t.Fatal("a run past the end of time did not fail")
 		}
 	}
-	if old := filepath.Join(parent, "old"); len(files(parent)) != 1 || len(files(old)) != 9 || must(Open(old)).Summary().Messages != 1383 {
-		t.Errorf("left %v and %v", files(parent), files(old))
+	if old := filepath.Join(parent, "old"); len(filesIn(parent)) != 1 || len(filesIn(old)) != 9 || must(Open(old)).Summary().Messages != 1383 {
+		t.Errorf("left %v and %v", filesIn(parent), filesIn(old))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 )
@@ -87,38 +88,38 @@ func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 }
 
 func (s *Statistics) eachMetric(add func(name, label string, format func(float64) string, value float64)) {
-	number := func(n float64) string { return whole(int64(n)) }
-	add("makespan_ps", "makespan", duration, float64(s.Makespan))
+	number := func(n float64) string { return words.Whole(int64(n)) }
+	add("makespan_ps", "makespan", words.Duration, float64(s.Makespan))
 	for _, j := range s.Jobs[:min(len(s.Jobs), maxSlices)] {
 		if j.Finish != nil && len(s.Jobs) > 1 {
-			add(fmt.Sprintf("job.%d.finish_ps", j.Job), fmt.Sprintf("job %d done at", j.Job), duration, float64(*j.Finish))
+			add(fmt.Sprintf("job.%d.finish_ps", j.Job), fmt.Sprintf("job %d done at", j.Job), words.Duration, float64(*j.Finish))
 		}
 	}
-	add("bytes", "payload", size, float64(s.Bytes))
+	add("bytes", "payload", words.Size, float64(s.Bytes))
 	if len(s.BySize) > 0 {
-		add("throughput_bps", "throughput", bitRate, s.Throughput)
+		add("throughput_bps", "throughput", words.BitRate, s.Throughput)
 	}
 	if s.Fairness != nil {
 		add("fairness", "fairness", func(f float64) string { return fmt.Sprintf("%.3f", f) }, *s.Fairness)
 	}
 	times := func(prefix, whose string, time, slowdown Distribution) {
-		add(prefix+"duration_p50_ps", whose+"time, median", duration, time.P50)
-		add(prefix+"duration_p99_ps", whose+"time, p99", duration, time.P99)
-		add(prefix+"slowdown_p50", whose+"slowdown, median", factor, slowdown.P50)
-		add(prefix+"slowdown_p99", whose+"slowdown, p99", factor, slowdown.P99)
+		add(prefix+"duration_p50_ps", whose+"time, median", words.Duration, time.P50)
+		add(prefix+"duration_p99_ps", whose+"time, p99", words.Duration, time.P99)
+		add(prefix+"slowdown_p50", whose+"slowdown, median", words.Factor, slowdown.P50)
+		add(prefix+"slowdown_p99", whose+"slowdown, p99", words.Factor, slowdown.P99)
 	}
 	if d := s.Delay; d != nil {
-		add("duration_mean_ps", "message time, mean", duration, d.Duration.Mean)
+		add("duration_mean_ps", "message time, mean", words.Duration, d.Duration.Mean)
 		times("", "message ", d.Duration, d.Slowdown)
 		for i, value := range []float64{d.IdealShare, d.SourceWaitShare, d.NetworkWaitShare, d.RecoveryShare} {
-			add([...]string{"ideal", "source_wait", "network_wait", "recovery"}[i]+"_share", delayParts[i], percent, value)
+			add([...]string{"ideal", "source_wait", "network_wait", "recovery"}[i]+"_share", delayParts[i], words.Percent, value)
 		}
 	}
 	counts := []int64{s.Messages, s.Unfinished, s.Drops, s.Retransmits, s.Timeouts, s.Pauses, s.Marks, s.Isolations}
 	for i, name := range []string{"messages", "unfinished_messages", "drops", "retransmits", "timeouts", "pauses", "marks", "isolations"} {
 		add(name, strings.ReplaceAll(name, "_", " "), number, float64(counts[i]))
 	}
-	add("energy_j", "link energy", joules, s.Energy)
+	add("energy_j", "link energy", words.Joules, s.Energy)
 	for _, by := range []struct {
 		key    string
 		slices []Slice
@@ -132,7 +133,7 @@ func (s *Statistics) eachMetric(add func(name, label string, format func(float64
 	for _, g := range s.Groups {
 		if g.Groups > 0 {
 			name := fmt.Sprintf("job.%d.groups.%s.completion_p99_ps", g.Job, g.Component)
-			add(name, fmt.Sprintf("job %d, groups of %s: p99", g.Job, componentName(g.Component)), duration, g.Completion.P99)
+			add(name, fmt.Sprintf("job %d, groups of %s: p99", g.Job, componentName(g.Component)), words.Duration, g.Completion.P99)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
@@ -88,7 +89,7 @@ func (r *Run) explain(ctx context.Context, top int, d *digest, fill func() error
 	}
 	e.Findings = append([]string{e.pathFinding(), e.timeFinding()}, e.rootFindings()...)
 	if linkErrors > 0 {
-		e.Findings = append(e.Findings, fmt.Sprintf("Errors on links lost %s. Recovering from those is put down to no port.", count(linkErrors, "packet", "packets")))
+		e.Findings = append(e.Findings, fmt.Sprintf("Errors on links lost %s. Recovering from those is put down to no port.", words.Count(linkErrors, "packet", "packets")))
 	}
 	if d.warmup > 0 {
 		e.Findings = append(e.Findings, "The messages and roots leave out a warm-up of "+d.warmup.Rounded()+".")
@@ -103,7 +104,7 @@ func (e *Explanation) pathFinding() string {
 	lead := "The run took " + e.Makespan.Rounded() + ". Of its critical path, "
 	if e.Status != replay.Complete {
 		lead = fmt.Sprintf("The run stopped at %s with the status %s, and %s on the way. ",
-			e.Makespan.Rounded(), e.Status, count(e.manifest.Summary.Unfinished, "message", "messages"))
+			e.Makespan.Rounded(), e.Status, words.Count(e.manifest.Summary.Unfinished, "message", "messages"))
 		if e.CriticalPath == nil || e.CriticalPath.Length == 0 {
 			return lead + "Nothing that took any time had finished, so there is no critical path."
 		}
@@ -113,12 +114,12 @@ func (e *Explanation) pathFinding() string {
 	if p == nil || p.Length == 0 {
 		return "The run took no time."
 	}
-	part := func(t unit.Time) string { return percent(share(float64(t), float64(p.Length))) }
+	part := func(t unit.Time) string { return words.Percent(share(float64(t), float64(p.Length))) }
 	parts := []string{part(p.Computation) + " is computation", part(p.Transfer) + " bare transfer", part(p.Congestion) + " congestion or other waiting"}
 	if p.BeforeStart > 0 {
 		parts = append(parts, part(p.BeforeStart)+" the time before its job starts")
 	}
-	return lead + listed(parts) + "."
+	return lead + words.Listed(parts) + "."
 }
 
 func (e *Explanation) timeFinding() string {
@@ -127,16 +128,16 @@ func (e *Explanation) timeFinding() string {
 		return "No message that took any time finished in the measured window."
 	}
 	parts := []string{
-		percent(t.Transfer/t.Total) + " of their time on bare transfer",
-		percent(t.SourceWait/t.Total) + " waiting at the source", percent(t.NetworkWait/t.Total) + " waiting in the network",
+		words.Percent(t.Transfer/t.Total) + " of their time on bare transfer",
+		words.Percent(t.SourceWait/t.Total) + " waiting at the source", words.Percent(t.NetworkWait/t.Total) + " waiting in the network",
 	}
 	if t.SlotWait > 0 {
-		parts[1] += " (" + percent(t.SlotWait/t.Total) + " for a slot)"
+		parts[1] += " (" + words.Percent(t.SlotWait/t.Total) + " for a slot)"
 	}
 	if t.Recovery > 0 {
-		parts = append(parts, percent(t.Recovery/t.Total)+" recovering from loss")
+		parts = append(parts, words.Percent(t.Recovery/t.Total)+" recovering from loss")
 	}
-	return "Messages spent " + listed(parts) + "."
+	return "Messages spent " + words.Listed(parts) + "."
 }
 
 // rootsInWords is how many get a sentence, and a table of their flows.
@@ -163,7 +164,7 @@ func (e *Explanation) rootFindings() (findings []string) {
 	}
 	if t := e.Time; t != nil && e.manifest.Summary.Unfinished == 0 && e.RootDelay < t.Total/100 {
 		return []string{fmt.Sprintf("Congestion at ports cost the messages only %s of their time. The worst of %s was port %s.",
-			percent(e.RootDelay/t.Total), count(int64(e.RootCount), "root", "roots"), e.Roots[0].name())}
+			words.Percent(e.RootDelay/t.Total), words.Count(int64(e.RootCount), "root", "roots"), e.Roots[0].name())}
 	}
 	rest := e.RootDelay
 	for _, r := range e.mainRoots() {
@@ -171,7 +172,7 @@ func (e *Explanation) rootFindings() (findings []string) {
 	}
 	if n := e.RootCount - len(findings); n > 0 {
 		findings = append(findings, fmt.Sprintf("%s caused %s of the delay that is put down to ports.",
-			count(int64(n), "other root", "other roots"), percent(max(rest, 0)/e.RootDelay)))
+			words.Count(int64(n), "other root", "other roots"), words.Percent(max(rest, 0)/e.RootDelay)))
 	}
 	return findings
 }
@@ -182,24 +183,24 @@ func (r *Root) finding() string {
 	text := fmt.Sprintf("Port %s was a root of congestion for %s, between %s and %s.", r.name(), r.Lasted.Rounded(), r.Start.Rounded(), r.End.Rounded())
 	flows := func(n int) string {
 		if r.FlowsIncomplete {
-			return "at least " + count(int64(n), "flow", "flows")
+			return "at least " + words.Count(int64(n), "flow", "flows")
 		}
-		return count(int64(n), "flow", "flows")
+		return words.Count(int64(n), "flow", "flows")
 	}
 	var did []string
 	if r.CauseFlows > 0 {
 		did = append(did, "was overloaded by "+flows(r.CauseFlows))
 	}
 	if r.Drops > 0 {
-		did = append(did, "dropped "+count(r.Drops, "packet", "packets"))
+		did = append(did, "dropped "+words.Count(r.Drops, "packet", "packets"))
 	}
 	if r.StalledPorts > 0 {
-		did = append(did, fmt.Sprintf("stalled %s up to %s back", count(int64(r.StalledPorts), "port", "ports"), count(int64(r.Depth), "link", "links")))
+		did = append(did, fmt.Sprintf("stalled %s up to %s back", words.Count(int64(r.StalledPorts), "port", "ports"), words.Count(int64(r.Depth), "link", "links")))
 	}
 	if r.VictimFlows == 0 {
-		return text + " It " + listed(append(did, "had no victims")) + "."
+		return text + " It " + words.Listed(append(did, "had no victims")) + "."
 	}
-	return text + " It " + listed(append(did, fmt.Sprintf("held up %s of victims, which do not pass it", flows(r.VictimFlows)))) + "."
+	return text + " It " + words.Listed(append(did, fmt.Sprintf("held up %s of victims, which do not pass it", flows(r.VictimFlows)))) + "."
 }
 
 // String lays the explanation out for people.
@@ -219,9 +220,9 @@ func (e *Explanation) details() (sections []document.Section) {
 	if t := e.Time; t != nil && t.Total > 0 {
 		parts := document.Table{Header: []string{"part", "share", "mean"}, Labels: 1}
 		for i, time := range []float64{t.Transfer, t.SourceWait, t.NetworkWait, t.Recovery} {
-			parts.Add(delayParts[i], percent(time/t.Total), duration(time/float64(t.Messages)))
+			parts.Add(delayParts[i], words.Percent(time/t.Total), words.Duration(time/float64(t.Messages)))
 		}
-		sections = append(sections, document.Section{Heading: "Where the time of " + count(t.Messages, "message", "messages") + " went", Tables: []document.Table{parts}})
+		sections = append(sections, document.Section{Heading: "Where the time of " + words.Count(t.Messages, "message", "messages") + " went", Tables: []document.Table{parts}})
 	}
 	if p := e.CriticalPath; p != nil && p.Length > 0 {
 		sections = append(sections, document.Section{
@@ -241,7 +242,7 @@ func ofAll(shown int, all int64, which string) string {
 	if int64(shown) == all {
 		return ""
 	}
-	return fmt.Sprintf(", the %d %s of %s", shown, which, whole(all))
+	return fmt.Sprintf(", the %d %s of %s", shown, which, words.Whole(all))
 }
 
 func (p *CriticalPath) tables() []document.Table {
@@ -249,19 +250,19 @@ func (p *CriticalPath) tables() []document.Table {
 	names := append([]string{"before the job starts", "computation"}, delayParts[:]...)
 	for i, time := range []unit.Time{p.BeforeStart, p.Computation, p.Transfer, p.SourceWait, p.NetworkWait, p.Recovery} {
 		if i > 0 || time > 0 {
-			parts.Add(names[i], percent(float64(time)/float64(p.Length)), time.Rounded())
+			parts.Add(names[i], words.Percent(float64(time)/float64(p.Length)), time.Rounded())
 		}
 	}
 	kinds := document.Table{Caption: "Its messages by kind", Header: []string{"kind", "messages", "time", "congestion"}, Labels: 1}
 	for _, k := range p.ByKind {
-		kinds.Add(k.Kind, whole(k.Messages), k.Time.Rounded(), k.Congestion.Rounded())
+		kinds.Add(k.Kind, words.Whole(k.Messages), k.Time.Rounded(), k.Congestion.Rounded())
 	}
 	collectives := document.Table{
 		Caption: "Its collectives" + ofAll(len(p.Collectives), p.CollectiveCount, "longest"), Labels: 2,
 		Header: []string{"collective", "kind", "from", "messages", "time", "congestion"},
 	}
 	for _, c := range p.Collectives {
-		collectives.Add(fmt.Sprint("G", *c.Collective), c.Kind, c.Start.Rounded(), whole(c.Messages), c.Time.Rounded(), c.Congestion.Rounded())
+		collectives.Add(fmt.Sprint("G", *c.Collective), c.Kind, c.Start.Rounded(), words.Whole(c.Messages), c.Time.Rounded(), c.Congestion.Rounded())
 	}
 	messages := document.Table{
 		Caption: "Its messages" + ofAll(len(p.Messages), p.MessageCount, "longest"), Labels: 3,
@@ -286,8 +287,8 @@ func (e *Explanation) rootTables() []document.Table {
 		Header: []string{"port", "from", "to", "lasted", "stalled ports", "depth", "causes", "victims", "delay", "of victims"},
 	}}
 	for _, r := range e.Roots {
-		tables[0].Add(r.name(), r.Start.Rounded(), r.End.Rounded(), r.Lasted.Rounded(), whole(r.StalledPorts), whole(r.Depth),
-			whole(r.CauseFlows), whole(r.VictimFlows), duration(r.Delay), duration(r.VictimDelay))
+		tables[0].Add(r.name(), r.Start.Rounded(), r.End.Rounded(), r.Lasted.Rounded(), words.Whole(r.StalledPorts), words.Whole(r.Depth),
+			words.Whole(r.CauseFlows), words.Whole(r.VictimFlows), words.Duration(r.Delay), words.Duration(r.VictimDelay))
 	}
 	for _, r := range e.mainRoots() {
 		tables = append(tables,
@@ -300,8 +301,8 @@ func (e *Explanation) rootTables() []document.Table {
 func flowTable(caption string, flows []Flow) document.Table {
 	t := document.Table{Caption: caption, Header: []string{"job", "tasks", "hosts", "component", "messages", "delivered", "delay"}, Labels: 4}
 	for _, f := range flows {
-		t.Add(whole(f.Job), fmt.Sprint(f.SrcTask, " to ", f.DstTask), fmt.Sprint(f.SrcHost, " to ", f.DstHost), componentName(f.Component),
-			whole(f.Messages), size(f.Bytes), duration(f.Delay))
+		t.Add(words.Whole(f.Job), fmt.Sprint(f.SrcTask, " to ", f.DstTask), fmt.Sprint(f.SrcHost, " to ", f.DstHost), componentName(f.Component),
+			words.Whole(f.Messages), words.Size(f.Bytes), words.Duration(f.Delay))
 	}
 	return t
 }

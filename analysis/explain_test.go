@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -122,7 +123,7 @@ func TestOnlyWhatARootCostIsPutDownToIt(t *testing.T) {
 	}
 	r := record(t, records(32, lines...), settings)
 	if cost, blamed := total(r)-alone, must(r.Explain(t.Context(), 0, 0)).Roots[0].VictimDelay; blamed < cost/2 || blamed > 3*cost {
-		t.Errorf("the incast cost its victims %s, and is blamed for %s", duration(cost), duration(blamed))
+		t.Errorf("the incast cost its victims %s, and is blamed for %s", words.Duration(cost), words.Duration(blamed))
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/vefkit/vefkit/analysis/internal/files"
 )
 
 // The files of a run folder besides the tables.
@@ -15,8 +17,6 @@ const (
 	manifestFile = "run.json"
 	configFile   = "config.toml"
 )
-
-const stagePrefix = ".vefkit-partial-"
 
 // A stage is a hidden folder inside a run folder, where the files stay until all
 // are complete. Being inside, it is on the same file system, and files that the
@@ -45,7 +45,7 @@ func newStage(target string, force bool) (*stage, error) {
 		return nil, fmt.Errorf("another run is writing to %s, or was killed while it did: name a new folder, or take this one with --force", target)
 	}
 	if err == nil {
-		s.dir, err = os.MkdirTemp(target, stagePrefix)
+		s.dir, err = os.MkdirTemp(target, files.PartialPrefix)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the results to %s (%w): name a folder that you may write to", target, err)
@@ -53,7 +53,9 @@ func newStage(target string, force bool) (*stage, error) {
 	return s, nil
 }
 
-func isStage(e fs.DirEntry) bool { return e.IsDir() && strings.HasPrefix(e.Name(), stagePrefix) }
+func isStage(e fs.DirEntry) bool {
+	return e.IsDir() && strings.HasPrefix(e.Name(), files.PartialPrefix)
+}
 
 // publish moves the files into the run folder. The manifest goes first and comes
 // back last, so a folder that has one is whole.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/analysis/internal/histogram"
+	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -145,15 +146,15 @@ func groupTable(groups []Group) document.Table {
 		Header: []string{"job", "component", "finished", "mean", "p50", "p99", "max"},
 	}
 	for _, g := range groups {
-		row := []string{"-", componentName(g.Component), whole(g.Groups), "-", "-", "-", "-"}
+		row := []string{"-", componentName(g.Component), words.Whole(g.Groups), "-", "-", "-", "-"}
 		if g.Job >= 0 {
-			row[0] = whole(g.Job)
+			row[0] = words.Whole(g.Job)
 		}
 		if g.Unfinished > 0 {
-			row[2] += " of " + whole(g.Groups+g.Unfinished)
+			row[2] += " of " + words.Whole(g.Groups+g.Unfinished)
 		}
 		if g.Groups > 0 {
-			copy(row[3:], append([]string{duration(g.Completion.Mean)}, g.Completion.cells(duration)...))
+			copy(row[3:], append([]string{words.Duration(g.Completion.Mean)}, g.Completion.cells(words.Duration)...))
 		}
 		t.Add(row...)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/analysis/internal/diagram"
+	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -40,7 +41,7 @@ func (s *scales) add(h chart.Heat) {
 }
 
 func (s *scales) timeAxis() chart.Axis {
-	return chart.Axis{Label: "time", Format: duration, Max: float64(s.end)}
+	return chart.Axis{Label: "time", Format: words.Duration, Max: float64(s.end)}
 }
 
 const (
@@ -75,7 +76,7 @@ func queuePanels(ctx context.Context, r *subject, shared *scales) ([]chart.Panel
 		}
 	})
 	maps := [2]chart.Heat{
-		{Title: "Longest queues in switches: " + r.name, Value: chart.Axis{Label: "peak queue", Format: size, Log: true}, Empty: "No packet came to a switch."},
+		{Title: "Longest queues in switches: " + r.name, Value: chart.Axis{Label: "peak queue", Format: words.Size, Log: true}, Empty: "No packet came to a switch."},
 		{
 			Title: "Ports paused or out of credits most: " + r.name, Empty: "No port was paused or out of credits.",
 			Value: chart.Axis{Label: "share of the time", Format: percentage, Max: 1},
@@ -137,7 +138,7 @@ func matrixPanels(ctx context.Context, r *subject, shared *scales) ([]chart.Pane
 	}
 	shared.add(chart.Heat{
 		Title: "Traffic matrix: " + r.name, Cells: m.cells, X: hosts("receiving host"), Y: hosts("sending host"), Square: true,
-		Value: chart.Axis{Label: label, Format: size, Log: true}, Empty: "No payload was delivered.",
+		Value: chart.Axis{Label: label, Format: words.Size, Log: true}, Empty: "No payload was delivered.",
 	})
 	return nil, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 )
@@ -45,7 +46,7 @@ func WritePage(ctx context.Context, w io.Writer, warmup unit.Time, runs ...*Run)
 		return err
 	}
 	chapters = append(append(chapters, document.Chapter{Title: "Pictures", Sections: []document.Section{pictures}}), details...)
-	return document.WritePage(w, "Report on "+document.Shortened(listed(names), 100), "Written by vefkit "+Version()+".", chapters)
+	return document.WritePage(w, "Report on "+document.Shortened(words.Listed(names), 100), "Written by vefkit "+Version()+".", chapters)
 }
 
 func (r *subject) chapter(ctx context.Context) (findings document.Section, details document.Chapter, _ error) {
@@ -80,10 +81,10 @@ func makespanFindings(runs []*subject) (sentences []string) {
 			parts = append(parts, fmt.Sprintf("has %.2f times the throughput", s.Throughput/first.Throughput))
 		}
 		if d := r.stats.Delay; d != nil && first.Delay != nil {
-			parts = append(parts, fmt.Sprintf("has a 99th percentile slowdown of %s instead of %s", factor(d.Slowdown.P99), factor(first.Delay.Slowdown.P99)))
+			parts = append(parts, fmt.Sprintf("has a 99th percentile slowdown of %s instead of %s", words.Factor(d.Slowdown.P99), words.Factor(first.Delay.Slowdown.P99)))
 		}
 		if parts != nil {
-			sentences = append(sentences, fmt.Sprintf("Compared with %s, %s %s.", runs[0].name, r.name, listed(parts)))
+			sentences = append(sentences, fmt.Sprintf("Compared with %s, %s %s.", runs[0].name, r.name, words.Listed(parts)))
 		}
 	}
 	return sentences

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/vefkit/vefkit/analysis/internal/chart"
+	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -136,7 +137,7 @@ func percentage(fraction float64) string { return strconv.FormatFloat(100*fracti
 func cdfChart([]*subject) chart.Lines {
 	return chart.Lines{
 		Title: "Completion time of messages", Empty: "No message that took any time finished.",
-		X: chart.Axis{Label: "time from issue to finish", Format: duration, Log: true},
+		X: chart.Axis{Label: "time from issue to finish", Format: words.Duration, Log: true},
 		Y: chart.Axis{Label: "messages finished within that", Format: percentage, Max: 1},
 	}
 }
@@ -197,7 +198,7 @@ func slowdownLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 func throughputChart([]*subject) chart.Lines {
 	return chart.Lines{
 		Title: "Throughput over time", Empty: "The run took no time.",
-		X: chart.Axis{Label: "time", Format: duration}, Y: chart.Axis{Label: "received by all hosts", Format: bitRate},
+		X: chart.Axis{Label: "time", Format: words.Duration}, Y: chart.Axis{Label: "received by all hosts", Format: words.BitRate},
 	}
 }
 

@@ -3,13 +3,13 @@ package analysis
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 
+	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/table"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -39,7 +39,7 @@ func Record(ctx context.Context, r *replay.Replay, opts Options) (*Report, error
 		return rec.run(ctx, opts)
 	}
 	var err error
-	if rec.manifest.FabricInputs, err = hashFabricFiles(&rec.config.Topology); err != nil {
+	if rec.manifest.FabricInputs, err = files.HashFabric(&rec.config.Topology); err != nil {
 		return nil, err
 	}
 	stage, err := newStage(opts.Dir, opts.Force)
@@ -183,10 +183,7 @@ func (rec *recorder) writeDescriptions() error {
 	if err := os.WriteFile(filepath.Join(rec.dir, configFile), text, 0o666); err != nil {
 		return err
 	}
-	if text, err = json.MarshalIndent(rec.manifest, "", "  "); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(rec.dir, manifestFile), append(text, '\n'), 0o666)
+	return files.WriteJSON(filepath.Join(rec.dir, manifestFile), rec.manifest)
 }
 
 // Version returns the version of vefkit in this program, as run.json records it.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
@@ -77,17 +78,17 @@ type PortReport struct {
 // String lays the report out for people.
 func (r *Report) String() string {
 	var text strings.Builder
-	line := func(label, format string, args ...any) { text.WriteString(labelled(label, format, args...)) }
+	line := func(label, format string, args ...any) { text.WriteString(words.Labelled(label, format, args...)) }
 	line("status", "%s", r.Status)
 	line("fabric", "%s, %s, %s, %s links", r.fabric.Kind,
-		count(int64(r.fabric.Hosts), "host", "hosts"), count(int64(r.fabric.Switches), "switch", "switches"), r.fabric.Rates())
+		words.Count(int64(r.fabric.Hosts), "host", "hosts"), words.Count(int64(r.fabric.Switches), "switch", "switches"), r.fabric.Rates())
 	if r.fabric.MappedShare != nil {
 		line("voqsw", "%s", r.fabric.Mapping())
 	}
 	if r.Status == replay.Complete {
 		line("makespan", "%s", r.Makespan.Rounded())
 	} else {
-		line("stopped at", "%s, with %s on the way", r.Makespan.Rounded(), count(r.Unfinished, "message", "messages"))
+		line("stopped at", "%s, with %s on the way", r.Makespan.Rounded(), words.Count(r.Unfinished, "message", "messages"))
 	}
 	for _, job := range r.Jobs {
 		end := "unfinished"
@@ -95,36 +96,36 @@ func (r *Report) String() string {
 			end = "done at " + job.Finish.Rounded()
 		}
 		line("job "+strconv.Itoa(job.Job), "%s: %s, %s, waiting %s of the time",
-			job.name(), count(int64(job.Tasks), "task", "tasks"), end, percent(job.WaitShare))
+			job.name(), words.Count(int64(job.Tasks), "task", "tasks"), end, words.Percent(job.WaitShare))
 	}
 	if r.warmup > 0 {
 		line("measured", "%s after a warm-up of %s", r.Measured.Rounded(), r.warmup.Rounded())
 	}
-	line("traffic", "%s, %s in %s", count(r.Messages, "message", "messages"), r.Bytes.Rounded(), count(r.Packets, "packet", "packets"))
+	line("traffic", "%s, %s in %s", words.Count(r.Messages, "message", "messages"), r.Bytes.Rounded(), words.Count(r.Packets, "packet", "packets"))
 	if d := r.Delay; d != nil {
-		line("message time", "%s", d.Duration.format(duration))
-		line("slowdown", "%s", d.Slowdown.format(factor))
+		line("message time", "%s", d.Duration.format(words.Duration))
+		line("slowdown", "%s", d.Slowdown.format(words.Factor))
 		recovery := ""
 		if d.RecoveryShare > 0 {
-			recovery = ", " + percent(d.RecoveryShare) + " recovering from loss"
+			recovery = ", " + words.Percent(d.RecoveryShare) + " recovering from loss"
 		}
 		line("time went to", "%s bare transfer, %s waiting at the source, %s waiting in the network%s",
-			percent(d.IdealShare), percent(d.SourceWaitShare), percent(d.NetworkWaitShare), recovery)
+			words.Percent(d.IdealShare), words.Percent(d.SourceWaitShare), words.Percent(d.NetworkWaitShare), recovery)
 		if d.SlotWaitShare > 0 {
-			line("throttling", "%s of that time was waiting at the source for a slot", percent(d.SlotWaitShare))
+			line("throttling", "%s of that time was waiting at the source for a slot", words.Percent(d.SlotWaitShare))
 		}
 	}
 	if r.fabric.Sleeps {
-		line("link energy", "%s, %s of what the links would take without sleeping", joules(r.Energy), percent(r.RelativeEnergy))
+		line("link energy", "%s, %s of what the links would take without sleeping", words.Joules(r.Energy), words.Percent(r.RelativeEnergy))
 	}
 	if incidents := r.incidents(); len(incidents) > 0 {
 		line("congestion", "%s", strings.Join(incidents, ", "))
 	}
 	if p := r.BusiestPort; p != nil {
-		line("busiest port", "%d (%s to %s), sending %s of the time", p.Port, p.From, p.To, percent(p.Share))
+		line("busiest port", "%d (%s to %s), sending %s of the time", p.Port, p.From, p.To, words.Percent(p.Share))
 	}
 	if p := r.MostStalledPort; p != nil {
-		line("most stalled", "%d (%s to %s), held back by the next switch %s of the time", p.Port, p.From, p.To, percent(p.Share))
+		line("most stalled", "%d (%s to %s), held back by the next switch %s of the time", p.Port, p.From, p.To, words.Percent(p.Share))
 	}
 	return text.String()
 }
@@ -136,7 +137,7 @@ func (r *Report) incidents() (list []string) {
 		noun string
 	}{{r.Pauses, "pause"}, {r.Marks, "mark"}, {r.Isolations, "isolation"}, {r.Drops, "drop"}, {r.Retransmits, "retransmit"}, {r.Timeouts, "timeout"}} {
 		if c.n > 0 {
-			list = append(list, count(c.n, c.noun, c.noun+"s"))
+			list = append(list, words.Count(c.n, c.noun, c.noun+"s"))
 		}
 	}
 	return list

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/table"
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -32,7 +33,7 @@ type manifest struct {
 	Status        replay.Status        `json:"status"`
 	Version       string               `json:"version"`
 	Inputs        []input              `json:"inputs"`
-	FabricInputs  []fabricInput        `json:"fabric_inputs"`
+	FabricInputs  []files.Input        `json:"fabric_inputs"`
 	Fabric        netmodel.Description `json:"fabric"`
 	Warmup        unit.Time            `json:"warmup_ps"`
 	Tables        []string             `json:"tables"`

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -225,13 +226,13 @@ func (s *Statistics) String() string { return document.Text(s.section()) }
 func (s *Statistics) section() document.Section {
 	text := s.Report.String()
 	if s.Warmup > s.warmup {
-		text += labelled("warm-up", "message times and throughput leave out the first %s", s.Warmup.Rounded())
+		text += words.Labelled("warm-up", "message times and throughput leave out the first %s", s.Warmup.Rounded())
 	}
 	if len(s.BySize) > 0 {
-		text += labelled("throughput", "%s of payload", bitRate(s.Throughput))
+		text += words.Labelled("throughput", "%s of payload", words.BitRate(s.Throughput))
 	}
 	if s.Fairness != nil {
-		text += labelled("fairness", "%.3f among the sending hosts, where 1 is equal rates", *s.Fairness)
+		text += words.Labelled("fairness", "%.3f among the sending hosts, where 1 is equal rates", *s.Fairness)
 	}
 	if why := s.Deadlock + s.Undelivered; why != "" {
 		text += why + "\n"
@@ -252,18 +253,18 @@ func sliceTable(key string, all []Slice) document.Table {
 		Header: []string{key, "finished", "throughput", "fairness", "time p50", "p99", "max", "slowdown p50", "p99", "max"},
 	}
 	for _, s := range all {
-		row := []string{componentName(s.Name), whole(s.Messages), bitRate(s.Throughput), "-", "-", "-", "-", "-", "-", "-"}
+		row := []string{componentName(s.Name), words.Whole(s.Messages), words.BitRate(s.Throughput), "-", "-", "-", "-", "-", "-", "-"}
 		if s.Unfinished > 0 {
-			row[1] += " of " + whole(s.Messages+s.Unfinished)
+			row[1] += " of " + words.Whole(s.Messages+s.Unfinished)
 		}
 		if s.Fairness != nil {
 			row[3] = fmt.Sprintf("%.3f", *s.Fairness)
 		}
 		if s.Messages > 0 {
-			copy(row[4:], s.Duration.cells(duration))
+			copy(row[4:], s.Duration.cells(words.Duration))
 		}
 		if s.Slowdown.Max > 0 {
-			copy(row[7:], s.Slowdown.cells(factor))
+			copy(row[7:], s.Slowdown.cells(words.Factor))
 		}
 		t.Add(row...)
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/topology"
@@ -155,7 +154,8 @@ func sizeList(name string, field *[]int, least int, kinds ...string) list[int] {
 // numberList is a list such as 0-3,8 in which order counts.
 func numberList(name string, field *[]int) list[int] {
 	parse := func(items []string) ([]int, error) { return unit.ParseList(strings.Join(items, ",")) }
-	return list[int]{name: name, field: field, parse: parse, valid: distinct, format: formatRanges}
+	format := func(numbers []int) any { return unit.FormatList(numbers) }
+	return list[int]{name: name, field: field, parse: parse, valid: distinct, format: format}
 }
 
 func distinct(numbers []int) error {
@@ -169,20 +169,4 @@ func distinct(numbers []int) error {
 		}
 	}
 	return nil
-}
-
-func formatRanges(numbers []int) any {
-	var ranges []string
-	for first := 0; first < len(numbers); {
-		last := first
-		for last+1 < len(numbers) && numbers[last+1] == numbers[last]+1 {
-			last++
-		}
-		text := strconv.Itoa(numbers[first])
-		if last > first {
-			text += "-" + strconv.Itoa(numbers[last])
-		}
-		ranges, first = append(ranges, text), last+1
-	}
-	return strings.Join(ranges, ",")
 }

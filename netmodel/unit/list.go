@@ -35,3 +35,20 @@ func ParseList(text string) ([]int, error) {
 	}
 	return numbers, nil
 }
+
+// FormatList writes what [ParseList] reads.
+func FormatList(numbers []int) string {
+	var ranges []string
+	for first := 0; first < len(numbers); {
+		last := first
+		for last+1 < len(numbers) && numbers[last+1] == numbers[last]+1 {
+			last++
+		}
+		text := strconv.Itoa(numbers[first])
+		if last > first {
+			text += "-" + strconv.Itoa(numbers[last])
+		}
+		ranges, first = append(ranges, text), last+1
+	}
+	return strings.Join(ranges, ",")
+}

@@ -5,6 +5,10 @@ import (
 	"strconv"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/vefkit/vefkit/analysis/internal/document"
 )
 
 // An Axis labels its ticks with their units.
@@ -17,6 +21,8 @@ type Axis struct {
 	Whole    bool // it has ticks only at whole numbers
 	// Ticks, if given, are the only ones.
 	Ticks []float64
+	// Names, if given, make it an axis of categories, which are at 1, 2 and so on.
+	Names []string
 }
 
 func (a *Axis) format(value float64) string {
@@ -58,6 +64,20 @@ func (a *Axis) apply(to *plot.Axis, low, high float64) {
 	var ticks plot.ConstantTicks
 	for _, value := range a.ticks(low, high) {
 		ticks = append(ticks, plot.Tick{Value: value, Label: a.format(value)})
+	}
+	to.Tick.Marker = ticks
+}
+
+// applyNames slants them if they would not fit side by side.
+func (a *Axis) applyNames(to *plot.Axis) {
+	to.Label.Text, to.Min, to.Max = a.Label, 0.5, float64(len(a.Names))+0.5
+	var ticks plot.ConstantTicks
+	for i, name := range a.Names {
+		name = document.Shortened(name, 30)
+		if to.Tick.Label.Width(name+" ") > (width-90)/vg.Length(len(a.Names)) {
+			to.Tick.Label.Rotation, to.Tick.Label.XAlign, to.Tick.Label.YAlign = math.Pi/6, text.XRight, text.YTop
+		}
+		ticks = append(ticks, plot.Tick{Value: float64(i + 1), Label: name})
 	}
 	to.Tick.Marker = ticks
 }

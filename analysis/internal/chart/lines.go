@@ -18,15 +18,18 @@ type Lines struct {
 	X, Y  Axis
 	Lines []Line
 	Empty string // is written if no line has a point
+	Bars  bool   // in place of lines, side by side; X must have Names
 }
 
 // A Line leaves out the points that its axes cannot show.
 type Line struct {
 	Name    string
 	Points  plotter.XYs
-	Colour  int // its number; lines that belong together share one
+	Margins []float64 // if given, by point: how far its error bar reaches either way
+	Colour  int       // its number; lines that belong together share one
 	Dashed  bool
 	Markers bool
+	Loose   bool // its markers are not joined
 }
 
 // palette is after Okabe and Ito, for colour-blind readers.
@@ -43,6 +46,10 @@ func (l *Line) style() draw.LineStyle {
 	return style
 }
 
+func (l *Line) marker() draw.GlyphStyle {
+	return draw.GlyphStyle{Color: l.style().Color, Radius: 2.5, Shape: draw.CircleGlyph{}}
+}
+
 const (
 	legendLine   = 15
 	legendSample = 26
@@ -55,20 +62,42 @@ func (c Lines) Panel() Panel {
 	lines.Vertical.Color, lines.Horizontal.Color = faint, faint
 	p.Add(lines)
 	low, high, points := plotter.XY{X: math.Inf(1), Y: math.Inf(1)}, plotter.XY{}, 0
-	for _, l := range c.Lines {
+	for i, l := range c.Lines {
 		var shown plotter.XYs
-		for _, at := range l.Points {
-			if c.X.shows(at.X) && c.Y.shows(at.Y) {
-				shown, points = append(shown, at), points+1
-				low, high = plotter.XY{X: min(low.X, at.X), Y: min(low.Y, at.Y)}, plotter.XY{X: max(high.X, at.X), Y: max(high.Y, at.Y)}
-			}
+		marks := marks{style: l.style()}
+		if c.Bars {
+			marks.width = barShare / float64(len(c.Lines))
 		}
-		if p.Add(&plotter.Line{XYs: shown, LineStyle: l.style()}); l.Markers {
-			p.Add(&plotter.Scatter{XYs: shown, GlyphStyle: draw.GlyphStyle{Color: l.style().Color, Radius: 2.5, Shape: draw.CircleGlyph{}}})
+		for k, at := range l.Points {
+			if !c.X.shows(at.X) || !c.Y.shows(at.Y) {
+				continue
+			}
+			m := mark{x: at.X + marks.width*(float64(i)-float64(len(c.Lines)-1)/2), y: at.Y, low: at.Y, high: at.Y}
+			if l.Margins != nil {
+				m.low, m.high = at.Y-l.Margins[k], at.Y+l.Margins[k]
+				marks.all = append(marks.all, m)
+			}
+			shown, points = append(shown, at), points+1
+			low, high = plotter.XY{X: min(low.X, at.X), Y: min(low.Y, at.Y)}, plotter.XY{X: max(high.X, at.X), Y: max(high.Y, m.high)}
+		}
+		if p.Add(&marks); c.Bars {
+			continue
+		}
+		if !l.Loose {
+			p.Add(&plotter.Line{XYs: shown, LineStyle: l.style()})
+		}
+		if l.Markers {
+			p.Add(&plotter.Scatter{XYs: shown, GlyphStyle: l.marker()})
 		}
 	}
-	fit(&c.X, &p.X, low.X, high.X)
-	fit(&c.Y, &p.Y, low.Y, high.Y)
+	if c.Bars && c.Y.Log {
+		low.Y /= 2 // or the lowest bar would have no height
+	}
+	if fit(&c.Y, &p.Y, low.Y, high.Y); c.X.Names == nil {
+		fit(&c.X, &p.X, low.X, high.X)
+	} else {
+		c.X.applyNames(&p.X)
+	}
 
 	places, legendHeight := c.placeNames()
 	size := vg.Point{X: width, Y: 330 + legendHeight}
@@ -79,9 +108,20 @@ func (c Lines) Panel() Panel {
 			note(p.DataCanvas(above), c.Empty)
 		}
 		for i, l := range c.Lines {
+			if l.Name == "" {
+				continue
+			}
 			at, style := places[i].Add(vg.Point{X: all.Min.X, Y: above.Min.Y}), textStyle(10)
 			style.YAlign = draw.YCenter
-			all.StrokeLine2(l.style(), at.X, at.Y, at.X+legendSample-5, at.Y)
+			sample := l.style()
+			if c.Bars {
+				sample.Color, sample.Width, sample.Dashes = barColour(sample), 8, nil
+			}
+			if l.Loose {
+				all.DrawGlyph(l.marker(), at.Add(vg.Point{X: legendSample / 2}))
+			} else {
+				all.StrokeLine2(sample, at.X, at.Y, at.X+legendSample-5, at.Y)
+			}
 			all.FillText(style, at.Add(vg.Point{X: legendSample}), document.Shortened(l.Name, maxText))
 		}
 	}}
@@ -106,6 +146,9 @@ func (c *Lines) placeNames() (places []vg.Point, height vg.Length) {
 			at = vg.Point{Y: at.Y - legendLine}
 		}
 		places, at.X = append(places, at), at.X+length+18
+	}
+	if len(c.Lines) == 1 && c.Lines[0].Name == "" {
+		return places, 0
 	}
 	return places, 4 - at.Y
 }

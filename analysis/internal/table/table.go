@@ -115,6 +115,28 @@ func Derived[Row any](name string, value func(*Row) int64) Column[Row] {
 	}}
 }
 
+// Computed is a column that is only written. value returns nil, or the type of like: int64, float64, bool or string.
+func Computed[Row any](name string, like any, value func(*Row) any) Column[Row] {
+	var node parquet.Node
+	switch like.(type) {
+	case int64:
+		node = parquet.Leaf(parquet.Int64Type)
+	case float64:
+		node = parquet.Leaf(parquet.DoubleType)
+	case bool:
+		node = parquet.Leaf(parquet.BooleanType)
+	default:
+		node = parquet.Encoded(parquet.String(), &parquet.RLEDictionary)
+	}
+	return Column[Row]{name: name, node: parquet.Optional(node), get: func(rows []Row, values []parquet.Value) {
+		for i := range rows {
+			if values[i] = parquet.ValueOf(value(&rows[i])); !values[i].IsNull() {
+				values[i] = values[i].Level(0, 1, 0)
+			}
+		}
+	}}
+}
+
 // Float is a column of doubles.
 func Float[Row any](name string, field func(*Row) *float64) Column[Row] {
 	return leaf(name, parquet.DoubleType, field, parquet.DoubleValue, parquet.Value.Double)

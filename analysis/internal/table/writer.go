@@ -1,11 +1,15 @@
 package table
 
 import (
+	"cmp"
+	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress/zstd"
+
+	"github.com/vefkit/vefkit/analysis/internal/files"
 )
 
 const (
@@ -20,7 +24,7 @@ var fastZstd = &zstd.Codec{Level: zstd.SpeedFastest}
 // A Writer appends rows to a table's file.
 type Writer[Row any] struct {
 	table   *Table[Row]
-	file    *os.File
+	file    io.Closer
 	out     *parquet.GenericWriter[any]
 	values  []parquet.Value
 	grouped int // rows in the open row group
@@ -32,10 +36,22 @@ func (t *Table[Row]) Create(dir string) (*Writer[Row], error) {
 	if err != nil {
 		return nil, err
 	}
+	return t.newWriter(file, file), nil
+}
+
+// Save writes the table's whole file in dir, where it appears only once it is complete.
+func (t *Table[Row]) Save(dir string, rows []Row) error {
+	return files.Write(filepath.Join(dir, t.File()), func(file io.Writer) error {
+		w := t.newWriter(file, nil)
+		return cmp.Or(w.Write(rows), w.out.Close())
+	})
+}
+
+func (t *Table[Row]) newWriter(to io.Writer, file io.Closer) *Writer[Row] {
 	// Plain pages of version 1 are what every reader knows.
-	out := parquet.NewGenericWriter[any](file, t.schema(), parquet.Compression(fastZstd), parquet.DefaultEncoding(&parquet.Plain),
+	out := parquet.NewGenericWriter[any](to, t.schema(), parquet.Compression(fastZstd), parquet.DefaultEncoding(&parquet.Plain),
 		parquet.DataPageVersion(1), parquet.PageBufferSize(pageBytes))
-	return &Writer[Row]{table: t, file: file, out: out, values: make([]parquet.Value, batchRows)}, nil
+	return &Writer[Row]{table: t, file: file, out: out, values: make([]parquet.Value, batchRows)}
 }
 
 // Write appends rows. It does not keep the slice.
@@ -60,9 +76,5 @@ func (w *Writer[Row]) Write(rows []Row) error {
 
 // Close completes the file.
 func (w *Writer[Row]) Close() error {
-	err := w.out.Close()
-	if closeErr := w.file.Close(); err == nil {
-		err = closeErr
-	}
-	return err
+	return cmp.Or(w.out.Close(), w.file.Close())
 }

@@ -41,6 +41,9 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
+// IsShown reports whether there is a terminal to draw on.
+func (p *Progress) IsShown() bool { return p.terminal != nil }
+
 // Update shows the fraction done, from 0 to 1, after a label.
 func (p *Progress) Update(fraction float64, label string) {
 	if p.terminal == nil || time.Now().Before(p.next) {

@@ -1,0 +1,67 @@
+// Package words writes figures as people read them.
+package words
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// Percent has one decimal.
+func Percent(fraction float64) string {
+	if fraction > 0 && fraction < 0.0005 {
+		return "<0.1%"
+	}
+	return fmt.Sprintf("%.1f%%", 100*fraction)
+}
+
+// Count puts a number before its noun.
+func Count(n int64, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return humanize.Comma(n) + " " + many
+}
+
+// Duration rounds picoseconds.
+func Duration(ps float64) string { return unit.Time(min(ps, float64(unit.MaxTime))).Rounded() }
+
+// Size rounds bytes.
+func Size(bytes float64) string { return unit.Size(min(bytes, math.MaxInt64/2)).Rounded() }
+
+// Factor has two decimals.
+func Factor(x float64) string { return strconv.FormatFloat(x, 'f', 2, 64) }
+
+// Whole groups thousands.
+func Whole[T int | int64](n T) string { return humanize.Comma(int64(n)) }
+
+// BitRate rounds bits per second.
+func BitRate(bps float64) string { return withPrefix(bps, "b/s") }
+
+// Joules rounds an energy.
+func Joules(energy float64) string { return withPrefix(energy, "J") }
+
+// withPrefix keeps four digits.
+func withPrefix(quantity float64, unit string) string {
+	value, prefix := humanize.ComputeSI(quantity)
+	return strconv.FormatFloat(value, 'g', 4, 64) + " " + strings.Replace(prefix, "µ", "u", 1) + unit
+}
+
+// Listed joins items as in "a, b and c".
+func Listed(items []string) string {
+	if n := len(items) - 1; n > 0 {
+		return strings.Join(items[:n], ", ") + " and " + items[n]
+	}
+	return strings.Join(items, "")
+}
+
+// Labelled returns a line of a summary.
+func Labelled(label, format string, args ...any) string {
+	return fmt.Sprintf("%-13s %s\n", label, document.Printable(fmt.Sprintf(format, args...)))
+}

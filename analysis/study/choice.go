@@ -1,0 +1,165 @@
+package study
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A choice is what a study asks of the search for hosts.
+type choice struct {
+	*setup
+	hosts      []int   // to choose among
+	scalable   bool    // job 0 is generated for the slots that it gets
+	divide     []entry // its keys whose values are shared among its tasks
+	tolerance  float64
+	maxReplays int
+}
+
+func (s *Study) newChoice() (*choice, error) {
+	if varied := s.dimensions(); len(varied) > 0 {
+		all, err := s.combinations()
+		if err != nil || len(all) > 1 {
+			return nil, fmt.Errorf("%s varies %s, but select searches for one run: give each one value, as with --set", s.path, strings.Join(varied, " and "))
+		}
+	}
+	if s.alone || len(s.plots) > 0 {
+		return nil, fmt.Errorf("%s has alone or a [[plot]], which are for vef-sweep run: take them out", s.path)
+	}
+	drafts, err := s.drafts()
+	if err != nil {
+		return nil, err
+	}
+	c := &choice{setup: drafts[0].setup, tolerance: 0.002, maxReplays: 200}
+	_, sized := last(c.jobs[0].keys, "hosts")
+	c.scalable, c.hosts = c.jobs[0].path == "" && !sized, c.config.Jobs[0].Hosts
+	for _, e := range s.selection {
+		if err := c.set(e); err != nil {
+			return nil, err
+		}
+	}
+	if role := c.config.Jobs[0].Role; role != "" {
+		return nil, fmt.Errorf("job.0.role is %s, but select chooses the hosts of an application: make that the first job", role)
+	}
+	for i, job := range c.config.Jobs[1:] {
+		if len(job.Hosts) == 0 {
+			return nil, fmt.Errorf("job %d would move with the choice for job 0: give it job.%[1]d.hosts", i+1)
+		}
+	}
+	return c, nil
+}
+
+func (c *choice) set(e entry) (err error) {
+	switch e.Key {
+	case "hosts":
+		if c.hosts, err = unit.ParseList(e.Value); err == nil && len(slices.Compact(slices.Sorted(slices.Values(c.hosts)))) < len(c.hosts) {
+			return e.Errorf("select.hosts is %q, but must list each host once", e.Value)
+		}
+	case "tolerance":
+		if c.tolerance, err = parseNumber(e.Value); err != nil || c.tolerance < 0 || c.tolerance >= 1 {
+			return e.Errorf("select.tolerance is %q, but must be a fraction under 1, such as 0.01", e.Value)
+		}
+	case "max_replays":
+		if c.maxReplays, err = strconv.Atoi(e.Value); err != nil || c.maxReplays < 2 {
+			return e.Errorf("select.max_replays is %q, but must be a whole number from 2", e.Value)
+		}
+	case "divide":
+		return c.setDivide(e)
+	default:
+		return e.Errorf("unknown key %q: [select] has hosts, divide, tolerance and max_replays", e.Key)
+	}
+	if err != nil {
+		return e.Errorf("select.%s is %q, but %w", e.Key, e.Value, err)
+	}
+	return nil
+}
+
+func (c *choice) setDivide(e entry) error {
+	c.divide = nil
+	for key := range strings.FieldsFuncSeq(e.Value, func(r rune) bool { return r == ',' }) {
+		whole, given := last(c.jobs[0].keys, normalKey(key))
+		if !c.scalable {
+			return e.Errorf("select.divide is for a job whose size is open: make job 0 a workload without hosts, or leave it out")
+		} else if !given {
+			return e.Errorf("select.divide has %q, but the workload does not set that: give it the value for the whole job", key)
+		} else if _, ok := divided(whole.Value, 1); !ok {
+			return e.Errorf("select.divide has %s, but that is %q: give it a time, a size or a count", key, whole.Value)
+		}
+		c.divide = append(c.divide, whole)
+	}
+	return nil
+}
+
+// divided rounds up.
+func divided(whole string, parts int) (string, bool) {
+	part := func(n int64) int64 { return int64(math.Ceil(float64(n) / float64(parts))) }
+	if bytes, err := unit.ParseSize(whole); err == nil { // a count too
+		return strconv.FormatInt(part(int64(bytes)), 10), true
+	}
+	time, err := unit.ParseTime(whole)
+	return unit.Time(part(int64(time))).String(), err == nil
+}
+
+// job returns the first at some size, which counts only if it is scalable.
+func (c *choice) job(tasks int) source {
+	job := c.jobs[0]
+	if c.scalable {
+		job.keys = append(slices.Clone(job.keys), entry{Key: "hosts", Value: strconv.Itoa(tasks)})
+	}
+	for _, e := range c.divide {
+		e.Value, _ = divided(e.Value, tasks)
+		job.keys = append(job.keys, e)
+	}
+	return job
+}
+
+// settleFabric gives a topology whose size is open one that holds so many tasks, since it must not change with
+// the choice. It then fills in the hosts to choose among, and returns their slots.
+func (c *choice) settleFabric(tasks int) (slots int, _ error) {
+	needed, taken := c.config.Host.HostsFor(0), map[int]bool{}
+	if len(c.hosts) > 0 {
+		needed = max(needed, slices.Max(c.hosts)+1)
+	}
+	unnamed := reflect.DeepEqual(c.config.Topology, config.Topology{})
+	if unnamed && needed == 0 {
+		return 0, fmt.Errorf("there are no hosts to choose among: give a topology, [[set.host.type]] tables or select.hosts")
+	}
+	described := needed
+	for _, job := range c.config.Jobs[1:] {
+		for _, host := range job.Hosts {
+			needed, taken[host] = max(needed, host+1), true
+		}
+	}
+	resolved, err := c.config.Resolve(max(needed, c.config.Host.HostsFor(tasks)))
+	if err != nil {
+		return 0, err
+	}
+	c.config.Topology = resolved.Topology
+	hosts := resolved.Routes.Graph().Hosts()
+	if !unnamed { // else the tree was rounded up with hosts that nobody has
+		described = hosts
+	}
+	if len(c.hosts) == 0 {
+		for host := range described {
+			if !taken[host] {
+				c.hosts = append(c.hosts, host)
+			}
+		}
+	}
+	if len(c.hosts) == 0 {
+		return 0, fmt.Errorf("the other jobs have all %d hosts: name those that job 0 may share in select.hosts", described)
+	} else if last := slices.Max(c.hosts); last >= hosts {
+		return 0, fmt.Errorf("select.hosts lists host %d, but the fabric has hosts 0 to %d: change the list or the topology", last, hosts-1)
+	}
+	each, _ := c.config.Host.Each(hosts)
+	for _, host := range c.hosts {
+		slots += each[host]
+	}
+	return slots, nil
+}

@@ -1,0 +1,170 @@
+package study
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/workloads"
+)
+
+// A draft is a run while it is being planned.
+type draft struct {
+	plannedRun
+	*setup
+	traces  []*trace
+	fabric  []files.Input
+	parts   []*trace // by task that runs alone: the trace of its component, or nil
+	remarks []string // the warnings that are not its generators'
+}
+
+// drafts checks the keys of every run.
+func (s *Study) drafts() ([]*draft, error) {
+	combinations, err := s.combinations()
+	if err != nil {
+		return nil, err
+	}
+	var drafts []*draft
+	fabrics := map[string]config.Config{}
+	for _, c := range combinations {
+		d := &draft{plannedRun: plannedRun{Name: c.name, Values: c.values, task: task{Folder: runsDir + "/" + runPrefix + c.name}}}
+		if d.setup, err = newSetup(c.layers, fabrics); err != nil {
+			return nil, s.blame(d, err)
+		}
+		drafts = append(drafts, d)
+	}
+	return drafts, nil
+}
+
+// blame names the run, if there are several.
+func (s *Study) blame(d *draft, err error) error {
+	if len(s.dimensions()) == 0 {
+		return err
+	}
+	return fmt.Errorf("run %s: %w", d.Name, err)
+}
+
+// identify finds the run's traces and gives its tasks their fingerprints. fabrics holds the files' hashes.
+func (d *draft) identify(ctx context.Context, traces *shelf, fabrics *sync.Map, alone bool) error {
+	var ids []string
+	for _, job := range d.jobs {
+		t, err := traces.find(ctx, job)
+		if err != nil {
+			return err
+		}
+		d.traces, d.Jobs, ids = append(d.traces, t), append(d.Jobs, describeJob(t.Report)), append(ids, t.ID)
+		d.Warnings = append(d.Warnings, t.Warnings...)
+	}
+	c := d.config
+	t := &c.Topology
+	once, _ := fabrics.LoadOrStore([3]string{t.Path, t.Routes, t.SL2VL}, sync.OnceValues(func() ([]files.Input, error) { return files.HashFabric(t) }))
+	var err error
+	if d.fabric, err = once.(func() ([]files.Input, error))(); err != nil {
+		return err
+	}
+	for _, in := range d.fabric {
+		ids = append(ids, in.SHA256)
+	}
+	anywhere := c
+	for _, path := range []*string{&anywhere.Topology.Path, &anywhere.Topology.Routes, &anywhere.Topology.SL2VL} {
+		*path = fmt.Sprint(*path != "")
+	}
+	text, err := anywhere.TOML()
+	if d.Fingerprint = fingerprint(analysis.Version(), text, ids); err != nil || !alone {
+		return err
+	}
+	return d.addAloneTasks(ctx, traces)
+}
+
+func describeJob(report *workloads.Report) (job plannedJob) {
+	offered := func(t workloads.Traffic) offer {
+		if t.AskedLoad == nil {
+			return offer{}
+		}
+		return offer{*t.AskedLoad, *t.RealisedLoad, t.Capacity}
+	}
+	if report != nil {
+		job = plannedJob{offered(report.Traffic), map[string]offer{}}
+		for _, c := range report.Components {
+			job.Components[c.Name] = offered(c.Traffic)
+		}
+	}
+	return job
+}
+
+// addAloneTasks adds one for each job of several, and for each component of several. A job's only
+// component goes by that job's.
+func (d *draft) addAloneTasks(ctx context.Context, traces *shelf) error {
+	add := func(job int, component string, part *trace) {
+		id := fingerprint(d.Fingerprint, job, component)
+		folder := fmt.Sprintf("%s/%s_job-%d", aloneDir, d.Name, job)
+		if component != "" {
+			folder += "_" + slug(component, 32)
+		}
+		if slices.ContainsFunc(d.Alone, func(a aloneTask) bool { return a.Folder == folder }) {
+			folder += "_" + id[:8]
+		}
+		d.Alone, d.parts = append(d.Alone, aloneTask{task{Folder: folder, Fingerprint: id}, job, component}), append(d.parts, part)
+	}
+	for job, t := range d.traces {
+		if d.config.Jobs[job].Role == config.Idle {
+			continue
+		}
+		if len(d.traces) > 1 {
+			add(job, "", nil)
+		}
+		if t.Report == nil || len(t.Report.Components) < 2 {
+			continue
+		}
+		for _, c := range t.Report.Components {
+			part, err := traces.find(ctx, source{keys: d.jobs[job].keys, only: c.Name})
+			if err != nil {
+				return err
+			}
+			add(job, c.Name, part)
+		}
+	}
+	if len(d.Alone) == 0 {
+		d.remarks = append(d.remarks, "alone has no effect on one job that is not a mix")
+	}
+	return nil
+}
+
+// check builds the fabric and places the jobs, and gives leave the order of each task that needs one.
+func (d *draft) check(traces loaded, leave func(*order, config.Config) error) error {
+	r, err := replay.New(d.config, traces...)
+	if err != nil {
+		return err
+	}
+	d.remarks = append(d.remarks, r.Warnings()...)
+	for i, t := range d.tasks() {
+		if t.Order < 0 {
+			continue
+		}
+		c, jobs := d.config, slices.Clone(d.traces)
+		if i > 0 { // on the same hosts and lanes, which the whole run has settled
+			c = r.Config()
+			c.Jobs = slices.Clone(c.Jobs)
+			for job := range c.Jobs {
+				if job != d.Alone[i-1].Job {
+					c.Jobs[job].Role = config.Idle
+				} else if part := d.parts[i-1]; part != nil {
+					jobs[job] = part
+				}
+			}
+		}
+		if err := leave(&order{*t, analysis.Version(), inputsOf(jobs), d.fabric}, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *draft) isDone() bool {
+	return !slices.ContainsFunc(d.tasks(), func(t *task) bool { return t.Order >= 0 })
+}

@@ -1,0 +1,181 @@
+package study
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"gonum.org/v1/plot/plotter"
+
+	"github.com/vefkit/vefkit/analysis/internal/chart"
+	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/analysis/internal/words"
+)
+
+// saveFigures puts the plots of one file one under the other, and returns the paths.
+func saveFigures(dir string, plots []*Plot) (paths []string, _ error) {
+	panels := map[string][]chart.Panel{}
+	for _, p := range plots {
+		path := filepath.Join(dir, filepath.Base(p.spec.File))
+		if panels[path] == nil {
+			paths = append(paths, path)
+		}
+		panels[path] = append(panels[path], p.panel())
+	}
+	for _, path := range paths {
+		if err := files.Write(path, func(w io.Writer) error { return chart.Write(w, formatOf(path), panels[path]...) }); err != nil {
+			return nil, err
+		}
+	}
+	return paths, nil
+}
+
+// Draw writes the plot in the format "png", "svg" or "pdf".
+func (p *Plot) Draw(w io.Writer, format string) error { return chart.Write(w, format, p.panel()) }
+
+const nothingToShow = "No run that ended well has measured this."
+
+func (p *Plot) panel() chart.Panel {
+	c := chart.Lines{
+		Title: p.Title, Empty: nothingToShow, X: p.xAxis(), Y: chart.Axis{Label: p.label, Format: unitFormat(p.Y), Log: p.spec.LogY},
+	}
+	// Values such as 1, 2, 4 and none still lie along a line.
+	c.Bars = !p.isNumeric() && (p.numbers() < 2 || p.X == seedKey)
+	if seeds := p.seeds(); seeds != "" {
+		c.X.Label += "   (" + seeds + ")"
+	}
+	colours, dashes := p.styles()
+	for i, l := range p.Lines {
+		line := chart.Line{Name: l.Name, Colour: colours[i], Dashed: dashes[i], Markers: true}
+		for _, at := range l.Points {
+			x := float64(slices.Index(p.x.values, at.X) + 1)
+			if c.X.Names == nil {
+				x = p.place(at.X)
+			}
+			line.Points, line.Margins = append(line.Points, plotter.XY{X: x, Y: at.Mean}), append(line.Margins, *cmp.Or(at.Margin, new(0.0)))
+		}
+		c.Lines = append(c.Lines, line)
+	}
+	return c.Panel()
+}
+
+// logSpan is the ratio of the greatest x to the least from which an axis is logarithmic.
+const logSpan = 25
+
+func (p *Plot) xAxis() chart.Axis {
+	axis, values := chart.Axis{Label: p.X}, p.x.values
+	if !p.isNumeric() {
+		axis.Names = values
+		return axis
+	}
+	low, high := p.place(values[0]), p.place(values[len(values)-1])
+	axis.Format, axis.Log = p.x.scale.format, low > 0 && *cmp.Or(p.spec.LogX, new(high >= logSpan*low))
+	if low < 0 { // which an axis of numbers does not show
+		return chart.Axis{Label: p.X, Names: values}
+	}
+	if _, axis.Whole = p.x.scale.like.(int64); axis.Log && len(values) <= 10 {
+		for _, text := range values {
+			axis.Ticks = append(axis.Ticks, p.place(text))
+		}
+	}
+	return axis
+}
+
+// styles dashes the lines that differ from another only in a parameter of two values, if there are further parameters.
+func (p *Plot) styles() (colours []int, dashed []bool) {
+	dashes := -1
+	for i := 0; len(p.Lines) > 2 && i < len(p.Lines[0].values); i++ {
+		seen := map[string]bool{}
+		for _, l := range p.Lines {
+			seen[l.values[i]] = true
+		}
+		if len(seen) == 2 {
+			dashes = i
+		}
+	}
+	var groups [][]string
+	for _, l := range p.Lines {
+		rest := l.values
+		if dashes >= 0 {
+			rest = slices.Delete(slices.Clone(rest), dashes, dashes+1)
+		}
+		colour := slices.IndexFunc(groups, func(g []string) bool { return slices.Equal(g, rest) })
+		if colour < 0 {
+			colour, groups = len(groups), append(groups, rest)
+		}
+		colours, dashed = append(colours, colour), append(dashed, dashes >= 0 && l.values[dashes] != p.Lines[0].values[dashes])
+	}
+	return colours, dashed
+}
+
+// seeds says what the points are means of, or is "".
+func (p *Plot) seeds() string {
+	least, most := maxRuns, 0
+	for _, l := range p.Lines {
+		for _, at := range l.Points {
+			least, most = min(least, at.Seeds), max(most, at.Seeds)
+		}
+	}
+	switch {
+	case most < 2:
+		return ""
+	case least < most:
+		return fmt.Sprintf("means of %d to %d seeds, with 95%% confidence intervals", least, most)
+	}
+	return fmt.Sprintf("means of %d seeds, with 95%% confidence intervals", most)
+}
+
+// String gives the points as a table.
+func (p *Plot) String() string { return document.Text(p.section()) }
+
+// section lays the table out whichever way is narrower.
+func (p *Plot) section() document.Section {
+	caption := p.Title
+	if seeds := p.seeds(); seeds != "" {
+		caption += " (" + seeds + ")"
+	}
+	if p.LeftOut > 0 {
+		caption += ", without " + words.Count(int64(p.LeftOut), "run", "runs") + " that did not end well"
+	}
+	if len(p.Lines) == 0 {
+		return document.Section{Sentences: []string{caption + ": " + strings.ToLower(nothingToShow)}}
+	}
+	format := unitFormat(p.Y)
+	cells := [][]string{append([]string{p.X}, p.x.values...)}
+	for _, l := range p.Lines {
+		row := append([]string{cmp.Or(l.Name, p.Y)}, slices.Repeat([]string{"-"}, len(p.x.values))...)
+		for _, at := range l.Points {
+			cell := &row[1+slices.Index(p.x.values, at.X)]
+			if *cell = format(at.Mean); at.Margin != nil && at.Mean > 0 {
+				*cell += fmt.Sprintf(" ±%.0f%%", 100**at.Margin/at.Mean)
+			}
+		}
+		cells = append(cells, row)
+	}
+	turned := make([][]string, len(cells[0]))
+	for _, row := range cells {
+		for i, cell := range row {
+			turned[i] = append(turned[i], cell)
+		}
+	}
+	if width(turned) < width(cells) {
+		cells = turned
+	}
+	return document.Section{Tables: []document.Table{{Caption: caption, Labels: 1, Header: cells[0], Rows: cells[1:]}}}
+}
+
+func width(cells [][]string) (total int) {
+	for column := range cells[0] {
+		widest := 0
+		for _, row := range cells {
+			widest = max(widest, utf8.RuneCountInString(row[column]))
+		}
+		total += widest + 2
+	}
+	return total
+}

@@ -1,0 +1,226 @@
+package study
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/netmodel/config"
+)
+
+// What a sweep's folder holds.
+const (
+	planFile   = "study.json"
+	lockFile   = ".lock"
+	runsDir    = "runs"
+	aloneDir   = "alone"
+	retiredDir = "retired"
+	tracesDir  = "traces"
+	ordersDir  = "pending"
+	resultFile = "result.json" // in each run's folder
+)
+
+// schemaVersion rises when a sweep's folder changes in a way that older readers would misread.
+const schemaVersion = 1
+
+// A plan is the content of study.json: all that is needed to gather the results.
+type plan struct {
+	SchemaVersion int          `json:"schema_version"`
+	Version       string       `json:"version"`
+	Study         string       `json:"study"`
+	Dimensions    []string     `json:"dimensions"`
+	Parameters    []string     `json:"parameters"`
+	Plots         []plot       `json:"plots"`
+	Runs          []plannedRun `json:"runs"`
+}
+
+type plannedRun struct {
+	Name   string            `json:"name"`
+	Values map[string]string `json:"values"`
+	task
+	Jobs     []plannedJob `json:"jobs"`
+	Warnings []string     `json:"warnings,omitempty"` // of its generators
+	Alone    []aloneTask  `json:"alone,omitempty"`
+}
+
+// A task is one replay.
+type task struct {
+	Folder string `json:"folder"` // within the sweep's, with slashes
+	// Fingerprint covers all that decides its results.
+	Fingerprint string `json:"fingerprint"`
+	Order       int    `json:"order"` // -1 if it was already done
+}
+
+// An aloneTask replays one job of a run, or one component of that.
+type aloneTask struct {
+	task
+	Job       int    `json:"job"`
+	Component string `json:"component,omitempty"`
+}
+
+type plannedJob struct {
+	offer
+	Components map[string]offer `json:"components,omitempty"`
+}
+
+// An offer is a generator's load, or zero.
+type offer struct {
+	Asked    float64 `json:"asked_load,omitempty"`
+	Realised float64 `json:"realised_load,omitempty"`
+	Capacity float64 `json:"capacity_bps,omitempty"`
+}
+
+func (r *plannedRun) tasks() []*task {
+	tasks := []*task{&r.task}
+	for i := range r.Alone {
+		tasks = append(tasks, &r.Alone[i].task)
+	}
+	return tasks
+}
+
+func readPlan(dir string) (*plan, error) {
+	p, path := new(plan), filepath.Join(dir, planFile)
+	switch err := files.ReadJSON(path, p); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s is not the folder of a sweep, since there is no %s: give the folder that vef-sweep run -o wrote", dir, path)
+	case err != nil:
+		return nil, fmt.Errorf("%s cannot be read (%w): copy it again, or name a new folder", path, err)
+	case p.SchemaVersion > schemaVersion:
+		return nil, fmt.Errorf("%s has schema_version %d, and this vefkit reads up to %d: upgrade it", path, p.SchemaVersion, schemaVersion)
+	case p.SchemaVersion < 1 || p.Study == "":
+		return nil, fmt.Errorf("%s was not written by vef-sweep: name another folder", path)
+	}
+	return p, nil
+}
+
+// A result is what a run's folder holds for the sweep.
+type result struct {
+	Fingerprint string               `json:"fingerprint"`
+	Seconds     float64              `json:"wall_s"`
+	Bytes       map[string]int64     `json:"file_bytes"`
+	Warnings    []string             `json:"warnings"`
+	Statistics  *analysis.Statistics `json:"statistics"`
+}
+
+// readResult returns nil unless the folder is whole.
+func readResult(folder string) *result {
+	r := new(result)
+	if files.ReadJSON(filepath.Join(folder, resultFile), r) != nil || r.Statistics == nil || r.Statistics.Report == nil {
+		return nil
+	}
+	for name, bytes := range r.Bytes {
+		if info, err := os.Stat(filepath.Join(folder, name)); err != nil || info.Size() != bytes {
+			return nil
+		}
+	}
+	return r
+}
+
+// A stock is the folders of replays that a sweep's folder holds, with their fingerprints, or "" if they are not whole.
+type stock map[string]string
+
+func takeStock(dir string) stock {
+	found := stock{}
+	for _, part := range []string{runsDir, aloneDir, retiredDir} {
+		entries, _ := os.ReadDir(filepath.Join(dir, part)) // it need not exist
+		for _, e := range entries {
+			if folder := part + "/" + e.Name(); e.IsDir() {
+				found[folder] = cmp.Or(readResult(filepath.Join(dir, folder)), new(result)).Fingerprint
+			}
+		}
+	}
+	return found
+}
+
+// retire moves a folder out of the way, and returns where to. Nothing that was run is ever deleted.
+func retire(dir, folder string) (string, error) {
+	if err := os.MkdirAll(filepath.Join(dir, retiredDir), 0o777); err != nil {
+		return "", err
+	}
+	name := strings.TrimPrefix(filepath.Base(folder), runPrefix)
+	to := retiredDir + "/" + name[:min(len(name), 200)] + "_" + strings.ToLower(rand.Text()[:8])
+	return to, os.Rename(filepath.Join(dir, folder), filepath.Join(dir, to))
+}
+
+// runPrefix has readers of Parquet add the column run.
+const runPrefix = "run="
+
+// claim locks a folder that is new, empty or an earlier sweep's, and returns that one's plan if it has one.
+func claim(dir string) (lock *flock.Flock, earlier *plan, err error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = os.MkdirAll(dir, 0o777)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot write the results to %s (%w): name a folder that you may write to", dir, err)
+	}
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == planFile }) {
+		if earlier, err = readPlan(dir); err != nil {
+			return nil, nil, err
+		}
+	} else if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != lockFile && !isPartial(e) }) {
+		return nil, nil, fmt.Errorf("%s is neither empty nor the folder of a sweep: name a new folder", dir)
+	}
+	lock = flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666))
+	// Some cluster file systems have no locks. A sweep goes on without, since each replay appears by one rename.
+	if locked, err := lock.TryLock(); err == nil && !locked {
+		return nil, nil, fmt.Errorf("another sweep is running in %s: wait for it, or name a new folder", dir)
+	}
+	return lock, earlier, nil
+}
+
+func isPartial(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), files.PartialPrefix) }
+
+// removePartials deletes what a killed process left in a folder.
+func removePartials(dir string) (err error) {
+	entries, _ := os.ReadDir(dir) // it need not exist
+	for _, e := range entries {
+		if isPartial(e) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, e.Name())))
+		}
+	}
+	return err
+}
+
+// An order is all that is needed to do a task, whatever has become of the study's file. Its
+// configuration lies beside it.
+type order struct {
+	task
+	Version string        `json:"version"`
+	Traces  []files.Input `json:"traces"`
+	Fabric  []files.Input `json:"fabric_inputs"`
+}
+
+// The files of an order.
+const (
+	orderExtension  = ".json"
+	configExtension = ".toml"
+	errorExtension  = ".error"
+)
+
+func orderPath(dir string, n int, extension string) string {
+	return filepath.Join(dir, ordersDir, strconv.Itoa(n)+extension)
+}
+
+// write leaves the order itself for last, so that whoever finds it has a whole configuration.
+func (o *order) write(dir string, c config.Config) error {
+	text, err := c.TOML()
+	if err == nil {
+		err = os.WriteFile(orderPath(dir, o.Order, configExtension), text, 0o666)
+	}
+	if err == nil {
+		err = files.WriteJSON(orderPath(dir, o.Order, orderExtension), o)
+	}
+	return err
+}

@@ -1,0 +1,73 @@
+package search
+
+import "slices"
+
+// breadth is how many kinds of hosts are tried for one place.
+const breadth = 8
+
+// neighbours returns the sets that one move makes of the best.
+func (s *search) neighbours() (sets []Set) {
+	current := s.best.Set
+	var members, outsiders []int // the worst first, and the best first
+	for _, h := range s.order {
+		if _, isMember := slices.BinarySearch(current, h); isMember {
+			members = append(members, h)
+		} else {
+			outsiders = append(outsiders, h)
+		}
+	}
+	slices.Reverse(members)
+	change := func(in, out []int) {
+		gone := map[int]bool{}
+		for _, h := range out {
+			gone[h] = true
+		}
+		kept := slices.DeleteFunc(slices.Concat(current, in), func(h int) bool { return gone[h] })
+		sets = append(sets, s.fill(kept, outsiders))
+	}
+	ins, outs := s.unlike(outsiders), s.unlike(members)
+	for _, in := range ins {
+		change([]int{in}, nil)
+	}
+	for _, out := range outs {
+		change(nil, []int{out})
+		for _, in := range ins {
+			change([]int{in}, []int{out})
+		}
+	}
+	// A job waits for its slowest host, so several that are alike may have to go together.
+	for n := 2; n <= max(len(members), len(outsiders)); n *= 2 {
+		in, out := outsiders[:min(n, len(outsiders))], members[:min(n, len(members))]
+		change(in, nil)
+		change(nil, out)
+		change(in, out)
+	}
+	change(nil, slices.DeleteFunc(slices.Clone(members), func(h int) bool {
+		worst := s.Hosts[members[0]]
+		return s.Hosts[h].Speed != worst.Speed || s.Hosts[h].Rate != worst.Rate
+	}))
+	return sets
+}
+
+// unlike returns the first few hosts of which none stands for another.
+func (s *search) unlike(hosts []int) (some []int) {
+	for _, h := range hosts {
+		if len(some) < breadth && !slices.ContainsFunc(some, func(other int) bool { return s.Hosts[other] == s.Hosts[h] }) {
+			some = append(some, h)
+		}
+	}
+	return some
+}
+
+// fill makes a set of some hosts, and of the first further ones that the job's tasks need.
+func (s *search) fill(hosts, further []int) Set {
+	set := Set(slices.Sorted(slices.Values(hosts)))
+	given := len(set)
+	for lacking := s.Tasks - s.slots(set); lacking > 0 && len(further) > 0; further = further[1:] {
+		if _, has := slices.BinarySearch(set[:given], further[0]); !has {
+			set, lacking = append(set, further[0]), lacking-s.Hosts[further[0]].Slots
+		}
+	}
+	slices.Sort(set)
+	return set
+}

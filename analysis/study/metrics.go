@@ -1,0 +1,202 @@
+package study
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A metric is a column of numbers, and what a plot may show. docs/studies.md describes each, and a test
+// keeps the two in step.
+type metric struct {
+	name, label string
+	like        any            // an int64 or a float64
+	value       func(*row) any // nil if it was not measured
+}
+
+// unitFormat returns how to write the values of a column.
+func unitFormat(name string) func(float64) string {
+	switch name[strings.LastIndex(name, "_")+1:] {
+	case "ps":
+		return words.Duration
+	case "bps":
+		return words.BitRate
+	case "bytes":
+		return words.Size
+	case "j":
+		return words.Joules
+	case "load", "share":
+		return func(fraction float64) string { return significant(100*fraction, 3) + "%" }
+	}
+	return func(value float64) string { return significant(value, 4) }
+}
+
+func significant(value float64, digits int) string {
+	if value >= 1e4 && value < 1e18 {
+		return words.Whole(int64(value + 0.5))
+	}
+	return strconv.FormatFloat(rounded(value, digits), 'g', 6, 64)
+}
+
+// within makes metrics of some part of a row, which may be nil.
+type within[Part any] func(*row) *Part
+
+func (of within[Part]) metric(name, label string, like any, value func(*Part) any) metric {
+	return metric{name, label, like, func(r *row) any {
+		if part := of(r); part != nil {
+			return value(part)
+		}
+		return nil
+	}}
+}
+
+func (of within[Part]) whole(name, label string, value func(*Part) int64) metric {
+	return of.metric(name, label, int64(0), func(p *Part) any { return value(p) })
+}
+
+func (of within[Part]) real(name, label string, value func(*Part) float64) metric {
+	return of.metric(name, label, 0.0, func(p *Part) any { return value(p) })
+}
+
+func distribution(name, suffix, label string, of within[analysis.Distribution]) []metric {
+	type d = analysis.Distribution
+	return []metric{
+		of.real(name+"_mean"+suffix, "mean "+label, func(d *d) float64 { return d.Mean }),
+		of.real(name+"_p50"+suffix, "median "+label, func(d *d) float64 { return d.P50 }),
+		of.real(name+"_p90"+suffix, "90th percentile of "+label, func(d *d) float64 { return d.P90 }),
+		of.real(name+"_p99"+suffix, "99th percentile of "+label, func(d *d) float64 { return d.P99 }),
+		of.real(name+"_p999"+suffix, "99.9th percentile of "+label, func(d *d) float64 { return d.P999 }),
+		of.real(name+"_max"+suffix, "greatest "+label, func(d *d) float64 { return d.Max }),
+	}
+}
+
+func when[T any](known bool, value func() *T) *T {
+	if known {
+		return value()
+	}
+	return nil
+}
+
+func durations(r *row) *analysis.Distribution {
+	return when(r != nil && r.slice != nil && r.slice.Messages > 0, func() *analysis.Distribution { return &r.slice.Duration })
+}
+
+func completions(r *row) *analysis.Distribution {
+	return when(r != nil && r.group != nil && r.group.Groups > 0, func() *analysis.Distribution { return &r.group.Completion })
+}
+
+func sliceMetrics() []metric {
+	type s = analysis.Slice
+	of := within[s](func(r *row) *s { return r.slice })
+	return slices.Concat([]metric{
+		of.whole("messages", "messages finished", func(s *s) int64 { return s.Messages }),
+		of.whole("unfinished_messages", "messages unfinished", func(s *s) int64 { return s.Unfinished }),
+		of.real("throughput_bps", "throughput", func(s *s) float64 { return s.Throughput }),
+		of.metric("fairness", "fairness among senders", 0.0, func(s *s) any {
+			if s.Fairness == nil {
+				return nil
+			}
+			return *s.Fairness
+		}),
+	}, distribution("duration", "_ps", "message time", durations), distribution("slowdown", "", "slowdown", func(r *row) *analysis.Distribution {
+		return when(r.slice != nil && r.slice.Slowdown.Max > 0, func() *analysis.Distribution { return &r.slice.Slowdown })
+	}))
+}
+
+func loadMetrics() []metric {
+	offered := within[offer](func(r *row) *offer { return when(r.offer.Capacity > 0, func() *offer { return &r.offer }) })
+	accepted := within[row](func(r *row) *row { return when(r.offer.Capacity > 0 && r.slice != nil, func() *row { return r }) })
+	return []metric{
+		offered.real("asked_load", "load asked for", func(o *offer) float64 { return o.Asked }),
+		offered.real("offered_load", "offered load", func(o *offer) float64 { return o.Realised }),
+		accepted.real("accepted_load", "accepted load", func(r *row) float64 { return r.slice.Throughput / r.offer.Capacity }),
+	}
+}
+
+func runMetrics() []metric {
+	type (
+		s = analysis.Statistics
+		d = analysis.DelayReport
+	)
+	done := within[result](func(r *row) *result { return r.result })
+	of := within[s](func(r *row) *s { return when(r.result != nil, func() *s { return r.Statistics }) })
+	delay := within[d](func(r *row) *d { return when(r.result != nil, func() *d { return r.Statistics.Delay }) })
+	return slices.Concat([]metric{
+		of.whole("makespan_ps", "makespan", func(s *s) int64 { return int64(s.Makespan) }),
+		of.whole("measured_ps", "measured time", func(s *s) int64 { return int64(s.Measured) }),
+		of.whole("bytes", "payload delivered", func(s *s) int64 { return int64(s.Bytes) }),
+		of.whole("packets", "packets", func(s *s) int64 { return s.Packets }),
+		of.whole("packet_hops", "packet hops", func(s *s) int64 { return s.PacketHops }),
+		of.whole("drops", "packets dropped", func(s *s) int64 { return s.Drops }),
+		of.whole("retransmits", "packets sent again", func(s *s) int64 { return s.Retransmits }),
+		of.whole("timeouts", "timeouts", func(s *s) int64 { return s.Timeouts }),
+		of.whole("pauses", "pauses", func(s *s) int64 { return s.Pauses }),
+		of.whole("marks", "packets marked", func(s *s) int64 { return s.Marks }),
+		of.whole("isolations", "isolations", func(s *s) int64 { return s.Isolations }),
+		of.real("energy_j", "energy of the links", func(s *s) float64 { return s.Energy }),
+		of.real("relative_energy", "energy over that of links that never sleep", func(s *s) float64 { return s.RelativeEnergy }),
+	}, sliceMetrics(), loadMetrics(), []metric{
+		delay.real("ideal_share", "time in bare transfer", func(d *d) float64 { return d.IdealShare }),
+		delay.real("source_wait_share", "time waiting at the source", func(d *d) float64 { return d.SourceWaitShare }),
+		delay.real("network_wait_share", "time waiting in the network", func(d *d) float64 { return d.NetworkWaitShare }),
+		delay.real("recovery_share", "time recovering from loss", func(d *d) float64 { return d.RecoveryShare }),
+		done.real("wall_s", "seconds to simulate", func(r *result) float64 { return r.Seconds }),
+	})
+}
+
+// jobTime returns that from its start to its finish, or nil.
+func jobTime(r *row) *unit.Time {
+	return when(r != nil && r.job != nil && r.job.Finish != nil, func() *unit.Time { return new(*r.job.Finish - r.job.Start) })
+}
+
+func picoseconds(t *unit.Time) int64 { return int64(*t) }
+
+func meanOf(d *analysis.Distribution) float64 { return d.Mean }
+
+func aloneMean(name, label string, of func(*row) *analysis.Distribution) metric {
+	return within[analysis.Distribution](func(r *row) *analysis.Distribution { return of(r.alone) }).real(name, label, meanOf)
+}
+
+// sharing returns the slowdown from sharing, by some measure of time.
+func sharing[T any](of func(*row) *T, time func(*T) float64) metric {
+	return metric{"sharing_slowdown", "slowdown from sharing", 0.0, func(r *row) any {
+		if shared, alone := of(r), of(r.alone); shared != nil && alone != nil && time(alone) > 0 {
+			return time(shared) / time(alone)
+		}
+		return nil
+	}}
+}
+
+func jobMetrics() []metric {
+	of := within[analysis.JobReport](func(r *row) *analysis.JobReport { return r.job })
+	return slices.Concat([]metric{
+		of.whole("tasks", "tasks", func(j *analysis.JobReport) int64 { return int64(j.Tasks) }),
+		within[unit.Time](jobTime).whole("time_ps", "time of the job", picoseconds),
+		of.real("wait_share", "time that its tasks waited", func(j *analysis.JobReport) float64 { return j.WaitShare }),
+	}, sliceMetrics(), loadMetrics(), []metric{
+		within[unit.Time](func(r *row) *unit.Time { return jobTime(r.alone) }).whole("alone_time_ps", "time of the job alone", picoseconds),
+		aloneMean("alone_duration_mean_ps", "mean message time alone", durations),
+		sharing(jobTime, func(t *unit.Time) float64 { return float64(*t) }),
+	})
+}
+
+func componentMetrics() []metric {
+	of := within[analysis.Group](func(r *row) *analysis.Group { return r.group })
+	return slices.Concat(sliceMetrics(), loadMetrics(), []metric{
+		of.whole("groups", "groups finished", func(g *analysis.Group) int64 { return g.Groups }),
+		of.whole("unfinished_groups", "groups unfinished", func(g *analysis.Group) int64 { return g.Unfinished }),
+	}, distribution("completion", "_ps", "completion time", completions), []metric{
+		aloneMean("alone_duration_mean_ps", "mean message time alone", durations),
+		aloneMean("alone_completion_mean_ps", "mean completion time alone", completions),
+		sharing(func(r *row) *analysis.Distribution {
+			if r != nil && r.group != nil {
+				return completions(r)
+			}
+			return durations(r)
+		}, meanOf),
+	})
+}

@@ -1,0 +1,331 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/netmodel/config"
+)
+
+// Options say how to work. None of them changes a result.
+type Options struct {
+	// Parallel is the most replays or traces to have in hand at once. With 0 it follows the machine's cores.
+	Parallel int
+	// Progress, if not nil, is told what is being done and the fraction of that. It is called one at a time.
+	Progress func(step string, fraction float64)
+	// DryRun has [Study.Plan] check and count, and leave its folder alone.
+	DryRun bool
+	// Force allows [Study.Select] to replace an earlier selection.
+	Force bool
+}
+
+func (o Options) parallel() int { return cmp.Or(o.Parallel, runtime.GOMAXPROCS(0)) }
+
+// counter returns a function to call after each of so many steps.
+func (o Options) counter(step string, total int) func() {
+	var (
+		mutex sync.Mutex
+		done  int
+	)
+	return func() {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if done++; o.Progress != nil {
+			o.Progress(step, float64(done)/float64(total))
+		}
+	}
+}
+
+// A Sweep is a study that has been checked and planned. It holds its folder against others until it is closed.
+type Sweep struct {
+	Runs int `json:"runs"`
+	// Replays counts the runs and those of their jobs alone.
+	Replays int `json:"replays"`
+	// Pending holds the folder of each replay that is not yet done, by the number of its order.
+	Pending []string `json:"pending"`
+	// Retired counts the earlier replays that the study no longer has, and that have now been moved aside.
+	Retired  int      `json:"retired"`
+	Warnings []string `json:"warnings"`
+
+	lock *flock.Flock
+}
+
+// Close lets others have the folder.
+func (s *Sweep) Close() error {
+	if s.lock == nil {
+		return nil
+	}
+	return s.lock.Close()
+}
+
+// Plan generates the workloads, checks every run that dir does not yet hold, and leaves an order for
+// each of its replays. If a run is refused, the results in dir stay as they were.
+func (s *Study) Plan(ctx context.Context, dir string, opts Options) (_ *Sweep, err error) {
+	drafts, err := s.drafts()
+	if err != nil {
+		return nil, err
+	}
+	p := &planner{study: s, opts: opts, drafts: drafts, sweep: &Sweep{Runs: len(drafts), Pending: []string{}}}
+	if p.plan, err = s.outline(drafts); err != nil {
+		return nil, err
+	}
+	if p.dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	if opts.DryRun {
+		return p.sweep, p.rehearse(ctx, dir != "")
+	}
+	_, absent := os.Stat(dir)
+	lock, earlier, err := claim(dir)
+	if err != nil {
+		return nil, err
+	}
+	p.sweep.lock = lock
+	if err := p.carryOut(ctx, earlier); err != nil {
+		_ = lock.Close()
+		if earlier == nil && ctx.Err() == nil { // all that is there is ours
+			for _, name := range []string{tracesDir, ordersDir, planFile, lockFile} {
+				_ = os.RemoveAll(filepath.Join(dir, name))
+			}
+			if absent != nil {
+				_ = os.Remove(dir)
+			}
+		}
+		return nil, err
+	}
+	return p.sweep, nil
+}
+
+// outline returns the plan without its runs.
+func (s *Study) outline(drafts []*draft) (*plan, error) {
+	if len(s.selection) > 0 {
+		return nil, s.selection[0].Errorf("the study has a [select] table: use vef-sweep select, or take the table out")
+	}
+	path, err := filepath.Abs(s.path)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{SchemaVersion: schemaVersion, Version: analysis.Version(), Study: path, Dimensions: s.dimensions(), Parameters: s.parameters()}
+	p.Plots, err = s.checkPlots(drafts)
+	return p, err
+}
+
+type planner struct {
+	study  *Study
+	opts   Options
+	dir    string // absolute
+	drafts []*draft
+	plan   *plan
+	sweep  *Sweep
+	stock  stock
+	reused map[string]string // by a task's folder: the one that holds its results now
+}
+
+func (p *planner) rehearse(ctx context.Context, hasDir bool) error {
+	scratch, err := os.MkdirTemp("", "vefkit-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	if hasDir {
+		p.stock = takeStock(p.dir)
+	}
+	return p.check(ctx, scratch, func(*order, config.Config) error { return nil })
+}
+
+// carryOut can be killed between any two of its steps: whatever is then under a name is whole, and its fingerprint tells what it is.
+func (p *planner) carryOut(ctx context.Context, earlier *plan) error {
+	planPath, traces := filepath.Join(p.dir, planFile), filepath.Join(p.dir, tracesDir)
+	if err := errors.Join(removePartials(p.dir), removePartials(traces)); err != nil {
+		return err
+	}
+	if earlier == nil { // so that the folder is known as a sweep's
+		if err := files.WriteJSON(planPath, p.plan); err != nil {
+			return err
+		}
+	}
+	stage, err := os.MkdirTemp(p.dir, files.PartialPrefix)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(stage)
+	p.stock = takeStock(p.dir)
+	err = os.Mkdir(filepath.Join(stage, ordersDir), 0o777)
+	if err == nil {
+		err = p.check(ctx, traces, func(o *order, c config.Config) error { return o.write(stage, c) })
+	}
+	if err != nil {
+		return err
+	}
+	for _, name := range gatheredFiles(earlier) {
+		if err := os.RemoveAll(filepath.Join(p.dir, name)); err != nil {
+			return err
+		}
+	}
+	// Moving the old orders aside is one step, where deleting them would race with a worker that has outlived its sweep.
+	if err := os.Rename(filepath.Join(p.dir, ordersDir), filepath.Join(stage, "old")); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	if err := p.arrange(); err != nil {
+		return err
+	}
+	if err := files.WriteJSON(planPath, p.plan); err != nil || len(p.sweep.Pending) == 0 {
+		return err
+	}
+	return os.Rename(filepath.Join(stage, ordersDir), filepath.Join(p.dir, ordersDir))
+}
+
+// check completes the plan.
+func (p *planner) check(ctx context.Context, tracesAt string, leave func(*order, config.Config) error) error {
+	traces, fabrics, step := &shelf{dir: tracesAt}, new(sync.Map), p.opts.counter("preparing traces", len(p.drafts))
+	err := inParallel(ctx, len(p.drafts), p.opts.parallel(), func(i int) error {
+		defer step()
+		if err := p.drafts[i].identify(ctx, traces, fabrics, p.study.alone); err != nil {
+			return p.study.blame(p.drafts[i], err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	p.match()
+	// Runs of the same traces are checked together, so that those are read once.
+	var groups [][]*draft
+	numbers, count := map[string]int{}, 0
+	for _, d := range p.drafts {
+		if p.plan.Runs = append(p.plan.Runs, d.plannedRun); !d.isDone() {
+			key := fingerprint(inputsOf(d.traces))
+			if _, known := numbers[key]; !known {
+				numbers[key], groups = len(groups), append(groups, nil)
+			}
+			groups[numbers[key]], count = append(groups[numbers[key]], d), count+1
+		}
+	}
+	step = p.opts.counter("checking runs", count)
+	err = inParallel(ctx, len(groups), p.opts.parallel(), func(i int) error {
+		traces, err := loadTraces(ctx, inputsOf(groups[i][0].traces))
+		defer traces.close()
+		if err != nil {
+			return err
+		}
+		return inParallel(ctx, len(groups[i]), p.opts.parallel()/len(groups), func(k int) error {
+			defer step()
+			if err := groups[i][k].check(traces, leave); err != nil {
+				return p.study.blame(groups[i][k], err)
+			}
+			return nil
+		})
+	})
+	p.sweep.Warnings = mergeWarnings(p.drafts)
+	return err
+}
+
+// match finds the tasks that are done, here or under another name, and numbers the others.
+func (p *planner) match() {
+	var tasks []*task
+	for _, d := range p.drafts {
+		tasks = append(tasks, d.tasks()...)
+	}
+	spare, unused := map[string][]string{}, maps.Clone(p.stock)
+	p.reused, p.sweep.Replays = map[string]string{}, len(tasks)
+	for _, t := range tasks {
+		if p.stock[t.Folder] == t.Fingerprint {
+			p.reused[t.Folder] = t.Folder
+			delete(unused, t.Folder)
+		}
+	}
+	for _, folder := range slices.Sorted(maps.Keys(unused)) {
+		spare[unused[folder]] = append(spare[unused[folder]], folder)
+	}
+	for _, t := range tasks {
+		switch t.Order = -1; {
+		case p.reused[t.Folder] != "":
+		case len(spare[t.Fingerprint]) > 0:
+			p.reused[t.Folder], spare[t.Fingerprint] = spare[t.Fingerprint][0], spare[t.Fingerprint][1:]
+			delete(unused, p.reused[t.Folder])
+		default:
+			t.Order, p.sweep.Pending = len(p.sweep.Pending), append(p.sweep.Pending, t.Folder)
+		}
+	}
+	for folder := range unused {
+		if !strings.HasPrefix(folder, retiredDir+"/") {
+			p.sweep.Retired++
+		}
+	}
+}
+
+// arrange retires every folder that is not where the plan wants it, and then brings back those that it wants elsewhere.
+func (p *planner) arrange() (err error) {
+	moved := map[string]string{}
+	for folder := range p.stock {
+		if moved[folder] = folder; p.reused[folder] != folder && !strings.HasPrefix(folder, retiredDir+"/") {
+			if moved[folder], err = retire(p.dir, folder); err != nil {
+				return err
+			}
+		}
+	}
+	for to, from := range p.reused {
+		if to != from {
+			if err := moveInto(filepath.Join(p.dir, moved[from]), filepath.Join(p.dir, to)); err != nil {
+				return err
+			}
+		}
+	}
+	for _, part := range []string{retiredDir, aloneDir} {
+		_ = os.Remove(filepath.Join(p.dir, part)) // only if it is empty
+	}
+	return nil
+}
+
+func moveInto(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
+}
+
+// mostWarnings keeps a study of thousands of runs, each with figures of its own in a warning, from filling the screen.
+const mostWarnings = 10
+
+// mergeWarnings gives each once, with the runs that have it.
+func mergeWarnings(drafts []*draft) []string {
+	var texts []string
+	runs := map[string][]string{}
+	for _, d := range drafts {
+		for _, w := range slices.Compact(slices.Concat(d.Warnings, d.remarks)) {
+			if runs[w] == nil {
+				texts = append(texts, w)
+			}
+			runs[w] = append(runs[w], d.Name)
+		}
+	}
+	merged := []string{}
+	for _, w := range texts[:min(len(texts), mostWarnings)] {
+		switch others := len(runs[w]) - 1; {
+		case others+1 >= len(drafts):
+			merged = append(merged, w)
+		case others == 0:
+			merged = append(merged, fmt.Sprintf("run %s: %s", runs[w][0], w))
+		default:
+			merged = append(merged, fmt.Sprintf("run %s and %s: %s", runs[w][0], words.Count(int64(others), "other", "others"), w))
+		}
+	}
+	if more := len(texts) - mostWarnings; more > 0 {
+		merged = append(merged, fmt.Sprintf("and %d more: the column warnings of runs.parquet has all", more))
+	}
+	return merged
+}

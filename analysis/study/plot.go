@@ -1,0 +1,207 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// A Plot is a metric against a parameter.
+type Plot struct {
+	Title string `json:"title"`
+	X     string `json:"x"`
+	Y     string `json:"y"`
+	// Lines has one for each combination of the other parameters, but for the seed.
+	Lines []Line `json:"lines"`
+	// LeftOut counts the runs that did not end well.
+	LeftOut int `json:"left_out"`
+
+	spec  plot
+	label string // of y
+	x     *parameter
+}
+
+// A Line has a point for each value of x at which the metric was measured.
+type Line struct {
+	Name   string  `json:"name"`
+	Points []Point `json:"points"`
+
+	values []string // of the parameters that tell the lines apart
+}
+
+// A Point is a mean over seeds.
+type Point struct {
+	X    string  `json:"x"`
+	Mean float64 `json:"mean"`
+	// Margin is half the width of the 95% confidence interval of the mean, by Student's t. It is nil with one seed.
+	Margin *float64 `json:"margin"`
+	Seeds  int      `json:"seeds"`
+}
+
+// Gather returns one plot of the sweep in dir. Its keys are those of a [[plot]] in a study's file.
+func Gather(ctx context.Context, dir string, keys ...entry) (*Plot, error) {
+	p, runs, err := readRuns(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	parameters := describeParameters(p, runs)
+	spec, err := newPlot(keys, p.Dimensions, func(key string) []string { return named(parameters, key).values })
+	if err != nil {
+		return nil, err
+	}
+	return spec.gather(p, parameters, runs)
+}
+
+// named returns an empty parameter if there is no such one.
+func named(parameters []*parameter, key string) *parameter {
+	if i := slices.IndexFunc(parameters, func(p *parameter) bool { return p.key == key }); i >= 0 {
+		return parameters[i]
+	}
+	return &parameter{key: key}
+}
+
+func (p *plot) keeps(r *run) bool {
+	for key, values := range p.Where {
+		if !slices.Contains(values, r.Values[key]) {
+			return false
+		}
+	}
+	return true
+}
+
+// A sample is one run's value in a plot.
+type sample struct {
+	values map[string]string // of its parameters, and its part
+	y      float64
+}
+
+func (p plot) gather(study *plan, parameters []*parameter, runs []*run) (*Plot, error) {
+	level, metric, err := p.metric()
+	if err != nil {
+		return nil, err
+	}
+	out := &Plot{X: p.X, Y: p.Y, Lines: []Line{}, spec: p, label: metric.label}
+	var samples []sample
+	for _, r := range runs {
+		if p.keeps(r) && !r.good() {
+			out.LeftOut++
+		} else if p.keeps(r) {
+			samples = append(samples, p.sample(r, level, metric)...)
+		}
+	}
+	distinct := func(key string) (values []string) {
+		for _, s := range samples {
+			if !slices.Contains(values, s.values[key]) {
+				values = append(values, s.values[key])
+			}
+		}
+		return values
+	}
+	out.x = &parameter{key: p.X, values: distinct(p.X), scale: named(parameters, p.X).scale}
+	if out.isNumeric() {
+		slices.SortStableFunc(out.x.values, func(a, b string) int { return cmp.Compare(out.place(a), out.place(b)) })
+	}
+	var apart, alike []string
+	for _, key := range append(slices.Clone(study.Dimensions), p.Part) {
+		if key == p.X || key == seedKey || key == "" {
+			continue
+		}
+		if values := distinct(key); len(values) > 1 {
+			apart = append(apart, key)
+		} else if len(values) == 1 && (key == p.Part || p.Where[key] != nil) {
+			alike = append(alike, describe(key, values[0]))
+		}
+	}
+	if out.Title = p.Title; p.Title == "" {
+		out.Title = strings.Join(append([]string{strings.ToUpper(metric.label[:1]) + metric.label[1:]}, alike...), ", ")
+	}
+	out.addLines(samples, apart)
+	return out, nil
+}
+
+func (p *plot) sample(r *run, l *level, m *metric) (samples []sample) {
+	for _, row := range l.parts(r) {
+		y, measured := asFloat(m.value(&row))
+		if part := fmt.Sprint(row.part); measured && (p.Part == "" || p.Which == eachPart || strings.EqualFold(p.Which, part)) {
+			values := map[string]string{p.Part: part}
+			for key, value := range r.Values {
+				values[key] = value
+			}
+			samples = append(samples, sample{values, y})
+		}
+	}
+	return samples
+}
+
+// describe leaves out the key where the value speaks for itself.
+func describe(key, value string) string {
+	switch {
+	case key == variantKey || key == fabricKey || key == "component":
+		return value
+	case isPart(key):
+		return key + " " + value
+	}
+	return strings.TrimPrefix(key, workloadPrefix) + "=" + value
+}
+
+func (p *Plot) addLines(samples []sample, apart []string) {
+	var byLine []map[string][]float64 // by x
+	for _, s := range samples {
+		var line Line
+		var names []string
+		for _, key := range apart {
+			line.values, names = append(line.values, s.values[key]), append(names, describe(key, s.values[key]))
+		}
+		i := slices.IndexFunc(p.Lines, func(l Line) bool { return slices.Equal(l.values, line.values) })
+		if line.Name = strings.Join(names, ", "); i < 0 {
+			i, p.Lines, byLine = len(p.Lines), append(p.Lines, line), append(byLine, map[string][]float64{})
+		}
+		byLine[i][s.values[p.X]] = append(byLine[i][s.values[p.X]], s.y)
+	}
+	for i, ys := range byLine {
+		for _, x := range p.x.values {
+			if len(ys[x]) > 0 {
+				p.Lines[i].Points = append(p.Lines[i].Points, newPoint(x, ys[x]))
+			}
+		}
+	}
+}
+
+func newPoint(x string, ys []float64) Point {
+	point, n := Point{X: x, Mean: stat.Mean(ys, nil), Seeds: len(ys)}, float64(len(ys))
+	if slices.Min(ys) == slices.Max(ys) {
+		point.Mean = ys[0] // without rounding
+	}
+	if n > 1 {
+		t := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975)
+		point.Margin = new(t * math.Sqrt(stat.MomentAbout(2, ys, point.Mean, nil)/(n-1)))
+	}
+	return point
+}
+
+// numbers counts the values of x that are numbers or quantities.
+func (p *Plot) numbers() (n int) {
+	for _, text := range p.x.values {
+		if _, ok := p.x.number(text); ok {
+			n++
+		}
+	}
+	return n
+}
+
+// isNumeric reports whether x has an axis of numbers, and not of categories.
+func (p *Plot) isNumeric() bool {
+	return p.X != seedKey && p.numbers() == len(p.x.values) && p.numbers() > 1
+}
+
+// place returns where a value of x is on its axis.
+func (p *Plot) place(text string) float64 {
+	number, _ := p.x.number(text)
+	return number
+}

@@ -1,0 +1,213 @@
+package study
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// plotEntries are the keys of a [[plot]].
+type plotEntries []entry
+
+// A plot says what to draw.
+type plot struct {
+	File  string `json:"file"`
+	Title string `json:"title,omitempty"`
+	X     string `json:"x"`
+	Y     string `json:"y"`
+	// Part is job, class or component, or "" for whole runs. Which names one, or is each.
+	Part  string `json:"part,omitempty"`
+	Which string `json:"which,omitempty"`
+	// Where keeps the runs in which each of these parameters has one of these values.
+	Where map[string][]string `json:"where,omitempty"`
+	LogX  *bool               `json:"log_x,omitempty"` // nil to go by the values
+	LogY  bool                `json:"log_y,omitempty"`
+}
+
+const (
+	defaultFigure = "figure.png"
+	eachPart      = "each"
+	// mostLines is as many as a chart has styles, and mostPanels what one picture can hold.
+	mostLines  = 21
+	mostPanels = 12
+)
+
+func formatOf(path string) string {
+	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+}
+
+func isFigureName(name string) bool {
+	return slices.Contains([]string{"png", "svg", "pdf"}, formatOf(name)) && !strings.ContainsAny(name, `/\:`)
+}
+
+func isPart(key string) bool {
+	return key != "" && slices.ContainsFunc(levels(), func(l level) bool { return l.part == key })
+}
+
+func (p *plot) set(e entry) error {
+	key, isWhere := strings.CutPrefix(e.Key, "where.")
+	switch on, err := strconv.ParseBool(e.Value); {
+	case isWhere:
+		if p.Where[key] = nil; e.Items == nil {
+			e.Items = []entry{e}
+		}
+		for _, item := range e.Items {
+			p.Where[key] = append(p.Where[key], item.Value)
+		}
+	case key == "x":
+		p.X = normalKey(e.Value)
+	case key == "y":
+		p.Y = normalKey(e.Value)
+	case key == "title":
+		p.Title = e.Value
+	case key == "file" && !isFigureName(e.Value):
+		return e.Errorf("file is %q, but must be a name without a folder that ends in .png, .svg or .pdf", e.Value)
+	case key == "file":
+		p.File = e.Value
+	case isPart(key) && p.Part != "":
+		return e.Errorf("the plot has both %s and %s: keep one", p.Part, key)
+	case isPart(key):
+		p.Part, p.Which = key, strings.TrimSpace(e.Value)
+	case key != "log_x" && key != "log_y":
+		return e.Errorf("unknown key %q: a plot has x, y, job, class, component, where, log_x, log_y, title and file", key)
+	case err != nil:
+		return e.Errorf("%s is %q, but must be true or false", key, e.Value)
+	case key == "log_x":
+		p.LogX = &on
+	default:
+		p.LogY = on
+	}
+	return nil
+}
+
+// newPlot checks its keys against the values of each of a study's dimensions.
+func newPlot(entries []entry, dimensions []string, values func(key string) []string) (plot, error) {
+	p := plot{File: defaultFigure, Where: map[string][]string{}}
+	for _, e := range entries {
+		if err := p.set(e); err != nil {
+			return p, err
+		}
+	}
+	at := func(key string) entry {
+		if e, given := last(entries, key); given || len(entries) == 0 {
+			return e
+		}
+		return entries[0]
+	}
+	if p.X == "" && len(dimensions) > 0 {
+		p.X = defaultX(dimensions)
+	}
+	switch {
+	case isPart(p.X) && p.Part != "" && p.Part != p.X:
+		return p, at("x").Errorf("x is %s, so the plot cannot be of a %s: leave out one or the other", p.X, p.Part)
+	case isPart(p.X):
+		p.Part, p.Which = p.X, cmp.Or(p.Which, eachPart)
+	case !slices.Contains(dimensions, p.X):
+		return p, at("x").Errorf("x is %q, but must be what the study varies: one of %s", p.X,
+			strings.Join(append(slices.Clone(dimensions), "job", "class", "component"), ", "))
+	}
+	if _, _, err := p.metric(); err != nil {
+		return p, at("y").Errorf("%w", err)
+	}
+	lines := 1
+	for key, wanted := range p.Where {
+		if !slices.Contains(dimensions, key) {
+			return p, at("where."+key).Errorf("where has %q, but the study varies only %s", key, strings.Join(dimensions, ", "))
+		}
+		if !slices.ContainsFunc(values(key), func(value string) bool { return slices.Contains(wanted, value) }) {
+			return p, at("where."+key).Errorf("where keeps no run, since %s is only %s", key, strings.Join(values(key), ", "))
+		}
+	}
+	for _, key := range dimensions {
+		if key != p.X && key != seedKey {
+			lines = min(lines*min(len(values(key)), cmp.Or(len(p.Where[key]), maxRuns)), maxRuns)
+		}
+	}
+	if lines > mostLines {
+		return p, at("x").Errorf("the plot would have %d lines, and has styles for %d: keep some values with where", lines, mostLines)
+	}
+	return p, nil
+}
+
+func defaultX(dimensions []string) string {
+	return dimensions[max(slices.IndexFunc(dimensions, func(key string) bool { return key != seedKey }), 0)]
+}
+
+// metric returns what y names, and its table.
+func (p *plot) metric() (*level, *metric, error) {
+	all := levels()
+	named := func(m *metric) bool { return m.name == p.Y }
+	l := find(all, func(l *level) bool { return l.part == p.Part })
+	if l == nil {
+		return nil, nil, fmt.Errorf("a plot is of a %q, which this vefkit does not know: upgrade it", p.Part)
+	}
+	if m := find(l.metrics, named); m != nil {
+		return l, m, nil
+	}
+	switch other := find(all, func(l *level) bool { return find(l.metrics, named) != nil }); {
+	case p.Y == "":
+		return nil, nil, fmt.Errorf("the plot has no y: name a column of %s.parquet, such as duration_p99_ps", l.name)
+	case other != nil && other.part == "":
+		return nil, nil, fmt.Errorf("y is %s, which only a whole run has: leave out %s", p.Y, p.Part)
+	case other != nil:
+		return nil, nil, fmt.Errorf("y is %s, which is a column of %s.parquet: set %s to one, or to each", p.Y, other.name, other.part)
+	}
+	nearest := slices.MinFunc(l.metrics, func(a, b metric) int {
+		return levenshtein.ComputeDistance(p.Y, a.name) - levenshtein.ComputeDistance(p.Y, b.name)
+	})
+	return nil, nil, fmt.Errorf("y is %q, which is no column of %s.parquet: did you mean %s?", p.Y, l.name, nearest.name)
+}
+
+// checkPlots returns the study's own, or else the usual ones as far as they can be drawn.
+func (s *Study) checkPlots(drafts []*draft) ([]plot, error) {
+	values := func(key string) (distinct []string) {
+		seen := map[string]bool{}
+		for _, d := range drafts {
+			if value := d.Values[key]; !seen[value] {
+				distinct, seen[value] = append(distinct, value), true
+			}
+		}
+		return distinct
+	}
+	plots, panels := []plot{}, map[string]int{}
+	for _, entries := range s.plots {
+		p, err := newPlot(entries, s.dimensions(), values)
+		if err != nil {
+			return nil, err
+		}
+		at := append(entries, entry{File: s.path})[0]
+		switch panels[p.File]++; {
+		case panels[p.File] > mostPanels:
+			return nil, at.Errorf("%s would hold over %d plots: give some another file", p.File, mostPanels)
+		case !s.alone && (strings.HasPrefix(p.Y, "alone_") || p.Y == "sharing_slowdown"):
+			return nil, at.Errorf("the plot of %s needs each job's run alone: add alone = true at the top", p.Y)
+		case p.needsMessages() && slices.ContainsFunc(drafts, func(d *draft) bool { return !slices.Contains(d.config.Output.Tables, "messages") }):
+			return nil, at.Errorf("the plot of %s needs the messages table: add it to output.tables", p.Y)
+		}
+		plots = append(plots, p)
+	}
+	usual := [][]entry{{{Key: "y", Value: "makespan_ps"}}, {{Key: "y", Value: "duration_p99_ps"}}}
+	if s.alone {
+		part := map[bool]string{true: "job", false: "component"}[len(drafts[0].jobs) > 1]
+		usual = append(usual, []entry{{Key: "y", Value: "sharing_slowdown"}, {Key: part, Value: eachPart}})
+		if len(s.dimensions()) == 0 || defaultX(s.dimensions()) == seedKey {
+			usual[2][1] = entry{Key: "x", Value: part}
+		}
+	}
+	for i := 0; len(s.plots) == 0 && i < len(usual); i++ {
+		if p, err := newPlot(usual[i], s.dimensions(), values); err == nil {
+			plots = append(plots, p)
+		}
+	}
+	return plots, nil
+}
+
+func (p *plot) needsMessages() bool {
+	ofJob := slices.Contains([]string{"tasks", "time_ps", "wait_share", "alone_time_ps", "sharing_slowdown"}, p.Y)
+	return p.Y == "fairness" || p.Part != "" && (p.Part != "job" || !ofJob)
+}

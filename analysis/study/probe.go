@@ -1,0 +1,159 @@
+package study
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/vefkit/vefkit/analysis/study/internal/search"
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef"
+)
+
+// A ProbedHost is what a short replay has shown of a host.
+type ProbedHost struct {
+	Host  int     `json:"host"`
+	Speed float64 `json:"speed"`
+	// Rate is that at which it sent, and Latency the time of an empty message to the next host.
+	Rate    unit.Rate `json:"rate_bps"`
+	Latency unit.Time `json:"latency_ps"`
+	Slots   int       `json:"slots"`
+	Chosen  bool      `json:"chosen"`
+
+	leaf int // its switch
+}
+
+const (
+	probeCompute = unit.Millisecond
+	probeBytes   = 256 << 10
+)
+
+// probeTrace has each task send the next an empty message, compute, and then send it a large one.
+func probeTrace(ctx context.Context, tasks int) (*vef.Trace, error) {
+	w, err := vef.NewWriter(tasks)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	for task := range tasks {
+		empty := vef.Record{ID: int64(task), Task: task, Dst: (task + 1) % tasks}
+		large := vef.Record{ID: int64(tasks + task), Task: task, Dst: empty.Dst, Bytes: probeBytes, TimePS: int64(probeCompute)}
+		err = cmp.Or(err, w.Write(empty), w.Write(large))
+	}
+	var text bytes.Buffer
+	if err = cmp.Or(err, w.Encode(ctx, &text)); err != nil {
+		return nil, err
+	}
+	return vef.Load(ctx, &text, "the probe")
+}
+
+// unmeasured lifts a configuration's window.
+func unmeasured(c config.Config) config.Config {
+	c.Replay.Warmup, c.Replay.Until = 0, 0
+	return c
+}
+
+func probe(ctx context.Context, c config.Config, hosts []int) ([]ProbedHost, error) {
+	trace, err := probeTrace(ctx, len(hosts))
+	if err != nil {
+		return nil, err
+	}
+	defer trace.Close()
+	c = unmeasured(c)
+	c.Jobs, c.Replay.ComputeScale = []config.Job{{Hosts: hosts, Placement: "spread", Class: c.Jobs[0].Class}}, 1
+	r, err := replay.New(c, trace)
+	if err != nil {
+		return nil, err
+	}
+	probed := make([]ProbedHost, len(hosts))
+	result, err := r.Run(ctx, replay.Options{Messages: func(messages []replay.Message) error {
+		for _, m := range messages {
+			if m.Bytes == 0 {
+				probed[m.SrcTask].Latency = m.Finish - m.Issue
+			}
+		}
+		return nil
+	}})
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	if result.Summary.Status != replay.Complete {
+		return nil, fmt.Errorf("the probe of the hosts did not finish: %w", cmp.Or(result.Deadlock, result.Undelivered))
+	}
+	g := r.Fabric().Topology()
+	slots, _ := c.Host.Each(g.Hosts())
+	rates := map[int]float64{}
+	for _, port := range result.Ports {
+		if port.FromNode < g.Hosts() && port.Busy > 0 {
+			rates[port.FromNode] += 8e12 * float64(port.Bytes) / float64(port.Busy)
+		}
+	}
+	for i, host := range hosts {
+		p := &probed[i]
+		p.Host, p.Slots, p.Speed = host, slots[host], rounded(float64(probeCompute)/float64(max(result.Tasks[i].Compute, 1)), 6)
+		p.Rate = unit.Rate(rounded(rates[host], 3)) // a packet's time is rounded up
+		p.leaf, _ = g.Peer(host, 0)
+	}
+	return probed, nil
+}
+
+func rounded(value float64, digits int) float64 {
+	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64)
+	return value
+}
+
+func (p *ProbedHost) forSearch() search.Host {
+	return search.Host{Speed: p.Speed, Rate: cmp.Or(float64(p.Rate)/8e12, math.Inf(1)), Slots: p.Slots, Switch: p.leaf}
+}
+
+// profile runs a trace twice without packets, within one host: for its computation, and for its
+// messages' latency. It returns an error if the trace deadlocks.
+func profile(ctx context.Context, c config.Config, trace *vef.Trace, probed []ProbedHost) (*search.Profile, error) {
+	bare, err := config.Preset(config.DefaultPreset)
+	if err != nil {
+		return nil, err
+	}
+	bare.Collectives, bare.Replay.ComputeScale, bare.QoS.SL2SC = c.Collectives, c.Replay.ComputeScale, []int{0}
+	bare.Host.Slots, bare.Host.IntraLatency, bare.Host.IntraRate = trace.Ranks(), 0, unit.Unlimited
+	run := func(opts replay.Options) (*replay.Result, error) {
+		r, err := replay.New(bare, trace)
+		if err != nil {
+			return nil, err
+		}
+		result, err := r.Run(ctx, opts)
+		if err != nil {
+			return nil, err
+		}
+		return result, cmp.Or(ctx.Err(), result.Deadlock)
+	}
+	p, received := &search.Profile{Bytes: make([]float64, trace.Ranks())}, make([]float64, trace.Ranks())
+	result, err := run(replay.Options{Messages: func(messages []replay.Message) error {
+		for _, m := range messages {
+			if m.SrcTask != m.DstTask {
+				p.Bytes[m.SrcTask] += float64(m.Bytes)
+				received[m.DstTask] += float64(m.Bytes)
+			}
+		}
+		return nil
+	}})
+	if err != nil {
+		return nil, err
+	}
+	for i, task := range result.Tasks {
+		p.Compute, p.Bytes[i] = append(p.Compute, float64(task.Compute)), max(p.Bytes[i], received[i])
+	}
+	p.Path = float64(result.Summary.Makespan)
+	byLatency := slices.SortedFunc(slices.Values(probed), func(a, b ProbedHost) int { return cmp.Compare(a.Latency, b.Latency) })
+	bare.Replay.ComputeScale, bare.Host.IntraLatency = 0, byLatency[len(probed)/2].Latency
+	if result, err = run(replay.Options{}); err != nil {
+		return nil, err
+	}
+	p.Latency = float64(result.Summary.Makespan)
+	return p, nil
+}

@@ -1,0 +1,247 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/analysis/study/internal/search"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+)
+
+// Select searches for the hosts on which the study's first job takes least time. It writes
+// what it has found to dir, unless that is "".
+func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selection, error) {
+	c, err := s.newChoice()
+	if err == nil && dir != "" {
+		err = checkSelectionFolder(dir, opts.Force)
+	}
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp("", "vefkit-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	sel := &selector{choice: c, opts: opts, shelf: &shelf{dir: scratch}, result: &Selection{Scalable: c.scalable, Warnings: []string{}}}
+	defer func() { sel.fixed.close() }()
+	if err := sel.prepare(ctx); err != nil {
+		return nil, err
+	}
+	if err := sel.search(ctx); err != nil || dir == "" {
+		return sel.result, err
+	}
+	return sel.result, sel.save(ctx, dir)
+}
+
+type selector struct {
+	*choice
+	opts    Options
+	shelf   *shelf
+	fixed   loaded // the traces of the jobs that do not scale, which are the last ones
+	problem search.Problem
+	result  *Selection
+
+	mutex    sync.Mutex
+	refusals []refusal
+}
+
+// A refusal says why the job cannot have some size or hosts, or did not finish there.
+type refusal struct {
+	tasks int
+	error
+}
+
+func (s *selector) load(ctx context.Context, from *shelf, jobs ...source) (loaded, error) {
+	var inputs []files.Input
+	for _, job := range jobs {
+		t, err := from.find(ctx, job)
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, inputsOf([]*trace{t})...)
+	}
+	return loadTraces(ctx, inputs)
+}
+
+// prepare reads the traces, and probes the hosts.
+func (s *selector) prepare(ctx context.Context) (err error) {
+	fixed := s.jobs
+	if s.scalable {
+		fixed = fixed[1:]
+	}
+	if s.fixed, err = s.load(ctx, s.shelf, fixed...); err != nil {
+		return err
+	}
+	p := &s.problem
+	if !s.scalable {
+		p.Tasks = s.fixed[0].Ranks()
+	}
+	slots, err := s.settleFabric(p.Tasks)
+	if err != nil {
+		return err
+	}
+	if slots < p.Tasks {
+		return fmt.Errorf("job 0 has %d tasks, but the %d hosts to choose among have only %d slots: raise their slots, or give it more hosts",
+			p.Tasks, len(s.hosts), slots)
+	}
+	if s.result.Probe, err = probe(ctx, s.config, s.hosts); err != nil {
+		return err
+	}
+	for i := range s.result.Probe {
+		p.Hosts = append(p.Hosts, s.result.Probe[i].forSearch())
+	}
+	placement := s.config.Jobs[0].Placement
+	p.Packed, p.Tolerance, p.MaxReplays = placement == "" || placement == "packed", s.tolerance, s.maxReplays
+	return nil
+}
+
+// withTraces gives use those of all jobs, when the first has so many tasks.
+func (s *selector) withTraces(ctx context.Context, tasks int, use func(loaded) error) error {
+	if !s.scalable {
+		return use(s.fixed)
+	}
+	first, err := s.load(ctx, s.shelf, s.job(tasks))
+	defer first.close()
+	if err != nil {
+		return err
+	}
+	return use(slices.Concat(first, s.fixed))
+}
+
+// excuse keeps an error that only rules out one size or set. A failure to read or write rules out all.
+func (s *selector) excuse(ctx context.Context, tasks int, err error) error {
+	if _, isIO := errors.AsType[*fs.PathError](err); err == nil || isIO || ctx.Err() != nil {
+		return err
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.refusals = append(s.refusals, refusal{tasks, err})
+	return nil
+}
+
+func (s *selector) hostsOf(set search.Set) (hosts []int) {
+	for _, i := range set {
+		hosts = append(hosts, s.hosts[i])
+	}
+	return hosts
+}
+
+func (s *selector) place(set search.Set, traces loaded) (*replay.Replay, error) {
+	c := s.config
+	c.Jobs = slices.Clone(c.Jobs)
+	c.Jobs[0].Hosts = s.hostsOf(set)
+	return replay.New(c, traces...)
+}
+
+var errUnfinished = errors.New("job 0 did not finish by replay.until")
+
+// time returns job 0's, from its start until its last task has ended and its last message has arrived.
+func (s *selector) time(ctx context.Context, set search.Set, traces loaded, threads int) (float64, error) {
+	r, err := s.place(set, traces)
+	if err != nil {
+		return math.Inf(1), err
+	}
+	var finish unit.Time
+	unfinished := false
+	result, err := r.Run(ctx, replay.Options{Threads: threads, Messages: func(messages []replay.Message) error {
+		for i := range messages {
+			if m := &messages[i]; m.Job == 0 {
+				finish, unfinished = max(finish, m.Finish), unfinished || m.Finish < 0
+			}
+		}
+		return nil
+	}})
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return math.Inf(1), err
+	}
+	if unfinished || result.Finishes[0] < 0 {
+		return math.Inf(1), cmp.Or(result.Deadlock, result.Undelivered, errUnfinished)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.result.Warnings = append(s.result.Warnings, r.Warnings()...)
+	return float64(max(finish, result.Finishes[0]) - s.config.Jobs[0].Start), nil
+}
+
+func (s *selector) search(ctx context.Context) error {
+	p, result := &s.problem, s.result
+	p.Profiles = func(sizes []int) ([]*search.Profile, error) {
+		profiles, step := make([]*search.Profile, len(sizes)), s.opts.counter("estimating", len(sizes))
+		result.Profiles += len(sizes)
+		return profiles, inParallel(ctx, len(sizes), s.opts.parallel(), func(i int) error {
+			defer step()
+			return s.excuse(ctx, sizes[i], s.withTraces(ctx, sizes[i], func(traces loaded) (err error) {
+				profiles[i], err = profile(ctx, s.config, traces[0], result.Probe)
+				return err
+			}))
+		})
+	}
+	p.Replay = func(sets []search.Set) ([]float64, error) {
+		times := slices.Repeat([]float64{math.Inf(1)}, len(sets))
+		step := s.opts.counter(fmt.Sprintf("replays %d to %d", result.Replays+1, result.Replays+len(sets)), len(sets))
+		result.Replays += len(sets)
+		return times, inParallel(ctx, len(sets), s.opts.parallel(), func(i int) error {
+			defer step()
+			tasks := p.TasksOn(sets[i])
+			return s.excuse(ctx, tasks, s.withTraces(ctx, tasks, func(traces loaded) (err error) {
+				times[i], err = s.time(ctx, sets[i], traces, max(s.opts.parallel()/len(sets), 1))
+				return err
+			}))
+		})
+	}
+	steps, err := p.Run()
+	if err != nil {
+		return err
+	}
+	return s.conclude(steps)
+}
+
+func (s *selector) conclude(steps []*search.Step) error {
+	result := s.result
+	var best *search.Step
+	for i, step := range steps {
+		out := Step{
+			Step: i + 1, Move: step.Move, Hosts: unit.FormatList(s.hostsOf(step.Set)), HostCount: len(step.Set), Tasks: s.problem.TasksOn(step.Set),
+			Estimate: unit.Time(min(step.Estimate, float64(unit.MaxTime))), Kept: step.Kept,
+		}
+		if !math.IsInf(step.Time, 1) {
+			out.Time = new(unit.Time(step.Time))
+		}
+		if result.Steps = append(result.Steps, out); step.Kept {
+			best, result.Hosts, result.HostCount, result.Tasks, result.Time = step, out.Hosts, out.HostCount, out.Tasks, *out.Time
+		}
+		if step.Move == search.MoveAll {
+			result.AllTime = out.Time
+		}
+	}
+	slices.SortFunc(s.refusals, func(a, b refusal) int { return cmp.Or(b.tasks-a.tasks, cmp.Compare(a.Error(), b.Error())) })
+	if best == nil {
+		return fmt.Errorf("job 0 can run on none of the hosts that were tried: with %d tasks, %w", s.refusals[0].tasks, s.refusals[0].error)
+	}
+	for _, i := range best.Set {
+		result.Probe[i].Chosen = true
+	}
+	if result.AllTime != nil {
+		result.Speedup = new(float64(max(*result.AllTime, 1)) / float64(max(result.Time, 1)))
+	}
+	result.Warnings = append([]string{}, slices.Compact(slices.Sorted(slices.Values(result.Warnings)))...)
+	// That a workload needs a second task is no news.
+	if refusals := slices.DeleteFunc(s.refusals, func(r refusal) bool { return s.scalable && r.tasks == 1 }); len(refusals) > 0 {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("%d of the sizes or sets of hosts were passed over, such as one of %d tasks: %v",
+			len(refusals), refusals[0].tasks, refusals[0].error))
+	}
+	if result.Replays >= s.maxReplays {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("the search stopped at select.max_replays=%d: raise that to let it go on", s.maxReplays))
+	}
+	return nil
+}

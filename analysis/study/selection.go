@@ -1,0 +1,235 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/plot/plotter"
+
+	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/internal/chart"
+	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/analysis/internal/table"
+	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/analysis/study/internal/search"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A Selection is the best hosts that a search has found for a job.
+type Selection struct {
+	// Hosts is a value for job.0.hosts.
+	Hosts     string `json:"hosts"`
+	HostCount int    `json:"host_count"`
+	Tasks     int    `json:"tasks"`
+	// Scalable means that the job was generated with a task for each slot.
+	Scalable bool `json:"scalable"`
+	// Time is the job's on those hosts, and AllTime that when it is given all. That is nil if it cannot run so, and then Speedup too.
+	Time    unit.Time  `json:"time_ps"`
+	AllTime *unit.Time `json:"all_time_ps"`
+	Speedup *float64   `json:"speedup"`
+	// Replays counts the steps, and Profiles the sizes of the job that were run without packets for the estimate.
+	Replays  int          `json:"replays"`
+	Profiles int          `json:"profiles"`
+	Probe    []ProbedHost `json:"probe"`
+	Steps    []Step       `json:"steps"`
+	Warnings []string     `json:"warnings"`
+}
+
+// A Step is one replay of a search.
+type Step struct {
+	Step int `json:"step"` // from 1
+	// Move is "estimate" for the start, "all", or how it came from the best hosts before: "include", "exclude" or "swap".
+	Move      string     `json:"move"`
+	Hosts     string     `json:"hosts"`
+	HostCount int        `json:"host_count"`
+	Tasks     int        `json:"tasks"`
+	Estimate  unit.Time  `json:"estimate_ps"`
+	Time      *unit.Time `json:"time_ps"` // nil if the job did not finish
+	Kept      bool       `json:"kept"`
+}
+
+var stepsTable = table.Table[Step]{Name: "steps", Columns: []table.Column[Step]{
+	table.Int("step", func(s *Step) *int { return &s.Step }),
+	table.String("move", func(s *Step) *string { return &s.Move }),
+	table.String("hosts", func(s *Step) *string { return &s.Hosts }),
+	table.Int("host_count", func(s *Step) *int { return &s.HostCount }),
+	table.Int("tasks", func(s *Step) *int { return &s.Tasks }),
+	table.Int("estimate_ps", func(s *Step) *unit.Time { return &s.Estimate }),
+	table.NullableInt("time_ps", func(s *Step) *unit.Time { return cmp.Or(s.Time, new(unit.Time(-1))) }),
+	table.Bool("kept", func(s *Step) *bool { return &s.Kept }),
+}}
+
+var hostsTable = table.Table[ProbedHost]{Name: "hosts", Columns: []table.Column[ProbedHost]{
+	table.Int("host", func(h *ProbedHost) *int { return &h.Host }),
+	table.Float("speed", func(h *ProbedHost) *float64 { return &h.Speed }),
+	table.Int("rate_bps", func(h *ProbedHost) *unit.Rate { return &h.Rate }),
+	table.Int("latency_ps", func(h *ProbedHost) *unit.Time { return &h.Latency }),
+	table.Int("slots", func(h *ProbedHost) *int { return &h.Slots }),
+	table.Bool("chosen", func(h *ProbedHost) *bool { return &h.Chosen }),
+}}
+
+const (
+	selectionFile = "selection.json"
+	chosenDir     = "chosen"
+	allDir        = "all"
+)
+
+// checkSelectionFolder knows one that was left unfinished by its partial folder.
+func checkSelectionFolder(dir string, force bool) error {
+	entries, err := os.ReadDir(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0:
+		return nil
+	case err != nil:
+		return fmt.Errorf("cannot write the results to %s (%w): name a folder that you may write to", dir, err)
+	case !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == selectionFile || e.Name() == unfinishedMark }):
+		return fmt.Errorf("%s is neither empty nor the folder of a selection, so it is never replaced: name a new folder", dir)
+	case !force:
+		return fmt.Errorf("%s holds an earlier selection: name a new folder, or replace it with --force", dir)
+	}
+	return nil
+}
+
+const unfinishedMark = files.PartialPrefix + "selection"
+
+// save replays the chosen hosts and all hosts once more, with their tables. An earlier selection stays until those are whole.
+func (s *selector) save(ctx context.Context, dir string) error {
+	stage := filepath.Join(dir, unfinishedMark)
+	if err := cmp.Or(os.RemoveAll(stage), os.MkdirAll(stage, 0o777)); err != nil {
+		return fmt.Errorf("cannot write the results to %s (%w): name a folder that you may write to", dir, err)
+	}
+	defer os.RemoveAll(stage)
+	var chosen search.Set
+	for i, host := range s.result.Probe {
+		if host.Chosen {
+			chosen = append(chosen, i)
+		}
+	}
+	kept, err := filepath.Abs(filepath.Join(dir, tracesDir)) // where the runs' config.toml will look
+	if err == nil {
+		err = s.record(ctx, &shelf{dir: kept}, filepath.Join(stage, chosenDir), chosen)
+	}
+	if err == nil && s.result.AllTime != nil {
+		err = s.record(ctx, &shelf{dir: kept}, filepath.Join(stage, allDir), s.problem.All())
+	}
+	if err != nil {
+		return err
+	}
+	err = cmp.Or(stepsTable.Save(stage, s.result.Steps), hostsTable.Save(stage, s.result.Probe),
+		files.Write(filepath.Join(stage, defaultFigure), func(w io.Writer) error { return chart.Write(w, "png", s.result.panel()) }),
+		files.WriteJSON(filepath.Join(stage, selectionFile), s.result))
+	if err != nil {
+		return err
+	}
+	names := []string{chosenDir, allDir, stepsTable.File(), hostsTable.File(), defaultFigure, selectionFile}
+	for _, name := range slices.Backward(names) { // a folder that has the last is whole
+		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
+			return err
+		}
+	}
+	for _, name := range names {
+		if err := os.Rename(filepath.Join(stage, name), filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *selector) record(ctx context.Context, from *shelf, dir string, set search.Set) error {
+	traces, err := s.load(ctx, from, append([]source{s.job(s.problem.TasksOn(set))}, s.jobs[1:]...)...)
+	defer traces.close()
+	if err != nil {
+		return err
+	}
+	r, err := s.place(set, traces)
+	if err == nil {
+		_, err = analysis.Record(ctx, r, analysis.Options{Dir: dir, Threads: s.opts.Parallel})
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+func (s *Selection) panel() chart.Panel {
+	lines := []chart.Line{
+		{Name: "replayed", Markers: true, Loose: true}, {Name: "estimated", Colour: 4, Markers: true, Loose: true},
+		{Name: "best so far", Colour: 2}, {Name: "all hosts", Colour: 1, Dashed: true},
+	}
+	axis := chart.Axis{Label: "step, and its number of hosts"}
+	var best *unit.Time
+	for i, step := range s.Steps {
+		if step.Kept {
+			best = step.Time
+		}
+		for k, time := range []*unit.Time{step.Time, &step.Estimate, best, s.AllTime} {
+			if time != nil {
+				lines[k].Points = append(lines[k].Points, plotter.XY{X: float64(i + 1), Y: float64(*time)})
+			}
+		}
+		axis.Names = append(axis.Names, step.Move+": "+strconv.Itoa(step.HostCount))
+	}
+	if len(s.Steps) > 30 {
+		axis = chart.Axis{Label: "step", Whole: true}
+	}
+	return chart.Lines{Title: "Search for the best hosts", X: axis, Y: chart.Axis{Label: "time of the job", Format: words.Duration}, Lines: lines}.Panel()
+}
+
+// String lays the selection out for people.
+func (s *Selection) String() string {
+	steps := document.Table{Caption: "Steps", Labels: 3, Header: []string{"step", "move", "hosts", "tasks", "estimate", "replayed", ""}}
+	for _, step := range s.Steps {
+		row := []string{strconv.Itoa(step.Step), step.Move, document.Shortened(step.Hosts, 44), words.Whole(step.Tasks), step.Estimate.Rounded(), "unfinished", ""}
+		if step.Time != nil {
+			row[5] = step.Time.Rounded()
+		}
+		if step.Kept {
+			row[6] = "kept"
+		}
+		steps.Add(row...)
+	}
+	text := words.Labelled("chosen", "job.0.hosts=%s", s.Hosts) +
+		words.Labelled("size", "%s of %d, for %s", words.Count(int64(s.HostCount), "host", "hosts"), len(s.Probe), words.Count(int64(s.Tasks), "task", "tasks")) +
+		words.Labelled("time", "%s", s.Time.Rounded())
+	if s.Speedup == nil {
+		text += words.Labelled("gain", "unknown, since the job cannot run on all the hosts")
+	} else {
+		text += words.Labelled("gain", "%s times as fast as when given all, which takes %s", words.Factor(*s.Speedup), s.AllTime.Rounded())
+	}
+	text += words.Labelled("effort", "%s, and %s without packets", words.Count(int64(s.Replays), "replay", "replays"),
+		words.Count(int64(s.Profiles), "profile", "profiles"))
+	return document.Text(document.Section{Tables: []document.Table{s.probeTable(), steps}}, document.Section{Verbatim: text})
+}
+
+// mostKinds bounds the rows of the probe's table.
+const mostKinds = 24
+
+// probeTable has a row for the hosts that are alike.
+func (s *Selection) probeTable() document.Table {
+	t := document.Table{Caption: "Probe", Labels: 1, Header: []string{"hosts", "speed", "rate", "slots", "chosen"}}
+	var kinds []ProbedHost
+	hosts, chosen := map[ProbedHost][]int{}, map[ProbedHost]int{}
+	for _, h := range s.Probe {
+		kind := ProbedHost{Speed: h.Speed, Rate: h.Rate, Slots: h.Slots}
+		if hosts[kind] == nil {
+			kinds = append(kinds, kind)
+		}
+		if hosts[kind] = append(hosts[kind], h.Host); h.Chosen {
+			chosen[kind]++
+		}
+	}
+	for _, kind := range kinds[:min(len(kinds), mostKinds)] {
+		t.Add(document.Shortened(unit.FormatList(hosts[kind]), 44), significant(kind.Speed, 4), words.BitRate(float64(kind.Rate)),
+			strconv.Itoa(kind.Slots), fmt.Sprintf("%d of %d", chosen[kind], len(hosts[kind])))
+	}
+	if len(kinds) > mostKinds {
+		t.Caption += fmt.Sprintf(", the first %d of %d kinds of hosts", mostKinds, len(kinds))
+	}
+	return t
+}

@@ -1,0 +1,181 @@
+package study
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/workloads"
+)
+
+// A setup is what one run replays, and on what.
+type setup struct {
+	config config.Config // has a job for each source, without its trace
+	jobs   []source
+}
+
+// A source is a trace's file, or else the keys of a workload.
+type source struct {
+	path string
+	keys []entry
+	only string // the one component of a mix to generate
+}
+
+// seedStride keeps the draws of a run's workloads apart.
+const seedStride = 1 << 32
+
+// newSetup checks what it can without reading a trace. fabrics holds those that it has read.
+func newSetup(layers [3][]entry, fabrics map[string]config.Config) (*setup, error) {
+	all := slices.Concat(layers[:]...)
+	c, err := baseConfig(all, fabrics)
+	if err != nil {
+		return nil, err
+	}
+	generated, err := workloadsOf(all)
+	if err != nil {
+		return nil, err
+	}
+	if traces, named := last(all, tracesKey); named || len(generated) > 0 {
+		setTraces(&c, traces)
+	}
+	for _, layer := range layers {
+		err := c.Apply(slices.DeleteFunc(slices.Clone(layer), func(e entry) bool {
+			return e.Key == fabricKey || e.Key == tracesKey || strings.HasPrefix(e.Key, workloadPrefix)
+		})...)
+		if err != nil {
+			return nil, err
+		}
+	}
+	s := &setup{config: c}
+	for i := 0; i < len(c.Jobs) && c.Jobs[i].Trace != ""; i++ {
+		s.jobs = append(s.jobs, source{path: c.Jobs[i].Trace})
+	}
+	_, seeded := last(all, seedKey)
+	for i, w := range generated {
+		if _, isMix := last(w.keys, "mix"); seeded || !isMix {
+			w.keys = slices.Insert(w.keys, 0, entry{Key: seedKey, Value: strconv.FormatInt(c.Seed+int64(i)*seedStride, 10)})
+		}
+		if _, err := w.spec(); err != nil {
+			return nil, err
+		}
+		s.jobs = append(s.jobs, w)
+	}
+	switch {
+	case len(s.jobs) == 0:
+		return nil, errors.New(`there is nothing to replay: add traces = ["FILE"], or a [[workload]]`)
+	case len(c.Jobs) > len(s.jobs):
+		return nil, fmt.Errorf("job.%d has settings, but the last job is job.%d: the traces count from 0, and the workloads follow", len(c.Jobs)-1, len(s.jobs)-1)
+	}
+	s.config.Jobs = slices.Concat(c.Jobs, make([]config.Job, len(s.jobs)-len(c.Jobs)))
+	for i := range s.config.Jobs {
+		s.config.Jobs[i].Trace = ""
+	}
+	return s, s.config.MakePathsAbsolute()
+}
+
+// last returns the entry that decides a key.
+func last(entries []entry, key string) (entry, bool) {
+	for _, e := range slices.Backward(entries) {
+		if e.Key == key {
+			return e, true
+		}
+	}
+	return entry{}, false
+}
+
+func baseConfig(all []entry, fabrics map[string]config.Config) (config.Config, error) {
+	fabric, given := last(all, fabricKey)
+	name := fabric.Path()
+	if !given {
+		name = config.DefaultPreset
+	} else if slices.Contains(config.Presets(), strings.ToLower(fabric.Value)) {
+		name = fabric.Value
+	}
+	if _, known := fabrics[name]; !known {
+		c, err := config.Fabric(name)
+		if err != nil {
+			return c, fabric.Errorf("fabric: %w", err)
+		}
+		c.Unresolve() // it may be a run's config.toml
+		fabrics[name] = c
+	}
+	return fabrics[name], nil
+}
+
+// setTraces replaces those of a fabric's file.
+func setTraces(c *config.Config, traces entry) {
+	files := traces.Items
+	if files == nil && traces.File != "" {
+		files = []entry{traces}
+	} else if files == nil {
+		for path := range strings.FieldsFuncSeq(traces.Value, func(r rune) bool { return r == ',' }) {
+			files = append(files, entry{Value: path})
+		}
+	}
+	c.Jobs = slices.Concat(c.Jobs, make([]config.Job, max(len(files)-len(c.Jobs), 0)))
+	for i := range c.Jobs {
+		if c.Jobs[i].Trace = ""; i < len(files) {
+			c.Jobs[i].Trace = files[i].Path()
+		}
+	}
+}
+
+// workloadsOf gives each workload the keys that have its number, and those that have none.
+func workloadsOf(all []entry) (sources []source, _ error) {
+	count := 0
+	for _, e := range all {
+		if key, ok := strings.CutPrefix(e.Key, workloadPrefix); ok {
+			n, _, _ := cutNumber(key)
+			count = max(count, n+1)
+		}
+	}
+	for i := range count {
+		var w source
+		for _, e := range all {
+			key, ok := strings.CutPrefix(e.Key, workloadPrefix)
+			if n, rest, isNumbered := cutNumber(key); ok && (!isNumbered || n == i) {
+				e.Key = rest
+				w.keys = append(w.keys, e)
+			}
+		}
+		_, isKind := last(w.keys, "kind")
+		if _, isMix := last(w.keys, "mix"); isKind == isMix {
+			return nil, fmt.Errorf(`workload %d needs either a kind, as in kind = "flows", or a file, as in mix = "FILE.toml"`, i)
+		}
+		sources = append(sources, w)
+	}
+	return sources, nil
+}
+
+// spec reads the file of a mix each time, since a Spec cannot be copied.
+func (w source) spec() (*workloads.Spec, error) {
+	from, isMix := last(w.keys, "mix")
+	open, name := workloads.Load, from.Path()
+	if !isMix {
+		from, _ = last(w.keys, "kind")
+		open, name = workloads.New, from.Value
+	}
+	spec, err := open(name)
+	if err != nil {
+		return nil, from.Errorf("%w", err)
+	}
+	for _, e := range w.keys {
+		if len(e.Items) == 1 && strings.HasSuffix(e.Key, "hosts") {
+			e.Value += "," // a list of one host, and not a count
+		}
+		if e.Key == "kind" || e.Key == "mix" {
+			continue
+		}
+		if err := spec.SetFrom(filepath.Dir(e.File), e.Key, e.Value); err != nil {
+			return nil, e.Errorf("in the workload: %w", err)
+		}
+	}
+	if w.only != "" {
+		err = spec.Only(w.only)
+	}
+	return spec, err
+}

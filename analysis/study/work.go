@@ -1,0 +1,123 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+)
+
+// Work carries out order n of the sweep in dir, unless that has been done, and returns how the replay
+// ended. Its folder appears by one rename, so any number of processes may work at once, and be killed.
+// A failure is recorded as by [Fail]. threads is as in [replay.Options], and progress may be nil.
+func Work(ctx context.Context, dir string, n, threads int, progress func(fraction float64)) (replay.Status, error) {
+	o := new(order)
+	if err := files.ReadJSON(orderPath(dir, n, orderExtension), o); err != nil {
+		return "", fmt.Errorf("%s has no order %d (%w): run the study again", dir, n, err)
+	}
+	target := filepath.Join(dir, o.Folder)
+	if r := readResult(target); r != nil && r.Fingerprint == o.Fingerprint {
+		return r.Statistics.Status, nil
+	}
+	opts := analysis.Options{Threads: threads}
+	if progress != nil {
+		opts.Progress = func(_ unit.Time, fraction float64) { progress(fraction) }
+	}
+	status, err := o.carryOut(ctx, dir, opts)
+	if err != nil && ctx.Err() == nil {
+		_ = Fail(dir, n, err.Error()) // the first error says more
+	}
+	return status, err
+}
+
+// Fail records why order n could not be carried out, for [Collect]. The next plan has it tried again.
+func Fail(dir string, n int, reason string) error {
+	return files.Write(orderPath(dir, n, errorExtension), func(w io.Writer) error {
+		_, err := io.WriteString(w, reason)
+		return err
+	})
+}
+
+func (o *order) carryOut(ctx context.Context, dir string, opts analysis.Options) (replay.Status, error) {
+	start := time.Now()
+	if v := analysis.Version(); v != o.Version {
+		return "", fmt.Errorf("the sweep was planned by vefkit %s, and this is %s: run the study again", o.Version, v)
+	}
+	c, err := config.Fabric(orderPath(dir, o.Order, configExtension))
+	if err = cmp.Or(err, checkUnchanged(o.Fabric)); err != nil {
+		return "", err
+	}
+	traces, err := loadTraces(ctx, o.Traces)
+	defer traces.close()
+	if err != nil {
+		return "", err
+	}
+	r, err := replay.New(c, traces...)
+	if err != nil {
+		return "", err
+	}
+	stage, err := os.MkdirTemp(filepath.Join(dir, ordersDir), files.PartialPrefix)
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(stage)
+	opts.Dir = filepath.Join(stage, "run") // which, unlike the stage, others may read
+	done, err := record(ctx, r, opts)
+	if err != nil {
+		return "", err
+	}
+	done.Fingerprint, done.Seconds = o.Fingerprint, time.Since(start).Seconds()
+	if err := files.WriteJSON(filepath.Join(opts.Dir, resultFile), done); err != nil {
+		return "", err
+	}
+	return done.Statistics.Status, o.publish(dir, opts.Dir)
+}
+
+func record(ctx context.Context, r *replay.Replay, opts analysis.Options) (*result, error) {
+	report, err := analysis.Record(ctx, r, opts)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	run, err := analysis.Open(opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	done := &result{Bytes: map[string]int64{}, Warnings: r.Warnings()}
+	if done.Statistics, err = run.Statistics(ctx, 0); err != nil {
+		return nil, err
+	}
+	done.Statistics.Report = report // which is whole without the tables
+	for _, path := range run.Files() {
+		if info, err := os.Stat(path); err == nil {
+			done.Bytes[filepath.Base(path)] = info.Size()
+		} else if !errors.Is(err, os.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return done, nil
+}
+
+// publish gives way to a twin that has come first, and not to a worker of an earlier plan.
+func (o *order) publish(dir, from string) error {
+	target := filepath.Join(dir, o.Folder)
+	err := moveInto(from, target)
+	if r := readResult(target); err == nil || r == nil {
+		return err
+	} else if r.Fingerprint == o.Fingerprint {
+		return nil
+	}
+	if _, err := retire(dir, o.Folder); err != nil {
+		return err
+	}
+	return moveInto(from, target)
+}
