@@ -151,8 +151,8 @@ func (p *Plot) section() document.Section {
 		row := append([]string{cmp.Or(l.Name, p.Y)}, slices.Repeat([]string{"-"}, len(p.x.values))...)
 		for _, at := range l.Points {
 			cell := &row[1+slices.Index(p.x.values, at.X)]
-			if *cell = format(at.Mean); at.Margin != nil && at.Mean > 0 {
-				*cell += fmt.Sprintf(" ±%.0f%%", 100**at.Margin/at.Mean)
+			if *cell = format(at.Mean); at.Margin != nil {
+				*cell += " ± " + format(rounded(*at.Margin, 2))
 			}
 		}
 		cells = append(cells, row)

@@ -112,9 +112,25 @@ func (p *ProbedHost) forSearch() search.Host {
 	return search.Host{Speed: p.Speed, Rate: cmp.Or(float64(p.Rate)/8e12, math.Inf(1)), Slots: p.Slots, Switch: p.leaf}
 }
 
+// latencies returns the median among the hosts of one switch, and that between switches. Either stands in for the other.
+func latencies(probed []ProbedHost) (near, far float64) {
+	within := map[bool][]float64{}
+	for i, host := range probed {
+		same := host.leaf == probed[(i+1)%len(probed)].leaf
+		within[same] = append(within[same], float64(host.Latency))
+	}
+	median := func(same bool) float64 {
+		if len(within[same]) == 0 {
+			same = !same
+		}
+		return slices.Sorted(slices.Values(within[same]))[len(within[same])/2]
+	}
+	return median(true), median(false)
+}
+
 // profile runs a trace twice without packets, within one host: for its computation, and for its
-// messages' latency. It returns an error if the trace deadlocks.
-func profile(ctx context.Context, c config.Config, trace *vef.Trace, probed []ProbedHost) (*search.Profile, error) {
+// longest chain of messages. It returns an error if the trace deadlocks.
+func profile(ctx context.Context, c config.Config, trace *vef.Trace) (*search.Profile, error) {
 	bare, err := config.Preset(config.DefaultPreset)
 	if err != nil {
 		return nil, err
@@ -132,12 +148,11 @@ func profile(ctx context.Context, c config.Config, trace *vef.Trace, probed []Pr
 		}
 		return result, cmp.Or(ctx.Err(), result.Deadlock)
 	}
-	p, received := &search.Profile{Bytes: make([]float64, trace.Ranks())}, make([]float64, trace.Ranks())
+	p := &search.Profile{Tasks: make([]search.Task, trace.Ranks())}
 	result, err := run(replay.Options{Messages: func(messages []replay.Message) error {
 		for _, m := range messages {
 			if m.SrcTask != m.DstTask {
-				p.Bytes[m.SrcTask] += float64(m.Bytes)
-				received[m.DstTask] += float64(m.Bytes)
+				p.AddMessage(m.SrcTask, m.DstTask, float64(m.Bytes))
 			}
 		}
 		return nil
@@ -146,14 +161,13 @@ func profile(ctx context.Context, c config.Config, trace *vef.Trace, probed []Pr
 		return nil, err
 	}
 	for i, task := range result.Tasks {
-		p.Compute, p.Bytes[i] = append(p.Compute, float64(task.Compute)), max(p.Bytes[i], received[i])
+		p.Tasks[i].Compute = float64(task.Compute)
 	}
 	p.Path = float64(result.Summary.Makespan)
-	byLatency := slices.SortedFunc(slices.Values(probed), func(a, b ProbedHost) int { return cmp.Compare(a.Latency, b.Latency) })
-	bare.Replay.ComputeScale, bare.Host.IntraLatency = 0, byLatency[len(probed)/2].Latency
+	bare.Replay.ComputeScale, bare.Host.IntraLatency = 0, unit.Microsecond
 	if result, err = run(replay.Options{}); err != nil {
 		return nil, err
 	}
-	p.Latency = float64(result.Summary.Makespan)
+	p.Rounds = float64(result.Summary.Makespan) / float64(unit.Microsecond)
 	return p, nil
 }

@@ -100,6 +100,8 @@ func (s *selector) prepare(ctx context.Context) (err error) {
 	for i := range s.result.Probe {
 		p.Hosts = append(p.Hosts, s.result.Probe[i].forSearch())
 	}
+	p.Near, p.Far = latencies(s.result.Probe)
+	p.CopyRate = float64(s.config.Host.IntraRate) / 8e12
 	placement := s.config.Jobs[0].Placement
 	p.Packed, p.Tolerance, p.MaxReplays = placement == "" || placement == "packed", s.tolerance, s.maxReplays
 	return nil
@@ -181,7 +183,7 @@ func (s *selector) search(ctx context.Context) error {
 		return profiles, inParallel(ctx, len(sizes), s.opts.parallel(), func(i int) error {
 			defer step()
 			return s.excuse(ctx, sizes[i], s.withTraces(ctx, sizes[i], func(traces loaded) (err error) {
-				profiles[i], err = profile(ctx, s.config, traces[0], result.Probe)
+				profiles[i], err = profile(ctx, s.config, traces[0])
 				return err
 			}))
 		})

@@ -91,8 +91,8 @@ func (c *Resolved) setLinks(g *topology.Graph) {
 	})
 	c.warn(max(len(link.Rates), len(link.Delays)) > levels, "link.rates or link.delays has more values than the fabric's %d levels of links", levels)
 	// A value that some preset has was probably not chosen.
-	for _, name := range Presets() {
-		preset, _ := Preset(name)
+	for names := Presets(); len(names) > 0 && (!rateUsed || !delayUsed); names = names[1:] {
+		preset, _ := Preset(names[0])
 		rateUsed, delayUsed = rateUsed || link.Rate == preset.Link.Rate, delayUsed || link.Delay == preset.Link.Delay
 	}
 	c.warn(!rateUsed, "link.rate=%v has no effect, since every link has a rate of its own: set link.rates to override them", link.Rate)

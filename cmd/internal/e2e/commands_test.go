@@ -16,10 +16,10 @@ import (
 
 func TestEveryCommandHasHelpWithExamplesAndAVersion(t *testing.T) {
 	s := newShell(t)
-	if got := s.ok(`ls "$1"`, bin); got != "vef-analyze\nvef-convert\nvef-fabric\nvef-gen\nvef-replay\n" {
+	if got := s.ok(`ls "$1"`, bin); got != "vef-analyze\nvef-convert\nvef-fabric\nvef-gen\nvef-replay\nvef-sweep\n" {
 		t.Errorf("installed:\n%s", got)
 	}
-	for _, name := range []string{"vef-analyze", "vef-convert", "vef-fabric", "vef-fabric route", "vef-gen", "vef-replay", "vef-replay a.vef", "vef-analyze check"} {
+	for _, name := range []string{"vef-analyze", "vef-convert", "vef-fabric", "vef-fabric route", "vef-gen", "vef-replay", "vef-replay a.vef", "vef-analyze check", "vef-sweep", "vef-sweep run"} {
 		if help := s.ok(name + " --help"); !strings.Contains(help, "Examples:") {
 			t.Errorf("%s --help:\n%s", name, help)
 		}

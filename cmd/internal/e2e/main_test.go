@@ -14,6 +14,7 @@ import (
 
 	// The commands are built by TestMain. Importing what they are made of lets go
 	// test see that a cached result is out of date.
+	_ "github.com/vefkit/vefkit/analysis/study"
 	_ "github.com/vefkit/vefkit/cmd/internal/command"
 	_ "github.com/vefkit/vefkit/vef/convert"
 	_ "github.com/vefkit/vefkit/workloads"

@@ -43,9 +43,9 @@ type Set struct {
 func (s *Set) Add(p Param) { s.Params = append(s.Params, p) }
 
 // Fold returns the form of a name in which case, dashes and underscores do not count.
-func Fold(name string) string {
-	return strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name))
-}
+func Fold(name string) string { return separators.Replace(strings.ToLower(name)) }
+
+var separators = strings.NewReplacer("-", "", "_", "", " ", "")
 
 // Nearest returns the option that a misspelt name most resembles.
 func Nearest(name string, options []string) string {

@@ -14,14 +14,6 @@ type Host struct {
 	Switch int // hosts that are otherwise alike stand for each other only on one switch
 }
 
-// A Profile describes a job of some size. Its times are picoseconds at speed 1.
-type Profile struct {
-	Compute []float64 // by task
-	Bytes   []float64 // by task: what it sends or what it receives, whichever is more
-	// Path is what the job takes on a network without delay, and Latency what the messages' latency adds to that.
-	Path, Latency float64
-}
-
 // A Set holds indexes of hosts, rising.
 type Set []int
 
@@ -49,33 +41,84 @@ func (p *Problem) place(s Set) [][]int {
 	return on
 }
 
-// estimate stretches the job's path by its slowest computation, and adds the latency and the time of the
-// link that has most to carry. No replay can take less than bound.
-func (p *Problem) estimate(s Set, of *Profile) (time, bound float64) {
-	var transfer, slowness float64
-	tasks := float64(len(of.Compute))
-	for i, on := range p.place(s) {
-		h, bytes := p.Hosts[s[i]], 0.0
+// traffic is what a job asks of the network on some hosts, in picoseconds.
+type traffic struct {
+	out, in  []float64 // by host of the set: its link is busy
+	transfer []float64 // by task: its messages are on their way, each at the rate of its slower end
+	latency  float64   // the most that a task's messages have on average
+}
+
+func (p *Problem) traffic(s Set, placed [][]int, of *Profile) traffic {
+	t := traffic{out: make([]float64, len(s)), in: make([]float64, len(s)), transfer: make([]float64, len(of.Tasks))}
+	hostOf, atSwitch, tasks := make([]int, len(of.Tasks)), map[int]float64{}, float64(len(of.Tasks))
+	for i, on := range placed {
+		atSwitch[p.Hosts[s[i]].Switch] += float64(len(on))
 		for _, task := range on {
-			bound, bytes, slowness = max(bound, of.Compute[task]/h.Speed), bytes+of.Bytes[task], max(slowness, 1/h.Speed)
+			hostOf[task] = i
 		}
-		leaving := (tasks - float64(len(on))) / max(tasks-1, 1) // if it talks to all alike
-		transfer = max(transfer, bytes*leaving/h.Rate)
+	}
+	for from, task := range of.Tasks {
+		i := hostOf[from]
+		src := p.Hosts[s[i]]
+		leaving, far := (tasks-float64(len(placed[i])))/max(tasks-1, 1), (tasks-atSwitch[src.Switch])/max(tasks-1, 1)
+		t.out[i] += leaving * task.scatteredOut / src.Rate
+		t.in[i] += leaving * task.scatteredIn / src.Rate
+		messages, latency := task.scatteredMessages, task.scatteredMessages*((leaving-far)*p.Near+far*p.Far)
+		for _, f := range task.flows {
+			k, rate := hostOf[f.to], p.CopyRate
+			if dst := p.Hosts[s[k]]; k != i {
+				t.out[i], t.in[k], rate = t.out[i]+f.bytes/src.Rate, t.in[k]+f.bytes/dst.Rate, min(src.Rate, dst.Rate)
+				if latency += f.messages * p.Near; dst.Switch != src.Switch {
+					latency += f.messages * (p.Far - p.Near)
+				}
+			}
+			t.transfer[from] += f.bytes / rate
+			t.transfer[f.to] += f.bytes / rate
+			messages += f.messages
+		}
+		t.latency = max(t.latency, latency/max(messages, 1))
+	}
+	return t
+}
+
+// estimate takes the task that needs longest to compute and to exchange its messages, and adds the latency
+// of the job's chain of messages. No replay can take less than bound.
+func (p *Problem) estimate(s Set, of *Profile) (time, bound float64) {
+	placed := p.place(s)
+	t := p.traffic(s, placed, of)
+	var slowness, busiest float64
+	for i, on := range placed {
+		speed := p.Hosts[s[i]].Speed
+		for _, task := range on {
+			compute := of.Tasks[task].Compute
+			// Sending and receiving partly overlap.
+			time = max(time, compute/speed+max(t.out[i], t.in[i], t.transfer[task]/2))
+			bound, busiest, slowness = max(bound, compute/speed), max(busiest, compute), max(slowness, 1/speed)
+		}
 	}
 	// What the busiest task does not compute of the path, others do, or agents.
-	return bound + max(of.Path-slices.Max(of.Compute), 0)*slowness + of.Latency + transfer, bound
+	return time + max(of.Path-busiest, 0)*slowness + of.Rounds*t.latency, bound
 }
 
 // A ranking gives each host a time. The least is the best.
 type ranking func(Host) float64
 
-// rankings returns that by the job's mix of computing and sending, and then those by each of the two.
-func rankings(of *Profile) []ranking {
-	bytes := slices.Max(of.Bytes)
+// rankings returns that by the job's mix of computing and sending, that by each of the two, and one that keeps a switch's hosts together.
+func (p *Problem) rankings(of *Profile) []ranking {
+	var bytes float64
+	for _, task := range of.Tasks {
+		bytes = max(bytes, task.sent, task.received)
+	}
+	mixed := func(h Host) float64 { return of.Path/h.Speed + bytes*float64(h.Slots)/h.Rate }
+	sums, hosts := map[int]float64{}, map[int]float64{}
+	for _, h := range p.Hosts {
+		sums[h.Switch], hosts[h.Switch] = sums[h.Switch]+mixed(h), hosts[h.Switch]+1
+	}
 	return []ranking{
-		func(h Host) float64 { return of.Path/h.Speed + bytes*float64(h.Slots)/h.Rate },
+		mixed,
 		func(h Host) float64 { return 1 / h.Speed },
 		func(h Host) float64 { return float64(h.Slots) / h.Rate },
+		func(h Host) float64 { return sums[h.Switch] / hosts[h.Switch] },
 	}
 }
 

@@ -12,9 +12,12 @@ import (
 
 // A Problem is a job and the hosts that it may have, which together hold it.
 type Problem struct {
-	Hosts  []Host
-	Tasks  int  // 0 if the job has one for each slot
-	Packed bool // or else its tasks are dealt round
+	Hosts    []Host
+	Tasks    int     // 0 if the job has one for each slot
+	Packed   bool    // or else its tasks are dealt round
+	CopyRate float64 // of a task within its host, in bytes per picosecond
+	// Near and Far are the latencies between hosts of one switch, and of two.
+	Near, Far float64
 	// Tolerance is the fraction by which a move must lower the time.
 	Tolerance  float64
 	MaxReplays int
@@ -53,11 +56,14 @@ const (
 )
 
 // A round replays so many sets at once, whatever the cores, so that the steps do not depend on those.
-// The search ends after so many rounds without a gain.
+// The search ends after leastPatience rounds without a gain, or up to mostPatience while there is hope.
 const (
-	roundSets = 3
-	patience  = 2
+	roundSets                   = 3
+	leastPatience, mostPatience = 2, 5
 )
+
+// fewHosts have so few sets that each can be estimated.
+const fewHosts = 10
 
 type search struct {
 	*Problem
@@ -75,14 +81,14 @@ func (p *Problem) Run() ([]*Step, error) {
 	if err := s.begin(); err != nil || s.best == nil {
 		return s.steps, err
 	}
-	for fruitless := 0; fruitless < patience && len(s.steps) < p.MaxReplays; {
+	for fruitless := 0; fruitless < mostPatience && len(s.steps) < p.MaxReplays; {
 		if fruitless == 0 {
 			if err := s.offer(s.neighbours()); err != nil {
 				return nil, err
 			}
 		}
 		before, round := s.best, s.choose(fruitless == 0)
-		if len(round) == 0 {
+		if len(round) == 0 || fruitless >= leastPatience && !s.hasHope(round[0]) {
 			break
 		}
 		if err := s.replay(round); err != nil {
@@ -95,7 +101,7 @@ func (p *Problem) Run() ([]*Step, error) {
 	return s.steps, nil
 }
 
-// begin replays the best of each ranking's first hosts, and all hosts.
+// begin estimates each ranking's first hosts, and replays the best of those sets and all hosts.
 func (s *search) begin() error {
 	sizes := []int{s.TasksOn(s.All())}
 	for _, n := range slices.Backward(counts(len(s.Hosts))) { // for a job that cannot have them all
@@ -111,7 +117,7 @@ func (s *search) begin() error {
 		}
 		of = s.profiles[sizes[i]]
 	}
-	by := rankings(of)
+	by := s.rankings(of)
 	s.order = s.ranked(by...)
 	sets := []Set{s.All()}
 	for _, first := range by {
@@ -119,6 +125,12 @@ func (s *search) begin() error {
 		for _, n := range counts(len(order)) {
 			sets = append(sets, s.fill(order[:n], order))
 		}
+	}
+	for _, h := range s.unlike(s.order) { // one host needs no network, whatever its link
+		sets = append(sets, Set{h})
+	}
+	for mask := 1; len(s.Hosts) <= fewHosts && mask < 1<<len(s.Hosts); mask++ {
+		sets = append(sets, slices.DeleteFunc(s.All(), func(h int) bool { return mask>>h&1 == 0 }))
 	}
 	if err := s.offer(sets); err != nil || len(s.pool) == 0 {
 		return err
@@ -131,6 +143,17 @@ func (s *search) begin() error {
 		}
 	}
 	return s.replay(round)
+}
+
+// hasHope reports whether a set would gain if its estimate were too high by the most so far, and once more by their spread.
+func (s *search) hasHope(step *Step) bool {
+	least, most := math.Inf(1), 0.0 // of the time over the estimate
+	for _, done := range s.steps {
+		if !math.IsInf(done.Time, 1) {
+			least, most = min(least, done.Time/done.Estimate), max(most, done.Time/done.Estimate)
+		}
+	}
+	return most == 0 || step.Estimate*least*least/most < s.best.Time*(1-s.Tolerance)
 }
 
 // counts returns each number of hosts up to 8, and then ever fewer up to all.
