@@ -153,7 +153,7 @@ func (p *plot) metric() (*level, *metric, error) {
 	case p.Y == "":
 		return nil, nil, fmt.Errorf("the plot has no y: name a column of %s.parquet, such as duration_p99_ps", l.name)
 	case other != nil && other.part == "":
-		return nil, nil, fmt.Errorf("y is %s, which only a whole run has: leave out %s", p.Y, p.Part)
+		return nil, nil, fmt.Errorf("y is %s, which %s.parquet lacks: leave out %s for that of the whole run", p.Y, l.name, p.Part)
 	case other != nil:
 		return nil, nil, fmt.Errorf("y is %s, which is a column of %s.parquet: set %s to one, or to each", p.Y, other.name, other.part)
 	}

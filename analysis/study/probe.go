@@ -26,7 +26,8 @@ type ProbedHost struct {
 	Slots   int       `json:"slots"`
 	Chosen  bool      `json:"chosen"`
 
-	leaf int // its switch
+	leaf    int     // its switch
+	uplinks float64 // of that, in bits per second
 }
 
 const (
@@ -99,6 +100,11 @@ func probe(ctx context.Context, c config.Config, hosts []int) ([]ProbedHost, err
 		p.Host, p.Slots, p.Speed = host, slots[host], rounded(float64(probeCompute)/float64(max(result.Tasks[i].Compute, 1)), 6)
 		p.Rate = unit.Rate(rounded(rates[host], 3)) // a packet's time is rounded up
 		p.leaf, _ = g.Peer(host, 0)
+		for port := range g.Ports(p.leaf) {
+			if link := g.Link(p.leaf, port); link.Level > 0 && !link.Failed {
+				p.uplinks += float64(link.Rate)
+			}
+		}
 	}
 	return probed, nil
 }
@@ -109,7 +115,8 @@ func rounded(value float64, digits int) float64 {
 }
 
 func (p *ProbedHost) forSearch() search.Host {
-	return search.Host{Speed: p.Speed, Rate: cmp.Or(float64(p.Rate)/8e12, math.Inf(1)), Slots: p.Slots, Switch: p.leaf}
+	perPicosecond := func(bps float64) float64 { return cmp.Or(bps/8e12, math.Inf(1)) } // a lone host has sent nothing
+	return search.Host{Speed: p.Speed, Rate: perPicosecond(float64(p.Rate)), Slots: p.Slots, Switch: p.leaf, Uplinks: perPicosecond(p.uplinks)}
 }
 
 // latencies returns the median among the hosts of one switch, and that between switches. Either stands in for the other.

@@ -159,7 +159,7 @@ func (s *selector) record(ctx context.Context, from *shelf, dir string, set sear
 
 func (s *Selection) panel() chart.Panel {
 	lines := []chart.Line{
-		{Name: "replayed", Markers: true, Loose: true}, {Name: "estimated", Colour: 4, Markers: true, Loose: true},
+		{Name: "replayed", Markers: true, Loose: true}, {Name: "estimated", Colour: 6, Markers: true, Loose: true, Dashed: true},
 		{Name: "best so far", Colour: 2}, {Name: "all hosts", Colour: 1, Dashed: true},
 	}
 	axis := chart.Axis{Label: "step, and its number of hosts"}

@@ -29,7 +29,7 @@ type Line struct {
 	Colour  int       // its number; lines that belong together share one
 	Dashed  bool
 	Markers bool
-	Loose   bool // its markers are not joined
+	Loose   bool // its markers are not joined, and are rings if it is dashed
 }
 
 // palette is after Okabe and Ito, for colour-blind readers.
@@ -47,6 +47,9 @@ func (l *Line) style() draw.LineStyle {
 }
 
 func (l *Line) marker() draw.GlyphStyle {
+	if l.Loose && l.Dashed {
+		return draw.GlyphStyle{Color: l.style().Color, Radius: 4.5, Shape: draw.RingGlyph{}}
+	}
 	return draw.GlyphStyle{Color: l.style().Color, Radius: 2.5, Shape: draw.CircleGlyph{}}
 }
 
@@ -99,6 +102,9 @@ func (c Lines) Panel() Panel {
 		c.X.applyNames(&p.X)
 	}
 
+	// The library takes a label to be at the mean of the ends, and on a logarithmic axis leaves room for it above the plot.
+	p.Y.Label.Text = " "
+
 	places, legendHeight := c.placeNames()
 	size := vg.Point{X: width, Y: 330 + legendHeight}
 	return Panel{size, func(canvas vg.Canvas) {
@@ -107,6 +113,10 @@ func (c Lines) Panel() Panel {
 		if p.Draw(above); points == 0 {
 			note(p.DataCanvas(above), c.Empty)
 		}
+		label := p.Y.Label.TextStyle
+		label.Rotation, label.XAlign, label.YAlign = math.Pi/2, draw.XCenter, draw.YTop
+		data := p.DataCanvas(above)
+		all.FillText(label, vg.Point{X: above.Min.X, Y: data.Center().Y}, c.Y.Label)
 		for i, l := range c.Lines {
 			if l.Name == "" {
 				continue

@@ -8,10 +8,11 @@ import (
 
 // A Host is what a probe has found out about one.
 type Host struct {
-	Speed  float64
-	Rate   float64 // bytes per picosecond
-	Slots  int
-	Switch int // hosts that are otherwise alike stand for each other only on one switch
+	Speed   float64
+	Rate    float64 // bytes per picosecond
+	Slots   int
+	Switch  int     // hosts that are otherwise alike stand for each other only on one switch
+	Uplinks float64 // the rate of that switch's links to others together
 }
 
 // A Set holds indexes of hosts, rising.
@@ -43,7 +44,7 @@ func (p *Problem) place(s Set) [][]int {
 
 // traffic is what a job asks of the network on some hosts, in picoseconds.
 type traffic struct {
-	out, in  []float64 // by host of the set: its link is busy
+	out, in  []float64 // by host of the set: its link is busy, or its switch's uplinks
 	transfer []float64 // by task: its messages are on their way, each at the rate of its slower end
 	latency  float64   // the most that a task's messages have on average
 }
@@ -57,12 +58,17 @@ func (p *Problem) traffic(s Set, placed [][]int, of *Profile) traffic {
 			hostOf[task] = i
 		}
 	}
+	up, down := map[int]float64{}, map[int]float64{} // by switch: its uplinks are busy
 	for from, task := range of.Tasks {
 		i := hostOf[from]
 		src := p.Hosts[s[i]]
 		leaving, far := (tasks-float64(len(placed[i])))/max(tasks-1, 1), (tasks-atSwitch[src.Switch])/max(tasks-1, 1)
 		t.out[i] += leaving * task.scatteredOut / src.Rate
 		t.in[i] += leaving * task.scatteredIn / src.Rate
+		if far > 0 {
+			up[src.Switch] += far * task.scatteredOut / src.Uplinks
+			down[src.Switch] += far * task.scatteredIn / src.Uplinks
+		}
 		messages, latency := task.scatteredMessages, task.scatteredMessages*((leaving-far)*p.Near+far*p.Far)
 		for _, f := range task.flows {
 			k, rate := hostOf[f.to], p.CopyRate
@@ -70,6 +76,8 @@ func (p *Problem) traffic(s Set, placed [][]int, of *Profile) traffic {
 				t.out[i], t.in[k], rate = t.out[i]+f.bytes/src.Rate, t.in[k]+f.bytes/dst.Rate, min(src.Rate, dst.Rate)
 				if latency += f.messages * p.Near; dst.Switch != src.Switch {
 					latency += f.messages * (p.Far - p.Near)
+					up[src.Switch] += f.bytes / src.Uplinks
+					down[dst.Switch] += f.bytes / dst.Uplinks
 				}
 			}
 			t.transfer[from] += f.bytes / rate
@@ -77,6 +85,9 @@ func (p *Problem) traffic(s Set, placed [][]int, of *Profile) traffic {
 			messages += f.messages
 		}
 		t.latency = max(t.latency, latency/max(messages, 1))
+	}
+	for i, h := range s {
+		t.out[i], t.in[i] = max(t.out[i], up[p.Hosts[h].Switch]), max(t.in[i], down[p.Hosts[h].Switch])
 	}
 	return t
 }
