@@ -2,6 +2,7 @@ package study
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -33,7 +34,9 @@ func (s *Study) drafts() ([]*draft, error) {
 	fabrics := map[string]config.Config{}
 	for _, c := range combinations {
 		d := &draft{plannedRun: plannedRun{Name: c.name, Values: c.values, task: task{Folder: runsDir + "/" + runPrefix + c.name}}}
-		if d.setup, err = newSetup(c.layers, fabrics); err != nil {
+		if d.setup, err = newSetup(c.layers, fabrics); errors.Is(err, errNoJobs) {
+			return nil, s.blame(d, fmt.Errorf("%s: %w", s.path, err))
+		} else if err != nil {
 			return nil, s.blame(d, err)
 		}
 		drafts = append(drafts, d)

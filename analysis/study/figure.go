@@ -151,7 +151,7 @@ func (p *Plot) section() document.Section {
 		row := append([]string{cmp.Or(l.Name, p.Y)}, slices.Repeat([]string{"-"}, len(p.x.values))...)
 		for _, at := range l.Points {
 			cell := &row[1+slices.Index(p.x.values, at.X)]
-			if *cell = format(at.Mean); at.Margin != nil {
+			if *cell = format(at.Mean); at.Margin != nil && *at.Margin > 0 {
 				*cell += " ± " + format(rounded(*at.Margin, 2))
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -55,7 +56,35 @@ func Gather(ctx context.Context, dir string, keys ...entry) (*Plot, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := spec.checkPart(runs); err != nil {
+		return nil, err
+	}
 	return spec.gather(p, parameters, runs)
+}
+
+// checkPart refuses a job, class or component that no run has, if they have others.
+func (p *plot) checkPart(runs []*run) error {
+	l, _, err := p.metric()
+	if err != nil || p.Part == "" || p.Which == eachPart {
+		return err
+	}
+	var known []string
+	for _, r := range runs {
+		if !r.good() {
+			continue
+		}
+		for _, row := range l.parts(r) {
+			if part := fmt.Sprint(row.part); strings.EqualFold(part, p.Which) {
+				return nil
+			} else if !slices.Contains(known, part) {
+				known = append(known, part)
+			}
+		}
+	}
+	if len(known) == 0 {
+		return nil
+	}
+	return fmt.Errorf("no run has the %s %q: name one of %s, or each", p.Part, p.Which, strings.Join(known, ", "))
 }
 
 // named returns an empty parameter if there is no such one.
@@ -130,8 +159,8 @@ func (p *plot) sample(r *run, l *level, m *metric) (samples []sample) {
 		y, measured := asFloat(m.value(&row))
 		if part := fmt.Sprint(row.part); measured && (p.Part == "" || p.Which == eachPart || strings.EqualFold(p.Which, part)) {
 			values := map[string]string{p.Part: part}
-			for key, value := range r.Values {
-				values[key] = value
+			if maps.Copy(values, r.Values); p.Pooled {
+				values[seedKey] = "all"
 			}
 			samples = append(samples, sample{values, y})
 		}

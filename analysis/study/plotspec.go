@@ -27,6 +27,8 @@ type plot struct {
 	Where map[string][]string `json:"where,omitempty"`
 	LogX  *bool               `json:"log_x,omitempty"` // nil to go by the values
 	LogY  bool                `json:"log_y,omitempty"`
+	// Pooled is set if only the seed varies and x was not given: all seeds then make one point.
+	Pooled bool `json:"pooled,omitempty"`
 }
 
 const (
@@ -101,6 +103,7 @@ func newPlot(entries []entry, dimensions []string, values func(key string) []str
 	}
 	if p.X == "" && len(dimensions) > 0 {
 		p.X = defaultX(dimensions)
+		p.Pooled = p.X == seedKey
 	}
 	switch {
 	case isPart(p.X) && p.Part != "" && p.Part != p.X:

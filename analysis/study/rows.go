@@ -72,9 +72,9 @@ func (l *level) table(parameters []*parameter) *table.Table[row] {
 		text("error", func(r *row) string { return r.why })
 		text("warnings", func(r *row) string {
 			if r.result == nil {
-				return strings.Join(r.plannedRun.Warnings, "\n")
+				return strings.Join(r.Warnings, "\n")
 			}
-			return strings.Join(slices.Concat(r.plannedRun.Warnings, r.result.Warnings), "\n")
+			return strings.Join(slices.Concat(r.Warnings, r.result.Warnings), "\n")
 		})
 		text("folder", func(r *row) string {
 			if r.result == nil {

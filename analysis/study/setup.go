@@ -25,6 +25,8 @@ type source struct {
 	only string // the one component of a mix to generate
 }
 
+var errNoJobs = errors.New(`there is nothing to replay: add traces = ["FILE"], or a [[workload]]`)
+
 // seedStride keeps the draws of a run's workloads apart.
 const seedStride = 1 << 32
 
@@ -66,7 +68,7 @@ func newSetup(layers [3][]entry, fabrics map[string]config.Config) (*setup, erro
 	}
 	switch {
 	case len(s.jobs) == 0:
-		return nil, errors.New(`there is nothing to replay: add traces = ["FILE"], or a [[workload]]`)
+		return nil, errNoJobs
 	case len(c.Jobs) > len(s.jobs):
 		return nil, fmt.Errorf("job.%d has settings, but the last job is job.%d: the traces count from 0, and the workloads follow", len(c.Jobs)-1, len(s.jobs)-1)
 	}
@@ -92,6 +94,8 @@ func baseConfig(all []entry, fabrics map[string]config.Config) (config.Config, e
 	name := fabric.Path()
 	if !given {
 		name = config.DefaultPreset
+	} else if fabric.Value == "" {
+		return config.Config{}, fabric.Errorf("fabric is empty: name a file, or one of %s", strings.Join(config.Presets(), ", "))
 	} else if slices.Contains(config.Presets(), strings.ToLower(fabric.Value)) {
 		name = fabric.Value
 	}
@@ -126,11 +130,12 @@ func setTraces(c *config.Config, traces entry) {
 
 // workloadsOf gives each workload the keys that have its number, and those that have none.
 func workloadsOf(all []entry) (sources []source, _ error) {
-	count := 0
+	count, highest := 0, entry{}
 	for _, e := range all {
 		if key, ok := strings.CutPrefix(e.Key, workloadPrefix); ok {
-			n, _, _ := cutNumber(key)
-			count = max(count, n+1)
+			if n, _, _ := cutNumber(key); n >= count {
+				count, highest = n+1, e
+			}
 		}
 	}
 	for i := range count {
@@ -144,7 +149,7 @@ func workloadsOf(all []entry) (sources []source, _ error) {
 		}
 		_, isKind := last(w.keys, "kind")
 		if _, isMix := last(w.keys, "mix"); isKind == isMix {
-			return nil, fmt.Errorf(`workload %d needs either a kind, as in kind = "flows", or a file, as in mix = "FILE.toml"`, i)
+			return nil, append(w.keys, highest)[0].Errorf(`workload %d needs either a kind, as in kind = "flows", or a file, as in mix = "FILE.toml"`, i)
 		}
 		sources = append(sources, w)
 	}

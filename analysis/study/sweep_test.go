@@ -223,6 +223,22 @@ func TestPlotsAverageOverSeedsOnly(t *testing.T) {
 	}
 }
 
+func TestSeedsAloneMakeOneMean(t *testing.T) {
+	b := newBench(t)
+	b.write("a.vef", lone)
+	_, results := b.run(`traces = ["a.vef"]` + simple + "[vary]\nseed = \"1-4\"")
+	if diff := cmp.Diff([]Point{{"all", 1.2e6, new(0.0), 4}}, results.Plots[0].Lines[0].Points); diff != "" {
+		t.Error(diff)
+	}
+	y := entry{Key: "y", Value: "messages"}
+	if p := must(Gather(t.Context(), b.out, y, entry{Key: "x", Value: "seed"})); len(p.Lines[0].Points) != 4 {
+		t.Errorf("against the seed, the points are %v", p.Lines[0].Points)
+	}
+	if _, err := Gather(t.Context(), b.out, y, entry{Key: "job", Value: "3"}); err == nil || !strings.Contains(err.Error(), "name one of 0, or each") {
+		t.Errorf("a job that is not there gives %v", err)
+	}
+}
+
 func TestEverythingIsCheckedFirst(t *testing.T) {
 	const trace = `traces = ["a.vef"]` + "\n"
 	const plot = trace + "[vary]\nseed = [1, 2]\n[[plot]]\n"
@@ -242,10 +258,11 @@ func TestEverythingIsCheckedFirst(t *testing.T) {
 		trace + "[[variant]]\nname = \"a\"\nseed = 1\n[vary]\nseed = [2]": "both varied and set",
 		trace + `fabric = "rocee"`:                                        "study.toml:2: fabric: ",
 		trace + "[select]\nhosts = \"0-1\"":                               "use vef-sweep select",
-		`fabric = "roce"`:                                                 "nothing to replay",
+		`fabric = "roce"`:                                                 "study.toml: there is nothing to replay",
 		"[vary]\n" + `traces = ["a.vef", "none.vef"]`:                     "none.vef",
 		"[vary]\n" + `traces = ["a.vef", "bad.vef"]`:                      "bad.vef:2",
-		"[[workload]]\nhosts = 4":                                         "needs either a kind",
+		"[[workload]]\nhosts = 4":                                         "study.toml:2: workload 0 needs either a kind",
+		trace + `fabric = ""`:                                             "study.toml:2: fabric is empty",
 		"[[workload]]\nkind = \"flows\"\nlod = 1":                         "study.toml:3: in the workload: unknown key \"lod\": did you mean load?",
 		"[workload]\nkind = \"flows\"\nhosts = 2\nduration = \"1us\"\n[vary]\nworkload.load = [0.5, 9]": `run load-9: in the workload: load is "9"`,
 		plot + `y = "makespan"`:                                                   "study.toml:5: y is \"makespan\", which is no column of runs.parquet: did you mean makespan_ps?",

@@ -73,8 +73,11 @@ func findSlurm(ctx context.Context, dir string, options []string) (s *slurm, err
 	}
 	settings, err := ask(ctx, "scontrol", "show", "config")
 	limits := arrayLimits.FindAllStringSubmatch(settings, -1)
-	if err != nil || limits == nil {
-		return nil, command.Failed(fmt.Errorf("scontrol show config does not give the cluster's MaxArraySize (%v): check that Slurm is up", err))
+	if err == nil && limits == nil {
+		err = errors.New("it is not among the settings")
+	}
+	if err != nil {
+		return nil, command.Failed(fmt.Errorf("scontrol show config does not give the cluster's MaxArraySize (%w): check that Slurm is up", err))
 	}
 	for i, limit := range limits {
 		if n, _ := strconv.Atoi(limit[1]); i == 0 || n < s.arraySize {

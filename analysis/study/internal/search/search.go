@@ -122,7 +122,7 @@ func (s *search) begin() error {
 	sets := []Set{s.All()}
 	for _, first := range by {
 		order := s.ranked(first, by[0])
-		for _, n := range counts(len(order)) {
+		for _, n := range append(counts(len(order)), s.boundaries(order)...) {
 			sets = append(sets, s.fill(order[:n], order))
 		}
 	}
@@ -162,6 +162,16 @@ func counts(hosts int) (some []int) {
 		some = append(some, n)
 	}
 	return append(some, hosts)
+}
+
+// boundaries returns the first few numbers of hosts after which, in this order, another kind begins.
+func (s *search) boundaries(order []int) (some []int) {
+	for n := 1; n < len(order) && len(some) < breadth; n++ {
+		if a, b := s.Hosts[order[n-1]], s.Hosts[order[n]]; a.Speed != b.Speed || a.Rate != b.Rate {
+			some = append(some, n)
+		}
+	}
+	return some
 }
 
 func byEstimate(a, b *Step) int {
