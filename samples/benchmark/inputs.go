@@ -6,10 +6,8 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
 )
 
 // The inputs are streamed rather than built with vef.Writer to keep this process
@@ -35,18 +33,13 @@ func writePingPong(path string, messages int) error {
 	})
 }
 
-// recordRPCs writes the run folder rpcs, unless it is there.
-func recordRPCs(dir string) error {
-	if _, err := os.Stat(filepath.Join(dir, "rpcs")); err == nil {
-		return nil
-	}
-	for _, line := range []string{"vef-gen rpc --hosts 1000 --requests 10000 -o rpcs.vef", "vef-replay rpcs.vef -o rpcs"} {
-		words := strings.Fields(line)
-		cmd := exec.Command(filepath.Join(dir, words[0]), words[1:]...)
-		cmd.Dir, cmd.Stderr = dir, os.Stderr
-		if err := cmd.Run(); err != nil {
-			return err
+// writePermutation writes htsim's connection matrix, in which each host sends 2 MB to another.
+func writePermutation(path string, hosts int) error {
+	cycle := rand.New(rand.NewPCG(1, 1)).Perm(hosts)
+	return writeFile(path, func(out *bufio.Writer) {
+		fmt.Fprintf(out, "Nodes %d\nConnections %[1]d\n", hosts)
+		for i, src := range cycle {
+			fmt.Fprintf(out, "%d->%d id %d start 0 size 2000000\n", src, cycle[(i+1)%hosts], i+1)
 		}
-	}
-	return nil
+	})
 }

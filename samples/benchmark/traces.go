@@ -140,22 +140,3 @@ func (p ring) writeEvents(f *otf2File, rank int) {
 		})
 	}
 }
-
-// conversions returns a job for each binary format and size. Each may have 256 files open.
-func conversions(dir string) (jobs []*job) {
-	for _, format := range []string{"DUMPI", "OTF2"} {
-		for _, p := range []ring{{16, 1e6 / 16 / callsPerStep}, {16, 1e7 / 16 / callsPerStep}, {4096, 250}} {
-			folder, write := filepath.Join(dir, fmt.Sprint(format, p.ranks, "-", p.steps)), p.writeDUMPI
-			if format == "OTF2" {
-				write = p.writeOTF2
-			}
-			jobs = append(jobs, &job{
-				name:    fmt.Sprintf("Convert %s, %.1f M calls on %d ranks", format, float64(p.ranks*p.steps*callsPerStep)/1e6, p.ranks),
-				prepare: func() error { return errors.Join(os.Mkdir(folder, 0o777), write(folder)) },
-				command: []string{"sh", "-c", `ulimit -n 256 && exec "$@"`, "sh", filepath.Join(dir, "vef-convert"), folder, "-o", "made.vef", "--json"},
-				proof:   fmt.Sprintf(`"p2p_sends": %d,`, p.ranks*p.steps), times: 1,
-			})
-		}
-	}
-	return jobs
-}

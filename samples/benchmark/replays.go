@@ -1,0 +1,125 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const replayProof = `"status": "complete"`
+
+// An input is a file in the bench's folder, which is made when it is first needed.
+type input struct {
+	path  string
+	write func(context.Context) error
+}
+
+func (in input) prepare(ctx context.Context) error {
+	if _, err := os.Stat(in.path); err == nil || in.write == nil {
+		return err
+	}
+	return in.write(ctx)
+}
+
+// made returns what one of vefkit's commands writes, from other inputs.
+func (b *bench) made(name, line string, from ...input) input {
+	words, path := strings.Fields(line), filepath.Join(b.dir, name)
+	command := append([]string{b.vefkit(words[0]), "-o", path}, words[1:]...)
+	return input{path, func(ctx context.Context) error {
+		for _, in := range from {
+			if err := in.prepare(ctx); err != nil {
+				return err
+			}
+			command = append(command, in.path)
+		}
+		_, _, err := execute(ctx, b.dir, command...)
+		return err
+	}}
+}
+
+func (b *bench) written(name string, write func(path string) error) input {
+	path := filepath.Join(b.dir, name)
+	return input{path, func(context.Context) error { return write(path) }}
+}
+
+// replay writes every table. fabric names a sample, or is "".
+func (b *bench) replay(name string, trace input, fabric, flags string) *job {
+	command := append([]string{b.vefkit("vef-replay"), trace.path, "-o", "run", "--force", "--json"}, strings.Fields(flags)...)
+	if fabric != "" {
+		command = append(command, "--fabric", filepath.Join(b.samples, "fabrics", fabric+".toml"))
+	}
+	if trace.path == "" {
+		command[0] = ""
+	}
+	return &job{name: name, prepare: trace.prepare, command: command, proof: replayProof, times: 1}
+}
+
+// peer runs one of htsim's programs on a permutation.
+func (b *bench) peer(name, program string, matrix input, flows int, flags string) *job {
+	flags = "-linkspeed 100000 -mtu 4000 -hop_latency 1 -strat ecmp_host " + flags
+	command := append([]string{"", "-tm", matrix.path}, strings.Fields(flags)...)
+	if b.htsim != "" {
+		command[0] = filepath.Join(filepath.Dir(b.htsim), program)
+	}
+	return &job{name: name + ", " + program, prepare: matrix.prepare, command: command, proof: "finished at", times: flows}
+}
+
+// replays returns the jobs in the order of a round, in which those that are compared run one after the other.
+func (b *bench) replays() ([]*job, []target) {
+	const (
+		one      = "--threads=1"
+		lossless = " -paths 1 -queue_type lossless_input -pfc_thresholds 12 15 -q 1000 -end 5000"
+		// 8 bytes from each of 1,024 hosts every 640 ns.
+		tiny = "vef-gen pattern uniform --hosts 1024 --size 8 --load 0.001 --arrivals periodic --duration "
+	)
+	var (
+		matrix      = input{path: filepath.Join(b.samples, "benchmark", "perm_1024.cm")}
+		largeMatrix = b.written("perm_8192.cm", func(path string) error { return writePermutation(path, 8192) })
+		reference   = b.made("reference.vef", "vef-convert", matrix)
+		pingPong    = b.written("ping-pong.vef", func(path string) error { return writePingPong(path, 1e6) })
+
+		htsim      = b.peer("Reference job", "htsim_roce", matrix, 1024, "-nodes 1024"+lossless)
+		htsimNDP   = b.peer("Reference job", "htsim_ndp", matrix, 1024, "-nodes 1024 -paths 128 -q 35 -cwnd 50 -end 1000")
+		htsimLarge = b.peer("8,192 hosts", "htsim_roce", largeMatrix, 8192, "-nodes 8192"+lossless)
+
+		roce   = b.replay("Reference job with PFC and ACKs", reference, "reference-roce", one)
+		ndp    = b.replay("Reference job with NDP", reference, "reference-ndp", one)
+		credit = b.replay("Reference job with credits", reference, "reference", one)
+		large  = b.replay("8,192 hosts with PFC and ACKs", b.made("large.vef", "vef-convert", largeMatrix), "reference-roce", one+" --set=topology.radix=32")
+
+		two           = b.replay("Reference job with credits, two threads", reference, "reference", "--threads=2")
+		busy          = b.replay("Reference job with credits, busy machine", reference, "reference", one)
+		busyDefault   = b.replay("Reference job with credits, busy machine, default threads", reference, "reference", "")
+		sparse        = b.replay("Ping-pong", pingPong, "reference", one+" --set=job.0.hosts=0,1023")
+		sparseDefault = b.replay("Ping-pong, default threads", pingPong, "reference", "--set=job.0.hosts=0,1023")
+
+		web = b.replay("Web search with DCQCN and DVL", b.made("web.vef", "vef-gen flows --hosts 1024 --sizes web-search --load 0.5 --duration 1ms"), "",
+			one+" --fabric=roce --set=isolation.scheme=dvl --set=topology.radix=16 --set=topology.levels=3")
+		recorded = b.replay("Real trace of large messages", input{path: b.trace}, "", one)
+		small    = b.replay("10 M messages of 8 bytes", b.made("10M.vef.zst", tiny+"6250us"), "reference", one)
+		long     = b.replay("100 M messages of 8 bytes", b.made("100M.vef.zst", tiny+"62500us"), "reference", one)
+		wide     = b.replay("100,000 hosts", b.made("wide.vef", "vef-gen pattern permutation --hosts 100000 --size 100kB"), "", one+" --set=topology.radix=74 --set=topology.levels=3")
+	)
+	htsimLarge.once, long.once, busy.busy, busyDefault.busy = true, true, true, true
+	jobs := []*job{htsim, roce, credit, two, ndp, htsimNDP, htsimLarge, large, busy, busyDefault, sparse, sparseDefault, web, recorded, wide, small, long}
+	return jobs, []target{
+		{"Reference job with PFC and ACKs: times less CPU than `htsim_roce`", ratio(htsim, cpu, roce, cpu), atLeast(12)},
+		{"The same: its share of htsim's memory", ratio(roce, memory, htsim, memory), atMost(0.5)},
+		{"Reference job with credits: times less CPU than `htsim_roce`", ratio(htsim, cpu, credit, cpu), atLeast(25)},
+		{"Reference job with NDP: times less CPU than `htsim_ndp`", ratio(htsimNDP, cpu, ndp, cpu), atLeast(12)},
+		{"8,192 hosts: times less CPU than `htsim_roce`", ratio(htsimLarge, cpu, large, cpu), atLeast(15)},
+		{"The same: its share of htsim's memory", ratio(large, memory, htsimLarge, memory), atMost(0.2)},
+		{"Two threads: times less wall time than one", ratio(credit, wall, two, wall), atLeast(1.6)},
+		{"Default threads on a busy machine: wall time over one thread's", ratio(busyDefault, wall, busy, wall), atMost(1.1)},
+		{"Default threads on a sparse trace: the same", ratio(sparseDefault, wall, sparse, wall), atMost(1.1)},
+		{"Web search with DCQCN and DVL: CPU for a hop, in reference hops", ratio(web, cpuPerHop, credit, cpuPerHop), atMost(3)},
+		{"Real trace of large messages: the same", ratio(recorded, cpuPerHop, credit, cpuPerHop), atMost(3)},
+		{"10 M messages of 8 bytes: CPU for a message, in reference hops", ratio(small, cpuPerMessage, credit, cpuPerHop), atMost(15)},
+		{"100,000 hosts: peak MB", values(wide, memory), atMost(2000)},
+		{"100 M messages: peak MB", values(long, memory), atMost(500)},
+		{"The same: CPU over that of 10 M", ratio(long, cpu, small, cpu), atMost(11)},
+	}
+}
