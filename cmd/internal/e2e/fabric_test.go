@@ -119,7 +119,7 @@ func TestFabricMistakes(t *testing.T) {
 	for args, want := range map[string]string{
 		"":                      "name a command",
 		"show a.edges":          "--set topology.path=FILE",
-		"show --fabric a.edges": "use --set topology.path=a.edges",
+		"show --fabric a.edges": "set topology.path=a.edges instead",
 		"route 0":               "name two hosts",
 		"route 0 16":            `no host "16": give a number from 0 to 15`,
 		"route 3 host3":         "both ends are host3",
