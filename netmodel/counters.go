@@ -103,8 +103,13 @@ func (n *Network) collect(now unit.Time, series *series) {
 	for _, s := range n.shards {
 		slices.Sort(s.activePorts) // they are visited in the order of memory, and the series needs little sorting
 		stillActive := s.activePorts[:0]
-		for _, id := range s.activePorts {
+		for i, id := range s.activePorts {
 			o := &n.ports[id]
+			if i+packetsAhead < len(s.activePorts) {
+				ahead := s.activePorts[i+packetsAhead]
+				prefetch(&n.ports[ahead])
+				prefetch(&n.measured.totals[ahead])
+			}
 			// A packet's time is counted when it starts and a stall's when it ends,
 			// so both are split at now.
 			taken, left := o.counters, Counters{Busy: max(o.freeAt-now, 0), PeakQueue: o.queued}
@@ -118,20 +123,19 @@ func (n *Network) collect(now unit.Time, series *series) {
 			taken.Stalled -= left.Stalled
 			o.counters = left
 			n.measured.totals[id].add(taken)
-			var incidents Incidents
-			if o.extra != nil {
-				incidents, o.extra.incidents = o.extra.incidents, incidents
-				n.measured.incidents[id].add(&incidents)
-				if m := n.measured.monitor; m != nil {
-					m.add(id, taken)
-				}
+			row, eventful := Sample{Port: int(id), Counters: taken, StalledBy: -1}, o.eventful
+			if eventful {
+				row.Incidents, o.extra.incidents, o.eventful = o.extra.incidents, Incidents{}, false
+				n.measured.incidents[id].add(&row.Incidents)
 			}
-			if series != nil && (taken != (Counters{}) || incidents != (Incidents{})) {
-				cause := -1
+			if m := n.measured.monitor; m != nil {
+				m.add(id, taken)
+			}
+			if series != nil && series.wants(id) && (eventful || taken != (Counters{})) {
 				if taken.Stalled > 0 {
-					cause = n.measured.recentCause(o)
+					row.StalledBy = n.measured.recentCause(o)
 				}
-				series.add(id, taken, &incidents, cause)
+				series.add(&row)
 			}
 			if o.active = o.freeAt > now || o.queued > 0 || o.waiting != 0; o.active {
 				stillActive = append(stillActive, id)

@@ -63,7 +63,7 @@ type portExtra struct {
 // incidents returns a port's counts, to add one to.
 func (s *shard) incidents(o *port, now unit.Time) *Incidents {
 	s.await(o, 0)
-	s.lastIncident = max(s.lastIncident, now)
+	s.lastIncident, o.eventful = max(s.lastIncident, now), true
 	return &o.extra.incidents
 }
 

@@ -1,8 +1,6 @@
 package netmodel
 
 import (
-	"slices"
-
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -83,10 +81,10 @@ func (s *shard) newPacket() int32 {
 	return id
 }
 
-// grown doubles a full pool, where append would grow it by a quarter and copy more.
+// grown takes larger steps than append, to copy less and leave less garbage. Spare room is not mapped until it is used.
 func grown[T any](pool []T) []T {
-	if len(pool) == cap(pool) {
-		pool = slices.Grow(pool, len(pool))
+	if n := len(pool); n == cap(pool) {
+		pool = append(make([]T, 0, max(2*n, min(4*n, 1<<16))), pool...)
 	}
 	return pool[:len(pool)+1]
 }

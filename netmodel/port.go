@@ -21,6 +21,7 @@ type port struct {
 	toHost   bool  // a host takes packets at the link's rate, so it needs no credits
 	wakeSet  bool  // a sentEvent is queued
 	active   bool  // in the shard's list of ports to sample
+	eventful bool  // it has had incidents since the last sample
 	// isStalled means that the link is idle, since stalledAt, because no waiting
 	// packet has credits. Otherwise stalledAt is when the last stall ended, or 0.
 	isStalled  bool

@@ -2,6 +2,7 @@ package netmodel
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -17,14 +18,6 @@ type Sample struct {
 	StalledBy int
 }
 
-// A seriesRow is a Sample as it is kept: most have no incident.
-type seriesRow struct {
-	Port, stalledBy int32
-	Start           unit.Time
-	Counters
-	incidents *Incidents
-}
-
 // firstInterval is where an interval that grows with the run starts.
 const firstInterval = unit.Microsecond
 
@@ -37,22 +30,32 @@ type series struct {
 	maxRows  int
 	wanted   []bool // by port; nil for all
 	interval unit.Time
-	start    unit.Time   // of the open interval, a multiple of interval
-	rows     []seriesRow // in the order of their intervals
-	newest   []int32     // by port: its latest row, if that row names the port
-	// firstOfLast is where the rows of the last interval begin.
-	firstOfLast int
-	batch       []Sample
+
+	start  unit.Time // of the open interval, a multiple of interval
+	open   []Sample  // its rows, without their times
+	places []int32   // by port: its row there, if that row names the port
+
+	closed []closedInterval // in order
+	rows   int              // of those
+	packed []byte           // the rows as varints, in a sixth of the room
 }
+
+type closedInterval struct {
+	start    unit.Time
+	from, to int // in packed
+}
+
+// packedRow is more bytes than most rows take.
+const packedRow = 32
 
 func newSeries(n *Network, observe func([]Sample) error) *series {
 	c := &n.config.Series
 	s := &series{
-		observe: observe, fixed: c.Interval != 0, maxRows: c.MaxRows,
-		interval: cmp.Or(c.Interval, firstInterval), newest: make([]int32, len(n.ports)),
+		observe: observe, fixed: c.Interval != 0, maxRows: c.MaxRows, interval: cmp.Or(c.Interval, firstInterval),
+		open: make([]Sample, 0, len(n.ports)), places: make([]int32, len(n.ports)), // pages are mapped only as they fill
 	}
 	if !s.fixed {
-		s.rows = make([]seriesRow, 0, min(c.MaxRows, 1<<17)+len(n.ports)) // pages are mapped only as they fill
+		s.packed = make([]byte, 0, (min(c.MaxRows, 1<<17)+len(n.ports))*packedRow)
 	}
 	if c.Ports != nil {
 		s.wanted = make([]bool, len(n.ports))
@@ -68,89 +71,124 @@ func (s *series) end() unit.Time { return s.start + s.interval }
 func (s *series) wants(port int32) bool { return s.wanted == nil || s.wanted[port] }
 
 // add counts towards the open interval.
-func (s *series) add(port int32, c Counters, incidents *Incidents, stalledBy int) {
-	if !s.wants(port) {
+func (s *series) add(row *Sample) {
+	i := int(s.places[row.Port])
+	if i >= len(s.open) || s.open[i].Port != row.Port {
+		s.places[row.Port], s.open = int32(len(s.open)), append(s.open, *row)
 		return
 	}
-	row := seriesRow{Port: port, stalledBy: int32(stalledBy), Start: s.start, Counters: c}
-	if *incidents != (Incidents{}) {
-		row.incidents = new(*incidents)
+	earlier := &s.open[i]
+	if earlier.StalledBy < 0 || row.StalledBy >= 0 && row.Stalled > earlier.Stalled {
+		earlier.StalledBy = row.StalledBy
 	}
-	s.addRow(row)
-}
-
-func (s *series) addRow(row seriesRow) {
-	if last := len(s.rows) - 1; last < 0 || s.rows[last].Start != row.Start {
-		s.firstOfLast = last + 1
-	}
-	if i := int(s.newest[row.Port]); i >= s.firstOfLast && i < len(s.rows) && s.rows[i].Port == row.Port {
-		earlier := &s.rows[i]
-		if earlier.stalledBy < 0 || row.stalledBy >= 0 && row.Stalled > earlier.Stalled {
-			earlier.stalledBy = row.stalledBy
-		}
-		if earlier.add(row.Counters); earlier.incidents == nil {
-			earlier.incidents = row.incidents
-		} else if row.incidents != nil {
-			earlier.incidents.add(row.incidents)
-		}
-		return
-	}
-	s.newest[row.Port] = int32(len(s.rows))
-	s.rows = append(s.rows, row)
+	earlier.Counters.add(row.Counters)
+	earlier.Incidents.add(&row.Incidents)
 }
 
 // moveTo closes the open interval and opens the one that holds t.
 func (s *series) moveTo(t unit.Time) error {
-	var err error
 	if s.fixed {
-		err = s.flush(never)
-	} else {
-		s.fit()
+		err := s.flush(never)
+		s.start = t - t%s.interval
+		return err
 	}
+	s.fit()
 	s.start = t - t%s.interval
-	return err
+	if last := len(s.closed) - 1; last >= 0 && s.closed[last].start == s.start { // it has just grown
+		s.reopen(s.closed[last])
+		s.closed, s.packed = s.closed[:last], s.packed[:s.closed[last].from]
+	}
+	return nil
 }
 
-// fit merges intervals in pairs until the rows are within the budget, or are
-// down to one for each port.
+// fit closes the open interval. It then merges intervals in pairs until the rows are
+// within the budget, or are down to one for each port.
 func (s *series) fit() {
-	for len(s.rows) > s.maxRows && s.rows[0].Start != s.rows[len(s.rows)-1].Start {
+	for s.close(); s.rows > s.maxRows && len(s.closed) > 1; s.close() {
 		s.interval *= 2
-		rows := s.rows
-		s.rows = rows[:0]
-		for _, row := range rows {
-			row.Start -= row.Start % s.interval
-			s.addRow(row)
+		// In place, since a merged interval is written after its parts are read, and is no longer than they.
+		before := s.closed
+		s.closed, s.packed = s.closed[:0], s.packed[:0]
+		for _, c := range before {
+			if start := c.start - c.start%s.interval; start != s.start {
+				s.close()
+				s.start = start
+			}
+			s.reopen(c)
 		}
+	}
+}
+
+func (s *series) close() {
+	if len(s.open) == 0 {
+		return
+	}
+	data := s.packed
+	put := func(values ...int64) {
+		for _, v := range values {
+			data = binary.AppendUvarint(data, uint64(v))
+		}
+	}
+	for i := range s.open {
+		r := &s.open[i]
+		put(int64(r.Port), int64(r.StalledBy+1), int64(r.Bytes), r.Packets, int64(r.Busy), int64(r.Stalled), int64(r.PeakQueue))
+		if r.Incidents == (Incidents{}) {
+			put(0)
+		} else {
+			put(1, r.Pauses, r.CongestingPauses, r.Marks)
+			put(r.Drops[:]...)
+		}
+	}
+	s.closed, s.rows = append(s.closed, closedInterval{s.start, len(s.packed), len(data)}), s.rows+len(s.open)
+	s.open, s.packed = s.open[:0], data
+}
+
+// reopen adds a closed interval's rows to the open one.
+func (s *series) reopen(c closedInterval) {
+	data := s.packed[c.from:c.to]
+	next := func() int64 {
+		v, length := binary.Uvarint(data)
+		data = data[length:]
+		return int64(v)
+	}
+	for ; len(data) > 0; s.rows-- {
+		r := Sample{Port: int(next()), StalledBy: int(next()) - 1}
+		r.Counters = Counters{unit.Size(next()), next(), unit.Time(next()), unit.Time(next()), unit.Size(next())}
+		if next() != 0 {
+			r.Pauses, r.CongestingPauses, r.Marks = next(), next(), next()
+			for cause := range r.Drops {
+				r.Drops[cause] = next()
+			}
+		}
+		s.add(&r)
 	}
 }
 
 // finish hands over what is left when the run ends.
 func (s *series) finish(end unit.Time) error {
-	if !s.fixed {
-		s.fit()
+	if s.fixed {
+		return s.flush(end)
 	}
-	return s.flush(end)
-}
-
-func (s *series) flush(end unit.Time) error {
-	rows := s.rows
-	s.rows = rows[:0]
-	slices.SortFunc(rows, func(a, b seriesRow) int { return cmp.Or(cmp.Compare(a.Start, b.Start), int(a.Port-b.Port)) })
-	for chunk := range slices.Chunk(rows, 1024) {
-		s.batch = s.batch[:0]
-		for _, row := range chunk {
-			sample := Sample{
-				Port: int(row.Port), Start: row.Start, Duration: min(s.interval, end-row.Start), Counters: row.Counters, StalledBy: int(row.stalledBy),
-			}
-			if row.incidents != nil {
-				sample.Incidents = *row.incidents
-			}
-			s.batch = append(s.batch, sample)
-		}
-		if err := s.observe(s.batch); err != nil {
+	s.fit()
+	for _, c := range s.closed {
+		s.start = c.start
+		s.reopen(c)
+		if err := s.flush(end); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// flush hands the open interval over.
+func (s *series) flush(end unit.Time) error {
+	rows := s.open
+	if s.open = rows[:0]; len(rows) == 0 {
+		return nil
+	}
+	for i := range rows {
+		rows[i].Start, rows[i].Duration = s.start, min(s.interval, end-s.start)
+	}
+	slices.SortFunc(rows, func(a, b Sample) int { return a.Port - b.Port })
+	return s.observe(rows)
 }

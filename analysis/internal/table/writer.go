@@ -15,7 +15,7 @@ import (
 const (
 	groupRows = 1 << 17 // a row group is held in memory, compressed, until it is full
 	batchRows = 512     // rows and their values stay in cache from column to column
-	pageBytes = 64 << 10
+	pageBytes = 32 << 10
 )
 
 // fastZstd is shared by all writers, because each codec keeps its own encoders.

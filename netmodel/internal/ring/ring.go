@@ -18,7 +18,11 @@ func (r *Ring[T]) At(i int) *T { return &r.items[(r.first+i)&(len(r.items)-1)] }
 // Push adds the newest item.
 func (r *Ring[T]) Push(item T) {
 	if r.len == len(r.items) {
-		larger := make([]T, max(4*r.len, 1))
+		size := 2 * r.len
+		if r.len < 16 { // most stay small, and those that do not need few steps
+			size = max(4*r.len, 1)
+		}
+		larger := make([]T, size)
 		n := copy(larger, r.items[r.first:])
 		copy(larger[n:], r.items[:r.first])
 		r.items, r.first = larger, 0
