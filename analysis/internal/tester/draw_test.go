@@ -1,0 +1,110 @@
+package tester
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/workloads"
+)
+
+// A trial is one random case.
+type trial struct {
+	*testing.T
+	random  *rand.Rand
+	config  config.Config
+	traces  []*vef.Trace
+	reports []*workloads.Report // by job; nil for a sample
+}
+
+func pick[T any](r *rand.Rand, options ...T) T { return options[r.IntN(len(options))] }
+
+// settle picks one alternative for each setting of a choice, and hands them to set.
+func (t *trial) settle(choice string, set func(key, value string) error) (settled string, _ error) {
+	for setting := range strings.FieldsSeq(choice) {
+		key, values, _ := strings.Cut(setting, "=")
+		value := pick(t.random, strings.Split(values, "|")...)
+		if err := set(key, value); err != nil {
+			return "", err
+		}
+		settled += " " + key + "=" + value
+	}
+	return settled, nil
+}
+
+func newTrial(test *testing.T, seed int) *trial {
+	t := &trial{T: test, random: rand.New(rand.NewPCG(uint64(seed), 0))}
+	preset := pick(t.random, config.Presets()...)
+	t.config = must(config.Preset(preset))
+	settings := must(t.settle(pick(t.random, topologies...)+" seed=1|2|3|4", t.config.Set))
+	hosts := must(t.config.Resolve(4 + t.random.IntN(40))).Routes.Graph().Hosts()
+	for jobs := pick(t.random, 1, 1, 2); jobs > 0; jobs-- {
+		t.addJob(max(hosts/jobs-t.random.IntN(3), 2), hosts)
+		if hosts -= t.traces[len(t.traces)-1].Ranks(); hosts < 2 {
+			break
+		}
+	}
+	try := func(choice string) {
+		c := t.config
+		c.Jobs, c.Host.Types = append([]config.Job{}, c.Jobs...), append([]config.HostType{}, c.Host.Types...)
+		settled := must(t.settle(choice, c.Set))
+		if _, err := replay.New(c, t.traces...); err == nil {
+			t.config, settings = c, settings+settled
+		}
+	}
+	for range t.random.IntN(10) {
+		try(pick(t.random, mechanisms...))
+	}
+	for range t.random.IntN(24) {
+		try(pick(t.random, details...))
+	}
+	t.Log("preset=" + preset + settings)
+	return t
+}
+
+// addJob draws until a workload suits so many hosts. A sample may take more, up to most.
+func (t *trial) addJob(hosts, most int) {
+	for {
+		kind, choice, _ := strings.Cut(pick(t.random, generators...), " ")
+		if kind == "sample" {
+			if trace := must(vef.LoadFile(t.Context(), "../../../samples/"+choice)); t.add(trace, nil, most) {
+				t.Log(choice)
+				return
+			}
+			continue
+		}
+		spec := must(workloads.New(kind))
+		settings := must(t.settle(fmt.Sprintf("%s hosts=%d seed=%d class=0|0|0|1|2", choice, hosts, t.random.IntN(1000)), spec.Set))
+		w, report, err := spec.Generate(t.Context(), nil)
+		if err != nil {
+			continue
+		}
+		var text bytes.Buffer
+		must(0, w.Encode(t.Context(), &text))
+		must(0, w.Close())
+		if t.add(must(vef.Load(t.Context(), &text, kind)), report, most) {
+			t.Log(kind + settings)
+			return
+		}
+	}
+}
+
+func (t *trial) add(trace *vef.Trace, report *workloads.Report, most int) bool {
+	if t.Cleanup(func() { trace.Close() }); trace.Ranks() > most {
+		return false
+	}
+	t.traces, t.reports = append(t.traces, trace), append(t.reports, report)
+	return true
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
