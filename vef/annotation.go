@@ -114,8 +114,8 @@ func (l *loader) closeAnnotations() error {
 			return l.errorf(a.line, "task %d is an agent, but a later task is not: give agents the highest numbers", task)
 		case a.owner >= ranks:
 			return l.errorf(a.line, "agent %d lives with task %d, which is an agent too: name an ordinary task", task, a.owner)
-		case a.listed > 0 && a.listed != l.tasks[task].records:
-			return l.errorf(a.line, "agent %d has %d records, but chains are listed for %d: list one for each", task, l.tasks[task].records, a.listed)
+		case a.listed > 0 && a.listed != l.tasks.get(task).records:
+			return l.errorf(a.line, "agent %d has %d records, but chains are listed for %d: list one for each", task, l.tasks.get(task).records, a.listed)
 		default:
 			l.agents = append(l.agents, agent{owner: a.owner})
 		}

@@ -78,7 +78,7 @@ func (l *loader) join(r *Record, line int64) (factsAt int64, err error) {
 	if !ok {
 		return 0, l.errorf(line, "communicator C%d is not defined: list it after the header", r.Comm)
 	}
-	rank, ok := l.ranks[member{r.Comm, r.Task}]
+	rank, ok := l.rank(member{r.Comm, r.Task}, tasks)
 	if !ok {
 		return 0, l.errorf(line, "task %d is not in communicator C%d: correct one or the other", r.Task, r.Comm)
 	}
@@ -173,7 +173,8 @@ func (l *loader) closeCollective(c *openCollective) error {
 
 // readCall fills in s.Call.
 func (t *Trace) readCall(s *Step, factsAt int64) error {
-	s.Call = Call{Tasks: t.header.Communicators[s.Comm], Rank: t.ranks[member{s.Comm, s.Task}], Bytes: s.Bytes}
+	s.Call = Call{Tasks: t.header.Communicators[s.Comm], Bytes: s.Bytes}
+	s.Call.Rank, _ = t.rank(member{s.Comm, s.Task}, s.Call.Tasks)
 	if !s.Op.hasFacts() {
 		return nil
 	}

@@ -53,7 +53,7 @@ func (l *loader) checkDependencies(ctx context.Context, task int, inbound *idset
 }
 
 func (l *loader) eachInbound(task int, visit func(id int64)) error {
-	ids := l.tasks[task].inbound.Open(&l.store)
+	ids := l.tasks.at(task).inbound.Open(&l.store)
 	for id := int64(0); ; visit(id) {
 		if more, err := ids.NextEntry(); !more {
 			return err

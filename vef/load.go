@@ -51,7 +51,7 @@ type loader struct {
 	*Trace
 	reader     *Reader
 	blockBytes int
-	tasks      []taskLoader
+	tasks      paged[taskLoader]
 	messages   idset.Set
 	open       map[int64]*openCollective
 	closed     idset.Set
@@ -72,15 +72,17 @@ type taskLoader struct {
 
 func newLoader(r *Reader) *loader {
 	h := r.Header()
-	t := &Trace{name: r.name, header: h, lastID: -1, lastCollective: -1, programs: make([]spool.Stream, h.Tasks), ranks: map[member]int{}}
+	t := &Trace{name: r.name, header: h, lastID: -1, lastCollective: -1, programs: newPaged[spool.Stream](h.Tasks), ranks: map[member]int{}}
 	for comm, tasks := range h.Communicators {
 		for rank, task := range tasks {
-			t.ranks[member{comm, task}] = rank
+			if rank != task {
+				t.ranks[member{comm, task}] = rank
+			}
 		}
 	}
 	l := &loader{
 		Trace: t, reader: r, blockBytes: spool.BlockBytes(h.Tasks),
-		tasks: make([]taskLoader, h.Tasks), open: map[int64]*openCollective{},
+		tasks: newPaged[taskLoader](h.Tasks), open: map[int64]*openCollective{},
 		notes: annotations{agents: map[int]*agentLoader{}, names: map[string]string{}},
 	}
 	r.annotate = l.annotate
@@ -107,7 +109,10 @@ func (l *loader) run(ctx context.Context) error {
 		return err
 	}
 	var scratch idset.Set
-	for task := range l.tasks {
+	for task := range l.header.Tasks {
+		if l.tasks.get(task).records == 0 {
+			continue
+		}
 		err := l.checkDependencies(ctx, task, &scratch)
 		if err == nil && task >= l.Ranks() {
 			err = l.splitChains(ctx, task)
@@ -123,7 +128,7 @@ func (l *loader) add(r *Record, line int64) error {
 	if r.Collective {
 		l.lastCollective = max(l.lastCollective, r.ID)
 	}
-	task, program := &l.tasks[r.Task], &l.programs[r.Task]
+	task, program := l.tasks.at(r.Task), l.programs.at(r.Task)
 	if r.Dep == AfterReceive {
 		l.waits.Add(r.DepID)
 	} else if key := dependencyKey(r); r.Dep != AtTime && (task.lastLine == 0 || key != task.lastKey) {
@@ -154,7 +159,7 @@ func (l *loader) addMessage(r *Record, line int64) error {
 		return l.errorf(line, "the messages so far add up to more than 2^63 bytes: check their sizes")
 	}
 	l.lastID = max(l.lastID, r.ID)
-	dst := &l.tasks[r.Dst]
+	dst := l.tasks.at(r.Dst)
 	dst.inbound.Put(r.ID - dst.lastInbound)
 	dst.inbound.EndEntry(&l.store, l.blockBytes)
 	dst.lastInbound = r.ID

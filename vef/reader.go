@@ -46,7 +46,7 @@ func NewReader(r io.Reader, name string) (*Reader, error) {
 	if err != nil {
 		return nil, rd.readError(err)
 	}
-	rd.lines = unpack.Lines(text)
+	rd.lines = unpack.Lines(text, maxLine)
 	communicators, err := rd.readHeader()
 	for ; err == nil && communicators > 0; communicators-- {
 		err = rd.readCommunicator()
@@ -162,7 +162,7 @@ func (r *Reader) readCommunicator() error {
 	f := &r.fields
 	id := int(f.labelled("communicator that the header promises", 'C'))
 	var tasks []int
-	for f.fault == "" && f.more() {
+	for f.fault == "" && f.more() && len(tasks) <= r.header.Tasks { // with more than those, one is there twice
 		tasks = append(tasks, int(f.number("task", int64(r.header.Tasks-1))))
 	}
 	if _, ok := r.header.Communicators[id]; ok {
@@ -180,7 +180,8 @@ func communicatorFault(tasks []int) string {
 	if len(tasks) == 0 {
 		return "has no tasks"
 	}
-	sorted := slices.Sorted(slices.Values(tasks))
+	sorted := slices.Clone(tasks)
+	slices.Sort(sorted)
 	for i, task := range sorted[1:] {
 		if task == sorted[i] {
 			return fmt.Sprintf("lists task %d twice", task)
@@ -248,7 +249,10 @@ func (r *Reader) readError(err error) error {
 	}
 	r.line++
 	if errors.Is(err, bufio.ErrTooLong) {
-		return r.errorf("the line is longer than %d MiB, so this is not a VEF trace", unpack.MaxLine>>20)
+		return r.errorf("the line is longer than %d MiB, so this is not a VEF trace", maxLine>>20)
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		return r.errorf("%v", err)
 	}
 	return r.errorf("the data is cut short or damaged near here (%v): copy the file again", err)
 }

@@ -17,6 +17,7 @@ const (
 	maxBytes = 1 << 50
 	maxTime  = 1 << 61 // picoseconds: 26 days
 	maxChain = 1<<62 - 1
+	maxLine  = 64 << 20 // bytes, which hold a communicator of the most tasks
 )
 
 // A Record is one line of a task's program: a message, or the task's part in a

@@ -22,14 +22,23 @@ type Trace struct {
 	labels         []labelLine // messages before collectives, each by id
 
 	store    spool.Store
-	programs []spool.Stream                  // by task
-	ranks    map[member]int                  // of each task in each communicator
+	programs paged[spool.Stream]             // by task
+	ranks    map[member]int                  // in a communicator, where that is not the task's own number
 	waits    idset.Tally                     // AfterReceive dependencies, by message
 	recalls  idset.Tally                     // by recordKey; see Step.Recalls
 	shares   [64]atomic.Pointer[knownShares] // of recent collectives
 }
 
 type member struct{ comm, task int }
+
+// rank returns a task's in a communicator of the given tasks, if it is among them.
+func (t *Trace) rank(m member, tasks []int) (rank int, ok bool) {
+	if m.task < len(tasks) && tasks[m.task] == m.task {
+		return m.task, true
+	}
+	rank, ok = t.ranks[m]
+	return rank, ok
+}
 
 // recordKey puts messages and collectives into one numbering.
 func recordKey(collective bool, id int64) int64 {
@@ -84,7 +93,8 @@ type Program struct {
 // of the header's. An agent's steps come in the order of the file, whatever
 // their chains.
 func (t *Trace) Program(task int) *Program {
-	return &Program{trace: t, task: task, entries: t.programs[task].Open(&t.store)}
+	steps := t.programs.get(task)
+	return &Program{trace: t, task: task, entries: steps.Open(&t.store)}
 }
 
 // Next overwrites s with the next step, or returns io.EOF after the last.

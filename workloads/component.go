@@ -24,6 +24,8 @@ type component struct {
 	generator traffic.Generator
 	env       *traffic.Env
 	plan      traffic.Plan
+
+	sortedHosts []int // of a mix's own keys
 }
 
 // A Kind is one of the generators.
@@ -100,7 +102,8 @@ func parseHosts(text string) ([]int, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w, or a count", err)
 	}
-	sorted := slices.Sorted(slices.Values(hosts))
+	sorted := slices.Clone(hosts)
+	slices.Sort(sorted)
 	if sorted[len(sorted)-1] >= traffic.MaxHosts || len(slices.Compact(sorted)) < len(hosts) {
 		return nil, fmt.Errorf("must list hosts under %d, each once", traffic.MaxHosts)
 	}
@@ -147,7 +150,10 @@ func prepare(d *description, mix *component, asKeys bool) (*component, error) {
 // parseShared parses a mix's own keys, as those of a component without a generator.
 func parseShared(shared values) (*component, error) {
 	mix := declare("", true)
-	return mix, mix.env.Parse(shared)
+	err := mix.env.Parse(shared)
+	mix.sortedHosts = slices.Clone(mix.Hosts)
+	slices.Sort(mix.sortedHosts)
+	return mix, err
 }
 
 func (c *component) inherit(mix *component) error {
@@ -164,9 +170,8 @@ func (c *component) inherit(mix *component) error {
 		c.Hosts = mix.Hosts
 		return nil
 	}
-	allowed := slices.Sorted(slices.Values(mix.Hosts))
 	for _, host := range c.Hosts {
-		if _, found := slices.BinarySearch(allowed, host); !found && mix.Hosts != nil {
+		if _, found := slices.BinarySearch(mix.sortedHosts, host); !found && mix.Hosts != nil {
 			return fmt.Errorf("it uses host %d, which is not among the mix's hosts: change one list or the other", host)
 		}
 	}

@@ -16,9 +16,11 @@ import (
 	"github.com/vefkit/vefkit/workloads/internal/textfile"
 )
 
+const maxFileMiB = 1
+
 // Load reads the Spec of a mix from a TOML file. Paths in it are relative to it.
 func Load(path string) (*Spec, error) {
-	text, err := textfile.Read(path)
+	text, err := textfile.Read(path, maxFileMiB)
 	if err != nil {
 		return nil, err
 	}

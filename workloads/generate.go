@@ -47,6 +47,9 @@ func (s *Spec) Generate(ctx context.Context, progress func(fraction float64)) (*
 	return trace, report, nil
 }
 
+// maxListed bounds the hosts of a mix's components, summed, since each keeps counts for its own.
+const maxListed = 1 << 24
+
 // prepare also returns the number of hosts in the trace.
 func (s *Spec) prepare() (components []*component, hosts int, err error) {
 	if s.path == "" {
@@ -63,6 +66,7 @@ func (s *Spec) prepare() (components []*component, hosts int, err error) {
 	if mix.Hosts != nil {
 		hosts = slices.Max(mix.Hosts) + 1
 	}
+	listed := 0
 	for i, d := range s.components {
 		c, err := prepare(d, mix, true)
 		if err == nil && slices.ContainsFunc(components, func(other *component) bool { return strings.EqualFold(other.Name, c.Name) }) {
@@ -70,6 +74,9 @@ func (s *Spec) prepare() (components []*component, hosts int, err error) {
 		}
 		if err != nil {
 			return nil, 0, fmt.Errorf("component %d (%.40q): %w", i+1, d.name(), err)
+		}
+		if listed += len(c.Hosts); listed > maxListed {
+			return nil, 0, fmt.Errorf("the first %d components have over %d hosts in all, which is the limit: use fewer, or give each fewer hosts", i+1, maxListed)
 		}
 		components, hosts = append(components, c), max(hosts, slices.Max(c.Hosts)+1)
 	}

@@ -85,7 +85,7 @@ func TestBadSettingsNameTheKeyAndTheRemedy(t *testing.T) {
 		"output.tables=messages,packet":    `"packet" must be one of messages`,
 		"job.0.hosts=3-1":                  "rising ranges",
 		"job.0.hosts=0-3,2":                "must not list 2 twice",
-		"job.0.hosts=0-999999999999":       "must hold numbers under",
+		"job.0.hosts=0-999999999999":       "must list at most",
 		"switch.buffer=4KiB":               "raise it to at least 4122B",
 		"queues.count=64":                  "in each of its 64 lanes (queues.count",
 		"topology.leaves=4":                "set topology.kind=leaf-spine",

@@ -77,21 +77,6 @@ func (c *Config) Load(path string) error {
 	return c.Apply(entries...)
 }
 
-// Apply does [Config.Set] for keys that were given together. Those that choose the topology
-// come first, since they forget a former one's settings.
-func (c *Config) Apply(entries ...Entry) error {
-	urgency := func(e Entry) int { return slices.Index([]string{"topology.path", "topology.kind"}, normalKey(e.Key)) }
-	for _, e := range slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int { return urgency(b) - urgency(a) }) {
-		if namesFile(e.Key) && !slices.Contains([]string{"", "-", "none", "auto"}, strings.ToLower(e.Value)) {
-			e.Value = e.Path()
-		}
-		if err := c.Set(e.Key, e.Value); err != nil {
-			return e.Errorf("%w", err)
-		}
-	}
-	return nil
-}
-
 // MakePathsAbsolute does so for the fabric's files, so that [Config.TOML] can be saved anywhere.
 func (c *Config) MakePathsAbsolute() (err error) {
 	for _, path := range []*string{&c.Topology.Path, &c.Topology.Routes, &c.Topology.SL2VL} {
@@ -100,10 +85,6 @@ func (c *Config) MakePathsAbsolute() (err error) {
 		}
 	}
 	return err
-}
-
-func namesFile(key string) bool {
-	return strings.HasSuffix(key, ".trace") || slices.Contains([]string{"topology.path", "topology.routes", "topology.sl2vl"}, key)
 }
 
 // TOML prints every key, in a form that [Config.Load] reads back.

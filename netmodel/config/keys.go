@@ -21,8 +21,20 @@ const (
 
 // settings binds every key to its field of c, in the order of a saved file.
 func (c *Config) settings() []setting {
+	list := c.fixedSettings()
+	for i := range c.Host.Types {
+		list = append(list, c.Host.Types[i].settings(i)...)
+	}
+	for i := range c.Jobs {
+		list = append(list, c.Jobs[i].settings(i)...)
+	}
+	return list
+}
+
+// fixedSettings leaves out those of the host types and the jobs.
+func (c *Config) fixedSettings() []setting {
 	coll := &c.Collectives
-	list := slices.Concat([]setting{integer("seed", &c.Seed, math.MinInt64, math.MaxInt64)}, c.Topology.settings(), []setting{
+	return slices.Concat([]setting{integer("seed", &c.Seed, math.MinInt64, math.MaxInt64)}, c.Topology.settings(), []setting{
 		rate("link.rate", &c.Link.Rate),
 		duration("link.delay", &c.Link.Delay, unit.Nanosecond, maxDelay),
 		several("link.rates", &c.Link.Rates, rate("", nil)),
@@ -63,13 +75,6 @@ func (c *Config) settings() []setting {
 		duration("packets.from", &c.Packets.From, 0, unit.MaxTime),
 		duration("packets.until", &c.Packets.Until, 1, unit.MaxTime).or("none", 0),
 	}, c.mechanismSettings())
-	for i := range c.Host.Types {
-		list = append(list, c.Host.Types[i].settings(i)...)
-	}
-	for i := range c.Jobs {
-		list = append(list, c.Jobs[i].settings(i)...)
-	}
-	return list
 }
 
 func (j *Job) settings(index int) []setting {
@@ -79,7 +84,7 @@ func (j *Job) settings(index int) []setting {
 		numberList(prefix+"hosts", &j.Hosts).emptyAs("all"),
 		choice(prefix+"placement", &j.Placement, "packed", "spread", "random").orAuto(),
 		duration(prefix+"start", &j.Start, 0, unit.MaxTime/2),
-		integer(prefix+"class", &j.Class, 0, Classes-1),
+		integer(prefix+"class", &j.Class, 0, classCount-1),
 		classList(prefix+"classes", &j.Classes),
 		choice(prefix+"role", &j.Role, Background, Idle).or("application", ""),
 	}

@@ -29,7 +29,7 @@ func (l list[T]) check() error         { return l.valid(*l.field) }
 func (l list[T]) value() any           { return l.format(*l.field) }
 
 func (l list[T]) set(text string) error {
-	items := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(", \t[]\"'", r) })
+	items := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(", \t\n[]\"'", r) })
 	if l.verbatim {
 		items = strings.Split(strings.Trim(text, "[]"), ",")
 		for i := range items {
@@ -159,7 +159,8 @@ func numberList(name string, field *[]int) list[int] {
 }
 
 func distinct(numbers []int) error {
-	sorted := slices.Sorted(slices.Values(numbers))
+	sorted := slices.Clone(numbers)
+	slices.Sort(sorted)
 	for i, n := range sorted {
 		if n < 0 {
 			return errors.New("must not hold a negative number")

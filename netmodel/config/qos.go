@@ -48,17 +48,16 @@ func (w VLWeight) String() string { return fmt.Sprintf("%d:%d", w.VL, w.Weight) 
 const (
 	// MaxVLs is the most virtual lanes among which a link is divided.
 	MaxVLs = 32
-	// Classes is how many traffic classes there are.
-	Classes = 256
 
+	classCount      = 256 // as many as a trace's labels can name
 	maxVLArbEntries = 128
 )
 
 func classList(name string, field *[]int) list[int] {
 	classes := numberList(name, field).emptyAs("auto")
 	classes.valid = func(numbers []int) error {
-		if len(numbers) > 0 && slices.Max(numbers) >= Classes {
-			return fmt.Errorf("must hold classes from 0 to %d", Classes-1)
+		if len(numbers) > 0 && slices.Max(numbers) >= classCount {
+			return fmt.Errorf("must hold classes from 0 to %d", classCount-1)
 		}
 		return distinct(numbers)
 	}
@@ -87,20 +86,22 @@ func (c *Config) qosSettings() []setting {
 }
 
 func vlWeight() scalar[VLWeight] {
-	fault := fmt.Errorf("must be a lane from 0 to %d and a weight from 0 to 255, as in 1:64", MaxVLs-1)
+	fault := func() error {
+		return fmt.Errorf("must be a lane from 0 to %d and a weight from 0 to 255, as in 1:64", MaxVLs-1)
+	}
 	return scalar[VLWeight]{
 		parse: func(text string) (VLWeight, error) {
 			lane, weight, _ := strings.Cut(text, ":")
 			vl, errVL := strconv.Atoi(strings.TrimSpace(lane))
 			w, errWeight := strconv.Atoi(strings.TrimSpace(weight))
 			if errors.Join(errVL, errWeight) != nil {
-				return VLWeight{}, fault
+				return VLWeight{}, fault()
 			}
 			return VLWeight{vl, w}, nil
 		},
 		valid: func(w VLWeight) error {
 			if w.VL < 0 || w.VL >= MaxVLs || w.Weight < 0 || w.Weight > 255 {
-				return fault
+				return fault()
 			}
 			return nil
 		},
@@ -122,7 +123,7 @@ func (c *Resolved) deriveClasses() {
 			listed = max(listed, entry.VL+1)
 		}
 	}
-	for class := range min(listed, Classes) {
+	for class := range min(listed, classCount) {
 		classes = append(classes, class)
 	}
 	if slices.Sort(classes); len(classes) == 0 {
@@ -139,7 +140,7 @@ func (c *Resolved) deriveClasses() {
 		}
 		return table[min(i, len(table)-1)]
 	}
-	for class := range Classes {
+	for class := range classCount {
 		i, found := slices.BinarySearch(q.Classes, class)
 		if !found {
 			i = max(i-1, 0)
@@ -162,7 +163,7 @@ func (c *Resolved) isolationMergesClasses() bool {
 func (c *Resolved) VLs() int { return c.vls }
 
 // VLOf returns that of a class. One that the fabric is not built for goes with the next lower, or the first.
-func (c *Resolved) VLOf(class int) int { return c.vlOf[min(max(class, 0), Classes-1)] }
+func (c *Resolved) VLOf(class int) int { return c.vlOf[min(max(class, 0), classCount-1)] }
 
 // MTUOf returns a class's payload per packet.
 func (c *Resolved) MTUOf(class int) unit.Size {
@@ -196,7 +197,7 @@ func (c *Resolved) checkQoS(refuse refusal) {
 	refuse(len(q.Shares) > 0 && (sum < 1-slack || sum > 1+slack), "qos.shares adds up to %.4g, but must add up to 1: write fractions such as 0.75,0.25", sum)
 	refuse(len(q.Shares) > 0 && highest >= len(q.Shares) && c.KeepsShares(), "qos.shares ends at class %d, but class %d is in use "+
 		"(by job.N.class, a trace's labels or another qos key): give each class a share", len(q.Shares)-1, highest)
-	refuse(max(len(q.Shares), len(q.Distances), len(q.MTUs)) > Classes, "a qos key has more values than the %d classes: shorten it", Classes)
+	refuse(max(len(q.Shares), len(q.Distances), len(q.MTUs)) > classCount, "a qos key has more values than the %d classes: shorten it", classCount)
 	for class, mtu := range q.MTUs {
 		refuse(mtu > c.Packet.MTU, "qos.mtus gives class %d packets of %v, but packet.mtu=%v is the largest: raise that", class, mtu, c.Packet.MTU)
 	}

@@ -21,7 +21,7 @@ type Resolved struct {
 	links linkFacts
 	lanes int // ordinary ones
 	vls   int
-	vlOf  [Classes]int
+	vlOf  [classCount]int
 }
 
 // Resolve checks c, builds its topology and routes it. A topology whose size is left open is made
@@ -34,7 +34,7 @@ func (c Config) resolve(hosts int, earlier *Resolved) (*Resolved, error) {
 	kind := c.Topology.kind()
 	for _, s := range c.settings() {
 		if err := s.check(); err != nil {
-			return nil, fmt.Errorf("%s is %q, but %w", s.key(), fmt.Sprint(s.value()), err)
+			return nil, fmt.Errorf("%s is %.200q, but %w", s.key(), fmt.Sprint(s.value()), err)
 		}
 		if kinds := s.topologies(); kinds != nil && !slices.Contains(kinds, kind) && !s.isUnset() {
 			return nil, fmt.Errorf("%s is %v, but is not for a %s: set topology.kind=%s, or leave it out",

@@ -12,19 +12,56 @@ import (
 // Set changes one key, as in Set("link.rate", "400Gbps"). Strings need no
 // quotes, and a list is separated by commas. Changing topology.kind, which a
 // topology.path does too, forgets what belonged to the former topology.
-func (c *Config) Set(key, value string) error {
-	key, value = normalKey(key), strings.TrimSpace(value)
+func (c *Config) Set(key, value string) error { return c.Apply(Entry{Key: key, Value: value}) }
+
+// Apply does [Config.Set] for keys that were given together. Those that choose the topology
+// come first, since they forget a former one's settings.
+func (c *Config) Apply(entries ...Entry) error {
+	c.Jobs, c.Host.Types = slices.Clone(c.Jobs), slices.Clone(c.Host.Types) // so that copies of a Config share no change
+	ed := editor{Config: c, fixed: c.fixedSettings()}
+	urgency := func(e Entry) int { return slices.Index([]string{"topology.path", "topology.kind"}, normalKey(e.Key)) }
+	for _, e := range slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int { return urgency(b) - urgency(a) }) {
+		if namesFile(e.Key) && !slices.Contains([]string{"", "-", "none", "auto"}, strings.ToLower(e.Value)) {
+			e.Value = e.Path()
+		}
+		if err := ed.set(normalKey(e.Key), strings.TrimSpace(e.Value)); err != nil {
+			return e.Errorf("%w", err)
+		}
+	}
+	return nil
+}
+
+func namesFile(key string) bool {
+	return strings.HasSuffix(key, ".trace") || slices.Contains([]string{"topology.path", "topology.routes", "topology.sl2vl"}, key)
+}
+
+// maxListed bounds the hosts in all the lists of jobs and host types that are given together.
+const maxListed = 1 << 24
+
+// An editor sets several keys of a Config.
+type editor struct {
+	*Config
+	fixed  []setting
+	listed int
+}
+
+func (c *editor) set(key, value string) error {
 	if n := len(value); n >= 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
 		value = value[1 : n-1]
 	}
-	settings := c.settingsFor(key)
+	settings, hosts := c.settingsFor(key)
 	i := slices.IndexFunc(settings, func(s setting) bool { return s.key() == key })
 	if i < 0 {
-		return unknownKey(key, settings)
+		return unknownKey(key, slices.Concat(settings, new(Job).settings(0), new(HostType).settings(0)))
 	}
 	former, chosen := c.Topology.kind(), c.Topology.Kind != ""
 	if err := settings[i].set(value); err != nil {
-		return fmt.Errorf("%s is %q, but %w", key, value, err)
+		return fmt.Errorf("%s is %.200q, but %w", key, value, err)
+	}
+	if hosts != nil && strings.HasSuffix(key, ".hosts") {
+		if c.listed += len(*hosts); c.listed > maxListed {
+			return fmt.Errorf("with %s, the jobs and host types list over %d hosts in all, which is the limit: shorten their lists", key, maxListed)
+		}
 	}
 	if key == "topology.path" && c.Topology.Path != "" && chosen {
 		c.Topology.Kind = fromFile
@@ -53,19 +90,19 @@ func (t *Topology) forget(former string, chosen bool) {
 }
 
 // settingsFor returns the settings among which key should be. It adds the job or the
-// host type that the key names.
-func (c *Config) settingsFor(key string) []setting {
+// host type that the key names, and then also returns its hosts.
+func (c *editor) settingsFor(key string) (settings []setting, hosts *[]int) {
 	if n, ok := reach(&c.Jobs, key, "job.", maxJobs); ok {
-		return c.Jobs[n].settings(n)
+		return c.Jobs[n].settings(n), &c.Jobs[n].Hosts
 	}
 	if n, ok := reach(&c.Host.Types, key, hostTypePrefix, maxHostTypes); ok {
-		return c.Host.Types[n].settings(n)
+		return c.Host.Types[n].settings(n), &c.Host.Types[n].Hosts
 	}
-	return slices.Concat(c.settings(), new(Job).settings(0), new(HostType).settings(0)) // the last two only to suggest them
+	return c.fixed, nil
 }
 
-// reach returns the number that follows a prefix in key, if there is one, and makes
-// the list a copy that has such an item. Copies of a Config thus share no change.
+// reach returns the number that follows a prefix in key, if there is one, and
+// extends the list to such an item.
 func reach[T any](list *[]T, key, prefix string, limit int) (n int, ok bool) {
 	rest, found := strings.CutPrefix(key, prefix)
 	digits, _, more := strings.Cut(rest, ".")
@@ -73,12 +110,13 @@ func reach[T any](list *[]T, key, prefix string, limit int) (n int, ok bool) {
 	if !found || !more || err != nil || n < 0 || n >= limit {
 		return 0, false
 	}
-	*list = slices.Concat(*list, make([]T, max(n+1-len(*list), 0)))
+	*list = append(*list, make([]T, max(n+1-len(*list), 0))...)
 	return n, true
 }
 
 // unknownKey suggests the nearest key, with or without its section.
 func unknownKey(key string, settings []setting) error {
+	key = fmt.Sprintf("%.200s", key)
 	distance := func(s setting) int {
 		name := s.key()[strings.LastIndex(s.key(), ".")+1:]
 		return min(levenshtein.ComputeDistance(key, s.key()), 1+levenshtein.ComputeDistance(key, name))

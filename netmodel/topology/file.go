@@ -2,7 +2,6 @@ package topology
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"slices"
 
@@ -33,9 +32,6 @@ func Read(path string) (g *Graph, warnings []string, err error) {
 		g.first[p.Node+1]++
 	}
 	for node, n := range file.Nodes {
-		if g.first[node+1] >= MaxSwitchPorts {
-			return nil, nil, fmt.Errorf("%s: %s has %d ports, but must have under %d", path, n.Name, g.first[node+1], MaxSwitchPorts)
-		}
 		g.first[node+1] += g.first[node]
 		g.levels = append(g.levels, int32(n.Level))
 	}

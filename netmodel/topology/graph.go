@@ -20,10 +20,11 @@ import (
 
 // The limits of a graph.
 const (
-	MaxHosts       = 1 << 22
-	MaxSwitchPorts = 1 << 13
-	maxPorts       = 1 << 25 // of all nodes
+	MaxHosts       = dump.MaxHosts // 4,194,304
+	MaxSwitchPorts = dump.MaxPorts // 8,192
 )
+
+const maxPorts = 2 * dump.MaxCables // of all nodes
 
 // A Graph is the hosts, switches and links of a fabric. Change it only before it is routed.
 type Graph struct {
@@ -83,7 +84,12 @@ func checkSize(hosts, switches, ports float64, others ...int) error {
 
 // wire builds the graph of a shape.
 func wire(s shape, hosts, switches int) *Graph {
-	g := &Graph{hosts: hosts, shape: s, first: make([]int32, hosts, hosts+switches+1), ends: make([]end, hosts)}
+	ports := hosts // counted first, since growing the largest graph would take thrice its memory
+	count := func(int, int) { ports++ }
+	for node := hosts; node < hosts+switches; node++ {
+		s.neighbours(node, count)
+	}
+	g := &Graph{hosts: hosts, shape: s, first: make([]int32, hosts, hosts+switches+1), ends: make([]end, hosts, ports)}
 	for host := range hosts {
 		g.first[host] = int32(host)
 	}

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump"
 )
 
 // maxEntries bounds the tables of a graph that is routed by search.
-const maxEntries = 1 << 28
+const maxEntries = dump.MaxRoutes
 
 // An order ranks the switches, so that each link leads up one way and down the other. Paths that go
 // up and then down cannot deadlock, so a path takes the next layer wherever it turns from down to up.

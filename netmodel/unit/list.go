@@ -5,33 +5,40 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // ParseList reads a list of numbers such as 0-3,8, in its order. It leaves
-// repeated numbers to the caller.
+// repeated numbers to the caller, and refuses a list of more than 2^22, which is
+// as many as a fabric has hosts.
 func ParseList(text string) ([]int, error) {
-	const longest = 1 << 24
+	const longest, bits = 1 << 22, 62 // so that sums do not overflow
 	errSyntax := errors.New("must be a list of numbers and rising ranges such as 0-3,8")
-	var numbers []int
-	for _, item := range strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' || r == '\t' }) {
+	var ranges [][2]int
+	count := 0
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		from, to, isRange := strings.Cut(item, "-")
 		if !isRange {
 			to = from
 		}
-		first, errFirst := strconv.Atoi(from)
-		last, errLast := strconv.Atoi(to)
+		first, errFirst := strconv.ParseUint(from, 10, bits)
+		last, errLast := strconv.ParseUint(to, 10, bits)
 		if errFirst != nil || errLast != nil || first > last {
 			return nil, errSyntax
 		}
-		if last >= longest || len(numbers)+last-first >= longest {
-			return nil, fmt.Errorf("must hold numbers under %d, each once", longest)
+		if count += int(last-first) + 1; count > longest {
+			return nil, fmt.Errorf("must list at most %d numbers", longest)
 		}
-		for n := first; n <= last; n++ {
+		ranges = append(ranges, [2]int{int(first), int(last)})
+	}
+	if count == 0 {
+		return nil, errSyntax
+	}
+	numbers := make([]int, 0, count)
+	for _, r := range ranges {
+		for n := r[0]; n <= r[1]; n++ {
 			numbers = append(numbers, n)
 		}
-	}
-	if len(numbers) == 0 {
-		return nil, errSyntax
 	}
 	return numbers, nil
 }

@@ -71,8 +71,9 @@ func ParsePower(text string) (Power, error) {
 
 // split returns a nil number if text is not a number and a name.
 func split(text string) (number *big.Rat, name string) {
+	const mostDigits = 100 // exact arithmetic takes time in their square
 	m := quantity.FindStringSubmatch(strings.TrimSpace(text))
-	if m == nil {
+	if m == nil || len(m[1]) > mostDigits {
 		return nil, ""
 	}
 	number, _ = new(big.Rat).SetString(m[1])

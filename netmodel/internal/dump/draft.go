@@ -55,8 +55,8 @@ func (d *draft) finish(compare func(a, b int) int) (*Fabric, error) {
 	var order []int
 	for node, n := range d.Nodes {
 		switch {
-		case len(links[node]) > maxPorts:
-			return nil, d.errorf(0, "%s has %d cables, and the limit is %d: split it", excerpt(n.Name), len(links[node]), maxPorts)
+		case len(links[node]) > MaxPorts:
+			return nil, d.errorf(0, "%s has %d cables, and the limit is %d: split it", excerpt(n.Name), len(links[node]), MaxPorts)
 		case n.Level == 0 && len(links[node]) == 0:
 			return nil, d.errorf(0, "the host %s has no cable: connect it or remove it", excerpt(n.Name))
 		case n.Level == 0:
@@ -66,8 +66,8 @@ func (d *draft) finish(compare func(a, b int) int) (*Fabric, error) {
 	if d.Hosts = len(order); d.Hosts == 0 {
 		return nil, d.errorf(0, "no host is cabled to a switch in this file, read as %s: give a whole fabric", d.Format)
 	}
-	if d.Hosts > maxHosts || len(d.Cables) > maxCables {
-		return nil, d.errorf(0, "there are %d hosts and %d cables, and the limits are %d and %d: use fewer", d.Hosts, len(d.Cables), maxHosts, maxCables)
+	if d.Hosts > MaxHosts || len(d.Cables) > MaxCables {
+		return nil, d.errorf(0, "there are %d hosts and %d cables, and the limits are %d and %d: use fewer", d.Hosts, len(d.Cables), MaxHosts, MaxCables)
 	}
 	isReached := make([]bool, len(d.Nodes))
 	for i := 0; i < len(order); i++ {

@@ -41,11 +41,16 @@ type Cable struct {
 // numbers they count from 0 in order of appearance, with a switch's hosts first.
 type End struct{ Node, Port int }
 
+// The limits of any fabric, whether or not it is from a file.
 const (
-	maxHosts  = 1 << 22
-	maxCables = 1 << 24
-	maxPorts  = 1 << 13 // of one node
+	MaxHosts  = 1 << 22
+	MaxCables = 1 << 24
+	MaxPorts  = 1 << 13 // of one node
+	// MaxRoutes bounds the hosts times the switches of one that is routed by tables, as all files are.
+	MaxRoutes = 1 << 28
+)
 
+const (
 	maxIBPort = 254
 	maxLID    = 0xbfff // the rest are multicast addresses
 )

@@ -73,6 +73,7 @@ type edgeList struct {
 	draft
 	index   map[string]int
 	lineOf  []int       // by cable
+	ports   []int       // by node
 	hostsAt map[int]int // the place of a node in the lines of hosts
 }
 
@@ -80,7 +81,7 @@ func (e *edgeList) node(name string) int {
 	node, ok := e.index[name]
 	if !ok {
 		node = e.add(name, 1)
-		e.index[name] = node
+		e.index[name], e.ports = node, append(e.ports, 0)
 	}
 	return node
 }
@@ -110,6 +111,11 @@ func (e *edgeList) take(n int, line string) error {
 	}
 	c.Ends = [2]End{{Node: e.node(words[0])}, {Node: e.node(words[1])}}
 	e.Cables, e.lineOf = append(e.Cables, c), append(e.lineOf, n)
+	for i, end := range c.Ends { // at once, since a few compressed bytes can repeat a line without end
+		if e.ports[end.Node]++; e.ports[end.Node] > MaxPorts {
+			return fmt.Errorf("%s has over %d cables, which is the limit: split it", excerpt(words[i]), MaxPorts)
+		}
+	}
 	return nil
 }
 

@@ -58,7 +58,7 @@ func (s *source) set(c *section, line int, key, text string) error {
 		return s.errorf(line, "%s is also given at line %d: keep one", key, c.lines[key])
 	}
 	value := int64(decimal(text))
-	ok, wanted := value > 0 && value <= maxHosts, "a whole number from 1 to "+strconv.Itoa(maxHosts)
+	ok, wanted := value > 0 && value <= MaxHosts, "a whole number from 1 to "+strconv.Itoa(MaxHosts)
 	switch {
 	case strings.HasPrefix(key, "Queue"):
 		s.warn("queue sizes are ignored: set switch.buffer", atLine(line))
@@ -70,7 +70,7 @@ func (s *source) set(c *section, line int, key, text string) error {
 		time, err := unit.ParseTime(text + "ns")
 		value, ok, wanted = int64(time), err == nil, "a number without a unit"
 	case strings.HasPrefix(key, "Radix"):
-		ok, wanted = value > 0 && value <= maxPorts, "a whole number from 1 to "+strconv.Itoa(maxPorts)
+		ok, wanted = value > 0 && value <= MaxPorts, "a whole number from 1 to "+strconv.Itoa(MaxPorts)
 	}
 	if !ok {
 		return s.errorf(line, "%s is %s: write %s", key, excerpt(text), wanted)
@@ -157,9 +157,13 @@ func (s *source) htsim() (*Fabric, error) {
 	cables := 0
 	for i, t := range tiers {
 		cables += sizes[i] * t.count("Radix_Down")
-		if ports := t.values["Radix_Down"] + t.values["Radix_Up"]; ports > maxPorts || cables > maxCables {
-			return nil, s.errorf(t.line, "tier %d has switches of %d ports and brings the cables to %d, and the limits are %d and %d: use fewer", i, ports, cables, maxPorts, maxCables)
+		if ports := t.values["Radix_Down"] + t.values["Radix_Up"]; ports > MaxPorts || cables > MaxCables {
+			return nil, s.errorf(t.line, "tier %d has switches of %d ports and brings the cables to %d, and the limits are %d and %d: use fewer", i, ports, cables, MaxPorts, MaxCables)
 		}
+	}
+	if switches := sizes[0] + sizes[1] + sizes[2]; hosts*switches > MaxRoutes { // before a few lines become gigabytes
+		return nil, s.errorf(header.lines["Nodes"], "the routes of %d switches to %d hosts need over %d table entries, which is the limit: "+
+			"use topology.kind=xgft, which needs none", switches, hosts, MaxRoutes)
 	}
 
 	d := &draft{s, Fabric{Format: "htsim", Cables: make([]Cable, 0, cables)}}

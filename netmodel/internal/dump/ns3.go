@@ -15,26 +15,37 @@ type word struct {
 	line int
 }
 
+// firstWords returns up to so many, without the comments.
+func (s *source) firstWords(most int) (words []word) {
+	for n, line := range s.lines() {
+		line, _, _ = strings.Cut(line, "#")
+		for text := range strings.FieldsSeq(line) {
+			if words = append(words, word{text, n}); len(words) == most {
+				return words
+			}
+		}
+	}
+	return words
+}
+
 // ns3 reads a topology of ns-3's RDMA models (HPCC), which is a stream of words:
 // the counts of nodes, switches and links, the switches' ids, and the links.
 func (s *source) ns3() (*Fabric, error) {
 	const linkWords = 5
-	var words []word
-	for n, line := range s.lines() {
-		line, _, _ = strings.Cut(line, "#")
-		for text := range strings.FieldsSeq(line) {
-			words = append(words, word{text, n})
-		}
-	}
 	var counts [3]int
-	for i, w := range words[:min(3, len(words))] {
+	top := s.firstWords(len(counts))
+	for i, w := range top {
 		counts[i] = decimal(w.text)
 	}
 	nodes, switches, links := counts[0], counts[1], counts[2]
 	if switches < 1 || links < 1 || nodes <= switches {
-		return nil, s.errorf(words[0].line, "an ns-3 topology starts with its counts of nodes, switches and links, and has hosts and switches: %s", formats)
+		return nil, s.errorf(top[0].line, "an ns-3 topology starts with its counts of nodes, switches and links, and has hosts and switches: %s", formats)
 	}
-	if words = words[3:]; len(words) < switches || (len(words)-switches)/linkWords < links {
+	if max(nodes-switches, switches) > MaxHosts || links > MaxCables {
+		return nil, s.errorf(top[0].line, "the limits are %d hosts, as many switches and %d links: correct the counts, or use fewer", MaxHosts, MaxCables)
+	}
+	words := s.firstWords(len(counts) + switches + links*linkWords + 1)[len(counts):]
+	if len(words) < switches+links*linkWords {
 		return nil, s.errorf(0, "this ns-3 topology ends before its %d switches and %d links (end, end, rate, delay, error rate): copy it again, or correct the counts", switches, links)
 	}
 	if nodes-switches > links {

@@ -14,7 +14,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/internal/textfile"
 )
 
-const maxFileBytes = 1 << 30
+const maxFileMiB = 1024
 
 // pattern compiles on first use: every command links this package, and few runs read a fabric's file.
 func pattern(expression string) func() *regexp.Regexp {
@@ -37,7 +37,7 @@ type note struct {
 }
 
 func open(path string) (*source, error) {
-	text, err := textfile.Read(path, maxFileBytes)
+	text, err := textfile.Read(path, maxFileMiB)
 	return &source{path: path, text: text}, err
 }
 
@@ -115,7 +115,7 @@ func (s *source) eachFile(isHeading func(string) bool, read func(*source) error)
 	for _, entry := range entries {
 		file := &source{}
 		path := filepath.Join(s.path, entry.Name())
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxFileBytes {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxFileMiB<<20 {
 			if file, err = open(path); err != nil {
 				return err
 			}

@@ -21,8 +21,9 @@ func TestRead(t *testing.T) {
 		{"\xff\xfe\xe9\x00\r\x00\n\x00", "é\n", ""},
 		{zip("\xfe\xff\x00a"), "a", ""},
 		{"a\xe9", "a\ufffd", ""},
-		{strings.Repeat("a", 100), strings.Repeat("a", 100), ""},
-		{zip(strings.Repeat("a", 101)), "", "over 100 bytes"},
+		{strings.Repeat("a", 1<<20), strings.Repeat("a", 1<<20), ""},
+		{zip(strings.Repeat("a", 1<<20+1)), "", "limit of 1 MiB"},
+		{strings.Repeat("a\r\n", 5000), strings.Repeat("a\n", 5000), ""}, // some CR ends a piece
 		{zip("abc")[:15], "", "copy it again"},
 		{"\x1f\x8b", "", "copy it again"},
 	} {
@@ -30,9 +31,9 @@ func TestRead(t *testing.T) {
 		if err := os.WriteFile(path, []byte(c.file), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		got, err := Read(path, 100)
+		got, err := Read(path, 1)
 		if got != c.want || (err == nil) != (c.wantErr == "") || err != nil && !strings.Contains(err.Error(), c.wantErr) {
-			t.Errorf("%q gives %q, %v; want %q, %s", c.file, got, err, c.want, c.wantErr)
+			t.Errorf("%.40q gives %.40q, %v; want %.40q, %s", c.file, got, err, c.want, c.wantErr)
 		}
 	}
 }

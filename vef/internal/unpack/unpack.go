@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxLine is the limit on a line, in bytes. It holds a communicator of the most tasks.
-const MaxLine = 64 << 20
+// maxWindow bounds the memory that a zstd frame can demand. It is what the zstd command accepts unasked.
+const maxWindow = 128 << 20
 
 const bufferBytes = 16 << 10
 
@@ -29,7 +29,8 @@ func Bytes(r io.Reader) (plain io.Reader, compressed bool, err error) {
 		plain, err = gzip.NewReader(in)
 	case startsWith(in, "\x28\xb5\x2f\xfd"), startsWith(in, "\x50\x2a\x4d\x18"): // a frame, or pzstd's skippable one
 		// With a concurrency of 1 the decoder starts no goroutine, so it needs no Close.
-		plain, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1))
+		plain, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		plain = windowed{plain}
 	case startsWith(in, "BZh"):
 		plain = bzip2.NewReader(in)
 	case startsWith(in, "\xfd7zXZ"):
@@ -40,15 +41,22 @@ func Bytes(r io.Reader) (plain io.Reader, compressed bool, err error) {
 	return plain, true, err
 }
 
-// Text turns text that starts with a byte order mark into UTF-8 without one.
-func Text(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+// A windowed reader tells a window that is too large from damage.
+type windowed struct{ io.Reader }
+
+func (w windowed) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	if errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		err = fmt.Errorf("reading zstd with a window over %d MiB is an %w: unpack it with zstd -d --long=31", maxWindow>>20, errors.ErrUnsupported)
+	}
+	return n, err
 }
 
-// Lines scans the lines of such text.
-func Lines(r io.Reader) *bufio.Scanner {
-	lines := bufio.NewScanner(Text(r))
-	lines.Buffer(make([]byte, bufferBytes), MaxLine)
+// Lines scans lines of up to so many bytes. Text that starts with a byte order
+// mark becomes UTF-8 without one.
+func Lines(r io.Reader, longest int) *bufio.Scanner {
+	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(make([]byte, bufferBytes), longest)
 	lines.Split(new(lineSplitter).split)
 	return lines
 }

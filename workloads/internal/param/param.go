@@ -49,7 +49,8 @@ var separators = strings.NewReplacer("-", "", "_", "", " ", "")
 
 // Nearest returns the option that a misspelt name most resembles.
 func Nearest(name string, options []string) string {
-	distance := func(option string) int { return levenshtein.ComputeDistance(Fold(name), Fold(option)) }
+	name = Fold(fmt.Sprintf("%.200s", name))
+	distance := func(option string) int { return levenshtein.ComputeDistance(name, Fold(option)) }
 	return slices.MinFunc(options, func(a, b string) int { return distance(a) - distance(b) })
 }
 
@@ -62,7 +63,7 @@ func (s *Set) Resolve(key string) (string, error) {
 		}
 		names = append(names, p.Name)
 	}
-	return "", fmt.Errorf("unknown key %q: did you mean %s?", key, s.spell(Nearest(key, names)))
+	return "", fmt.Errorf("unknown key %.200q: did you mean %s?", key, s.spell(Nearest(key, names)))
 }
 
 // Parse fills in every field, from values by declared name or else from the defaults.

@@ -13,6 +13,13 @@ import (
 	"github.com/vefkit/vefkit/workloads/internal/textfile"
 )
 
+// Limits on a CDF file.
+const (
+	maxFileMiB   = 16
+	maxLineBytes = 1 << 10 // without its comment
+	maxRows      = 1_000_000
+)
+
 // A dialect is one tool's way of writing a CDF. No file says which it is in.
 type dialect struct {
 	name     string
@@ -35,7 +42,7 @@ type row struct {
 }
 
 func readFile(path string, opts Options) (*Distribution, error) {
-	text, err := textfile.Read(path)
+	text, err := textfile.Read(path, maxFileMiB)
 	if err != nil {
 		return nil, err
 	}
@@ -87,9 +94,12 @@ func parseFile(text, path string, opts Options) (*Distribution, error) {
 
 // readRows passes over blank lines, # comments and a first line of titles.
 func readRows(text, path string) (rows []row, err error) {
-	titled := false
-	for i, line := range strings.Split(text, "\n") {
-		line, _, _ = strings.Cut(line, "#")
+	titled, number := false, 0
+	for line := range strings.Lines(text) {
+		number++
+		if line, _, _ = strings.Cut(line, "#"); len(line) > maxLineBytes {
+			return nil, fmt.Errorf("%s:%d: the line is over the limit of %d bytes: write a size and its cumulative probability on each line", path, number, maxLineBytes)
+		}
 		words := splitColumns(line)
 		if len(words) == 0 {
 			continue
@@ -98,16 +108,18 @@ func readRows(text, path string) (rows []row, err error) {
 			titled = true
 			continue
 		}
-		r := row{line: i + 1}
+		r := row{line: number}
 		for _, word := range words {
 			x, err := strconv.ParseFloat(strings.Trim(word, `"`), 64)
 			if err != nil || !(x >= 0) || math.IsInf(x, 0) {
 				return nil, fmt.Errorf("%s:%d: %.40q must be a number, 0 or more, with a point for decimals: a line is a size and its cumulative probability",
-					path, i+1, word)
+					path, number, word)
 			}
 			r.numbers = append(r.numbers, x)
 		}
-		rows = append(rows, r)
+		if rows = append(rows, r); len(rows) > maxRows {
+			return nil, fmt.Errorf("%s:%d: the CDF has over %d points, which is the limit: keep every tenth, say", path, number, maxRows)
+		}
 	}
 	return rows, nil
 }

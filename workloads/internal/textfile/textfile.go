@@ -1,28 +1,52 @@
-// Package textfile reads small text files however an editor saved them.
+// Package textfile reads small text files however they were saved.
 package textfile
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-const maxBytes = 16 << 20
+const maxWindow = 128 << 20 // of zstd, as for a trace
 
-// Read returns a file's text as UTF-8, with LF for every line ending.
-func Read(path string) (string, error) {
+// Read returns a file's text as UTF-8, with LF for every line ending. The file may
+// be compressed with gzip or zstd. The limit is in MiB of the text.
+func Read(path string, limit int) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
-	if len(text) > maxBytes {
-		return "", fmt.Errorf("%s is over the limit of %d MiB: check that it is the right file", path, maxBytes>>20)
+	raw := bufio.NewReader(file)
+	var plain io.Reader = raw
+	magic, err := raw.Peek(4)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return "", err
+	case strings.HasPrefix(string(magic), "\x1f\x8b"):
+		plain, err = gzip.NewReader(raw)
+	case string(magic) == "\x28\xb5\x2f\xfd":
+		plain, err = zstd.NewReader(raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+	default:
+		err = nil
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), err
+	var text []byte
+	if err == nil {
+		text, err = io.ReadAll(io.LimitReader(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), int64(limit<<20+1)))
+	}
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("%s cannot be read to its end (%w): unpack it first, or copy it again", path, err)
+	case len(text) > limit<<20:
+		return "", fmt.Errorf("%s is over the limit of %d MiB: check that it is the right file", path, limit)
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
 }

@@ -39,7 +39,7 @@ func (f *rankFile) hasMagic(offset int64) bool {
 }
 
 func openRankFile(in *input.Input, path string) (*rankFile, error) {
-	content, err := in.Section(path)
+	content, err := in.Section(path, magic)
 	if err != nil {
 		return nil, err
 	}

@@ -120,10 +120,14 @@ func (t *table) eachRow(visit func(cells *[columns]string, line int64) error) er
 		return err
 	}
 	defer text.Close()
-	for r := newCSVReader(text, t.delimiter); ; {
+	row, line := &io.LimitedReader{R: text}, 0
+	for r := newCSVReader(row, t.delimiter); ; {
+		row.N = 2 * input.MaxLine // in quotes, a cell may span any number of lines
 		cells, err := r.Read()
 		fault, isQuoting := errors.AsType[*csv.ParseError](err)
 		switch {
+		case row.N == 0:
+			return fmt.Errorf("%s:%d: no row ends within %d MiB from here: look for a quote that is not closed", t.path, line+1, 2*input.MaxLine>>20)
 		case errors.Is(err, io.EOF):
 			return nil
 		case isQuoting && fault.StartLine < t.headerLine:
@@ -136,7 +140,7 @@ func (t *table) eachRow(visit func(cells *[columns]string, line int64) error) er
 		for len(cells) > 0 && strings.TrimSpace(cells[len(cells)-1]) == "" {
 			cells = cells[:len(cells)-1]
 		}
-		line, _ := r.FieldPos(0)
+		line, _ = r.FieldPos(0)
 		if line <= t.headerLine || len(cells) == 0 || len(cells) < columns && strings.HasPrefix(cells[0], "#") {
 			continue
 		}

@@ -3,6 +3,8 @@ package input
 import (
 	"archive/tar"
 	"archive/zip"
+	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -20,6 +22,19 @@ func (in *Input) keep(path string, content io.Reader) error {
 	return err
 }
 
+// keepStream is keep for what the user has piped in. That can be endless, so it is
+// refused at once if it starts as no format does.
+func (in *Input) keepStream(stream io.Reader) error {
+	const zeros = 512
+	content := bufio.NewReader(stream)
+	if start, err := content.Peek(zeros); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	} else if bytes.Count(start, []byte{0}) == zeros {
+		return fmt.Errorf("%s starts with nothing but zero bytes, so it is no trace: check the command that makes it", in.Path)
+	}
+	return in.keep(in.Path, content)
+}
+
 type stored struct{ in *Input }
 
 func (s stored) Write(p []byte) (int, error) {
@@ -32,15 +47,22 @@ func (s stored) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 // Section gives a file's content, decompressed, for reading at any offset. It
-// holds no file open, so any number of them can be read side by side.
-func (in *Input) Section(path string) (*io.SectionReader, error) {
+// holds no file open, so any number of them can be read side by side. Of a
+// compressed file that does not start with magic it gives nothing, which spares the copy.
+func (in *Input) Section(path, magic string) (*io.SectionReader, error) {
 	file, err := in.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	if file.compressed {
-		if err := in.keep(path, file); err != nil {
+		content := bufio.NewReader(file)
+		if start, err := content.Peek(len(magic)); err != nil && !errors.Is(err, io.EOF) {
+			return nil, err
+		} else if string(start) != magic {
+			return io.NewSectionReader(strings.NewReader(""), 0, 0), nil
+		}
+		if err := in.keep(path, content); err != nil {
 			return nil, err
 		}
 	}
@@ -72,6 +94,8 @@ func (r reopened) ReadAt(p []byte, offset int64) (int, error) {
 	return file.ReadAt(p, offset)
 }
 
+const zipMagic = "PK\x03\x04"
+
 // unpackArchive turns the file named into a folder, if it is an archive.
 func (in *Input) unpackArchive() error {
 	const tarMagicAt = 257
@@ -81,7 +105,7 @@ func (in *Input) unpackArchive() error {
 		return err
 	case head.Bytes == "":
 		return fmt.Errorf("%s is empty: check the command that made it", in.Path)
-	case strings.HasPrefix(head.Bytes, "PK\x03\x04"):
+	case strings.HasPrefix(head.Bytes, zipMagic):
 		err = in.unzip()
 	case strings.HasPrefix(head.Bytes[min(tarMagicAt, len(head.Bytes)):], "ustar"):
 		err = in.untar()
@@ -124,7 +148,7 @@ func (in *Input) untar() error {
 }
 
 func (in *Input) unzip() error {
-	file, err := in.Section(in.Path)
+	file, err := in.Section(in.Path, zipMagic)
 	if err != nil {
 		return err
 	}

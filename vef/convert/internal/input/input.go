@@ -67,7 +67,7 @@ func (in *Input) prepare(stream io.Reader) error {
 		}
 		return fmt.Errorf("%s is a pipe or a device: name a file or a folder", in.Path)
 	}
-	if err := in.keep(in.Path, stream); err != nil {
+	if err := in.keepStream(stream); err != nil {
 		return err
 	}
 	return in.unpackArchive()

@@ -14,6 +14,10 @@ import (
 
 const headBytes = 32 << 10
 
+// MaxLine is the limit on a line, in bytes. It holds the counts of an alltoallv among
+// 100,000 ranks, and leaves a reader room to keep a line's words apart.
+const MaxLine = 4 << 20
+
 // A Head is the start of a file, by which its format is known.
 type Head struct {
 	Path  string
@@ -37,7 +41,7 @@ func (in *Input) Head(path string) (*Head, error) {
 	}
 	var text strings.Builder
 	h := &Head{Path: path, Named: path == in.Path, Bytes: string(start)}
-	for lines := unpack.Lines(bytes.NewReader(start)); lines.Scan(); {
+	for lines := unpack.Lines(bytes.NewReader(start), MaxLine); lines.Scan(); {
 		line, _, isBinary := strings.Cut(lines.Text(), "\x00")
 		if text.WriteString(line + "\n"); strings.TrimSpace(line) != "" {
 			h.Lines = append(h.Lines, strings.ToLower(strings.TrimSpace(line)))
@@ -76,7 +80,7 @@ func (in *Input) Lines(path string) (*Lines, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Lines{File: file, in: in, scanner: unpack.Lines(file)}, nil
+	return &Lines{File: file, in: in, scanner: unpack.Lines(file, MaxLine)}, nil
 }
 
 // next returns a line without its ending, or io.EOF.
@@ -88,7 +92,7 @@ func (l *Lines) next() ([]byte, error) {
 		return l.scanner.Bytes(), nil
 	}
 	if errors.Is(l.scanner.Err(), bufio.ErrTooLong) {
-		return nil, At(l.path, l.number, fmt.Errorf("the line is over the limit of %d MiB: check that this is the right file", unpack.MaxLine>>20))
+		return nil, At(l.path, l.number, fmt.Errorf("the line is over the limit of %d MiB: check that this is the right file", MaxLine>>20))
 	}
 	return nil, cmp.Or(l.scanner.Err(), io.EOF)
 }
