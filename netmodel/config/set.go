@@ -49,7 +49,10 @@ func (c *editor) set(key, value string) error {
 	if n := len(value); n >= 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
 		value = value[1 : n-1]
 	}
-	settings, hosts := c.settingsFor(key)
+	settings, hosts, err := c.settingsFor(key)
+	if err != nil {
+		return fmt.Errorf("the key is %.200q, but %w", key, err)
+	}
 	i := slices.IndexFunc(settings, func(s setting) bool { return s.key() == key })
 	if i < 0 {
 		return unknownKey(key, slices.Concat(settings, new(Job).settings(0), new(HostType).settings(0)))
@@ -91,27 +94,37 @@ func (t *Topology) forget(former string, chosen bool) {
 
 // settingsFor returns the settings among which key should be. It adds the job or the
 // host type that the key names, and then also returns its hosts.
-func (c *editor) settingsFor(key string) (settings []setting, hosts *[]int) {
-	if n, ok := reach(&c.Jobs, key, "job.", maxJobs); ok {
-		return c.Jobs[n].settings(n), &c.Jobs[n].Hosts
+func (c *editor) settingsFor(key string) (settings []setting, hosts *[]int, err error) {
+	if n, ok := numberAfter(key, "job."); ok {
+		if err := extend(&c.Jobs, n, maxJobs); err != nil {
+			return nil, nil, err
+		}
+		return c.Jobs[n].settings(n), &c.Jobs[n].Hosts, nil
 	}
-	if n, ok := reach(&c.Host.Types, key, hostTypePrefix, maxHostTypes); ok {
-		return c.Host.Types[n].settings(n), &c.Host.Types[n].Hosts
+	if n, ok := numberAfter(key, hostTypePrefix); ok {
+		if err := extend(&c.Host.Types, n, maxHostTypes); err != nil {
+			return nil, nil, err
+		}
+		return c.Host.Types[n].settings(n), &c.Host.Types[n].Hosts, nil
 	}
-	return c.fixed, nil
+	return c.fixed, nil, nil
 }
 
-// reach returns the number that follows a prefix in key, if there is one, and
-// extends the list to such an item.
-func reach[T any](list *[]T, key, prefix string, limit int) (n int, ok bool) {
+// numberAfter returns the N of a key such as job.N.class, if it has that prefix.
+func numberAfter(key, prefix string) (n int, ok bool) {
 	rest, found := strings.CutPrefix(key, prefix)
 	digits, _, more := strings.Cut(rest, ".")
 	n, err := strconv.Atoi(digits)
-	if !found || !more || err != nil || n < 0 || n >= limit {
-		return 0, false
+	return n, found && more && err == nil && n >= 0
+}
+
+// extend makes a list long enough to have item n.
+func extend[T any](list *[]T, n, limit int) error {
+	if n >= limit {
+		return fmt.Errorf("its number must be under %d: count from 0", limit)
 	}
 	*list = append(*list, make([]T, max(n+1-len(*list), 0))...)
-	return n, true
+	return nil
 }
 
 // unknownKey suggests the nearest key, with or without its section.

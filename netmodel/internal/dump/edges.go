@@ -131,7 +131,13 @@ func (s *source) edges() (*Fabric, error) {
 	}
 	links := e.links()
 	rank := make([]int, len(e.Nodes)) // within a level; ties go by appearance
+	folded := map[string]bool{}
 	for node := range e.Nodes {
+		name := strings.ToLower(e.Nodes[node].Name)
+		if folded[name] {
+			s.warn("names that differ only in letter case are taken as different nodes", excerpt(e.Nodes[node].Name))
+		}
+		folded[name] = true
 		if place, ok := e.hostsAt[node]; ok {
 			e.Nodes[node].Level, rank[node] = 0, place
 		} else if len(links[node]) == 1 && len(e.hostsAt) == 0 {

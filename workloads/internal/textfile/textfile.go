@@ -18,7 +18,8 @@ import (
 const maxWindow = 128 << 20 // of zstd, as for a trace
 
 // Read returns a file's text as UTF-8, with LF for every line ending. The file may
-// be compressed with gzip or zstd. The limit is in MiB of the text.
+// be compressed with gzip or zstd. Bytes that are not UTF-8 become U+FFFD. The
+// limit is in MiB of the text.
 func Read(path string, limit int) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -40,11 +41,13 @@ func Read(path string, limit int) (string, error) {
 	}
 	var text []byte
 	if err == nil {
-		text, err = io.ReadAll(io.LimitReader(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), int64(limit<<20+1)))
+		text, err = io.ReadAll(io.LimitReader(transform.NewReader(plain, unicode.BOMOverride(unicode.UTF8.NewDecoder())), int64(limit<<20+1)))
 	}
 	switch {
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return "", fmt.Errorf("%s is zstd with a window over %d MiB: unpack it with zstd -d --long=31", path, maxWindow>>20)
 	case err != nil:
-		return "", fmt.Errorf("%s cannot be read to its end (%w): unpack it first, or copy it again", path, err)
+		return "", fmt.Errorf("%s cannot be read to its end (%w): copy it again", path, err)
 	case len(text) > limit<<20:
 		return "", fmt.Errorf("%s is over the limit of %d MiB: check that it is the right file", path, limit)
 	}
