@@ -39,7 +39,7 @@ type Reader struct {
 }
 
 // NewReader reads the header and the communicators from r, which holds VEF3 or
-// the older VEF, as plain text, gzip or zstd. Errors call the input name.
+// the older VEF, as plain text, gzip, zstd or bzip2. Errors call the input name.
 func NewReader(r io.Reader, name string) (*Reader, error) {
 	rd := &Reader{name: name}
 	text, _, err := unpack.Bytes(r)

@@ -110,4 +110,5 @@ type Error struct {
 	Msg  string
 }
 
+// Error returns the message after the file and the line.
 func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s", e.Name, e.Line, e.Msg) }

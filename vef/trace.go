@@ -60,7 +60,8 @@ func (t *Trace) Header() Header { return t.header }
 // Bytes returns the total size of the messages, without the collectives.
 func (t *Trace) Bytes() int64 { return t.bytes }
 
-// UnusedID returns the number after the largest message id.
+// UnusedID returns the number after the largest message id, from which a replay
+// can number the messages that it makes of collectives.
 func (t *Trace) UnusedID() int64 { return t.lastID + 1 }
 
 // Close deletes the temporary file. Programs cannot be read afterwards.

@@ -50,7 +50,7 @@ type Parameter struct {
 	Usage   string
 }
 
-// Parameters lists those of a kind from [Kinds].
+// Parameters lists the parameters of a kind from [Kinds].
 func (k Kind) Parameters() (list []Parameter) {
 	for _, p := range declare(k.Name, false).env.Params {
 		list = append(list, Parameter{p.Name, p.Aliases, p.Value, p.Default, p.Usage})

@@ -174,7 +174,7 @@ func TestBadSpecsAreRefused(t *testing.T) {
 		"flows hosts=8 rack-size=3 rack-share=1":   "do not fill whole racks",
 		"flows hosts=8 rack-size=8 rack-share=0.5": "must leave its rack",
 		"flows hosts=8 rack-size=2 rack-share=0.6 pod-size=4 pod-share=.6": "add up to 1.2",
-		"flows hosts=10000 size=1 duration=1s":                             "the limit is 4.3e+09",
+		"flows hosts=10000 size=1 duration=1s":                             "the limit is 4294967296",
 		"incast hosts=8 size=1000TB queries=2000":                          "more than 2^63 bytes",
 		"flows hosts=1,024":                                                "without commas",
 		"flows hosts=8 sizes=lognormal:,2":                                 `"" must be a size`,

@@ -23,7 +23,7 @@ type Report struct {
 	Traffic
 	Components []ComponentReport `json:"components"`
 
-	Warnings []string `json:"-"`
+	Warnings []string `json:"-"` // of what was probably not meant
 	Files    []string `json:"-"` // that were read
 }
 

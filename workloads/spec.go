@@ -73,12 +73,14 @@ func (s *Spec) Set(key, value string) error {
 }
 
 // SetFrom is [Spec.Set] for a key of a file in dir, to which a path is then relative.
+// From then on, errors name parameters as keys and not as flags.
 func (s *Spec) SetFrom(dir, key, value string) error {
 	s.asKeys = true
 	return s.set(strings.TrimSpace(key), param.Value{Text: strings.TrimSpace(value), Dir: dir})
 }
 
-// Only leaves out all components but one. The trace keeps its hosts, and that component its draws.
+// Only leaves out all components of a mix but the one of that name.
+// The trace keeps its hosts, and that component its draws.
 func (s *Spec) Only(component string) error {
 	d, err := s.component(component)
 	if err == nil {

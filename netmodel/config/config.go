@@ -3,6 +3,8 @@
 //
 // Start from [Preset], change it with [Config.Load], [Config.Set] or by
 // assigning to fields, and hand it to the replay, which calls [Config.Resolve].
+//
+// Later releases may add fields to any struct, so name them in a literal.
 package config
 
 import (

@@ -8,6 +8,7 @@ import (
 )
 
 // PauseFrame is the size on the wire of a pause frame or a notification of isolation.
+// It is exported only for netmodel's engine.
 const PauseFrame unit.Size = 64
 
 // wire is the size of a full packet.

@@ -7,7 +7,7 @@ import (
 
 // An Entry is a key and its value, as text.
 type Entry struct {
-	// Key is dotted and in lower case. The tables of an array are numbered from 0.
+	// Key is dotted, and from a file in lower case. The tables of an array are numbered from 0.
 	Key string
 	// Value has commas between the items of a list.
 	Value string

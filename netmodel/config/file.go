@@ -77,7 +77,7 @@ func (c *Config) Load(path string) error {
 	return c.Apply(entries...)
 }
 
-// MakePathsAbsolute does so for the fabric's files, so that [Config.TOML] can be saved anywhere.
+// MakePathsAbsolute makes the paths of the fabric's files absolute, so that [Config.TOML] can be saved anywhere.
 func (c *Config) MakePathsAbsolute() (err error) {
 	for _, path := range []*string{&c.Topology.Path, &c.Topology.Routes, &c.Topology.SL2VL} {
 		if *path != "" && err == nil {

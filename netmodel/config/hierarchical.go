@@ -7,7 +7,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// Hierarchical holds the settings of that switch architecture.
+// Hierarchical holds the settings of switch.architecture=hierarchical.
 type Hierarchical struct {
 	GroupPorts, Uplinks int
 	// The crossbars' rates, as multiples of the switch's fastest link.
@@ -34,7 +34,7 @@ func (h *Hierarchical) settings() []setting {
 	}
 }
 
-// IsHierarchical reports whether that is the switches' architecture.
+// IsHierarchical reports whether the switches' architecture is hierarchical.
 func (c *Resolved) IsHierarchical() bool { return c.Switch.Architecture == "hierarchical" }
 
 // LaneCap returns the most that one lane can hold of a buffer in a hierarchical switch.

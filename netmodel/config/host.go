@@ -48,7 +48,7 @@ func (h *Host) settings() []setting {
 	}
 }
 
-// Contends reports whether the model is on.
+// Contends reports whether the model of contention is on. It is exported only for netmodel's engine.
 func (a *Adapter) Contends() bool { return a.Service+a.MissPenalty+a.CorePenalty > 0 }
 
 // Throttles reports whether hosts keep count of their messages in flight, and so need to hear of each completion.

@@ -44,7 +44,7 @@ func (h *Host) HostsFor(tasks int) int {
 	return max(hosts, (tasks+slots-1)/slots)
 }
 
-// Each returns the slots and the speed of each host of a fabric that holds those of the types.
+// Each returns the slots and the speed of each of so many hosts, which must include all that have a type.
 func (h *Host) Each(hosts int) (slots []int, speeds []float64) {
 	slots, speeds = slices.Repeat([]int{h.Slots}, hosts), slices.Repeat([]float64{1}, hosts)
 	for _, t := range h.Types {

@@ -120,7 +120,7 @@ func (c *Resolved) findExtremes(g *topology.Graph) {
 	}
 }
 
-// SwitchLatency returns that of a switch: its file's, or else switch.latency.
+// SwitchLatency returns the latency of a switch: its file's, or else switch.latency.
 func (c *Resolved) SwitchLatency(g *topology.Graph, node int) unit.Time {
 	if latency, given := g.Latency(node); given {
 		return latency

@@ -4,7 +4,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// Off is the value of a size, time or factor that is set to none.
+// Off stands for none in the fields whose comments name it.
 const Off = -1
 
 // Dynamic is the value of pfc.xoff under which it follows the free shared buffer.
@@ -65,7 +65,7 @@ type IBCC struct {
 	MildMarkingRate      int
 }
 
-// DCQCN holds the settings of that rate control.
+// DCQCN holds the settings of rate.control=dcqcn.
 type DCQCN struct {
 	G                                  float64
 	CNPInterval, AlphaTimer, RateTimer unit.Time
@@ -74,7 +74,7 @@ type DCQCN struct {
 	RateAI, RateHAI, MinRate           unit.Rate // auto
 }
 
-// DCTCP holds the settings of that rate control.
+// DCTCP holds the settings of rate.control=dctcp.
 type DCTCP struct {
 	G             float64
 	InitialWindow unit.Size // auto

@@ -24,7 +24,7 @@ type QoS struct {
 	SL2SC, SC2VL []int
 }
 
-// DTable holds the dimensions of that scheduler's table.
+// DTable holds the dimensions of the table of qos.scheduler=dtable.
 type DTable struct {
 	Entries int
 	// W bounds an entry's weight, and K is their mean, both in largest packets.
@@ -43,6 +43,7 @@ type VLWeight struct {
 	Weight int `json:"weight"`
 }
 
+// String prints w as a key takes it, as in 1:64.
 func (w VLWeight) String() string { return fmt.Sprintf("%d:%d", w.VL, w.Weight) }
 
 const (
@@ -159,10 +160,10 @@ func (c *Resolved) isolationMergesClasses() bool {
 	return c.setsApartAtInputs() || c.Isolation.Scheme == "dvl" && c.Isolation.Priority != "strict"
 }
 
-// VLs returns how many the classes take. Under topology.sl2vl they are service levels instead.
+// VLs returns how many virtual lanes the classes take. Under topology.sl2vl they are service levels instead.
 func (c *Resolved) VLs() int { return c.vls }
 
-// VLOf returns that of a class. One that the fabric is not built for goes with the next lower, or the first.
+// VLOf returns the virtual lane of a class. One that the fabric is not built for goes with the next lower, or the first.
 func (c *Resolved) VLOf(class int) int { return c.vlOf[min(max(class, 0), classCount-1)] }
 
 // MTUOf returns a class's payload per packet.
@@ -173,7 +174,7 @@ func (c *Resolved) MTUOf(class int) unit.Size {
 	return c.Packet.MTU
 }
 
-// ScheduledVLs returns among how many a link's scheduler chooses. Each has equally many ordinary lanes, in a row.
+// ScheduledVLs returns among how many virtual lanes a link's scheduler chooses. Each has equally many ordinary lanes, in a row.
 func (c *Resolved) ScheduledVLs() int {
 	if c.LaneTables != nil && (c.vls > 1 || c.QoS.Scheduler != "round-robin") {
 		return c.lanes

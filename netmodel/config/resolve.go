@@ -11,6 +11,7 @@ import (
 )
 
 // A Resolved is a configuration that works, with every derived value filled in and its files read.
+// Its fields are for anyone to read. Its methods are exported only for netmodel's engine.
 type Resolved struct {
 	Config
 	Routes     *topology.Routing    // and through that the graph, with the links' rates and delays

@@ -24,7 +24,8 @@ const (
 	maxDepth     = 32 // of a key's parts, and the brackets in its value
 )
 
-// ReadEntries returns those of any TOML file, in its order.
+// ReadEntries returns the keys of a TOML file, in its order, whether or not they are a Config's.
+// The file may be compressed with gzip or zstd, and may be UTF-16.
 func ReadEntries(path string) ([]Entry, error) {
 	text, err := textfile.Read(path, maxFileMiB)
 	if err != nil {

@@ -38,7 +38,7 @@ func (g *Graph) Find(name string) int {
 	return max(numbered("host", 0, g.hosts), numbered("switch", g.hosts, g.Switches()))
 }
 
-// Fail takes a link out of service. It keeps its ports, and routes go round it.
+// Fail takes the link at a port out of service. It keeps its ports, and routes go round it.
 func (g *Graph) Fail(node, port int) {
 	link := g.Link(node, port)
 	if link.Failed {

@@ -110,10 +110,10 @@ func (g *Graph) forTables() (f *dump.Fabric, number func(node, port int) int, er
 // WriteEdges writes the links that work as an edge list, which [Read] reads.
 func (g *Graph) WriteEdges(w io.Writer) error { return g.describe(false).WriteEdges(w) }
 
-// WriteDOT writes them for Graphviz.
+// WriteDOT writes the links that work for Graphviz.
 func (g *Graph) WriteDOT(w io.Writer) error { return g.describe(false).WriteDOT(w) }
 
-// WriteIBSim writes them as ibnetdiscover would, which ibsim and [Read] read.
+// WriteIBSim writes the links that work as ibnetdiscover would, which ibsim and [Read] read.
 func (g *Graph) WriteIBSim(w io.Writer) error {
 	f := g.describe(false)
 	if err := f.Address(); err != nil {

@@ -53,7 +53,7 @@ type Link struct {
 	// Level is 0 at a host. It counts upwards in a tree or a file, is 1 for the first
 	// dimension of a grid, and is 1 within a group and 2 between groups.
 	Level int
-	// Rate and Delay are 0 unless a file or [Graph.SetLinks] has given them.
+	// Rate and Delay are 0 unless a file, [Graph.SetLinks] or [Graph.SetRate] has given them.
 	Rate      unit.Rate
 	Delay     unit.Time
 	ErrorRate float64 // the share of packets that it loses
@@ -166,7 +166,7 @@ func (g *Graph) Switches() int { return g.nodes() - g.hosts }
 // Links returns the number of links, with those of the hosts and those that have failed.
 func (g *Graph) Links() int { return len(g.ends) / 2 }
 
-// FailedLinks returns the number of those that have failed.
+// FailedLinks returns the number of links that have failed.
 func (g *Graph) FailedLinks() int { return g.failed }
 
 // Ports returns the number of a node's ports. Only a file can give a host more than one.
@@ -190,7 +190,7 @@ func (g *Graph) SetLinks(set func(Link) Link) {
 	}
 }
 
-// SetRate changes that of the link at one port.
+// SetRate changes the rate of the link at one port.
 func (g *Graph) SetRate(node, port int, rate unit.Rate) {
 	link := g.Link(node, port)
 	link.Rate = rate

@@ -7,7 +7,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/internal/dump"
 )
 
-// InfiniBand has so many service levels, and lanes for data. A table drops a packet by naming lane 15.
+// InfiniBand's numbers of service levels, and of lanes for data. A table drops a packet by naming lane 15.
 const (
 	ServiceLevels = 16
 	DataLanes     = 15

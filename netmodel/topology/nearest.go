@@ -35,7 +35,7 @@ func newNearest(r *Routing) nearest {
 }
 
 // Least returns lower bounds on the links between switches, and on the sum of their delays, of any path
-// from a switch to host dst. There must be one.
+// from a switch to host dst. There must be one. It is exported only for netmodel's engine.
 func (r *Routing) Least(node, dst int) (hops int, delay unit.Time) {
 	g := r.graph
 	// In a megafly only a spine can have a better path, over two global links.

@@ -9,11 +9,12 @@ type Course struct {
 	leg      leg
 	layer    uint8 // within the leg
 	underway bool  // the leg has had a hop
-	// ServiceLevel is the simulator's own. It lies here to save room.
+	// ServiceLevel is kept as it is by the routing. It is exported only for netmodel's engine, and lies here to save room.
 	ServiceLevel uint8
 }
 
 // Adapted reports whether [Options.IsolateAdapted] has set the packet apart.
+// It is exported only for netmodel's engine.
 func (c *Course) Adapted() bool { return c.leg == adapted }
 
 // A leg is a part of a path that is minimal.
@@ -46,7 +47,7 @@ type Router struct {
 	hops  []Hop
 }
 
-// NewRouter needs no chooser under Minimal, UpDown and Table.
+// NewRouter returns a router for one thread. Under Minimal, UpDown and Table, c may be nil.
 func (r *Routing) NewRouter(c Chooser) *Router { return &Router{Routing: r, chooser: c} }
 
 // Next returns how a packet for host dst leaves the node that it entered by port in, and updates its
@@ -68,6 +69,7 @@ func (r *Router) Next(node, in, dst int, c *Course) Hop {
 }
 
 // Expect returns the port that a packet will take at a switch, unless a choice there changes it.
+// It is exported only for netmodel's engine.
 func (r *Routing) Expect(node, dst int, c Course) int {
 	if c.leg == toStop && !r.reached(node, c) {
 		dst = int(c.stop)

@@ -153,13 +153,15 @@ func (t *tree) ways(ports []int, node, dst int) []int {
 
 // A TreeSwitch knows the shortest paths from one switch of a tree. It is small and holds no
 // table, so a simulator in a hurry can keep one with each switch instead of asking a [Router].
+// It is exported only for netmodel's engine.
 type TreeSwitch struct {
 	firstHost, hosts uint32 // below the switch
 	childSpan        uint32 // hosts below each down port
 	down, up, width  uint32
 }
 
-// TreeSwitch returns that of a switch, if the graph is a tree in which no link has failed.
+// TreeSwitch returns the [TreeSwitch] of a node, if the graph is a tree in which no link has failed.
+// It is exported only for netmodel's engine.
 func (g *Graph) TreeSwitch(node int) (s TreeSwitch, ok bool) {
 	if t, ok := g.shape.(*tree); ok && g.failed == 0 {
 		return t.at(node), true

@@ -14,10 +14,10 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
-// A Report counts the source's calls, summed over its ranks.
+// A Report counts the source's calls, summed over its ranks. Its JSON is that of vef-convert --json.
 type Report struct {
 	Format   string `json:"format"`
-	Tasks    int    `json:"tasks"`
+	Tasks    int    `json:"tasks"` // ranks, without agents
 	P2PSends int64  `json:"p2p_sends"`
 	P2PBytes int64  `json:"p2p_bytes"`
 	RMAOps   int64  `json:"rma_ops"`

@@ -31,9 +31,10 @@ type Options struct {
 	// FlopRate is the speed of a SimGrid trace's hosts, per second: 1e9 by default.
 	FlopRate float64
 
-	// SizeScale multiplies the sizes in a flow list.
+	// SizeScale multiplies the sizes in a flow list: 1 by default.
 	SizeScale float64
-	// FromPS and UntilPS keep the flows of a list that start in that window, whose start becomes time 0.
+	// FromPS and UntilPS keep the flows of a list that start in that window, whose start
+	// becomes time 0. UntilPS is 0 for no end.
 	FromPS, UntilPS int64
 	// TimeUnit is that of a flow list's times where the file names none: ps, ns, us, ms or s.
 	TimeUnit string

@@ -223,3 +223,9 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestEdgeListWarnsOfNamesThatDifferOnlyInCase(t *testing.T) {
+	if got := must(parse("a leaf\nb leaf\nLeaf spine\nleaf spine\n")).Warnings; !strings.Contains(fmt.Sprint(got), `different nodes ("Leaf")`) {
+		t.Error("got", got)
+	}
+}

@@ -80,7 +80,7 @@ func decode(out io.Writer, file io.Reader, path string, limit int) (size int, er
 		_, _ = out.Write(piece)
 	}
 	switch {
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		return size, nil
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
 		return 0, fmt.Errorf("%s is zstd with a window over %d MiB: unpack it with zstd -d --long=31", path, maxWindow>>20)
