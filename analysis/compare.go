@@ -14,7 +14,7 @@ import (
 	"github.com/vefkit/vefkit/replay"
 )
 
-// A Comparison has an entry for each run in all its lists of values.
+// A Comparison sets runs side by side. Each of its lists of values has an entry for each run.
 type Comparison struct {
 	Runs     []string        `json:"runs"`
 	Statuses []replay.Status `json:"statuses"`
@@ -23,13 +23,13 @@ type Comparison struct {
 	Metrics  []Metric     `json:"metrics"`
 }
 
-// A Difference is one key. Its value is "" where a run lacks it.
+// A Difference is a key that is not the same in all runs. Its value is "" where a run lacks it.
 type Difference struct {
 	Key    string   `json:"key"`
 	Values []string `json:"values"`
 }
 
-// A Metric has each run's value, and that over the first run's. Either is nil where there is none.
+// A Metric is one result. It has each run's value, and that over the first run's. Either is nil where there is none.
 type Metric struct {
 	Name   string     `json:"name"`
 	Values []*float64 `json:"values"`
@@ -41,7 +41,11 @@ type Metric struct {
 
 // Compare sets runs side by side. warmup is as in [Run.Statistics].
 func Compare(ctx context.Context, warmup unit.Time, runs ...*Run) (*Comparison, error) {
-	return compare(ctx, subjectsOf(runs, warmup))
+	subjects, err := newSubjects(runs, warmup)
+	if err != nil {
+		return nil, err
+	}
+	return compare(ctx, subjects)
 }
 
 func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
@@ -100,7 +104,7 @@ func (s *Statistics) eachMetric(add func(name, label string, format func(float64
 		add("throughput_bps", "throughput", words.BitRate, s.Throughput)
 	}
 	if s.Fairness != nil {
-		add("fairness", "fairness", func(f float64) string { return fmt.Sprintf("%.3f", f) }, *s.Fairness)
+		add("fairness", "fairness", words.Ratio, *s.Fairness)
 	}
 	times := func(prefix, whose string, time, slowdown Distribution) {
 		add(prefix+"duration_p50_ps", whose+"time, median", words.Duration, time.P50)
@@ -176,7 +180,7 @@ func (c *Comparison) section() (section document.Section) {
 		row := []string{m.label}
 		for i := range c.Runs {
 			if row = append(row, cell(m.Values[i], m.format)); i > 0 {
-				row = append(row, cell(m.Ratios[i], func(ratio float64) string { return fmt.Sprintf("%.3f", ratio) }))
+				row = append(row, cell(m.Ratios[i], words.Ratio))
 			}
 		}
 		if slices.ContainsFunc(m.Values, func(v *float64) bool { return v != nil && *v != 0 }) {

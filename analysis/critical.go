@@ -27,7 +27,8 @@ type CriticalPath struct {
 
 	MessageCount    int64 `json:"message_count"`
 	CollectiveCount int64 `json:"collective_count"`
-	// ByKind covers all its messages. The other two hold the longest, in the order of time.
+	// ByKind covers all its messages, longest first. Collectives and Messages hold the longest of those counted
+	// above, in the order of time.
 	ByKind      []PathPart    `json:"by_kind"`
 	Collectives []PathPart    `json:"collectives"`
 	Messages    []PathMessage `json:"messages"`
@@ -43,7 +44,7 @@ type PathPart struct {
 	Congestion unit.Time `json:"congestion_ps"`
 }
 
-// A PathMessage is one on a critical path.
+// A PathMessage is a message on a critical path. Its Time is how much of the path it takes, of which Congestion is a part.
 type PathMessage struct {
 	ID      int64     `json:"id"`
 	Kind    string    `json:"kind"`

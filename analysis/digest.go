@@ -1,8 +1,6 @@
 package analysis
 
 import (
-	"fmt"
-
 	"github.com/vefkit/vefkit/analysis/internal/histogram"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -13,20 +11,12 @@ type digest struct {
 	warmup   unit.Time // messages that finish before this are left out
 
 	times
-	ideal, sourceWait, slotWait, networkWait, recovery float64 // picoseconds, which may add up past 2^63
+	spent MessageTime // without its count and total
 
 	busiest, mostStalled port
 }
 
 func newDigest(m *manifest) *digest { return &digest{manifest: m, warmup: m.Warmup} }
-
-// digestAfter has a warm-up of its own, if that is longer than the run's.
-func (r *Run) digestAfter(warmup unit.Time) (*digest, error) {
-	if warmup > r.manifest.Warmup && warmup >= r.end() {
-		return nil, fmt.Errorf("a warm-up of %v leaves nothing of %s, which ends at %v: shorten it", warmup, r.name, r.end().Rounded())
-	}
-	return &digest{manifest: &r.manifest, warmup: max(warmup, r.manifest.Warmup)}, nil
-}
 
 // times holds those of finished messages.
 type times struct{ duration, slowdown histogram.Histogram }
@@ -48,11 +38,21 @@ func (d *digest) addMessage(m *message) {
 		return
 	}
 	d.add(m)
-	d.ideal += float64(m.Ideal)
-	d.sourceWait += float64(m.SourceWait)
-	d.slotWait += float64(m.SlotWait)
-	d.networkWait += float64(m.NetworkWait)
-	d.recovery += float64(m.Recovery)
+	d.spent.Transfer += float64(m.Ideal)
+	d.spent.SourceWait += float64(m.SourceWait)
+	d.spent.SlotWait += float64(m.SlotWait)
+	d.spent.NetworkWait += float64(m.NetworkWait)
+	d.spent.Recovery += float64(m.Recovery)
+}
+
+// messageTime is nil if no message counts.
+func (d *digest) messageTime() *MessageTime {
+	t := d.spent
+	if t.Messages = d.duration.Count(); t.Messages == 0 {
+		return nil
+	}
+	t.Total = t.Transfer + t.SourceWait + t.NetworkWait + t.Recovery
+	return &t
 }
 
 func (d *digest) addPort(p *port) {
@@ -70,11 +70,11 @@ func (d *digest) report() *Report {
 		Summary: m.Summary, Deadlock: m.Deadlock, Undelivered: m.Undelivered, fabric: m.Fabric, warmup: m.Warmup, Jobs: m.Jobs,
 		BusiestPort: d.portReport(&d.busiest, d.busiest.Busy), MostStalledPort: d.portReport(&d.mostStalled, d.mostStalled.Stalled),
 	}
-	if total := d.ideal + d.sourceWait + d.networkWait + d.recovery; d.duration.Count() > 0 {
+	if t := d.messageTime(); t != nil {
 		r.Delay = &DelayReport{
-			Duration: describe(&d.duration), Slowdown: describe(&d.slowdown), IdealShare: share(d.ideal, total),
-			SourceWaitShare: share(d.sourceWait, total), NetworkWaitShare: share(d.networkWait, total), RecoveryShare: share(d.recovery, total),
-			SlotWaitShare: share(d.slotWait, total),
+			Duration: describe(&d.duration), Slowdown: describe(&d.slowdown), IdealShare: share(t.Transfer, t.Total),
+			SourceWaitShare: share(t.SourceWait, t.Total), NetworkWaitShare: share(t.NetworkWait, t.Total),
+			RecoveryShare: share(t.Recovery, t.Total), SlotWaitShare: share(t.SlotWait, t.Total),
 		}
 	}
 	return r

@@ -1,8 +1,11 @@
 package analysis
 
 import (
+	"context"
+	"fmt"
 	"io"
 
+	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/analysis/internal/diagram"
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
@@ -12,4 +15,27 @@ import (
 // nothing is written, and the error names the limit.
 func DrawFabric(w io.Writer, format string, g *topology.Graph, title string, route [][2]int) error {
 	return diagram.Draw(w, format, g, title, route)
+}
+
+// linkPanel colours the links of a run's fabric by their use.
+func linkPanel(ctx context.Context, r *subject) (chart.Panel, error) {
+	ports, err := r.readPorts(ctx)
+	if err != nil {
+		return chart.Panel{}, err
+	}
+	g, err := r.topology(ports)
+	if err != nil {
+		return chart.Panel{}, err
+	}
+	first := []int{0} // by node
+	for node := range g.Hosts() + g.Switches() {
+		first = append(first, first[node]+g.Ports(node))
+	}
+	panel, err := diagram.Load(g, "Link use: "+r.name, func(node, port int) float64 {
+		return share(float64(ports[first[node]+port].Busy), float64(r.manifest.Summary.Measured))
+	})
+	if err != nil {
+		return chart.Panel{}, lackError{fmt.Errorf("%s: %w", r.name, err)}
+	}
+	return panel, nil
 }

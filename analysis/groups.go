@@ -7,9 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/analysis/internal/histogram"
-	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -103,7 +101,7 @@ func (r *Run) groups(ctx context.Context, warmup unit.Time, mostPages int) ([]Gr
 		for _, key := range slices.SortedFunc(maps.Keys(pages), func(a, b pageKey) int { return cmp.Or(a.component-b.component, cmp.Compare(a.page, b.page)) }) {
 			component := components[key.component]
 			if key.component >= maxSlices {
-				component = componentKey{-1, "(all others)"}
+				component = componentKey{-1, allOthers}
 			}
 			if tallies[component] == nil {
 				tallies[component] = new(groupTally)
@@ -138,25 +136,4 @@ func (t *groupTally) add(page *[pageGroups]span, warmup unit.Time) {
 			t.completion.Add(float64(s.last - 1 - s.first))
 		}
 	}
-}
-
-func groupTable(groups []Group) document.Table {
-	t := document.Table{
-		Caption: "Completion of groups (queries, requests, coflows or steps)", Labels: 2,
-		Header: []string{"job", "component", "finished", "mean", "p50", "p99", "max"},
-	}
-	for _, g := range groups {
-		row := []string{"-", componentName(g.Component), words.Whole(g.Groups), "-", "-", "-", "-"}
-		if g.Job >= 0 {
-			row[0] = words.Whole(g.Job)
-		}
-		if g.Unfinished > 0 {
-			row[2] += " of " + words.Whole(g.Groups+g.Unfinished)
-		}
-		if g.Groups > 0 {
-			copy(row[3:], append([]string{words.Duration(g.Completion.Mean)}, g.Completion.cells(words.Duration)...))
-		}
-		t.Add(row...)
-	}
-	return t
 }

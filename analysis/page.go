@@ -3,11 +3,9 @@ package analysis
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
-	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -17,20 +15,32 @@ import (
 // pageListLength bounds the lists of an explanation on a page.
 const pageListLength = 10
 
-// WritePage writes a report on some runs, as one HTML page that needs no other file. It names what
+// WritePage writes a report on up to 21 runs, as one HTML page that needs no other file. It names what
 // it leaves out because a run lacks a table. warmup is as in [Run.Statistics].
 func WritePage(ctx context.Context, w io.Writer, warmup unit.Time, runs ...*Run) error {
-	if err := checkRunCount(runs); err != nil {
+	subjects, err := subjectsToDraw(runs, warmup)
+	if err != nil {
 		return err
 	}
-	subjects, names := subjectsOf(runs, warmup), []string{}
-	findings, details := document.Chapter{Title: "Findings"}, []document.Chapter{}
-	for _, r := range subjects {
+	var (
+		names    []string
+		findings = document.Chapter{Title: "Findings"}
+		details  []document.Chapter
+		drawings []*drawing
+	)
+	for _, kind := range plotKinds() {
+		drawings = append(drawings, newDrawing(kind, subjects))
+	}
+	for i, r := range subjects {
 		finding, chapter, err := r.chapter(ctx)
 		if err != nil {
 			return err
 		}
 		names, findings.Sections, details = append(names, r.name), append(findings.Sections, finding), append(details, chapter)
+		for _, d := range drawings {
+			d.add(ctx, i)
+		}
+		r.forgetPorts()
 	}
 	chapters := []document.Chapter{findings}
 	if len(runs) > 1 {
@@ -41,22 +51,25 @@ func WritePage(ctx context.Context, w io.Writer, warmup unit.Time, runs ...*Run)
 		chapters[0].Sections = append([]document.Section{{Sentences: makespanFindings(subjects)}}, findings.Sections...)
 		chapters = append(chapters, document.Chapter{Title: "Comparison", Sections: []document.Section{c.section()}})
 	}
-	pictures, err := drawAll(ctx, subjects)
+	drawn, err := pictures(drawings)
 	if err != nil {
 		return err
 	}
-	chapters = append(append(chapters, document.Chapter{Title: "Pictures", Sections: []document.Section{pictures}}), details...)
+	chapters = append(append(chapters, document.Chapter{Title: "Pictures", Sections: []document.Section{drawn}}), details...)
 	return document.WritePage(w, "Report on "+document.Shortened(words.Listed(names), 100), "Written by vefkit "+Version()+".", chapters)
 }
 
 func (r *subject) chapter(ctx context.Context) (findings document.Section, details document.Chapter, _ error) {
+	if _, err := r.readPorts(ctx); err != nil { // once, for all that follows
+		return findings, details, err
+	}
 	s, err := r.statistics(ctx)
 	if err != nil {
 		return findings, details, err
 	}
 	details = document.Chapter{Title: "Details of " + r.name, Sections: []document.Section{s.section()}}
-	switch e, err := r.explain(ctx, pageListLength, s.all, func() error { return nil }); {
-	case errors.As(err, new(lackError)):
+	switch e, err := r.explain(ctx, pageListLength); {
+	case isLack(err):
 		findings.Sentences = []string{fmt.Sprintf("The run ended at %s, with the status %s. There is no explanation, since %v.", s.Makespan.Rounded(), s.Status, err)}
 	case err != nil:
 		return findings, details, err
@@ -90,21 +103,17 @@ func makespanFindings(runs []*subject) (sentences []string) {
 	return sentences
 }
 
-func drawAll(ctx context.Context, runs []*subject) (section document.Section, _ error) {
-	for _, kind := range plotKinds() {
-		panels, err := kind.draw(ctx, runs)
-		if errors.As(err, new(lackError)) {
-			section.Sentences = append(section.Sentences, fmt.Sprintf("The plot %s is left out: %v.", kind.name, err))
-			continue
-		}
+func pictures(drawings []*drawing) (section document.Section, _ error) {
+	for _, d := range drawings {
 		var svg bytes.Buffer
-		if err == nil {
-			err = chart.Write(&svg, "svg", panels...)
-		}
-		if err != nil {
+		switch err := d.write(&svg, "svg"); {
+		case isLack(err):
+			section.Sentences = append(section.Sentences, fmt.Sprintf("The plot %s is left out: %v.", d.kind.name, err))
+		case err != nil:
 			return section, err
+		default:
+			section.Pictures = append(section.Pictures, document.Picture{Caption: d.kind.caption, SVG: svg.Bytes()})
 		}
-		section.Pictures = append(section.Pictures, document.Picture{Caption: kind.caption, SVG: svg.Bytes()})
 	}
 	return section, nil
 }

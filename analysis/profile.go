@@ -1,78 +1,242 @@
 package analysis
 
 import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
-	"math"
+	"io"
+	"maps"
 	"slices"
-	"strings"
 
-	"github.com/vefkit/vefkit/analysis/internal/document"
-	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/analysis/internal/histogram"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef"
 )
 
-// shownSide is the most rows of a matrix in a terminal.
-const shownSide = 32
+// A Profile describes a trace without a fabric. Its times are those at which every message would arrive as it is
+// issued, and its collectives have their default algorithms.
+type Profile struct {
+	Trace    string    `json:"trace"`
+	Tasks    int       `json:"tasks"`
+	Makespan unit.Time `json:"makespan_ps"`
+	Messages int64     `json:"messages"`
+	Bytes    unit.Size `json:"bytes"`
 
-// String lays the profile out for people.
-func (p *Profile) String() string {
-	b := &p.Balance
-	text := words.Labelled("trace", "%s: %s, %s with those of the collectives, %s", p.Trace,
-		words.Count(int64(p.Tasks), "task", "tasks"), words.Count(p.Messages, "message", "messages"), p.Bytes.Rounded()) +
-		words.Labelled("makespan", "%s if messages took no time", p.Makespan.Rounded()) +
-		words.Labelled("computation", "%s for the mean task, at most %s", words.Duration(b.Compute.Mean), words.Duration(b.Compute.Max)) +
-		words.Labelled("waiting", "%s for other tasks, at most %s", words.Duration(b.Wait.Mean), words.Duration(b.Wait.Max)) +
-		words.Labelled("communication", "%s at %v, at most %s", words.Duration(b.Transfer.Mean), b.Rate, words.Duration(b.Transfer.Max))
-	if b.Compute.Mean > 0 {
-		text += words.Labelled("", "which is %s of the computation", words.Percent(b.Transfer.Mean/b.Compute.Mean))
-	}
-	if p.Messages == 0 {
-		return text
-	}
-	if text += words.Labelled("message size", "%s", p.Size.format(words.Size)); p.FanIn.Task >= 0 {
-		text += words.Labelled("fan-in", "at most %s at once, to task %d at %s", words.Count(int64(p.FanIn.AtOnce), "sender", "senders"), p.FanIn.Task, p.FanIn.Time.Rounded())
-	}
-	operations := document.Table{Caption: "By operation", Header: []string{"operation", "calls", "messages", "bytes", "share"}, Labels: 1}
-	overTime := document.Table{Caption: "Over time, as calls and bytes", Header: []string{"from"}}
-	for _, o := range p.Operations {
-		operations.Add(o.Name, words.Whole(o.Calls), words.Whole(o.Messages), o.Bytes.Rounded(), words.Percent(share(float64(o.Bytes), float64(p.Bytes))))
-		overTime.Header = append(overTime.Header, o.Name, "")
-	}
-	for _, period := range p.OverTime {
-		row := append([]string{period.Start.Rounded()}, slices.Repeat([]string{"-", ""}, len(p.Operations))...)
-		for _, o := range period.Operations {
-			copy(row[slices.Index(overTime.Header, o.Name):], []string{words.Whole(o.Calls), o.Bytes.Rounded()})
-		}
-		overTime.Add(row...)
-	}
-	sizes := document.Table{Caption: "By size", Header: []string{"up to", "messages", "share", "bytes", "share"}}
-	for _, s := range p.Sizes {
-		sizes.Add(s.MaxBytes.String(), words.Whole(s.Messages), words.Percent(float64(s.Messages)/float64(p.Messages)),
-			s.Bytes.Rounded(), words.Percent(share(float64(s.Bytes), float64(p.Bytes))))
-	}
-	return document.Text(document.Section{Verbatim: text, Tables: []document.Table{operations, sizes, overTime}}, document.Section{Verbatim: p.matrixText()})
+	Operations []Operation  `json:"operations"`
+	Size       Distribution `json:"size_bytes"`
+	Sizes      []SizeRange  `json:"sizes"`
+	OverTime   []Period     `json:"over_time"`
+	Balance    Balance      `json:"balance"`
+	FanIn      FanIn        `json:"fan_in"`
+	Matrix     TaskMatrix   `json:"matrix"`
+	// Deadlock names the blocked tasks, if the trace does not run to its end. The rest then covers what does run.
+	Deadlock string `json:"deadlock,omitempty"`
+
+	coarse *matrix
+	pairs  map[taskPair]*pairTraffic
 }
 
-// matrixText gives each cell a digit, for its ninths of the largest.
-func (p *Profile) matrixText() string {
-	m, most := p.coarse, 0.0
-	for _, row := range m.cells {
-		most = max(most, slices.Max(row))
+// An Operation is "p2p" or a kind of collective, of which each task's part is a call.
+type Operation struct {
+	Name     string    `json:"name"`
+	Calls    int64     `json:"calls"`
+	Messages int64     `json:"messages"`
+	Bytes    unit.Size `json:"bytes"`
+}
+
+// A SizeRange is the messages above a quarter of MaxBytes, and up to that.
+type SizeRange struct {
+	MaxBytes unit.Size `json:"max_bytes"`
+	Messages int64     `json:"messages"`
+	Bytes    unit.Size `json:"bytes"`
+}
+
+// A Period is what was issued from its Start until the next one's.
+type Period struct {
+	Start      unit.Time   `json:"start_ps"`
+	Operations []Operation `json:"operations"`
+}
+
+// A Balance sets computation against communication, in picoseconds for each task.
+type Balance struct {
+	Compute Distribution `json:"compute_ps"`
+	// Wait is for other tasks.
+	Wait Distribution `json:"wait_ps"`
+	// Transfer is what the more of a task's bytes out and in take at Rate.
+	Transfer Distribution `json:"transfer_ps"`
+	Rate     unit.Rate    `json:"rate_bps"`
+}
+
+// A TaskMatrix has a row for each sender and a column for each receiver, or for blocks of TasksPerCell.
+type TaskMatrix struct {
+	TasksPerCell    int         `json:"tasks_per_cell"`
+	P2PBytes        [][]float64 `json:"p2p_bytes"`
+	CollectiveBytes [][]float64 `json:"collective_bytes"`
+}
+
+// ProfileOptions say how to profile a trace.
+type ProfileOptions struct {
+	// Rate is that of the link for which times are estimated. It must be above 0.
+	Rate unit.Rate
+	// Pairs keeps what [Profile.WritePairs] needs, which takes memory for each pair of tasks that exchange anything.
+	Pairs bool
+	// Progress is as in [replay.Options].
+	Progress func(now unit.Time, fraction float64)
+}
+
+// ProfileTrace describes a trace by running it on the network of [replay.Ideal].
+func ProfileTrace(ctx context.Context, trace *vef.Trace, opts ProfileOptions) (*Profile, error) {
+	if opts.Rate <= 0 {
+		return nil, errors.New("a profile needs a rate above 0")
 	}
-	if most == 0 {
-		return ""
+	tasks := trace.Ranks()
+	p := &profiler{
+		rate: opts.Rate, period: unit.Nanosecond, sizes: map[int]*SizeRange{}, sent: make([][2]unit.Size, tasks),
+		matrices: [2]*matrix{newMatrix(tasks), newMatrix(tasks)}, fanIn: newFanInMeter(tasks),
+		Profile: Profile{Trace: trace.Name(), Tasks: tasks, coarse: newCoarseMatrix(tasks, shownSide)},
 	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "Bytes from each task (row) to each other, in ninths of %s, rounded up", words.Size(most))
-	if m.perCell > 1 {
-		fmt.Fprintf(&text, ", by blocks of %d tasks", m.perCell)
+	if opts.Pairs {
+		p.pairs = map[taskPair]*pairTraffic{}
 	}
-	text.WriteString(":\n")
-	for i, row := range m.cells {
-		fmt.Fprintf(&text, "  %*d ", len(fmt.Sprint(p.Tasks)), i*m.perCell)
-		for _, bytes := range row {
-			text.WriteString(" " + string(".123456789"[min(int(math.Ceil(9*bytes/most)), 9)]))
+	result, err := replay.Ideal(ctx, trace, replay.Options{Progress: opts.Progress, Messages: tee(p.addMessage, nil), Collectives: tee(p.addCall, nil)})
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	p.finish(result)
+	return &p.Profile, nil
+}
+
+type pairTraffic [2]struct{ messages, bytes int64 } // of p2p, and of collectives
+
+// periods is the most that a profile has. Their length goes 1, 2, 10, 20, 100 and so on, so that they merge whole.
+const periods = 25
+
+type profiler struct {
+	Profile
+	rate unit.Rate
+
+	period   unit.Time
+	byPeriod [periods]map[string]*Operation
+	size     histogram.Histogram
+	sizes    map[int]*SizeRange
+	sent     [][2]unit.Size // by task: out and in
+	matrices [2]*matrix
+	fanIn    *fanInMeter
+}
+
+// operation returns the counts of its period, which it first lengthens if at lies beyond the last.
+func (p *profiler) operation(at unit.Time, name string) *Operation {
+	for at/p.period >= periods {
+		by, first := 5, p.period
+		for first >= 10 {
+			first /= 10
 		}
-		text.WriteString("\n")
+		if first == 1 {
+			by = 2
+		}
+		old := p.byPeriod
+		p.period, p.byPeriod = p.period*unit.Time(by), [periods]map[string]*Operation{}
+		for i, operations := range old {
+			for name, o := range operations {
+				p.operation(unit.Time(i/by)*p.period, name).add(o)
+			}
+		}
 	}
-	return text.String()
+	operations := &p.byPeriod[at/p.period]
+	if *operations == nil {
+		*operations = map[string]*Operation{}
+	}
+	if (*operations)[name] == nil {
+		(*operations)[name] = &Operation{Name: name}
+	}
+	return (*operations)[name]
+}
+
+func (o *Operation) add(more *Operation) {
+	o.Calls, o.Messages, o.Bytes = o.Calls+more.Calls, o.Messages+more.Messages, o.Bytes+more.Bytes
+}
+
+func (p *profiler) addCall(c *collective) { p.operation(c.Entry, c.Op).Calls++ }
+
+func (p *profiler) addMessage(m *message) {
+	kind := int(min(m.Collective+1, 1))
+	p.operation(m.Issue, m.Kind).add(&Operation{Calls: int64(1 - kind), Messages: 1, Bytes: m.Bytes})
+	p.size.Add(float64(m.Bytes))
+	step := sizeStep(m.Bytes)
+	if p.sizes[step] == nil {
+		p.sizes[step] = &SizeRange{MaxBytes: stepSize(step)}
+	}
+	p.sizes[step].Messages++
+	p.sizes[step].Bytes += m.Bytes
+	p.matrices[kind].add(m.SrcTask, m.DstTask, float64(m.Bytes))
+	p.coarse.add(m.SrcTask, m.DstTask, float64(m.Bytes))
+	pair := taskPair{int32(m.SrcTask), int32(m.DstTask)}
+	if p.pairs != nil {
+		if p.pairs[pair] == nil {
+			p.pairs[pair] = new(pairTraffic)
+		}
+		p.pairs[pair][kind].messages++
+		p.pairs[pair][kind].bytes += int64(m.Bytes)
+	}
+	if m.SrcTask != m.DstTask {
+		p.sent[m.SrcTask][0] += m.Bytes
+		p.sent[m.DstTask][1] += m.Bytes
+		p.fanIn.add(pair, m.Issue, p.rate.TimeFor(m.Bytes))
+	}
+}
+
+func (p *profiler) finish(result *replay.Result) {
+	p.Makespan, p.Messages, p.Bytes = result.Summary.Makespan, result.Summary.Messages, result.Summary.Bytes
+	if result.Deadlock != nil {
+		p.Deadlock = result.Deadlock.Error()
+	}
+	sorted := func(operations map[string]*Operation) []Operation {
+		list := []Operation{}
+		for _, name := range slices.Sorted(maps.Keys(operations)) {
+			list = append(list, *operations[name])
+		}
+		slices.SortStableFunc(list, func(a, b Operation) int { return cmp.Compare(b.Bytes, a.Bytes) })
+		return list
+	}
+	totals := map[string]*Operation{}
+	p.OverTime, p.Sizes = []Period{}, []SizeRange{}
+	for i, operations := range p.byPeriod {
+		for name, o := range operations {
+			totals[name] = cmp.Or(totals[name], &Operation{Name: name})
+			totals[name].add(o)
+		}
+		for len(operations) > 0 && len(p.OverTime) <= i {
+			at := len(p.OverTime)
+			p.OverTime = append(p.OverTime, Period{unit.Time(at) * p.period, sorted(p.byPeriod[at])})
+		}
+	}
+	p.Operations, p.Size, p.FanIn = sorted(totals), describe(&p.size), p.fanIn.most
+	for _, step := range slices.Sorted(maps.Keys(p.sizes)) {
+		p.Sizes = append(p.Sizes, *p.sizes[step])
+	}
+	var compute, waiting, transfer histogram.Histogram
+	for i, t := range result.Tasks {
+		compute.Add(float64(t.Compute))
+		waiting.Add(float64(t.Wait))
+		transfer.Add(float64(p.rate.TimeFor(max(p.sent[i][0], p.sent[i][1]))))
+	}
+	p.Balance = Balance{describe(&compute), describe(&waiting), describe(&transfer), p.rate}
+	p.Matrix = TaskMatrix{p.matrices[0].perCell, p.matrices[0].cells, p.matrices[1].cells}
+}
+
+// WritePairs writes the exact traffic matrix as CSV. It needs [ProfileOptions.Pairs].
+func (p *Profile) WritePairs(w io.Writer) error {
+	if p.pairs == nil {
+		return errors.New("the profile was made without its pairs: set ProfileOptions.Pairs")
+	}
+	out := bufio.NewWriter(w) // it keeps its first error
+	fmt.Fprintln(out, "src_task,dst_task,p2p_messages,p2p_bytes,collective_messages,collective_bytes")
+	for _, pair := range slices.SortedFunc(maps.Keys(p.pairs), func(a, b taskPair) int { return slices.Compare(a[:], b[:]) }) {
+		t := p.pairs[pair]
+		fmt.Fprintf(out, "%d,%d,%d,%d,%d,%d\n", pair[0], pair[1], t[0].messages, t[0].bytes, t[1].messages, t[1].bytes)
+	}
+	return out.Flush()
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/vefkit/vefkit/replay"
 )
 
-// A Report is a run in brief. A part is nil if there was nothing to
+// A Report is a run in brief, as vef-replay prints it. A part is nil if there was nothing to
 // measure, or if the run folder lacks its table.
 type Report struct {
 	replay.Summary
@@ -75,6 +75,8 @@ type PortReport struct {
 	Share float64 `json:"share"`
 }
 
+func portLabel(id int, from, to string) string { return fmt.Sprintf("%d (%s to %s)", id, from, to) }
+
 // String lays the report out for people.
 func (r *Report) String() string {
 	var text strings.Builder
@@ -122,10 +124,10 @@ func (r *Report) String() string {
 		line("congestion", "%s", strings.Join(incidents, ", "))
 	}
 	if p := r.BusiestPort; p != nil {
-		line("busiest port", "%d (%s to %s), sending %s of the time", p.Port, p.From, p.To, words.Percent(p.Share))
+		line("busiest port", "%s, sending %s of the time", portLabel(p.Port, p.From, p.To), words.Percent(p.Share))
 	}
 	if p := r.MostStalledPort; p != nil {
-		line("most stalled", "%d (%s to %s), held back by the next switch %s of the time", p.Port, p.From, p.To, words.Percent(p.Share))
+		line("most stalled", "%s, held back by the next switch %s of the time", portLabel(p.Port, p.From, p.To), words.Percent(p.Share))
 	}
 	return text.String()
 }

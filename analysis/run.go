@@ -1,5 +1,8 @@
-// Package analysis records a replay as a run folder of Parquet tables, reads
-// such folders back, and summarizes them. docs/results.md describes the files.
+// Package analysis records a replay as a run folder of Parquet tables, and says what happened in it.
+//
+// [Record] writes a folder and [Open] reads one back. [Run.Statistics], [Run.Explain] and [Compare] return
+// what vef-analyze prints: their String methods give its text, and encoding/json its JSON. [Plot] and [WritePage]
+// draw runs, and [ProfileTrace] describes a trace without a fabric. docs/results.md describes the files.
 package analysis
 
 import (
@@ -24,7 +27,8 @@ import (
 )
 
 // schemaVersion rises when a run folder changes in a way that older readers
-// would misread. Added fields and columns do not count.
+// would misread. Added fields, columns, tables and keys do not count: readers ignore those that they
+// do not know, and must do without any that the folder in testdata/schema-1 lacks.
 const schemaVersion = 1
 
 // A manifest is the content of run.json.
@@ -52,14 +56,14 @@ type input struct {
 	Tasks  int    `json:"tasks"`
 }
 
-// A Run is a run folder.
+// A Run is a run folder. Its methods read the tables anew, and may be called at the same time.
 type Run struct {
 	dir      string
 	name     string // among several
 	manifest manifest
 }
 
-// Open reads a run folder's run.json.
+// Open reads a run folder's run.json. It refuses a folder whose schema is newer than this version of vefkit.
 func Open(dir string) (*Run, error) {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file, not a run folder: give the folder that vef-replay -o wrote", dir)
@@ -72,12 +76,12 @@ func Open(dir string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(text, &r.manifest); err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w): copy it again, or repeat the run", path, err)
-	}
+	err = json.Unmarshal(text, &r.manifest) // it goes on past a field of another type, as a later schema may have
 	switch m := &r.manifest; {
 	case m.SchemaVersion > schemaVersion:
 		return nil, fmt.Errorf("%s has schema_version %d, and this vefkit reads up to %d: upgrade it", path, m.SchemaVersion, schemaVersion)
+	case err != nil:
+		return nil, fmt.Errorf("%s is damaged (%w): copy it again, or repeat the run", path, err)
 	case m.SchemaVersion < 1 || m.Summary.Status == "" || len(m.Inputs) == 0 || len(m.Jobs) != len(m.Inputs) || m.Fabric.Hosts < 1:
 		return nil, fmt.Errorf("%s was not written by vef-replay: give the folder that vef-replay -o wrote", path)
 	}
@@ -87,7 +91,7 @@ func Open(dir string) (*Run, error) {
 // Summary returns the run's totals.
 func (r *Run) Summary() replay.Summary { return r.manifest.Summary }
 
-// Files lists those that a run folder may have.
+// Files returns the path of every file that a run folder may have, whether or not this one does.
 func (r *Run) Files() (paths []string) {
 	for _, name := range append(tableFiles(), configFile, manifestFile) {
 		paths = append(paths, filepath.Join(r.dir, name))
@@ -116,8 +120,10 @@ func (r *Run) has(table string) bool { return slices.Contains(r.manifest.Tables,
 // A lackError says that a run does not hold what something needs. A report goes on without that.
 type lackError struct{ error }
 
+func isLack(err error) bool { return errors.As(err, new(lackError)) }
+
 func (r *Run) needs(tables ...string) error {
-	if lacking := slices.DeleteFunc(tables, r.has); len(lacking) > 0 {
+	if lacking := slices.DeleteFunc(slices.Clone(tables), r.has); len(lacking) > 0 {
 		return lackError{fmt.Errorf("%s has no %s table: repeat the run with output.tables=all", r.name, strings.Join(lacking, " or "))}
 	}
 	return nil
@@ -130,6 +136,14 @@ func (r *Run) end() unit.Time {
 		return m.Summary.Makespan
 	}
 	return m.Warmup + m.Summary.Measured
+}
+
+// orEnd takes a time that is null, since something never finished, for the run's end.
+func (r *Run) orEnd(t unit.Time) unit.Time {
+	if t < 0 {
+		return r.end()
+	}
+	return t
 }
 
 // scan shows add each row of a table, if the run has that.

@@ -1,8 +1,10 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/topology"
@@ -20,17 +22,33 @@ func (r *Run) settings() (map[string]string, error) {
 	return settings, err
 }
 
-// topology builds the run's again, and checks it against its ports.
+// topology builds the run's again, and checks it against its ports. So it can do without the keys and
+// values that only a later version knows.
 func (r *Run) topology(ports []port) (*topology.Graph, error) {
-	c, err := config.Fabric(filepath.Join(r.dir, configFile))
+	entries, unreadable := config.ReadEntries(filepath.Join(r.dir, configFile))
+	c, err := config.Preset(config.DefaultPreset)
+	var unknown error
+	entries = slices.DeleteFunc(entries, func(e config.Entry) bool {
+		trial := c
+		err := trial.Set(e.Key, e.Value)
+		unknown = cmp.Or(unknown, err)
+		return err != nil
+	})
 	var resolved *config.Resolved
-	if err == nil {
+	if err = cmp.Or(unreadable, err, c.Apply(entries...)); err == nil {
 		resolved, err = c.Resolve(r.manifest.Fabric.Hosts)
 	}
-	if err != nil {
-		return nil, lackError{fmt.Errorf("the fabric of %s cannot be built again: %w", r.name, err)}
+	switch {
+	case err == nil && hasPorts(resolved.Routes.Graph(), ports):
+		return resolved.Routes.Graph(), nil
+	case err == nil && unknown == nil:
+		return nil, lackError{fmt.Errorf("the fabric's file has changed since %s was run: restore %s, or repeat the run", r.name, c.Topology.Path)}
 	}
-	g, id, same := resolved.Routes.Graph(), 0, true
+	return nil, lackError{fmt.Errorf("the fabric of %s cannot be built again: %w", r.name, cmp.Or(err, unknown))}
+}
+
+func hasPorts(g *topology.Graph, ports []port) bool {
+	id, same := 0, true
 	for node := range g.Hosts() + g.Switches() {
 		for i := range g.Ports(node) {
 			peer, _ := g.Peer(node, i)
@@ -38,8 +56,5 @@ func (r *Run) topology(ports []port) (*topology.Graph, error) {
 			id++
 		}
 	}
-	if !same || id != len(ports) {
-		return nil, lackError{fmt.Errorf("the fabric's file has changed since %s was run: restore %s, or repeat the run", r.name, c.Topology.Path)}
-	}
-	return g, nil
+	return same && id == len(ports)
 }

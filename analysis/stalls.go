@@ -43,26 +43,29 @@ func (p *port) hasQueue(bytes unit.Size) bool {
 // overflows returns the packets that it dropped, without those that its link lost.
 func (p *port) overflows() int64 { return p.AllDrops() - p.Drops[netmodel.DropError] }
 
-func (r *Run) readPorts(ctx context.Context) (ports []port, err error) {
-	err = scan(ctx, r, &portsTable, func(p *port) { ports = append(ports, *p) })
-	return ports, err
-}
-
-func (r *Run) readCongestion(ctx context.Context, warmup unit.Time) (*congestion, error) {
+func (r *subject) readCongestion(ctx context.Context) (*congestion, error) {
 	ports, err := r.readPorts(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c := &congestion{ports, map[int]*portHistory{}, warmup}
+	c := &congestion{ports, map[int]*portHistory{}, r.all.warmup}
 	columns := seriesTable.Only("port", "start_ps", "duration_ps", "busy_ps", "stalled_ps", "stalled_by", "peak_queue_bytes")
-	return c, scan(ctx, r, columns, func(s *sample) {
-		if c.has(s.Port) && s.Start+s.Duration > warmup {
+	return c, scan(ctx, r.Run, columns, func(s *sample) {
+		if c.has(s.Port) && s.Start+s.Duration > c.warmup {
 			c.add(s)
 		}
 	})
 }
 
 func (c *congestion) has(port int) bool { return port >= 0 && port < len(c.ports) }
+
+// linkErrors returns the packets that links lost.
+func (c *congestion) linkErrors() (n int64) {
+	for i := range c.ports {
+		n += c.ports[i].Drops[netmodel.DropError]
+	}
+	return n
+}
 
 func (c *congestion) add(s *sample) {
 	p, end, stalled := &c.ports[s.Port], s.Start+s.Duration, isStalled(s.Busy, s.Stalled)

@@ -8,15 +8,13 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/vefkit/vefkit/analysis/internal/document"
-	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // Statistics are a run's Report, and its messages taken apart. Without the messages table only the Report is filled in.
 type Statistics struct {
 	*Report
-	// Warmup is the time before which the messages that finished are left out of all but the Summary.
+	// Warmup is the one that applies: the longer of the run's and that asked for.
 	Warmup unit.Time `json:"warmup_ps"`
 	// Throughput is the payload delivered from then on, per second.
 	Throughput float64 `json:"throughput_bps"`
@@ -29,11 +27,10 @@ type Statistics struct {
 	ByComponent []Slice `json:"by_component"`
 	Groups      []Group `json:"groups"`
 
-	all    *digest
 	matrix *matrix // of the hosts
 }
 
-// A Slice describes some of the messages.
+// A Slice describes the messages of one range of sizes, job, class or component.
 type Slice struct {
 	Name string `json:"name"`
 	// MaxBytes is the upper end of a range of sizes, which starts above a quarter of that.
@@ -46,21 +43,30 @@ type Slice struct {
 	Slowdown   Distribution `json:"slowdown"`
 }
 
-// Statistics reads the tables, in bounded memory. A warm-up shorter than the run's own has no effect.
+// Statistics reads the tables, in bounded memory. Messages and groups that finish before warmup are left out
+// of all but the [replay.Summary] and the ports. A warm-up shorter than the run's own, such as 0, has no effect.
 func (r *Run) Statistics(ctx context.Context, warmup unit.Time) (*Statistics, error) {
-	d, err := r.digestAfter(warmup)
+	s, err := newSubject(r, warmup)
 	if err != nil {
 		return nil, err
 	}
+	return s.statistics(ctx)
+}
+
+func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
+	if r.stats != nil {
+		return r.stats, nil
+	}
+	d := r.all
 	t := &tally{digest: d, end: r.end(), matrix: newMatrix(r.manifest.Fabric.Hosts)}
 	if r.manifest.Summary.Makespan > d.warmup {
 		t.end = r.manifest.Summary.Makespan // the last ACKs deliver nothing
 	}
 	columns := append([]string{"job", "class", "component", "src_host", "dst_host", "bytes", "delivered_bytes", "start_ps"}, delayColumns...)
 	var groups []Group
-	err = together(
-		func() error { return scan(ctx, r, messagesTable.Only(columns...), t.addMessage) },
-		func() error { return scan(ctx, r, &portsTable, d.addPort) },
+	err := together(
+		func() error { return scan(ctx, r.Run, messagesTable.Only(columns...), t.addMessage) },
+		func() error { return r.scanPorts(ctx, d.addPort) },
 		func() (err error) {
 			groups, err = r.groups(ctx, d.warmup, groupPages)
 			return err
@@ -69,8 +75,8 @@ func (r *Run) Statistics(ctx context.Context, warmup unit.Time) (*Statistics, er
 		return nil, err
 	}
 	window := float64(max(t.end-d.warmup, 0)) / float64(unit.Second)
-	s := &Statistics{
-		Report: d.report(), Warmup: d.warmup, Throughput: share(8*t.whole.bytes, window), Fairness: t.whole.fairness(), Groups: groups, all: d, matrix: t.matrix,
+	r.stats = &Statistics{
+		Report: d.report(), Warmup: d.warmup, Throughput: share(8*t.whole.bytes, window), Fairness: t.whole.fairness(), Groups: groups, matrix: t.matrix,
 		BySize: t.sizes.slices(window, func(step int) Slice {
 			return Slice{Name: "up to " + stepSize(step).String(), MaxBytes: stepSize(step)}
 		}),
@@ -83,7 +89,7 @@ func (r *Run) Statistics(ctx context.Context, warmup unit.Time) (*Statistics, er
 		ByClass:     t.classes.slices(window, func(class int) Slice { return Slice{Name: strconv.Itoa(class)} }),
 		ByComponent: t.components.slices(window, func(name string) Slice { return Slice{Name: name} }),
 	}
-	return s, nil
+	return r.stats, nil
 }
 
 // A tally adds messages to the slices that they belong to.
@@ -172,6 +178,9 @@ type slice struct {
 // maxSlices bounds the memory that a slicer takes. Messages with further keys share one more slice.
 const maxSlices = 64
 
+// allOthers names that slice.
+const allOthers = "(all others)"
+
 type slicer[K int | string] struct {
 	byKey  map[K]*slice
 	others *slice
@@ -214,76 +223,7 @@ func (s *slicer[K]) slices(window float64, name func(K) Slice) []Slice {
 		add(name(key), s.byKey[key])
 	}
 	if s.others != nil {
-		add(Slice{Name: "(all others)"}, s.others)
+		add(Slice{Name: allOthers}, s.others)
 	}
 	return all
-}
-
-// String lays the statistics out for people.
-func (s *Statistics) String() string { return document.Text(s.section()) }
-
-// section leaves out a table whose one row would repeat the whole.
-func (s *Statistics) section() document.Section {
-	text := s.Report.String()
-	if s.Warmup > s.warmup {
-		text += words.Labelled("warm-up", "message times and throughput leave out the first %s", s.Warmup.Rounded())
-	}
-	if len(s.BySize) > 0 {
-		text += words.Labelled("throughput", "%s of payload", words.BitRate(s.Throughput))
-	}
-	if s.Fairness != nil {
-		text += words.Labelled("fairness", "%.3f among the sending hosts, where 1 is equal rates", *s.Fairness)
-	}
-	if why := s.Deadlock + s.Undelivered; why != "" {
-		text += why + "\n"
-	}
-	section := document.Section{Verbatim: text}
-	for i, all := range [][]Slice{s.BySize, s.ByJob, s.ByClass, s.ByComponent} {
-		if len(all) > 1 {
-			section.Tables = append(section.Tables, sliceTable([...]string{"size", "job", "class", "component"}[i], all))
-		}
-	}
-	section.Tables = append(section.Tables, groupTable(s.Groups))
-	return section
-}
-
-func sliceTable(key string, all []Slice) document.Table {
-	t := document.Table{
-		Caption: "Messages by " + key, Labels: 1,
-		Header: []string{key, "finished", "throughput", "fairness", "time p50", "p99", "max", "slowdown p50", "p99", "max"},
-	}
-	for _, s := range all {
-		row := []string{componentName(s.Name), words.Whole(s.Messages), words.BitRate(s.Throughput), "-", "-", "-", "-", "-", "-", "-"}
-		if s.Unfinished > 0 {
-			row[1] += " of " + words.Whole(s.Messages+s.Unfinished)
-		}
-		if s.Fairness != nil {
-			row[3] = fmt.Sprintf("%.3f", *s.Fairness)
-		}
-		if s.Messages > 0 {
-			copy(row[4:], s.Duration.cells(words.Duration))
-		}
-		if s.Slowdown.Max > 0 {
-			copy(row[7:], s.Slowdown.cells(words.Factor))
-		}
-		t.Add(row...)
-	}
-	if key == "size" {
-		t.Header = slices.Delete(t.Header, 3, 4)
-		for i, row := range t.Rows {
-			t.Rows[i] = slices.Delete(row, 3, 4)
-		}
-	}
-	return t
-}
-
-func (d Distribution) cells(value func(float64) string) []string {
-	return []string{value(d.P50), value(d.P99), value(d.Max)}
-}
-
-func componentName(name string) string {
-	if name == "" {
-		return "(none)"
-	}
-	return name
 }

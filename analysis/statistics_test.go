@@ -100,6 +100,9 @@ func TestProfileByHand(t *testing.T) {
 	if b := p.Balance; b.Compute.Mean != 20e6 || b.Wait.Max != 0 || b.Transfer.Max != 3021e3 {
 		t.Errorf("got %+v", b)
 	}
+	if _, err := ProfileTrace(t.Context(), loaded, ProfileOptions{}); err == nil || new(Profile).WritePairs(io.Discard) == nil {
+		t.Error("a missing option passes in silence")
+	}
 	var pairs strings.Builder
 	if must(0, p.WritePairs(&pairs)); !strings.Contains(pairs.String(), "\n1,0,2,1005,1,8\n") {
 		t.Errorf("got %s", &pairs)

@@ -54,19 +54,14 @@ func (r *Run) WriteTimeline(ctx context.Context, w io.Writer, opts TimelineOptio
 	err = scan(ctx, r, &waitsTable, func(row *wait) {
 		key := [2]int{row.Job, row.Task}
 		if from, wanted := reached[key]; wanted {
-			if reached[key] = row.End; row.End < 0 {
-				reached[key] = r.end()
-			}
+			reached[key] = r.orEnd(row.End)
 			t.slice(key, "compute", from, row.Start, -1)
 			t.slice(key, row.Kind, row.Start, reached[key], row.ID)
 		}
 	})
 	for _, row := range tasks {
-		if row.Finish < 0 {
-			row.Finish = r.end()
-		}
 		key := [2]int{row.Job, row.Task}
-		t.slice(key, "compute", reached[key], row.Finish, -1)
+		t.slice(key, "compute", reached[key], r.orEnd(row.Finish), -1)
 	}
 	fmt.Fprint(t.out, "\n]}\n")
 	return t.slices, cmp.Or(err, t.out.Flush())

@@ -68,10 +68,7 @@ var blameColumns = []string{"blamed_port", "blamed_ps", "victim", "dst_host", "i
 // scanBlamed shows add each measured message: with the root that it blames or -1, whether it passed that, and when it ended.
 func (r *Run) scanBlamed(ctx context.Context, c *congestion, more []string, add func(m *message, root int, cause bool, end unit.Time)) error {
 	return scan(ctx, r, messagesTable.Only(slices.Concat(blameColumns, more)...), func(m *message) {
-		root, end := m.BlamedPort, m.Finish
-		if end < 0 {
-			end = r.end()
-		}
+		root, end := m.BlamedPort, r.orEnd(m.Finish)
 		switch {
 		case end < c.warmup:
 			return

@@ -115,6 +115,9 @@ func (a *Axis) ticks(low, high float64) (ticks []float64) {
 		if a.Whole {
 			step = max(step, 1)
 		}
+		if a.Log && a.Min > 0 && a.Min < step { // the steps count from 0, and would pass over it
+			keep(a.Min)
+		}
 		for i := math.Floor(low / step); i*step <= high*(1+1e-9); i++ {
 			keep(i * step)
 		}

@@ -38,6 +38,14 @@ func Size(bytes float64) string { return unit.Size(min(bytes, math.MaxInt64/2)).
 // Factor has two decimals.
 func Factor(x float64) string { return strconv.FormatFloat(x, 'f', 2, 64) }
 
+// Ratio has three decimals, or from 1,000 on none.
+func Ratio(x float64) string {
+	if x >= 1000 {
+		return humanize.Commaf(math.Round(x))
+	}
+	return strconv.FormatFloat(x, 'f', 3, 64)
+}
+
 // Whole groups thousands.
 func Whole[T int | int64](n T) string { return humanize.Comma(int64(n)) }
 
@@ -49,7 +57,8 @@ func Joules(energy float64) string { return withPrefix(energy, "J") }
 
 // withPrefix keeps four digits.
 func withPrefix(quantity float64, unit string) string {
-	value, prefix := humanize.ComputeSI(quantity)
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(quantity, 'e', 3, 64), 64) // first, since it may reach the next prefix
+	value, prefix := humanize.ComputeSI(rounded)
 	return strconv.FormatFloat(value, 'g', 4, 64) + " " + strings.Replace(prefix, "µ", "u", 1) + unit
 }
 

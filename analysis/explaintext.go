@@ -1,0 +1,113 @@
+package analysis
+
+import (
+	"fmt"
+
+	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// String lays the explanation out for people.
+func (e *Explanation) String() string {
+	return document.Text(append([]document.Section{e.findings()}, e.details()...)...)
+}
+
+func (e *Explanation) findings() document.Section {
+	section := document.Section{Sentences: e.Findings}
+	if why := e.Deadlock + e.Undelivered; why != "" {
+		section.Verbatim = why + "\n"
+	}
+	return section
+}
+
+func (e *Explanation) details() (sections []document.Section) {
+	if t := e.Time; t != nil && t.Total > 0 {
+		parts := document.Table{Header: []string{"part", "share", "mean"}, Labels: 1}
+		for i, time := range []float64{t.Transfer, t.SourceWait, t.NetworkWait, t.Recovery} {
+			parts.Add(delayParts[i], words.Percent(time/t.Total), words.Duration(time/float64(t.Messages)))
+		}
+		sections = append(sections, document.Section{Heading: "Where the time of " + words.Count(t.Messages, "message", "messages") + " went", Tables: []document.Table{parts}})
+	}
+	if p := e.CriticalPath; p != nil && p.Length > 0 {
+		sections = append(sections, document.Section{
+			Heading: fmt.Sprintf("The critical path, in job %d (%s)", p.Job, e.manifest.Jobs[p.Job].name()), Tables: p.tables(),
+		})
+	}
+	if len(e.Roots) > 0 {
+		sections = append(sections, document.Section{Heading: "Congestion trees", Tables: e.rootTables()})
+	}
+	return sections
+}
+
+var delayParts = [...]string{"bare transfer", "waiting at the source", "waiting in the network", "recovery from loss"}
+
+// ofAll names a list that may have been cut short.
+func ofAll(shown int, all int64, which string) string {
+	if int64(shown) == all {
+		return ""
+	}
+	return fmt.Sprintf(", the %d %s of %s", shown, which, words.Whole(all))
+}
+
+func (p *CriticalPath) tables() []document.Table {
+	parts := document.Table{Header: []string{"part", "share", "time"}, Labels: 1}
+	names := append([]string{"before the job starts", "computation"}, delayParts[:]...)
+	for i, time := range []unit.Time{p.BeforeStart, p.Computation, p.Transfer, p.SourceWait, p.NetworkWait, p.Recovery} {
+		if i > 0 || time > 0 {
+			parts.Add(names[i], words.Percent(float64(time)/float64(p.Length)), time.Rounded())
+		}
+	}
+	kinds := document.Table{Caption: "Its messages by kind", Header: []string{"kind", "messages", "time", "congestion"}, Labels: 1}
+	for _, k := range p.ByKind {
+		kinds.Add(k.Kind, words.Whole(k.Messages), k.Time.Rounded(), k.Congestion.Rounded())
+	}
+	collectives := document.Table{
+		Caption: "Its collectives" + ofAll(len(p.Collectives), p.CollectiveCount, "longest"), Labels: 2,
+		Header: []string{"collective", "kind", "from", "messages", "time", "congestion"},
+	}
+	for _, c := range p.Collectives {
+		collectives.Add(fmt.Sprint("G", *c.Collective), c.Kind, c.Start.Rounded(), words.Whole(c.Messages), c.Time.Rounded(), c.Congestion.Rounded())
+	}
+	messages := document.Table{
+		Caption: "Its messages" + ofAll(len(p.Messages), p.MessageCount, "longest"), Labels: 3,
+		Header: []string{"id", "kind", "tasks", "size", "issued", "time", "congestion", "worst port"},
+	}
+	for _, m := range p.Messages {
+		kind, worst := m.Kind, "-"
+		if m.HeldSender {
+			kind += ", holding its sender"
+		}
+		if m.WorstPort != nil {
+			worst = fmt.Sprint(*m.WorstPort)
+		}
+		messages.Add(fmt.Sprint(m.ID), kind, fmt.Sprint(m.SrcTask, " to ", m.DstTask), m.Bytes.Rounded(), m.Issue.Rounded(), m.Time.Rounded(), m.Congestion.Rounded(), worst)
+	}
+	return []document.Table{parts, kinds, collectives, messages}
+}
+
+func (e *Explanation) rootTables() []document.Table {
+	tables := []document.Table{{
+		Caption: "Roots" + ofAll(len(e.Roots), int64(e.RootCount), "worst"), Labels: 1,
+		Header: []string{"port", "from", "to", "lasted", "stalled ports", "depth", "causes", "victims", "delay", "of victims"},
+	}}
+	for _, r := range e.Roots {
+		tables[0].Add(r.name(), r.Start.Rounded(), r.End.Rounded(), r.Lasted.Rounded(), words.Whole(r.StalledPorts), words.Whole(r.Depth),
+			words.Whole(r.CauseFlows), words.Whole(r.VictimFlows), words.Duration(r.Delay), words.Duration(r.VictimDelay))
+	}
+	for _, r := range e.mainRoots() {
+		tables = append(tables,
+			flowTable(fmt.Sprint("Causes at port ", r.Port, ofAll(len(r.Causes), int64(r.CauseFlows), "largest")), r.Causes),
+			flowTable(fmt.Sprint("Victims of port ", r.Port, ofAll(len(r.Victims), int64(r.VictimFlows), "most delayed")), r.Victims))
+	}
+	return tables
+}
+
+func flowTable(caption string, flows []Flow) document.Table {
+	t := document.Table{Caption: caption, Header: []string{"job", "tasks", "hosts", "component", "messages", "delivered", "delay"}, Labels: 4}
+	for _, f := range flows {
+		t.Add(words.Whole(f.Job), fmt.Sprint(f.SrcTask, " to ", f.DstTask), fmt.Sprint(f.SrcHost, " to ", f.DstHost), componentName(f.Component),
+			words.Whole(f.Messages), words.Size(f.Bytes), words.Duration(f.Delay))
+	}
+	return t
+}

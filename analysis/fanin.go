@@ -1,0 +1,71 @@
+package analysis
+
+import (
+	"container/heap"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// FanIn is the most tasks that send to one at once. A message is taken to last a microsecond more
+// than its bytes do at [ProfileOptions.Rate]. Task is -1 if none sends to another.
+type FanIn struct {
+	AtOnce int       `json:"at_once"`
+	Task   int       `json:"task"`
+	Time   unit.Time `json:"time_ps"`
+}
+
+// A taskPair is a sender and a receiver.
+type taskPair [2]int32
+
+// A fanInMeter finds the FanIn of messages that come in the order of their issue.
+type fanInMeter struct {
+	most    FanIn
+	open    map[taskPair]unit.Time // the pairs that have a message on its way, and when that ends
+	ends    pairEnds
+	senders []int // by task: the open pairs that lead to it
+}
+
+func newFanInMeter(tasks int) *fanInMeter {
+	return &fanInMeter{most: FanIn{Task: -1}, open: map[taskPair]unit.Time{}, senders: make([]int, tasks)}
+}
+
+func (f *fanInMeter) add(pair taskPair, issue, transfer unit.Time) {
+	for len(f.ends) > 0 && f.ends[0].at <= issue {
+		first := &f.ends[0]
+		if first.at = f.open[first.pair]; first.at > issue {
+			heap.Fix(&f.ends, 0)
+			continue
+		}
+		f.senders[first.pair[1]]--
+		delete(f.open, first.pair)
+		heap.Pop(&f.ends)
+	}
+	end := issue + min(transfer, unit.MaxTime/2) + unit.Microsecond
+	earlier, isOpen := f.open[pair]
+	if f.open[pair] = max(earlier, end); isOpen {
+		return
+	}
+	f.ends = append(f.ends, pairEnd{end, pair})
+	heap.Fix(&f.ends, len(f.ends)-1) // where Push would allocate
+	dst := int(pair[1])
+	if f.senders[dst]++; f.senders[dst] > f.most.AtOnce {
+		f.most = FanIn{f.senders[dst], dst, issue}
+	}
+}
+
+type pairEnd struct {
+	at   unit.Time
+	pair taskPair
+}
+
+// pairEnds is a heap with an entry for each open pair, at its end or earlier.
+type pairEnds []pairEnd
+
+func (h pairEnds) Len() int           { return len(h) }
+func (h pairEnds) Less(i, j int) bool { return h[i].at < h[j].at }
+func (h pairEnds) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *pairEnds) Push(x any)        { *h = append(*h, x.(pairEnd)) }
+func (h *pairEnds) Pop() any {
+	*h = (*h)[:len(*h)-1]
+	return nil
+}

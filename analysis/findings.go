@@ -1,0 +1,127 @@
+package analysis
+
+import (
+	"fmt"
+
+	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+)
+
+// inWords returns the findings.
+func (e *Explanation) inWords(linkErrors int64, warmup unit.Time) []string {
+	findings := append([]string{e.pathFinding(), e.timeFinding()}, e.rootFindings()...)
+	if linkErrors > 0 {
+		findings = append(findings, fmt.Sprintf("Errors on links lost %s. Recovering from those is put down to no port.", words.Count(linkErrors, "packet", "packets")))
+	}
+	if warmup > 0 {
+		findings = append(findings, "The messages and roots leave out a warm-up of "+warmup.Rounded()+".")
+	}
+	if e.manifest.Fabric.Sleeps {
+		findings = append(findings, "Links sleep in this fabric. Waiting for one to wake counts as congestion here, and can make it a root.")
+	}
+	return findings
+}
+
+func (e *Explanation) pathFinding() string {
+	lead := "The run took " + e.Makespan.Rounded() + ". Of its critical path, "
+	if e.Status != replay.Complete {
+		lead = fmt.Sprintf("The run stopped at %s with the status %s, and %s on the way. ",
+			e.Makespan.Rounded(), e.Status, words.Count(e.manifest.Summary.Unfinished, "message", "messages"))
+		if e.CriticalPath == nil || e.CriticalPath.Length == 0 {
+			return lead + "Nothing that took any time had finished, so there is no critical path."
+		}
+		lead += "Of the path to the last thing that finished, at " + e.CriticalPath.Length.Rounded() + ", "
+	}
+	p := e.CriticalPath
+	if p == nil || p.Length == 0 {
+		return "The run took no time."
+	}
+	part := func(t unit.Time) string { return words.Percent(share(float64(t), float64(p.Length))) }
+	parts := []string{part(p.Computation) + " is computation", part(p.Transfer) + " bare transfer", part(p.Congestion) + " congestion or other waiting"}
+	if p.BeforeStart > 0 {
+		parts = append(parts, part(p.BeforeStart)+" the time before its job starts")
+	}
+	return lead + words.Listed(parts) + "."
+}
+
+func (e *Explanation) timeFinding() string {
+	t := e.Time
+	if t == nil || t.Total == 0 {
+		return "No message that took any time finished in the measured window."
+	}
+	parts := []string{
+		words.Percent(t.Transfer/t.Total) + " of their time on bare transfer",
+		words.Percent(t.SourceWait/t.Total) + " waiting at the source", words.Percent(t.NetworkWait/t.Total) + " waiting in the network",
+	}
+	if t.SlotWait > 0 {
+		parts[1] += " (" + words.Percent(t.SlotWait/t.Total) + " for a slot)"
+	}
+	if t.Recovery > 0 {
+		parts = append(parts, words.Percent(t.Recovery/t.Total)+" recovering from loss")
+	}
+	return "Messages spent " + words.Listed(parts) + "."
+}
+
+// rootsInWords is how many get a sentence, and a table of their flows.
+const rootsInWords = 3
+
+// mainRoots leaves out those that cost under a tenth of the worst.
+func (e *Explanation) mainRoots() []*Root {
+	n := 0
+	for n < min(len(e.Roots), rootsInWords) && e.Roots[n].Delay >= e.Roots[0].Delay/10 {
+		n++
+	}
+	return e.Roots[:n]
+}
+
+func (e *Explanation) rootFindings() (findings []string) {
+	switch t := e.Time; {
+	case e.RootCount > 0:
+	case e.Deadlock != "":
+		return []string{"No port was a root of congestion."}
+	case t != nil && t.SourceWait > t.Total/100:
+		return []string{"No port of a switch was congested. The waiting at the source was for the senders' own links, adapters, windows or credits."}
+	default:
+		return []string{"No port was congested."}
+	}
+	if t := e.Time; t != nil && e.manifest.Summary.Unfinished == 0 && e.RootDelay < t.Total/100 {
+		return []string{fmt.Sprintf("Congestion at ports cost the messages only %s of their time. The worst of %s was port %s.",
+			words.Percent(e.RootDelay/t.Total), words.Count(int64(e.RootCount), "root", "roots"), e.Roots[0].name())}
+	}
+	rest := e.RootDelay
+	for _, r := range e.mainRoots() {
+		findings, rest = append(findings, r.finding()), rest-r.Delay
+	}
+	if n := e.RootCount - len(findings); n > 0 {
+		findings = append(findings, fmt.Sprintf("%s caused %s of the delay that is put down to ports.",
+			words.Count(int64(n), "other root", "other roots"), words.Percent(max(rest, 0)/e.RootDelay)))
+	}
+	return findings
+}
+
+func (r *Root) name() string { return portLabel(r.Port, r.From, r.To) }
+
+func (r *Root) finding() string {
+	text := fmt.Sprintf("Port %s was a root of congestion for %s, between %s and %s.", r.name(), r.Lasted.Rounded(), r.Start.Rounded(), r.End.Rounded())
+	flows := func(n int) string {
+		if r.FlowsIncomplete {
+			return "at least " + words.Count(int64(n), "flow", "flows")
+		}
+		return words.Count(int64(n), "flow", "flows")
+	}
+	var did []string
+	if r.CauseFlows > 0 {
+		did = append(did, "was overloaded by "+flows(r.CauseFlows))
+	}
+	if r.Drops > 0 {
+		did = append(did, "dropped "+words.Count(r.Drops, "packet", "packets"))
+	}
+	if r.StalledPorts > 0 {
+		did = append(did, fmt.Sprintf("stalled %s up to %s back", words.Count(int64(r.StalledPorts), "port", "ports"), words.Count(int64(r.Depth), "link", "links")))
+	}
+	if r.VictimFlows == 0 {
+		return text + " It " + words.Listed(append(did, "had no victims")) + "."
+	}
+	return text + " It " + words.Listed(append(did, fmt.Sprintf("held up %s of victims, which do not pass it", flows(r.VictimFlows)))) + "."
+}

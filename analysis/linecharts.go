@@ -1,0 +1,119 @@
+package analysis
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/plot/plotter"
+
+	"github.com/vefkit/vefkit/analysis/internal/chart"
+	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+func percentage(fraction float64) string { return strconv.FormatFloat(100*fraction, 'g', 6, 64) + "%" }
+
+func cdfChart([]*subject) chart.Lines {
+	return chart.Lines{
+		Title: "Completion time of messages", Empty: "No message that took any time finished.",
+		X: chart.Axis{Label: "time from issue to finish", Format: words.Duration, Log: true},
+		Y: chart.Axis{Label: "share of the messages finished", Format: percentage, Max: 1},
+	}
+}
+
+// cdfLines keeps a step wherever the line has risen or run on visibly, and so all of a long tail.
+func cdfLines(ctx context.Context, r *subject) ([]chart.Line, error) {
+	if _, err := r.statistics(ctx); err != nil {
+		return nil, err
+	}
+	var (
+		points plotter.XYs
+		last   plotter.XY
+		below  float64
+	)
+	for time, rank := range r.all.duration.Ranks() {
+		at := plotter.XY{X: time, Y: float64(rank) / float64(r.all.duration.Count())}
+		if at.Y-last.Y > 0.002 || at.X > 1.01*last.X || at.Y == 1 {
+			points, last = append(points, plotter.XY{X: time, Y: below}, at), at
+		}
+		below = at.Y
+	}
+	return []chart.Line{{Points: points}}, nil
+}
+
+func slowdownChart(runs []*subject) chart.Lines {
+	c := chart.Lines{
+		Title: "Slowdown by message size", Empty: "No message that takes any time finished.",
+		X: chart.Axis{Label: "message size, up to", Log: true, Format: func(bytes float64) string { return unit.Size(bytes).String() }},
+		Y: chart.Axis{Label: "slowdown (time over ideal time)", Log: true, Min: 1, Max: 2},
+	}
+	for _, r := range runs {
+		for _, s := range r.stats.BySize {
+			c.X.Ticks = append(c.X.Ticks, float64(s.MaxBytes))
+		}
+	}
+	slices.Sort(c.X.Ticks)
+	if c.X.Ticks = slices.Compact(c.X.Ticks); len(c.X.Ticks) > 0 && c.X.Ticks[len(c.X.Ticks)-1]/c.X.Ticks[0] > 1<<22 {
+		c.X.Ticks = slices.DeleteFunc(c.X.Ticks, func(bytes float64) bool { return int(math.Log2(bytes))%4 != 0 })
+	}
+	return c
+}
+
+func slowdownLines(ctx context.Context, r *subject) ([]chart.Line, error) {
+	s, err := r.statistics(ctx)
+	if err != nil {
+		return nil, err
+	}
+	lines := []chart.Line{{Name: ", median", Markers: true}, {Name: ", 99th percentile", Markers: true, Dashed: true}}
+	for _, slice := range s.BySize {
+		for i, slowdown := range []float64{slice.Slowdown.P50, slice.Slowdown.P99} {
+			lines[i].Points = append(lines[i].Points, plotter.XY{X: float64(slice.MaxBytes), Y: slowdown})
+		}
+	}
+	return lines, nil
+}
+
+func throughputChart([]*subject) chart.Lines {
+	return chart.Lines{
+		Title: "Throughput over time", Empty: "The run took no time.",
+		X: chart.Axis{Label: "time", Format: words.Duration}, Y: chart.Axis{Label: "received by all hosts", Format: words.BitRate},
+	}
+}
+
+func throughputLines(ctx context.Context, r *subject) ([]chart.Line, error) {
+	settings, err := r.settings()
+	if err != nil {
+		return nil, err
+	}
+	if settings["series.ports"] != "all" {
+		return nil, lackError{fmt.Errorf("the series of %s has only some ports, so it cannot give the throughput: repeat the run with series.ports=all", r.name)}
+	}
+	ports, err := r.readPorts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	bins := newTimeBins(r.end(), 200)
+	bits := make([]float64, bins.count)
+	// A link's busy time is split exactly between intervals, where its bytes count when a packet starts.
+	err = scan(ctx, r.Run, seriesTable.Only("port", "start_ps", "duration_ps", "busy_ps", "bytes"), func(s *sample) {
+		if s.Port < 0 || s.Port >= len(ports) || ports[s.Port].to.host < 0 {
+			return
+		}
+		sent := float64(s.Busy) / float64(unit.Second) * float64(ports[s.Port].rate)
+		if ports[s.Port].rate == unit.Unlimited {
+			sent = 8 * float64(s.Bytes)
+		}
+		for bin, part := range bins.over(s.Start, s.Start+s.Duration) {
+			bits[bin] += sent * part / float64(s.Duration)
+		}
+	})
+	var points plotter.XYs
+	for bin := 0; bin < bins.count && r.end() > 0; bin++ {
+		rate := bits[bin] / bins.width * float64(unit.Second)
+		points = append(points, plotter.XY{X: float64(bin) * bins.width, Y: rate}, plotter.XY{X: float64(bin+1) * bins.width, Y: rate})
+	}
+	return []chart.Line{{Points: points}}, err
+}

@@ -1,0 +1,78 @@
+package analysis
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/analysis/internal/words"
+)
+
+// shownSide is the most rows of a matrix in a terminal.
+const shownSide = 32
+
+// String lays the profile out for people.
+func (p *Profile) String() string {
+	b := &p.Balance
+	text := words.Labelled("trace", "%s: %s, %s with those of the collectives, %s", p.Trace,
+		words.Count(int64(p.Tasks), "task", "tasks"), words.Count(p.Messages, "message", "messages"), p.Bytes.Rounded()) +
+		words.Labelled("makespan", "%s if messages took no time", p.Makespan.Rounded()) +
+		words.Labelled("computation", "%s for the mean task, at most %s", words.Duration(b.Compute.Mean), words.Duration(b.Compute.Max)) +
+		words.Labelled("waiting", "%s for other tasks, at most %s", words.Duration(b.Wait.Mean), words.Duration(b.Wait.Max)) +
+		words.Labelled("communication", "%s at %v, at most %s", words.Duration(b.Transfer.Mean), b.Rate, words.Duration(b.Transfer.Max))
+	if b.Compute.Mean > 0 {
+		text += words.Labelled("", "which is %s of the computation", words.Percent(b.Transfer.Mean/b.Compute.Mean))
+	}
+	if p.Messages == 0 {
+		return text
+	}
+	if text += words.Labelled("message size", "%s", p.Size.format(words.Size)); p.FanIn.Task >= 0 {
+		text += words.Labelled("fan-in", "at most %s at once, to task %d at %s", words.Count(int64(p.FanIn.AtOnce), "sender", "senders"), p.FanIn.Task, p.FanIn.Time.Rounded())
+	}
+	operations := document.Table{Caption: "By operation", Header: []string{"operation", "calls", "messages", "bytes", "share"}, Labels: 1}
+	overTime := document.Table{Caption: "Over time, as calls and bytes", Header: []string{"from"}}
+	for _, o := range p.Operations {
+		operations.Add(o.Name, words.Whole(o.Calls), words.Whole(o.Messages), o.Bytes.Rounded(), words.Percent(share(float64(o.Bytes), float64(p.Bytes))))
+		overTime.Header = append(overTime.Header, o.Name, "")
+	}
+	for _, period := range p.OverTime {
+		row := append([]string{period.Start.Rounded()}, slices.Repeat([]string{"-", ""}, len(p.Operations))...)
+		for _, o := range period.Operations {
+			copy(row[slices.Index(overTime.Header, o.Name):], []string{words.Whole(o.Calls), o.Bytes.Rounded()})
+		}
+		overTime.Add(row...)
+	}
+	sizes := document.Table{Caption: "By size", Header: []string{"up to", "messages", "share", "bytes", "share"}}
+	for _, s := range p.Sizes {
+		sizes.Add(s.MaxBytes.String(), words.Whole(s.Messages), words.Percent(float64(s.Messages)/float64(p.Messages)),
+			s.Bytes.Rounded(), words.Percent(share(float64(s.Bytes), float64(p.Bytes))))
+	}
+	return document.Text(document.Section{Verbatim: text, Tables: []document.Table{operations, sizes, overTime}}, document.Section{Verbatim: p.matrixText()})
+}
+
+// matrixText gives each cell a digit, for its ninths of the largest.
+func (p *Profile) matrixText() string {
+	m, most := p.coarse, 0.0
+	for _, row := range m.cells {
+		most = max(most, slices.Max(row))
+	}
+	if most == 0 {
+		return ""
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "Bytes from each task (row) to each other, in ninths of %s, rounded up", words.Size(most))
+	if m.perCell > 1 {
+		fmt.Fprintf(&text, ", by blocks of %d tasks", m.perCell)
+	}
+	text.WriteString(":\n")
+	for i, row := range m.cells {
+		fmt.Fprintf(&text, "  %*d ", len(fmt.Sprint(p.Tasks)), i*m.perCell)
+		for _, bytes := range row {
+			text.WriteString(" " + string(".123456789"[min(int(math.Ceil(9*bytes/most)), 9)]))
+		}
+		text.WriteString("\n")
+	}
+	return text.String()
+}

@@ -1,0 +1,98 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/analysis/internal/words"
+)
+
+// String lays the statistics out for people.
+func (s *Statistics) String() string { return document.Text(s.section()) }
+
+// section leaves out a table whose one row would repeat the whole.
+func (s *Statistics) section() document.Section {
+	text := s.Report.String()
+	if s.Warmup > s.warmup {
+		text += words.Labelled("warm-up", "message times and throughput leave out the first %s", s.Warmup.Rounded())
+	}
+	if len(s.BySize) > 0 {
+		text += words.Labelled("throughput", "%s of payload", words.BitRate(s.Throughput))
+	}
+	if s.Fairness != nil {
+		text += words.Labelled("fairness", "%s among the sending hosts, where 1 is equal rates", words.Ratio(*s.Fairness))
+	}
+	if why := s.Deadlock + s.Undelivered; why != "" {
+		text += why + "\n"
+	}
+	section := document.Section{Verbatim: text}
+	for i, all := range [][]Slice{s.BySize, s.ByJob, s.ByClass, s.ByComponent} {
+		if len(all) > 1 {
+			section.Tables = append(section.Tables, sliceTable([...]string{"size", "job", "class", "component"}[i], all))
+		}
+	}
+	section.Tables = append(section.Tables, groupTable(s.Groups))
+	return section
+}
+
+func sliceTable(key string, all []Slice) document.Table {
+	t := document.Table{
+		Caption: "Messages by " + key, Labels: 1,
+		Header: []string{key, "finished", "throughput", "fairness", "time p50", "p99", "max", "slowdown p50", "p99", "max"},
+	}
+	for _, s := range all {
+		row := []string{componentName(s.Name), words.Whole(s.Messages), words.BitRate(s.Throughput), "-", "-", "-", "-", "-", "-", "-"}
+		if s.Unfinished > 0 {
+			row[1] += " of " + words.Whole(s.Messages+s.Unfinished)
+		}
+		if s.Fairness != nil {
+			row[3] = words.Ratio(*s.Fairness)
+		}
+		if s.Messages > 0 {
+			copy(row[4:], s.Duration.cells(words.Duration))
+		}
+		if s.Slowdown.Max > 0 {
+			copy(row[7:], s.Slowdown.cells(words.Factor))
+		}
+		t.Add(row...)
+	}
+	if key == "size" {
+		t.Header = slices.Delete(t.Header, 3, 4)
+		for i, row := range t.Rows {
+			t.Rows[i] = slices.Delete(row, 3, 4)
+		}
+	}
+	return t
+}
+
+func (d Distribution) cells(value func(float64) string) []string {
+	return []string{value(d.P50), value(d.P99), value(d.Max)}
+}
+
+func componentName(name string) string {
+	if name == "" {
+		return "(none)"
+	}
+	return name
+}
+
+func groupTable(groups []Group) document.Table {
+	t := document.Table{
+		Caption: "Completion of groups (queries, requests, coflows or steps)", Labels: 2,
+		Header: []string{"job", "component", "finished", "mean", "p50", "p99", "max"},
+	}
+	for _, g := range groups {
+		row := []string{"-", componentName(g.Component), words.Whole(g.Groups), "-", "-", "-", "-"}
+		if g.Job >= 0 {
+			row[0] = words.Whole(g.Job)
+		}
+		if g.Unfinished > 0 {
+			row[2] += " of " + words.Whole(g.Groups+g.Unfinished)
+		}
+		if g.Groups > 0 {
+			copy(row[3:], append([]string{words.Duration(g.Completion.Mean)}, g.Completion.cells(words.Duration)...))
+		}
+		t.Add(row...)
+	}
+	return t
+}
