@@ -70,9 +70,11 @@ func (t *transport) takeReply(f *flow, p *packet, h *header) {
 		if f.window != nil {
 			f.window.Acknowledge(h.seq, f.next, packets, news, bytes)
 		}
-		if packets > 0 && f.timeouts > 0 {
-			f.timeouts = 0
-			t.drawTimeout(f)
+		if packets > 0 {
+			if f.rewinds = 0; f.timeouts > 0 {
+				f.timeouts = 0
+				t.drawTimeout(f)
+			}
 		}
 		alive = t.findLosses(f, p.kind, h.seq, h.sentAt) || packets > 0 || alive
 	}
@@ -120,6 +122,10 @@ func (t *transport) acknowledge(f *flow, seq int64) unit.Size {
 // inFlight reports whether a packet is neither acknowledged nor known to be lost.
 func (f *flow) inFlight(seq int64) bool { return !f.acked.Has(seq) && !f.at(seq).lost }
 
+// maxRewinds is how often go-back-N starts again in vain before it waits for its timeout. Flows can
+// fall into a step in which each round loses its first packet, and only the timeout's jitter and limit end that.
+const maxRewinds = 64
+
 // findLosses draws the conclusions from a reply to a packet that was sent at echo,
 // and reports whether it is a NACK that tells something new.
 func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echo unit.Time) bool {
@@ -137,7 +143,10 @@ func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echo unit.T
 	switch {
 	case !f.inFlight(seq) || f.at(seq).sentAt > echo: // it speaks of an earlier copy
 		return false
+	case f.rewinds == maxRewinds && f.timeout != 0:
+		return false
 	case !t.rules.selective:
+		f.rewinds++
 		t.loseFrom(f, seq)
 		return true
 	case !f.at(seq).wantsPull: // the receiver pulls for every header
@@ -206,8 +215,8 @@ func (t *transport) lossTimerDue(f *flow) {
 		return
 	}
 	t.shard.delivered.Timeouts++
-	f.deadline = 0
-	if f.timeouts++; f.timeouts > t.rules.Transport.Retries {
+	f.deadline, f.rewinds = 0, 0
+	if f.timeouts++; int(f.timeouts) > t.rules.Transport.Retries {
 		t.giveUp(f)
 		return
 	}

@@ -71,7 +71,8 @@ type recovery struct {
 	timeout   unit.Time // with back-off and jitter; 0 if there is no timer
 	deadline  unit.Time // 0 if nothing is awaited
 	lossTimer unit.Time // of the event that watches it, or 0
-	timeouts  int       // since the last progress
+	timeouts  int32     // since the last progress
+	rewinds   int32     // for NACKs, since the last progress or timeout
 }
 
 type sentCopy struct {

@@ -180,10 +180,10 @@ func (s *series) finish(end unit.Time) error {
 	return nil
 }
 
-// flush hands the open interval over.
+// flush hands the open interval over. One after the run's end holds only the queues of flows that were about to give up.
 func (s *series) flush(end unit.Time) error {
 	rows := s.open
-	if s.open = rows[:0]; len(rows) == 0 {
+	if s.open = rows[:0]; len(rows) == 0 || s.start > end {
 		return nil
 	}
 	for i := range rows {

@@ -30,8 +30,18 @@ var (
 	first = flag.Int("first", 0, "the seed of the first")
 )
 
+// found holds the seeds of cases that have shown a fault. They mean other cases once the choices change.
+var found = []int{
+	1654, // go-back-N loses the first packet of every round
+	2861, // a flow gives up in an interval of the series after the run's end
+}
+
 func TestRandomRuns(t *testing.T) {
-	for seed := *first; seed < *first+*cases; seed++ {
+	seeds := slices.Clone(found)
+	for i := range *cases {
+		seeds = append(seeds, *first+i)
+	}
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
 			trial := newTrial(t, seed)
