@@ -15,6 +15,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/record"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
@@ -50,7 +52,7 @@ func filesIn(dir string) (names []string) {
 
 func TestDocsDescribeEveryColumn(t *testing.T) {
 	dir := t.TempDir()
-	must(Record(t.Context(), newReplay(t, lulesh(), "output.tables=all,packets"), Options{Dir: dir}))
+	must(record.Run(t.Context(), newReplay(t, lulesh(), "output.tables=all,packets"), record.Options{Dir: dir}))
 	docs := string(must(os.ReadFile("../docs/results.md")))
 	for _, path := range must(filepath.Glob(filepath.Join(dir, "*.parquet"))) {
 		data := must(os.ReadFile(path))
@@ -84,7 +86,7 @@ func TestFolderHoldsWhatTheReplayReported(t *testing.T) {
 		return nil
 	}}))
 	dir := t.TempDir()
-	live := must(Record(t.Context(), newReplay(t, lulesh(), settings...), Options{Dir: dir}))
+	live := must(record.Run(t.Context(), newReplay(t, lulesh(), settings...), record.Options{Dir: dir}))
 	run := must(Open(dir))
 	var got []replay.Message
 	for m, err := range run.Messages() {
@@ -93,7 +95,7 @@ func TestFolderHoldsWhatTheReplayReported(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" || live.Unfinished == 0 {
 		t.Errorf("%d unfinished\n%s", live.Unfinished, diff)
 	}
-	if diff := cmp.Diff(live, must(run.Statistics(t.Context(), 0)).Report, cmp.AllowUnexported(Report{})); diff != "" {
+	if diff := cmp.Diff(live, must(run.Statistics(t.Context(), 0)).Report); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -103,7 +105,7 @@ func TestManyRowGroupsReadBack(t *testing.T) {
 	for i := range rows {
 		rows[i] = message{ID: int64(i), Kind: []string{"p2p", "barrier", "reduce"}[i/7%3], Finish: unit.Time(i%5 - 1)}
 	}
-	w := must(messagesTable.Create(dir))
+	w := must(folder.Messages.Create(dir))
 	for batch := range slices.Chunk(rows, 999) {
 		must(0, w.Write(batch))
 	}
@@ -123,7 +125,7 @@ func TestManyRowGroupsReadBack(t *testing.T) {
 // Three 1 us packets meet at one port. Alone, each would take 1.3 us.
 func TestReport(t *testing.T) {
 	const trace = "VEF3 4 4 0 0 0 0 1000\n0 0 3 1000 0 0 -1\n1 1 3 1000 0 0 -1\n2 2 3 1000 0 0 -1\n3 3 3 0 2 700 2"
-	report := must(Record(t.Context(), newReplay(t, trace, "link.rate=8Gbps", "packet.header=0"), Options{}))
+	report := must(record.Run(t.Context(), newReplay(t, trace, "link.rate=8Gbps", "packet.header=0"), record.Options{}))
 	const want = `status        complete
 fabric        fat-tree, 4 hosts, 1 switch, 8Gbps links
 makespan      4 us
@@ -140,18 +142,18 @@ busiest port  7 (switch0 to host3), sending 75.0% of the time
 }
 
 func TestOnlyAnEarlierRunIsReplaced(t *testing.T) {
-	record := func(dir string, force bool, settings ...string) error {
-		_, err := Record(t.Context(), newReplay(t, lulesh(), settings...), Options{Dir: dir, Force: force})
+	write := func(dir string, force bool, settings ...string) error {
+		_, err := record.Run(t.Context(), newReplay(t, lulesh(), settings...), record.Options{Dir: dir, Force: force})
 		return err
 	}
 	dir := filepath.Join(t.TempDir(), "a", "run é")
-	must(0, record(dir, false))
+	must(0, write(dir, false))
 	must(0, os.WriteFile(filepath.Join(dir, "notes.txt"), nil, 0o666))
 	must(0, os.Mkdir(filepath.Join(dir, files.PartialPrefix+"killed"), 0o777))
-	if err := record(dir, false); err == nil || !strings.Contains(err.Error(), "--force") {
+	if err := write(dir, false); err == nil || !strings.Contains(err.Error(), "--force") {
 		t.Errorf("without force: %v", err)
 	}
-	must(0, record(dir, true, "output.tables=tasks"))
+	must(0, write(dir, true, "output.tables=tasks"))
 	if got, want := filesIn(dir), []string{"config.toml", "notes.txt", "run.json", "tasks.parquet"}; !slices.Equal(got, want) {
 		t.Errorf("the folder holds %v, want %v", got, want)
 	}
@@ -160,14 +162,14 @@ func TestOnlyAnEarlierRunIsReplaced(t *testing.T) {
 	}
 
 	busy := t.TempDir()
-	must(newStage(busy, false))
-	if err := record(busy, false); err == nil || !strings.Contains(err.Error(), "another run is writing") {
+	must(0, os.Mkdir(filepath.Join(busy, files.PartialPrefix+"running"), 0o777))
+	if err := write(busy, false); err == nil || !strings.Contains(err.Error(), "another run is writing") {
 		t.Errorf("a folder in use: %v", err)
 	}
 
 	foreign := t.TempDir()
 	must(0, os.WriteFile(filepath.Join(foreign, "run.json"), []byte(`{"schema_version": 1}`), 0o666))
-	if err := record(foreign, true); err == nil || !strings.Contains(err.Error(), "never replaced") || len(filesIn(foreign)) != 1 {
+	if err := write(foreign, true); err == nil || !strings.Contains(err.Error(), "never replaced") || len(filesIn(foreign)) != 1 {
 		t.Errorf("another program's folder: %v, %v", err, filesIn(foreign))
 	}
 }
@@ -175,9 +177,9 @@ func TestOnlyAnEarlierRunIsReplaced(t *testing.T) {
 func TestFailedRunLeavesNothingAndHarmsNothing(t *testing.T) {
 	const endless = "VEF3 1 1 0 0 0 0 1000\n0 0 0 0 0 1000000000000 -1"
 	parent := t.TempDir()
-	must(Record(t.Context(), newReplay(t, lulesh()), Options{Dir: filepath.Join(parent, "old")}))
+	must(record.Run(t.Context(), newReplay(t, lulesh()), record.Options{Dir: filepath.Join(parent, "old")}))
 	for _, name := range []string{"old", "new"} {
-		if _, err := Record(t.Context(), newReplay(t, endless, "replay.compute_scale=1e9"), Options{Dir: filepath.Join(parent, name), Force: true}); err == nil {
+		if _, err := record.Run(t.Context(), newReplay(t, endless, "replay.compute_scale=1e9"), record.Options{Dir: filepath.Join(parent, name), Force: true}); err == nil {
 			t.Fatal("a run past the end of time did not fail")
 		}
 	}
@@ -188,7 +190,7 @@ func TestFailedRunLeavesNothingAndHarmsNothing(t *testing.T) {
 
 func TestDamagedFolderIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	must(Record(t.Context(), newReplay(t, lulesh()), Options{Dir: dir}))
+	must(record.Run(t.Context(), newReplay(t, lulesh()), record.Options{Dir: dir}))
 	path := filepath.Join(dir, "messages.parquet")
 	whole := must(os.ReadFile(path))
 	flipped := slices.Clone(whole)

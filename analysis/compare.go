@@ -10,6 +10,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 )
@@ -106,7 +107,7 @@ func (s *Statistics) eachMetric(add func(name, label string, format func(float64
 	if s.Fairness != nil {
 		add("fairness", "fairness", words.Ratio, *s.Fairness)
 	}
-	times := func(prefix, whose string, time, slowdown Distribution) {
+	times := func(prefix, whose string, time, slowdown summary.Distribution) {
 		add(prefix+"duration_p50_ps", whose+"time, median", words.Duration, time.P50)
 		add(prefix+"duration_p99_ps", whose+"time, p99", words.Duration, time.P99)
 		add(prefix+"slowdown_p50", whose+"slowdown, median", words.Factor, slowdown.P50)

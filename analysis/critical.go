@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -77,14 +78,14 @@ type pathWalk struct {
 	collective PathPart // that the path is in
 }
 
-var pathColumns = append([]string{"job", "id", "kind", "collective", "src_task", "dst_task", "bytes", "worst_port", "released_by", "held_ps"}, delayColumns...)
+var pathColumns = append([]string{"job", "id", "kind", "collective", "src_task", "dst_task", "bytes", "worst_port", "released_by", "held_ps"}, folder.DelayColumns()...)
 
 // criticalPath returns nil if nothing finished. top bounds its lists.
 func (r *Run) criticalPath(ctx context.Context, top int) (*CriticalPath, error) {
 	last := r.manifest.Last
 	w := &pathWalk{top: top, task: last.Task, at: last.Finish, wanted: last.ReleasedBy, passed: map[[2]int64]message{}, kinds: map[string]*PathPart{}}
 	w.Job, w.Length = last.Job, last.Finish
-	for batch, err := range messagesTable.Only(pathColumns...).Batches(r.dir, true) {
+	for batch, err := range folder.Messages.Only(pathColumns...).Batches(r.dir, true) {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/analysis/internal/diagram"
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
@@ -32,7 +33,7 @@ func linkPanel(ctx context.Context, r *subject) (chart.Panel, error) {
 		first = append(first, first[node]+g.Ports(node))
 	}
 	panel, err := diagram.Load(g, "Link use: "+r.name, func(node, port int) float64 {
-		return share(float64(ports[first[node]+port].Busy), float64(r.manifest.Summary.Measured))
+		return folder.Share(float64(ports[first[node]+port].Busy), float64(r.manifest.Summary.Measured))
 	})
 	if err != nil {
 		return chart.Panel{}, lackError{fmt.Errorf("%s: %w", r.name, err)}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/record"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/vef"
@@ -36,7 +37,7 @@ func Example() {
 	dir, err := os.MkdirTemp("", "run")
 	check(err)
 	defer os.RemoveAll(dir)
-	_, err = analysis.Record(ctx, r, analysis.Options{Dir: dir})
+	_, err = record.Run(ctx, r, record.Options{Dir: dir})
 	check(err)
 
 	run, err := analysis.Open(dir)

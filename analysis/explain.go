@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 
+	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 )
@@ -15,29 +17,17 @@ type Explanation struct {
 	// Findings says the rest in a few sentences.
 	Findings []string `json:"findings"`
 	// Time is nil if no message finished in the measured window, and CriticalPath if nothing finished at all.
-	Time         *MessageTime  `json:"message_time"`
-	CriticalPath *CriticalPath `json:"critical_path"`
+	Time         *summary.MessageTime `json:"message_time"`
+	CriticalPath *CriticalPath        `json:"critical_path"`
 	// Roots holds the worst of RootCount, worst first. RootDelay is what all of them cost the messages, in picoseconds.
 	Roots     []*Root `json:"roots"`
 	RootCount int     `json:"root_count"`
 	RootDelay float64 `json:"root_delay_ps"`
-	// These two are as in a [Report].
+	// These two are as in a [summary.Report].
 	Deadlock    string `json:"deadlock,omitempty"`
 	Undelivered string `json:"undelivered,omitempty"`
 
-	manifest *manifest
-}
-
-// MessageTime adds up the messages that finished in the measured window, in picoseconds.
-type MessageTime struct {
-	Messages int64 `json:"messages"`
-	// Total is the sum of the next four.
-	Total       float64 `json:"total_ps"`
-	Transfer    float64 `json:"transfer_ps"`
-	SourceWait  float64 `json:"source_wait_ps"`
-	NetworkWait float64 `json:"network_wait_ps"`
-	Recovery    float64 `json:"recovery_ps"`
-	SlotWait    float64 `json:"slot_wait_ps"` // a part of SourceWait
+	manifest *folder.Manifest
 }
 
 // Explain says what made the run take its time. It needs the tables messages and ports, and is more exact with series.
@@ -57,7 +47,7 @@ func (r *subject) explain(ctx context.Context, top int) (*Explanation, error) {
 	if top <= 0 {
 		top = math.MaxInt
 	}
-	m := &r.manifest
+	m := r.manifest
 	e := &Explanation{Status: m.Summary.Status, Makespan: m.Summary.Makespan, Deadlock: m.Deadlock, Undelivered: m.Undelivered, manifest: m}
 	var c *congestion
 	scans := []func() error{
@@ -73,12 +63,14 @@ func (r *subject) explain(ctx context.Context, top int) (*Explanation, error) {
 		},
 	}
 	if r.stats == nil {
-		scans = append(scans, func() error { return scan(ctx, r.Run, messagesTable.Only(delayColumns...), r.all.addMessage) })
+		scans = append(scans, func() error {
+			return scan(ctx, r.Run, folder.Messages.Only(folder.DelayColumns()...), r.all.AddMessage)
+		})
 	}
 	if err := together(scans...); err != nil {
 		return nil, err
 	}
-	e.Time = r.all.messageTime()
-	e.Findings = e.inWords(c.linkErrors(), r.all.warmup)
+	e.Time = r.all.MessageTime()
+	e.Findings = e.inWords(c.linkErrors(), r.all.Warmup)
 	return e, nil
 }

@@ -10,7 +10,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/analysis/record"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -26,10 +28,10 @@ func records(tasks int, lines ...string) string {
 	return fmt.Sprintf("VEF3 %d %d 0 0 0 0 1000\n%s\n", tasks, len(lines), strings.Join(lines, "\n"))
 }
 
-func record(t *testing.T, trace, settings string) *Run {
+func recorded(t *testing.T, trace, settings string) *Run {
 	t.Helper()
 	dir := t.TempDir()
-	must(Record(t.Context(), newReplay(t, trace, strings.Fields(settings)...), Options{Dir: dir}))
+	must(record.Run(t.Context(), newReplay(t, trace, strings.Fields(settings)...), record.Options{Dir: dir}))
 	return must(Open(dir))
 }
 
@@ -64,7 +66,7 @@ func TestVictimTestIsExplained(t *testing.T) {
 		pfc + "isolation.scheme=dvl":          nil,
 	} {
 		for _, until := range []string{"none", "600us"} {
-			e := must(record(t, victimTest(200_000), twoLeaves+settings+" replay.until="+until).Explain(t.Context(), 0, 0))
+			e := must(recorded(t, victimTest(200_000), twoLeaves+settings+" replay.until="+until).Explain(t.Context(), 0, 0))
 			root := e.Roots[0]
 			if root.ToHost == nil || *root.ToHost != 6 || !slices.Equal(senders(root.Causes), []int{0, 5, 8, 9}) || !slices.Equal(senders(root.Victims), victims) {
 				t.Errorf("%s until %s: %s", settings, until, e)
@@ -82,7 +84,7 @@ func TestVictimTestIsExplained(t *testing.T) {
 		}
 	}
 	// A victim that starts with H is isolated beside it, and stays one.
-	e := must(record(t, victimTest(0), twoLeaves+pfc+"isolation.scheme=dvl").Explain(t.Context(), 0, 0))
+	e := must(recorded(t, victimTest(0), twoLeaves+pfc+"isolation.scheme=dvl").Explain(t.Context(), 0, 0))
 	if !slices.Equal(senders(e.Roots[0].Victims), []int{1}) {
 		t.Errorf("got %s", e)
 	}
@@ -91,12 +93,12 @@ func TestVictimTestIsExplained(t *testing.T) {
 func TestRootWithinTheFabric(t *testing.T) {
 	// 0, 1 and 2 share their leaf's link up. 0 also sends to 3, on its own leaf.
 	trace := records(10, "0 0 5 9000000 0 0 -1", "1 1 6 9000000 0 0 -1", "2 2 7 9000000 0 0 -1", "3 0 3 1000000 0 50000 -1")
-	e := must(record(t, trace, twoLeaves).Explain(t.Context(), 0, 0))
+	e := must(recorded(t, trace, twoLeaves).Explain(t.Context(), 0, 0))
 	if r := e.Roots[0]; e.RootCount != 1 || r.From != "switch0" || r.ToHost != nil || r.CauseFlows != 3 || r.VictimFlows != 1 || r.Victims[0].DstHost != 3 {
 		t.Errorf("got %s", e)
 	}
 	// One flow is enough if that link is slower.
-	e = must(record(t, records(10, "0 0 5 9000000 0 0 -1", "1 0 1 9000000 0 0 -1"), twoLeaves+"link.rates=100Gbps,10Gbps").Explain(t.Context(), 0, 0))
+	e = must(recorded(t, records(10, "0 0 5 9000000 0 0 -1", "1 0 1 9000000 0 0 -1"), twoLeaves+"link.rates=100Gbps,10Gbps").Explain(t.Context(), 0, 0))
 	if r := e.Roots[0]; r.CauseFlows != 1 || r.Causes[0].DstHost != 5 || r.VictimFlows != 1 {
 		t.Errorf("got %s", e)
 	}
@@ -117,11 +119,11 @@ func TestOnlyWhatARootCostIsPutDownToIt(t *testing.T) {
 		return sum
 	}
 	const settings = "topology.radix=32 switch.buffer=16KiB"
-	alone := total(record(t, records(32, lines...), settings))
+	alone := total(recorded(t, records(32, lines...), settings))
 	for src := 3; src < 32; src++ {
 		lines = append(lines, fmt.Sprint(len(lines), src, 2, 100_000, 0, 0, -1))
 	}
-	r := record(t, records(32, lines...), settings)
+	r := recorded(t, records(32, lines...), settings)
 	if cost, blamed := total(r)-alone, must(r.Explain(t.Context(), 0, 0)).Roots[0].VictimDelay; blamed < cost/2 || blamed > 3*cost {
 		t.Errorf("the incast cost its victims %s, and is blamed for %s", words.Duration(cost), words.Duration(blamed))
 	}
@@ -137,7 +139,7 @@ func TestWhatIsNoRootsDoingIsNamed(t *testing.T) {
 		{records(2, "0 0 1 900000 0 0 -1"), "link.error_rate=0.05", "Errors on links lost"},
 		{records(2, "0 0 1 900000 0 0 -1", "1 0 1 900000 0 0 -1"), "", "the senders' own links"},
 	} {
-		if e := must(record(t, c[0], c[1]).Explain(t.Context(), 0, 0)); e.RootCount > 0 || !strings.Contains(strings.Join(strings.Fields(e.String()), " "), c[2]) {
+		if e := must(recorded(t, c[0], c[1]).Explain(t.Context(), 0, 0)); e.RootCount > 0 || !strings.Contains(strings.Join(strings.Fields(e.String()), " "), c[2]) {
 			t.Errorf("%s: %s", c[1], e)
 		}
 	}
@@ -149,7 +151,7 @@ func TestUncongestedNetworkHasNoRoot(t *testing.T) {
 		{records(1), ""}, {lulesh(), ""}, {lone, twoLeaves + pfc}, {fanOut, twoLeaves},
 		{lone, twoLeaves + "link.rates=100Gbps,10Gbps"}, {lone, twoLeaves + "switch.buffer=9kB link.delay=2us"},
 	} {
-		if e := must(record(t, c[0], c[1]).Explain(t.Context(), 0, 0)); e.RootCount > 0 || e.Roots == nil {
+		if e := must(recorded(t, c[0], c[1]).Explain(t.Context(), 0, 0)); e.RootCount > 0 || e.Roots == nil {
 			t.Errorf("%s: %s", c[1], e)
 		}
 	}
@@ -158,7 +160,7 @@ func TestUncongestedNetworkHasNoRoot(t *testing.T) {
 func TestCriticalPathByHand(t *testing.T) {
 	// 0 and 1 send to 2 at once. 2 answers 1 after 700 ns, and 1 ends 50 ns after that has come. 3 is on no path.
 	trace := records(4, "0 0 2 1000 0 100 -1", "1 1 2 1000 0 100 -1", "2 2 1 3000 2 700 1", "3 1 1 0 2 50 2", "4 3 0 10 0 2000 -1")
-	p := must(record(t, trace, simple+"job.0.start=1us").Explain(t.Context(), 0, 0)).CriticalPath
+	p := must(recorded(t, trace, simple+"job.0.start=1us").Explain(t.Context(), 0, 0)).CriticalPath
 	want := &CriticalPath{
 		Length: 7250 * ns, BeforeStart: us, Computation: 850 * ns, Transfer: 4400 * ns, Congestion: us, NetworkWait: us, MessageCount: 2,
 		ByKind: []PathPart{{Kind: "p2p", Messages: 2, Start: 1100 * ns, Time: 5400 * ns, Congestion: us}}, Collectives: []PathPart{},
@@ -172,7 +174,7 @@ func TestCriticalPathByHand(t *testing.T) {
 	}
 	// A blocking send holds its task for 3 us, and arrives after the task's next message has.
 	trace = records(3, "0 0 1 3000 0 0 -1", "1 0 0 10 1 20 0", "2 0 0 0 1 9000 1")
-	p = must(record(t, trace, simple+"replay.eager_limit=100 host.intra_latency=0").Explain(t.Context(), 0, 0)).CriticalPath
+	p = must(recorded(t, trace, simple+"replay.eager_limit=100 host.intra_latency=0").Explain(t.Context(), 0, 0)).CriticalPath
 	if p.Length != 12_020*ns || p.Transfer != 3*us || p.Computation != 9020*ns || !p.Messages[0].HeldSender {
 		t.Errorf("got %+v", p)
 	}
@@ -202,8 +204,8 @@ func checkAccounts(t *testing.T, name string, r *Run) {
 		t.Errorf("%s: a run without computation has %v of it on its path", name, p.Computation)
 	}
 	waited := map[int]unit.Time{}
-	must(0, scan(t.Context(), r, &waitsTable, func(w *wait) { waited[w.Task] += w.End - w.Start }))
-	must(0, scan(t.Context(), r, &tasksTable, func(row *task) {
+	must(0, scan(t.Context(), r, &folder.Waits, func(w *wait) { waited[w.Task] += w.End - w.Start }))
+	must(0, scan(t.Context(), r, &folder.Tasks, func(row *task) {
 		if row.Wait != waited[row.Task] {
 			t.Errorf("%s: %+v has waits of %v", name, row, waited[row.Task])
 		}
@@ -221,7 +223,7 @@ func TestTimesAddUpInRealTraces(t *testing.T) {
 	for name, trace := range traces {
 		for _, settings := range accountSettings {
 			for _, scale := range []string{" replay.compute_scale=1", " replay.compute_scale=0"} {
-				checkAccounts(t, name+" "+settings+scale, record(t, trace, settings+scale))
+				checkAccounts(t, name+" "+settings+scale, recorded(t, trace, settings+scale))
 			}
 		}
 	}
@@ -242,7 +244,7 @@ func TestTimesAddUpInRandomPrograms(t *testing.T) {
 			lines = append(lines, fmt.Sprint(id, src, dst, r.IntN(2)*r.IntN(30_000), " ", dependency))
 		}
 		settings := accountSettings[seed%len(accountSettings)] + fmt.Sprint(" replay.compute_scale=", seed%2)
-		checkAccounts(t, fmt.Sprint("seed ", seed), record(t, records(6, lines...), settings))
+		checkAccounts(t, fmt.Sprint("seed ", seed), recorded(t, records(6, lines...), settings))
 	}
 }
 
@@ -252,7 +254,7 @@ func TestPathCrossesRowGroups(t *testing.T) {
 	for id := 1; id < messages; id++ {
 		lines = append(lines, fmt.Sprint(id, id%2, 1-id%2, 100, 2, 5, id-1))
 	}
-	p := must(record(t, records(2, lines...), simple+"output.tables=messages,ports").Explain(t.Context(), 0, 3)).CriticalPath
+	p := must(recorded(t, records(2, lines...), simple+"output.tables=messages,ports").Explain(t.Context(), 0, 3)).CriticalPath
 	if p.MessageCount != messages || len(p.Messages) != 3 || p.Transfer != messages*300*ns || p.Computation != (messages-1)*5*ns {
 		t.Errorf("got %+v", p)
 	}

@@ -31,7 +31,7 @@ func (e *Explanation) details() (sections []document.Section) {
 	}
 	if p := e.CriticalPath; p != nil && p.Length > 0 {
 		sections = append(sections, document.Section{
-			Heading: fmt.Sprintf("The critical path, in job %d (%s)", p.Job, e.manifest.Jobs[p.Job].name()), Tables: p.tables(),
+			Heading: fmt.Sprintf("The critical path, in job %d (%s)", p.Job, words.FileName(e.manifest.Jobs[p.Job].Trace)), Tables: p.tables(),
 		})
 	}
 	if len(e.Roots) > 0 {

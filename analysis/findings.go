@@ -3,6 +3,7 @@ package analysis
 import (
 	"fmt"
 
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
@@ -37,7 +38,7 @@ func (e *Explanation) pathFinding() string {
 	if p == nil || p.Length == 0 {
 		return "The run took no time."
 	}
-	part := func(t unit.Time) string { return words.Percent(share(float64(t), float64(p.Length))) }
+	part := func(t unit.Time) string { return words.Percent(folder.Share(float64(t), float64(p.Length))) }
 	parts := []string{part(p.Computation) + " is computation", part(p.Transfer) + " bare transfer", part(p.Congestion) + " congestion or other waiting"}
 	if p.BeforeStart > 0 {
 		parts = append(parts, part(p.BeforeStart)+" the time before its job starts")
@@ -100,7 +101,7 @@ func (e *Explanation) rootFindings() (findings []string) {
 	return findings
 }
 
-func (r *Root) name() string { return portLabel(r.Port, r.From, r.To) }
+func (r *Root) name() string { return words.Port(r.Port, r.From, r.To) }
 
 func (r *Root) finding() string {
 	text := fmt.Sprintf("Port %s was a root of congestion for %s, between %s and %s.", r.name(), r.Lasted.Rounded(), r.Start.Rounded(), r.End.Rounded())

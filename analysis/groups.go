@@ -7,7 +7,9 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/histogram"
+	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -19,7 +21,7 @@ type Group struct {
 	Groups     int64  `json:"groups"` // finished
 	Unfinished int64  `json:"unfinished_groups"`
 	// Completion is from a group's first issue to its last finish.
-	Completion Distribution `json:"completion_ps"`
+	Completion summary.Distribution `json:"completion_ps"`
 }
 
 type componentKey struct {
@@ -69,7 +71,7 @@ func (r *Run) groups(ctx context.Context, warmup unit.Time, mostPages int) ([]Gr
 	)
 	for parts := []part{{}}; len(parts) > 0; parts = parts[1:] {
 		current, pages := parts[0], map[pageKey]*[pageGroups]span{}
-		err := scan(ctx, r, messagesTable.Only("job", "component", "group", "issue_ps", "finish_ps"), func(m *message) {
+		err := scan(ctx, r, folder.Messages.Only("job", "component", "group", "issue_ps", "finish_ps"), func(m *message) {
 			if m.Group < 0 {
 				return
 			}
@@ -111,7 +113,7 @@ func (r *Run) groups(ctx context.Context, warmup unit.Time, mostPages int) ([]Gr
 	}
 	groups := []Group{}
 	for key, t := range tallies {
-		groups = append(groups, Group{key.job, key.name, t.completion.Count(), t.unfinished, describe(&t.completion)})
+		groups = append(groups, Group{key.job, key.name, t.completion.Count(), t.unfinished, folder.Describe(&t.completion)})
 	}
 	slices.SortFunc(groups, func(a, b Group) int {
 		return cmp.Or(cmp.Compare(uint(a.Job), uint(b.Job)), cmp.Compare(a.Component, b.Component))

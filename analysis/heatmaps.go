@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/chart"
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -75,7 +76,7 @@ func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, er
 			Value: chart.Axis{Label: "peak queue", Format: words.Size, Log: true},
 		},
 		value: func(p *port, s *sample) float64 {
-			if p.from.host >= 0 {
+			if p.From.Host >= 0 {
 				return 0 // a host's queue is all that its tasks have issued
 			}
 			return float64(s.PeakQueue)
@@ -88,12 +89,12 @@ func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, er
 			Title: "Ports paused or out of credits most: " + r.name, Empty: "No port was paused or out of credits.",
 			Value: chart.Axis{Label: "share of the time", Format: percentage, Max: 1},
 		},
-		value: func(_ *port, s *sample) float64 { return share(float64(s.Stalled), float64(s.Duration)) },
+		value: func(_ *port, s *sample) float64 { return folder.Share(float64(s.Stalled), float64(s.Duration)) },
 		merge: func(cell, value, covered float64) float64 { return min(cell+value*covered, 1) },
 		sums:  map[int]float64{},
 	}
 	scanValues := func(add func(m *portMap, s *sample, value float64)) error {
-		return scan(ctx, r.Run, seriesTable.Only("port", "start_ps", "duration_ps", "stalled_ps", "peak_queue_bytes"), func(s *sample) {
+		return scan(ctx, r.Run, folder.Series.Only("port", "start_ps", "duration_ps", "stalled_ps", "peak_queue_bytes"), func(s *sample) {
 			if s.Port < 0 || s.Port >= len(ports) {
 				return
 			}
@@ -124,7 +125,7 @@ func (m *portMap) chooseRows(ports []port, end unit.Time) {
 	worst := longest(slices.Collect(maps.Keys(m.sums)), heatPorts, func(a, b int) int { return cmp.Or(cmp.Compare(m.sums[b], m.sums[a]), a-b) })
 	m.X, m.Y.Label, m.Names, m.Cells, m.rows = timeAxis(end), "port", []string{}, grid(len(worst), heatColumns), map[int][]float64{}
 	for i, id := range worst {
-		m.Names, m.rows[id] = append(m.Names, portLabel(id, ports[id].from.name, ports[id].to.name)), m.Cells[i]
+		m.Names, m.rows[id] = append(m.Names, words.Port(id, ports[id].From.Name, ports[id].To.Name)), m.Cells[i]
 	}
 }
 
@@ -171,8 +172,8 @@ func timelineMap(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, 
 			to[(first[job]+task)/perRow][bin] += part
 		}
 	}
-	err := cmp.Or(scan(ctx, r.Run, &tasksTable, func(t *task) { add(running, t.Job, t.Task, t.Start, t.Finish) }),
-		scan(ctx, r.Run, waitsTable.Only("job", "task", "start_ps", "end_ps"), func(w *wait) { add(waiting, w.Job, w.Task, w.Start, w.End) }))
+	err := cmp.Or(scan(ctx, r.Run, &folder.Tasks, func(t *task) { add(running, t.Job, t.Task, t.Start, t.Finish) }),
+		scan(ctx, r.Run, folder.Waits.Only("job", "task", "start_ps", "end_ps"), func(w *wait) { add(waiting, w.Job, w.Task, w.Start, w.End) }))
 	for i, row := range waiting {
 		for bin := range row {
 			row[bin] = min(row[bin]/running[i][bin], 1) // NaN where none runs

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/vefkit/vefkit/analysis/internal/chart"
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -34,8 +35,8 @@ func cdfLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 		last   plotter.XY
 		below  float64
 	)
-	for time, rank := range r.all.duration.Ranks() {
-		at := plotter.XY{X: time, Y: float64(rank) / float64(r.all.duration.Count())}
+	for time, rank := range r.all.Duration.Ranks() {
+		at := plotter.XY{X: time, Y: float64(rank) / float64(r.all.Duration.Count())}
 		if at.Y-last.Y > 0.002 || at.X > 1.01*last.X || at.Y == 1 {
 			points, last = append(points, plotter.XY{X: time, Y: below}, at), at
 		}
@@ -98,12 +99,12 @@ func throughputLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 	bins := newTimeBins(r.end(), 200)
 	bits := make([]float64, bins.count)
 	// A link's busy time is split exactly between intervals, where its bytes count when a packet starts.
-	err = scan(ctx, r.Run, seriesTable.Only("port", "start_ps", "duration_ps", "busy_ps", "bytes"), func(s *sample) {
-		if s.Port < 0 || s.Port >= len(ports) || ports[s.Port].to.host < 0 {
+	err = scan(ctx, r.Run, folder.Series.Only("port", "start_ps", "duration_ps", "busy_ps", "bytes"), func(s *sample) {
+		if s.Port < 0 || s.Port >= len(ports) || ports[s.Port].To.Host < 0 {
 			return
 		}
-		sent := float64(s.Busy) / float64(unit.Second) * float64(ports[s.Port].rate)
-		if ports[s.Port].rate == unit.Unlimited {
+		sent := float64(s.Busy) / float64(unit.Second) * float64(ports[s.Port].Rate)
+		if ports[s.Port].Rate == unit.Unlimited {
 			sent = 8 * float64(s.Bytes)
 		}
 		for bin, part := range bins.over(s.Start, s.Start+s.Duration) {

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
@@ -56,7 +57,7 @@ func WritePage(ctx context.Context, w io.Writer, warmup unit.Time, runs ...*Run)
 		return err
 	}
 	chapters = append(append(chapters, document.Chapter{Title: "Pictures", Sections: []document.Section{drawn}}), details...)
-	return document.WritePage(w, "Report on "+document.Shortened(words.Listed(names), 100), "Written by vefkit "+Version()+".", chapters)
+	return document.WritePage(w, "Report on "+document.Shortened(words.Listed(names), 100), "Written by vefkit "+folder.Version()+".", chapters)
 }
 
 func (r *subject) chapter(ctx context.Context) (findings document.Section, details document.Chapter, _ error) {

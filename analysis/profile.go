@@ -10,7 +10,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/histogram"
+	"github.com/vefkit/vefkit/analysis/internal/table"
+	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/vef"
@@ -25,13 +28,13 @@ type Profile struct {
 	Messages int64     `json:"messages"`
 	Bytes    unit.Size `json:"bytes"`
 
-	Operations []Operation  `json:"operations"`
-	Size       Distribution `json:"size_bytes"`
-	Sizes      []SizeRange  `json:"sizes"`
-	OverTime   []Period     `json:"over_time"`
-	Balance    Balance      `json:"balance"`
-	FanIn      FanIn        `json:"fan_in"`
-	Matrix     TaskMatrix   `json:"matrix"`
+	Operations []Operation          `json:"operations"`
+	Size       summary.Distribution `json:"size_bytes"`
+	Sizes      []SizeRange          `json:"sizes"`
+	OverTime   []Period             `json:"over_time"`
+	Balance    Balance              `json:"balance"`
+	FanIn      FanIn                `json:"fan_in"`
+	Matrix     TaskMatrix           `json:"matrix"`
 	// Deadlock names the blocked tasks, if the trace does not run to its end. The rest then covers what does run.
 	Deadlock string `json:"deadlock,omitempty"`
 
@@ -62,12 +65,12 @@ type Period struct {
 
 // A Balance sets computation against communication, in picoseconds for each task.
 type Balance struct {
-	Compute Distribution `json:"compute_ps"`
+	Compute summary.Distribution `json:"compute_ps"`
 	// Wait is for other tasks.
-	Wait Distribution `json:"wait_ps"`
+	Wait summary.Distribution `json:"wait_ps"`
 	// Transfer is what the more of a task's bytes out and in take at Rate.
-	Transfer Distribution `json:"transfer_ps"`
-	Rate     unit.Rate    `json:"rate_bps"`
+	Transfer summary.Distribution `json:"transfer_ps"`
+	Rate     unit.Rate            `json:"rate_bps"`
 }
 
 // A TaskMatrix has a row for each sender and a column for each receiver, or for blocks of TasksPerCell.
@@ -101,7 +104,7 @@ func ProfileTrace(ctx context.Context, trace *vef.Trace, opts ProfileOptions) (*
 	if opts.Pairs {
 		p.pairs = map[taskPair]*pairTraffic{}
 	}
-	result, err := replay.Ideal(ctx, trace, replay.Options{Progress: opts.Progress, Messages: tee(p.addMessage, nil), Collectives: tee(p.addCall, nil)})
+	result, err := replay.Ideal(ctx, trace, replay.Options{Progress: opts.Progress, Messages: table.Tee(p.addMessage, nil), Collectives: table.Tee(p.addCall, nil)})
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -213,7 +216,7 @@ func (p *profiler) finish(result *replay.Result) {
 			p.OverTime = append(p.OverTime, Period{unit.Time(at) * p.period, sorted(p.byPeriod[at])})
 		}
 	}
-	p.Operations, p.Size, p.FanIn = sorted(totals), describe(&p.size), p.fanIn.most
+	p.Operations, p.Size, p.FanIn = sorted(totals), folder.Describe(&p.size), p.fanIn.most
 	for _, step := range slices.Sorted(maps.Keys(p.sizes)) {
 		p.Sizes = append(p.Sizes, *p.sizes[step])
 	}
@@ -223,7 +226,7 @@ func (p *profiler) finish(result *replay.Result) {
 		waiting.Add(float64(t.Wait))
 		transfer.Add(float64(p.rate.TimeFor(max(p.sent[i][0], p.sent[i][1]))))
 	}
-	p.Balance = Balance{describe(&compute), describe(&waiting), describe(&transfer), p.rate}
+	p.Balance = Balance{folder.Describe(&compute), folder.Describe(&waiting), folder.Describe(&transfer), p.rate}
 	p.Matrix = TaskMatrix{p.matrices[0].perCell, p.matrices[0].cells, p.matrices[1].cells}
 }
 

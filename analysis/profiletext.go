@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 )
 
@@ -28,13 +29,13 @@ func (p *Profile) String() string {
 	if p.Messages == 0 {
 		return text
 	}
-	if text += words.Labelled("message size", "%s", p.Size.format(words.Size)); p.FanIn.Task >= 0 {
+	if text += words.Labelled("message size", "%s", p.Size.Format(words.Size)); p.FanIn.Task >= 0 {
 		text += words.Labelled("fan-in", "at most %s at once, to task %d at %s", words.Count(int64(p.FanIn.AtOnce), "sender", "senders"), p.FanIn.Task, p.FanIn.Time.Rounded())
 	}
 	operations := document.Table{Caption: "By operation", Header: []string{"operation", "calls", "messages", "bytes", "share"}, Labels: 1}
 	overTime := document.Table{Caption: "Over time, as calls and bytes", Header: []string{"from"}}
 	for _, o := range p.Operations {
-		operations.Add(o.Name, words.Whole(o.Calls), words.Whole(o.Messages), o.Bytes.Rounded(), words.Percent(share(float64(o.Bytes), float64(p.Bytes))))
+		operations.Add(o.Name, words.Whole(o.Calls), words.Whole(o.Messages), o.Bytes.Rounded(), words.Percent(folder.Share(float64(o.Bytes), float64(p.Bytes))))
 		overTime.Header = append(overTime.Header, o.Name, "")
 	}
 	for _, period := range p.OverTime {
@@ -47,7 +48,7 @@ func (p *Profile) String() string {
 	sizes := document.Table{Caption: "By size", Header: []string{"up to", "messages", "share", "bytes", "share"}}
 	for _, s := range p.Sizes {
 		sizes.Add(s.MaxBytes.String(), words.Whole(s.Messages), words.Percent(float64(s.Messages)/float64(p.Messages)),
-			s.Bytes.Rounded(), words.Percent(share(float64(s.Bytes), float64(p.Bytes))))
+			s.Bytes.Rounded(), words.Percent(folder.Share(float64(s.Bytes), float64(p.Bytes))))
 	}
 	return document.Text(document.Section{Verbatim: text, Tables: []document.Table{operations, sizes, overTime}}, document.Section{Verbatim: p.matrixText()})
 }

@@ -6,13 +6,14 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
 // settings returns the run's by key, as its file has them.
 func (r *Run) settings() (map[string]string, error) {
-	entries, err := config.ReadEntries(filepath.Join(r.dir, configFile))
+	entries, err := config.ReadEntries(filepath.Join(r.dir, folder.ConfigFile))
 	settings := map[string]string{}
 	for _, e := range entries {
 		if settings[e.Key] = e.Value; e.Items != nil && len(e.Items) == 0 {
@@ -25,7 +26,7 @@ func (r *Run) settings() (map[string]string, error) {
 // topology builds the run's again, and checks it against its ports. So it can do without the keys and
 // values that only a later version knows.
 func (r *Run) topology(ports []port) (*topology.Graph, error) {
-	entries, unreadable := config.ReadEntries(filepath.Join(r.dir, configFile))
+	entries, unreadable := config.ReadEntries(filepath.Join(r.dir, folder.ConfigFile))
 	c, err := config.Preset(config.DefaultPreset)
 	var unknown error
 	entries = slices.DeleteFunc(entries, func(e config.Entry) bool {
@@ -52,7 +53,7 @@ func hasPorts(g *topology.Graph, ports []port) bool {
 	for node := range g.Hosts() + g.Switches() {
 		for i := range g.Ports(node) {
 			peer, _ := g.Peer(node, i)
-			same = same && id < len(ports) && ports[id].from.name == g.Name(node) && ports[id].to.name == g.Name(peer)
+			same = same && id < len(ports) && ports[id].From.Name == g.Name(node) && ports[id].To.Name == g.Name(peer)
 			id++
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sort"
 
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -36,20 +37,20 @@ type congestion struct {
 func isStalled(busy, stalled unit.Time) bool { return stalled > busy/9 }
 
 // hasQueue reports whether so many bytes are more than two of a port's packets.
-func (p *port) hasQueue(bytes unit.Size) bool {
-	return float64(bytes) > 2*share(float64(p.Bytes), float64(p.Packets))
+func hasQueue(p *port, bytes unit.Size) bool {
+	return float64(bytes) > 2*folder.Share(float64(p.Bytes), float64(p.Packets))
 }
 
 // overflows returns the packets that it dropped, without those that its link lost.
-func (p *port) overflows() int64 { return p.AllDrops() - p.Drops[netmodel.DropError] }
+func overflows(p *port) int64 { return p.AllDrops() - p.Drops[netmodel.DropError] }
 
 func (r *subject) readCongestion(ctx context.Context) (*congestion, error) {
 	ports, err := r.readPorts(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c := &congestion{ports, map[int]*portHistory{}, r.all.warmup}
-	columns := seriesTable.Only("port", "start_ps", "duration_ps", "busy_ps", "stalled_ps", "stalled_by", "peak_queue_bytes")
+	c := &congestion{ports, map[int]*portHistory{}, r.all.Warmup}
+	columns := folder.Series.Only("port", "start_ps", "duration_ps", "busy_ps", "stalled_ps", "stalled_by", "peak_queue_bytes")
 	return c, scan(ctx, r.Run, columns, func(s *sample) {
 		if c.has(s.Port) && s.Start+s.Duration > c.warmup {
 			c.add(s)
@@ -69,7 +70,7 @@ func (c *congestion) linkErrors() (n int64) {
 
 func (c *congestion) add(s *sample) {
 	p, end, stalled := &c.ports[s.Port], s.Start+s.Duration, isStalled(s.Busy, s.Stalled)
-	if !stalled && (p.from.host >= 0 || !p.hasQueue(s.PeakQueue)) {
+	if !stalled && (p.From.Host >= 0 || !hasQueue(p, s.PeakQueue)) {
 		return
 	}
 	h := c.histories[s.Port]
@@ -121,7 +122,7 @@ func (c *congestion) rootOf(port int, from, to unit.Time) (root, depth int) {
 		if h, p := c.histories[port], &c.ports[port]; h != nil {
 			by = h.stalledBy(from, to)
 		} else if isStalled(p.Busy, p.Stalled) {
-			by = p.stalledBy
+			by = p.StalledBy
 		}
 		if !c.has(by) {
 			return port, depth
@@ -147,7 +148,7 @@ func (c *congestion) spread(roots map[int]*Root) {
 			}
 			if root.Depth = max(root.Depth, depth); !counted[root] {
 				counted[root], root.StalledPorts = true, root.StalledPorts+1
-				if p.from.host >= 0 {
+				if p.From.Host >= 0 {
 					root.StalledHosts++
 				}
 			}

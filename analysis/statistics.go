@@ -8,12 +8,15 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// Statistics are a run's Report, and its messages taken apart. Without the messages table only the Report is filled in.
+// Statistics are a run's [summary.Report], and its messages taken apart. Without the messages table only the Report is filled in.
 type Statistics struct {
-	*Report
+	*summary.Report
 	// Warmup is the one that applies: the longer of the run's and that asked for.
 	Warmup unit.Time `json:"warmup_ps"`
 	// Throughput is the payload delivered from then on, per second.
@@ -34,13 +37,13 @@ type Statistics struct {
 type Slice struct {
 	Name string `json:"name"`
 	// MaxBytes is the upper end of a range of sizes, which starts above a quarter of that.
-	MaxBytes   unit.Size    `json:"max_bytes,omitempty"`
-	Messages   int64        `json:"messages"` // finished
-	Unfinished int64        `json:"unfinished_messages"`
-	Throughput float64      `json:"throughput_bps"`
-	Fairness   *float64     `json:"fairness"` // nil for a size
-	Duration   Distribution `json:"duration_ps"`
-	Slowdown   Distribution `json:"slowdown"`
+	MaxBytes   unit.Size            `json:"max_bytes,omitempty"`
+	Messages   int64                `json:"messages"` // finished
+	Unfinished int64                `json:"unfinished_messages"`
+	Throughput float64              `json:"throughput_bps"`
+	Fairness   *float64             `json:"fairness"` // nil for a size
+	Duration   summary.Distribution `json:"duration_ps"`
+	Slowdown   summary.Distribution `json:"slowdown"`
 }
 
 // Statistics reads the tables, in bounded memory. Messages and groups that finish before warmup are left out
@@ -58,25 +61,25 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 		return r.stats, nil
 	}
 	d := r.all
-	t := &tally{digest: d, end: r.end(), matrix: newMatrix(r.manifest.Fabric.Hosts)}
-	if r.manifest.Summary.Makespan > d.warmup {
+	t := &tally{Digest: d, hosts: r.manifest.Fabric.Hosts, end: r.end(), matrix: newMatrix(r.manifest.Fabric.Hosts)}
+	if r.manifest.Summary.Makespan > d.Warmup {
 		t.end = r.manifest.Summary.Makespan // the last ACKs deliver nothing
 	}
-	columns := append([]string{"job", "class", "component", "src_host", "dst_host", "bytes", "delivered_bytes", "start_ps"}, delayColumns...)
+	columns := append([]string{"job", "class", "component", "src_host", "dst_host", "bytes", "delivered_bytes", "start_ps"}, folder.DelayColumns()...)
 	var groups []Group
 	err := together(
-		func() error { return scan(ctx, r.Run, messagesTable.Only(columns...), t.addMessage) },
-		func() error { return r.scanPorts(ctx, d.addPort) },
+		func() error { return scan(ctx, r.Run, folder.Messages.Only(columns...), t.addMessage) },
+		func() error { return r.scanPorts(ctx, d.AddPort) },
 		func() (err error) {
-			groups, err = r.groups(ctx, d.warmup, groupPages)
+			groups, err = r.groups(ctx, d.Warmup, groupPages)
 			return err
 		})
 	if err != nil {
 		return nil, err
 	}
-	window := float64(max(t.end-d.warmup, 0)) / float64(unit.Second)
+	window := float64(max(t.end-d.Warmup, 0)) / float64(unit.Second)
 	r.stats = &Statistics{
-		Report: d.report(), Warmup: d.warmup, Throughput: share(8*t.whole.bytes, window), Fairness: t.whole.fairness(), Groups: groups, matrix: t.matrix,
+		Report: d.Report(), Warmup: d.Warmup, Throughput: folder.Share(8*t.whole.bytes, window), Fairness: t.whole.fairness(), Groups: groups, matrix: t.matrix,
 		BySize: t.sizes.slices(window, func(step int) Slice {
 			return Slice{Name: "up to " + stepSize(step).String(), MaxBytes: stepSize(step)}
 		}),
@@ -84,7 +87,7 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 			if job < 0 || job >= len(r.manifest.Jobs) {
 				return Slice{Name: strconv.Itoa(job)}
 			}
-			return Slice{Name: fmt.Sprintf("%d (%s)", job, r.manifest.Jobs[job].name())}
+			return Slice{Name: fmt.Sprintf("%d (%s)", job, words.FileName(r.manifest.Jobs[job].Trace))}
 		}),
 		ByClass:     t.classes.slices(window, func(class int) Slice { return Slice{Name: strconv.Itoa(class)} }),
 		ByComponent: t.components.slices(window, func(name string) Slice { return Slice{Name: name} }),
@@ -94,7 +97,8 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 
 // A tally adds messages to the slices that they belong to.
 type tally struct {
-	*digest
+	*folder.Digest
+	hosts                int
 	end                  unit.Time
 	whole                traffic
 	sizes, jobs, classes slicer[int]
@@ -103,24 +107,24 @@ type tally struct {
 }
 
 func (t *tally) addMessage(m *message) {
-	t.digest.addMessage(m)
-	counts, end := t.counts(m), m.Finish
+	t.AddMessage(m)
+	counts, end := t.Counts(m), m.Finish
 	if end < 0 {
 		end = t.end
 	} else if !counts {
 		return
 	}
 	// A message that spans the end of the warm-up is taken to have kept an even pace.
-	bytes, from := float64(m.Delivered), max(m.Issue, t.warmup)
-	if m.Start < t.warmup && end > m.Start {
-		bytes *= float64(max(end-t.warmup, 0)) / float64(end-m.Start)
+	bytes, from := float64(m.Delivered), max(m.Issue, t.Warmup)
+	if m.Start < t.Warmup && end > m.Start {
+		bytes *= float64(max(end-t.Warmup, 0)) / float64(end-m.Start)
 	}
-	t.whole.add(m, bytes, from, end, t.manifest.Fabric.Hosts)
+	t.whole.add(m, bytes, from, end, t.hosts)
 	t.matrix.add(m.SrcHost, m.DstHost, bytes)
 	for i, s := range [...]*slice{t.sizes.of(sizeStep(m.Bytes)), t.jobs.of(m.Job), t.classes.of(m.Class), t.components.of(m.Component)} {
-		hosts := t.manifest.Fabric.Hosts * min(i, 1) // fairness means little for a size
+		hosts := t.hosts * min(i, 1) // fairness means little for a size
 		if s.traffic.add(m, bytes, from, end, hosts); counts {
-			s.times.add(m)
+			s.times.Add(m)
 		} else {
 			s.unfinished++
 		}
@@ -170,7 +174,7 @@ func (t *traffic) fairness() *float64 {
 }
 
 type slice struct {
-	times      times
+	times      folder.Times
 	traffic    traffic
 	unfinished int64
 }
@@ -214,9 +218,9 @@ func (s *slicer[K]) of(key K) *slice {
 func (s *slicer[K]) slices(window float64, name func(K) Slice) []Slice {
 	all := []Slice{}
 	add := func(out Slice, in *slice) {
-		out.Messages, out.Unfinished = in.times.duration.Count(), in.unfinished
-		out.Throughput, out.Fairness = share(8*in.traffic.bytes, window), in.traffic.fairness()
-		out.Duration, out.Slowdown = describe(&in.times.duration), describe(&in.times.slowdown)
+		out.Messages, out.Unfinished = in.times.Duration.Count(), in.unfinished
+		out.Throughput, out.Fairness = folder.Share(8*in.traffic.bytes, window), in.traffic.fairness()
+		out.Duration, out.Slowdown = folder.Describe(&in.times.Duration), folder.Describe(&in.times.Slowdown)
 		all = append(all, out)
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.byKey)) {

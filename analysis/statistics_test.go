@@ -18,6 +18,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/vef"
 )
 
@@ -28,7 +29,7 @@ var queries = records(4, "0 0 2 1000 0 0 -1", "1 1 2 1000 0 0 -1", "2 0 2 1000 0
 func near(a, b float64) bool { return math.Abs(a-b) <= 1e-9*math.Abs(b) }
 
 func TestStatisticsByHand(t *testing.T) {
-	r := record(t, queries, simple)
+	r := recorded(t, queries, simple)
 	s := must(r.Statistics(t.Context(), 0))
 	// The hosts send 2000 B in 11.2 us, 2000 B in 14.2 us, and 19,800 B in 20 us.
 	a, b, c := 2000/11.2, 2000/14.2, 19800/20.0
@@ -36,13 +37,13 @@ func TestStatisticsByHand(t *testing.T) {
 		t.Errorf("got %+v", s)
 	}
 	if q := s.ByComponent[1]; len(s.ByClass) != 2 || len(s.ByJob) != 1 || q.Name != "query" || q.Messages != 4 ||
-		q.Duration != (Distribution{1.45e6, 1.2e6, 2.2e6, 2.2e6, 2.2e6, 2.2e6}) || !near(q.Slowdown.Max, 2.2/1.2) {
+		q.Duration != (summary.Distribution{Mean: 1.45e6, P50: 1.2e6, P90: 2.2e6, P99: 2.2e6, P999: 2.2e6, Max: 2.2e6}) || !near(q.Slowdown.Max, 2.2/1.2) {
 		t.Errorf("got %+v", s.ByComponent)
 	}
 	if len(s.BySize) != 2 || s.BySize[0].MaxBytes != 1<<10 || s.BySize[1].MaxBytes != 64<<10 {
 		t.Errorf("got %+v", s.BySize)
 	}
-	if diff := cmp.Diff([]Group{{0, "query", 2, 0, Distribution{3.2e6, 2.2e6, 4.2e6, 4.2e6, 4.2e6, 4.2e6}}}, s.Groups); diff != "" {
+	if diff := cmp.Diff([]Group{{0, "query", 2, 0, summary.Distribution{Mean: 3.2e6, P50: 2.2e6, P90: 4.2e6, P99: 4.2e6, P999: 4.2e6, Max: 4.2e6}}}, s.Groups); diff != "" {
 		t.Error(diff)
 	}
 	if s = must(r.Statistics(t.Context(), 30*us)); len(s.ByComponent) != 1 || s.Groups[0].Groups != 0 || !near(s.Throughput, 9900*8/10e-6) {
@@ -51,7 +52,7 @@ func TestStatisticsByHand(t *testing.T) {
 	if _, err := r.Statistics(t.Context(), 40*us); err == nil || !strings.Contains(err.Error(), "leaves nothing") {
 		t.Errorf("got %v", err)
 	}
-	if g := must(record(t, queries, simple+"replay.until=13.5us").Statistics(t.Context(), 0)).Groups[0]; g.Groups != 1 || g.Unfinished != 1 {
+	if g := must(recorded(t, queries, simple+"replay.until=13.5us").Statistics(t.Context(), 0)).Groups[0]; g.Groups != 1 || g.Unfinished != 1 {
 		t.Errorf("cut short: %+v", g)
 	}
 }
@@ -62,7 +63,7 @@ func TestGroupsAreTheSameInSeveralPasses(t *testing.T) {
 	for id := range 2 * groups { // group g lasts 10·g + 300 ns
 		lines = append(lines, fmt.Sprint(id, id%2, 2+id%2, 100, 0, id/2*10_000+id%2*(id/2)*10, -1))
 	}
-	r := record(t, records(4, lines...)+"#@ annotations 1\n#@ label 0-999 group=7 per=2\n#@ end\n", simple)
+	r := recorded(t, records(4, lines...)+"#@ annotations 1\n#@ label 0-999 group=7 per=2\n#@ end\n", simple)
 	for _, pages := range []int{groupPages, 5} {
 		if g := must(r.groups(t.Context(), 0, pages))[0]; g.Groups != groups || !near(g.Completion.Mean, (10*249.5+300)*1000) || g.Completion.Max != 5290e3 {
 			t.Errorf("with room for %d pages: %+v", pages, g)
@@ -71,14 +72,14 @@ func TestGroupsAreTheSameInSeveralPasses(t *testing.T) {
 }
 
 func TestComparison(t *testing.T) {
-	c := must(Compare(t.Context(), 0, record(t, queries, simple), record(t, queries, simple+"link.rate=4Gbps")))
+	c := must(Compare(t.Context(), 0, recorded(t, queries, simple), recorded(t, queries, simple+"link.rate=4Gbps")))
 	if diff := cmp.Diff([]Difference{{"link.rate", []string{"8Gbps", "4Gbps"}}}, c.Settings); diff != "" {
 		t.Error(diff)
 	}
 	if m := c.Metrics[0]; m.Name != "makespan_ps" || *m.Values[1] != 59.8e6 || !near(*m.Ratios[1], 59.8/40) {
 		t.Errorf("got %s", c)
 	}
-	if c = must(Compare(t.Context(), 0, record(t, queries, ""), record(t, records(4), ""))); !slices.ContainsFunc(c.Settings, func(d Difference) bool { return d.Key == "job.0.sha256" }) {
+	if c = must(Compare(t.Context(), 0, recorded(t, queries, ""), recorded(t, records(4), ""))); !slices.ContainsFunc(c.Settings, func(d Difference) bool { return d.Key == "job.0.sha256" }) {
 		t.Errorf("another trace under one name: %s", c)
 	}
 }
@@ -110,7 +111,7 @@ func TestProfileByHand(t *testing.T) {
 }
 
 func TestTimelineByHand(t *testing.T) {
-	r := record(t, records(2, "0 0 1 800 0 1000 -1", "1 1 1 0 2 500 0"), simple)
+	r := recorded(t, records(2, "0 0 1 800 0 1000 -1", "1 1 1 0 2 500 0"), simple)
 	type event struct {
 		Name    string
 		Tid     int
@@ -137,8 +138,8 @@ func TestTimelineByHand(t *testing.T) {
 
 func TestEveryPlotOfOddRuns(t *testing.T) {
 	runs := []*Run{
-		record(t, records(1), ""), record(t, records(2, "0 0 1 0 0 0 -1"), "link.rate=unlimited"), record(t, records(2, "0 0 1 9000000 0 0 -1"), "replay.until=1us"),
-		record(t, records(2, "0 0 1 9 0 0 -1"), "host.slots=2 host.intra_latency=0 host.intra_rate=unlimited replay.warmup=1s"),
+		recorded(t, records(1), ""), recorded(t, records(2, "0 0 1 0 0 0 -1"), "link.rate=unlimited"), recorded(t, records(2, "0 0 1 9000000 0 0 -1"), "replay.until=1us"),
+		recorded(t, records(2, "0 0 1 9 0 0 -1"), "host.slots=2 host.intra_latency=0 host.intra_rate=unlimited replay.warmup=1s"),
 	}
 	for _, kind := range PlotKinds() {
 		for _, r := range runs {
@@ -154,7 +155,7 @@ func TestEveryPlotOfOddRuns(t *testing.T) {
 		}
 	}
 	var page strings.Builder
-	if err := WritePage(t.Context(), &page, 0, append(runs, record(t, queries, "output.tables=none"))...); err != nil || !strings.Contains(page.String(), "The plot cdf is left out") {
+	if err := WritePage(t.Context(), &page, 0, append(runs, recorded(t, queries, "output.tables=none"))...); err != nil || !strings.Contains(page.String(), "The plot cdf is left out") {
 		t.Errorf("a report on a run without tables: %v", err)
 	}
 }
@@ -163,7 +164,7 @@ func TestNamesStayText(t *testing.T) {
 	const attack = "<script>alert(1)</script>"
 	edges := filepath.Join(t.TempDir(), "fabric.edges")
 	must(0, os.WriteFile(edges, []byte("hosts a b c d\na "+attack+"\nb "+attack+"\nc "+attack+"\nd "+attack+"\n"), 0o666))
-	r := record(t, strings.Replace(queries, "component=query", `component="`+attack+`"`, 1), simple+"topology.path="+edges)
+	r := recorded(t, strings.Replace(queries, "component=query", `component="`+attack+`"`, 1), simple+"topology.path="+edges)
 	r.name, r.manifest.Jobs[0].Trace = attack, `"><img src=x onerror=alert(1)>`
 	var page strings.Builder
 	must(0, WritePage(t.Context(), &page, 0, r, r))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/analysis/summary"
 )
 
 // String lays the statistics out for people.
@@ -13,7 +14,7 @@ func (s *Statistics) String() string { return document.Text(s.section()) }
 // section leaves out a table whose one row would repeat the whole.
 func (s *Statistics) section() document.Section {
 	text := s.Report.String()
-	if s.Warmup > s.warmup {
+	if s.Warmup > s.Report.Warmup {
 		text += words.Labelled("warm-up", "message times and throughput leave out the first %s", s.Warmup.Rounded())
 	}
 	if len(s.BySize) > 0 {
@@ -49,10 +50,10 @@ func sliceTable(key string, all []Slice) document.Table {
 			row[3] = words.Ratio(*s.Fairness)
 		}
 		if s.Messages > 0 {
-			copy(row[4:], s.Duration.cells(words.Duration))
+			copy(row[4:], cells(s.Duration, words.Duration))
 		}
 		if s.Slowdown.Max > 0 {
-			copy(row[7:], s.Slowdown.cells(words.Factor))
+			copy(row[7:], cells(s.Slowdown, words.Factor))
 		}
 		t.Add(row...)
 	}
@@ -65,7 +66,7 @@ func sliceTable(key string, all []Slice) document.Table {
 	return t
 }
 
-func (d Distribution) cells(value func(float64) string) []string {
+func cells(d summary.Distribution, value func(float64) string) []string {
 	return []string{value(d.P50), value(d.P99), value(d.Max)}
 }
 
@@ -90,7 +91,7 @@ func groupTable(groups []Group) document.Table {
 			row[2] += " of " + words.Whole(g.Groups+g.Unfinished)
 		}
 		if g.Groups > 0 {
-			copy(row[3:], append([]string{words.Duration(g.Completion.Mean)}, g.Completion.cells(words.Duration)...))
+			copy(row[3:], append([]string{words.Duration(g.Completion.Mean)}, cells(g.Completion, words.Duration)...))
 		}
 		t.Add(row...)
 	}

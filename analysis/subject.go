@@ -4,13 +4,14 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // A subject is a run that is being analysed. It keeps what it has read, for the next table or picture.
 type subject struct {
 	*Run
-	all   *digest // of the messages after the warm-up; filled by statistics, or else by explain
+	all   *folder.Digest // of the messages after the warm-up; filled by statistics, or else by explain
 	stats *Statistics
 	ports []port
 }
@@ -20,8 +21,8 @@ func newSubject(r *Run, warmup unit.Time) (*subject, error) {
 	if warmup > r.manifest.Warmup && warmup >= r.end() {
 		return nil, fmt.Errorf("a warm-up of %v leaves nothing of %s, which ends at %v: shorten it", warmup, r.name, r.end().Rounded())
 	}
-	s := &subject{Run: r, all: newDigest(&r.manifest)}
-	s.all.warmup = max(s.all.warmup, warmup)
+	s := &subject{Run: r, all: folder.NewDigest(r.manifest)}
+	s.all.Warmup = max(s.all.Warmup, warmup)
 	return s, nil
 }
 
@@ -39,7 +40,7 @@ func newSubjects(runs []*Run, warmup unit.Time) (subjects []*subject, _ error) {
 // readPorts returns the ports by ID, and keeps them until forgetPorts.
 func (r *subject) readPorts(ctx context.Context) (_ []port, err error) {
 	if r.ports == nil {
-		err = scan(ctx, r.Run, &portsTable, func(p *port) { r.ports = append(r.ports, *p) })
+		err = scan(ctx, r.Run, &folder.Ports, func(p *port) { r.ports = append(r.ports, *p) })
 	}
 	return r.ports, err
 }
@@ -50,7 +51,7 @@ func (r *subject) forgetPorts() { r.ports = nil }
 // scanPorts streams them, unless they have been read.
 func (r *subject) scanPorts(ctx context.Context, add func(*port)) error {
 	if r.ports == nil {
-		return scan(ctx, r.Run, &portsTable, add)
+		return scan(ctx, r.Run, &folder.Ports, add)
 	}
 	for i := range r.ports {
 		add(&r.ports[i])

@@ -9,6 +9,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -27,7 +29,7 @@ func (r *Run) WriteTimeline(ctx context.Context, w io.Writer, opts TimelineOptio
 	t := &timeline{out: bufio.NewWriter(w), from: opts.From, until: min(cmp.Or(opts.Until, unit.MaxTime), r.end())}
 	jobs, numbers := slices.Sorted(slices.Values(opts.Jobs)), slices.Sorted(slices.Values(opts.Tasks))
 	var tasks []task
-	err := scan(ctx, r, &tasksTable, func(row *task) {
+	err := scan(ctx, r, &folder.Tasks, func(row *task) {
 		_, inJobs := slices.BinarySearch(jobs, row.Job)
 		_, inTasks := slices.BinarySearch(numbers, row.Task)
 		if (inJobs || jobs == nil) && (inTasks || numbers == nil) && row.Job >= 0 && row.Job < len(r.manifest.Jobs) {
@@ -46,12 +48,12 @@ func (r *Run) WriteTimeline(ctx context.Context, w io.Writer, opts TimelineOptio
 	reached := map[[2]int]unit.Time{} // by job and task: how far it has been written
 	for i, row := range tasks {
 		if i == 0 || row.Job != tasks[i-1].Job {
-			t.name("process_name", row, fmt.Sprintf("job %d: %s", row.Job, r.manifest.Jobs[row.Job].name()))
+			t.name("process_name", row, fmt.Sprintf("job %d: %s", row.Job, words.FileName(r.manifest.Jobs[row.Job].Trace)))
 		}
 		t.name("thread_name", row, fmt.Sprintf("task %d on host %d", row.Task, row.Host))
 		reached[[2]int{row.Job, row.Task}] = row.Start
 	}
-	err = scan(ctx, r, &waitsTable, func(row *wait) {
+	err = scan(ctx, r, &folder.Waits, func(row *wait) {
 		key := [2]int{row.Job, row.Task}
 		if from, wanted := reached[key]; wanted {
 			reached[key] = r.orEnd(row.End)

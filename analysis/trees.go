@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -67,7 +68,7 @@ var blameColumns = []string{"blamed_port", "blamed_ps", "victim", "dst_host", "i
 
 // scanBlamed shows add each measured message: with the root that it blames or -1, whether it passed that, and when it ended.
 func (r *Run) scanBlamed(ctx context.Context, c *congestion, more []string, add func(m *message, root int, cause bool, end unit.Time)) error {
-	return scan(ctx, r, messagesTable.Only(slices.Concat(blameColumns, more)...), func(m *message) {
+	return scan(ctx, r, folder.Messages.Only(slices.Concat(blameColumns, more)...), func(m *message) {
 		root, end := m.BlamedPort, r.orEnd(m.Finish)
 		switch {
 		case end < c.warmup:
@@ -77,7 +78,7 @@ func (r *Run) scanBlamed(ctx context.Context, c *congestion, more []string, add 
 		case m.Victim:
 			root, _ = c.rootOf(root, max(m.Start, c.warmup), end)
 		}
-		add(m, root, root >= 0 && (!m.Victim || c.ports[root].to.host == m.DstHost), end)
+		add(m, root, root >= 0 && (!m.Victim || c.ports[root].To.Host == m.DstHost), end)
 	})
 }
 
@@ -103,7 +104,7 @@ func (r *Run) roots(ctx context.Context, c *congestion, top int) (worst []*Root,
 		root.serious = root.serious || float64(m.Blamed) >= alone/4
 	})
 	maps.DeleteFunc(roots, func(id int, root *Root) bool {
-		return !root.serious || !c.ports[id].hasQueue(c.ports[id].PeakQueue) && c.ports[id].overflows() == 0
+		return !root.serious || !hasQueue(&c.ports[id], c.ports[id].PeakQueue) && overflows(&c.ports[id]) == 0
 	})
 	worst = longest(slices.Collect(maps.Values(roots)), len(roots), func(a, b *Root) int { return cmp.Or(cmp.Compare(b.Delay, a.Delay), a.Port-b.Port) })
 	for i, root := range worst {
@@ -123,9 +124,9 @@ func (r *Run) roots(ctx context.Context, c *congestion, top int) (worst []*Root,
 // describe narrows the times of the root's messages to those of its queue.
 func (c *congestion) describe(root *Root) {
 	p := &c.ports[root.Port]
-	root.From, root.To, root.PeakQueue, root.Drops = p.from.name, p.to.name, p.PeakQueue, p.overflows()
-	if p.to.host >= 0 {
-		root.ToHost = new(p.to.host)
+	root.From, root.To, root.PeakQueue, root.Drops = p.From.Name, p.To.Name, p.PeakQueue, overflows(p)
+	if p.To.Host >= 0 {
+		root.ToHost = new(p.To.Host)
 	}
 	root.Lasted, root.Episodes = p.Busy, 1
 	if h := c.histories[root.Port]; h != nil && h.busy > 0 && h.from < root.End && h.to > root.Start {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/table"
 	"github.com/vefkit/vefkit/netmodel/config"
 )
@@ -49,7 +50,7 @@ func checkAllReaders(t *testing.T, dir string) {
 // A column that is added later fails this, until the reader can do without it.
 func TestFolderOfTheFirstReleaseOpens(t *testing.T) {
 	checkAllReaders(t, firstRelease)
-	if _, err := config.Fabric(filepath.Join(firstRelease, configFile)); err != nil {
+	if _, err := config.Fabric(filepath.Join(firstRelease, folder.ConfigFile)); err != nil {
 		t.Errorf("it cannot be run again: %v", err)
 	}
 }
@@ -79,17 +80,17 @@ func addColumn[Row any](dir string, t *table.Table[Row]) error {
 
 func TestWhatALaterReleaseAddsIsIgnored(t *testing.T) {
 	dir, edit := copyOfFirstRelease(t)
-	must(0, cmp.Or(addColumn(dir, &messagesTable), addColumn(dir, &tasksTable), addColumn(dir, &waitsTable), addColumn(dir, &portsTable), addColumn(dir, &seriesTable)))
+	must(0, cmp.Or(addColumn(dir, &folder.Messages), addColumn(dir, &folder.Tasks), addColumn(dir, &folder.Waits), addColumn(dir, &folder.Ports), addColumn(dir, &folder.Series)))
 	must(0, os.WriteFile(filepath.Join(dir, "novelties.parquet"), nil, 0o666))
-	edit(manifestFile, `"tables": [`, `"novelty": {"of": [1]}, "tables": ["novelties",`)
-	edit(manifestFile, `"summary": {`, `"summary": {"novelties": 3,`)
-	edit(configFile, "[link]\n", "[novelty]\nkey = 1\n[link]\ncolour = 'blue'\n")
-	edit(configFile, "scheduler = 'round-robin'", "scheduler = 'novel'")
+	edit(folder.ManifestFile, `"tables": [`, `"novelty": {"of": [1]}, "tables": ["novelties",`)
+	edit(folder.ManifestFile, `"summary": {`, `"summary": {"novelties": 3,`)
+	edit(folder.ConfigFile, "[link]\n", "[novelty]\nkey = 1\n[link]\ncolour = 'blue'\n")
+	edit(folder.ConfigFile, "scheduler = 'round-robin'", "scheduler = 'novel'")
 	checkAllReaders(t, dir)
 
-	edit(configFile, "kind = 'fat-tree'\n", "kind = 'novel'\n")
-	edit(configFile, "radix = 4", "novel_size = 4")
-	edit(configFile, "levels = 1", "levels = 2")
+	edit(folder.ConfigFile, "kind = 'fat-tree'\n", "kind = 'novel'\n")
+	edit(folder.ConfigFile, "radix = 4", "novel_size = 4")
+	edit(folder.ConfigFile, "levels = 1", "levels = 2")
 	if err := Plot(t.Context(), io.Discard, "svg", "links", 0, must(Open(dir))); err == nil || !strings.Contains(err.Error(), `topology.kind is "novel"`) {
 		t.Errorf("a topology that cannot be drawn: %v", err)
 	}
@@ -97,8 +98,8 @@ func TestWhatALaterReleaseAddsIsIgnored(t *testing.T) {
 
 func TestHigherSchemaIsRefused(t *testing.T) {
 	dir, edit := copyOfFirstRelease(t)
-	edit(manifestFile, `"schema_version": 1`, `"schema_version": 2`)
-	edit(manifestFile, `"warmup_ps": 0`, `"warmup_ps": "of another type"`)
+	edit(folder.ManifestFile, `"schema_version": 1`, `"schema_version": 2`)
+	edit(folder.ManifestFile, `"warmup_ps": 0`, `"warmup_ps": "of another type"`)
 	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "has schema_version 2, and this vefkit reads up to 1: upgrade it") {
 		t.Errorf("got %v", err)
 	}

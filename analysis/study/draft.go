@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/workloads"
@@ -78,7 +78,7 @@ func (d *draft) identify(ctx context.Context, traces *shelf, fabrics *sync.Map, 
 		*path = fmt.Sprint(*path != "")
 	}
 	text, err := anywhere.TOML()
-	if d.Fingerprint = fingerprint(analysis.Version(), text, ids); err != nil || !alone {
+	if d.Fingerprint = fingerprint(folder.Version(), text, ids); err != nil || !alone {
 		return err
 	}
 	return d.addAloneTasks(ctx, traces)
@@ -161,7 +161,7 @@ func (d *draft) check(traces loaded, leave func(*order, config.Config) error) er
 				}
 			}
 		}
-		if err := leave(&order{*t, analysis.Version(), inputsOf(jobs), d.fabric}, c); err != nil {
+		if err := leave(&order{*t, folder.Version(), inputsOf(jobs), d.fabric}, c); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -62,8 +63,8 @@ func (of within[Part]) real(name, label string, value func(*Part) float64) metri
 	return of.metric(name, label, 0.0, func(p *Part) any { return value(p) })
 }
 
-func distribution(name, suffix, label string, of within[analysis.Distribution]) []metric {
-	type d = analysis.Distribution
+func distribution(name, suffix, label string, of within[summary.Distribution]) []metric {
+	type d = summary.Distribution
 	return []metric{
 		of.real(name+"_mean"+suffix, "mean "+label, func(d *d) float64 { return d.Mean }),
 		of.real(name+"_p50"+suffix, "median "+label, func(d *d) float64 { return d.P50 }),
@@ -81,12 +82,12 @@ func when[T any](known bool, value func() *T) *T {
 	return nil
 }
 
-func durations(r *row) *analysis.Distribution {
-	return when(r != nil && r.slice != nil && r.slice.Messages > 0, func() *analysis.Distribution { return &r.slice.Duration })
+func durations(r *row) *summary.Distribution {
+	return when(r != nil && r.slice != nil && r.slice.Messages > 0, func() *summary.Distribution { return &r.slice.Duration })
 }
 
-func completions(r *row) *analysis.Distribution {
-	return when(r != nil && r.group != nil && r.group.Groups > 0, func() *analysis.Distribution { return &r.group.Completion })
+func completions(r *row) *summary.Distribution {
+	return when(r != nil && r.group != nil && r.group.Groups > 0, func() *summary.Distribution { return &r.group.Completion })
 }
 
 func sliceMetrics() []metric {
@@ -102,8 +103,8 @@ func sliceMetrics() []metric {
 			}
 			return *s.Fairness
 		}),
-	}, distribution("duration", "_ps", "message time", durations), distribution("slowdown", "", "slowdown", func(r *row) *analysis.Distribution {
-		return when(r.slice != nil && r.slice.Slowdown.Max > 0, func() *analysis.Distribution { return &r.slice.Slowdown })
+	}, distribution("duration", "_ps", "message time", durations), distribution("slowdown", "", "slowdown", func(r *row) *summary.Distribution {
+		return when(r.slice != nil && r.slice.Slowdown.Max > 0, func() *summary.Distribution { return &r.slice.Slowdown })
 	}))
 }
 
@@ -120,7 +121,7 @@ func loadMetrics() []metric {
 func runMetrics() []metric {
 	type (
 		s = analysis.Statistics
-		d = analysis.DelayReport
+		d = summary.Delay
 	)
 	done := within[result](func(r *row) *result { return r.result })
 	of := within[s](func(r *row) *s { return when(r.result != nil, func() *s { return r.Statistics }) })
@@ -155,10 +156,10 @@ func jobTime(r *row) *unit.Time {
 
 func picoseconds(t *unit.Time) int64 { return int64(*t) }
 
-func meanOf(d *analysis.Distribution) float64 { return d.Mean }
+func meanOf(d *summary.Distribution) float64 { return d.Mean }
 
-func aloneMean(name, label string, of func(*row) *analysis.Distribution) metric {
-	return within[analysis.Distribution](func(r *row) *analysis.Distribution { return of(r.alone) }).real(name, label, meanOf)
+func aloneMean(name, label string, of func(*row) *summary.Distribution) metric {
+	return within[summary.Distribution](func(r *row) *summary.Distribution { return of(r.alone) }).real(name, label, meanOf)
 }
 
 // sharing returns the slowdown from sharing, by some measure of time.
@@ -172,11 +173,11 @@ func sharing[T any](of func(*row) *T, time func(*T) float64) metric {
 }
 
 func jobMetrics() []metric {
-	of := within[analysis.JobReport](func(r *row) *analysis.JobReport { return r.job })
+	of := within[summary.Job](func(r *row) *summary.Job { return r.job })
 	return slices.Concat([]metric{
-		of.whole("tasks", "tasks", func(j *analysis.JobReport) int64 { return int64(j.Tasks) }),
+		of.whole("tasks", "tasks", func(j *summary.Job) int64 { return int64(j.Tasks) }),
 		within[unit.Time](jobTime).whole("time_ps", "time of the job", picoseconds),
-		of.real("wait_share", "time that its tasks waited", func(j *analysis.JobReport) float64 { return j.WaitShare }),
+		of.real("wait_share", "time that its tasks waited", func(j *summary.Job) float64 { return j.WaitShare }),
 	}, sliceMetrics(), loadMetrics(), []metric{
 		within[unit.Time](func(r *row) *unit.Time { return jobTime(r.alone) }).whole("alone_time_ps", "time of the job alone", picoseconds),
 		aloneMean("alone_duration_mean_ps", "mean message time alone", durations),
@@ -192,7 +193,7 @@ func componentMetrics() []metric {
 	}, distribution("completion", "_ps", "completion time", completions), []metric{
 		aloneMean("alone_duration_mean_ps", "mean message time alone", durations),
 		aloneMean("alone_completion_mean_ps", "mean completion time alone", completions),
-		sharing(func(r *row) *analysis.Distribution {
+		sharing(func(r *row) *summary.Distribution {
 			if r != nil && r.group != nil {
 				return completions(r)
 			}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/config"
 )
@@ -119,7 +119,7 @@ func (s *Study) outline(drafts []*draft) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{SchemaVersion: schemaVersion, Version: analysis.Version(), Study: path, Dimensions: s.dimensions(), Parameters: s.parameters()}
+	p := &plan{SchemaVersion: schemaVersion, Version: folder.Version(), Study: path, Dimensions: s.dimensions(), Parameters: s.parameters()}
 	p.Plots, err = s.checkPlots(drafts)
 	return p, err
 }

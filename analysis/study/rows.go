@@ -7,6 +7,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/table"
+	"github.com/vefkit/vefkit/analysis/summary"
 )
 
 // A row is a whole run, or one of its jobs, classes or components.
@@ -16,7 +17,7 @@ type row struct {
 	offer offer
 	// These are nil where the run did not measure them.
 	slice *analysis.Slice
-	job   *analysis.JobReport
+	job   *summary.Job
 	group *analysis.Group
 	alone *row // the same part, from its replay alone
 }
@@ -149,7 +150,7 @@ func jobsOf(r *run) (rows []row) {
 	of := func(s *analysis.Statistics, job int) *row {
 		prefix := strconv.Itoa(job) + " "
 		return &row{
-			run: r, part: int64(job), offer: r.Jobs[job].offer, job: find(s.Jobs, func(j *analysis.JobReport) bool { return j.Job == job }),
+			run: r, part: int64(job), offer: r.Jobs[job].offer, job: find(s.Jobs, func(j *summary.Job) bool { return j.Job == job }),
 			slice: find(s.ByJob, func(s *analysis.Slice) bool { return strings.HasPrefix(s.Name, prefix) }),
 		}
 	}

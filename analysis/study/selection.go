@@ -14,12 +14,12 @@ import (
 
 	"gonum.org/v1/plot/plotter"
 
-	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/table"
 	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/analysis/record"
 	"github.com/vefkit/vefkit/analysis/study/internal/search"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -152,7 +152,7 @@ func (s *selector) record(ctx context.Context, from *shelf, dir string, set sear
 	}
 	r, err := s.place(set, traces)
 	if err == nil {
-		_, err = analysis.Record(ctx, r, analysis.Options{Dir: dir, Threads: s.opts.Parallel})
+		_, err = record.Run(ctx, r, record.Options{Dir: dir, Threads: s.opts.Parallel})
 	}
 	return cmp.Or(err, ctx.Err())
 }

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/workloads"
 )
@@ -45,7 +45,7 @@ func (s *shelf) find(ctx context.Context, from source) (*trace, error) {
 		}
 		values, folders = append(values, e.Key, e.Value), append(folders, folder)
 	}
-	spec := fingerprint(analysis.Version(), values, from.only)
+	spec := fingerprint(folder.Version(), values, from.only)
 	key := fingerprint(from.path, spec, folders)
 	once, _ := s.found.LoadOrStore(key, sync.OnceValues(func() (*trace, error) {
 		if from.path != "" {

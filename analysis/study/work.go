@@ -12,6 +12,8 @@ import (
 
 	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/record"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
@@ -29,7 +31,7 @@ func Work(ctx context.Context, dir string, n, threads int, progress func(fractio
 	if r := readResult(target); r != nil && r.Fingerprint == o.Fingerprint {
 		return r.Statistics.Status, nil
 	}
-	opts := analysis.Options{Threads: threads}
+	opts := record.Options{Threads: threads}
 	if progress != nil {
 		opts.Progress = func(_ unit.Time, fraction float64) { progress(fraction) }
 	}
@@ -48,9 +50,9 @@ func Fail(dir string, n int, reason string) error {
 	})
 }
 
-func (o *order) carryOut(ctx context.Context, dir string, opts analysis.Options) (replay.Status, error) {
+func (o *order) carryOut(ctx context.Context, dir string, opts record.Options) (replay.Status, error) {
 	start := time.Now()
-	if v := analysis.Version(); v != o.Version {
+	if v := folder.Version(); v != o.Version {
 		return "", fmt.Errorf("the sweep was planned by vefkit %s, and this is %s: run the study again", o.Version, v)
 	}
 	c, err := config.Fabric(orderPath(dir, o.Order, configExtension))
@@ -72,7 +74,7 @@ func (o *order) carryOut(ctx context.Context, dir string, opts analysis.Options)
 	}
 	defer os.RemoveAll(stage)
 	opts.Dir = filepath.Join(stage, "run") // which, unlike the stage, others may read
-	done, err := record(ctx, r, opts)
+	done, err := recordRun(ctx, r, opts)
 	if err != nil {
 		return "", err
 	}
@@ -83,8 +85,8 @@ func (o *order) carryOut(ctx context.Context, dir string, opts analysis.Options)
 	return done.Statistics.Status, o.publish(dir, opts.Dir)
 }
 
-func record(ctx context.Context, r *replay.Replay, opts analysis.Options) (*result, error) {
-	report, err := analysis.Record(ctx, r, opts)
+func recordRun(ctx context.Context, r *replay.Replay, opts record.Options) (*result, error) {
+	report, err := record.Run(ctx, r, opts)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}

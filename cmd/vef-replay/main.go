@@ -8,7 +8,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/record"
+	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/cmd/internal/command"
 	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/vef"
@@ -80,7 +81,7 @@ func run(c *cli.Context) error {
 
 	progress := command.NewProgress(c.App.ErrWriter)
 	opts.Progress = progress.Simulated
-	report, err := analysis.Record(c.Context, r, opts)
+	report, err := record.Run(c.Context, r, opts)
 	progress.Clear()
 	if err != nil {
 		return err
@@ -91,8 +92,8 @@ func run(c *cli.Context) error {
 	return conclude(c, report, opts.Dir)
 }
 
-func options(c *cli.Context) (analysis.Options, error) {
-	opts := analysis.Options{Dir: c.String("output"), Force: c.Bool("force")}
+func options(c *cli.Context) (record.Options, error) {
+	opts := record.Options{Dir: c.String("output"), Force: c.Bool("force")}
 	if c.IsSet("output") && (opts.Dir == "" || opts.Dir == "-") {
 		return opts, command.Usagef(c, "-o is %q, but must name a folder", opts.Dir)
 	}
@@ -102,7 +103,7 @@ func options(c *cli.Context) (analysis.Options, error) {
 }
 
 // conclude prints the report and turns its status into the command's.
-func conclude(c *cli.Context, report *analysis.Report, dir string) error {
+func conclude(c *cli.Context, report *summary.Report, dir string) error {
 	text := report.String()
 	if dir != "" {
 		text += fmt.Sprintf("%-13s %s\n", "results in", dir)

@@ -78,3 +78,16 @@ func (w *Writer[Row]) Write(rows []Row) error {
 func (w *Writer[Row]) Close() error {
 	return cmp.Or(w.out.Close(), w.file.Close())
 }
+
+// Tee shows each row of a batch to add, and then hands the batch to write, unless that is nil.
+func Tee[Row any](add func(*Row), write func([]Row) error) func([]Row) error {
+	return func(rows []Row) error {
+		for i := range rows {
+			add(&rows[i])
+		}
+		if write == nil {
+			return nil
+		}
+		return write(rows)
+	}
+}

@@ -4,6 +4,7 @@ package words
 import (
 	"fmt"
 	"math"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -74,3 +75,9 @@ func Listed(items []string) string {
 func Labelled(label, format string, args ...any) string {
 	return fmt.Sprintf("%-13s %s\n", label, document.Printable(fmt.Sprintf(format, args...)))
 }
+
+// FileName leaves out a path's folders.
+func FileName(path string) string { return document.Printable(filepath.Base(path)) }
+
+// Port names one by its number and its two nodes.
+func Port(id int, from, to string) string { return fmt.Sprintf("%d (%s to %s)", id, from, to) }

@@ -11,12 +11,11 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
-
-	"github.com/vefkit/vefkit/analysis"
 )
 
 // Exit statuses.
@@ -38,7 +37,7 @@ func Main(app *cli.App) {
 // actions find the three streams in App.Reader, App.Writer and App.ErrWriter.
 func Run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	app.Reader, app.Writer, app.ErrWriter = stdin, stdout, stderr
-	app.Version = analysis.Version()
+	app.Version = version()
 	app.DisableSliceFlagSeparator = true
 	app.HideHelpCommand = len(app.Commands) == 0
 	app.ExitErrHandler = func(*cli.Context, error) {}
@@ -59,6 +58,14 @@ func Run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdo
 	}
 	fmt.Fprintf(stderr, "%s: %v\n", app.Name, err)
 	return status(err)
+}
+
+// version is the module's, which Go stamps into the program: a tag, or else the commit and its date.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }
 
 // usageError suggests the nearest flag for an unknown one.

@@ -1,4 +1,4 @@
-package analysis
+package record
 
 import (
 	"errors"
@@ -10,12 +10,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
-)
-
-// The files of a run folder besides the tables.
-const (
-	manifestFile = "run.json"
-	configFile   = "config.toml"
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 )
 
 // A stage is a hidden folder inside a run folder, where the files stay until all
@@ -34,7 +29,7 @@ func newStage(target string, force bool) (*stage, error) {
 		err = os.MkdirAll(target, 0o777)
 	}
 	if err == nil && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !isStage(e) }) {
-		if _, err := Open(target); err != nil {
+		if _, err := folder.ReadManifest(target); err != nil {
 			return nil, fmt.Errorf("%s is neither empty nor a run folder, so it is never replaced: name a new folder", target)
 		}
 		if !force {
@@ -60,10 +55,10 @@ func isStage(e fs.DirEntry) bool {
 // publish moves the files into the run folder. The manifest goes first and comes
 // back last, so a folder that has one is whole.
 func (s *stage) publish() error {
-	if err := removeIfPresent(filepath.Join(s.target, manifestFile)); err != nil {
+	if err := removeIfPresent(filepath.Join(s.target, folder.ManifestFile)); err != nil {
 		return err
 	}
-	for _, name := range append(tableFiles(), configFile, manifestFile) {
+	for _, name := range folder.Files() {
 		err := os.Rename(filepath.Join(s.dir, name), filepath.Join(s.target, name))
 		if errors.Is(err, fs.ErrNotExist) { // a table that this run was not asked for
 			err = removeIfPresent(filepath.Join(s.target, name))

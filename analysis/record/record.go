@@ -1,4 +1,6 @@
-package analysis
+// Package record runs a replay and writes it as a run folder of Parquet tables, which docs/results.md describes
+// and the package analysis reads. It stands apart so that a program that only replays carries no fonts or plotting.
+package record
 
 import (
 	"cmp"
@@ -6,11 +8,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/table"
+	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
@@ -27,10 +30,10 @@ type Options struct {
 	Progress func(now unit.Time, fraction float64)
 }
 
-// Record runs a replay and writes the tables named by output.tables. The files
+// Run runs a replay and writes the tables named by output.tables. The files
 // appear only once all are complete. A run that is cancelled, cut by its time
 // limit or deadlocked is recorded like any other, with that status.
-func Record(ctx context.Context, r *replay.Replay, opts Options) (*Report, error) {
+func Run(ctx context.Context, r *replay.Replay, opts Options) (*summary.Report, error) {
 	rec := &recorder{replay: r, config: r.Config()}
 	if err := rec.describe(); err != nil {
 		return nil, err
@@ -67,7 +70,7 @@ func Record(ctx context.Context, r *replay.Replay, opts Options) (*Report, error
 type recorder struct {
 	replay   *replay.Replay
 	config   config.Config
-	manifest manifest
+	manifest folder.Manifest
 	dir      string // "" if nothing is written
 	open     []io.Closer
 	err      error // the first failure to create a table
@@ -76,8 +79,8 @@ type recorder struct {
 // describe fills in what is known before the run.
 func (rec *recorder) describe() error {
 	c := &rec.config
-	rec.manifest = manifest{
-		SchemaVersion: schemaVersion, Version: Version(), Warmup: c.Replay.Warmup,
+	rec.manifest = folder.Manifest{
+		SchemaVersion: folder.SchemaVersion, Version: folder.Version(), Warmup: c.Replay.Warmup,
 		Fabric: rec.replay.Fabric().Describe(),
 		Tables: []string{}, Warnings: append([]string{}, rec.replay.Warnings()...),
 	}
@@ -94,7 +97,7 @@ func (rec *recorder) describe() error {
 			}
 		}
 		c.Jobs[i].Trace = path
-		rec.manifest.Inputs = append(rec.manifest.Inputs, input{i, path, trace.SHA256(), trace.Ranks()})
+		rec.manifest.Inputs = append(rec.manifest.Inputs, folder.Input{Job: i, Path: path, SHA256: trace.SHA256(), Tasks: trace.Ranks()})
 	}
 	return nil
 }
@@ -112,32 +115,19 @@ func create[Row any](rec *recorder, t *table.Table[Row]) func([]Row) error {
 	return w.Write
 }
 
-// tee shows each row to the digest, and writes it if its table is wanted.
-func tee[Row any](add func(*Row), write func([]Row) error) func([]Row) error {
-	return func(rows []Row) error {
-		for i := range rows {
-			add(&rows[i])
-		}
-		if write == nil {
-			return nil
-		}
-		return write(rows)
-	}
-}
-
-func (rec *recorder) run(ctx context.Context, opts Options) (*Report, error) {
-	d, jobs := newDigest(&rec.manifest), make(jobDigests, len(rec.manifest.Inputs))
-	messages := tee(func(m *message) {
-		d.addMessage(m)
+func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, error) {
+	d, jobs := folder.NewDigest(&rec.manifest), make(jobDigests, len(rec.manifest.Inputs))
+	messages := table.Tee(func(m *replay.Message) {
+		d.AddMessage(m)
 		jobs.addFinish(m.Job, m.Finish)
-	}, create(rec, &messagesTable))
-	tasks := tee(jobs.addTask, create(rec, &tasksTable))
-	waits := create(rec, &waitsTable)
-	collectives := create(rec, &collectivesTable)
-	ports := tee(d.addPort, create(rec, &portsTable))
-	series := create(rec, &seriesTable)
-	events := asEvents(create(rec, &eventsTable))
-	hops := create(rec, &packetsTable)
+	}, create(rec, &folder.Messages))
+	tasks := table.Tee(jobs.addTask, create(rec, &folder.Tasks))
+	waits := create(rec, &folder.Waits)
+	collectives := create(rec, &folder.Collectives)
+	ports := table.Tee(d.AddPort, create(rec, &folder.Ports))
+	series := create(rec, &folder.Series)
+	events := asEvents(create(rec, &folder.Events))
+	hops := create(rec, &folder.Packets)
 	if rec.err != nil {
 		return nil, rec.err
 	}
@@ -162,7 +152,7 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*Report, error) {
 		jobs.addFinish(job, finish)
 	}
 	rec.manifest.Jobs = jobs.reports(rec.manifest.Inputs)
-	var rows []port
+	var rows []folder.Port
 	for batch := range slices.Chunk(result.Ports, 1024) {
 		rows = rows[:0]
 		for i := range batch {
@@ -172,7 +162,7 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*Report, error) {
 			return nil, err
 		}
 	}
-	return d.report(), nil
+	return d.Report(), nil
 }
 
 func (rec *recorder) writeDescriptions() error {
@@ -180,20 +170,8 @@ func (rec *recorder) writeDescriptions() error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(rec.dir, configFile), text, 0o666); err != nil {
+	if err := os.WriteFile(filepath.Join(rec.dir, folder.ConfigFile), text, 0o666); err != nil {
 		return err
 	}
-	return files.WriteJSON(filepath.Join(rec.dir, manifestFile), rec.manifest)
-}
-
-// Version returns the version of vefkit in this program, as run.json records it.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append(info.Deps, &info.Main) {
-			if module.Path == "github.com/vefkit/vefkit" && module.Version != "" {
-				return module.Version
-			}
-		}
-	}
-	return "(devel)"
+	return files.WriteJSON(filepath.Join(rec.dir, folder.ManifestFile), rec.manifest)
 }

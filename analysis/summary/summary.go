@@ -1,12 +1,11 @@
-package analysis
+// Package summary describes a run in brief, the same whether it has just ended or is read back.
+package summary
 
 import (
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
 
-	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -17,21 +16,22 @@ import (
 // measure, or if the run folder lacks its table.
 type Report struct {
 	replay.Summary
-	Jobs            []JobReport  `json:"jobs"`
-	Delay           *DelayReport `json:"delay"`
-	BusiestPort     *PortReport  `json:"busiest_port"`
-	MostStalledPort *PortReport  `json:"most_stalled_port"`
+	Jobs            []Job  `json:"jobs"`
+	Delay           *Delay `json:"delay"`
+	BusiestPort     *Port  `json:"busiest_port"`
+	MostStalledPort *Port  `json:"most_stalled_port"`
 	// Deadlock names the blocked tasks or the fabric's cycle of ports, if that is the status.
 	Deadlock string `json:"deadlock,omitempty"`
 	// Undelivered names the messages that were given up, likewise.
 	Undelivered string `json:"undelivered,omitempty"`
 
-	fabric netmodel.Description
-	warmup unit.Time
+	// The run's fabric and its replay.warmup, which run.json has.
+	Fabric netmodel.Description `json:"-"`
+	Warmup unit.Time            `json:"-"`
 }
 
-// A JobReport describes one job over the whole run.
-type JobReport struct {
+// A Job describes one job over the whole run.
+type Job struct {
 	Job   int       `json:"job"`
 	Trace string    `json:"trace"`
 	Tasks int       `json:"tasks"`
@@ -42,10 +42,8 @@ type JobReport struct {
 	WaitShare float64 `json:"wait_share"`
 }
 
-func (j *JobReport) name() string { return document.Printable(filepath.Base(j.Trace)) }
-
-// A DelayReport describes the messages that finished in the measured window.
-type DelayReport struct {
+// A Delay describes the messages that finished in the measured window.
+type Delay struct {
 	Duration Distribution `json:"duration_ps"` // from issue to finish
 	Slowdown Distribution `json:"slowdown"`    // duration over ideal duration
 	// The fractions of all their durations together.
@@ -66,26 +64,36 @@ type Distribution struct {
 	Max  float64 `json:"max"`
 }
 
-// A PortReport names a port and the fraction of the measured window that it
+// A Port names a port and the fraction of the measured window that it
 // spent busy, or stalled.
-type PortReport struct {
+type Port struct {
 	Port  int     `json:"port"`
 	From  string  `json:"from_node"`
 	To    string  `json:"to_node"`
 	Share float64 `json:"share"`
 }
 
-func portLabel(id int, from, to string) string { return fmt.Sprintf("%d (%s to %s)", id, from, to) }
+// MessageTime adds up the messages that finished in the measured window, in picoseconds.
+type MessageTime struct {
+	Messages int64 `json:"messages"`
+	// Total is the sum of the next four.
+	Total       float64 `json:"total_ps"`
+	Transfer    float64 `json:"transfer_ps"`
+	SourceWait  float64 `json:"source_wait_ps"`
+	NetworkWait float64 `json:"network_wait_ps"`
+	Recovery    float64 `json:"recovery_ps"`
+	SlotWait    float64 `json:"slot_wait_ps"` // a part of SourceWait
+}
 
 // String lays the report out for people.
 func (r *Report) String() string {
 	var text strings.Builder
 	line := func(label, format string, args ...any) { text.WriteString(words.Labelled(label, format, args...)) }
 	line("status", "%s", r.Status)
-	line("fabric", "%s, %s, %s, %s links", r.fabric.Kind,
-		words.Count(int64(r.fabric.Hosts), "host", "hosts"), words.Count(int64(r.fabric.Switches), "switch", "switches"), r.fabric.Rates())
-	if r.fabric.MappedShare != nil {
-		line("voqsw", "%s", r.fabric.Mapping())
+	line("fabric", "%s, %s, %s, %s links", r.Fabric.Kind,
+		words.Count(int64(r.Fabric.Hosts), "host", "hosts"), words.Count(int64(r.Fabric.Switches), "switch", "switches"), r.Fabric.Rates())
+	if r.Fabric.MappedShare != nil {
+		line("voqsw", "%s", r.Fabric.Mapping())
 	}
 	if r.Status == replay.Complete {
 		line("makespan", "%s", r.Makespan.Rounded())
@@ -98,15 +106,15 @@ func (r *Report) String() string {
 			end = "done at " + job.Finish.Rounded()
 		}
 		line("job "+strconv.Itoa(job.Job), "%s: %s, %s, waiting %s of the time",
-			job.name(), words.Count(int64(job.Tasks), "task", "tasks"), end, words.Percent(job.WaitShare))
+			words.FileName(job.Trace), words.Count(int64(job.Tasks), "task", "tasks"), end, words.Percent(job.WaitShare))
 	}
-	if r.warmup > 0 {
-		line("measured", "%s after a warm-up of %s", r.Measured.Rounded(), r.warmup.Rounded())
+	if r.Warmup > 0 {
+		line("measured", "%s after a warm-up of %s", r.Measured.Rounded(), r.Warmup.Rounded())
 	}
 	line("traffic", "%s, %s in %s", words.Count(r.Messages, "message", "messages"), r.Bytes.Rounded(), words.Count(r.Packets, "packet", "packets"))
 	if d := r.Delay; d != nil {
-		line("message time", "%s", d.Duration.format(words.Duration))
-		line("slowdown", "%s", d.Slowdown.format(words.Factor))
+		line("message time", "%s", d.Duration.Format(words.Duration))
+		line("slowdown", "%s", d.Slowdown.Format(words.Factor))
 		recovery := ""
 		if d.RecoveryShare > 0 {
 			recovery = ", " + words.Percent(d.RecoveryShare) + " recovering from loss"
@@ -117,17 +125,17 @@ func (r *Report) String() string {
 			line("throttling", "%s of that time was waiting at the source for a slot", words.Percent(d.SlotWaitShare))
 		}
 	}
-	if r.fabric.Sleeps {
+	if r.Fabric.Sleeps {
 		line("link energy", "%s, %s of what the links would take without sleeping", words.Joules(r.Energy), words.Percent(r.RelativeEnergy))
 	}
 	if incidents := r.incidents(); len(incidents) > 0 {
 		line("congestion", "%s", strings.Join(incidents, ", "))
 	}
 	if p := r.BusiestPort; p != nil {
-		line("busiest port", "%s, sending %s of the time", portLabel(p.Port, p.From, p.To), words.Percent(p.Share))
+		line("busiest port", "%s, sending %s of the time", words.Port(p.Port, p.From, p.To), words.Percent(p.Share))
 	}
 	if p := r.MostStalledPort; p != nil {
-		line("most stalled", "%s, held back by the next switch %s of the time", portLabel(p.Port, p.From, p.To), words.Percent(p.Share))
+		line("most stalled", "%s, held back by the next switch %s of the time", words.Port(p.Port, p.From, p.To), words.Percent(p.Share))
 	}
 	return text.String()
 }
@@ -145,6 +153,7 @@ func (r *Report) incidents() (list []string) {
 	return list
 }
 
-func (d Distribution) format(value func(float64) string) string {
+// Format gives the median, the 99th percentile and the maximum, each as value writes it.
+func (d Distribution) Format(value func(float64) string) string {
 	return fmt.Sprintf("median %s, 99th percentile %s, max %s", value(d.P50), value(d.P99), value(d.Max))
 }

@@ -1,15 +1,11 @@
-package analysis
+package folder
 
 import (
 	"github.com/vefkit/vefkit/analysis/internal/table"
 	"github.com/vefkit/vefkit/netmodel"
-	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 )
-
-// The tables of a run folder. docs/results.md describes every column, and a
-// test keeps the two in step.
 
 type (
 	message    = replay.Message
@@ -20,7 +16,8 @@ type (
 	sample     = netmodel.Sample
 )
 
-var messagesTable = table.Table[message]{Name: "messages", Columns: []table.Column[message]{
+// Messages is messages.parquet.
+var Messages = table.Table[message]{Name: "messages", Columns: []table.Column[message]{
 	table.Int("job", func(m *message) *int { return &m.Job }),
 	table.Int("id", func(m *message) *int64 { return &m.ID }),
 	table.String("kind", func(m *message) *string { return &m.Kind }),
@@ -53,7 +50,8 @@ var messagesTable = table.Table[message]{Name: "messages", Columns: []table.Colu
 	table.Bool("isolated", func(m *message) *bool { return &m.Isolated }),
 }}
 
-var tasksTable = table.Table[task]{Name: "tasks", Columns: []table.Column[task]{
+// Tasks is tasks.parquet.
+var Tasks = table.Table[task]{Name: "tasks", Columns: []table.Column[task]{
 	table.Int("job", func(t *task) *int { return &t.Job }),
 	table.Int("task", func(t *task) *int { return &t.Task }),
 	table.Int("host", func(t *task) *int { return &t.Host }),
@@ -63,7 +61,8 @@ var tasksTable = table.Table[task]{Name: "tasks", Columns: []table.Column[task]{
 	table.NullableInt("finish_ps", func(t *task) *unit.Time { return &t.Finish }),
 }}
 
-var waitsTable = table.Table[wait]{Name: "waits", Columns: []table.Column[wait]{
+// Waits is waits.parquet.
+var Waits = table.Table[wait]{Name: "waits", Columns: []table.Column[wait]{
 	table.Int("job", func(w *wait) *int { return &w.Job }),
 	table.Int("task", func(w *wait) *int { return &w.Task }),
 	table.String("kind", func(w *wait) *string { return &w.Kind }),
@@ -72,7 +71,8 @@ var waitsTable = table.Table[wait]{Name: "waits", Columns: []table.Column[wait]{
 	table.NullableInt("end_ps", func(w *wait) *unit.Time { return &w.End }),
 }}
 
-var packetsTable = table.Table[hop]{Name: "packets", Columns: []table.Column[hop]{
+// Packets is packets.parquet.
+var Packets = table.Table[hop]{Name: "packets", Columns: []table.Column[hop]{
 	table.Int("job", func(h *hop) *int { return &h.Job }),
 	table.Int("id", func(h *hop) *int64 { return &h.ID }),
 	table.NullableInt("packet", func(h *hop) *int64 { return &h.Packet }),
@@ -89,7 +89,8 @@ var packetsTable = table.Table[hop]{Name: "packets", Columns: []table.Column[hop
 	table.Bool("isolated", func(h *hop) *bool { return &h.Isolated }),
 }}
 
-var collectivesTable = table.Table[collective]{Name: "collectives", Columns: []table.Column[collective]{
+// Collectives is collectives.parquet.
+var Collectives = table.Table[collective]{Name: "collectives", Columns: []table.Column[collective]{
 	table.Int("job", func(c *collective) *int { return &c.Job }),
 	table.Int("collective", func(c *collective) *int64 { return &c.ID }),
 	table.Int("task", func(c *collective) *int { return &c.Task }),
@@ -103,25 +104,27 @@ var collectivesTable = table.Table[collective]{Name: "collectives", Columns: []t
 	table.NullableInt("exit_ps", func(c *collective) *unit.Time { return &c.Exit }),
 }}
 
-var portsTable = table.Table[port]{Name: "ports", Columns: append([]table.Column[port]{
-	table.Int("port", func(p *port) *int { return &p.id }),
-	table.String("from_node", func(p *port) *string { return &p.from.name }),
-	table.Int("from_port", func(p *port) *int { return &p.from.port }),
-	table.Int("from_level", func(p *port) *int { return &p.from.level }),
-	table.NullableInt("from_host", func(p *port) *int { return &p.from.host }),
-	table.String("to_node", func(p *port) *string { return &p.to.name }),
-	table.Int("to_port", func(p *port) *int { return &p.to.port }),
-	table.Int("to_level", func(p *port) *int { return &p.to.level }),
-	table.NullableInt("to_host", func(p *port) *int { return &p.to.host }),
-	table.Int("rate_bps", func(p *port) *unit.Rate { return &p.rate }),
-	table.NullableInt("stalled_by", func(p *port) *int { return &p.stalledBy }),
-	table.Float("energy_j", func(p *port) *float64 { return &p.joules }),
-	table.Int("asleep_ps", func(p *port) *unit.Time { return &p.Asleep }),
-	table.Int("transition_ps", func(p *port) *unit.Time { return &p.Transition }),
-	table.Int("wakeups", func(p *port) *int64 { return &p.Wakeups }),
-}, counterColumns(func(p *port) *netmodel.Counters { return &p.Counters }, func(p *port) *netmodel.Incidents { return &p.Incidents })...)}
+// Ports is ports.parquet.
+var Ports = table.Table[Port]{Name: "ports", Columns: append([]table.Column[Port]{
+	table.Int("port", func(p *Port) *int { return &p.ID }),
+	table.String("from_node", func(p *Port) *string { return &p.From.Name }),
+	table.Int("from_port", func(p *Port) *int { return &p.From.Port }),
+	table.Int("from_level", func(p *Port) *int { return &p.From.Level }),
+	table.NullableInt("from_host", func(p *Port) *int { return &p.From.Host }),
+	table.String("to_node", func(p *Port) *string { return &p.To.Name }),
+	table.Int("to_port", func(p *Port) *int { return &p.To.Port }),
+	table.Int("to_level", func(p *Port) *int { return &p.To.Level }),
+	table.NullableInt("to_host", func(p *Port) *int { return &p.To.Host }),
+	table.Int("rate_bps", func(p *Port) *unit.Rate { return &p.Rate }),
+	table.NullableInt("stalled_by", func(p *Port) *int { return &p.StalledBy }),
+	table.Float("energy_j", func(p *Port) *float64 { return &p.Joules }),
+	table.Int("asleep_ps", func(p *Port) *unit.Time { return &p.Asleep }),
+	table.Int("transition_ps", func(p *Port) *unit.Time { return &p.Transition }),
+	table.Int("wakeups", func(p *Port) *int64 { return &p.Wakeups }),
+}, counterColumns(func(p *Port) *netmodel.Counters { return &p.Counters }, func(p *Port) *netmodel.Incidents { return &p.Incidents })...)}
 
-var seriesTable = table.Table[sample]{Name: "series", Columns: append([]table.Column[sample]{
+// Series is series.parquet.
+var Series = table.Table[sample]{Name: "series", Columns: append([]table.Column[sample]{
 	table.Int("port", func(s *sample) *int { return &s.Port }),
 	table.Int("start_ps", func(s *sample) *unit.Time { return &s.Start }),
 	table.Int("duration_ps", func(s *sample) *unit.Time { return &s.Duration }),
@@ -150,75 +153,39 @@ func counterColumns[Row any](of func(*Row) *netmodel.Counters, incidents func(*R
 	}
 }
 
-var eventsTable = table.Table[event]{Name: "events", Columns: []table.Column[event]{
-	table.Int("time_ps", func(e *event) *unit.Time { return &e.Time }),
-	table.String("kind", func(e *event) *string { return &e.kind }),
-	table.Int("port", func(e *event) *int { return &e.Port }),
-	table.NullableInt("input", func(e *event) *int { return &e.Input }),
-	table.Bool("root", func(e *event) *bool { return &e.Root }),
-	table.Int("job", func(e *event) *int { return &e.Job }),
-	table.Int("id", func(e *event) *int64 { return &e.ID }),
-	table.Int("src_host", func(e *event) *int { return &e.SrcHost }),
-	table.Int("dst_host", func(e *event) *int { return &e.DstHost }),
+// Events is events.parquet.
+var Events = table.Table[Event]{Name: "events", Columns: []table.Column[Event]{
+	table.Int("time_ps", func(e *Event) *unit.Time { return &e.Time }),
+	table.String("kind", func(e *Event) *string { return &e.Kind }),
+	table.Int("port", func(e *Event) *int { return &e.Port }),
+	table.NullableInt("input", func(e *Event) *int { return &e.Input }),
+	table.Bool("root", func(e *Event) *bool { return &e.Root }),
+	table.Int("job", func(e *Event) *int { return &e.Job }),
+	table.Int("id", func(e *Event) *int64 { return &e.ID }),
+	table.Int("src_host", func(e *Event) *int { return &e.SrcHost }),
+	table.Int("dst_host", func(e *Event) *int { return &e.DstHost }),
 }}
 
-// An event is a row of the events table.
-type event struct {
+// An Event is a row of Events.
+type Event struct {
 	netmodel.Isolation
-	kind string
+	Kind string
 }
 
-// asEvents makes a writer of events, which may be nil, into one of isolations.
-func asEvents(write func([]event) error) func([]netmodel.Isolation) error {
-	if write == nil {
-		return nil
-	}
-	var rows []event
-	return func(batch []netmodel.Isolation) error {
-		rows = rows[:0]
-		for _, i := range batch {
-			rows = append(rows, event{i, "isolate"})
-			if i.Release {
-				rows[len(rows)-1].kind = "release"
-			}
-		}
-		return write(rows)
-	}
-}
-
-// tableFiles lists every file that a table may have.
-func tableFiles() []string {
-	return []string{
-		messagesTable.File(), tasksTable.File(), waitsTable.File(), collectivesTable.File(),
-		portsTable.File(), seriesTable.File(), eventsTable.File(), packetsTable.File(),
-	}
-}
-
-// A port is a row of the ports table.
-type port struct {
-	id        int
-	from, to  linkEnd
-	rate      unit.Rate
-	stalledBy int
-	joules    float64
+// A Port is a row of Ports.
+type Port struct {
+	ID        int
+	From, To  LinkEnd
+	Rate      unit.Rate
+	StalledBy int
+	Joules    float64
 	netmodel.Sleep
 	netmodel.Counters
 	netmodel.Incidents
 }
 
-type linkEnd struct {
-	name              string
-	port, level, host int // host is -1 at a switch
-}
-
-func portRow(p *netmodel.Port, g *topology.Graph) port {
-	end := func(node, port int) linkEnd {
-		e := linkEnd{g.Name(node), g.PortNumber(node, port), g.Level(node), -1}
-		if node < g.Hosts() {
-			e.host = node
-		}
-		return e
-	}
-	rate := g.Link(p.FromNode, p.FromPort).Rate
-	return port{p.ID, end(p.FromNode, p.FromPort), end(p.ToNode, p.ToPort), rate, p.StalledBy, p.Joules, p.Sleep, p.Counters, p.Incidents}
+// A LinkEnd is a node and one of its ports.
+type LinkEnd struct {
+	Name              string
+	Port, Level, Host int // Host is -1 at a switch
 }

@@ -1,6 +1,11 @@
-package analysis
+package record
 
-import "github.com/vefkit/vefkit/netmodel/unit"
+import (
+	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/summary"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+)
 
 // jobDigests sum up each job while it runs. The result goes into run.json,
 // because it needs two tables, of which a run may keep neither.
@@ -16,16 +21,16 @@ func (jobs jobDigests) addFinish(job int, finish unit.Time) {
 	jobs[job].unfinished = jobs[job].unfinished || finish < 0
 }
 
-func (jobs jobDigests) addTask(t *task) {
+func (jobs jobDigests) addTask(t *replay.Task) {
 	jobs[t.Job].start = t.Start
 	jobs[t.Job].compute += float64(t.Compute)
 	jobs[t.Job].wait += float64(t.Wait)
 }
 
-func (jobs jobDigests) reports(inputs []input) []JobReport {
-	reports := make([]JobReport, len(jobs))
+func (jobs jobDigests) reports(inputs []folder.Input) []summary.Job {
+	reports := make([]summary.Job, len(jobs))
 	for i, job := range jobs {
-		reports[i] = JobReport{Job: i, Trace: inputs[i].Path, Tasks: inputs[i].Tasks, Start: job.start, WaitShare: share(job.wait, job.compute+job.wait)}
+		reports[i] = summary.Job{Job: i, Trace: inputs[i].Path, Tasks: inputs[i].Tasks, Start: job.start, WaitShare: folder.Share(job.wait, job.compute+job.wait)}
 		if !job.unfinished {
 			reports[i].Finish = &job.finish
 		}

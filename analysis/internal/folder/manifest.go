@@ -1,0 +1,101 @@
+// Package folder holds what the writer and the readers of a run folder agree on: its files, their
+// columns and their digest. docs/results.md describes every column, and a test keeps the two in step.
+package folder
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+
+	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/analysis/summary"
+	"github.com/vefkit/vefkit/netmodel"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+)
+
+// The files of a run folder besides the tables.
+const (
+	ManifestFile = "run.json"
+	ConfigFile   = "config.toml"
+)
+
+// Files lists every file that a run folder may have, with the manifest last.
+func Files() []string {
+	return []string{
+		Messages.File(), Tasks.File(), Waits.File(), Collectives.File(), Ports.File(), Series.File(), Events.File(), Packets.File(),
+		ConfigFile, ManifestFile,
+	}
+}
+
+// SchemaVersion rises when a run folder changes in a way that older readers
+// would misread. Added fields, columns, tables and keys do not count: readers ignore those that they
+// do not know, and must do without any that the folder in analysis/testdata/schema-1 lacks.
+const SchemaVersion = 1
+
+// A Manifest is the content of run.json.
+type Manifest struct {
+	SchemaVersion int                  `json:"schema_version"`
+	Status        replay.Status        `json:"status"`
+	Version       string               `json:"version"`
+	Inputs        []Input              `json:"inputs"`
+	FabricInputs  []files.Input        `json:"fabric_inputs"`
+	Fabric        netmodel.Description `json:"fabric"`
+	Warmup        unit.Time            `json:"warmup_ps"`
+	Tables        []string             `json:"tables"`
+	Warnings      []string             `json:"warnings"`
+	Deadlock      string               `json:"deadlock,omitempty"`
+	Undelivered   string               `json:"undelivered,omitempty"`
+	Jobs          []summary.Job        `json:"jobs"`
+	Last          replay.LastTask      `json:"last_task"`
+	Summary       replay.Summary       `json:"summary"`
+}
+
+// An Input is the trace of a job.
+type Input struct {
+	Job    int    `json:"job"`
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+	Tasks  int    `json:"tasks"`
+}
+
+// ReadManifest refuses a folder whose schema is newer than this version of vefkit.
+func ReadManifest(dir string) (*Manifest, error) {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is a file, not a run folder: give the folder that vef-replay -o wrote", dir)
+	}
+	m, path := new(Manifest), filepath.Join(dir, ManifestFile)
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is not a run folder, since there is no %s: give the folder that vef-replay -o wrote", dir, path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(text, m) // it goes on past a field of another type, as a later schema may have
+	switch {
+	case m.SchemaVersion > SchemaVersion:
+		return nil, fmt.Errorf("%s has schema_version %d, and this vefkit reads up to %d: upgrade it", path, m.SchemaVersion, SchemaVersion)
+	case err != nil:
+		return nil, fmt.Errorf("%s is damaged (%w): copy it again, or repeat the run", path, err)
+	case m.SchemaVersion < 1 || m.Summary.Status == "" || len(m.Inputs) == 0 || len(m.Jobs) != len(m.Inputs) || m.Fabric.Hosts < 1:
+		return nil, fmt.Errorf("%s was not written by vef-replay: give the folder that vef-replay -o wrote", path)
+	}
+	return m, nil
+}
+
+// Version returns the version of vefkit in this program, as run.json records it.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == "github.com/vefkit/vefkit" && module.Version != "" {
+				return module.Version
+			}
+		}
+	}
+	return "(devel)"
+}

@@ -1,0 +1,39 @@
+package record
+
+import (
+	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/netmodel"
+	"github.com/vefkit/vefkit/netmodel/topology"
+)
+
+// asEvents makes a writer of events, which may be nil, into one of isolations.
+func asEvents(write func([]folder.Event) error) func([]netmodel.Isolation) error {
+	if write == nil {
+		return nil
+	}
+	var rows []folder.Event
+	return func(batch []netmodel.Isolation) error {
+		rows = rows[:0]
+		for _, i := range batch {
+			rows = append(rows, folder.Event{Isolation: i, Kind: "isolate"})
+			if i.Release {
+				rows[len(rows)-1].Kind = "release"
+			}
+		}
+		return write(rows)
+	}
+}
+
+func portRow(p *netmodel.Port, g *topology.Graph) folder.Port {
+	end := func(node, port int) folder.LinkEnd {
+		e := folder.LinkEnd{Name: g.Name(node), Port: g.PortNumber(node, port), Level: g.Level(node), Host: -1}
+		if node < g.Hosts() {
+			e.Host = node
+		}
+		return e
+	}
+	return folder.Port{
+		ID: p.ID, From: end(p.FromNode, p.FromPort), To: end(p.ToNode, p.ToPort), Rate: g.Link(p.FromNode, p.FromPort).Rate,
+		StalledBy: p.StalledBy, Joules: p.Joules, Sleep: p.Sleep, Counters: p.Counters, Incidents: p.Incidents,
+	}
+}
