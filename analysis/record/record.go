@@ -5,6 +5,7 @@ package record
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -32,7 +33,8 @@ type Options struct {
 
 // Run runs a replay and writes the tables named by output.tables. The files
 // appear only once all are complete. A run that is cancelled, cut by its time
-// limit or deadlocked is recorded like any other, with that status.
+// limit or deadlocked is recorded like any other, with that status. Only, a cancelled run
+// does not replace one that reached its end: the error then wraps the context's.
 func Run(ctx context.Context, r *replay.Replay, opts Options) (*summary.Report, error) {
 	rec := &recorder{replay: r, config: r.Config()}
 	if err := rec.describe(); err != nil {
@@ -53,6 +55,9 @@ func Run(ctx context.Context, r *replay.Replay, opts Options) (*summary.Report, 
 	report, err := rec.run(ctx, opts)
 	for _, table := range rec.open {
 		err = cmp.Or(err, table.Close())
+	}
+	if err == nil && report.Status == replay.Interrupted && stage.protects {
+		err = fmt.Errorf("the earlier run in %s stays, since this one did not finish%.0w", opts.Dir, ctx.Err())
 	}
 	if err == nil {
 		err = rec.writeDescriptions()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/replay"
 )
 
 // A stage is a hidden folder inside a run folder, where the files stay until all
@@ -19,6 +20,8 @@ import (
 type stage struct {
 	dir, target string
 	madeTarget  bool
+	// protects means that the target holds a run that was not interrupted.
+	protects bool
 }
 
 // newStage refuses a target that holds anything, except an earlier run when forced.
@@ -29,11 +32,13 @@ func newStage(target string, force bool) (*stage, error) {
 		err = os.MkdirAll(target, 0o777)
 	}
 	if err == nil && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !isStage(e) }) {
-		if _, err := folder.ReadManifest(target); err != nil {
-			return nil, fmt.Errorf("%s is neither empty nor a run folder, so it is never replaced: name a new folder", target)
-		}
-		if !force {
+		switch earlier, err := folder.ReadManifest(target); {
+		case err == nil && !force:
 			return nil, fmt.Errorf("%s holds an earlier run: name a new folder, or replace it with --force", target)
+		case err == nil:
+			s.protects = earlier.Status != replay.Interrupted
+		case !slices.ContainsFunc(entries, s.wasPublishing):
+			return nil, fmt.Errorf("%s is neither empty nor a run folder, so it is never replaced: name a new folder", target)
 		}
 	}
 	if !force && slices.ContainsFunc(entries, isStage) {
@@ -50,6 +55,12 @@ func newStage(target string, force bool) (*stage, error) {
 
 func isStage(e fs.DirEntry) bool {
 	return e.IsDir() && strings.HasPrefix(e.Name(), files.PartialPrefix)
+}
+
+// wasPublishing reports whether an entry is the stage of a run that was killed while it moved its files.
+func (s *stage) wasPublishing(e fs.DirEntry) bool {
+	_, err := folder.ReadManifest(filepath.Join(s.target, e.Name()))
+	return isStage(e) && err == nil
 }
 
 // publish moves the files into the run folder. The manifest goes first and comes

@@ -37,7 +37,8 @@ Examples:
 			&cli.BoolFlag{Name: "force", Usage: "replace an earlier run in DIR", DisableDefaultText: true},
 			command.JSONFlag("the summary"),
 		),
-		Action: run,
+		Action:   run,
+		Metadata: command.ConfigChoices().Metadata(),
 	}
 }
 
@@ -83,6 +84,9 @@ func run(c *cli.Context) error {
 	opts.Progress = progress.Simulated
 	report, err := record.Run(c.Context, r, opts)
 	progress.Clear()
+	if errors.Is(err, context.Canceled) {
+		command.Warn(c, err.Error())
+	}
 	if err != nil {
 		return err
 	}

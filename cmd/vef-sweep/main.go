@@ -17,11 +17,14 @@ import (
 func main() { command.Main(newApp()) }
 
 func newApp() *cli.App {
+	choices := command.ConfigChoices()
+	choices["--vary"] = choices["--set"]
 	return &cli.App{
 		Name:        "vef-sweep",
 		Usage:       "run a study of many replays, or choose the best hosts for a job",
 		UsageText:   "vef-sweep run|select STUDY.toml -o DIR [options]\nvef-sweep collect|plot DIR [options]",
 		Description: overview,
+		Metadata:    choices.Metadata(),
 		Commands: []*cli.Command{
 			{
 				Name: "run", Usage: "do the runs of a study that are not yet done", Description: runHelp, Action: run,

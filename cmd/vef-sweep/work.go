@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -59,7 +57,6 @@ func work(c *cli.Context) error {
 }
 
 func workAttached(c *cli.Context, dir string, n, threads int) error {
-	signal.Ignore(syscall.SIGPIPE) // so that it can clean up after its crew has gone
 	ctx, stop := context.WithCancel(c.Context)
 	defer stop()
 	go func() {

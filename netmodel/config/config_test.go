@@ -168,8 +168,8 @@ func TestDocsListExactlyTheKeys(t *testing.T) {
 			documented = append(documented, strings.Replace(row[1], ".N.", ".0.", 1))
 		}
 	}
-	for _, s := range (&Config{Jobs: make([]Job, 1), Host: Host{Types: make([]HostType, 1)}}).settings() {
-		keys = append(keys, s.key())
+	for _, key := range Keys() {
+		keys = append(keys, key.Name)
 	}
 	if diff := cmp.Diff(slices.Sorted(slices.Values(keys)), slices.Sorted(slices.Values(documented))); diff != "" {
 		t.Errorf("-code +docs:\n%s", diff)

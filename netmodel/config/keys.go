@@ -19,6 +19,22 @@ const (
 	maxJobs   = 1 << 16
 )
 
+// A Key is one that [Config.Set] takes.
+type Key struct {
+	Name string
+	// Words are those of its values that are names, such as auto.
+	Words []string
+}
+
+// Keys lists every key. Job 0 and host type 0 stand for the others.
+func Keys() (keys []Key) {
+	c := Config{Jobs: make([]Job, 1), Host: Host{Types: make([]HostType, 1)}}
+	for _, s := range c.settings() {
+		keys = append(keys, Key{s.key(), s.names()})
+	}
+	return keys
+}
+
 // settings binds every key to its field of c, in the order of a saved file.
 func (c *Config) settings() []setting {
 	list := c.fixedSettings()

@@ -20,12 +20,14 @@ type list[T any] struct {
 	parse    func(items []string) ([]T, error)
 	valid    func([]T) error
 	format   func([]T) any
+	options  []string // of an item, if they are a few names
 }
 
 func (l list[T]) key() string          { return l.name }
 func (l list[T]) topologies() []string { return l.kinds }
 func (l list[T]) isUnset() bool        { return len(*l.field) == 0 }
 func (l list[T]) check() error         { return l.valid(*l.field) }
+func (l list[T]) names() []string      { return l.options }
 func (l list[T]) value() any           { return l.format(*l.field) }
 
 func (l list[T]) set(text string) error {
@@ -50,7 +52,7 @@ func (l list[T]) set(text string) error {
 func choices(name string, field *[]string, usual []string, others ...string) list[string] {
 	options := slices.Concat(usual, others)
 	return list[string]{
-		name: name, field: field,
+		name: name, field: field, options: options,
 		parse: func(items []string) ([]string, error) {
 			if i := slices.Index(items, "all"); i >= 0 {
 				return slices.Replace(items, i, i+1, usual...), nil

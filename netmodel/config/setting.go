@@ -23,6 +23,8 @@ type setting interface {
 	// value is what a TOML file holds.
 	value() any
 	isUnset() bool
+	// names are the values that are words.
+	names() []string
 }
 
 // A scalar is a setting of one comparable value.
@@ -33,6 +35,8 @@ type scalar[T comparable] struct {
 	parse func(string) (T, error)
 	valid func(T) error
 	words []word[T]
+	// options are all the valid values, if they are a few names.
+	options []string
 }
 
 // A word stands for a value that need not be valid otherwise.
@@ -52,6 +56,14 @@ func (s scalar[T]) onlyFor(kinds ...string) scalar[T] { s.kinds = kinds; return 
 func (s scalar[T]) key() string          { return s.name }
 func (s scalar[T]) topologies() []string { return s.kinds }
 func (s scalar[T]) isUnset() bool        { return s.word() != "" }
+
+func (s scalar[T]) names() []string {
+	names := slices.Clone(s.options)
+	for _, w := range s.words {
+		names = append(names, w.text)
+	}
+	return names
+}
 
 // word returns the one that stands for the field's value, or "".
 func (s scalar[T]) word() string {
@@ -159,7 +171,7 @@ func text(name string, field *string) scalar[string] {
 }
 
 func boolean(name string, field *bool) scalar[bool] {
-	return scalar[bool]{name: name, field: field, valid: func(bool) error { return nil }, parse: func(text string) (bool, error) {
+	return scalar[bool]{name: name, field: field, options: []string{"true", "false"}, valid: func(bool) error { return nil }, parse: func(text string) (bool, error) {
 		if v, err := strconv.ParseBool(strings.ToLower(text)); err == nil {
 			return v, nil
 		}
@@ -169,7 +181,7 @@ func boolean(name string, field *bool) scalar[bool] {
 
 func choice(name string, field *string, options ...string) scalar[string] {
 	return scalar[string]{
-		name: name, field: field,
+		name: name, field: field, options: options,
 		parse: func(text string) (string, error) { return strings.ReplaceAll(strings.ToLower(text), "_", "-"), nil },
 		valid: func(v string) error { return oneOf(v, options) },
 	}

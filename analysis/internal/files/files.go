@@ -7,7 +7,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -62,14 +64,17 @@ const PartialPrefix = ".vefkit-partial-"
 func Write(path string, write func(io.Writer) error) error {
 	partial := filepath.Join(filepath.Dir(path), PartialPrefix+rand.Text())
 	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
+	if err == nil {
+		defer os.Remove(partial)
+		err = cmp.Or(write(file), file.Close())
 	}
-	defer os.Remove(partial)
-	if err := cmp.Or(write(file), file.Close()); err != nil {
-		return err
+	if err == nil {
+		return os.Rename(partial, path)
 	}
-	return os.Rename(partial, path)
+	if e, ok := errors.AsType[*fs.PathError](err); ok && e.Path == partial {
+		e.Path = path
+	}
+	return err
 }
 
 // WriteJSON is Write for one object.

@@ -1,5 +1,5 @@
 // Package command holds what vefkit's commands share: flag handling, exit
-// statuses, signals, input and progress.
+// statuses, signals, completion, input and progress.
 package command
 
 import (
@@ -10,8 +10,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -25,17 +25,14 @@ const (
 	statusInterrupted = 130
 )
 
-// Main runs app as this process and exits. SIGINT and SIGTERM cancel the
-// action's context; a second signal ends the process at once.
+// Main runs app as this process and exits. A signal cancels the action's context.
 func Main(app *cli.App) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	os.Exit(Run(ctx, app, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(run(watchSignals(app.Name), app, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
-// Run runs app, reports its error on stderr and returns the exit status. The
+// run runs app, reports its error on stderr and returns the exit status. The
 // actions find the three streams in App.Reader, App.Writer and App.ErrWriter.
-func Run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+func run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	app.Reader, app.Writer, app.ErrWriter = stdin, stdout, stderr
 	app.Version = version()
 	app.DisableSliceFlagSeparator = true
@@ -44,6 +41,11 @@ func Run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdo
 	app.OnUsageError = usageError
 	for _, sub := range app.Commands {
 		sub.OnUsageError, sub.HideHelpCommand = app.OnUsageError, true
+	}
+	addCompletion(app)
+	if len(args) == 2 && args[0] == lineFlag {
+		complete(app, args[1], stdout)
+		return 0
 	}
 	args, err := flagsFirst(app, args)
 	if err == nil {
@@ -56,8 +58,19 @@ func Run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdo
 		fmt.Fprintf(stderr, "%s: interrupted\n", app.Name)
 		return statusInterrupted
 	}
-	fmt.Fprintf(stderr, "%s: %v\n", app.Name, err)
+	if !readerLeft(err) {
+		fmt.Fprintf(stderr, "%s: %s\n", app.Name, describe(err))
+	}
 	return status(err)
+}
+
+// describe names a file that could not be written as the user knows it, and adds the remedy for a full disk.
+func describe(err error) string {
+	text := hiddenFolder.ReplaceAllString(err.Error(), "")
+	if e, ok := errors.AsType[*fs.PathError](err); ok && slices.Contains([]error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}, e.Err) {
+		text += ": make room, or write elsewhere"
+	}
+	return text
 }
 
 // version is the module's, which Go stamps into the program: a tag, or else the commit and its date.

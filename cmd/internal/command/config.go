@@ -23,6 +23,17 @@ func ConfigFlags() []cli.Flag {
 	}
 }
 
+// ConfigChoices returns what completion offers after those flags.
+func ConfigChoices() Choices {
+	var assignments []string
+	for _, key := range config.Keys() {
+		for _, word := range append(key.Words, "") {
+			assignments = append(assignments, key.Name+"="+word)
+		}
+	}
+	return Choices{"--fabric": config.Presets(), "--set": assignments}
+}
+
 // Config builds the configuration from --fabric, --config and --set, in that order.
 func Config(c *cli.Context) (config.Config, error) {
 	fabric := c.String("fabric")

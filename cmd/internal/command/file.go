@@ -3,14 +3,22 @@ package command
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 )
+
+// partialPrefix starts the name of every file and folder that vefkit is still writing.
+const partialPrefix = ".vefkit-partial-"
+
+var hiddenFolder = regexp.MustCompile(regexp.QuoteMeta(partialPrefix) + `\w+[/\\]`)
 
 // WriteFile gives write standard output if path is -, and otherwise a file that gets that
 // name once it is complete. It must not be one of the inputs.
@@ -24,7 +32,7 @@ func WriteFile(c *cli.Context, path string, inputs []string, write func(io.Write
 	writeTo := func(name string, flags int) error {
 		file, err := os.OpenFile(name, os.O_WRONLY|flags, 0o666)
 		if err != nil {
-			return fmt.Errorf("-o %s: %w", path, err)
+			return err
 		}
 		return cmp.Or(write(file), file.Close(), c.Err())
 	}
@@ -33,9 +41,12 @@ func WriteFile(c *cli.Context, path string, inputs []string, write func(io.Write
 	}
 	target, _ := filepath.EvalSymlinks(path) // it need not exist
 	target = cmp.Or(target, path)
-	partial := filepath.Join(filepath.Dir(target), ".vefkit-partial-"+rand.Text())
+	partial := filepath.Join(filepath.Dir(target), partialPrefix+rand.Text())
 	defer os.Remove(partial)
 	if err := writeTo(partial, os.O_CREATE|os.O_EXCL); err != nil {
+		if e, ok := errors.AsType[*fs.PathError](err); ok && e.Path == partial {
+			e.Path = path
+		}
 		return err
 	}
 	return os.Rename(partial, target)

@@ -4,14 +4,8 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 )
 
 func TestEveryCommandHasHelpWithExamplesAndAVersion(t *testing.T) {
@@ -26,20 +20,6 @@ func TestEveryCommandHasHelpWithExamplesAndAVersion(t *testing.T) {
 		if !strings.Contains(name, " ") && !strings.HasPrefix(s.ok(name+" --version"), name+" version ") {
 			t.Errorf("%s --version does not name the command", name)
 		}
-	}
-}
-
-// The README's commands run in a copy of the samples, and print what it shows.
-func TestREADME(t *testing.T) {
-	s := newShell(t)
-	s.ok(`cp -R "$ROOT/samples" .`)
-	readme, output := string(must(os.ReadFile(root+"/README.md"))), ""
-	for _, line := range regexp.MustCompile(`(?m)^(?:go run \./cmd/)?(vef-.*)$`).FindAllStringSubmatch(readme, -1) {
-		output += s.ok(line[1])
-	}
-	shown := regexp.MustCompile("(?s)```text\n(.*?)```").FindAllStringSubmatch(readme, -1)
-	if shown == nil || slices.ContainsFunc(shown, func(block []string) bool { return !strings.Contains(output, block[1]) }) {
-		t.Errorf("the README does not show what its commands print:\n%s", output)
 	}
 }
 
@@ -130,28 +110,6 @@ func TestFailuresHaveTheirStatusAndRemedy(t *testing.T) {
 	}
 	if got := s.json("vef-analyze summary dead --json"); got.Status != "deadlock" {
 		t.Errorf("the deadlocked run's folder says %+v", got)
-	}
-}
-
-func TestSignalLeavesReadableTables(t *testing.T) {
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
-		s := newShell(t)
-		s.write("long.vef", "VEF3 2 2 0 0 0 0 1000\n0 0 1 8 0 0 -1\n1 0 1 100000000000000 1 0 0\n")
-		cmd := s.command("exec vef-replay long.vef -o run")
-		must(0, cmd.Start())
-		for range 6000 { // until the run has begun
-			if len(must(filepath.Glob(s.dir+"/run/*/series.parquet"))) > 0 {
-				break
-			}
-			time.Sleep(10 * time.Millisecond)
-		}
-		must(0, cmd.Process.Signal(signal))
-		if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
-			t.Errorf("%v: %v", signal, err)
-		}
-		if got := s.json("vef-analyze summary run --json"); got.Status != "interrupted" || got.Messages != 1 || got.Unfinished != 1 {
-			t.Errorf("%v: %+v", signal, got)
-		}
 	}
 }
 

@@ -1,0 +1,111 @@
+package command
+
+import (
+	"embed"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+)
+
+// The shells' scripts know only the commands' names. They pass the line up to the cursor to lineFlag,
+// which prints the words that fit, and they offer files if there are none. The parser's own completion
+// is not used: it runs the action if the line has a "--".
+const lineFlag = "--complete-line"
+
+//go:embed completion
+var scripts embed.FS
+
+// Choices are the words that completion offers after a flag, named with its dashes, or as the first
+// argument of a subcommand. A word with = in it is offered in two steps. They go in App.Metadata.
+type Choices map[string][]string
+
+// Metadata returns the choices as a value of App.Metadata.
+func (c Choices) Metadata() map[string]any { return map[string]any{lineFlag: c} }
+
+func shells() []string { return []string{"bash", "fish", "zsh"} }
+
+// addCompletion gives app the flag that prints a shell's script.
+func addCompletion(app *cli.App) {
+	app.Flags = append(app.Flags, &cli.StringFlag{Name: "completion", Usage: "print the script that completes all of vefkit's commands in `SHELL`: bash, fish or zsh"})
+	action := app.Action
+	app.Action = func(c *cli.Context) error {
+		if !c.IsSet("completion") {
+			return action(c)
+		}
+		shell := strings.ToLower(c.String("completion"))
+		if !slices.Contains(shells(), shell) {
+			return Usagef(c, "--completion is %q, but must be bash, fish or zsh", shell)
+		}
+		script, err := scripts.ReadFile("completion/" + shell)
+		if err == nil {
+			_, err = c.App.Writer.Write(script)
+		}
+		return err
+	}
+}
+
+// complete prints the words that can stand at the end of a line.
+func complete(app *cli.App, line string, w io.Writer) {
+	start := strings.LastIndexAny(line, " \t") + 1
+	before, word := strings.Fields(line[:start]), line[start:]
+	if len(before) == 0 {
+		return
+	}
+	var found []string
+	for _, candidate := range candidates(app, before[1:], word) {
+		if rest, fits := strings.CutPrefix(candidate, word); fits {
+			if key, _, assigns := strings.Cut(rest, "="); assigns {
+				candidate = word + key + "="
+			}
+			found = append(found, candidate)
+		}
+	}
+	slices.Sort(found)
+	for _, candidate := range slices.Compact(found) {
+		if candidate != word || !strings.HasSuffix(word, "=") {
+			fmt.Fprintln(w, candidate)
+		}
+	}
+}
+
+// candidates returns what may follow the arguments, whether or not it starts with word.
+func candidates(app *cli.App, args []string, word string) (all []string) {
+	choices, _ := app.Metadata[lineFlag].(Choices)
+	flags, position := append(slices.Clone(app.Flags), cli.VersionFlag), 0
+	var sub *cli.Command
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "--":
+			return nil
+		case strings.HasPrefix(arg, "-") && takesValue(flags, strings.TrimLeft(arg, "-")):
+			if i++; i == len(args) && arg == "--completion" {
+				return shells()
+			} else if i == len(args) {
+				return choices[arg]
+			}
+		case strings.HasPrefix(arg, "-") && arg != "-":
+		case sub == nil && position == 0 && app.Command(arg) != nil:
+			sub = app.Command(arg)
+			flags = slices.Clone(sub.Flags)
+		default:
+			position++
+		}
+	}
+	switch {
+	case strings.HasPrefix(word, "-"):
+		for _, f := range append(flags, cli.HelpFlag) {
+			all = append(all, "--"+f.Names()[0])
+		}
+	case position > 0:
+	case sub != nil:
+		return choices[sub.Name]
+	default:
+		for _, c := range app.VisibleCommands() {
+			all = append(all, c.Name)
+		}
+	}
+	return all
+}
