@@ -51,6 +51,7 @@ func Compare(ctx context.Context, warmup unit.Time, runs ...*Run) (*Comparison, 
 
 func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 	c, values := &Comparison{Settings: []Difference{}}, map[string][]string{}
+	hasSeveralJobs := slices.ContainsFunc(runs, func(r *subject) bool { return len(r.manifest.Inputs) > 1 })
 	for i, r := range runs {
 		settings, err := r.settings()
 		if err != nil {
@@ -73,7 +74,7 @@ func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 			return nil, err
 		}
 		c.Runs, c.Statuses = append(c.Runs, r.name), append(c.Statuses, s.Status)
-		s.eachMetric(func(name, label string, format func(float64) string, value float64) {
+		s.eachMetric(hasSeveralJobs, func(name, label string, format func(float64) string, value float64) {
 			at := slices.IndexFunc(c.Metrics, func(m Metric) bool { return m.Name == name })
 			if at < 0 {
 				at, c.Metrics = len(c.Metrics), append(c.Metrics, Metric{name, make([]*float64, len(runs)), make([]*float64, len(runs)), label, format})
@@ -92,11 +93,11 @@ func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 	return c, nil
 }
 
-func (s *Statistics) eachMetric(add func(name, label string, format func(float64) string, value float64)) {
+func (s *Statistics) eachMetric(byJob bool, add func(name, label string, format func(float64) string, value float64)) {
 	number := func(n float64) string { return words.Whole(int64(n)) }
 	add("makespan_ps", "makespan", words.Duration, float64(s.Makespan))
 	for _, j := range s.Jobs[:min(len(s.Jobs), maxSlices)] {
-		if j.Finish != nil && len(s.Jobs) > 1 {
+		if j.Finish != nil && byJob {
 			add(fmt.Sprintf("job.%d.finish_ps", j.Job), fmt.Sprintf("job %d done at", j.Job), words.Duration, float64(*j.Finish))
 		}
 	}
