@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
@@ -35,13 +36,13 @@ func (r *Run) topology(ports []port) (*topology.Graph, error) {
 		unknown = cmp.Or(unknown, err)
 		return err != nil
 	})
-	var resolved *config.Resolved
+	var fabric *netmodel.Fabric
 	if err = cmp.Or(unreadable, err, c.Apply(entries...)); err == nil {
-		resolved, err = c.Resolve(r.manifest.Fabric.Hosts)
+		fabric, err = netmodel.NewFabric(c, r.manifest.Fabric.Hosts)
 	}
 	switch {
-	case err == nil && hasPorts(resolved.Routes.Graph(), ports):
-		return resolved.Routes.Graph(), nil
+	case err == nil && hasPorts(fabric.Topology(), ports):
+		return fabric.Topology(), nil
 	case err == nil && unknown == nil:
 		return nil, lackError{fmt.Errorf("the fabric's file has changed since %s was run: restore %s, or repeat the run", r.name, c.Topology.Path)}
 	}

@@ -2,6 +2,7 @@ package netmodel
 
 import (
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -19,7 +20,7 @@ type ingress struct {
 	paused   bool
 }
 
-func newBuffer(c *config.Resolved, ports, lanes int) buffer {
+func newBuffer(c *resolve.Config, ports, lanes int) buffer {
 	b, shared := buffer{}, c.Switch.Buffer
 	if c.Flow.Control == "pfc" {
 		shared -= c.PFCReserve()

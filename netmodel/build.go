@@ -108,7 +108,7 @@ func (n *Network) equipNodes() {
 				h.transport = &transport{Host: h, rules: n.transport, turns: make([]flowTurns, len(u.lanes))}
 			}
 			if c.Throttles() {
-				h.throttle = &throttle{Host: h, Throttle: c.Host.Throttle, adapter: &c.Host.Adapter}
+				h.throttle = &throttle{Host: h, Throttle: c.Host.Throttle, adapter: &c.Host.Adapter, contends: c.AdapterContends()}
 			}
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/qos"
 	"github.com/vefkit/vefkit/netmodel/internal/queuing"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -15,7 +16,7 @@ import (
 // A Fabric is a topology with its routes and lanes. It can be asked about those without the
 // state that a run needs.
 type Fabric struct {
-	config    *config.Resolved
+	config    *resolve.Config
 	queues    *queuing.Scheme
 	qos       *qos.Plan
 	cables    cables
@@ -25,7 +26,7 @@ type Fabric struct {
 // NewFabric builds what c describes. A topology whose size c leaves open gets at least the
 // given number of hosts. They need not all reach each other.
 func NewFabric(c config.Config, hosts int) (*Fabric, error) {
-	resolved, err := c.Resolve(hosts)
+	resolved, err := resolve.New(c, hosts)
 	if err != nil {
 		return nil, err
 	}
@@ -42,6 +43,11 @@ func NewFabric(c config.Config, hosts int) (*Fabric, error) {
 	}
 	return f, nil
 }
+
+// Unresolve undoes what building a fabric did to the settings of its mechanisms, so that changing one key of a saved
+// run has the others follow: each value that auto would give becomes auto. It leaves alone a configuration that
+// did not come from [Fabric.Config].
+func Unresolve(c config.Config) config.Config { return resolve.Undo(c) }
 
 // Config returns the configuration with every derived value filled in.
 func (f *Fabric) Config() config.Config { return f.config.Config }

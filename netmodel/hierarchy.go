@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -71,7 +72,7 @@ func (n *Network) newHierarchy(u *node) *hierarchy {
 }
 
 // outputLatency returns the part of a switch's latency that follows its crossbars.
-func outputLatency(c *config.Resolved, node int) unit.Time {
+func outputLatency(c *resolve.Config, node int) unit.Time {
 	if !c.IsHierarchical() {
 		return 0
 	}

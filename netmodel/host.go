@@ -89,7 +89,7 @@ func (h *Host) post(m *message) {
 }
 
 func (h *Host) reachAdapter(m *message) {
-	if t := h.throttle; t != nil && t.adapter.Contends() {
+	if t := h.throttle; t != nil && t.contends {
 		t.contend(m)
 	} else {
 		h.admit(m)

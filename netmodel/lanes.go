@@ -1,7 +1,7 @@
 package netmodel
 
 import (
-	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -22,7 +22,7 @@ type lanePlan struct {
 // endless is the credits of a lane that does not count them.
 const endless unit.Size = 1 << 62
 
-func newLanePlan(c *config.Resolved) lanePlan {
+func newLanePlan(c *resolve.Config) lanePlan {
 	plan := lanePlan{ordinary: c.OrdinaryLanes(), congesting: c.IsolationLanes(), control: -1}
 	if plan.perVL = plan.ordinary / c.ScheduledVLs(); c.IsHierarchical() {
 		plan.pooled = 1<<plan.ordinary - 1
@@ -55,7 +55,7 @@ func (plan *lanePlan) next(set laneSet, start uint8) int {
 }
 
 // credits returns what a lane starts with.
-func (plan *lanePlan) credits(c *config.Resolved, lane int) unit.Size {
+func (plan *lanePlan) credits(c *resolve.Config, lane int) unit.Size {
 	ordinary, congesting := c.LaneBuffers()
 	switch {
 	case c.Flow.Control != "credit" || lane == plan.control:

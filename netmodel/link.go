@@ -3,7 +3,7 @@ package netmodel
 import (
 	"math"
 
-	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -20,7 +20,7 @@ type links struct {
 	underruns bool
 }
 
-func newLinks(c *config.Resolved, cables cables) links {
+func newLinks(c *resolve.Config, cables cables) links {
 	slowest, fastest := c.Rates()
 	l := links{
 		header: c.Packet.Header, fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
@@ -66,7 +66,7 @@ type cableKind struct {
 // cables holds a fabric's distinct ones.
 type cables map[cableKind]*cable
 
-func findCables(c *config.Resolved) cables {
+func findCables(c *resolve.Config) cables {
 	found, g := cables{}, c.Routes.Graph()
 	for node := range g.Hosts() + g.Switches() {
 		for port := range g.Ports(node) {
@@ -78,7 +78,7 @@ func findCables(c *config.Resolved) cables {
 	return found
 }
 
-func cableKindAt(c *config.Resolved, node, port int) cableKind {
+func cableKindAt(c *resolve.Config, node, port int) cableKind {
 	g := c.Routes.Graph()
 	link := g.Link(node, port)
 	kind := cableKind{rate: link.Rate, delay: link.Delay, errorRate: link.ErrorRate}
@@ -89,10 +89,10 @@ func cableKindAt(c *config.Resolved, node, port int) cableKind {
 	return kind
 }
 
-func newCable(c *config.Resolved, kind cableKind) *cable {
+func newCable(c *resolve.Config, kind cableKind) *cable {
 	l := &cable{
 		cableKind: kind, fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
-		storeAndForward: c.Switch.Forwarding == "store-and-forward", signalTime: kind.rate.TimeFor(config.PauseFrame),
+		storeAndForward: c.Switch.Forwarding == "store-and-forward", signalTime: kind.rate.TimeFor(resolve.PauseFrame),
 	}
 	l.fullTime, l.controlTime = max(l.rate.TimeFor(l.fullWire), 1), max(l.rate.TimeFor(l.controlWire), 1)
 	trip := l.ready(l.fullTime) + l.fullTime + l.delay

@@ -1,7 +1,7 @@
 package netmodel
 
 import (
-	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -15,7 +15,7 @@ type pool struct {
 // pools holds those of a port in a hierarchical switch.
 type pools struct{ input, central, output pool }
 
-func newPools(c *config.Resolved) pools {
+func newPools(c *resolve.Config) pools {
 	h, lanes := &c.Hierarchical, c.OrdinaryLanes()
 	of := func(buffer unit.Size) pool {
 		return pool{lanes, h.LaneMinimum, c.LaneCap(buffer), buffer - unit.Size(lanes)*h.LaneMinimum}

@@ -11,7 +11,8 @@ import (
 type throttle struct {
 	*Host
 	config.Throttle
-	adapter *config.Adapter
+	adapter  *config.Adapter
+	contends bool // its model of contention is on
 
 	handedOff messageList // on their way to the proxies
 	tasks     []taskWindow

@@ -2,6 +2,7 @@ package netmodel
 
 import (
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -41,7 +42,7 @@ type transportRules struct {
 }
 
 // newTransportRules returns nil if the plain adapter will do.
-func newTransportRules(c *config.Resolved) *transportRules {
+func newTransportRules(c *resolve.Config) *transportRules {
 	reorders := c.Reorders() || c.LendsLanes()
 	if !c.HasControlLane() && c.Isolation.Scheme == "none" && !reorders {
 		return nil

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -136,12 +137,12 @@ func (c *choice) settleFabric(tasks int) (slots int, _ error) {
 			needed, taken[host] = max(needed, host+1), true
 		}
 	}
-	resolved, err := c.config.Resolve(max(needed, c.config.Host.HostsFor(tasks)))
+	fabric, err := netmodel.NewFabric(c.config, max(needed, c.config.Host.HostsFor(tasks)))
 	if err != nil {
 		return 0, err
 	}
-	c.config.Topology = resolved.Topology
-	hosts := resolved.Routes.Graph().Hosts()
+	c.config.Topology = fabric.Config().Topology
+	hosts := fabric.Topology().Hosts()
 	if !unnamed { // else the tree was rounded up with hosts that nobody has
 		described = hosts
 	}

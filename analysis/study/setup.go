@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/workloads"
 )
@@ -104,8 +105,7 @@ func baseConfig(all []entry, fabrics map[string]config.Config) (config.Config, e
 		if err != nil {
 			return c, fabric.Errorf("fabric: %w", err)
 		}
-		c.Unresolve() // it may be a run's config.toml
-		fabrics[name] = c
+		fabrics[name] = netmodel.Unresolve(c) // it may be a run's config.toml
 	}
 	return fabrics[name], nil
 }

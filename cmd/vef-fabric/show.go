@@ -39,10 +39,11 @@ func presets(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		r, err := cfg.Resolve(1)
+		f, err := netmodel.NewFabric(cfg, 1)
 		if err != nil {
 			return err
 		}
+		r := f.Config()
 		p := preset{name, r.Link.Rate, r.Packet.MTU, r.Switch.Architecture, r.Flow.Control, r.Routing.Algorithm, r.Rate.Control}
 		list = append(list, p)
 		fmt.Fprintf(table, "%s\t%v\t%v\t%s\t%s\t%s\t%s\n", p.Name, p.Rate, p.MTU, p.Architecture, p.FlowControl, p.Routing, p.RateControl)

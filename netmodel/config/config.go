@@ -2,7 +2,7 @@
 // the output. docs/configuration.md describes every key.
 //
 // Start from [Preset], change it with [Config.Load], [Config.Set] or by
-// assigning to fields, and hand it to the replay, which calls [Config.Resolve].
+// assigning to fields, and hand it to the replay, which derives the values that are auto.
 //
 // Later releases may add fields to any struct, so name them in a literal.
 package config
@@ -10,6 +10,7 @@ package config
 import (
 	"math"
 
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -117,7 +118,7 @@ const (
 func base() Config {
 	var c Config
 	c.Seed = 1
-	c.Routing = Routing{Detour: "any", Bias: usualBias}
+	c.Routing = Routing{Detour: "any", Bias: schema.UsualBias}
 	c.Adaptive.Subset = 1
 	c.Queues = Queues{Scheme: "single", ServiceLevels: topology.ServiceLevels, MapInjection: true}
 	c.setMechanismDefaults()

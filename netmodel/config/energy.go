@@ -21,11 +21,3 @@ func (e *Energy) settings() []setting {
 		factor("energy.transition", &e.Transition, 0, 100),
 	}
 }
-
-// wakeTrip returns the most that sleeping links add to a round trip.
-func (c *Resolved) wakeTrip() unit.Time {
-	if c.Energy.Idle == Off {
-		return 0
-	}
-	return min((c.Energy.SleepTime + c.Energy.WakeTime).Times(2*int64(c.Routes.Longest()+2)), maxDelay)
-}

@@ -47,12 +47,3 @@ func (h *Host) settings() []setting {
 		integer("host.adapter.free_cores", &a.FreeCores, 0, maxSlots),
 	}
 }
-
-// Contends reports whether the model of contention is on. It is exported only for netmodel's engine.
-func (a *Adapter) Contends() bool { return a.Service+a.MissPenalty+a.CorePenalty > 0 }
-
-// Throttles reports whether hosts keep count of their messages in flight, and so need to hear of each completion.
-func (c *Resolved) Throttles() bool {
-	t := &c.Host.Throttle
-	return t.Messages+t.Cores+t.Proxies > 0 || c.Host.Adapter.Contends()
-}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -53,25 +52,4 @@ func (h *Host) Each(hosts int) (slots []int, speeds []float64) {
 		}
 	}
 	return slots, speeds
-}
-
-// applyHostTypes checks them against the graph, and gives their links their rates.
-func (c *Resolved) applyHostTypes(g *topology.Graph) error {
-	typeOf := map[int]int{}
-	for i, t := range c.Host.Types {
-		c.warn(len(t.Hosts) == 0, "host.type.%d has no effect, since it has no hosts: set host.type.%[1]d.hosts", i)
-		for _, host := range t.Hosts {
-			if host >= g.Hosts() {
-				return fmt.Errorf("host.type.%d.hosts lists host %d, but the fabric has hosts 0 to %d: change the list or the topology", i, host, g.Hosts()-1)
-			}
-			if other, twice := typeOf[host]; twice {
-				return fmt.Errorf("host %d is in both host.type.%d.hosts and host.type.%d.hosts: keep it in one", host, other, i)
-			}
-			typeOf[host] = i
-			for port := 0; t.Rate != 0 && port < g.Ports(host); port++ {
-				g.SetRate(host, port, t.Rate)
-			}
-		}
-	}
-	return nil
 }

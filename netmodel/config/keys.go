@@ -4,18 +4,20 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // Limits that the engine's packed events and 64-bit times rely on.
 const (
-	maxLanes  = 64
+	maxLanes  = schema.MaxLanes
 	maxMTU    = 256 << 20
-	maxBuffer = 1 << 50
-	maxDelay  = 1000 * unit.Second
-	minRate   = unit.Rate(1e6)
+	maxBuffer = schema.MaxBuffer
+	maxDelay  = schema.MaxDelay
+	minRate   = schema.MinRate
 	maxJobs   = 1 << 16
 )
 
@@ -33,6 +35,22 @@ func Keys() (keys []Key) {
 		keys = append(keys, Key{s.key(), s.names()})
 	}
 	return keys
+}
+
+// Check reports a value that its key does not take, as after assigning to a field. Whether the values work
+// together shows when the fabric is built.
+func (c *Config) Check() error {
+	kind := c.Topology.kind()
+	for _, s := range c.settings() {
+		if err := s.check(); err != nil {
+			return fmt.Errorf("%s is %.200q, but %w", s.key(), fmt.Sprint(s.value()), err)
+		}
+		if kinds := s.topologies(); kinds != nil && !slices.Contains(kinds, kind) && !s.isUnset() {
+			return fmt.Errorf("%s is %v, but is not for a %s: set topology.kind=%s, or leave it out",
+				s.key(), s.value(), kind, strings.Join(kinds, " or "))
+		}
+	}
+	return nil
 }
 
 // settings binds every key to its field of c, in the order of a saved file.
@@ -65,7 +83,7 @@ func (c *Config) fixedSettings() []setting {
 		size("switch.buffer", &c.Switch.Buffer, 1, maxBuffer).orAuto(),
 		factor("switch.alpha", &c.Switch.Alpha, 1e-3, 1e3).orAuto().or("none", Off),
 		integer("switch.speedup", &c.Switch.Speedup, 1, topology.MaxSwitchPorts).or("none", 0),
-	}, c.Hierarchical.settings(), c.routingSettings(), c.qosSettings(), c.Host.settings(), c.Energy.settings(), []setting{
+	}, c.Hierarchical.settings(), c.routingSettings(), c.Queues.settings(), c.qosSettings(), c.Host.settings(), c.Energy.settings(), []setting{
 		factor("replay.compute_scale", &c.Replay.ComputeScale, 0, 1e9),
 		size("replay.eager_limit", &c.Replay.EagerLimit, 0, 1<<50).or("none", NoEagerLimit),
 		duration("replay.warmup", &c.Replay.Warmup, 0, unit.MaxTime/2),
@@ -100,7 +118,7 @@ func (j *Job) settings(index int) []setting {
 		numberList(prefix+"hosts", &j.Hosts).emptyAs("all"),
 		choice(prefix+"placement", &j.Placement, "packed", "spread", "random").orAuto(),
 		duration(prefix+"start", &j.Start, 0, unit.MaxTime/2),
-		integer(prefix+"class", &j.Class, 0, classCount-1),
+		integer(prefix+"class", &j.Class, 0, schema.Classes-1),
 		classList(prefix+"classes", &j.Classes),
 		choice(prefix+"role", &j.Role, Background, Idle).or("application", ""),
 	}

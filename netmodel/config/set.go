@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 )
 
 // Set changes one key, as in Set("link.rate", "400Gbps"). Strings need no
@@ -67,7 +69,7 @@ func (c *editor) set(key, value string) error {
 		}
 	}
 	if key == "topology.path" && c.Topology.Path != "" && chosen {
-		c.Topology.Kind = fromFile
+		c.Topology.Kind = schema.File
 	}
 	if c.Topology.kind() != former {
 		c.Topology.forget(former, chosen)
@@ -81,7 +83,7 @@ func normalKey(key string) string { return strings.ToLower(strings.TrimSpace(key
 // just the default, its tables and failed links go too, and all sizes unless both kinds are grids.
 func (t *Topology) forget(former string, chosen bool) {
 	kind := t.kind()
-	alike := !chosen || slices.Contains(gridKinds(), former) && slices.Contains(gridKinds(), kind)
+	alike := !chosen || slices.Contains(schema.Grids(), former) && slices.Contains(schema.Grids(), kind)
 	for _, s := range t.settings() {
 		if kinds := s.topologies(); slices.Contains(kinds, former) && (!alike || !slices.Contains(kinds, kind)) {
 			_ = s.set("auto") // every size of a topology takes it

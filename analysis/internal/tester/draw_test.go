@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/vef"
@@ -42,7 +43,7 @@ func newTrial(test *testing.T, seed int) *trial {
 	preset := pick(t.random, config.Presets()...)
 	t.config = must(config.Preset(preset))
 	settings := must(t.settle(pick(t.random, topologies...)+" seed=1|2|3|4", t.config.Set))
-	hosts := must(t.config.Resolve(4 + t.random.IntN(40))).Routes.Graph().Hosts()
+	hosts := must(netmodel.NewFabric(t.config, 4+t.random.IntN(40))).Topology().Hosts()
 	for jobs := pick(t.random, 1, 1, 2); jobs > 0; jobs-- {
 		t.addJob(max(hosts/jobs-t.random.IntN(3), 2), hosts)
 		if hosts -= t.traces[len(t.traces)-1].Ranks(); hosts < 2 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 )
 
@@ -51,7 +52,7 @@ func Config(c *cli.Context) (config.Config, error) {
 				Warn(c, fmt.Sprintf("--fabric %s has no effect beside %s: change a saved run with --set", fabric, path))
 			}
 		}
-		cfg.Unresolve()
+		cfg = netmodel.Unresolve(cfg)
 	}
 	entries, err := Assignments(c, "set", "link.rate=400Gbps")
 	if err != nil {

@@ -9,13 +9,15 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // An Offer is the VLs that are active: those with a packet, and credits for it.
 type Offer struct {
 	Active Set
-	Wire   [config.MaxVLs]unit.Size // of each one's packet
+	Wire   [schema.MaxVLs]unit.Size // of each one's packet
 }
 
 // A Set has a bit for each VL.
@@ -25,7 +27,7 @@ func (s Set) has(vl int) bool { return s>>vl&1 != 0 }
 
 // from returns the first member at or after start, going round.
 func (s Set) from(start int) int {
-	return (bits.TrailingZeros32(bits.RotateLeft32(uint32(s), -start)) + start) % config.MaxVLs
+	return (bits.TrailingZeros32(bits.RotateLeft32(uint32(s), -start)) + start) % schema.MaxVLs
 }
 
 // An Arbiter is a scheduler's state at one output.
@@ -60,7 +62,7 @@ const credit unit.Size = 64
 func credits(wire unit.Size) int { return int((wire + credit - 1) / credit) }
 
 // New fails if the scheduler cannot give the shares.
-func New(c *config.Resolved) (*Plan, error) {
+func New(c *resolve.Config) (*Plan, error) {
 	p := &Plan{Lanes: findLanes(c)}
 	var err error
 	switch scheduler := c.QoS.Scheduler; {
@@ -79,7 +81,7 @@ func New(c *config.Resolved) (*Plan, error) {
 }
 
 // findLanes gives classes that share a VL the sum of their shares and the least of their distances.
-func findLanes(c *config.Resolved) []Lane {
+func findLanes(c *resolve.Config) []Lane {
 	q, lanes := &c.QoS, make([]Lane, c.ScheduledVLs())
 	if c.LaneTables != nil { // a class's lane may differ from port to port
 		return lanes

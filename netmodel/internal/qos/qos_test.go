@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -24,7 +25,7 @@ func plan(settings string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := c.Resolve(2)
+	r, err := resolve.New(c, 2)
 	if err != nil {
 		return nil, err
 	}

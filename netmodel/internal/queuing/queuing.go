@@ -6,7 +6,7 @@
 package queuing
 
 import (
-	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
@@ -36,7 +36,7 @@ type hop struct {
 }
 
 // New computes the scheme's tables, if it has any.
-func New(c *config.Resolved) (*Scheme, error) {
+func New(c *resolve.Config) (*Scheme, error) {
 	g := c.Routes.Graph()
 	s := &Scheme{
 		graph: g, routes: c.Routes, count: c.Queues.Count, escape: c.Queues.EscapeCount, given: c.LaneTables,

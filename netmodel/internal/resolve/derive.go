@@ -1,9 +1,11 @@
-package config
+package resolve
 
 import (
 	"cmp"
 	"math"
 
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -12,21 +14,21 @@ import (
 const PauseFrame unit.Size = 64
 
 // wire is the size of a full packet.
-func (c *Resolved) wire() unit.Size { return c.Packet.MTU + c.Packet.Header }
+func (c *Config) wire() unit.Size { return c.Packet.MTU + c.Packet.Header }
 
 // bytesIn returns what a link carries in a time, rounded up.
 func bytesIn(rate unit.Rate, t unit.Time) unit.Size {
-	return unit.Size(min(math.Ceil(float64(rate)*float64(t)/8/float64(unit.Second)), maxBuffer))
+	return unit.Size(min(math.Ceil(float64(rate)*float64(t)/8/float64(unit.Second)), schema.MaxBuffer))
 }
 
 // Lossy reports whether the fabric can lose packets.
-func (c *Resolved) Lossy() bool {
+func (c *Config) Lossy() bool {
 	return c.Flow.Control == "none" || c.LinksLose() || c.Flow.Control == "pfc" && c.PFC.AllowDrops
 }
 
 // IsolationLanes returns how many lanes the fabric has for
 // congesting traffic, beyond the ordinary ones.
-func (c *Resolved) IsolationLanes() int {
+func (c *Config) IsolationLanes() int {
 	switch c.Isolation.Scheme {
 	case "none":
 		return 0
@@ -36,16 +38,16 @@ func (c *Resolved) IsolationLanes() int {
 	return c.Isolation.Queues
 }
 
-func (c *Resolved) bufferedLanes() unit.Size {
+func (c *Config) bufferedLanes() unit.Size {
 	return unit.Size(c.OrdinaryLanes() + c.IsolationLanes())
 }
 
-func (c *Resolved) setsApartAtInputs() bool {
+func (c *Config) setsApartAtInputs() bool {
 	return c.Isolation.Scheme == "fbicm" || c.Isolation.Scheme == "ccfit"
 }
 
 // LaneBuffers returns an input's buffer for each ordinary lane, and for each lane of congesting traffic.
-func (c *Resolved) LaneBuffers() (ordinary, congesting unit.Size) {
+func (c *Config) LaneBuffers() (ordinary, congesting unit.Size) {
 	if c.setsApartAtInputs() {
 		return c.Switch.Buffer / 2, c.Switch.Buffer / 2 / unit.Size(c.Isolation.Queues)
 	}
@@ -58,10 +60,10 @@ func (c *Resolved) LaneBuffers() (ordinary, congesting unit.Size) {
 
 // PFCReserve returns the part of a port's buffer that is not shared: for each lane
 // the headroom, and the packet that sets off the pause.
-func (c *Resolved) PFCReserve() unit.Size { return c.bufferedLanes() * (c.PFC.Headroom + c.wire()) }
+func (c *Config) PFCReserve() unit.Size { return c.bufferedLanes() * (c.PFC.Headroom + c.wire()) }
 
 // roundTrip returns how long a full packet and its ACK take at most on an idle path.
-func (c *Resolved) roundTrip() unit.Time {
+func (c *Config) roundTrip() unit.Time {
 	links := int64(c.Routes.Longest() + 2)
 	sending := c.links.slowest.TimeFor(c.wire() + c.Transport.AckSize)
 	if c.Switch.Forwarding == "store-and-forward" {
@@ -71,28 +73,28 @@ func (c *Resolved) roundTrip() unit.Time {
 	if c.IsHierarchical() {
 		latency += c.Hierarchical.CentralLatency
 	}
-	return min(sending, maxDelay) + min(4*c.links.hostDelay+c.links.switchDelay.Times(2*links-4), unit.MaxTime/4) +
+	return min(sending, schema.MaxDelay) + min(4*c.links.hostDelay+c.links.switchDelay.Times(2*links-4), unit.MaxTime/4) +
 		min(latency.Times(2*links-2), unit.MaxTime/4)
 }
 
 // pipe returns the payload of the whole packets that keep a link busy for a round trip.
-func (c *Resolved) pipe() unit.Size {
-	return min((bytesIn(c.links.hostRate, c.roundTrip())/c.wire()+1)*c.Packet.MTU, maxBuffer/2)
+func (c *Config) pipe() unit.Size {
+	return min((bytesIn(c.links.hostRate, c.roundTrip())/c.wire()+1)*c.Packet.MTU, schema.MaxBuffer/2)
 }
 
 // headroom returns what can still arrive once a switch has decided to pause: a
 // packet that holds up the frame, the frame, the round trip, and a packet that
 // has just been started.
-func (c *Resolved) headroom() unit.Size {
+func (c *Config) headroom() unit.Size {
 	packets := unit.Size(2)
 	if c.links.slowest != c.links.fastest { // and one that waits so as not to underrun
 		packets++
 	}
-	return min(c.inFlight(c.PFC.Response)+packets*c.wire()+PauseFrame, maxBuffer)
+	return min(c.inFlight(c.PFC.Response)+packets*c.wire()+PauseFrame, schema.MaxBuffer)
 }
 
 // inFlight returns the most that any link carries in its round trip, a switch's latency and so much more time.
-func (c *Resolved) inFlight(more unit.Time) (most unit.Size) {
+func (c *Config) inFlight(more unit.Time) (most unit.Size) {
 	for _, l := range c.links.kinds {
 		most = max(most, bytesIn(l.Rate, 2*l.Delay+c.links.latency+more))
 	}
@@ -100,12 +102,12 @@ func (c *Resolved) inFlight(more unit.Time) (most unit.Size) {
 }
 
 // creditTrip returns a buffer that covers the round trip of a lane's credits.
-func (c *Resolved) creditTrip() unit.Size { return c.inFlight(0) + 2*c.wire() }
+func (c *Config) creditTrip() unit.Size { return c.inFlight(0) + 2*c.wire() }
 
 func derive[T comparable](field *T, value T) { *field = cmp.Or(*field, value) }
 
 // deriveMechanisms fills in what is auto in the mechanisms that are on.
-func (c *Resolved) deriveMechanisms() {
+func (c *Config) deriveMechanisms() {
 	switch c.Isolation.Scheme {
 	case "ccfit":
 		derive(&c.Rate.Control, "ib-cc")
@@ -124,12 +126,12 @@ func (c *Resolved) deriveMechanisms() {
 	c.deriveRateControl()
 }
 
-func (c *Resolved) deriveBuffer() {
+func (c *Config) deriveBuffer() {
 	sw, wire := &c.Switch, c.wire()
 	shared := sw.Architecture == "output-queued" && c.Flow.Control != "credit" && c.Drop.Policy != "trim"
 	switch {
 	case !shared:
-		derive(&sw.Alpha, Off)
+		derive(&sw.Alpha, config.Off)
 	case c.Flow.Control == "pfc":
 		derive(&sw.Alpha, 1.0/8)
 	default:
@@ -141,10 +143,10 @@ func (c *Resolved) deriveBuffer() {
 		derive(&sw.Buffer, 8*wire*unit.Size(c.vls))
 	case c.Flow.Control == "pfc":
 		derive(&c.PFC.Headroom, c.headroom())
-		derive(&sw.Buffer, min(usual+c.PFCReserve(), maxBuffer))
+		derive(&sw.Buffer, min(usual+c.PFCReserve(), schema.MaxBuffer))
 		derive(&c.PFC.Hysteresis, 2*wire)
-		if sw.Alpha != Off {
-			derive(&c.PFC.XOff, Dynamic)
+		if sw.Alpha != config.Off {
+			derive(&c.PFC.XOff, config.Dynamic)
 		}
 		derive(&c.PFC.XOff, max((sw.Buffer-c.PFCReserve())/c.bufferedLanes(), 1))
 	default:
@@ -152,16 +154,16 @@ func (c *Resolved) deriveBuffer() {
 	}
 	if c.Drop.Policy == "red" {
 		derive(&c.RED.Min, max(min(5*wire, sw.Buffer/4), 1))
-		derive(&c.RED.Max, min(3*c.RED.Min, maxBuffer))
+		derive(&c.RED.Max, min(3*c.RED.Min, schema.MaxBuffer))
 	}
 }
 
-func (c *Resolved) deriveIsolation() {
+func (c *Config) deriveIsolation() {
 	iso, wire := &c.Isolation, c.wire()
 	if iso.Scheme == "none" {
 		return
 	}
-	derive(&iso.Hold, min(c.roundTrip(), maxDelay))
+	derive(&iso.Hold, min(c.roundTrip(), schema.MaxDelay))
 	if iso.Scheme == "dvl" {
 		// Detection must come before the pause or the drop.
 		room := c.Switch.Buffer
@@ -183,7 +185,7 @@ func (c *Resolved) deriveIsolation() {
 	}
 }
 
-func (c *Resolved) deriveTransport() {
+func (c *Config) deriveTransport() {
 	t, control := &c.Transport, c.Rate.Control
 	if c.Lossy() || control == "dctcp" || control == "ndp" {
 		derive(&t.Recovery, "selective")
@@ -197,38 +199,46 @@ func (c *Resolved) deriveTransport() {
 	case c.Lossy() || control == "dctcp":
 		derive(&t.Window, 2*c.pipe())
 	}
-	derive(&t.Window, Off)
+	derive(&t.Window, config.Off)
 	if !c.Lossy() {
-		derive(&t.Timeout, Off)
+		derive(&t.Timeout, config.Off)
 	}
 	// The longest that one queue can get, and so hold up a packet that is not lost.
 	queue, floor := float64(c.Switch.Buffer), 100*unit.Microsecond
-	if alpha := c.Switch.Alpha; alpha != Off {
+	if alpha := c.Switch.Alpha; alpha != config.Off {
 		queue *= float64(c.links.ports) * alpha / (1 + alpha)
 	}
 	if c.Drop.Policy == "trim" { // then only a lost header needs the timer
 		floor = unit.Millisecond
 	}
-	wait := min(c.links.slowest.TimeFor(unit.Size(min(queue, maxBuffer))), maxDelay)
-	derive(&t.Timeout, min(max(2*c.roundTrip()+c.wakeTrip()+wait, floor), maxDelay))
+	wait := min(c.links.slowest.TimeFor(unit.Size(min(queue, schema.MaxBuffer))), schema.MaxDelay)
+	derive(&t.Timeout, min(max(2*c.roundTrip()+c.wakeTrip()+wait, floor), schema.MaxDelay))
 }
 
-func (c *Resolved) deriveRateControl() {
+func (c *Config) deriveRateControl() {
 	ecn, rate := &c.ECN, c.links.hostRate
 	switch c.Rate.Control {
 	case "ib-cc": // marks come by the packet, so the index must fall by the packet too
 		derive(&c.IBCC.Timer, int(min(max(math.Round(155*float64(rate.TimeFor(c.wire()))/float64(1024*unit.Nanosecond)), 1), 1<<16)))
 	case "dcqcn":
-		derive(&ecn.Min, min(bytesIn(rate, 32*unit.Microsecond), c.Switch.Buffer, cmp.Or(ecn.Max, maxBuffer))) // 100 kB for each 25 Gb/s
-		derive(&ecn.Max, min(4*ecn.Min, maxBuffer))
+		derive(&ecn.Min, min(bytesIn(rate, 32*unit.Microsecond), c.Switch.Buffer, cmp.Or(ecn.Max, schema.MaxBuffer))) // 100 kB for each 25 Gb/s
+		derive(&ecn.Max, min(4*ecn.Min, schema.MaxBuffer))
 		derive(&ecn.Probability, 0.2)
 		derive(&c.DCQCN.RateAI, min(rate/1000, 1e15))
 		derive(&c.DCQCN.RateHAI, min(rate/200, 1e15))
 		derive(&c.DCQCN.MinRate, min(rate/1000, c.links.slowest, 1e15))
 	case "dctcp":
-		derive(&ecn.Min, max(min(max(c.pipe()/2, 8*c.wire()), c.Switch.Buffer/2, cmp.Or(ecn.Max, maxBuffer)), 1))
+		derive(&ecn.Min, max(min(max(c.pipe()/2, 8*c.wire()), c.Switch.Buffer/2, cmp.Or(ecn.Max, schema.MaxBuffer)), 1))
 		derive(&ecn.Max, ecn.Min)
 		derive(&ecn.Probability, 1)
 		derive(&c.DCTCP.InitialWindow, c.pipe())
 	}
+}
+
+// wakeTrip returns the most that sleeping links add to a round trip.
+func (c *Config) wakeTrip() unit.Time {
+	if c.Energy.Idle == config.Off {
+		return 0
+	}
+	return min((c.Energy.SleepTime + c.Energy.WakeTime).Times(2*int64(c.Routes.Longest()+2)), schema.MaxDelay)
 }

@@ -1,4 +1,4 @@
-package config
+package resolve
 
 import (
 	"cmp"
@@ -8,11 +8,11 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
 const (
-	maxLevels = 8
 	// A tree of open size gets the fewest levels, up to usualLevels, that
 	// switches of usualRadix ports allow.
 	usualLevels = 3
@@ -20,9 +20,9 @@ const (
 )
 
 // fill gives open sizes the proportions that are usual for the kind.
-func (t *Topology) fill(hosts int) error {
+func (t *shape) fill(hosts int) error {
 	// grow tries one scale after another, until there are enough hosts or no size is open.
-	grow := func(scale func(t *Topology, n int) (size []int)) {
+	grow := func(scale func(t *shape, n int) (size []int)) {
 		given, before := *t, 0.0
 		for n := 1; n <= topology.MaxSwitchPorts && before < float64(hosts); n++ {
 			trial := given
@@ -32,21 +32,21 @@ func (t *Topology) fill(hosts int) error {
 		}
 	}
 	switch t.Kind {
-	case singleSwitch:
+	case schema.SingleSwitch:
 		derive(&t.Hosts, hosts)
-	case fatTree:
+	case schema.FatTree:
 		return t.fillFatTree(hosts)
-	case leafSpine:
+	case schema.LeafSpine:
 		if t.Leaves == 0 || t.Spines == 0 || t.HostsPerLeaf == 0 {
 			return errors.New("a leaf-spine needs its sizes: set topology.leaves, topology.spines and topology.hosts_per_leaf")
 		}
-	case kAryNTree:
+	case schema.KAryNTree:
 		t.fillLevels(hosts, t.Arity, 1)
-		grow(func(t *Topology, n int) []int {
+		grow(func(t *shape, n int) []int {
 			derive(&t.Arity, n+1)
 			return slices.Repeat([]int{t.Arity}, t.Levels)
 		})
-	case xgft:
+	case schema.XGFT:
 		if len(t.Parents) == len(t.Children)-1 {
 			t.Parents = append([]int{1}, t.Parents...)
 		}
@@ -54,8 +54,8 @@ func (t *Topology) fill(hosts int) error {
 			return errors.New("an xgft needs the children of each level of switches, and the parents of each level below the top, " +
 				"with 1 for the hosts: set, say, topology.children=4,4,8 and topology.parents=1,2,2")
 		}
-	case dragonfly:
-		grow(func(t *Topology, n int) []int {
+	case schema.Dragonfly:
+		grow(func(t *shape, n int) []int {
 			for t.Groups > cmp.Or(t.SwitchesPerGroup, 2*n)*n+1 { // a group must reach all the others
 				n++
 			}
@@ -68,8 +68,8 @@ func (t *Topology) fill(hosts int) error {
 			derive(&t.Groups, t.SwitchesPerGroup*t.GlobalLinks+1)
 			return []int{t.Groups, t.SwitchesPerGroup, t.HostsPerSwitch}
 		})
-	case megafly:
-		grow(func(t *Topology, n int) []int {
+	case schema.Megafly:
+		grow(func(t *shape, n int) []int {
 			for t.Groups > n*cmp.Or(t.GlobalLinks, n)+1 {
 				n++
 			}
@@ -79,8 +79,8 @@ func (t *Topology) fill(hosts int) error {
 			derive(&t.Groups, t.Spines*t.GlobalLinks+1)
 			return []int{t.Groups, t.Leaves, t.HostsPerLeaf}
 		})
-	case slimFly:
-		grow(func(t *Topology, n int) []int {
+	case schema.SlimFly:
+		grow(func(t *shape, n int) []int {
 			for n < 3 || !big.NewInt(int64(n)).ProbablyPrime(0) {
 				n++
 			}
@@ -90,11 +90,11 @@ func (t *Topology) fill(hosts int) error {
 		})
 	default:
 		derive(&t.HostsPerSwitch, 1)
-		if t.Kind == kns {
+		if t.Kind == schema.KNS {
 			derive(&t.LineLevels, 1)
 		}
-		grow(func(t *Topology, n int) []int {
-			if size := int(product(slices.Repeat([]int{n + 1}, max(t.LineLevels, 1)))); t.Dimensions == nil && t.Kind == torus {
+		grow(func(t *shape, n int) []int {
+			if size := int(product(slices.Repeat([]int{n + 1}, max(t.LineLevels, 1)))); t.Dimensions == nil && t.Kind == schema.Torus {
 				t.Dimensions = []int{size, size, size}
 			} else if t.Dimensions == nil {
 				t.Dimensions = []int{size, size}
@@ -114,13 +114,13 @@ func product(sizes []int) float64 {
 }
 
 // fillLevels is for a tree of top*arity^levels hosts, whose arity may be open.
-func (t *Topology) fillLevels(hosts, arity, top int) {
+func (t *shape) fillLevels(hosts, arity, top int) {
 	if t.Levels != 0 {
 		return
 	}
 	most := usualLevels
 	if t.Levels = 1; arity != 0 {
-		most = maxLevels
+		most = schema.MaxLevels
 	}
 	if t.Oversubscription > 1 {
 		t.Levels = 2
@@ -134,7 +134,7 @@ func treeHosts(arity, levels, top int) float64 {
 	return float64(top) * math.Pow(float64(arity), float64(levels))
 }
 
-func (t *Topology) fillFatTree(hosts int) error {
+func (t *shape) fillFatTree(hosts int) error {
 	derive(&t.Oversubscription, 1)
 	if t.Radix%2 != 0 {
 		return fmt.Errorf("topology.radix is %d, but must be even: half of a switch's ports lead up", t.Radix)
@@ -157,8 +157,8 @@ func (t *Topology) fillFatTree(hosts int) error {
 	return nil
 }
 
-func (t *Topology) leafUplinks() int { return int(math.Round(float64(t.Radix/2) / t.Oversubscription)) }
+func (t *shape) leafUplinks() int { return int(math.Round(float64(t.Radix/2) / t.Oversubscription)) }
 
-func (t *Topology) hasWholeUplinks() bool {
+func (t *shape) hasWholeUplinks() bool {
 	return math.Abs(float64(t.leafUplinks())*t.Oversubscription-float64(t.Radix/2)) < 1e-6
 }

@@ -1,4 +1,4 @@
-package config
+package resolve
 
 import (
 	"cmp"
@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -23,8 +25,8 @@ type linkFacts struct {
 	ports                  int       // the most of a switch
 }
 
-func (c *Resolved) buildGraph(hosts int) (g *topology.Graph, err error) {
-	if g, c.Warnings, err = c.Topology.build(hosts); err != nil {
+func (c *Config) buildGraph(hosts int) (g *topology.Graph, err error) {
+	if g, c.Warnings, err = (*shape)(&c.Topology).build(hosts); err != nil {
 		return nil, err
 	}
 	for _, name := range c.Topology.FailedLinks {
@@ -45,8 +47,8 @@ func (c *Resolved) buildGraph(hosts int) (g *topology.Graph, err error) {
 		return nil, err
 	}
 	c.findExtremes(g)
-	if l := &c.links; l.slowest < minRate || max(l.hostDelay, l.switchDelay, l.latency) > maxDelay {
-		return nil, fmt.Errorf("%s has a link under %v, or a delay over %v: correct it", c.Topology.Path, minRate, maxDelay)
+	if l := &c.links; l.slowest < schema.MinRate || max(l.hostDelay, l.switchDelay, l.latency) > schema.MaxDelay {
+		return nil, fmt.Errorf("%s has a link under %v, or a delay over %v: correct it", c.Topology.Path, schema.MinRate, schema.MaxDelay)
 	}
 	return g, nil
 }
@@ -75,7 +77,7 @@ func findLink(g *topology.Graph, name string) (node, port int, err error) {
 }
 
 // setLinks gives each link the rate and delay of its level, or else of its file, or else of all links.
-func (c *Resolved) setLinks(g *topology.Graph) {
+func (c *Config) setLinks(g *topology.Graph) {
 	link, levels := &c.Link, 0
 	var rateUsed, delayUsed bool
 	g.SetLinks(func(l topology.Link) topology.Link {
@@ -91,15 +93,15 @@ func (c *Resolved) setLinks(g *topology.Graph) {
 	})
 	c.warn(max(len(link.Rates), len(link.Delays)) > levels, "link.rates or link.delays has more values than the fabric's %d levels of links", levels)
 	// A value that some preset has was probably not chosen.
-	for names := Presets(); len(names) > 0 && (!rateUsed || !delayUsed); names = names[1:] {
-		preset, _ := Preset(names[0])
+	for names := config.Presets(); len(names) > 0 && (!rateUsed || !delayUsed); names = names[1:] {
+		preset, _ := config.Preset(names[0])
 		rateUsed, delayUsed = rateUsed || link.Rate == preset.Link.Rate, delayUsed || link.Delay == preset.Link.Delay
 	}
 	c.warn(!rateUsed, "link.rate=%v has no effect, since every link has a rate of its own: set link.rates to override them", link.Rate)
 	c.warn(!delayUsed, "link.delay=%v has no effect, since every link has a delay of its own: set link.delays to override them", link.Delay)
 }
 
-func (c *Resolved) findExtremes(g *topology.Graph) {
+func (c *Config) findExtremes(g *topology.Graph) {
 	facts, kinds := &c.links, map[topology.Link]bool{}
 	var last topology.Link
 	for node := g.Hosts(); node < g.Hosts()+g.Switches(); node++ {
@@ -121,7 +123,7 @@ func (c *Resolved) findExtremes(g *topology.Graph) {
 }
 
 // SwitchLatency returns the latency of a switch: its file's, or else switch.latency.
-func (c *Resolved) SwitchLatency(g *topology.Graph, node int) unit.Time {
+func (c *Config) SwitchLatency(g *topology.Graph, node int) unit.Time {
 	if latency, given := g.Latency(node); given {
 		return latency
 	}
@@ -129,9 +131,9 @@ func (c *Resolved) SwitchLatency(g *topology.Graph, node int) unit.Time {
 }
 
 // Rates returns the lowest and the highest rate of a link.
-func (c *Resolved) Rates() (slowest, fastest unit.Rate) { return c.links.slowest, c.links.fastest }
+func (c *Config) Rates() (slowest, fastest unit.Rate) { return c.links.slowest, c.links.fastest }
 
 // LinksLose reports whether some link has an error rate.
-func (c *Resolved) LinksLose() bool {
+func (c *Config) LinksLose() bool {
 	return slices.ContainsFunc(c.links.kinds, func(l topology.Link) bool { return l.ErrorRate > 0 })
 }

@@ -1,14 +1,15 @@
-package config
+package resolve
 
 import (
 	"fmt"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // checkCombination refuses resolved settings that cannot work together.
-func (c *Resolved) checkCombination() error {
+func (c *Config) checkCombination() error {
 	var err error
 	refuse := firstRefusal(&err)
 	c.checkQoS(refuse)
@@ -36,11 +37,11 @@ func firstRefusal(err *error) refusal {
 	}
 }
 
-func (c *Resolved) checkMechanisms(refuse refusal) {
+func (c *Config) checkMechanisms(refuse refusal) {
 	outputQueued := c.Switch.Architecture == "output-queued"
 	scheme, policy, flow := c.Isolation.Scheme, c.Drop.Policy, c.Flow.Control
 	refuse(outputQueued && c.Switch.Speedup != 0, "switch.speedup limits reading from inputs, which an output-queued switch does not do: set it to none")
-	refuse(c.Switch.Alpha != Off && (!outputQueued || flow == "credit"), "switch.alpha shares a buffer among ports, "+
+	refuse(c.Switch.Alpha != config.Off && (!outputQueued || flow == "credit"), "switch.alpha shares a buffer among ports, "+
 		"which needs switch.architecture=output-queued without credits: set it to auto")
 	refuse(c.links.fastest == unit.Unlimited && (flow != "credit" || c.Rate.Control != "none" || c.Transport.Recovery != "none"),
 		"link.rate=unlimited works only with flow.control=credit, and with no rate control or recovery: give it a rate")
@@ -64,20 +65,20 @@ func (c *Resolved) checkMechanisms(refuse refusal) {
 
 // HasControlLane reports whether the fabric sends ACKs, completions or
 // notifications of congestion, which have a lane of their own.
-func (c *Resolved) HasControlLane() bool {
+func (c *Config) HasControlLane() bool {
 	return c.Transport.Recovery != "none" || c.Rate.Control != "none" || c.Throttles()
 }
 
-func (c *Resolved) checkTransport(refuse refusal) {
+func (c *Config) checkTransport(refuse refusal) {
 	t, control := &c.Transport, c.Rate.Control
 	refuse(c.Lossy() && t.Recovery == "none", "this fabric can lose packets (flow.control=none, link.error_rate or pfc.allow_drops), "+
 		"and transport.recovery=none would never deliver them: set it to selective or go-back-n")
-	refuse(c.Lossy() && t.Timeout == Off, "transport.timeout=none would never recover a lost last packet on this lossy fabric: set it to auto")
+	refuse(c.Lossy() && t.Timeout == config.Off, "transport.timeout=none would never recover a lost last packet on this lossy fabric: set it to auto")
 	refuse(control == "dctcp" && t.Recovery == "none", "rate.control=dctcp learns of marks from ACKs: set transport.recovery to selective or go-back-n")
 	refuse(control == "ndp" && t.Recovery != "selective", "rate.control=ndp resends single packets: set transport.recovery=selective")
 	refuse(c.Drop.Policy == "trim" && t.Recovery == "go-back-n", "drop.policy=trim reports each loss at once, and go-back-n would answer "+
 		"with a whole window until the fabric collapses: set transport.recovery=selective")
-	refuse(control == "ndp" && t.Window == Off, "rate.control=ndp sends a first window unasked: set transport.window to auto or a size")
+	refuse(control == "ndp" && t.Window == config.Off, "rate.control=ndp sends a first window unasked: set transport.window to auto or a size")
 	refuse(t.Recovery == "none" && t.Window > 0, "transport.window needs ACKs: set transport.recovery to selective or go-back-n, or the window to auto")
 	refuse(t.Recovery == "go-back-n" && c.Reorders(), "routing.algorithm=%s reorders packets, "+
 		"which go-back-n takes for loss: set transport.recovery=selective, or another routing", c.Routing.Algorithm)
@@ -86,7 +87,7 @@ func (c *Resolved) checkTransport(refuse refusal) {
 		"dcqcn.min_rate is %v, but must be at most the links' rate of %v", c.DCQCN.MinRate, c.links.slowest)
 }
 
-func (c *Resolved) checkSizes(refuse refusal) {
+func (c *Config) checkSizes(refuse refusal) {
 	buffer, wire, lanes := c.Switch.Buffer, c.wire(), c.bufferedLanes()
 	least := wire * lanes
 	if c.setsApartAtInputs() {
@@ -100,7 +101,7 @@ func (c *Resolved) checkSizes(refuse refusal) {
 		least = c.PFCReserve() + lanes*max(p.XOff, wire)
 		refuse(buffer < least, "switch.buffer is %v, but must hold pfc.headroom=%v above the pause threshold in each lane, or the fabric would drop: "+
 			"raise it to at least %dB, or set it to auto", buffer, p.Headroom, int64(least))
-		refuse(p.XOff == Dynamic && c.Switch.Alpha == Off, "pfc.xoff=dynamic needs a shared buffer, and switch.alpha is none: set either to auto")
+		refuse(p.XOff == config.Dynamic && c.Switch.Alpha == config.Off, "pfc.xoff=dynamic needs a shared buffer, and switch.alpha is none: set either to auto")
 	}
 	refuse(c.Drop.Policy == "red" && c.RED.Min >= c.RED.Max, "red.min is %v, but must be under red.max=%v", c.RED.Min, c.RED.Max)
 	refuse(c.ECN.Max != 0 && c.ECN.Min > c.ECN.Max, "ecn.min is %v, but must be at most ecn.max=%v", c.ECN.Min, c.ECN.Max)

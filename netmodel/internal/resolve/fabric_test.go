@@ -1,4 +1,4 @@
-package config
+package resolve
 
 import (
 	"errors"
@@ -30,7 +30,7 @@ sw5 sw-1
 `
 
 // edges lists the links that work, with their rates and delays.
-func edges(t *testing.T, r *Resolved) string {
+func edges(t *testing.T, r *Config) string {
 	var text strings.Builder
 	if err := r.Routes.Graph().WriteEdges(&text); err != nil {
 		t.Fatal(err)
@@ -39,7 +39,7 @@ func edges(t *testing.T, r *Resolved) string {
 }
 
 // eachLink visits each link once, with a name such as host0/switch0.
-func eachLink(r *Resolved, visit func(name string, link topology.Link)) {
+func eachLink(r *Config, visit func(name string, link topology.Link)) {
 	g := r.Routes.Graph()
 	for node := range g.Hosts() + g.Switches() {
 		for port := range g.Ports(node) {
@@ -50,7 +50,7 @@ func eachLink(r *Resolved, visit func(name string, link topology.Link)) {
 	}
 }
 
-func failedLinks(r *Resolved) (names []string) {
+func failedLinks(r *Config) (names []string) {
 	eachLink(r, func(name string, link topology.Link) {
 		if link.Failed {
 			names = append(names, name)
@@ -145,7 +145,7 @@ func TestTablesFromFiles(t *testing.T) {
 		" queues.scheme=voqsw":                  "so does queues.scheme=voqsw: leave it out",
 		" routing.layers=2":                     "or routing.layers=1",
 	} {
-		if _, err := resolve(files+settings, 1); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := resolved(files+settings, 1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", settings, err, want)
 		}
 	}
@@ -159,11 +159,11 @@ func TestANewKindForgetsTheFormerTopology(t *testing.T) {
 		{"topology.radix=16", "topology.path", saved(t, "ring", ring), ""},
 	} {
 		changed := mustResolve(t, c.saved, 100).Config
-		changed.Unresolve()
+		changed = Undo(changed)
 		if err := changed.Set(c.key, c.value); err != nil {
 			t.Fatal(err)
 		}
-		got, err := changed.Resolve(100)
+		got, err := New(changed, 100)
 		if want := mustResolve(t, c.fresh+" "+c.key+"="+c.value, 100); err != nil || !reflect.DeepEqual(got.Config, want.Config) {
 			t.Errorf("%+v: %v, got %+v", c, err, changed.Topology)
 		}
@@ -185,9 +185,9 @@ func TestSettingsWithoutEffectAreNamed(t *testing.T) {
 
 func TestUnresolvedLanesFollowTheRouting(t *testing.T) {
 	c := mustResolve(t, "topology.kind=dragonfly", 72).Config
-	c.Unresolve()
+	c = Undo(c)
 	c.Routing.Algorithm, c.Queues.Scheme = "ugal", "dbbm"
-	got, err := c.Resolve(1)
+	got, err := New(c, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -245,7 +245,7 @@ func TestBadFabricsNameTheKeyAndTheRemedy(t *testing.T) {
 		{file + "topology.routes=" + saved(t, "routes", "no tables\n"), "topology.routes", "routes"},
 		{file + "topology.sl2vl=" + saved(t, "lanes", "no tables\n"), "topology.sl2vl", "lanes"},
 	} {
-		if _, err := resolve(c.settings, 8); err == nil || !strings.Contains(err.Error(), c.key) || !strings.Contains(err.Error(), c.remedy) {
+		if _, err := resolved(c.settings, 8); err == nil || !strings.Contains(err.Error(), c.key) || !strings.Contains(err.Error(), c.remedy) {
 			t.Errorf("%s: got %v\nwant %s and %s", c.settings, err, c.key, c.remedy)
 		}
 	}
@@ -321,28 +321,6 @@ func TestSettingsInVainAreWarnedOf(t *testing.T) {
 	} {
 		if got := mustResolve(t, settings, 72).Warnings; len(got) != 1 || !strings.Contains(got[0], want) {
 			t.Errorf("%s: got %q, want %s", settings, got, want)
-		}
-	}
-}
-
-func TestFabricsInTOML(t *testing.T) {
-	c, dir, err := load(t, `[topology]
-path = "net.txt"
-routes = "tables"
-sl2vl = "opensm.conf"
-failed_links = ["Leaf 1 - Spine 2", "leaf 3:7"]
-[link]
-rates = ["100 Gbps", "400Gbps"]`)
-	want := Topology{
-		Path: filepath.Join(dir, "net.txt"), Routes: filepath.Join(dir, "tables"), SL2VL: filepath.Join(dir, "opensm.conf"),
-		FailedLinks: []string{"Leaf 1 - Spine 2", "leaf 3:7"},
-	}
-	if diff := cmp.Diff(want, c.Topology); err != nil || diff != "" || !slices.Equal(c.Link.Rates, []unit.Rate{100e9, 400e9}) {
-		t.Errorf("%v, rates %v\n%s", err, c.Link.Rates, diff)
-	}
-	for _, sizes := range []string{"[8, 4, 2]", `"8x4x2"`, `"8 × 4 × 2"`, `"8, 4, 2"`} {
-		if c, _, err := load(t, "topology.kind = 'torus'\ntopology.dimensions = "+sizes); err != nil || !slices.Equal(c.Topology.Dimensions, []int{8, 4, 2}) {
-			t.Errorf("%s: got %v, %v", sizes, c.Topology.Dimensions, err)
 		}
 	}
 }

@@ -1,0 +1,90 @@
+// Package resolve turns a configuration into one that works: it builds and routes the topology, derives the
+// values that are auto, and refuses what cannot go together.
+package resolve
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
+	"github.com/vefkit/vefkit/netmodel/topology"
+)
+
+// A Config is a configuration that works, with every derived value filled in and its files read.
+type Config struct {
+	config.Config
+	Routes     *topology.Routing    // and through that the graph, with the links' rates and delays
+	LaneTables *topology.LaneTables // of topology.sl2vl, or nil
+	// Warnings lists what was left out of the files, and the settings that probably do not do what was meant.
+	Warnings []string
+
+	links linkFacts
+	lanes int // ordinary ones
+	vls   int
+	vlOf  [schema.Classes]int
+}
+
+// New checks c, builds its topology and routes it. A topology whose size is left open is made
+// to hold the given number of hosts. Resolving the result again changes nothing.
+func New(c config.Config, hosts int) (*Config, error) { return resolve(c, hosts, nil) }
+
+// resolve takes over what it can from an earlier result for the same topology.
+func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
+	c.Jobs = slices.Clone(c.Jobs)
+	if err := c.Check(); err != nil {
+		return nil, err
+	}
+	r := &Config{Config: c}
+	var (
+		g   *topology.Graph
+		err error
+	)
+	if earlier != nil {
+		g, r.links = earlier.Routes.Graph(), earlier.links
+	} else if g, err = r.buildGraph(max(hosts, c.Host.HostsFor(1))); err != nil {
+		return nil, err
+	}
+	if err := r.route(g, earlier); err != nil {
+		return nil, err
+	}
+	for i := range r.Jobs {
+		r.Jobs[i].Placement = cmp.Or(r.Jobs[i].Placement, "packed")
+	}
+	r.deriveClasses()
+	r.deriveQueues()
+	r.deriveMechanisms()
+	if err := r.checkCombination(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (c *Config) warn(bad bool, format string, args ...any) {
+	if bad {
+		c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
+	}
+}
+
+// Undo sets to auto each of the mechanisms' values that auto would give. It leaves alone a
+// configuration that is not fully resolved.
+func Undo(c config.Config) config.Config {
+	want, err := New(c, 1)
+	if err != nil || !reflect.DeepEqual(want.Config, c) {
+		return c
+	}
+	for _, key := range config.Keys() {
+		section, _, _ := strings.Cut(key.Name, ".")
+		trial := c
+		if slices.Contains([]string{"topology", "link", "job", "host"}, section) || trial.Set(key.Name, "auto") != nil {
+			continue
+		}
+		if got, err := resolve(trial, 1, want); err == nil && reflect.DeepEqual(got.Config, want.Config) {
+			c = trial
+		}
+	}
+	return c
+}
