@@ -11,6 +11,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/vefkit/vefkit/netmodel/config"
 )
 
 // A Plot is a metric against a parameter.
@@ -46,7 +48,7 @@ type Point struct {
 }
 
 // Gather returns one plot of the sweep in dir. Its keys are those of a [[plot]] in a study's file.
-func Gather(ctx context.Context, dir string, keys ...entry) (*Plot, error) {
+func Gather(ctx context.Context, dir string, keys ...config.Entry) (*Plot, error) {
 	p, runs, err := readRuns(ctx, dir)
 	if err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ func TestTaggedBuildKnowsItsVersionAndNeedsNoCheckout(t *testing.T) {
 		for name in go.mod go.sum cmd vef replay netmodel workloads analysis; do cp -R "$ROOT/$name" .; done
 		export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
 		git init -q; git add .; git -c user.name=test -c user.email=test@example.com commit -qm all; git tag v1.2.3
-		GOFLAGS= CGO_ENABLED=0 GOBIN="$OLDPWD/é bin" go install ./cmd/vef-gen ./cmd/vef-replay
+		CGO_ENABLED=0 GOBIN="$OLDPWD/é bin" go install -buildvcs=true ./cmd/vef-gen ./cmd/vef-replay
 		cd ..; rm -rf clone; PATH="$PWD/é bin:$PATH"
 		vef-gen flows --hosts 8 --sizes hadoop --load 0.1 --duration 100us -o - | vef-replay - --fabric roce -o run | head -1
 		vef-replay --version; grep '"version"' run/run.json`)

@@ -57,7 +57,7 @@ func TestLinksLeadSomewhereAndEveryPageIsListed(t *testing.T) {
 			if link[1] != "" {
 				target = filepath.Join(filepath.Dir(page), link[1])
 			}
-			if text, err := os.ReadFile(target); err != nil || link[2] != "" && !slices.Contains(anchors(string(text)), link[2]) {
+			if _, err := os.Stat(target); err != nil || link[2] != "" && !slices.Contains(anchors(string(must(os.ReadFile(target)))), link[2]) {
 				t.Errorf("%s: %s leads nowhere", page, link[0])
 			}
 			linked[target] = linked[target] || page == root+"/README.md"
