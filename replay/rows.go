@@ -138,21 +138,43 @@ func (r *Replay) flush() error {
 		emit(&all.waits, r.opts.Waits, compareWaits))
 }
 
-func emit[Row any](rows *[]Row, observe func([]Row) error, compare func(a, b Row) int) error {
+func emit[Row any](rows *[]Row, observe func([]Row) error, compare func(a, b *Row) int) error {
 	batch := *rows
 	if len(batch) == 0 {
 		return nil
 	}
 	*rows = batch[:0]
-	slices.SortFunc(batch, compare)
+	sortLarge(batch, compare)
 	return observe(batch)
 }
 
-func compareMessages(a, b Message) int {
-	return cmp.Or(cmp.Compare(a.Finish, b.Finish), a.Job-b.Job, cmp.Compare(a.ID, b.ID))
+// sortLarge sorts the rows' numbers, and then moves each row once. A sort of the rows would copy two for every comparison.
+func sortLarge[Row any](rows []Row, compare func(a, b *Row) int) {
+	from := make([]int32, len(rows))
+	for i := range from {
+		from[i] = int32(i)
+	}
+	slices.SortFunc(from, func(a, b int32) int { return compare(&rows[a], &rows[b]) })
+	for start := range int32(len(rows)) {
+		if from[start] == start {
+			continue
+		}
+		first, i := rows[start], start
+		for from[i] != start { // round one cycle
+			rows[i], from[i], i = rows[from[i]], i, from[i]
+		}
+		rows[i], from[i] = first, i
+	}
 }
 
-func compareCollectives(a, b Collective) int {
+func compareMessages(a, b *Message) int {
+	if a.Finish != b.Finish {
+		return cmp.Compare(a.Finish, b.Finish)
+	}
+	return cmp.Or(a.Job-b.Job, cmp.Compare(a.ID, b.ID))
+}
+
+func compareCollectives(a, b *Collective) int {
 	return cmp.Or(cmp.Compare(a.Exit, b.Exit), a.Job-b.Job, cmp.Compare(a.ID, b.ID), a.Task-b.Task,
 		cmp.Compare(a.Entry, b.Entry), cmp.Compare(a.Bytes, b.Bytes)) // a task and its agent may both take part
 }

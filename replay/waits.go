@@ -37,6 +37,6 @@ func (s *strand) noteWait(state strandState) {
 	*w = next
 }
 
-func compareWaits(a, b Wait) int {
+func compareWaits(a, b *Wait) int {
 	return cmp.Or(cmp.Compare(a.End, b.End), a.Job-b.Job, a.Task-b.Task)
 }

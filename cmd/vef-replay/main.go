@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 
 	"github.com/urfave/cli/v2"
 
@@ -15,7 +17,16 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-func main() { command.Main(newApp()) }
+// gcPercent is how far the heap may outgrow what is live. Most of that is the fabric and its packets, which
+// make no garbage, so Go's usual doubling would cost memory and save next to no time.
+const gcPercent = 35
+
+func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	command.Main(newApp())
+}
 
 func newApp() *cli.App {
 	return &cli.App{
