@@ -105,7 +105,7 @@ func TestManyRowGroupsReadBack(t *testing.T) {
 	for i := range rows {
 		rows[i] = message{ID: int64(i), Kind: []string{"p2p", "barrier", "reduce"}[i/7%3], Finish: unit.Time(i%5 - 1)}
 	}
-	w := must(folder.Messages.Create(dir))
+	w := must(folder.Messages.Create(dir, 2))
 	for batch := range slices.Chunk(rows, 999) {
 		must(0, w.Write(batch))
 	}

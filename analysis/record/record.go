@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
@@ -36,7 +37,10 @@ type Options struct {
 // limit or deadlocked is recorded like any other, with that status. Only, a cancelled run
 // does not replace one that reached its end: the error then wraps the context's.
 func Run(ctx context.Context, r *replay.Replay, opts Options) (*summary.Report, error) {
-	rec := &recorder{replay: r, config: r.Config()}
+	rec := &recorder{replay: r, config: r.Config(), threads: min(runtime.GOMAXPROCS(0), mostWriters)}
+	if opts.Threads > 0 {
+		rec.threads = min(rec.threads, opts.Threads)
+	}
 	if err := rec.describe(); err != nil {
 		return nil, err
 	}
@@ -72,11 +76,15 @@ func Run(ctx context.Context, r *replay.Replay, opts Options) (*summary.Report, 
 	return report, nil
 }
 
+// mostWriters bounds the threads that encode a table, each of which needs a compressor.
+const mostWriters = 4
+
 type recorder struct {
 	replay   *replay.Replay
 	config   config.Config
 	manifest folder.Manifest
 	dir      string // "" if nothing is written
+	threads  int    // for writing
 	open     []io.Closer
 	err      error // the first failure to create a table
 }
@@ -112,7 +120,7 @@ func create[Row any](rec *recorder, t *table.Table[Row]) func([]Row) error {
 	if rec.dir == "" || rec.err != nil || !slices.Contains(rec.config.Output.Tables, t.Name) {
 		return nil
 	}
-	w, err := t.Create(rec.dir)
+	w, err := t.Create(rec.dir, rec.threads)
 	if rec.err = err; err != nil {
 		return nil
 	}

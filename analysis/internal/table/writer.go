@@ -5,9 +5,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress/zstd"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
 )
@@ -26,47 +28,64 @@ type Writer[Row any] struct {
 	table   *Table[Row]
 	file    io.Closer
 	out     *parquet.GenericWriter[any]
-	values  []parquet.Value
-	grouped int // rows in the open row group
+	values  [][batchRows]parquet.Value // scratch, by thread
+	grouped int                        // rows in the open row group
 }
 
-// Create starts the table's file in dir.
-func (t *Table[Row]) Create(dir string) (*Writer[Row], error) {
+// Create starts the table's file in dir. Many rows at once are encoded on up to so many threads.
+func (t *Table[Row]) Create(dir string, threads int) (*Writer[Row], error) {
 	file, err := os.Create(filepath.Join(dir, t.File()))
 	if err != nil {
 		return nil, err
 	}
-	return t.newWriter(file, file), nil
+	return t.newWriter(file, file, threads), nil
 }
 
 // Save writes the table's whole file in dir, where it appears only once it is complete.
 func (t *Table[Row]) Save(dir string, rows []Row) error {
 	return files.Write(filepath.Join(dir, t.File()), func(file io.Writer) error {
-		w := t.newWriter(file, nil)
+		w := t.newWriter(file, nil, 1)
 		return cmp.Or(w.Write(rows), w.out.Close())
 	})
 }
 
-func (t *Table[Row]) newWriter(to io.Writer, file io.Closer) *Writer[Row] {
+func (t *Table[Row]) newWriter(to io.Writer, file io.Closer, threads int) *Writer[Row] {
 	// Plain pages of version 1 are what every reader knows.
 	out := parquet.NewGenericWriter[any](to, t.schema(), parquet.Compression(fastZstd), parquet.DefaultEncoding(&parquet.Plain),
 		parquet.DataPageVersion(1), parquet.PageBufferSize(pageBytes))
-	return &Writer[Row]{table: t, file: file, out: out, values: make([]parquet.Value, batchRows)}
+	return &Writer[Row]{table: t, file: file, out: out, values: make([][batchRows]parquet.Value, threads)}
 }
 
 // Write appends rows. It does not keep the slice.
 func (w *Writer[Row]) Write(rows []Row) error {
 	for len(rows) > 0 {
-		n := min(len(rows), batchRows, groupRows-w.grouped)
-		for i, column := range w.out.ColumnWriters() {
-			w.table.Columns[i].get(rows[:n], w.values[:n])
-			if _, err := column.WriteRowValues(w.values[:n]); err != nil {
+		part := rows[:min(len(rows), groupRows-w.grouped)]
+		threads := min(len(w.values), 1+len(part)/batchRows)
+		var others errgroup.Group
+		for thread := 1; thread < threads; thread++ {
+			others.Go(func() error { return w.writeColumns(part, thread, threads) })
+		}
+		if err := cmp.Or(w.writeColumns(part, 0, threads), others.Wait()); err != nil {
+			return err
+		}
+		rows = rows[len(part):]
+		if w.grouped = (w.grouped + len(part)) % groupRows; w.grouped == 0 {
+			if err := w.out.Flush(); err != nil {
 				return err
 			}
 		}
-		rows = rows[n:]
-		if w.grouped = (w.grouped + n) % groupRows; w.grouped == 0 {
-			if err := w.out.Flush(); err != nil {
+	}
+	return nil
+}
+
+// writeColumns does one thread's share of the columns. Their bytes do not depend on which thread has them.
+func (w *Writer[Row]) writeColumns(rows []Row, thread, threads int) error {
+	columns := w.out.ColumnWriters()
+	for batch := range slices.Chunk(rows, batchRows) {
+		values := w.values[thread][:len(batch)]
+		for i := thread; i < len(columns); i += threads {
+			w.table.Columns[i].get(batch, values)
+			if _, err := columns[i].WriteRowValues(values); err != nil {
 				return err
 			}
 		}
