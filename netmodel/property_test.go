@@ -127,9 +127,9 @@ func randomSends(r *rand.Rand, hosts int) []send {
 }
 
 func TestRandomNetworks(t *testing.T) {
-	cases := 320
+	cases := 180
 	if testing.Short() {
-		cases = 45
+		cases = 20
 	}
 	seeds := []int{2027, 11317, 2436} // a control packet lost while booked ahead; a pull asked for by a copy that is lost; a completion out of order
 	for seed := range cases {

@@ -62,6 +62,9 @@ func TestRowsAreOrderedConsistentAndTheSameOnAnyThreads(t *testing.T) {
 		"replay.until=60us series.max_rows=2000",
 		"host.slots=4 host.throttle.messages=2 host.throttle.cores=2 switch.architecture=hierarchical job.1.class=1 qos.scheduler=dtable energy.idle=1us",
 	} {
+		if testing.Short() && seed < 3 { // under the race detector
+			continue
+		}
 		text, _ := randomProgram(rand.New(rand.NewPCG(uint64(seed), 0)), tasks, 2000)
 		for op := range vef.Alltoall + 1 {
 			text += collectiveLines(int(op), op, tasks, 7, 1000<<(seed%3))

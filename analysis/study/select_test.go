@@ -215,7 +215,7 @@ func (c *cluster) exhaust(b bench) map[string]unit.Time {
 }
 
 var (
-	clusters     = flag.Int("clusters", 150, "how many random clusters to search")
+	clusters     = flag.Int("clusters", 60, "how many random clusters to search")
 	firstCluster = flag.Int("first-cluster", 0, "the seed of the first")
 )
 

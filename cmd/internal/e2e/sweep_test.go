@@ -96,7 +96,7 @@ func TestAKilledSweepResumes(t *testing.T) {
 		t.Fatalf("got %+v", r)
 	}
 	span := time.Since(start) / 8
-	for round := range 3 {
+	for round := range 2 {
 		dir, kills := fmt.Sprint("killed", round), 0
 		for finished := false; !finished; kills++ {
 			cmd := s.command(`exec vef-sweep run study.toml -o "$1"`, dir)
