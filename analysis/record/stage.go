@@ -59,8 +59,11 @@ func isStage(e fs.DirEntry) bool {
 
 // wasPublishing reports whether an entry is the stage of a run that was killed while it moved its files.
 func (s *stage) wasPublishing(e fs.DirEntry) bool {
+	if !isStage(e) {
+		return false
+	}
 	_, err := folder.ReadManifest(filepath.Join(s.target, e.Name()))
-	return isStage(e) && err == nil
+	return err == nil
 }
 
 // publish moves the files into the run folder. The manifest goes first and comes

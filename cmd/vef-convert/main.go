@@ -41,7 +41,7 @@ Examples:
   vef-convert flows.csv -o - | vef-replay -`,
 		Flags:    append(command.OutputFlags("the counts"), optionFlags()...),
 		Action:   run,
-		Metadata: command.Choices{"--format": convert.Formats()}.Metadata(),
+		Metadata: command.Offer(func() command.Choices { return command.Choices{"--format": convert.Formats()} }),
 	}
 }
 

@@ -11,13 +11,17 @@ import (
 
 func main() { command.Main(newApp()) }
 
-func newApp() *cli.App {
-	const commands = "presets, show, check, route, export or draw"
+func completions() command.Choices {
 	choices := command.ConfigChoices()
 	for _, f := range formats() {
 		choices["export"] = append(choices["export"], f.name)
 	}
 	choices["--format"] = choices["export"]
+	return choices
+}
+
+func newApp() *cli.App {
+	const commands = "presets, show, check, route, export or draw"
 	return &cli.App{
 		Name:      "vef-fabric",
 		Usage:     "show, check, export and draw fabrics",
@@ -29,7 +33,7 @@ Examples:
   vef-fabric check --set topology.path=ibnetdiscover.txt --set topology.routes=opensm-lfts.dump
   vef-fabric route 0 15 --set topology.kind=torus --set topology.dimensions=4x4
   vef-fabric draw --config run/config.toml -o fabric.svg`,
-		Metadata: choices.Metadata(),
+		Metadata: command.Offer(completions),
 		Commands: []*cli.Command{{
 			Name:        "presets",
 			Usage:       "list the built-in fabrics",

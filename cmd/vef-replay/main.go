@@ -49,7 +49,7 @@ Examples:
 			command.JSONFlag("the summary"),
 		),
 		Action:   run,
-		Metadata: command.ConfigChoices().Metadata(),
+		Metadata: command.Offer(command.ConfigChoices),
 	}
 }
 

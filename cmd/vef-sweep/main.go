@@ -16,15 +16,19 @@ import (
 
 func main() { command.Main(newApp()) }
 
-func newApp() *cli.App {
+func completions() command.Choices {
 	choices := command.ConfigChoices()
 	choices["--vary"] = choices["--set"]
+	return choices
+}
+
+func newApp() *cli.App {
 	return &cli.App{
 		Name:        "vef-sweep",
 		Usage:       "run a study of many replays, or choose the best hosts for a job",
 		UsageText:   "vef-sweep run|select STUDY.toml -o DIR [options]\nvef-sweep collect|plot DIR [options]",
 		Description: overview,
-		Metadata:    choices.Metadata(),
+		Metadata:    command.Offer(completions),
 		Commands: []*cli.Command{
 			{
 				Name: "run", Usage: "do the runs of a study that are not yet done", Description: runHelp, Action: run,

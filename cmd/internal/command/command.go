@@ -27,13 +27,13 @@ const (
 
 // Main runs app as this process and exits. A signal cancels the action's context.
 func Main(app *cli.App) {
-	os.Exit(run(watchSignals(app.Name), app, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(run(watchSignals(app.Name), app, os.Args[1:]))
 }
 
 // run runs app, reports its error on stderr and returns the exit status. The
 // actions find the three streams in App.Reader, App.Writer and App.ErrWriter.
-func run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	app.Reader, app.Writer, app.ErrWriter = stdin, stdout, stderr
+func run(ctx context.Context, app *cli.App, args []string) int {
+	app.Reader, app.Writer, app.ErrWriter = os.Stdin, os.Stdout, os.Stderr
 	app.Version = version()
 	app.DisableSliceFlagSeparator = true
 	app.HideHelpCommand = len(app.Commands) == 0
@@ -44,7 +44,7 @@ func run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdo
 	}
 	addCompletion(app)
 	if len(args) == 2 && args[0] == lineFlag {
-		complete(app, args[1], stdout)
+		complete(app, args[1])
 		return 0
 	}
 	args, err := flagsFirst(app, args)
@@ -55,11 +55,11 @@ func run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdo
 		return 0
 	}
 	if ctx.Err() != nil {
-		fmt.Fprintf(stderr, "%s: interrupted\n", app.Name)
+		fmt.Fprintf(app.ErrWriter, "%s: interrupted\n", app.Name)
 		return statusInterrupted
 	}
 	if !readerLeft(err) {
-		fmt.Fprintf(stderr, "%s: %s\n", app.Name, describe(err))
+		fmt.Fprintf(app.ErrWriter, "%s: %s\n", app.Name, describe(err))
 	}
 	return status(err)
 }

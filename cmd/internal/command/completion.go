@@ -3,7 +3,6 @@ package command
 import (
 	"embed"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -19,11 +18,11 @@ const lineFlag = "--complete-line"
 var scripts embed.FS
 
 // Choices are the words that completion offers after a flag, named with its dashes, or as the first
-// argument of a subcommand. A word with = in it is offered in two steps. They go in App.Metadata.
+// argument of a subcommand. A word with = in it is offered in two steps.
 type Choices map[string][]string
 
-// Metadata returns the choices as a value of App.Metadata.
-func (c Choices) Metadata() map[string]any { return map[string]any{lineFlag: c} }
+// Offer returns a value for App.Metadata. choices is called only to complete a line.
+func Offer(choices func() Choices) map[string]any { return map[string]any{lineFlag: choices} }
 
 func shells() []string { return []string{"bash", "fish", "zsh"} }
 
@@ -48,7 +47,7 @@ func addCompletion(app *cli.App) {
 }
 
 // complete prints the words that can stand at the end of a line.
-func complete(app *cli.App, line string, w io.Writer) {
+func complete(app *cli.App, line string) {
 	start := strings.LastIndexAny(line, " \t") + 1
 	before, word := strings.Fields(line[:start]), line[start:]
 	if len(before) == 0 {
@@ -66,14 +65,17 @@ func complete(app *cli.App, line string, w io.Writer) {
 	slices.Sort(found)
 	for _, candidate := range slices.Compact(found) {
 		if candidate != word || !strings.HasSuffix(word, "=") {
-			fmt.Fprintln(w, candidate)
+			fmt.Fprintln(app.Writer, candidate)
 		}
 	}
 }
 
 // candidates returns what may follow the arguments, whether or not it starts with word.
 func candidates(app *cli.App, args []string, word string) (all []string) {
-	choices, _ := app.Metadata[lineFlag].(Choices)
+	var choices Choices
+	if offered, ok := app.Metadata[lineFlag].(func() Choices); ok {
+		choices = offered()
+	}
 	flags, position := append(slices.Clone(app.Flags), cli.VersionFlag), 0
 	var sub *cli.Command
 	for i := 0; i < len(args); i++ {
