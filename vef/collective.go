@@ -18,12 +18,21 @@ type Call struct {
 	// without bytes, whose root the format cannot show.
 	Root int
 	// Bytes is the largest share of any rank. A rank's share is the whole
-	// vector in a broadcast or a reduction, its own block in a gather, scatter
-	// or allgather, and all that it sends to others in an alltoall.
+	// vector in a broadcast, reduce or allreduce; its own block in a gather, scatter, allgather
+	// or reduce-scatter; and all that it sends to others in an alltoall or alltoallv.
 	Bytes int64
 	// Shares holds each rank's share, or is nil if they all equal Bytes. The caller
 	// must not change it.
 	Shares []int64
+	// Sends and Receives are the blocks that the task exchanges with the other ranks in an
+	// alltoallv, in the order of those ranks and without the empty ones.
+	Sends, Receives []Block
+}
+
+// A Block is what one rank has for another in an alltoallv.
+type Block struct {
+	Peer  int // a rank
+	Bytes int64
 }
 
 // A collective's facts are known only after its last line, so its first line

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/vefkit/vefkit/vef/internal/idset"
+	"github.com/vefkit/vefkit/vef/support/idset"
 )
 
 // dependencyKey is the recordKey of the task's own record that r counts from.

@@ -10,8 +10,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/vefkit/vefkit/vef/internal/idset"
 	"github.com/vefkit/vefkit/vef/internal/spool"
+	"github.com/vefkit/vefkit/vef/support/idset"
 )
 
 // LoadFile is [Load] for the file at path.

@@ -32,6 +32,11 @@ type Record struct {
 	Bytes int64
 
 	Dst int // messages only
+	// Mode is how a rank of an MPI trace sends the message. It is an annotation, which a [Reader] leaves zero.
+	Mode SendMode
+	// Probe means that the AfterReceive dependency is MPI_Probe's: the message need only have been
+	// announced, and its receive is not posted yet. It is an annotation too.
+	Probe bool
 
 	Comm      int   // collectives only: the n of C<n>
 	Op        Op    // collectives only
@@ -78,9 +83,15 @@ const (
 	Allgather
 	Barrier
 	Alltoall
+
+	// The file has these two as an Alltoall with an annotation, so only a [Step] has them.
+	ReduceScatter
+	Alltoallv
 )
 
-var opNames = [...]string{"broadcast", "reduce", "allreduce", "gather", "scatter", "allgather", "barrier", "alltoall"}
+var opNames = [...]string{
+	"broadcast", "reduce", "allreduce", "gather", "scatter", "allgather", "barrier", "alltoall", "reduce_scatter", "alltoallv",
+}
 
 // String returns the operation's name in lower case.
 func (o Op) String() string {

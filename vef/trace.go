@@ -4,8 +4,8 @@ import (
 	"io"
 	"sync/atomic"
 
-	"github.com/vefkit/vefkit/vef/internal/idset"
 	"github.com/vefkit/vefkit/vef/internal/spool"
+	"github.com/vefkit/vefkit/vef/support/idset"
 )
 
 // A Trace is a checked trace, split by task. It holds a few bits per record in

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vefkit/vefkit/vef/internal/idset"
 	"github.com/vefkit/vefkit/vef/internal/spool"
+	"github.com/vefkit/vefkit/vef/support/idset"
 )
 
 // A Writer builds a VEF3 trace. The header holds exact counts, and a message's
