@@ -14,24 +14,23 @@ type part struct {
 	schedule  collective.Schedule
 	algorithm string
 	entry     unit.Time
-	issued    int // of the round's sends
+	unsent    []collective.Send // of the schedule's last batch
+	awaited   map[int]int       // by tag: the messages that a post still lacks
 }
 
 type roundKey struct {
 	collective int64
-	round      int
+	round      int // the tag
 }
 
 func (s *strand) enterCollective() {
 	if s.part == nil {
-		s.part = &part{}
+		s.part = &part{awaited: map[int]int{}}
 	}
 	p, step := s.part, &s.step
-	p.entry, p.issued, p.algorithm = s.net.Now(), 0, s.job.replay.algorithms[step.Op]
-	if p.algorithm == "" {
-		p.algorithm = collective.Default(step.Op, &step.Call)
-	}
-	p.schedule.Start(step.Op, p.algorithm, step.Call)
+	algorithm := s.job.replay.selector.Choose(step.Op, &step.Call, nil)
+	p.entry, p.algorithm = s.net.Now(), algorithm.Name()
+	p.schedule.Start(step.Op, algorithm, step.Call, nil)
 	if a := s.agent; a != nil {
 		if a.exchanging == nil {
 			a.exchanging = map[int64]*strand{}
@@ -40,31 +39,36 @@ func (s *strand) enterCollective() {
 	}
 }
 
-// exchange goes through rounds until it has to wait, and reports whether the
+// exchange follows the schedule until it has to wait, and reports whether the
 // task's part is over.
 func (s *strand) exchange() bool {
 	p, step := s.part, &s.step
-	for round := &p.schedule; ; p.issued = 0 {
-		for p.issued < len(round.Sends) {
-			send := round.Sends[p.issued]
+	for state := collective.Ready; state != collective.Done; {
+		for len(p.unsent) > 0 {
+			send := p.unsent[0]
 			// Each task numbers its messages by itself, above the trace's own.
 			id := s.job.trace.UnusedID() + s.exchanged*int64(len(s.job.tasks)) + int64(s.index)
-			p.issued++
+			p.unsent = p.unsent[1:]
 			s.exchanged++
-			if !s.send(id, send.Bytes, envelope{dst: step.Call.Tasks[send.To], round: round.Number, collective: step.ID, op: step.Op}) {
+			p.schedule.Sent(send.Tag)
+			if !s.send(id, send.Bytes, envelope{dst: step.Call.Tasks[send.To], round: send.Tag, collective: step.ID, op: step.Op}) {
 				return false
 			}
 		}
-		if key := (roundKey{step.ID, round.Number}); round.Receives > 0 {
-			round.Receives -= s.early[key]
-			delete(s.early, key)
-		}
-		if round.Receives > 0 {
+		state = p.schedule.Next()
+		if state == collective.Blocked {
 			s.enter(exchanging)
 			return false
 		}
-		if !round.Next() {
-			break
+		p.unsent = p.schedule.Sends
+		for _, post := range p.schedule.Posts {
+			key := roundKey{step.ID, post.Tag}
+			if lacking := post.Messages - s.early[key]; lacking > 0 {
+				p.awaited[post.Tag] = lacking
+			} else {
+				p.schedule.Received(post.Tag)
+			}
+			delete(s.early, key)
 		}
 	}
 	if s.job.replay.opts.Collectives != nil {
@@ -81,14 +85,21 @@ func (t *task) receiveInCollective(id int64, key roundKey) {
 	if t.agent != nil {
 		s = t.agent.exchanging[key.collective]
 	}
-	if s == nil || s.state != exchanging || key != (roundKey{s.step.ID, s.part.schedule.Number}) {
+	if s == nil || !s.inCollective() || s.step.ID != key.collective || s.part.awaited[key.round] == 0 {
 		if t.early == nil {
 			t.early = map[roundKey]int{}
 		}
 		t.early[key]++
 		return
 	}
-	if s.part.schedule.Receives--; s.part.schedule.Receives == 0 {
+	p := s.part
+	p.awaited[key.round]--
+	if p.awaited[key.round] > 0 {
+		return
+	}
+	delete(p.awaited, key.round)
+	p.schedule.Received(key.round)
+	if s.state == exchanging {
 		s.releasedBy = id
 		if s.exchange() {
 			s.proceed()

@@ -13,15 +13,16 @@ import (
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay/internal/collective"
 	"github.com/vefkit/vefkit/vef"
 )
 
 // A Replay is a set of jobs placed on a fabric. It can be run once.
 type Replay struct {
-	config     config.Config
-	network    *netmodel.Network
-	jobs       []*job
-	algorithms [vef.Alltoall + 1]string // "" chooses by size
+	config   config.Config
+	network  *netmodel.Network
+	jobs     []*job
+	selector *collective.Selector
 
 	opts    Options
 	threads []threadState
@@ -62,11 +63,11 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &c.Collectives
-	r := &Replay{config: network.Config(), network: network, algorithms: [...]string{
-		vef.Broadcast: a.Broadcast, vef.Reduce: a.Reduce, vef.Allreduce: a.Allreduce, vef.Gather: a.Gather,
-		vef.Scatter: a.Scatter, vef.Allgather: a.Allgather, vef.Barrier: a.Barrier, vef.Alltoall: a.Alltoall,
-	}}
+	selector, err := collective.NewSelector("none", c.Collectives)
+	if err != nil {
+		return nil, err
+	}
+	r := &Replay{config: network.Config(), network: network, selector: selector}
 	for i, trace := range traces {
 		j := &job{Job: r.config.Jobs[i], replay: r, index: i, trace: trace, tasks: make([]task, trace.Header().Tasks)}
 		switch j.eagerLimit = c.Replay.EagerLimit; j.Role {

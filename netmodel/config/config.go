@@ -70,12 +70,9 @@ type Config struct {
 		Warmup       unit.Time
 		Until        unit.Time // 0 for no limit
 	}
-	// Collectives names each operation's algorithm. An empty name chooses by size.
-	Collectives struct {
-		Broadcast, Reduce, Allreduce, Gather, Scatter, Allgather, Barrier, Alltoall string
-	}
-	Output struct{ Tables []string }
-	Series struct {
+	Collectives Collectives
+	Output      struct{ Tables []string }
+	Series      struct {
 		MaxRows  int
 		Interval unit.Time // 0 lets it grow with the run
 		Ports    []int     // nil for all

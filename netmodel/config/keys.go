@@ -67,7 +67,6 @@ func (c *Config) settings() []setting {
 
 // fixedSettings leaves out those of the host types and the jobs.
 func (c *Config) fixedSettings() []setting {
-	coll := &c.Collectives
 	return slices.Concat([]setting{integer("seed", &c.Seed, math.MinInt64, math.MaxInt64)}, c.Topology.settings(), []setting{
 		rate("link.rate", &c.Link.Rate),
 		duration("link.delay", &c.Link.Delay, unit.Nanosecond, maxDelay),
@@ -88,16 +87,7 @@ func (c *Config) fixedSettings() []setting {
 		size("replay.eager_limit", &c.Replay.EagerLimit, 0, 1<<50).or("none", NoEagerLimit),
 		duration("replay.warmup", &c.Replay.Warmup, 0, unit.MaxTime/2),
 		duration("replay.until", &c.Replay.Until, 1, unit.MaxTime/2).or("none", 0),
-
-		choice("collectives.broadcast", &coll.Broadcast, "linear", "binomial", "ring").orAuto(),
-		choice("collectives.reduce", &coll.Reduce, "linear", "binomial", "rabenseifner").orAuto(),
-		choice("collectives.allreduce", &coll.Allreduce, "linear", "binomial", "recursive-doubling", "ring", "rabenseifner").orAuto(),
-		choice("collectives.gather", &coll.Gather, "linear", "binomial").orAuto(),
-		choice("collectives.scatter", &coll.Scatter, "linear", "binomial").orAuto(),
-		choice("collectives.allgather", &coll.Allgather, "linear", "recursive-doubling", "ring", "bruck").orAuto(),
-		choice("collectives.barrier", &coll.Barrier, "linear", "binomial", "recursive-doubling", "dissemination").orAuto(),
-		choice("collectives.alltoall", &coll.Alltoall, "linear", "pairwise", "bruck").orAuto(),
-
+	}, c.Collectives.settings(), []setting{
 		choices("output.tables", &c.Output.Tables, usualTables(), "packets"),
 		integer("series.max_rows", &c.Series.MaxRows, 1, 1<<30),
 		duration("series.interval", &c.Series.Interval, unit.Nanosecond, unit.MaxTime/2).orAuto(),

@@ -50,9 +50,9 @@ var algorithms = [...]map[string][]phase{
 	},
 }
 
-// Default chooses an algorithm by size: few rounds for short messages, few bytes
+// bySize chooses an algorithm by size: few rounds for short messages, few bytes
 // for long ones. The thresholds are ours. All ranks of a call choose alike.
-func Default(op vef.Op, call *vef.Call) string {
+func bySize(op vef.Op, call *vef.Call) string {
 	const kib = 1 << 10
 	ranks, bytes := int64(len(call.Tasks)), call.Bytes
 	pick := func(isShort bool, short, long string) string {

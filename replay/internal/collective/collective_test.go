@@ -28,8 +28,8 @@ func play(t *testing.T, op vef.Op, algorithm string, call vef.Call) exchange {
 	for rank := range n {
 		var s Schedule
 		call.Rank, rounds[rank], e.heard[rank] = rank, map[int]round{}, 1<<rank
-		for s.Start(op, algorithm, call); s.Next(); {
-			rounds[rank][s.Number], last = round{append([]Send(nil), s.Sends...), s.Receives}, max(last, s.Number)
+		for s.Start(op, Algorithm{algorithm}, call, nil); s.Next() == Ready; s.pending = 0 {
+			rounds[rank][s.tag-1], last = round{append([]Send(nil), s.Sends...), s.receives}, max(last, s.tag-1)
 		}
 	}
 	for number := range last + 1 {
@@ -187,7 +187,7 @@ func TestDefaultIsAnAlgorithmOfItsOperation(t *testing.T) {
 	for op := range algorithms {
 		for bytes := int64(1); bytes < 1<<40; bytes *= 2 {
 			for _, n := range []int{1, 4, 64} {
-				if name := Default(vef.Op(op), &vef.Call{Tasks: make([]int, n), Bytes: bytes}); algorithms[op][name] == nil {
+				if name := bySize(vef.Op(op), &vef.Call{Tasks: make([]int, n), Bytes: bytes}); algorithms[op][name] == nil {
 					t.Errorf("%v of %d bytes on %d ranks: %s", vef.Op(op), bytes, n, name)
 				}
 			}

@@ -9,7 +9,7 @@ func ring(size measure, ahead int) phase {
 		}
 		piece := (s.me + ahead - k + s.n) % s.n
 		s.send(s.me+1, size(s, piece, piece+1))
-		s.Receives = 1
+		s.receives = 1
 		return true
 	}
 }
@@ -26,7 +26,7 @@ func allAtOnce(size load) phase {
 		for distance := 1; distance < s.n; distance++ {
 			s.send(s.me+distance, size(s, distance))
 		}
-		s.Receives = s.n - 1
+		s.receives = s.n - 1
 		return true
 	}
 }
@@ -37,7 +37,7 @@ func pairwise(s *Schedule, k int) bool {
 		return false
 	}
 	s.send(s.me+k+1, peerBlock(s, k+1))
-	s.Receives = 1
+	s.receives = 1
 	return true
 }
 
@@ -49,7 +49,7 @@ func dissemination(direction int, size load) phase {
 			return false
 		}
 		s.send(s.me+direction*distance, size(s, distance))
-		s.Receives = 1
+		s.receives = 1
 		return true
 	}
 }

@@ -15,7 +15,7 @@ func foldIn(size measure) phase {
 		case s.me >= s.core():
 			s.send(s.me-s.core(), size(s, s.me, s.me+1))
 		case s.me+s.core() < s.n:
-			s.Receives = 1
+			s.receives = 1
 		}
 		return true
 	}
@@ -28,7 +28,7 @@ func foldOut(size measure) phase {
 		case k > 0:
 			return false
 		case s.me >= s.core():
-			s.Receives = 1
+			s.receives = 1
 		case outer < s.n:
 			s.send(outer, size(s, outer, outer+1))
 		}
@@ -43,7 +43,7 @@ func doubling(size measure) phase {
 		if distance < s.core() && s.me < s.core() {
 			held := s.me &^ (distance - 1)
 			s.send(s.me^distance, size(s, held, held+distance))
-			s.Receives = 1
+			s.receives = 1
 		}
 		return distance < s.core()
 	}
@@ -56,7 +56,7 @@ func halving(s *Schedule, k int) bool {
 	if distance > 0 && s.me < s.core() {
 		given := (s.me ^ distance) &^ (distance - 1)
 		s.send(s.me^distance, coreChunks(s, given, given+distance))
-		s.Receives = 1
+		s.receives = 1
 	}
 	return distance > 0
 }

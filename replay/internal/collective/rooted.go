@@ -9,7 +9,7 @@ func fanOut(size measure) phase {
 		case k > 0:
 			return false
 		case s.me > 0:
-			s.Receives = 1
+			s.receives = 1
 		default:
 			for to := 1; to < s.n; to++ {
 				s.send(to, size(s, to, to+1))
@@ -28,7 +28,7 @@ func fanIn(size measure) phase {
 		case s.me > 0:
 			s.send(0, size(s, s.me, s.me+1))
 		default:
-			s.Receives = s.n - 1
+			s.receives = s.n - 1
 		}
 		return true
 	}
@@ -42,7 +42,7 @@ func treeDown(size measure) phase {
 		case distance == 0:
 			return false
 		case s.me%(2*distance) == distance:
-			s.Receives = 1
+			s.receives = 1
 		case s.me%(2*distance) == 0 && child < s.n:
 			s.send(child, size(s, child, min(child+distance, s.n)))
 		}
@@ -61,7 +61,7 @@ func treeUp(size measure, ranks func(*Schedule) int) phase {
 		case s.me%(2*distance) == distance:
 			s.send(s.me-distance, size(s, s.me, min(s.me+distance, n)))
 		case s.me%(2*distance) == 0 && s.me+distance < n:
-			s.Receives = 1
+			s.receives = 1
 		}
 		return true
 	}
