@@ -6,6 +6,8 @@
 // one-sided calls of others, and its non-blocking collectives.
 package lower
 
+import "github.com/vefkit/vefkit/vef"
+
 // MaxRanks is the most ranks that leave a VEF trace room for an agent of each.
 const MaxRanks = 1 << 21
 
@@ -46,18 +48,25 @@ type Reader interface {
 type Kind uint8
 
 // The kinds of call.
+//
+// MPI_Recv is a Post and a Wait, and MPI_Sendrecv is a Post, a blocking Send and a Wait. A Send whose
+// Mode is [vef.Nonblocking] completes at the Wait for its Request or, if it is Loose, at the next WaitAll
+// or WaitSends. With neither it never holds up its rank. The lowering remembers a Request until a Wait or
+// a Free names it.
 const (
 	Other      Kind = iota // is only counted
 	Compute                // TimePS
 	Elapsed                // TimePS since the previous call began: computation, less what that waited for other ranks
 	Begin                  // the program proper starts: the computation so far does not count
-	Send                   // Comm, Peer, Tag, Bytes, Cancelled
+	Send                   // Comm, Peer, Tag, Bytes, Mode, Cancelled; if it is Nonblocking also Request, Loose
 	Post                   // a receive: Comm (nil for any), Peer, Tag, Request, Blocking, MaybeNull, Loose
 	Probe                  // has found a message: Comm, Peer, Tag
 	Collective             // Name, Op, Comm, Rank, Root, the sizes that Op names; with Background also Request, Loose
-	Wait                   // for the Post or Collective Request, if there was one; Loose
+	Wait                   // for the Send, Post or Collective Request, if there was one; Loose
 	WaitAll                // for all that are Loose
-	WaitAny                // for the first to end of those
+	WaitSends              // for the sends among those
+	WaitAny                // for the first to end of the others
+	Free                   // no Wait will name the Send Request
 
 	Access   // Bytes to Peer's agent and Back in its answer; Blocking, or a Request that several may share
 	Complete // waits for the answers to the accesses of Request, or gives up on that Invoke's
@@ -75,6 +84,7 @@ const Any = -1
 type Call struct {
 	Kind Kind
 	Op   Op
+	Mode vef.SendMode
 
 	Cancelled  bool // the send is made, but no receive may take it
 	Blocking   bool // the receive cannot have ended without a message...
@@ -97,7 +107,7 @@ type Call struct {
 	Peer        int // a rank of the world
 	Tag         int
 	Bytes, Back int64
-	Request     int64 // unique within its rank
+	Request     int64 // unique within its rank; a Send has 0 if nothing will wait for it
 
 	Rank, Root int     // in Comm
 	Blocks     []int64 // bytes, by rank in Comm; the lowering keeps the slice
@@ -140,7 +150,9 @@ const (
 	Barrier
 	Alltoall // Bytes for each peer
 
-	Spread // an alltoall of Bytes for all peers together
+	// Spread is an alltoallv of which only each rank's totals are known. Bytes is all that the rank sends
+	// and Back all that it receives, both including its own block. Back is 0 on all ranks if it is unknown.
+	Spread
 
 	// These become messages.
 	Collect       // Blocks from each rank

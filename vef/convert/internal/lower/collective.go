@@ -207,7 +207,7 @@ func (l *lowering) writeLine(p *part) {
 	case m.op == Broadcast && !isRoot, m.op == Reduce && isRoot, m.op == Scatter:
 		rec.RecvBytes = p.bytes
 	case m.op == Spread:
-		rec.Op, rec.Bytes, rec.RecvBytes = vef.Alltoall, p.bytes, 1
+		rec.Op, rec.Bytes, rec.RecvBytes = vef.Alltoall, p.bytes-p.bytes/int64(len(m.parts)), 1
 	default:
 		rec.Bytes = p.bytes
 	}

@@ -48,6 +48,7 @@ func (r *reader) collective() {
 		c.Skipped = c.Name + " on an intercommunicator"
 	case c.Op == lower.Spread:
 		r.spread++
+		c.Back = received
 	case c.Op == lower.Broadcast, c.Op == lower.Reduce, c.Op == lower.Gather, c.Op == lower.Scatter:
 		if c.Root, c.Back = m.index(root), sent; c.Root < 0 {
 			r.failf("root %d is not among the %d ranks of its communicator", root, ranks)
@@ -85,7 +86,7 @@ func scorePBlock(name string, ranks, sent, received int64) int64 {
 	case "exscan":
 		return (sent + received) / max(ranks-1, 1)
 	case "alltoallv", "alltoallw":
-		return sent - sent/ranks
+		return sent
 	}
 	return 0
 }
@@ -103,7 +104,7 @@ func ezTraceBlock(name string, ranks, sent, received int64) int64 {
 	case "reduce_scatter":
 		return sent / ranks
 	case "alltoallv", "alltoallw":
-		return sent - sent/ranks
+		return sent
 	}
 	return sent
 }

@@ -75,7 +75,7 @@ func (c *receiveCount) hasPeer() bool {
 func (r *reader) inferReceive() {
 	if !r.receives[r.rank].hasPeer() {
 		r.nulls++
-		r.waits.Send()
+		r.waits.StartNull()
 		return
 	}
 	r.inferred++
@@ -92,6 +92,6 @@ func (r *reader) inferWait() {
 	case polls:
 		r.waits.Poll()
 	case movesLater:
-		r.waits.Send()
+		r.waits.StartNull()
 	}
 }

@@ -118,8 +118,8 @@ func (r *rank) compute(ps float64) {
 func (r *rank) send(hasRequest bool) {
 	peer, tag, bytes := r.whole("destination"), r.tag(), r.count()*r.datatype()
 	if r.sendTo(peer, tag, bytes); hasRequest {
-		r.waits.Send()
-		r.noteRequest(vague.Key{Source: r.number, Tag: sendKey})
+		r.waits.StartNull()
+		r.noteRequest(vague.Key{Peer: r.number, Tag: sendKey})
 	}
 }
 
@@ -142,13 +142,13 @@ func (r *rank) sendTo(peer, tag int, bytes int64) {
 }
 
 func (r *rank) receive(hasRequest bool) {
-	key := vague.Key{Source: r.whole("source"), Tag: r.tag()}
+	key := vague.Key{Peer: r.whole("source"), Tag: r.tag()}
 	r.real("count") // the sender's decides
 	r.datatype()
 	switch r.usedDerived = false; {
-	case key.Source == noPeer && hasRequest:
-		r.waits.Send()
-	case key.Source == noPeer:
+	case key.Peer == noPeer && hasRequest:
+		r.waits.StartNull()
+	case key.Peer == noPeer:
 	case hasRequest:
 		r.waits.Start(key, r.post(key, false))
 	default:
@@ -161,10 +161,10 @@ func (r *rank) receive(hasRequest bool) {
 
 func (r *rank) post(key vague.Key, blocking bool) *lower.Call {
 	c := &lower.Call{Kind: lower.Post, Comm: r.world, Peer: lower.Any, Tag: max(key.Tag, lower.Any), Blocking: blocking}
-	if key.Source != anyOrNoPeer && key.Source != anyPeer {
-		c.Peer, c.Tag = r.member("source", key.Source), r.tagOf(key.Source, r.number, c.Tag)
+	if key.Peer != anyOrNoPeer && key.Peer != anyPeer {
+		c.Peer, c.Tag = r.member("source", key.Peer), r.tagOf(key.Peer, r.number, c.Tag)
 	}
-	c.MaybeNull = key.Source == anyOrNoPeer && r.action == "irecv" // a blocking one from no peer has no line
+	c.MaybeNull = key.Peer == anyOrNoPeer && r.action == "irecv" // a blocking one from no peer has no line
 	return c
 }
 
@@ -173,7 +173,7 @@ func (r *rank) sendReceive() {
 	count, peer, _, source := r.count(), r.whole("destination"), r.real("count"), r.whole("source")
 	r.sendTo(peer, 0, count*r.datatype())
 	if r.datatype(); source != noPeer {
-		r.waits.Now(r.post(vague.Key{Source: source}, false))
+		r.waits.Now(r.post(vague.Key{Peer: source}, false))
 	}
 }
 
@@ -183,10 +183,10 @@ func (r *rank) startPersistent() {
 	r.datatype()
 	if r.usedDerived = false; peer != r.number {
 		r.sendTo(peer, tag, bytes)
-		r.waits.Send()
+		r.waits.StartNull()
 		return
 	}
-	key := vague.Key{Source: anyPeer, Tag: tag}
+	key := vague.Key{Peer: anyPeer, Tag: tag}
 	r.waits.Start(key, r.post(key, false))
 }
 
@@ -195,7 +195,7 @@ func (r *rank) complete() {
 	const firstOneSidedTag = -6660
 	key, to := vague.Key{Tag: sendKey}, r.number
 	if !r.old {
-		key.Source, to, key.Tag = r.whole("source"), r.whole("destination"), r.whole("tag")
+		key.Peer, to, key.Tag = r.whole("source"), r.whole("destination"), r.whole("tag")
 	} else if last := len(r.unnamed) - 1; last >= 0 {
 		if key = r.unnamed[last]; r.action == "wait" {
 			r.unnamed = r.unnamed[:last]
@@ -204,7 +204,7 @@ func (r *rank) complete() {
 	switch {
 	case key.Tag == sendKey, to != r.number && key.Tag >= 0:
 		if r.action == "wait" {
-			r.waits.SendEnded()
+			r.waits.EndNull()
 		}
 		return
 	case key.Tag <= firstOneSidedTag:
@@ -213,7 +213,7 @@ func (r *rank) complete() {
 	case key.Tag < 0 && key.Tag != anyTag:
 		key = r.collectiveKey(key.Tag)
 	case !r.waits.Has(key):
-		key.Source = anyPeer // a persistent receive
+		key.Peer = anyPeer // a persistent receive
 	}
 	if r.action == "wait" {
 		r.waits.Wait(key)

@@ -24,7 +24,7 @@ var collectives = map[string]struct {
 
 // collectiveKey names the request of a wait with such a tag. If none has it, any collective's will do.
 func (r *rank) collectiveKey(tag int) vague.Key {
-	key := vague.Key{Source: noPeer, Tag: tag}
+	key := vague.Key{Peer: noPeer, Tag: tag}
 	if !r.waits.Has(key) {
 		for _, name := range slices.Sorted(maps.Keys(collectives)) {
 			if key.Tag = collectives[name].tag; r.waits.Has(key) {
@@ -78,7 +78,7 @@ func (r *rank) collective() {
 		c.Bytes = count * r.datatype()
 	}
 	if background {
-		r.waits.Start(vague.Key{Source: noPeer, Tag: collectives[name].tag}, &c)
+		r.waits.Start(vague.Key{Peer: noPeer, Tag: collectives[name].tag}, &c)
 	} else {
 		r.add(&c)
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/bits"
 
+	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 	"github.com/vefkit/vefkit/vef/internal/spool"
 )
@@ -81,7 +82,9 @@ func (r *reader) decode(entry *spool.Cursor, head int64) (computePS int64, err e
 		values[bits.TrailingZeros(mask)], mask = value, mask&(mask-1)
 	}
 	c := &r.call
-	r.file, r.position, c.Kind, c.Op = r.file+values[file], r.position+values[position], lower.Kind(head&(1<<fieldsShift-1)), lower.Op(head>>opShift)
+	r.file, r.position = r.file+values[file], r.position+values[position]
+	c.Kind, c.Op = lower.Kind(head&(1<<fieldsShift-1)), lower.Op(head>>opShift)
+	c.Mode = vef.SendMode(head >> modeShift & (1<<(opShift-modeShift) - 1))
 	c.TimePS, c.Request, c.Bytes, c.Back = values[timePS], values[request], values[bytes], values[back]
 	c.Comm, c.Peer, c.Tag, c.Rank, c.Root = t.comms.value(values[comm]), int(values[peer]), int(values[tag]), int(values[rank]), int(values[root])
 	c.Name, c.Aside, c.Skipped = t.names.value(values[name]), t.names.value(values[aside]), t.names.value(values[skipped])

@@ -178,13 +178,14 @@ func (t *Tape) Fill(slot Slot, c *lower.Call) {
 }
 
 // An entry is a head, and then the fields that are not zero. The head's bits are
-// the kind, which fields follow, the flags and the operation.
+// the kind, which fields follow, the flags, the send's mode and the operation.
 const (
 	slotHead = -1 // followed by the first three fields and the link
 
 	fieldsShift = 5
 	flagsShift  = fieldsShift + fields
-	opShift     = flagsShift + 5
+	modeShift   = flagsShift + 5
+	opShift     = modeShift + 3
 )
 
 const (
@@ -215,7 +216,7 @@ func flagsOf(c *lower.Call) [5]*bool {
 }
 
 func (t *Tape) encode(to *spool.Stream, c *lower.Call, preamble [3]int64) {
-	head, count := int64(c.Kind)|int64(c.Op)<<opShift, 1
+	head, count := int64(c.Kind)|int64(c.Mode)<<modeShift|int64(c.Op)<<opShift, 1
 	put := func(field int, value int64) { // in the order of the fields
 		if value != 0 {
 			head, t.fields[count] = head|1<<(fieldsShift+field), value

@@ -6,12 +6,16 @@
 package vague
 
 import (
+	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 	"github.com/vefkit/vefkit/vef/convert/internal/tape"
 )
 
 // A Key is what the trace says of a request when it waits for it. It may be nothing.
-type Key struct{ Source, Tag int }
+type Key struct {
+	Peer, Tag int
+	Send      bool // the request is one of [Waits.StartSend]
+}
 
 // Waits follows one rank's requests.
 type Waits struct {
@@ -19,109 +23,141 @@ type Waits struct {
 	rank     int
 	requests int64
 
-	// open holds the requests that nothing has waited for, oldest first, and passed
-	// those that a test or the last wait for all may not have completed after all.
-	open, passed map[Key][]*request
-	opened       int // since the last wait for all, less the waits for any
-	anys         int // waits for any since open was last trimmed
-	sends        int // unfinished requests that no wait is held up by
-	poll         tape.Slot
-}
+	receives pool // and background collectives
+	sends    pool
+	nulls    int // unfinished requests that hold up nobody
+	anys     int // waits for any since the receives were last trimmed
 
-// A request is a receive or a background collective.
-type request struct {
-	call        lower.Call
-	start, test tape.Slot
+	// sendOrder holds the open sends, oldest first, among some that are taken.
+	sendOrder []*request
+	// owed holds the sends that the current series of waits for any has taken.
+	owed []*request
+
+	poll          tape.Slot // the last, unless a receive has started since
+	sentSincePoll bool
 }
 
 // New follows a rank whose calls go to a tape.
 func New(t *tape.Tape, rank int) *Waits {
-	return &Waits{tape: t, rank: rank, open: map[Key][]*request{}, passed: map[Key][]*request{}}
+	return &Waits{tape: t, rank: rank, receives: newPool(), sends: newPool()}
 }
 
-// Now adds a receive and the wait for it.
-func (w *Waits) Now(c *lower.Call) {
+func (w *Waits) poolOf(key Key) *pool {
+	if key.Send {
+		return &w.sends
+	}
+	return &w.receives
+}
+
+// Now adds a receive and the wait for it. The calls in between, such as the send of
+// MPI_Sendrecv, are made while the receive is posted.
+func (w *Waits) Now(c *lower.Call, between ...*lower.Call) {
 	w.requests++
 	c.Request = w.requests
 	w.tape.Add(w.rank, c)
+	for _, other := range between {
+		w.tape.Add(w.rank, other)
+	}
 	w.tape.Add(w.rank, &lower.Call{Kind: lower.Wait, Request: c.Request})
 }
 
-// Start adds a call that returns a request.
+// Start adds a receive or a background collective, which returns a request.
 func (w *Waits) Start(key Key, c *lower.Call) {
+	w.start(key, c)
+	w.poll = 0
+}
+
+// StartSend adds a send that returns a request. It makes the call's mode non-blocking, and sets key.Send.
+func (w *Waits) StartSend(key Key, c *lower.Call) {
+	key.Send, w.sentSincePoll = true, true
+	c.Mode |= vef.Nonblocking
+	w.noteSend(w.start(key, c))
+}
+
+func (w *Waits) start(key Key, c *lower.Call) *request {
+	w.settle()
 	w.requests++
-	r := &request{call: *c, start: w.tape.Hold(w.rank)}
+	r := &request{key: key, call: *c, start: w.tape.Hold(w.rank)}
 	r.call.Request, r.call.Loose = w.requests, true
 	w.tape.Fill(r.start, &r.call)
-	w.open[key], w.poll = append(w.open[key], r), 0
-	w.opened++
+	w.poolOf(key).add(r)
+	return r
 }
 
-// Send notes a request that ends without holding up its rank.
-func (w *Waits) Send() { w.sends++ }
+// StartNull notes a request that holds up nobody, such as one with MPI_PROC_NULL. It adds no call.
+func (w *Waits) StartNull() { w.nulls++ }
 
-// SendEnded notes that such a request is known to have ended.
-func (w *Waits) SendEnded() { w.sends = max(w.sends-1, 0) }
+// EndNull notes that such a request is known to have ended.
+func (w *Waits) EndNull() { w.nulls = max(w.nulls-1, 0) }
 
-func shift(queues map[Key][]*request, key Key) *request {
-	queue := queues[key]
-	if len(queue) == 0 {
-		return nil
-	}
-	if queues[key] = queue[1:]; len(queue) == 1 {
-		delete(queues, key)
-	}
-	return queue[0]
-}
-
-// take returns the request that a wait or a test is for, or nil. It is certain
-// unless an earlier request of that key may also be unfinished.
+// take returns the request that a wait or a test is for, or nil, and keeps earlier waits off it.
+// It is certain unless an earlier request of that key may also be unfinished.
 func (w *Waits) take(key Key) (r *request, certain bool) {
-	if r = shift(w.open, key); r != nil {
-		certain = len(w.passed[key]) == 0
-		w.opened--
-	} else if r, certain = shift(w.passed, key), true; r == nil {
-		return nil, false
-	}
-	if r.test != 0 {
+	r, certain = w.poolOf(key).take(key)
+	switch {
+	case r == nil:
+	case r.test != 0:
 		w.tape.Fill(r.test, &lower.Call{})
-	} else {
+	default:
 		r.call.Loose = false
 		w.tape.Fill(r.start, &r.call)
 	}
 	return r, certain
 }
 
-// Open counts the requests that nothing has waited for.
-func (w *Waits) Open() int64 { return int64(max(w.opened, 0)) }
+// Open counts the receives and collectives that nothing has waited for.
+func (w *Waits) Open() int64 { return int64(max(w.receives.count, 0)) }
 
 // Has reports whether a request of a key may be unfinished.
-func (w *Waits) Has(key Key) bool { return len(w.open[key])+len(w.passed[key]) > 0 }
+func (w *Waits) Has(key Key) bool {
+	p := w.poolOf(key)
+	return len(p.open[key])+len(p.passed[key]) > 0
+}
 
 // Wait waits for the oldest request of a key, if there is one.
 func (w *Waits) Wait(key Key) {
-	if r, certain := w.take(key); r != nil {
+	r, certain := w.take(key)
+	w.await(r, certain)
+}
+
+func (w *Waits) await(r *request, certain bool) {
+	if r != nil {
 		w.tape.Add(w.rank, &lower.Call{Kind: lower.Wait, Request: r.call.Request, Loose: !certain})
+	}
+	if w.receives.count <= 0 {
+		w.settle()
 	}
 }
 
-// WaitOne is a wait for a request of which nothing is known: an open one, else a
-// send, else one that the last wait for all did not cover.
+// WaitOne is a wait for a request of which nothing is known, and which was started with the zero Key.
+// It takes an open receive, else a null request, else an open send, else one that the last wait for all
+// did not cover after all.
 func (w *Waits) WaitOne() {
-	if len(w.open[Key{}]) == 0 && w.sends > 0 {
-		w.sends--
-	} else if r, _ := w.take(Key{}); r != nil {
-		w.tape.Add(w.rank, &lower.Call{Kind: lower.Wait, Request: r.call.Request, Loose: true})
+	var key Key
+	switch {
+	case len(w.receives.open[key]) > 0:
+	case w.nulls > 0:
+		w.nulls--
+		return
+	default:
+		key.Send = w.sends.count > 0 || !w.Has(key)
 	}
+	r, _ := w.take(key)
+	w.await(r, false)
 }
 
 // Test is a Wait, unless a later test or wait is for the same request.
 func (w *Waits) Test(key Key) {
 	if r, _ := w.take(key); r != nil {
-		r.test = w.tape.Hold(w.rank)
-		w.tape.Fill(r.test, &lower.Call{Kind: lower.Wait, Request: r.call.Request, Loose: true})
-		w.passed[key] = []*request{r}
+		w.awaitForNow(r)
 	}
+}
+
+// awaitForNow adds a wait that a later one for the same request takes back.
+func (w *Waits) awaitForNow(r *request) {
+	r.test = w.tape.Hold(w.rank)
+	w.tape.Fill(r.test, &lower.Call{Kind: lower.Wait, Request: r.call.Request, Loose: true})
+	w.poolOf(r.key).passOne(r, w.mostKept())
 }
 
 // WaitAll waits for all open requests.
@@ -131,7 +167,8 @@ func (w *Waits) WaitAll() {
 	w.poll = 0
 }
 
-// Poll is WaitAll, unless another follows before any new request.
+// Poll is WaitAll, unless another follows before any new receive. If a new send comes in between,
+// the poll still completes the earlier sends.
 func (w *Waits) Poll() {
 	w.pass()
 	w.poll = w.tape.Hold(w.rank)
@@ -139,31 +176,51 @@ func (w *Waits) Poll() {
 }
 
 func (w *Waits) pass() {
-	if w.poll != 0 {
+	w.settle()
+	if w.poll != 0 && w.sentSincePoll {
+		w.tape.Fill(w.poll, &lower.Call{Kind: lower.WaitSends})
+	} else if w.poll != 0 {
 		w.tape.Fill(w.poll, &lower.Call{})
 	}
-	if len(w.open) > 0 {
-		clear(w.passed)
-		w.open, w.passed = w.passed, w.open
-	}
-	w.opened, w.sends = 0, 0
+	w.receives.passAll()
+	w.sends.passAll()
+	w.sendOrder, w.nulls, w.sentSincePoll = w.sendOrder[:0], 0, false
 }
 
-// WaitAny waits for one of a list of requests, of which sends end first.
+// WaitAny waits for one of a list of requests. Null requests end first, and then sends, which usually
+// do. But a receive may have come first, so while any is open, the rank is held for those sends only at the
+// end of the series: when no receive is left, or when the next request starts.
 func (w *Waits) WaitAny(listed int) {
-	if w.sends = min(w.sends, listed); w.sends > 0 {
-		w.sends--
+	w.nulls = min(w.nulls, listed)
+	switch {
+	case w.nulls > 0:
+		w.nulls--
+	case w.sends.count > 0 && len(w.owed) < listed:
+		r, _ := w.take(w.oldestSend().key)
+		w.owed = append(w.owed, r)
+	default:
+		w.tape.Add(w.rank, &lower.Call{Kind: lower.WaitAny})
+		w.forgetOneReceive()
+	}
+	if w.receives.count <= 0 {
+		w.settle()
+	}
+}
+
+// forgetOneReceive follows a wait for any. Which receive that takes is not known here, so those that
+// cannot be open any more are forgotten now and then.
+func (w *Waits) forgetOneReceive() {
+	p := &w.receives
+	p.count = max(p.count-1, 0)
+	w.anys++
+	if w.anys <= p.count {
 		return
 	}
-	w.tape.Add(w.rank, &lower.Call{Kind: lower.WaitAny})
-	// Which one that takes is not known here. Those that cannot be open are forgotten now and then.
-	w.opened = max(w.opened-1, 0)
-	if w.anys++; w.anys > w.opened {
-		w.anys = 0
-		for key, queue := range w.open {
-			if w.open[key] = queue[max(len(queue)-w.opened, 0):]; w.opened == 0 {
-				delete(w.open, key)
-			}
+	w.anys = 0
+	for key, queue := range p.open {
+		p.open[key] = queue[max(len(queue)-p.count, 0):]
+		if p.count == 0 {
+			delete(p.open, key)
 		}
 	}
 }
