@@ -54,7 +54,7 @@ func (c *Chains) Read(at Bookmark, s *Step) (next Bookmark, err error) {
 		return 0, err
 	}
 	new(codec).get(&entry, c.task, &s.Record)
-	s.Line, s.Recalls = entry.Get(), 0
+	s.Line, s.Recalls, s.Events = entry.Get(), 0, s.Events[:0]
 	return Bookmark(link), c.trace.complete(s, entry.Get())
 }
 

@@ -13,10 +13,11 @@ import (
 const (
 	annotationMark = "#@"
 	// annotationVersion rises with any addition, since a reader must refuse what
-	// it would otherwise pass over.
-	annotationVersion = 1
+	// it would otherwise pass over. Version 1 has only labels, agents and chains.
+	annotationVersion = 2
 
-	openingLayout = "#@ annotations 1"
+	openingLayout = "#@ annotations <version>"
+	libraryLayout = "#@ library <mpi, gasnet or none>"
 	agentLayout   = "#@ agent <task> <the task it lives with>"
 	chainsLayout  = "#@ chains <agent> <chain> <chain> ..."
 	closingLayout = "#@ end"
@@ -27,6 +28,8 @@ type annotations struct {
 	opened, closed bool
 	agents         map[int]*agentLoader // by task
 	names          map[string]string    // so that labels share their components'
+	calls          paged[callsLoader]   // by task, in an MPI trace
+	blocks         blocksLoader
 }
 
 type agentLoader struct {
@@ -51,9 +54,21 @@ func (l *loader) annotate() error {
 		return l.reader.errorf("the annotations must start with one line %s", openingLayout)
 	case keyword == "annotations":
 		layout, l.notes.opened = openingLayout, true
-		if version := f.number("version", maxID); f.fault == "" && version != annotationVersion {
-			return l.reader.errorf("the annotations have version %d, and this vefkit reads %d: upgrade it", version, annotationVersion)
+		if version := f.number("version", maxID); f.fault == "" && (version < 1 || version > annotationVersion) {
+			return l.reader.errorf("the annotations have version %d, and this vefkit reads 1 to %d: upgrade it", version, annotationVersion)
 		}
+	case keyword == "library":
+		layout = libraryLayout
+		l.readLibrary(f)
+	case keyword == "calls":
+		layout = callsLayout
+		l.readCalls(f)
+	case keyword == ReduceScatter.String():
+		layout = blocksLayout
+		l.readBlocks(f, ReduceScatter)
+	case keyword == Alltoallv.String():
+		layout = blocksLayout
+		l.readBlocks(f, Alltoallv)
 	case keyword == "agent":
 		layout = agentLayout
 		l.readAgent(f)
@@ -66,9 +81,22 @@ func (l *loader) annotate() error {
 	case keyword == "end":
 		l.notes.closed = true
 	default:
-		return l.reader.errorf("%.40q is not an annotation: they are agent, chains, label and end", keyword)
+		return l.reader.errorf("%.40q is not an annotation: they are library, calls, reduce_scatter, alltoallv, agent, chains, label and end", keyword)
 	}
 	return cmp.Or(l.reader.endLine(layout), l.store.Err())
+}
+
+func (l *loader) readLibrary(f *fields) {
+	library := Library(strings.ToLower(string(f.word("library"))))
+	switch {
+	case l.library != "":
+		f.failf("an earlier line already names the library")
+	case library != BareFlows && library != MPI && library != GASNet:
+		f.failf("there is no library %.40q", library)
+	case library == MPI:
+		l.calls, l.notes.calls = newPaged[spool.Stream](l.header.Tasks), newPaged[callsLoader](l.header.Tasks)
+	}
+	l.library = library
 }
 
 func (l *loader) readLabel(f *fields) {
@@ -107,6 +135,10 @@ func (l *loader) closeAnnotations() error {
 	if l.notes.opened && !l.notes.closed {
 		return l.reader.errorf("the annotations lack their last line, %s: the trace is cut short, so copy it again", closingLayout)
 	}
+	if b := &l.notes.blocks; b.rows > 0 {
+		return l.errorf(b.line, "%s: add the others", b.unfinished())
+	}
+	l.annotated = l.notes.opened
 	ranks := l.header.Tasks - len(l.notes.agents)
 	for _, task := range slices.Sorted(maps.Keys(l.notes.agents)) {
 		switch a := l.notes.agents[task]; {
@@ -128,5 +160,5 @@ func (l *loader) closeAnnotations() error {
 			return l.errorf(r.line, "id %d also has the label of line %d: give it one", r.First, l.labels[i-1].line)
 		}
 	}
-	return nil
+	return l.checkCallsListed()
 }

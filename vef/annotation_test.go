@@ -24,7 +24,7 @@ C1 0 1
 G0 C1 6 0 0 0 1 0 1
 G0 C1 6 1 0 0 0 0 -1
 `
-	notes = `#@ annotations 1
+	notes = `#@ annotations 2
 #@ label 1-4 component="caf\u00e9 \"#1\"" class=2 group=10 per=2
 #@ label G0-G0 component="sync"
 #@ agent 2 1
@@ -116,8 +116,8 @@ func TestBadAnnotationsAreRefusedWithTheirLine(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{"#@ end\n", "", ":15: the annotations lack their last line"},
 		{"#@ end\n", "#@ end\n#@ agent 1 0\n", ":17: an annotation follows #@ end"},
-		{"#@ annotations 1\n", "", ":11: the annotations must start with"},
-		{"annotations 1", "annotations 2", ":11: the annotations have version 2"},
+		{"#@ annotations 2\n", "", ":11: the annotations must start with"},
+		{"annotations 2", "annotations 3", ":11: the annotations have version 3"},
 		{"#@ agent", "#@ agnet", `:14: "agnet" is not an annotation`},
 		{"C1 0 1\n", "#@ agent 2 1\nC1 0 1\n", ":3: annotations (#@) must follow the last record"},
 		{"G0 C1 6 1 0 0 0 0 -1\n", "", ":10: the annotations begin after 5 of 5 messages and 1 of 2"},

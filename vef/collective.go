@@ -2,7 +2,6 @@ package vef
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
@@ -168,13 +167,9 @@ func (l *loader) closeCollective(c *openCollective) error {
 	case !op.hasFacts():
 		return nil
 	}
-	var facts []byte
-	put := func(n int64) { facts = binary.LittleEndian.AppendUint64(facts, uint64(n)) }
-	put(int64(max(c.root, 0)))
-	put(largest)
-	put(uneven)
+	facts := appendWords(nil, int64(max(c.root, 0)), largest, uneven)
 	for rank := 0; uneven == 1 && rank < len(c.parts); rank++ {
-		put(c.parts[rank].share)
+		facts = appendWords(facts, c.parts[rank].share)
 	}
 	l.store.Overwrite(facts, c.factsAt)
 	return nil
@@ -187,31 +182,39 @@ func (t *Trace) readCall(s *Step, factsAt int64) error {
 	if !s.Op.hasFacts() {
 		return nil
 	}
-	facts := make([]byte, factsBytes)
-	word := func(i int) int64 { return int64(binary.LittleEndian.Uint64(facts[i*wordBytes:])) }
-	if err := t.store.Read(facts, factsAt); err != nil {
+	var facts [factsBytes / wordBytes]int64
+	if err := t.store.ReadWords(facts[:], factsAt); err != nil {
 		return err
 	}
-	s.Call.Root, s.Call.Bytes = int(word(0)), word(1)
-	if word(2) == 0 {
-		return nil
+	s.Call.Root, s.Call.Bytes = int(facts[0]), facts[1]
+	op, _, _, blocksAt, err := t.blocksOf(s)
+	switch {
+	case err != nil:
+		return err
+	case op == ReduceScatter:
+		return t.readReduceScatter(s, blocksAt)
+	case facts[2] != 0:
+		s.Call.Shares, err = t.readShares(s, factsAt+factsBytes)
 	}
-	// A copy for each task would take memory in the square of the ranks.
+	if err == nil && op == Alltoallv {
+		err = t.readAlltoallv(s, blocksAt)
+	}
+	return err
+}
+
+// readShares returns the word of each rank of a step's collective. The tasks share the list, since a
+// copy for each would take memory in the square of the ranks.
+func (t *Trace) readShares(s *Step, offset int64) ([]int64, error) {
 	cache := &t.shares[s.ID%int64(len(t.shares))]
 	if known := cache.Load(); known != nil && known.id == s.ID {
-		s.Call.Shares = known.shares
-		return nil
+		return known.shares, nil
 	}
-	s.Call.Shares = make([]int64, len(s.Call.Tasks))
-	facts = make([]byte, len(s.Call.Tasks)*wordBytes)
-	if err := t.store.Read(facts, factsAt+factsBytes); err != nil {
-		return err
+	shares := make([]int64, len(s.Call.Tasks))
+	if err := t.store.ReadWords(shares, offset); err != nil {
+		return nil, err
 	}
-	for rank := range s.Call.Shares {
-		s.Call.Shares[rank] = word(rank)
-	}
-	cache.Store(&knownShares{s.ID, s.Call.Shares})
-	return nil
+	cache.Store(&knownShares{s.ID, shares})
+	return shares, nil
 }
 
 type knownShares struct {

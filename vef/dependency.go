@@ -12,7 +12,7 @@ import (
 func dependencyKey(r *Record) int64 { return recordKey(r.Dep == AfterCollective, r.DepID) }
 
 // checkDependencies reads a task's spooled program and checks that each record
-// waits for a message to this task, or for an earlier record of this task.
+// waits for a message to this task, or for an earlier record of this task, and fits its annotations.
 // inbound is scratch space: empty before, and after unless there is an error.
 func (l *loader) checkDependencies(ctx context.Context, task int, inbound *idset.Set) error {
 	if err := l.eachInbound(task, func(id int64) { inbound.Add(id) }); err != nil {
@@ -25,9 +25,17 @@ func (l *loader) checkDependencies(ctx context.Context, task int, inbound *idset
 		recalled = map[int64]int{} // uses left, by recordKey
 	)
 	for ctx.Err() == nil {
-		if _, err := program.next(&s); errors.Is(err, io.EOF) {
-			return l.eachInbound(task, inbound.Remove)
-		} else if err != nil {
+		factsAt, err := program.next(&s)
+		switch {
+		case errors.Is(err, io.EOF):
+			return errors.Join(l.eachInbound(task, inbound.Remove), l.requests.forget(l.Program(task)))
+		case err == nil && program.calls != nil:
+			err = l.requests.check(l, &s, program.calls.line, inbound)
+		}
+		if err == nil && s.Collective {
+			err = l.checkBlocks(&s, factsAt)
+		}
+		if err != nil {
 			return err
 		}
 		switch key := dependencyKey(&s.Record); {
@@ -53,12 +61,14 @@ func (l *loader) checkDependencies(ctx context.Context, task int, inbound *idset
 }
 
 func (l *loader) eachInbound(task int, visit func(id int64)) error {
-	ids := l.tasks.at(task).inbound.Open(&l.store)
-	for id := int64(0); ; visit(id) {
-		if more, err := ids.NextEntry(); !more {
+	for messages := l.Inbound(task); ; {
+		id, _, err := messages.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
 			return err
 		}
-		id += ids.Get()
+		visit(id)
 	}
 }
 

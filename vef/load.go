@@ -57,22 +57,23 @@ type loader struct {
 	closed     idset.Set
 	closedN    int64
 	notes      annotations
+	requests   requestChecker
 }
 
 type taskLoader struct {
-	codec    codec
-	records  int64
-	lastLine int64
-	lastKey  int64 // the recordKey of the record at lastLine
-	// inbound lists the messages to this task. A dependency may name a line
-	// further down, so it is checked against this list at the end.
-	inbound     spool.Stream
-	lastInbound int64
+	codec       codec
+	records     int64
+	lastLine    int64
+	lastKey     int64 // the recordKey of the record at lastLine
+	lastInbound int64 // the id of the latest message to the task
 }
 
 func newLoader(r *Reader) *loader {
 	h := r.Header()
-	t := &Trace{name: r.name, header: h, lastID: -1, lastCollective: -1, programs: newPaged[spool.Stream](h.Tasks), ranks: map[member]int{}}
+	t := &Trace{
+		name: r.name, header: h, lastID: -1, lastCollective: -1, ranks: map[member]int{}, blocks: blockIndex{},
+		programs: newPaged[spool.Stream](h.Tasks), inbound: newPaged[spool.Stream](h.Tasks),
+	}
 	for comm, tasks := range h.Communicators {
 		for rank, task := range tasks {
 			if rank != task {
@@ -128,6 +129,7 @@ func (l *loader) add(r *Record, line int64) error {
 	if r.Collective {
 		l.lastCollective = max(l.lastCollective, r.ID)
 	}
+	l.hasWaits = l.hasWaits || r.Collective || r.Dep == AfterReceive
 	task, program := l.tasks.at(r.Task), l.programs.at(r.Task)
 	if r.Dep == AfterReceive {
 		l.waits.Add(r.DepID)
@@ -159,9 +161,10 @@ func (l *loader) addMessage(r *Record, line int64) error {
 		return l.errorf(line, "the messages so far add up to more than 2^63 bytes: check their sizes")
 	}
 	l.lastID = max(l.lastID, r.ID)
-	dst := l.tasks.at(r.Dst)
-	dst.inbound.Put(r.ID - dst.lastInbound)
-	dst.inbound.EndEntry(&l.store, l.blockBytes)
+	// A dependency may name a line further down, so it is checked against this list at the end.
+	dst, inbound := l.tasks.at(r.Dst), l.inbound.at(r.Dst)
+	inbound.Put(r.ID-dst.lastInbound, int64(r.Task-r.Dst))
+	inbound.EndEntry(&l.store, l.blockBytes)
 	dst.lastInbound = r.ID
 	return nil
 }

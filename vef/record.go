@@ -5,7 +5,7 @@
 // A [Reader] streams the records of a file and a [Writer] produces one. [Load]
 // checks a whole trace and splits it into one [Program] per task. None of them
 // holds a long trace in memory. docs/format.md describes the text, and the
-// annotations that add labels and agents to it.
+// annotations that add labels, agents and MPI's calls to it.
 package vef
 
 import "fmt"

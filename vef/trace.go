@@ -1,6 +1,7 @@
 package vef
 
 import (
+	"cmp"
 	"io"
 	"sync/atomic"
 
@@ -20,9 +21,15 @@ type Trace struct {
 	bytes          int64 // in all messages
 	agents         []agent
 	labels         []labelLine // messages before collectives, each by id
+	library        Library
+	annotated      bool
+	hasWaits       bool // some record is a collective, or waits for a message
 
 	store    spool.Store
-	programs paged[spool.Stream]             // by task
+	programs paged[spool.Stream] // by task
+	calls    paged[spool.Stream] // by task; nil unless the library is MPI
+	inbound  paged[spool.Stream] // by task: the id and the sender of each message to it
+	blocks   blockIndex
 	ranks    map[member]int                  // in a communicator, where that is not the task's own number
 	waits    idset.Tally                     // AfterReceive dependencies, by message
 	recalls  idset.Tally                     // by recordKey; see Step.Recalls
@@ -57,6 +64,15 @@ func (t *Trace) SHA256() string { return t.sha256 }
 // Header returns the trace's header. The caller must not change its communicators.
 func (t *Trace) Header() Header { return t.header }
 
+// Library returns the kind of library that the trace names, or "".
+func (t *Trace) Library() Library { return t.library }
+
+// Annotated reports whether the trace is more than plain VEF3.
+func (t *Trace) Annotated() bool { return t.annotated }
+
+// HasWaits reports whether any task waits for a message or takes part in a collective.
+func (t *Trace) HasWaits() bool { return t.hasWaits }
+
 // Bytes returns the total size of the messages, without the collectives.
 func (t *Trace) Bytes() int64 { return t.bytes }
 
@@ -79,6 +95,8 @@ type Step struct {
 	Recalls int
 	// Call describes the whole collective that the record is part of.
 	Call Call
+	// Events are the MPI calls within the record's time, in order. The next step reuses the list.
+	Events []Event
 }
 
 // A Program yields one task's steps in order.
@@ -87,6 +105,7 @@ type Program struct {
 	task    int
 	entries spool.Cursor
 	codec   codec
+	calls   *callsCursor // nil unless the library is MPI
 	line    int64
 }
 
@@ -95,7 +114,12 @@ type Program struct {
 // their chains.
 func (t *Trace) Program(task int) *Program {
 	steps := t.programs.get(task)
-	return &Program{trace: t, task: task, entries: steps.Open(&t.store)}
+	p := &Program{trace: t, task: task, entries: steps.Open(&t.store)}
+	if t.calls != nil {
+		calls := t.calls.get(task)
+		p.calls = &callsCursor{entries: calls.Open(&t.store)}
+	}
+	return p
 }
 
 // Next overwrites s with the next step, or returns io.EOF after the last.
@@ -117,7 +141,7 @@ func (t *Trace) complete(s *Step, factsAt int64) error {
 	return nil
 }
 
-// next fills in the record, its line and its recalls. For a collective it also
+// next fills in the record, its line, its recalls and its events. For a collective it also
 // returns where the facts are.
 func (p *Program) next(s *Step) (factsAt int64, err error) {
 	if more, err := p.entries.NextEntry(); err != nil {
@@ -132,5 +156,33 @@ func (p *Program) next(s *Step) (factsAt int64, err error) {
 	if s.Collective {
 		factsAt = p.entries.Get()
 	}
-	return factsAt, nil
+	s.Events = s.Events[:0]
+	if p.calls != nil {
+		err = p.calls.annotate(s)
+	}
+	return factsAt, err
+}
+
+// Inbound yields the messages to one task, in the order of the file.
+type Inbound struct {
+	entries spool.Cursor
+	task    int
+	id      int64
+}
+
+// Inbound returns a new reader of the messages to a task, markers included.
+func (t *Trace) Inbound(task int) *Inbound {
+	messages := t.inbound.get(task)
+	return &Inbound{entries: messages.Open(&t.store), task: task}
+}
+
+// Next returns the next message and the task that sends it, or io.EOF after the last.
+func (in *Inbound) Next() (id int64, sender int, err error) {
+	if more, err := in.entries.NextEntry(); !more {
+		return 0, 0, cmp.Or(err, io.EOF)
+	}
+	var entry [2]int64
+	in.entries.Fill(entry[:])
+	in.id += entry[0]
+	return in.id, in.task + int(entry[1]), nil
 }

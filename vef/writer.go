@@ -24,6 +24,11 @@ type Writer struct {
 	labels []LabelRange
 	plain  bool
 
+	library   Library
+	calls     []callsWriter // by rank; nil unless the library is MPI
+	blocks    spool.Stream
+	hasBlocks bool
+
 	store       spool.Store
 	records     spool.Stream
 	codec       codec
@@ -72,6 +77,9 @@ func (w *Writer) Write(r Record) error { return w.WriteInChain(r, 0) }
 
 func (w *Writer) add(r *Record) error {
 	if err := w.checkRanges(r); err != nil {
+		return err
+	}
+	if err := w.addCalls(r); err != nil {
 		return err
 	}
 	if r.Collective {

@@ -63,16 +63,27 @@ func (w *Writer) AddLabels(r LabelRange) error {
 	return nil
 }
 
-// OmitAnnotations leaves labels and agents out of the text, which is then pure
+// OmitAnnotations leaves them all out of the text, which is then pure
 // VEF3. Agents become ordinary tasks that issue their records in the order written.
 func (w *Writer) OmitAnnotations() { w.plain = true }
 
 // encodeAnnotations leaves write errors to the caller's Flush.
 func (w *Writer) encodeAnnotations(ctx context.Context, text *bufio.Writer) error {
-	if w.plain || len(w.agents)+len(w.labels) == 0 {
+	if w.plain || len(w.agents)+len(w.labels) == 0 && w.library == "" && !w.hasBlocks {
 		return nil
 	}
 	fmt.Fprintln(text, annotationMark, "annotations", annotationVersion)
+	if w.library != "" {
+		fmt.Fprintln(text, annotationMark, "library", w.library)
+	}
+	for task := range w.calls {
+		if err := w.encodeCalls(ctx, text, task); err != nil {
+			return err
+		}
+	}
+	if err := w.encodeBlocks(ctx, text); err != nil {
+		return err
+	}
 	for i := range w.labels {
 		_, _ = text.Write(w.labels[i].appendText(text.AvailableBuffer()))
 	}

@@ -3,6 +3,7 @@
 package spool
 
 import (
+	"encoding/binary"
 	"fmt"
 	"io/fs"
 	"os"
@@ -53,6 +54,18 @@ func (s *Store) Read(p []byte, offset int64) error {
 	}
 	_, err := s.file.ReadAt(p[:inFile], offset)
 	return err
+}
+
+// ReadWords is Read for little-endian words of 64 bits.
+func (s *Store) ReadWords(words []int64, offset int64) error {
+	p := make([]byte, 8*len(words))
+	if err := s.Read(p, offset); err != nil {
+		return err
+	}
+	for i := range words {
+		words[i] = int64(binary.LittleEndian.Uint64(p[8*i:]))
+	}
+	return nil
 }
 
 // Err returns the first failure to write.

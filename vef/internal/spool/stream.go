@@ -50,6 +50,27 @@ func (s *Stream) Put(values ...int64) {
 	s.open = room[:end]
 }
 
+// A Blank is the place of an integer that may be changed later.
+type Blank struct{ block, offset int }
+
+// PutBlank adds an integer to the current entry that [Stream.FillBlank] can replace.
+func (s *Stream) PutBlank(value int64) Blank {
+	s.open = append(s.open, wholeWord)
+	blank := Blank{len(s.blocks), len(s.open)}
+	s.open = binary.LittleEndian.AppendUint64(s.open, uint64(value<<1^value>>63))
+	return blank
+}
+
+// FillBlank replaces an integer, wherever its block is by now.
+func (s *Stream) FillBlank(store *Store, blank Blank, value int64) {
+	zigzag := uint64(value<<1 ^ value>>63)
+	if blank.block == len(s.blocks) {
+		binary.LittleEndian.PutUint64(s.open[blank.offset:], zigzag)
+		return
+	}
+	store.Overwrite(binary.LittleEndian.AppendUint64(nil, zigzag), s.blocks[blank.block].offset+int64(blank.offset))
+}
+
 // EndEntry moves the open block to the store if it has reached blockBytes, so
 // that no entry spans two blocks, and reports whether it did.
 func (s *Stream) EndEntry(store *Store, blockBytes int) bool {

@@ -71,6 +71,7 @@ func Write(ctx context.Context, components []Component, opts Options) (out *vef.
 	if m.out, err = vef.NewWriter(opts.Hosts); err != nil {
 		return nil, nil, 0, err
 	}
+	m.out.SetLibrary(vef.BareFlows)
 	m.start(components)
 	m.number(counted)
 	m.merge()

@@ -1,0 +1,198 @@
+package vef
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/vefkit/vefkit/vef/internal/spool"
+)
+
+const tokensPerLine = 64
+
+// A callsWriter spools one rank's calls.
+type callsWriter struct {
+	entries spool.Stream
+	// The latest records all have these flags, and are not among the entries yet.
+	flags   callFlags
+	records int64
+	// offsetPS is that of the last event before the coming record.
+	offsetPS int64
+	needed   bool // some record is not a blocking standard send without events
+}
+
+// An OpenPost is a [Post] event whose message is not known yet.
+type OpenPost struct {
+	task int
+	id   spool.Blank
+}
+
+// unmatched is the message of an OpenPost until it has one.
+const unmatched = -1
+
+// SetLibrary says what kind of library the trace's program used. It must come before the first
+// record if that is [MPI], under which alone records may have a Mode or be a Probe, and ranks have events.
+func (w *Writer) SetLibrary(library Library) {
+	w.library, w.calls = library, nil
+	if library == MPI {
+		w.calls = make([]callsWriter, w.ranks)
+	}
+}
+
+// AddEvent adds an event to the computation before a rank's next record, which must follow.
+// The offsets of a record's events must not fall, nor pass its time.
+func (w *Writer) AddEvent(task int, e Event) error {
+	if e.Kind > ReceiveProbed || e.ID < 0 || e.ID > maxID {
+		return fmt.Errorf("there can be no event of kind %d for message %d", e.Kind, e.ID)
+	}
+	c, err := w.beginEvent(task, e.OffsetPS)
+	if err != nil {
+		return err
+	}
+	c.entries.Put(int64(e.Kind), e.OffsetPS, e.ID)
+	c.entries.EndEntry(&w.store, spool.BlockBytes(w.ranks))
+	return nil
+}
+
+// AddOpenPost is [Writer.AddEvent] for a [Post] that is left out unless [Writer.MatchPost] gives it a message.
+func (w *Writer) AddOpenPost(task int, offsetPS int64) (OpenPost, error) {
+	c, err := w.beginEvent(task, offsetPS)
+	if err != nil {
+		return OpenPost{}, err
+	}
+	c.entries.Put(int64(Post), offsetPS)
+	post := OpenPost{task, c.entries.PutBlank(unmatched)}
+	c.entries.EndEntry(&w.store, spool.BlockBytes(w.ranks))
+	return post, nil
+}
+
+// MatchPost names the message that an open post receives. It may be called at any later time.
+func (w *Writer) MatchPost(post OpenPost, id int64) {
+	w.calls[post.task].entries.FillBlank(&w.store, post.id, id)
+}
+
+func (w *Writer) beginEvent(task int, offsetPS int64) (*callsWriter, error) {
+	if task < 0 || task >= len(w.calls) {
+		return nil, fmt.Errorf("task %d cannot have events: only the ranks of an MPI trace do", task)
+	}
+	c := &w.calls[task]
+	if offsetPS < c.offsetPS || offsetPS > maxTime {
+		return nil, fmt.Errorf("the event's time in picoseconds is %d, but VEF holds only %d to %d", offsetPS, c.offsetPS, int64(maxTime))
+	}
+	c.endRun()
+	c.offsetPS, c.needed = offsetPS, true
+	w.needsPicoseconds = w.needsPicoseconds || offsetPS%nanosecondPS != 0
+	return c, nil
+}
+
+// addCalls notes the annotations of a record.
+func (w *Writer) addCalls(r *Record) error {
+	flags := r.callFlags()
+	if r.Task >= len(w.calls) {
+		if flags != 0 {
+			return fmt.Errorf("task %d cannot have send modes or probes: only the ranks of an MPI trace do", r.Task)
+		}
+		return nil
+	}
+	c := &w.calls[r.Task]
+	if fault := r.callsFault(); fault != "" {
+		return errors.New(fault)
+	}
+	if c.offsetPS > r.TimePS {
+		return fmt.Errorf("an event lies %d ps into a record whose time is %d ps", c.offsetPS, r.TimePS)
+	}
+	if flags != c.flags {
+		c.endRun()
+		c.entries.EndEntry(&w.store, spool.BlockBytes(w.ranks))
+		c.flags, c.needed = flags, true
+	}
+	c.records, c.offsetPS = c.records+1, 0
+	return nil
+}
+
+func (c *callsWriter) endRun() {
+	if c.records > 0 {
+		c.entries.Put(recordsEntry, int64(c.flags), c.records)
+		c.records = 0
+	}
+}
+
+// encodeCalls writes a rank's calls lines, unless they would say nothing.
+func (w *Writer) encodeCalls(ctx context.Context, text *bufio.Writer, task int) error {
+	c := &w.calls[task]
+	if !c.needed {
+		return nil
+	}
+	c.endRun()
+	entries, tokens := c.entries.Open(&w.store), callsEncoder{picoseconds: w.needsPicoseconds}
+	more, err := entries.NextEntry()
+	for more && ctx.Err() == nil {
+		line := appendField(append(text.AvailableBuffer(), annotationMark+" calls "...), int64(task))
+		for i := 0; more && i < tokensPerLine; i++ {
+			var entry [3]int64
+			entries.Fill(entry[:])
+			line = tokens.append(line, entry)
+			more, err = entries.NextEntry()
+		}
+		line[len(line)-1] = '\n'
+		_, _ = text.Write(line)
+	}
+	return errors.Join(err, ctx.Err())
+}
+
+// A callsEncoder turns a rank's entries into tokens, whose numbers are differences so that they stay short.
+type callsEncoder struct {
+	picoseconds      bool // is the file's unit of time, and not nanoseconds
+	lastID, offsetPS int64
+}
+
+// append adds an entry's token, if it has one, and a space.
+func (e *callsEncoder) append(b []byte, entry [3]int64) []byte {
+	if entry[0] == recordsEntry {
+		e.offsetPS = 0
+		return appendRepeat(appendFlags(b, callFlags(entry[1])), entry[2])
+	}
+	offsetPS, id := entry[1], entry[2]
+	if id == unmatched {
+		return b
+	}
+	step, sign := id-e.lastID, byte('+')
+	if step < 0 {
+		step, sign = -step, '-'
+	}
+	b = appendField(append(b, eventLetters[entry[0]], sign), step)
+	if delay := offsetPS - e.offsetPS; delay > 0 {
+		if !e.picoseconds {
+			delay /= nanosecondPS
+		}
+		b[len(b)-1] = '@'
+		b = appendField(b, delay)
+	}
+	e.lastID, e.offsetPS = id, offsetPS
+	return b
+}
+
+// appendFlags adds the letters of a record, and a space.
+func appendFlags(b []byte, flags callFlags) []byte {
+	mode := SendMode(flags &^ probeFlag)
+	if flags&probeFlag != 0 {
+		b = append(b, probeLetter)
+	}
+	if !mode.Blocks() {
+		b = append(b, nonblockingLetter)
+	}
+	if mode.Base() != Standard || flags == 0 {
+		b = append(b, modeLetters[mode.Base()])
+	}
+	return append(b, ' ')
+}
+
+// appendRepeat gives a count to the item at the end of b, which a space follows.
+func appendRepeat(b []byte, count int64) []byte {
+	if count == 1 {
+		return b
+	}
+	b[len(b)-1] = '*'
+	return appendField(b, count)
+}
