@@ -120,6 +120,7 @@ func (s *Statistics) eachMetric(byJob bool, add func(name, label string, format 
 		for i, value := range []float64{d.IdealShare, d.SourceWaitShare, d.NetworkWaitShare, d.RecoveryShare} {
 			add([...]string{"ideal", "source_wait", "network_wait", "recovery"}[i]+"_share", delayParts[i], words.Percent, value)
 		}
+		add("receiver_wait_share", "at the source, for late receivers", words.Percent, d.ReceiverWaitShare)
 	}
 	counts := []int64{s.Messages, s.Unfinished, s.Drops, s.Retransmits, s.Timeouts, s.Pauses, s.Marks, s.Isolations}
 	for i, name := range []string{"messages", "unfinished_messages", "drops", "retransmits", "timeouts", "pauses", "marks", "isolations"} {

@@ -55,12 +55,22 @@ type PathMessage struct {
 	// HeldSender means that the path goes on at its sender, once the message let that go.
 	HeldSender bool      `json:"held_sender"`
 	Issue      unit.Time `json:"issue_ps"`
-	Time       unit.Time `json:"time_ps"`
-	Congestion unit.Time `json:"congestion_ps"`
-	WorstPort  *int      `json:"worst_port"`
+	// Posted is set if the message had to wait for its receive. The path then comes from the receiver, at that time.
+	Posted     *unit.Time `json:"posted_ps"`
+	Time       unit.Time  `json:"time_ps"`
+	Congestion unit.Time  `json:"congestion_ps"`
+	WorstPort  *int       `json:"worst_port"`
 }
 
-// A pathWalk follows released_by back through the messages table, which it is shown from the end.
+// from returns when the path enters the message.
+func (m *PathMessage) from() unit.Time {
+	if m.Posted != nil {
+		return *m.Posted
+	}
+	return m.Issue
+}
+
+// A pathWalk follows released_by and receiver_released_by back through the messages table, which it is shown from the end.
 type pathWalk struct {
 	CriticalPath
 	top     int
@@ -70,7 +80,7 @@ type pathWalk struct {
 	at     unit.Time
 	wanted int64
 	// passed holds the messages that may yet be wanted. Those come later in the table than what they released:
-	// they held their sender, or finished in the same instant.
+	// they held their sender, a probe found their announcement, or they finished in the same instant.
 	passed  map[[2]int64]message
 	pruneAt int
 
@@ -78,7 +88,10 @@ type pathWalk struct {
 	collective PathPart // that the path is in
 }
 
-var pathColumns = append([]string{"job", "id", "kind", "collective", "src_task", "dst_task", "bytes", "worst_port", "released_by", "held_ps"}, folder.DelayColumns()...)
+var pathColumns = append([]string{
+	"job", "id", "kind", "collective", "src_task", "dst_task", "bytes", "worst_port", "released_by", "held_ps",
+	"posted_ps", "receiver_released_by", "ack_wait_ps",
+}, folder.DelayColumns()...)
 
 // criticalPath returns nil if nothing finished. top bounds its lists.
 func (r *Run) criticalPath(ctx context.Context, top int) (*CriticalPath, error) {
@@ -111,7 +124,7 @@ func (r *Run) criticalPath(ctx context.Context, top int) (*CriticalPath, error) 
 	}
 	slices.SortStableFunc(w.ByKind, longerPart)
 	w.Messages, w.Collectives = longest(w.Messages, top, longerMessage), longest(w.Collectives, top, longerPart)
-	slices.SortStableFunc(w.Messages, func(a, b PathMessage) int { return cmp.Compare(a.Issue, b.Issue) })
+	slices.SortStableFunc(w.Messages, func(a, b PathMessage) int { return cmp.Compare(a.from(), b.from()) })
 	slices.SortStableFunc(w.Collectives, func(a, b PathPart) int { return cmp.Compare(a.Start, b.Start) })
 	return &w.CriticalPath, nil
 }
@@ -133,16 +146,21 @@ func (w *pathWalk) see(batch []message, i int) {
 		return
 	}
 	// The batch runs backwards, so the next row is the one before.
-	if tied := i+1 == len(batch) || batch[i+1].Finish == m.Finish; m.Held < 0 && (!tied || m.Finish < 0) || w.started && m.Job != w.Job {
+	tied := m.Finish >= 0 && (i+1 == len(batch) || batch[i+1].Finish == m.Finish)
+	if !tied && !releasesEarly(m) || w.started && m.Job != w.Job {
 		return
 	}
-	if w.passed[[2]int64{int64(m.Job), m.ID}] = *m; len(w.passed) > w.pruneAt && m.Finish >= 0 {
+	w.passed[[2]int64{int64(m.Job), m.ID}] = *m
+	if len(w.passed) > w.pruneAt && m.Finish >= 0 {
 		maps.DeleteFunc(w.passed, func(_ [2]int64, old message) bool {
-			return old.Issue > m.Finish || old.Held < 0 && old.Finish > m.Finish
+			return old.Issue > m.Finish || !releasesEarly(&old) && old.Finish > m.Finish
 		})
 		w.pruneAt = 2*len(w.passed) + 1024
 	}
 }
+
+// releasesEarly reports whether a message may have let a task go on before it finished: its sender, or a receiver that probed.
+func releasesEarly(m *message) bool { return m.Held >= 0 || m.Posted >= 0 || m.ReceiverWait > 0 }
 
 // follow takes the messages that have been passed, as long as they are wanted.
 func (w *pathWalk) follow() {
@@ -157,23 +175,46 @@ func (w *pathWalk) follow() {
 	}
 }
 
+// pathWaits are the parts of what a message adds to a path's congestion.
+type pathWaits struct{ source, network, recovery unit.Time }
+
 // take puts the wanted message on the path, and the computation after it.
 func (w *pathWalk) take(m *message) {
 	step := PathMessage{ID: m.ID, Kind: m.Kind, SrcTask: m.SrcTask, DstTask: m.DstTask, Bytes: m.Bytes, Issue: m.Issue}
-	if step.HeldSender = m.Held >= 0 && (m.DstTask != w.task || m.Finish < 0 || m.Finish > w.at); step.HeldSender {
-		// An unfinished message has no source_wait_ps.
-		step.Time, step.Congestion = m.Held, min(max(m.SourceWait, m.SlotWait, m.Held-m.Ideal, 0), m.Held)
-		w.SourceWait += step.Congestion
-	} else {
-		step.Time, step.Congestion = m.Finish-m.Issue, m.SourceWait+m.NetworkWait+m.Recovery
-		w.SourceWait, w.NetworkWait, w.Recovery = w.SourceWait+m.SourceWait, w.NetworkWait+m.NetworkWait, w.Recovery+m.Recovery
+	var waits pathWaits
+	atReceiver, underWay := m.DstTask == w.task, m.Finish < 0 || m.Finish > w.at
+	wasLate := m.Posted >= 0 || m.ReceiverWait > 0
+	switch {
+	case atReceiver && underWay && wasLate: // a probe has found its announcement
+		step.Time = min(max(m.Posted-m.ReceiverWait-m.Issue, 0), w.at-m.Issue)
+	case m.Held >= 0 && (m.Finish < 0 || m.Issue+m.Held < m.Finish) && (underWay || !atReceiver):
+		// It has held its sender only until it left, or got a slot. An unfinished message has no source_wait_ps.
+		step.HeldSender, step.Time = true, m.Held
+		waits.source = min(max(m.SourceWait, m.SlotWait, m.Held-m.Ideal, 0), m.Held)
+	default:
+		if m.Posted >= 0 {
+			step.Posted = new(m.Posted)
+		}
+		step.Time, waits = m.Finish-step.from(), pathWaits{m.SourceWait - m.ReceiverWait, m.NetworkWait, m.Recovery}
+		if m.Held >= 0 && (!atReceiver || m.SrcTask == m.DstTask && m.Issue+m.Held <= w.at) { // the path goes on with its acknowledgement
+			step.HeldSender, step.Time = true, m.Issue+m.Held-step.from()
+			waits.network += m.AckWait
+		}
 	}
 	if m.WorstPort >= 0 {
 		step.WorstPort = new(m.WorstPort)
 	}
-	w.Computation += w.at - m.Issue - step.Time
+	step.Congestion = waits.source + waits.network + waits.recovery
+	w.SourceWait, w.NetworkWait, w.Recovery = w.SourceWait+waits.source, w.NetworkWait+waits.network, w.Recovery+waits.recovery
+	w.Computation += w.at - step.from() - step.Time
 	w.Transfer, w.Congestion = w.Transfer+step.Time-step.Congestion, w.Congestion+step.Congestion
 	w.task, w.at, w.wanted = m.SrcTask, m.Issue, m.ReleasedBy
+	if step.Posted != nil {
+		w.task, w.at, w.wanted = m.DstTask, m.Posted, m.ReceiverReleasedBy
+		announcement := *m // all of it that the path can still pass
+		announcement.Finish = -1
+		w.passed[[2]int64{int64(m.Job), m.ID}] = announcement
+	}
 
 	w.MessageCount++
 	if w.Messages = append(w.Messages, step); len(w.Messages)/2 > w.top {
@@ -203,7 +244,7 @@ func (w *pathWalk) endCollective() {
 }
 
 func (p *PathPart) add(m *PathMessage) {
-	p.Messages, p.Start, p.Time, p.Congestion = p.Messages+1, m.Issue, p.Time+m.Time, p.Congestion+m.Congestion
+	p.Messages, p.Start, p.Time, p.Congestion = p.Messages+1, m.from(), p.Time+m.Time, p.Congestion+m.Congestion
 }
 
 func longerPart(a, b PathPart) int {

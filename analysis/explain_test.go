@@ -185,17 +185,17 @@ func checkAccounts(t *testing.T, name string, r *Run) {
 	t.Helper()
 	for m, err := range r.Messages() {
 		delay := m.SourceWait + m.NetworkWait + m.Recovery
-		if err != nil || m.Ideal+delay != m.Finish-m.Issue || min(m.SourceWait, m.NetworkWait, m.Recovery, m.Blamed) < 0 || m.Blamed > delay {
+		if err != nil || m.Ideal+delay != m.Finish-m.Issue || min(m.SourceWait, m.NetworkWait, m.Recovery, m.Blamed) < 0 || m.Blamed > delay-m.ReceiverWait {
 			t.Fatalf("%s: %+v, %v", name, m, err)
 		}
 	}
 	p := must(r.Explain(t.Context(), 0, 0)).CriticalPath
 	var gaps, reached unit.Time
 	for _, m := range append(p.Messages, PathMessage{Issue: r.Summary().Makespan}) {
-		if m.Issue < reached && m.Time > 0 {
+		if m.from() < reached && m.Time > 0 {
 			t.Fatalf("%s: %+v starts before %v", name, m, reached)
 		}
-		gaps, reached = gaps+m.Issue-reached, m.Issue+m.Time
+		gaps, reached = gaps+m.from()-reached, m.from()+m.Time
 	}
 	if p.BeforeStart+p.Computation+p.Transfer+p.Congestion != r.Summary().Makespan || p.BeforeStart+p.Computation != gaps || min(p.Computation, p.Transfer, p.Congestion) < 0 {
 		t.Errorf("%s: the path does not add up to %v: %+v", name, r.Summary().Makespan, p)

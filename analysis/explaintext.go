@@ -24,8 +24,14 @@ func (e *Explanation) findings() document.Section {
 func (e *Explanation) details() (sections []document.Section) {
 	if t := e.Time; t != nil && t.Total > 0 {
 		parts := document.Table{Header: []string{"part", "share", "mean"}, Labels: 1}
-		for i, time := range []float64{t.Transfer, t.SourceWait, t.NetworkWait, t.Recovery} {
-			parts.Add(delayParts[i], words.Percent(time/t.Total), words.Duration(time/float64(t.Messages)))
+		add := func(part string, time float64) {
+			parts.Add(part, words.Percent(time/t.Total), words.Duration(time/float64(t.Messages)))
+		}
+		for i, time := range []float64{t.Transfer, t.SourceWait - t.ReceiverWait, t.NetworkWait, t.Recovery} {
+			add(delayParts[i], time)
+		}
+		if t.ReceiverWait > 0 {
+			add("waiting for late receivers", t.ReceiverWait)
 		}
 		sections = append(sections, document.Section{Heading: "Where the time of " + words.Count(t.Messages, "message", "messages") + " went", Tables: []document.Table{parts}})
 	}
@@ -71,17 +77,20 @@ func (p *CriticalPath) tables() []document.Table {
 	}
 	messages := document.Table{
 		Caption: "Its messages" + ofAll(len(p.Messages), p.MessageCount, "longest"), Labels: 3,
-		Header: []string{"id", "kind", "tasks", "size", "issued", "time", "congestion", "worst port"},
+		Header: []string{"id", "kind", "tasks", "size", "from", "time", "congestion", "worst port"},
 	}
 	for _, m := range p.Messages {
 		kind, worst := m.Kind, "-"
 		if m.HeldSender {
 			kind += ", holding its sender"
 		}
+		if m.Posted != nil {
+			kind += ", received late"
+		}
 		if m.WorstPort != nil {
 			worst = fmt.Sprint(*m.WorstPort)
 		}
-		messages.Add(fmt.Sprint(m.ID), kind, fmt.Sprint(m.SrcTask, " to ", m.DstTask), m.Bytes.Rounded(), m.Issue.Rounded(), m.Time.Rounded(), m.Congestion.Rounded(), worst)
+		messages.Add(fmt.Sprint(m.ID), kind, fmt.Sprint(m.SrcTask, " to ", m.DstTask), m.Bytes.Rounded(), m.from().Rounded(), m.Time.Rounded(), m.Congestion.Rounded(), worst)
 	}
 	return []document.Table{parts, kinds, collectives, messages}
 }

@@ -51,13 +51,15 @@ func (e *Explanation) timeFinding() string {
 	if t == nil || t.Total == 0 {
 		return "No message that took any time finished in the measured window."
 	}
-	parts := []string{
-		words.Percent(t.Transfer/t.Total) + " of their time on bare transfer",
-		words.Percent(t.SourceWait/t.Total) + " waiting at the source", words.Percent(t.NetworkWait/t.Total) + " waiting in the network",
+	parts := []string{words.Percent(t.Transfer/t.Total) + " of their time on bare transfer"}
+	if t.ReceiverWait > 0 {
+		parts = append(parts, words.Percent(t.ReceiverWait/t.Total)+" waiting for late receivers (which is no congestion)")
 	}
+	atSource := words.Percent((t.SourceWait-t.ReceiverWait)/t.Total) + " waiting at the source"
 	if t.SlotWait > 0 {
-		parts[1] += " (" + words.Percent(t.SlotWait/t.Total) + " for a slot)"
+		atSource += " (" + words.Percent(t.SlotWait/t.Total) + " for a slot)"
 	}
+	parts = append(parts, atSource, words.Percent(t.NetworkWait/t.Total)+" waiting in the network")
 	if t.Recovery > 0 {
 		parts = append(parts, words.Percent(t.Recovery/t.Total)+" recovering from loss")
 	}
@@ -81,12 +83,12 @@ func (e *Explanation) rootFindings() (findings []string) {
 	case e.RootCount > 0:
 	case e.Deadlock != "":
 		return []string{"No port was a root of congestion."}
-	case t != nil && t.SourceWait > t.Total/100:
-		return []string{"No port of a switch was congested. The waiting at the source was for the senders' own links, adapters, windows or credits."}
+	case t != nil && t.SourceWait-t.ReceiverWait > (t.Total-t.ReceiverWait)/100:
+		return []string{"No port of a switch was congested. The waiting at the source was for the senders' own links, connections, adapters, windows or credits."}
 	default:
 		return []string{"No port was congested."}
 	}
-	if t := e.Time; t != nil && e.manifest.Summary.Unfinished == 0 && e.RootDelay < t.Total/100 {
+	if t := e.Time; t != nil && e.manifest.Summary.Unfinished == 0 && e.RootDelay < (t.Total-t.ReceiverWait)/100 {
 		return []string{fmt.Sprintf("Congestion at ports cost the messages only %s of their time. The worst of %s was port %s.",
 			words.Percent(e.RootDelay/t.Total), words.Count(int64(e.RootCount), "root", "roots"), e.Roots[0].name())}
 	}

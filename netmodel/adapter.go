@@ -31,8 +31,10 @@ func (m *message) pair() pairKey { return pairKey{m.Job, m.SrcTask, m.DstTask, m
 func (h *Host) route(m *message) {
 	s := h.node.shard
 	hash := mix(mix(uint64(s.net.config.Seed)) + uint64(m.Job))
-	if m.flowHash = uint32(mix(hash + uint64(m.ID))); s.net.config.Transport.Flow == "pair" {
+	if m.Connected {
 		m.flowHash = uint32(mix(mix(mix(hash+uint64(m.SrcTask))+uint64(m.DstTask)) + uint64(m.Class)))
+	} else {
+		m.flowHash = uint32(mix(hash + uint64(m.ID)))
 	}
 	if m.out = h.portTo(m.DstHost, m.flowHash); !s.simple {
 		course := s.net.queues.Start(m.SrcHost, m.DstHost, s.net.config.VLOf(m.Class))
@@ -49,7 +51,7 @@ func (h *Host) admit(m *message) {
 	}
 	s := h.node.shard
 	s.await(m.out, m.Bytes)
-	if s.net.config.Transport.Flow != "pair" {
+	if !m.joinsConnection() {
 		h.activate(m)
 		return
 	}
@@ -164,7 +166,7 @@ func (h *Host) retire(lane int) {
 	}
 	ring.pop()
 	ring.headServed = false
-	if h.pairs != nil {
+	if m.joinsConnection() {
 		delete(h.pairs, m.pair())
 	}
 	if ring.head == nil {

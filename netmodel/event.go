@@ -34,7 +34,7 @@ const (
 	// is its place in the shard's pool. A link delivers one packet per instant,
 	// and lost packets only add to counts, so that place never decides anything.
 	arrivalEvent
-	// A message within a host has arrived. The argument is the sender's slot.
+	// A message within a host has arrived, or what its lane names. The argument is the sender's slot.
 	copiedEvent
 	// The oldest posted message has waited out host.latency, or what its lane names.
 	postedEvent

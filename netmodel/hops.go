@@ -61,6 +61,9 @@ func (s *shard) logHop(o *port, id int32, now unit.Time) *Hop {
 	if p.kind <= trimmedPacket {
 		hop.Packet = h.seq - m.firstSeq
 	}
+	if p.kind == dataPacket && m.Handshake {
+		hop.Kind, hop.Packet = "handshake", -1
+	}
 	s.hops = append(s.hops, hop)
 	return &s.hops[len(s.hops)-1]
 }

@@ -21,7 +21,7 @@ type Host struct {
 	node    *node
 	now     unit.Time
 	program Program
-	// called is when the program was last called, and active when that or a packet last came.
+	// called is when the program was last called, other than for a handshake, and active when anything last came.
 	called, active unit.Time
 
 	transport *transport           // or else the plain adapter, with flows and pairs
@@ -30,6 +30,8 @@ type Host struct {
 	posted    messageList          // waiting out host.latency
 	pairs     map[pairKey]*message // the newest unsent message of each pair's flow
 	copiers   []copier             // by slot
+	// localHandshakes are those between the host's own tasks, which wait for no copy.
+	localHandshakes messageList
 }
 
 // Now returns the host's time.
@@ -51,24 +53,48 @@ func (h *Host) Send(msg *Message) (held bool) {
 	s := h.node.shard
 	s.pending++
 	m := s.newMessage()
-	*m = message{size: msg.Bytes, Delivery: Delivery{
-		Message: *msg, SrcHost: int(h.node.id), Issue: h.now,
-		Start: -1, Finish: -1, SourceWait: -1, NetworkWait: -1, WorstPort: -1, BlamedPort: -1, Held: -1,
-	}}
-	if m.DstHost == m.SrcHost {
+	h.prepare(m, msg)
+	switch {
+	case m.DstHost == m.SrcHost:
 		h.startCopy(m)
-		return msg.Blocking
+	case h.throttle != nil && !m.Handshake:
+		return h.throttle.take(m) || msg.Blocking
+	default:
+		h.post(m)
 	}
+	return msg.Blocking
+}
+
+// Describe returns the state that a message has when it is issued, with its ideal time, and does not send it.
+// It may also be called after the run.
+func (h *Host) Describe(msg *Message) Delivery {
+	var m message
+	h.prepare(&m, msg)
+	return m.Delivery
+}
+
+// prepare makes m a message that is issued now, with its route and its ideal time.
+func (h *Host) prepare(m *message, msg *Message) {
+	s := h.node.shard
+	*m = message{}
+	m.Message, m.size, m.SrcHost, m.Issue = *msg, msg.Bytes, int(h.node.id), h.now
+	m.Start, m.Finish, m.SourceWait, m.NetworkWait, m.WorstPort, m.BlamedPort, m.Held = -1, -1, -1, -1, -1, -1, -1
 	c := s.net.config
+	if m.DstHost == m.SrcHost {
+		m.Ideal = c.Host.IntraRate.TimeFor(m.Bytes) + c.Host.IntraLatency
+		return
+	}
+	if c.Transport.Flow != "" {
+		m.Connected = c.Transport.Flow == "pair"
+	}
+	if h.throttle != nil && !m.Handshake {
+		m.SlotWait = -1
+	}
 	m.mtu = c.MTUOf(m.Class)
 	m.unsent, m.packetsDue = m.Bytes, packetsOf(m.Bytes, m.mtu)
 	h.route(m)
-	m.Ideal, m.leavesAfter = c.Host.Latency+s.ideal(m), c.Host.Latency+m.out.cable.time(s.links.wire(m.mtu)).Times(m.packetsDue-1)
-	if h.throttle != nil {
-		return h.throttle.take(m) || msg.Blocking
-	}
-	h.post(m)
-	return msg.Blocking
+	m.Ideal = c.Host.Latency + s.ideal(m)
+	m.leavesAfter = c.Host.Latency + m.out.cable.time(s.links.wire(m.mtu)).Times(m.packetsDue-1)
 }
 
 // letGo wakes the sender that a message has held.
@@ -89,7 +115,7 @@ func (h *Host) post(m *message) {
 }
 
 func (h *Host) reachAdapter(m *message) {
-	if t := h.throttle; t != nil && t.contends {
+	if t := h.throttle; t != nil && t.contends && !m.Handshake {
 		t.contend(m)
 	} else {
 		h.admit(m)
@@ -109,7 +135,8 @@ func (h *Host) apply(e event) {
 	case sentEvent:
 		h.node.ports[e.port()].wakeSet = false
 	case copiedEvent:
-		h.finishCopy(int(e.arg()))
+		h.active = e.at
+		h.finishCopy(e.lane(), int(e.arg()))
 	case postedEvent:
 		switch e.lane() {
 		case latencyOver:
@@ -163,9 +190,12 @@ func (h *Host) receivePacket(id int32, lost bool) {
 
 func (h *Host) deliver(m *message) {
 	s := h.node.shard
-	s.delivered.Messages++
 	s.pending--
-	h.called, m.Delivered = h.now, m.Bytes
+	m.Delivered = m.Bytes
+	if !m.Handshake {
+		s.delivered.Messages++
+		h.called = h.now
+	}
 	if m.out != nil {
 		m.passVerdict(m.Finish - m.Issue - m.Ideal)
 	}

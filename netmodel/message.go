@@ -4,8 +4,7 @@ import "github.com/vefkit/vefkit/netmodel/unit"
 
 // A Message is what a [Program] sends.
 type Message struct {
-	// A flow is one (Job, ID), or under transport.flow=pair one (Job, SrcTask,
-	// DstTask, Class).
+	// A flow is one (Job, ID), or for a connection one (Job, SrcTask, DstTask, Class).
 	Job              int
 	ID               int64
 	SrcTask, DstTask int
@@ -20,8 +19,15 @@ type Message struct {
 	Blocking bool
 	// MayHold lets inline throttling hold the sender until the message has a slot.
 	MayHold bool
-	// Data is carried to the receiver untouched.
-	Data [4]int64
+	// Connected sends it after the earlier ones of its connection, and has it delivered after them.
+	// Unless transport.flow is auto, that key decides instead.
+	Connected bool
+	// Handshake marks an empty message of a protocol. It takes its connection's path and lane, but passes
+	// the data that waits there, and the host's throttle. Its packet is counted, but it is not.
+	Handshake bool
+	// Data and Attachment are carried to the receiver untouched.
+	Data       [4]int64
+	Attachment any
 }
 
 // A Delivery is a message and what became of it. What has not happened, or does
@@ -161,6 +167,7 @@ func (n *Network) unfinished(now unit.Time) []Delivery {
 	for i := range n.Topology().Hosts() {
 		h := n.nodes[i].host
 		addList(h.posted)
+		addList(h.localHandshakes)
 		if t := h.throttle; t != nil {
 			addList(t.handedOff)
 			addList(t.served)
@@ -184,3 +191,6 @@ func (n *Network) unfinished(now unit.Time) []Delivery {
 	}
 	return found
 }
+
+// joinsConnection reports whether the message shares a flow with the others of its pair.
+func (m *message) joinsConnection() bool { return m.Connected && !m.Handshake }

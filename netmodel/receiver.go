@@ -125,7 +125,7 @@ func (t *transport) takePayload(m *message, p *packet, h *header) {
 			held.WorstPort = m.WorstPort
 		}
 		held.Finish, held.previous = t.now, nil
-		if t.throttle != nil && !t.rules.recovers { // otherwise an ACK says so
+		if t.throttle != nil && !t.rules.recovers && !held.Handshake { // otherwise an ACK says so
 			held.flow.latest = held
 			t.reply(held.flow, s.newPacket(), completionPacket, 0)
 		}

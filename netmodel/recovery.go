@@ -56,7 +56,7 @@ func (f *flow) renewFirstWindow(r *transportRules) {
 
 // takeReply handles an ACK, a NACK or a pull at the sender.
 func (t *transport) takeReply(f *flow, p *packet, h *header) {
-	if f.failed || f.oldest == nil && !t.rules.pairs {
+	if f.failed || f.oldest == nil && !f.connection {
 		return
 	}
 	news := max(h.count-f.counted, 0)
@@ -78,7 +78,7 @@ func (t *transport) takeReply(f *flow, p *packet, h *header) {
 		}
 		alive = t.findLosses(f, p.kind, h.seq, h.sentAt) || packets > 0 || alive
 	}
-	if t.rules.ndp && t.rules.pairs { // the last packets of an earlier message asked for no pull
+	if t.rules.ndp && f.connection { // the last packets of an earlier message asked for no pull
 		f.renewFirstWindow(t.rules)
 	}
 	if alive {

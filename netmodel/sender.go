@@ -20,6 +20,7 @@ type flow struct {
 type sender struct {
 	slot               int32
 	inTurns, failed    bool
+	connection         bool // it is a pair's, and outlives its messages
 	serviceLevel, lane uint8
 	out                *port
 
@@ -82,7 +83,7 @@ type sentCopy struct {
 
 func (t *transport) newFlow(m *message) *flow {
 	f, r := &flow{src: int32(m.SrcHost), dst: int32(m.DstHost), hash: m.flowHash}, t.rules
-	f.serviceLevel, f.lane, f.out = m.serviceLevel, m.lane, m.out
+	f.serviceLevel, f.lane, f.out, f.connection = m.serviceLevel, m.lane, m.out, m.joinsConnection()
 	if n := len(t.freeSlots); n > 0 {
 		f.slot, t.freeSlots = t.freeSlots[n-1], t.freeSlots[:n-1]
 	} else {
@@ -242,7 +243,8 @@ func (t *transport) packetTime(o *port, m *message) unit.Time {
 
 // retire forgets the oldest message, and a flow that had only that.
 func (t *transport) retire(f *flow) {
-	if f.oldest = f.oldest.follower; !t.rules.pairs {
+	f.oldest = f.oldest.follower
+	if !f.connection {
 		t.sending[f.slot], t.freeSlots = nil, append(t.freeSlots, f.slot)
 	}
 }

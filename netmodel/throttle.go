@@ -42,7 +42,6 @@ const (
 
 // take is given each message that leaves the host. It reports whether that holds its sender.
 func (t *throttle) take(m *message) bool {
-	m.SlotWait = -1
 	for len(t.tasks) <= m.Slot {
 		t.tasks, t.byCore = append(t.tasks, taskWindow{}), append(t.byCore, 0)
 	}
@@ -112,8 +111,11 @@ func (t *throttle) count(m *message, change int) {
 	t.cores += min(t.byCore[core], 1)
 }
 
-// complete frees a message's slot.
+// complete frees a message's slot. A handshake has none.
 func (t *throttle) complete(m *message) {
+	if m.Handshake {
+		return
+	}
 	t.count(m, -1)
 	t.tasks[m.Slot].inFlight--
 	t.advance(m.Slot)

@@ -33,9 +33,9 @@ type transport struct {
 // transportRules is the configuration as the transport's handlers need it.
 type transportRules struct {
 	*config.Config
-	linksLose                  bool
-	pairs, recovers, selective bool
-	ndp, dctcp, paced          bool
+	linksLose           bool
+	recovers, selective bool
+	ndp, dctcp, paced   bool
 	// reordering is how much later a packet must have been sent for its ACK to show
 	// that an earlier one is lost.
 	reordering unit.Time
@@ -49,7 +49,7 @@ func newTransportRules(c *resolve.Config) *transportRules {
 	}
 	control := c.Rate.Control
 	r := &transportRules{
-		Config: &c.Config, linksLose: c.LinksLose(), pairs: c.Transport.Flow == "pair", recovers: c.Transport.Recovery != "none", selective: c.Transport.Recovery == "selective",
+		Config: &c.Config, linksLose: c.LinksLose(), recovers: c.Transport.Recovery != "none", selective: c.Transport.Recovery == "selective",
 		ndp: control == "ndp", dctcp: control == "dctcp", paced: control == "dcqcn" || control == "ib-cc",
 	}
 	if reorders {
@@ -78,7 +78,7 @@ type flowTurns struct {
 // admit gives a message to its flow.
 func (t *transport) admit(m *message) {
 	var f *flow
-	if t.rules.pairs {
+	if m.joinsConnection() {
 		if t.byPair == nil {
 			t.byPair = map[pairKey]*flow{}
 		}

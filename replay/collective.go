@@ -5,8 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay/internal/collective"
+	"github.com/vefkit/vefkit/vef"
 )
 
 // A part is a strand's state in a collective.
@@ -14,23 +16,39 @@ type part struct {
 	schedule  collective.Schedule
 	algorithm string
 	entry     unit.Time
+	buffered  bool              // all its messages are eager
 	unsent    []collective.Send // of the schedule's last batch
-	awaited   map[int]int       // by tag: the messages that a post still lacks
+	lacking   map[int]int       // by tag: the messages that a post still waits for
 }
 
-type roundKey struct {
+// A tagKey names the messages to a task that one post in a collective is for.
+type tagKey struct {
 	collective int64
-	round      int // the tag
+	tag        int
+}
+
+// earlyArrivals are those that have come before their post: eager messages, and announcements.
+type earlyArrivals struct {
+	messages  int
+	announced []*transfer
 }
 
 func (s *strand) enterCollective() {
 	if s.part == nil {
-		s.part = &part{awaited: map[int]int{}}
+		s.part = &part{lacking: map[int]int{}}
 	}
-	p, step := s.part, &s.step
-	algorithm := s.job.replay.selector.Choose(step.Op, &step.Call, nil)
+	p, step, j := s.part, &s.step, s.job
+	call, layout := step.Call, j.layouts[step.Comm]
+	algorithm := j.selector.Choose(step.Op, &step.Call, layout)
+	p.buffered = j.plan.IsBuffered(step.ID)
+	if p.buffered {
+		algorithm = collective.Linear(step.Op)
+		if call.Bytes == 0 { // its root is unknown, so nobody can wait for that
+			call = vef.Call{Tasks: call.Tasks[call.Rank:][:1]}
+		}
+	}
 	p.entry, p.algorithm = s.net.Now(), algorithm.Name()
-	p.schedule.Start(step.Op, algorithm, step.Call, nil)
+	p.schedule.Start(step.Op, algorithm, call, layout)
 	if a := s.agent; a != nil {
 		if a.exchanging == nil {
 			a.exchanging = map[int64]*strand{}
@@ -42,16 +60,12 @@ func (s *strand) enterCollective() {
 // exchange follows the schedule until it has to wait, and reports whether the
 // task's part is over.
 func (s *strand) exchange() bool {
-	p, step := s.part, &s.step
+	p := s.part
 	for state := collective.Ready; state != collective.Done; {
 		for len(p.unsent) > 0 {
-			send := p.unsent[0]
-			// Each task numbers its messages by itself, above the trace's own.
-			id := s.job.trace.UnusedID() + s.exchanged*int64(len(s.job.tasks)) + int64(s.index)
+			send := &p.unsent[0]
 			p.unsent = p.unsent[1:]
-			s.exchanged++
-			p.schedule.Sent(send.Tag)
-			if !s.send(id, send.Bytes, envelope{dst: step.Call.Tasks[send.To], round: send.Tag, collective: step.ID, op: step.Op}) {
+			if !s.sendInCollective(send) {
 				return false
 			}
 		}
@@ -62,48 +76,129 @@ func (s *strand) exchange() bool {
 		}
 		p.unsent = p.schedule.Sends
 		for _, post := range p.schedule.Posts {
-			key := roundKey{step.ID, post.Tag}
-			if lacking := post.Messages - s.early[key]; lacking > 0 {
-				p.awaited[post.Tag] = lacking
-			} else {
-				p.schedule.Received(post.Tag)
-			}
-			delete(s.early, key)
+			s.postInCollective(post)
 		}
 	}
 	if s.job.replay.opts.Collectives != nil {
 		s.thread.collectives = append(s.thread.collectives, s.collectiveRow(s.net.Now()))
 	}
 	if s.agent != nil {
-		delete(s.agent.exchanging, step.ID)
+		delete(s.agent.exchanging, s.step.ID)
 	}
 	return true
 }
 
-func (t *task) receiveInCollective(id int64, key roundKey) {
-	s := &t.main
+// sendInCollective reports whether the strand may go on at once.
+func (s *strand) sendInCollective(send *collective.Send) bool {
+	step, j := &s.step, s.job
+	// Each task numbers its messages by itself, above the trace's own.
+	id := j.trace.UnusedID() + s.exchanged*int64(len(j.tasks)) + int64(s.index)
+	s.exchanged++
+	e := envelope{dst: step.Call.Tasks[send.To], tag: send.Tag, collective: step.ID, op: step.Op, releasedBy: s.releasedBy}
+	var m netmodel.Message
+	s.fill(&m, id, send.Bytes, e)
+	mode := vef.Nonblocking
+	if send.Blocking {
+		mode = vef.Standard
+	}
+	if !s.part.buffered && j.library.NeedsRendezvous(m.Bytes, mode) {
+		s.announce(&m, e, true)
+		return true
+	}
+	s.part.schedule.Sent(send.Tag)
+	m.Blocking = j.library.IsBare() && s.agent == nil && m.Bytes > j.library.UserLimit
+	return s.sendEagerly(&m)
+}
+
+func (s *strand) postInCollective(post collective.Post) {
+	lacking := post.Messages
+	if key := (tagKey{s.step.ID, post.Tag}); len(s.early) > 0 {
+		early := s.early[key]
+		delete(s.early, key)
+		lacking -= early.messages
+		for _, x := range early.announced {
+			s.clearLate(x)
+		}
+	}
+	if lacking > 0 {
+		s.part.lacking[post.Tag] = lacking
+	} else {
+		s.part.schedule.Received(post.Tag)
+	}
+}
+
+// strandIn returns the task's strand that is in a collective, or nil.
+func (t *task) strandIn(collective int64) *strand {
 	if t.agent != nil {
-		s = t.agent.exchanging[key.collective]
+		return t.agent.exchanging[collective]
 	}
-	if s == nil || !s.inCollective() || s.step.ID != key.collective || s.part.awaited[key.round] == 0 {
-		if t.early == nil {
-			t.early = map[roundKey]int{}
-		}
-		t.early[key]++
-		return
+	if s := &t.main; s.inCollective() && s.step.ID == collective {
+		return s
 	}
-	p := s.part
-	p.awaited[key.round]--
-	if p.awaited[key.round] > 0 {
-		return
+	return nil
+}
+
+// lacking returns the strand that is in a key's collective, if any, and how many messages its post for that key still waits for.
+func (t *task) lacking(key tagKey) (*strand, int) {
+	if s := t.strandIn(key.collective); s != nil {
+		return s, s.part.lacking[key.tag]
 	}
-	delete(p.awaited, key.round)
-	p.schedule.Received(key.round)
+	return nil, 0
+}
+
+// keepEarly notes an eager message that has come before its post, or else the announcement of a transfer.
+func (t *task) keepEarly(key tagKey, announced *transfer) {
+	if t.early == nil {
+		t.early = map[tagKey]earlyArrivals{}
+	}
+	early := t.early[key]
+	if announced == nil {
+		early.messages++
+	} else {
+		early.announced = append(early.announced, announced)
+	}
+	t.early[key] = early
+}
+
+func (t *task) takeAnnouncementInCollective(x *transfer) {
+	key := tagKey{x.collective, x.tag}
+	if _, lacking := t.lacking(key); lacking > 0 {
+		x.Clear(t.net)
+	} else {
+		t.keepEarly(key, x)
+	}
+}
+
+func (t *task) receiveInCollective(id int64, key tagKey) {
+	switch s, lacking := t.lacking(key); lacking {
+	case 0:
+		t.keepEarly(key, nil)
+	case 1:
+		delete(s.part.lacking, key.tag)
+		s.part.schedule.Received(key.tag)
+		s.resumeExchange(id)
+	default:
+		s.part.lacking[key.tag] = lacking - 1
+	}
+}
+
+func (t *task) completeInCollective(x *transfer) {
+	s := t.strandIn(x.collective)
 	if s.state == exchanging {
-		s.releasedBy = id
-		if s.exchange() {
-			s.proceed()
-		}
+		x.held = t.net.Now() - x.Issue()
+	}
+	s.part.schedule.Sent(x.tag)
+	s.resumeExchange(x.id)
+}
+
+// resumeExchange goes on after a send or a post has completed, unless a throttle holds the strand.
+func (s *strand) resumeExchange(by int64) {
+	if s.state != exchanging {
+		return
+	}
+	s.releasedBy = by
+	if s.exchange() {
+		s.proceed()
 	}
 }
 

@@ -48,7 +48,7 @@ func (t *task) waiting() (n int) {
 		}
 		return n + len(a.parked) + len(a.exchanging)
 	}
-	if t.main.state == receiving || t.main.state == exchanging {
+	if t.main.state == receiving || t.main.state == completing || t.main.state == exchanging {
 		n++
 	}
 	return n
@@ -56,24 +56,26 @@ func (t *task) waiting() (n int) {
 
 // A blockage is a step that waits for ever.
 type blockage struct {
-	task         *task
-	step         vef.Step
-	inCollective bool // and not waiting for the message that it depends on
+	task    *task
+	step    vef.Step
+	state   strandState // receiving, completing or exchanging
+	awaited int64       // the message, unless it is in a collective
 }
 
 // blockages returns a blocked task's first few.
 func (t *task) blockages(most int) (found []blockage) {
 	for _, s := range t.inCollectives() {
-		found = append(found, blockage{t, s.step, true})
+		found = append(found, blockage{t, s.step, exchanging, none})
 	}
-	if t.main.state == receiving {
-		found = append(found, blockage{task: t, step: t.main.step})
+	if s := &t.main; s.state == receiving || s.state == completing {
+		found = append(found, blockage{t, s.step, s.state, s.awaited})
 	}
 	if a := t.agent; a != nil {
 		parked := a.bookmarks()
 		for _, at := range parked[:min(len(parked), most)] {
-			b := blockage{task: t}
+			b := blockage{task: t, state: receiving}
 			if _, err := a.chains.Read(at, &b.step); err == nil { // the report stands without it
+				b.awaited = b.step.DepID
 				found = append(found, b)
 			}
 		}
@@ -113,12 +115,16 @@ func explainDeadlock(blocked []*task) error {
 		if b.task.agent != nil {
 			fmt.Fprintf(&text, "(an agent of task %d) ", b.task.owner.index)
 		}
-		if b.inCollective {
+		switch b.state {
+		case exchanging:
 			fmt.Fprintf(&text, "waits in %s G%d for other tasks of C%d", step.Op, step.ID, step.Comm)
 			continue
+		case completing:
+			fmt.Fprintf(&text, "waits for the receive of its message %d to be posted", b.awaited)
+			continue
 		}
-		fmt.Fprintf(&text, "waits for message %d", step.DepID)
-		if sender := senders[jobMessage{j, step.DepID}]; sender != nil {
+		fmt.Fprintf(&text, "waits for message %d", b.awaited)
+		if sender := senders[jobMessage{j, b.awaited}]; sender != nil {
 			fmt.Fprintf(&text, ", which task %d would send at line %d", sender.Task, sender.Line)
 		}
 	}
@@ -139,8 +145,8 @@ type jobMessage struct {
 func findSenders(waiting []blockage, blocked []*task) map[jobMessage]*vef.Step {
 	senders := map[jobMessage]*vef.Step{}
 	for _, b := range waiting {
-		if !b.inCollective {
-			senders[jobMessage{b.task.job, b.step.DepID}] = nil
+		if b.state == receiving {
+			senders[jobMessage{b.task.job, b.awaited}] = nil
 		}
 	}
 	missing := len(senders)

@@ -3,7 +3,6 @@ package replay
 import (
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
-	"github.com/vefkit/vefkit/vef"
 )
 
 // A hostProgram passes a host's events to its tasks.
@@ -42,47 +41,15 @@ func (p *hostProgram) Start(h *netmodel.Host) {
 
 func (p *hostProgram) Wake(_ *netmodel.Host, slot int) { p.strands[slot].wake() }
 
-func (p *hostProgram) Receive(_ *netmodel.Host, d *netmodel.Delivery) {
+func (p *hostProgram) Receive(h *netmodel.Host, d *netmodel.Delivery) {
+	if x, ok := d.Attachment.(*transfer); ok {
+		x.arrive(h, d)
+		return
+	}
 	j, e := p.replay.jobs[d.Job], unpack(d.Data)
 	t := &j.tasks[e.dst]
 	if p.replay.opts.Messages != nil {
 		t.thread.messages = append(t.thread.messages, j.messageRow(d))
 	}
-	if e.round == none {
-		t.receive(d.ID, e.waits)
-	} else {
-		t.receiveInCollective(d.ID, roundKey{e.collective, e.round})
-	}
-}
-
-// An envelope is what the replay sends along with a message.
-type envelope struct {
-	dst        int // the task, which may be an agent
-	releasedBy int64
-	round      int // none for a trace's own message
-
-	waits int // of a trace's own message
-
-	collective int64
-	op         vef.Op
-}
-
-const opBits = 8
-
-func (e envelope) pack() [4]int64 {
-	data := [4]int64{e.releasedBy, int64(e.round), e.collective, int64(e.dst)<<opBits | int64(e.op)}
-	if e.round == none {
-		data[2] = int64(e.waits)
-	}
-	return data
-}
-
-func unpack(data [4]int64) envelope {
-	e := envelope{releasedBy: data[0], round: int(data[1]), dst: int(data[3] >> opBits), op: vef.Op(data[3])}
-	if e.round == none {
-		e.waits = int(data[2])
-	} else {
-		e.collective = data[2]
-	}
-	return e
+	t.receive(d.ID, e)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/replay/internal/collective"
 	"github.com/vefkit/vefkit/vef"
 )
 
@@ -43,6 +44,7 @@ func (r *Replay) place() error {
 			j.hostOf = append(j.hostOf, j.hostOf[j.trace.Owner(agent)])
 			hosts[j.hostOf[agent]].add(j, agent)
 		}
+		j.layOutCommunicators()
 	}
 	for i := range hosts {
 		if len(hosts[i].strands) > 0 {
@@ -81,6 +83,22 @@ func (j *job) place(hosts []hostProgram) error {
 		hosts[j.hostOf[rank]].add(j, rank)
 	}
 	return nil
+}
+
+// layOutCommunicators notes which ranks of each communicator share a host, for the collectives.
+func (j *job) layOutCommunicators() {
+	header := j.trace.Header()
+	if header.Collectives == 0 {
+		return
+	}
+	j.layouts = map[int]*collective.Layout{}
+	for comm, tasks := range header.Communicators {
+		hosts := make([]int, len(tasks))
+		for rank, task := range tasks {
+			hosts[rank] = j.hostOf[task]
+		}
+		j.layouts[comm] = collective.NewLayout(hosts)
+	}
 }
 
 type vacancy struct{ host, slots int }

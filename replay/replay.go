@@ -1,6 +1,6 @@
 // Package replay runs VEF traces on a simulated network: it places their tasks
 // on hosts, issues each record when its dependency allows, and turns
-// collectives into messages. docs/model.md gives the rules.
+// collectives into messages. docs/model.md and docs/protocols.md give the rules.
 package replay
 
 import (
@@ -14,18 +14,19 @@ import (
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay/internal/collective"
+	"github.com/vefkit/vefkit/replay/internal/library"
 	"github.com/vefkit/vefkit/vef"
 )
 
 // A Replay is a set of jobs placed on a fabric. It can be run once.
 type Replay struct {
-	config   config.Config
-	network  *netmodel.Network
-	jobs     []*job
-	selector *collective.Selector
+	config  config.Config
+	network *netmodel.Network
+	jobs    []*job
 
 	opts    Options
 	threads []threadState
+	horizon unit.Time // before which the rows of all finished messages have been handed over
 }
 
 // A job is one trace being replayed.
@@ -39,7 +40,11 @@ type job struct {
 	// kept apart from the tasks, which change.
 	hostOf []int
 
-	eagerLimit unit.Size
+	library  library.Library
+	plan     *library.Plan // made when the run starts
+	hasCalls bool          // the trace says how its sends are made and where its receives are posted
+	selector *collective.Selector
+	layouts  map[int]*collective.Layout // by communicator
 }
 
 // New builds the fabric and places one job for each trace. The traces must stay
@@ -63,18 +68,15 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 	if err != nil {
 		return nil, err
 	}
-	selector, err := collective.NewSelector("none", c.Collectives)
-	if err != nil {
-		return nil, err
-	}
-	r := &Replay{config: network.Config(), network: network, selector: selector}
+	r := &Replay{config: network.Config(), network: network}
 	for i, trace := range traces {
 		j := &job{Job: r.config.Jobs[i], replay: r, index: i, trace: trace, tasks: make([]task, trace.Header().Tasks)}
-		switch j.eagerLimit = c.Replay.EagerLimit; j.Role {
-		case config.Background:
-			j.eagerLimit = config.NoEagerLimit
-		case config.Idle:
+		if j.Role == config.Idle {
 			j.Start = 0 // and it is over at once
+		}
+		j.library, j.hasCalls = library.For(&r.config, &j.Job, trace), trace.Library() == vef.MPI
+		if j.selector, err = collective.NewSelector(j.library.Name, c.Collectives); err != nil {
+			return nil, err
 		}
 		r.jobs = append(r.jobs, j)
 	}
@@ -131,7 +133,8 @@ type Options struct {
 const defaultThreads = 8
 
 // Run replays the jobs. A deadlock, undelivered messages, the time limit and the
-// cancelling of ctx are not errors: they give a result with that [Status].
+// cancelling of ctx are not errors: they give a result with that [Status]. Only, a long
+// MPI trace is first gone through without a clock, and cancelling that returns the context's error.
 func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 	if r.threads != nil {
 		return nil, errors.New("a replay can be run only once: make another")
@@ -141,11 +144,14 @@ func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 	}
 	opts.Threads = min(opts.Threads, r.network.Topology().Switches())
 	r.opts, r.threads = opts, make([]threadState, opts.Threads)
+	if err := r.plan(ctx); err != nil {
+		return nil, err
+	}
 	outcome, err := r.network.Run(ctx, netmodel.Options{
 		Threads: opts.Threads, Checkpoint: r.checkpoint, Series: opts.Series, Isolations: opts.Isolations, Hops: opts.Hops,
 	})
 	if err == nil {
-		err = r.flush()
+		err = r.flush(true)
 	}
 	if err != nil {
 		return nil, err
@@ -153,11 +159,36 @@ func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 	return r.finish(&outcome)
 }
 
+// plan gives each job its plan. Jobs that replay one trace under the same rules share theirs.
+func (r *Replay) plan(ctx context.Context) error {
+	type key struct {
+		trace   *vef.Trace
+		library library.Library
+	}
+	plans := map[key]*library.Plan{}
+	for _, j := range r.jobs {
+		k := key{j.trace, j.library}
+		if j.Role == config.Idle {
+			j.plan = new(library.Plan)
+			continue
+		}
+		if plans[k] == nil {
+			plan, err := library.NewPlan(ctx, &j.library, j.trace)
+			if err != nil {
+				return err
+			}
+			plans[k] = plan
+		}
+		j.plan = plans[k]
+	}
+	return nil
+}
+
 func (r *Replay) checkpoint(now unit.Time, delivered unit.Size) error {
 	if r.opts.Progress != nil {
 		r.opts.Progress(now, r.fractionDone(now, delivered))
 	}
-	return r.flush()
+	return r.flush(false)
 }
 
 // fractionDone goes by the records issued and the bytes delivered, whichever lags.

@@ -56,6 +56,8 @@ type Result struct {
 	// Finishes holds, by job, when the last record of its tasks and agents was
 	// over, or -1. Its last messages may arrive later.
 	Finishes []unit.Time
+	// Protocols says, by job, how it sent its messages.
+	Protocols []Protocol
 	// Last is the task that finished last, with its agents.
 	Last  LastTask
 	Ports []netmodel.Port // by ID
@@ -64,6 +66,28 @@ type Result struct {
 	Deadlock error
 	// Undelivered names the messages that were given up, likewise.
 	Undelivered error
+}
+
+// A Protocol says how one job sent its messages.
+type Protocol struct {
+	// Library is the value of job.N.library, or what auto stood for.
+	Library string `json:"library"`
+	// LacksCalls means that the trace waits for messages, but names no library, and so does not
+	// say how its sends complete or when its receives are posted.
+	LacksCalls bool `json:"lacks_calls"`
+	// BufferedSends counts the messages that were sent eagerly since a rendezvous would have waited
+	// for ever, and BufferedCollectives the collectives likewise.
+	BufferedSends       int64 `json:"buffered_sends"`
+	BufferedCollectives int64 `json:"buffered_collectives"`
+	// FirstBufferedLine is the trace's first line that has any of them.
+	FirstBufferedLine int64 `json:"first_buffered_line,omitempty"`
+}
+
+func (j *job) protocol() Protocol {
+	return Protocol{
+		Library: j.library.Name, LacksCalls: j.trace.Library() == "" && j.trace.HasWaits(),
+		BufferedSends: j.plan.BufferedSends, BufferedCollectives: j.plan.BufferedCollectives, FirstBufferedLine: j.plan.FirstBufferedLine,
+	}
 }
 
 // A LastTask is where a critical path may end. Its Finish is -1 if no task finished.
@@ -76,9 +100,10 @@ type LastTask struct {
 }
 
 func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
+	unfinished := r.unfinishedMessages(outcome)
 	result := &Result{Last: LastTask{Finish: none, ReleasedBy: none}, Ports: outcome.Ports, Summary: Summary{
 		Status: Complete, Makespan: outcome.End, Measured: max(outcome.End-r.config.Replay.Warmup, 0),
-		Messages: outcome.Messages, Unfinished: int64(len(outcome.Unfinished)), Bytes: outcome.Bytes,
+		Messages: outcome.Messages, Unfinished: int64(len(unfinished)), Bytes: outcome.Bytes,
 		Packets: outcome.Packets, PacketHops: outcome.PacketHops, Drops: outcome.AllDrops(), Retransmits: outcome.Retransmits,
 		Timeouts: outcome.Timeouts, Pauses: outcome.Pauses, Marks: outcome.Marks, Isolations: outcome.Isolations,
 		Energy: outcome.Energy.Joules, RelativeEnergy: outcome.Energy.Relative,
@@ -108,13 +133,13 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 			}
 		}
 		result.Finishes = append(result.Finishes, j.finish())
+		result.Protocols = append(result.Protocols, j.protocol())
 		if !inFlight[j.index] {
 			blocked = append(blocked, j.blockedTasks()...)
 		}
 	}
 	if r.opts.Messages != nil {
-		for i := range outcome.Unfinished {
-			d := &outcome.Unfinished[i]
+		for _, d := range unfinished {
 			late.messages = append(late.messages, r.jobs[d.Job].messageRow(d))
 		}
 	}
@@ -130,9 +155,24 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 	case outcome.Ending == netmodel.Limited:
 		result.Summary.Status = Limit
 	default:
-		result.Summary.Makespan = outcome.Done
+		result.Summary.Makespan = max(outcome.Done, result.Last.Finish)
 	}
-	return result, r.flush()
+	return result, r.flush(true)
+}
+
+// unfinishedMessages returns those that were issued and have not arrived: in the network, or still in their handshake.
+func (r *Replay) unfinishedMessages(outcome *netmodel.Outcome) (messages []*netmodel.Delivery) {
+	for i := range outcome.Unfinished {
+		if d := &outcome.Unfinished[i]; !d.Handshake {
+			messages = append(messages, d)
+		}
+	}
+	for _, j := range r.jobs {
+		for i := range j.tasks {
+			messages = append(messages, j.tasks[i].unsent(outcome.End)...)
+		}
+	}
+	return messages
 }
 
 func (j *job) finish() (last unit.Time) {
@@ -162,8 +202,11 @@ func (r *Replay) explainUndelivered(messages []netmodel.Delivery) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "undelivered: the flows of these messages made no progress, and gave up at transport.retries=%d", r.config.Transport.Retries)
 	for _, m := range messages[:min(len(messages), namedSteps)] {
-		fmt.Fprintf(&text, "\n  %s: message %d, from host %d to host %d: %v of %v arrived",
-			r.jobs[m.Job].trace.Name(), m.ID, m.SrcHost, m.DstHost, m.Delivered, m.Bytes)
+		fate := fmt.Sprintf("%v of %v arrived", m.Delivered, m.Bytes)
+		if m.Handshake {
+			fate = "its handshake was lost"
+		}
+		fmt.Fprintf(&text, "\n  %s: message %d, from host %d to host %d: %s", r.jobs[m.Job].trace.Name(), m.ID, m.SrcHost, m.DstHost, fate)
 	}
 	if len(messages) > namedSteps {
 		fmt.Fprintf(&text, "\n  and %d more", len(messages)-namedSteps)

@@ -1,9 +1,6 @@
 package replay
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -34,10 +31,22 @@ type Message struct {
 	BlamedPort   int
 	Blamed, Held unit.Time
 	Victim       bool
+
+	// ReceiverWait is the part of SourceWait for which a rendezvous waited for its receive. If it did, Posted
+	// is when that was posted, and ReceiverReleasedBy is as ReleasedBy for the receiver at that moment.
+	ReceiverWait, Posted unit.Time
+	ReceiverReleasedBy   int64
+	// AckWait is how much longer than alone the acknowledgement of a rendezvous took, after Finish.
+	AckWait unit.Time
 }
 
+// messageRow changes the delivery of a rendezvous's data into that of the whole message.
 func (j *job) messageRow(d *netmodel.Delivery) Message {
 	e := unpack(d.Data)
+	x, isRendezvous := d.Attachment.(*transfer)
+	if isRendezvous {
+		x.Account(d)
+	}
 	m := Message{
 		Job: d.Job, ID: d.ID, Kind: "p2p", Collective: none,
 		SrcTask: d.SrcTask, DstTask: d.DstTask, SrcHost: d.SrcHost, DstHost: d.DstHost,
@@ -47,12 +56,16 @@ func (j *job) messageRow(d *netmodel.Delivery) Message {
 		WorstPort: d.WorstPort, ReleasedBy: e.releasedBy,
 		Recovery: d.Recovery, SlotWait: d.SlotWait, Drops: d.Drops, Retransmits: d.Retransmits, Isolated: d.Isolated,
 		BlamedPort: d.BlamedPort, Blamed: d.Blamed, Held: d.Held, Victim: d.Victim,
+		Posted: none, ReceiverReleasedBy: none,
+	}
+	if isRendezvous {
+		m.ReceiverWait, m.Posted, m.ReceiverReleasedBy = x.ReceiverWait, x.Posted, x.receiverReleasedBy
 	}
 	record := d.ID
-	if e.round != none {
+	if e.tag != none {
 		m.Kind, m.Collective, record = e.op.String(), e.collective, e.collective
 	}
-	label := j.trace.Label(e.round != none, record)
+	label := j.trace.Label(e.tag != none, record)
 	m.Component, m.Group = label.Component, label.Group
 	return m
 }
@@ -107,74 +120,4 @@ func (t *task) row(end unit.Time) Task {
 	}
 	row.Wait = end - row.Start - row.Compute
 	return row
-}
-
-// A threadState gathers what the tasks of one thread report, until the next flush.
-type threadState struct {
-	messages    []Message
-	collectives []Collective
-	waits       []Wait
-	records     int64 // that are over
-	err         error
-	_           [64]byte // keeps two threads out of one cache line
-}
-
-// flush hands the gathered rows over. It runs when no row with an earlier time
-// can follow, so sorting each batch sorts the whole table.
-func (r *Replay) flush() error {
-	all := &r.threads[0]
-	for i := range r.threads {
-		t := &r.threads[i]
-		if t.err != nil {
-			return t.err
-		}
-		if t != all {
-			all.messages, t.messages = append(all.messages, t.messages...), t.messages[:0]
-			all.collectives, t.collectives = append(all.collectives, t.collectives...), t.collectives[:0]
-			all.waits, t.waits = append(all.waits, t.waits...), t.waits[:0]
-		}
-	}
-	return cmp.Or(emit(&all.messages, r.opts.Messages, compareMessages), emit(&all.collectives, r.opts.Collectives, compareCollectives),
-		emit(&all.waits, r.opts.Waits, compareWaits))
-}
-
-func emit[Row any](rows *[]Row, observe func([]Row) error, compare func(a, b *Row) int) error {
-	batch := *rows
-	if len(batch) == 0 {
-		return nil
-	}
-	*rows = batch[:0]
-	sortLarge(batch, compare)
-	return observe(batch)
-}
-
-// sortLarge sorts the rows' numbers, and then moves each row once. A sort of the rows would copy two for every comparison.
-func sortLarge[Row any](rows []Row, compare func(a, b *Row) int) {
-	from := make([]int32, len(rows))
-	for i := range from {
-		from[i] = int32(i)
-	}
-	slices.SortFunc(from, func(a, b int32) int { return compare(&rows[a], &rows[b]) })
-	for start := range int32(len(rows)) {
-		if from[start] == start {
-			continue
-		}
-		first, i := rows[start], start
-		for from[i] != start { // round one cycle
-			rows[i], from[i], i = rows[from[i]], i, from[i]
-		}
-		rows[i], from[i] = first, i
-	}
-}
-
-func compareMessages(a, b *Message) int {
-	if a.Finish != b.Finish {
-		return cmp.Compare(a.Finish, b.Finish)
-	}
-	return cmp.Or(a.Job-b.Job, cmp.Compare(a.ID, b.ID))
-}
-
-func compareCollectives(a, b *Collective) int {
-	return cmp.Or(cmp.Compare(a.Exit, b.Exit), a.Job-b.Job, cmp.Compare(a.ID, b.ID), a.Task-b.Task,
-		cmp.Compare(a.Entry, b.Entry), cmp.Compare(a.Bytes, b.Bytes)) // a task and its agent may both take part
 }

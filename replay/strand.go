@@ -5,8 +5,6 @@ import (
 	"io"
 	"math"
 
-	"github.com/vefkit/vefkit/netmodel"
-	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef"
 )
@@ -24,6 +22,11 @@ type strand struct {
 	compute  unit.Time // in the computations that have ended
 	// releasedBy is the last message that the strand had to wait for.
 	releasedBy int64
+	awaited    int64 // the message, while it is receiving or completing
+
+	// origin is the moment from which the step's time counts. A wait at one of its events puts that off.
+	origin unit.Time
+	event  int // the index of the step's next event, or beforeEvents
 
 	previous recordKey
 	part     *part // made at the first use
@@ -33,12 +36,16 @@ type strandState uint8
 
 const (
 	unstarted  strandState = iota
-	receiving              // waiting for the message that its step depends on
-	computing              // waiting until its step is due
-	sending                // held by a blocking or throttled send
-	exchanging             // waiting for the messages of a collective's round
+	receiving              // waiting for a message to arrive, or in a probe to be announced
+	computing              // waiting until its step, or the step's next event, is due
+	sending                // held by a throttle, or by a bare flow until that has left
+	completing             // waiting for the acknowledgement of a rendezvous
+	exchanging             // waiting for the sends and receives of a collective
 	finished
 )
+
+// beforeEvents is a strand's event while its step's dependency is not met.
+const beforeEvents = -1
 
 type recordKey struct {
 	collective bool
@@ -58,7 +65,13 @@ func (s *strand) enter(state strandState) {
 	}
 }
 
-func (s *strand) awaits(id int64) bool { return s.state == receiving && s.step.DepID == id }
+// await starts a wait for a message.
+func (s *strand) await(state strandState, id int64) {
+	s.awaited = id
+	s.enter(state)
+}
+
+func (s *strand) awaits(id int64) bool { return s.state == receiving && s.awaited == id }
 
 // wake continues after a timer or a send that held it.
 func (s *strand) wake() {
@@ -73,7 +86,7 @@ func (s *strand) wake() {
 		return
 	case s.state == computing:
 		s.compute += s.net.Now() - s.since
-		over = s.issue()
+		over = s.computeAndIssue()
 	case s.step.Collective:
 		over = s.exchange()
 	}
@@ -82,10 +95,33 @@ func (s *strand) wake() {
 	}
 }
 
-// release sets the timer of a step whose wait for a message has just ended.
-func (s *strand) release(by int64) {
+// resume goes on after a rank's wait for a message, which ends that wait.
+func (s *strand) resume(by int64) {
 	s.releasedBy = by
-	s.computeUntil(s.after(s.net.Now()))
+	s.enter(computing) // at once, or its own markers could be taken for what it awaits
+	switch events := s.step.Events; {
+	case s.event == beforeEvents:
+		s.origin = s.net.Now()
+	case s.event < len(events):
+		s.origin = s.net.Now() - s.scaled(events[s.event].OffsetPS)
+	default: // it was the record's own blocking send
+		s.proceed()
+		return
+	}
+	s.event++
+	if s.computeAndIssue() {
+		s.proceed()
+	}
+}
+
+// release is resume for the step's dependency where only a timer may be set.
+func (s *strand) release(by int64) {
+	s.releasedBy, s.origin, s.event = by, s.net.Now(), 0
+	first := s.step.TimePS
+	if len(s.step.Events) > 0 {
+		first = s.step.Events[0].OffsetPS
+	}
+	s.computeUntil(s.origin + s.scaled(first))
 }
 
 // proceed runs on from a step that is over.
@@ -97,14 +133,17 @@ func (s *strand) proceed() {
 // run takes steps until one has to wait.
 func (s *strand) run() {
 	for ; s.nextStep(); s.remember() {
-		switch due, known := s.due(); {
-		case !known && s.agent != nil:
+		s.event = beforeEvents
+		switch met := s.meetDependency(); {
+		case !met && s.agent != nil:
 			s.agent.park(s)
 			return
-		case !known:
-			s.enter(receiving)
+		case !met:
+			s.awaitMessage(s.step.DepID)
 			return
-		case !s.issueAt(due):
+		}
+		s.event = 0
+		if !s.computeAndIssue() {
 			return
 		}
 	}
@@ -138,18 +177,18 @@ func (s *strand) remember() {
 	}
 }
 
-// due applies the issue rule, at the moment the previous step is over. It may
-// return a time that has passed. The time is unknown while the step's message
-// has not arrived.
-func (s *strand) due() (at unit.Time, known bool) {
+// meetDependency applies the issue rule, at the moment the previous step is over. It sets the step's
+// origin, which may have passed, and reports false while the step's message has not arrived.
+func (s *strand) meetDependency() bool {
 	step, now := &s.step, s.net.Now()
 	from := moment{at: s.job.Start, releasedBy: none}
+	s.origin = now
 	switch key := (recordKey{step.Dep == vef.AfterCollective, step.DepID}); {
 	case step.Dep == vef.AtTime:
 	case step.Dep == vef.AfterReceive:
-		return s.after(now), s.takeArrival(step.DepID)
+		return s.hasMessage()
 	case key == s.previous:
-		return s.after(now), true
+		return true
 	default:
 		from = s.recalled[key]
 		if from.recalls--; from.recalls > 0 {
@@ -158,24 +197,30 @@ func (s *strand) due() (at unit.Time, known bool) {
 			delete(s.recalled, key)
 		}
 	}
-	if at = s.after(from.at); at > now {
+	s.origin = from.at
+	if s.origin+s.scaled(step.TimePS) > now {
 		s.releasedBy = from.releasedBy
 	}
-	return at, true
+	return true
 }
 
-// after adds the step's time, scaled, to a moment.
-func (s *strand) after(moment unit.Time) unit.Time {
-	time := unit.Time(s.step.TimePS)
-	if scale := s.timeScale; scale != 1 {
-		time = unit.Time(min(math.Round(float64(time)*scale), float64(unit.MaxTime)))
+// scaled returns how long one of the trace's times takes on the task's host.
+func (t *task) scaled(ps int64) unit.Time {
+	if t.timeScale == 1 {
+		return unit.Time(ps)
 	}
-	return moment + time
+	return unit.Time(min(math.Round(float64(ps)*t.timeScale), float64(unit.MaxTime)))
 }
 
-// issueAt issues the step now or sets a timer, and reports whether it is over.
-func (s *strand) issueAt(due unit.Time) bool {
-	if due > s.net.Now() {
+// computeAndIssue goes through the rest of the step's time and its events, issues the step,
+// and reports whether it is over. If not, the strand has set a timer or waits.
+func (s *strand) computeAndIssue() bool {
+	for ; s.event < len(s.step.Events); s.event++ {
+		if !s.call(&s.step.Events[s.event]) {
+			return false
+		}
+	}
+	if due := s.origin + s.scaled(s.step.TimePS); due > s.net.Now() {
 		s.computeUntil(due)
 		return false
 	}
@@ -204,26 +249,5 @@ func (s *strand) issue() bool {
 		}
 		return true
 	}
-	return s.send(step.ID, step.Bytes, envelope{dst: step.Dst, round: none, waits: step.Waits})
-}
-
-// send reports whether the strand may go on at once. To the network, an agent's
-// messages are its owner's.
-func (s *strand) send(id, bytes int64, e envelope) bool {
-	j := s.job
-	e.releasedBy = s.releasedBy
-	m := netmodel.Message{
-		Job: j.index, ID: id, SrcTask: s.owner.index, DstTask: j.trace.Owner(e.dst), Class: j.Class,
-		DstHost: j.hostOf[e.dst], Bytes: unit.Size(bytes), Slot: s.owner.main.slot,
-		Blocking: s.agent == nil && unit.Size(bytes) > j.eagerLimit, MayHold: s.agent == nil && j.Role != config.Background, Data: e.pack(),
-	}
-	if class := j.trace.Label(s.step.Collective, s.step.ID).Class; class != none {
-		m.Class = class
-	}
-	held := s.net.Send(&m)
-	if held {
-		s.enter(sending)
-		s.releasedBy = id
-	}
-	return !held
+	return s.sendRecord()
 }

@@ -28,28 +28,33 @@ type task struct {
 	arrived  map[int64]int        // messages that have come, and the waits left for each
 	recalled map[recordKey]moment // the earlier records that later ones count from
 
-	// early counts the arrivals for rounds of collectives in which the task is not yet waiting.
-	early map[roundKey]int
+	// The rendezvous, by message: its own sends that have not completed, the receives that it has posted
+	// before their announcements, and the announcements that have come before their receives.
+	incomplete map[int64]*transfer
+	posted     map[int64]struct{}
+	announced  map[int64]*transfer
+
+	// early holds what has come for the receives in collectives that the task has not posted yet.
+	early map[tagKey]earlyArrivals
 	// exchanged counts the messages sent in all collectives so far, to number the next.
 	exchanged int64
 }
 
-// receive notes the arrival of a trace's own message.
-func (t *task) receive(id int64, waits int) {
-	if t.agent != nil {
-		t.wakeChains(id, waits, id)
-		return
-	}
-	s := &t.main
-	if !s.awaits(id) {
-		t.keepArrival(id, waits)
-		return
-	}
-	t.keepArrival(id, waits-1)
-	s.releasedBy = id
-	s.enter(computing) // at once, or its own markers could be taken for what it awaits
-	if s.issueAt(s.after(t.net.Now())) {
-		s.proceed()
+// receive notes the arrival of a message.
+func (t *task) receive(id int64, e envelope) {
+	switch s := &t.main; {
+	case e.tag != none:
+		t.receiveInCollective(id, tagKey{e.collective, e.tag})
+	case t.agent != nil:
+		t.wakeChains(id, e.waits, id)
+	case !s.awaits(id):
+		t.keepArrival(id, e.waits)
+	case s.isProbing():
+		t.keepArrival(id, e.waits)
+		s.resume(id)
+	default:
+		t.keepArrival(id, e.waits-1)
+		s.resume(id)
 	}
 }
 

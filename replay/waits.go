@@ -21,7 +21,9 @@ func (s *strand) noteWait(state strandState) {
 	next := Wait{Job: s.job.index, Task: s.index, ID: s.step.ID, Start: now, End: none}
 	switch {
 	case state == receiving:
-		next.Kind, next.ID = "receive", s.step.DepID
+		next.Kind, next.ID = "receive", s.awaited
+	case state == completing:
+		next.Kind, next.ID = "send", s.awaited
 	case state != sending && state != exchanging:
 	case s.step.Collective:
 		next.Kind = s.step.Op.String()

@@ -27,10 +27,13 @@ func (jobs jobDigests) addTask(t *replay.Task) {
 	jobs[t.Job].wait += float64(t.Wait)
 }
 
-func (jobs jobDigests) reports(inputs []folder.Input) []summary.Job {
+func (jobs jobDigests) reports(inputs []folder.Input, protocols []replay.Protocol) []summary.Job {
 	reports := make([]summary.Job, len(jobs))
 	for i, job := range jobs {
-		reports[i] = summary.Job{Job: i, Trace: inputs[i].Path, Tasks: inputs[i].Tasks, Start: job.start, WaitShare: folder.Share(job.wait, job.compute+job.wait)}
+		reports[i] = summary.Job{
+			Job: i, Trace: inputs[i].Path, Tasks: inputs[i].Tasks, Start: job.start,
+			WaitShare: folder.Share(job.wait, job.compute+job.wait), Protocol: protocols[i],
+		}
 		if !job.unfinished {
 			reports[i].Finish = &job.finish
 		}

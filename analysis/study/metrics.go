@@ -143,6 +143,7 @@ func runMetrics() []metric {
 	}, sliceMetrics(), loadMetrics(), []metric{
 		delay.real("ideal_share", "time in bare transfer", func(d *d) float64 { return d.IdealShare }),
 		delay.real("source_wait_share", "time waiting at the source", func(d *d) float64 { return d.SourceWaitShare }),
+		delay.real("receiver_wait_share", "time waiting for late receivers", func(d *d) float64 { return d.ReceiverWaitShare }),
 		delay.real("network_wait_share", "time waiting in the network", func(d *d) float64 { return d.NetworkWaitShare }),
 		delay.real("recovery_share", "time recovering from loss", func(d *d) float64 { return d.RecoveryShare }),
 		done.real("wall_s", "seconds to simulate", func(r *result) float64 { return r.Seconds }),

@@ -40,18 +40,21 @@ type Job struct {
 	Finish *unit.Time `json:"finish_ps"`
 	// WaitShare is the fraction of its tasks' time that they did not compute.
 	WaitShare float64 `json:"wait_share"`
+	// Protocol is zero in a folder that was written before jobs had libraries.
+	replay.Protocol
 }
 
 // A Delay describes the messages that finished in the measured window.
 type Delay struct {
 	Duration Distribution `json:"duration_ps"` // from issue to finish
-	Slowdown Distribution `json:"slowdown"`    // duration over ideal duration
+	Slowdown Distribution `json:"slowdown"`    // duration, less the wait for a late receiver, over ideal duration
 	// The fractions of all their durations together.
-	IdealShare       float64 `json:"ideal_share"`
-	SourceWaitShare  float64 `json:"source_wait_share"`
-	NetworkWaitShare float64 `json:"network_wait_share"`
-	RecoveryShare    float64 `json:"recovery_share"`
-	SlotWaitShare    float64 `json:"slot_wait_share"` // a part of SourceWaitShare
+	IdealShare        float64 `json:"ideal_share"`
+	SourceWaitShare   float64 `json:"source_wait_share"`
+	NetworkWaitShare  float64 `json:"network_wait_share"`
+	RecoveryShare     float64 `json:"recovery_share"`
+	SlotWaitShare     float64 `json:"slot_wait_share"`     // a part of SourceWaitShare
+	ReceiverWaitShare float64 `json:"receiver_wait_share"` // another
 }
 
 // A Distribution describes many values. Its percentiles may be up to 0.1% high.
@@ -77,12 +80,13 @@ type Port struct {
 type MessageTime struct {
 	Messages int64 `json:"messages"`
 	// Total is the sum of the next four.
-	Total       float64 `json:"total_ps"`
-	Transfer    float64 `json:"transfer_ps"`
-	SourceWait  float64 `json:"source_wait_ps"`
-	NetworkWait float64 `json:"network_wait_ps"`
-	Recovery    float64 `json:"recovery_ps"`
-	SlotWait    float64 `json:"slot_wait_ps"` // a part of SourceWait
+	Total        float64 `json:"total_ps"`
+	Transfer     float64 `json:"transfer_ps"`
+	SourceWait   float64 `json:"source_wait_ps"`
+	NetworkWait  float64 `json:"network_wait_ps"`
+	Recovery     float64 `json:"recovery_ps"`
+	SlotWait     float64 `json:"slot_wait_ps"`     // a part of SourceWait
+	ReceiverWait float64 `json:"receiver_wait_ps"` // another
 }
 
 // String lays the report out for people.
@@ -105,8 +109,14 @@ func (r *Report) String() string {
 		if job.Finish != nil {
 			end = "done at " + job.Finish.Rounded()
 		}
-		line("job "+strconv.Itoa(job.Job), "%s: %s, %s, waiting %s of the time",
-			words.FileName(job.Trace), words.Count(int64(job.Tasks), "task", "tasks"), end, words.Percent(job.WaitShare))
+		library := ""
+		if job.Library == "none" {
+			library = " as bare flows"
+		} else if job.Library != "" {
+			library = " under " + job.Library
+		}
+		line("job "+strconv.Itoa(job.Job), "%s: %s%s, %s, waiting %s of the time",
+			words.FileName(job.Trace), words.Count(int64(job.Tasks), "task", "tasks"), library, end, words.Percent(job.WaitShare))
 	}
 	if r.Warmup > 0 {
 		line("measured", "%s after a warm-up of %s", r.Measured.Rounded(), r.Warmup.Rounded())
@@ -115,12 +125,7 @@ func (r *Report) String() string {
 	if d := r.Delay; d != nil {
 		line("message time", "%s", d.Duration.Format(words.Duration))
 		line("slowdown", "%s", d.Slowdown.Format(words.Factor))
-		recovery := ""
-		if d.RecoveryShare > 0 {
-			recovery = ", " + words.Percent(d.RecoveryShare) + " recovering from loss"
-		}
-		line("time went to", "%s bare transfer, %s waiting at the source, %s waiting in the network%s",
-			words.Percent(d.IdealShare), words.Percent(d.SourceWaitShare), words.Percent(d.NetworkWaitShare), recovery)
+		line("time went to", "%s", d.parts())
 		if d.SlotWaitShare > 0 {
 			line("throttling", "%s of that time was waiting at the source for a slot", words.Percent(d.SlotWaitShare))
 		}
@@ -137,7 +142,24 @@ func (r *Report) String() string {
 	if p := r.MostStalledPort; p != nil {
 		line("most stalled", "%s, held back by the next switch %s of the time", words.Port(p.Port, p.From, p.To), words.Percent(p.Share))
 	}
+	for _, note := range r.notes() {
+		line("note", "%s", note)
+	}
 	return text.String()
+}
+
+// parts says what the messages' time went to. The wait for receivers stands apart from the rest of that at the source.
+func (d *Delay) parts() string {
+	parts := []string{words.Percent(d.IdealShare) + " bare transfer"}
+	if d.ReceiverWaitShare > 0 {
+		parts = append(parts, words.Percent(d.ReceiverWaitShare)+" waiting for late receivers")
+	}
+	parts = append(parts, words.Percent(max(d.SourceWaitShare-d.ReceiverWaitShare, 0))+" waiting at the source",
+		words.Percent(d.NetworkWaitShare)+" waiting in the network")
+	if d.RecoveryShare > 0 {
+		parts = append(parts, words.Percent(d.RecoveryShare)+" recovering from loss")
+	}
+	return strings.Join(parts, ", ")
 }
 
 // incidents lists the counts of the mechanisms that had anything to do.

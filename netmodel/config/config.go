@@ -66,7 +66,7 @@ type Config struct {
 	Jobs   []Job
 	Replay struct {
 		ComputeScale float64
-		EagerLimit   unit.Size // [NoEagerLimit] if sends never block
+		EagerLimit   unit.Size // a size, [AutoEagerLimit] or [NoEagerLimit]
 		Warmup       unit.Time
 		Until        unit.Time // 0 for no limit
 	}
@@ -86,8 +86,11 @@ type Packets struct {
 	From, Until                  unit.Time // the latter is 0 for no limit
 }
 
-// NoEagerLimit is the value of replay.eager_limit under which no send blocks.
-const NoEagerLimit unit.Size = math.MaxInt64
+// The values of replay.eager_limit that are no size.
+const (
+	AutoEagerLimit unit.Size = -1            // each job has its library's
+	NoEagerLimit   unit.Size = math.MaxInt64 // no message is too large to be sent at once
+)
 
 // A Job says where and when one trace runs.
 type Job struct {
@@ -99,12 +102,15 @@ type Job struct {
 	// Classes are those that its traffic has, if its labels name any. A replay fills them in.
 	Classes []int
 	Role    string // "" for an application, Background or Idle
+	// Library is the communication library whose protocols and collectives it has. It is auto,
+	// and stays so in a resolved configuration, since it follows from the trace.
+	Library string
 }
 
 // The roles of a job, other than that of an application.
 const (
-	// A Background job only loads the fabric. Its times are not scaled, and neither an eager
-	// limit nor throttling holds its tasks.
+	// A Background job only loads the fabric. Its times are not scaled, and neither
+	// replay.eager_limit nor throttling holds its tasks.
 	Background = "background"
 	// An Idle job takes its slots and its lanes, and does nothing. The others thus run as they would
 	// beside it, but for its traffic.
@@ -128,10 +134,11 @@ func base() Config {
 	c.Host.Throttle.HandOff = 200 * unit.Nanosecond
 	c.Host.Adapter = Adapter{Cache: 1, FreeCores: 1}
 	c.Host.Slots = 1
+	c.Host.Messaging = "ucx"
 	c.Host.IntraLatency = 200 * unit.Nanosecond
 	c.Host.IntraRate = 100e9
 	c.Replay.ComputeScale = 1
-	c.Replay.EagerLimit = NoEagerLimit
+	c.Replay.EagerLimit = AutoEagerLimit
 	c.Output.Tables = usualTables()
 	c.Series.MaxRows = 100_000
 	return c

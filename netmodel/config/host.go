@@ -7,9 +7,11 @@ type Host struct {
 	Slots                 int
 	Latency, IntraLatency unit.Time
 	IntraRate             unit.Rate
-	Throttle              Throttle
-	Adapter               Adapter
-	Types                 []HostType
+	// Messaging is the layer between MPI and the adapter, "ucx" or "psm2", which sets the eager limits.
+	Messaging string
+	Throttle  Throttle
+	Adapter   Adapter
+	Types     []HostType
 }
 
 // Throttle caps what a host's tasks have in flight. 0 is no cap.
@@ -34,6 +36,7 @@ func (h *Host) settings() []setting {
 		duration("host.latency", &h.Latency, 0, maxDelay),
 		duration("host.intra_latency", &h.IntraLatency, 0, maxDelay),
 		rate("host.intra_rate", &h.IntraRate),
+		choice("host.messaging", &h.Messaging, "ucx", "psm2"),
 
 		integer("host.throttle.messages", &t.Messages, 1, 1<<30).or("none", 0).or("unlimited", 0),
 		integer("host.throttle.cores", &t.Cores, 1, maxSlots).or("none", 0).or("unlimited", 0),

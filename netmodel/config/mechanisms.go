@@ -84,7 +84,7 @@ func (c *Config) setMechanismDefaults() {
 	c.Drop.Policy, c.Drop.HeaderQueue = "tail", Off
 	c.RED = RED{Probability: 0.02, Weight: 0.002}
 	c.Isolation = Isolation{Scheme: "none", Priority: "strict"}
-	c.Transport = Transport{Flow: "message", AckEvery: 1, Retries: 20}
+	c.Transport = Transport{AckEvery: 1, Retries: 20}
 	c.IBCC = IBCC{
 		Threshold: 15, MarkingRate: 10, PacketSize: 512, Increase: 1, Limit: 127, Step: 0.125,
 		Mode: "fixed", Period: 100 * unit.Microsecond, ControlDelay: 100 * unit.Microsecond, MildMarkingRate: 1000,
@@ -129,7 +129,7 @@ func (c *Config) mechanismSettings() []setting {
 		share("red.probability", &c.RED.Probability),
 		share("red.weight", &c.RED.Weight),
 
-		choice("transport.flow", &t.Flow, "message", "pair"),
+		choice("transport.flow", &t.Flow, "message", "pair").orAuto(),
 		choice("transport.recovery", &t.Recovery, "none", "go-back-n", "selective").orAuto(),
 		integer("transport.ack_every", &t.AckEvery, 1, 1<<20),
 		size("transport.ack_size", &t.AckSize, 1, 64<<10).orAuto(),

@@ -22,11 +22,12 @@ func NewDigest(m *Manifest) *Digest { return &Digest{manifest: m, Warmup: m.Warm
 // Times holds those of finished messages.
 type Times struct{ Duration, Slowdown histogram.Histogram }
 
-// Add takes a message that has finished.
+// Add takes a message that has finished. Waiting for its receiver does not slow it down: that is no network's doing.
 func (t *Times) Add(m *message) {
-	duration := float64(m.Finish - m.Issue)
-	if t.Duration.Add(duration); m.Ideal > 0 {
-		t.Slowdown.Add(duration / float64(m.Ideal))
+	duration := m.Finish - m.Issue
+	t.Duration.Add(float64(duration))
+	if m.Ideal > 0 {
+		t.Slowdown.Add(float64(duration-m.ReceiverWait) / float64(m.Ideal))
 	}
 }
 
@@ -35,7 +36,7 @@ func (d *Digest) Counts(m *message) bool { return m.Finish >= max(d.Warmup, m.Is
 
 // DelayColumns returns those that AddMessage reads.
 func DelayColumns() []string {
-	return []string{"issue_ps", "finish_ps", "ideal_ps", "source_wait_ps", "slot_wait_ps", "network_wait_ps", "recovery_ps"}
+	return []string{"issue_ps", "finish_ps", "ideal_ps", "source_wait_ps", "slot_wait_ps", "receiver_wait_ps", "network_wait_ps", "recovery_ps"}
 }
 
 // AddMessage takes a row of Messages.
@@ -47,6 +48,7 @@ func (d *Digest) AddMessage(m *message) {
 	d.spent.Transfer += float64(m.Ideal)
 	d.spent.SourceWait += float64(m.SourceWait)
 	d.spent.SlotWait += float64(m.SlotWait)
+	d.spent.ReceiverWait += float64(m.ReceiverWait)
 	d.spent.NetworkWait += float64(m.NetworkWait)
 	d.spent.Recovery += float64(m.Recovery)
 }
@@ -83,6 +85,7 @@ func (d *Digest) Report() *summary.Report {
 			Duration: Describe(&d.Duration), Slowdown: Describe(&d.Slowdown), IdealShare: Share(t.Transfer, t.Total),
 			SourceWaitShare: Share(t.SourceWait, t.Total), NetworkWaitShare: Share(t.NetworkWait, t.Total),
 			RecoveryShare: Share(t.Recovery, t.Total), SlotWaitShare: Share(t.SlotWait, t.Total),
+			ReceiverWaitShare: Share(t.ReceiverWait, t.Total),
 		}
 	}
 	return r

@@ -48,6 +48,10 @@ var Messages = table.Table[message]{Name: "messages", Columns: []table.Column[me
 	table.Int("drops", func(m *message) *int64 { return &m.Drops }),
 	table.Int("retransmits", func(m *message) *int64 { return &m.Retransmits }),
 	table.Bool("isolated", func(m *message) *bool { return &m.Isolated }),
+	table.Int("receiver_wait_ps", func(m *message) *unit.Time { return &m.ReceiverWait }).Added(),
+	table.NullableInt("posted_ps", func(m *message) *unit.Time { return &m.Posted }).Added(),
+	table.NullableInt("receiver_released_by", func(m *message) *int64 { return &m.ReceiverReleasedBy }).Added(),
+	table.Int("ack_wait_ps", func(m *message) *unit.Time { return &m.AckWait }).Added(),
 }}
 
 // Tasks is tasks.parquet.

@@ -69,6 +69,10 @@ func (t *Table[Row]) read(file *os.File, backwards bool, yield func([]Row, error
 	indexes := make([]int, len(t.Columns))
 	for i, c := range t.Columns {
 		leaf, ok := in.Schema().Lookup(c.name)
+		if !ok && c.optional {
+			indexes[i] = absentColumn
+			continue
+		}
 		if !ok || leaf.Node.Type().Kind() != c.node.Type().Kind() || leaf.MaxRepetitionLevel > 0 {
 			return fmt.Errorf("it has no column %s of type %v", c.name, c.node.Type())
 		}
@@ -94,10 +98,15 @@ func (t *Table[Row]) read(file *os.File, backwards bool, yield func([]Row, error
 }
 
 func (t *Table[Row]) readGroup(group parquet.RowGroup, indexes []int, rows []Row, emit func([]Row) bool) error {
-	readers := make([]parquet.ColumnChunkValueReader, len(indexes))
+	readers := make([]parquet.ValueReader, len(indexes))
 	for i, index := range indexes {
-		readers[i] = parquet.NewColumnChunkValueReader(group.ColumnChunks()[index])
-		defer readers[i].Close()
+		if index == absentColumn {
+			readers[i] = repeated(t.Columns[i].absent)
+			continue
+		}
+		chunk := parquet.NewColumnChunkValueReader(group.ColumnChunks()[index])
+		defer chunk.Close()
+		readers[i] = chunk
 	}
 	values := make([]parquet.Value, batchRows)
 	for left := group.NumRows(); left > 0; left -= int64(len(rows)) {
@@ -114,6 +123,19 @@ func (t *Table[Row]) readGroup(group parquet.RowGroup, indexes []int, rows []Row
 		}
 	}
 	return nil
+}
+
+// absentColumn is the index of a column that the file lacks.
+const absentColumn = -1
+
+// repeated reads as one value without end.
+func repeated(value parquet.Value) parquet.ValueReader {
+	return parquet.ValueReaderFunc(func(values []parquet.Value) (int, error) {
+		for i := range values {
+			values[i] = value
+		}
+		return len(values), nil
+	})
 }
 
 // read uses each lot of values before it asks for the next, since they point into their page.

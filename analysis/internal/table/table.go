@@ -23,6 +23,9 @@ type Column[Row any] struct {
 	node parquet.Node
 	get  func(rows []Row, values []parquet.Value)
 	set  func(rows []Row, values []parquet.Value) // nil if no field holds the column
+	// optional means that files of earlier releases lack the column. It then reads as absent, which may be a null.
+	optional bool
+	absent   parquet.Value
 }
 
 type integer interface{ ~int | ~int64 }
@@ -58,6 +61,15 @@ func NullableInt[Row any, T integer](name string, field func(*Row) *T) Column[Ro
 				values[i] = parquet.Int64Value(int64(n)).Level(0, 1, 0)
 			}
 		}
+	}
+	return c
+}
+
+// Added marks a column of integers that files of earlier releases lack. There it reads as null, or as 0 if it has no nulls.
+func (c Column[Row]) Added() Column[Row] {
+	c.optional = true
+	if !c.node.Optional() {
+		c.absent = parquet.Int64Value(0)
 	}
 	return c
 }

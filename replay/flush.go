@@ -1,0 +1,124 @@
+package replay
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A threadState gathers what the tasks of one thread report, until the next flush.
+type threadState struct {
+	messages    []Message
+	uncompleted []uncompletedRow
+	collectives []Collective
+	waits       []Wait
+	records     int64 // that are over
+	err         error
+	_           [64]byte // keeps two threads out of one cache line
+}
+
+// An uncompletedRow is that of a rendezvous whose data has arrived. For how long it held its
+// sender is known only once the acknowledgement has arrived too.
+type uncompletedRow struct {
+	Message
+	transfer *transfer
+}
+
+// flush hands the gathered rows over. It runs when no row with an earlier time can follow, so sorting
+// each batch sorts the whole table. Until the run is over, messages stay behind the first uncompleted one.
+func (r *Replay) flush(over bool) error {
+	all, horizon := &r.threads[0], unit.MaxTime
+	for i := range r.threads {
+		t := &r.threads[i]
+		if t.err != nil {
+			return t.err
+		}
+		horizon = min(horizon, t.takeCompleted(over))
+		if t != all {
+			all.messages, t.messages = append(all.messages, t.messages...), t.messages[:0]
+			all.collectives, t.collectives = append(all.collectives, t.collectives...), t.collectives[:0]
+			all.waits, t.waits = append(all.waits, t.waits...), t.waits[:0]
+		}
+	}
+	return cmp.Or(r.emitMessages(horizon), emit(&all.collectives, r.opts.Collectives, compareCollectives),
+		emit(&all.waits, r.opts.Waits, compareWaits))
+}
+
+// takeCompleted moves the rows of completed transfers, or of all, to the messages. It returns the first finish that is left.
+func (t *threadState) takeCompleted(all bool) unit.Time {
+	left := t.uncompleted[:0]
+	for i := range t.uncompleted {
+		if row := &t.uncompleted[i]; all || row.transfer.completed {
+			row.Held, row.AckWait = row.transfer.held, row.transfer.ackWait
+			t.messages = append(t.messages, row.Message)
+		} else {
+			left = append(left, *row)
+		}
+	}
+	t.uncompleted = left
+	if len(left) == 0 {
+		return unit.MaxTime
+	}
+	return slices.MinFunc(left, func(a, b uncompletedRow) int { return cmp.Compare(a.Finish, b.Finish) }).Finish
+}
+
+// emitMessages hands over those that finished before the horizon, and keeps the others.
+func (r *Replay) emitMessages(horizon unit.Time) error {
+	rows := &r.threads[0].messages
+	// While one acknowledgement is overdue, what piles up behind it is not sorted again and again.
+	if horizon == r.horizon && horizon < unit.MaxTime {
+		return nil
+	}
+	r.horizon = horizon
+	sortLarge(*rows, compareMessages)
+	due := sort.Search(len(*rows), func(i int) bool { return (*rows)[i].Finish >= horizon })
+	if due == 0 {
+		return nil
+	}
+	err := r.opts.Messages((*rows)[:due])
+	*rows = (*rows)[:copy(*rows, (*rows)[due:])]
+	return err
+}
+
+func emit[Row any](rows *[]Row, observe func([]Row) error, compare func(a, b *Row) int) error {
+	batch := *rows
+	if len(batch) == 0 {
+		return nil
+	}
+	*rows = batch[:0]
+	sortLarge(batch, compare)
+	return observe(batch)
+}
+
+// sortLarge sorts the rows' numbers, and then moves each row once. A sort of the rows would copy two for every comparison.
+func sortLarge[Row any](rows []Row, compare func(a, b *Row) int) {
+	from := make([]int32, len(rows))
+	for i := range from {
+		from[i] = int32(i)
+	}
+	slices.SortFunc(from, func(a, b int32) int { return compare(&rows[a], &rows[b]) })
+	for start := range int32(len(rows)) {
+		if from[start] == start {
+			continue
+		}
+		first, i := rows[start], start
+		for from[i] != start { // round one cycle
+			rows[i], from[i], i = rows[from[i]], i, from[i]
+		}
+		rows[i], from[i] = first, i
+	}
+}
+
+func compareMessages(a, b *Message) int {
+	if a.Finish != b.Finish {
+		return cmp.Compare(a.Finish, b.Finish)
+	}
+	return cmp.Or(a.Job-b.Job, cmp.Compare(a.ID, b.ID))
+}
+
+func compareCollectives(a, b *Collective) int {
+	return cmp.Or(cmp.Compare(a.Exit, b.Exit), a.Job-b.Job, cmp.Compare(a.ID, b.ID), a.Task-b.Task,
+		cmp.Compare(a.Entry, b.Entry), cmp.Compare(a.Bytes, b.Bytes)) // a task and its agent may both take part
+}

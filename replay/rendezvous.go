@@ -1,0 +1,131 @@
+package replay
+
+import (
+	"github.com/vefkit/vefkit/netmodel"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay/internal/library"
+)
+
+// A transfer is a message that goes by rendezvous, with what its two tasks need to know of it.
+type transfer struct {
+	library.Rendezvous
+	envelope
+	id               int64
+	sender, receiver *task
+
+	// receiverReleasedBy is the receiver's releasedBy when it posted a late receive.
+	receiverReleasedBy int64
+	// held is how long after its issue its completion let the sender go on, if that was waiting for it.
+	held unit.Time
+	// ackWait is how much longer than alone the acknowledgement took.
+	ackWait unit.Time
+	// awaited is false for a buffered send, and where the trace does not say where sends complete.
+	awaited   bool
+	completed bool
+}
+
+// announce starts a rendezvous.
+func (s *strand) announce(m *netmodel.Message, e envelope, awaited bool) {
+	j := s.job
+	x := &transfer{
+		envelope: e, id: m.ID, sender: s.task, receiver: &j.tasks[e.dst], receiverReleasedBy: none, held: none, awaited: awaited,
+	}
+	if s.incomplete == nil {
+		s.incomplete = map[int64]*transfer{}
+	}
+	s.incomplete[m.ID], m.Attachment = x, x
+	x.Announce(s.net, j.hostOf[s.index], m)
+}
+
+// arrive takes whichever of the transfer's messages is on its way.
+func (x *transfer) arrive(h *netmodel.Host, d *netmodel.Delivery) {
+	switch x.Stage {
+	case library.Announcing:
+		x.Announced(d)
+		if x.tag == none {
+			x.receiver.takeAnnouncement(x)
+		} else {
+			x.receiver.takeAnnouncementInCollective(x)
+		}
+	case library.Clearing:
+		x.Transfer(h, d)
+	case library.Transferring:
+		t, id, e := x.receiver, x.id, x.envelope
+		if t.job.replay.opts.Messages != nil {
+			t.thread.uncompleted = append(t.thread.uncompleted, uncompletedRow{t.job.messageRow(d), x})
+		}
+		x.Acknowledge(h)
+		t.receive(id, e)
+	case library.Acknowledging:
+		x.completed, x.ackWait = true, d.Finish-d.Issue-d.Ideal
+		delete(x.sender.incomplete, x.id)
+		x.sender.completeSend(x)
+	}
+}
+
+// takeAnnouncement answers the announcement of a trace's own message if its receive is posted, and else keeps it.
+func (t *task) takeAnnouncement(x *transfer) {
+	s := &t.main
+	_, posted := t.posted[x.id]
+	probing := s.awaits(x.id) && s.isProbing()
+	// Only an MPI trace says when its receives are posted.
+	if posted || s.awaits(x.id) && !probing || !t.job.hasCalls {
+		delete(t.posted, x.id)
+		x.Clear(t.net)
+		return
+	}
+	if t.announced == nil {
+		t.announced = map[int64]*transfer{}
+	}
+	t.announced[x.id] = x
+	if probing {
+		s.resume(x.id)
+	}
+}
+
+// post posts the receive of a rendezvous for which the rank will wait later.
+func (s *strand) post(id int64) {
+	if s.clearAnnounced(id) {
+		return
+	}
+	if s.posted == nil {
+		s.posted = map[int64]struct{}{}
+	}
+	s.posted[id] = struct{}{}
+}
+
+// clearAnnounced answers a message's announcement if that is waiting, and reports whether it was.
+func (s *strand) clearAnnounced(id int64) bool {
+	x := s.announced[id]
+	if x != nil {
+		delete(s.announced, id)
+		s.clearLate(x)
+	}
+	return x != nil
+}
+
+func (s *strand) clearLate(x *transfer) {
+	x.receiverReleasedBy = s.releasedBy
+	x.ClearLate(s.net)
+}
+
+// completeSend takes the acknowledgement of one of the task's transfers.
+func (t *task) completeSend(x *transfer) {
+	switch s := &t.main; {
+	case x.tag != none:
+		t.completeInCollective(x)
+	case s.state == completing && s.awaited == x.id:
+		x.held = t.net.Now() - x.Issue()
+		s.resume(x.id)
+	}
+}
+
+// unsent returns the task's messages that were still in their handshake when the run ended.
+func (t *task) unsent(end unit.Time) (messages []*netmodel.Delivery) {
+	for _, x := range t.incomplete { // their rows are sorted later
+		if x.Stage < library.Transferring {
+			messages = append(messages, new(x.Unsent(t.net, x.receiver.net, end)))
+		}
+	}
+	return messages
+}
