@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/internal/randommpi"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/analysis/record"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -245,6 +246,46 @@ func TestTimesAddUpInRandomPrograms(t *testing.T) {
 		}
 		settings := accountSettings[seed%len(accountSettings)] + fmt.Sprint(" replay.compute_scale=", seed%2)
 		checkAccounts(t, fmt.Sprint("seed ", seed), recorded(t, records(6, lines...), settings))
+	}
+}
+
+func TestTimesAddUpInRandomMPIPrograms(t *testing.T) {
+	var late, buffered int64
+	for seed := range 70 {
+		w := must(randommpi.Write(rand.New(rand.NewPCG(uint64(seed), 0)), 2+seed%5, 200))
+		var text strings.Builder
+		must(0, w.Encode(t.Context(), &text))
+		must(0, w.Close())
+		r := recorded(t, text.String(), accountSettings[seed%len(accountSettings)]+fmt.Sprint(" replay.compute_scale=", seed%2))
+		checkAccounts(t, fmt.Sprint("seed ", seed), r)
+		for _, m := range must(r.Explain(t.Context(), 0, 0)).CriticalPath.Messages {
+			if m.Posted != nil {
+				late++
+			}
+		}
+		buffered += r.manifest.Jobs[0].BufferedSends
+	}
+	if late == 0 || buffered == 0 {
+		t.Errorf("the paths pass %d late receivers, and %d sends are buffered", late, buffered)
+	}
+}
+
+// Rank 1 computes for 50 us before it receives what rank 0 sends at once. Rank 0 then computes for 7 us.
+func TestALateReceiverIsNoCongestion(t *testing.T) {
+	const handshake, data = 201 * ns, 300_200 * ns
+	trace := records(2, "0 0 1 300000 0 0 -1", "1 0 0 0 1 7000 0", "2 1 1 0 0 50000 -1", "3 1 1 0 2 0 0") +
+		"\n#@ annotations 2\n#@ library mpi\n#@ end"
+	r := recorded(t, trace, simple)
+	e := must(r.Explain(t.Context(), 0, 0))
+	p := e.CriticalPath
+	if p.Computation != 57*us || p.Transfer != 2*handshake+data || p.Congestion != 0 || *p.Messages[0].Posted != 50*us || !p.Messages[0].HeldSender {
+		t.Errorf("got %+v", p)
+	}
+	if text := e.String(); e.RootCount != 0 || e.Time.ReceiverWait != float64(50*us-handshake) || !strings.Contains(text, "No port was congested.") {
+		t.Errorf("got\n%s", text)
+	}
+	if d := must(r.Statistics(t.Context(), 0)).Delay; d.Slowdown.Max != 1 || d.ReceiverWaitShare != d.SourceWaitShare {
+		t.Errorf("got %+v", d)
 	}
 }
 

@@ -215,9 +215,12 @@ func TestEveryAlgorithmCompletesAndWaitsForALateRank(t *testing.T) {
 }
 
 func TestRingAllreduceTime(t *testing.T) {
-	r := run(t, simple+"collectives.allreduce=ring replay.compute_scale=0", trace(t, 4, collectiveLines(0, vef.Allreduce, 4, 0, 40_000)))
-	if want := 2 * 3 * (200 + 10_000) * ns; r.Summary.Makespan != want || r.Messages[0].Kind != "allreduce" {
-		t.Errorf("makespan %v, want %v; %+v", r.Summary.Makespan, want, r.Messages[0])
+	tr := trace(t, 4, collectiveLines(0, vef.Allreduce, 4, 0, 40_000))
+	for protocol, handshakes := range map[string]unit.Time{"job.0.library=none": 0, "replay.eager_limit=1kB": 3} {
+		r := run(t, simple+"collectives.allreduce=ring replay.compute_scale=0 "+protocol, tr)
+		if want := 2 * 3 * (10_200*ns + handshakes*handshake); r.Summary.Makespan != want || r.Messages[0].Kind != "allreduce" {
+			t.Errorf("%s: makespan %v, want %v; %+v", protocol, r.Summary.Makespan, want, r.Messages[0])
+		}
 	}
 }
 
@@ -268,7 +271,7 @@ func TestCollectiveBytesPastInt64AreAnError(t *testing.T) {
 }
 
 func TestMeasuredWindow(t *testing.T) {
-	r := run(t, simple+"replay.warmup=5us replay.until=15us", trace(t, 2, `
+	r := run(t, simple+"job.0.library=none replay.warmup=5us replay.until=15us", trace(t, 2, `
 		0 0 1 1000 0 0 -1
 		1 0 1 1000 0 6000 -1
 		2 0 1 90000 0 10000 -1

@@ -28,7 +28,7 @@ var mechanisms = []string{
 	"isolation.scheme=dvl switch.architecture=output-queued",
 	"drop.policy=tail|red|congesting-first|trim",
 	"rate.control=none|ib-cc|dcqcn|dctcp|ndp",
-	"transport.flow=pair",
+	"transport.flow=pair|message",
 	"transport.recovery=none|go-back-n|selective",
 	"qos.scheduler=strict|vlarb|sbt|dtable qos.shares=0.5,0.3,0.2|0.9,0.05,0.05",
 	"host.slots=2|4",
@@ -99,7 +99,8 @@ var details = []string{
 	"job.0.placement=spread|random",
 	"job.1.placement=spread|random job.1.start=0|3us|1s job.1.class=0|1 job.1.role=application|background",
 	"replay.compute_scale=0|0.01|3",
-	"replay.eager_limit=0|5kB",
+	"replay.eager_limit=0|5kB|none",
+	"job.0.library=none|openmpi|openmpi-4.0|mpich|gasnet host.messaging=ucx|psm2",
 	"replay.warmup=2.5us",
 	"replay.until=6us|31us",
 	"series.max_rows=100|2000",
@@ -123,7 +124,7 @@ const (
 	openSizes = " size=700|4KiB|uniform:1,30000|lognormal:9000,1.5"
 )
 
-// generators start with their kind. A sample is a recorded trace instead.
+// generators start with their kind. A sample is a recorded trace instead, and mpi a random program.
 var generators = []string{
 	"flows skew=0|1.5" + openSizes + arrivals,
 	"pattern pattern=uniform|permutation|shift|tornado|hot-spot|all-to-all" + sizes,
@@ -136,4 +137,5 @@ var generators = []string{
 	"shuffle coflows=1|2 drivers=1|2 map_time=0|1us" + sizes,
 	"training steps=1|2 gradients=30kB|200kB bucket=25kB|1MB forward=5us layers=2 activations=8kB pipeline=1|2 tensor=1|2 allreduce=overlapped|after",
 	"sample lulesh-8.vef",
+	"mpi", "mpi", "mpi",
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vefkit/vefkit/analysis/internal/randommpi"
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/replay"
@@ -20,7 +21,7 @@ type trial struct {
 	random  *rand.Rand
 	config  config.Config
 	traces  []*vef.Trace
-	reports []*workloads.Report // by job; nil for a sample
+	reports []*workloads.Report // by job; nil for an MPI trace
 }
 
 func pick[T any](r *rand.Rand, options ...T) T { return options[r.IntN(len(options))] }
@@ -79,20 +80,29 @@ func (t *trial) addJob(hosts, most int) {
 			}
 			continue
 		}
+		if kind == "mpi" {
+			t.Log("a random MPI program")
+			t.add(t.load(must(randommpi.Write(t.random, min(hosts, 24), pick(t.random, 60, 400))), kind), nil, most)
+			return
+		}
 		spec := must(workloads.New(kind))
 		settings := must(t.settle(fmt.Sprintf("%s hosts=%d seed=%d class=0|0|0|1|2", choice, hosts, t.random.IntN(1000)), spec.Set))
 		w, report, err := spec.Generate(t.Context(), nil)
 		if err != nil {
 			continue
 		}
-		var text bytes.Buffer
-		must(0, w.Encode(t.Context(), &text))
-		must(0, w.Close())
-		if t.add(must(vef.Load(t.Context(), &text, kind)), report, most) {
+		if t.add(t.load(w, kind), report, most) {
 			t.Log(kind + settings)
 			return
 		}
 	}
+}
+
+func (t *trial) load(w *vef.Writer, name string) *vef.Trace {
+	var text bytes.Buffer
+	must(0, w.Encode(t.Context(), &text))
+	must(0, w.Close())
+	return must(vef.Load(t.Context(), &text, name))
 }
 
 func (t *trial) add(trace *vef.Trace, report *workloads.Report, most int) bool {

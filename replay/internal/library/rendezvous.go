@@ -23,7 +23,8 @@ type Rendezvous struct {
 	// Posted is when a late receive was posted, and -1 if the announcement found it there.
 	Posted unit.Time
 	// ReceiverWait is how much later than the announcement's ideal arrival that was. The message could
-	// not have left before, so whatever delayed the announcement has cost nothing.
+	// not have left before, so whatever delayed the announcement has cost nothing. If a probe was
+	// waiting for the announcement, its delay has, and this counts from its real arrival.
 	ReceiverWait unit.Time
 
 	data      netmodel.Message
