@@ -178,6 +178,14 @@ func (w *pathWalk) follow() {
 // pathWaits are the parts of what a message adds to a path's congestion.
 type pathWaits struct{ source, network, recovery unit.Time }
 
+// limit cuts them to a time. Those of a probed message include its announcement's, which lie before its receive was posted.
+func (p *pathWaits) limit(most unit.Time) {
+	for _, wait := range []*unit.Time{&p.network, &p.recovery, &p.source} {
+		*wait = min(*wait, most)
+		most -= *wait
+	}
+}
+
 // take puts the wanted message on the path, and the computation after it.
 func (w *pathWalk) take(m *message) {
 	step := PathMessage{ID: m.ID, Kind: m.Kind, SrcTask: m.SrcTask, DstTask: m.DstTask, Bytes: m.Bytes, Issue: m.Issue}
@@ -200,6 +208,7 @@ func (w *pathWalk) take(m *message) {
 			step.HeldSender, step.Time = true, m.Issue+m.Held-step.from()
 			waits.network += m.AckWait
 		}
+		waits.limit(step.Time)
 	}
 	if m.WorstPort >= 0 {
 		step.WorstPort = new(m.WorstPort)

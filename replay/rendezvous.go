@@ -79,6 +79,7 @@ func (t *task) takeAnnouncement(x *transfer) {
 	}
 	t.announced[x.id] = x
 	if probing {
+		x.Probed()
 		s.resume(x.id)
 	}
 }

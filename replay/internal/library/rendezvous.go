@@ -27,11 +27,11 @@ type Rendezvous struct {
 	// waiting for the announcement, its delay has, and this counts from its real arrival.
 	ReceiverWait unit.Time
 
-	data      netmodel.Message
-	srcHost   int
-	issue     unit.Time
-	announced bool
-	spent     handshakeCosts
+	data              netmodel.Message
+	srcHost           int
+	issue             unit.Time
+	announced, probed bool
+	spent             handshakeCosts
 }
 
 // handshakeCosts adds up what became of the handshakes before the data. Its fields are those of a Delivery.
@@ -69,6 +69,9 @@ func (r *Rendezvous) Announced(d *netmodel.Delivery) {
 	r.spent.add(d)
 }
 
+// Probed notes that the announcement has ended the wait of a probe.
+func (r *Rendezvous) Probed() { r.probed = true }
+
 // Clear answers the announcement at once.
 func (r *Rendezvous) Clear(h *netmodel.Host) {
 	r.Stage = Clearing
@@ -83,8 +86,11 @@ func (r *Rendezvous) ClearLate(h *netmodel.Host) {
 }
 
 func (r *Rendezvous) waitForReceiver(until unit.Time) {
-	r.ReceiverWait = max(until-r.issue-r.spent.ideal, 0)
-	r.spent = handshakeCosts{ideal: r.spent.ideal, drops: r.spent.drops, retransmits: r.spent.retransmits}
+	c := &r.spent
+	if !r.probed {
+		*c = handshakeCosts{ideal: c.ideal, drops: c.drops, retransmits: c.retransmits}
+	}
+	r.ReceiverWait = until - r.issue - c.ideal - c.sourceWait - c.networkWait - c.recovery
 }
 
 // Transfer takes the clearance at the sender, and sends the data.
