@@ -199,7 +199,7 @@ func TestEveryAlgorithmCompletesAndWaitsForALateRank(t *testing.T) {
 					root = tasks - 1
 				}
 				tr := trace(t, tasks, collectiveLines(0, op, tasks, root, 5000))
-				r := run(t, fmt.Sprintf("collectives.%v=%s replay.eager_limit=%d", op, algorithm, tasks%2*5000), tr)
+				r := run(t, fmt.Sprintf("job.0.library=none collectives.%v=%s replay.eager_limit=%d", op, algorithm, tasks%2*5000), tr)
 				if r.Summary.Status != replay.Complete || len(r.Collectives) != tasks || (len(r.Messages) == 0) != (tasks == 1) {
 					t.Fatalf("%v, %s, %d tasks: %+v", op, algorithm, tasks, r.Summary)
 				}

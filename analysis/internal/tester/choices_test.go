@@ -105,10 +105,14 @@ var details = []string{
 	"replay.until=6us|31us",
 	"series.max_rows=100|2000",
 	"series.interval=50us",
-	"collectives.broadcast=linear|binomial|ring collectives.reduce=linear|binomial|rabenseifner " +
-		"collectives.allreduce=linear|binomial|recursive-doubling|ring|rabenseifner collectives.gather=linear|binomial collectives.scatter=linear|binomial " +
-		"collectives.allgather=linear|recursive-doubling|ring|bruck collectives.barrier=linear|binomial|recursive-doubling|dissemination " +
-		"collectives.alltoall=linear|pairwise|bruck",
+	"collectives.broadcast=linear|binomial|k-nomial|binary-tree|split-binary-tree|chain|pipeline|ring|scatter-allgather|two-level " +
+		"collectives.reduce=linear|binomial|binary-tree|in-order-binary-tree|chain|pipeline|rabenseifner|two-level " +
+		"collectives.allreduce=linear|binomial|recursive-doubling|ring|segmented-ring|rabenseifner|non-overlapping|two-level " +
+		"collectives.gather=linear|synchronous-linear|binomial collectives.scatter=linear|nonblocking-linear|binomial " +
+		"collectives.allgather=linear|recursive-doubling|ring|bruck|neighbour-exchange|gather-broadcast|two-level " +
+		"collectives.barrier=linear|binomial|recursive-doubling|dissemination|two-level " +
+		"collectives.reduce_scatter=linear|pairwise|ring|recursive-halving|butterfly|non-overlapping " +
+		"collectives.alltoall=linear|windowed-linear|pairwise|bruck collectives.alltoallv=linear|windowed-linear|pairwise",
 }
 
 // undrawn holds the starts of the keys that name files, only filter or scale what is written, or follow from the workload.

@@ -74,7 +74,7 @@ func TestBadSettingsNameTheKeyAndTheRemedy(t *testing.T) {
 		"topology.radix=1000000":           "must be from 2 to 8192",
 		"topology.radix=5":                 "must be even",
 		"switch.architecture=crossbar":     "must be one of input-queued, voq",
-		"collectives.gather=ring":          "must be one of linear, binomial, or auto",
+		"collectives.gather=ring":          "must be one of linear, synchronous-linear, binomial, or auto",
 		"output.tables=messages,packet":    `"packet" must be one of messages`,
 		"job.0.hosts=3-1":                  "rising ranges",
 		"job.0.hosts=0-3,2":                "must not list 2 twice",

@@ -2,79 +2,136 @@ package collective
 
 import "github.com/vefkit/vefkit/vef"
 
-// algorithms lists each operation's algorithms as their phases. They follow the
-// descriptions in Thakur, Rabenseifner and Gropp, "Optimization of Collective
-// Communication Operations in MPICH" (2005).
-var algorithms = [...]map[string][]phase{
+// The algorithms' names, as the keys collectives.* and the collectives table spell them.
+const (
+	linear           = "linear"
+	windowed         = "windowed-linear"
+	synchronous      = "synchronous-linear"
+	nonblocking      = "nonblocking-linear"
+	pairwise         = "pairwise"
+	binomial         = "binomial"
+	kNomial          = "k-nomial"
+	chain            = "chain"
+	pipeline         = "pipeline"
+	binaryTree       = "binary-tree"
+	splitBinaryTree  = "split-binary-tree"
+	inOrderTree      = "in-order-binary-tree"
+	ring             = "ring"
+	segmentedRing    = "segmented-ring"
+	neighbours       = "neighbour-exchange"
+	bruck            = "bruck"
+	dissemination    = "dissemination"
+	doubling         = "recursive-doubling"
+	halving          = "recursive-halving"
+	butterfly        = "butterfly"
+	rabenseifner     = "rabenseifner"
+	scatterAllgather = "scatter-allgather"
+	gatherBroadcast  = "gather-broadcast"
+	nonOverlapping   = "non-overlapping"
+	twoLevel         = "two-level"
+)
+
+const (
+	kib = 1 << 10
+	mib = 1 << 20
+
+	operations = vef.Alltoallv + 1
+)
+
+// textbook has every algorithm. Where Thakur, Rabenseifner and Gropp describe one, in "Optimization of
+// Collective Communication Operations in MPICH" (2005), it follows them; the others are as in the library
+// that has them. Rabenseifner's algorithm halves with the nearest partner first, as all libraries do.
+var textbook = catalogue{
 	vef.Broadcast: {
-		"linear":   {fanOut(whole)},
-		"binomial": {treeDown(whole)},
-		"ring":     {treeDown(chunks), ring(chunks, 0)},
+		linear:           inPhases(fanOut(whole)),
+		binomial:         inPhases(treeDown(whole)),
+		kNomial:          inPhases(streamDown(fourNomial)),
+		binaryTree:       inPhases(streamDown(binary)),
+		splitBinaryTree:  inSegments(8*kib, streamHalvesDown, swapHalves).orElse(pipeline, halfUnderSegment),
+		chain:            inSegments(64*kib, streamDown(chains(4))),
+		pipeline:         inSegments(64*kib, streamDown(chains(1))),
+		ring:             inPhases(treeDown(chunks), passRound(chunks, 0)),
+		scatterAllgather: inPhases(skippingEmpty(treeDown(roundedChunks)), doubleWithoutFolding),
+		twoLevel:         {compose: broadcastInTwoLevels},
 	},
 	vef.Reduce: {
-		"linear":       {fanIn(whole)},
-		"binomial":     {treeUp(whole, everyRank)},
-		"rabenseifner": {foldIn(whole), halving, treeUp(coreChunks, (*Schedule).core)},
+		linear:      inPhases(fanIn(whole)),
+		binomial:    inPhases(treeUp(whole)),
+		binaryTree:  inPhases(streamUp(binary)),
+		inOrderTree: inPhases(streamUp(inOrderBinary), lastToRoot).inRankOrder(),
+		chain:       inSegments(64*kib, streamUp(chains(4))),
+		pipeline:    inSegments(64*kib, streamUp(chains(1))),
+		rabenseifner: inPhases(foldIn(lastOut, whole),
+			halveNearestFirst(lastOut, keptOf(coreChunks)), gatherHalves(lastOut, keptOf(coreChunks))),
+		twoLevel: {compose: reduceInTwoLevels},
 	},
 	vef.Allreduce: {
-		"linear":             {fanIn(whole), fanOut(whole)},
-		"binomial":           {treeUp(whole, everyRank), treeDown(whole)},
-		"recursive-doubling": {foldIn(whole), doubling(whole), foldOut(whole)},
-		"ring":               {ring(chunks, 0), ring(chunks, 1)},
-		"rabenseifner":       {foldIn(whole), halving, doubling(coreChunks), foldOut(whole)},
+		linear:        inPhases(fanIn(whole), fanOut(whole)),
+		binomial:      inPhases(treeUp(whole), treeDown(whole)),
+		doubling:      doublingOnCore(lastOut),
+		ring:          inPhases(passRound(chunks, 0), passRound(chunks, 1)),
+		segmentedRing: inSegments(mib, reduceRound(chunks, 0), passRound(chunks, 1)).orElse(ring, underSegmentPerRank),
+		rabenseifner:  halvingAndBack(foldIn(lastOut, whole), lastOut, keptOf(coreChunks)),
+
+		nonOverlapping: {compose: reduceThenBroadcast},
+		twoLevel:       {compose: allreduceInTwoLevels},
 	},
 	vef.Gather: {
-		"linear":   {fanIn(blocks)},
-		"binomial": {treeUp(blocks, everyRank)},
+		linear:      inPhases(fanIn(blocks)),
+		synchronous: inSegments(kib, fanInOnRequest).inRankOrder(),
+		binomial:    inPhases(treeUp(blocks)),
 	},
 	vef.Scatter: {
-		"linear":   {fanOut(blocks)},
-		"binomial": {treeDown(blocks)},
+		linear:      inPhases(fanOut(blocks)),
+		nonblocking: inPhases(fanOut(blocks)).inRankOrder(),
+		binomial:    inPhases(treeDown(blocks)),
 	},
 	vef.Allgather: {
-		"linear":             {allAtOnce(ownBlock)},
-		"recursive-doubling": {foldIn(blocks), doubling(foldedBlocks), foldOut(otherBlocks)},
-		"ring":               {ring(blocks, 0)},
-		"bruck":              {dissemination(-1, bruckBlocks)},
+		linear:     inPhases(allAtOnce(sendersBlock, nextFirst)),
+		doubling:   inPhases(foldIn(lastOut, blocks), double(lastOut, blocksWithLast), foldOut(lastOut, otherBlocks)),
+		ring:       inPhases(passRound(blocks, 0)),
+		bruck:      inPhases(disseminate(downwards, bruckBlocks)),
+		neighbours: inPhases(withNeighbours).orElse(ring, oddRanks),
+
+		gatherBroadcast: {compose: gatherThenBroadcast(false)},
+		twoLevel:        {compose: allgatherInTwoLevels},
 	},
 	vef.Barrier: {
-		"linear":             {fanIn(whole), fanOut(whole)},
-		"binomial":           {treeUp(whole, everyRank), treeDown(whole)},
-		"recursive-doubling": {foldIn(whole), doubling(whole), foldOut(whole)},
-		"dissemination":      {dissemination(+1, ownBlock)},
+		linear:        inPhases(fanIn(whole), fanOut(whole)),
+		binomial:      inPhases(treeUp(whole), treeDown(whole)),
+		doubling:      doublingOnCore(lastOut),
+		dissemination: inPhases(disseminate(upwards, nothing)),
+		twoLevel:      {compose: barrierInTwoLevels},
 	},
 	vef.Alltoall: {
-		"linear":   {allAtOnce(peerBlock)},
-		"pairwise": {pairwise},
-		"bruck":    {dissemination(+1, bruckPeerBlocks)},
+		linear:   inPhases(allAtOnce(evenBlock, nextFirst)),
+		windowed: inPhases(skippingEmpty(inWindows(evenBlock))),
+		pairwise: inPhases(inShifts(evenBlock)),
+		bruck:    inPhases(disseminate(upwards, bruckPeerBlocks)),
+	},
+	vef.ReduceScatter: {
+		linear:   inPhases(skippingEmpty(allAtOnce(receiversBlock, nextFirst))),
+		pairwise: inPhases(inShifts(receiversBlock)),
+		ring:     inPhases(reduceRound(blocks, -1)),
+		halving: inPhases(foldIn(evenOut, allBlocks),
+			skippingEmpty(halveFurthestFirst), skippingEmpty(foldOut(evenOut, blocks))),
+		butterfly: inPhases(foldIn(evenOut, allBlocks),
+			halveNearestFirst(evenOut, keptOf(blocksOfPairs)), swapWithMirror),
+		nonOverlapping: {compose: reduceThenScatter},
+	},
+	vef.Alltoallv: {
+		linear:   inPhases(listedAtOnce),
+		windowed: inPhases(skippingEmpty(inWindows(listedBlock))),
+		pairwise: inPhases(inShifts(listedBlock)),
 	},
 }
 
-// bySize chooses an algorithm by size: few rounds for short messages, few bytes
-// for long ones. The thresholds are ours. All ranks of a call choose alike.
-func bySize(op vef.Op, call *vef.Call) string {
-	const kib = 1 << 10
-	ranks, bytes := int64(len(call.Tasks)), call.Bytes
-	pick := func(isShort bool, short, long string) string {
-		if isShort {
-			return short
-		}
-		return long
-	}
-	switch op {
-	case vef.Broadcast:
-		return pick(bytes < 512*kib || ranks < 8, "binomial", "ring")
-	case vef.Reduce:
-		return pick(bytes < 16*kib, "binomial", "rabenseifner")
-	case vef.Allreduce:
-		return pick(bytes < 16*kib, "recursive-doubling", pick(bytes/ranks < 128*kib, "rabenseifner", "ring"))
-	case vef.Gather, vef.Scatter:
-		return pick(bytes < 8*kib && call.Shares == nil, "binomial", "linear")
-	case vef.Allgather:
-		return pick(bytes < 8*kib, "bruck", "ring")
-	case vef.Alltoall:
-		perPeer := bytes / max(ranks-1, 1)
-		return pick(perPeer <= 256 && ranks >= 8, "bruck", pick(perPeer <= 32*kib, "linear", "pairwise"))
-	}
-	return "dissemination"
+// doublingOnCore is recursive doubling of a whole vector.
+func doublingOnCore(f fold) *variant {
+	return inPhases(foldIn(f, whole), double(f, whole), foldOut(f, whole))
+}
+
+// halvingAndBack is Rabenseifner's allreduce. Its first phase folds in the ranks that f leaves out.
+func halvingAndBack(first phase, f fold, kept remainder) *variant {
+	return inPhases(first, halveNearestFirst(f, kept), undoHalving(f, kept), foldOut(f, whole))
 }

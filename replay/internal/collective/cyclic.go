@@ -1,83 +1,135 @@
 package collective
 
-// ring passes pieces to the next rank, starting with the piece so many ranks
-// ahead of the sender's own.
-func ring(size measure, ahead int) phase {
+// The phases in this file treat the ranks as a circle, on which all do the same.
+
+// passRound passes pieces to the next rank, starting with the piece so many ranks ahead of the sender's own.
+func passRound(size measure, ahead int) phase {
 	return func(s *Schedule, k int) bool {
-		if k == s.n-1 {
-			return false
-		}
-		piece := (s.me + ahead - k + s.n) % s.n
-		s.send(s.me+1, size(s, piece, piece+1))
-		s.receives = 1
-		return true
+		piece := s.wrap(s.me + ahead - k)
+		s.exchange(s.me+1, k, size(s, piece, piece+1))
+		return k+2 < s.n
 	}
 }
 
-// A load returns the bytes that a rank sends to the one at some distance.
-type load func(s *Schedule, distance int) int64
-
-// allAtOnce sends to every other rank in one round, beginning with the next.
-func allAtOnce(size load) phase {
+// reduceRound is like passRound, but posts each receive a step early, as Open MPI's reducing rings do. With
+// segments it goes round several times, each time with a slice of every piece.
+func reduceRound(size measure, ahead int) phase {
 	return func(s *Schedule, k int) bool {
-		if k > 0 {
-			return false
+		// Each of a lap's n-1 hops takes a step to post and wait, and one to send. A last step only waits.
+		laps, stepsPerLap := s.laps(), 2*s.n-1
+		lap, hop, sends := k/stepsPerLap, k%stepsPerLap/2, k%stepsPerLap%2 == 1
+		label := lap*s.n + hop
+		if sends {
+			piece := s.wrap(s.me + ahead - hop)
+			bytes := size(s, piece, piece+1)
+			if laps > 1 {
+				bytes = s.element * pieces(bytes/s.element, laps, lap, lap+1)
+			}
+			s.send(s.me+1, label, bytes)
+			return true
 		}
-		for distance := 1; distance < s.n; distance++ {
-			s.send(s.me+distance, size(s, distance))
+		if hop < s.n-1 {
+			s.postAhead(label)
 		}
-		s.receives = s.n - 1
-		return true
+		if hop > 0 {
+			s.await(label - 1)
+		}
+		return k+1 < laps*stepsPerLap
 	}
 }
 
-// pairwise sends to one rank and receives from one in each round.
-func pairwise(s *Schedule, k int) bool {
-	if k == s.n-1 {
-		return false
+// laps returns how often a segmented ring goes round: the segments in a rank's piece, to the nearest.
+func (s *Schedule) laps() int {
+	if s.segment == 0 {
+		return 1
 	}
-	s.send(s.me+k+1, peerBlock(s, k+1))
-	s.receives = 1
-	return true
+	perLap := int64(s.n) * s.segment
+	return int((s.bytes + (perLap-1)/2) / perLap)
 }
 
-// dissemination sends over distances 1, 2, 4..., forwards or backwards.
-func dissemination(direction int, size load) phase {
+// A ringCursor is how far one direction of passRoundInSegments has come.
+type ringCursor struct {
+	block    int   // counted backwards from the first that goes this way
+	offset   int64 // within the block
+	messages int
+}
+
+// advance returns the size of the next segment, which is 0 for an empty block and at the end.
+func (c *ringCursor) advance(s *Schedule, firstBlock int, segment int64) int64 {
+	if c.block == s.n-1 {
+		return 0
+	}
+	owner := s.wrap(firstBlock - c.block)
+	left := blocks(s, owner, owner+1) - c.offset
+	if left <= segment {
+		c.block, c.offset = c.block+1, 0
+		return left
+	}
+	c.offset += segment
+	return segment
+}
+
+// passRoundInSegments is MPICH's ring for an allgatherv. Each step sends at most 32 KiB and receives as much,
+// so that a large block does not hold up the small ones.
+func passRoundInSegments(s *Schedule, k int) bool {
+	const segment = 32 * kib
+	in, out := &s.receiving, &s.sending
+	if k == 0 {
+		*in, *out = ringCursor{}, ringCursor{}
+	}
+	if in.advance(s, s.me-1, segment) > 0 {
+		s.post(in.messages, 1)
+		in.messages++
+	}
+	if bytes := out.advance(s, s.me, segment); bytes > 0 {
+		s.sendBeside(s.me+1, out.messages, bytes)
+		out.messages++
+	}
+	return in.block < s.n-1 || out.block < s.n-1
+}
+
+// withNeighbours is the allgather of Chen, Zhang, Zhang and Yuan (2005), for an even n. Ranks 2i and 2i+1 swap
+// their blocks. Each then passes the pair of blocks that it got last to its two neighbours by turns.
+func withNeighbours(s *Schedule, k int) bool {
+	side := 1 - 2*((s.me+k)%2) // of this step's neighbour
+	if k == 0 {
+		s.exchange(s.me+side, k, blocks(s, s.me, s.me+1))
+	} else {
+		// The pair came from the other side, and from one pair further away every second step.
+		pair := s.wrap(s.me&^1 - side*(k&^1))
+		s.exchange(s.me+side, k, blocks(s, pair, pair+2))
+	}
+	return k+1 < s.n/2
+}
+
+// disseminate sends over distances 1, 2, 4... in one direction.
+func disseminate(way direction, size func(s *Schedule, distance int) int64) phase {
 	return func(s *Schedule, k int) bool {
 		distance := 1 << k
-		if distance >= s.n {
-			return false
-		}
-		s.send(s.me+direction*distance, size(s, distance))
-		s.receives = 1
-		return true
+		s.exchange(s.me+int(way)*distance, k, size(s, distance))
+		return 2*distance < s.n
 	}
 }
 
-func ownBlock(s *Schedule, _ int) int64 { return blocks(s, s.me, s.me+1) }
+func nothing(*Schedule, int) int64 { return 0 }
 
-// bruckBlocks is what a rank has gathered so far and its partner lacks.
+// bruckBlocks is what a rank of an allgather has gathered so far and its partner lacks.
 func bruckBlocks(s *Schedule, distance int) int64 {
 	return blocks(s, s.me, s.me+min(distance, s.n-distance))
 }
 
-func peerBlock(s *Schedule, distance int) int64 { return s.alltoallBlock(s.me, distance) }
-
-// alltoallBlock splits a rank's share evenly among the other ranks.
-func (s *Schedule) alltoallBlock(from, distance int) int64 {
-	return pieces(blocks(s, from, from+1), s.n-1, distance-1, distance)
-}
-
-// bruckPeerBlocks sums the blocks whose way has a step of this distance. Each
+// bruckPeerBlocks sums the blocks of an alltoall whose way has a step of this distance. Each
 // has already come as far as the lower bits of its way say.
 func bruckPeerBlocks(s *Schedule, distance int) (bytes int64) {
-	if peers := int64(s.n - 1); s.call.Shares == nil && s.call.Bytes%peers == 0 {
+	peers := int64(s.n - 1)
+	if s.shares == nil && s.bytes%peers == 0 {
 		ways := s.n/(2*distance)*distance + max(s.n%(2*distance)-distance, 0)
-		return int64(ways) * (s.call.Bytes / peers)
+		return int64(ways) * (s.bytes / peers)
 	}
 	for way := distance; way < s.n; way++ {
 		if way&distance != 0 {
-			bytes += s.alltoallBlock((s.me-way%distance+s.n)%s.n, way)
+			from := s.wrap(s.me - way%distance)
+			bytes += evenBlock(s, from, from+way)
 		}
 	}
 	return bytes

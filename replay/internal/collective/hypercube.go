@@ -2,68 +2,143 @@ package collective
 
 import "math/bits"
 
-// core returns how many ranks take part in halving and doubling: the largest
-// power of two. Rank core+i is represented by rank i.
-func (s *Schedule) core() int { return 1 << (bits.Len(uint(s.n)) - 1) }
+// Halving and doubling run on the core: as many ranks as the largest power of two that n holds. Its
+// ranks are numbered as corners of a hypercube. Each rank outside it has a mate inside, which acts for both.
+
+func floorPowerOfTwo(n int) int { return 1 << (bits.Len(uint(n)) - 1) }
+func isPowerOfTwo(n int) bool   { return n&(n-1) == 0 }
+
+func (s *Schedule) core() int { return floorPowerOfTwo(s.n) }
+
+// dimensions returns log2 of the core's size.
+func (s *Schedule) dimensions() int { return bits.Len(uint(s.n)) - 1 }
+
+// A fold says which ranks stay outside the core.
+type fold uint8
+
+const (
+	lastOut fold = iota // rank core+i has rank i as its mate
+	evenOut             // the first ranks form pairs, of which the odd rank is in the core
+	oddOut              // likewise, with the even rank in the core
+)
+
+// rankAt returns the rank at a corner.
+func (f fold) rankAt(s *Schedule, corner int) int {
+	switch pairs := s.n - s.core(); {
+	case f == lastOut:
+		return corner
+	case corner >= pairs:
+		return corner + pairs
+	case f == evenOut:
+		return 2*corner + 1
+	}
+	return 2 * corner
+}
+
+// cornerOf returns the corner of a rank or of its mate, and whether the rank is itself in the core.
+func (f fold) cornerOf(s *Schedule, rank int) (corner int, inCore bool) {
+	switch pairs := s.n - s.core(); {
+	case f == lastOut:
+		corner = rank % s.core()
+	case rank < 2*pairs:
+		corner = rank / 2
+	default:
+		corner = rank - pairs
+	}
+	return corner, f.rankAt(s, corner) == rank
+}
+
+// pair returns the Schedule's own rank and its mate, the one in the core first. A rank without a mate is both.
+func (f fold) pair(s *Schedule) (inner, outer int) {
+	corner, _ := f.cornerOf(s, s.me)
+	inner = f.rankAt(s, corner)
+	switch {
+	case corner >= s.n-s.core():
+		return inner, inner
+	case f == lastOut:
+		return inner, inner + s.core()
+	}
+	return inner, inner ^ 1
+}
 
 // foldIn has the ranks outside the core hand their data in.
-func foldIn(size measure) phase {
-	return func(s *Schedule, k int) bool {
-		switch {
-		case k > 0:
-			return false
-		case s.me >= s.core():
-			s.send(s.me-s.core(), size(s, s.me, s.me+1))
-		case s.me+s.core() < s.n:
-			s.receives = 1
-		}
-		return true
+func foldIn(f fold, size measure) phase {
+	return func(s *Schedule, _ int) bool {
+		inner, outer := f.pair(s)
+		s.handOver(outer, inner, 0, size(s, outer, outer+1))
+		return false
 	}
 }
 
-// foldOut gives the ranks outside the core the result.
-func foldOut(size measure) phase {
-	return func(s *Schedule, k int) bool {
-		switch outer := s.me + s.core(); {
-		case k > 0:
-			return false
-		case s.me >= s.core():
-			s.receives = 1
-		case outer < s.n:
-			s.send(outer, size(s, outer, outer+1))
-		}
-		return true
+// foldOut gives the ranks outside the core their result.
+func foldOut(f fold, size measure) phase {
+	return func(s *Schedule, _ int) bool {
+		inner, outer := f.pair(s)
+		s.handOver(inner, outer, 0, size(s, outer, outer+1))
+		return false
 	}
 }
 
-// doubling exchanges all that a rank has with partners at distances 1, 2, 4...
-func doubling(size measure) phase {
+// foldInByHalves shares the work of reducing: the mates of oddOut swap halves of their vectors, and then
+// the odd one hands in the second half, which it has reduced.
+func foldInByHalves(s *Schedule, k int) bool {
+	inner, outer := oddOut.pair(s)
+	first := s.elements() / 2 * s.element
+	switch {
+	case inner == outer:
+	case k == 1:
+		s.handOver(outer, inner, k, s.bytes-first)
+	case s.me == outer:
+		s.exchange(inner, k, first)
+	default:
+		s.exchange(outer, k, s.bytes-first)
+	}
+	return k == 0
+}
+
+// double exchanges all that a rank has with the corners at distances 1, 2, 4... The measure takes corners.
+func double(f fold, size measure) phase {
 	return func(s *Schedule, k int) bool {
+		corner, inCore := f.cornerOf(s, s.me)
+		if !inCore {
+			return false
+		}
 		distance := 1 << k
-		if distance < s.core() && s.me < s.core() {
-			held := s.me &^ (distance - 1)
-			s.send(s.me^distance, size(s, held, held+distance))
-			s.receives = 1
-		}
-		return distance < s.core()
+		held := corner &^ (distance - 1)
+		s.exchange(f.rankAt(s, corner^distance), k, size(s, held, held+distance))
+		return k+1 < s.dimensions()
 	}
 }
 
-// halving is a reduce-scatter: each round gives away half of what is left, and
-// leaves core rank i with piece i.
-func halving(s *Schedule, k int) bool {
-	distance := s.core() >> (k + 1)
-	if distance > 0 && s.me < s.core() {
-		given := (s.me ^ distance) &^ (distance - 1)
-		s.send(s.me^distance, coreChunks(s, given, given+distance))
-		s.receives = 1
-	}
-	return distance > 0
-}
-
-// foldedBlocks adds the blocks of the ranks that these core ranks represent.
-func foldedBlocks(s *Schedule, lo, hi int) int64 {
+// blocksWithLast sums the blocks of the ranks at a range of corners and of their mates, under lastOut.
+func blocksWithLast(s *Schedule, lo, hi int) int64 {
 	return blocks(s, lo, hi) + blocks(s, min(lo+s.core(), s.n), min(hi+s.core(), s.n))
 }
 
-func otherBlocks(s *Schedule, lo, hi int) int64 { return blocks(s, 0, s.n) - blocks(s, lo, hi) }
+// blocksOfPairs does the same under evenOut and oddOut.
+func blocksOfPairs(s *Schedule, lo, hi int) int64 {
+	return blocks(s, oddOut.rankAt(s, lo), oddOut.rankAt(s, hi))
+}
+
+func otherBlocks(s *Schedule, lo, hi int) int64 { return s.total() - blocks(s, lo, hi) }
+
+// doubleWithoutFolding is the allgather of a scattered broadcast, on a hypercube that may lack its last
+// corners. Where the upper half of a subcube is short, the ranks of the lower half that have partners there
+// pass what they got to those that have none, by halving.
+func doubleWithoutFolding(s *Schedule, k int) bool {
+	dimensions := bits.Len(uint(s.n - 1))
+	distance, turn := 1<<(k/dimensions), k%dimensions
+	held := s.me &^ (distance - 1)
+	upper := held + distance
+	switch hop := distance >> turn; {
+	case turn == 0 && s.me^distance < s.n:
+		s.exchange(s.me^distance, k, roundedChunks(s, held, min(upper, s.n)))
+	case turn > 0 && hop > 0 && s.me&distance == 0 && upper < s.n && upper+distance > s.n:
+		// In each run of 2*hop ranks, the first n-upper have the upper half's data.
+		from, informed := s.me&^hop, s.me&^(2*hop-1)+s.n-upper
+		if from < informed && from+hop >= informed {
+			s.handOver(from, from+hop, k, roundedChunks(s, upper, s.n))
+		}
+	}
+	return k+1 < dimensions*dimensions
+}

@@ -1,11 +1,13 @@
-// Package collective turns a rank's part in a collective into rounds of
-// messages. Every rank works out its own rounds, one at a time, so there is no
-// shared state and a long schedule takes no memory.
 package collective
 
-import "github.com/vefkit/vefkit/vef"
+import (
+	"slices"
 
-// A Post posts the receives for so many messages that carry one tag.
+	"github.com/vefkit/vefkit/vef"
+)
+
+// A Post posts the receives for so many messages that carry one tag. A rank posts a tag at most once
+// in a collective. Tags are not negative, and grow with the number of segments and of ranks.
 type Post struct{ Tag, Messages int }
 
 // A Send is a message to a rank. Blocking says that the library uses a blocking send here,
@@ -26,93 +28,189 @@ const (
 	Done                 // every post and send has completed
 )
 
-// A Schedule steps through one rank's part in a collective.
+// A Schedule steps through one rank's part in a collective. It can be started again once it is Done,
+// and then reuses its memory.
 type Schedule struct {
 	// Posts and Sends are valid until the next call of Next, and empty unless that returned Ready.
 	Posts []Post
 	Sends []Send
 
-	call                   vef.Call
-	n, me                  int // me is the rank counted from the root, as are all ranks in a phase
-	phases                 []phase
-	round                  int // within phases[0]
-	tag, receives, pending int
+	*part        // the current one, or nil after the last
+	later []part // the parts after it
+	phase int    // the index in the part's phases
+	step  int    // within the phase
+
+	pending int   // the posts and sends that must complete before the next step
+	ahead   []int // the tags of the incomplete posts that the next step does not wait for
+	// overlap lets the next step begin before this one's posts and sends have completed.
+	overlap bool
+	// skipEmpty leaves out the current step's messages that have no bytes.
+	skipEmpty bool
+
+	selector           *Selector
+	layout             *Layout
+	outgoing, incoming []vef.Block // of an alltoallv
+
+	// These hold what a part or a phase has worked out, and keep their memory between calls.
+	parts                    []part
+	hostShares, leaderShares []int64
+	node                     node
+	sending, receiving       ringCursor
 }
 
-// A phase fills in its round k and reports whether there is one. The number of
-// rounds is the same for all ranks.
+// A phase makes the posts and sends of its step k, and reports whether to call it for another step.
+// A step begins when those of the step before have completed, except for posts made by postAhead.
+// A phase ends when all of its own have.
 type phase func(s *Schedule, k int) bool
 
-// Start begins a collective.
-func (s *Schedule) Start(op vef.Op, a Algorithm, call vef.Call, _ *Layout) {
-	n := len(call.Tasks)
-	*s = Schedule{Posts: s.Posts[:0], Sends: s.Sends[:0], call: call, n: n, me: (call.Rank - call.Root + n) % n}
-	if n > 1 {
-		s.phases = algorithms[op][a.name]
+// Start begins a collective with an algorithm that was chosen for the same call and layout.
+func (s *Schedule) Start(op vef.Op, a Algorithm, call vef.Call, layout *Layout) {
+	s.selector, s.layout, s.outgoing, s.incoming = a.selector, layout, call.Sends, call.Receives
+	s.parts, s.ahead, s.pending, s.overlap = s.parts[:0], s.ahead[:0], 0, false
+	if a.variant != nil {
+		s.plan(a, a.selector.shapeOf(op, &call, layout), group{rank: call.Rank, root: call.Root}, 0)
 	}
+	s.later = s.parts
+	s.nextPart()
 }
 
 // Next moves on as far as the completed posts and sends allow.
 func (s *Schedule) Next() State {
-	s.Posts, s.Sends, s.receives = s.Posts[:0], s.Sends[:0], 0
-	if s.pending > 0 {
-		return Blocked
-	}
-	for len(s.phases) > 0 {
-		if !s.phases[0](s, s.round) {
-			s.phases, s.round = s.phases[1:], 0
-			continue
+	s.Posts, s.Sends = s.Posts[:0], s.Sends[:0]
+	for s.pending == 0 || s.overlap {
+		if s.part == nil {
+			return Done
 		}
-		if s.receives > 0 {
-			s.Posts = append(s.Posts, Post{s.tag, s.receives})
+		s.overlap = false
+		if s.phases[s.phase](s, s.step) {
+			s.step++
+		} else {
+			s.nextPhase()
 		}
-		s.round++
-		s.tag++
-		s.pending = len(s.Posts) + len(s.Sends)
-		if s.pending > 0 {
+		if len(s.Posts) > 0 || len(s.Sends) > 0 {
 			return Ready
 		}
 	}
-	return Done
+	return Blocked
 }
 
 // Received notes that all messages of the post with this tag have arrived.
-func (s *Schedule) Received(int) { s.pending-- }
+func (s *Schedule) Received(tag int) {
+	if !s.takeAhead(tag) {
+		s.pending--
+	}
+}
 
-// Sent notes that one send with this tag has completed.
+// Sent notes that one send with this tag has completed. Every algorithm waits for all its
+// open sends together, so it does not matter which.
 func (s *Schedule) Sent(int) { s.pending-- }
 
-// send takes any rank from -n up, and wraps it.
-func (s *Schedule) send(to int, bytes int64) {
-	s.Sends = append(s.Sends, Send{To: (to + s.call.Root + s.n) % s.n, Tag: s.tag, Bytes: bytes})
+func (s *Schedule) nextPhase() {
+	s.pending += len(s.ahead)
+	s.ahead, s.phase, s.step = s.ahead[:0], s.phase+1, 0
+	if s.phase == len(s.phases) {
+		s.nextPart()
+	}
 }
 
-// A measure returns the bytes that belong to the ranks from lo up to hi.
-type measure func(s *Schedule, lo, hi int) int64
-
-// whole is for data that every rank holds in full.
-func whole(s *Schedule, _, _ int) int64 { return s.call.Bytes }
-
-// blocks sums the ranks' own shares. The range may wrap round.
-func blocks(s *Schedule, lo, hi int) (bytes int64) {
-	if s.call.Shares == nil {
-		return int64(hi-lo) * s.call.Bytes
+func (s *Schedule) nextPart() {
+	s.part, s.phase, s.step = nil, 0, 0
+	if len(s.later) > 0 {
+		s.part, s.later = &s.later[0], s.later[1:]
 	}
-	for rank := lo; rank < hi; rank++ {
-		bytes += s.call.Shares[(rank+s.call.Root)%s.n]
-	}
-	return bytes
 }
 
-// chunks cuts the vector into a piece for each rank.
-func chunks(s *Schedule, lo, hi int) int64 { return pieces(s.call.Bytes, s.n, lo, hi) }
+// takeAhead removes a tag from s.ahead, and reports whether it was there.
+func (s *Schedule) takeAhead(tag int) bool {
+	i := slices.Index(s.ahead, tag)
+	if i >= 0 {
+		s.ahead = slices.Delete(s.ahead, i, i+1)
+	}
+	return i >= 0
+}
 
-// coreChunks cuts the vector into a piece for each rank of the core.
-func coreChunks(s *Schedule, lo, hi int) int64 { return pieces(s.call.Bytes, s.core(), lo, hi) }
+// Each phase of each part has tags of its own, within these limits.
+const maxParts, maxPhases = 4, 4
 
-// pieces returns the bytes in parts lo up to hi of an even split, in which the
-// first parts take the remainder.
-func pieces(bytes int64, parts, lo, hi int) int64 {
-	each, longer := bytes/int64(parts), int(bytes%int64(parts))
-	return each*int64(hi-lo) + int64(min(hi, longer)-min(lo, longer))
+// tag returns the tag for a label. A phase labels its messages as it likes, most often by the step.
+func (s *Schedule) tag(label int) int { return (label*maxParts+s.number)*maxPhases + s.phase }
+
+// post posts the receives for so many messages, if any.
+func (s *Schedule) post(label, messages int) {
+	if messages > 0 {
+		s.Posts = append(s.Posts, Post{s.tag(label), messages})
+		s.pending++
+	}
+}
+
+// receive posts the receive for one message whose size matters, because it may be left out as empty.
+func (s *Schedule) receive(label int, bytes int64) {
+	if s.isSent(bytes) {
+		s.post(label, 1)
+	}
+}
+
+// postAhead posts the receive for one message, for which no step waits until await names it.
+func (s *Schedule) postAhead(label int) {
+	s.Posts = append(s.Posts, Post{s.tag(label), 1})
+	s.ahead = append(s.ahead, s.tag(label))
+}
+
+// await has the next step wait for a message that postAhead has posted.
+func (s *Schedule) await(label int) {
+	if s.takeAhead(s.tag(label)) {
+		s.pending++
+	}
+}
+
+// send makes a blocking send. A rank that is out of range counts round the circle.
+func (s *Schedule) send(to, label int, bytes int64) { s.addSend(to, label, bytes, true) }
+
+// isend is like send, but not blocking.
+func (s *Schedule) isend(to, label int, bytes int64) { s.addSend(to, label, bytes, false) }
+
+// sendBeside is the sending half of the library's send-and-receive.
+func (s *Schedule) sendBeside(to, label int, bytes int64) {
+	s.addSend(to, label, bytes, s.selector.library.blocksInExchange)
+}
+
+// exchange sends one message and receives one that has the same label.
+func (s *Schedule) exchange(to, label int, bytes int64) {
+	s.post(label, 1)
+	s.sendBeside(to, label, bytes)
+}
+
+// handOver moves data from one rank to another, unless they are the same.
+func (s *Schedule) handOver(from, to, label int, bytes int64) {
+	switch {
+	case from == to:
+	case s.me == from:
+		s.send(to, label, bytes)
+	case s.me == to:
+		s.receive(label, bytes)
+	}
+}
+
+func (s *Schedule) addSend(to, label int, bytes int64, blocking bool) {
+	if !s.isSent(bytes) {
+		return
+	}
+	rank := s.wrap(to + s.origin)
+	if s.members != nil {
+		rank = s.members[rank]
+	}
+	s.Sends = append(s.Sends, Send{To: rank, Tag: s.tag(label), Bytes: bytes, Blocking: blocking})
+	s.pending++
+}
+
+func (s *Schedule) isSent(bytes int64) bool { return bytes > 0 || !s.skipEmpty }
+
+// skippingEmpty leaves out a phase's empty messages. The phase must post by receive, or ask isSent.
+func skippingEmpty(p phase) phase {
+	return func(s *Schedule, k int) bool {
+		s.skipEmpty = true
+		more := p(s, k)
+		s.skipEmpty = false
+		return more
+	}
 }

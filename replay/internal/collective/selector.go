@@ -2,46 +2,115 @@ package collective
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/vef"
 )
 
-// A Layout says which ranks of a communicator share a host. It does not change once built.
-type Layout struct{ hostOfRank []int }
+// A library is a set of algorithms with the rules for choosing among them.
+type library struct {
+	variants catalogue
+	// rule returns an algorithm's name, and the size of its segments or 0.
+	rule func(c shape) (name string, segment int64)
+	// element returns the size of the pieces that the library does not cut.
+	element func(op vef.Op, bytes int64) int64
+	// skipsEmptyCalls says that a call without bytes returns at once, unless it is a barrier or an alltoallv.
+	skipsEmptyCalls bool
+	// blocksInExchange says that its send-and-receive is a posted receive and a blocking send.
+	blocksInExchange bool
+}
 
-// NewLayout takes each rank's host.
-func NewLayout(hostOfRank []int) *Layout { return &Layout{slices.Clone(hostOfRank)} }
+var libraries = map[string]*library{
+	"none": &bare, "gasnet": &bare, "openmpi": &openMPI41, "openmpi-4.0": &openMPI40, "mpich": &mpich,
+}
 
-// An Algorithm is a way to carry out one operation.
-type Algorithm struct{ name string }
+// An Algorithm is a way to carry out one call.
+type Algorithm struct {
+	name     string
+	variant  *variant // nil if there is nothing to do
+	segment  int64
+	selector *Selector // picks the algorithms of a composition's steps
+}
 
-// Name returns the name of what runs.
+// Name returns the name of what really runs, after any fallback. It is "none" for an empty call that the
+// library skips.
 func (a Algorithm) Name() string { return a.name }
 
-// Linear returns the algorithm that goes straight between the root and each rank.
-func Linear(vef.Op) Algorithm { return Algorithm{"linear"} }
+var bareSelector = Selector{library: &bare}
 
-// A Selector picks algorithms for one job.
-type Selector struct{ forced [vef.Alltoall + 1]string }
+// Linear returns the algorithm of a rooted operation that goes straight between the root and each rank.
+// In it a rank other than the root needs only the root, and its send needs no answer.
+func Linear(op vef.Op) Algorithm {
+	return Algorithm{name: linear, variant: textbook[op][linear], selector: &bareSelector}
+}
+
+// A Selector picks algorithms for one job. It does not change, so all threads may share it.
+type Selector struct {
+	library *library
+	forced  [operations][]config.Threshold
+}
 
 // NewSelector returns one that follows a library's rules, except where the user has chosen.
 func NewSelector(library string, forced config.Collectives) (*Selector, error) {
-	if !slices.Contains([]string{"none", "openmpi", "openmpi-4.0", "mpich", "gasnet"}, library) {
-		return nil, fmt.Errorf("unknown library %q", library)
+	s := &Selector{library: libraries[library]}
+	if s.library == nil {
+		known := strings.Join(slices.Sorted(maps.Keys(libraries)), ", ")
+		return nil, fmt.Errorf("the collectives of library %q are unknown: choose one of %s", library, known)
 	}
-	return &Selector{[...]string{
-		vef.Broadcast: forced.Broadcast, vef.Reduce: forced.Reduce, vef.Allreduce: forced.Allreduce,
-		vef.Gather: forced.Gather, vef.Scatter: forced.Scatter, vef.Allgather: forced.Allgather,
-		vef.Barrier: forced.Barrier, vef.Alltoall: forced.Alltoall,
-	}}, nil
+	for op := range operations {
+		thresholds, err := forced.Thresholds(op.String())
+		if err != nil {
+			return nil, err
+		}
+		s.forced[op] = thresholds
+	}
+	return s, nil
 }
 
-// Choose returns the same algorithm on all ranks of a call.
-func (s *Selector) Choose(op vef.Op, call *vef.Call, _ *Layout) Algorithm {
-	if name := s.forced[op]; name != "" {
-		return Algorithm{name}
+// Choose returns the same algorithm on all ranks of a call. It does not allocate.
+func (s *Selector) Choose(op vef.Op, call *vef.Call, layout *Layout) Algorithm {
+	if s.library.skipsEmptyCalls && call.Bytes == 0 && op != vef.Barrier && op != vef.Alltoallv {
+		return Algorithm{name: "none"}
 	}
-	return Algorithm{bySize(op, call)}
+	return s.choose(s.shapeOf(op, call, layout))
+}
+
+func (s *Selector) shapeOf(op vef.Op, call *vef.Call, layout *Layout) shape {
+	return shape{
+		op: op, n: len(call.Tasks), bytes: call.Bytes, shares: call.Shares,
+		element: s.library.element(op, call.Bytes), hasLevels: layout.hasLevels(),
+	}
+}
+
+func (s *Selector) choose(c shape) Algorithm {
+	variants := s.library.variants[c.op]
+	a := Algorithm{name: s.forcedName(c), selector: s}
+	if a.name == "" || a.name == twoLevel && !c.hasLevels {
+		a.name, a.segment = s.library.rule(c)
+	} else {
+		a.segment = variants[a.name].segment
+	}
+	a.variant = variants[a.name]
+	for a.variant.cannotRun != nil && a.variant.cannotRun(c, a.segment) {
+		a.name = a.variant.fallback
+		a.variant = variants[a.name]
+		// A fallback keeps the segments only if it is a segmented algorithm too.
+		if a.variant.segment == 0 {
+			a.segment = 0
+		}
+	}
+	return a
+}
+
+// forcedName returns the user's choice for a call, or "".
+func (s *Selector) forcedName(c shape) string {
+	for _, t := range s.forced[c.op] {
+		if t.Below == 0 || c.size() < int64(t.Below) {
+			return t.Algorithm
+		}
+	}
+	return ""
 }

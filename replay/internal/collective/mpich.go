@@ -1,0 +1,100 @@
+package collective
+
+import "github.com/vefkit/vefkit/vef"
+
+// mpich is MPICH 4.3 with its ch4 device, for built-in reductions. Its broadcasts cut at any byte.
+var mpich = library{
+	variants: mpichVariants,
+	rule:     func(c shape) (string, int64) { return mpichRule(c), 0 },
+	element: func(op vef.Op, bytes int64) int64 {
+		if op == vef.Broadcast {
+			return 1
+		}
+		return guessElement(bytes)
+	},
+	skipsEmptyCalls: true,
+}
+
+var mpichVariants = textbook.with(catalogue{
+	vef.Broadcast: {
+		ring:     inPhases(skippingEmpty(treeDown(roundedChunks)), passRound(roundedChunks, 0)),
+		twoLevel: {compose: mpichBroadcastInTwoLevels},
+	},
+	vef.Reduce: {
+		rabenseifner: inPhases(foldIn(oddOut, whole), halveNearestFirst(oddOut, keptOf(coreChunks)),
+			gatherHalves(oddOut, keptOf(coreChunks))).inRankOrder().orElse(binomial, fewerElementsThanCore),
+		twoLevel: {compose: mpichReduceInTwoLevels},
+	},
+	vef.Allreduce: {
+		doubling: doublingOnCore(evenOut),
+		rabenseifner: halvingAndBack(foldIn(evenOut, whole), evenOut, keptOf(coreChunks)).
+			orElse(doubling, fewerElementsThanCore),
+	},
+	vef.Gather:  {linear: inPhases(skippingEmpty(fanIn(blocks))).inRankOrder()},
+	vef.Scatter: {linear: inPhases(skippingEmpty(fanOut(blocks))).inRankOrder()},
+	vef.Allgather: {
+		doubling: inPhases(double(lastOut, blocks)).orElse(bruck, notPowerOfTwo),
+		ring:     inPhases(mpichAllgatherRing()),
+	},
+	vef.Alltoall: {pairwise: inPhases(inPairs(evenBlock))},
+})
+
+func mpichRule(c shape) string {
+	switch size := c.size(); c.op {
+	case vef.Broadcast:
+		// The limits for two levels are exclusive, and those for one level inclusive.
+		if c.hasLevels && (c.n < 8 || size < 12*kib || size < 512*kib && isPowerOfTwo(c.n)) {
+			return twoLevel
+		}
+		long := pick(size <= 512*kib && isPowerOfTwo(c.n), scatterAllgather, ring)
+		return pick(c.n < 8 || size <= 12*kib, binomial, long)
+	case vef.Reduce:
+		return pick(c.hasLevels, twoLevel, pick(size <= 2*kib, binomial, rabenseifner))
+	case vef.Allreduce:
+		return pick(c.hasLevels, twoLevel, pick(size <= 8, doubling, rabenseifner))
+	case vef.Gather, vef.Scatter:
+		return pick(c.shares == nil, binomial, linear)
+	case vef.Allgather:
+		if isPowerOfTwo(c.n) {
+			return pick(c.total() < 512*kib, doubling, ring)
+		}
+		return pick(c.total() < 80*kib, bruck, ring)
+	case vef.Barrier:
+		return pick(c.hasLevels, twoLevel, dissemination)
+	case vef.Alltoall:
+		// Unequal totals can only have come from an alltoallv.
+		if c.shares == nil {
+			return pick(size <= 256 && c.n >= 8, bruck, pick(size <= 32*kib, windowed, pairwise))
+		}
+	case vef.ReduceScatter:
+		return pick(c.total() < 512*kib, halving, pairwise)
+	}
+	return windowed
+}
+
+func mpichBroadcastInTwoLevels(s *Schedule, c shape, g group, number int) {
+	if c.n < 8 || c.bytes < 12*kib {
+		broadcastFromLeader(s, c, g, number)
+	} else {
+		broadcastInTwoLevels(s, c, g, number)
+	}
+}
+
+func mpichReduceInTwoLevels(s *Schedule, c shape, g group, number int) {
+	if c.bytes <= 2*kib {
+		reduceInTwoLevels(s, c, g, number)
+	} else {
+		reduceToFirstRank(s, c, g, number)
+	}
+}
+
+// mpichAllgatherRing passes equal blocks whole, and those of an allgatherv in segments.
+func mpichAllgatherRing() phase {
+	equal := passRound(blocks, 0)
+	return func(s *Schedule, k int) bool {
+		if s.shares == nil {
+			return equal(s, k)
+		}
+		return passRoundInSegments(s, k)
+	}
+}

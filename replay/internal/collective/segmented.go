@@ -1,0 +1,113 @@
+package collective
+
+// The phases in this file are Open MPI's broadcasts and reductions along a tree. The vector goes in
+// segments, or whole, and a rank keeps two receives posted.
+
+// streamDown sends each segment to all children at once, and the next when those sends have completed.
+func streamDown(t tree) phase {
+	return func(s *Schedule, k int) bool {
+		if k == 0 {
+			s.findNode(t)
+		}
+		segment, segments := k/2, s.segments(s.bytes)
+		if k%2 == 0 {
+			s.awaitSegment(segment, segments)
+			return true
+		}
+		for _, child := range s.node.children {
+			s.isend(child, segment, s.segmentBytes(s.bytes, segment))
+		}
+		return segment+1 < segments
+	}
+}
+
+// awaitSegment waits for a segment from the parent, with the receive for the one after it posted too.
+func (s *Schedule) awaitSegment(segment, segments int) {
+	if s.node.parent == noParent {
+		return
+	}
+	if segment == 0 {
+		s.postAhead(0)
+	}
+	if segment+1 < segments {
+		s.postAhead(segment + 1)
+	}
+	s.await(segment)
+}
+
+// streamUp receives each segment from one child after another, and then sends it to the parent.
+func streamUp(t tree) phase {
+	return func(s *Schedule, k int) bool {
+		if k == 0 {
+			s.findNode(t)
+		}
+		parent, children, segments := s.node.parent, s.node.children, s.segments(s.bytes)
+		if len(children) == 0 {
+			s.send(parent, k*s.n+s.me, s.segmentBytes(s.bytes, k))
+			return k+1 < segments
+		}
+		// Receive i is for segment i/width from child i%width. One step posts it and waits for receive i-1,
+		// and the next passes on the segment that this may have completed.
+		width := len(children)
+		label := func(i int) int { return i/width*s.n + children[i%width] }
+		i, receives := k/2, segments*width
+		if k%2 == 0 {
+			if i < receives {
+				s.postAhead(label(i))
+			}
+			if i > 0 {
+				s.await(label(i - 1))
+			}
+			return true
+		}
+		if i > 0 && i%width == 0 && parent != noParent {
+			segment := i/width - 1
+			s.send(parent, segment*s.n+s.me, s.segmentBytes(s.bytes, segment))
+		}
+		return i < receives
+	}
+}
+
+// halfFor returns the half of a split binary tree's vector that goes to a rank: the first, which may be
+// an element longer, to the odd ranks.
+func (s *Schedule) halfFor(rank int) int64 {
+	half := 1 - rank%2
+	return s.element * pieces(s.elements(), 2, half, half+1)
+}
+
+// streamHalvesDown sends one half of the vector down each side of a binary tree, to one child at a time.
+// A leaf posts one receive at a time.
+func streamHalvesDown(s *Schedule, k int) bool {
+	const stepsPerSegment = 3 // to receive, and to send to each child
+	if k == 0 {
+		s.findNode(binary)
+	}
+	children, segments := s.node.children, s.segments(s.halfFor(max(s.me, 1)))
+	segment, turn := k/stepsPerSegment, k%stepsPerSegment
+	switch {
+	case turn == 0 && len(children) == 0:
+		s.post(segment, 1)
+	case turn == 0:
+		s.awaitSegment(segment, segments)
+	case turn <= len(children):
+		child := children[turn-1]
+		if half := s.halfFor(child); segment < s.segments(half) {
+			s.send(child, segment, s.segmentBytes(half, segment))
+		}
+	}
+	return k+1 < segments*stepsPerSegment
+}
+
+// swapHalves has each odd rank swap its half with the next rank. If the last rank has no such partner,
+// the root gives it the second half.
+func swapHalves(s *Schedule, _ int) bool {
+	switch {
+	case s.n%2 == 0 && (s.me == 0 || s.me == s.n-1):
+		s.handOver(0, s.n-1, 0, s.halfFor(0))
+	case s.me%2 == 1:
+		s.exchange(s.me+1, 0, s.halfFor(s.me))
+	case s.me > 0:
+		s.exchange(s.me-1, 0, s.halfFor(s.me))
+	}
+	return false
+}
