@@ -26,7 +26,7 @@ type Report struct {
 	Collectives map[string]int64 `json:"collectives"`
 	// Other counts what is converted and is none of the above, such as locks and fences.
 	Other map[string]int64 `json:"other"`
-	// Skipped counts the calls that move data or wait, and are not in the output.
+	// Skipped counts the calls that may move data or wait, and are not in the output.
 	Skipped map[string]int64 `json:"skipped"`
 	// GuessedReceives counts receives from any source whose sender is not recorded.
 	GuessedReceives int64 `json:"guessed_receives"`
@@ -58,6 +58,7 @@ func Convert(ctx context.Context, path string, opts Options) (*vef.Writer, *Repo
 		return nil, nil, err
 	}
 	c.in.Use(c.files[0])
+	c.library = f.library
 	if err := f.read(c); err != nil {
 		if c.out != nil {
 			_ = c.out.Close() // the first failure says more
@@ -70,9 +71,10 @@ func Convert(ctx context.Context, path string, opts Options) (*vef.Writer, *Repo
 // A conversion is what a format's reader works with.
 type conversion struct {
 	Options
-	ctx   context.Context
-	in    *input.Input
-	files []string // that the format claims
+	ctx     context.Context
+	in      *input.Input
+	files   []string    // that the format claims
+	library vef.Library // of the format
 
 	out    *vef.Writer
 	tasks  int
@@ -94,12 +96,13 @@ func (c *conversion) begin(tasks int) (err error) {
 	if c.out, err = vef.NewWriter(tasks); err != nil {
 		return fmt.Errorf("%s: %w", c.in.Path, err)
 	}
+	c.out.SetLibrary(c.library)
 	return nil
 }
 
 func (c *conversion) lower(source lower.Source) (err error) {
 	if err = c.begin(source.Ranks()); err == nil {
-		c.counts, err = lower.Lower(c.ctx, source, c.out, c.progress(0.5))
+		c.counts, err = lower.Lower(c.ctx, source, c.library, c.out, c.progress(0.5))
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert/internal/dumpi"
 	"github.com/vefkit/vefkit/vef/convert/internal/flows"
 	"github.com/vefkit/vefkit/vef/convert/internal/gasnet"
@@ -21,31 +22,48 @@ type format struct {
 	claims func(*input.Input, *input.Head) bool
 	// single says that one such file stands for the whole trace.
 	single  bool
-	options string // that apply, as flags
+	library vef.Library // that its programs use
+	options string      // that apply, as flags
 	read    func(*conversion) error
 }
 
 const listOptions = "size-scale from until "
 
 // formats are tried in order, so those that are harder to mistake come first.
-var formats = []format{
-	{name: "dumpi", claims: by(dumpi.IsBinary), read: readDUMPI((*dumpi.Trace).ReadBinary)},
-	{name: "otf2", aliases: "score-p scorep eztrace", claims: by(otf2.IsAnchor), single: true, read: taped(func(c *conversion, t *tape.Tape) error {
-		return otf2.Read(c.in, c.files[0], t)
-	})},
-	{name: "dumpi-ascii", aliases: "dumpi2ascii", claims: by(dumpi.IsText), read: readDUMPI((*dumpi.Trace).ReadText)},
-	{name: "gasnet", aliases: "upc gasnet-trace", claims: by(gasnet.IsTrace), options: "keep-runtime recorded-latency", read: taped(func(c *conversion, t *tape.Tape) error {
+var formats = []format{{
+	name: "dumpi", claims: by(dumpi.IsBinary), library: vef.MPI, read: readDUMPI((*dumpi.Trace).ReadBinary),
+}, {
+	name: "otf2", aliases: "score-p scorep eztrace", claims: by(otf2.IsAnchor), single: true, library: vef.MPI,
+	read: taped(func(c *conversion, t *tape.Tape) error { return otf2.Read(c.in, c.files[0], t) }),
+}, {
+	name: "dumpi-ascii", aliases: "dumpi2ascii", claims: by(dumpi.IsText), library: vef.MPI,
+	read: readDUMPI((*dumpi.Trace).ReadText),
+}, {
+	name: "gasnet", aliases: "upc gasnet-trace", claims: by(gasnet.IsTrace), library: vef.GASNet,
+	options: "keep-runtime recorded-latency",
+	read: taped(func(c *conversion, t *tape.Tape) error {
 		return gasnet.Read(c.in, c.files, gasnet.Options{KeepRuntime: c.KeepRuntime, LatencyNS: c.RecordedLatencyPS / 1000}, t)
-	})},
-	{name: "simgrid-ti", aliases: "simgrid", claims: simgrid.IsTraceOrIndex, options: "flop-rate", read: taped(func(c *conversion, t *tape.Tape) error {
+	}),
+}, {
+	name: "simgrid-ti", aliases: "simgrid", claims: simgrid.IsTraceOrIndex, library: vef.MPI, options: "flop-rate",
+	read: taped(func(c *conversion, t *tape.Tape) error {
 		return simgrid.Read(c.in, c.files, cmp.Or(c.FlopRate, 1e9), t)
-	})},
-	{name: "goal", claims: by(goal.IsSchedule), single: true, read: readGOAL},
-	{name: "htsim", aliases: "htsim-cm cm", claims: by(flows.IsHtsim), single: true, options: listOptions + "time-unit", read: readList(flows.Htsim)},
-	{name: "ns3", aliases: "ns-3 ns3-flows hpcc", claims: by(flows.IsNS3), single: true, options: listOptions + "time-unit", read: readList(flows.NS3)},
-	{name: "coflow", claims: by(flows.IsCoflow), single: true, options: listOptions, read: readList(flows.Coflow)},
-	{name: "csv", aliases: "tsv", claims: by(flows.IsCSV), single: true, options: listOptions + "time-unit", read: readList(flows.CSV)},
-}
+	}),
+}, {
+	name: "goal", claims: by(goal.IsSchedule), single: true, library: vef.BareFlows, read: readGOAL,
+}, {
+	name: "htsim", aliases: "htsim-cm cm", claims: by(flows.IsHtsim), single: true, library: vef.BareFlows,
+	options: listOptions + "time-unit", read: readList(flows.Htsim),
+}, {
+	name: "ns3", aliases: "ns-3 ns3-flows hpcc", claims: by(flows.IsNS3), single: true, library: vef.BareFlows,
+	options: listOptions + "time-unit", read: readList(flows.NS3),
+}, {
+	name: "coflow", claims: by(flows.IsCoflow), single: true, library: vef.BareFlows,
+	options: listOptions, read: readList(flows.Coflow),
+}, {
+	name: "csv", aliases: "tsv", claims: by(flows.IsCSV), single: true, library: vef.BareFlows,
+	options: listOptions + "time-unit", read: readList(flows.CSV),
+}}
 
 // Formats lists the names of the formats that can be read.
 func Formats() []string {

@@ -72,7 +72,7 @@ func convertPath(t testing.TB, path string, opts convert.Options) (*result, erro
 		if err != nil {
 			t.Fatalf("%v\n%.2000s", err, &text)
 		}
-		if report.Tasks < 10_000 && !r.warns("must return before other ranks enter") {
+		if report.Tasks < 10_000 {
 			// Times that VEF can hold may still add up to more than a replay can.
 			if ideal, err := replay.Ideal(ctx, trace, replay.Options{}); err == nil && ideal.Deadlock != nil {
 				t.Fatalf("%v\n%.2000s", ideal.Deadlock, &text)
@@ -97,11 +97,13 @@ func (r *result) warns(text string) bool {
 }
 
 // play replays on a fabric where a lone message between tasks takes 200 ns and 1 ns a
-// byte, and an empty one 201 ns. It returns when each task ends, in ns.
+// byte, and an empty one 201 ns. A reduce-scatter sends each block straight to its rank.
+// It returns when each task ends, in ns.
 func (r *result) play(t testing.TB, settings ...string) (ends []int64, messages []replay.Message) {
 	t.Helper()
 	c := must(config.Preset(config.DefaultPreset))
-	const simple = "topology.kind=single-switch link.rate=8Gbps link.delay=100ns switch.latency=0 packet.header=0 packet.mtu=1000"
+	const simple = "topology.kind=single-switch link.rate=8Gbps link.delay=100ns switch.latency=0 " +
+		"packet.header=0 packet.mtu=1000 collectives.reduce_scatter=pairwise"
 	for _, s := range append(strings.Fields(simple), settings...) {
 		key, value, _ := strings.Cut(s, "=")
 		must(0, c.Set(key, value))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert"
 )
 
@@ -126,4 +127,23 @@ func FuzzInput(f *testing.F) {
 	}
 	f.Add(gzipped([]byte(goalScenarios[0].files["f"])))
 	f.Fuzz(func(t *testing.T, content []byte) { checkAny(t, files{"f": string(content)}, convert.Options{}) })
+}
+
+func TestEachFormatStatesItsLibrary(t *testing.T) {
+	want := map[*result]vef.Library{
+		must(one("src,dst,bytes,time|0,1,8,0").convert(t, convert.Options{})):       vef.BareFlows,
+		must(one("num_ranks 1|rank 0 {|a: calc 5|}").convert(t, convert.Options{})): vef.BareFlows,
+	}
+	for name, library := range map[string]vef.Library{
+		"dumpi-lulesh-8": vef.MPI, "otf2-nas-is-8": vef.MPI, "simgrid-nas-dt-5": vef.MPI, "upc-heat-4": vef.GASNet,
+	} {
+		want[must(convertPath(t, "../../samples/"+name, convert.Options{}))] = library
+	}
+	for r, library := range want {
+		trace := must(vef.Load(t.Context(), strings.NewReader(r.text), "output"))
+		if trace.Library() != library {
+			t.Errorf("%s has library %q, want %q", r.Format, trace.Library(), library)
+		}
+		must(0, trace.Close())
+	}
 }

@@ -51,6 +51,9 @@ var simgridScenarios = []scenario{{
 	files:    one("0 irecv 1 0 1|0 irecv 2 0 1|0 waitAny 2|0 send 2 0 1|0 waitAny 2|0 send 1 0 1|1 compute 900|1 send 0 0 1|1 recv 0 0 1|2 send 0 0 1|2 recv 0 0 1"),
 	messages: "2>0:1@0 0>2:1@201 1>0:1@900 0>1:1@1101",
 }, {
+	name:  "a root that must leave its broadcast before the others enter",
+	files: one("0 bcast 4|0 send 1 0 9|1 recv 0 0 9|1 bcast 4"), warning: "must return before other ranks enter",
+}, {
 	name:  "the flop rate, sleep, and the type that init sets",
 	files: one("# by hand|0 INIT x|0 compute 2e3|0 sleep 1e-6|0\tsend 1 0 1e1  |1 recv -555 -444 -1"), opts: convert.Options{FlopRate: 4e9},
 	messages: "0>1:80@1500", warning: "guessed: 1",

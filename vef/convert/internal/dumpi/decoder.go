@@ -3,6 +3,7 @@ package dumpi
 import (
 	"errors"
 	"io"
+	"math/bits"
 
 	"github.com/vefkit/vefkit/vef/internal/spool"
 )
@@ -46,7 +47,7 @@ func (d *decoder) seek(offset int64) (err error) {
 // next decodes a record, or returns io.EOF after the last.
 func (d *decoder) next() error {
 	if d.file.text != nil {
-		return d.unspool(&d.text)
+		return d.unspool(&d.text, d.file)
 	}
 	in := &d.in
 	d.offset = in.offset()
@@ -75,11 +76,11 @@ func (d *decoder) readPreamble() (mask byte) {
 	if mask&hasThread != 0 {
 		d.thread = in.uint16()
 	}
-	for _, clock := range [...]byte{hasCPUTimes, hasWallTimes} { // the wall clock wins
-		if mask&clock != 0 {
-			times := in.take(12)
-			d.timed, d.entry, d.exit = true, numberOf(times[:2])*1e9+numberOf(times[2:6]), numberOf(times[6:8])*1e9+numberOf(times[8:])
-		}
+	if clocks := bits.OnesCount8(mask & (hasCPUTimes | hasWallTimes)); clocks > 0 {
+		const clockBytes = 12
+		times := in.take(clocks * clockBytes)[(clocks-1)*clockBytes:] // the wall clock comes last, and wins
+		d.timed, d.entry = true, numberOf(times[:2])*1e9+numberOf(times[2:6])
+		d.exit = numberOf(times[6:8])*1e9 + numberOf(times[8:clockBytes])
 	}
 	if mask&hasCounters != 0 {
 		in.skip(16 * int64(in.byte()))

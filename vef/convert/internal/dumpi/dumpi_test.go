@@ -16,6 +16,7 @@ import (
 	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+	"github.com/vefkit/vefkit/vef/convert/internal/story"
 )
 
 func open(path string) (*input.Input, []string, error) {
@@ -45,7 +46,8 @@ func convert(t testing.TB, path string) (string, lower.Report, error) {
 	}
 	out, _ := vef.NewWriter(trace.Ranks())
 	defer out.Close()
-	report, err := lower.Lower(ctx, trace, out, quiet)
+	out.SetLibrary(vef.MPI)
+	report, err := lower.Lower(ctx, trace, vef.MPI, out, quiet)
 	if err != nil {
 		return "", report, err
 	}
@@ -179,17 +181,6 @@ func TestWhoWaitsForWhat(t *testing.T) {
 		},
 		want: "|96 64 1920",
 	}, {
-		name: "alltoallv with zeros, and in place",
-		programs: []string{
-			"Alltoallv sendcounts=0,3 recvcounts=0,0; Alltoallw sendcounts=0,0 recvcounts=0,7 recvtypes=5,5",
-			"Alltoallv sendcounts=0,9 recvcounts=3,9; Alltoallw sendcounts=0,0 recvcounts=7,0 recvtypes=5,5",
-		},
-		want: "7|3 7",
-	}, {
-		name:     "reduce-scatter",
-		programs: slices.Repeat([]string{"Reduce_scatter recvcounts=1,0,3"}, 3),
-		want:     "1 1||3 3",
-	}, {
 		name: "probes and peeks wait where they succeed",
 		programs: []string{
 			"Send dest=1 count=11 tag=1; Send dest=1 count=22 tag=2; Send dest=1 count=33 tag=3",
@@ -209,6 +200,96 @@ func TestWhoWaitsForWhat(t *testing.T) {
 			t.Errorf("%s: %v", c.name, err)
 		} else if got := strings.Join(waits(text), "|"); got != c.want || report.Guesses != c.guesses || len(report.Skipped) > 0 {
 			t.Errorf("%s: waits %q, want %q; %+v", c.name, got, c.want, report)
+		}
+	}
+}
+
+func TestModesPostsAndCompletions(t *testing.T) {
+	const receiveFour = "Recv; Recv; Recv; Recv"
+	for _, c := range []struct {
+		name           string
+		programs, want []string
+	}{{
+		name:     "blocking sends",
+		programs: []string{"Send dest=1 count=1; Ssend dest=1 count=2; Bsend dest=1 count=3; Rsend dest=1 count=4", receiveFour},
+		want:     []string{">1:1 s>1:2 b>1:3 r>1:4", "<1 <2 <3 <4"},
+	}, {
+		name: "non-blocking sends end at a wait, a test that succeeds, a peek, or never",
+		programs: []string{
+			"Isend dest=1 count=1 request=2; Issend dest=1 count=2 request=3; Ibsend dest=1 count=3 request=4; " +
+				"Irsend dest=1 count=4 request=5; Request_free request=5; Test request=2; Waitany requests=2,3 index=1 at=1; " +
+				"Test request=2 flag=1 at=3; Request_get_status request=4 flag=1 at=6; Wait request=4 at=10",
+			receiveFour,
+		},
+		want: []string{
+			"i>1:1 is>1:2 ib>1:3 ir>1:4 +1000000000 done:2 +2000000000 done:1 +3000000000 done:3 +4000000000", "<1 <2 <3 <4",
+		},
+	}, {
+		name: "persistent requests",
+		programs: []string{
+			"Send_init dest=1 count=1 request=2; Ssend_init dest=1 count=2 request=3; Bsend_init dest=1 count=3 request=4; " +
+				"Rsend_init dest=1 count=4 request=5; Startall requests=2,3,4,5; " +
+				"Waitall requests=5,4,3,2; Start request=3; Wait request=3",
+			"Recv_init request=2; " + receiveFour + "; Start request=2; Wait request=2 at=1",
+		},
+		want: []string{"i>1:1 is>1:2 ib>1:3 ir>1:4 done:4 done:3 done:2 done:1 is>1:2 done:2", "<1 <2 <3 <4 post:2 +1000000000 <2"},
+	}, {
+		name:     "a sendrecv posts first",
+		programs: []string{"Sendrecv dest=1 source=1 sendcount=1", "Sendrecv_replace count=2"},
+		want:     []string{"post:2 >1:1 <2", "post:1 >0:2 <1"},
+	}, {
+		name:     "one wait takes its receives before its sends",
+		programs: []string{"Isend dest=1 count=1 request=2; Irecv source=1 request=3; Waitall requests=2,3", "Recv; Send count=2"},
+		want:     []string{"i>1:1 <2 done:1", "<1 >0:2"},
+	}, {
+		name:     "a cancelled send holds up nobody",
+		programs: []string{"Issend dest=1 count=1 request=2; Cancel request=2; Wait request=2 status=0,0,1", ""},
+		want:     []string{"is>1:1", ""},
+	}, {
+		name: "nor do a window's notices",
+		programs: []string{"Comm_group group=3; Group_incl group=3 ranks=1 newgroup=4; Win_post group=4",
+			"Comm_group group=3; Group_incl group=3 ranks=0 newgroup=4; Win_start group=4; Win_complete"},
+		want: []string{"i>1:0", "<0 i>0:0"},
+	}, {
+		name: "alltoallv with zeros, and in place",
+		programs: []string{
+			"Alltoallv sendcounts=0,3 recvcounts=0,0; Alltoallw sendcounts=0,0 recvcounts=0,7 recvtypes=5,5",
+			"Alltoallv sendcounts=0,9 recvcounts=3,9; Alltoallw sendcounts=0,0 recvcounts=7,0 recvtypes=5,5",
+		},
+		want: []string{"alltoallv[1:3] alltoallv[1:7]", "alltoallv[] alltoallv[0:7]"},
+	}, {
+		name:     "reduce-scatter",
+		programs: slices.Repeat([]string{"Reduce_scatter recvcounts=1,0,3"}, 3),
+		want:     []string{"reduce_scatter[1]", "reduce_scatter[0]", "reduce_scatter[3]"},
+	}} {
+		text, _, err := convert(t, writeRun(t, c.programs...))
+		if err != nil {
+			t.Fatalf("%s: %v", c.name, err)
+		}
+		got, err := story.Tell(t.Context(), text)
+		if diff := cmp.Diff(c.want, got); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", c.name, err, diff)
+		}
+	}
+}
+
+// By the MPI standard, these are the calls of DUMPI's table that are collective, wait, or use a file
+// or a name server, and have no counterpart in the output. Reading every call also shows that no translator
+// asks for a field which its call lacks.
+func TestWhichCallsAreSkipped(t *testing.T) {
+	want := strings.Fields(`Comm_accept Comm_connect Comm_join Comm_spawn Comm_spawn_multiple Lookup_name
+		Publish_name Unpublish_name File_open File_close File_delete File_set_size File_preallocate File_get_size
+		File_set_info File_set_view File_seek_shared File_get_position_shared File_set_atomicity File_sync`)
+	for _, c := range calls {
+		if c == nil {
+			continue
+		}
+		name := strings.TrimPrefix(c.name, "MPI_")
+		transfers := strings.HasPrefix(name, "File_") && (strings.Contains(name, "read") || strings.Contains(name, "write"))
+		skipped := transfers || strings.HasPrefix(name, "MPIO_") || slices.Contains(want, name)
+		_, report, err := convert(t, writeRun(t, harmless(name)))
+		if err != nil || (report.Skipped[c.name] == 1) != skipped {
+			t.Errorf("%s: %v; skipped %v, want %v", c.name, err, report.Skipped, skipped)
 		}
 	}
 }
@@ -263,18 +344,10 @@ func TestImpossibleRunsAreRefused(t *testing.T) {
 	}
 }
 
-// A translator that asks for a field which its call lacks would panic.
-func TestEveryCallCanBeRead(t *testing.T) {
-	for _, c := range calls {
-		if c == nil {
-			continue
-		}
-		program := "Comm_group group=0; " + strings.TrimPrefix(c.name, "MPI_") +
-			" dims=1 sendcounts=0 recvcounts=0 sendtypes=5 recvtypes=5 source=-2 size=1 newcomm=4 remotecomm=7 index=-1"
-		if _, _, err := convert(t, writeRun(t, program)); err != nil {
-			t.Errorf("%s: %v", c.name, err)
-		}
-	}
+// harmless returns a program of one rank in which a call has valid arguments.
+func harmless(name string) string {
+	return "Comm_group group=0; " + name +
+		" dims=1 sendcounts=0 recvcounts=0 sendtypes=5 recvtypes=5 source=-2 size=1 newcomm=4 remotecomm=7 index=-1"
 }
 
 func TestFindingTheRun(t *testing.T) {

@@ -31,6 +31,7 @@ type rankFile struct {
 	version    version
 	typeSizes  []int32          // by datatype id
 	unrecorded map[string]int64 // calls that were counted but not logged, by name
+	extraCalls []*call          // of a text file, which DUMPI's table lacks; their ids start at endMark
 }
 
 func (f *rankFile) hasMagic(offset int64) bool {

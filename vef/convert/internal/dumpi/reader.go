@@ -89,9 +89,10 @@ func (r *reader) translateNext() error {
 		return err
 	}
 	r.countComputation()
-	if translate := translators[r.id]; translate != nil {
+	if translate := translator(r.id); translate != nil {
 		translate(r)
-	} else if isUnconverted(r.name) {
+		r.waitForSends()
+	} else if !r.local {
 		r.skip(r.name)
 		if r.position("request") >= 0 {
 			r.requests.foreign[r.number("request")] = true
@@ -107,22 +108,35 @@ func (r *reader) countComputation() {
 		r.survey.threaded = r.survey.threaded || r.thread != 0
 		r.survey.untimed = r.survey.untimed || !r.timed
 	}
-	if !r.timed {
+	if r.surveying || !r.timed {
 		return
 	}
 	// Records are written as calls return, so exits rise, but for small races
 	// between threads. That tells how often the seconds have wrapped.
 	const race = 60e9
-	modulo := func(t int64) int64 { return (t%wrap + wrap) % wrap }
+	modulo := func(t int64) int64 {
+		if 0 <= t && t < wrap {
+			return t
+		}
+		return (t%wrap + wrap) % wrap
+	}
 	if r.lastExit < 0 {
 		r.lastExit = modulo(r.exit)
 		return
 	}
 	elapsed := modulo(r.exit-r.lastExit+race) - race
-	if gap := elapsed - max(modulo(r.exit-r.entry+race)-race, 0); gap > 0 && !r.finalized && !r.surveying {
+	if gap := elapsed - max(modulo(r.exit-r.entry+race)-race, 0); gap > 0 && !r.finalized {
 		r.emit(lower.Call{Kind: lower.Compute, TimePS: gap * 1000})
 	}
 	r.lastExit += max(elapsed, 0)
+}
+
+// translator returns nil for a call that is not converted, which includes those that DUMPI's table lacks.
+func translator(id int) func(*reader) {
+	if id >= endMark {
+		return nil
+	}
+	return translators[id]
 }
 
 // translators handles the calls that matter, by id.
@@ -173,25 +187,14 @@ var translators = func() (all [endMark]func(*reader)) {
 	return all
 }()
 
-// isUnconverted is true for calls that move data or wait for other ranks and
-// have no counterpart in the output.
-func isUnconverted(name string) bool {
-	switch name {
-	case "MPI_File_open", "MPI_File_close", "MPI_File_sync",
-		"MPI_Comm_spawn", "MPI_Comm_spawn_multiple", "MPI_Comm_connect", "MPI_Comm_accept", "MPI_Comm_join":
-		return true
-	}
-	return strings.HasPrefix(name, "MPI_File_") && !strings.HasSuffix(name, "_end") &&
-		(strings.Contains(name, "read") || strings.Contains(name, "write"))
-}
-
 // isCommunication is true for the calls whose absence changes the output.
 func isCommunication(name string) bool {
 	switch name {
 	case "MPI_Init", "MPI_Init_thread", "MPI_Finalize", "MPI_Comm_size":
 		return false
 	}
-	return translators[callIDs[strings.ToLower(name)]] != nil || isUnconverted(name)
+	id, known := callIDs[strings.ToLower(name)]
+	return known && translators[id] != nil || !isLocal(name)
 }
 
 // commCall leaves the work to the survey, which has all ranks at hand.

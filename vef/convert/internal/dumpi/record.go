@@ -1,6 +1,10 @@
 package dumpi
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/vefkit/vefkit/vef"
+)
 
 // endMark is the id that follows the last record.
 const endMark = 293
@@ -10,6 +14,8 @@ type call struct {
 	name   string
 	fields []field
 	at     positions
+	local  bool         // it neither moves data nor waits
+	mode   vef.SendMode // of a send, without Nonblocking
 	// fixedBytes is the size of the arguments if they are all numbers and always there, else -1.
 	fixedBytes int
 }
@@ -32,7 +38,7 @@ type field struct {
 
 // layout reads fields written as code or name:code, with ? before those at the root only.
 func layout(name, fields string) *call {
-	c := &call{name: name}
+	c := &call{name: name, local: isLocal(name), mode: sendMode(name)}
 	for _, text := range strings.Fields(fields) {
 		text, atRoot := strings.CutPrefix(text, "?")
 		name, code, named := strings.Cut(text, ":")
@@ -53,6 +59,19 @@ func layout(name, fields string) *call {
 		at("datatype", "sendtype"), at("request"), at("request", "requests"), at("flag"), at("root"),
 	}
 	return c
+}
+
+// sendMode returns the mode that a send's name states.
+func sendMode(name string) vef.SendMode {
+	switch strings.TrimSuffix(name, "_init") {
+	case "MPI_Ssend", "MPI_Issend":
+		return vef.Synchronous
+	case "MPI_Bsend", "MPI_Ibsend":
+		return vef.Buffered
+	case "MPI_Rsend", "MPI_Irsend":
+		return vef.Ready
+	}
+	return vef.Standard
 }
 
 const maxFields = 11 // of MPI_Comm_spawn_multiple

@@ -1,5 +1,7 @@
 package dumpi
 
+import "github.com/vefkit/vefkit/vef/convert/internal/lower"
+
 // requests follows a rank's request handles, which the MPI library reuses.
 type requests struct {
 	started   int64 // operations so far
@@ -9,6 +11,8 @@ type requests struct {
 	live       map[int][]operation
 	persistent map[int]transfer
 	foreign    map[int]bool // handles seen on file and generalized requests
+	// completedSends holds the operations that the current record completes, until its receives are done.
+	completedSends []int64
 }
 
 func newRequests() requests {
@@ -105,6 +109,15 @@ func (r *reader) completeHandle(handle int, s *status) {
 	}
 }
 
+// waitForSends ends a record. The order within one wait makes no difference, and sends that come
+// after the receives need no marker in the output.
+func (r *reader) waitForSends() {
+	for _, number := range r.requests.completedSends {
+		r.emit(lower.Call{Kind: lower.Wait, Request: number})
+	}
+	r.requests.completedSends = r.requests.completedSends[:0]
+}
+
 // peekRequest completes a request and leaves its handle alive.
 func (r *reader) peekRequest() {
 	if live := r.requests.live[r.numberAt(r.at.request)]; len(live) > 0 && !r.failedTest() {
@@ -127,7 +140,10 @@ func (r *reader) cancel() {
 }
 
 func (r *reader) freeRequest() {
-	r.requests.take(r.numberAt(r.at.request))
+	op, active := r.requests.take(r.numberAt(r.at.request))
+	if active && !op.receive {
+		r.emit(lower.Call{Kind: lower.Free, Request: op.number})
+	}
 	delete(r.requests.persistent, r.numberAt(r.at.request))
 }
 

@@ -20,6 +20,7 @@ var (
 	returning    = []byte("returning at ")
 	callLine     = regexp.MustCompile(`^\w+\s+entering\s+at\s+walltime`)
 	typeSizeLine = regexp.MustCompile(`^datatype\s+(\d{1,5})\s.*has\s+size\s+(-?\d{1,9})$`)
+	mpiName      = regexp.MustCompile(`^(mpi[a-z]?_[a-z])(\w{0,60})$`)
 	footerLine   = regexp.MustCompile(`^(\w+)\s+called\s+\d+\s+times\s+and\s+ignored\s+(\d{1,18})\s+times$`)
 )
 
@@ -36,13 +37,14 @@ type textParser struct {
 
 	record             // call is nil between calls
 	given              [maxFields]bool
-	ranges             int // the field whose further rows have lines of their own, or -1
+	extraIDs           map[string]int // of the file's extra calls, by name in lower case
+	ranges             int            // the field whose further rows have lines of their own, or -1
 	unfinalized, empty bool
 }
 
 func readTextFile(in *input.Input, path string, store *spool.Store, ranks int) (*rankFile, error) {
 	f := &rankFile{path: path, text: new(spool.Stream), store: store, unrecorded: map[string]int64{}}
-	p := textParser{file: f, blockBytes: spool.BlockBytes(ranks), ranges: -1, empty: true}
+	p := textParser{file: f, blockBytes: spool.BlockBytes(ranks), extraIDs: map[string]int{}, ranges: -1, empty: true}
 	err := in.EachLine(path, func(text []byte, line int64) error {
 		f.end = line
 		return p.parseLine(input.Fold(text), line)
@@ -81,22 +83,49 @@ func (p *textParser) parseLine(text []byte, line int64) error {
 		}
 	} else if m := footerLine.FindSubmatch(text); m != nil {
 		ignored, _ := strconv.ParseInt(string(m[2]), 10, 64)
-		if id, ok := callIDs[string(m[1])]; ok && ignored > 0 {
-			p.file.unrecorded[calls[id].name] = ignored
+		if id, ok := p.idOf(m[1]); ok && ignored > 0 {
+			p.file.unrecorded[p.file.layoutOf(id).name] = ignored
 		}
 	}
 	return nil
 }
 
+// idOf returns the id for a name in lower case. An MPI call that DUMPI's table lacks gets one after
+// the table's, so that it can be counted.
+func (p *textParser) idOf(name []byte) (id int, ok bool) {
+	if id, ok := callIDs[string(name)]; ok {
+		return id, true
+	}
+	if id, ok := p.extraIDs[string(name)]; ok {
+		return id, true
+	}
+	m := mpiName.FindSubmatch(name)
+	if m == nil {
+		return 0, false
+	}
+	id = endMark + len(p.file.extraCalls)
+	p.extraIDs[string(name)] = id
+	// The request is optional, like the arguments that only a root has.
+	p.file.extraCalls = append(p.file.extraCalls, layout(strings.ToUpper(string(m[1]))+string(m[2]), "?request:i"))
+	return id, true
+}
+
+func (f *rankFile) layoutOf(id int) *call {
+	if id >= endMark {
+		return f.extraCalls[id-endMark]
+	}
+	return calls[id]
+}
+
 func (p *textParser) enter(name, rest []byte, line int64) (err error) {
-	id, ok := callIDs[string(name)]
+	id, ok := p.idOf(name)
 	switch {
 	case p.call != nil:
 		return fmt.Errorf("a call begins inside the %s of line %d: %s", p.name, p.offset, remakeText)
 	case !ok:
-		return fmt.Errorf("DUMPI has no call %s: %s", input.Quote(name), remakeText)
+		return fmt.Errorf("%s is not an MPI call: %s", input.Quote(name), remakeText)
 	}
-	p.call, p.id, p.offset, p.statuses, p.given = calls[id], id, line, p.statuses[:0], [maxFields]bool{}
+	p.call, p.id, p.offset, p.statuses, p.given = p.file.layoutOf(id), id, line, p.statuses[:0], [maxFields]bool{}
 	for i := range p.fields {
 		p.numbers[i], p.arrays[i] = 0, p.arrays[i][:0]
 	}
@@ -185,14 +214,14 @@ func (p *textParser) parseStatuses(text []byte) {
 }
 
 func (p *textParser) leave(name, rest []byte) (err error) {
-	if id, ok := callIDs[string(name)]; p.call == nil || !ok || id != p.id {
+	if id, ok := p.idOf(name); p.call == nil || !ok || id != p.id {
 		return fmt.Errorf("%s returns, but was not entered: %s", input.Quote(name), remakeText)
 	}
 	if p.exit, _, err = parseTimes(rest); err != nil {
 		return err
 	}
 	for i, f := range p.fields {
-		if f.name != "" && !f.atRoot && !p.given[i] && translators[p.id] != nil {
+		if f.name != "" && !f.atRoot && !p.given[i] && translator(p.id) != nil {
 			return fmt.Errorf("this %s lacks its argument %s: %s", p.name, f.name, remakeText)
 		}
 	}
@@ -222,12 +251,12 @@ func (p *textParser) spool() {
 }
 
 // unspool reads back the next record that a textParser has made.
-func (r *record) unspool(in *spool.Cursor) error {
+func (r *record) unspool(in *spool.Cursor, f *rankFile) error {
 	if more, err := in.NextEntry(); !more {
 		return cmp.Or(err, io.EOF)
 	}
 	r.id, r.offset, r.thread, r.entry = int(in.Get()), in.Get(), int(in.Get()), in.Get()
-	r.call, r.exit, r.statuses = calls[r.id], r.entry+in.Get(), r.statuses[:0]
+	r.call, r.exit, r.statuses = f.layoutOf(r.id), r.entry+in.Get(), r.statuses[:0]
 	r.timed = r.exit != 0
 	for range in.Get() {
 		r.statuses = append(r.statuses, status{source: int32(in.Get()), tag: int32(in.Get()), cancelled: in.Get() != 0})

@@ -2,6 +2,7 @@ package dumpi
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -37,7 +38,8 @@ func convertText(t testing.TB, dir, text string) (string, error) {
 
 func TestText(t *testing.T) {
 	dir := t.TempDir()
-	if got, err := convertText(t, dir, textRank+textSizes()); err != nil || !strings.HasSuffix(got, "0 0 0 40 4 3000000000 -1\n1 0 0 0 2 0 0\nguesses 0") {
+	if got, err := convertText(t, dir, textRank+textSizes()); err != nil || !strings.HasSuffix(got, "guesses 0") ||
+		!strings.Contains(got, "\n0 0 0 40 4 3000000000 -1\n1 0 0 0 2 0 0\n#@") {
 		t.Errorf("%v\n%s", err, got)
 	}
 	for want, text := range map[string]string{
@@ -45,6 +47,7 @@ func TestText(t *testing.T) {
 		"rank0.txt:23: the file ends inside this MPI_Send":                                        textRank[:strings.Index(textRank, "int dest")],
 		"this MPI_Send lacks its argument dest":                                                   strings.Replace(textRank, "int dest=0", "", 1),
 		`rank0.txt:26: dest is "none"`:                                                            strings.Replace(textRank, "dest=0", "dest=none", 1),
+		`rank0.txt:23: "send" is not an MPI call`:                                                 strings.Replace(textRank, "MPI_Send entering", "Send entering", 1),
 		`"mpi_send" returns, but was not entered`:                                                 strings.Replace(textRank, "Send entering", "Send", 1),
 	} {
 		if _, err := convertText(t, dir, text); err == nil || !strings.Contains(err.Error(), want) {
@@ -53,8 +56,23 @@ func TestText(t *testing.T) {
 	}
 }
 
+var laterCalls = block("Neighbor_alltoall", 0, "int sendcount=8") + block("Ibcast", 0, "MPI_Request request=[7]") +
+	block("Wait", 0, "MPI_Request request=[7]", "MPI_Status status=<IGNORED>") + block("Ibcast", 0) +
+	block("Type_size_x", 0) + block("Comm_get_info", 0)
+
+func TestCallsBeyondTheTableAreCounted(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "rank0.txt")
+	writeFile(t, path, []byte(laterCalls))
+	_, report, err := convert(t, path)
+	want := map[string]int64{"MPI_Neighbor_alltoall": 1, "MPI_Ibcast": 2}
+	if err != nil || !maps.Equal(report.Skipped, want) {
+		t.Errorf("%v; skipped %v, want %v", err, report.Skipped, want)
+	}
+}
+
 func FuzzText(f *testing.F) {
 	f.Add(textRank + textSizes())
+	f.Add(laterCalls)
 	f.Add(block("Win_lock", 0, "int locktype=2", "int winrank=0", "MPI_Win win=1") + block("Win_fence", 1, "MPI_Win win=1") +
 		block("Alltoallw", 2, "int sendcounts[1]=[1]", "MPI_Datatype sendtypes[1]=[5]", "int recvcounts[1]=[1]", "MPI_Datatype recvtypes[1]=[5]", "MPI_Comm comm=2"))
 	dir := f.TempDir()

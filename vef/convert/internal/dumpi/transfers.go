@@ -1,6 +1,9 @@
 package dumpi
 
-import "github.com/vefkit/vefkit/vef/convert/internal/lower"
+import (
+	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+)
 
 // A source of -1 is MPI_ANY_SOURCE, but also MPI_PROC_NULL in the MPICH family,
 // since DUMPI stores that constant raw. Any other negative peer means no message.
@@ -10,8 +13,9 @@ const anySource, anyTag, nullPeer = -1, -1, -2
 type transfer struct {
 	name      string
 	receive   bool
-	comm      *membership // nil if its members are unknown
-	peer, tag int         // the peer is a rank in comm
+	mode      vef.SendMode // without Nonblocking
+	comm      *membership  // nil if its members are unknown
+	peer, tag int          // the peer is a rank in comm
 	bytes     int64
 }
 
@@ -63,7 +67,7 @@ func (r *reader) comm() *membership {
 }
 
 func (r *reader) outgoing() transfer {
-	t := transfer{name: r.name, comm: r.comm(), peer: r.numberAt(r.at.dest), tag: r.numberAt(r.at.sendTag)}
+	t := transfer{name: r.name, mode: r.mode, comm: r.comm(), peer: r.numberAt(r.at.dest), tag: r.numberAt(r.at.sendTag)}
 	if t.peer >= 0 {
 		t.bytes = r.bytes(r.numberAt(r.at.count), r.numberAt(r.at.datatype))
 	}
@@ -80,9 +84,11 @@ func (r *reader) receive() {
 	r.complete(r.start(r.incoming().narrow(r.status(0).envelope()), true), nil)
 }
 
+// sendReceive posts the receive before it sends, as the libraries do.
 func (r *reader) sendReceive() {
+	op := r.start(r.incoming().narrow(r.status(0).envelope()), true)
 	r.send()
-	r.receive()
+	r.complete(op, nil)
 }
 
 func (r *reader) probe() {
@@ -109,8 +115,12 @@ func (r *reader) start(t transfer, blocking bool) operation {
 	}
 	switch cancelled := r.survey.cancelled[op.number]; {
 	case r.surveying:
+	case !t.receive && blocking:
+		r.emitTransfer(t, lower.Call{Kind: lower.Send, Mode: t.mode, Bytes: t.bytes})
 	case !t.receive:
-		r.emitTransfer(t, lower.Call{Kind: lower.Send, Bytes: t.bytes, Cancelled: cancelled})
+		r.emitTransfer(t, lower.Call{
+			Kind: lower.Send, Mode: t.mode | vef.Nonblocking, Request: op.number, Bytes: t.bytes, Cancelled: cancelled,
+		})
 	case !cancelled:
 		r.emitTransfer(t, lower.Call{Kind: lower.Post, Request: op.number, Blocking: blocking})
 	}
@@ -138,10 +148,10 @@ func (r *reader) emitTransfer(t transfer, c lower.Call) {
 // complete ends an operation, whose status is nil if the program ignored it.
 func (r *reader) complete(op operation, s *status) {
 	switch {
+	case !r.surveying && op.receive:
+		r.emit(lower.Call{Kind: lower.Wait, Request: op.number})
 	case !r.surveying:
-		if op.receive {
-			r.emit(lower.Call{Kind: lower.Wait, Request: op.number})
-		}
+		r.requests.completedSends = append(r.requests.completedSends, op.number)
 	case s != nil:
 		if op.cancelling {
 			r.survey.cancelled[op.number] = s.cancelled

@@ -153,10 +153,9 @@ const (
 	// Spread is an alltoallv of which only each rank's totals are known. Bytes is all that the rank sends
 	// and Back all that it receives, both including its own block. Back is 0 on all ranks if it is unknown.
 	Spread
+	Collect       // an alltoallv with the Blocks from each rank
+	Distribute    // an alltoallv with the Blocks for each rank
+	ReduceScatter // Bytes is the rank's own block
 
-	// These become messages.
-	Collect       // Blocks from each rank
-	Distribute    // Blocks for each rank
-	ReduceScatter // Bytes from each rank
-	Scan          // Bytes
+	Scan // Bytes; it becomes messages
 )

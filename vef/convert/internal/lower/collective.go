@@ -35,7 +35,7 @@ type meeting struct {
 	// viaAgents is set if any member does not block: all must then use their agents.
 	viaAgents bool
 	started   bool  // some part is written
-	id        int64 // in the output, once started
+	id        int64 // in the output, or -1 until it has one
 }
 
 // A part is one member's share in a meeting.
@@ -45,11 +45,12 @@ type part struct {
 	index   int
 	clock   int64
 	bytes   int64
+	back    int64 // of a Spread
 	blocks  []int64
 
 	strand  *strand
 	request *receive // if it is in the background
-	inbox   []int64  // the ids of the messages to it, where the collective becomes messages
+	inbox   []int64  // the ids of the messages to it, in a scan
 	written bool
 }
 
@@ -71,6 +72,9 @@ func (l *lowering) collective(r *rank, c *Call) error {
 	if c.Op == Scatter && c.Rank == c.Root {
 		m.sum = c.Back
 	}
+	if c.Op == Spread {
+		p.back = c.Back
+	}
 	if c.Background {
 		m.viaAgents, p.request = true, &receive{part: p}
 		l.handOff(p)
@@ -78,11 +82,13 @@ func (l *lowering) collective(r *rank, c *Call) error {
 	} else {
 		r.part = p
 	}
-	if m.arrived, m.clock = m.arrived+1, max(m.clock, r.clock); m.arrived < len(m.parts) {
+	m.arrived, m.clock = m.arrived+1, max(m.clock, r.clock)
+	if m.arrived < len(m.parts) {
 		return nil
 	}
 	delete(l.meetings, m)
-	if state.open, state.closed = state.open[1:], state.closed+1; len(state.open) == 0 {
+	state.open, state.closed = state.open[1:], state.closed+1
+	if len(state.open) == 0 {
 		state.entered, state.closed, state.open = nil, 0, nil
 	}
 	l.conclude(m)
@@ -96,10 +102,11 @@ func (l *lowering) meetingFor(r *rank, c *Call) *meeting {
 		state.entered = make([]int64, len(c.Comm.Ranks))
 	}
 	order := int(state.entered[c.Rank] - state.closed)
-	if state.entered[c.Rank]++; order == len(state.open) {
+	state.entered[c.Rank]++
+	if order == len(state.open) {
 		m := &meeting{
 			name: c.Name, opener: r.reader.Place(), op: c.Op, comm: c.Comm, root: c.Root, bytes: c.Bytes,
-			parts: make([]part, len(c.Comm.Ranks)),
+			parts: make([]part, len(c.Comm.Ranks)), id: -1,
 		}
 		state.open, l.meetings[m] = append(state.open, m), true
 	}
@@ -124,17 +131,17 @@ func (l *lowering) conclude(m *meeting) {
 	m.sum = 0
 	for i := range m.parts {
 		p := &m.parts[i]
-		if m.sum = add(m.sum, p.bytes); m.viaAgents && p.request == nil {
+		m.sum = add(m.sum, p.bytes)
+		if m.viaAgents && p.request == nil {
 			p.request, p.rank.part = &receive{part: p}, nil
 			p.rank.awaited = p.request
 			l.handOff(p)
 		}
 	}
-	if peers := int64(len(m.parts) - 1); m.op == Spread && m.sum > mostBytes || m.op == Alltoall && m.sum > mostBytes/max(peers, 1) {
+	if m.tooLarge() {
 		l.err = cmp.Or(l.err, fmt.Errorf("the %s moves more than 2^50 bytes, which VEF cannot hold: check its sizes", m.name))
-	}
-	if m.op > Spread && m.op != Scan {
-		l.exchange(m)
+	} else if m.op.hasBlocks() {
+		l.writeBlocks(m)
 	}
 	for i := range m.parts {
 		if p := &m.parts[i]; !p.written {
@@ -146,13 +153,13 @@ func (l *lowering) conclude(m *meeting) {
 // release writes what is left of a part, and lets its rank go on at a time.
 func (l *lowering) release(p *part, clock int64) {
 	m, r := p.meeting, p.rank
-	switch {
-	case m.op <= Spread:
-		l.writeLine(p)
-	case m.op == Scan:
+	if m.op == Scan {
 		l.scan(p)
+	} else {
+		l.writeLine(p)
 	}
-	if m.started, p.written = true, true; p.request != nil {
+	m.started, p.written = true, true
+	if p.request != nil {
 		l.fulfil(r, p.request, &message{id: l.writeMessage(p.strand, r.index, 0), clock: clock})
 		return
 	}
@@ -187,14 +194,19 @@ func (p *part) needsNoOthers() bool {
 	return false
 }
 
-// writeLine writes a part in a collective that VEF has.
-func (l *lowering) writeLine(p *part) {
-	m := p.meeting
-	if !m.started {
+// idOf returns a collective's id in the output, which it gets at its first use.
+func (l *lowering) idOf(m *meeting) int64 {
+	if m.id < 0 {
 		m.id = l.nextCollective
 		l.nextCollective++
 	}
-	rec := vef.Record{Collective: true, ID: m.id, Comm: l.commNumber(m), Op: vef.Op(m.op)}
+	return m.id
+}
+
+// writeLine writes a part in any collective but a scan.
+func (l *lowering) writeLine(p *part) {
+	m := p.meeting
+	rec := vef.Record{Collective: true, ID: l.idOf(m), Comm: l.commNumber(m), Op: vef.Op(m.op)}
 	switch isRoot := p.index == m.root; {
 	case m.op == Allreduce && p.bytes == 0:
 		rec.Op = vef.Barrier // VEF has no empty allreduce
@@ -206,8 +218,8 @@ func (l *lowering) writeLine(p *part) {
 		rec.Bytes, rec.RecvBytes = m.sum, p.bytes
 	case m.op == Broadcast && !isRoot, m.op == Reduce && isRoot, m.op == Scatter:
 		rec.RecvBytes = p.bytes
-	case m.op == Spread:
-		rec.Op, rec.Bytes, rec.RecvBytes = vef.Alltoall, p.bytes-p.bytes/int64(len(m.parts)), 1
+	case m.op.hasBlocks():
+		rec.Op, rec.Bytes, rec.RecvBytes = vef.Alltoall, p.bytes, 1
 	default:
 		rec.Bytes = p.bytes
 	}

@@ -17,6 +17,7 @@ type lowering struct {
 	source  Source
 	out     *vef.Writer
 	err     error   // the first of out
+	isMPI   bool    // messages between ranks have modes and events
 	ranks   []*rank // in order, except that a graph has only those that it uses
 	running *rank   // in its turn, and so not among the ready
 	ready   agenda[*rank]
@@ -30,7 +31,7 @@ type lowering struct {
 	locks                  map[channel]*lock
 	counted                bool // the ranks' surplus is known
 
-	unsent, unfound, nulls, resized, overtaken, postponed, forced tally
+	unsent, unfound, nulls, resized, overtaken, postponed, forced, unbalanced tally
 }
 
 // A rank is the state of one rank's program and of its records.
@@ -50,6 +51,7 @@ type rank struct {
 
 	mailbox
 	waits
+	events
 	accesses
 
 	agent      int // 0 until it has one
@@ -57,9 +59,9 @@ type rank struct {
 	idleChains []strand // whose last record the rank has waited for
 }
 
-func newLowering(ctx context.Context, source Source, out *vef.Writer) *lowering {
+func newLowering(ctx context.Context, source Source, library vef.Library, out *vef.Writer) *lowering {
 	return &lowering{
-		ctx: ctx, source: source, out: out, report: NewReport(), races: source.Races(),
+		ctx: ctx, source: source, out: out, isMPI: library == vef.MPI, report: NewReport(), races: source.Races(),
 		meetings: map[*meeting]bool{}, commNumbers: map[string]int{}, locks: map[channel]*lock{},
 	}
 }
@@ -67,16 +69,19 @@ func newLowering(ctx context.Context, source Source, out *vef.Writer) *lowering 
 func (l *lowering) addRank(index int) *rank {
 	r := &rank{
 		strand: strand{task: index}, index: index, reader: l.source.Read(index), mailbox: newMailbox(),
-		waits: waits{requests: map[int64]*receive{}}, accesses: accesses{map[int64][]int64{}, map[int64]int64{}},
+		waits:    waits{requests: map[int64]*receive{}, sends: map[int64]int64{}},
+		accesses: accesses{map[int64][]int64{}, map[int64]int64{}},
 	}
 	l.ranks = append(l.ranks, r)
 	return r
 }
 
 // Lower writes the source's records to out, which has as many tasks as the
-// source has ranks. progress is told the fraction done.
-func Lower(ctx context.Context, source Source, out *vef.Writer, progress func(float64)) (Report, error) {
-	l := newLowering(ctx, source, out)
+// source has ranks. library is the kind that out is set to. progress is told the fraction done.
+func Lower(
+	ctx context.Context, source Source, library vef.Library, out *vef.Writer, progress func(float64),
+) (Report, error) {
+	l := newLowering(ctx, source, library, out)
 	for i := range source.Ranks() {
 		l.resume(l.addRank(i))
 	}
@@ -133,11 +138,16 @@ func (l *lowering) step(r *rank) error {
 		r.due = r.due[1:]
 		return r.located(l.err)
 	}
+	if r.sendsDue {
+		l.waitSends(r)
+	}
 	call, err := r.reader.Next()
 	if err != nil {
-		if r.done = errors.Is(err, io.EOF); !r.done {
+		r.done = errors.Is(err, io.EOF)
+		if !r.done {
 			return err
 		}
+		l.writePost(r)
 		l.writeMarker(&r.strand)
 		return r.located(l.err)
 	}
@@ -160,13 +170,16 @@ func (r *rank) located(err error) error {
 func (l *lowering) apply(r *rank, c *Call) error {
 	waited := r.waitedPS
 	r.waitedPS = 0
+	if c.Kind != Wait && c.Kind != WaitAll && c.Kind != WaitAny {
+		l.writePost(r)
+	}
 	switch c.Kind {
 	case Compute:
 		l.compute(r, c.TimePS)
 	case Elapsed:
 		l.compute(r, max(c.TimePS-waited, 0))
 	case Begin:
-		l.compute(r, -r.computePS)
+		l.compute(r, r.eventPS-r.computePS)
 	case Send:
 		l.send(r, c)
 	case Post:
@@ -178,7 +191,11 @@ func (l *lowering) apply(r *rank, c *Call) error {
 	case Wait:
 		l.wait(r, c)
 	case WaitAll:
-		r.due, r.loose = r.loose, nil
+		r.due, r.loose, r.sendsDue = r.loose, nil, true
+	case WaitSends:
+		l.waitSends(r)
+	case Free:
+		delete(r.sends, c.Request)
 	case WaitAny:
 		l.waitAny(r)
 	case Access:

@@ -11,12 +11,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/story"
 )
 
 // A program has a string for each rank, of calls separated by semicolons:
 //
 //	compute NS; send PEER TAG BYTES; recv PEER TAG; irecv PEER TAG REQUEST; wait REQUEST
-//	barrier; bcast ROOT BYTES; scan BYTES; exchange RECEIVES...; probe PEER TAG
+//	isend PEER TAG BYTES REQUEST; free REQUEST; probe PEER TAG
+//	barrier; bcast ROOT BYTES; scan BYTES; exchange RECEIVES...; spread SENT RECEIVED; reducescatter BYTES
 type program struct {
 	ranks []string
 	world *Comm
@@ -41,6 +43,10 @@ func (p program) Read(rank int) Reader {
 			c = Call{Kind: Compute, TimePS: n[0] * 1000}
 		case "send":
 			c.Kind, c.Bytes = Send, n[2]
+		case "isend":
+			c.Kind, c.Bytes, c.Mode, c.Request = Send, n[2], vef.Nonblocking, n[3]
+		case "free":
+			c = Call{Kind: Free, Request: n[0]}
 		case "irecv":
 			c.Kind, c.Request, c.MaybeNull = Post, n[2], c.Peer == Any
 		case "recv":
@@ -56,6 +62,10 @@ func (p program) Read(rank int) Reader {
 			c.Op, c.Bytes = Scan, n[0]
 		case "exchange":
 			c.Op, c.Blocks = Collect, n[:size]
+		case "spread":
+			c.Op, c.Bytes, c.Back = Spread, n[0], n[1]
+		case "reducescatter":
+			c.Op, c.Bytes = ReduceScatter, n[0]
 		case "probe":
 			c.Kind = Probe
 		}
@@ -80,13 +90,13 @@ func (l *callList) Next() (*Call, error) {
 	return &l.calls[l.read-1], nil
 }
 
-// lower returns each task's story in words that do not depend on the ids: +NS for
-// computation, >DST:BYTES for a send, <BYTES for a wait, and a collective's name.
+// lower returns each task's story, as [story.Tell] does.
 func lower(t *testing.T, ranks ...string) ([]string, Report, error) {
 	p := program{ranks, World(len(ranks))}
 	out, _ := vef.NewWriter(len(ranks))
 	defer out.Close()
-	report, err := Lower(t.Context(), p, out, func(float64) {})
+	out.SetLibrary(vef.MPI)
+	report, err := Lower(t.Context(), p, vef.MPI, out, func(float64) {})
 	if err != nil {
 		return nil, report, err
 	}
@@ -94,25 +104,9 @@ func lower(t *testing.T, ranks ...string) ([]string, Report, error) {
 	if err := out.Encode(t.Context(), &text); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := vef.Load(t.Context(), strings.NewReader(text.String()), "out"); err != nil {
+	stories, err := story.Tell(t.Context(), text.String())
+	if err != nil {
 		t.Fatal(err, "\n", &text)
-	}
-	in, _ := vef.NewReader(strings.NewReader(text.String()), "out")
-	stories, sizes := make([]string, len(ranks)), map[int64]int64{}
-	for r, err := in.Read(); err == nil; r, err = in.Read() {
-		story := &stories[r.Task]
-		if r.Dep == vef.AfterReceive {
-			*story += fmt.Sprint(" <", sizes[r.DepID]) // 0 unless the order is causal
-		}
-		if r.TimePS > 0 {
-			*story += fmt.Sprint(" +", r.TimePS/1000)
-		}
-		if r.Collective {
-			*story += " " + r.Op.String()
-		} else if sizes[r.ID] = r.Bytes; !r.IsMarker() {
-			*story += fmt.Sprintf(" >%d:%d", r.Dst, r.Bytes)
-		}
-		*story = strings.TrimSpace(*story)
 	}
 	return stories, report, nil
 }
@@ -129,7 +123,7 @@ func TestLowering(t *testing.T) {
 	}, {
 		name:  "receives match in the order of posting, by tag",
 		ranks: []string{"irecv 1 0 1; irecv 1 0 2; recv 1 5; wait 2; wait 1", "send 0 0 11; send 0 0 22; send 0 5 33"},
-		want:  []string{"<33 <22 <11", ">0:11 >0:22 >0:33"},
+		want:  []string{"post:11 post:22 <33 <22 <11", ">0:11 >0:22 >0:33"},
 	}, {
 		name:  "to itself",
 		ranks: []string{"send 0 0 8; send 0 1 0; recv 0 1; recv 0 0"},
@@ -152,7 +146,7 @@ func TestLowering(t *testing.T) {
 	}, {
 		name:    "a wildcard finds the earliest among many that are spoken for",
 		ranks:   []string{"compute 99; recv -1 0; recv -1 0" + strings.Repeat("; irecv 1 7 1", 30), strings.Repeat("send 0 7 1; ", 30) + "compute 50; send 0 0 11", "compute 20; send 0 0 22"},
-		want:    []string{"+99 <22 <11", strings.Repeat(">0:1 ", 30) + "+50 >0:11", "+20 >0:22"},
+		want:    []string{"+99 <22 <11" + strings.Repeat(" post:1", 30), strings.Repeat(">0:1 ", 30) + "+50 >0:11", "+20 >0:22"},
 		warning: "was guessed: 2",
 	}, {
 		name:  "any tag from one source is no guess",
@@ -181,20 +175,76 @@ func TestLowering(t *testing.T) {
 	}, {
 		name:  "an exchange keeps its sizes and skips its zeros",
 		ranks: []string{"exchange 9 0 4", "exchange 1 0 0", "exchange 0 2 0"},
-		want:  []string{">1:1 <4", ">2:2 <1", ">0:4 <2"},
+		want:  []string{"alltoallv[1:1]", "alltoallv[2:2]", "alltoallv[0:4]"},
+	}, {
+		name:  "reduce-scatter",
+		ranks: []string{"reducescatter 1", "reducescatter 0", "reducescatter 3"},
+		want:  []string{"reduce_scatter[1]", "reduce_scatter[0]", "reduce_scatter[3]"},
+	}, {
+		name:  "totals are shared out as their product", // 60 * (15 30 45) / 90, and half of that
+		ranks: []string{"spread 60 15", "spread 30 30", "spread 0 45"},
+		want:  []string{"alltoallv[1:20 2:30]", "alltoallv[0:5 2:15]", "alltoallv[]"},
+	}, {
+		name:  "without received totals, evenly",
+		ranks: []string{"spread 60 0", "spread 30 0", "spread 0 0"},
+		want:  []string{"alltoallv[1:20 2:20]", "alltoallv[0:10 2:10]", "alltoallv[]"},
+	}, {
+		name:  "without sent totals, as in place", // 30 * 60 / 90
+		ranks: []string{"spread 0 30", "spread 0 60"},
+		want:  []string{"alltoallv[1:20]", "alltoallv[0:20]"},
+	}, {
+		name:    "received totals that disagree are only weights",
+		ranks:   []string{"spread 40 1", "spread 80 3"},
+		want:    []string{"alltoallv[1:30]", "alltoallv[0:20]"},
+		warning: "were scaled: 1, the first at rank0:1",
+	}, {
+		name:  "totals whose product passes 64 bits",
+		ranks: []string{"spread 400000000000000 200000000000000", "spread 400000000000000 600000000000000"},
+		want:  []string{"alltoallv[1:300000000000000]", "alltoallv[0:100000000000000]"},
+	}, {
+		name: "posts and completions lie where they are in the computation",
+		ranks: []string{
+			"compute 1; irecv 1 0 1; compute 2; isend 1 0 22 2; compute 3; wait 2; compute 4; wait 1",
+			"recv 0 0; send 0 0 11",
+		},
+		want: []string{"+1 post:11 +2 i>1:22 +3 done:22 +4 <11", "<22 >0:11"},
+	}, {
+		name:  "a completion stays on its side of a wait",
+		ranks: []string{"isend 1 0 22 1; isend 1 0 33 2; wait 1; recv 1 0; wait 2", "send 0 0 11; recv 0 0; recv 0 0"},
+		want:  []string{"i>1:22 i>1:33 done:22 <11 done:33", ">0:11 <22 <33"},
+	}, {
+		name:  "a post precedes the completion that follows it",
+		ranks: []string{"isend 1 0 22 1; irecv 1 0 2; wait 1; wait 2", "send 0 0 11; recv 0 0"},
+		want:  []string{"i>1:22 post:11 done:22 <11", ">0:11 <22"},
+	}, {
+		name:  "a freed send never completes",
+		ranks: []string{"isend 1 0 22 1; free 1; wait 1", "recv 0 0"},
+		want:  []string{"i>1:22", "<22"},
+	}, {
+		name:  "an empty message to itself has no events",
+		ranks: []string{"irecv 0 0 1; isend 0 0 0 2; isend 0 1 0 3; irecv 0 1 4; compute 5; wait 1; wait 2; wait 3; wait 4"},
+		want:  []string{"+5"},
+	}, {
+		name:  "a probed message is posted, and taken at its wait",
+		ranks: []string{"send 1 0 11", "probe 0 0; probe 0 0; compute 1; irecv 0 0 1; compute 2; wait 1"},
+		want:  []string{">1:11", "?11 +1 post:11 +2 take:11"},
+	}, {
+		name:  "a scan that a rank must leave early does not wait for its sends",
+		ranks: []string{"scan 8; send 1 0 11", "recv 0 0; scan 8"},
+		want:  []string{"i>1:8 >1:11", "<11 <8"},
 	}, {
 		name:  "scan",
 		ranks: []string{"scan 8", "scan 8", "scan 8"},
-		want:  []string{">1:8 >2:8", ">2:8 <8", "<8 <8"},
+		want:  []string{"i>1:8 i>2:8 done:8 done:8", "i>2:8 <8 done:8", "<8 <8"},
 	}, {
 		name:    "a probe waits, and its receive need not",
 		ranks:   []string{"compute 50; send 1 0 11", "probe -1 0; send 0 0 22; recv 0 0; probe 0 1"},
-		want:    []string{"+50 >1:11", "<11 >0:22"},
+		want:    []string{"+50 >1:11", "?11 >0:22 take:11"},
 		warning: "probes dropped for want of a message: 1, the first at rank1:5\nsends that no rank receives",
 	}, {
 		name:    "a probe outlasts its sender's receive from a null peer",
 		ranks:   []string{"recv -1 0; send 1 0 11", "probe 0 0; compute 5; recv 0 0"},
-		want:    []string{">1:11", "<11 +5"},
+		want:    []string{">1:11", "?11 +5 take:11"},
 		warning: "MPI_PROC_NULL",
 	}, {
 		name:    "a guess that took what a named receive needs before a barrier",
@@ -234,6 +284,8 @@ func TestImpossibleProgramsAreRefused(t *testing.T) {
 		"rank0:1: rank 0 waits in a barrier that 1 of its 2 ranks have entered":           {"barrier", "compute 1"},
 		"rank0:1: only 1 of the 2 ranks have this bcast":                                  {"bcast 0 4", ""},
 		"rank1:1: this is bcast with root 0, but another rank has barrier":                {"barrier", "bcast 0 4"},
+		"rank1:1: the spread moves more than 2^50 bytes":                                  {"spread 1 4611686018427387904", "spread 1 4611686018427387904"},
+		"rank1:1: the reducescatter moves more than 2^50 bytes":                           {"reducescatter 1125899906842624", "reducescatter 1"},
 		"rank0:1: the size in bytes is 4611686018427387904":                               {"send 0 0 4611686018427387904"},
 	} {
 		if _, _, err := lower(t, ranks...); err == nil || !strings.Contains(err.Error(), want) {

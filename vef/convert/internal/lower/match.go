@@ -3,6 +3,8 @@ package lower
 import (
 	"container/list"
 	"slices"
+
+	"github.com/vefkit/vefkit/vef"
 )
 
 // A channel is a stream of messages to one rank that MPI keeps in order.
@@ -23,9 +25,9 @@ type message struct {
 	channel
 	id    int64
 	clock int64
-	// known means that its receiver need not wait for it again: a probe has found
-	// it, or it is an empty message from the rank itself.
-	known   bool
+	// marker means that it is an empty message from the rank itself, which nothing has to wait for.
+	marker  bool
+	probed  bool          // a probe has found it, and carries the dependency
 	arrival *list.Element // while it is unexpected
 }
 
@@ -35,8 +37,10 @@ type receive struct {
 	order                             int64
 	blocking, maybeNull, loose, aside bool
 	probe                             bool
-	part                              *part    // in that collective
-	message                           *message // once matched
+	part                              *part        // in that collective
+	message                           *message     // once matched
+	post                              vef.OpenPost // its event in the output, if that is open
+	postIsOpen                        bool
 }
 
 // takesMessage is true if w is a receive proper.
@@ -99,8 +103,16 @@ func (b *mailbox) withdraw(w *receive) {
 }
 
 func (l *lowering) send(r *rank, c *Call) {
-	id, to := l.writeMessage(&r.strand, c.Peer, c.Bytes), l.ranks[c.Peer]
-	m := &message{channel: channel{c.Comm, r.index, c.Tag}, id: id, clock: r.clock, known: to == r && c.Bytes == 0}
+	to := l.ranks[c.Peer]
+	m := &message{channel: channel{c.Comm, r.index, c.Tag}, clock: r.clock, marker: to == r && c.Bytes == 0}
+	mode := c.Mode
+	if m.marker {
+		mode = vef.Standard
+	}
+	m.id = l.writeSend(&r.strand, c.Peer, c.Bytes, mode)
+	if !mode.Blocks() {
+		r.fileSend(m.id, c)
+	}
 	if l.races == ByStep {
 		m.clock++
 	}
@@ -143,12 +155,18 @@ func (l *lowering) takeReceive(r *rank, c channel) *receive {
 func (l *lowering) post(r *rank, c *Call) error {
 	w, err := l.postReceive(r, c)
 	r.file(w, c)
+	if l.isMPI && w.tag >= Any { // a reader's own messages are empty, and so need no posted receive
+		r.unwritten = w
+	}
 	return err
 }
 
 func (l *lowering) postReceive(r *rank, c *Call) (*receive, error) {
 	r.posts++
-	w := &receive{channel: channel{c.Comm, c.Peer, c.Tag}, order: r.posts, blocking: c.Blocking, maybeNull: c.MaybeNull, aside: c.Aside != ""}
+	w := &receive{
+		channel: channel{c.Comm, c.Peer, c.Tag}, order: r.posts,
+		blocking: c.Blocking, maybeNull: c.MaybeNull, aside: c.Aside != "",
+	}
 	if !w.isWild() {
 		if len(r.unexpected[w.channel]) > 0 {
 			w.message = r.take(w.channel)

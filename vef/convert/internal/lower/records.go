@@ -11,6 +11,11 @@ type strand struct {
 	dep       vef.Dep
 	depID     int64
 	computePS int64
+	probe     bool // the dependency is a probe's
+
+	// hasEvents says that some events lie before the next record, the last at eventPS.
+	hasEvents bool
+	eventPS   int64
 }
 
 // agentOf returns the number of a rank's agent, which it adds at the first use.
@@ -31,8 +36,9 @@ func (l *lowering) newChain(r *rank) strand {
 // write gives a record the strand's pending dependency and computation, and makes
 // the next one follow it. A failure is kept in l.err.
 func (l *lowering) write(s *strand, rec vef.Record) {
-	rec.Task, rec.Dep, rec.DepID, rec.TimePS = s.task, s.dep, s.depID, s.computePS
-	s.dep, s.depID, s.computePS = vef.AfterSend, rec.ID, 0
+	rec.Task, rec.Dep, rec.DepID, rec.TimePS, rec.Probe = s.task, s.dep, s.depID, s.computePS, s.probe
+	s.dep, s.depID, s.computePS, s.probe = vef.AfterSend, rec.ID, 0, false
+	s.hasEvents, s.eventPS = false, 0
 	if rec.Collective {
 		s.dep = vef.AfterCollective
 	}
@@ -44,29 +50,38 @@ func (l *lowering) write(s *strand, rec vef.Record) {
 // writeMessage returns the new message's id. Without bytes, it is a free hand-off
 // if it goes to the strand's own rank or agent.
 func (l *lowering) writeMessage(s *strand, dst int, bytes int64) int64 {
+	return l.writeSend(s, dst, bytes, vef.Standard)
+}
+
+// writeSend is writeMessage with a mode, which only a message between the ranks of an MPI program can have.
+func (l *lowering) writeSend(s *strand, dst int, bytes int64, mode vef.SendMode) int64 {
 	l.nextID++
-	l.write(s, vef.Record{ID: l.nextID - 1, Dst: dst, Bytes: bytes})
+	l.write(s, vef.Record{ID: l.nextID - 1, Dst: dst, Bytes: bytes, Mode: mode})
 	return l.nextID - 1
 }
 
 func (l *lowering) writeMarker(s *strand) int64 { return l.writeMessage(s, s.task, 0) }
 
 // follow makes a strand's next record wait for a message. A record has one
-// dependency and counts its time from there, so an earlier wait or computation
+// dependency and counts its time from there, so an earlier wait, computation or event
 // goes into a marker first.
 func (l *lowering) follow(s *strand, id int64) {
-	if s.dep == vef.AfterReceive || s.computePS > 0 {
+	if s.dep == vef.AfterReceive || s.computePS > 0 || s.hasEvents {
 		l.writeMarker(s)
 	}
 	s.dep, s.depID = vef.AfterReceive, id
 }
 
-// dependOn makes a rank wait for a message.
-func (l *lowering) dependOn(r *rank, m *message) {
+// dependOn makes a rank wait for a message, or with a probe only for its announcement.
+func (l *lowering) dependOn(r *rank, m *message, probe bool) {
 	r.waitUntil(m.clock)
-	if !m.known {
-		m.known = true
+	switch {
+	case m.marker:
+	case !m.probed:
 		l.follow(&r.strand, m.id)
+		m.probed, r.probe = probe, probe
+	case !probe:
+		l.writeEvent(r, vef.ReceiveProbed, m.id)
 	}
 }
 

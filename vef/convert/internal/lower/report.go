@@ -53,10 +53,13 @@ type tally struct {
 }
 
 func (t *tally) add(r *rank) {
-	if t.count++; t.count == 1 {
+	if t.count == 0 {
 		t.first = r.reader.Place()
 	}
+	t.count++
 }
+
+func (t *tally) addAt(place string) { t.count, t.first = t.count+1, cmp.Or(t.first, place) }
 
 // finish checks what is left over when all ranks are done.
 func (l *lowering) finish() (Report, error) {
@@ -92,8 +95,9 @@ func (l *lowering) finish() (Report, error) {
 	warn("sends that no rank receives, which are sent all the same", int64(unreceived), "")
 	warn("receives from any source whose sender is not recorded and was guessed", l.report.Guesses, "")
 	warn("collective calls given the size of the first rank's, from which theirs differs", l.resized.count, l.resized.first)
-	warn("collective calls that must return before other ranks enter (if a replay deadlocks, choose the linear algorithm)",
-		l.overtaken.count, l.overtaken.first)
+	warn("collective calls that must return before other ranks enter", l.overtaken.count, l.overtaken.first)
+	warn("alltoallv calls whose ranks receive another total than they send, so the received ones were scaled",
+		l.unbalanced.count, l.unbalanced.first)
 	warn("waits left out, since what they seem to wait for can only come later", l.postponed.count, l.postponed.first)
 	warn("locks granted while held, since the holder can only release them later", l.forced.count, l.forced.first)
 	return l.report, nil

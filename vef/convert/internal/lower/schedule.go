@@ -41,9 +41,9 @@ type nodeState struct {
 	queued    bool  // it has waited for its CPU
 }
 
-// Lower is [Lower] for a graph.
+// Lower is [Lower] for a graph, whose messages are bare flows.
 func (g *Graph) Lower(ctx context.Context, out *vef.Writer, progress func(float64)) (Report, error) {
-	s := newScheduler(newLowering(ctx, g, out), g)
+	s := newScheduler(newLowering(ctx, g, vef.BareFlows, out), g)
 	for steps := 0; len(s.ready) > 0; steps++ {
 		if steps%(1<<14) == 0 {
 			if progress(float64(s.finished) / float64(len(g.Nodes))); ctx.Err() != nil {

@@ -88,6 +88,7 @@ func (l *lowering) postpone(r *rank) error {
 			r.loose = append(r.loose, w)
 		}
 		l.postponed.add(r)
+		l.writePost(r)
 		l.resume(r)
 	}
 	return nil
@@ -137,6 +138,7 @@ func (l *lowering) dropReceive(r *rank) error {
 		l.unsent.add(r)
 	}
 	r.withdraw(w)
+	r.omitPost(w)
 	l.resume(r)
 	return nil
 }

@@ -1,12 +1,39 @@
 package lower
 
-import "slices"
+import (
+	"slices"
 
-// waits holds a rank's receives and background collectives until it waits for them.
+	"github.com/vefkit/vefkit/vef"
+)
+
+// waits holds a rank's requests until it waits for them.
 type waits struct {
 	requests map[int64]*receive
 	loose    []*receive // oldest first
 	due      []*receive // what is left of a WaitAll
+
+	// A non-blocking send is only its message's id. It never holds up the lowering.
+	sends      map[int64]int64 // by request
+	looseSends []int64
+	sendsDue   bool // they end a WaitAll, where their events need no marker
+}
+
+// fileSend keeps a non-blocking send for the wait that completes it, if there may be one.
+func (r *rank) fileSend(id int64, c *Call) {
+	switch {
+	case c.Cancelled: // its wait returns without any receive
+	case c.Loose:
+		r.looseSends = append(r.looseSends, id)
+	case c.Request != 0:
+		r.sends[c.Request] = id
+	}
+}
+
+func (l *lowering) waitSends(r *rank) {
+	for _, id := range r.looseSends {
+		l.writeEvent(r, vef.Complete, id)
+	}
+	r.looseSends, r.sendsDue = r.looseSends[:0], false
 }
 
 func (r *rank) file(w *receive, c *Call) {
@@ -22,6 +49,9 @@ func (l *lowering) wait(r *rank, c *Call) {
 		delete(r.requests, c.Request)
 		w.loose = c.Loose
 		l.waitFor(r, w)
+	} else if id, ok := r.sends[c.Request]; ok {
+		delete(r.sends, c.Request)
+		l.writeEvent(r, vef.Complete, id)
 	}
 }
 
@@ -35,7 +65,9 @@ func (l *lowering) waitFor(r *rank, w *receive) {
 
 // end is the end of a rank's wait for a request that has its message.
 func (l *lowering) end(r *rank, w *receive) {
-	l.dependOn(r, w.message)
+	r.omitPost(w)
+	l.writePost(r)
+	l.dependOn(r, w.message, w.probe)
 	if w.part != nil {
 		r.idleChains = append(r.idleChains, *w.part.strand)
 	}
@@ -61,6 +93,7 @@ func (l *lowering) waitAny(r *rank) {
 // fulfil gives a request its message, and wakes its rank if that waits for it.
 func (l *lowering) fulfil(r *rank, w *receive, m *message) {
 	w.message = m
+	l.matchPost(w)
 	if r.anyWillDo && w != r.awaited {
 		if i := slices.Index(r.loose, w); i >= 0 {
 			r.loose[i], r.awaited = r.awaited, w

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
@@ -157,9 +158,12 @@ func (w *Window) Wait() {
 	w.origins = nil
 }
 
+// notify sends empty messages that nothing completes, so they never hold up the rank.
 func (w *Window) notify(peers []int, tag int, name string) {
 	for _, peer := range peers {
-		w.origin.Emit(&lower.Call{Kind: lower.Send, Aside: name, Comm: w.comm, Peer: peer, Tag: tag})
+		w.origin.Emit(&lower.Call{
+			Kind: lower.Send, Mode: vef.Nonblocking, Aside: name, Comm: w.comm, Peer: peer, Tag: tag,
+		})
 	}
 }
 

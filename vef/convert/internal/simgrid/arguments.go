@@ -39,12 +39,29 @@ func (a *arguments) real(what string) float64 {
 	}
 	word := a.words[0]
 	a.words = a.words[1:]
+	if whole, ok := smallNumber(word); ok {
+		return float64(whole)
+	}
 	value, err := strconv.ParseFloat(string(word), 64)
 	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
 		a.failf("the %s is %s, but must be a number: correct it", what, input.Quote(word))
 		return 0
 	}
 	return value
+}
+
+// smallNumber reads a word of up to nine digits, as most are, far quicker than strconv does.
+func smallNumber(word []byte) (n int, ok bool) {
+	if len(word) > 9 {
+		return 0, false
+	}
+	for _, c := range word {
+		if c < '0' || c > '9' {
+			return 0, false
+		}
+		n = n*10 + int(c-'0')
+	}
+	return n, true
 }
 
 func (a *arguments) whole(what string) int {

@@ -75,6 +75,8 @@ type trace struct {
 	flopPS   float64
 	unwaited int64 // receives
 	derived  int64 // calls with a datatype whose size is lost
+	// doubtfulTargets counts the one-sided calls whose window may have fewer ranks than the world.
+	doubtfulTargets int64
 }
 
 // Read puts the calls of a trace on a tape. found is an index, a whole trace, or the
@@ -140,14 +142,19 @@ func (t *trace) files(found []string) (paths []string, err error) {
 func (t *trace) eachAction(path string, visit func(rank int, words [][]byte, line int64) error) error {
 	var words [][]byte
 	return t.in.EachLine(path, func(text []byte, line int64) error {
-		if words = slices.AppendSeq(words[:0], bytes.FieldsSeq(text)); words[0][0] == '#' {
+		words = slices.AppendSeq(words[:0], bytes.FieldsSeq(text))
+		if words[0][0] == '#' {
 			return nil
 		}
-		rank, err := strconv.ParseUint(string(words[0]), 10, 31)
-		if err != nil || len(words) < 2 {
+		rank, ok := smallNumber(words[0])
+		if !ok {
+			large, err := strconv.ParseUint(string(words[0]), 10, 31)
+			rank, ok = int(large), err == nil
+		}
+		if !ok || len(words) < 2 {
 			return fmt.Errorf("%s is not a rank and an action, as in \"0 send 1 0 1024\": correct it", input.Quote(text))
 		}
-		return visit(int(rank), words[1:], line)
+		return visit(rank, words[1:], line)
 	})
 }
 
@@ -156,24 +163,30 @@ func (t *trace) translate(paths []string, out *tape.Tape) error {
 		out.FromText(path)
 		ranks := map[int]*rank{}
 		err := t.eachAction(path, func(number int, words [][]byte, line int64) error {
-			if t.fileOf[number] != path {
-				return errors.New("the file has changed while it was read: convert it again")
-			} else if ranks[number] == nil {
-				ranks[number] = newRank(t, number, out)
+			r := ranks[number]
+			if r == nil {
+				if t.fileOf[number] != path {
+					return errors.New("the file has changed while it was read: convert it again")
+				}
+				r = newRank(t, number, out)
+				ranks[number] = r
 			}
 			out.Position = line
-			return ranks[number].act(words)
+			return r.act(words)
 		})
 		if err != nil {
 			return err
 		}
 		for _, number := range slices.Sorted(maps.Keys(ranks)) {
-			if t.unwaited += ranks[number].waits.Open(); ranks[number].running && t.recorded {
+			t.unwaited += ranks[number].waits.Open()
+			if ranks[number].running && t.recorded {
 				return fmt.Errorf("%s: rank %d has init but no finalize, so the file is cut short: copy it again, or record a run that ends normally", path, number)
 			}
 		}
 	}
 	t.in.WarnCount(t.unwaited, "requests that no line waits for, as happens with MPI_Waitsome, which the tracer leaves out, so the output lacks their waits")
 	t.in.WarnCount(t.derived, "calls with a derived datatype, whose size the trace lacks and is taken to be 1 byte")
+	t.in.WarnCount(t.doubtfulTargets, "one-sided calls whose target is a rank of a window that the trace does not describe, "+
+		"so it is right only if the window spans all ranks")
 	return nil
 }

@@ -35,7 +35,7 @@ func (t *trace) survey(paths []string) error {
 				t.old, hasTags = t.old || arguments == 0, hasTags || arguments == 3
 			case "gather", "scatter", "igather", "iscatter":
 				t.full, t.short = t.full || arguments == 5, t.short || arguments == 4
-			case "sendrecv":
+			case "sendrecv", "isendrecv":
 				t.weigh(rank, words, 2, true, true)
 				t.weigh(rank, words, 4, false, true)
 				t.lossy = true

@@ -129,7 +129,7 @@ func (t *Tape) Add(rank int, c *lower.Call) {
 		track.computePS = c.TimePS
 		return
 	}
-	t.encode(&track.calls, c, t.preamble(track))
+	track.calls.Put(t.encode(c, t.preamble(track))...)
 	t.endEntry(track)
 }
 
@@ -157,6 +157,27 @@ func (t *Tape) Cancel(rank int, send int64) {
 	track.cancelled[send] = true
 }
 
+// A LooseCall is a call on the tape that is Loose until [Tape.Tighten].
+type LooseCall struct {
+	place spool.Blank
+	head  int64 // without that flag
+}
+
+// AddLoose appends a call as Loose. That is much cheaper than a slot.
+func (t *Tape) AddLoose(rank int, c *lower.Call) LooseCall {
+	track := &t.tracks[rank]
+	entry := t.encode(c, t.preamble(track))
+	call := LooseCall{track.calls.PutBlank(entry[0] | looseFlag), entry[0] &^ looseFlag}
+	track.calls.Put(entry[1:]...)
+	t.endEntry(track)
+	return call
+}
+
+// Tighten takes Loose off one of a rank's calls.
+func (t *Tape) Tighten(rank int, call LooseCall) {
+	t.tracks[rank].calls.FillBlank(&t.store, call.place, call.head)
+}
+
 // A Slot is a place among a rank's calls for one that only a later record tells.
 type Slot spool.Link
 
@@ -173,7 +194,7 @@ func (t *Tape) Hold(rank int) Slot {
 // Fill puts a call in a slot, in place of any that is there. It keeps the slot's
 // place in the file.
 func (t *Tape) Fill(slot Slot, c *lower.Call) {
-	t.encode(&t.entry, c, [3]int64{})
+	t.entry.Put(t.encode(c, [3]int64{})...)
 	t.entry.EndLinked(&t.store, spool.Link(slot))
 }
 
@@ -186,6 +207,8 @@ const (
 	flagsShift  = fieldsShift + fields
 	modeShift   = flagsShift + 5
 	opShift     = modeShift + 3
+
+	looseFlag = 1 << flagsShift // the first of flagsOf
 )
 
 const (
@@ -212,10 +235,11 @@ const (
 const sizeBytes = 8
 
 func flagsOf(c *lower.Call) [5]*bool {
-	return [...]*bool{&c.Blocking, &c.Loose, &c.Background, &c.Shared, &c.MaybeNull}
+	return [...]*bool{&c.Loose, &c.Blocking, &c.Background, &c.Shared, &c.MaybeNull}
 }
 
-func (t *Tape) encode(to *spool.Stream, c *lower.Call, preamble [3]int64) {
+// encode returns a call's entry, which is valid until the next.
+func (t *Tape) encode(c *lower.Call, preamble [3]int64) []int64 {
 	head, count := int64(c.Kind)|int64(c.Mode)<<modeShift|int64(c.Op)<<opShift, 1
 	put := func(field int, value int64) { // in the order of the fields
 		if value != 0 {
@@ -251,8 +275,8 @@ func (t *Tape) encode(to *spool.Stream, c *lower.Call, preamble [3]int64) {
 		}
 	}
 	t.fields[0] = head
-	to.Put(t.fields[:count]...)
 	if c.Peer == lower.Any || c.Kind == lower.WaitAny || c.Kind == lower.Lock {
 		t.races = max(t.races, lower.ByTime)
 	}
+	return t.fields[:count]
 }

@@ -1,56 +1,75 @@
 package vague
 
-import (
-	"github.com/vefkit/vefkit/vef/convert/internal/lower"
-	"github.com/vefkit/vefkit/vef/convert/internal/tape"
-)
+import "github.com/vefkit/vefkit/vef/convert/internal/tape"
 
 // A request is a send, a receive or a background collective.
 type request struct {
-	key         Key
-	call        lower.Call
-	start, test tape.Slot
-	taken       bool
+	key    Key
+	number int64 // its call's Request
+	start  tape.LooseCall
+	test   tape.Slot // the wait that a later one would take back, if any
+	next   *request  // in its queue
+	taken  bool
+	shared bool // the send has its request in common with a receive
+}
+
+// queues holds the requests of each key that has any, oldest first.
+type queues map[Key]queue
+
+type queue struct {
+	first, last *request
+	length      int
+}
+
+func (qs queues) has(key Key) bool { return qs[key].length > 0 }
+
+func (qs queues) push(r *request) {
+	q := qs[r.key]
+	if q.length == 0 {
+		q.first = r
+	} else {
+		q.last.next = r
+	}
+	qs[r.key] = queue{q.first, r, q.length + 1}
+}
+
+// shift removes and returns the first request of a key, or nil.
+func (qs queues) shift(key Key) *request {
+	q := qs[key]
+	if q.length == 1 {
+		delete(qs, key)
+	} else if q.length > 1 {
+		qs[key] = queue{q.first.next, q.last, q.length - 1}
+		q.first.next = nil
+	}
+	return q.first
 }
 
 // A pool holds the requests of one direction that may be unfinished.
 type pool struct {
-	// open holds those that nothing has waited for, oldest first, and passed those
-	// that a test or the last wait for all may not have completed after all.
-	open, passed map[Key][]*request
+	// open holds those that nothing has waited for, and passed those that a test
+	// or the last wait for all may not have completed after all.
+	open, passed queues
 	count        int // of the open ones
 }
 
-func newPool() pool { return pool{open: map[Key][]*request{}, passed: map[Key][]*request{}} }
+func newPool() pool { return pool{open: queues{}, passed: queues{}} }
 
 func (p *pool) add(r *request) {
-	p.open[r.key] = append(p.open[r.key], r)
+	p.open.push(r)
 	p.count++
 }
 
 // take removes the oldest open request of a key, or else the oldest passed one. It is certain
 // unless an earlier request of that key may also be unfinished.
 func (p *pool) take(key Key) (r *request, certain bool) {
-	r = shift(p.open, key)
+	r = p.open.shift(key)
 	if r == nil {
-		return shift(p.passed, key), true
+		return p.passed.shift(key), true
 	}
 	p.count--
 	r.taken = true
-	return r, len(p.passed[key]) == 0
-}
-
-func shift(queues map[Key][]*request, key Key) *request {
-	queue := queues[key]
-	if len(queue) == 0 {
-		return nil
-	}
-	if len(queue) == 1 {
-		delete(queues, key)
-	} else {
-		queues[key] = queue[1:]
-	}
-	return queue[0]
+	return r, !p.passed.has(key)
 }
 
 // passOne makes r the only passed request of its key. It forgets the others if they have too many keys.
@@ -58,7 +77,7 @@ func (p *pool) passOne(r *request, mostKeys int) {
 	if len(p.passed) > mostKeys {
 		clear(p.passed)
 	}
-	p.passed[r.key] = []*request{r}
+	p.passed[r.key] = queue{r, r, 1}
 }
 
 // passAll replaces the passed requests by the open ones, if there are any.

@@ -74,12 +74,18 @@ func (w *Waits) StartSend(key Key, c *lower.Call) {
 	w.noteSend(w.start(key, c))
 }
 
+// StartSendWithReceive is StartSend for the send of MPI_Isendrecv. That shares one request with its
+// receive, so it takes no wait for any of its own.
+func (w *Waits) StartSendWithReceive(key Key, c *lower.Call) {
+	w.StartSend(key, c)
+	w.sendOrder[len(w.sendOrder)-1].shared = true
+}
+
 func (w *Waits) start(key Key, c *lower.Call) *request {
 	w.settle()
 	w.requests++
-	r := &request{key: key, call: *c, start: w.tape.Hold(w.rank)}
-	r.call.Request, r.call.Loose = w.requests, true
-	w.tape.Fill(r.start, &r.call)
+	c.Request = w.requests
+	r := &request{key: key, number: c.Request, start: w.tape.AddLoose(w.rank, c)}
 	w.poolOf(key).add(r)
 	return r
 }
@@ -99,8 +105,7 @@ func (w *Waits) take(key Key) (r *request, certain bool) {
 	case r.test != 0:
 		w.tape.Fill(r.test, &lower.Call{})
 	default:
-		r.call.Loose = false
-		w.tape.Fill(r.start, &r.call)
+		w.tape.Tighten(w.rank, r.start)
 	}
 	return r, certain
 }
@@ -111,7 +116,7 @@ func (w *Waits) Open() int64 { return int64(max(w.receives.count, 0)) }
 // Has reports whether a request of a key may be unfinished.
 func (w *Waits) Has(key Key) bool {
 	p := w.poolOf(key)
-	return len(p.open[key])+len(p.passed[key]) > 0
+	return p.open.has(key) || p.passed.has(key)
 }
 
 // Wait waits for the oldest request of a key, if there is one.
@@ -122,7 +127,7 @@ func (w *Waits) Wait(key Key) {
 
 func (w *Waits) await(r *request, certain bool) {
 	if r != nil {
-		w.tape.Add(w.rank, &lower.Call{Kind: lower.Wait, Request: r.call.Request, Loose: !certain})
+		w.tape.Add(w.rank, &lower.Call{Kind: lower.Wait, Request: r.number, Loose: !certain})
 	}
 	if w.receives.count <= 0 {
 		w.settle()
@@ -135,7 +140,7 @@ func (w *Waits) await(r *request, certain bool) {
 func (w *Waits) WaitOne() {
 	var key Key
 	switch {
-	case len(w.receives.open[key]) > 0:
+	case w.receives.open.has(key):
 	case w.nulls > 0:
 		w.nulls--
 		return
@@ -156,7 +161,7 @@ func (w *Waits) Test(key Key) {
 // awaitForNow adds a wait that a later one for the same request takes back.
 func (w *Waits) awaitForNow(r *request) {
 	r.test = w.tape.Hold(w.rank)
-	w.tape.Fill(r.test, &lower.Call{Kind: lower.Wait, Request: r.call.Request, Loose: true})
+	w.tape.Fill(r.test, &lower.Call{Kind: lower.Wait, Request: r.number, Loose: true})
 	w.poolOf(r.key).passOne(r, w.mostKept())
 }
 
@@ -192,12 +197,14 @@ func (w *Waits) pass() {
 // end of the series: when no receive is left, or when the next request starts.
 func (w *Waits) WaitAny(listed int) {
 	w.nulls = min(w.nulls, listed)
+	for w.sends.count > 0 && w.oldestSend().shared {
+		w.oweOldestSend()
+	}
 	switch {
 	case w.nulls > 0:
 		w.nulls--
 	case w.sends.count > 0 && len(w.owed) < listed:
-		r, _ := w.take(w.oldestSend().key)
-		w.owed = append(w.owed, r)
+		w.oweOldestSend()
 	default:
 		w.tape.Add(w.rank, &lower.Call{Kind: lower.WaitAny})
 		w.forgetOneReceive()
@@ -218,9 +225,8 @@ func (w *Waits) forgetOneReceive() {
 	}
 	w.anys = 0
 	for key, queue := range p.open {
-		p.open[key] = queue[max(len(queue)-p.count, 0):]
-		if p.count == 0 {
-			delete(p.open, key)
+		for range queue.length - p.count {
+			p.open.shift(key)
 		}
 	}
 }

@@ -1,0 +1,113 @@
+package lower
+
+import (
+	"math/bits"
+
+	"github.com/vefkit/vefkit/vef"
+)
+
+// hasBlocks reports whether an operation becomes an alltoall whose blocks are in an annotation.
+func (o Op) hasBlocks() bool { return Spread <= o && o <= ReduceScatter }
+
+// writeBlocks annotates such a meeting, to which all have come. It sets each part's bytes to what
+// the rank has for the others, which its line states.
+func (l *lowering) writeBlocks(m *meeting) {
+	row := make([]int64, len(m.parts))
+	if m.op == ReduceScatter {
+		for i := range m.parts {
+			row[i], m.parts[i].bytes = m.parts[i].bytes, m.sum-m.parts[i].bytes
+		}
+		l.addBlocks(m, vef.ReduceScatter, row)
+		return
+	}
+	fill := m.copyRow
+	if m.op == Spread {
+		fill = l.fitRows(m)
+	}
+	for from := range m.parts {
+		fill(from, row)
+		row[from] = 0
+		m.parts[from].bytes = total(row)
+		l.addBlocks(m, vef.Alltoallv, row)
+	}
+}
+
+func (l *lowering) addBlocks(m *meeting, op vef.Op, blocks []int64) {
+	if l.err == nil {
+		l.err = l.out.AddBlocks(op, l.idOf(m), blocks)
+	}
+}
+
+// copyRow gives what a rank sends to each, where the trace has every block.
+func (m *meeting) copyRow(from int, row []int64) {
+	if m.op == Distribute {
+		copy(row, m.parts[from].blocks)
+		return
+	}
+	for to := range row {
+		row[to] = m.parts[to].blocks[from]
+	}
+}
+
+// fitRows returns what makes up the rows of a Spread, for which it must be called in order.
+//
+// A block is sent[i] * received[j] / total, the matrix that assumes least beyond the totals. Each row is
+// shared out by what the ranks have yet to receive, so rounding keeps both totals exact, and no block is negative.
+func (l *lowering) fitRows(m *meeting) func(from int, row []int64) {
+	sent, room := make([]int64, len(m.parts)), make([]int64, len(m.parts))
+	for i := range m.parts {
+		sent[i], room[i] = m.parts[i].bytes, m.parts[i].back
+	}
+	switch {
+	case m.sum == 0: // as with MPI_IN_PLACE, where a rank sends what it receives
+		copy(sent, room)
+	case total(room) == 0:
+		for i := range room {
+			room[i] = 1
+		}
+	case total(room) != m.sum:
+		l.unbalanced.addAt(m.opener)
+	}
+	apportion(total(sent), room, room)
+	return func(from int, row []int64) {
+		apportion(sent[from], room, row)
+		for to, bytes := range row {
+			room[to] -= bytes
+		}
+	}
+}
+
+// apportion divides an amount into shares that follow the weights, and may overwrite them. It rounds
+// the running sums, so the shares add up exactly unless all weights are 0.
+func apportion(amount int64, weights, shares []int64) {
+	all := uint64(max(total(weights), 1))
+	var weighed, given uint64
+	for i, weight := range weights {
+		weighed += uint64(weight)
+		high, low := bits.Mul64(uint64(amount), weighed)
+		due, _ := bits.Div64(high, low, all)
+		shares[i], given = int64(due-given), due
+	}
+}
+
+func total(values []int64) (sum int64) {
+	for _, value := range values {
+		sum = add(sum, value)
+	}
+	return sum
+}
+
+// tooLarge reports whether an alltoall of any kind, to which all have come, moves more than VEF can hold.
+func (m *meeting) tooLarge() bool {
+	if m.op == Alltoall || m.op == ReduceScatter {
+		return m.sum > mostBytes/max(int64(len(m.parts)-1), 1)
+	}
+	if !m.op.hasBlocks() {
+		return false
+	}
+	var others int64 // the received totals, or all blocks
+	for i := range m.parts {
+		others = add(others, add(m.parts[i].back, total(m.parts[i].blocks)))
+	}
+	return max(m.sum, others) > mostBytes
+}

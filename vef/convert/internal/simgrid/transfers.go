@@ -1,0 +1,174 @@
+package simgrid
+
+import (
+	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+	"github.com/vefkit/vefkit/vef/convert/internal/vague"
+)
+
+// exchangePeer is the peer in the keys of both halves of an isendRecv. The wait for
+// such a request names neither of its true peers.
+const exchangePeer = -1
+
+func (r *rank) send(mode vef.SendMode) {
+	peer, tag, bytes := r.whole("destination"), r.tag(), r.count()*r.datatype()
+	c, ok := r.message(peer, tag, bytes)
+	c.Mode = mode
+	switch {
+	case mode.Blocks() && ok:
+		r.add(&c)
+	case mode.Blocks():
+	case ok:
+		key := vague.Key{Peer: peer, Tag: tag, Send: true}
+		r.waits.StartSend(key, &c)
+		r.noteRequest(key)
+	default:
+		r.startNull()
+	}
+}
+
+// message returns a standard send, unless it is to no peer.
+func (r *rank) message(peer, tag int, bytes int64) (c lower.Call, ok bool) {
+	if tag < 0 {
+		r.failf("the tag is %d, but cannot be negative: correct it", tag)
+	}
+	if peer == anyOrNoPeer || peer == noPeer {
+		return c, false
+	}
+	tag, peer = r.tagOf(r.number, peer, tag), r.member("destination", peer)
+	return lower.Call{Kind: lower.Send, Comm: r.world, Peer: peer, Tag: tag, Bytes: bytes}, true
+}
+
+func (r *rank) startNull() {
+	r.waits.StartNull()
+	r.noteRequest(vague.Key{Peer: noPeer})
+}
+
+func (r *rank) noteRequest(key vague.Key) {
+	if r.old {
+		r.unnamed = append(r.unnamed, key)
+	}
+}
+
+func (r *rank) receive(hasRequest bool) {
+	key := vague.Key{Peer: r.whole("source"), Tag: r.tag()}
+	r.real("count") // the sender's decides
+	r.datatype()
+	r.usedDerived = false
+	switch {
+	case key.Peer == noPeer && hasRequest:
+		r.startNull()
+	case key.Peer == noPeer:
+	case hasRequest:
+		r.waits.Start(key, r.post(key, false))
+		r.noteRequest(key)
+	default:
+		r.waits.Now(r.post(key, !r.lossy))
+	}
+}
+
+func (r *rank) post(key vague.Key, blocking bool) *lower.Call {
+	c := &lower.Call{Kind: lower.Post, Comm: r.world, Peer: lower.Any, Tag: max(key.Tag, lower.Any), Blocking: blocking}
+	if key.Peer != anyOrNoPeer && key.Peer != anyPeer {
+		c.Peer, c.Tag = r.member("source", key.Peer), r.tagOf(key.Peer, r.number, c.Tag)
+	}
+	c.MaybeNull = key.Peer == anyOrNoPeer && r.action == "irecv" // a blocking one from no peer has no line
+	return c
+}
+
+// sendReceive handles sendRecv and isendRecv. They have lost their tags, so both halves get 0.
+func (r *rank) sendReceive() {
+	count, peer, _, source := r.count(), r.whole("destination"), r.real("count"), r.whole("source")
+	send, sends := r.message(peer, 0, count*r.datatype())
+	r.datatype()
+	var receive *lower.Call
+	if source != noPeer {
+		receive = r.post(vague.Key{Peer: source}, false)
+	}
+	switch {
+	case r.action == "isendrecv":
+		if receive != nil {
+			r.waits.Start(vague.Key{Peer: exchangePeer}, receive)
+		}
+		if sends {
+			r.waits.StartSendWithReceive(vague.Key{Peer: exchangePeer}, &send)
+		}
+	case receive != nil && sends:
+		r.waits.Now(receive, &send)
+	case receive != nil:
+		r.waits.Now(receive)
+	case sends:
+		r.add(&send)
+	}
+}
+
+// startPersistent takes a request for the rank itself to be a receive, whose source is lost.
+// A send has lost its mode.
+func (r *rank) startPersistent() {
+	peer, tag, bytes := r.whole("destination"), r.whole("tag"), r.count()
+	r.datatype()
+	r.usedDerived = false
+	if peer == r.number {
+		key := vague.Key{Peer: anyPeer, Tag: tag}
+		r.waits.Start(key, r.post(key, false))
+	} else if c, ok := r.message(peer, tag, bytes); ok {
+		r.waits.StartSend(vague.Key{Peer: peer, Tag: tag}, &c)
+	} else {
+		r.waits.StartNull()
+	}
+}
+
+// complete handles a wait or a test.
+func (r *rank) complete() {
+	const firstOneSidedTag = -6660
+	key := r.completedKey()
+	finish := r.waits.Test
+	if r.action == "wait" {
+		finish = r.waits.Wait
+	}
+	switch {
+	case key.Tag <= firstOneSidedTag:
+		r.window.Flush(lower.Any)
+	case key.Tag < 0 && key.Tag != anyTag:
+		finish(r.collectiveKey(key.Tag))
+	case key.Peer == noPeer:
+		if r.action == "wait" {
+			r.waits.EndNull()
+		}
+	case key.Peer == exchangePeer:
+		finish(vague.Key{Peer: exchangePeer})
+		finish(vague.Key{Peer: exchangePeer, Send: true})
+	default:
+		finish(key)
+	}
+}
+
+// completedKey reads which request a wait or a test is for. Its peer is noPeer if that holds up nobody.
+// Requests other than sends and receives have negative tags of their own.
+func (r *rank) completedKey() vague.Key {
+	if r.old {
+		last := len(r.unnamed) - 1
+		if last < 0 {
+			return vague.Key{Peer: noPeer}
+		}
+		key := r.unnamed[last]
+		if r.action == "wait" {
+			r.unnamed = r.unnamed[:last]
+		}
+		return key
+	}
+	from, to, tag := r.whole("source"), r.whole("destination"), r.whole("tag")
+	receive, persistent := vague.Key{Peer: from, Tag: tag}, vague.Key{Peer: anyPeer, Tag: tag}
+	send, receives := vague.Key{Peer: to, Tag: tag, Send: true}, to == r.number || tag == anyTag
+	switch {
+	case receives && r.waits.Has(receive):
+		return receive
+	case from == r.number && r.waits.Has(send):
+		return send
+	case receives && from != noPeer && r.waits.Has(persistent):
+		return persistent
+	case r.waits.Has(vague.Key{Peer: exchangePeer}), r.waits.Has(vague.Key{Peer: exchangePeer, Send: true}):
+		return vague.Key{Peer: exchangePeer, Tag: tag}
+	}
+	return vague.Key{Peer: noPeer, Tag: tag}
+}

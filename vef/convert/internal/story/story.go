@@ -1,0 +1,118 @@
+// Package story retells a converted trace for tests, in words that do not depend on its ids.
+// A message is known by its size:
+//
+//	+5                 computation, in nanoseconds
+//	>1:11              a send of 11 bytes to task 1; before it i if non-blocking, and s, b or r for its mode
+//	<11 ?11            a wait for that message, and a probe
+//	post:11            the events Post,
+//	done:11            Complete
+//	take:11            and ReceiveProbed
+//	barrier            a collective
+//	alltoallv[1:7 2:3] with the blocks that the task sends
+//	reduce_scatter[3]  with the task's own block
+//
+// Markers are left out.
+package story
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/vefkit/vefkit/vef"
+)
+
+// Tell checks the text of a trace and returns each task's story. A wait that the file has before
+// its message is an error.
+func Tell(ctx context.Context, text string) ([]string, error) {
+	sizes, err := messageSizes(text)
+	if err != nil {
+		return nil, err
+	}
+	trace, err := vef.Load(ctx, strings.NewReader(text), "output")
+	if err != nil {
+		return nil, err
+	}
+	defer trace.Close()
+	stories := make([]string, trace.Header().Tasks)
+	for task := range stories {
+		var words []string
+		var step vef.Step
+		program := trace.Program(task)
+		for err = program.Next(&step); err == nil; err = program.Next(&step) {
+			words = append(words, tellStep(&step, sizes)...)
+		}
+		if !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		stories[task] = strings.Join(words, " ")
+	}
+	return stories, nil
+}
+
+func messageSizes(text string) (map[int64]int64, error) {
+	in, err := vef.NewReader(strings.NewReader(text), "output")
+	if err != nil {
+		return nil, err
+	}
+	sizes := map[int64]int64{}
+	for {
+		r, err := in.Read()
+		if errors.Is(err, io.EOF) {
+			return sizes, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if _, sent := sizes[r.DepID]; r.Dep == vef.AfterReceive && !sent {
+			return nil, fmt.Errorf("task %d waits for message %d before the file has it", r.Task, r.DepID)
+		}
+		if !r.Collective {
+			sizes[r.ID] = r.Bytes
+		}
+	}
+}
+
+func tellStep(s *vef.Step, sizes map[int64]int64) (words []string) {
+	say := func(format string, args ...any) { words = append(words, fmt.Sprintf(format, args...)) }
+	var toldPS int64
+	computeUntil := func(ps int64) {
+		if ps > toldPS {
+			say("+%d", (ps-toldPS)/1000)
+		}
+		toldPS = ps
+	}
+	if s.Probe {
+		say("?%d", sizes[s.DepID])
+	} else if s.Dep == vef.AfterReceive {
+		say("<%d", sizes[s.DepID])
+	}
+	for _, e := range s.Events {
+		computeUntil(e.OffsetPS)
+		say("%s:%d", [...]string{vef.Post: "post", vef.Complete: "done", vef.ReceiveProbed: "take"}[e.Kind], sizes[e.ID])
+	}
+	computeUntil(s.TimePS)
+	switch {
+	case s.IsMarker():
+	case !s.Collective:
+		mode := [...]string{vef.Synchronous: "s", vef.Buffered: "b", vef.Ready: "r"}[s.Mode.Base()]
+		if !s.Mode.Blocks() {
+			mode = "i" + mode
+		}
+		say("%s>%d:%d", mode, s.Dst, s.Bytes)
+	case s.Op == vef.Alltoallv:
+		var blocks []string
+		for _, b := range s.Call.Sends {
+			blocks = append(blocks, fmt.Sprint(b.Peer, ":", b.Bytes))
+		}
+		say("%v%v", s.Op, blocks)
+	case s.Op == vef.ReduceScatter && s.Call.Shares != nil:
+		say("%v[%d]", s.Op, s.Call.Shares[s.Call.Rank])
+	case s.Op == vef.ReduceScatter:
+		say("%v[%d]", s.Op, s.Call.Bytes)
+	default:
+		say("%v", s.Op)
+	}
+	return words
+}
