@@ -23,10 +23,6 @@ func (r *flowRing) nextPayload() unit.Size {
 	return min(r.head.unsent, r.head.mtu)
 }
 
-type pairKey struct{ job, src, dst, class int }
-
-func (m *message) pair() pairKey { return pairKey{m.Job, m.SrcTask, m.DstTask, m.Class} }
-
 // route gives a message its flow's hash, port, service level and first lane.
 func (h *Host) route(m *message) {
 	s := h.node.shard

@@ -73,9 +73,6 @@ type message struct {
 	packetsDue int64
 	arrived    unit.Size // becomes Delivered
 	verdict    verdict
-	// With a transport: the one before it in its flow, until it is delivered, and a
-	// later one that is complete and waits for that.
-	previous, waiter *message
 	Delivery
 
 	// The sender's.
@@ -184,6 +181,9 @@ func (n *Network) unfinished(now unit.Time) []Delivery {
 					add(f.oldest)
 				}
 			}
+			for _, m := range h.transport.outOfOrder {
+				add(m)
+			}
 		}
 		for _, c := range h.copiers {
 			addList(c.messageList)
@@ -191,6 +191,3 @@ func (n *Network) unfinished(now unit.Time) []Delivery {
 	}
 	return found
 }
-
-// joinsConnection reports whether the message shares a flow with the others of its pair.
-func (m *message) joinsConnection() bool { return m.Connected && !m.Handshake }

@@ -8,7 +8,7 @@ import (
 type receiver struct {
 	received ring.Set
 	count    int64     // of marks, or under NDP of pulls, for the replies
-	quietTo  unit.Time // no CNP goes before this
+	quietTo  unit.Time // no CNP goes before this; a connection has its own
 
 	owed   int64    // pulls
 	latest *message // for replies to point to; an old one would keep all that follow it in memory
@@ -77,15 +77,27 @@ func (t *transport) receiveData(f *flow, id int32) {
 	default:
 		s.freePacket(id)
 	}
-	if marked && r.paced && t.now >= f.quietTo {
-		if r.Rate.Control == "dcqcn" {
-			f.quietTo = t.now + r.DCQCN.CNPInterval
-		}
-		t.reply(f, s.newPacket(), notificationPacket, 0)
+	if marked && r.paced {
+		t.notifySender(f)
 	}
 	if fresh {
 		t.takePayload(m, &p, &h)
 	}
+}
+
+// notifySender answers a mark with a BECN, or with a CNP unless the last one is recent.
+func (t *transport) notifySender(f *flow) {
+	quietTo := &f.quietTo
+	if f.connection != nil {
+		quietTo = &f.connection.quietTo
+	}
+	if t.now < *quietTo {
+		return
+	}
+	if t.rules.Rate.Control == "dcqcn" {
+		*quietTo = t.now + t.rules.DCQCN.CNPInterval
+	}
+	t.reply(f, t.shard.newPacket(), notificationPacket, 0)
 }
 
 // reply makes a packet, whose header keeps its time of sending, into a control packet, and sends it.
@@ -113,18 +125,16 @@ func (t *transport) takePayload(m *message, p *packet, h *header) {
 	lateBy := h.sentAt - m.Issue - m.leavesAfter
 	m.splitDelay(p, delay-m.Recovery, max(lateBy-m.Recovery, m.SlotWait))
 
-	// A pair's messages are delivered in order.
-	if before := m.previous; before != nil && before.Finish < 0 {
-		before.waiter = m
+	if t.awaitsEarlier(m) {
 		return
 	}
-	for held := m; held != nil; held = held.waiter {
+	for held := m; held != nil; held = t.nextInLine(held) {
 		if late := t.now - held.Issue - held.Ideal - held.Recovery - held.SourceWait - held.NetworkWait; m.Recovery > 0 {
 			held.Recovery += late
 		} else if held.NetworkWait += late; held.WorstPort < 0 && late > 0 {
 			held.WorstPort = m.WorstPort
 		}
-		held.Finish, held.previous = t.now, nil
+		held.Finish = t.now
 		if t.throttle != nil && !t.rules.recovers && !held.Handshake { // otherwise an ACK says so
 			held.flow.latest = held
 			t.reply(held.flow, s.newPacket(), completionPacket, 0)

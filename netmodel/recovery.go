@@ -56,7 +56,7 @@ func (f *flow) renewFirstWindow(r *transportRules) {
 
 // takeReply handles an ACK, a NACK or a pull at the sender.
 func (t *transport) takeReply(f *flow, p *packet, h *header) {
-	if f.failed || f.oldest == nil && !f.connection {
+	if f.failed || f.oldest == nil {
 		return
 	}
 	news := max(h.count-f.counted, 0)
@@ -71,14 +71,12 @@ func (t *transport) takeReply(f *flow, p *packet, h *header) {
 			f.window.Acknowledge(h.seq, f.next, packets, news, bytes)
 		}
 		if packets > 0 {
-			if f.rewinds = 0; f.timeouts > 0 {
-				f.timeouts = 0
-				t.drawTimeout(f)
-			}
+			f.rewinds = 0
+			t.endBackOff(f)
 		}
 		alive = t.findLosses(f, p.kind, h.seq, h.sentAt) || packets > 0 || alive
 	}
-	if t.rules.ndp && f.connection { // the last packets of an earlier message asked for no pull
+	if t.rules.ndp && f.connection != nil { // the last packets of an earlier message asked for no pull
 		f.renewFirstWindow(t.rules)
 	}
 	if alive {

@@ -7,20 +7,20 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A flow is one message, or all those of a pair, numbered packet by packet. Its
+// A flow is one message, or those of a connection until that is idle, numbered packet by packet. Its
 // two ends are touched only by their own hosts, perhaps on two threads. Late
 // packets may point to it long after it is done, so it is never reused.
 type flow struct {
 	sender
-	src, dst int32
-	hash     uint32
+	src, dst   int32
+	hash       uint32
+	connection *connection // or nil
 	receiver
 }
 
 type sender struct {
 	slot               int32
 	inTurns, failed    bool
-	connection         bool // it is a pair's, and outlives its messages
 	serviceLevel, lane uint8
 	out                *port
 
@@ -82,14 +82,20 @@ type sentCopy struct {
 }
 
 func (t *transport) newFlow(m *message) *flow {
-	f, r := &flow{src: int32(m.SrcHost), dst: int32(m.DstHost), hash: m.flowHash}, t.rules
-	f.serviceLevel, f.lane, f.out, f.connection = m.serviceLevel, m.lane, m.out, m.joinsConnection()
+	f := &flow{src: int32(m.SrcHost), dst: int32(m.DstHost), hash: m.flowHash}
+	f.serviceLevel, f.lane, f.out = m.serviceLevel, m.lane, m.out
 	if n := len(t.freeSlots); n > 0 {
 		f.slot, t.freeSlots = t.freeSlots[n-1], t.freeSlots[:n-1]
 	} else {
 		f.slot, t.sending = int32(len(t.sending)), append(t.sending, nil)
 	}
 	t.sending[f.slot] = f
+	return f
+}
+
+// startControl gives a flow its first window, rate and timeout.
+func (t *transport) startControl(f *flow) {
+	r := t.rules
 	if r.dctcp {
 		f.window = rate.NewDCTCP(r.Config)
 	}
@@ -97,11 +103,10 @@ func (t *transport) newFlow(m *message) *flow {
 		f.pacer = rate.NewIBCC(&r.IBCC)
 	}
 	t.drawTimeout(f)
-	return f
 }
 
 func (f *flow) append(m *message, now unit.Time) {
-	m.flow, m.firstSeq, m.previous = f, f.end, f.newest
+	m.flow, m.firstSeq = f, f.end
 	f.end += m.packetsDue
 	m.endSeq = f.end
 	if f.newest != nil {
@@ -241,24 +246,31 @@ func (t *transport) packetTime(o *port, m *message) unit.Time {
 	return o.cable.time(t.shard.links.wire(m.mtu))
 }
 
-// retire forgets the oldest message, and a flow that had only that.
+// retire forgets the oldest message, and a flow that has no other.
 func (t *transport) retire(f *flow) {
 	f.oldest = f.oldest.follower
-	if !f.connection {
-		t.sending[f.slot], t.freeSlots = nil, append(t.freeSlots, f.slot)
+	if f.oldest != nil {
+		return
 	}
+	t.sending[f.slot], t.freeSlots = nil, append(t.freeSlots, f.slot)
+	if f.connection == nil {
+		return
+	}
+	t.endBackOff(f)
+	f.connection.suspend(f)
 }
 
 // notify takes a CNP or a BECN.
 func (t *transport) notify(f *flow) {
+	pacer := f.currentPacer()
 	switch r := t.rules; {
-	case f.pacer != nil:
+	case *pacer != nil:
 	case r.Rate.Control == "dcqcn":
-		f.pacer = rate.NewDCQCN(&r.DCQCN, f.out.cable.rate)
+		*pacer = rate.NewDCQCN(&r.DCQCN, f.out.cable.rate)
 	default:
-		f.pacer = rate.NewIBCC(&r.IBCC)
+		*pacer = rate.NewIBCC(&r.IBCC)
 	}
-	f.pacer.Notify(t.now)
+	(*pacer).Notify(t.now)
 }
 
 // drawTimeout doubles the timeout for each since the last progress, up to ten
@@ -266,5 +278,13 @@ func (t *transport) notify(f *flow) {
 func (t *transport) drawTimeout(f *flow) {
 	if base := t.rules.Transport.Timeout; t.rules.recovers && base != config.Off {
 		f.timeout = unit.Time(float64(base<<min(f.timeouts, 10)) * (1 + t.node.random.unit()/2))
+	}
+}
+
+// endBackOff returns to the first timeout, once a flow has made progress.
+func (t *transport) endBackOff(f *flow) {
+	if f.timeouts > 0 {
+		f.timeouts = 0
+		t.drawTimeout(f)
 	}
 }

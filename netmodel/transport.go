@@ -15,10 +15,13 @@ type transport struct {
 	shard *shard
 	rules *transportRules
 
-	sending   []*flow // by slot: all that are not done
-	freeSlots []int32
-	byPair    map[pairKey]*flow
-	turns     []flowTurns // by port and lane
+	sending     []*flow // by slot: all that are not done
+	freeSlots   []int32
+	connections map[pairKey]*connection
+	turns       []flowTurns // by port and lane
+
+	// outOfOrder holds the messages that have arrived whole before an earlier one of their connection.
+	outOfOrder map[placeInLine]*message
 
 	// What the switch has asked to be isolated: under DVL, and under FBICM.
 	hashes       map[uint32]int
@@ -77,18 +80,7 @@ type flowTurns struct {
 
 // admit gives a message to its flow.
 func (t *transport) admit(m *message) {
-	var f *flow
-	if m.joinsConnection() {
-		if t.byPair == nil {
-			t.byPair = map[pairKey]*flow{}
-		}
-		if f = t.byPair[m.pair()]; f == nil {
-			f = t.newFlow(m)
-			t.byPair[m.pair()] = f
-		}
-	} else {
-		f = t.newFlow(m)
-	}
+	f := t.flowOf(m)
 	if f.append(m, t.now); !f.failed {
 		t.shard.await(f.out, m.Bytes)
 	} else if t.throttle != nil {

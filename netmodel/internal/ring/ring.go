@@ -44,6 +44,9 @@ type Set struct {
 	words Ring[uint64] // from the one that holds floor, up to the last with a member above it
 }
 
+// SetBelow returns the set of all numbers under a floor.
+func SetBelow(floor int64) Set { return Set{floor: floor} }
+
 // Floor returns the first number that is missing.
 func (s *Set) Floor() int64 { return s.floor }
 
