@@ -20,7 +20,8 @@ func optionFlags() []cli.Flag {
 	return []cli.Flag{
 		text("format", "read the input as `NAME`", "detected"),
 		&cli.BoolFlag{Name: "keep-runtime", Usage: "gasnet: keep the UPC runtime's start-up and shut-down", DisableDefaultText: true},
-		text("recorded-latency", "gasnet: take `TIME` off the computation after each blocking call", "0"),
+		text("recorded-latency", "gasnet: take `TIME` off the computation after each blocking call; 0 leaves it in",
+			"estimated"),
 		text("flop-rate", "simgrid-ti: compute at `RATE`, such as 20Gf or 2e10", "1Gf"),
 		text("size-scale", "flow lists: multiply the sizes by `FACTOR`", "1"),
 		text("from", "flow lists: keep the flows that start at `TIME` or later, and count from there", "0"),
@@ -49,6 +50,7 @@ func readOptions(c *cli.Context) (opts convert.Options, err error) {
 		return value
 	}
 	opts.RecordedLatencyPS, opts.FromPS, opts.UntilPS = time("recorded-latency"), time("from"), time("until")
+	opts.KeepLatency = c.IsSet("recorded-latency") && opts.RecordedLatencyPS == 0
 	if c.IsSet("until") && opts.UntilPS == 0 && err == nil {
 		refuse("until", "must be later than that")
 	}

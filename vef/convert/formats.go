@@ -41,9 +41,7 @@ var formats = []format{{
 }, {
 	name: "gasnet", aliases: "upc gasnet-trace", claims: by(gasnet.IsTrace), library: vef.GASNet,
 	options: "keep-runtime recorded-latency",
-	read: taped(func(c *conversion, t *tape.Tape) error {
-		return gasnet.Read(c.in, c.files, gasnet.Options{KeepRuntime: c.KeepRuntime, LatencyNS: c.RecordedLatencyPS / 1000}, t)
-	}),
+	read:    readGASNet,
 }, {
 	name: "simgrid-ti", aliases: "simgrid", claims: simgrid.IsTraceOrIndex, library: vef.MPI, options: "flop-rate",
 	read: taped(func(c *conversion, t *tape.Tape) error {
@@ -98,6 +96,17 @@ func taped(read func(*conversion, *tape.Tape) error) func(*conversion) error {
 		}
 		return c.lower(&t)
 	}
+}
+
+func readGASNet(c *conversion) error {
+	var t tape.Tape
+	defer t.Close()
+	opts := gasnet.Options{KeepRuntime: c.KeepRuntime, LatencyPS: c.RecordedLatencyPS, KeepLatency: c.KeepLatency}
+	source, err := gasnet.Read(c.in, c.files, opts, &t)
+	if err != nil {
+		return err
+	}
+	return c.lower(source)
 }
 
 func readGOAL(c *conversion) error {

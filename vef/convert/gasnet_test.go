@@ -45,6 +45,8 @@ const (
 	unlockLine = " [a.upc:4] (H) LOCK upc_unlock(<address=0x1 (addrfield=0x80), thread=2, phase=0>)"
 )
 
+var keepLatency = convert.Options{KeepLatency: true}
+
 var gasnetScenarios = []scenario{{
 	name:  "a get from a thread that computes takes one round trip",
 	files: gasnet(upc(0, 2, "5 [a.upc:1] (G) GET: sz =    800,  peer = TM0:1"), upc(1, 2, "900000 [_FINAL_BARRIER:0] (H) STRICT:|")),
@@ -54,6 +56,32 @@ var gasnetScenarios = []scenario{{
 	files:    gasnet("0 (P) PUT_BULK: sz = 100,  node = 1|13 (P) MEMSET: sz = 999,  node = 1", ""),
 	opts:     convert.Options{RecordedLatencyPS: 10e6},
 	messages: "0>1:100@0 1>0:0@300 0>1:0@3501 1>0:0@3702", counts: "memset:1",
+}, {
+	// Each put and its acknowledgement take 402 ns, and 50 - 20 and 20 - 20 us of computation are left.
+	name:  "by default the shortest time after a blocking transfer is taken for that latency",
+	files: gasnet("0 (P) PUT: sz = 1, node = 1|50 (P) PUT: sz = 1, node = 1|70 (P) PUT: sz = 1, node = 1", ""),
+	ends:  "31206 0", warning: "latency is taken to be 20µs",
+}, {
+	name: "a program that computes after every transfer gets the latency of the runtime's own",
+	files: gasnet(upc(0, 2, "0 [a:1] (P) PUT: sz = 1, node = 1|100 [_FINAL_BARRIER:0] (P) PUT: sz = 4, node = 1|"+
+		"103 [_FINAL_BARRIER:0] (B) BARRIER_NOTIFY(id=0)"), upc(1, 2, "")),
+	ends: "97402 0", warning: "latency is taken to be 3µs",
+}, {
+	name:  "a time that no network takes is computation",
+	files: gasnet("0 (P) PUT: sz = 1, node = 1|5000 (P) PUT: sz = 1, node = 1", ""),
+	ends:  "5000804 0", warning: "5ms, is too long",
+}, {
+	name: "a lock of the thread's own node has no latency to take off", opts: convert.Options{RecordedLatencyPS: 8e6},
+	files: gasnet(upc(0, 3, "0 [a:1] (P) PUT: sz = 1, node = 1"), upc(1, 3, ""), upc(2, 3, "0"+lockLine+"|10"+unlockLine)),
+	ends:  "402 0 10000",
+}, {
+	name: "lines that may move data or wait and are not known are counted, and free text is not",
+	files: gasnet("0 (P) PUT_NB: sz = 1, node = 1|0 (P) STORE: sz = 8|0 (G) FETCH: sz = 8|0 (R) RSWAP: x|0 (S) WAIT_LC: waittime = 0us|"+
+		"0 (B) QUIESCE()|0 (W) COLL_PERMUTE: sz = 8|0 (W) SHIFT: sz = 8|0 (A) AMMULTICAST: handler=200|0 (H) MEMCPY3: sz = 8|0 (Z) NEW: 1|"+
+		"0 (A) AMREPLY_SHORT_HANDLER: src=1 handler=200|0 (H) rows = 8|0 (W) tree chosen|0 (X) AMPOLL|0 (B) BARRIER_TRY: success = 0", ""),
+	counts: "map[lines (A) AMMULTICAST:1 lines (B) QUIESCE:1 lines (G) FETCH:1 lines (H) MEMCPY3:1 lines (P) STORE:1 lines (R) RSWAP:1 " +
+		"lines (S) WAIT_LC:1 lines (W) COLL_PERMUTE:1 lines (W) SHIFT:1 lines (Z) NEW:1 replies to active messages that match no request:1]",
+	warning: "skipped",
 }, {
 	name: "the oldest generation names the peer in a line of details, and a reply marks the end",
 	files: gasnet("0 (G) GET: sz = 8|0 (D) GET: 0x0000 14a9 <- (1,0x0000 1554) (8 bytes)|1 (A) AMREQUEST_SHORT: dest=1 handler=67 args:|"+
@@ -82,7 +110,7 @@ var gasnetScenarios = []scenario{{
 }, {
 	name:     "a lock is granted after its release, and the wait for it is no computation",
 	files:    gasnet(upc(0, 3, "0"+lockLine+"|0 [a.upc:3] (A) AMREQUEST_SHORT: dest=2 handler=214 args:|10"+unlockLine), upc(1, 3, "1"+lockLine+"|12"+unlockLine), upc(2, 3, "")),
-	messages: "0>2:0@0 2>0:0@201 1>2:0@1000 0>2:0@10402 2>1:0@10603 1>2:0@12804", counts: "map[lock:2 unlock:2]", warning: "--recorded-latency",
+	messages: "0>2:0@0 2>0:0@201 1>2:0@1000 0>2:0@10402 2>1:0@10603 1>2:0@12804", counts: "map[lock:2 unlock:2]", opts: keepLatency,
 }, {
 	name:    "a lock that is held across a barrier which its other user comes to later",
 	files:   gasnet(upc(0, 3, "0"+lockLine+"|"+upcBarrier(0, 9)+"|9"+unlockLine), upc(1, 3, "1"+lockLine+"|1"+unlockLine+"|"+upcBarrier(1, 9)), upc(2, 3, upcBarrier(0, 9))),
@@ -93,7 +121,7 @@ var gasnetScenarios = []scenario{{
 		"0 (S) WAIT_SYNCNB: waittime = 0us|0 (A) AMREQUEST_MEDIUM: dest=TM0:1 handler=253 source_addr=0x0 nbytes=64 args:|"+
 		"3 (A) AMREPLY_MEDIUM_HANDLER: client='a' src=1 handler=252 addr=0x0 nbytes=32 args:|4 (A) PREP_REQUEST_MEDIUM: dest=TM0:1|4 (A) COMMIT_REQUEST_MEDIUM: handler=200 nbytes=5",
 		"9 (A) AMREQUEST_MEDIUM_HANDLER: src=0 handler=253 nbytes=64|9 (A) AMREPLY_MEDIUM: dest=JOB:0 handler=252 nbytes=32"),
-	messages: "0>1:4@0 1>0:4@204 0>1:64@408 1>0:32@672 0>1:5@4408", counts: "active_message:2 atomic:1", warning: "--recorded-latency",
+	messages: "0>1:4@0 1>0:4@204 0>1:64@408 1>0:32@672 0>1:5@4408", counts: "active_message:2 atomic:1", opts: keepLatency,
 }, {
 	name: "only UPC's source tags show that polls and replies are inside a call",
 	files: gasnet(upc(0, 2, "0 [a:1] (P) PUT: sz = 1, node = 1|70 [a:1] (I) AMPOLL|99 [a:2] (I) AMPOLL|100 [a:3] (A) AMREQUEST_SHORT: dest=1 handler=203|"+
@@ -101,7 +129,7 @@ var gasnetScenarios = []scenario{{
 	ends: "30804 0",
 }, {
 	name:  "without them, polls are part of the computation",
-	files: gasnet("0 (P) PUT: sz = 1, node = 1|70 (I) AMPOLL|100 (P) PUT: sz = 1, node = 1", ""), ends: "100804 0", warning: "100% of the computation",
+	files: gasnet("0 (P) PUT: sz = 1, node = 1|70 (I) AMPOLL|100 (P) PUT: sz = 1, node = 1", ""), ends: "100804 0", opts: keepLatency,
 }, {
 	name: "puts that only look like a strided one's",
 	files: gasnet("0 (P) PUTS_NBI_BULK: sz = 256|0 (D) PUTS_NBI_BULK: peer=TM0:1|5 (P) PUT_NBI: sz = 7, peer = TM0:2|"+
@@ -119,7 +147,7 @@ var gasnetScenarios = []scenario{{
 	name: "a collective takes its root from the details, and its wait is no computation",
 	files: gasnet(upc(0, 2, "0 [a:1] (W) COLL_BROADCAST: sz = 16|0 [a:1] (D) COLL_BROADCAST: 0x0 1 <- (1,????) (nbytes=16)|53 [a:2] (H) GET_LOCAL: sz = 8"),
 		upc(1, 2, "50 [a:1] (W) COLL_BROADCAST: sz = 16|50 [a:1] (D) COLL_BROADCAST: 0x0 1 <- (1,0x0 1) (nbytes=16)")),
-	ends: "53216 50000", messages: "1>0:16@50000", warning: "--recorded-latency",
+	ends: "53216 50000", messages: "1>0:16@50000", opts: keepLatency,
 }, {
 	name: "teams",
 	files: gasnet("0 (W) Team TM1:1 scratch: size=0|0 (B) COLL_BARRIER: TM=TM1 flags=0|0 (W) COLL_EXCHANGE: sz = 4", "0 (W) Team TM2:0 scratch: size=0",

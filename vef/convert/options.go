@@ -25,8 +25,11 @@ type Options struct {
 	// KeepRuntime keeps the UPC runtime's start-up and shut-down.
 	KeepRuntime bool
 	// RecordedLatencyPS is what a blocking call of a GASNet trace took where it was
-	// recorded. It is taken off the computation that follows each.
+	// recorded. It is taken off the computation that follows each. By default it is
+	// estimated from the trace.
 	RecordedLatencyPS int64
+	// KeepLatency takes nothing off, as --recorded-latency 0 does.
+	KeepLatency bool
 
 	// FlopRate is the speed of a SimGrid trace's hosts, per second: 1e9 by default.
 	FlopRate float64
@@ -45,6 +48,8 @@ func (o *Options) check() error {
 	switch {
 	case !isFactor(o.FlopRate), !isFactor(o.SizeScale), min(o.RecordedLatencyPS, o.FromPS, o.UntilPS) < 0:
 		return errors.New("a rate, a scale or a time is negative or no number: correct it")
+	case o.KeepLatency && o.RecordedLatencyPS > 0:
+		return errors.New("the recorded latency is both given and to be kept: set only one of the two")
 	case o.UntilPS > 0 && o.UntilPS <= o.FromPS:
 		return errors.New("the time window is empty: make --until later than --from")
 	case o.TimeUnit != "" && !flows.IsTimeUnit(strings.ToLower(o.TimeUnit)):
@@ -58,7 +63,8 @@ func (o *Options) checkFor(f *format) error {
 		flag string
 		set  bool
 	}{
-		{"keep-runtime", o.KeepRuntime}, {"recorded-latency", o.RecordedLatencyPS > 0}, {"flop-rate", o.FlopRate > 0},
+		{"keep-runtime", o.KeepRuntime}, {"recorded-latency", o.RecordedLatencyPS > 0 || o.KeepLatency},
+		{"flop-rate", o.FlopRate > 0},
 		{"size-scale", o.SizeScale > 0}, {"from", o.FromPS > 0}, {"until", o.UntilPS > 0}, {"time-unit", o.TimeUnit != ""},
 	} {
 		if option.set && !slices.Contains(strings.Fields(f.options), option.flag) {

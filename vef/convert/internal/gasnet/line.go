@@ -110,6 +110,9 @@ func (l *line) size() (int64, error) {
 	return bytes, nil
 }
 
+// hasSize tells an operation from the free text that some categories also hold.
+func (l *line) hasSize() bool { return bytes.HasPrefix(l.text[len(l.name):], []byte(": sz")) }
+
 // waitedNS returns how long ago the wait began that a line ends.
 func (l *line) waitedNS() int64 {
 	value, _, _ := bytes.Cut(l.value("waittime"), []byte("us"))
