@@ -23,6 +23,7 @@ func IsSchedule(head *input.Head) bool {
 
 type parser struct {
 	scanner
+	numbering
 	graph    *lower.Graph
 	line     int64
 	rank     int32 // whose block is open, or -1
@@ -36,6 +37,7 @@ type parser struct {
 func Read(in *input.Input, path string) (*lower.Graph, error) {
 	g := &lower.Graph{Path: path, Advice: "correct the schedule"}
 	p := parser{graph: g, rank: -1, seen: map[int32]bool{}, labels: map[string]int32{}}
+	p.numbering = numbering{largeTags: map[uint64]int{}, cpus: map[uint64]uint8{}}
 	in.Expect([]string{path}, 1)
 	err := in.EachLine(path, func(text []byte, line int64) error {
 		p.load(text)
@@ -55,6 +57,8 @@ func Read(in *input.Input, path string) (*lower.Graph, error) {
 	case p.nics:
 		in.Warnf("the schedule uses several network interfaces of a rank, but a host has one, which they share")
 	}
+	in.WarnCount(p.sharedCPUs, "cpus that take turns with another, since a rank has room for only 256")
+	p.findAnyTags(g.Nodes)
 	return g, nil
 }
 
@@ -72,6 +76,7 @@ func (p *parser) statement() {
 		}
 		p.seen[p.rank], p.unopened = true, true
 		clear(p.labels)
+		clear(p.cpus)
 	case p.unopened:
 		p.expect("{")
 		p.unopened = false
@@ -132,10 +137,10 @@ func (p *parser) operation() {
 		p.expected(`"send", "recv", "calc", a dependency or "}"`)
 	}
 	if p.option("cpu") {
-		n.CPU = uint8(p.number("cpu", math.MaxUint8))
+		n.CPU = p.cpu(p.unsigned("cpu", math.MaxUint64))
 	}
 	if p.option("nic") {
-		p.nics = p.number("nic", math.MaxUint8) > 0 || p.nics
+		p.nics = p.unsigned("nic", math.MaxUint64) > 0 || p.nics
 	}
 	p.graph.Nodes = append(p.graph.Nodes, n)
 }
@@ -144,15 +149,19 @@ func (p *parser) transfer(n *lower.Node, preposition string) {
 	n.Amount = p.number("size", math.MaxInt64/16)
 	p.expect("b")
 	p.expect(preposition)
-	// The generators' unsigned numbers turn -1 into the largest.
-	isAny := func() bool { return n.Kind == lower.Post && (p.keyword("-1") || p.keyword("4294967295")) }
-	if n.Peer = lower.Any; !isAny() {
+	isAny := func() bool { return n.Kind == lower.Post && p.keyword("-1") }
+	// A generator's unsigned number turns -1 into the largest.
+	if isAny() || n.Kind == lower.Post && (p.keyword("4294967295") || p.keyword("18446744073709551615")) {
+		n.Peer = lower.Any
+	} else {
 		n.Peer = p.member("peer")
 	}
-	if p.option("tag") {
-		if n.Tag = lower.Any; !isAny() {
-			n.Tag = int(p.number("tag", math.MaxUint32))
-		}
+	switch {
+	case !p.option("tag"):
+	case isAny():
+		n.Tag = lower.Any
+	default:
+		n.Tag = p.tag(p.unsigned("tag", math.MaxUint64))
 	}
 }
 

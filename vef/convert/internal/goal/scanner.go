@@ -89,12 +89,16 @@ func (s *scanner) label() string {
 }
 
 func (s *scanner) number(what string, limit int64) int64 {
+	return int64(s.unsigned(what, uint64(limit)))
+}
+
+func (s *scanner) unsigned(what string, limit uint64) uint64 {
 	digits := s.take(isDigit)
 	if digits == "" {
 		s.expected("the " + what)
 		return 0
 	}
-	n, err := strconv.ParseInt(digits, 10, 64)
+	n, err := strconv.ParseUint(digits, 10, 64)
 	if err != nil || n > limit {
 		s.failf("the %s is %s, but can be at most %d", what, input.Quote(digits), limit)
 		return 0
