@@ -34,7 +34,7 @@ var formats = []format{{
 	name: "dumpi", claims: by(dumpi.IsBinary), library: vef.MPI, read: readDUMPI((*dumpi.Trace).ReadBinary),
 }, {
 	name: "otf2", aliases: "score-p scorep eztrace", claims: by(otf2.IsAnchor), single: true, library: vef.MPI,
-	read: taped(func(c *conversion, t *tape.Tape) error { return otf2.Read(c.in, c.files[0], t) }),
+	read: readOTF2,
 }, {
 	name: "dumpi-ascii", aliases: "dumpi2ascii", claims: by(dumpi.IsText), library: vef.MPI,
 	read: readDUMPI((*dumpi.Trace).ReadText),
@@ -96,6 +96,16 @@ func taped(read func(*conversion, *tape.Tape) error) func(*conversion) error {
 		}
 		return c.lower(&t)
 	}
+}
+
+func readOTF2(c *conversion) error {
+	var t tape.Tape
+	defer t.Close()
+	source, err := otf2.Read(c.in, c.files[0], &t)
+	if err != nil {
+		return err
+	}
+	return c.lower(source)
 }
 
 func readGASNet(c *conversion) error {

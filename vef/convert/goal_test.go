@@ -49,6 +49,15 @@ var goalScenarios = []scenario{{
 
 func TestGOAL(t *testing.T) { checkAll(t, goalScenarios) }
 
+func TestSchedulesOfATLAHS(t *testing.T) {
+	for _, name := range []string{"atlahs-tag", "atlahs-cpu"} {
+		r := must(convertPath(t, "testdata/goal/"+name+".goal", convert.Options{}))
+		if r.P2PSends != 1 || r.P2PBytes != 1<<20 || len(r.Warnings) > 0 {
+			t.Errorf("%s: %+v", name, r.Report)
+		}
+	}
+}
+
 func TestGOALRefusals(t *testing.T) {
 	checkRefused(t, "goal", map[string]files{
 		`in:3: no line above, in the block of rank 0, has the label "b"`: one("num_ranks 1|rank 0 {a: calc 1|a requires b|}"),

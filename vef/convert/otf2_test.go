@@ -3,6 +3,7 @@ package convert_test
 import (
 	"encoding/binary"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,20 +18,23 @@ import (
 // Communicator 0 is the world, with window 0, and 1 has its ranks in reverse.
 // Group 10+r holds rank r alone.
 type otf2 struct {
-	creator string
-	big     bool
-	locals  map[int]string // definitions, by rank
-	thread  string         // the events of a second thread of rank 0
+	creator     string
+	big         bool
+	locals      map[int]string // definitions, by rank
+	thread      string         // the events of a second thread of rank 0
+	definitions string         // further global ones
+
+	regions []string // those that the events enter, by id
 }
 
 const otf2Chunk = 128
 
 var (
-	otf2Regions = strings.Fields("MPI_Send MPI_Init MPI_Finalize MPI_Wait MPI_Waitall MPI_Sendrecv MPI_Allreduce MPI_Iallreduce " +
-		"MPI_Win_post MPI_Win_start MPI_Win_complete MPI_Win_wait MPI_Put Working")
-	otf2Types = map[string]byte{
-		"flush": 10, "measure": 11, "enter": 12, "leave": 13, "send": 14, "isend": 15, "post": 17, "recv": 18, "irecv": 19, "cancelled": 21,
-		"collective": 23, "fence": 38, "sync": 39, "lock": 40, "unlock": 43, "put": 46, "get": 47, "done": 49, "start": 85, "end": 86, "future": 200,
+	otf2Entered = regexp.MustCompile(`enter ([A-Za-z]\w*)`)
+	otf2Types   = map[string]byte{
+		"flush": 10, "measure": 11, "enter": 12, "leave": 13, "send": 14, "isend": 15, "sent": 16, "post": 17, "recv": 18, "irecv": 19,
+		"cancelled": 21, "collective": 23, "fence": 38, "sync": 39, "lock": 40, "unlock": 43,
+		"put": 46, "get": 47, "done": 49, "start": 85, "end": 86, "future": 200,
 	}
 )
 
@@ -62,8 +66,8 @@ func (o otf2) file(records string, events bool) string {
 		var payload []byte
 		for _, word := range words[1:] {
 			n, _ := strconv.ParseInt(strings.TrimLeft(word, "bw"), 10, 64)
-			if i := slices.Index(otf2Regions, word); i >= 0 {
-				n = int64(i)
+			if i := slices.Index(o.regions, word); i >= 0 {
+				n, word = int64(i), "region"
 			}
 			switch word[0] {
 			case 'b':
@@ -84,7 +88,7 @@ func (o otf2) file(records string, events bool) string {
 		switch kind := max(otf2Types[words[0]], byte(number)); {
 		case words[0][0] == '@':
 			add(append([]byte{5}, o.fixed(uint64(number), 8)...))
-		case events && slices.Contains([]byte{12, 13, 17, 21}, kind):
+		case events && slices.Contains([]byte{12, 13, 16, 17, 21}, kind):
 			add(append([]byte{kind}, payload...))
 		default:
 			add(append([]byte{kind, byte(len(payload))}, payload...))
@@ -96,14 +100,20 @@ func (o otf2) file(records string, events bool) string {
 
 func (o otf2) archive(ranks ...string) files {
 	var locations, world, reversed string
-	definitions := "5 1000000000 0 0|14 99 0 b1 0 0|22 0 0 1 0|22 1 0 2 0|24 0 0 0"
+	definitions := "5 1000000000 0 0|14 99 0 b1 0 0|22 0 0 1 0|22 1 0 2 0|24 0 0 0|" + o.definitions
+	o.regions = []string{"Working"}
+	for _, m := range otf2Entered.FindAllStringSubmatch(strings.Join(ranks, "|")+o.thread, -1) {
+		if !slices.Contains(o.regions, m[1]) {
+			o.regions = append(o.regions, m[1])
+		}
+	}
 	f := files{"t/99.evt": o.file(o.thread, true)}
 	for r, events := range ranks {
 		locations, world, reversed = fmt.Sprint(locations, " ", 10+r), fmt.Sprint(world, " ", r), fmt.Sprint(" ", r, reversed)
 		definitions += fmt.Sprintf("|14 %d 0 b1 0 %d|18 %[1]d 0 b4 1 %[2]d", 10+r, r)
 		f[fmt.Sprintf("t/%d.evt", 10+r)], f[fmt.Sprintf("t/%d.def", 10+r)] = o.file("@0|future 1 2|"+events, true), o.file(o.locals[r], false)
 	}
-	for id, name := range otf2Regions {
+	for id, name := range o.regions {
 		definitions += fmt.Sprintf("|15 %d %[1]d|10 %[1]d '%s", id, name)
 	}
 	definitions += fmt.Sprintf("|18 1 0 b6 %d%s|18 1 0 b0 %[1]d%[3]s b5 b4 0|18 2 0 b4 %[1]d%[4]s", len(ranks), locations, world, reversed)
@@ -127,7 +137,7 @@ var otf2Scenarios = []scenario{{
 	name: "time in MPI, before Init, in a flush and with measurement off is no computation",
 	files: scoreP.archive("@50|"+call("Init", "@900")+"@1000|"+call("Send", "send 1 0 0 5|@5000")+"@5010|flush w6010|@6020|measure b2|@9000|measure b1|@9003|"+
 		call("Finalize", "@9500")+"@9900|future", "recv 0 0 0 5"),
-	ends: "123 305",
+	ends: "123 305", warning: "measurement was switched off",
 }, {
 	name: "big-endian, with mapped communicators and a clock that runs fast",
 	files: otf2{creator: "Score-P 8", big: true, locals: map[int]string{0: "5 b6 1 b1 7 1|6 w0 0 w0|6 w1000 -500 w0|6 w2000 -500 w0"}}.archive(
@@ -141,11 +151,11 @@ var otf2Scenarios = []scenario{{
 }, {
 	name:     "Score-P counts a block for every rank",
 	files:    scoreP.archive("collective b11 0 -1 16 16|collective b1 1 0 0 30|collective b14 0 -1 8 4", "collective b11 0 -1 16 16|collective b1 1 0 60 30|collective b14 0 -1 4 8"),
-	messages: "0>1:8@0 1>0:8@0 1>0:30@208 0>1:4@438",
+	messages: "0>1:8@0 1>0:8@0 1>0:30@208 0>1:4@438", warning: "MPI_IN_PLACE",
 }, {
 	name:  "a non-blocking collective starts where its request does",
 	files: scoreP.archive("start 1|@150|end b11 0 -1 16 16 1", "start 1|@700|end b11 0 -1 16 16 1"),
-	ends:  "208 700", counts: "iallreduce:2",
+	ends:  "208 700", counts: "iallreduce:2", warning: "MPI_IN_PLACE",
 }, {
 	name:     "exclusive locks take turns",
 	files:    scoreP.archive("lock 0 2 0 b0|put 0 2 50 1|unlock 0 2 0", "@1|lock 0 2 0 b0|get 0 2 60 1|done 0 1|unlock 0 2 0", ""),
@@ -212,6 +222,7 @@ func TestRandomOneSidedPrograms(t *testing.T) {
 			case 4, 5:
 				end, messages := fmt.Sprint("end b1 0 2 0 ", bytes, " ", step), ranks-1 // a broadcast
 				if kind == 5 {
+					bytes = 4 * (3*step + 1)                                                               // whose total cannot be that of a call in place
 					end, messages = fmt.Sprint("end b16 0 -1 0 ", bytes*ranks, " ", step), ranks*(ranks-1) // a reduce-scatter
 				}
 				for r := range ranks {
@@ -275,7 +286,7 @@ func TestOTF2FilesThatAreCutAreRefused(t *testing.T) {
 }
 
 func FuzzOTF2(f *testing.F) {
-	for _, s := range otf2Scenarios {
+	for _, s := range slices.Concat(otf2Scenarios, otf2GapScenarios) {
 		f.Add(s.files["t.otf2"], s.files["t.def"], s.files["t/10.def"], s.files["t/10.evt"], s.files["t/11.evt"])
 	}
 	f.Fuzz(func(t *testing.T, anchor, definitions, local, first, second string) {

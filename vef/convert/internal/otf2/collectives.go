@@ -1,110 +1,139 @@
 package otf2
 
 import (
-	"cmp"
-
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+	"github.com/vefkit/vefkit/vef/convert/internal/tape"
 )
 
-// operations are those that move data, by number. The later ones make and free handles.
+// An operation is OTF2's number for a collective.
+type operation uint8
+
+const (
+	barrier operation = iota
+	bcast
+	gather
+	gatherv
+	scatter
+	scatterv
+	allgather
+	allgatherv
+	alltoall
+	alltoallv
+	alltoallw
+	allreduce
+	reduce
+	reduceScatter
+	scan
+	exscan
+	reduceScatterBlock
+
+	// The numbers after these make and free handles.
+	lastHandleOperation = 22
+)
+
+func (o operation) reduces() bool { return o >= allreduce }
+
 var operations = [...]struct {
-	name string
-	op   lower.Op
+	name, background string
+	op               lower.Op
 }{
-	{"barrier", lower.Barrier}, {"bcast", lower.Broadcast}, {"gather", lower.Gather}, {"gatherv", lower.Gather},
-	{"scatter", lower.Scatter}, {"scatterv", lower.Scatter}, {"allgather", lower.Allgather}, {"allgatherv", lower.Allgather},
-	{"alltoall", lower.Alltoall}, {"alltoallv", lower.Spread}, {"alltoallw", lower.Spread}, {"allreduce", lower.Allreduce},
-	{"reduce", lower.Reduce}, {"reduce_scatter", lower.ReduceScatter}, {"scan", lower.Scan}, {"exscan", lower.Scan},
-	{"reduce_scatter_block", lower.ReduceScatter},
+	barrier: {"barrier", "ibarrier", lower.Barrier}, bcast: {"bcast", "ibcast", lower.Broadcast},
+	gather: {"gather", "igather", lower.Gather}, gatherv: {"gatherv", "igatherv", lower.Gather},
+	scatter: {"scatter", "iscatter", lower.Scatter}, scatterv: {"scatterv", "iscatterv", lower.Scatter},
+	allgather: {"allgather", "iallgather", lower.Allgather}, allgatherv: {"allgatherv", "iallgatherv", lower.Allgather},
+	alltoall:  {"alltoall", "ialltoall", lower.Alltoall},
+	alltoallv: {"alltoallv", "ialltoallv", lower.Spread}, alltoallw: {"alltoallw", "ialltoallw", lower.Spread},
+	allreduce: {"allreduce", "iallreduce", lower.Allreduce}, reduce: {"reduce", "ireduce", lower.Reduce},
+	scan: {"scan", "iscan", lower.Scan}, exscan: {"exscan", "iexscan", lower.Scan},
+	reduceScatter:      {"reduce_scatter", "ireduce_scatter", lower.ReduceScatter},
+	reduceScatterBlock: {"reduce_scatter_block", "ireduce_scatter_block", lower.ReduceScatter},
 }
 
-func (r *reader) collective() {
-	number, background := r.byte(), r.kind == backgroundEnd
-	// In the wait for a reused request, EZTrace ends whichever collective once had it.
-	if r.ezTrace && r.depth > 0 && r.region.role != blockingCollective {
+var operationNamed = func() map[string]operation {
+	all := map[string]operation{}
+	for number, o := range operations {
+		all[o.name], all[o.background] = operation(number), operation(number)
+	}
+	return all
+}()
+
+// A background is the start of a non-blocking collective.
+type background struct {
+	call  *region
+	slots []tape.Slot // for the sends and receives of a neighbourhood collective
+	// unclear is set for a persistent request that may be a neighbourhood collective, or the plain one of its number.
+	unclear bool
+}
+
+func (r *reader) startCollective() {
+	if r.ezTrace {
 		return
 	}
-	if r.recorded = true; number >= uint64(len(operations)) {
-		if r.skip(4); background {
-			delete(r.requests, r.number())
+	r.recorded = true
+	b := &background{call: r.region, unclear: r.region.role == starts && r.persistent.neighborhood}
+	r.requests[r.number()] = request{slot: r.out.Hold(r.rank), collective: b}
+	if r.region.neighborhood {
+		for range 2 * r.mostNeighbors {
+			b.slots = append(b.slots, r.out.Hold(r.rank))
 		}
+	}
+}
+
+// collective handles the event that ends one. Its call gets the event's totals as Bytes and Back, which
+// [source.size] turns into blocks.
+func (r *reader) collective() {
+	number, isBackground := r.byte(), r.kind == backgroundEnd
+	// In the wait for a reused request, EZTrace ends whichever collective once had it.
+	if r.ezTrace && r.region.role != blockingCollective {
 		return
 	}
-	name := operations[number].name
-	c := lower.Call{Kind: lower.Collective, Name: name, Op: operations[number].op, Background: background}
-	m, root, sent, received := r.communicator(), r.number(), r.size(), r.size()
+	comm, root, sent, received := r.id(mapComm), r.number(), r.size(), r.size()
+	var q request
+	begun := background{call: r.region}
+	if isBackground {
+		r.recorded, q = true, r.takeRequest(r.number())
+		if q.collective != nil {
+			begun = *q.collective
+		}
+	}
+	if number >= uint64(len(operations)) && number <= lastHandleOperation {
+		return
+	}
+	r.recorded = true
+	if number > lastHandleOperation || begun.unclear {
+		r.add(&lower.Call{Skipped: begun.call.name})
+		return
+	}
+	o, m := operation(number), r.member(comm)
 	if m == nil {
 		return
 	}
-	if background {
-		c.Name = "i" + name
+	if begun.call.neighborhood { // Score-P gives it the number of the plain operation
+		r.exchangeWithNeighbors(begun, m, r.gridOf(comm), o, sent)
+		return
 	}
-	ranks := int64(len(m.peers))
-	if c.Comm, c.Rank, c.Bytes = m.comm, m.rank, scorePBlock(name, ranks, sent, received); r.ezTrace {
-		c.Bytes = ezTraceBlock(name, ranks, sent, received)
+	c := lower.Call{
+		Kind: lower.Collective, Name: operations[o].name, Op: operations[o].op, Background: isBackground,
+		Comm: m.comm, Rank: m.rank, Bytes: sent, Back: received,
 	}
-	switch r.collectives++; {
+	if isBackground {
+		c.Name = operations[o].background
+	}
+	r.collectives++
+	switch {
 	case m.remote:
 		c.Skipped = c.Name + " on an intercommunicator"
-	case c.Op == lower.Spread:
-		r.spread++
-		c.Back = received
 	case c.Op == lower.Broadcast, c.Op == lower.Reduce, c.Op == lower.Gather, c.Op == lower.Scatter:
-		if c.Root, c.Back = m.index(root), sent; c.Root < 0 {
-			r.failf("root %d is not among the %d ranks of its communicator", root, ranks)
+		c.Root = m.index(root)
+		if c.Root < 0 {
+			r.failf("root %d is not among the %d ranks of its communicator", root, len(m.peers))
 		}
+	default:
+		r.observe(o, &c)
 	}
-	if background {
-		r.finish(&c, true)
+	if isBackground {
+		r.finish(&c, q)
 	} else {
 		r.add(&c)
 	}
-}
-
-// scorePBlock returns the lowering's Bytes. Score-P counts a block once for every
-// rank that it goes to or comes from, the caller included unless the call is in place.
-func scorePBlock(name string, ranks, sent, received int64) int64 {
-	share := func(total int64) int64 {
-		if total%ranks != 0 && total%(ranks-1) == 0 {
-			return total / (ranks - 1)
-		}
-		return total / ranks
-	}
-	switch name {
-	case "bcast", "scatter", "scatterv":
-		return received
-	case "gather", "gatherv":
-		return sent
-	case "reduce":
-		return cmp.Or(sent, received/max(ranks-1, 1))
-	case "allreduce", "allgather", "allgatherv", "alltoall":
-		return share(sent)
-	case "reduce_scatter", "reduce_scatter_block":
-		return share(received)
-	case "scan":
-		return (sent + received) / (ranks + 1)
-	case "exscan":
-		return (sent + received) / max(ranks-1, 1)
-	case "alltoallv", "alltoallw":
-		return sent
-	}
-	return 0
-}
-
-// ezTraceBlock returns the lowering's Bytes. EZTrace logs the call's arguments, of
-// which MPI_IN_PLACE and the ranks other than the root leave some unused.
-func ezTraceBlock(name string, ranks, sent, received int64) int64 {
-	switch name {
-	case "barrier":
-		return 0
-	case "scatter", "scatterv", "allgather", "alltoall":
-		return received
-	case "allgatherv":
-		return cmp.Or(sent, received/ranks)
-	case "reduce_scatter":
-		return sent / ranks
-	case "alltoallv", "alltoallw":
-		return sent
-	}
-	return sent
 }

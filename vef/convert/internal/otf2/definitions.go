@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
@@ -17,6 +18,8 @@ const (
 	defineGroup     = 18
 	defineComm      = 22
 	defineWindow    = 24
+	defineDimension = 30
+	defineGrid      = 31
 	defineContext   = 34
 	defineIntercomm = 43
 )
@@ -27,20 +30,24 @@ const (
 	groupOfRanks     = 5
 	groupSelf        = 6
 
-	flagWorldRanks = 1
-	paradigmMPI    = 4
-	cpuThread      = 1
+	flagWorldRanks  = 1
+	paradigmUnknown = 0
+	paradigmMPI     = 4
+	cpuThread       = 1
 )
 
 // definitions holds what events refer to, by id.
 type definitions struct {
-	ticksPerSecond uint64
-	threads        [][]uint64 // the locations of each rank, its main one first
-	regions        map[uint64]*region
-	contexts       map[uint64]uint64 // their regions
-	groups         map[uint64]*group
-	comms          map[uint64]*comm
-	windows        map[uint64]uint64 // their communicators
+	ticksPerSecond           uint64
+	threads                  [][]uint64 // the locations of each rank, its main one first
+	regions                  map[uint64]*region
+	contexts                 map[uint64]uint64 // their regions
+	groups                   map[uint64]*group
+	comms                    map[uint64]*comm
+	windows                  map[uint64]uint64 // their communicators
+	grids                    map[uint64]grid   // by communicator
+	mostNeighbors            int               // of a rank in any of those
+	usesCancel, usesTopology bool              // such a region is defined, which EZTrace does only for calls that are made
 }
 
 type group struct {
@@ -54,17 +61,22 @@ type group struct {
 }
 
 type comm struct {
-	groups   []uint64    // two in an intercommunicator
+	groups   []uint64 // two in an intercommunicator
+	parent   uint64
 	identity *lower.Comm // with the first group's ranks
 }
 
 // A draft is what the definitions say before their references are resolved.
 type draft struct {
-	strings     map[uint64]string
-	regionNames map[uint64]uint64
-	processOf   map[uint64]uint64   // by location, for threads only
-	locations   map[uint64][]uint64 // those of the ranks, by paradigm
+	strings    map[uint64]string
+	regions    map[uint64]regionDraft
+	dimensions map[uint64]dimension
+	grids      map[uint64][]uint64 // their dimensions, by communicator
+	processOf  map[uint64]uint64   // by location, for threads only
+	locations  map[uint64][]uint64 // those of the ranks, by paradigm
 }
+
+type regionDraft struct{ name, paradigm uint64 }
 
 func (a *archive) readDefinitions() error {
 	path := a.in.Find(a.base + ".def")
@@ -73,22 +85,23 @@ func (a *archive) readDefinitions() error {
 	}
 	a.definitions = definitions{
 		regions: map[uint64]*region{}, contexts: map[uint64]uint64{}, groups: map[uint64]*group{},
-		comms: map[uint64]*comm{}, windows: map[uint64]uint64{},
+		comms: map[uint64]*comm{}, windows: map[uint64]uint64{}, grids: map[uint64]grid{},
 	}
-	d := draft{map[uint64]string{}, map[uint64]uint64{}, map[uint64]uint64{}, map[uint64][]uint64{}}
+	d := draft{
+		strings: map[uint64]string{}, regions: map[uint64]regionDraft{}, dimensions: map[uint64]dimension{},
+		grids: map[uint64][]uint64{}, processOf: map[uint64]uint64{}, locations: map[uint64][]uint64{},
+	}
 	if err := a.eachDefinition(path, func(r *records) { a.define(r, &d) }); err != nil {
 		return err
 	}
 	if len(d.locations[paradigmMPI]) == 0 {
-		return fmt.Errorf("%s holds no MPI: record an MPI program, with scorep --mpp=mpi or with EZTrace's module for your MPI", a.anchor)
+		return a.errNoMPI()
 	}
 	if a.ticksPerSecond == 0 {
 		return fmt.Errorf("%s defines no clock: the file is damaged, so copy or record it again", path)
 	}
-	for id, name := range d.regionNames {
-		a.regions[id] = classify(d.strings[name])
-		a.ezTrace = a.ezTrace || d.strings[name] == "EZTrace finalize" || d.strings[name] == "Working" && a.creator == ""
-	}
+	a.resolveRegions(&d)
+	a.resolveGrids(&d)
 	for _, g := range a.groups {
 		g.foreign = g.paradigm != paradigmMPI && d.locations[g.paradigm] != nil
 		if !slices.ContainsFunc(g.members, func(rank uint64) bool { return rank >= uint64(len(d.locations[paradigmMPI])) }) {
@@ -119,13 +132,19 @@ func (a *archive) define(r *records, d *draft) {
 			d.processOf[id] = process
 		}
 	case defineRegion:
-		id := r.number()
-		d.regionNames[id] = r.number()
+		defineRegionIn(r, d)
+	case defineDimension:
+		id, _, size, periodic := r.number(), r.number(), r.number(), r.byte()
+		d.dimensions[id] = dimension{size, periodic != 0}
+	case defineGrid:
+		r.skip(2)
+		comm := r.number()
+		d.grids[comm] = r.list(r.byte())
 	case defineGroup:
 		a.defineGroup(r, d)
 	case defineComm:
-		id, _, members := r.number(), r.number(), r.number()
-		a.comms[id] = &comm{groups: []uint64{members}}
+		id, _, members, parent := r.number(), r.number(), r.number(), r.number()
+		a.comms[id] = &comm{groups: []uint64{members}, parent: parent}
 	case defineIntercomm:
 		id, _ := r.number(), r.number()
 		a.comms[id] = &comm{groups: r.list(2)}
@@ -135,6 +154,47 @@ func (a *archive) define(r *records, d *draft) {
 	case defineContext:
 		id := r.number()
 		a.contexts[id] = r.number()
+	}
+}
+
+func defineRegionIn(r *records, d *draft) {
+	id, region := r.number(), regionDraft{name: r.number()}
+	if r.more() {
+		r.skip(1) // the description
+		r.byte()
+		r.skip(3) // the source file and lines
+	}
+	if r.more() {
+		r.skip(1) // the canonical name
+		r.byte()
+		region.paradigm = r.byte()
+	}
+	d.regions[id] = region
+}
+
+// resolveRegions also recognises EZTrace, which does not name itself, and gives MPI's regions the user's paradigm.
+func (a *archive) resolveRegions(d *draft) {
+	for _, r := range d.regions {
+		name := d.strings[r.name]
+		a.ezTrace = a.ezTrace || name == "EZTrace finalize" || name == "Working" && a.creator == ""
+	}
+	for id, r := range d.regions {
+		call := classify(d.strings[r.name], !a.scoreP || r.paradigm == paradigmMPI || r.paradigm == paradigmUnknown)
+		a.regions[id] = call
+		if call != nil {
+			a.usesCancel = a.usesCancel || call.call == "cancel"
+			a.usesTopology = a.usesTopology || strings.HasPrefix(call.call, "cart_") || strings.Contains(call.call, "graph_create")
+		}
+	}
+}
+
+func (a *archive) resolveGrids(d *draft) {
+	for comm, dimensions := range d.grids {
+		g := make(grid, len(dimensions))
+		for i, id := range dimensions {
+			g[i] = d.dimensions[id]
+		}
+		a.grids[comm], a.mostNeighbors = g, max(a.mostNeighbors, 2*len(g))
 	}
 }
 

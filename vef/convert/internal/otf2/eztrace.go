@@ -9,7 +9,7 @@ import (
 
 // EZTrace 2.0 logs that a receive is posted, but seldom from whom, or which call
 // completed it, and what it does say can belong to another request. So such a
-// receive is taken to be from any rank, and to end at a wait that [vague] picks.
+// receive is taken to be from any rank, and to end at a wait that [vague] picks. So does a send.
 
 // A receiveCount compares a rank's non-blocking receives with the messages left for them.
 type receiveCount struct {
@@ -27,7 +27,8 @@ func (a *archive) countReceives() error {
 		for _, location := range locations {
 			err := a.scan(location, func(t *thread) bool {
 				var c lower.Call
-				switch r.thread = t; {
+				r.thread = t
+				switch {
 				case t.kind == irecvRequest:
 					counts[rank].posted++
 					unfinished++
@@ -49,7 +50,7 @@ func (a *archive) countReceives() error {
 		}
 	}
 	for i := range counts {
-		if c := &counts[i]; nullSends == 0 || c.available > c.posted {
+		if c := &counts[i]; nullSends == 0 && !a.usesCancel || c.available > c.posted {
 			c.available = c.posted
 		}
 	}
@@ -74,24 +75,41 @@ func (c *receiveCount) hasPeer() bool {
 
 func (r *reader) inferReceive() {
 	if !r.receives[r.rank].hasPeer() {
-		r.nulls++
+		r.doubts[nullReceives]++
 		r.waits.StartNull()
 		return
 	}
-	r.inferred++
-	r.waits.Start(vague.Key{}, &lower.Call{Kind: lower.Post, Peer: lower.Any, Tag: lower.Any})
+	r.doubts[inferredReceives]++
+	c := lower.Call{Kind: lower.Post, Peer: lower.Any, Tag: lower.Any}
+	r.fillProbe(r.probe, &c)
+	r.waits.Start(vague.Key{}, &c)
 }
 
 // inferWait is called as a rank leaves a call.
 func (r *reader) inferWait() {
-	switch r.region.role {
-	case waitsOne:
-		r.waits.WaitOne()
-	case waitsAll:
+	switch role := r.region.role; {
+	case role == waitsOne:
+		if r.receives != nil || !r.recorded { // else it has said which receive it was for
+			r.waits.WaitOne()
+		}
+	case role == waitsAll:
 		r.waits.WaitAll()
-	case polls:
+	case role == polls:
 		r.waits.Poll()
-	case movesLater:
+	case r.region.returnsRequest && !r.recorded && role != receivesMatched:
 		r.waits.StartNull()
 	}
+}
+
+// unloggedCalls are those that EZTrace 2.0 does not intercept, so that they leave not even a region.
+const unloggedCalls = "Alltoallw, Reduce_scatter_block, Exscan, neighbourhood collectives, Mrecv, MPI-IO and most one-sided calls"
+
+// warnOfUnloggedCalls cannot be left out for any archive, since nothing in it shows that the program has none.
+func (a *archive) warnOfUnloggedCalls() {
+	hint := "if the program has any"
+	if a.usesTopology {
+		hint = "this program makes a topology, so it may have neighbourhood collectives; if it has any of these"
+	}
+	a.in.Warnf("EZTrace logs nothing for %s: %s, their traffic is missing and their time is computation, so record it with Score-P",
+		unloggedCalls, hint)
 }

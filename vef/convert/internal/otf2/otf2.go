@@ -8,9 +8,12 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 	"github.com/vefkit/vefkit/vef/convert/internal/tape"
 )
 
@@ -42,58 +45,90 @@ type archive struct {
 	eventChunk, definitionChunk int64 // bytes
 	definitions
 
-	ezTrace  bool
-	receives []receiveCount // by rank, if they have to be inferred
+	writer
 
-	unmapped int64 // ranks without local definitions
+	receives []receiveCount // by rank, if they have to be inferred
 }
 
-// doubts counts what the user is told of.
-type doubts struct{ inferred, nulls, unfinished, spread, collectives, threaded int64 }
+// A writer is what the meaning of an archive's events depends on.
+type writer struct {
+	scoreP, ezTrace bool
+	// allreduceKeepsRanks is set for Score-P before version 6, whose totals of MPI_Allreduce ignore MPI_IN_PLACE.
+	allreduceKeepsRanks bool
+}
 
-// Read puts the calls of the archive with the given anchor on a tape.
-func Read(in *input.Input, anchor string, out *tape.Tape) error {
-	a := &archive{in: in, anchor: anchor}
+const remedy = "record all ranks of a run that ends normally, with all MPI calls, and with measurement on throughout"
+
+// Read returns the calls of the archive with the given anchor, which it keeps on a tape.
+func Read(in *input.Input, anchor string, out *tape.Tape) (lower.Source, error) {
+	a, all := &archive{in: in, anchor: anchor}, &findings{habits: map[habitKey]*habit{}}
 	if err := a.readAnchor(); err != nil {
-		return err
+		return nil, err
 	}
 	if err := a.readDefinitions(); err != nil {
-		return err
+		return nil, err
 	}
-	var paths []string
-	for rank := range a.threads {
-		if a.eventFile(a.threads[rank][0]) == "" {
-			return fmt.Errorf("%s lacks %d.evt, the events of rank %d: copy the whole archive", a.base, a.threads[rank][0], rank)
+	paths, err := a.findEvents(all)
+	if err != nil {
+		return nil, err
+	}
+	in.Expect(paths, 1)
+	if a.ezTrace {
+		in.Expect(paths, 2)
+		if err := a.countReceives(); err != nil {
+			return nil, err
 		}
-		if a.localFile(a.threads[rank][0]) == "" && strings.HasPrefix(a.creator, "Score-P") {
-			a.unmapped++
+	}
+	out.Start(len(a.threads), remedy)
+	if a.receives != nil {
+		out.SettleByStep()
+	}
+	tapes := make([]*tape.Tape, input.Workers())
+	for i := range tapes {
+		tapes[i] = out.Fork()
+	}
+	var mutex sync.Mutex // guards all
+	err = input.Spread(len(a.threads), func(worker, rank int) error {
+		found, err := a.readRank(rank, tapes[worker])
+		mutex.Lock()
+		defer mutex.Unlock()
+		all.merge(&found)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !all.called {
+		return nil, a.errNoMPI()
+	}
+	a.warn(all)
+	return &source{out, a.writer, all}, nil
+}
+
+// findEvents returns the files of all threads.
+func (a *archive) findEvents(f *findings) (paths []string, err error) {
+	for rank, locations := range a.threads {
+		if a.eventFile(locations[0]) == "" {
+			return nil, fmt.Errorf("%s lacks %d.evt, the events of rank %d: copy the whole archive", a.base, locations[0], rank)
 		}
-		for _, location := range a.threads[rank] {
+		if a.scoreP && a.localFile(locations[0]) == "" {
+			f.doubts[unmappedRanks]++
+		}
+		for _, location := range locations {
 			if path := a.eventFile(location); path != "" {
 				paths = append(paths, path)
 			}
 		}
 	}
-	if in.Expect(paths, 1); a.ezTrace {
-		in.Expect(paths, 2)
-		if err := a.countReceives(); err != nil {
-			return err
-		}
+	return paths, nil
+}
+
+func (a *archive) errNoMPI() error {
+	if a.ezTrace {
+		return fmt.Errorf("%s holds no MPI calls: record an MPI program with EZTrace's module for your MPI; "+
+			"if it uses only calls that EZTrace does not log (%s), record it with Score-P", a.anchor, unloggedCalls)
 	}
-	out.Start(len(a.threads), "record all ranks of a run that ends normally, with all MPI calls, and with measurement on throughout")
-	if a.receives != nil {
-		out.SettleByStep()
-	}
-	tapes, counts := make([]*tape.Tape, input.Workers()), make([]doubts, len(a.threads))
-	for i := range tapes {
-		tapes[i] = out.Fork()
-	}
-	err := input.Spread(len(a.threads), func(worker, rank int) (err error) {
-		counts[rank], err = a.readRank(rank, tapes[worker])
-		return err
-	})
-	a.warn(counts)
-	return err
+	return fmt.Errorf("%s holds no MPI: record an MPI program, with scorep --mpp=mpi or with EZTrace's module for your MPI", a.anchor)
 }
 
 func (a *archive) readAnchor() error {
@@ -111,7 +146,8 @@ func (a *archive) readAnchor() error {
 	substrate, compression := f.byte(), f.byte()
 	f.take(16) // counts
 	f.text()   // the machine
-	switch a.creator = f.text(); {
+	a.creator = f.text()
+	switch {
 	case f.bad || min(a.eventChunk, a.definitionChunk) < smallestChunk:
 		return fmt.Errorf("%s is cut short or damaged: copy or record it again", a.anchor)
 	case substrate != plainFiles:
@@ -119,6 +155,10 @@ func (a *archive) readAnchor() error {
 	case compression != uncompressed:
 		return fmt.Errorf("%s: the archive uses OTF2's own compression, which cannot be read: record it without", a.anchor)
 	}
+	version, isScoreP := strings.CutPrefix(a.creator, "Score-P")
+	version, _, _ = strings.Cut(strings.TrimSpace(version), ".")
+	major, err := strconv.Atoi(version)
+	a.scoreP, a.allreduceKeepsRanks = isScoreP, isScoreP && err == nil && major < 6
 	name := input.Bare(a.anchor)
 	a.base = filepath.Join(filepath.Dir(a.anchor), strings.TrimSuffix(name, filepath.Ext(name)))
 	return nil
@@ -132,23 +172,4 @@ func (a *archive) eventFile(location uint64) string {
 // localFile is eventFile for its definitions.
 func (a *archive) localFile(location uint64) string {
 	return a.in.Find(filepath.Join(a.base, fmt.Sprint(location, ".def")))
-}
-
-func (a *archive) warn(byRank []doubts) {
-	var all doubts
-	for _, d := range byRank {
-		all = doubts{
-			all.inferred + d.inferred, all.nulls + d.nulls, all.unfinished + d.unfinished,
-			all.spread + d.spread, all.collectives + d.collectives, all.threaded + d.threaded,
-		}
-	}
-	a.in.WarnCount(a.unmapped, "ranks without the .def file beside their events, in which Score-P maps their communicators and clock, so peers may be wrong")
-	a.in.WarnCount(all.inferred, "non-blocking receives that EZTrace left incomplete, which are inferred from the sends")
-	a.in.WarnCount(all.nulls, "non-blocking receives taken to be from MPI_PROC_NULL, since their rank is sent fewer messages")
-	a.in.WarnCount(all.unfinished, "non-blocking receives and collectives left out, since they never complete")
-	a.in.WarnCount(all.spread, "calls of MPI_Alltoallv or MPI_Alltoallw whose bytes are spread evenly, since OTF2 holds only their sum")
-	if all.collectives > 0 && !a.ezTrace && !strings.HasPrefix(a.creator, "Score-P") {
-		a.in.Warnf("the archive was written by %s, whose sizes of collectives are taken to mean what Score-P's do", input.Quote(a.creator))
-	}
-	a.in.WarnCount(all.threaded, "ranks on which several threads called MPI, whose calls become one sequence in the order of their times")
 }

@@ -14,7 +14,7 @@ import (
 type reader struct {
 	*archive
 	*thread // whose event it is
-	doubts
+	findings
 	out   *tape.Tape
 	rank  int
 	fault error // in the current event
@@ -24,32 +24,41 @@ type reader struct {
 	// paused is set while time is not computation, and lossy once some events may be missing.
 	paused, finalized, lossy bool
 
-	memberships map[uint64]*membership
-	requests    map[uint64]request // by the trace's id
-	started     int64
-	waits       *vague.Waits // if they have to be inferred
+	memberships     map[uint64]*membership
+	requests        map[uint64]request // by the trace's id
+	started         int64
+	persistent      persistence
+	logsLargeCounts bool // some call of a _c form has had an event
+
+	waits      *vague.Waits // if they have to be inferred
+	matched    *vague.Waits // for the requests of MPI_Imrecv, while there are some
+	unreceived int          // messages that MPI_Mprobe has matched
+
+	duplicateGrids map[uint64]grid // by communicator
 
 	origin rma.Origin
 	open   map[uint64]*window
 }
 
-func (a *archive) readRank(rank int, out *tape.Tape) (doubts, error) {
+func (a *archive) readRank(rank int, out *tape.Tape) (findings, error) {
 	threads, err := a.openThreads(rank)
 	for _, t := range threads {
 		defer t.file.Close()
 	}
 	if err != nil || len(threads) == 0 {
-		return doubts{}, err
+		return findings{}, err
 	}
 	r := &reader{
 		archive: a, out: out, rank: rank, start: threads[0].time, lossy: a.ezTrace,
 		memberships: map[uint64]*membership{}, requests: map[uint64]request{}, open: map[uint64]*window{},
+		duplicateGrids: map[uint64]grid{}, findings: findings{habits: map[habitKey]*habit{}},
 	}
-	if r.origin.Emit = r.add; a.receives != nil {
-		r.waits = vague.New(out, rank)
+	r.origin.Emit = r.add
+	if a.ezTrace {
+		r.waits, r.started = vague.New(out, rank), 1<<34 // clear of the requests that the former numbers from 1
 	}
 	if len(threads) > 1 {
-		r.threaded++
+		r.doubts[threadedRanks]++
 	}
 	for len(threads) > 0 {
 		earliest := threads[0]
@@ -63,22 +72,26 @@ func (a *archive) readRank(rank int, out *tape.Tape) (doubts, error) {
 			out.FromBinary(r.path)
 		}
 		out.Position = r.offset
-		if r.translate(); r.fault != nil && !r.bad {
-			return doubts{}, r.fault
+		r.translate()
+		if r.fault != nil && !r.bad {
+			return findings{}, r.fault
 		}
 		if more, err := r.advance(); err != nil {
-			return doubts{}, err
+			return findings{}, err
 		} else if !more {
 			threads = slices.DeleteFunc(threads, func(t *thread) bool { return t == r.thread })
 		}
 	}
 	r.computeUntilNow()
 	for _, q := range r.requests {
-		if q.slot != 0 {
-			r.unfinished++
+		switch {
+		case q.collective != nil:
+			r.out.Fill(q.slot, &lower.Call{Skipped: q.collective.call.name + " that never completes"})
+		case q.slot != 0:
+			r.doubts[unfinishedReceives]++
 		}
 	}
-	return r.doubts, nil
+	return r.findings, nil
 }
 
 func (r *reader) add(c *lower.Call) { r.out.Add(r.rank, c) }
@@ -94,7 +107,8 @@ func (r *reader) nanoseconds(ticks int64) int64 {
 
 func (r *reader) computeUntilNow() {
 	gap := max(r.nanoseconds(r.time)-r.sinceNS, 0)
-	if r.sinceNS += gap; gap > 0 && r.depth == 0 && !r.paused && !r.finalized {
+	r.sinceNS += gap
+	if gap > 0 && r.depth == 0 && !r.paused && !r.finalized {
 		r.add(&lower.Call{Kind: lower.Compute, TimePS: gap * 1000})
 	}
 }
@@ -117,7 +131,12 @@ func (r *reader) translate() {
 		r.resumeAt(r.correct(int64(r.fixed(8))))
 	case measurement:
 		r.computeUntilNow()
-		r.paused, r.lossy, r.depth = r.byte() == measurementOff, true, 0
+		r.paused, r.lossy, r.depth, r.region = r.byte() == measurementOff, true, 0, outside
+		if r.paused {
+			r.doubts[pauses]++
+		}
+	case commCreate:
+		r.createComm()
 	default:
 		if !communicates(r.kind) {
 			return
@@ -128,39 +147,9 @@ func (r *reader) translate() {
 		if windowDestroy <= r.kind && r.kind <= doneRemote {
 			r.oneSided()
 		} else {
+			r.called = true
 			r.transfer()
 		}
-	}
-}
-
-func (r *reader) enter(call *region) {
-	if call == nil {
-		return
-	}
-	if r.depth == 0 {
-		r.computeUntilNow()
-		r.region, r.recorded = call, false
-		r.finalized = r.finalized || call.role == finalizes
-	}
-	r.depth++
-}
-
-func (r *reader) leave(call *region) {
-	if call == nil || r.depth == 0 {
-		return
-	}
-	if r.depth--; r.depth > 0 {
-		return
-	}
-	r.resumeAt(r.time)
-	switch role := r.region.role; {
-	case role == initializes:
-		r.add(&lower.Call{Kind: lower.Begin})
-	case !r.recorded && (role > exchanges || role == exchanges && r.ezTrace):
-		r.add(&lower.Call{Skipped: r.region.name})
-	}
-	if r.waits != nil {
-		r.inferWait()
 	}
 }
 
@@ -170,7 +159,8 @@ func (r *reader) communicator() *membership { return r.member(r.id(mapComm)) }
 func (r *reader) member(comm uint64) *membership {
 	m := r.memberships[comm]
 	if m == nil {
-		if m = r.membership(comm, r.rank); m == nil {
+		m = r.membership(comm, r.rank)
+		if m == nil {
 			r.failf("rank %d uses communicator %d, which neither the global definitions nor its own .def file give it", r.rank, comm)
 		}
 		r.memberships[comm] = m

@@ -3,6 +3,7 @@ package otf2
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 	"github.com/vefkit/vefkit/vef/convert/internal/rma"
@@ -35,58 +36,85 @@ func (r *reader) window() *window {
 	return w
 }
 
-// remote reads a rank of a window, and returns that in the world. It is
-// lower.Any if the event is for all.
+// nobody is the peer of a call on MPI_PROC_NULL.
+const nobody = lower.Any - 1
+
+// remote reads a rank of a window, and returns that in the world. It is lower.Any if the event is for all, or nobody.
 func (r *reader) remote(w *window) int {
 	named := r.number()
 	if index := w.members.index(named); index >= 0 {
 		return w.members.peers[index]
 	}
-	if named != undefined && named != math.MaxUint32 || put <= r.kind {
+	if !isNegative(named) {
 		r.failf("rank %d is not among the %d of its window", named, len(w.members.peers))
+	}
+	// OTF2's number for all ranks is also MPICH's for MPI_PROC_NULL, so the call decides.
+	namesOneRank := r.kind >= put || r.region != outside && !strings.HasSuffix(r.region.call, "_all")
+	if namesOneRank || named != undefined && named != math.MaxUint32 {
+		return nobody
 	}
 	return lower.Any
 }
 
 func (r *reader) oneSided() {
-	const barrier, synchronisesProcesses, sharedLock = 0, 1, 1
-	var operation, level uint64
+	const synchronisesProcesses, sharedLock = 1, 1
+	var op, level uint64
 	switch r.kind {
 	case windowFence:
-		operation, level = r.byte(), r.number()
+		op, level = r.byte(), r.number()
 	case windowGroupSync:
 		level = r.number()
-	case windowDestroy, requestLock, acquireLock, releaseLock, windowSync, put, get, atomic, doneBlocking, doneNonBlocking, doneRemote:
+	case windowDestroy, requestLock, acquireLock, releaseLock, windowSync, waitChange, put, get, atomic,
+		doneBlocking, doneNonBlocking, doneRemote:
 	default:
 		return
 	}
 	w := r.window()
-	if r.recorded = true; w.Window == nil {
-		if put <= r.kind && r.kind <= atomic {
-			r.add(&lower.Call{Skipped: "one-sided transfers outside MPI, such as copies to a GPU"})
-		}
+	r.recorded = true
+	if w.Window == nil {
+		r.skipForeign(op)
 		return
 	}
+	r.called = true
 	switch r.kind {
 	case put, get, atomic:
 		r.access(w)
 	case doneBlocking, doneNonBlocking, doneRemote:
 		w.Finish(int64(r.number()))
 	case windowSync:
-		w.Flush(r.remote(w))
+		if peer := r.remote(w); peer != nobody {
+			w.Flush(peer)
+		}
+	case waitChange:
+		r.add(&lower.Call{Skipped: "waits for a change in a window"})
 	case requestLock, acquireLock:
-		if peer, _, kind := r.remote(w), r.number(), r.byte(); peer != lower.Any {
+		if peer, _, kind := r.remote(w), r.number(), r.byte(); peer >= 0 {
 			w.Lock(peer, kind == sharedLock)
 		}
 	case releaseLock:
-		w.Unlock(r.remote(w))
+		if peer := r.remote(w); peer != nobody {
+			w.Unlock(peer)
+		}
 	case windowGroupSync:
 		if level != 0 { // which would be a test that failed
 			r.groupSync(w)
 		}
 	default:
-		if w.Flush(lower.Any); r.kind == windowFence && operation == barrier && level&synchronisesProcesses != 0 {
+		w.Flush(lower.Any)
+		if r.kind == windowFence && op == uint64(barrier) && level&synchronisesProcesses != 0 {
 			w.Fence()
+		}
+	}
+}
+
+// skipForeign counts an event on a window of another paradigm, such as CUDA or SHMEM. op is that of a collective.
+func (r *reader) skipForeign(op uint64) {
+	switch r.kind {
+	case put, get, atomic:
+		r.add(&lower.Call{Skipped: "one-sided transfers outside MPI, such as copies to a GPU"})
+	case windowFence, windowGroupSync, requestLock, acquireLock, waitChange:
+		if op < uint64(len(operations)) {
+			r.add(&lower.Call{Skipped: "collectives, locks and waits outside MPI, such as SHMEM's"})
 		}
 	}
 }
@@ -103,27 +131,26 @@ func (r *reader) access(w *window) {
 		r.byte()
 		bytes, back = r.size(), r.size()
 	}
-	w.Access(int64(r.number()), peer, bytes, back)
+	if peer != nobody {
+		w.Access(int64(r.number()), peer, bytes, back)
+	}
 }
 
 // groupSync is told from the call that it is in, since its event is the same for all four.
 func (r *reader) groupSync(w *window) {
-	id, name := r.id(mapGroup), ""
+	id := r.id(mapGroup)
 	group := r.ranksOf(id, r.rank)
 	if group == nil {
 		r.failf("group %d is not defined", id)
 	}
-	if r.depth > 0 {
-		name = r.region.name
-	}
-	switch name {
-	case "MPI_Win_post":
+	switch r.region.call {
+	case "win_post":
 		w.Post(group, true)
-	case "MPI_Win_start":
+	case "win_start":
 		w.Start(group, true)
-	case "MPI_Win_complete":
+	case "win_complete":
 		w.Complete()
-	case "MPI_Win_wait", "MPI_Win_test":
+	case "win_wait", "win_test":
 		w.Wait()
 	default:
 		w.Flush(lower.Any)

@@ -1,0 +1,107 @@
+package otf2
+
+import (
+	"strings"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+)
+
+// outside stands for the call of an event that is in none, as when measurement was switched on within it.
+var outside = &region{name: "MPI calls without a region", role: blockingCollective}
+
+func (r *reader) enter(call *region) {
+	if call == nil {
+		return
+	}
+	if r.depth == 0 {
+		r.computeUntilNow()
+		r.region, r.recorded, r.called = call, false, true
+		r.finalized = r.finalized || call.role == finalizes
+	}
+	r.depth++
+}
+
+func (r *reader) leave(call *region) {
+	if call == nil || r.depth == 0 {
+		return
+	}
+	r.depth--
+	if r.depth > 0 {
+		return
+	}
+	r.resumeAt(r.time)
+	if r.region.role.isLocal() {
+		r.endLocalCall()
+	} else {
+		r.endCall()
+	}
+	r.region = outside
+}
+
+func (r *reader) endLocalCall() {
+	switch r.region.role {
+	case initializes:
+		r.add(&lower.Call{Kind: lower.Begin})
+	case definesSend:
+		r.persistent.defineSend(r.region.mode)
+	case frees:
+		r.freeLastSend()
+	}
+}
+
+func (r *reader) endCall() {
+	r.probe, r.exchange = 0, 0
+	r.justSent = r.justSent && r.region.role == transfers && r.region.returnsRequest
+	if !r.recorded {
+		r.endEmptyCall()
+	} else if r.region.largeCount {
+		r.logsLargeCounts = true
+	}
+	if r.waits != nil {
+		r.inferWait()
+	} else if r.matched != nil {
+		r.inferMatchedWait()
+	}
+}
+
+// endEmptyCall handles a call that has left only its name.
+func (r *reader) endEmptyCall() {
+	switch r.region.role {
+	case waitsOne, waitsAll, polls: // whose requests are counted where they start
+	case probes:
+		r.holdProbe()
+	case matches:
+		r.match()
+	case receivesMatched:
+		r.receiveMatched()
+	case definesOpaque:
+		r.persistent.opaque = true
+		r.persistent.neighborhood = r.persistent.neighborhood || r.region.neighborhood
+		r.skipCall()
+	default:
+		if !r.hadNullPeer() {
+			r.skipCall()
+		}
+	}
+}
+
+// hadNullPeer reports whether the tracer is known to log the current call unless its peer is MPI_PROC_NULL.
+func (r *reader) hadNullPeer() bool {
+	if r.ezTrace || r.region.largeCount && !r.logsLargeCounts {
+		return false
+	}
+	switch r.region.role {
+	case transfers, exchanges:
+		return r.scoreP
+	case starts:
+		return r.scoreP && !r.persistent.opaque
+	case accesses:
+		return len(r.open) > 0 // the epoch that an access needs was logged
+	}
+	return false
+}
+
+func (r *reader) skipCall() {
+	r.lostSends = r.lostSends || r.region.role == starts || strings.Contains(r.region.call, "send")
+	r.add(&lower.Call{Skipped: r.region.name})
+}

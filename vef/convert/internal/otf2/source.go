@@ -1,0 +1,112 @@
+package otf2
+
+import (
+	"cmp"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+	"github.com/vefkit/vefkit/vef/convert/internal/tape"
+)
+
+// A source completes the tape's calls, as they are read, with what is known only once all ranks are on it.
+type source struct {
+	*tape.Tape
+	writer
+	*findings
+}
+
+func (s *source) Read(rank int) lower.Reader { return &sourceReader{s.Tape.Read(rank), s} }
+
+type sourceReader struct {
+	lower.Reader
+	source *source
+}
+
+func (r *sourceReader) Next() (*lower.Call, error) {
+	c, err := r.Reader.Next()
+	switch {
+	case err != nil:
+	case c.Kind == lower.Collective && c.Aside == "" && c.Skipped == "":
+		r.source.size(c)
+	case c.Kind == lower.Post && r.source.lostSends: // so a receive without a message is no sign of damage
+		c.Blocking = false
+	}
+	return c, err
+}
+
+// size replaces the totals that a collective's event has by the sizes that the lowering takes.
+func (s *source) size(c *lower.Call) {
+	o := operationNamed[c.Name]
+	t := totalsOf(o, c)
+	c.Back = 0
+	if s.ezTrace {
+		c.Bytes = s.ezTraceBlock(t, c)
+	} else {
+		c.Bytes = s.scorePBlock(t, c)
+	}
+	switch {
+	case c.Op == lower.Spread && s.ezTrace:
+		c.Back = t.received
+	case c.Op == lower.Spread:
+		c.Back = t.received + c.Bytes - t.sent
+	case o == scatterv:
+		c.Back = t.sent
+	case o == scatter:
+		c.Back = min(c.Bytes, mostBytes/t.ranks) * t.ranks
+	}
+}
+
+// mostBytes is above what the lowering accepts, and keeps products from overflowing.
+const mostBytes = 1 << 61
+
+// scorePBlock returns the lowering's Bytes. Score-P counts a block once for every rank that it goes to or
+// comes from, the caller included unless the call is in place.
+func (s *source) scorePBlock(t totals, c *lower.Call) int64 {
+	others := max(t.ranks-1, 1)
+	switch t.operation {
+	case barrier:
+		return 0
+	case bcast, scatterv:
+		return t.received
+	case gatherv:
+		return t.sent
+	case scatter:
+		return cmp.Or(t.received, t.sent/others)
+	case gather, reduce:
+		return cmp.Or(t.sent, t.received/others)
+	case exscan:
+		return (t.sent + t.received) / others
+	}
+	h := s.habits[habitKey{c.Comm, t.operation}]
+	separate, inPlace := s.readings(t)
+	isInPlace := separate < 0 || inPlace >= 0 && h.prefersInPlace(t.operation, separate, inPlace)
+	switch {
+	case c.Op != lower.Spread && isInPlace:
+		return inPlace
+	case c.Op != lower.Spread:
+		return separate
+	case isInPlace && !h.asymmetric && !h.uneven: // an alltoall in all but name
+		return min(t.sent+inPlace, mostBytes)
+	}
+	return t.sent
+}
+
+// ezTraceBlock returns the lowering's Bytes. EZTrace logs the call's arguments, of which MPI_IN_PLACE and the ranks
+// other than the root leave some unused.
+func (s *source) ezTraceBlock(t totals, c *lower.Call) int64 {
+	isRoot := c.Rank == c.Root
+	switch o := t.operation; {
+	case o == barrier:
+		return 0
+	case o == scatter && isRoot:
+		return t.sent
+	case o == gather && isRoot, o == scatter, o == scatterv, o == allgather, o == alltoall:
+		return t.received
+	case o == allgatherv:
+		return cmp.Or(t.sent, t.received/t.ranks)
+	case o == reduceScatter:
+		return t.sent / t.ranks
+	case c.Op == lower.Spread && s.habits[habitKey{c.Comm, o}].balance != 0: // more arrives than is sent, so it is in place
+		return cmp.Or(t.sent, t.received)
+	}
+	return t.sent
+}
