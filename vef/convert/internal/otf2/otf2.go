@@ -2,6 +2,10 @@
 //
 // An archive is an anchor NAME.otf2, the global definitions NAME.def, and a folder
 // NAME with events and local definitions for each location, which is a thread.
+//
+// The ranks are read side by side onto a tape. An MPI call is a region (region.go), which either holds
+// events (transfers.go, collectives.go, windows.go) or has to be judged by its name (calls.go). What
+// depends on all ranks, such as the sizes of collectives, is filled in as the tape is read (source.go).
 package otf2
 
 import (

@@ -118,14 +118,10 @@ func (r *reader) resumeAt(ticks int64) { r.sinceNS = max(r.sinceNS, r.nanosecond
 func (r *reader) translate() {
 	const measurementOff = 2
 	switch r.kind {
-	case enter:
-		r.enter(r.regions[r.id(mapRegion)])
-	case contextEnter:
-		r.enter(r.regions[r.contexts[r.id(mapContext)]])
-	case leave:
-		r.leave(r.regions[r.id(mapRegion)])
-	case contextLeave:
-		r.leave(r.regions[r.contexts[r.id(mapContext)]])
+	case enter, contextEnter:
+		r.enter(r.regionOf(r.thread))
+	case leave, contextLeave:
+		r.leave(r.regionOf(r.thread))
 	case bufferFlush: // the tracer's own time
 		r.computeUntilNow()
 		r.resumeAt(r.correct(int64(r.fixed(8))))
