@@ -145,6 +145,24 @@ func TestBlocksInTheArchivesOfTheLibrary(t *testing.T) {
 	}
 }
 
+func TestAHotReceiverIsFoundInTheTotalsOfAnAlltoallv(t *testing.T) {
+	_, messages := must(convertPath(t, "testdata/otf2/eztrace-skewed-alltoallv.tgz", convert.Options{})).play(t)
+	got, want := map[[2]int]int64{}, map[[2]int]int64{}
+	for _, m := range messages {
+		got[[2]int{m.SrcTask, m.DstTask}] += int64(m.Bytes)
+	}
+	for from := range 8 {
+		for to := 1; to < 8; to++ {
+			want[[2]int{from, to}] = 5 * 8
+		}
+		want[[2]int{from, 0}] = 5 << 20
+		delete(want, [2]int{from, from})
+	}
+	if !maps.Equal(got, want) {
+		t.Errorf("got %v\nwant %v", got, want)
+	}
+}
+
 // withGrid defines a Cartesian topology on the world. A negative size makes its dimension periodic.
 func withGrid(sizes ...int) otf2 {
 	o, ids := scoreP, ""

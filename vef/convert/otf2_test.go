@@ -222,7 +222,8 @@ func TestRandomOneSidedPrograms(t *testing.T) {
 			case 4, 5:
 				end, messages := fmt.Sprint("end b1 0 2 0 ", bytes, " ", step), ranks-1 // a broadcast
 				if kind == 5 {
-					bytes = 4 * (3*step + 1)                                                               // whose total cannot be that of a call in place
+					// The total must not fit a call in place.
+					bytes = 4 * (3*step + 1)
 					end, messages = fmt.Sprint("end b16 0 -1 0 ", bytes*ranks, " ", step), ranks*(ranks-1) // a reduce-scatter
 				}
 				for r := range ranks {
