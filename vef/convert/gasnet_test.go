@@ -76,11 +76,16 @@ var gasnetScenarios = []scenario{{
 	ends:  "402 0 10000",
 }, {
 	name: "lines that may move data or wait and are not known are counted, and free text is not",
-	files: gasnet("0 (P) PUT_NB: sz = 1, node = 1|0 (P) STORE: sz = 8|0 (G) FETCH: sz = 8|0 (R) RSWAP: x|0 (S) WAIT_LC: waittime = 0us|"+
-		"0 (B) QUIESCE()|0 (W) COLL_PERMUTE: sz = 8|0 (W) SHIFT: sz = 8|0 (A) AMMULTICAST: handler=200|0 (H) MEMCPY3: sz = 8|0 (Z) NEW: 1|"+
-		"0 (A) AMREPLY_SHORT_HANDLER: src=1 handler=200|0 (H) rows = 8|0 (W) tree chosen|0 (X) AMPOLL|0 (B) BARRIER_TRY: success = 0", ""),
-	counts: "map[lines (A) AMMULTICAST:1 lines (B) QUIESCE:1 lines (G) FETCH:1 lines (H) MEMCPY3:1 lines (P) STORE:1 lines (R) RSWAP:1 " +
-		"lines (S) WAIT_LC:1 lines (W) COLL_PERMUTE:1 lines (W) SHIFT:1 lines (Z) NEW:1 replies to active messages that match no request:1]",
+	files: gasnet("0 (P) PUT_NB: sz = 1, node = 1|0 (P) STORE: sz = 8|0 (G) FETCH: sz = 8|0 (R) RSWAP: x|"+
+		"0 (S) WAIT_LC: waittime = 0us|"+
+		"0 (B) QUIESCE()|0 (W) COLL_PERMUTE: sz = 8|0 (W) SHIFT: sz = 8|0 (A) AMMULTICAST: handler=200|"+
+		"0 (H) MEMCPY3: sz = 8|0 (Z) NEW: 1|"+
+		"0 (A) AMREPLY_SHORT_HANDLER: src=1 handler=200|0 (H) rows = 8|0 (W) tree chosen|0 (X) AMPOLL|"+
+		"0 (B) BARRIER_TRY: success = 0", ""),
+	counts: "map[lines (A) AMMULTICAST:1 lines (B) QUIESCE:1 lines (G) FETCH:1 lines (H) MEMCPY3:1 lines (P) " +
+		"STORE:1 lines (R) RSWAP:1 " +
+		"lines (S) WAIT_LC:1 lines (W) COLL_PERMUTE:1 lines (W) SHIFT:1 lines (Z) NEW:1 replies to active messages " +
+		"that match no request:1]",
 	warning: "skipped",
 }, {
 	name: "the oldest generation names the peer in a line of details, and a reply marks the end",
@@ -110,7 +115,8 @@ var gasnetScenarios = []scenario{{
 }, {
 	name:     "a lock is granted after its release, and the wait for it is no computation",
 	files:    gasnet(upc(0, 3, "0"+lockLine+"|0 [a.upc:3] (A) AMREQUEST_SHORT: dest=2 handler=214 args:|10"+unlockLine), upc(1, 3, "1"+lockLine+"|12"+unlockLine), upc(2, 3, "")),
-	messages: "0>2:0@0 2>0:0@201 1>2:0@1000 0>2:0@10402 2>1:0@10603 1>2:0@12804", counts: "map[lock:2 unlock:2]", opts: keepLatency,
+	messages: "0>2:0@0 2>0:0@201 1>2:0@1000 0>2:0@10402 2>1:0@10603 1>2:0@12804", counts: "map[lock:2 unlock:2]",
+	opts: keepLatency,
 }, {
 	name:    "a lock that is held across a barrier which its other user comes to later",
 	files:   gasnet(upc(0, 3, "0"+lockLine+"|"+upcBarrier(0, 9)+"|9"+unlockLine), upc(1, 3, "1"+lockLine+"|1"+unlockLine+"|"+upcBarrier(1, 9)), upc(2, 3, upcBarrier(0, 9))),
@@ -129,7 +135,8 @@ var gasnetScenarios = []scenario{{
 	ends: "30804 0",
 }, {
 	name:  "without them, polls are part of the computation",
-	files: gasnet("0 (P) PUT: sz = 1, node = 1|70 (I) AMPOLL|100 (P) PUT: sz = 1, node = 1", ""), ends: "100804 0", opts: keepLatency,
+	files: gasnet("0 (P) PUT: sz = 1, node = 1|70 (I) AMPOLL|100 (P) PUT: sz = 1, node = 1", ""), ends: "100804 0",
+	opts: keepLatency,
 }, {
 	name: "puts that only look like a strided one's",
 	files: gasnet("0 (P) PUTS_NBI_BULK: sz = 256|0 (D) PUTS_NBI_BULK: peer=TM0:1|5 (P) PUT_NBI: sz = 7, peer = TM0:2|"+

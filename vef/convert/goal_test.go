@@ -31,19 +31,24 @@ var goalScenarios = []scenario{{
 }, {
 	name: "tags have 64 bits, and one that a send has is no wildcard",
 	files: one("num_ranks 2|rank 0 {|a: recv 1b from 1 tag 18446744073709551615|b: recv 1b from 1 tag 4294967295|" +
-		"c: recv 1b from 1 tag 42949672950|x: send 1b to 1|x requires a|y: send 2b to 1|y requires b|z: send 3b to 1|z requires c|}|" +
+		"c: recv 1b from 1 tag 42949672950|x: send 1b to 1|x requires a|y: send 2b to 1|y requires b|" +
+		"z: send 3b to 1|z requires c|}|" +
 		"rank 1 {|send 0b to 0 tag 9223372036854775807|recv 1b from 0|recv 2b from 0|recv 3b from 0|" +
 		"t: calc 1000|u: calc 1000|v: calc 1000|c: send 0b to 0 tag 42949672950 cpu 1|c requires t|" +
 		"b: send 0b to 0 tag 4294967295 cpu 1|b requires u|a: send 0b to 0 tag 18446744073709551615|a requires v|}"),
-	messages: "1>0:0@0 1>0:0@1000 0>1:3@1201 1>0:0@2000 0>1:2@2201 1>0:0@3000 0>1:1@3201", warning: "no rank receives, which are sent all the same: 1",
+	messages: "1>0:0@0 1>0:0@1000 0>1:3@1201 1>0:0@2000 0>1:2@2201 1>0:0@3000 0>1:1@3201",
+	warning:  "no rank receives, which are sent all the same: 1",
 }, {
-	name:  "an unsigned -1 is any tag",
-	files: one("num_ranks 2|rank 0 {recv 1b from 1 tag 4294967295 recv 1b from 1 tag 18446744073709551615}|rank 1 {send 1b to 0 tag 5000000000 send 1b to 0}"),
-	ends:  "202 0",
+	name: "an unsigned -1 is any tag",
+	files: one("num_ranks 2|rank 0 {recv 1b from 1 tag 4294967295 recv 1b from 1 tag 18446744073709551615}|" +
+		"rank 1 {send 1b to 0 tag 5000000000 send 1b to 0}"),
+	ends: "202 0",
 }, {
 	name: "cpus whose numbers differ only in their high bits do not take turns",
-	files: one("num_ranks 2|rank 0 {|calc 100|calc 100 cpu 256|calc 100 cpu 4294967296|a: calc 100 cpu 256|b: calc 100 cpu 512|" +
-		"x: send 1b to 1 cpu 256 nic 0|x requires a|y: send 2b to 1 cpu 70000|y requires b|}|rank 1 {recv 1b from 0 recv 2b from 0}"),
+	files: one("num_ranks 2|rank 0 {|calc 100|calc 100 cpu 256|calc 100 cpu 4294967296|a: calc 100 cpu 256|" +
+		"b: calc 100 cpu 512|" +
+		"x: send 1b to 1 cpu 256 nic 0|x requires a|y: send 2b to 1 cpu 70000|y requires b|}|" +
+		"rank 1 {recv 1b from 0 recv 2b from 0}"),
 	messages: "0>1:2@100 0>1:1@200",
 }}
 

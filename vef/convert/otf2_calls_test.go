@@ -49,7 +49,8 @@ func describeCalls(calls []lower.Call) string {
 		}
 		peer := strings.Replace(fmt.Sprint(c.Peer), "-1", "*", 1)
 		word := map[lower.Kind]string{
-			lower.Send: [...]string{"send", "ssend", "bsend", "rsend", "isend", "issend", "ibsend", "irsend"}[c.Mode] + peer,
+			lower.Send: [...]string{"send", "ssend", "bsend", "rsend", "isend", "issend", "ibsend",
+				"irsend"}[c.Mode] + peer,
 			lower.Post: "post" + peer, lower.Probe: "probe" + peer, lower.Other: "skip",
 			lower.Wait: fmt.Sprint("wait#", places[c.Request]), lower.Free: fmt.Sprint("free#", places[c.Request]),
 			lower.WaitAll: "waitall", lower.WaitAny: "waitany", lower.WaitSends: "waitsends",
@@ -67,36 +68,45 @@ func TestOTF2KeepsWhatMPIMeans(t *testing.T) {
 		writer                otf2
 		events, want, warning string
 	}{
-		{"blocking modes", scoreP, call("Send", toOne) + call("Ssend", toOne) + call("Bsend_c", toOne) + call("RSEND", toOne),
+		{"blocking modes", scoreP, call("Send", toOne) + call("Ssend", toOne) + call("Bsend_c", toOne) +
+			call("RSEND", toOne),
 			"send1 ssend1 bsend1 rsend1", ""},
 		{"requests end where they complete", scoreP,
 			isend("Isend", 7) + isend("Issend", 8) + isend("Ibsend", 9) + isend("Irsend", 5) + call("Wait", "sent 8") +
 				call("Test", "") + call("Waitall", "sent 5|sent 7|sent 9"),
 			"isend1 issend1 ibsend1 irsend1 wait#2 wait#4 wait#1 wait#3", ""},
 		{"a freed send is not waited for", scoreP,
-			isend("Isend", 7) + call("Request_free", "") + isend("Isend", 8) + call("Send", toOne) + call("Request_free", "sent 8"),
+			isend("Isend", 7) + call("Request_free", "") + isend("Isend", 8) + call("Send", toOne) +
+				call("Request_free", "sent 8"),
 			"isend1 free#1 isend1 send1 free#2", ""},
 		{"an exchange posts first", scoreP,
-			call("Sendrecv", toOne+"|"+fromOne) + call("Sendrecv_replace", toOne) + call("Sendrecv", fromOne) + call("Sendrecv", ""),
+			call("Sendrecv", toOne+"|"+fromOne) + call("Sendrecv_replace", toOne) + call("Sendrecv", fromOne) +
+				call("Sendrecv", ""),
 			"post1 send1 wait#1 send1 post1 wait#2", ""},
 		{"persistent sends have the mode of their definitions", scoreP,
-			call("Ssend_init", "") + call("Recv_init", "") + call("Startall", "isend 1 0 0 8 1|post 2") + call("Start", "") +
+			call("Ssend_init", "") + call("Recv_init", "") + call("Startall", "isend 1 0 0 8 1|post 2") +
+				call("Start", "") +
 				call("Waitall", "sent 1|irecv 1 0 0 8 2"),
 			"issend1 post1 wait#1 wait#2", ""},
 		{"unless those differ", scoreP, call("Ssend_init", "") + call("Bsend_init", "") + isend("Start", 1),
 			"isend1", "persistent sends taken to be in standard mode"},
 		{"a probe finds the message of the receive that follows it", scoreP,
-			call("Probe", "") + call("Get_count", "") + call("Recv", fromOne) + call("Probe", "") + call("Irecv", "post 1") +
-				call("Wait", "irecv 1 0 0 8 1") + call("Probe", "") + call("Send", toOne) + call("Iprobe", "") + call("Recv", fromOne),
+			call("Probe", "") + call("Get_count", "") + call("Recv", fromOne) + call("Probe", "") + call("Irecv",
+				"post 1") +
+				call("Wait", "irecv 1 0 0 8 1") + call("Probe", "") + call("Send", toOne) + call("Iprobe", "") +
+				call("Recv", fromOne),
 			"probe1 post1 wait#1 probe1 post1 wait#2 skip send1 post1 wait#3", ""},
 		{"matched receives", scoreP,
 			call("Mprobe", "") + call("Mrecv", "") + call("Improbe", "") + call("Improbe", "") + call("Mrecv_c", ""),
-			"probe* post* wait#1 post* wait#2", "MPI_Imrecv, which log no message and are given one that no other receive needs: 2"},
+			"probe* post* wait#1 post* wait#2", "MPI_Imrecv, which log no message and are given one that no other " +
+				"receive needs: 2"},
 		{"a non-blocking one ends at the wait that is for nothing else", scoreP,
-			call("Improbe", "") + call("Imrecv", "") + isend("Isend", 1) + call("Wait", "sent 1") + call("Wait", "") + call("Wait", ""),
+			call("Improbe", "") + call("Imrecv", "") + isend("Isend", 1) + call("Wait", "sent 1") + call("Wait",
+				"") + call("Wait", ""),
 			"probe* post* isend1 wait#2 waitany", "MPI_Imrecv"},
 		{"or at the last of a series of tests", scoreP,
-			call("Mprobe", "") + call("Imrecv", "") + call("Test", "") + call("Test", "") + call("Send", toOne) + call("Test", ""),
+			call("Mprobe", "") + call("Imrecv", "") + call("Test", "") + call("Test", "") + call("Send", toOne) +
+				call("Test", ""),
 			"probe* post* waitall send1", "MPI_Imrecv"},
 		{"EZTrace's sends end at the waits that follow", ezTrace,
 			isend("Issend", 1) + call("Recv", fromOne) + call("Wait", "") + isend("Isend", 1) + call("Waitall", ""),
@@ -114,11 +124,16 @@ func TestOTF2KeepsWhatMPIMeans(t *testing.T) {
 
 func TestOTF2CountsEveryEmptyCallThatIsNotKnownToBeLocal(t *testing.T) {
 	const (
-		lost = "MPI_Isendrecv MPI_Bcast_init MPI_Neighbor_alltoallw_init_c MPI_Precv_init MPI_Pready_range MPI_Parrived MPI_Send_c " +
-			"MPIX_Allreduce_enqueue MPI_Teleport MPI_Allreduce_c MPI_Ineighbor_allgather MPI_File_write_all MPI_File_set_view " +
-			"MPI_Comm_spawn MPI_Get MPI_Get_accumulate MPI_Win_flush MPI_Win_lock_all MPI_BARRIER mpi_scan_ mpi_exscan_f08_ MPI_Probe"
-		harmless = "MPI_Comm_rank MPI_Type_commit MPI_Type_size_c MPI_Get_count_c MPI_Comm_split MPI_File_get_size MPI_Iprobe " +
-			"MPI_WTIME mpi_comm_size_f08_ MPI_Pack MPI_Win_set_attr MPI_Send MPI_Irecv MPI_Waitall MPI_Recv_init_c mpi_setup main"
+		lost = "MPI_Isendrecv MPI_Bcast_init MPI_Neighbor_alltoallw_init_c MPI_Precv_init MPI_Pready_range " +
+			"MPI_Parrived MPI_Send_c " +
+			"MPIX_Allreduce_enqueue MPI_Teleport MPI_Allreduce_c MPI_Ineighbor_allgather MPI_File_write_all " +
+			"MPI_File_set_view " +
+			"MPI_Comm_spawn MPI_Get MPI_Get_accumulate MPI_Win_flush MPI_Win_lock_all MPI_BARRIER mpi_scan_ " +
+			"mpi_exscan_f08_ MPI_Probe"
+		harmless = "MPI_Comm_rank MPI_Type_commit MPI_Type_size_c MPI_Get_count_c MPI_Comm_split MPI_File_get_size " +
+			"MPI_Iprobe " +
+			"MPI_WTIME mpi_comm_size_f08_ MPI_Pack MPI_Win_set_attr MPI_Send MPI_Irecv MPI_Waitall MPI_Recv_init_c " +
+			"mpi_setup main"
 	)
 	for _, name := range strings.Fields(lost + " " + harmless) {
 		r := must(scoreP.archive(call("Init", "")+"enter "+name+"|leave "+name).convert(t, convert.Options{}))
@@ -141,8 +156,9 @@ var otf2GapScenarios = []scenario{{
 	files:  scoreP.archive(call("Isendrecv", ""), call("Recv", "recv 0 0 0 8")),
 	counts: "MPI_Isendrecv:1", warning: "receives dropped for want of a send: 1",
 }, {
-	name:   "making a handle does not stand for the rest of a call",
-	files:  scoreP.archive(call("Comm_spawn", "collective b17 0 -1 0 0") + call("Comm_idup", "start 1") + call("Wait", "end b17 0 -1 0 0 1")),
+	name: "making a handle does not stand for the rest of a call",
+	files: scoreP.archive(call("Comm_spawn", "collective b17 0 -1 0 0") + call("Comm_idup", "start 1") +
+		call("Wait", "end b17 0 -1 0 0 1")),
 	counts: "map[] map[] map[MPI_Comm_spawn:1]", warning: "MPI_Comm_spawn",
 }, {
 	name:   "a collective that never completes",
@@ -177,7 +193,8 @@ func TestOTF2ArchivesOfTheLibrary(t *testing.T) {
 		"eztrace-neighbor":        {"", "this program makes a topology"},
 	} {
 		r := must(convertPath(t, "testdata/otf2/"+name+".tgz", convert.Options{}))
-		if fmt.Sprint(r.Skipped) != "map["+want.skipped+"]" || !r.warns(want.warning) || want.warning == "" && len(r.Warnings) > 0 {
+		if fmt.Sprint(r.Skipped) != "map["+want.skipped+"]" || !r.warns(want.warning) || want.warning == "" &&
+			len(r.Warnings) > 0 {
 			t.Errorf("%s: skipped %v, with warnings %q", name, r.Skipped, r.Warnings)
 		}
 	}

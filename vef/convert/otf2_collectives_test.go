@@ -12,7 +12,8 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
-var otf2Operations = strings.Fields("barrier bcast gather gatherv scatter scatterv allgather allgatherv alltoall alltoallv " +
+var otf2Operations = strings.Fields("barrier bcast gather gatherv scatter scatterv allgather allgatherv alltoall " +
+	"alltoallv " +
 	"alltoallw allreduce reduce reduce_scatter scan exscan reduce_scatter_block")
 
 // scorePEvent ends a collective with root 0 as Score-P 9 does. blocks holds each rank's.
@@ -137,7 +138,8 @@ func TestBlocksInTheArchivesOfTheLibrary(t *testing.T) {
 		{"scorep-inplace-scan-4", "otf2-inplace-scan-4/traces.otf2", 0, "[scan:1048576]"},
 		{"scorep-inplace-scan-4", "otf2-inplace-scan-4/traces.otf2", 2, "[scan:1048576]"},
 		{"eztrace-inplace", ezTraceAnchor, 0, "[allreduce:40 reduce:40 gather:40 scatter:40 gatherv:0 scatterv:0" + rest},
-		{"eztrace-inplace", ezTraceAnchor, 2, "[allreduce:40 reduce:40 gather:40 scatter:40 gatherv:120 scatterv:120" + rest},
+		{"eztrace-inplace", ezTraceAnchor, 2, "[allreduce:40 reduce:40 gather:40 scatter:40 gatherv:120 " +
+			"scatterv:120" + rest},
 	} {
 		if got := fmt.Sprint(sizes(test.file, test.anchor, test.rank)); got != test.want {
 			t.Errorf("%s, rank %d\n got %s\nwant %s", test.file, test.rank, got, test.want)
@@ -194,7 +196,8 @@ func TestNeighborhoodCollectivesGoToTheNeighbors(t *testing.T) {
 			want, got := map[[2]int]int{}, map[[2]int]int{}
 			for rank, neighbors := range test.neighbors {
 				end := fmt.Sprintf("b%d 0 -1 %d %[2]d", slices.Index(otf2Operations, name), block*len(neighbors))
-				events = append(events, call("Neighbor_"+name, "collective "+end)+call("Ineighbor_"+name, "start 1")+call("Wait", "end "+end+" 1"))
+				events = append(events, call("Neighbor_"+name, "collective "+end)+call("Ineighbor_"+name,
+					"start 1")+call("Wait", "end "+end+" 1"))
 				for _, neighbor := range neighbors {
 					want[[2]int{rank, neighbor}] += 2
 				}
@@ -207,8 +210,10 @@ func TestNeighborhoodCollectivesGoToTheNeighbors(t *testing.T) {
 				}
 				got[[2]int{m.SrcTask, m.DstTask}]++
 			}
-			if !maps.Equal(got, want) || r.Other["ineighbor_"+name] != int64(len(events)) || (len(r.Warnings) > 0) != (name > "alltoall") {
-				t.Errorf("%s on %v: %v with warnings %q\n got %v\nwant %v", name, test.sizes, r.Other, r.Warnings, got, want)
+			if !maps.Equal(got, want) || r.Other["ineighbor_"+name] != int64(len(events)) ||
+				(len(r.Warnings) > 0) != (name > "alltoall") {
+				t.Errorf("%s on %v: %v with warnings %q\n got %v\nwant %v", name, test.sizes, r.Other, r.Warnings,
+					got, want)
 			}
 		}
 	}

@@ -32,7 +32,8 @@ const otf2Chunk = 128
 var (
 	otf2Entered = regexp.MustCompile(`enter ([A-Za-z]\w*)`)
 	otf2Types   = map[string]byte{
-		"flush": 10, "measure": 11, "enter": 12, "leave": 13, "send": 14, "isend": 15, "sent": 16, "post": 17, "recv": 18, "irecv": 19,
+		"flush": 10, "measure": 11, "enter": 12, "leave": 13, "send": 14, "isend": 15, "sent": 16, "post": 17,
+		"recv": 18, "irecv": 19,
 		"cancelled": 21, "collective": 23, "fence": 38, "sync": 39, "lock": 40, "unlock": 43,
 		"put": 46, "get": 47, "done": 49, "start": 85, "end": 86, "future": 200,
 	}

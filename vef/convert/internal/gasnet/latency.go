@@ -51,9 +51,9 @@ func (t *trace) chooseLatency() (ps int64) {
 	ns := cmp.Or(e.transferNS, e.otherNS)
 	share := 100 * float64(e.gapsNS) / float64(t.computeNS)
 	if clockTickNS <= ns && ns <= mostLatencyNS {
-		t.in.Warnf("the recording network's latency is taken to be %v, the shortest time after a blocking call, and is taken "+
-			"off the computation after each call whose end is not marked (%d in all, followed by %.0f%% of it): "+
-			"--recorded-latency sets another, and 0 leaves it in", time.Duration(ns), e.calls, share)
+		t.in.Warnf("the recording network's latency is taken to be %v, the shortest time after a blocking call, "+
+			"and is taken off the computation after each call whose end is not marked (%d in all, followed by "+
+			"%.0f%% of it): --recorded-latency sets another, and 0 leaves it in", time.Duration(ns), e.calls, share)
 		return ns * 1000
 	}
 	if ns > mostLatencyNS && share > 10 {

@@ -183,7 +183,8 @@ func (a *archive) resolveRegions(d *draft) {
 		a.regions[id] = call
 		if call != nil {
 			a.usesCancel = a.usesCancel || call.call == "cancel"
-			a.usesTopology = a.usesTopology || strings.HasPrefix(call.call, "cart_") || strings.Contains(call.call, "graph_create")
+			makesTopology := call.call == "cart_create" || strings.Contains(call.call, "graph_create")
+			a.usesTopology = a.usesTopology || makesTopology
 		}
 	}
 }

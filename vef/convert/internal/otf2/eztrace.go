@@ -102,7 +102,8 @@ func (r *reader) inferWait() {
 }
 
 // unloggedCalls are those that EZTrace 2.0 does not intercept, so that they leave not even a region.
-const unloggedCalls = "Alltoallw, Reduce_scatter_block, Exscan, neighbourhood collectives, Mrecv, MPI-IO and most one-sided calls"
+const unloggedCalls = "Alltoallw, Reduce_scatter_block, Exscan, neighbourhood collectives, " +
+	"Mrecv, MPI-IO and most one-sided calls"
 
 // warnOfUnloggedCalls cannot be left out for any archive, since nothing in it shows that the program has none.
 func (a *archive) warnOfUnloggedCalls() {
@@ -110,6 +111,6 @@ func (a *archive) warnOfUnloggedCalls() {
 	if a.usesTopology {
 		hint = "this program makes a topology, so it may have neighbourhood collectives; if it has any of these"
 	}
-	a.in.Warnf("EZTrace logs nothing for %s: %s, their traffic is missing and their time is computation, so record it with Score-P",
-		unloggedCalls, hint)
+	a.in.Warnf("EZTrace logs nothing for %s: %s, their traffic is missing and their time is computation, "+
+		"so record it with Score-P", unloggedCalls, hint)
 }

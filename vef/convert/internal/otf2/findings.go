@@ -24,24 +24,25 @@ const (
 )
 
 var doubtTexts = [doubtKinds]string{
-	unmappedRanks: "ranks without the .def file beside their events, in which Score-P maps their communicators and clock, " +
-		"so peers may be wrong",
+	unmappedRanks: "ranks without the .def file beside their events, in which Score-P maps their communicators " +
+		"and clock, so peers may be wrong",
 	pauses:           "times that measurement was switched off, during which any MPI calls are missing",
 	inferredReceives: "non-blocking receives that EZTrace left incomplete, which are inferred from the sends",
 	nullReceives: "non-blocking receives taken to be cancelled or from MPI_PROC_NULL, " +
 		"since their rank is sent fewer messages",
-	matchedReceives:    "calls of MPI_Mrecv or MPI_Imrecv, which log no message and are given one that no other receive needs",
+	matchedReceives: "calls of MPI_Mrecv or MPI_Imrecv, which log no message " +
+		"and are given one that no other receive needs",
 	unfinishedReceives: "non-blocking receives left out, since they never complete",
 	mixedModes: "persistent sends taken to be in standard mode, since their rank defines some of several modes " +
 		"and OTF2 does not say which is started",
-	fittedBlocks: "calls of MPI_Alltoallv or MPI_Alltoallw whose blocks are fitted to each rank's sent and received totals, " +
-		"since OTF2 holds only those",
+	fittedBlocks: "calls of MPI_Alltoallv or MPI_Alltoallw whose blocks are fitted to each rank's " +
+		"sent and received totals, since OTF2 holds only those",
 	evenBlocks: "calls of MPI_Reduce_scatter, or of MPI_Allgatherv in place, whose blocks are taken to be equal, " +
 		"since EZTrace logs only their sum",
 	unevenNeighbors: "calls of MPI_Neighbor_alltoallv or _alltoallw whose blocks are taken to be equal, " +
 		"since OTF2 holds only their sum",
-	guessedInPlace: "collective calls whose size is guessed, since Score-P's total fits both with and without MPI_IN_PLACE " +
-		"(on N ranks the two differ by a factor of N/(N-1))",
+	guessedInPlace: "collective calls whose size is guessed, since Score-P's total fits both with and without " +
+		"MPI_IN_PLACE (on N ranks the two differ by a factor of N/(N-1))",
 	threadedRanks: "ranks on which several threads called MPI, whose calls become one sequence in the order of their times",
 }
 

@@ -119,7 +119,8 @@ func (r *reader) observe(o operation, c *lower.Call) {
 
 // merge adds another rank's habit.
 func (h *habit) merge(other *habit) {
-	h.separate, h.inPlace, h.ambiguous = h.separate || other.separate, h.inPlace || other.inPlace, h.ambiguous+other.ambiguous
+	h.separate, h.inPlace = h.separate || other.separate, h.inPlace || other.inPlace
+	h.ambiguous += other.ambiguous
 	h.uneven, h.asymmetric = h.uneven || other.uneven || h.digest != other.digest, h.asymmetric || other.asymmetric
 	h.balance += other.balance
 }

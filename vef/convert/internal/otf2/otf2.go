@@ -113,7 +113,8 @@ func Read(in *input.Input, anchor string, out *tape.Tape) (lower.Source, error) 
 func (a *archive) findEvents(f *findings) (paths []string, err error) {
 	for rank, locations := range a.threads {
 		if a.eventFile(locations[0]) == "" {
-			return nil, fmt.Errorf("%s lacks %d.evt, the events of rank %d: copy the whole archive", a.base, locations[0], rank)
+			return nil, fmt.Errorf("%s lacks %d.evt, the events of rank %d: copy the whole archive",
+				a.base, locations[0], rank)
 		}
 		if a.scoreP && a.localFile(locations[0]) == "" {
 			f.doubts[unmappedRanks]++
@@ -132,7 +133,8 @@ func (a *archive) errNoMPI() error {
 		return fmt.Errorf("%s holds no MPI calls: record an MPI program with EZTrace's module for your MPI; "+
 			"if it uses only calls that EZTrace does not log (%s), record it with Score-P", a.anchor, unloggedCalls)
 	}
-	return fmt.Errorf("%s holds no MPI: record an MPI program, with scorep --mpp=mpi or with EZTrace's module for your MPI", a.anchor)
+	return fmt.Errorf("%s holds no MPI: record an MPI program, with scorep --mpp=mpi "+
+		"or with EZTrace's module for your MPI", a.anchor)
 }
 
 func (a *archive) readAnchor() error {

@@ -58,24 +58,28 @@ const collectiveCalls = `barrier bcast gather gatherv scatter scatterv allgather
 
 // localCalls return without any other rank's help. A probe that does not block is among them: the receive
 // that follows it waits for the message.
-const localCalls = `abort address alloc_mem free_mem buffer_attach buffer_detach cancel test_cancelled iprobe improbe recv_init
-	initialized finalized is_thread_main query_thread pcontrol wtime wtick reduce_local register_datarep dims_create topo_test
-	get_address get_count get_elements get_elements_x get_library_version get_processor_name get_version get_hw_resource_info
-	cart_coords cart_get cart_map cart_rank cart_shift cartdim_get graph_get graph_map graph_neighbors graph_neighbors_count
-	graphdims_get dist_graph_neighbors dist_graph_neighbors_count grequest_start grequest_complete open_port close_port sizeof
-	comm_rank comm_size comm_compare comm_group comm_remote_group comm_remote_size comm_test_inter comm_attach_buffer
-	win_attach win_detach win_shared_query win_sync file_seek file_set_info f_sync_reg`
+const localCalls = `
+	abort address alloc_mem free_mem buffer_attach buffer_detach cancel test_cancelled iprobe improbe recv_init
+	initialized finalized is_thread_main query_thread pcontrol wtime wtick reduce_local register_datarep
+	dims_create topo_test get_address get_count get_elements get_elements_x get_library_version
+	get_processor_name get_version get_hw_resource_info cart_coords cart_get cart_map cart_rank cart_shift
+	cartdim_get graph_get graph_map graph_neighbors graph_neighbors_count graphdims_get dist_graph_neighbors
+	dist_graph_neighbors_count grequest_start grequest_complete open_port close_port sizeof comm_rank comm_size
+	comm_compare comm_group comm_remote_group comm_remote_size comm_test_inter comm_attach_buffer win_attach
+	win_detach win_shared_query win_sync file_seek file_set_info f_sync_reg`
 
 // handleCalls make and free communicators and windows. Their traffic is the library's own, and is left out.
-const handleCalls = `comm_create comm_create_group comm_create_from_group comm_split comm_split_type comm_idup comm_idup_with_info
+const handleCalls = `
+	comm_create comm_create_group comm_create_from_group comm_split comm_split_type comm_idup comm_idup_with_info
 	comm_free comm_disconnect comm_set_info intercomm_create intercomm_create_from_groups intercomm_merge
 	cart_create cart_sub graph_create dist_graph_create dist_graph_create_adjacent session_init session_finalize
 	win_create win_create_dynamic win_allocate win_allocate_shared win_free win_set_info`
 
 // Whole families of calls are local, and are known by how their names start or end.
 const (
-	localPrefixes = `type_ group_ info_ op_ status_ errhandler_ error_ add_error_ remove_error_ attr_ keyval_ aint_ t_ pack unpack
-		comm_get_ win_get_ file_get_ session_get_ query_ abi_`
+	localPrefixes = `
+		type_ group_ info_ op_ status_ errhandler_ error_ add_error_ remove_error_ attr_ keyval_ aint_ t_ pack
+		unpack comm_get_ win_get_ file_get_ session_get_ query_ abi_`
 	localSuffixes = "_c2f _f2c _toint _fromint _errhandler _keyval _set_attr _delete_attr _set_name"
 )
 
