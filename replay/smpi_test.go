@@ -15,8 +15,8 @@ import (
 // likeSMPI is how testdata/smpi/record.sh sets SimGrid up. Its platform is the default preset's wire.
 const likeSMPI = "replay.eager_limit=8KiB "
 
-// instantHandshakes makes the wire so short that handshakes cost next to nothing, as they do in SimGrid.
-const instantHandshakes = " link.delay=1ns switch.latency=0"
+// noLatency makes the handshakes free, as they are in SimGrid, but also the latency of the data, which there is not.
+const noLatency = " link.delay=1ns switch.latency=0"
 
 func converted(t *testing.T, path string) *vef.Trace {
 	w, _, err := convert.Convert(t.Context(), path, convert.Options{})
@@ -45,11 +45,18 @@ func TestProgramsTakeWhatSimGridSays(t *testing.T) {
 			t.Fatal(err)
 		}
 		tr := converted(t, "testdata/smpi/"+cells[0])
-		r, short := run(t, likeSMPI, tr), run(t, likeSMPI+instantHandshakes, tr)
+		r, short := run(t, likeSMPI, tr), run(t, likeSMPI+noLatency, tr)
 		got := r.Summary.Makespan
 		t.Logf("%-28s %9.1f us, SimGrid %9.1f: %+.1f%% (%+.1f%% without latency)",
 			cells[0], float64(got)/float64(us), want, 100*excess(got, want), 100*excess(short.Summary.Makespan, want))
-		if math.Abs(excess(got, want)) > 0.05 || r.Protocols[0].BufferedSends > 0 {
+		// If handshakes are the whole difference, SimGrid's time lies between our two. They matter only to short messages.
+		const rounding = 0.001
+		isBetween := excess(short.Summary.Makespan, want) < rounding && excess(got, want) > -rounding
+		tolerance := 0.05
+		if handshakes := 3 * 302 * ns; r.Messages[0].Bytes > 8<<10 && r.Messages[0].Ideal < 5*handshakes {
+			tolerance = 0.10
+		}
+		if !isBetween || excess(got, want) > tolerance || r.Protocols[0].BufferedSends > 0 {
 			t.Errorf("%s takes %v with %+v, and %v us in SimGrid", cells[0], got, r.Protocols[0], want)
 		}
 	}
