@@ -63,6 +63,14 @@ func TestSchedulesOfATLAHS(t *testing.T) {
 	}
 }
 
+func TestARankHasAsManyCPUsAsItNames(t *testing.T) {
+	var calcs strings.Builder
+	for cpu := range 1000 {
+		fmt.Fprint(&calcs, "calc 100 cpu ", cpu, "|")
+	}
+	scenario{name: "all compute at once", files: one("num_ranks 1|rank 0 {|" + calcs.String() + "}"), ends: "100"}.check(t)
+}
+
 func TestGOALRefusals(t *testing.T) {
 	checkRefused(t, "goal", map[string]files{
 		`in:3: no line above, in the block of rank 0, has the label "b"`: one("num_ranks 1|rank 0 {a: calc 1|a requires b|}"),

@@ -37,7 +37,7 @@ type parser struct {
 func Read(in *input.Input, path string) (*lower.Graph, error) {
 	g := &lower.Graph{Path: path, Advice: "correct the schedule"}
 	p := parser{graph: g, rank: -1, seen: map[int32]bool{}, labels: map[string]int32{}}
-	p.numbering = numbering{largeTags: map[uint64]int{}, cpus: map[uint64]uint8{}}
+	p.numbering = numbering{largeTags: map[uint64]int{}, cpus: map[uint64]uint32{}}
 	in.Expect([]string{path}, 1)
 	err := in.EachLine(path, func(text []byte, line int64) error {
 		p.load(text)
@@ -57,7 +57,6 @@ func Read(in *input.Input, path string) (*lower.Graph, error) {
 	case p.nics:
 		in.Warnf("the schedule uses several network interfaces of a rank, but a host has one, which they share")
 	}
-	in.WarnCount(p.sharedCPUs, "cpus that take turns with another, since a rank has room for only 256")
 	p.findAnyTags(g.Nodes)
 	return g, nil
 }

@@ -9,9 +9,7 @@ import (
 // A numbering fits a schedule's tags and cpus, which have up to 64 bits, into the graph's fields.
 type numbering struct {
 	largeTags map[uint64]int
-	cpus      map[uint64]uint8 // of the rank whose block is open
-	// sharedCPUs counts the cpus for which their rank had no number of its own left.
-	sharedCPUs int64
+	cpus      map[uint64]uint32 // of the rank whose block is open
 }
 
 // Tags below firstLargeTag keep their value, so that an error can name it.
@@ -30,15 +28,12 @@ func (n *numbering) tag(tag uint64) int {
 }
 
 // cpu numbers a rank's cpus in the order of their first use. Cpu 0 is the rank itself, and stays 0.
-func (n *numbering) cpu(cpu uint64) uint8 {
+func (n *numbering) cpu(cpu uint64) uint32 {
 	number, known := n.cpus[cpu]
 	if known || cpu == 0 {
 		return number
 	}
-	if len(n.cpus) >= math.MaxUint8 {
-		n.sharedCPUs++
-	}
-	number = uint8(1 + len(n.cpus)%math.MaxUint8)
+	number = uint32(1 + len(n.cpus))
 	n.cpus[cpu] = number
 	return number
 }

@@ -29,7 +29,7 @@ const MaxNodes = math.MaxInt32
 type Node struct {
 	Kind       Kind
 	Aside      bool
-	CPU        uint8 // a rank's nodes on one CPU take turns
+	CPU        uint32 // a rank's nodes on one CPU take turns
 	Rank, Peer int32
 	Tag        int
 	Amount     int64 // bytes, or picoseconds

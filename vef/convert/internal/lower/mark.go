@@ -31,7 +31,7 @@ type chain struct {
 type host struct {
 	rank    *rank
 	origin  *mark
-	cpus    map[uint8]*cpu
+	cpus    map[uint32]*cpu
 	endings []int64 // the hand-offs that the rank waits for before it ends
 }
 
@@ -41,9 +41,9 @@ type cpu struct {
 	strand *strand // nil for CPU 0, which is the rank itself
 }
 
-func (h *host) cpu(number uint8) *cpu {
+func (h *host) cpu(number uint32) *cpu {
 	if h.cpus == nil {
-		h.cpus = map[uint8]*cpu{}
+		h.cpus = map[uint32]*cpu{}
 	}
 	if h.cpus[number] == nil {
 		if h.cpus[number] = new(cpu); number > 0 {
