@@ -186,6 +186,11 @@ var otf2Scenarios = []scenario{{
 		"recv 3 0 0 1|send 0 0 0 20", "send 2 0 0 1"),
 	messages: "3>2:1@0 2>0:20@201 1>0:10@9000 0>1:1@9210 0>1:1@9210", warning: "inferred",
 }, {
+	name: "nor one of the next phase, from a rank that had nothing to wait for",
+	files: ezTrace.archive(strings.Repeat("post 1|"+call("Waitall", "")+"send 1 0 0 1|", 2),
+		"recv 3 0 0 1|send 0 0 0 10|recv 0 0 0 1|recv 0 0 0 1", call("Waitall", "")+"send 0 0 0 20", "@5000|send 1 0 0 1"),
+	messages: "2>0:20@0 3>1:1@5000 1>0:10@5201 0>1:1@5411 0>1:1@5411", warning: "inferred",
+}, {
 	name: "EZTrace logs plain sizes, and ends a collective again in any wait for its old request",
 	files: ezTrace.archive(call("Allreduce", "collective b11 0 -1 16 16")+call("Iallreduce", "")+call("Wait", "collective b11 0 -1 16 16"),
 		call("Allreduce", "collective b11 0 -1 16 16")+call("Iallreduce", "")),

@@ -34,6 +34,10 @@ const (
 	ByStep
 )
 
+// phaseSteps is what a wait for all counts under [ByStep]. It ends a phase of the program, so a rank that had
+// nothing to receive in that phase must not send the next one's messages ahead of the others.
+const phaseSteps = 1000
+
 // A Reader yields one rank's calls in program order.
 type Reader interface {
 	// Next returns a call that is valid until the next, or io.EOF after the last.

@@ -191,6 +191,9 @@ func (l *lowering) apply(r *rank, c *Call) error {
 	case Wait:
 		l.wait(r, c)
 	case WaitAll:
+		if l.races == ByStep {
+			r.clock = add(r.clock, phaseSteps)
+		}
 		r.due, r.loose, r.sendsDue = r.loose, nil, true
 	case WaitSends:
 		l.waitSends(r)
