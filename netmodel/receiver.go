@@ -28,6 +28,9 @@ func (t *transport) receive(id int32) {
 		t.throttle.complete(p.message)
 	default:
 		t.takeReply(f, p, &s.headers[id])
+		if f.isUnreferenced(p) {
+			s.recycle(f, p.message)
+		}
 	}
 	s.freePacket(id)
 }
@@ -59,7 +62,7 @@ func (t *transport) receiveData(f *flow, id int32) {
 	fresh := whole && (!r.recovers || (r.selective || h.seq == expected) && f.received.Add(h.seq))
 
 	marked := whole && p.flags&markedFlag != 0
-	if marked && r.dctcp {
+	if marked && !r.ndp {
 		f.count++
 	}
 	if f.latest = m; r.ndp && (!whole || p.flags&wantsPullFlag != 0) {

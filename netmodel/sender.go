@@ -9,7 +9,7 @@ import (
 
 // A flow is one message, or those of a connection until that is idle, numbered packet by packet. Its
 // two ends are touched only by their own hosts, perhaps on two threads. Late
-// packets may point to it long after it is done, so it is never reused.
+// packets may point to it long after it is done, so it is reused only if it had but one.
 type flow struct {
 	sender
 	src, dst   int32
@@ -21,6 +21,7 @@ type flow struct {
 type sender struct {
 	slot               int32
 	inTurns, failed    bool
+	packets            uint8 // sent, copies too, counted up to 2
 	serviceLevel, lane uint8
 	out                *port
 
@@ -82,7 +83,8 @@ type sentCopy struct {
 }
 
 func (t *transport) newFlow(m *message) *flow {
-	f := &flow{src: int32(m.SrcHost), dst: int32(m.DstHost), hash: m.flowHash}
+	f := t.shard.emptyFlow()
+	f.src, f.dst, f.hash = int32(m.SrcHost), int32(m.DstHost), m.flowHash
 	f.serviceLevel, f.lane, f.out = m.serviceLevel, m.lane, m.out
 	if n := len(t.freeSlots); n > 0 {
 		f.slot, t.freeSlots = t.freeSlots[n-1], t.freeSlots[:n-1]
@@ -205,6 +207,7 @@ func (t *transport) send(f *flow, lane int) bool {
 		t.track(f, p, seq, r.share(payload), again || last, now)
 	}
 	s.transmit(u, o, l, id, now)
+	f.packets = min(f.packets+1, 2)
 
 	if f.pacer != nil {
 		f.notBefore = now + f.pacer.Send(t.now, wire, o.freeAt-now)

@@ -27,6 +27,7 @@ type shard struct {
 	headers      []header // nil without a transport or a log
 	freePackets  []int32
 	freeMessages []*message
+	freeFlows    []*flow
 
 	changed      []uint16  // outputs of the current node to arbitrate at this instant
 	tied         []int32   // packets that an output-queued switch has yet to admit at this instant
@@ -166,23 +167,5 @@ func (s *shard) accept(p *parcel, start unit.Time) {
 			s.headers[id] = p.header
 		}
 		s.post(p.to, p.event.withArg(uint64(id)))
-	}
-}
-
-func (s *shard) newMessage() *message {
-	last := len(s.freeMessages) - 1
-	if last < 0 {
-		return new(message)
-	}
-	m := s.freeMessages[last]
-	s.freeMessages = s.freeMessages[:last]
-	return m
-}
-
-// freeMessage keeps only so many: a shard may receive far more than it sends. One
-// that a transport has had may still be pointed to.
-func (s *shard) freeMessage(m *message) {
-	if m.flow == nil && len(s.freeMessages) < 1<<14 {
-		s.freeMessages = append(s.freeMessages, m)
 	}
 }

@@ -10,13 +10,14 @@ import (
 
 // A threadState gathers what the tasks of one thread report, until the next flush.
 type threadState struct {
-	messages    []Message
-	uncompleted []uncompletedRow
-	collectives []Collective
-	waits       []Wait
-	records     int64 // that are over
-	err         error
-	_           [64]byte // keeps two threads out of one cache line
+	messages       []Message
+	uncompleted    []uncompletedRow
+	collectives    []Collective
+	waits          []Wait
+	records        int64 // that are over
+	spareTransfers []*transfer
+	err            error
+	_              [64]byte // keeps two threads out of one cache line
 }
 
 // An uncompletedRow is that of a rendezvous whose data has arrived. For how long it held its
@@ -53,6 +54,7 @@ func (t *threadState) takeCompleted(all bool) unit.Time {
 		if row := &t.uncompleted[i]; all || row.transfer.completed {
 			row.Held, row.AckWait = row.transfer.held, row.transfer.ackWait
 			t.messages = append(t.messages, row.Message)
+			t.freeTransfer(row.transfer)
 		} else {
 			left = append(left, *row)
 		}

@@ -27,9 +27,9 @@ type transfer struct {
 // announce starts a rendezvous.
 func (s *strand) announce(m *netmodel.Message, e envelope, awaited bool) {
 	j := s.job
-	x := &transfer{
-		envelope: e, id: m.ID, sender: s.task, receiver: &j.tasks[e.dst], receiverReleasedBy: none, held: none, awaited: awaited,
-	}
+	x := s.thread.newTransfer()
+	x.envelope, x.id, x.sender, x.receiver = e, m.ID, s.task, &j.tasks[e.dst]
+	x.receiverReleasedBy, x.held, x.ackWait, x.awaited, x.completed = none, none, 0, awaited, false
 	if s.incomplete == nil {
 		s.incomplete = map[int64]*transfer{}
 	}
@@ -60,6 +60,28 @@ func (x *transfer) arrive(h *netmodel.Host, d *netmodel.Delivery) {
 		x.completed, x.ackWait = true, d.Finish-d.Issue-d.Ideal
 		delete(x.sender.incomplete, x.id)
 		x.sender.completeSend(x)
+		if x.sender.job.replay.opts.Messages == nil { // otherwise its row still needs it
+			x.sender.thread.freeTransfer(x)
+		}
+	}
+}
+
+// mostSpareTransfers bounds what a thread keeps, since it may free more than it starts.
+const mostSpareTransfers = 1 << 14
+
+func (t *threadState) newTransfer() *transfer {
+	last := len(t.spareTransfers) - 1
+	if last < 0 {
+		return new(transfer)
+	}
+	x := t.spareTransfers[last]
+	t.spareTransfers = t.spareTransfers[:last]
+	return x
+}
+
+func (t *threadState) freeTransfer(x *transfer) {
+	if len(t.spareTransfers) < mostSpareTransfers {
+		t.spareTransfers = append(t.spareTransfers, x)
 	}
 }
 

@@ -29,7 +29,7 @@ func main() {
 	var b bench
 	flag.StringVar(&b.htsim, "htsim", "", "`path` of htsim_roce, with htsim_ndp beside it; without it only vefkit is timed")
 	flag.StringVar(&b.trace, "trace", "", "`path` of a real trace of large messages")
-	tools := flag.Bool("tools", false, "time generating, converting and analysis instead of the replay")
+	tools := flag.Bool("tools", false, "time generating, analysis, and converting and replaying MPI traces, instead of the reference jobs")
 	runs := flag.Int("runs", 3, "runs of each job, of which the median is shown; those that take minutes have one")
 	only := flag.String("only", "", "run only the jobs whose names match this `regexp`")
 	flag.Parse()

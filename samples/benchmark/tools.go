@@ -31,13 +31,24 @@ func (b *bench) tools() []*job {
 		analyze(`"groups": 10000000,`, "summary", "--json"),
 		analyze("time of 20,000,000 messages", "explain"),
 		analyze("time of 20,000,000 messages", "report", "-o", "-"),
-	}, b.conversions()...)
+	}, append(b.conversions(), b.mpiReplays()...)...)
+}
+
+// mpiReplays returns the replays of the ring program: with eager messages at two lengths, and by rendezvous.
+func (b *bench) mpiReplays() (jobs []*job) {
+	for _, p := range []ring{{16, 1e6 / 16 / callsPerStep, 1000}, {16, 1e7 / 16 / callsPerStep, 1000}, {16, 1e6 / 16 / callsPerStep, 16384}} {
+		name := fmt.Sprint("ring-", p.steps, "-", p.bytes)
+		recorded := b.written(name, func(folder string) error { return errors.Join(os.Mkdir(folder, 0o777), p.writeDUMPI(folder)) })
+		title := fmt.Sprintf("Replay %.1f M calls with messages of %d bytes", float64(p.ranks*p.steps*callsPerStep)/1e6, p.bytes)
+		jobs = append(jobs, b.replay(title, b.made(name+".vef", "vef-convert", recorded), "", "--threads=1"))
+	}
+	return jobs
 }
 
 // conversions returns a job for each binary format and size. Each may have 256 files open.
 func (b *bench) conversions() (jobs []*job) {
 	for _, format := range []string{"DUMPI", "OTF2"} {
-		for _, p := range []ring{{16, 1e6 / 16 / callsPerStep}, {16, 1e7 / 16 / callsPerStep}, {4096, 250}} {
+		for _, p := range []ring{{16, 1e6 / 16 / callsPerStep, 1000}, {16, 1e7 / 16 / callsPerStep, 1000}, {4096, 250, 1000}} {
 			folder, write := filepath.Join(b.dir, fmt.Sprint(format, p.ranks, "-", p.steps)), p.writeDUMPI
 			if format == "OTF2" {
 				write = p.writeOTF2

@@ -13,8 +13,8 @@ import (
 )
 
 // A ring is an MPI program to convert. In each step a rank posts a receive from
-// the one before, sends 1,000 bytes to the next, waits for both, and joins an allreduce.
-type ring struct{ ranks, steps int }
+// the one before, sends so many bytes to the next, waits for both, and joins an allreduce.
+type ring struct{ ranks, steps, bytes int }
 
 const callsPerStep = 4
 
@@ -37,8 +37,8 @@ func (p ring) writeDUMPI(dir string) error {
 			}
 			put([]byte(magic), int64(0))
 			for range p.steps {
-				call(12, int32(1000), bytes, int32((rank+p.ranks-1)%p.ranks), int32(0), world, int32(2))
-				call(8, int32(1000), bytes, int32((rank+1)%p.ranks), int32(0), world, int32(3))
+				call(12, int32(p.bytes), bytes, int32((rank+p.ranks-1)%p.ranks), int32(0), world, int32(2))
+				call(8, int32(p.bytes), bytes, int32((rank+1)%p.ranks), int32(0), world, int32(3))
 				call(18, []int32{2, 2, 2, 3})
 				call(65, int32(8), bytes, byte(3), world)
 			}
@@ -112,7 +112,7 @@ func (p ring) writeOTF2(dir string) error {
 		}
 		f.record(18, numbers(0, 0), []byte{6}, numbers(p.ranks), numbers(all...))
 		f.record(18, numbers(1, 0), []byte{4}, numbers(p.ranks), numbers(all...))
-		f.record(22, numbers(0, 0, 1))
+		f.record(22, numbers(0, 0, 1), []byte{0xff}) // without a parent
 	}))
 }
 
@@ -129,9 +129,9 @@ func (p ring) writeEvents(f *otf2File, rank int) {
 	}
 	for step := range p.steps {
 		call(0, func() { short(17, 2*step) })
-		call(1, func() { f.record(15, numbers((rank+1)%p.ranks, 0, 0, 1000, 2*step+1)) })
+		call(1, func() { f.record(15, numbers((rank+1)%p.ranks, 0, 0, p.bytes, 2*step+1)) })
 		call(2, func() {
-			f.record(19, numbers((rank+p.ranks-1)%p.ranks, 0, 0, 1000, 2*step))
+			f.record(19, numbers((rank+p.ranks-1)%p.ranks, 0, 0, p.bytes, 2*step))
 			short(16, 2*step+1)
 		})
 		call(3, func() {

@@ -30,15 +30,28 @@ type Column[Row any] struct {
 
 type integer interface{ ~int | ~int64 }
 
+// getter returns a column's get. Making a value costs several times as much as copying one,
+// and most columns repeat the row before, so a run of equal fields shares its value.
+func getter[Row any, T comparable](field func(*Row) *T, wrap func(T) parquet.Value) func([]Row, []parquet.Value) {
+	return func(rows []Row, values []parquet.Value) {
+		var (
+			previous T
+			value    = wrap(previous)
+		)
+		for i := range rows {
+			if current := *field(&rows[i]); current != previous {
+				previous, value = current, wrap(current)
+			}
+			values[i] = value
+		}
+	}
+}
+
 // Int is a column of 64-bit signed integers.
 func Int[Row any, T integer](name string, field func(*Row) *T) Column[Row] {
 	return Column[Row]{
 		name: name, node: parquet.Leaf(parquet.Int64Type),
-		get: func(rows []Row, values []parquet.Value) {
-			for i := range rows {
-				values[i] = parquet.Int64Value(int64(*field(&rows[i])))
-			}
-		},
+		get: getter(field, func(n T) parquet.Value { return parquet.Int64Value(int64(n)) }),
 		set: func(rows []Row, values []parquet.Value) {
 			for i := range rows {
 				if *field(&rows[i]) = T(values[i].Int64()); values[i].IsNull() {
@@ -53,15 +66,12 @@ func Int[Row any, T integer](name string, field func(*Row) *T) Column[Row] {
 func NullableInt[Row any, T integer](name string, field func(*Row) *T) Column[Row] {
 	c := Int(name, field)
 	c.node = parquet.Optional(c.node)
-	c.get = func(rows []Row, values []parquet.Value) {
-		for i := range rows {
-			if n := *field(&rows[i]); n == -1 {
-				values[i] = parquet.NullValue()
-			} else {
-				values[i] = parquet.Int64Value(int64(n)).Level(0, 1, 0)
-			}
+	c.get = getter(field, func(n T) parquet.Value {
+		if n == -1 {
+			return parquet.NullValue()
 		}
-	}
+		return parquet.Int64Value(int64(n)).Level(0, 1, 0)
+	})
 	return c
 }
 
@@ -78,15 +88,7 @@ func (c Column[Row]) Added() Column[Row] {
 func String[Row any](name string, field func(*Row) *string) Column[Row] {
 	return Column[Row]{
 		name: name, node: parquet.Encoded(parquet.String(), &parquet.RLEDictionary),
-		get: func(rows []Row, values []parquet.Value) {
-			for i := range rows {
-				if label := *field(&rows[i]); i > 0 && label == *field(&rows[i-1]) {
-					values[i] = values[i-1]
-				} else {
-					values[i] = parquet.ByteArrayValue([]byte(label))
-				}
-			}
-		},
+		get: getter(field, func(label string) parquet.Value { return parquet.ByteArrayValue([]byte(label)) }),
 		set: func(rows []Row, values []parquet.Value) {
 			previous := ""
 			for i := range rows {
@@ -103,18 +105,12 @@ func String[Row any](name string, field func(*Row) *string) Column[Row] {
 func NullableString[Row any](name string, field func(*Row) *string) Column[Row] {
 	c := String(name, field)
 	c.node = parquet.Optional(c.node)
-	c.get = func(rows []Row, values []parquet.Value) {
-		for i := range rows {
-			switch label := *field(&rows[i]); {
-			case label == "":
-				values[i] = parquet.NullValue()
-			case i > 0 && label == *field(&rows[i-1]):
-				values[i] = values[i-1]
-			default:
-				values[i] = parquet.ByteArrayValue([]byte(label)).Level(0, 1, 0)
-			}
+	c.get = getter(field, func(label string) parquet.Value {
+		if label == "" {
+			return parquet.NullValue()
 		}
-	}
+		return parquet.ByteArrayValue([]byte(label)).Level(0, 1, 0)
+	})
 	return c
 }
 
@@ -159,14 +155,10 @@ func Bool[Row any](name string, field func(*Row) *bool) Column[Row] {
 	return leaf(name, parquet.BooleanType, field, parquet.BooleanValue, parquet.Value.Boolean)
 }
 
-func leaf[Row, T any](name string, kind parquet.Type, field func(*Row) *T, wrap func(T) parquet.Value, unwrap func(parquet.Value) T) Column[Row] {
+func leaf[Row any, T comparable](name string, kind parquet.Type, field func(*Row) *T, wrap func(T) parquet.Value, unwrap func(parquet.Value) T) Column[Row] {
 	return Column[Row]{
 		name: name, node: parquet.Leaf(kind),
-		get: func(rows []Row, values []parquet.Value) {
-			for i := range rows {
-				values[i] = wrap(*field(&rows[i]))
-			}
-		},
+		get: getter(field, wrap),
 		set: func(rows []Row, values []parquet.Value) {
 			for i := range rows {
 				*field(&rows[i]) = unwrap(values[i])

@@ -132,20 +132,24 @@ func (c *Cursor) Get() int64 {
 
 // Fill is Get for several integers.
 func (c *Cursor) Fill(values []int64) {
-	rest := c.rest
+	rest, at := c.rest, 0
 	for i := range values {
-		var zigzag uint64
-		switch size := int(rest[0]&wholeWord) + 1; {
-		case size > wholeWord:
-			zigzag, rest = binary.LittleEndian.Uint64(rest[1:]), rest[mostBytes:]
-		case len(rest) >= 8:
-			zigzag, rest = binary.LittleEndian.Uint64(rest)&(1<<(8*size&63)-1)>>countBits, rest[size:]
-		default:
-			var word [8]byte
-			copy(word[:], rest[:size])
-			zigzag, rest = binary.LittleEndian.Uint64(word[:])>>countBits, rest[size:]
+		var word uint64
+		if at+8 <= len(rest) {
+			word = binary.LittleEndian.Uint64(rest[at:])
+		} else {
+			var padded [8]byte
+			copy(padded[:], rest[at:])
+			word = binary.LittleEndian.Uint64(padded[:])
 		}
+		further := word & wholeWord
+		zigzag := word & (1<<((8*further+8)&63) - 1) >> countBits
+		if further == wholeWord {
+			zigzag = binary.LittleEndian.Uint64(rest[at+1:])
+			at++
+		}
+		at += int(further) + 1
 		values[i] = int64(zigzag>>1) ^ -int64(zigzag&1)
 	}
-	c.rest = rest
+	c.rest = rest[at:]
 }

@@ -11,15 +11,13 @@ type Set struct {
 
 // Has reports whether id is in the set.
 func (s *Set) Has(id int64) bool {
-	p := id / pageBits
-	return p < int64(len(s.pages)) && s.pages[p] != nil && s.pages[p][id%pageBits/64]&(1<<(id%64)) != 0
+	n := uint64(id)
+	p := n / pageBits
+	return p < uint64(len(s.pages)) && s.pages[p] != nil && s.pages[p][n%pageBits/64]&(1<<(n%64)) != 0
 }
 
 // Add inserts id, which must not be negative, and reports whether it was new.
 func (s *Set) Add(id int64) bool {
-	if s.Has(id) {
-		return false
-	}
 	p := id / pageBits
 	for int64(len(s.pages)) <= p {
 		s.pages = append(s.pages, nil)
@@ -27,8 +25,10 @@ func (s *Set) Add(id int64) bool {
 	if s.pages[p] == nil {
 		s.pages[p] = new([pageBits / 64]uint64)
 	}
-	s.pages[p][id%pageBits/64] |= 1 << (id % 64)
-	return true
+	word, bit := &s.pages[p][uint64(id)%pageBits/64], uint64(1)<<(uint64(id)%64)
+	isNew := *word&bit == 0
+	*word |= bit
+	return isNew
 }
 
 // Remove deletes id, which must be in the set.
