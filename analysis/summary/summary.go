@@ -143,7 +143,7 @@ func (r *Report) String() string {
 		line("most stalled", "%s, held back by the next switch %s of the time", words.Port(p.Port, p.From, p.To), words.Percent(p.Share))
 	}
 	for _, note := range r.notes() {
-		line("note", "%s", note)
+		text.WriteString(words.Note(note))
 	}
 	return text.String()
 }

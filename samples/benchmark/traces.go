@@ -112,7 +112,7 @@ func (p ring) writeOTF2(dir string) error {
 		}
 		f.record(18, numbers(0, 0), []byte{6}, numbers(p.ranks), numbers(all...))
 		f.record(18, numbers(1, 0), []byte{4}, numbers(p.ranks), numbers(all...))
-		f.record(22, numbers(0, 0, 1), []byte{0xff}) // without a parent
+		f.record(22, numbers(0, 0, 1))
 	}))
 }
 

@@ -64,7 +64,7 @@ func Text(sections ...Section) string {
 			lead.WriteString(heading + "\n" + strings.Repeat("-", utf8.RuneCountInString(heading)) + "\n")
 		}
 		for _, sentence := range s.Sentences {
-			lead.WriteString(wrap(Printable(sentence)))
+			lead.WriteString(Wrap(Printable(sentence), 0, 2))
 		}
 		if lead.WriteString(s.Verbatim); lead.Len() > 0 {
 			blocks = append(blocks, lead.String())
@@ -78,16 +78,16 @@ func Text(sections ...Section) string {
 	return strings.Join(blocks, "\n")
 }
 
-func wrap(sentence string) string {
+// Wrap breaks a sentence that starts in some column into lines, of which the later ones are indented.
+func Wrap(sentence string, column, indent int) string {
 	var text strings.Builder
-	column := 0
-	for _, word := range strings.Fields(sentence) {
+	for i, word := range strings.Fields(sentence) {
 		switch length := utf8.RuneCountInString(word); {
-		case column == 0:
-			column = length
+		case i == 0:
+			column += length
 		case column+1+length > lineWidth:
-			text.WriteString("\n  ")
-			column = 2 + length
+			text.WriteString("\n" + strings.Repeat(" ", indent))
+			column = indent + length
 		default:
 			text.WriteString(" ")
 			column += 1 + length

@@ -71,9 +71,17 @@ func Listed(items []string) string {
 	return strings.Join(items, "")
 }
 
+// labelWidth is the column in which a summary's values start.
+const labelWidth = 14
+
 // Labelled returns a line of a summary.
 func Labelled(label, format string, args ...any) string {
-	return fmt.Sprintf("%-13s %s\n", label, document.Printable(fmt.Sprintf(format, args...)))
+	return fmt.Sprintf("%-*s %s\n", labelWidth-1, label, document.Printable(fmt.Sprintf(format, args...)))
+}
+
+// Note returns some sentences as lines of a summary.
+func Note(text string) string {
+	return fmt.Sprintf("%-*s%s", labelWidth, "note", document.Wrap(document.Printable(text), labelWidth, labelWidth))
 }
 
 // FileName leaves out a path's folders.

@@ -143,8 +143,11 @@ func (a *archive) define(r *records, d *draft) {
 	case defineGroup:
 		a.defineGroup(r, d)
 	case defineComm:
-		id, _, members, parent := r.number(), r.number(), r.number(), r.number()
-		a.comms[id] = &comm{groups: []uint64{members}, parent: parent}
+		id, _, members := r.number(), r.number(), r.number()
+		a.comms[id] = &comm{groups: []uint64{members}, parent: undefined}
+		if r.more() {
+			a.comms[id].parent = r.number()
+		}
 	case defineIntercomm:
 		id, _ := r.number(), r.number()
 		a.comms[id] = &comm{groups: r.list(2)}
