@@ -129,12 +129,15 @@ func TestReport(t *testing.T) {
 	const want = `status        complete
 fabric        fat-tree, 4 hosts, 1 switch, 8Gbps links
 makespan      4 us
-job 0         t.vef: 4 tasks, done at 4 us, waiting 82.5% of the time
+job 0         t.vef: 4 tasks under openmpi, done at 4 us, waiting 82.5% of the time
 traffic       3 messages, 3 kB in 3 packets
 message time  median 2.3 us, 99th percentile 3.3 us, max 3.3 us
 slowdown      median 1.77, 99th percentile 2.54, max 2.54
 time went to  56.5% bare transfer, 0.0% waiting at the source, 43.5% waiting in the network
 busiest port  7 (switch0 to host3), sending 75.0% of the time
+note          t.vef does not say which sends block or when receives are posted, so outside
+              collectives no send waits for a late receiver. An MPI trace that is converted again
+              says both.
 `
 	if diff := cmp.Diff(want, report.String()); diff != "" {
 		t.Error(diff)
