@@ -204,8 +204,10 @@ func (w *pathWalk) take(m *message) {
 			step.Posted = new(m.Posted)
 		}
 		step.Time, waits = m.Finish-step.from(), pathWaits{m.SourceWait - m.ReceiverWait, m.NetworkWait, m.Recovery}
-		if m.Held >= 0 && (!atReceiver || m.SrcTask == m.DstTask && m.Issue+m.Held <= w.at) { // the path goes on with its acknowledgement
-			step.HeldSender, step.Time = true, m.Issue+m.Held-step.from()
+		released := m.Issue + m.Held
+		toItself := m.SrcTask == m.DstTask && m.Finish <= released && released <= w.at
+		if m.Held >= 0 && (!atReceiver || toItself) { // the path goes on with its acknowledgement
+			step.HeldSender, step.Time = true, released-step.from()
 			waits.network += m.AckWait
 		}
 		waits.limit(step.Time)

@@ -179,6 +179,12 @@ func TestCriticalPathByHand(t *testing.T) {
 	if p.Length != 12_020*ns || p.Transfer != 3*us || p.Computation != 9020*ns || !p.Messages[0].HeldSender {
 		t.Errorf("got %+v", p)
 	}
+	// One to the task itself lets that go before it arrives, and the task then waits for it.
+	trace = records(1, "0 0 0 1000 0 0 -1", "1 0 0 0 2 0 0")
+	p = must(recorded(t, trace, "job.0.library=none replay.eager_limit=100").Explain(t.Context(), 0, 0)).CriticalPath
+	if p.Computation != 0 || p.Transfer != 280*ns {
+		t.Errorf("got %+v", p)
+	}
 }
 
 // checkAccounts checks that all times add up, and that the path's steps follow each other.

@@ -199,6 +199,31 @@ func TestOnlyTheSendsOfADeadlockAreBuffered(t *testing.T) {
 	}
 }
 
+// Rank 0's Ssend cannot complete before rank 1 has computed for 1 ms, sent, and posted its receive. Rank 0 then computes as long.
+func TestASynchronousSendIsNotBufferedIfAnotherCanBe(t *testing.T) {
+	r := run(t, simple, mpi(t, 2, "0 0 1 8 0 0 -1\n1 1 0 300000 0 1000000 -1\n2 0 0 0 1 1000000 0\n3 0 0 0 2 0 1\n4 1 1 0 2 0 0", "0 s .*2"))
+	if r.Protocols[0].BufferedSends != 1 || r.Tasks[0].Finish < 2000*us {
+		t.Errorf("%+v: %+v", r.Protocols[0], r.Tasks[0])
+	}
+}
+
+// Rank 2, through which a binomial broadcast would reach rank 3, enters it only after rank 3 has left.
+func TestARankLeavesABroadcastEarlyUnderEveryLibrary(t *testing.T) {
+	const records = "G0 C0 0 0 8 0 0 0 -1\nG0 C0 0 1 0 8 0 0 -1\nG0 C0 0 3 0 8 0 0 -1\n0 3 2 8 3 0 G0\nG0 C0 0 2 0 8 2 0 0"
+	withAgent := load(t, "VEF3 5 1 1 1 4 0 1000\nC0 0 1 2 3\n"+records+"\n#@ annotations 1\n#@ agent 4 0\n#@ end")
+	for _, library := range []string{"none", "openmpi", "openmpi-4.0", "mpich", "gasnet"} {
+		traces := []*vef.Trace{trace(t, 4, records), mpi(t, 4, records)}
+		if library != "none" {
+			traces = append(traces, withAgent)
+		}
+		for i, tr := range traces {
+			if r := run(t, "job.0.library="+library, tr); r.Summary.Status != replay.Complete {
+				t.Errorf("%s, trace %d: %v", library, i, r.Deadlock)
+			}
+		}
+	}
+}
+
 func TestWhatReliesOnBufferingEnds(t *testing.T) {
 	for name, c := range map[string]struct {
 		trace              *vef.Trace

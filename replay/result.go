@@ -84,8 +84,10 @@ type Protocol struct {
 }
 
 func (j *job) protocol() Protocol {
+	// Only generators and lists of flows give labels, and those have no calls to lack.
+	lacksCalls := j.trace.Library() == "" && j.trace.HasWaits() && !j.trace.Labelled()
 	return Protocol{
-		Library: j.library.Name, LacksCalls: j.trace.Library() == "" && j.trace.HasWaits(),
+		Library: j.library.Name, LacksCalls: lacksCalls,
 		BufferedSends: j.plan.BufferedSends, BufferedCollectives: j.plan.BufferedCollectives, FirstBufferedLine: j.plan.FirstBufferedLine,
 	}
 }

@@ -68,6 +68,9 @@ func (t *Trace) Label(collective bool, id int64) Label {
 	return label
 }
 
+// Labelled reports whether the trace has any label.
+func (t *Trace) Labelled() bool { return len(t.labels) > 0 }
+
 // Classes returns the traffic classes that the trace's labels name, in rising order, and whether they cover every id up to the last.
 func (t *Trace) Classes() (classes []int, complete bool) {
 	last, covered := map[bool]int64{false: t.lastID, true: t.lastCollective}, map[bool]int64{}

@@ -179,6 +179,7 @@ func jobMetrics() []metric {
 		of.whole("tasks", "tasks", func(j *summary.Job) int64 { return int64(j.Tasks) }),
 		within[unit.Time](jobTime).whole("time_ps", "time of the job", picoseconds),
 		of.real("wait_share", "time that its tasks waited", func(j *summary.Job) float64 { return j.WaitShare }),
+		of.whole("buffered_sends", "sends that had to be buffered", func(j *summary.Job) int64 { return j.BufferedSends }),
 	}, sliceMetrics(), loadMetrics(), []metric{
 		within[unit.Time](func(r *row) *unit.Time { return jobTime(r.alone) }).whole("alone_time_ps", "time of the job alone", picoseconds),
 		aloneMean("alone_duration_mean_ps", "mean message time alone", durations),

@@ -123,7 +123,11 @@ func conclude(c *cli.Context, report *summary.Report, dir string) error {
 	if dir != "" {
 		text += fmt.Sprintf("%-13s %s\n", "results in", dir)
 	}
-	if err := command.Print(c, report.Summary, text); err != nil {
+	totals := struct {
+		replay.Summary
+		Jobs []summary.Job `json:"jobs"`
+	}{report.Summary, report.Jobs}
+	if err := command.Print(c, totals, text); err != nil {
 		return err
 	}
 	switch report.Status {

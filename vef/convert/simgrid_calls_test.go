@@ -45,8 +45,17 @@ func TestSimGridModesPostsAndCompletions(t *testing.T) {
 			"0 isend 1 0 1|0 testall|0 compute 5|0 testall|0 isend 1 1 2|0 compute 6|0 testall" + takeTwo,
 			"i>1:1 +5 done:1 i>1:2 +6 done:2",
 		},
-		"waitAny among sends takes the oldest": {
-			"0 isend 1 0 1|0 isend 1 1 2|0 waitAny 2|0 compute 5|0 waitAny 2" + takeTwo, "i>1:1 i>1:2 done:1 +5 done:2",
+		"a waitall that lists it shows that the test of a send failed": {
+			"0 isend 1 0 1|0 test 0 1 0|0 compute 5|0 waitall 1|0 compute 6" + takeOne, "i>1:1 +5 done:1 +6",
+		},
+		"but not one that lists only others": {
+			"0 isend 1 0 1|0 test 0 1 0|0 isend 1 1 2|0 compute 5|0 waitall 1" + takeTwo, "i>1:1 done:1 i>1:2 +5 done:2",
+		},
+		"waitAny among sends takes the smallest": {
+			"0 isend 1 0 9|0 isend 1 0 1|0 waitAny 2|0 compute 5|0 waitAny 2" + takeOne + takeOne, "i>1:9 i>1:1 done:1 +5 done:9",
+		},
+		"and a synchronous one last": {
+			"0 ISsend 1 0 1|0 isend 1 1 2|0 waitAny 2|0 compute 5|0 waitAny 2" + takeTwo, "is>1:1 i>1:2 done:2 +5 done:1",
 		},
 		"beside a receive, a send holds only the end of the series": {
 			"0 irecv 1 0 9|0 isend 1 0 1|0 waitAny 2|0 compute 5|0 waitAny 2|0 compute 6" + answer,

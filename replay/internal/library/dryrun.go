@@ -68,10 +68,11 @@ type agentRunners struct {
 }
 
 type unpostedSend struct {
-	dst    int
-	line   int64
-	holds  bool    // its sender waits for its completion
-	waiter *runner // once it does
+	dst         int
+	line        int64
+	holds       bool // its sender waits for its completion
+	synchronous bool
+	waiter      *runner // once it does
 }
 
 type meeting struct {
@@ -262,7 +263,9 @@ func (d *dryRun) issue(step *vef.Step) {
 	if d.posted.Has(id) {
 		return
 	}
-	d.unposted[id] = &unpostedSend{dst: step.Dst, line: step.Line, holds: AwaitsCompletion(step.Mode)}
+	d.unposted[id] = &unpostedSend{
+		dst: step.Dst, line: step.Line, holds: AwaitsCompletion(step.Mode), synchronous: step.Mode.Base() == vef.Synchronous,
+	}
 	if step.Waits == 0 {
 		d.bufferSend(id) // the trace has lost its receive
 	}

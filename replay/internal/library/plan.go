@@ -26,10 +26,10 @@ type Plan struct {
 // NewPlan makes the plan for a trace under a library.
 func NewPlan(ctx context.Context, l *Library, trace *vef.Trace) (*Plan, error) {
 	plan := &Plan{}
-	// The sends of another trace wait for nobody, so only its collectives can deadlock. If it has agents, it
-	// is no MPI program's, and may have millions of chains.
-	plainCollectives := trace.Header().Collectives > 0 && trace.Ranks() == trace.Header().Tasks
-	if l.IsBare() || trace.Library() != vef.MPI && !plainCollectives {
+	// The sends of any other than an MPI trace wait for nobody, so only its collectives can deadlock.
+	// Those of generated bare flows do not, and their agents may have millions of chains.
+	mayDeadlock := trace.Header().Collectives > 0 && (!l.IsBare() || !trace.Annotated())
+	if trace.Library() != vef.MPI && !mayDeadlock {
 		return plan, nil
 	}
 	return plan, newDryRun(plan, l, trace).run(ctx)

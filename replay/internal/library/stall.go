@@ -58,16 +58,14 @@ func (d *dryRun) blocked() (all []*runner) {
 }
 
 // buffer lets some of the runners go on by the mildest means, and reports whether there was any. A small
-// collective would not have held them in the first place. Of sends it takes all, as a larger eager limit would.
+// collective would not have held them in the first place. Of sends it takes all, as a larger eager limit would,
+// but synchronous ones only where the converter must have guessed wrong, since no library buffers those.
 func (d *dryRun) buffer(runners []*runner) bool {
-	remedies := []func(*runner){
+	remedies := [...]func(*runner){
 		func(r *runner) { d.leaveEarly(r, true) },
-		func(r *runner) {
-			if r.state == sending {
-				d.bufferSend(r.awaited)
-			}
-		},
+		func(r *runner) { d.bufferAwaited(r, false) },
 		func(r *runner) { d.leaveEarly(r, false) },
+		func(r *runner) { d.bufferAwaited(r, true) },
 	}
 	for _, remedy := range remedies {
 		for _, r := range runners {
@@ -79,6 +77,12 @@ func (d *dryRun) buffer(runners []*runner) bool {
 		}
 	}
 	return false
+}
+
+func (d *dryRun) bufferAwaited(r *runner, evenSynchronous bool) {
+	if r.state == sending && (evenSynchronous || !d.unposted[r.awaited].synchronous) {
+		d.bufferSend(r.awaited)
+	}
 }
 
 // leaveEarly lets a runner out of a rooted collective in which it needs nothing from those that are absent.

@@ -90,10 +90,12 @@ func (r *reader) inferWait() {
 	switch role := r.region.role; {
 	case role == waitsOne:
 		if r.receives != nil || !r.recorded { // else it has said which receive it was for
+			before := r.waits.GuessedSends()
 			r.waits.WaitOne()
+			r.doubts[guessedSends] += r.waits.GuessedSends() - before
 		}
 	case role == waitsAll:
-		r.waits.WaitAll()
+		r.waits.WaitAll(0)
 	case role == polls:
 		r.waits.Poll()
 	case r.region.returnsRequest && !r.recorded && role != receivesMatched:

@@ -56,7 +56,7 @@ func (r *reader) receiveMatched() {
 func (r *reader) inferMatchedWait() {
 	switch role := r.region.role; {
 	case role == waitsAll:
-		r.matched.WaitAll()
+		r.matched.WaitAll(0)
 	case role == polls && !r.recorded:
 		r.matched.Poll()
 		return // the series may go on

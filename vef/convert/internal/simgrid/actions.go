@@ -76,7 +76,7 @@ var actions = func() map[string]func(*rank) {
 	add("sendrecv isendrecv", (*rank).sendReceive)
 	add("start", (*rank).startPersistent)
 	add("wait test", (*rank).complete)
-	add("waitall", loosely(func(r *rank) { r.waits.WaitAll(); r.unnamed = nil }))
+	add("waitall", loosely((*rank).waitAll))
 	add("waitany", func(r *rank) { r.waits.WaitAny(r.whole("number of requests")) })
 	add("waitsome testany testsome testall", loosely(func(r *rank) { r.waits.Poll() }))
 	for name := range collectives {

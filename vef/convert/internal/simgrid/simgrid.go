@@ -18,6 +18,7 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 	"github.com/vefkit/vefkit/vef/convert/internal/tape"
+	"github.com/vefkit/vefkit/vef/convert/internal/vague"
 )
 
 var (
@@ -71,10 +72,11 @@ type trace struct {
 	full, short bool
 	balances    map[pair]balance
 
-	world    *lower.Comm
-	flopPS   float64
-	unwaited int64 // receives
-	derived  int64 // calls with a datatype whose size is lost
+	world        *lower.Comm
+	flopPS       float64
+	unwaited     int64 // receives
+	guessedSends int64
+	derived      int64 // calls with a datatype whose size is lost
 	// doubtfulTargets counts the one-sided calls whose window may have fewer ranks than the world.
 	doubtfulTargets int64
 }
@@ -179,12 +181,14 @@ func (t *trace) translate(paths []string, out *tape.Tape) error {
 		}
 		for _, number := range slices.Sorted(maps.Keys(ranks)) {
 			t.unwaited += ranks[number].waits.Open()
+			t.guessedSends += ranks[number].waits.GuessedSends()
 			if ranks[number].running && t.recorded {
 				return fmt.Errorf("%s: rank %d has init but no finalize, so the file is cut short: copy it again, or record a run that ends normally", path, number)
 			}
 		}
 	}
 	t.in.WarnCount(t.unwaited, "requests that no line waits for, as happens with MPI_Waitsome, which the tracer leaves out, so the output lacks their waits")
+	t.in.WarnCount(t.guessedSends, vague.GuessedSendsWarning)
 	t.in.WarnCount(t.derived, "calls with a derived datatype, whose size the trace lacks and is taken to be 1 byte")
 	t.in.WarnCount(t.doubtfulTargets, "one-sided calls whose target is a rank of a window that the trace does not describe, "+
 		"so it is right only if the window spans all ranks")

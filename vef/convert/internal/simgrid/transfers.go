@@ -143,6 +143,16 @@ func (r *rank) complete() {
 	}
 }
 
+// waitAll may say how many requests it lists.
+func (r *rank) waitAll() {
+	listed := 0
+	if len(r.words) > 0 {
+		listed = r.whole("number of requests")
+	}
+	r.waits.WaitAll(listed)
+	r.unnamed = nil
+}
+
 // completedKey reads which request a wait or a test is for. Its peer is noPeer if that holds up nobody.
 // Requests other than sends and receives have negative tags of their own.
 func (r *rank) completedKey() vague.Key {

@@ -11,6 +11,9 @@ type request struct {
 	next   *request  // in its queue
 	taken  bool
 	shared bool // the send has its request in common with a receive
+	listed bool // the send is among [Waits.tested]
+	// effort orders sends by how late they are likely to complete.
+	effort int64
 }
 
 // queues holds the requests of each key that has any, oldest first.

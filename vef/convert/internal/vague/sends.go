@@ -1,8 +1,10 @@
 package vague
 
 import (
+	"math"
 	"slices"
 
+	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
@@ -30,10 +32,82 @@ func (w *Waits) oldestSend() *request {
 	return w.sendOrder[0]
 }
 
-func (w *Waits) oweOldestSend() {
-	r, _ := w.take(w.oldestSend().key)
+func (w *Waits) owe(key Key) {
+	r, _ := w.take(key)
 	w.owed = append(w.owed, r)
 }
+
+// effortOf is 0 for a buffered send, which completes at once. Others complete the sooner the smaller they
+// are, since a small one need not wait for its receiver, unless it is synchronous.
+func effortOf(send *lower.Call) int64 {
+	switch send.Mode.Base() {
+	case vef.Buffered:
+		return 0
+	case vef.Synchronous:
+		return math.MaxInt64
+	}
+	return send.Bytes
+}
+
+// sendsCompared bounds the search for the quickest send, so that it does not grow with the open ones.
+const sendsCompared = 64
+
+// quickestSend guesses which of the open sends, of which there must be one, a wait is for that names none: the
+// oldest of those that take the least effort. It makes that the first of its key, which it returns.
+func (w *Waits) quickestSend() Key {
+	best := w.oldestSend()
+	for _, r := range w.sendOrder[:min(len(w.sendOrder), sendsCompared)] {
+		if !r.taken && !r.shared && r.effort < best.effort {
+			best = r
+		}
+	}
+	if w.sends.count > 1 {
+		w.guessedSends++
+	}
+	first := w.sends.open[best.key].first
+	first.number, best.number = best.number, first.number
+	first.start, best.start = best.start, first.start
+	first.effort, best.effort = best.effort, first.effort
+	return best.key
+}
+
+// noteTested remembers a send that a test may not have completed.
+func (w *Waits) noteTested(r *request) {
+	if len(w.tested) > w.mostKept() {
+		w.forgetTested()
+	}
+	if !r.listed {
+		r.listed, w.tested = true, append(w.tested, r)
+	}
+}
+
+func (w *Waits) forgetTested() {
+	for _, r := range w.tested {
+		r.listed = false
+	}
+	w.tested = w.tested[:0]
+}
+
+// takeBackTests takes the last tests of up to so many sends to have failed, the latest first, and returns those sends.
+// Programs test a send to drive its progress, and then wait for it with the others.
+func (w *Waits) takeBackTests(most int) (sends []*request) {
+	for _, r := range slices.Backward(w.tested) {
+		if r.test != 0 && len(sends) < most {
+			w.tape.Fill(r.test, &lower.Call{})
+			sends = append(sends, r)
+		}
+	}
+	w.forgetTested()
+	w.guessedSends += int64(len(sends))
+	return sends
+}
+
+// GuessedSends counts the waits for which the send that they complete had to be chosen.
+func (w *Waits) GuessedSends() int64 { return w.guessedSends }
+
+// GuessedSendsWarning is what to call them.
+const GuessedSendsWarning = "waits that do not say which send they complete, " +
+	"and are given the smallest that is open or one that was only tested"
 
 // settle waits for the sends that a series of waits for any has taken.
 func (w *Waits) settle() {

@@ -32,6 +32,9 @@ type Waits struct {
 	sendOrder []*request
 	// owed holds the sends that the current series of waits for any has taken.
 	owed []*request
+	// tested holds the sends that have been tested since the last wait for all.
+	tested       []*request
+	guessedSends int64
 
 	poll          tape.Slot // the last, unless a receive has started since
 	sentSincePoll bool
@@ -71,7 +74,9 @@ func (w *Waits) Start(key Key, c *lower.Call) {
 func (w *Waits) StartSend(key Key, c *lower.Call) {
 	key.Send, w.sentSincePoll = true, true
 	c.Mode |= vef.Nonblocking
-	w.noteSend(w.start(key, c))
+	r := w.start(key, c)
+	r.effort = effortOf(c)
+	w.noteSend(r)
 }
 
 // StartSendWithReceive is StartSend for the send of MPI_Isendrecv. That shares one request with its
@@ -104,6 +109,7 @@ func (w *Waits) take(key Key) (r *request, certain bool) {
 	case r == nil:
 	case r.test != 0:
 		w.tape.Fill(r.test, &lower.Call{})
+		r.test = 0
 	default:
 		w.tape.Tighten(w.rank, r.start)
 	}
@@ -135,7 +141,7 @@ func (w *Waits) await(r *request, certain bool) {
 }
 
 // WaitOne is a wait for a request of which nothing is known, and which was started with the zero Key.
-// It takes an open receive, else a null request, else an open send, else one that the last wait for all
+// It takes an open receive, else a null request, else the quickest open send, else one that the last wait for all
 // did not cover after all.
 func (w *Waits) WaitOne() {
 	var key Key
@@ -144,8 +150,10 @@ func (w *Waits) WaitOne() {
 	case w.nulls > 0:
 		w.nulls--
 		return
+	case w.sends.count > 0:
+		key = w.quickestSend()
 	default:
-		key.Send = w.sends.count > 0 || !w.Has(key)
+		key.Send = !w.Has(key)
 	}
 	r, _ := w.take(key)
 	w.await(r, false)
@@ -153,8 +161,13 @@ func (w *Waits) WaitOne() {
 
 // Test is a Wait, unless a later test or wait is for the same request.
 func (w *Waits) Test(key Key) {
-	if r, _ := w.take(key); r != nil {
-		w.awaitForNow(r)
+	r, _ := w.take(key)
+	if r == nil {
+		return
+	}
+	w.awaitForNow(r)
+	if key.Send {
+		w.noteTested(r)
 	}
 }
 
@@ -165,11 +178,16 @@ func (w *Waits) awaitForNow(r *request) {
 	w.poolOf(r.key).passOne(r, w.mostKept())
 }
 
-// WaitAll waits for all open requests.
-func (w *Waits) WaitAll() {
+// WaitAll waits for all open requests. If the trace says that it lists more, it also waits for so many
+// of the sends that have only been tested.
+func (w *Waits) WaitAll(listed int) {
+	tested := w.takeBackTests(listed - w.receives.count - w.sends.count - w.nulls - len(w.owed))
 	w.pass()
 	w.tape.Add(w.rank, &lower.Call{Kind: lower.WaitAll})
 	w.poll = 0
+	for _, r := range tested {
+		w.awaitForNow(r)
+	}
 }
 
 // Poll is WaitAll, unless another follows before any new receive. If a new send comes in between,
@@ -198,13 +216,13 @@ func (w *Waits) pass() {
 func (w *Waits) WaitAny(listed int) {
 	w.nulls = min(w.nulls, listed)
 	for w.sends.count > 0 && w.oldestSend().shared {
-		w.oweOldestSend()
+		w.owe(w.oldestSend().key)
 	}
 	switch {
 	case w.nulls > 0:
 		w.nulls--
 	case w.sends.count > 0 && len(w.owed) < listed:
-		w.oweOldestSend()
+		w.owe(w.quickestSend())
 	default:
 		w.tape.Add(w.rank, &lower.Call{Kind: lower.WaitAny})
 		w.forgetOneReceive()
