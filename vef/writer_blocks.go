@@ -17,7 +17,7 @@ func (w *Writer) AddBlocks(op Op, id int64, blocks []int64) error {
 	case op != ReduceScatter && op != Alltoallv:
 		return fmt.Errorf("a %v has no blocks of its own", op)
 	case id < 0 || id > maxID || len(blocks) == 0 || slices.Min(blocks) < 0 || slices.Max(blocks) > maxBytes:
-		return fmt.Errorf("G%d must have a block for each rank, of 0 to %d bytes", id, int64(maxBytes))
+		return fmt.Errorf("collective G%d must have a block for each rank, of 0 to %d bytes", id, int64(maxBytes))
 	}
 	w.blocks.Put(int64(op), id)
 	for len(blocks) > 0 {
