@@ -35,7 +35,8 @@ func Example() {
 	// 0 0 1 2000 0 0 -1
 	// 1 1 2 2000 0 0 -1
 	// 2 2 0 2000 0 0 -1
-	// #@ annotations 1
+	// #@ annotations 2
+	// #@ library none
 	// #@ label 0-2 component="pattern" class=1
 	// #@ end
 }
