@@ -34,12 +34,12 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 	s := newShell(t)
 	s.write("tiny.vef", tinyTrace)
 	s.ok(tinyRun)
-	const noDrops = " 0 0 0 0 0 0"
+	const noDrops, noRendezvous = " 0 0 0 0 0 0", " 0 null null 0"
 	want := map[string][]string{
 		"messages": {
-			"0 0 p2p null 0 1 0 1 500 500 3 null null 0 0 800000 800000 0 0 0 0 null null null null 0 False 0 0 False",
-			"0 3 barrier 0 1 0 1 0 0 0 7 sync 4 800000 800000 1101000 301000 0 0 0 0 null 0 null null 0 False 0 0 False",
-			"0 1 p2p null 0 1 0 1 9000 2000 3 null null 5000000000000 5000000000000 null 9300000 null 0 null 0 null null null null 0 False 0 0 False",
+			"0 0 p2p null 0 1 0 1 500 500 3 null null 0 0 800000 800000 0 0 0 0 null null null null 0 False 0 0 False" + noRendezvous,
+			"0 3 barrier 0 1 0 1 0 0 0 7 sync 4 800000 800000 1101000 301000 0 0 0 0 null 0 null null 0 False 0 0 False" + noRendezvous,
+			"0 1 p2p null 0 1 0 1 9000 2000 3 null null 5000000000000 5000000000000 null 9300000 null 0 null 0 null null null null 0 False 0 0 False" + noRendezvous,
 		},
 		"tasks":       {"0 0 0 0 5000003000000 0 null", "0 1 1 0 0 5000003000000 null"},
 		"collectives": {"0 0 1 barrier dissemination 0 2 null 0 800000 null"},

@@ -46,7 +46,7 @@ func textInputs() []textInput {
 	}
 	return []textInput{
 		{"VEF", "VEF3 2 1 1 1 2 0 1000\nC0 0 1\n0 0 1 777 0 5 -1 # é\nG0 C0 6 0 0 0 1 0 0\nG0 C0 6 1 0 0 2 0 0\n#@ annotations 1\n#@ label 0 class=1\n#@ end\n",
-			`vef-replay "$1" --json`, `"bytes": 777`},
+			`vef-replay "$1" --json >result && grep -v '"trace":' result`, `"bytes": 777`},
 		{"CSV", "time (us), source, destination, bytes\n0.5, 0, 1, 777\n", convert, "0 0 1 777 0 500 -1"},
 		{"htsim matrix", "Nodes 2\nConnections 1\n0->1 start 5000 size 777\n", convert, "0 0 1 777 0 5 -1"},
 		{"ns-3 flows", "1\n0 1 3 100 777 2.000001\n", convert, "0 0 1 777 0 1000 -1"},
