@@ -84,7 +84,8 @@ type Protocol struct {
 }
 
 func (j *job) protocol() Protocol {
-	// Only generators and lists of flows give labels, and those have no calls to lack.
+	// A trace with labels came from a generator or a flow list, and not from an MPI program,
+	// so it lacks nothing even if it names no library.
 	lacksCalls := j.trace.Library() == "" && j.trace.HasWaits() && !j.trace.Labelled()
 	return Protocol{
 		Library: j.library.Name, LacksCalls: lacksCalls,

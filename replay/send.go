@@ -15,7 +15,8 @@ func (s *strand) sendRecord() bool {
 	var m netmodel.Message
 	s.fill(&m, step.ID, step.Bytes, e)
 
-	// A trace without calls does not say which sends block. Its tasks go on, unless the user's limit says otherwise.
+	// A trace without annotations of its MPI calls does not say which sends block. Its tasks wait for
+	// none, except for those above a replay.eager_limit that the user has set.
 	awaited := s.agent == nil && library.AwaitsCompletion(step.Mode) && (j.hasCalls && !j.library.IsBare() || m.Bytes > j.library.UserLimit)
 	rendezvous := j.plan.IsRendezvous(step.ID) || !j.hasCalls && j.library.NeedsRendezvous(m.Bytes, vef.Nonblocking)
 	if !rendezvous {

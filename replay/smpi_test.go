@@ -49,7 +49,8 @@ func TestProgramsTakeWhatSimGridSays(t *testing.T) {
 		got := r.Summary.Makespan
 		t.Logf("%-28s %9.1f us, SimGrid %9.1f: %+.1f%% (%+.1f%% without latency)",
 			cells[0], float64(got)/float64(us), want, 100*excess(got, want), 100*excess(short.Summary.Makespan, want))
-		// If handshakes are the whole difference, SimGrid's time lies between our two. They matter only to short messages.
+		// SimGrid charges nothing for handshakes. If they are the whole difference, its time lies between ours
+		// with and without latency. Their share is greatest for messages just above the eager limit.
 		const rounding = 0.001
 		isBetween := excess(short.Summary.Makespan, want) < rounding && excess(got, want) > -rounding
 		tolerance := 0.05

@@ -45,7 +45,7 @@ func (r *Report) notes() (notes []string) {
 	return notes
 }
 
-// traces starts a sentence about those of some jobs.
+// traces returns the subject and verb of a sentence about the jobs' traces, such as "app.vef does".
 func traces(jobs []Job) string {
 	if len(jobs) == 1 {
 		return words.FileName(jobs[0].Trace) + " does"

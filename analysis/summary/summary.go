@@ -54,7 +54,7 @@ type Delay struct {
 	NetworkWaitShare  float64 `json:"network_wait_share"`
 	RecoveryShare     float64 `json:"recovery_share"`
 	SlotWaitShare     float64 `json:"slot_wait_share"`     // a part of SourceWaitShare
-	ReceiverWaitShare float64 `json:"receiver_wait_share"` // another
+	ReceiverWaitShare float64 `json:"receiver_wait_share"` // a part of SourceWaitShare
 }
 
 // A Distribution describes many values. Its percentiles may be up to 0.1% high.
@@ -86,7 +86,7 @@ type MessageTime struct {
 	NetworkWait  float64 `json:"network_wait_ps"`
 	Recovery     float64 `json:"recovery_ps"`
 	SlotWait     float64 `json:"slot_wait_ps"`     // a part of SourceWait
-	ReceiverWait float64 `json:"receiver_wait_ps"` // another
+	ReceiverWait float64 `json:"receiver_wait_ps"` // a part of SourceWait
 }
 
 // String lays the report out for people.

@@ -34,7 +34,9 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 	s := newShell(t)
 	s.write("tiny.vef", tinyTrace)
 	s.ok(tinyRun)
-	const noDrops, noRendezvous = " 0 0 0 0 0 0", " 0 null null 0"
+	const noDrops = " 0 0 0 0 0 0"
+	// An eager message has these for receiver_wait_ps, posted_ps, receiver_released_by and ack_wait_ps.
+	const noRendezvous = " 0 null null 0"
 	want := map[string][]string{
 		"messages": {
 			"0 0 p2p null 0 1 0 1 500 500 3 null null 0 0 800000 800000 0 0 0 0 null null null null 0 False 0 0 False" + noRendezvous,
