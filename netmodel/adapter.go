@@ -135,6 +135,9 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 		s.headers[id] = header{seq: int64(max(m.size-m.unsent-1, 0) / m.mtu)}
 	}
 	s.transmit(u, o, &u.lanes[lane], id, now)
+	if h.bus != nil && m.charged {
+		h.bus.pace(o, payload, now)
+	}
 	if m.unsent == 0 {
 		m.lateBy = now - m.Issue - m.leavesAfter
 		s.noteSource(m, m.lane, now)

@@ -129,7 +129,7 @@ func (m *message) passVerdict(delay unit.Time) {
 		return
 	}
 	most := unit.Time(min(v.waited, float32(unit.MaxTime/4))) + max(m.NetworkWait, 0) + m.heldBack
-	if delay -= m.SlotWait; v.dropped {
+	if delay -= m.SlotWait + m.HostWait; v.dropped {
 		most = min(most, unit.MaxTime/2) + m.Recovery
 	} else {
 		delay -= m.Recovery

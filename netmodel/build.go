@@ -51,6 +51,7 @@ func (n *Network) buildNodes() error {
 		hostSlab  = make([]Host, hosts)
 		flowSlab  = make(slab[flowRing], int(n.firstPort[hosts])*n.lanes)
 	)
+	slots, _ := c.Host.Each(hosts)
 	for id := range n.nodes {
 		u := &n.nodes[id]
 		u.id, u.next, u.random = int32(id), never, newStream(c.Seed, id)
@@ -71,6 +72,10 @@ func (n *Network) buildNodes() error {
 		if id < hosts {
 			u.host = &hostSlab[id]
 			*u.host = Host{node: u, flows: flowSlab.take(len(u.lanes))}
+			u.host.memory.capacity = memoryCapacity(&n.libraryCosts, slots[id])
+			if rate := n.libraryCosts.HostRate; rate != unit.Unlimited {
+				u.host.bus = &bus{rate: rate}
+			}
 			continue
 		}
 		size := sizeSwitch(len(u.ports), n.lanes, c.Switch.Architecture)

@@ -34,8 +34,8 @@ const (
 	// is its place in the shard's pool. A link delivers one packet per instant,
 	// and lost packets only add to counts, so that place never decides anything.
 	arrivalEvent
-	// A message within a host has arrived, or what its lane names. The argument is the sender's slot.
-	copiedEvent
+	// A host's core has done some work, or what its lane names.
+	coreEvent
 	// The oldest posted message has waited out host.latency, or what its lane names.
 	postedEvent
 	// A timer of a transport or of a switch's isolation is due, or something happens within a hierarchical switch.

@@ -9,7 +9,7 @@ import "github.com/vefkit/vefkit/netmodel/unit"
 type Program interface {
 	// Start is called once, at time 0.
 	Start(h *Host)
-	// Wake is called when a slot's timer is due or a message no longer holds it.
+	// Wake is called when a slot's timer is due a message no longer holds it, or its core has done what it asked.
 	Wake(h *Host, slot int)
 	// Receive is called when a message has arrived. d is reused afterwards.
 	Receive(h *Host, d *Delivery)
@@ -27,11 +27,13 @@ type Host struct {
 	transport *transport           // or else the plain adapter, with flows and pairs
 	throttle  *throttle            // nil unless messages in flight are counted
 	flows     []flowRing           // by port and lane
-	posted    messageList          // waiting out host.latency
 	pairs     map[pairKey]*message // the newest unsent message of each pair's flow
-	copiers   []copier             // by slot
-	// localHandshakes are those between the host's own tasks, which wait for no copy.
-	localHandshakes messageList
+	bus       *bus                 // nil unless costs.host_rate caps it
+
+	posted messageList // waiting out host.latency, without costs
+	served messageList // waiting for the adapter's service, which the first has
+	cores  []core
+	memory memory
 }
 
 // Now returns the host's time.
@@ -47,81 +49,6 @@ func (h *Host) WakeAt(t unit.Time, slot int) {
 	h.node.events.push(newEvent(min(max(t, h.now), unit.MaxTime), timerEvent, 0, 0, uint64(slot)))
 }
 
-// Send hands a copy of a message to the host and returns at once. It reports whether
-// the sender is held, and so will be woken: by a Blocking message, or one that MayHold it.
-func (h *Host) Send(msg *Message) (held bool) {
-	s := h.node.shard
-	s.pending++
-	m := s.newMessage()
-	h.prepare(m, msg)
-	switch {
-	case m.DstHost == m.SrcHost:
-		h.startCopy(m)
-	case h.throttle != nil && !m.Handshake:
-		return h.throttle.take(m) || msg.Blocking
-	default:
-		h.post(m)
-	}
-	return msg.Blocking
-}
-
-// Describe returns the state that a message has when it is issued, with its ideal time, and does not send it.
-// It may also be called after the run.
-func (h *Host) Describe(msg *Message) Delivery {
-	var m message
-	h.prepare(&m, msg)
-	return m.Delivery
-}
-
-// prepare makes m a message that is issued now, with its route and its ideal time.
-func (h *Host) prepare(m *message, msg *Message) {
-	s := h.node.shard
-	*m = message{}
-	m.Message, m.size, m.SrcHost, m.Issue = *msg, msg.Bytes, int(h.node.id), h.now
-	m.Start, m.Finish, m.SourceWait, m.NetworkWait, m.WorstPort, m.BlamedPort, m.Held = -1, -1, -1, -1, -1, -1, -1
-	c := s.net.config
-	if m.DstHost == m.SrcHost {
-		m.Ideal = c.Host.IntraRate.TimeFor(m.Bytes) + c.Host.IntraLatency
-		return
-	}
-	if c.Transport.Flow != "" {
-		m.Connected = c.Transport.Flow == "pair"
-	}
-	if h.throttle != nil && !m.Handshake {
-		m.SlotWait = -1
-	}
-	m.mtu = c.MTUOf(m.Class)
-	m.unsent, m.packetsDue = m.Bytes, packetsOf(m.Bytes, m.mtu)
-	h.route(m)
-	m.Ideal = c.Host.Latency + s.ideal(m)
-	m.leavesAfter = c.Host.Latency + m.out.cable.time(s.links.wire(m.mtu)).Times(m.packetsDue-1)
-}
-
-// letGo wakes the sender that a message has held.
-func (h *Host) letGo(m *message, at unit.Time) {
-	m.Held = at - m.Issue
-	h.WakeAt(at, m.Slot)
-}
-
-// post starts a message's host.latency.
-func (h *Host) post(m *message) {
-	latency := h.node.shard.net.config.Host.Latency
-	if latency == 0 {
-		h.reachAdapter(m)
-		return
-	}
-	h.posted.push(m)
-	h.node.events.push(newEvent(h.now+latency, postedEvent, 0, latencyOver, 0))
-}
-
-func (h *Host) reachAdapter(m *message) {
-	if t := h.throttle; t != nil && t.contends && !m.Handshake {
-		t.contend(m)
-	} else {
-		h.admit(m)
-	}
-}
-
 func (h *Host) apply(e event) {
 	h.now = e.at
 	switch e.kind() {
@@ -134,9 +61,8 @@ func (h *Host) apply(e event) {
 		h.transport.timerDue(e.lane(), int32(e.arg()))
 	case sentEvent:
 		h.node.ports[e.port()].wakeSet = false
-	case copiedEvent:
-		h.active = e.at
-		h.finishCopy(e.lane(), int(e.arg()))
+	case coreEvent:
+		h.coreTimerDue(e.lane(), int32(e.arg()))
 	case postedEvent:
 		switch e.lane() {
 		case latencyOver:
@@ -144,7 +70,7 @@ func (h *Host) apply(e event) {
 		case handedOver:
 			h.throttle.offer(h.throttle.handedOff.pop())
 		default:
-			h.throttle.endService()
+			h.endService()
 		}
 	case timerEvent:
 		h.called = e.at
@@ -178,29 +104,14 @@ func (h *Host) receivePacket(id int32, lost bool) {
 	payload := min(m.size-m.arrived, m.mtu)
 	m.arrived += payload
 	s.delivered.addBytes(payload)
+	if h.bus != nil && m.charged {
+		h.bus.absorb(payload, h.now)
+	}
 	if m.packetsDue--; m.packetsDue > 0 {
 		s.freePacket(id)
 		return
 	}
-	m.Finish = h.now
-	m.splitDelay(p, m.Finish-m.Issue-m.Ideal, m.lateBy)
+	m.splitDelay(p, m.lateness(h.now), m.lateBy)
 	s.freePacket(id)
-	h.deliver(m)
-}
-
-func (h *Host) deliver(m *message) {
-	s := h.node.shard
-	s.pending--
-	m.Delivered = m.Bytes
-	if !m.Handshake {
-		s.delivered.Messages++
-		h.called = h.now
-	}
-	if m.out != nil {
-		m.passVerdict(m.Finish - m.Issue - m.Ideal)
-	}
-	if h.program != nil {
-		h.program.Receive(h, &m.Delivery)
-	}
-	s.freeMessage(m)
+	h.arrive(m)
 }

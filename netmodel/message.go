@@ -1,6 +1,9 @@
 package netmodel
 
-import "github.com/vefkit/vefkit/netmodel/unit"
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
 
 // A Message is what a [Program] sends.
 type Message struct {
@@ -12,12 +15,18 @@ type Message struct {
 
 	DstHost int
 	Bytes   unit.Size
-	// Slot is the sender's place on its host, counted from 0. Each slot makes
-	// one copy within the host at a time.
+	// Slot is the sender's place on its host, counted from 0.
 	Slot int
+	// Core and DstCore, counted like slots, do the work of sending and of receiving a message that pays costs.
+	// Any other is sent by the core of its Slot.
+	Core, DstCore int32
+	// Library makes it pay the costs of a communication library, unless host.costs is none.
+	Library bool
+	// Direct marks the data of a rendezvous, which is not copied through the library's buffers.
+	Direct bool
 	// Blocking asks for a Wake of the slot when the last byte has left.
 	Blocking bool
-	// MayHold lets inline throttling hold the sender until the message has a slot.
+	// MayHold holds the sender while its core sends the message, and under inline throttling until that has a slot.
 	MayHold bool
 	// Connected sends it after the earlier ones of its connection, and has it delivered after them.
 	// Unless transport.flow is auto, that key decides instead.
@@ -37,13 +46,16 @@ type Delivery struct {
 	SrcHost   int
 	Issue     unit.Time // it was handed to the host
 	Start     unit.Time // its first byte left
-	Finish    unit.Time // its last byte arrived
+	Finish    unit.Time // its last byte arrived, and its receiver's core had done its work
 	Delivered unit.Size // payload that has arrived
 	// Ideal is its duration alone in the network. The other three are delays of its
 	// last packet to arrive, and with Ideal they add up to Finish - Issue.
 	Ideal, SourceWait, NetworkWait, Recovery unit.Time
 	// SlotWait is the part of SourceWait for which host.throttle held it back.
 	SlotWait unit.Time
+	// Cost is the part of Ideal that the hosts' costs take. HostWait is the part of SourceWait by which
+	// those took longer, at either end, because a core, a memory or a bus was busy.
+	Cost, HostWait unit.Time
 	// WorstPort is where the last packet waited longest.
 	WorstPort int
 	// BlamedPort is the port whose congestion delayed it most, and Blamed the delay that is put down to that, or 0. A Victim
@@ -75,7 +87,13 @@ type message struct {
 	verdict    verdict
 	Delivery
 
+	// What the hosts take for it, which is known from its issue. charged means that it pays costs.
+	charged        bool
+	delay, service unit.Time
+	receiveWork    hostcost.Work
+
 	// The sender's.
+	leftCore         unit.Time // when its core had sent it
 	endSeq           int64
 	recoveringBefore unit.Time // its flow's, when it was admitted
 	// When its last packet first left, and how much recovery had delayed that.
@@ -89,6 +107,7 @@ type message struct {
 	flowHash             uint32
 	serviceLevel, lane   uint8
 	sourceBlame          blame
+	holdsCore            bool     // its sender waits until its core has sent it
 	holdsSender          bool     // until it has a slot
 	next                 *message // in a messageList
 	follower             *message // the next of its flow, which starts when this one has left
@@ -121,73 +140,9 @@ func (l *messageList) pop() *message {
 func (m *message) splitDelay(p *packet, delay, lateBy unit.Time) {
 	m.SourceWait = min(lateBy, delay)
 	m.NetworkWait = delay - m.SourceWait
-	if m.SourceWait < min(unit.Time(p.worstWait), m.NetworkWait) {
+	if m.SourceWait-m.HostWait < min(unit.Time(p.worstWait), m.NetworkWait) {
 		m.WorstPort = int(p.worstPort)
-	} else if delay > 0 {
+	} else if delay > m.HostWait {
 		m.WorstPort = int(m.out.id)
 	}
-}
-
-// unfinished returns the messages that are still on their way at the given
-// time, in no particular order.
-func (n *Network) unfinished(now unit.Time) []Delivery {
-	var found []Delivery
-	add := func(m *message) {
-		// packetsDue doubles as the mark of a message already found.
-		for ; m != nil && m.packetsDue >= 0; m = m.follower {
-			if m.packetsDue = -1; m.Finish >= 0 {
-				continue
-			}
-			m.SourceWait, m.NetworkWait, m.Recovery, m.WorstPort = -1, -1, 0, -1 // one that waits for an earlier one has them
-			if m.Start >= now {                                                  // a copy that is only scheduled
-				m.Start = -1
-			}
-			if m.Delivered = m.arrived; m.arrived > 0 {
-				if m.lateBy == 0 && m.endedAt == 0 { // its last packet has not left
-					n.shards[0].noteSource(m, m.lane, now)
-				}
-				m.passVerdict(now - m.Issue - unit.Time(float64(m.Ideal)*float64(m.arrived)/float64(m.size)))
-			}
-			found = append(found, m.Delivery)
-		}
-	}
-	addList := func(l messageList) {
-		for m := l.head; m != nil; m = m.next {
-			add(m)
-		}
-	}
-	for _, s := range n.shards {
-		for i := range s.packets {
-			add(s.packets[i].message)
-		}
-	}
-	for i := range n.Topology().Hosts() {
-		h := n.nodes[i].host
-		addList(h.posted)
-		addList(h.localHandshakes)
-		if t := h.throttle; t != nil {
-			addList(t.handedOff)
-			addList(t.served)
-			for _, w := range t.tasks {
-				addList(w.waiting)
-			}
-		}
-		for _, ring := range h.flows {
-			addList(ring.messageList)
-		}
-		if h.transport != nil {
-			for _, f := range h.transport.sending {
-				if f != nil {
-					add(f.oldest)
-				}
-			}
-			for _, m := range h.transport.outOfOrder {
-				add(m)
-			}
-		}
-		for _, c := range h.copiers {
-			addList(c.messageList)
-		}
-	}
-	return found
 }

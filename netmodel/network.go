@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -29,6 +30,8 @@ type Network struct {
 	transport  *transportRules // nil if hosts have the plain adapter
 	laneBuffer unit.Size       // at an input, for an ordinary lane
 	pools      pools           // of hierarchical switches
+
+	bareCosts, libraryCosts hostcost.Model
 
 	// For ideal times:
 	reorders bool     // the packets of a flow may take different paths
@@ -90,6 +93,7 @@ func New(c config.Config, hosts int) (*Network, error) {
 	n.hierarchical, n.sleeps, n.pools = r.IsHierarchical(), r.Energy.Idle != config.Off, newPools(r)
 	n.scheduled = n.hierarchical || r.ScheduledVLs() > 1
 	n.lanes = n.plan.count()
+	n.bareCosts, n.libraryCosts = hostcost.New(&r.Config, false), hostcost.New(&r.Config, true)
 	n.plain = n.transport == nil && n.flowControl == credits && r.Switch.Architecture != "output-queued" && !n.scheduled && !n.sleeps
 	n.laneBuffer, _ = r.LaneBuffers()
 	if err := n.buildNodes(); err != nil {

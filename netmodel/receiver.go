@@ -120,29 +120,31 @@ func (t *transport) takePayload(m *message, p *packet, h *header) {
 	payload := m.payload(h.seq)
 	m.arrived += payload
 	s.delivered.addBytes(payload)
+	if t.bus != nil && m.charged {
+		t.bus.absorb(payload, t.now)
+	}
 	if m.packetsDue--; m.packetsDue > 0 {
 		return
 	}
-	delay := t.now - m.Issue - m.Ideal
-	m.Recovery = min(max(h.recovering, 0), delay-m.SlotWait)
+	delay, inHost := m.lateness(t.now), m.SlotWait+m.HostWait
+	m.Recovery = min(max(h.recovering, 0), delay-inHost)
 	lateBy := h.sentAt - m.Issue - m.leavesAfter
-	m.splitDelay(p, delay-m.Recovery, max(lateBy-m.Recovery, m.SlotWait))
+	m.splitDelay(p, delay-m.Recovery, max(lateBy-m.Recovery, inHost))
 
 	if t.awaitsEarlier(m) {
 		return
 	}
 	for held := m; held != nil; held = t.nextInLine(held) {
-		if late := t.now - held.Issue - held.Ideal - held.Recovery - held.SourceWait - held.NetworkWait; m.Recovery > 0 {
+		if late := held.lateness(t.now) - held.Recovery - held.SourceWait - held.NetworkWait; m.Recovery > 0 {
 			held.Recovery += late
 		} else if held.NetworkWait += late; held.WorstPort < 0 && late > 0 {
 			held.WorstPort = m.WorstPort
 		}
-		held.Finish = t.now
 		if t.throttle != nil && !t.rules.recovers && !held.Handshake { // otherwise an ACK says so
 			held.flow.latest = held
 			t.reply(held.flow, s.newPacket(), completionPacket, 0)
 		}
-		t.deliver(held)
+		t.arrive(held)
 	}
 }
 

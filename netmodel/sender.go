@@ -212,6 +212,9 @@ func (t *transport) send(f *flow, lane int) bool {
 	if f.pacer != nil {
 		f.notBefore = now + f.pacer.Send(t.now, wire, o.freeAt-now)
 	}
+	if t.bus != nil && m.charged {
+		t.bus.pace(o, payload, now)
+	}
 	if last && !again {
 		if s.noteSource(m, uint8(lane), now); m.Blocking {
 			t.letGo(m, o.freeAt)

@@ -22,7 +22,6 @@ type throttle struct {
 	// The adapter's view: messages in flight, in all and by core or proxy, and how many of those have any.
 	inFlight, cores int
 	byCore          []int
-	served          messageList // the first is in service
 }
 
 // A taskWindow is the state of one slot of the host.
@@ -32,13 +31,6 @@ type taskWindow struct {
 	turnBegan          unit.Time
 	hasTurn, hasTicket bool
 }
-
-// What a postedEvent is about, as named in its lane.
-const (
-	latencyOver = iota
-	handedOver
-	serviceOver
-)
 
 // take is given each message that leaves the host. It reports whether that holds its sender.
 func (t *throttle) take(m *message) bool {
@@ -91,7 +83,7 @@ func (t *throttle) start(w *taskWindow) {
 		m := w.waiting.pop()
 		w.inFlight, w.started = w.inFlight+1, w.started+1
 		t.count(m, 1)
-		if m.SlotWait = t.now - m.Issue; t.Proxies > 0 {
+		if m.SlotWait = t.now - m.leftCore; t.Proxies > 0 {
 			m.SlotWait -= t.HandOff
 		}
 		if m.holdsSender {
@@ -121,24 +113,9 @@ func (t *throttle) complete(m *message) {
 	t.advance(m.Slot)
 }
 
-// contend queues a message for the adapter's service, which takes one at a time.
-func (t *throttle) contend(m *message) {
-	if t.served.push(m); t.served.head == m {
-		t.beginService()
-	}
-}
-
-func (t *throttle) beginService() {
+// penalty returns how much longer the adapter's service takes for what the host has in flight.
+func (t *throttle) penalty() unit.Time {
 	a := t.adapter
 	misses := unit.Time(float64(a.MissPenalty) * max(1-float64(a.Cache)/float64(t.inFlight), 0))
-	length := a.Service + misses + a.CorePenalty.Times(int64(max(t.cores-a.FreeCores, 0)))
-	t.node.events.push(newEvent(t.now+min(length, unit.MaxTime-t.now), postedEvent, 0, serviceOver, 0))
-}
-
-func (t *throttle) endService() {
-	m := t.served.pop()
-	if t.served.head != nil {
-		t.beginService()
-	}
-	t.admit(m)
+	return misses + a.CorePenalty.Times(int64(max(t.cores-a.FreeCores, 0)))
 }

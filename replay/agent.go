@@ -22,6 +22,7 @@ type agent struct {
 	// agent's one timer for it.
 	timed      timedChains
 	exchanging map[int64]*strand // by the collective that it is in
+	working    []*strand         // those of them that wait for the agent's core, in its order
 }
 
 type timedChain struct {
@@ -139,3 +140,12 @@ func (p *hostProgram) lendStrand(t *task, at vef.Bookmark) *strand {
 }
 
 func (p *hostProgram) takeBack(s *strand) { p.spare = append(p.spare, s) }
+
+// workSlot returns the slot to wake when the agent's core has done a strand's work. Its own is for its timed chains.
+func (a *agent) workSlot(s *strand) int { return len(a.host.strands) + s.main.slot }
+
+func (a *agent) takeWorked() *strand {
+	s := a.working[0]
+	a.working = a.working[1:]
+	return s
+}

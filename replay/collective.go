@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel"
@@ -19,6 +20,10 @@ type part struct {
 	buffered  bool              // all its messages are eager
 	unsent    []collective.Send // of the schedule's last batch
 	lacking   map[int]int       // by tag: the messages that a post still waits for
+	// unposted means that the last batch waits for the copy that goes before it.
+	unposted bool
+	// unreduced counts the bytes that have been received for a reduction, and not yet reduced.
+	unreduced unit.Size
 }
 
 // A tagKey names the messages to a task that one post in a collective is for.
@@ -30,6 +35,7 @@ type tagKey struct {
 // earlyArrivals are those that have come before their post: eager messages, and announcements.
 type earlyArrivals struct {
 	messages  int
+	bytes     unit.Size // of the eager messages
 	announced []*transfer
 }
 
@@ -62,10 +68,22 @@ func (s *strand) enterCollective() {
 func (s *strand) exchange() bool {
 	p := s.part
 	for state := collective.Ready; state != collective.Done; {
+		if p.unposted {
+			p.unposted, p.unsent = false, p.schedule.Sends
+			for _, post := range p.schedule.Posts {
+				s.postInCollective(post)
+			}
+		}
 		for len(p.unsent) > 0 {
 			send := &p.unsent[0]
 			p.unsent = p.unsent[1:]
 			if !s.sendInCollective(send) {
+				return false
+			}
+		}
+		if reduced := p.unreduced; reduced > 0 && !p.schedule.IsBlocked() {
+			p.unreduced = 0
+			if s.process(reduced, 0) {
 				return false
 			}
 		}
@@ -74,17 +92,34 @@ func (s *strand) exchange() bool {
 			s.enter(exchanging)
 			return false
 		}
-		p.unsent = p.schedule.Sends
-		for _, post := range p.schedule.Posts {
-			s.postInCollective(post)
+		p.unposted = true
+		if p.schedule.Copies > 0 && s.process(0, unit.Size(p.schedule.Copies)) {
+			return false
 		}
 	}
+	p.unposted = false
 	if s.job.replay.opts.Collectives != nil {
 		s.thread.collectives = append(s.thread.collectives, s.collectiveRow(s.net.Now()))
 	}
 	if s.agent != nil {
 		delete(s.agent.exchanging, s.step.ID)
 	}
+	return true
+}
+
+// process has the task's core reduce and copy, and reports whether the strand must wait for that.
+func (s *strand) process(reduced, copied unit.Size) bool {
+	slot, a := s.slot, s.agent
+	if a != nil {
+		slot = a.workSlot(s)
+	}
+	if !s.job.pays || !s.net.Process(s.core(), slot, reduced, copied) {
+		return false
+	}
+	if a != nil {
+		a.working = append(a.working, s)
+	}
+	s.enter(processing)
 	return true
 }
 
@@ -116,6 +151,7 @@ func (s *strand) postInCollective(post collective.Post) {
 		early := s.early[key]
 		delete(s.early, key)
 		lacking -= early.messages
+		s.part.take(post.Tag, early.bytes)
 		for _, x := range early.announced {
 			s.clearLate(x)
 		}
@@ -124,6 +160,13 @@ func (s *strand) postInCollective(post collective.Post) {
 		s.part.lacking[post.Tag] = lacking
 	} else {
 		s.part.schedule.Received(post.Tag)
+	}
+}
+
+// take counts bytes that have been received for a post.
+func (p *part) take(tag int, bytes unit.Size) {
+	if p.schedule.Reduces(tag) {
+		p.unreduced += min(bytes, math.MaxInt64-p.unreduced)
 	}
 }
 
@@ -147,13 +190,14 @@ func (t *task) lacking(key tagKey) (*strand, int) {
 }
 
 // keepEarly notes an eager message that has come before its post, or else the announcement of a transfer.
-func (t *task) keepEarly(key tagKey, announced *transfer) {
+func (t *task) keepEarly(key tagKey, bytes unit.Size, announced *transfer) {
 	if t.early == nil {
 		t.early = map[tagKey]earlyArrivals{}
 	}
 	early := t.early[key]
 	if announced == nil {
 		early.messages++
+		early.bytes += bytes
 	} else {
 		early.announced = append(early.announced, announced)
 	}
@@ -165,21 +209,24 @@ func (t *task) takeAnnouncementInCollective(x *transfer) {
 	if _, lacking := t.lacking(key); lacking > 0 {
 		x.Clear(t.net)
 	} else {
-		t.keepEarly(key, x)
+		t.keepEarly(key, 0, x)
 	}
 }
 
-func (t *task) receiveInCollective(id int64, key tagKey) {
-	switch s, lacking := t.lacking(key); lacking {
-	case 0:
-		t.keepEarly(key, nil)
-	case 1:
-		delete(s.part.lacking, key.tag)
-		s.part.schedule.Received(key.tag)
-		s.resumeExchange(id)
-	default:
-		s.part.lacking[key.tag] = lacking - 1
+func (t *task) receiveInCollective(id int64, bytes unit.Size, key tagKey) {
+	s, lacking := t.lacking(key)
+	if lacking == 0 {
+		t.keepEarly(key, bytes, nil)
+		return
 	}
+	s.part.take(key.tag, bytes)
+	if lacking > 1 {
+		s.part.lacking[key.tag] = lacking - 1
+		return
+	}
+	delete(s.part.lacking, key.tag)
+	s.part.schedule.Received(key.tag)
+	s.resumeExchange(id)
 }
 
 func (t *task) completeInCollective(x *transfer) {
@@ -191,12 +238,16 @@ func (t *task) completeInCollective(x *transfer) {
 	s.resumeExchange(x.id)
 }
 
-// resumeExchange goes on after a send or a post has completed, unless a throttle holds the strand.
+// resumeExchange goes on after a send or a post has completed, unless a throttle or its core holds the strand.
 func (s *strand) resumeExchange(by int64) {
 	if s.state != exchanging {
 		return
 	}
 	s.releasedBy = by
+	s.wakeInCollective()
+}
+
+func (s *strand) wakeInCollective() {
 	if s.exchange() {
 		s.proceed()
 	}
@@ -204,7 +255,7 @@ func (s *strand) resumeExchange(by int64) {
 
 // inCollective reports whether the strand has entered a collective and not left it.
 func (s *strand) inCollective() bool {
-	return s.state == exchanging || s.state == sending && s.step.Collective
+	return s.state == exchanging || s.state == processing || s.state == sending && s.step.Collective
 }
 
 // inCollectives returns the task's strands that are in one, in the order of the file.

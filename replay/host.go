@@ -22,6 +22,7 @@ func (p *hostProgram) add(j *job, index int) {
 		t.timeScale = j.replay.config.Replay.ComputeScale / p.speed
 	}
 	t.main = strand{task: t, slot: len(p.strands), releasedBy: none}
+	j.coreOf[index] = int32(t.main.slot)
 	if t.owner != t {
 		t.agent = &agent{host: p}
 	}
@@ -39,7 +40,14 @@ func (p *hostProgram) Start(h *netmodel.Host) {
 	}
 }
 
-func (p *hostProgram) Wake(_ *netmodel.Host, slot int) { p.strands[slot].wake() }
+// Wake takes the slots after the strands' own for the work of the agents' cores; see agent.workSlot.
+func (p *hostProgram) Wake(_ *netmodel.Host, slot int) {
+	if slot < len(p.strands) {
+		p.strands[slot].wake()
+	} else {
+		p.strands[slot-len(p.strands)].agent.takeWorked().wakeInCollective()
+	}
+}
 
 func (p *hostProgram) Receive(h *netmodel.Host, d *netmodel.Delivery) {
 	if x, ok := d.Attachment.(*transfer); ok {
@@ -51,5 +59,5 @@ func (p *hostProgram) Receive(h *netmodel.Host, d *netmodel.Delivery) {
 	if p.replay.opts.Messages != nil {
 		t.thread.messages = append(t.thread.messages, j.messageRow(d))
 	}
-	t.receive(d.ID, e)
+	t.receive(d.ID, d.Bytes, e)
 }

@@ -55,7 +55,7 @@ func (x *transfer) arrive(h *netmodel.Host, d *netmodel.Delivery) {
 			t.thread.uncompleted = append(t.thread.uncompleted, uncompletedRow{t.job.messageRow(d), x})
 		}
 		x.Acknowledge(h)
-		t.receive(id, e)
+		t.receive(id, d.Bytes, e)
 	case library.Acknowledging:
 		x.completed, x.ackWait = true, d.Finish-d.Issue-d.Ideal
 		delete(x.sender.incomplete, x.id)

@@ -36,12 +36,14 @@ type job struct {
 	index  int
 	trace  *vef.Trace
 	tasks  []task // ranks, then agents
-	// hostOf gives each task's host. Senders on all threads read it, so it is
-	// kept apart from the tasks, which change.
+	// hostOf and coreOf give each task's host, and its core there. Senders on all threads
+	// read them, so they are kept apart from the tasks, which change.
 	hostOf []int
+	coreOf []int32
 
 	library  library.Library
 	plan     *library.Plan // made when the run starts
+	pays     bool          // the hosts' costs
 	hasCalls bool          // the trace says how its sends are made and where its receives are posted
 	selector *collective.Selector
 	layouts  map[int]*collective.Layout // by communicator
@@ -75,6 +77,7 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 			j.Start = 0 // and it is over at once
 		}
 		j.library, j.hasCalls = library.For(&r.config, &j.Job, trace), trace.Library() == vef.MPI
+		j.pays, j.coreOf = !j.library.IsBare() && r.config.Host.Costs != "none", make([]int32, len(j.tasks))
 		if j.selector, err = collective.NewSelector(j.library.Name, c.Collectives); err != nil {
 			return nil, err
 		}
@@ -220,6 +223,7 @@ func Ideal(ctx context.Context, trace *vef.Trace, opts Options) (*Result, error)
 	}
 	// One host that holds every task and copies in no time is such a network.
 	c.Host.Slots, c.Host.IntraLatency, c.Host.IntraRate = trace.Ranks(), 0, unit.Unlimited
+	c.Host.Costs = "none"
 	c.QoS.SL2SC = []int{0} // however many classes the trace has
 	r, err := New(c, trace)
 	if err != nil {

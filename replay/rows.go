@@ -38,6 +38,8 @@ type Message struct {
 	ReceiverReleasedBy   int64
 	// AckWait is how much longer than alone the acknowledgement of a rendezvous took, after Finish.
 	AckWait unit.Time
+	// Cost is the part of Ideal that the hosts' costs take, and HostWait the part of SourceWait by which those took longer.
+	Cost, HostWait unit.Time
 }
 
 // messageRow changes the delivery of a rendezvous's data into that of the whole message.
@@ -56,7 +58,7 @@ func (j *job) messageRow(d *netmodel.Delivery) Message {
 		WorstPort: d.WorstPort, ReleasedBy: e.releasedBy,
 		Recovery: d.Recovery, SlotWait: d.SlotWait, Drops: d.Drops, Retransmits: d.Retransmits, Isolated: d.Isolated,
 		BlamedPort: d.BlamedPort, Blamed: d.Blamed, Held: d.Held, Victim: d.Victim,
-		Posted: none, ReceiverReleasedBy: none,
+		Posted: none, ReceiverReleasedBy: none, Cost: d.Cost, HostWait: d.HostWait,
 	}
 	if isRendezvous {
 		m.ReceiverWait, m.Posted, m.ReceiverReleasedBy = x.ReceiverWait, x.Posted, x.receiverReleasedBy

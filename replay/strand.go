@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef"
 )
@@ -20,6 +21,8 @@ type strand struct {
 	state    strandState
 	since    unit.Time // when the state began
 	compute  unit.Time // in the computations that have ended
+	// workedBefore is for how long its core had been busy when the current computation began.
+	workedBefore unit.Time
 	// releasedBy is the last message that the strand had to wait for.
 	releasedBy int64
 	awaited    int64 // the message, while it is receiving or completing
@@ -38,7 +41,9 @@ const (
 	unstarted  strandState = iota
 	receiving              // waiting for a message to arrive, or in a probe to be announced
 	computing              // waiting until its step, or the step's next event, is due
-	sending                // held by a throttle, or by a bare flow until that has left
+	sending                // held by its core's work on a message, by a throttle, or by a bare flow until that has left
+	catchingUp             // computing for as long as its core was busy with messages during a computation
+	processing             // waiting for its core to reduce or copy for a collective
 	completing             // waiting for the acknowledgement of a rendezvous
 	exchanging             // waiting for the sends and receives of a collective
 	finished
@@ -73,7 +78,7 @@ func (s *strand) await(state strandState, id int64) {
 
 func (s *strand) awaits(id int64) bool { return s.state == receiving && s.awaited == id }
 
-// wake continues after a timer or a send that held it.
+// wake continues after a timer, a send that held it, or its core's work.
 func (s *strand) wake() {
 	over := true
 	switch {
@@ -86,6 +91,9 @@ func (s *strand) wake() {
 		return
 	case s.state == computing:
 		s.compute += s.net.Now() - s.since
+		over = !s.mustCatchUp() && s.computeAndIssue()
+	case s.state == catchingUp:
+		s.origin += s.net.Now() - s.since
 		over = s.computeAndIssue()
 	case s.step.Collective:
 		over = s.exchange()
@@ -94,6 +102,22 @@ func (s *strand) wake() {
 		s.proceed()
 	}
 }
+
+// mustCatchUp makes up for the time that the rank's core has spent on messages during the computation
+// that has just ended, since a core does one thing at a time. It reports whether there was any.
+func (s *strand) mustCatchUp() bool {
+	if !s.job.pays || s.job.Role == config.Background {
+		return false
+	}
+	lost := s.net.Worked(s.core()) - s.workedBefore
+	if lost > 0 {
+		s.enter(catchingUp)
+		s.net.Occupy(s.core(), s.slot, lost)
+	}
+	return lost > 0
+}
+
+func (t *task) core() int32 { return t.job.coreOf[t.index] }
 
 // resume goes on after a rank's wait for a message, which ends that wait.
 func (s *strand) resume(by int64) {
@@ -231,6 +255,9 @@ func (s *strand) computeUntil(due unit.Time) {
 	if s.agent != nil {
 		s.agent.parkUntil(s, due)
 		return
+	}
+	if s.job.pays {
+		s.workedBefore = s.net.Worked(s.core())
 	}
 	s.enter(computing)
 	s.net.WakeAt(due, s.slot)

@@ -41,10 +41,10 @@ type task struct {
 }
 
 // receive notes the arrival of a message.
-func (t *task) receive(id int64, e envelope) {
+func (t *task) receive(id int64, bytes unit.Size, e envelope) {
 	switch s := &t.main; {
 	case e.tag != none:
-		t.receiveInCollective(id, tagKey{e.collective, e.tag})
+		t.receiveInCollective(id, bytes, tagKey{e.collective, e.tag})
 	case t.agent != nil:
 		t.wakeChains(id, e.waits, id)
 	case !s.awaits(id):

@@ -9,7 +9,7 @@ import (
 // A Wait is a row of the waits table: a time for which a task did not compute. A null is -1.
 type Wait struct {
 	Job, Task int
-	Kind      string // "receive", "send", or the collective's operation
+	Kind      string // "receive", "send", "progress", or the collective's operation
 	ID        int64  // of the message, or the collective
 	Start     unit.Time
 	End       unit.Time
@@ -24,7 +24,9 @@ func (s *strand) noteWait(state strandState) {
 		next.Kind, next.ID = "receive", s.awaited
 	case state == completing:
 		next.Kind, next.ID = "send", s.awaited
-	case state != sending && state != exchanging:
+	case state == catchingUp:
+		next.Kind, next.ID = "progress", none
+	case state != sending && state != exchanging && state != processing:
 	case s.step.Collective:
 		next.Kind = s.step.Op.String()
 	default:

@@ -144,6 +144,7 @@ func profile(ctx context.Context, c config.Config, trace *vef.Trace) (*search.Pr
 	}
 	bare.Collectives, bare.Replay.ComputeScale, bare.QoS.SL2SC = c.Collectives, c.Replay.ComputeScale, []int{0}
 	bare.Host.Slots, bare.Host.IntraLatency, bare.Host.IntraRate = trace.Ranks(), 0, unit.Unlimited
+	bare.Host.Costs = "none"
 	run := func(opts replay.Options) (*replay.Result, error) {
 		r, err := replay.New(bare, trace)
 		if err != nil {

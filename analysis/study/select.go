@@ -13,6 +13,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/study/internal/search"
+	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 )
@@ -101,7 +102,7 @@ func (s *selector) prepare(ctx context.Context) (err error) {
 		p.Hosts = append(p.Hosts, s.result.Probe[i].forSearch())
 	}
 	p.Near, p.Far = latencies(s.result.Probe)
-	p.CopyRate = float64(s.config.Host.IntraRate) / 8e12
+	p.CopyRate = float64(cmp.Or(s.config.Host.IntraRate, config.BareIntraRate)) / 8e12
 	placement := s.config.Jobs[0].Placement
 	p.Packed, p.Tolerance, p.MaxReplays = placement == "" || placement == "packed", s.tolerance, s.maxReplays
 	return nil

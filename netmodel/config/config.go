@@ -60,6 +60,7 @@ type Config struct {
 	DTable DTable
 	VLArb  VLArb
 	Host   Host
+	Costs  Costs
 	Energy Energy
 
 	// Jobs holds the settings of the first traces; the others get a zero Job.
@@ -132,11 +133,11 @@ func base() Config {
 	}
 	c.Energy = Energy{Idle: Off, SleepTime: 2880 * unit.Nanosecond, WakeTime: 4480 * unit.Nanosecond, Power: unit.Watt, Asleep: 0.1, Transition: 1}
 	c.Host.Throttle.HandOff = 200 * unit.Nanosecond
-	c.Host.Adapter = Adapter{Cache: 1, FreeCores: 1}
+	c.Host.Adapter = Adapter{Service: AutoTime, Cache: 1, FreeCores: 1}
 	c.Host.Slots = 1
-	c.Host.Messaging = "ucx"
-	c.Host.IntraLatency = 200 * unit.Nanosecond
-	c.Host.IntraRate = 100e9
+	c.Host.Messaging, c.Host.MPI = "ucx", "openmpi"
+	c.Host.Latency, c.Host.IntraLatency = AutoTime, AutoTime
+	c.Costs = NoCosts()
 	c.Replay.ComputeScale = 1
 	c.Replay.EagerLimit = AutoEagerLimit
 	c.Output.Tables = usualTables()

@@ -82,7 +82,7 @@ func (c *Config) fixedSettings() []setting {
 		size("switch.buffer", &c.Switch.Buffer, 1, maxBuffer).orAuto(),
 		factor("switch.alpha", &c.Switch.Alpha, 1e-3, 1e3).orAuto().or("none", Off),
 		integer("switch.speedup", &c.Switch.Speedup, 1, topology.MaxSwitchPorts).or("none", 0),
-	}, c.Hierarchical.settings(), c.routingSettings(), c.Queues.settings(), c.qosSettings(), c.Host.settings(), c.Energy.settings(), []setting{
+	}, c.Hierarchical.settings(), c.routingSettings(), c.Queues.settings(), c.qosSettings(), c.Host.settings(), c.Costs.settings(), c.Energy.settings(), []setting{
 		factor("replay.compute_scale", &c.Replay.ComputeScale, 0, 1e9),
 		size("replay.eager_limit", &c.Replay.EagerLimit, 0, 1<<50).or("none", NoEagerLimit).or("auto", AutoEagerLimit),
 		duration("replay.warmup", &c.Replay.Warmup, 0, unit.MaxTime/2),

@@ -52,6 +52,8 @@ var Messages = table.Table[message]{Name: "messages", Columns: []table.Column[me
 	table.NullableInt("posted_ps", func(m *message) *unit.Time { return &m.Posted }).Added(),
 	table.NullableInt("receiver_released_by", func(m *message) *int64 { return &m.ReceiverReleasedBy }).Added(),
 	table.Int("ack_wait_ps", func(m *message) *unit.Time { return &m.AckWait }).Added(),
+	table.Int("cost_ps", func(m *message) *unit.Time { return &m.Cost }).Added(),
+	table.Int("host_wait_ps", func(m *message) *unit.Time { return &m.HostWait }).Added(),
 }}
 
 // Tasks is tasks.parquet.
@@ -70,7 +72,7 @@ var Waits = table.Table[wait]{Name: "waits", Columns: []table.Column[wait]{
 	table.Int("job", func(w *wait) *int { return &w.Job }),
 	table.Int("task", func(w *wait) *int { return &w.Task }),
 	table.String("kind", func(w *wait) *string { return &w.Kind }),
-	table.Int("id", func(w *wait) *int64 { return &w.ID }),
+	table.NullableInt("id", func(w *wait) *int64 { return &w.ID }),
 	table.Int("start_ps", func(w *wait) *unit.Time { return &w.Start }),
 	table.NullableInt("end_ps", func(w *wait) *unit.Time { return &w.End }),
 }}

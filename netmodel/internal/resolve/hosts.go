@@ -30,7 +30,7 @@ func (c *Config) applyHostTypes(g *topology.Graph) error {
 // AdapterContends reports whether the model of contention in the adapter is on.
 func (c *Config) AdapterContends() bool {
 	a := &c.Host.Adapter
-	return a.Service+a.MissPenalty+a.CorePenalty > 0
+	return a.Service > 0 || a.MissPenalty+a.CorePenalty > 0
 }
 
 // Throttles reports whether hosts keep count of their messages in flight, and so need to hear of each completion.

@@ -55,23 +55,24 @@ var textbook = catalogue{
 		twoLevel:         {compose: broadcastInTwoLevels},
 	},
 	vef.Reduce: {
-		linear:      inPhases(fanIn(whole)),
-		binomial:    inPhases(treeUp(whole)),
-		binaryTree:  inPhases(streamUp(binary)),
-		inOrderTree: inPhases(streamUp(inOrderBinary), lastToRoot).inRankOrder(),
-		chain:       inSegments(64*kib, streamUp(chains(4))),
-		pipeline:    inSegments(64*kib, streamUp(chains(1))),
-		rabenseifner: inPhases(foldIn(lastOut, whole),
+		linear:      inPhases(reducing(fanIn(whole))),
+		binomial:    inPhases(reducing(treeUp(whole))),
+		binaryTree:  inPhases(reducing(streamUp(binary))),
+		inOrderTree: inPhases(reducing(streamUp(inOrderBinary)), lastToRoot).inRankOrder(),
+		chain:       inSegments(64*kib, reducing(streamUp(chains(4)))),
+		pipeline:    inSegments(64*kib, reducing(streamUp(chains(1)))),
+		rabenseifner: inPhases(reducing(foldIn(lastOut, whole)),
 			halveNearestFirst(lastOut, keptOf(coreChunks)), gatherHalves(lastOut, keptOf(coreChunks))),
 		twoLevel: {compose: reduceInTwoLevels},
 	},
 	vef.Allreduce: {
-		linear:        inPhases(fanIn(whole), fanOut(whole)),
-		binomial:      inPhases(treeUp(whole), treeDown(whole)),
-		doubling:      doublingOnCore(lastOut),
-		ring:          inPhases(passRound(chunks, 0), passRound(chunks, 1)),
-		segmentedRing: inSegments(mib, reduceRound(chunks, 0), passRound(chunks, 1)).orElse(ring, underSegmentPerRank),
-		rabenseifner:  halvingAndBack(foldIn(lastOut, whole), lastOut, keptOf(coreChunks)),
+		linear:   inPhases(reducing(fanIn(whole)), fanOut(whole)),
+		binomial: inPhases(reducing(treeUp(whole)), treeDown(whole)),
+		doubling: doublingOnCore(lastOut),
+		ring:     inPhases(reducing(passRound(chunks, 0)), passRound(chunks, 1)),
+		segmentedRing: inSegments(mib, reducing(reduceRound(chunks, 0)), passRound(chunks, 1)).
+			orElse(ring, underSegmentPerRank),
+		rabenseifner: halvingAndBack(foldIn(lastOut, whole), lastOut, keptOf(coreChunks)),
 
 		nonOverlapping: {compose: reduceThenBroadcast},
 		twoLevel:       {compose: allreduceInTwoLevels},
@@ -90,7 +91,7 @@ var textbook = catalogue{
 		linear:     inPhases(allAtOnce(sendersBlock, nextFirst)),
 		doubling:   inPhases(foldIn(lastOut, blocks), double(lastOut, blocksWithLast), foldOut(lastOut, otherBlocks)),
 		ring:       inPhases(passRound(blocks, 0)),
-		bruck:      inPhases(disseminate(downwards, bruckBlocks)),
+		bruck:      inPhases(thenRotating(disseminate(downwards, bruckBlocks))),
 		neighbours: inPhases(withNeighbours).orElse(ring, oddRanks),
 
 		gatherBroadcast: {compose: gatherThenBroadcast(false)},
@@ -107,15 +108,15 @@ var textbook = catalogue{
 		linear:   inPhases(allAtOnce(evenBlock, nextFirst)),
 		windowed: inPhases(skippingEmpty(inWindows(evenBlock))),
 		pairwise: inPhases(inShifts(evenBlock)),
-		bruck:    inPhases(disseminate(upwards, bruckPeerBlocks)),
+		bruck:    inPhases(packing(disseminate(upwards, bruckPeerBlocks))),
 	},
 	vef.ReduceScatter: {
-		linear:   inPhases(skippingEmpty(allAtOnce(receiversBlock, nextFirst))),
-		pairwise: inPhases(inShifts(receiversBlock)),
-		ring:     inPhases(reduceRound(blocks, -1)),
-		halving: inPhases(foldIn(evenOut, allBlocks),
-			skippingEmpty(halveFurthestFirst), skippingEmpty(foldOut(evenOut, blocks))),
-		butterfly: inPhases(foldIn(evenOut, allBlocks),
+		linear:   inPhases(reducing(skippingEmpty(allAtOnce(receiversBlock, nextFirst)))),
+		pairwise: inPhases(reducing(inShifts(receiversBlock))),
+		ring:     inPhases(reducing(reduceRound(blocks, -1))),
+		halving: inPhases(reducing(foldIn(evenOut, allBlocks)),
+			reducing(skippingEmpty(halveFurthestFirst)), skippingEmpty(foldOut(evenOut, blocks))),
+		butterfly: inPhases(reducing(foldIn(evenOut, allBlocks)),
 			halveNearestFirst(evenOut, keptOf(blocksOfPairs)), swapWithMirror),
 		nonOverlapping: {compose: reduceThenScatter},
 	},
@@ -128,10 +129,10 @@ var textbook = catalogue{
 
 // doublingOnCore is recursive doubling of a whole vector.
 func doublingOnCore(f fold) *variant {
-	return inPhases(foldIn(f, whole), double(f, whole), foldOut(f, whole))
+	return inPhases(reducing(foldIn(f, whole)), reducing(double(f, whole)), foldOut(f, whole))
 }
 
 // halvingAndBack is Rabenseifner's allreduce. Its first phase folds in the ranks that f leaves out.
 func halvingAndBack(first phase, f fold, kept remainder) *variant {
-	return inPhases(first, halveNearestFirst(f, kept), undoHalving(f, kept), foldOut(f, whole))
+	return inPhases(reducing(first), halveNearestFirst(f, kept), undoHalving(f, kept), foldOut(f, whole))
 }

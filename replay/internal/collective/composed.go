@@ -26,6 +26,7 @@ func reduceThenBroadcast(s *Schedule, c shape, g group, number int) {
 // reduceThenScatter scatters by the library's scatterv, which is linear, even if the blocks are equal.
 func reduceThenScatter(s *Schedule, c shape, g group, number int) {
 	s.planStep(s.within(c, vef.Reduce, c.n, c.total()), g, number)
+	c.op = vef.Scatter
 	s.planVariant(s.selector.library.variants[vef.Scatter][linear], c, g, number+1)
 }
 

@@ -36,9 +36,9 @@ func keptByBisection(s *Schedule, corner, halvings int) int64 {
 }
 
 // halveNearestFirst gives away half of what is left in each step, so the largest piece goes to the
-// nearest corner.
+// nearest corner. It reduces the half that it receives.
 func halveNearestFirst(f fold, kept remainder) phase {
-	return func(s *Schedule, k int) bool {
+	return reducing(func(s *Schedule, k int) bool {
 		corner, inCore := f.cornerOf(s, s.me)
 		if !inCore {
 			return false
@@ -46,7 +46,7 @@ func halveNearestFirst(f fold, kept remainder) phase {
 		partner := corner ^ 1<<k
 		s.exchange(f.rankAt(s, partner), k, kept(s, partner, k+1))
 		return k+1 < s.dimensions()
-	}
+	})
 }
 
 // undoHalving is the allgather that retraces halveNearestFirst.

@@ -87,6 +87,7 @@ func foldInByHalves(s *Schedule, k int) bool {
 	switch {
 	case inner == outer:
 	case k == 1:
+		s.reducing &^= 1 << s.tag(0) // the first step's messages have been counted by now
 		s.handOver(outer, inner, k, s.bytes-first)
 	case s.me == outer:
 		s.exchange(inner, k, first)

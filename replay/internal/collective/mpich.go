@@ -21,7 +21,7 @@ var mpichVariants = textbook.with(catalogue{
 		twoLevel: {compose: mpichBroadcastInTwoLevels},
 	},
 	vef.Reduce: {
-		rabenseifner: inPhases(foldIn(oddOut, whole), halveNearestFirst(oddOut, keptOf(coreChunks)),
+		rabenseifner: inPhases(reducing(foldIn(oddOut, whole)), halveNearestFirst(oddOut, keptOf(coreChunks)),
 			gatherHalves(oddOut, keptOf(coreChunks))).inRankOrder().orElse(binomial, fewerElementsThanCore),
 		twoLevel: {compose: mpichReduceInTwoLevels},
 	},

@@ -23,7 +23,7 @@ type State uint8
 
 // The states.
 const (
-	Ready   State = iota // make the Posts, then the Sends, and call Next again
+	Ready   State = iota // make the Copies, the Posts and the Sends, in that order, and call Next again
 	Blocked              // call Next again after Received or Sent
 	Done                 // every post and send has completed
 )
@@ -34,6 +34,8 @@ type Schedule struct {
 	// Posts and Sends are valid until the next call of Next, and empty unless that returned Ready.
 	Posts []Post
 	Sends []Send
+	// Copies is the bytes that the library copies within the rank's own memory before it makes those.
+	Copies int64
 
 	*part        // the current one, or nil after the last
 	later []part // the parts after it
@@ -46,6 +48,10 @@ type Schedule struct {
 	overlap bool
 	// skipEmpty leaves out the current step's messages that have no bytes.
 	skipEmpty bool
+	// copiesNext is the bytes to copy once the current step's posts and sends have completed.
+	copiesNext int64
+	// reducing has a bit for each phase of each part that reduces what it receives.
+	reducing uint16
 
 	selector           *Selector
 	layout             *Layout
@@ -67,6 +73,7 @@ type phase func(s *Schedule, k int) bool
 func (s *Schedule) Start(op vef.Op, a Algorithm, call vef.Call, layout *Layout) {
 	s.selector, s.layout, s.outgoing, s.incoming = a.selector, layout, call.Sends, call.Receives
 	s.parts, s.ahead, s.pending, s.overlap = s.parts[:0], s.ahead[:0], 0, false
+	s.reducing = 0
 	if a.variant != nil {
 		s.plan(a, a.selector.shapeOf(op, &call, layout), group{rank: call.Rank, root: call.Root}, 0)
 	}
@@ -76,10 +83,16 @@ func (s *Schedule) Start(op vef.Op, a Algorithm, call vef.Call, layout *Layout) 
 
 // Next moves on as far as the completed posts and sends allow.
 func (s *Schedule) Next() State {
-	s.Posts, s.Sends = s.Posts[:0], s.Sends[:0]
-	for s.pending == 0 || s.overlap {
-		if s.part == nil {
+	s.Posts, s.Sends, s.Copies = s.Posts[:0], s.Sends[:0], 0
+	for !s.IsBlocked() {
+		s.Copies, s.copiesNext = s.Copies+s.copiesNext, 0
+		switch {
+		case s.part == nil && s.Copies > 0:
+			return Ready
+		case s.part == nil:
 			return Done
+		case s.phase == 0 && s.step == 0:
+			s.Copies += s.ownCopy()
 		}
 		s.overlap = false
 		if s.phases[s.phase](s, s.step) {
@@ -87,12 +100,15 @@ func (s *Schedule) Next() State {
 		} else {
 			s.nextPhase()
 		}
-		if len(s.Posts) > 0 || len(s.Sends) > 0 {
+		if len(s.Posts) > 0 || len(s.Sends) > 0 || s.Copies > 0 {
 			return Ready
 		}
 	}
 	return Blocked
 }
+
+// IsBlocked reports whether Next would return Blocked at once.
+func (s *Schedule) IsBlocked() bool { return s.pending > 0 && !s.overlap }
 
 // Received notes that all messages of the post with this tag have arrived.
 func (s *Schedule) Received(tag int) {

@@ -36,7 +36,7 @@ type Library struct {
 func For(c *config.Config, job *config.Job, trace *vef.Trace) Library {
 	l := Library{Name: job.Library, UserLimit: config.NoEagerLimit}
 	if l.Name == "" {
-		l.Name = nameOf(trace)
+		l.Name = nameOf(trace, c.Host.MPI)
 	}
 	switch limit := c.Replay.EagerLimit; {
 	case limit != config.AutoEagerLimit && job.Role != config.Background:
@@ -55,12 +55,12 @@ func For(c *config.Config, job *config.Job, trace *vef.Trace) Library {
 
 // nameOf returns the library that job.N.library=auto stands for. Plain VEF3 comes from MPI programs,
 // unless nothing in it waits, which makes it a list of flows.
-func nameOf(trace *vef.Trace) string {
+func nameOf(trace *vef.Trace, mpi string) string {
 	switch kind := trace.Library(); {
 	case kind == vef.GASNet:
 		return "gasnet"
 	case kind == vef.MPI, !trace.Annotated() && trace.HasWaits():
-		return "openmpi"
+		return mpi
 	}
 	return None
 }

@@ -37,6 +37,7 @@ type Rendezvous struct {
 // handshakeCosts adds up what became of the handshakes before the data. Its fields are those of a Delivery.
 type handshakeCosts struct {
 	ideal, sourceWait, networkWait, recovery unit.Time
+	cost, hostWait                           unit.Time
 	drops, retransmits                       int64
 	blamed                                   unit.Time
 	blamedPort                               int
@@ -50,6 +51,7 @@ type handshakeCosts struct {
 func (r *Rendezvous) Announce(h *netmodel.Host, srcHost int, data *netmodel.Message) {
 	*r = Rendezvous{Posted: -1, data: *data, srcHost: srcHost, issue: h.Now()}
 	r.data.Blocking, r.data.MayHold = false, false // the task waits for the acknowledgement, if for anything
+	r.data.Direct = true
 	h.Send(r.handshake(false))
 }
 
@@ -59,6 +61,7 @@ func (r *Rendezvous) handshake(back bool) *netmodel.Message {
 	m.Handshake, m.Bytes = true, 0
 	if back {
 		m.SrcTask, m.DstTask, m.DstHost = m.DstTask, m.SrcTask, r.srcHost
+		m.Core, m.DstCore = m.DstCore, m.Core
 	}
 	return &m
 }
@@ -88,7 +91,7 @@ func (r *Rendezvous) ClearLate(h *netmodel.Host) {
 func (r *Rendezvous) waitForReceiver(until unit.Time) {
 	c := &r.spent
 	if !r.probed {
-		*c = handshakeCosts{ideal: c.ideal, drops: c.drops, retransmits: c.retransmits}
+		*c = handshakeCosts{ideal: c.ideal, cost: c.cost, drops: c.drops, retransmits: c.retransmits}
 	}
 	r.ReceiverWait = until - r.issue - c.ideal - c.sourceWait - c.networkWait - c.recovery
 }
@@ -111,6 +114,8 @@ func (r *Rendezvous) Issue() unit.Time { return r.issue }
 
 func (c *handshakeCosts) add(d *netmodel.Delivery) {
 	c.ideal += d.Ideal
+	c.cost += d.Cost
+	c.hostWait += d.HostWait
 	c.sourceWait += d.SourceWait
 	c.networkWait += d.NetworkWait
 	c.recovery += d.Recovery
@@ -119,7 +124,7 @@ func (c *handshakeCosts) add(d *netmodel.Delivery) {
 	if d.Blamed > c.blamed {
 		c.blamed, c.blamedPort, c.victim = d.Blamed, d.BlamedPort, d.Victim
 	}
-	if delay := d.SourceWait + d.NetworkWait; delay > c.worstDelay {
+	if delay := d.SourceWait - d.HostWait + d.NetworkWait; delay > c.worstDelay {
 		c.worstPort, c.worstDelay = d.WorstPort, delay
 	}
 }
@@ -129,6 +134,8 @@ func (r *Rendezvous) Account(d *netmodel.Delivery) {
 	c := &r.spent
 	d.Issue = r.issue
 	d.Ideal += c.ideal
+	d.Cost += c.cost
+	d.HostWait += c.hostWait
 	d.Drops += c.drops
 	d.Retransmits += c.retransmits
 	switch {
@@ -140,7 +147,7 @@ func (r *Rendezvous) Account(d *netmodel.Delivery) {
 	if d.Finish < 0 {
 		return
 	}
-	if c.worstDelay > d.SourceWait+d.NetworkWait {
+	if c.worstDelay > d.SourceWait-(d.HostWait-c.hostWait)+d.NetworkWait {
 		d.WorstPort = c.worstPort
 	}
 	d.SourceWait += c.sourceWait + r.ReceiverWait
@@ -153,6 +160,7 @@ func (r *Rendezvous) Unsent(sender, receiver *netmodel.Host, end unit.Time) netm
 	if r.Stage == Announcing && r.announced {
 		r.waitForReceiver(end)
 	}
-	r.spent.ideal = sender.Describe(r.handshake(false)).Ideal + receiver.Describe(r.handshake(true)).Ideal
+	there, back := sender.Describe(r.handshake(false)), receiver.Describe(r.handshake(true))
+	r.spent.ideal, r.spent.cost = there.Ideal+back.Ideal, there.Cost+back.Cost
 	return sender.Describe(&r.data)
 }

@@ -1,0 +1,44 @@
+package netmodel
+
+import "github.com/vefkit/vefkit/netmodel/unit"
+
+// A bus joins a host's memory to its adapter, and carries the payload of the jobs that pay costs at no more than
+// costs.host_rate each way. What arrives faster waits in the host, and does not push back on the fabric.
+type bus struct {
+	rate unit.Rate
+	// sentAt and absorbedAt are when it will have carried the packets so far, outwards and inwards.
+	sentAt, absorbedAt unit.Time
+	// absorbing holds the messages that have arrived and are not yet through, of which the last will be at throughAt.
+	absorbing messageList
+	throughAt unit.Time
+}
+
+// pace keeps a port, which has started a packet, from the next until the bus has caught up.
+func (b *bus) pace(o *port, payload unit.Size, now unit.Time) {
+	b.sentAt = min(max(b.sentAt, now)+min(b.rate.TimeFor(payload), unit.MaxTime/2), unit.MaxTime)
+	o.freeAt = max(o.freeAt, b.sentAt)
+}
+
+// absorb takes a packet that has arrived.
+func (b *bus) absorb(payload unit.Size, now unit.Time) {
+	b.absorbedAt = min(max(b.absorbedAt+min(b.rate.TimeFor(payload), unit.MaxTime/2), now), unit.MaxTime)
+}
+
+// through returns when a message is in memory that is complete now. The adapter's buffer hides a packet's worth of
+// backlog, as when a short last packet has caught up with the one before it.
+func (b *bus) through(mtu unit.Size, now unit.Time) unit.Time {
+	b.throughAt = max(b.throughAt, b.absorbedAt-b.rate.TimeFor(mtu), now)
+	return b.throughAt
+}
+
+// pacedIdeal is shard.ideal for a message whose full packets start at least a gap apart. Such a message is no faster than
+// any tail of its packets is alone, and the tail that decides is the whole, the last two, or the last.
+func (s *shard) pacedIdeal(m *message, gap unit.Time) unit.Time {
+	ideal := s.ideal(m)
+	for skipped := max(m.packetsDue-2, 1); skipped < m.packetsDue; skipped++ {
+		m.Bytes = m.size - unit.Size(skipped)*m.mtu
+		ideal = max(ideal, min(gap.Times(skipped), unit.MaxTime/2)+min(s.ideal(m), unit.MaxTime/2))
+	}
+	m.Bytes = m.size
+	return ideal
+}

@@ -1,0 +1,54 @@
+package config
+
+import "github.com/vefkit/vefkit/netmodel/unit"
+
+// Costs is what the hosts take to communicate through a library. Bare flows are spared all of it, and so
+// is every job under host.costs=none. docs/hosts.md gives the model.
+type Costs struct {
+	// SendOverhead and ReceiveOverhead occupy a task's core for each message between hosts, and IntraOverhead
+	// at each end of one within a host.
+	SendOverhead, ReceiveOverhead, IntraOverhead unit.Time
+	// Latency, Service and IntraRate are what host.latency, host.adapter.service and host.intra_rate are while they are auto.
+	Latency, Service unit.Time
+	IntraRate        unit.Rate
+
+	// FetchDelay is added for a message above InlineLimit, whose payload the adapter must fetch from memory.
+	InlineLimit unit.Size
+	FetchDelay  unit.Time
+	// FirstSegmentDelay is added for a message's first 8 KiB, and NextSegmentDelay for every further 8 KiB
+	// of an eager one. A part of a segment has that part of the delay.
+	FirstSegmentDelay, NextSegmentDelay unit.Time
+
+	// HostRate caps the payload that a host sends, and that it receives.
+	HostRate unit.Rate
+	// CopyRate and ReduceRate are those of one core, and MemoryRate that of all a host's cores together.
+	CopyRate, ReduceRate, MemoryRate unit.Rate
+	// MemoryCores is how many cores the host had whose MemoryRate is given. A host with more slots has more in proportion.
+	MemoryCores int
+}
+
+// NoCosts returns costs that are all nothing.
+func NoCosts() Costs {
+	const free = unit.Unlimited
+	return Costs{InlineLimit: 128, IntraRate: free, HostRate: free, CopyRate: free, ReduceRate: free, MemoryRate: free, MemoryCores: 1}
+}
+
+func (c *Costs) settings() []setting {
+	return []setting{
+		duration("costs.send_overhead", &c.SendOverhead, 0, unit.Second),
+		duration("costs.receive_overhead", &c.ReceiveOverhead, 0, unit.Second),
+		duration("costs.latency", &c.Latency, 0, maxDelay),
+		size("costs.inline_limit", &c.InlineLimit, 0, 1<<50),
+		duration("costs.fetch_delay", &c.FetchDelay, 0, unit.Second),
+		duration("costs.first_segment_delay", &c.FirstSegmentDelay, 0, unit.Second),
+		duration("costs.next_segment_delay", &c.NextSegmentDelay, 0, unit.Second),
+		duration("costs.service", &c.Service, 0, unit.Second),
+		rate("costs.host_rate", &c.HostRate),
+		duration("costs.intra_overhead", &c.IntraOverhead, 0, unit.Second),
+		rate("costs.intra_rate", &c.IntraRate),
+		rate("costs.copy_rate", &c.CopyRate),
+		rate("costs.reduce_rate", &c.ReduceRate),
+		rate("costs.memory_rate", &c.MemoryRate),
+		integer("costs.memory_cores", &c.MemoryCores, 1, maxSlots),
+	}
+}

@@ -1,0 +1,156 @@
+package netmodel
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
+	"github.com/vefkit/vefkit/netmodel/internal/ring"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A core does one task's part in its messages, copies and reductions, one at a time and in the order asked.
+type core struct {
+	chores ring.Ring[chore] // the first is being done, since began
+	began  unit.Time
+	worked unit.Time // on the chores that are over
+
+	// delayed holds the messages that it has sent and that are waiting out their delay. None passes
+	// another, so the last of them is ready at readyAt.
+	delayed messageList
+	readyAt unit.Time
+}
+
+// A chore is work that a core has been asked to do.
+type chore struct {
+	hostcost.Work
+	asked   unit.Time
+	message *message // that it sends or receives, or nil
+	receive bool
+	slot    int32 // to wake after a chore without a message
+}
+
+// What a coreEvent is about, as named in its lane. The argument of the first two is the core.
+const (
+	choreOver = iota
+	delayOver
+	memoryDue
+	absorbed
+)
+
+// core returns a pointer that is valid until the next call.
+func (h *Host) core(index int32) *core {
+	for len(h.cores) <= int(index) {
+		h.cores = append(h.cores, core{})
+	}
+	return &h.cores[index]
+}
+
+// Worked returns for how long a core has been busy so far.
+func (h *Host) Worked(index int32) unit.Time {
+	c := h.core(index)
+	if c.chores.Len() == 0 {
+		return c.worked
+	}
+	return c.worked + h.now - c.began
+}
+
+// Occupy keeps a core busy for a time, after what it has yet to do, and then wakes a slot.
+func (h *Host) Occupy(index int32, slot int, length unit.Time) {
+	h.askOfProgram(index, slot, hostcost.Work{Time: length})
+}
+
+// Process has a core reduce and copy so many bytes for a library. It reports whether
+// that takes any time, in which case the slot is woken afterwards.
+func (h *Host) Process(index int32, slot int, reduced, copied unit.Size) (takesTime bool) {
+	work := h.node.shard.net.libraryCosts.Local(reduced, copied)
+	if work.Time > 0 {
+		h.askOfProgram(index, slot, work)
+	}
+	return work.Time > 0
+}
+
+func (h *Host) askOfProgram(index int32, slot int, work hostcost.Work) {
+	h.node.shard.pending++
+	h.ask(index, chore{Work: work, slot: int32(slot)})
+}
+
+func (h *Host) ask(index int32, job chore) {
+	c := h.core(index)
+	job.asked = h.now
+	c.chores.Push(job)
+	if c.chores.Len() == 1 {
+		h.beginChore(index)
+	}
+}
+
+func (h *Host) beginChore(index int32) {
+	c := &h.cores[index]
+	c.began = h.now
+	job := c.chores.At(0)
+	if m := job.message; m != nil && !job.receive && m.DstHost == m.SrcHost {
+		m.Start = h.now
+	}
+	if job.Load > 0 {
+		h.beginInMemory(index, job.Work)
+	} else {
+		h.setCoreTimer(h.after(job.Time), choreOver, index)
+	}
+}
+
+func (h *Host) endChore(index int32) {
+	c := &h.cores[index]
+	job := *c.chores.At(0)
+	c.chores.Pop()
+	c.worked += h.now - c.began
+	if c.chores.Len() > 0 {
+		h.beginChore(index)
+	}
+	m := job.message
+	if m == nil {
+		h.node.shard.pending--
+		h.WakeAt(h.now, int(job.slot))
+		return
+	}
+	waited := max(h.now-job.asked-job.Time, 0)
+	if m.charged {
+		m.HostWait += waited
+	}
+	if job.receive {
+		m.SourceWait += waited
+		h.deliver(m)
+	} else if held := h.leaveCore(m); m.holdsCore && !held {
+		h.letGo(m, h.now)
+	}
+}
+
+// startDelay starts the delay of a message that its core has sent.
+func (h *Host) startDelay(m *message) {
+	c := h.core(m.Core)
+	due := h.after(m.delay)
+	c.readyAt = max(c.readyAt, due)
+	m.HostWait += c.readyAt - due
+	c.delayed.push(m)
+	h.setCoreTimer(c.readyAt, delayOver, m.Core)
+}
+
+func (h *Host) setCoreTimer(at unit.Time, about int, index int32) {
+	h.node.events.push(newEvent(at, coreEvent, 0, about, uint64(index)))
+}
+
+func (h *Host) coreTimerDue(about int, index int32) {
+	switch about {
+	case choreOver:
+		h.endChore(index)
+	case memoryDue:
+		h.endInMemory()
+	case absorbed:
+		h.receiveInCore(h.bus.absorbing.pop())
+	default:
+		if m := h.cores[index].delayed.pop(); m.DstHost == m.SrcHost {
+			h.arriveWithinHost(m)
+		} else {
+			h.reachAdapter(m)
+		}
+	}
+}
+
+// after returns the moment that lies a time ahead, or the end of all time.
+func (h *Host) after(length unit.Time) unit.Time { return h.now + min(length, unit.MaxTime-h.now) }

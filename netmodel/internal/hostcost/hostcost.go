@@ -1,0 +1,150 @@
+// Package hostcost says what a message, a copy or a reduction costs a host that does nothing else. The engine
+// queues that work and makes it contend. docs/hosts.md gives the model and its reasons.
+package hostcost
+
+import (
+	"cmp"
+	"math/bits"
+
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// segment is the size of the buffers through which a library copies eager data. The copy of one
+// overlaps the transfer of the others, so a message waits for only one at each end.
+const segment unit.Size = 8 << 10
+
+// WholeMemory is the Load of work that takes all of costs.memory_rate.
+const WholeMemory = 1 << 20
+
+// Work is something that occupies a core.
+type Work struct {
+	// Time is how long it takes while the host's memory keeps up.
+	Time unit.Time
+	// Load is the part of the memory's rate that it asks for meanwhile, from 0 to WholeMemory.
+	Load int64
+}
+
+// A Transfer is the way in which a message's payload moves.
+type Transfer uint8
+
+const (
+	// Eager data is copied into a buffer by the sender, and out of one by the receiver.
+	Eager Transfer = iota
+	// Direct data goes from the sender's memory to the receiver's, after a rendezvous.
+	Direct
+	// Handshake is an empty message of a protocol, which needs none of the adapter's service.
+	Handshake
+)
+
+// A Message is what one message costs, in the order in which it pays.
+type Message struct {
+	Send    Work
+	Delay   unit.Time // which occupies nothing
+	Service unit.Time // in the adapter, which serves one message at a time
+	Receive Work
+}
+
+// Total returns how much longer than on the wire the message takes.
+func (m *Message) Total() unit.Time { return sum(m.Send.Time, m.Delay, m.Service, m.Receive.Time) }
+
+// A Model holds the costs of one kind of job.
+type Model struct {
+	// Charged is false if the table of costs does not apply, and only the keys under host do.
+	Charged bool
+	config.Costs
+	intraLatency unit.Time
+}
+
+// New returns the model for the jobs that have a library, or for bare flows.
+func New(c *config.Config, library bool) Model {
+	m := Model{Charged: library && c.Host.Costs != "none", Costs: c.Costs}
+	if !m.Charged {
+		m.Costs = config.NoCosts()
+		m.IntraRate, m.intraLatency = config.BareIntraRate, config.BareIntraLatency
+	}
+	override := func(cost *unit.Time, value unit.Time) {
+		if value != config.AutoTime {
+			*cost = value
+		}
+	}
+	override(&m.Latency, c.Host.Latency)
+	override(&m.Service, c.Host.Adapter.Service)
+	override(&m.intraLatency, c.Host.IntraLatency)
+	m.IntraRate = cmp.Or(c.Host.IntraRate, m.IntraRate)
+	return m
+}
+
+// BetweenHosts returns the costs of a message that crosses the fabric.
+func (m *Model) BetweenHosts(bytes unit.Size, transfer Transfer) Message {
+	cost := Message{Delay: m.Latency}
+	if transfer != Handshake {
+		cost.Service = m.Service
+	}
+	if !m.Charged {
+		return cost
+	}
+	first, copied := min(bytes, segment), unit.Size(0)
+	cost.Delay += Scale(m.FirstSegmentDelay, int64(first), int64(segment))
+	if bytes > m.InlineLimit {
+		cost.Delay += m.FetchDelay
+	}
+	if transfer == Eager {
+		cost.Delay, copied = sum(cost.Delay, Scale(m.NextSegmentDelay, int64(bytes-first), int64(segment))), first
+	}
+	copying := m.CopyRate.TimeFor(copied)
+	cost.Send, cost.Receive = m.work(m.SendOverhead+copying, copied), m.work(m.ReceiveOverhead+copying, copied)
+	return cost
+}
+
+// WithinHost returns the costs of a message between two tasks of one host.
+func (m *Model) WithinHost(bytes unit.Size, transfer Transfer) Message {
+	copying := m.IntraRate.TimeFor(bytes)
+	if !m.Charged {
+		return Message{Send: Work{Time: copying}, Delay: m.intraLatency}
+	}
+	var sendersBytes unit.Size
+	var sendersTime unit.Time
+	if transfer == Eager {
+		sendersBytes, sendersTime = bytes/2, copying/2
+	}
+	return Message{
+		Send:    m.work(sum(m.IntraOverhead, sendersTime), sendersBytes),
+		Delay:   m.intraLatency,
+		Receive: m.work(sum(m.IntraOverhead, copying-sendersTime), bytes-sendersBytes),
+	}
+}
+
+// Local returns the work of reducing and copying so many bytes within a task's own memory.
+func (m *Model) Local(reduced, copied unit.Size) Work {
+	const most = 1 << 61 // so that their sum does not overflow
+	return m.work(sum(m.ReduceRate.TimeFor(reduced), m.CopyRate.TimeFor(copied)), min(reduced, most)+min(copied, most))
+}
+
+// work returns what takes a core so long and moves so many bytes. Even alone it is no faster than the memory.
+func (m *Model) work(length unit.Time, bytes unit.Size) Work {
+	if bytes == 0 || m.MemoryRate == unit.Unlimited {
+		return Work{Time: length}
+	}
+	inMemory := m.MemoryRate.TimeFor(bytes)
+	length = max(length, inMemory)
+	return Work{Time: length, Load: int64(Scale(WholeMemory, int64(inMemory), int64(length)))}
+}
+
+// Scale returns t × above / below, rounded down, or unit.MaxTime if that is less. None may be negative, nor below 0.
+func Scale(t unit.Time, above, below int64) unit.Time {
+	hi, lo := bits.Mul64(uint64(t), uint64(above))
+	if hi >= uint64(below) {
+		return unit.MaxTime
+	}
+	scaled, _ := bits.Div64(hi, lo, uint64(below))
+	return unit.Time(min(scaled, uint64(unit.MaxTime)))
+}
+
+// sum adds times, up to unit.MaxTime.
+func sum(times ...unit.Time) (total unit.Time) {
+	for _, t := range times {
+		total += min(t, unit.MaxTime-total)
+	}
+	return total
+}

@@ -1,0 +1,66 @@
+package collective
+
+import "github.com/vefkit/vefkit/vef"
+
+// This file says what a rank reduces and copies in its own memory, beside sending and receiving.
+
+// reducing makes a phase reduce all that it receives.
+func reducing(p phase) phase {
+	return func(s *Schedule, k int) bool {
+		s.reducing |= 1 << s.tag(0)
+		return p(s, k)
+	}
+}
+
+// Reduces reports whether the rank reduces the messages of a tag that it has posted, before its next step.
+func (s *Schedule) Reduces(tag int) bool { return s.reducing>>(tag%(maxParts*maxPhases))&1 != 0 }
+
+// ownCopy returns what a part begins by copying from the caller's send buffer, which it may not change: the vector
+// that it reduces in place, or the rank's block for itself.
+func (s *Schedule) ownCopy() int64 {
+	switch s.op {
+	case vef.Allreduce:
+		return s.bytes
+	case vef.ReduceScatter:
+		return s.total()
+	case vef.Alltoall:
+		return s.size()
+	case vef.Allgather:
+		return blocks(s, s.me, s.me+1)
+	case vef.Gather, vef.Scatter:
+		if s.me == s.root {
+			return blocks(s, s.me, s.me+1)
+		}
+	}
+	return 0
+}
+
+// thenRotating ends Bruck's allgather, which has gathered the blocks beginning with the rank's own, by putting them in order.
+func thenRotating(p phase) phase {
+	return func(s *Schedule, k int) bool {
+		more := p(s, k)
+		if !more && s.me > 0 {
+			s.copiesNext = s.total()
+		}
+		return more
+	}
+}
+
+// packing adds the copies of Bruck's alltoall. It rotates all blocks before its first step and after its last. The
+// blocks of a step do not lie together, so it packs those that it sends, and unpacks as many.
+func packing(p phase) phase {
+	return func(s *Schedule, k int) bool {
+		more := p(s, k)
+		others := blocks(s, s.me, s.me+1)
+		for _, send := range s.Sends {
+			s.Copies, s.copiesNext = s.Copies+send.Bytes, s.copiesNext+send.Bytes
+		}
+		if k == 0 {
+			s.Copies += others
+		}
+		if !more {
+			s.copiesNext += others
+		}
+		return more
+	}
+}
