@@ -180,25 +180,33 @@ func plausible(size float64, messages int, seconds float64) (unit.Time, error) {
 	return 0, fmt.Errorf("a time of %.3g us for %.12g B is not plausible", seconds*1e6, size)
 }
 
-// add records a usable row. Rows may be in any order, as with IMB's -msglen.
+// add records a usable row. OSU's sizes ascend, while IMB's -msglen allows any order.
 func (p *parser) add(size unit.Size, time unit.Time) {
 	s := p.open
 	if s.samples == nil {
 		s.samples = map[unit.Size]*sample{}
 	}
-	if s.samples[size] == nil {
-		s.samples[size] = &sample{line: p.line}
+	n := len(s.sizes)
+	if !s.imb && n >= 2 && size < s.sizes[n-1] && size == max(1, 2*s.sizes[n-2]) {
+		stray := s.sizes[n-1] // This row continues the one before the latest, so the latest was none.
+		p.warnRow(s.samples[stray].line, "%d B is out of order", stray)
+		delete(s.samples, stray)
+		s.sizes, n = s.sizes[:n-1], n-1
 	}
-	switch sample := s.samples[size]; {
-	case sample.rows < s.rowsPerSize():
-		sample.time = max(sample.time, time)
-		sample.rows++
-		s.repeats = 0
-	case s.repeats > 0: // The sizes have started again, so the rest belongs to another run.
+	switch earlier := s.samples[size]; {
+	case earlier == nil && (s.imb || n == 0 || size > s.sizes[n-1]):
+		s.samples[size], s.sizes = &sample{time: time, line: p.line, rows: 1}, append(s.sizes, size)
+		s.afterRepeat = false
+	case earlier != nil && earlier.rows < s.rowsPerSize():
+		earlier.time = max(earlier.time, time)
+		earlier.rows++
+	case s.afterRepeat: // The sizes have started again, so the rest belongs to another run.
 		p.openUntitled()
+	case s.repeated:
+		s.leaveOut("its sizes keep repeating, as when two runs write to one file at once")
 	default:
-		p.warnRow(p.line, "line %d already gave %d B", sample.line, size)
-		s.repeats++
+		p.warnRow(p.line, "%d B is repeated or out of order", size)
+		s.repeated, s.afterRepeat = true, true
 	}
 }
 

@@ -40,8 +40,11 @@ type rows struct {
 	started bool      // A row has been seen, usable or not.
 	warned  bool      // A row has had a warning.
 	last    unit.Size // last is the size in the latest row.
-	repeats int       // repeats counts the consecutive rows whose sizes came before.
 	suspect int       // suspect is a line since the latest row that may be the next row mixed with noise.
+
+	sizes       []unit.Size // sizes has the keys of samples in the file's order.
+	repeated    bool        // A row has repeated a size or gone back.
+	afterRepeat bool        // The latest usable row did so.
 }
 
 // A sample is the time for one size. IMB's -multi 1 gives it in a row for each group.
@@ -68,7 +71,8 @@ const (
 )
 
 var (
-	headerStart = regexp.MustCompile(`(?i)^(?:# ?Size .*(?:\(us\)|MB/s)|# ?Avg Latency|(?:Group )?#(?:bytes #)?repetitions)`)
+	headerStart = regexp.MustCompile(
+		`(?i)^(?:# ?Size .*(?:\(us\)|MB/s)|# ?Avg Latency|(?:Group )?#(?:bytes #)?repetitions)`)
 
 	// heading matches one column's name in a header in lower case. OSU's names have spaces in them.
 	heading = regexp.MustCompile(`(?:p\d+ tail \w+|(?:avg |min |max )?latency|(?:bi-)?bandwidth) ?\(\S+\)|[^ #]+`)
@@ -137,11 +141,14 @@ func (p *parser) header(line string) bool {
 	for _, name := range heading.FindAllString(line, 64) {
 		s.columns = append(s.columns, columnNamed[strings.ReplaceAll(name, " ", "")])
 	}
-	timed := s.has(meanColumn) || s.has(maxColumn)
+	measures := s.has(meanColumn) || s.has(maxColumn)
+	if s.Test.windowed() {
+		measures = s.has(bandwidthColumn)
+	}
 	switch {
 	case strings.Contains(line, "transmit size"):
 		s.leaveOut("derived datatypes are not modelled")
-	case s.has(sizeColumn) == (s.Test == Barrier), s.Test.windowed() && !s.has(bandwidthColumn), !s.Test.windowed() && !timed:
+	case !measures || s.has(sizeColumn) == (s.Test == Barrier):
 		s.leaveOut("its header lacks the columns of that benchmark")
 	case s.Test.windowed() && s.pairs == 0, s.imb && s.AllPairs && s.Ranks == 0:
 		s.leaveOut("the line with its number of ranks or pairs is missing")
@@ -155,6 +162,9 @@ func (p *parser) header(line string) bool {
 func (p *parser) flush() {
 	s := p.open
 	t := s.Table
+	if s.suspect != 0 && s.next() >= 1<<16 { // Smaller numbers begin noise, such as "4 total processes killed".
+		p.warnRow(s.suspect, "other output is mixed into it")
+	}
 	for _, size := range slices.Sorted(maps.Keys(s.samples)) {
 		if sample := s.samples[size]; sample.rows < s.rowsPerSize() {
 			p.warnRow(sample.line, "only %d of %d groups have a time for %d B", sample.rows, s.groups, size)
