@@ -73,8 +73,8 @@ func (n *Network) buildNodes() error {
 			u.host = &hostSlab[id]
 			*u.host = Host{node: u, flows: flowSlab.take(len(u.lanes))}
 			u.host.memory.capacity = memoryCapacity(&n.libraryCosts, slots[id])
-			if rate := n.libraryCosts.HostRate; rate != unit.Unlimited {
-				u.host.bus = &bus{rate: rate}
+			if costs := &n.libraryCosts; min(costs.HostRate, costs.DuplexRate) != unit.Unlimited {
+				u.host.bus = &bus{rate: costs.HostRate, duplexRate: costs.DuplexRate}
 			}
 			continue
 		}

@@ -2,26 +2,32 @@ package netmodel
 
 import "github.com/vefkit/vefkit/netmodel/unit"
 
-// A bus joins a host's memory to its adapter, and carries the payload of the jobs that pay costs at no more than
-// costs.host_rate each way. What arrives faster waits in the host, and does not push back on the fabric.
+// A bus joins a host's memory to its adapter. It carries the payload of the jobs that pay costs at no more than
+// costs.host_rate each way, and costs.duplex_rate both ways together, to which it holds by sending less.
+// What arrives too fast waits in the host, and does not push back on the fabric.
 type bus struct {
-	rate unit.Rate
-	// sentAt and absorbedAt are when it will have carried the packets so far, outwards and inwards.
-	sentAt, absorbedAt unit.Time
+	rate, duplexRate unit.Rate
+	// These say when it will have carried the packets so far: outwards, inwards, and both together.
+	sentAt, absorbedAt, bothAt unit.Time
 	// absorbing holds the messages that have arrived and are not yet through, of which the last will be at throughAt.
 	absorbing messageList
 	throughAt unit.Time
 }
 
+// timeFor returns how long the bus takes for a payload that it sends, while it carries nothing else.
+func (b *bus) timeFor(payload unit.Size) unit.Time { return min(b.rate, b.duplexRate).TimeFor(payload) }
+
 // pace keeps a port, which has started a packet, from the next until the bus has caught up.
 func (b *bus) pace(o *port, payload unit.Size, now unit.Time) {
-	b.sentAt = min(max(b.sentAt, now)+min(b.rate.TimeFor(payload), unit.MaxTime/2), unit.MaxTime)
-	o.freeAt = max(o.freeAt, b.sentAt)
+	b.sentAt = later(max(b.sentAt, now), b.rate.TimeFor(payload))
+	b.bothAt = later(max(b.bothAt, now), b.duplexRate.TimeFor(payload))
+	o.freeAt = max(o.freeAt, b.sentAt, b.bothAt)
 }
 
 // absorb takes a packet that has arrived.
 func (b *bus) absorb(payload unit.Size, now unit.Time) {
-	b.absorbedAt = min(max(b.absorbedAt+min(b.rate.TimeFor(payload), unit.MaxTime/2), now), unit.MaxTime)
+	b.absorbedAt = max(later(b.absorbedAt, b.rate.TimeFor(payload)), now)
+	b.bothAt = later(max(b.bothAt, now), b.duplexRate.TimeFor(payload))
 }
 
 // through returns when a message is in memory that is complete now. The adapter's buffer hides a packet's worth of

@@ -6,11 +6,17 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A core does one task's part in its messages, copies and reductions, one at a time and in the order asked.
+// A core does one task's part in its messages, copies and reductions, one chore at a time. It looks at what has
+// arrived only when its task asks for nothing, as a library does. Otherwise a flood of eager messages would keep
+// a task from passing on the first of them.
 type core struct {
-	chores ring.Ring[chore] // the first is being done, since began
-	began  unit.Time
-	worked unit.Time // on the chores that are over
+	own, arrived ring.Ring[chore]
+	current      chore // since began, while it is busy
+	began        unit.Time
+	worked       unit.Time // on the chores that are over
+	busy         bool
+	// polling means that it will look at its chores again at the end of this instant.
+	polling bool
 
 	// delayed holds the messages that it has sent and that are waiting out their delay. None passes
 	// another, so the last of them is ready at readyAt.
@@ -46,21 +52,21 @@ func (h *Host) core(index int32) *core {
 // Worked returns for how long a core has been busy so far.
 func (h *Host) Worked(index int32) unit.Time {
 	c := h.core(index)
-	if c.chores.Len() == 0 {
+	if !c.busy {
 		return c.worked
 	}
 	return c.worked + h.now - c.began
 }
 
-// Occupy keeps a core busy for a time, after what it has yet to do, and then wakes a slot.
+// Occupy keeps a core busy for a time, after what its task has asked before, and then wakes a slot.
 func (h *Host) Occupy(index int32, slot int, length unit.Time) {
 	h.askOfProgram(index, slot, hostcost.Work{Time: length})
 }
 
-// Process has a core reduce and copy so many bytes for a library. It reports whether
+// Process has a core reduce and copy so many bytes for a library, the latter in so many blocks. It reports whether
 // that takes any time, in which case the slot is woken afterwards.
-func (h *Host) Process(index int32, slot int, reduced, copied unit.Size) (takesTime bool) {
-	work := h.node.shard.net.libraryCosts.Local(reduced, copied)
+func (h *Host) Process(index int32, slot int, reduced, copied unit.Size, blocks int) (takesTime bool) {
+	work := h.node.shard.net.libraryCosts.Local(reduced, copied, blocks)
 	if work.Time > 0 {
 		h.askOfProgram(index, slot, work)
 	}
@@ -75,33 +81,55 @@ func (h *Host) askOfProgram(index int32, slot int, work hostcost.Work) {
 func (h *Host) ask(index int32, job chore) {
 	c := h.core(index)
 	job.asked = h.now
-	c.chores.Push(job)
-	if c.chores.Len() == 1 {
-		h.beginChore(index)
+	switch {
+	case !c.busy && (!job.receive || !c.polling):
+		h.beginChore(index, &job)
+	case job.receive:
+		c.arrived.Push(job)
+	default:
+		c.own.Push(job)
 	}
 }
 
-func (h *Host) beginChore(index int32) {
+// isIdle reports whether the core has nothing to do.
+func (c *core) isIdle() bool { return !c.busy && c.arrived.Len() == 0 }
+
+// poll starts on the oldest message that has arrived, unless the task has asked for something meanwhile.
+func (h *Host) poll(index int32) {
 	c := &h.cores[index]
-	c.began = h.now
-	job := c.chores.At(0)
+	c.polling = false
+	if !c.busy {
+		h.beginFirst(index, &c.arrived)
+	}
+}
+
+func (h *Host) beginFirst(index int32, chores *ring.Ring[chore]) {
+	h.beginChore(index, chores.At(0))
+	chores.Pop()
+}
+
+func (h *Host) beginChore(index int32, job *chore) {
+	c := &h.cores[index]
+	c.current, c.began, c.busy = *job, h.now, true
 	if m := job.message; m != nil && !job.receive && m.DstHost == m.SrcHost {
 		m.Start = h.now
 	}
 	if job.Load > 0 {
 		h.beginInMemory(index, job.Work)
 	} else {
-		h.setCoreTimer(h.after(job.Time), choreOver, index)
+		h.setCoreTimer(later(h.now, job.Time), choreOver, index)
 	}
 }
 
 func (h *Host) endChore(index int32) {
 	c := &h.cores[index]
-	job := *c.chores.At(0)
-	c.chores.Pop()
-	c.worked += h.now - c.began
-	if c.chores.Len() > 0 {
-		h.beginChore(index)
+	job := c.current
+	c.worked, c.busy = c.worked+h.now-c.began, false
+	if c.own.Len() > 0 {
+		h.beginFirst(index, &c.own)
+	} else if c.arrived.Len() > 0 && !c.polling {
+		c.polling = true
+		h.node.events.push(newEvent(h.now, timerEvent, 0, pollLane, uint64(index)))
 	}
 	m := job.message
 	if m == nil {
@@ -124,7 +152,7 @@ func (h *Host) endChore(index int32) {
 // startDelay starts the delay of a message that its core has sent.
 func (h *Host) startDelay(m *message) {
 	c := h.core(m.Core)
-	due := h.after(m.delay)
+	due := later(h.now, m.delay)
 	c.readyAt = max(c.readyAt, due)
 	m.HostWait += c.readyAt - due
 	c.delayed.push(m)
@@ -152,5 +180,5 @@ func (h *Host) coreTimerDue(about int, index int32) {
 	}
 }
 
-// after returns the moment that lies a time ahead, or the end of all time.
-func (h *Host) after(length unit.Time) unit.Time { return h.now + min(length, unit.MaxTime-h.now) }
+// later returns the moment that lies a time after another, or the end of all time.
+func later(moment, length unit.Time) unit.Time { return moment + min(length, unit.MaxTime-moment) }

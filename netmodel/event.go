@@ -44,7 +44,8 @@ const (
 	timerEvent
 )
 
-const startLane = 1
+// The lanes of a timerEvent that is not a program's timer. In pollLane, the argument is a core.
+const startLane, pollLane = 1, 2
 
 const (
 	creditBits = 29

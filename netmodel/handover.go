@@ -18,7 +18,7 @@ func (h *Host) Send(msg *Message) (held bool) {
 	work := h.prepare(m, msg)
 	withinHost := m.DstHost == m.SrcHost
 	// Even an empty message stays behind those that its core has yet to send, unless it is a handshake.
-	if work.Time > 0 || (m.charged || withinHost) && !m.Handshake && h.core(m.Core).chores.Len() > 0 {
+	if work.Time > 0 || (m.charged || withinHost) && !m.Handshake && h.core(m.Core).busy {
 		m.holdsCore = m.charged && m.MayHold || withinHost && m.Blocking
 		h.ask(m.Core, chore{Work: work, message: m})
 		return m.holdsCore || m.Blocking
@@ -63,7 +63,7 @@ func (h *Host) prepare(m *message, msg *Message) hostcost.Work {
 	h.route(m)
 	spacing, inHosts := m.out.cable.time(s.links.wire(m.mtu)), min(cost.Total(), unit.MaxTime/2)
 	if h.bus != nil && m.charged {
-		spacing = max(spacing, h.bus.rate.TimeFor(m.mtu))
+		spacing = max(spacing, h.bus.timeFor(m.mtu))
 		m.Ideal = inHosts + s.pacedIdeal(m, spacing)
 	} else {
 		m.Ideal = inHosts + s.ideal(m)
@@ -87,7 +87,7 @@ func (n *Network) charge(m *message) (cost hostcost.Message) {
 	if m.DstHost == m.SrcHost {
 		cost = model.WithinHost(m.Bytes, transfer)
 	} else {
-		cost = model.BetweenHosts(m.Bytes, transfer)
+		cost = model.BetweenHosts(m.Bytes, transfer, m.Collective)
 	}
 	m.charged, m.delay, m.service, m.receiveWork = model.Charged, cost.Delay, cost.Service, cost.Receive
 	if m.charged {
@@ -152,7 +152,7 @@ func (h *Host) beginService() {
 	if h.throttle != nil {
 		length += h.throttle.penalty()
 	}
-	h.node.events.push(newEvent(h.after(length), postedEvent, 0, serviceOver, 0))
+	h.node.events.push(newEvent(later(h.now, length), postedEvent, 0, serviceOver, 0))
 }
 
 func (h *Host) endService() {
@@ -199,7 +199,7 @@ func (h *Host) arrive(m *message) {
 }
 
 func (h *Host) receiveInCore(m *message) {
-	if m.receiveWork.Time > 0 || m.charged && h.core(m.DstCore).chores.Len() > 0 {
+	if m.receiveWork.Time > 0 || m.charged && !h.core(m.DstCore).isIdle() {
 		h.ask(m.DstCore, chore{Work: m.receiveWork, message: m, receive: true})
 	} else {
 		h.deliver(m)

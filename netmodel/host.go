@@ -28,7 +28,7 @@ type Host struct {
 	throttle  *throttle            // nil unless messages in flight are counted
 	flows     []flowRing           // by port and lane
 	pairs     map[pairKey]*message // the newest unsent message of each pair's flow
-	bus       *bus                 // nil unless costs.host_rate caps it
+	bus       *bus                 // nil unless the costs cap the host's rate
 
 	posted messageList // waiting out host.latency, without costs
 	served messageList // waiting for the adapter's service, which the first has
@@ -73,6 +73,10 @@ func (h *Host) apply(e event) {
 			h.endService()
 		}
 	case timerEvent:
+		if e.lane() == pollLane {
+			h.poll(int32(e.arg()))
+			return
+		}
 		h.called = e.at
 		if e.lane() == startLane {
 			h.program.Start(h)

@@ -33,7 +33,7 @@ func (h *Host) beginInMemory(index int32, work hostcost.Work) {
 	m := &h.memory
 	m.sync(h.now)
 	m.load += work.Load
-	m.ends.push(event{at: m.clock + min(work.Time, unit.MaxTime-m.clock), key: uint64(index)})
+	m.ends.push(event{at: later(m.clock, work.Time), key: uint64(index)})
 	h.watchMemory()
 }
 
@@ -44,7 +44,7 @@ func (h *Host) watchMemory() {
 	if m.load > m.capacity && left > 0 {
 		left = hostcost.Scale(left, m.load, m.capacity) + 1 // rounded up, so that the clock has got there
 	}
-	if due := h.after(left); m.timer == 0 || due < m.timer {
+	if due := later(h.now, left); m.timer == 0 || due < m.timer {
 		m.timer = due
 		h.setCoreTimer(due, memoryDue, 0)
 	}
@@ -59,7 +59,7 @@ func (h *Host) endInMemory() {
 	m.sync(h.now)
 	for m.ends.next() <= m.clock {
 		index := int32(m.ends.pop().key)
-		m.load -= h.cores[index].chores.At(0).Load
+		m.load -= h.cores[index].current.Load
 		h.endChore(index)
 	}
 	m.timer = 0

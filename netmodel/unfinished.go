@@ -64,8 +64,14 @@ func (n *Network) unfinished(now unit.Time) []Delivery {
 		}
 		for _, c := range h.cores {
 			addList(c.delayed)
-			for k := range c.chores.Len() {
-				add(c.chores.At(k).message)
+			if c.busy {
+				add(c.current.message)
+			}
+			for k := range c.own.Len() {
+				add(c.own.At(k).message)
+			}
+			for k := range c.arrived.Len() {
+				add(c.arrived.At(k).message)
 			}
 		}
 	}

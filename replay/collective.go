@@ -83,7 +83,7 @@ func (s *strand) exchange() bool {
 		}
 		if reduced := p.unreduced; reduced > 0 && !p.schedule.IsBlocked() {
 			p.unreduced = 0
-			if s.process(reduced, 0) {
+			if s.process(reduced, collective.Copy{}) {
 				return false
 			}
 		}
@@ -93,7 +93,7 @@ func (s *strand) exchange() bool {
 			return false
 		}
 		p.unposted = true
-		if p.schedule.Copies > 0 && s.process(0, unit.Size(p.schedule.Copies)) {
+		if p.schedule.Copy.Blocks > 0 && s.process(0, p.schedule.Copy) {
 			return false
 		}
 	}
@@ -108,12 +108,12 @@ func (s *strand) exchange() bool {
 }
 
 // process has the task's core reduce and copy, and reports whether the strand must wait for that.
-func (s *strand) process(reduced, copied unit.Size) bool {
+func (s *strand) process(reduced unit.Size, copied collective.Copy) bool {
 	slot, a := s.slot, s.agent
 	if a != nil {
 		slot = a.workSlot(s)
 	}
-	if !s.job.pays || !s.net.Process(s.core(), slot, reduced, copied) {
+	if !s.job.pays || !s.net.Process(s.core(), slot, reduced, unit.Size(copied.Bytes), copied.Blocks) {
 		return false
 	}
 	if a != nil {

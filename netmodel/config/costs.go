@@ -19,10 +19,16 @@ type Costs struct {
 	// of an eager one. A part of a segment has that part of the delay.
 	FirstSegmentDelay, NextSegmentDelay unit.Time
 
-	// HostRate caps the payload that a host sends, and that it receives.
-	HostRate unit.Rate
-	// CopyRate and ReduceRate are those of one core, and MemoryRate that of all a host's cores together.
-	CopyRate, ReduceRate, MemoryRate unit.Rate
+	// CollectiveDelay is added for a message of a collective.
+	CollectiveDelay unit.Time
+
+	// HostRate caps the payload that a host sends, and that it receives, and DuplexRate both together.
+	HostRate, DuplexRate unit.Rate
+	// CopyRate and ReduceRate are those of one core in its own memory, where each block that it copies takes CopyOverhead more.
+	CopyRate, ReduceRate unit.Rate
+	CopyOverhead         unit.Time
+	// MemoryRate is that of all the messages within a host together.
+	MemoryRate unit.Rate
 	// MemoryCores is how many cores the host had whose MemoryRate is given. A host with more slots has more in proportion.
 	MemoryCores int
 }
@@ -30,7 +36,7 @@ type Costs struct {
 // NoCosts returns costs that are all nothing.
 func NoCosts() Costs {
 	const free = unit.Unlimited
-	return Costs{InlineLimit: 128, IntraRate: free, HostRate: free, CopyRate: free, ReduceRate: free, MemoryRate: free, MemoryCores: 1}
+	return Costs{InlineLimit: 128, IntraRate: free, HostRate: free, DuplexRate: free, CopyRate: free, ReduceRate: free, MemoryRate: free, MemoryCores: 1}
 }
 
 func (c *Costs) settings() []setting {
@@ -42,10 +48,13 @@ func (c *Costs) settings() []setting {
 		duration("costs.fetch_delay", &c.FetchDelay, 0, unit.Second),
 		duration("costs.first_segment_delay", &c.FirstSegmentDelay, 0, unit.Second),
 		duration("costs.next_segment_delay", &c.NextSegmentDelay, 0, unit.Second),
+		duration("costs.collective_delay", &c.CollectiveDelay, 0, unit.Second),
 		duration("costs.service", &c.Service, 0, unit.Second),
 		rate("costs.host_rate", &c.HostRate),
+		rate("costs.duplex_rate", &c.DuplexRate),
 		duration("costs.intra_overhead", &c.IntraOverhead, 0, unit.Second),
 		rate("costs.intra_rate", &c.IntraRate),
+		duration("costs.copy_overhead", &c.CopyOverhead, 0, unit.Second),
 		rate("costs.copy_rate", &c.CopyRate),
 		rate("costs.reduce_rate", &c.ReduceRate),
 		rate("costs.memory_rate", &c.MemoryRate),

@@ -76,7 +76,7 @@ func New(c *config.Config, library bool) Model {
 }
 
 // BetweenHosts returns the costs of a message that crosses the fabric.
-func (m *Model) BetweenHosts(bytes unit.Size, transfer Transfer) Message {
+func (m *Model) BetweenHosts(bytes unit.Size, transfer Transfer, inCollective bool) Message {
 	cost := Message{Delay: m.Latency}
 	if transfer != Handshake {
 		cost.Service = m.Service
@@ -89,11 +89,14 @@ func (m *Model) BetweenHosts(bytes unit.Size, transfer Transfer) Message {
 	if bytes > m.InlineLimit {
 		cost.Delay += m.FetchDelay
 	}
+	if inCollective && transfer != Handshake {
+		cost.Delay += m.CollectiveDelay
+	}
 	if transfer == Eager {
 		cost.Delay, copied = sum(cost.Delay, Scale(m.NextSegmentDelay, int64(bytes-first), int64(segment))), first
 	}
 	copying := m.CopyRate.TimeFor(copied)
-	cost.Send, cost.Receive = m.work(m.SendOverhead+copying, copied), m.work(m.ReceiveOverhead+copying, copied)
+	cost.Send.Time, cost.Receive.Time = m.SendOverhead+copying, m.ReceiveOverhead+copying
 	return cost
 }
 
@@ -115,13 +118,13 @@ func (m *Model) WithinHost(bytes unit.Size, transfer Transfer) Message {
 	}
 }
 
-// Local returns the work of reducing and copying so many bytes within a task's own memory.
-func (m *Model) Local(reduced, copied unit.Size) Work {
-	const most = 1 << 61 // so that their sum does not overflow
-	return m.work(sum(m.ReduceRate.TimeFor(reduced), m.CopyRate.TimeFor(copied)), min(reduced, most)+min(copied, most))
+// Local returns the work of reducing and copying so many bytes, the latter in so many blocks. That is
+// mostly within the core's own caches, so unlike a message between two cores it does not contend with others.
+func (m *Model) Local(reduced, copied unit.Size, blocks int) Work {
+	return Work{Time: sum(m.ReduceRate.TimeFor(reduced), m.CopyRate.TimeFor(copied), m.CopyOverhead.Times(int64(blocks)))}
 }
 
-// work returns what takes a core so long and moves so many bytes. Even alone it is no faster than the memory.
+// work returns what takes a core so long and moves so many bytes to or from another. Even alone it is no faster than the memory.
 func (m *Model) work(length unit.Time, bytes unit.Size) Work {
 	if bytes == 0 || m.MemoryRate == unit.Unlimited {
 		return Work{Time: length}

@@ -118,13 +118,15 @@ func bruckBlocks(s *Schedule, distance int) int64 {
 	return blocks(s, s.me, s.me+min(distance, s.n-distance))
 }
 
+// bruckWays counts the ways to the other ranks that have a step of this distance.
+func bruckWays(n, distance int) int { return n/(2*distance)*distance + max(n%(2*distance)-distance, 0) }
+
 // bruckPeerBlocks sums the blocks of an alltoall whose way has a step of this distance. Each
 // has already come as far as the lower bits of its way say.
 func bruckPeerBlocks(s *Schedule, distance int) (bytes int64) {
 	peers := int64(s.n - 1)
 	if s.shares == nil && s.bytes%peers == 0 {
-		ways := s.n/(2*distance)*distance + max(s.n%(2*distance)-distance, 0)
-		return int64(ways) * (s.bytes / peers)
+		return int64(bruckWays(s.n, distance)) * (s.bytes / peers)
 	}
 	for way := distance; way < s.n; way++ {
 		if way&distance != 0 {

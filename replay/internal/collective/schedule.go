@@ -23,7 +23,7 @@ type State uint8
 
 // The states.
 const (
-	Ready   State = iota // make the Copies, the Posts and the Sends, in that order, and call Next again
+	Ready   State = iota // make the Copy, the Posts and the Sends, in that order, and call Next again
 	Blocked              // call Next again after Received or Sent
 	Done                 // every post and send has completed
 )
@@ -34,8 +34,8 @@ type Schedule struct {
 	// Posts and Sends are valid until the next call of Next, and empty unless that returned Ready.
 	Posts []Post
 	Sends []Send
-	// Copies is the bytes that the library copies within the rank's own memory before it makes those.
-	Copies int64
+	// Copy comes before those.
+	Copy Copy
 
 	*part        // the current one, or nil after the last
 	later []part // the parts after it
@@ -48,8 +48,8 @@ type Schedule struct {
 	overlap bool
 	// skipEmpty leaves out the current step's messages that have no bytes.
 	skipEmpty bool
-	// copiesNext is the bytes to copy once the current step's posts and sends have completed.
-	copiesNext int64
+	// nextCopy is made once the current step's posts and sends have completed.
+	nextCopy Copy
 	// reducing has a bit for each phase of each part that reduces what it receives.
 	reducing uint16
 
@@ -83,16 +83,16 @@ func (s *Schedule) Start(op vef.Op, a Algorithm, call vef.Call, layout *Layout) 
 
 // Next moves on as far as the completed posts and sends allow.
 func (s *Schedule) Next() State {
-	s.Posts, s.Sends, s.Copies = s.Posts[:0], s.Sends[:0], 0
+	s.Posts, s.Sends, s.Copy = s.Posts[:0], s.Sends[:0], Copy{}
 	for !s.IsBlocked() {
-		s.Copies, s.copiesNext = s.Copies+s.copiesNext, 0
+		s.Copy, s.nextCopy = s.nextCopy, Copy{}
 		switch {
-		case s.part == nil && s.Copies > 0:
+		case s.part == nil && s.Copy.Blocks > 0:
 			return Ready
 		case s.part == nil:
 			return Done
 		case s.phase == 0 && s.step == 0:
-			s.Copies += s.ownCopy()
+			s.Copy.add(s.ownCopy(), 1)
 		}
 		s.overlap = false
 		if s.phases[s.phase](s, s.step) {
@@ -100,7 +100,7 @@ func (s *Schedule) Next() State {
 		} else {
 			s.nextPhase()
 		}
-		if len(s.Posts) > 0 || len(s.Sends) > 0 || s.Copies > 0 {
+		if len(s.Posts) > 0 || len(s.Sends) > 0 || s.Copy.Blocks > 0 {
 			return Ready
 		}
 	}

@@ -4,6 +4,18 @@ import "github.com/vefkit/vefkit/vef"
 
 // This file says what a rank reduces and copies in its own memory, beside sending and receiving.
 
+// A Copy is what a library moves within a rank's own memory: so many bytes, in so many separate blocks.
+type Copy struct {
+	Bytes  int64
+	Blocks int
+}
+
+func (c *Copy) add(bytes int64, blocks int) {
+	if bytes > 0 {
+		c.Bytes, c.Blocks = c.Bytes+bytes, c.Blocks+blocks
+	}
+}
+
 // reducing makes a phase reduce all that it receives.
 func reducing(p phase) phase {
 	return func(s *Schedule, k int) bool {
@@ -40,7 +52,7 @@ func thenRotating(p phase) phase {
 	return func(s *Schedule, k int) bool {
 		more := p(s, k)
 		if !more && s.me > 0 {
-			s.copiesNext = s.total()
+			s.nextCopy.add(s.total(), 2)
 		}
 		return more
 	}
@@ -53,13 +65,14 @@ func packing(p phase) phase {
 		more := p(s, k)
 		others := blocks(s, s.me, s.me+1)
 		for _, send := range s.Sends {
-			s.Copies, s.copiesNext = s.Copies+send.Bytes, s.copiesNext+send.Bytes
+			s.Copy.add(send.Bytes, bruckWays(s.n, 1<<k))
+			s.nextCopy.add(send.Bytes, bruckWays(s.n, 1<<k))
 		}
 		if k == 0 {
-			s.Copies += others
+			s.Copy.add(others, 2)
 		}
-		if !more {
-			s.copiesNext += others
+		if !more { // the blocks have come in reverse order
+			s.nextCopy.add(others, s.n-1)
 		}
 		return more
 	}

@@ -16,8 +16,9 @@ const None = "none"
 const (
 	// copySegment is what UCX copies into one bounce buffer on InfiniBand. It never starts a rendezvous below that.
 	copySegment unit.Size = 8 << 10
-	// inPlaceLimit is UCX's threshold for sends that complete in place, as Open MPI's blocking ones do.
-	inPlaceLimit unit.Size = 256 << 10
+	// inPlaceLimit is just under UCX's threshold of 256 KiB for sends that complete in place, as Open MPI's
+	// blocking ones do. A message of exactly that size goes by rendezvous.
+	inPlaceLimit unit.Size = 256<<10 - 1
 	// psm2Limit is PSM2's threshold between hosts, for every kind of send.
 	psm2Limit unit.Size = 64_000
 )
