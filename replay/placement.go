@@ -12,31 +12,35 @@ import (
 
 // hostsNeeded returns the size of the smallest fabric that holds the jobs.
 func hostsNeeded(c *config.Config, traces []*vef.Trace) int {
-	tasks, listed := 0, 0
+	tasks, nodes, named := 0, 0, c.Host.HostsFor(0)
 	for i, trace := range traces {
-		tasks += trace.Ranks()
+		if c.Jobs[i].Placement == recordedPlacement {
+			nodes += len(trace.Recording().NodeSizes())
+		} else {
+			tasks += trace.Ranks()
+		}
 		if hosts := c.Jobs[i].Hosts; len(hosts) > 0 {
-			listed = max(listed, slices.Max(hosts)+1)
+			named = max(named, slices.Max(hosts)+1)
 		}
 	}
-	return max(c.Host.HostsFor(tasks), listed)
+	if nodes == 0 {
+		return max(c.Host.HostsFor(tasks), named)
+	}
+	return max(hostsReached(c, traces, named+nodes+tasks/max(c.Host.Slots, 1)+1), named)
 }
 
-// place gives each rank a slot. Jobs with a host list go first, so that the
-// others do not take their hosts. Agents come last, since they take no slot.
+// place gives each rank a slot. Agents come last, since they take no slot.
 func (r *Replay) place() error {
-	hosts := make([]hostProgram, r.network.Topology().Hosts())
-	slots, speeds := r.config.Host.Each(len(hosts))
-	for i := range hosts {
-		hosts[i].slots, hosts[i].speed = slots[i], speeds[i]
-	}
-	for _, listed := range []bool{true, false} {
-		for _, j := range r.jobs {
-			if (len(j.Hosts) > 0) == listed {
-				if err := j.place(hosts); err != nil {
-					return err
-				}
-			}
+	cluster := newCluster(&r.config, r.network.Topology().Hosts())
+	hosts := cluster.hosts
+	for _, i := range placingOrder(r.config.Jobs) {
+		j := r.jobs[i]
+		var err error
+		if j.hostOf, err = cluster.place(i, &j.Job, j.trace); err != nil {
+			return err
+		}
+		for rank, host := range j.hostOf {
+			hosts[host].add(j, rank)
 		}
 	}
 	for _, j := range r.jobs {
@@ -55,34 +59,82 @@ func (r *Replay) place() error {
 	return nil
 }
 
-func (j *job) place(hosts []hostProgram) error {
+// placingOrder returns the jobs' numbers in the order in which they take their hosts. Those with a host list go
+// first, so that the others do not take their hosts. Within each kind, a recorded layout goes ahead of any job that
+// is scattered, which might leave it no host with room for a whole node.
+func placingOrder(jobs []config.Job) (order []int) {
+	for _, listed := range []bool{true, false} {
+		var later []int
+		for i, j := range jobs {
+			switch scattered := j.Placement == "spread" || j.Placement == "random"; {
+			case (len(j.Hosts) > 0) != listed:
+			case scattered, len(later) > 0 && j.Placement != recordedPlacement:
+				later = append(later, i)
+			default:
+				order = append(order, i)
+			}
+		}
+		order = append(order, later...)
+	}
+	return order
+}
+
+// A cluster keeps count of the hosts' slots while the jobs are placed.
+type cluster struct {
+	config   *config.Config
+	hosts    []hostProgram
+	used     []int        // by host
+	ownSlots map[int]bool // the hosts whose type sets their slots
+}
+
+func newCluster(c *config.Config, size int) *cluster {
+	hosts := make([]hostProgram, size)
+	slots, speeds := c.Host.Each(size)
+	for i := range hosts {
+		hosts[i].slots, hosts[i].speed = slots[i], speeds[i]
+	}
+	ownSlots := map[int]bool{}
+	for _, t := range c.Host.Types {
+		for _, host := range t.Hosts {
+			ownSlots[host] = t.Slots > 0
+		}
+	}
+	return &cluster{config: c, hosts: hosts, used: make([]int, size), ownSlots: ownSlots}
+}
+
+// place takes slots for a job's ranks, and returns the host of each.
+func (c *cluster) place(index int, j *config.Job, trace *vef.Trace) (hostOf []int, _ error) {
 	allowed := j.Hosts
 	if len(allowed) == 0 {
-		for i := range hosts {
+		for i := range c.hosts {
 			allowed = append(allowed, i)
 		}
-	} else if last := slices.Max(allowed); last >= len(hosts) {
-		return fmt.Errorf("job.%d.hosts lists host %d, but the fabric has hosts 0 to %d: change the list or the topology",
-			j.index, last, len(hosts)-1)
+	} else if last := slices.Max(allowed); last >= len(c.hosts) {
+		return nil, fmt.Errorf("job.%d.hosts lists host %d, but the fabric has hosts 0 to %d: change the list or the topology",
+			index, last, len(c.hosts)-1)
+	}
+	if j.Placement == recordedPlacement {
+		return c.placeAsRecorded(index, trace, allowed)
 	}
 	total := 0
 	var room []vacancy
 	for _, host := range allowed {
-		if free := hosts[host].slots - len(hosts[host].strands); free > 0 {
+		if free := c.hosts[host].slots - c.used[host]; free > 0 {
 			room, total = append(room, vacancy{host, free}), total+free
 		}
 	}
-	if total < j.trace.Ranks() {
-		return fmt.Errorf("job %d (%s) has %d tasks, but its %d hosts have only %d free slots at host.slots=%d: "+
+	if total < trace.Ranks() {
+		return nil, fmt.Errorf("job %d (%s) has %d tasks, but its %d hosts have only %d free slots at host.slots=%d: "+
 			"raise host.slots, or give it more hosts with the topology or job.%[1]d.hosts",
-			j.index, j.trace.Name(), j.trace.Ranks(), len(allowed), total, j.replay.config.Host.Slots)
+			index, trace.Name(), trace.Ranks(), len(allowed), total, c.config.Host.Slots)
 	}
-	next := placements[j.Placement](room, rand.New(rand.NewPCG(uint64(j.replay.config.Seed), uint64(j.index))))
-	for rank := range j.trace.Ranks() {
-		j.hostOf = append(j.hostOf, next())
-		hosts[j.hostOf[rank]].add(j, rank)
+	next := placements[j.Placement](room, rand.New(rand.NewPCG(uint64(c.config.Seed), uint64(index))))
+	for range trace.Ranks() {
+		host := next()
+		hostOf = append(hostOf, host)
+		c.used[host]++
 	}
-	return nil
+	return hostOf, nil
 }
 
 // layOutCommunicators notes which ranks of each communicator share a host, for the collectives.

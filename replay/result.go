@@ -58,6 +58,8 @@ type Result struct {
 	Finishes []unit.Time
 	// Protocols says, by job, how it sent its messages.
 	Protocols []Protocol
+	// Recorded sets each job beside the run from which its trace was made.
+	Recorded []Recorded
 	// Last is the task that finished last, with its agents.
 	Last  LastTask
 	Ports []netmodel.Port // by ID
@@ -137,6 +139,7 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 		}
 		result.Finishes = append(result.Finishes, j.finish())
 		result.Protocols = append(result.Protocols, j.protocol())
+		result.Recorded = append(result.Recorded, j.recorded())
 		if !inFlight[j.index] {
 			blocked = append(blocked, j.blockedTasks()...)
 		}

@@ -30,6 +30,7 @@ type annotations struct {
 	names          map[string]string    // so that labels share their components'
 	calls          paged[callsLoader]   // by task, in an MPI trace
 	blocks         blocksLoader
+	recording      recordingLoader
 }
 
 type agentLoader struct {
@@ -60,6 +61,12 @@ func (l *loader) annotate() error {
 	case keyword == "library":
 		layout = libraryLayout
 		l.readLibrary(f)
+	case keyword == "recorded":
+		layout = recordedLayout
+		l.readRecorded(f)
+	case keyword == "nodes":
+		layout = nodesLayout
+		l.readNodes(f)
 	case keyword == "calls":
 		layout = callsLayout
 		l.readCalls(f)
@@ -81,7 +88,8 @@ func (l *loader) annotate() error {
 	case keyword == "end":
 		l.notes.closed = true
 	default:
-		return l.reader.errorf("%.40q is not an annotation: they are library, calls, reduce_scatter, alltoallv, agent, chains, label and end", keyword)
+		return l.reader.errorf("%.40q is not an annotation: "+
+			"they are library, recorded, nodes, calls, reduce_scatter, alltoallv, agent, chains, label and end", keyword)
 	}
 	return cmp.Or(l.reader.endLine(layout), l.store.Err())
 }
@@ -160,5 +168,5 @@ func (l *loader) closeAnnotations() error {
 			return l.errorf(r.line, "id %d also has the label of line %d: give it one", r.First, l.labels[i-1].line)
 		}
 	}
-	return l.checkCallsListed()
+	return cmp.Or(l.closeRecording(), l.checkCallsListed())
 }

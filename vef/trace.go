@@ -22,6 +22,7 @@ type Trace struct {
 	agents         []agent
 	labels         []labelLine // messages before collectives, each by id
 	library        Library
+	recording      Recording
 	annotated      bool
 	hasWaits       bool // some record is a collective, or waits for a message
 

@@ -25,6 +25,7 @@ type Writer struct {
 	plain  bool
 
 	library   Library
+	recording Recording
 	calls     []callsWriter // by rank; nil unless the library is MPI
 	blocks    spool.Stream
 	hasBlocks bool

@@ -69,13 +69,15 @@ func (w *Writer) OmitAnnotations() { w.plain = true }
 
 // encodeAnnotations leaves write errors to the caller's Flush.
 func (w *Writer) encodeAnnotations(ctx context.Context, text *bufio.Writer) error {
-	if w.plain || len(w.agents)+len(w.labels) == 0 && w.library == "" && !w.hasBlocks {
+	listed := len(w.agents) + len(w.labels) + len(w.recording.Times) + len(w.recording.Nodes)
+	if w.plain || listed == 0 && w.library == "" && !w.hasBlocks {
 		return nil
 	}
 	fmt.Fprintln(text, annotationMark, "annotations", annotationVersion)
 	if w.library != "" {
 		fmt.Fprintln(text, annotationMark, "library", w.library)
 	}
+	w.encodeRecording(text)
 	for task := range w.calls {
 		if err := w.encodeCalls(ctx, text, task); err != nil {
 			return err

@@ -27,15 +27,18 @@ func (jobs jobDigests) addTask(t *replay.Task) {
 	jobs[t.Job].wait += float64(t.Wait)
 }
 
-func (jobs jobDigests) reports(inputs []folder.Input, protocols []replay.Protocol) []summary.Job {
+func (jobs jobDigests) reports(inputs []folder.Input, result *replay.Result) []summary.Job {
 	reports := make([]summary.Job, len(jobs))
 	for i, job := range jobs {
 		reports[i] = summary.Job{
 			Job: i, Trace: inputs[i].Path, Tasks: inputs[i].Tasks, Start: job.start,
-			WaitShare: folder.Share(job.wait, job.compute+job.wait), Protocol: protocols[i],
+			WaitShare: folder.Share(job.wait, job.compute+job.wait), Protocol: result.Protocols[i], Recorded: result.Recorded[i],
 		}
 		if !job.unfinished {
 			reports[i].Finish = &job.finish
+		}
+		if r := &reports[i]; r.Finish != nil && r.RecordedTime != nil && !r.ComputeScaled {
+			r.Predicted, r.PredictedMPI = new(job.finish-job.start), new(unit.Time(job.wait/float64(r.Tasks)))
 		}
 	}
 	return reports

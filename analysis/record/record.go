@@ -164,7 +164,7 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 	for job, finish := range result.Finishes {
 		jobs.addFinish(job, finish)
 	}
-	rec.manifest.Jobs = jobs.reports(rec.manifest.Inputs, result.Protocols)
+	rec.manifest.Jobs = jobs.reports(rec.manifest.Inputs, result)
 	var rows []folder.Port
 	for batch := range slices.Chunk(result.Ports, 1024) {
 		rows = rows[:0]

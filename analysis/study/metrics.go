@@ -175,9 +175,13 @@ func sharing[T any](of func(*row) *T, time func(*T) float64) metric {
 
 func jobMetrics() []metric {
 	of := within[summary.Job](func(r *row) *summary.Job { return r.job })
+	recorded := within[unit.Time](func(r *row) *unit.Time {
+		return when(r.job != nil, func() *unit.Time { return r.job.RecordedTime })
+	})
 	return slices.Concat([]metric{
 		of.whole("tasks", "tasks", func(j *summary.Job) int64 { return int64(j.Tasks) }),
 		within[unit.Time](jobTime).whole("time_ps", "time of the job", picoseconds),
+		recorded.whole("recorded_ps", "time of the traced run", picoseconds),
 		of.real("wait_share", "time that its tasks waited", func(j *summary.Job) float64 { return j.WaitShare }),
 		of.whole("buffered_sends", "sends that had to be buffered", func(j *summary.Job) int64 { return j.BufferedSends }),
 	}, sliceMetrics(), loadMetrics(), []metric{

@@ -211,6 +211,8 @@ func (s *Study) checkPlots(drafts []*draft) ([]plot, error) {
 }
 
 func (p *plot) needsMessages() bool {
-	ofJob := slices.Contains([]string{"tasks", "time_ps", "wait_share", "buffered_sends", "alone_time_ps", "sharing_slowdown"}, p.Y)
+	ofJob := slices.Contains([]string{
+		"tasks", "time_ps", "recorded_ps", "wait_share", "buffered_sends", "alone_time_ps", "sharing_slowdown",
+	}, p.Y)
 	return p.Y == "fairness" || p.Part != "" && (p.Part != "job" || !ofJob)
 }

@@ -136,8 +136,9 @@ func latencies(probed []ProbedHost) (near, far float64) {
 }
 
 // profile runs a trace twice without packets, within one host: for its computation, and for its
-// longest chain of messages. It returns an error if the trace deadlocks.
-func profile(ctx context.Context, c config.Config, trace *vef.Trace) (*search.Profile, error) {
+// longest chain of messages. It returns an error if the trace deadlocks. If nodeOf gives each
+// task's node, the profile has one task for each node, which computes as long as its slowest.
+func profile(ctx context.Context, c config.Config, trace *vef.Trace, nodeOf []int) (*search.Profile, error) {
 	bare, err := config.Preset(config.DefaultPreset)
 	if err != nil {
 		return nil, err
@@ -156,11 +157,16 @@ func profile(ctx context.Context, c config.Config, trace *vef.Trace) (*search.Pr
 		}
 		return result, cmp.Or(ctx.Err(), result.Deadlock)
 	}
-	p := &search.Profile{Tasks: make([]search.Task, trace.Ranks())}
+	if nodeOf == nil {
+		for task := range trace.Ranks() {
+			nodeOf = append(nodeOf, task)
+		}
+	}
+	p := &search.Profile{Tasks: make([]search.Task, slices.Max(nodeOf)+1)}
 	result, err := run(replay.Options{Messages: func(messages []replay.Message) error {
 		for _, m := range messages {
-			if m.SrcTask != m.DstTask {
-				p.AddMessage(m.SrcTask, m.DstTask, float64(m.Bytes))
+			if from, to := nodeOf[m.SrcTask], nodeOf[m.DstTask]; from != to {
+				p.AddMessage(from, to, float64(m.Bytes))
 			}
 		}
 		return nil
@@ -169,7 +175,8 @@ func profile(ctx context.Context, c config.Config, trace *vef.Trace) (*search.Pr
 		return nil, err
 	}
 	for i, task := range result.Tasks {
-		p.Tasks[i].Compute = float64(task.Compute)
+		node := &p.Tasks[nodeOf[i]]
+		node.Compute = max(node.Compute, float64(task.Compute))
 	}
 	p.Path = float64(result.Summary.Makespan)
 	bare.Replay.ComputeScale, bare.Host.IntraLatency = 0, unit.Microsecond

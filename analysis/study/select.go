@@ -46,9 +46,12 @@ func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selectio
 
 type selector struct {
 	*choice
-	opts    Options
-	shelf   *shelf
-	fixed   loaded // the traces of the jobs that do not scale, which are the last ones
+	opts  Options
+	shelf *shelf
+	fixed loaded // the traces of the jobs that do not scale, which are the last ones
+	// nodeOf gives each task's node if job 0 keeps its recorded layout. The search then takes a node for one
+	// task, and gives every host one slot.
+	nodeOf  []int
 	problem search.Problem
 	result  *Selection
 
@@ -87,9 +90,22 @@ func (s *selector) prepare(ctx context.Context) (err error) {
 	if !s.scalable {
 		p.Tasks = s.fixed[0].Ranks()
 	}
-	slots, err := s.settleFabric(p.Tasks)
+	placement, slotsNeeded := s.config.Jobs[0].Placement, p.Tasks
+	if placement == "recorded" {
+		if s.scalable || s.fixed[0].Recording().Nodes == nil {
+			return errors.New("job.0.placement is recorded, but job 0 does not say which ranks shared a node: " +
+				"convert a DUMPI, Score-P or GASNet trace again without --plain, or use another placement")
+		}
+		recording := s.fixed[0].Recording()
+		s.nodeOf, p.Tasks = recording.Nodes, len(recording.NodeSizes())
+		slotsNeeded = p.Tasks * s.config.Host.Slots
+	}
+	slots, err := s.settleFabric(slotsNeeded)
 	if err != nil {
 		return err
+	}
+	if s.nodeOf != nil && len(s.hosts) < p.Tasks {
+		return fmt.Errorf("job 0 was recorded on %d nodes, but there are only %d hosts to choose among: give it more", p.Tasks, len(s.hosts))
 	}
 	if slots < p.Tasks {
 		return fmt.Errorf("job 0 has %d tasks, but the %d hosts to choose among have only %d slots: raise their slots, or give it more hosts",
@@ -100,12 +116,22 @@ func (s *selector) prepare(ctx context.Context) (err error) {
 	}
 	for i := range s.result.Probe {
 		p.Hosts = append(p.Hosts, s.result.Probe[i].forSearch())
+		if s.nodeOf != nil {
+			p.Hosts[i].Slots = 1
+		}
 	}
 	p.Near, p.Far = latencies(s.result.Probe)
 	p.CopyRate = float64(cmp.Or(s.config.Host.IntraRate, config.BareIntraRate)) / 8e12
-	placement := s.config.Jobs[0].Placement
 	p.Packed, p.Tolerance, p.MaxReplays = placement == "" || placement == "packed", s.tolerance, s.maxReplays
 	return nil
+}
+
+// tasksOn returns the size of job 0 on some hosts.
+func (s *selector) tasksOn(set search.Set) int {
+	if s.nodeOf != nil {
+		return len(s.nodeOf)
+	}
+	return s.problem.TasksOn(set)
 }
 
 // withTraces gives use those of all jobs, when the first has so many tasks.
@@ -184,7 +210,7 @@ func (s *selector) search(ctx context.Context) error {
 		return profiles, inParallel(ctx, len(sizes), s.opts.parallel(), func(i int) error {
 			defer step()
 			return s.excuse(ctx, sizes[i], s.withTraces(ctx, sizes[i], func(traces loaded) (err error) {
-				profiles[i], err = profile(ctx, s.config, traces[0])
+				profiles[i], err = profile(ctx, s.config, traces[0], s.nodeOf)
 				return err
 			}))
 		})
@@ -195,7 +221,7 @@ func (s *selector) search(ctx context.Context) error {
 		result.Replays += len(sets)
 		return times, inParallel(ctx, len(sets), s.opts.parallel(), func(i int) error {
 			defer step()
-			tasks := p.TasksOn(sets[i])
+			tasks := s.tasksOn(sets[i])
 			return s.excuse(ctx, tasks, s.withTraces(ctx, tasks, func(traces loaded) (err error) {
 				times[i], err = s.time(ctx, sets[i], traces, max(s.opts.parallel()/len(sets), 1))
 				return err
@@ -214,7 +240,7 @@ func (s *selector) conclude(steps []*search.Step) error {
 	var best *search.Step
 	for i, step := range steps {
 		out := Step{
-			Step: i + 1, Move: step.Move, Hosts: unit.FormatList(s.hostsOf(step.Set)), HostCount: len(step.Set), Tasks: s.problem.TasksOn(step.Set),
+			Step: i + 1, Move: step.Move, Hosts: unit.FormatList(s.hostsOf(step.Set)), HostCount: len(step.Set), Tasks: s.tasksOn(step.Set),
 			Estimate: unit.Time(min(step.Estimate, float64(unit.MaxTime))), Kept: step.Kept,
 		}
 		if !math.IsInf(step.Time, 1) {

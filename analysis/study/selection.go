@@ -145,7 +145,7 @@ func (s *selector) save(ctx context.Context, dir string) error {
 }
 
 func (s *selector) record(ctx context.Context, from *shelf, dir string, set search.Set) error {
-	traces, err := s.load(ctx, from, append([]source{s.job(s.problem.TasksOn(set))}, s.jobs[1:]...)...)
+	traces, err := s.load(ctx, from, append([]source{s.job(s.tasksOn(set))}, s.jobs[1:]...)...)
 	defer traces.close()
 	if err != nil {
 		return err

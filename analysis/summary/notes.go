@@ -7,7 +7,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/words"
 )
 
-// notes says where the replay of a job had to depart from its library, each kind of thing once.
+// notes says where the replay of a job had to depart from its library or from the traced run, each kind of thing once.
 func (r *Report) notes() (notes []string) {
 	var plain, unnamed, buffering []Job
 	var sends, collectives int64
@@ -41,6 +41,9 @@ func (r *Report) notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("%s had to be buffered, since a rendezvous would have waited for ever: the program relies on "+
 			"buffering, or its trace lacks a receive. The first is at %s:%d.",
 			strings.Join(what, " and "), words.FileName(buffering[0].Trace), buffering[0].FirstBufferedLine))
+	}
+	if note := layoutNote(r.Jobs); note != "" {
+		notes = append(notes, note)
 	}
 	return notes
 }

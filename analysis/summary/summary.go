@@ -42,6 +42,12 @@ type Job struct {
 	WaitShare float64 `json:"wait_share"`
 	// Protocol is zero in a folder that was written before jobs had libraries.
 	replay.Protocol
+	// Recorded is zero if its trace says nothing about the run that was traced.
+	replay.Recorded
+	// Predicted is the time from Start to Finish, and PredictedMPI its tasks' mean wait. They are nil unless they can be
+	// compared with the recorded ones: if it has those, has finished, and its computation was not scaled.
+	Predicted    *unit.Time `json:"predicted_ps"`
+	PredictedMPI *unit.Time `json:"predicted_mpi_ps"`
 }
 
 // A Delay describes the messages that finished in the measured window.
@@ -117,6 +123,7 @@ func (r *Report) String() string {
 		}
 		line("job "+strconv.Itoa(job.Job), "%s: %s%s, %s, waiting %s of the time",
 			words.FileName(job.Trace), words.Count(int64(job.Tasks), "task", "tasks"), library, end, words.Percent(job.WaitShare))
+		text.WriteString(job.againstRecorded())
 	}
 	if r.Warmup > 0 {
 		line("measured", "%s after a warm-up of %s", r.Measured.Rounded(), r.Warmup.Rounded())

@@ -100,8 +100,30 @@ func describe(r *convert.Report, output string) string {
 		row("other", listCounts(r.Other))
 	}
 	row("skipped", listCounts(r.Skipped))
+	if recorded := describeRecording(r); recorded != "" {
+		row("recorded", recorded)
+	}
 	row("written to", output)
 	return text.String()
+}
+
+// describeRecording returns "" if the source says nothing about the run that was traced.
+func describeRecording(r *convert.Report) string {
+	var parts []string
+	if r.RecordedPS != nil {
+		library := "MPI"
+		if r.Format == "gasnet" {
+			library = "GASNet"
+		}
+		parts = append(parts, unit.Time(*r.RecordedPS).Rounded(),
+			fmt.Sprintf("a mean of %s inside %s", unit.Time(*r.RecordedMPIPS).Rounded(), library))
+	}
+	if n := r.RecordedNodes; n != nil && *n == 1 {
+		parts = append(parts, "on 1 node")
+	} else if n != nil {
+		parts = append(parts, "on "+humanize.Comma(int64(*n))+" nodes")
+	}
+	return strings.Join(parts, ", ")
 }
 
 func listCounts(counts map[string]int64) string {

@@ -106,7 +106,7 @@ func (j *Job) settings(index int) []setting {
 	return []setting{
 		text(prefix+"trace", &j.Trace),
 		numberList(prefix+"hosts", &j.Hosts).emptyAs("all"),
-		choice(prefix+"placement", &j.Placement, "packed", "spread", "random").orAuto(),
+		choice(prefix+"placement", &j.Placement, "packed", "spread", "random", "recorded").orAuto(),
 		duration(prefix+"start", &j.Start, 0, unit.MaxTime/2),
 		integer(prefix+"class", &j.Class, 0, schema.Classes-1),
 		classList(prefix+"classes", &j.Classes),

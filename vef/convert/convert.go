@@ -30,6 +30,11 @@ type Report struct {
 	Skipped map[string]int64 `json:"skipped"`
 	// GuessedReceives counts receives from any source whose sender is not recorded.
 	GuessedReceives int64 `json:"guessed_receives"`
+	// RecordedPS is how long the traced run took, RecordedMPIPS its ranks' mean time inside MPI or GASNet, and
+	// RecordedNodes the number of nodes that they ran on. Each is nil if the source does not say.
+	RecordedPS    *int64 `json:"recorded_ps"`
+	RecordedMPIPS *int64 `json:"recorded_mpi_ps"`
+	RecordedNodes *int   `json:"recorded_nodes"`
 	// TaskNames gives each task's name, if the source has names instead of numbers.
 	TaskNames []string `json:"task_names,omitempty"`
 	Warnings  []string `json:"warnings"`
@@ -76,10 +81,11 @@ type conversion struct {
 	files   []string    // that the format claims
 	library vef.Library // of the format
 
-	out    *vef.Writer
-	tasks  int
-	names  []string
-	counts lower.Report
+	out       *vef.Writer
+	tasks     int
+	names     []string
+	counts    lower.Report
+	recording vef.Recording
 }
 
 // progress returns what tells the progress of the half that starts at a fraction.
@@ -107,6 +113,14 @@ func (c *conversion) lower(source lower.Source) (err error) {
 	return err
 }
 
+// lowerRecorded is lower for the trace of a real run.
+func (c *conversion) lowerRecorded(source lower.RecordedSource) error {
+	if err := c.lower(source); err != nil {
+		return err
+	}
+	return c.keepRecording(source.Run())
+}
+
 func (c *conversion) lowerGraph(graph *lower.Graph) (err error) {
 	if err = c.begin(graph.Ranks()); err == nil {
 		c.counts, err = graph.Lower(c.ctx, c.out, c.progress(0.5))
@@ -121,6 +135,7 @@ func (c *conversion) report(f *format) *Report {
 		Collectives: n.Collectives, Other: n.Asides, Skipped: n.Skipped, GuessedReceives: n.Guesses, TaskNames: c.names,
 		Warnings: append(append([]string{}, c.in.Warnings...), n.Warnings...), Files: c.in.Files(),
 	}
+	r.addRecording(c.recording)
 	for _, name := range slices.Sorted(maps.Keys(r.Skipped)) {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("skipped, so the output lacks their traffic and waits: %s: %d", name, r.Skipped[name]))
 	}

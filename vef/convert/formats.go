@@ -83,7 +83,7 @@ func readDUMPI(read func(*dumpi.Trace, *input.Input, []string) error) func(*conv
 		if err := read(&trace, c.in, c.files); err != nil {
 			return err
 		}
-		return c.lower(&trace)
+		return c.lowerRecorded(&trace)
 	}
 }
 
@@ -105,7 +105,7 @@ func readOTF2(c *conversion) error {
 	if err != nil {
 		return err
 	}
-	return c.lower(source)
+	return c.lowerRecorded(source)
 }
 
 func readGASNet(c *conversion) error {
@@ -116,7 +116,7 @@ func readGASNet(c *conversion) error {
 	if err != nil {
 		return err
 	}
-	return c.lower(source)
+	return c.lowerRecorded(source)
 }
 
 func readGOAL(c *conversion) error {

@@ -82,6 +82,9 @@ func (d *decoder) readPreamble() (mask byte) {
 		d.timed, d.entry = true, numberOf(times[:2])*1e9+numberOf(times[2:6])
 		d.exit = numberOf(times[6:8])*1e9 + numberOf(times[8:clockBytes])
 	}
+	if mask&hasWallTimes == 0 {
+		d.file.lacksWallClock = true
+	}
 	if mask&hasCounters != 0 {
 		in.skip(16 * int64(in.byte()))
 	}

@@ -28,6 +28,8 @@ type Trace struct {
 type survey struct {
 	file      *rankFile
 	worldSize int // if the program asked for it
+	// durationNS runs from the return of MPI_Init to the call of MPI_Finalize, or else over all records.
+	durationNS int64
 	// envelopes has an entry for each non-blocking wildcard receive, in order.
 	envelopes []envelope
 	cancelled map[int64]bool // by operation
@@ -117,6 +119,17 @@ func (t *Trace) Races() lower.Races {
 		return lower.ByTime
 	}
 	return lower.NoRaces
+}
+
+// Run implements lower.RecordedSource.
+func (t *Trace) Run() (run lower.Run) {
+	for _, s := range t.ranks {
+		run.DurationsPS, run.Nodes = append(run.DurationsPS, s.durationNS*1000), append(run.Nodes, s.file.node())
+	}
+	if slices.ContainsFunc(t.ranks, func(s *survey) bool { return s.file.lacksWallClock }) {
+		run.DurationsPS = nil
+	}
+	return run
 }
 
 // Remedy implements lower.Source.

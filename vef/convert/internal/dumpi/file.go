@@ -32,6 +32,19 @@ type rankFile struct {
 	typeSizes  []int32          // by datatype id
 	unrecorded map[string]int64 // calls that were counted but not logged, by name
 	extraCalls []*call          // of a text file, which DUMPI's table lacks; their ids start at endMark
+
+	host           string  // "" if the header is missing
+	mesh           []int32 // the node's coordinates, on machines that have them
+	lacksWallClock bool    // in some record
+}
+
+// node names the node on which the rank ran, or is "". The host's name is not enough: on a Blue Gene it is
+// that of the I/O node, which many compute nodes share.
+func (f *rankFile) node() string {
+	if f.host == "" {
+		return ""
+	}
+	return fmt.Sprint(f.host, f.mesh)
 }
 
 func (f *rankFile) hasMagic(offset int64) bool {
@@ -85,7 +98,25 @@ func (f *rankFile) readIndex(at int64, words int) error {
 			return in.err
 		}
 	}
-	return nil
+	in = newCursor(f.content, offsets[header], at, smallBuffer)
+	return f.readNode(&in)
+}
+
+// readNode reads the header. The calls do not depend on its names, so the node stays unknown if they are cut short.
+func (f *rankFile) readNode(in *cursor) error {
+	const versionAndStartTime = 3 + 8
+	in.skip(versionAndStartTime)
+	host := make([]byte, in.uint16())
+	for i := range host {
+		host[i] = in.byte()
+	}
+	in.skip(int64(in.uint16())) // the user's name
+	mesh := in.array(nil, 4)
+	if errors.Is(in.err, errPastEnd) {
+		return nil
+	}
+	f.host, f.mesh = string(host), mesh
+	return in.err
 }
 
 func (f *rankFile) readVersion(in *cursor) {

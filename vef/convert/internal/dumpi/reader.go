@@ -101,14 +101,14 @@ func (r *reader) translateNext() error {
 	return r.fault
 }
 
-// countComputation takes the gap since the previous call returned.
+// countComputation takes the gap since the previous call returned. The survey adds up the rank's duration instead.
 func (r *reader) countComputation() {
 	const wrap = 1 << 16 * 1e9
 	if r.surveying {
 		r.survey.threaded = r.survey.threaded || r.thread != 0
 		r.survey.untimed = r.survey.untimed || !r.timed
 	}
-	if r.surveying || !r.timed {
+	if !r.timed {
 		return
 	}
 	// Records are written as calls return, so exits rise, but for small races
@@ -125,10 +125,31 @@ func (r *reader) countComputation() {
 		return
 	}
 	elapsed := modulo(r.exit-r.lastExit+race) - race
-	if gap := elapsed - max(modulo(r.exit-r.entry+race)-race, 0); gap > 0 && !r.finalized {
+	gap := elapsed - max(modulo(r.exit-r.entry+race)-race, 0)
+	r.lastExit += max(elapsed, 0)
+	switch {
+	case r.finalized:
+	case r.surveying && r.name == "MPI_Finalize":
+		r.survey.addTime(gap)
+	case r.surveying:
+		r.survey.addTime(elapsed)
+	case gap > 0:
 		r.emit(lower.Call{Kind: lower.Compute, TimePS: gap * 1000})
 	}
-	r.lastExit += max(elapsed, 0)
+}
+
+// addTime lengthens the rank's duration.
+func (s *survey) addTime(ns int64) {
+	const limit = 1 << 52 // keeps picoseconds within 63 bits
+	s.durationNS = min(s.durationNS+max(ns, 0), limit)
+}
+
+// begin starts the program proper, and with it the rank's duration.
+func (r *reader) begin() {
+	if r.surveying {
+		r.survey.durationNS = 0
+	}
+	r.emit(lower.Call{Kind: lower.Begin})
 }
 
 // translator returns nil for a call that is not converted, which includes those that DUMPI's table lacks.
@@ -146,7 +167,7 @@ var translators = func() (all [endMark]func(*reader)) {
 			all[callIDs[strings.ToLower("MPI_"+name)]] = translate
 		}
 	}
-	add(func(r *reader) { r.emit(lower.Call{Kind: lower.Begin}) }, "Init Init_thread")
+	add((*reader).begin, "Init Init_thread")
 	add(func(r *reader) { r.finalized = true }, "Finalize")
 
 	add((*reader).send, "Send Bsend Ssend Rsend")

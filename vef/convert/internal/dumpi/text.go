@@ -75,7 +75,13 @@ func (p *textParser) parseLine(text []byte, line int64) error {
 	case p.call != nil:
 		return p.argument(rest)
 	}
-	if m := typeSizeLine.FindSubmatch(text); m != nil {
+	if host, ok := bytes.CutPrefix(text, []byte("hostname=")); ok {
+		p.file.host = string(host)
+	} else if mesh, ok := bytes.CutPrefix(text, []byte("meshcrd=")); ok {
+		for number, rest, ok := nextNumber(mesh); ok; number, rest, ok = nextNumber(rest) {
+			p.file.mesh = append(p.file.mesh, int32(number))
+		}
+	} else if m := typeSizeLine.FindSubmatch(text); m != nil {
 		id, _ := strconv.Atoi(string(m[1])) // the pattern bounds both
 		size, _ := strconv.Atoi(string(m[2]))
 		if id == len(p.file.typeSizes) {
@@ -129,7 +135,7 @@ func (p *textParser) enter(name, rest []byte, line int64) (err error) {
 	for i := range p.fields {
 		p.numbers[i], p.arrays[i] = 0, p.arrays[i][:0]
 	}
-	p.entry, p.thread, err = parseTimes(rest)
+	p.entry, p.thread, err = p.parseTimes(rest)
 	return err
 }
 
@@ -137,13 +143,16 @@ const remakeText = "the file is damaged, so run dumpi2ascii again"
 
 // parseTimes reads "... walltime S.N, cputime S.N seconds in thread T." A clock
 // that was not recorded shows 0.
-func parseTimes(text []byte) (nanoseconds int64, thread int, err error) {
+func (p *textParser) parseTimes(text []byte) (nanoseconds int64, thread int, err error) {
 	var n [5]int64
 	for i := range n {
 		var ok bool
 		if n[i], text, ok = nextNumber(text); !ok {
 			return 0, 0, errors.New("the line lacks its two times and its thread: " + remakeText)
 		}
+	}
+	if n[0] == 0 && n[1] == 0 {
+		p.file.lacksWallClock = true
 	}
 	const wrap = 1 << 16 // of the seconds, as in the binary files
 	return cmp.Or(n[0]%wrap*1e9+n[1], n[2]%wrap*1e9+n[3]), int(n[4]), nil
@@ -217,7 +226,7 @@ func (p *textParser) leave(name, rest []byte) (err error) {
 	if id, ok := p.idOf(name); p.call == nil || !ok || id != p.id {
 		return fmt.Errorf("%s returns, but was not entered: %s", input.Quote(name), remakeText)
 	}
-	if p.exit, _, err = parseTimes(rest); err != nil {
+	if p.exit, _, err = p.parseTimes(rest); err != nil {
 		return err
 	}
 	for i, f := range p.fields {

@@ -21,6 +21,20 @@ type Source interface {
 	Remedy() string
 }
 
+// A RecordedSource is a program that was traced on a real machine.
+type RecordedSource interface {
+	Source
+	Run() Run
+}
+
+// A Run is what a tracer has noted of a run besides its calls. Each list is by rank, or nil if it is unknown.
+type Run struct {
+	// DurationsPS holds the wall-clock time that each rank's calls and computation stand for.
+	DurationsPS []int64
+	// Nodes holds a name that the ranks of one node share, or "" for a rank whose node is unknown.
+	Nodes []string
+}
+
 // Races says how to settle the calls whose outcome depends on which rank gets
 // somewhere first, as that of a wildcard or a lock does.
 type Races uint8

@@ -43,6 +43,8 @@ type rank struct {
 	waitedPS int64 // in its last call
 	done     bool
 
+	allComputePS int64 // in its records so far, and in the next
+
 	// What the rank is blocked on, if anything.
 	awaited   *receive
 	anyWillDo bool // of the loose ones, in its place
@@ -218,6 +220,7 @@ func (l *lowering) apply(r *rank, c *Call) error {
 }
 
 func (l *lowering) compute(r *rank, ps int64) {
+	r.allComputePS = add(r.allComputePS, ps)
 	if r.computePS = add(r.computePS, ps); l.races != ByStep {
 		r.clock = add(r.clock, ps)
 	}

@@ -15,6 +15,8 @@ type Report struct {
 	// Guesses counts the receives from any source whose sender had to be chosen.
 	Guesses  int64
 	Warnings []string
+	// ComputePS holds the computation in each rank's records, in the order of the ranks. It is not summed.
+	ComputePS []int64
 }
 
 // NewReport returns a report of nothing.
@@ -75,6 +77,7 @@ func (l *lowering) finish() (Report, error) {
 	}
 	var unreceived, unwaited int
 	for _, r := range l.ranks {
+		l.report.ComputePS = append(l.report.ComputePS, r.allComputePS)
 		unreceived += r.arrivals.Len()
 		unwaited += len(r.wild)
 		for _, receives := range r.posted {

@@ -29,7 +29,7 @@ func (r *reader) leave(call *region) {
 	if r.depth > 0 {
 		return
 	}
-	r.resumeAt(r.time)
+	r.passTime()
 	if r.region.role.isLocal() {
 		r.endLocalCall()
 	} else {
@@ -41,6 +41,7 @@ func (r *reader) leave(call *region) {
 func (r *reader) endLocalCall() {
 	switch r.region.role {
 	case initializes:
+		r.durationNS = 0
 		r.add(&lower.Call{Kind: lower.Begin})
 	case definesSend:
 		r.persistent.defineSend(r.region.mode)

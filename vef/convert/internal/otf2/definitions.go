@@ -11,17 +11,20 @@ import (
 
 // The types of global definition.
 const (
-	defineClock     = 5
-	defineString    = 10
-	defineLocation  = 14
-	defineRegion    = 15
-	defineGroup     = 18
-	defineComm      = 22
-	defineWindow    = 24
-	defineDimension = 30
-	defineGrid      = 31
-	defineContext   = 34
-	defineIntercomm = 43
+	defineClock      = 5
+	defineString     = 10
+	defineTreeEntry  = 12
+	defineProcess    = 13
+	defineLocation   = 14
+	defineRegion     = 15
+	defineGroup      = 18
+	defineComm       = 22
+	defineWindow     = 24
+	defineTreeDomain = 27
+	defineDimension  = 30
+	defineGrid       = 31
+	defineContext    = 34
+	defineIntercomm  = 43
 )
 
 // The kinds of group, and other constants of definitions.
@@ -40,6 +43,7 @@ const (
 type definitions struct {
 	ticksPerSecond           uint64
 	threads                  [][]uint64 // the locations of each rank, its main one first
+	nodes                    []string   // of each rank, as in lower.Run
 	regions                  map[uint64]*region
 	contexts                 map[uint64]uint64 // their regions
 	groups                   map[uint64]*group
@@ -74,6 +78,7 @@ type draft struct {
 	grids      map[uint64][]uint64 // their dimensions, by communicator
 	processOf  map[uint64]uint64   // by location, for threads only
 	locations  map[uint64][]uint64 // those of the ranks, by paradigm
+	tree       systemTree
 }
 
 type regionDraft struct{ name, paradigm uint64 }
@@ -90,6 +95,7 @@ func (a *archive) readDefinitions() error {
 	d := draft{
 		strings: map[uint64]string{}, regions: map[uint64]regionDraft{}, dimensions: map[uint64]dimension{},
 		grids: map[uint64][]uint64{}, processOf: map[uint64]uint64{}, locations: map[uint64][]uint64{},
+		tree: newSystemTree(),
 	}
 	if err := a.eachDefinition(path, func(r *records) { a.define(r, &d) }); err != nil {
 		return err
@@ -126,6 +132,8 @@ func (a *archive) define(r *records, d *draft) {
 	case defineString:
 		id := r.number()
 		d.strings[id] = r.text()
+	case defineTreeEntry, defineTreeDomain, defineProcess:
+		d.tree.define(r)
 	case defineLocation:
 		id, _, kind, _, process := r.number(), r.number(), r.byte(), r.number(), r.number()
 		if kind == cpuThread {
@@ -225,6 +233,7 @@ func (a *archive) findThreads(path string, d *draft) error {
 			return fmt.Errorf("%s gives location %d to two ranks: the file is damaged, so copy or record it again", path, location)
 		}
 		isMain[location], a.threads = true, append(a.threads, []uint64{location})
+		a.nodes = append(a.nodes, d.nodeOf(location))
 		if process, ok := d.processOf[location]; ok {
 			rankOf[process] = rank
 		}

@@ -51,7 +51,8 @@ type archive struct {
 
 	writer
 
-	receives []receiveCount // by rank, if they have to be inferred
+	receives    []receiveCount // by rank, if they have to be inferred
+	durationsPS []int64        // by rank, each set once that is read
 }
 
 // A writer is what the meaning of an archive's events depends on.
@@ -64,7 +65,7 @@ type writer struct {
 const remedy = "record all ranks of a run that ends normally, with all MPI calls, and with measurement on throughout"
 
 // Read returns the calls of the archive with the given anchor, which it keeps on a tape.
-func Read(in *input.Input, anchor string, out *tape.Tape) (lower.Source, error) {
+func Read(in *input.Input, anchor string, out *tape.Tape) (lower.RecordedSource, error) {
 	a, all := &archive{in: in, anchor: anchor}, &findings{habits: map[habitKey]*habit{}}
 	if err := a.readAnchor(); err != nil {
 		return nil, err
@@ -87,6 +88,7 @@ func Read(in *input.Input, anchor string, out *tape.Tape) (lower.Source, error) 
 	if a.receives != nil {
 		out.SettleByStep()
 	}
+	a.durationsPS = make([]int64, len(a.threads))
 	tapes := make([]*tape.Tape, input.Workers())
 	for i := range tapes {
 		tapes[i] = out.Fork()
@@ -106,7 +108,7 @@ func Read(in *input.Input, anchor string, out *tape.Tape) (lower.Source, error) 
 		return nil, a.errNoMPI()
 	}
 	a.warn(all)
-	return &source{out, a.writer, all}, nil
+	return &source{out, a.writer, all, lower.Run{DurationsPS: a.durationsPS, Nodes: a.nodes}}, nil
 }
 
 // findEvents returns the files of all threads.

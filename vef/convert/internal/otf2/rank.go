@@ -21,6 +21,8 @@ type reader struct {
 
 	start   int64 // ticks
 	sinceNS int64 // since when it computes
+	// durationNS is its time up to sinceNS, from the end of MPI_Init to the start of MPI_Finalize, without pauses and flushes.
+	durationNS int64
 	// paused is set while time is not computation, and lossy once some events may be missing.
 	paused, finalized, lossy bool
 
@@ -83,6 +85,7 @@ func (a *archive) readRank(rank int, out *tape.Tape) (findings, error) {
 		}
 	}
 	r.computeUntilNow()
+	a.durationsPS[rank] = r.durationNS * 1000
 	for _, q := range r.requests {
 		switch {
 		case q.collective != nil:
@@ -105,15 +108,22 @@ func (r *reader) nanoseconds(ticks int64) int64 {
 	return int64(max(min(float64(ticks-r.start)*1e9/float64(r.ticksPerSecond)+0.5, limit), -limit))
 }
 
-func (r *reader) computeUntilNow() {
+// passTime moves on to the current event, and returns how much of the rank's duration lies before that.
+func (r *reader) passTime() (ns int64) {
 	gap := max(r.nanoseconds(r.time)-r.sinceNS, 0)
 	r.sinceNS += gap
-	if gap > 0 && r.depth == 0 && !r.paused && !r.finalized {
+	if r.paused || r.finalized {
+		return 0
+	}
+	r.durationNS += gap
+	return gap
+}
+
+func (r *reader) computeUntilNow() {
+	if gap := r.passTime(); gap > 0 && r.depth == 0 {
 		r.add(&lower.Call{Kind: lower.Compute, TimePS: gap * 1000})
 	}
 }
-
-func (r *reader) resumeAt(ticks int64) { r.sinceNS = max(r.sinceNS, r.nanoseconds(ticks)) }
 
 func (r *reader) translate() {
 	const measurementOff = 2
@@ -124,7 +134,7 @@ func (r *reader) translate() {
 		r.leave(r.regionOf(r.thread))
 	case bufferFlush: // the tracer's own time
 		r.computeUntilNow()
-		r.resumeAt(r.correct(int64(r.fixed(8))))
+		r.sinceNS = max(r.sinceNS, r.nanoseconds(r.correct(int64(r.fixed(8)))))
 	case measurement:
 		r.computeUntilNow()
 		r.paused, r.lossy, r.depth, r.region = r.byte() == measurementOff, true, 0, outside

@@ -12,7 +12,10 @@ type source struct {
 	*tape.Tape
 	writer
 	*findings
+	run lower.Run
 }
+
+func (s *source) Run() lower.Run { return s.run }
 
 func (s *source) Read(rank int) lower.Reader { return &sourceReader{s.Tape.Read(rank), s} }
 

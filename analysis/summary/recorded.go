@@ -1,0 +1,48 @@
+package summary
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vefkit/vefkit/analysis/internal/words"
+)
+
+// againstRecorded returns the line that sets a job's time beside that of its traced run, or "" if that is unknown.
+func (j *Job) againstRecorded() string {
+	if j.RecordedTime == nil || j.RecordedMPI == nil {
+		return ""
+	}
+	inside := "inside the library"
+	if strings.Contains(j.Library, "mpi") {
+		inside = "inside MPI"
+	}
+	recorded, recordedInside := j.RecordedTime.Rounded(), j.RecordedMPI.Rounded()
+	if j.Predicted == nil || j.PredictedMPI == nil {
+		reason := "the job did not finish"
+		if j.ComputeScaled {
+			reason = "its computation is scaled"
+		}
+		return words.Labelled("recorded", "%s, %s %s; not compared, since %s", recorded, inside, recordedInside, reason)
+	}
+	change := ""
+	if *j.RecordedTime > 0 {
+		change = fmt.Sprintf(" (%+.1f%%)", 100*(float64(*j.Predicted)/float64(*j.RecordedTime)-1))
+	}
+	return words.Labelled("predicted", "%s against %s recorded%s; %s %s against %s",
+		j.Predicted.Rounded(), recorded, change, inside, j.PredictedMPI.Rounded(), recordedInside)
+}
+
+// layoutNote names the first job whose ranks do not share hosts as they shared nodes. It is "" if there is none.
+func layoutNote(jobs []Job) string {
+	differing := slices.DeleteFunc(slices.Clone(jobs), func(j Job) bool { return !j.LayoutDiffers || j.RecordedNodes == nil })
+	if len(differing) == 0 {
+		return ""
+	}
+	first, others := &differing[0], ""
+	if len(differing) > 1 {
+		others = " The same goes for " + words.Count(int64(len(differing)-1), "other job.", "other jobs.")
+	}
+	return fmt.Sprintf("%s was recorded on %s, and is laid out differently here: job.%d.placement=recorded keeps its layout.%s",
+		words.FileName(first.Trace), words.Count(int64(*first.RecordedNodes), "node", "nodes"), first.Job, others)
+}

@@ -1,0 +1,103 @@
+package replay
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef"
+)
+
+// Recorded describes the run from which a job's trace was made, and how the replay departs from it.
+// It is zero for an idle job, which replays nothing.
+type Recorded struct {
+	// RecordedTime is how long that run took, RecordedMPI its ranks' mean time inside MPI or GASNet, and
+	// RecordedNodes the number of nodes that they ran on. Each is nil if the trace does not say.
+	RecordedTime  *unit.Time `json:"recorded_ps"`
+	RecordedMPI   *unit.Time `json:"recorded_mpi_ps"`
+	RecordedNodes *int       `json:"recorded_nodes"`
+	// LayoutDiffers means that the ranks that share a host are not those that shared a node.
+	LayoutDiffers bool `json:"layout_differs"`
+	// ComputeScaled means that replay.compute_scale or a host's speed has changed the recorded computation.
+	ComputeScaled bool `json:"compute_scaled"`
+}
+
+func (j *job) recorded() (r Recorded) {
+	if j.Role == config.Idle {
+		return r
+	}
+	recording, ranks := j.trace.Recording(), j.trace.Ranks()
+	if recording.Times != nil {
+		r.RecordedTime, r.RecordedMPI = new(unit.Time(recording.DurationPS())), new(unit.Time(recording.InsidePS()))
+		for rank := range ranks {
+			r.ComputeScaled = r.ComputeScaled || j.tasks[rank].timeScale != 1
+		}
+	}
+	if recording.Nodes != nil {
+		r.RecordedNodes = new(len(recording.NodeSizes()))
+		r.LayoutDiffers = !slices.Equal(vef.NumberNodes(j.hostOf[:ranks]), recording.Nodes)
+	}
+	return r
+}
+
+// recordedPlacement is the value of job.N.placement that gives each recorded node a host.
+const recordedPlacement = "recorded"
+
+// placeAsRecorded gives each of a trace's nodes the next allowed host that takes it, and returns the host of each rank.
+func (c *cluster) placeAsRecorded(index int, trace *vef.Trace, allowed []int) (hostOf []int, _ error) {
+	recording := trace.Recording()
+	if recording.Nodes == nil {
+		return nil, fmt.Errorf("job.%d.placement is recorded, but %s does not say which ranks shared a node: convert a DUMPI, "+
+			"Score-P or GASNet trace again without --plain, or use job.%[1]d.placement=packed and set host.slots to the ranks of a node",
+			index, trace.Name())
+	}
+	sizes := recording.NodeSizes()
+	var chosen []int // by node
+	for _, host := range allowed {
+		if node := len(chosen); node < len(sizes) && c.takes(host, sizes[node]) {
+			chosen = append(chosen, host)
+			c.used[host] += sizes[node]
+		}
+	}
+	if node := len(chosen); node < len(sizes) {
+		return nil, fmt.Errorf("job %d (%s) was recorded on %d nodes, but its %d hosts have room for only %d, and the next has %d ranks: "+
+			"give it more hosts with the topology or job.%[1]d.hosts; each must be free of other jobs and of a type's limit, or have the slots",
+			index, trace.Name(), len(sizes), len(allowed), node, sizes[node])
+	}
+	for _, node := range recording.Nodes {
+		hostOf = append(hostOf, chosen[node])
+	}
+	return hostOf, nil
+}
+
+// takes reports whether a host has room for a node of so many ranks. An empty one grows beyond host.slots for them, and
+// is then full, so that the slots of other jobs stay as they are. The slots that a host's type gives it are a limit.
+func (c *cluster) takes(host, ranks int) bool {
+	return c.used[host]+ranks <= c.hosts[host].slots || c.used[host] == 0 && !c.ownSlots[host]
+}
+
+// hostsReached places the jobs on an ample number of hosts for a trial, and returns how far they reach. A sum of slots
+// cannot size a fabric for recorded layouts, since whether a node fits depends on each host and what is on it.
+func hostsReached(c *config.Config, traces []*vef.Trace, ample int) (reached int) {
+	if ample > mostTrialHosts || c.Check() != nil {
+		return ample // building the fabric reports the fault
+	}
+	cluster := newCluster(c, ample)
+	for _, i := range placingOrder(c.Jobs) {
+		j := c.Jobs[i]
+		// A scattered job fits wherever a packed one does, but would reach further.
+		if j.Placement == "" || j.Placement != recordedPlacement && len(j.Hosts) == 0 {
+			j.Placement = "packed"
+		}
+		hostOf, err := cluster.place(i, &j, traces[i])
+		if err != nil {
+			return ample // placing the jobs on the fabric reports it
+		}
+		reached = max(reached, slices.Max(hostOf)+1)
+	}
+	return reached
+}
+
+// mostTrialHosts is more than any fabric has. It keeps a mistyped host's number from filling the memory.
+const mostTrialHosts = 1 << 23
