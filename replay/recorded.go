@@ -61,9 +61,9 @@ func (c *cluster) placeAsRecorded(index int, trace *vef.Trace, allowed []int) (h
 		}
 	}
 	if node := len(chosen); node < len(sizes) {
-		return nil, fmt.Errorf("job %d (%s) was recorded on %d nodes, but its %d hosts have room for only %d, and the next has %d ranks: "+
-			"give it more hosts with the topology or job.%[1]d.hosts; each must be free of other jobs and of a type's limit, or have the slots",
-			index, trace.Name(), len(sizes), len(allowed), node, sizes[node])
+		return nil, fmt.Errorf("job %d (%s) needs a host for each of its %d recorded nodes, but none is left for node %d, of size %d: "+
+			"give it more hosts with the topology or job.%[1]d.hosts, or more slots on those that have a type or another job",
+			index, trace.Name(), len(sizes), node, sizes[node])
 	}
 	for _, node := range recording.Nodes {
 		hostOf = append(hostOf, chosen[node])

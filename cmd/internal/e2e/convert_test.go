@@ -270,7 +270,10 @@ func TestDUMPITextGivesWhatItsBinaryFilesDo(t *testing.T) {
 	newShell(t).ok(`for trace in recorded/dumpi-ascii/nas-is-8 recorded/dumpi-ascii/sst-testmpi-4 public/dumpi-ascii/sst-testtrace-4-all; do
 		vef-convert "$1/$trace" -o text.vef
 		vef-convert "$1/$(echo $trace | sed 's/-ascii//; s/-all//')" -o binary.vef
-		cmp text.vef binary.vef
+		case $trace in
+		*-all) cmp text.vef binary.vef ;;
+		*) grep -v '^#@ nodes' binary.vef | cmp text.vef - ;; # without -a, the text has no host names
+		esac
 	done`, referenceData(t))
 }
 
