@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -51,7 +52,6 @@ func (n *Network) buildNodes() error {
 		hostSlab  = make([]Host, hosts)
 		flowSlab  = make(slab[flowRing], int(n.firstPort[hosts])*n.lanes)
 	)
-	slots, _ := c.Host.Each(hosts)
 	for id := range n.nodes {
 		u := &n.nodes[id]
 		u.id, u.next, u.random = int32(id), never, newStream(c.Seed, id)
@@ -72,7 +72,7 @@ func (n *Network) buildNodes() error {
 		if id < hosts {
 			u.host = &hostSlab[id]
 			*u.host = Host{node: u, flows: flowSlab.take(len(u.lanes))}
-			u.host.memory.capacity = memoryCapacity(&n.libraryCosts, slots[id])
+			u.host.memory.capacity = hostcost.WholeMemory
 			if costs := &n.libraryCosts; min(costs.HostRate, costs.DuplexRate) != unit.Unlimited {
 				u.host.bus = &bus{rate: costs.HostRate, duplexRate: costs.DuplexRate}
 			}

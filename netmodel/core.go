@@ -33,9 +33,10 @@ type chore struct {
 	slot    int32 // to wake after a chore without a message
 }
 
-// What a coreEvent is about, as named in its lane. The argument of the first two is the core.
+// What a coreEvent is about, as named in its lane. The argument of the first three is the core.
 const (
 	choreOver = iota
+	copyDue
 	delayOver
 	memoryDue
 	absorbed
@@ -115,7 +116,7 @@ func (h *Host) beginChore(index int32, job *chore) {
 		m.Start = h.now
 	}
 	if job.Load > 0 {
-		h.beginInMemory(index, job.Work)
+		h.setCoreTimer(later(h.now, job.Time-job.Copying), copyDue, index)
 	} else {
 		h.setCoreTimer(later(h.now, job.Time), choreOver, index)
 	}
@@ -167,6 +168,8 @@ func (h *Host) coreTimerDue(about int, index int32) {
 	switch about {
 	case choreOver:
 		h.endChore(index)
+	case copyDue:
+		h.beginInMemory(index)
 	case memoryDue:
 		h.endInMemory()
 	case absorbed:

@@ -87,7 +87,7 @@ func (n *Network) charge(m *message) (cost hostcost.Message) {
 	if m.DstHost == m.SrcHost {
 		cost = model.WithinHost(m.Bytes, transfer)
 	} else {
-		cost = model.BetweenHosts(m.Bytes, transfer, m.Collective)
+		cost = model.BetweenHosts(m.Bytes, transfer)
 	}
 	m.charged, m.delay, m.service, m.receiveWork = model.Charged, cost.Delay, cost.Service, cost.Receive
 	if m.charged {

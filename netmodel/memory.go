@@ -5,19 +5,21 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A memory is shared by the cores of a host. While their chores together ask for more than its rate, all are
-// slowed by the same factor. It keeps a clock that is slowed likewise, so each chore ends at a fixed time on that clock.
+// A memory is shared by the cores of a host. While their copies together ask for more than its rate, all are
+// slowed by the same factor. It keeps a clock that is slowed likewise, so each copy ends at a fixed time on that clock.
 type memory struct {
 	capacity, load int64     // in the units of hostcost.Work
 	clock          unit.Time // as it stood at synced
 	synced         unit.Time
-	ends           eventHeap // of the chores, by the clock; the key is the core
+	ends           eventHeap // of the copies, by the clock; the key is the core
 	timer          unit.Time // of the event that watches the first end, or 0
 }
 
-// memoryCapacity gives a host with more slots than costs.memory_cores more memory channels too, as servers have.
-func memoryCapacity(costs *hostcost.Model, slots int) int64 {
-	return hostcost.WholeMemory * int64(max(slots, costs.MemoryCores)) / int64(costs.MemoryCores)
+// SetCores says, at the start, how many cores the host has. One with more than
+// costs.memory_cores has more memory channels in proportion, as servers do.
+func (h *Host) SetCores(cores int) {
+	measured := h.node.shard.net.libraryCosts.MemoryCores
+	h.memory.capacity = hostcost.WholeMemory * int64(max(cores, measured)) / int64(measured)
 }
 
 // sync must come before any change of the load.
@@ -29,11 +31,11 @@ func (m *memory) sync(now unit.Time) {
 	m.clock, m.synced = m.clock+passed, now
 }
 
-func (h *Host) beginInMemory(index int32, work hostcost.Work) {
-	m := &h.memory
+func (h *Host) beginInMemory(index int32) {
+	m, work := &h.memory, &h.cores[index].current
 	m.sync(h.now)
 	m.load += work.Load
-	m.ends.push(event{at: later(m.clock, work.Time), key: uint64(index)})
+	m.ends.push(event{at: later(m.clock, work.Copying), key: uint64(index)})
 	h.watchMemory()
 }
 
@@ -57,12 +59,12 @@ func (h *Host) endInMemory() {
 		return
 	}
 	m.sync(h.now)
+	m.timer = 0
 	for m.ends.next() <= m.clock {
 		index := int32(m.ends.pop().key)
 		m.load -= h.cores[index].current.Load
 		h.endChore(index)
 	}
-	m.timer = 0
 	if len(m.ends) > 0 {
 		h.watchMemory()
 	}

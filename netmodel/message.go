@@ -22,8 +22,6 @@ type Message struct {
 	Core, DstCore int32
 	// Library makes it pay the costs of a communication library, unless host.costs is none.
 	Library bool
-	// Collective marks a message of a collective operation.
-	Collective bool
 	// Direct marks the data of a rendezvous, which is not copied through the library's buffers.
 	Direct bool
 	// Blocking asks for a Wake of the slot when the last byte has left.

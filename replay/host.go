@@ -7,11 +7,11 @@ import (
 
 // A hostProgram passes a host's events to its tasks.
 type hostProgram struct {
-	replay  *Replay
-	slots   int
-	speed   float64
-	strands []*strand // by slot: the main one of each rank, and then of each agent
-	spare   []*strand // to lend to chains
+	replay       *Replay
+	slots, ranks int
+	speed        float64
+	strands      []*strand // by slot: the main one of each rank, and then of each agent
+	spare        []*strand // to lend to chains
 }
 
 // add makes the host the home of one of a job's tasks.
@@ -25,11 +25,14 @@ func (p *hostProgram) add(j *job, index int) {
 	j.coreOf[index] = int32(t.main.slot)
 	if t.owner != t {
 		t.agent = &agent{host: p}
+	} else {
+		p.ranks++
 	}
 	p.strands = append(p.strands, &t.main)
 }
 
 func (p *hostProgram) Start(h *netmodel.Host) {
+	h.SetCores(max(p.slots, p.ranks)) // a recorded layout may put more ranks on it than it has slots
 	for _, s := range p.strands {
 		s.net, s.thread = h, &p.replay.threads[h.Thread()]
 		if s.job.Role == config.Idle {

@@ -38,7 +38,7 @@ func (s *strand) fill(m *netmodel.Message, id, bytes int64, e envelope) {
 		Job: j.index, ID: id, SrcTask: s.owner.index, DstTask: j.trace.Owner(e.dst), Class: j.Class,
 		DstHost: j.hostOf[e.dst], Bytes: unit.Size(bytes), Slot: s.owner.main.slot, Data: e.pack(),
 		MayHold: s.agent == nil && j.Role != config.Background, Connected: !j.library.IsBare(),
-		Library: !j.library.IsBare(), Collective: s.step.Collective, Core: j.coreOf[s.index], DstCore: j.coreOf[e.dst],
+		Library: !j.library.IsBare(), Core: j.coreOf[s.index], DstCore: j.coreOf[e.dst],
 	}
 	if class := j.trace.Label(s.step.Collective, s.step.ID).Class; class != none {
 		m.Class = class

@@ -19,8 +19,8 @@ type Costs struct {
 	// of an eager one. A part of a segment has that part of the delay.
 	FirstSegmentDelay, NextSegmentDelay unit.Time
 
-	// CollectiveDelay is added for a message of a collective.
-	CollectiveDelay unit.Time
+	// RendezvousDelay is added for the data of a rendezvous.
+	RendezvousDelay unit.Time
 
 	// HostRate caps the payload that a host sends, and that it receives, and DuplexRate both together.
 	HostRate, DuplexRate unit.Rate
@@ -48,7 +48,7 @@ func (c *Costs) settings() []setting {
 		duration("costs.fetch_delay", &c.FetchDelay, 0, unit.Second),
 		duration("costs.first_segment_delay", &c.FirstSegmentDelay, 0, unit.Second),
 		duration("costs.next_segment_delay", &c.NextSegmentDelay, 0, unit.Second),
-		duration("costs.collective_delay", &c.CollectiveDelay, 0, unit.Second),
+		duration("costs.rendezvous_delay", &c.RendezvousDelay, 0, unit.Second),
 		duration("costs.service", &c.Service, 0, unit.Second),
 		rate("costs.host_rate", &c.HostRate),
 		rate("costs.duplex_rate", &c.DuplexRate),

@@ -21,8 +21,10 @@ const WholeMemory = 1 << 20
 type Work struct {
 	// Time is how long it takes while the host's memory keeps up.
 	Time unit.Time
-	// Load is the part of the memory's rate that it asks for meanwhile, from 0 to WholeMemory.
-	Load int64
+	// Copying is the last part of that, in which it moves data between cores. It then asks for
+	// a part of the memory's rate, its Load, from 0 to WholeMemory.
+	Copying unit.Time
+	Load    int64
 }
 
 // A Transfer is the way in which a message's payload moves.
@@ -76,7 +78,7 @@ func New(c *config.Config, library bool) Model {
 }
 
 // BetweenHosts returns the costs of a message that crosses the fabric.
-func (m *Model) BetweenHosts(bytes unit.Size, transfer Transfer, inCollective bool) Message {
+func (m *Model) BetweenHosts(bytes unit.Size, transfer Transfer) Message {
 	cost := Message{Delay: m.Latency}
 	if transfer != Handshake {
 		cost.Service = m.Service
@@ -89,11 +91,11 @@ func (m *Model) BetweenHosts(bytes unit.Size, transfer Transfer, inCollective bo
 	if bytes > m.InlineLimit {
 		cost.Delay += m.FetchDelay
 	}
-	if inCollective && transfer != Handshake {
-		cost.Delay += m.CollectiveDelay
-	}
-	if transfer == Eager {
+	switch transfer {
+	case Eager:
 		cost.Delay, copied = sum(cost.Delay, Scale(m.NextSegmentDelay, int64(bytes-first), int64(segment))), first
+	case Direct:
+		cost.Delay += m.RendezvousDelay
 	}
 	copying := m.CopyRate.TimeFor(copied)
 	cost.Send.Time, cost.Receive.Time = m.SendOverhead+copying, m.ReceiveOverhead+copying
@@ -112,9 +114,9 @@ func (m *Model) WithinHost(bytes unit.Size, transfer Transfer) Message {
 		sendersBytes, sendersTime = bytes/2, copying/2
 	}
 	return Message{
-		Send:    m.work(sum(m.IntraOverhead, sendersTime), sendersBytes),
+		Send:    m.intraWork(sendersTime, sendersBytes),
 		Delay:   m.intraLatency,
-		Receive: m.work(sum(m.IntraOverhead, copying-sendersTime), bytes-sendersBytes),
+		Receive: m.intraWork(copying-sendersTime, bytes-sendersBytes),
 	}
 }
 
@@ -124,14 +126,15 @@ func (m *Model) Local(reduced, copied unit.Size, blocks int) Work {
 	return Work{Time: sum(m.ReduceRate.TimeFor(reduced), m.CopyRate.TimeFor(copied), m.CopyOverhead.Times(int64(blocks)))}
 }
 
-// work returns what takes a core so long and moves so many bytes to or from another. Even alone it is no faster than the memory.
-func (m *Model) work(length unit.Time, bytes unit.Size) Work {
-	if bytes == 0 || m.MemoryRate == unit.Unlimited {
-		return Work{Time: length}
-	}
+// intraWork returns that of one end of a message within a host, which copies so many bytes. Even alone it is no faster than the memory.
+func (m *Model) intraWork(copying unit.Time, bytes unit.Size) Work {
 	inMemory := m.MemoryRate.TimeFor(bytes)
-	length = max(length, inMemory)
-	return Work{Time: length, Load: int64(Scale(WholeMemory, int64(inMemory), int64(length)))}
+	w := Work{Copying: max(copying, inMemory)}
+	w.Time = sum(m.IntraOverhead, w.Copying)
+	if inMemory > 0 {
+		w.Load = int64(Scale(WholeMemory, int64(inMemory), int64(w.Copying)))
+	}
+	return w
 }
 
 // Scale returns t × above / below, rounded down, or unit.MaxTime if that is less. None may be negative, nor below 0.
