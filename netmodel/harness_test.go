@@ -12,6 +12,9 @@ import (
 const referenceJob = "topology.radix=16 topology.levels=3 link.rate=100Gbps link.delay=1us switch.latency=0 " +
 	"packet.mtu=4000 packet.header=64 switch.forwarding=store-and-forward "
 
+// dataCenter is the timing of the Ethernet fabrics in docs/validation.md's checks against theory.
+const dataCenter = " link.delay=1us switch.latency=300ns "
+
 type fataler interface {
 	Helper()
 	Fatal(...any)

@@ -45,14 +45,15 @@ func atLeast(t *testing.T, what string, got, least float64) {
 func TestVictimWithAndWithoutIsolation(t *testing.T) {
 	const window = twoLeaves + "replay.warmup=400us replay.until=3ms "
 	for settings, want := range map[string][2]float64{ // the least and the most of a link that V gets
-		"roce rate.control=none":                                    {0.22, 0.28},
-		"infiniband flow.control=pfc":                               {0.22, 0.28},
-		"infiniband switch.architecture=output-queued":              {0.22, 0.28},
-		"roce rate.control=none isolation.scheme=dvl":               {0.65, 1},
-		"infiniband isolation.scheme=fbicm":                         {0.74, 0.76},
-		"infiniband isolation.scheme=fbicm link.delay=1us":          {0.65, 0.8},
-		"ethernet rate.control=none isolation.scheme=dvl":           {0.65, 1},
-		"roce rate.control=none isolation.scheme=dvl pfc.xoff=60kB": {0.65, 1},
+		"roce rate.control=none" + dataCenter:                                    {0.22, 0.28},
+		"infiniband flow.control=pfc":                                            {0.22, 0.28},
+		"infiniband switch.architecture=output-queued":                           {0.22, 0.28},
+		"roce rate.control=none isolation.scheme=dvl":                            {0.65, 1},
+		"roce rate.control=none isolation.scheme=dvl" + dataCenter:               {0.65, 1},
+		"infiniband isolation.scheme=fbicm":                                      {0.74, 0.76},
+		"infiniband isolation.scheme=fbicm link.delay=1us":                       {0.65, 0.8},
+		"ethernet rate.control=none isolation.scheme=dvl" + dataCenter:           {0.65, 1},
+		"roce rate.control=none isolation.scheme=dvl pfc.xoff=60kB" + dataCenter: {0.65, 1},
 	} {
 		r := simulate(t, settings+window, victimSends(1e9, 200*us)...)
 		if got := r.utilization(hostV); got < want[0] || got > want[1] {
@@ -77,9 +78,10 @@ func TestIsolationKeepsOrderAndEndsWithEmptyTables(t *testing.T) {
 	for i := range 200 { // short flows that are isolated and released among the long ones
 		sends = append(sends, send{at: unit.Time(i) * 7 * us, src: i % 5, dst: hostX + i%2, bytes: 60_000})
 	}
+	const dvl = "roce isolation.scheme=dvl" + dataCenter
 	for _, settings := range []string{
-		"roce isolation.scheme=dvl", "roce isolation.scheme=dvl isolation.priority=round-robin isolation.hold=1ns",
-		"roce isolation.scheme=dvl isolation.priority=round-robin isolation.table_size=5 transport.flow=pair",
+		dvl, dvl + "isolation.priority=round-robin isolation.hold=1ns",
+		dvl + "isolation.priority=round-robin isolation.table_size=5 transport.flow=pair",
 		"infiniband isolation.scheme=fbicm", "infiniband isolation.scheme=fbicm isolation.queues=1 isolation.hold=1ns transport.flow=pair",
 	} {
 		r := simulate(t, settings+twoLeaves+"rate.control=none transport.recovery=go-back-n", sends...)
@@ -137,7 +139,7 @@ func TestIsolationSparesLightMessagesOnALossySwitch(t *testing.T) {
 	}
 	for _, buffer := range []string{"switch.buffer=16KiB", "switch.buffer=32KiB", "switch.buffer=256KiB switch.alpha=none"} {
 		run := func(settings string) (p99 unit.Time, drops int64) {
-			r := simulate(t, "ethernet rate.control=none topology.kind=single-switch topology.hosts=18 "+buffer+settings, sends...)
+			r := simulate(t, "ethernet rate.control=none topology.kind=single-switch topology.hosts=18"+dataCenter+buffer+settings, sends...)
 			checkMessages(t, r)
 			checkDrained(t, r, sends)
 			var times []unit.Time

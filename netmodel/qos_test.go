@@ -60,7 +60,8 @@ func TestSharesOfASaturatedLink(t *testing.T) {
 	} {
 		for _, fabric := range []string{
 			"infiniband", "infiniband switch.architecture=voq switch.speedup=1", "infiniband switch.architecture=output-queued", "bxi",
-			"roce rate.control=none transport.recovery=none pfc.xoff=60kB", "omni-path", "omni-path hierarchical.group_speedup=1 hierarchical.uplinks=1",
+			"roce rate.control=none transport.recovery=none pfc.xoff=60kB" + dataCenter,
+			"omni-path", "omni-path hierarchical.group_speedup=1 hierarchical.uplinks=1",
 		} {
 			t.Run(fabric+" "+scheduler, func(t *testing.T) {
 				t.Parallel()

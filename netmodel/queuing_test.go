@@ -192,7 +192,7 @@ func TestVOQswBeatsVirtualNetworks(t *testing.T) {
 			t.Run(fmt.Sprintf("seed %d, %d lanes", seed, lanes), func(t *testing.T) {
 				t.Parallel()
 				settings := fmt.Sprint(edgeList(t, switches, hosts/switches, links), "replay.warmup=300us replay.until=600us routing.algorithm=updown ",
-					"queues.count=", lanes, " queues.scheme=")
+					"link.delay=100ns switch.latency=100ns queues.count=", lanes, " queues.scheme=")
 				voqsw, networks := simulate(t, settings+"voqsw", sends...).throughput(), simulate(t, settings+"virtual-networks", sends...).throughput()
 				if t.Logf("a host gets %.3f of its link under voqsw, and %.3f under virtual networks", voqsw, networks); voqsw <= networks {
 					t.Fail()

@@ -42,7 +42,7 @@ func TestMonitoredCongestionControl(t *testing.T) {
 func TestDCQCNConvergesToEqualShares(t *testing.T) {
 	sends := incast(4, 1e10)
 	sends[3].at = 2 * unit.Millisecond
-	r := simulate(t, "roce replay.warmup=40ms replay.until=80ms"+oneSwitch(5), sends...)
+	r := simulate(t, "roce replay.warmup=40ms replay.until=80ms"+dataCenter+oneSwitch(5), sends...)
 	for _, s := range sends {
 		near(t, fmt.Sprint("the share of host ", s.src), r.utilization(s.src), 0.25, 0.04)
 	}
@@ -55,7 +55,8 @@ func TestDCQCNConvergesToEqualShares(t *testing.T) {
 func TestDCTCPQueue(t *testing.T) {
 	for _, n := range []int{2, 8} {
 		const k, wire = 20, 4096 + 58
-		r := simulate(t, fmt.Sprint("ethernet replay.warmup=3ms replay.until=6ms ecn.min=", k*wire)+oneSwitch(9), incast(n, 1e9)...)
+		r := simulate(t, fmt.Sprint("ethernet replay.warmup=3ms replay.until=6ms ecn.min=", k*wire)+
+			dataCenter+oneSwitch(9), incast(n, 1e9)...)
 		hot := r.portTo(0)
 		atLeast(t, "the link's use", r.utilization(hot), 0.99)
 		near(t, fmt.Sprint("the peak of ", n, " flows"), float64(r.Ports[hot].PeakQueue)/wire, k+float64(n), 4)
@@ -63,16 +64,22 @@ func TestDCTCPQueue(t *testing.T) {
 }
 
 func TestNDPIncast(t *testing.T) {
-	const n, roundTrip = 100, 18 * us
-	for _, packets := range []int64{60, 16} { // more and less than the first window
-		sends := incast(n, unit.Size(packets)*4096)
-		r := simulate(t, "ndp topology.radix=8 topology.levels=3", sends...)
-		checkDrained(t, r, sends)
-		if least := r.net.ports[0].cable.fullTime.Times(n * packets); r.Done < least || r.Done > least+4*roundTrip {
-			t.Errorf("the incast takes %v, and its bytes alone %v", r.Done, least)
-		}
-		if r.Timeouts > 0 || r.Retransmits == 0 || r.Retransmits != r.Drops[DropTrimmed] || r.AllDrops() != r.Retransmits {
-			t.Errorf("%+v", r.Totals)
+	const n = 100
+	// A round trip is 12 link delays, 10 switch latencies, and 6 times a packet and its ACK, which take 338 ns.
+	for settings, roundTrip := range map[string]unit.Time{
+		dataCenter + "transport.window=208KiB":   18 * us,
+		" link.delay=100ns switch.latency=300ns": 6228 * unit.Nanosecond,
+	} {
+		for _, packets := range []int64{60, 16} { // more and less than the first window
+			sends := incast(n, unit.Size(packets)*4096)
+			r := simulate(t, "ndp topology.radix=8 topology.levels=3"+settings, sends...)
+			checkDrained(t, r, sends)
+			if least := r.net.ports[0].cable.fullTime.Times(n * packets); r.Done < least || r.Done > least+4*roundTrip {
+				t.Errorf("%s: the incast takes %v, and its bytes alone %v", settings, r.Done, least)
+			}
+			if r.Timeouts > 0 || r.Retransmits == 0 || r.Retransmits != r.Drops[DropTrimmed] || r.AllDrops() != r.Retransmits {
+				t.Errorf("%s: %+v", settings, r.Totals)
+			}
 		}
 	}
 }

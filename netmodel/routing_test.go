@@ -37,7 +37,7 @@ func TestDragonflyUnderNextGroupTraffic(t *testing.T) {
 		t.Run(algorithm, func(t *testing.T) {
 			t.Parallel()
 			got := simulate(t, "topology.kind=dragonfly topology.switches_per_group=8 topology.global_links=4 topology.hosts_per_switch=4 "+
-				"replay.warmup=150us replay.until=300us routing.algorithm="+algorithm, sends...).throughput()
+				"link.delay=100ns switch.latency=100ns replay.warmup=150us replay.until=300us routing.algorithm="+algorithm, sends...).throughput()
 			t.Logf("%.4f of a link, %.1f times 1/(a*p)", got, got*a*p)
 			if algorithm == "minimal" && math.Abs(got*a*p-1) > 0.01 || algorithm != "minimal" && (got*a*p < 5 || got > 0.5) {
 				t.Errorf("a host gets %.4f of its link", got)

@@ -13,7 +13,7 @@ import (
 )
 
 // likeSMPI is how testdata/smpi/record.sh sets SimGrid up. Its platform is the default preset's wire.
-const likeSMPI = "replay.eager_limit=8KiB "
+const likeSMPI = "replay.eager_limit=8KiB link.delay=100ns switch.latency=100ns "
 
 // noLatency makes the handshakes free, as they are in SimGrid, but also the latency of the data, which there is not.
 const noLatency = " link.delay=1ns switch.latency=0"

@@ -67,6 +67,9 @@ func (b *bench) peer(name, program string, matrix input, flows int, flags string
 	return &job{name: name + ", " + program, prepare: matrix.prepare, command: command, proof: "finished at", times: flows}
 }
 
+// shortLinks states the delays of the jobs on the default fabric, so that a change of its preset leaves them alone.
+const shortLinks = " --set=link.delay=100ns --set=switch.latency=100ns"
+
 // replays returns the jobs in the order of a round, in which those that are compared run one after the other.
 func (b *bench) replays() ([]*job, []target) {
 	const (
@@ -97,11 +100,12 @@ func (b *bench) replays() ([]*job, []target) {
 		sparseDefault = b.replay("Ping-pong, default threads", pingPong, "reference", "--set=job.0.hosts=0,1023")
 
 		web = b.replay("Web search with DCQCN and DVL", b.made("web.vef", "vef-gen flows --hosts 1024 --sizes web-search --load 0.5 --duration 1ms"), "",
-			one+" --fabric=roce --set=isolation.scheme=dvl --set=topology.radix=16 --set=topology.levels=3")
-		recorded = b.replay("Real trace of large messages", input{path: b.trace}, "", one)
+			one+" --fabric=roce --set=link.delay=1us --set=switch.latency=300ns"+
+				" --set=isolation.scheme=dvl --set=topology.radix=16 --set=topology.levels=3")
+		recorded = b.replay("Real trace of large messages", input{path: b.trace}, "", one+shortLinks)
 		small    = b.replay("10 M messages of 8 bytes", b.made("10M.vef.zst", tiny+"6250us"), "reference", one)
 		long     = b.replay("100 M messages of 8 bytes", b.made("100M.vef.zst", tiny+"62500us"), "reference", one)
-		wide     = b.replay("100,000 hosts", b.made("wide.vef", "vef-gen pattern permutation --hosts 100000 --size 100kB"), "", one+" --set=topology.radix=74 --set=topology.levels=3")
+		wide     = b.replay("100,000 hosts", b.made("wide.vef", "vef-gen pattern permutation --hosts 100000 --size 100kB"), "", one+shortLinks+" --set=topology.radix=74 --set=topology.levels=3")
 	)
 	htsimLarge.once, long.once, busy.busy, busyDefault.busy = true, true, true, true
 	jobs := []*job{htsim, roce, credit, two, ndp, htsimNDP, htsimLarge, large, busy, busyDefault, sparse, sparseDefault, web, recorded, wide, small, long}

@@ -40,7 +40,7 @@ func (b *bench) mpiReplays() (jobs []*job) {
 		name := fmt.Sprint("ring-", p.steps, "-", p.bytes)
 		recorded := b.written(name, func(folder string) error { return errors.Join(os.Mkdir(folder, 0o777), p.writeDUMPI(folder)) })
 		title := fmt.Sprintf("Replay %.1f M calls with messages of %d bytes", float64(p.ranks*p.steps*callsPerStep)/1e6, p.bytes)
-		jobs = append(jobs, b.replay(title, b.made(name+".vef", "vef-convert", recorded), "", "--threads=1"))
+		jobs = append(jobs, b.replay(title, b.made(name+".vef", "vef-convert", recorded), "", "--threads=1"+shortLinks))
 	}
 	return jobs
 }
