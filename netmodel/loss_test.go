@@ -52,7 +52,8 @@ func TestHeadroom(t *testing.T) {
 func TestLosslessUnderAThousandFlowsOnLongLinks(t *testing.T) {
 	for _, rate := range []string{"10Gbps", "100Gbps", "400Gbps"} {
 		sends := incast(1000, 8*4096)
-		r := simulate(t, "roce rate.control=none topology.radix=16 topology.levels=3 link.delay=10us link.rate="+rate, sends...)
+		r := simulate(t, "roce rate.control=none topology.radix=16 topology.levels=3 link.delay=10us "+
+			"switch.latency=300ns link.rate="+rate, sends...)
 		if checkDrained(t, r, sends); r.Pauses == 0 {
 			t.Errorf("%s: nothing pauses", rate)
 		}
@@ -70,7 +71,7 @@ func TestDynamicThresholds(t *testing.T) {
 			sends = append(sends, send{src: 4 + i, dst: i / 2, bytes: 1e9})
 		}
 		r := simulate(t, fmt.Sprintf("ethernet rate.control=none transport.window=none switch.buffer=100kB switch.alpha=%v "+
-			"replay.warmup=200us replay.until=300us %s", c.alpha, oneSwitch(10)), sends...)
+			"replay.warmup=200us replay.until=300us %s", c.alpha, dataCenter+oneSwitch(10)), sends...)
 		for dst := range c.queues {
 			near(t, fmt.Sprintf("queue %d of %+v", dst, c), float64(r.Ports[r.portTo(dst)].PeakQueue), c.want*1e6, 8000)
 		}
@@ -79,7 +80,8 @@ func TestDynamicThresholds(t *testing.T) {
 
 func TestTiedSendersShareTheLoss(t *testing.T) {
 	for _, policy := range []string{"tail", "trim", "red"} {
-		r := simulate(t, "ethernet rate.control=none transport.window=none switch.buffer=32KiB replay.until=3ms drop.policy="+policy+oneSwitch(3), incast(2, 1e9)...)
+		r := simulate(t, "ethernet rate.control=none transport.window=none switch.buffer=32KiB replay.until=3ms "+
+			"drop.policy="+policy+dataCenter+oneSwitch(3), incast(2, 1e9)...)
 		a, b := r.Messages[0], r.Messages[1]
 		near(t, policy+": the first's share of the drops", float64(a.Drops)/float64(a.Drops+b.Drops), 0.5, 0.03)
 		near(t, policy+": its share of the link", float64(a.Delivered)/float64(a.Delivered+b.Delivered), 0.5, 0.03)
@@ -109,7 +111,8 @@ func TestREDSpacesItsDropsEvenly(t *testing.T) {
 		t.Error("a gap is over 50, or a threshold is not kept")
 	}
 	// With RED the queue of two long flows stays far under the buffer.
-	run := simulate(t, "ethernet drop.policy=red ecn.min=1GB replay.warmup=2ms replay.until=6ms red.min=40kB"+oneSwitch(5), incast(4, 1e9)...)
+	run := simulate(t, "ethernet drop.policy=red ecn.min=1GB replay.warmup=2ms replay.until=6ms red.min=40kB"+
+		dataCenter+oneSwitch(5), incast(4, 1e9)...)
 	if hot := run.Ports[run.portTo(0)]; hot.Drops[DropEarly] == 0 || hot.Drops[DropFull] > 0 || hot.PeakQueue > 240e3 {
 		t.Errorf("%+v", hot)
 	}
@@ -179,6 +182,23 @@ func TestLoneMessageIsIdealOnEveryPreset(t *testing.T) {
 	}
 }
 
+// When two hosts send to each other, an ACK or a pull can wait behind a full packet on each link, and on short
+// links that is much of the round trip. The derived window must still keep both hosts sending.
+func TestDerivedWindowCoversTwoWayTraffic(t *testing.T) {
+	const lossy = " link.error_rate=1e-12" // which gives a lossless preset a window
+	for _, preset := range []string{"ndp", "ethernet", "roce" + lossy, "bxi" + lossy} {
+		for _, rate := range []string{"10Gbps", "100Gbps", "400Gbps"} {
+			for _, levels := range []int{1, 3} {
+				settings := fmt.Sprintf("%s link.rate=%s topology.radix=4 topology.levels=%d "+
+					"replay.warmup=200us replay.until=1ms", preset, rate, levels)
+				far := 2<<levels - 1
+				r := simulate(t, settings, send{dst: far, bytes: 1e9}, send{src: far, bytes: 1e9})
+				atLeast(t, settings+": the use of the links", min(r.utilization(0), r.utilization(far)), 0.99)
+			}
+		}
+	}
+}
+
 // Every combination finishes with all its bytes and the same rows on 1 and 2 threads, or is refused.
 func TestEveryCombinationOfMechanisms(t *testing.T) {
 	combinations := []string{"topology.kind=leaf-spine topology.leaves=3 topology.spines=2 topology.hosts_per_leaf=3 link.delay=300ns " +
@@ -228,7 +248,9 @@ func TestTrimmingInASharedBufferLosesNoHeader(t *testing.T) {
 	for src := range 12 {
 		sends = append(sends, send{src: 4 + src, dst: src % 4, bytes: 2e6})
 	}
-	if r := simulate(t, "ndp switch.alpha=1"+oneSwitch(16), sends...); r.AllDrops() == 0 || r.AllDrops() != r.Drops[DropTrimmed] || r.Timeouts > 0 {
+	// The links are long, so that the first windows of three senders overflow their queue.
+	r := simulate(t, "ndp switch.alpha=1"+dataCenter+oneSwitch(16), sends...)
+	if r.AllDrops() == 0 || r.AllDrops() != r.Drops[DropTrimmed] || r.Timeouts > 0 {
 		t.Errorf("%+v", r.Totals)
 	}
 }

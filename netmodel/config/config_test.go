@@ -81,3 +81,12 @@ rates = ["100 Gbps", "400Gbps"]`)
 		}
 	}
 }
+
+// A comparison of presets must not be one of cables. Light takes 5 ns for a metre of fibre.
+func TestEveryPresetHasTwentyMetresOfFibre(t *testing.T) {
+	for _, name := range Presets() {
+		if c, err := Preset(name); err != nil || c.Link.Delay != 20*5*unit.Nanosecond {
+			t.Errorf("%s: the link delay is %v, %v", name, c.Link.Delay, err)
+		}
+	}
+}

@@ -77,9 +77,19 @@ func (c *Config) roundTrip() unit.Time {
 		min(latency.Times(2*links-2), unit.MaxTime/4)
 }
 
-// pipe returns the payload of the whole packets that keep a link busy for a round trip.
-func (c *Config) pipe() unit.Size {
-	return min((bytesIn(c.links.hostRate, c.roundTrip())/c.wire()+1)*c.Packet.MTU, schema.MaxBuffer/2)
+// payloadIn returns the payload of the whole packets that keep a host's link busy for a time.
+func (c *Config) payloadIn(t unit.Time) unit.Size {
+	return min((bytesIn(c.links.hostRate, t)/c.wire()+1)*c.Packet.MTU, schema.MaxBuffer/2)
+}
+
+// pipe returns the bandwidth-delay product (BDP) of an idle path, as payload.
+func (c *Config) pipe() unit.Size { return c.payloadIn(c.roundTrip()) }
+
+// twoWayPipe returns the BDP of a path that also carries data the other way. An ACK or a pull goes first,
+// but on each link it may have to wait for a full packet that has just been started.
+func (c *Config) twoWayPipe() unit.Size {
+	wait := c.links.slowest.TimeFor(c.wire()).Times(int64(c.Routes.Longest() + 2))
+	return c.payloadIn(c.roundTrip() + min(wait, schema.MaxDelay))
 }
 
 // headroom returns what can still arrive once a switch has decided to pause: a
@@ -195,9 +205,11 @@ func (c *Config) deriveTransport() {
 	case t.Recovery == "none":
 		return
 	case control == "ndp":
-		derive(&t.Window, c.pipe())
+		derive(&t.Window, c.twoWayPipe())
 	case c.Lossy() || control == "dctcp":
-		derive(&t.Window, 2*c.pipe())
+		// On short links, two pipes may not cover the packets that wait for a coalesced ACK.
+		coalesced := min(unit.Size(t.AckEvery-1)*c.Packet.MTU, schema.MaxBuffer/2)
+		derive(&t.Window, max(2*c.pipe(), c.twoWayPipe()+coalesced))
 	}
 	derive(&t.Window, config.Off)
 	if !c.Lossy() {
