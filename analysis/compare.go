@@ -121,6 +121,8 @@ func (s *Statistics) eachMetric(byJob bool, add func(name, label string, format 
 			add([...]string{"ideal", "source_wait", "network_wait", "recovery"}[i]+"_share", delayParts[i], words.Percent, value)
 		}
 		add("receiver_wait_share", "at the source, for late receivers", words.Percent, d.ReceiverWaitShare)
+		add("cost_share", "in transfer, for host costs", words.Percent, d.CostShare)
+		add("host_wait_share", "at the source, for busy hosts", words.Percent, d.HostWaitShare)
 	}
 	counts := []int64{s.Messages, s.Unfinished, s.Drops, s.Retransmits, s.Timeouts, s.Pauses, s.Marks, s.Isolations}
 	for i, name := range []string{"messages", "unfinished_messages", "drops", "retransmits", "timeouts", "pauses", "marks", "isolations"} {

@@ -25,6 +25,9 @@ type CriticalPath struct {
 	SourceWait  unit.Time `json:"source_wait_ps"`
 	NetworkWait unit.Time `json:"network_wait_ps"`
 	Recovery    unit.Time `json:"recovery_ps"`
+	// Cost is the part of Transfer that the hosts' costs take, and HostWait the part of SourceWait by which those took longer.
+	Cost     unit.Time `json:"cost_ps"`
+	HostWait unit.Time `json:"host_wait_ps"`
 
 	MessageCount    int64 `json:"message_count"`
 	CollectiveCount int64 `json:"collective_count"`
@@ -186,6 +189,14 @@ func (p *pathWaits) limit(most unit.Time) {
 	}
 }
 
+// waitWhileHeld returns for how much longer than alone a message that is not a rendezvous held its sender.
+func waitWhileHeld(m *message) unit.Time {
+	if m.Cost > 0 { // it let its sender go before it reached the adapter
+		return min(max(m.SlotWait, 0)+m.HostWait, m.Held)
+	}
+	return min(max(m.SourceWait, m.SlotWait, m.Held-m.Ideal, 0), m.Held) // an unfinished message has no source_wait_ps
+}
+
 // take puts the wanted message on the path, and the computation after it.
 func (w *pathWalk) take(m *message) {
 	step := PathMessage{ID: m.ID, Kind: m.Kind, SrcTask: m.SrcTask, DstTask: m.DstTask, Bytes: m.Bytes, Issue: m.Issue}
@@ -196,9 +207,9 @@ func (w *pathWalk) take(m *message) {
 	case atReceiver && underWay && wasLate: // a probe has found its announcement
 		step.Time = min(max(m.Posted-m.ReceiverWait-m.Issue, 0), w.at-m.Issue)
 	case m.Held >= 0 && (m.Finish < 0 || m.Issue+m.Held < m.Finish) && (underWay || !atReceiver):
-		// It has held its sender only until it left, or got a slot. An unfinished message has no source_wait_ps.
+		// It has held its sender only until it left, its core had sent it, or it got a slot.
 		step.HeldSender, step.Time = true, m.Held
-		waits.source = min(max(m.SourceWait, m.SlotWait, m.Held-m.Ideal, 0), m.Held)
+		waits.source = waitWhileHeld(m)
 	default:
 		if m.Posted >= 0 {
 			step.Posted = new(m.Posted)
@@ -217,6 +228,7 @@ func (w *pathWalk) take(m *message) {
 	}
 	step.Congestion = waits.source + waits.network + waits.recovery
 	w.SourceWait, w.NetworkWait, w.Recovery = w.SourceWait+waits.source, w.NetworkWait+waits.network, w.Recovery+waits.recovery
+	w.Cost, w.HostWait = w.Cost+min(m.Cost, step.Time-step.Congestion), w.HostWait+min(m.HostWait, waits.source)
 	w.Computation += w.at - step.from() - step.Time
 	w.Transfer, w.Congestion = w.Transfer+step.Time-step.Congestion, w.Congestion+step.Congestion
 	w.task, w.at, w.wanted = m.SrcTask, m.Issue, m.ReleasedBy

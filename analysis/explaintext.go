@@ -27,8 +27,11 @@ func (e *Explanation) details() (sections []document.Section) {
 		add := func(part string, time float64) {
 			parts.Add(part, words.Percent(time/t.Total), words.Duration(time/float64(t.Messages)))
 		}
-		for i, time := range []float64{t.Transfer, t.SourceWait - t.ReceiverWait, t.NetworkWait, t.Recovery} {
+		for i, time := range []float64{t.Transfer - t.Cost, t.AtSource(), t.NetworkWait, t.Recovery} {
 			add(delayParts[i], time)
+		}
+		if t.Cost > 0 {
+			add("host costs", t.InHosts())
 		}
 		if t.ReceiverWait > 0 {
 			add("waiting for late receivers", t.ReceiverWait)
@@ -58,9 +61,12 @@ func ofAll(shown int, all int64, which string) string {
 
 func (p *CriticalPath) tables() []document.Table {
 	parts := document.Table{Header: []string{"part", "share", "time"}, Labels: 1}
-	names := append([]string{"before the job starts", "computation"}, delayParts[:]...)
-	for i, time := range []unit.Time{p.BeforeStart, p.Computation, p.Transfer, p.SourceWait, p.NetworkWait, p.Recovery} {
-		if i > 0 || time > 0 {
+	names := append([]string{"before the job starts", "host costs", "computation"}, delayParts[:]...)
+	times := []unit.Time{
+		p.BeforeStart, p.Cost + p.HostWait, p.Computation, p.Transfer - p.Cost, p.SourceWait - p.HostWait, p.NetworkWait, p.Recovery,
+	}
+	for i, time := range times {
+		if i > 1 || time > 0 {
 			parts.Add(names[i], words.Percent(float64(time)/float64(p.Length)), time.Rounded())
 		}
 	}

@@ -39,7 +39,11 @@ func (e *Explanation) pathFinding() string {
 		return "The run took no time."
 	}
 	part := func(t unit.Time) string { return words.Percent(folder.Share(float64(t), float64(p.Length))) }
-	parts := []string{part(p.Computation) + " is computation", part(p.Transfer) + " bare transfer", part(p.Congestion) + " congestion or other waiting"}
+	parts := []string{part(p.Computation) + " is computation", part(p.Transfer-p.Cost) + " bare transfer"}
+	if p.Cost > 0 {
+		parts = append(parts, part(p.Cost+p.HostWait)+" host costs")
+	}
+	parts = append(parts, part(p.Congestion-p.HostWait)+" congestion or other waiting")
 	if p.BeforeStart > 0 {
 		parts = append(parts, part(p.BeforeStart)+" the time before its job starts")
 	}
@@ -51,11 +55,14 @@ func (e *Explanation) timeFinding() string {
 	if t == nil || t.Total == 0 {
 		return "No message that took any time finished in the measured window."
 	}
-	parts := []string{words.Percent(t.Transfer/t.Total) + " of their time on bare transfer"}
+	parts := []string{words.Percent((t.Transfer-t.Cost)/t.Total) + " of their time on bare transfer"}
+	if t.Cost > 0 {
+		parts = append(parts, words.Percent(t.InHosts()/t.Total)+" on host costs")
+	}
 	if t.ReceiverWait > 0 {
 		parts = append(parts, words.Percent(t.ReceiverWait/t.Total)+" waiting for late receivers (which is no congestion)")
 	}
-	atSource := words.Percent((t.SourceWait-t.ReceiverWait)/t.Total) + " waiting at the source"
+	atSource := words.Percent(t.AtSource()/t.Total) + " waiting at the source"
 	if t.SlotWait > 0 {
 		atSource += " (" + words.Percent(t.SlotWait/t.Total) + " for a slot)"
 	}
@@ -83,7 +90,7 @@ func (e *Explanation) rootFindings() (findings []string) {
 	case e.RootCount > 0:
 	case e.Deadlock != "":
 		return []string{"No port was a root of congestion."}
-	case t != nil && t.SourceWait-t.ReceiverWait > (t.Total-t.ReceiverWait)/100:
+	case t != nil && t.AtSource() > (t.Total-t.ReceiverWait)/100:
 		return []string{"No port of a switch was congested. The waiting at the source was for the senders' own links, connections, adapters, windows or credits."}
 	default:
 		return []string{"No port was congested."}

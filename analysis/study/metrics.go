@@ -144,6 +144,8 @@ func runMetrics() []metric {
 		delay.real("ideal_share", "time in bare transfer", func(d *d) float64 { return d.IdealShare }),
 		delay.real("source_wait_share", "time waiting at the source", func(d *d) float64 { return d.SourceWaitShare }),
 		delay.real("receiver_wait_share", "time waiting for late receivers", func(d *d) float64 { return d.ReceiverWaitShare }),
+		delay.real("cost_share", "time in host costs", func(d *d) float64 { return d.CostShare }),
+		delay.real("host_wait_share", "time waiting for busy hosts", func(d *d) float64 { return d.HostWaitShare }),
 		delay.real("network_wait_share", "time waiting in the network", func(d *d) float64 { return d.NetworkWaitShare }),
 		delay.real("recovery_share", "time recovering from loss", func(d *d) float64 { return d.RecoveryShare }),
 		done.real("wall_s", "seconds to simulate", func(r *result) float64 { return r.Seconds }),

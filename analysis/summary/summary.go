@@ -61,6 +61,8 @@ type Delay struct {
 	RecoveryShare     float64 `json:"recovery_share"`
 	SlotWaitShare     float64 `json:"slot_wait_share"`     // a part of SourceWaitShare
 	ReceiverWaitShare float64 `json:"receiver_wait_share"` // a part of SourceWaitShare
+	HostWaitShare     float64 `json:"host_wait_share"`     // a part of SourceWaitShare
+	CostShare         float64 `json:"cost_share"`          // a part of IdealShare
 }
 
 // A Distribution describes many values. Its percentiles may be up to 0.1% high.
@@ -93,7 +95,15 @@ type MessageTime struct {
 	Recovery     float64 `json:"recovery_ps"`
 	SlotWait     float64 `json:"slot_wait_ps"`     // a part of SourceWait
 	ReceiverWait float64 `json:"receiver_wait_ps"` // a part of SourceWait
+	HostWait     float64 `json:"host_wait_ps"`     // a part of SourceWait
+	Cost         float64 `json:"cost_ps"`          // a part of Transfer
 }
+
+// InHosts returns the time that the hosts' costs took, alone and by contending.
+func (t *MessageTime) InHosts() float64 { return t.Cost + t.HostWait }
+
+// AtSource returns the wait at the source that is neither for a late receiver nor for the hosts' costs.
+func (t *MessageTime) AtSource() float64 { return max(t.SourceWait-t.ReceiverWait-t.HostWait, 0) }
 
 // String lays the report out for people.
 func (r *Report) String() string {
@@ -155,13 +165,16 @@ func (r *Report) String() string {
 	return text.String()
 }
 
-// parts says what the messages' time went to. The wait for receivers stands apart from the rest of that at the source.
+// parts says what the messages' time went to. The hosts' costs and the wait for receivers stand apart from the parts that hold them.
 func (d *Delay) parts() string {
-	parts := []string{words.Percent(d.IdealShare) + " bare transfer"}
+	parts := []string{words.Percent(max(d.IdealShare-d.CostShare, 0)) + " bare transfer"}
+	if d.CostShare > 0 {
+		parts = append(parts, words.Percent(d.CostShare+d.HostWaitShare)+" host costs")
+	}
 	if d.ReceiverWaitShare > 0 {
 		parts = append(parts, words.Percent(d.ReceiverWaitShare)+" waiting for late receivers")
 	}
-	parts = append(parts, words.Percent(max(d.SourceWaitShare-d.ReceiverWaitShare, 0))+" waiting at the source",
+	parts = append(parts, words.Percent(max(d.SourceWaitShare-d.ReceiverWaitShare-d.HostWaitShare, 0))+" waiting at the source",
 		words.Percent(d.NetworkWaitShare)+" waiting in the network")
 	if d.RecoveryShare > 0 {
 		parts = append(parts, words.Percent(d.RecoveryShare)+" recovering from loss")

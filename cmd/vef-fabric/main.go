@@ -1,4 +1,4 @@
-// Vef-fabric shows, checks, exports and draws fabrics.
+// Vef-fabric shows, checks, calibrates, exports and draws fabrics.
 package main
 
 import (
@@ -21,10 +21,10 @@ func completions() command.Choices {
 }
 
 func newApp() *cli.App {
-	const commands = "presets, show, check, route, export or draw"
+	const commands = "presets, show, check, route, calibrate, export or draw"
 	return &cli.App{
 		Name:      "vef-fabric",
-		Usage:     "show, check, export and draw fabrics",
+		Usage:     "show, check, calibrate, export and draw fabrics",
 		UsageText: "vef-fabric COMMAND [options]",
 		Description: `A fabric is given as to vef-replay: --fabric, --config and --set, in that order.
 
@@ -32,6 +32,7 @@ Examples:
   vef-fabric show --set topology.kind=dragonfly --hosts 1000
   vef-fabric check --set topology.path=ibnetdiscover.txt --set topology.routes=opensm-lfts.dump
   vef-fabric route 0 15 --set topology.kind=torus --set topology.dimensions=4x4
+  vef-fabric calibrate osu_latency.txt --set link.rate=200Gbps -o cluster.toml
   vef-fabric draw --config run/config.toml -o fabric.svg`,
 		Metadata: command.Offer(completions),
 		Commands: []*cli.Command{{
@@ -76,7 +77,7 @@ Examples:
   vef-fabric route node001 node117 --set topology.path=ibnetdiscover.txt`,
 			Flags:  fabricFlags(command.JSONFlag("the path")),
 			Action: route,
-		}, {
+		}, calibrateCommand(), {
 			Name:      "export",
 			Usage:     "write a fabric or its tables for other tools",
 			UsageText: "vef-fabric export FORMAT [-o FILE] [options]",

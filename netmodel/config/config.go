@@ -137,7 +137,7 @@ func base() Config {
 	c.Host.Slots = 1
 	c.Host.Messaging, c.Host.MPI = "ucx", "openmpi"
 	c.Host.Latency, c.Host.IntraLatency = AutoTime, AutoTime
-	c.Costs = NoCosts()
+	c.Costs = sharedCosts()
 	c.Replay.ComputeScale = 1
 	c.Replay.EagerLimit = AutoEagerLimit
 	c.Output.Tables = usualTables()

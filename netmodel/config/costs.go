@@ -19,7 +19,7 @@ type Costs struct {
 	// of an eager one. A part of a segment has that part of the delay.
 	FirstSegmentDelay, NextSegmentDelay unit.Time
 
-	// RendezvousDelay is added for the data of a rendezvous.
+	// RendezvousDelay is added for the first 256 KiB of a rendezvous's data, likewise in proportion.
 	RendezvousDelay unit.Time
 
 	// HostRate caps the payload that a host sends, and that it receives, and DuplexRate both together.
@@ -37,6 +37,22 @@ type Costs struct {
 func NoCosts() Costs {
 	const free = unit.Unlimited
 	return Costs{InlineLimit: 128, IntraRate: free, HostRate: free, DuplexRate: free, CopyRate: free, ReduceRate: free, MemoryRate: free, MemoryCores: 1}
+}
+
+// sharedCosts returns those of the hosts that all presets have, so that the presets differ only in their fabrics and
+// adapters. vef-fabric calibrate fitted them to the OSU and IMB results of AlaSKA on EDR InfiniBand (stackhpc/hpc-tests).
+// The caps on that host's rate are left out, since they would hide every faster link.
+func sharedCosts() Costs {
+	const ns, gbps = unit.Nanosecond, unit.Rate(1e9)
+	c := NoCosts()
+	c.SendOverhead, c.ReceiveOverhead, c.Service = 125*ns, 125*ns, 11*ns
+	c.Latency, c.FetchDelay = 525*ns, 540*ns
+	c.FirstSegmentDelay, c.NextSegmentDelay, c.RendezvousDelay = 1640*ns, 250*ns, 120*ns
+	c.IntraOverhead, c.MemoryRate, c.MemoryCores = 530*ns, 270*gbps, 32
+	c.CopyRate, c.ReduceRate = 140*gbps, 85*gbps
+	// These two are assumed, since those results do not show them.
+	c.IntraRate, c.CopyOverhead = 40*gbps, 15*ns
+	return c
 }
 
 func (c *Costs) settings() []setting {

@@ -36,7 +36,10 @@ func (d *Digest) Counts(m *message) bool { return m.Finish >= max(d.Warmup, m.Is
 
 // DelayColumns returns those that AddMessage reads.
 func DelayColumns() []string {
-	return []string{"issue_ps", "finish_ps", "ideal_ps", "source_wait_ps", "slot_wait_ps", "receiver_wait_ps", "network_wait_ps", "recovery_ps"}
+	return []string{
+		"issue_ps", "finish_ps", "ideal_ps", "source_wait_ps", "slot_wait_ps", "receiver_wait_ps", "network_wait_ps", "recovery_ps",
+		"cost_ps", "host_wait_ps",
+	}
 }
 
 // AddMessage takes a row of Messages.
@@ -49,6 +52,8 @@ func (d *Digest) AddMessage(m *message) {
 	d.spent.SourceWait += float64(m.SourceWait)
 	d.spent.SlotWait += float64(m.SlotWait)
 	d.spent.ReceiverWait += float64(m.ReceiverWait)
+	d.spent.Cost += float64(m.Cost)
+	d.spent.HostWait += float64(m.HostWait)
 	d.spent.NetworkWait += float64(m.NetworkWait)
 	d.spent.Recovery += float64(m.Recovery)
 }
@@ -86,6 +91,7 @@ func (d *Digest) Report() *summary.Report {
 			SourceWaitShare: Share(t.SourceWait, t.Total), NetworkWaitShare: Share(t.NetworkWait, t.Total),
 			RecoveryShare: Share(t.Recovery, t.Total), SlotWaitShare: Share(t.SlotWait, t.Total),
 			ReceiverWaitShare: Share(t.ReceiverWait, t.Total),
+			CostShare:         Share(t.Cost, t.Total), HostWaitShare: Share(t.HostWait, t.Total),
 		}
 	}
 	return r

@@ -50,8 +50,9 @@ func (t *trial) checkMessages(r *run) {
 		case m.Finish-m.Issue < m.Ideal:
 			t.Fatalf("a slowdown under 1: %+v", m)
 		case m.Delivered != m.Bytes, m.Start < m.Issue, m.Finish > r.Summary.Makespan,
-			min(m.SourceWait, m.NetworkWait, m.Recovery, m.SlotWait, m.ReceiverWait, m.AckWait, m.Blamed) < 0,
-			m.SlotWait+m.ReceiverWait > m.SourceWait, m.Blamed > m.Finish-m.Issue-m.Ideal-m.ReceiverWait, m.Start < m.Posted,
+			min(m.SourceWait, m.NetworkWait, m.Recovery, m.SlotWait, m.ReceiverWait, m.AckWait, m.Blamed, m.Cost, m.HostWait) < 0,
+			m.Cost > m.Ideal, m.SlotWait+m.ReceiverWait+m.HostWait > m.SourceWait,
+			m.Blamed > m.Finish-m.Issue-m.Ideal-m.ReceiverWait, m.Start < m.Posted,
 			m.Ideal+m.SourceWait+m.NetworkWait+m.Recovery != m.Finish-m.Issue:
 			t.Fatalf("inconsistent: %+v", m)
 		}

@@ -26,7 +26,7 @@ func WriteFile(c *cli.Context, path string, inputs []string, write func(io.Write
 	if path == "-" {
 		return write(c.App.Writer)
 	}
-	if err := cmp.Or(checkPlace(path, "FILE"), checkNotInput(path, inputs)); err != nil {
+	if err := CheckFile(path, inputs); err != nil {
 		return err
 	}
 	writeTo := func(name string, flags int) error {
@@ -50,6 +50,11 @@ func WriteFile(c *cli.Context, path string, inputs []string, write func(io.Write
 		return err
 	}
 	return os.Rename(partial, target)
+}
+
+// CheckFile finds what it can about a file to write, before work that may take long.
+func CheckFile(path string, inputs []string) error {
+	return cmp.Or(checkPlace(path, "FILE"), checkNotInput(path, inputs))
 }
 
 // checkPlace refuses a folder, for which it suggests the example within it, and a folder that is missing.

@@ -14,6 +14,10 @@ import (
 // overlaps the transfer of the others, so a message waits for only one at each end.
 const segment unit.Size = 8 << 10
 
+// longRendezvous is the size from which a rendezvous has all of its delay. A shorter one has less memory to
+// look up and register, and is not split among ports.
+const longRendezvous unit.Size = 256 << 10
+
 // WholeMemory is the Load of work that takes all of costs.memory_rate.
 const WholeMemory = 1 << 20
 
@@ -95,7 +99,7 @@ func (m *Model) BetweenHosts(bytes unit.Size, transfer Transfer) Message {
 	case Eager:
 		cost.Delay, copied = sum(cost.Delay, Scale(m.NextSegmentDelay, int64(bytes-first), int64(segment))), first
 	case Direct:
-		cost.Delay += m.RendezvousDelay
+		cost.Delay += Scale(m.RendezvousDelay, int64(min(bytes, longRendezvous)), int64(longRendezvous))
 	}
 	copying := m.CopyRate.TimeFor(copied)
 	cost.Send.Time, cost.Receive.Time = m.SendOverhead+copying, m.ReceiveOverhead+copying

@@ -1,0 +1,90 @@
+package calibrate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/vefkit/vefkit/analysis/calibrate/measured"
+	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/netmodel"
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// This file holds the measured rates against that of the fabric's links.
+
+// nearlyLinkRate is the part of a link's payload from which a measured rate is taken to be the link's. It
+// then says nothing of the host's own cap, and a cap at that rate would spoil every study of faster links.
+const nearlyLinkRate = 0.95
+
+// usualRates are those of the links, or sums of a host's ports, that clusters have, in Gb/s.
+var usualRates = []unit.Rate{1, 10, 25, 32, 40, 50, 56, 100, 200, 400, 800, 1600, 3200}
+
+// hostLink returns the rate of the first host's link, and the payload that this carries in full packets.
+func hostLink(fabric config.Config) (wire, payload unit.Rate, _ error) {
+	host := 0
+	if len(fabric.Jobs) > 0 && len(fabric.Jobs[0].Hosts) > 0 {
+		host = fabric.Jobs[0].Hosts[0]
+	}
+	built, err := netmodel.NewFabric(fabric, host+2)
+	if err != nil {
+		return 0, 0, err
+	}
+	g, packet := built.Topology(), fabric.Packet
+	host = min(host, g.Hosts()-1) // the replay refuses a host that the fabric lacks
+	for port := range g.Ports(host) {
+		wire = max(wire, g.Link(host, port).Rate)
+	}
+	return wire, unit.Rate(min(float64(wire)*float64(packet.MTU)/float64(packet.MTU+packet.Header), 1e18)), nil
+}
+
+// bestRate returns the most bits a second that the measurement proves one node to have sent to others, or 0.
+func (m *Measurement) bestRate() (best float64) {
+	var messages float64 // that leave a node in the measured time
+	switch {
+	case !m.crossesFabric():
+	case m.isWindow():
+		messages = float64(m.Window * m.RanksPerNode)
+	case m.Test == measured.Broadcast && m.Slowest:
+		messages = 1
+	case m.Test == measured.Allgather || m.Test == measured.Alltoall:
+		messages = float64(m.ranks() - m.RanksPerNode)
+	case m.Test == measured.PingPong, m.Test == measured.Sendrecv:
+		messages = 1 // several pairs may take turns
+	}
+	for _, p := range m.Points {
+		best = max(best, messages*float64(p.Bytes)*bitPicoseconds/float64(p.Time))
+	}
+	return best
+}
+
+func fastestOf(measurements []*Measurement) *Measurement {
+	return slices.MaxFunc(measurements, func(a, b *Measurement) int { return cmp.Compare(a.bestRate(), b.bestRate()) })
+}
+
+// checkLink raises link.rate if a measurement is faster than that, unless the user has set it.
+// It returns the payload that a host's link then carries.
+func (r *Result) checkLink(fabric *config.Config, measurements []*Measurement, held []string) (unit.Rate, error) {
+	const noise = 1.02
+	wire, payload, err := hostLink(*fabric)
+	if err != nil {
+		return 0, err
+	}
+	fastest := fastestOf(measurements)
+	best := fastest.bestRate()
+	if best <= noise*float64(wire) {
+		return payload, nil
+	}
+	finding := fmt.Sprintf("%s: this %s reaches %s, which is faster than the link's %s", fastest.place(), fastest.Test,
+		words.BitRate(best), words.BitRate(float64(wire)))
+	const causes = "If its ranks shared a node, give it as @1x%d. If a node has faster or several ports, give their sum as --set link.rate"
+	if enough := slices.IndexFunc(usualRates, func(gbps unit.Rate) bool { return noise*float64(gbps*1e9) >= best }); enough >= 0 && !slices.Contains(held, "link.rate") {
+		fabric.Link.Rate = usualRates[enough] * 1e9
+		if wire, payload, err = hostLink(*fabric); err != nil || best <= noise*float64(wire) {
+			r.warn("%s, so link.rate is taken to be %v. "+causes, finding, fabric.Link.Rate, fastest.ranks())
+			return payload, err
+		}
+	}
+	return 0, fmt.Errorf("%s. "+causes, finding, fastest.ranks())
+}

@@ -1,0 +1,147 @@
+package calibrate
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/vefkit/vefkit/analysis/calibrate/measured"
+	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A Layout says where a benchmark's ranks ran. Those of a node had consecutive numbers.
+type Layout struct {
+	Nodes        int `json:"nodes"`
+	RanksPerNode int `json:"ranks_per_node"`
+}
+
+// String returns it as it is written after a file's name.
+func (l Layout) String() string { return fmt.Sprintf("%dx%d", l.Nodes, l.RanksPerNode) }
+
+func (l Layout) ranks() int { return l.Nodes * l.RanksPerNode }
+
+// A Measurement is one table of a benchmark, and where that ran.
+type Measurement struct {
+	measured.Table
+	Layout
+	// CheckOnly has it predicted, and left out of the fit.
+	CheckOnly bool
+}
+
+func (m *Measurement) place() string { return fmt.Sprintf("%s:%d", document.Printable(m.File), m.Line) }
+
+func (m *Measurement) isWindow() bool {
+	return m.Test == measured.Window || m.Test == measured.TwoWayWindow
+}
+
+func (m *Measurement) isPaired() bool { return m.Test == measured.PingPong || m.isWindow() }
+
+func (m *Measurement) crossesFabric() bool { return m.Nodes > 1 }
+
+// staysInHosts reports whether some of its messages go between the ranks of one node.
+func (m *Measurement) staysInHosts() bool {
+	return m.RanksPerNode > 1 && (m.Nodes == 1 || !m.isPaired())
+}
+
+func (m *Measurement) reduces() bool {
+	return m.Test == measured.Allreduce || m.Test == measured.Reduce
+}
+
+func (m *Measurement) largest() measured.Point { return m.Points[len(m.Points)-1] }
+
+const (
+	// mostRanks is far above what anyone calibrates on, and keeps a slip of the keyboard from filling the memory.
+	mostRanks = 1 << 16
+	// leastNetworkLatency is under any MPI ping-pong through a switch that we have seen, and over most within a node.
+	leastNetworkLatency = 800 * unit.Nanosecond
+)
+
+var layoutSuffix = regexp.MustCompile(`^(.+)@\s*(\d{1,9})\s*[xX×*]\s*(\d{1,9})$`)
+
+// Read returns the measurements in a file that is given as FILE or FILE@NODESxRANKS, where RANKS is for each node.
+// Without that, a test of two ranks is taken to have run on two nodes.
+func Read(argument string) (found []Measurement, warnings []string, _ error) {
+	path, layout, stated, err := splitLayout(argument)
+	if err != nil {
+		return nil, nil, err
+	}
+	tables, warnings, err := measured.Read(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, table := range tables {
+		m := Measurement{Table: table, Layout: layout}
+		warning, err := m.fitLayout(stated)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", m.place(), err)
+		}
+		if warning != "" {
+			warnings = append(warnings, m.place()+": "+warning)
+		}
+		found = append(found, m)
+	}
+	return found, warnings, nil
+}
+
+func splitLayout(argument string) (path string, _ Layout, stated bool, _ error) {
+	_, err := os.Stat(argument)
+	parts := layoutSuffix.FindStringSubmatch(argument)
+	if err == nil || !slices.Contains([]rune(argument), '@') {
+		return argument, Layout{2, 1}, false, nil
+	}
+	if parts == nil {
+		return "", Layout{}, false, fmt.Errorf("%s is no file, and does not end in a layout: write FILE@NODESxRANKS, "+
+			"as in allreduce.txt@4x32 for 4 nodes of 32 ranks each", document.Printable(argument))
+	}
+	nodes, _ := strconv.Atoi(parts[2]) // the pattern has only short numbers
+	each, _ := strconv.Atoi(parts[3])
+	if layout := (Layout{nodes, each}); layout.ranks() >= 2 && layout.ranks() <= mostRanks {
+		return parts[1], layout, true, nil
+	}
+	return "", Layout{}, false, fmt.Errorf("%s has %d ranks in all, but must have from 2 to %d: the second number is the ranks on each node",
+		document.Printable(argument), nodes*each, mostRanks)
+}
+
+// fitLayout makes the layout of the job into that of the table's ranks, which may be only the first of them.
+func (m *Measurement) fitLayout(stated bool) (warning string, _ error) {
+	job, ranks := m.Layout, m.Table.Ranks
+	switch {
+	case ranks == 0 && !stated && !m.isPaired():
+		warning = fmt.Sprintf("%s does not say where it ran, and is taken to have had 2 nodes of 1 rank: "+
+			"if it had others, add @NODESxRANKS to the file's name", m.Name)
+	case ranks == 0 || ranks == job.ranks():
+	case ranks > job.ranks():
+		return "", fmt.Errorf("%s had %d ranks, and %s has only %d: add @NODESxRANKS to the file's name, with the ranks on each node",
+			m.Name, ranks, job, job.ranks())
+	case ranks <= job.RanksPerNode:
+		m.Layout = Layout{1, ranks}
+	case ranks%job.RanksPerNode == 0:
+		m.Nodes = ranks / job.RanksPerNode
+	default:
+		return "", fmt.Errorf("%s had %d ranks, which do not fill nodes of %d: run it with -npmin %d, or on whole nodes",
+			m.Name, ranks, job.RanksPerNode, job.ranks())
+	}
+	if m.isPaired() && m.ranks()%2 == 1 {
+		return "", fmt.Errorf("%s runs in pairs, and %s has an odd number of ranks: correct the layout", m.Name, job)
+	}
+	if m.Test != measured.PingPong {
+		return warning, nil
+	}
+	least := slices.MinFunc(m.Points, func(a, b measured.Point) int { return int(a.Time - b.Time) }).Time
+	const remedy = "run it with one rank on each of two nodes, as by srun -N2 --ntasks-per-node=1"
+	switch isQuick := least < leastNetworkLatency && m.crossesFabric(); {
+	case isQuick && stated:
+		warning = fmt.Sprintf("this ping-pong takes only %s, which is usual within one node and rare between two: "+
+			"if its ranks shared a node, give it as @1x%d and %s", least.Rounded(), m.ranks(), remedy)
+	case isQuick:
+		m.Layout = Layout{1, m.ranks()}
+		warning = fmt.Sprintf("this ping-pong takes only %s, so it ran within one node, and is used for that: "+
+			"for the network, %s. If it did cross the network, give it as @2x1", least.Rounded(), remedy)
+	case !m.crossesFabric() && job.Nodes > 1:
+		warning = fmt.Sprintf("this ping-pong had the first ranks of %s, so it ran within one node, and is used for that: for the network, %s", job, remedy)
+	}
+	return warning, nil
+}

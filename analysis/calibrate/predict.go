@@ -1,0 +1,108 @@
+package calibrate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/vefkit/vefkit/analysis/calibrate/measured"
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+)
+
+// A trial is one size of a measurement, ready to be replayed.
+type trial struct {
+	*Measurement
+	measured.Point
+	*program
+}
+
+func newTrial(ctx context.Context, m *Measurement, point measured.Point) (*trial, error) {
+	p, err := newProgram(ctx, m, point.Bytes)
+	if err != nil {
+		return nil, fmt.Errorf("%s, at %v: %w", m.place(), point.Bytes, err)
+	}
+	return &trial{m, point, p}, nil
+}
+
+// hopsPerMessage is about how many packet hops take as long to simulate as one message does, with its protocol and its costs.
+const hopsPerMessage = 16
+
+// predict replays the benchmark, and returns what it would have printed and the effort that this took, in packet hops.
+func (t *trial) predict(ctx context.Context, fabric config.Config) (_ unit.Time, effort int64, _ error) {
+	r, err := replay.New(t.placedOn(fabric), t.trace)
+	if err != nil {
+		return 0, 0, fmt.Errorf("%s, on %s: %w", t.place(), t.Layout, err)
+	}
+	result, err := r.Run(ctx, replay.Options{Threads: 1})
+	if err != nil {
+		return 0, 0, err
+	}
+	if err := cmp.Or(ctx.Err(), result.Deadlock, result.Undelivered); err != nil {
+		return 0, 0, fmt.Errorf("%s, at %v: %w", t.place(), t.Bytes, err)
+	}
+	var total, slowest unit.Time
+	for _, task := range result.Tasks {
+		total, slowest = total+task.Finish/unit.Time(t.ranks()), max(slowest, task.Finish)
+	}
+	if t.slowest {
+		total = slowest
+	}
+	return max(total/unit.Time(t.repeats), 1), result.Summary.PacketHops + hopsPerMessage*result.Summary.Messages, nil
+}
+
+// placedOn returns a fabric with the measurement's ranks packed on its hosts, and without what limits or shifts a run.
+func (m *Measurement) placedOn(fabric config.Config) config.Config {
+	job := config.Job{}
+	if len(fabric.Jobs) > 0 {
+		job.Hosts, job.Class = fabric.Jobs[0].Hosts, fabric.Jobs[0].Class
+	}
+	fabric.Jobs, fabric.Host.Slots = []config.Job{job}, m.RanksPerNode
+	fabric.Replay.Warmup, fabric.Replay.Until = 0, 0
+	types := fabric.Host.Types
+	fabric.Host.Types = nil
+	for _, t := range types {
+		t.Slots = 0
+		fabric.Host.Types = append(fabric.Host.Types, t)
+	}
+	return fabric
+}
+
+// predictSizes goes up through a measurement's sizes while the next is likely to take no more than an effort, and visits each.
+// It always takes the first few.
+func (m *Measurement) predictSizes(ctx context.Context, fabric config.Config, limit int64,
+	visit func(point measured.Point, predicted unit.Time, effort int64),
+) error {
+	var earlier, last int64 // the efforts of the two sizes before
+	for i, point := range m.Points {
+		// The effort grows with the size, but only once the messages have several packets.
+		if i > 1 && last > earlier && float64(last)*float64(point.Bytes)/float64(m.Points[i-1].Bytes) > float64(limit) {
+			return nil
+		}
+		t, err := newTrial(ctx, m, point)
+		if err != nil {
+			return err
+		}
+		predicted, effort, err := t.predict(ctx, fabric)
+		if err := cmp.Or(err, t.trace.Close()); err != nil {
+			return err
+		}
+		visit(point, predicted, effort)
+		earlier, last = last, effort
+	}
+	return nil
+}
+
+// inParallel calls work for each index under n, on all cores.
+func inParallel(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		group.Go(func() error { return work(ctx, i) })
+	}
+	return group.Wait()
+}

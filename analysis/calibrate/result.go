@@ -1,0 +1,153 @@
+package calibrate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/vefkit/vefkit/analysis/calibrate/measured"
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A Result is a calibrated fabric, and how well it predicts the measurements.
+type Result struct {
+	Fabric config.Config `json:"-"`
+	// Costs is empty if nothing was fitted.
+	Costs       []Cost       `json:"costs"`
+	Comparisons []Comparison `json:"comparisons"`
+	// Advice names the measurement that would help most, or is "".
+	Advice   string   `json:"advice"`
+	Warnings []string `json:"warnings"`
+}
+
+// A Cost is one key of the table of costs.
+type Cost struct {
+	Key    string `json:"key"`
+	Value  string `json:"value"`
+	Origin Origin `json:"origin"`
+
+	meaning string
+}
+
+// An Origin says where the value of a cost comes from.
+type Origin string
+
+// The origins.
+const (
+	Fitted Origin = "fitted"
+	Given  Origin = "given" // by the user
+	Kept   Origin = "kept"  // from the start, since the measurements do not show it
+)
+
+// A Comparison is a measurement beside its prediction.
+type Comparison struct {
+	File      string        `json:"file"`
+	Line      int           `json:"line"`
+	Benchmark string        `json:"benchmark"`
+	Test      measured.Test `json:"test"`
+	Layout
+	Fitted bool `json:"fitted"`
+	// MedianError and WorstError are of |predicted / measured - 1| over the sizes.
+	MedianError float64 `json:"median_error"`
+	WorstError  float64 `json:"worst_error"`
+	Sizes       []Size  `json:"sizes"`
+	// LeftOut counts the largest sizes, which would have taken long to replay.
+	LeftOut int `json:"sizes_left_out"`
+
+	worst Size
+}
+
+// A Size is one row of a benchmark's table. Its times are those of [measured.Point].
+type Size struct {
+	Bytes     unit.Size `json:"bytes"`
+	Measured  unit.Time `json:"measured_ps"`
+	Predicted unit.Time `json:"predicted_ps"`
+}
+
+// Excess returns predicted / measured - 1.
+func (s Size) Excess() float64 { return float64(s.Predicted)/float64(s.Measured) - 1 }
+
+// ErrorAt returns a quantile of |predicted / measured - 1| over some sizes, between its two neighbours.
+func ErrorAt(quantile float64, sizes []Size) float64 {
+	var errors []float64
+	for _, s := range sizes {
+		errors = append(errors, math.Abs(s.Excess()))
+	}
+	slices.Sort(errors)
+	place, fraction := math.Modf(quantile * float64(len(errors)-1))
+	below := int(place)
+	return errors[below] + fraction*(errors[min(below+1, len(errors)-1)]-errors[below])
+}
+
+func newComparison(m *Measurement) Comparison {
+	return Comparison{File: m.File, Line: m.Line, Benchmark: m.Name, Test: m.Test, Layout: m.Layout, Fitted: !m.CheckOnly}
+}
+
+func (c *Comparison) sumUp(m *Measurement) {
+	for _, s := range c.Sizes {
+		if err := math.Abs(s.Excess()); err >= c.WorstError {
+			c.WorstError, c.worst = err, s
+		}
+	}
+	if c.LeftOut = len(m.Points) - len(c.Sizes); len(c.Sizes) > 0 {
+		c.MedianError = ErrorAt(0.5, c.Sizes)
+	}
+}
+
+func (r *Result) warn(format string, args ...any) {
+	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (r *Result) listCosts(fitted, held []string) {
+	costs := &r.Fabric.Costs
+	add := func(key, value, meaning string) {
+		origin := Kept
+		if slices.Contains(held, key) {
+			origin = Given
+		} else if slices.Contains(fitted, key) {
+			origin = Fitted
+		}
+		r.Costs = append(r.Costs, Cost{key, value, origin, meaning})
+	}
+	for i := range parameters {
+		p := &parameters[i]
+		add(p.key, p.text(costs), p.meaning)
+		switch p.key {
+		case sendOverhead:
+			add(receiveOverhead, costs.ReceiveOverhead.String(), "occupies the receiver's core")
+		case "costs.latency":
+			add(inlineLimit, costs.InlineLimit.String(), "is the most that goes to the adapter with the request")
+		case memoryRate:
+			add(memoryCores, strconv.Itoa(costs.MemoryCores), "is how many cores that host has")
+		}
+	}
+}
+
+// advise names the measurement that is lacking and would help most, in the order of the errors that their lack causes.
+func (r *Result) advise(fitted []*Measurement) {
+	has := func(is func(*Measurement) bool) bool { return slices.ContainsFunc(fitted, is) }
+	switch {
+	case len(fitted) == 0:
+	case !has(spanning(1, 8<<10)) || !has(spanning(256, 2<<10)):
+		r.Advice = "osu_latency with one rank on each of two nodes. Without it, the delays between hosts are mostly the starting fabric's."
+	case !has(func(m *Measurement) bool { return m.reduces() && m.RanksPerNode > 1 }):
+		r.Advice = "osu_allreduce -f with a rank on every core of two nodes. It shows the costs of reducing and of messages " +
+			"within a host, which take most of a collective's time on full nodes."
+	case !has((*Measurement).streams):
+		r.Advice = "osu_bw with one rank on each of two nodes. It tells the time that occupies a core from the time that only delays a message."
+	case !has(func(m *Measurement) bool { return m.staysInHosts() && m.RanksPerNode >= crowd }):
+		r.Advice = "osu_allgather -f with a rank on every core of one node, if your jobs fill theirs. It shows the rate of the host's memory."
+	case !has(func(m *Measurement) bool { return m.streams() && m.RanksPerNode >= crowd }):
+		r.Advice = "osu_mbw_mr with a rank on every core of two nodes. It shows how many messages a second the adapter takes."
+	case !slices.ContainsFunc(r.Comparisons, func(c Comparison) bool { return !c.Fitted }):
+		r.Advice = "a collective on as many nodes as your jobs have, given with --check. It shows how far the fit carries."
+	}
+	for _, c := range r.Comparisons {
+		if c.Fitted && c.Test == measured.PingPong && c.MedianError > 0.1 {
+			r.warn("%s:%d: this ping-pong is off by %.0f%% even after the fit. Either it disagrees with another, as when its nodes were further apart, "+
+				"or the fabric's link.delay and switch.latency alone take longer", c.File, c.Line, 100*c.MedianError)
+		}
+	}
+}
