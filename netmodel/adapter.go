@@ -72,7 +72,7 @@ func (h *Host) serve(now unit.Time) {
 	u := h.node
 	for i := range u.ports {
 		switch o := &u.ports[i]; {
-		case !u.mayStart(o, now):
+		case !u.mayStart(o, now), h.bus != nil && h.awaitsBus(now):
 		case h.transport != nil:
 			h.transport.serve(o, now)
 		case u.shard.scheduled:
@@ -136,7 +136,7 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	}
 	s.transmit(u, o, &u.lanes[lane], id, now)
 	if h.bus != nil && m.charged {
-		h.bus.pace(o, payload, now)
+		h.bus.pace(payload, now)
 	}
 	if m.unsent == 0 {
 		m.lateBy = now - m.Issue - m.leavesAfter

@@ -9,6 +9,8 @@ type bus struct {
 	rate, duplexRate unit.Rate
 	// These say when it will have carried the packets so far: outwards, inwards, and both together.
 	sentAt, absorbedAt, bothAt unit.Time
+	// The adapter starts no packet before readyAt, and timer is the time of the event that wakes it then.
+	readyAt, timer unit.Time
 	// absorbing holds the messages that have arrived and are not yet through, of which the last will be at throughAt.
 	absorbing messageList
 	throughAt unit.Time
@@ -17,11 +19,21 @@ type bus struct {
 // timeFor returns how long the bus takes for a payload that it sends, while it carries nothing else.
 func (b *bus) timeFor(payload unit.Size) unit.Time { return min(b.rate, b.duplexRate).TimeFor(payload) }
 
-// pace keeps a port, which has started a packet, from the next until the bus has caught up.
-func (b *bus) pace(o *port, payload unit.Size, now unit.Time) {
+// pace keeps the adapter, which has started a packet, from the next until the bus has caught up.
+func (b *bus) pace(payload unit.Size, now unit.Time) {
 	b.sentAt = later(max(b.sentAt, now), b.rate.TimeFor(payload))
 	b.bothAt = later(max(b.bothAt, now), b.duplexRate.TimeFor(payload))
-	o.freeAt = max(o.freeAt, b.sentAt, b.bothAt)
+	b.readyAt = max(b.sentAt, b.bothAt)
+}
+
+// awaitsBus reports whether the adapter must wait for the bus, and if so has it woken.
+func (h *Host) awaitsBus(now unit.Time) bool {
+	b := h.bus
+	if b.readyAt > max(now, b.timer) {
+		b.timer = b.readyAt
+		h.setCoreTimer(b.timer, busReady, 0)
+	}
+	return b.readyAt > now
 }
 
 // absorb takes a packet that has arrived.

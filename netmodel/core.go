@@ -40,6 +40,7 @@ const (
 	delayOver
 	memoryDue
 	absorbed
+	busReady
 )
 
 // core returns a pointer that is valid until the next call.
@@ -174,7 +175,8 @@ func (h *Host) coreTimerDue(about int, index int32) {
 		h.endInMemory()
 	case absorbed:
 		h.receiveInCore(h.bus.absorbing.pop())
-	default:
+	case busReady: // every event of a host ends with its adapter's turn
+	case delayOver:
 		if m := h.cores[index].delayed.pop(); m.DstHost == m.SrcHost {
 			h.arriveWithinHost(m)
 		} else {

@@ -213,7 +213,7 @@ func (t *transport) send(f *flow, lane int) bool {
 		f.notBefore = now + f.pacer.Send(t.now, wire, o.freeAt-now)
 	}
 	if t.bus != nil && m.charged {
-		t.bus.pace(o, payload, now)
+		t.bus.pace(payload, now)
 	}
 	if last && !again {
 		if s.noteSource(m, uint8(lane), now); m.Blocking {
