@@ -172,7 +172,7 @@ func (f *fit) adopt(values []float64) (keys []string) {
 	const slight = 0.02
 	costs := &f.fabric.Costs
 	for j, u := range f.unknowns {
-		if u.spread <= maskedSpread && math.Abs(values[j]-u.prior) < slight*u.prior {
+		if u.spread == hiddenSpread && math.Abs(values[j]-u.prior) < slight*u.prior {
 			continue
 		}
 		u.set(costs, values[j])

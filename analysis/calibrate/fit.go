@@ -25,9 +25,8 @@ const (
 	probe = 0.04
 
 	// These say by how much, as a logarithm, a cost is expected to differ from the start's. One that the measurements
-	// cannot tell from the others yields only if they cannot be met otherwise. On full nodes alone, the memory's
-	// rate masks that of one message.
-	delaySpread, shownSpread, maskedSpread, hiddenSpread = 10, 1, 0.2, 0.05
+	// cannot tell from the others yields only if they cannot be met otherwise.
+	delaySpread, shownSpread, hiddenSpread = 10, 1, 0.2
 	// independentSizes is for how many independent observations a table counts. A model errs alike at neighbouring sizes.
 	independentSizes = 4
 )
@@ -40,6 +39,9 @@ func tolerance(t *trial) float64 {
 	}
 	return 0.08
 }
+
+// excess returns by how many tolerances a time is too long.
+func (t *trial) excess(time float64) float64 { return math.Log(time/float64(t.Time)) / tolerance(t) }
 
 // An unknown is a parameter that the fit may change.
 type unknown struct {
@@ -57,10 +59,11 @@ type fit struct {
 	// linkRate is the payload that a host's link carries.
 	linkRate unit.Rate
 	// lifted holds the keys of the caps that have been taken away, since the link explains the measurements.
-	lifted   []string
-	trials   []*trial
-	weights  []float64 // by trial
-	progress func(fraction float64)
+	lifted      []string
+	trials      []*trial
+	weights     []float64 // by trial
+	priorWeight float64
+	progress    func(fraction float64)
 }
 
 // with returns the fabric with some values for the unknowns.
@@ -81,8 +84,9 @@ func (f *fit) solve(ctx context.Context, values []float64) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	loss := f.loss(values, times, nil, nil)
 	for round := range mostRounds {
+		f.weighPriors(times)
+		loss := f.loss(values, times, nil, nil)
 		f.progress(float64(round) / mostRounds)
 		slopes, err := f.slopes(ctx, values, times)
 		if err != nil {
@@ -138,11 +142,21 @@ func (f *fit) slopes(ctx context.Context, values, times []float64) (*mat.Dense, 
 	})
 }
 
+// weighPriors lets the start count for less once the times agree better than is usual, so that
+// measurements which the model can meet exactly decide alone.
+func (f *fit) weighPriors(times []float64) {
+	var squares float64
+	for i, t := range f.trials {
+		squares += math.Pow(t.excess(times[i]), 2)
+	}
+	f.priorWeight = min(max(squares/float64(len(times)), 0.01), 1)
+}
+
 // loss returns how unlikely some values and their times are. It fills in the derivatives by each, unless those are nil.
 func (f *fit) loss(values, times, byValue, byTime []float64) (loss float64) {
 	for i, t := range f.trials {
 		usual := tolerance(t)
-		excess := math.Log(times[i]/float64(t.Time)) / usual
+		excess := t.excess(times[i])
 		root := math.Sqrt(1 + excess*excess)
 		loss += 2 * f.weights[i] * (root - 1)
 		if byTime != nil {
@@ -151,9 +165,9 @@ func (f *fit) loss(values, times, byValue, byTime []float64) (loss float64) {
 	}
 	for j, u := range f.unknowns {
 		excess := math.Log((values[j]+u.small)/(u.prior+u.small)) / u.spread
-		loss += excess * excess
+		loss += f.priorWeight * excess * excess
 		if byValue != nil {
-			byValue[j] = 2 * excess / u.spread / (values[j] + u.small)
+			byValue[j] = 2 * f.priorWeight * excess / u.spread / (values[j] + u.small)
 		}
 	}
 	return loss

@@ -84,7 +84,7 @@ func (f *fit) chooseUnknowns(measurements []*Measurement, held []string) {
 		case p.key == hostRate: // no cap is under a rate that was reached
 			u.spread, u.most = delaySpread, bitPicoseconds/fastestOf(measurements).bestRate()
 		case p.key == intraRate && shown && !has(func(m *Measurement) bool { return p.shows(m) && m.RanksPerNode < crowd }):
-			u.spread = maskedSpread
+			// On full nodes alone, the memory's rate hides that of one message.
 		case shown && (p.isDelay || p.directions > 0):
 			u.spread = delaySpread
 		case shown:

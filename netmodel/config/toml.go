@@ -13,7 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/vefkit/vefkit/netmodel/internal/textfile"
+	"github.com/vefkit/vefkit/vef/support/textfile"
 )
 
 // Limits on a TOML file. Decoding takes time in the square of a table's keys, and memory in that of the depth.

@@ -10,7 +10,11 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/textfile"
 )
+
+// mostMiB bounds a file, which is held in memory.
+const mostMiB = 64
 
 // A Test is the pattern of communication that a benchmark times.
 type Test string
@@ -71,7 +75,7 @@ type Point struct {
 // leaves out has a warning that starts with "path:line: ". A file without a usable
 // table is an error, which says what the file seems to be.
 func Read(path string) (tables []Table, warnings []string, err error) {
-	text, err := readText(path)
+	text, err := textfile.Read(path, mostMiB)
 	if err != nil {
 		return nil, nil, err
 	}

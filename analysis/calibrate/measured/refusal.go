@@ -42,7 +42,7 @@ func refusal(path, text string, warnings []string) error {
 	case strings.TrimSpace(text) == "":
 		seems = "is empty"
 	case len(warnings) == 0 && strings.Contains(head, "\x00"):
-		seems = "is binary, compressed, or UTF-16 without a byte order mark, and not plain text"
+		seems = "is binary, or UTF-16 without a byte order mark, and not plain text"
 	case separatedRows.MatchString(head):
 		seems = "seems to be CSV or another table of separated values"
 	case len(warnings) > 0 && strings.Contains(head, "\uFFFD"):

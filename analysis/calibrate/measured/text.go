@@ -1,38 +1,9 @@
 package measured
 
 import (
-	"fmt"
-	"io"
-	"os"
 	"regexp"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-const maxText = 64 << 20 // bytes
-
-// readText returns a file as UTF-8 with "\n" line ends.
-func readText(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return "", fmt.Errorf("%s is a folder: name the files in it that hold the benchmarks' output", path)
-	}
-	decoded := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	text, err := io.ReadAll(io.LimitReader(decoded, maxText+1))
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("%s cannot be read to its end (%w): copy it again", path, err)
-	case len(text) > maxText:
-		return "", fmt.Errorf("%s is over the limit of %d MiB: give only the benchmarks' output", path, maxText>>20)
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
-}
 
 var (
 	// invisible matches a terminal's escapes, a zero-width space, and the byte order

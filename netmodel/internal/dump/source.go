@@ -11,7 +11,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/vefkit/vefkit/netmodel/internal/textfile"
+	"github.com/vefkit/vefkit/vef/support/textfile"
 )
 
 const maxFileMiB = 1024
