@@ -92,9 +92,12 @@ func overridden(h *config.Host) (keys []string) {
 
 func (r *Result) fitCosts(ctx context.Context, measurements []*Measurement, opts *Options) error {
 	fabric, held := &r.Fabric, slices.Concat(opts.Held, overridden(&r.Fabric.Host))
-	linkRate, err := r.checkLink(fabric, measurements, held)
+	measurements, linkRate, err := r.checkLink(measurements, held)
 	if err != nil {
 		return err
+	}
+	if r.outrunsLink && !slices.Contains(held, hostRate) {
+		fabric.Costs.HostRate, held = unit.Unlimited, append(held, hostRate)
 	}
 	shown := prepareCosts(&fabric.Costs, measurements, held)
 	f := &fit{fabric: *fabric, linkRate: linkRate, progress: func(fraction float64) { opts.Progress(fraction, "fitting") }}

@@ -165,8 +165,9 @@ func TestRatesAreHeldAgainstTheLink(t *testing.T) {
 	if r := must(calibrate(190e9)); r.Fabric.Link.Rate != 200e9 || !strings.Contains(strings.Join(r.Warnings, ""), "faster than the link") {
 		t.Errorf("the link has %v: %q", r.Fabric.Link.Rate, r.Warnings)
 	}
-	if _, err := calibrate(190e9, "link.rate"); err == nil || !strings.Contains(err.Error(), "log:1: this ping-pong reaches 187.9 Gb/s, which is faster than the link") {
-		t.Errorf("with the link's rate set: %v", err)
+	if r := must(calibrate(190e9, "link.rate")); r.Fabric.Link.Rate != 100e9 || r.Fabric.Costs.HostRate != unit.Unlimited ||
+		!strings.Contains(r.Warnings[0], "log:1: this ping-pong reaches 187.9 Gb/s, which is faster than the link's 100 Gb/s") {
+		t.Errorf("with the link's rate set, it has %v: %q", r.Fabric.Link.Rate, r.Warnings)
 	}
 	r := must(calibrate(24e9))
 	if rate := r.Fabric.Costs.HostRate; rate < 23.5e9 || rate > 24.5e9 || !strings.Contains(strings.Join(r.Warnings, ""), "--set link.rate") {

@@ -39,8 +39,8 @@ func hostLink(fabric config.Config) (wire, payload unit.Rate, _ error) {
 	return wire, unit.Rate(min(float64(wire)*float64(packet.MTU)/float64(packet.MTU+packet.Header), 1e18)), nil
 }
 
-// bestRate returns the most bits a second that the measurement proves one node to have sent to others, or 0.
-func (m *Measurement) bestRate() (best float64) {
+// rateOf returns the bits a second that one size proves a node to have sent to others, or 0.
+func (m *Measurement) rateOf(p measured.Point) float64 {
 	var messages float64 // that leave a node in the measured time
 	switch {
 	case !m.crossesFabric():
@@ -53,8 +53,12 @@ func (m *Measurement) bestRate() (best float64) {
 	case m.Test == measured.PingPong, m.Test == measured.Sendrecv:
 		messages = 1 // several pairs may take turns
 	}
+	return messages * float64(p.Bytes) * bitPicoseconds / float64(p.Time)
+}
+
+func (m *Measurement) bestRate() (best float64) {
 	for _, p := range m.Points {
-		best = max(best, messages*float64(p.Bytes)*bitPicoseconds/float64(p.Time))
+		best = max(best, m.rateOf(p))
 	}
 	return best
 }
@@ -63,28 +67,45 @@ func fastestOf(measurements []*Measurement) *Measurement {
 	return slices.MaxFunc(measurements, func(a, b *Measurement) int { return cmp.Compare(a.bestRate(), b.bestRate()) })
 }
 
-// checkLink raises link.rate if a measurement is faster than that, unless the user has set it.
-// It returns the payload that a host's link then carries.
-func (r *Result) checkLink(fabric *config.Config, measurements []*Measurement, held []string) (unit.Rate, error) {
+// checkLink raises link.rate if a measurement is faster than that. If the user has set the rate, it leaves out the sizes
+// that no costs could meet. It returns the measurements to fit, and the payload that a host's link carries.
+func (r *Result) checkLink(measurements []*Measurement, held []string) ([]*Measurement, unit.Rate, error) {
 	const noise = 1.02
-	wire, payload, err := hostLink(*fabric)
-	if err != nil {
-		return 0, err
-	}
+	wire, payload, err := hostLink(r.Fabric)
 	fastest := fastestOf(measurements)
 	best := fastest.bestRate()
-	if best <= noise*float64(wire) {
-		return payload, nil
+	if err != nil || best <= noise*float64(wire) {
+		return measurements, payload, err
 	}
 	finding := fmt.Sprintf("%s: this %s reaches %s, which is faster than the link's %s", fastest.place(), fastest.Test,
 		words.BitRate(best), words.BitRate(float64(wire)))
-	const causes = "If its ranks shared a node, give it as @1x%d. If a node has faster or several ports, give their sum as --set link.rate"
-	if enough := slices.IndexFunc(usualRates, func(gbps unit.Rate) bool { return noise*float64(gbps*1e9) >= best }); enough >= 0 && !slices.Contains(held, "link.rate") {
-		fabric.Link.Rate = usualRates[enough] * 1e9
-		if wire, payload, err = hostLink(*fabric); err != nil || best <= noise*float64(wire) {
-			r.warn("%s, so link.rate is taken to be %v. "+causes, finding, fabric.Link.Rate, fastest.ranks())
-			return payload, err
+	remedy := fmt.Sprintf("If its ranks shared a node, give it as @1x%d. If a node has faster or several ports, "+
+		"give their sum as --set link.rate", fastest.ranks())
+
+	enough := slices.IndexFunc(usualRates, func(gbps unit.Rate) bool { return noise*float64(gbps*1e9) >= best })
+	if enough >= 0 && !slices.Contains(held, "link.rate") {
+		raised := r.Fabric
+		raised.Link.Rate = usualRates[enough] * 1e9
+		// That has no effect where a topology's file or another key gives the rate.
+		if wire, payload, err := hostLink(raised); err != nil || best <= noise*float64(wire) {
+			r.Fabric = raised
+			r.warn("%s, so link.rate is taken to be %v. %s", finding, raised.Link.Rate, remedy)
+			return measurements, payload, err
 		}
 	}
-	return 0, fmt.Errorf("%s. "+causes, finding, fastest.ranks())
+
+	var possible []*Measurement
+	for _, m := range measurements {
+		slower := *m
+		slower.Points = slices.DeleteFunc(slices.Clone(m.Points), func(p measured.Point) bool { return m.rateOf(p) > noise*float64(wire) })
+		if len(slower.Points) > 0 {
+			possible = append(possible, &slower)
+		}
+	}
+	if len(possible) == 0 {
+		return nil, 0, fmt.Errorf("%s. %s", finding, remedy)
+	}
+	r.warn("%s, so such sizes are left out of the fit, and predicted too slow. %s", finding, remedy)
+	r.outrunsLink = true
+	return possible, payload, nil
 }

@@ -20,6 +20,8 @@ type Result struct {
 	// Advice names the measurement that would help most, or is "".
 	Advice   string   `json:"advice"`
 	Warnings []string `json:"warnings"`
+
+	outrunsLink bool // some measurement does, so the hosts have no cap under its rate
 }
 
 // A Cost is one key of the table of costs.

@@ -68,7 +68,6 @@ func TestCalibrateRefusesWithTheRemedy(t *testing.T) {
 		"log -o absent/c.toml":                   "no folder absent",
 		"log@2 -o c.toml":                        "FILE@NODESxRANKS",
 		"$LULESH -o c.toml":                      "lulesh-8.vef",
-		"log -o c.toml --set link.rate=10Gbps":   "faster than the link",
 		"log -o c.toml --set host.costs=none":    "no costs to fit",
 		"log -o c.toml --set job.0.library=none": "MPI library",
 	} {
