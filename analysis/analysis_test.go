@@ -125,7 +125,7 @@ func TestManyRowGroupsReadBack(t *testing.T) {
 // Three 1 us packets meet at one port. Alone, each would take 1.3 us.
 func TestReport(t *testing.T) {
 	const trace = "VEF3 4 4 0 0 0 0 1000\n0 0 3 1000 0 0 -1\n1 1 3 1000 0 0 -1\n2 2 3 1000 0 0 -1\n3 3 3 0 2 700 2"
-	report := must(record.Run(t.Context(), newReplay(t, trace, "link.rate=8Gbps", "packet.header=0"), record.Options{}))
+	report := must(record.Run(t.Context(), newReplay(t, trace, "link.rate=8Gbps", "packet.header=0", "host.costs=none"), record.Options{}))
 	const want = `status        complete
 fabric        fat-tree, 4 hosts, 1 switch, 8Gbps links
 makespan      4 us

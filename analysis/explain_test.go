@@ -21,7 +21,7 @@ const (
 	ns = unit.Nanosecond
 	us = unit.Microsecond
 	// On simple, a lone message takes 200 ns and 1 ns a byte.
-	simple = "link.rate=8Gbps switch.latency=0 packet.header=0 packet.mtu=1000 "
+	simple = "link.rate=8Gbps switch.latency=0 packet.header=0 packet.mtu=1000 host.costs=none "
 )
 
 // records makes a trace of messages, one a line.
@@ -195,6 +195,9 @@ func checkAccounts(t *testing.T, name string, r *Run) {
 		if err != nil || m.Ideal+delay != m.Finish-m.Issue || min(m.SourceWait, m.NetworkWait, m.Recovery, m.Blamed) < 0 || m.Blamed > delay-m.ReceiverWait {
 			t.Fatalf("%s: %+v, %v", name, m, err)
 		}
+		if min(m.Cost, m.HostWait) < 0 || m.Cost > m.Ideal || m.HostWait > m.SourceWait-m.ReceiverWait {
+			t.Fatalf("%s: the hosts' parts of %+v exceed their wholes", name, m)
+		}
 	}
 	p := must(r.Explain(t.Context(), 0, 0)).CriticalPath
 	var gaps, reached unit.Time
@@ -207,7 +210,12 @@ func checkAccounts(t *testing.T, name string, r *Run) {
 	if p.BeforeStart+p.Computation+p.Transfer+p.Congestion != r.Summary().Makespan || p.BeforeStart+p.Computation != gaps || min(p.Computation, p.Transfer, p.Congestion) < 0 {
 		t.Errorf("%s: the path does not add up to %v: %+v", name, r.Summary().Makespan, p)
 	}
-	if settings := must(r.settings()); settings["replay.compute_scale"] == "0" && p.Computation != 0 {
+	if min(p.Cost, p.HostWait, p.Transfer-p.Cost, p.SourceWait-p.HostWait, p.NetworkWait, p.Recovery) < 0 {
+		t.Errorf("%s: a part of the path is negative: %+v", name, p)
+	}
+	settings := must(r.settings())
+	hasLocalWork := settings["host.costs"] != "none" && settings["costs.reduce_rate"] != "unlimited"
+	if settings["replay.compute_scale"] == "0" && !hasLocalWork && p.Computation != 0 {
 		t.Errorf("%s: a run without computation has %v of it on its path", name, p.Computation)
 	}
 	waited := map[int]unit.Time{}
@@ -218,6 +226,9 @@ func checkAccounts(t *testing.T, name string, r *Run) {
 		}
 	}))
 }
+
+// accountCosts are the default ones, none, and the default ones less reductions and copies, which a path counts as computation.
+var accountCosts = []string{"", " host.costs=none", " costs.reduce_rate=unlimited costs.copy_rate=unlimited costs.copy_overhead=0"}
 
 var accountSettings = []string{
 	"", "link.rate=100Mbps", "replay.eager_limit=100", "link.error_rate=0.05 transport.timeout=20us",
@@ -230,7 +241,9 @@ func TestTimesAddUpInRealTraces(t *testing.T) {
 	for name, trace := range traces {
 		for _, settings := range accountSettings {
 			for _, scale := range []string{" replay.compute_scale=1", " replay.compute_scale=0"} {
-				checkAccounts(t, name+" "+settings+scale, recorded(t, trace, settings+scale))
+				for _, costs := range accountCosts {
+					checkAccounts(t, name+" "+settings+scale+costs, recorded(t, trace, settings+scale+costs))
+				}
 			}
 		}
 	}
@@ -251,7 +264,9 @@ func TestTimesAddUpInRandomPrograms(t *testing.T) {
 			lines = append(lines, fmt.Sprint(id, src, dst, r.IntN(2)*r.IntN(30_000), " ", dependency))
 		}
 		settings := accountSettings[seed%len(accountSettings)] + fmt.Sprint(" replay.compute_scale=", seed%2)
-		checkAccounts(t, fmt.Sprint("seed ", seed), recorded(t, records(6, lines...), settings))
+		for _, costs := range accountCosts {
+			checkAccounts(t, fmt.Sprint("seed ", seed, costs), recorded(t, records(6, lines...), settings+costs))
+		}
 	}
 }
 
@@ -262,7 +277,11 @@ func TestTimesAddUpInRandomMPIPrograms(t *testing.T) {
 		var text strings.Builder
 		must(0, w.Encode(t.Context(), &text))
 		must(0, w.Close())
-		r := recorded(t, text.String(), accountSettings[seed%len(accountSettings)]+fmt.Sprint(" replay.compute_scale=", seed%2))
+		settings := accountSettings[seed%len(accountSettings)] + fmt.Sprint(" replay.compute_scale=", seed%2)
+		for _, costs := range accountCosts[1:] {
+			checkAccounts(t, fmt.Sprint("seed ", seed, costs), recorded(t, text.String(), settings+costs))
+		}
+		r := recorded(t, text.String(), settings)
 		checkAccounts(t, fmt.Sprint("seed ", seed), r)
 		for _, m := range must(r.Explain(t.Context(), 0, 0)).CriticalPath.Messages {
 			if m.Posted != nil {

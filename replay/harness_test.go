@@ -15,8 +15,11 @@ import (
 
 const ns = unit.Nanosecond
 
-// simple is a fabric on which a lone message takes 200 ns and 1 ns a byte.
-const simple = "topology.kind=single-switch link.rate=8Gbps link.delay=100ns switch.latency=0 packet.header=0 packet.mtu=1000 "
+// simpleWire is a fabric that carries a lone message in 200 ns and 1 ns a byte. Its hosts have the default costs.
+const simpleWire = "topology.kind=single-switch link.rate=8Gbps link.delay=100ns switch.latency=0 packet.header=0 packet.mtu=1000 "
+
+// simple is that fabric with hosts that add nothing to those times.
+const simple = simpleWire + "host.costs=none "
 
 // trace loads records, one a line, under a header that counts them. The first is on line 3.
 func trace(t testing.TB, tasks int, records string) *vef.Trace {

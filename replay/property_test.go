@@ -97,6 +97,9 @@ func checkRows(t *testing.T, r *rows) {
 		t.Error("the messages are out of order")
 	}
 	for _, m := range r.Messages {
+		if m.Cost < 0 || m.Cost > m.Ideal || m.HostWait < 0 || m.Finish >= 0 && m.HostWait > m.SourceWait-m.ReceiverWait {
+			t.Fatalf("the hosts' parts of %+v exceed their wholes", m)
+		}
 		cause, ok := byID[[2]int64{int64(m.Job), m.ReleasedBy}]
 		if m.ReleasedBy >= 0 && (!ok || cause.SrcTask != m.SrcTask && (cause.DstTask != m.SrcTask || cause.Finish > m.Issue)) {
 			t.Fatalf("%+v\nis released by %+v", m, cause)

@@ -70,13 +70,14 @@ func TestDataWaitsForALateReceiver(t *testing.T) {
 }
 
 func TestEagerLimitsAreTheLibrarys(t *testing.T) {
+	const inPlace = 256<<10 - 1 // UCX's rendezvous starts at 256 KiB
 	for _, c := range []struct {
 		settings, mode string
 		limit          int
 	}{
-		{"", ".", 256 << 10}, {"", "r", 256 << 10}, {"", "i", 8 << 10}, {"", "b", 8 << 10}, {"job.0.library=openmpi-4.0", ".", 256 << 10},
+		{"", ".", inPlace}, {"", "r", inPlace}, {"", "i", 8 << 10}, {"", "b", 8 << 10}, {"job.0.library=openmpi-4.0", ".", inPlace},
 		{"job.0.library=mpich", ".", 8 << 10}, {"host.messaging=psm2", ".", 64_000}, {"host.messaging=psm2", "i", 64_000},
-		{"replay.eager_limit=100", ".", 100}, {"replay.eager_limit=100", "i", 100}, {"replay.eager_limit=100 job.0.role=background", ".", 256 << 10},
+		{"replay.eager_limit=100", ".", 100}, {"replay.eager_limit=100", "i", 100}, {"replay.eager_limit=100 job.0.role=background", ".", inPlace},
 	} {
 		for _, bytes := range []int{c.limit, c.limit + 1} {
 			r := run(t, simple+c.settings, mpi(t, 2, lateReceive(bytes, 1e6), "0 "+c.mode))
@@ -139,7 +140,7 @@ func TestHandshakesPassWaitingData(t *testing.T) {
 	const records = "0 0 1 1048576 0 0 -1\n1 1 0 1048576 0 10000 -1\n2 0 0 0 2 0 1\n3 1 1 0 2 0 0"
 	const transfer = (1048576 + 256*26) * 80 * unit.Picosecond
 	for _, fabric := range []string{"", "transport.recovery=go-back-n", "host.throttle.messages=1"} {
-		r := run(t, fabric, mpi(t, 2, records, "0 p+1 i w-1 .", "1 p+0@10000 i w+1 ."))
+		r := run(t, "host.costs=none "+fabric, mpi(t, 2, records, "0 p+1 i w-1 .", "1 p+0@10000 i w+1 ."))
 		if over := r.Summary.Makespan - 10*us - transfer; over < 0 || over > 4*us {
 			t.Errorf("%s: the exchange takes %v", fabric, r.Summary.Makespan)
 		}
@@ -248,9 +249,11 @@ func TestWhatReliesOnBufferingEnds(t *testing.T) {
 			mpi(t, 2, "0 0 1 300000 0 0 -1\n1 1 0 300000 0 0 -1\n2 0 0 0 2 0 1\n3 1 1 0 2 0 0", "0 i w+0 .", "1 i w+1 ."), 0, 0,
 		},
 	} {
-		r := run(t, simple, c.trace)
-		if p := r.Protocols[0]; r.Summary.Status != replay.Complete || p.BufferedSends != c.sends || p.BufferedCollectives != c.collectives {
-			t.Errorf("%s: %s with %+v\n%v", name, r.Summary.Status, p, r.Deadlock)
+		for _, fabric := range []string{simple, simpleWire} {
+			r := run(t, fabric, c.trace)
+			if p := r.Protocols[0]; r.Summary.Status != replay.Complete || p.BufferedSends != c.sends || p.BufferedCollectives != c.collectives {
+				t.Errorf("%s on %s: %s with %+v\n%v", name, fabric, r.Summary.Status, p, r.Deadlock)
+			}
 		}
 	}
 }
@@ -262,8 +265,33 @@ func TestAMessageThatIsCutOffInItsHandshakeHasARow(t *testing.T) {
 		m.Ideal != 2*handshake+300_200*ns || m.ReceiverWait != 20*us-handshake {
 		t.Errorf("%+v: %+v", r.Summary, m)
 	}
-	r = run(t, simple+"link.error_rate=1 transport.retries=1", mpi(t, 2, lateReceive(300_000, 0)))
-	if r.Summary.Status != replay.Undelivered || r.Summary.Unfinished != 1 || !strings.Contains(r.Undelivered.Error(), "its handshake was lost") {
-		t.Errorf("%+v: %v", r.Summary, r.Undelivered)
+	for _, fabric := range []string{simple, simpleWire} {
+		r = run(t, fabric+"link.error_rate=1 transport.retries=1", mpi(t, 2, lateReceive(300_000, 0)))
+		if r.Summary.Status != replay.Undelivered || r.Summary.Unfinished != 1 || !strings.Contains(r.Undelivered.Error(), "its handshake was lost") {
+			t.Errorf("%s: %+v: %v", fabric, r.Summary, r.Undelivered)
+		}
+	}
+}
+
+// The cuts are closer together than any stage of a message is long, so they find it in each, from core to core.
+func TestALoneMessageHasOneRowWhereverItIsCutOff(t *testing.T) {
+	for _, settings := range []string{
+		"", "replay.eager_limit=100", "host.slots=2", "host.slots=2 replay.eager_limit=100", "host.throttle.messages=1",
+		"transport.recovery=selective transport.window=none", "costs.host_rate=4Gbps costs.duplex_rate=6Gbps host.adapter.service=100ns",
+	} {
+		tr := mpi(t, 2, lateReceive(1000, 0))
+		whole := run(t, simpleWire+settings, tr).message(0, 0)
+		if whole.Finish != whole.Ideal || whole.Cost == 0 {
+			t.Errorf("%q: alone, it is %+v", settings, whole)
+		}
+		for until := 50 * ns; until < whole.Finish; until += 90 * ns {
+			r := run(t, fmt.Sprint(simpleWire, settings, " replay.until=", until), tr)
+			if r.Summary.Status != replay.Limit || r.Summary.Unfinished != 1 || len(r.Messages) != 1 {
+				t.Fatalf("%q until %v: %+v with %+v", settings, until, r.Summary, r.Messages)
+			}
+			if m := r.Messages[0]; m.Finish != -1 || m.Ideal != whole.Ideal || m.Cost != whole.Cost || m.Delivered != r.Summary.Bytes {
+				t.Fatalf("%q until %v: %+v, of %+v", settings, until, m, whole)
+			}
+		}
 	}
 }

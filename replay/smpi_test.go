@@ -12,8 +12,8 @@ import (
 	"github.com/vefkit/vefkit/vef/convert"
 )
 
-// likeSMPI is how testdata/smpi/record.sh sets SimGrid up. Its platform is the default preset's wire.
-const likeSMPI = "replay.eager_limit=8KiB link.delay=100ns switch.latency=100ns "
+// likeSMPI is how testdata/smpi/record.sh sets SimGrid up. Its platform is the default preset's wire, and its hosts have no costs.
+const likeSMPI = "host.costs=none replay.eager_limit=8KiB link.delay=100ns switch.latency=100ns "
 
 // noLatency makes the handshakes free, as they are in SimGrid, but also the latency of the data, which there is not.
 const noLatency = " link.delay=1ns switch.latency=0"

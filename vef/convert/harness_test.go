@@ -103,7 +103,7 @@ func (r *result) play(t testing.TB, settings ...string) (ends []int64, messages 
 	t.Helper()
 	c := must(config.Preset(config.DefaultPreset))
 	const simple = "topology.kind=single-switch link.rate=8Gbps link.delay=100ns switch.latency=0 " +
-		"packet.header=0 packet.mtu=1000 collectives.reduce_scatter=pairwise"
+		"packet.header=0 packet.mtu=1000 collectives.reduce_scatter=pairwise host.costs=none"
 	for _, s := range append(strings.Fields(simple), settings...) {
 		key, value, _ := strings.Cut(s, "=")
 		must(0, c.Set(key, value))
