@@ -37,15 +37,23 @@ const (
 
 // probeTrace has each task send the next an empty message, compute, and then send it a large one.
 func probeTrace(ctx context.Context, tasks int) (*vef.Trace, error) {
+	var records []vef.Record
+	for task := range tasks {
+		empty := vef.Record{ID: int64(task), Task: task, Dst: (task + 1) % tasks}
+		large := vef.Record{ID: int64(tasks + task), Task: task, Dst: empty.Dst, Bytes: probeBytes, TimePS: int64(probeCompute)}
+		records = append(records, empty, large)
+	}
+	return traceOf(ctx, tasks, records...)
+}
+
+func traceOf(ctx context.Context, tasks int, records ...vef.Record) (*vef.Trace, error) {
 	w, err := vef.NewWriter(tasks)
 	if err != nil {
 		return nil, err
 	}
 	defer w.Close()
-	for task := range tasks {
-		empty := vef.Record{ID: int64(task), Task: task, Dst: (task + 1) % tasks}
-		large := vef.Record{ID: int64(tasks + task), Task: task, Dst: empty.Dst, Bytes: probeBytes, TimePS: int64(probeCompute)}
-		err = cmp.Or(err, w.Write(empty), w.Write(large))
+	for _, record := range records {
+		err = cmp.Or(err, w.Write(record))
 	}
 	var text bytes.Buffer
 	if err = cmp.Or(err, w.Encode(ctx, &text)); err != nil {
@@ -145,7 +153,7 @@ func profile(ctx context.Context, c config.Config, trace *vef.Trace, nodeOf []in
 	}
 	bare.Collectives, bare.Replay.ComputeScale, bare.QoS.SL2SC = c.Collectives, c.Replay.ComputeScale, []int{0}
 	bare.Host.Slots, bare.Host.IntraLatency, bare.Host.IntraRate = trace.Ranks(), 0, unit.Unlimited
-	bare.Host.Costs = "none"
+	bare.Host.Costs, bare.Host.MPI, bare.Jobs = "none", c.Host.MPI, []config.Job{{Library: c.Jobs[0].Library}}
 	run := func(opts replay.Options) (*replay.Result, error) {
 		r, err := replay.New(bare, trace)
 		if err != nil {
@@ -163,10 +171,12 @@ func profile(ctx context.Context, c config.Config, trace *vef.Trace, nodeOf []in
 		}
 	}
 	p := &search.Profile{Tasks: make([]search.Task, slices.Max(nodeOf)+1)}
+	var sent, sentBytes float64
 	result, err := run(replay.Options{Messages: func(messages []replay.Message) error {
 		for _, m := range messages {
 			if from, to := nodeOf[m.SrcTask], nodeOf[m.DstTask]; from != to {
 				p.AddMessage(from, to, float64(m.Bytes))
+				sent, sentBytes = sent+1, sentBytes+float64(m.Bytes)
 			}
 		}
 		return nil
@@ -184,5 +194,52 @@ func profile(ctx context.Context, c config.Config, trace *vef.Trace, nodeOf []in
 		return nil, err
 	}
 	p.Rounds = float64(result.Summary.Makespan) / float64(unit.Microsecond)
-	return p, nil
+	return p, addCosts(ctx, p, c, result.Protocols[0].Library, int64(sentBytes/max(sent, 1)))
+}
+
+// mostCostedBytes keeps the replay of a job's mean message short. The wire decides the time of a longer one.
+const mostCostedBytes = 1 << 20
+
+// addCosts gives a profile what the hosts take for the messages of a job that has a library and a mean size.
+func addCosts(ctx context.Context, p *search.Profile, c config.Config, library string, meanBytes int64) error {
+	if library == "none" || c.Host.Costs == "none" {
+		p.CopyRate = float64(cmp.Or(c.Host.IntraRate, config.BareIntraRate)) / 8e12
+		return nil
+	}
+	p.CopyRate = float64(cmp.Or(c.Host.IntraRate, c.Costs.IntraRate)) / 8e12
+
+	// Tasks 0 and 1 share a host. The probe has measured all that a message pays without costs.
+	trace, err := traceOf(ctx, 3, vef.Record{ID: 0, Task: 0, Dst: 1}, vef.Record{ID: 1, Task: 2, Dst: 0, Bytes: min(meanBytes, mostCostedBytes)})
+	if err != nil {
+		return err
+	}
+	defer trace.Close()
+	small, err := config.Preset(config.DefaultPreset)
+	if err != nil {
+		return err
+	}
+	small.Costs, small.Replay.EagerLimit, small.Jobs = c.Costs, c.Replay.EagerLimit, []config.Job{{Library: library}}
+	small.Host.Slots, small.Host.Messaging, small.Host.Adapter.Service = 2, c.Host.Messaging, c.Host.Adapter.Service
+	small.Host.Latency, small.Host.IntraLatency = c.Host.Latency, c.Host.IntraLatency
+	with, errWith := idealTimes(ctx, small, trace)
+	small.Host.Costs = "none"
+	without, errWithout := idealTimes(ctx, small, trace)
+	p.CostWithin, p.CostBetween = float64(with[0]), float64(with[1]-without[1])
+	return cmp.Or(errWith, errWithout)
+}
+
+// idealTimes returns what each message of a trace would take alone, by its id.
+func idealTimes(ctx context.Context, c config.Config, trace *vef.Trace) (map[int64]unit.Time, error) {
+	r, err := replay.New(c, trace)
+	if err != nil {
+		return nil, err
+	}
+	times := map[int64]unit.Time{}
+	_, err = r.Run(ctx, replay.Options{Threads: 1, Messages: func(messages []replay.Message) error {
+		for _, m := range messages {
+			times[m.ID] = m.Ideal
+		}
+		return nil
+	}})
+	return times, cmp.Or(err, ctx.Err())
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/study/internal/search"
-	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 )
@@ -121,7 +120,6 @@ func (s *selector) prepare(ctx context.Context) (err error) {
 		}
 	}
 	p.Near, p.Far = latencies(s.result.Probe)
-	p.CopyRate = float64(cmp.Or(s.config.Host.IntraRate, config.BareIntraRate)) / 8e12
 	p.Packed, p.Tolerance, p.MaxReplays = placement == "" || placement == "packed", s.tolerance, s.maxReplays
 	return nil
 }

@@ -92,6 +92,39 @@ func TestTheBestNumberOfEqualHosts(t *testing.T) {
 	}
 }
 
+// Two tasks pass an empty message to and fro 100 times. The wire takes 201 ns, and the costs are those stated.
+func TestTheEstimateHasTheHostsCosts(t *testing.T) {
+	text := "VEF3 2 100 0 0 0 0 1000\n0 0 1 0 0 0 -1\n"
+	for id := 1; id < 100; id++ {
+		text += fmt.Sprintln(id, id%2, 1-id%2, 0, 2, 0, id-1)
+	}
+	const study = `traces = ["t.vef"]
+		[set]
+		topology = { kind = "single-switch", hosts = 3 }
+		link = { rate = "8Gbps", delay = "100ns" }
+		switch.latency = 0
+		packet.header = 0
+		host.type = [{ hosts = "2", slots = 2 }]
+		costs = { send_overhead = "100ns", receive_overhead = "200ns", latency = "400ns", service = "10ns", intra_overhead = "%s" }
+		%s`
+	for _, c := range []struct {
+		intraOverhead, setting, hosts string
+		eachNS                        unit.Time
+	}{
+		{"1us", "", "0-1", 201 + 100 + 200 + 400 + 10},
+		{"1us", `host.latency = "50ns"`, "0-1", 201 + 100 + 200 + 50 + 10},
+		{"300ns", "", "2", 2 * 300},
+	} {
+		b := newBench(t)
+		b.write("t.vef", text)
+		s := must(b.choose(fmt.Sprintf(study, c.intraOverhead, c.setting), "", Options{}))
+		want := 100 * c.eachNS * unit.Nanosecond
+		if first := s.Steps[0]; s.Hosts != c.hosts || first.Hosts != c.hosts || first.Estimate != want || s.Time != want {
+			t.Errorf("%+v: got\n%v", c, s)
+		}
+	}
+}
+
 // A cluster is a random one, with a job.
 type cluster struct {
 	slots    []int

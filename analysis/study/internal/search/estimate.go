@@ -70,10 +70,12 @@ func (p *Problem) traffic(s Set, placed [][]int, of *Profile) traffic {
 			down[src.Switch] += far * task.scatteredIn / src.Uplinks
 		}
 		messages, latency := task.scatteredMessages, task.scatteredMessages*((leaving-far)*p.Near+far*p.Far)
+		sentOut := leaving * task.scatteredMessages // of its messages, those that leave its host
 		for _, f := range task.flows {
-			k, rate := hostOf[f.to], p.CopyRate
+			k, rate := hostOf[f.to], of.CopyRate
 			if dst := p.Hosts[s[k]]; k != i {
 				t.out[i], t.in[k], rate = t.out[i]+f.bytes/src.Rate, t.in[k]+f.bytes/dst.Rate, min(src.Rate, dst.Rate)
+				sentOut += f.messages
 				if latency += f.messages * p.Near; dst.Switch != src.Switch {
 					latency += f.messages * (p.Far - p.Near)
 					up[src.Switch] += f.bytes / src.Uplinks
@@ -84,6 +86,7 @@ func (p *Problem) traffic(s Set, placed [][]int, of *Profile) traffic {
 			t.transfer[f.to] += f.bytes / rate
 			messages += f.messages
 		}
+		latency += sentOut*of.CostBetween + (messages-sentOut)*of.CostWithin
 		t.latency = max(t.latency, latency/max(messages, 1))
 	}
 	for i, h := range s {

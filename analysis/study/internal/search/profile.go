@@ -5,6 +5,11 @@ type Profile struct {
 	Tasks  []Task
 	Path   float64 // what the job takes on a network without delay
 	Rounds float64 // the messages in its longest chain
+	// CopyRate is that of a task within its host, in bytes per picosecond.
+	CopyRate float64
+	// CostBetween is what the hosts' costs add to its mean message between two hosts, and CostWithin what they
+	// add to the copying of one within a host. Both are 0 for a job that pays none.
+	CostBetween, CostWithin float64
 }
 
 // A Task is what one computes and exchanges.

@@ -12,11 +12,10 @@ import (
 
 // A Problem is a job and the hosts that it may have, which together hold it.
 type Problem struct {
-	Hosts    []Host
-	Tasks    int     // 0 if the job has one for each slot
-	Packed   bool    // or else its tasks are dealt round
-	CopyRate float64 // of a task within its host, in bytes per picosecond
-	// Near and Far are the latencies between hosts of one switch, and of two.
+	Hosts  []Host
+	Tasks  int  // 0 if the job has one for each slot
+	Packed bool // or else its tasks are dealt round
+	// Near and Far are the latencies between hosts of one switch, and of two, without a library's costs.
 	Near, Far float64
 	// Tolerance is the fraction by which a move must lower the time.
 	Tolerance  float64
