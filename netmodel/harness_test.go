@@ -27,6 +27,7 @@ type send struct {
 	bytes       unit.Size
 	replies     int64
 	class, slot int
+	library     bool // it pays the hosts' costs
 }
 
 // A script is a host's program. The slot of a timer is the index of its send.
@@ -47,6 +48,7 @@ func (s *script) Wake(h *Host, i int) {
 	m := s.sends[i]
 	h.Send(&Message{
 		ID: int64(i), SrcTask: m.src, DstTask: m.dst, DstHost: m.dst, Bytes: m.bytes, Data: [4]int64{m.replies}, Class: m.class, Slot: m.slot,
+		Library: m.library,
 	})
 }
 

@@ -261,8 +261,12 @@ func permutation(hosts int, bytes unit.Size) []send {
 }
 
 func TestPacketPathDoesNotAllocate(t *testing.T) {
-	allocations := func(bytes unit.Size) (objects, hops int64) {
-		n := newTrial(t, "topology.radix=4 topology.levels=3", permutation(16, bytes)).net
+	allocations := func(settings string, library bool, bytes unit.Size) (objects, hops int64) {
+		sends := permutation(16, bytes)
+		for i := range sends {
+			sends[i].library = library
+		}
+		n := newTrial(t, "topology.radix=4 topology.levels=3 "+settings, sends).net
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		out, err := n.Run(t.Context(), Options{})
@@ -271,10 +275,15 @@ func TestPacketPathDoesNotAllocate(t *testing.T) {
 		}
 		return int64(after.Mallocs - before.Mallocs), out.PacketHops
 	}
-	few, fewHops := allocations(1e6)
-	many, manyHops := allocations(10e6)
-	if many-few > (manyHops-fewHops)/1000 {
-		t.Errorf("%d more hops made %d more allocations", manyHops-fewHops, many-few)
+	for _, c := range []struct {
+		settings string
+		library  bool
+	}{{"", false}, {"", true}, {"costs.host_rate=60Gbps costs.duplex_rate=90Gbps", true}} {
+		few, fewHops := allocations(c.settings, c.library, 1e6)
+		many, manyHops := allocations(c.settings, c.library, 10e6)
+		if many-few > (manyHops-fewHops)/1000 {
+			t.Errorf("%+v: %d more hops made %d more allocations", c, manyHops-fewHops, many-few)
+		}
 	}
 }
 

@@ -233,7 +233,7 @@ func TestLULESHIsTheSameFromEveryTracer(t *testing.T) {
 func TestTheNetworkTimeIsTheSameFromEveryTracer(t *testing.T) {
 	for _, program := range []string{"lulesh-8", "nas-is-8"} {
 		time := func(tracer string) float64 {
-			const script = `vef-convert "$1" -o - | vef-replay - --set replay.compute_scale=0 --json`
+			const script = `vef-convert "$1" -o - | vef-replay - --set replay.compute_scale=0 --set host.costs=none --json`
 			return float64(newShell(t).json(script, referenceData(t)+"/recorded/"+tracer+program).Makespan)
 		}
 		want := time("dumpi/")

@@ -28,7 +28,7 @@ func TestReferenceVEFTraces(t *testing.T) {
 	for _, path := range paths {
 		s := newShell(t)
 		ideal, usual := s.json(`vef-analyze check "$1" --json`, path), s.json(replay, path)
-		fast := s.json(replay+" --set link.rate=1000000Tbps --set link.delay=1ns --set switch.latency=0", path)
+		fast := s.json(replay+" --set link.rate=1000000Tbps --set link.delay=1ns --set switch.latency=0 --set host.costs=none", path)
 		if usual.Status != "complete" || usual.Bytes != ideal.Bytes || usual.Makespan < fast.Makespan ||
 			fast.Status != "complete" || math.Abs(float64(fast.Makespan)/float64(ideal.Makespan)-1) > 0.01 {
 			t.Errorf("%s:\nideal %+v\nfast  %+v\nusual %+v", path, ideal, fast, usual)
