@@ -117,8 +117,9 @@ func (s *Statistics) eachMetric(byJob bool, add func(name, label string, format 
 	if d := s.Delay; d != nil {
 		add("duration_mean_ps", "message time, mean", words.Duration, d.Duration.Mean)
 		times("", "message ", d.Duration, d.Slowdown)
-		for i, value := range []float64{d.IdealShare, d.SourceWaitShare, d.NetworkWaitShare, d.RecoveryShare} {
-			add([...]string{"ideal", "source_wait", "network_wait", "recovery"}[i]+"_share", delayParts[i], words.Percent, value)
+		add("ideal_share", "transfer as if alone", words.Percent, d.IdealShare) // unlike bare transfer, it includes the host costs
+		for i, value := range []float64{d.SourceWaitShare, d.NetworkWaitShare, d.RecoveryShare} {
+			add([...]string{"source_wait", "network_wait", "recovery"}[i]+"_share", delayParts[1+i], words.Percent, value)
 		}
 		add("receiver_wait_share", "at the source, for late receivers", words.Percent, d.ReceiverWaitShare)
 		add("cost_share", "in transfer, for host costs", words.Percent, d.CostShare)

@@ -141,7 +141,7 @@ func runMetrics() []metric {
 		of.real("energy_j", "energy of the links", func(s *s) float64 { return s.Energy }),
 		of.real("relative_energy", "energy over that of links that never sleep", func(s *s) float64 { return s.RelativeEnergy }),
 	}, sliceMetrics(), loadMetrics(), []metric{
-		delay.real("ideal_share", "time in bare transfer", func(d *d) float64 { return d.IdealShare }),
+		delay.real("ideal_share", "time in transfer as if alone", func(d *d) float64 { return d.IdealShare }),
 		delay.real("source_wait_share", "time waiting at the source", func(d *d) float64 { return d.SourceWaitShare }),
 		delay.real("receiver_wait_share", "time waiting for late receivers", func(d *d) float64 { return d.ReceiverWaitShare }),
 		delay.real("cost_share", "time in host costs", func(d *d) float64 { return d.CostShare }),
