@@ -55,6 +55,11 @@ func TestFabricExamplesRun(t *testing.T) {
 	s.ok(`cp -R "$ROOT/samples" .; vef-replay "$LULESH" -o run
 		vef-fabric export ibsim --set topology.radix=4 | sed 's/host1"/node001 HCA-1"/; s/host9"/node117 HCA-1"/' >ibnetdiscover.txt
 		vef-fabric export lfts --set topology.path=ibnetdiscover.txt -o opensm-lfts.dump`)
+	latencies := "# OSU MPI Latency Test v5.6.2\n# Size          Latency (us)\n"
+	for bytes := 1; bytes <= 1<<20; bytes *= 4 {
+		latencies += fmt.Sprintf("%d %.2f\n", bytes, 1.5+float64(bytes)/20_000) // a made-up 1.5 us and 20 GB/s
+	}
+	s.write("osu_latency.txt", latencies)
 	text := s.ok(`vef-fabric --help; for c in presets show check route export draw; do vef-fabric $c --help; done
 		cd "$ROOT/docs"; cat fabrics.md routing.md queuing.md qos.md throttling.md energy.md`)
 	examples := regexp.MustCompile(`(?m)^ *(vef-\w+ [a-z"].*)$`).FindAllStringSubmatch(text, -1)
