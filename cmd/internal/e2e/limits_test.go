@@ -115,6 +115,7 @@ func pastLimits() map[string][]string {
 		"file of a topology or its tables":   {showFile + "blank.zst"},
 		"file of a configuration or a study": crossed([]string{showFabric + "--fabric ", showFabric + "--config ", sweepTo}, lines...),
 		"keys in it":                         {showFabric + "--fabric keys.toml", sweepTo + "keys.toml"},
+		"file of a benchmark's output":       {"vef-fabric calibrate -o out.toml blank.zst"},
 		"file of a mix":                      crossed([]string{generateMix}, lines...),
 		"file of a CDF":                      crossed([]string{generateCDF}, lines...),
 		"points of a CDF":                    {generateCDF + "numbers.zst"},

@@ -16,7 +16,7 @@ import (
 // barrier that task 0 never reaches.
 const (
 	tinyRun = `vef-replay tiny.vef -o run --set link.rate=8Gbps --set packet.header=0 --set packet.mtu=1000 ` +
-		`--set replay.until=5000003us --set series.interval=5s --set series.ports=0 --set job.0.class=3`
+		`--set replay.until=5000003us --set series.interval=5s --set series.ports=0 --set job.0.class=3 --set host.costs=none`
 	tinyTrace = `VEF3 2 2 1 1 2 0 1000
 C0 0 1
 0 0 1 500 4 0 -1
@@ -35,8 +35,9 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 	s.write("tiny.vef", tinyTrace)
 	s.ok(tinyRun)
 	const noDrops = " 0 0 0 0 0 0"
-	// An eager message has these for receiver_wait_ps, posted_ps, receiver_released_by and ack_wait_ps.
-	const noRendezvous = " 0 null null 0"
+	// An eager message has these for receiver_wait_ps, posted_ps, receiver_released_by and ack_wait_ps,
+	// and without costs these for cost_ps and host_wait_ps.
+	const noRendezvous = " 0 null null 0" + " 0 0"
 	want := map[string][]string{
 		"messages": {
 			"0 0 p2p null 0 1 0 1 500 500 3 null null 0 0 800000 800000 0 0 0 0 null null null null 0 False 0 0 False" + noRendezvous,
@@ -58,6 +59,17 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 	for reader, got := range readTables(s) {
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s:\n%s", reader, diff)
+		}
+	}
+
+	// Task 1 receives an empty message while it computes for 10 us, and makes up for that in a wait without an id.
+	s.write("busy.vef", "VEF3 2 2 0 0 0 0 1000\n0 0 1 0 0 0 -1\n1 1 1 0 0 10000 -1\n")
+	s.ok("vef-replay busy.vef -o run --force --set job.0.library=openmpi --set costs.send_overhead=100ns " +
+		"--set costs.receive_overhead=200ns --set costs.latency=400ns --set costs.service=10ns")
+	for reader, got := range readTables(s) {
+		diff := cmp.Diff([]string{"0 0 send 0 0 100000", "0 1 progress null 10000000 10200000"}, got["waits"])
+		if diff != "" || !strings.HasSuffix(got["messages"][0], " 710000 0") {
+			t.Errorf("%s: %v\n%s", reader, got["messages"], diff)
 		}
 	}
 
