@@ -93,7 +93,7 @@ type pathWalk struct {
 
 var pathColumns = append([]string{
 	"job", "id", "kind", "collective", "src_task", "dst_task", "bytes", "worst_port", "released_by", "held_ps",
-	"posted_ps", "receiver_released_by", "ack_wait_ps",
+	"posted_ps", "receiver_released_by", "ack_wait_ps", "ack_cost_ps",
 }, folder.DelayColumns()...)
 
 // criticalPath returns nil if nothing finished. top bounds its lists.
@@ -201,6 +201,7 @@ func waitWhileHeld(m *message) unit.Time {
 func (w *pathWalk) take(m *message) {
 	step := PathMessage{ID: m.ID, Kind: m.Kind, SrcTask: m.SrcTask, DstTask: m.DstTask, Bytes: m.Bytes, Issue: m.Issue}
 	var waits pathWaits
+	cost := m.Cost
 	atReceiver, underWay := m.DstTask == w.task, m.Finish < 0 || m.Finish > w.at
 	wasLate := m.Posted >= 0 || m.ReceiverWait > 0
 	switch {
@@ -219,7 +220,7 @@ func (w *pathWalk) take(m *message) {
 		toItself := m.SrcTask == m.DstTask && m.Finish <= released && released <= w.at
 		if m.Held >= 0 && (!atReceiver || toItself) { // the path goes on with its acknowledgement
 			step.HeldSender, step.Time = true, released-step.from()
-			waits.network += m.AckWait
+			waits.network, cost = waits.network+m.AckWait, cost+m.AckCost
 		}
 		waits.limit(step.Time)
 	}
@@ -228,7 +229,7 @@ func (w *pathWalk) take(m *message) {
 	}
 	step.Congestion = waits.source + waits.network + waits.recovery
 	w.SourceWait, w.NetworkWait, w.Recovery = w.SourceWait+waits.source, w.NetworkWait+waits.network, w.Recovery+waits.recovery
-	w.Cost, w.HostWait = w.Cost+min(m.Cost, step.Time-step.Congestion), w.HostWait+min(m.HostWait, waits.source)
+	w.Cost, w.HostWait = w.Cost+min(cost, step.Time-step.Congestion), w.HostWait+min(m.HostWait, waits.source)
 	w.Computation += w.at - step.from() - step.Time
 	w.Transfer, w.Congestion = w.Transfer+step.Time-step.Congestion, w.Congestion+step.Congestion
 	w.task, w.at, w.wanted = m.SrcTask, m.Issue, m.ReleasedBy

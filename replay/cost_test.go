@@ -80,7 +80,8 @@ func TestCostsOfLoneMessagesAndWindows(t *testing.T) {
 func TestRendezvousPaysForEachHandshake(t *testing.T) {
 	const oneHandshake unit.Time = 1_002_080
 	r := run(t, overheads, mpi(t, 2, lateReceive(mib, 0)))
-	if m := r.message(0, 0); m.Finish != 87_422_720 || m.Ideal != m.Finish || m.Cost != 3*700*ns || r.Tasks[0].Finish != m.Finish+oneHandshake {
+	if m := r.message(0, 0); m.Finish != 87_422_720 || m.Ideal != m.Finish || m.Cost != 3*700*ns || m.AckCost != 700*ns ||
+		r.Tasks[0].Finish != m.Finish+oneHandshake {
 		t.Errorf("%+v, and the sender is free at %v", m, r.Tasks[0].Finish)
 	}
 	r = run(t, overheads+"costs.rendezvous_delay=4us costs.copy_rate=1GB/s costs.next_segment_delay=1us", mpi(t, 2, lateReceive(mib, 0)))
@@ -180,6 +181,7 @@ func TestMessagesWithinAHostShareItsMemory(t *testing.T) {
 	}{
 		{"", onePair, 8200 * ns},
 		{"", twoPairs, 8200 * ns},
+		{"costs.intra_segment=8192ns", onePair, 16_200 * ns},
 		{"costs.memory_rate=1GB/s", onePair, 8200 * ns},
 		{"costs.memory_rate=1GB/s", twoPairs, 16_200 * ns},
 		{"costs.memory_rate=500MB/s", onePair, 16_200 * ns},

@@ -52,7 +52,7 @@ func (t *threadState) takeCompleted(all bool) unit.Time {
 	left := t.uncompleted[:0]
 	for i := range t.uncompleted {
 		if row := &t.uncompleted[i]; all || row.transfer.completed {
-			row.Held, row.AckWait = row.transfer.held, row.transfer.ackWait
+			row.Held, row.AckCost, row.AckWait = row.transfer.held, row.transfer.ackCost, row.transfer.ackWait
 			t.messages = append(t.messages, row.Message)
 			t.freeTransfer(row.transfer)
 		} else {

@@ -17,8 +17,8 @@ type transfer struct {
 	receiverReleasedBy int64
 	// held is how long after its issue its completion let the sender go on, if that was waiting for it.
 	held unit.Time
-	// ackWait is how much longer than alone the acknowledgement took.
-	ackWait unit.Time
+	// ackCost is what the acknowledgement took in the hosts, and ackWait how much longer than alone it took elsewhere.
+	ackCost, ackWait unit.Time
 	// awaited is false for a buffered send, and where the trace does not say where sends complete.
 	awaited   bool
 	completed bool
@@ -29,7 +29,7 @@ func (s *strand) announce(m *netmodel.Message, e envelope, awaited bool) {
 	j := s.job
 	x := s.thread.newTransfer()
 	x.envelope, x.id, x.sender, x.receiver = e, m.ID, s.task, &j.tasks[e.dst]
-	x.receiverReleasedBy, x.held, x.ackWait, x.awaited, x.completed = none, none, 0, awaited, false
+	x.receiverReleasedBy, x.held, x.ackCost, x.ackWait, x.awaited, x.completed = none, none, 0, 0, awaited, false
 	if s.incomplete == nil {
 		s.incomplete = map[int64]*transfer{}
 	}
@@ -57,7 +57,7 @@ func (x *transfer) arrive(h *netmodel.Host, d *netmodel.Delivery) {
 		x.Acknowledge(h)
 		t.receive(id, d.Bytes, e)
 	case library.Acknowledging:
-		x.completed, x.ackWait = true, d.Finish-d.Issue-d.Ideal
+		x.completed, x.ackCost, x.ackWait = true, d.Cost+d.HostWait, d.Finish-d.Issue-d.Ideal-d.HostWait
 		delete(x.sender.incomplete, x.id)
 		x.sender.completeSend(x)
 		if x.sender.job.replay.opts.Messages == nil { // otherwise its row still needs it

@@ -36,8 +36,9 @@ type Message struct {
 	// is when that was posted, and ReceiverReleasedBy is as ReleasedBy for the receiver at that moment.
 	ReceiverWait, Posted unit.Time
 	ReceiverReleasedBy   int64
-	// AckWait is how much longer than alone the acknowledgement of a rendezvous took, after Finish.
-	AckWait unit.Time
+	// AckCost is what the acknowledgement of a rendezvous took in the hosts, after Finish, and AckWait
+	// how much longer than alone it took elsewhere.
+	AckCost, AckWait unit.Time
 	// Cost is the part of Ideal that the hosts' costs take, and HostWait the part of SourceWait by which those took longer.
 	Cost, HostWait unit.Time
 }

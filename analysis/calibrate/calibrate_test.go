@@ -109,7 +109,7 @@ func TestTheFitFindsTheCostsThatMadeItsInput(t *testing.T) {
 			func(truth config.Config) []Measurement {
 				return []Measurement{replayed(t, truth, measured.PingPong, Layout{2, 1}, 4<<20), replayed(t, truth, measured.Window, Layout{2, 1}, 64<<10)}
 			}},
-		"within a host": {"infiniband", " costs.intra_overhead=200ns costs.intra_rate=70Gbps costs.reduce_rate=30Gbps",
+		"within a host": {"infiniband", " costs.intra_overhead=200ns costs.intra_segment=1us costs.intra_rate=70Gbps costs.reduce_rate=30Gbps",
 			func(truth config.Config) []Measurement {
 				return []Measurement{replayed(t, truth, measured.PingPong, Layout{1, 2}, 4<<20), replayed(t, truth, measured.Allreduce, Layout{1, 4}, 1<<20)}
 			}},

@@ -26,7 +26,7 @@ const (
 
 	// These say by how much, as a logarithm, a cost is expected to differ from the start's. One that the measurements
 	// cannot tell from the others yields only if they cannot be met otherwise.
-	delaySpread, shownSpread, hiddenSpread = 10, 1, 0.2
+	freeSpread, shownSpread, hiddenSpread = 10, 1, 0.2
 	// independentSizes is for how many independent observations a table counts. A model errs alike at neighbouring sizes.
 	independentSizes = 4
 )

@@ -20,8 +20,8 @@ type parameter struct {
 	rate    func(*config.Costs) *unit.Rate // in place of time
 	// small is a value under which it hardly matters.
 	small float64
-	// isDelay means that it occupies nothing, so that it takes up whatever a ping-pong shows and the others do not explain.
-	isDelay bool
+	// isFree means that it takes up whatever a ping-pong shows and the others do not explain.
+	isFree bool
 	// directions is, for a cap on the host's rate, how many times the link's rate it must be under to matter.
 	directions float64
 	// acts reports whether a measurement's time can depend on it, and shows whether that tells it from the others.
@@ -84,23 +84,23 @@ var parameters = []parameter{{
 	time: func(c *config.Costs) *unit.Time { return &c.SendOverhead },
 	acts: (*Measurement).crossesFabric, shows: (*Measurement).streams,
 }, {
-	key: "costs.latency", meaning: "delays every message between hosts", small: 50 * nanosecond, isDelay: true,
+	key: "costs.latency", meaning: "delays every message between hosts", small: 50 * nanosecond, isFree: true,
 	time: func(c *config.Costs) *unit.Time { return &c.Latency },
 	acts: (*Measurement).crossesFabric, shows: (*Measurement).timesOneHop,
 }, {
-	key: "costs.fetch_delay", meaning: "delays a message above the inline limit", small: 50 * nanosecond, isDelay: true,
+	key: "costs.fetch_delay", meaning: "delays a message above the inline limit", small: 50 * nanosecond, isFree: true,
 	time: func(c *config.Costs) *unit.Time { return &c.FetchDelay },
 	acts: (*Measurement).crossesFabric, shows: spanning(256, 2<<10),
 }, {
-	key: "costs.first_segment_delay", meaning: "delays its first 8 KiB", small: 100 * nanosecond, isDelay: true,
+	key: "costs.first_segment_delay", meaning: "delays its first 8 KiB", small: 100 * nanosecond, isFree: true,
 	time: func(c *config.Costs) *unit.Time { return &c.FirstSegmentDelay },
 	acts: (*Measurement).crossesFabric, shows: spanning(2<<10, 16<<10),
 }, {
-	key: "costs.next_segment_delay", meaning: "delays each further 8 KiB of an eager message", small: 20 * nanosecond, isDelay: true,
+	key: "costs.next_segment_delay", meaning: "delays each further 8 KiB of an eager message", small: 20 * nanosecond, isFree: true,
 	time: func(c *config.Costs) *unit.Time { return &c.NextSegmentDelay },
 	acts: (*Measurement).crossesFabric, shows: pingPongOver(16<<10, 128<<10),
 }, {
-	key: "costs.rendezvous_delay", meaning: "delays the first 256 KiB of a rendezvous", small: 200 * nanosecond, isDelay: true,
+	key: "costs.rendezvous_delay", meaning: "delays the first 256 KiB of a rendezvous", small: 200 * nanosecond, isFree: true,
 	time: func(c *config.Costs) *unit.Time { return &c.RendezvousDelay },
 	acts: (*Measurement).crossesFabric, shows: pingPongOver(longMessage, 4*longMessage),
 }, {
@@ -122,6 +122,11 @@ var parameters = []parameter{{
 	key: "costs.intra_overhead", meaning: "occupies each end of a message within a host", small: 10 * nanosecond,
 	time: func(c *config.Costs) *unit.Time { return &c.IntraOverhead },
 	acts: (*Measurement).staysInHosts, shows: (*Measurement).staysInHosts,
+}, {
+	key: "costs.intra_segment", meaning: "occupies its two ends together for its first 8 KiB", small: 100 * nanosecond, isFree: true,
+	time:  func(c *config.Costs) *unit.Time { return &c.IntraSegment },
+	acts:  (*Measurement).staysInHosts,
+	shows: reaching(32<<10, func(m *Measurement) bool { return m.Test == measured.PingPong && !m.crossesFabric() }),
 }, {
 	key: intraRate, meaning: "is that of one message within a host", small: 5,
 	rate: func(c *config.Costs) *unit.Rate { return &c.IntraRate },

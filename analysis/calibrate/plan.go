@@ -79,14 +79,14 @@ func (f *fit) chooseUnknowns(measurements []*Measurement, held []string) {
 		case p.key == hostRate && fastestOf(measurements).bestRate() >= nearlyLinkRate*float64(f.linkRate):
 			f.lift(p)
 			continue
-		case !shown && (p.isDelay || u.prior == 0 || p.directions > 0):
+		case !shown && (p.isFree || u.prior == 0 || p.directions > 0):
 			continue
 		case p.key == hostRate: // no cap is under a rate that was reached
-			u.spread, u.most = delaySpread, bitPicoseconds/fastestOf(measurements).bestRate()
+			u.spread, u.most = freeSpread, bitPicoseconds/fastestOf(measurements).bestRate()
 		case p.key == intraRate && shown && !has(func(m *Measurement) bool { return p.shows(m) && m.RanksPerNode < crowd }):
 			// On full nodes alone, the memory's rate hides that of one message.
-		case shown && (p.isDelay || p.directions > 0):
-			u.spread = delaySpread
+		case shown && (p.isFree || p.directions > 0):
+			u.spread = freeSpread
 		case shown:
 			u.spread = shownSpread
 		}

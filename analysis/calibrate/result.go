@@ -147,7 +147,7 @@ func (r *Result) advise(fitted []*Measurement) {
 		r.Advice = "a collective on as many nodes as your jobs have, given with --check. It shows how far the fit carries."
 	}
 	for _, c := range r.Comparisons {
-		if c.Fitted && c.Test == measured.PingPong && c.MedianError > 0.1 {
+		if c.Fitted && c.Test == measured.PingPong && c.Nodes > 1 && c.MedianError > 0.1 {
 			r.warn("%s:%d: this ping-pong is off by %.0f%% even after the fit. Either it disagrees with another, as when its nodes were further apart, "+
 				"or the fabric's link.delay and switch.latency alone take longer", c.File, c.Line, 100*c.MedianError)
 		}

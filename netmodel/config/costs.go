@@ -8,6 +8,8 @@ type Costs struct {
 	// SendOverhead and ReceiveOverhead occupy a task's core for each message between hosts, and IntraOverhead
 	// at each end of one within a host.
 	SendOverhead, ReceiveOverhead, IntraOverhead unit.Time
+	// IntraSegment is what the first 8 KiB of a message within a host take more than others, and a part of them that part.
+	IntraSegment unit.Time
 	// Latency, Service and IntraRate are what host.latency, host.adapter.service and host.intra_rate are while they are auto.
 	Latency, Service unit.Time
 	IntraRate        unit.Rate
@@ -69,6 +71,7 @@ func (c *Costs) settings() []setting {
 		rate("costs.host_rate", &c.HostRate),
 		rate("costs.duplex_rate", &c.DuplexRate),
 		duration("costs.intra_overhead", &c.IntraOverhead, 0, unit.Second),
+		duration("costs.intra_segment", &c.IntraSegment, 0, unit.Second),
 		rate("costs.intra_rate", &c.IntraRate),
 		duration("costs.copy_overhead", &c.CopyOverhead, 0, unit.Second),
 		rate("costs.copy_rate", &c.CopyRate),

@@ -54,6 +54,7 @@ var Messages = table.Table[message]{Name: "messages", Columns: []table.Column[me
 	table.Int("ack_wait_ps", func(m *message) *unit.Time { return &m.AckWait }).Added(),
 	table.Int("cost_ps", func(m *message) *unit.Time { return &m.Cost }).Added(),
 	table.Int("host_wait_ps", func(m *message) *unit.Time { return &m.HostWait }).Added(),
+	table.Int("ack_cost_ps", func(m *message) *unit.Time { return &m.AckCost }).Added(),
 }}
 
 // Tasks is tasks.parquet.

@@ -56,7 +56,7 @@ var details = []string{
 	"costs.send_overhead=0|1ps|2us costs.receive_overhead=0|3us costs.latency=0|1us costs.service=0|300ns",
 	"costs.inline_limit=0|1kB costs.fetch_delay=0|5us costs.first_segment_delay=0|3us costs.next_segment_delay=0|2us costs.rendezvous_delay=0|9us",
 	"costs.host_rate=5Gbps|70Gbps|unlimited costs.duplex_rate=8Gbps|120Gbps|unlimited",
-	"costs.intra_overhead=0|1us costs.intra_rate=10Gbps|unlimited costs.memory_rate=3Gbps|30Gbps|unlimited costs.memory_cores=1|3 host.slots=4|8",
+	"costs.intra_overhead=0|1us costs.intra_segment=0|3us costs.intra_rate=10Gbps|unlimited costs.memory_rate=3Gbps|30Gbps|unlimited costs.memory_cores=1|3 host.slots=4|8",
 	"costs.copy_overhead=0|100ns costs.copy_rate=5Gbps|unlimited costs.reduce_rate=2Gbps|unlimited",
 	"host.intra_latency=0|2us host.intra_rate=10Gbps|unlimited",
 	"host.type.0.hosts=0,3|1-4 host.type.0.speed=0.3|2 host.type.0.rate=auto|25Gbps|400Gbps host.type.0.slots=auto|3",

@@ -36,8 +36,8 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 	s.ok(tinyRun)
 	const noDrops = " 0 0 0 0 0 0"
 	// An eager message has these for receiver_wait_ps, posted_ps, receiver_released_by and ack_wait_ps,
-	// and without costs these for cost_ps and host_wait_ps.
-	const noRendezvous = " 0 null null 0" + " 0 0"
+	// and without costs these for cost_ps, host_wait_ps and ack_cost_ps.
+	const noRendezvous = " 0 null null 0" + " 0 0 0"
 	want := map[string][]string{
 		"messages": {
 			"0 0 p2p null 0 1 0 1 500 500 3 null null 0 0 800000 800000 0 0 0 0 null null null null 0 False 0 0 False" + noRendezvous,
@@ -68,7 +68,7 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 		"--set costs.receive_overhead=200ns --set costs.latency=400ns --set costs.service=10ns")
 	for reader, got := range readTables(s) {
 		diff := cmp.Diff([]string{"0 0 send 0 0 100000", "0 1 progress null 10000000 10200000"}, got["waits"])
-		if diff != "" || !strings.HasSuffix(got["messages"][0], " 710000 0") {
+		if diff != "" || !strings.HasSuffix(got["messages"][0], " 710000 0 0") {
 			t.Errorf("%s: %v\n%s", reader, got["messages"], diff)
 		}
 	}

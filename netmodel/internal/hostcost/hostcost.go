@@ -112,15 +112,15 @@ func (m *Model) WithinHost(bytes unit.Size, transfer Transfer) Message {
 	if !m.Charged {
 		return Message{Send: Work{Time: copying}, Delay: m.intraLatency}
 	}
-	var sendersBytes unit.Size
-	var sendersTime unit.Time
-	if transfer == Eager {
-		sendersBytes, sendersTime = bytes/2, copying/2
+	// The first segment is slow: its cache lines cross between the cores before prefetching sets in, or the kernel maps its pages.
+	starting := Scale(m.IntraSegment, int64(min(bytes, segment)), int64(segment))
+	if transfer != Eager {
+		return Message{Send: m.intraWork(0, 0, 0), Delay: m.intraLatency, Receive: m.intraWork(starting, copying, bytes)}
 	}
 	return Message{
-		Send:    m.intraWork(sendersTime, sendersBytes),
+		Send:    m.intraWork(starting/2, copying/2, bytes/2),
 		Delay:   m.intraLatency,
-		Receive: m.intraWork(copying-sendersTime, bytes-sendersBytes),
+		Receive: m.intraWork(starting-starting/2, copying-copying/2, bytes-bytes/2),
 	}
 }
 
@@ -131,10 +131,10 @@ func (m *Model) Local(reduced, copied unit.Size, blocks int) Work {
 }
 
 // intraWork returns that of one end of a message within a host, which copies so many bytes. Even alone it is no faster than the memory.
-func (m *Model) intraWork(copying unit.Time, bytes unit.Size) Work {
+func (m *Model) intraWork(starting, copying unit.Time, bytes unit.Size) Work {
 	inMemory := m.MemoryRate.TimeFor(bytes)
 	w := Work{Copying: max(copying, inMemory)}
-	w.Time = sum(m.IntraOverhead, w.Copying)
+	w.Time = sum(m.IntraOverhead, starting, w.Copying)
 	if inMemory > 0 {
 		w.Load = int64(Scale(WholeMemory, int64(inMemory), int64(w.Copying)))
 	}
