@@ -18,9 +18,13 @@ type core struct {
 	// polling means that it will look at its chores again at the end of this instant.
 	polling bool
 
-	// delayed holds the messages that it has sent and that are waiting out their delay. None passes
-	// another, so the last of them is ready at readyAt.
-	delayed messageList
+	// These hold the messages that it has sent to other hosts, and within its own.
+	leaving, staying delayLine
+}
+
+// A delayLine holds messages that are waiting out their delay. None passes another, so the last is ready at readyAt.
+type delayLine struct {
+	messageList
 	readyAt unit.Time
 }
 
@@ -33,10 +37,11 @@ type chore struct {
 	slot    int32 // to wake after a chore without a message
 }
 
-// What a coreEvent is about, as named in its lane. The argument of the first three is the core.
+// What a coreEvent is about, as named in its lane. The argument of the first four is the core.
 const (
 	choreOver = iota
 	copyDue
+	intraDelayOver
 	delayOver
 	memoryDue
 	absorbed
@@ -154,11 +159,15 @@ func (h *Host) endChore(index int32) {
 // startDelay starts the delay of a message that its core has sent.
 func (h *Host) startDelay(m *message) {
 	c := h.core(m.Core)
+	line, about := &c.leaving, delayOver
+	if m.DstHost == m.SrcHost {
+		line, about = &c.staying, intraDelayOver
+	}
 	due := later(h.now, m.delay)
-	c.readyAt = max(c.readyAt, due)
-	m.HostWait += c.readyAt - due
-	c.delayed.push(m)
-	h.setCoreTimer(c.readyAt, delayOver, m.Core)
+	line.readyAt = max(line.readyAt, due)
+	m.HostWait += line.readyAt - due
+	line.push(m)
+	h.setCoreTimer(line.readyAt, about, m.Core)
 }
 
 func (h *Host) setCoreTimer(at unit.Time, about int, index int32) {
@@ -176,12 +185,10 @@ func (h *Host) coreTimerDue(about int, index int32) {
 	case absorbed:
 		h.receiveInCore(h.bus.absorbing.pop())
 	case busReady: // every event of a host ends with its adapter's turn
+	case intraDelayOver:
+		h.arriveWithinHost(h.cores[index].staying.pop())
 	case delayOver:
-		if m := h.cores[index].delayed.pop(); m.DstHost == m.SrcHost {
-			h.arriveWithinHost(m)
-		} else {
-			h.reachAdapter(m)
-		}
+		h.reachAdapter(h.cores[index].leaving.pop())
 	}
 }
 

@@ -63,7 +63,8 @@ func (n *Network) unfinished(now unit.Time) []Delivery {
 			}
 		}
 		for _, c := range h.cores {
-			addList(c.delayed)
+			addList(c.leaving.messageList)
+			addList(c.staying.messageList)
 			if c.busy {
 				add(c.current.message)
 			}

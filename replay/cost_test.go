@@ -112,6 +112,10 @@ func TestADelayOccupiesNothing(t *testing.T) {
 	if first, second := r.message(0, 0), r.message(0, 1); second.Finish <= first.Finish || second.HostWait < 4*us {
 		t.Errorf("a short message has passed a delayed one: %+v", r.Messages)
 	}
+	r = run(t, inHost+"costs.latency=15us", trace(t, 5, "0 0 4 8 0 0 -1\n1 0 1 8 1 0 0\n2 1 1 0 2 0 1"))
+	if m := r.message(0, 1); m.Finish != 150*ns+208*ns {
+		t.Errorf("a message within the host has waited for one that leaves it: %+v", m)
+	}
 }
 
 func TestCapsOnTheHostsRate(t *testing.T) {

@@ -52,6 +52,15 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	if err := takeLibrary(&r.Fabric, len(fitted) > 0); err != nil {
 		return nil, err
 	}
+	if err := slices.MaxFunc(all, func(a, b *Measurement) int { return a.Nodes - b.Nodes }).checkHosts(r.Fabric); err != nil {
+		return nil, err
+	}
+	for _, m := range fitted {
+		if m.leastEffort(m.Points[0], r.Fabric.Packet.MTU) > effortForFirstSize {
+			return nil, fmt.Errorf("%s: even its smallest size, %v on %s, takes too long to replay for a fit: "+
+				"give it with --check, or measure from small sizes on fewer nodes", m.place(), m.Points[0].Bytes, m.Layout)
+		}
+	}
 	if len(fitted) > 0 {
 		if err := r.fitCosts(ctx, fitted, &opts); err != nil {
 			return nil, err
@@ -61,6 +70,7 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 		return nil, err
 	}
 	r.advise(fitted)
+	r.warnOfMisfits()
 	return r, nil
 }
 
@@ -96,11 +106,9 @@ func (r *Result) fitCosts(ctx context.Context, measurements []*Measurement, opts
 	if err != nil {
 		return err
 	}
-	if r.outrunsLink && !slices.Contains(held, hostRate) {
-		fabric.Costs.HostRate, held = unit.Unlimited, append(held, hostRate)
-	}
 	shown := prepareCosts(&fabric.Costs, measurements, held)
 	f := &fit{fabric: *fabric, linkRate: linkRate, progress: func(fraction float64) { opts.Progress(fraction, "fitting") }}
+	f.outrunsLink = r.outrunsLink
 	defer func() {
 		for _, t := range f.trials {
 			_ = t.trace.Close() // it was only read
@@ -121,8 +129,8 @@ func (r *Result) fitCosts(ctx context.Context, measurements []*Measurement, opts
 	}
 	fabric.Costs = f.fabric.Costs
 	if slices.Contains(shown, hostRate) && fabric.Costs.HostRate < linkRate/2 && !slices.Contains(held, "link.rate") {
-		r.warn("the hosts reach only %s, on links of %v: if yours are slower, give their rate as --set link.rate",
-			words.BitRate(float64(fabric.Costs.HostRate)), fabric.Link.Rate)
+		r.warn("the hosts reach only %s, and their links carry %s: if yours are slower, give their rate as --set link.rate",
+			words.BitRate(float64(fabric.Costs.HostRate)), words.BitRate(float64(linkRate)))
 	}
 	r.listCosts(shown, held)
 	return nil

@@ -214,6 +214,41 @@ func TestTheFabricFileReadsBackAsTheResult(t *testing.T) {
 	}
 }
 
+func TestWhatCannotBeFittedIsNamed(t *testing.T) {
+	huge := Measurement{
+		Table: measured.Table{File: "log", Test: measured.Alltoall, Points: []measured.Point{{Bytes: 1 << 20, Time: unit.Second}}}, Layout: Layout{8, 128},
+	}
+	checked := huge
+	checked.CheckOnly = true
+	for _, c := range []struct {
+		settings string
+		given    Measurement
+		want     string
+	}{
+		{"infiniband", huge, "takes too long to replay"},
+		{"infiniband", checked, "not replayed"},
+		{"infiniband topology.kind=single-switch topology.hosts=4", checked, "ran on 8 nodes, and the fabric has only 4 hosts"},
+		{"infiniband job.0.hosts=0-2", checked, "job.0.hosts lists only 3"},
+		{"infiniband link.delay=1us", linear(unit.Microsecond, 98e9), "the fabric's own path takes too long"},
+	} {
+		r, err := Run(t.Context(), Options{Start: fabric(c.settings), Measurements: []Measurement{c.given}})
+		said := fmt.Sprint(err)
+		if err == nil {
+			said = r.String() + fmt.Sprint(r.Warnings, r.Plot(new(bytes.Buffer), "svg"))
+		}
+		if !strings.Contains(said, c.want) {
+			t.Errorf("%s: %s, want %q", c.settings, said, c.want)
+		}
+	}
+}
+
+func TestTheFabricFileLeavesOutARunsLimits(t *testing.T) {
+	r := Result{Fabric: fabric("roce replay.until=5ms replay.compute_scale=0.5 output.tables=tasks replay.eager_limit=16KiB")}
+	if text := string(must(r.FabricFile())); strings.Count(text, " = ") != 2 || !strings.Contains(text, "replay.eager_limit = '16KiB'") {
+		t.Errorf("it must have only the preset and the eager limit:\n%s", text)
+	}
+}
+
 func TestPlotsTakeAnySizes(t *testing.T) {
 	barrier := Comparison{Benchmark: "osu_barrier", Test: measured.Barrier, Sizes: []Size{{0, 5, 5}}}
 	r := Result{Comparisons: slices.Repeat([]Comparison{barrier}, linesInPanel+1)}
@@ -234,6 +269,7 @@ func TestLayouts(t *testing.T) {
 		}
 		return fmt.Sprintf("# Benchmarking %s\n# #processes = %d\n#bytes #repetitions %s\n8 1000 %s\n\n", name, ranks, columns, times)
 	}
+	const bandwidth = "# OSU MPI Bandwidth Test v5.7\n# Size Bandwidth (MB/s)\n8 40.00\n16 80.00\n"
 	path := filepath.Join(t.TempDir(), "job@home.out")
 	for _, c := range []struct{ text, suffix, want string }{
 		{osu("Latency", 1.2), "", "2x1"},
@@ -248,6 +284,8 @@ func TestLayouts(t *testing.T) {
 		{osu("Allreduce Latency", 5), "@0x4", "from 2 to"},
 		{osu("Allreduce Latency", 5), "@99999x99999", "from 2 to"},
 		{imb("Allreduce", 2) + imb("Allreduce", 8) + imb("Allreduce", 16), "@4x4", "1x2 2x4 4x4"},
+		{osu("Latency", 1.2) + bandwidth + osu("Allreduce Latency", 5), "@2x32", "2x1 2x1 2x32"},
+		{osu("Latency", 0.3) + bandwidth, "", "1x2 1x2 as the file's ping-pong did"},
 		{imb("Allreduce", 64), "", "had 64 ranks, and 2x1 has only 2"},
 		{imb("Allreduce", 8), "@2x6", "do not fill nodes of 6"},
 		{imb("PingPong", 2), "@2x32", "1x2 ran within one node"},

@@ -15,10 +15,15 @@ import (
 )
 
 // FabricFile returns the calibrated fabric as a commented TOML file. That names the nearest preset,
-// the keys that differ from it, and every cost. It has no jobs.
+// the keys that differ from it, and every cost. It leaves out what belongs to one run.
 func (r *Result) FabricFile() ([]byte, error) {
+	usual, err := config.Preset(config.DefaultPreset)
+	if err != nil {
+		return nil, err
+	}
 	fabric := r.Fabric
-	fabric.Jobs = nil
+	usual.Replay.EagerLimit = fabric.Replay.EagerLimit
+	fabric.Jobs, fabric.Replay, fabric.Output, fabric.Series, fabric.Packets = nil, usual.Replay, usual.Output, usual.Series, usual.Packets
 	if err := fabric.MakePathsAbsolute(); err != nil {
 		return nil, err
 	}
@@ -31,6 +36,9 @@ func (r *Result) FabricFile() ([]byte, error) {
 	r.writeErrors(&errors)
 	for line := range strings.Lines(errors.String()) {
 		text.WriteString("#   " + line)
+	}
+	if jobs := r.Fabric.Jobs; len(jobs) > 0 && len(jobs[0].Hosts) > 0 {
+		fmt.Fprintf(&text, "#\n# Those replays had job.0.hosts = %v.\n", jobs[0].Hosts)
 	}
 	fmt.Fprintf(&text, "\npreset = %q\n", preset)
 	for _, key := range slices.Sorted(maps.Keys(changes)) {

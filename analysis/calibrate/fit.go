@@ -58,6 +58,8 @@ type fit struct {
 	tiesOverheads bool
 	// linkRate is the payload that a host's link carries.
 	linkRate unit.Rate
+	// outrunsLink means that sizes were left out for being faster than that.
+	outrunsLink bool
 	// lifted holds the keys of the caps that have been taken away, since the link explains the measurements.
 	lifted      []string
 	trials      []*trial

@@ -1,11 +1,13 @@
 package calibrate
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/vefkit/vefkit/analysis/calibrate/measured"
 	"github.com/vefkit/vefkit/analysis/internal/document"
@@ -83,13 +85,31 @@ func Read(argument string) (found []Measurement, warnings []string, _ error) {
 		}
 		found = append(found, m)
 	}
-	return found, warnings, nil
+	return found, append(warnings, followPingPongs(found, stated && layout.ranks() == 2)...), nil
 }
+
+// followPingPongs puts a file's windows of two ranks within one node if all its ping-pongs ran there, unless their layout is certain.
+func followPingPongs(found []Measurement, certain bool) (warnings []string) {
+	isPingPong := func(m Measurement) bool { return m.Test == measured.PingPong }
+	if certain || !slices.ContainsFunc(found, isPingPong) || slices.ContainsFunc(found, func(m Measurement) bool { return m.isPingPongAcrossHosts() }) {
+		return nil
+	}
+	for i := range found {
+		if m := &found[i]; m.streams() && m.ranks() == 2 {
+			m.Layout = Layout{1, 2}
+			warnings = append(warnings, fmt.Sprintf("%s: %s is taken to have run within one node, as the file's ping-pong did: "+
+				"if it did not, give it in a file of its own", m.place(), m.Name))
+		}
+	}
+	return warnings
+}
+
+func byTime(a, b measured.Point) int { return cmp.Compare(a.Time, b.Time) }
 
 func splitLayout(argument string) (path string, _ Layout, stated bool, _ error) {
 	_, err := os.Stat(argument)
 	parts := layoutSuffix.FindStringSubmatch(argument)
-	if err == nil || !slices.Contains([]rune(argument), '@') {
+	if err == nil || !strings.Contains(argument, "@") {
 		return argument, Layout{2, 1}, false, nil
 	}
 	if parts == nil {
@@ -116,6 +136,9 @@ func (m *Measurement) fitLayout(stated bool) (warning string, _ error) {
 	case ranks > job.ranks():
 		return "", fmt.Errorf("%s had %d ranks, and %s has only %d: add @NODESxRANKS to the file's name, with the ranks on each node",
 			m.Name, ranks, job, job.ranks())
+	case ranks == 2 && job.Nodes > 1 && strings.HasPrefix(m.Name, "osu_"):
+		// Such a test refuses more ranks, so it had a launch of its own within the job.
+		m.Layout, stated = Layout{2, 1}, false
 	case ranks <= job.RanksPerNode:
 		m.Layout = Layout{1, ranks}
 	case ranks%job.RanksPerNode == 0:
@@ -130,7 +153,7 @@ func (m *Measurement) fitLayout(stated bool) (warning string, _ error) {
 	if m.Test != measured.PingPong {
 		return warning, nil
 	}
-	least := slices.MinFunc(m.Points, func(a, b measured.Point) int { return int(a.Time - b.Time) }).Time
+	least := slices.MinFunc(m.Points, byTime).Time
 	const remedy = "run it with one rank on each of two nodes, as by srun -N2 --ntasks-per-node=1"
 	switch isQuick := least < leastNetworkLatency && m.crossesFabric(); {
 	case isQuick && stated:

@@ -76,7 +76,7 @@ func (f *fit) chooseUnknowns(measurements []*Measurement, held []string) {
 		switch {
 		case slices.Contains(held, p.key) || !has(p.acts):
 			continue
-		case p.key == hostRate && fastestOf(measurements).bestRate() >= nearlyLinkRate*float64(f.linkRate):
+		case p.key == hostRate && (f.outrunsLink || fastestOf(measurements).bestRate() >= nearlyLinkRate*float64(f.linkRate)):
 			f.lift(p)
 			continue
 		case !shown && (p.isFree || u.prior == 0 || p.directions > 0):
@@ -91,7 +91,9 @@ func (f *fit) chooseUnknowns(measurements []*Measurement, held []string) {
 			u.spread = shownSpread
 		}
 		f.unknowns = append(f.unknowns, u)
-		f.tiesOverheads = f.tiesOverheads || p.key == sendOverhead && shown && !slices.Contains(held, receiveOverhead)
+		if costs := &f.fabric.Costs; p.key == sendOverhead {
+			f.tiesOverheads = (shown || costs.SendOverhead == costs.ReceiveOverhead) && !slices.Contains(held, receiveOverhead)
+		}
 	}
 }
 
@@ -121,7 +123,9 @@ func findInlineLimit(measurements []*Measurement) (limit unit.Size) {
 			}
 			// The slope that follows says how much of the rise is for the bytes themselves.
 			slope := max(float64(far.Time-above.Time)/float64(far.Bytes-above.Bytes), 0)
-			step := (float64(min(above.Time, far.Time)) - slope*float64(above.Bytes-below.Bytes)) / float64(max(below.Time, points[i-1].Time))
+			// Noise is no step, so it counts from the slowest size below to the fastest above.
+			step := (float64(slices.MinFunc(points[i+1:], byTime).Time) - slope*float64(above.Bytes-below.Bytes)) /
+				float64(slices.MaxFunc(points[1:i+1], byTime).Time)
 			steps[below.Bytes] = max(steps[below.Bytes], step)
 			if step > leastStep && steps[below.Bytes] > steps[limit] {
 				limit = below.Bytes

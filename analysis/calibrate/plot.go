@@ -26,9 +26,9 @@ func (r *Result) Plot(w io.Writer, format string) error {
 		if !found || len(charts[k].Lines) == 2*linesInPanel {
 			k, open[title] = len(charts), len(charts)
 			charts = append(charts, chart.Lines{
-				Title: title,
-				X:     chart.Axis{Label: "message size", Format: func(bytes float64) string { return unit.Size(bytes).String() }, Log: true, Ticks: sizeTicks},
-				Y:     chart.Axis{Label: "time of " + timed(c.Test), Format: words.Duration, Log: true},
+				Title: title, Empty: "no size was replayed",
+				X: chart.Axis{Label: "message size", Format: func(bytes float64) string { return unit.Size(bytes).String() }, Log: true, Ticks: sizeTicks},
+				Y: chart.Axis{Label: "time of " + timed(c.Test), Format: words.Duration, Log: true},
 			})
 		}
 		charts[k].Lines = append(charts[k].Lines, c.lines(len(charts[k].Lines)/2)...)

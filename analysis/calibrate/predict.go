@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/vefkit/vefkit/analysis/calibrate/measured"
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
@@ -72,15 +73,59 @@ func (m *Measurement) placedOn(fabric config.Config) config.Config {
 	return fabric
 }
 
+// effortForFirstSize lets a table that begins with large sizes, or has many ranks, have one of them fitted.
+const effortForFirstSize = 2_000_000
+
+// leastEffort returns what the replay of a size takes at least, whichever algorithm a collective has.
+func (m *Measurement) leastEffort(point measured.Point, mtu unit.Size) float64 {
+	ranks, nodes, remote := float64(m.ranks()), float64(m.Nodes), float64(m.ranks()-m.RanksPerNode)
+	messages, blocks := ranks, nodes-1 // the latter are of the point's size, and cross the fabric
+	switch {
+	case m.isWindow():
+		messages = ranks / 2 * float64(m.Window)
+		blocks = messages * min(nodes-1, 1)
+	case m.Test == measured.Alltoall:
+		blocks = ranks * remote
+	case m.Test == measured.Allgather:
+		blocks = nodes * remote
+	case m.Test == measured.Gather || m.Test == measured.Scatter:
+		blocks = remote
+	}
+	const hopsThroughOneSwitch = 2
+	return hopsPerMessage*messages + hopsThroughOneSwitch*blocks*float64(point.Bytes)/float64(mtu)
+}
+
+// checkHosts refuses a fabric, or a list of hosts, that is too small for the measurement.
+func (m *Measurement) checkHosts(fabric config.Config) error {
+	fabric = m.placedOn(fabric)
+	built, err := netmodel.NewFabric(fabric, m.Nodes)
+	if err != nil {
+		return err
+	}
+	if listed := len(fabric.Jobs[0].Hosts); listed > 0 && listed < m.Nodes {
+		return fmt.Errorf("%s ran on %d nodes, and job.0.hosts lists only %d: list more", m.place(), m.Nodes, listed)
+	}
+	if hosts := built.Topology().Hosts(); hosts < m.Nodes {
+		return fmt.Errorf("%s ran on %d nodes, and the fabric has only %d hosts: give a larger topology, or none", m.place(), m.Nodes, hosts)
+	}
+	return nil
+}
+
 // predictSizes goes up through a measurement's sizes while the next is likely to take no more than an effort, and visits each.
-// It always takes the first few.
+// The first may take up to effortForFirstSize in any case.
 func (m *Measurement) predictSizes(ctx context.Context, fabric config.Config, limit int64,
 	visit func(point measured.Point, predicted unit.Time, effort int64),
 ) error {
 	var earlier, last int64 // the efforts of the two sizes before
 	for i, point := range m.Points {
-		// The effort grows with the size, but only once the messages have several packets.
-		if i > 1 && last > earlier && float64(last)*float64(point.Bytes)/float64(m.Points[i-1].Bytes) > float64(limit) {
+		allowed, likely := limit, m.leastEffort(point, fabric.Packet.MTU)
+		if i == 0 {
+			allowed = max(limit, effortForFirstSize)
+		}
+		if i > 1 && last > earlier { // the effort grows with the size, once the messages have several packets
+			likely = max(likely, float64(last)*float64(point.Bytes)/float64(m.Points[i-1].Bytes))
+		}
+		if likely > float64(allowed) {
 			return nil
 		}
 		t, err := newTrial(ctx, m, point)

@@ -66,7 +66,7 @@ func (c *Comparison) writeSizes(text *strings.Builder) {
 	}
 	_ = table.Flush()
 	if c.LeftOut > 0 {
-		fmt.Fprintf(text, "  %s would take long to replay: --all includes every size\n", words.Count(int64(c.LeftOut), "larger size", "larger sizes"))
+		fmt.Fprintf(text, "  %s would take long to replay: --all includes every size\n", words.Count(int64(c.LeftOut), "large size", "large sizes"))
 	}
 	text.WriteString("\n")
 }
@@ -76,8 +76,11 @@ func (r *Result) writeErrors(text *strings.Builder) {
 	fmt.Fprintln(table, "file\tbenchmark\tlayout\tuse\tmedian error\tworst")
 	for i := range r.Comparisons {
 		c := &r.Comparisons[i]
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.1f%%\t%+.1f%% at %s\n",
-			words.FileName(c.File), c.Benchmark, c.Layout, c.use(), 100*c.MedianError, 100*c.worst.Excess(), c.worst.Bytes)
+		errors := "not replayed\t"
+		if len(c.Sizes) > 0 {
+			errors = fmt.Sprintf("%.1f%%\t%+.1f%% at %s", 100*c.MedianError, 100*c.worst.Excess(), c.worst.Bytes)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", words.FileName(c.File), c.Benchmark, c.Layout, c.use(), errors)
 	}
 	_ = table.Flush()
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/vefkit/vefkit/analysis/calibrate/measured"
+	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -84,7 +85,7 @@ func ErrorAt(quantile float64, sizes []Size) float64 {
 }
 
 func newComparison(m *Measurement) Comparison {
-	return Comparison{File: m.File, Line: m.Line, Benchmark: m.Name, Test: m.Test, Layout: m.Layout, Fitted: !m.CheckOnly}
+	return Comparison{File: m.File, Line: m.Line, Benchmark: m.Name, Test: m.Test, Layout: m.Layout, Fitted: !m.CheckOnly, Sizes: []Size{}}
 }
 
 func (c *Comparison) sumUp(m *Measurement) {
@@ -146,10 +147,23 @@ func (r *Result) advise(fitted []*Measurement) {
 	case !slices.ContainsFunc(r.Comparisons, func(c Comparison) bool { return !c.Fitted }):
 		r.Advice = "a collective on as many nodes as your jobs have, given with --check. It shows how far the fit carries."
 	}
+}
+
+// warnOfMisfits names the fitted measurements that are further off than the model's own errors explain.
+func (r *Result) warnOfMisfits() {
 	for _, c := range r.Comparisons {
-		if c.Fitted && c.Test == measured.PingPong && c.Nodes > 1 && c.MedianError > 0.1 {
-			r.warn("%s:%d: this ping-pong is off by %.0f%% even after the fit. Either it disagrees with another, as when its nodes were further apart, "+
-				"or the fabric's link.delay and switch.latency alone take longer", c.File, c.Line, 100*c.MedianError)
+		_, isCollective := operations[c.Test]
+		switch place := fmt.Sprintf("%s:%d", document.Printable(c.File), c.Line); {
+		case !c.Fitted || len(c.Sizes) == 0:
+		case c.Test == measured.PingPong && c.Nodes > 1 && c.Sizes[0].Excess() > 0.1 && r.Fabric.Costs.Latency == 0:
+			r.warn("%s: this ping-pong is %.0f%% too slow at %v even without costs.latency, since the fabric's own path takes too long: "+
+				"check link.delay, switch.latency, job.0.hosts and the keys under host", place, 100*c.Sizes[0].Excess(), c.Sizes[0].Bytes)
+		case c.Test == measured.PingPong && c.Nodes > 1 && c.MedianError > 0.1, c.MedianError > 0.4:
+			r.warn("%s: this %s is off by %.0f%% even after the fit. Check that it ran on %s, and that the other files are of the same nodes and library",
+				place, c.Test, 100*c.MedianError, c.Layout)
+		case isCollective && c.WorstError > 1:
+			r.warn("%s: this %s is %.1f times too slow at %v even after the fit, so its library probably chose another algorithm than %s does: "+
+				"try another host.mpi, or set collectives.%[2]s", place, c.Test, 1+c.WorstError, c.worst.Bytes, r.Fabric.Host.MPI)
 		}
 	}
 }

@@ -73,7 +73,9 @@ const shortLinks = " --set=link.delay=100ns --set=switch.latency=100ns"
 // replays returns the jobs in the order of a round, in which those that are compared run one after the other.
 func (b *bench) replays() ([]*job, []target) {
 	const (
-		one      = "--threads=1"
+		one = "--threads=1"
+		// These jobs time the fabric, though their traces have a library.
+		noCosts  = " --set=host.costs=none"
 		lossless = " -paths 1 -queue_type lossless_input -pfc_thresholds 12 15 -q 1000 -end 5000"
 		// 8 bytes from each of 1,024 hosts every 640 ns.
 		tiny = "vef-gen pattern uniform --hosts 1024 --size 8 --load 0.001 --arrivals periodic --duration "
@@ -96,13 +98,13 @@ func (b *bench) replays() ([]*job, []target) {
 		two           = b.replay("Reference job with credits, two threads", reference, "reference", "--threads=2")
 		busy          = b.replay("Reference job with credits, busy machine", reference, "reference", one)
 		busyDefault   = b.replay("Reference job with credits, busy machine, default threads", reference, "reference", "")
-		sparse        = b.replay("Ping-pong", pingPong, "reference", one+" --set=job.0.hosts=0,1023")
-		sparseDefault = b.replay("Ping-pong, default threads", pingPong, "reference", "--set=job.0.hosts=0,1023")
+		sparse        = b.replay("Ping-pong", pingPong, "reference", one+" --set=job.0.hosts=0,1023"+noCosts)
+		sparseDefault = b.replay("Ping-pong, default threads", pingPong, "reference", "--set=job.0.hosts=0,1023"+noCosts)
 
 		web = b.replay("Web search with DCQCN and DVL", b.made("web.vef", "vef-gen flows --hosts 1024 --sizes web-search --load 0.5 --duration 1ms"), "",
 			one+" --fabric=roce --set=link.delay=1us --set=switch.latency=300ns"+
 				" --set=isolation.scheme=dvl --set=topology.radix=16 --set=topology.levels=3")
-		recorded = b.replay("Real trace of large messages", input{path: b.trace}, "", one+shortLinks)
+		recorded = b.replay("Real trace of large messages", input{path: b.trace}, "", one+shortLinks+noCosts)
 		small    = b.replay("10 M messages of 8 bytes", b.made("10M.vef.zst", tiny+"6250us"), "reference", one)
 		long     = b.replay("100 M messages of 8 bytes", b.made("100M.vef.zst", tiny+"62500us"), "reference", one)
 		wide     = b.replay("100,000 hosts", b.made("wide.vef", "vef-gen pattern permutation --hosts 100000 --size 100kB"), "", one+shortLinks+" --set=topology.radix=74 --set=topology.levels=3")

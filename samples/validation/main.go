@@ -70,6 +70,6 @@ func run(ctx context.Context, from folders, pattern *regexp.Regexp, plot string)
 	if err != nil {
 		return err
 	}
-	const title = "Collectives that were predicted after calibration, at every size"
+	const title = "Collectives that were predicted after calibration"
 	return cmp.Or(calibrate.PlotErrors(file, strings.TrimPrefix(filepath.Ext(plot), "."), title, groups), file.Close())
 }
