@@ -38,8 +38,9 @@ func window(t *testing.T, bytes int) *vef.Trace {
 	return trace(t, 2, records+"64 1 0 4 2 0 63\n65 0 0 0 2 0 64")
 }
 
-// everyRank returns one collective whose lines all have the same sizes.
-func everyRank(t *testing.T, ranks int, op vef.Op, send, receive int) *vef.Trace {
+// eightRanks returns one collective whose lines all have the same sizes.
+func eightRanks(t *testing.T, op vef.Op, send, receive int) *vef.Trace {
+	const ranks = 8
 	var records strings.Builder
 	for rank := range ranks {
 		fmt.Fprintf(&records, "G0 C0 %d %d %d %d 0 0 -1\n", op, rank, send, receive)
@@ -150,7 +151,7 @@ func TestCapsOnTheHostsRate(t *testing.T) {
 
 func TestCollectivesReduceAndCopy(t *testing.T) {
 	const reducing, copying = "costs.reduce_rate=17777777778bps", "costs.copy_rate=1GB/s" // 0.45 and 1 ns a byte
-	allreduce := func(bytes int) *vef.Trace { return everyRank(t, 8, vef.Allreduce, bytes, bytes) }
+	allreduce := func(bytes int) *vef.Trace { return eightRanks(t, vef.Allreduce, bytes, bytes) }
 	for _, c := range []struct {
 		algorithm, cost string
 		trace           *vef.Trace
@@ -159,14 +160,14 @@ func TestCollectivesReduceAndCopy(t *testing.T) {
 		{"allreduce=recursive-doubling", reducing, allreduce(8192), 11_059_200},
 		{"allreduce=ring", reducing, allreduce(mib), 412_876_800},
 		{"allreduce=rabenseifner", reducing, allreduce(8 * mib), 7 * mib * 450},
-		{"allgather=ring", reducing, everyRank(t, 8, vef.Allgather, mib, 8*mib), 0},
+		{"allgather=ring", reducing, eightRanks(t, vef.Allgather, mib, 8*mib), 0},
 		// Rendezvous data is not copied, so these are the collectives' own copies.
 		{"allreduce=ring", copying, allreduce(8 * mib), 8 * mib * ns},
-		{"allgather=ring", copying, everyRank(t, 8, vef.Allgather, mib, 8*mib), mib * ns},
+		{"allgather=ring", copying, eightRanks(t, vef.Allgather, mib, 8*mib), mib * ns},
 		// Its own block, two rotations of the other 7, and three steps that each pack and unpack 4.
-		{"alltoall=bruck", copying, everyRank(t, 8, vef.Alltoall, mib, 0), (1 + 2*7 + 3*2*4) * mib * ns},
+		{"alltoall=bruck", copying, eightRanks(t, vef.Alltoall, mib, 0), (1 + 2*7 + 3*2*4) * mib * ns},
 		// The first rotation is two blocks.
-		{"alltoall=bruck", "costs.copy_overhead=1us", everyRank(t, 8, vef.Alltoall, 8, 0), (1 + 2 + 7 + 3*2*4) * us},
+		{"alltoall=bruck", "costs.copy_overhead=1us", eightRanks(t, vef.Alltoall, 8, 0), (1 + 2 + 7 + 3*2*4) * us},
 	} {
 		settings := overheads + "collectives." + c.algorithm + " "
 		if more := run(t, settings+c.cost, c.trace).Summary.Makespan - run(t, settings, c.trace).Summary.Makespan; more != c.want {

@@ -294,7 +294,7 @@ func TestLayouts(t *testing.T) {
 		found, warnings, err := Read(path + c.suffix)
 		var layouts []string
 		for _, m := range found {
-			layouts = append(layouts, m.Layout.String())
+			layouts = append(layouts, fmt.Sprint(m.Layout))
 		}
 		rest, hasLayouts := strings.CutPrefix(c.want, strings.Join(layouts, " "))
 		said := strings.Join(warnings, "")

@@ -127,7 +127,7 @@ func splitLayout(argument string) (path string, _ Layout, stated bool, _ error) 
 
 // fitLayout makes the layout of the job into that of the table's ranks, which may be only the first of them.
 func (m *Measurement) fitLayout(stated bool) (warning string, _ error) {
-	job, ranks := m.Layout, m.Table.Ranks
+	job, ranks := m.Layout, m.Ranks
 	switch {
 	case ranks == 0 && !stated && !m.isPaired():
 		warning = fmt.Sprintf("%s does not say where it ran, and is taken to have had 2 nodes of 1 rank: "+
