@@ -118,9 +118,9 @@ func (s *Statistics) eachMetric(byJob bool, add func(name, label string, format 
 		add("duration_mean_ps", "message time, mean", words.Duration, d.Duration.Mean)
 		times("", "message ", d.Duration, d.Slowdown)
 		add("ideal_share", "transfer as if alone", words.Percent, d.IdealShare) // unlike bare transfer, it includes the host costs
-		for i, value := range []float64{d.SourceWaitShare, d.NetworkWaitShare, d.RecoveryShare} {
-			add([...]string{"source_wait", "network_wait", "recovery"}[i]+"_share", delayParts[1+i], words.Percent, value)
-		}
+		add("source_wait_share", delayParts[1], words.Percent, d.SourceWaitShare)
+		add("network_wait_share", delayParts[2], words.Percent, d.NetworkWaitShare)
+		add("recovery_share", delayParts[3], words.Percent, d.RecoveryShare)
 		add("receiver_wait_share", "at the source, for late receivers", words.Percent, d.ReceiverWaitShare)
 		add("cost_share", "in transfer, for host costs", words.Percent, d.CostShare)
 		add("host_wait_share", "at the source, for busy hosts", words.Percent, d.HostWaitShare)

@@ -3,7 +3,7 @@ package netmodel
 import "github.com/vefkit/vefkit/netmodel/unit"
 
 // A bus joins a host's memory to its adapter. It carries the payload of the jobs that pay costs at no more than
-// costs.host_rate each way, and costs.duplex_rate both ways together, to which it holds by sending less.
+// costs.host_rate each way, and costs.duplex_rate both ways together. Only sending yields to the latter.
 // What arrives too fast waits in the host, and does not push back on the fabric.
 type bus struct {
 	rate, duplexRate unit.Rate
@@ -21,8 +21,8 @@ func (b *bus) timeFor(payload unit.Size) unit.Time { return min(b.rate, b.duplex
 
 // pace keeps the adapter, which has started a packet, from the next until the bus has caught up.
 func (b *bus) pace(payload unit.Size, now unit.Time) {
-	b.sentAt = later(max(b.sentAt, now), b.rate.TimeFor(payload))
-	b.bothAt = later(max(b.bothAt, now), b.duplexRate.TimeFor(payload))
+	b.sentAt = max(b.sentAt, now).Plus(b.rate.TimeFor(payload))
+	b.bothAt = max(b.bothAt, now).Plus(b.duplexRate.TimeFor(payload))
 	b.readyAt = max(b.sentAt, b.bothAt)
 }
 
@@ -38,8 +38,8 @@ func (h *Host) awaitsBus(now unit.Time) bool {
 
 // absorb takes a packet that has arrived.
 func (b *bus) absorb(payload unit.Size, now unit.Time) {
-	b.absorbedAt = max(later(b.absorbedAt, b.rate.TimeFor(payload)), now)
-	b.bothAt = later(max(b.bothAt, now), b.duplexRate.TimeFor(payload))
+	b.absorbedAt = max(b.absorbedAt.Plus(b.rate.TimeFor(payload)), now)
+	b.bothAt = max(b.bothAt, now).Plus(b.duplexRate.TimeFor(payload))
 }
 
 // through returns when a message is in memory that is complete now. The adapter's buffer hides a packet's worth of

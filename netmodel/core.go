@@ -48,7 +48,7 @@ const (
 	busReady
 )
 
-// core returns a pointer that is valid until the next call.
+// core returns the core with an index, adding it if need be. That may move the others, so do not keep the pointer.
 func (h *Host) core(index int32) *core {
 	for len(h.cores) <= int(index) {
 		h.cores = append(h.cores, core{})
@@ -122,9 +122,9 @@ func (h *Host) beginChore(index int32, job *chore) {
 		m.Start = h.now
 	}
 	if job.Load > 0 {
-		h.setCoreTimer(later(h.now, job.Time-job.Copying), copyDue, index)
+		h.setCoreTimer(h.now.Plus(job.Time-job.Copying), copyDue, index)
 	} else {
-		h.setCoreTimer(later(h.now, job.Time), choreOver, index)
+		h.setCoreTimer(h.now.Plus(job.Time), choreOver, index)
 	}
 }
 
@@ -163,7 +163,7 @@ func (h *Host) startDelay(m *message) {
 	if m.DstHost == m.SrcHost {
 		line, about = &c.staying, intraDelayOver
 	}
-	due := later(h.now, m.delay)
+	due := h.now.Plus(m.delay)
 	line.readyAt = max(line.readyAt, due)
 	m.HostWait += line.readyAt - due
 	line.push(m)
@@ -191,6 +191,3 @@ func (h *Host) coreTimerDue(about int, index int32) {
 		h.reachAdapter(h.cores[index].leaving.pop())
 	}
 }
-
-// later returns the moment that lies a time after another, or the end of all time.
-func later(moment, length unit.Time) unit.Time { return moment + min(length, unit.MaxTime-moment) }

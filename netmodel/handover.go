@@ -7,7 +7,7 @@ import (
 
 // This file takes a message from its sender to the adapter, and from the adapter to its receiver. The stages are the
 // sender's core, the throttle, the delay and the adapter's service; and then the bus and the receiver's core.
-// A message within a host has only the cores and the delay. A stage that costs nothing is passed at once.
+// A message within a host has only the cores and the delay.
 
 // Send hands a copy of a message to the host and returns at once. It reports whether
 // the sender is held, and so will be woken: by a Blocking message, or one that MayHold it.
@@ -121,7 +121,7 @@ const (
 	serviceOver
 )
 
-// post starts a message's delay. That is the same for all that leave the host without costs, so those share one list.
+// post starts a message's delay. Messages that leave the host and pay no costs all wait host.latency, so one FIFO serves them.
 func (h *Host) post(m *message) {
 	switch {
 	case m.charged || m.DstHost == m.SrcHost:
@@ -152,7 +152,7 @@ func (h *Host) beginService() {
 	if h.throttle != nil {
 		length += h.throttle.penalty()
 	}
-	h.node.events.push(newEvent(later(h.now, length), postedEvent, 0, serviceOver, 0))
+	h.node.events.push(newEvent(h.now.Plus(length), postedEvent, 0, serviceOver, 0))
 }
 
 func (h *Host) endService() {

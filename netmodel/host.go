@@ -9,7 +9,7 @@ import "github.com/vefkit/vefkit/netmodel/unit"
 type Program interface {
 	// Start is called once, at time 0.
 	Start(h *Host)
-	// Wake is called when a slot's timer is due a message no longer holds it, or its core has done what it asked.
+	// Wake is called when a slot's timer is due, a message no longer holds it, or its core has done what it asked.
 	Wake(h *Host, slot int)
 	// Receive is called when a message has arrived. d is reused afterwards.
 	Receive(h *Host, d *Delivery)

@@ -35,7 +35,7 @@ func (h *Host) beginInMemory(index int32) {
 	m, work := &h.memory, &h.cores[index].current
 	m.sync(h.now)
 	m.load += work.Load
-	m.ends.push(event{at: later(m.clock, work.Copying), key: uint64(index)})
+	m.ends.push(event{at: m.clock.Plus(work.Copying), key: uint64(index)})
 	h.watchMemory()
 }
 
@@ -46,7 +46,7 @@ func (h *Host) watchMemory() {
 	if m.load > m.capacity && left > 0 {
 		left = hostcost.Scale(left, m.load, m.capacity) + 1 // rounded up, so that the clock has got there
 	}
-	if due := later(h.now, left); m.timer == 0 || due < m.timer {
+	if due := h.now.Plus(left); m.timer == 0 || due < m.timer {
 		m.timer = due
 		h.setCoreTimer(due, memoryDue, 0)
 	}

@@ -43,7 +43,8 @@ func (p *hostProgram) Start(h *netmodel.Host) {
 	}
 }
 
-// Wake takes the slots after the strands' own for the work of the agents' cores; see agent.workSlot.
+// Wake resumes the strand of a slot. A slot past the last strand means that an agent's core has done
+// the work of a collective; see agent.workSlot.
 func (p *hostProgram) Wake(_ *netmodel.Host, slot int) {
 	if slot < len(p.strands) {
 		p.strands[slot].wake()

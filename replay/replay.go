@@ -43,7 +43,7 @@ type job struct {
 
 	library  library.Library
 	plan     *library.Plan // made when the run starts
-	pays     bool          // the hosts' costs
+	pays     bool          // it pays the host costs
 	hasCalls bool          // the trace says how its sends are made and where its receives are posted
 	selector *collective.Selector
 	layouts  map[int]*collective.Layout // by communicator

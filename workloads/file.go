@@ -11,9 +11,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/vefkit/vefkit/vef/support/textfile"
 	"github.com/vefkit/vefkit/workloads/internal/param"
 	"github.com/vefkit/vefkit/workloads/internal/script"
-	"github.com/vefkit/vefkit/workloads/internal/textfile"
 )
 
 const maxFileMiB = 1

@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 
 	"github.com/vefkit/vefkit/analysis/calibrate/measured"
+	"github.com/vefkit/vefkit/analysis/internal/parallel"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -102,13 +104,12 @@ func overridden(h *config.Host) (keys []string) {
 
 func (r *Result) fitCosts(ctx context.Context, measurements []*Measurement, opts *Options) error {
 	fabric, held := &r.Fabric, slices.Concat(opts.Held, overridden(&r.Fabric.Host))
-	measurements, linkRate, err := r.checkLink(measurements, held)
+	measurements, link, err := r.checkLink(measurements, held)
 	if err != nil {
 		return err
 	}
 	shown := prepareCosts(&fabric.Costs, measurements, held)
-	f := &fit{fabric: *fabric, linkRate: linkRate, progress: func(fraction float64) { opts.Progress(fraction, "fitting") }}
-	f.outrunsLink = r.outrunsLink
+	f := &fit{fabric: *fabric, link: link, progress: func(fraction float64) { opts.Progress(fraction, "fitting") }}
 	defer func() {
 		for _, t := range f.trials {
 			_ = t.trace.Close() // it was only read
@@ -118,7 +119,7 @@ func (r *Result) fitCosts(ctx context.Context, measurements []*Measurement, opts
 		return err
 	}
 	if f.chooseUnknowns(measurements, held); len(f.unknowns) > 0 {
-		values, err := f.solve(ctx, f.firstGuess(measurements))
+		values, err := f.solve(ctx, f.firstGuess())
 		if err != nil {
 			return err
 		}
@@ -128,9 +129,9 @@ func (r *Result) fitCosts(ctx context.Context, measurements []*Measurement, opts
 		shown = append(shown, f.adopt(values)...)
 	}
 	fabric.Costs = f.fabric.Costs
-	if slices.Contains(shown, hostRate) && fabric.Costs.HostRate < linkRate/2 && !slices.Contains(held, "link.rate") {
+	if slices.Contains(shown, hostRate) && fabric.Costs.HostRate < link.carried/2 && !slices.Contains(held, "link.rate") {
 		r.warn("the hosts reach only %s, and their links carry %s: if yours are slower, give their rate as --set link.rate",
-			words.BitRate(float64(fabric.Costs.HostRate)), words.BitRate(float64(linkRate)))
+			words.BitRate(float64(fabric.Costs.HostRate)), words.BitRate(float64(link.carried)))
 	}
 	r.listCosts(shown, held)
 	return nil
@@ -151,51 +152,6 @@ func prepareCosts(costs *config.Costs, measurements []*Measurement, held []strin
 	return keys
 }
 
-// lift takes away a cap on the host's rate.
-func (f *fit) lift(p *parameter) {
-	p.set(&f.fabric.Costs, 0)
-	f.lifted = append(f.lifted, p.key)
-}
-
-// withoutIdleCaps takes away the caps on the host's rate that are nearly the link's, and fits the rest again.
-func (f *fit) withoutIdleCaps(ctx context.Context, values []float64) ([]float64, error) {
-	oneWay, before := float64(f.linkRate), len(values)
-	for j := 0; j < len(f.unknowns); j++ {
-		u, rate := f.unknowns[j], bitPicoseconds/values[j]
-		switch {
-		case u.directions == 0:
-		case rate < nearlyLinkRate*u.directions*oneWay:
-			oneWay = min(oneWay, rate)
-		default:
-			f.lift(u.parameter)
-			f.unknowns, values = slices.Delete(f.unknowns, j, j+1), slices.Delete(values, j, j+1)
-			j--
-		}
-	}
-	if len(values) == before || len(values) == 0 {
-		return values, nil
-	}
-	return f.solve(ctx, values)
-}
-
-// adopt puts the values into the fit's fabric, and returns the keys that the measurements have decided.
-func (f *fit) adopt(values []float64) (keys []string) {
-	const slight = 0.02
-	costs := &f.fabric.Costs
-	for j, u := range f.unknowns {
-		if u.spread == hiddenSpread && math.Abs(values[j]-u.prior) < slight*u.prior {
-			continue
-		}
-		u.set(costs, values[j])
-		u.round(costs)
-		keys = append(keys, u.key)
-	}
-	if f.tiesOverheads && slices.Contains(keys, sendOverhead) {
-		costs.ReceiveOverhead, keys = costs.SendOverhead, append(keys, receiveOverhead)
-	}
-	return append(keys, f.lifted...)
-}
-
 // compare replays every size on the result's fabric.
 func (r *Result) compare(ctx context.Context, measurements []*Measurement, opts *Options) error {
 	limit := int64(effortForSize)
@@ -205,7 +161,7 @@ func (r *Result) compare(ctx context.Context, measurements []*Measurement, opts 
 	r.Comparisons = make([]Comparison, len(measurements))
 	var reporting sync.Mutex
 	done := 0
-	return inParallel(ctx, len(measurements), func(ctx context.Context, i int) error {
+	return parallel.Do(ctx, len(measurements), runtime.GOMAXPROCS(0), func(i int) error {
 		c := newComparison(measurements[i])
 		err := measurements[i].predictSizes(ctx, r.Fabric, limit, func(point measured.Point, predicted unit.Time, _ int64) {
 			c.Sizes = append(c.Sizes, Size{point.Bytes, point.Time, predicted})

@@ -3,6 +3,7 @@ package calibrate
 import (
 	"context"
 	"math"
+	"runtime"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -10,8 +11,8 @@ import (
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/vefkit/vefkit/analysis/calibrate/measured"
+	"github.com/vefkit/vefkit/analysis/internal/parallel"
 	"github.com/vefkit/vefkit/netmodel/config"
-	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // The fit has no model of its own. Each round replays the trials with one cost after another raised a little, lets
@@ -34,7 +35,7 @@ const (
 // tolerance returns the relative error that is usual for a test. Larger ones count only linearly, so
 // that a few sizes with a fault of the library's own do not bend the rest.
 func tolerance(t *trial) float64 {
-	if t.Test == measured.PingPong || t.isWindow() && t.Bytes >= longMessage/2 {
+	if t.Test == measured.PingPong || t.Test.Windowed() && t.Bytes >= longMessage/2 {
 		return 0.02
 	}
 	return 0.08
@@ -56,10 +57,7 @@ type fit struct {
 	unknowns []unknown
 	// tiesOverheads has the receiver's overhead follow the sender's.
 	tiesOverheads bool
-	// linkRate is the payload that a host's link carries.
-	linkRate unit.Rate
-	// outrunsLink means that sizes were left out for being faster than that.
-	outrunsLink bool
+	link          linkRates
 	// lifted holds the keys of the caps that have been taken away, since the link explains the measurements.
 	lifted      []string
 	trials      []*trial
@@ -116,7 +114,7 @@ func (f *fit) solve(ctx context.Context, values []float64) ([]float64, error) {
 // predict returns each trial's time.
 func (f *fit) predict(ctx context.Context, values []float64) ([]float64, error) {
 	fabric, times := f.with(values), make([]float64, len(f.trials))
-	return times, inParallel(ctx, len(f.trials), func(ctx context.Context, i int) error {
+	return times, parallel.Do(ctx, len(f.trials), runtime.GOMAXPROCS(0), func(i int) error {
 		time, _, err := f.trials[i].predict(ctx, fabric)
 		times[i] = float64(time)
 		return err
@@ -126,7 +124,7 @@ func (f *fit) predict(ctx context.Context, values []float64) ([]float64, error) 
 // slopes returns the derivative of each trial's time by each unknown.
 func (f *fit) slopes(ctx context.Context, values, times []float64) (*mat.Dense, error) {
 	slopes := mat.NewDense(len(f.trials), len(f.unknowns), nil)
-	return slopes, inParallel(ctx, len(f.trials), func(ctx context.Context, i int) error {
+	return slopes, parallel.Do(ctx, len(f.trials), runtime.GOMAXPROCS(0), func(i int) error {
 		for j, u := range f.unknowns {
 			if !u.acts(f.trials[i].Measurement) {
 				continue

@@ -12,7 +12,18 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// This file holds the measured rates against that of the fabric's links.
+// This file compares the measured rates with that of the fabric's links, which decides whether the hosts cap them.
+
+// linkRates holds that comparison, in bits a second of payload.
+type linkRates struct {
+	carried unit.Rate // by a host's link
+	reached float64   // by the fastest size that is fitted
+	// outrun means that faster sizes were measured, and left out since the link cannot carry them.
+	outrun bool
+}
+
+// isLimit reports whether the link explains the best measured rate, so that the host needs no cap.
+func (l linkRates) isLimit() bool { return l.outrun || l.reached >= nearlyLinkRate*float64(l.carried) }
 
 // nearlyLinkRate is the part of a link's payload from which a measured rate is taken to be the link's. It
 // then says nothing of the host's own cap, and a cap at that rate would spoil every study of faster links.
@@ -44,7 +55,7 @@ func (m *Measurement) rateOf(p measured.Point) float64 {
 	var messages float64 // that leave a node in the measured time
 	switch {
 	case !m.crossesFabric():
-	case m.isWindow():
+	case m.Test.Windowed():
 		messages = float64(m.Window * m.RanksPerNode)
 	case m.Test == measured.Broadcast && m.Slowest:
 		messages = 1
@@ -68,14 +79,14 @@ func fastestOf(measurements []*Measurement) *Measurement {
 }
 
 // checkLink raises link.rate if a measurement is faster than that. If the user has set the rate, it leaves out the sizes
-// that no costs could meet. It returns the measurements to fit, and the payload that a host's link carries.
-func (r *Result) checkLink(measurements []*Measurement, held []string) ([]*Measurement, unit.Rate, error) {
+// that no costs could meet. It returns the measurements to fit, and how their rates compare with the link's.
+func (r *Result) checkLink(measurements []*Measurement, held []string) ([]*Measurement, linkRates, error) {
 	const noise = 1.02
 	wire, payload, err := hostLink(r.Fabric)
 	fastest := fastestOf(measurements)
 	best := fastest.bestRate()
 	if err != nil || best <= noise*float64(wire) {
-		return measurements, payload, err
+		return measurements, linkRates{carried: payload, reached: best}, err
 	}
 	finding := fmt.Sprintf("%s: this %s reaches %s, which is faster than the link's %s", fastest.place(), fastest.Test,
 		words.BitRate(best), words.BitRate(float64(wire)))
@@ -90,7 +101,7 @@ func (r *Result) checkLink(measurements []*Measurement, held []string) ([]*Measu
 		if wire, payload, err := hostLink(raised); err != nil || best <= noise*float64(wire) {
 			r.Fabric = raised
 			r.warn("%s, so link.rate is taken to be %v. %s", finding, raised.Link.Rate, remedy)
-			return measurements, payload, err
+			return measurements, linkRates{carried: payload, reached: best}, err
 		}
 	}
 
@@ -103,9 +114,8 @@ func (r *Result) checkLink(measurements []*Measurement, held []string) ([]*Measu
 		}
 	}
 	if len(possible) == 0 {
-		return nil, 0, fmt.Errorf("%s. %s", finding, remedy)
+		return nil, linkRates{}, fmt.Errorf("%s. %s", finding, remedy)
 	}
 	r.warn("%s, so such sizes are left out of the fit, and predicted too slow. %s", finding, remedy)
-	r.outrunsLink = true
-	return possible, payload, nil
+	return possible, linkRates{carried: payload, reached: fastestOf(possible).bestRate(), outrun: true}, nil
 }

@@ -35,11 +35,7 @@ type Measurement struct {
 
 func (m *Measurement) place() string { return fmt.Sprintf("%s:%d", document.Printable(m.File), m.Line) }
 
-func (m *Measurement) isWindow() bool {
-	return m.Test == measured.Window || m.Test == measured.TwoWayWindow
-}
-
-func (m *Measurement) isPaired() bool { return m.Test == measured.PingPong || m.isWindow() }
+func (m *Measurement) isPaired() bool { return m.Test == measured.PingPong || m.Test.Windowed() }
 
 func (m *Measurement) crossesFabric() bool { return m.Nodes > 1 }
 

@@ -20,11 +20,12 @@ type parameter struct {
 	rate    func(*config.Costs) *unit.Rate // in place of time
 	// small is a value under which it hardly matters.
 	small float64
-	// isFree means that it takes up whatever a ping-pong shows and the others do not explain.
+	// isFree means that the start's value hardly holds it back, so it absorbs what the other costs leave unexplained.
 	isFree bool
-	// directions is, for a cap on the host's rate, how many times the link's rate it must be under to matter.
+	// directions is 1 or 2 for a cap on the host's rate one way or both ways, and 0 for any other cost.
 	directions float64
-	// acts reports whether a measurement's time can depend on it, and shows whether that tells it from the others.
+	// acts reports whether a measurement's time can depend on the cost at all, and shows
+	// whether the measurement also tells this cost apart from the others.
 	acts, shows func(*Measurement) bool
 }
 
@@ -40,10 +41,10 @@ func always(*Measurement) bool { return true }
 
 // timesOneHop reports whether the time is that of messages that cross the fabric one after another, with nothing to reduce.
 func (m *Measurement) timesOneHop() bool {
-	return m.crossesFabric() && (m.Test == measured.PingPong || m.RanksPerNode == 1 && !m.isWindow() && !m.reduces())
+	return m.crossesFabric() && (m.Test == measured.PingPong || m.RanksPerNode == 1 && !m.Test.Windowed() && !m.reduces())
 }
 
-func (m *Measurement) streams() bool { return m.crossesFabric() && m.isWindow() }
+func (m *Measurement) streams() bool { return m.crossesFabric() && m.Test.Windowed() }
 
 func (m *Measurement) isPingPongAcrossHosts() bool {
 	return m.Test == measured.PingPong && m.crossesFabric()
@@ -80,7 +81,7 @@ const (
 
 // parameters are in the order of a fabric file. No benchmark tells the two overheads apart, so the first stands for both.
 var parameters = []parameter{{
-	key: sendOverhead, meaning: "occupies the sender's core", small: 10 * nanosecond,
+	key: sendOverhead, meaning: "occupies the sender's core for each message between hosts", small: 10 * nanosecond,
 	time: func(c *config.Costs) *unit.Time { return &c.SendOverhead },
 	acts: (*Measurement).crossesFabric, shows: (*Measurement).streams,
 }, {
@@ -92,7 +93,7 @@ var parameters = []parameter{{
 	time: func(c *config.Costs) *unit.Time { return &c.FetchDelay },
 	acts: (*Measurement).crossesFabric, shows: spanning(256, 2<<10),
 }, {
-	key: "costs.first_segment_delay", meaning: "delays its first 8 KiB", small: 100 * nanosecond, isFree: true,
+	key: "costs.first_segment_delay", meaning: "delays the first 8 KiB of a message between hosts", small: 100 * nanosecond, isFree: true,
 	time: func(c *config.Costs) *unit.Time { return &c.FirstSegmentDelay },
 	acts: (*Measurement).crossesFabric, shows: spanning(2<<10, 16<<10),
 }, {
@@ -114,7 +115,7 @@ var parameters = []parameter{{
 	acts:  (*Measurement).crossesFabric,
 	shows: reaching(longMessage, func(m *Measurement) bool { return m.crossesFabric() && m.isPaired() }),
 }, {
-	key: duplexRate, meaning: "caps both together", small: 1, directions: 2,
+	key: duplexRate, meaning: "caps what a host sends and receives together", small: 1, directions: 2,
 	rate:  func(c *config.Costs) *unit.Rate { return &c.DuplexRate },
 	acts:  (*Measurement).crossesFabric,
 	shows: reaching(longMessage, func(m *Measurement) bool { return m.crossesFabric() && m.Test == measured.TwoWayWindow }),
@@ -123,12 +124,12 @@ var parameters = []parameter{{
 	time: func(c *config.Costs) *unit.Time { return &c.IntraOverhead },
 	acts: (*Measurement).staysInHosts, shows: (*Measurement).staysInHosts,
 }, {
-	key: "costs.intra_segment", meaning: "occupies its two ends together for its first 8 KiB", small: 100 * nanosecond, isFree: true,
+	key: "costs.intra_segment", meaning: "extra time for the first 8 KiB of a message within a host", small: 100 * nanosecond, isFree: true,
 	time:  func(c *config.Costs) *unit.Time { return &c.IntraSegment },
 	acts:  (*Measurement).staysInHosts,
 	shows: reaching(32<<10, func(m *Measurement) bool { return m.Test == measured.PingPong && !m.crossesFabric() }),
 }, {
-	key: intraRate, meaning: "is that of one message within a host", small: 5,
+	key: intraRate, meaning: "the rate of one message within a host", small: 5,
 	rate: func(c *config.Costs) *unit.Rate { return &c.IntraRate },
 	acts: (*Measurement).staysInHosts, shows: reaching(8<<10, (*Measurement).staysInHosts),
 }, {
@@ -136,15 +137,15 @@ var parameters = []parameter{{
 	time: func(c *config.Costs) *unit.Time { return &c.CopyOverhead },
 	acts: (*Measurement).isAlltoall, shows: (*Measurement).isAlltoall,
 }, {
-	key: "costs.copy_rate", meaning: "is that at which a core copies", small: 5,
+	key: "costs.copy_rate", meaning: "the rate at which a core copies", small: 5,
 	rate: func(c *config.Costs) *unit.Rate { return &c.CopyRate },
 	acts: always, shows: reaching(2<<10, (*Measurement).streams),
 }, {
-	key: "costs.reduce_rate", meaning: "is that at which a core reduces", small: 5,
+	key: "costs.reduce_rate", meaning: "the rate at which a core reduces", small: 5,
 	rate: func(c *config.Costs) *unit.Rate { return &c.ReduceRate },
 	acts: (*Measurement).reduces, shows: reaching(8<<10, (*Measurement).reduces),
 }, {
-	key: memoryRate, meaning: "is that of all messages within a host together", small: 1,
+	key: memoryRate, meaning: "the rate of all messages within a host together", small: 1,
 	rate:  func(c *config.Costs) *unit.Rate { return &c.MemoryRate },
 	acts:  (*Measurement).staysInHosts,
 	shows: reaching(8<<10, func(m *Measurement) bool { return m.staysInHosts() && m.RanksPerNode >= crowd }),

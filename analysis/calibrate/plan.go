@@ -3,14 +3,16 @@ package calibrate
 import (
 	"context"
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/vefkit/vefkit/analysis/calibrate/measured"
+	"github.com/vefkit/vefkit/analysis/internal/parallel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// This file decides what is fitted, to which sizes, and from which first guess.
+// This file decides what is fitted, to which sizes and from which first guess, and which results are kept.
 
 // These bound the packet hops of the trials, each of which a fit replays about a hundred times: those
 // of one test in pairs, and those of all collectives together.
@@ -20,7 +22,7 @@ const effortForPairs, effortForCollectives = 300_000, 4_000_000
 func (f *fit) chooseTrials(ctx context.Context, measurements []*Measurement) error {
 	chosen := make([][]measured.Point, len(measurements))
 	collectives := slices.DeleteFunc(slices.Clone(measurements), (*Measurement).isPaired)
-	err := inParallel(ctx, len(measurements), func(ctx context.Context, i int) (err error) {
+	err := parallel.Do(ctx, len(measurements), runtime.GOMAXPROCS(0), func(i int) (err error) {
 		effort := int64(effortForPairs)
 		if !measurements[i].isPaired() {
 			effort = max(effort, effortForCollectives/int64(len(collectives)))
@@ -71,18 +73,18 @@ func (f *fit) chooseUnknowns(measurements []*Measurement, held []string) {
 		shown := has(p.shows)
 		if p.key == hostRate && has(reaching(longMessage, (*Measurement).timesOneHop)) {
 			// A collective falls somewhat short of the link's rate for many reasons, but not by half.
-			shown = shown || fastestOf(measurements).bestRate() < float64(f.linkRate)/2
+			shown = shown || f.link.reached < float64(f.link.carried)/2
 		}
 		switch {
 		case slices.Contains(held, p.key) || !has(p.acts):
 			continue
-		case p.key == hostRate && (f.outrunsLink || fastestOf(measurements).bestRate() >= nearlyLinkRate*float64(f.linkRate)):
+		case p.key == hostRate && f.link.isLimit():
 			f.lift(p)
 			continue
 		case !shown && (p.isFree || u.prior == 0 || p.directions > 0):
 			continue
 		case p.key == hostRate: // no cap is under a rate that was reached
-			u.spread, u.most = freeSpread, bitPicoseconds/fastestOf(measurements).bestRate()
+			u.spread, u.most = freeSpread, bitPicoseconds/f.link.reached
 		case p.key == intraRate && shown && !has(func(m *Measurement) bool { return p.shows(m) && m.RanksPerNode < crowd }):
 			// On full nodes alone, the memory's rate hides that of one message.
 		case shown && (p.isFree || p.directions > 0):
@@ -98,22 +100,67 @@ func (f *fit) chooseUnknowns(measurements []*Measurement, held []string) {
 }
 
 // firstGuess returns the priors, except that the caps on the host's rate are made to bind, since they have no slope otherwise.
-func (f *fit) firstGuess(measurements []*Measurement) (values []float64) {
-	best := min(fastestOf(measurements).bestRate(), nearlyLinkRate*float64(f.linkRate))
+func (f *fit) firstGuess() (values []float64) {
+	binding := min(f.link.reached, nearlyLinkRate*float64(f.link.carried))
 	for _, u := range f.unknowns {
+		guess := u.prior
 		if u.directions > 0 {
-			u.prior = bitPicoseconds / (u.directions * best)
+			guess = bitPicoseconds / (u.directions * binding)
 		}
-		values = append(values, u.prior)
+		values = append(values, guess)
 	}
 	return values
+}
+
+// lift takes away a cap on the host's rate.
+func (f *fit) lift(p *parameter) {
+	p.set(&f.fabric.Costs, 0)
+	f.lifted = append(f.lifted, p.key)
+}
+
+// withoutIdleCaps takes away the caps on the host's rate that are nearly the link's, and fits the rest again.
+func (f *fit) withoutIdleCaps(ctx context.Context, values []float64) ([]float64, error) {
+	oneWay, before := float64(f.link.carried), len(values)
+	for j := 0; j < len(f.unknowns); j++ {
+		u, rate := f.unknowns[j], bitPicoseconds/values[j]
+		switch {
+		case u.directions == 0:
+		case rate < nearlyLinkRate*u.directions*oneWay:
+			oneWay = min(oneWay, rate)
+		default:
+			f.lift(u.parameter)
+			f.unknowns, values = slices.Delete(f.unknowns, j, j+1), slices.Delete(values, j, j+1)
+			j--
+		}
+	}
+	if len(values) == before || len(values) == 0 {
+		return values, nil
+	}
+	return f.solve(ctx, values)
+}
+
+// adopt puts the values into the fit's fabric, and returns the keys that the measurements have decided.
+func (f *fit) adopt(values []float64) (keys []string) {
+	const slight = 0.02
+	costs := &f.fabric.Costs
+	for j, u := range f.unknowns {
+		if u.spread == hiddenSpread && math.Abs(values[j]-u.prior) < slight*u.prior {
+			continue
+		}
+		u.set(costs, values[j])
+		u.round(costs)
+		keys = append(keys, u.key)
+	}
+	if f.tiesOverheads && slices.Contains(keys, sendOverhead) {
+		costs.ReceiveOverhead, keys = costs.SendOverhead, append(keys, receiveOverhead)
+	}
+	return append(keys, f.lifted...)
 }
 
 // findInlineLimit returns the size after which the ping-pongs have their largest step, or 0 if they have none.
 // Adapters take from some tens to some hundreds of bytes within a work request.
 func findInlineLimit(measurements []*Measurement) (limit unit.Size) {
-	const leastStep = 1.1 // of the time
-	steps := map[unit.Size]float64{}
+	largest := 1.1 // a smaller factor on the time is no step
 	for _, m := range measurements {
 		points := m.Points
 		for i := 1; m.isPingPongAcrossHosts() && i+2 < len(points); i++ {
@@ -126,9 +173,8 @@ func findInlineLimit(measurements []*Measurement) (limit unit.Size) {
 			// Noise is no step, so it counts from the slowest size below to the fastest above.
 			step := (float64(slices.MinFunc(points[i+1:], byTime).Time) - slope*float64(above.Bytes-below.Bytes)) /
 				float64(slices.MaxFunc(points[1:i+1], byTime).Time)
-			steps[below.Bytes] = max(steps[below.Bytes], step)
-			if step > leastStep && steps[below.Bytes] > steps[limit] {
-				limit = below.Bytes
+			if step > largest {
+				limit, largest = below.Bytes, step
 			}
 		}
 	}

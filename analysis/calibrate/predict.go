@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/vefkit/vefkit/analysis/calibrate/measured"
 	"github.com/vefkit/vefkit/netmodel"
@@ -81,7 +78,7 @@ func (m *Measurement) leastEffort(point measured.Point, mtu unit.Size) float64 {
 	ranks, nodes, remote := float64(m.ranks()), float64(m.Nodes), float64(m.ranks()-m.RanksPerNode)
 	messages, blocks := ranks, nodes-1 // the latter are of the point's size, and cross the fabric
 	switch {
-	case m.isWindow():
+	case m.Test.Windowed():
 		messages = ranks / 2 * float64(m.Window)
 		blocks = messages * min(nodes-1, 1)
 	case m.Test == measured.Alltoall:
@@ -140,14 +137,4 @@ func (m *Measurement) predictSizes(ctx context.Context, fabric config.Config, li
 		earlier, last = last, effort
 	}
 	return nil
-}
-
-// inParallel calls work for each index under n, on all cores.
-func inParallel(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error { return work(ctx, i) })
-	}
-	return group.Wait()
 }

@@ -21,8 +21,6 @@ type Result struct {
 	// Advice names the measurement that would help most, or is "".
 	Advice   string   `json:"advice"`
 	Warnings []string `json:"warnings"`
-
-	outrunsLink bool // some measurement does, so the hosts have no cap under its rate
 }
 
 // A Cost is one key of the table of costs.
@@ -119,11 +117,11 @@ func (r *Result) listCosts(fitted, held []string) {
 		add(p.key, p.text(costs), p.meaning)
 		switch p.key {
 		case sendOverhead:
-			add(receiveOverhead, costs.ReceiveOverhead.String(), "occupies the receiver's core")
+			add(receiveOverhead, costs.ReceiveOverhead.String(), "occupies the receiver's core for each message between hosts")
 		case "costs.latency":
-			add(inlineLimit, costs.InlineLimit.String(), "is the most that goes to the adapter with the request")
+			add(inlineLimit, costs.InlineLimit.String(), "the most payload that goes to the adapter with the request")
 		case memoryRate:
-			add(memoryCores, strconv.Itoa(costs.MemoryCores), "is how many cores that host has")
+			add(memoryCores, strconv.Itoa(costs.MemoryCores), "the cores of a host that has that memory_rate")
 		}
 	}
 }
@@ -152,7 +150,6 @@ func (r *Result) advise(fitted []*Measurement) {
 // warnOfMisfits names the fitted measurements that are further off than the model's own errors explain.
 func (r *Result) warnOfMisfits() {
 	for _, c := range r.Comparisons {
-		_, isCollective := operations[c.Test]
 		switch place := fmt.Sprintf("%s:%d", document.Printable(c.File), c.Line); {
 		case !c.Fitted || len(c.Sizes) == 0:
 		case c.Test == measured.PingPong && c.Nodes > 1 && c.Sizes[0].Excess() > 0.1 && r.Fabric.Costs.Latency == 0:
@@ -161,7 +158,7 @@ func (r *Result) warnOfMisfits() {
 		case c.Test == measured.PingPong && c.Nodes > 1 && c.MedianError > 0.1, c.MedianError > 0.4:
 			r.warn("%s: this %s is off by %.0f%% even after the fit. Check that it ran on %s, and that the other files are of the same nodes and library",
 				place, c.Test, 100*c.MedianError, c.Layout)
-		case isCollective && c.WorstError > 1:
+		case c.Test.Collective() && c.WorstError > 1:
 			r.warn("%s: this %s is %.1f times too slow at %v even after the fit, so its library probably chose another algorithm than %s does: "+
 				"try another host.mpi, or set collectives.%[2]s", place, c.Test, 1+c.WorstError, c.worst.Bytes, r.Fabric.Host.MPI)
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
+	"github.com/vefkit/vefkit/analysis/internal/parallel"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/replay"
 )
@@ -58,7 +59,7 @@ func readRuns(ctx context.Context, dir string) (*plan, []*run, error) {
 		return nil, nil, fmt.Errorf("the sweep in %s was stopped before it had checked its runs: run the study again", dir)
 	}
 	runs := make([]*run, len(p.Runs))
-	return p, runs, inParallel(ctx, len(runs), Options{}.parallel(), func(i int) error {
+	return p, runs, parallel.Do(ctx, len(runs), Options{}.parallel(), func(i int) error {
 		r := &run{plannedRun: &p.Runs[i], outcome: readOutcome(dir, &p.Runs[i].task)}
 		for _, t := range r.tasks()[1:] {
 			r.alone = append(r.alone, readOutcome(dir, t))

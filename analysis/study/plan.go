@@ -17,6 +17,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/internal/parallel"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/config"
 )
@@ -192,7 +193,7 @@ func (p *planner) carryOut(ctx context.Context, earlier *plan) error {
 // check completes the plan.
 func (p *planner) check(ctx context.Context, tracesAt string, leave func(*order, config.Config) error) error {
 	traces, fabrics, step := &shelf{dir: tracesAt}, new(sync.Map), p.opts.counter("preparing traces", len(p.drafts))
-	err := inParallel(ctx, len(p.drafts), p.opts.parallel(), func(i int) error {
+	err := parallel.Do(ctx, len(p.drafts), p.opts.parallel(), func(i int) error {
 		defer step()
 		if err := p.drafts[i].identify(ctx, traces, fabrics, p.study.alone); err != nil {
 			return p.study.blame(p.drafts[i], err)
@@ -216,13 +217,13 @@ func (p *planner) check(ctx context.Context, tracesAt string, leave func(*order,
 		}
 	}
 	step = p.opts.counter("checking runs", count)
-	err = inParallel(ctx, len(groups), p.opts.parallel(), func(i int) error {
+	err = parallel.Do(ctx, len(groups), p.opts.parallel(), func(i int) error {
 		traces, err := loadTraces(ctx, inputsOf(groups[i][0].traces))
 		defer traces.close()
 		if err != nil {
 			return err
 		}
-		return inParallel(ctx, len(groups[i]), p.opts.parallel()/len(groups), func(k int) error {
+		return parallel.Do(ctx, len(groups[i]), p.opts.parallel()/len(groups), func(k int) error {
 			defer step()
 			if err := groups[i][k].check(traces, leave); err != nil {
 				return p.study.blame(groups[i][k], err)

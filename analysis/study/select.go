@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/analysis/internal/parallel"
 	"github.com/vefkit/vefkit/analysis/study/internal/search"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
@@ -205,7 +206,7 @@ func (s *selector) search(ctx context.Context) error {
 	p.Profiles = func(sizes []int) ([]*search.Profile, error) {
 		profiles, step := make([]*search.Profile, len(sizes)), s.opts.counter("estimating", len(sizes))
 		result.Profiles += len(sizes)
-		return profiles, inParallel(ctx, len(sizes), s.opts.parallel(), func(i int) error {
+		return profiles, parallel.Do(ctx, len(sizes), s.opts.parallel(), func(i int) error {
 			defer step()
 			return s.excuse(ctx, sizes[i], s.withTraces(ctx, sizes[i], func(traces loaded) (err error) {
 				profiles[i], err = profile(ctx, s.config, traces[0], s.nodeOf)
@@ -217,7 +218,7 @@ func (s *selector) search(ctx context.Context) error {
 		times := slices.Repeat([]float64{math.Inf(1)}, len(sets))
 		step := s.opts.counter(fmt.Sprintf("replays %d to %d", result.Replays+1, result.Replays+len(sets)), len(sets))
 		result.Replays += len(sets)
-		return times, inParallel(ctx, len(sets), s.opts.parallel(), func(i int) error {
+		return times, parallel.Do(ctx, len(sets), s.opts.parallel(), func(i int) error {
 			defer step()
 			tasks := s.tasksOn(sets[i])
 			return s.excuse(ctx, tasks, s.withTraces(ctx, tasks, func(traces loaded) (err error) {

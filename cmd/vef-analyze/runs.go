@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,7 +89,7 @@ func compare(c *cli.Context) error {
 }
 
 func plot(c *cli.Context) error {
-	kind, format := c.Args().First(), strings.ToLower(strings.TrimPrefix(filepath.Ext(c.String("output")), "."))
+	kind, format := c.Args().First(), command.PictureFormat(c.String("output"))
 	switch kinds := analysis.PlotKinds(); {
 	case !slices.Contains(kinds, strings.ToLower(kind)):
 		return command.Usagef(c, "name the kind of plot first, one of %s, and not %q", strings.Join(kinds, ", "), kind)

@@ -83,14 +83,10 @@ func calibrationOutputs(c *cli.Context) (output, plot string, _ error) {
 	case plot == "" && fits:
 		plot = strings.TrimSuffix(output, filepath.Ext(output)) + ".png"
 	}
-	if plot != "" && (!slices.Contains([]string{"png", "svg", "pdf"}, plotFormat(plot)) || filepath.Clean(plot) == filepath.Clean(output)) {
+	if plot != "" && (!slices.Contains([]string{"png", "svg", "pdf"}, command.PictureFormat(plot)) || filepath.Clean(plot) == filepath.Clean(output)) {
 		return "", "", command.Usagef(c, "name a fabric file that ends in .toml, and a plot that ends in .png, .svg or .pdf")
 	}
 	return output, plot, nil
-}
-
-func plotFormat(path string) string {
-	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
 }
 
 // calibrationOptions also returns the files that it has read.
@@ -132,7 +128,7 @@ func writeCalibration(c *cli.Context, result *calibrate.Result, output, plot str
 		text += fmt.Sprintf("%-13s %s\n", "fabric in", output)
 	}
 	if plot != "" {
-		if err := command.WriteFile(c, plot, nil, func(w io.Writer) error { return result.Plot(w, plotFormat(plot)) }); err != nil {
+		if err := command.WriteFile(c, plot, nil, func(w io.Writer) error { return result.Plot(w, command.PictureFormat(plot)) }); err != nil {
 			return err
 		}
 		text += fmt.Sprintf("%-13s %s\n", "plot in", plot)

@@ -65,7 +65,7 @@ func export(c *cli.Context) error {
 
 func draw(c *cli.Context) error {
 	output := c.String("output")
-	kind := strings.ToLower(strings.TrimPrefix(filepath.Ext(output), "."))
+	kind := command.PictureFormat(output)
 	switch {
 	case c.NArg() != 0 && c.NArg() != 2:
 		return command.Usagef(c, "name the two hosts of a route to mark, or none")

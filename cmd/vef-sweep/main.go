@@ -4,7 +4,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -168,7 +167,7 @@ func plot(c *cli.Context) error {
 		return err
 	}
 	output := c.String("output")
-	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(output), "."))
+	format := command.PictureFormat(output)
 	if c.IsSet("output") && format != "png" && format != "svg" && format != "pdf" {
 		return command.Usagef(c, "name a picture that ends in .png, .svg or .pdf, as in -o figure.png")
 	}

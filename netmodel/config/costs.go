@@ -8,7 +8,7 @@ type Costs struct {
 	// SendOverhead and ReceiveOverhead occupy a task's core for each message between hosts, and IntraOverhead
 	// at each end of one within a host.
 	SendOverhead, ReceiveOverhead, IntraOverhead unit.Time
-	// IntraSegment is what the first 8 KiB of a message within a host take more than others, and a part of them that part.
+	// IntraSegment is the extra time of the first 8 KiB of a message within a host. A shorter message pays in proportion.
 	IntraSegment unit.Time
 	// Latency, Service and IntraRate are what host.latency, host.adapter.service and host.intra_rate are while they are auto.
 	Latency, Service unit.Time

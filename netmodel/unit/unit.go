@@ -62,3 +62,6 @@ func (t Time) Times(n int64) Time {
 	}
 	return MaxTime
 }
+
+// Plus returns t + u, or MaxTime if that is less. Neither may be negative.
+func (t Time) Plus(u Time) Time { return t + min(u, MaxTime-t) }

@@ -59,15 +59,15 @@ func (p *parser) imbTitle(line, rank string) bool {
 		return false
 	}
 	test, multi := imbTests[strings.ToLower(m[4])], m[3] != ""
-	s := p.openSection(Table{Name: "IMB " + m[2], Test: test, AllPairs: multi || test.windowed()}, m[1], rank)
+	s := p.openSection(Table{Name: "IMB " + m[2], Test: test, AllPairs: multi || test.Windowed()}, m[1], rank)
 	s.imb, s.tentative = true, test == ""
 	s.leaveOut(p.banner.skip)
 	switch {
-	case multi && test != PingPong && !test.windowed():
+	case multi && test != PingPong && !test.Windowed():
 		s.leaveOut("several groups at once are not modelled, so run it without -multi")
-	case test.windowed() && p.banner.window != "":
+	case test.Windowed() && p.banner.window != "":
 		s.Window = s.count("window size", p.banner.window)
-	case test.windowed():
+	case test.Windowed():
 		p.warn(p.line, "%s has no banner, so its window is taken as 64 messages; from IMB 2021.2 it is 256", s.Name)
 	}
 	return true

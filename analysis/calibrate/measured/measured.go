@@ -35,8 +35,11 @@ const (
 	Barrier      Test = "barrier"
 )
 
-func (t Test) windowed() bool   { return t == Window || t == TwoWayWindow }
-func (t Test) collective() bool { return t != PingPong && t != Sendrecv && !t.windowed() }
+// Windowed reports whether the test times a window of messages that are in flight together.
+func (t Test) Windowed() bool { return t == Window || t == TwoWayWindow }
+
+// Collective reports whether the test times one call of a collective operation.
+func (t Test) Collective() bool { return t != PingPong && t != Sendrecv && !t.Windowed() }
 
 // A Table holds one run of one benchmark. An OSU run over several datatypes gives
 // a table for each, all with the same Line.

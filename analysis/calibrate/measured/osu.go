@@ -64,7 +64,7 @@ func (p *parser) osuComment(line string) {
 	case m != nil && s.AllPairs:
 		s.pairs = s.count("number of pairs", m[1])
 		s.Ranks = 2 * s.pairs
-		if s.Test.windowed() {
+		if s.Test.Windowed() {
 			s.Window = s.count("window size", m[2])
 		}
 	case strings.Contains(line, "Send Buffer on") && !s.started:

@@ -58,7 +58,7 @@ func (p *parser) row(fields []string) {
 	}
 	s.started = true
 	switch {
-	case sized && size == 0 && s.Test.collective(): // It sends nothing.
+	case sized && size == 0 && s.Test.Collective(): // It sends nothing.
 	case err != nil:
 		p.warnRow(p.line, "%v", err)
 	default:
@@ -125,7 +125,7 @@ func (s *section) time(fields []string, size unit.Size, unterminated bool) (unit
 	}
 	seconds := value[meanColumn] / 1e6
 	switch {
-	case s.Test.windowed():
+	case s.Test.Windowed():
 		if unterminated && value[bandwidthColumn] == 0 && step[rateColumn] == 1 {
 			return 0, errors.New("it may be cut short") // No bandwidth confirms the message rate's last digits.
 		}

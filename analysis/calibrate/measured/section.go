@@ -116,7 +116,7 @@ func (p *parser) openSection(t Table, prefix, rank string) *section {
 	p.open = &section{Table: t, prefix: strings.TrimSpace(prefix), rank: rank, groups: 1}
 	if t.Test == "" {
 		p.open.leaveOut("this benchmark is not modelled")
-	} else if t.Test.windowed() {
+	} else if t.Test.Windowed() {
 		p.open.Window = defaultWindow
 	}
 	return p.open
@@ -142,7 +142,7 @@ func (p *parser) header(line string) bool {
 		s.columns = append(s.columns, columnNamed[strings.ReplaceAll(name, " ", "")])
 	}
 	measures := s.has(meanColumn) || s.has(maxColumn)
-	if s.Test.windowed() {
+	if s.Test.Windowed() {
 		measures = s.has(bandwidthColumn)
 	}
 	switch {
@@ -150,7 +150,7 @@ func (p *parser) header(line string) bool {
 		s.leaveOut("derived datatypes are not modelled")
 	case !measures || s.has(sizeColumn) == (s.Test == Barrier):
 		s.leaveOut("its header lacks the columns of that benchmark")
-	case s.Test.windowed() && s.pairs == 0, s.imb && s.AllPairs && s.Ranks == 0:
+	case s.Test.Windowed() && s.pairs == 0, s.imb && s.AllPairs && s.Ranks == 0:
 		s.leaveOut("the line with its number of ranks or pairs is missing")
 	}
 	// IMB derives its rates, and each group's time, from the slowest rank.

@@ -52,7 +52,9 @@ type Message struct {
 }
 
 // Total returns how much longer than on the wire the message takes.
-func (m *Message) Total() unit.Time { return sum(m.Send.Time, m.Delay, m.Service, m.Receive.Time) }
+func (m *Message) Total() unit.Time {
+	return m.Send.Time.Plus(m.Delay).Plus(m.Service).Plus(m.Receive.Time)
+}
 
 // A Model holds the costs of one kind of job.
 type Model struct {
@@ -97,7 +99,7 @@ func (m *Model) BetweenHosts(bytes unit.Size, transfer Transfer) Message {
 	}
 	switch transfer {
 	case Eager:
-		cost.Delay, copied = sum(cost.Delay, Scale(m.NextSegmentDelay, int64(bytes-first), int64(segment))), first
+		cost.Delay, copied = cost.Delay.Plus(Scale(m.NextSegmentDelay, int64(bytes-first), int64(segment))), first
 	case Direct:
 		cost.Delay += Scale(m.RendezvousDelay, int64(min(bytes, longRendezvous)), int64(longRendezvous))
 	}
@@ -127,34 +129,28 @@ func (m *Model) WithinHost(bytes unit.Size, transfer Transfer) Message {
 // Local returns the work of reducing and copying so many bytes, the latter in so many blocks. That is
 // mostly within the core's own caches, so unlike a message between two cores it does not contend with others.
 func (m *Model) Local(reduced, copied unit.Size, blocks int) Work {
-	return Work{Time: sum(m.ReduceRate.TimeFor(reduced), m.CopyRate.TimeFor(copied), m.CopyOverhead.Times(int64(blocks)))}
+	return Work{Time: m.ReduceRate.TimeFor(reduced).Plus(m.CopyRate.TimeFor(copied)).Plus(m.CopyOverhead.Times(int64(blocks)))}
 }
 
-// intraWork returns that of one end of a message within a host, which copies so many bytes. Even alone it is no faster than the memory.
+// intraWork returns the work of one end of a message within a host: its overhead, its share of the first
+// segment's extra time, and its copy. Even on an idle host, the copy is no faster than the memory.
 func (m *Model) intraWork(starting, copying unit.Time, bytes unit.Size) Work {
 	inMemory := m.MemoryRate.TimeFor(bytes)
 	w := Work{Copying: max(copying, inMemory)}
-	w.Time = sum(m.IntraOverhead, starting, w.Copying)
+	w.Time = m.IntraOverhead.Plus(starting).Plus(w.Copying)
 	if inMemory > 0 {
 		w.Load = int64(Scale(WholeMemory, int64(inMemory), int64(w.Copying)))
 	}
 	return w
 }
 
-// Scale returns t × above / below, rounded down, or unit.MaxTime if that is less. None may be negative, nor below 0.
-func Scale(t unit.Time, above, below int64) unit.Time {
-	hi, lo := bits.Mul64(uint64(t), uint64(above))
-	if hi >= uint64(below) {
+// Scale returns t × numerator / denominator, rounded down, or unit.MaxTime if that is less.
+// No argument may be negative, and the denominator must not be 0.
+func Scale(t unit.Time, numerator, denominator int64) unit.Time {
+	hi, lo := bits.Mul64(uint64(t), uint64(numerator))
+	if hi >= uint64(denominator) {
 		return unit.MaxTime
 	}
-	scaled, _ := bits.Div64(hi, lo, uint64(below))
+	scaled, _ := bits.Div64(hi, lo, uint64(denominator))
 	return unit.Time(min(scaled, uint64(unit.MaxTime)))
-}
-
-// sum adds times, up to unit.MaxTime.
-func sum(times ...unit.Time) (total unit.Time) {
-	for _, t := range times {
-		total += min(t, unit.MaxTime-total)
-	}
-	return total
 }

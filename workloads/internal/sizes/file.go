@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/vefkit/vefkit/workloads/internal/textfile"
+	"github.com/vefkit/vefkit/vef/support/textfile"
 )
 
 // Limits on a CDF file.

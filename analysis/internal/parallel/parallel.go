@@ -1,4 +1,5 @@
-package study
+// Package parallel runs loops on several cores.
+package parallel
 
 import (
 	"cmp"
@@ -8,9 +9,9 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// inParallel does the numbers from 0, so many at once, and starts no more after a failure. It returns
+// Do calls do with each number under count, atOnce at a time, and starts no more after a failure. It returns
 // the error of the lowest that failed, which thus does not depend on the timing.
-func inParallel(ctx context.Context, count, atOnce int, do func(int) error) error {
+func Do(ctx context.Context, count, atOnce int, do func(int) error) error {
 	var (
 		group  errgroup.Group
 		failed atomic.Bool
