@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"strings"
 
@@ -23,8 +24,13 @@ const (
 
 // Read returns a whole file as UTF-8 with "\n" line ends. The file may be
 // compressed with gzip or zstd, and may be UTF-16 if it has a byte order mark. Bytes
-// that are not UTF-8 become U+FFFD. The limit is in MiB of the text.
-func Read(path string, limit int) (string, error) {
+// that are not UTF-8 become U+FFFD. The limit is in MiB of the text, and a line may have 4 MiB.
+func Read(path string, limit int) (string, error) { return read(path, limit, maxLine) }
+
+// ReadAnyLines is [Read] without the limit on a line, for a format that has a rule of its own for those.
+func ReadAnyLines(path string, limit int) (string, error) { return read(path, limit, math.MaxInt) }
+
+func read(path string, limit, longestLine int) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
@@ -39,20 +45,20 @@ func Read(path string, limit int) (string, error) {
 	case info.IsDir():
 		return "", fmt.Errorf("%s is a folder: name a file", path)
 	case info.Mode().IsRegular(): // it is measured first, so that a refusal takes no memory
-		size, err := decode(io.Discard, io.NewSectionReader(file, 0, 1<<62), path, limit)
+		size, err := decode(io.Discard, io.NewSectionReader(file, 0, 1<<62), path, limit, longestLine)
 		if err != nil {
 			return "", err
 		}
 		text.Grow(size)
 	}
-	if _, err := decode(&text, file, path, limit); err != nil {
+	if _, err := decode(&text, file, path, limit, longestLine); err != nil {
 		return "", err
 	}
 	return text.String(), nil
 }
 
 // decode writes a file's text to out, which cannot fail, and returns its size.
-func decode(out io.Writer, file io.Reader, path string, limit int) (size int, err error) {
+func decode(out io.Writer, file io.Reader, path string, limit, longestLine int) (size int, err error) {
 	plain, err := unpack(bufio.NewReader(file))
 	text := transform.NewReader(plain, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 	buffer, line, afterCR := make([]byte, 4<<10), 0, false
@@ -74,8 +80,8 @@ func decode(out io.Writer, file io.Reader, path string, limit int) (size int, er
 		switch size, line = size+len(piece), line+len(piece); {
 		case size > limit<<20:
 			return 0, fmt.Errorf("%s is over the limit of %d MiB: check that it is the right file", path, limit)
-		case line > maxLine:
-			return 0, fmt.Errorf("%s has a line over the limit of %d MiB: check that it is the right file", path, maxLine>>20)
+		case line > longestLine:
+			return 0, fmt.Errorf("%s has a line over the limit of %d MiB: check that it is the right file", path, longestLine>>20)
 		}
 		_, _ = out.Write(piece)
 	}

@@ -42,7 +42,7 @@ type row struct {
 }
 
 func readFile(path string, opts Options) (*Distribution, error) {
-	text, err := textfile.Read(path, maxFileMiB)
+	text, err := textfile.ReadAnyLines(path, maxFileMiB)
 	if err != nil {
 		return nil, err
 	}
