@@ -79,7 +79,7 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 // takeLibrary moves job 0's library to host.mpi. There it holds for every MPI program, and for no bare flow.
 func takeLibrary(fabric *config.Config, fits bool) error {
 	if fits && fabric.Host.Costs == "none" {
-		return errors.New("host.costs is none, so there are no costs to fit: leave that out")
+		return errors.New("host.costs is none, so there are no costs to fit: set it to auto")
 	}
 	if len(fabric.Jobs) == 0 || fabric.Jobs[0].Library == "" {
 		return nil

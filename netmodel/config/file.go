@@ -74,7 +74,7 @@ func (c *Config) Load(path string) error {
 		}
 		entries = slices.Delete(entries, i, i+1)
 	}
-	return c.Apply(entries...)
+	return c.Apply(migrate(entries)...)
 }
 
 // MakePathsAbsolute makes the paths of the fabric's files absolute, so that [Config.TOML] can be saved anywhere.

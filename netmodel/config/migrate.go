@@ -1,0 +1,29 @@
+package config
+
+import "slices"
+
+// firstReleaseHostDefaults holds the values that the first release saved for the keys that now default to auto.
+var firstReleaseHostDefaults = map[string]string{
+	"host.latency": "0ps", "host.intra_latency": "200ns", "host.intra_rate": "100Gbps", "host.adapter.service": "0ps",
+}
+
+// migrate brings the entries of a configuration that the first release saved up to date, and leaves any others alone.
+// That release had no host costs, so the file gets host.costs=none. Its defaults become auto, which then means the
+// same, so that they do not pass for the user's choice and override the costs once those are turned on.
+func migrate(entries []Entry) []Entry {
+	has := func(key string) bool { return slices.ContainsFunc(entries, func(e Entry) bool { return e.Key == key }) }
+	// Only a saved file has every key, and these stand for all of them.
+	isSaved := has("seed") && has("series.max_rows") && has("host.throttle.handoff")
+	for key := range firstReleaseHostDefaults {
+		isSaved = isSaved && has(key)
+	}
+	if !isSaved || has("host.costs") {
+		return entries
+	}
+	for i, e := range entries {
+		if former, changed := firstReleaseHostDefaults[e.Key]; changed && e.Value == former {
+			entries[i].Value = "auto"
+		}
+	}
+	return append(entries, Entry{Key: "host.costs", Value: "none"})
+}

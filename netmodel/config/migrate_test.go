@@ -1,0 +1,33 @@
+package config
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+func TestAFileSavedByTheFirstReleaseHasNoHostCosts(t *testing.T) {
+	saved, err := os.ReadFile("../../analysis/study/testdata/first-release/sweep/runs/run=rate-8gbps/config.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	today, _ := Preset(DefaultPreset)
+	savedToday, _ := today.TOML()
+	for name, c := range map[string]struct {
+		text, costs string
+		latency     unit.Time
+	}{
+		"the first release's":  {string(saved), "none", AutoTime},
+		"with a host.latency":  {strings.Replace(string(saved), "\nlatency = '0ps'\nintra", "\nlatency = '1us'\nintra", 1), "none", unit.Microsecond},
+		"saved by this one":    {string(savedToday), "", AutoTime},
+		"written by its users": {"host.latency = '0ps'", "", 0},
+	} {
+		got, _, err := load(t, c.text)
+		h := got.Host
+		if err != nil || h.Costs != c.costs || h.Latency != c.latency || h.IntraLatency != AutoTime || h.IntraRate != 0 || h.Adapter.Service != AutoTime {
+			t.Errorf("%s: %+v, %v", name, h, err)
+		}
+	}
+}
