@@ -80,7 +80,8 @@ func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 				at, c.Metrics = len(c.Metrics), append(c.Metrics, Metric{name, make([]*float64, len(runs)), make([]*float64, len(runs)), label, format})
 			}
 			m := &c.Metrics[at]
-			if m.Values[i] = &value; m.Values[0] != nil && *m.Values[0] != 0 {
+			m.Values[i] = &value
+			if m.Values[0] != nil && *m.Values[0] != 0 {
 				m.Ratios[i] = new(value / *m.Values[0])
 			}
 		})
@@ -171,7 +172,8 @@ func (c *Comparison) section() (section document.Section) {
 	}
 	metrics, statuses := document.Table{Caption: "Results, with ratios to the first run", Header: []string{"metric"}, Labels: 1}, []string{"status"}
 	for i, name := range c.Runs {
-		if metrics.Header, statuses = append(metrics.Header, name), append(statuses, string(c.Statuses[i])); i > 0 {
+		metrics.Header, statuses = append(metrics.Header, name), append(statuses, string(c.Statuses[i]))
+		if i > 0 {
 			metrics.Header, statuses = append(metrics.Header, "ratio"), append(statuses, "")
 		}
 	}
@@ -185,7 +187,8 @@ func (c *Comparison) section() (section document.Section) {
 	for _, m := range c.Metrics {
 		row := []string{m.label}
 		for i := range c.Runs {
-			if row = append(row, cell(m.Values[i], m.format)); i > 0 {
+			row = append(row, cell(m.Values[i], m.format))
+			if i > 0 {
 				row = append(row, cell(m.Ratios[i], words.Ratio))
 			}
 		}

@@ -102,7 +102,8 @@ func (r *Run) criticalPath(ctx context.Context, top int) (*CriticalPath, error) 
 	w := &pathWalk{top: top, task: last.Task, at: last.Finish, wanted: last.ReleasedBy, passed: map[[2]int64]message{}, kinds: map[string]*PathPart{}}
 	w.Job, w.Length = last.Job, last.Finish
 	for batch, err := range folder.Messages.Only(pathColumns...).Batches(r.dir, true) {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		err = cmp.Or(err, ctx.Err())
+		if err != nil {
 			return nil, err
 		}
 		for i := range batch {
@@ -112,7 +113,8 @@ func (r *Run) criticalPath(ctx context.Context, top int) (*CriticalPath, error) 
 			break
 		}
 	}
-	if w.follow(); w.Length < 0 {
+	w.follow()
+	if w.Length < 0 {
 		return nil, nil
 	}
 	if w.wanted >= 0 || w.Job < 0 || w.Job >= len(r.manifest.Jobs) {
@@ -241,13 +243,15 @@ func (w *pathWalk) take(m *message) {
 	}
 
 	w.MessageCount++
-	if w.Messages = append(w.Messages, step); len(w.Messages)/2 > w.top {
+	w.Messages = append(w.Messages, step)
+	if len(w.Messages)/2 > w.top {
 		w.Messages = longest(w.Messages, w.top, longerMessage)
 	}
 	if w.kinds[m.Kind] == nil {
 		w.kinds[m.Kind] = &PathPart{Kind: m.Kind}
 	}
-	if w.kinds[m.Kind].add(&step); m.Collective < 0 {
+	w.kinds[m.Kind].add(&step)
+	if m.Collective < 0 {
 		return
 	}
 	if w.collective.Collective == nil || *w.collective.Collective != m.Collective {
@@ -262,7 +266,8 @@ func (w *pathWalk) endCollective() {
 		return
 	}
 	w.CollectiveCount++
-	if w.Collectives = append(w.Collectives, w.collective); len(w.Collectives)/2 > w.top {
+	w.Collectives = append(w.Collectives, w.collective)
+	if len(w.Collectives)/2 > w.top {
 		w.Collectives = longest(w.Collectives, w.top, longerPart)
 	}
 }

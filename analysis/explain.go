@@ -56,7 +56,8 @@ func (r *subject) explain(ctx context.Context, top int) (*Explanation, error) {
 			return err
 		},
 		func() (err error) {
-			if c, err = r.readCongestion(ctx); err == nil {
+			c, err = r.readCongestion(ctx)
+			if err == nil {
 				e.Roots, e.RootCount, e.RootDelay, err = r.roots(ctx, c, top)
 			}
 			return err

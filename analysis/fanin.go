@@ -32,7 +32,8 @@ func newFanInMeter(tasks int) *fanInMeter {
 func (f *fanInMeter) add(pair taskPair, issue, transfer unit.Time) {
 	for len(f.ends) > 0 && f.ends[0].at <= issue {
 		first := &f.ends[0]
-		if first.at = f.open[first.pair]; first.at > issue {
+		first.at = f.open[first.pair]
+		if first.at > issue {
 			heap.Fix(&f.ends, 0)
 			continue
 		}
@@ -42,13 +43,15 @@ func (f *fanInMeter) add(pair taskPair, issue, transfer unit.Time) {
 	}
 	end := issue + min(transfer, unit.MaxTime/2) + unit.Microsecond
 	earlier, isOpen := f.open[pair]
-	if f.open[pair] = max(earlier, end); isOpen {
+	f.open[pair] = max(earlier, end)
+	if isOpen {
 		return
 	}
 	f.ends = append(f.ends, pairEnd{end, pair})
 	heap.Fix(&f.ends, len(f.ends)-1) // where Push would allocate
 	dst := int(pair[1])
-	if f.senders[dst]++; f.senders[dst] > f.most.AtOnce {
+	f.senders[dst]++
+	if f.senders[dst] > f.most.AtOnce {
 		f.most = FanIn{f.senders[dst], dst, issue}
 	}
 }

@@ -76,7 +76,8 @@ func (r *Run) groups(ctx context.Context, warmup unit.Time, mostPages int) ([]Gr
 				return
 			}
 			if component, known := (componentKey{m.Job, m.Component}), false; components == nil || component != components[number] {
-				if number, known = numbers[component]; !known {
+				number, known = numbers[component]
+				if !known {
 					number, numbers[component], components = len(components), len(components), append(components, component)
 				}
 			}
@@ -125,7 +126,8 @@ func (s *span) add(m *message) {
 	if s.last == 0 || m.Issue < s.first {
 		s.first = m.Issue
 	}
-	if s.last = max(s.last, m.Finish+1); m.Finish < m.Issue {
+	s.last = max(s.last, m.Finish+1)
+	if m.Finish < m.Issue {
 		s.last = unfinishedSpan
 	}
 }

@@ -38,7 +38,8 @@ func onOneScale(maps []chart.Heat) (panels []chart.Panel) {
 	}
 	for _, h := range maps {
 		span := ranges[h.Value.Label]
-		if h.Value.Max = span[1]; h.Value.Log {
+		h.Value.Max = span[1]
+		if h.Value.Log {
 			h.Value.Min = span[0]
 		}
 		panels = append(panels, h.Panel())

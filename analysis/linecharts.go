@@ -57,7 +57,8 @@ func slowdownChart(runs []*subject) chart.Lines {
 		}
 	}
 	slices.Sort(c.X.Ticks)
-	if c.X.Ticks = slices.Compact(c.X.Ticks); len(c.X.Ticks) > 0 && c.X.Ticks[len(c.X.Ticks)-1]/c.X.Ticks[0] > 1<<22 {
+	c.X.Ticks = slices.Compact(c.X.Ticks)
+	if len(c.X.Ticks) > 0 && c.X.Ticks[len(c.X.Ticks)-1]/c.X.Ticks[0] > 1<<22 {
 		c.X.Ticks = slices.DeleteFunc(c.X.Ticks, func(bytes float64) bool { return int(math.Log2(bytes))%4 != 0 })
 	}
 	return c

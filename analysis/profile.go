@@ -105,7 +105,8 @@ func ProfileTrace(ctx context.Context, trace *vef.Trace, opts ProfileOptions) (*
 		p.pairs = map[taskPair]*pairTraffic{}
 	}
 	result, err := replay.Ideal(ctx, trace, replay.Options{Progress: opts.Progress, Messages: table.Tee(p.addMessage, nil), Collectives: table.Tee(p.addCall, nil)})
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	err = cmp.Or(err, ctx.Err())
+	if err != nil {
 		return nil, err
 	}
 	p.finish(result)

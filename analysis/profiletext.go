@@ -29,7 +29,8 @@ func (p *Profile) String() string {
 	if p.Messages == 0 {
 		return text
 	}
-	if text += words.Labelled("message size", "%s", p.Size.Format(words.Size)); p.FanIn.Task >= 0 {
+	text += words.Labelled("message size", "%s", p.Size.Format(words.Size))
+	if p.FanIn.Task >= 0 {
 		text += words.Labelled("fan-in", "at most %s at once, to task %d at %s", words.Count(int64(p.FanIn.AtOnce), "sender", "senders"), p.FanIn.Task, p.FanIn.Time.Rounded())
 	}
 	operations := document.Table{Caption: "By operation", Header: []string{"operation", "calls", "messages", "bytes", "share"}, Labels: 1}

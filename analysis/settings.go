@@ -17,7 +17,8 @@ func (r *Run) settings() (map[string]string, error) {
 	entries, err := config.ReadEntries(filepath.Join(r.dir, folder.ConfigFile))
 	settings := map[string]string{}
 	for _, e := range entries {
-		if settings[e.Key] = e.Value; e.Items != nil && len(e.Items) == 0 {
+		settings[e.Key] = e.Value
+		if e.Items != nil && len(e.Items) == 0 {
 			settings[e.Key] = "none"
 		}
 	}
@@ -37,7 +38,8 @@ func (r *Run) topology(ports []port) (*topology.Graph, error) {
 		return err != nil
 	})
 	var fabric *netmodel.Fabric
-	if err = cmp.Or(unreadable, err, c.Apply(entries...)); err == nil {
+	err = cmp.Or(unreadable, err, c.Apply(entries...))
+	if err == nil {
 		fabric, err = netmodel.NewFabric(c, r.manifest.Fabric.Hosts)
 	}
 	switch {

@@ -146,7 +146,8 @@ func (c *congestion) spread(roots map[int]*Root) {
 			if root == nil || depth == 0 {
 				continue
 			}
-			if root.Depth = max(root.Depth, depth); !counted[root] {
+			root.Depth = max(root.Depth, depth)
+			if !counted[root] {
 				counted[root], root.StalledPorts = true, root.StalledPorts+1
 				if p.From.Host >= 0 {
 					root.StalledHosts++

@@ -123,7 +123,8 @@ func (t *tally) addMessage(m *message) {
 	t.matrix.add(m.SrcHost, m.DstHost, bytes)
 	for i, s := range [...]*slice{t.sizes.of(sizeStep(m.Bytes)), t.jobs.of(m.Job), t.classes.of(m.Class), t.components.of(m.Component)} {
 		hosts := t.hosts * min(i, 1) // fairness means little for a size
-		if s.traffic.add(m, bytes, from, end, hosts); counts {
+		s.traffic.add(m, bytes, from, end, hosts)
+		if counts {
 			s.times.Add(m)
 		} else {
 			s.unfinished++
@@ -148,7 +149,8 @@ type sender struct {
 }
 
 func (t *traffic) add(m *message, bytes float64, from, to unit.Time, hosts int) {
-	if t.bytes += bytes; m.SrcHost == m.DstHost || m.SrcHost < 0 || m.SrcHost >= hosts {
+	t.bytes += bytes
+	if m.SrcHost == m.DstHost || m.SrcHost < 0 || m.SrcHost >= hosts {
 		return
 	}
 	for len(t.senders) <= m.SrcHost {
@@ -197,7 +199,8 @@ func (s *slicer[K]) of(key K) *slice {
 	if s.last != nil && key == s.lastKey {
 		return s.last
 	}
-	switch s.lastKey, s.last = key, s.byKey[key]; {
+	s.lastKey, s.last = key, s.byKey[key]
+	switch {
 	case s.last != nil:
 	case s.byKey == nil:
 		s.last = new(slice)

@@ -46,7 +46,8 @@ func TestStatisticsByHand(t *testing.T) {
 	if diff := cmp.Diff([]Group{{0, "query", 2, 0, summary.Distribution{Mean: 3.2e6, P50: 2.2e6, P90: 4.2e6, P99: 4.2e6, P999: 4.2e6, Max: 4.2e6}}}, s.Groups); diff != "" {
 		t.Error(diff)
 	}
-	if s = must(r.Statistics(t.Context(), 30*us)); len(s.ByComponent) != 1 || s.Groups[0].Groups != 0 || !near(s.Throughput, 9900*8/10e-6) {
+	s = must(r.Statistics(t.Context(), 30*us))
+	if len(s.ByComponent) != 1 || s.Groups[0].Groups != 0 || !near(s.Throughput, 9900*8/10e-6) {
 		t.Errorf("after a warm-up: %+v", s)
 	}
 	if _, err := r.Statistics(t.Context(), 40*us); err == nil || !strings.Contains(err.Error(), "leaves nothing") {
@@ -79,7 +80,8 @@ func TestComparison(t *testing.T) {
 	if m := c.Metrics[0]; m.Name != "makespan_ps" || *m.Values[1] != 59.8e6 || !near(*m.Ratios[1], 59.8/40) {
 		t.Errorf("got %s", c)
 	}
-	if c = must(Compare(t.Context(), 0, recorded(t, queries, ""), recorded(t, records(4), ""))); !slices.ContainsFunc(c.Settings, func(d Difference) bool { return d.Key == "job.0.sha256" }) {
+	c = must(Compare(t.Context(), 0, recorded(t, queries, ""), recorded(t, records(4), "")))
+	if !slices.ContainsFunc(c.Settings, func(d Difference) bool { return d.Key == "job.0.sha256" }) {
 		t.Errorf("another trace under one name: %s", c)
 	}
 }
@@ -105,7 +107,8 @@ func TestProfileByHand(t *testing.T) {
 		t.Error("a missing option passes in silence")
 	}
 	var pairs strings.Builder
-	if must(0, p.WritePairs(&pairs)); !strings.Contains(pairs.String(), "\n1,0,2,1005,1,8\n") {
+	must(0, p.WritePairs(&pairs))
+	if !strings.Contains(pairs.String(), "\n1,0,2,1005,1,8\n") {
 		t.Errorf("got %s", &pairs)
 	}
 }

@@ -89,13 +89,15 @@ func (t *timeline) name(what string, row task, name string) {
 
 // slice writes times in microseconds. Viewers take 0 for the idle process, so jobs and tasks count from 1 there.
 func (t *timeline) slice(task [2]int, name string, from, to unit.Time, id int64) {
-	if from, to = max(from, t.from), min(to, t.until); from >= to {
+	from, to = max(from, t.from), min(to, t.until)
+	if from >= to {
 		return
 	}
 	const us = unit.Microsecond
 	fmt.Fprintf(t.out, ",\n"+`{"ph":"X","name":%s,"pid":%d,"tid":%d,"ts":%d.%06d,"dur":%d.%06d`,
 		quoted(name), task[0]+1, task[1]+1, from/us, from%us, (to-from)/us, (to-from)%us)
-	if t.slices++; id >= 0 {
+	t.slices++
+	if id >= 0 {
 		fmt.Fprintf(t.out, `,"args":{"id":%d}`, id)
 	}
 	fmt.Fprint(t.out, "}")

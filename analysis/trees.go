@@ -94,7 +94,8 @@ func (r *Run) roots(ctx context.Context, c *congestion, top int) (worst []*Root,
 			root = &Root{Port: port, Start: unit.MaxTime}
 			roots[port] = root
 		}
-		if root.Delay += float64(m.Blamed); !cause {
+		root.Delay += float64(m.Blamed)
+		if !cause {
 			root.VictimDelay += float64(m.Blamed)
 		}
 		root.Start, root.End = min(root.Start, max(m.Start, c.warmup)), max(root.End, end)
@@ -108,7 +109,8 @@ func (r *Run) roots(ctx context.Context, c *congestion, top int) (worst []*Root,
 	})
 	worst = longest(slices.Collect(maps.Values(roots)), len(roots), func(a, b *Root) int { return cmp.Or(cmp.Compare(b.Delay, a.Delay), a.Port-b.Port) })
 	for i, root := range worst {
-		if delay += root.Delay; i >= top {
+		delay += root.Delay
+		if i >= top {
 			delete(roots, root.Port)
 		} else {
 			c.describe(root)

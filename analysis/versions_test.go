@@ -42,7 +42,8 @@ func checkAllReaders(t *testing.T, dir string) {
 		t.Errorf("the timeline has %d slices", n)
 	}
 	var page strings.Builder
-	if must(0, WritePage(ctx, &page, 0, r)); strings.Count(page.String(), "<figure>") != len(PlotKinds()) {
+	must(0, WritePage(ctx, &page, 0, r))
+	if strings.Count(page.String(), "<figure>") != len(PlotKinds()) {
 		t.Errorf("the report lacks a plot: %v", Plot(ctx, io.Discard, "svg", "links", 0, r))
 	}
 }

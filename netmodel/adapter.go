@@ -32,7 +32,8 @@ func (h *Host) route(m *message) {
 	} else {
 		m.flowHash = uint32(mix(hash + uint64(m.ID)))
 	}
-	if m.out = h.portTo(m.DstHost, m.flowHash); !s.simple {
+	m.out = h.portTo(m.DstHost, m.flowHash)
+	if !s.simple {
 		course := s.net.queues.Start(m.SrcHost, m.DstHost, s.net.config.VLOf(m.Class))
 		lane := s.net.queues.Lane(m.SrcHost, 0, topology.Hop{Port: int(m.out.index)}, m.DstHost, course)
 		m.serviceLevel, m.lane = course.ServiceLevel, uint8(lane)
@@ -41,7 +42,8 @@ func (h *Host) route(m *message) {
 
 // admit gives a message to the adapter.
 func (h *Host) admit(m *message) {
-	if m.idleBefore = m.out.idleUntil(h.now); h.transport != nil {
+	m.idleBefore = m.out.idleUntil(h.now)
+	if h.transport != nil {
 		h.transport.admit(m)
 		return
 	}

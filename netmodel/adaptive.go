@@ -49,7 +49,8 @@ func leastLoaded(u *node, hops []topology.Hop, load func(topology.Hop) unit.Size
 		case i == 0 || l < least:
 			best, least, ties = i, l, 1
 		case l == least:
-			if ties++; u.random.below(ties) == 0 {
+			ties++
+			if u.random.below(ties) == 0 {
 				best = i
 			}
 		}

@@ -96,7 +96,8 @@ func dropCongestingFirst(s *shard, u *node, o *port, id int32, now unit.Time) bo
 	for !s.fits(u, o, p, 0) {
 		longest, all := &ports[0], unit.Size(0)
 		for i := range ports {
-			if all += congesting(&ports[i]).bytes; congesting(&ports[i]).bytes > congesting(longest).bytes {
+			all += congesting(&ports[i]).bytes
+			if congesting(&ports[i]).bytes > congesting(longest).bytes {
 				longest = &ports[i]
 			}
 		}
@@ -105,7 +106,8 @@ func dropCongestingFirst(s *shard, u *node, o *port, id int32, now unit.Time) bo
 		}
 		evicted := congesting(longest).tail
 		s.takeOutput(u, longest, s.plan.ordinary, evicted, now)
-		if s.drop(longest, evicted, DropEvicted, now); longest.waiting == 0 {
+		s.drop(longest, evicted, DropEvicted, now)
+		if longest.waiting == 0 {
 			longest.endStall(now)
 		}
 	}

@@ -55,13 +55,15 @@ func newAllocator(size switchSize, speedup int, packetTime unit.Time, vls int) *
 func (a *allocator) isFree(requester int32) bool { return a.free[requester/64]>>(requester%64)&1 != 0 }
 
 func (a *allocator) occupy(requester, lanes int) {
-	if a.reading[requester/lanes]++; a.reading[requester/lanes] == a.speedup {
+	a.reading[requester/lanes]++
+	if a.reading[requester/lanes] == a.speedup {
 		a.flipInput(requester/lanes, lanes)
 	}
 }
 
 func (a *allocator) release(requester, lanes int) {
-	if a.reading[requester/lanes]--; a.reading[requester/lanes] == a.speedup-1 {
+	a.reading[requester/lanes]--
+	if a.reading[requester/lanes] == a.speedup-1 {
 		a.flipInput(requester/lanes, lanes)
 	}
 }

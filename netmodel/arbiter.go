@@ -33,7 +33,8 @@ func (s *shard) pick(a *arbiter, waiting laneSet, head headFunc) (lane int, wire
 		untried := rest & plan.lanesOf(vl)
 		for rest &^= untried; untried != 0; untried = untried.without(lane) {
 			lane = untried.from(a.nextLane[vl])
-			if offer.Wire[vl] = head(lane); offer.Wire[vl] > 0 {
+			offer.Wire[vl] = head(lane)
+			if offer.Wire[vl] > 0 {
 				offer.Active, lanes[vl] = offer.Active|1<<vl, uint8(lane)
 				break
 			}

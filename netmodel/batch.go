@@ -33,7 +33,8 @@ func (s *shard) runBatch(u *node, end unit.Time) unit.Time {
 	for now := u.next; now < end; {
 		var e event
 		if len(batch) > 0 && (len(u.events) == 0 || batch[0].precedes(u.events[0]) != 0) {
-			if e, batch = batch[0], batch[1:]; len(batch) >= packetsAhead {
+			e, batch = batch[0], batch[1:]
+			if len(batch) >= packetsAhead {
 				s.prefetchPacket(batch[packetsAhead-1])
 			}
 		} else {
@@ -46,7 +47,8 @@ func (s *shard) runBatch(u *node, end unit.Time) unit.Time {
 			continue
 		}
 		// A switch queues nothing for the instant that it is in.
-		if s.apply(u, e, len(s.changed) == 0); len(s.changed) > 0 {
+		s.apply(u, e, len(s.changed) == 0)
+		if len(s.changed) > 0 {
 			s.settle(u, now)
 		}
 		now = min(nextInBatch, u.events.next())

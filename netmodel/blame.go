@@ -31,8 +31,11 @@ type laneHistory struct {
 func (h *laneHistory) vote(out uint16, waited unit.Time) {
 	if weight := float32(waited); out == h.blocker {
 		h.lead = max(h.lead, weight)
-	} else if h.lead -= weight; h.lead <= 0 {
-		h.blocker, h.lead = out, -h.lead
+	} else {
+		h.lead -= weight
+		if h.lead <= 0 {
+			h.blocker, h.lead = out, -h.lead
+		}
 	}
 }
 
@@ -52,7 +55,8 @@ func (s *shard) starvedBy(u *node, o *port, lane uint8, since unit.Time) blame {
 // noteWait puts the time since the packet was ready down to a port, and reports whether that is a long wait, and its longest.
 func (p *packet) noteWait(o *port, now unit.Time) bool {
 	waited := float32(now - p.ready)
-	if p.ready = now; p.worstPort == o.id {
+	p.ready = now
+	if p.worstPort == o.id {
 		waited += p.worstWait
 	}
 	if waited <= p.worstWait {
@@ -82,7 +86,8 @@ func (s *shard) passBlame(u *node, o *port, p *packet, long bool, now unit.Time)
 // endWaitBehind is told of a packet that no longer waits behind others in its input's lane.
 func (s *shard) endWaitBehind(u *node, p *packet, now unit.Time) {
 	if out := s.inLane(u, p).blocker; out != p.out && p.noteWait(&u.ports[out], now) {
-		if p.blame = s.starvedBy(u, &u.ports[out], p.lane, now-2*unit.Time(p.worstWait)); p.blame == 0 {
+		p.blame = s.starvedBy(u, &u.ports[out], p.lane, now-2*unit.Time(p.worstWait))
+		if p.blame == 0 {
 			p.blame = -blameOn(&u.ports[out])
 		}
 	}
@@ -101,10 +106,14 @@ type verdict struct {
 }
 
 func (v *verdict) add(p *packet) {
-	if v.waited += p.worstWait; p.blame.port() == v.blame.port() {
+	v.waited += p.worstWait
+	if p.blame.port() == v.blame.port() {
 		v.blame, v.lead = max(v.blame, p.blame), v.lead+p.worstWait
-	} else if v.lead -= p.worstWait; v.lead < 0 {
-		v.blame, v.lead = p.blame, -v.lead
+	} else {
+		v.lead -= p.worstWait
+		if v.lead < 0 {
+			v.blame, v.lead = p.blame, -v.lead
+		}
 	}
 }
 
@@ -129,7 +138,8 @@ func (m *message) passVerdict(delay unit.Time) {
 		return
 	}
 	most := unit.Time(min(v.waited, float32(unit.MaxTime/4))) + max(m.NetworkWait, 0) + m.heldBack
-	if delay -= m.SlotWait + m.HostWait; v.dropped {
+	delay -= m.SlotWait + m.HostWait
+	if v.dropped {
 		most = min(most, unit.MaxTime/2) + m.Recovery
 	} else {
 		delay -= m.Recovery

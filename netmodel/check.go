@@ -60,7 +60,8 @@ func (f *Fabric) Check(ctx context.Context, all bool) (*Findings, error) {
 		routes: make([]float64, f.firstPort[len(f.firstPort)-1]), places: map[place]int{}, waits: map[[2]channelID]struct{}{},
 	}
 	c.oracle.random, c.router = rand.New(rand.NewPCG(uint64(f.config.Seed), 0)), f.Routing().NewRouter(&c.oracle)
-	if c.mostDraws = max(quickSteps/32/g.Hosts(), 2); all {
+	c.mostDraws = max(quickSteps/32/g.Hosts(), 2)
+	if all {
 		c.mostDraws = topology.MaxHosts
 	}
 	for _, dst := range c.oracle.random.Perm(g.Hosts()) {
@@ -146,7 +147,8 @@ func (c *checker) followAll(dst int) {
 }
 
 func (c *checker) fault(f *Fault, t traveller, dst int) {
-	if f.Routes += t.routes; f.Src == "" {
+	f.Routes += t.routes
+	if f.Src == "" {
 		f.Src, f.Dst = c.Topology().Name(t.src), c.Topology().Name(dst)
 	}
 }
@@ -169,7 +171,8 @@ func (c *checker) move(t traveller, o option, dst, switches int) {
 	default:
 		port := c.firstPort[node] + int32(o.Port)
 		to := place{int32(peer), int32(peerPort), channelOf(port, c.laneAt(node, int(t.in), o, dst)), o.course}
-		if c.routes[port] += t.routes; t.by >= 0 {
+		c.routes[port] += t.routes
+		if t.by >= 0 {
 			c.waits[[2]channelID{t.by, to.by}] = struct{}{}
 		}
 		if i, met := c.places[to]; met {
@@ -205,7 +208,8 @@ type oracle struct {
 }
 
 func (o *oracle) Draw(n int) int {
-	if o.redrawn = o.draws > 0; o.redrawn {
+	o.redrawn = o.draws > 0
+	if o.redrawn {
 		return o.random.IntN(n)
 	}
 	o.draws = n
@@ -224,17 +228,20 @@ func (c *checker) optionsAt(p place, dst int) []option {
 	var last option
 	var total float64
 	for draw, draws := 0, 1; draw < draws; draw++ {
-		if o.draw = draw; o.draws > c.mostDraws && draw > 0 {
+		o.draw = draw
+		if o.draws > c.mostDraws && draw > 0 {
 			o.draw, c.findings.Complete = o.random.IntN(o.draws), false
 		}
 		for choice, choices := 0, 1; choice < choices; choice++ {
 			o.choice, o.draws, o.choices, o.redrawn = choice, 0, 0, false
 			last = option{course: p.course}
 			last.Hop = c.router.Next(int(p.node), int(p.in), dst, &last.course)
-			if c.steps++; choice == 0 || even {
+			c.steps++
+			if choice == 0 || even {
 				last.share = 1
 			}
-			if draws = min(o.draws, c.mostDraws); !o.redrawn {
+			draws = min(o.draws, c.mostDraws)
+			if !o.redrawn {
 				c.options, choices, total = append(c.options, last), o.choices, total+last.share
 			}
 		}

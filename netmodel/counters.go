@@ -137,7 +137,8 @@ func (n *Network) collect(now unit.Time, series *series) {
 				}
 				series.add(&row)
 			}
-			if o.active = o.freeAt > now || o.queued > 0 || o.waiting != 0; o.active {
+			o.active = o.freeAt > now || o.queued > 0 || o.waiting != 0
+			if o.active {
 				stillActive = append(stillActive, id)
 			}
 		}

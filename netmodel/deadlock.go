@@ -112,7 +112,8 @@ func (j *jam) add(u *node, head, tail int32, beingRead bool) {
 		in := &u.ports[p.in]
 		channel := channelOf(in.peer.ports[in.peerPort].id, p.inLane)
 		j.bytes[channel] += unit.Size(p.wire)
-		if j.moving[channel] = j.moving[channel] || moving; !slices.Contains(j.awaits[channel], awaited) {
+		j.moving[channel] = j.moving[channel] || moving
+		if !slices.Contains(j.awaits[channel], awaited) {
 			j.awaits[channel] = append(j.awaits[channel], awaited)
 		}
 	}

@@ -54,7 +54,8 @@ func (s *shard) classify(u *node, o *port, p *packet, now unit.Time) {
 	}
 	if e := &t.entries[i]; !e.used {
 		e.used, e.row = true, newIsolation(o, p, e.holds == 0)
-		if s.logIsolation(e.row, false, now); e.row.Root {
+		s.logIsolation(e.row, false, now)
+		if e.row.Root {
 			t.roots++
 		}
 		if q.tail != 0 && s.packets[q.tail].flags&fenceFlag == 0 {
@@ -109,7 +110,8 @@ func (s *shard) releaseFlow(u *node, t *flowTable, i int, now unit.Time) {
 		s.logIsolation(e.row, true, now)
 	}
 	if e.row.Root {
-		if t.roots--; t.roots == 0 {
+		t.roots--
+		if t.roots == 0 {
 			t.counts = nil
 		}
 	}
@@ -184,7 +186,8 @@ func (s *shard) setTableTimer(u *node, o *port, now unit.Time) {
 // congesting queue has been empty for isolation.hold.
 func (s *shard) tableTimerDue(u *node, o *port, now unit.Time) {
 	t := &o.extra.flows
-	switch t.timerSet = false; {
+	t.timerSet = false
+	switch {
 	case o.waiting&(1<<s.plan.ordinary) != 0: // its emptying sets the timer again
 	case now < t.busyAt+s.net.config.Isolation.Hold:
 		s.setTableTimer(u, o, now)

@@ -74,7 +74,8 @@ func (n *Network) addEnergy(ports []Port, end unit.Time) Energy {
 	var relative float64
 	for i := range ports {
 		p := &ports[i]
-		if p.Relative = 1; window <= 0 || n.Topology().Link(p.FromNode, p.FromPort).Failed {
+		p.Relative = 1
+		if window <= 0 || n.Topology().Link(p.FromNode, p.FromPort).Failed {
 			continue
 		}
 		if n.sleeps {

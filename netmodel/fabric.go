@@ -35,10 +35,12 @@ func NewFabric(c config.Config, hosts int) (*Fabric, error) {
 	for node := range g.Hosts() + g.Switches() {
 		f.firstPort = append(f.firstPort, f.firstPort[node]+int32(g.Ports(node)))
 	}
-	if f.qos, err = qos.New(resolved); err != nil {
+	f.qos, err = qos.New(resolved)
+	if err != nil {
 		return nil, err
 	}
-	if f.queues, err = queuing.New(resolved); err != nil {
+	f.queues, err = queuing.New(resolved)
+	if err != nil {
 		return nil, err
 	}
 	return f, nil

@@ -280,7 +280,8 @@ func TestFailedLinksCarryNothing(t *testing.T) {
 		r, failed := simulate(t, settings, sends...), 0
 		for _, p := range r.Ports {
 			if g.Link(p.FromNode, p.FromPort).Failed {
-				if failed++; p.Packets > 0 {
+				failed++
+				if p.Packets > 0 {
 					t.Errorf("%s: %+v", fabric, p)
 				}
 			}

@@ -129,7 +129,8 @@ func (s *shard) lineFor(u *node, p *packet, now unit.Time) int {
 		in.lines, free = make([]line, s.plan.congesting), 0
 	}
 	if same < 0 {
-		if same = free; free < 0 {
+		same = free
+		if free < 0 {
 			return 0
 		}
 	}
@@ -168,7 +169,8 @@ func (s *shard) setLineTimer(u *node, l *line, input, k int) {
 // lineTimerDue frees a line whose queue has been empty for isolation.hold.
 func (s *shard) lineTimerDue(u *node, input, k int, now unit.Time) {
 	l := &u.lines.inputs[input].lines[k-1]
-	switch l.timerSet = false; {
+	l.timerSet = false
+	switch {
 	case l.bytes > 0:
 	case now < l.busyAt+s.net.config.Isolation.Hold:
 		s.setLineTimer(u, l, input, k)

@@ -219,7 +219,8 @@ func (s *shard) climber(u *node, uplink, lane int) (in int, wire unit.Size) {
 			continue
 		}
 		head := &s.packets[u.queues[in*s.lanes+lane].head]
-		if wire = s.net.pools.central.admit(h.central[in*s.lanes:], lane, unit.Size(head.wire)); wire > 0 {
+		wire = s.net.pools.central.admit(h.central[in*s.lanes:], lane, unit.Size(head.wire))
+		if wire > 0 {
 			break
 		}
 	}
@@ -274,7 +275,8 @@ func (s *shard) serveOutputGate(u *node, out int, now unit.Time) {
 	*u.requestWord(out*s.lanes+lane, requester) &^= 1 << (requester % 64)
 	l := &h.output[out*s.lanes+lane]
 	l.credits, l.nextRequester = l.credits-unit.Size(s.packets[u.queues[index].head].wire), requester+1
-	if l.requests--; l.requests == 0 {
+	l.requests--
+	if l.requests == 0 {
 		g.waiting = g.waiting.without(lane)
 	}
 	s.cross(u, out, index, now)
@@ -312,7 +314,8 @@ func (s *shard) cross(u *node, i int, index int32, now unit.Time) {
 	if i >= len(u.ports) {
 		where, port, latency = reachesCentre, p.in, h.CentralLatency
 	}
-	if p.ready += latency; latency == 0 {
+	p.ready += latency
+	if latency == 0 {
 		s.land(u, where, id, now)
 	} else {
 		u.events.push(newEvent(now+latency, policyEvent, int(port), where, uint64(id)))

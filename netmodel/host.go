@@ -111,7 +111,8 @@ func (h *Host) receivePacket(id int32, lost bool) {
 	if h.bus != nil && m.charged {
 		h.bus.absorb(payload, h.now)
 	}
-	if m.packetsDue--; m.packetsDue > 0 {
+	m.packetsDue--
+	if m.packetsDue > 0 {
 		s.freePacket(id)
 		return
 	}

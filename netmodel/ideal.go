@@ -130,7 +130,8 @@ func (s *shard) leastTime(m *message) unit.Time {
 	hops, delay := s.router.Least(int(m.out.peer.id), m.DstHost)
 	end, endDelay := ends[0].cable, unit.MaxTime // a link's rate and delay are the same both ways
 	for i := range ends {
-		if endDelay = min(endDelay, ends[i].cable.delay); ends[i].cable.rate > end.rate {
+		endDelay = min(endDelay, ends[i].cable.delay)
+		if ends[i].cable.rate > end.rate {
 			end = ends[i].cable
 		}
 	}

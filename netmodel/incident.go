@@ -108,7 +108,8 @@ func newIsolation(o *port, p *packet, root bool) Isolation {
 }
 
 func (s *shard) logIsolation(row Isolation, release bool, now unit.Time) {
-	if row.Time, row.Release = now, release; !release {
+	row.Time, row.Release = now, release
+	if !release {
 		s.delivered.Isolations++
 	}
 	s.isolations = append(s.isolations, row)
@@ -122,7 +123,8 @@ func (n *Network) flushIsolations(observe func([]Isolation) error) error {
 		*all, s.isolations = append(*all, s.isolations...), s.isolations[:0]
 	}
 	rows := *all
-	if *all = rows[:0]; observe == nil || len(rows) == 0 {
+	*all = rows[:0]
+	if observe == nil || len(rows) == 0 {
 		return nil
 	}
 	slices.SortStableFunc(rows, func(a, b Isolation) int { return cmp.Or(cmp.Compare(a.Time, b.Time), a.Port-b.Port) })

@@ -145,7 +145,8 @@ func TestIsolationSparesLightMessagesOnALossySwitch(t *testing.T) {
 			var times []unit.Time
 			var lost int64
 			for id, m := range r.Messages {
-				if lost += m.Drops; id < 300 {
+				lost += m.Drops
+				if id < 300 {
 					times = append(times, m.Finish-m.Issue)
 					if !m.Isolated {
 						drops += m.Drops

@@ -24,7 +24,8 @@ const endless unit.Size = 1 << 62
 
 func newLanePlan(c *resolve.Config) lanePlan {
 	plan := lanePlan{ordinary: c.OrdinaryLanes(), congesting: c.IsolationLanes(), control: -1}
-	if plan.perVL = plan.ordinary / c.ScheduledVLs(); c.IsHierarchical() {
+	plan.perVL = plan.ordinary / c.ScheduledVLs()
+	if c.IsHierarchical() {
 		plan.pooled = 1<<plan.ordinary - 1
 	}
 	if c.HasControlLane() {

@@ -44,7 +44,8 @@ func TestHeadroom(t *testing.T) {
 		t.Errorf("half the headroom: %v", err)
 	}
 	r := simulate(t, link+oneSwitch(81)+"pfc.xoff=20kB pfc.headroom=7782 pfc.allow_drops=true", sends...)
-	if checkDrained(t, r, sends); r.Drops[DropFull] == 0 {
+	checkDrained(t, r, sends)
+	if r.Drops[DropFull] == 0 {
 		t.Error("half the headroom loses nothing")
 	}
 }
@@ -54,7 +55,8 @@ func TestLosslessUnderAThousandFlowsOnLongLinks(t *testing.T) {
 		sends := incast(1000, 8*4096)
 		r := simulate(t, "roce rate.control=none topology.radix=16 topology.levels=3 link.delay=10us "+
 			"switch.latency=300ns link.rate="+rate, sends...)
-		if checkDrained(t, r, sends); r.Pauses == 0 {
+		checkDrained(t, r, sends)
+		if r.Pauses == 0 {
 			t.Errorf("%s: nothing pauses", rate)
 		}
 	}

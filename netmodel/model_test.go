@@ -270,7 +270,8 @@ func TestPacketPathDoesNotAllocate(t *testing.T) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		out, err := n.Run(t.Context(), Options{})
-		if runtime.ReadMemStats(&after); err != nil {
+		runtime.ReadMemStats(&after)
+		if err != nil {
 			t.Fatal(err)
 		}
 		return int64(after.Mallocs - before.Mallocs), out.PacketHops

@@ -66,7 +66,8 @@ func (m *monitor) step(now, quietUntil unit.Time) {
 				lasting = append(lasting, port)
 			}
 		}
-		if slices.Sort(lasting); !slices.Equal(lasting, latest) {
+		slices.Sort(lasting)
+		if !slices.Equal(lasting, latest) {
 			m.pending = append(m.pending, tuning{now + c.ControlDelay, lasting})
 		}
 		m.roots, m.due = roots, now+c.Period

@@ -20,7 +20,8 @@ const controlBurst = 10
 func (s *shard) pushOutput(u *node, o *port, id int32) {
 	p := &s.packets[id]
 	q := &u.outputs[int(o.index)*s.lanes+int(p.lane)]
-	if p.next, p.prev = 0, q.tail; q.head == 0 {
+	p.next, p.prev = 0, q.tail
+	if q.head == 0 {
 		q.head = id
 	} else {
 		s.packets[q.tail].next = id
@@ -123,7 +124,8 @@ func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 		if data := untried &^ s.plan.first; data != 0 && o.controlRun >= controlBurst {
 			candidates = data
 		}
-		if l = s.plan.next(candidates, o.nextLane); o.canSend(&u.lanes[first+l], unit.Size(s.packets[u.outputs[first+l].head].wire)) {
+		l = s.plan.next(candidates, o.nextLane)
+		if o.canSend(&u.lanes[first+l], unit.Size(s.packets[u.outputs[first+l].head].wire)) {
 			break
 		}
 	}
@@ -142,7 +144,8 @@ func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 	}
 	s.takeOutput(u, o, l, id, now)
 	s.endWait(u, o, &s.packets[id], now)
-	if s.depart(u, o, &u.lanes[first+l], id, now); o.waiting != 0 {
+	s.depart(u, o, &u.lanes[first+l], id, now)
+	if o.waiting != 0 {
 		u.wakeWhenFree(o)
 	}
 }

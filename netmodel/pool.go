@@ -27,7 +27,8 @@ func newPools(c *resolve.Config) pools {
 func (p *pool) empty(ports, stride int) []lane {
 	lanes := make([]lane, ports*stride)
 	for i := range lanes {
-		if lanes[i].credits = p.cap; i%stride >= p.lanes {
+		lanes[i].credits = p.cap
+		if i%stride >= p.lanes {
 			lanes[i].credits = endless
 		}
 	}

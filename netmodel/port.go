@@ -65,7 +65,8 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	}
 	wire, cable := unit.Size(p.wire), o.cable
 	length := cable.time(wire)
-	if o.freeAt = now + length; p.kind == dataPacket {
+	o.freeAt = now + length
+	if p.kind == dataPacket {
 		o.nextLane = p.lane + 1
 	}
 	o.endStall(now)
@@ -140,7 +141,8 @@ func (s *shard) creditsArrived(u *node, e event) {
 	if s.hierarchical {
 		wasShort = s.credited(u, o, e.lane(), s.links.fullWire) == 0
 	}
-	if l.credits += e.credits(); wasShort || s.hierarchical {
+	l.credits += e.credits()
+	if wasShort || s.hierarchical {
 		s.laneReopened(o, l, e.lane(), uint16(e.creditCause()), wasShort, e.at)
 	}
 }
@@ -180,7 +182,8 @@ func (s *shard) await(o *port, bytes unit.Size) {
 
 // book has a control packet follow the one that a port is sending, or start now.
 func (s *shard) book(u *node, o *port, id int32, now unit.Time) {
-	if s.await(o, 0); s.sleeps {
+	s.await(o, 0)
+	if s.sleeps {
 		now = s.wake(o, now)
 	}
 	s.transmit(u, o, &u.lanes[int(o.index)*s.lanes+s.plan.control], id, max(now, o.freeAt))

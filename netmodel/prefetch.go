@@ -88,7 +88,8 @@ func (s *shard) prefetchHosts(after *node, end unit.Time) {
 	if len(nodes) < 7 {
 		return
 	}
-	if prefetch(nodes[6]); nodes[4].host == nil || nodes[1].next >= end && nodes[2].next >= end && nodes[4].next >= end {
+	prefetch(nodes[6])
+	if nodes[4].host == nil || nodes[1].next >= end && nodes[2].next >= end && nodes[4].next >= end {
 		return
 	}
 	if u := nodes[4]; u.next < end {
@@ -124,7 +125,8 @@ func (s *shard) prefetchHosts(after *node, end unit.Time) {
 			if e.kind() != arrivalEvent || e.at >= end || s.packets[e.arg()].message == last {
 				continue
 			}
-			switch last = s.packets[e.arg()].message; {
+			last = s.packets[e.arg()].message
+			switch {
 			case ahead == 2:
 				prefetchLine(last)
 			case s.packets[e.arg()].kind <= trimmedPacket:

@@ -321,7 +321,8 @@ func checkCounters(t *testing.T, r *trial) {
 		if p.Asleep < 0 || p.Transition < 0 || p.Asleep+p.Transition+p.Busy > r.End {
 			t.Errorf("impossible sleep in %v: %+v", r.End, p)
 		}
-		if counted += p.Bytes; p.Counters != sums[p.ID] || p.Incidents != incidents[p.ID] {
+		counted += p.Bytes
+		if p.Counters != sums[p.ID] || p.Incidents != incidents[p.ID] {
 			t.Errorf("port %d counts %+v, and its series %+v", p.ID, p.Counters, sums[p.ID])
 		}
 	}

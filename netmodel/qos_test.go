@@ -26,7 +26,8 @@ var (
 func classPercents(t *testing.T, settings string, from, to unit.Time, dst int, sends []send) (percents []float64, bytes float64) {
 	for sign, until := range map[float64]unit.Time{-1: from, 1: to} {
 		for _, m := range simulate(t, fmt.Sprintf("%s replay.until=%v", settings, until), sends...).Messages {
-			if percents = append(percents, make([]float64, max(m.Class+1-len(percents), 0))...); dst < 0 || m.DstHost == dst {
+			percents = append(percents, make([]float64, max(m.Class+1-len(percents), 0))...)
+			if dst < 0 || m.DstHost == dst {
 				percents[m.Class], bytes = percents[m.Class]+sign*float64(m.Delivered), bytes+sign*float64(m.Delivered)
 			}
 		}
@@ -134,7 +135,8 @@ func TestDTableKeepsItsSharesAcrossAFabric(t *testing.T) {
 		t.Run(fabric, func(t *testing.T) {
 			t.Parallel()
 			got, bytes := classPercents(t, fabric+fiveDTable, 400*unit.Microsecond, 600*unit.Microsecond, -1, sends)
-			if t.Logf("%.1f of %.0f bytes", got, bytes); !withinAPoint(got, fivePercents) {
+			t.Logf("%.1f of %.0f bytes", got, bytes)
+			if !withinAPoint(got, fivePercents) {
 				t.Errorf("got %.1f", got)
 			}
 		})

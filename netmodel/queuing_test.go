@@ -109,7 +109,8 @@ func TestServiceLevelsOfGroups(t *testing.T) {
 		spread := map[int]bool{}
 		for pair := range 16 {
 			if src, dst := 4*group+pair/4, 4*group+pair%4; src != dst {
-				if spread[path2sl.Route(src, dst).ServiceLevel] = true; flow2sl.Route(src, dst).ServiceLevel != 0 {
+				spread[path2sl.Route(src, dst).ServiceLevel] = true
+				if flow2sl.Route(src, dst).ServiceLevel != 0 {
 					t.Errorf("flow2sl from %d to %d: %+v", src, dst, flow2sl.Route(src, dst))
 				}
 			}
@@ -194,7 +195,8 @@ func TestVOQswBeatsVirtualNetworks(t *testing.T) {
 				settings := fmt.Sprint(edgeList(t, switches, hosts/switches, links), "replay.warmup=300us replay.until=600us routing.algorithm=updown ",
 					"link.delay=100ns switch.latency=100ns queues.count=", lanes, " queues.scheme=")
 				voqsw, networks := simulate(t, settings+"voqsw", sends...).throughput(), simulate(t, settings+"virtual-networks", sends...).throughput()
-				if t.Logf("a host gets %.3f of its link under voqsw, and %.3f under virtual networks", voqsw, networks); voqsw <= networks {
+				t.Logf("a host gets %.3f of its link under voqsw, and %.3f under virtual networks", voqsw, networks)
+				if voqsw <= networks {
 					t.Fail()
 				}
 			})

@@ -65,7 +65,8 @@ func (t *transport) receiveData(f *flow, id int32) {
 	if marked && !r.ndp {
 		f.count++
 	}
-	if f.latest = m; r.ndp && (!whole || p.flags&wantsPullFlag != 0) {
+	f.latest = m
+	if r.ndp && (!whole || p.flags&wantsPullFlag != 0) {
 		t.owePull(f)
 	}
 	switch {
@@ -123,7 +124,8 @@ func (t *transport) takePayload(m *message, p *packet, h *header) {
 	if t.bus != nil && m.charged {
 		t.bus.absorb(payload, t.now)
 	}
-	if m.packetsDue--; m.packetsDue > 0 {
+	m.packetsDue--
+	if m.packetsDue > 0 {
 		return
 	}
 	delay, inHost := m.lateness(t.now), m.SlotWait+m.HostWait
@@ -137,8 +139,11 @@ func (t *transport) takePayload(m *message, p *packet, h *header) {
 	for held := m; held != nil; held = t.nextInLine(held) {
 		if late := held.lateness(t.now) - held.Recovery - held.SourceWait - held.NetworkWait; m.Recovery > 0 {
 			held.Recovery += late
-		} else if held.NetworkWait += late; held.WorstPort < 0 && late > 0 {
-			held.WorstPort = m.WorstPort
+		} else {
+			held.NetworkWait += late
+			if held.WorstPort < 0 && late > 0 {
+				held.WorstPort = m.WorstPort
+			}
 		}
 		if t.throttle != nil && !t.rules.recovers && !held.Handshake { // otherwise an ACK says so
 			held.flow.latest = held
@@ -156,7 +161,8 @@ func (t *transport) owePull(f *flow) {
 		t.pullAt = t.now + t.packetTime(&t.node.ports[0], f.latest)
 		return
 	}
-	if f.owed++; f.owed == 1 {
+	f.owed++
+	if f.owed == 1 {
 		t.pullers.Push(f)
 	}
 	t.setPullTimer()
@@ -173,7 +179,8 @@ func (t *transport) setPullTimer() {
 func (t *transport) pullNext() {
 	f := *t.pullers.At(0)
 	t.pullers.Pop()
-	if f.owed--; f.owed > 0 {
+	f.owed--
+	if f.owed > 0 {
 		t.pullers.Push(f)
 	}
 	f.count++

@@ -26,14 +26,16 @@ func (t *transport) track(f *flow, p *packet, seq int64, share unit.Size, mustAs
 		f.sent.Push(sentPacket{})
 	}
 	f.flight += share
-	if f.unaskedPackets++; mustAsk || r.ndp || f.unaskedPackets >= r.Transport.AckEvery || f.flight+r.Packet.MTU > f.limit(r) {
+	f.unaskedPackets++
+	if mustAsk || r.ndp || f.unaskedPackets >= r.Transport.AckEvery || f.flight+r.Packet.MTU > f.limit(r) {
 		p.flags |= wantsAckFlag
 		f.unasked, f.unaskedPackets = 0, 0
 	} else {
 		f.unasked += share
 	}
 	if r.ndp {
-		if f.pulls = max(f.pulls-1, 0); f.lost+f.end-f.next > f.pulls+f.expected {
+		f.pulls = max(f.pulls-1, 0)
+		if f.lost+f.end-f.next > f.pulls+f.expected {
 			p.flags |= wantsPullFlag
 			f.expected++
 		}
@@ -95,7 +97,8 @@ func (t *transport) acknowledgeAll(f *flow, h *header) (packets int64, bytes uni
 	}
 	for f.oldest != nil && f.oldest.endSeq <= f.acked.Floor() {
 		m := f.oldest
-		if t.retire(f); t.throttle != nil {
+		t.retire(f)
+		if t.throttle != nil {
 			t.throttle.complete(m)
 		}
 	}
@@ -157,7 +160,8 @@ func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echo unit.T
 // lose marks a packet that is in flight to be sent again.
 func (t *transport) lose(f *flow, seq int64) {
 	sent := f.at(seq)
-	if sent.lost = true; f.lost == 0 || seq < f.firstLost {
+	sent.lost = true
+	if f.lost == 0 || seq < f.firstLost {
 		f.firstLost = seq
 	}
 	f.lost++
@@ -170,7 +174,8 @@ func (t *transport) lose(f *flow, seq int64) {
 // loseUnannounced is lose for a packet that the receiver never saw, and so will not pull for.
 func (t *transport) loseUnannounced(f *flow, seq int64) {
 	f.guessed = true
-	if f.pulls++; f.at(seq).wantsPull {
+	f.pulls++
+	if f.at(seq).wantsPull {
 		f.expected--
 	}
 	t.lose(f, seq)
@@ -190,7 +195,8 @@ func (t *transport) loseFrom(f *flow, seq int64) {
 func (t *transport) restartTimer(f *flow) {
 	// Pulls may take long to come, so they are timed only where they can fail to.
 	pulled := t.rules.ndp && (t.rules.linksLose || f.guessed) && f.pulls == 0 && (f.lost > 0 || f.current != nil)
-	if f.deadline = 0; f.timeout == 0 || f.flight <= f.unasked && !pulled {
+	f.deadline = 0
+	if f.timeout == 0 || f.flight <= f.unasked && !pulled {
 		return
 	}
 	f.deadline = min(t.now+f.timeout, unit.MaxTime)
@@ -205,7 +211,8 @@ func (t *transport) watchDeadline(f *flow) {
 }
 
 func (t *transport) lossTimerDue(f *flow) {
-	switch f.lossTimer = 0; {
+	f.lossTimer = 0
+	switch {
 	case f.deadline == 0:
 		return
 	case f.deadline > t.now:
@@ -214,7 +221,8 @@ func (t *transport) lossTimerDue(f *flow) {
 	}
 	t.shard.delivered.Timeouts++
 	f.deadline, f.rewinds = 0, 0
-	if f.timeouts++; int(f.timeouts) > t.rules.Transport.Retries {
+	f.timeouts++
+	if int(f.timeouts) > t.rules.Transport.Retries {
 		t.giveUp(f)
 		return
 	}

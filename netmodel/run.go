@@ -119,7 +119,8 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (Outc
 	var now unit.Time
 	for work := 0; ; {
 		if work >= advanceEvents {
-			if work = 0; ctx.Err() != nil {
+			work = 0
+			if ctx.Err() != nil {
 				return r.finish(Interrupted, now)
 			}
 			if err := r.checkpoint(now); err != nil {
@@ -224,10 +225,12 @@ func (r *runner) finish(ending Ending, end unit.Time) (Outcome, error) {
 	for i := range r.Topology().Hosts() {
 		out.Done = max(out.Done, r.nodes[i].host.called)
 	}
-	if out.Totals, out.Ports = r.report(); out.Bytes == tooManyBytes {
+	out.Totals, out.Ports = r.report()
+	if out.Bytes == tooManyBytes {
 		return Outcome{}, errors.New("the messages, with those of the collectives, add up to more than 2^63 bytes: check the traces' sizes")
 	}
-	if out.Energy = r.addEnergy(out.Ports, end); r.series != nil {
+	out.Energy = r.addEnergy(out.Ports, end)
+	if r.series != nil {
 		return out, r.series.finish(end)
 	}
 	return out, nil

@@ -114,7 +114,8 @@ func (f *flow) append(m *message, now unit.Time) {
 	if f.newest != nil {
 		f.newest.follower = m
 	}
-	if f.newest = m; f.oldest == nil {
+	f.newest = m
+	if f.oldest == nil {
 		f.oldest = m
 	}
 	if f.current == nil {
@@ -194,7 +195,8 @@ func (t *transport) send(f *flow, lane int) bool {
 	if again {
 		p.flags |= resentFlag
 		s.delivered.Retransmits++
-		if f.resentBetween = true; m == f.current {
+		f.resentBetween = true
+		if m == f.current {
 			recovering += now - f.lastNew
 		} else {
 			recovering = m.recoveringAtEnd + now - m.endedAt
@@ -216,11 +218,13 @@ func (t *transport) send(f *flow, lane int) bool {
 		t.bus.pace(payload, now)
 	}
 	if last && !again {
-		if s.noteSource(m, uint8(lane), now); m.Blocking {
+		s.noteSource(m, uint8(lane), now)
+		if m.Blocking {
 			t.letGo(m, o.freeAt)
 		}
 	}
-	if t.turnsOf(o, lane).headServed = true; !t.mayTurn(f) {
+	t.turnsOf(o, lane).headServed = true
+	if !t.mayTurn(f) {
 		t.endTurns(o, lane)
 	}
 	if last && !r.recovers {

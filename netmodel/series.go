@@ -183,7 +183,8 @@ func (s *series) finish(end unit.Time) error {
 // flush hands the open interval over. One after the run's end holds only the queues of flows that were about to give up.
 func (s *series) flush(end unit.Time) error {
 	rows := s.open
-	if s.open = rows[:0]; len(rows) == 0 || s.start > end {
+	s.open = rows[:0]
+	if len(rows) == 0 || s.start > end {
 		return nil
 	}
 	for i := range rows {

@@ -119,7 +119,8 @@ func (s *shard) post(to *node, e event) {
 		to.next = e.at
 		s.agenda.lower(to.place, e.at)
 	}
-	if to.events = append(to.events, e); !to.unordered {
+	to.events = append(to.events, e)
+	if !to.unordered {
 		to.events.raise(len(to.events)-1, e)
 	}
 }
@@ -163,7 +164,8 @@ func (s *shard) accept(p *parcel, start unit.Time) {
 		s.post(p.to, p.event)
 	default:
 		id := s.newPacket()
-		if s.packets[id] = p.packet; s.headers != nil {
+		s.packets[id] = p.packet
+		if s.headers != nil {
 			s.headers[id] = p.header
 		}
 		s.post(p.to, p.event.withArg(uint64(id)))

@@ -40,7 +40,8 @@ func (s *shard) signalArrived(u *node, e event) {
 	case kind == pauseSignal:
 		l.credits = 0
 		incidents := s.incidents(o, e.at)
-		if incidents.Pauses++; e.lane() >= s.plan.ordinary {
+		incidents.Pauses++
+		if e.lane() >= s.plan.ordinary {
 			incidents.CongestingPauses++
 		}
 	case kind == resumeSignal:

@@ -136,8 +136,11 @@ func (s *shard) packetLeft(u *node, out int, now unit.Time) {
 		}
 		if u.lines != nil {
 			s.offerHead(u, requester, now)
-		} else if s.request(u, requester, p); p.out == o.index {
-			return
+		} else {
+			s.request(u, requester, p)
+			if p.out == o.index {
+				return
+			}
 		}
 	}
 	if o.waiting != 0 || u.allocator != nil {
@@ -200,7 +203,8 @@ func nextInSet(set []uint64, start int32) int32 {
 		}
 	}
 	for {
-		if word++; word >= len(set) {
+		word++
+		if word >= len(set) {
 			word = 0
 		}
 		if set[word] != 0 {
@@ -214,7 +218,8 @@ func (s *shard) grant(u *node, o *port, l int, requester int32, now unit.Time) {
 	index := int(o.index)*s.lanes + l
 	*u.requestWord(index, requester) &^= 1 << (uint32(requester) % 64)
 	lane := &u.lanes[index]
-	if lane.requests--; lane.requests == 0 {
+	lane.requests--
+	if lane.requests == 0 {
 		o.waiting = o.waiting.without(l)
 	}
 	s.forward(u, o, lane, requester, now)
@@ -228,7 +233,8 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 	q := &u.queues[o.source]
 	id := q.head
 	p := &s.packets[id]
-	if q.head, q.lastOutput = p.next, o.index; q.head != 0 {
+	q.head, q.lastOutput = p.next, o.index
+	if q.head != 0 {
 		prefetch(&s.packets[q.head])
 	}
 	o.queued -= unit.Size(p.wire)

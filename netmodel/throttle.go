@@ -55,7 +55,8 @@ func (t *throttle) offer(m *message) {
 // advance starts what a task may, ends its turn once nothing is in flight, and deals out the turns that are free.
 func (t *throttle) advance(slot int) {
 	w := &t.tasks[slot]
-	if t.start(w); w.hasTurn && w.inFlight == 0 {
+	t.start(w)
+	if w.hasTurn && w.inFlight == 0 {
 		w.hasTurn, t.turns = false, t.turns-1
 	}
 	if w.waiting.head != nil && !w.hasTurn && !w.hasTicket {
@@ -83,7 +84,8 @@ func (t *throttle) start(w *taskWindow) {
 		m := w.waiting.pop()
 		w.inFlight, w.started = w.inFlight+1, w.started+1
 		t.count(m, 1)
-		if m.SlotWait = t.now - m.leftCore; t.Proxies > 0 {
+		m.SlotWait = t.now - m.leftCore
+		if t.Proxies > 0 {
 			m.SlotWait -= t.HandOff
 		}
 		if m.holdsSender {

@@ -108,7 +108,8 @@ func checkCaps(t *testing.T, r *trial) {
 			continue
 		}
 		from := m.Issue + m.SlotWait + c.HandOff*unit.Time(min(c.Proxies, 1))
-		if changes = append(changes, change{from, 1, m.SrcHost, m.Slot}); m.Finish >= 0 {
+		changes = append(changes, change{from, 1, m.SrcHost, m.Slot})
+		if m.Finish >= 0 {
 			changes = append(changes, change{m.Finish + 2*r.net.links.leastDelay, -1, m.SrcHost, m.Slot})
 		}
 		if m.Start >= 0 && m.Start < from || m.Finish >= 0 && m.SlotWait > m.SourceWait {
@@ -120,7 +121,8 @@ func checkCaps(t *testing.T, r *trial) {
 	for _, e := range changes {
 		task := fmt.Sprint(e.host, "/", e.inHost)
 		senders[e.host] += min(inFlight[task]+e.by, 1) - min(inFlight[task], 1)
-		if inFlight[task] += e.by; c.Messages > 0 && inFlight[task] > c.Messages || c.Cores > 0 && senders[e.host] > c.Cores {
+		inFlight[task] += e.by
+		if c.Messages > 0 && inFlight[task] > c.Messages || c.Cores > 0 && senders[e.host] > c.Cores {
 			t.Fatalf("at %v, task %s has %d in flight, and its host %d senders", e.at, task, inFlight[task], senders[e.host])
 		}
 	}

@@ -81,7 +81,8 @@ type flowTurns struct {
 // admit gives a message to its flow.
 func (t *transport) admit(m *message) {
 	f := t.flowOf(m)
-	if f.append(m, t.now); !f.failed {
+	f.append(m, t.now)
+	if !f.failed {
 		t.shard.await(f.out, m.Bytes)
 	} else if t.throttle != nil {
 		t.throttle.complete(m)
@@ -172,7 +173,8 @@ func (t *transport) isolate(o *port, kind signal, lane uint8, value uint32) {
 		}
 		t.hashes[value]++
 	default:
-		if t.hashes[value]--; t.hashes[value] == 0 {
+		t.hashes[value]--
+		if t.hashes[value] == 0 {
 			delete(t.hashes, value)
 		}
 	}
@@ -235,7 +237,8 @@ func (t *transport) nextFlow(o *port, lane int) *flow {
 func (t *transport) endTurns(o *port, lane int) {
 	turns := t.turnsOf(o, lane)
 	(*turns.At(0)).inTurns, turns.headServed = false, false
-	if turns.Pop(); turns.Len() == 0 {
+	turns.Pop()
+	if turns.Len() == 0 {
 		o.waiting &^= 1 << lane
 	}
 }

@@ -9,7 +9,8 @@ func (n *Network) unfinished(now unit.Time) []Delivery {
 	add := func(m *message) {
 		// packetsDue doubles as the mark of a message already found.
 		for ; m != nil && m.packetsDue >= 0; m = m.follower {
-			if m.packetsDue = -1; m.Finish >= 0 {
+			m.packetsDue = -1
+			if m.Finish >= 0 {
 				continue
 			}
 			m.SourceWait, m.NetworkWait, m.Recovery, m.WorstPort = -1, -1, 0, -1 // one that waits for an earlier one has them

@@ -63,7 +63,8 @@ func (t *task) wakeAgent() {
 	first := a.timed[0]
 	heap.Pop(&a.timed)
 	s := a.host.lendStrand(t, first.at)
-	if s.releasedBy = first.releasedBy; s.nextInChain() && s.issue() {
+	s.releasedBy = first.releasedBy
+	if s.nextInChain() && s.issue() {
 		s.proceed()
 	}
 }
@@ -71,8 +72,10 @@ func (t *task) wakeAgent() {
 // nextInChain reads the next step, and reports whether there is one.
 func (s *strand) nextInChain() bool {
 	t, a := s.task, s.agent
-	if s.at = s.next; s.at == 0 {
-		if a.unfinished--; a.unfinished == 0 {
+	s.at = s.next
+	if s.at == 0 {
+		a.unfinished--
+		if a.unfinished == 0 {
 			a.chains, a.parked, a.timed = nil, nil, nil
 		}
 		t.main.enter(finished)
@@ -81,7 +84,8 @@ func (s *strand) nextInChain() bool {
 		return false
 	}
 	var err error
-	if s.next, err = a.chains.Read(s.at, &s.step); err != nil {
+	s.next, err = a.chains.Read(s.at, &s.step)
+	if err != nil {
 		t.thread.err = err
 	}
 	return err == nil

@@ -98,7 +98,8 @@ func explainDeadlock(blocked []*task) error {
 	var named []blockage
 	total := 0
 	for _, t := range blocked {
-		if total += t.waiting(); len(named) < namedSteps {
+		total += t.waiting()
+		if len(named) < namedSteps {
 			named = append(named, t.blockages(namedSteps-len(named))...)
 		}
 	}
@@ -158,7 +159,8 @@ func findSenders(waiting []blockage, blocked []*task) map[jobMessage]*vef.Step {
 				senders[key] = new(step)
 				missing--
 			}
-			if budget--; budget == 0 || missing == 0 {
+			budget--
+			if budget == 0 || missing == 0 {
 				break
 			}
 		}
@@ -186,7 +188,8 @@ func (t *task) remainingSteps(yield func(vef.Step) bool) {
 	for _, at := range chains {
 		for at != 0 {
 			var err error
-			if at, err = t.agent.chains.Read(at, &step); err != nil || !yield(step) {
+			at, err = t.agent.chains.Read(at, &step)
+			if err != nil || !yield(step) {
 				return
 			}
 		}

@@ -36,7 +36,8 @@ func (r *Replay) place() error {
 	for _, i := range placingOrder(r.config.Jobs) {
 		j := r.jobs[i]
 		var err error
-		if j.hostOf, err = cluster.place(i, &j.Job, j.trace); err != nil {
+		j.hostOf, err = cluster.place(i, &j.Job, j.trace)
+		if err != nil {
 			return err
 		}
 		for rank, host := range j.hostOf {
@@ -174,7 +175,8 @@ func packed(room []vacancy, _ *rand.Rand) func() int {
 func spread(room []vacancy, _ *rand.Rand) func() int {
 	return func() int {
 		v := room[0]
-		if room = room[1:]; v.slots > 1 {
+		room = room[1:]
+		if v.slots > 1 {
 			room = append(room, vacancy{v.host, v.slots - 1})
 		}
 		return v.host
@@ -186,7 +188,8 @@ func atRandom(room []vacancy, random *rand.Rand) func() int {
 	return func() int {
 		v := &room[random.IntN(len(room))]
 		host := v.host
-		if v.slots--; v.slots == 0 {
+		v.slots--
+		if v.slots == 0 {
 			*v, room = room[len(room)-1], room[:len(room)-1]
 		}
 		return host

@@ -62,7 +62,8 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 	for i, trace := range traces {
 		j := &c.Jobs[i]
 		classes, complete := trace.Classes()
-		if j.Classes = classes; len(classes) > 0 && !complete && !slices.Contains(classes, j.Class) {
+		j.Classes = classes
+		if len(classes) > 0 && !complete && !slices.Contains(classes, j.Class) {
 			j.Classes = append(classes, j.Class)
 		}
 	}
@@ -78,7 +79,8 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 		}
 		j.library, j.hasCalls = library.For(&r.config, &j.Job, trace), trace.Library() == vef.MPI
 		j.pays, j.coreOf = !j.library.IsBare() && r.config.Host.Costs != "none", make([]int32, len(j.tasks))
-		if j.selector, err = collective.NewSelector(j.library.Name, c.Collectives); err != nil {
+		j.selector, err = collective.NewSelector(j.library.Name, c.Collectives)
+		if err != nil {
 			return nil, err
 		}
 		r.jobs = append(r.jobs, j)

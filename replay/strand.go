@@ -65,7 +65,8 @@ type moment struct {
 }
 
 func (s *strand) enter(state strandState) {
-	if s.state, s.since = state, s.net.Now(); s.agent == nil && s.job.replay.opts.Waits != nil {
+	s.state, s.since = state, s.net.Now()
+	if s.agent == nil && s.job.replay.opts.Waits != nil {
 		s.noteWait(state)
 	}
 }
@@ -215,7 +216,8 @@ func (s *strand) meetDependency() bool {
 		return true
 	default:
 		from = s.recalled[key]
-		if from.recalls--; from.recalls > 0 {
+		from.recalls--
+		if from.recalls > 0 {
 			s.recalled[key] = from
 		} else {
 			delete(s.recalled, key)

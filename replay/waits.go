@@ -35,7 +35,8 @@ func (s *strand) noteWait(state strandState) {
 	if next.Kind == w.Kind && next.ID == w.ID {
 		return
 	}
-	if w.End = now; w.Kind != "" && now > w.Start {
+	w.End = now
+	if w.Kind != "" && now > w.Start {
 		s.thread.waits = append(s.thread.waits, *w)
 	}
 	*w = next

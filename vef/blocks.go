@@ -160,7 +160,8 @@ func (t *Trace) blocksOf(s *Step) (op Op, ranks int, line, body int64, err error
 // readReduceScatter makes a step into one, whose blocks are at an offset.
 func (t *Trace) readReduceScatter(s *Step, body int64) (err error) {
 	s.Op = ReduceScatter
-	if s.Call.Shares, err = t.readShares(s, body); err != nil {
+	s.Call.Shares, err = t.readShares(s, body)
+	if err != nil {
 		return err
 	}
 	s.Call.Bytes = slices.Max(s.Call.Shares)

@@ -48,7 +48,8 @@ func (l *loader) checkDependencies(ctx context.Context, task int, inbound *idset
 		case recalled[key] == 0:
 			return l.badDependency(&s)
 		default:
-			if recalled[key]--; recalled[key] == 0 {
+			recalled[key]--
+			if recalled[key] == 0 {
 				delete(recalled, key)
 			}
 		}

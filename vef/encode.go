@@ -39,7 +39,8 @@ func (w *Writer) Encode(ctx context.Context, out io.Writer) error {
 				return err
 			}
 		}
-		if piece.text = piece.text[:0]; block < w.records.Blocks() {
+		piece.text = piece.text[:0]
+		if block < w.records.Blocks() {
 			piece.Go(func() { piece.text, piece.err = w.appendBlock(piece.text, block, ranksComm) })
 		}
 	}
@@ -57,7 +58,8 @@ func (w *Writer) appendBlock(text []byte, block, ranksComm int) ([]byte, error) 
 		if more, err := records.NextEntry(); !more {
 			return text, err
 		}
-		if codec.get(&records, int(records.Get()), &r); r.Comm == 0 {
+		codec.get(&records, int(records.Get()), &r)
+		if r.Comm == 0 {
 			r.Comm = ranksComm
 		}
 		text = w.appendRecord(text, &r)

@@ -154,7 +154,8 @@ func (f *fields) idRange() (collective bool, first, last int64) {
 	if !isRange {
 		to = from
 	}
-	if collective = hasLabel(from, 'G') && hasLabel(to, 'G'); collective {
+	collective = hasLabel(from, 'G') && hasLabel(to, 'G')
+	if collective {
 		from, to = from[1:], to[1:]
 	}
 	first, okFirst := parseDigits(from)

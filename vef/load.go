@@ -157,7 +157,8 @@ func (l *loader) addMessage(r *Record, line int64) error {
 	if !l.messages.Add(r.ID) {
 		return l.errorf(line, "message id %d is used twice: give each message its own", r.ID)
 	}
-	if l.bytes += r.Bytes; l.bytes < 0 {
+	l.bytes += r.Bytes
+	if l.bytes < 0 {
 		return l.errorf(line, "the messages so far add up to more than 2^63 bytes: check their sizes")
 	}
 	l.lastID = max(l.lastID, r.ID)

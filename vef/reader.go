@@ -227,7 +227,8 @@ func (r *Reader) comment() error {
 }
 
 func (r *Reader) endLine(layout string) error {
-	if r.fields.end(); r.fields.fault != "" {
+	r.fields.end()
+	if r.fields.fault != "" {
 		return r.errorf("%s (expected: %s)", r.fields.fault, layout)
 	}
 	return nil

@@ -50,7 +50,8 @@ func (w *Writer) writeFile(ctx context.Context, path string, flags int, extensio
 	case ".gz":
 		out = gzip.NewWriter(file)
 	case ".zst":
-		if out, err = zstd.NewWriter(file, zstd.WithEncoderLevel(zstd.SpeedFastest)); err != nil {
+		out, err = zstd.NewWriter(file, zstd.WithEncoderLevel(zstd.SpeedFastest))
+		if err != nil {
 			return err
 		}
 	default:

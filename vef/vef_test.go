@@ -45,7 +45,8 @@ func readAll(in io.Reader) (records []vef.Record, err error) {
 	r, err := vef.NewReader(in, "t.vef")
 	for err == nil {
 		var rec vef.Record
-		if rec, err = r.Read(); err == nil {
+		rec, err = r.Read()
+		if err == nil {
 			records = append(records, rec)
 		}
 	}

@@ -99,7 +99,8 @@ func TestClientsKeepTheirRequestsOutstanding(t *testing.T) {
 				writes++
 				replicas := map[int]bool{request.SrcTask: true}
 				for _, msg := range messages {
-					if replicas[msg.DstTask] = true; msg.Bytes != 64 && msg.Bytes != request.Bytes {
+					replicas[msg.DstTask] = true
+					if msg.Bytes != 64 && msg.Bytes != request.Bytes {
 						t.Fatalf("a write: %+v", messages)
 					}
 				}

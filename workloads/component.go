@@ -138,7 +138,8 @@ func prepare(d *description, mix *component, asKeys bool) (*component, error) {
 			return nil, err
 		}
 	}
-	if e.Hosts, e.HostList = len(c.Hosts), c.Hosts; e.Hosts == 0 {
+	e.Hosts, e.HostList = len(c.Hosts), c.Hosts
+	if e.Hosts == 0 {
 		return nil, e.Errorf("{hosts} is missing: say how many there are")
 	}
 	var err error
@@ -162,7 +163,8 @@ func (c *component) inherit(mix *component) error {
 		e.Rate = mix.env.Rate
 	}
 	if end := mix.env.Duration; end > 0 && !e.Given("duration") {
-		if e.Duration = end - c.Start; e.Duration <= 0 {
+		e.Duration = end - c.Start
+		if e.Duration <= 0 {
 			e.NoDuration = fmt.Errorf("it starts at %v, but the mix lasts only %v: start it earlier, or give it a duration of its own", c.Start, end)
 		}
 	}

@@ -75,7 +75,8 @@ func (s *Spec) prepare() (components []*component, hosts int, err error) {
 		if err != nil {
 			return nil, 0, fmt.Errorf("component %d (%.40q): %w", i+1, d.name(), err)
 		}
-		if listed += len(c.Hosts); listed > maxListed {
+		listed += len(c.Hosts)
+		if listed > maxListed {
 			return nil, 0, fmt.Errorf("the first %d components have over %d hosts in all, which is the limit: use fewer, or give each fewer hosts", i+1, maxListed)
 		}
 		components, hosts = append(components, c), max(hosts, slices.Max(c.Hosts)+1)

@@ -90,7 +90,8 @@ func TestRandomMixesReplay(t *testing.T) {
 func TestAddingAComponentLeavesTheOthersAlone(t *testing.T) {
 	rowsOf := func(components []string, keepIDs bool) (rows []string) {
 		for _, m := range generate(t, mixOf(components...)).replay(instant).Messages {
-			if m.ReleasedBy, m.Collective = 0, 0; !keepIDs || m.Kind != "p2p" {
+			m.ReleasedBy, m.Collective = 0, 0
+			if !keepIDs || m.Kind != "p2p" {
 				m.ID = 0
 			}
 			if m.Component != "new" {

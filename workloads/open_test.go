@@ -250,7 +250,8 @@ func TestRandomPatterns(t *testing.T) {
 	}
 	var partners []int
 	for src, to := range destinations(generate(t, "pattern pattern=permutation"+load)) {
-		if partners = append(partners, slices.Compact(to)...); to[0] == src {
+		partners = append(partners, slices.Compact(to)...)
+		if to[0] == src {
 			t.Errorf("host %d sends to itself", src)
 		}
 	}

@@ -46,7 +46,8 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	var all, fitted []*Measurement
 	for i := range opts.Measurements {
 		m := &opts.Measurements[i]
-		if all = append(all, m); !m.CheckOnly {
+		all = append(all, m)
+		if !m.CheckOnly {
 			fitted = append(fitted, m)
 		}
 	}
@@ -118,12 +119,14 @@ func (r *Result) fitCosts(ctx context.Context, measurements []*Measurement, opts
 	if err := f.chooseTrials(ctx, measurements); err != nil {
 		return err
 	}
-	if f.chooseUnknowns(measurements, held); len(f.unknowns) > 0 {
+	f.chooseUnknowns(measurements, held)
+	if len(f.unknowns) > 0 {
 		values, err := f.solve(ctx, f.firstGuess())
 		if err != nil {
 			return err
 		}
-		if values, err = f.withoutIdleCaps(ctx, values); err != nil {
+		values, err = f.withoutIdleCaps(ctx, values)
+		if err != nil {
 			return err
 		}
 		shown = append(shown, f.adopt(values)...)

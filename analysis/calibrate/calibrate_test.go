@@ -301,7 +301,8 @@ func TestLayouts(t *testing.T) {
 		if err != nil {
 			said = err.Error()
 		}
-		if rest = strings.TrimSpace(rest); !hasLayouts || !strings.Contains(said, rest) || rest == "" && said != "" {
+		rest = strings.TrimSpace(rest)
+		if !hasLayouts || !strings.Contains(said, rest) || rest == "" && said != "" {
 			t.Errorf("%q%s: got %v and %q, want %s", c.text, c.suffix, layouts, said, c.want)
 		}
 	}

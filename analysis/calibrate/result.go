@@ -92,7 +92,8 @@ func (c *Comparison) sumUp(m *Measurement) {
 			c.WorstError, c.worst = err, s
 		}
 	}
-	if c.LeftOut = len(m.Points) - len(c.Sizes); len(c.Sizes) > 0 {
+	c.LeftOut = len(m.Points) - len(c.Sizes)
+	if len(c.Sizes) > 0 {
 		c.MedianError = ErrorAt(0.5, c.Sizes)
 	}
 }

@@ -48,7 +48,8 @@ func Run(ctx context.Context, r *replay.Replay, opts Options) (*summary.Report, 
 		return rec.run(ctx, opts)
 	}
 	var err error
-	if rec.manifest.FabricInputs, err = files.HashFabric(&rec.config.Topology); err != nil {
+	rec.manifest.FabricInputs, err = files.HashFabric(&rec.config.Topology)
+	if err != nil {
 		return nil, err
 	}
 	stage, err := newStage(opts.Dir, opts.Force)
@@ -105,7 +106,8 @@ func (rec *recorder) describe() error {
 	for i, trace := range rec.replay.Traces() {
 		path := trace.Name()
 		if path != "-" {
-			if path, err = filepath.Abs(path); err != nil {
+			path, err = filepath.Abs(path)
+			if err != nil {
 				return err
 			}
 		}
@@ -121,7 +123,8 @@ func create[Row any](rec *recorder, t *table.Table[Row]) func([]Row) error {
 		return nil
 	}
 	w, err := t.Create(rec.dir, rec.threads)
-	if rec.err = err; err != nil {
+	rec.err = err
+	if err != nil {
 		return nil
 	}
 	rec.open, rec.manifest.Tables = append(rec.open, w), append(rec.manifest.Tables, t.Name)

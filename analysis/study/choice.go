@@ -59,15 +59,18 @@ func (s *Study) newChoice() (*choice, error) {
 func (c *choice) set(e entry) (err error) {
 	switch e.Key {
 	case "hosts":
-		if c.hosts, err = unit.ParseList(e.Value); err == nil && len(slices.Compact(slices.Sorted(slices.Values(c.hosts)))) < len(c.hosts) {
+		c.hosts, err = unit.ParseList(e.Value)
+		if err == nil && len(slices.Compact(slices.Sorted(slices.Values(c.hosts)))) < len(c.hosts) {
 			return e.Errorf("select.hosts is %q, but must list each host once", e.Value)
 		}
 	case "tolerance":
-		if c.tolerance, err = parseNumber(e.Value); err != nil || c.tolerance < 0 || c.tolerance >= 1 {
+		c.tolerance, err = parseNumber(e.Value)
+		if err != nil || c.tolerance < 0 || c.tolerance >= 1 {
 			return e.Errorf("select.tolerance is %q, but must be a fraction under 1, such as 0.01", e.Value)
 		}
 	case "max_replays":
-		if c.maxReplays, err = strconv.Atoi(e.Value); err != nil || c.maxReplays < 2 {
+		c.maxReplays, err = strconv.Atoi(e.Value)
+		if err != nil || c.maxReplays < 2 {
 			return e.Errorf("select.max_replays is %q, but must be a whole number from 2", e.Value)
 		}
 	case "divide":

@@ -101,7 +101,8 @@ func Collect(ctx context.Context, dir string) (*Results, error) {
 	for _, r := range runs {
 		results.Statuses[r.status]++
 		for i, o := range append([]outcome{r.outcome}, r.alone...) {
-			if allDone = allDone && o.result != nil; !o.good() {
+			allDone = allDone && o.result != nil
+			if !o.good() {
 				results.Problems = append(results.Problems, Problem{r.tasks()[i].Folder, o.status, o.why})
 			}
 		}
@@ -114,7 +115,8 @@ func Collect(ctx context.Context, dir string) (*Results, error) {
 		}
 		results.Plots = append(results.Plots, drawn)
 	}
-	if results.Files, err = saveFigures(dir, results.Plots); err != nil {
+	results.Files, err = saveFigures(dir, results.Plots)
+	if err != nil {
 		return nil, err
 	}
 	for _, level := range slices.Backward(levels()) { // runs.parquet comes last
@@ -164,7 +166,8 @@ func (r *Results) String() string {
 		if p.Status == statusMissing {
 			continue
 		}
-		if shown++; shown <= mostProblems {
+		shown++
+		if shown <= mostProblems {
 			firstLine, _, _ := strings.Cut(p.Error, "\n")
 			text += words.Labelled(p.Status, "%s: %s", p.Folder, strings.TrimPrefix(firstLine, p.Status+": "))
 		}

@@ -75,7 +75,8 @@ func (s *Study) combinations() ([]combination, error) {
 			if v.name != "" {
 				c.values[variantKey] = v.name
 			}
-			if c.name = runName(dimensions, c.values); taken[c.name] {
+			c.name = runName(dimensions, c.values)
+			if taken[c.name] {
 				c.name += "_" + fingerprint(c.values)[:8]
 			}
 			all, taken[c.name] = append(all, c), true

@@ -34,7 +34,8 @@ func (s *Study) drafts() ([]*draft, error) {
 	fabrics := map[string]config.Config{}
 	for _, c := range combinations {
 		d := &draft{plannedRun: plannedRun{Name: c.name, Values: c.values, task: task{Folder: runsDir + "/" + runPrefix + c.name}}}
-		if d.setup, err = newSetup(c.layers, fabrics); errors.Is(err, errNoJobs) {
+		d.setup, err = newSetup(c.layers, fabrics)
+		if errors.Is(err, errNoJobs) {
 			return nil, s.blame(d, fmt.Errorf("%s: %w", s.path, err))
 		} else if err != nil {
 			return nil, s.blame(d, err)
@@ -67,7 +68,8 @@ func (d *draft) identify(ctx context.Context, traces *shelf, fabrics *sync.Map, 
 	t := &c.Topology
 	once, _ := fabrics.LoadOrStore([3]string{t.Path, t.Routes, t.SL2VL}, sync.OnceValues(func() ([]files.Input, error) { return files.HashFabric(t) }))
 	var err error
-	if d.fabric, err = once.(func() ([]files.Input, error))(); err != nil {
+	d.fabric, err = once.(func() ([]files.Input, error))()
+	if err != nil {
 		return err
 	}
 	for _, in := range d.fabric {
@@ -78,7 +80,8 @@ func (d *draft) identify(ctx context.Context, traces *shelf, fabrics *sync.Map, 
 		*path = fmt.Sprint(*path != "")
 	}
 	text, err := anywhere.TOML()
-	if d.Fingerprint = fingerprint(folder.Version(), text, ids); err != nil || !alone {
+	d.Fingerprint = fingerprint(folder.Version(), text, ids)
+	if err != nil || !alone {
 		return err
 	}
 	return d.addAloneTasks(ctx, traces)

@@ -78,7 +78,8 @@ func (p *Plot) xAxis() chart.Axis {
 	if low < 0 { // which an axis of numbers does not show
 		return chart.Axis{Label: p.X, Names: values}
 	}
-	if _, axis.Whole = p.x.scale.like.(int64); axis.Log && len(values) <= 10 {
+	_, axis.Whole = p.x.scale.like.(int64)
+	if axis.Log && len(values) <= 10 {
 		for _, text := range values {
 			axis.Ticks = append(axis.Ticks, p.place(text))
 		}
@@ -151,7 +152,8 @@ func (p *Plot) section() document.Section {
 		row := append([]string{cmp.Or(l.Name, p.Y)}, slices.Repeat([]string{"-"}, len(p.x.values))...)
 		for _, at := range l.Points {
 			cell := &row[1+slices.Index(p.x.values, at.X)]
-			if *cell = format(at.Mean); at.Margin != nil && *at.Margin > 0 {
+			*cell = format(at.Mean)
+			if at.Margin != nil && *at.Margin > 0 {
 				*cell += " ± " + format(rounded(*at.Margin, 2))
 			}
 		}

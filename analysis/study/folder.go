@@ -166,7 +166,8 @@ func claim(dir string) (lock *flock.Flock, earlier *plan, err error) {
 		return nil, nil, fmt.Errorf("cannot write the results to %s (%w): name a folder that you may write to", dir, err)
 	}
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == planFile }) {
-		if earlier, err = readPlan(dir); err != nil {
+		earlier, err = readPlan(dir)
+		if err != nil {
 			return nil, nil, err
 		}
 	} else if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != lockFile && !isPartial(e) }) {

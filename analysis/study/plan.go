@@ -45,7 +45,8 @@ func (o Options) counter(step string, total int) func() {
 	return func() {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if done++; o.Progress != nil {
+		done++
+		if o.Progress != nil {
 			o.Progress(step, float64(done)/float64(total))
 		}
 	}
@@ -81,10 +82,12 @@ func (s *Study) Plan(ctx context.Context, dir string, opts Options) (_ *Sweep, e
 		return nil, err
 	}
 	p := &planner{study: s, opts: opts, drafts: drafts, sweep: &Sweep{Runs: len(drafts), Pending: []string{}}}
-	if p.plan, err = s.outline(drafts); err != nil {
+	p.plan, err = s.outline(drafts)
+	if err != nil {
 		return nil, err
 	}
-	if p.dir, err = filepath.Abs(dir); err != nil {
+	p.dir, err = filepath.Abs(dir)
+	if err != nil {
 		return nil, err
 	}
 	if opts.DryRun {
@@ -208,7 +211,8 @@ func (p *planner) check(ctx context.Context, tracesAt string, leave func(*order,
 	var groups [][]*draft
 	numbers, count := map[string]int{}, 0
 	for _, d := range p.drafts {
-		if p.plan.Runs = append(p.plan.Runs, d.plannedRun); !d.isDone() {
+		p.plan.Runs = append(p.plan.Runs, d.plannedRun)
+		if !d.isDone() {
 			key := fingerprint(inputsOf(d.traces))
 			if _, known := numbers[key]; !known {
 				numbers[key], groups = len(groups), append(groups, nil)
@@ -253,7 +257,8 @@ func (p *planner) match() {
 		spare[unused[folder]] = append(spare[unused[folder]], folder)
 	}
 	for _, t := range tasks {
-		switch t.Order = -1; {
+		t.Order = -1
+		switch {
 		case p.reused[t.Folder] != "":
 		case len(spare[t.Fingerprint]) > 0:
 			p.reused[t.Folder], spare[t.Fingerprint] = spare[t.Fingerprint][0], spare[t.Fingerprint][1:]
@@ -273,8 +278,10 @@ func (p *planner) match() {
 func (p *planner) arrange() (err error) {
 	moved := map[string]string{}
 	for folder := range p.stock {
-		if moved[folder] = folder; p.reused[folder] != folder && !strings.HasPrefix(folder, retiredDir+"/") {
-			if moved[folder], err = retire(p.dir, folder); err != nil {
+		moved[folder] = folder
+		if p.reused[folder] != folder && !strings.HasPrefix(folder, retiredDir+"/") {
+			moved[folder], err = retire(p.dir, folder)
+			if err != nil {
 				return err
 			}
 		}

@@ -149,7 +149,8 @@ func (p plot) gather(study *plan, parameters []*parameter, runs []*run) (*Plot, 
 			alike = append(alike, describe(key, values[0]))
 		}
 	}
-	if out.Title = p.Title; p.Title == "" {
+	out.Title = p.Title
+	if p.Title == "" {
 		out.Title = strings.Join(append([]string{strings.ToUpper(metric.label[:1]) + metric.label[1:]}, alike...), ", ")
 	}
 	out.addLines(samples, apart)
@@ -161,7 +162,8 @@ func (p *plot) sample(r *run, l *level, m *metric) (samples []sample) {
 		y, measured := asFloat(m.value(&row))
 		if part := fmt.Sprint(row.part); measured && (p.Part == "" || p.Which == eachPart || strings.EqualFold(p.Which, part)) {
 			values := map[string]string{p.Part: part}
-			if maps.Copy(values, r.Values); p.Pooled {
+			maps.Copy(values, r.Values)
+			if p.Pooled {
 				values[seedKey] = "all"
 			}
 			samples = append(samples, sample{values, y})
@@ -190,7 +192,8 @@ func (p *Plot) addLines(samples []sample, apart []string) {
 			line.values, names = append(line.values, s.values[key]), append(names, describe(key, s.values[key]))
 		}
 		i := slices.IndexFunc(p.Lines, func(l Line) bool { return slices.Equal(l.values, line.values) })
-		if line.Name = strings.Join(names, ", "); i < 0 {
+		line.Name = strings.Join(names, ", ")
+		if i < 0 {
 			i, p.Lines, byLine = len(p.Lines), append(p.Lines, line), append(byLine, map[string][]float64{})
 		}
 		byLine[i][s.values[p.X]] = append(byLine[i][s.values[p.X]], s.y)

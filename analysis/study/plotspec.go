@@ -55,7 +55,8 @@ func (p *plot) set(e entry) error {
 	key, isWhere := strings.CutPrefix(e.Key, "where.")
 	switch on, err := strconv.ParseBool(e.Value); {
 	case isWhere:
-		if p.Where[key] = nil; e.Items == nil {
+		p.Where[key] = nil
+		if e.Items == nil {
 			e.Items = []entry{e}
 		}
 		for _, item := range e.Items {
@@ -184,7 +185,8 @@ func (s *Study) checkPlots(drafts []*draft) ([]plot, error) {
 			return nil, err
 		}
 		at := append(entries, entry{File: s.path})[0]
-		switch panels[p.File]++; {
+		panels[p.File]++
+		switch {
 		case panels[p.File] > mostPanels:
 			return nil, at.Errorf("%s would hold over %d plots: give some another file", p.File, mostPanels)
 		case !s.alone && (strings.HasPrefix(p.Y, "alone_") || p.Y == "sharing_slowdown"):

@@ -56,7 +56,8 @@ func traceOf(ctx context.Context, tasks int, records ...vef.Record) (*vef.Trace,
 		err = cmp.Or(err, w.Write(record))
 	}
 	var text bytes.Buffer
-	if err = cmp.Or(err, w.Encode(ctx, &text)); err != nil {
+	err = cmp.Or(err, w.Encode(ctx, &text))
+	if err != nil {
 		return nil, err
 	}
 	return vef.Load(ctx, &text, "the probe")
@@ -89,7 +90,8 @@ func probe(ctx context.Context, c config.Config, hosts []int) ([]ProbedHost, err
 		}
 		return nil
 	}})
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	err = cmp.Or(err, ctx.Err())
+	if err != nil {
 		return nil, err
 	}
 	if result.Summary.Status != replay.Complete {
@@ -190,7 +192,8 @@ func profile(ctx context.Context, c config.Config, trace *vef.Trace, nodeOf []in
 	}
 	p.Path = float64(result.Summary.Makespan)
 	bare.Replay.ComputeScale, bare.Host.IntraLatency = 0, unit.Microsecond
-	if result, err = run(replay.Options{}); err != nil {
+	result, err = run(replay.Options{})
+	if err != nil {
 		return nil, err
 	}
 	p.Rounds = float64(result.Summary.Makespan) / float64(unit.Microsecond)

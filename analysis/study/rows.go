@@ -63,7 +63,8 @@ func (l *level) table(parameters []*parameter) *table.Table[row] {
 	for _, p := range parameters {
 		t.Columns = append(t.Columns, p.columns()...)
 	}
-	if text("status", func(r *row) string { return r.status }); l.part != "" {
+	text("status", func(r *row) string { return r.status })
+	if l.part != "" {
 		t.Columns = append(t.Columns, table.Computed(l.part, l.like, func(r *row) any { return r.part }))
 	}
 	for _, m := range l.metrics {
@@ -194,7 +195,8 @@ func componentsOf(r *run) (rows []row) {
 				offers, owner = append(offers, o), job
 			}
 		}
-		if shared.offer = together(offers...); len(offers) == 1 && r.aloneOf(owner, s.Name) != nil {
+		shared.offer = together(offers...)
+		if len(offers) == 1 && r.aloneOf(owner, s.Name) != nil {
 			shared.alone = of(r.aloneOf(owner, s.Name), s.Name)
 		}
 		rows = append(rows, *shared)

@@ -83,7 +83,8 @@ func (s *selector) prepare(ctx context.Context) (err error) {
 	if s.scalable {
 		fixed = fixed[1:]
 	}
-	if s.fixed, err = s.load(ctx, s.shelf, fixed...); err != nil {
+	s.fixed, err = s.load(ctx, s.shelf, fixed...)
+	if err != nil {
 		return err
 	}
 	p := &s.problem
@@ -111,7 +112,8 @@ func (s *selector) prepare(ctx context.Context) (err error) {
 		return fmt.Errorf("job 0 has %d tasks, but the %d hosts to choose among have only %d slots: raise their slots, or give it more hosts",
 			p.Tasks, len(s.hosts), slots)
 	}
-	if s.result.Probe, err = probe(ctx, s.config, s.hosts); err != nil {
+	s.result.Probe, err = probe(ctx, s.config, s.hosts)
+	if err != nil {
 		return err
 	}
 	for i := range s.result.Probe {
@@ -189,7 +191,8 @@ func (s *selector) time(ctx context.Context, set search.Set, traces loaded, thre
 		}
 		return nil
 	}})
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	err = cmp.Or(err, ctx.Err())
+	if err != nil {
 		return math.Inf(1), err
 	}
 	if unfinished || result.Finishes[0] < 0 {
@@ -245,7 +248,8 @@ func (s *selector) conclude(steps []*search.Step) error {
 		if !math.IsInf(step.Time, 1) {
 			out.Time = new(unit.Time(step.Time))
 		}
-		if result.Steps = append(result.Steps, out); step.Kept {
+		result.Steps = append(result.Steps, out)
+		if step.Kept {
 			best, result.Hosts, result.HostCount, result.Tasks, result.Time = step, out.Hosts, out.HostCount, out.Tasks, *out.Time
 		}
 		if step.Move == search.MoveAll {

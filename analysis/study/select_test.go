@@ -155,7 +155,8 @@ func randomCluster(b bench, r *rand.Rand) *cluster {
 	case 2:
 		c.keys, c.tasks = map[string]string{"kind": "pattern", "pattern": "all-to-all", "size": "20kB"}, 2+r.IntN(slots-2)
 	case 3:
-		if c.tasks = 2 + r.IntN(slots-2); slots > 8 {
+		c.tasks = 2 + r.IntN(slots-2)
+		if slots > 8 {
 			c.tasks, c.trace = 8, must(filepath.Abs("../../samples/lulesh-8.vef"))
 			c.settings = append(c.settings, "replay.compute_scale = "+pick("0.001", "0.01"))
 			break
@@ -240,7 +241,8 @@ func (c *cluster) exhaust(b bench) map[string]unit.Time {
 		if traces[tasks] == nil {
 			traces[tasks] = c.load(b, tasks)
 		}
-		if fabric.Jobs[0].Hosts = hosts; traces[tasks] != nil {
+		fabric.Jobs[0].Hosts = hosts
+		if traces[tasks] != nil {
 			times[unit.FormatList(hosts)] = must(must(replay.New(fabric, traces[tasks])).Run(b.Context(), replay.Options{Threads: 1})).Summary.Makespan
 		}
 	}
@@ -272,7 +274,8 @@ func TestSearchComesCloseToExhaustiveSearch(t *testing.T) {
 		if all := times[fmt.Sprint("0-", len(c.slots)-1)]; ratio > 1.05 || s.Time != times[s.Hosts] || *s.AllTime != all || s.Time > all {
 			t.Errorf("cluster %d: %.3f times the best, which is %s with %v\n%s\n%v", seed, ratio, least, times[least].Rounded(), c.study(), s)
 		}
-		if replays, sets, worst, most = replays+s.Replays, sets+len(times), max(worst, ratio), max(most, s.Replays); ratio == 1 {
+		replays, sets, worst, most = replays+s.Replays, sets+len(times), max(worst, ratio), max(most, s.Replays)
+		if ratio == 1 {
 			best++
 		}
 	}

@@ -220,7 +220,8 @@ func (s *Selection) probeTable() document.Table {
 		if hosts[kind] == nil {
 			kinds = append(kinds, kind)
 		}
-		if hosts[kind] = append(hosts[kind], h.Host); h.Chosen {
+		hosts[kind] = append(hosts[kind], h.Host)
+		if h.Chosen {
 			chosen[kind]++
 		}
 	}

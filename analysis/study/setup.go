@@ -122,7 +122,8 @@ func setTraces(c *config.Config, traces entry) {
 	}
 	c.Jobs = slices.Concat(c.Jobs, make([]config.Job, max(len(files)-len(c.Jobs), 0)))
 	for i := range c.Jobs {
-		if c.Jobs[i].Trace = ""; i < len(files) {
+		c.Jobs[i].Trace = ""
+		if i < len(files) {
 			c.Jobs[i].Trace = files[i].Path()
 		}
 	}

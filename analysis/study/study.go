@@ -67,12 +67,14 @@ func (s *Study) read(e entry) (err error) {
 	if section == "workloads" || section == "variants" || section == "plots" {
 		section = strings.TrimSuffix(section, "s")
 	}
-	switch e.Key = rest; {
+	e.Key = rest
+	switch {
 	case whole == fabricKey || whole == tracesKey || whole == seedKey:
 		e.Key = whole
 		s.base = append(s.base, e)
 	case whole == "alone":
-		if s.alone, err = strconv.ParseBool(e.Value); err != nil {
+		s.alone, err = strconv.ParseBool(e.Value)
+		if err != nil {
 			return e.Errorf("alone is %q, but must be true or false", e.Value)
 		}
 	case inSection && section == "workload":
@@ -164,13 +166,15 @@ func (s *Study) addAxis(e entry) error {
 			}
 		}
 		for _, text := range texts {
-			if item.Key, item.Value = e.Key, strings.TrimSpace(text); seen[item.Value] {
+			item.Key, item.Value = e.Key, strings.TrimSpace(text)
+			if seen[item.Value] {
 				return e.Errorf("%s has the value %q twice: keep one", e.Key, item.Value)
 			}
 			values, seen[item.Value] = append(values, item), true
 		}
 	}
-	if e.Items = values; len(values) == 0 {
+	e.Items = values
+	if len(values) == 0 {
 		return e.Errorf("%s is varied over no value: list some, or leave it out", e.Key)
 	}
 	if i := slices.IndexFunc(s.axes, hasKey(e.Key)); i >= 0 {
@@ -197,7 +201,8 @@ func (s *Study) Set(key, value string) error {
 
 // Vary gives a key these values in turn, whatever the file says. With the key "variant" it keeps the variants so named.
 func (s *Study) Vary(key string, values ...string) error {
-	if key = normalKey(key); key == variantKey {
+	key = normalKey(key)
+	if key == variantKey {
 		return s.keepVariants(values)
 	}
 	axis := entry{Key: key, Items: []entry{}}
@@ -227,7 +232,8 @@ func (s *Study) keepVariants(names []string) error {
 		}
 		kept = append(kept, s.variants[i])
 	}
-	if s.variants = kept; len(kept) == 0 {
+	s.variants = kept
+	if len(kept) == 0 {
 		return errors.New("no variant is kept: name some")
 	}
 	return s.checkVariants()

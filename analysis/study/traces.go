@@ -72,7 +72,8 @@ func hashTrace(path string) (t *trace, err error) {
 		return nil, fmt.Errorf("the trace %s is a folder or a pipe: give a VEF file, which vef-convert makes from other traces", path)
 	}
 	t = new(trace)
-	if t.path, err = filepath.Abs(path); err == nil {
+	t.path, err = filepath.Abs(path)
+	if err == nil {
 		t.SHA256, err = files.Hash(path)
 	}
 	t.ID = t.SHA256
@@ -120,7 +121,8 @@ func (s *shelf) generate(ctx context.Context, from source, specID string) (*trac
 	t, sums := &trace{Report: report, Warnings: report.Warnings}, []string{}
 	for _, path := range report.Files {
 		in := files.Input{}
-		if in.Path, err = filepath.Abs(path); err == nil {
+		in.Path, err = filepath.Abs(path)
+		if err == nil {
 			in.SHA256, err = files.Hash(path)
 		}
 		if err != nil {
@@ -158,11 +160,13 @@ func loadTraces(ctx context.Context, inputs []files.Input) (traces loaded, _ err
 				return traces, err
 			}
 			byPath[in.Path], err = vef.Load(ctx, file, in.Path)
-			if file.Close(); err != nil {
+			file.Close()
+			if err != nil {
 				return traces, err
 			}
 		}
-		if traces = append(traces, byPath[in.Path]); byPath[in.Path].SHA256() != in.SHA256 {
+		traces = append(traces, byPath[in.Path])
+		if byPath[in.Path].SHA256() != in.SHA256 {
 			return traces, changed(in.Path)
 		}
 	}

@@ -56,7 +56,8 @@ func (o *order) carryOut(ctx context.Context, dir string, opts record.Options) (
 		return "", fmt.Errorf("the sweep was planned by vefkit %s, and this is %s: run the study again", o.Version, v)
 	}
 	c, err := config.Fabric(orderPath(dir, o.Order, configExtension))
-	if err = cmp.Or(err, checkUnchanged(o.Fabric)); err != nil {
+	err = cmp.Or(err, checkUnchanged(o.Fabric))
+	if err != nil {
 		return "", err
 	}
 	traces, err := loadTraces(ctx, o.Traces)
@@ -87,7 +88,8 @@ func (o *order) carryOut(ctx context.Context, dir string, opts record.Options) (
 
 func recordRun(ctx context.Context, r *replay.Replay, opts record.Options) (*result, error) {
 	report, err := record.Run(ctx, r, opts)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	err = cmp.Or(err, ctx.Err())
+	if err != nil {
 		return nil, err
 	}
 	run, err := analysis.Open(opts.Dir)
@@ -95,7 +97,8 @@ func recordRun(ctx context.Context, r *replay.Replay, opts record.Options) (*res
 		return nil, err
 	}
 	done := &result{Bytes: map[string]int64{}, Warnings: r.Warnings()}
-	if done.Statistics, err = run.Statistics(ctx, 0); err != nil {
+	done.Statistics, err = run.Statistics(ctx, 0)
+	if err != nil {
 		return nil, err
 	}
 	done.Statistics.Report = report // which is whole without the tables

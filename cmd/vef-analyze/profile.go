@@ -31,7 +31,8 @@ func profile(c *cli.Context) error {
 	defer trace.Close()
 	progress := command.NewProgress(c.App.ErrWriter)
 	p, err := analysis.ProfileTrace(c.Context, trace, analysis.ProfileOptions{Rate: rate, Pairs: c.IsSet("matrix"), Progress: progress.Simulated})
-	if progress.Clear(); err == nil && c.IsSet("matrix") {
+	progress.Clear()
+	if err == nil && c.IsSet("matrix") {
 		err = command.WriteFile(c, c.String("matrix"), []string{path}, p.WritePairs)
 	}
 	if err == nil {

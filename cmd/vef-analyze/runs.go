@@ -18,7 +18,8 @@ import (
 // parsed returns a flag's value, or the zero value if it has none.
 func parsed[T any](c *cli.Context, flag string, parse func(string) (T, error)) (value T, err error) {
 	if text := c.String(flag); text != "" || c.IsSet(flag) {
-		if value, err = parse(text); err != nil {
+		value, err = parse(text)
+		if err != nil {
 			return value, command.Usagef(c, "--%s is %q, but %v", flag, text, err)
 		}
 	}

@@ -44,7 +44,8 @@ func readOptions(c *cli.Context) (opts convert.Options, err error) {
 	}
 	positive := func(flag, number string, factor float64, example string) float64 {
 		value, fault := strconv.ParseFloat(number, 64)
-		if value *= factor; c.IsSet(flag) && (fault != nil || !(value > 0) || math.IsInf(value, 0)) {
+		value *= factor
+		if c.IsSet(flag) && (fault != nil || !(value > 0) || math.IsInf(value, 0)) {
 			refuse(flag, "must be above 0, such as "+example)
 		}
 		return value

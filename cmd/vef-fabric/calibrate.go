@@ -92,7 +92,8 @@ func calibrationOutputs(c *cli.Context) (output, plot string, _ error) {
 // calibrationOptions also returns the files that it has read.
 func calibrationOptions(c *cli.Context) (opts calibrate.Options, inputs []string, err error) {
 	opts.AllSizes = c.Bool("all")
-	if opts.Start, err = command.Config(c); err != nil {
+	opts.Start, err = command.Config(c)
+	if err != nil {
 		return opts, nil, err
 	}
 	for _, assignment := range c.StringSlice("set") {

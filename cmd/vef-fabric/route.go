@@ -51,7 +51,8 @@ func findPath(c *cli.Context, f *netmodel.Fabric) (path netmodel.Path, err error
 	g := f.Topology()
 	var hosts [2]int
 	for i, name := range c.Args().Slice() {
-		if hosts[i], err = strconv.Atoi(name); err != nil {
+		hosts[i], err = strconv.Atoi(name)
+		if err != nil {
 			hosts[i] = g.Find(name)
 		}
 		if hosts[i] < 0 || hosts[i] >= g.Hosts() {

@@ -89,7 +89,8 @@ func show(c *cli.Context) error {
 		text.add("links", "%d of %s", shown.Links, shown.Rates())
 	}
 	text.add("diameter", "%d, in links between switches", shown.Diameter)
-	if text.addLanes(&shown.Description); shown.QoS != nil {
+	text.addLanes(&shown.Description)
+	if shown.QoS != nil {
 		text.addQoS(shown.QoS)
 	}
 	return command.Print(c, shown, text.String()+"\n"+string(settings))

@@ -75,7 +75,8 @@ func run(c *cli.Context) error {
 			return command.Usagef(c, "job %d has no trace: name the files to replay", i)
 		}
 		if loaded[path] == nil {
-			if loaded[path], err = command.LoadTrace(c, path); err != nil {
+			loaded[path], err = command.LoadTrace(c, path)
+			if err != nil {
 				return err
 			}
 			defer loaded[path].Close()

@@ -69,7 +69,8 @@ func (w *crew) do(n int) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	delete(w.fractions, n)
-	if w.done++; !w.progress.IsShown() || status != "complete" && status != "limit" {
+	w.done++
+	if !w.progress.IsShown() || status != "complete" && status != "limit" {
 		w.progress.Clear()
 		fmt.Fprintf(w.c.App.ErrWriter, "[%d/%d] %s: %s, %.1f s\n", w.done, len(w.pending), w.pending[n], status, time.Since(start).Seconds())
 	}

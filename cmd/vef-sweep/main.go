@@ -85,13 +85,15 @@ func studyFlags() []cli.Flag {
 // loadStudy applies --set and --vary, and reads --parallel.
 func loadStudy(c *cli.Context, path string, progress *command.Progress) (s *study.Study, opts study.Options, err error) {
 	opts.Progress = func(step string, fraction float64) { progress.Update(fraction, step) }
-	if opts.Parallel, err = command.Count(c, "parallel", 1<<20); err != nil {
+	opts.Parallel, err = command.Count(c, "parallel", 1<<20)
+	if err != nil {
 		return nil, opts, err
 	}
 	if dir := c.String("output"); c.IsSet("output") && (dir == "" || dir == "-") {
 		return nil, opts, command.Usagef(c, "-o is %q, but must name a folder", dir)
 	}
-	if s, err = study.Load(path); err != nil {
+	s, err = study.Load(path)
+	if err != nil {
 		return nil, opts, err
 	}
 	for _, flag := range []struct {
@@ -134,7 +136,8 @@ func selectHosts(c *cli.Context) error {
 	}
 	opts.Force = c.Bool("force")
 	selection, err := s.Select(c.Context, c.String("output"), opts)
-	if progress.Clear(); err != nil {
+	progress.Clear()
+	if err != nil {
 		return err
 	}
 	command.Warn(c, selection.Warnings...)

@@ -25,7 +25,8 @@ func run(c *cli.Context) error {
 	}
 	dir, atOnce := c.String("output"), opts.Parallel
 	var cluster *slurm
-	if opts.DryRun = c.Bool("dry-run"); c.Bool("slurm") {
+	opts.DryRun = c.Bool("dry-run")
+	if c.Bool("slurm") {
 		opts.Parallel = 0 // it is meant for the cluster
 	}
 	if !opts.DryRun {
@@ -34,12 +35,14 @@ func run(c *cli.Context) error {
 		}
 	}
 	if c.Bool("slurm") && !opts.DryRun {
-		if cluster, err = findSlurm(c.Context, dir, c.Args().Tail()); err != nil {
+		cluster, err = findSlurm(c.Context, dir, c.Args().Tail())
+		if err != nil {
 			return err
 		}
 	}
 	sweep, err := s.Plan(c.Context, dir, opts)
-	if progress.Clear(); err != nil {
+	progress.Clear()
+	if err != nil {
 		return err
 	}
 	defer sweep.Close()

@@ -62,7 +62,8 @@ func findSlurm(ctx context.Context, dir string, options []string) (s *slurm, err
 		return nil, errors.New("--slurm needs sbatch, which is not on the PATH: run this on the cluster, or leave --slurm out")
 	}
 	s = &slurm{options: options}
-	if s.program, err = os.Executable(); err == nil {
+	s.program, err = os.Executable()
+	if err == nil {
 		s.dir, err = filepath.Abs(dir)
 	}
 	if err != nil {
@@ -137,14 +138,16 @@ func (s *slurm) submit(ctx context.Context, orders, each, atOnce, threads int) (
 		if err != nil {
 			return nil, err
 		}
-		if j.Arrays = append(j.Arrays, id); len(j.Arrays) == 1 { // in case this process is killed
+		j.Arrays = append(j.Arrays, id)
+		if len(j.Arrays) == 1 { // in case this process is killed
 			err = j.save()
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	if j.Collector, err = s.sbatch(ctx, j, "collect-%j.log", nil, []string{"--dependency=afterany:" + strings.Join(j.Arrays, ":")}, "collect"); err != nil {
+	j.Collector, err = s.sbatch(ctx, j, "collect-%j.log", nil, []string{"--dependency=afterany:" + strings.Join(j.Arrays, ":")}, "collect")
+	if err != nil {
 		return nil, err
 	}
 	return j, j.save()
@@ -207,7 +210,8 @@ func (j *jobs) wait(ctx context.Context) error {
 	const mostFailures = 10
 	for pause, failures := 500*time.Millisecond, 0; ; pause = min(pause*11/10, 30*time.Second) {
 		active, err := j.active(ctx)
-		if failures++; err == nil {
+		failures++
+		if err == nil {
 			failures = 0
 		}
 		if err == nil && len(active) == 0 {

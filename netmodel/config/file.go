@@ -69,7 +69,8 @@ func (c *Config) Load(path string) error {
 		return err
 	}
 	if i := slices.IndexFunc(entries, func(e Entry) bool { return e.Key == "preset" }); i >= 0 {
-		if *c, err = Preset(entries[i].Value); err != nil {
+		*c, err = Preset(entries[i].Value)
+		if err != nil {
 			return entries[i].Errorf("%w", err)
 		}
 		entries = slices.Delete(entries, i, i+1)

@@ -64,7 +64,8 @@ func (c *editor) set(key, value string) error {
 		return fmt.Errorf("%s is %.200q, but %w", key, value, err)
 	}
 	if hosts != nil && strings.HasSuffix(key, ".hosts") {
-		if c.listed += len(*hosts); c.listed > maxListed {
+		c.listed += len(*hosts)
+		if c.listed > maxListed {
 			return fmt.Errorf("with %s, the jobs and host types list over %d hosts in all, which is the limit: shorten their lists", key, maxListed)
 		}
 	}

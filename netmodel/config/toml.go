@@ -126,14 +126,16 @@ func findLines(text []byte, path string) (map[string]int, error) {
 			key = table
 		}
 		for names := node.Key(); names.Next(); {
-			if key = subKey(key, string(names.Node().Data)); node.Kind == unstable.ArrayTable && names.IsLast() {
+			key = subKey(key, string(names.Node().Data))
+			if node.Kind == unstable.ArrayTable && names.IsLast() {
 				arrays[key]++
 			}
 			if tables := arrays[key]; tables > 0 {
 				key = subKey(key, strconv.Itoa(tables-1))
 			}
 		}
-		if lines[key] = line; node.Kind != unstable.KeyValue {
+		lines[key] = line
+		if node.Kind != unstable.KeyValue {
 			table = key
 		}
 	}

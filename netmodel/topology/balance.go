@@ -138,7 +138,8 @@ func (b *balancer) add(routes float64, node int) {
 func (b *balancer) price(routes float64, node, port int) (sum float64) {
 	for {
 		sum += b.load[b.id(node, port)] + b.weigh(routes/2, node, port)
-		if node = int(b.end(node, port).node); node == b.dst {
+		node = int(b.end(node, port).node)
+		if node == b.dst {
 			return sum
 		}
 		port = b.portAt(node)

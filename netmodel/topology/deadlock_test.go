@@ -34,7 +34,8 @@ func hasCycle(t *testing.T, r *Router, tries int) bool {
 	}
 	for ; len(free) > 0; free = free[1:] {
 		for _, c := range next[free[0]] {
-			if waiting[c]--; waiting[c] == 0 {
+			waiting[c]--
+			if waiting[c] == 0 {
 				free = append(free, c)
 				delete(waiting, c)
 			}

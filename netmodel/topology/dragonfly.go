@@ -50,7 +50,8 @@ func (l globals) ends(group, sw int, add func(group, sw int)) {
 // exits appends a switch's ports to a group, given its first global port.
 func (l globals) exits(ports []int, first, from, sw, to int) []int {
 	for link, k := 0, max(sw*l.perSwitch/(l.groups-1)-1, 0); k < l.parallel && link < (sw+1)*l.perSwitch; k++ {
-		if link = l.link(from, to, k); link/l.perSwitch == sw {
+		link = l.link(from, to, k)
+		if link/l.perSwitch == sw {
 			ports = append(ports, first+link%l.perSwitch)
 		}
 	}
@@ -78,7 +79,8 @@ func Dragonfly(groups, switchesPerGroup, globalLinks, hostsPerSwitch int) (*Grap
 		return nil, err
 	}
 	d := &dragonfly{attached: attached{int(switches) * hostsPerSwitch, hostsPerSwitch}, size: switchesPerGroup}
-	if d.global, err = newGlobals(groups, switchesPerGroup, globalLinks); err != nil {
+	d.global, err = newGlobals(groups, switchesPerGroup, globalLinks)
+	if err != nil {
 		return nil, err
 	}
 	return wire(d, d.hosts, int(switches)), nil
@@ -146,7 +148,8 @@ func Megafly(groups, leaves, spines, globalLinks, hostsPerLeaf int) (*Graph, err
 		return nil, err
 	}
 	m := &megafly{attached: attached{groups * leaves * hostsPerLeaf, hostsPerLeaf}, leaves: leaves, spines: spines}
-	if m.global, err = newGlobals(groups, spines, globalLinks); err != nil {
+	m.global, err = newGlobals(groups, spines, globalLinks)
+	if err != nil {
 		return nil, err
 	}
 	m.firstSpine = m.hosts + groups*leaves

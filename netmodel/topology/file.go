@@ -49,7 +49,8 @@ func Read(path string) (g *Graph, warnings []string, err error) {
 		g.ends = append(g.ends, end{node: int32(other), port: uint16(ports[p.cable][1-p.side]), kind: kinds[link]})
 		g.numbers = append(g.numbers, int32(p.Port))
 	}
-	if warnings = file.Warnings; instant {
+	warnings = file.Warnings
+	if instant {
 		warnings = append(warnings, path+": delays under 1ns are taken as 1ns")
 	}
 	return g, warnings, nil
@@ -92,7 +93,8 @@ func (g *Graph) forTables() (f *dump.Fabric, number func(node, port int) int, er
 	if g.file != nil && !slices.Contains(g.numbers, 0) {
 		return g.file, g.PortNumber, nil
 	}
-	if f, number, err = g.asInfiniBand(); err != nil {
+	f, number, err = g.asInfiniBand()
+	if err != nil {
 		return nil, nil, err
 	}
 	failed := map[dump.End]bool{} // the export leaves them out, so they need no tables
@@ -127,7 +129,8 @@ func (g *Graph) WriteIBSim(w io.Writer) error {
 func (r *Routing) WriteTables(w io.Writer) error {
 	_, number, err := r.graph.asInfiniBand()
 	f := r.graph.describe(false)
-	if err = cmp.Or(err, f.Address()); err != nil {
+	err = cmp.Or(err, f.Address())
+	if err != nil {
 		return err
 	}
 	return f.WriteRoutes(w, func(node, dst int) int {

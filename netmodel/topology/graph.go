@@ -99,7 +99,8 @@ func wire(s shape, hosts, switches int) *Graph {
 			for len(g.kinds) <= level {
 				g.kinds = append(g.kinds, Link{Level: len(g.kinds)})
 			}
-			if g.ends = append(g.ends, end{node: int32(peer), kind: int32(level)}); peer < hosts {
+			g.ends = append(g.ends, end{node: int32(peer), kind: int32(level)})
+			if peer < hosts {
 				g.ends[peer].node = int32(node)
 			}
 		})

@@ -62,7 +62,8 @@ func costsTo(g *Graph, dst int, cost func(Link) int) []int {
 			peer, _ := g.Peer(queue[0], port)
 			link := g.Link(queue[0], port)
 			if c := costs[queue[0]] + cost(link); !link.Failed && (costs[peer] < 0 || c < costs[peer]) {
-				if costs[peer] = c; peer >= g.Hosts() {
+				costs[peer] = c
+				if peer >= g.Hosts() {
 					queue = append(queue, peer)
 				}
 			}
@@ -86,7 +87,8 @@ func TestShapes(t *testing.T) {
 			}
 		}
 		for node, level := range levels {
-			if ports += g.Ports(node); node >= g.Hosts() {
+			ports += g.Ports(node)
+			if node >= g.Hosts() {
 				degrees[g.Ports(node)]++
 			}
 			if g.Level(node) != level {
@@ -218,14 +220,16 @@ func TestFailAtRandom(t *testing.T) {
 		ends := 0
 		for node := range g.Hosts() + g.Switches() {
 			for port := range g.Ports(node) {
-				if failed = append(failed, g.Link(node, port).Failed); failed[len(failed)-1] {
+				failed = append(failed, g.Link(node, port).Failed)
+				if failed[len(failed)-1] {
 					ends++
 				} else if before != nil && before[len(failed)-1] {
 					t.Errorf("link %d.%d works again with %d failures", node, port, count)
 				}
 			}
 		}
-		if before = failed; ends != 2*count || slices.Contains(linksTo(g, 0), -1) {
+		before = failed
+		if ends != 2*count || slices.Contains(linksTo(g, 0), -1) {
 			t.Errorf("failing %d links fails %d ends, or cuts a node off", count, ends)
 		}
 	}

@@ -50,7 +50,8 @@ func (l *lattice) coordinate(sw, d int) int { return sw / l.strides[d] % l.sizes
 func (l *lattice) differ(node, dst int) (d, from, to int) {
 	a, b := node-l.hosts, dst/l.perSwitch
 	for d, size := range l.sizes {
-		if from, to = a%size, b%size; from != to {
+		from, to = a%size, b%size
+		if from != to {
 			return d, from, to
 		}
 		a, b = a/size, b/size
@@ -79,7 +80,8 @@ func newGrid(kind lineKind, sizes []int, hostsPerSwitch int) (*Graph, error) {
 		ports += g.ports(size, 1)
 	}
 	var err error
-	if g.lattice, err = newLattice(sizes, hostsPerSwitch, ports); err != nil {
+	g.lattice, err = newLattice(sizes, hostsPerSwitch, ports)
+	if err != nil {
 		return nil, err
 	}
 	return wire(g, g.hosts, g.points()), nil
@@ -153,7 +155,8 @@ func (g *grid) port(node, dst int) int {
 
 func (g *grid) ways(ports []int, node, dst int) []int {
 	port, tie := g.next(node, dst)
-	if ports = append(ports, port); tie {
+	ports = append(ports, port)
+	if tie {
 		ports = append(ports, port+1)
 	}
 	return ports

@@ -10,7 +10,8 @@ import (
 // hosts, each line of which is joined by one more switch, or by a k-ary n-tree of so many levels.
 func KNS(sizes []int, levels, hostsPerSwitch int) (*Graph, error) {
 	l, err := newLattice(sizes, hostsPerSwitch, len(sizes))
-	if err = cmp.Or(err, checkLevels(levels)); err != nil {
+	err = cmp.Or(err, checkLevels(levels))
+	if err != nil {
 		return nil, err
 	}
 	k, nodes, ports := &kns{lattice: l}, l.hosts+l.points(), 0.0

@@ -45,7 +45,8 @@ func mend(g *Graph) (*mended, error) {
 	entries := 0
 	for s.dst = 0; s.dst < g.hosts; s.dst += m.perSite {
 		exits := s.bypass(s.findCut())
-		if m.bypasses, entries = append(m.bypasses, exits), entries+len(exits); entries > maxEntries/4 {
+		m.bypasses, entries = append(m.bypasses, exits), entries+len(exits)
+		if entries > maxEntries/4 {
 			return nil, errors.New("too many of its routes cross a failed link")
 		}
 	}
@@ -133,7 +134,8 @@ type mender struct {
 func (s *mender) ownWay(node int) (e end, found bool) {
 	s.ports = s.shape.ways(s.ports[:0], node, s.dst)
 	for _, port := range s.ports {
-		if e = *s.end(node, port); s.works(e) && !s.cut[e.node] {
+		e = *s.end(node, port)
+		if s.works(e) && !s.cut[e.node] {
 			return e, true
 		}
 	}

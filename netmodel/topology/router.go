@@ -56,7 +56,8 @@ func (r *Router) Next(node, in, dst int, c *Course) Hop {
 	algorithm := r.options.Algorithm
 	switch {
 	case algorithm == Multipath && (node >= r.graph.hosts || r.graph.Ports(node) > 1):
-		if r.ports = r.paths.ways(r.ports[:0], node, dst); len(r.ports) > 1 {
+		r.ports = r.paths.ways(r.ports[:0], node, dst)
+		if len(r.ports) > 1 {
 			return r.take(node, in, r.ports[r.chooser.Draw(len(r.ports))], dst, c)
 		}
 	case node < r.graph.hosts:
@@ -90,7 +91,8 @@ func (r *Routing) take(node, in, port, dst int, c *Course) Hop {
 		c.layer = uint8(min(r.paths.layer(hop{node, in, peer, dst, c.underway, int(c.layer)}), most))
 	}
 	layer := int(c.layer)
-	if c.underway = true; c.leg == toStop {
+	c.underway = true
+	if c.leg == toStop {
 		layer = max(layer-r.spared, 0)
 	}
 	return Hop{port, min(r.firstLayer[c.leg]+layer, r.layers-1)}
@@ -98,7 +100,8 @@ func (r *Routing) take(node, in, port, dst int, c *Course) Hop {
 
 func (r *Router) adapt(node, in, dst int, c *Course) Hop {
 	usual := r.Port(node, dst)
-	if r.ports = r.paths.ways(r.ports[:0], node, dst); len(r.ports) < 2 {
+	r.ports = r.paths.ways(r.ports[:0], node, dst)
+	if len(r.ports) < 2 {
 		return r.take(node, in, usual, dst, c)
 	}
 	stay, leave := *c, *c

@@ -143,10 +143,12 @@ func (r *Routing) planLayers() {
 	if r.detours() {
 		r.firstLayer[toHost] = r.firstLayer[toStop] + each - r.spared
 	}
-	if r.needed = r.firstLayer[toHost] + each; r.options.Algorithm == Adaptive && r.options.IsolateAdapted {
+	r.needed = r.firstLayer[toHost] + each
+	if r.options.Algorithm == Adaptive && r.options.IsolateAdapted {
 		r.firstLayer[adapted], r.needed = each, 2*each
 	}
-	if r.layers = r.options.Layers; r.layers == 0 {
+	r.layers = r.options.Layers
+	if r.layers == 0 {
 		r.layers = r.needed
 	}
 }

@@ -162,7 +162,8 @@ func TestDModKRoutesEveryShiftWithoutSharingALink(t *testing.T) {
 			used := map[step]bool{}
 			for src := range g.Hosts() {
 				for _, s := range walk(t, r, src, (src+shift)%g.Hosts()) {
-					if s.course = (Course{}); used[s] {
+					s.course = (Course{})
+					if used[s] {
 						t.Fatalf("shift %d puts two flows on %v", shift, s)
 					}
 					used[s] = true
@@ -266,7 +267,8 @@ func TestSlimFlyDetours(t *testing.T) {
 		r := quiet(NewRouting(g, Options{Algorithm: Valiant, Detour: c.detour})).NewRouter(loaded{newDice(), &first})
 		eachPair(g, func(src, dst int) {
 			for stop := range g.Hosts() {
-				if first = stop; stop == src || stop == dst {
+				first = stop
+				if stop == src || stop == dst {
 					continue
 				}
 				path := walk(t, r, src, dst)

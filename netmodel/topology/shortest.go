@@ -112,7 +112,8 @@ func search(g *Graph, upDown bool) (*searched, error) {
 		return nil, fmt.Errorf("its %d switches and %d destinations need over %d table entries", g.Switches(), destinations, maxEntries)
 	}
 	s := &searched{order: newOrder(g, sites), siteOf: siteOf, reaches: make([][]reach, len(sites))}
-	if s.reachAll(sites, nil); upDown && s.turns > 0 {
+	s.reachAll(sites, nil)
+	if upDown && s.turns > 0 {
 		s.root()
 		s.reachAll(sites, s.rising(s.byRank))
 	}

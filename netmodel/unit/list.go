@@ -26,7 +26,8 @@ func ParseList(text string) ([]int, error) {
 		if errFirst != nil || errLast != nil || first > last {
 			return nil, errSyntax
 		}
-		if count += int(last-first) + 1; count > longest {
+		count += int(last-first) + 1
+		if count > longest {
 			return nil, fmt.Errorf("must list at most %d numbers", longest)
 		}
 		ranges = append(ranges, [2]int{int(first), int(last)})

@@ -56,7 +56,8 @@ func (j *job) measure(ctx context.Context, dir string) error {
 	if n := bytes.Count(out, []byte(j.proof)); n != j.times {
 		return fmt.Errorf("it did not do all its work: %q appears %d times in its output instead of %d", j.proof, n, j.times)
 	}
-	if j.samples = append(j.samples, s); j.proof == replayProof {
+	j.samples = append(j.samples, s)
+	if j.proof == replayProof {
 		return json.Unmarshal(out, &j.work)
 	}
 	return nil

@@ -35,7 +35,8 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := b.run(ctx, *tools, *only, max(*runs, 1))
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "benchmark:", err)
 		os.Exit(1)
 	}
@@ -55,7 +56,8 @@ func (b *bench) run(ctx context.Context, tools bool, only string, runs int) erro
 			return err
 		}
 	}
-	if b.dir, err = os.MkdirTemp("", "vefkit-benchmark-"); err != nil {
+	b.dir, err = os.MkdirTemp("", "vefkit-benchmark-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
@@ -63,7 +65,8 @@ func (b *bench) run(ctx context.Context, tools bool, only string, runs int) erro
 	if tools {
 		jobs, targets = b.tools(), nil
 	}
-	if jobs = slices.DeleteFunc(jobs, func(j *job) bool { return j.command[0] == "" || !wanted.MatchString(j.name) }); len(jobs) == 0 {
+	jobs = slices.DeleteFunc(jobs, func(j *job) bool { return j.command[0] == "" || !wanted.MatchString(j.name) })
+	if len(jobs) == 0 {
 		return fmt.Errorf("no job's name matches %q", only)
 	}
 	if _, _, err := execute(ctx, ".", "go", "build", "-o", b.dir, "./cmd/..."); err != nil {
@@ -90,7 +93,8 @@ func locate(path *string) (err error) {
 	if *path == "" {
 		return nil
 	}
-	if *path, err = filepath.Abs(*path); err == nil {
+	*path, err = filepath.Abs(*path)
+	if err == nil {
 		_, err = os.Stat(*path)
 	}
 	return err

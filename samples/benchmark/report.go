@@ -59,7 +59,8 @@ func atLeast(limit float64) bound { return bound{limit, true} }
 func atMost(limit float64) bound  { return bound{limit, false} }
 
 func printTargets(targets []target) {
-	if targets = slices.DeleteFunc(targets, func(t target) bool { return len(t.series()) == 0 }); len(targets) == 0 {
+	targets = slices.DeleteFunc(targets, func(t target) bool { return len(t.series()) == 0 })
+	if len(targets) == 0 {
 		return
 	}
 	fmt.Println("| Figure | Median | Lowest and highest | Target |\n|---|---|---|---|")

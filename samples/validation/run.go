@@ -34,7 +34,8 @@ func (c *cluster) validate(ctx context.Context, from folders, stage calibration)
 	if c.forced {
 		return c.validateForced(ctx, from.data, opts, stage)
 	}
-	if opts.Measurements, err = c.readFiles(from.data); err != nil {
+	opts.Measurements, err = c.readFiles(from.data)
+	if err != nil {
 		return nil, err
 	}
 	for i := range opts.Measurements {
@@ -68,7 +69,8 @@ func (c *cluster) validateForced(ctx context.Context, dir string, opts calibrate
 		if err != nil {
 			return nil, err
 		}
-		if opts.Start = result.Fabric; all == nil {
+		opts.Start = result.Fabric
+		if all == nil {
 			all = result
 		} else {
 			all.Comparisons = append(all.Comparisons, result.Comparisons...)

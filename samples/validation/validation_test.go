@@ -38,7 +38,8 @@ func TestCalibratedFabricsPredictTheirClusters(t *testing.T) {
 		}
 		o := outcome{cluster: c}
 		o.results[inFull] = result
-		if outcomes = append(outcomes, o); c.forced {
+		outcomes = append(outcomes, o)
+		if c.forced {
 			checkMedian(t, c.name, o.sizes(inFull, collectives), 0.3)
 		}
 	}

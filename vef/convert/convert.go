@@ -47,16 +47,19 @@ type Report struct {
 // and must Close it.
 func Convert(ctx context.Context, path string, opts Options) (*vef.Writer, *Report, error) {
 	among, err := candidates(opts.Format)
-	if err = errors.Join(err, opts.check()); err != nil {
+	err = errors.Join(err, opts.check())
+	if err != nil {
 		return nil, nil, err
 	}
 	c := &conversion{Options: opts, ctx: ctx}
-	if c.in, err = input.Open(ctx, path, opts.Stream, c.progress(0)); err != nil {
+	c.in, err = input.Open(ctx, path, opts.Stream, c.progress(0))
+	if err != nil {
 		return nil, nil, err
 	}
 	defer c.in.Close()
 	var f *format
-	if f, c.files, err = detect(c.in, among); err != nil {
+	f, c.files, err = detect(c.in, among)
+	if err != nil {
 		return nil, nil, err
 	}
 	if err := opts.checkFor(f); err != nil {
@@ -99,7 +102,8 @@ func (c *conversion) progress(before float64) func(float64) {
 
 func (c *conversion) begin(tasks int) (err error) {
 	c.tasks = tasks
-	if c.out, err = vef.NewWriter(tasks); err != nil {
+	c.out, err = vef.NewWriter(tasks)
+	if err != nil {
 		return fmt.Errorf("%s: %w", c.in.Path, err)
 	}
 	c.out.SetLibrary(c.library)
@@ -107,7 +111,8 @@ func (c *conversion) begin(tasks int) (err error) {
 }
 
 func (c *conversion) lower(source lower.Source) (err error) {
-	if err = c.begin(source.Ranks()); err == nil {
+	err = c.begin(source.Ranks())
+	if err == nil {
 		c.counts, err = lower.Lower(c.ctx, source, c.library, c.out, c.progress(0.5))
 	}
 	return err
@@ -122,7 +127,8 @@ func (c *conversion) lowerRecorded(source lower.RecordedSource) error {
 }
 
 func (c *conversion) lowerGraph(graph *lower.Graph) (err error) {
-	if err = c.begin(graph.Ranks()); err == nil {
+	err = c.begin(graph.Ranks())
+	if err == nil {
 		c.counts, err = graph.Lower(c.ctx, c.out, c.progress(0.5))
 	}
 	return err

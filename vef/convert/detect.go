@@ -28,17 +28,20 @@ func candidates(name string) ([]format, error) {
 // file that is named along with its format needs no claim.
 func detect(in *input.Input, among []format) (f *format, files []string, err error) {
 	if anchor := otf2.FindAnchor(in, in.Path); anchor != "" {
-		if f, files, _ = claim(in, []string{anchor}, among); f != nil {
+		f, files, _ = claim(in, []string{anchor}, among)
+		if f != nil {
 			return f, files, nil
 		}
 	}
 	if in.IsFolder(in.Path) {
 		return detectInFolder(in, in.Path, among)
 	}
-	if files = []string{in.Path}; len(among) == 1 {
+	files = []string{in.Path}
+	if len(among) == 1 {
 		return &among[0], files, nil
 	}
-	if f, _, err = claim(in, files, among); f != nil || err != nil {
+	f, _, err = claim(in, files, among)
+	if f != nil || err != nil {
 		return f, files, err
 	}
 	if file, err := in.Open(in.Path); err == nil {
@@ -87,7 +90,8 @@ func detectInFolder(in *input.Input, folder string, among []format) (*format, []
 func claim(in *input.Input, files []string, among []format) (f *format, claimed []string, unreadable error) {
 	for _, path := range files {
 		head, err := in.Head(path)
-		if unreadable = cmp.Or(unreadable, err); in.Interrupted() != nil {
+		unreadable = cmp.Or(unreadable, err)
+		if in.Interrupted() != nil {
 			return nil, nil, in.Interrupted()
 		} else if err != nil {
 			continue

@@ -135,13 +135,15 @@ func readList(parse flows.Parser) func(*conversion) error {
 		if err != nil {
 			return err
 		}
-		if c.names = list.Names; list.Graph != nil {
+		c.names = list.Names
+		if list.Graph != nil {
 			if err := c.lowerGraph(list.Graph); err != nil {
 				return err
 			}
 			return list.Label(c.out)
 		}
-		if err = c.begin(list.Tasks); err == nil {
+		err = c.begin(list.Tasks)
+		if err == nil {
 			c.counts, err = list.Write(c.out)
 		}
 		return err

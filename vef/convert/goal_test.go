@@ -97,7 +97,8 @@ func TestGOALSendsStartAtTheirLongestPath(t *testing.T) {
 		)
 		add := func(rank int, text string, cpu bool, end func(start int64) int64) int64 {
 			label, start := len(done[rank]), int64(0)
-			if fmt.Fprintf(&blocks[rank], "l%d: %s", label, text); !cpu {
+			fmt.Fprintf(&blocks[rank], "l%d: %s", label, text)
+			if !cpu {
 				fmt.Fprint(&blocks[rank], " cpu ", label+1)
 			}
 			for before, op := range done[rank] {

@@ -54,7 +54,8 @@ func TestSamplesReadAlikeHoweverTheyArePacked(t *testing.T) {
 		must(0, fs.WalkDir(dir, ".", func(path string, d fs.DirEntry, err error) error {
 			if err == nil && !d.IsDir() {
 				content := must(fs.ReadFile(dir, path))
-				if nested["a folder/é/"+path] = string(content); strings.HasSuffix(path, ".gz") {
+				nested["a folder/é/"+path] = string(content)
+				if strings.HasSuffix(path, ".gz") {
 					compressed[path] = string(content)
 				} else if len(compressed)%2 == 0 {
 					compressed[path+".gz"] = string(gzipped(content))

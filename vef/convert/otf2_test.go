@@ -263,7 +263,8 @@ func TestRandomOneSidedPrograms(t *testing.T) {
 func TestOTF2Refusals(t *testing.T) {
 	changed := func(path string, change func(string) string) files {
 		f := scoreP.archive("send 1 0 0 1", "recv 0 0 0 1")
-		if f[path] = change(f[path]); f[path] == "" {
+		f[path] = change(f[path])
+		if f[path] == "" {
 			delete(f, path)
 		}
 		return f

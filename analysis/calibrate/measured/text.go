@@ -25,7 +25,8 @@ func clean(raw string) (line, rank string) {
 	if strings.ContainsAny(raw, "\x1b\u200B\uFEFF") {
 		raw = invisible.ReplaceAllString(raw, "")
 	}
-	if raw = strings.TrimSpace(raw); strings.Contains(raw, "<std") {
+	raw = strings.TrimSpace(raw)
+	if strings.Contains(raw, "<std") {
 		if m := streamTag.FindStringSubmatch(raw); m != nil {
 			raw, rank = strings.ReplaceAll(raw, m[0], ""), m[1] // A line written in pieces has the tag before each.
 		}

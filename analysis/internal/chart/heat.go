@@ -78,7 +78,8 @@ func (h Heat) Panel() Panel {
 		}
 	}
 	isEmpty := low > high
-	if low, high = h.Value.span(low, high); h.Opposed {
+	low, high = h.Value.span(low, high)
+	if h.Opposed {
 		stops = opposed
 	}
 	bar := newPlot(" ")
@@ -97,7 +98,8 @@ func (h Heat) Panel() Panel {
 	h.X.apply(&p.X, h.X.Min, max(h.X.Max, h.X.Min+1))
 	h.Y.apply(&p.Y, h.Y.Min, max(h.Y.Max, h.Y.Min+1))
 	size := vg.Point{X: width, Y: 330}
-	if p.Y.Scale = (plot.InvertedScale{Normalizer: plot.LinearScale{}}); h.Square {
+	p.Y.Scale = (plot.InvertedScale{Normalizer: plot.LinearScale{}})
+	if h.Square {
 		size.Y = 520
 	} else if h.Names != nil {
 		var ticks plot.ConstantTicks

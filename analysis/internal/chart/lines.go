@@ -83,7 +83,8 @@ func (c Lines) Panel() Panel {
 			shown, points = append(shown, at), points+1
 			low, high = plotter.XY{X: min(low.X, at.X), Y: min(low.Y, at.Y)}, plotter.XY{X: max(high.X, at.X), Y: max(high.Y, m.high)}
 		}
-		if p.Add(&marks); c.Bars {
+		p.Add(&marks)
+		if c.Bars {
 			continue
 		}
 		if !l.Loose {
@@ -96,7 +97,8 @@ func (c Lines) Panel() Panel {
 	if c.Bars && c.Y.Log {
 		low.Y /= 2 // or the lowest bar would have no height
 	}
-	if fit(&c.Y, &p.Y, low.Y, high.Y); c.X.Names == nil {
+	fit(&c.Y, &p.Y, low.Y, high.Y)
+	if c.X.Names == nil {
 		fit(&c.X, &p.X, low.X, high.X)
 	} else {
 		c.X.applyNames(&p.X)
@@ -110,7 +112,8 @@ func (c Lines) Panel() Panel {
 	return Panel{size, func(canvas vg.Canvas) {
 		all := frame(canvas, size)
 		above := draw.Crop(all, 0, 0, legendHeight, 0)
-		if p.Draw(above); points == 0 {
+		p.Draw(above)
+		if points == 0 {
 			note(p.DataCanvas(above), c.Empty)
 		}
 		label := p.Y.Label.TextStyle
@@ -139,7 +142,8 @@ func (c Lines) Panel() Panel {
 
 // fit leaves a little room, so that no line runs along the frame.
 func fit(a *Axis, to *plot.Axis, low, high float64) {
-	if low, high = a.span(low, high); a.Log {
+	low, high = a.span(low, high)
+	if a.Log {
 		room := math.Pow(high/low, 0.03)
 		a.apply(to, low/room, high*room)
 	} else {

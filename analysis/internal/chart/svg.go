@@ -38,7 +38,8 @@ func (c *svgCanvas) WriteTo(w io.Writer) (int64, error) {
 	for _, width := range c.widths {
 		before, after, _ := strings.Cut(svg, "<text ")
 		mended.WriteString(before + "<text ")
-		if svg = after; width > 0 {
+		svg = after
+		if width > 0 {
 			fmt.Fprintf(&mended, `textLength="%.1f" lengthAdjust="spacingAndGlyphs" `, width)
 		}
 	}

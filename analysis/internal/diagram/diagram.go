@@ -162,7 +162,8 @@ func compose(g *topology.Graph, title string, route [][2]int, use func(node, por
 		return nil, err
 	}
 	p := &picture{title: document.Shortened(title, maxTitle)}
-	if p.typeface, err = newTypeface(); err != nil {
+	p.typeface, err = newTypeface()
+	if err != nil {
 		return nil, err
 	}
 	l := p.addSwitches(f)

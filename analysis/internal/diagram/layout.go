@@ -100,7 +100,8 @@ func (p *picture) addSwitches(f *fabric) layout {
 		if !style.possible {
 			continue
 		}
-		if l = place(style.box); l.side() > style.side {
+		l = place(style.box)
+		if l.side() > style.side {
 			continue
 		}
 		var fill color.Color = paleSwitch

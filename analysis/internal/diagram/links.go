@@ -83,8 +83,11 @@ func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]
 		}
 		if node >= f.Hosts() {
 			trunks++
-		} else if b.hosts, b.a = true, hostMarks[node]; slices.Contains(bundles[b], s) {
-			return // hosts that share a mark share its lines
+		} else {
+			b.hosts, b.a = true, hostMarks[node]
+			if slices.Contains(bundles[b], s) {
+				return // hosts that share a mark share its lines
+			}
 		}
 		if bundles[b] == nil {
 			order = append(order, b)
@@ -186,7 +189,8 @@ func (p *picture) addClasses(classes []int64, name func(int64) string) map[int64
 	for i, class := range classes {
 		text := name(class)
 		if used < len(palette) && (i == 0 || text != name(classes[i-1])) {
-			if used++; used == len(palette) && i+1 < len(classes) {
+			used++
+			if used == len(palette) && i+1 < len(classes) {
 				text += " and above"
 			}
 			p.legend = append(p.legend, entry{pen: pen{palette[used-1], 1.5, false}, lines: 1, text: text})

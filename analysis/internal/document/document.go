@@ -66,7 +66,8 @@ func Text(sections ...Section) string {
 		for _, sentence := range s.Sentences {
 			lead.WriteString(Wrap(Printable(sentence), 0, 2))
 		}
-		if lead.WriteString(s.Verbatim); lead.Len() > 0 {
+		lead.WriteString(s.Verbatim)
+		if lead.Len() > 0 {
 			blocks = append(blocks, lead.String())
 		}
 		for _, t := range s.Tables {

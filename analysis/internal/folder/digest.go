@@ -61,7 +61,8 @@ func (d *Digest) AddMessage(m *message) {
 // MessageTime is nil if no message counts.
 func (d *Digest) MessageTime() *summary.MessageTime {
 	t := d.spent
-	if t.Messages = d.Duration.Count(); t.Messages == 0 {
+	t.Messages = d.Duration.Count()
+	if t.Messages == 0 {
 		return nil
 	}
 	t.Total = t.Transfer + t.SourceWait + t.NetworkWait + t.Recovery

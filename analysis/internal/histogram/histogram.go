@@ -60,7 +60,8 @@ func (h *Histogram) Ranks() iter.Seq2[float64, int64] {
 		var rank int64
 		for _, octave := range &h.octaves {
 			for i := 0; octave != nil && i < len(octave); i++ {
-				if rank += octave[i].count; octave[i].count > 0 && !yield(octave[i].largest, rank) {
+				rank += octave[i].count
+				if octave[i].count > 0 && !yield(octave[i].largest, rank) {
 					return
 				}
 			}

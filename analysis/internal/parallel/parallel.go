@@ -20,7 +20,8 @@ func Do(ctx context.Context, count, atOnce int, do func(int) error) error {
 	group.SetLimit(max(atOnce, 1))
 	for i := 0; i < count && !failed.Load() && ctx.Err() == nil; i++ {
 		group.Go(func() error {
-			if errs[i] = do(i); errs[i] != nil {
+			errs[i] = do(i)
+			if errs[i] != nil {
 				failed.Store(true)
 			}
 			return nil

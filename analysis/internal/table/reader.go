@@ -51,7 +51,8 @@ func (t *Table[Row]) read(file *os.File, backwards bool, yield func([]Row, error
 		}
 	}()
 	emit := func(rows []Row) bool {
-		if inCaller = true; backwards {
+		inCaller = true
+		if backwards {
 			slices.Reverse(rows)
 		}
 		more := yield(rows, nil)

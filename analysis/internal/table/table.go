@@ -54,7 +54,8 @@ func Int[Row any, T integer](name string, field func(*Row) *T) Column[Row] {
 		get: getter(field, func(n T) parquet.Value { return parquet.Int64Value(int64(n)) }),
 		set: func(rows []Row, values []parquet.Value) {
 			for i := range rows {
-				if *field(&rows[i]) = T(values[i].Int64()); values[i].IsNull() {
+				*field(&rows[i]) = T(values[i].Int64())
+				if values[i].IsNull() {
 					*field(&rows[i]) = -1
 				}
 			}
@@ -138,7 +139,8 @@ func Computed[Row any](name string, like any, value func(*Row) any) Column[Row] 
 	}
 	return Column[Row]{name: name, node: parquet.Optional(node), get: func(rows []Row, values []parquet.Value) {
 		for i := range rows {
-			if values[i] = parquet.ValueOf(value(&rows[i])); !values[i].IsNull() {
+			values[i] = parquet.ValueOf(value(&rows[i]))
+			if !values[i].IsNull() {
 				values[i] = values[i].Level(0, 1, 0)
 			}
 		}

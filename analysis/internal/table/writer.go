@@ -69,7 +69,8 @@ func (w *Writer[Row]) Write(rows []Row) error {
 			return err
 		}
 		rows = rows[len(part):]
-		if w.grouped = (w.grouped + len(part)) % groupRows; w.grouped == 0 {
+		w.grouped = (w.grouped + len(part)) % groupRows
+		if w.grouped == 0 {
 			if err := w.out.Flush(); err != nil {
 				return err
 			}

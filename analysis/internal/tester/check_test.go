@@ -99,7 +99,8 @@ func (t *trial) checkTotals(r *run) {
 	for _, s := range r.Series {
 		sum := &sums[s.Port]
 		sum.Bytes, sum.Packets, sum.Busy, sum.Stalled = sum.Bytes+s.Bytes, sum.Packets+s.Packets, sum.Busy+s.Busy, sum.Stalled+s.Stalled
-		if sum.PeakQueue = max(sum.PeakQueue, s.PeakQueue); s.Busy < 0 || s.Stalled < 0 || s.Busy+s.Stalled > s.Duration {
+		sum.PeakQueue = max(sum.PeakQueue, s.PeakQueue)
+		if s.Busy < 0 || s.Stalled < 0 || s.Busy+s.Stalled > s.Duration {
 			t.Fatalf("impossible: %+v", s)
 		}
 	}

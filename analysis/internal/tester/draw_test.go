@@ -47,7 +47,8 @@ func newTrial(test *testing.T, seed int) *trial {
 	hosts := must(netmodel.NewFabric(t.config, 4+t.random.IntN(40))).Topology().Hosts()
 	for jobs := pick(t.random, 1, 1, 2); jobs > 0; jobs-- {
 		t.addJob(max(hosts/jobs-t.random.IntN(3), 2), hosts)
-		if hosts -= t.traces[len(t.traces)-1].Ranks(); hosts < 2 {
+		hosts -= t.traces[len(t.traces)-1].Ranks()
+		if hosts < 2 {
 			break
 		}
 	}
@@ -106,7 +107,8 @@ func (t *trial) load(w *vef.Writer, name string) *vef.Trace {
 }
 
 func (t *trial) add(trace *vef.Trace, report *workloads.Report, most int) bool {
-	if t.Cleanup(func() { trace.Close() }); trace.Ranks() > most {
+	t.Cleanup(func() { trace.Close() })
+	if trace.Ranks() > most {
 		return false
 	}
 	t.traces, t.reports = append(t.traces, trace), append(t.reports, report)

@@ -98,7 +98,8 @@ func (t *trial) run(c config.Config, threads int, logs bool) *run {
 		Threads: threads, Messages: appendTo(&out.Messages), Collectives: appendTo(&out.Collectives), Waits: appendTo(&out.Waits),
 		Series: appendTo(&out.Series), Isolations: appendTo(&out.Isolations),
 		Progress: func(unit.Time, float64) {
-			if checkpoints++; checkpoints == mostCheckpoints {
+			checkpoints++
+			if checkpoints == mostCheckpoints {
 				cancel()
 			}
 		},
@@ -106,7 +107,8 @@ func (t *trial) run(c config.Config, threads int, logs bool) *run {
 	if logs {
 		opts.Hops = func([]netmodel.Hop) error { return nil }
 	}
-	if out.Result, err = r.Run(ctx, opts); err != nil {
+	out.Result, err = r.Run(ctx, opts)
+	if err != nil {
 		t.Fatal(err)
 	}
 	if out.Summary.Status == replay.Interrupted {

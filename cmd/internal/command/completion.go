@@ -83,7 +83,8 @@ func candidates(app *cli.App, args []string, word string) (all []string) {
 		case arg == "--":
 			return nil
 		case strings.HasPrefix(arg, "-") && takesValue(flags, strings.TrimLeft(arg, "-")):
-			if i++; i == len(args) && arg == "--completion" {
+			i++
+			if i == len(args) && arg == "--completion" {
 				return shells()
 			} else if i == len(args) {
 				return choices[arg]

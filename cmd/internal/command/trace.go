@@ -74,7 +74,8 @@ type meter struct {
 
 func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
-	if m.read += int64(n); m.size > 0 {
+	m.read += int64(n)
+	if m.size > 0 {
 		m.progress.Update(float64(m.read)/float64(m.size), "reading")
 	}
 	return n, err

@@ -34,7 +34,8 @@ func newOutputShell(t *testing.T) shell {
 func (s shell) contents() map[string]string {
 	all := map[string]string{}
 	must(0, fs.WalkDir(os.DirFS(s.dir), ".", func(path string, e fs.DirEntry, err error) error {
-		if all[path] = ""; err == nil && !e.IsDir() {
+		all[path] = ""
+		if err == nil && !e.IsDir() {
 			all[path] = string(must(os.ReadFile(filepath.Join(s.dir, path))))
 		}
 		return err
@@ -89,7 +90,8 @@ func TestSignalsHarmNoEarlierResult(t *testing.T) {
 	} {
 		for _, signals := range [][]syscall.Signal{{syscall.SIGINT}, {syscall.SIGHUP}, {syscall.SIGQUIT}, {syscall.SIGINT, syscall.SIGTERM}} {
 			cmd, stderr := s.startUntil("exec "+c.script, c.partial)
-			if s.stop(cmd, signals...); !strings.Contains(stderr.String(), c.want) {
+			s.stop(cmd, signals...)
+			if !strings.Contains(stderr.String(), c.want) {
 				t.Errorf("%s after %v: %s", c.script, signals, stderr)
 			}
 			if diff := cmp.Diff(before, s.contents()); diff != "" {

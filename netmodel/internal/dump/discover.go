@@ -89,7 +89,8 @@ func (v *survey) record(n int, m []string) (*record, error) {
 	if r.kind != unknownKind {
 		v.format = "ibnetdiscover"
 	}
-	if r.kind, r.name = kindOf(m[1]), comment[1]; r.kind == switchKind {
+	r.kind, r.name = kindOf(m[1]), comment[1]
+	if r.kind == switchKind {
 		r.lid = lidOf(comment[2])
 	}
 	if old := v.records[r.id]; old != nil {

@@ -63,7 +63,8 @@ func (d *draft) finish(compare func(a, b int) int) (*Fabric, error) {
 			order = append(order, node)
 		}
 	}
-	if d.Hosts = len(order); d.Hosts == 0 {
+	d.Hosts = len(order)
+	if d.Hosts == 0 {
 		return nil, d.errorf(0, "no host is cabled to a switch in this file, read as %s: give a whole fabric", d.Format)
 	}
 	if d.Hosts > MaxHosts || len(d.Cables) > MaxCables {

@@ -91,7 +91,8 @@ func (s *source) fabric() (*Fabric, error) {
 		case first == "":
 			first = line
 		}
-		if seen++; seen == searched {
+		seen++
+		if seen == searched {
 			break
 		}
 	}

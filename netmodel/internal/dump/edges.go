@@ -112,7 +112,8 @@ func (e *edgeList) take(n int, line string) error {
 	c.Ends = [2]End{{Node: e.node(words[0])}, {Node: e.node(words[1])}}
 	e.Cables, e.lineOf = append(e.Cables, c), append(e.lineOf, n)
 	for i, end := range c.Ends { // at once, since a few compressed bytes can repeat a line without end
-		if e.ports[end.Node]++; e.ports[end.Node] > MaxPorts {
+		e.ports[end.Node]++
+		if e.ports[end.Node] > MaxPorts {
 			return fmt.Errorf("%s has over %d cables, which is the limit: split it", excerpt(words[i]), MaxPorts)
 		}
 	}
@@ -179,7 +180,8 @@ func (f *Fabric) WriteEdges(w io.Writer) error {
 }
 
 func edgeName(name string) string {
-	if name = clean(name); strings.ContainsAny(name, separators+`"#`) || strings.EqualFold(name, "hosts") || isQuantity(name) {
+	name = clean(name)
+	if strings.ContainsAny(name, separators+`"#`) || strings.EqualFold(name, "hosts") || isQuantity(name) {
 		return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 	}
 	return name

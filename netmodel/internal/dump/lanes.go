@@ -75,7 +75,8 @@ func (set *laneSet) read(s *source) error {
 			b = &laneBlock{file: file, line: n, kind: kindOf(m[1]), guid: hex(m[2]), lid: lidOf(m[3])}
 			set.blocks, set.names[b.guid] = append(set.blocks, b), clean(m[4])
 		} else if m := queryHeading().FindStringSubmatch(line); m != nil {
-			if b = (&laneBlock{file: file, line: n, lid: lidOf(m[1])}); b.lid == 0 {
+			b = (&laneBlock{file: file, line: n, lid: lidOf(m[1])})
+			if b.lid == 0 {
 				return s.errorf(n, "the heading has no LID, %s: run smpquery sl2vl LID PORT", excerpt(line))
 			}
 			set.blocks = append(set.blocks, b)
@@ -108,7 +109,8 @@ func (f *Fabric) lanePorts() [][]int {
 		for _, l := range links {
 			ports[node] = append(ports[node], l.port)
 		}
-		if slices.Sort(ports[node]); node < f.Hosts {
+		slices.Sort(ports[node])
+		if node < f.Hosts {
 			ports[node] = []int{0}
 		}
 	}
@@ -142,7 +144,8 @@ func (f *Fabric) lanes(set *laneSet) ([]LaneTable, []string, error) {
 			return nil, nil, b.file.errorf(b.line, "the topology does not have this node, of LID %d, so %s", b.lid, otherFabric)
 		}
 		for i, t := range b.rows {
-			if t.Node = node; node < f.Hosts {
+			t.Node = node
+			if node < f.Hosts {
 				t.In, t.Out = 0, 0
 			}
 			if !slices.Contains(ports[node], t.In) || !slices.Contains(ports[node], t.Out) {

@@ -123,7 +123,8 @@ func (set *lftSet) entry(t *lft, n int, line string, isPadded *bool) error {
 // destination returns the port GUID in the tail of an entry, or 0, and notes its name.
 func (set *lftSet) destination(tail string) (guid uint64, isWhole bool) {
 	if m := destinationTail().FindStringSubmatch(tail); m != nil && (tail[0] == '#' || strings.HasSuffix(tail, ")")) {
-		if guid = hex(m[1]); m[2] != "" {
+		guid = hex(m[1])
+		if m[2] != "" {
 			set.names[guid] = clean(m[2])
 		}
 		return guid, true

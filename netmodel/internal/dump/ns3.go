@@ -20,7 +20,8 @@ func (s *source) firstWords(most int) (words []word) {
 	for n, line := range s.lines() {
 		line, _, _ = strings.Cut(line, "#")
 		for text := range strings.FieldsSeq(line) {
-			if words = append(words, word{text, n}); len(words) == most {
+			words = append(words, word{text, n})
+			if len(words) == most {
 				return words
 			}
 		}
@@ -87,18 +88,22 @@ func (d *draft) ns3Link(words []word) error {
 	var c Cable
 	var err error
 	for i, w := range words[:2] {
-		if c.Ends[i].Node = decimal(w.text); c.Ends[i].Node < 0 || c.Ends[i].Node >= len(d.Nodes) {
+		c.Ends[i].Node = decimal(w.text)
+		if c.Ends[i].Node < 0 || c.Ends[i].Node >= len(d.Nodes) {
 			return d.errorf(w.line, "%s is not a node id from 0 to %d: correct it, or the counts at the top", excerpt(w.text), len(d.Nodes)-1)
 		}
 	}
 	rate, delay, loss := words[2], words[3], words[4]
-	if c.Rate, err = unit.ParseRate(rate.text); err != nil || c.Rate == 0 {
+	c.Rate, err = unit.ParseRate(rate.text)
+	if err != nil || c.Rate == 0 {
 		return d.errorf(rate.line, "%s is not a rate above 0: write it as in 100Gbps", excerpt(rate.text))
 	}
-	if c.Delay, err = unit.ParseTime(delay.text); err != nil {
+	c.Delay, err = unit.ParseTime(delay.text)
+	if err != nil {
 		return d.errorf(delay.line, "the delay %s %w", excerpt(delay.text), err)
 	}
-	if c.ErrorRate, err = strconv.ParseFloat(loss.text, 64); err != nil || !(c.ErrorRate >= 0 && c.ErrorRate <= 1) {
+	c.ErrorRate, err = strconv.ParseFloat(loss.text, 64)
+	if err != nil || !(c.ErrorRate >= 0 && c.ErrorRate <= 1) {
 		return d.errorf(loss.line, "%s is not an error rate: write a number from 0 to 1", excerpt(loss.text))
 	}
 	d.Cables = append(d.Cables, c)

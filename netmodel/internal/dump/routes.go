@@ -61,7 +61,8 @@ func (f *Fabric) routes(set *lftSet) ([][]uint8, []string, error) {
 		clear(byLID)
 		for _, l := range links[node] {
 			if host := l.far.Node; host < f.Hosts && isByLID[host] && row[host] != NoRoute {
-				if tested++; int(row[host]) != l.port {
+				tested++
+				if int(row[host]) != l.port {
 					misses++
 					set.warn("some hosts, found by LID, are not on the port that their switch sends them to: the LIDs may have changed", excerpt(f.Nodes[host].Name))
 				}

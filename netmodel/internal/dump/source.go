@@ -116,7 +116,8 @@ func (s *source) eachFile(isHeading func(string) bool, read func(*source) error)
 		file := &source{}
 		path := filepath.Join(s.path, entry.Name())
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxFileMiB<<20 {
-			if file, err = open(path); err != nil {
+			file, err = open(path)
+			if err != nil {
 				return err
 			}
 		}

@@ -138,7 +138,8 @@ func (v *survey) pair() ([]Cable, error) {
 			continue
 		}
 		old, first := &cables[i], &listings[i]
-		if old.Rate = cmp.Or(old.Rate, c.Rate); c.Rate != 0 && c.Rate != old.Rate {
+		old.Rate = cmp.Or(old.Rate, c.Rate)
+		if c.Rate != 0 && c.Rate != old.Rate {
 			return nil, v.errorf(line, "the cable is %s here and %s at line %d: make its ends agree", h.kind, first.kind, first.ends[0].line)
 		}
 		first.hasBoth = first.hasBoth || old.Ends != c.Ends

@@ -75,7 +75,8 @@ func (p *Plan) chooseDistances(used []int, entries int) error {
 		taken += entries / l.Distance
 	}
 	for taken > entries {
-		if open = slices.DeleteFunc(open, func(l *Lane) bool { return l.Distance == entries }); len(open) == 0 {
+		open = slices.DeleteFunc(open, func(l *Lane) bool { return l.Distance == entries })
+		if len(open) == 0 {
 			return fmt.Errorf("the classes need %d entries at their qos.distances, but dtable.entries is %d: "+
 				"lengthen some, so that their inverses add up to at most 1", taken, entries)
 		}
@@ -117,7 +118,8 @@ func (d *dtable) Pick(offer *Offer) int {
 		if vl := d.ring[d.at].VL; d.owed.has(vl) && d.deficits[vl] >= offer.Wire[vl] {
 			return vl
 		}
-		if d.at++; d.at == len(d.ring) {
+		d.at++
+		if d.at == len(d.ring) {
 			d.at = 0
 		}
 		if e := d.ring[d.at]; offer.Active.has(e.VL) {

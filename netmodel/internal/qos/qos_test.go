@@ -61,7 +61,8 @@ func TestDTableOfTheFiveClasses(t *testing.T) {
 	p := mustPlan(t, fiveClasses+"qos.scheduler=dtable qos.distances=2,4,8,16,16")
 	first, sums := []int{0, 1, 3, 7, 15}, make([]int, 5)
 	for i, e := range p.Table {
-		if sums[e.VL] += e.Weight; i%p.Lanes[e.VL].Distance != first[e.VL] || e.VL == 2 && e.Weight != 130 {
+		sums[e.VL] += e.Weight
+		if i%p.Lanes[e.VL].Distance != first[e.VL] || e.VL == 2 && e.Weight != 130 {
 			t.Errorf("entry %d is %v", i, e)
 		}
 	}

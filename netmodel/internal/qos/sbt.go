@@ -15,7 +15,8 @@ const sbtTotal = 100
 func (p *Plan) buildSBT() error {
 	weights, left := make([]int, len(p.Lanes)), sbtTotal
 	for vl, l := range p.Lanes {
-		if weights[vl] = int(l.Share*sbtTotal + 1e-9); l.Share > 0 && weights[vl] == 0 {
+		weights[vl] = int(l.Share*sbtTotal + 1e-9)
+		if l.Share > 0 && weights[vl] == 0 {
 			return fmt.Errorf("qos.shares gives %s %.4g, but under sbt a share can be from 0.01 to 0.99: raise it, or use dtable", l.name(), l.Share)
 		}
 		left -= weights[vl]
@@ -53,7 +54,8 @@ func (s *sbt) Pick(offer *Offer) int {
 }
 
 func (s *sbt) Charge(vl int, _ unit.Size) {
-	if s.next, s.left[vl] = vl+1, s.left[vl]-1; s.left[vl] <= 0 {
+	s.next, s.left[vl] = vl+1, s.left[vl]-1
+	if s.left[vl] <= 0 {
 		s.spent |= 1 << vl
 	}
 }

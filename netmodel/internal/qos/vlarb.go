@@ -19,7 +19,8 @@ const (
 )
 
 func (p *Plan) buildVLArb(c *config.VLArb) error {
-	if p.High, p.Table = c.High, c.Low; len(c.Low) == 0 {
+	p.High, p.Table = c.High, c.Low
+	if len(c.Low) == 0 {
 		if err := p.buildLowTable(); err != nil {
 			return err
 		}
@@ -141,7 +142,8 @@ type vlarb struct {
 
 func (a *vlarb) Pick(offer *Offer) int {
 	lowIsDue := a.sent >= max(a.limit, 1) && offer.Active&a.low.lanes != 0
-	if a.pickedHigh = offer.Active&a.high.lanes != 0 && !lowIsDue; a.pickedHigh {
+	a.pickedHigh = offer.Active&a.high.lanes != 0 && !lowIsDue
+	if a.pickedHigh {
 		return a.high.pick(offer.Active)
 	}
 	return a.low.pick(offer.Active)

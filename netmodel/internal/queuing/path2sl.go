@@ -16,7 +16,8 @@ func (s *Scheme) spreadPaths() {
 		own := int32(route[0].dst + 1)
 		for _, h := range route {
 			for level, l := range lanes[h.node][h.Port*s.count:][:s.count] {
-				if others[level] += l.destinations; l.last == own {
+				others[level] += l.destinations
+				if l.last == own {
 					others[level]--
 				}
 			}

@@ -42,7 +42,8 @@ func New(c *resolve.Config) (*Scheme, error) {
 		graph: g, routes: c.Routes, count: c.Queues.Count, escape: c.Queues.EscapeCount, given: c.LaneTables,
 		level: func(int, int) int { return 0 }, queue: func(h hop) int { return int(h.course.ServiceLevel) },
 	}
-	if s.lanes, s.levels = c.OrdinaryLanes()/c.VLs(), s.count; c.Queues.Scheme == "voqsw" {
+	s.lanes, s.levels = c.OrdinaryLanes()/c.VLs(), s.count
+	if c.Queues.Scheme == "voqsw" {
 		s.levels = topology.ServiceLevels
 	}
 	q := s.count
@@ -132,7 +133,8 @@ func (s *Scheme) eachRoute(visit func(route []hop) (level int)) {
 	var route []hop
 	for dst := range hosts {
 		for src := range hosts {
-			if route = s.usualRoute(route[:0], src, dst); len(route) > 0 {
+			route = s.usualRoute(route[:0], src, dst)
+			if len(route) > 0 {
 				levels[dst*hosts+src] = uint8(visit(route))
 			}
 		}

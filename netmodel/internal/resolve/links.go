@@ -26,7 +26,8 @@ type linkFacts struct {
 }
 
 func (c *Config) buildGraph(hosts int) (g *topology.Graph, err error) {
-	if g, c.Warnings, err = (*shape)(&c.Topology).build(hosts); err != nil {
+	g, c.Warnings, err = (*shape)(&c.Topology).build(hosts)
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range c.Topology.FailedLinks {
@@ -114,7 +115,8 @@ func (c *Config) findExtremes(g *topology.Graph) {
 	}
 	facts.kinds, facts.slowest = slices.Collect(maps.Keys(kinds)), unit.Unlimited
 	for _, l := range facts.kinds {
-		if facts.slowest, facts.fastest = min(facts.slowest, l.Rate), max(facts.fastest, l.Rate); l.Level == 0 {
+		facts.slowest, facts.fastest = min(facts.slowest, l.Rate), max(facts.fastest, l.Rate)
+		if l.Level == 0 {
 			facts.hostRate, facts.hostDelay = max(facts.hostRate, l.Rate), max(facts.hostDelay, l.Delay)
 		} else {
 			facts.switchDelay = max(facts.switchDelay, l.Delay)

@@ -15,7 +15,8 @@ func (c *Config) deriveClasses() {
 	q := &c.QoS
 	classes, listed := slices.Clone(q.Classes), max(len(q.Shares), len(q.Distances), len(q.MTUs))
 	for _, j := range c.Jobs {
-		if classes = append(classes, j.Classes...); len(j.Classes) == 0 {
+		classes = append(classes, j.Classes...)
+		if len(j.Classes) == 0 {
 			classes = append(classes, j.Class)
 		}
 	}
@@ -28,7 +29,8 @@ func (c *Config) deriveClasses() {
 	for class := range min(listed, schema.Classes) {
 		classes = append(classes, class)
 	}
-	if slices.Sort(classes); len(classes) == 0 {
+	slices.Sort(classes)
+	if len(classes) == 0 {
 		classes = []int{0}
 	}
 	q.Classes = slices.Compact(classes)

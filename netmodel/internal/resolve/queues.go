@@ -34,7 +34,8 @@ func (c *Config) deriveQueues() {
 		"queues.escape_count has no effect, since this routing has one layer: leave it out")
 	c.warn(q.Scheme != "voqsw" && (q.ServiceLevels != topology.ServiceLevels || !q.MapInjection),
 		"queues.service_levels and queues.map_injection have no effect with queues.scheme=%s: set it to voqsw", q.Scheme)
-	if derive(&q.Count, count); c.Adaptive.Isolate {
+	derive(&q.Count, count)
+	if c.Adaptive.Isolate {
 		derive(&q.EscapeCount, 1)
 	}
 	derive(&q.EscapeCount, q.Count)

@@ -45,8 +45,11 @@ func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
 	)
 	if earlier != nil {
 		g, r.links = earlier.Routes.Graph(), earlier.links
-	} else if g, err = r.buildGraph(max(hosts, c.Host.HostsFor(1))); err != nil {
-		return nil, err
+	} else {
+		g, err = r.buildGraph(max(hosts, c.Host.HostsFor(1)))
+		if err != nil {
+			return nil, err
+		}
 	}
 	if err := r.route(g, earlier); err != nil {
 		return nil, err

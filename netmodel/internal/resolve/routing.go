@@ -45,7 +45,8 @@ func (c *Config) routingOptions() topology.Options {
 func (c *Config) route(g *topology.Graph, earlier *Config) (err error) {
 	r := &c.Routing
 	derive(&r.Algorithm, c.usualAlgorithm())
-	if c.checkRouting(firstRefusal(&err)); err != nil {
+	c.checkRouting(firstRefusal(&err))
+	if err != nil {
 		return err
 	}
 	// A cluster's tables come without layers, and a fabric that drops cannot deadlock.
@@ -56,13 +57,15 @@ func (c *Config) route(g *topology.Graph, earlier *Config) (err error) {
 	if earlier != nil {
 		options := c.routingOptions()
 		_, needed := earlier.Routes.Layers()
-		if derive(&options.Layers, needed); options == earlier.routingOptions() {
+		derive(&options.Layers, needed)
+		if options == earlier.routingOptions() {
 			r.Layers, c.Routes, c.LaneTables = options.Layers, earlier.Routes, earlier.LaneTables
 			return nil
 		}
 	}
 	var warnings []string
-	if c.Routes, warnings, err = topology.NewRouting(g, c.routingOptions()); err != nil && r.Algorithm == "table" {
+	c.Routes, warnings, err = topology.NewRouting(g, c.routingOptions())
+	if err != nil && r.Algorithm == "table" {
 		return fmt.Errorf("topology.routes: %w", err)
 	} else if err != nil {
 		return err
@@ -81,7 +84,8 @@ func (c *Config) route(g *topology.Graph, earlier *Config) (err error) {
 	if c.Topology.SL2VL == "" {
 		return nil
 	}
-	if c.LaneTables, warnings, err = g.ReadLaneTables(c.Topology.SL2VL); err != nil {
+	c.LaneTables, warnings, err = g.ReadLaneTables(c.Topology.SL2VL)
+	if err != nil {
 		return fmt.Errorf("topology.sl2vl: %w", err)
 	}
 	c.Warnings = append(c.Warnings, warnings...)

@@ -119,7 +119,8 @@ func (t *shape) fillLevels(hosts, arity, top int) {
 		return
 	}
 	most := usualLevels
-	if t.Levels = 1; arity != 0 {
+	t.Levels = 1
+	if arity != 0 {
 		most = schema.MaxLevels
 	}
 	if t.Oversubscription > 1 {
@@ -139,7 +140,8 @@ func (t *shape) fillFatTree(hosts int) error {
 	if t.Radix%2 != 0 {
 		return fmt.Errorf("topology.radix is %d, but must be even: half of a switch's ports lead up", t.Radix)
 	}
-	if t.fillLevels(hosts, t.Radix/2, 2); t.Radix == 0 {
+	t.fillLevels(hosts, t.Radix/2, 2)
+	if t.Radix == 0 {
 		for t.Radix = 2; treeHosts(t.Radix/2, t.Levels, 2) < float64(hosts) || !t.hasWholeUplinks(); t.Radix += 2 {
 			if t.Radix == topology.MaxSwitchPorts {
 				return fmt.Errorf("no fat tree with topology.levels=%d and topology.oversubscription=%v holds %d hosts: "+

@@ -14,11 +14,13 @@ type shape config.Topology
 
 // build fills in the sizes that are open, so that there are at least so many hosts, and makes the graph.
 func (t *shape) build(hosts int) (g *topology.Graph, warnings []string, err error) {
-	if t.Kind = schema.Kind(t.Kind, t.Path); t.Kind == schema.File {
+	t.Kind = schema.Kind(t.Kind, t.Path)
+	if t.Kind == schema.File {
 		if t.Path == "" {
 			return nil, nil, errors.New("topology.kind=file needs its file: set topology.path")
 		}
-		if g, warnings, err = topology.Read(t.Path); err != nil {
+		g, warnings, err = topology.Read(t.Path)
+		if err != nil {
 			err = fmt.Errorf("topology.path: %w", err)
 		}
 		return g, warnings, err

@@ -64,20 +64,23 @@ func decode(out io.Writer, file io.Reader, path string, limit, longestLine int) 
 	buffer, line, afterCR := make([]byte, 4<<10), 0, false
 	for err == nil {
 		var n int
-		if n, err = text.Read(buffer); n == 0 {
+		n, err = text.Read(buffer)
+		if n == 0 {
 			continue
 		}
 		piece := buffer[:n]
 		if afterCR {
 			piece = bytes.TrimPrefix(piece, []byte("\n"))
 		}
-		if afterCR = buffer[n-1] == '\r'; bytes.IndexByte(piece, '\r') >= 0 {
+		afterCR = buffer[n-1] == '\r'
+		if bytes.IndexByte(piece, '\r') >= 0 {
 			piece = bytes.ReplaceAll(bytes.ReplaceAll(piece, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 		}
 		if end := bytes.LastIndexByte(piece, '\n'); end >= 0 {
 			line = -end - 1
 		}
-		switch size, line = size+len(piece), line+len(piece); {
+		size, line = size+len(piece), line+len(piece)
+		switch {
 		case size > limit<<20:
 			return 0, fmt.Errorf("%s is over the limit of %d MiB: check that it is the right file", path, limit)
 		case line > longestLine:

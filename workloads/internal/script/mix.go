@@ -58,7 +58,8 @@ func Write(ctx context.Context, components []Component, opts Options) (out *vef.
 		counted = counted[:last]
 	}
 	for i, s := range m.scripts {
-		if m.expected += s.component.Records; i < len(counted) {
+		m.expected += s.component.Records
+		if i < len(counted) {
 			m.expected += s.component.Records
 		}
 	}
@@ -68,7 +69,8 @@ func Write(ctx context.Context, components []Component, opts Options) (out *vef.
 	if m.err != nil {
 		return nil, nil, 0, m.err
 	}
-	if m.out, err = vef.NewWriter(opts.Hosts); err != nil {
+	m.out, err = vef.NewWriter(opts.Hosts)
+	if err != nil {
 		return nil, nil, 0, err
 	}
 	m.out.SetLibrary(vef.BareFlows)
@@ -170,7 +172,8 @@ func (m *mix) merge() {
 		}
 		r, more := &live[first], false
 		r.horizon = horizon
-		if r.at, more = r.resume(); !more {
+		r.at, more = r.resume()
+		if !more {
 			live = slices.Delete(live, first, first+1)
 		}
 	}
@@ -184,7 +187,8 @@ func (m *mix) fail(err error) {
 
 func (m *mix) write(s *Script, r *vef.Record, from, to Place) {
 	const pollRecords = 4096
-	if m.records++; m.records%pollRecords == 0 {
+	m.records++
+	if m.records%pollRecords == 0 {
 		m.fail(m.ctx.Err())
 		m.done += pollRecords
 		m.progress(min(m.done/m.expected, 1))

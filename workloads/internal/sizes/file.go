@@ -97,7 +97,8 @@ func readRows(text, path string) (rows []row, err error) {
 	titled, number := false, 0
 	for line := range strings.Lines(text) {
 		number++
-		if line, _, _ = strings.Cut(line, "#"); len(line) > maxLineBytes {
+		line, _, _ = strings.Cut(line, "#")
+		if len(line) > maxLineBytes {
 			return nil, fmt.Errorf("%s:%d: the line is over the limit of %d bytes: write a size and its cumulative probability on each line", path, number, maxLineBytes)
 		}
 		words := splitColumns(line)
@@ -117,7 +118,8 @@ func readRows(text, path string) (rows []row, err error) {
 			}
 			r.numbers = append(r.numbers, x)
 		}
-		if rows = append(rows, r); len(rows) > maxRows {
+		rows = append(rows, r)
+		if len(rows) > maxRows {
 			return nil, fmt.Errorf("%s:%d: the CDF has over %d points, which is the limit: keep every tenth, say", path, number, maxRows)
 		}
 	}

@@ -116,7 +116,8 @@ func pareto(a []float64) (*Distribution, error) {
 			return nil, errors.New("no sizes up to MAX have so low a mean: raise SHAPE or lower MAX")
 		}
 		for range 100 {
-			if least = math.Sqrt(low * high); boundedParetoMean(least, most, shape) < mean {
+			least = math.Sqrt(low * high)
+			if boundedParetoMean(least, most, shape) < mean {
 				low = least
 			} else {
 				high = least

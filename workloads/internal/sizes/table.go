@@ -24,7 +24,8 @@ func (t table) distribution(sampling string, bytes float64) *Distribution {
 	d := &Distribution{About: fmt.Sprintf("%d points, %s sampling", len(t), sampling)}
 	from := point{bytes * t[0].size, 0}
 	for _, to := range t {
-		if to.size *= bytes; sampling == Step {
+		to.size *= bytes
+		if sampling == Step {
 			from.size = to.size
 		}
 		if mass := to.probability - from.probability; mass > 0 {

@@ -106,7 +106,8 @@ func (a agenda) postpone(by float64) {
 		if a[min(child+1, len(a)-1)].at < a[child].at {
 			second = 1
 		}
-		if child += second; a[child].at >= moved.at {
+		child += second
+		if a[child].at >= moved.at {
 			break
 		}
 		a[hole], hole = a[child], child

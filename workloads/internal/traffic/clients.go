@@ -89,10 +89,12 @@ func (c *clients) run(s *script.Script, exchange func(*request) int64) {
 			}
 			slot := host*c.outstanding + n%c.outstanding
 			r.client, r.chain = &slots[slot], int64(c.outstanding+slot)
-			if r.client.Place = (script.Place{Host: host, Chain: int64(n % c.outstanding)}); n >= c.outstanding {
+			r.client.Place = (script.Place{Host: host, Chain: int64(n % c.outstanding)})
+			if n >= c.outstanding {
 				r.client.Compute(c.think.draw(r.times))
 			}
-			if s.Await(r.client, exchange(r)); n+c.outstanding >= c.requests {
+			s.Await(r.client, exchange(r))
+			if n+c.outstanding >= c.requests {
 				s.Settle(r.client)
 			}
 		}

@@ -19,7 +19,8 @@ const MaxHosts = 1 << 22
 // declareSizes declares a distribution. Call declareTables after the last.
 func (e *Env) declareSizes(field **sizes.Distribution, def, usage string, names ...string) {
 	e.Add(param.Param{Name: names[0], Aliases: names[1:], Value: "SIZES", Default: def, Usage: usage, Late: true, Parse: func(v param.Value) (err error) {
-		if *field, err = sizes.Parse(v.Text, v.Dir, e.tables); err == nil {
+		*field, err = sizes.Parse(v.Text, v.Dir, e.tables)
+		if err == nil {
 			e.Distributions = append(e.Distributions, *field)
 		}
 		return err
@@ -78,7 +79,8 @@ func (e *Env) repeats(count *int, name string, round float64, perRound int) (pac
 	case !e.Given(name) && e.NoDuration != nil:
 		return 0, e.NoDuration
 	case !e.Given(name) && e.Duration > 0:
-		if e.usesRate = true; round > 1.5*float64(e.Duration) {
+		e.usesRate = true
+		if round > 1.5*float64(e.Duration) {
 			e.Warnings = append(e.Warnings, fmt.Sprintf("even one round takes about %s, so it outlasts its duration of %v", pace.Rounded(), e.Duration))
 		}
 		// The records' limit refuses what this cuts off.

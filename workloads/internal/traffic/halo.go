@@ -36,7 +36,8 @@ func (h *halo) declare(e *Env) {
 
 // divide cuts the domain into the blocks with the least surface.
 func (h *halo) divide(name string, domain grid) error {
-	switch h.domain = domain; {
+	h.domain = domain
+	switch {
 	case domain == nil && name == "halo-2d":
 		h.domain = grid{4096, 4096}
 	case domain == nil:
@@ -95,7 +96,8 @@ func (h *halo) prepare(d *sizes.Distribution) (plan Plan, err error) {
 		if h.blocks[face/2] == 1 {
 			continue
 		}
-		if faces++; h.sizes == nil {
+		faces++
+		if h.sizes == nil {
 			bytes += h.faceBytes(face)
 		} else {
 			bytes += d.Mean

@@ -77,7 +77,8 @@ func (g *incast) Run(s *script.Script) {
 				return
 			}
 			a := &aggregators[host]
-			if a.Host = host; query > 0 {
+			a.Host = host
+			if query > 0 {
 				a.Compute(g.think.draw(times))
 			}
 			s.NewGroup(1)

@@ -175,7 +175,8 @@ func (c *coflow) run(driver *script.Strand, at unit.Time) bool {
 				s.Await(w, flows.first+int64(turn-1))
 			}
 		}
-		if w.Compute(c.reduceTime.draw(c.times)); w != driver {
+		w.Compute(c.reduceTime.draw(c.times))
+		if w != driver {
 			done = append(done, s.Send(w, driver.Place, 0))
 		}
 	}

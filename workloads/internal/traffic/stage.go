@@ -36,7 +36,8 @@ func newStage(g *training, s *script.Script, index int) *stage {
 		return all
 	}
 	st.hosts = strands(0)
-	if st.reducers = st.hosts; st.overlaps() {
+	st.reducers = st.hosts
+	if st.overlaps() {
 		st.reducers = strands(1)
 	}
 	st.tensorTeams = teams(st.hosts, g.tensor, 1)

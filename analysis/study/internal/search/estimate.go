@@ -35,7 +35,8 @@ func (p *Problem) place(s Set) [][]int {
 		for len(on[at]) == p.Hosts[s[at]].Slots {
 			at = (at + 1) % len(s)
 		}
-		if on[at] = append(on[at], task); !p.Packed {
+		on[at] = append(on[at], task)
+		if !p.Packed {
 			at = (at + 1) % len(s)
 		}
 	}
@@ -76,7 +77,8 @@ func (p *Problem) traffic(s Set, placed [][]int, of *Profile) traffic {
 			if dst := p.Hosts[s[k]]; k != i {
 				t.out[i], t.in[k], rate = t.out[i]+f.bytes/src.Rate, t.in[k]+f.bytes/dst.Rate, min(src.Rate, dst.Rate)
 				sentOut += f.messages
-				if latency += f.messages * p.Near; dst.Switch != src.Switch {
+				latency += f.messages * p.Near
+				if dst.Switch != src.Switch {
 					latency += f.messages * (p.Far - p.Near)
 					up[src.Switch] += f.bytes / src.Uplinks
 					down[dst.Switch] += f.bytes / dst.Uplinks

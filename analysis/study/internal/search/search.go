@@ -93,7 +93,8 @@ func (p *Problem) Run() ([]*Step, error) {
 		if err := s.replay(round); err != nil {
 			return nil, err
 		}
-		if fruitless++; s.best != before {
+		fruitless++
+		if s.best != before {
 			fruitless = 0
 		}
 	}
@@ -137,7 +138,8 @@ func (s *search) begin() error {
 	round := []*Step{slices.MinFunc(s.pool, byEstimate)}
 	round[0].Move = start
 	if everything := s.known[s.signature(s.used(s.All()))]; everything != nil {
-		if everything.Move = MoveAll; everything != round[0] {
+		everything.Move = MoveAll
+		if everything != round[0] {
 			round = append(round, everything)
 		}
 	}

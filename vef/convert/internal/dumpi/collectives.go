@@ -22,7 +22,8 @@ func (r *reader) collective(name string, op lower.Op) {
 	m := r.comm()
 	c := lower.Call{Kind: lower.Collective, Name: name, Op: op}
 	if m == nil || m.remote {
-		if c.Skipped = r.name + unknownComm; m != nil {
+		c.Skipped = r.name + unknownComm
+		if m != nil {
 			c.Skipped = r.name + " on an intercommunicator"
 		}
 		r.emit(c)
@@ -30,7 +31,8 @@ func (r *reader) collective(name string, op lower.Op) {
 	}
 	c.Comm, c.Rank = m.comm, m.rank
 	if r.at.root >= 0 {
-		if c.Root = r.numberAt(r.at.root); c.Root < 0 || c.Root >= len(m.peers) {
+		c.Root = r.numberAt(r.at.root)
+		if c.Root < 0 || c.Root >= len(m.peers) {
 			r.failf("root %d is not among the %d ranks of its communicator: ranks are missing, or the file is damaged", c.Root, len(m.peers))
 		}
 	}
@@ -48,7 +50,8 @@ func (r *reader) collective(name string, op lower.Op) {
 			break
 		}
 		for rank, bytes := range r.blocks(side, m) {
-			if c.Back = plus(c.Back, bytes); rank == m.rank {
+			c.Back = plus(c.Back, bytes)
+			if rank == m.rank {
 				c.Bytes = bytes
 			}
 		}

@@ -107,7 +107,8 @@ func (r *resolver) arrive(b *builder) error {
 		return b.errorf("another member of the communicator has a different call here (%s): record all ranks, with logging on throughout",
 			place(first.file, first.call()))
 	}
-	if r.meetings[parent.comm] = met; len(met) < len(parent.comm.Ranks) {
+	r.meetings[parent.comm] = met
+	if len(met) < len(parent.comm.Ranks) {
 		return nil
 	}
 	delete(r.meetings, parent.comm)

@@ -66,8 +66,11 @@ func (t *Trace) survey(in *input.Input, r *run, open func(path string) (*rankFil
 	ranks, witness := 0, r.meta
 	if r.meta == "" {
 		ranks, witness = slices.Max(slices.Collect(maps.Keys(r.ranks)))+1, "the last rank file's name"
-	} else if ranks, err = strconv.Atoi(r.numprocs); err != nil || ranks < 1 {
-		return fmt.Errorf("%s: numprocs is %q, but must be the number of ranks: correct it", r.meta, r.numprocs)
+	} else {
+		ranks, err = strconv.Atoi(r.numprocs)
+		if err != nil || ranks < 1 {
+			return fmt.Errorf("%s: numprocs is %q, but must be the number of ranks: correct it", r.meta, r.numprocs)
+		}
 	}
 	paths, err := r.paths(ranks, witness)
 	if err != nil {

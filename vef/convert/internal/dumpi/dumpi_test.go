@@ -425,7 +425,8 @@ func TestSingleRanksOfLargerJobsDecodeToTheirEndMark(t *testing.T) {
 		var got [3]int64 // records, sends and their bytes
 		r := newReader(&survey{file: file, cancelled: map[int64]bool{}}, smallBuffer)
 		for err = r.translateNext(); err == nil; err = r.translateNext() {
-			if got[0]++; r.position("dest") >= 0 {
+			got[0]++
+			if r.position("dest") >= 0 {
 				got[1], got[2] = got[1]+1, got[2]+r.outgoing().bytes
 			}
 		}

@@ -76,7 +76,8 @@ func (f *rankFile) readIndex(at int64, words int) error {
 	var offsets [7]int64
 	in := newCursor(f.content, at+8, f.end, smallBuffer)
 	for i := len(offsets) - words; i < len(offsets); i++ {
-		if offsets[i] = in.int64(); offsets[i] < 0 || offsets[i] >= at {
+		offsets[i] = in.int64()
+		if offsets[i] < 0 || offsets[i] >= at {
 			return f.damaged(in.offset()-8, "the index points outside the file")
 		}
 	}
@@ -92,7 +93,8 @@ func (f *rankFile) readIndex(at int64, words int) error {
 			continue
 		}
 		in := newCursor(f.content, block.offset, at, smallBuffer)
-		if block.read(&in); errors.Is(in.err, errPastEnd) {
+		block.read(&in)
+		if errors.Is(in.err, errPastEnd) {
 			return f.damaged(block.offset, "a table runs past the end of the file")
 		} else if in.err != nil {
 			return in.err

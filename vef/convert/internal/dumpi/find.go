@@ -116,7 +116,8 @@ func findText(in *input.Input, found []string) (*run, error) {
 	folder, all := filepath.Dir(found[0]), runs{}
 	if !in.IsFolder(in.Path) {
 		var err error
-		if found, err = in.Series(in.Path); err != nil {
+		found, err = in.Series(in.Path)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -40,7 +40,8 @@ func (g groups) derive(call *record) error {
 	}
 	if call.position("ranks", "ranges") >= 0 {
 		var err error
-		if second, err = chosen(first, call); err != nil {
+		second, err = chosen(first, call)
+		if err != nil {
 			return err
 		}
 	}

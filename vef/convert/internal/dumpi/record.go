@@ -48,7 +48,8 @@ func layout(name, fields string) *call {
 		c.fields = append(c.fields, field{name, code, map[string]int{"b": 1, "h": 2, "i": 4, "q": 8}[code], atRoot})
 	}
 	for _, f := range c.fields {
-		if c.fixedBytes += f.width; f.width == 0 || f.atRoot {
+		c.fixedBytes += f.width
+		if f.width == 0 || f.atRoot {
 			c.fixedBytes = -1
 			break
 		}

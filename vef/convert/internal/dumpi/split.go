@@ -27,7 +27,8 @@ func (b *builder) ballot() ballot {
 		v.colour, v.key = call.number("color"), call.number("key")
 	case "MPI_Comm_create":
 		group := b.groups[call.number("group")]
-		if v.key = slices.Index(group, b.index); v.key < 0 {
+		v.key = slices.Index(group, b.index)
+		if v.key < 0 {
 			v.colour = -1
 		} else if !parent.remote {
 			v.colour = group[0] // the groups given may differ, if they are disjoint
@@ -110,7 +111,8 @@ func (r *resolver) found(members []ballot, firstSide int) {
 	}
 	for i, v := range members {
 		m := &membership{comm: comm, rank: i, dims: v.dims, group: comm.Ranks[:firstSide], peers: comm.Ranks[firstSide:]}
-		if m.remote = firstSide < len(members); !m.remote {
+		m.remote = firstSide < len(members)
+		if !m.remote {
 			m.peers = m.group
 		} else if i >= firstSide {
 			m.rank, m.group, m.peers = i-firstSide, m.peers, m.group

@@ -147,7 +147,8 @@ func (p *textParser) parseTimes(text []byte) (nanoseconds int64, thread int, err
 	var n [5]int64
 	for i := range n {
 		var ok bool
-		if n[i], text, ok = nextNumber(text); !ok {
+		n[i], text, ok = nextNumber(text)
+		if !ok {
 			return 0, 0, errors.New("the line lacks its two times and its thread: " + remakeText)
 		}
 	}
@@ -187,7 +188,8 @@ func (p *textParser) argument(text []byte) error {
 	case "S":
 		p.parseStatuses(value)
 	case "B", "H", "I", "II":
-		if p.appendItems(i, value); code == "II" {
+		p.appendItems(i, value)
+		if code == "II" {
 			p.ranges = i
 		}
 	case "b", "h", "i", "q":
@@ -226,7 +228,8 @@ func (p *textParser) leave(name, rest []byte) (err error) {
 	if id, ok := p.idOf(name); p.call == nil || !ok || id != p.id {
 		return fmt.Errorf("%s returns, but was not entered: %s", input.Quote(name), remakeText)
 	}
-	if p.exit, _, err = p.parseTimes(rest); err != nil {
+	p.exit, _, err = p.parseTimes(rest)
+	if err != nil {
 		return err
 	}
 	for i, f := range p.fields {

@@ -48,7 +48,8 @@ func (t *transfer) isWild() bool {
 // narrow replaces a receive's wildcards by what its status says.
 func (t transfer) narrow(e envelope) transfer {
 	if e.known && t.peer == anySource {
-		if t.peer = int(e.source); t.peer < 0 {
+		t.peer = int(e.source)
+		if t.peer < 0 {
 			t.peer = nullPeer
 		}
 	}
@@ -138,7 +139,8 @@ func (r *reader) emitTransfer(t transfer, c lower.Call) {
 	case t.peer >= len(t.comm.peers):
 		r.failf("rank %d is not among the %d of its communicator: ranks are missing, or the file is damaged", t.peer, len(t.comm.peers))
 	default:
-		if c.Comm = t.comm.comm; t.peer >= 0 {
+		c.Comm = t.comm.comm
+		if t.peer >= 0 {
 			c.Peer = t.comm.peers[t.peer]
 		}
 	}

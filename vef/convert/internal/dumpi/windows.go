@@ -41,7 +41,8 @@ func (r *reader) createWindow() {
 func (r *reader) window() *window {
 	handle := r.number("win")
 	if r.windows.live[handle] == nil {
-		if r.windows.live[handle] = (&window{}); r.surveying {
+		r.windows.live[handle] = (&window{})
+		if r.surveying {
 			r.survey.unloggedWindows = true
 		} else {
 			world := r.survey.world
@@ -54,7 +55,8 @@ func (r *reader) window() *window {
 // target returns the rank in the world that a call addresses, unless that is MPI_PROC_NULL.
 func (r *reader) target(w *window) (peer int, ok bool) {
 	rank := r.number("targetrank", "winrank")
-	if peer, ok = w.Peer(int64(rank)); !ok && rank >= 0 {
+	peer, ok = w.Peer(int64(rank))
+	if !ok && rank >= 0 {
 		r.failf("rank %d is not among the %d of its window: ranks are missing, or the file is damaged", rank, len(w.group))
 	}
 	return peer, ok
@@ -86,7 +88,8 @@ func (r *reader) synchronize() {
 		r.survey.races = r.survey.races || r.name == "MPI_Win_lock"
 		r.survey.needsGroups = r.survey.needsGroups || r.position("group") >= 0
 	case r.name == "MPI_Win_get_group":
-		if r.groups[r.number("group")] = w.group; w.Window == nil {
+		r.groups[r.number("group")] = w.group
+		if w.Window == nil {
 			delete(r.groups, r.number("group"))
 		}
 	case w.Window == nil:

@@ -39,7 +39,8 @@ func decimalMark(number string) byte {
 // splitUnit takes a unit off the end of a cell, and the spaces out of its number.
 func splitUnit(cell string) (number, unit string) {
 	number = strings.TrimRightFunc(cell, unicode.IsLetter)
-	if unit = cell[len(number):]; strings.ContainsFunc(number, func(c rune) bool { return c < '+' || c > 'z' }) {
+	unit = cell[len(number):]
+	if strings.ContainsFunc(number, func(c rune) bool { return c < '+' || c > 'z' }) {
 		number = spacers.Replace(number)
 	}
 	return number, unit
@@ -62,7 +63,8 @@ func (t *table) plain(number string, whole bool) string {
 
 func (t *table) time(cell string) moment {
 	number, unit := splitUnit(strings.ToLower(cell))
-	if unit = cmp.Or(unit, t.timeUnit, t.TimeUnit); unit != "" && !IsTimeUnit(unit) {
+	unit = cmp.Or(unit, t.timeUnit, t.TimeUnit)
+	if unit != "" && !IsTimeUnit(unit) {
 		t.failf("the time is %s, but must be a number with at most a unit from ps to s: correct it", input.Quote(cell))
 	}
 	m := t.moment(t.plain(number, false), cmp.Or(unit, "s"))
@@ -72,12 +74,14 @@ func (t *table) time(cell string) moment {
 
 func (t *table) size(cell string) int64 {
 	number, unit := splitUnit(cell)
-	if unit = cmp.Or(unit, t.sizeUnit, "B"); len(unit) == 2 && unit[1] == 'b' && strings.Contains("KMGT", unit[:1]) {
+	unit = cmp.Or(unit, t.sizeUnit, "B")
+	if len(unit) == 2 && unit[1] == 'b' && strings.Contains("KMGT", unit[:1]) {
 		t.failf("the size is in %s, which may be bits or bytes: write %sB or %[2]sbit", unit, unit[:1])
 	}
 	factor := sizeUnits[strings.ToLower(unit)]
 	value, err := strconv.ParseFloat(t.plain(number, factor <= 1), 64)
-	if value *= factor; err != nil || factor == 0 || !(0 <= value && value <= mostBytes) || factor == 1 && value != math.Trunc(value) {
+	value *= factor
+	if err != nil || factor == 0 || !(0 <= value && value <= mostBytes) || factor == 1 && value != math.Trunc(value) {
 		t.failf("the size is %s, but must be from 0 to 2^50 whole bytes, or a number with a unit such as kB or MiB: correct it", input.Quote(cell))
 		return 0
 	}

@@ -28,14 +28,16 @@ func Coflow(l *List) error {
 		var w words
 		declared, read, flows := int64(-1), int64(0), int64(0)
 		err := l.in.EachLine(l.path, func(text []byte, line int64) error {
-			if w.load(text); declared < 0 {
+			w.load(text)
+			if declared < 0 {
 				l.Tasks, declared = int(w.number("number of ports", lower.MaxRanks)), w.number("number of coflows", mostFlows)
 				w.end()
 				return w.fault
 			}
 			read++
 			c := l.parseCoflow(&w)
-			if flows += int64(len(c.mappers) * len(c.reducers)); flows > mostFlows {
+			flows += int64(len(c.mappers) * len(c.reducers))
+			if flows > mostFlows {
 				w.failf("there are more than %d flows: split the file", mostFlows)
 			}
 			for i := 0; i < len(c.reducers) && w.fault == nil; i++ {
@@ -84,7 +86,8 @@ func (l *List) parseCoflow(w *words) (c coflow) {
 		bytes := math.Round(max(megabytes/float64(max(len(c.mappers), 1)), 1) * (1 << 20))
 		c.reducers = append(c.reducers, reducer{int(w.whole("reducer's port", port, lastPort)), int64(bytes)})
 	}
-	if w.end(); len(c.mappers) == 0 || len(c.reducers) == 0 {
+	w.end()
+	if len(c.mappers) == 0 || len(c.reducers) == 0 {
 		w.failf("a coflow needs a mapper and a reducer: correct the line")
 	}
 	return c

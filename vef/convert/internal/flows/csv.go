@@ -83,7 +83,8 @@ func (t *table) prepare() error {
 	if err != nil {
 		return err
 	}
-	if t.layout = findLayout(head); t.layout == nil {
+	t.layout = findLayout(head)
+	if t.layout == nil {
 		return fmt.Errorf("%s has no header that names its columns: start it with a row such as \"time (us),source,destination,bytes\"", t.path)
 	}
 	if missing := t.missing(); len(missing) > 0 {
@@ -93,12 +94,14 @@ func (t *table) prepare() error {
 		return fmt.Errorf("%s:%d: the header gives the times in %s, but --time-unit says %s: leave that out, or correct the header",
 			t.path, t.headerLine, t.timeUnit, t.TimeUnit)
 	}
-	if t.mark = '.'; t.delimiter == ';' {
+	t.mark = '.'
+	if t.delimiter == ';' {
 		t.mark = ','
 	}
 	rows := 0
 	return t.eachRow(func(cells *[columns]string, _ int64) error {
-		if rows++; rows == 1 && !hostNumber.MatchString(cells[sourceColumn]) {
+		rows++
+		if rows == 1 && !hostNumber.MatchString(cells[sourceColumn]) {
 			t.numbers = map[string]int{}
 		} else if rows > searchedRows {
 			return errEnough
@@ -178,7 +181,8 @@ func (t *table) task(what, cell string) int {
 	}
 	number, ok := t.numbers[cell]
 	if !ok {
-		if number = len(t.numbers); number == lower.MaxRanks {
+		number = len(t.numbers)
+		if number == lower.MaxRanks {
 			t.failf("there are more than %d hosts: split the file", lower.MaxRanks)
 		}
 		t.numbers[strings.Clone(cell)] = number

@@ -75,7 +75,8 @@ func (l *List) survey() error {
 	err := l.each(func(f *flow) error {
 		count, first, l.Tasks = count+1, min(first, f.start.seconds), max(l.Tasks, f.src+1, f.dst+1)
 		l.unsorted, latest[f.src] = l.unsorted || f.start.isBefore(latest[f.src]), f.start
-		if l.classes[f.priority] = 0; len(l.classes) > mostClasses {
+		l.classes[f.priority] = 0
+		if len(l.classes) > mostClasses {
 			return fmt.Errorf("there are more than %d priorities, which is the limit on classes: use fewer", mostClasses)
 		}
 		return nil
@@ -86,7 +87,8 @@ func (l *List) survey() error {
 	case count == 0:
 		return fmt.Errorf("%s has no flows: give a list with at least one", l.path)
 	case l.offset || first > longestSeconds:
-		if l.origin = first; !l.offset {
+		l.origin = first
+		if !l.offset {
 			l.in.Warnf("the times look like dates, so the first flow's whole second, %d, is taken as the start", first)
 		}
 	}
@@ -137,14 +139,16 @@ func (l *List) Write(out *vef.Writer) (lower.Report, error) {
 	report, labels := lower.NewReport(), labeller{list: l, out: out}
 	err := l.eachKept(func(f *flow, id, ps int64) error {
 		r := record{id, l.scaled(f.bytes), ps, f.line, int32(f.src), int32(f.dst)}
-		if report.Sends, report.SendBytes = report.Sends+1, report.SendBytes+r.bytes; l.unsorted {
+		report.Sends, report.SendBytes = report.Sends+1, report.SendBytes+r.bytes
+		if l.unsorted {
 			held = append(held, r)
 		} else if err := write(r); err != nil {
 			return err
 		}
 		return labels.add(f, id)
 	})
-	if err = cmp.Or(err, labels.flush()); err != nil {
+	err = cmp.Or(err, labels.flush())
+	if err != nil {
 		return report, err
 	}
 	slices.SortFunc(held, func(a, b record) int { return cmp.Or(cmp.Compare(a.ps, b.ps), cmp.Compare(a.id, b.id)) })

@@ -113,7 +113,8 @@ func (l *layout) findColumn(column int, cells []string) {
 			fits = fits && (at >= 0 || isUnit || slices.Contains(fillers, word))
 		}
 		if fits && rank < best {
-			if best, l.at[column] = rank, i; column == timeColumn {
+			best, l.at[column] = rank, i
+			if column == timeColumn {
 				l.timeUnit = strings.ToLower(unit)
 			} else if column == sizeColumn {
 				l.sizeUnit = unit

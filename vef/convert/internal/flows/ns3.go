@@ -29,7 +29,8 @@ func NS3(l *List) error {
 		declared, read, hasPorts := int64(-1), int64(0), false
 		ignored = 0
 		err := l.in.EachLine(l.path, func(text []byte, line int64) error {
-			switch w.load(text); {
+			w.load(text)
+			switch {
 			case declared < 0:
 				declared = w.number("number of flows", mostFlows)
 				w.end()
@@ -39,11 +40,13 @@ func NS3(l *List) error {
 				return nil
 			}
 			f := flow{src: w.host("source"), dst: w.host("destination"), priority: w.number("priority group", math.MaxUint32), coflow: -1, line: line}
-			if hasPorts, read = hasPorts || read == 0 && len(w.rest) > 2, read+1; hasPorts {
+			hasPorts, read = hasPorts || read == 0 && len(w.rest) > 2, read+1
+			if hasPorts {
 				w.number("port", math.MaxUint32)
 			}
 			f.bytes, f.start = w.number("size", mostBytes), w.moment(w.next("time"), cmp.Or(l.TimeUnit, "s"))
-			if w.end(); w.fault != nil {
+			w.end()
+			if w.fault != nil {
 				return w.fault
 			}
 			return visit(&f)

@@ -29,7 +29,8 @@ var timeUnits = func() map[string]int {
 		0: "ps picosecond", 3: "ns nsec nanosecond", 6: "us µs μs usec microsecond", 9: "ms msec millisecond", 12: "s sec second",
 	} {
 		for _, name := range strings.Fields(names) {
-			if units[name] = power; len(name) > 2 {
+			units[name] = power
+			if len(name) > 2 {
 				units[name+"s"] = power
 			}
 		}
@@ -56,7 +57,8 @@ func parseMoment(text, unit string) (m moment, ok bool) {
 	power := timeUnits[unit] + len(whole) - 1 // of the first digit
 	if hasExponent {
 		shift, err := strconv.ParseInt(exponent, 10, 8)
-		if power += int(shift); err != nil {
+		power += int(shift)
+		if err != nil {
 			return m, false
 		}
 	}

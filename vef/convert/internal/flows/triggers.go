@@ -40,7 +40,8 @@ func (m *matrix) buildGraph() error {
 		}
 		sent, arrived := g.message(int32(c.src), int32(c.dst), c.line)
 		n := &g.Nodes[sent]
-		if n.Aside, n.Amount = false, m.scaled(c.bytes); c.trigger == 0 {
+		n.Aside, n.Amount = false, m.scaled(c.bytes)
+		if c.trigger == 0 {
 			n.StartPS = c.start.since(m.origin)
 		} else {
 			declared[c.trigger].starts = append(declared[c.trigger].starts, sent)
@@ -118,7 +119,8 @@ func (g *graphBuilder) collect(t *trigger) (activations []int32) {
 	g.tags++
 	for i, arrival := range t.arrivals {
 		g.require(g.node(lower.Send, g.Nodes[arrival].Rank, first.Rank, first.Line), arrival)
-		if activations = append(activations, g.node(lower.Post, first.Rank, lower.Any, first.Line)); i > 0 {
+		activations = append(activations, g.node(lower.Post, first.Rank, lower.Any, first.Line))
+		if i > 0 {
 			g.require(activations[i], activations[i-1])
 		}
 	}

@@ -24,7 +24,8 @@ type line struct {
 // parse reports false for anything else: a continuation, or the program's output.
 func (l *line) parse(text []byte) bool {
 	node, rest, ok := leadingNumber(text)
-	if *l = (line{node: int(node)}); !ok {
+	*l = (line{node: int(node)})
+	if !ok {
 		return false
 	}
 	if note, isNote := bytes.CutPrefix(rest, []byte(">")); isNote {
@@ -37,8 +38,10 @@ func (l *line) parse(text []byte) bool {
 	if !ok || !timed || err != nil || !(0 <= time && time < 2e6) {
 		return false
 	}
-	if l.ns = int64(time*1e9 + 0.5); len(thread) > 0 {
-		if l.thread, err = strconv.ParseUint(string(bytes.Trim(thread, "()")), 16, 64); err != nil {
+	l.ns = int64(time*1e9 + 0.5)
+	if len(thread) > 0 {
+		l.thread, err = strconv.ParseUint(string(bytes.Trim(thread, "()")), 16, 64)
+		if err != nil {
 			return false
 		}
 	}
@@ -49,7 +52,8 @@ func (l *line) parse(text []byte) bool {
 		return false
 	}
 	l.category, l.text = rest[1], bytes.TrimSpace(rest[3:])
-	if l.name = l.text; bytes.ContainsAny(l.text, ":( ") {
+	l.name = l.text
+	if bytes.ContainsAny(l.text, ":( ") {
 		l.name = l.text[:bytes.IndexAny(l.text, ":( ")]
 	}
 	return true
@@ -147,7 +151,8 @@ type address struct {
 
 // parseAddress reads "3", "tm0:3", "job:3", "tm1001:0" or "tm_pair(a,b):3".
 func parseAddress(text []byte) (a address, ok bool) {
-	if a.rank, _, ok = leadingNumber(text); ok {
+	a.rank, _, ok = leadingNumber(text)
+	if ok {
 		return a, true
 	}
 	if bytes.HasPrefix(text, []byte("tm_pair(")) {

@@ -65,12 +65,14 @@ func (p *parser) statement() {
 	switch {
 	case p.graph.Size == 0:
 		p.expect("num_ranks")
-		if p.graph.Size = int(p.number("number of ranks", lower.MaxRanks)); p.graph.Size == 0 {
+		p.graph.Size = int(p.number("number of ranks", lower.MaxRanks))
+		if p.graph.Size == 0 {
 			p.failf("there must be at least one rank")
 		}
 	case p.rank < 0:
 		p.expect("rank")
-		if p.rank = p.member("rank"); p.seen[p.rank] {
+		p.rank = p.member("rank")
+		if p.seen[p.rank] {
 			p.failf("rank %d has a block already", p.rank)
 		}
 		p.seen[p.rank], p.unopened = true, true

@@ -22,11 +22,13 @@ func (s *scanner) atEnd() bool {
 	for {
 		if s.inComment {
 			var closed bool
-			if _, s.rest, closed = strings.Cut(s.rest, "*/"); !closed {
+			_, s.rest, closed = strings.Cut(s.rest, "*/")
+			if !closed {
 				return true
 			}
 		}
-		if s.rest, s.inComment = strings.CutPrefix(strings.TrimSpace(s.rest), "/*"); !s.inComment {
+		s.rest, s.inComment = strings.CutPrefix(strings.TrimSpace(s.rest), "/*")
+		if !s.inComment {
 			return s.rest == "" || strings.HasPrefix(s.rest, "//")
 		}
 	}
@@ -57,7 +59,8 @@ func (s *scanner) keyword(word string) bool {
 // option is keyword for a word that a label of the next statement may start with.
 func (s *scanner) option(word string) bool {
 	ahead := *s
-	if ahead.label(); ahead.keyword(":") {
+	ahead.label()
+	if ahead.keyword(":") {
 		return false
 	}
 	return s.keyword(word)

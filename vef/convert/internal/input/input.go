@@ -184,7 +184,8 @@ func (in *Input) Interrupted() error { return in.ctx.Err() }
 func (in *Input) advance(bytes int) error {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
-	if in.read += int64(bytes); in.read < in.expected {
+	in.read += int64(bytes)
+	if in.read < in.expected {
 		in.progress(float64(in.read) / float64(in.expected))
 	}
 	return in.ctx.Err()
@@ -217,7 +218,8 @@ func (in *Input) open(path string) (*File, error) {
 		raw, f.close = file, file.Close
 	}
 	var err error
-	if f.plain, f.compressed, err = unpack.Bytes(metered{in, raw}); err != nil {
+	f.plain, f.compressed, err = unpack.Bytes(metered{in, raw})
+	if err != nil {
 		return nil, errors.Join(f.explain(err), f.Close())
 	}
 	return f, nil

@@ -21,7 +21,8 @@ func Spread(count int, work func(worker, number int) error) error {
 	for worker := range Workers() {
 		group.Go(func() {
 			for number := next.Add(1) - 1; number < int64(count); number = next.Add(1) - 1 {
-				if faults[number] = work(worker, int(number)); faults[number] != nil {
+				faults[number] = work(worker, int(number))
+				if faults[number] != nil {
 					next.Store(int64(count))
 				}
 			}

@@ -43,7 +43,8 @@ func (in *Input) Head(path string) (*Head, error) {
 	h := &Head{Path: path, Named: path == in.Path, Bytes: string(start)}
 	for lines := unpack.Lines(bytes.NewReader(start), MaxLine); lines.Scan(); {
 		line, _, isBinary := strings.Cut(lines.Text(), "\x00")
-		if text.WriteString(line + "\n"); strings.TrimSpace(line) != "" {
+		text.WriteString(line + "\n")
+		if strings.TrimSpace(line) != "" {
 			h.Lines = append(h.Lines, strings.ToLower(strings.TrimSpace(line)))
 		}
 		if isBinary {
@@ -85,7 +86,8 @@ func (in *Input) Lines(path string) (*Lines, error) {
 
 // next returns a line without its ending, or io.EOF.
 func (l *Lines) next() ([]byte, error) {
-	if l.number++; l.number%(1<<16) == 0 && l.in.ctx.Err() != nil { // a few compressed bytes can hold many lines
+	l.number++
+	if l.number%(1<<16) == 0 && l.in.ctx.Err() != nil { // a few compressed bytes can hold many lines
 		return nil, l.in.ctx.Err()
 	}
 	if l.scanner.Scan() && l.scanner.Err() == nil {
@@ -100,12 +102,14 @@ func (l *Lines) next() ([]byte, error) {
 // Read gives the text as UTF-8, with LF after every line.
 func (l *Lines) Read(p []byte) (n int, err error) {
 	if !l.ending {
-		if l.unread, err = l.next(); err != nil {
+		l.unread, err = l.next()
+		if err != nil {
 			return 0, err
 		}
 	}
 	n = copy(p, l.unread)
-	if l.unread, l.ending = l.unread[n:], n == len(p); !l.ending {
+	l.unread, l.ending = l.unread[n:], n == len(p)
+	if !l.ending {
 		p[n] = '\n'
 		n++
 	}

@@ -85,7 +85,8 @@ func (l *lowering) lock(r *rank, c *Call) {
 
 func (l *lowering) grant(k *lock, to claim) {
 	after := []int64{to.request}
-	if k.holder = to.rank; k.release != nil {
+	k.holder = to.rank
+	if k.release != nil {
 		after = append(after, k.release.id)
 		to.rank.waitUntil(k.release.clock)
 	}
@@ -103,7 +104,8 @@ func (l *lowering) admit(k *lock, place int) {
 func (l *lowering) unlock(r *rank, c *Call) {
 	id := l.ask(r, c)
 	if k := l.locks[channel{c.Comm, c.Peer, c.Tag}]; k != nil && k.holder == r {
-		if k.holder, k.release = nil, (&message{id: id, clock: r.clock}); len(k.queue) > 0 {
+		k.holder, k.release = nil, (&message{id: id, clock: r.clock})
+		if len(k.queue) > 0 {
 			l.admit(k, 0)
 		}
 	}

@@ -153,7 +153,8 @@ func (l *lowering) step(r *rank) error {
 		l.writeMarker(&r.strand)
 		return r.located(l.err)
 	}
-	if err = l.report.count(call); err == nil && call.Skipped == "" {
+	err = l.report.count(call)
+	if err == nil && call.Skipped == "" {
 		err = l.apply(r, call)
 	}
 	if err == nil {
@@ -221,7 +222,8 @@ func (l *lowering) apply(r *rank, c *Call) error {
 
 func (l *lowering) compute(r *rank, ps int64) {
 	r.allComputePS = add(r.allComputePS, ps)
-	if r.computePS = add(r.computePS, ps); l.races != ByStep {
+	r.computePS = add(r.computePS, ps)
+	if l.races != ByStep {
 		r.clock = add(r.clock, ps)
 	}
 }

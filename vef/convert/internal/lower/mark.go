@@ -46,7 +46,8 @@ func (h *host) cpu(number uint32) *cpu {
 		h.cpus = map[uint32]*cpu{}
 	}
 	if h.cpus[number] == nil {
-		if h.cpus[number] = new(cpu); number > 0 {
+		h.cpus[number] = new(cpu)
+		if number > 0 {
 			h.cpus[number].strand = new(strand)
 		}
 	}
@@ -73,7 +74,8 @@ func (m *mark) reusable() *chain {
 }
 
 func (m *mark) adopt(c *chain) *mark {
-	if m.chain = c; c != nil {
+	m.chain = c
+	if c != nil {
 		c.tail = m
 	}
 	return m

@@ -97,7 +97,8 @@ func (b *mailbox) withdraw(w *receive) {
 		return
 	}
 	b.adjustSurplus(w.channel, +1)
-	if b.posted[w.channel] = slices.DeleteFunc(b.posted[w.channel], isIt); len(b.posted[w.channel]) == 0 {
+	b.posted[w.channel] = slices.DeleteFunc(b.posted[w.channel], isIt)
+	if len(b.posted[w.channel]) == 0 {
 		delete(b.posted, w.channel)
 	}
 }

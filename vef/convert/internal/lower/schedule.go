@@ -46,7 +46,8 @@ func (g *Graph) Lower(ctx context.Context, out *vef.Writer, progress func(float6
 	s := newScheduler(newLowering(ctx, g, vef.BareFlows, out), g)
 	for steps := 0; len(s.ready) > 0; steps++ {
 		if steps%(1<<14) == 0 {
-			if progress(float64(s.finished) / float64(len(g.Nodes))); ctx.Err() != nil {
+			progress(float64(s.finished) / float64(len(g.Nodes)))
+			if ctx.Err() != nil {
 				return Report{}, ctx.Err()
 			}
 		}
@@ -125,7 +126,8 @@ func (s *scheduler) start(index int32) error {
 	if err := s.report.count(&call); err != nil {
 		return err
 	}
-	if state.marks = distinct(state.marks); n.Kind == Send || len(state.marks) > mostMarks {
+	state.marks = distinct(state.marks)
+	if n.Kind == Send || len(state.marks) > mostMarks {
 		state.marks = append(state.marks[:0], s.join(h, state.marks))
 	}
 	s.notify(index, true)
@@ -138,7 +140,8 @@ func (s *scheduler) start(index int32) error {
 		s.sendNode(index, &call)
 	case n.Kind == Post:
 		w, err := s.postReceive(h.rank, &call)
-		if s.receivers[w] = index; err == nil && w.message != nil {
+		s.receivers[w] = index
+		if err == nil && w.message != nil {
 			s.receiveNode(w)
 		}
 		return err
@@ -193,7 +196,8 @@ func (s *scheduler) notify(index int32, started bool) {
 	for _, e := range s.edgesFrom(index) {
 		if to := &s.states[e.To]; e.OnStart == started {
 			to.marks, to.clock = append(to.marks, from.marks...), max(to.clock, from.clock)
-			if to.unmet--; to.unmet == 0 {
+			to.unmet--
+			if to.unmet == 0 {
 				s.schedule(e.To)
 			}
 		}

@@ -37,7 +37,8 @@ func (l *lowering) waitSends(r *rank) {
 }
 
 func (r *rank) file(w *receive, c *Call) {
-	if w.loose = c.Loose; c.Loose {
+	w.loose = c.Loose
+	if c.Loose {
 		r.loose = append(r.loose, w)
 	} else {
 		r.requests[c.Request] = w

@@ -23,7 +23,8 @@ type guess struct {
 }
 
 func (b *mailbox) adjustSurplus(c channel, by int64) {
-	if b.surplus[c] += by; b.surplus[c] == 0 {
+	b.surplus[c] += by
+	if b.surplus[c] == 0 {
 		delete(b.surplus, c)
 	}
 }

@@ -218,7 +218,8 @@ func (a *archive) defineGroup(r *records, d *draft) {
 	if r.more() {
 		kind, g.paradigm, g.world = r.byte(), r.byte(), r.number()&flagWorldRanks != 0
 	}
-	switch g.self = kind == groupSelf; kind {
+	g.self = kind == groupSelf
+	switch kind {
 	case groupOfLocations:
 		d.locations[g.paradigm] = g.members
 	case groupOfRanks, groupSelf:
@@ -279,7 +280,8 @@ func (a *archive) membership(id uint64, rank int) *membership {
 		if m.rank < 0 || m.peers == nil {
 			continue
 		}
-		if m.comm, m.world = c.identity, a.groups[other].world; a.groups[own].self && !m.remote {
+		m.comm, m.world = c.identity, a.groups[other].world
+		if a.groups[own].self && !m.remote {
 			m.comm = &lower.Comm{Ranks: m.peers}
 		}
 		return m

@@ -144,7 +144,8 @@ func (r *records) errorf(format string, args ...any) error {
 func (r *records) next() error {
 	for !r.bad {
 		r.offset = r.chunkEnd - int64(len(r.chunk.rest))
-		switch r.kind = r.chunk.byte(); {
+		r.kind = r.chunk.byte()
+		switch {
 		case r.kind == typePadding: // or the end of a full chunk
 			if err := r.nextChunk(); err != nil {
 				return err

@@ -30,7 +30,8 @@ func (r *reader) window() *window {
 	if c := r.comms[comm]; c != nil && slices.ContainsFunc(c.groups, func(g uint64) bool { return r.groups[g] != nil && r.groups[g].foreign }) {
 		return w
 	}
-	if w.members = r.member(comm); w.members != nil && !w.members.remote {
+	w.members = r.member(comm)
+	if w.members != nil && !w.members.remote {
 		w.Window = r.origin.Window(w.members.comm, w.members.rank, int(id))
 	}
 	return w

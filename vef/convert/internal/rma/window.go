@@ -126,14 +126,16 @@ func (w *Window) endTag() int  { return w.postTag() - 1 }
 
 // Post opens the window to a group, and tells them unless they are known to know.
 func (w *Window) Post(origins []int, tell bool) {
-	if w.origins = origins; tell {
+	w.origins = origins
+	if tell {
 		w.notify(origins, w.postTag(), asidePost)
 	}
 }
 
 // Start begins accesses to a group. The first to each waits for its post, if it tells.
 func (w *Window) Start(targets []int, told bool) {
-	if w.targets = targets; told {
+	w.targets = targets
+	if told {
 		for _, peer := range targets {
 			w.invited[peer] = w.expect(peer, w.postTag())
 		}

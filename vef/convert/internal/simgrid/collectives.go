@@ -27,7 +27,8 @@ func (r *rank) collectiveKey(tag int) vague.Key {
 	key := vague.Key{Peer: noPeer, Tag: tag}
 	if !r.waits.Has(key) {
 		for _, name := range slices.Sorted(maps.Keys(collectives)) {
-			if key.Tag = collectives[name].tag; r.waits.Has(key) {
+			key.Tag = collectives[name].tag
+			if r.waits.Has(key) {
 				break
 			}
 		}
@@ -49,7 +50,8 @@ func (r *rank) collective() {
 		c.Bytes = count * r.datatype()
 	case "reduce", "allreduce", "scan", "exscan":
 		count := r.count()
-		if flops = r.amount("number of flops"); name == "reduce" {
+		flops = r.amount("number of flops")
+		if name == "reduce" {
 			c.Root = r.root()
 		}
 		c.Bytes = count * r.datatype()
@@ -124,7 +126,8 @@ func (r *rank) unequalBlocks(c *lower.Call) {
 // takeBlock reads the two datatypes, and sets the rank's own block from the side that has it.
 func (r *rank) takeBlock(c *lower.Call, sent, received int64) {
 	sent, received = sent*r.datatype(), received*r.datatype()
-	if c.Bytes = cmp.Or(sent, received); c.Op == lower.Scatter {
+	c.Bytes = cmp.Or(sent, received)
+	if c.Op == lower.Scatter {
 		c.Bytes, c.Back = received, sent
 	}
 }

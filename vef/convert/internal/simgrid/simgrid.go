@@ -93,7 +93,8 @@ func Read(in *input.Input, found []string, flopRate float64, out *tape.Tape) err
 		return err
 	}
 	if len(t.fileOf) == 1 && paths[0] == in.Path && recordedName.MatchString(input.Bare(in.Path)) {
-		if paths, err = in.Series(in.Path); err == nil {
+		paths, err = in.Series(in.Path)
+		if err == nil {
 			err = t.survey(paths)
 		}
 		if err != nil {

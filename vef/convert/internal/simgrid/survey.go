@@ -68,7 +68,8 @@ func (t *trace) weigh(rank int, words [][]byte, peerAt int, sends, untagged bool
 		p, weight = pair{rank, peer}, 1
 	}
 	b := t.balances[p]
-	if b.all += weight; untagged {
+	b.all += weight
+	if untagged {
 		b.untagged += weight
 	}
 	t.balances[p] = b

@@ -51,8 +51,10 @@ func (r *reader) Next() (*lower.Call, error) {
 func (r *reader) nextEntry() (computePS int64, err error) {
 	store := &r.tape.store
 	more, err := r.calls.NextEntry()
-	if r.read++; !more {
-		if r.call = (lower.Call{}); err == nil && r.read == r.track.count+1 {
+	r.read++
+	if !more {
+		r.call = (lower.Call{})
+		if err == nil && r.read == r.track.count+1 {
 			return r.track.computePS, nil
 		}
 		return 0, cmp.Or(err, store.Err(), io.EOF)
@@ -63,9 +65,11 @@ func (r *reader) nextEntry() (computePS int64, err error) {
 	var slot [4]int64
 	r.calls.Fill(slot[:])
 	_, fill, err := r.slots.Read(store, spool.Link(slot[3]))
-	if r.call = (lower.Call{}); err == nil && fill != 0 {
+	r.call = (lower.Call{})
+	if err == nil && fill != 0 {
 		var entry spool.Cursor
-		if entry, _, err = r.slots.Read(store, fill); err == nil {
+		entry, _, err = r.slots.Read(store, fill)
+		if err == nil {
 			_, err = r.decode(&entry, entry.Get())
 		}
 	}
@@ -91,10 +95,12 @@ func (r *reader) decode(entry *spool.Cursor, head int64) (computePS int64, err e
 	for i, flag := range flagsOf(c) {
 		*flag = head>>(flagsShift+i)&1 != 0
 	}
-	if c.Cancelled, c.Blocks = r.track.cancelled != nil && r.track.cancelled[r.read], nil; values[blockCount] > 0 {
+	c.Cancelled, c.Blocks = r.track.cancelled != nil && r.track.cancelled[r.read], nil
+	if values[blockCount] > 0 {
 		blocks := make([]byte, values[blockCount]*sizeBytes)
 		c.Blocks = make([]int64, values[blockCount])
-		if err = t.store.Read(blocks, values[blocksAt]); err == nil {
+		err = t.store.Read(blocks, values[blocksAt])
+		if err == nil {
 			_, err = binary.Decode(blocks, binary.LittleEndian, c.Blocks)
 		}
 	}
