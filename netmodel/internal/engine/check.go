@@ -1,0 +1,283 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/internal/cycle"
+	"github.com/vefkit/vefkit/netmodel/topology"
+)
+
+// Findings are what [Fabric.Check] found. A route is a pair of hosts. Where chance picks among paths, each
+// counts with its share, and adaptive choices count as in an idle fabric. The cycle is sought in all paths.
+type Findings struct {
+	// Complete is false if only some of the destinations, or of the random choices, were followed.
+	Complete     bool `json:"complete"`
+	Destinations int  `json:"destinations_checked"`
+	// Unreachable routes end before their destination, and Looping ones never.
+	Unreachable Fault `json:"unreachable"`
+	Looping     Fault `json:"looping"`
+	// Cycle is one in the graph of which channel may wait for which, or empty.
+	Cycle []Channel `json:"cycle"`
+	// PathLengths holds the routes by how many switches they cross.
+	PathLengths map[int]float64 `json:"path_lengths"`
+	// RoutesPerLink covers the links between switches that work, each direction apart.
+	RoutesPerLink []LevelLoad `json:"routes_per_link"`
+}
+
+// A Fault counts routes, and names the hosts of one.
+type Fault struct {
+	Routes float64 `json:"routes"`
+	Src    string  `json:"src,omitempty"`
+	Dst    string  `json:"dst,omitempty"`
+}
+
+// A LevelLoad says how many routes cross the links of one level.
+type LevelLoad struct {
+	Level   int     `json:"level"`
+	Ports   int     `json:"ports"`
+	Min     float64 `json:"min"`
+	Mean    float64 `json:"mean"`
+	Max     float64 `json:"max"`
+	Busiest string  `json:"busiest"`
+}
+
+const (
+	// quickSteps is the hops after which a check takes no further destination: some seconds' worth.
+	quickSteps = 1 << 25
+	waitSteps  = 32 // a new dependency costs as much as so many
+)
+
+// Check follows the routes between all hosts. Unless all is set, it settles for a random
+// sample of a large fabric. Its only error is that of ctx.
+func (f *Fabric) Check(ctx context.Context, all bool) (*Findings, error) {
+	g := f.Topology()
+	c := &checker{
+		Fabric: f, findings: &Findings{Complete: true, Cycle: []Channel{}, PathLengths: map[int]float64{}},
+		routes: make([]float64, f.firstPort[len(f.firstPort)-1]), places: map[place]int{}, waits: map[[2]channelID]struct{}{},
+	}
+	c.oracle.random, c.router = rand.New(rand.NewPCG(uint64(f.config.Seed), 0)), f.Routing().NewRouter(&c.oracle)
+	c.mostDraws = max(quickSteps/32/g.Hosts(), 2)
+	if all {
+		c.mostDraws = topology.MaxHosts
+	}
+	for _, dst := range c.oracle.random.Perm(g.Hosts()) {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if c.steps+waitSteps*len(c.waits) > quickSteps && !all {
+			c.findings.Complete = false
+			break
+		}
+		c.followAll(dst)
+		c.findings.Destinations++
+	}
+	next := map[channelID][]channelID{}
+	for wait := range c.waits {
+		next[wait[0]] = append(next[wait[0]], wait[1])
+	}
+	for _, awaited := range next {
+		slices.Sort(awaited)
+	}
+	for _, channel := range cycle.Find(next) {
+		c.findings.Cycle = append(c.findings.Cycle, f.channel(channel))
+	}
+	c.findings.RoutesPerLink = c.levelLoads()
+	return c.findings, nil
+}
+
+// A checker moves all packets for one destination a hop at a time, and merges those that meet.
+type checker struct {
+	*Fabric
+	findings  *Findings
+	router    *topology.Router
+	oracle    oracle
+	mostDraws int // that are tried at one hop
+	steps     int
+
+	routes []float64 // by port
+	waits  map[[2]channelID]struct{}
+
+	next    []traveller
+	places  map[place]int // in next
+	options []option
+}
+
+// A place is all that decides a packet's further way.
+type place struct {
+	node, in int32
+	by       channelID // or -1 if that is a host's, which can be in no cycle
+	course   topology.Course
+}
+
+type traveller struct {
+	place
+	routes float64
+	src    int // of one of them
+}
+
+func (c *checker) followAll(dst int) {
+	g := c.Topology()
+	var now []traveller
+	vls := 1 // they are alike and apart, unless the fabric's own tables give the lanes
+	if c.config.LaneTables != nil {
+		vls = c.config.VLs()
+	}
+	for i := range g.Hosts() * vls {
+		if src, vl := i/vls, i%vls; src != dst {
+			now = append(now, traveller{place{int32(src), 0, -1, c.queues.Start(src, dst, vl)}, float64(1 - min(vl, 1)), src})
+		}
+	}
+	for switches := 0; len(now) > 0; switches++ {
+		clear(c.places)
+		for _, t := range now {
+			if switches > 2*g.Switches()+2 { // more than the two legs of a detour can take
+				c.fault(&c.findings.Looping, t, dst)
+				continue
+			}
+			for _, o := range c.optionsAt(t.place, dst) {
+				c.move(traveller{t.place, t.routes * o.share, t.src}, o, dst, switches)
+			}
+		}
+		now, c.next = c.next, now[:0]
+	}
+}
+
+func (c *checker) fault(f *Fault, t traveller, dst int) {
+	f.Routes += t.routes
+	if f.Src == "" {
+		f.Src, f.Dst = c.Topology().Name(t.src), c.Topology().Name(dst)
+	}
+}
+
+// move takes a traveller, which has crossed so many switches, over one link.
+func (c *checker) move(t traveller, o option, dst, switches int) {
+	g, node := c.Topology(), int(t.node)
+	peer, peerPort := -1, 0
+	if o.Port != topology.NoPort {
+		peer, peerPort = g.Peer(node, o.Port)
+	}
+	switch {
+	case peer == dst && t.routes > 0:
+		c.findings.PathLengths[switches] += t.routes
+	case peer == dst:
+	case peer < g.Hosts():
+		c.fault(&c.findings.Unreachable, t, dst)
+	case node < g.Hosts():
+		c.next = append(c.next, traveller{place{int32(peer), int32(peerPort), -1, o.course}, t.routes, t.src})
+	default:
+		port := c.firstPort[node] + int32(o.Port)
+		to := place{int32(peer), int32(peerPort), channelOf(port, c.laneAt(node, int(t.in), o, dst)), o.course}
+		c.routes[port] += t.routes
+		if t.by >= 0 {
+			c.waits[[2]channelID{t.by, to.by}] = struct{}{}
+		}
+		if i, met := c.places[to]; met {
+			c.next[i].routes += t.routes
+		} else {
+			c.places[to], c.next = len(c.next), append(c.next, traveller{to, t.routes, t.src})
+		}
+	}
+}
+
+// laneAt lets the first lane of a layer stand for those that are lent.
+func (f *Fabric) laneAt(node, in int, o option, dst int) uint8 {
+	lane, _ := f.queues.Layer(o.Layer, o.course)
+	if !f.config.LendsLanes() {
+		lane = f.queues.Lane(node, in, o.Hop, dst, o.course)
+	}
+	return uint8(lane)
+}
+
+// An option is a way on from a place, with the share of packets that take it in an idle fabric.
+type option struct {
+	topology.Hop
+	course topology.Course
+	share  float64
+}
+
+// An oracle gives the router the answers that it is told to, and notes how many there could have been.
+type oracle struct {
+	random         *rand.Rand
+	draw, choice   int
+	draws, choices int  // 0 if it was not asked
+	redrawn        bool // the router refused the draw
+}
+
+func (o *oracle) Draw(n int) int {
+	o.redrawn = o.draws > 0
+	if o.redrawn {
+		return o.random.IntN(n)
+	}
+	o.draws = n
+	return o.draw % n
+}
+
+func (o *oracle) Choose(hops []topology.Hop) int {
+	o.choices = len(hops)
+	return o.choice % len(hops)
+}
+
+// optionsAt tries every answer to the router's questions.
+func (c *checker) optionsAt(p place, dst int) []option {
+	o, even := &c.oracle, c.config.Routing.Algorithm == "port-groups"
+	c.options = c.options[:0]
+	var last option
+	var total float64
+	for draw, draws := 0, 1; draw < draws; draw++ {
+		o.draw = draw
+		if o.draws > c.mostDraws && draw > 0 {
+			o.draw, c.findings.Complete = o.random.IntN(o.draws), false
+		}
+		for choice, choices := 0, 1; choice < choices; choice++ {
+			o.choice, o.draws, o.choices, o.redrawn = choice, 0, 0, false
+			last = option{course: p.course}
+			last.Hop = c.router.Next(int(p.node), int(p.in), dst, &last.course)
+			c.steps++
+			if choice == 0 || even {
+				last.share = 1
+			}
+			draws = min(o.draws, c.mostDraws)
+			if !o.redrawn {
+				c.options, choices, total = append(c.options, last), o.choices, total+last.share
+			}
+		}
+	}
+	if total == 0 {
+		c.options, total = append(c.options, last), 1
+	}
+	for i := range c.options {
+		c.options[i].share /= total
+	}
+	return c.options
+}
+
+func (c *checker) levelLoads() []LevelLoad {
+	g, levels := c.Topology(), map[int]LevelLoad{}
+	for node := g.Hosts(); node < g.Hosts()+g.Switches(); node++ {
+		for port := range g.Ports(node) {
+			link, id := g.Link(node, port), c.firstPort[node]+int32(port)
+			if link.Level == 0 || link.Failed {
+				continue
+			}
+			l, routes := levels[link.Level], c.routes[id]
+			if l.Ports == 0 || routes < l.Min {
+				l.Min = routes
+			}
+			if l.Ports == 0 || routes > l.Max {
+				l.Max, l.Busiest = routes, c.channel(channelOf(id, 0)).link()
+			}
+			l.Level, l.Ports, l.Mean = link.Level, l.Ports+1, l.Mean+routes
+			levels[link.Level] = l
+		}
+	}
+	loads := slices.AppendSeq([]LevelLoad{}, maps.Values(levels))
+	for i := range loads {
+		loads[i].Mean /= float64(loads[i].Ports)
+	}
+	slices.SortFunc(loads, func(a, b LevelLoad) int { return cmp.Compare(a.Level, b.Level) })
+	return loads
+}

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// maxStateBytes bounds a fabric's tables, some of which grow with the square of
+// a switch's ports.
+const maxStateBytes = 8 << 30
+
+// A slab hands out consecutive pieces of one allocation, so that the state of
+// neighbouring nodes lies together, and pages that no packet touches stay unmapped.
+type slab[T any] []T
+
+func (s *slab[T]) take(n int) []T {
+	piece := (*s)[:n:n]
+	*s = (*s)[n:]
+	return piece
+}
+
+func (n *Network) buildNodes() error {
+	c, g := n.config, n.Topology()
+	hosts, switches := g.Hosts(), g.Switches()
+	ports, queues, words := int(n.firstPort[hosts+switches]), 0, 0
+	for id := hosts; id < hosts+switches; id++ {
+		size := sizeSwitch(g.Ports(id), n.lanes, c.Switch.Architecture)
+		queues, words = queues+size.queues, words+size.requestWords
+	}
+	perPort := unsafe.Sizeof(port{}) + unsafe.Sizeof(Port{}) + uintptr(n.lanes)*unsafe.Sizeof(lane{})
+	if !n.plain {
+		perPort += unsafe.Sizeof(portExtra{}) + uintptr(n.lanes)*(unsafe.Sizeof(outputQueue{})+unsafe.Sizeof(ingress{}))
+	}
+	if n.scheduled { // an arbiter, and in a hierarchy one for each gate and two more buffers
+		perPort += 3 * (160 + uintptr(n.lanes)*unsafe.Sizeof(lane{}))
+	}
+	bytes := ports*int(perPort) + queues*int(unsafe.Sizeof(queue{})) + words*8 + (hosts+switches)*int(unsafe.Sizeof(node{})+unsafe.Sizeof(Host{}))
+	if bytes > maxStateBytes {
+		return fmt.Errorf("this fabric needs %s of memory, over the limit of %v: use fewer or smaller switches, "+
+			"a lower queues.count, or switch.architecture=input-queued", unit.Size(bytes).Rounded(), unit.Size(maxStateBytes))
+	}
+
+	n.nodes, n.ports = make([]node, hosts+switches), make([]port, ports)
+	var (
+		portSlab  = slab[port](n.ports)
+		laneSlab  = make(slab[lane], ports*n.lanes)
+		queueSlab = make(slab[queue], queues)
+		wordSlab  = make(slab[uint64], words)
+		hostSlab  = make([]Host, hosts)
+		flowSlab  = make(slab[flowRing], int(n.firstPort[hosts])*n.lanes)
+	)
+	for id := range n.nodes {
+		u := &n.nodes[id]
+		u.id, u.next, u.random = int32(id), never, newStream(c.Seed, id)
+		u.ports = portSlab.take(g.Ports(id))
+		u.lanes = laneSlab.take(len(u.ports) * n.lanes)
+		for i := range u.lanes {
+			u.lanes[i].credits = n.plan.credits(c, i%n.lanes)
+		}
+		var longestPacket unit.Time
+		for i := range u.ports {
+			peer, peerPort := g.Peer(id, i)
+			u.ports[i] = port{
+				id: n.firstPort[id] + int32(i), index: uint16(i), peer: &n.nodes[peer], peerPort: uint16(peerPort), toHost: peer < hosts,
+				cable: n.cables[cableKindAt(c, id, i)],
+			}
+			longestPacket = max(longestPacket, u.ports[i].cable.fullTime)
+		}
+		if id < hosts {
+			u.host = &hostSlab[id]
+			*u.host = Host{node: u, flows: flowSlab.take(len(u.lanes))}
+			u.host.memory.capacity = hostcost.WholeMemory
+			if costs := &n.libraryCosts; min(costs.HostRate, costs.DuplexRate) != unit.Unlimited {
+				u.host.bus = &bus{rate: costs.HostRate, duplexRate: costs.DuplexRate}
+			}
+			continue
+		}
+		size := sizeSwitch(len(u.ports), n.lanes, c.Switch.Architecture)
+		u.crossbar = crossbar{
+			queues: queueSlab.take(size.queues), requests: wordSlab.take(size.requestWords),
+			setWords: int32(size.setWords), stride: int32(size.stride),
+		}
+		u.tree, _ = g.TreeSwitch(id)
+		if speedup := c.Switch.Speedup; speedup > 0 {
+			u.allocator = newAllocator(size, speedup, longestPacket, c.ScheduledVLs())
+		}
+	}
+	if !n.plain {
+		n.equipNodes()
+	}
+	return nil
+}
+
+// equipNodes adds the state of the mechanisms beyond a plain fabric.
+func (n *Network) equipNodes() {
+	c, extras := n.config, make([]portExtra, len(n.ports))
+	for i := range extras {
+		extras[i].eager, n.ports[i].extra = c.IBCC.Mode == "fixed", &extras[i]
+		if n.scheduled {
+			extras[i].arbiter = n.newArbiter()
+		}
+	}
+	for id := range n.nodes {
+		u := &n.nodes[id]
+		if n.lends {
+			u.loans = make([]loan, len(u.lanes))
+		}
+		if h := u.host; h != nil {
+			if n.transport != nil {
+				h.transport = &transport{Host: h, rules: n.transport, turns: make([]flowTurns, len(u.lanes))}
+			}
+			if c.Throttles() {
+				h.throttle = &throttle{Host: h, Throttle: c.Host.Throttle, adapter: &c.Host.Adapter, contends: c.AdapterContends()}
+			}
+			continue
+		}
+		if n.hierarchical {
+			u.hierarchy = n.newHierarchy(u)
+		}
+		if n.flowControl != credits {
+			u.buffer = newBuffer(c, len(u.ports), n.lanes)
+		}
+		if c.Switch.Architecture == "output-queued" || n.hierarchical {
+			u.outputs = make([]outputQueue, len(u.lanes))
+		} else if n.plan.congesting > 0 {
+			u.lines = &lines{make([]inputLines, len(u.ports)), make([]outputLines, len(u.ports))}
+		}
+	}
+}

@@ -1,0 +1,185 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/internal/cycle"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A Channel is a lane of an output port.
+type Channel struct {
+	Port int `json:"port"` // its ID
+	Lane int `json:"lane"`
+	// The link's ends, by their names and the ports' numbers in the fabric's file.
+	From     string `json:"from_node"`
+	FromPort int    `json:"from_port"`
+	To       string `json:"to_node"`
+	ToPort   int    `json:"to_port"`
+}
+
+func (c Channel) String() string {
+	return fmt.Sprintf("port %d (%s), lane %d", c.Port, c.link(), c.Lane)
+}
+func (c Channel) link() string {
+	return fmt.Sprintf("%s:%d to %s:%d", c.From, c.FromPort, c.To, c.ToPort)
+}
+
+// A channelID is a port's ID times maxLanes, plus the lane.
+type channelID int
+
+const maxLanes = 64
+
+func channelOf(port int32, lane uint8) channelID { return channelID(port)*maxLanes + channelID(lane) }
+
+// leastDeadlockCheck is the shortest time between two looks at a fabric that may deadlock.
+const leastDeadlockCheck = 100 * unit.Microsecond
+
+// A jam is what the switches hold, by the channel that brought it.
+type jam struct {
+	bytes map[channelID]unit.Size
+	// awaits holds the channels that those packets wait for, or the first packets of their queues.
+	awaits map[channelID][]channelID
+	moving map[channelID]bool // some of them can still leave
+	// shares holds the other lanes of its link that have shared room which it could use.
+	shares map[channelID][]channelID
+}
+
+// findDeadlock returns a cycle of channels, each of which waits for room that only the next can make.
+// It runs between windows.
+func (n *Network) findDeadlock(now unit.Time) (found []Channel) {
+	j := jam{map[channelID]unit.Size{}, map[channelID][]channelID{}, map[channelID]bool{}, map[channelID][]channelID{}}
+	for i := n.Topology().Hosts(); i < len(n.nodes); i++ {
+		u := &n.nodes[i]
+		if n.hierarchical {
+			j.addHierarchy(u, now)
+			continue
+		}
+		for index, q := range u.queues {
+			if q.head != 0 {
+				j.add(u, q.head, q.tail, u.reader(int32(index), now) != nil)
+			}
+		}
+		for _, q := range u.outputs {
+			if q.head != 0 {
+				j.add(u, q.head, q.tail, false)
+			}
+		}
+	}
+	// Room will come on a channel if it is on its way, or if one of the packets there can leave.
+	waiters := map[channelID][]channelID{}
+	var freed []channelID
+	for channel, awaited := range j.awaits {
+		free := j.moving[channel] || !n.hierarchical && n.roomIsComing(channel, j.bytes[channel], now)
+		for _, next := range slices.Concat(awaited, j.shares[channel]) {
+			waiters[next], free = append(waiters[next], channel), free || j.bytes[next] == 0
+		}
+		if free {
+			freed = append(freed, channel)
+		}
+	}
+	for ; len(freed) > 0; freed = freed[1:] {
+		delete(j.awaits, freed[0])
+		freed = append(freed, waiters[freed[0]]...)
+		delete(waiters, freed[0])
+	}
+	for _, channel := range cycle.Find(j.awaits) {
+		found = append(found, n.channel(channel))
+	}
+	return found
+}
+
+// add takes the packets of one queue.
+func (j *jam) add(u *node, head, tail int32, beingRead bool) {
+	s := u.shard
+	first := &s.packets[head]
+	if first.kind != dataPacket {
+		return
+	}
+	o, lane := &u.ports[first.out], first.lane
+	if u.outputs != nil && int(lane) == s.plan.ordinary && o.extra.flows.fences > 0 {
+		lane = uint8(o.waiting.from(0))
+		first = &s.packets[u.outputs[int(o.index)*s.lanes+int(lane)].head]
+	}
+	index := int(o.index)*s.lanes + int(lane)
+	if l := &u.lanes[index]; l.requests > 0 { // the packet whose turn it is holds up the others
+		first = s.head(u, int(o.index), nextInSet(u.requesters(index), l.nextRequester))
+	}
+	moving, awaited := beingRead || o.canSend(&u.lanes[index], unit.Size(first.wire)), channelOf(o.id, lane)
+	for id, last := head, false; !last; id, last = s.packets[id].next, id == tail {
+		p := &s.packets[id]
+		in := &u.ports[p.in]
+		channel := channelOf(in.peer.ports[in.peerPort].id, p.inLane)
+		j.bytes[channel] += unit.Size(p.wire)
+		j.moving[channel] = j.moving[channel] || moving
+		if !slices.Contains(j.awaits[channel], awaited) {
+			j.awaits[channel] = append(j.awaits[channel], awaited)
+		}
+	}
+}
+
+// addHierarchy takes the packets of a hierarchical switch. A channel spans three buffers: its output's, and the next
+// switch's at the input and the centre. It is moving if anything can move in or out of one of them.
+func (j *jam) addHierarchy(u *node, now unit.Time) {
+	s, h, pools := u.shard, u.hierarchy, &u.shard.net.pools
+	for i := range u.ports {
+		o := &u.ports[i]
+		feeder := &o.peer.ports[o.peerPort]
+		j.addPool(feeder, &pools.input, o.peer.lanes[int(o.peerPort)*s.lanes:])
+		j.addPool(feeder, &pools.central, h.central[i*s.lanes:])
+		j.addPool(o, &pools.output, h.output[i*s.lanes:])
+		for lane := range s.plan.ordinary {
+			in, out := channelOf(feeder.id, uint8(lane)), channelOf(o.id, uint8(lane))
+			index, bit := i*s.lanes+lane, laneSet(1)<<lane
+			atInput, atCentre := j.addQueue(u, in, &u.queues[index]), j.addQueue(u, in, &u.queues[int(h.requesters)+index])
+			if h.climbing[i]&bit != 0 {
+				_, wire := s.climber(u, h.uplinkOf(i), lane)
+				j.moving[in] = j.moving[in] || wire > 0
+			}
+			j.moving[in] = j.moving[in] || atInput != pools.input.cap-o.peer.lanes[int(o.peerPort)*s.lanes+lane].credits ||
+				atCentre != pools.central.cap-h.central[index].credits || u.isRead(int32(index), now) || u.isRead(h.requesters+int32(index), now)
+			j.moving[out] = j.moving[out] || u.outputs[index].bytes != pools.output.cap-h.output[index].credits ||
+				o.waiting&bit != 0 && s.outputHead(u, o, lane) > 0 || h.gates[i].waiting&bit != 0 && s.outputGateHead(u, i, lane) > 0
+		}
+	}
+}
+
+func (j *jam) addPool(o *port, p *pool, lanes []lane) {
+	for holder := range p.lanes {
+		for lane := 0; lane < p.lanes && p.cap-lanes[holder].credits > p.minimum; lane++ {
+			if channel := channelOf(o.id, uint8(lane)); lane != holder && lanes[lane].credits > 0 {
+				j.shares[channel] = append(j.shares[channel], channelOf(o.id, uint8(holder)))
+			}
+		}
+	}
+}
+
+// addQueue returns the bytes in one of a hierarchy's. A packet that waits for the centre is held up by those that are there.
+func (j *jam) addQueue(u *node, in channelID, q *queue) (bytes unit.Size) {
+	if q.head == 0 {
+		return 0
+	}
+	s := u.shard
+	for id, last := q.head, false; !last; id, last = s.packets[id].next, id == q.tail {
+		bytes += unit.Size(s.packets[id].wire)
+	}
+	j.bytes[in] += bytes
+	first, h := &s.packets[q.head], u.hierarchy
+	climbs := q == &u.queues[int(first.in)*s.lanes+int(first.inLane)] && h.crossesCentre(first.in, first.out)
+	if awaited := channelOf(u.ports[first.out].id, first.lane); !climbs && !slices.Contains(j.awaits[in], awaited) {
+		j.awaits[in] = append(j.awaits[in], awaited)
+	}
+	return bytes
+}
+
+// roomIsComing reports whether anything is on its way over a channel that has brought so many bytes: a packet,
+// credits or a signal.
+func (n *Network) roomIsComing(channel channelID, held unit.Size, now unit.Time) bool {
+	o, lane := &n.ports[channel/maxLanes], int(channel%maxLanes)
+	back := &o.peer.ports[o.peerPort]
+	if n.flowControl == credits {
+		return back.peer.lanes[int(o.index)*n.lanes+lane].credits+held != n.plan.credits(n.config, lane)
+	}
+	return !o.peer.buffer.inputs[int(o.peerPort)*n.lanes+lane].paused || back.extra.signalled+back.cable.delay+n.config.PFC.Response >= now
+}

@@ -1,0 +1,46 @@
+package engine
+
+// mostFree bounds a shard's spare messages and flows, since it may receive far more than it sends.
+const mostFree = 1 << 14
+
+// takeFree returns the last of some spare items, or a new one.
+func takeFree[T any](free *[]*T) *T {
+	last := len(*free) - 1
+	if last < 0 {
+		return new(T)
+	}
+	item := (*free)[last]
+	*free = (*free)[:last]
+	return item
+}
+
+func (s *shard) newMessage() *message { return takeFree(&s.freeMessages) }
+
+// freeMessage takes one that has been delivered. If a transport has had it, packets may still point to it.
+func (s *shard) freeMessage(m *message) {
+	if m.flow == nil && len(s.freeMessages) < mostFree {
+		s.freeMessages = append(s.freeMessages, m)
+	}
+}
+
+// emptyFlow returns a flow that is zero, but for the room in its rings.
+func (s *shard) emptyFlow() *flow { return takeFree(&s.freeFlows) }
+
+// isUnreferenced reports whether a reply that a flow has just taken is the last thing that points to it or its
+// message. That is known of a lone packet that was sent once and not marked, as small messages and handshakes
+// are: its one ACK left when it was delivered, and no notification follows.
+func (f *flow) isUnreferenced(reply *packet) bool {
+	return f.packets == 1 && reply.kind == ackPacket && f.oldest == nil && f.counted == 0 && !f.inTurns
+}
+
+// recycle takes such a flow and its message at the sender.
+func (s *shard) recycle(f *flow, m *message) {
+	m.flow = nil
+	s.freeMessage(m)
+	if len(s.freeFlows) < mostFree && f.copies.Len() == 0 {
+		sent, copies := f.sent, f.copies
+		*f = flow{}
+		f.sent, f.copies = sent, copies
+		s.freeFlows = append(s.freeFlows, f)
+	}
+}

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A lanePlan says what a link's lanes are for. The ordinary ones come first, then
+// those of congesting traffic, and last, if there is one, the control lane of ACKs
+// and the like. That has a buffer of its own, which is taken never to fill.
+type lanePlan struct {
+	ordinary, congesting int
+	control              int // its number, or -1
+	// first is served before the others, and last only if they cannot send.
+	first, last laneSet
+	// perVL is how many ordinary lanes in a row make a virtual lane, the unit of a scheduler.
+	perVL int
+	// pooled holds the lanes that share a buffer, so that one's credits may make room for another.
+	pooled laneSet
+}
+
+// endless is the credits of a lane that does not count them.
+const endless unit.Size = 1 << 62
+
+func newLanePlan(c *resolve.Config) lanePlan {
+	plan := lanePlan{ordinary: c.OrdinaryLanes(), congesting: c.IsolationLanes(), control: -1}
+	plan.perVL = plan.ordinary / c.ScheduledVLs()
+	if c.IsHierarchical() {
+		plan.pooled = 1<<plan.ordinary - 1
+	}
+	if c.HasControlLane() {
+		plan.control = plan.ordinary + plan.congesting
+		plan.first = 1 << plan.control
+	}
+	if c.Isolation.Scheme == "dvl" && c.Isolation.Priority == "strict" {
+		plan.last = 1 << plan.ordinary
+	}
+	return plan
+}
+
+func (plan *lanePlan) count() int { return max(plan.ordinary+plan.congesting, plan.control+1) }
+
+func (plan *lanePlan) vlOf(lane int) int { return lane / plan.perVL }
+
+func (plan *lanePlan) lanesOf(vl int) laneSet { return (1<<plan.perVL - 1) << (vl * plan.perVL) }
+
+// next returns the lane of a set to try first, round robin from start among equals.
+func (plan *lanePlan) next(set laneSet, start uint8) int {
+	if set&plan.first != 0 {
+		return plan.control
+	}
+	if rest := set &^ plan.last; rest != 0 {
+		set = rest
+	}
+	return set.from(start)
+}
+
+// credits returns what a lane starts with.
+func (plan *lanePlan) credits(c *resolve.Config, lane int) unit.Size {
+	ordinary, congesting := c.LaneBuffers()
+	switch {
+	case c.Flow.Control != "credit" || lane == plan.control:
+		return endless
+	case lane < plan.ordinary:
+		return ordinary
+	}
+	return congesting
+}

@@ -1,0 +1,65 @@
+package engine
+
+// partition splits the nodes into at most the given number of shards.
+func (n *Network) partition(threads int) {
+	for i, owner := range n.owners(threads) {
+		if owner == len(n.shards) {
+			n.shards = append(n.shards, n.newShard(owner))
+		}
+		u, s := &n.nodes[i], n.shards[owner]
+		u.shard, u.place = s, uint32(len(s.nodes))
+		s.nodes = append(s.nodes, u)
+		if u.host != nil && u.host.transport != nil {
+			u.host.transport.shard = s
+		}
+	}
+	for _, s := range n.shards {
+		s.agenda = newAgenda(len(s.nodes))
+	}
+}
+
+func (n *Network) newShard(index int) *shard {
+	s := &shard{net: n, setup: n.setup, index: index, packets: make([]packet, 1), earliestOut: never, leastBatch: leastBatch}
+	s.decision.shard, s.router = s, n.config.Routes.NewRouter(&s.decision)
+	if n.transport != nil || n.logs {
+		s.headers = make([]header, 1)
+	}
+	return s
+}
+
+// owners numbers each node's shard, in order of first use. The hosts of a leaf
+// stay together, in runs that hold about equally many programs. A switch goes
+// with one of the nodes below it, so that most links stay within a shard.
+func (n *Network) owners(threads int) []int {
+	g := n.Topology()
+	hosts, programs := g.Hosts(), 0
+	for _, u := range n.nodes[:hosts] {
+		if u.host.program != nil {
+			programs++
+		}
+	}
+	owners := make([]int, len(n.nodes))
+	current, placed := 0, 0
+	for i, u := range n.nodes[:hosts] {
+		if startsLeaf := u.ports[0].peer != n.nodes[max(i-1, 0)].ports[0].peer; startsLeaf && placed < programs && placed*threads >= (current+1)*programs {
+			current++
+		}
+		owners[i] = current
+		if u.host.program != nil {
+			placed++
+		}
+	}
+	var below []int
+	for i := hosts; i < len(n.nodes); i++ {
+		below = below[:0]
+		for port := range g.Ports(i) {
+			if peer, _ := g.Peer(i, port); peer < i && g.Level(peer) < g.Level(i) {
+				below = append(below, peer)
+			}
+		}
+		if len(below) > 0 {
+			owners[i] = owners[below[i%len(below)]]
+		}
+	}
+	return owners
+}

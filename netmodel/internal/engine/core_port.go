@@ -1,0 +1,190 @@
+package engine
+
+import (
+	"math/bits"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A port is the sending end of a link, in a host or a switch.
+type port struct {
+	peer     *node
+	cable    *cable
+	freeAt   unit.Time // when the current packet's last byte has left
+	waiting  laneSet   // lanes that have a packet to send
+	queued   unit.Size // bytes in the node that wait for this port
+	source   int32     // in a switch, the queue of the current packet
+	id       int32     // in the network
+	index    uint16    // in the node
+	peerPort uint16
+	nextLane uint8 // where the round robin resumes
+	toHost   bool  // a host takes packets at the link's rate, so it needs no credits
+	wakeSet  bool  // a sentEvent is queued
+	active   bool  // in the shard's list of ports to sample
+	eventful bool  // it has had incidents since the last sample
+	// isStalled means that the link is idle, since stalledAt, because no waiting
+	// packet has credits. Otherwise stalledAt is when the last stall ended, or 0.
+	isStalled  bool
+	controlRun uint8 // control packets since the last data
+	stalledAt  unit.Time
+	sentFor    unit.Time  // since the start of the run
+	counters   Counters   // since the last sample
+	extra      *portExtra // nil in a plain fabric
+}
+
+// A lane is one virtual lane of a port.
+type lane struct {
+	// credits is the room in the lane's buffer at the other end, as far as is known
+	// here. Without credits it is endless, or 0 during a pause.
+	credits unit.Size
+	// In a switch: how many queues request the lane, and where their round robin resumes.
+	requests, nextRequester int32
+	laneHistory
+}
+
+// A laneSet has a bit for each lane.
+type laneSet uint64
+
+// from returns the set's first lane at or after start, going round.
+func (set laneSet) from(start uint8) int {
+	return (bits.TrailingZeros64(bits.RotateLeft64(uint64(set), -int(start))) + int(start)) & 63
+}
+
+func (set laneSet) without(lane int) laneSet { return set &^ (1 << (lane & 63)) }
+
+// canSend reports whether a packet of so many bytes has credits on lane l.
+func (o *port) canSend(l *lane, wire unit.Size) bool { return o.toHost || l.credits >= wire }
+
+// transmit starts packet id on a lane of an idle port. The packet then belongs
+// to the next node.
+func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
+	p := &s.packets[id]
+	if s.sleeps && u.host == nil { // a host has woken its link itself
+		now = s.wake(o, now)
+		p.noteWait(o, now)
+	}
+	wire, cable := unit.Size(p.wire), o.cable
+	length := cable.time(wire)
+	o.freeAt = now + length
+	if p.kind == dataPacket {
+		o.nextLane = p.lane + 1
+	}
+	o.endStall(now)
+	o.counters.Bytes += wire
+	o.counters.Packets++
+	o.counters.Busy += length
+	o.sentFor += length
+
+	lost := cable.errorRate > 0 && u.random.unit() < cable.errorRate
+	if s.logs && !lost {
+		if hop := s.logHop(o, id, now); hop != nil {
+			hop.End = o.freeAt
+		}
+	}
+	if lost {
+		if s.lends && p.kind == dataPacket && !o.toHost {
+			s.loan(u, o, p.lane).bytes -= wire
+		}
+		s.drop(o, id, DropError, now) // credits are resynchronized, so it takes none
+		return
+	}
+	at := o.freeAt + cable.delay
+	if !o.toHost {
+		l.credits -= wire
+		at = now + cable.ready(length)
+	}
+	if arrival := newEvent(at, arrivalEvent, int(o.peerPort), int(p.lane), 0); o.peer.shard == s {
+		s.post(o.peer, arrival.withArg(uint64(id)))
+	} else {
+		s.dispatch(o.peer, arrival, id)
+	}
+}
+
+// wakeWhenFree makes sure that a busy port gets its sentEvent.
+func (u *node) wakeWhenFree(o *port) {
+	if !o.wakeSet {
+		o.wakeSet = true
+		u.events.push(newEvent(o.freeAt, sentEvent, int(o.index), 0, 0))
+	}
+}
+
+// mayStart reports whether a port is idle and has packets waiting. A busy one
+// is woken when it becomes idle.
+func (u *node) mayStart(o *port, now unit.Time) bool {
+	if o.waiting != 0 && o.freeAt > now {
+		u.wakeWhenFree(o)
+		return false
+	}
+	return o.waiting != 0
+}
+
+func (o *port) beginStall(now unit.Time) {
+	if !o.isStalled {
+		o.isStalled, o.stalledAt = true, now
+	}
+}
+
+func (o *port) endStall(now unit.Time) {
+	if o.isStalled {
+		o.isStalled = false
+		o.counters.Stalled += now - o.stalledAt
+		o.stalledAt = now
+	}
+}
+
+func (s *shard) creditsArrived(u *node, e event) {
+	l := &u.lanes[e.port()*s.lanes+e.lane()]
+	if s.lends {
+		s.loan(u, &u.ports[e.port()], uint8(e.lane())).bytes -= e.credits()
+	}
+	o, wasShort := &u.ports[e.port()], l.credits < s.links.fullWire
+	if s.hierarchical {
+		wasShort = s.credited(u, o, e.lane(), s.links.fullWire) == 0
+	}
+	l.credits += e.credits()
+	if wasShort || s.hierarchical {
+		s.laneReopened(o, l, e.lane(), uint16(e.creditCause()), wasShort, e.at)
+	}
+}
+
+// laneReopened lets a port try a lane again. If it was stalled, that is put down
+// to cause, the port for which the lane's packets wait in the next switch.
+func (s *shard) laneReopened(o *port, l *lane, number int, cause uint16, wasShort bool, now unit.Time) {
+	if o.waiting&(1<<number|s.plan.pooled) == 0 {
+		return
+	}
+	if wasShort && o.waiting&(1<<number) != 0 {
+		l.starvedAt, l.starvedBy = now, cause
+	}
+	if o.isStalled {
+		s.net.measured.addStall(o.id, cause, now-o.stalledAt)
+		o.endStall(now)
+	}
+	s.changed = append(s.changed, o.index)
+}
+
+// creditFor returns the event that gives back the room of a packet, and the
+// node that it goes to. Its time is counted from when the packet has left.
+func (u *node) creditFor(p *packet, cause uint16) (*node, event) {
+	in := &u.ports[p.in]
+	return in.peer, newEvent(in.cable.delay, creditEvent, int(in.peerPort), int(p.inLane), uint64(cause)<<creditBits|uint64(p.wire))
+}
+
+// await counts bytes that have started to wait for a port.
+func (s *shard) await(o *port, bytes unit.Size) {
+	o.queued += bytes
+	o.counters.PeakQueue = max(o.counters.PeakQueue, o.queued)
+	if !o.active {
+		o.active = true
+		s.activePorts = append(s.activePorts, o.id)
+	}
+}
+
+// book has a control packet follow the one that a port is sending, or start now.
+func (s *shard) book(u *node, o *port, id int32, now unit.Time) {
+	s.await(o, 0)
+	if s.sleeps {
+		now = s.wake(o, now)
+	}
+	s.transmit(u, o, &u.lanes[int(o.index)*s.lanes+s.plan.control], id, max(now, o.freeAt))
+}

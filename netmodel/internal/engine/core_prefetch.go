@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"unsafe"
+
+	"github.com/vefkit/vefkit/netmodel/internal/cache"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// In a large fabric, a node's state and packets have left the cache since its last
+// window. Handlers would miss on one line after another, so it is asked for ahead.
+
+// packetsAhead is how many events of a batch pass while a packet is fetched.
+const packetsAhead = 6
+
+func prefetch[T any](p *T) { cache.Prefetch(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
+
+func prefetchAll[T any](items []T) {
+	if len(items) > 0 {
+		cache.Prefetch(unsafe.Pointer(&items[0]), uintptr(len(items))*unsafe.Sizeof(items[0]))
+	}
+}
+
+// prefetchLine is prefetch for the start of something larger.
+func prefetchLine[T any](p *T) { cache.Prefetch(unsafe.Pointer(p), 1) }
+
+func (s *shard) prefetchPacket(e event) {
+	if e.kind() == arrivalEvent {
+		prefetch(&s.packets[e.arg()])
+	}
+}
+
+// prefetchNext asks for the state of the switch after a busy one, if that is busy too.
+func (s *shard) prefetchNext(after *node, end unit.Time) {
+	nodes := s.nodes[after.place:]
+	if len(nodes) < 3 {
+		return
+	}
+	prefetch(nodes[2])
+	if u := nodes[1]; u.unordered && u.next < end {
+		prefetchAll(u.events)
+		prefetchAll(u.ports)
+		prefetchAll(u.lanes)
+		prefetchAll(u.outputs)
+		prefetchAll(u.buffer.inputs)
+		if u.stride == 0 {
+			prefetchAll(u.queues)
+		}
+	}
+}
+
+// prefetchPeers asks for what a switch will write to in its neighbours.
+func (s *shard) prefetchPeers(u *node) {
+	for i := range u.ports {
+		o := &u.ports[i]
+		peer := o.peer
+		if peer.shard != s {
+			continue
+		}
+		if n := len(peer.events); n < cap(peer.events) {
+			prefetch(&peer.events[:n+1][n])
+		}
+		if s.flowControl == credits {
+			prefetch(&peer.lanes[int(o.peerPort)*s.lanes])
+		}
+	}
+}
+
+// prefetchQueues asks for the first packet of each queue that is being read.
+func (s *shard) prefetchQueues(u *node) {
+	for i := range u.ports {
+		var head int32
+		if u.outputs != nil {
+			head = u.outputs[i*s.lanes].head
+		} else {
+			head = u.queues[u.ports[i].source].head
+		}
+		if head != 0 {
+			prefetch(&s.packets[head])
+		}
+	}
+}
+
+// prefetchHosts works ahead for the hosts that follow one: what
+// each step asks for, the step before it has found, one host earlier.
+func (s *shard) prefetchHosts(after *node, end unit.Time) {
+	nodes := s.nodes[after.place:]
+	if len(nodes) < 7 {
+		return
+	}
+	prefetch(nodes[6])
+	if nodes[4].host == nil || nodes[1].next >= end && nodes[2].next >= end && nodes[4].next >= end {
+		return
+	}
+	if u := nodes[4]; u.next < end {
+		prefetchAll(arrivals(u))
+		prefetch(u.host)
+		prefetchAll(u.ports)
+		prefetchAll(u.lanes)
+	}
+	if after.host.transport == nil {
+		s.prefetchAdapters(nodes, end)
+		return
+	}
+	prefetch(nodes[3].host.transport)
+	prefetchAll(nodes[2].host.transport.turns)
+	if turns := &nodes[1].host.transport.turns[0]; turns.Len() > 0 {
+		prefetch(turns.At(0))
+	}
+	for _, e := range arrivals(nodes[3]) {
+		if e.kind() == arrivalEvent && e.at < end {
+			prefetch(&s.packets[e.arg()])
+			prefetch(&s.headers[e.arg()])
+		}
+	}
+	if turns := &after.host.transport.turns[0]; turns.Len() > 0 {
+		if f := *turns.At(0); f.sent.Len() > 0 {
+			prefetch(f.sent.At(0))
+			prefetch(f.sent.At(f.sent.Len()))
+		}
+	}
+	for ahead := 2; ahead > 0; ahead-- {
+		var last *message
+		for _, e := range arrivals(nodes[ahead]) {
+			if e.kind() != arrivalEvent || e.at >= end || s.packets[e.arg()].message == last {
+				continue
+			}
+			last = s.packets[e.arg()].message
+			switch {
+			case ahead == 2:
+				prefetchLine(last)
+			case s.packets[e.arg()].kind <= trimmedPacket:
+				prefetch(&last.flow.receiver)
+			default:
+				prefetch(&last.flow.sender)
+			}
+		}
+	}
+}
+
+// arrivals returns the first few of a host's events, among which those of this window mostly are.
+func arrivals(u *node) []event { return u.events[:min(len(u.events), 12)] }
+
+// prefetchAdapters is the rest of prefetchHosts for the plain adapter.
+func (s *shard) prefetchAdapters(nodes []*node, end unit.Time) {
+	prefetchLine(&nodes[2].host.flows[0])
+	for _, e := range arrivals(nodes[2]) {
+		if e.at < end {
+			s.prefetchPacket(e)
+		}
+	}
+	if m := nodes[1].host.flows[0].head; m != nil {
+		prefetch(m)
+	}
+	for _, e := range arrivals(nodes[1]) {
+		if e.kind() == arrivalEvent && e.at < end {
+			prefetchLine(s.packets[e.arg()].message)
+			break
+		}
+	}
+}

@@ -1,0 +1,274 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// Options say how to run a network. None of them changes a result.
+type Options struct {
+	// Threads is the most threads to use; 0 means 1.
+	Threads int
+	// Checkpoint, if set, is called every few milliseconds of work, while no
+	// Program runs. Everything before now has happened, and nothing else has.
+	// delivered is the payload so far. An error ends the run.
+	Checkpoint func(now unit.Time, delivered unit.Size) error
+	// Series, if set, is given the ports' samples in order of time and port, in
+	// batches that it must not keep.
+	Series func([]Sample) error
+	// Isolations, if set, is given those likewise.
+	Isolations func([]Isolation) error
+	// Hops, if set, is given those that the packets keys select, likewise.
+	Hops func([]Hop) error
+}
+
+// An Ending says why a run stopped.
+type Ending int
+
+// The ways in which a run ends.
+const (
+	Drained     Ending = iota // nothing was left to happen
+	Limited                   // it reached replay.until
+	Interrupted               // its context was cancelled
+	Deadlocked                // packets wait for each other's room
+)
+
+// An Outcome is the state of a network after its run.
+type Outcome struct {
+	Ending Ending
+	// End is the time of the last thing that happened, or where the run was cut.
+	End unit.Time
+	// Done is when a program was last woken or a message last arrived. ACKs and
+	// handshakes may still be on their way then.
+	Done unit.Time
+	Totals
+	Energy Energy
+	Ports  []Port // by ID
+	// Unfinished is in no particular order, and includes handshakes. In a drained network, it holds the messages
+	// whose flows gave up at transport.retries.
+	Unfinished []Delivery
+	// Cycle is that of a deadlock: each channel waits for the next, and the last for the first.
+	Cycle []Channel
+}
+
+// Run starts the attached programs and simulates until nothing is left to
+// happen, replay.until is reached or ctx is cancelled.
+func (n *Network) Run(ctx context.Context, opts Options) (Outcome, error) {
+	if n.shards != nil {
+		return Outcome{}, errors.New("a network can be run only once: build another")
+	}
+	if opts.Hops != nil {
+		n.logHops()
+	}
+	n.start(max(opts.Threads, 1))
+	w := newWindows(n)
+	defer w.close()
+	return n.run(ctx, opts, w)
+}
+
+// logHops must come before start. Only a fabric that is not simple notes when a packet reaches a switch.
+func (n *Network) logHops() { n.hops, n.logs, n.simple = newHopFilter(n.config.Packets), true, false }
+
+func (n *Network) start(threads int) {
+	n.measured = measurements{totals: make([]Counters, len(n.ports)), stalls: make([][]stall, len(n.ports))}
+	if !n.plain {
+		n.measured.incidents = make([]Incidents, len(n.ports))
+	}
+	if c := n.config; c.Rate.Control == "ib-cc" && c.IBCC.Mode == "monitored" {
+		n.measured.monitor = newMonitor(n)
+	}
+	n.partition(threads)
+	for i := range n.Topology().Hosts() {
+		if u := &n.nodes[i]; u.host.program != nil {
+			u.shard.post(u, newEvent(0, timerEvent, 0, startLane, 0))
+		}
+	}
+}
+
+// A runner alternates between the scheduler and the serial steps, which happen
+// at fixed simulated times and may read every node.
+type runner struct {
+	*Network
+	opts   Options
+	series *series   // nil if nobody wants one
+	warmup unit.Time // never once it is over
+	until  unit.Time
+	// over means that nothing is left to count. No step may then be taken for credits that are still on
+	// their way, since whether they are events depends on the threads.
+	over bool
+	// inspection is when to look for a deadlock next, or never if there can be none.
+	inspection unit.Time
+	stuck      bool
+	cycle      []Channel
+}
+
+func (n *Network) run(ctx context.Context, opts Options, events scheduler) (Outcome, error) {
+	r := runner{Network: n, opts: opts, warmup: cmp.Or(n.config.Replay.Warmup, never), until: cmp.Or(n.config.Replay.Until, unit.MaxTime)}
+	r.inspection = never
+	if layers, needed := n.config.Routes.Layers(); layers < needed && n.flowControl != noFlowControl {
+		r.inspection = leastDeadlockCheck
+	}
+	if opts.Series != nil {
+		r.series = newSeries(n, opts.Series)
+	}
+	var now unit.Time
+	for work := 0; ; {
+		if work >= advanceEvents {
+			work = 0
+			if ctx.Err() != nil {
+				return r.finish(Interrupted, now)
+			}
+			if err := r.checkpoint(now); err != nil {
+				return Outcome{}, err
+			}
+		}
+		switch next, step := events.next(), r.nextStep(); {
+		case next == never && !r.isStuck():
+			return r.finish(Drained, n.lastActivity())
+		case next < step:
+			var handled int
+			now, handled = events.advance(step)
+			work += handled
+		case step == r.until && n.onlyTimersLeft():
+			return r.finish(Drained, n.lastActivity())
+		case !r.over && n.onlyTimersLeft() && events.onlyCreditsLeft():
+			r.over = true
+		case step == unit.MaxTime:
+			return Outcome{}, fmt.Errorf("simulated time has reached its limit of %d days: "+
+				"the traces' times, once scaled, or their transfers are too long", unit.MaxTime/unit.Second/86400)
+		case r.inspection != never && step == min(r.inspection, r.until) && r.isDeadlocked(step):
+			return r.finish(Deadlocked, step)
+		case step == r.until:
+			return r.finish(Limited, step)
+		default:
+			now = step
+			work += 1 + n.activePorts()
+			if err := r.step(now, min(next, r.inspection)); err != nil {
+				return Outcome{}, err
+			}
+		}
+	}
+}
+
+// isStuck reports whether a fabric without events is deadlocked. The run then goes on to the next
+// inspection, since the time of the last event depends on the threads.
+func (r *runner) isStuck() bool {
+	r.stuck = r.stuck || r.inspection != never && r.findDeadlock(unit.MaxTime) != nil
+	return r.stuck
+}
+
+func (r *runner) isDeadlocked(now unit.Time) bool {
+	r.cycle = r.findDeadlock(now)
+	return r.cycle != nil
+}
+
+func (r *runner) nextStep() unit.Time {
+	if r.over {
+		return r.until
+	}
+	step := min(r.until, r.warmup, r.inspection)
+	if r.series != nil {
+		step = min(step, r.series.end())
+	}
+	if m := r.measured.monitor; m != nil {
+		step = min(step, m.next())
+	}
+	return step
+}
+
+// step does what is due at now. No event is left before next.
+func (r *runner) step(now, next unit.Time) error {
+	r.collect(now, r.series)
+	if m := r.measured.monitor; m != nil {
+		m.step(now, next)
+	}
+	if now == r.inspection {
+		r.inspection = min(now+max(now/8, leastDeadlockCheck), unit.MaxTime)
+	}
+	if now == r.warmup {
+		r.startMeasuring(now)
+		r.warmup = never
+	}
+	if r.series == nil || now < r.series.end() {
+		return nil
+	}
+	if !r.anyActive(r.series.wants) {
+		now = min(next, r.until)
+	}
+	return r.series.moveTo(now)
+}
+
+func (r *runner) checkpoint(now unit.Time) error {
+	if err := cmp.Or(r.flushIsolations(r.opts.Isolations), r.flushHops(r.opts.Hops, now)); err != nil || r.opts.Checkpoint == nil {
+		return err
+	}
+	return r.opts.Checkpoint(now, r.measured.earlierBytes+r.delivered().Bytes)
+}
+
+func (r *runner) finish(ending Ending, end unit.Time) (Outcome, error) {
+	r.collect(end, r.series)
+	if r.warmup != never {
+		r.startMeasuring(end) // the measured window is empty
+	}
+	if err := cmp.Or(r.flushIsolations(r.opts.Isolations), r.flushHops(r.opts.Hops, never)); err != nil {
+		return Outcome{}, err
+	}
+	if ending == Limited && r.pending() == 0 {
+		ending = Drained // but for ACKs and copies that nobody needs
+	}
+	out := Outcome{Ending: ending, End: end, Unfinished: r.unfinished(end), Cycle: r.cycle}
+	for i := range r.Topology().Hosts() {
+		out.Done = max(out.Done, r.nodes[i].host.called)
+	}
+	out.Totals, out.Ports = r.report()
+	if out.Bytes == tooManyBytes {
+		return Outcome{}, errors.New("the messages, with those of the collectives, add up to more than 2^63 bytes: check the traces' sizes")
+	}
+	out.Energy = r.addEnergy(out.Ports, end)
+	if r.series != nil {
+		return out, r.series.finish(end)
+	}
+	return out, nil
+}
+
+func (n *Network) activePorts() (count int) {
+	for _, s := range n.shards {
+		count += len(s.activePorts)
+	}
+	return count
+}
+
+func (n *Network) anyActive(wanted func(port int32) bool) bool {
+	return slices.ContainsFunc(n.shards, func(s *shard) bool { return slices.ContainsFunc(s.activePorts, wanted) })
+}
+
+// lastActivity is the end of a drained run. No packet moves later than a host gets
+// it, and timers that find nothing to do are no activity.
+func (n *Network) lastActivity() (last unit.Time) {
+	for i := range n.Topology().Hosts() {
+		h := n.nodes[i].host
+		last = max(last, h.called, h.active)
+	}
+	for _, s := range n.shards {
+		last = max(last, s.lastIncident)
+	}
+	return last
+}
+
+func (n *Network) pending() (sum int64) {
+	for _, s := range n.shards {
+		sum += s.pending
+	}
+	return sum
+}
+
+// onlyTimersLeft reports whether every message has arrived, no program waits for a
+// time, and no packet is anywhere.
+func (n *Network) onlyTimersLeft() bool {
+	return n.pending() == 0 && !slices.ContainsFunc(n.shards, func(s *shard) bool { return len(s.freePackets) < len(s.packets)-1 })
+}

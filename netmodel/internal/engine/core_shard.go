@@ -1,0 +1,173 @@
+package engine
+
+import (
+	"math/bits"
+
+	"github.com/vefkit/vefkit/netmodel/internal/qos"
+	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A shard is a set of nodes that one thread runs at a time, with everything
+// that they change while running.
+type shard struct {
+	_     cacheLinePad
+	net   *Network
+	setup // copied from net, to save a load on the packet path
+	index int
+
+	router   *topology.Router
+	decision decision
+	path     []*cable // scratch
+
+	nodes  []*node
+	agenda agenda
+
+	packets      []packet // packets[0] is unused, so that 0 can mean none
+	headers      []header // nil without a transport or a log
+	freePackets  []int32
+	freeMessages []*message
+	freeFlows    []*flow
+
+	changed      []uint16  // outputs of the current node to arbitrate at this instant
+	tied         []int32   // packets that an output-queued switch has yet to admit at this instant
+	stage        []uint16  // scratch for settleHierarchy
+	offer        qos.Offer // and for pick
+	activePorts  []int32
+	delivered    Totals // without what the ports count
+	isolations   []Isolation
+	hops         []Hop
+	lastIncident unit.Time
+	// pending counts its hosts' timers set and messages sent, less those that are due
+	// or delivered there. The run is over when that adds up to 0.
+	pending int64
+	events  int // handled in the current window
+
+	// For runBatch.
+	leastBatch  int
+	due, sorted []event
+	ownEvents   eventHeap
+
+	// start is a time before which no event is left anywhere.
+	start unit.Time
+	// outbox is nil unless other shards are running. It holds, by shard, what
+	// they must pick up before the next window; earliestOut is its first event.
+	outbox      [][]parcel
+	earliestOut unit.Time
+	_           cacheLinePad
+}
+
+type cacheLinePad [64]byte
+
+// A parcel is an event on its way to another shard, with its packet if it is an
+// arrival. The receiver fills in the packet's place.
+type parcel struct {
+	to     *node
+	event  event
+	packet packet
+	header header
+}
+
+// run handles all events before end, node by node. Nothing that one node sends
+// in a window is due before its end, so the order does not matter.
+func (s *shard) run(start, end unit.Time) {
+	s.start, s.events = start, 0
+	if s.agenda.earliest < end {
+		s.agenda.earliest = s.visit(len(s.agenda.levels)-1, 0, end)
+	}
+}
+
+// visit runs the busy nodes under one row of the agenda and returns the row's new minimum.
+func (s *shard) visit(level, index int, end unit.Time) unit.Time {
+	row := &s.agenda.levels[level][index]
+	for busy := row.before(end); busy != 0; busy &= busy - 1 {
+		i := bits.TrailingZeros8(busy) % fanOut
+		if level > 0 {
+			row[i] = s.visit(level-1, index*fanOut+i, end)
+		} else {
+			row[i] = s.runNode(s.nodes[index*fanOut+i], end)
+		}
+	}
+	return row.earliest()
+}
+
+// runNode handles a node's events before end and returns the time of its next.
+func (s *shard) runNode(u *node, end unit.Time) unit.Time {
+	if u.unordered {
+		return s.runBatch(u, end)
+	}
+	if u.host != nil {
+		s.prefetchHosts(u, end)
+	}
+	now, handled := u.next, 0
+	for ; now < end; now = u.events.next() {
+		for more := true; more; handled++ {
+			e := u.events.pop()
+			s.apply(u, e, u.events.next() != now && len(s.changed) == 0)
+			more = u.events.next() == now
+		}
+		s.settle(u, now)
+	}
+	s.events += handled
+	u.next, u.unordered = now, handled >= s.leastBatch && u.host == nil && len(u.ports) <= maxBatchPorts
+	return now
+}
+
+// post queues an event for one of the shard's nodes from outside that node.
+func (s *shard) post(to *node, e event) {
+	if e.at < to.next {
+		to.next = e.at
+		s.agenda.lower(to.place, e.at)
+	}
+	to.events = append(to.events, e)
+	if !to.unordered {
+		to.events.raise(len(to.events)-1, e)
+	}
+}
+
+func (s *shard) sendCredit(to *node, e event) {
+	if to.shard == s {
+		s.credit(to, e, s.start)
+	} else {
+		s.export(&parcel{to: to, event: e})
+	}
+}
+
+// credit gives credits to one of the shard's nodes. If the lane keeps room for a
+// full packet from start until their arrival, whatever it sends, nothing can
+// tell that they came early, so they are added at once. That spares an
+// uncongested network its credit events.
+func (s *shard) credit(to *node, e event, start unit.Time) {
+	l := &to.lanes[e.port()*s.lanes+e.lane()]
+	if float64(l.credits-2*s.links.fullWire) > float64(e.at-start)*s.links.bytesPerPS {
+		l.credits += e.credits()
+	} else {
+		s.post(to, e)
+	}
+}
+
+func (s *shard) export(p *parcel) {
+	to := p.to.shard
+	if s.outbox == nil {
+		to.accept(p, s.start)
+		return
+	}
+	s.outbox[to.index] = append(s.outbox[to.index], *p)
+	s.earliestOut = min(s.earliestOut, p.event.at)
+}
+
+func (s *shard) accept(p *parcel, start unit.Time) {
+	switch p.event.kind() {
+	case creditEvent:
+		s.credit(p.to, p.event, start)
+	case signalEvent:
+		s.post(p.to, p.event)
+	default:
+		id := s.newPacket()
+		s.packets[id] = p.packet
+		if s.headers != nil {
+			s.headers[id] = p.header
+		}
+		s.post(p.to, p.event.withArg(uint64(id)))
+	}
+}

@@ -1,0 +1,57 @@
+package engine
+
+import "github.com/vefkit/vefkit/netmodel/unit"
+
+// A signal is a frame from a switch to the port that feeds one of its inputs. It
+// waits for the packet that is on the link back, and takes a small frame's time
+// and the link's delay. Like a credit, it takes no bandwidth from packets.
+type signal uint8
+
+const (
+	pauseSignal   signal = iota
+	resumeSignal         // its value is the port for which the lane's packets wait most
+	isolateSignal        // its value is a flow's hash, or under FBICM a destination
+	releaseSignal        // under DVL, its value is the flow's hash
+)
+
+const signalValueBits = 32
+
+// sendSignal tells the port that feeds an input something about a lane.
+func (s *shard) sendSignal(u *node, input uint16, kind signal, lane uint8, value uint32, now unit.Time) {
+	back := &u.ports[input]
+	// Control packets that are booked cannot hold it up for longer than one of data.
+	// A picosecond apart, signals keep their order.
+	back.extra.signalled = max(min(max(now, back.freeAt), now+back.cable.fullTime)+back.cable.signalTime, back.extra.signalled+1)
+	at := back.extra.signalled + back.cable.delay
+	if kind <= resumeSignal {
+		at += s.net.config.PFC.Response
+	}
+	e := newEvent(at, signalEvent, int(back.peerPort), int(lane), uint64(kind)<<signalValueBits|uint64(value))
+	if back.peer.shard == s {
+		s.post(back.peer, e)
+	} else {
+		s.export(&parcel{to: back.peer, event: e})
+	}
+}
+
+func (s *shard) signalArrived(u *node, e event) {
+	o, l, value := &u.ports[e.port()], &u.lanes[e.port()*s.lanes+e.lane()], uint32(e.arg())
+	switch kind := signal(e.arg() >> signalValueBits); {
+	case kind == pauseSignal:
+		l.credits = 0
+		incidents := s.incidents(o, e.at)
+		incidents.Pauses++
+		if e.lane() >= s.plan.ordinary {
+			incidents.CongestingPauses++
+		}
+	case kind == resumeSignal:
+		l.credits = endless
+		s.laneReopened(o, l, e.lane(), uint16(value), true, e.at)
+	case u.host != nil:
+		u.host.transport.isolate(o, kind, uint8(e.lane()), value)
+	case u.lines != nil:
+		u.lines.outputs[e.port()].lanes.take(kind, uint8(e.lane()), int32(value))
+	default:
+		s.notified(u, o, kind, value, e.at)
+	}
+}

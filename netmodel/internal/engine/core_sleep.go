@@ -1,0 +1,92 @@
+package engine
+
+import "github.com/vefkit/vefkit/netmodel/unit"
+
+// Energy says what a port, or all of them, drew in the measured window.
+type Energy struct {
+	Joules float64
+	// Relative is that over what it would have drawn without sleeping; 1 if that is nothing.
+	Relative float64
+}
+
+// Sleep counts what one port spent on it.
+type Sleep struct {
+	Asleep     unit.Time
+	Transition unit.Time // falling asleep and waking
+	Wakeups    int64
+}
+
+// A sleeper is a port's history of sleep. It takes no events: a packet that finds its link
+// idle for long enough works out the nap afterwards.
+type sleeper struct {
+	// The last nap: when it began, when the waking did, and when that ended. All are 0 before the first.
+	began, roused, awake unit.Time
+	// earlier holds the naps before that, less all that came before the measured window.
+	earlier Sleep
+}
+
+// wake returns when a port that is free now can start a packet, and keeps it from starting another before.
+func (s *shard) wake(o *port, now unit.Time) unit.Time {
+	c, z := &s.net.config.Energy, &o.extra.sleeper
+	if now-o.freeAt <= c.Idle {
+		return now
+	}
+	z.earlier = s.net.addNap(z.earlier, z.began, z.roused, never)
+	z.earlier.Wakeups++
+	z.began = o.freeAt + c.Idle
+	z.roused = max(now, z.began+c.SleepTime)
+	z.awake = z.roused + c.WakeTime
+	o.endStall(now)
+	o.freeAt = z.awake
+	return z.awake
+}
+
+// addNap adds the part of a nap that lies before end.
+func (n *Network) addNap(sum Sleep, began, roused, end unit.Time) Sleep {
+	if roused == 0 {
+		return sum
+	}
+	c := &n.config.Energy
+	asleep := max(min(roused, end)-began-c.SleepTime, 0)
+	sum.Asleep += asleep
+	sum.Transition += max(min(roused+c.WakeTime, end)-began, 0) - asleep
+	return sum
+}
+
+// sleepUntil returns a port's counts up to a time at which nothing later has happened yet.
+func (n *Network) sleepUntil(o *port, end unit.Time) Sleep {
+	z := &o.extra.sleeper
+	return n.addNap(n.addNap(z.earlier, z.began, z.roused, end), o.freeAt+n.config.Energy.Idle, end, end)
+}
+
+// forgetSleep starts the measured window.
+func (n *Network) forgetSleep(now unit.Time) {
+	for i := 0; n.sleeps && i < len(n.ports); i++ {
+		sum, z := n.sleepUntil(&n.ports[i], now), &n.ports[i].extra.sleeper
+		z.earlier = Sleep{z.earlier.Asleep - sum.Asleep, z.earlier.Transition - sum.Transition, 0}
+	}
+}
+
+// addEnergy fills in that of each port, for a run that ended then, and returns the total. A failed link draws nothing.
+func (n *Network) addEnergy(ports []Port, end unit.Time) Energy {
+	c, window := &n.config.Energy, end-n.config.Replay.Warmup
+	total, links := Energy{Relative: 1}, 0
+	var relative float64
+	for i := range ports {
+		p := &ports[i]
+		p.Relative = 1
+		if window <= 0 || n.Topology().Link(p.FromNode, p.FromPort).Failed {
+			continue
+		}
+		if n.sleeps {
+			p.Sleep = n.sleepUntil(&n.ports[i], end)
+			p.Relative += (float64(p.Asleep)*(c.Asleep-1) + float64(p.Transition)*(c.Transition-1)) / float64(window)
+		}
+		p.Joules = p.Relative * float64(c.Power) / float64(unit.Watt) * float64(window) / float64(unit.Second)
+		total.Joules, relative, links = total.Joules+p.Joules, relative+p.Relative, links+1
+	}
+	if links > 0 {
+		total.Relative = relative / float64(links)
+	}
+	return total
+}

@@ -1,0 +1,2 @@
+// Package engine is the packet path.
+package engine

@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/vefkit/vefkit/netmodel/topology"
+)
+
+// maxTableHosts bounds the exports that visit every pair of hosts.
+const maxTableHosts = 1 << 13
+
+// LaneTables returns the SL-to-VL tables under which an InfiniBand fabric, given the service levels of
+// [Fabric.WriteServiceLevels], would use the same lanes. Not every scheme and routing has such.
+func (f *Fabric) LaneTables() (*topology.LaneTables, error) {
+	c, g := f.config, f.Topology()
+	switch {
+	case c.LaneTables != nil:
+		return c.LaneTables, nil
+	case c.VLs() > 1:
+		return nil, errors.New("SL-to-VL tables are made for one traffic class: leave out the qos keys and the jobs' classes, or set qos.sl2sc=0")
+	case c.OrdinaryLanes() > topology.DataLanes || c.LendsLanes():
+		return nil, fmt.Errorf("the fabric has %d lanes, or lends them, and InfiniBand has %d fixed ones: lower queues.count, or change queues.scheme",
+			c.OrdinaryLanes(), topology.DataLanes)
+	case f.HasSeveralPaths():
+		return nil, fmt.Errorf("SL-to-VL tables are made for one path between two hosts, and routing.algorithm=%s has several: set it to auto", c.Routing.Algorithm)
+	case g.Hosts() > maxTableHosts:
+		return nil, fmt.Errorf("SL-to-VL tables are made for up to %d hosts, not %d", maxTableHosts, g.Hosts())
+	}
+	tables, err := g.NewLaneTables()
+	if err != nil {
+		return nil, err
+	}
+	router, taken := f.Routing().NewRouter(nil), map[*[topology.ServiceLevels]uint8]uint16{}
+	for pair := range g.Hosts() * g.Hosts() {
+		src, dst := pair/g.Hosts(), pair%g.Hosts()
+		course := f.queues.Start(src, dst, 0)
+		for node, in, steps := src, 0, 0; node != dst && (node == src || node >= g.Hosts()) && steps <= g.Switches(); steps++ {
+			hop := router.Next(node, in, dst, &course)
+			if hop.Port == topology.NoPort {
+				break
+			}
+			row, level, lane := tables.At(node, in, hop.Port), course.ServiceLevel, uint8(f.queues.Lane(node, in, hop, dst, course))
+			if taken[row]&(1<<level) != 0 && row[level] != lane {
+				return nil, fmt.Errorf("no SL-to-VL table can give the lanes of queues.scheme=%s under %s routing, which differ at %s for one input, "+
+					"output and service level: use a scheme such as voqsw or flow2sl, and routing.algorithm=updown", c.Queues.Scheme, c.Routing.Algorithm, g.Name(node))
+			}
+			row[level], taken[row] = lane, taken[row]|1<<level
+			node, in = g.Peer(node, hop.Port)
+		}
+	}
+	return tables, nil
+}
+
+// WriteServiceLevels writes that of each pair of hosts in the first class, as CSV.
+func (f *Fabric) WriteServiceLevels(w io.Writer) error {
+	hosts := f.Topology().Hosts()
+	if hosts > maxTableHosts {
+		return fmt.Errorf("service levels are listed for up to %d hosts, not %d", maxTableHosts, hosts)
+	}
+	out := bufio.NewWriter(w) // it keeps its first error
+	fmt.Fprintln(out, "src_host,dst_host,service_level")
+	for pair := range hosts * hosts {
+		if src, dst := pair/hosts, pair%hosts; src != dst {
+			fmt.Fprintf(out, "%d,%d,%d\n", src, dst, f.queues.Start(src, dst, 0).ServiceLevel)
+		}
+	}
+	return out.Flush()
+}

@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"context"
+	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// referenceJob is the setting of the benchmark in docs/performance.md.
+const referenceJob = "topology.radix=16 topology.levels=3 link.rate=100Gbps link.delay=1us switch.latency=0 " +
+	"packet.mtu=4000 packet.header=64 switch.forwarding=store-and-forward "
+
+// dataCenter is the timing of the Ethernet fabrics in docs/validation.md's checks against theory.
+const dataCenter = " link.delay=1us switch.latency=300ns "
+
+type fataler interface {
+	Helper()
+	Fatal(...any)
+}
+
+// A send is made at a time, and answered by so many replies back and forth.
+type send struct {
+	at          unit.Time
+	src, dst    int
+	bytes       unit.Size
+	replies     int64
+	class, slot int
+	library     bool // it pays the hosts' costs
+}
+
+// A script is a host's program. The slot of a timer is the index of its send.
+type script struct {
+	host     int
+	sends    []send
+	mine     []int
+	received []Delivery
+}
+
+func (s *script) Start(h *Host) {
+	for _, i := range s.mine {
+		h.WakeAt(s.sends[i].at, i)
+	}
+}
+
+func (s *script) Wake(h *Host, i int) {
+	m := s.sends[i]
+	h.Send(&Message{
+		ID: int64(i), SrcTask: m.src, DstTask: m.dst, DstHost: m.dst, Bytes: m.bytes, Data: [4]int64{m.replies}, Class: m.class, Slot: m.slot,
+		Library: m.library,
+	})
+}
+
+func (s *script) Receive(h *Host, d *Delivery) {
+	s.received = append(s.received, *d)
+	if left := d.Data[0]; left > 0 {
+		h.Send(&Message{
+			ID: d.ID + int64(len(s.sends)), SrcTask: s.host, DstTask: d.SrcHost, DstHost: d.SrcHost, Bytes: d.Bytes, Data: [4]int64{left - 1},
+			Class: d.Class, Slot: d.Slot,
+		})
+	}
+}
+
+// A trial is a network with scripts, and all that its run reports.
+type trial struct {
+	net     *Network
+	scripts []*script
+	Outcome
+	Messages map[int64]Delivery // finished or not, by id
+	Samples  []Sample
+	Events   []Isolation
+	Hops     []Hop
+}
+
+// tryNetwork starts from the preset that the first word names, if it is not a setting.
+func tryNetwork(settings string) (*Network, error) {
+	words := strings.Fields(settings)
+	if len(words) == 0 || strings.Contains(words[0], "=") {
+		words = append([]string{config.DefaultPreset}, words...)
+	}
+	c, err := config.Preset(words[0])
+	for _, s := range words[1:] {
+		if key, value, _ := strings.Cut(s, "="); err == nil {
+			err = c.Set(key, value)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return New(c, 2)
+}
+
+func newNetwork(t fataler, settings string) *Network {
+	t.Helper()
+	n, err := tryNetwork(settings)
+	if err != nil {
+		t.Fatal(settings, ": ", err)
+	}
+	return n
+}
+
+func newTrial(t fataler, settings string, sends []send) *trial {
+	t.Helper()
+	r := &trial{net: newNetwork(t, settings), Messages: map[int64]Delivery{}}
+	for host := range r.net.Topology().Hosts() {
+		r.scripts = append(r.scripts, &script{host: host, sends: sends})
+		r.net.Attach(host, r.scripts[host])
+	}
+	for i, s := range sends {
+		r.scripts[s.src].mine = append(r.scripts[s.src].mine, i)
+	}
+	return r
+}
+
+// runWith runs a network that has been started.
+func (r *trial) runWith(t fataler, events scheduler) *trial {
+	t.Helper()
+	var err error
+	r.Outcome, err = r.net.run(context.Background(), Options{Series: func(batch []Sample) error {
+		r.Samples = append(r.Samples, batch...)
+		return nil
+	}, Isolations: func(batch []Isolation) error {
+		r.Events = append(r.Events, batch...)
+		return nil
+	}, Hops: func(batch []Hop) error {
+		r.Hops = append(r.Hops, batch...)
+		return nil
+	}}, events)
+	if err != nil {
+		t.Fatal(err)
+	}
+	deliveries := r.Unfinished
+	for _, s := range r.scripts {
+		deliveries = append(deliveries, s.received...)
+	}
+	for _, d := range deliveries {
+		if _, twice := r.Messages[d.ID]; twice {
+			t.Fatal("message reported twice: ", d)
+		}
+		r.Messages[d.ID] = d
+	}
+	r.Unfinished = nil
+	return r
+}
+
+// run uses the threads, and batches, for every window with at least so many events.
+func (r *trial) run(t fataler, threads, crewEvents, batchEvents int) *trial {
+	t.Helper()
+	r.net.start(threads)
+	for _, s := range r.net.shards {
+		s.leastBatch = batchEvents
+	}
+	w := newWindows(r.net)
+	defer w.close()
+	w.crewEvents = crewEvents
+	return r.runWith(t, w)
+}
+
+func simulate(t fataler, settings string, sends ...send) *trial {
+	t.Helper()
+	return newTrial(t, settings, sends).run(t, 1, 0, leastBatch)
+}
+
+// utilization is the fraction of the measured window in which a port was sending.
+func (r *trial) utilization(port int) float64 {
+	return float64(r.Ports[port].Busy) / float64(r.End-r.net.config.Replay.Warmup)
+}
+
+// portTo returns the port that leads to a host.
+func (r *trial) portTo(host int) int {
+	o := &r.net.ports[host]
+	return int(o.peer.ports[o.peerPort].id)
+}

@@ -1,0 +1,193 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
+	"github.com/vefkit/vefkit/netmodel/internal/ring"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A core does one task's part in its messages, copies and reductions, one chore at a time. It looks at what has
+// arrived only when its task asks for nothing, as a library does. Otherwise a flood of eager messages would keep
+// a task from passing on the first of them.
+type core struct {
+	own, arrived ring.Ring[chore]
+	current      chore // since began, while it is busy
+	began        unit.Time
+	worked       unit.Time // on the chores that are over
+	busy         bool
+	// polling means that it will look at its chores again at the end of this instant.
+	polling bool
+
+	// These hold the messages that it has sent to other hosts, and within its own.
+	leaving, staying delayLine
+}
+
+// A delayLine holds messages that are waiting out their delay. None passes another, so the last is ready at readyAt.
+type delayLine struct {
+	messageList
+	readyAt unit.Time
+}
+
+// A chore is work that a core has been asked to do.
+type chore struct {
+	hostcost.Work
+	asked   unit.Time
+	message *message // that it sends or receives, or nil
+	receive bool
+	slot    int32 // to wake after a chore without a message
+}
+
+// What a coreEvent is about, as named in its lane. The argument of the first four is the core.
+const (
+	choreOver = iota
+	copyDue
+	intraDelayOver
+	delayOver
+	memoryDue
+	absorbed
+	busReady
+)
+
+// core returns the core with an index, adding it if need be. That may move the others, so do not keep the pointer.
+func (h *Host) core(index int32) *core {
+	for len(h.cores) <= int(index) {
+		h.cores = append(h.cores, core{})
+	}
+	return &h.cores[index]
+}
+
+// Worked returns for how long a core has been busy so far.
+func (h *Host) Worked(index int32) unit.Time {
+	c := h.core(index)
+	if !c.busy {
+		return c.worked
+	}
+	return c.worked + h.now - c.began
+}
+
+// Occupy keeps a core busy for a time, after what its task has asked before, and then wakes a slot.
+func (h *Host) Occupy(index int32, slot int, length unit.Time) {
+	h.askOfProgram(index, slot, hostcost.Work{Time: length})
+}
+
+// Process has a core reduce and copy so many bytes for a library, the latter in so many blocks. It reports whether
+// that takes any time, in which case the slot is woken afterwards.
+func (h *Host) Process(index int32, slot int, reduced, copied unit.Size, blocks int) (takesTime bool) {
+	work := h.node.shard.net.libraryCosts.Local(reduced, copied, blocks)
+	if work.Time > 0 {
+		h.askOfProgram(index, slot, work)
+	}
+	return work.Time > 0
+}
+
+func (h *Host) askOfProgram(index int32, slot int, work hostcost.Work) {
+	h.node.shard.pending++
+	h.ask(index, chore{Work: work, slot: int32(slot)})
+}
+
+func (h *Host) ask(index int32, job chore) {
+	c := h.core(index)
+	job.asked = h.now
+	switch {
+	case !c.busy && (!job.receive || !c.polling):
+		h.beginChore(index, &job)
+	case job.receive:
+		c.arrived.Push(job)
+	default:
+		c.own.Push(job)
+	}
+}
+
+// isIdle reports whether the core has nothing to do.
+func (c *core) isIdle() bool { return !c.busy && c.arrived.Len() == 0 }
+
+// poll starts on the oldest message that has arrived, unless the task has asked for something meanwhile.
+func (h *Host) poll(index int32) {
+	c := &h.cores[index]
+	c.polling = false
+	if !c.busy {
+		h.beginFirst(index, &c.arrived)
+	}
+}
+
+func (h *Host) beginFirst(index int32, chores *ring.Ring[chore]) {
+	h.beginChore(index, chores.At(0))
+	chores.Pop()
+}
+
+func (h *Host) beginChore(index int32, job *chore) {
+	c := &h.cores[index]
+	c.current, c.began, c.busy = *job, h.now, true
+	if m := job.message; m != nil && !job.receive && m.DstHost == m.SrcHost {
+		m.Start = h.now
+	}
+	if job.Load > 0 {
+		h.setCoreTimer(h.now.Plus(job.Time-job.Copying), copyDue, index)
+	} else {
+		h.setCoreTimer(h.now.Plus(job.Time), choreOver, index)
+	}
+}
+
+func (h *Host) endChore(index int32) {
+	c := &h.cores[index]
+	job := c.current
+	c.worked, c.busy = c.worked+h.now-c.began, false
+	if c.own.Len() > 0 {
+		h.beginFirst(index, &c.own)
+	} else if c.arrived.Len() > 0 && !c.polling {
+		c.polling = true
+		h.node.events.push(newEvent(h.now, timerEvent, 0, pollLane, uint64(index)))
+	}
+	m := job.message
+	if m == nil {
+		h.node.shard.pending--
+		h.WakeAt(h.now, int(job.slot))
+		return
+	}
+	waited := max(h.now-job.asked-job.Time, 0)
+	if m.charged {
+		m.HostWait += waited
+	}
+	if job.receive {
+		m.SourceWait += waited
+		h.deliver(m)
+	} else if held := h.leaveCore(m); m.holdsCore && !held {
+		h.letGo(m, h.now)
+	}
+}
+
+// startDelay starts the delay of a message that its core has sent.
+func (h *Host) startDelay(m *message) {
+	c := h.core(m.Core)
+	line, about := &c.leaving, delayOver
+	if m.DstHost == m.SrcHost {
+		line, about = &c.staying, intraDelayOver
+	}
+	due := h.now.Plus(m.delay)
+	line.readyAt = max(line.readyAt, due)
+	m.HostWait += line.readyAt - due
+	line.push(m)
+	h.setCoreTimer(line.readyAt, about, m.Core)
+}
+
+func (h *Host) setCoreTimer(at unit.Time, about int, index int32) {
+	h.node.events.push(newEvent(at, coreEvent, 0, about, uint64(index)))
+}
+
+func (h *Host) coreTimerDue(about int, index int32) {
+	switch about {
+	case choreOver:
+		h.endChore(index)
+	case copyDue:
+		h.beginInMemory(index)
+	case memoryDue:
+		h.endInMemory()
+	case absorbed:
+		h.receiveInCore(h.bus.absorbing.pop())
+	case busReady: // every event of a host ends with its adapter's turn
+	case intraDelayOver:
+		h.arriveWithinHost(h.cores[index].staying.pop())
+	case delayOver:
+		h.reachAdapter(h.cores[index].leaving.pop())
+	}
+}

@@ -1,0 +1,221 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// This file takes a message from its sender to the adapter, and from the adapter to its receiver. The stages are the
+// sender's core, the throttle, the delay and the adapter's service; and then the bus and the receiver's core.
+// A message within a host has only the cores and the delay.
+
+// Send hands a copy of a message to the host and returns at once. It reports whether
+// the sender is held, and so will be woken: by a Blocking message, or one that MayHold it.
+func (h *Host) Send(msg *Message) (held bool) {
+	s := h.node.shard
+	s.pending++
+	m := s.newMessage()
+	work := h.prepare(m, msg)
+	withinHost := m.DstHost == m.SrcHost
+	// Even an empty message stays behind those that its core has yet to send, unless it is a handshake.
+	if work.Time > 0 || (m.charged || withinHost) && !m.Handshake && h.core(m.Core).busy {
+		m.holdsCore = m.charged && m.MayHold || withinHost && m.Blocking
+		h.ask(m.Core, chore{Work: work, message: m})
+		return m.holdsCore || m.Blocking
+	}
+	if withinHost {
+		m.Start = h.now
+		if m.Blocking {
+			h.letGo(m, h.now)
+		}
+	}
+	return h.leaveCore(m) || msg.Blocking
+}
+
+// Describe returns the state that a message has when it is issued, with its ideal time, and does not send it.
+// It may also be called after the run.
+func (h *Host) Describe(msg *Message) Delivery {
+	var m message
+	h.prepare(&m, msg)
+	return m.Delivery
+}
+
+// prepare makes m a message that is issued now, with its route and its ideal time. It returns the sender's work.
+func (h *Host) prepare(m *message, msg *Message) hostcost.Work {
+	s := h.node.shard
+	*m = message{}
+	m.Message, m.size, m.SrcHost, m.Issue = *msg, msg.Bytes, int(h.node.id), h.now
+	m.Start, m.Finish, m.SourceWait, m.NetworkWait, m.WorstPort, m.BlamedPort, m.Held = -1, -1, -1, -1, -1, -1, -1
+	cost := s.net.charge(m)
+	if m.DstHost == m.SrcHost {
+		m.Ideal = cost.Total()
+		return cost.Send
+	}
+	c := s.net.config
+	if c.Transport.Flow != "" {
+		m.Connected = c.Transport.Flow == "pair"
+	}
+	if h.throttle != nil && !m.Handshake {
+		m.SlotWait = -1
+	}
+	m.mtu = c.MTUOf(m.Class)
+	m.unsent, m.packetsDue = m.Bytes, packetsOf(m.Bytes, m.mtu)
+	h.route(m)
+	spacing, inHosts := m.out.cable.time(s.links.wire(m.mtu)), min(cost.Total(), unit.MaxTime/2)
+	if h.bus != nil && m.charged {
+		spacing = max(spacing, h.bus.timeFor(m.mtu))
+		m.Ideal = inHosts + s.pacedIdeal(m, spacing)
+	} else {
+		m.Ideal = inHosts + s.ideal(m)
+	}
+	m.leavesAfter = inHosts - cost.Receive.Time + spacing.Times(m.packetsDue-1)
+	return cost.Send
+}
+
+// charge gives a message its costs.
+func (n *Network) charge(m *message) (cost hostcost.Message) {
+	model, transfer := &n.bareCosts, hostcost.Eager
+	if m.Library {
+		model = &n.libraryCosts
+	}
+	switch {
+	case m.Handshake:
+		transfer = hostcost.Handshake
+	case m.Direct:
+		transfer = hostcost.Direct
+	}
+	if m.DstHost == m.SrcHost {
+		cost = model.WithinHost(m.Bytes, transfer)
+	} else {
+		cost = model.BetweenHosts(m.Bytes, transfer)
+	}
+	m.charged, m.delay, m.service, m.receiveWork = model.Charged, cost.Delay, cost.Service, cost.Receive
+	if m.charged {
+		m.Cost = cost.Total()
+	} else {
+		m.Core = int32(m.Slot)
+	}
+	return cost
+}
+
+// leaveCore takes a message for which its core has done its work, and reports whether the throttle holds the sender.
+func (h *Host) leaveCore(m *message) (held bool) {
+	m.leftCore = h.now
+	if h.throttle != nil && !m.Handshake && m.DstHost != m.SrcHost {
+		return h.throttle.take(m)
+	}
+	h.post(m)
+	return false
+}
+
+// letGo wakes the sender that a message has held.
+func (h *Host) letGo(m *message, at unit.Time) {
+	m.Held = at - m.Issue
+	h.WakeAt(at, m.Slot)
+}
+
+// What a postedEvent is about, as named in its lane.
+const (
+	latencyOver = iota
+	handedOver
+	serviceOver
+)
+
+// post starts a message's delay. Messages that leave the host and pay no costs all wait host.latency, so one FIFO serves them.
+func (h *Host) post(m *message) {
+	switch {
+	case m.charged || m.DstHost == m.SrcHost:
+		h.startDelay(m)
+	case m.delay == 0:
+		h.reachAdapter(m)
+	default:
+		h.posted.push(m)
+		h.node.events.push(newEvent(h.now+m.delay, postedEvent, 0, latencyOver, 0))
+	}
+}
+
+// reachAdapter queues a message for the adapter's service, which takes one at a time.
+func (h *Host) reachAdapter(m *message) {
+	contends := h.throttle != nil && h.throttle.contends && !m.Handshake
+	if m.service == 0 && !contends {
+		h.admit(m)
+		return
+	}
+	h.served.push(m)
+	if h.served.head == m {
+		h.beginService()
+	}
+}
+
+func (h *Host) beginService() {
+	length := h.served.head.service
+	if h.throttle != nil {
+		length += h.throttle.penalty()
+	}
+	h.node.events.push(newEvent(h.now.Plus(length), postedEvent, 0, serviceOver, 0))
+}
+
+func (h *Host) endService() {
+	m := h.served.pop()
+	if h.served.head != nil {
+		h.beginService()
+	}
+	h.admit(m)
+}
+
+// lateness returns how much later than alone a message's last packet is, if that arrives now.
+func (m *message) lateness(now unit.Time) unit.Time {
+	return now - m.Issue - m.Ideal + m.receiveWork.Time
+}
+
+func (h *Host) arriveWithinHost(m *message) {
+	m.SourceWait, m.NetworkWait, m.Delivered = m.lateness(h.now), 0, m.Bytes
+	h.node.shard.delivered.addBytes(m.Bytes)
+	h.receiveInCore(m)
+}
+
+// arrive takes a message that has come whole over the fabric, with its waits so far.
+func (h *Host) arrive(m *message) {
+	m.Delivered = m.Bytes
+	m.passVerdict(m.lateness(h.now))
+	if !m.charged {
+		h.deliver(m)
+		return
+	}
+	if m.flow != nil { // its sender may reuse it as soon as it has the ACK
+		original := m
+		m = h.node.shard.newMessage()
+		*m = message{Delivery: original.Delivery, mtu: original.mtu, charged: true, receiveWork: original.receiveWork}
+		original.Finish = h.now
+	}
+	if h.bus == nil {
+		h.receiveInCore(m)
+		return
+	}
+	through := h.bus.through(m.mtu, h.now)
+	m.HostWait, m.SourceWait = m.HostWait+through-h.now, m.SourceWait+through-h.now
+	h.bus.absorbing.push(m)
+	h.setCoreTimer(through, absorbed, 0)
+}
+
+func (h *Host) receiveInCore(m *message) {
+	if m.receiveWork.Time > 0 || m.charged && !h.core(m.DstCore).isIdle() {
+		h.ask(m.DstCore, chore{Work: m.receiveWork, message: m, receive: true})
+	} else {
+		h.deliver(m)
+	}
+}
+
+func (h *Host) deliver(m *message) {
+	s := h.node.shard
+	s.pending--
+	m.Finish, h.active = h.now, h.now
+	if !m.Handshake {
+		s.delivered.Messages++
+		h.called = h.now
+	}
+	if h.program != nil {
+		h.program.Receive(h, &m.Delivery)
+	}
+	s.freeMessage(m)
+}

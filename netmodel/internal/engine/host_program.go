@@ -1,0 +1,122 @@
+package engine
+
+import "github.com/vefkit/vefkit/netmodel/unit"
+
+// A Program is what runs on one host. Its methods are called in the order of
+// that host's time. Programs of different hosts run at the same time and at
+// different simulated times, so they must share nothing that changes, except
+// what they keep by [Host.Thread].
+type Program interface {
+	// Start is called once, at time 0.
+	Start(h *Host)
+	// Wake is called when a slot's timer is due, a message no longer holds it, or its core has done what it asked.
+	Wake(h *Host, slot int)
+	// Receive is called when a message has arrived. d is reused afterwards.
+	Receive(h *Host, d *Delivery)
+}
+
+// A Host is a Program's view of the network. It may be used only inside that
+// Program's methods.
+type Host struct {
+	node    *node
+	now     unit.Time
+	program Program
+	// called is when the program was last called, other than for a handshake, and active when anything last came.
+	called, active unit.Time
+
+	transport *transport           // or else the plain adapter, with flows and pairs
+	throttle  *throttle            // nil unless messages in flight are counted
+	flows     []flowRing           // by port and lane
+	pairs     map[pairKey]*message // the newest unsent message of each pair's flow
+	bus       *bus                 // nil unless the costs cap the host's rate
+
+	posted messageList // waiting out host.latency, without costs
+	served messageList // waiting for the adapter's service, which the first has
+	cores  []core
+	memory memory
+}
+
+// Now returns the host's time.
+func (h *Host) Now() unit.Time { return h.now }
+
+// Thread returns a number under [Options.Threads] that is fixed for the run.
+// Hosts with the same number never run at the same time.
+func (h *Host) Thread() int { return h.node.shard.index }
+
+// WakeAt sets a timer for a slot. A time in the past means now.
+func (h *Host) WakeAt(t unit.Time, slot int) {
+	h.node.shard.pending++
+	h.node.events.push(newEvent(min(max(t, h.now), unit.MaxTime), timerEvent, 0, 0, uint64(slot)))
+}
+
+func (h *Host) apply(e event) {
+	h.now = e.at
+	switch e.kind() {
+	case arrivalEvent:
+		h.active = e.at
+		h.receivePacket(int32(e.arg()), e.port() == lostPort)
+	case signalEvent:
+		h.node.shard.signalArrived(h.node, e)
+	case policyEvent:
+		h.transport.timerDue(e.lane(), int32(e.arg()))
+	case sentEvent:
+		h.node.ports[e.port()].wakeSet = false
+	case coreEvent:
+		h.coreTimerDue(e.lane(), int32(e.arg()))
+	case postedEvent:
+		switch e.lane() {
+		case latencyOver:
+			h.reachAdapter(h.posted.pop())
+		case handedOver:
+			h.throttle.offer(h.throttle.handedOff.pop())
+		default:
+			h.endService()
+		}
+	case timerEvent:
+		if e.lane() == pollLane {
+			h.poll(int32(e.arg()))
+			return
+		}
+		h.called = e.at
+		if e.lane() == startLane {
+			h.program.Start(h)
+			return
+		}
+		h.node.shard.pending--
+		h.program.Wake(h, int(e.arg()))
+	}
+}
+
+func (h *Host) receivePacket(id int32, lost bool) {
+	s := h.node.shard
+	p := &s.packets[id]
+	m := p.message
+	if lost {
+		if p.kind <= trimmedPacket {
+			m.count(p, true)
+		}
+		s.freePacket(id)
+		return
+	}
+	if h.transport != nil {
+		h.transport.receive(id)
+		return
+	}
+	if p.blame != 0 {
+		m.verdict.add(p)
+	}
+	payload := min(m.size-m.arrived, m.mtu)
+	m.arrived += payload
+	s.delivered.addBytes(payload)
+	if h.bus != nil && m.charged {
+		h.bus.absorb(payload, h.now)
+	}
+	m.packetsDue--
+	if m.packetsDue > 0 {
+		s.freePacket(id)
+		return
+	}
+	m.splitDelay(p, m.lateness(h.now), m.lateBy)
+	s.freePacket(id)
+	h.arrive(m)
+}

@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A flowRing holds the first message of each active flow in one lane of a
+// host's adapter, which serves them in turn, packet by packet.
+type flowRing struct {
+	messageList
+	// headServed means that the head sent the last packet. It goes to the back
+	// only when the next is chosen, behind the flows that came meanwhile.
+	headServed bool
+}
+
+// nextPayload brings the flow whose turn it is to the head, and returns what that sends next.
+func (r *flowRing) nextPayload() unit.Size {
+	if r.headServed && r.head != r.tail {
+		r.push(r.pop())
+		r.headServed = false
+	}
+	return min(r.head.unsent, r.head.mtu)
+}
+
+// route gives a message its flow's hash, port, service level and first lane.
+func (h *Host) route(m *message) {
+	s := h.node.shard
+	hash := mix(mix(uint64(s.net.config.Seed)) + uint64(m.Job))
+	if m.Connected {
+		m.flowHash = uint32(mix(mix(mix(hash+uint64(m.SrcTask))+uint64(m.DstTask)) + uint64(m.Class)))
+	} else {
+		m.flowHash = uint32(mix(hash + uint64(m.ID)))
+	}
+	m.out = h.portTo(m.DstHost, m.flowHash)
+	if !s.simple {
+		course := s.net.queues.Start(m.SrcHost, m.DstHost, s.net.config.VLOf(m.Class))
+		lane := s.net.queues.Lane(m.SrcHost, 0, topology.Hop{Port: int(m.out.index)}, m.DstHost, course)
+		m.serviceLevel, m.lane = course.ServiceLevel, uint8(lane)
+	}
+}
+
+// admit gives a message to the adapter.
+func (h *Host) admit(m *message) {
+	m.idleBefore = m.out.idleUntil(h.now)
+	if h.transport != nil {
+		h.transport.admit(m)
+		return
+	}
+	s := h.node.shard
+	s.await(m.out, m.Bytes)
+	if !m.joinsConnection() {
+		h.activate(m)
+		return
+	}
+	if h.pairs == nil {
+		h.pairs = map[pairKey]*message{}
+	}
+	if before := h.pairs[m.pair()]; before != nil {
+		before.follower = m
+	} else {
+		h.activate(m)
+	}
+	h.pairs[m.pair()] = m
+}
+
+func (h *Host) activate(m *message) {
+	h.flows[int(m.out.index)*h.node.shard.lanes+int(m.lane)].push(m)
+	m.out.waiting |= 1 << m.lane
+}
+
+// serve starts a packet on each link that is idle.
+func (h *Host) serve(now unit.Time) {
+	u := h.node
+	for i := range u.ports {
+		switch o := &u.ports[i]; {
+		case !u.mayStart(o, now), h.bus != nil && h.awaitsBus(now):
+		case h.transport != nil:
+			h.transport.serve(o, now)
+		case u.shard.scheduled:
+			h.serveScheduled(o, now)
+		default:
+			h.servePort(o, now)
+		}
+	}
+}
+
+// servePort goes round robin among the lanes that have credits, and within a lane among the flows.
+func (h *Host) servePort(o *port, now unit.Time) {
+	u := h.node
+	first, links := int(o.index)*u.shard.lanes, &u.shard.links
+	for untried := o.waiting; untried != 0; {
+		lane := untried.from(o.nextLane)
+		if payload := h.flows[first+lane].nextPayload(); o.canSend(&u.lanes[first+lane], links.wire(payload)) {
+			h.inject(first+lane, payload, now)
+			return
+		}
+		untried = untried.without(lane)
+	}
+	o.beginStall(now)
+}
+
+func (h *Host) serveScheduled(o *port, now unit.Time) {
+	u, s := h.node, h.node.shard
+	first := int(o.index) * s.lanes
+	lane := s.arbitrate(o.extra.arbiter, o.waiting, func(lane int) unit.Size {
+		return s.credited(u, o, lane, s.links.wire(h.flows[first+lane].nextPayload()))
+	})
+	if lane >= 0 {
+		h.inject(first+lane, h.flows[first+lane].nextPayload(), now)
+	} else {
+		o.beginStall(now)
+	}
+}
+
+// inject makes and sends the next packet of the first flow in a lane, numbered within the host.
+func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
+	u, s, ring := h.node, h.node.shard, &h.flows[lane]
+	m := ring.head
+	o := m.out
+	if s.sleeps {
+		now = s.wake(o, now)
+	}
+	if m.Start < 0 {
+		m.Start = now
+	}
+	m.unsent -= payload
+	o.queued -= payload
+	ring.headServed = true
+
+	id := s.newPacket()
+	s.packets[id] = packet{
+		message: m, dst: int32(m.DstHost), wire: int32(s.links.wire(payload)), flowHash: m.flowHash, lane: m.lane,
+		course: topology.Course{ServiceLevel: m.serviceLevel},
+	}
+	if s.logs {
+		s.headers[id] = header{seq: int64(max(m.size-m.unsent-1, 0) / m.mtu)}
+	}
+	s.transmit(u, o, &u.lanes[lane], id, now)
+	if h.bus != nil && m.charged {
+		h.bus.pace(payload, now)
+	}
+	if m.unsent == 0 {
+		m.lateBy = now - m.Issue - m.leavesAfter
+		s.noteSource(m, m.lane, now)
+		h.retire(lane)
+		if m.Blocking {
+			h.letGo(m, o.freeAt)
+		}
+	}
+	if o.waiting != 0 {
+		u.wakeWhenFree(o)
+	}
+}
+
+// retire takes the first message of a lane, which has left, out of the adapter.
+func (h *Host) retire(lane int) {
+	ring := &h.flows[lane]
+	m := ring.head
+	if next := m.follower; next != nil {
+		// The flow keeps its place in the ring.
+		m.follower, next.next, ring.head = nil, m.next, next
+		if ring.tail == m {
+			ring.tail = next
+		}
+		return
+	}
+	ring.pop()
+	ring.headServed = false
+	if m.joinsConnection() {
+		delete(h.pairs, m.pair())
+	}
+	if ring.head == nil {
+		m.out.waiting &^= 1 << m.lane
+	}
+}

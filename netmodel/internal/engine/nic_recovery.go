@@ -1,0 +1,248 @@
+package engine
+
+import (
+	"math/bits"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// at returns a packet that has been sent and is not under the floor.
+func (f *flow) at(seq int64) *sentPacket { return f.sent.At(int(seq - f.acked.Floor())) }
+
+// nextLost returns the first lost packet. There must be one.
+func (f *flow) nextLost() int64 {
+	for f.firstLost = max(f.firstLost, f.acked.Floor()); !f.at(f.firstLost).lost; {
+		f.firstLost++
+	}
+	return f.firstLost
+}
+
+// track notes a packet that is being sent, and decides what it asks of the receiver.
+func (t *transport) track(f *flow, p *packet, seq int64, share unit.Size, mustAsk bool, now unit.Time) {
+	r := t.rules
+	if p.flags&resentFlag != 0 {
+		f.lost--
+	} else {
+		f.sent.Push(sentPacket{})
+	}
+	f.flight += share
+	f.unaskedPackets++
+	if mustAsk || r.ndp || f.unaskedPackets >= r.Transport.AckEvery || f.flight+r.Packet.MTU > f.limit(r) {
+		p.flags |= wantsAckFlag
+		f.unasked, f.unaskedPackets = 0, 0
+	} else {
+		f.unasked += share
+	}
+	if r.ndp {
+		f.pulls = max(f.pulls-1, 0)
+		if f.lost+f.end-f.next > f.pulls+f.expected {
+			p.flags |= wantsPullFlag
+			f.expected++
+		}
+	}
+	*f.at(seq) = sentPacket{message: p.message, sentAt: now, wantsPull: p.flags&wantsPullFlag != 0}
+	if r.selective && f.timeout != 0 {
+		f.copies.Push(sentCopy{seq, now})
+	}
+	if f.deadline == 0 {
+		t.restartTimer(f)
+	}
+}
+
+// renewFirstWindow lets a flow under NDP send unasked what it lacks of its window.
+// It gets no more than it has packets for, or it would resend without being pulled.
+func (f *flow) renewFirstWindow(r *transportRules) {
+	window := max(int64(r.Transport.Window/f.newest.mtu), 1)
+	f.pulls = max(f.pulls, min(window-max(f.expected, int64(f.sent.Len())-f.lost), f.end-f.next-max(f.expected, 0)))
+}
+
+// takeReply handles an ACK, a NACK or a pull at the sender.
+func (t *transport) takeReply(f *flow, p *packet, h *header) {
+	if f.failed || f.oldest == nil {
+		return
+	}
+	news := max(h.count-f.counted, 0)
+	f.counted += news
+	if t.rules.ndp {
+		f.pulls, f.expected = f.pulls+news, f.expected-news
+	}
+	alive := t.rules.ndp && news > 0
+	if p.kind != pullPacket {
+		packets, bytes := t.acknowledgeAll(f, h)
+		if f.window != nil {
+			f.window.Acknowledge(h.seq, f.next, packets, news, bytes)
+		}
+		if packets > 0 {
+			f.rewinds = 0
+			t.endBackOff(f)
+		}
+		alive = t.findLosses(f, p.kind, h.seq, h.sentAt) || packets > 0 || alive
+	}
+	if t.rules.ndp && f.connection != nil { // the last packets of an earlier message asked for no pull
+		f.renewFirstWindow(t.rules)
+	}
+	if alive {
+		t.restartTimer(f)
+	}
+	t.offer(f)
+}
+
+// acknowledgeAll takes in what a reply says has arrived, and returns how much of it is news.
+func (t *transport) acknowledgeAll(f *flow, h *header) (packets int64, bytes unit.Size) {
+	for f.acked.Floor() < h.floor {
+		packets, bytes = packets+1, bytes+t.acknowledge(f, f.acked.Floor())
+	}
+	for news := h.word &^ f.acked.Word(h.seq); news != 0; news &= news - 1 {
+		packets, bytes = packets+1, bytes+t.acknowledge(f, h.seq&^63+int64(bits.TrailingZeros64(news)))
+	}
+	for f.oldest != nil && f.oldest.endSeq <= f.acked.Floor() {
+		m := f.oldest
+		t.retire(f)
+		if t.throttle != nil {
+			t.throttle.complete(m)
+		}
+	}
+	return packets, bytes
+}
+
+func (t *transport) acknowledge(f *flow, seq int64) unit.Size {
+	sent, floor := f.at(seq), f.acked.Floor()
+	share := t.rules.share(sent.message.payload(seq))
+	if sent.lost {
+		sent.lost = false
+		f.lost--
+	} else {
+		f.flight -= share
+	}
+	for f.acked.Add(seq); floor < f.acked.Floor(); floor++ {
+		f.sent.Pop()
+	}
+	return share
+}
+
+// inFlight reports whether a packet is neither acknowledged nor known to be lost.
+func (f *flow) inFlight(seq int64) bool { return !f.acked.Has(seq) && !f.at(seq).lost }
+
+// maxRewinds is how often go-back-N starts again in vain before it waits for its timeout. Flows can
+// fall into a step in which each round loses its first packet, and only the timeout's jitter and limit end that.
+const maxRewinds = 64
+
+// findLosses draws the conclusions from a reply to a packet that was sent at echo,
+// and reports whether it is a NACK that tells something new.
+func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echo unit.Time) bool {
+	if reply == ackPacket {
+		for ; f.copies.Len() > 0; f.copies.Pop() {
+			if c := f.copies.At(0); f.inFlight(c.seq) && f.at(c.seq).sentAt == c.at {
+				if c.at >= echo-t.rules.reordering {
+					break
+				}
+				t.loseUnannounced(f, c.seq)
+			}
+		}
+		return false
+	}
+	switch {
+	case !f.inFlight(seq) || f.at(seq).sentAt > echo: // it speaks of an earlier copy
+		return false
+	case f.rewinds == maxRewinds && f.timeout != 0:
+		return false
+	case !t.rules.selective:
+		f.rewinds++
+		t.loseFrom(f, seq)
+		return true
+	case !f.at(seq).wantsPull: // the receiver pulls for every header
+		f.expected++
+	}
+	t.lose(f, seq)
+	return true
+}
+
+// lose marks a packet that is in flight to be sent again.
+func (t *transport) lose(f *flow, seq int64) {
+	sent := f.at(seq)
+	sent.lost = true
+	if f.lost == 0 || seq < f.firstLost {
+		f.firstLost = seq
+	}
+	f.lost++
+	f.flight -= t.rules.share(sent.message.payload(seq))
+	if f.window != nil {
+		f.window.Lose(seq, f.next)
+	}
+}
+
+// loseUnannounced is lose for a packet that the receiver never saw, and so will not pull for.
+func (t *transport) loseUnannounced(f *flow, seq int64) {
+	f.guessed = true
+	f.pulls++
+	if f.at(seq).wantsPull {
+		f.expected--
+	}
+	t.lose(f, seq)
+}
+
+func (t *transport) loseFrom(f *flow, seq int64) {
+	for ; seq < f.next; seq++ {
+		if f.inFlight(seq) {
+			t.loseUnannounced(f, seq)
+		}
+	}
+	f.unasked, f.unaskedPackets = 0, 0
+}
+
+// restartTimer sets the deadline for the next reply, if one is awaited. Events are
+// not withdrawn: one that comes before the deadline sets the next.
+func (t *transport) restartTimer(f *flow) {
+	// Pulls may take long to come, so they are timed only where they can fail to.
+	pulled := t.rules.ndp && (t.rules.linksLose || f.guessed) && f.pulls == 0 && (f.lost > 0 || f.current != nil)
+	f.deadline = 0
+	if f.timeout == 0 || f.flight <= f.unasked && !pulled {
+		return
+	}
+	f.deadline = min(t.now+f.timeout, unit.MaxTime)
+	t.watchDeadline(f)
+}
+
+func (t *transport) watchDeadline(f *flow) {
+	if f.lossTimer == 0 || f.deadline < f.lossTimer {
+		f.lossTimer = f.deadline
+		t.setTimer(f.deadline, lossTimer, f.slot)
+	}
+}
+
+func (t *transport) lossTimerDue(f *flow) {
+	f.lossTimer = 0
+	switch {
+	case f.deadline == 0:
+		return
+	case f.deadline > t.now:
+		t.watchDeadline(f)
+		return
+	}
+	t.shard.delivered.Timeouts++
+	f.deadline, f.rewinds = 0, 0
+	f.timeouts++
+	if int(f.timeouts) > t.rules.Transport.Retries {
+		t.giveUp(f)
+		return
+	}
+	t.drawTimeout(f)
+	t.loseFrom(f, f.acked.Floor())
+	f.pulls, f.expected = max(f.pulls, 1), 0
+	if f.window != nil {
+		f.window.TimeOut(f.next)
+	}
+	t.offer(f)
+}
+
+// giveUp leaves a flow's messages unfinished.
+func (t *transport) giveUp(f *flow) {
+	f.failed = true
+	for m := f.current; m != nil; m = m.follower {
+		f.out.queued -= m.Bytes - unit.Size(max(f.next-m.firstSeq, 0))*m.mtu
+	}
+	// Their slots go to others. Those that join the flow meanwhile are freed as they come.
+	for m, end := f.oldest, f.end; t.throttle != nil && m != nil && m.firstSeq < end; m = m.follower {
+		t.throttle.complete(m)
+	}
+}

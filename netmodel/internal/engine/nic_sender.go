@@ -1,0 +1,300 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/rate"
+	"github.com/vefkit/vefkit/netmodel/internal/ring"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A flow is one message, or those of a connection until that is idle, numbered packet by packet. Its
+// two ends are touched only by their own hosts, perhaps on two threads. Late
+// packets may point to it long after it is done, so it is reused only if it had but one.
+type flow struct {
+	sender
+	src, dst   int32
+	hash       uint32
+	connection *connection // or nil
+	receiver
+}
+
+type sender struct {
+	slot               int32
+	inTurns, failed    bool
+	packets            uint8 // sent, copies too, counted up to 2
+	serviceLevel, lane uint8
+	out                *port
+
+	// Its messages, through message.follower: the first that is not yet acknowledged,
+	// the first with a packet that has never been sent, and the newest.
+	oldest, current, newest *message
+	next, end               int64 // the first packet never sent, and the one after all
+
+	recovery
+	// recovering adds up the delays to new packets by those sent again.
+	recovering    unit.Time
+	lastNew       unit.Time // when the last of those was sent, or could have been
+	resentBetween bool
+
+	pacer                rate.Pacer // nil until the rate is cut
+	notBefore, paceTimer unit.Time
+	window               *rate.DCTCP
+	counted              int64 // the receiver's count of marks or pulls, as last heard
+
+	// Under NDP: the packets that may be sent, and the pulls that are yet to come. That
+	// is never too many, and is negative while a pull has overtaken its NACK.
+	pulls, expected int64
+	// guessed means that it has taken a packet for lost. If that arrived after all, the copy that asked
+	// for a pull may be the lost one, and expected is then too many.
+	guessed bool
+}
+
+// A sentPacket is one that has been sent, and is not under the floor of acknowledged ones.
+type sentPacket struct {
+	message   *message
+	sentAt    unit.Time // last
+	lost      bool      // and not yet sent again
+	wantsPull bool
+}
+
+// recovery is what a sender knows of its packets.
+type recovery struct {
+	acked  ring.Set
+	sent   ring.Ring[sentPacket] // from acked's floor up to next
+	flight unit.Size             // as the window counts
+	// unasked is the part of that in the last few packets, which asked for no ACK.
+	unasked        unit.Size
+	unaskedPackets int
+
+	lost      int64
+	firstLost int64               // no earlier packet is lost
+	copies    ring.Ring[sentCopy] // in the order sent, under selective recovery
+
+	timeout   unit.Time // with back-off and jitter; 0 if there is no timer
+	deadline  unit.Time // 0 if nothing is awaited
+	lossTimer unit.Time // of the event that watches it, or 0
+	timeouts  int32     // since the last progress
+	rewinds   int32     // for NACKs, since the last progress or timeout
+}
+
+type sentCopy struct {
+	seq int64
+	at  unit.Time
+}
+
+func (t *transport) newFlow(m *message) *flow {
+	f := t.shard.emptyFlow()
+	f.src, f.dst, f.hash = int32(m.SrcHost), int32(m.DstHost), m.flowHash
+	f.serviceLevel, f.lane, f.out = m.serviceLevel, m.lane, m.out
+	if n := len(t.freeSlots); n > 0 {
+		f.slot, t.freeSlots = t.freeSlots[n-1], t.freeSlots[:n-1]
+	} else {
+		f.slot, t.sending = int32(len(t.sending)), append(t.sending, nil)
+	}
+	t.sending[f.slot] = f
+	return f
+}
+
+// startControl gives a flow its first window, rate and timeout.
+func (t *transport) startControl(f *flow) {
+	r := t.rules
+	if r.dctcp {
+		f.window = rate.NewDCTCP(r.Config)
+	}
+	if r.Rate.Control == "ib-cc" && r.IBCC.MinIndex > 0 {
+		f.pacer = rate.NewIBCC(&r.IBCC)
+	}
+	t.drawTimeout(f)
+}
+
+func (f *flow) append(m *message, now unit.Time) {
+	m.flow, m.firstSeq = f, f.end
+	f.end += m.packetsDue
+	m.endSeq = f.end
+	if f.newest != nil {
+		f.newest.follower = m
+	}
+	f.newest = m
+	if f.oldest == nil {
+		f.oldest = m
+	}
+	if f.current == nil {
+		f.current, f.lastNew, f.resentBetween = m, now, false
+	}
+	m.recoveringBefore = f.recovering
+}
+
+func (m *message) payload(seq int64) unit.Size {
+	return min(m.size-unit.Size(seq-m.firstSeq)*m.mtu, m.mtu)
+}
+
+// nextPacket returns what a flow sends next: a lost packet first.
+func (f *flow) nextPacket() (m *message, seq int64) {
+	if f.lost == 0 {
+		return f.current, f.next
+	}
+	seq = f.nextLost()
+	return f.at(seq).message, seq
+}
+
+// share returns how much of the window a packet takes.
+func (r *transportRules) share(payload unit.Size) unit.Size {
+	return max(payload, min(r.Packet.Header, r.Packet.MTU), 1)
+}
+
+// limit returns the flow's window.
+func (f *flow) limit(r *transportRules) unit.Size {
+	switch {
+	case f.window != nil:
+		return f.window.Window()
+	case r.Transport.Window <= 0 || r.ndp:
+		return endless
+	}
+	return r.Transport.Window
+}
+
+// canSend reports whether the flow has a packet, and leave to send it. A window
+// that has shrunk still lets one out to ask for the ACK that will open it.
+func (f *flow) canSend(r *transportRules) bool {
+	switch {
+	case f.failed || f.lost == 0 && f.current == nil:
+		return false
+	case r.ndp: // with no pull to come, it must send to ask for one
+		return f.pulls > 0 || f.expected <= 0
+	}
+	return f.flight == 0 || f.unasked > 0 || f.flight+r.Packet.MTU <= f.limit(r)
+}
+
+// send starts a flow's next packet, and reports whether it had the credits.
+func (t *transport) send(f *flow, lane int) bool {
+	u, s, r, now := t.node, t.shard, t.rules, t.now
+	o, again := f.out, f.lost > 0
+	m, seq := f.nextPacket()
+	payload := m.payload(seq)
+	wire, l := s.links.wire(payload), &u.lanes[int(o.index)*s.lanes+lane]
+	if !o.canSend(l, wire) {
+		return false
+	}
+	if s.sleeps {
+		now = s.wake(o, now) // the packet's times count from its start
+	}
+	if s.lends {
+		s.loan(u, o, uint8(lane)).bytes += wire
+	}
+	id := s.newPacket()
+	p := &s.packets[id]
+	*p = packet{message: m, dst: f.dst, wire: int32(wire), flowHash: f.hash, lane: uint8(lane)}
+	p.course.ServiceLevel = f.serviceLevel
+	if lane >= s.plan.ordinary {
+		p.flags = isolatedFlag
+	}
+	recovering, last := f.recovering, seq+1 == m.endSeq
+	if recovering > 0 {
+		recovering -= m.recoveringBefore
+	}
+	if again {
+		p.flags |= resentFlag
+		s.delivered.Retransmits++
+		f.resentBetween = true
+		if m == f.current {
+			recovering += now - f.lastNew
+		} else {
+			recovering = m.recoveringAtEnd + now - m.endedAt
+		}
+	} else {
+		recovering += t.sendNew(f, payload, last, now)
+	}
+	s.headers[id] = header{seq: seq, sentAt: now, recovering: recovering}
+	if r.recovers {
+		t.track(f, p, seq, r.share(payload), again || last, now)
+	}
+	s.transmit(u, o, l, id, now)
+	f.packets = min(f.packets+1, 2)
+
+	if f.pacer != nil {
+		f.notBefore = now + f.pacer.Send(t.now, wire, o.freeAt-now)
+	}
+	if t.bus != nil && m.charged {
+		t.bus.pace(payload, now)
+	}
+	if last && !again {
+		s.noteSource(m, uint8(lane), now)
+		if m.Blocking {
+			t.letGo(m, o.freeAt)
+		}
+	}
+	t.turnsOf(o, lane).headServed = true
+	if !t.mayTurn(f) {
+		t.endTurns(o, lane)
+	}
+	if last && !r.recovers {
+		t.retire(f)
+	}
+	return true
+}
+
+// sendNew moves a flow past a packet that is sent for the first time, and returns
+// how long recovery has delayed it.
+func (t *transport) sendNew(f *flow, payload unit.Size, last bool, now unit.Time) (delay unit.Time) {
+	m := f.current
+	if f.next == m.firstSeq {
+		m.Start = now
+	}
+	f.out.queued -= payload
+	if f.resentBetween {
+		delay = max(now-f.lastNew-t.packetTime(f.out, m), 0)
+	}
+	f.next, f.recovering, f.lastNew, f.resentBetween = f.next+1, f.recovering+delay, now, false
+	if last {
+		f.current, m.endedAt, m.recoveringAtEnd = m.follower, now, f.recovering-m.recoveringBefore
+	}
+	return delay
+}
+
+// packetTime returns how long a port takes for a full packet of a message.
+func (t *transport) packetTime(o *port, m *message) unit.Time {
+	return o.cable.time(t.shard.links.wire(m.mtu))
+}
+
+// retire forgets the oldest message, and a flow that has no other.
+func (t *transport) retire(f *flow) {
+	f.oldest = f.oldest.follower
+	if f.oldest != nil {
+		return
+	}
+	t.sending[f.slot], t.freeSlots = nil, append(t.freeSlots, f.slot)
+	if f.connection == nil {
+		return
+	}
+	t.endBackOff(f)
+	f.connection.suspend(f)
+}
+
+// notify takes a CNP or a BECN.
+func (t *transport) notify(f *flow) {
+	pacer := f.currentPacer()
+	switch r := t.rules; {
+	case *pacer != nil:
+	case r.Rate.Control == "dcqcn":
+		*pacer = rate.NewDCQCN(&r.DCQCN, f.out.cable.rate)
+	default:
+		*pacer = rate.NewIBCC(&r.IBCC)
+	}
+	(*pacer).Notify(t.now)
+}
+
+// drawTimeout doubles the timeout for each since the last progress, up to ten
+// times, and adds up to half again so that flows do not retry in step.
+func (t *transport) drawTimeout(f *flow) {
+	if base := t.rules.Transport.Timeout; t.rules.recovers && base != config.Off {
+		f.timeout = unit.Time(float64(base<<min(f.timeouts, 10)) * (1 + t.node.random.unit()/2))
+	}
+}
+
+// endBackOff returns to the first timeout, once a flow has made progress.
+func (t *transport) endBackOff(f *flow) {
+	if f.timeouts > 0 {
+		f.timeouts = 0
+		t.drawTimeout(f)
+	}
+}

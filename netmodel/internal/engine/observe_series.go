@@ -1,0 +1,195 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A Sample is what one port did in one interval.
+type Sample struct {
+	Port            int
+	Start, Duration unit.Time
+	Counters
+	Incidents
+	// StalledBy is as in a [Port], of the stalls that ended in the interval.
+	StalledBy int
+}
+
+// firstInterval is where an interval that grows with the run starts.
+const firstInterval = unit.Microsecond
+
+// A series gathers the ports' counters by interval. With a fixed interval it
+// hands each one over when it ends. Otherwise it keeps them all, and doubles
+// the interval whenever there are too many rows.
+type series struct {
+	observe  func([]Sample) error
+	fixed    bool
+	maxRows  int
+	wanted   []bool // by port; nil for all
+	interval unit.Time
+
+	start  unit.Time // of the open interval, a multiple of interval
+	open   []Sample  // its rows, without their times
+	places []int32   // by port: its row there, if that row names the port
+
+	closed []closedInterval // in order
+	rows   int              // of those
+	packed []byte           // the rows as varints, in a sixth of the room
+}
+
+type closedInterval struct {
+	start    unit.Time
+	from, to int // in packed
+}
+
+// packedRow is more bytes than most rows take.
+const packedRow = 32
+
+func newSeries(n *Network, observe func([]Sample) error) *series {
+	c := &n.config.Series
+	s := &series{
+		observe: observe, fixed: c.Interval != 0, maxRows: c.MaxRows, interval: cmp.Or(c.Interval, firstInterval),
+		open: make([]Sample, 0, len(n.ports)), places: make([]int32, len(n.ports)), // pages are mapped only as they fill
+	}
+	if !s.fixed {
+		s.packed = make([]byte, 0, (min(c.MaxRows, 1<<17)+len(n.ports))*packedRow)
+	}
+	if c.Ports != nil {
+		s.wanted = make([]bool, len(n.ports))
+		for _, port := range c.Ports {
+			s.wanted[port] = true
+		}
+	}
+	return s
+}
+
+func (s *series) end() unit.Time { return s.start + s.interval }
+
+func (s *series) wants(port int32) bool { return s.wanted == nil || s.wanted[port] }
+
+// add counts towards the open interval.
+func (s *series) add(row *Sample) {
+	i := int(s.places[row.Port])
+	if i >= len(s.open) || s.open[i].Port != row.Port {
+		s.places[row.Port], s.open = int32(len(s.open)), append(s.open, *row)
+		return
+	}
+	earlier := &s.open[i]
+	if earlier.StalledBy < 0 || row.StalledBy >= 0 && row.Stalled > earlier.Stalled {
+		earlier.StalledBy = row.StalledBy
+	}
+	earlier.Counters.add(row.Counters)
+	earlier.Incidents.add(&row.Incidents)
+}
+
+// moveTo closes the open interval and opens the one that holds t.
+func (s *series) moveTo(t unit.Time) error {
+	if s.fixed {
+		err := s.flush(never)
+		s.start = t - t%s.interval
+		return err
+	}
+	s.fit()
+	s.start = t - t%s.interval
+	if last := len(s.closed) - 1; last >= 0 && s.closed[last].start == s.start { // it has just grown
+		s.reopen(s.closed[last])
+		s.closed, s.packed = s.closed[:last], s.packed[:s.closed[last].from]
+	}
+	return nil
+}
+
+// fit closes the open interval. It then merges intervals in pairs until the rows are
+// within the budget, or are down to one for each port.
+func (s *series) fit() {
+	for s.close(); s.rows > s.maxRows && len(s.closed) > 1; s.close() {
+		s.interval *= 2
+		// In place, since a merged interval is written after its parts are read, and is no longer than they.
+		before := s.closed
+		s.closed, s.packed = s.closed[:0], s.packed[:0]
+		for _, c := range before {
+			if start := c.start - c.start%s.interval; start != s.start {
+				s.close()
+				s.start = start
+			}
+			s.reopen(c)
+		}
+	}
+}
+
+func (s *series) close() {
+	if len(s.open) == 0 {
+		return
+	}
+	data := s.packed
+	put := func(values ...int64) {
+		for _, v := range values {
+			data = binary.AppendUvarint(data, uint64(v))
+		}
+	}
+	for i := range s.open {
+		r := &s.open[i]
+		put(int64(r.Port), int64(r.StalledBy+1), int64(r.Bytes), r.Packets, int64(r.Busy), int64(r.Stalled), int64(r.PeakQueue))
+		if r.Incidents == (Incidents{}) {
+			put(0)
+		} else {
+			put(1, r.Pauses, r.CongestingPauses, r.Marks)
+			put(r.Drops[:]...)
+		}
+	}
+	s.closed, s.rows = append(s.closed, closedInterval{s.start, len(s.packed), len(data)}), s.rows+len(s.open)
+	s.open, s.packed = s.open[:0], data
+}
+
+// reopen adds a closed interval's rows to the open one.
+func (s *series) reopen(c closedInterval) {
+	data := s.packed[c.from:c.to]
+	next := func() int64 {
+		v, length := binary.Uvarint(data)
+		data = data[length:]
+		return int64(v)
+	}
+	for ; len(data) > 0; s.rows-- {
+		r := Sample{Port: int(next()), StalledBy: int(next()) - 1}
+		r.Counters = Counters{unit.Size(next()), next(), unit.Time(next()), unit.Time(next()), unit.Size(next())}
+		if next() != 0 {
+			r.Pauses, r.CongestingPauses, r.Marks = next(), next(), next()
+			for cause := range r.Drops {
+				r.Drops[cause] = next()
+			}
+		}
+		s.add(&r)
+	}
+}
+
+// finish hands over what is left when the run ends.
+func (s *series) finish(end unit.Time) error {
+	if s.fixed {
+		return s.flush(end)
+	}
+	s.fit()
+	for _, c := range s.closed {
+		s.start = c.start
+		s.reopen(c)
+		if err := s.flush(end); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// flush hands the open interval over. One after the run's end holds only the queues of flows that were about to give up.
+func (s *series) flush(end unit.Time) error {
+	rows := s.open
+	s.open = rows[:0]
+	if len(rows) == 0 || s.start > end {
+		return nil
+	}
+	for i := range rows {
+		rows[i].Start, rows[i].Duration = s.start, min(s.interval, end-s.start)
+	}
+	slices.SortFunc(rows, func(a, b Sample) int { return a.Port - b.Port })
+	return s.observe(rows)
+}

@@ -1,0 +1,81 @@
+package engine
+
+import "github.com/vefkit/vefkit/netmodel/unit"
+
+// unfinished returns the messages that are still on their way at the given
+// time, in no particular order.
+func (n *Network) unfinished(now unit.Time) []Delivery {
+	var found []Delivery
+	add := func(m *message) {
+		// packetsDue doubles as the mark of a message already found.
+		for ; m != nil && m.packetsDue >= 0; m = m.follower {
+			m.packetsDue = -1
+			if m.Finish >= 0 {
+				continue
+			}
+			m.SourceWait, m.NetworkWait, m.Recovery, m.WorstPort = -1, -1, 0, -1 // one that waits for an earlier one has them
+			if m.Start >= now {                                                  // on a link that has yet to wake
+				m.Start = -1
+			}
+			if m.Delivered < m.arrived { // it is not yet with its receiver's host as a whole
+				m.Delivered = m.arrived
+				if m.lateBy == 0 && m.endedAt == 0 { // its last packet has not left
+					n.shards[0].noteSource(m, m.lane, now)
+				}
+				m.passVerdict(now - m.Issue - unit.Time(float64(m.Ideal)*float64(m.arrived)/float64(m.size)))
+			}
+			found = append(found, m.Delivery)
+		}
+	}
+	addList := func(l messageList) {
+		for m := l.head; m != nil; m = m.next {
+			add(m)
+		}
+	}
+	for _, s := range n.shards {
+		for i := range s.packets {
+			add(s.packets[i].message)
+		}
+	}
+	for i := range n.Topology().Hosts() {
+		h := n.nodes[i].host
+		addList(h.posted)
+		addList(h.served)
+		if h.bus != nil {
+			addList(h.bus.absorbing)
+		}
+		if t := h.throttle; t != nil {
+			addList(t.handedOff)
+			for _, w := range t.tasks {
+				addList(w.waiting)
+			}
+		}
+		for _, ring := range h.flows {
+			addList(ring.messageList)
+		}
+		if h.transport != nil {
+			for _, f := range h.transport.sending {
+				if f != nil {
+					add(f.oldest)
+				}
+			}
+			for _, m := range h.transport.outOfOrder {
+				add(m)
+			}
+		}
+		for _, c := range h.cores {
+			addList(c.leaving.messageList)
+			addList(c.staying.messageList)
+			if c.busy {
+				add(c.current.message)
+			}
+			for k := range c.own.Len() {
+				add(c.own.At(k).message)
+			}
+			for k := range c.arrived.Len() {
+				add(c.arrived.At(k).message)
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A Path is a packet's way through an idle fabric.
+type Path struct {
+	ServiceLevel int    `json:"service_level"`
+	Steps        []Step `json:"hops"`
+	// Varies means that other flows or packets between these hosts may take another.
+	Varies bool `json:"varies"`
+	// Fault says why it does not arrive, if it does not.
+	Fault string `json:"fault,omitempty"`
+}
+
+// A Step is one link of a path.
+type Step struct {
+	Channel
+	Rate  unit.Rate `json:"rate_bps"`
+	Delay unit.Time `json:"delay_ps"`
+	// Node and NodePort are its start as the [topology.Graph] numbers it.
+	Node     int `json:"-"`
+	NodePort int `json:"-"`
+}
+
+// Route returns a path between two different hosts, in the first class. The seed decides where chance does.
+func (f *Fabric) Route(src, dst int) Path {
+	g, o := f.Topology(), &oracle{random: rand.New(rand.NewPCG(uint64(f.config.Seed), 0))}
+	router, course := f.Routing().NewRouter(o), f.queues.Start(src, dst, 0)
+	path := Path{ServiceLevel: int(course.ServiceLevel), Steps: []Step{}}
+	var been []place
+	for node, in := src, 0; node != dst; {
+		here := place{node: int32(node), course: course}
+		if slices.Contains(been, here) {
+			path.Fault = "it loops at " + g.Name(node)
+			break
+		}
+		been, o.draw, o.draws, o.choices = append(been, here), o.random.Int(), 0, 0
+		hop := router.Next(node, in, dst, &course)
+		if hop.Port == topology.NoPort || node < g.Hosts() && node != src {
+			path.Fault = "it ends at " + g.Name(node)
+			break
+		}
+		link, lane := g.Link(node, hop.Port), f.laneAt(node, in, option{Hop: hop, course: course}, dst)
+		path.Steps = append(path.Steps, Step{f.channel(channelOf(f.firstPort[node]+int32(hop.Port), lane)), link.Rate, link.Delay, node, hop.Port})
+		path.Varies = path.Varies || max(o.draws, o.choices) > 1
+		node, in = g.Peer(node, hop.Port)
+	}
+	return path
+}
+
+// HasSeveralPaths reports whether the routing may use more than one between two hosts.
+func (f *Fabric) HasSeveralPaths() bool {
+	return f.config.Reorders() || f.config.Routing.Algorithm == "ecmp"
+}

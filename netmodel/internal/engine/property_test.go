@@ -1,0 +1,339 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+func pick[T any](r *rand.Rand, options ...T) T { return options[r.IntN(len(options))] }
+
+// randomSettings favours round numbers, which make ties, and tight buffers.
+func randomSettings(r *rand.Rand) string {
+	lanes, mtu, header := pick(r, 1, 1, 2, 3, 9), pick(r, 256, 1000, 4096), pick(r, 0, 26, 250)
+	return pick(r,
+		"topology.kind=single-switch topology.hosts=9",
+		"topology.kind=leaf-spine topology.leaves=4 topology.spines=2 topology.hosts_per_leaf=3",
+		"topology.radix=4 topology.levels=3",
+		"topology.radix=8 topology.levels=2 topology.oversubscription=2",
+	) + fmt.Sprintf(" seed=%d queues.count=%d packet.mtu=%d packet.header=%d switch.buffer=%d", r.IntN(9), lanes, mtu, header,
+		lanes*((mtu+header)*pick(r, 1, 2, 5, 40)+pick(r, 0, 100))) +
+		pick(r, " queues.scheme=dbbm", " queues.scheme=dbbm", "") +
+		pick(r, " link.rate=100Gbps", " link.rate=8Gbps", " link.rate=56Gbps", " link.rate=unlimited") +
+		pick(r, " link.delay=1ns", " link.delay=80ns", " link.delay=1us") +
+		pick(r, " switch.latency=0", " switch.latency=100ns") +
+		pick(r, " switch.architecture=voq", "") +
+		pick(r, " switch.forwarding=store-and-forward", "") +
+		pick(r, " switch.speedup=1", " switch.speedup=2", "", "") +
+		pick(r, " routing.algorithm=ecmp", "") +
+		pick(r, " transport.flow=pair", "") +
+		pick(r, " host.latency=300ns", "") +
+		pick(r, " host.intra_latency=0", "") +
+		pick(r, " series.max_rows=150", " series.interval=3us", "") +
+		pick(r, " replay.until=7us", " replay.warmup=2.5us", "", "", "") +
+		pick(r, " host.type.0.hosts=0,3 host.type.0.rate=25Gbps host.type.1.hosts=1 host.type.1.rate=200Gbps", "", "")
+}
+
+// randomMechanisms adds some that go together to a fabric's settings.
+func randomMechanisms(r *rand.Rand, fabric string) string {
+	const (
+		outputs = " switch.architecture=output-queued switch.speedup=none"
+		inputs  = " switch.architecture=input-queued switch.speedup=none queues.count=1 switch.buffer=20kB"
+		dvl     = outputs + " isolation.scheme=dvl switch.buffer=90kB isolation.threshold="
+	)
+	pfc := pick(r, " flow.control=pfc switch.buffer=auto", " flow.control=pfc switch.buffer=auto pfc.xoff=3kB pfc.response=100ns",
+		" flow.control=pfc switch.buffer=auto pfc.xoff=3kB pfc.allow_drops=true pfc.headroom=1kB")
+	lossy := outputs + pick(r, " flow.control=none", " flow.control=none switch.alpha=none", " flow.control=none switch.alpha=0.05")
+	dropping := pick(r, "", " drop.policy=red red.weight=0.3", " drop.policy=trim", " drop.policy=trim drop.header_queue=200")
+	isolating := dvl + pick(r, "1kB", "1 isolation.priority=round-robin")
+	fabric = strings.Replace(fabric, "link.rate=unlimited", "link.rate=400Gbps", 1) + pick(r,
+		"", outputs, pfc, outputs+pfc, " flow.control=none", lossy+dropping, lossy+dropping, isolating, isolating+pfc, isolating+lossy+dropping,
+		isolating+lossy+" drop.policy=congesting-first", inputs+" isolation.scheme=fbicm isolation.threshold=1 isolation.queues=2",
+		inputs+" isolation.scheme=ccfit isolation.threshold=1kB")
+	for {
+		settings := fabric + pick(r, "", " isolation.table_size=1", " isolation.hold=10ns") +
+			pick(r, "", " transport.recovery=go-back-n", " transport.recovery=selective", " transport.recovery=selective transport.window=3kB") +
+			pick(r, "", " transport.ack_every=3") +
+			pick(r, "", "", " transport.timeout=4us") +
+			pick(r, "", " rate.control=ib-cc ibcc.marking_rate=0", " rate.control=ib-cc ibcc.mode=monitored ibcc.period=1us ibcc.control_delay=1.5us",
+				" rate.control=dcqcn ecn.min=1kB dcqcn.cnp_interval=1us", " rate.control=dctcp ecn.min=1kB", " rate.control=ndp") +
+			pick(r, "", "", " link.error_rate=0.02") +
+			pick(r, "", "", " routing.algorithm=spray")
+		if _, err := tryNetwork(settings); err == nil {
+			return settings
+		}
+	}
+}
+
+// randomFabric replaces the tree in some settings by any topology, with a routing and a scheme that suit it.
+func randomFabric(r *rand.Rand, settings string) string {
+	settings = regexp.MustCompile(`topology\.\S+`).ReplaceAllString(settings, "")
+	for try := 0; ; try++ {
+		tried := settings + " " + pick(r, smallFabrics...) + " routing.algorithm=" + pick(r, algorithms...) + pick(r, "", " queues.scheme="+pick(r, schemes...)) +
+			pick(r, "", " queues.escape_count=1") + pick(r, "", "", " switch.buffer=60kB") +
+			pick(r, "", " link.rates=50Gbps,100Gbps,25Gbps", " link.rates=100Gbps,40Gbps") + pick(r, "", " link.delays=20ns,3ns,700ns") +
+			pick(r, "", "", " topology.random_failures=1") + pick(r, "", "", " routing.bias=0", " routing.detour=no-turnaround",
+			" adaptive.isolate=true", " adaptive.threshold=2kB adaptive.release=1kB")
+		if try > 500 { // no layers go with isolation
+			tried += " routing.algorithm=updown"
+		}
+		if _, err := tryNetwork(tried); err == nil {
+			return tried
+		}
+	}
+}
+
+// randomService adds classes, hierarchical switches, throttling or sleep, as far as some settings allow.
+func randomService(r *rand.Rand, settings string) string {
+	for {
+		tried := settings + pick(r, "", " qos.classes=0-2"+pick(r, "", " qos.mtus=100,256")+pick(r, "", " qos.sl2sc=1,0", " qos.sc2vl=0,2,3")+pick(r, "",
+			" qos.scheduler=strict", " qos.scheduler=sbt qos.shares=0.1,0.2,0.7", " qos.scheduler=dtable qos.shares=0.3,0.2,0.5",
+			" qos.scheduler=vlarb vlarb.high=0:2")) +
+			pick(r, "", " switch.architecture=hierarchical switch.speedup=none"+
+				pick(r, "", " hierarchical.group_ports=2", " hierarchical.group_ports=3 hierarchical.group_speedup=1 hierarchical.central_speedup=1.5")+
+				pick(r, "", " hierarchical.central_latency=0", " hierarchical.output_latency=0")+
+				pick(r, "", " hierarchical.lane_minimum=4346", " hierarchical.lane_cap=5kB")) +
+			pick(r, "", "", " switch.buffer=60kB", " switch.buffer=auto") +
+			pick(r, "", pick(r, "", " host.throttle.messages=1", " host.throttle.messages=3")+pick(r, "", " host.throttle.cores=1", " host.throttle.cores=2")+
+				pick(r, "", "", " host.throttle.proxies=2", " host.throttle.proxies=1 host.throttle.handoff=0")+
+				pick(r, "", " host.adapter.service=20ns host.adapter.miss_penalty=50ns", " host.adapter.core_penalty=10ns")) +
+			pick(r, "", "", " energy.idle=0 energy.sleep_time=100ns energy.wake_time=300ns", " energy.idle=1us")
+		if _, err := tryNetwork(tried); err == nil {
+			return tried
+		}
+	}
+}
+
+func randomSends(r *rand.Rand, hosts int) []send {
+	sends, hot := make([]send, 1+r.IntN(80)), r.IntN(hosts)
+	for i := range sends {
+		sends[i] = send{
+			at:  pick(r, 0, 0, unit.Time(r.IntN(5))*unit.Microsecond, unit.Time(r.IntN(9e6))),
+			src: r.IntN(hosts), dst: pick(r, hot, r.IntN(hosts), r.IntN(hosts)),
+			bytes: pick(r, 0, 1000, 8192, unit.Size(r.IntN(40_000))), replies: pick[int64](r, 0, 0, 3),
+		}
+	}
+	return sends
+}
+
+func TestRandomNetworks(t *testing.T) {
+	cases := 180
+	if testing.Short() {
+		cases = 20
+	}
+	seeds := []int{2027, 11317, 2436} // a control packet lost while booked ahead; a pull asked for by a copy that is lost; a completion out of order
+	for seed := range cases {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			r := rand.New(rand.NewPCG(uint64(seed), 0))
+			settings := randomSettings(r)
+			if seed%4 != 0 {
+				settings = randomMechanisms(r, settings)
+			}
+			if seed%5 < 3 {
+				settings = randomFabric(r, settings)
+			}
+			if seed%3 == 0 {
+				settings = randomService(r, settings)
+			}
+			t.Log(settings)
+			t.Parallel()
+			sends := randomSends(r, newNetwork(t, settings).Topology().Hosts())
+			for i := 0; seed%3 == 0 && i < len(sends); i++ {
+				sends[i].class, sends[i].slot = r.IntN(3), r.IntN(4)
+			}
+
+			prepare := func() *trial {
+				r := newTrial(t, settings, sends)
+				if seed%7 == 0 {
+					r.net.logHops()
+				}
+				return r
+			}
+			want := prepare()
+			ref := newReference(want.net)
+			want.runWith(t, ref)
+			if most, room := ref.fullestBuffer(), want.net.laneBuffer; most > room {
+				t.Errorf("a buffer of %v held %v", room, most)
+			}
+			checkMessages(t, want)
+			checkCaps(t, want)
+
+			for _, c := range []struct{ threads, crewEvents, batchEvents int }{{1, 0, 0}, {2, 0, leastBatch}, {3, 4, 4}} {
+				got := prepare().run(t, c.threads, c.crewEvents, c.batchEvents)
+				if !want.equals(got) {
+					t.Fatalf("%d threads differ from the reference scheduler:\n%s", c.threads, cmp.Diff(want, got, cmpopts.IgnoreUnexported(trial{})))
+				}
+				if got.Ending == Drained && got.net.config.Replay.Until == 0 {
+					checkDrained(t, got, sends)
+				}
+			}
+			if want.net.config.Replay.Warmup == 0 {
+				checkCounters(t, want)
+			}
+		})
+	}
+}
+
+func (r *trial) equals(other *trial) bool {
+	return reflect.DeepEqual([]any{r.Outcome, r.Messages, r.Samples, r.Events, r.Hops}, []any{other.Outcome, other.Messages, other.Samples, other.Events, other.Hops})
+}
+
+func checkMessages(t *testing.T, r *trial) {
+	for _, d := range r.Messages {
+		switch {
+		case d.Finish < 0:
+			if d.Delivered > d.Bytes || r.Ending == Drained {
+				t.Errorf("unfinished: %+v", d)
+			}
+		case d.Delivered != d.Bytes, d.Start < d.Issue, d.SourceWait < 0, d.NetworkWait < 0, d.Recovery < 0,
+			d.Ideal+d.SourceWait+d.NetworkWait+d.Recovery != d.Finish-d.Issue,
+			d.SrcHost != d.DstHost && r.net.plain && (d.WorstPort >= 0) != (d.Finish-d.Issue > d.Ideal):
+			t.Errorf("inconsistent: %+v", d)
+		}
+	}
+}
+
+// checkDrained checks that all that was sent has arrived and all credits are back.
+func checkDrained(t *testing.T, r *trial, sends []send) {
+	n := r.net
+	var messages int64
+	for _, s := range sends {
+		messages += 1 + s.replies
+	}
+	if int64(len(r.Messages)) != messages {
+		t.Errorf("%d of %d messages arrived", len(r.Messages), messages)
+	}
+	for i := range n.nodes {
+		u := &n.nodes[i]
+		for k, l := range u.lanes {
+			if full := n.plan.credits(n.config, k%n.lanes); min(l.credits, endless/2) != min(full, endless/2) || l.requests != 0 {
+				t.Fatalf("node %d ends with a lane of %+v", i, l)
+			}
+		}
+		if left := leftovers(n, u); left != "" {
+			t.Fatalf("node %d ends with %s", i, left)
+		}
+	}
+	if !n.config.Lossy() && r.AllDrops()+r.Retransmits > 0 && n.config.Transport.Timeout <= 0 {
+		t.Errorf("a lossless fabric has %+v", r.Totals)
+	}
+	releases := 0
+	for _, e := range r.Events {
+		if e.Release {
+			releases++
+		}
+	}
+	if 2*releases != len(r.Events) {
+		t.Errorf("%d of %d events are releases", releases, len(r.Events))
+	}
+	for _, s := range n.shards {
+		if len(s.freePackets) != len(s.packets)-1 {
+			t.Errorf("%d packets are left", len(s.packets)-1-len(s.freePackets))
+		}
+	}
+}
+
+// leftovers describes any state that a node should not have once all is delivered.
+func leftovers(n *Network, u *node) string {
+	for i := range u.ports {
+		if o := &u.ports[i]; o.queued != 0 || o.waiting != 0 || o.isStalled || o.extra != nil && len(o.extra.flows.hashes)+o.extra.flows.fences > 0 {
+			return fmt.Sprintf("the port %+v, %+v", *o, o.extra)
+		}
+	}
+	if u.host == nil && n.flowControl != credits && !reflect.DeepEqual(u.buffer, newBuffer(n.config, len(u.ports), n.lanes)) {
+		return fmt.Sprintf("the buffer %+v", u.buffer)
+	}
+	if slices.ContainsFunc(u.loans, func(l loan) bool { return l.bytes != 0 }) {
+		return fmt.Sprintf("the loans %+v", u.loans)
+	}
+	for i := 0; u.lines != nil && i < len(u.ports); i++ {
+		in, out := u.lines.inputs[i], u.lines.outputs[i]
+		if in.ordinary != 0 || len(out.lanes)+out.long > 0 || slices.ContainsFunc(in.lines, func(l line) bool { return len(l.rows) > 0 }) {
+			return fmt.Sprintf("the lines %+v and %+v", in, out)
+		}
+	}
+	if h := u.hierarchy; h != nil && (!slices.Equal(room(h.central), room(n.pools.central.empty(len(u.ports), n.lanes))) ||
+		!slices.Equal(room(h.output), room(n.pools.output.empty(len(u.ports), n.lanes)))) {
+		return fmt.Sprintf("the hierarchy %+v", *h)
+	}
+	if u.host != nil && u.host.throttle != nil && u.host.throttle.inFlight+u.host.throttle.turns+u.host.throttle.cores != 0 {
+		return fmt.Sprintf("the throttle %+v", *u.host.throttle)
+	}
+	if u.host != nil && u.host.transport != nil {
+		a := u.host.transport
+		busy := slices.ContainsFunc(a.sending, func(f *flow) bool { return f != nil && (f.oldest != nil || f.flight != 0) })
+		if busy || len(a.hashes) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(a.destinations)), func(d destinationLanes) bool { return len(d) > 0 }) {
+			return fmt.Sprintf("the transport %+v", *a)
+		}
+	}
+	return ""
+}
+
+func room(lanes []lane) (credits []unit.Size) {
+	for _, l := range lanes {
+		credits = append(credits, l.credits)
+	}
+	return credits
+}
+
+// checkCounters checks the ports against the messages, and the series against the ports.
+func checkCounters(t *testing.T, r *trial) {
+	if r.net.logs {
+		checkHops(t, r)
+	}
+	c := r.net.config
+	var want Totals
+	var wireBytes, counted unit.Size
+	for _, d := range r.Messages {
+		want.Bytes += d.Delivered
+		if d.Finish >= 0 {
+			want.Messages++
+		}
+		hops := len(r.net.Route(d.SrcHost, d.DstHost).Steps)
+		for left := d.Bytes; hops > 0 && (left > 0 || left == d.Bytes); left -= c.MTUOf(d.Class) {
+			want.Packets, want.PacketHops = want.Packets+1, want.PacketHops+int64(hops)
+			wireBytes += unit.Size(hops) * max(min(left, c.MTUOf(d.Class))+c.Packet.Header, 1)
+		}
+	}
+	sums, incidents := make([]Counters, len(r.Ports)), make([]Incidents, len(r.Ports))
+	for _, s := range r.Samples {
+		sums[s.Port].add(s.Counters)
+		incidents[s.Port].add(&s.Incidents)
+		want.add(&s.Incidents)
+		if s.Busy < 0 || s.Stalled < 0 || s.Busy+s.Stalled > s.Duration {
+			t.Errorf("impossible sample %+v", s)
+		}
+	}
+	for _, p := range r.Ports {
+		if p.Asleep < 0 || p.Transition < 0 || p.Asleep+p.Transition+p.Busy > r.End {
+			t.Errorf("impossible sleep in %v: %+v", r.End, p)
+		}
+		counted += p.Bytes
+		if p.Counters != sums[p.ID] || p.Incidents != incidents[p.ID] {
+			t.Errorf("port %d counts %+v, and its series %+v", p.ID, p.Counters, sums[p.ID])
+		}
+	}
+	if c.Series.Interval == 0 && len(r.Samples) > max(c.Series.MaxRows, len(r.Ports)) {
+		t.Errorf("the series has %d rows", len(r.Samples))
+	}
+	want.Retransmits, want.Timeouts, want.Isolations = r.Retransmits, r.Timeouts, r.Isolations
+	if r.Ending != Drained || c.HasControlLane() || c.Routing.Algorithm == "valiant" || c.Routing.Algorithm == "ugal" || c.Routing.Algorithm == "par" {
+		want.Packets, want.PacketHops, wireBytes = r.Packets, r.PacketHops, counted
+	}
+	if r.Totals != want || counted != wireBytes {
+		t.Errorf("totals %+v and %d bytes on wires, want %+v and %d", r.Totals, counted, want, wireBytes)
+	}
+}

@@ -1,0 +1,205 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// edgeList writes a fabric of switches with so many hosts each, and returns the setting that loads it.
+func edgeList(t *testing.T, switches, hostsEach int, links [][2]int) string {
+	var text strings.Builder
+	for host := range switches * hostsEach {
+		fmt.Fprintf(&text, "h%d s%d\n", host, host/hostsEach)
+	}
+	for _, link := range links {
+		fmt.Fprintf(&text, "s%d s%d\n", link[0], link[1])
+	}
+	path := filepath.Join(t.TempDir(), "fabric.edges")
+	if err := os.WriteFile(path, []byte(text.String()), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return "topology.path=" + path + " "
+}
+
+// H and V share a link to switch B. H and three hosts of B saturate X there, and V sends to Y.
+func TestVictimUnderEachScheme(t *testing.T) {
+	const line = "topology.kind=mesh topology.dimensions=3 topology.hosts_per_switch=5 "
+	const fly = "topology.kind=dragonfly topology.switches_per_group=2 topology.global_links=1 topology.hosts_per_switch=5 "
+	const slim = "topology.kind=slim-fly topology.q=3 topology.hosts_per_switch=5 "
+	const h, v, x = 0, 1, 6 // B has hosts 5 to 9
+	for _, c := range []struct {
+		settings string
+		y        int
+		apart    bool
+	}{
+		{line + "queues.scheme=single", 7, false},
+		{line + "queues.scheme=dbbm queues.count=2", 7, true},
+		{line + "queues.scheme=dbbm queues.count=2", 10, false},
+		{line + "queues.scheme=obqa queues.count=2", 7, true},   // ports 1 and 2 of B
+		{line + "queues.scheme=obqa queues.count=2", 10, false}, // ports 1 and 5
+		{line + "queues.scheme=voqsw", 7, true},
+		{line + "queues.scheme=voqsw queues.count=4", 10, false},
+		{line + "queues.scheme=voqnet queues.count=15 switch.buffer=1MB", 10, true},
+		{line + "queues.scheme=voqnet queues.count=2", 10, true},
+		{line + "queues.scheme=vftree queues.count=2", 7, false},
+		{line + "queues.scheme=vftree queues.count=2", 10, true},
+		{line + "queues.scheme=flow2sl queues.count=3", 7, false},
+		{line + "queues.scheme=flow2sl queues.count=3", 10, true},
+		{line + "queues.scheme=path2sl queues.count=15 switch.buffer=1MB", 7, true},
+		{line + "queues.scheme=bbq queues.count=3", 7, false},
+		{line + "queues.scheme=bbq queues.count=3", 10, true},
+		{line + "queues.scheme=virtual-networks queues.count=2", 7, false}, // 0+6 and 1+7
+		{line + "queues.scheme=virtual-networks queues.count=2", 10, true},
+		{fly + "queues.scheme=h2lq queues.count=3", 7, false},
+		{fly + "queues.scheme=h2lq queues.count=3", 20, true}, // B has the link to group 2
+		{slim + "queues.scheme=sf2lq queues.count=2", 7, false},
+		{slim + "queues.scheme=sf2lq queues.count=2", 50, true}, // on switch 10, across from B
+	} {
+		r := simulate(t, c.settings+" replay.warmup=200us replay.until=800us", flows([2]int{h, x}, [2]int{v, c.y}, [2]int{5, x}, [2]int{8, x}, [2]int{9, x})...)
+		hot, other := r.net.Route(h, x).Steps[1], r.net.Route(v, c.y).Steps[1]
+		want := map[bool]float64{false: 0.25, true: 0.75}[c.apart]
+		if hot.Port != other.Port || (hot.Lane != other.Lane) != c.apart && !r.net.lends ||
+			math.Abs(r.utilization(h)-0.25) > 0.005 || math.Abs(r.utilization(v)-want) > 0.005 {
+			t.Errorf("%s, Y=%d: H gets %.3f by %v, and V %.3f by %v; want 0.25 and %v", c.settings, c.y, r.utilization(h), hot, r.utilization(v), other, want)
+		}
+	}
+}
+
+// lanesInUse returns those of all routes, by port.
+func lanesInUse(n *Network) map[int]map[int]bool {
+	used, hosts := map[int]map[int]bool{}, n.Topology().Hosts()
+	for pair := range hosts * hosts {
+		for _, step := range n.Route(pair/hosts, pair%hosts).Steps {
+			if used[step.Port] == nil {
+				used[step.Port] = map[int]bool{}
+			}
+			used[step.Port][step.Lane] = true
+		}
+	}
+	return used
+}
+
+func TestLanesThatALinkUses(t *testing.T) {
+	const tree, kns = "topology.kind=k-ary-n-tree topology.arity=4 topology.levels=2 ", "topology.kind=kns topology.dimensions=4x4 "
+	for settings, want := range map[string]int{
+		tree + "queues.scheme=dbbm": 1, tree + "queues.scheme=obqa": 3, tree + "queues.scheme=vftree": 3, // up from a leaf
+		kns + "queues.scheme=dbbm": 1, kns + "queues.scheme=bbq": 3, // into a column's switch
+	} {
+		n := newNetwork(t, settings+" queues.count=4")
+		if port := n.Route(0, 4).Steps[1].Port; len(lanesInUse(n)[port]) != want {
+			t.Errorf("%s: lanes %v, want %d", settings, lanesInUse(n)[port], want)
+		}
+	}
+}
+
+func TestServiceLevelsOfGroups(t *testing.T) {
+	const tree = "topology.radix=4 topology.levels=3 queues.count=4 queues.scheme="
+	flow2sl, path2sl := newNetwork(t, tree+"flow2sl"), newNetwork(t, tree+"path2sl")
+	if path := flow2sl.Route(5, 14); path.ServiceLevel != 2 || path.Steps[0].Lane != 2 || path.Steps[4].Lane != 2 {
+		t.Errorf("from 5 to 14: %+v", path)
+	}
+	for group := range 4 {
+		spread := map[int]bool{}
+		for pair := range 16 {
+			if src, dst := 4*group+pair/4, 4*group+pair%4; src != dst {
+				spread[path2sl.Route(src, dst).ServiceLevel] = true
+				if flow2sl.Route(src, dst).ServiceLevel != 0 {
+					t.Errorf("flow2sl from %d to %d: %+v", src, dst, flow2sl.Route(src, dst))
+				}
+			}
+		}
+		if len(spread) < 2 {
+			t.Errorf("path2sl keeps group %d in %v", group, spread)
+		}
+	}
+}
+
+func TestVOQswNeedsAServiceLevelForEachNextOutput(t *testing.T) {
+	for p := 2; p <= 7; p++ {
+		pair := fmt.Sprintf("topology.kind=mesh topology.dimensions=2 topology.hosts_per_switch=%d queues.scheme=voqsw ", p)
+		for injection, want := range map[bool]int{false: p, true: 2*p - 1} {
+			settings := fmt.Sprint(pair, "queues.map_injection=", injection)
+			if d := newNetwork(t, settings).Describe(); d.ServiceLevels != want || *d.MappedShare != 1 {
+				t.Errorf("%s: %s, want %d", settings, d.Mapping(), want)
+			}
+			if d := newNetwork(t, fmt.Sprint(settings, " queues.service_levels=", want-1)).Describe(); *d.MappedShare == 1 {
+				t.Errorf("%s, with one level less: %s", settings, d.Mapping())
+			}
+		}
+		// With one level, the first destination of each source decides, and the other p-1 are wrong.
+		if d := newNetwork(t, pair+"queues.map_injection=false queues.service_levels=1").Describe(); math.Abs(*d.MappedShare-1/float64(p)) > 1e-9 {
+			t.Errorf("%d hosts each and one level: %s", p, d.Mapping())
+		}
+	}
+}
+
+func TestOBQAWithALaneForEachPortIsVOQsw(t *testing.T) {
+	const tree = "topology.radix=4 topology.levels=3 queues.count=4 queues.scheme="
+	sends := append(permutation(16, 300_000), send{dst: 9, bytes: 1e6}, send{src: 3, dst: 9, bytes: 1e6}, send{src: 14, dst: 9, bytes: 1e6})
+	obqa, voqsw := simulate(t, tree+"obqa", sends...), simulate(t, tree+"voqsw", sends...)
+	if d := voqsw.net.Describe(); *d.MappedShare != 1 || !obqa.equals(voqsw) || obqa.equals(simulate(t, tree+"dbbm", sends...)) {
+		t.Errorf("%s; it ends at %v, and OBQA at %v", d.Mapping(), voqsw.End, obqa.End)
+	}
+}
+
+// A switch that has only the exported tables, and a host only the service levels, take the same lanes.
+func TestExportedTablesGiveTheLanes(t *testing.T) {
+	for _, settings := range []string{"topology.path=testdata/irregular.edges queues.scheme=voqsw queues.service_levels=3", dragonfly, dragonfly + "queues.scheme=flow2sl"} {
+		n := newNetwork(t, settings)
+		tables, err := n.LaneTables()
+		if err != nil {
+			t.Fatal(err)
+		}
+		g := n.Topology()
+		for pair := range g.Hosts() * g.Hosts() {
+			path, in := n.Route(pair/g.Hosts(), pair%g.Hosts()), 0
+			for _, s := range path.Steps {
+				if lane := tables.At(s.Node, in, s.NodePort)[path.ServiceLevel]; int(lane) != s.Lane {
+					t.Fatalf("%s: the table gives lane %d at %v", settings, lane, s)
+				}
+				_, in = g.Peer(s.Node, s.NodePort)
+			}
+		}
+	}
+	if _, err := newNetwork(t, "topology.radix=4 queues.scheme=obqa topology.levels=2").LaneTables(); err == nil {
+		t.Error("OBQA has one service level, and needs several lanes for it")
+	}
+}
+
+// The fabric is a ring of 16 switches with random chords, and is offered more uniform traffic than it can carry.
+func TestVOQswBeatsVirtualNetworks(t *testing.T) {
+	const switches, hosts, load = 16, 64, 0.6
+	for seed := range uint64(3) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		var links [][2]int
+		chords := r.Perm(switches)
+		for i := range switches {
+			links = append(links, [2]int{i, (i + 1) % switches}, [2]int{chords[i], chords[(i+1)%switches]})
+		}
+		var sends []send
+		for src := range hosts {
+			for at := 0.0; at < 600e6; at += r.ExpFloat64() * 80 * (4096 + 26) / load { // picoseconds
+				sends = append(sends, send{at: unit.Time(at), src: src, dst: (src + 1 + r.IntN(hosts-1)) % hosts, bytes: 4096})
+			}
+		}
+		for _, lanes := range []int{2, 4, 8} {
+			t.Run(fmt.Sprintf("seed %d, %d lanes", seed, lanes), func(t *testing.T) {
+				t.Parallel()
+				settings := fmt.Sprint(edgeList(t, switches, hosts/switches, links), "replay.warmup=300us replay.until=600us routing.algorithm=updown ",
+					"link.delay=100ns switch.latency=100ns queues.count=", lanes, " queues.scheme=")
+				voqsw, networks := simulate(t, settings+"voqsw", sends...).throughput(), simulate(t, settings+"virtual-networks", sends...).throughput()
+				t.Logf("a host gets %.3f of its link under voqsw, and %.3f under virtual networks", voqsw, networks)
+				if voqsw <= networks {
+					t.Fail()
+				}
+			})
+		}
+	}
+}

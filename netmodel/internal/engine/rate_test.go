@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+func TestInfiniBandCongestionControlFreesTheVictim(t *testing.T) {
+	for _, settings := range []string{"replay.warmup=2ms replay.until=8ms", "link.rate=25Gbps replay.warmup=8ms replay.until=32ms"} {
+		r := simulate(t, "rate.control=ib-cc "+settings+twoLeaves, victimSends(1e9, 0)...)
+		atLeast(t, settings+": V's share", r.utilization(hostV), 0.65)
+		atLeast(t, settings+": the use of X's link", r.utilization(r.portTo(hostX)), 0.85)
+	}
+}
+
+func TestMonitoredCongestionControl(t *testing.T) {
+	const fabric = "rate.control=ib-cc ibcc.period=100us ibcc.control_delay=50us series.interval=10us" + twoLeaves
+	var bursts []send
+	for i := range 40 { // each keeps X busy for 30 us in 200
+		bursts = append(bursts, send{at: unit.Time(i/4) * 200 * us, src: []int{hostH, 5, 8, 9}[i%4], dst: hostX, bytes: 94_000})
+	}
+	if fixed, monitored := simulate(t, fabric, bursts...).Marks, simulate(t, fabric+"ibcc.mode=monitored", bursts...).Marks; fixed < 30 || monitored > fixed/10 {
+		t.Errorf("bursts draw %d marks when fixed, and %d when monitored", fixed, monitored)
+	}
+	// A lasting incast is a root in the first two periods, and is marked eagerly from 250 us on.
+	r := simulate(t, fabric+"ibcc.mode=monitored replay.warmup=2ms replay.until=8ms", victimSends(1e9, 0)...)
+	var before, after float64
+	for _, s := range r.Samples {
+		if s.Port == r.portTo(hostX) && s.Start < 250*us {
+			before += float64(s.Marks)
+		} else if s.Port == r.portTo(hostX) && s.Start < 300*us {
+			after += float64(s.Marks)
+		}
+	}
+	near(t, "the marks in 750 packets at 1 in 1,001", before, 0, 3)
+	near(t, "the marks in the next 150, at 1 in 11", after, 13.6, 9)
+	atLeast(t, "V's share", r.utilization(hostV), 0.55)
+}
+
+func TestDCQCNConvergesToEqualShares(t *testing.T) {
+	sends := incast(4, 1e10)
+	sends[3].at = 2 * unit.Millisecond
+	r := simulate(t, "roce replay.warmup=40ms replay.until=80ms"+dataCenter+oneSwitch(5), sends...)
+	for _, s := range sends {
+		near(t, fmt.Sprint("the share of host ", s.src), r.utilization(s.src), 0.25, 0.04)
+	}
+	if r.Pauses > 0 || r.Marks == 0 {
+		t.Errorf("%+v", r.Totals)
+	}
+}
+
+// n flows in step fill the link, and the queue peaks near K + n packets.
+func TestDCTCPQueue(t *testing.T) {
+	for _, n := range []int{2, 8} {
+		const k, wire = 20, 4096 + 58
+		r := simulate(t, fmt.Sprint("ethernet replay.warmup=3ms replay.until=6ms ecn.min=", k*wire)+
+			dataCenter+oneSwitch(9), incast(n, 1e9)...)
+		hot := r.portTo(0)
+		atLeast(t, "the link's use", r.utilization(hot), 0.99)
+		near(t, fmt.Sprint("the peak of ", n, " flows"), float64(r.Ports[hot].PeakQueue)/wire, k+float64(n), 4)
+	}
+}
+
+func TestNDPIncast(t *testing.T) {
+	const n = 100
+	// A round trip is 12 link delays, 10 switch latencies, and 6 times a packet and its ACK, which take 338 ns.
+	for settings, roundTrip := range map[string]unit.Time{
+		dataCenter + "transport.window=208KiB":   18 * us,
+		" link.delay=100ns switch.latency=300ns": 6228 * unit.Nanosecond,
+	} {
+		for _, packets := range []int64{60, 16} { // more and less than the first window
+			sends := incast(n, unit.Size(packets)*4096)
+			r := simulate(t, "ndp topology.radix=8 topology.levels=3"+settings, sends...)
+			checkDrained(t, r, sends)
+			if least := r.net.ports[0].cable.fullTime.Times(n * packets); r.Done < least || r.Done > least+4*roundTrip {
+				t.Errorf("%s: the incast takes %v, and its bytes alone %v", settings, r.Done, least)
+			}
+			if r.Timeouts > 0 || r.Retransmits == 0 || r.Retransmits != r.Drops[DropTrimmed] || r.AllDrops() != r.Retransmits {
+				t.Errorf("%s: %+v", settings, r.Totals)
+			}
+		}
+	}
+}
+
+func TestSprayingUsesEveryPathAndKeepsAPairInOrder(t *testing.T) {
+	var sends []send
+	for i := range 400 {
+		sends = append(sends, send{dst: 15, bytes: unit.Size(i%2*40_000 + 1)})
+	}
+	r := simulate(t, "ndp topology.radix=4 topology.levels=3 transport.flow=pair", sends...)
+	for i, d := range r.scripts[15].received {
+		if d.ID != int64(i) {
+			t.Fatalf("message %d is delivered as number %d", d.ID, i)
+		}
+	}
+	cores := 0
+	for _, p := range r.Ports {
+		if r.net.Topology().Level(p.FromNode) == 3 && p.FromPort == 3 {
+			cores++
+			near(t, "a core switch's share of the packets", float64(p.Packets)/2200, 0.25, 0.04)
+		}
+	}
+	if cores != 4 || len(r.scripts[15].received) != len(sends) {
+		t.Errorf("%d cores, %d messages", cores, len(r.scripts[15].received))
+	}
+}
+
+// Short queues make pulls and NACKs overtake each other, which must leave no flow without a pull.
+func TestNDPFinishesAPermutationWithoutTimeouts(t *testing.T) {
+	for seed := range 10 {
+		var sends []send
+		for src := range 128 {
+			sends = append(sends, send{src: src, dst: (src*37 + 64 + 2*seed + 1) % 128, bytes: 250_000})
+		}
+		r := simulate(t, fmt.Sprint("ndp topology.radix=8 topology.levels=3 switch.buffer=9kB seed=", seed), sends...)
+		checkMessages(t, r)
+		if r.Timeouts > 0 || r.Retransmits != r.Drops[DropTrimmed] || r.Retransmits < 100 {
+			t.Errorf("%+v", r.Totals)
+		}
+	}
+}
+
+// Each message is handed over while the last packets of the one before are in flight.
+func TestNDPKeepsAPairsWindowOpen(t *testing.T) {
+	var sends []send
+	for i := range 10 {
+		sends = append(sends, send{at: unit.Time(i) * 34 * us, src: 1, bytes: 100 * 4096})
+	}
+	for _, m := range simulate(t, "ndp transport.flow=pair"+oneSwitch(2), sends...).Messages {
+		near(t, "the slowdown", float64(m.Finish-m.Issue)/float64(m.Ideal), 1, 0.15)
+	}
+}

@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"cmp"
+	"container/heap"
+	"math"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// reference is the textbook scheduler: one queue for the whole network, taken
+// in order. It uses none of the engine's shortcuts: every credit is an event,
+// and every packet goes through arbitration. It also logs the traffic on every
+// link, from which the tests work out what the buffers held.
+type reference struct {
+	shard *shard
+	queue globalQueue
+	log   map[laneID][]occupancy
+}
+
+type queued struct {
+	event
+	node *node
+}
+
+type globalQueue []queued
+
+func (q globalQueue) Len() int      { return len(q) }
+func (q globalQueue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
+func (q *globalQueue) Push(x any)   { *q = append(*q, x.(queued)) }
+
+func (q globalQueue) Less(i, j int) bool {
+	return cmp.Or(cmp.Compare(q[i].at, q[j].at), cmp.Compare(q[i].node.id, q[j].node.id), cmp.Compare(q[i].key, q[j].key)) < 0
+}
+
+func (q *globalQueue) Pop() any {
+	last := (*q)[len(*q)-1]
+	*q = (*q)[:len(*q)-1]
+	return last
+}
+
+// A laneID names the buffer that a port's lane feeds.
+type laneID struct {
+	port int32
+	lane int
+}
+
+type occupancy struct {
+	at     unit.Time
+	change unit.Size
+}
+
+func newReference(n *Network) *reference {
+	n.start(1)
+	r := &reference{shard: n.shards[0], log: map[laneID][]occupancy{}}
+	r.shard.links.bytesPerPS = math.Inf(1)
+	for i := range n.nodes {
+		r.take(&n.nodes[i])
+	}
+	return r
+}
+
+// take moves the events that the handlers have left with a node into the one queue.
+func (r *reference) take(u *node) {
+	for _, e := range u.events {
+		heap.Push(&r.queue, queued{e, u})
+		switch in := &u.ports[e.port()%len(u.ports)]; {
+		case r.shard.flowControl != credits:
+		case e.kind() == arrivalEvent && u.host == nil && e.lane() != r.shard.plan.control:
+			p, from := &r.shard.packets[e.arg()], &in.peer.ports[in.peerPort]
+			if id, wire := (laneID{from.id, e.lane()}), unit.Size(p.wire); p.flags&heldFlag == 0 {
+				r.log[id] = append(r.log[id], occupancy{e.at - from.cable.ready(from.cable.time(wire)) + from.cable.delay, wire})
+			}
+		case e.kind() == creditEvent:
+			id := laneID{in.id, e.lane()}
+			r.log[id] = append(r.log[id], occupancy{e.at - in.cable.delay, -e.credits()})
+		}
+	}
+	u.events = u.events[:0]
+}
+
+func (r *reference) next() unit.Time {
+	if len(r.queue) == 0 {
+		return never
+	}
+	return r.queue[0].at
+}
+
+func (r *reference) onlyCreditsLeft() bool {
+	return !slices.ContainsFunc(r.queue, func(q queued) bool { return q.kind() != creditEvent })
+}
+
+func (r *reference) advance(unit.Time) (unit.Time, int) {
+	now, events := r.next(), 0
+	for r.next() == now {
+		u := r.queue[0].node
+		for r.next() == now && r.queue[0].node == u {
+			r.shard.apply(u, heap.Pop(&r.queue).(queued).event, false)
+			r.take(u)
+			events++
+		}
+		r.shard.settle(u, now)
+		r.take(u)
+		for i := range u.ports {
+			r.take(u.ports[i].peer)
+		}
+		for i := 0; r.shard.lastIncident >= now && i < r.shard.net.Topology().Hosts(); i++ { // a lost packet goes to any host
+			r.take(&r.shard.net.nodes[i])
+		}
+	}
+	return now + 1, events
+}
+
+// fullestBuffer returns the most bytes that any lane's buffer held, counting a
+// packet from its first byte in to its last byte out.
+func (r *reference) fullestBuffer() (most unit.Size) {
+	for _, log := range r.log {
+		slices.SortFunc(log, func(a, b occupancy) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.change, b.change)) })
+		var held unit.Size
+		for _, o := range log {
+			held += o.change
+			most = max(most, held)
+		}
+	}
+	return most
+}

@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A choosePolicy picks one of a packet's hops by the load on the switch's outputs. The first is the
+// minimal routing's. These are our interpretations; docs/routing.md gives the rules.
+type choosePolicy func(s *shard, u *node, p *packet, hops []topology.Hop) int
+
+var choosePolicies = map[string]choosePolicy{
+	"adaptive": chooseRestricted, "port-groups": chooseInGroup, "ugal": chooseUGAL, "par": chooseUGAL,
+}
+
+// load returns the bytes that are ahead of a packet for some lanes of an output: those that wait for the port or
+// are leaving it, and those that the next switch holds beyond what an unhindered link has on its way.
+func (s *shard) load(u *node, out, firstLane, lanes int, now unit.Time) unit.Size {
+	o := &u.ports[out]
+	var beyond unit.Size
+	for _, l := range u.lanes[out*s.lanes+firstLane:][:lanes] {
+		beyond += max(s.net.laneBuffer-l.credits, 0) // a pause counts as a full buffer
+	}
+	load := o.queued + max(beyond-o.cable.roundTrip, 0)
+	if left := o.freeAt - now; left > 0 {
+		load += 1 + unit.Size(float64(left)/float64(o.cable.fullTime)*float64(s.links.fullWire))
+	}
+	return load
+}
+
+func (s *shard) portLoad(u *node, p *packet, h topology.Hop) unit.Size {
+	return s.load(u, h.Port, 0, s.plan.ordinary, p.ready)
+}
+
+// laneLoad also returns the lane that the packet would take, or the first of those it could borrow.
+func (s *shard) laneLoad(u *node, p *packet, h topology.Hop) (load unit.Size, lane int) {
+	lane, lanes := s.net.queues.Layer(h.Layer, p.course)
+	if !s.lends {
+		lane, lanes = s.net.queues.Lane(int(u.id), int(p.in), h, int(p.dst), p.course), 1
+	}
+	return s.load(u, h.Port, lane, lanes, p.ready), lane
+}
+
+// leastLoaded draws among the hops that tie.
+func leastLoaded(u *node, hops []topology.Hop, load func(topology.Hop) unit.Size) (best int, least unit.Size) {
+	ties := 0
+	for i, h := range hops {
+		switch l := load(h); {
+		case i == 0 || l < least:
+			best, least, ties = i, l, 1
+		case l == least:
+			ties++
+			if u.random.below(ties) == 0 {
+				best = i
+			}
+		}
+	}
+	return best, least
+}
+
+// chooseRestricted keeps to the usual port until its load is over adaptive.threshold, and
+// returns to it at adaptive.release.
+func chooseRestricted(s *shard, u *node, p *packet, hops []topology.Hop) int {
+	usual, lane := s.laneLoad(u, p, hops[0])
+	c, avoided := &s.net.config.Adaptive, &u.ports[hops[0].Port].extra.avoided
+	if usual <= c.Threshold && (*avoided&(1<<lane) == 0 || c.Release == 0 || usual <= c.Release) {
+		*avoided = avoided.without(lane)
+		return 0
+	}
+	*avoided |= 1 << lane
+	best, least := leastLoaded(u, hops[1:], func(h topology.Hop) unit.Size {
+		load, _ := s.laneLoad(u, p, h)
+		return load
+	})
+	if least < usual {
+		return 1 + best
+	}
+	return 0
+}
+
+// chooseInGroup is InfiniBand's adaptive routing, in which no port of a group is preferred.
+func chooseInGroup(s *shard, u *node, p *packet, hops []topology.Hop) int {
+	best, _ := leastLoaded(u, hops, func(h topology.Hop) unit.Size { return s.portLoad(u, p, h) })
+	return best
+}
+
+// chooseUGAL takes a detour to be twice as long as the minimal path.
+func chooseUGAL(s *shard, u *node, p *packet, hops []topology.Hop) int {
+	if s.portLoad(u, p, hops[0]) <= 2*s.portLoad(u, p, hops[1])+s.net.config.Routing.Bias {
+		return 0
+	}
+	return 1
+}

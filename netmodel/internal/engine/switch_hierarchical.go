@@ -1,0 +1,329 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
+	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A hierarchy is the inside of a switch whose ports form groups around a central crossbar. It is our
+// interpretation of Omni-Path's (Cano-Cano et al., 2022); docs/qos.md gives the rules.
+//
+// A packet goes from its input's queue through a gate to its output's queue. Between groups it first goes
+// through another gate, an uplink, to a queue at the centre. There each lane of each input still has a queue and
+// room of its own, so the centre reorders nothing and adds no dependency that could deadlock.
+//
+// The node's crossbar holds the inputs' queues, then the centre's, and the requests for the outputs' gates.
+type hierarchy struct {
+	*config.Hierarchical
+	groupRate, centralRate unit.Rate
+	outputLatency          unit.Time
+	requesters             int32 // lanes of all inputs
+
+	gates           []gate // one for each output, and then the uplinks
+	central, output []lane // the room there, port by port
+	// climbing holds, by input, the lanes whose first packet waits for the uplink.
+	climbing []laneSet
+}
+
+// A gate is a link within the switch. It takes one packet at a time, and has a scheduler like any output.
+type gate struct {
+	*arbiter
+	freeAt  unit.Time
+	waiting laneSet
+	source  int32 // the queue of the current packet
+	wakeSet bool
+}
+
+// A hierarchy's events are of the kind policyEvent, and name one of these in their lane.
+const (
+	gateFree      = iota // the argument is the gate
+	reachesCentre        // the port is its input, and the argument the packet
+	reachesOutput        // likewise with its output
+)
+
+// firstGate is added to a gate's number in shard.changed, to tell it from a port's.
+const firstGate = topology.MaxSwitchPorts
+
+func (n *Network) newHierarchy(u *node) *hierarchy {
+	c, ports := n.config, len(u.ports)
+	var fastest unit.Rate
+	for i := range u.ports {
+		fastest = max(fastest, u.ports[i].cable.rate)
+	}
+	times := func(speedup float64) unit.Rate {
+		if rate := float64(fastest) * speedup; rate < float64(unit.Unlimited) {
+			return max(unit.Rate(rate), fastest)
+		}
+		return unit.Unlimited
+	}
+	h := &hierarchy{
+		Hierarchical: &c.Hierarchical, groupRate: times(c.Hierarchical.GroupSpeedup), centralRate: times(c.Hierarchical.CentralSpeedup),
+		outputLatency: outputLatency(c, int(u.id)), requesters: int32(len(u.lanes)),
+		central: n.pools.central.empty(ports, n.lanes), output: n.pools.output.empty(ports, n.lanes), climbing: make([]laneSet, ports),
+	}
+	for range h.uplinkOf(ports-1) + 1 {
+		h.gates = append(h.gates, gate{arbiter: n.newArbiter()})
+	}
+	return h
+}
+
+// outputLatency returns the part of a switch's latency that follows its crossbars.
+func outputLatency(c *resolve.Config, node int) unit.Time {
+	if !c.IsHierarchical() {
+		return 0
+	}
+	return min(c.Hierarchical.OutputLatency, c.SwitchLatency(c.Routes.Graph(), node))
+}
+
+func (h *hierarchy) crossesCentre(in, out uint16) bool {
+	return int(in)/h.GroupPorts != int(out)/h.GroupPorts
+}
+
+// uplinkOf returns an input's gate to the centre. Neighbours share one.
+func (h *hierarchy) uplinkOf(in int) int { return len(h.climbing) + in*h.Uplinks/h.GroupPorts }
+
+// inputsOf is the reverse of uplinkOf.
+func (h *hierarchy) inputsOf(uplink int) (first, end int) {
+	start := func(i int) int { return ((i-len(h.climbing))*h.GroupPorts + h.Uplinks - 1) / h.Uplinks }
+	return start(uplink), min(start(uplink+1), len(h.climbing))
+}
+
+// enterHierarchy takes a routed packet.
+func (s *shard) enterHierarchy(u *node, id int32, now unit.Time) {
+	p := &s.packets[id]
+	o := &u.ports[p.out]
+	if s.net.mark != nil && p.kind == dataPacket && o.waiting != 0 {
+		s.markIf(u, o, p, o.queued, now)
+	}
+	s.await(o, unit.Size(p.wire))
+	s.joinStage(u, int32(int(p.in)*s.lanes+int(p.inLane)), id, now)
+}
+
+func (s *shard) joinStage(u *node, index, id int32, now unit.Time) {
+	s.packets[id].next = 0
+	switch q := &u.queues[index]; {
+	case !s.push(q, id):
+	case u.isRead(index, now):
+		u.wakeGate(int(q.lastOutput))
+	default:
+		s.requestGate(u, index)
+	}
+}
+
+// isRead reports whether a gate has yet to see off a queue's last packet. Once woken, it turns to the queue's new first.
+func (u *node) isRead(index int32, now unit.Time) bool {
+	g := &u.hierarchy.gates[u.queues[index].lastOutput]
+	return g.source == index && (g.freeAt > now || g.wakeSet)
+}
+
+func (u *node) wakeGate(i int) {
+	if g := &u.hierarchy.gates[i]; !g.wakeSet {
+		g.wakeSet = true
+		u.events.push(newEvent(g.freeAt, policyEvent, 0, gateFree, uint64(i)))
+	}
+}
+
+// requestGate enters a queue that is not being read in the contest for its first packet's gate.
+func (s *shard) requestGate(u *node, index int32) {
+	h, p := u.hierarchy, &s.packets[u.queues[index].head]
+	i, lane := int(p.out), p.lane
+	if index < h.requesters && h.crossesCentre(p.in, p.out) {
+		i, lane = h.uplinkOf(int(p.in)), p.inLane
+		h.climbing[p.in] |= 1 << lane
+	} else {
+		requester := index % h.requesters
+		*u.requestWord(i*s.lanes+int(lane), requester) |= 1 << (requester % 64)
+		h.output[i*s.lanes+int(lane)].requests++
+	}
+	h.gates[i].waiting |= 1 << lane
+	s.retryGate(h, i)
+}
+
+func (s *shard) retryGate(h *hierarchy, i int) {
+	if h.gates[i].waiting != 0 {
+		s.changed = append(s.changed, uint16(firstGate+i))
+	}
+}
+
+func (s *shard) applyInHierarchy(u *node, e event) {
+	if e.lane() != gateFree {
+		s.land(u, e.lane(), int32(e.arg()), e.at)
+		return
+	}
+	h := u.hierarchy
+	g := &h.gates[e.arg()]
+	g.wakeSet = false
+	s.retryGate(h, int(e.arg()))
+	if head := u.queues[g.source].head; head != 0 {
+		s.endWaitBehind(u, &s.packets[head], e.at)
+		s.requestGate(u, g.source)
+	}
+}
+
+// land queues a packet that has come through a gate.
+func (s *shard) land(u *node, where int, id int32, now unit.Time) {
+	p := &s.packets[id]
+	if where == reachesCentre {
+		s.joinStage(u, u.hierarchy.requesters+int32(int(p.in)*s.lanes+int(p.inLane)), id, now)
+		return
+	}
+	o := &u.ports[p.out]
+	o.queued -= unit.Size(p.wire) // it has counted since it was ready
+	s.pushOutput(u, o, id)
+	s.changed = append(s.changed, p.out)
+}
+
+// settleHierarchy serves the earliest stage that has news, until none has: so a packet passes a stage
+// without latency before the next one chooses, and room that is made is used at once.
+func (s *shard) settleHierarchy(u *node, now unit.Time) {
+	h, firstUplink := u.hierarchy, uint16(firstGate+len(u.ports))
+	for len(s.changed) > 0 {
+		var least uint16
+		if latest := slices.Max(s.changed); latest >= firstUplink {
+			least = firstUplink
+		} else if latest >= firstGate {
+			least = firstGate
+		}
+		s.stage = append(s.stage[:0], s.changed...)
+		s.changed = slices.DeleteFunc(s.changed, func(i uint16) bool { return i >= least })
+		for _, i := range s.stage {
+			switch g := int(i) - firstGate; {
+			case i < least:
+			case g < 0:
+				if o := &u.ports[i]; u.mayStart(o, now) {
+					s.serveOutput(u, o, now)
+				}
+			case h.gates[g].waiting == 0:
+			case h.gates[g].freeAt > now:
+				u.wakeGate(g)
+			case g < len(u.ports):
+				s.serveOutputGate(u, g, now)
+			default:
+				s.serveUplink(u, g, now)
+			}
+		}
+	}
+}
+
+// climber returns the input whose turn it is in a lane of an uplink, and its packet's size, or 0 if none has room.
+func (s *shard) climber(u *node, uplink, lane int) (in int, wire unit.Size) {
+	h := u.hierarchy
+	first, end := h.inputsOf(uplink)
+	for i := range end - first {
+		in = first + (int(h.central[first*s.lanes+lane].nextRequester)+i)%(end-first)
+		if h.climbing[in]&(1<<lane) == 0 {
+			continue
+		}
+		head := &s.packets[u.queues[in*s.lanes+lane].head]
+		wire = s.net.pools.central.admit(h.central[in*s.lanes:], lane, unit.Size(head.wire))
+		if wire > 0 {
+			break
+		}
+	}
+	return in, wire
+}
+
+func (s *shard) serveUplink(u *node, uplink int, now unit.Time) {
+	h := u.hierarchy
+	g := &h.gates[uplink]
+	lane := s.arbitrate(g.arbiter, g.waiting, func(lane int) unit.Size {
+		_, wire := s.climber(u, uplink, lane)
+		return wire
+	})
+	if lane < 0 {
+		return
+	}
+	in, wire := s.climber(u, uplink, lane)
+	first, end := h.inputsOf(uplink)
+	h.central[first*s.lanes+lane].nextRequester = int32(in - first + 1)
+	h.central[in*s.lanes+lane].credits -= wire
+	h.climbing[in], g.waiting = h.climbing[in].without(lane), 0
+	for _, lanes := range h.climbing[first:end] {
+		g.waiting |= lanes
+	}
+	s.cross(u, uplink, int32(in*s.lanes+lane), now)
+}
+
+// nextForOutput returns the requester whose turn it is in a lane of an output's gate, and the queue that it asks with.
+func (s *shard) nextForOutput(u *node, out, lane int) (requester, index int32) {
+	h := u.hierarchy
+	requester = nextInSet(u.requesters(out*s.lanes+lane), h.output[out*s.lanes+lane].nextRequester)
+	if h.crossesCentre(uint16(int(requester)/s.lanes), uint16(out)) {
+		return requester, h.requesters + requester
+	}
+	return requester, requester
+}
+
+// outputGateHead is the headFunc of an output's gate.
+func (s *shard) outputGateHead(u *node, out, lane int) unit.Size {
+	_, index := s.nextForOutput(u, out, lane)
+	return s.net.pools.output.admit(u.hierarchy.output[out*s.lanes:], lane, unit.Size(s.packets[u.queues[index].head].wire))
+}
+
+func (s *shard) serveOutputGate(u *node, out int, now unit.Time) {
+	h := u.hierarchy
+	g := &h.gates[out]
+	lane := s.arbitrate(g.arbiter, g.waiting, func(lane int) unit.Size { return s.outputGateHead(u, out, lane) })
+	if lane < 0 {
+		return
+	}
+	requester, index := s.nextForOutput(u, out, lane)
+	*u.requestWord(out*s.lanes+lane, requester) &^= 1 << (requester % 64)
+	l := &h.output[out*s.lanes+lane]
+	l.credits, l.nextRequester = l.credits-unit.Size(s.packets[u.queues[index].head].wire), requester+1
+	l.requests--
+	if l.requests == 0 {
+		g.waiting = g.waiting.without(lane)
+	}
+	s.cross(u, out, index, now)
+}
+
+// cross sends a queue's first packet through gate i, and gives back the room that it had.
+func (s *shard) cross(u *node, i int, index int32, now unit.Time) {
+	h, q := u.hierarchy, &u.queues[index]
+	g, id := &h.gates[i], q.head
+	p := &s.packets[id]
+	wire, rate, in := unit.Size(p.wire), h.groupRate, s.inLane(u, p)
+	if now == p.ready && p.next == 0 && index < h.requesters && u.queues[index+h.requesters].head == 0 {
+		in.blocker, in.lead = p.out, 0 // the lane is clear
+	} else if i < len(u.ports) {
+		in.vote(p.out, now-p.ready)
+	} else {
+		s.endWaitBehind(u, p, now) // those at the centre
+	}
+	if index >= h.requesters {
+		h.central[index-h.requesters].credits += wire
+		s.retryGate(h, h.uplinkOf(int(p.in)))
+		rate = h.centralRate
+	} else if p.kind == dataPacket {
+		// The packet may still be arriving, so its room is free only after its time on that link.
+		to, credit := u.creditFor(p, in.blocker)
+		credit.at += now + u.ports[p.in].cable.time(wire)
+		s.sendCredit(to, credit)
+	}
+	q.head, q.lastOutput = p.next, uint16(i)
+	g.source, g.freeAt = index, now+max(rate.TimeFor(wire), 1)
+	if g.waiting != 0 || q.head != 0 {
+		u.wakeGate(i)
+	}
+	where, port, latency := reachesOutput, p.out, h.outputLatency
+	if i >= len(u.ports) {
+		where, port, latency = reachesCentre, p.in, h.CentralLatency
+	}
+	p.ready += latency
+	if latency == 0 {
+		s.land(u, where, id, now)
+	} else {
+		u.events.push(newEvent(now+latency, policyEvent, int(port), where, uint64(id)))
+	}
+}
+
+// leftOutput frees the room of a packet that starts on its link.
+func (s *shard) leftOutput(u *node, p *packet) {
+	u.hierarchy.output[int(p.out)*s.lanes+int(p.lane)].credits += unit.Size(p.wire)
+	s.retryGate(u.hierarchy, int(p.out))
+}

@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A monitor retunes InfiniBand's congestion control from the ports' counters, as a
+// subnet manager could. It is our interpretation of Cascajo et al. (2022), and
+// runs between windows.
+type monitor struct {
+	net    *Network
+	due    unit.Time          // the end of the open period
+	counts map[int32]Counters // in it, of the ports that were active
+	roots  []int32            // in the period before
+	// pending holds the sets of eager ports that are on their way to the switches.
+	pending []tuning
+	eager   []int32
+}
+
+type tuning struct {
+	at    unit.Time
+	ports []int32
+}
+
+// A root is busy for this share of a period, and its feeder stalled for this one.
+const (
+	rootBusy      = 0.9
+	feederStalled = 0.1
+)
+
+func newMonitor(n *Network) *monitor {
+	return &monitor{net: n, due: n.config.IBCC.Period, counts: map[int32]Counters{}}
+}
+
+func (m *monitor) add(port int32, c Counters) {
+	c.add(m.counts[port])
+	m.counts[port] = c
+}
+
+// next returns when step has something to do.
+func (m *monitor) next() unit.Time {
+	if len(m.pending) > 0 {
+		return min(m.due, m.pending[0].at)
+	}
+	return m.due
+}
+
+// step is called with the counters collected up to now. Nothing happens before quietUntil.
+func (m *monitor) step(now, quietUntil unit.Time) {
+	c := &m.net.config.IBCC
+	if now == m.due {
+		roots := m.findRoots()
+		lasting := slices.DeleteFunc(slices.Clone(roots), func(port int32) bool {
+			_, found := slices.BinarySearch(m.roots, port)
+			return !found
+		})
+		// Throttling removes the stalls that gave a root away, so it stays eager while it is full.
+		latest := m.eager
+		if n := len(m.pending); n > 0 {
+			latest = m.pending[n-1].ports
+		}
+		for _, port := range latest {
+			if m.isFull(port) && !slices.Contains(lasting, port) {
+				lasting = append(lasting, port)
+			}
+		}
+		slices.Sort(lasting)
+		if !slices.Equal(lasting, latest) {
+			m.pending = append(m.pending, tuning{now + c.ControlDelay, lasting})
+		}
+		m.roots, m.due = roots, now+c.Period
+		if len(m.counts) == 0 && m.net.activePorts() == 0 {
+			m.due = max(m.due, min(quietUntil, unit.MaxTime)/c.Period*c.Period)
+		}
+		clear(m.counts)
+	}
+	if len(m.pending) > 0 && m.pending[0].at == now {
+		for _, port := range m.eager {
+			m.net.ports[port].extra.eager = false
+		}
+		m.eager, m.pending = m.pending[0].ports, m.pending[1:]
+		for _, port := range m.eager {
+			m.net.ports[port].extra.eager = true
+		}
+	}
+}
+
+func (m *monitor) isFull(port int32) bool {
+	return float64(m.counts[port].Busy) >= rootBusy*float64(m.net.config.IBCC.Period)
+}
+
+// findRoots returns, in order, the full ports of the switches that stall a feeder.
+func (m *monitor) findRoots() (roots []int32) {
+	for feeder, c := range m.counts {
+		if float64(c.Stalled) < feederStalled*float64(m.net.config.IBCC.Period) {
+			continue
+		}
+		outputs := m.net.ports[feeder].peer.ports
+		for i := range outputs {
+			if m.isFull(outputs[i].id) {
+				roots = append(roots, outputs[i].id)
+			}
+		}
+	}
+	slices.Sort(roots)
+	return slices.Compact(roots)
+}

@@ -1,0 +1,258 @@
+package engine
+
+import (
+	"math/bits"
+
+	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A crossbar is the state of an input-buffered switch.
+//
+// A requester is a lane of an input, numbered input*lanes + lane. Input-queued,
+// it has one queue; with VOQs, one for each output. Either way, a queue that is
+// not being read requests the output and lane that its first packet needs.
+type crossbar struct {
+	setWords  int32 // in one set of requesters
+	stride    int32 // a packet's queue is its output*stride + its requester
+	queues    []queue
+	requests  []uint64 // a set of requesters for each lane of each output
+	allocator *allocator
+	tree      topology.TreeSwitch
+}
+
+type switchSize struct{ ports, setWords, stride, queues, requestWords int }
+
+func sizeSwitch(ports, lanes int, architecture string) switchSize {
+	if architecture == "output-queued" {
+		return switchSize{ports: ports}
+	}
+	requesters := ports * lanes
+	size := switchSize{ports: ports, setWords: (requesters + 63) / 64, queues: requesters}
+	size.requestWords = ports * lanes * size.setWords
+	switch architecture {
+	case "voq":
+		size.stride, size.queues = requesters, ports*requesters
+	case "hierarchical":
+		size.queues = 2 * requesters
+	}
+	return size
+}
+
+// A queue is a list of packets through packet.next. The zero value is empty.
+type queue struct {
+	head, tail int32
+	lastOutput uint16 // or gate, of the packet that left last
+}
+
+// requesters returns the set that requests a lane, numbered within the node.
+func (x *crossbar) requesters(lane int) []uint64 {
+	return x.requests[lane*int(x.setWords):][:x.setWords]
+}
+
+// requestWord returns the word of that set that holds a requester's bit.
+func (x *crossbar) requestWord(lane int, requester int32) *uint64 {
+	return &x.requests[lane*int(x.setWords)+int(uint32(requester)/64)]
+}
+
+// enqueue routes a packet that has become ready and puts it in its queue. If it
+// is alone, as the only news of its instant, and nothing stands in its way, it
+// leaves at once: arbitration would come to the same.
+func (s *shard) enqueue(u *node, e event, alone bool) {
+	id := int32(e.arg())
+	p := &s.packets[id]
+	if s.simple {
+		p.in, p.inLane, p.out, p.ready, p.next = uint16(e.port()), p.lane, uint16(s.net.route(u, p)), e.at, 0
+	} else if !s.steer(u, p, e) {
+		return
+	}
+	out := int(p.out)
+	if !s.plain {
+		if !s.arrive(u, id, alone, e.at) {
+			return
+		}
+		alone = alone && !s.scheduled // an arbiter must see every packet
+	}
+	o := &u.ports[out]
+	s.await(o, unit.Size(p.wire))
+
+	requester := int32(e.port()*s.lanes + e.lane())
+	index := int32(out)*u.stride + requester
+	if !s.push(&u.queues[index], id) {
+		return
+	}
+	if reader := u.reader(index, e.at); reader != nil {
+		u.wakeWhenFree(reader)
+		return
+	}
+	if lane := &u.lanes[out*s.lanes+int(p.lane)]; alone && o.waiting == 0 && o.freeAt <= e.at && u.allocator == nil &&
+		o.canSend(lane, unit.Size(p.wire)) {
+		s.forward(u, o, lane, requester, e.at)
+		return
+	}
+	s.request(u, requester, p)
+}
+
+// push appends a packet to a queue, and reports whether it is the first.
+func (s *shard) push(q *queue, id int32) bool {
+	if q.head != 0 {
+		s.packets[q.tail].next, q.tail = id, id
+		return false
+	}
+	q.head, q.tail = id, id
+	return true
+}
+
+// reader returns the output that has yet to see off a queue's last packet, or nil.
+// Once woken, it turns to the queue's new first.
+func (u *node) reader(index int32, now unit.Time) *port {
+	if o := &u.ports[u.queues[index].lastOutput]; o.source == index && (o.freeAt > now || o.wakeSet) {
+		return o
+	}
+	return nil
+}
+
+// request enters a queue, whose first packet is p, in the contest for p's output.
+func (s *shard) request(u *node, requester int32, p *packet) {
+	lane := int(p.out)*s.lanes + int(p.lane)
+	*u.requestWord(lane, requester) |= 1 << (uint32(requester) % 64)
+	u.lanes[lane].requests++
+	u.ports[p.out].waiting |= 1 << (p.lane % 64)
+	s.changed = append(s.changed, p.out)
+}
+
+// packetLeft frees an output and the queue that it was reading.
+func (s *shard) packetLeft(u *node, out int, now unit.Time) {
+	o := &u.ports[out]
+	o.wakeSet = false
+	requester := o.source - int32(out)*u.stride
+	if u.allocator != nil {
+		u.allocator.release(int(requester), s.lanes)
+	}
+	if head := u.queues[o.source].head; head != 0 {
+		p := &s.packets[head]
+		if u.stride == 0 {
+			s.endWaitBehind(u, p, now)
+		}
+		if u.lines != nil {
+			s.offerHead(u, requester, now)
+		} else {
+			s.request(u, requester, p)
+			if p.out == o.index {
+				return
+			}
+		}
+	}
+	if o.waiting != 0 || u.allocator != nil {
+		s.changed = append(s.changed, uint16(out))
+	}
+}
+
+// serve arbitrates for one output: round robin among the lanes that have
+// credits, and within a lane among the requesters. A packet that lacks credits
+// holds up its lane, so that smaller ones cannot starve it.
+func (s *shard) serve(u *node, o *port, now unit.Time) {
+	if s.scheduled {
+		s.serveScheduled(u, o, now)
+		return
+	}
+	out := int(o.index)
+	for untried := o.waiting; untried != 0; {
+		l := s.plan.next(untried, o.nextLane)
+		lane := &u.lanes[out*s.lanes+l]
+		requester := nextInSet(u.requesters(out*s.lanes+l), lane.nextRequester)
+		if o.canSend(lane, unit.Size(s.head(u, out, requester).wire)) {
+			s.grant(u, o, l, requester, now)
+			return
+		}
+		untried = untried.without(l)
+	}
+	o.beginStall(now)
+}
+
+func (s *shard) serveScheduled(u *node, o *port, now unit.Time) {
+	if l := s.arbitrate(o.extra.arbiter, o.waiting, func(l int) unit.Size { return s.inputHead(u, o, l) }); l >= 0 {
+		s.grant(u, o, l, s.nextRequester(u, o, l), now)
+	} else {
+		o.beginStall(now)
+	}
+}
+
+func (s *shard) nextRequester(u *node, o *port, lane int) int32 {
+	index := int(o.index)*s.lanes + lane
+	return nextInSet(u.requesters(index), u.lanes[index].nextRequester)
+}
+
+// inputHead is the headFunc of an output that reads from the inputs.
+func (s *shard) inputHead(u *node, o *port, lane int) unit.Size {
+	return s.credited(u, o, lane, unit.Size(s.head(u, int(o.index), s.nextRequester(u, o, lane)).wire))
+}
+
+// head returns the packet with which a requester requests an output.
+func (s *shard) head(u *node, out int, requester int32) *packet {
+	return &s.packets[u.queues[int32(out)*u.stride+requester].head]
+}
+
+// nextInSet returns the first member at or after start, going round. The set
+// must not be empty.
+func nextInSet(set []uint64, start int32) int32 {
+	word := int(uint32(start) / 64)
+	if word < len(set) {
+		if rest := set[word] >> (uint32(start) % 64); rest != 0 {
+			return start + int32(bits.TrailingZeros64(rest))
+		}
+	}
+	for {
+		word++
+		if word >= len(set) {
+			word = 0
+		}
+		if set[word] != 0 {
+			return int32(word*64 + bits.TrailingZeros64(set[word]))
+		}
+	}
+}
+
+// grant withdraws a request for lane l of a port, and serves it.
+func (s *shard) grant(u *node, o *port, l int, requester int32, now unit.Time) {
+	index := int(o.index)*s.lanes + l
+	*u.requestWord(index, requester) &^= 1 << (uint32(requester) % 64)
+	lane := &u.lanes[index]
+	lane.requests--
+	if lane.requests == 0 {
+		o.waiting = o.waiting.without(l)
+	}
+	s.forward(u, o, lane, requester, now)
+}
+
+// forward sends a requester's first packet and returns its credits upstream,
+// to arrive one link delay after its last byte has left the buffer.
+func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.Time) {
+	lane.nextRequester = requester + 1
+	o.source = int32(o.index)*u.stride + requester
+	q := &u.queues[o.source]
+	id := q.head
+	p := &s.packets[id]
+	q.head, q.lastOutput = p.next, o.index
+	if q.head != 0 {
+		prefetch(&s.packets[q.head])
+	}
+	o.queued -= unit.Size(p.wire)
+	in := s.inLane(u, p)
+	if now == p.ready && q.head == 0 && u.stride == 0 {
+		in.lead = 0 // the lane is clear
+	}
+	in.vote(o.index, now-p.ready+max(o.cable.fullTime-u.ports[p.in].cable.fullTime, 0)) // a slower link holds the queue up too
+	s.endWait(u, o, p, now)
+	to, credit := u.creditFor(p, in.blocker)
+	credited := s.plain || s.leaveInput(u, p, requester, now)
+
+	s.transmit(u, o, lane, id, now)
+	if o.waiting != 0 || q.head != 0 {
+		u.wakeWhenFree(o)
+	}
+	if credited {
+		credit.at += o.freeAt
+		s.sendCredit(to, credit)
+	}
+}

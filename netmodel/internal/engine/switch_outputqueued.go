@@ -1,0 +1,183 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// An outputQueue is one lane of an output in an output-queued switch: a list of
+// packets through packet.next and packet.prev.
+type outputQueue struct {
+	head, tail int32
+	bytes      unit.Size
+}
+
+// controlBurst is how many control packets may pass waiting data. Trimmed headers
+// could otherwise take a whole link.
+const controlBurst = 10
+
+func (s *shard) pushOutput(u *node, o *port, id int32) {
+	p := &s.packets[id]
+	q := &u.outputs[int(o.index)*s.lanes+int(p.lane)]
+	p.next, p.prev = 0, q.tail
+	if q.head == 0 {
+		q.head = id
+	} else {
+		s.packets[q.tail].next = id
+	}
+	q.tail, q.bytes = id, q.bytes+unit.Size(p.wire)
+	o.waiting |= 1 << (p.lane % 64)
+	s.await(o, unit.Size(p.wire))
+}
+
+// takeOutput removes the first or the last packet of a queue, and frees its room.
+func (s *shard) takeOutput(u *node, o *port, lane int, id int32, now unit.Time) {
+	q, p := &u.outputs[int(o.index)*s.lanes+lane], &s.packets[id]
+	switch {
+	case q.head == q.tail:
+		q.head, q.tail, o.waiting = 0, 0, o.waiting.without(lane)
+	case id == q.head:
+		q.head = p.next
+		prefetch(&s.packets[q.head])
+	default:
+		q.tail = p.prev
+	}
+	q.bytes -= unit.Size(p.wire)
+	o.queued -= unit.Size(p.wire)
+	switch {
+	case p.kind != dataPacket:
+		return
+	case s.flowControl == pfc:
+		s.releaseAtInput(u, p, now)
+	case s.flowControl == noFlowControl:
+		u.buffer.free += unit.Size(p.wire)
+	}
+	if s.plan.congesting > 0 {
+		s.leftUnderDVL(u, o, p, q, now)
+	}
+}
+
+// admitTied admits the packets that became ready in the same instant in a random
+// order, so that no input always gets the last room.
+func (s *shard) admitTied(u *node, now unit.Time) {
+	for i := len(s.tied) - 1; i > 0; i-- {
+		j := u.random.below(i + 1)
+		s.tied[i], s.tied[j] = s.tied[j], s.tied[i]
+	}
+	for _, id := range s.tied {
+		s.admit(u, id, now)
+	}
+	s.tied = s.tied[:0]
+}
+
+// admit takes a routed packet into an output-queued switch. One that finds its
+// output idle goes straight through, and takes no room.
+func (s *shard) admit(u *node, id int32, now unit.Time) {
+	p := &s.packets[id]
+	o := &u.ports[p.out]
+	if p.kind != dataPacket {
+		s.admitControl(u, o, id, now)
+	} else {
+		if s.plan.congesting > 0 {
+			s.classify(u, o, p, now)
+		}
+		if l := &u.lanes[int(p.out)*s.lanes+int(p.lane)]; o.waiting == 0 && o.freeAt <= now && o.canSend(l, unit.Size(p.wire)) &&
+			(!s.scheduled || s.passesArbiter(o, p)) {
+			s.await(o, unit.Size(p.wire))
+			o.queued, o.controlRun = o.queued-unit.Size(p.wire), 0
+			s.inLane(u, p).vote(o.index, 0)
+			s.endWait(u, o, p, now)
+			s.depart(u, o, l, id, now)
+			return
+		}
+		s.admitData(u, o, id, now)
+	}
+	if o.freeAt <= now {
+		s.changed = append(s.changed, o.index)
+	} else if o.waiting != 0 {
+		u.wakeWhenFree(o)
+	}
+}
+
+// passesArbiter charges a packet that is to go straight through. One that has come together with others must queue, so that the arbiter decides.
+func (s *shard) passesArbiter(o *port, p *packet) bool {
+	// Each that is tied has put its output in the list.
+	if i := slices.Index(s.changed, o.index); len(s.tied) > 1 && slices.Contains(s.changed[i+1:], o.index) {
+		return false
+	}
+	return s.arbitrate(o.extra.arbiter, 1<<p.lane, func(int) unit.Size { return unit.Size(p.wire) }) >= 0
+}
+
+// serveOutput starts the next packet of an idle output.
+func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
+	first, untried := int(o.index)*s.lanes, o.waiting
+	if s.plan.congesting > 0 && o.extra.flows.fences > 0 {
+		untried = untried.without(s.plan.ordinary)
+	}
+	l := -1
+	if s.scheduled {
+		l, untried = s.scheduleOutput(u, o, untried), 0
+	}
+	for ; untried != 0; l, untried = -1, untried.without(l) {
+		candidates := untried
+		if data := untried &^ s.plan.first; data != 0 && o.controlRun >= controlBurst {
+			candidates = data
+		}
+		l = s.plan.next(candidates, o.nextLane)
+		if o.canSend(&u.lanes[first+l], unit.Size(s.packets[u.outputs[first+l].head].wire)) {
+			break
+		}
+	}
+	switch {
+	case l < 0:
+		o.beginStall(now)
+		return
+	case l != s.plan.control:
+		o.controlRun = 0
+	default:
+		o.controlRun = min(o.controlRun+1, controlBurst)
+	}
+	id := u.outputs[first+l].head
+	if p := &s.packets[id]; !s.hierarchical {
+		s.inLane(u, p).vote(o.index, now-p.ready)
+	}
+	s.takeOutput(u, o, l, id, now)
+	s.endWait(u, o, &s.packets[id], now)
+	s.depart(u, o, &u.lanes[first+l], id, now)
+	if o.waiting != 0 {
+		u.wakeWhenFree(o)
+	}
+}
+
+// scheduleOutput returns the lane that the arbiter chooses, or -1.
+func (s *shard) scheduleOutput(u *node, o *port, waiting laneSet) int {
+	head := func(l int) unit.Size { return s.outputHead(u, o, l) }
+	if o.controlRun >= controlBurst {
+		if l := s.arbitrate(o.extra.arbiter, waiting&^s.plan.first, head); l >= 0 {
+			return l
+		}
+	}
+	return s.arbitrate(o.extra.arbiter, waiting, head)
+}
+
+// outputHead is the headFunc of an output with queues of its own.
+func (s *shard) outputHead(u *node, o *port, lane int) unit.Size {
+	return s.credited(u, o, lane, unit.Size(s.packets[u.outputs[int(o.index)*s.lanes+lane].head].wire))
+}
+
+// depart sends a packet that is in no queue, and returns its credits if there are any.
+func (s *shard) depart(u *node, o *port, l *lane, id int32, now unit.Time) {
+	switch p := &s.packets[id]; {
+	case s.hierarchical:
+		s.leftOutput(u, p)
+		s.transmit(u, o, l, id, now)
+	case s.flowControl != credits || p.kind != dataPacket:
+		s.transmit(u, o, l, id, now)
+	default:
+		to, credit := u.creditFor(p, s.inLane(u, p).blocker)
+		s.transmit(u, o, l, id, now)
+		credit.at += o.freeAt
+		s.sendCredit(to, credit)
+	}
+}

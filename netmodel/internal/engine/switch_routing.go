@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A treePolicy picks the port by which a packet leaves a switch of a whole tree. It comes to
+// the same as asking the router, and is much quicker.
+type treePolicy func(u *node, p *packet) int
+
+var treePolicies = map[string]treePolicy{"dmodk": routeDModK, "minimal": routeDModK, "ecmp": routeECMP, "spray": routeSpray}
+
+func routeDModK(u *node, p *packet) int { return u.tree.DModK(int(p.dst)) }
+
+func routeECMP(u *node, p *packet) int {
+	first, count := u.tree.Toward(int(p.dst))
+	return first + u.hashBelow(p.flowHash, count)
+}
+
+// hashBelow gives a flow one of n numbers. The node's number goes into the hash: otherwise flows
+// that agreed at one level would agree at the next, and leave most of the top switches idle.
+func (u *node) hashBelow(flowHash uint32, n int) int {
+	return int(mix(uint64(flowHash)<<32|uint64(u.id)) >> 32 * uint64(n) >> 32)
+}
+
+// routeSpray draws one of the shortest paths for each packet.
+func routeSpray(u *node, p *packet) int {
+	first, count := u.tree.Toward(int(p.dst))
+	if count == 1 {
+		return first
+	}
+	return first + u.random.below(count)
+}
+
+// A decision is the [topology.Chooser] of a shard, for the packet that is being routed.
+type decision struct {
+	shard    *shard
+	node     *node
+	packet   *packet // nil if the flow's hash decides
+	flowHash uint32
+	asked    bool // without a packet: there was a choice
+}
+
+func (d *decision) Draw(n int) int {
+	if d.packet == nil {
+		d.asked = true
+		return d.node.hashBelow(d.flowHash, n)
+	}
+	return d.node.random.below(n)
+}
+
+func (d *decision) Choose(hops []topology.Hop) int {
+	if d.packet == nil {
+		d.asked = true
+		return 0
+	}
+	return d.shard.net.choose(d.shard, d.node, d.packet, hops)
+}
+
+// hashedHop routes a flow at a host, or at a switch if all its packets take one path. It
+// reads nothing that changes, so the node may be of another shard.
+func (s *shard) hashedHop(u *node, in, dst int, flowHash uint32, c *topology.Course) topology.Hop {
+	s.decision = decision{shard: s, node: u, flowHash: flowHash}
+	return s.router.Next(int(u.id), in, dst, c)
+}
+
+// portTo returns the port by which a flow leaves a host.
+func (h *Host) portTo(dst int, flowHash uint32) *port {
+	u := h.node
+	if len(u.ports) == 1 {
+		return &u.ports[0]
+	}
+	return &u.ports[u.shard.hashedHop(u, 0, dst, flowHash, &topology.Course{}).Port]
+}
+
+// steer gives a packet that has reached a switch its output and its lane, in a fabric that is not
+// simple. It reports whether the packet is ready; if not, its arrival comes again.
+func (s *shard) steer(u *node, p *packet, e event) bool {
+	if p.flags&heldFlag != 0 {
+		p.flags, p.ready = p.flags&^heldFlag, e.at
+		return true
+	}
+	p.in, p.inLane, p.ready, p.next = uint16(e.port()), p.lane, e.at, 0
+	if s.logs {
+		s.headers[e.arg()].reached = e.at + 1
+	}
+	hop := s.nextHop(u, p)
+	p.out = uint16(hop.Port)
+	o, wire := &u.ports[hop.Port], unit.Size(p.wire)
+	switch {
+	case p.kind != dataPacket:
+	case s.lends && !o.toHost:
+		p.lane = s.borrow(u, o, hop.Layer, p.dst, p.course)
+		s.loan(u, o, p.lane).bytes += wire
+	default:
+		p.lane = uint8(s.net.queues.Lane(int(u.id), e.port(), hop, int(p.dst), p.course))
+	}
+	if in := u.ports[p.in].cable; s.links.underruns && in.rate < o.cable.rate {
+		if lead := in.lead(in.time(wire), o.cable.time(wire)); lead > 0 {
+			p.flags |= heldFlag
+			u.events.push(event{e.at + lead, e.key})
+			return false
+		}
+	}
+	return true
+}
+
+func (s *shard) nextHop(u *node, p *packet) topology.Hop {
+	switch n := s.net; {
+	case n.route != nil:
+		return topology.Hop{Port: n.route(u, p)}
+	case !n.reorders:
+		return s.hashedHop(u, int(p.in), int(p.dst), p.flowHash, &p.course)
+	case p.kind != dataPacket && n.config.Routing.Algorithm != "spray": // its lane never fills, so it has nothing to avoid
+		return topology.Hop{Port: s.router.Port(int(u.id), int(p.dst))}
+	}
+	s.decision.node, s.decision.packet = u, p
+	hop := s.router.Next(int(u.id), int(p.in), int(p.dst), &p.course)
+	if p.course.Adapted() {
+		p.flags |= isolatedFlag
+	}
+	return hop
+}
