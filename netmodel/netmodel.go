@@ -12,51 +12,52 @@ package netmodel
 import (
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/engine"
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 )
 
 // The types of the engine.
 type (
-	Channel     = engine.Channel
+	Channel     = model.Channel
 	Class       = engine.Class
-	Counters    = engine.Counters
-	Delivery    = engine.Delivery
+	Counters    = model.Counters
+	Delivery    = model.Delivery
 	Description = engine.Description
-	DropCause   = engine.DropCause
-	Ending      = engine.Ending
-	Energy      = engine.Energy
+	DropCause   = model.DropCause
+	Ending      = model.Ending
+	Energy      = model.Energy
 	Fabric      = engine.Fabric
 	Fault       = engine.Fault
 	Findings    = engine.Findings
-	Hop         = engine.Hop
+	Hop         = model.Hop
 	Host        = engine.Host
-	Incidents   = engine.Incidents
-	Isolation   = engine.Isolation
+	Incidents   = model.Incidents
+	Isolation   = model.Isolation
 	LevelLoad   = engine.LevelLoad
-	Message     = engine.Message
+	Message     = model.Message
 	Network     = engine.Network
 	Options     = engine.Options
-	Outcome     = engine.Outcome
+	Outcome     = model.Outcome
 	Path        = engine.Path
-	Port        = engine.Port
+	Port        = model.Port
 	Program     = engine.Program
 	QoS         = engine.QoS
-	Sample      = engine.Sample
-	Sleep       = engine.Sleep
+	Sample      = model.Sample
+	Sleep       = model.Sleep
 	Step        = engine.Step
-	Totals      = engine.Totals
+	Totals      = model.Totals
 )
 
 // The ways in which a run ends, and the causes of a drop.
 const (
-	Drained     = engine.Drained
-	Limited     = engine.Limited
-	Interrupted = engine.Interrupted
-	Deadlocked  = engine.Deadlocked
-	DropFull    = engine.DropFull
-	DropEarly   = engine.DropEarly
-	DropEvicted = engine.DropEvicted
-	DropTrimmed = engine.DropTrimmed
-	DropError   = engine.DropError
+	Drained     = model.Drained
+	Limited     = model.Limited
+	Interrupted = model.Interrupted
+	Deadlocked  = model.Deadlocked
+	DropFull    = model.DropFull
+	DropEarly   = model.DropEarly
+	DropEvicted = model.DropEvicted
+	DropTrimmed = model.DropTrimmed
+	DropError   = model.DropError
 )
 
 // New builds the fabric that c describes, ready to run.

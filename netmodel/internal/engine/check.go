@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/internal/cycle"
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
@@ -21,7 +22,7 @@ type Findings struct {
 	Unreachable Fault `json:"unreachable"`
 	Looping     Fault `json:"looping"`
 	// Cycle is one in the graph of which channel may wait for which, or empty.
-	Cycle []Channel `json:"cycle"`
+	Cycle []model.Channel `json:"cycle"`
 	// PathLengths holds the routes by how many switches they cross.
 	PathLengths map[int]float64 `json:"path_lengths"`
 	// RoutesPerLink covers the links between switches that work, each direction apart.
@@ -56,7 +57,7 @@ const (
 func (f *Fabric) Check(ctx context.Context, all bool) (*Findings, error) {
 	g := f.Topology()
 	c := &checker{
-		Fabric: f, findings: &Findings{Complete: true, Cycle: []Channel{}, PathLengths: map[int]float64{}},
+		Fabric: f, findings: &Findings{Complete: true, Cycle: []model.Channel{}, PathLengths: map[int]float64{}},
 		routes: make([]float64, f.firstPort[len(f.firstPort)-1]), places: map[place]int{}, waits: map[[2]channelID]struct{}{},
 	}
 	c.oracle.random, c.router = rand.New(rand.NewPCG(uint64(f.config.Seed), 0)), f.Routing().NewRouter(&c.oracle)
@@ -268,7 +269,7 @@ func (c *checker) levelLoads() []LevelLoad {
 				l.Min = routes
 			}
 			if l.Ports == 0 || routes > l.Max {
-				l.Max, l.Busiest = routes, c.channel(channelOf(id, 0)).link()
+				l.Max, l.Busiest = routes, c.channel(channelOf(id, 0)).Link()
 			}
 			l.Level, l.Ports, l.Mean = link.Level, l.Ports+1, l.Mean+routes
 			levels[link.Level] = l

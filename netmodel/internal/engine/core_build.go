@@ -5,6 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -30,7 +32,7 @@ func (n *Network) buildNodes() error {
 		size := sizeSwitch(g.Ports(id), n.lanes, c.Switch.Architecture)
 		queues, words = queues+size.queues, words+size.requestWords
 	}
-	perPort := unsafe.Sizeof(port{}) + unsafe.Sizeof(Port{}) + uintptr(n.lanes)*unsafe.Sizeof(lane{})
+	perPort := unsafe.Sizeof(port{}) + unsafe.Sizeof(model.Port{}) + uintptr(n.lanes)*unsafe.Sizeof(lane{})
 	if !n.plain {
 		perPort += unsafe.Sizeof(portExtra{}) + uintptr(n.lanes)*(unsafe.Sizeof(outputQueue{})+unsafe.Sizeof(ingress{}))
 	}
@@ -54,7 +56,7 @@ func (n *Network) buildNodes() error {
 	)
 	for id := range n.nodes {
 		u := &n.nodes[id]
-		u.id, u.next, u.random = int32(id), never, newStream(c.Seed, id)
+		u.id, u.next, u.random = int32(id), sim.Never, sim.NewStream(c.Seed, id)
 		u.ports = portSlab.take(g.Ports(id))
 		u.lanes = laneSlab.take(len(u.ports) * n.lanes)
 		for i := range u.lanes {

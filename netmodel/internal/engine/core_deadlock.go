@@ -1,30 +1,12 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/internal/cycle"
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
-
-// A Channel is a lane of an output port.
-type Channel struct {
-	Port int `json:"port"` // its ID
-	Lane int `json:"lane"`
-	// The link's ends, by their names and the ports' numbers in the fabric's file.
-	From     string `json:"from_node"`
-	FromPort int    `json:"from_port"`
-	To       string `json:"to_node"`
-	ToPort   int    `json:"to_port"`
-}
-
-func (c Channel) String() string {
-	return fmt.Sprintf("port %d (%s), lane %d", c.Port, c.link(), c.Lane)
-}
-func (c Channel) link() string {
-	return fmt.Sprintf("%s:%d to %s:%d", c.From, c.FromPort, c.To, c.ToPort)
-}
 
 // A channelID is a port's ID times maxLanes, plus the lane.
 type channelID int
@@ -48,7 +30,7 @@ type jam struct {
 
 // findDeadlock returns a cycle of channels, each of which waits for room that only the next can make.
 // It runs between windows.
-func (n *Network) findDeadlock(now unit.Time) (found []Channel) {
+func (n *Network) findDeadlock(now unit.Time) (found []model.Channel) {
 	j := jam{map[channelID]unit.Size{}, map[channelID][]channelID{}, map[channelID]bool{}, map[channelID][]channelID{}}
 	for i := n.Topology().Hosts(); i < len(n.nodes); i++ {
 		u := &n.nodes[i]

@@ -1,11 +1,14 @@
 package engine
 
-import "github.com/vefkit/vefkit/netmodel/unit"
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
 
 // A node is a host or a switch. During a window only its shard touches it.
 type node struct {
 	// What a neighbour needs in order to post an event comes first, in one cache line.
-	events    eventHeap
+	events    sim.Heap
 	next      unit.Time // of the earliest of them, except while the node runs
 	shard     *shard
 	place     uint32 // in the shard
@@ -16,7 +19,7 @@ type node struct {
 	ports    []port
 	host     *Host // nil in a switch
 	crossbar       // zero in a host
-	random   stream
+	random   sim.Stream
 
 	// In a switch of a fabric that is not plain:
 	outputs   []outputQueue // port by port, if it is output-queued or hierarchical
@@ -31,8 +34,8 @@ type node struct {
 // apply changes a node's state for one event. Packets start in settle, once all
 // events of the instant are in, so that ties go to the arbiters. alone promises
 // that there is no tie: no other event of this instant needs settling.
-func (s *shard) apply(u *node, e event, alone bool) {
-	switch kind := e.kind(); {
+func (s *shard) apply(u *node, e sim.Event, alone bool) {
+	switch kind := e.Kind(); {
 	case kind == creditEvent:
 		s.creditsArrived(u, e)
 	case u.host != nil:
@@ -40,18 +43,18 @@ func (s *shard) apply(u *node, e event, alone bool) {
 	case kind == arrivalEvent:
 		s.enqueue(u, e, alone)
 	case kind == sentEvent && u.outputs == nil:
-		s.packetLeft(u, e.port(), e.at)
+		s.packetLeft(u, e.Port(), e.At)
 	case kind == sentEvent:
-		u.ports[e.port()].wakeSet = false
-		s.changed = append(s.changed, uint16(e.port()))
+		u.ports[e.Port()].wakeSet = false
+		s.changed = append(s.changed, uint16(e.Port()))
 	case kind == signalEvent:
 		s.signalArrived(u, e)
 	case s.hierarchical:
 		s.applyInHierarchy(u, e)
 	case u.lines != nil:
-		s.lineTimerDue(u, e.port(), e.lane(), e.at)
+		s.lineTimerDue(u, e.Port(), e.Lane(), e.At)
 	default:
-		s.tableTimerDue(u, &u.ports[e.port()], e.at)
+		s.tableTimerDue(u, &u.ports[e.Port()], e.At)
 	}
 }
 

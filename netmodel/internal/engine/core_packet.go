@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -95,12 +96,12 @@ func (s *shard) freePacket(id int32) {
 }
 
 // dispatch queues a packet's arrival at another node, which then owns it.
-func (s *shard) dispatch(to *node, arrival event, id int32) {
+func (s *shard) dispatch(to *node, arrival sim.Event, id int32) {
 	if to.shard == s {
-		s.post(to, arrival.withArg(uint64(id)))
+		s.post(to, arrival.WithArg(uint64(id)))
 		return
 	}
-	p := parcel{to: to, event: arrival, packet: s.packets[id]}
+	p := remoteEvent{to: to, event: arrival, packet: s.packets[id]}
 	if s.headers != nil {
 		p.header = s.headers[id]
 	}

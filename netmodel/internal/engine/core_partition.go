@@ -1,5 +1,7 @@
 package engine
 
+import "github.com/vefkit/vefkit/netmodel/internal/sim"
+
 // partition splits the nodes into at most the given number of shards.
 func (n *Network) partition(threads int) {
 	for i, owner := range n.owners(threads) {
@@ -14,12 +16,12 @@ func (n *Network) partition(threads int) {
 		}
 	}
 	for _, s := range n.shards {
-		s.agenda = newAgenda(len(s.nodes))
+		s.nextEvents = sim.NewNextEventTree(len(s.nodes))
 	}
 }
 
 func (n *Network) newShard(index int) *shard {
-	s := &shard{net: n, setup: n.setup, index: index, packets: make([]packet, 1), earliestOut: never, leastBatch: leastBatch}
+	s := &shard{net: n, setup: n.setup, index: index, packets: make([]packet, 1), earliestOut: sim.Never, leastBatch: leastBatch}
 	s.decision.shard, s.router = s, n.config.Routes.NewRouter(&s.decision)
 	if n.transport != nil || n.logs {
 		s.headers = make([]header, 1)

@@ -3,6 +3,8 @@ package engine
 import (
 	"math/bits"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -27,9 +29,9 @@ type port struct {
 	isStalled  bool
 	controlRun uint8 // control packets since the last data
 	stalledAt  unit.Time
-	sentFor    unit.Time  // since the start of the run
-	counters   Counters   // since the last sample
-	extra      *portExtra // nil in a plain fabric
+	sentFor    unit.Time      // since the start of the run
+	counters   model.Counters // since the last sample
+	extra      *portExtra     // nil in a plain fabric
 }
 
 // A lane is one virtual lane of a port.
@@ -75,7 +77,7 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	o.counters.Busy += length
 	o.sentFor += length
 
-	lost := cable.errorRate > 0 && u.random.unit() < cable.errorRate
+	lost := cable.errorRate > 0 && u.random.Float() < cable.errorRate
 	if s.logs && !lost {
 		if hop := s.logHop(o, id, now); hop != nil {
 			hop.End = o.freeAt
@@ -85,7 +87,7 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 		if s.lends && p.kind == dataPacket && !o.toHost {
 			s.loan(u, o, p.lane).bytes -= wire
 		}
-		s.drop(o, id, DropError, now) // credits are resynchronized, so it takes none
+		s.drop(o, id, model.DropError, now) // credits are resynchronized, so it takes none
 		return
 	}
 	at := o.freeAt + cable.delay
@@ -93,8 +95,8 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 		l.credits -= wire
 		at = now + cable.ready(length)
 	}
-	if arrival := newEvent(at, arrivalEvent, int(o.peerPort), int(p.lane), 0); o.peer.shard == s {
-		s.post(o.peer, arrival.withArg(uint64(id)))
+	if arrival := sim.NewEvent(at, arrivalEvent, int(o.peerPort), int(p.lane), 0); o.peer.shard == s {
+		s.post(o.peer, arrival.WithArg(uint64(id)))
 	} else {
 		s.dispatch(o.peer, arrival, id)
 	}
@@ -104,7 +106,7 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 func (u *node) wakeWhenFree(o *port) {
 	if !o.wakeSet {
 		o.wakeSet = true
-		u.events.push(newEvent(o.freeAt, sentEvent, int(o.index), 0, 0))
+		u.events.Push(sim.NewEvent(o.freeAt, sentEvent, int(o.index), 0, 0))
 	}
 }
 
@@ -132,18 +134,18 @@ func (o *port) endStall(now unit.Time) {
 	}
 }
 
-func (s *shard) creditsArrived(u *node, e event) {
-	l := &u.lanes[e.port()*s.lanes+e.lane()]
+func (s *shard) creditsArrived(u *node, e sim.Event) {
+	l := &u.lanes[e.Port()*s.lanes+e.Lane()]
 	if s.lends {
-		s.loan(u, &u.ports[e.port()], uint8(e.lane())).bytes -= e.credits()
+		s.loan(u, &u.ports[e.Port()], uint8(e.Lane())).bytes -= creditBytes(e)
 	}
-	o, wasShort := &u.ports[e.port()], l.credits < s.links.fullWire
+	o, wasShort := &u.ports[e.Port()], l.credits < s.links.fullWire
 	if s.hierarchical {
-		wasShort = s.credited(u, o, e.lane(), s.links.fullWire) == 0
+		wasShort = s.credited(u, o, e.Lane(), s.links.fullWire) == 0
 	}
-	l.credits += e.credits()
+	l.credits += creditBytes(e)
 	if wasShort || s.hierarchical {
-		s.laneReopened(o, l, e.lane(), uint16(e.creditCause()), wasShort, e.at)
+		s.laneReopened(o, l, e.Lane(), uint16(creditCause(e)), wasShort, e.At)
 	}
 }
 
@@ -165,9 +167,9 @@ func (s *shard) laneReopened(o *port, l *lane, number int, cause uint16, wasShor
 
 // creditFor returns the event that gives back the room of a packet, and the
 // node that it goes to. Its time is counted from when the packet has left.
-func (u *node) creditFor(p *packet, cause uint16) (*node, event) {
+func (u *node) creditFor(p *packet, cause uint16) (*node, sim.Event) {
 	in := &u.ports[p.in]
-	return in.peer, newEvent(in.cable.delay, creditEvent, int(in.peerPort), int(p.inLane), uint64(cause)<<creditBits|uint64(p.wire))
+	return in.peer, sim.NewEvent(in.cable.delay, creditEvent, int(in.peerPort), int(p.inLane), uint64(cause)<<creditBits|uint64(p.wire))
 }
 
 // await counts bytes that have started to wait for a port.

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/vefkit/vefkit/netmodel/internal/cache"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -24,9 +25,9 @@ func prefetchAll[T any](items []T) {
 // prefetchLine is prefetch for the start of something larger.
 func prefetchLine[T any](p *T) { cache.Prefetch(unsafe.Pointer(p), 1) }
 
-func (s *shard) prefetchPacket(e event) {
-	if e.kind() == arrivalEvent {
-		prefetch(&s.packets[e.arg()])
+func (s *shard) prefetchPacket(e sim.Event) {
+	if e.Kind() == arrivalEvent {
+		prefetch(&s.packets[e.Arg()])
 	}
 }
 
@@ -108,9 +109,9 @@ func (s *shard) prefetchHosts(after *node, end unit.Time) {
 		prefetch(turns.At(0))
 	}
 	for _, e := range arrivals(nodes[3]) {
-		if e.kind() == arrivalEvent && e.at < end {
-			prefetch(&s.packets[e.arg()])
-			prefetch(&s.headers[e.arg()])
+		if e.Kind() == arrivalEvent && e.At < end {
+			prefetch(&s.packets[e.Arg()])
+			prefetch(&s.headers[e.Arg()])
 		}
 	}
 	if turns := &after.host.transport.turns[0]; turns.Len() > 0 {
@@ -122,14 +123,14 @@ func (s *shard) prefetchHosts(after *node, end unit.Time) {
 	for ahead := 2; ahead > 0; ahead-- {
 		var last *message
 		for _, e := range arrivals(nodes[ahead]) {
-			if e.kind() != arrivalEvent || e.at >= end || s.packets[e.arg()].message == last {
+			if e.Kind() != arrivalEvent || e.At >= end || s.packets[e.Arg()].message == last {
 				continue
 			}
-			last = s.packets[e.arg()].message
+			last = s.packets[e.Arg()].message
 			switch {
 			case ahead == 2:
 				prefetchLine(last)
-			case s.packets[e.arg()].kind <= trimmedPacket:
+			case s.packets[e.Arg()].kind <= trimmedPacket:
 				prefetch(&last.flow.receiver)
 			default:
 				prefetch(&last.flow.sender)
@@ -139,13 +140,13 @@ func (s *shard) prefetchHosts(after *node, end unit.Time) {
 }
 
 // arrivals returns the first few of a host's events, among which those of this window mostly are.
-func arrivals(u *node) []event { return u.events[:min(len(u.events), 12)] }
+func arrivals(u *node) []sim.Event { return u.events[:min(len(u.events), 12)] }
 
 // prefetchAdapters is the rest of prefetchHosts for the plain adapter.
 func (s *shard) prefetchAdapters(nodes []*node, end unit.Time) {
 	prefetchLine(&nodes[2].host.flows[0])
 	for _, e := range arrivals(nodes[2]) {
-		if e.at < end {
+		if e.At < end {
 			s.prefetchPacket(e)
 		}
 	}
@@ -153,8 +154,8 @@ func (s *shard) prefetchAdapters(nodes []*node, end unit.Time) {
 		prefetch(m)
 	}
 	for _, e := range arrivals(nodes[1]) {
-		if e.kind() == arrivalEvent && e.at < end {
-			prefetchLine(s.packets[e.arg()].message)
+		if e.Kind() == arrivalEvent && e.At < end {
+			prefetchLine(s.packets[e.Arg()].message)
 			break
 		}
 	}

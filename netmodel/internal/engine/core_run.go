@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -20,47 +22,18 @@ type Options struct {
 	Checkpoint func(now unit.Time, delivered unit.Size) error
 	// Series, if set, is given the ports' samples in order of time and port, in
 	// batches that it must not keep.
-	Series func([]Sample) error
+	Series func([]model.Sample) error
 	// Isolations, if set, is given those likewise.
-	Isolations func([]Isolation) error
+	Isolations func([]model.Isolation) error
 	// Hops, if set, is given those that the packets keys select, likewise.
-	Hops func([]Hop) error
-}
-
-// An Ending says why a run stopped.
-type Ending int
-
-// The ways in which a run ends.
-const (
-	Drained     Ending = iota // nothing was left to happen
-	Limited                   // it reached replay.until
-	Interrupted               // its context was cancelled
-	Deadlocked                // packets wait for each other's room
-)
-
-// An Outcome is the state of a network after its run.
-type Outcome struct {
-	Ending Ending
-	// End is the time of the last thing that happened, or where the run was cut.
-	End unit.Time
-	// Done is when a program was last woken or a message last arrived. ACKs and
-	// handshakes may still be on their way then.
-	Done unit.Time
-	Totals
-	Energy Energy
-	Ports  []Port // by ID
-	// Unfinished is in no particular order, and includes handshakes. In a drained network, it holds the messages
-	// whose flows gave up at transport.retries.
-	Unfinished []Delivery
-	// Cycle is that of a deadlock: each channel waits for the next, and the last for the first.
-	Cycle []Channel
+	Hops func([]model.Hop) error
 }
 
 // Run starts the attached programs and simulates until nothing is left to
 // happen, replay.until is reached or ctx is cancelled.
-func (n *Network) Run(ctx context.Context, opts Options) (Outcome, error) {
+func (n *Network) Run(ctx context.Context, opts Options) (model.Outcome, error) {
 	if n.shards != nil {
-		return Outcome{}, errors.New("a network can be run only once: build another")
+		return model.Outcome{}, errors.New("a network can be run only once: build another")
 	}
 	if opts.Hops != nil {
 		n.logHops()
@@ -75,9 +48,9 @@ func (n *Network) Run(ctx context.Context, opts Options) (Outcome, error) {
 func (n *Network) logHops() { n.hops, n.logs, n.simple = newHopFilter(n.config.Packets), true, false }
 
 func (n *Network) start(threads int) {
-	n.measured = measurements{totals: make([]Counters, len(n.ports)), stalls: make([][]stall, len(n.ports))}
+	n.measured = measurements{totals: make([]model.Counters, len(n.ports)), stalls: make([][]stall, len(n.ports))}
 	if !n.plain {
-		n.measured.incidents = make([]Incidents, len(n.ports))
+		n.measured.incidents = make([]model.Incidents, len(n.ports))
 	}
 	if c := n.config; c.Rate.Control == "ib-cc" && c.IBCC.Mode == "monitored" {
 		n.measured.monitor = newMonitor(n)
@@ -85,7 +58,7 @@ func (n *Network) start(threads int) {
 	n.partition(threads)
 	for i := range n.Topology().Hosts() {
 		if u := &n.nodes[i]; u.host.program != nil {
-			u.shard.post(u, newEvent(0, timerEvent, 0, startLane, 0))
+			u.shard.post(u, sim.NewEvent(0, timerEvent, 0, startLane, 0))
 		}
 	}
 }
@@ -104,12 +77,12 @@ type runner struct {
 	// inspection is when to look for a deadlock next, or never if there can be none.
 	inspection unit.Time
 	stuck      bool
-	cycle      []Channel
+	cycle      []model.Channel
 }
 
-func (n *Network) run(ctx context.Context, opts Options, events scheduler) (Outcome, error) {
-	r := runner{Network: n, opts: opts, warmup: cmp.Or(n.config.Replay.Warmup, never), until: cmp.Or(n.config.Replay.Until, unit.MaxTime)}
-	r.inspection = never
+func (n *Network) run(ctx context.Context, opts Options, events scheduler) (model.Outcome, error) {
+	r := runner{Network: n, opts: opts, warmup: cmp.Or(n.config.Replay.Warmup, sim.Never), until: cmp.Or(n.config.Replay.Until, unit.MaxTime)}
+	r.inspection = sim.Never
 	if layers, needed := n.config.Routes.Layers(); layers < needed && n.flowControl != noFlowControl {
 		r.inspection = leastDeadlockCheck
 	}
@@ -121,35 +94,35 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (Outc
 		if work >= advanceEvents {
 			work = 0
 			if ctx.Err() != nil {
-				return r.finish(Interrupted, now)
+				return r.finish(model.Interrupted, now)
 			}
 			if err := r.checkpoint(now); err != nil {
-				return Outcome{}, err
+				return model.Outcome{}, err
 			}
 		}
 		switch next, step := events.next(), r.nextStep(); {
-		case next == never && !r.isStuck():
-			return r.finish(Drained, n.lastActivity())
+		case next == sim.Never && !r.isStuck():
+			return r.finish(model.Drained, n.lastActivity())
 		case next < step:
 			var handled int
 			now, handled = events.advance(step)
 			work += handled
 		case step == r.until && n.onlyTimersLeft():
-			return r.finish(Drained, n.lastActivity())
+			return r.finish(model.Drained, n.lastActivity())
 		case !r.over && n.onlyTimersLeft() && events.onlyCreditsLeft():
 			r.over = true
 		case step == unit.MaxTime:
-			return Outcome{}, fmt.Errorf("simulated time has reached its limit of %d days: "+
+			return model.Outcome{}, fmt.Errorf("simulated time has reached its limit of %d days: "+
 				"the traces' times, once scaled, or their transfers are too long", unit.MaxTime/unit.Second/86400)
-		case r.inspection != never && step == min(r.inspection, r.until) && r.isDeadlocked(step):
-			return r.finish(Deadlocked, step)
+		case r.inspection != sim.Never && step == min(r.inspection, r.until) && r.isDeadlocked(step):
+			return r.finish(model.Deadlocked, step)
 		case step == r.until:
-			return r.finish(Limited, step)
+			return r.finish(model.Limited, step)
 		default:
 			now = step
 			work += 1 + n.activePorts()
 			if err := r.step(now, min(next, r.inspection)); err != nil {
-				return Outcome{}, err
+				return model.Outcome{}, err
 			}
 		}
 	}
@@ -158,7 +131,7 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (Outc
 // isStuck reports whether a fabric without events is deadlocked. The run then goes on to the next
 // inspection, since the time of the last event depends on the threads.
 func (r *runner) isStuck() bool {
-	r.stuck = r.stuck || r.inspection != never && r.findDeadlock(unit.MaxTime) != nil
+	r.stuck = r.stuck || r.inspection != sim.Never && r.findDeadlock(unit.MaxTime) != nil
 	return r.stuck
 }
 
@@ -192,7 +165,7 @@ func (r *runner) step(now, next unit.Time) error {
 	}
 	if now == r.warmup {
 		r.startMeasuring(now)
-		r.warmup = never
+		r.warmup = sim.Never
 	}
 	if r.series == nil || now < r.series.end() {
 		return nil
@@ -210,24 +183,24 @@ func (r *runner) checkpoint(now unit.Time) error {
 	return r.opts.Checkpoint(now, r.measured.earlierBytes+r.delivered().Bytes)
 }
 
-func (r *runner) finish(ending Ending, end unit.Time) (Outcome, error) {
+func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, error) {
 	r.collect(end, r.series)
-	if r.warmup != never {
+	if r.warmup != sim.Never {
 		r.startMeasuring(end) // the measured window is empty
 	}
-	if err := cmp.Or(r.flushIsolations(r.opts.Isolations), r.flushHops(r.opts.Hops, never)); err != nil {
-		return Outcome{}, err
+	if err := cmp.Or(r.flushIsolations(r.opts.Isolations), r.flushHops(r.opts.Hops, sim.Never)); err != nil {
+		return model.Outcome{}, err
 	}
-	if ending == Limited && r.pending() == 0 {
-		ending = Drained // but for ACKs and copies that nobody needs
+	if ending == model.Limited && r.pending() == 0 {
+		ending = model.Drained // but for ACKs and copies that nobody needs
 	}
-	out := Outcome{Ending: ending, End: end, Unfinished: r.unfinished(end), Cycle: r.cycle}
+	out := model.Outcome{Ending: ending, End: end, Unfinished: r.unfinished(end), Cycle: r.cycle}
 	for i := range r.Topology().Hosts() {
 		out.Done = max(out.Done, r.nodes[i].host.called)
 	}
 	out.Totals, out.Ports = r.report()
-	if out.Bytes == tooManyBytes {
-		return Outcome{}, errors.New("the messages, with those of the collectives, add up to more than 2^63 bytes: check the traces' sizes")
+	if out.Bytes == model.TooManyBytes {
+		return model.Outcome{}, errors.New("the messages, with those of the collectives, add up to more than 2^63 bytes: check the traces' sizes")
 	}
 	out.Energy = r.addEnergy(out.Ports, end)
 	if r.series != nil {

@@ -3,7 +3,9 @@ package engine
 import (
 	"math/bits"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/internal/qos"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -11,7 +13,7 @@ import (
 // A shard is a set of nodes that one thread runs at a time, with everything
 // that they change while running.
 type shard struct {
-	_     cacheLinePad
+	_     sim.CacheLinePad
 	net   *Network
 	setup // copied from net, to save a load on the packet path
 	index int
@@ -20,8 +22,8 @@ type shard struct {
 	decision decision
 	path     []*cable // scratch
 
-	nodes  []*node
-	agenda agenda
+	nodes      []*node
+	nextEvents sim.NextEventTree
 
 	packets      []packet // packets[0] is unused, so that 0 can mean none
 	headers      []header // nil without a transport or a log
@@ -34,9 +36,9 @@ type shard struct {
 	stage        []uint16  // scratch for settleHierarchy
 	offer        qos.Offer // and for pick
 	activePorts  []int32
-	delivered    Totals // without what the ports count
-	isolations   []Isolation
-	hops         []Hop
+	delivered    model.Totals // without what the ports count
+	isolations   []model.Isolation
+	hops         []model.Hop
 	lastIncident unit.Time
 	// pending counts its hosts' timers set and messages sent, less those that are due
 	// or delivered there. The run is over when that adds up to 0.
@@ -44,26 +46,24 @@ type shard struct {
 	events  int // handled in the current window
 
 	// For runBatch.
-	leastBatch  int
-	due, sorted []event
-	ownEvents   eventHeap
+	leastBatch int
+	sorter     sim.BatchSorter
+	ownEvents  sim.Heap
 
 	// start is a time before which no event is left anywhere.
 	start unit.Time
 	// outbox is nil unless other shards are running. It holds, by shard, what
 	// they must pick up before the next window; earliestOut is its first event.
-	outbox      [][]parcel
+	outbox      [][]remoteEvent
 	earliestOut unit.Time
-	_           cacheLinePad
+	_           sim.CacheLinePad
 }
 
-type cacheLinePad [64]byte
-
-// A parcel is an event on its way to another shard, with its packet if it is an
+// A remoteEvent is an event on its way to another shard, with its packet if it is an
 // arrival. The receiver fills in the packet's place.
-type parcel struct {
+type remoteEvent struct {
 	to     *node
-	event  event
+	event  sim.Event
 	packet packet
 	header header
 }
@@ -72,23 +72,23 @@ type parcel struct {
 // in a window is due before its end, so the order does not matter.
 func (s *shard) run(start, end unit.Time) {
 	s.start, s.events = start, 0
-	if s.agenda.earliest < end {
-		s.agenda.earliest = s.visit(len(s.agenda.levels)-1, 0, end)
+	if s.nextEvents.Earliest < end {
+		s.nextEvents.Earliest = s.visit(len(s.nextEvents.Levels)-1, 0, end)
 	}
 }
 
 // visit runs the busy nodes under one row of the agenda and returns the row's new minimum.
 func (s *shard) visit(level, index int, end unit.Time) unit.Time {
-	row := &s.agenda.levels[level][index]
-	for busy := row.before(end); busy != 0; busy &= busy - 1 {
-		i := bits.TrailingZeros8(busy) % fanOut
+	row := &s.nextEvents.Levels[level][index]
+	for busy := row.Before(end); busy != 0; busy &= busy - 1 {
+		i := bits.TrailingZeros8(busy) % sim.FanOut
 		if level > 0 {
-			row[i] = s.visit(level-1, index*fanOut+i, end)
+			row[i] = s.visit(level-1, index*sim.FanOut+i, end)
 		} else {
-			row[i] = s.runNode(s.nodes[index*fanOut+i], end)
+			row[i] = s.runNode(s.nodes[index*sim.FanOut+i], end)
 		}
 	}
-	return row.earliest()
+	return row.Earliest()
 }
 
 // runNode handles a node's events before end and returns the time of its next.
@@ -100,11 +100,11 @@ func (s *shard) runNode(u *node, end unit.Time) unit.Time {
 		s.prefetchHosts(u, end)
 	}
 	now, handled := u.next, 0
-	for ; now < end; now = u.events.next() {
+	for ; now < end; now = u.events.Next() {
 		for more := true; more; handled++ {
-			e := u.events.pop()
-			s.apply(u, e, u.events.next() != now && len(s.changed) == 0)
-			more = u.events.next() == now
+			e := u.events.Pop()
+			s.apply(u, e, u.events.Next() != now && len(s.changed) == 0)
+			more = u.events.Next() == now
 		}
 		s.settle(u, now)
 	}
@@ -114,22 +114,22 @@ func (s *shard) runNode(u *node, end unit.Time) unit.Time {
 }
 
 // post queues an event for one of the shard's nodes from outside that node.
-func (s *shard) post(to *node, e event) {
-	if e.at < to.next {
-		to.next = e.at
-		s.agenda.lower(to.place, e.at)
+func (s *shard) post(to *node, e sim.Event) {
+	if e.At < to.next {
+		to.next = e.At
+		s.nextEvents.Lower(to.place, e.At)
 	}
 	to.events = append(to.events, e)
 	if !to.unordered {
-		to.events.raise(len(to.events)-1, e)
+		to.events.Raise(len(to.events)-1, e)
 	}
 }
 
-func (s *shard) sendCredit(to *node, e event) {
+func (s *shard) sendCredit(to *node, e sim.Event) {
 	if to.shard == s {
 		s.credit(to, e, s.start)
 	} else {
-		s.export(&parcel{to: to, event: e})
+		s.export(&remoteEvent{to: to, event: e})
 	}
 }
 
@@ -137,27 +137,27 @@ func (s *shard) sendCredit(to *node, e event) {
 // full packet from start until their arrival, whatever it sends, nothing can
 // tell that they came early, so they are added at once. That spares an
 // uncongested network its credit events.
-func (s *shard) credit(to *node, e event, start unit.Time) {
-	l := &to.lanes[e.port()*s.lanes+e.lane()]
-	if float64(l.credits-2*s.links.fullWire) > float64(e.at-start)*s.links.bytesPerPS {
-		l.credits += e.credits()
+func (s *shard) credit(to *node, e sim.Event, start unit.Time) {
+	l := &to.lanes[e.Port()*s.lanes+e.Lane()]
+	if float64(l.credits-2*s.links.fullWire) > float64(e.At-start)*s.links.bytesPerPS {
+		l.credits += creditBytes(e)
 	} else {
 		s.post(to, e)
 	}
 }
 
-func (s *shard) export(p *parcel) {
+func (s *shard) export(p *remoteEvent) {
 	to := p.to.shard
 	if s.outbox == nil {
 		to.accept(p, s.start)
 		return
 	}
 	s.outbox[to.index] = append(s.outbox[to.index], *p)
-	s.earliestOut = min(s.earliestOut, p.event.at)
+	s.earliestOut = min(s.earliestOut, p.event.At)
 }
 
-func (s *shard) accept(p *parcel, start unit.Time) {
-	switch p.event.kind() {
+func (s *shard) accept(p *remoteEvent, start unit.Time) {
+	switch p.event.Kind() {
 	case creditEvent:
 		s.credit(p.to, p.event, start)
 	case signalEvent:
@@ -168,6 +168,6 @@ func (s *shard) accept(p *parcel, start unit.Time) {
 		if s.headers != nil {
 			s.headers[id] = p.header
 		}
-		s.post(p.to, p.event.withArg(uint64(id)))
+		s.post(p.to, p.event.WithArg(uint64(id)))
 	}
 }

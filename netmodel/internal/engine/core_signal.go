@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/vefkit/vefkit/netmodel/unit"
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
 
 // A signal is a frame from a switch to the port that feeds one of its inputs. It
 // waits for the packet that is on the link back, and takes a small frame's time
@@ -26,32 +29,32 @@ func (s *shard) sendSignal(u *node, input uint16, kind signal, lane uint8, value
 	if kind <= resumeSignal {
 		at += s.net.config.PFC.Response
 	}
-	e := newEvent(at, signalEvent, int(back.peerPort), int(lane), uint64(kind)<<signalValueBits|uint64(value))
+	e := sim.NewEvent(at, signalEvent, int(back.peerPort), int(lane), uint64(kind)<<signalValueBits|uint64(value))
 	if back.peer.shard == s {
 		s.post(back.peer, e)
 	} else {
-		s.export(&parcel{to: back.peer, event: e})
+		s.export(&remoteEvent{to: back.peer, event: e})
 	}
 }
 
-func (s *shard) signalArrived(u *node, e event) {
-	o, l, value := &u.ports[e.port()], &u.lanes[e.port()*s.lanes+e.lane()], uint32(e.arg())
-	switch kind := signal(e.arg() >> signalValueBits); {
+func (s *shard) signalArrived(u *node, e sim.Event) {
+	o, l, value := &u.ports[e.Port()], &u.lanes[e.Port()*s.lanes+e.Lane()], uint32(e.Arg())
+	switch kind := signal(e.Arg() >> signalValueBits); {
 	case kind == pauseSignal:
 		l.credits = 0
-		incidents := s.incidents(o, e.at)
+		incidents := s.incidents(o, e.At)
 		incidents.Pauses++
-		if e.lane() >= s.plan.ordinary {
+		if e.Lane() >= s.plan.ordinary {
 			incidents.CongestingPauses++
 		}
 	case kind == resumeSignal:
 		l.credits = endless
-		s.laneReopened(o, l, e.lane(), uint16(value), true, e.at)
+		s.laneReopened(o, l, e.Lane(), uint16(value), true, e.At)
 	case u.host != nil:
-		u.host.transport.isolate(o, kind, uint8(e.lane()), value)
+		u.host.transport.isolate(o, kind, uint8(e.Lane()), value)
 	case u.lines != nil:
-		u.lines.outputs[e.port()].lanes.take(kind, uint8(e.lane()), int32(value))
+		u.lines.outputs[e.Port()].lanes.take(kind, uint8(e.Lane()), int32(value))
 	default:
-		s.notified(u, o, kind, value, e.at)
+		s.notified(u, o, kind, value, e.At)
 	}
 }

@@ -1,20 +1,10 @@
 package engine
 
-import "github.com/vefkit/vefkit/netmodel/unit"
-
-// Energy says what a port, or all of them, drew in the measured window.
-type Energy struct {
-	Joules float64
-	// Relative is that over what it would have drawn without sleeping; 1 if that is nothing.
-	Relative float64
-}
-
-// Sleep counts what one port spent on it.
-type Sleep struct {
-	Asleep     unit.Time
-	Transition unit.Time // falling asleep and waking
-	Wakeups    int64
-}
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
 
 // A sleeper is a port's history of sleep. It takes no events: a packet that finds its link
 // idle for long enough works out the nap afterwards.
@@ -22,7 +12,7 @@ type sleeper struct {
 	// The last nap: when it began, when the waking did, and when that ended. All are 0 before the first.
 	began, roused, awake unit.Time
 	// earlier holds the naps before that, less all that came before the measured window.
-	earlier Sleep
+	earlier model.Sleep
 }
 
 // wake returns when a port that is free now can start a packet, and keeps it from starting another before.
@@ -31,7 +21,7 @@ func (s *shard) wake(o *port, now unit.Time) unit.Time {
 	if now-o.freeAt <= c.Idle {
 		return now
 	}
-	z.earlier = s.net.addNap(z.earlier, z.began, z.roused, never)
+	z.earlier = s.net.addNap(z.earlier, z.began, z.roused, sim.Never)
 	z.earlier.Wakeups++
 	z.began = o.freeAt + c.Idle
 	z.roused = max(now, z.began+c.SleepTime)
@@ -42,7 +32,7 @@ func (s *shard) wake(o *port, now unit.Time) unit.Time {
 }
 
 // addNap adds the part of a nap that lies before end.
-func (n *Network) addNap(sum Sleep, began, roused, end unit.Time) Sleep {
+func (n *Network) addNap(sum model.Sleep, began, roused, end unit.Time) model.Sleep {
 	if roused == 0 {
 		return sum
 	}
@@ -54,7 +44,7 @@ func (n *Network) addNap(sum Sleep, began, roused, end unit.Time) Sleep {
 }
 
 // sleepUntil returns a port's counts up to a time at which nothing later has happened yet.
-func (n *Network) sleepUntil(o *port, end unit.Time) Sleep {
+func (n *Network) sleepUntil(o *port, end unit.Time) model.Sleep {
 	z := &o.extra.sleeper
 	return n.addNap(n.addNap(z.earlier, z.began, z.roused, end), o.freeAt+n.config.Energy.Idle, end, end)
 }
@@ -63,14 +53,14 @@ func (n *Network) sleepUntil(o *port, end unit.Time) Sleep {
 func (n *Network) forgetSleep(now unit.Time) {
 	for i := 0; n.sleeps && i < len(n.ports); i++ {
 		sum, z := n.sleepUntil(&n.ports[i], now), &n.ports[i].extra.sleeper
-		z.earlier = Sleep{z.earlier.Asleep - sum.Asleep, z.earlier.Transition - sum.Transition, 0}
+		z.earlier = model.Sleep{Asleep: z.earlier.Asleep - sum.Asleep, Transition: z.earlier.Transition - sum.Transition}
 	}
 }
 
 // addEnergy fills in that of each port, for a run that ended then, and returns the total. A failed link draws nothing.
-func (n *Network) addEnergy(ports []Port, end unit.Time) Energy {
+func (n *Network) addEnergy(ports []model.Port, end unit.Time) model.Energy {
 	c, window := &n.config.Energy, end-n.config.Replay.Warmup
-	total, links := Energy{Relative: 1}, 0
+	total, links := model.Energy{Relative: 1}, 0
 	var relative float64
 	for i := range ports {
 		p := &ports[i]

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -22,8 +23,8 @@ type scheduler interface {
 const (
 	// advanceEvents is the work after which advance returns: a few milliseconds.
 	advanceEvents = 1 << 15
-	// crewEvents is the least work in a window that repays waking other threads.
-	crewEvents = 256
+	// parallelEvents is the least work in a window that repays waking other threads.
+	parallelEvents = 256
 	// longestWindow keeps checkpoints coming when links are very long.
 	longestWindow = 10 * unit.Microsecond
 )
@@ -31,31 +32,31 @@ const (
 // windows advances all nodes by one link delay at a time, and jumps over time
 // in which nothing happens.
 type windows struct {
-	shards     []*shard
-	length     unit.Time
-	crew       *crew // nil with one shard
-	crewEvents int
-	lastEvents int // in the previous window, as a forecast for the next
+	shards         []*shard
+	length         unit.Time
+	workers        *shardWorkers // nil with one shard
+	parallelEvents int
+	lastEvents     int // in the previous window, as a forecast for the next
 }
 
 func newWindows(n *Network) *windows {
-	w := &windows{shards: n.shards, length: min(n.links.leastDelay, longestWindow), crewEvents: crewEvents}
+	w := &windows{shards: n.shards, length: min(n.links.leastDelay, longestWindow), parallelEvents: parallelEvents}
 	if len(n.shards) > 1 {
-		w.crew = newCrew(n.shards)
+		w.workers = newShardWorkers(n.shards)
 	}
 	return w
 }
 
 func (w *windows) close() {
-	if w.crew != nil {
-		w.crew.dismiss()
+	if w.workers != nil {
+		w.workers.pool.Close()
 	}
 }
 
 func (w *windows) next() unit.Time {
-	next := never
+	next := sim.Never
 	for _, s := range w.shards {
-		next = min(next, s.agenda.earliest, s.earliestOut)
+		next = min(next, s.nextEvents.Earliest, s.earliestOut)
 	}
 	return next
 }
@@ -63,7 +64,7 @@ func (w *windows) next() unit.Time {
 func (w *windows) onlyCreditsLeft() bool {
 	for _, s := range w.shards {
 		for _, u := range s.nodes {
-			if slices.ContainsFunc(u.events, func(e event) bool { return e.kind() != creditEvent }) {
+			if slices.ContainsFunc(u.events, func(e sim.Event) bool { return e.Kind() != creditEvent }) {
 				return false
 			}
 		}
@@ -75,12 +76,12 @@ func (w *windows) advance(limit unit.Time) (reached unit.Time, events int) {
 	inTransit := false
 	for start := w.next(); start < limit && events < advanceEvents; start = w.next() {
 		reached = min(start+w.length, limit)
-		if w.crew != nil && w.lastEvents >= w.crewEvents {
-			w.crew.run(start, reached)
+		if w.workers != nil && w.lastEvents >= w.parallelEvents {
+			w.workers.run(start, reached)
 			inTransit = true
 		} else {
 			if inTransit {
-				w.crew.deliverAll(start)
+				w.workers.deliverAll(start)
 				inTransit = false
 			}
 			for _, s := range w.shards {
@@ -94,7 +95,7 @@ func (w *windows) advance(limit unit.Time) (reached unit.Time, events int) {
 		events += w.lastEvents
 	}
 	if inTransit {
-		w.crew.deliverAll(reached)
+		w.workers.deliverAll(reached)
 	}
 	return reached, events
 }

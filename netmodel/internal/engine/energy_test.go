@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -45,7 +46,7 @@ func TestLinkFinishesFallingAsleepBeforeItWakes(t *testing.T) {
 		send{dst: 1, bytes: 1000}, send{at: 2000 * ns, dst: 1, bytes: 1000})
 	// It sends until 1 us, falls asleep until 3.88, wakes until 8.36, and sends again.
 	p := r.Ports[0]
-	if r.Messages[1].Start != 8360*ns || p.Sleep != (Sleep{Transition: 7360 * ns, Wakeups: 1}) || math.Abs(p.Joules-(2+7.36/2)*1e-6) > 1e-15 {
+	if r.Messages[1].Start != 8360*ns || p.Sleep != (model.Sleep{Transition: 7360 * ns, Wakeups: 1}) || math.Abs(p.Joules-(2+7.36/2)*1e-6) > 1e-15 {
 		t.Errorf("got %+v and %+v", r.Messages[1], p)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/internal/qos"
 	"github.com/vefkit/vefkit/netmodel/internal/queuing"
 	"github.com/vefkit/vefkit/netmodel/internal/resolve"
@@ -151,10 +152,13 @@ func (f *Fabric) DeadlockRemedy() string {
 }
 
 // channel names one.
-func (f *Fabric) channel(id channelID) Channel {
+func (f *Fabric) channel(id channelID) model.Channel {
 	g, portID := f.Topology(), int32(id/maxLanes)
 	next, _ := slices.BinarySearch(f.firstPort, portID+1)
 	node, port := next-1, int(portID-f.firstPort[next-1])
 	peer, peerPort := g.Peer(node, port)
-	return Channel{int(portID), int(id % maxLanes), g.Name(node), g.PortNumber(node, port), g.Name(peer), g.PortNumber(peer, peerPort)}
+	return model.Channel{
+		Port: int(portID), Lane: int(id % maxLanes),
+		From: g.Name(node), FromPort: g.PortNumber(node, port), To: g.Name(peer), ToPort: g.PortNumber(peer, peerPort),
+	}
 }

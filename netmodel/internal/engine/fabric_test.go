@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -108,7 +110,7 @@ func TestMergedLayersHaveACycle(t *testing.T) {
 	}
 }
 
-func checkCycle(t *testing.T, cycle []Channel) {
+func checkCycle(t *testing.T, cycle []model.Channel) {
 	t.Helper()
 	if len(cycle) < 2 {
 		t.Fatalf("the cycle is %v", cycle)
@@ -148,7 +150,7 @@ func TestDeadlockNamesItsCycle(t *testing.T) {
 		settings := fabric + " " + ringOfSeven + "routing.layers="
 		sends := roundTheRing(1e7)
 		r := simulate(t, settings+"1", sends...)
-		if r.Ending != Deadlocked || len(r.Cycle) != 7 || len(r.Messages) != len(sends) {
+		if r.Ending != model.Deadlocked || len(r.Cycle) != 7 || len(r.Messages) != len(sends) {
 			t.Fatalf("%s: ending %d at %v, with the cycle %v", fabric, r.Ending, r.End, r.Cycle)
 		}
 		checkCycle(t, r.Cycle)
@@ -158,7 +160,7 @@ func TestDeadlockNamesItsCycle(t *testing.T) {
 		if strings.Contains(fabric, "fbicm") {
 			continue
 		}
-		if r := simulate(t, settings+"2", sends...); r.Ending == Deadlocked || r.Ending == Drained && r.Totals.Messages != int64(len(sends)) {
+		if r := simulate(t, settings+"2", sends...); r.Ending == model.Deadlocked || r.Ending == model.Drained && r.Totals.Messages != int64(len(sends)) {
 			t.Errorf("%s: two layers end with %+v", fabric, r.Totals)
 		}
 	}
@@ -170,14 +172,14 @@ func TestDeadlockIsFoundWhileOtherTrafficRuns(t *testing.T) {
 		sends = append(sends, send{src: 2 * s.src, dst: 2 * s.dst, bytes: s.bytes})
 	}
 	r := simulate(t, "topology.kind=torus topology.dimensions=7x2 topology.hosts_per_switch=2 routing.layers=1 switch.architecture=voq", sends...)
-	if r.Ending != Deadlocked || r.Messages[0].Delivered == 0 || r.Messages[0].Finish >= 0 {
+	if r.Ending != model.Deadlocked || r.Messages[0].Delivered == 0 || r.Messages[0].Finish >= 0 {
 		t.Errorf("ending %d at %v", r.Ending, r.End)
 	}
 }
 
 // A fabric that may deadlock is called so exactly if, left to run, it would never finish.
 func TestDeadlockIsNeverImagined(t *testing.T) {
-	endings := map[Ending]int{}
+	endings := map[model.Ending]int{}
 	for seed := range 220 {
 		r := rand.New(rand.NewPCG(uint64(seed), 1))
 		settings := pick(r, "", "roce rate.control=none pfc.xoff=3kB routing.algorithm=auto ") + ringOfSeven + "routing.layers=1 link.rate=2Gbps packet.mtu=1000 " +
@@ -198,14 +200,14 @@ func TestDeadlockIsNeverImagined(t *testing.T) {
 		// Without inspections, the same events run until none is left.
 		alone := newTrial(t, settings, sends).net
 		alone.start(1)
-		for w := newWindows(alone); w.next() != never; {
+		for w := newWindows(alone); w.next() != sim.Never; {
 			w.advance(unit.MaxTime)
 		}
-		if stuck := alone.pending() > 0; stuck != (got.Ending == Deadlocked) {
+		if stuck := alone.pending() > 0; stuck != (got.Ending == model.Deadlocked) {
 			t.Errorf("seed %d, %s: ending %d, but stuck is %v", seed, settings, got.Ending, stuck)
 		}
 	}
-	if endings[Deadlocked] < 15 || endings[Drained] < 15 {
+	if endings[model.Deadlocked] < 15 || endings[model.Drained] < 15 {
 		t.Errorf("too few cases of one ending: %v", endings)
 	}
 }

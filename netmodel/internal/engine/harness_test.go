@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -35,7 +36,7 @@ type script struct {
 	host     int
 	sends    []send
 	mine     []int
-	received []Delivery
+	received []model.Delivery
 }
 
 func (s *script) Start(h *Host) {
@@ -46,16 +47,16 @@ func (s *script) Start(h *Host) {
 
 func (s *script) Wake(h *Host, i int) {
 	m := s.sends[i]
-	h.Send(&Message{
+	h.Send(&model.Message{
 		ID: int64(i), SrcTask: m.src, DstTask: m.dst, DstHost: m.dst, Bytes: m.bytes, Data: [4]int64{m.replies}, Class: m.class, Slot: m.slot,
 		Library: m.library,
 	})
 }
 
-func (s *script) Receive(h *Host, d *Delivery) {
+func (s *script) Receive(h *Host, d *model.Delivery) {
 	s.received = append(s.received, *d)
 	if left := d.Data[0]; left > 0 {
-		h.Send(&Message{
+		h.Send(&model.Message{
 			ID: d.ID + int64(len(s.sends)), SrcTask: s.host, DstTask: d.SrcHost, DstHost: d.SrcHost, Bytes: d.Bytes, Data: [4]int64{left - 1},
 			Class: d.Class, Slot: d.Slot,
 		})
@@ -66,11 +67,11 @@ func (s *script) Receive(h *Host, d *Delivery) {
 type trial struct {
 	net     *Network
 	scripts []*script
-	Outcome
-	Messages map[int64]Delivery // finished or not, by id
-	Samples  []Sample
-	Events   []Isolation
-	Hops     []Hop
+	model.Outcome
+	Messages map[int64]model.Delivery // finished or not, by id
+	Samples  []model.Sample
+	Events   []model.Isolation
+	Hops     []model.Hop
 }
 
 // tryNetwork starts from the preset that the first word names, if it is not a setting.
@@ -102,7 +103,7 @@ func newNetwork(t fataler, settings string) *Network {
 
 func newTrial(t fataler, settings string, sends []send) *trial {
 	t.Helper()
-	r := &trial{net: newNetwork(t, settings), Messages: map[int64]Delivery{}}
+	r := &trial{net: newNetwork(t, settings), Messages: map[int64]model.Delivery{}}
 	for host := range r.net.Topology().Hosts() {
 		r.scripts = append(r.scripts, &script{host: host, sends: sends})
 		r.net.Attach(host, r.scripts[host])
@@ -117,13 +118,13 @@ func newTrial(t fataler, settings string, sends []send) *trial {
 func (r *trial) runWith(t fataler, events scheduler) *trial {
 	t.Helper()
 	var err error
-	r.Outcome, err = r.net.run(context.Background(), Options{Series: func(batch []Sample) error {
+	r.Outcome, err = r.net.run(context.Background(), Options{Series: func(batch []model.Sample) error {
 		r.Samples = append(r.Samples, batch...)
 		return nil
-	}, Isolations: func(batch []Isolation) error {
+	}, Isolations: func(batch []model.Isolation) error {
 		r.Events = append(r.Events, batch...)
 		return nil
-	}, Hops: func(batch []Hop) error {
+	}, Hops: func(batch []model.Hop) error {
 		r.Hops = append(r.Hops, batch...)
 		return nil
 	}}, events)
@@ -145,7 +146,7 @@ func (r *trial) runWith(t fataler, events scheduler) *trial {
 }
 
 // run uses the threads, and batches, for every window with at least so many events.
-func (r *trial) run(t fataler, threads, crewEvents, batchEvents int) *trial {
+func (r *trial) run(t fataler, threads, parallelEvents, batchEvents int) *trial {
 	t.Helper()
 	r.net.start(threads)
 	for _, s := range r.net.shards {
@@ -153,7 +154,7 @@ func (r *trial) run(t fataler, threads, crewEvents, batchEvents int) *trial {
 	}
 	w := newWindows(r.net)
 	defer w.close()
-	w.crewEvents = crewEvents
+	w.parallelEvents = parallelEvents
 	return r.runWith(t, w)
 }
 

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -77,7 +78,7 @@ func TestDeadlockOfOneClassIsFoundWhileAnotherMoves(t *testing.T) {
 		sends = append(sends, send{at: unit.Time(i/7) * 400 * unit.Nanosecond, src: i % 7, dst: (i + 1) % 7, bytes: 1000, class: 1})
 	}
 	r := simulate(t, ringOfSeven+"routing.layers=1 switch.architecture=hierarchical qos.classes=0,1 replay.until=350us", sends...)
-	if r.Ending != Deadlocked || len(r.Cycle) != 7 || r.Cycle[0].Lane != 0 {
+	if r.Ending != model.Deadlocked || len(r.Cycle) != 7 || r.Cycle[0].Lane != 0 {
 		t.Errorf("ending %d with %v", r.Ending, r.Cycle)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -12,7 +13,7 @@ import (
 func TestHopsByHand(t *testing.T) {
 	const ns = unit.Nanosecond
 	const settings = "topology.kind=single-switch topology.hosts=3 link.rate=8Gbps packet.mtu=1000 packet.header=0 "
-	all := []Hop{
+	all := []model.Hop{
 		{ID: 0, Port: 0, Bytes: 1000, Ready: -1, End: 1000 * ns},
 		{ID: 1, Port: 1, Bytes: 10, Ready: -1, Start: 50 * ns, End: 60 * ns},
 		{ID: 0, Port: 5, Bytes: 1000, Ready: 200 * ns, Start: 200 * ns, End: 1200 * ns},
@@ -24,7 +25,7 @@ func TestHopsByHand(t *testing.T) {
 		"": {0, 1, 2, 3, 4, 5}, "packets.messages=1": {1, 4}, "packets.hosts=1": {1, 4}, "packets.jobs=1": nil,
 		"packets.ports=5 packets.from=201ns": {4, 5}, "packets.until=200ns": {0, 1},
 	} {
-		var want []Hop
+		var want []model.Hop
 		for _, i := range rows {
 			want = append(want, all[i])
 			want[len(want)-1].Kind = "data"

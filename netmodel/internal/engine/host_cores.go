@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -136,7 +137,7 @@ func (h *Host) endChore(index int32) {
 		h.beginFirst(index, &c.own)
 	} else if c.arrived.Len() > 0 && !c.polling {
 		c.polling = true
-		h.node.events.push(newEvent(h.now, timerEvent, 0, pollLane, uint64(index)))
+		h.node.events.Push(sim.NewEvent(h.now, timerEvent, 0, pollLane, uint64(index)))
 	}
 	m := job.message
 	if m == nil {
@@ -171,7 +172,7 @@ func (h *Host) startDelay(m *message) {
 }
 
 func (h *Host) setCoreTimer(at unit.Time, about int, index int32) {
-	h.node.events.push(newEvent(at, coreEvent, 0, about, uint64(index)))
+	h.node.events.Push(sim.NewEvent(at, coreEvent, 0, about, uint64(index)))
 }
 
 func (h *Host) coreTimerDue(about int, index int32) {

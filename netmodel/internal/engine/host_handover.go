@@ -2,6 +2,8 @@ package engine
 
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -11,7 +13,7 @@ import (
 
 // Send hands a copy of a message to the host and returns at once. It reports whether
 // the sender is held, and so will be woken: by a Blocking message, or one that MayHold it.
-func (h *Host) Send(msg *Message) (held bool) {
+func (h *Host) Send(msg *model.Message) (held bool) {
 	s := h.node.shard
 	s.pending++
 	m := s.newMessage()
@@ -34,14 +36,14 @@ func (h *Host) Send(msg *Message) (held bool) {
 
 // Describe returns the state that a message has when it is issued, with its ideal time, and does not send it.
 // It may also be called after the run.
-func (h *Host) Describe(msg *Message) Delivery {
+func (h *Host) Describe(msg *model.Message) model.Delivery {
 	var m message
 	h.prepare(&m, msg)
 	return m.Delivery
 }
 
 // prepare makes m a message that is issued now, with its route and its ideal time. It returns the sender's work.
-func (h *Host) prepare(m *message, msg *Message) hostcost.Work {
+func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 	s := h.node.shard
 	*m = message{}
 	m.Message, m.size, m.SrcHost, m.Issue = *msg, msg.Bytes, int(h.node.id), h.now
@@ -130,7 +132,7 @@ func (h *Host) post(m *message) {
 		h.reachAdapter(m)
 	default:
 		h.posted.push(m)
-		h.node.events.push(newEvent(h.now+m.delay, postedEvent, 0, latencyOver, 0))
+		h.node.events.Push(sim.NewEvent(h.now+m.delay, postedEvent, 0, latencyOver, 0))
 	}
 }
 
@@ -152,7 +154,7 @@ func (h *Host) beginService() {
 	if h.throttle != nil {
 		length += h.throttle.penalty()
 	}
-	h.node.events.push(newEvent(h.now.Plus(length), postedEvent, 0, serviceOver, 0))
+	h.node.events.Push(sim.NewEvent(h.now.Plus(length), postedEvent, 0, serviceOver, 0))
 }
 
 func (h *Host) endService() {
@@ -170,7 +172,7 @@ func (m *message) lateness(now unit.Time) unit.Time {
 
 func (h *Host) arriveWithinHost(m *message) {
 	m.SourceWait, m.NetworkWait, m.Delivered = m.lateness(h.now), 0, m.Bytes
-	h.node.shard.delivered.addBytes(m.Bytes)
+	h.node.shard.delivered.AddBytes(m.Bytes)
 	h.receiveInCore(m)
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -11,7 +12,7 @@ type memory struct {
 	capacity, load int64     // in the units of hostcost.Work
 	clock          unit.Time // as it stood at synced
 	synced         unit.Time
-	ends           eventHeap // of the copies, by the clock; the key is the core
+	ends           sim.Heap  // of the copies, by the clock; the key is the core
 	timer          unit.Time // of the event that watches the first end, or 0
 }
 
@@ -35,14 +36,14 @@ func (h *Host) beginInMemory(index int32) {
 	m, work := &h.memory, &h.cores[index].current
 	m.sync(h.now)
 	m.load += work.Load
-	m.ends.push(event{at: m.clock.Plus(work.Copying), key: uint64(index)})
+	m.ends.Push(sim.Event{At: m.clock.Plus(work.Copying), Key: uint64(index)})
 	h.watchMemory()
 }
 
 // watchMemory sets a timer for the first end, unless an earlier one is set.
 func (h *Host) watchMemory() {
 	m := &h.memory
-	left := max(m.ends.next()-m.clock, 0)
+	left := max(m.ends.Next()-m.clock, 0)
 	if m.load > m.capacity && left > 0 {
 		left = hostcost.Scale(left, m.load, m.capacity) + 1 // rounded up, so that the clock has got there
 	}
@@ -60,8 +61,8 @@ func (h *Host) endInMemory() {
 	}
 	m.sync(h.now)
 	m.timer = 0
-	for m.ends.next() <= m.clock {
-		index := int32(m.ends.pop().key)
+	for m.ends.Next() <= m.clock {
+		index := int32(m.ends.Pop().Key)
 		m.load -= h.cores[index].current.Load
 		h.endChore(index)
 	}

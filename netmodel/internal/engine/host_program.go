@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/vefkit/vefkit/netmodel/unit"
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
 
 // A Program is what runs on one host. Its methods are called in the order of
 // that host's time. Programs of different hosts run at the same time and at
@@ -12,7 +16,7 @@ type Program interface {
 	// Wake is called when a slot's timer is due, a message no longer holds it, or its core has done what it asked.
 	Wake(h *Host, slot int)
 	// Receive is called when a message has arrived. d is reused afterwards.
-	Receive(h *Host, d *Delivery)
+	Receive(h *Host, d *model.Delivery)
 }
 
 // A Host is a Program's view of the network. It may be used only inside that
@@ -46,25 +50,25 @@ func (h *Host) Thread() int { return h.node.shard.index }
 // WakeAt sets a timer for a slot. A time in the past means now.
 func (h *Host) WakeAt(t unit.Time, slot int) {
 	h.node.shard.pending++
-	h.node.events.push(newEvent(min(max(t, h.now), unit.MaxTime), timerEvent, 0, 0, uint64(slot)))
+	h.node.events.Push(sim.NewEvent(min(max(t, h.now), unit.MaxTime), timerEvent, 0, 0, uint64(slot)))
 }
 
-func (h *Host) apply(e event) {
-	h.now = e.at
-	switch e.kind() {
+func (h *Host) apply(e sim.Event) {
+	h.now = e.At
+	switch e.Kind() {
 	case arrivalEvent:
-		h.active = e.at
-		h.receivePacket(int32(e.arg()), e.port() == lostPort)
+		h.active = e.At
+		h.receivePacket(int32(e.Arg()), e.Port() == lostPort)
 	case signalEvent:
 		h.node.shard.signalArrived(h.node, e)
 	case policyEvent:
-		h.transport.timerDue(e.lane(), int32(e.arg()))
+		h.transport.timerDue(e.Lane(), int32(e.Arg()))
 	case sentEvent:
-		h.node.ports[e.port()].wakeSet = false
+		h.node.ports[e.Port()].wakeSet = false
 	case coreEvent:
-		h.coreTimerDue(e.lane(), int32(e.arg()))
+		h.coreTimerDue(e.Lane(), int32(e.Arg()))
 	case postedEvent:
-		switch e.lane() {
+		switch e.Lane() {
 		case latencyOver:
 			h.reachAdapter(h.posted.pop())
 		case handedOver:
@@ -73,17 +77,17 @@ func (h *Host) apply(e event) {
 			h.endService()
 		}
 	case timerEvent:
-		if e.lane() == pollLane {
-			h.poll(int32(e.arg()))
+		if e.Lane() == pollLane {
+			h.poll(int32(e.Arg()))
 			return
 		}
-		h.called = e.at
-		if e.lane() == startLane {
+		h.called = e.At
+		if e.Lane() == startLane {
 			h.program.Start(h)
 			return
 		}
 		h.node.shard.pending--
-		h.program.Wake(h, int(e.arg()))
+		h.program.Wake(h, int(e.Arg()))
 	}
 }
 
@@ -107,7 +111,7 @@ func (h *Host) receivePacket(id int32, lost bool) {
 	}
 	payload := min(m.size-m.arrived, m.mtu)
 	m.arrived += payload
-	s.delivered.addBytes(payload)
+	s.delivered.AddBytes(payload)
 	if h.bus != nil && m.charged {
 		h.bus.absorb(payload, h.now)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -87,8 +88,8 @@ func TestIsolationKeepsOrderAndEndsWithEmptyTables(t *testing.T) {
 		r := simulate(t, settings+twoLeaves+"rate.control=none transport.recovery=go-back-n", sends...)
 		checkMessages(t, r)
 		checkDrained(t, r, sends)
-		root := slices.IndexFunc(r.Events, func(e Isolation) bool { return e.Root && e.Port == r.portTo(hostX) })
-		upstream := slices.IndexFunc(r.Events, func(e Isolation) bool { return !e.Root })
+		root := slices.IndexFunc(r.Events, func(e model.Isolation) bool { return e.Root && e.Port == r.portTo(hostX) })
+		upstream := slices.IndexFunc(r.Events, func(e model.Isolation) bool { return !e.Root })
 		if root != 0 || upstream < 0 || r.Events[upstream].Time < r.Events[root].Time+r.net.links.leastDelay {
 			t.Errorf("%s: the first of %d events is %+v, and the first upstream is number %d", settings, len(r.Events), r.Events[0], upstream)
 		}

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -45,7 +47,7 @@ func TestHeadroom(t *testing.T) {
 	}
 	r := simulate(t, link+oneSwitch(81)+"pfc.xoff=20kB pfc.headroom=7782 pfc.allow_drops=true", sends...)
 	checkDrained(t, r, sends)
-	if r.Drops[DropFull] == 0 {
+	if r.Drops[model.DropFull] == 0 {
 		t.Error("half the headroom loses nothing")
 	}
 }
@@ -95,7 +97,7 @@ func TestREDSpacesItsDropsEvenly(t *testing.T) {
 	settings := &config.RED{Min: 1000, Max: 3000, Probability: 0.04, Weight: 1}
 	var (
 		r      red
-		random stream
+		random sim.Stream
 		gaps   [52]float64
 	)
 	const drops = 100_000
@@ -115,7 +117,7 @@ func TestREDSpacesItsDropsEvenly(t *testing.T) {
 	// With RED the queue of two long flows stays far under the buffer.
 	run := simulate(t, "ethernet drop.policy=red ecn.min=1GB replay.warmup=2ms replay.until=6ms red.min=40kB"+
 		dataCenter+oneSwitch(5), incast(4, 1e9)...)
-	if hot := run.Ports[run.portTo(0)]; hot.Drops[DropEarly] == 0 || hot.Drops[DropFull] > 0 || hot.PeakQueue > 240e3 {
+	if hot := run.Ports[run.portTo(0)]; hot.Drops[model.DropEarly] == 0 || hot.Drops[model.DropFull] > 0 || hot.PeakQueue > 240e3 {
 		t.Errorf("%+v", hot)
 	}
 }
@@ -168,7 +170,7 @@ func TestAnyLossIsRecovered(t *testing.T) {
 func TestLosingEverythingEndsAtTheRetryLimit(t *testing.T) {
 	r := simulate(t, "ethernet link.error_rate=1 transport.retries=3 transport.timeout=1ms"+oneSwitch(2), incast(1, 100)...)
 	// The last copy leaves after 1 + 2 + 4 ms, each up to half as long again.
-	if m := r.Messages[0]; r.Ending != Drained || m.Finish != -1 || m.Drops != 4 || r.Timeouts != 4 || r.End < 7000*us || r.End > 10_502*us {
+	if m := r.Messages[0]; r.Ending != model.Drained || m.Finish != -1 || m.Drops != 4 || r.Timeouts != 4 || r.End < 7000*us || r.End > 10_502*us {
 		t.Errorf("%+v\n%+v", r.Totals, m)
 	}
 }
@@ -177,7 +179,7 @@ func TestLoneMessageIsIdealOnEveryPreset(t *testing.T) {
 	for _, preset := range config.Presets() {
 		for _, bytes := range []unit.Size{0, 5000, 4 << 20} {
 			r := simulate(t, preset+" routing.algorithm=ecmp topology.radix=4 topology.levels=3 replay.until=1ms", send{dst: 15, bytes: bytes})
-			if m := r.Messages[0]; m.Finish != m.Ideal || r.Done != m.Finish || r.Ending != Drained {
+			if m := r.Messages[0]; m.Finish != m.Ideal || r.Done != m.Finish || r.Ending != model.Drained {
 				t.Errorf("%s: %+v, done at %v", preset, m, r.Done)
 			}
 		}
@@ -252,7 +254,7 @@ func TestTrimmingInASharedBufferLosesNoHeader(t *testing.T) {
 	}
 	// The links are long, so that the first windows of three senders overflow their queue.
 	r := simulate(t, "ndp switch.alpha=1"+dataCenter+oneSwitch(16), sends...)
-	if r.AllDrops() == 0 || r.AllDrops() != r.Drops[DropTrimmed] || r.Timeouts > 0 {
+	if r.AllDrops() == 0 || r.AllDrops() != r.Drops[model.DropTrimmed] || r.Timeouts > 0 {
 		t.Errorf("%+v", r.Totals)
 	}
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -26,11 +27,11 @@ func (r *flowRing) nextPayload() unit.Size {
 // route gives a message its flow's hash, port, service level and first lane.
 func (h *Host) route(m *message) {
 	s := h.node.shard
-	hash := mix(mix(uint64(s.net.config.Seed)) + uint64(m.Job))
+	hash := sim.Mix(sim.Mix(uint64(s.net.config.Seed)) + uint64(m.Job))
 	if m.Connected {
-		m.flowHash = uint32(mix(mix(mix(hash+uint64(m.SrcTask))+uint64(m.DstTask)) + uint64(m.Class)))
+		m.flowHash = uint32(sim.Mix(sim.Mix(sim.Mix(hash+uint64(m.SrcTask))+uint64(m.DstTask)) + uint64(m.Class)))
 	} else {
-		m.flowHash = uint32(mix(hash + uint64(m.ID)))
+		m.flowHash = uint32(sim.Mix(hash + uint64(m.ID)))
 	}
 	m.out = h.portTo(m.DstHost, m.flowHash)
 	if !s.simple {

@@ -120,7 +120,7 @@ func (t *transport) takePayload(m *message, p *packet, h *header) {
 	s := t.shard
 	payload := m.payload(h.seq)
 	m.arrived += payload
-	s.delivered.addBytes(payload)
+	s.delivered.AddBytes(payload)
 	if t.bus != nil && m.charged {
 		t.bus.absorb(payload, t.now)
 	}

@@ -287,7 +287,7 @@ func (t *transport) notify(f *flow) {
 // times, and adds up to half again so that flows do not retry in step.
 func (t *transport) drawTimeout(f *flow) {
 	if base := t.rules.Transport.Timeout; t.rules.recovers && base != config.Off {
-		f.timeout = unit.Time(float64(base<<min(f.timeouts, 10)) * (1 + t.node.random.unit()/2))
+		f.timeout = unit.Time(float64(base<<min(f.timeouts, 10)) * (1 + t.node.random.Float()/2))
 	}
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -39,7 +40,7 @@ func (t *throttle) take(m *message) bool {
 	}
 	if t.Proxies > 0 {
 		t.handedOff.push(m)
-		t.node.events.push(newEvent(t.now+t.HandOff, postedEvent, 0, handedOver, 0))
+		t.node.events.Push(sim.NewEvent(t.now+t.HandOff, postedEvent, 0, handedOver, 0))
 		return false
 	}
 	t.offer(m)

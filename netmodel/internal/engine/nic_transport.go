@@ -4,6 +4,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -126,7 +127,7 @@ func (t *transport) mayTurn(f *flow) bool {
 }
 
 func (t *transport) setTimer(at unit.Time, timer int, slot int32) {
-	t.node.events.push(newEvent(min(at, unit.MaxTime), policyEvent, 0, timer, uint64(slot)))
+	t.node.events.Push(sim.NewEvent(min(at, unit.MaxTime), policyEvent, 0, timer, uint64(slot)))
 }
 
 // timerDue ignores the timers that a flow no longer wants, or that an earlier flow set in its slot.

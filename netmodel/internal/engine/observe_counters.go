@@ -1,67 +1,17 @@
 package engine
 
 import (
-	"math"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// Counters say what one port did over some time.
-type Counters struct {
-	Bytes   unit.Size // on the wire, of the packets that started
-	Packets int64
-	Busy    unit.Time // sending
-	Stalled unit.Time // idle with packets waiting, none of which had credits or was free of a pause
-	// PeakQueue is the most bytes that waited for the port in its node. A packet
-	// counts from when it is ready until it starts. A host counts payload only.
-	PeakQueue unit.Size
-}
-
-func (c *Counters) add(more Counters) {
-	c.Bytes += more.Bytes
-	c.Packets += more.Packets
-	c.Busy += more.Busy
-	c.Stalled += more.Stalled
-	c.PeakQueue = max(c.PeakQueue, more.PeakQueue)
-}
-
-// A Port is the sending end of a link, and what it did in the measured window.
-type Port struct {
-	// ID counts node by node. Where each host has one port, that has the host's number.
-	ID int
-	// The two ends, as numbered by the topology.
-	FromNode, FromPort, ToNode, ToPort int
-	Counters
-	Incidents
-	Sleep
-	Energy
-	// StalledBy is the port of the next switch that this one waited for the
-	// longest while stalled, or -1.
-	StalledBy int
-}
-
-// Totals count what the whole network did in the measured window.
-type Totals struct {
-	Messages              int64     // finished
-	Bytes                 unit.Size // payload delivered, of unfinished messages too
-	Packets               int64     // sent by hosts
-	PacketHops            int64     // sent over any link
-	Incidents                       // at all ports
-	Retransmits, Timeouts int64
-	Isolations            int64 // by switches
-}
-
-// tooManyBytes is where a total stops, so that the run can report the overflow.
-const tooManyBytes unit.Size = math.MaxInt64
-
-func (t *Totals) addBytes(more unit.Size) { t.Bytes += min(more, tooManyBytes-t.Bytes) }
-
 // measurements are the cold side of the ports' counters, by port.
 type measurements struct {
-	totals    []Counters
-	incidents []Incidents // nil in a plain fabric
-	monitor   *monitor    // nil unless one is told what is collected
+	totals    []model.Counters
+	incidents []model.Incidents // nil in a plain fabric
+	monitor   *monitor          // nil unless one is told what is collected
 	stalls    [][]stall
 	// earlierBytes is the payload delivered before the measured window.
 	earlierBytes unit.Size
@@ -112,7 +62,7 @@ func (n *Network) collect(now unit.Time, series *series) {
 			}
 			// A packet's time is counted when it starts and a stall's when it ends,
 			// so both are split at now.
-			taken, left := o.counters, Counters{Busy: max(o.freeAt-now, 0), PeakQueue: o.queued}
+			taken, left := o.counters, model.Counters{Busy: max(o.freeAt-now, 0), PeakQueue: o.queued}
 			if n.sleeps { // it may be waking
 				left.Busy = max(o.freeAt-max(now, o.extra.sleeper.awake), 0)
 			}
@@ -122,16 +72,16 @@ func (n *Network) collect(now unit.Time, series *series) {
 			taken.Busy -= left.Busy
 			taken.Stalled -= left.Stalled
 			o.counters = left
-			n.measured.totals[id].add(taken)
-			row, eventful := Sample{Port: int(id), Counters: taken, StalledBy: -1}, o.eventful
+			n.measured.totals[id].Add(taken)
+			row, eventful := model.Sample{Port: int(id), Counters: taken, StalledBy: -1}, o.eventful
 			if eventful {
-				row.Incidents, o.extra.incidents, o.eventful = o.extra.incidents, Incidents{}, false
-				n.measured.incidents[id].add(&row.Incidents)
+				row.Incidents, o.extra.incidents, o.eventful = o.extra.incidents, model.Incidents{}, false
+				n.measured.incidents[id].Add(&row.Incidents)
 			}
 			if m := n.measured.monitor; m != nil {
 				m.add(id, taken)
 			}
-			if series != nil && series.wants(id) && (eventful || taken != (Counters{})) {
+			if series != nil && series.wants(id) && (eventful || taken != (model.Counters{})) {
 				if taken.Stalled > 0 {
 					row.StalledBy = n.measured.recentCause(o)
 				}
@@ -154,14 +104,14 @@ func (n *Network) startMeasuring(now unit.Time) {
 	clear(n.measured.incidents)
 	for _, s := range n.shards {
 		n.measured.earlierBytes += s.delivered.Bytes
-		s.delivered = Totals{}
+		s.delivered = model.Totals{}
 	}
 }
 
-func (n *Network) delivered() (t Totals) {
+func (n *Network) delivered() (t model.Totals) {
 	for _, s := range n.shards {
 		t.Messages += s.delivered.Messages
-		t.addBytes(s.delivered.Bytes)
+		t.AddBytes(s.delivered.Bytes)
 		t.Retransmits += s.delivered.Retransmits
 		t.Timeouts += s.delivered.Timeouts
 		t.Isolations += s.delivered.Isolations
@@ -170,19 +120,19 @@ func (n *Network) delivered() (t Totals) {
 }
 
 // report returns the collected totals.
-func (n *Network) report() (Totals, []Port) {
-	totals, ports := n.delivered(), make([]Port, 0, len(n.ports))
+func (n *Network) report() (model.Totals, []model.Port) {
+	totals, ports := n.delivered(), make([]model.Port, 0, len(n.ports))
 	for i := range n.nodes {
 		u := &n.nodes[i]
 		for j := range u.ports {
 			o, id := &u.ports[j], len(ports)
-			p := Port{
+			p := model.Port{
 				ID: id, FromNode: i, FromPort: j, ToNode: int(o.peer.id), ToPort: int(o.peerPort),
 				Counters: n.measured.totals[id], StalledBy: -1,
 			}
 			if !n.plain {
 				p.Incidents = n.measured.incidents[id]
-				totals.add(&p.Incidents)
+				totals.Add(&p.Incidents)
 			}
 			var longest unit.Time
 			for _, s := range n.measured.stalls[id] {

@@ -5,27 +5,13 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A Hop is a packet's start on a link, or its loss. What does not apply is -1.
-type Hop struct {
-	Job    int
-	ID     int64 // of its message, or of the one that it answers
-	Packet int64 // its number within that
-	Kind   string
-	Port   int
-	Lane   int
-	Bytes  unit.Size // on the wire
-	// Start is when its first byte left or it was dropped, and End when its last byte had left.
-	Ready, Start, End        unit.Time
-	Resent, Marked, Isolated bool
-	Lost                     string // the cause, or ""
-}
-
 var (
 	packetKindNames = [...]string{"data", "trimmed", "ack", "nack", "pull", "notification", "completion"}
-	dropCauseNames  = [DropCauses]string{"full", "early", "evicted", "trimmed", "error"}
+	dropCauseNames  = [model.DropCauses]string{"full", "early", "evicted", "trimmed", "error"}
 )
 
 // A hopFilter says which hops are wanted. Its lists are sorted.
@@ -48,13 +34,13 @@ func (f *hopFilter) wants(o *port, m *message, now unit.Time) bool {
 }
 
 // logHop returns the packet's row, or nil if it is not wanted.
-func (s *shard) logHop(o *port, id int32, now unit.Time) *Hop {
+func (s *shard) logHop(o *port, id int32, now unit.Time) *model.Hop {
 	p, h := &s.packets[id], &s.headers[id]
 	m := p.message
 	if !s.net.hops.wants(o, m, now) {
 		return nil
 	}
-	hop := Hop{
+	hop := model.Hop{
 		Job: m.Job, ID: m.ID, Packet: -1, Kind: packetKindNames[p.kind], Port: int(o.id), Lane: int(p.lane), Bytes: unit.Size(p.wire),
 		Ready: h.reached - 1, Start: now, End: -1, Resent: p.flags&resentFlag != 0, Marked: p.flags&markedFlag != 0, Isolated: p.flags&isolatedFlag != 0,
 	}
@@ -68,20 +54,20 @@ func (s *shard) logHop(o *port, id int32, now unit.Time) *Hop {
 	return &s.hops[len(s.hops)-1]
 }
 
-func (s *shard) logLoss(o *port, id int32, cause DropCause, now unit.Time) {
+func (s *shard) logLoss(o *port, id int32, cause model.DropCause, now unit.Time) {
 	if hop := s.logHop(o, id, now); hop != nil {
 		hop.Lost = dropCauseNames[cause]
 	}
 }
 
 // flushHops hands over the rows before a time. A packet may be booked ahead, so later ones stay.
-func (n *Network) flushHops(observe func([]Hop) error, before unit.Time) error {
+func (n *Network) flushHops(observe func([]model.Hop) error, before unit.Time) error {
 	all := &n.shards[0].hops
 	for _, s := range n.shards[1:] {
 		*all, s.hops = append(*all, s.hops...), s.hops[:0]
 	}
-	slices.SortStableFunc(*all, func(a, b Hop) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.Port-b.Port) })
-	due, _ := slices.BinarySearchFunc(*all, before, func(h Hop, t unit.Time) int { return cmp.Compare(h.Start, t) })
+	slices.SortStableFunc(*all, func(a, b model.Hop) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.Port-b.Port) })
+	due, _ := slices.BinarySearchFunc(*all, before, func(h model.Hop, t unit.Time) int { return cmp.Compare(h.Start, t) })
 	if due == 0 {
 		return nil
 	}

@@ -5,18 +5,10 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
-
-// A Sample is what one port did in one interval.
-type Sample struct {
-	Port            int
-	Start, Duration unit.Time
-	Counters
-	Incidents
-	// StalledBy is as in a [Port], of the stalls that ended in the interval.
-	StalledBy int
-}
 
 // firstInterval is where an interval that grows with the run starts.
 const firstInterval = unit.Microsecond
@@ -25,15 +17,15 @@ const firstInterval = unit.Microsecond
 // hands each one over when it ends. Otherwise it keeps them all, and doubles
 // the interval whenever there are too many rows.
 type series struct {
-	observe  func([]Sample) error
+	observe  func([]model.Sample) error
 	fixed    bool
 	maxRows  int
 	wanted   []bool // by port; nil for all
 	interval unit.Time
 
-	start  unit.Time // of the open interval, a multiple of interval
-	open   []Sample  // its rows, without their times
-	places []int32   // by port: its row there, if that row names the port
+	start  unit.Time      // of the open interval, a multiple of interval
+	open   []model.Sample // its rows, without their times
+	places []int32        // by port: its row there, if that row names the port
 
 	closed []closedInterval // in order
 	rows   int              // of those
@@ -48,11 +40,11 @@ type closedInterval struct {
 // packedRow is more bytes than most rows take.
 const packedRow = 32
 
-func newSeries(n *Network, observe func([]Sample) error) *series {
+func newSeries(n *Network, observe func([]model.Sample) error) *series {
 	c := &n.config.Series
 	s := &series{
 		observe: observe, fixed: c.Interval != 0, maxRows: c.MaxRows, interval: cmp.Or(c.Interval, firstInterval),
-		open: make([]Sample, 0, len(n.ports)), places: make([]int32, len(n.ports)), // pages are mapped only as they fill
+		open: make([]model.Sample, 0, len(n.ports)), places: make([]int32, len(n.ports)), // pages are mapped only as they fill
 	}
 	if !s.fixed {
 		s.packed = make([]byte, 0, (min(c.MaxRows, 1<<17)+len(n.ports))*packedRow)
@@ -71,7 +63,7 @@ func (s *series) end() unit.Time { return s.start + s.interval }
 func (s *series) wants(port int32) bool { return s.wanted == nil || s.wanted[port] }
 
 // add counts towards the open interval.
-func (s *series) add(row *Sample) {
+func (s *series) add(row *model.Sample) {
 	i := int(s.places[row.Port])
 	if i >= len(s.open) || s.open[i].Port != row.Port {
 		s.places[row.Port], s.open = int32(len(s.open)), append(s.open, *row)
@@ -81,14 +73,14 @@ func (s *series) add(row *Sample) {
 	if earlier.StalledBy < 0 || row.StalledBy >= 0 && row.Stalled > earlier.Stalled {
 		earlier.StalledBy = row.StalledBy
 	}
-	earlier.Counters.add(row.Counters)
-	earlier.Incidents.add(&row.Incidents)
+	earlier.Counters.Add(row.Counters)
+	earlier.Incidents.Add(&row.Incidents)
 }
 
 // moveTo closes the open interval and opens the one that holds t.
 func (s *series) moveTo(t unit.Time) error {
 	if s.fixed {
-		err := s.flush(never)
+		err := s.flush(sim.Never)
 		s.start = t - t%s.interval
 		return err
 	}
@@ -132,7 +124,7 @@ func (s *series) close() {
 	for i := range s.open {
 		r := &s.open[i]
 		put(int64(r.Port), int64(r.StalledBy+1), int64(r.Bytes), r.Packets, int64(r.Busy), int64(r.Stalled), int64(r.PeakQueue))
-		if r.Incidents == (Incidents{}) {
+		if r.Incidents == (model.Incidents{}) {
 			put(0)
 		} else {
 			put(1, r.Pauses, r.CongestingPauses, r.Marks)
@@ -152,8 +144,11 @@ func (s *series) reopen(c closedInterval) {
 		return int64(v)
 	}
 	for ; len(data) > 0; s.rows-- {
-		r := Sample{Port: int(next()), StalledBy: int(next()) - 1}
-		r.Counters = Counters{unit.Size(next()), next(), unit.Time(next()), unit.Time(next()), unit.Size(next())}
+		r := model.Sample{Port: int(next()), StalledBy: int(next()) - 1}
+		r.Counters = model.Counters{
+			Bytes: unit.Size(next()), Packets: next(),
+			Busy: unit.Time(next()), Stalled: unit.Time(next()), PeakQueue: unit.Size(next()),
+		}
 		if next() != 0 {
 			r.Pauses, r.CongestingPauses, r.Marks = next(), next(), next()
 			for cause := range r.Drops {
@@ -190,6 +185,6 @@ func (s *series) flush(end unit.Time) error {
 	for i := range rows {
 		rows[i].Start, rows[i].Duration = s.start, min(s.interval, end-s.start)
 	}
-	slices.SortFunc(rows, func(a, b Sample) int { return a.Port - b.Port })
+	slices.SortFunc(rows, func(a, b model.Sample) int { return a.Port - b.Port })
 	return s.observe(rows)
 }

@@ -1,11 +1,14 @@
 package engine
 
-import "github.com/vefkit/vefkit/netmodel/unit"
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
 
 // unfinished returns the messages that are still on their way at the given
 // time, in no particular order.
-func (n *Network) unfinished(now unit.Time) []Delivery {
-	var found []Delivery
+func (n *Network) unfinished(now unit.Time) []model.Delivery {
+	var found []model.Delivery
 	add := func(m *message) {
 		// packetsDue doubles as the mark of a message already found.
 		for ; m != nil && m.packetsDue >= 0; m = m.follower {

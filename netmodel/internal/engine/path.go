@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -20,7 +21,7 @@ type Path struct {
 
 // A Step is one link of a path.
 type Step struct {
-	Channel
+	model.Channel
 	Rate  unit.Rate `json:"rate_bps"`
 	Delay unit.Time `json:"delay_ps"`
 	// Node and NodePort are its start as the [topology.Graph] numbers it.

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -171,12 +172,12 @@ func TestRandomNetworks(t *testing.T) {
 			checkMessages(t, want)
 			checkCaps(t, want)
 
-			for _, c := range []struct{ threads, crewEvents, batchEvents int }{{1, 0, 0}, {2, 0, leastBatch}, {3, 4, 4}} {
-				got := prepare().run(t, c.threads, c.crewEvents, c.batchEvents)
+			for _, c := range []struct{ threads, parallelEvents, batchEvents int }{{1, 0, 0}, {2, 0, leastBatch}, {3, 4, 4}} {
+				got := prepare().run(t, c.threads, c.parallelEvents, c.batchEvents)
 				if !want.equals(got) {
 					t.Fatalf("%d threads differ from the reference scheduler:\n%s", c.threads, cmp.Diff(want, got, cmpopts.IgnoreUnexported(trial{})))
 				}
-				if got.Ending == Drained && got.net.config.Replay.Until == 0 {
+				if got.Ending == model.Drained && got.net.config.Replay.Until == 0 {
 					checkDrained(t, got, sends)
 				}
 			}
@@ -195,7 +196,7 @@ func checkMessages(t *testing.T, r *trial) {
 	for _, d := range r.Messages {
 		switch {
 		case d.Finish < 0:
-			if d.Delivered > d.Bytes || r.Ending == Drained {
+			if d.Delivered > d.Bytes || r.Ending == model.Drained {
 				t.Errorf("unfinished: %+v", d)
 			}
 		case d.Delivered != d.Bytes, d.Start < d.Issue, d.SourceWait < 0, d.NetworkWait < 0, d.Recovery < 0,
@@ -295,7 +296,7 @@ func checkCounters(t *testing.T, r *trial) {
 		checkHops(t, r)
 	}
 	c := r.net.config
-	var want Totals
+	var want model.Totals
 	var wireBytes, counted unit.Size
 	for _, d := range r.Messages {
 		want.Bytes += d.Delivered
@@ -308,11 +309,11 @@ func checkCounters(t *testing.T, r *trial) {
 			wireBytes += unit.Size(hops) * max(min(left, c.MTUOf(d.Class))+c.Packet.Header, 1)
 		}
 	}
-	sums, incidents := make([]Counters, len(r.Ports)), make([]Incidents, len(r.Ports))
+	sums, incidents := make([]model.Counters, len(r.Ports)), make([]model.Incidents, len(r.Ports))
 	for _, s := range r.Samples {
-		sums[s.Port].add(s.Counters)
-		incidents[s.Port].add(&s.Incidents)
-		want.add(&s.Incidents)
+		sums[s.Port].Add(s.Counters)
+		incidents[s.Port].Add(&s.Incidents)
+		want.Add(&s.Incidents)
 		if s.Busy < 0 || s.Stalled < 0 || s.Busy+s.Stalled > s.Duration {
 			t.Errorf("impossible sample %+v", s)
 		}
@@ -330,7 +331,7 @@ func checkCounters(t *testing.T, r *trial) {
 		t.Errorf("the series has %d rows", len(r.Samples))
 	}
 	want.Retransmits, want.Timeouts, want.Isolations = r.Retransmits, r.Timeouts, r.Isolations
-	if r.Ending != Drained || c.HasControlLane() || c.Routing.Algorithm == "valiant" || c.Routing.Algorithm == "ugal" || c.Routing.Algorithm == "par" {
+	if r.Ending != model.Drained || c.HasControlLane() || c.Routing.Algorithm == "valiant" || c.Routing.Algorithm == "ugal" || c.Routing.Algorithm == "par" {
 		want.Packets, want.PacketHops, wireBytes = r.Packets, r.PacketHops, counted
 	}
 	if r.Totals != want || counted != wireBytes {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -77,7 +78,7 @@ func TestNDPIncast(t *testing.T) {
 			if least := r.net.ports[0].cable.fullTime.Times(n * packets); r.Done < least || r.Done > least+4*roundTrip {
 				t.Errorf("%s: the incast takes %v, and its bytes alone %v", settings, r.Done, least)
 			}
-			if r.Timeouts > 0 || r.Retransmits == 0 || r.Retransmits != r.Drops[DropTrimmed] || r.AllDrops() != r.Retransmits {
+			if r.Timeouts > 0 || r.Retransmits == 0 || r.Retransmits != r.Drops[model.DropTrimmed] || r.AllDrops() != r.Retransmits {
 				t.Errorf("%s: %+v", settings, r.Totals)
 			}
 		}
@@ -116,7 +117,7 @@ func TestNDPFinishesAPermutationWithoutTimeouts(t *testing.T) {
 		}
 		r := simulate(t, fmt.Sprint("ndp topology.radix=8 topology.levels=3 switch.buffer=9kB seed=", seed), sends...)
 		checkMessages(t, r)
-		if r.Timeouts > 0 || r.Retransmits != r.Drops[DropTrimmed] || r.Retransmits < 100 {
+		if r.Timeouts > 0 || r.Retransmits != r.Drops[model.DropTrimmed] || r.Retransmits < 100 {
 			t.Errorf("%+v", r.Totals)
 		}
 	}

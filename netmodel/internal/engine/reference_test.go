@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -20,7 +21,7 @@ type reference struct {
 }
 
 type queued struct {
-	event
+	sim.Event
 	node *node
 }
 
@@ -31,7 +32,7 @@ func (q globalQueue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
 func (q *globalQueue) Push(x any)   { *q = append(*q, x.(queued)) }
 
 func (q globalQueue) Less(i, j int) bool {
-	return cmp.Or(cmp.Compare(q[i].at, q[j].at), cmp.Compare(q[i].node.id, q[j].node.id), cmp.Compare(q[i].key, q[j].key)) < 0
+	return cmp.Or(cmp.Compare(q[i].At, q[j].At), cmp.Compare(q[i].node.id, q[j].node.id), cmp.Compare(q[i].Key, q[j].Key)) < 0
 }
 
 func (q *globalQueue) Pop() any {
@@ -65,16 +66,16 @@ func newReference(n *Network) *reference {
 func (r *reference) take(u *node) {
 	for _, e := range u.events {
 		heap.Push(&r.queue, queued{e, u})
-		switch in := &u.ports[e.port()%len(u.ports)]; {
+		switch in := &u.ports[e.Port()%len(u.ports)]; {
 		case r.shard.flowControl != credits:
-		case e.kind() == arrivalEvent && u.host == nil && e.lane() != r.shard.plan.control:
-			p, from := &r.shard.packets[e.arg()], &in.peer.ports[in.peerPort]
-			if id, wire := (laneID{from.id, e.lane()}), unit.Size(p.wire); p.flags&heldFlag == 0 {
-				r.log[id] = append(r.log[id], occupancy{e.at - from.cable.ready(from.cable.time(wire)) + from.cable.delay, wire})
+		case e.Kind() == arrivalEvent && u.host == nil && e.Lane() != r.shard.plan.control:
+			p, from := &r.shard.packets[e.Arg()], &in.peer.ports[in.peerPort]
+			if id, wire := (laneID{from.id, e.Lane()}), unit.Size(p.wire); p.flags&heldFlag == 0 {
+				r.log[id] = append(r.log[id], occupancy{e.At - from.cable.ready(from.cable.time(wire)) + from.cable.delay, wire})
 			}
-		case e.kind() == creditEvent:
-			id := laneID{in.id, e.lane()}
-			r.log[id] = append(r.log[id], occupancy{e.at - in.cable.delay, -e.credits()})
+		case e.Kind() == creditEvent:
+			id := laneID{in.id, e.Lane()}
+			r.log[id] = append(r.log[id], occupancy{e.At - in.cable.delay, -creditBytes(e)})
 		}
 	}
 	u.events = u.events[:0]
@@ -82,13 +83,13 @@ func (r *reference) take(u *node) {
 
 func (r *reference) next() unit.Time {
 	if len(r.queue) == 0 {
-		return never
+		return sim.Never
 	}
-	return r.queue[0].at
+	return r.queue[0].At
 }
 
 func (r *reference) onlyCreditsLeft() bool {
-	return !slices.ContainsFunc(r.queue, func(q queued) bool { return q.kind() != creditEvent })
+	return !slices.ContainsFunc(r.queue, func(q queued) bool { return q.Kind() != creditEvent })
 }
 
 func (r *reference) advance(unit.Time) (unit.Time, int) {
@@ -96,7 +97,7 @@ func (r *reference) advance(unit.Time) (unit.Time, int) {
 	for r.next() == now {
 		u := r.queue[0].node
 		for r.next() == now && r.queue[0].node == u {
-			r.shard.apply(u, heap.Pop(&r.queue).(queued).event, false)
+			r.shard.apply(u, heap.Pop(&r.queue).(queued).Event, false)
 			r.take(u)
 			events++
 		}

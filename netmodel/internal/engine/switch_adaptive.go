@@ -50,7 +50,7 @@ func leastLoaded(u *node, hops []topology.Hop, load func(topology.Hop) unit.Size
 			best, least, ties = i, l, 1
 		case l == least:
 			ties++
-			if u.random.below(ties) == 0 {
+			if u.random.Below(ties) == 0 {
 				best = i
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -47,7 +48,7 @@ type debt struct {
 func newAllocator(size switchSize, speedup int, packetTime unit.Time, vls int) *allocator {
 	return &allocator{
 		speedup: speedup, patience: packetTime.Times(4 * int64(size.ports)),
-		reading: make([]int, size.ports), debts: slices.Repeat([]debt{{since: never}}, size.ports*(vls+1)), perOutput: vls + 1,
+		reading: make([]int, size.ports), debts: slices.Repeat([]debt{{since: sim.Never}}, size.ports*(vls+1)), perOutput: vls + 1,
 		free: slices.Repeat([]uint64{^uint64(0)}, size.setWords), eligible: make([]uint64, size.setWords),
 	}
 }
@@ -91,7 +92,7 @@ func (s *shard) allocate(u *node, now unit.Time) {
 			continue
 		}
 		if requester == c.debt.requester {
-			c.debt.since = never
+			c.debt.since = sim.Never
 		}
 		a.occupy(int(requester), s.lanes)
 		a.lastOut = c.out
@@ -151,7 +152,7 @@ func (s *shard) choose(u *node, c claim, now unit.Time) int32 {
 		if a.isFree(requester) {
 			return requester
 		}
-		if debt.since == never {
+		if debt.since == sim.Never {
 			debt.since, debt.requester, debt.lane = now, requester, l
 		}
 		if other := a.nextFree(requesters, requester); other >= 0 && hasCredits(l, other) {

@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/vefkit/vefkit/netmodel/unit"
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
 
 // arrive is enqueue for a fabric that is not plain, once the packet is routed. It
 // reports whether the packet still has to join the queue of its input's lane.
@@ -25,7 +28,7 @@ func (s *shard) arrive(u *node, id int32, alone bool, now unit.Time) bool {
 		return true
 	}
 	if s.flowControl != credits && !s.holdAtInput(u, p, now) {
-		s.drop(o, id, DropFull, now)
+		s.drop(o, id, model.DropFull, now)
 		return false
 	}
 	if u.lines != nil {

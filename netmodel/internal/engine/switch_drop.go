@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -19,7 +21,7 @@ func (s *shard) admitData(u *node, o *port, id int32, now unit.Time) {
 	switch s.flowControl {
 	case pfc:
 		if !s.holdAtInput(u, p, now) {
-			s.drop(o, id, DropFull, now)
+			s.drop(o, id, model.DropFull, now)
 			return
 		}
 	case noFlowControl:
@@ -50,7 +52,7 @@ func (s *shard) admitControl(u *node, o *port, id int32, now unit.Time) {
 	}
 	limit, p := s.net.config.Drop.HeaderQueue, &s.packets[id]
 	if p.kind == trimmedPacket && limit != config.Off && u.outputs[int(o.index)*s.lanes+s.plan.control].bytes+unit.Size(p.wire) > limit {
-		s.drop(o, id, DropFull, now)
+		s.drop(o, id, model.DropFull, now)
 		return
 	}
 	s.pushOutput(u, o, id)
@@ -75,7 +77,7 @@ func (s *shard) fits(u *node, o *port, p *packet, spared unit.Size) bool {
 
 func dropTail(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	if !s.fits(u, o, &s.packets[id], 0) {
-		s.drop(o, id, DropFull, now)
+		s.drop(o, id, model.DropFull, now)
 		return false
 	}
 	return true
@@ -106,7 +108,7 @@ func dropCongestingFirst(s *shard, u *node, o *port, id int32, now unit.Time) bo
 		}
 		evicted := congesting(longest).tail
 		s.takeOutput(u, longest, s.plan.ordinary, evicted, now)
-		s.drop(longest, evicted, DropEvicted, now)
+		s.drop(longest, evicted, model.DropEvicted, now)
 		if longest.waiting == 0 {
 			longest.endStall(now)
 		}
@@ -122,18 +124,18 @@ func trim(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 		return true
 	}
 	cut, lane := id, int(p.lane)
-	if last := u.outputs[int(o.index)*s.lanes+lane].tail; last != 0 && u.random.below(2) == 0 &&
+	if last := u.outputs[int(o.index)*s.lanes+lane].tail; last != 0 && u.random.Below(2) == 0 &&
 		s.packets[last].wire >= p.wire && s.packets[last].flags&fenceFlag == 0 {
 		cut = last
 		s.takeOutput(u, o, lane, cut, now)
 	}
 	if s.logs {
-		s.logLoss(o, cut, DropTrimmed, now)
+		s.logLoss(o, cut, model.DropTrimmed, now)
 	}
 	header := &s.packets[cut]
 	header.blameLoss(o)
 	header.kind, header.lane, header.wire = trimmedPacket, uint8(s.plan.control), min(header.wire, int32(s.links.controlWire))
-	s.incidents(o, now).Drops[DropTrimmed]++
+	s.incidents(o, now).Drops[model.DropTrimmed]++
 	s.admitControl(u, o, cut, now)
 	return cut != id // it is no larger than the one that made room
 }
@@ -156,18 +158,18 @@ func dropEarly(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	}
 	r.updated = now + o.cable.rate.TimeFor(held+unit.Size(s.packets[id].wire))
 	if r.drops(c, held, &u.random) {
-		s.drop(o, id, DropEarly, now)
+		s.drop(o, id, model.DropEarly, now)
 		return false
 	}
 	return dropTail(s, u, o, id, now)
 }
 
 // drops takes a packet that finds so many bytes waiting.
-func (r *red) drops(c *config.RED, held unit.Size, random *stream) bool {
+func (r *red) drops(c *config.RED, held unit.Size, random *sim.Stream) bool {
 	r.average += c.Weight * (float64(held) - r.average)
 	share := (r.average - float64(c.Min)) / float64(c.Max-c.Min)
 	chance := c.Probability * share
-	if drop := share >= 1 || share > 0 && random.unit()*(1-float64(r.passed)*chance) < chance; drop || share <= 0 {
+	if drop := share >= 1 || share > 0 && random.Float()*(1-float64(r.passed)*chance) < chance; drop || share <= 0 {
 		r.passed = 0
 		return drop
 	}

@@ -3,6 +3,8 @@ package engine
 import (
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -34,7 +36,7 @@ type count struct {
 }
 
 type flowEntry struct {
-	row      Isolation
+	row      model.Isolation
 	used     bool     // it has had a packet, and row is filled in
 	holds    int      // by outputs of the next switch: several, if the flow is sprayed
 	last     int64    // the value of pushed after its last packet
@@ -178,7 +180,7 @@ func (s *shard) keepBusy(u *node, o *port, now unit.Time) {
 func (s *shard) setTableTimer(u *node, o *port, now unit.Time) {
 	if t := &o.extra.flows; !t.timerSet {
 		t.timerSet = true
-		u.events.push(newEvent(max(t.busyAt+s.net.config.Isolation.Hold, now+1), policyEvent, int(o.index), 0, 0))
+		u.events.Push(sim.NewEvent(max(t.busyAt+s.net.config.Isolation.Hold, now+1), policyEvent, int(o.index), 0, 0))
 	}
 }
 

@@ -30,7 +30,7 @@ func (s *shard) markIf(u *node, o *port, p *packet, waiting unit.Size, now unit.
 
 func markECN(s *shard, u *node, _ *port, _ *packet, waiting unit.Size) bool {
 	c := &s.net.config.ECN
-	return waiting > c.Max || waiting > c.Min && u.random.unit()*float64(c.Max-c.Min) < c.Probability*float64(waiting-c.Min)
+	return waiting > c.Max || waiting > c.Min && u.random.Float()*float64(c.Max-c.Min) < c.Probability*float64(waiting-c.Min)
 }
 
 // mayBeRoot reports whether a lane can send, so that a queue for it is not the
@@ -58,5 +58,5 @@ func (s *shard) marksAtRoot(u *node, o *port, p *packet) bool {
 	// A port that is fed credits one by one has them for moments, and is no root for that.
 	const calmPackets = 8
 	calm := !o.isStalled && (o.stalledAt == 0 || p.ready-o.stalledAt > calmPackets*o.cable.fullTime)
-	return unit.Size(p.wire) >= c.PacketSize && calm && s.mayBeRoot(u, o, p.lane) && u.random.below(between+1) == 0
+	return unit.Size(p.wire) >= c.PacketSize && calm && s.mayBeRoot(u, o, p.lane) && u.random.Below(between+1) == 0
 }

@@ -3,6 +3,8 @@ package engine
 import (
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -25,9 +27,9 @@ type inputLines struct {
 // A line is one congestion tree at an input. It is free while it has no destination.
 type line struct {
 	out  uint16
-	lane uint8       // that the next switch has for the tree, or 0 at its root
-	rows []Isolation // one for each destination
-	told int         // how many of those the feeder knows
+	lane uint8             // that the next switch has for the tree, or 0 at its root
+	rows []model.Isolation // one for each destination
+	told int               // how many of those the feeder knows
 
 	bytes    unit.Size
 	long     bool // for CCFIT
@@ -114,7 +116,7 @@ func (s *shard) lineFor(u *node, p *packet, now unit.Time) int {
 	same, free := -1, -1
 	for i := len(in.lines) - 1; i >= 0; i-- {
 		switch l := &in.lines[i]; {
-		case slices.ContainsFunc(l.rows, func(row Isolation) bool { return row.DstHost == int(p.dst) }):
+		case slices.ContainsFunc(l.rows, func(row model.Isolation) bool { return row.DstHost == int(p.dst) }):
 			return i + 1
 		case len(l.rows) == 0:
 			free = i
@@ -162,7 +164,7 @@ func (s *shard) fillLine(u *node, input uint16, k int, bytes unit.Size, now unit
 func (s *shard) setLineTimer(u *node, l *line, input, k int) {
 	if !l.timerSet {
 		l.timerSet = true
-		u.events.push(newEvent(l.busyAt+s.net.config.Isolation.Hold, policyEvent, input, k, 0))
+		u.events.Push(sim.NewEvent(l.busyAt+s.net.config.Isolation.Hold, policyEvent, input, k, 0))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/resolve"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -123,7 +124,7 @@ func (u *node) isRead(index int32, now unit.Time) bool {
 func (u *node) wakeGate(i int) {
 	if g := &u.hierarchy.gates[i]; !g.wakeSet {
 		g.wakeSet = true
-		u.events.push(newEvent(g.freeAt, policyEvent, 0, gateFree, uint64(i)))
+		u.events.Push(sim.NewEvent(g.freeAt, policyEvent, 0, gateFree, uint64(i)))
 	}
 }
 
@@ -149,17 +150,17 @@ func (s *shard) retryGate(h *hierarchy, i int) {
 	}
 }
 
-func (s *shard) applyInHierarchy(u *node, e event) {
-	if e.lane() != gateFree {
-		s.land(u, e.lane(), int32(e.arg()), e.at)
+func (s *shard) applyInHierarchy(u *node, e sim.Event) {
+	if e.Lane() != gateFree {
+		s.land(u, e.Lane(), int32(e.Arg()), e.At)
 		return
 	}
 	h := u.hierarchy
-	g := &h.gates[e.arg()]
+	g := &h.gates[e.Arg()]
 	g.wakeSet = false
-	s.retryGate(h, int(e.arg()))
+	s.retryGate(h, int(e.Arg()))
 	if head := u.queues[g.source].head; head != 0 {
-		s.endWaitBehind(u, &s.packets[head], e.at)
+		s.endWaitBehind(u, &s.packets[head], e.At)
 		s.requestGate(u, g.source)
 	}
 }
@@ -302,7 +303,7 @@ func (s *shard) cross(u *node, i int, index int32, now unit.Time) {
 	} else if p.kind == dataPacket {
 		// The packet may still be arriving, so its room is free only after its time on that link.
 		to, credit := u.creditFor(p, in.blocker)
-		credit.at += now + u.ports[p.in].cable.time(wire)
+		credit.At += now + u.ports[p.in].cable.time(wire)
 		s.sendCredit(to, credit)
 	}
 	q.head, q.lastOutput = p.next, uint16(i)
@@ -318,7 +319,7 @@ func (s *shard) cross(u *node, i int, index int32, now unit.Time) {
 	if latency == 0 {
 		s.land(u, where, id, now)
 	} else {
-		u.events.push(newEvent(now+latency, policyEvent, int(port), where, uint64(id)))
+		u.events.Push(sim.NewEvent(now+latency, policyEvent, int(port), where, uint64(id)))
 	}
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -11,9 +12,9 @@ import (
 // runs between windows.
 type monitor struct {
 	net    *Network
-	due    unit.Time          // the end of the open period
-	counts map[int32]Counters // in it, of the ports that were active
-	roots  []int32            // in the period before
+	due    unit.Time                // the end of the open period
+	counts map[int32]model.Counters // in it, of the ports that were active
+	roots  []int32                  // in the period before
 	// pending holds the sets of eager ports that are on their way to the switches.
 	pending []tuning
 	eager   []int32
@@ -31,11 +32,11 @@ const (
 )
 
 func newMonitor(n *Network) *monitor {
-	return &monitor{net: n, due: n.config.IBCC.Period, counts: map[int32]Counters{}}
+	return &monitor{net: n, due: n.config.IBCC.Period, counts: map[int32]model.Counters{}}
 }
 
-func (m *monitor) add(port int32, c Counters) {
-	c.add(m.counts[port])
+func (m *monitor) add(port int32, c model.Counters) {
+	c.Add(m.counts[port])
 	m.counts[port] = c
 }
 

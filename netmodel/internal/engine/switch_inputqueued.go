@@ -3,6 +3,7 @@ package engine
 import (
 	"math/bits"
 
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -58,17 +59,17 @@ func (x *crossbar) requestWord(lane int, requester int32) *uint64 {
 // enqueue routes a packet that has become ready and puts it in its queue. If it
 // is alone, as the only news of its instant, and nothing stands in its way, it
 // leaves at once: arbitration would come to the same.
-func (s *shard) enqueue(u *node, e event, alone bool) {
-	id := int32(e.arg())
+func (s *shard) enqueue(u *node, e sim.Event, alone bool) {
+	id := int32(e.Arg())
 	p := &s.packets[id]
 	if s.simple {
-		p.in, p.inLane, p.out, p.ready, p.next = uint16(e.port()), p.lane, uint16(s.net.route(u, p)), e.at, 0
+		p.in, p.inLane, p.out, p.ready, p.next = uint16(e.Port()), p.lane, uint16(s.net.route(u, p)), e.At, 0
 	} else if !s.steer(u, p, e) {
 		return
 	}
 	out := int(p.out)
 	if !s.plain {
-		if !s.arrive(u, id, alone, e.at) {
+		if !s.arrive(u, id, alone, e.At) {
 			return
 		}
 		alone = alone && !s.scheduled // an arbiter must see every packet
@@ -76,18 +77,18 @@ func (s *shard) enqueue(u *node, e event, alone bool) {
 	o := &u.ports[out]
 	s.await(o, unit.Size(p.wire))
 
-	requester := int32(e.port()*s.lanes + e.lane())
+	requester := int32(e.Port()*s.lanes + e.Lane())
 	index := int32(out)*u.stride + requester
 	if !s.push(&u.queues[index], id) {
 		return
 	}
-	if reader := u.reader(index, e.at); reader != nil {
+	if reader := u.reader(index, e.At); reader != nil {
 		u.wakeWhenFree(reader)
 		return
 	}
-	if lane := &u.lanes[out*s.lanes+int(p.lane)]; alone && o.waiting == 0 && o.freeAt <= e.at && u.allocator == nil &&
+	if lane := &u.lanes[out*s.lanes+int(p.lane)]; alone && o.waiting == 0 && o.freeAt <= e.At && u.allocator == nil &&
 		o.canSend(lane, unit.Size(p.wire)) {
-		s.forward(u, o, lane, requester, e.at)
+		s.forward(u, o, lane, requester, e.At)
 		return
 	}
 	s.request(u, requester, p)
@@ -252,7 +253,7 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 		u.wakeWhenFree(o)
 	}
 	if credited {
-		credit.at += o.freeAt
+		credit.At += o.freeAt
 		s.sendCredit(to, credit)
 	}
 }

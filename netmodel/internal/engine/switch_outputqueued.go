@@ -62,7 +62,7 @@ func (s *shard) takeOutput(u *node, o *port, lane int, id int32, now unit.Time) 
 // order, so that no input always gets the last room.
 func (s *shard) admitTied(u *node, now unit.Time) {
 	for i := len(s.tied) - 1; i > 0; i-- {
-		j := u.random.below(i + 1)
+		j := u.random.Below(i + 1)
 		s.tied[i], s.tied[j] = s.tied[j], s.tied[i]
 	}
 	for _, id := range s.tied {
@@ -177,7 +177,7 @@ func (s *shard) depart(u *node, o *port, l *lane, id int32, now unit.Time) {
 	default:
 		to, credit := u.creditFor(p, s.inLane(u, p).blocker)
 		s.transmit(u, o, l, id, now)
-		credit.at += o.freeAt
+		credit.At += o.freeAt
 		s.sendCredit(to, credit)
 	}
 }

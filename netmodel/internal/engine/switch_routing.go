@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -21,7 +22,7 @@ func routeECMP(u *node, p *packet) int {
 // hashBelow gives a flow one of n numbers. The node's number goes into the hash: otherwise flows
 // that agreed at one level would agree at the next, and leave most of the top switches idle.
 func (u *node) hashBelow(flowHash uint32, n int) int {
-	return int(mix(uint64(flowHash)<<32|uint64(u.id)) >> 32 * uint64(n) >> 32)
+	return int(sim.Mix(uint64(flowHash)<<32|uint64(u.id)) >> 32 * uint64(n) >> 32)
 }
 
 // routeSpray draws one of the shortest paths for each packet.
@@ -30,7 +31,7 @@ func routeSpray(u *node, p *packet) int {
 	if count == 1 {
 		return first
 	}
-	return first + u.random.below(count)
+	return first + u.random.Below(count)
 }
 
 // A decision is the [topology.Chooser] of a shard, for the packet that is being routed.
@@ -47,7 +48,7 @@ func (d *decision) Draw(n int) int {
 		d.asked = true
 		return d.node.hashBelow(d.flowHash, n)
 	}
-	return d.node.random.below(n)
+	return d.node.random.Below(n)
 }
 
 func (d *decision) Choose(hops []topology.Hop) int {
@@ -76,14 +77,14 @@ func (h *Host) portTo(dst int, flowHash uint32) *port {
 
 // steer gives a packet that has reached a switch its output and its lane, in a fabric that is not
 // simple. It reports whether the packet is ready; if not, its arrival comes again.
-func (s *shard) steer(u *node, p *packet, e event) bool {
+func (s *shard) steer(u *node, p *packet, e sim.Event) bool {
 	if p.flags&heldFlag != 0 {
-		p.flags, p.ready = p.flags&^heldFlag, e.at
+		p.flags, p.ready = p.flags&^heldFlag, e.At
 		return true
 	}
-	p.in, p.inLane, p.ready, p.next = uint16(e.port()), p.lane, e.at, 0
+	p.in, p.inLane, p.ready, p.next = uint16(e.Port()), p.lane, e.At, 0
 	if s.logs {
-		s.headers[e.arg()].reached = e.at + 1
+		s.headers[e.Arg()].reached = e.At + 1
 	}
 	hop := s.nextHop(u, p)
 	p.out = uint16(hop.Port)
@@ -94,12 +95,12 @@ func (s *shard) steer(u *node, p *packet, e event) bool {
 		p.lane = s.borrow(u, o, hop.Layer, p.dst, p.course)
 		s.loan(u, o, p.lane).bytes += wire
 	default:
-		p.lane = uint8(s.net.queues.Lane(int(u.id), e.port(), hop, int(p.dst), p.course))
+		p.lane = uint8(s.net.queues.Lane(int(u.id), e.Port(), hop, int(p.dst), p.course))
 	}
 	if in := u.ports[p.in].cable; s.links.underruns && in.rate < o.cable.rate {
 		if lead := in.lead(in.time(wire), o.cable.time(wire)); lead > 0 {
 			p.flags |= heldFlag
-			u.events.push(event{e.at + lead, e.key})
+			u.events.Push(sim.Event{At: e.At + lead, Key: e.Key})
 			return false
 		}
 	}

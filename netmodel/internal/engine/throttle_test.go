@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -85,7 +86,7 @@ func TestFlowThatGivesUpFreesItsSlots(t *testing.T) {
 	for _, flow := range []string{"message", "pair"} {
 		r := simulate(t, "link.error_rate=1 transport.retries=1 host.throttle.messages=2 host.throttle.cores=1 transport.flow="+flow,
 			slices.Repeat([]send{{dst: 1, bytes: 10}, {dst: 1, bytes: 10, slot: 1}}, 5)...)
-		if left := leftovers(r.net, &r.net.nodes[0]); r.Ending != Drained || len(r.Messages) != 10 || r.net.nodes[0].host.throttle.inFlight != 0 {
+		if left := leftovers(r.net, &r.net.nodes[0]); r.Ending != model.Drained || len(r.Messages) != 10 || r.net.nodes[0].host.throttle.inFlight != 0 {
 			t.Errorf("%s: ending %d with %d messages and %s", flow, r.Ending, len(r.Messages), left)
 		}
 		for _, m := range r.Messages {

@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// shardWorkers runs the shards of a window on several threads, and carries the events that they send each other.
+type shardWorkers struct {
+	pool   *sim.WorkerPool
+	shards []*shard
+	// mail is indexed by the window's parity, the sending shard and the receiving shard. While a window fills
+	// one half, the receivers empty the other, so no lock is needed.
+	mail       [2][][][]remoteEvent
+	start, end unit.Time // of the current window
+}
+
+func newShardWorkers(shards []*shard) *shardWorkers {
+	w := &shardWorkers{shards: shards}
+	for parity := range w.mail {
+		for range shards {
+			// The spare capacity keeps two senders' slices out of one cache line.
+			w.mail[parity] = append(w.mail[parity], make([][]remoteEvent, len(shards), len(shards)+3))
+		}
+	}
+	w.pool = sim.NewWorkerPool(len(shards), w.runShard)
+	return w
+}
+
+// run returns when every shard has run the window.
+func (w *shardWorkers) run(start, end unit.Time) {
+	w.start, w.end = start, end
+	w.pool.Run()
+}
+
+func (w *shardWorkers) runShard(index int, window int64) {
+	s := w.shards[index]
+	w.deliver(s, window-1, w.start)
+	s.outbox = w.mail[window%2][index]
+	s.run(w.start, w.end)
+	s.outbox = nil
+}
+
+// deliver gives a shard what the others sent it in a past window.
+func (w *shardWorkers) deliver(s *shard, window int64, start unit.Time) {
+	for _, outbox := range w.mail[window%2] {
+		events := outbox[s.index]
+		for i := range events {
+			s.accept(&events[i], start)
+		}
+		outbox[s.index] = events[:0]
+	}
+	s.earliestOut = sim.Never
+}
+
+// deliverAll empties the mail of the last window, on the caller's thread.
+func (w *shardWorkers) deliverAll(start unit.Time) {
+	for _, s := range w.shards {
+		w.deliver(s, w.pool.LastWindow(), start)
+	}
+}

@@ -1,0 +1,2 @@
+// Package model has the plain data that goes into a network and comes out of it.
+package model

@@ -1,0 +1,58 @@
+package sim
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// Never is the time of an event that will not happen.
+const Never unit.Time = math.MaxInt64
+
+// An Event happens at one node. Events are ordered by time and then by key, never by when they were queued,
+// which varies with the number of threads.
+type Event struct {
+	At unit.Time
+	// Key holds, from the most significant bit: the kind (3 bits), a port (13), a lane (6) and an argument (42).
+	// Events of one instant are therefore ordered by kind first.
+	Key uint64
+}
+
+// A Kind says what an event means. The simulator defines up to [Kinds] of them.
+type Kind uint8
+
+// The layout of an event's key.
+const (
+	ArgBits   = 42
+	portShift = ArgBits + 6
+	kindShift = portShift + 13
+	Kinds     = 1 << (64 - kindShift)
+)
+
+// NewEvent packs an event. It does not check that the fields fit, since the configuration's limits see to that.
+func NewEvent(at unit.Time, kind Kind, port, lane int, arg uint64) Event {
+	return Event{at, uint64(kind)<<kindShift | uint64(port)<<portShift | uint64(lane)<<ArgBits | arg}
+}
+
+// Kind returns the event's kind.
+func (e Event) Kind() Kind { return Kind(e.Key >> kindShift) }
+
+// Port returns the event's port, numbered within its node.
+func (e Event) Port() int { return int(e.Key >> portShift % (1 << (kindShift - portShift))) }
+
+// Lane returns the event's lane, numbered within its port.
+func (e Event) Lane() int { return int(e.Key >> ArgBits % (1 << (portShift - ArgBits))) }
+
+// Arg returns the event's argument, whose meaning depends on the kind.
+func (e Event) Arg() uint64 { return e.Key % (1 << ArgBits) }
+
+// WithArg returns the event with its argument filled in. The argument must have been left 0.
+func (e Event) WithArg(arg uint64) Event { return Event{e.At, e.Key | arg} }
+
+// Precedes returns 1 if e comes before f, and otherwise 0. A number rather than a bool lets callers avoid a branch.
+func (e Event) Precedes(f Event) uint64 {
+	_, borrow := bits.Sub64(e.Key, f.Key, 0)
+	_, borrow = bits.Sub64(uint64(e.At), uint64(f.At), borrow)
+	return borrow
+}
