@@ -12,38 +12,40 @@ package netmodel
 import (
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/engine"
+	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 )
 
 // The types of the engine.
 type (
 	Channel     = model.Channel
-	Class       = engine.Class
+	Class       = fabric.Class
 	Counters    = model.Counters
 	Delivery    = model.Delivery
-	Description = engine.Description
+	Description = fabric.Description
 	DropCause   = model.DropCause
 	Ending      = model.Ending
 	Energy      = model.Energy
-	Fabric      = engine.Fabric
-	Fault       = engine.Fault
-	Findings    = engine.Findings
+	Fabric      = fabric.Fabric
+	Fault       = fabric.Fault
+	Findings    = fabric.Findings
 	Hop         = model.Hop
 	Host        = engine.Host
 	Incidents   = model.Incidents
 	Isolation   = model.Isolation
-	LevelLoad   = engine.LevelLoad
+	LevelLoad   = fabric.LevelLoad
 	Message     = model.Message
 	Network     = engine.Network
 	Options     = engine.Options
 	Outcome     = model.Outcome
-	Path        = engine.Path
+	Path        = fabric.Path
 	Port        = model.Port
 	Program     = engine.Program
-	QoS         = engine.QoS
+	QoS         = fabric.QoS
 	Sample      = model.Sample
 	Sleep       = model.Sleep
-	Step        = engine.Step
+	Step        = fabric.Step
 	Totals      = model.Totals
 )
 
@@ -64,7 +66,7 @@ const (
 func New(c config.Config, hosts int) (*Network, error) { return engine.New(c, hosts) }
 
 // NewFabric builds what c describes.
-func NewFabric(c config.Config, hosts int) (*Fabric, error) { return engine.NewFabric(c, hosts) }
+func NewFabric(c config.Config, hosts int) (*Fabric, error) { return fabric.New(c, hosts) }
 
 // Unresolve sets to auto each value that auto would give.
-func Unresolve(c config.Config) config.Config { return engine.Unresolve(c) }
+func Unresolve(c config.Config) config.Config { return resolve.Undo(c) }

@@ -13,7 +13,7 @@ type arbiter struct {
 }
 
 func (n *Network) newArbiter() *arbiter {
-	return &arbiter{n.qos.NewArbiter(), make([]uint8, len(n.qos.Lanes))}
+	return &arbiter{n.parts.QoS.NewArbiter(), make([]uint8, len(n.parts.QoS.Lanes))}
 }
 
 // A headFunc returns the size of the packet that a lane would send, or 0 if that has no room ahead.

@@ -27,7 +27,7 @@ func (s *slab[T]) take(n int) []T {
 func (n *Network) buildNodes() error {
 	c, g := n.config, n.Topology()
 	hosts, switches := g.Hosts(), g.Switches()
-	ports, queues, words := int(n.firstPort[hosts+switches]), 0, 0
+	ports, queues, words := int(n.parts.FirstPort[hosts+switches]), 0, 0
 	for id := hosts; id < hosts+switches; id++ {
 		size := sizeSwitch(g.Ports(id), n.lanes, c.Switch.Architecture)
 		queues, words = queues+size.queues, words+size.requestWords
@@ -52,7 +52,7 @@ func (n *Network) buildNodes() error {
 		queueSlab = make(slab[queue], queues)
 		wordSlab  = make(slab[uint64], words)
 		hostSlab  = make([]Host, hosts)
-		flowSlab  = make(slab[flowRing], int(n.firstPort[hosts])*n.lanes)
+		flowSlab  = make(slab[flowRing], int(n.parts.FirstPort[hosts])*n.lanes)
 	)
 	for id := range n.nodes {
 		u := &n.nodes[id]
@@ -66,10 +66,10 @@ func (n *Network) buildNodes() error {
 		for i := range u.ports {
 			peer, peerPort := g.Peer(id, i)
 			u.ports[i] = port{
-				id: n.firstPort[id] + int32(i), index: uint16(i), peer: &n.nodes[peer], peerPort: uint16(peerPort), toHost: peer < hosts,
-				cable: n.cables[cableKindAt(c, id, i)],
+				id: n.parts.FirstPort[id] + int32(i), index: uint16(i), peer: &n.nodes[peer], peerPort: uint16(peerPort), toHost: peer < hosts,
+				link: n.parts.LinkAt(id, i),
 			}
-			longestPacket = max(longestPacket, u.ports[i].cable.fullTime)
+			longestPacket = max(longestPacket, u.ports[i].link.FullTime)
 		}
 		if id < hosts {
 			u.host = &hostSlab[id]

@@ -4,34 +4,28 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/internal/cycle"
+	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
-
-// A channelID is a port's ID times maxLanes, plus the lane.
-type channelID int
-
-const maxLanes = 64
-
-func channelOf(port int32, lane uint8) channelID { return channelID(port)*maxLanes + channelID(lane) }
 
 // leastDeadlockCheck is the shortest time between two looks at a fabric that may deadlock.
 const leastDeadlockCheck = 100 * unit.Microsecond
 
 // A jam is what the switches hold, by the channel that brought it.
 type jam struct {
-	bytes map[channelID]unit.Size
+	bytes map[fabric.ChannelID]unit.Size
 	// awaits holds the channels that those packets wait for, or the first packets of their queues.
-	awaits map[channelID][]channelID
-	moving map[channelID]bool // some of them can still leave
+	awaits map[fabric.ChannelID][]fabric.ChannelID
+	moving map[fabric.ChannelID]bool // some of them can still leave
 	// shares holds the other lanes of its link that have shared room which it could use.
-	shares map[channelID][]channelID
+	shares map[fabric.ChannelID][]fabric.ChannelID
 }
 
 // findDeadlock returns a cycle of channels, each of which waits for room that only the next can make.
 // It runs between windows.
 func (n *Network) findDeadlock(now unit.Time) (found []model.Channel) {
-	j := jam{map[channelID]unit.Size{}, map[channelID][]channelID{}, map[channelID]bool{}, map[channelID][]channelID{}}
+	j := jam{map[fabric.ChannelID]unit.Size{}, map[fabric.ChannelID][]fabric.ChannelID{}, map[fabric.ChannelID]bool{}, map[fabric.ChannelID][]fabric.ChannelID{}}
 	for i := n.Topology().Hosts(); i < len(n.nodes); i++ {
 		u := &n.nodes[i]
 		if n.hierarchical {
@@ -50,8 +44,8 @@ func (n *Network) findDeadlock(now unit.Time) (found []model.Channel) {
 		}
 	}
 	// Room will come on a channel if it is on its way, or if one of the packets there can leave.
-	waiters := map[channelID][]channelID{}
-	var freed []channelID
+	waiters := map[fabric.ChannelID][]fabric.ChannelID{}
+	var freed []fabric.ChannelID
 	for channel, awaited := range j.awaits {
 		free := j.moving[channel] || !n.hierarchical && n.roomIsComing(channel, j.bytes[channel], now)
 		for _, next := range slices.Concat(awaited, j.shares[channel]) {
@@ -67,7 +61,7 @@ func (n *Network) findDeadlock(now unit.Time) (found []model.Channel) {
 		delete(waiters, freed[0])
 	}
 	for _, channel := range cycle.Find(j.awaits) {
-		found = append(found, n.channel(channel))
+		found = append(found, n.parts.Channel(channel))
 	}
 	return found
 }
@@ -88,11 +82,11 @@ func (j *jam) add(u *node, head, tail int32, beingRead bool) {
 	if l := &u.lanes[index]; l.requests > 0 { // the packet whose turn it is holds up the others
 		first = s.head(u, int(o.index), nextInSet(u.requesters(index), l.nextRequester))
 	}
-	moving, awaited := beingRead || o.canSend(&u.lanes[index], unit.Size(first.wire)), channelOf(o.id, lane)
+	moving, awaited := beingRead || o.canSend(&u.lanes[index], unit.Size(first.wire)), fabric.ChannelOf(o.id, lane)
 	for id, last := head, false; !last; id, last = s.packets[id].next, id == tail {
 		p := &s.packets[id]
 		in := &u.ports[p.in]
-		channel := channelOf(in.peer.ports[in.peerPort].id, p.inLane)
+		channel := fabric.ChannelOf(in.peer.ports[in.peerPort].id, p.inLane)
 		j.bytes[channel] += unit.Size(p.wire)
 		j.moving[channel] = j.moving[channel] || moving
 		if !slices.Contains(j.awaits[channel], awaited) {
@@ -112,7 +106,7 @@ func (j *jam) addHierarchy(u *node, now unit.Time) {
 		j.addPool(feeder, &pools.central, h.central[i*s.lanes:])
 		j.addPool(o, &pools.output, h.output[i*s.lanes:])
 		for lane := range s.plan.ordinary {
-			in, out := channelOf(feeder.id, uint8(lane)), channelOf(o.id, uint8(lane))
+			in, out := fabric.ChannelOf(feeder.id, uint8(lane)), fabric.ChannelOf(o.id, uint8(lane))
 			index, bit := i*s.lanes+lane, laneSet(1)<<lane
 			atInput, atCentre := j.addQueue(u, in, &u.queues[index]), j.addQueue(u, in, &u.queues[int(h.requesters)+index])
 			if h.climbing[i]&bit != 0 {
@@ -130,15 +124,15 @@ func (j *jam) addHierarchy(u *node, now unit.Time) {
 func (j *jam) addPool(o *port, p *pool, lanes []lane) {
 	for holder := range p.lanes {
 		for lane := 0; lane < p.lanes && p.cap-lanes[holder].credits > p.minimum; lane++ {
-			if channel := channelOf(o.id, uint8(lane)); lane != holder && lanes[lane].credits > 0 {
-				j.shares[channel] = append(j.shares[channel], channelOf(o.id, uint8(holder)))
+			if channel := fabric.ChannelOf(o.id, uint8(lane)); lane != holder && lanes[lane].credits > 0 {
+				j.shares[channel] = append(j.shares[channel], fabric.ChannelOf(o.id, uint8(holder)))
 			}
 		}
 	}
 }
 
 // addQueue returns the bytes in one of a hierarchy's. A packet that waits for the centre is held up by those that are there.
-func (j *jam) addQueue(u *node, in channelID, q *queue) (bytes unit.Size) {
+func (j *jam) addQueue(u *node, in fabric.ChannelID, q *queue) (bytes unit.Size) {
 	if q.head == 0 {
 		return 0
 	}
@@ -149,7 +143,7 @@ func (j *jam) addQueue(u *node, in channelID, q *queue) (bytes unit.Size) {
 	j.bytes[in] += bytes
 	first, h := &s.packets[q.head], u.hierarchy
 	climbs := q == &u.queues[int(first.in)*s.lanes+int(first.inLane)] && h.crossesCentre(first.in, first.out)
-	if awaited := channelOf(u.ports[first.out].id, first.lane); !climbs && !slices.Contains(j.awaits[in], awaited) {
+	if awaited := fabric.ChannelOf(u.ports[first.out].id, first.lane); !climbs && !slices.Contains(j.awaits[in], awaited) {
 		j.awaits[in] = append(j.awaits[in], awaited)
 	}
 	return bytes
@@ -157,11 +151,11 @@ func (j *jam) addQueue(u *node, in channelID, q *queue) (bytes unit.Size) {
 
 // roomIsComing reports whether anything is on its way over a channel that has brought so many bytes: a packet,
 // credits or a signal.
-func (n *Network) roomIsComing(channel channelID, held unit.Size, now unit.Time) bool {
-	o, lane := &n.ports[channel/maxLanes], int(channel%maxLanes)
+func (n *Network) roomIsComing(channel fabric.ChannelID, held unit.Size, now unit.Time) bool {
+	o, lane := &n.ports[channel.Port()], channel.Lane()
 	back := &o.peer.ports[o.peerPort]
 	if n.flowControl == credits {
 		return back.peer.lanes[int(o.index)*n.lanes+lane].credits+held != n.plan.credits(n.config, lane)
 	}
-	return !o.peer.buffer.inputs[int(o.peerPort)*n.lanes+lane].paused || back.extra.signalled+back.cable.delay+n.config.PFC.Response >= now
+	return !o.peer.buffer.inputs[int(o.peerPort)*n.lanes+lane].paused || back.extra.signalled+back.link.Delay+n.config.PFC.Response >= now
 }

@@ -5,13 +5,20 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
+	"github.com/vefkit/vefkit/netmodel/internal/queuing"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // A Network is a fabric that can be run once.
 type Network struct {
-	*Fabric
+	*fabric.Fabric
+	parts fabric.Parts
+	// These are copied from parts, to save a load on the packet path.
+	config *resolve.Config
+	queues *queuing.Scheme
 
 	setup
 	route      treePolicy // nil if the router must be asked
@@ -25,9 +32,9 @@ type Network struct {
 	bareCosts, libraryCosts hostcost.Model
 
 	// For ideal times:
-	reorders bool     // the packets of a flow may take different paths
-	heights  []height // nil unless it is a whole tree
-	quickest cable    // of any other fabric that reorders
+	reorders bool              // the packets of a flow may take different paths
+	heights  []height          // nil unless it is a whole tree
+	quickest fabric.LinkTiming // of any other fabric that reorders
 
 	nodes    []node // numbered as in the graph
 	ports    []port // node by node
@@ -67,19 +74,21 @@ var flowControls = map[string]flowControl{"credit": credits, "pfc": pfc, "none":
 // New builds the fabric that c describes, ready to run. A topology whose size c
 // leaves open gets at least the given number of hosts.
 func New(c config.Config, hosts int) (*Network, error) {
-	f, err := NewFabric(c, hosts)
+	f, err := fabric.New(c, hosts)
 	if err != nil {
 		return nil, err
 	}
-	r, g := f.config, f.Topology()
+	parts, g := fabric.PartsOf(f), f.Topology()
+	r := parts.Config
 	if src, dst, found := r.Routes.Unreachable(); found {
 		return nil, fmt.Errorf("the fabric has no route from %s to %s: vef-fabric check, with the same settings, shows where routes end",
 			g.Name(src), g.Name(dst))
 	}
 	n := &Network{
-		Fabric: f, choose: choosePolicies[r.Routing.Algorithm], drop: dropPolicies[r.Drop.Policy], mark: markPolicyOf(&r.Config),
+		Fabric: f, parts: parts, config: r, queues: parts.Queues,
+		choose: choosePolicies[r.Routing.Algorithm], drop: dropPolicies[r.Drop.Policy], mark: markPolicyOf(&r.Config),
 		transport: newTransportRules(r), reorders: r.Reorders(),
-		setup: setup{links: newLinks(r, f.cables), plan: newLanePlan(r), flowControl: flowControls[r.Flow.Control], lends: r.LendsLanes()},
+		setup: setup{links: newLinks(r, parts.LeastDelay()), plan: newLanePlan(r), flowControl: flowControls[r.Flow.Control], lends: r.LendsLanes()},
 	}
 	n.hierarchical, n.sleeps, n.pools = r.IsHierarchical(), r.Energy.Idle != config.Off, newPools(r)
 	n.scheduled = n.hierarchical || r.ScheduledVLs() > 1
@@ -93,7 +102,7 @@ func New(c config.Config, hosts int) (*Network, error) {
 	if _, isTree := g.TreeSwitch(g.Hosts()); isTree && r.Routing.Algorithm != "table" {
 		n.route, n.heights = treePolicies[r.Routing.Algorithm], n.findHeights()
 	} else if n.reorders {
-		n.quickest = f.quickestCable()
+		n.quickest = parts.QuickestLink()
 	}
 	n.simple = n.route != nil && n.plan.ordinary == 1 && !n.links.underruns && !n.lends
 	for _, list := range []struct {

@@ -3,6 +3,7 @@ package engine
 import (
 	"math/bits"
 
+	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -11,7 +12,7 @@ import (
 // A port is the sending end of a link, in a host or a switch.
 type port struct {
 	peer     *node
-	cable    *cable
+	link     *fabric.LinkTiming
 	freeAt   unit.Time // when the current packet's last byte has left
 	waiting  laneSet   // lanes that have a packet to send
 	queued   unit.Size // bytes in the node that wait for this port
@@ -65,8 +66,8 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 		now = s.wake(o, now)
 		p.noteWait(o, now)
 	}
-	wire, cable := unit.Size(p.wire), o.cable
-	length := cable.time(wire)
+	wire, cable := unit.Size(p.wire), o.link
+	length := cable.Serialization(wire)
 	o.freeAt = now + length
 	if p.kind == dataPacket {
 		o.nextLane = p.lane + 1
@@ -77,7 +78,7 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	o.counters.Busy += length
 	o.sentFor += length
 
-	lost := cable.errorRate > 0 && u.random.Float() < cable.errorRate
+	lost := cable.ErrorRate > 0 && u.random.Float() < cable.ErrorRate
 	if s.logs && !lost {
 		if hop := s.logHop(o, id, now); hop != nil {
 			hop.End = o.freeAt
@@ -90,10 +91,10 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 		s.drop(o, id, model.DropError, now) // credits are resynchronized, so it takes none
 		return
 	}
-	at := o.freeAt + cable.delay
+	at := o.freeAt + cable.Delay
 	if !o.toHost {
 		l.credits -= wire
-		at = now + cable.ready(length)
+		at = now + cable.Ready(length)
 	}
 	if arrival := sim.NewEvent(at, arrivalEvent, int(o.peerPort), int(p.lane), 0); o.peer.shard == s {
 		s.post(o.peer, arrival.WithArg(uint64(id)))
@@ -169,7 +170,7 @@ func (s *shard) laneReopened(o *port, l *lane, number int, cause uint16, wasShor
 // node that it goes to. Its time is counted from when the packet has left.
 func (u *node) creditFor(p *packet, cause uint16) (*node, sim.Event) {
 	in := &u.ports[p.in]
-	return in.peer, sim.NewEvent(in.cable.delay, creditEvent, int(in.peerPort), int(p.inLane), uint64(cause)<<creditBits|uint64(p.wire))
+	return in.peer, sim.NewEvent(in.link.Delay, creditEvent, int(in.peerPort), int(p.inLane), uint64(cause)<<creditBits|uint64(p.wire))
 }
 
 // await counts bytes that have started to wait for a port.

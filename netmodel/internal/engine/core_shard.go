@@ -3,6 +3,7 @@ package engine
 import (
 	"math/bits"
 
+	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/internal/qos"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
@@ -20,7 +21,7 @@ type shard struct {
 
 	router   *topology.Router
 	decision decision
-	path     []*cable // scratch
+	path     []*fabric.LinkTiming // scratch
 
 	nodes      []*node
 	nextEvents sim.NextEventTree

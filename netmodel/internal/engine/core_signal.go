@@ -24,8 +24,8 @@ func (s *shard) sendSignal(u *node, input uint16, kind signal, lane uint8, value
 	back := &u.ports[input]
 	// Control packets that are booked cannot hold it up for longer than one of data.
 	// A picosecond apart, signals keep their order.
-	back.extra.signalled = max(min(max(now, back.freeAt), now+back.cable.fullTime)+back.cable.signalTime, back.extra.signalled+1)
-	at := back.extra.signalled + back.cable.delay
+	back.extra.signalled = max(min(max(now, back.freeAt), now+back.link.FullTime)+back.link.SignalTime, back.extra.signalled+1)
+	at := back.extra.signalled + back.link.Delay
 	if kind <= resumeSignal {
 		at += s.net.config.PFC.Response
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -41,7 +42,7 @@ const (
 	slimFly     = "topology.kind=slim-fly topology.q=5 topology.hosts_per_switch=1 "
 )
 
-func check(t *testing.T, n *Network) *Findings {
+func check(t *testing.T, n *Network) *fabric.Findings {
 	t.Helper()
 	found, err := n.Check(t.Context(), true)
 	if err != nil {

@@ -253,7 +253,7 @@ func (t *transport) sendNew(f *flow, payload unit.Size, last bool, now unit.Time
 
 // packetTime returns how long a port takes for a full packet of a message.
 func (t *transport) packetTime(o *port, m *message) unit.Time {
-	return o.cable.time(t.shard.links.wire(m.mtu))
+	return o.link.Serialization(t.shard.links.wire(m.mtu))
 }
 
 // retire forgets the oldest message, and a flow that has no other.
@@ -276,7 +276,7 @@ func (t *transport) notify(f *flow) {
 	switch r := t.rules; {
 	case *pacer != nil:
 	case r.Rate.Control == "dcqcn":
-		*pacer = rate.NewDCQCN(&r.DCQCN, f.out.cable.rate)
+		*pacer = rate.NewDCQCN(&r.DCQCN, f.out.link.Rate)
 	default:
 		*pacer = rate.NewIBCC(&r.IBCC)
 	}

@@ -63,7 +63,7 @@ func (p *packet) noteWait(o *port, now unit.Time) bool {
 		return false
 	}
 	p.worstWait, p.worstPort = waited, o.id
-	return waited > longWait*float32(o.cable.fullTime)
+	return waited > longWait*float32(o.link.FullTime)
 }
 
 // endWait is told of a packet that starts on its output.
@@ -95,7 +95,7 @@ func (s *shard) endWaitBehind(u *node, p *packet, now unit.Time) {
 
 // blameLoss makes a dropped or trimmed packet count like one that waited long there.
 func (p *packet) blameLoss(o *port) {
-	p.blame, p.worstWait = blameOn(o), max(p.worstWait, 4*longWait*float32(o.cable.fullTime))
+	p.blame, p.worstWait = blameOn(o), max(p.worstWait, 4*longWait*float32(o.link.FullTime))
 }
 
 // A verdict is what a message's packets blame most, by a running vote at its receiver.
@@ -131,7 +131,7 @@ func (s *shard) noteSource(m *message, lane uint8, now unit.Time) {
 func (m *message) passVerdict(delay unit.Time) {
 	v := &m.verdict
 	b := v.blame
-	if b == 0 && m.heldBack > longWait*m.out.cable.fullTime {
+	if b == 0 && m.heldBack > longWait*m.out.link.FullTime {
 		b = m.sourceBlame
 	}
 	if b == 0 {

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -10,20 +11,20 @@ import (
 // A height is the paths of a tree that turn round at one level. They all have the same cables, but for those of the hosts.
 type height struct {
 	span   int // hosts under a switch of that level
-	path   []*cable
+	path   []*fabric.LinkTiming
 	widths []int64 // for each step, the links among which those paths are spread
 }
 
 // findHeights climbs a tree from its first host.
 func (n *Network) findHeights() (heights []height) {
 	var (
-		up, down []*cable
+		up, down []*fabric.LinkTiming
 		widths   []int64
 	)
 	for u, out, span, width := &n.nodes[0], 0, 1, 1; out < len(u.ports); {
 		o := &u.ports[out]
 		width *= len(u.ports) - out
-		u, up, down, widths = o.peer, append(up, o.cable), slices.Insert(down, 0, o.peer.ports[o.peerPort].cable), append(widths, int64(width))
+		u, up, down, widths = o.peer, append(up, o.link), slices.Insert(down, 0, o.peer.ports[o.peerPort].link), append(widths, int64(width))
 		for out = 0; out < len(u.ports) && u.ports[out].peer.id < u.id; {
 			out++
 		}
@@ -47,7 +48,7 @@ func (s *shard) ideal(m *message) unit.Time {
 		h := n.heights[level]
 		if len(n.config.Host.Types) > 0 {
 			s.path = append(s.path[:0], h.path...)
-			s.path[0], s.path[len(s.path)-1] = m.out.cable, n.arrivalCable(m.DstHost)
+			s.path[0], s.path[len(s.path)-1] = m.out.link, n.arrivalCable(m.DstHost)
 			h.path = s.path
 		}
 		if n.reorders && h.widths[level] > 1 {
@@ -60,8 +61,8 @@ func (s *shard) ideal(m *message) unit.Time {
 		course  topology.Course
 		central unit.Time
 	)
-	s.path = append(s.path[:0], m.out.cable)
-	for o := m.out; !o.toHost; s.path = append(s.path, o.cable) {
+	s.path = append(s.path[:0], m.out.link)
+	for o := m.out; !o.toHost; s.path = append(s.path, o.link) {
 		hop := s.hashedHop(o.peer, int(o.peerPort), m.DstHost, m.flowHash, &course)
 		if n.reorders && s.decision.asked {
 			return s.leastTime(m)
@@ -75,32 +76,32 @@ func (s *shard) ideal(m *message) unit.Time {
 }
 
 // arrivalCable returns the one that leads to a host of a tree.
-func (n *Network) arrivalCable(host int) *cable {
+func (n *Network) arrivalCable(host int) *fabric.LinkTiming {
 	out := &n.nodes[host].ports[0]
-	return out.peer.ports[out.peerPort].cable
+	return out.peer.ports[out.peerPort].link
 }
 
 // along is ideal for one path, whose buffers are large enough.
-func (l *links) along(path []*cable, bytes, mtu unit.Size) unit.Time {
+func (l *links) along(path []*fabric.LinkTiming, bytes, mtu unit.Size) unit.Time {
 	full := packetsOf(bytes, mtu) - 1
 	lastWire := l.wire(bytes - unit.Size(full)*mtu)
 	c := path[0]
-	length, fullLength := c.time(lastWire), c.time(l.wire(mtu))
+	length, fullLength := c.Serialization(lastWire), c.Serialization(l.wire(mtu))
 	// On each link: when the first and the last packet start, and the time between two full ones.
 	first, last, spacing := unit.Time(0), fullLength.Times(full), fullLength
 	for _, next := range path[1:] {
 		nextLength, nextFull := length, fullLength
-		if next.rate != c.rate {
-			nextLength, nextFull = next.time(lastWire), next.time(l.wire(mtu))
+		if next.Rate != c.Rate {
+			nextLength, nextFull = next.Serialization(lastWire), next.Serialization(l.wire(mtu))
 		}
-		last = min(last+c.passage(length)+c.lead(length, nextLength), unit.MaxTime)
+		last = min(last+c.Passage(length)+c.Lead(length, nextLength), unit.MaxTime)
 		if full > 0 {
-			first, spacing = min(first+c.passage(fullLength)+c.lead(fullLength, nextFull), unit.MaxTime/2), max(spacing, nextFull)
+			first, spacing = min(first+c.Passage(fullLength)+c.Lead(fullLength, nextFull), unit.MaxTime/2), max(spacing, nextFull)
 			last = max(last, min(first+spacing.Times(full-1)+nextFull, unit.MaxTime))
 		}
 		c, length, fullLength = next, nextLength, nextFull
 	}
-	return min(last+length+c.delay, unit.MaxTime)
+	return min(last+length+c.Delay, unit.MaxTime)
 }
 
 // across bounds a message that is spread over the paths of a tree. At each step, some link carries
@@ -108,7 +109,7 @@ func (l *links) along(path []*cable, bytes, mtu unit.Size) unit.Time {
 func (l *links) across(h *height, bytes, mtu unit.Size) unit.Time {
 	packets, fullWire := packetsOf(bytes, mtu), l.wire(mtu)
 	rest := bytes - unit.Size(packets-1)*mtu
-	last := l.along(h.path, rest, mtu) + h.path[0].time(fullWire).Times(packets-1)
+	last := l.along(h.path, rest, mtu) + h.path[0].Serialization(fullWire).Times(packets-1)
 	full := int64(bytes / mtu)
 	if full == 0 {
 		return last
@@ -116,55 +117,39 @@ func (l *links) across(h *height, bytes, mtu unit.Size) unit.Time {
 	first, end := l.along(h.path, mtu, mtu), h.path[len(h.path)-1]
 	var behind unit.Time
 	for i, c := range h.path {
-		behind = max(behind, c.time(fullWire).Times((full-1)/h.widths[i]))
+		behind = max(behind, c.Serialization(fullWire).Times((full-1)/h.widths[i]))
 	}
 	// The last link carries them all, from when the earliest can be there.
-	fullTime, lastTime := end.time(fullWire), end.time(l.wire(rest))
+	fullTime, lastTime := end.Serialization(fullWire), end.Serialization(l.wire(rest))
 	all := min(first-fullTime, last-lastTime) + fullTime.Times(packets-1) + lastTime
 	return min(max(last, first+behind, all), unit.MaxTime)
 }
 
 // leastTime bounds a message in any graph, by the fewest links and the least delay on its way.
 func (s *shard) leastTime(m *message) unit.Time {
-	source, between, ends := m.out.cable, &s.net.quickest, s.net.nodes[m.DstHost].ports
+	source, between, ends := m.out.link, &s.net.quickest, s.net.nodes[m.DstHost].ports
 	hops, delay := s.router.Least(int(m.out.peer.id), m.DstHost)
-	end, endDelay := ends[0].cable, unit.MaxTime // a link's rate and delay are the same both ways
+	end, endDelay := ends[0].link, unit.MaxTime // a link's rate and delay are the same both ways
 	for i := range ends {
-		endDelay = min(endDelay, ends[i].cable.delay)
-		if ends[i].cable.rate > end.rate {
-			end = ends[i].cable
+		endDelay = min(endDelay, ends[i].link.Delay)
+		if ends[i].link.Rate > end.Rate {
+			end = ends[i].link
 		}
 	}
 	// reach is from a packet's start at the source to its start on the last link.
 	reach := func(wire unit.Size) unit.Time {
-		length := source.time(wire)
-		return min(source.passage(length)+source.lead(length, end.time(wire))+delay+between.ready(between.time(wire)).Times(int64(hops)), unit.MaxTime/4)
+		length := source.Serialization(wire)
+		return min(source.Passage(length)+source.Lead(length, end.Serialization(wire))+delay+between.Ready(between.Serialization(wire)).Times(int64(hops)), unit.MaxTime/4)
 	}
 	full := packetsOf(m.Bytes, m.mtu) - 1
 	fullWire, lastWire := s.links.wire(m.mtu), s.links.wire(m.Bytes-unit.Size(full)*m.mtu)
-	last := source.time(fullWire).Times(full) + reach(lastWire)
-	finish := last + end.time(lastWire)
+	last := source.Serialization(fullWire).Times(full) + reach(lastWire)
+	finish := last + end.Serialization(lastWire)
 	if full > 0 { // a short last packet may overtake
-		finish = max(finish, source.time(fullWire).Times(full-1)+reach(fullWire)+end.time(fullWire))
+		finish = max(finish, source.Serialization(fullWire).Times(full-1)+reach(fullWire)+end.Serialization(fullWire))
 		if len(ends) == 1 {
-			finish = max(finish, min(reach(fullWire), last)+end.time(fullWire).Times(full)+end.time(lastWire))
+			finish = max(finish, min(reach(fullWire), last)+end.Serialization(fullWire).Times(full)+end.Serialization(lastWire))
 		}
 	}
 	return min(finish+endDelay, unit.MaxTime)
-}
-
-// quickestCable returns one that no link between switches can beat, without a delay.
-func (f *Fabric) quickestCable() cable {
-	g := f.Topology()
-	kind := cableKind{latency: unit.MaxTime}
-	kind.rate, _ = f.config.Rates()
-	for node := g.Hosts(); node < g.Hosts()+g.Switches(); node++ {
-		kind.latency = min(kind.latency, f.config.SwitchLatency(g, node))
-		for port := range g.Ports(node) {
-			if link := g.Link(node, port); link.Level > 0 {
-				kind.rate = max(kind.rate, link.Rate)
-			}
-		}
-	}
-	return *newCable(f.config, kind)
 }

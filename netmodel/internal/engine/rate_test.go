@@ -75,7 +75,7 @@ func TestNDPIncast(t *testing.T) {
 			sends := incast(n, unit.Size(packets)*4096)
 			r := simulate(t, "ndp topology.radix=8 topology.levels=3"+settings, sends...)
 			checkDrained(t, r, sends)
-			if least := r.net.ports[0].cable.fullTime.Times(n * packets); r.Done < least || r.Done > least+4*roundTrip {
+			if least := r.net.ports[0].link.FullTime.Times(n * packets); r.Done < least || r.Done > least+4*roundTrip {
 				t.Errorf("%s: the incast takes %v, and its bytes alone %v", settings, r.Done, least)
 			}
 			if r.Timeouts > 0 || r.Retransmits == 0 || r.Retransmits != r.Drops[model.DropTrimmed] || r.AllDrops() != r.Retransmits {

@@ -71,11 +71,11 @@ func (r *reference) take(u *node) {
 		case e.Kind() == arrivalEvent && u.host == nil && e.Lane() != r.shard.plan.control:
 			p, from := &r.shard.packets[e.Arg()], &in.peer.ports[in.peerPort]
 			if id, wire := (laneID{from.id, e.Lane()}), unit.Size(p.wire); p.flags&heldFlag == 0 {
-				r.log[id] = append(r.log[id], occupancy{e.At - from.cable.ready(from.cable.time(wire)) + from.cable.delay, wire})
+				r.log[id] = append(r.log[id], occupancy{e.At - from.link.Ready(from.link.Serialization(wire)) + from.link.Delay, wire})
 			}
 		case e.Kind() == creditEvent:
 			id := laneID{in.id, e.Lane()}
-			r.log[id] = append(r.log[id], occupancy{e.At - in.cable.delay, -creditBytes(e)})
+			r.log[id] = append(r.log[id], occupancy{e.At - in.link.Delay, -creditBytes(e)})
 		}
 	}
 	u.events = u.events[:0]

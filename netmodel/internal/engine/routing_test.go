@@ -5,6 +5,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -167,7 +168,7 @@ func TestAdaptedFlowIsolation(t *testing.T) {
 					continue
 				}
 				if (p.lane == 1) != p.course.Adapted() || p.lane == 0 && !usual[o.id] {
-					t.Fatalf("%+v waits for %v", p, r.net.channel(channelOf(o.id, p.lane)))
+					t.Fatalf("%+v waits for %v", p, r.net.parts.Channel(fabric.ChannelOf(o.id, p.lane)))
 				}
 				adapted += int(p.lane)
 			}

@@ -21,9 +21,9 @@ func (s *shard) load(u *node, out, firstLane, lanes int, now unit.Time) unit.Siz
 	for _, l := range u.lanes[out*s.lanes+firstLane:][:lanes] {
 		beyond += max(s.net.laneBuffer-l.credits, 0) // a pause counts as a full buffer
 	}
-	load := o.queued + max(beyond-o.cable.roundTrip, 0)
+	load := o.queued + max(beyond-o.link.CreditRoundTrip, 0)
 	if left := o.freeAt - now; left > 0 {
-		load += 1 + unit.Size(float64(left)/float64(o.cable.fullTime)*float64(s.links.fullWire))
+		load += 1 + unit.Size(float64(left)/float64(o.link.FullTime)*float64(s.links.fullWire))
 	}
 	return load
 }

@@ -153,10 +153,10 @@ func dropEarly(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	// queue last emptied counts as idle.
 	held := o.queued - u.outputs[int(o.index)*s.lanes+s.plan.control].bytes
 	if held == 0 {
-		idle := float64(now-r.updated) / float64(o.cable.fullTime)
+		idle := float64(now-r.updated) / float64(o.link.FullTime)
 		r.average *= math.Pow(1-c.Weight, max(idle, 0))
 	}
-	r.updated = now + o.cable.rate.TimeFor(held+unit.Size(s.packets[id].wire))
+	r.updated = now + o.link.Rate.TimeFor(held+unit.Size(s.packets[id].wire))
 	if r.drops(c, held, &u.random) {
 		s.drop(o, id, model.DropEarly, now)
 		return false

@@ -57,6 +57,6 @@ func (s *shard) marksAtRoot(u *node, o *port, p *packet) bool {
 	}
 	// A port that is fed credits one by one has them for moments, and is no root for that.
 	const calmPackets = 8
-	calm := !o.isStalled && (o.stalledAt == 0 || p.ready-o.stalledAt > calmPackets*o.cable.fullTime)
+	calm := !o.isStalled && (o.stalledAt == 0 || p.ready-o.stalledAt > calmPackets*o.link.FullTime)
 	return unit.Size(p.wire) >= c.PacketSize && calm && s.mayBeRoot(u, o, p.lane) && u.random.Below(between+1) == 0
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
-	"github.com/vefkit/vefkit/netmodel/internal/resolve"
+	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -53,7 +53,7 @@ func (n *Network) newHierarchy(u *node) *hierarchy {
 	c, ports := n.config, len(u.ports)
 	var fastest unit.Rate
 	for i := range u.ports {
-		fastest = max(fastest, u.ports[i].cable.rate)
+		fastest = max(fastest, u.ports[i].link.Rate)
 	}
 	times := func(speedup float64) unit.Rate {
 		if rate := float64(fastest) * speedup; rate < float64(unit.Unlimited) {
@@ -63,21 +63,13 @@ func (n *Network) newHierarchy(u *node) *hierarchy {
 	}
 	h := &hierarchy{
 		Hierarchical: &c.Hierarchical, groupRate: times(c.Hierarchical.GroupSpeedup), centralRate: times(c.Hierarchical.CentralSpeedup),
-		outputLatency: outputLatency(c, int(u.id)), requesters: int32(len(u.lanes)),
+		outputLatency: fabric.OutputLatency(c, int(u.id)), requesters: int32(len(u.lanes)),
 		central: n.pools.central.empty(ports, n.lanes), output: n.pools.output.empty(ports, n.lanes), climbing: make([]laneSet, ports),
 	}
 	for range h.uplinkOf(ports-1) + 1 {
 		h.gates = append(h.gates, gate{arbiter: n.newArbiter()})
 	}
 	return h
-}
-
-// outputLatency returns the part of a switch's latency that follows its crossbars.
-func outputLatency(c *resolve.Config, node int) unit.Time {
-	if !c.IsHierarchical() {
-		return 0
-	}
-	return min(c.Hierarchical.OutputLatency, c.SwitchLatency(c.Routes.Graph(), node))
 }
 
 func (h *hierarchy) crossesCentre(in, out uint16) bool {
@@ -303,7 +295,7 @@ func (s *shard) cross(u *node, i int, index int32, now unit.Time) {
 	} else if p.kind == dataPacket {
 		// The packet may still be arriving, so its room is free only after its time on that link.
 		to, credit := u.creditFor(p, in.blocker)
-		credit.At += now + u.ports[p.in].cable.time(wire)
+		credit.At += now + u.ports[p.in].link.Serialization(wire)
 		s.sendCredit(to, credit)
 	}
 	q.head, q.lastOutput = p.next, uint16(i)

@@ -243,7 +243,7 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 	if now == p.ready && q.head == 0 && u.stride == 0 {
 		in.lead = 0 // the lane is clear
 	}
-	in.vote(o.index, now-p.ready+max(o.cable.fullTime-u.ports[p.in].cable.fullTime, 0)) // a slower link holds the queue up too
+	in.vote(o.index, now-p.ready+max(o.link.FullTime-u.ports[p.in].link.FullTime, 0)) // a slower link holds the queue up too
 	s.endWait(u, o, p, now)
 	to, credit := u.creditFor(p, in.blocker)
 	credited := s.plain || s.leaveInput(u, p, requester, now)

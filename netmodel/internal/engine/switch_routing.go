@@ -97,8 +97,8 @@ func (s *shard) steer(u *node, p *packet, e sim.Event) bool {
 	default:
 		p.lane = uint8(s.net.queues.Lane(int(u.id), e.Port(), hop, int(p.dst), p.course))
 	}
-	if in := u.ports[p.in].cable; s.links.underruns && in.rate < o.cable.rate {
-		if lead := in.lead(in.time(wire), o.cable.time(wire)); lead > 0 {
+	if in := u.ports[p.in].link; s.links.underruns && in.Rate < o.link.Rate {
+		if lead := in.Lead(in.Serialization(wire), o.link.Serialization(wire)); lead > 0 {
 			p.flags |= heldFlag
 			u.events.Push(sim.Event{At: e.At + lead, Key: e.Key})
 			return false

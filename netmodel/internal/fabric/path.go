@@ -1,4 +1,4 @@
-package engine
+package fabric
 
 import (
 	"math/rand/v2"
@@ -31,8 +31,8 @@ type Step struct {
 
 // Route returns a path between two different hosts, in the first class. The seed decides where chance does.
 func (f *Fabric) Route(src, dst int) Path {
-	g, o := f.Topology(), &oracle{random: rand.New(rand.NewPCG(uint64(f.config.Seed), 0))}
-	router, course := f.Routing().NewRouter(o), f.queues.Start(src, dst, 0)
+	g, o := f.Topology(), &oracle{random: rand.New(rand.NewPCG(uint64(f.parts.Config.Seed), 0))}
+	router, course := f.Routing().NewRouter(o), f.parts.Queues.Start(src, dst, 0)
 	path := Path{ServiceLevel: int(course.ServiceLevel), Steps: []Step{}}
 	var been []place
 	for node, in := src, 0; node != dst; {
@@ -48,7 +48,7 @@ func (f *Fabric) Route(src, dst int) Path {
 			break
 		}
 		link, lane := g.Link(node, hop.Port), f.laneAt(node, in, option{Hop: hop, course: course}, dst)
-		path.Steps = append(path.Steps, Step{f.channel(channelOf(f.firstPort[node]+int32(hop.Port), lane)), link.Rate, link.Delay, node, hop.Port})
+		path.Steps = append(path.Steps, Step{f.parts.Channel(ChannelOf(f.parts.FirstPort[node]+int32(hop.Port), lane)), link.Rate, link.Delay, node, hop.Port})
 		path.Varies = path.Varies || max(o.draws, o.choices) > 1
 		node, in = g.Peer(node, hop.Port)
 	}
@@ -57,5 +57,5 @@ func (f *Fabric) Route(src, dst int) Path {
 
 // HasSeveralPaths reports whether the routing may use more than one between two hosts.
 func (f *Fabric) HasSeveralPaths() bool {
-	return f.config.Reorders() || f.config.Routing.Algorithm == "ecmp"
+	return f.parts.Config.Reorders() || f.parts.Config.Routing.Algorithm == "ecmp"
 }

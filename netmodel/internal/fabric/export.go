@@ -1,4 +1,4 @@
-package engine
+package fabric
 
 import (
 	"bufio"
@@ -15,7 +15,7 @@ const maxTableHosts = 1 << 13
 // LaneTables returns the SL-to-VL tables under which an InfiniBand fabric, given the service levels of
 // [Fabric.WriteServiceLevels], would use the same lanes. Not every scheme and routing has such.
 func (f *Fabric) LaneTables() (*topology.LaneTables, error) {
-	c, g := f.config, f.Topology()
+	c, g := f.parts.Config, f.Topology()
 	switch {
 	case c.LaneTables != nil:
 		return c.LaneTables, nil
@@ -36,13 +36,13 @@ func (f *Fabric) LaneTables() (*topology.LaneTables, error) {
 	router, taken := f.Routing().NewRouter(nil), map[*[topology.ServiceLevels]uint8]uint16{}
 	for pair := range g.Hosts() * g.Hosts() {
 		src, dst := pair/g.Hosts(), pair%g.Hosts()
-		course := f.queues.Start(src, dst, 0)
+		course := f.parts.Queues.Start(src, dst, 0)
 		for node, in, steps := src, 0, 0; node != dst && (node == src || node >= g.Hosts()) && steps <= g.Switches(); steps++ {
 			hop := router.Next(node, in, dst, &course)
 			if hop.Port == topology.NoPort {
 				break
 			}
-			row, level, lane := tables.At(node, in, hop.Port), course.ServiceLevel, uint8(f.queues.Lane(node, in, hop, dst, course))
+			row, level, lane := tables.At(node, in, hop.Port), course.ServiceLevel, uint8(f.parts.Queues.Lane(node, in, hop, dst, course))
 			if taken[row]&(1<<level) != 0 && row[level] != lane {
 				return nil, fmt.Errorf("no SL-to-VL table can give the lanes of queues.scheme=%s under %s routing, which differ at %s for one input, "+
 					"output and service level: use a scheme such as voqsw or flow2sl, and routing.algorithm=updown", c.Queues.Scheme, c.Routing.Algorithm, g.Name(node))
@@ -64,7 +64,7 @@ func (f *Fabric) WriteServiceLevels(w io.Writer) error {
 	fmt.Fprintln(out, "src_host,dst_host,service_level")
 	for pair := range hosts * hosts {
 		if src, dst := pair/hosts, pair%hosts; src != dst {
-			fmt.Fprintf(out, "%d,%d,%d\n", src, dst, f.queues.Start(src, dst, 0).ServiceLevel)
+			fmt.Fprintf(out, "%d,%d,%d\n", src, dst, f.parts.Queues.Start(src, dst, 0).ServiceLevel)
 		}
 	}
 	return out.Flush()

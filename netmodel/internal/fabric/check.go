@@ -1,4 +1,4 @@
-package engine
+package fabric
 
 import (
 	"cmp"
@@ -58,9 +58,9 @@ func (f *Fabric) Check(ctx context.Context, all bool) (*Findings, error) {
 	g := f.Topology()
 	c := &checker{
 		Fabric: f, findings: &Findings{Complete: true, Cycle: []model.Channel{}, PathLengths: map[int]float64{}},
-		routes: make([]float64, f.firstPort[len(f.firstPort)-1]), places: map[place]int{}, waits: map[[2]channelID]struct{}{},
+		routes: make([]float64, f.parts.FirstPort[len(f.parts.FirstPort)-1]), places: map[place]int{}, waits: map[[2]ChannelID]struct{}{},
 	}
-	c.oracle.random, c.router = rand.New(rand.NewPCG(uint64(f.config.Seed), 0)), f.Routing().NewRouter(&c.oracle)
+	c.oracle.random, c.router = rand.New(rand.NewPCG(uint64(f.parts.Config.Seed), 0)), f.Routing().NewRouter(&c.oracle)
 	c.mostDraws = max(quickSteps/32/g.Hosts(), 2)
 	if all {
 		c.mostDraws = topology.MaxHosts
@@ -76,7 +76,7 @@ func (f *Fabric) Check(ctx context.Context, all bool) (*Findings, error) {
 		c.followAll(dst)
 		c.findings.Destinations++
 	}
-	next := map[channelID][]channelID{}
+	next := map[ChannelID][]ChannelID{}
 	for wait := range c.waits {
 		next[wait[0]] = append(next[wait[0]], wait[1])
 	}
@@ -84,7 +84,7 @@ func (f *Fabric) Check(ctx context.Context, all bool) (*Findings, error) {
 		slices.Sort(awaited)
 	}
 	for _, channel := range cycle.Find(next) {
-		c.findings.Cycle = append(c.findings.Cycle, f.channel(channel))
+		c.findings.Cycle = append(c.findings.Cycle, f.parts.Channel(channel))
 	}
 	c.findings.RoutesPerLink = c.levelLoads()
 	return c.findings, nil
@@ -100,7 +100,7 @@ type checker struct {
 	steps     int
 
 	routes []float64 // by port
-	waits  map[[2]channelID]struct{}
+	waits  map[[2]ChannelID]struct{}
 
 	next    []traveller
 	places  map[place]int // in next
@@ -110,7 +110,7 @@ type checker struct {
 // A place is all that decides a packet's further way.
 type place struct {
 	node, in int32
-	by       channelID // or -1 if that is a host's, which can be in no cycle
+	by       ChannelID // or -1 if that is a host's, which can be in no cycle
 	course   topology.Course
 }
 
@@ -124,12 +124,12 @@ func (c *checker) followAll(dst int) {
 	g := c.Topology()
 	var now []traveller
 	vls := 1 // they are alike and apart, unless the fabric's own tables give the lanes
-	if c.config.LaneTables != nil {
-		vls = c.config.VLs()
+	if c.parts.Config.LaneTables != nil {
+		vls = c.parts.Config.VLs()
 	}
 	for i := range g.Hosts() * vls {
 		if src, vl := i/vls, i%vls; src != dst {
-			now = append(now, traveller{place{int32(src), 0, -1, c.queues.Start(src, dst, vl)}, float64(1 - min(vl, 1)), src})
+			now = append(now, traveller{place{int32(src), 0, -1, c.parts.Queues.Start(src, dst, vl)}, float64(1 - min(vl, 1)), src})
 		}
 	}
 	for switches := 0; len(now) > 0; switches++ {
@@ -170,11 +170,11 @@ func (c *checker) move(t traveller, o option, dst, switches int) {
 	case node < g.Hosts():
 		c.next = append(c.next, traveller{place{int32(peer), int32(peerPort), -1, o.course}, t.routes, t.src})
 	default:
-		port := c.firstPort[node] + int32(o.Port)
-		to := place{int32(peer), int32(peerPort), channelOf(port, c.laneAt(node, int(t.in), o, dst)), o.course}
+		port := c.parts.FirstPort[node] + int32(o.Port)
+		to := place{int32(peer), int32(peerPort), ChannelOf(port, c.laneAt(node, int(t.in), o, dst)), o.course}
 		c.routes[port] += t.routes
 		if t.by >= 0 {
-			c.waits[[2]channelID{t.by, to.by}] = struct{}{}
+			c.waits[[2]ChannelID{t.by, to.by}] = struct{}{}
 		}
 		if i, met := c.places[to]; met {
 			c.next[i].routes += t.routes
@@ -186,9 +186,9 @@ func (c *checker) move(t traveller, o option, dst, switches int) {
 
 // laneAt lets the first lane of a layer stand for those that are lent.
 func (f *Fabric) laneAt(node, in int, o option, dst int) uint8 {
-	lane, _ := f.queues.Layer(o.Layer, o.course)
-	if !f.config.LendsLanes() {
-		lane = f.queues.Lane(node, in, o.Hop, dst, o.course)
+	lane, _ := f.parts.Queues.Layer(o.Layer, o.course)
+	if !f.parts.Config.LendsLanes() {
+		lane = f.parts.Queues.Lane(node, in, o.Hop, dst, o.course)
 	}
 	return uint8(lane)
 }
@@ -224,7 +224,7 @@ func (o *oracle) Choose(hops []topology.Hop) int {
 
 // optionsAt tries every answer to the router's questions.
 func (c *checker) optionsAt(p place, dst int) []option {
-	o, even := &c.oracle, c.config.Routing.Algorithm == "port-groups"
+	o, even := &c.oracle, c.parts.Config.Routing.Algorithm == "port-groups"
 	c.options = c.options[:0]
 	var last option
 	var total float64
@@ -260,7 +260,7 @@ func (c *checker) levelLoads() []LevelLoad {
 	g, levels := c.Topology(), map[int]LevelLoad{}
 	for node := g.Hosts(); node < g.Hosts()+g.Switches(); node++ {
 		for port := range g.Ports(node) {
-			link, id := g.Link(node, port), c.firstPort[node]+int32(port)
+			link, id := g.Link(node, port), c.parts.FirstPort[node]+int32(port)
 			if link.Level == 0 || link.Failed {
 				continue
 			}
@@ -269,7 +269,7 @@ func (c *checker) levelLoads() []LevelLoad {
 				l.Min = routes
 			}
 			if l.Ports == 0 || routes > l.Max {
-				l.Max, l.Busiest = routes, c.channel(channelOf(id, 0)).Link()
+				l.Max, l.Busiest = routes, c.parts.Channel(ChannelOf(id, 0)).Link()
 			}
 			l.Level, l.Ports, l.Mean = link.Level, l.Ports+1, l.Mean+routes
 			levels[link.Level] = l

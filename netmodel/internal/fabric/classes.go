@@ -1,4 +1,4 @@
-package engine
+package fabric
 
 import (
 	"github.com/vefkit/vefkit/netmodel/config"
@@ -32,15 +32,15 @@ type Class struct {
 }
 
 func (f *Fabric) describeQoS() *QoS {
-	c := f.config
+	c := f.parts.Config
 	if len(c.QoS.Classes) == 1 && c.ScheduledVLs() == 1 {
 		return nil
 	}
-	q := &QoS{Scheduler: c.QoS.Scheduler, Table: f.qos.Table, HighTable: f.qos.High}
+	q := &QoS{Scheduler: c.QoS.Scheduler, Table: f.parts.QoS.Table, HighTable: f.parts.QoS.High}
 	for _, number := range c.QoS.Classes {
 		class := Class{Class: number, VL: -1, MTU: c.MTUOf(number)}
 		if c.LaneTables == nil {
-			l := &f.qos.Lanes[c.VLOf(number)]
+			l := &f.parts.QoS.Lanes[c.VLOf(number)]
 			class.VL, class.LeastShare, class.MostShare = c.VLOf(number), l.Least, l.Most
 			if l.Most > 0 {
 				class.Distance = l.Distance

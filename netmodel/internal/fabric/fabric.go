@@ -1,0 +1,60 @@
+// Package fabric is the part of a network that never changes: its topology, routes, lanes and link timings. It answers
+// what can be asked without a run: a description, a path, a check for deadlock, and the tables for export.
+package fabric
+
+import (
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/qos"
+	"github.com/vefkit/vefkit/netmodel/internal/queuing"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
+	"github.com/vefkit/vefkit/netmodel/topology"
+)
+
+// A Fabric is a topology with its routes and lanes. It can be asked about those without the
+// state that a run needs.
+type Fabric struct{ parts Parts }
+
+// Parts are what the engine builds a network from. They never change.
+type Parts struct {
+	Config *resolve.Config
+	Queues *queuing.Scheme
+	QoS    *qos.Plan
+	// FirstPort holds the ID of each node's first port, and last the number of all ports.
+	FirstPort []int32
+	links     linkTimings
+}
+
+// PartsOf is a function and not a method, so that the parts stay out of the public type's method set.
+func PartsOf(f *Fabric) Parts { return f.parts }
+
+// New builds what c describes. A topology whose size c leaves open gets at least the
+// given number of hosts. They need not all reach each other.
+func New(c config.Config, hosts int) (*Fabric, error) {
+	resolved, err := resolve.New(c, hosts)
+	if err != nil {
+		return nil, err
+	}
+	f := &Fabric{Parts{Config: resolved, links: findLinkTimings(resolved), FirstPort: []int32{0}}}
+	g := f.Topology()
+	for node := range g.Hosts() + g.Switches() {
+		f.parts.FirstPort = append(f.parts.FirstPort, f.parts.FirstPort[node]+int32(g.Ports(node)))
+	}
+	f.parts.QoS, err = qos.New(resolved)
+	if err != nil {
+		return nil, err
+	}
+	f.parts.Queues, err = queuing.New(resolved)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Config returns the configuration with every derived value filled in.
+func (f *Fabric) Config() config.Config { return f.parts.Config.Config }
+
+// Topology returns the fabric's graph.
+func (f *Fabric) Topology() *topology.Graph { return f.parts.Config.Routes.Graph() }
+
+// Routing returns the routes through it.
+func (f *Fabric) Routing() *topology.Routing { return f.parts.Config.Routes }

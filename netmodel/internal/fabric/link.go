@@ -1,0 +1,131 @@
+package fabric
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A LinkTiming is the timing of one direction of a link. Ports that are alike share one.
+type LinkTiming struct {
+	fullWire, controlWire unit.Size
+	FullTime, controlTime unit.Time
+	LinkKind
+	storeAndForward bool
+	SignalTime      unit.Time
+	// CreditRoundTrip is the buffer that a lane needs to keep the link busy with full
+	// packets until the credits of the first come back.
+	CreditRoundTrip unit.Size
+}
+
+type LinkKind struct {
+	Delay unit.Time
+	// Of the switch at its end, or 0: until a packet is ready, and in a hierarchical one after that.
+	latency, outputLatency unit.Time
+	ErrorRate              float64
+	Rate                   unit.Rate
+}
+
+// linkTimings holds a fabric's distinct ones.
+type linkTimings map[LinkKind]*LinkTiming
+
+func findLinkTimings(c *resolve.Config) linkTimings {
+	found, g := linkTimings{}, c.Routes.Graph()
+	for node := range g.Hosts() + g.Switches() {
+		for port := range g.Ports(node) {
+			if kind := linkKindAt(c, node, port); found[kind] == nil {
+				found[kind] = newLinkTiming(c, kind)
+			}
+		}
+	}
+	return found
+}
+
+func linkKindAt(c *resolve.Config, node, port int) LinkKind {
+	g := c.Routes.Graph()
+	link := g.Link(node, port)
+	kind := LinkKind{Rate: link.Rate, Delay: link.Delay, ErrorRate: link.ErrorRate}
+	if peer, _ := g.Peer(node, port); peer >= g.Hosts() {
+		kind.outputLatency = OutputLatency(c, peer)
+		kind.latency = c.SwitchLatency(g, peer) - kind.outputLatency
+	}
+	return kind
+}
+
+func newLinkTiming(c *resolve.Config, kind LinkKind) *LinkTiming {
+	l := &LinkTiming{
+		LinkKind: kind, fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
+		storeAndForward: c.Switch.Forwarding == "store-and-forward", SignalTime: kind.Rate.TimeFor(resolve.PauseFrame),
+	}
+	l.FullTime, l.controlTime = max(l.Rate.TimeFor(l.fullWire), 1), max(l.Rate.TimeFor(l.controlWire), 1)
+	trip := l.Ready(l.FullTime) + l.FullTime + l.Delay
+	l.CreditRoundTrip = unit.Size(unit.Time(l.fullWire).Times(int64((trip + l.FullTime - 1) / l.FullTime))) // saturates
+	return l
+}
+
+// Serialization returns how long a packet holds the link: at least a picosecond.
+func (l *LinkTiming) Serialization(wire unit.Size) unit.Time {
+	if wire == l.fullWire {
+		return l.FullTime
+	}
+	if wire == l.controlWire {
+		return l.controlTime
+	}
+	return max(l.Rate.TimeFor(wire), 1)
+}
+
+// Ready returns the time from a packet's first byte leaving a port until the next
+// switch can start to send it on, at no higher rate. length is the packet's time on the link.
+func (l *LinkTiming) Ready(length unit.Time) unit.Time {
+	if l.storeAndForward {
+		return l.Delay + length + l.latency
+	}
+	return l.Delay + l.latency
+}
+
+// Passage is ready for a packet that meets no other, up to its start on the next link. It leaves out a central crossbar.
+func (l *LinkTiming) Passage(length unit.Time) unit.Time { return l.Ready(length) + l.outputLatency }
+
+// Lead returns how much longer a packet waits for a link on which it takes the time next, so that
+// its last byte does not leave before it has come.
+func (l *LinkTiming) Lead(length, next unit.Time) unit.Time {
+	if l.storeAndForward {
+		return 0
+	}
+	return max(length-next, 0)
+}
+
+// OutputLatency returns the part of a switch's latency that follows its crossbars.
+func OutputLatency(c *resolve.Config, node int) unit.Time {
+	if !c.IsHierarchical() {
+		return 0
+	}
+	return min(c.Hierarchical.OutputLatency, c.SwitchLatency(c.Routes.Graph(), node))
+}
+
+// QuickestLink returns one that no link between switches can beat, without a delay.
+func (p Parts) QuickestLink() LinkTiming {
+	g := p.Config.Routes.Graph()
+	kind := LinkKind{latency: unit.MaxTime}
+	kind.Rate, _ = p.Config.Rates()
+	for node := g.Hosts(); node < g.Hosts()+g.Switches(); node++ {
+		kind.latency = min(kind.latency, p.Config.SwitchLatency(g, node))
+		for port := range g.Ports(node) {
+			if link := g.Link(node, port); link.Level > 0 {
+				kind.Rate = max(kind.Rate, link.Rate)
+			}
+		}
+	}
+	return *newLinkTiming(p.Config, kind)
+}
+
+// LinkAt returns the timing of the link that leaves a node's port.
+func (p Parts) LinkAt(node, port int) *LinkTiming { return p.links[linkKindAt(p.Config, node, port)] }
+
+// LeastDelay returns the shortest propagation delay of any link.
+func (p Parts) LeastDelay() unit.Time {
+	least := unit.MaxTime
+	for kind := range p.links {
+		least = min(least, kind.Delay)
+	}
+	return least
+}

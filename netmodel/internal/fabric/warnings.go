@@ -1,0 +1,49 @@
+package fabric
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// Warnings lists the settings that work but probably do not do what was meant.
+func (f *Fabric) Warnings() []string {
+	c := f.parts.Config
+	warnings := slices.Clone(c.Warnings)
+	warn := func(bad bool, format string, args ...any) {
+		if bad {
+			warnings = append(warnings, fmt.Sprintf(format, args...))
+		}
+	}
+	var need unit.Size
+	for _, cable := range f.parts.links {
+		need = max(need, cable.CreditRoundTrip)
+	}
+	ordinary, line := c.LaneBuffers()
+	credited, q := c.Flow.Control == "credit", &c.Queues
+	remedy := fmt.Sprint("switch.buffer to ", need*(c.Switch.Buffer/ordinary))
+	if c.IsHierarchical() {
+		remedy = fmt.Sprintf("switch.buffer to %v, and hierarchical.lane_cap to %v", need*unit.Size(c.OrdinaryLanes()), need)
+	}
+	warn(credited && ordinary < need, "a lane's %v of buffer do not cover the round trip of its credits, "+
+		"so even a lone message is slower than its ideal time: raise %s", ordinary, remedy)
+	warn(credited && line < ordinary && line < need, "a queue of congesting traffic has %v, which do not cover the round trip of its credits, "+
+		"so it can slow a flow more than the congestion does: raise switch.buffer, or lower isolation.queues", line)
+	warn(c.Rate.Control == "ib-cc" && c.Packet.MTU+c.Packet.Header < c.IBCC.PacketSize,
+		"every packet is under ibcc.packet_size=%v, so none is ever marked: lower it", c.IBCC.PacketSize)
+	warn(q.Scheme == "single" && q.Count > 1, "queues.scheme=single leaves all but one of the %d lanes and their buffers unused: "+
+		"set another scheme", q.Count)
+	warn(q.Scheme != "single" && max(q.Count, q.EscapeCount) == 1, "queues.scheme=%s has no effect with one lane: raise queues.count", q.Scheme)
+	warn(c.LendsLanes(), "queues.scheme=voqnet has %d lanes for %d hosts, so destinations share a queue wherever more than that meet at a port: "+
+		"a larger switch.buffer gives more lanes, up to 62", min(q.Count, q.EscapeCount), f.Topology().Hosts())
+	return warnings
+}
+
+// DeadlockRemedy says which settings would rid the fabric of a cycle.
+func (f *Fabric) DeadlockRemedy() string {
+	if layers, needed := f.Routing().Layers(); layers < needed && f.parts.Config.LaneTables == nil && f.parts.Config.IsolationLanes() == 0 {
+		return fmt.Sprintf("set routing.layers=%d, which these routes need, or routing.algorithm=updown", needed)
+	}
+	return "set routing.algorithm=updown"
+}
