@@ -30,8 +30,6 @@ func (f *Fabric) Warnings() []string {
 		"so even a lone message is slower than its ideal time: raise %s", ordinary, remedy)
 	warn(credited && line < ordinary && line < need, "a queue of congesting traffic has %v, which do not cover the round trip of its credits, "+
 		"so it can slow a flow more than the congestion does: raise switch.buffer, or lower isolation.queues", line)
-	warn(c.Rate.Control == "ib-cc" && c.Packet.MTU+c.Packet.Header < c.IBCC.PacketSize,
-		"every packet is under ibcc.packet_size=%v, so none is ever marked: lower it", c.IBCC.PacketSize)
 	warn(q.Scheme == "single" && q.Count > 1, "queues.scheme=single leaves all but one of the %d lanes and their buffers unused: "+
 		"set another scheme", q.Count)
 	warn(q.Scheme != "single" && max(q.Count, q.EscapeCount) == 1, "queues.scheme=%s has no effect with one lane: raise queues.count", q.Scheme)

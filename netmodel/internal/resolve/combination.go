@@ -1,17 +1,17 @@
 package resolve
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // checkCombination refuses resolved settings that cannot work together.
 func (c *Config) checkCombination() error {
 	var err error
-	refuse := firstRefusal(&err)
+	refuse := schema.FirstRefusal(&err)
 	c.checkQoS(refuse)
 	c.checkLanes(refuse)
 	c.checkMechanisms(refuse)
@@ -27,17 +27,7 @@ func (c *Config) checkCombination() error {
 	return err
 }
 
-type refusal func(bad bool, format string, args ...any)
-
-func firstRefusal(err *error) refusal {
-	return func(bad bool, format string, args ...any) {
-		if bad && *err == nil {
-			*err = fmt.Errorf(format, args...)
-		}
-	}
-}
-
-func (c *Config) checkMechanisms(refuse refusal) {
+func (c *Config) checkMechanisms(refuse schema.Report) {
 	outputQueued := c.Switch.Architecture == "output-queued"
 	scheme, policy, flow := c.Isolation.Scheme, c.Drop.Policy, c.Flow.Control
 	refuse(outputQueued && c.Switch.Speedup != 0, "switch.speedup limits reading from inputs, which an output-queued switch does not do: set it to none")
@@ -69,7 +59,7 @@ func (c *Config) HasControlLane() bool {
 	return c.Transport.Recovery != "none" || c.Rate.Control != "none" || c.Throttles()
 }
 
-func (c *Config) checkTransport(refuse refusal) {
+func (c *Config) checkTransport(refuse schema.Report) {
 	t, control := &c.Transport, c.Rate.Control
 	refuse(c.Lossy() && t.Recovery == "none", "this fabric can lose packets (flow.control=none, link.error_rate or pfc.allow_drops), "+
 		"and transport.recovery=none would never deliver them: set it to selective or go-back-n")
@@ -82,12 +72,14 @@ func (c *Config) checkTransport(refuse refusal) {
 	refuse(t.Recovery == "none" && t.Window > 0, "transport.window needs ACKs: set transport.recovery to selective or go-back-n, or the window to auto")
 	refuse(t.Recovery == "go-back-n" && c.Reorders(), "routing.algorithm=%s reorders packets, "+
 		"which go-back-n takes for loss: set transport.recovery=selective, or another routing", c.Routing.Algorithm)
+	c.warn(control == "ib-cc" && c.wire() < c.IBCC.PacketSize,
+		"every packet is under ibcc.packet_size=%v, so none is ever marked: lower it", c.IBCC.PacketSize)
 	refuse(control == "ib-cc" && c.IBCC.MinIndex > c.IBCC.Limit, "ibcc.min_index is %d, but must be at most ibcc.limit=%d", c.IBCC.MinIndex, c.IBCC.Limit)
 	refuse(control == "dcqcn" && c.DCQCN.MinRate > c.links.slowest,
 		"dcqcn.min_rate is %v, but must be at most the links' rate of %v", c.DCQCN.MinRate, c.links.slowest)
 }
 
-func (c *Config) checkSizes(refuse refusal) {
+func (c *Config) checkSizes(refuse schema.Report) {
 	buffer, wire, lanes := c.Switch.Buffer, c.wire(), c.bufferedLanes()
 	least := wire * lanes
 	if c.setsApartAtInputs() {

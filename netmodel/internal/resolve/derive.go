@@ -16,11 +16,6 @@ const PauseFrame unit.Size = 64
 // wire is the size of a full packet.
 func (c *Config) wire() unit.Size { return c.Packet.MTU + c.Packet.Header }
 
-// bytesIn returns what a link carries in a time, rounded up.
-func bytesIn(rate unit.Rate, t unit.Time) unit.Size {
-	return unit.Size(min(math.Ceil(float64(rate)*float64(t)/8/float64(unit.Second)), schema.MaxBuffer))
-}
-
 // Lossy reports whether the fabric can lose packets.
 func (c *Config) Lossy() bool {
 	return c.Flow.Control == "none" || c.LinksLose() || c.Flow.Control == "pfc" && c.PFC.AllowDrops
@@ -79,7 +74,7 @@ func (c *Config) roundTrip() unit.Time {
 
 // payloadIn returns the payload of the whole packets that keep a host's link busy for a time.
 func (c *Config) payloadIn(t unit.Time) unit.Size {
-	return min((bytesIn(c.links.hostRate, t)/c.wire()+1)*c.Packet.MTU, schema.MaxBuffer/2)
+	return min((schema.BytesIn(c.links.hostRate, t)/c.wire()+1)*c.Packet.MTU, schema.MaxBuffer/2)
 }
 
 // pipe returns the bandwidth-delay product (BDP) of an idle path, as payload.
@@ -106,7 +101,7 @@ func (c *Config) headroom() unit.Size {
 // inFlight returns the most that any link carries in its round trip, a switch's latency and so much more time.
 func (c *Config) inFlight(more unit.Time) (most unit.Size) {
 	for _, l := range c.links.kinds {
-		most = max(most, bytesIn(l.Rate, 2*l.Delay+c.links.latency+more))
+		most = max(most, schema.BytesIn(l.Rate, 2*l.Delay+c.links.latency+more))
 	}
 	return most
 }
@@ -114,21 +109,19 @@ func (c *Config) inFlight(more unit.Time) (most unit.Size) {
 // creditTrip returns a buffer that covers the round trip of a lane's credits.
 func (c *Config) creditTrip() unit.Size { return c.inFlight(0) + 2*c.wire() }
 
-func derive[T comparable](field *T, value T) { *field = cmp.Or(*field, value) }
-
 // deriveMechanisms fills in what is auto in the mechanisms that are on.
 func (c *Config) deriveMechanisms() {
 	switch c.Isolation.Scheme {
 	case "ccfit":
-		derive(&c.Rate.Control, "ib-cc")
-		derive(&c.Isolation.Queues, 2)
+		schema.Derive(&c.Rate.Control, "ib-cc")
+		schema.Derive(&c.Isolation.Queues, 2)
 	case "fbicm":
 		// As many as half the buffer can give the round trip of their credits.
 		trip := c.creditTrip()
-		derive(&c.Isolation.Queues, int(min(max(cmp.Or(c.Switch.Buffer, 8*trip)/2/trip, 2), 4)))
+		schema.Derive(&c.Isolation.Queues, int(min(max(cmp.Or(c.Switch.Buffer, 8*trip)/2/trip, 2), 4)))
 	}
-	derive(&c.Rate.Control, "none")
-	derive(&c.Transport.AckSize, min(max(c.Packet.Header, 64), 64<<10))
+	schema.Derive(&c.Rate.Control, "none")
+	schema.Derive(&c.Transport.AckSize, min(max(c.Packet.Header, 64), 64<<10))
 	c.deriveBuffer()
 	c.deriveHierarchy()
 	c.deriveIsolation()
@@ -141,30 +134,30 @@ func (c *Config) deriveBuffer() {
 	shared := sw.Architecture == "output-queued" && c.Flow.Control != "credit" && c.Drop.Policy != "trim"
 	switch {
 	case !shared:
-		derive(&sw.Alpha, config.Off)
+		schema.Derive(&sw.Alpha, config.Off)
 	case c.Flow.Control == "pfc":
-		derive(&sw.Alpha, 1.0/8)
+		schema.Derive(&sw.Alpha, 1.0/8)
 	default:
-		derive(&sw.Alpha, 1)
+		schema.Derive(&sw.Alpha, 1)
 	}
 	usual := max(512<<10, 16*wire*c.bufferedLanes())
 	switch {
 	case c.Drop.Policy == "trim":
-		derive(&sw.Buffer, 8*wire*unit.Size(c.vls))
+		schema.Derive(&sw.Buffer, 8*wire*unit.Size(c.vls))
 	case c.Flow.Control == "pfc":
-		derive(&c.PFC.Headroom, c.headroom())
-		derive(&sw.Buffer, min(usual+c.PFCReserve(), schema.MaxBuffer))
-		derive(&c.PFC.Hysteresis, 2*wire)
+		schema.Derive(&c.PFC.Headroom, c.headroom())
+		schema.Derive(&sw.Buffer, min(usual+c.PFCReserve(), schema.MaxBuffer))
+		schema.Derive(&c.PFC.Hysteresis, 2*wire)
 		if sw.Alpha != config.Off {
-			derive(&c.PFC.XOff, config.Dynamic)
+			schema.Derive(&c.PFC.XOff, config.Dynamic)
 		}
-		derive(&c.PFC.XOff, max((sw.Buffer-c.PFCReserve())/c.bufferedLanes(), 1))
+		schema.Derive(&c.PFC.XOff, max((sw.Buffer-c.PFCReserve())/c.bufferedLanes(), 1))
 	default:
-		derive(&sw.Buffer, usual)
+		schema.Derive(&sw.Buffer, usual)
 	}
 	if c.Drop.Policy == "red" {
-		derive(&c.RED.Min, max(min(5*wire, sw.Buffer/4), 1))
-		derive(&c.RED.Max, min(3*c.RED.Min, schema.MaxBuffer))
+		schema.Derive(&c.RED.Min, max(min(5*wire, sw.Buffer/4), 1))
+		schema.Derive(&c.RED.Max, min(3*c.RED.Min, schema.MaxBuffer))
 	}
 }
 
@@ -173,47 +166,47 @@ func (c *Config) deriveIsolation() {
 	if iso.Scheme == "none" {
 		return
 	}
-	derive(&iso.Hold, min(c.roundTrip(), schema.MaxDelay))
+	schema.Derive(&iso.Hold, min(c.roundTrip(), schema.MaxDelay))
 	if iso.Scheme == "dvl" {
 		// Detection must come before the pause or the drop.
 		room := c.Switch.Buffer
 		if c.Flow.Control == "pfc" {
 			room = cmp.Or(max(c.PFC.XOff, 0), room-c.PFCReserve())
 		}
-		derive(&iso.Threshold, max(min(8*wire, room/4), wire))
-		derive(&iso.Notify, iso.Threshold)
-		derive(&iso.TableSize, 128)
+		schema.Derive(&iso.Threshold, max(min(8*wire, room/4), wire))
+		schema.Derive(&iso.Notify, iso.Threshold)
+		schema.Derive(&iso.TableSize, 128)
 		return
 	}
 	ordinary, congesting := c.LaneBuffers()
-	derive(&iso.Threshold, max(min(8*wire, ordinary/2), 1))
-	derive(&iso.Notify, max(congesting/2, 1))
-	derive(&iso.TableSize, 16)
+	schema.Derive(&iso.Threshold, max(min(8*wire, ordinary/2), 1))
+	schema.Derive(&iso.Notify, max(congesting/2, 1))
+	schema.Derive(&iso.TableSize, 16)
 	if iso.Scheme == "ccfit" {
-		derive(&iso.High, max(congesting/2, 1))
-		derive(&iso.Low, max(iso.High/2, 1))
+		schema.Derive(&iso.High, max(congesting/2, 1))
+		schema.Derive(&iso.Low, max(iso.High/2, 1))
 	}
 }
 
 func (c *Config) deriveTransport() {
 	t, control := &c.Transport, c.Rate.Control
 	if c.Lossy() || control == "dctcp" || control == "ndp" {
-		derive(&t.Recovery, "selective")
+		schema.Derive(&t.Recovery, "selective")
 	}
-	derive(&t.Recovery, "none")
+	schema.Derive(&t.Recovery, "none")
 	switch {
 	case t.Recovery == "none":
 		return
 	case control == "ndp":
-		derive(&t.Window, c.twoWayPipe())
+		schema.Derive(&t.Window, c.twoWayPipe())
 	case c.Lossy() || control == "dctcp":
 		// On short links, two pipes may not cover the packets that wait for a coalesced ACK.
 		coalesced := min(unit.Size(t.AckEvery-1)*c.Packet.MTU, schema.MaxBuffer/2)
-		derive(&t.Window, max(2*c.pipe(), c.twoWayPipe()+coalesced))
+		schema.Derive(&t.Window, max(2*c.pipe(), c.twoWayPipe()+coalesced))
 	}
-	derive(&t.Window, config.Off)
+	schema.Derive(&t.Window, config.Off)
 	if !c.Lossy() {
-		derive(&t.Timeout, config.Off)
+		schema.Derive(&t.Timeout, config.Off)
 	}
 	// The longest that one queue can get, and so hold up a packet that is not lost.
 	queue, floor := float64(c.Switch.Buffer), 100*unit.Microsecond
@@ -224,26 +217,26 @@ func (c *Config) deriveTransport() {
 		floor = unit.Millisecond
 	}
 	wait := min(c.links.slowest.TimeFor(unit.Size(min(queue, schema.MaxBuffer))), schema.MaxDelay)
-	derive(&t.Timeout, min(max(2*c.roundTrip()+c.wakeTrip()+wait, floor), schema.MaxDelay))
+	schema.Derive(&t.Timeout, min(max(2*c.roundTrip()+c.wakeTrip()+wait, floor), schema.MaxDelay))
 }
 
 func (c *Config) deriveRateControl() {
 	ecn, rate := &c.ECN, c.links.hostRate
 	switch c.Rate.Control {
 	case "ib-cc": // marks come by the packet, so the index must fall by the packet too
-		derive(&c.IBCC.Timer, int(min(max(math.Round(155*float64(rate.TimeFor(c.wire()))/float64(1024*unit.Nanosecond)), 1), 1<<16)))
+		schema.Derive(&c.IBCC.Timer, int(min(max(math.Round(155*float64(rate.TimeFor(c.wire()))/float64(1024*unit.Nanosecond)), 1), 1<<16)))
 	case "dcqcn":
-		derive(&ecn.Min, min(bytesIn(rate, 32*unit.Microsecond), c.Switch.Buffer, cmp.Or(ecn.Max, schema.MaxBuffer))) // 100 kB for each 25 Gb/s
-		derive(&ecn.Max, min(4*ecn.Min, schema.MaxBuffer))
-		derive(&ecn.Probability, 0.2)
-		derive(&c.DCQCN.RateAI, min(rate/1000, 1e15))
-		derive(&c.DCQCN.RateHAI, min(rate/200, 1e15))
-		derive(&c.DCQCN.MinRate, min(rate/1000, c.links.slowest, 1e15))
+		schema.Derive(&ecn.Min, min(schema.BytesIn(rate, 32*unit.Microsecond), c.Switch.Buffer, cmp.Or(ecn.Max, schema.MaxBuffer))) // 100 kB for each 25 Gb/s
+		schema.Derive(&ecn.Max, min(4*ecn.Min, schema.MaxBuffer))
+		schema.Derive(&ecn.Probability, 0.2)
+		schema.Derive(&c.DCQCN.RateAI, min(rate/1000, 1e15))
+		schema.Derive(&c.DCQCN.RateHAI, min(rate/200, 1e15))
+		schema.Derive(&c.DCQCN.MinRate, min(rate/1000, c.links.slowest, 1e15))
 	case "dctcp":
-		derive(&ecn.Min, max(min(max(c.pipe()/2, 8*c.wire()), c.Switch.Buffer/2, cmp.Or(ecn.Max, schema.MaxBuffer)), 1))
-		derive(&ecn.Max, ecn.Min)
-		derive(&ecn.Probability, 1)
-		derive(&c.DCTCP.InitialWindow, c.pipe())
+		schema.Derive(&ecn.Min, max(min(max(c.pipe()/2, 8*c.wire()), c.Switch.Buffer/2, cmp.Or(ecn.Max, schema.MaxBuffer)), 1))
+		schema.Derive(&ecn.Max, ecn.Min)
+		schema.Derive(&ecn.Probability, 1)
+		schema.Derive(&c.DCTCP.InitialWindow, c.pipe())
 	}
 }
 

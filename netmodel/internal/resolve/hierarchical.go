@@ -17,7 +17,7 @@ func (c *Config) LaneCap(buffer unit.Size) unit.Size {
 
 // stageTrip returns the room that keeps a link busy through a stage of that latency.
 func (c *Config) stageTrip(latency unit.Time) unit.Size {
-	return min(bytesIn(c.links.fastest, latency)+2*c.wire(), schema.MaxBuffer)
+	return min(schema.BytesIn(c.links.fastest, latency)+2*c.wire(), schema.MaxBuffer)
 }
 
 func (c *Config) deriveHierarchy() {
@@ -26,13 +26,13 @@ func (c *Config) deriveHierarchy() {
 	}
 	h, lanes, input := &c.Hierarchical, c.bufferedLanes(), c.Switch.Buffer
 	smallest := min(input, cmp.Or(h.CentralBuffer, input), cmp.Or(h.OutputBuffer, input))
-	derive(&h.CentralBuffer, input)
-	derive(&h.OutputBuffer, input)
-	derive(&h.LaneCap, max(input, h.CentralBuffer, h.OutputBuffer))
-	derive(&h.LaneMinimum, max(min(max(smallest/2/lanes, c.creditTrip()), smallest/lanes, h.LaneCap), c.wire()))
+	schema.Derive(&h.CentralBuffer, input)
+	schema.Derive(&h.OutputBuffer, input)
+	schema.Derive(&h.LaneCap, max(input, h.CentralBuffer, h.OutputBuffer))
+	schema.Derive(&h.LaneMinimum, max(min(max(smallest/2/lanes, c.creditTrip()), smallest/lanes, h.LaneCap), c.wire()))
 }
 
-func (c *Config) checkHierarchy(refuse refusal) {
+func (c *Config) checkHierarchy(refuse schema.Report) {
 	if !c.IsHierarchical() {
 		return
 	}

@@ -91,7 +91,7 @@ func (c *Config) KeepsShares() bool {
 	return scheduler == "sbt" || scheduler == "dtable" || scheduler == "vlarb" && len(c.VLArb.Low) == 0
 }
 
-func (c *Config) checkQoS(refuse refusal) {
+func (c *Config) checkQoS(refuse schema.Report) {
 	q, highest := &c.QoS, slices.Max(c.QoS.Classes)
 	var sum float64
 	for _, share := range q.Shares {

@@ -34,11 +34,11 @@ func (c *Config) deriveQueues() {
 		"queues.escape_count has no effect, since this routing has one layer: leave it out")
 	c.warn(q.Scheme != "voqsw" && (q.ServiceLevels != topology.ServiceLevels || !q.MapInjection),
 		"queues.service_levels and queues.map_injection have no effect with queues.scheme=%s: set it to voqsw", q.Scheme)
-	derive(&q.Count, count)
+	schema.Derive(&q.Count, count)
 	if c.Adaptive.Isolate {
-		derive(&q.EscapeCount, 1)
+		schema.Derive(&q.EscapeCount, 1)
 	}
-	derive(&q.EscapeCount, q.Count)
+	schema.Derive(&q.EscapeCount, q.Count)
 	c.lanes = c.vls * (q.Count + (c.Routing.Layers-1)*q.EscapeCount)
 	if c.LaneTables == nil {
 		return
@@ -62,7 +62,7 @@ func (c *Config) LendsLanes() bool {
 	return c.Queues.Scheme == "voqnet" && min(c.Queues.Count, c.Queues.EscapeCount) < c.Routes.Graph().Hosts()
 }
 
-func (c *Config) checkLanes(refuse refusal) {
+func (c *Config) checkLanes(refuse schema.Report) {
 	q, kind, algorithm, isolation := &c.Queues, c.Topology.Kind, c.Routing.Algorithm, c.Isolation.Scheme
 	among := func(schemes ...string) bool { return slices.Contains(schemes, q.Scheme) }
 	refuse(c.Routing.Layers > 1 && isolation != "none", "isolation.scheme=%s has one set of lanes for congesting traffic, and %s routing "+

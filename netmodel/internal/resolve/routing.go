@@ -44,20 +44,20 @@ func (c *Config) routingOptions() topology.Options {
 
 func (c *Config) route(g *topology.Graph, earlier *Config) (err error) {
 	r := &c.Routing
-	derive(&r.Algorithm, c.usualAlgorithm())
-	c.checkRouting(firstRefusal(&err))
+	schema.Derive(&r.Algorithm, c.usualAlgorithm())
+	c.checkRouting(schema.FirstRefusal(&err))
 	if err != nil {
 		return err
 	}
 	// A cluster's tables come without layers, and a fabric that drops cannot deadlock.
 	drops := c.Flow.Control == "none"
 	if r.Algorithm == "table" || drops && !c.Adaptive.Isolate {
-		derive(&r.Layers, 1)
+		schema.Derive(&r.Layers, 1)
 	}
 	if earlier != nil {
 		options := c.routingOptions()
 		_, needed := earlier.Routes.Layers()
-		derive(&options.Layers, needed)
+		schema.Derive(&options.Layers, needed)
 		if options == earlier.routingOptions() {
 			r.Layers, c.Routes, c.LaneTables = options.Layers, earlier.Routes, earlier.LaneTables
 			return nil
@@ -113,7 +113,7 @@ func (c *Config) adapts() bool {
 	return p.asked
 }
 
-func (c *Config) checkRouting(refuse refusal) {
+func (c *Config) checkRouting(refuse schema.Report) {
 	kind, name, a := c.Topology.Kind, c.Routing.Algorithm, &c.Adaptive
 	algorithm, isTree := algorithms[name], slices.Contains(schema.Trees(), kind)
 	unfit := func(bad bool, why, instead string) {

@@ -33,7 +33,7 @@ func (t *shape) fill(hosts int) error {
 	}
 	switch t.Kind {
 	case schema.SingleSwitch:
-		derive(&t.Hosts, hosts)
+		schema.Derive(&t.Hosts, hosts)
 	case schema.FatTree:
 		return t.fillFatTree(hosts)
 	case schema.LeafSpine:
@@ -43,7 +43,7 @@ func (t *shape) fill(hosts int) error {
 	case schema.KAryNTree:
 		t.fillLevels(hosts, t.Arity, 1)
 		grow(func(t *shape, n int) []int {
-			derive(&t.Arity, n+1)
+			schema.Derive(&t.Arity, n+1)
 			return slices.Repeat([]int{t.Arity}, t.Levels)
 		})
 	case schema.XGFT:
@@ -60,12 +60,12 @@ func (t *shape) fill(hosts int) error {
 				n++
 			}
 			if t.SwitchesPerGroup != 0 {
-				derive(&t.GlobalLinks, max((t.SwitchesPerGroup+1)/2, (t.Groups+t.SwitchesPerGroup-2)/t.SwitchesPerGroup))
+				schema.Derive(&t.GlobalLinks, max((t.SwitchesPerGroup+1)/2, (t.Groups+t.SwitchesPerGroup-2)/t.SwitchesPerGroup))
 			}
-			derive(&t.GlobalLinks, n)
-			derive(&t.SwitchesPerGroup, 2*t.GlobalLinks)
-			derive(&t.HostsPerSwitch, t.GlobalLinks)
-			derive(&t.Groups, t.SwitchesPerGroup*t.GlobalLinks+1)
+			schema.Derive(&t.GlobalLinks, n)
+			schema.Derive(&t.SwitchesPerGroup, 2*t.GlobalLinks)
+			schema.Derive(&t.HostsPerSwitch, t.GlobalLinks)
+			schema.Derive(&t.Groups, t.SwitchesPerGroup*t.GlobalLinks+1)
 			return []int{t.Groups, t.SwitchesPerGroup, t.HostsPerSwitch}
 		})
 	case schema.Megafly:
@@ -74,9 +74,9 @@ func (t *shape) fill(hosts int) error {
 				n++
 			}
 			for _, size := range []*int{&t.Leaves, &t.Spines, &t.GlobalLinks, &t.HostsPerLeaf} {
-				derive(size, cmp.Or(t.Leaves, t.Spines, n))
+				schema.Derive(size, cmp.Or(t.Leaves, t.Spines, n))
 			}
-			derive(&t.Groups, t.Spines*t.GlobalLinks+1)
+			schema.Derive(&t.Groups, t.Spines*t.GlobalLinks+1)
 			return []int{t.Groups, t.Leaves, t.HostsPerLeaf}
 		})
 	case schema.SlimFly:
@@ -84,14 +84,14 @@ func (t *shape) fill(hosts int) error {
 			for n < 3 || !big.NewInt(int64(n)).ProbablyPrime(0) {
 				n++
 			}
-			derive(&t.Q, n)
-			derive(&t.HostsPerSwitch, (3*t.Q+3)/4) // half the links to other switches, rounded up
+			schema.Derive(&t.Q, n)
+			schema.Derive(&t.HostsPerSwitch, (3*t.Q+3)/4) // half the links to other switches, rounded up
 			return []int{2, t.Q, t.Q, t.HostsPerSwitch}
 		})
 	default:
-		derive(&t.HostsPerSwitch, 1)
+		schema.Derive(&t.HostsPerSwitch, 1)
 		if t.Kind == schema.KNS {
-			derive(&t.LineLevels, 1)
+			schema.Derive(&t.LineLevels, 1)
 		}
 		grow(func(t *shape, n int) []int {
 			if size := int(product(slices.Repeat([]int{n + 1}, max(t.LineLevels, 1)))); t.Dimensions == nil && t.Kind == schema.Torus {
@@ -136,7 +136,7 @@ func treeHosts(arity, levels, top int) float64 {
 }
 
 func (t *shape) fillFatTree(hosts int) error {
-	derive(&t.Oversubscription, 1)
+	schema.Derive(&t.Oversubscription, 1)
 	if t.Radix%2 != 0 {
 		return fmt.Errorf("topology.radix is %d, but must be even: half of a switch's ports lead up", t.Radix)
 	}
