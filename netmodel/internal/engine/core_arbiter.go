@@ -59,8 +59,8 @@ func (s *shard) charge(a *arbiter, lane int, wire unit.Size) {
 	}
 }
 
-// arbitrate picks and charges a lane, or returns -1.
-func (s *shard) arbitrate(a *arbiter, waiting laneSet, head headFunc) int {
+// scheduleLane picks and charges a lane, or returns -1.
+func (s *shard) scheduleLane(a *arbiter, waiting laneSet, head headFunc) int {
 	lane, wire := s.pick(a, waiting, head)
 	if wire == 0 {
 		return -1
@@ -69,11 +69,11 @@ func (s *shard) arbitrate(a *arbiter, waiting laneSet, head headFunc) int {
 	return lane
 }
 
-// credited returns a packet's size if a port's lane has credits for it, and otherwise 0.
-func (s *shard) credited(u *node, o *port, lane int, wire unit.Size) unit.Size {
+// sizeIfCredited returns a packet's size if a port's lane has credits for it, and otherwise 0.
+func (s *shard) sizeIfCredited(u *node, o *port, lane int, wire unit.Size) unit.Size {
 	lanes := u.lanes[int(o.index)*s.lanes:]
 	if s.hierarchical && !o.toHost {
-		return s.net.pools.input.admit(lanes, lane, wire)
+		return s.net.sharedBuffers.input.admit(lanes, lane, wire)
 	} else if o.canSend(&lanes[lane], wire) {
 		return wire
 	}

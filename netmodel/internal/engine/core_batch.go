@@ -9,7 +9,7 @@ import (
 // window's worth at once. That takes fewer instructions than a heap, and shows
 // which packets to load ahead.
 const (
-	leastBatch = 24 // events in a window, which repay the passes over the buckets and ports
+	minBatchEvents = 24 // events in a window, which repay the passes over the buckets and ports
 	// maxBatchPorts bounds the events of one instant, which share a bucket and are
 	// sorted by insertion.
 	maxBatchPorts = 128
@@ -41,19 +41,19 @@ func (s *shard) runBatch(u *node, end unit.Time) unit.Time {
 		s.events++
 		nextInBatch := sim.Heap(batch).Next()
 		if min(nextInBatch, u.events.Next()) == now { // more follow in this instant
-			s.apply(u, e, false)
+			s.handleEvent(u, e, false)
 			continue
 		}
 		// A switch queues nothing for the instant that it is in.
-		s.apply(u, e, len(s.changed) == 0)
-		if len(s.changed) > 0 {
-			s.settle(u, now)
+		s.handleEvent(u, e, len(s.portsToArbitrate) == 0)
+		if len(s.portsToArbitrate) > 0 {
+			s.arbitrateNode(u, now)
 		}
 		now = min(nextInBatch, u.events.Next())
 	}
 	s.ownEvents = u.events
 	u.events, u.next = append(later, s.ownEvents...), min(next, s.ownEvents.Next())
-	if s.events-before < s.leastBatch/2 {
+	if s.events-before < s.minBatchEvents/2 {
 		u.events.Restore()
 		u.unordered = false
 	}

@@ -33,7 +33,7 @@ func (n *Network) buildNodes() error {
 		queues, words = queues+size.queues, words+size.requestWords
 	}
 	perPort := unsafe.Sizeof(port{}) + unsafe.Sizeof(model.Port{}) + uintptr(n.lanes)*unsafe.Sizeof(lane{})
-	if !n.plain {
+	if !n.creditOnly {
 		perPort += unsafe.Sizeof(portExtra{}) + uintptr(n.lanes)*(unsafe.Sizeof(outputQueue{})+unsafe.Sizeof(ingress{}))
 	}
 	if n.scheduled { // an arbiter, and in a hierarchy one for each gate and two more buffers
@@ -90,7 +90,7 @@ func (n *Network) buildNodes() error {
 			u.allocator = newAllocator(size, speedup, longestPacket, c.ScheduledVLs())
 		}
 	}
-	if !n.plain {
+	if !n.creditOnly {
 		n.equipNodes()
 	}
 	return nil
@@ -100,19 +100,19 @@ func (n *Network) buildNodes() error {
 func (n *Network) equipNodes() {
 	c, extras := n.config, make([]portExtra, len(n.ports))
 	for i := range extras {
-		extras[i].eager, n.ports[i].extra = c.IBCC.Mode == "fixed", &extras[i]
+		extras[i].marksAtFullRate, n.ports[i].extra = c.IBCC.Mode == "fixed", &extras[i]
 		if n.scheduled {
 			extras[i].arbiter = n.newArbiter()
 		}
 	}
 	for id := range n.nodes {
 		u := &n.nodes[id]
-		if n.lends {
-			u.loans = make([]loan, len(u.lanes))
+		if n.dynamicVLs {
+			u.vlBindings = make([]vlBinding, len(u.lanes))
 		}
 		if h := u.host; h != nil {
 			if n.transport != nil {
-				h.transport = &transport{Host: h, rules: n.transport, turns: make([]flowTurns, len(u.lanes))}
+				h.transport = &transport{Host: h, rules: n.transport, ready: make([]readyFlows, len(u.lanes))}
 			}
 			if c.Throttles() {
 				h.throttle = &throttle{Host: h, Throttle: c.Host.Throttle, adapter: &c.Host.Adapter, contends: c.AdapterContends()}
@@ -128,7 +128,7 @@ func (n *Network) equipNodes() {
 		if c.Switch.Architecture == "output-queued" || n.hierarchical {
 			u.outputs = make([]outputQueue, len(u.lanes))
 		} else if n.plan.congesting > 0 {
-			u.lines = &lines{make([]inputLines, len(u.ports)), make([]outputLines, len(u.ports))}
+			u.lines = &lines{make([]fbicmInput, len(u.ports)), make([]fbicmOutput, len(u.ports))}
 		}
 	}
 }

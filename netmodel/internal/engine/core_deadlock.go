@@ -9,11 +9,11 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// leastDeadlockCheck is the shortest time between two looks at a fabric that may deadlock.
-const leastDeadlockCheck = 100 * unit.Microsecond
+// minDeadlockCheckInterval is the shortest time between two looks at a fabric that may deadlock.
+const minDeadlockCheckInterval = 100 * unit.Microsecond
 
-// A jam is what the switches hold, by the channel that brought it.
-type jam struct {
+// A waitForGraph is what the switches hold, by the channel that brought it.
+type waitForGraph struct {
 	bytes map[fabric.ChannelID]unit.Size
 	// awaits holds the channels that those packets wait for, or the first packets of their queues.
 	awaits map[fabric.ChannelID][]fabric.ChannelID
@@ -25,7 +25,7 @@ type jam struct {
 // findDeadlock returns a cycle of channels, each of which waits for room that only the next can make.
 // It runs between windows.
 func (n *Network) findDeadlock(now unit.Time) (found []model.Channel) {
-	j := jam{map[fabric.ChannelID]unit.Size{}, map[fabric.ChannelID][]fabric.ChannelID{}, map[fabric.ChannelID]bool{}, map[fabric.ChannelID][]fabric.ChannelID{}}
+	j := waitForGraph{map[fabric.ChannelID]unit.Size{}, map[fabric.ChannelID][]fabric.ChannelID{}, map[fabric.ChannelID]bool{}, map[fabric.ChannelID][]fabric.ChannelID{}}
 	for i := n.Topology().Hosts(); i < len(n.nodes); i++ {
 		u := &n.nodes[i]
 		if n.hierarchical {
@@ -67,7 +67,7 @@ func (n *Network) findDeadlock(now unit.Time) (found []model.Channel) {
 }
 
 // add takes the packets of one queue.
-func (j *jam) add(u *node, head, tail int32, beingRead bool) {
+func (j *waitForGraph) add(u *node, head, tail int32, beingRead bool) {
 	s := u.shard
 	first := &s.packets[head]
 	if first.kind != dataPacket {
@@ -97,20 +97,20 @@ func (j *jam) add(u *node, head, tail int32, beingRead bool) {
 
 // addHierarchy takes the packets of a hierarchical switch. A channel spans three buffers: its output's, and the next
 // switch's at the input and the centre. It is moving if anything can move in or out of one of them.
-func (j *jam) addHierarchy(u *node, now unit.Time) {
-	s, h, pools := u.shard, u.hierarchy, &u.shard.net.pools
+func (j *waitForGraph) addHierarchy(u *node, now unit.Time) {
+	s, h, pools := u.shard, u.hierarchy, &u.shard.net.sharedBuffers
 	for i := range u.ports {
 		o := &u.ports[i]
-		feeder := &o.peer.ports[o.peerPort]
-		j.addPool(feeder, &pools.input, o.peer.lanes[int(o.peerPort)*s.lanes:])
-		j.addPool(feeder, &pools.central, h.central[i*s.lanes:])
-		j.addPool(o, &pools.output, h.output[i*s.lanes:])
+		upstream := &o.peer.ports[o.peerPort]
+		j.addSharedBuffer(upstream, &pools.input, o.peer.lanes[int(o.peerPort)*s.lanes:])
+		j.addSharedBuffer(upstream, &pools.central, h.central[i*s.lanes:])
+		j.addSharedBuffer(o, &pools.output, h.output[i*s.lanes:])
 		for lane := range s.plan.ordinary {
-			in, out := fabric.ChannelOf(feeder.id, uint8(lane)), fabric.ChannelOf(o.id, uint8(lane))
+			in, out := fabric.ChannelOf(upstream.id, uint8(lane)), fabric.ChannelOf(o.id, uint8(lane))
 			index, bit := i*s.lanes+lane, laneSet(1)<<lane
 			atInput, atCentre := j.addQueue(u, in, &u.queues[index]), j.addQueue(u, in, &u.queues[int(h.requesters)+index])
-			if h.climbing[i]&bit != 0 {
-				_, wire := s.climber(u, h.uplinkOf(i), lane)
+			if h.waitingForUplink[i]&bit != 0 {
+				_, wire := s.uplinkCandidate(u, h.uplinkOf(i), lane)
 				j.moving[in] = j.moving[in] || wire > 0
 			}
 			j.moving[in] = j.moving[in] || atInput != pools.input.cap-o.peer.lanes[int(o.peerPort)*s.lanes+lane].credits ||
@@ -121,7 +121,7 @@ func (j *jam) addHierarchy(u *node, now unit.Time) {
 	}
 }
 
-func (j *jam) addPool(o *port, p *pool, lanes []lane) {
+func (j *waitForGraph) addSharedBuffer(o *port, p *sharedBuffer, lanes []lane) {
 	for holder := range p.lanes {
 		for lane := 0; lane < p.lanes && p.cap-lanes[holder].credits > p.minimum; lane++ {
 			if channel := fabric.ChannelOf(o.id, uint8(lane)); lane != holder && lanes[lane].credits > 0 {
@@ -132,7 +132,7 @@ func (j *jam) addPool(o *port, p *pool, lanes []lane) {
 }
 
 // addQueue returns the bytes in one of a hierarchy's. A packet that waits for the centre is held up by those that are there.
-func (j *jam) addQueue(u *node, in fabric.ChannelID, q *queue) (bytes unit.Size) {
+func (j *waitForGraph) addQueue(u *node, in fabric.ChannelID, q *queue) (bytes unit.Size) {
 	if q.head == 0 {
 		return 0
 	}
@@ -157,5 +157,5 @@ func (n *Network) roomIsComing(channel fabric.ChannelID, held unit.Size, now uni
 	if n.flowControl == credits {
 		return back.peer.lanes[int(o.index)*n.lanes+lane].credits+held != n.plan.credits(n.config, lane)
 	}
-	return !o.peer.buffer.inputs[int(o.peerPort)*n.lanes+lane].paused || back.extra.signalled+back.link.Delay+n.config.PFC.Response >= now
+	return !o.peer.buffer.inputs[int(o.peerPort)*n.lanes+lane].paused || back.extra.lastSignalAt+back.link.Delay+n.config.PFC.Response >= now
 }

@@ -1,7 +1,7 @@
 package engine
 
-// mostFree bounds a shard's spare messages and flows, since it may receive far more than it sends.
-const mostFree = 1 << 14
+// maxFreeListLength bounds a shard's spare messages and flows, since it may receive far more than it sends.
+const maxFreeListLength = 1 << 14
 
 // takeFree returns the last of some spare items, or a new one.
 func takeFree[T any](free *[]*T) *T {
@@ -18,7 +18,7 @@ func (s *shard) newMessage() *message { return takeFree(&s.freeMessages) }
 
 // freeMessage takes one that has been delivered. If a transport has had it, packets may still point to it.
 func (s *shard) freeMessage(m *message) {
-	if m.flow == nil && len(s.freeMessages) < mostFree {
+	if m.flow == nil && len(s.freeMessages) < maxFreeListLength {
 		s.freeMessages = append(s.freeMessages, m)
 	}
 }
@@ -30,17 +30,17 @@ func (s *shard) emptyFlow() *flow { return takeFree(&s.freeFlows) }
 // message. That is known of a lone packet that was sent once and not marked, as small messages and handshakes
 // are: its one ACK left when it was delivered, and no notification follows.
 func (f *flow) isUnreferenced(reply *packet) bool {
-	return f.packets == 1 && reply.kind == ackPacket && f.oldest == nil && f.counted == 0 && !f.inTurns
+	return f.packetsSent == 1 && reply.kind == ackPacket && f.oldest == nil && f.counted == 0 && !f.isReady
 }
 
 // recycle takes such a flow and its message at the sender.
 func (s *shard) recycle(f *flow, m *message) {
 	m.flow = nil
 	s.freeMessage(m)
-	if len(s.freeFlows) < mostFree && f.copies.Len() == 0 {
-		sent, copies := f.sent, f.copies
+	if len(s.freeFlows) < maxFreeListLength && f.sendLog.Len() == 0 {
+		sent, copies := f.sent, f.sendLog
 		*f = flow{}
-		f.sent, f.copies = sent, copies
+		f.sent, f.sendLog = sent, copies
 		s.freeFlows = append(s.freeFlows, f)
 	}
 }

@@ -15,18 +15,18 @@ type lanePlan struct {
 	first, last laneSet
 	// perVL is how many ordinary lanes in a row make a virtual lane, the unit of a scheduler.
 	perVL int
-	// pooled holds the lanes that share a buffer, so that one's credits may make room for another.
-	pooled laneSet
+	// sharing holds the lanes that share a buffer, so that one's credits may make room for another.
+	sharing laneSet
 }
 
-// endless is the credits of a lane that does not count them.
-const endless unit.Size = 1 << 62
+// unlimitedCredits is the credits of a lane that does not count them.
+const unlimitedCredits unit.Size = 1 << 62
 
 func newLanePlan(c *resolve.Config) lanePlan {
 	plan := lanePlan{ordinary: c.OrdinaryLanes(), congesting: c.IsolationLanes(), control: -1}
 	plan.perVL = plan.ordinary / c.ScheduledVLs()
 	if c.IsHierarchical() {
-		plan.pooled = 1<<plan.ordinary - 1
+		plan.sharing = 1<<plan.ordinary - 1
 	}
 	if c.HasControlLane() {
 		plan.control = plan.ordinary + plan.congesting
@@ -60,7 +60,7 @@ func (plan *lanePlan) credits(c *resolve.Config, lane int) unit.Size {
 	ordinary, congesting := c.LaneBuffers()
 	switch {
 	case c.Flow.Control != "credit" || lane == plan.control:
-		return endless
+		return unlimitedCredits
 	case lane < plan.ordinary:
 		return ordinary
 	}

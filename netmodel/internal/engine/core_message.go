@@ -19,7 +19,7 @@ type message struct {
 	// The receiver's.
 	packetsDue int64
 	arrived    unit.Size // becomes Delivered
-	verdict    verdict
+	blameTally blameTally
 	model.Delivery
 
 	// What the hosts take for it, which is known from its issue. charged means that it pays costs.
@@ -28,14 +28,14 @@ type message struct {
 	receiveWork    hostcost.Work
 
 	// The sender's.
-	leftCore         unit.Time // when its core had sent it
-	endSeq           int64
-	recoveringBefore unit.Time // its flow's, when it was admitted
+	leftCore            unit.Time // when its core had sent it
+	endSeq              int64
+	recoveryDelayBefore unit.Time // its flow's, when it was admitted
 	// When its last packet first left, and how much recovery had delayed that.
-	endedAt, recoveringAtEnd unit.Time
-	unsent                   unit.Size
-	lateBy                   unit.Time // how much later than alone its last packet left
-	leavesAfter              unit.Time // its last packet would, alone and unhindered, from its issue
+	endedAt, recoveryDelayAtEnd unit.Time
+	unsent                      unit.Size
+	lastPacketLateBy            unit.Time // how much later than alone its last packet left
+	leavesAfter                 unit.Time // its last packet would, alone and unhindered, from its issue
 	// heldBack is for how long its link was idle while it was in the adapter, and idleBefore for how long before.
 	heldBack, idleBefore unit.Time
 	out                  *port
@@ -45,7 +45,7 @@ type message struct {
 	holdsCore            bool     // its sender waits until its core has sent it
 	holdsSender          bool     // until it has a slot
 	next                 *message // in a messageList
-	follower             *message // the next of its flow, which starts when this one has left
+	nextInFlow           *message // the next of its flow, which starts when this one has left
 }
 
 // A messageList is a FIFO. A message is in at most one.

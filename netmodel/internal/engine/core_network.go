@@ -20,21 +20,21 @@ type Network struct {
 	config *resolve.Config
 	queues *queuing.Scheme
 
-	setup
-	route      treePolicy // nil if the router must be asked
-	choose     choosePolicy
-	drop       dropPolicy
-	mark       markPolicy      // nil if nothing is marked
-	transport  *transportRules // nil if hosts have the plain adapter
-	laneBuffer unit.Size       // at an input, for an ordinary lane
-	pools      pools           // of hierarchical switches
+	packetRules
+	route         treePolicy // nil if the router must be asked
+	choose        choosePolicy
+	drop          dropPolicy
+	mark          markPolicy      // nil if nothing is marked
+	transport     *transportRules // nil if hosts have the plain adapter
+	laneBuffer    unit.Size       // at an input, for an ordinary lane
+	sharedBuffers sharedBuffers   // of hierarchical switches
 
 	bareCosts, libraryCosts hostcost.Model
 
 	// For ideal times:
-	reorders bool              // the packets of a flow may take different paths
-	heights  []height          // nil unless it is a whole tree
-	quickest fabric.LinkTiming // of any other fabric that reorders
+	reorders  bool              // the packets of a flow may take different paths
+	treePaths []treePaths       // nil unless it is a whole tree
+	quickest  fabric.LinkTiming // of any other fabric that reorders
 
 	nodes    []node // numbered as in the graph
 	ports    []port // node by node
@@ -43,22 +43,22 @@ type Network struct {
 	shards   []*shard
 }
 
-// setup is what every step of a packet needs to know.
-type setup struct {
-	links       links
+// packetRules is what every step of a packet needs to know.
+type packetRules struct {
+	links       wireRules
 	lanes       int // per link
 	plan        lanePlan
 	flowControl flowControl
-	// plain means input buffers with credits and nothing more, for which the packet
+	// creditOnly means input buffers with credits and nothing more, for which the packet
 	// path takes no turn towards the other mechanisms.
-	plain bool
-	// simple likewise means a tree policy, one ordinary lane and no underruns.
-	simple bool
-	lends  bool // lanes to destinations
+	creditOnly bool
+	// treeFastPath likewise means a tree policy, one ordinary lane and no underruns.
+	treeFastPath bool
+	dynamicVLs   bool // lanes to destinations
 	// scheduled means that each link has an arbiter: for several classes, or for the shared buffers of hierarchical switches.
 	scheduled, hierarchical bool
-	sleeps                  bool // links do
-	logs                    bool // hops
+	linksSleep              bool // links do
+	logsHops                bool // hops
 }
 
 type flowControl uint8
@@ -88,23 +88,23 @@ func New(c config.Config, hosts int) (*Network, error) {
 		Fabric: f, parts: parts, config: r, queues: parts.Queues,
 		choose: choosePolicies[r.Routing.Algorithm], drop: dropPolicies[r.Drop.Policy], mark: markPolicyOf(&r.Config),
 		transport: newTransportRules(r), reorders: r.Reorders(),
-		setup: setup{links: newLinks(r, parts.LeastDelay()), plan: newLanePlan(r), flowControl: flowControls[r.Flow.Control], lends: r.LendsLanes()},
+		packetRules: packetRules{links: newLinks(r, parts.LeastDelay()), plan: newLanePlan(r), flowControl: flowControls[r.Flow.Control], dynamicVLs: r.LendsLanes()},
 	}
-	n.hierarchical, n.sleeps, n.pools = r.IsHierarchical(), r.Energy.Idle != config.Off, newPools(r)
+	n.hierarchical, n.linksSleep, n.sharedBuffers = r.IsHierarchical(), r.Energy.Idle != config.Off, newSharedBuffers(r)
 	n.scheduled = n.hierarchical || r.ScheduledVLs() > 1
 	n.lanes = n.plan.count()
 	n.bareCosts, n.libraryCosts = hostcost.New(&r.Config, false), hostcost.New(&r.Config, true)
-	n.plain = n.transport == nil && n.flowControl == credits && r.Switch.Architecture != "output-queued" && !n.scheduled && !n.sleeps
+	n.creditOnly = n.transport == nil && n.flowControl == credits && r.Switch.Architecture != "output-queued" && !n.scheduled && !n.linksSleep
 	n.laneBuffer, _ = r.LaneBuffers()
 	if err := n.buildNodes(); err != nil {
 		return nil, err
 	}
 	if _, isTree := g.TreeSwitch(g.Hosts()); isTree && r.Routing.Algorithm != "table" {
-		n.route, n.heights = treePolicies[r.Routing.Algorithm], n.findHeights()
+		n.route, n.treePaths = treePolicies[r.Routing.Algorithm], n.findTreePaths()
 	} else if n.reorders {
 		n.quickest = parts.QuickestLink()
 	}
-	n.simple = n.route != nil && n.plan.ordinary == 1 && !n.links.underruns && !n.lends
+	n.treeFastPath = n.route != nil && n.plan.ordinary == 1 && !n.links.underruns && !n.dynamicVLs
 	for _, list := range []struct {
 		key, what string
 		numbers   []int

@@ -22,31 +22,31 @@ type node struct {
 	random   sim.Stream
 
 	// In a switch of a fabric that is not plain:
-	outputs   []outputQueue // port by port, if it is output-queued or hierarchical
-	buffer    buffer
-	lines     *lines
-	loans     []loan // by lane, in a host too
-	hierarchy *hierarchy
+	outputs    []outputQueue // port by port, if it is output-queued or hierarchical
+	buffer     buffer
+	lines      *lines
+	vlBindings []vlBinding // by lane, in a host too
+	hierarchy  *hierarchy
 
 	_ [16]byte // to whole cache lines
 }
 
-// apply changes a node's state for one event. Packets start in settle, once all
+// handleEvent changes a node's state for one event. Packets start in settle, once all
 // events of the instant are in, so that ties go to the arbiters. alone promises
 // that there is no tie: no other event of this instant needs settling.
-func (s *shard) apply(u *node, e sim.Event, alone bool) {
+func (s *shard) handleEvent(u *node, e sim.Event, alone bool) {
 	switch kind := e.Kind(); {
 	case kind == creditEvent:
 		s.creditsArrived(u, e)
 	case u.host != nil:
 		u.host.apply(e)
 	case kind == arrivalEvent:
-		s.enqueue(u, e, alone)
+		s.packetArrived(u, e, alone)
 	case kind == sentEvent && u.outputs == nil:
 		s.packetLeft(u, e.Port(), e.At)
 	case kind == sentEvent:
-		u.ports[e.Port()].wakeSet = false
-		s.changed = append(s.changed, uint16(e.Port()))
+		u.ports[e.Port()].sentEventQueued = false
+		s.portsToArbitrate = append(s.portsToArbitrate, uint16(e.Port()))
 	case kind == signalEvent:
 		s.signalArrived(u, e)
 	case s.hierarchical:
@@ -58,19 +58,19 @@ func (s *shard) apply(u *node, e sim.Event, alone bool) {
 	}
 }
 
-// settle starts whatever the events of this instant have made possible.
-func (s *shard) settle(u *node, now unit.Time) {
+// arbitrateNode starts whatever the events of this instant have made possible.
+func (s *shard) arbitrateNode(u *node, now unit.Time) {
 	switch {
 	case u.host != nil:
 		u.host.serve(now)
-	case len(s.changed) == 0:
+	case len(s.portsToArbitrate) == 0:
 	case u.outputs != nil:
 		if s.hierarchical {
 			s.settleHierarchy(u, now)
 			return
 		}
 		s.admitTied(u, now)
-		for _, out := range s.changed {
+		for _, out := range s.portsToArbitrate {
 			if o := &u.ports[out]; u.mayStart(o, now) {
 				s.serveOutput(u, o, now)
 			}
@@ -78,11 +78,11 @@ func (s *shard) settle(u *node, now unit.Time) {
 	case u.allocator != nil:
 		s.allocate(u, now)
 	default:
-		for _, out := range s.changed {
+		for _, out := range s.portsToArbitrate {
 			if o := &u.ports[out]; u.mayStart(o, now) {
 				s.serve(u, o, now)
 			}
 		}
 	}
-	s.changed = s.changed[:0]
+	s.portsToArbitrate = s.portsToArbitrate[:0]
 }

@@ -33,10 +33,10 @@ const (
 	dataPacket    packetKind = iota
 	trimmedPacket            // the header of data whose payload was dropped
 	ackPacket
-	nackPacket         // an ACK that also says that packet seq is lost
-	pullPacket         // NDP's leave to send
-	notificationPacket // a CNP, or a BECN
-	completionPacket   // its message has arrived
+	nackPacket       // an ACK that also says that packet seq is lost
+	grantPacket      // NDP's leave to send
+	cnpPacket        // a CNP, or a BECN
+	completionPacket // its message has arrived
 )
 
 type packetFlags uint8
@@ -51,20 +51,20 @@ const (
 	heldFlag                              // it is routed, and waits so as not to underrun a faster link
 )
 
-// A header is what only a packet's two hosts read. It lies apart from the packet,
+// A transportHeader is what only a packet's two hosts read. It lies apart from the packet,
 // at the same place in a second pool, and exists only with a transport or a log of hops.
-type header struct {
+type transportHeader struct {
 	seq    int64     // in its flow; in a reply, that of the packet answered
 	sentAt unit.Time // of data; a reply echoes it
-	// recovering is how much of its message's time so far has gone into recovery.
-	recovering unit.Time
+	// recoveryDelay is how much of its message's time so far has gone into recovery.
+	recoveryDelay unit.Time
 
-	reached unit.Time // for the log: 1 more than when it became ready in this switch, or 0 at its host
+	readyAtPlusOne unit.Time // for the log: 1 more than when it became ready in this switch, or 0 at its host
 
 	// In a reply:
-	floor int64  // all earlier packets have arrived
-	word  uint64 // which have, of the 64 around seq
-	count int64  // of the flow's marks so far, or under NDP its pulls
+	cumAck   int64  // all earlier packets have arrived
+	sackBits uint64 // which have, of the 64 around seq
+	count    int64  // of the flow's marks so far, or under NDP its pulls
 }
 
 // newPacket may move the pools: pointers into them do not survive the call.
@@ -105,6 +105,6 @@ func (s *shard) dispatch(to *node, arrival sim.Event, id int32) {
 	if s.headers != nil {
 		p.header = s.headers[id]
 	}
-	s.export(&p)
+	s.sendToShard(&p)
 	s.freePacket(id)
 }

@@ -21,10 +21,10 @@ func (n *Network) partition(threads int) {
 }
 
 func (n *Network) newShard(index int) *shard {
-	s := &shard{net: n, setup: n.setup, index: index, packets: make([]packet, 1), earliestOut: sim.Never, leastBatch: leastBatch}
+	s := &shard{net: n, packetRules: n.packetRules, index: index, packets: make([]packet, 1), earliestOut: sim.Never, minBatchEvents: minBatchEvents}
 	s.decision.shard, s.router = s, n.config.Routes.NewRouter(&s.decision)
-	if n.transport != nil || n.logs {
-		s.headers = make([]header, 1)
+	if n.transport != nil || n.logsHops {
+		s.headers = make([]transportHeader, 1)
 	}
 	return s
 }

@@ -11,26 +11,26 @@ import (
 
 // A port is the sending end of a link, in a host or a switch.
 type port struct {
-	peer     *node
-	link     *fabric.LinkTiming
-	freeAt   unit.Time // when the current packet's last byte has left
-	waiting  laneSet   // lanes that have a packet to send
-	queued   unit.Size // bytes in the node that wait for this port
-	source   int32     // in a switch, the queue of the current packet
-	id       int32     // in the network
-	index    uint16    // in the node
-	peerPort uint16
-	nextLane uint8 // where the round robin resumes
-	toHost   bool  // a host takes packets at the link's rate, so it needs no credits
-	wakeSet  bool  // a sentEvent is queued
-	active   bool  // in the shard's list of ports to sample
-	eventful bool  // it has had incidents since the last sample
+	peer            *node
+	link            *fabric.LinkTiming
+	freeAt          unit.Time // when the current packet's last byte has left
+	waiting         laneSet   // lanes that have a packet to send
+	queued          unit.Size // bytes in the node that wait for this port
+	readingQueue    int32     // in a switch, the queue of the current packet
+	id              int32     // in the network
+	index           uint16    // in the node
+	peerPort        uint16
+	nextLane        uint8 // where the round robin resumes
+	toHost          bool  // a host takes packets at the link's rate, so it needs no credits
+	sentEventQueued bool  // a sentEvent is queued
+	active          bool  // in the shard's list of ports to sample
+	hasIncidents    bool  // it has had incidents since the last sample
 	// isStalled means that the link is idle, since stalledAt, because no waiting
 	// packet has credits. Otherwise stalledAt is when the last stall ended, or 0.
 	isStalled  bool
 	controlRun uint8 // control packets since the last data
 	stalledAt  unit.Time
-	sentFor    unit.Time      // since the start of the run
+	busyTotal  unit.Time      // since the start of the run
 	counters   model.Counters // since the last sample
 	extra      *portExtra     // nil in a plain fabric
 }
@@ -62,7 +62,7 @@ func (o *port) canSend(l *lane, wire unit.Size) bool { return o.toHost || l.cred
 // to the next node.
 func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	p := &s.packets[id]
-	if s.sleeps && u.host == nil { // a host has woken its link itself
+	if s.linksSleep && u.host == nil { // a host has woken its link itself
 		now = s.wake(o, now)
 		p.noteWait(o, now)
 	}
@@ -76,17 +76,17 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	o.counters.Bytes += wire
 	o.counters.Packets++
 	o.counters.Busy += length
-	o.sentFor += length
+	o.busyTotal += length
 
 	lost := cable.ErrorRate > 0 && u.random.Float() < cable.ErrorRate
-	if s.logs && !lost {
+	if s.logsHops && !lost {
 		if hop := s.logHop(o, id, now); hop != nil {
 			hop.End = o.freeAt
 		}
 	}
 	if lost {
-		if s.lends && p.kind == dataPacket && !o.toHost {
-			s.loan(u, o, p.lane).bytes -= wire
+		if s.dynamicVLs && p.kind == dataPacket && !o.toHost {
+			s.bindingOf(u, o, p.lane).bytes -= wire
 		}
 		s.drop(o, id, model.DropError, now) // credits are resynchronized, so it takes none
 		return
@@ -105,8 +105,8 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 
 // wakeWhenFree makes sure that a busy port gets its sentEvent.
 func (u *node) wakeWhenFree(o *port) {
-	if !o.wakeSet {
-		o.wakeSet = true
+	if !o.sentEventQueued {
+		o.sentEventQueued = true
 		u.events.Push(sim.NewEvent(o.freeAt, sentEvent, int(o.index), 0, 0))
 	}
 }
@@ -137,12 +137,12 @@ func (o *port) endStall(now unit.Time) {
 
 func (s *shard) creditsArrived(u *node, e sim.Event) {
 	l := &u.lanes[e.Port()*s.lanes+e.Lane()]
-	if s.lends {
-		s.loan(u, &u.ports[e.Port()], uint8(e.Lane())).bytes -= creditBytes(e)
+	if s.dynamicVLs {
+		s.bindingOf(u, &u.ports[e.Port()], uint8(e.Lane())).bytes -= creditBytes(e)
 	}
 	o, wasShort := &u.ports[e.Port()], l.credits < s.links.fullWire
 	if s.hierarchical {
-		wasShort = s.credited(u, o, e.Lane(), s.links.fullWire) == 0
+		wasShort = s.sizeIfCredited(u, o, e.Lane(), s.links.fullWire) == 0
 	}
 	l.credits += creditBytes(e)
 	if wasShort || s.hierarchical {
@@ -153,7 +153,7 @@ func (s *shard) creditsArrived(u *node, e sim.Event) {
 // laneReopened lets a port try a lane again. If it was stalled, that is put down
 // to cause, the port for which the lane's packets wait in the next switch.
 func (s *shard) laneReopened(o *port, l *lane, number int, cause uint16, wasShort bool, now unit.Time) {
-	if o.waiting&(1<<number|s.plan.pooled) == 0 {
+	if o.waiting&(1<<number|s.plan.sharing) == 0 {
 		return
 	}
 	if wasShort && o.waiting&(1<<number) != 0 {
@@ -163,7 +163,7 @@ func (s *shard) laneReopened(o *port, l *lane, number int, cause uint16, wasShor
 		s.net.measured.addStall(o.id, cause, now-o.stalledAt)
 		o.endStall(now)
 	}
-	s.changed = append(s.changed, o.index)
+	s.portsToArbitrate = append(s.portsToArbitrate, o.index)
 }
 
 // creditFor returns the event that gives back the room of a packet, and the
@@ -173,8 +173,8 @@ func (u *node) creditFor(p *packet, cause uint16) (*node, sim.Event) {
 	return in.peer, sim.NewEvent(in.link.Delay, creditEvent, int(in.peerPort), int(p.inLane), uint64(cause)<<creditBits|uint64(p.wire))
 }
 
-// await counts bytes that have started to wait for a port.
-func (s *shard) await(o *port, bytes unit.Size) {
+// addQueued counts bytes that have started to wait for a port.
+func (s *shard) addQueued(o *port, bytes unit.Size) {
 	o.queued += bytes
 	o.counters.PeakQueue = max(o.counters.PeakQueue, o.queued)
 	if !o.active {
@@ -183,10 +183,10 @@ func (s *shard) await(o *port, bytes unit.Size) {
 	}
 }
 
-// book has a control packet follow the one that a port is sending, or start now.
-func (s *shard) book(u *node, o *port, id int32, now unit.Time) {
-	s.await(o, 0)
-	if s.sleeps {
+// sendControl has a control packet follow the one that a port is sending, or start now.
+func (s *shard) sendControl(u *node, o *port, id int32, now unit.Time) {
+	s.addQueued(o, 0)
+	if s.linksSleep {
 		now = s.wake(o, now)
 	}
 	s.transmit(u, o, &u.lanes[int(o.index)*s.lanes+s.plan.control], id, max(now, o.freeAt))

@@ -74,7 +74,7 @@ func (s *shard) prefetchQueues(u *node) {
 		if u.outputs != nil {
 			head = u.outputs[i*s.lanes].head
 		} else {
-			head = u.queues[u.ports[i].source].head
+			head = u.queues[u.ports[i].readingQueue].head
 		}
 		if head != 0 {
 			prefetch(&s.packets[head])
@@ -104,8 +104,8 @@ func (s *shard) prefetchHosts(after *node, end unit.Time) {
 		return
 	}
 	prefetch(nodes[3].host.transport)
-	prefetchAll(nodes[2].host.transport.turns)
-	if turns := &nodes[1].host.transport.turns[0]; turns.Len() > 0 {
+	prefetchAll(nodes[2].host.transport.ready)
+	if turns := &nodes[1].host.transport.ready[0]; turns.Len() > 0 {
 		prefetch(turns.At(0))
 	}
 	for _, e := range arrivals(nodes[3]) {
@@ -114,7 +114,7 @@ func (s *shard) prefetchHosts(after *node, end unit.Time) {
 			prefetch(&s.headers[e.Arg()])
 		}
 	}
-	if turns := &after.host.transport.turns[0]; turns.Len() > 0 {
+	if turns := &after.host.transport.ready[0]; turns.Len() > 0 {
 		if f := *turns.At(0); f.sent.Len() > 0 {
 			prefetch(f.sent.At(0))
 			prefetch(f.sent.At(f.sent.Len()))

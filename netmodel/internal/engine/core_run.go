@@ -45,15 +45,17 @@ func (n *Network) Run(ctx context.Context, opts Options) (model.Outcome, error) 
 }
 
 // logHops must come before start. Only a fabric that is not simple notes when a packet reaches a switch.
-func (n *Network) logHops() { n.hops, n.logs, n.simple = newHopFilter(n.config.Packets), true, false }
+func (n *Network) logHops() {
+	n.hops, n.logsHops, n.treeFastPath = newHopFilter(n.config.Packets), true, false
+}
 
 func (n *Network) start(threads int) {
 	n.measured = measurements{totals: make([]model.Counters, len(n.ports)), stalls: make([][]stall, len(n.ports))}
-	if !n.plain {
+	if !n.creditOnly {
 		n.measured.incidents = make([]model.Incidents, len(n.ports))
 	}
 	if c := n.config; c.Rate.Control == "ib-cc" && c.IBCC.Mode == "monitored" {
-		n.measured.monitor = newMonitor(n)
+		n.measured.monitor = newIBCCMonitor(n)
 	}
 	n.partition(threads)
 	for i := range n.Topology().Hosts() {
@@ -74,17 +76,17 @@ type runner struct {
 	// over means that nothing is left to count. No step may then be taken for credits that are still on
 	// their way, since whether they are events depends on the threads.
 	over bool
-	// inspection is when to look for a deadlock next, or never if there can be none.
-	inspection unit.Time
-	stuck      bool
-	cycle      []model.Channel
+	// nextDeadlockCheck is when to look for a deadlock next, or never if there can be none.
+	nextDeadlockCheck unit.Time
+	stuck             bool
+	cycle             []model.Channel
 }
 
 func (n *Network) run(ctx context.Context, opts Options, events scheduler) (model.Outcome, error) {
 	r := runner{Network: n, opts: opts, warmup: cmp.Or(n.config.Replay.Warmup, sim.Never), until: cmp.Or(n.config.Replay.Until, unit.MaxTime)}
-	r.inspection = sim.Never
+	r.nextDeadlockCheck = sim.Never
 	if layers, needed := n.config.Routes.Layers(); layers < needed && n.flowControl != noFlowControl {
-		r.inspection = leastDeadlockCheck
+		r.nextDeadlockCheck = minDeadlockCheckInterval
 	}
 	if opts.Series != nil {
 		r.series = newSeries(n, opts.Series)
@@ -114,14 +116,14 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 		case step == unit.MaxTime:
 			return model.Outcome{}, fmt.Errorf("simulated time has reached its limit of %d days: "+
 				"the traces' times, once scaled, or their transfers are too long", unit.MaxTime/unit.Second/86400)
-		case r.inspection != sim.Never && step == min(r.inspection, r.until) && r.isDeadlocked(step):
+		case r.nextDeadlockCheck != sim.Never && step == min(r.nextDeadlockCheck, r.until) && r.isDeadlocked(step):
 			return r.finish(model.Deadlocked, step)
 		case step == r.until:
 			return r.finish(model.Limited, step)
 		default:
 			now = step
 			work += 1 + n.activePorts()
-			if err := r.step(now, min(next, r.inspection)); err != nil {
+			if err := r.step(now, min(next, r.nextDeadlockCheck)); err != nil {
 				return model.Outcome{}, err
 			}
 		}
@@ -131,7 +133,7 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 // isStuck reports whether a fabric without events is deadlocked. The run then goes on to the next
 // inspection, since the time of the last event depends on the threads.
 func (r *runner) isStuck() bool {
-	r.stuck = r.stuck || r.inspection != sim.Never && r.findDeadlock(unit.MaxTime) != nil
+	r.stuck = r.stuck || r.nextDeadlockCheck != sim.Never && r.findDeadlock(unit.MaxTime) != nil
 	return r.stuck
 }
 
@@ -144,7 +146,7 @@ func (r *runner) nextStep() unit.Time {
 	if r.over {
 		return r.until
 	}
-	step := min(r.until, r.warmup, r.inspection)
+	step := min(r.until, r.warmup, r.nextDeadlockCheck)
 	if r.series != nil {
 		step = min(step, r.series.end())
 	}
@@ -160,8 +162,8 @@ func (r *runner) step(now, next unit.Time) error {
 	if m := r.measured.monitor; m != nil {
 		m.step(now, next)
 	}
-	if now == r.inspection {
-		r.inspection = min(now+max(now/8, leastDeadlockCheck), unit.MaxTime)
+	if now == r.nextDeadlockCheck {
+		r.nextDeadlockCheck = min(now+max(now/8, minDeadlockCheckInterval), unit.MaxTime)
 	}
 	if now == r.warmup {
 		r.startMeasuring(now)

@@ -14,10 +14,10 @@ import (
 // A shard is a set of nodes that one thread runs at a time, with everything
 // that they change while running.
 type shard struct {
-	_     sim.CacheLinePad
-	net   *Network
-	setup // copied from net, to save a load on the packet path
-	index int
+	_           sim.CacheLinePad
+	net         *Network
+	packetRules // copied from net, to save a load on the packet path
+	index       int
 
 	router   *topology.Router
 	decision decision
@@ -26,30 +26,30 @@ type shard struct {
 	nodes      []*node
 	nextEvents sim.NextEventTree
 
-	packets      []packet // packets[0] is unused, so that 0 can mean none
-	headers      []header // nil without a transport or a log
+	packets      []packet          // packets[0] is unused, so that 0 can mean none
+	headers      []transportHeader // nil without a transport or a log
 	freePackets  []int32
 	freeMessages []*message
 	freeFlows    []*flow
 
-	changed      []uint16  // outputs of the current node to arbitrate at this instant
-	tied         []int32   // packets that an output-queued switch has yet to admit at this instant
-	stage        []uint16  // scratch for settleHierarchy
-	offer        qos.Offer // and for pick
-	activePorts  []int32
-	delivered    model.Totals // without what the ports count
-	isolations   []model.Isolation
-	hops         []model.Hop
-	lastIncident unit.Time
+	portsToArbitrate []uint16  // outputs of the current node to arbitrate at this instant
+	tiedArrivals     []int32   // packets that an output-queued switch has yet to admit at this instant
+	stage            []uint16  // scratch for settleHierarchy
+	offer            qos.Offer // and for pick
+	activePorts      []int32
+	delivered        model.Totals // without what the ports count
+	isolations       []model.Isolation
+	hops             []model.Hop
+	lastIncident     unit.Time
 	// pending counts its hosts' timers set and messages sent, less those that are due
 	// or delivered there. The run is over when that adds up to 0.
 	pending int64
 	events  int // handled in the current window
 
 	// For runBatch.
-	leastBatch int
-	sorter     sim.BatchSorter
-	ownEvents  sim.Heap
+	minBatchEvents int
+	sorter         sim.BatchSorter
+	ownEvents      sim.Heap
 
 	// start is a time before which no event is left anywhere.
 	start unit.Time
@@ -66,7 +66,7 @@ type remoteEvent struct {
 	to     *node
 	event  sim.Event
 	packet packet
-	header header
+	header transportHeader
 }
 
 // run handles all events before end, node by node. Nothing that one node sends
@@ -104,13 +104,13 @@ func (s *shard) runNode(u *node, end unit.Time) unit.Time {
 	for ; now < end; now = u.events.Next() {
 		for more := true; more; handled++ {
 			e := u.events.Pop()
-			s.apply(u, e, u.events.Next() != now && len(s.changed) == 0)
+			s.handleEvent(u, e, u.events.Next() != now && len(s.portsToArbitrate) == 0)
 			more = u.events.Next() == now
 		}
-		s.settle(u, now)
+		s.arbitrateNode(u, now)
 	}
 	s.events += handled
-	u.next, u.unordered = now, handled >= s.leastBatch && u.host == nil && len(u.ports) <= maxBatchPorts
+	u.next, u.unordered = now, handled >= s.minBatchEvents && u.host == nil && len(u.ports) <= maxBatchPorts
 	return now
 }
 
@@ -128,39 +128,39 @@ func (s *shard) post(to *node, e sim.Event) {
 
 func (s *shard) sendCredit(to *node, e sim.Event) {
 	if to.shard == s {
-		s.credit(to, e, s.start)
+		s.applyCredit(to, e, s.start)
 	} else {
-		s.export(&remoteEvent{to: to, event: e})
+		s.sendToShard(&remoteEvent{to: to, event: e})
 	}
 }
 
-// credit gives credits to one of the shard's nodes. If the lane keeps room for a
+// applyCredit gives credits to one of the shard's nodes. If the lane keeps room for a
 // full packet from start until their arrival, whatever it sends, nothing can
 // tell that they came early, so they are added at once. That spares an
 // uncongested network its credit events.
-func (s *shard) credit(to *node, e sim.Event, start unit.Time) {
+func (s *shard) applyCredit(to *node, e sim.Event, start unit.Time) {
 	l := &to.lanes[e.Port()*s.lanes+e.Lane()]
-	if float64(l.credits-2*s.links.fullWire) > float64(e.At-start)*s.links.bytesPerPS {
+	if float64(l.credits-2*s.links.fullWire) > float64(e.At-start)*s.links.maxBytesPerPS {
 		l.credits += creditBytes(e)
 	} else {
 		s.post(to, e)
 	}
 }
 
-func (s *shard) export(p *remoteEvent) {
+func (s *shard) sendToShard(p *remoteEvent) {
 	to := p.to.shard
 	if s.outbox == nil {
-		to.accept(p, s.start)
+		to.acceptRemote(p, s.start)
 		return
 	}
 	s.outbox[to.index] = append(s.outbox[to.index], *p)
 	s.earliestOut = min(s.earliestOut, p.event.At)
 }
 
-func (s *shard) accept(p *remoteEvent, start unit.Time) {
+func (s *shard) acceptRemote(p *remoteEvent, start unit.Time) {
 	switch p.event.Kind() {
 	case creditEvent:
-		s.credit(p.to, p.event, start)
+		s.applyCredit(p.to, p.event, start)
 	case signalEvent:
 		s.post(p.to, p.event)
 	default:

@@ -24,8 +24,8 @@ func (s *shard) sendSignal(u *node, input uint16, kind signal, lane uint8, value
 	back := &u.ports[input]
 	// Control packets that are booked cannot hold it up for longer than one of data.
 	// A picosecond apart, signals keep their order.
-	back.extra.signalled = max(min(max(now, back.freeAt), now+back.link.FullTime)+back.link.SignalTime, back.extra.signalled+1)
-	at := back.extra.signalled + back.link.Delay
+	back.extra.lastSignalAt = max(min(max(now, back.freeAt), now+back.link.FullTime)+back.link.SignalTime, back.extra.lastSignalAt+1)
+	at := back.extra.lastSignalAt + back.link.Delay
 	if kind <= resumeSignal {
 		at += s.net.config.PFC.Response
 	}
@@ -33,7 +33,7 @@ func (s *shard) sendSignal(u *node, input uint16, kind signal, lane uint8, value
 	if back.peer.shard == s {
 		s.post(back.peer, e)
 	} else {
-		s.export(&remoteEvent{to: back.peer, event: e})
+		s.sendToShard(&remoteEvent{to: back.peer, event: e})
 	}
 }
 
@@ -48,7 +48,7 @@ func (s *shard) signalArrived(u *node, e sim.Event) {
 			incidents.CongestingPauses++
 		}
 	case kind == resumeSignal:
-		l.credits = endless
+		l.credits = unlimitedCredits
 		s.laneReopened(o, l, e.Lane(), uint16(value), true, e.At)
 	case u.host != nil:
 		u.host.transport.isolate(o, kind, uint8(e.Lane()), value)

@@ -6,33 +6,33 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A sleeper is a port's history of sleep. It takes no events: a packet that finds its link
+// A sleepState is a port's history of sleep. It takes no events: a packet that finds its link
 // idle for long enough works out the nap afterwards.
-type sleeper struct {
+type sleepState struct {
 	// The last nap: when it began, when the waking did, and when that ended. All are 0 before the first.
-	began, roused, awake unit.Time
+	idleEnd, wakeStart, wakeEnd unit.Time
 	// earlier holds the naps before that, less all that came before the measured window.
 	earlier model.Sleep
 }
 
 // wake returns when a port that is free now can start a packet, and keeps it from starting another before.
 func (s *shard) wake(o *port, now unit.Time) unit.Time {
-	c, z := &s.net.config.Energy, &o.extra.sleeper
+	c, z := &s.net.config.Energy, &o.extra.sleep
 	if now-o.freeAt <= c.Idle {
 		return now
 	}
-	z.earlier = s.net.addNap(z.earlier, z.began, z.roused, sim.Never)
+	z.earlier = s.net.addSleepPeriod(z.earlier, z.idleEnd, z.wakeStart, sim.Never)
 	z.earlier.Wakeups++
-	z.began = o.freeAt + c.Idle
-	z.roused = max(now, z.began+c.SleepTime)
-	z.awake = z.roused + c.WakeTime
+	z.idleEnd = o.freeAt + c.Idle
+	z.wakeStart = max(now, z.idleEnd+c.SleepTime)
+	z.wakeEnd = z.wakeStart + c.WakeTime
 	o.endStall(now)
-	o.freeAt = z.awake
-	return z.awake
+	o.freeAt = z.wakeEnd
+	return z.wakeEnd
 }
 
-// addNap adds the part of a nap that lies before end.
-func (n *Network) addNap(sum model.Sleep, began, roused, end unit.Time) model.Sleep {
+// addSleepPeriod adds the part of a nap that lies before end.
+func (n *Network) addSleepPeriod(sum model.Sleep, began, roused, end unit.Time) model.Sleep {
 	if roused == 0 {
 		return sum
 	}
@@ -45,14 +45,14 @@ func (n *Network) addNap(sum model.Sleep, began, roused, end unit.Time) model.Sl
 
 // sleepUntil returns a port's counts up to a time at which nothing later has happened yet.
 func (n *Network) sleepUntil(o *port, end unit.Time) model.Sleep {
-	z := &o.extra.sleeper
-	return n.addNap(n.addNap(z.earlier, z.began, z.roused, end), o.freeAt+n.config.Energy.Idle, end, end)
+	z := &o.extra.sleep
+	return n.addSleepPeriod(n.addSleepPeriod(z.earlier, z.idleEnd, z.wakeStart, end), o.freeAt+n.config.Energy.Idle, end, end)
 }
 
 // forgetSleep starts the measured window.
 func (n *Network) forgetSleep(now unit.Time) {
-	for i := 0; n.sleeps && i < len(n.ports); i++ {
-		sum, z := n.sleepUntil(&n.ports[i], now), &n.ports[i].extra.sleeper
+	for i := 0; n.linksSleep && i < len(n.ports); i++ {
+		sum, z := n.sleepUntil(&n.ports[i], now), &n.ports[i].extra.sleep
 		z.earlier = model.Sleep{Asleep: z.earlier.Asleep - sum.Asleep, Transition: z.earlier.Transition - sum.Transition}
 	}
 }
@@ -68,7 +68,7 @@ func (n *Network) addEnergy(ports []model.Port, end unit.Time) model.Energy {
 		if window <= 0 || n.Topology().Link(p.FromNode, p.FromPort).Failed {
 			continue
 		}
-		if n.sleeps {
+		if n.linksSleep {
 			p.Sleep = n.sleepUntil(&n.ports[i], end)
 			p.Relative += (float64(p.Asleep)*(c.Asleep-1) + float64(p.Transition)*(c.Transition-1)) / float64(window)
 		}

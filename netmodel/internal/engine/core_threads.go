@@ -46,7 +46,7 @@ func (w *shardWorkers) deliver(s *shard, window int64, start unit.Time) {
 	for _, outbox := range w.mail[window%2] {
 		events := outbox[s.index]
 		for i := range events {
-			s.accept(&events[i], start)
+			s.acceptRemote(&events[i], start)
 		}
 		outbox[s.index] = events[:0]
 	}

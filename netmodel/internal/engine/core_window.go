@@ -40,7 +40,7 @@ type windows struct {
 }
 
 func newWindows(n *Network) *windows {
-	w := &windows{shards: n.shards, length: min(n.links.leastDelay, longestWindow), parallelEvents: parallelEvents}
+	w := &windows{shards: n.shards, length: min(n.links.lookahead, longestWindow), parallelEvents: parallelEvents}
 	if len(n.shards) > 1 {
 		w.workers = newShardWorkers(n.shards)
 	}

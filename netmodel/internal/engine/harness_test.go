@@ -150,7 +150,7 @@ func (r *trial) run(t fataler, threads, parallelEvents, batchEvents int) *trial 
 	t.Helper()
 	r.net.start(threads)
 	for _, s := range r.net.shards {
-		s.leastBatch = batchEvents
+		s.minBatchEvents = batchEvents
 	}
 	w := newWindows(r.net)
 	defer w.close()
@@ -160,7 +160,7 @@ func (r *trial) run(t fataler, threads, parallelEvents, batchEvents int) *trial 
 
 func simulate(t fataler, settings string, sends ...send) *trial {
 	t.Helper()
-	return newTrial(t, settings, sends).run(t, 1, 0, leastBatch)
+	return newTrial(t, settings, sends).run(t, 1, 0, minBatchEvents)
 }
 
 // utilization is the fraction of the measured window in which a port was sending.

@@ -11,8 +11,8 @@ import (
 // arrived only when its task asks for nothing, as a library does. Otherwise a flood of eager messages would keep
 // a task from passing on the first of them.
 type core struct {
-	own, arrived ring.Ring[chore]
-	current      chore // since began, while it is busy
+	own, arrived ring.Ring[coreTask]
+	current      coreTask // since began, while it is busy
 	began        unit.Time
 	worked       unit.Time // on the chores that are over
 	busy         bool
@@ -29,8 +29,8 @@ type delayLine struct {
 	readyAt unit.Time
 }
 
-// A chore is work that a core has been asked to do.
-type chore struct {
+// A coreTask is work that a core has been asked to do.
+type coreTask struct {
 	hostcost.Work
 	asked   unit.Time
 	message *message // that it sends or receives, or nil
@@ -40,7 +40,7 @@ type chore struct {
 
 // What a coreEvent is about, as named in its lane. The argument of the first four is the core.
 const (
-	choreOver = iota
+	taskOver = iota
 	copyDue
 	intraDelayOver
 	delayOver
@@ -83,15 +83,15 @@ func (h *Host) Process(index int32, slot int, reduced, copied unit.Size, blocks 
 
 func (h *Host) askOfProgram(index int32, slot int, work hostcost.Work) {
 	h.node.shard.pending++
-	h.ask(index, chore{Work: work, slot: int32(slot)})
+	h.ask(index, coreTask{Work: work, slot: int32(slot)})
 }
 
-func (h *Host) ask(index int32, job chore) {
+func (h *Host) ask(index int32, job coreTask) {
 	c := h.core(index)
 	job.asked = h.now
 	switch {
 	case !c.busy && (!job.receive || !c.polling):
-		h.beginChore(index, &job)
+		h.beginTask(index, &job)
 	case job.receive:
 		c.arrived.Push(job)
 	default:
@@ -111,12 +111,12 @@ func (h *Host) poll(index int32) {
 	}
 }
 
-func (h *Host) beginFirst(index int32, chores *ring.Ring[chore]) {
-	h.beginChore(index, chores.At(0))
+func (h *Host) beginFirst(index int32, chores *ring.Ring[coreTask]) {
+	h.beginTask(index, chores.At(0))
 	chores.Pop()
 }
 
-func (h *Host) beginChore(index int32, job *chore) {
+func (h *Host) beginTask(index int32, job *coreTask) {
 	c := &h.cores[index]
 	c.current, c.began, c.busy = *job, h.now, true
 	if m := job.message; m != nil && !job.receive && m.DstHost == m.SrcHost {
@@ -125,11 +125,11 @@ func (h *Host) beginChore(index int32, job *chore) {
 	if job.Load > 0 {
 		h.setCoreTimer(h.now.Plus(job.Time-job.Copying), copyDue, index)
 	} else {
-		h.setCoreTimer(h.now.Plus(job.Time), choreOver, index)
+		h.setCoreTimer(h.now.Plus(job.Time), taskOver, index)
 	}
 }
 
-func (h *Host) endChore(index int32) {
+func (h *Host) endTask(index int32) {
 	c := &h.cores[index]
 	job := c.current
 	c.worked, c.busy = c.worked+h.now-c.began, false
@@ -153,7 +153,7 @@ func (h *Host) endChore(index int32) {
 		m.SourceWait += waited
 		h.deliver(m)
 	} else if held := h.leaveCore(m); m.holdsCore && !held {
-		h.letGo(m, h.now)
+		h.releaseSender(m, h.now)
 	}
 }
 
@@ -177,8 +177,8 @@ func (h *Host) setCoreTimer(at unit.Time, about int, index int32) {
 
 func (h *Host) coreTimerDue(about int, index int32) {
 	switch about {
-	case choreOver:
-		h.endChore(index)
+	case taskOver:
+		h.endTask(index)
 	case copyDue:
 		h.beginInMemory(index)
 	case memoryDue:

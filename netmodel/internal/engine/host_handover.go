@@ -22,13 +22,13 @@ func (h *Host) Send(msg *model.Message) (held bool) {
 	// Even an empty message stays behind those that its core has yet to send, unless it is a handshake.
 	if work.Time > 0 || (m.charged || withinHost) && !m.Handshake && h.core(m.Core).busy {
 		m.holdsCore = m.charged && m.MayHold || withinHost && m.Blocking
-		h.ask(m.Core, chore{Work: work, message: m})
+		h.ask(m.Core, coreTask{Work: work, message: m})
 		return m.holdsCore || m.Blocking
 	}
 	if withinHost {
 		m.Start = h.now
 		if m.Blocking {
-			h.letGo(m, h.now)
+			h.releaseSender(m, h.now)
 		}
 	}
 	return h.leaveCore(m) || msg.Blocking
@@ -63,7 +63,7 @@ func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 	m.mtu = c.MTUOf(m.Class)
 	m.unsent, m.packetsDue = m.Bytes, packetsOf(m.Bytes, m.mtu)
 	h.route(m)
-	spacing, inHosts := m.out.link.Serialization(s.links.wire(m.mtu)), min(cost.Total(), unit.MaxTime/2)
+	spacing, inHosts := m.out.link.Serialization(s.links.wireSize(m.mtu)), min(cost.Total(), unit.MaxTime/2)
 	if h.bus != nil && m.charged {
 		spacing = max(spacing, h.bus.timeFor(m.mtu))
 		m.Ideal = inHosts + s.pacedIdeal(m, spacing)
@@ -110,8 +110,8 @@ func (h *Host) leaveCore(m *message) (held bool) {
 	return false
 }
 
-// letGo wakes the sender that a message has held.
-func (h *Host) letGo(m *message, at unit.Time) {
+// releaseSender wakes the sender that a message has held.
+func (h *Host) releaseSender(m *message, at unit.Time) {
 	m.Held = at - m.Issue
 	h.WakeAt(at, m.Slot)
 }
@@ -179,7 +179,7 @@ func (h *Host) arriveWithinHost(m *message) {
 // arrive takes a message that has come whole over the fabric, with its waits so far.
 func (h *Host) arrive(m *message) {
 	m.Delivered = m.Bytes
-	m.passVerdict(m.lateness(h.now))
+	m.assignBlame(m.lateness(h.now))
 	if !m.charged {
 		h.deliver(m)
 		return
@@ -202,7 +202,7 @@ func (h *Host) arrive(m *message) {
 
 func (h *Host) receiveInCore(m *message) {
 	if m.receiveWork.Time > 0 || m.charged && !h.core(m.DstCore).isIdle() {
-		h.ask(m.DstCore, chore{Work: m.receiveWork, message: m, receive: true})
+		h.ask(m.DstCore, coreTask{Work: m.receiveWork, message: m, receive: true})
 	} else {
 		h.deliver(m)
 	}

@@ -64,7 +64,7 @@ func (h *Host) endInMemory() {
 	for m.ends.Next() <= m.clock {
 		index := int32(m.ends.Pop().Key)
 		m.load -= h.cores[index].current.Load
-		h.endChore(index)
+		h.endTask(index)
 	}
 	if len(m.ends) > 0 {
 		h.watchMemory()

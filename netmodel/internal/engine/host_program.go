@@ -64,7 +64,7 @@ func (h *Host) apply(e sim.Event) {
 	case policyEvent:
 		h.transport.timerDue(e.Lane(), int32(e.Arg()))
 	case sentEvent:
-		h.node.ports[e.Port()].wakeSet = false
+		h.node.ports[e.Port()].sentEventQueued = false
 	case coreEvent:
 		h.coreTimerDue(e.Lane(), int32(e.Arg()))
 	case postedEvent:
@@ -107,7 +107,7 @@ func (h *Host) receivePacket(id int32, lost bool) {
 		return
 	}
 	if p.blame != 0 {
-		m.verdict.add(p)
+		m.blameTally.add(p)
 	}
 	payload := min(m.size-m.arrived, m.mtu)
 	m.arrived += payload
@@ -120,7 +120,7 @@ func (h *Host) receivePacket(id int32, lost bool) {
 		s.freePacket(id)
 		return
 	}
-	m.splitDelay(p, m.lateness(h.now), m.lateBy)
+	m.splitDelay(p, m.lateness(h.now), m.lastPacketLateBy)
 	s.freePacket(id)
 	h.arrive(m)
 }

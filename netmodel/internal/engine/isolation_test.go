@@ -90,7 +90,7 @@ func TestIsolationKeepsOrderAndEndsWithEmptyTables(t *testing.T) {
 		checkDrained(t, r, sends)
 		root := slices.IndexFunc(r.Events, func(e model.Isolation) bool { return e.Root && e.Port == r.portTo(hostX) })
 		upstream := slices.IndexFunc(r.Events, func(e model.Isolation) bool { return !e.Root })
-		if root != 0 || upstream < 0 || r.Events[upstream].Time < r.Events[root].Time+r.net.links.leastDelay {
+		if root != 0 || upstream < 0 || r.Events[upstream].Time < r.Events[root].Time+r.net.links.lookahead {
 			t.Errorf("%s: the first of %d events is %+v, and the first upstream is number %d", settings, len(r.Events), r.Events[0], upstream)
 		}
 	}

@@ -230,7 +230,7 @@ func TestEveryCombinationOfMechanisms(t *testing.T) {
 		}
 		worked++
 		t.Run(settings[strings.Index(settings, "switch.arch"):], func(t *testing.T) {
-			one, two := simulate(t, settings, sends...), newTrial(t, settings, sends).run(t, 2, 0, leastBatch)
+			one, two := simulate(t, settings, sends...), newTrial(t, settings, sends).run(t, 2, 0, minBatchEvents)
 			checkMessages(t, one)
 			checkDrained(t, one, sends)
 			checkCounters(t, one)

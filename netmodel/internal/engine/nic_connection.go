@@ -24,11 +24,11 @@ type connection struct {
 	pacer     rate.Pacer
 	window    *rate.DCTCP
 	notBefore unit.Time
-	timeout   unit.Time
+	rto       unit.Time
 	nextSeq   int64 // its packets are numbered on from flow to flow
 
 	// The receiver's.
-	quietTo      unit.Time // no CNP goes before this
+	nextCNPAt    unit.Time // no CNP goes before this
 	deliveredSeq int64     // the messages before this packet have been delivered
 }
 
@@ -56,14 +56,14 @@ func (t *transport) flowOf(m *message) *flow {
 
 // suspend takes over the state of a flow that has nothing left.
 func (c *connection) suspend(f *flow) {
-	c.flow, c.pacer, c.window, c.notBefore, c.timeout, c.nextSeq = nil, f.pacer, f.window, f.notBefore, f.timeout, f.end
+	c.flow, c.pacer, c.window, c.notBefore, c.rto, c.nextSeq = nil, f.pacer, f.window, f.notBefore, f.rto, f.endSeq
 }
 
 // resume has a new flow go on where the last one ended.
 func (c *connection) resume(f *flow) {
 	c.flow, f.connection = f, c
-	f.pacer, f.window, f.notBefore, f.timeout = c.pacer, c.window, c.notBefore, c.timeout
-	f.next, f.end, f.acked, f.received = c.nextSeq, c.nextSeq, ring.SetBelow(c.nextSeq), ring.SetBelow(c.nextSeq)
+	f.pacer, f.window, f.notBefore, f.rto = c.pacer, c.window, c.notBefore, c.rto
+	f.nextSeq, f.endSeq, f.acked, f.received = c.nextSeq, c.nextSeq, ring.SetBelow(c.nextSeq), ring.SetBelow(c.nextSeq)
 }
 
 // currentPacer returns where the pacer is that a notification for the flow is meant for. That may come after the flow has ended.
@@ -78,8 +78,8 @@ func (f *flow) currentPacer() *rate.Pacer {
 	}
 }
 
-// A placeInLine names a connection's message by its first packet.
-type placeInLine struct {
+// A messageKey names a connection's message by its first packet.
+type messageKey struct {
 	connection *connection
 	firstSeq   int64
 }
@@ -91,9 +91,9 @@ func (t *transport) awaitsEarlier(m *message) bool {
 		return false
 	}
 	if t.outOfOrder == nil {
-		t.outOfOrder = map[placeInLine]*message{}
+		t.outOfOrder = map[messageKey]*message{}
 	}
-	t.outOfOrder[placeInLine{c, m.firstSeq}] = m
+	t.outOfOrder[messageKey{c, m.firstSeq}] = m
 	return true
 }
 
@@ -104,7 +104,7 @@ func (t *transport) nextInLine(m *message) *message {
 		return nil
 	}
 	c.deliveredSeq = m.endSeq
-	place := placeInLine{c, m.endSeq}
+	place := messageKey{c, m.endSeq}
 	next := t.outOfOrder[place]
 	delete(t.outOfOrder, place)
 	return next

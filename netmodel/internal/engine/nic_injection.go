@@ -34,7 +34,7 @@ func (h *Host) route(m *message) {
 		m.flowHash = uint32(sim.Mix(hash + uint64(m.ID)))
 	}
 	m.out = h.portTo(m.DstHost, m.flowHash)
-	if !s.simple {
+	if !s.treeFastPath {
 		course := s.net.queues.Start(m.SrcHost, m.DstHost, s.net.config.VLOf(m.Class))
 		lane := s.net.queues.Lane(m.SrcHost, 0, topology.Hop{Port: int(m.out.index)}, m.DstHost, course)
 		m.serviceLevel, m.lane = course.ServiceLevel, uint8(lane)
@@ -49,7 +49,7 @@ func (h *Host) admit(m *message) {
 		return
 	}
 	s := h.node.shard
-	s.await(m.out, m.Bytes)
+	s.addQueued(m.out, m.Bytes)
 	if !m.joinsConnection() {
 		h.activate(m)
 		return
@@ -58,7 +58,7 @@ func (h *Host) admit(m *message) {
 		h.pairs = map[pairKey]*message{}
 	}
 	if before := h.pairs[m.pair()]; before != nil {
-		before.follower = m
+		before.nextInFlow = m
 	} else {
 		h.activate(m)
 	}
@@ -92,7 +92,7 @@ func (h *Host) servePort(o *port, now unit.Time) {
 	first, links := int(o.index)*u.shard.lanes, &u.shard.links
 	for untried := o.waiting; untried != 0; {
 		lane := untried.from(o.nextLane)
-		if payload := h.flows[first+lane].nextPayload(); o.canSend(&u.lanes[first+lane], links.wire(payload)) {
+		if payload := h.flows[first+lane].nextPayload(); o.canSend(&u.lanes[first+lane], links.wireSize(payload)) {
 			h.inject(first+lane, payload, now)
 			return
 		}
@@ -104,8 +104,8 @@ func (h *Host) servePort(o *port, now unit.Time) {
 func (h *Host) serveScheduled(o *port, now unit.Time) {
 	u, s := h.node, h.node.shard
 	first := int(o.index) * s.lanes
-	lane := s.arbitrate(o.extra.arbiter, o.waiting, func(lane int) unit.Size {
-		return s.credited(u, o, lane, s.links.wire(h.flows[first+lane].nextPayload()))
+	lane := s.scheduleLane(o.extra.arbiter, o.waiting, func(lane int) unit.Size {
+		return s.sizeIfCredited(u, o, lane, s.links.wireSize(h.flows[first+lane].nextPayload()))
 	})
 	if lane >= 0 {
 		h.inject(first+lane, h.flows[first+lane].nextPayload(), now)
@@ -119,7 +119,7 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	u, s, ring := h.node, h.node.shard, &h.flows[lane]
 	m := ring.head
 	o := m.out
-	if s.sleeps {
+	if s.linksSleep {
 		now = s.wake(o, now)
 	}
 	if m.Start < 0 {
@@ -131,22 +131,22 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 
 	id := s.newPacket()
 	s.packets[id] = packet{
-		message: m, dst: int32(m.DstHost), wire: int32(s.links.wire(payload)), flowHash: m.flowHash, lane: m.lane,
+		message: m, dst: int32(m.DstHost), wire: int32(s.links.wireSize(payload)), flowHash: m.flowHash, lane: m.lane,
 		course: topology.Course{ServiceLevel: m.serviceLevel},
 	}
-	if s.logs {
-		s.headers[id] = header{seq: int64(max(m.size-m.unsent-1, 0) / m.mtu)}
+	if s.logsHops {
+		s.headers[id] = transportHeader{seq: int64(max(m.size-m.unsent-1, 0) / m.mtu)}
 	}
 	s.transmit(u, o, &u.lanes[lane], id, now)
 	if h.bus != nil && m.charged {
 		h.bus.pace(payload, now)
 	}
 	if m.unsent == 0 {
-		m.lateBy = now - m.Issue - m.leavesAfter
+		m.lastPacketLateBy = now - m.Issue - m.leavesAfter
 		s.noteSource(m, m.lane, now)
 		h.retire(lane)
 		if m.Blocking {
-			h.letGo(m, o.freeAt)
+			h.releaseSender(m, o.freeAt)
 		}
 	}
 	if o.waiting != 0 {
@@ -158,9 +158,9 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 func (h *Host) retire(lane int) {
 	ring := &h.flows[lane]
 	m := ring.head
-	if next := m.follower; next != nil {
+	if next := m.nextInFlow; next != nil {
 		// The flow keeps its place in the ring.
-		m.follower, next.next, ring.head = nil, m.next, next
+		m.nextInFlow, next.next, ring.head = nil, m.next, next
 		if ring.tail == m {
 			ring.tail = next
 		}

@@ -6,9 +6,9 @@ import (
 )
 
 type receiver struct {
-	received ring.Set
-	count    int64     // of marks, or under NDP of pulls, for the replies
-	quietTo  unit.Time // no CNP goes before this; a connection has its own
+	received  ring.Set
+	count     int64     // of marks, or under NDP of pulls, for the replies
+	nextCNPAt unit.Time // no CNP goes before this; a connection has its own
 
 	owed   int64    // pulls
 	latest *message // for replies to point to; an old one would keep all that follow it in memory
@@ -22,7 +22,7 @@ func (t *transport) receive(id int32) {
 	case dataPacket, trimmedPacket:
 		t.receiveData(f, id)
 		return
-	case notificationPacket:
+	case cnpPacket:
 		t.notify(f)
 	case completionPacket:
 		t.throttle.complete(p.message)
@@ -38,8 +38,8 @@ func (t *transport) receive(id int32) {
 // count adds a copy of one of its packets, arrived or lost, to a message's row.
 func (m *message) count(p *packet, lost bool) {
 	if p.blame != 0 {
-		m.verdict.add(p)
-		m.verdict.dropped = m.verdict.dropped || lost
+		m.blameTally.add(p)
+		m.blameTally.dropped = m.blameTally.dropped || lost
 	}
 	if lost {
 		m.Drops++
@@ -91,9 +91,9 @@ func (t *transport) receiveData(f *flow, id int32) {
 
 // notifySender answers a mark with a BECN, or with a CNP unless the last one is recent.
 func (t *transport) notifySender(f *flow) {
-	quietTo := &f.quietTo
+	quietTo := &f.nextCNPAt
 	if f.connection != nil {
-		quietTo = &f.connection.quietTo
+		quietTo = &f.connection.nextCNPAt
 	}
 	if t.now < *quietTo {
 		return
@@ -101,7 +101,7 @@ func (t *transport) notifySender(f *flow) {
 	if t.rules.Rate.Control == "dcqcn" {
 		*quietTo = t.now + t.rules.DCQCN.CNPInterval
 	}
-	t.reply(f, t.shard.newPacket(), notificationPacket, 0)
+	t.reply(f, t.shard.newPacket(), cnpPacket, 0)
 }
 
 // reply makes a packet, whose header keeps its time of sending, into a control packet, and sends it.
@@ -111,12 +111,12 @@ func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 		message: f.latest, kind: kind, dst: f.src, wire: int32(s.links.controlWire), flowHash: f.hash, lane: uint8(s.plan.control),
 	}
 	h := &s.headers[id]
-	h.reached = 0
-	h.seq, h.floor, h.word, h.count = seq, f.received.Floor(), f.received.Word(seq), f.count
-	s.book(t.node, t.portTo(int(f.src), f.hash), id, t.now)
+	h.readyAtPlusOne = 0
+	h.seq, h.cumAck, h.sackBits, h.count = seq, f.received.Floor(), f.received.Word(seq), f.count
+	s.sendControl(t.node, t.portTo(int(f.src), f.hash), id, t.now)
 }
 
-func (t *transport) takePayload(m *message, p *packet, h *header) {
+func (t *transport) takePayload(m *message, p *packet, h *transportHeader) {
 	s := t.shard
 	payload := m.payload(h.seq)
 	m.arrived += payload
@@ -129,7 +129,7 @@ func (t *transport) takePayload(m *message, p *packet, h *header) {
 		return
 	}
 	delay, inHost := m.lateness(t.now), m.SlotWait+m.HostWait
-	m.Recovery = min(max(h.recovering, 0), delay-inHost)
+	m.Recovery = min(max(h.recoveryDelay, 0), delay-inHost)
 	lateBy := h.sentAt - m.Issue - m.leavesAfter
 	m.splitDelay(p, delay-m.Recovery, max(lateBy-m.Recovery, inHost))
 
@@ -185,6 +185,6 @@ func (t *transport) pullNext() {
 	}
 	f.count++
 	t.pullAt = t.now + t.packetTime(&t.node.ports[0], f.latest)
-	t.reply(f, t.shard.newPacket(), pullPacket, 0)
+	t.reply(f, t.shard.newPacket(), grantPacket, 0)
 	t.setPullTimer()
 }

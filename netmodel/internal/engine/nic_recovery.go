@@ -25,27 +25,27 @@ func (t *transport) track(f *flow, p *packet, seq int64, share unit.Size, mustAs
 	} else {
 		f.sent.Push(sentPacket{})
 	}
-	f.flight += share
-	f.unaskedPackets++
-	if mustAsk || r.ndp || f.unaskedPackets >= r.Transport.AckEvery || f.flight+r.Packet.MTU > f.limit(r) {
+	f.bytesInFlight += share
+	f.unrequestedPackets++
+	if mustAsk || r.ndp || f.unrequestedPackets >= r.Transport.AckEvery || f.bytesInFlight+r.Packet.MTU > f.limit(r) {
 		p.flags |= wantsAckFlag
-		f.unasked, f.unaskedPackets = 0, 0
+		f.unrequestedBytes, f.unrequestedPackets = 0, 0
 	} else {
-		f.unasked += share
+		f.unrequestedBytes += share
 	}
 	if r.ndp {
 		f.pulls = max(f.pulls-1, 0)
-		if f.lost+f.end-f.next > f.pulls+f.expected {
+		if f.lost+f.endSeq-f.nextSeq > f.pulls+f.expected {
 			p.flags |= wantsPullFlag
 			f.expected++
 		}
 	}
 	*f.at(seq) = sentPacket{message: p.message, sentAt: now, wantsPull: p.flags&wantsPullFlag != 0}
-	if r.selective && f.timeout != 0 {
-		f.copies.Push(sentCopy{seq, now})
+	if r.selective && f.rto != 0 {
+		f.sendLog.Push(sendLogEntry{seq, now})
 	}
-	if f.deadline == 0 {
-		t.restartTimer(f)
+	if f.rtoDeadline == 0 {
+		t.restartRTO(f)
 	}
 }
 
@@ -53,11 +53,11 @@ func (t *transport) track(f *flow, p *packet, seq int64, share unit.Size, mustAs
 // It gets no more than it has packets for, or it would resend without being pulled.
 func (f *flow) renewFirstWindow(r *transportRules) {
 	window := max(int64(r.Transport.Window/f.newest.mtu), 1)
-	f.pulls = max(f.pulls, min(window-max(f.expected, int64(f.sent.Len())-f.lost), f.end-f.next-max(f.expected, 0)))
+	f.pulls = max(f.pulls, min(window-max(f.expected, int64(f.sent.Len())-f.lost), f.endSeq-f.nextSeq-max(f.expected, 0)))
 }
 
 // takeReply handles an ACK, a NACK or a pull at the sender.
-func (t *transport) takeReply(f *flow, p *packet, h *header) {
+func (t *transport) takeReply(f *flow, p *packet, h *transportHeader) {
 	if f.failed || f.oldest == nil {
 		return
 	}
@@ -67,10 +67,10 @@ func (t *transport) takeReply(f *flow, p *packet, h *header) {
 		f.pulls, f.expected = f.pulls+news, f.expected-news
 	}
 	alive := t.rules.ndp && news > 0
-	if p.kind != pullPacket {
+	if p.kind != grantPacket {
 		packets, bytes := t.acknowledgeAll(f, h)
 		if f.window != nil {
-			f.window.Acknowledge(h.seq, f.next, packets, news, bytes)
+			f.window.Acknowledge(h.seq, f.nextSeq, packets, news, bytes)
 		}
 		if packets > 0 {
 			f.rewinds = 0
@@ -82,17 +82,17 @@ func (t *transport) takeReply(f *flow, p *packet, h *header) {
 		f.renewFirstWindow(t.rules)
 	}
 	if alive {
-		t.restartTimer(f)
+		t.restartRTO(f)
 	}
-	t.offer(f)
+	t.enqueueFlow(f)
 }
 
 // acknowledgeAll takes in what a reply says has arrived, and returns how much of it is news.
-func (t *transport) acknowledgeAll(f *flow, h *header) (packets int64, bytes unit.Size) {
-	for f.acked.Floor() < h.floor {
+func (t *transport) acknowledgeAll(f *flow, h *transportHeader) (packets int64, bytes unit.Size) {
+	for f.acked.Floor() < h.cumAck {
 		packets, bytes = packets+1, bytes+t.acknowledge(f, f.acked.Floor())
 	}
-	for news := h.word &^ f.acked.Word(h.seq); news != 0; news &= news - 1 {
+	for news := h.sackBits &^ f.acked.Word(h.seq); news != 0; news &= news - 1 {
 		packets, bytes = packets+1, bytes+t.acknowledge(f, h.seq&^63+int64(bits.TrailingZeros64(news)))
 	}
 	for f.oldest != nil && f.oldest.endSeq <= f.acked.Floor() {
@@ -107,12 +107,12 @@ func (t *transport) acknowledgeAll(f *flow, h *header) (packets int64, bytes uni
 
 func (t *transport) acknowledge(f *flow, seq int64) unit.Size {
 	sent, floor := f.at(seq), f.acked.Floor()
-	share := t.rules.share(sent.message.payload(seq))
+	share := t.rules.windowBytes(sent.message.payload(seq))
 	if sent.lost {
 		sent.lost = false
 		f.lost--
 	} else {
-		f.flight -= share
+		f.bytesInFlight -= share
 	}
 	for f.acked.Add(seq); floor < f.acked.Floor(); floor++ {
 		f.sent.Pop()
@@ -131,12 +131,12 @@ const maxRewinds = 64
 // and reports whether it is a NACK that tells something new.
 func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echo unit.Time) bool {
 	if reply == ackPacket {
-		for ; f.copies.Len() > 0; f.copies.Pop() {
-			if c := f.copies.At(0); f.inFlight(c.seq) && f.at(c.seq).sentAt == c.at {
-				if c.at >= echo-t.rules.reordering {
+		for ; f.sendLog.Len() > 0; f.sendLog.Pop() {
+			if c := f.sendLog.At(0); f.inFlight(c.seq) && f.at(c.seq).sentAt == c.at {
+				if c.at >= echo-t.rules.reorderWindow {
 					break
 				}
-				t.loseUnannounced(f, c.seq)
+				t.inferLoss(f, c.seq)
 			}
 		}
 		return false
@@ -144,7 +144,7 @@ func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echo unit.T
 	switch {
 	case !f.inFlight(seq) || f.at(seq).sentAt > echo: // it speaks of an earlier copy
 		return false
-	case f.rewinds == maxRewinds && f.timeout != 0:
+	case f.rewinds == maxRewinds && f.rto != 0:
 		return false
 	case !t.rules.selective:
 		f.rewinds++
@@ -165,14 +165,14 @@ func (t *transport) lose(f *flow, seq int64) {
 		f.firstLost = seq
 	}
 	f.lost++
-	f.flight -= t.rules.share(sent.message.payload(seq))
+	f.bytesInFlight -= t.rules.windowBytes(sent.message.payload(seq))
 	if f.window != nil {
-		f.window.Lose(seq, f.next)
+		f.window.Lose(seq, f.nextSeq)
 	}
 }
 
-// loseUnannounced is lose for a packet that the receiver never saw, and so will not pull for.
-func (t *transport) loseUnannounced(f *flow, seq int64) {
+// inferLoss is lose for a packet that the receiver never saw, and so will not pull for.
+func (t *transport) inferLoss(f *flow, seq int64) {
 	f.guessed = true
 	f.pulls++
 	if f.at(seq).wantsPull {
@@ -182,67 +182,67 @@ func (t *transport) loseUnannounced(f *flow, seq int64) {
 }
 
 func (t *transport) loseFrom(f *flow, seq int64) {
-	for ; seq < f.next; seq++ {
+	for ; seq < f.nextSeq; seq++ {
 		if f.inFlight(seq) {
-			t.loseUnannounced(f, seq)
+			t.inferLoss(f, seq)
 		}
 	}
-	f.unasked, f.unaskedPackets = 0, 0
+	f.unrequestedBytes, f.unrequestedPackets = 0, 0
 }
 
-// restartTimer sets the deadline for the next reply, if one is awaited. Events are
+// restartRTO sets the deadline for the next reply, if one is awaited. Events are
 // not withdrawn: one that comes before the deadline sets the next.
-func (t *transport) restartTimer(f *flow) {
+func (t *transport) restartRTO(f *flow) {
 	// Pulls may take long to come, so they are timed only where they can fail to.
 	pulled := t.rules.ndp && (t.rules.linksLose || f.guessed) && f.pulls == 0 && (f.lost > 0 || f.current != nil)
-	f.deadline = 0
-	if f.timeout == 0 || f.flight <= f.unasked && !pulled {
+	f.rtoDeadline = 0
+	if f.rto == 0 || f.bytesInFlight <= f.unrequestedBytes && !pulled {
 		return
 	}
-	f.deadline = min(t.now+f.timeout, unit.MaxTime)
+	f.rtoDeadline = min(t.now+f.rto, unit.MaxTime)
 	t.watchDeadline(f)
 }
 
 func (t *transport) watchDeadline(f *flow) {
-	if f.lossTimer == 0 || f.deadline < f.lossTimer {
-		f.lossTimer = f.deadline
-		t.setTimer(f.deadline, lossTimer, f.slot)
+	if f.rtoTimerAt == 0 || f.rtoDeadline < f.rtoTimerAt {
+		f.rtoTimerAt = f.rtoDeadline
+		t.setTimer(f.rtoDeadline, rtoTimer, f.slot)
 	}
 }
 
-func (t *transport) lossTimerDue(f *flow) {
-	f.lossTimer = 0
+func (t *transport) rtoTimerDue(f *flow) {
+	f.rtoTimerAt = 0
 	switch {
-	case f.deadline == 0:
+	case f.rtoDeadline == 0:
 		return
-	case f.deadline > t.now:
+	case f.rtoDeadline > t.now:
 		t.watchDeadline(f)
 		return
 	}
 	t.shard.delivered.Timeouts++
-	f.deadline, f.rewinds = 0, 0
+	f.rtoDeadline, f.rewinds = 0, 0
 	f.timeouts++
 	if int(f.timeouts) > t.rules.Transport.Retries {
 		t.giveUp(f)
 		return
 	}
-	t.drawTimeout(f)
+	t.drawRTO(f)
 	t.loseFrom(f, f.acked.Floor())
 	f.pulls, f.expected = max(f.pulls, 1), 0
 	if f.window != nil {
-		f.window.TimeOut(f.next)
+		f.window.TimeOut(f.nextSeq)
 	}
-	t.offer(f)
+	t.enqueueFlow(f)
 }
 
 // giveUp leaves a flow's messages unfinished.
 func (t *transport) giveUp(f *flow) {
 	f.failed = true
-	for m := f.current; m != nil; m = m.follower {
-		f.out.queued -= m.Bytes - unit.Size(max(f.next-m.firstSeq, 0))*m.mtu
+	for m := f.current; m != nil; m = m.nextInFlow {
+		f.out.queued -= m.Bytes - unit.Size(max(f.nextSeq-m.firstSeq, 0))*m.mtu
 	}
 	// Their slots go to others. Those that join the flow meanwhile are freed as they come.
-	for m, end := f.oldest, f.end; t.throttle != nil && m != nil && m.firstSeq < end; m = m.follower {
+	for m, end := f.oldest, f.endSeq; t.throttle != nil && m != nil && m.firstSeq < end; m = m.nextInFlow {
 		t.throttle.complete(m)
 	}
 }

@@ -20,26 +20,26 @@ type flow struct {
 
 type sender struct {
 	slot               int32
-	inTurns, failed    bool
-	packets            uint8 // sent, copies too, counted up to 2
+	isReady, failed    bool
+	packetsSent        uint8 // sent, copies too, counted up to 2
 	serviceLevel, lane uint8
 	out                *port
 
 	// Its messages, through message.follower: the first that is not yet acknowledged,
 	// the first with a packet that has never been sent, and the newest.
 	oldest, current, newest *message
-	next, end               int64 // the first packet never sent, and the one after all
+	nextSeq, endSeq         int64 // the first packet never sent, and the one after all
 
 	recovery
-	// recovering adds up the delays to new packets by those sent again.
-	recovering    unit.Time
+	// recoveryDelay adds up the delays to new packets by those sent again.
+	recoveryDelay unit.Time
 	lastNew       unit.Time // when the last of those was sent, or could have been
 	resentBetween bool
 
-	pacer                rate.Pacer // nil until the rate is cut
-	notBefore, paceTimer unit.Time
-	window               *rate.DCTCP
-	counted              int64 // the receiver's count of marks or pulls, as last heard
+	pacer                  rate.Pacer // nil until the rate is cut
+	notBefore, paceTimerAt unit.Time
+	window                 *rate.DCTCP
+	counted                int64 // the receiver's count of marks or pulls, as last heard
 
 	// Under NDP: the packets that may be sent, and the pulls that are yet to come. That
 	// is never too many, and is negative while a pull has overtaken its NACK.
@@ -59,25 +59,25 @@ type sentPacket struct {
 
 // recovery is what a sender knows of its packets.
 type recovery struct {
-	acked  ring.Set
-	sent   ring.Ring[sentPacket] // from acked's floor up to next
-	flight unit.Size             // as the window counts
-	// unasked is the part of that in the last few packets, which asked for no ACK.
-	unasked        unit.Size
-	unaskedPackets int
+	acked         ring.Set
+	sent          ring.Ring[sentPacket] // from acked's floor up to next
+	bytesInFlight unit.Size             // as the window counts
+	// unrequestedBytes is the part of that in the last few packets, which asked for no ACK.
+	unrequestedBytes   unit.Size
+	unrequestedPackets int
 
 	lost      int64
-	firstLost int64               // no earlier packet is lost
-	copies    ring.Ring[sentCopy] // in the order sent, under selective recovery
+	firstLost int64                   // no earlier packet is lost
+	sendLog   ring.Ring[sendLogEntry] // in the order sent, under selective recovery
 
-	timeout   unit.Time // with back-off and jitter; 0 if there is no timer
-	deadline  unit.Time // 0 if nothing is awaited
-	lossTimer unit.Time // of the event that watches it, or 0
-	timeouts  int32     // since the last progress
-	rewinds   int32     // for NACKs, since the last progress or timeout
+	rto         unit.Time // with back-off and jitter; 0 if there is no timer
+	rtoDeadline unit.Time // 0 if nothing is awaited
+	rtoTimerAt  unit.Time // of the event that watches it, or 0
+	timeouts    int32     // since the last progress
+	rewinds     int32     // for NACKs, since the last progress or timeout
 }
 
-type sentCopy struct {
+type sendLogEntry struct {
 	seq int64
 	at  unit.Time
 }
@@ -104,15 +104,15 @@ func (t *transport) startControl(f *flow) {
 	if r.Rate.Control == "ib-cc" && r.IBCC.MinIndex > 0 {
 		f.pacer = rate.NewIBCC(&r.IBCC)
 	}
-	t.drawTimeout(f)
+	t.drawRTO(f)
 }
 
 func (f *flow) append(m *message, now unit.Time) {
-	m.flow, m.firstSeq = f, f.end
-	f.end += m.packetsDue
-	m.endSeq = f.end
+	m.flow, m.firstSeq = f, f.endSeq
+	f.endSeq += m.packetsDue
+	m.endSeq = f.endSeq
 	if f.newest != nil {
-		f.newest.follower = m
+		f.newest.nextInFlow = m
 	}
 	f.newest = m
 	if f.oldest == nil {
@@ -121,7 +121,7 @@ func (f *flow) append(m *message, now unit.Time) {
 	if f.current == nil {
 		f.current, f.lastNew, f.resentBetween = m, now, false
 	}
-	m.recoveringBefore = f.recovering
+	m.recoveryDelayBefore = f.recoveryDelay
 }
 
 func (m *message) payload(seq int64) unit.Size {
@@ -131,14 +131,14 @@ func (m *message) payload(seq int64) unit.Size {
 // nextPacket returns what a flow sends next: a lost packet first.
 func (f *flow) nextPacket() (m *message, seq int64) {
 	if f.lost == 0 {
-		return f.current, f.next
+		return f.current, f.nextSeq
 	}
 	seq = f.nextLost()
 	return f.at(seq).message, seq
 }
 
-// share returns how much of the window a packet takes.
-func (r *transportRules) share(payload unit.Size) unit.Size {
+// windowBytes returns how much of the window a packet takes.
+func (r *transportRules) windowBytes(payload unit.Size) unit.Size {
 	return max(payload, min(r.Packet.Header, r.Packet.MTU), 1)
 }
 
@@ -148,7 +148,7 @@ func (f *flow) limit(r *transportRules) unit.Size {
 	case f.window != nil:
 		return f.window.Window()
 	case r.Transport.Window <= 0 || r.ndp:
-		return endless
+		return unlimitedCredits
 	}
 	return r.Transport.Window
 }
@@ -162,7 +162,7 @@ func (f *flow) canSend(r *transportRules) bool {
 	case r.ndp: // with no pull to come, it must send to ask for one
 		return f.pulls > 0 || f.expected <= 0
 	}
-	return f.flight == 0 || f.unasked > 0 || f.flight+r.Packet.MTU <= f.limit(r)
+	return f.bytesInFlight == 0 || f.unrequestedBytes > 0 || f.bytesInFlight+r.Packet.MTU <= f.limit(r)
 }
 
 // send starts a flow's next packet, and reports whether it had the credits.
@@ -171,15 +171,15 @@ func (t *transport) send(f *flow, lane int) bool {
 	o, again := f.out, f.lost > 0
 	m, seq := f.nextPacket()
 	payload := m.payload(seq)
-	wire, l := s.links.wire(payload), &u.lanes[int(o.index)*s.lanes+lane]
+	wire, l := s.links.wireSize(payload), &u.lanes[int(o.index)*s.lanes+lane]
 	if !o.canSend(l, wire) {
 		return false
 	}
-	if s.sleeps {
+	if s.linksSleep {
 		now = s.wake(o, now) // the packet's times count from its start
 	}
-	if s.lends {
-		s.loan(u, o, uint8(lane)).bytes += wire
+	if s.dynamicVLs {
+		s.bindingOf(u, o, uint8(lane)).bytes += wire
 	}
 	id := s.newPacket()
 	p := &s.packets[id]
@@ -188,9 +188,9 @@ func (t *transport) send(f *flow, lane int) bool {
 	if lane >= s.plan.ordinary {
 		p.flags = isolatedFlag
 	}
-	recovering, last := f.recovering, seq+1 == m.endSeq
+	recovering, last := f.recoveryDelay, seq+1 == m.endSeq
 	if recovering > 0 {
-		recovering -= m.recoveringBefore
+		recovering -= m.recoveryDelayBefore
 	}
 	if again {
 		p.flags |= resentFlag
@@ -199,17 +199,17 @@ func (t *transport) send(f *flow, lane int) bool {
 		if m == f.current {
 			recovering += now - f.lastNew
 		} else {
-			recovering = m.recoveringAtEnd + now - m.endedAt
+			recovering = m.recoveryDelayAtEnd + now - m.endedAt
 		}
 	} else {
 		recovering += t.sendNew(f, payload, last, now)
 	}
-	s.headers[id] = header{seq: seq, sentAt: now, recovering: recovering}
+	s.headers[id] = transportHeader{seq: seq, sentAt: now, recoveryDelay: recovering}
 	if r.recovers {
-		t.track(f, p, seq, r.share(payload), again || last, now)
+		t.track(f, p, seq, r.windowBytes(payload), again || last, now)
 	}
 	s.transmit(u, o, l, id, now)
-	f.packets = min(f.packets+1, 2)
+	f.packetsSent = min(f.packetsSent+1, 2)
 
 	if f.pacer != nil {
 		f.notBefore = now + f.pacer.Send(t.now, wire, o.freeAt-now)
@@ -220,12 +220,12 @@ func (t *transport) send(f *flow, lane int) bool {
 	if last && !again {
 		s.noteSource(m, uint8(lane), now)
 		if m.Blocking {
-			t.letGo(m, o.freeAt)
+			t.releaseSender(m, o.freeAt)
 		}
 	}
-	t.turnsOf(o, lane).headServed = true
-	if !t.mayTurn(f) {
-		t.endTurns(o, lane)
+	t.readyFlowsOf(o, lane).headServed = true
+	if !t.maySendNow(f) {
+		t.dequeueFlow(o, lane)
 	}
 	if last && !r.recovers {
 		t.retire(f)
@@ -237,28 +237,28 @@ func (t *transport) send(f *flow, lane int) bool {
 // how long recovery has delayed it.
 func (t *transport) sendNew(f *flow, payload unit.Size, last bool, now unit.Time) (delay unit.Time) {
 	m := f.current
-	if f.next == m.firstSeq {
+	if f.nextSeq == m.firstSeq {
 		m.Start = now
 	}
 	f.out.queued -= payload
 	if f.resentBetween {
 		delay = max(now-f.lastNew-t.packetTime(f.out, m), 0)
 	}
-	f.next, f.recovering, f.lastNew, f.resentBetween = f.next+1, f.recovering+delay, now, false
+	f.nextSeq, f.recoveryDelay, f.lastNew, f.resentBetween = f.nextSeq+1, f.recoveryDelay+delay, now, false
 	if last {
-		f.current, m.endedAt, m.recoveringAtEnd = m.follower, now, f.recovering-m.recoveringBefore
+		f.current, m.endedAt, m.recoveryDelayAtEnd = m.nextInFlow, now, f.recoveryDelay-m.recoveryDelayBefore
 	}
 	return delay
 }
 
 // packetTime returns how long a port takes for a full packet of a message.
 func (t *transport) packetTime(o *port, m *message) unit.Time {
-	return o.link.Serialization(t.shard.links.wire(m.mtu))
+	return o.link.Serialization(t.shard.links.wireSize(m.mtu))
 }
 
 // retire forgets the oldest message, and a flow that has no other.
 func (t *transport) retire(f *flow) {
-	f.oldest = f.oldest.follower
+	f.oldest = f.oldest.nextInFlow
 	if f.oldest != nil {
 		return
 	}
@@ -283,11 +283,11 @@ func (t *transport) notify(f *flow) {
 	(*pacer).Notify(t.now)
 }
 
-// drawTimeout doubles the timeout for each since the last progress, up to ten
+// drawRTO doubles the timeout for each since the last progress, up to ten
 // times, and adds up to half again so that flows do not retry in step.
-func (t *transport) drawTimeout(f *flow) {
+func (t *transport) drawRTO(f *flow) {
 	if base := t.rules.Transport.Timeout; t.rules.recovers && base != config.Off {
-		f.timeout = unit.Time(float64(base<<min(f.timeouts, 10)) * (1 + t.node.random.Float()/2))
+		f.rto = unit.Time(float64(base<<min(f.timeouts, 10)) * (1 + t.node.random.Float()/2))
 	}
 }
 
@@ -295,6 +295,6 @@ func (t *transport) drawTimeout(f *flow) {
 func (t *transport) endBackOff(f *flow) {
 	if f.timeouts > 0 {
 		f.timeouts = 0
-		t.drawTimeout(f)
+		t.drawRTO(f)
 	}
 }

@@ -90,7 +90,7 @@ func (t *throttle) start(w *taskWindow) {
 			m.SlotWait -= t.HandOff
 		}
 		if m.holdsSender {
-			t.letGo(m, t.now)
+			t.releaseSender(m, t.now)
 		}
 		t.post(m)
 	}

@@ -19,10 +19,10 @@ type transport struct {
 	sending     []*flow // by slot: all that are not done
 	freeSlots   []int32
 	connections map[pairKey]*connection
-	turns       []flowTurns // by port and lane
+	ready       []readyFlows // by port and lane
 
 	// outOfOrder holds the messages that have arrived whole before an earlier one of their connection.
-	outOfOrder map[placeInLine]*message
+	outOfOrder map[messageKey]*message
 
 	// What the switch has asked to be isolated: under DVL, and under FBICM.
 	hashes       map[uint32]int
@@ -40,9 +40,9 @@ type transportRules struct {
 	linksLose           bool
 	recovers, selective bool
 	ndp, dctcp, paced   bool
-	// reordering is how much later a packet must have been sent for its ACK to show
+	// reorderWindow is how much later a packet must have been sent for its ACK to show
 	// that an earlier one is lost.
-	reordering unit.Time
+	reorderWindow unit.Time
 }
 
 // newTransportRules returns nil if the plain adapter will do.
@@ -57,9 +57,9 @@ func newTransportRules(c *resolve.Config) *transportRules {
 		ndp: control == "ndp", dctcp: control == "dctcp", paced: control == "dcqcn" || control == "ib-cc",
 	}
 	if reorders {
-		r.reordering = c.Transport.Timeout / 2
+		r.reorderWindow = c.Transport.Timeout / 2
 		if c.Transport.Timeout == config.Off {
-			r.reordering = unit.MaxTime
+			r.reorderWindow = unit.MaxTime
 		}
 	}
 	return r
@@ -68,13 +68,13 @@ func newTransportRules(c *resolve.Config) *transportRules {
 // The timers of a transport, which an event names in its lane. Its argument is a flow's slot.
 const (
 	paceTimer = iota
-	lossTimer
+	rtoTimer
 	pullTimer
 )
 
-// flowTurns holds the flows of one lane that may have something to send. The first
+// readyFlows holds the flows of one lane that may have something to send. The first
 // goes to the back only when the next packet is chosen, as in a flowRing.
-type flowTurns struct {
+type readyFlows struct {
 	ring.Ring[*flow]
 	headServed bool
 }
@@ -84,43 +84,43 @@ func (t *transport) admit(m *message) {
 	f := t.flowOf(m)
 	f.append(m, t.now)
 	if !f.failed {
-		t.shard.await(f.out, m.Bytes)
+		t.shard.addQueued(f.out, m.Bytes)
 	} else if t.throttle != nil {
 		t.throttle.complete(m)
 	}
 	if t.rules.ndp {
 		f.renewFirstWindow(t.rules)
 	}
-	t.offer(f)
+	t.enqueueFlow(f)
 }
 
-// offer puts a flow into its lane's turns, if it may have something to send.
-func (t *transport) offer(f *flow) {
-	if f.inTurns || !t.mayTurn(f) {
+// enqueueFlow puts a flow into its lane's turns, if it may have something to send.
+func (t *transport) enqueueFlow(f *flow) {
+	if f.isReady || !t.maySendNow(f) {
 		return
 	}
 	lane := t.laneOf(f)
-	f.inTurns = true
-	t.turnsOf(f.out, int(lane)).Push(f)
+	f.isReady = true
+	t.readyFlowsOf(f.out, int(lane)).Push(f)
 	f.out.waiting |= 1 << lane
-	t.shard.await(f.out, 0)
+	t.shard.addQueued(f.out, 0)
 }
 
-func (t *transport) turnsOf(o *port, lane int) *flowTurns {
-	return &t.turns[int(o.index)*t.shard.lanes+lane]
+func (t *transport) readyFlowsOf(o *port, lane int) *readyFlows {
+	return &t.ready[int(o.index)*t.shard.lanes+lane]
 }
 
-// mayTurn reports whether a flow can send now. One that only has to wait for its
+// maySendNow reports whether a flow can send now. One that only has to wait for its
 // pace sets a timer.
-func (t *transport) mayTurn(f *flow) bool {
+func (t *transport) maySendNow(f *flow) bool {
 	if !f.canSend(t.rules) {
 		return false
 	}
 	if f.notBefore <= max(t.now, f.out.freeAt) {
 		return true
 	}
-	if f.paceTimer != f.notBefore {
-		f.paceTimer = f.notBefore
+	if f.paceTimerAt != f.notBefore {
+		f.paceTimerAt = f.notBefore
 		t.setTimer(f.notBefore, paceTimer, f.slot)
 	}
 	return false
@@ -140,16 +140,16 @@ func (t *transport) timerDue(timer int, slot int32) {
 	switch f := t.sending[slot]; {
 	case f == nil:
 	case timer == paceTimer:
-		t.offer(f)
-	case f.lossTimer == t.now:
-		t.lossTimerDue(f)
+		t.enqueueFlow(f)
+	case f.rtoTimerAt == t.now:
+		t.rtoTimerDue(f)
 	}
 }
 
 func (t *transport) laneOf(f *flow) uint8 {
 	switch s := t.shard; {
-	case s.lends:
-		return s.borrow(t.node, f.out, 0, f.dst, topology.Course{ServiceLevel: f.serviceLevel})
+	case s.dynamicVLs:
+		return s.bindVL(t.node, f.out, 0, f.dst, topology.Course{ServiceLevel: f.serviceLevel})
 	case s.plan.congesting == 0:
 		return f.lane
 	case t.hashes[f.hash] > 0:
@@ -194,10 +194,10 @@ func (t *transport) serve(o *port, now unit.Time) {
 		untried = untried.without(lane) | o.waiting&^before
 	}
 	if s.scheduled { // each lane that still waits now has the flow whose turn it is at its head
-		first := func(lane int) *flow { return *t.turnsOf(o, lane).At(0) }
-		lane := s.arbitrate(o.extra.arbiter, o.waiting, func(lane int) unit.Size {
+		first := func(lane int) *flow { return *t.readyFlowsOf(o, lane).At(0) }
+		lane := s.scheduleLane(o.extra.arbiter, o.waiting, func(lane int) unit.Size {
 			m, seq := first(lane).nextPacket()
-			return s.credited(u, o, lane, s.links.wire(m.payload(seq)))
+			return s.sizeIfCredited(u, o, lane, s.links.wireSize(m.payload(seq)))
 		})
 		if lane >= 0 {
 			t.send(first(lane), lane)
@@ -215,7 +215,7 @@ func (t *transport) serve(o *port, now unit.Time) {
 
 // nextFlow returns the flow whose turn it is in a lane, or nil.
 func (t *transport) nextFlow(o *port, lane int) *flow {
-	turns := t.turnsOf(o, lane)
+	turns := t.readyFlowsOf(o, lane)
 	if turns.headServed && turns.Len() > 1 {
 		f := *turns.At(0)
 		turns.Pop()
@@ -224,20 +224,20 @@ func (t *transport) nextFlow(o *port, lane int) *flow {
 	}
 	for turns.Len() > 0 {
 		f := *turns.At(0)
-		if t.mayTurn(f) && (t.shard.plan.congesting == 0 || int(t.laneOf(f)) == lane) {
+		if t.maySendNow(f) && (t.shard.plan.congesting == 0 || int(t.laneOf(f)) == lane) {
 			return f
 		}
-		t.endTurns(o, lane)
-		t.offer(f)
+		t.dequeueFlow(o, lane)
+		t.enqueueFlow(f)
 	}
 	o.waiting &^= 1 << lane
 	return nil
 }
 
-// endTurns takes the first flow of a lane out.
-func (t *transport) endTurns(o *port, lane int) {
-	turns := t.turnsOf(o, lane)
-	(*turns.At(0)).inTurns, turns.headServed = false, false
+// dequeueFlow takes the first flow of a lane out.
+func (t *transport) dequeueFlow(o *port, lane int) {
+	turns := t.readyFlowsOf(o, lane)
+	(*turns.At(0)).isReady, turns.headServed = false, false
 	turns.Pop()
 	if turns.Len() == 0 {
 		o.waiting &^= 1 << lane

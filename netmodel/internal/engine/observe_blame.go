@@ -98,14 +98,14 @@ func (p *packet) blameLoss(o *port) {
 	p.blame, p.worstWait = blameOn(o), max(p.worstWait, 4*longWait*float32(o.link.FullTime))
 }
 
-// A verdict is what a message's packets blame most, by a running vote at its receiver.
-type verdict struct {
+// A blameTally is what a message's packets blame most, by a running vote at its receiver.
+type blameTally struct {
 	blame        blame
 	lead, waited float32 // picoseconds; the latter adds up their longest waits
 	dropped      bool    // some were, for lack of room
 }
 
-func (v *verdict) add(p *packet) {
+func (v *blameTally) add(p *packet) {
 	v.waited += p.worstWait
 	if p.blame.port() == v.blame.port() {
 		v.blame, v.lead = max(v.blame, p.blame), v.lead+p.worstWait
@@ -118,7 +118,7 @@ func (v *verdict) add(p *packet) {
 }
 
 // idleUntil returns for how long a port has not sent, from the start of the run.
-func (o *port) idleUntil(now unit.Time) unit.Time { return max(now, o.freeAt) - o.sentFor }
+func (o *port) idleUntil(now unit.Time) unit.Time { return max(now, o.freeAt) - o.busyTotal }
 
 // noteSource records what has held a message back at its host, when its last packet leaves or the run ends.
 func (s *shard) noteSource(m *message, lane uint8, now unit.Time) {
@@ -126,10 +126,10 @@ func (s *shard) noteSource(m *message, lane uint8, now unit.Time) {
 	m.heldBack = m.out.idleUntil(now) - m.idleBefore
 }
 
-// passVerdict fills in the blame for a message that is so much later than alone. Its wait for other
+// assignBlame fills in the blame for a message that is so much later than alone. Its wait for other
 // messages of its host, or to recover from a link's errors, is no port's doing.
-func (m *message) passVerdict(delay unit.Time) {
-	v := &m.verdict
+func (m *message) assignBlame(delay unit.Time) {
+	v := &m.blameTally
 	b := v.blame
 	if b == 0 && m.heldBack > longWait*m.out.link.FullTime {
 		b = m.sourceBlame

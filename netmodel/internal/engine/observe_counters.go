@@ -11,7 +11,7 @@ import (
 type measurements struct {
 	totals    []model.Counters
 	incidents []model.Incidents // nil in a plain fabric
-	monitor   *monitor          // nil unless one is told what is collected
+	monitor   *ibccMonitor      // nil unless one is told what is collected
 	stalls    [][]stall
 	// earlierBytes is the payload delivered before the measured window.
 	earlierBytes unit.Size
@@ -63,8 +63,8 @@ func (n *Network) collect(now unit.Time, series *series) {
 			// A packet's time is counted when it starts and a stall's when it ends,
 			// so both are split at now.
 			taken, left := o.counters, model.Counters{Busy: max(o.freeAt-now, 0), PeakQueue: o.queued}
-			if n.sleeps { // it may be waking
-				left.Busy = max(o.freeAt-max(now, o.extra.sleeper.awake), 0)
+			if n.linksSleep { // it may be waking
+				left.Busy = max(o.freeAt-max(now, o.extra.sleep.wakeEnd), 0)
 			}
 			if o.isStalled {
 				left.Stalled = o.stalledAt - now
@@ -73,9 +73,9 @@ func (n *Network) collect(now unit.Time, series *series) {
 			taken.Stalled -= left.Stalled
 			o.counters = left
 			n.measured.totals[id].Add(taken)
-			row, eventful := model.Sample{Port: int(id), Counters: taken, StalledBy: -1}, o.eventful
+			row, eventful := model.Sample{Port: int(id), Counters: taken, StalledBy: -1}, o.hasIncidents
 			if eventful {
-				row.Incidents, o.extra.incidents, o.eventful = o.extra.incidents, model.Incidents{}, false
+				row.Incidents, o.extra.incidents, o.hasIncidents = o.extra.incidents, model.Incidents{}, false
 				n.measured.incidents[id].Add(&row.Incidents)
 			}
 			if m := n.measured.monitor; m != nil {
@@ -130,7 +130,7 @@ func (n *Network) report() (model.Totals, []model.Port) {
 				ID: id, FromNode: i, FromPort: j, ToNode: int(o.peer.id), ToPort: int(o.peerPort),
 				Counters: n.measured.totals[id], StalledBy: -1,
 			}
-			if !n.plain {
+			if !n.creditOnly {
 				p.Incidents = n.measured.incidents[id]
 				totals.Add(&p.Incidents)
 			}

@@ -42,7 +42,7 @@ func (s *shard) logHop(o *port, id int32, now unit.Time) *model.Hop {
 	}
 	hop := model.Hop{
 		Job: m.Job, ID: m.ID, Packet: -1, Kind: packetKindNames[p.kind], Port: int(o.id), Lane: int(p.lane), Bytes: unit.Size(p.wire),
-		Ready: h.reached - 1, Start: now, End: -1, Resent: p.flags&resentFlag != 0, Marked: p.flags&markedFlag != 0, Isolated: p.flags&isolatedFlag != 0,
+		Ready: h.readyAtPlusOne - 1, Start: now, End: -1, Resent: p.flags&resentFlag != 0, Marked: p.flags&markedFlag != 0, Isolated: p.flags&isolatedFlag != 0,
 	}
 	if p.kind <= trimmedPacket {
 		hop.Packet = h.seq - m.firstSeq

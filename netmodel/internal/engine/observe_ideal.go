@@ -8,15 +8,15 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A height is the paths of a tree that turn round at one level. They all have the same cables, but for those of the hosts.
-type height struct {
+// A treePaths is the paths of a tree that turn round at one level. They all have the same cables, but for those of the hosts.
+type treePaths struct {
 	span   int // hosts under a switch of that level
 	path   []*fabric.LinkTiming
 	widths []int64 // for each step, the links among which those paths are spread
 }
 
-// findHeights climbs a tree from its first host.
-func (n *Network) findHeights() (heights []height) {
+// findTreePaths climbs a tree from its first host.
+func (n *Network) findTreePaths() (heights []treePaths) {
 	var (
 		up, down []*fabric.LinkTiming
 		widths   []int64
@@ -29,7 +29,7 @@ func (n *Network) findHeights() (heights []height) {
 			out++
 		}
 		span *= out
-		h := height{span, slices.Concat(up, down), slices.Concat(widths, widths)}
+		h := treePaths{span, slices.Concat(up, down), slices.Concat(widths, widths)}
 		slices.Reverse(h.widths[len(widths):])
 		heights = append(heights, h)
 	}
@@ -40,12 +40,12 @@ func (n *Network) findHeights() (heights []height) {
 // its packets may take different paths, it is a lower bound.
 func (s *shard) ideal(m *message) unit.Time {
 	n := s.net
-	if n.heights != nil {
+	if n.treePaths != nil {
 		level := 0
-		for span := n.heights[0].span; m.SrcHost/span != m.DstHost/span; span = n.heights[level].span {
+		for span := n.treePaths[0].span; m.SrcHost/span != m.DstHost/span; span = n.treePaths[level].span {
 			level++
 		}
-		h := n.heights[level]
+		h := n.treePaths[level]
 		if len(n.config.Host.Types) > 0 {
 			s.path = append(s.path[:0], h.path...)
 			s.path[0], s.path[len(s.path)-1] = m.out.link, n.arrivalCable(m.DstHost)
@@ -82,17 +82,17 @@ func (n *Network) arrivalCable(host int) *fabric.LinkTiming {
 }
 
 // along is ideal for one path, whose buffers are large enough.
-func (l *links) along(path []*fabric.LinkTiming, bytes, mtu unit.Size) unit.Time {
+func (l *wireRules) along(path []*fabric.LinkTiming, bytes, mtu unit.Size) unit.Time {
 	full := packetsOf(bytes, mtu) - 1
-	lastWire := l.wire(bytes - unit.Size(full)*mtu)
+	lastWire := l.wireSize(bytes - unit.Size(full)*mtu)
 	c := path[0]
-	length, fullLength := c.Serialization(lastWire), c.Serialization(l.wire(mtu))
+	length, fullLength := c.Serialization(lastWire), c.Serialization(l.wireSize(mtu))
 	// On each link: when the first and the last packet start, and the time between two full ones.
 	first, last, spacing := unit.Time(0), fullLength.Times(full), fullLength
 	for _, next := range path[1:] {
 		nextLength, nextFull := length, fullLength
 		if next.Rate != c.Rate {
-			nextLength, nextFull = next.Serialization(lastWire), next.Serialization(l.wire(mtu))
+			nextLength, nextFull = next.Serialization(lastWire), next.Serialization(l.wireSize(mtu))
 		}
 		last = min(last+c.Passage(length)+c.Lead(length, nextLength), unit.MaxTime)
 		if full > 0 {
@@ -106,8 +106,8 @@ func (l *links) along(path []*fabric.LinkTiming, bytes, mtu unit.Size) unit.Time
 
 // across bounds a message that is spread over the paths of a tree. At each step, some link carries
 // at least its share of the full packets. A short last packet may overtake.
-func (l *links) across(h *height, bytes, mtu unit.Size) unit.Time {
-	packets, fullWire := packetsOf(bytes, mtu), l.wire(mtu)
+func (l *wireRules) across(h *treePaths, bytes, mtu unit.Size) unit.Time {
+	packets, fullWire := packetsOf(bytes, mtu), l.wireSize(mtu)
 	rest := bytes - unit.Size(packets-1)*mtu
 	last := l.along(h.path, rest, mtu) + h.path[0].Serialization(fullWire).Times(packets-1)
 	full := int64(bytes / mtu)
@@ -120,7 +120,7 @@ func (l *links) across(h *height, bytes, mtu unit.Size) unit.Time {
 		behind = max(behind, c.Serialization(fullWire).Times((full-1)/h.widths[i]))
 	}
 	// The last link carries them all, from when the earliest can be there.
-	fullTime, lastTime := end.Serialization(fullWire), end.Serialization(l.wire(rest))
+	fullTime, lastTime := end.Serialization(fullWire), end.Serialization(l.wireSize(rest))
 	all := min(first-fullTime, last-lastTime) + fullTime.Times(packets-1) + lastTime
 	return min(max(last, first+behind, all), unit.MaxTime)
 }
@@ -142,7 +142,7 @@ func (s *shard) leastTime(m *message) unit.Time {
 		return min(source.Passage(length)+source.Lead(length, end.Serialization(wire))+delay+between.Ready(between.Serialization(wire)).Times(int64(hops)), unit.MaxTime/4)
 	}
 	full := packetsOf(m.Bytes, m.mtu) - 1
-	fullWire, lastWire := s.links.wire(m.mtu), s.links.wire(m.Bytes-unit.Size(full)*m.mtu)
+	fullWire, lastWire := s.links.wireSize(m.mtu), s.links.wireSize(m.Bytes-unit.Size(full)*m.mtu)
 	last := source.Serialization(fullWire).Times(full) + reach(lastWire)
 	finish := last + end.Serialization(lastWire)
 	if full > 0 { // a short last packet may overtake

@@ -12,21 +12,21 @@ import (
 
 // A portExtra is what a port needs only beyond a plain fabric with credits.
 type portExtra struct {
-	incidents model.Incidents // since the last sample
-	signalled unit.Time       // when its last signal left
-	red       red
-	flows     flowTable // of DVL
-	arbiter   *arbiter  // nil unless the fabric is scheduled
-	sleeper   sleeper
-	avoided   laneSet // by adaptive routing
-	// eager is whether InfiniBand's congestion control marks at its full rate here.
-	eager bool
+	incidents    model.Incidents // since the last sample
+	lastSignalAt unit.Time       // when its last signal left
+	red          red
+	flows        dvlTable // of DVL
+	arbiter      *arbiter // nil unless the fabric is scheduled
+	sleep        sleepState
+	avoidedLanes laneSet // by adaptive routing
+	// marksAtFullRate is whether InfiniBand's congestion control marks at its full rate here.
+	marksAtFullRate bool
 }
 
 // incidents returns a port's counts, to add one to.
 func (s *shard) incidents(o *port, now unit.Time) *model.Incidents {
-	s.await(o, 0)
-	s.lastIncident, o.eventful = max(s.lastIncident, now), true
+	s.addQueued(o, 0)
+	s.lastIncident, o.hasIncidents = max(s.lastIncident, now), true
 	return &o.extra.incidents
 }
 
@@ -36,7 +36,7 @@ func (s *shard) incidents(o *port, now unit.Time) *model.Incidents {
 // destination, a link delay later and outside the model: no protocol sees that.
 func (s *shard) drop(o *port, id int32, cause model.DropCause, now unit.Time) {
 	s.incidents(o, now).Drops[cause]++
-	if s.logs {
+	if s.logsHops {
 		s.logLoss(o, id, cause, now)
 	}
 	if cause == model.DropError {
@@ -44,7 +44,7 @@ func (s *shard) drop(o *port, id int32, cause model.DropCause, now unit.Time) {
 	} else {
 		s.packets[id].blameLoss(o)
 	}
-	s.dispatch(&s.net.nodes[s.packets[id].dst], sim.NewEvent(now+s.links.leastDelay, arrivalEvent, lostPort, 0, 0), id)
+	s.dispatch(&s.net.nodes[s.packets[id].dst], sim.NewEvent(now+s.links.lookahead, arrivalEvent, lostPort, 0, 0), id)
 }
 
 // lostPort is where lost packets arrive: a port that no host has.

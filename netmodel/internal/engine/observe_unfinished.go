@@ -11,7 +11,7 @@ func (n *Network) unfinished(now unit.Time) []model.Delivery {
 	var found []model.Delivery
 	add := func(m *message) {
 		// packetsDue doubles as the mark of a message already found.
-		for ; m != nil && m.packetsDue >= 0; m = m.follower {
+		for ; m != nil && m.packetsDue >= 0; m = m.nextInFlow {
 			m.packetsDue = -1
 			if m.Finish >= 0 {
 				continue
@@ -22,10 +22,10 @@ func (n *Network) unfinished(now unit.Time) []model.Delivery {
 			}
 			if m.Delivered < m.arrived { // it is not yet with its receiver's host as a whole
 				m.Delivered = m.arrived
-				if m.lateBy == 0 && m.endedAt == 0 { // its last packet has not left
+				if m.lastPacketLateBy == 0 && m.endedAt == 0 { // its last packet has not left
 					n.shards[0].noteSource(m, m.lane, now)
 				}
-				m.passVerdict(now - m.Issue - unit.Time(float64(m.Ideal)*float64(m.arrived)/float64(m.size)))
+				m.assignBlame(now - m.Issue - unit.Time(float64(m.Ideal)*float64(m.arrived)/float64(m.size)))
 			}
 			found = append(found, m.Delivery)
 		}

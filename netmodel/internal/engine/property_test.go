@@ -172,7 +172,7 @@ func TestRandomNetworks(t *testing.T) {
 			checkMessages(t, want)
 			checkCaps(t, want)
 
-			for _, c := range []struct{ threads, parallelEvents, batchEvents int }{{1, 0, 0}, {2, 0, leastBatch}, {3, 4, 4}} {
+			for _, c := range []struct{ threads, parallelEvents, batchEvents int }{{1, 0, 0}, {2, 0, minBatchEvents}, {3, 4, 4}} {
 				got := prepare().run(t, c.threads, c.parallelEvents, c.batchEvents)
 				if !want.equals(got) {
 					t.Fatalf("%d threads differ from the reference scheduler:\n%s", c.threads, cmp.Diff(want, got, cmpopts.IgnoreUnexported(trial{})))
@@ -201,7 +201,7 @@ func checkMessages(t *testing.T, r *trial) {
 			}
 		case d.Delivered != d.Bytes, d.Start < d.Issue, d.SourceWait < 0, d.NetworkWait < 0, d.Recovery < 0,
 			d.Ideal+d.SourceWait+d.NetworkWait+d.Recovery != d.Finish-d.Issue,
-			d.SrcHost != d.DstHost && r.net.plain && (d.WorstPort >= 0) != (d.Finish-d.Issue > d.Ideal):
+			d.SrcHost != d.DstHost && r.net.creditOnly && (d.WorstPort >= 0) != (d.Finish-d.Issue > d.Ideal):
 			t.Errorf("inconsistent: %+v", d)
 		}
 	}
@@ -220,7 +220,7 @@ func checkDrained(t *testing.T, r *trial, sends []send) {
 	for i := range n.nodes {
 		u := &n.nodes[i]
 		for k, l := range u.lanes {
-			if full := n.plan.credits(n.config, k%n.lanes); min(l.credits, endless/2) != min(full, endless/2) || l.requests != 0 {
+			if full := n.plan.credits(n.config, k%n.lanes); min(l.credits, unlimitedCredits/2) != min(full, unlimitedCredits/2) || l.requests != 0 {
 				t.Fatalf("node %d ends with a lane of %+v", i, l)
 			}
 		}
@@ -257,17 +257,17 @@ func leftovers(n *Network, u *node) string {
 	if u.host == nil && n.flowControl != credits && !reflect.DeepEqual(u.buffer, newBuffer(n.config, len(u.ports), n.lanes)) {
 		return fmt.Sprintf("the buffer %+v", u.buffer)
 	}
-	if slices.ContainsFunc(u.loans, func(l loan) bool { return l.bytes != 0 }) {
-		return fmt.Sprintf("the loans %+v", u.loans)
+	if slices.ContainsFunc(u.vlBindings, func(l vlBinding) bool { return l.bytes != 0 }) {
+		return fmt.Sprintf("the loans %+v", u.vlBindings)
 	}
 	for i := 0; u.lines != nil && i < len(u.ports); i++ {
 		in, out := u.lines.inputs[i], u.lines.outputs[i]
-		if in.ordinary != 0 || len(out.lanes)+out.long > 0 || slices.ContainsFunc(in.lines, func(l line) bool { return len(l.rows) > 0 }) {
+		if in.ordinary != 0 || len(out.lanes)+out.long > 0 || slices.ContainsFunc(in.queues, func(l congestionQueue) bool { return len(l.rows) > 0 }) {
 			return fmt.Sprintf("the lines %+v and %+v", in, out)
 		}
 	}
-	if h := u.hierarchy; h != nil && (!slices.Equal(room(h.central), room(n.pools.central.empty(len(u.ports), n.lanes))) ||
-		!slices.Equal(room(h.output), room(n.pools.output.empty(len(u.ports), n.lanes)))) {
+	if h := u.hierarchy; h != nil && (!slices.Equal(room(h.central), room(n.sharedBuffers.central.empty(len(u.ports), n.lanes))) ||
+		!slices.Equal(room(h.output), room(n.sharedBuffers.output.empty(len(u.ports), n.lanes)))) {
 		return fmt.Sprintf("the hierarchy %+v", *h)
 	}
 	if u.host != nil && u.host.throttle != nil && u.host.throttle.inFlight+u.host.throttle.turns+u.host.throttle.cores != 0 {
@@ -275,7 +275,7 @@ func leftovers(n *Network, u *node) string {
 	}
 	if u.host != nil && u.host.transport != nil {
 		a := u.host.transport
-		busy := slices.ContainsFunc(a.sending, func(f *flow) bool { return f != nil && (f.oldest != nil || f.flight != 0) })
+		busy := slices.ContainsFunc(a.sending, func(f *flow) bool { return f != nil && (f.oldest != nil || f.bytesInFlight != 0) })
 		if busy || len(a.hashes) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(a.destinations)), func(d destinationLanes) bool { return len(d) > 0 }) {
 			return fmt.Sprintf("the transport %+v", *a)
 		}
@@ -292,7 +292,7 @@ func room(lanes []lane) (credits []unit.Size) {
 
 // checkCounters checks the ports against the messages, and the series against the ports.
 func checkCounters(t *testing.T, r *trial) {
-	if r.net.logs {
+	if r.net.logsHops {
 		checkHops(t, r)
 	}
 	c := r.net.config

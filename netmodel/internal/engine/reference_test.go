@@ -55,7 +55,7 @@ type occupancy struct {
 func newReference(n *Network) *reference {
 	n.start(1)
 	r := &reference{shard: n.shards[0], log: map[laneID][]occupancy{}}
-	r.shard.links.bytesPerPS = math.Inf(1)
+	r.shard.links.maxBytesPerPS = math.Inf(1)
 	for i := range n.nodes {
 		r.take(&n.nodes[i])
 	}
@@ -97,11 +97,11 @@ func (r *reference) advance(unit.Time) (unit.Time, int) {
 	for r.next() == now {
 		u := r.queue[0].node
 		for r.next() == now && r.queue[0].node == u {
-			r.shard.apply(u, heap.Pop(&r.queue).(queued).Event, false)
+			r.shard.handleEvent(u, heap.Pop(&r.queue).(queued).Event, false)
 			r.take(u)
 			events++
 		}
-		r.shard.settle(u, now)
+		r.shard.arbitrateNode(u, now)
 		r.take(u)
 		for i := range u.ports {
 			r.take(u.ports[i].peer)

@@ -35,7 +35,7 @@ func (s *shard) portLoad(u *node, p *packet, h topology.Hop) unit.Size {
 // laneLoad also returns the lane that the packet would take, or the first of those it could borrow.
 func (s *shard) laneLoad(u *node, p *packet, h topology.Hop) (load unit.Size, lane int) {
 	lane, lanes := s.net.queues.Layer(h.Layer, p.course)
-	if !s.lends {
+	if !s.dynamicVLs {
 		lane, lanes = s.net.queues.Lane(int(u.id), int(p.in), h, int(p.dst), p.course), 1
 	}
 	return s.load(u, h.Port, lane, lanes, p.ready), lane
@@ -62,7 +62,7 @@ func leastLoaded(u *node, hops []topology.Hop, load func(topology.Hop) unit.Size
 // returns to it at adaptive.release.
 func chooseRestricted(s *shard, u *node, p *packet, hops []topology.Hop) int {
 	usual, lane := s.laneLoad(u, p, hops[0])
-	c, avoided := &s.net.config.Adaptive, &u.ports[hops[0].Port].extra.avoided
+	c, avoided := &s.net.config.Adaptive, &u.ports[hops[0].Port].extra.avoidedLanes
 	if usual <= c.Threshold && (*avoided&(1<<lane) == 0 || c.Release == 0 || usual <= c.Release) {
 		*avoided = avoided.without(lane)
 		return 0

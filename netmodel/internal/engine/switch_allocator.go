@@ -19,27 +19,27 @@ import (
 // In a scheduled fabric all that happens within the VL whose turn it is: an output
 // waits rather than pass over a whole VL, which would undo the scheduler.
 type allocator struct {
-	speedup   int
-	patience  unit.Time
-	reading   []int    // by input: packets that are leaving it
-	free      []uint64 // the requesters whose input can feed another output
-	debts     []debt   // by output, and within that by VL and for the control lane
-	perOutput int
-	lastOut   int // the output that started a packet last
+	speedup      int
+	patience     unit.Time
+	reading      []int         // by input: packets that are leaving it
+	free         []uint64      // the requesters whose input can feed another output
+	reservations []reservation // by output, and within that by VL and for the control lane
+	perOutput    int
+	lastOut      int // the output that started a packet last
 
-	order    []claim // scratch
+	order    []outputClaim // scratch
 	eligible []uint64
 }
 
-// A claim is an idle output's on the inputs.
-type claim struct {
-	out   int
-	lanes laneSet // that it may serve
-	start uint8   // of their round robin
-	debt  *debt
+// A outputClaim is an idle output's on the inputs.
+type outputClaim struct {
+	out         int
+	lanes       laneSet // that it may serve
+	start       uint8   // of their round robin
+	reservation *reservation
 }
 
-type debt struct {
+type reservation struct {
 	since     unit.Time // never if there is none
 	requester int32
 	lane      int
@@ -48,7 +48,7 @@ type debt struct {
 func newAllocator(size switchSize, speedup int, packetTime unit.Time, vls int) *allocator {
 	return &allocator{
 		speedup: speedup, patience: packetTime.Times(4 * int64(size.ports)),
-		reading: make([]int, size.ports), debts: slices.Repeat([]debt{{since: sim.Never}}, size.ports*(vls+1)), perOutput: vls + 1,
+		reading: make([]int, size.ports), reservations: slices.Repeat([]reservation{{since: sim.Never}}, size.ports*(vls+1)), perOutput: vls + 1,
 		free: slices.Repeat([]uint64{^uint64(0)}, size.setWords), eligible: make([]uint64, size.setWords),
 	}
 }
@@ -85,14 +85,14 @@ func (s *shard) allocate(u *node, now unit.Time) {
 			a.order = append(a.order, s.claimOf(u, o))
 		}
 	}
-	slices.SortStableFunc(a.order, func(x, y claim) int { return cmp.Compare(x.debt.since, y.debt.since) })
+	slices.SortStableFunc(a.order, func(x, y outputClaim) int { return cmp.Compare(x.reservation.since, y.reservation.since) })
 	for _, c := range a.order {
 		requester := s.choose(u, c, now)
 		if requester < 0 {
 			continue
 		}
-		if requester == c.debt.requester {
-			c.debt.since = sim.Never
+		if requester == c.reservation.requester {
+			c.reservation.since = sim.Never
 		}
 		a.occupy(int(requester), s.lanes)
 		a.lastOut = c.out
@@ -105,16 +105,16 @@ func (s *shard) allocate(u *node, now unit.Time) {
 	}
 }
 
-func (s *shard) claimOf(u *node, o *port) claim {
-	debts := u.allocator.debts[int(o.index)*u.allocator.perOutput:]
-	c := claim{int(o.index), o.waiting, o.nextLane, &debts[0]}
+func (s *shard) claimOf(u *node, o *port) outputClaim {
+	debts := u.allocator.reservations[int(o.index)*u.allocator.perOutput:]
+	c := outputClaim{int(o.index), o.waiting, o.nextLane, &debts[0]}
 	if !s.scheduled {
 		return c
 	}
 	lane, wire := s.pick(o.extra.arbiter, o.waiting, func(l int) unit.Size { return s.inputHead(u, o, l) })
 	if wire > 0 {
 		vl := s.plan.vlOf(lane)
-		c.lanes, c.start, c.debt = o.waiting&s.plan.lanesOf(vl), uint8(lane), &debts[vl]
+		c.lanes, c.start, c.reservation = o.waiting&s.plan.lanesOf(vl), uint8(lane), &debts[vl]
 	} else {
 		c.lanes = 0
 	}
@@ -123,12 +123,12 @@ func (s *shard) claimOf(u *node, o *port) claim {
 
 // choose is serve's arbitration among the requesters whose input is free. It
 // returns -1 if the output must stay idle.
-func (s *shard) choose(u *node, c claim, now unit.Time) int32 {
+func (s *shard) choose(u *node, c outputClaim, now unit.Time) int32 {
 	a, out, o := u.allocator, c.out, &u.ports[c.out]
 	hasCredits := func(l int, requester int32) bool {
 		return o.canSend(&u.lanes[out*s.lanes+l], unit.Size(s.head(u, out, requester).wire))
 	}
-	debt, untried := c.debt, c.lanes
+	debt, untried := c.reservation, c.lanes
 	if now-debt.since > a.patience && untried != 0 {
 		if hasCredits(debt.lane, debt.requester) {
 			o.endStall(now)

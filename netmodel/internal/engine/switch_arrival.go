@@ -10,7 +10,7 @@ import (
 func (s *shard) arrive(u *node, id int32, alone bool, now unit.Time) bool {
 	p := &s.packets[id]
 	data := p.kind == dataPacket
-	if data && s.simple {
+	if data && s.treeFastPath {
 		p.lane = 0 // whether it came isolated or not
 	}
 	if u.outputs != nil {
@@ -19,7 +19,7 @@ func (s *shard) arrive(u *node, id int32, alone bool, now unit.Time) bool {
 		} else if alone {
 			s.admit(u, id, now)
 		} else {
-			s.tied, s.changed = append(s.tied, id), append(s.changed, p.out)
+			s.tiedArrivals, s.portsToArbitrate = append(s.tiedArrivals, id), append(s.portsToArbitrate, p.out)
 		}
 		return false
 	}
@@ -41,9 +41,9 @@ func (s *shard) arrive(u *node, id int32, alone bool, now unit.Time) bool {
 	if u.lines == nil {
 		return true
 	}
-	s.await(o, unit.Size(p.wire))
+	s.addQueued(o, unit.Size(p.wire))
 	u.lines.inputs[p.in].ordinary += unit.Size(p.wire)
-	if requester := int32(int(p.in) * s.lanes); s.join(u, requester, id, now) {
+	if requester := int32(int(p.in) * s.lanes); s.joinInputQueue(u, requester, id, now) {
 		s.offerHead(u, requester, now)
 	}
 	return false

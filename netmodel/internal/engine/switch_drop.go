@@ -47,7 +47,7 @@ func (s *shard) admitControl(u *node, o *port, id int32, now unit.Time) {
 	}
 	if o.controlRun < controlBurst && o.waiting&s.plan.first == 0 {
 		o.controlRun++
-		s.book(u, o, id, now)
+		s.sendControl(u, o, id, now)
 		return
 	}
 	limit, p := s.net.config.Drop.HeaderQueue, &s.packets[id]
@@ -129,7 +129,7 @@ func trim(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 		cut = last
 		s.takeOutput(u, o, lane, cut, now)
 	}
-	if s.logs {
+	if s.logsHops {
 		s.logLoss(o, cut, model.DropTrimmed, now)
 	}
 	header := &s.packets[cut]

@@ -8,12 +8,12 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A flowTable holds the flows that one output of an output-queued switch has set
+// A dvlTable holds the flows that one output of an output-queued switch has set
 // apart in its congesting lane. This is our interpretation of dynamic virtual
 // lanes (González-Naharro et al., 2019) and IEEE 802.1Qcz; docs/congestion.md gives the rules.
-type flowTable struct {
+type dvlTable struct {
 	hashes  []uint32
-	entries []flowEntry // in the same order
+	entries []dvlEntry // in the same order
 	// fences counts the ordinary packets that hold the congesting lane back, so that
 	// no isolated flow overtakes itself.
 	fences int
@@ -22,20 +22,20 @@ type flowTable struct {
 	busyAt         unit.Time // when that last had a packet
 	timerSet       bool
 
-	roots  int        // entries for congestion that was found here
-	counts *[16]count // by hash, while there are such
+	roots  int            // entries for congestion that was found here
+	counts *[16]byteCount // by hash, while there are such
 }
 
 // heavyPackets is the most that a flow may bring and surely be light, however small the buffer.
 const heavyPackets = 8
 
-// A count is the bytes of one flow since it took the place from another.
-type count struct {
+// A byteCount is the bytes of one flow since it took the place from another.
+type byteCount struct {
 	hash  uint32
 	bytes unit.Size
 }
 
-type flowEntry struct {
+type dvlEntry struct {
 	row      model.Isolation
 	used     bool     // it has had a packet, and row is filled in
 	holds    int      // by outputs of the next switch: several, if the flow is sprayed
@@ -75,17 +75,17 @@ func (s *shard) classify(u *node, o *port, p *packet, now unit.Time) {
 func (s *shard) isCongesting(u *node, o *port, p *packet) bool {
 	t, queues, threshold := &o.extra.flows, u.outputs[int(o.index)*s.lanes:], s.net.config.Isolation.Threshold
 	if queues[p.lane].bytes > threshold {
-		return s.mayBeRoot(u, o, p.lane)
+		return s.mayBeCongestionRoot(u, o, p.lane)
 	}
-	if t.roots == 0 || queues[s.plan.ordinary].bytes <= threshold || !s.mayBeRoot(u, o, uint8(s.plan.ordinary)) {
+	if t.roots == 0 || queues[s.plan.ordinary].bytes <= threshold || !s.mayBeCongestionRoot(u, o, uint8(s.plan.ordinary)) {
 		return false
 	}
 	if t.counts == nil {
-		t.counts = new([16]count)
+		t.counts = new([16]byteCount)
 	}
 	c := &t.counts[p.flowHash%uint32(len(t.counts))]
 	if c.hash != p.flowHash {
-		*c = count{hash: p.flowHash}
+		*c = byteCount{hash: p.flowHash}
 	}
 	c.bytes += unit.Size(p.wire)
 	return c.bytes > max(threshold, heavyPackets*s.links.fullWire)
@@ -96,17 +96,17 @@ func (s *shard) isCongesting(u *node, o *port, p *packet) bool {
 func (s *shard) enter(u *node, o *port, hash uint32, now unit.Time) int {
 	t := &o.extra.flows
 	if len(t.hashes) == s.net.config.Isolation.TableSize {
-		idle := slices.IndexFunc(t.entries, func(e flowEntry) bool { return e.holds == 0 && e.last <= t.popped })
+		idle := slices.IndexFunc(t.entries, func(e dvlEntry) bool { return e.holds == 0 && e.last <= t.popped })
 		if idle < 0 {
 			return -1
 		}
 		s.releaseFlow(u, t, idle, now)
 	}
-	t.hashes, t.entries = append(t.hashes, hash), append(t.entries, flowEntry{})
+	t.hashes, t.entries = append(t.hashes, hash), append(t.entries, dvlEntry{})
 	return len(t.hashes) - 1
 }
 
-func (s *shard) releaseFlow(u *node, t *flowTable, i int, now unit.Time) {
+func (s *shard) releaseFlow(u *node, t *dvlTable, i int, now unit.Time) {
 	e := &t.entries[i]
 	if e.used {
 		s.logIsolation(e.row, true, now)

@@ -33,10 +33,10 @@ func markECN(s *shard, u *node, _ *port, _ *packet, waiting unit.Size) bool {
 	return waiting > c.Max || waiting > c.Min && u.random.Float()*float64(c.Max-c.Min) < c.Probability*float64(waiting-c.Min)
 }
 
-// mayBeRoot reports whether a lane can send, so that a queue for it is not the
+// mayBeCongestionRoot reports whether a lane can send, so that a queue for it is not the
 // doing of the next switch. Credits that come early never change the answer.
-func (s *shard) mayBeRoot(u *node, o *port, lane uint8) bool {
-	return s.credited(u, o, int(lane), s.links.fullWire) > 0
+func (s *shard) mayBeCongestionRoot(u *node, o *port, lane uint8) bool {
+	return s.sizeIfCredited(u, o, int(lane), s.links.fullWire) > 0
 }
 
 // markFECN is the switch's part in InfiniBand's congestion control.
@@ -52,11 +52,11 @@ func markCCFIT(s *shard, u *node, o *port, p *packet, _ unit.Size) bool {
 func (s *shard) marksAtRoot(u *node, o *port, p *packet) bool {
 	c := &s.net.config.IBCC
 	between := c.MarkingRate
-	if !o.extra.eager {
+	if !o.extra.marksAtFullRate {
 		between = c.MildMarkingRate
 	}
 	// A port that is fed credits one by one has them for moments, and is no root for that.
 	const calmPackets = 8
 	calm := !o.isStalled && (o.stalledAt == 0 || p.ready-o.stalledAt > calmPackets*o.link.FullTime)
-	return unit.Size(p.wire) >= c.PacketSize && calm && s.mayBeRoot(u, o, p.lane) && u.random.Below(between+1) == 0
+	return unit.Size(p.wire) >= c.PacketSize && calm && s.mayBeCongestionRoot(u, o, p.lane) && u.random.Below(between+1) == 0
 }

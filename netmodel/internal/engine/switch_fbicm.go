@@ -15,21 +15,21 @@ import (
 // head moves to the queue of a line. That keeps it in order. Line k of an input
 // has queue k, and the credits of lane k, which stand in for Stop and Go.
 type lines struct {
-	inputs  []inputLines
-	outputs []outputLines
+	inputs  []fbicmInput
+	outputs []fbicmOutput
 }
 
-type inputLines struct {
-	ordinary unit.Size // bytes in queue 0
-	lines    []line    // from line 1; nil until one is needed
+type fbicmInput struct {
+	ordinary unit.Size         // bytes in queue 0
+	queues   []congestionQueue // from line 1; nil until one is needed
 }
 
-// A line is one congestion tree at an input. It is free while it has no destination.
-type line struct {
-	out  uint16
-	lane uint8             // that the next switch has for the tree, or 0 at its root
-	rows []model.Isolation // one for each destination
-	told int               // how many of those the feeder knows
+// A congestionQueue is one congestion tree at an input. It is free while it has no destination.
+type congestionQueue struct {
+	out      uint16
+	lane     uint8             // that the next switch has for the tree, or 0 at its root
+	rows     []model.Isolation // one for each destination
+	notified int               // how many of those the feeder knows
 
 	bytes    unit.Size
 	long     bool // for CCFIT
@@ -37,8 +37,8 @@ type line struct {
 	timerSet bool
 }
 
-// outputLines is what an output has been told by the next switch.
-type outputLines struct {
+// fbicmOutput is what an output has been told by the next switch.
+type fbicmOutput struct {
 	lanes destinationLanes
 	long  int // lines at the inputs that have this output as their root, and are long
 }
@@ -68,8 +68,8 @@ func (d *destinationLanes) take(kind signal, lane uint8, dst int32) {
 	}
 }
 
-// join appends a packet to a queue, and reports whether it can request its output now.
-func (s *shard) join(u *node, index, id int32, now unit.Time) bool {
+// joinInputQueue appends a packet to a queue, and reports whether it can request its output now.
+func (s *shard) joinInputQueue(u *node, index, id int32, now unit.Time) bool {
 	if !s.push(&u.queues[index], id) {
 		return false
 	}
@@ -103,7 +103,7 @@ func (s *shard) offerHead(u *node, requester int32, now unit.Time) {
 		q.head, p.next, p.flags = p.next, 0, p.flags|isolatedFlag
 		u.lines.inputs[p.in].ordinary -= unit.Size(p.wire)
 		s.fillLine(u, p.in, k, unit.Size(p.wire), now)
-		if index := requester + int32(k); s.join(u, index, id, now) {
+		if index := requester + int32(k); s.joinInputQueue(u, index, id, now) {
 			s.request(u, index, p)
 		}
 	}
@@ -114,8 +114,8 @@ func (s *shard) offerHead(u *node, requester int32, now unit.Time) {
 func (s *shard) lineFor(u *node, p *packet, now unit.Time) int {
 	in, o, c := &u.lines.inputs[p.in], &u.ports[p.out], &s.net.config.Isolation
 	same, free := -1, -1
-	for i := len(in.lines) - 1; i >= 0; i-- {
-		switch l := &in.lines[i]; {
+	for i := len(in.queues) - 1; i >= 0; i-- {
+		switch l := &in.queues[i]; {
 		case slices.ContainsFunc(l.rows, func(row model.Isolation) bool { return row.DstHost == int(p.dst) }):
 			return i + 1
 		case len(l.rows) == 0:
@@ -124,11 +124,11 @@ func (s *shard) lineFor(u *node, p *packet, now unit.Time) int {
 			same = i
 		}
 	}
-	if p.lane == 0 && (in.ordinary <= c.Threshold || o.queued <= c.Threshold || !s.mayBeRoot(u, o, 0)) {
+	if p.lane == 0 && (in.ordinary <= c.Threshold || o.queued <= c.Threshold || !s.mayBeCongestionRoot(u, o, 0)) {
 		return 0
 	}
-	if in.lines == nil {
-		in.lines, free = make([]line, s.plan.congesting), 0
+	if in.queues == nil {
+		in.queues, free = make([]congestionQueue, s.plan.congesting), 0
 	}
 	if same < 0 {
 		same = free
@@ -139,17 +139,17 @@ func (s *shard) lineFor(u *node, p *packet, now unit.Time) int {
 	row := newIsolation(o, p, p.lane == 0)
 	row.Input = int(p.in)
 	s.logIsolation(row, false, now)
-	l := &in.lines[same]
+	l := &in.queues[same]
 	l.out, l.lane, l.rows = p.out, p.lane, append(l.rows, row)
 	return same + 1
 }
 
 // fillLine adds bytes to the queue of line k, or takes them away.
 func (s *shard) fillLine(u *node, input uint16, k int, bytes unit.Size, now unit.Time) {
-	l, c := &u.lines.inputs[input].lines[k-1], &s.net.config.Isolation
+	l, c := &u.lines.inputs[input].queues[k-1], &s.net.config.Isolation
 	l.bytes, l.busyAt = l.bytes+bytes, now
-	for ; l.bytes > c.Notify && l.told < len(l.rows); l.told++ {
-		s.sendSignal(u, input, isolateSignal, uint8(k), uint32(l.rows[l.told].DstHost), now)
+	for ; l.bytes > c.Notify && l.notified < len(l.rows); l.notified++ {
+		s.sendSignal(u, input, isolateSignal, uint8(k), uint32(l.rows[l.notified].DstHost), now)
 	}
 	if long := &u.lines.outputs[l.out].long; !l.long && l.lane == 0 && l.bytes > c.High {
 		l.long, *long = true, *long+1
@@ -161,7 +161,7 @@ func (s *shard) fillLine(u *node, input uint16, k int, bytes unit.Size, now unit
 	}
 }
 
-func (s *shard) setLineTimer(u *node, l *line, input, k int) {
+func (s *shard) setLineTimer(u *node, l *congestionQueue, input, k int) {
 	if !l.timerSet {
 		l.timerSet = true
 		u.events.Push(sim.NewEvent(l.busyAt+s.net.config.Isolation.Hold, policyEvent, input, k, 0))
@@ -170,7 +170,7 @@ func (s *shard) setLineTimer(u *node, l *line, input, k int) {
 
 // lineTimerDue frees a line whose queue has been empty for isolation.hold.
 func (s *shard) lineTimerDue(u *node, input, k int, now unit.Time) {
-	l := &u.lines.inputs[input].lines[k-1]
+	l := &u.lines.inputs[input].queues[k-1]
 	l.timerSet = false
 	switch {
 	case l.bytes > 0:
@@ -180,9 +180,9 @@ func (s *shard) lineTimerDue(u *node, input, k int, now unit.Time) {
 		for _, row := range l.rows {
 			s.logIsolation(row, true, now)
 		}
-		if l.told > 0 {
+		if l.notified > 0 {
 			s.sendSignal(u, uint16(input), releaseSignal, uint8(k), 0, now)
 		}
-		*l = line{rows: l.rows[:0]}
+		*l = congestionQueue{rows: l.rows[:0]}
 	}
 }

@@ -26,17 +26,17 @@ type hierarchy struct {
 
 	gates           []gate // one for each output, and then the uplinks
 	central, output []lane // the room there, port by port
-	// climbing holds, by input, the lanes whose first packet waits for the uplink.
-	climbing []laneSet
+	// waitingForUplink holds, by input, the lanes whose first packet waits for the uplink.
+	waitingForUplink []laneSet
 }
 
 // A gate is a link within the switch. It takes one packet at a time, and has a scheduler like any output.
 type gate struct {
 	*arbiter
-	freeAt  unit.Time
-	waiting laneSet
-	source  int32 // the queue of the current packet
-	wakeSet bool
+	freeAt          unit.Time
+	waiting         laneSet
+	readingQueue    int32 // the queue of the current packet
+	freeEventQueued bool
 }
 
 // A hierarchy's events are of the kind policyEvent, and name one of these in their lane.
@@ -64,7 +64,7 @@ func (n *Network) newHierarchy(u *node) *hierarchy {
 	h := &hierarchy{
 		Hierarchical: &c.Hierarchical, groupRate: times(c.Hierarchical.GroupSpeedup), centralRate: times(c.Hierarchical.CentralSpeedup),
 		outputLatency: fabric.OutputLatency(c, int(u.id)), requesters: int32(len(u.lanes)),
-		central: n.pools.central.empty(ports, n.lanes), output: n.pools.output.empty(ports, n.lanes), climbing: make([]laneSet, ports),
+		central: n.sharedBuffers.central.empty(ports, n.lanes), output: n.sharedBuffers.output.empty(ports, n.lanes), waitingForUplink: make([]laneSet, ports),
 	}
 	for range h.uplinkOf(ports-1) + 1 {
 		h.gates = append(h.gates, gate{arbiter: n.newArbiter()})
@@ -77,12 +77,12 @@ func (h *hierarchy) crossesCentre(in, out uint16) bool {
 }
 
 // uplinkOf returns an input's gate to the centre. Neighbours share one.
-func (h *hierarchy) uplinkOf(in int) int { return len(h.climbing) + in*h.Uplinks/h.GroupPorts }
+func (h *hierarchy) uplinkOf(in int) int { return len(h.waitingForUplink) + in*h.Uplinks/h.GroupPorts }
 
 // inputsOf is the reverse of uplinkOf.
 func (h *hierarchy) inputsOf(uplink int) (first, end int) {
-	start := func(i int) int { return ((i-len(h.climbing))*h.GroupPorts + h.Uplinks - 1) / h.Uplinks }
-	return start(uplink), min(start(uplink+1), len(h.climbing))
+	start := func(i int) int { return ((i-len(h.waitingForUplink))*h.GroupPorts + h.Uplinks - 1) / h.Uplinks }
+	return start(uplink), min(start(uplink+1), len(h.waitingForUplink))
 }
 
 // enterHierarchy takes a routed packet.
@@ -92,7 +92,7 @@ func (s *shard) enterHierarchy(u *node, id int32, now unit.Time) {
 	if s.net.mark != nil && p.kind == dataPacket && o.waiting != 0 {
 		s.markIf(u, o, p, o.queued, now)
 	}
-	s.await(o, unit.Size(p.wire))
+	s.addQueued(o, unit.Size(p.wire))
 	s.joinStage(u, int32(int(p.in)*s.lanes+int(p.inLane)), id, now)
 }
 
@@ -110,12 +110,12 @@ func (s *shard) joinStage(u *node, index, id int32, now unit.Time) {
 // isRead reports whether a gate has yet to see off a queue's last packet. Once woken, it turns to the queue's new first.
 func (u *node) isRead(index int32, now unit.Time) bool {
 	g := &u.hierarchy.gates[u.queues[index].lastOutput]
-	return g.source == index && (g.freeAt > now || g.wakeSet)
+	return g.readingQueue == index && (g.freeAt > now || g.freeEventQueued)
 }
 
 func (u *node) wakeGate(i int) {
-	if g := &u.hierarchy.gates[i]; !g.wakeSet {
-		g.wakeSet = true
+	if g := &u.hierarchy.gates[i]; !g.freeEventQueued {
+		g.freeEventQueued = true
 		u.events.Push(sim.NewEvent(g.freeAt, policyEvent, 0, gateFree, uint64(i)))
 	}
 }
@@ -126,7 +126,7 @@ func (s *shard) requestGate(u *node, index int32) {
 	i, lane := int(p.out), p.lane
 	if index < h.requesters && h.crossesCentre(p.in, p.out) {
 		i, lane = h.uplinkOf(int(p.in)), p.inLane
-		h.climbing[p.in] |= 1 << lane
+		h.waitingForUplink[p.in] |= 1 << lane
 	} else {
 		requester := index % h.requesters
 		*u.requestWord(i*s.lanes+int(lane), requester) |= 1 << (requester % 64)
@@ -138,27 +138,27 @@ func (s *shard) requestGate(u *node, index int32) {
 
 func (s *shard) retryGate(h *hierarchy, i int) {
 	if h.gates[i].waiting != 0 {
-		s.changed = append(s.changed, uint16(firstGate+i))
+		s.portsToArbitrate = append(s.portsToArbitrate, uint16(firstGate+i))
 	}
 }
 
 func (s *shard) applyInHierarchy(u *node, e sim.Event) {
 	if e.Lane() != gateFree {
-		s.land(u, e.Lane(), int32(e.Arg()), e.At)
+		s.enterStage(u, e.Lane(), int32(e.Arg()), e.At)
 		return
 	}
 	h := u.hierarchy
 	g := &h.gates[e.Arg()]
-	g.wakeSet = false
+	g.freeEventQueued = false
 	s.retryGate(h, int(e.Arg()))
-	if head := u.queues[g.source].head; head != 0 {
+	if head := u.queues[g.readingQueue].head; head != 0 {
 		s.endWaitBehind(u, &s.packets[head], e.At)
-		s.requestGate(u, g.source)
+		s.requestGate(u, g.readingQueue)
 	}
 }
 
-// land queues a packet that has come through a gate.
-func (s *shard) land(u *node, where int, id int32, now unit.Time) {
+// enterStage queues a packet that has come through a gate.
+func (s *shard) enterStage(u *node, where int, id int32, now unit.Time) {
 	p := &s.packets[id]
 	if where == reachesCentre {
 		s.joinStage(u, u.hierarchy.requesters+int32(int(p.in)*s.lanes+int(p.inLane)), id, now)
@@ -167,22 +167,22 @@ func (s *shard) land(u *node, where int, id int32, now unit.Time) {
 	o := &u.ports[p.out]
 	o.queued -= unit.Size(p.wire) // it has counted since it was ready
 	s.pushOutput(u, o, id)
-	s.changed = append(s.changed, p.out)
+	s.portsToArbitrate = append(s.portsToArbitrate, p.out)
 }
 
 // settleHierarchy serves the earliest stage that has news, until none has: so a packet passes a stage
 // without latency before the next one chooses, and room that is made is used at once.
 func (s *shard) settleHierarchy(u *node, now unit.Time) {
 	h, firstUplink := u.hierarchy, uint16(firstGate+len(u.ports))
-	for len(s.changed) > 0 {
+	for len(s.portsToArbitrate) > 0 {
 		var least uint16
-		if latest := slices.Max(s.changed); latest >= firstUplink {
+		if latest := slices.Max(s.portsToArbitrate); latest >= firstUplink {
 			least = firstUplink
 		} else if latest >= firstGate {
 			least = firstGate
 		}
-		s.stage = append(s.stage[:0], s.changed...)
-		s.changed = slices.DeleteFunc(s.changed, func(i uint16) bool { return i >= least })
+		s.stage = append(s.stage[:0], s.portsToArbitrate...)
+		s.portsToArbitrate = slices.DeleteFunc(s.portsToArbitrate, func(i uint16) bool { return i >= least })
 		for _, i := range s.stage {
 			switch g := int(i) - firstGate; {
 			case i < least:
@@ -202,17 +202,17 @@ func (s *shard) settleHierarchy(u *node, now unit.Time) {
 	}
 }
 
-// climber returns the input whose turn it is in a lane of an uplink, and its packet's size, or 0 if none has room.
-func (s *shard) climber(u *node, uplink, lane int) (in int, wire unit.Size) {
+// uplinkCandidate returns the input whose turn it is in a lane of an uplink, and its packet's size, or 0 if none has room.
+func (s *shard) uplinkCandidate(u *node, uplink, lane int) (in int, wire unit.Size) {
 	h := u.hierarchy
 	first, end := h.inputsOf(uplink)
 	for i := range end - first {
 		in = first + (int(h.central[first*s.lanes+lane].nextRequester)+i)%(end-first)
-		if h.climbing[in]&(1<<lane) == 0 {
+		if h.waitingForUplink[in]&(1<<lane) == 0 {
 			continue
 		}
 		head := &s.packets[u.queues[in*s.lanes+lane].head]
-		wire = s.net.pools.central.admit(h.central[in*s.lanes:], lane, unit.Size(head.wire))
+		wire = s.net.sharedBuffers.central.admit(h.central[in*s.lanes:], lane, unit.Size(head.wire))
 		if wire > 0 {
 			break
 		}
@@ -223,22 +223,22 @@ func (s *shard) climber(u *node, uplink, lane int) (in int, wire unit.Size) {
 func (s *shard) serveUplink(u *node, uplink int, now unit.Time) {
 	h := u.hierarchy
 	g := &h.gates[uplink]
-	lane := s.arbitrate(g.arbiter, g.waiting, func(lane int) unit.Size {
-		_, wire := s.climber(u, uplink, lane)
+	lane := s.scheduleLane(g.arbiter, g.waiting, func(lane int) unit.Size {
+		_, wire := s.uplinkCandidate(u, uplink, lane)
 		return wire
 	})
 	if lane < 0 {
 		return
 	}
-	in, wire := s.climber(u, uplink, lane)
+	in, wire := s.uplinkCandidate(u, uplink, lane)
 	first, end := h.inputsOf(uplink)
 	h.central[first*s.lanes+lane].nextRequester = int32(in - first + 1)
 	h.central[in*s.lanes+lane].credits -= wire
-	h.climbing[in], g.waiting = h.climbing[in].without(lane), 0
-	for _, lanes := range h.climbing[first:end] {
+	h.waitingForUplink[in], g.waiting = h.waitingForUplink[in].without(lane), 0
+	for _, lanes := range h.waitingForUplink[first:end] {
 		g.waiting |= lanes
 	}
-	s.cross(u, uplink, int32(in*s.lanes+lane), now)
+	s.crossGate(u, uplink, int32(in*s.lanes+lane), now)
 }
 
 // nextForOutput returns the requester whose turn it is in a lane of an output's gate, and the queue that it asks with.
@@ -254,13 +254,13 @@ func (s *shard) nextForOutput(u *node, out, lane int) (requester, index int32) {
 // outputGateHead is the headFunc of an output's gate.
 func (s *shard) outputGateHead(u *node, out, lane int) unit.Size {
 	_, index := s.nextForOutput(u, out, lane)
-	return s.net.pools.output.admit(u.hierarchy.output[out*s.lanes:], lane, unit.Size(s.packets[u.queues[index].head].wire))
+	return s.net.sharedBuffers.output.admit(u.hierarchy.output[out*s.lanes:], lane, unit.Size(s.packets[u.queues[index].head].wire))
 }
 
 func (s *shard) serveOutputGate(u *node, out int, now unit.Time) {
 	h := u.hierarchy
 	g := &h.gates[out]
-	lane := s.arbitrate(g.arbiter, g.waiting, func(lane int) unit.Size { return s.outputGateHead(u, out, lane) })
+	lane := s.scheduleLane(g.arbiter, g.waiting, func(lane int) unit.Size { return s.outputGateHead(u, out, lane) })
 	if lane < 0 {
 		return
 	}
@@ -272,11 +272,11 @@ func (s *shard) serveOutputGate(u *node, out int, now unit.Time) {
 	if l.requests == 0 {
 		g.waiting = g.waiting.without(lane)
 	}
-	s.cross(u, out, index, now)
+	s.crossGate(u, out, index, now)
 }
 
-// cross sends a queue's first packet through gate i, and gives back the room that it had.
-func (s *shard) cross(u *node, i int, index int32, now unit.Time) {
+// crossGate sends a queue's first packet through gate i, and gives back the room that it had.
+func (s *shard) crossGate(u *node, i int, index int32, now unit.Time) {
 	h, q := u.hierarchy, &u.queues[index]
 	g, id := &h.gates[i], q.head
 	p := &s.packets[id]
@@ -299,7 +299,7 @@ func (s *shard) cross(u *node, i int, index int32, now unit.Time) {
 		s.sendCredit(to, credit)
 	}
 	q.head, q.lastOutput = p.next, uint16(i)
-	g.source, g.freeAt = index, now+max(rate.TimeFor(wire), 1)
+	g.readingQueue, g.freeAt = index, now+max(rate.TimeFor(wire), 1)
 	if g.waiting != 0 || q.head != 0 {
 		u.wakeGate(i)
 	}
@@ -309,7 +309,7 @@ func (s *shard) cross(u *node, i int, index int32, now unit.Time) {
 	}
 	p.ready += latency
 	if latency == 0 {
-		s.land(u, where, id, now)
+		s.enterStage(u, where, id, now)
 	} else {
 		u.events.Push(sim.NewEvent(now+latency, policyEvent, int(port), where, uint64(id)))
 	}

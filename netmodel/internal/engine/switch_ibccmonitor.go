@@ -7,10 +7,10 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A monitor retunes InfiniBand's congestion control from the ports' counters, as a
+// A ibccMonitor retunes InfiniBand's congestion control from the ports' counters, as a
 // subnet manager could. It is our interpretation of Cascajo et al. (2022), and
 // runs between windows.
-type monitor struct {
+type ibccMonitor struct {
 	net    *Network
 	due    unit.Time                // the end of the open period
 	counts map[int32]model.Counters // in it, of the ports that were active
@@ -25,23 +25,23 @@ type tuning struct {
 	ports []int32
 }
 
-// A root is busy for this share of a period, and its feeder stalled for this one.
+// A root is busy for this share of a period, and its upstream stalled for this one.
 const (
-	rootBusy      = 0.9
-	feederStalled = 0.1
+	rootBusy        = 0.9
+	upstreamStalled = 0.1
 )
 
-func newMonitor(n *Network) *monitor {
-	return &monitor{net: n, due: n.config.IBCC.Period, counts: map[int32]model.Counters{}}
+func newIBCCMonitor(n *Network) *ibccMonitor {
+	return &ibccMonitor{net: n, due: n.config.IBCC.Period, counts: map[int32]model.Counters{}}
 }
 
-func (m *monitor) add(port int32, c model.Counters) {
+func (m *ibccMonitor) add(port int32, c model.Counters) {
 	c.Add(m.counts[port])
 	m.counts[port] = c
 }
 
 // next returns when step has something to do.
-func (m *monitor) next() unit.Time {
+func (m *ibccMonitor) next() unit.Time {
 	if len(m.pending) > 0 {
 		return min(m.due, m.pending[0].at)
 	}
@@ -49,7 +49,7 @@ func (m *monitor) next() unit.Time {
 }
 
 // step is called with the counters collected up to now. Nothing happens before quietUntil.
-func (m *monitor) step(now, quietUntil unit.Time) {
+func (m *ibccMonitor) step(now, quietUntil unit.Time) {
 	c := &m.net.config.IBCC
 	if now == m.due {
 		roots := m.findRoots()
@@ -79,26 +79,26 @@ func (m *monitor) step(now, quietUntil unit.Time) {
 	}
 	if len(m.pending) > 0 && m.pending[0].at == now {
 		for _, port := range m.eager {
-			m.net.ports[port].extra.eager = false
+			m.net.ports[port].extra.marksAtFullRate = false
 		}
 		m.eager, m.pending = m.pending[0].ports, m.pending[1:]
 		for _, port := range m.eager {
-			m.net.ports[port].extra.eager = true
+			m.net.ports[port].extra.marksAtFullRate = true
 		}
 	}
 }
 
-func (m *monitor) isFull(port int32) bool {
+func (m *ibccMonitor) isFull(port int32) bool {
 	return float64(m.counts[port].Busy) >= rootBusy*float64(m.net.config.IBCC.Period)
 }
 
-// findRoots returns, in order, the full ports of the switches that stall a feeder.
-func (m *monitor) findRoots() (roots []int32) {
-	for feeder, c := range m.counts {
-		if float64(c.Stalled) < feederStalled*float64(m.net.config.IBCC.Period) {
+// findRoots returns, in order, the full ports of the switches that stall a upstream.
+func (m *ibccMonitor) findRoots() (roots []int32) {
+	for upstream, c := range m.counts {
+		if float64(c.Stalled) < upstreamStalled*float64(m.net.config.IBCC.Period) {
 			continue
 		}
-		outputs := m.net.ports[feeder].peer.ports
+		outputs := m.net.ports[upstream].peer.ports
 		for i := range outputs {
 			if m.isFull(outputs[i].id) {
 				roots = append(roots, outputs[i].id)

@@ -56,26 +56,26 @@ func (x *crossbar) requestWord(lane int, requester int32) *uint64 {
 	return &x.requests[lane*int(x.setWords)+int(uint32(requester)/64)]
 }
 
-// enqueue routes a packet that has become ready and puts it in its queue. If it
+// packetArrived routes a packet that has become ready and puts it in its queue. If it
 // is alone, as the only news of its instant, and nothing stands in its way, it
 // leaves at once: arbitration would come to the same.
-func (s *shard) enqueue(u *node, e sim.Event, alone bool) {
+func (s *shard) packetArrived(u *node, e sim.Event, alone bool) {
 	id := int32(e.Arg())
 	p := &s.packets[id]
-	if s.simple {
+	if s.treeFastPath {
 		p.in, p.inLane, p.out, p.ready, p.next = uint16(e.Port()), p.lane, uint16(s.net.route(u, p)), e.At, 0
-	} else if !s.steer(u, p, e) {
+	} else if !s.routePacket(u, p, e) {
 		return
 	}
 	out := int(p.out)
-	if !s.plain {
+	if !s.creditOnly {
 		if !s.arrive(u, id, alone, e.At) {
 			return
 		}
 		alone = alone && !s.scheduled // an arbiter must see every packet
 	}
 	o := &u.ports[out]
-	s.await(o, unit.Size(p.wire))
+	s.addQueued(o, unit.Size(p.wire))
 
 	requester := int32(e.Port()*s.lanes + e.Lane())
 	index := int32(out)*u.stride + requester
@@ -107,7 +107,7 @@ func (s *shard) push(q *queue, id int32) bool {
 // reader returns the output that has yet to see off a queue's last packet, or nil.
 // Once woken, it turns to the queue's new first.
 func (u *node) reader(index int32, now unit.Time) *port {
-	if o := &u.ports[u.queues[index].lastOutput]; o.source == index && (o.freeAt > now || o.wakeSet) {
+	if o := &u.ports[u.queues[index].lastOutput]; o.readingQueue == index && (o.freeAt > now || o.sentEventQueued) {
 		return o
 	}
 	return nil
@@ -119,18 +119,18 @@ func (s *shard) request(u *node, requester int32, p *packet) {
 	*u.requestWord(lane, requester) |= 1 << (uint32(requester) % 64)
 	u.lanes[lane].requests++
 	u.ports[p.out].waiting |= 1 << (p.lane % 64)
-	s.changed = append(s.changed, p.out)
+	s.portsToArbitrate = append(s.portsToArbitrate, p.out)
 }
 
 // packetLeft frees an output and the queue that it was reading.
 func (s *shard) packetLeft(u *node, out int, now unit.Time) {
 	o := &u.ports[out]
-	o.wakeSet = false
-	requester := o.source - int32(out)*u.stride
+	o.sentEventQueued = false
+	requester := o.readingQueue - int32(out)*u.stride
 	if u.allocator != nil {
 		u.allocator.release(int(requester), s.lanes)
 	}
-	if head := u.queues[o.source].head; head != 0 {
+	if head := u.queues[o.readingQueue].head; head != 0 {
 		p := &s.packets[head]
 		if u.stride == 0 {
 			s.endWaitBehind(u, p, now)
@@ -145,7 +145,7 @@ func (s *shard) packetLeft(u *node, out int, now unit.Time) {
 		}
 	}
 	if o.waiting != 0 || u.allocator != nil {
-		s.changed = append(s.changed, uint16(out))
+		s.portsToArbitrate = append(s.portsToArbitrate, uint16(out))
 	}
 }
 
@@ -172,7 +172,7 @@ func (s *shard) serve(u *node, o *port, now unit.Time) {
 }
 
 func (s *shard) serveScheduled(u *node, o *port, now unit.Time) {
-	if l := s.arbitrate(o.extra.arbiter, o.waiting, func(l int) unit.Size { return s.inputHead(u, o, l) }); l >= 0 {
+	if l := s.scheduleLane(o.extra.arbiter, o.waiting, func(l int) unit.Size { return s.inputHead(u, o, l) }); l >= 0 {
 		s.grant(u, o, l, s.nextRequester(u, o, l), now)
 	} else {
 		o.beginStall(now)
@@ -186,7 +186,7 @@ func (s *shard) nextRequester(u *node, o *port, lane int) int32 {
 
 // inputHead is the headFunc of an output that reads from the inputs.
 func (s *shard) inputHead(u *node, o *port, lane int) unit.Size {
-	return s.credited(u, o, lane, unit.Size(s.head(u, int(o.index), s.nextRequester(u, o, lane)).wire))
+	return s.sizeIfCredited(u, o, lane, unit.Size(s.head(u, int(o.index), s.nextRequester(u, o, lane)).wire))
 }
 
 // head returns the packet with which a requester requests an output.
@@ -230,8 +230,8 @@ func (s *shard) grant(u *node, o *port, l int, requester int32, now unit.Time) {
 // to arrive one link delay after its last byte has left the buffer.
 func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.Time) {
 	lane.nextRequester = requester + 1
-	o.source = int32(o.index)*u.stride + requester
-	q := &u.queues[o.source]
+	o.readingQueue = int32(o.index)*u.stride + requester
+	q := &u.queues[o.readingQueue]
 	id := q.head
 	p := &s.packets[id]
 	q.head, q.lastOutput = p.next, o.index
@@ -246,7 +246,7 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 	in.vote(o.index, now-p.ready+max(o.link.FullTime-u.ports[p.in].link.FullTime, 0)) // a slower link holds the queue up too
 	s.endWait(u, o, p, now)
 	to, credit := u.creditFor(p, in.blocker)
-	credited := s.plain || s.leaveInput(u, p, requester, now)
+	credited := s.creditOnly || s.leaveInput(u, p, requester, now)
 
 	s.transmit(u, o, lane, id, now)
 	if o.waiting != 0 || q.head != 0 {

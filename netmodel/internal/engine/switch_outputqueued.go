@@ -28,7 +28,7 @@ func (s *shard) pushOutput(u *node, o *port, id int32) {
 	}
 	q.tail, q.bytes = id, q.bytes+unit.Size(p.wire)
 	o.waiting |= 1 << (p.lane % 64)
-	s.await(o, unit.Size(p.wire))
+	s.addQueued(o, unit.Size(p.wire))
 }
 
 // takeOutput removes the first or the last packet of a queue, and frees its room.
@@ -61,14 +61,14 @@ func (s *shard) takeOutput(u *node, o *port, lane int, id int32, now unit.Time) 
 // admitTied admits the packets that became ready in the same instant in a random
 // order, so that no input always gets the last room.
 func (s *shard) admitTied(u *node, now unit.Time) {
-	for i := len(s.tied) - 1; i > 0; i-- {
+	for i := len(s.tiedArrivals) - 1; i > 0; i-- {
 		j := u.random.Below(i + 1)
-		s.tied[i], s.tied[j] = s.tied[j], s.tied[i]
+		s.tiedArrivals[i], s.tiedArrivals[j] = s.tiedArrivals[j], s.tiedArrivals[i]
 	}
-	for _, id := range s.tied {
+	for _, id := range s.tiedArrivals {
 		s.admit(u, id, now)
 	}
-	s.tied = s.tied[:0]
+	s.tiedArrivals = s.tiedArrivals[:0]
 }
 
 // admit takes a routed packet into an output-queued switch. One that finds its
@@ -84,7 +84,7 @@ func (s *shard) admit(u *node, id int32, now unit.Time) {
 		}
 		if l := &u.lanes[int(p.out)*s.lanes+int(p.lane)]; o.waiting == 0 && o.freeAt <= now && o.canSend(l, unit.Size(p.wire)) &&
 			(!s.scheduled || s.passesArbiter(o, p)) {
-			s.await(o, unit.Size(p.wire))
+			s.addQueued(o, unit.Size(p.wire))
 			o.queued, o.controlRun = o.queued-unit.Size(p.wire), 0
 			s.inLane(u, p).vote(o.index, 0)
 			s.endWait(u, o, p, now)
@@ -94,7 +94,7 @@ func (s *shard) admit(u *node, id int32, now unit.Time) {
 		s.admitData(u, o, id, now)
 	}
 	if o.freeAt <= now {
-		s.changed = append(s.changed, o.index)
+		s.portsToArbitrate = append(s.portsToArbitrate, o.index)
 	} else if o.waiting != 0 {
 		u.wakeWhenFree(o)
 	}
@@ -103,10 +103,10 @@ func (s *shard) admit(u *node, id int32, now unit.Time) {
 // passesArbiter charges a packet that is to go straight through. One that has come together with others must queue, so that the arbiter decides.
 func (s *shard) passesArbiter(o *port, p *packet) bool {
 	// Each that is tied has put its output in the list.
-	if i := slices.Index(s.changed, o.index); len(s.tied) > 1 && slices.Contains(s.changed[i+1:], o.index) {
+	if i := slices.Index(s.portsToArbitrate, o.index); len(s.tiedArrivals) > 1 && slices.Contains(s.portsToArbitrate[i+1:], o.index) {
 		return false
 	}
-	return s.arbitrate(o.extra.arbiter, 1<<p.lane, func(int) unit.Size { return unit.Size(p.wire) }) >= 0
+	return s.scheduleLane(o.extra.arbiter, 1<<p.lane, func(int) unit.Size { return unit.Size(p.wire) }) >= 0
 }
 
 // serveOutput starts the next packet of an idle output.
@@ -154,16 +154,16 @@ func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 func (s *shard) scheduleOutput(u *node, o *port, waiting laneSet) int {
 	head := func(l int) unit.Size { return s.outputHead(u, o, l) }
 	if o.controlRun >= controlBurst {
-		if l := s.arbitrate(o.extra.arbiter, waiting&^s.plan.first, head); l >= 0 {
+		if l := s.scheduleLane(o.extra.arbiter, waiting&^s.plan.first, head); l >= 0 {
 			return l
 		}
 	}
-	return s.arbitrate(o.extra.arbiter, waiting, head)
+	return s.scheduleLane(o.extra.arbiter, waiting, head)
 }
 
 // outputHead is the headFunc of an output with queues of its own.
 func (s *shard) outputHead(u *node, o *port, lane int) unit.Size {
-	return s.credited(u, o, lane, unit.Size(s.packets[u.outputs[int(o.index)*s.lanes+lane].head].wire))
+	return s.sizeIfCredited(u, o, lane, unit.Size(s.packets[u.outputs[int(o.index)*s.lanes+lane].head].wire))
 }
 
 // depart sends a packet that is in no queue, and returns its credits if there are any.

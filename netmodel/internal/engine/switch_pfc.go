@@ -28,13 +28,13 @@ func newBuffer(c *resolve.Config, ports, lanes int) buffer {
 	if c.Flow.Control == "pfc" || c.Switch.Architecture != "output-queued" {
 		b.inputs = make([]ingress, ports*lanes)
 	}
-	b.free = min(shared, endless/unit.Size(ports)) * unit.Size(ports)
+	b.free = min(shared, unlimitedCredits/unit.Size(ports)) * unit.Size(ports)
 	return b
 }
 
 // dynamicLimit is the dynamic threshold of Choudhury and Hahne (1998).
 func (s *shard) dynamicLimit(free unit.Size) unit.Size {
-	return unit.Size(min(s.net.config.Switch.Alpha*float64(free), float64(endless)))
+	return unit.Size(min(s.net.config.Switch.Alpha*float64(free), float64(unlimitedCredits)))
 }
 
 func (s *shard) pauseAbove(b *buffer) unit.Size {

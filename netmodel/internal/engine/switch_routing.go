@@ -75,25 +75,25 @@ func (h *Host) portTo(dst int, flowHash uint32) *port {
 	return &u.ports[u.shard.hashedHop(u, 0, dst, flowHash, &topology.Course{}).Port]
 }
 
-// steer gives a packet that has reached a switch its output and its lane, in a fabric that is not
+// routePacket gives a packet that has reached a switch its output and its lane, in a fabric that is not
 // simple. It reports whether the packet is ready; if not, its arrival comes again.
-func (s *shard) steer(u *node, p *packet, e sim.Event) bool {
+func (s *shard) routePacket(u *node, p *packet, e sim.Event) bool {
 	if p.flags&heldFlag != 0 {
 		p.flags, p.ready = p.flags&^heldFlag, e.At
 		return true
 	}
 	p.in, p.inLane, p.ready, p.next = uint16(e.Port()), p.lane, e.At, 0
-	if s.logs {
-		s.headers[e.Arg()].reached = e.At + 1
+	if s.logsHops {
+		s.headers[e.Arg()].readyAtPlusOne = e.At + 1
 	}
 	hop := s.nextHop(u, p)
 	p.out = uint16(hop.Port)
 	o, wire := &u.ports[hop.Port], unit.Size(p.wire)
 	switch {
 	case p.kind != dataPacket:
-	case s.lends && !o.toHost:
-		p.lane = s.borrow(u, o, hop.Layer, p.dst, p.course)
-		s.loan(u, o, p.lane).bytes += wire
+	case s.dynamicVLs && !o.toHost:
+		p.lane = s.bindVL(u, o, hop.Layer, p.dst, p.course)
+		s.bindingOf(u, o, p.lane).bytes += wire
 	default:
 		p.lane = uint8(s.net.queues.Lane(int(u.id), e.Port(), hop, int(p.dst), p.course))
 	}
