@@ -142,3 +142,25 @@ func TestEveryKeyIsDrawn(t *testing.T) {
 	must(0, toml.Unmarshal(must(must(config.Preset(config.DefaultPreset)).TOML()), &all))
 	walk("", all)
 }
+
+func TestEveryVariantIsDrawn(t *testing.T) {
+	drawn := map[string]bool{}
+	for setting := range strings.FieldsSeq(strings.Join(slices.Concat(topologies, mechanisms, details), " ")) {
+		key, values, _ := strings.Cut(setting, "=")
+		for value := range strings.SplitSeq(values, "|") {
+			drawn[key+"="+value] = true
+		}
+	}
+	drawn["topology.kind=file"] = true // by topology.path
+	for _, setting := range variants() {
+		key, value, _ := strings.Cut(setting, "=")
+		isInPreset := slices.ContainsFunc(config.Presets(), func(name string) bool {
+			changed := must(config.Preset(name))
+			must(0, changed.Set(key, value))
+			return reflect.DeepEqual(changed, must(config.Preset(name)))
+		})
+		if !drawn[setting] && !isInPreset {
+			t.Errorf("no case has %s: add it to a choice", setting)
+		}
+	}
+}

@@ -29,12 +29,15 @@ func (n *Network) buildNodes() error {
 	hosts, switches := g.Hosts(), g.Switches()
 	ports, queues, words := int(n.parts.FirstPort[hosts+switches]), 0, 0
 	for id := hosts; id < hosts+switches; id++ {
-		size := sizeSwitch(g.Ports(id), n.lanes, c.Switch.Architecture)
+		size := sizeSwitch(g.Ports(id), n.lanes, n.architecture)
 		queues, words = queues+size.queues, words+size.requestWords
 	}
 	perPort := unsafe.Sizeof(port{}) + unsafe.Sizeof(model.Port{}) + uintptr(n.lanes)*unsafe.Sizeof(lane{})
 	if !n.creditOnly {
 		perPort += unsafe.Sizeof(portExtra{}) + uintptr(n.lanes)*(unsafe.Sizeof(outputQueue{})+unsafe.Sizeof(ingress{}))
+	}
+	if n.isolation.newSwitch != nil {
+		perPort += unsafe.Sizeof(dvlTable{}) // the largest state that an isolator has for a port
 	}
 	if n.scheduled { // an arbiter, and in a hierarchy one for each gate and two more buffers
 		perPort += 3 * (160 + uintptr(n.lanes)*unsafe.Sizeof(lane{}))
@@ -60,7 +63,7 @@ func (n *Network) buildNodes() error {
 		u.ports = portSlab.take(g.Ports(id))
 		u.lanes = laneSlab.take(len(u.ports) * n.lanes)
 		for i := range u.lanes {
-			u.lanes[i].credits = n.plan.credits(c, i%n.lanes)
+			u.lanes[i].credits = n.initialCredits(i % n.lanes)
 		}
 		var longestPacket unit.Time
 		for i := range u.ports {
@@ -72,7 +75,7 @@ func (n *Network) buildNodes() error {
 			longestPacket = max(longestPacket, u.ports[i].link.FullTime)
 		}
 		if id < hosts {
-			u.host = &hostSlab[id]
+			u.kind, u.host = hostNode, &hostSlab[id]
 			*u.host = Host{node: u, flows: flowSlab.take(len(u.lanes))}
 			u.host.memory.capacity = hostcost.WholeMemory
 			if costs := &n.libraryCosts; min(costs.HostRate, costs.DuplexRate) != unit.Unlimited {
@@ -80,7 +83,8 @@ func (n *Network) buildNodes() error {
 			}
 			continue
 		}
-		size := sizeSwitch(len(u.ports), n.lanes, c.Switch.Architecture)
+		size := sizeSwitch(len(u.ports), n.lanes, n.architecture)
+		u.kind = n.architecture.kind
 		u.crossbar = crossbar{
 			queues: queueSlab.take(size.queues), requests: wordSlab.take(size.requestWords),
 			setWords: int32(size.setWords), stride: int32(size.stride),
@@ -100,7 +104,7 @@ func (n *Network) buildNodes() error {
 func (n *Network) equipNodes() {
 	c, extras := n.config, make([]portExtra, len(n.ports))
 	for i := range extras {
-		extras[i].marksAtFullRate, n.ports[i].extra = c.IBCC.Mode == "fixed", &extras[i]
+		extras[i].marksAtFullRate, n.ports[i].extra = !n.ibccMonitored, &extras[i]
 		if n.scheduled {
 			extras[i].arbiter = n.newArbiter()
 		}
@@ -110,9 +114,9 @@ func (n *Network) equipNodes() {
 		if n.dynamicVLs {
 			u.vlBindings = make([]vlBinding, len(u.lanes))
 		}
-		if h := u.host; h != nil {
+		if h := u.host; u.kind == hostNode {
 			if n.transport != nil {
-				h.transport = &transport{Host: h, rules: n.transport, ready: make([]readyFlows, len(u.lanes))}
+				h.transport = n.newTransport(h)
 			}
 			if c.Throttles() {
 				h.throttle = &throttle{Host: h, Throttle: c.Host.Throttle, adapter: &c.Host.Adapter, contends: c.AdapterContends()}
@@ -123,12 +127,13 @@ func (n *Network) equipNodes() {
 			u.hierarchy = n.newHierarchy(u)
 		}
 		if n.flowControl != credits {
-			u.buffer = newBuffer(c, len(u.ports), n.lanes)
+			u.buffer = n.newBuffer(len(u.ports))
 		}
-		if c.Switch.Architecture == "output-queued" || n.hierarchical {
+		if u.kind != inputQueuedNode {
 			u.outputs = make([]outputQueue, len(u.lanes))
-		} else if n.plan.congesting > 0 {
-			u.lines = &lines{make([]fbicmInput, len(u.ports)), make([]fbicmOutput, len(u.ports))}
+		}
+		if newSwitch := n.isolation.newSwitch; newSwitch != nil {
+			u.isolator = newSwitch(u, &c.Isolation)
 		}
 	}
 }

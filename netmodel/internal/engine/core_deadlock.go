@@ -74,7 +74,7 @@ func (j *waitForGraph) add(u *node, head, tail int32, beingRead bool) {
 		return
 	}
 	o, lane := &u.ports[first.out], first.lane
-	if u.outputs != nil && int(lane) == s.plan.ordinary && o.extra.flows.fences > 0 {
+	if u.isolator != nil && o.extra.heldLanes&(1<<lane) != 0 {
 		lane = uint8(o.waiting.from(0))
 		first = &s.packets[u.outputs[int(o.index)*s.lanes+int(lane)].head]
 	}
@@ -155,7 +155,7 @@ func (n *Network) roomIsComing(channel fabric.ChannelID, held unit.Size, now uni
 	o, lane := &n.ports[channel.Port()], channel.Lane()
 	back := &o.peer.ports[o.peerPort]
 	if n.flowControl == credits {
-		return back.peer.lanes[int(o.index)*n.lanes+lane].credits+held != n.plan.credits(n.config, lane)
+		return back.peer.lanes[int(o.index)*n.lanes+lane].credits+held != n.initialCredits(lane)
 	}
 	return !o.peer.buffer.inputs[int(o.peerPort)*n.lanes+lane].paused || back.extra.lastSignalAt+back.link.Delay+n.config.PFC.Response >= now
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
-	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // The kinds of an instant are applied in this order, and all before arbitration.
@@ -18,21 +17,25 @@ const (
 	// is its place in the shard's pool. A link delivers one packet per instant,
 	// and lost packets only add to counts, so that place never decides anything.
 	arrivalEvent
-	// A host's core has done some work, or what its lane names.
-	coreEvent
-	// The oldest posted message has waited out host.latency, or what its lane names.
-	postedEvent
-	// A timer of a transport or of a switch's isolation is due, or something happens within a hierarchical switch.
-	policyEvent
-	// A program's timer is due, and the argument is the slot; or in startLane, it starts.
-	timerEvent
+	// A timer of a host is due. The port field holds its hostTimerOwner, who gives the lane and the argument a meaning.
+	hostTimerEvent
+	// A timer of a switch's isolator is due, with the port and the lane that the isolator gave it.
+	isolationTimerEvent
+	// Something happens between the stages of a hierarchical switch, as its lane field says.
+	hierarchyEvent
+
+	eventKinds // how many there are
 )
 
-// The lanes of a timerEvent that is not a program's timer. In pollLane, the argument is a core.
-const startLane, pollLane = 1, 2
+// This fails to compile if there are more kinds than an event's key can hold. Timers of hosts need no new kind.
+const _ = uint(sim.Kinds - eventKinds)
 
-// creditBits is the width of a credit event's bytes within its argument.
-const creditBits = 29
+// A hostTimerOwner is the part of a host that has set a timer. Timers of one instant are handled in this order.
+type hostTimerOwner int
 
-func creditBytes(e sim.Event) unit.Size { return unit.Size(e.Key % (1 << creditBits)) }
-func creditCause(e sim.Event) int       { return int(e.Arg() >> creditBits) }
+const (
+	coreOwner      hostTimerOwner = iota // the cores, the memory and the bus
+	handoverOwner                        // the stages between a core and the NIC
+	transportOwner                       // pacing, the RTO and the congestion control's receiver
+	programOwner                         // the program's start and timers, and the cores' polling after those
+)

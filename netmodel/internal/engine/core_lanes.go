@@ -22,7 +22,7 @@ type lanePlan struct {
 // unlimitedCredits is the credits of a lane that does not count them.
 const unlimitedCredits unit.Size = 1 << 62
 
-func newLanePlan(c *resolve.Config) lanePlan {
+func newLanePlan(c *resolve.Config, chosen *mechanisms) lanePlan {
 	plan := lanePlan{ordinary: c.OrdinaryLanes(), congesting: c.IsolationLanes(), control: -1}
 	plan.perVL = plan.ordinary / c.ScheduledVLs()
 	if c.IsHierarchical() {
@@ -32,7 +32,7 @@ func newLanePlan(c *resolve.Config) lanePlan {
 		plan.control = plan.ordinary + plan.congesting
 		plan.first = 1 << plan.control
 	}
-	if c.Isolation.Scheme == "dvl" && c.Isolation.Priority == "strict" {
+	if chosen.isolation.hasPriority && chosen.congestingYields {
 		plan.last = 1 << plan.ordinary
 	}
 	return plan
@@ -55,13 +55,13 @@ func (plan *lanePlan) next(set laneSet, start uint8) int {
 	return set.from(start)
 }
 
-// credits returns what a lane starts with.
-func (plan *lanePlan) credits(c *resolve.Config, lane int) unit.Size {
-	ordinary, congesting := c.LaneBuffers()
+// initialCredits returns the credits that a lane, numbered within its port, starts with.
+func (n *Network) initialCredits(lane int) unit.Size {
+	ordinary, congesting := n.config.LaneBuffers()
 	switch {
-	case c.Flow.Control != "credit" || lane == plan.control:
+	case n.flowControl != credits || lane == n.plan.control:
 		return unlimitedCredits
-	case lane < plan.ordinary:
+	case lane < n.plan.ordinary:
 		return ordinary
 	}
 	return congesting

@@ -20,14 +20,14 @@ type wireRules struct {
 	underruns bool
 }
 
-func newLinks(c *resolve.Config, leastDelay unit.Time) wireRules {
+func newWireRules(c *resolve.Config, chosen *mechanisms, leastDelay unit.Time) wireRules {
 	slowest, fastest := c.Rates()
 	l := wireRules{
 		header: c.Packet.Header, fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
 		lookahead: leastDelay, maxBytesPerPS: 1.001 * float64(fastest) / 8 / float64(unit.Second),
-		underruns: slowest != fastest && c.Switch.Forwarding == "cut-through",
+		underruns: slowest != fastest && chosen.cutsThrough,
 	}
-	if fastest == unit.Unlimited || choosePolicies[c.Routing.Algorithm] != nil || c.LendsLanes() || c.IsHierarchical() {
+	if fastest == unit.Unlimited || chosen.routing.choose != nil || c.LendsLanes() || c.IsHierarchical() {
 		l.maxBytesPerPS = math.Inf(1)
 	}
 	return l

@@ -20,10 +20,9 @@ type Network struct {
 	config *resolve.Config
 	queues *queuing.Scheme
 
+	mechanisms
 	packetRules
-	route         treePolicy // nil if the router must be asked
-	choose        choosePolicy
-	drop          dropPolicy
+	route         treePolicy      // nil if the router must be asked
 	mark          markPolicy      // nil if nothing is marked
 	transport     *transportRules // nil if hosts have the plain adapter
 	laneBuffer    unit.Size       // at an input, for an ordinary lane
@@ -61,16 +60,6 @@ type packetRules struct {
 	logsHops                bool // hops
 }
 
-type flowControl uint8
-
-const (
-	credits flowControl = iota
-	pfc
-	noFlowControl
-)
-
-var flowControls = map[string]flowControl{"credit": credits, "pfc": pfc, "none": noFlowControl}
-
 // New builds the fabric that c describes, ready to run. A topology whose size c
 // leaves open gets at least the given number of hosts.
 func New(c config.Config, hosts int) (*Network, error) {
@@ -84,27 +73,49 @@ func New(c config.Config, hosts int) (*Network, error) {
 		return nil, fmt.Errorf("the fabric has no route from %s to %s: vef-fabric check, with the same settings, shows where routes end",
 			g.Name(src), g.Name(dst))
 	}
-	n := &Network{
-		Fabric: f, parts: parts, config: r, queues: parts.Queues,
-		choose: choosePolicies[r.Routing.Algorithm], drop: dropPolicies[r.Drop.Policy], mark: markPolicyOf(&r.Config),
-		transport: newTransportRules(r), reorders: r.Reorders(),
-		packetRules: packetRules{links: newLinks(r, parts.LeastDelay()), plan: newLanePlan(r), flowControl: flowControls[r.Flow.Control], dynamicVLs: r.LendsLanes()},
+	n := &Network{Fabric: f, parts: parts, config: r, queues: parts.Queues, reorders: r.Reorders()}
+	n.mechanisms, err = chooseMechanisms(r)
+	if err != nil {
+		return nil, err
 	}
-	n.hierarchical, n.linksSleep, n.sharedBuffers = r.IsHierarchical(), r.Energy.Idle != config.Off, newSharedBuffers(r)
-	n.scheduled = n.hierarchical || r.ScheduledVLs() > 1
-	n.lanes = n.plan.count()
+	n.mark, n.transport = markPolicyOf(r, &n.mechanisms), newTransportRules(r, &n.mechanisms)
+	n.packetRules = n.newPacketRules()
+	n.sharedBuffers = newSharedBuffers(r)
 	n.bareCosts, n.libraryCosts = hostcost.New(&r.Config, false), hostcost.New(&r.Config, true)
-	n.creditOnly = n.transport == nil && n.flowControl == credits && r.Switch.Architecture != "output-queued" && !n.scheduled && !n.linksSleep
 	n.laneBuffer, _ = r.LaneBuffers()
 	if err := n.buildNodes(); err != nil {
 		return nil, err
 	}
-	if _, isTree := g.TreeSwitch(g.Hosts()); isTree && r.Routing.Algorithm != "table" {
-		n.route, n.treePaths = treePolicies[r.Routing.Algorithm], n.findTreePaths()
+	if _, isTree := g.TreeSwitch(g.Hosts()); isTree && !n.routing.followsTables {
+		n.route, n.treePaths = n.routing.tree, n.findTreePaths()
 	} else if n.reorders {
 		n.quickest = parts.QuickestLink()
 	}
 	n.treeFastPath = n.route != nil && n.plan.ordinary == 1 && !n.links.underruns && !n.dynamicVLs
+	if err := n.checkFilters(); err != nil {
+		return nil, err
+	}
+	return n, nil
+}
+
+// newPacketRules leaves treeFastPath unset, which depends on the routing.
+func (n *Network) newPacketRules() packetRules {
+	c := n.config
+	r := packetRules{
+		links: newWireRules(c, &n.mechanisms, n.parts.LeastDelay()), plan: newLanePlan(c, &n.mechanisms),
+		flowControl: n.linkFlow, dynamicVLs: c.LendsLanes(),
+		hierarchical: n.architecture.kind == hierarchicalNode, linksSleep: c.Energy.Idle != config.Off,
+	}
+	r.lanes = r.plan.count()
+	r.scheduled = r.hierarchical || c.ScheduledVLs() > 1
+	r.creditOnly = n.transport == nil && r.flowControl == credits && n.architecture.kind == inputQueuedNode &&
+		!r.scheduled && !r.linksSleep
+	return r
+}
+
+// checkFilters refuses a list of ports or hosts to observe that names one which the fabric lacks.
+func (n *Network) checkFilters() error {
+	r, g := n.config, n.Topology()
 	for _, list := range []struct {
 		key, what string
 		numbers   []int
@@ -114,11 +125,11 @@ func New(c config.Config, hosts int) (*Network, error) {
 		{"packets.hosts", "host", r.Packets.Hosts, g.Hosts()},
 	} {
 		if len(list.numbers) > 0 && slices.Max(list.numbers) >= list.count {
-			return nil, fmt.Errorf("%s lists %s %d, but the fabric has %[2]ss 0 to %[4]d: take the numbers from the ports table",
+			return fmt.Errorf("%s lists %s %d, but the fabric has %[2]ss 0 to %[4]d: take the numbers from the ports table",
 				list.key, list.what, slices.Max(list.numbers), list.count-1)
 		}
 	}
-	return n, nil
+	return nil
 }
 
 // Attach gives a host its program, before the run.

@@ -13,6 +13,7 @@ type node struct {
 	shard     *shard
 	place     uint32 // in the shard
 	unordered bool   // events is not kept as a heap; see runBatch
+	kind      nodeKind
 	lanes     []lane // port by port
 
 	id       int32
@@ -21,68 +22,78 @@ type node struct {
 	crossbar       // zero in a host
 	random   sim.Stream
 
-	// In a switch of a fabric that is not plain:
-	outputs    []outputQueue // port by port, if it is output-queued or hierarchical
+	// These are unused in a fabric that is creditOnly.
+	outputs    []outputQueue // port by port, in an output-queued or a hierarchical switch
+	isolator   isolator      // nil unless a switch isolates congesting traffic
 	buffer     buffer
-	lines      *lines
-	vlBindings []vlBinding // by lane, in a host too
+	vlBindings []vlBinding // port by port, in a host too
 	hierarchy  *hierarchy
 
-	_ [16]byte // to whole cache lines
+	_ [8]byte // to whole cache lines
 }
 
-// handleEvent changes a node's state for one event. Packets start in settle, once all
-// events of the instant are in, so that ties go to the arbiters. alone promises
-// that there is no tie: no other event of this instant needs settling.
+// A nodeKind picks the handlers of a node. They are static calls, so that the common ones can be inlined.
+type nodeKind uint8
+
+const (
+	hostNode         nodeKind = iota
+	inputQueuedNode           // a switch with a FIFO, or with VOQs, for each lane of each input
+	outputQueuedNode          // a switch whose packets wait at their outputs
+	hierarchicalNode          // a switch with groups of ports around a central crossbar
+)
+
+// handleEvent changes a node's state for one event. Packets start in arbitrateNode, once all events of the instant
+// are in, so that ties go to the arbiters. alone promises that there is no tie: no other event of this instant
+// needs arbitration.
 func (s *shard) handleEvent(u *node, e sim.Event, alone bool) {
 	switch kind := e.Kind(); {
 	case kind == creditEvent:
 		s.creditsArrived(u, e)
-	case u.host != nil:
-		u.host.apply(e)
+	case u.kind == hostNode:
+		u.host.handleEvent(e)
 	case kind == arrivalEvent:
 		s.packetArrived(u, e, alone)
-	case kind == sentEvent && u.outputs == nil:
+	case kind == sentEvent && u.kind == inputQueuedNode:
 		s.packetLeft(u, e.Port(), e.At)
 	case kind == sentEvent:
 		u.ports[e.Port()].sentEventQueued = false
 		s.portsToArbitrate = append(s.portsToArbitrate, uint16(e.Port()))
 	case kind == signalEvent:
 		s.signalArrived(u, e)
-	case s.hierarchical:
-		s.applyInHierarchy(u, e)
-	case u.lines != nil:
-		s.lineTimerDue(u, e.Port(), e.Lane(), e.At)
+	case kind == isolationTimerEvent:
+		u.isolator.timer(e.Port(), e.Lane(), e.At)
+	case kind == hierarchyEvent:
+		s.handleHierarchyEvent(u, e)
 	default:
-		s.tableTimerDue(u, &u.ports[e.Port()], e.At)
+		panic("a switch got an event that is for a host")
 	}
 }
 
-// arbitrateNode starts whatever the events of this instant have made possible.
+// arbitrateNode starts whatever packets the events of this instant have made possible.
 func (s *shard) arbitrateNode(u *node, now unit.Time) {
 	switch {
-	case u.host != nil:
+	case u.kind == hostNode:
 		u.host.serve(now)
 	case len(s.portsToArbitrate) == 0:
-	case u.outputs != nil:
-		if s.hierarchical {
-			s.settleHierarchy(u, now)
-			return
-		}
+	case u.kind == outputQueuedNode:
 		s.admitTied(u, now)
 		for _, out := range s.portsToArbitrate {
 			if o := &u.ports[out]; u.mayStart(o, now) {
 				s.serveOutput(u, o, now)
 			}
 		}
-	case u.allocator != nil:
-		s.allocate(u, now)
-	default:
+	case u.kind == inputQueuedNode && u.allocator == nil:
 		for _, out := range s.portsToArbitrate {
 			if o := &u.ports[out]; u.mayStart(o, now) {
 				s.serve(u, o, now)
 			}
 		}
+	case u.kind == inputQueuedNode:
+		s.allocate(u, now)
+	case u.kind == hierarchicalNode:
+		s.settleHierarchy(u, now)
+	default:
+		panic("unknown kind of node")
 	}
 	s.portsToArbitrate = s.portsToArbitrate[:0]
 }

@@ -42,13 +42,11 @@ const (
 type packetFlags uint8
 
 const (
-	markedFlag    packetFlags = 1 << iota // ECN or FECN
-	isolatedFlag                          // somewhere on its way
-	resentFlag                            // not the first copy
-	wantsAckFlag                          // at once
-	wantsPullFlag                         // its sender has more to send
-	fenceFlag                             // in this switch, isolated packets wait until it has left
-	heldFlag                              // it is routed, and waits so as not to underrun a faster link
+	markedFlag   packetFlags = 1 << iota // ECN or FECN
+	isolatedFlag                         // somewhere on its way
+	resentFlag                           // not the first copy
+	fenceFlag                            // in this switch, isolated packets wait until it has left
+	heldFlag                             // it is routed, and waits so as not to underrun a faster link
 )
 
 // A transportHeader is what only a packet's two hosts read. It lies apart from the packet,
@@ -62,9 +60,14 @@ type transportHeader struct {
 	readyAtPlusOne unit.Time // for the log: 1 more than when it became ready in this switch, or 0 at its host
 
 	// In a reply:
-	cumAck   int64  // all earlier packets have arrived
-	sackBits uint64 // which have, of the 64 around seq
-	count    int64  // of the flow's marks so far, or under NDP its pulls
+	cumAck        int64  // all earlier packets have arrived
+	sackBits      uint64 // which have, of the 64 around seq
+	marks, grants uint32 // the receiver's counts for the flow so far
+	moreFollows   bool   // a CNP or a grant may follow this ACK
+
+	// In data:
+	wantsAck   bool // the receiver must not coalesce this packet's ACK with a later one
+	wantsGrant bool // as the flow's cc.Sender set it
 }
 
 // newPacket may move the pools: pointers into them do not survive the call.

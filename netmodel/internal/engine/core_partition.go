@@ -11,7 +11,7 @@ func (n *Network) partition(threads int) {
 		u, s := &n.nodes[i], n.shards[owner]
 		u.shard, u.place = s, uint32(len(s.nodes))
 		s.nodes = append(s.nodes, u)
-		if u.host != nil && u.host.transport != nil {
+		if u.kind == hostNode && u.host.transport != nil {
 			u.host.transport.shard = s
 		}
 	}

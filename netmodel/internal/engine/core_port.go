@@ -3,6 +3,7 @@ package engine
 import (
 	"math/bits"
 
+	"github.com/vefkit/vefkit/netmodel/internal/aqm"
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
@@ -35,6 +36,23 @@ type port struct {
 	extra      *portExtra     // nil in a plain fabric
 }
 
+// A portExtra is what a port needs only beyond a plain fabric with credits.
+type portExtra struct {
+	incidents    model.Incidents // since the last sample
+	lastSignalAt unit.Time       // when its last signal left
+	red          aqm.RED
+	emptyAt      unit.Time // for RED: when its queue will have drained, as of the last packet that had to wait
+	// heldLanes are lanes that the switch's isolator keeps from sending for now.
+	heldLanes laneSet
+	// longCongestionQueues counts the isolator's queues that have this port as their root and are long. CCFIT marks then.
+	longCongestionQueues int
+	arbiter              *arbiter // nil unless the fabric is scheduled
+	sleep                sleepState
+	avoidedLanes         laneSet // by adaptive routing
+	// marksAtFullRate is whether InfiniBand's congestion control marks at its full rate here.
+	marksAtFullRate bool
+}
+
 // A lane is one virtual lane of a port.
 type lane struct {
 	// credits is the room in the lane's buffer at the other end, as far as is known
@@ -62,7 +80,7 @@ func (o *port) canSend(l *lane, wire unit.Size) bool { return o.toHost || l.cred
 // to the next node.
 func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	p := &s.packets[id]
-	if s.linksSleep && u.host == nil { // a host has woken its link itself
+	if s.linksSleep && u.kind != hostNode { // a host has woken its link itself
 		now = s.wake(o, now)
 		p.noteWait(o, now)
 	}
@@ -135,21 +153,6 @@ func (o *port) endStall(now unit.Time) {
 	}
 }
 
-func (s *shard) creditsArrived(u *node, e sim.Event) {
-	l := &u.lanes[e.Port()*s.lanes+e.Lane()]
-	if s.dynamicVLs {
-		s.bindingOf(u, &u.ports[e.Port()], uint8(e.Lane())).bytes -= creditBytes(e)
-	}
-	o, wasShort := &u.ports[e.Port()], l.credits < s.links.fullWire
-	if s.hierarchical {
-		wasShort = s.sizeIfCredited(u, o, e.Lane(), s.links.fullWire) == 0
-	}
-	l.credits += creditBytes(e)
-	if wasShort || s.hierarchical {
-		s.laneReopened(o, l, e.Lane(), uint16(creditCause(e)), wasShort, e.At)
-	}
-}
-
 // laneReopened lets a port try a lane again. If it was stalled, that is put down
 // to cause, the port for which the lane's packets wait in the next switch.
 func (s *shard) laneReopened(o *port, l *lane, number int, cause uint16, wasShort bool, now unit.Time) {
@@ -164,13 +167,6 @@ func (s *shard) laneReopened(o *port, l *lane, number int, cause uint16, wasShor
 		o.endStall(now)
 	}
 	s.portsToArbitrate = append(s.portsToArbitrate, o.index)
-}
-
-// creditFor returns the event that gives back the room of a packet, and the
-// node that it goes to. Its time is counted from when the packet has left.
-func (u *node) creditFor(p *packet, cause uint16) (*node, sim.Event) {
-	in := &u.ports[p.in]
-	return in.peer, sim.NewEvent(in.link.Delay, creditEvent, int(in.peerPort), int(p.inLane), uint64(cause)<<creditBits|uint64(p.wire))
 }
 
 // addQueued counts bytes that have started to wait for a port.

@@ -71,7 +71,7 @@ func (s *shard) prefetchPeers(u *node) {
 func (s *shard) prefetchQueues(u *node) {
 	for i := range u.ports {
 		var head int32
-		if u.outputs != nil {
+		if u.kind != inputQueuedNode {
 			head = u.outputs[i*s.lanes].head
 		} else {
 			head = u.queues[u.ports[i].readingQueue].head

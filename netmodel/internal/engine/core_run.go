@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -54,13 +55,13 @@ func (n *Network) start(threads int) {
 	if !n.creditOnly {
 		n.measured.incidents = make([]model.Incidents, len(n.ports))
 	}
-	if c := n.config; c.Rate.Control == "ib-cc" && c.IBCC.Mode == "monitored" {
+	if n.behaviour.Marking == cc.FECNMarking && n.ibccMonitored {
 		n.measured.monitor = newIBCCMonitor(n)
 	}
 	n.partition(threads)
 	for i := range n.Topology().Hosts() {
 		if u := &n.nodes[i]; u.host.program != nil {
-			u.shard.post(u, sim.NewEvent(0, timerEvent, 0, startLane, 0))
+			u.shard.post(u, sim.NewEvent(0, hostTimerEvent, int(programOwner), startTimer, 0))
 		}
 	}
 }

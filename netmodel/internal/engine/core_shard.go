@@ -3,6 +3,7 @@ package engine
 import (
 	"math/bits"
 
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/internal/qos"
@@ -31,6 +32,8 @@ type shard struct {
 	freePackets  []int32
 	freeMessages []*message
 	freeFlows    []*flow
+	freeSenders  []cc.Sender
+	ccArguments  ccArguments
 
 	portsToArbitrate []uint16  // outputs of the current node to arbitrate at this instant
 	tiedArrivals     []int32   // packets that an output-queued switch has yet to admit at this instant
@@ -97,7 +100,7 @@ func (s *shard) runNode(u *node, end unit.Time) unit.Time {
 	if u.unordered {
 		return s.runBatch(u, end)
 	}
-	if u.host != nil {
+	if u.kind == hostNode {
 		s.prefetchHosts(u, end)
 	}
 	now, handled := u.next, 0
@@ -110,7 +113,7 @@ func (s *shard) runNode(u *node, end unit.Time) unit.Time {
 		s.arbitrateNode(u, now)
 	}
 	s.events += handled
-	u.next, u.unordered = now, handled >= s.minBatchEvents && u.host == nil && len(u.ports) <= maxBatchPorts
+	u.next, u.unordered = now, handled >= s.minBatchEvents && u.kind != hostNode && len(u.ports) <= maxBatchPorts
 	return now
 }
 
@@ -123,27 +126,6 @@ func (s *shard) post(to *node, e sim.Event) {
 	to.events = append(to.events, e)
 	if !to.unordered {
 		to.events.Raise(len(to.events)-1, e)
-	}
-}
-
-func (s *shard) sendCredit(to *node, e sim.Event) {
-	if to.shard == s {
-		s.applyCredit(to, e, s.start)
-	} else {
-		s.sendToShard(&remoteEvent{to: to, event: e})
-	}
-}
-
-// applyCredit gives credits to one of the shard's nodes. If the lane keeps room for a
-// full packet from start until their arrival, whatever it sends, nothing can
-// tell that they came early, so they are added at once. That spares an
-// uncongested network its credit events.
-func (s *shard) applyCredit(to *node, e sim.Event, start unit.Time) {
-	l := &to.lanes[e.Port()*s.lanes+e.Lane()]
-	if float64(l.credits-2*s.links.fullWire) > float64(e.At-start)*s.links.maxBytesPerPS {
-		l.credits += creditBytes(e)
-	} else {
-		s.post(to, e)
 	}
 }
 
@@ -163,12 +145,14 @@ func (s *shard) acceptRemote(p *remoteEvent, start unit.Time) {
 		s.applyCredit(p.to, p.event, start)
 	case signalEvent:
 		s.post(p.to, p.event)
-	default:
+	case arrivalEvent:
 		id := s.newPacket()
 		s.packets[id] = p.packet
 		if s.headers != nil {
 			s.headers[id] = p.header
 		}
 		s.post(p.to, p.event.WithArg(uint64(id)))
+	default:
+		panic("an event that belongs to one node has crossed to another shard")
 	}
 }

@@ -11,10 +11,13 @@ import (
 type signal uint8
 
 const (
-	pauseSignal   signal = iota
-	resumeSignal         // its value is the port for which the lane's packets wait most
-	isolateSignal        // its value is a flow's hash, or under FBICM a destination
-	releaseSignal        // under DVL, its value is the flow's hash
+	// These two belong to PFC.
+	pauseSignal  signal = iota
+	resumeSignal        // its value is the port for which the lane's packets wait most
+
+	// These two belong to the isolators, which give the value its meaning.
+	isolateSignal
+	releaseSignal
 )
 
 const signalValueBits = 32
@@ -26,7 +29,7 @@ func (s *shard) sendSignal(u *node, input uint16, kind signal, lane uint8, value
 	// A picosecond apart, signals keep their order.
 	back.extra.lastSignalAt = max(min(max(now, back.freeAt), now+back.link.FullTime)+back.link.SignalTime, back.extra.lastSignalAt+1)
 	at := back.extra.lastSignalAt + back.link.Delay
-	if kind <= resumeSignal {
+	if kind == pauseSignal || kind == resumeSignal {
 		at += s.net.config.PFC.Response
 	}
 	e := sim.NewEvent(at, signalEvent, int(back.peerPort), int(lane), uint64(kind)<<signalValueBits|uint64(value))
@@ -37,24 +40,21 @@ func (s *shard) sendSignal(u *node, input uint16, kind signal, lane uint8, value
 	}
 }
 
+// signalArrived hands a signal to its owner at the upstream port.
 func (s *shard) signalArrived(u *node, e sim.Event) {
-	o, l, value := &u.ports[e.Port()], &u.lanes[e.Port()*s.lanes+e.Lane()], uint32(e.Arg())
-	switch kind := signal(e.Arg() >> signalValueBits); {
-	case kind == pauseSignal:
-		l.credits = 0
-		incidents := s.incidents(o, e.At)
-		incidents.Pauses++
-		if e.Lane() >= s.plan.ordinary {
-			incidents.CongestingPauses++
+	o, kind, value := &u.ports[e.Port()], signal(e.Arg()>>signalValueBits), uint32(e.Arg())
+	switch kind {
+	case pauseSignal:
+		s.pauseArrived(u, o, e.Lane(), e.At)
+	case resumeSignal:
+		s.resumeArrived(u, o, e.Lane(), uint16(value), e.At)
+	case isolateSignal, releaseSignal:
+		if u.kind == hostNode {
+			u.host.transport.isolator.signal(o, kind, uint8(e.Lane()), value)
+		} else {
+			u.isolator.signal(o, kind, uint8(e.Lane()), value, e.At)
 		}
-	case kind == resumeSignal:
-		l.credits = unlimitedCredits
-		s.laneReopened(o, l, e.Lane(), uint16(value), true, e.At)
-	case u.host != nil:
-		u.host.transport.isolate(o, kind, uint8(e.Lane()), value)
-	case u.lines != nil:
-		u.lines.outputs[e.Port()].lanes.take(kind, uint8(e.Lane()), int32(value))
 	default:
-		s.notified(u, o, kind, value, e.At)
+		panic("unknown signal")
 	}
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
-	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -38,7 +37,7 @@ type coreTask struct {
 	slot    int32 // to wake after a chore without a message
 }
 
-// What a coreEvent is about, as named in its lane. The argument of the first four is the core.
+// The timers of coreOwner. The argument of the first four is the core.
 const (
 	taskOver = iota
 	copyDue
@@ -137,7 +136,7 @@ func (h *Host) endTask(index int32) {
 		h.beginFirst(index, &c.own)
 	} else if c.arrived.Len() > 0 && !c.polling {
 		c.polling = true
-		h.node.events.Push(sim.NewEvent(h.now, timerEvent, 0, pollLane, uint64(index)))
+		h.setHostTimer(h.now, programOwner, pollTimer, index)
 	}
 	m := job.message
 	if m == nil {
@@ -172,7 +171,7 @@ func (h *Host) startDelay(m *message) {
 }
 
 func (h *Host) setCoreTimer(at unit.Time, about int, index int32) {
-	h.node.events.Push(sim.NewEvent(at, coreEvent, 0, about, uint64(index)))
+	h.setHostTimer(at, coreOwner, about, index)
 }
 
 func (h *Host) coreTimerDue(about int, index int32) {
@@ -190,5 +189,7 @@ func (h *Host) coreTimerDue(about int, index int32) {
 		h.arriveWithinHost(h.cores[index].staying.pop())
 	case delayOver:
 		h.reachAdapter(h.cores[index].leaving.pop())
+	default:
+		panic("unknown timer of a core")
 	}
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
-	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -54,8 +53,8 @@ func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 		return cost.Send
 	}
 	c := s.net.config
-	if c.Transport.Flow != "" {
-		m.Connected = c.Transport.Flow == "pair"
+	if scope := s.net.flowScope; scope != senderDecides {
+		m.Connected = scope == flowPerPair
 	}
 	if h.throttle != nil && !m.Handshake {
 		m.SlotWait = -1
@@ -116,12 +115,25 @@ func (h *Host) releaseSender(m *message, at unit.Time) {
 	h.WakeAt(at, m.Slot)
 }
 
-// What a postedEvent is about, as named in its lane.
+// The timers of handoverOwner.
 const (
 	latencyOver = iota
 	handedOver
 	serviceOver
 )
+
+func (h *Host) handoverTimerDue(timer int) {
+	switch timer {
+	case latencyOver:
+		h.reachAdapter(h.posted.pop())
+	case handedOver:
+		h.throttle.offer(h.throttle.handedOff.pop())
+	case serviceOver:
+		h.endService()
+	default:
+		panic("unknown timer of the handover")
+	}
+}
 
 // post starts a message's delay. Messages that leave the host and pay no costs all wait host.latency, so one FIFO serves them.
 func (h *Host) post(m *message) {
@@ -132,7 +144,7 @@ func (h *Host) post(m *message) {
 		h.reachAdapter(m)
 	default:
 		h.posted.push(m)
-		h.node.events.Push(sim.NewEvent(h.now+m.delay, postedEvent, 0, latencyOver, 0))
+		h.setHostTimer(h.now+m.delay, handoverOwner, latencyOver, 0)
 	}
 }
 
@@ -154,7 +166,7 @@ func (h *Host) beginService() {
 	if h.throttle != nil {
 		length += h.throttle.penalty()
 	}
-	h.node.events.Push(sim.NewEvent(h.now.Plus(length), postedEvent, 0, serviceOver, 0))
+	h.setHostTimer(h.now.Plus(length), handoverOwner, serviceOver, 0)
 }
 
 func (h *Host) endService() {

@@ -50,44 +50,67 @@ func (h *Host) Thread() int { return h.node.shard.index }
 // WakeAt sets a timer for a slot. A time in the past means now.
 func (h *Host) WakeAt(t unit.Time, slot int) {
 	h.node.shard.pending++
-	h.node.events.Push(sim.NewEvent(min(max(t, h.now), unit.MaxTime), timerEvent, 0, 0, uint64(slot)))
+	h.setHostTimer(min(max(t, h.now), unit.MaxTime), programOwner, slotTimer, int32(slot))
 }
 
-func (h *Host) apply(e sim.Event) {
+// setHostTimer queues an event for one part of the host. The meanings of timer and arg are that owner's.
+func (h *Host) setHostTimer(at unit.Time, owner hostTimerOwner, timer int, arg int32) {
+	h.node.events.Push(sim.NewEvent(at, hostTimerEvent, int(owner), timer, uint64(arg)))
+}
+
+// handleEvent takes any event of a host but a credit.
+func (h *Host) handleEvent(e sim.Event) {
 	h.now = e.At
 	switch e.Kind() {
 	case arrivalEvent:
 		h.active = e.At
 		h.receivePacket(int32(e.Arg()), e.Port() == lostPort)
-	case signalEvent:
-		h.node.shard.signalArrived(h.node, e)
-	case policyEvent:
-		h.transport.timerDue(e.Lane(), int32(e.Arg()))
 	case sentEvent:
 		h.node.ports[e.Port()].sentEventQueued = false
-	case coreEvent:
-		h.coreTimerDue(e.Lane(), int32(e.Arg()))
-	case postedEvent:
-		switch e.Lane() {
-		case latencyOver:
-			h.reachAdapter(h.posted.pop())
-		case handedOver:
-			h.throttle.offer(h.throttle.handedOff.pop())
-		default:
-			h.endService()
-		}
-	case timerEvent:
-		if e.Lane() == pollLane {
-			h.poll(int32(e.Arg()))
-			return
-		}
-		h.called = e.At
-		if e.Lane() == startLane {
-			h.program.Start(h)
-			return
-		}
+	case signalEvent:
+		h.node.shard.signalArrived(h.node, e)
+	case hostTimerEvent:
+		h.timerDue(hostTimerOwner(e.Port()), e.Lane(), int32(e.Arg()))
+	default:
+		panic("a host got an event that is for a switch")
+	}
+}
+
+func (h *Host) timerDue(owner hostTimerOwner, timer int, arg int32) {
+	switch owner {
+	case coreOwner:
+		h.coreTimerDue(timer, arg)
+	case handoverOwner:
+		h.handoverTimerDue(timer)
+	case transportOwner:
+		h.transport.timerDue(timer, arg)
+	case programOwner:
+		h.programTimerDue(timer, arg)
+	default:
+		panic("unknown owner of a host's timer")
+	}
+}
+
+// The timers of programOwner.
+const (
+	slotTimer  = iota // the argument is the slot to wake
+	startTimer        // the program starts
+	pollTimer         // the argument is a core, which looks at what has arrived once its task has had its turn
+)
+
+func (h *Host) programTimerDue(timer int, arg int32) {
+	switch timer {
+	case slotTimer:
+		h.called = h.now
 		h.node.shard.pending--
-		h.program.Wake(h, int(e.Arg()))
+		h.program.Wake(h, int(arg))
+	case startTimer:
+		h.called = h.now
+		h.program.Start(h)
+	case pollTimer:
+		h.poll(arg)
+	default:
+		panic("unknown timer of a program")
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
-	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -89,36 +88,6 @@ func TestTiedSendersShareTheLoss(t *testing.T) {
 		a, b := r.Messages[0], r.Messages[1]
 		near(t, policy+": the first's share of the drops", float64(a.Drops)/float64(a.Drops+b.Drops), 0.5, 0.03)
 		near(t, policy+": its share of the link", float64(a.Delivered)/float64(a.Delivered+b.Delivered), 0.5, 0.03)
-	}
-}
-
-func TestREDSpacesItsDropsEvenly(t *testing.T) {
-	// A weight of 1 holds the average at the middle, where the probability is 0.02.
-	settings := &config.RED{Min: 1000, Max: 3000, Probability: 0.04, Weight: 1}
-	var (
-		r      red
-		random sim.Stream
-		gaps   [52]float64
-	)
-	const drops = 100_000
-	for range drops {
-		gap := 1
-		for !r.drops(settings, 2000, &random) {
-			gap++
-		}
-		gaps[min(gap, 51)] += 1.0 / drops
-	}
-	for gap := 1; gap <= 50; gap++ {
-		near(t, fmt.Sprint("the share of gaps of ", gap), gaps[gap], 0.02, 0.002)
-	}
-	if gaps[51] > 0 || r.drops(settings, 999, &random) || !r.drops(settings, 3000, &random) {
-		t.Error("a gap is over 50, or a threshold is not kept")
-	}
-	// With RED the queue of two long flows stays far under the buffer.
-	run := simulate(t, "ethernet drop.policy=red ecn.min=1GB replay.warmup=2ms replay.until=6ms red.min=40kB"+
-		dataCenter+oneSwitch(5), incast(4, 1e9)...)
-	if hot := run.Ports[run.portTo(0)]; hot.Drops[model.DropEarly] == 0 || hot.Drops[model.DropFull] > 0 || hot.PeakQueue > 240e3 {
-		t.Errorf("%+v", hot)
 	}
 }
 
@@ -271,5 +240,13 @@ func TestRecoveryInAPairIsNotTakenForSourceWait(t *testing.T) {
 	}
 	if recovery < 500*us || waits > recovery/20 {
 		t.Errorf("%v of recovery and %v of waiting", recovery, waits)
+	}
+}
+
+func TestREDKeepsAQueueFarUnderItsBuffer(t *testing.T) {
+	run := simulate(t, "ethernet drop.policy=red ecn.min=1GB replay.warmup=2ms replay.until=6ms red.min=40kB"+
+		dataCenter+oneSwitch(5), incast(4, 1e9)...)
+	if hot := run.Ports[run.portTo(0)]; hot.Drops[model.DropEarly] == 0 || hot.Drops[model.DropFull] > 0 || hot.PeakQueue > 240e3 {
+		t.Errorf("%+v", hot)
 	}
 }

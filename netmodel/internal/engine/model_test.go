@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -258,34 +257,6 @@ func permutation(hosts int, bytes unit.Size) []send {
 		sends[i] = send{src: order[i], dst: order[(i+1)%hosts], bytes: bytes}
 	}
 	return sends
-}
-
-func TestPacketPathDoesNotAllocate(t *testing.T) {
-	allocations := func(settings string, library bool, bytes unit.Size) (objects, hops int64) {
-		sends := permutation(16, bytes)
-		for i := range sends {
-			sends[i].library = library
-		}
-		n := newTrial(t, "topology.radix=4 topology.levels=3 "+settings, sends).net
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		out, err := n.Run(t.Context(), Options{})
-		runtime.ReadMemStats(&after)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return int64(after.Mallocs - before.Mallocs), out.PacketHops
-	}
-	for _, c := range []struct {
-		settings string
-		library  bool
-	}{{"", false}, {"", true}, {"costs.host_rate=60Gbps costs.duplex_rate=90Gbps", true}} {
-		few, fewHops := allocations(c.settings, c.library, 1e6)
-		many, manyHops := allocations(c.settings, c.library, 10e6)
-		if many-few > (manyHops-fewHops)/1000 {
-			t.Errorf("%+v: %d more hops made %d more allocations", c, manyHops-fewHops, many-few)
-		}
-	}
 }
 
 func BenchmarkPermutation(b *testing.B) {

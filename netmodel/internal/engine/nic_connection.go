@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"github.com/vefkit/vefkit/netmodel/internal/rate"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -20,12 +19,10 @@ func (m *message) joinsConnection() bool { return m.Connected && !m.Handshake }
 // it has messages to send or to be acknowledged, since an alltoall makes connections in the square of its ranks.
 type connection struct {
 	// The sender's. While there is a flow, that has the fields after it.
-	flow      *flow
-	pacer     rate.Pacer
-	window    *rate.DCTCP
-	notBefore unit.Time
-	rto       unit.Time
-	nextSeq   int64 // its packets are numbered on from flow to flow
+	flow    *flow
+	control rateControl
+	rto     unit.Time
+	nextSeq int64 // its packets are numbered on from flow to flow
 
 	// The receiver's.
 	nextCNPAt    unit.Time // no CNP goes before this
@@ -36,7 +33,8 @@ type connection struct {
 func (t *transport) flowOf(m *message) *flow {
 	if !m.joinsConnection() {
 		f := t.newFlow(m)
-		t.startControl(f)
+		t.startRateControl(f, m.mtu)
+		t.drawRTO(f)
 		return f
 	}
 	if t.connections == nil {
@@ -47,34 +45,31 @@ func (t *transport) flowOf(m *message) *flow {
 	case c == nil:
 		c = &connection{flow: t.newFlow(m)}
 		t.connections[m.pair()], c.flow.connection = c, c
-		t.startControl(c.flow)
+		t.startRateControl(c.flow, m.mtu)
+		t.drawRTO(c.flow)
 	case c.flow == nil:
-		c.resume(t.newFlow(m))
+		t.resume(c, m)
 	}
 	return c.flow
 }
 
-// suspend takes over the state of a flow that has nothing left.
-func (c *connection) suspend(f *flow) {
-	c.flow, c.pacer, c.window, c.notBefore, c.rto, c.nextSeq = nil, f.pacer, f.window, f.notBefore, f.rto, f.endSeq
+// suspend has a connection take over the state of its flow, which has nothing left to send or to be acknowledged.
+func (t *transport) suspend(f *flow) {
+	c := f.connection
+	c.flow, c.rto, c.nextSeq = nil, f.rto, f.endSeq
+	if !t.ownsControl(f) {
+		c.control = f.control
+	}
 }
 
-// resume has a new flow go on where the last one ended.
-func (c *connection) resume(f *flow) {
+// resume gives an idle connection a new flow for message m, which goes on where the last flow ended.
+func (t *transport) resume(c *connection, m *message) {
+	f := t.newFlow(m)
 	c.flow, f.connection = f, c
-	f.pacer, f.window, f.notBefore, f.rto = c.pacer, c.window, c.notBefore, c.rto
+	f.control, f.rto = c.control, c.rto
 	f.nextSeq, f.endSeq, f.acked, f.received = c.nextSeq, c.nextSeq, ring.SetBelow(c.nextSeq), ring.SetBelow(c.nextSeq)
-}
-
-// currentPacer returns where the pacer is that a notification for the flow is meant for. That may come after the flow has ended.
-func (f *flow) currentPacer() *rate.Pacer {
-	switch c := f.connection; {
-	case c == nil:
-		return &f.pacer
-	case c.flow == nil:
-		return &c.pacer
-	default:
-		return &c.flow.pacer
+	if t.ownsControl(f) {
+		t.startRateControl(f, m.mtu)
 	}
 }
 

@@ -1,17 +1,19 @@
 package engine
 
 import (
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 type receiver struct {
-	received  ring.Set
-	count     int64     // of marks, or under NDP of pulls, for the replies
-	nextCNPAt unit.Time // no CNP goes before this; a connection has its own
+	received ring.Set
+	// Every reply carries these two counts, so that a lost reply loses nothing. They may wrap around.
+	marksSeen, grantsSent uint32
+	nextCNPAt             unit.Time // no CNP goes before this; a connection has its own
 
-	owed   int64    // pulls
-	latest *message // for replies to point to; an old one would keep all that follow it in memory
+	ccState cc.FlowState
+	latest  *message // for replies to point to; an old one would keep all that follow it in memory
 }
 
 // receive takes any packet that has reached the host.
@@ -23,14 +25,17 @@ func (t *transport) receive(id int32) {
 		t.receiveData(f, id)
 		return
 	case cnpPacket:
-		t.notify(f)
+		t.cnpArrived(p.message)
 	case completionPacket:
 		t.throttle.complete(p.message)
-	default:
-		t.takeReply(f, p, &s.headers[id])
-		if f.isUnreferenced(p) {
-			s.recycle(f, p.message)
+	case ackPacket, nackPacket, grantPacket:
+		h := &s.headers[id]
+		t.takeReply(f, p, h)
+		if f.isUnreferenced(p, h) {
+			s.recycle(f, p.message, t.ownsControl(f))
 		}
+	default:
+		panic("unknown kind of packet")
 	}
 	s.freePacket(id)
 }
@@ -59,49 +64,36 @@ func (t *transport) receiveData(f *flow, id int32) {
 	p, h := s.packets[id], s.headers[id]
 	m, whole, expected := p.message, p.kind == dataPacket, f.received.Floor()
 	m.count(&p, !whole)
-	fresh := whole && (!r.recovers || (r.selective || h.seq == expected) && f.received.Add(h.seq))
+	fresh := whole && (r.recovery == noRecovery || (r.recovery == selectiveRecovery || h.seq == expected) && f.received.Add(h.seq))
 
 	marked := whole && p.flags&markedFlag != 0
-	if marked && !r.ndp {
-		f.count++
+	if marked {
+		f.marksSeen++
 	}
 	f.latest = m
-	if r.ndp && (!whole || p.flags&wantsPullFlag != 0) {
-		t.owePull(f)
+	var asked cc.Reply
+	if t.ccReceiver != nil {
+		asked = t.reportData(f, marked, !whole, h.wantsGrant)
+		s.headers[id].moreFollows = asked.CNP || f.ccState.Owed > 0
 	}
 	switch {
-	case !r.recovers:
+	case r.recovery == noRecovery:
 		s.freePacket(id)
 	case !whole:
 		t.reply(f, id, nackPacket, h.seq)
-	case !r.selective && h.seq > expected:
+	case r.recovery == goBackN && h.seq > expected:
 		t.reply(f, id, nackPacket, expected)
-	case p.flags&wantsAckFlag != 0 || h.seq != expected || f.received.Floor() > expected+1:
+	case h.wantsAck || asked.Grants > 0 || h.seq != expected || f.received.Floor() > expected+1:
 		t.reply(f, id, ackPacket, h.seq)
 	default:
 		s.freePacket(id)
 	}
-	if marked && r.paced {
-		t.notifySender(f)
+	if asked.CNP {
+		t.sendCNP(f)
 	}
 	if fresh {
 		t.takePayload(m, &p, &h)
 	}
-}
-
-// notifySender answers a mark with a BECN, or with a CNP unless the last one is recent.
-func (t *transport) notifySender(f *flow) {
-	quietTo := &f.nextCNPAt
-	if f.connection != nil {
-		quietTo = &f.connection.nextCNPAt
-	}
-	if t.now < *quietTo {
-		return
-	}
-	if t.rules.Rate.Control == "dcqcn" {
-		*quietTo = t.now + t.rules.DCQCN.CNPInterval
-	}
-	t.reply(f, t.shard.newPacket(), cnpPacket, 0)
 }
 
 // reply makes a packet, whose header keeps its time of sending, into a control packet, and sends it.
@@ -112,7 +104,8 @@ func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 	}
 	h := &s.headers[id]
 	h.readyAtPlusOne = 0
-	h.seq, h.cumAck, h.sackBits, h.count = seq, f.received.Floor(), f.received.Word(seq), f.count
+	h.seq, h.cumAck, h.sackBits = seq, f.received.Floor(), f.received.Word(seq)
+	h.marks, h.grants = f.marksSeen, f.grantsSent
 	s.sendControl(t.node, t.portTo(int(f.src), f.hash), id, t.now)
 }
 
@@ -145,46 +138,10 @@ func (t *transport) takePayload(m *message, p *packet, h *transportHeader) {
 				held.WorstPort = m.WorstPort
 			}
 		}
-		if t.throttle != nil && !t.rules.recovers && !held.Handshake { // otherwise an ACK says so
+		if t.throttle != nil && t.rules.recovery == noRecovery && !held.Handshake { // otherwise an ACK says so
 			held.flow.latest = held
 			t.reply(held.flow, s.newPacket(), completionPacket, 0)
 		}
 		t.arrive(held)
 	}
-}
-
-// owePull lets the sender send one more packet. Pulls leave no faster than the link
-// could bring those packets; one that can go at once rides on the reply.
-func (t *transport) owePull(f *flow) {
-	if t.pullers.Len() == 0 && t.now >= t.pullAt {
-		f.count++
-		t.pullAt = t.now + t.packetTime(&t.node.ports[0], f.latest)
-		return
-	}
-	f.owed++
-	if f.owed == 1 {
-		t.pullers.Push(f)
-	}
-	t.setPullTimer()
-}
-
-func (t *transport) setPullTimer() {
-	if !t.pullTimer && t.pullers.Len() > 0 {
-		t.pullTimer = true
-		t.setTimer(t.pullAt, pullTimer, 0)
-	}
-}
-
-// pullNext serves the flows that are owed pulls in turn.
-func (t *transport) pullNext() {
-	f := *t.pullers.At(0)
-	t.pullers.Pop()
-	f.owed--
-	if f.owed > 0 {
-		t.pullers.Push(f)
-	}
-	f.count++
-	t.pullAt = t.now + t.packetTime(&t.node.ports[0], f.latest)
-	t.reply(f, t.shard.newPacket(), grantPacket, 0)
-	t.setPullTimer()
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"math/bits"
 
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -18,42 +19,26 @@ func (f *flow) nextLost() int64 {
 }
 
 // track notes a packet that is being sent, and decides what it asks of the receiver.
-func (t *transport) track(f *flow, p *packet, seq int64, share unit.Size, mustAsk bool, now unit.Time) {
+func (t *transport) track(f *flow, p *packet, h *transportHeader, share unit.Size, mustAsk bool) {
 	r := t.rules
-	if p.flags&resentFlag != 0 {
-		f.lost--
-	} else {
+	if p.flags&resentFlag == 0 {
 		f.sent.Push(sentPacket{})
 	}
 	f.bytesInFlight += share
 	f.unrequestedPackets++
-	if mustAsk || r.ndp || f.unrequestedPackets >= r.Transport.AckEvery || f.bytesInFlight+r.Packet.MTU > f.limit(r) {
-		p.flags |= wantsAckFlag
+	if mustAsk || f.unrequestedPackets >= r.ackEvery || f.isWindowFull(r) {
+		h.wantsAck = true
 		f.unrequestedBytes, f.unrequestedPackets = 0, 0
 	} else {
 		f.unrequestedBytes += share
 	}
-	if r.ndp {
-		f.pulls = max(f.pulls-1, 0)
-		if f.lost+f.endSeq-f.nextSeq > f.pulls+f.expected {
-			p.flags |= wantsPullFlag
-			f.expected++
-		}
-	}
-	*f.at(seq) = sentPacket{message: p.message, sentAt: now, wantsPull: p.flags&wantsPullFlag != 0}
-	if r.selective && f.rto != 0 {
-		f.sendLog.Push(sendLogEntry{seq, now})
+	*f.at(h.seq) = sentPacket{message: p.message, sentAt: h.sentAt, wantsGrant: h.wantsGrant}
+	if r.recovery == selectiveRecovery && f.rto != 0 {
+		f.sendLog.Push(sendLogEntry{h.seq, h.sentAt})
 	}
 	if f.rtoDeadline == 0 {
 		t.restartRTO(f)
 	}
-}
-
-// renewFirstWindow lets a flow under NDP send unasked what it lacks of its window.
-// It gets no more than it has packets for, or it would resend without being pulled.
-func (f *flow) renewFirstWindow(r *transportRules) {
-	window := max(int64(r.Transport.Window/f.newest.mtu), 1)
-	f.pulls = max(f.pulls, min(window-max(f.expected, int64(f.sent.Len())-f.lost), f.endSeq-f.nextSeq-max(f.expected, 0)))
 }
 
 // takeReply handles an ACK, a NACK or a pull at the sender.
@@ -61,30 +46,35 @@ func (t *transport) takeReply(f *flow, p *packet, h *transportHeader) {
 	if f.failed || f.oldest == nil {
 		return
 	}
-	news := max(h.count-f.counted, 0)
-	f.counted += news
-	if t.rules.ndp {
-		f.pulls, f.expected = f.pulls+news, f.expected-news
+	marks, grants := advanceCount(&f.marksHeard, h.marks), advanceCount(&f.grantsHeard, h.grants)
+	alive := grants > 0
+	if alive && f.control.sender != nil {
+		f.control.sender.OnGrant(&f.control.limits, grants)
 	}
-	alive := t.rules.ndp && news > 0
 	if p.kind != grantPacket {
 		packets, bytes := t.acknowledgeAll(f, h)
-		if f.window != nil {
-			f.window.Acknowledge(h.seq, f.nextSeq, packets, news, bytes)
-		}
+		t.reportAck(f, h, packets, bytes, marks)
 		if packets > 0 {
 			f.rewinds = 0
 			t.endBackOff(f)
 		}
 		alive = t.findLosses(f, p.kind, h.seq, h.sentAt) || packets > 0 || alive
 	}
-	if t.rules.ndp && f.connection != nil { // the last packets of an earlier message asked for no pull
-		f.renewFirstWindow(t.rules)
+	if f.connection != nil {
+		t.reportBacklog(f)
 	}
 	if alive {
 		t.restartRTO(f)
 	}
 	t.enqueueFlow(f)
+}
+
+// advanceCount moves a count that may wrap around up to the value in a reply, and returns by how much. A reply
+// that another has overtaken brings no news.
+func advanceCount(heard *uint32, inReply uint32) int64 {
+	news := max(int32(inReply-*heard), 0)
+	*heard += uint32(news)
+	return int64(news)
 }
 
 // acknowledgeAll takes in what a reply says has arrived, and returns how much of it is news.
@@ -136,7 +126,7 @@ func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echo unit.T
 				if c.at >= echo-t.rules.reorderWindow {
 					break
 				}
-				t.inferLoss(f, c.seq)
+				t.lose(f, c.seq, cc.Inferred)
 			}
 		}
 		return false
@@ -146,19 +136,17 @@ func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echo unit.T
 		return false
 	case f.rewinds == maxRewinds && f.rto != 0:
 		return false
-	case !t.rules.selective:
+	case t.rules.recovery == goBackN:
 		f.rewinds++
 		t.loseFrom(f, seq)
 		return true
-	case !f.at(seq).wantsPull: // the receiver pulls for every header
-		f.expected++
 	}
-	t.lose(f, seq)
+	t.lose(f, seq, cc.Nacked)
 	return true
 }
 
 // lose marks a packet that is in flight to be sent again.
-func (t *transport) lose(f *flow, seq int64) {
+func (t *transport) lose(f *flow, seq int64, cause cc.LossCause) {
 	sent := f.at(seq)
 	sent.lost = true
 	if f.lost == 0 || seq < f.firstLost {
@@ -166,25 +154,13 @@ func (t *transport) lose(f *flow, seq int64) {
 	}
 	f.lost++
 	f.bytesInFlight -= t.rules.windowBytes(sent.message.payload(seq))
-	if f.window != nil {
-		f.window.Lose(seq, f.nextSeq)
-	}
-}
-
-// inferLoss is lose for a packet that the receiver never saw, and so will not pull for.
-func (t *transport) inferLoss(f *flow, seq int64) {
-	f.guessed = true
-	f.pulls++
-	if f.at(seq).wantsPull {
-		f.expected--
-	}
-	t.lose(f, seq)
+	t.reportLoss(f, cause, seq, sent.wantsGrant)
 }
 
 func (t *transport) loseFrom(f *flow, seq int64) {
 	for ; seq < f.nextSeq; seq++ {
 		if f.inFlight(seq) {
-			t.inferLoss(f, seq)
+			t.lose(f, seq, cc.Inferred)
 		}
 	}
 	f.unrequestedBytes, f.unrequestedPackets = 0, 0
@@ -193,10 +169,9 @@ func (t *transport) loseFrom(f *flow, seq int64) {
 // restartRTO sets the deadline for the next reply, if one is awaited. Events are
 // not withdrawn: one that comes before the deadline sets the next.
 func (t *transport) restartRTO(f *flow) {
-	// Pulls may take long to come, so they are timed only where they can fail to.
-	pulled := t.rules.ndp && (t.rules.linksLose || f.guessed) && f.pulls == 0 && (f.lost > 0 || f.current != nil)
+	awaitsGrant := f.control.limits.AwaitsGrant && f.hasPacket()
 	f.rtoDeadline = 0
-	if f.rto == 0 || f.bytesInFlight <= f.unrequestedBytes && !pulled {
+	if f.rto == 0 || f.bytesInFlight <= f.unrequestedBytes && !awaitsGrant {
 		return
 	}
 	f.rtoDeadline = min(t.now+f.rto, unit.MaxTime)
@@ -222,16 +197,13 @@ func (t *transport) rtoTimerDue(f *flow) {
 	t.shard.delivered.Timeouts++
 	f.rtoDeadline, f.rewinds = 0, 0
 	f.timeouts++
-	if int(f.timeouts) > t.rules.Transport.Retries {
+	if int(f.timeouts) > t.rules.retries {
 		t.giveUp(f)
 		return
 	}
 	t.drawRTO(f)
 	t.loseFrom(f, f.acked.Floor())
-	f.pulls, f.expected = max(f.pulls, 1), 0
-	if f.window != nil {
-		f.window.TimeOut(f.nextSeq)
-	}
+	t.reportLoss(f, cc.TimedOut, 0, false)
 	t.enqueueFlow(f)
 }
 

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"github.com/vefkit/vefkit/netmodel/config"
-	"github.com/vefkit/vefkit/netmodel/internal/rate"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -36,25 +34,18 @@ type sender struct {
 	lastNew       unit.Time // when the last of those was sent, or could have been
 	resentBetween bool
 
-	pacer                  rate.Pacer // nil until the rate is cut
-	notBefore, paceTimerAt unit.Time
-	window                 *rate.DCTCP
-	counted                int64 // the receiver's count of marks or pulls, as last heard
-
-	// Under NDP: the packets that may be sent, and the pulls that are yet to come. That
-	// is never too many, and is negative while a pull has overtaken its NACK.
-	pulls, expected int64
-	// guessed means that it has taken a packet for lost. If that arrived after all, the copy that asked
-	// for a pull may be the lost one, and expected is then too many.
-	guessed bool
+	control     rateControl
+	paceTimerAt unit.Time // of the last timer that was set for control.limits.NextSend
+	// The receiver's counts of marks and grants, as last heard.
+	marksHeard, grantsHeard uint32
 }
 
 // A sentPacket is one that has been sent, and is not under the floor of acknowledged ones.
 type sentPacket struct {
-	message   *message
-	sentAt    unit.Time // last
-	lost      bool      // and not yet sent again
-	wantsPull bool
+	message    *message
+	sentAt     unit.Time // last
+	lost       bool      // and not yet sent again
+	wantsGrant bool
 }
 
 // recovery is what a sender knows of its packets.
@@ -95,18 +86,6 @@ func (t *transport) newFlow(m *message) *flow {
 	return f
 }
 
-// startControl gives a flow its first window, rate and timeout.
-func (t *transport) startControl(f *flow) {
-	r := t.rules
-	if r.dctcp {
-		f.window = rate.NewDCTCP(r.Config)
-	}
-	if r.Rate.Control == "ib-cc" && r.IBCC.MinIndex > 0 {
-		f.pacer = rate.NewIBCC(&r.IBCC)
-	}
-	t.drawRTO(f)
-}
-
 func (f *flow) append(m *message, now unit.Time) {
 	m.flow, m.firstSeq = f, f.endSeq
 	f.endSeq += m.packetsDue
@@ -139,30 +118,24 @@ func (f *flow) nextPacket() (m *message, seq int64) {
 
 // windowBytes returns how much of the window a packet takes.
 func (r *transportRules) windowBytes(payload unit.Size) unit.Size {
-	return max(payload, min(r.Packet.Header, r.Packet.MTU), 1)
-}
-
-// limit returns the flow's window.
-func (f *flow) limit(r *transportRules) unit.Size {
-	switch {
-	case f.window != nil:
-		return f.window.Window()
-	case r.Transport.Window <= 0 || r.ndp:
-		return unlimitedCredits
-	}
-	return r.Transport.Window
+	return max(payload, r.leastBytes)
 }
 
 // canSend reports whether the flow has a packet, and leave to send it. A window
 // that has shrunk still lets one out to ask for the ACK that will open it.
 func (f *flow) canSend(r *transportRules) bool {
-	switch {
-	case f.failed || f.lost == 0 && f.current == nil:
+	if !f.hasPacket() || f.failed || f.control.limits.Grants <= 0 {
 		return false
-	case r.ndp: // with no pull to come, it must send to ask for one
-		return f.pulls > 0 || f.expected <= 0
 	}
-	return f.bytesInFlight == 0 || f.unrequestedBytes > 0 || f.bytesInFlight+r.Packet.MTU <= f.limit(r)
+	return f.bytesInFlight == 0 || f.unrequestedBytes > 0 || !f.isWindowFull(r)
+}
+
+// hasPacket reports whether the flow has a packet to send, new or lost.
+func (f *flow) hasPacket() bool { return f.lost > 0 || f.current != nil }
+
+// isWindowFull reports whether the window has no room for another full packet.
+func (f *flow) isWindowFull(r *transportRules) bool {
+	return f.bytesInFlight+r.mtu > f.control.limits.Window
 }
 
 // send starts a flow's next packet, and reports whether it had the credits.
@@ -194,6 +167,7 @@ func (t *transport) send(f *flow, lane int) bool {
 	}
 	if again {
 		p.flags |= resentFlag
+		f.lost--
 		s.delivered.Retransmits++
 		f.resentBetween = true
 		if m == f.current {
@@ -204,16 +178,17 @@ func (t *transport) send(f *flow, lane int) bool {
 	} else {
 		recovering += t.sendNew(f, payload, last, now)
 	}
-	s.headers[id] = transportHeader{seq: seq, sentAt: now, recoveryDelay: recovering}
-	if r.recovers {
-		t.track(f, p, seq, r.windowBytes(payload), again || last, now)
+	h := &s.headers[id]
+	*h = transportHeader{seq: seq, sentAt: now, recoveryDelay: recovering}
+	if f.control.sender != nil {
+		h.wantsGrant = t.reportSend(f, wire, now)
+	}
+	if r.recovery != noRecovery {
+		t.track(f, p, h, r.windowBytes(payload), again || last)
 	}
 	s.transmit(u, o, l, id, now)
 	f.packetsSent = min(f.packetsSent+1, 2)
 
-	if f.pacer != nil {
-		f.notBefore = now + f.pacer.Send(t.now, wire, o.freeAt-now)
-	}
 	if t.bus != nil && m.charged {
 		t.bus.pace(payload, now)
 	}
@@ -227,7 +202,7 @@ func (t *transport) send(f *flow, lane int) bool {
 	if !t.maySendNow(f) {
 		t.dequeueFlow(o, lane)
 	}
-	if last && !r.recovers {
+	if last && r.recovery == noRecovery {
 		t.retire(f)
 	}
 	return true
@@ -267,26 +242,13 @@ func (t *transport) retire(f *flow) {
 		return
 	}
 	t.endBackOff(f)
-	f.connection.suspend(f)
-}
-
-// notify takes a CNP or a BECN.
-func (t *transport) notify(f *flow) {
-	pacer := f.currentPacer()
-	switch r := t.rules; {
-	case *pacer != nil:
-	case r.Rate.Control == "dcqcn":
-		*pacer = rate.NewDCQCN(&r.DCQCN, f.out.link.Rate)
-	default:
-		*pacer = rate.NewIBCC(&r.IBCC)
-	}
-	(*pacer).Notify(t.now)
+	t.suspend(f)
 }
 
 // drawRTO doubles the timeout for each since the last progress, up to ten
 // times, and adds up to half again so that flows do not retry in step.
 func (t *transport) drawRTO(f *flow) {
-	if base := t.rules.Transport.Timeout; t.rules.recovers && base != config.Off {
+	if base := t.rules.baseRTO; base != 0 {
 		f.rto = unit.Time(float64(base<<min(f.timeouts, 10)) * (1 + t.node.random.Float()/2))
 	}
 }

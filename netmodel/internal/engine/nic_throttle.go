@@ -3,7 +3,6 @@ package engine
 import (
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
-	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -40,7 +39,7 @@ func (t *throttle) take(m *message) bool {
 	}
 	if t.Proxies > 0 {
 		t.handedOff.push(m)
-		t.node.events.Push(sim.NewEvent(t.now+t.HandOff, postedEvent, 0, handedOver, 0))
+		t.setHostTimer(t.now+t.HandOff, handoverOwner, handedOver, 0)
 		return false
 	}
 	t.offer(m)

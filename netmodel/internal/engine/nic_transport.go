@@ -2,9 +2,10 @@ package engine
 
 import (
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
-	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -24,37 +25,59 @@ type transport struct {
 	// outOfOrder holds the messages that have arrived whole before an earlier one of their connection.
 	outOfOrder map[messageKey]*message
 
-	// What the switch has asked to be isolated: under DVL, and under FBICM.
-	hashes       map[uint32]int
-	destinations map[*port]destinationLanes
-
-	// The receivers that are owed pulls, in turn, and when the next may go.
-	pullers   ring.Ring[*flow]
-	pullAt    unit.Time
-	pullTimer bool
+	isolator   sourceIsolator // nil without isolation
+	ccReceiver cc.Receiver    // nil unless the congestion control sends CNPs or grants
 }
 
 // transportRules is the configuration as the transport's handlers need it.
 type transportRules struct {
-	*config.Config
-	linksLose           bool
-	recovers, selective bool
-	ndp, dctcp, paced   bool
+	behaviour cc.Behaviour // of the congestion control
+	recovery  recoveryMode
+	linksLose bool // some link has an error rate
+
+	mtu        unit.Size // packet.mtu
+	window     unit.Size // that a flow starts with, or cc.Unlimited
+	leastBytes unit.Size // that a packet counts for in the window, so that empty packets cannot flood the fabric
+	ackEvery   int       // packets
+	baseRTO    unit.Time // before back-off and jitter; 0 if there is no timer
+	retries    int       // RTOs in a row after which a flow gives up
 	// reorderWindow is how much later a packet must have been sent for its ACK to show
 	// that an earlier one is lost.
 	reorderWindow unit.Time
 }
 
-// newTransportRules returns nil if the plain adapter will do.
-func newTransportRules(c *resolve.Config) *transportRules {
+// A recoveryMode says how a transport recovers from loss.
+type recoveryMode uint8
+
+const (
+	noRecovery        recoveryMode = iota // there are no ACKs
+	goBackN                               // the receiver discards whatever follows a gap
+	selectiveRecovery                     // ACKs carry SACK bits, and only what is lost is sent again
+)
+
+var recoveryModes = schema.Table[recoveryMode]{Key: "transport.recovery", Rows: map[string]recoveryMode{
+	"none": noRecovery, "go-back-n": goBackN, "selective": selectiveRecovery,
+}}
+
+// newTransportRules returns nil if hosts need no state for each flow, so that the NIC of nic_injection.go will do.
+func newTransportRules(c *resolve.Config, chosen *mechanisms) *transportRules {
 	reorders := c.Reorders() || c.LendsLanes()
-	if !c.HasControlLane() && c.Isolation.Scheme == "none" && !reorders {
+	if !c.HasControlLane() && chosen.isolation.newSource == nil && !reorders {
 		return nil
 	}
-	control := c.Rate.Control
 	r := &transportRules{
-		Config: &c.Config, linksLose: c.LinksLose(), recovers: c.Transport.Recovery != "none", selective: c.Transport.Recovery == "selective",
-		ndp: control == "ndp", dctcp: control == "dctcp", paced: control == "dcqcn" || control == "ib-cc",
+		behaviour: chosen.behaviour, recovery: chosen.recovery, linksLose: c.LinksLose(),
+		mtu: c.Packet.MTU, window: c.Transport.Window, leastBytes: max(min(c.Packet.Header, c.Packet.MTU), 1),
+		ackEvery: c.Transport.AckEvery, retries: c.Transport.Retries,
+	}
+	if r.window <= 0 {
+		r.window = cc.Unlimited
+	}
+	if r.behaviour.AckEveryPacket {
+		r.ackEvery = 1
+	}
+	if r.recovery != noRecovery && c.Transport.Timeout != config.Off {
+		r.baseRTO = c.Transport.Timeout
 	}
 	if reorders {
 		r.reorderWindow = c.Transport.Timeout / 2
@@ -65,11 +88,22 @@ func newTransportRules(c *resolve.Config) *transportRules {
 	return r
 }
 
+func (n *Network) newTransport(h *Host) *transport {
+	t := &transport{Host: h, rules: n.transport, ready: make([]readyFlows, len(h.node.lanes))}
+	if newReceiver := n.behaviour.NewReceiver; newReceiver != nil {
+		t.ccReceiver = newReceiver()
+	}
+	if newSource := n.isolation.newSource; newSource != nil {
+		t.isolator = newSource(n)
+	}
+	return t
+}
+
 // The timers of a transport, which an event names in its lane. Its argument is a flow's slot.
 const (
 	paceTimer = iota
 	rtoTimer
-	pullTimer
+	receiverTimer // of the cc.Receiver, which has no slot
 )
 
 // readyFlows holds the flows of one lane that may have something to send. The first
@@ -88,9 +122,7 @@ func (t *transport) admit(m *message) {
 	} else if t.throttle != nil {
 		t.throttle.complete(m)
 	}
-	if t.rules.ndp {
-		f.renewFirstWindow(t.rules)
-	}
+	t.reportBacklog(f)
 	t.enqueueFlow(f)
 }
 
@@ -116,69 +148,48 @@ func (t *transport) maySendNow(f *flow) bool {
 	if !f.canSend(t.rules) {
 		return false
 	}
-	if f.notBefore <= max(t.now, f.out.freeAt) {
+	nextSend := f.control.limits.NextSend
+	if nextSend <= max(t.now, f.out.freeAt) {
 		return true
 	}
-	if f.paceTimerAt != f.notBefore {
-		f.paceTimerAt = f.notBefore
-		t.setTimer(f.notBefore, paceTimer, f.slot)
+	if f.paceTimerAt != nextSend {
+		f.paceTimerAt = nextSend
+		t.setTimer(nextSend, paceTimer, f.slot)
 	}
 	return false
 }
 
 func (t *transport) setTimer(at unit.Time, timer int, slot int32) {
-	t.node.events.Push(sim.NewEvent(min(at, unit.MaxTime), policyEvent, 0, timer, uint64(slot)))
+	t.setHostTimer(min(at, unit.MaxTime), transportOwner, timer, slot)
 }
 
 // timerDue ignores the timers that a flow no longer wants, or that an earlier flow set in its slot.
 func (t *transport) timerDue(timer int, slot int32) {
-	if timer == pullTimer {
-		t.pullTimer = false
-		t.pullNext()
-		return
-	}
-	switch f := t.sending[slot]; {
-	case f == nil:
-	case timer == paceTimer:
-		t.enqueueFlow(f)
-	case f.rtoTimerAt == t.now:
-		t.rtoTimerDue(f)
+	switch timer {
+	case paceTimer:
+		if f := t.sending[slot]; f != nil {
+			t.enqueueFlow(f)
+		}
+	case rtoTimer:
+		if f := t.sending[slot]; f != nil && f.rtoTimerAt == t.now {
+			t.rtoTimerDue(f)
+		}
+	case receiverTimer:
+		t.receiverTimerDue()
+	default:
+		panic("unknown timer of a transport")
 	}
 }
 
+// laneOf returns the lane in which a flow is to send now. An isolated flow changes its lane only when its turn comes.
 func (t *transport) laneOf(f *flow) uint8 {
 	switch s := t.shard; {
 	case s.dynamicVLs:
 		return s.bindVL(t.node, f.out, 0, f.dst, topology.Course{ServiceLevel: f.serviceLevel})
-	case s.plan.congesting == 0:
-		return f.lane
-	case t.hashes[f.hash] > 0:
-		return uint8(s.plan.ordinary)
+	case t.isolator != nil:
+		return t.isolator.laneOf(f)
 	}
-	return max(t.destinations[f.out].of(f.dst), f.lane)
-}
-
-// isolate takes a signal from the switch. A flow changes its lane when its turn comes.
-func (t *transport) isolate(o *port, kind signal, lane uint8, value uint32) {
-	switch {
-	case t.rules.Isolation.Scheme != "dvl":
-		if t.destinations == nil {
-			t.destinations = map[*port]destinationLanes{}
-		}
-		lanes := t.destinations[o]
-		lanes.take(kind, lane, int32(value))
-		t.destinations[o] = lanes
-	case kind == isolateSignal: // a sprayed flow can be isolated at several outputs
-		if t.hashes == nil {
-			t.hashes = map[uint32]int{}
-		}
-		t.hashes[value]++
-	default:
-		t.hashes[value]--
-		if t.hashes[value] == 0 {
-			delete(t.hashes, value)
-		}
-	}
+	return f.lane
 }
 
 // serve starts a packet on an idle link, as the plain adapter does. Replies have gone ahead.
@@ -224,7 +235,7 @@ func (t *transport) nextFlow(o *port, lane int) *flow {
 	}
 	for turns.Len() > 0 {
 		f := *turns.At(0)
-		if t.maySendNow(f) && (t.shard.plan.congesting == 0 || int(t.laneOf(f)) == lane) {
+		if t.maySendNow(f) && (t.isolator == nil || int(t.laneOf(f)) == lane) {
 			return f
 		}
 		t.dequeueFlow(o, lane)

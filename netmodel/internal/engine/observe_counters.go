@@ -141,7 +141,7 @@ func (n *Network) report() (model.Totals, []model.Port) {
 				}
 			}
 			totals.PacketHops += p.Packets
-			if u.host != nil {
+			if u.kind == hostNode {
 				totals.Packets += p.Packets
 			}
 			ports = append(ports, p)

@@ -5,23 +5,8 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/internal/model"
-	"github.com/vefkit/vefkit/netmodel/internal/sim"
-	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
-
-// A portExtra is what a port needs only beyond a plain fabric with credits.
-type portExtra struct {
-	incidents    model.Incidents // since the last sample
-	lastSignalAt unit.Time       // when its last signal left
-	red          red
-	flows        dvlTable // of DVL
-	arbiter      *arbiter // nil unless the fabric is scheduled
-	sleep        sleepState
-	avoidedLanes laneSet // by adaptive routing
-	// marksAtFullRate is whether InfiniBand's congestion control marks at its full rate here.
-	marksAtFullRate bool
-}
 
 // incidents returns a port's counts, to add one to.
 func (s *shard) incidents(o *port, now unit.Time) *model.Incidents {
@@ -29,26 +14,6 @@ func (s *shard) incidents(o *port, now unit.Time) *model.Incidents {
 	s.lastIncident, o.hasIncidents = max(s.lastIncident, now), true
 	return &o.extra.incidents
 }
-
-// drop loses a packet that is in no queue.
-//
-// So that its message's row can count it, the packet is still handed to its
-// destination, a link delay later and outside the model: no protocol sees that.
-func (s *shard) drop(o *port, id int32, cause model.DropCause, now unit.Time) {
-	s.incidents(o, now).Drops[cause]++
-	if s.logsHops {
-		s.logLoss(o, id, cause, now)
-	}
-	if cause == model.DropError {
-		now, s.packets[id].blame = o.freeAt, 0
-	} else {
-		s.packets[id].blameLoss(o)
-	}
-	s.dispatch(&s.net.nodes[s.packets[id].dst], sim.NewEvent(now+s.links.lookahead, arrivalEvent, lostPort, 0, 0), id)
-}
-
-// lostPort is where lost packets arrive: a port that no host has.
-const lostPort = topology.MaxSwitchPorts - 1
 
 func newIsolation(o *port, p *packet, root bool) model.Isolation {
 	m := p.message

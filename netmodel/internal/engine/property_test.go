@@ -220,7 +220,7 @@ func checkDrained(t *testing.T, r *trial, sends []send) {
 	for i := range n.nodes {
 		u := &n.nodes[i]
 		for k, l := range u.lanes {
-			if full := n.plan.credits(n.config, k%n.lanes); min(l.credits, unlimitedCredits/2) != min(full, unlimitedCredits/2) || l.requests != 0 {
+			if full := n.initialCredits(k % n.lanes); min(l.credits, unlimitedCredits/2) != min(full, unlimitedCredits/2) || l.requests != 0 {
 				t.Fatalf("node %d ends with a lane of %+v", i, l)
 			}
 		}
@@ -250,21 +250,18 @@ func checkDrained(t *testing.T, r *trial, sends []send) {
 // leftovers describes any state that a node should not have once all is delivered.
 func leftovers(n *Network, u *node) string {
 	for i := range u.ports {
-		if o := &u.ports[i]; o.queued != 0 || o.waiting != 0 || o.isStalled || o.extra != nil && len(o.extra.flows.hashes)+o.extra.flows.fences > 0 {
+		if o := &u.ports[i]; o.queued != 0 || o.waiting != 0 || o.isStalled || o.extra != nil && (o.extra.heldLanes != 0 || o.extra.longCongestionQueues != 0) {
 			return fmt.Sprintf("the port %+v, %+v", *o, o.extra)
 		}
 	}
-	if u.host == nil && n.flowControl != credits && !reflect.DeepEqual(u.buffer, newBuffer(n.config, len(u.ports), n.lanes)) {
+	if u.host == nil && n.flowControl != credits && !reflect.DeepEqual(u.buffer, n.newBuffer(len(u.ports))) {
 		return fmt.Sprintf("the buffer %+v", u.buffer)
 	}
 	if slices.ContainsFunc(u.vlBindings, func(l vlBinding) bool { return l.bytes != 0 }) {
 		return fmt.Sprintf("the loans %+v", u.vlBindings)
 	}
-	for i := 0; u.lines != nil && i < len(u.ports); i++ {
-		in, out := u.lines.inputs[i], u.lines.outputs[i]
-		if in.ordinary != 0 || len(out.lanes)+out.long > 0 || slices.ContainsFunc(in.queues, func(l congestionQueue) bool { return len(l.rows) > 0 }) {
-			return fmt.Sprintf("the lines %+v and %+v", in, out)
-		}
+	if isStillIsolating(u.isolator) {
+		return fmt.Sprintf("the isolator %+v", u.isolator)
 	}
 	if h := u.hierarchy; h != nil && (!slices.Equal(room(h.central), room(n.sharedBuffers.central.empty(len(u.ports), n.lanes))) ||
 		!slices.Equal(room(h.output), room(n.sharedBuffers.output.empty(len(u.ports), n.lanes)))) {
@@ -276,11 +273,31 @@ func leftovers(n *Network, u *node) string {
 	if u.host != nil && u.host.transport != nil {
 		a := u.host.transport
 		busy := slices.ContainsFunc(a.sending, func(f *flow) bool { return f != nil && (f.oldest != nil || f.bytesInFlight != 0) })
-		if busy || len(a.hashes) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(a.destinations)), func(d destinationLanes) bool { return len(d) > 0 }) {
+		if busy || isStillIsolating(a.isolator) {
 			return fmt.Sprintf("the transport %+v", *a)
 		}
 	}
 	return ""
+}
+
+// isStillIsolating reports whether the isolator of a switch or a host holds anything.
+func isStillIsolating(state any) bool {
+	hasDestinations := func(d destinationLanes) bool { return len(d) > 0 }
+	switch state := state.(type) {
+	case nil:
+		return false
+	case *dvl:
+		return slices.ContainsFunc(state.tables, func(t dvlTable) bool { return len(t.hashes)+t.fences > 0 })
+	case *dvlSource:
+		return len(state.holds) > 0
+	case *fbicm:
+		return slices.ContainsFunc(state.downstream, hasDestinations) || slices.ContainsFunc(state.inputs, func(in fbicmInput) bool {
+			return in.ordinary != 0 || slices.ContainsFunc(in.queues, func(q congestionQueue) bool { return len(q.rows) > 0 })
+		})
+	case *fbicmSource:
+		return slices.ContainsFunc(slices.Collect(maps.Values(state.downstream)), hasDestinations)
+	}
+	panic(fmt.Sprintf("the test does not know a %T", state))
 }
 
 func room(lanes []lane) (credits []unit.Size) {

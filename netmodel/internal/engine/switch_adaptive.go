@@ -9,10 +9,6 @@ import (
 // minimal routing's. These are our interpretations; docs/routing.md gives the rules.
 type choosePolicy func(s *shard, u *node, p *packet, hops []topology.Hop) int
 
-var choosePolicies = map[string]choosePolicy{
-	"adaptive": chooseRestricted, "port-groups": chooseInGroup, "ugal": chooseUGAL, "par": chooseUGAL,
-}
-
 // load returns the bytes that are ahead of a packet for some lanes of an output: those that wait for the port or
 // are leaving it, and those that the next switch holds beyond what an unhindered link has on its way.
 func (s *shard) load(u *node, out, firstLane, lanes int, now unit.Time) unit.Size {

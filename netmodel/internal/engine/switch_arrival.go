@@ -2,67 +2,91 @@ package engine
 
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// arrive is enqueue for a fabric that is not plain, once the packet is routed. It
-// reports whether the packet still has to join the queue of its input's lane.
-func (s *shard) arrive(u *node, id int32, alone bool, now unit.Time) bool {
+// This file takes a packet from its arrival at a switch to the queue in which it waits.
+
+// packetArrived routes a packet that has become ready and puts it in its queue. If it
+// is alone, as the only news of its instant, and nothing stands in its way, it
+// leaves at once: arbitration would come to the same.
+func (s *shard) packetArrived(u *node, e sim.Event, alone bool) {
+	id := int32(e.Arg())
 	p := &s.packets[id]
-	data := p.kind == dataPacket
-	if data && s.treeFastPath {
+	if s.treeFastPath {
+		p.in, p.inLane, p.out, p.ready, p.next = uint16(e.Port()), p.lane, uint16(s.net.route(u, p)), e.At, 0
+	} else if !s.routePacket(u, p, e) {
+		return
+	}
+	out := int(p.out)
+	if !s.creditOnly {
+		if !s.applyMechanisms(u, id, alone, e.At) {
+			return
+		}
+		alone = alone && !s.scheduled // an arbiter must see every packet
+	}
+	o := &u.ports[out]
+	s.addQueued(o, unit.Size(p.wire))
+
+	requester := int32(e.Port()*s.lanes + e.Lane())
+	index := int32(out)*u.stride + requester
+	if !s.push(&u.queues[index], id) {
+		return
+	}
+	if reader := u.reader(index, e.At); reader != nil {
+		u.wakeWhenFree(reader)
+		return
+	}
+	if lane := &u.lanes[out*s.lanes+int(p.lane)]; alone && o.waiting == 0 && o.freeAt <= e.At && u.allocator == nil &&
+		o.canSend(lane, unit.Size(p.wire)) {
+		s.forward(u, o, lane, requester, e.At)
+		return
+	}
+	s.request(u, requester, p)
+}
+
+// applyMechanisms takes a routed packet in a fabric that is not creditOnly. It reports whether the packet has still
+// to join the queue of its input's lane, as it does in an input-queued switch.
+func (s *shard) applyMechanisms(u *node, id int32, alone bool, now unit.Time) bool {
+	p := &s.packets[id]
+	if p.kind == dataPacket && s.treeFastPath {
 		p.lane = 0 // whether it came isolated or not
 	}
-	if u.outputs != nil {
-		if s.hierarchical {
-			s.enterHierarchy(u, id, now)
-		} else if alone {
+	switch u.kind {
+	case outputQueuedNode:
+		if alone {
 			s.admit(u, id, now)
 		} else {
 			s.tiedArrivals, s.portsToArbitrate = append(s.tiedArrivals, id), append(s.portsToArbitrate, p.out)
 		}
 		return false
+	case inputQueuedNode:
+		return p.kind != dataPacket || s.admitAtInput(u, id, now)
+	case hierarchicalNode:
+		s.enterHierarchy(u, id, now)
+		return false
+	default:
+		panic("a host is no switch")
 	}
+}
+
+// admitAtInput applies flow control, isolation and marking to data in an input-queued switch. It reports whether the
+// packet has still to be queued, which it has not if it was dropped or the isolator has queued it.
+func (s *shard) admitAtInput(u *node, id int32, now unit.Time) bool {
+	p := &s.packets[id]
 	o := &u.ports[p.out]
-	if !data {
-		return true
-	}
 	if s.flowControl != credits && !s.holdAtInput(u, p, now) {
 		s.drop(o, id, model.DropFull, now)
 		return false
 	}
-	if u.lines != nil {
-		p.lane = u.lines.outputs[p.out].lanes.of(p.dst)
+	if u.isolator != nil {
+		u.isolator.arrived(o, p, now)
 	}
-	// Packets that wait only behind others at their input are no sign that their output is congested.
-	if s.net.mark != nil && (o.waiting != 0 || u.lines != nil) {
+	// Packets that wait only behind others at their input are no sign that their output is congested. An isolator
+	// is there to remove such blocking, so with one every packet counts.
+	if s.net.mark != nil && (o.waiting != 0 || u.isolator != nil) {
 		s.markIf(u, o, p, o.queued, now)
 	}
-	if u.lines == nil {
-		return true
-	}
-	s.addQueued(o, unit.Size(p.wire))
-	u.lines.inputs[p.in].ordinary += unit.Size(p.wire)
-	if requester := int32(int(p.in) * s.lanes); s.joinInputQueue(u, requester, id, now) {
-		s.offerHead(u, requester, now)
-	}
-	return false
-}
-
-// leaveInput is told of a packet that a requester is about to send, in a fabric
-// that is not plain. It reports whether credits go back for it.
-func (s *shard) leaveInput(u *node, p *packet, requester int32, now unit.Time) bool {
-	switch queue := int(requester) % s.lanes; {
-	case p.kind != dataPacket:
-		return false
-	case s.flowControl != credits:
-		s.releaseAtInput(u, p, now)
-		return false
-	case u.lines == nil:
-	case queue == 0:
-		u.lines.inputs[p.in].ordinary -= unit.Size(p.wire)
-	default:
-		s.fillLine(u, p.in, queue, -unit.Size(p.wire), now)
-	}
-	return true
+	return u.isolator == nil || !u.isolator.queued(o, id, now)
 }

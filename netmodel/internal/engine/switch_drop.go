@@ -1,11 +1,11 @@
 package engine
 
 import (
-	"math"
-
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -13,67 +13,9 @@ import (
 // It reports whether the packet may join its queue, and otherwise has disposed of it.
 type dropPolicy func(s *shard, u *node, o *port, id int32, now unit.Time) bool
 
-var dropPolicies = map[string]dropPolicy{"tail": dropTail, "red": dropEarly, "congesting-first": dropCongestingFirst, "trim": trim}
-
-// admitData queues data in an output-queued switch, if it may.
-func (s *shard) admitData(u *node, o *port, id int32, now unit.Time) {
-	p := &s.packets[id]
-	switch s.flowControl {
-	case pfc:
-		if !s.holdAtInput(u, p, now) {
-			s.drop(o, id, model.DropFull, now)
-			return
-		}
-	case noFlowControl:
-		if !s.net.drop(s, u, o, id, now) {
-			return
-		}
-		u.buffer.free -= unit.Size(p.wire)
-	}
-	if s.net.mark != nil {
-		s.markIf(u, o, p, u.outputs[int(o.index)*s.lanes+int(p.lane)].bytes, now)
-	}
-	if s.plan.congesting > 0 {
-		s.queuedUnderDVL(u, o, p, now)
-	}
-	s.pushOutput(u, o, id)
-}
-
-// admitControl books a control packet for when the link is next free, since nothing
-// can come between. Only beyond a burst does it queue, to let data have its turn.
-func (s *shard) admitControl(u *node, o *port, id int32, now unit.Time) {
-	if o.freeAt <= now && o.waiting == 0 {
-		o.controlRun = 0
-	}
-	if o.controlRun < controlBurst && o.waiting&s.plan.first == 0 {
-		o.controlRun++
-		s.sendControl(u, o, id, now)
-		return
-	}
-	limit, p := s.net.config.Drop.HeaderQueue, &s.packets[id]
-	if p.kind == trimmedPacket && limit != config.Off && u.outputs[int(o.index)*s.lanes+s.plan.control].bytes+unit.Size(p.wire) > limit {
-		s.drop(o, id, model.DropFull, now)
-		return
-	}
-	s.pushOutput(u, o, id)
-}
-
-// fits reports whether there is room for data, if spared bytes of it were gone.
-func (s *shard) fits(u *node, o *port, p *packet, spared unit.Size) bool {
-	queues, wire := u.outputs[int(o.index)*s.lanes:], unit.Size(p.wire)
-	if c := &s.net.config.Switch; c.Alpha == config.Off {
-		if s.scheduled && s.plan.congesting == 0 { // each VL has its part, or one could take the room of all
-			var held unit.Size
-			for _, q := range queues[s.plan.vlOf(int(p.lane))*s.plan.perVL:][:s.plan.perVL] {
-				held += q.bytes
-			}
-			return held+wire <= c.Buffer/unit.Size(s.plan.ordinary/s.plan.perVL)
-		}
-		return o.queued-queues[s.plan.control].bytes-spared+wire <= c.Buffer
-	}
-	held, free := queues[p.lane].bytes, u.buffer.free+spared
-	return wire <= free && (held == 0 || held+wire <= s.dynamicLimit(free))
-}
+var dropPolicies = schema.Table[dropPolicy]{Key: "drop.policy", Rows: map[string]dropPolicy{
+	"tail": dropTail, "red": dropEarly, "congesting-first": dropCongestingFirst, "trim": trim,
+}}
 
 func dropTail(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	if !s.fits(u, o, &s.packets[id], 0) {
@@ -140,39 +82,40 @@ func trim(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	return cut != id // it is no larger than the one that made room
 }
 
-// red is the state of random early detection (Floyd and Jacobson, 1993) at one output.
-type red struct {
-	average float64   // bytes
-	updated unit.Time // when
-	passed  int       // packets since the last drop, while the average was over the minimum
-}
-
+// dropEarly is RED, with tail drop behind it.
 func dropEarly(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	r, c := &o.extra.red, &s.net.config.RED
 	// Packets that went straight through were not seen here, so all the time since the
 	// queue last emptied counts as idle.
 	held := o.queued - u.outputs[int(o.index)*s.lanes+s.plan.control].bytes
 	if held == 0 {
-		idle := float64(now-r.updated) / float64(o.link.FullTime)
-		r.average *= math.Pow(1-c.Weight, max(idle, 0))
+		idle := float64(now-o.extra.emptyAt) / float64(o.link.FullTime)
+		r.Idle(c, max(idle, 0))
 	}
-	r.updated = now + o.link.Rate.TimeFor(held+unit.Size(s.packets[id].wire))
-	if r.drops(c, held, &u.random) {
+	o.extra.emptyAt = now + o.link.Rate.TimeFor(held+unit.Size(s.packets[id].wire))
+	if r.Drops(c, held, &u.random) {
 		s.drop(o, id, model.DropEarly, now)
 		return false
 	}
 	return dropTail(s, u, o, id, now)
 }
 
-// drops takes a packet that finds so many bytes waiting.
-func (r *red) drops(c *config.RED, held unit.Size, random *sim.Stream) bool {
-	r.average += c.Weight * (float64(held) - r.average)
-	share := (r.average - float64(c.Min)) / float64(c.Max-c.Min)
-	chance := c.Probability * share
-	if drop := share >= 1 || share > 0 && random.Float()*(1-float64(r.passed)*chance) < chance; drop || share <= 0 {
-		r.passed = 0
-		return drop
+// drop loses a packet that is in no queue.
+//
+// So that its message's row can count it, the packet is still handed to its
+// destination, a link delay later and outside the model: no protocol sees that.
+func (s *shard) drop(o *port, id int32, cause model.DropCause, now unit.Time) {
+	s.incidents(o, now).Drops[cause]++
+	if s.logsHops {
+		s.logLoss(o, id, cause, now)
 	}
-	r.passed++
-	return false
+	if cause == model.DropError {
+		now, s.packets[id].blame = o.freeAt, 0
+	} else {
+		s.packets[id].blameLoss(o)
+	}
+	s.dispatch(&s.net.nodes[s.packets[id].dst], sim.NewEvent(now+s.links.lookahead, arrivalEvent, lostPort, 0, 0), id)
 }
+
+// lostPort is where lost packets arrive: a port that no host has.
+const lostPort = topology.MaxSwitchPorts - 1

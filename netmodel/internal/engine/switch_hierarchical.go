@@ -39,7 +39,7 @@ type gate struct {
 	freeEventQueued bool
 }
 
-// A hierarchy's events are of the kind policyEvent, and name one of these in their lane.
+// A hierarchy's events are of the kind hierarchyEvent, and name one of these in their lane.
 const (
 	gateFree      = iota // the argument is the gate
 	reachesCentre        // the port is its input, and the argument the packet
@@ -116,7 +116,7 @@ func (u *node) isRead(index int32, now unit.Time) bool {
 func (u *node) wakeGate(i int) {
 	if g := &u.hierarchy.gates[i]; !g.freeEventQueued {
 		g.freeEventQueued = true
-		u.events.Push(sim.NewEvent(g.freeAt, policyEvent, 0, gateFree, uint64(i)))
+		u.events.Push(sim.NewEvent(g.freeAt, hierarchyEvent, 0, gateFree, uint64(i)))
 	}
 }
 
@@ -142,11 +142,19 @@ func (s *shard) retryGate(h *hierarchy, i int) {
 	}
 }
 
-func (s *shard) applyInHierarchy(u *node, e sim.Event) {
-	if e.Lane() != gateFree {
+func (s *shard) handleHierarchyEvent(u *node, e sim.Event) {
+	switch e.Lane() {
+	case gateFree:
+		s.gateFreed(u, e)
+	case reachesCentre, reachesOutput:
 		s.enterStage(u, e.Lane(), int32(e.Arg()), e.At)
-		return
+	default:
+		panic("unknown event of a hierarchical switch")
 	}
+}
+
+// gateFreed lets a gate that has finished a packet choose again, and the queue that it read make its next request.
+func (s *shard) gateFreed(u *node, e sim.Event) {
 	h := u.hierarchy
 	g := &h.gates[e.Arg()]
 	g.freeEventQueued = false
@@ -311,7 +319,7 @@ func (s *shard) crossGate(u *node, i int, index int32, now unit.Time) {
 	if latency == 0 {
 		s.enterStage(u, where, id, now)
 	} else {
-		u.events.Push(sim.NewEvent(now+latency, policyEvent, int(port), where, uint64(id)))
+		u.events.Push(sim.NewEvent(now+latency, hierarchyEvent, int(port), where, uint64(id)))
 	}
 }
 

@@ -3,7 +3,6 @@ package engine
 import (
 	"math/bits"
 
-	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -24,17 +23,17 @@ type crossbar struct {
 
 type switchSize struct{ ports, setWords, stride, queues, requestWords int }
 
-func sizeSwitch(ports, lanes int, architecture string) switchSize {
-	if architecture == "output-queued" {
+func sizeSwitch(ports, lanes int, a architecture) switchSize {
+	if a.kind == outputQueuedNode {
 		return switchSize{ports: ports}
 	}
 	requesters := ports * lanes
 	size := switchSize{ports: ports, setWords: (requesters + 63) / 64, queues: requesters}
 	size.requestWords = ports * lanes * size.setWords
-	switch architecture {
-	case "voq":
+	switch {
+	case a.hasVOQs:
 		size.stride, size.queues = requesters, ports*requesters
-	case "hierarchical":
+	case a.kind == hierarchicalNode:
 		size.queues = 2 * requesters
 	}
 	return size
@@ -54,44 +53,6 @@ func (x *crossbar) requesters(lane int) []uint64 {
 // requestWord returns the word of that set that holds a requester's bit.
 func (x *crossbar) requestWord(lane int, requester int32) *uint64 {
 	return &x.requests[lane*int(x.setWords)+int(uint32(requester)/64)]
-}
-
-// packetArrived routes a packet that has become ready and puts it in its queue. If it
-// is alone, as the only news of its instant, and nothing stands in its way, it
-// leaves at once: arbitration would come to the same.
-func (s *shard) packetArrived(u *node, e sim.Event, alone bool) {
-	id := int32(e.Arg())
-	p := &s.packets[id]
-	if s.treeFastPath {
-		p.in, p.inLane, p.out, p.ready, p.next = uint16(e.Port()), p.lane, uint16(s.net.route(u, p)), e.At, 0
-	} else if !s.routePacket(u, p, e) {
-		return
-	}
-	out := int(p.out)
-	if !s.creditOnly {
-		if !s.arrive(u, id, alone, e.At) {
-			return
-		}
-		alone = alone && !s.scheduled // an arbiter must see every packet
-	}
-	o := &u.ports[out]
-	s.addQueued(o, unit.Size(p.wire))
-
-	requester := int32(e.Port()*s.lanes + e.Lane())
-	index := int32(out)*u.stride + requester
-	if !s.push(&u.queues[index], id) {
-		return
-	}
-	if reader := u.reader(index, e.At); reader != nil {
-		u.wakeWhenFree(reader)
-		return
-	}
-	if lane := &u.lanes[out*s.lanes+int(p.lane)]; alone && o.waiting == 0 && o.freeAt <= e.At && u.allocator == nil &&
-		o.canSend(lane, unit.Size(p.wire)) {
-		s.forward(u, o, lane, requester, e.At)
-		return
-	}
-	s.request(u, requester, p)
 }
 
 // push appends a packet to a queue, and reports whether it is the first.
@@ -135,8 +96,8 @@ func (s *shard) packetLeft(u *node, out int, now unit.Time) {
 		if u.stride == 0 {
 			s.endWaitBehind(u, p, now)
 		}
-		if u.lines != nil {
-			s.offerHead(u, requester, now)
+		if u.isolator != nil {
+			u.isolator.reachedHead(requester, now)
 		} else {
 			s.request(u, requester, p)
 			if p.out == o.index {
@@ -256,4 +217,31 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 		credit.At += o.freeAt
 		s.sendCredit(to, credit)
 	}
+}
+
+// leaveInput is told of a packet that a requester is about to send, in a fabric that is not creditOnly. It reports
+// whether credits go back for the packet.
+func (s *shard) leaveInput(u *node, p *packet, requester int32, now unit.Time) bool {
+	if p.kind != dataPacket {
+		return false
+	}
+	if s.flowControl != credits {
+		s.releaseAtInput(u, p, now)
+	}
+	if u.isolator != nil {
+		u.isolator.departed(p, int(requester)%s.lanes, now)
+	}
+	return s.flowControl == credits
+}
+
+// joinInputQueue appends a packet to a queue, and reports whether it can request its output now.
+func (s *shard) joinInputQueue(u *node, index, id int32, now unit.Time) bool {
+	if !s.push(&u.queues[index], id) {
+		return false
+	}
+	reader := u.reader(index, now)
+	if reader != nil {
+		u.wakeWhenFree(reader)
+	}
+	return reader == nil
 }

@@ -3,6 +3,8 @@ package engine
 import (
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -53,8 +55,8 @@ func (s *shard) takeOutput(u *node, o *port, lane int, id int32, now unit.Time) 
 	case s.flowControl == noFlowControl:
 		u.buffer.free += unit.Size(p.wire)
 	}
-	if s.plan.congesting > 0 {
-		s.leftUnderDVL(u, o, p, q, now)
+	if u.isolator != nil {
+		u.isolator.departed(p, lane, now)
 	}
 }
 
@@ -79,8 +81,8 @@ func (s *shard) admit(u *node, id int32, now unit.Time) {
 	if p.kind != dataPacket {
 		s.admitControl(u, o, id, now)
 	} else {
-		if s.plan.congesting > 0 {
-			s.classify(u, o, p, now)
+		if u.isolator != nil {
+			u.isolator.arrived(o, p, now)
 		}
 		if l := &u.lanes[int(p.out)*s.lanes+int(p.lane)]; o.waiting == 0 && o.freeAt <= now && o.canSend(l, unit.Size(p.wire)) &&
 			(!s.scheduled || s.passesArbiter(o, p)) {
@@ -112,8 +114,8 @@ func (s *shard) passesArbiter(o *port, p *packet) bool {
 // serveOutput starts the next packet of an idle output.
 func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 	first, untried := int(o.index)*s.lanes, o.waiting
-	if s.plan.congesting > 0 && o.extra.flows.fences > 0 {
-		untried = untried.without(s.plan.ordinary)
+	if u.isolator != nil {
+		untried &^= o.extra.heldLanes
 	}
 	l := -1
 	if s.scheduled {
@@ -180,4 +182,47 @@ func (s *shard) depart(u *node, o *port, l *lane, id int32, now unit.Time) {
 		credit.At += o.freeAt
 		s.sendCredit(to, credit)
 	}
+}
+
+// admitData queues data in an output-queued switch, if it may.
+func (s *shard) admitData(u *node, o *port, id int32, now unit.Time) {
+	p := &s.packets[id]
+	switch s.flowControl {
+	case pfc:
+		if !s.holdAtInput(u, p, now) {
+			s.drop(o, id, model.DropFull, now)
+			return
+		}
+	case noFlowControl:
+		if !s.net.drop(s, u, o, id, now) {
+			return
+		}
+		u.buffer.free -= unit.Size(p.wire)
+	}
+	if s.net.mark != nil {
+		s.markIf(u, o, p, u.outputs[int(o.index)*s.lanes+int(p.lane)].bytes, now)
+	}
+	if u.isolator != nil {
+		u.isolator.queued(o, id, now)
+	}
+	s.pushOutput(u, o, id)
+}
+
+// admitControl books a control packet for when the link is next free, since nothing
+// can come between. Only beyond a burst does it queue, to let data have its turn.
+func (s *shard) admitControl(u *node, o *port, id int32, now unit.Time) {
+	if o.freeAt <= now && o.waiting == 0 {
+		o.controlRun = 0
+	}
+	if o.controlRun < controlBurst && o.waiting&s.plan.first == 0 {
+		o.controlRun++
+		s.sendControl(u, o, id, now)
+		return
+	}
+	limit, p := s.net.config.Drop.HeaderQueue, &s.packets[id]
+	if p.kind == trimmedPacket && limit != config.Off && u.outputs[int(o.index)*s.lanes+s.plan.control].bytes+unit.Size(p.wire) > limit {
+		s.drop(o, id, model.DropFull, now)
+		return
+	}
+	s.pushOutput(u, o, id)
 }

@@ -2,46 +2,24 @@ package engine
 
 import (
 	"github.com/vefkit/vefkit/netmodel/config"
-	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A buffer counts the data in a switch that has no credits to keep it from filling.
-// A packet counts from when it is ready until it starts to leave.
-type buffer struct {
-	free   unit.Size // of the part that the ports share
-	inputs []ingress // by input and lane; nil where only outputs count
-}
+// This file is priority flow control (PFC): when a switch pauses a lane of the upstream port, when it resumes that
+// lane, and what the upstream port does then. It also keeps the inputs' accounts of a switch that drops at its inputs.
 
-// An ingress is what one lane of an input has in the switch.
-type ingress struct {
-	held     unit.Size // without headroom
-	headroom unit.Size // of what came after the pause
-	paused   bool
-}
-
-func newBuffer(c *resolve.Config, ports, lanes int) buffer {
-	b, shared := buffer{}, c.Switch.Buffer
-	if c.Flow.Control == "pfc" {
-		shared -= c.PFCReserve()
-	}
-	if c.Flow.Control == "pfc" || c.Switch.Architecture != "output-queued" {
-		b.inputs = make([]ingress, ports*lanes)
-	}
-	b.free = min(shared, unlimitedCredits/unit.Size(ports)) * unit.Size(ports)
-	return b
-}
-
-// dynamicLimit is the dynamic threshold of Choudhury and Hahne (1998).
-func (s *shard) dynamicLimit(free unit.Size) unit.Size {
-	return unit.Size(min(s.net.config.Switch.Alpha*float64(free), float64(unlimitedCredits)))
-}
-
-func (s *shard) pauseAbove(b *buffer) unit.Size {
+// pauseThreshold returns XOFF: the bytes that one lane of an input may hold before the switch pauses it.
+func (s *shard) pauseThreshold(b *buffer) unit.Size {
 	if xoff := s.net.config.PFC.XOff; xoff != config.Dynamic {
 		return xoff
 	}
 	return s.dynamicLimit(b.free)
+}
+
+// mayResume is the resume rule. A paused lane resumes at XON, which is pfc.hysteresis below XOFF, provided that its
+// headroom is empty again. The switch asks whenever a packet of that lane leaves.
+func (s *shard) mayResume(b *buffer, in *ingress) bool {
+	return in.headroom == 0 && in.held <= max(s.pauseThreshold(b)-s.net.config.PFC.Hysteresis, 0)
 }
 
 // holdAtInput counts data against the lane by which it came, pauses that if need
@@ -59,7 +37,7 @@ func (s *shard) holdAtInput(u *node, p *packet, now unit.Time) bool {
 	}
 	in.held += wire
 	u.buffer.free -= wire
-	if s.flowControl == pfc && in.held > s.pauseAbove(&u.buffer) {
+	if s.flowControl == pfc && in.held > s.pauseThreshold(&u.buffer) {
 		in.paused = true
 		s.sendSignal(u, p.in, pauseSignal, p.inLane, 0, now)
 	}
@@ -74,8 +52,26 @@ func (s *shard) releaseAtInput(u *node, p *packet, now unit.Time) {
 	in.headroom -= fromHeadroom
 	in.held -= wire - fromHeadroom
 	u.buffer.free += wire - fromHeadroom
-	if in.paused && in.headroom == 0 && in.held <= max(s.pauseAbove(&u.buffer)-s.net.config.PFC.Hysteresis, 0) {
+	if in.paused && s.mayResume(&u.buffer, in) {
 		in.paused = false
 		s.sendSignal(u, p.in, resumeSignal, p.inLane, uint32(s.inLane(u, p).blocker), now)
 	}
+}
+
+// pauseArrived stops a lane of a host's or a switch's port. A pause is kept as a lack of credits, so that the
+// arbiters need not know which flow control a fabric has.
+func (s *shard) pauseArrived(u *node, o *port, lane int, now unit.Time) {
+	u.lanes[int(o.index)*s.lanes+lane].credits = 0
+	incidents := s.incidents(o, now)
+	incidents.Pauses++
+	if lane >= s.plan.ordinary {
+		incidents.CongestingPauses++
+	}
+}
+
+// resumeArrived restarts a lane. cause is the port of the next switch for which the lane's packets waited most.
+func (s *shard) resumeArrived(u *node, o *port, lane int, cause uint16, now unit.Time) {
+	l := &u.lanes[int(o.index)*s.lanes+lane]
+	l.credits = unlimitedCredits
+	s.laneReopened(o, l, lane, cause, true, now)
 }

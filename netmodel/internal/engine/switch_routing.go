@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -10,7 +11,30 @@ import (
 // the same as asking the router, and is much quicker.
 type treePolicy func(u *node, p *packet) int
 
-var treePolicies = map[string]treePolicy{"dmodk": routeDModK, "minimal": routeDModK, "ecmp": routeECMP, "spray": routeSpray}
+// A routingPolicy is the engine's part in a routing algorithm. The paths themselves come from package topology.
+type routingPolicy struct {
+	tree   treePolicy   // nil if the router must be asked even in a whole tree
+	choose choosePolicy // nil unless the algorithm looks at the load
+	// spraysControl means that ACKs and other control packets take random paths, as data does.
+	spraysControl bool
+	// followsTables means that a cluster's own forwarding tables decide, so that nothing is known from a tree's shape.
+	followsTables bool
+}
+
+var routingPolicies = schema.Table[routingPolicy]{Key: "routing.algorithm", Rows: map[string]routingPolicy{
+	"dmodk":           {tree: routeDModK},
+	"minimal":         {tree: routeDModK},
+	"dimension-order": {},
+	"updown":          {},
+	"table":           {followsTables: true},
+	"ecmp":            {tree: routeECMP},
+	"spray":           {tree: routeSpray, spraysControl: true},
+	"adaptive":        {choose: chooseRestricted},
+	"port-groups":     {choose: chooseInGroup},
+	"valiant":         {},
+	"ugal":            {choose: chooseUGAL},
+	"par":             {choose: chooseUGAL},
+}}
 
 func routeDModK(u *node, p *packet) int { return u.tree.DModK(int(p.dst)) }
 
@@ -56,7 +80,7 @@ func (d *decision) Choose(hops []topology.Hop) int {
 		d.asked = true
 		return 0
 	}
-	return d.shard.net.choose(d.shard, d.node, d.packet, hops)
+	return d.shard.net.routing.choose(d.shard, d.node, d.packet, hops)
 }
 
 // hashedHop routes a flow at a host, or at a switch if all its packets take one path. It
@@ -113,7 +137,7 @@ func (s *shard) nextHop(u *node, p *packet) topology.Hop {
 		return topology.Hop{Port: n.route(u, p)}
 	case !n.reorders:
 		return s.hashedHop(u, int(p.in), int(p.dst), p.flowHash, &p.course)
-	case p.kind != dataPacket && n.config.Routing.Algorithm != "spray": // its lane never fills, so it has nothing to avoid
+	case p.kind != dataPacket && !n.routing.spraysControl: // its lane never fills, so it has nothing to avoid
 		return topology.Hop{Port: s.router.Port(int(u.id), int(p.dst))}
 	}
 	s.decision.node, s.decision.packet = u, p

@@ -60,23 +60,20 @@ func (c *Config) HasControlLane() bool {
 }
 
 func (c *Config) checkTransport(refuse schema.Report) {
-	t, control := &c.Transport, c.Rate.Control
+	t := &c.Transport
 	refuse(c.Lossy() && t.Recovery == "none", "this fabric can lose packets (flow.control=none, link.error_rate or pfc.allow_drops), "+
 		"and transport.recovery=none would never deliver them: set it to selective or go-back-n")
 	refuse(c.Lossy() && t.Timeout == config.Off, "transport.timeout=none would never recover a lost last packet on this lossy fabric: set it to auto")
-	refuse(control == "dctcp" && t.Recovery == "none", "rate.control=dctcp learns of marks from ACKs: set transport.recovery to selective or go-back-n")
-	refuse(control == "ndp" && t.Recovery != "selective", "rate.control=ndp resends single packets: set transport.recovery=selective")
+	if c.Control.Check != nil {
+		c.Control.Check(&c.Config, c.factsForControl(), refuse, c.warn)
+	}
+	refuse(c.Control.NeedsACKs && t.Recovery == "none",
+		"rate.control=%s learns of congestion from ACKs: set transport.recovery to selective or go-back-n", c.Rate.Control)
 	refuse(c.Drop.Policy == "trim" && t.Recovery == "go-back-n", "drop.policy=trim reports each loss at once, and go-back-n would answer "+
 		"with a whole window until the fabric collapses: set transport.recovery=selective")
-	refuse(control == "ndp" && t.Window == config.Off, "rate.control=ndp sends a first window unasked: set transport.window to auto or a size")
 	refuse(t.Recovery == "none" && t.Window > 0, "transport.window needs ACKs: set transport.recovery to selective or go-back-n, or the window to auto")
 	refuse(t.Recovery == "go-back-n" && c.Reorders(), "routing.algorithm=%s reorders packets, "+
 		"which go-back-n takes for loss: set transport.recovery=selective, or another routing", c.Routing.Algorithm)
-	c.warn(control == "ib-cc" && c.wire() < c.IBCC.PacketSize,
-		"every packet is under ibcc.packet_size=%v, so none is ever marked: lower it", c.IBCC.PacketSize)
-	refuse(control == "ib-cc" && c.IBCC.MinIndex > c.IBCC.Limit, "ibcc.min_index is %d, but must be at most ibcc.limit=%d", c.IBCC.MinIndex, c.IBCC.Limit)
-	refuse(control == "dcqcn" && c.DCQCN.MinRate > c.links.slowest,
-		"dcqcn.min_rate is %v, but must be at most the links' rate of %v", c.DCQCN.MinRate, c.links.slowest)
 }
 
 func (c *Config) checkSizes(refuse schema.Report) {

@@ -2,9 +2,9 @@ package resolve
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -110,7 +110,7 @@ func (c *Config) inFlight(more unit.Time) (most unit.Size) {
 func (c *Config) creditTrip() unit.Size { return c.inFlight(0) + 2*c.wire() }
 
 // deriveMechanisms fills in what is auto in the mechanisms that are on.
-func (c *Config) deriveMechanisms() {
+func (c *Config) deriveMechanisms() error {
 	switch c.Isolation.Scheme {
 	case "ccfit":
 		schema.Derive(&c.Rate.Control, "ib-cc")
@@ -125,8 +125,16 @@ func (c *Config) deriveMechanisms() {
 	c.deriveBuffer()
 	c.deriveHierarchy()
 	c.deriveIsolation()
+	control, err := cc.Find(c.Rate.Control)
+	if err != nil {
+		return err
+	}
+	c.Control = control
+	if control.Derive != nil {
+		control.Derive(&c.Config, c.factsForControl())
+	}
 	c.deriveTransport()
-	c.deriveRateControl()
+	return nil
 }
 
 func (c *Config) deriveBuffer() {
@@ -189,17 +197,15 @@ func (c *Config) deriveIsolation() {
 }
 
 func (c *Config) deriveTransport() {
-	t, control := &c.Transport, c.Rate.Control
-	if c.Lossy() || control == "dctcp" || control == "ndp" {
+	t, needsACKs := &c.Transport, c.Lossy() || c.Control.NeedsACKs
+	if needsACKs {
 		schema.Derive(&t.Recovery, "selective")
 	}
 	schema.Derive(&t.Recovery, "none")
-	switch {
-	case t.Recovery == "none":
+	if t.Recovery == "none" {
 		return
-	case control == "ndp":
-		schema.Derive(&t.Window, c.twoWayPipe())
-	case c.Lossy() || control == "dctcp":
+	}
+	if needsACKs {
 		// On short links, two pipes may not cover the packets that wait for a coalesced ACK.
 		coalesced := min(unit.Size(t.AckEvery-1)*c.Packet.MTU, schema.MaxBuffer/2)
 		schema.Derive(&t.Window, max(2*c.pipe(), c.twoWayPipe()+coalesced))
@@ -220,23 +226,11 @@ func (c *Config) deriveTransport() {
 	schema.Derive(&t.Timeout, min(max(2*c.roundTrip()+c.wakeTrip()+wait, floor), schema.MaxDelay))
 }
 
-func (c *Config) deriveRateControl() {
-	ecn, rate := &c.ECN, c.links.hostRate
-	switch c.Rate.Control {
-	case "ib-cc": // marks come by the packet, so the index must fall by the packet too
-		schema.Derive(&c.IBCC.Timer, int(min(max(math.Round(155*float64(rate.TimeFor(c.wire()))/float64(1024*unit.Nanosecond)), 1), 1<<16)))
-	case "dcqcn":
-		schema.Derive(&ecn.Min, min(schema.BytesIn(rate, 32*unit.Microsecond), c.Switch.Buffer, cmp.Or(ecn.Max, schema.MaxBuffer))) // 100 kB for each 25 Gb/s
-		schema.Derive(&ecn.Max, min(4*ecn.Min, schema.MaxBuffer))
-		schema.Derive(&ecn.Probability, 0.2)
-		schema.Derive(&c.DCQCN.RateAI, min(rate/1000, 1e15))
-		schema.Derive(&c.DCQCN.RateHAI, min(rate/200, 1e15))
-		schema.Derive(&c.DCQCN.MinRate, min(rate/1000, c.links.slowest, 1e15))
-	case "dctcp":
-		schema.Derive(&ecn.Min, max(min(max(c.pipe()/2, 8*c.wire()), c.Switch.Buffer/2, cmp.Or(ecn.Max, schema.MaxBuffer)), 1))
-		schema.Derive(&ecn.Max, ecn.Min)
-		schema.Derive(&ecn.Probability, 1)
-		schema.Derive(&c.DCTCP.InitialWindow, c.pipe())
+// factsForControl returns what a congestion control derives its settings from.
+func (c *Config) factsForControl() *cc.Fabric {
+	return &cc.Fabric{
+		HostRate: c.links.hostRate, SlowestRate: c.links.slowest, FullPacket: c.wire(),
+		BDP: c.pipe(), TwoWayBDP: c.twoWayPipe(),
 	}
 }
 

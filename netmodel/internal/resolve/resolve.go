@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
@@ -19,6 +20,7 @@ type Config struct {
 	config.Config
 	Routes     *topology.Routing    // and through that the graph, with the links' rates and delays
 	LaneTables *topology.LaneTables // of topology.sl2vl, or nil
+	Control    cc.Control           // the row of rate.control
 	// Warnings lists what was left out of the files, and the settings that probably do not do what was meant.
 	Warnings []string
 
@@ -59,7 +61,9 @@ func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
 	}
 	r.deriveClasses()
 	r.deriveQueues()
-	r.deriveMechanisms()
+	if err := r.deriveMechanisms(); err != nil {
+		return nil, err
+	}
 	if err := r.checkCombination(); err != nil {
 		return nil, err
 	}

@@ -1,24 +1,36 @@
 package engine
 
 import (
-	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/aqm"
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
+
+// This file says which queue a switch measures for ECN or FECN marking. The thresholds are in package aqm.
 
 // A markPolicy says whether to mark data that finds so many bytes waiting: in its
 // own output queue, or in all the inputs for its output.
 type markPolicy func(s *shard, u *node, o *port, p *packet, waiting unit.Size) bool
 
-func markPolicyOf(c *config.Config) markPolicy {
-	switch control := c.Rate.Control; {
-	case c.Isolation.Scheme == "ccfit":
-		return markCCFIT
-	case control == "ib-cc" && c.IBCC.Threshold > 0:
-		return markFECN
-	case control == "dcqcn" || control == "dctcp":
-		return markECN
+// markPolicyOf returns nil if nothing is marked. An isolation scheme's own rule replaces the congestion control's.
+func markPolicyOf(c *resolve.Config, chosen *mechanisms) markPolicy {
+	if chosen.isolation.mark != nil {
+		return chosen.isolation.mark
 	}
-	return nil
+	switch chosen.behaviour.Marking {
+	case cc.NoMarking:
+		return nil
+	case cc.ECNMarking:
+		return markECN
+	case cc.FECNMarking:
+		if c.IBCC.Threshold == 0 { // which turns marking off, in InfiniBand's specification
+			return nil
+		}
+		return markFECN
+	default:
+		panic("unknown rule for marking")
+	}
 }
 
 func (s *shard) markIf(u *node, o *port, p *packet, waiting unit.Size, now unit.Time) {
@@ -29,24 +41,17 @@ func (s *shard) markIf(u *node, o *port, p *packet, waiting unit.Size, now unit.
 }
 
 func markECN(s *shard, u *node, _ *port, _ *packet, waiting unit.Size) bool {
-	c := &s.net.config.ECN
-	return waiting > c.Max || waiting > c.Min && u.random.Float()*float64(c.Max-c.Min) < c.Probability*float64(waiting-c.Min)
-}
-
-// mayBeCongestionRoot reports whether a lane can send, so that a queue for it is not the
-// doing of the next switch. Credits that come early never change the answer.
-func (s *shard) mayBeCongestionRoot(u *node, o *port, lane uint8) bool {
-	return s.sizeIfCredited(u, o, int(lane), s.links.fullWire) > 0
+	return aqm.MarksECN(&s.net.config.ECN, waiting, &u.random)
 }
 
 // markFECN is the switch's part in InfiniBand's congestion control.
 func markFECN(s *shard, u *node, o *port, p *packet, waiting unit.Size) bool {
-	return waiting > s.net.laneBuffer/16*unit.Size(16-s.net.config.IBCC.Threshold) && s.marksAtRoot(u, o, p)
+	return waiting > aqm.FECNThreshold(&s.net.config.IBCC, s.net.laneBuffer) && s.marksAtRoot(u, o, p)
 }
 
 // markCCFIT marks while a queue of congesting traffic for the output is long.
 func markCCFIT(s *shard, u *node, o *port, p *packet, _ unit.Size) bool {
-	return u.lines.outputs[o.index].long > 0 && s.marksAtRoot(u, o, p)
+	return o.extra.longCongestionQueues > 0 && s.marksAtRoot(u, o, p)
 }
 
 func (s *shard) marksAtRoot(u *node, o *port, p *packet) bool {

@@ -1,0 +1,66 @@
+package cc
+
+import (
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// controls holds every congestion control by its name. Each file adds its own.
+var controls = schema.Table[Control]{Key: "rate.control", Rows: map[string]Control{"none": {}}}
+
+// Find returns the control with the given name.
+func Find(name string) (Control, error) { return controls.Find(name) }
+
+// A Control is what one congestion control needs, derives and refuses, and how it starts. Any field may be left out.
+type Control struct {
+	// NeedsACKs turns on selective recovery and a window where those are auto, and refuses transport.recovery=none.
+	NeedsACKs bool
+	// Derive fills in the keys that are auto. The buffers are known by then, and the transport's keys come after it.
+	Derive func(c *config.Config, f *Fabric)
+	// Check reports the settings that cannot work, and those that probably do not do what was meant.
+	Check func(c *config.Config, f *Fabric, refuse, warn schema.Report)
+	// New returns the behaviour for one run. It may keep c, which is fully derived and does not change.
+	New func(c *config.Config) Behaviour
+}
+
+// Fabric holds the facts about a fabric from which controls derive their settings.
+type Fabric struct {
+	// HostRate is the rate of the hosts' links, and SlowestRate that of the slowest link anywhere.
+	HostRate, SlowestRate unit.Rate
+	// FullPacket is the size on the wire of a packet of packet.mtu bytes.
+	FullPacket unit.Size
+	// BDP is the bandwidth-delay product of the longest idle path, in bytes of payload. TwoWayBDP also allows for an
+	// ACK that waits, on each link, behind one full packet of traffic in the other direction.
+	BDP, TwoWayBDP unit.Size
+}
+
+// A Behaviour is what a control asks of switches and NICs during a run. The zero value controls nothing.
+type Behaviour struct {
+	// NewSender returns a Sender, on which Start is called before anything else.
+	NewSender func() Sender
+	// NewReceiver, if set, returns the Receiver of one host.
+	NewReceiver func() Receiver
+
+	// Marking is how the switches mark packets for this control.
+	Marking Marking
+	// CNPInterval is the least time between two CNPs for one flow or connection. The NIC drops those in between.
+	CNPInterval unit.Time
+	// AckEveryPacket overrides transport.ack_every.
+	AckEveryPacket bool
+	// StartsAtFirstCNP leaves a flow without a Sender until its first CNP, which spares uncongested flows all cost.
+	StartsAtFirstCNP bool
+	// RestartsWhenIdle gives a connection a new Sender once all that it sent has been acknowledged. Otherwise
+	// a connection keeps its Sender for the whole run.
+	RestartsWhenIdle bool
+}
+
+// A Marking is a rule by which switches set the congestion bit of data packets.
+type Marking uint8
+
+// The rules for marking.
+const (
+	NoMarking   Marking = iota
+	ECNMarking          // by the depth of the queue, with the ecn keys, which the control must derive
+	FECNMarking         // at the roots of congestion, as InfiniBand does, with the ibcc keys
+)

@@ -1,0 +1,94 @@
+package cc
+
+import (
+	"cmp"
+
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// This file is DCTCP (Alizadeh et al., SIGCOMM 2010). Switches mark with ECN at one threshold, ACKs echo the marks,
+// and the sender cuts its window in proportion to the share of marked packets.
+
+func init() {
+	controls.Add("dctcp", Control{
+		NeedsACKs: true,
+		Derive: func(c *config.Config, f *Fabric) {
+			ecn, usual := &c.ECN, max(f.BDP/2, 8*f.FullPacket)
+			schema.Derive(&ecn.Min, max(min(usual, c.Switch.Buffer/2, cmp.Or(ecn.Max, schema.MaxBuffer)), 1))
+			schema.Derive(&ecn.Max, ecn.Min)
+			schema.Derive(&ecn.Probability, 1)
+			schema.Derive(&c.DCTCP.InitialWindow, f.BDP)
+		},
+		New: func(c *config.Config) Behaviour {
+			rules := &dctcpRules{
+				g: c.DCTCP.G, mtu: float64(c.Packet.MTU),
+				initialWindow: float64(c.DCTCP.InitialWindow), maxWindow: float64(c.Transport.Window),
+			}
+			if c.Transport.Window == config.Off {
+				rules.maxWindow = 1 << 60
+			}
+			return Behaviour{NewSender: func() Sender { return &dctcp{dctcpRules: rules} }, Marking: ECNMarking}
+		},
+	})
+}
+
+// dctcpRules holds the settings that all flows share. Sizes are in bytes.
+type dctcpRules struct{ g, mtu, initialWindow, maxWindow float64 }
+
+// dctcp is the congestion window of one flow.
+type dctcp struct {
+	Passive
+	*dctcpRules
+
+	window, ssthresh float64 // bytes
+	alpha            float64 // the moving average of the share of marked packets
+
+	roundEnd        int64 // the current round trip is over when this packet is acknowledged
+	packets, marked int64 // acknowledged in the current round trip
+	cutEnd          int64 // earlier packets belong to a window that has already been cut for
+}
+
+func (c *dctcp) Start(limits *Limits, _ *Flow) {
+	*c = dctcp{dctcpRules: c.dctcpRules, window: min(c.initialWindow, c.maxWindow), ssthresh: c.maxWindow, alpha: 1}
+	limits.Window = unit.Size(c.window)
+}
+
+// OnAck updates alpha once in each round trip. A mark cuts the window; otherwise it grows by slow start or by
+// congestion avoidance.
+func (c *dctcp) OnAck(limits *Limits, ack *Ack) {
+	c.packets, c.marked = c.packets+ack.Packets, c.marked+ack.Marks
+	if ack.Seq >= c.roundEnd && c.packets > 0 {
+		c.alpha = (1-c.g)*c.alpha + c.g*min(float64(c.marked)/float64(c.packets), 1)
+		c.roundEnd, c.packets, c.marked = ack.NextSeq, 0, 0
+	}
+	switch {
+	case ack.Marks > 0:
+		c.cut(ack.Seq, ack.NextSeq, 1-c.alpha/2)
+	case c.window < c.ssthresh:
+		c.window = min(c.window+float64(ack.Bytes), c.ssthresh)
+	case ack.Seq >= c.cutEnd:
+		c.window = min(c.window+c.mtu*float64(ack.Bytes)/c.window, c.maxWindow)
+	}
+	limits.Window = unit.Size(c.window)
+}
+
+// OnLoss halves the window, and after an RTO starts again from one packet.
+func (c *dctcp) OnLoss(limits *Limits, loss *Loss) {
+	if loss.Cause == TimedOut {
+		c.cut(loss.NextSeq, loss.NextSeq, 0.5)
+		c.window = min(c.mtu, c.maxWindow)
+	} else {
+		c.cut(loss.Seq, loss.NextSeq, 0.5)
+	}
+	limits.Window = unit.Size(c.window)
+}
+
+// cut shrinks the window because of packet seq, at most once for each window of packets.
+func (c *dctcp) cut(seq, nextSeq int64, factor float64) {
+	if seq >= c.cutEnd {
+		c.window = min(max(c.window*factor, 2*c.mtu), c.maxWindow)
+		c.ssthresh, c.cutEnd = c.window, nextSeq
+	}
+}

@@ -1,0 +1,59 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// This file is credit-based flow control. A port takes credits when it starts a packet, in transmit, and the next
+// switch returns them once the packet has left its buffer.
+
+// creditBits is the width of a credit event's bytes within its argument.
+const creditBits = 29
+
+func creditBytes(e sim.Event) unit.Size { return unit.Size(e.Key % (1 << creditBits)) }
+
+func creditCause(e sim.Event) int { return int(e.Arg() >> creditBits) }
+
+// creditFor returns the event that gives back the room of a packet, and the
+// node that it goes to. Its time is counted from when the packet has left.
+func (u *node) creditFor(p *packet, cause uint16) (*node, sim.Event) {
+	in := &u.ports[p.in]
+	return in.peer, sim.NewEvent(in.link.Delay, creditEvent, int(in.peerPort), int(p.inLane), uint64(cause)<<creditBits|uint64(p.wire))
+}
+
+func (s *shard) sendCredit(to *node, e sim.Event) {
+	if to.shard == s {
+		s.applyCredit(to, e, s.start)
+	} else {
+		s.sendToShard(&remoteEvent{to: to, event: e})
+	}
+}
+
+// applyCredit gives credits to one of the shard's nodes. If the lane keeps room for a
+// full packet from start until their arrival, whatever it sends, nothing can
+// tell that they came early, so they are added at once. That spares an
+// uncongested network its credit events.
+func (s *shard) applyCredit(to *node, e sim.Event, start unit.Time) {
+	l := &to.lanes[e.Port()*s.lanes+e.Lane()]
+	if float64(l.credits-2*s.links.fullWire) > float64(e.At-start)*s.links.maxBytesPerPS {
+		l.credits += creditBytes(e)
+	} else {
+		s.post(to, e)
+	}
+}
+
+func (s *shard) creditsArrived(u *node, e sim.Event) {
+	l := &u.lanes[e.Port()*s.lanes+e.Lane()]
+	if s.dynamicVLs {
+		s.bindingOf(u, &u.ports[e.Port()], uint8(e.Lane())).bytes -= creditBytes(e)
+	}
+	o, wasShort := &u.ports[e.Port()], l.credits < s.links.fullWire
+	if s.hierarchical {
+		wasShort = s.sizeIfCredited(u, o, e.Lane(), s.links.fullWire) == 0
+	}
+	l.credits += creditBytes(e)
+	if wasShort || s.hierarchical {
+		s.laneReopened(o, l, e.Lane(), uint16(creditCause(e)), wasShort, e.At)
+	}
+}

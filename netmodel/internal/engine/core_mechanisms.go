@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"cmp"
+
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
+)
+
+// This file turns the configuration's names into typed values, once, before the run. A name without a row in its
+// table is an error, and no handler reads the configuration's strings.
+
+// mechanisms holds what the configuration's names have chosen.
+type mechanisms struct {
+	architecture architecture
+	cutsThrough  bool // switches forward a packet before its last bit has arrived
+	linkFlow     flowControl
+	routing      routingPolicy
+	drop         dropPolicy
+
+	isolation isolationScheme
+	// congestingYields means that isolated traffic is sent only when no ordinary traffic can be.
+	congestingYields bool
+
+	behaviour     cc.Behaviour // of the congestion control
+	ibccMonitored bool         // a monitor retunes InfiniBand's marking during the run
+	recovery      recoveryMode
+	flowScope     flowScope
+}
+
+// An architecture says how a switch is built.
+type architecture struct {
+	kind    nodeKind
+	hasVOQs bool // each lane of an input has a virtual output queue for each output
+}
+
+// A flowControl says what keeps a port from overflowing the next switch's buffer.
+type flowControl uint8
+
+const (
+	credits       flowControl = iota // see core_credits.go
+	pfc                              // see switch_pfc.go
+	noFlowControl                    // nothing does, and the switch drops
+)
+
+// A flowScope says which messages share a flow.
+type flowScope uint8
+
+const (
+	senderDecides  flowScope = iota // by model.Message.Connected
+	flowPerMessage                  // no two
+	flowPerPair                     // all between two tasks in one class
+)
+
+var (
+	architectures = schema.Table[architecture]{Key: "switch.architecture", Rows: map[string]architecture{
+		"input-queued":  {kind: inputQueuedNode},
+		"voq":           {kind: inputQueuedNode, hasVOQs: true},
+		"output-queued": {kind: outputQueuedNode},
+		"hierarchical":  {kind: hierarchicalNode},
+	}}
+	flowControls = schema.Table[flowControl]{Key: "flow.control", Rows: map[string]flowControl{
+		"credit": credits, "pfc": pfc, "none": noFlowControl,
+	}}
+	flowScopes = schema.Table[flowScope]{Key: "transport.flow", Rows: map[string]flowScope{
+		"auto": senderDecides, "message": flowPerMessage, "pair": flowPerPair,
+	}}
+	forwardings = schema.Table[bool]{Key: "switch.forwarding", Rows: map[string]bool{
+		"cut-through": true, "store-and-forward": false,
+	}}
+	isolationPriorities = schema.Table[bool]{Key: "isolation.priority", Rows: map[string]bool{
+		"strict": true, "round-robin": false,
+	}}
+	ibccModes = schema.Table[bool]{Key: "ibcc.mode", Rows: map[string]bool{"monitored": true, "fixed": false}}
+)
+
+func chooseMechanisms(c *resolve.Config) (m mechanisms, err error) {
+	err = cmp.Or(
+		lookUp(&m.architecture, &architectures, c.Switch.Architecture),
+		lookUp(&m.cutsThrough, &forwardings, c.Switch.Forwarding),
+		lookUp(&m.linkFlow, &flowControls, c.Flow.Control),
+		lookUp(&m.routing, &routingPolicies, c.Routing.Algorithm),
+		lookUp(&m.drop, &dropPolicies, c.Drop.Policy),
+		lookUp(&m.isolation, &isolationSchemes, c.Isolation.Scheme),
+		lookUp(&m.congestingYields, &isolationPriorities, c.Isolation.Priority),
+		lookUp(&m.ibccMonitored, &ibccModes, c.IBCC.Mode),
+		lookUp(&m.recovery, &recoveryModes, c.Transport.Recovery),
+		lookUp(&m.flowScope, &flowScopes, cmp.Or(c.Transport.Flow, "auto")),
+	)
+	if c.Control.New != nil {
+		m.behaviour = c.Control.New(&c.Config)
+	}
+	return m, err
+}
+
+func lookUp[Row any](row *Row, table *schema.Table[Row], name string) (err error) {
+	*row, err = table.Find(name)
+	return err
+}

@@ -1,0 +1,154 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// This file is the NIC's side of the seam to package cc: it tells a flow's cc.Sender what happens, and carries out
+// what the host's cc.Receiver asks for. It names no particular congestion control.
+
+// A rateControl is the congestion control of one flow or connection at its sender.
+type rateControl struct {
+	sender cc.Sender // nil without a control, or until the first CNP if the control starts only then
+	limits cc.Limits
+}
+
+// ccArguments is a shard's scratch space for the arguments of calls into package cc. An argument on the stack would
+// escape through the interface, and so be allocated for each packet.
+type ccArguments struct {
+	flow    cc.Flow
+	backlog cc.Backlog
+	sent    cc.Sent
+	ack     cc.Ack
+	loss    cc.Loss
+	data    cc.Data
+}
+
+// startRateControl gives a new flow its first limits and, unless that waits for a CNP, its sender.
+func (t *transport) startRateControl(f *flow, mtu unit.Size) {
+	f.control = rateControl{limits: cc.Limits{Window: t.rules.window, Grants: 1}}
+	if b := &t.rules.behaviour; b.NewSender != nil && !b.StartsAtFirstCNP {
+		t.startSender(&f.control, f.out, mtu)
+	}
+}
+
+func (t *transport) startSender(control *rateControl, o *port, mtu unit.Size) {
+	s := t.shard
+	control.sender = s.newSender()
+	s.ccArguments.flow = cc.Flow{LineRate: o.link.Rate, MTU: mtu, LinksLose: t.rules.linksLose}
+	control.sender.Start(&control.limits, &s.ccArguments.flow)
+}
+
+// ownsControl reports whether a flow's rateControl ends with the flow, and is not passed on to its connection.
+func (t *transport) ownsControl(f *flow) bool {
+	return f.connection == nil || t.rules.behaviour.RestartsWhenIdle
+}
+
+// currentControl returns where a flow's rateControl is now. An ACK can end the flow before the control hears of that
+// ACK, and a CNP can come later still. The control has then moved to the connection, or on to its next flow.
+func (t *transport) currentControl(f *flow) *rateControl {
+	switch {
+	case t.ownsControl(f):
+		return &f.control
+	case f.connection.flow == nil:
+		return &f.connection.control
+	}
+	return &f.connection.flow.control
+}
+
+func (t *transport) reportBacklog(f *flow) {
+	if control := &f.control; control.sender != nil && f.oldest != nil {
+		backlog := &t.shard.ccArguments.backlog
+		*backlog = cc.Backlog{Unsent: f.endSeq - f.nextSeq, Outstanding: int64(f.sent.Len()) - f.lost}
+		control.sender.OnBacklog(&control.limits, backlog)
+	}
+}
+
+// reportSend tells a flow's sender, which must exist, of a packet that starts at the given time. It returns whether
+// the packet is to ask for a grant.
+func (t *transport) reportSend(f *flow, wire unit.Size, start unit.Time) (wantsGrant bool) {
+	sent := &t.shard.ccArguments.sent
+	*sent = cc.Sent{
+		Now: t.now, Start: start, Wire: wire, Duration: f.out.link.Serialization(wire),
+		Waiting: f.lost + f.endSeq - f.nextSeq,
+	}
+	f.control.sender.OnSend(&f.control.limits, sent)
+	return sent.WantsGrant
+}
+
+// reportAck passes on a reply that has acknowledged so many new packets and bytes, and echoed so many new marks.
+func (t *transport) reportAck(f *flow, h *transportHeader, packets int64, bytes unit.Size, marks int64) {
+	if control := t.currentControl(f); control.sender != nil {
+		ack := &t.shard.ccArguments.ack
+		*ack = cc.Ack{
+			Now: t.now, RTT: t.now - h.sentAt, Seq: h.seq, NextSeq: f.nextSeq, Packets: packets, Bytes: bytes, Marks: marks,
+		}
+		control.sender.OnAck(&control.limits, ack)
+	}
+}
+
+func (t *transport) reportLoss(f *flow, cause cc.LossCause, seq int64, wantedGrant bool) {
+	if control := &f.control; control.sender != nil {
+		loss := &t.shard.ccArguments.loss
+		*loss = cc.Loss{Cause: cause, Seq: seq, NextSeq: f.nextSeq, WantedGrant: wantedGrant}
+		control.sender.OnLoss(&control.limits, loss)
+	}
+}
+
+// cnpArrived takes a CNP or BECN for the flow of message m at its sender.
+func (t *transport) cnpArrived(m *message) {
+	control := t.currentControl(m.flow)
+	if control.sender == nil {
+		t.startSender(control, m.flow.out, m.mtu)
+	}
+	control.sender.OnCNP(&control.limits, t.now)
+}
+
+// reportData tells the host's cc.Receiver, which must exist, of a data packet or a trimmed header.
+func (t *transport) reportData(f *flow, marked, trimmed, wantsGrant bool) cc.Reply {
+	if f.ccState.Flow == nil {
+		f.ccState.Flow, f.ccState.PacketTime = f, t.packetTime(&t.node.ports[0], f.latest)
+	}
+	data := &t.shard.ccArguments.data
+	*data = cc.Data{Now: t.now, Marked: marked, Trimmed: trimmed, WantsGrant: wantsGrant}
+	reply := t.ccReceiver.OnData(&f.ccState, data)
+	f.grantsSent += reply.Grants
+	t.setReceiverTimer(reply.Timer)
+	return reply
+}
+
+func (t *transport) setReceiverTimer(at unit.Time) {
+	if at != 0 {
+		t.setTimer(max(at, t.now), receiverTimer, 0)
+	}
+}
+
+// receiverTimerDue calls the host's cc.Receiver for a timer that it has set, and sends what it asks for.
+func (t *transport) receiverTimerDue() {
+	state, reply := t.ccReceiver.OnTimer(t.now)
+	t.setReceiverTimer(reply.Timer)
+	if state == nil {
+		return
+	}
+	f := state.Flow.(*flow)
+	if reply.Grants > 0 {
+		f.grantsSent += reply.Grants
+		t.reply(f, t.shard.newPacket(), grantPacket, 0)
+	}
+	if reply.CNP {
+		t.sendCNP(f)
+	}
+}
+
+// sendCNP sends a CNP or BECN, unless the last one for the flow or its connection is too recent.
+func (t *transport) sendCNP(f *flow) {
+	nextAt := &f.nextCNPAt
+	if f.connection != nil {
+		nextAt = &f.connection.nextCNPAt
+	}
+	if t.now >= *nextAt {
+		*nextAt = t.now + t.rules.behaviour.CNPInterval
+		t.reply(f, t.shard.newPacket(), cnpPacket, 0)
+	}
+}
