@@ -20,9 +20,9 @@ type agent struct {
 	alsoParked map[int64][]vef.Bookmark // the further chains that await one
 	// timed holds the chains whose step is due at a known time. Each has set the
 	// agent's one timer for it.
-	timed      timedChains
-	exchanging map[int64]*strand // by the collective that it is in
-	working    []*strand         // those of them that wait for the agent's core, in its order
+	timed        timedChains
+	inCollective map[int64]*stepper // by the collective that it is in
+	awaitingCore []*stepper         // those of them that wait for the agent's core, in its order
 }
 
 type timedChain struct {
@@ -56,13 +56,13 @@ func (t *task) wakeAgent() {
 		a.unfinished, a.parked = len(starts), map[int64]vef.Bookmark{}
 		t.main.enter(finished)
 		for _, at := range starts {
-			a.host.lendStrand(t, at).run()
+			a.host.getStepper(t, at).run()
 		}
 		return
 	}
 	first := a.timed[0]
 	heap.Pop(&a.timed)
-	s := a.host.lendStrand(t, first.at)
+	s := a.host.getStepper(t, first.at)
 	s.releasedBy = first.releasedBy
 	if s.nextInChain() && s.issue() {
 		s.proceed()
@@ -70,7 +70,7 @@ func (t *task) wakeAgent() {
 }
 
 // nextInChain reads the next step, and reports whether there is one.
-func (s *strand) nextInChain() bool {
+func (s *stepper) nextInChain() bool {
 	t, a := s.task, s.agent
 	s.at = s.next
 	if s.at == 0 {
@@ -80,7 +80,7 @@ func (s *strand) nextInChain() bool {
 		}
 		t.main.enter(finished)
 		t.main.releasedBy = s.releasedBy
-		a.host.takeBack(s)
+		a.host.putStepper(s)
 		return false
 	}
 	var err error
@@ -92,15 +92,15 @@ func (s *strand) nextInChain() bool {
 }
 
 // parkUntil gives up a strand whose step is due at a time.
-func (a *agent) parkUntil(s *strand, due unit.Time) {
+func (a *agent) parkUntil(s *stepper, due unit.Time) {
 	a.timed = append(a.timed, timedChain{min(due, unit.MaxTime), s.at, s.releasedBy})
 	heap.Push(&a.timed, nil)
 	s.net.WakeAt(due, s.main.slot)
-	a.host.takeBack(s)
+	a.host.putStepper(s)
 }
 
 // park gives up a strand whose step waits for a message.
-func (a *agent) park(s *strand) {
+func (a *agent) park(s *stepper) {
 	if id := s.step.DepID; a.parked[id] == 0 {
 		a.parked[id] = s.at
 	} else {
@@ -109,7 +109,7 @@ func (a *agent) park(s *strand) {
 		}
 		a.alsoParked[id] = append(a.alsoParked[id], s.at)
 	}
-	a.host.takeBack(s)
+	a.host.putStepper(s)
 }
 
 // wakeChains releases the chains that wait for a message that has come.
@@ -117,8 +117,8 @@ func (t *task) wakeChains(id int64, waits int, releasedBy int64) {
 	a := t.agent
 	wake := func(at vef.Bookmark) {
 		waits--
-		if s := a.host.lendStrand(t, at); s.nextInChain() {
-			s.release(releasedBy)
+		if s := a.host.getStepper(t, at); s.nextInChain() {
+			s.releaseByTimer(releasedBy)
 		}
 	}
 	if at := a.parked[id]; at != 0 {
@@ -132,10 +132,10 @@ func (t *task) wakeChains(id int64, waits int, releasedBy int64) {
 	t.keepArrival(id, waits)
 }
 
-// lendStrand returns a strand that is about to read the step at a bookmark.
-func (p *hostProgram) lendStrand(t *task, at vef.Bookmark) *strand {
+// getStepper returns a strand that is about to read the step at a bookmark.
+func (p *hostProgram) getStepper(t *task, at vef.Bookmark) *stepper {
 	if len(p.spare) == 0 {
-		p.spare = append(p.spare, new(strand))
+		p.spare = append(p.spare, new(stepper))
 	}
 	s := p.spare[len(p.spare)-1]
 	p.spare = p.spare[:len(p.spare)-1]
@@ -143,13 +143,13 @@ func (p *hostProgram) lendStrand(t *task, at vef.Bookmark) *strand {
 	return s
 }
 
-func (p *hostProgram) takeBack(s *strand) { p.spare = append(p.spare, s) }
+func (p *hostProgram) putStepper(s *stepper) { p.spare = append(p.spare, s) }
 
 // workSlot returns the slot to wake when the agent's core has done a strand's work. Its own is for its timed chains.
-func (a *agent) workSlot(s *strand) int { return len(a.host.strands) + s.main.slot }
+func (a *agent) workSlot(s *stepper) int { return len(a.host.steppers) + s.main.slot }
 
-func (a *agent) takeWorked() *strand {
-	s := a.working[0]
-	a.working = a.working[1:]
+func (a *agent) popAwaitingCore() *stepper {
+	s := a.awaitingCore[0]
+	a.awaitingCore = a.awaitingCore[1:]
 	return s
 }

@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	// namedSteps is how many blocked steps a deadlock's report lists.
-	namedSteps = 20
-	// searchedSteps bounds the search for the missing messages' senders, in each
+	// maxReportLines is how many blocked steps a deadlock's report lists.
+	maxReportLines = 20
+	// maxSearchedSteps bounds the search for the missing messages' senders, in each
 	// task, so that the report of a long trace is quick too.
-	searchedSteps = 1 << 16
+	maxSearchedSteps = 1 << 16
 )
 
 // blockedTasks returns the job's unfinished tasks if all of them wait for messages.
@@ -23,7 +23,7 @@ func (j *job) blockedTasks() (blocked []*task) {
 	for i := range j.tasks {
 		switch t := &j.tasks[i]; {
 		case t.finish() != none:
-		case t.waiting() < t.running():
+		case t.countBlocked() < t.countUnfinished():
 			return nil
 		default:
 			blocked = append(blocked, t)
@@ -32,48 +32,48 @@ func (j *job) blockedTasks() (blocked []*task) {
 	return blocked
 }
 
-// running counts the programs or chains of an unfinished task.
-func (t *task) running() int {
+// countUnfinished counts the programs or chains of an unfinished task.
+func (t *task) countUnfinished() int {
 	if t.agent == nil || t.main.state == unstarted {
 		return 1
 	}
 	return t.agent.unfinished
 }
 
-// waiting counts those of them that wait for messages.
-func (t *task) waiting() (n int) {
+// countBlocked counts those of them that wait for messages.
+func (t *task) countBlocked() (n int) {
 	if a := t.agent; a != nil {
 		for _, others := range a.alsoParked {
 			n += len(others)
 		}
-		return n + len(a.parked) + len(a.exchanging)
+		return n + len(a.parked) + len(a.inCollective)
 	}
-	if t.main.state == receiving || t.main.state == completing || t.main.state == exchanging {
+	if t.main.state == receiving || t.main.state == awaitingAck || t.main.state == awaitingPeers {
 		n++
 	}
 	return n
 }
 
-// A blockage is a step that waits for ever.
-type blockage struct {
+// A blockedStep is a step that waits for ever.
+type blockedStep struct {
 	task    *task
 	step    vef.Step
-	state   strandState // receiving, completing or exchanging
-	awaited int64       // the message, unless it is in a collective
+	state   stepperState // receiving, completing or exchanging
+	awaited int64        // the message, unless it is in a collective
 }
 
-// blockages returns a blocked task's first few.
-func (t *task) blockages(most int) (found []blockage) {
+// blockedSteps returns a blocked task's first few.
+func (t *task) blockedSteps(most int) (found []blockedStep) {
 	for _, s := range t.inCollectives() {
-		found = append(found, blockage{t, s.step, exchanging, none})
+		found = append(found, blockedStep{t, s.step, awaitingPeers, none})
 	}
-	if s := &t.main; s.state == receiving || s.state == completing {
-		found = append(found, blockage{t, s.step, s.state, s.awaited})
+	if s := &t.main; s.state == receiving || s.state == awaitingAck {
+		found = append(found, blockedStep{t, s.step, s.state, s.awaited})
 	}
 	if a := t.agent; a != nil {
-		parked := a.bookmarks()
+		parked := a.parkedChains()
 		for _, at := range parked[:min(len(parked), most)] {
-			b := blockage{task: t, state: receiving}
+			b := blockedStep{task: t, state: receiving}
 			if _, err := a.chains.Read(at, &b.step); err == nil { // the report stands without it
 				b.awaited = b.step.DepID
 				found = append(found, b)
@@ -83,8 +83,8 @@ func (t *task) blockages(most int) (found []blockage) {
 	return found[:min(len(found), most)]
 }
 
-// bookmarks returns the chains that wait for a message, in the order of the file.
-func (a *agent) bookmarks() []vef.Bookmark {
+// parkedChains returns the chains that wait for a message, in the order of the file.
+func (a *agent) parkedChains() []vef.Bookmark {
 	parked := slices.Collect(maps.Values(a.parked))
 	for _, others := range a.alsoParked {
 		parked = append(parked, others...)
@@ -93,14 +93,14 @@ func (a *agent) bookmarks() []vef.Bookmark {
 	return parked
 }
 
-// explainDeadlock describes tasks that wait although their jobs have nothing in flight.
-func explainDeadlock(blocked []*task) error {
-	var named []blockage
+// explainTaskDeadlock describes tasks that wait although their jobs have nothing in flight.
+func explainTaskDeadlock(blocked []*task) error {
+	var named []blockedStep
 	total := 0
 	for _, t := range blocked {
-		total += t.waiting()
-		if len(named) < namedSteps {
-			named = append(named, t.blockages(namedSteps-len(named))...)
+		total += t.countBlocked()
+		if len(named) < maxReportLines {
+			named = append(named, t.blockedSteps(maxReportLines-len(named))...)
 		}
 	}
 	senders := findSenders(named, blocked)
@@ -117,10 +117,10 @@ func explainDeadlock(blocked []*task) error {
 			fmt.Fprintf(&text, "(an agent of task %d) ", b.task.owner.index)
 		}
 		switch b.state {
-		case exchanging:
+		case awaitingPeers:
 			fmt.Fprintf(&text, "waits in %s G%d for other tasks of C%d", step.Op, step.ID, step.Comm)
 			continue
-		case completing:
+		case awaitingAck:
 			fmt.Fprintf(&text, "waits for the receive of its message %d to be posted", b.awaited)
 			continue
 		}
@@ -143,7 +143,7 @@ type jobMessage struct {
 
 // findSenders looks for the awaited messages in what is left of the blocked
 // tasks' programs, which it uses up.
-func findSenders(waiting []blockage, blocked []*task) map[jobMessage]*vef.Step {
+func findSenders(waiting []blockedStep, blocked []*task) map[jobMessage]*vef.Step {
 	senders := map[jobMessage]*vef.Step{}
 	for _, b := range waiting {
 		if b.state == receiving {
@@ -152,7 +152,7 @@ func findSenders(waiting []blockage, blocked []*task) map[jobMessage]*vef.Step {
 	}
 	missing := len(senders)
 	for _, t := range blocked {
-		budget := searchedSteps
+		budget := maxSearchedSteps
 		for step := range t.remainingSteps {
 			key := jobMessage{t.job, step.ID}
 			if _, wanted := senders[key]; wanted && !step.Collective {
@@ -181,7 +181,7 @@ func (t *task) remainingSteps(yield func(vef.Step) bool) {
 		}
 		return
 	}
-	chains := t.agent.bookmarks()
+	chains := t.agent.parkedChains()
 	for _, s := range t.inCollectives() {
 		chains = append(chains, s.at)
 	}

@@ -11,7 +11,7 @@ import (
 // A threadState gathers what the tasks of one thread report, until the next flush.
 type threadState struct {
 	messages       []Message
-	uncompleted    []uncompletedRow
+	unacked        []unackedRow
 	collectives    []Collective
 	waits          []Wait
 	records        int64 // that are over
@@ -20,9 +20,9 @@ type threadState struct {
 	_              [64]byte // keeps two threads out of one cache line
 }
 
-// An uncompletedRow is that of a rendezvous whose data has arrived. For how long it held its
+// An unackedRow is that of a rendezvous whose data has arrived. For how long it held its
 // sender is known only once the acknowledgement has arrived too.
-type uncompletedRow struct {
+type unackedRow struct {
 	Message
 	transfer *transfer
 }
@@ -36,7 +36,7 @@ func (r *Replay) flush(over bool) error {
 		if t.err != nil {
 			return t.err
 		}
-		horizon = min(horizon, t.takeCompleted(over))
+		horizon = min(horizon, t.takeAcked(over))
 		if t != all {
 			all.messages, t.messages = append(all.messages, t.messages...), t.messages[:0]
 			all.collectives, t.collectives = append(all.collectives, t.collectives...), t.collectives[:0]
@@ -47,11 +47,11 @@ func (r *Replay) flush(over bool) error {
 		emit(&all.waits, r.opts.Waits, compareWaits))
 }
 
-// takeCompleted moves the rows of completed transfers, or of all, to the messages. It returns the first finish that is left.
-func (t *threadState) takeCompleted(all bool) unit.Time {
-	left := t.uncompleted[:0]
-	for i := range t.uncompleted {
-		if row := &t.uncompleted[i]; all || row.transfer.completed {
+// takeAcked moves the rows of completed transfers, or of all, to the messages. It returns the first finish that is left.
+func (t *threadState) takeAcked(all bool) unit.Time {
+	left := t.unacked[:0]
+	for i := range t.unacked {
+		if row := &t.unacked[i]; all || row.transfer.acked {
 			row.Held, row.AckCost, row.AckWait = row.transfer.held, row.transfer.ackCost, row.transfer.ackWait
 			t.messages = append(t.messages, row.Message)
 			t.freeTransfer(row.transfer)
@@ -59,11 +59,11 @@ func (t *threadState) takeCompleted(all bool) unit.Time {
 			left = append(left, *row)
 		}
 	}
-	t.uncompleted = left
+	t.unacked = left
 	if len(left) == 0 {
 		return unit.MaxTime
 	}
-	return slices.MinFunc(left, func(a, b uncompletedRow) int { return cmp.Compare(a.Finish, b.Finish) }).Finish
+	return slices.MinFunc(left, func(a, b unackedRow) int { return cmp.Compare(a.Finish, b.Finish) }).Finish
 }
 
 // emitMessages hands over those that finished before the horizon, and keeps the others.
@@ -74,7 +74,7 @@ func (r *Replay) emitMessages(horizon unit.Time) error {
 		return nil
 	}
 	r.horizon = horizon
-	sortLarge(*rows, compareMessages)
+	sortRows(*rows, compareMessages)
 	due := sort.Search(len(*rows), func(i int) bool { return (*rows)[i].Finish >= horizon })
 	if due == 0 {
 		return nil
@@ -90,12 +90,12 @@ func emit[Row any](rows *[]Row, observe func([]Row) error, compare func(a, b *Ro
 		return nil
 	}
 	*rows = batch[:0]
-	sortLarge(batch, compare)
+	sortRows(batch, compare)
 	return observe(batch)
 }
 
-// sortLarge sorts the rows' numbers, and then moves each row once. A sort of the rows would copy two for every comparison.
-func sortLarge[Row any](rows []Row, compare func(a, b *Row) int) {
+// sortRows sorts the rows' numbers, and then moves each row once. A sort of the rows would copy two for every comparison.
+func sortRows[Row any](rows []Row, compare func(a, b *Row) int) {
 	from := make([]int32, len(rows))
 	for i := range from {
 		from[i] = int32(i)

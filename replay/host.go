@@ -10,8 +10,8 @@ type hostProgram struct {
 	replay       *Replay
 	slots, ranks int
 	speed        float64
-	strands      []*strand // by slot: the main one of each rank, and then of each agent
-	spare        []*strand // to lend to chains
+	steppers     []*stepper // by slot: the main one of each rank, and then of each agent
+	spare        []*stepper // to lend to chains
 }
 
 // add makes the host the home of one of a job's tasks.
@@ -21,19 +21,19 @@ func (p *hostProgram) add(j *job, index int) {
 	if j.Role != config.Background {
 		t.timeScale = j.replay.config.Replay.ComputeScale / p.speed
 	}
-	t.main = strand{task: t, slot: len(p.strands), releasedBy: none}
+	t.main = stepper{task: t, slot: len(p.steppers), releasedBy: none}
 	j.coreOf[index] = int32(t.main.slot)
 	if t.owner != t {
 		t.agent = &agent{host: p}
 	} else {
 		p.ranks++
 	}
-	p.strands = append(p.strands, &t.main)
+	p.steppers = append(p.steppers, &t.main)
 }
 
 func (p *hostProgram) Start(h *netmodel.Host) {
 	h.SetCores(max(p.slots, p.ranks)) // a recorded layout may put more ranks on it than it has slots
-	for _, s := range p.strands {
+	for _, s := range p.steppers {
 		s.net, s.thread = h, &p.replay.threads[h.Thread()]
 		if s.job.Role == config.Idle {
 			s.state = finished
@@ -46,10 +46,10 @@ func (p *hostProgram) Start(h *netmodel.Host) {
 // Wake resumes the strand of a slot. A slot past the last strand means that an agent's core has done
 // the work of a collective; see agent.workSlot.
 func (p *hostProgram) Wake(_ *netmodel.Host, slot int) {
-	if slot < len(p.strands) {
-		p.strands[slot].wake()
+	if slot < len(p.steppers) {
+		p.steppers[slot].wake()
 	} else {
-		p.strands[slot-len(p.strands)].agent.takeWorked().wakeInCollective()
+		p.steppers[slot-len(p.steppers)].agent.popAwaitingCore().wakeInCollective()
 	}
 }
 

@@ -52,7 +52,7 @@ func (r *Replay) place() error {
 		j.layOutCommunicators()
 	}
 	for i := range hosts {
-		if len(hosts[i].strands) > 0 {
+		if len(hosts[i].steppers) > 0 {
 			hosts[i].replay = r
 			r.network.Attach(i, &hosts[i])
 		}
@@ -82,10 +82,10 @@ func placingOrder(jobs []config.Job) (order []int) {
 
 // A cluster keeps count of the hosts' slots while the jobs are placed.
 type cluster struct {
-	config   *config.Config
-	hosts    []hostProgram
-	used     []int        // by host
-	ownSlots map[int]bool // the hosts whose type sets their slots
+	config     *config.Config
+	hosts      []hostProgram
+	used       []int        // by host
+	fixedSlots map[int]bool // the hosts whose type sets their slots
 }
 
 func newCluster(c *config.Config, size int) *cluster {
@@ -100,7 +100,7 @@ func newCluster(c *config.Config, size int) *cluster {
 			ownSlots[host] = t.Slots > 0
 		}
 	}
-	return &cluster{config: c, hosts: hosts, used: make([]int, size), ownSlots: ownSlots}
+	return &cluster{config: c, hosts: hosts, used: make([]int, size), fixedSlots: ownSlots}
 }
 
 // place takes slots for a job's ranks, and returns the host of each.
@@ -118,10 +118,10 @@ func (c *cluster) place(index int, j *config.Job, trace *vef.Trace) (hostOf []in
 		return c.placeAsRecorded(index, trace, allowed)
 	}
 	total := 0
-	var room []vacancy
+	var room []freeSlots
 	for _, host := range allowed {
 		if free := c.hosts[host].slots - c.used[host]; free > 0 {
-			room, total = append(room, vacancy{host, free}), total+free
+			room, total = append(room, freeSlots{host, free}), total+free
 		}
 	}
 	if total < trace.Ranks() {
@@ -154,15 +154,15 @@ func (j *job) layOutCommunicators() {
 	}
 }
 
-type vacancy struct{ host, slots int }
+type freeSlots struct{ host, slots int }
 
 // A placement returns a function that takes a slot out of room at each call and
 // returns its host.
-type placement func(room []vacancy, random *rand.Rand) func() int
+type placement func(room []freeSlots, random *rand.Rand) func() int
 
 var placements = map[string]placement{"packed": packed, "spread": spread, "random": atRandom}
 
-func packed(room []vacancy, _ *rand.Rand) func() int {
+func packed(room []freeSlots, _ *rand.Rand) func() int {
 	return func() int {
 		if room[0].slots == 0 {
 			room = room[1:]
@@ -172,19 +172,19 @@ func packed(room []vacancy, _ *rand.Rand) func() int {
 	}
 }
 
-func spread(room []vacancy, _ *rand.Rand) func() int {
+func spread(room []freeSlots, _ *rand.Rand) func() int {
 	return func() int {
 		v := room[0]
 		room = room[1:]
 		if v.slots > 1 {
-			room = append(room, vacancy{v.host, v.slots - 1})
+			room = append(room, freeSlots{v.host, v.slots - 1})
 		}
 		return v.host
 	}
 }
 
 // atRandom draws among the hosts that still have a free slot.
-func atRandom(room []vacancy, random *rand.Rand) func() int {
+func atRandom(room []freeSlots, random *rand.Rand) func() int {
 	return func() int {
 		v := &room[random.IntN(len(room))]
 		host := v.host

@@ -41,12 +41,12 @@ type job struct {
 	hostOf []int
 	coreOf []int32
 
-	library  library.Library
-	plan     *library.Plan // made when the run starts
-	pays     bool          // it pays the host costs
-	hasCalls bool          // the trace says how its sends are made and where its receives are posted
-	selector *collective.Selector
-	layouts  map[int]*collective.Layout // by communicator
+	library       library.Library
+	plan          *library.Plan // made when the run starts
+	paysHostCosts bool          // it pays the host costs
+	hasMPICalls   bool          // the trace says how its sends are made and where its receives are posted
+	selector      *collective.Selector
+	layouts       map[int]*collective.Layout // by communicator
 }
 
 // New builds the fabric and places one job for each trace. The traces must stay
@@ -77,8 +77,8 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 		if j.Role == config.Idle {
 			j.Start = 0 // and it is over at once
 		}
-		j.library, j.hasCalls = library.For(&r.config, &j.Job, trace), trace.Library() == vef.MPI
-		j.pays, j.coreOf = !j.library.IsBare() && r.config.Host.Costs != "none", make([]int32, len(j.tasks))
+		j.library, j.hasMPICalls = library.New(&r.config, &j.Job, trace), trace.Library() == vef.MPI
+		j.paysHostCosts, j.coreOf = !j.library.IsBare() && r.config.Host.Costs != "none", make([]int32, len(j.tasks))
 		j.selector, err = collective.NewSelector(j.library.Name, c.Collectives)
 		if err != nil {
 			return nil, err
@@ -149,7 +149,7 @@ func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 	}
 	opts.Threads = min(opts.Threads, r.network.Topology().Switches())
 	r.opts, r.threads = opts, make([]threadState, opts.Threads)
-	if err := r.plan(ctx); err != nil {
+	if err := r.makePlans(ctx); err != nil {
 		return nil, err
 	}
 	outcome, err := r.network.Run(ctx, netmodel.Options{
@@ -164,8 +164,8 @@ func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 	return r.finish(&outcome)
 }
 
-// plan gives each job its plan. Jobs that replay one trace under the same rules share theirs.
-func (r *Replay) plan(ctx context.Context) error {
+// makePlans gives each job its plan. Jobs that replay one trace under the same rules share theirs.
+func (r *Replay) makePlans(ctx context.Context) error {
 	type key struct {
 		trace   *vef.Trace
 		library library.Library

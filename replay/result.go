@@ -153,11 +153,11 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 	case outcome.Ending == netmodel.Interrupted:
 		result.Summary.Status = Interrupted
 	case outcome.Ending == netmodel.Deadlocked:
-		result.Summary.Status, result.Deadlock = Deadlock, r.explainCycle(outcome.Cycle)
+		result.Summary.Status, result.Deadlock = Deadlock, r.explainFabricDeadlock(outcome.Cycle)
 	case outcome.Ending == netmodel.Drained && len(outcome.Unfinished) > 0:
 		result.Summary.Status, result.Undelivered = Undelivered, r.explainUndelivered(outcome.Unfinished)
 	case len(blocked) > 0:
-		result.Summary.Status, result.Deadlock = Deadlock, explainDeadlock(blocked)
+		result.Summary.Status, result.Deadlock = Deadlock, explainTaskDeadlock(blocked)
 	case outcome.Ending == netmodel.Limited:
 		result.Summary.Status = Limit
 	default:
@@ -175,7 +175,7 @@ func (r *Replay) unfinishedMessages(outcome *netmodel.Outcome) (messages []*netm
 	}
 	for _, j := range r.jobs {
 		for i := range j.tasks {
-			messages = append(messages, j.tasks[i].unsent(outcome.End)...)
+			messages = append(messages, j.tasks[i].stillInHandshake(outcome.End)...)
 		}
 	}
 	return messages
@@ -192,7 +192,7 @@ func (j *job) finish() (last unit.Time) {
 	return last
 }
 
-func (r *Replay) explainCycle(cycle []netmodel.Channel) error {
+func (r *Replay) explainFabricDeadlock(cycle []netmodel.Channel) error {
 	var text strings.Builder
 	text.WriteString("deadlock in the fabric: each of these ports waits for room that only the next can make, and the last for the first")
 	for _, channel := range cycle {
@@ -207,15 +207,15 @@ func (r *Replay) explainUndelivered(messages []netmodel.Delivery) error {
 	})
 	var text strings.Builder
 	fmt.Fprintf(&text, "undelivered: the flows of these messages made no progress, and gave up at transport.retries=%d", r.config.Transport.Retries)
-	for _, m := range messages[:min(len(messages), namedSteps)] {
+	for _, m := range messages[:min(len(messages), maxReportLines)] {
 		fate := fmt.Sprintf("%v of %v arrived", m.Delivered, m.Bytes)
 		if m.Handshake {
 			fate = "its handshake was lost"
 		}
 		fmt.Fprintf(&text, "\n  %s: message %d, from host %d to host %d: %s", r.jobs[m.Job].trace.Name(), m.ID, m.SrcHost, m.DstHost, fate)
 	}
-	if len(messages) > namedSteps {
-		fmt.Fprintf(&text, "\n  and %d more", len(messages)-namedSteps)
+	if len(messages) > maxReportLines {
+		fmt.Fprintf(&text, "\n  and %d more", len(messages)-maxReportLines)
 	}
 	text.WriteString("\nraise transport.retries or transport.timeout, or make the fabric lose less")
 	return errors.New(text.String())

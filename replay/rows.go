@@ -48,7 +48,7 @@ func (j *job) messageRow(d *netmodel.Delivery) Message {
 	e := unpack(d.Data)
 	x, isRendezvous := d.Attachment.(*transfer)
 	if isRendezvous {
-		x.Account(d)
+		x.AddHandshakes(d)
 	}
 	m := Message{
 		Job: d.Job, ID: d.ID, Kind: "p2p", Collective: none,
@@ -87,12 +87,12 @@ type Collective struct {
 	Entry, Exit   unit.Time
 }
 
-func (s *strand) collectiveRow(exit unit.Time) Collective {
+func (s *stepper) collectiveRow(exit unit.Time) Collective {
 	step, call := &s.step, &s.step.Call
 	c := Collective{
-		Job: s.job.index, ID: step.ID, Task: s.owner.index, Op: step.Op.String(), Algorithm: s.part.algorithm,
+		Job: s.job.index, ID: step.ID, Task: s.owner.index, Op: step.Op.String(), Algorithm: s.coll.algorithm,
 		Communicator: step.Comm, Ranks: len(call.Tasks), RootTask: none, Bytes: unit.Size(call.Bytes),
-		Entry: s.part.entry, Exit: exit,
+		Entry: s.coll.entry, Exit: exit,
 	}
 	if step.Op.HasRoot() {
 		c.RootTask = s.job.trace.Owner(call.Tasks[call.Root])

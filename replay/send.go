@@ -9,30 +9,30 @@ import (
 )
 
 // sendRecord sends the message of the current step, and reports whether the strand may go on at once.
-func (s *strand) sendRecord() bool {
+func (s *stepper) sendRecord() bool {
 	step, j := &s.step, s.job
 	e := envelope{dst: step.Dst, tag: none, waits: step.Waits, releasedBy: s.releasedBy}
 	var m netmodel.Message
-	s.fill(&m, step.ID, step.Bytes, e)
+	s.fillMessage(&m, step.ID, step.Bytes, e)
 
 	// A trace without annotations of its MPI calls does not say which sends block. Its tasks wait for
 	// none, except for those above a replay.eager_limit that the user has set.
-	awaited := s.agent == nil && library.AwaitsCompletion(step.Mode) && (j.hasCalls && !j.library.IsBare() || m.Bytes > j.library.UserLimit)
-	rendezvous := j.plan.IsRendezvous(step.ID) || !j.hasCalls && j.library.NeedsRendezvous(m.Bytes, vef.Nonblocking)
+	awaited := s.agent == nil && library.AwaitsCompletion(step.Mode) && (j.hasMPICalls && !j.library.IsBare() || m.Bytes > j.library.UserLimit)
+	rendezvous := j.plan.IsRendezvous(step.ID) || !j.hasMPICalls && j.library.NeedsRendezvous(m.Bytes, vef.Nonblocking)
 	if !rendezvous {
 		m.Blocking = j.library.IsBare() && awaited && step.Mode.Blocks()
 		return s.sendEagerly(&m)
 	}
-	s.announce(&m, e, awaited)
+	s.sendRTS(&m, e, awaited)
 	if awaited && step.Mode.Blocks() {
-		s.await(completing, step.ID)
+		s.await(awaitingAck, step.ID)
 		return false
 	}
 	return true
 }
 
-// fill makes m a message of the current step. To the network, an agent's messages are its owner's.
-func (s *strand) fill(m *netmodel.Message, id, bytes int64, e envelope) {
+// fillMessage makes m a message of the current step. To the network, an agent's messages are its owner's.
+func (s *stepper) fillMessage(m *netmodel.Message, id, bytes int64, e envelope) {
 	j := s.job
 	*m = netmodel.Message{
 		Job: j.index, ID: id, SrcTask: s.owner.index, DstTask: j.trace.Owner(e.dst), Class: j.Class,
@@ -46,7 +46,7 @@ func (s *strand) fill(m *netmodel.Message, id, bytes int64, e envelope) {
 }
 
 // sendEagerly hands a message to the host, and reports whether the strand may go on at once.
-func (s *strand) sendEagerly(m *netmodel.Message) bool {
+func (s *stepper) sendEagerly(m *netmodel.Message) bool {
 	held := s.net.Send(m)
 	if held {
 		s.enter(sending)

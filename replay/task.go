@@ -20,24 +20,24 @@ type task struct {
 	timeScale float64 // the factor on its records' times
 
 	// main runs a rank's program. In an agent it only holds the timer and the finish.
-	main    strand
+	main    stepper
 	program *vef.Program // a rank's, while it runs
 	agent   *agent       // nil in a rank
 	wait    Wait         // the one that a rank is in, if that has a Kind
 
-	arrived  map[int64]int        // messages that have come, and the waits left for each
-	recalled map[recordKey]moment // the earlier records that later ones count from
+	arrived     map[int64]int            // messages that have come, and the waits left for each
+	pastRecords map[recordKey]pastRecord // the earlier records that later ones count from
 
 	// The rendezvous, by message: its own sends that have not completed, the receives that it has posted
 	// before their announcements, and the announcements that have come before their receives.
-	incomplete map[int64]*transfer
-	posted     map[int64]struct{}
-	announced  map[int64]*transfer
+	openSends     map[int64]*transfer
+	posted        map[int64]struct{}
+	unexpectedRTS map[int64]*transfer
 
-	// early holds what has come for the receives in collectives that the task has not posted yet.
-	early map[tagKey]earlyArrivals
-	// exchanged counts the messages sent in all collectives so far, to number the next.
-	exchanged int64
+	// unexpected holds what has come for the receives in collectives that the task has not posted yet.
+	unexpected map[tagKey]unexpectedMessages
+	// collectiveSends counts the messages sent in all collectives so far, to number the next.
+	collectiveSends int64
 }
 
 // receive notes the arrival of a message.
@@ -58,16 +58,16 @@ func (t *task) receive(id int64, bytes unit.Size, e envelope) {
 	}
 }
 
-// takeHandOff is receive for a marker, or an empty message among a task and
+// receiveHandOff is receive for a marker, or an empty message among a task and
 // its agents. It runs inside the sender's step, so it only sets timers.
 // releasedBy is the sender's, since a hand-off is no message.
-func (t *task) takeHandOff(id int64, waits int, releasedBy int64) {
+func (t *task) receiveHandOff(id int64, waits int, releasedBy int64) {
 	switch s := &t.main; {
 	case t.agent != nil:
 		t.wakeChains(id, waits, releasedBy)
 	case s.awaits(id):
 		t.keepArrival(id, waits-1)
-		s.release(releasedBy)
+		s.releaseByTimer(releasedBy)
 	default:
 		t.keepArrival(id, waits)
 	}

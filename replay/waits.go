@@ -15,18 +15,18 @@ type Wait struct {
 	End       unit.Time
 }
 
-// noteWait ends and begins a rank's waits, as its main strand enters a state. All rounds of a collective are one wait.
-func (s *strand) noteWait(state strandState) {
+// recordWait ends and begins a rank's waits, as its main strand enters a state. All rounds of a collective are one wait.
+func (s *stepper) recordWait(state stepperState) {
 	w, now := &s.wait, s.net.Now()
 	next := Wait{Job: s.job.index, Task: s.index, ID: s.step.ID, Start: now, End: none}
 	switch {
 	case state == receiving:
 		next.Kind, next.ID = "receive", s.awaited
-	case state == completing:
+	case state == awaitingAck:
 		next.Kind, next.ID = "send", s.awaited
-	case state == catchingUp:
+	case state == progressing:
 		next.Kind, next.ID = "progress", none
-	case state != sending && state != exchanging && state != processing:
+	case state != sending && state != awaitingPeers && state != doingLocalWork:
 	case s.step.Collective:
 		next.Kind = s.step.Op.String()
 	default:

@@ -44,35 +44,35 @@ const (
 var textbook = catalogue{
 	vef.Broadcast: {
 		linear:           inPhases(fanOut(whole)),
-		binomial:         inPhases(treeDown(whole)),
-		kNomial:          inPhases(streamDown(fourNomial)),
-		binaryTree:       inPhases(streamDown(binary)),
-		splitBinaryTree:  inSegments(8*kib, streamHalvesDown, swapHalves).orElse(pipeline, halfUnderSegment),
-		chain:            inSegments(64*kib, streamDown(chains(4))),
-		pipeline:         inSegments(64*kib, streamDown(chains(1))),
-		ring:             inPhases(treeDown(chunks), passRound(chunks, 0)),
-		scatterAllgather: inPhases(skippingEmpty(treeDown(roundedChunks)), doubleWithoutFolding),
+		binomial:         inPhases(binomialDown(whole)),
+		kNomial:          inPhases(treeBroadcast(fourNomial)),
+		binaryTree:       inPhases(treeBroadcast(binary)),
+		splitBinaryTree:  inSegments(8*kib, splitTreeBroadcast, swapHalves).withFallback(pipeline, halfUnderSegment),
+		chain:            inSegments(64*kib, treeBroadcast(chains(4))),
+		pipeline:         inSegments(64*kib, treeBroadcast(chains(1))),
+		ring:             inPhases(binomialDown(chunks), ringPass(chunks, 0)),
+		scatterAllgather: inPhases(skippingEmpty(binomialDown(roundedChunks)), doubleWithoutFolding),
 		twoLevel:         {compose: broadcastInTwoLevels},
 	},
 	vef.Reduce: {
 		linear:      inPhases(reducing(fanIn(whole))),
-		binomial:    inPhases(reducing(treeUp(whole))),
-		binaryTree:  inPhases(reducing(streamUp(binary))),
-		inOrderTree: inPhases(reducing(streamUp(inOrderBinary)), lastToRoot).inRankOrder(),
-		chain:       inSegments(64*kib, reducing(streamUp(chains(4)))),
-		pipeline:    inSegments(64*kib, reducing(streamUp(chains(1)))),
+		binomial:    inPhases(reducing(binomialUp(whole))),
+		binaryTree:  inPhases(reducing(treeReduce(binary))),
+		inOrderTree: inPhases(reducing(treeReduce(inOrderBinary)), lastToRoot).inRankOrder(),
+		chain:       inSegments(64*kib, reducing(treeReduce(chains(4)))),
+		pipeline:    inSegments(64*kib, reducing(treeReduce(chains(1)))),
 		rabenseifner: inPhases(reducing(foldIn(lastOut, whole)),
-			halveNearestFirst(lastOut, keptOf(coreChunks)), gatherHalves(lastOut, keptOf(coreChunks))),
+			halveNearestFirst(lastOut, keptOf(cubeChunks)), gatherHalves(lastOut, keptOf(cubeChunks))),
 		twoLevel: {compose: reduceInTwoLevels},
 	},
 	vef.Allreduce: {
 		linear:   inPhases(reducing(fanIn(whole)), fanOut(whole)),
-		binomial: inPhases(reducing(treeUp(whole)), treeDown(whole)),
-		doubling: doublingOnCore(lastOut),
-		ring:     inPhases(reducing(passRound(chunks, 0)), passRound(chunks, 1)),
-		segmentedRing: inSegments(mib, reducing(reduceRound(chunks, 0)), passRound(chunks, 1)).
-			orElse(ring, underSegmentPerRank),
-		rabenseifner: halvingAndBack(foldIn(lastOut, whole), lastOut, keptOf(coreChunks)),
+		binomial: inPhases(reducing(binomialUp(whole)), binomialDown(whole)),
+		doubling: recursiveDoubling(lastOut),
+		ring:     inPhases(reducing(ringPass(chunks, 0)), ringPass(chunks, 1)),
+		segmentedRing: inSegments(mib, reducing(ringReduce(chunks, 0)), ringPass(chunks, 1)).
+			withFallback(ring, underSegmentPerRank),
+		rabenseifner: rabenseifnerAllreduce(foldIn(lastOut, whole), lastOut, keptOf(cubeChunks)),
 
 		nonOverlapping: {compose: reduceThenBroadcast},
 		twoLevel:       {compose: allreduceInTwoLevels},
@@ -80,59 +80,59 @@ var textbook = catalogue{
 	vef.Gather: {
 		linear:      inPhases(fanIn(blocks)),
 		synchronous: inSegments(kib, fanInOnRequest).inRankOrder(),
-		binomial:    inPhases(treeUp(blocks)),
+		binomial:    inPhases(binomialUp(blocks)),
 	},
 	vef.Scatter: {
 		linear:      inPhases(fanOut(blocks)),
 		nonblocking: inPhases(fanOut(blocks)).inRankOrder(),
-		binomial:    inPhases(treeDown(blocks)),
+		binomial:    inPhases(binomialDown(blocks)),
 	},
 	vef.Allgather: {
 		linear:     inPhases(allAtOnce(sendersBlock, nextFirst)),
-		doubling:   inPhases(foldIn(lastOut, blocks), double(lastOut, blocksWithLast), foldOut(lastOut, otherBlocks)),
-		ring:       inPhases(passRound(blocks, 0)),
-		bruck:      inPhases(thenRotating(disseminate(downwards, bruckBlocks))),
-		neighbours: inPhases(withNeighbours).orElse(ring, oddRanks),
+		doubling:   inPhases(foldIn(lastOut, blocks), doubleDistances(lastOut, blocksWithLast), foldOut(lastOut, otherBlocks)),
+		ring:       inPhases(ringPass(blocks, 0)),
+		bruck:      inPhases(thenRotating(disseminate(downwards, bruckAllgatherBytes))),
+		neighbours: inPhases(neighbourExchange).withFallback(ring, oddRanks),
 
 		gatherBroadcast: {compose: gatherThenBroadcast(false)},
 		twoLevel:        {compose: allgatherInTwoLevels},
 	},
 	vef.Barrier: {
 		linear:        inPhases(fanIn(whole), fanOut(whole)),
-		binomial:      inPhases(treeUp(whole), treeDown(whole)),
-		doubling:      doublingOnCore(lastOut),
-		dissemination: inPhases(disseminate(upwards, nothing)),
+		binomial:      inPhases(binomialUp(whole), binomialDown(whole)),
+		doubling:      recursiveDoubling(lastOut),
+		dissemination: inPhases(disseminate(upwards, noBytes)),
 		twoLevel:      {compose: barrierInTwoLevels},
 	},
 	vef.Alltoall: {
 		linear:   inPhases(allAtOnce(evenBlock, nextFirst)),
-		windowed: inPhases(skippingEmpty(inWindows(evenBlock))),
-		pairwise: inPhases(inShifts(evenBlock)),
-		bruck:    inPhases(packing(disseminate(upwards, bruckPeerBlocks))),
+		windowed: inPhases(skippingEmpty(windowedExchange(evenBlock))),
+		pairwise: inPhases(pairwiseShift(evenBlock)),
+		bruck:    inPhases(packing(disseminate(upwards, bruckAlltoallBytes))),
 	},
 	vef.ReduceScatter: {
 		linear:   inPhases(reducing(skippingEmpty(allAtOnce(receiversBlock, nextFirst)))),
-		pairwise: inPhases(reducing(inShifts(receiversBlock))),
-		ring:     inPhases(reducing(reduceRound(blocks, -1))),
+		pairwise: inPhases(reducing(pairwiseShift(receiversBlock))),
+		ring:     inPhases(reducing(ringReduce(blocks, -1))),
 		halving: inPhases(reducing(foldIn(evenOut, allBlocks)),
 			reducing(skippingEmpty(halveFurthestFirst)), skippingEmpty(foldOut(evenOut, blocks))),
 		butterfly: inPhases(reducing(foldIn(evenOut, allBlocks)),
-			halveNearestFirst(evenOut, keptOf(blocksOfPairs)), swapWithMirror),
+			halveNearestFirst(evenOut, keptOf(blocksOfPairs)), swapWithBitReversed),
 		nonOverlapping: {compose: reduceThenScatter},
 	},
 	vef.Alltoallv: {
 		linear:   inPhases(listedAtOnce),
-		windowed: inPhases(skippingEmpty(inWindows(listedBlock))),
-		pairwise: inPhases(inShifts(listedBlock)),
+		windowed: inPhases(skippingEmpty(windowedExchange(listedBlock))),
+		pairwise: inPhases(pairwiseShift(listedBlock)),
 	},
 }
 
-// doublingOnCore is recursive doubling of a whole vector.
-func doublingOnCore(f fold) *variant {
-	return inPhases(reducing(foldIn(f, whole)), reducing(double(f, whole)), foldOut(f, whole))
+// recursiveDoubling is recursive doubling of a whole vector.
+func recursiveDoubling(f fold) *variant {
+	return inPhases(reducing(foldIn(f, whole)), reducing(doubleDistances(f, whole)), foldOut(f, whole))
 }
 
-// halvingAndBack is Rabenseifner's allreduce. Its first phase folds in the ranks that f leaves out.
-func halvingAndBack(first phase, f fold, kept remainder) *variant {
+// rabenseifnerAllreduce is Rabenseifner's allreduce. Its first phase folds in the ranks that f leaves out.
+func rabenseifnerAllreduce(first phase, f fold, kept keptSize) *variant {
 	return inPhases(reducing(first), halveNearestFirst(f, kept), undoHalving(f, kept), foldOut(f, whole))
 }

@@ -4,15 +4,15 @@ package collective
 // stands for one rank on each host.
 type Layout struct {
 	// Hosts are numbered here in the order of their lowest ranks, which are their leaders.
-	hostOf  []int   // by rank
-	placeOf []int   // by rank: its index in ranksOn
-	ranksOn [][]int // by host, in rank order
-	leaders []int   // by host
+	hostOf    []int   // by rank
+	localRank []int   // by rank: its index in ranksOn
+	ranksOn   [][]int // by host, in rank order
+	leaders   []int   // by host
 }
 
 // NewLayout takes each rank's host, and does not keep the slice.
 func NewLayout(hostOfRank []int) *Layout {
-	l := &Layout{hostOf: make([]int, len(hostOfRank)), placeOf: make([]int, len(hostOfRank))}
+	l := &Layout{hostOf: make([]int, len(hostOfRank)), localRank: make([]int, len(hostOfRank))}
 	numbers := map[int]int{}
 	for rank, name := range hostOfRank {
 		host, seen := numbers[name]
@@ -21,7 +21,7 @@ func NewLayout(hostOfRank []int) *Layout {
 			numbers[name] = host
 			l.ranksOn, l.leaders = append(l.ranksOn, nil), append(l.leaders, rank)
 		}
-		l.hostOf[rank], l.placeOf[rank] = host, len(l.ranksOn[host])
+		l.hostOf[rank], l.localRank[rank] = host, len(l.ranksOn[host])
 		l.ranksOn[host] = append(l.ranksOn[host], rank)
 	}
 	return l

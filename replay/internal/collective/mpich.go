@@ -17,26 +17,26 @@ var mpich = library{
 
 var mpichVariants = textbook.with(catalogue{
 	vef.Broadcast: {
-		ring:     inPhases(skippingEmpty(treeDown(roundedChunks)), passRound(roundedChunks, 0)),
+		ring:     inPhases(skippingEmpty(binomialDown(roundedChunks)), ringPass(roundedChunks, 0)),
 		twoLevel: {compose: mpichBroadcastInTwoLevels},
 	},
 	vef.Reduce: {
-		rabenseifner: inPhases(reducing(foldIn(oddOut, whole)), halveNearestFirst(oddOut, keptOf(coreChunks)),
-			gatherHalves(oddOut, keptOf(coreChunks))).inRankOrder().orElse(binomial, fewerElementsThanCore),
+		rabenseifner: inPhases(reducing(foldIn(oddOut, whole)), halveNearestFirst(oddOut, keptOf(cubeChunks)),
+			gatherHalves(oddOut, keptOf(cubeChunks))).inRankOrder().withFallback(binomial, fewerElementsThanCube),
 		twoLevel: {compose: mpichReduceInTwoLevels},
 	},
 	vef.Allreduce: {
-		doubling: doublingOnCore(evenOut),
-		rabenseifner: halvingAndBack(foldIn(evenOut, whole), evenOut, keptOf(coreChunks)).
-			orElse(doubling, fewerElementsThanCore),
+		doubling: recursiveDoubling(evenOut),
+		rabenseifner: rabenseifnerAllreduce(foldIn(evenOut, whole), evenOut, keptOf(cubeChunks)).
+			withFallback(doubling, fewerElementsThanCube),
 	},
 	vef.Gather:  {linear: inPhases(skippingEmpty(fanIn(blocks))).inRankOrder()},
 	vef.Scatter: {linear: inPhases(skippingEmpty(fanOut(blocks))).inRankOrder()},
 	vef.Allgather: {
-		doubling: inPhases(double(lastOut, blocks)).orElse(bruck, notPowerOfTwo),
+		doubling: inPhases(doubleDistances(lastOut, blocks)).withFallback(bruck, notPowerOfTwo),
 		ring:     inPhases(mpichAllgatherRing()),
 	},
-	vef.Alltoall: {pairwise: inPhases(inPairs(evenBlock))},
+	vef.Alltoall: {pairwise: inPhases(pairwiseXOR(evenBlock))},
 })
 
 func mpichRule(c shape) string {
@@ -90,11 +90,11 @@ func mpichReduceInTwoLevels(s *Schedule, c shape, g group, number int) {
 
 // mpichAllgatherRing passes equal blocks whole, and those of an allgatherv in segments.
 func mpichAllgatherRing() phase {
-	equal := passRound(blocks, 0)
+	equal := ringPass(blocks, 0)
 	return func(s *Schedule, k int) bool {
 		if s.shares == nil {
 			return equal(s, k)
 		}
-		return passRoundInSegments(s, k)
+		return ringPassInSegments(s, k)
 	}
 }

@@ -6,28 +6,28 @@ import "github.com/vefkit/vefkit/vef"
 var openMPIVariants = textbook.with(catalogue{
 	vef.Broadcast: {
 		linear:   inPhases(fanOut(whole)).inRankOrder(),
-		binomial: inPhases(streamDown(spreadBinomial)),
-		ring: inPhases(skippingEmpty(treeDown(roundedChunks)), passRound(roundedChunks, 0)).
-			orElse(linear, fewerElementsThanRanks),
-		scatterAllgather: inPhases(skippingEmpty(treeDown(roundedChunks)), doubleWithoutFolding).
-			orElse(linear, fewerElementsThanRanks),
+		binomial: inPhases(treeBroadcast(interleavedBinomial)),
+		ring: inPhases(skippingEmpty(binomialDown(roundedChunks)), ringPass(roundedChunks, 0)).
+			withFallback(linear, fewerElementsThanRanks),
+		scatterAllgather: inPhases(skippingEmpty(binomialDown(roundedChunks)), doubleWithoutFolding).
+			withFallback(linear, fewerElementsThanRanks),
 	},
 	vef.Reduce: {
 		linear:   inPhases(reducing(fanInInTurn(whole, downwards))).inRankOrder(),
-		binomial: inPhases(reducing(streamUp(rangeBinomial))),
+		binomial: inPhases(reducing(treeReduce(rangeBinomial))),
 		rabenseifner: inPhases(reducing(foldInByHalves), halveNearestFirst(oddOut, keptByBisection),
-			gatherHalves(oddOut, keptByBisection)).inRankOrder().orElse(linear, fewerElementsThanCore),
+			gatherHalves(oddOut, keptByBisection)).inRankOrder().withFallback(linear, fewerElementsThanCube),
 	},
 	vef.Allreduce: {
 		linear:       inPhases(reducing(fanInInTurn(whole, downwards)), fanOut(whole)),
-		doubling:     doublingOnCore(evenOut),
-		ring:         inPhases(reducing(reduceRound(chunks, 0)), passRound(chunks, 1)).orElse(doubling, fewerElementsThanRanks),
-		rabenseifner: halvingAndBack(foldInByHalves, oddOut, keptByBisection).orElse(linear, fewerElementsThanCore),
+		doubling:     recursiveDoubling(evenOut),
+		ring:         inPhases(reducing(ringReduce(chunks, 0)), ringPass(chunks, 1)).withFallback(doubling, fewerElementsThanRanks),
+		rabenseifner: rabenseifnerAllreduce(foldInByHalves, oddOut, keptByBisection).withFallback(linear, fewerElementsThanCube),
 	},
 	vef.Gather:  {linear: inPhases(skippingEmpty(fanInInTurn(blocks, upwards))).inRankOrder()},
 	vef.Scatter: {linear: inPhases(skippingEmpty(fanOutInTurn(blocks))).inRankOrder()},
 	vef.Allgather: {
-		doubling:        inPhases(double(lastOut, blocks)).orElse(bruck, notPowerOfTwo),
+		doubling:        inPhases(doubleDistances(lastOut, blocks)).withFallback(bruck, notPowerOfTwo),
 		gatherBroadcast: {compose: gatherThenBroadcast(true)},
 	},
 	vef.Barrier:   {linear: inPhases(fanIn(whole), fanOutInTurn(whole))},
@@ -50,8 +50,8 @@ func openMPI(tuned func(c shape) (string, int64)) library {
 			}
 			return tuned(c)
 		},
-		element:          func(_ vef.Op, bytes int64) int64 { return guessElement(bytes) },
-		skipsEmptyCalls:  true,
-		blocksInExchange: true,
+		element:         func(_ vef.Op, bytes int64) int64 { return guessElement(bytes) },
+		skipsEmptyCalls: true,
+		sendrecvBlocks:  true,
 	}
 }

@@ -17,201 +17,201 @@ var openMPI41 = openMPI(func(c shape) (string, int64) {
 	return openMPITables[c.op].find(c.n, c.size()), 0
 })
 
-// A table chooses by ranks and then by size. Each row and each step holds below its limit.
-type table []struct {
+// A decisionTable chooses by ranks and then by size. Each row and each step holds below its limit.
+type decisionTable []struct {
 	ranks int64
-	steps steps
+	sizes sizeRules
 }
 
-type steps []struct {
+type sizeRules []struct {
 	bytes int64
 	name  string
 }
 
-// rest is the limit of the last row or step.
-const rest = math.MaxInt64
+// noLimit is the limit of the last row or step.
+const noLimit = math.MaxInt64
 
-func (t table) find(ranks int, bytes int64) string {
+func (t decisionTable) find(ranks int, bytes int64) string {
 	row, step := 0, 0
 	for int64(ranks) >= t[row].ranks {
 		row++
 	}
-	for bytes >= t[row].steps[step].bytes {
+	for bytes >= t[row].sizes[step].bytes {
 		step++
 	}
-	return t[row].steps[step].name
+	return t[row].sizes[step].name
 }
 
 // openMPITables names what runs, which is not always what Open MPI calls it. Its rules pass no fan-out, segment
 // size or window, so its chain is a pipeline, its segmented ring a ring, and its windowed alltoall linear.
 // Its forms for two ranks are the same as those named here.
-var openMPITables = [operations]table{
+var openMPITables = [operations]decisionTable{
 	vef.Broadcast: {
-		{4, steps{
+		{4, sizeRules{
 			{32, pipeline}, {256, binaryTree}, {512, pipeline}, {kib, kNomial}, {32 * kib, linear},
-			{128 * kib, binaryTree}, {256 * kib, pipeline}, {512 * kib, linear}, {mib, binomial}, {rest, binaryTree},
+			{128 * kib, binaryTree}, {256 * kib, pipeline}, {512 * kib, linear}, {mib, binomial}, {noLimit, binaryTree},
 		}},
-		{8, steps{
+		{8, sizeRules{
 			{64, binaryTree}, {128, binomial}, {2 * kib, binaryTree}, {8 * kib, binomial}, {mib, linear},
-			{rest, pipeline},
+			{noLimit, pipeline},
 		}},
-		{16, steps{
+		{16, sizeRules{
 			{8, kNomial}, {64, binaryTree}, {4 * kib, kNomial}, {16 * kib, binaryTree}, {32 * kib, binomial},
-			{rest, linear},
+			{noLimit, linear},
 		}},
-		{32, steps{{4 * kib, kNomial}, {mib, binomial}, {rest, scatterAllgather}}},
-		{64, steps{{2 * kib, binomial}, {rest, kNomial}}},
-		{128, steps{{rest, kNomial}}},
-		{256, steps{
-			{2, binomial}, {16 * kib, binaryTree}, {32 * kib, linear}, {64 * kib, binaryTree}, {rest, kNomial},
+		{32, sizeRules{{4 * kib, kNomial}, {mib, binomial}, {noLimit, scatterAllgather}}},
+		{64, sizeRules{{2 * kib, binomial}, {noLimit, kNomial}}},
+		{128, sizeRules{{noLimit, kNomial}}},
+		{256, sizeRules{
+			{2, binomial}, {16 * kib, binaryTree}, {32 * kib, linear}, {64 * kib, binaryTree}, {noLimit, kNomial},
 		}},
-		{1024, steps{{16 * kib, kNomial}, {32 * kib, splitBinaryTree}, {rest, kNomial}}},
-		{2048, steps{{512 * kib, kNomial}, {rest, scatterAllgather}}},
-		{4096, steps{{256 * kib, kNomial}, {rest, scatterAllgather}}},
-		{rest, steps{{8 * kib, kNomial}, {16 * kib, binaryTree}, {256 * kib, kNomial}, {rest, scatterAllgather}}},
+		{1024, sizeRules{{16 * kib, kNomial}, {32 * kib, splitBinaryTree}, {noLimit, kNomial}}},
+		{2048, sizeRules{{512 * kib, kNomial}, {noLimit, scatterAllgather}}},
+		{4096, sizeRules{{256 * kib, kNomial}, {noLimit, scatterAllgather}}},
+		{noLimit, sizeRules{{8 * kib, kNomial}, {16 * kib, binaryTree}, {256 * kib, kNomial}, {noLimit, scatterAllgather}}},
 	},
 	vef.Reduce: {
-		{4, steps{{8, rabenseifner}, {16, binaryTree}, {32, pipeline}, {256 * kib, linear}, {rest, pipeline}}},
-		{8, steps{
+		{4, sizeRules{{8, rabenseifner}, {16, binaryTree}, {32, pipeline}, {256 * kib, linear}, {noLimit, pipeline}}},
+		{8, sizeRules{
 			{4 * kib, binaryTree}, {64 * kib, pipeline}, {256 * kib, binomial}, {512 * kib, linear}, {mib, binomial},
-			{rest, linear},
+			{noLimit, linear},
 		}},
-		{16, steps{{8 * kib, binaryTree}, {rest, binomial}}},
-		{32, steps{{4 * kib, binaryTree}, {rest, binomial}}},
-		{256, steps{{rest, binomial}}},
-		{512, steps{{8 * kib, binomial}, {16 * kib, inOrderTree}, {rest, binomial}}},
-		{2048, steps{{rest, binomial}}},
-		{4096, steps{
-			{512, binomial}, {kib, inOrderTree}, {8 * kib, binomial}, {16 * kib, inOrderTree}, {rest, binomial},
+		{16, sizeRules{{8 * kib, binaryTree}, {noLimit, binomial}}},
+		{32, sizeRules{{4 * kib, binaryTree}, {noLimit, binomial}}},
+		{256, sizeRules{{noLimit, binomial}}},
+		{512, sizeRules{{8 * kib, binomial}, {16 * kib, inOrderTree}, {noLimit, binomial}}},
+		{2048, sizeRules{{noLimit, binomial}}},
+		{4096, sizeRules{
+			{512, binomial}, {kib, inOrderTree}, {8 * kib, binomial}, {16 * kib, inOrderTree}, {noLimit, binomial},
 		}},
-		{rest, steps{
+		{noLimit, sizeRules{
 			{16, binomial}, {32, inOrderTree}, {kib, binomial}, {2 * kib, inOrderTree}, {8 * kib, binomial},
-			{16 * kib, inOrderTree}, {rest, binomial},
+			{16 * kib, inOrderTree}, {noLimit, binomial},
 		}},
 	},
 	vef.Allreduce: {
-		{4, steps{
+		{4, sizeRules{
 			{8, ring}, {4 * kib, doubling}, {8 * kib, ring}, {16 * kib, doubling}, {256 * kib, ring},
-			{rest, rabenseifner},
+			{noLimit, rabenseifner},
 		}},
-		{8, steps{{16, ring}, {8 * kib, doubling}, {rest, rabenseifner}}},
-		{16, steps{{8 * kib, doubling}, {rest, rabenseifner}}},
-		{32, steps{{64, ring}, {4 * kib, doubling}, {rest, rabenseifner}}},
-		{64, steps{{128, ring}, {rest, rabenseifner}}},
-		{128, steps{{256 * kib, doubling}, {rest, rabenseifner}}},
-		{256, steps{{128 * kib, nonOverlapping}, {256 * kib, doubling}, {rest, rabenseifner}}},
-		{512, steps{{4 * kib, nonOverlapping}, {rest, rabenseifner}}},
-		{2048, steps{{2 * kib, nonOverlapping}, {16 * kib, doubling}, {rest, rabenseifner}}},
-		{4096, steps{{2 * kib, nonOverlapping}, {4 * kib, ring}, {16 * kib, doubling}, {rest, rabenseifner}}},
-		{rest, steps{{2 * kib, nonOverlapping}, {16 * kib, ring}, {32 * kib, doubling}, {rest, rabenseifner}}},
+		{8, sizeRules{{16, ring}, {8 * kib, doubling}, {noLimit, rabenseifner}}},
+		{16, sizeRules{{8 * kib, doubling}, {noLimit, rabenseifner}}},
+		{32, sizeRules{{64, ring}, {4 * kib, doubling}, {noLimit, rabenseifner}}},
+		{64, sizeRules{{128, ring}, {noLimit, rabenseifner}}},
+		{128, sizeRules{{256 * kib, doubling}, {noLimit, rabenseifner}}},
+		{256, sizeRules{{128 * kib, nonOverlapping}, {256 * kib, doubling}, {noLimit, rabenseifner}}},
+		{512, sizeRules{{4 * kib, nonOverlapping}, {noLimit, rabenseifner}}},
+		{2048, sizeRules{{2 * kib, nonOverlapping}, {16 * kib, doubling}, {noLimit, rabenseifner}}},
+		{4096, sizeRules{{2 * kib, nonOverlapping}, {4 * kib, ring}, {16 * kib, doubling}, {noLimit, rabenseifner}}},
+		{noLimit, sizeRules{{2 * kib, nonOverlapping}, {16 * kib, ring}, {32 * kib, doubling}, {noLimit, rabenseifner}}},
 	},
 	vef.Gather: {
-		{4, steps{
+		{4, sizeRules{
 			{2, synchronous}, {4, linear}, {32 * kib, binomial}, {64 * kib, linear}, {128 * kib, binomial},
-			{rest, synchronous},
+			{noLimit, synchronous},
 		}},
-		{8, steps{
-			{kib, binomial}, {8 * kib, linear}, {32 * kib, binomial}, {256 * kib, linear}, {rest, synchronous},
+		{8, sizeRules{
+			{kib, binomial}, {8 * kib, linear}, {32 * kib, binomial}, {256 * kib, linear}, {noLimit, synchronous},
 		}},
-		{256, steps{{rest, binomial}}},
-		{512, steps{{2 * kib, binomial}, {8 * kib, linear}, {rest, binomial}}},
-		{rest, steps{{rest, binomial}}},
+		{256, sizeRules{{noLimit, binomial}}},
+		{512, sizeRules{{2 * kib, binomial}, {8 * kib, linear}, {noLimit, binomial}}},
+		{noLimit, sizeRules{{noLimit, binomial}}},
 	},
 	vef.Scatter: {
-		{4, steps{{2, nonblocking}, {128 * kib, linear}, {256 * kib, nonblocking}, {rest, linear}}},
-		{8, steps{
+		{4, sizeRules{{2, nonblocking}, {128 * kib, linear}, {256 * kib, nonblocking}, {noLimit, linear}}},
+		{8, sizeRules{
 			{2 * kib, binomial}, {4 * kib, linear}, {8 * kib, binomial}, {32 * kib, linear}, {mib, nonblocking},
-			{rest, linear},
+			{noLimit, linear},
 		}},
-		{16, steps{{16 * kib, binomial}, {mib, nonblocking}, {rest, linear}}},
-		{32, steps{{16 * kib, binomial}, {32 * kib, linear}, {rest, nonblocking}}},
-		{64, steps{{512, binomial}, {8 * kib, nonblocking}, {16 * kib, binomial}, {rest, nonblocking}}},
-		{rest, steps{{512, binomial}, {rest, nonblocking}}},
+		{16, sizeRules{{16 * kib, binomial}, {mib, nonblocking}, {noLimit, linear}}},
+		{32, sizeRules{{16 * kib, binomial}, {32 * kib, linear}, {noLimit, nonblocking}}},
+		{64, sizeRules{{512, binomial}, {8 * kib, nonblocking}, {16 * kib, binomial}, {noLimit, nonblocking}}},
+		{noLimit, sizeRules{{512, binomial}, {noLimit, nonblocking}}},
 	},
 	vef.Allgather: {
-		{32, steps{{rest, doubling}}},
-		{64, steps{{kib, doubling}, {64 * kib, neighbours}, {rest, ring}}},
-		{128, steps{{512, doubling}, {64 * kib, neighbours}, {rest, ring}}},
-		{256, steps{{512, doubling}, {128 * kib, neighbours}, {512 * kib, ring}, {mib, neighbours}, {rest, ring}}},
-		{512, steps{
+		{32, sizeRules{{noLimit, doubling}}},
+		{64, sizeRules{{kib, doubling}, {64 * kib, neighbours}, {noLimit, ring}}},
+		{128, sizeRules{{512, doubling}, {64 * kib, neighbours}, {noLimit, ring}}},
+		{256, sizeRules{{512, doubling}, {128 * kib, neighbours}, {512 * kib, ring}, {mib, neighbours}, {noLimit, ring}}},
+		{512, sizeRules{
 			{32, doubling}, {128, bruck}, {kib, doubling}, {128 * kib, neighbours}, {512 * kib, ring},
-			{mib, neighbours}, {rest, ring},
+			{mib, neighbours}, {noLimit, ring},
 		}},
-		{1024, steps{{64, doubling}, {256, bruck}, {2 * kib, doubling}, {rest, neighbours}}},
-		{2048, steps{
+		{1024, sizeRules{{64, doubling}, {256, bruck}, {2 * kib, doubling}, {noLimit, neighbours}}},
+		{2048, sizeRules{
 			{4, doubling}, {8, bruck}, {16, doubling}, {32, bruck}, {256, doubling}, {512, bruck},
-			{4 * kib, doubling}, {rest, neighbours},
+			{4 * kib, doubling}, {noLimit, neighbours},
 		}},
-		{4096, steps{{32, bruck}, {128, doubling}, {512, bruck}, {4 * kib, doubling}, {rest, neighbours}}},
-		{rest, steps{
-			{2, doubling}, {8, bruck}, {16, doubling}, {512, bruck}, {4 * kib, doubling}, {rest, neighbours},
+		{4096, sizeRules{{32, bruck}, {128, doubling}, {512, bruck}, {4 * kib, doubling}, {noLimit, neighbours}}},
+		{noLimit, sizeRules{
+			{2, doubling}, {8, bruck}, {16, doubling}, {512, bruck}, {4 * kib, doubling}, {noLimit, neighbours},
 		}},
 	},
 	vef.Barrier: {
-		{4, steps{{rest, doubling}}},
-		{8, steps{{rest, linear}}},
-		{64, steps{{rest, doubling}}},
-		{256, steps{{rest, dissemination}}},
-		{512, steps{{rest, binomial}}},
-		{1024, steps{{rest, dissemination}}},
-		{4096, steps{{rest, binomial}}},
-		{rest, steps{{rest, dissemination}}},
+		{4, sizeRules{{noLimit, doubling}}},
+		{8, sizeRules{{noLimit, linear}}},
+		{64, sizeRules{{noLimit, doubling}}},
+		{256, sizeRules{{noLimit, dissemination}}},
+		{512, sizeRules{{noLimit, binomial}}},
+		{1024, sizeRules{{noLimit, dissemination}}},
+		{4096, sizeRules{{noLimit, binomial}}},
+		{noLimit, sizeRules{{noLimit, dissemination}}},
 	},
 	vef.Alltoall: {
-		{3, steps{{32 * kib, pairwise}, {256 * kib, linear}, {rest, pairwise}}},
-		{8, steps{{512 * kib, linear}, {mib, pairwise}, {rest, linear}}},
-		{16, steps{{rest, linear}}},
-		{32, steps{{4, linear}, {512, bruck}, {rest, linear}}},
-		{64, steps{{512, bruck}, {rest, linear}}},
-		{256, steps{{kib, bruck}, {256 * kib, linear}, {rest, pairwise}}},
-		{512, steps{{kib, bruck}, {32 * kib, linear}, {rest, pairwise}}},
-		{1024, steps{{512, bruck}, {256 * kib, linear}, {rest, pairwise}}},
-		{2048, steps{{512, bruck}, {rest, linear}}},
-		{4096, steps{{kib, bruck}, {rest, linear}}},
-		{rest, steps{{2 * kib, bruck}, {rest, linear}}},
+		{3, sizeRules{{32 * kib, pairwise}, {256 * kib, linear}, {noLimit, pairwise}}},
+		{8, sizeRules{{512 * kib, linear}, {mib, pairwise}, {noLimit, linear}}},
+		{16, sizeRules{{noLimit, linear}}},
+		{32, sizeRules{{4, linear}, {512, bruck}, {noLimit, linear}}},
+		{64, sizeRules{{512, bruck}, {noLimit, linear}}},
+		{256, sizeRules{{kib, bruck}, {256 * kib, linear}, {noLimit, pairwise}}},
+		{512, sizeRules{{kib, bruck}, {32 * kib, linear}, {noLimit, pairwise}}},
+		{1024, sizeRules{{512, bruck}, {256 * kib, linear}, {noLimit, pairwise}}},
+		{2048, sizeRules{{512, bruck}, {noLimit, linear}}},
+		{4096, sizeRules{{kib, bruck}, {noLimit, linear}}},
+		{noLimit, sizeRules{{2 * kib, bruck}, {noLimit, linear}}},
 	},
 	vef.ReduceScatter: {
-		{4, steps{{64 * kib, ring}, {128 * kib, butterfly}, {rest, ring}}},
-		{8, steps{{8, nonOverlapping}, {256 * kib, halving}, {rest, ring}}},
-		{32, steps{{256 * kib, halving}, {rest, ring}}},
-		{64, steps{{64, nonOverlapping}, {2 * kib, halving}, {512 * kib, butterfly}, {rest, ring}}},
-		{128, steps{
-			{256, nonOverlapping}, {512, halving}, {2 * kib, butterfly}, {4 * kib, halving}, {rest, butterfly},
+		{4, sizeRules{{64 * kib, ring}, {128 * kib, butterfly}, {noLimit, ring}}},
+		{8, sizeRules{{8, nonOverlapping}, {256 * kib, halving}, {noLimit, ring}}},
+		{32, sizeRules{{256 * kib, halving}, {noLimit, ring}}},
+		{64, sizeRules{{64, nonOverlapping}, {2 * kib, halving}, {512 * kib, butterfly}, {noLimit, ring}}},
+		{128, sizeRules{
+			{256, nonOverlapping}, {512, halving}, {2 * kib, butterfly}, {4 * kib, halving}, {noLimit, butterfly},
 		}},
-		{256, steps{{256, nonOverlapping}, {512, halving}, {rest, butterfly}}},
-		{512, steps{{256, nonOverlapping}, {kib, halving}, {rest, butterfly}}},
-		{1024, steps{
-			{512, nonOverlapping}, {2 * kib, halving}, {8 * kib, butterfly}, {16 * kib, halving}, {rest, butterfly},
+		{256, sizeRules{{256, nonOverlapping}, {512, halving}, {noLimit, butterfly}}},
+		{512, sizeRules{{256, nonOverlapping}, {kib, halving}, {noLimit, butterfly}}},
+		{1024, sizeRules{
+			{512, nonOverlapping}, {2 * kib, halving}, {8 * kib, butterfly}, {16 * kib, halving}, {noLimit, butterfly},
 		}},
-		{2048, steps{
-			{512, nonOverlapping}, {4 * kib, halving}, {16 * kib, butterfly}, {32 * kib, halving}, {rest, butterfly},
+		{2048, sizeRules{
+			{512, nonOverlapping}, {4 * kib, halving}, {16 * kib, butterfly}, {32 * kib, halving}, {noLimit, butterfly},
 		}},
-		{4096, steps{{512, nonOverlapping}, {4 * kib, halving}, {rest, butterfly}}},
-		{rest, steps{{kib, nonOverlapping}, {8 * kib, halving}, {rest, butterfly}}},
+		{4096, sizeRules{{512, nonOverlapping}, {4 * kib, halving}, {noLimit, butterfly}}},
+		{noLimit, sizeRules{{kib, nonOverlapping}, {8 * kib, halving}, {noLimit, butterfly}}},
 	},
 	vef.Alltoallv: {
-		{4, steps{{rest, pairwise}}},
-		{64, steps{{rest, linear}}},
-		{128, steps{{rest, pairwise}}},
-		{256, steps{{rest, linear}}},
-		{1024, steps{{rest, pairwise}}},
-		{rest, steps{{rest, linear}}},
+		{4, sizeRules{{noLimit, pairwise}}},
+		{64, sizeRules{{noLimit, linear}}},
+		{128, sizeRules{{noLimit, pairwise}}},
+		{256, sizeRules{{noLimit, linear}}},
+		{1024, sizeRules{{noLimit, pairwise}}},
+		{noLimit, sizeRules{{noLimit, linear}}},
 	},
 }
 
 // openMPIAllgatherv goes by the mean block.
-var openMPIAllgatherv = table{
-	{3, steps{{rest, ring}}},
-	{8, steps{
+var openMPIAllgatherv = decisionTable{
+	{3, sizeRules{{noLimit, ring}}},
+	{8, sizeRules{
 		{256, gatherBroadcast}, {4 * kib, neighbours}, {8 * kib, ring}, {16 * kib, neighbours},
-		{256 * kib, bruck}, {rest, neighbours},
+		{256 * kib, bruck}, {noLimit, neighbours},
 	}},
-	{16, steps{{kib, gatherBroadcast}, {rest, bruck}}},
-	{32, steps{{128, gatherBroadcast}, {256 * kib, bruck}, {rest, ring}}},
-	{64, steps{{256, gatherBroadcast}, {8 * kib, bruck}, {rest, ring}}},
-	{128, steps{{256, gatherBroadcast}, {4 * kib, bruck}, {rest, ring}}},
-	{256, steps{{kib, bruck}, {64 * kib, neighbours}, {rest, ring}}},
-	{512, steps{{kib, bruck}, {rest, ring}}},
-	{1024, steps{{512, bruck}, {kib, gatherBroadcast}, {4 * kib, bruck}, {mib, neighbours}, {rest, ring}}},
-	{rest, steps{{4 * kib, bruck}, {rest, neighbours}}},
+	{16, sizeRules{{kib, gatherBroadcast}, {noLimit, bruck}}},
+	{32, sizeRules{{128, gatherBroadcast}, {256 * kib, bruck}, {noLimit, ring}}},
+	{64, sizeRules{{256, gatherBroadcast}, {8 * kib, bruck}, {noLimit, ring}}},
+	{128, sizeRules{{256, gatherBroadcast}, {4 * kib, bruck}, {noLimit, ring}}},
+	{256, sizeRules{{kib, bruck}, {64 * kib, neighbours}, {noLimit, ring}}},
+	{512, sizeRules{{kib, bruck}, {noLimit, ring}}},
+	{1024, sizeRules{{512, bruck}, {kib, gatherBroadcast}, {4 * kib, bruck}, {mib, neighbours}, {noLimit, ring}}},
+	{noLimit, sizeRules{{4 * kib, bruck}, {noLimit, neighbours}}},
 }

@@ -92,7 +92,7 @@ func (s *Schedule) Next() State {
 		case s.part == nil:
 			return Done
 		case s.phase == 0 && s.step == 0:
-			s.Copy.add(s.ownCopy(), 1)
+			s.Copy.add(s.initialCopy(), 1)
 		}
 		s.overlap = false
 		if s.phases[s.phase](s, s.step) {
@@ -185,19 +185,19 @@ func (s *Schedule) send(to, label int, bytes int64) { s.addSend(to, label, bytes
 // isend is like send, but not blocking.
 func (s *Schedule) isend(to, label int, bytes int64) { s.addSend(to, label, bytes, false) }
 
-// sendBeside is the sending half of the library's send-and-receive.
-func (s *Schedule) sendBeside(to, label int, bytes int64) {
-	s.addSend(to, label, bytes, s.selector.library.blocksInExchange)
+// sendHalf is the sending half of the library's send-and-receive.
+func (s *Schedule) sendHalf(to, label int, bytes int64) {
+	s.addSend(to, label, bytes, s.selector.library.sendrecvBlocks)
 }
 
-// exchange sends one message and receives one that has the same label.
-func (s *Schedule) exchange(to, label int, bytes int64) {
+// sendrecv sends one message and receives one that has the same label.
+func (s *Schedule) sendrecv(to, label int, bytes int64) {
 	s.post(label, 1)
-	s.sendBeside(to, label, bytes)
+	s.sendHalf(to, label, bytes)
 }
 
-// handOver moves data from one rank to another, unless they are the same.
-func (s *Schedule) handOver(from, to, label int, bytes int64) {
+// transfer moves data from one rank to another, unless they are the same.
+func (s *Schedule) transfer(from, to, label int, bytes int64) {
 	switch {
 	case from == to:
 	case s.me == from:

@@ -19,8 +19,8 @@ type library struct {
 	element func(op vef.Op, bytes int64) int64
 	// skipsEmptyCalls says that a call without bytes returns at once, unless it is a barrier or an alltoallv.
 	skipsEmptyCalls bool
-	// blocksInExchange says that its send-and-receive is a posted receive and a blocking send.
-	blocksInExchange bool
+	// sendrecvBlocks says that its send-and-receive is a posted receive and a blocking send.
+	sendrecvBlocks bool
 }
 
 var libraries = map[string]*library{

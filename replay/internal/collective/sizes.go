@@ -1,7 +1,7 @@
 package collective
 
-// A measure returns the bytes that belong to the ranks from lo up to hi.
-type measure func(s *Schedule, lo, hi int) int64
+// A rangeSize returns the bytes that belong to the ranks from lo up to hi.
+type rangeSize func(s *Schedule, lo, hi int) int64
 
 // whole is for a vector that every rank holds in full.
 func whole(s *Schedule, _, _ int) int64 { return s.bytes }

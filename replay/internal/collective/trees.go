@@ -78,8 +78,8 @@ func inOrderBinary(n, rank int, children []int) (int, []int) {
 	}
 }
 
-// spreadBinomial doubles the ranks that have the data with each level: a rank's parent lacks its highest bit.
-func spreadBinomial(n, rank int, children []int) (int, []int) {
+// interleavedBinomial doubles the ranks that have the data with each level: a rank's parent lacks its highest bit.
+func interleavedBinomial(n, rank int, children []int) (int, []int) {
 	for distance := 1 << bits.Len(uint(rank)); rank+distance < n; distance *= 2 {
 		children = append(children, rank+distance)
 	}

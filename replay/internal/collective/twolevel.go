@@ -14,7 +14,7 @@ const firstInHost, amongLeaders, lastInHost = 0, 1, 3
 
 // hostGroup returns the ranks that share a rank's host. Its root is the leader.
 func (s *Schedule) hostGroup(rank int) group {
-	return group{members: s.layout.ranksOn[s.layout.hostOf[rank]], rank: s.layout.placeOf[rank]}
+	return group{members: s.layout.ranksOn[s.layout.hostOf[rank]], rank: s.layout.localRank[rank]}
 }
 
 // rootedHostGroup is like hostGroup, but on the host of the call's root it has that root.
@@ -22,22 +22,22 @@ func (s *Schedule) rootedHostGroup(g group) (_ group, hasRoot bool) {
 	host := s.hostGroup(g.rank)
 	hasRoot = s.layout.hostOf[g.rank] == s.layout.hostOf[g.root]
 	if hasRoot {
-		host.root = s.layout.placeOf[g.root]
+		host.root = s.layout.localRank[g.root]
 	}
 	return host, hasRoot
 }
 
 // planInHost plans a step on the whole vector within a host.
 func (s *Schedule) planInHost(op vef.Op, c shape, host group, number int) {
-	s.planStep(s.within(c, op, len(host.members), c.bytes), host, number)
+	s.planPart(s.partShape(c, op, len(host.members), c.bytes), host, number)
 }
 
 // planAmongLeaders plans c's own operation among the leaders, if the rank is one. The root's leader stands for it.
 func (s *Schedule) planAmongLeaders(c shape, g group) {
-	if l := s.layout; l.placeOf[g.rank] == 0 {
-		leaders := s.within(c, c.op, len(l.leaders), c.bytes)
+	if l := s.layout; l.localRank[g.rank] == 0 {
+		leaders := s.partShape(c, c.op, len(l.leaders), c.bytes)
 		leaders.shares = c.shares
-		s.planStep(leaders, group{members: l.leaders, rank: l.hostOf[g.rank], root: l.hostOf[g.root]}, amongLeaders)
+		s.planPart(leaders, group{members: l.leaders, rank: l.hostOf[g.rank], root: l.hostOf[g.root]}, amongLeaders)
 	}
 }
 
@@ -73,7 +73,7 @@ var (
 // broadcastFromLeader has the root hand the vector to its leader, so that the other hosts get it sooner.
 func broadcastFromLeader(s *Schedule, c shape, g group, _ int) {
 	host, _ := s.rootedHostGroup(g)
-	s.planVariant(toLeader, s.within(c, c.op, len(host.members), c.bytes), host, firstInHost)
+	s.planVariant(toLeader, s.partShape(c, c.op, len(host.members), c.bytes), host, firstInHost)
 	s.planAmongLeaders(c, g)
 	s.planInHost(vef.Broadcast, c, s.hostGroup(g.rank), lastInHost)
 }
@@ -111,9 +111,9 @@ func allgatherInTwoLevels(s *Schedule, c shape, g group, _ int) {
 	for _, rank := range host.members {
 		s.hostShares = append(s.hostShares, share(rank))
 	}
-	gather := s.within(c, vef.Gather, len(host.members), slices.Max(s.hostShares))
+	gather := s.partShape(c, vef.Gather, len(host.members), slices.Max(s.hostShares))
 	gather.shares = unlessEqual(s.hostShares)
-	s.planStep(gather, host, firstInHost)
+	s.planPart(gather, host, firstInHost)
 
 	if host.rank == 0 {
 		s.leaderShares = s.leaderShares[:0]
@@ -128,7 +128,7 @@ func allgatherInTwoLevels(s *Schedule, c shape, g group, _ int) {
 		byHost.bytes, byHost.shares = slices.Max(s.leaderShares), unlessEqual(s.leaderShares)
 		s.planAmongLeaders(byHost, g)
 	}
-	s.planStep(s.within(c, vef.Broadcast, len(host.members), c.total()), host, lastInHost)
+	s.planPart(s.partShape(c, vef.Broadcast, len(host.members), c.total()), host, lastInHost)
 }
 
 // unlessEqual returns shares, or nil if they are all the same.

@@ -39,8 +39,8 @@ func (v *variant) inRankOrder() *variant {
 	return v
 }
 
-// orElse gives a new variant its fallback, which runs when the condition holds.
-func (v *variant) orElse(name string, when func(c shape, segment int64) bool) *variant {
+// withFallback gives a new variant its fallback, which runs when the condition holds.
+func (v *variant) withFallback(name string, when func(c shape, segment int64) bool) *variant {
 	v.fallback, v.cannotRun = name, when
 	return v
 }
@@ -50,7 +50,7 @@ func (v *variant) orElse(name string, when func(c shape, segment int64) bool) *v
 func oddRanks(c shape, _ int64) bool               { return c.n%2 == 1 }
 func notPowerOfTwo(c shape, _ int64) bool          { return !isPowerOfTwo(c.n) }
 func fewerElementsThanRanks(c shape, _ int64) bool { return c.elements() < int64(c.n) }
-func fewerElementsThanCore(c shape, _ int64) bool  { return c.elements() < int64(floorPowerOfTwo(c.n)) }
+func fewerElementsThanCube(c shape, _ int64) bool  { return c.elements() < int64(floorPowerOfTwo(c.n)) }
 func underSegmentPerRank(c shape, segment int64) bool {
 	return c.bytes < int64(c.n)*segment
 }

@@ -25,11 +25,11 @@ type dryRun struct {
 	err         error
 
 	issued, posted idset.Set
-	unposted       map[int64]*unpostedSend // the rendezvous that are issued, by message
-	chainsAwaiting map[int64][]*runner     // by message; ranks are found by its destination
-	meetings       map[int64]*meeting      // that some member has yet to enter
+	unposted       map[int64]*unpostedSend   // the rendezvous that are issued, by message
+	chainsAwaiting map[int64][]*runner       // by message; ranks are found by its destination
+	collectives    map[int64]*openCollective // that some member has yet to enter
 
-	stalls
+	deadlockSearch
 }
 
 // A runner takes the steps of a rank, or of one of an agent's chains.
@@ -39,8 +39,8 @@ type runner struct {
 	program *vef.Program
 	step    *vef.Step
 	at      vef.Bookmark
-	// call is how far the step has come: one of the constants, or the index of an event.
-	call int
+	// position is how far the step has come: one of the constants, or the index of an event.
+	position int
 
 	state   runnerState
 	awaited int64 // the message, or the collective
@@ -58,7 +58,7 @@ const (
 	running runnerState = iota
 	receiving
 	sending
-	meetingOthers
+	inCollective
 	done
 )
 
@@ -75,7 +75,7 @@ type unpostedSend struct {
 	waiter      *runner // once it does
 }
 
-type meeting struct {
+type openCollective struct {
 	members []*runner // by rank; nil until it enters
 	entered int
 	call    vef.Call
@@ -83,23 +83,23 @@ type meeting struct {
 	line    int64
 }
 
-// stepsInTurn keeps a rank that never waits from running far ahead of its receivers.
-const stepsInTurn = 256
+// stepsPerTurn keeps a rank that never waits from running far ahead of its receivers.
+const stepsPerTurn = 256
 
 func newDryRun(plan *Plan, l *Library, trace *vef.Trace) *dryRun {
 	d := &dryRun{
 		plan: plan, library: l, trace: trace, ranks: make([]runner, trace.Ranks()),
-		unposted: map[int64]*unpostedSend{}, chainsAwaiting: map[int64][]*runner{}, meetings: map[int64]*meeting{},
+		unposted: map[int64]*unpostedSend{}, chainsAwaiting: map[int64][]*runner{}, collectives: map[int64]*openCollective{},
 	}
 	for task := range d.ranks {
-		d.ranks[task] = runner{task: task, program: trace.Program(task), step: new(vef.Step), call: afterRecord}
+		d.ranks[task] = runner{task: task, program: trace.Program(task), step: new(vef.Step), position: afterRecord}
 		d.next = append(d.next, &d.ranks[task])
 	}
 	for task := trace.Ranks(); task < trace.Header().Tasks; task++ {
 		chains, starts := trace.Chains(task)
 		agent := agentRunners{chains, make([]runner, len(starts))}
 		for i, at := range starts {
-			agent.runners[i] = runner{task: task, at: at, call: atDependency}
+			agent.runners[i] = runner{task: task, at: at, position: atDependency}
 			d.next = append(d.next, &agent.runners[i])
 		}
 		d.agents = append(d.agents, agent)
@@ -108,7 +108,7 @@ func newDryRun(plan *Plan, l *Library, trace *vef.Trace) *dryRun {
 }
 
 func (d *dryRun) run(ctx context.Context) error {
-	for turns := 0; d.err == nil && (len(d.next) > 0 || d.relieve()); {
+	for turns := 0; d.err == nil && (len(d.next) > 0 || d.breakDeadlock()); {
 		d.ready, d.next = d.next, d.ready[:0]
 		for _, r := range d.ready {
 			d.takeTurn(r)
@@ -130,7 +130,7 @@ func (d *dryRun) resume(r *runner) {
 }
 
 func (d *dryRun) takeTurn(r *runner) {
-	for range stepsInTurn {
+	for range stepsPerTurn {
 		step := d.currentStep(r)
 		if step == nil {
 			r.state, r.program, r.step = done, nil, nil
@@ -145,9 +145,9 @@ func (d *dryRun) takeTurn(r *runner) {
 
 // currentStep moves a runner past a step that is over, and returns the one that it is in, or nil at its end.
 func (d *dryRun) currentStep(r *runner) *vef.Step {
-	isOver := r.call == afterRecord
+	isOver := r.position == afterRecord
 	if isOver {
-		r.call = atDependency
+		r.position = atDependency
 	}
 	if r.program == nil {
 		if isOver {
@@ -184,20 +184,20 @@ func (d *dryRun) fail(err error) {
 // advance goes on with a step and reports whether it is over. A runner that is resumed repeats the call
 // at which it stopped, unless that was the record itself.
 func (d *dryRun) advance(r *runner, step *vef.Step) bool {
-	if r.call == atDependency {
+	if r.position == atDependency {
 		if step.Dep == vef.AfterReceive && !d.receive(r, step.DepID, !step.Probe) {
 			return false
 		}
-		r.call = 0
+		r.position = 0
 	}
-	for ; r.call < len(step.Events); r.call++ {
-		if e := &step.Events[r.call]; e.Kind != vef.Complete {
+	for ; r.position < len(step.Events); r.position++ {
+		if e := &step.Events[r.position]; e.Kind != vef.Complete {
 			d.post(e.ID) // a probed message is known to be issued
 		} else if !d.complete(r, e.ID) {
 			return false
 		}
 	}
-	r.call = afterRecord
+	r.position = afterRecord
 	if step.Collective {
 		return d.enter(r, step)
 	}
@@ -221,12 +221,12 @@ func (d *dryRun) receive(r *runner, id int64, posts bool) bool {
 
 func (d *dryRun) post(id int64) {
 	if d.posted.Add(id) && d.plan.rendezvous.Has(id) {
-		d.letGo(id)
+		d.releaseSend(id)
 	}
 }
 
-// letGo ends the wait of a send whose receive was not posted.
-func (d *dryRun) letGo(id int64) {
+// releaseSend ends the wait of a send whose receive was not posted.
+func (d *dryRun) releaseSend(id int64) {
 	if waiter := d.unposted[id].waiter; waiter != nil {
 		d.resume(waiter)
 	}
@@ -276,23 +276,23 @@ func (d *dryRun) bufferSend(id int64) {
 	d.plan.BufferedSends++
 	d.plan.noteBuffered(d.unposted[id].line)
 	d.plan.rendezvous.Remove(id)
-	d.letGo(id)
+	d.releaseSend(id)
 }
 
 // enter reports whether the runner may leave the collective at once.
 func (d *dryRun) enter(r *runner, step *vef.Step) bool {
-	m := d.meetings[step.ID]
+	m := d.collectives[step.ID]
 	if m == nil {
-		m = &meeting{members: make([]*runner, len(step.Call.Tasks)), call: step.Call, op: step.Op, line: step.Line}
-		d.meetings[step.ID] = m
+		m = &openCollective{members: make([]*runner, len(step.Call.Tasks)), call: step.Call, op: step.Op, line: step.Line}
+		d.collectives[step.ID] = m
 	}
 	m.members[step.Call.Rank] = r
 	m.entered++
 	if m.entered < len(m.members) {
-		r.state, r.awaited = meetingOthers, step.ID
+		r.state, r.awaited = inCollective, step.ID
 		return false
 	}
-	delete(d.meetings, step.ID)
+	delete(d.collectives, step.ID)
 	for _, member := range m.members {
 		if member.isIn(step.ID) {
 			d.resume(member)
@@ -302,5 +302,5 @@ func (d *dryRun) enter(r *runner, step *vef.Step) bool {
 }
 
 func (r *runner) isIn(collective int64) bool {
-	return r.state == meetingOthers && r.awaited == collective
+	return r.state == inCollective && r.awaited == collective
 }

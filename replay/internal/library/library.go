@@ -9,8 +9,8 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// None is the name of no library: the job's messages are bare flows.
-const None = "none"
+// none is the name of no library: the job's messages are bare flows.
+const none = "none"
 
 // The libraries' own eager limits.
 const (
@@ -33,8 +33,8 @@ type Library struct {
 	blockingLimit, otherLimit unit.Size
 }
 
-// For returns the library of a job that replays a trace.
-func For(c *config.Config, job *config.Job, trace *vef.Trace) Library {
+// New returns the library of a job that replays a trace.
+func New(c *config.Config, job *config.Job, trace *vef.Trace) Library {
 	l := Library{Name: job.Library, UserLimit: config.NoEagerLimit}
 	if l.Name == "" {
 		l.Name = nameOf(trace, c.Host.MPI)
@@ -63,11 +63,11 @@ func nameOf(trace *vef.Trace, mpi string) string {
 	case kind == vef.MPI, !trace.Annotated() && trace.HasWaits():
 		return mpi
 	}
-	return None
+	return none
 }
 
 // IsBare reports whether the job's messages are bare flows, without connections or a protocol.
-func (l *Library) IsBare() bool { return l.Name == None }
+func (l *Library) IsBare() bool { return l.Name == none }
 
 // NeedsRendezvous reports whether a message that is sent in some mode waits for its receive to be posted.
 func (l *Library) NeedsRendezvous(bytes unit.Size, mode vef.SendMode) bool {

@@ -10,10 +10,10 @@ type Stage uint8
 
 // The stages, in order.
 const (
-	Announcing    Stage = iota // the sender's request to send (RTS)
-	Clearing                   // the receiver's clearance to send (CTS), once the receive is posted
-	Transferring               // the data
-	Acknowledging              // the receiver's word that the data has arrived, which completes the send
+	SentRTS  Stage = iota // the sender's request to send (RTS)
+	SentCTS               // the receiver's clearance to send (CTS), once the receive is posted
+	SentData              // the data
+	SentAck               // the receiver's word that the data has arrived, which completes the send
 )
 
 // A Rendezvous is one message and its handshakes. Its two hosts may run on two threads, but they take
@@ -27,11 +27,11 @@ type Rendezvous struct {
 	// waiting for the announcement, its delay has, and this counts from its real arrival.
 	ReceiverWait unit.Time
 
-	data              netmodel.Message
-	srcHost           int
-	issue             unit.Time
-	announced, probed bool
-	spent             handshakeCosts
+	data               netmodel.Message
+	srcHost            int
+	issue              unit.Time
+	rtsArrived, probed bool
+	handshakes         handshakeCosts
 }
 
 // handshakeCosts adds up what became of the handshakes before the data. Its fields are those of a Delivery.
@@ -47,8 +47,8 @@ type handshakeCosts struct {
 	worstDelay unit.Time
 }
 
-// Announce starts the rendezvous at the sender. Each of its messages carries the data's Attachment.
-func (r *Rendezvous) Announce(h *netmodel.Host, srcHost int, data *netmodel.Message) {
+// SendRTS starts the rendezvous at the sender. Each of its messages carries the data's Attachment.
+func (r *Rendezvous) SendRTS(h *netmodel.Host, srcHost int, data *netmodel.Message) {
 	*r = Rendezvous{Posted: -1, data: *data, srcHost: srcHost, issue: h.Now()}
 	r.data.Blocking, r.data.MayHold = false, false // the task waits for the acknowledgement, if for anything
 	r.data.Direct = true
@@ -66,46 +66,46 @@ func (r *Rendezvous) handshake(back bool) *netmodel.Message {
 	return &m
 }
 
-// Announced takes the announcement at the receiver, which then calls Clear or, later, ClearLate.
-func (r *Rendezvous) Announced(d *netmodel.Delivery) {
-	r.announced = true
-	r.spent.add(d)
+// ReceiveRTS takes the announcement at the receiver, which then calls Clear or, later, ClearLate.
+func (r *Rendezvous) ReceiveRTS(d *netmodel.Delivery) {
+	r.rtsArrived = true
+	r.handshakes.add(d)
 }
 
 // Probed notes that the announcement has ended the wait of a probe.
 func (r *Rendezvous) Probed() { r.probed = true }
 
-// Clear answers the announcement at once.
-func (r *Rendezvous) Clear(h *netmodel.Host) {
-	r.Stage = Clearing
+// SendCTS answers the announcement at once.
+func (r *Rendezvous) SendCTS(h *netmodel.Host) {
+	r.Stage = SentCTS
 	h.Send(r.handshake(true))
 }
 
-// ClearLate answers an announcement that has had to wait for its receive.
-func (r *Rendezvous) ClearLate(h *netmodel.Host) {
+// SendLateCTS answers an announcement that has had to wait for its receive.
+func (r *Rendezvous) SendLateCTS(h *netmodel.Host) {
 	r.Posted = h.Now()
 	r.waitForReceiver(r.Posted)
-	r.Clear(h)
+	r.SendCTS(h)
 }
 
 func (r *Rendezvous) waitForReceiver(until unit.Time) {
-	c := &r.spent
+	c := &r.handshakes
 	if !r.probed {
 		*c = handshakeCosts{ideal: c.ideal, cost: c.cost, drops: c.drops, retransmits: c.retransmits}
 	}
 	r.ReceiverWait = until - r.issue - c.ideal - c.sourceWait - c.networkWait - c.recovery
 }
 
-// Transfer takes the clearance at the sender, and sends the data.
-func (r *Rendezvous) Transfer(h *netmodel.Host, clearance *netmodel.Delivery) {
-	r.Stage = Transferring
-	r.spent.add(clearance)
+// SendData takes the clearance at the sender, and sends the data.
+func (r *Rendezvous) SendData(h *netmodel.Host, clearance *netmodel.Delivery) {
+	r.Stage = SentData
+	r.handshakes.add(clearance)
 	h.Send(&r.data)
 }
 
-// Acknowledge tells the sender that the data has arrived. The receiver must not touch r afterwards.
-func (r *Rendezvous) Acknowledge(h *netmodel.Host) {
-	r.Stage = Acknowledging
+// SendAck tells the sender that the data has arrived. The receiver must not touch r afterwards.
+func (r *Rendezvous) SendAck(h *netmodel.Host) {
+	r.Stage = SentAck
 	h.Send(r.handshake(true))
 }
 
@@ -129,9 +129,9 @@ func (c *handshakeCosts) add(d *netmodel.Delivery) {
 	}
 }
 
-// Account makes the data's delivery, finished or not, into that of the whole message since its issue.
-func (r *Rendezvous) Account(d *netmodel.Delivery) {
-	c := &r.spent
+// AddHandshakes makes the data's delivery, finished or not, into that of the whole message since its issue.
+func (r *Rendezvous) AddHandshakes(d *netmodel.Delivery) {
+	c := &r.handshakes
 	d.Issue = r.issue
 	d.Ideal += c.ideal
 	d.Cost += c.cost
@@ -157,10 +157,10 @@ func (r *Rendezvous) Account(d *netmodel.Delivery) {
 
 // Unsent describes a message whose data the sender had not been cleared to send when the run ended.
 func (r *Rendezvous) Unsent(sender, receiver *netmodel.Host, end unit.Time) netmodel.Delivery {
-	if r.Stage == Announcing && r.announced {
+	if r.Stage == SentRTS && r.rtsArrived {
 		r.waitForReceiver(end)
 	}
 	there, back := sender.Describe(r.handshake(false)), receiver.Describe(r.handshake(true))
-	r.spent.ideal, r.spent.cost = there.Ideal+back.Ideal, there.Cost+back.Cost
+	r.handshakes.ideal, r.handshakes.cost = there.Ideal+back.Ideal, there.Cost+back.Cost
 	return sender.Describe(&r.data)
 }

@@ -2,18 +2,18 @@ package collective
 
 // The phases in this file treat the ranks as a circle, on which all do the same.
 
-// passRound passes pieces to the next rank, starting with the piece so many ranks ahead of the sender's own.
-func passRound(size measure, ahead int) phase {
+// ringPass passes pieces to the next rank, starting with the piece so many ranks ahead of the sender's own.
+func ringPass(size rangeSize, ahead int) phase {
 	return func(s *Schedule, k int) bool {
 		piece := s.wrap(s.me + ahead - k)
-		s.exchange(s.me+1, k, size(s, piece, piece+1))
+		s.sendrecv(s.me+1, k, size(s, piece, piece+1))
 		return k+2 < s.n
 	}
 }
 
-// reduceRound is like passRound, but posts each receive a step early, as Open MPI's reducing rings do. With
+// ringReduce is like passRound, but posts each receive a step early, as Open MPI's reducing rings do. With
 // segments it goes round several times, each time with a slice of every piece.
-func reduceRound(size measure, ahead int) phase {
+func ringReduce(size rangeSize, ahead int) phase {
 	return func(s *Schedule, k int) bool {
 		// Each of a lap's n-1 hops takes a step to post and wait, and one to send. A last step only waits.
 		laps, stepsPerLap := s.laps(), 2*s.n-1
@@ -69,9 +69,9 @@ func (c *ringCursor) advance(s *Schedule, firstBlock int, segment int64) int64 {
 	return segment
 }
 
-// passRoundInSegments is MPICH's ring for an allgatherv. Each step sends at most 32 KiB and receives as much,
+// ringPassInSegments is MPICH's ring for an allgatherv. Each step sends at most 32 KiB and receives as much,
 // so that a large block does not hold up the small ones.
-func passRoundInSegments(s *Schedule, k int) bool {
+func ringPassInSegments(s *Schedule, k int) bool {
 	const segment = 32 * kib
 	in, out := &s.receiving, &s.sending
 	if k == 0 {
@@ -82,22 +82,22 @@ func passRoundInSegments(s *Schedule, k int) bool {
 		in.messages++
 	}
 	if bytes := out.advance(s, s.me, segment); bytes > 0 {
-		s.sendBeside(s.me+1, out.messages, bytes)
+		s.sendHalf(s.me+1, out.messages, bytes)
 		out.messages++
 	}
 	return in.block < s.n-1 || out.block < s.n-1
 }
 
-// withNeighbours is the allgather of Chen, Zhang, Zhang and Yuan (2005), for an even n. Ranks 2i and 2i+1 swap
+// neighbourExchange is the allgather of Chen, Zhang, Zhang and Yuan (2005), for an even n. Ranks 2i and 2i+1 swap
 // their blocks. Each then passes the pair of blocks that it got last to its two neighbours by turns.
-func withNeighbours(s *Schedule, k int) bool {
+func neighbourExchange(s *Schedule, k int) bool {
 	side := 1 - 2*((s.me+k)%2) // of this step's neighbour
 	if k == 0 {
-		s.exchange(s.me+side, k, blocks(s, s.me, s.me+1))
+		s.sendrecv(s.me+side, k, blocks(s, s.me, s.me+1))
 	} else {
 		// The pair came from the other side, and from one pair further away every second step.
 		pair := s.wrap(s.me&^1 - side*(k&^1))
-		s.exchange(s.me+side, k, blocks(s, pair, pair+2))
+		s.sendrecv(s.me+side, k, blocks(s, pair, pair+2))
 	}
 	return k+1 < s.n/2
 }
@@ -106,27 +106,29 @@ func withNeighbours(s *Schedule, k int) bool {
 func disseminate(way direction, size func(s *Schedule, distance int) int64) phase {
 	return func(s *Schedule, k int) bool {
 		distance := 1 << k
-		s.exchange(s.me+int(way)*distance, k, size(s, distance))
+		s.sendrecv(s.me+int(way)*distance, k, size(s, distance))
 		return 2*distance < s.n
 	}
 }
 
-func nothing(*Schedule, int) int64 { return 0 }
+func noBytes(*Schedule, int) int64 { return 0 }
 
-// bruckBlocks is what a rank of an allgather has gathered so far and its partner lacks.
-func bruckBlocks(s *Schedule, distance int) int64 {
+// bruckAllgatherBytes is what a rank of an allgather has gathered so far and its partner lacks.
+func bruckAllgatherBytes(s *Schedule, distance int) int64 {
 	return blocks(s, s.me, s.me+min(distance, s.n-distance))
 }
 
-// bruckWays counts the ways to the other ranks that have a step of this distance.
-func bruckWays(n, distance int) int { return n/(2*distance)*distance + max(n%(2*distance)-distance, 0) }
+// bruckBlockCount counts the ways to the other ranks that have a step of this distance.
+func bruckBlockCount(n, distance int) int {
+	return n/(2*distance)*distance + max(n%(2*distance)-distance, 0)
+}
 
-// bruckPeerBlocks sums the blocks of an alltoall whose way has a step of this distance. Each
+// bruckAlltoallBytes sums the blocks of an alltoall whose way has a step of this distance. Each
 // has already come as far as the lower bits of its way say.
-func bruckPeerBlocks(s *Schedule, distance int) (bytes int64) {
+func bruckAlltoallBytes(s *Schedule, distance int) (bytes int64) {
 	peers := int64(s.n - 1)
 	if s.shares == nil && s.bytes%peers == 0 {
-		return int64(bruckWays(s.n, distance)) * (s.bytes / peers)
+		return int64(bruckBlockCount(s.n, distance)) * (s.bytes / peers)
 	}
 	for way := distance; way < s.n; way++ {
 		if way&distance != 0 {

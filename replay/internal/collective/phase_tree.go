@@ -3,8 +3,8 @@ package collective
 // The phases in this file are Open MPI's broadcasts and reductions along a tree. The vector goes in
 // segments, or whole, and a rank keeps two receives posted.
 
-// streamDown sends each segment to all children at once, and the next when those sends have completed.
-func streamDown(t tree) phase {
+// treeBroadcast sends each segment to all children at once, and the next when those sends have completed.
+func treeBroadcast(t tree) phase {
 	return func(s *Schedule, k int) bool {
 		if k == 0 {
 			s.findNode(t)
@@ -35,8 +35,8 @@ func (s *Schedule) awaitSegment(segment, segments int) {
 	s.await(segment)
 }
 
-// streamUp receives each segment from one child after another, and then sends it to the parent.
-func streamUp(t tree) phase {
+// treeReduce receives each segment from one child after another, and then sends it to the parent.
+func treeReduce(t tree) phase {
 	return func(s *Schedule, k int) bool {
 		if k == 0 {
 			s.findNode(t)
@@ -75,9 +75,9 @@ func (s *Schedule) halfFor(rank int) int64 {
 	return s.element * pieces(s.elements(), 2, half, half+1)
 }
 
-// streamHalvesDown sends one half of the vector down each side of a binary tree, to one child at a time.
+// splitTreeBroadcast sends one half of the vector down each side of a binary tree, to one child at a time.
 // A leaf posts one receive at a time.
-func streamHalvesDown(s *Schedule, k int) bool {
+func splitTreeBroadcast(s *Schedule, k int) bool {
 	const stepsPerSegment = 3 // to receive, and to send to each child
 	if k == 0 {
 		s.findNode(binary)
@@ -103,11 +103,11 @@ func streamHalvesDown(s *Schedule, k int) bool {
 func swapHalves(s *Schedule, _ int) bool {
 	switch {
 	case s.n%2 == 0 && (s.me == 0 || s.me == s.n-1):
-		s.handOver(0, s.n-1, 0, s.halfFor(0))
+		s.transfer(0, s.n-1, 0, s.halfFor(0))
 	case s.me%2 == 1:
-		s.exchange(s.me+1, 0, s.halfFor(s.me))
+		s.sendrecv(s.me+1, 0, s.halfFor(s.me))
 	case s.me > 0:
-		s.exchange(s.me-1, 0, s.halfFor(s.me))
+		s.sendrecv(s.me-1, 0, s.halfFor(s.me))
 	}
 	return false
 }

@@ -2,9 +2,9 @@ package replay
 
 import "github.com/vefkit/vefkit/vef"
 
-// call makes one of the MPI calls that lie in a step's computation, and reports whether it is over.
+// makeMPICall makes one of the MPI calls that lie in a step's computation, and reports whether it is over.
 // The calls for an eager message change nothing, so they take no timer.
-func (s *strand) call(e *vef.Event) bool {
+func (s *stepper) makeMPICall(e *vef.Event) bool {
 	if !s.job.plan.IsRendezvous(e.ID) || e.Kind == vef.Complete && !s.mustAwaitSend(e.ID) {
 		return true
 	}
@@ -14,9 +14,9 @@ func (s *strand) call(e *vef.Event) bool {
 	}
 	switch {
 	case e.Kind == vef.Post:
-		s.post(e.ID)
+		s.postReceive(e.ID)
 	case e.Kind == vef.Complete:
-		s.await(completing, e.ID)
+		s.await(awaitingAck, e.ID)
 		return false
 	case !s.takeArrival(e.ID):
 		s.awaitMessage(e.ID)
@@ -25,30 +25,30 @@ func (s *strand) call(e *vef.Event) bool {
 	return true
 }
 
-func (s *strand) mustAwaitSend(id int64) bool {
-	x := s.incomplete[id]
+func (s *stepper) mustAwaitSend(id int64) bool {
+	x := s.openSends[id]
 	return x != nil && x.awaited
 }
 
 // isProbing reports whether the step's dependency is not met yet, and needs only a rendezvous's announcement.
 // The message's one wait is then left to the receive that follows.
-func (s *strand) isProbing() bool {
+func (s *stepper) isProbing() bool {
 	return s.step.Probe && s.event == beforeEvents && s.job.plan.IsRendezvous(s.step.DepID)
 }
 
-// hasMessage reports whether the message that the step depends on is there, and if so ends that wait.
-func (s *strand) hasMessage() bool {
+// takeDependency reports whether the message that the step depends on is there, and if so ends that wait.
+func (s *stepper) takeDependency() bool {
 	id := s.step.DepID
 	if s.isProbing() {
-		return s.announced[id] != nil || s.arrived[id] > 0
+		return s.unexpectedRTS[id] != nil || s.arrived[id] > 0
 	}
 	return s.takeArrival(id)
 }
 
 // awaitMessage makes a rank wait for a message, which posts its receive unless this is a probe.
-func (s *strand) awaitMessage(id int64) {
-	if len(s.announced) > 0 && !s.isProbing() {
-		s.clearAnnounced(id)
+func (s *stepper) awaitMessage(id int64) {
+	if len(s.unexpectedRTS) > 0 && !s.isProbing() {
+		s.answerUnexpectedRTS(id)
 	}
 	s.await(receiving, id)
 }

@@ -27,9 +27,9 @@ func reducing(p phase) phase {
 // Reduces reports whether the rank reduces the messages of a tag that it has posted, before its next step.
 func (s *Schedule) Reduces(tag int) bool { return s.reducing>>(tag%(maxParts*maxPhases))&1 != 0 }
 
-// ownCopy returns what a part begins by copying from the caller's send buffer, which it may not change: the vector
+// initialCopy returns what a part begins by copying from the caller's send buffer, which it may not change: the vector
 // that it reduces in place, or the rank's block for itself.
-func (s *Schedule) ownCopy() int64 {
+func (s *Schedule) initialCopy() int64 {
 	switch s.op {
 	case vef.Allreduce:
 		return s.bytes
@@ -65,8 +65,8 @@ func packing(p phase) phase {
 		more := p(s, k)
 		others := blocks(s, s.me, s.me+1)
 		for _, send := range s.Sends {
-			s.Copy.add(send.Bytes, bruckWays(s.n, 1<<k))
-			s.nextCopy.add(send.Bytes, bruckWays(s.n, 1<<k))
+			s.Copy.add(send.Bytes, bruckBlockCount(s.n, 1<<k))
+			s.nextCopy.add(send.Bytes, bruckBlockCount(s.n, 1<<k))
 		}
 		if k == 0 {
 			s.Copy.add(others, 2)

@@ -8,7 +8,7 @@ import "math/bits"
 func floorPowerOfTwo(n int) int { return 1 << (bits.Len(uint(n)) - 1) }
 func isPowerOfTwo(n int) bool   { return n&(n-1) == 0 }
 
-func (s *Schedule) core() int { return floorPowerOfTwo(s.n) }
+func (s *Schedule) cubeSize() int { return floorPowerOfTwo(s.n) }
 
 // dimensions returns log2 of the core's size.
 func (s *Schedule) dimensions() int { return bits.Len(uint(s.n)) - 1 }
@@ -24,7 +24,7 @@ const (
 
 // rankAt returns the rank at a corner.
 func (f fold) rankAt(s *Schedule, corner int) int {
-	switch pairs := s.n - s.core(); {
+	switch pairs := s.n - s.cubeSize(); {
 	case f == lastOut:
 		return corner
 	case corner >= pairs:
@@ -36,10 +36,10 @@ func (f fold) rankAt(s *Schedule, corner int) int {
 }
 
 // cornerOf returns the corner of a rank or of its mate, and whether the rank is itself in the core.
-func (f fold) cornerOf(s *Schedule, rank int) (corner int, inCore bool) {
-	switch pairs := s.n - s.core(); {
+func (f fold) cornerOf(s *Schedule, rank int) (corner int, inCube bool) {
+	switch pairs := s.n - s.cubeSize(); {
 	case f == lastOut:
-		corner = rank % s.core()
+		corner = rank % s.cubeSize()
 	case rank < 2*pairs:
 		corner = rank / 2
 	default:
@@ -53,28 +53,28 @@ func (f fold) pair(s *Schedule) (inner, outer int) {
 	corner, _ := f.cornerOf(s, s.me)
 	inner = f.rankAt(s, corner)
 	switch {
-	case corner >= s.n-s.core():
+	case corner >= s.n-s.cubeSize():
 		return inner, inner
 	case f == lastOut:
-		return inner, inner + s.core()
+		return inner, inner + s.cubeSize()
 	}
 	return inner, inner ^ 1
 }
 
 // foldIn has the ranks outside the core hand their data in.
-func foldIn(f fold, size measure) phase {
+func foldIn(f fold, size rangeSize) phase {
 	return func(s *Schedule, _ int) bool {
 		inner, outer := f.pair(s)
-		s.handOver(outer, inner, 0, size(s, outer, outer+1))
+		s.transfer(outer, inner, 0, size(s, outer, outer+1))
 		return false
 	}
 }
 
 // foldOut gives the ranks outside the core their result.
-func foldOut(f fold, size measure) phase {
+func foldOut(f fold, size rangeSize) phase {
 	return func(s *Schedule, _ int) bool {
 		inner, outer := f.pair(s)
-		s.handOver(inner, outer, 0, size(s, outer, outer+1))
+		s.transfer(inner, outer, 0, size(s, outer, outer+1))
 		return false
 	}
 }
@@ -88,32 +88,32 @@ func foldInByHalves(s *Schedule, k int) bool {
 	case inner == outer:
 	case k == 1:
 		s.reducing &^= 1 << s.tag(0) // the first step's messages have been counted by now
-		s.handOver(outer, inner, k, s.bytes-first)
+		s.transfer(outer, inner, k, s.bytes-first)
 	case s.me == outer:
-		s.exchange(inner, k, first)
+		s.sendrecv(inner, k, first)
 	default:
-		s.exchange(outer, k, s.bytes-first)
+		s.sendrecv(outer, k, s.bytes-first)
 	}
 	return k == 0
 }
 
-// double exchanges all that a rank has with the corners at distances 1, 2, 4... The measure takes corners.
-func double(f fold, size measure) phase {
+// doubleDistances exchanges all that a rank has with the corners at distances 1, 2, 4... The measure takes corners.
+func doubleDistances(f fold, size rangeSize) phase {
 	return func(s *Schedule, k int) bool {
-		corner, inCore := f.cornerOf(s, s.me)
-		if !inCore {
+		corner, inCube := f.cornerOf(s, s.me)
+		if !inCube {
 			return false
 		}
 		distance := 1 << k
 		held := corner &^ (distance - 1)
-		s.exchange(f.rankAt(s, corner^distance), k, size(s, held, held+distance))
+		s.sendrecv(f.rankAt(s, corner^distance), k, size(s, held, held+distance))
 		return k+1 < s.dimensions()
 	}
 }
 
 // blocksWithLast sums the blocks of the ranks at a range of corners and of their mates, under lastOut.
 func blocksWithLast(s *Schedule, lo, hi int) int64 {
-	return blocks(s, lo, hi) + blocks(s, min(lo+s.core(), s.n), min(hi+s.core(), s.n))
+	return blocks(s, lo, hi) + blocks(s, min(lo+s.cubeSize(), s.n), min(hi+s.cubeSize(), s.n))
 }
 
 // blocksOfPairs does the same under evenOut and oddOut.
@@ -133,12 +133,12 @@ func doubleWithoutFolding(s *Schedule, k int) bool {
 	upper := held + distance
 	switch hop := distance >> turn; {
 	case turn == 0 && s.me^distance < s.n:
-		s.exchange(s.me^distance, k, roundedChunks(s, held, min(upper, s.n)))
+		s.sendrecv(s.me^distance, k, roundedChunks(s, held, min(upper, s.n)))
 	case turn > 0 && hop > 0 && s.me&distance == 0 && upper < s.n && upper+distance > s.n:
 		// In each run of 2*hop ranks, the first n-upper have the upper half's data.
 		from, informed := s.me&^hop, s.me&^(2*hop-1)+s.n-upper
 		if from < informed && from+hop >= informed {
-			s.handOver(from, from+hop, k, roundedChunks(s, upper, s.n))
+			s.transfer(from, from+hop, k, roundedChunks(s, upper, s.n))
 		}
 	}
 	return k+1 < dimensions*dimensions

@@ -10,19 +10,19 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// A strand takes steps one after another: those of a rank's program, or of one
+// A stepper takes steps one after another: those of a rank's program, or of one
 // of an agent's chains.
-type strand struct {
+type stepper struct {
 	*task
 	slot int // of a task's main strand: its place on the host, which names its timer
 
 	step     vef.Step     // the current one
 	at, next vef.Bookmark // in a chain: of that step, and of the one after
-	state    strandState
+	state    stepperState
 	since    unit.Time // when the state began
 	compute  unit.Time // in the computations that have ended
-	// workedBefore is for how long its core had been busy when the current computation began.
-	workedBefore unit.Time
+	// coreBusyBefore is for how long its core had been busy when the current computation began.
+	coreBusyBefore unit.Time
 	// releasedBy is the last message that the strand had to wait for.
 	releasedBy int64
 	awaited    int64 // the message, while it is receiving or completing
@@ -32,20 +32,20 @@ type strand struct {
 	event  int // the index of the step's next event, or beforeEvents
 
 	previous recordKey
-	part     *part // made at the first use
+	coll     *collectiveState // made at the first use
 }
 
-type strandState uint8
+type stepperState uint8
 
 const (
-	unstarted  strandState = iota
-	receiving              // waiting for a message to arrive, or in a probe to be announced
-	computing              // waiting until its step, or the step's next event, is due
-	sending                // held by its core's work on a message, by a throttle, or by a bare flow until that has left
-	catchingUp             // computing for as long as its core was busy with messages during a computation
-	processing             // waiting for its core to reduce or copy for a collective
-	completing             // waiting for the acknowledgement of a rendezvous
-	exchanging             // waiting for the sends and receives of a collective
+	unstarted      stepperState = iota
+	receiving                   // waiting for a message to arrive, or in a probe to be announced
+	computing                   // waiting until its step, or the step's next event, is due
+	sending                     // held by its core's work on a message, by a throttle, or by a bare flow until that has left
+	progressing                 // computing for as long as its core was busy with messages during a computation
+	doingLocalWork              // waiting for its core to reduce or copy for a collective
+	awaitingAck                 // waiting for the acknowledgement of a rendezvous
+	awaitingPeers               // waiting for the sends and receives of a collective
 	finished
 )
 
@@ -57,30 +57,30 @@ type recordKey struct {
 	id         int64
 }
 
-// A moment is when a record was over.
-type moment struct {
+// A pastRecord is when a record was over.
+type pastRecord struct {
 	at         unit.Time
 	releasedBy int64
-	recalls    int // left
+	usesLeft   int // left
 }
 
-func (s *strand) enter(state strandState) {
+func (s *stepper) enter(state stepperState) {
 	s.state, s.since = state, s.net.Now()
 	if s.agent == nil && s.job.replay.opts.Waits != nil {
-		s.noteWait(state)
+		s.recordWait(state)
 	}
 }
 
 // await starts a wait for a message.
-func (s *strand) await(state strandState, id int64) {
+func (s *stepper) await(state stepperState, id int64) {
 	s.awaited = id
 	s.enter(state)
 }
 
-func (s *strand) awaits(id int64) bool { return s.state == receiving && s.awaited == id }
+func (s *stepper) awaits(id int64) bool { return s.state == receiving && s.awaited == id }
 
 // wake continues after a timer, a send that held it, or its core's work.
-func (s *strand) wake() {
+func (s *stepper) wake() {
 	over := true
 	switch {
 	case s.agent != nil:
@@ -92,27 +92,27 @@ func (s *strand) wake() {
 		return
 	case s.state == computing:
 		s.compute += s.net.Now() - s.since
-		over = !s.mustCatchUp() && s.computeAndIssue()
-	case s.state == catchingUp:
+		over = !s.startProgressWork() && s.computeThenIssue()
+	case s.state == progressing:
 		s.origin += s.net.Now() - s.since
-		over = s.computeAndIssue()
+		over = s.computeThenIssue()
 	case s.step.Collective:
-		over = s.exchange()
+		over = s.advanceCollective()
 	}
 	if over {
 		s.proceed()
 	}
 }
 
-// mustCatchUp makes up for the time that the rank's core has spent on messages during the computation
+// startProgressWork makes up for the time that the rank's core has spent on messages during the computation
 // that has just ended, since a core does one thing at a time. It reports whether there was any.
-func (s *strand) mustCatchUp() bool {
-	if !s.job.pays || s.job.Role == config.Background {
+func (s *stepper) startProgressWork() bool {
+	if !s.job.paysHostCosts || s.job.Role == config.Background {
 		return false
 	}
-	lost := s.net.Worked(s.core()) - s.workedBefore
+	lost := s.net.Worked(s.core()) - s.coreBusyBefore
 	if lost > 0 {
-		s.enter(catchingUp)
+		s.enter(progressing)
 		s.net.Occupy(s.core(), s.slot, lost)
 	}
 	return lost > 0
@@ -121,7 +121,7 @@ func (s *strand) mustCatchUp() bool {
 func (t *task) core() int32 { return t.job.coreOf[t.index] }
 
 // resume goes on after a rank's wait for a message, which ends that wait.
-func (s *strand) resume(by int64) {
+func (s *stepper) resume(by int64) {
 	s.releasedBy = by
 	s.enter(computing) // at once, or its own markers could be taken for what it awaits
 	switch events := s.step.Events; {
@@ -134,13 +134,13 @@ func (s *strand) resume(by int64) {
 		return
 	}
 	s.event++
-	if s.computeAndIssue() {
+	if s.computeThenIssue() {
 		s.proceed()
 	}
 }
 
-// release is resume for the step's dependency where only a timer may be set.
-func (s *strand) release(by int64) {
+// releaseByTimer is resume for the step's dependency where only a timer may be set.
+func (s *stepper) releaseByTimer(by int64) {
 	s.releasedBy, s.origin, s.event = by, s.net.Now(), 0
 	first := s.step.TimePS
 	if len(s.step.Events) > 0 {
@@ -150,14 +150,14 @@ func (s *strand) release(by int64) {
 }
 
 // proceed runs on from a step that is over.
-func (s *strand) proceed() {
-	s.remember()
+func (s *stepper) proceed() {
+	s.finishStep()
 	s.run()
 }
 
 // run takes steps until one has to wait.
-func (s *strand) run() {
-	for ; s.nextStep(); s.remember() {
+func (s *stepper) run() {
+	for ; s.nextStep(); s.finishStep() {
 		s.event = beforeEvents
 		switch met := s.meetDependency(); {
 		case !met && s.agent != nil:
@@ -168,14 +168,14 @@ func (s *strand) run() {
 			return
 		}
 		s.event = 0
-		if !s.computeAndIssue() {
+		if !s.computeThenIssue() {
 			return
 		}
 	}
 }
 
 // nextStep reads a step, and reports whether there is one.
-func (s *strand) nextStep() bool {
+func (s *stepper) nextStep() bool {
 	if s.agent != nil {
 		return s.nextInChain()
 	}
@@ -190,37 +190,37 @@ func (s *strand) nextStep() bool {
 	return err == nil
 }
 
-// remember notes that the current step is over, for those that count from it.
-func (s *strand) remember() {
+// finishStep notes that the current step is over, for those that count from it.
+func (s *stepper) finishStep() {
 	s.thread.records++
 	s.previous = recordKey{s.step.Collective, s.step.ID}
 	if s.step.Recalls > 0 {
-		if s.recalled == nil {
-			s.recalled = map[recordKey]moment{}
+		if s.pastRecords == nil {
+			s.pastRecords = map[recordKey]pastRecord{}
 		}
-		s.recalled[s.previous] = moment{s.net.Now(), s.releasedBy, s.step.Recalls}
+		s.pastRecords[s.previous] = pastRecord{s.net.Now(), s.releasedBy, s.step.Recalls}
 	}
 }
 
 // meetDependency applies the issue rule, at the moment the previous step is over. It sets the step's
 // origin, which may have passed, and reports false while the step's message has not arrived.
-func (s *strand) meetDependency() bool {
+func (s *stepper) meetDependency() bool {
 	step, now := &s.step, s.net.Now()
-	from := moment{at: s.job.Start, releasedBy: none}
+	from := pastRecord{at: s.job.Start, releasedBy: none}
 	s.origin = now
 	switch key := (recordKey{step.Dep == vef.AfterCollective, step.DepID}); {
 	case step.Dep == vef.AtTime:
 	case step.Dep == vef.AfterReceive:
-		return s.hasMessage()
+		return s.takeDependency()
 	case key == s.previous:
 		return true
 	default:
-		from = s.recalled[key]
-		from.recalls--
-		if from.recalls > 0 {
-			s.recalled[key] = from
+		from = s.pastRecords[key]
+		from.usesLeft--
+		if from.usesLeft > 0 {
+			s.pastRecords[key] = from
 		} else {
-			delete(s.recalled, key)
+			delete(s.pastRecords, key)
 		}
 	}
 	s.origin = from.at
@@ -238,11 +238,11 @@ func (t *task) scaled(ps int64) unit.Time {
 	return unit.Time(min(math.Round(float64(ps)*t.timeScale), float64(unit.MaxTime)))
 }
 
-// computeAndIssue goes through the rest of the step's time and its events, issues the step,
+// computeThenIssue goes through the rest of the step's time and its events, issues the step,
 // and reports whether it is over. If not, the strand has set a timer or waits.
-func (s *strand) computeAndIssue() bool {
+func (s *stepper) computeThenIssue() bool {
 	for ; s.event < len(s.step.Events); s.event++ {
-		if !s.call(&s.step.Events[s.event]) {
+		if !s.makeMPICall(&s.step.Events[s.event]) {
 			return false
 		}
 	}
@@ -253,28 +253,28 @@ func (s *strand) computeAndIssue() bool {
 	return s.issue()
 }
 
-func (s *strand) computeUntil(due unit.Time) {
+func (s *stepper) computeUntil(due unit.Time) {
 	if s.agent != nil {
 		s.agent.parkUntil(s, due)
 		return
 	}
-	if s.job.pays {
-		s.workedBefore = s.net.Worked(s.core())
+	if s.job.paysHostCosts {
+		s.coreBusyBefore = s.net.Worked(s.core())
 	}
 	s.enter(computing)
 	s.net.WakeAt(due, s.slot)
 }
 
 // issue starts the step and reports whether it is over.
-func (s *strand) issue() bool {
+func (s *stepper) issue() bool {
 	step, j := &s.step, s.job
 	switch {
 	case step.Collective:
 		s.enterCollective()
-		return s.exchange()
+		return s.advanceCollective()
 	case step.Bytes == 0 && j.trace.Owner(step.Dst) == s.owner.index:
 		if step.Waits > 0 {
-			j.tasks[step.Dst].takeHandOff(step.ID, step.Waits, s.releasedBy)
+			j.tasks[step.Dst].receiveHandOff(step.ID, step.Waits, s.releasedBy)
 		}
 		return true
 	}

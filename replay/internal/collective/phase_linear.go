@@ -3,7 +3,7 @@ package collective
 // The phases in this file go straight between the root and each other rank, in rank order.
 
 // fanOut has the root start all its sends at once.
-func fanOut(size measure) phase {
+func fanOut(size rangeSize) phase {
 	return func(s *Schedule, _ int) bool {
 		if s.me != s.root {
 			s.receive(0, size(s, s.me, s.me+1))
@@ -19,19 +19,19 @@ func fanOut(size measure) phase {
 }
 
 // fanOutInTurn has the root finish each send before it starts the next.
-func fanOutInTurn(size measure) phase {
+func fanOutInTurn(size rangeSize) phase {
 	return func(s *Schedule, k int) bool {
 		if s.me != s.root {
 			s.receive(0, size(s, s.me, s.me+1))
 			return false
 		}
-		s.handOver(s.root, k, 0, size(s, k, k+1))
+		s.transfer(s.root, k, 0, size(s, k, k+1))
 		return k+1 < s.n
 	}
 }
 
 // fanIn has the root post all its receives at once.
-func fanIn(size measure) phase {
+func fanIn(size rangeSize) phase {
 	return func(s *Schedule, _ int) bool {
 		if s.me != s.root {
 			s.send(s.root, 0, size(s, s.me, s.me+1))
@@ -57,7 +57,7 @@ const (
 )
 
 // fanInInTurn has the root receive from one rank at a time.
-func fanInInTurn(size measure, order direction) phase {
+func fanInInTurn(size rangeSize, order direction) phase {
 	return func(s *Schedule, k int) bool {
 		from := s.me
 		if s.me == s.root {
@@ -66,7 +66,7 @@ func fanInInTurn(size measure, order direction) phase {
 				from = s.n - 1 - k
 			}
 		}
-		s.handOver(from, s.root, from, size(s, from, from+1))
+		s.transfer(from, s.root, from, size(s, from, from+1))
 		return s.me == s.root && k+1 < s.n
 	}
 }
@@ -102,18 +102,18 @@ func fanInOnRequest(s *Schedule, k int) bool {
 
 // rootToFirst moves the vector from the root to rank 0.
 func rootToFirst(s *Schedule, _ int) bool {
-	s.handOver(s.root, 0, 0, s.bytes)
+	s.transfer(s.root, 0, 0, s.bytes)
 	return false
 }
 
 // firstToRoot moves the vector from rank 0 to the root.
 func firstToRoot(s *Schedule, _ int) bool {
-	s.handOver(0, s.root, 0, s.bytes)
+	s.transfer(0, s.root, 0, s.bytes)
 	return false
 }
 
 // lastToRoot moves the vector from the last rank to the root.
 func lastToRoot(s *Schedule, _ int) bool {
-	s.handOver(s.n-1, s.root, 0, s.bytes)
+	s.transfer(s.n-1, s.root, 0, s.bytes)
 	return false
 }

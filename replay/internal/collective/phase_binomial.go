@@ -5,23 +5,23 @@ import "math/bits"
 // The phases in this file follow a binomial tree whose subtrees are ranges of ranks. A rank sends or
 // receives one message at a time.
 
-// treeDown goes down the tree, the largest subtree first.
-func treeDown(size measure) phase {
+// binomialDown goes down the tree, the largest subtree first.
+func binomialDown(size rangeSize) phase {
 	return func(s *Schedule, k int) bool {
 		distance := 1 << bits.Len(uint(s.n-1)) >> (k + 1)
 		if child := s.me | distance; s.me%distance == 0 && child < s.n {
-			s.handOver(child-distance, child, k, size(s, child, min(child+distance, s.n)))
+			s.transfer(child-distance, child, k, size(s, child, min(child+distance, s.n)))
 		}
 		return distance > 1
 	}
 }
 
-// treeUp goes up the tree, the smallest subtree first.
-func treeUp(size measure) phase {
+// binomialUp goes up the tree, the smallest subtree first.
+func binomialUp(size rangeSize) phase {
 	return func(s *Schedule, k int) bool {
 		distance := 1 << k
 		if child := s.me | distance; s.me%distance == 0 && child < s.n {
-			s.handOver(child, child-distance, k, size(s, child, min(child+distance, s.n)))
+			s.transfer(child, child-distance, k, size(s, child, min(child+distance, s.n)))
 		}
 		return 2*distance < s.n
 	}

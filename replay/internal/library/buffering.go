@@ -8,32 +8,32 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// stalls is what a dry run needs to find who waits for whom.
-type stalls struct {
-	// relieved is where the last deadlock was. The next is likely to be near.
-	relieved  *runner
-	firstRank int // all before it are done
-	searches  int64
-	senders   map[int]*senderFinder // by the receiving task
+// deadlockSearch is what a dry run needs to find who waits for whom.
+type deadlockSearch struct {
+	// lastUnblocked is where the last deadlock was. The next is likely to be near.
+	lastUnblocked *runner
+	firstRank     int // all before it are done
+	searches      int64
+	senders       map[int]*senderFinder // by the receiving task
 }
 
-// relieve is called when no runner can go on. It buffers what holds up one cycle of runners that wait for each
+// breakDeadlock is called when no runner can go on. It buffers what holds up one cycle of runners that wait for each
 // other, and nothing that merely waits for them. It reports false if all are done or the trace itself deadlocks.
-func (d *dryRun) relieve() bool {
+func (d *dryRun) breakDeadlock() bool {
 	for d.firstRank < len(d.ranks) && d.ranks[d.firstRank].state == done {
 		d.firstRank++
 	}
-	start := d.relieved
+	start := d.lastUnblocked
 	if (start == nil || start.state == done) && d.firstRank < len(d.ranks) {
 		start = &d.ranks[d.firstRank]
 	}
-	return d.buffer(d.cycleFrom(start)) || d.buffer(d.blocked())
+	return d.unblock(d.cycleFrom(start)) || d.unblock(d.blocked())
 }
 
 // cycleFrom follows the waits from a runner until they close, or lead to one that waits for nobody alive.
 func (d *dryRun) cycleFrom(r *runner) (path []*runner) {
 	d.searches++
-	for ; r != nil && r.state != done; r = d.holder(r) {
+	for ; r != nil && r.state != done; r = d.blockerOf(r) {
 		if r.visit == d.searches {
 			return path[slices.Index(path, r):]
 		}
@@ -57,10 +57,10 @@ func (d *dryRun) blocked() (all []*runner) {
 	return all
 }
 
-// buffer lets some of the runners go on by the mildest means, and reports whether there was any. A small
+// unblock lets some of the runners go on by the mildest means, and reports whether there was any. A small
 // collective would not have held them in the first place. Of sends it takes all, as a larger eager limit would,
 // but synchronous ones only where the converter must have guessed wrong, since no library buffers those.
-func (d *dryRun) buffer(runners []*runner) bool {
+func (d *dryRun) unblock(runners []*runner) bool {
 	remedies := [...]func(*runner){
 		func(r *runner) { d.leaveEarly(r, true) },
 		func(r *runner) { d.bufferAwaited(r, false) },
@@ -72,7 +72,7 @@ func (d *dryRun) buffer(runners []*runner) bool {
 			remedy(r)
 		}
 		if len(d.next) > 0 {
-			d.relieved = d.next[0]
+			d.lastUnblocked = d.next[0]
 			return true
 		}
 	}
@@ -87,10 +87,10 @@ func (d *dryRun) bufferAwaited(r *runner, evenSynchronous bool) {
 
 // leaveEarly lets a runner out of a rooted collective in which it needs nothing from those that are absent.
 func (d *dryRun) leaveEarly(r *runner, onlyIfEager bool) {
-	if r.state != meetingOthers {
+	if r.state != inCollective {
 		return
 	}
-	m := d.meetings[r.awaited]
+	m := d.collectives[r.awaited]
 	isEager := !d.library.NeedsRendezvous(unit.Size(m.call.Bytes), vef.Nonblocking) || d.plan.buffered.Has(r.awaited)
 	if !m.mayLeave(r) || onlyIfEager && !isEager {
 		return
@@ -102,7 +102,7 @@ func (d *dryRun) leaveEarly(r *runner, onlyIfEager bool) {
 	d.resume(r)
 }
 
-func (m *meeting) mayLeave(r *runner) bool {
+func (m *openCollective) mayLeave(r *runner) bool {
 	switch root := m.members[m.call.Root]; {
 	case !m.op.HasRoot():
 		return false
@@ -115,15 +115,15 @@ func (m *meeting) mayLeave(r *runner) bool {
 	}
 }
 
-// holder returns a runner without which r cannot go on, or nil if that cannot be told.
-func (d *dryRun) holder(r *runner) *runner {
+// blockerOf returns a runner without which r cannot go on, or nil if that cannot be told.
+func (d *dryRun) blockerOf(r *runner) *runner {
 	switch r.state {
 	case sending:
 		return &d.ranks[d.unposted[r.awaited].dst]
 	case receiving:
 		return d.runnerOf(d.senderOf(r.task, r.awaited), false, r.awaited)
 	}
-	m := d.meetings[r.awaited]
+	m := d.collectives[r.awaited]
 	absent := m.call.Root
 	if m.members[absent] != nil {
 		absent = slices.Index(m.members, nil)

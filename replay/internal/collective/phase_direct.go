@@ -9,8 +9,8 @@ import (
 
 // The phases in this file send each block straight to the rank that needs it.
 
-// A load returns the bytes that one rank has for another. One of the two is the Schedule's own.
-type load func(s *Schedule, from, to int) int64
+// A pairSize returns the bytes that one rank has for another. One of the two is the Schedule's own.
+type pairSize func(s *Schedule, from, to int) int64
 
 func sendersBlock(s *Schedule, from, _ int) int64 { return blocks(s, from, from+1) }
 func receiversBlock(s *Schedule, _, to int) int64 { return blocks(s, to, to+1) }
@@ -51,7 +51,7 @@ func lowestFirst(s *Schedule, i int) int {
 }
 
 // postFrom posts the receives from the ranks that are lo up to hi places ahead.
-func (s *Schedule) postFrom(lo, hi, label int, size load) {
+func (s *Schedule) postFrom(lo, hi, label int, size pairSize) {
 	messages := hi - lo
 	for distance := lo; s.skipEmpty && distance < hi; distance++ {
 		if size(s, s.wrap(s.me+distance), s.me) == 0 {
@@ -62,7 +62,7 @@ func (s *Schedule) postFrom(lo, hi, label int, size load) {
 }
 
 // allAtOnce posts all receives and starts all sends before it waits for any.
-func allAtOnce(size load, peer peerOrder) phase {
+func allAtOnce(size pairSize, peer peerOrder) phase {
 	// Handing the sends out a few at a time keeps the ranks' memory from growing with the square of their number.
 	const batch = 64
 	return func(s *Schedule, k int) bool {
@@ -91,9 +91,9 @@ func listedAtOnce(s *Schedule, _ int) bool {
 	return false
 }
 
-// inWindows exchanges blocks with 32 ranks at a time, as MPICH does. It receives from those ahead and
+// windowedExchange exchanges blocks with 32 ranks at a time, as MPICH does. It receives from those ahead and
 // sends to those behind. The first window counts the rank itself.
-func inWindows(size load) phase {
+func windowedExchange(size pairSize) phase {
 	const window = 32
 	return func(s *Schedule, k int) bool {
 		lo, hi := max(k*window, 1), min((k+1)*window, s.n)
@@ -106,24 +106,24 @@ func inWindows(size load) phase {
 	}
 }
 
-// inShifts sends to one rank and receives from one in each step, ever further round the circle.
-func inShifts(size load) phase {
+// pairwiseShift sends to one rank and receives from one in each step, ever further round the circle.
+func pairwiseShift(size pairSize) phase {
 	return func(s *Schedule, k int) bool {
 		to := nextFirst(s, k)
-		s.exchange(to, k, size(s, s.me, to))
+		s.sendrecv(to, k, size(s, s.me, to))
 		return k+2 < s.n
 	}
 }
 
-// inPairs exchanges blocks with rank me XOR 1, me XOR 2... if n is a power of two, and else in shifts.
-func inPairs(size load) phase {
-	otherwise := inShifts(size)
+// pairwiseXOR exchanges blocks with rank me XOR 1, me XOR 2... if n is a power of two, and else in shifts.
+func pairwiseXOR(size pairSize) phase {
+	otherwise := pairwiseShift(size)
 	return func(s *Schedule, k int) bool {
 		if !isPowerOfTwo(s.n) {
 			return otherwise(s, k)
 		}
 		partner := s.me ^ (k + 1)
-		s.exchange(partner, k, size(s, s.me, partner))
+		s.sendrecv(partner, k, size(s, s.me, partner))
 		return k+2 < s.n
 	}
 }

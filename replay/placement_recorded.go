@@ -55,7 +55,7 @@ func (c *cluster) placeAsRecorded(index int, trace *vef.Trace, allowed []int) (h
 	sizes := recording.NodeSizes()
 	var chosen []int // by node
 	for _, host := range allowed {
-		if node := len(chosen); node < len(sizes) && c.takes(host, sizes[node]) {
+		if node := len(chosen); node < len(sizes) && c.fitsNode(host, sizes[node]) {
 			chosen = append(chosen, host)
 			c.used[host] += sizes[node]
 		}
@@ -71,16 +71,16 @@ func (c *cluster) placeAsRecorded(index int, trace *vef.Trace, allowed []int) (h
 	return hostOf, nil
 }
 
-// takes reports whether a host has room for a node of so many ranks. An empty one grows beyond host.slots for them, and
+// fitsNode reports whether a host has room for a node of so many ranks. An empty one grows beyond host.slots for them, and
 // is then full, so that the slots of other jobs stay as they are. The slots that a host's type gives it are a limit.
-func (c *cluster) takes(host, ranks int) bool {
-	return c.used[host]+ranks <= c.hosts[host].slots || c.used[host] == 0 && !c.ownSlots[host]
+func (c *cluster) fitsNode(host, ranks int) bool {
+	return c.used[host]+ranks <= c.hosts[host].slots || c.used[host] == 0 && !c.fixedSlots[host]
 }
 
 // hostsReached places the jobs on an ample number of hosts for a trial, and returns how far they reach. A sum of slots
 // cannot size a fabric for recorded layouts, since whether a node fits depends on each host and what is on it.
 func hostsReached(c *config.Config, traces []*vef.Trace, ample int) (reached int) {
-	if ample > mostTrialHosts || c.Check() != nil {
+	if ample > maxTrialHosts || c.Check() != nil {
 		return ample // building the fabric reports the fault
 	}
 	cluster := newCluster(c, ample)
@@ -99,5 +99,5 @@ func hostsReached(c *config.Config, traces []*vef.Trace, ample int) (reached int
 	return reached
 }
 
-// mostTrialHosts is more than any fabric has. It keeps a mistyped host's number from filling the memory.
-const mostTrialHosts = 1 << 23
+// maxTrialHosts is more than any fabric has. It keeps a mistyped host's number from filling the memory.
+const maxTrialHosts = 1 << 23
