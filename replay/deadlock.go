@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/vef"
 )
 
@@ -194,4 +195,13 @@ func (t *task) remainingSteps(yield func(vef.Step) bool) {
 			}
 		}
 	}
+}
+
+func (r *Replay) explainFabricDeadlock(cycle []netmodel.Channel) error {
+	var text strings.Builder
+	text.WriteString("deadlock in the fabric: each of these ports waits for room that only the next can make, and the last for the first")
+	for _, channel := range cycle {
+		fmt.Fprintf(&text, "\n  %v", channel)
+	}
+	return errors.New(text.String() + "\n" + r.network.DeadlockRemedy())
 }

@@ -124,3 +124,7 @@ func compareCollectives(a, b *Collective) int {
 	return cmp.Or(cmp.Compare(a.Exit, b.Exit), a.Job-b.Job, cmp.Compare(a.ID, b.ID), a.Task-b.Task,
 		cmp.Compare(a.Entry, b.Entry), cmp.Compare(a.Bytes, b.Bytes)) // a task and its agent may both take part
 }
+
+func compareWaits(a, b *Wait) int {
+	return cmp.Or(cmp.Compare(a.End, b.End), a.Job-b.Job, a.Task-b.Task)
+}

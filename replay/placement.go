@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
-	"github.com/vefkit/vefkit/replay/internal/collective"
 	"github.com/vefkit/vefkit/vef"
 )
 
@@ -136,22 +135,6 @@ func (c *cluster) place(index int, j *config.Job, trace *vef.Trace) (hostOf []in
 		c.used[host]++
 	}
 	return hostOf, nil
-}
-
-// layOutCommunicators notes which ranks of each communicator share a host, for the collectives.
-func (j *job) layOutCommunicators() {
-	header := j.trace.Header()
-	if header.Collectives == 0 {
-		return
-	}
-	j.layouts = map[int]*collective.Layout{}
-	for comm, tasks := range header.Communicators {
-		hosts := make([]int, len(tasks))
-		for rank, task := range tasks {
-			hosts[rank] = j.hostOf[task]
-		}
-		j.layouts[comm] = collective.NewLayout(hosts)
-	}
 }
 
 type freeSlots struct{ host, slots int }

@@ -5,41 +5,8 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
-	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef"
 )
-
-// Recorded describes the run from which a job's trace was made, and how the replay departs from it.
-// It is zero for an idle job, which replays nothing.
-type Recorded struct {
-	// RecordedTime is how long that run took, RecordedMPI its ranks' mean time inside MPI or GASNet, and
-	// RecordedNodes the number of nodes that they ran on. Each is nil if the trace does not say.
-	RecordedTime  *unit.Time `json:"recorded_ps"`
-	RecordedMPI   *unit.Time `json:"recorded_mpi_ps"`
-	RecordedNodes *int       `json:"recorded_nodes"`
-	// LayoutDiffers means that the ranks that share a host are not those that shared a node.
-	LayoutDiffers bool `json:"layout_differs"`
-	// ComputeScaled means that replay.compute_scale or a host's speed has changed the recorded computation.
-	ComputeScaled bool `json:"compute_scaled"`
-}
-
-func (j *job) recorded() (r Recorded) {
-	if j.Role == config.Idle {
-		return r
-	}
-	recording, ranks := j.trace.Recording(), j.trace.Ranks()
-	if recording.Times != nil {
-		r.RecordedTime, r.RecordedMPI = new(unit.Time(recording.DurationPS())), new(unit.Time(recording.InsidePS()))
-		for rank := range ranks {
-			r.ComputeScaled = r.ComputeScaled || j.tasks[rank].timeScale != 1
-		}
-	}
-	if recording.Nodes != nil {
-		r.RecordedNodes = new(len(recording.NodeSizes()))
-		r.LayoutDiffers = !slices.Equal(vef.NumberNodes(j.hostOf[:ranks]), recording.Nodes)
-	}
-	return r
-}
 
 // recordedPlacement is the value of job.N.placement that gives each recorded node a host.
 const recordedPlacement = "recorded"

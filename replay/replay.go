@@ -29,26 +29,6 @@ type Replay struct {
 	horizon unit.Time // before which the rows of all finished messages have been handed over
 }
 
-// A job is one trace being replayed.
-type job struct {
-	config.Job
-	replay *Replay
-	index  int
-	trace  *vef.Trace
-	tasks  []task // ranks, then agents
-	// hostOf and coreOf give each task's host, and its core there. Senders on all threads
-	// read them, so they are kept apart from the tasks, which change.
-	hostOf []int
-	coreOf []int32
-
-	library       library.Library
-	plan          *library.Plan // made when the run starts
-	paysHostCosts bool          // it pays the host costs
-	hasMPICalls   bool          // the trace says how its sends are made and where its receives are posted
-	selector      *collective.Selector
-	layouts       map[int]*collective.Layout // by communicator
-}
-
 // New builds the fabric and places one job for each trace. The traces must stay
 // open until the run is over; the same one may be given several times.
 func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {

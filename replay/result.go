@@ -1,14 +1,12 @@
 package replay
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/vefkit/vefkit/netmodel"
+	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef"
 )
 
 // A Status says how a replay ended.
@@ -181,42 +179,34 @@ func (r *Replay) unfinishedMessages(outcome *netmodel.Outcome) (messages []*netm
 	return messages
 }
 
-func (j *job) finish() (last unit.Time) {
-	for i := range j.tasks {
-		finish := j.tasks[i].finish()
-		if finish == none {
-			return none
-		}
-		last = max(last, finish)
-	}
-	return last
+// Recorded describes the run from which a job's trace was made, and how the replay departs from it.
+// It is zero for an idle job, which replays nothing.
+type Recorded struct {
+	// RecordedTime is how long that run took, RecordedMPI its ranks' mean time inside MPI or GASNet, and
+	// RecordedNodes the number of nodes that they ran on. Each is nil if the trace does not say.
+	RecordedTime  *unit.Time `json:"recorded_ps"`
+	RecordedMPI   *unit.Time `json:"recorded_mpi_ps"`
+	RecordedNodes *int       `json:"recorded_nodes"`
+	// LayoutDiffers means that the ranks that share a host are not those that shared a node.
+	LayoutDiffers bool `json:"layout_differs"`
+	// ComputeScaled means that replay.compute_scale or a host's speed has changed the recorded computation.
+	ComputeScaled bool `json:"compute_scaled"`
 }
 
-func (r *Replay) explainFabricDeadlock(cycle []netmodel.Channel) error {
-	var text strings.Builder
-	text.WriteString("deadlock in the fabric: each of these ports waits for room that only the next can make, and the last for the first")
-	for _, channel := range cycle {
-		fmt.Fprintf(&text, "\n  %v", channel)
+func (j *job) recorded() (r Recorded) {
+	if j.Role == config.Idle {
+		return r
 	}
-	return errors.New(text.String() + "\n" + r.network.DeadlockRemedy())
-}
-
-func (r *Replay) explainUndelivered(messages []netmodel.Delivery) error {
-	slices.SortFunc(messages, func(a, b netmodel.Delivery) int {
-		return cmp.Or(cmp.Compare(a.Issue, b.Issue), a.Job-b.Job, cmp.Compare(a.ID, b.ID))
-	})
-	var text strings.Builder
-	fmt.Fprintf(&text, "undelivered: the flows of these messages made no progress, and gave up at transport.retries=%d", r.config.Transport.Retries)
-	for _, m := range messages[:min(len(messages), maxReportLines)] {
-		fate := fmt.Sprintf("%v of %v arrived", m.Delivered, m.Bytes)
-		if m.Handshake {
-			fate = "its handshake was lost"
+	recording, ranks := j.trace.Recording(), j.trace.Ranks()
+	if recording.Times != nil {
+		r.RecordedTime, r.RecordedMPI = new(unit.Time(recording.DurationPS())), new(unit.Time(recording.InsidePS()))
+		for rank := range ranks {
+			r.ComputeScaled = r.ComputeScaled || j.tasks[rank].timeScale != 1
 		}
-		fmt.Fprintf(&text, "\n  %s: message %d, from host %d to host %d: %s", r.jobs[m.Job].trace.Name(), m.ID, m.SrcHost, m.DstHost, fate)
 	}
-	if len(messages) > maxReportLines {
-		fmt.Fprintf(&text, "\n  and %d more", len(messages)-maxReportLines)
+	if recording.Nodes != nil {
+		r.RecordedNodes = new(len(recording.NodeSizes()))
+		r.LayoutDiffers = !slices.Equal(vef.NumberNodes(j.hostOf[:ranks]), recording.Nodes)
 	}
-	text.WriteString("\nraise transport.retries or transport.timeout, or make the fabric lose less")
-	return errors.New(text.String())
+	return r
 }

@@ -101,3 +101,5 @@ func (t *task) finish() unit.Time {
 	}
 	return t.main.since
 }
+
+func (t *task) core() int32 { return t.job.coreOf[t.index] }
