@@ -2,7 +2,6 @@ package replay
 
 import (
 	"github.com/vefkit/vefkit/netmodel"
-	"github.com/vefkit/vefkit/netmodel/config"
 )
 
 // A hostProgram passes a host's events to its tasks.
@@ -18,7 +17,7 @@ type hostProgram struct {
 func (p *hostProgram) add(j *job, index int) {
 	t := &j.tasks[index]
 	*t = task{job: j, index: index, owner: &j.tasks[j.trace.Owner(index)], timeScale: 1}
-	if j.Role != config.Background {
+	if j.role != background {
 		t.timeScale = j.replay.config.Replay.ComputeScale / p.speed
 	}
 	t.main = stepper{task: t, slot: len(p.steppers), releasedBy: none}
@@ -35,10 +34,10 @@ func (p *hostProgram) Start(h *netmodel.Host) {
 	h.SetCores(max(p.slots, p.ranks)) // a recorded layout may put more ranks on it than it has slots
 	for _, s := range p.steppers {
 		s.net, s.thread = h, &p.replay.threads[h.Thread()]
-		if s.job.Role == config.Idle {
+		if s.job.role == idle {
 			s.state = finished
 		} else {
-			h.WakeAt(s.job.Start, s.slot)
+			h.WakeAt(s.job.start, s.slot)
 		}
 	}
 }

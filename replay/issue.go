@@ -54,7 +54,7 @@ func (s *stepper) nextStep() bool {
 // origin, which may have passed, and reports false while the step's message has not arrived.
 func (s *stepper) meetDependency() bool {
 	step, now := &s.step, s.net.Now()
-	from := pastRecord{at: s.job.Start, releasedBy: none}
+	from := pastRecord{at: s.job.start, releasedBy: none}
 	s.origin = now
 	switch key := (recordKey{step.Dep == vef.AfterCollective, step.DepID}); {
 	case step.Dep == vef.AtTime:

@@ -1,31 +1,94 @@
 package replay
 
 import (
+	"cmp"
+	"fmt"
+
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay/internal/choice"
 	"github.com/vefkit/vefkit/replay/internal/collective"
 	"github.com/vefkit/vefkit/replay/internal/library"
 	"github.com/vefkit/vefkit/vef"
 )
 
-// A job is one trace being replayed.
+// A job is one trace being replayed, with its job.N settings. Its own fields do not change during the run, so all
+// threads may read them.
 type job struct {
-	config.Job
 	replay *Replay
-	index  int
+	index  int // the N of job.N
 	trace  *vef.Trace
-	tasks  []task // ranks, then agents
-	// hostOf and coreOf give each task's host, and its core there. Senders on all threads
-	// read them, so they are kept apart from the tasks, which change.
+	tasks  []task // the ranks, and then the agents
+
+	role  role
+	start unit.Time // job.N.start, from which the trace's absolute times count
+	class int       // job.N.class, the traffic class of messages whose label names none
+
+	// hostOf and coreOf give each task's host, and its core on that host. Senders on all threads read them, so they
+	// are kept out of the tasks, which other threads write.
 	hostOf []int
 	coreOf []int32
 
-	library       library.Library
-	plan          *library.Plan // made when the run starts
-	paysHostCosts bool          // it pays the host costs
-	hasMPICalls   bool          // the trace says how its sends are made and where its receives are posted
-	selector      *collective.Selector
-	layouts       map[int]*collective.Layout // by communicator
+	library library.Library
+	plan    *library.Plan // which sends go by rendezvous; Run makes it
+	// paysHostCosts is true if the job's messages and collectives take time in the hosts, as docs/hosts.md describes.
+	paysHostCosts bool
+	// hasMPICalls is true if the trace gives each send's mode and completion, and where each receive is posted.
+	hasMPICalls bool
+
+	selector *collective.Selector       // chooses the algorithm of each collective
+	layouts  map[int]*collective.Layout // which ranks share a host, by communicator
+}
+
+// A role says how a job takes part in the run.
+type role uint8
+
+const (
+	// An application job is replayed in full.
+	application role = iota
+	// A background job only loads the fabric. Its times are not scaled, and neither a throttle nor the work of its
+	// cores on messages holds its tasks, so that the load stays as generated.
+	background
+	// An idle job takes its slots and lanes, and issues nothing.
+	idle
+)
+
+// roles implements the values of job.N.role.
+var roles = map[string]role{"application": application, config.Background: background, config.Idle: idle}
+
+// chargesHostCosts implements the values of host.costs: it says whether a job that has a library pays host costs.
+var chargesHostCosts = map[string]bool{"auto": true, "none": false}
+
+// newJob returns the job with the given index, not yet placed. It looks up every name in the job's settings, whether
+// or not the trace would use it, and returns an error for one that is not implemented.
+func newJob(r *Replay, index int, trace *vef.Trace) (*job, error) {
+	c, settings, tasks := &r.config, &r.config.Jobs[index], trace.Header().Tasks
+	j := &job{
+		replay: r, index: index, trace: trace, tasks: make([]task, tasks), coreOf: make([]int32, tasks),
+		start: settings.Start, class: settings.Class, hasMPICalls: trace.Library() == vef.MPI,
+	}
+	var err error
+	j.role, err = choice.Lookup(roles, fmt.Sprintf("job.%d.role", index), cmp.Or(settings.Role, "application"))
+	if err != nil {
+		return nil, err
+	}
+	if j.role == idle {
+		j.start = 0 // an idle job finishes as it starts, and must not lengthen the run
+	}
+	j.library, err = library.New(c, index, trace)
+	if err != nil {
+		return nil, err
+	}
+	charges, err := choice.Lookup(chargesHostCosts, "host.costs", cmp.Or(c.Host.Costs, "auto"))
+	if err != nil {
+		return nil, err
+	}
+	j.paysHostCosts = charges && !j.library.IsBare()
+	j.selector, err = collective.NewSelector(j.library.Name, c.Collectives)
+	if err != nil {
+		return nil, err
+	}
+	return j, nil
 }
 
 // layOutCommunicators notes which ranks of each communicator share a host, for the collectives.

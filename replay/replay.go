@@ -13,7 +13,6 @@ import (
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
-	"github.com/vefkit/vefkit/replay/internal/collective"
 	"github.com/vefkit/vefkit/replay/internal/library"
 	"github.com/vefkit/vefkit/vef"
 )
@@ -47,25 +46,23 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 			j.Classes = append(classes, j.Class)
 		}
 	}
-	network, err := netmodel.New(c, hostsNeeded(&c, traces))
+	requests, err := placementRequests(c.Jobs, traces)
+	if err != nil {
+		return nil, err
+	}
+	network, err := netmodel.New(c, hostsNeeded(&c, requests))
 	if err != nil {
 		return nil, err
 	}
 	r := &Replay{config: network.Config(), network: network}
 	for i, trace := range traces {
-		j := &job{Job: r.config.Jobs[i], replay: r, index: i, trace: trace, tasks: make([]task, trace.Header().Tasks)}
-		if j.Role == config.Idle {
-			j.Start = 0 // and it is over at once
-		}
-		j.library, j.hasMPICalls = library.New(&r.config, &j.Job, trace), trace.Library() == vef.MPI
-		j.paysHostCosts, j.coreOf = !j.library.IsBare() && r.config.Host.Costs != "none", make([]int32, len(j.tasks))
-		j.selector, err = collective.NewSelector(j.library.Name, c.Collectives)
+		j, err := newJob(r, i, trace)
 		if err != nil {
 			return nil, err
 		}
 		r.jobs = append(r.jobs, j)
 	}
-	if err := r.place(); err != nil {
+	if err := r.place(requests); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -153,7 +150,7 @@ func (r *Replay) makePlans(ctx context.Context) error {
 	plans := map[key]*library.Plan{}
 	for _, j := range r.jobs {
 		k := key{j.trace, j.library}
-		if j.Role == config.Idle {
+		if j.role == idle {
 			j.plan = new(library.Plan)
 			continue
 		}
@@ -180,7 +177,7 @@ func (r *Replay) checkpoint(now unit.Time, delivered unit.Size) error {
 func (r *Replay) fractionDone(now unit.Time, delivered unit.Size) float64 {
 	var records, bytes, issued float64
 	for _, j := range r.jobs {
-		if h := j.trace.Header(); j.Role != config.Idle {
+		if h := j.trace.Header(); j.role != idle {
 			records += float64(h.Messages + h.CollectiveLines)
 			bytes += float64(j.trace.Bytes())
 		}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel"
-	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef"
 )
@@ -194,7 +193,7 @@ type Recorded struct {
 }
 
 func (j *job) recorded() (r Recorded) {
-	if j.Role == config.Idle {
+	if j.role == idle {
 		return r
 	}
 	recording, ranks := j.trace.Recording(), j.trace.Ranks()

@@ -112,7 +112,7 @@ type Task struct {
 // row accounts for a rank's time up to its finish, or the run's end.
 func (t *task) row(end unit.Time) Task {
 	s := &t.main
-	row := Task{Job: t.job.index, Task: t.index, Host: t.job.hostOf[t.index], Start: t.job.Start, Compute: s.compute, Finish: none}
+	row := Task{Job: t.job.index, Task: t.index, Host: t.job.hostOf[t.index], Start: t.job.start, Compute: s.compute, Finish: none}
 	switch s.state {
 	case unstarted:
 		return row

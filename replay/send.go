@@ -2,7 +2,6 @@ package replay
 
 import (
 	"github.com/vefkit/vefkit/netmodel"
-	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay/internal/library"
 	"github.com/vefkit/vefkit/vef"
@@ -35,9 +34,9 @@ func (s *stepper) sendRecord() bool {
 func (s *stepper) fillMessage(m *netmodel.Message, id, bytes int64, e envelope) {
 	j := s.job
 	*m = netmodel.Message{
-		Job: j.index, ID: id, SrcTask: s.owner.index, DstTask: j.trace.Owner(e.dst), Class: j.Class,
+		Job: j.index, ID: id, SrcTask: s.owner.index, DstTask: j.trace.Owner(e.dst), Class: j.class,
 		DstHost: j.hostOf[e.dst], Bytes: unit.Size(bytes), Slot: s.owner.main.slot, Data: e.pack(),
-		MayHold: s.agent == nil && j.Role != config.Background, Connected: !j.library.IsBare(),
+		MayHold: s.agent == nil && j.role != background, Connected: !j.library.IsBare(),
 		Library: !j.library.IsBare(), Core: j.coreOf[s.index], DstCore: j.coreOf[e.dst],
 	}
 	if class := j.trace.Label(s.step.Collective, s.step.ID).Class; class != none {

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef"
 )
@@ -91,7 +90,7 @@ func (s *stepper) wake() {
 // startProgressWork makes up for the time that the rank's core has spent on messages during the computation
 // that has just ended, since a core does one thing at a time. It reports whether there was any.
 func (s *stepper) startProgressWork() bool {
-	if !s.job.paysHostCosts || s.job.Role == config.Background {
+	if !s.job.paysHostCosts || s.job.role == background {
 		return false
 	}
 	lost := s.net.Worked(s.core()) - s.coreBusyBefore

@@ -1,10 +1,7 @@
 package collective
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
+	"github.com/vefkit/vefkit/replay/internal/choice"
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/vef"
@@ -53,19 +50,27 @@ type Selector struct {
 	forced  [operations][]config.Threshold
 }
 
-// NewSelector returns one that follows a library's rules, except where the user has chosen.
-func NewSelector(library string, forced config.Collectives) (*Selector, error) {
-	s := &Selector{library: libraries[library]}
-	if s.library == nil {
-		known := strings.Join(slices.Sorted(maps.Keys(libraries)), ", ")
-		return nil, fmt.Errorf("the collectives of library %q are unknown: choose one of %s", library, known)
+// NewSelector returns a Selector that follows the named library's rules, except where the collectives.* keys force
+// an algorithm. It returns an error if the library, or any algorithm that a key names, is not implemented.
+func NewSelector(libraryName string, forced config.Collectives) (*Selector, error) {
+	library, err := choice.Lookup(libraries, "job.N.library", libraryName)
+	if err != nil {
+		return nil, err
 	}
+	s := &Selector{library: library}
 	for op := range operations {
-		thresholds, err := forced.Thresholds(op.String())
+		s.forced[op], err = forced.Thresholds(op.String())
 		if err != nil {
 			return nil, err
 		}
-		s.forced[op] = thresholds
+		for _, t := range s.forced[op] {
+			if t.Algorithm == "" { // auto
+				continue
+			}
+			if _, err := choice.Lookup(library.variants[op], "collectives."+op.String(), t.Algorithm); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return s, nil
 }

@@ -32,6 +32,30 @@ func TestKeysNameExactlyTheAlgorithms(t *testing.T) {
 	}
 }
 
+func TestTheKeyNamesExactlyTheLibraries(t *testing.T) {
+	keys := config.Keys()
+	key := keys[slices.IndexFunc(keys, func(k config.Key) bool { return k.Name == "job.0.library" })]
+	built := append(slices.Collect(maps.Keys(libraries)), "auto")
+	slices.Sort(built)
+	if offered := slices.Sorted(slices.Values(key.Words)); !slices.Equal(built, offered) {
+		t.Errorf("there are collectives for %v, but the key takes %v", built, offered)
+	}
+}
+
+// A library that lacks an algorithm stands in for a name that was added only to the configuration.
+func TestAnAlgorithmThatIsNotBuiltIsAnError(t *testing.T) {
+	lacking := library{variants: textbook.with(catalogue{})}
+	delete(lacking.variants[vef.Allreduce], ring)
+	libraries["lacking"] = &lacking
+	defer delete(libraries, "lacking")
+	for _, value := range []string{"ring", "ring:1KiB,auto", "auto:1KiB,linear:1GiB,ring"} {
+		_, err := NewSelector("lacking", config.Collectives{Allreduce: value})
+		if err == nil || !strings.Contains(err.Error(), `collectives.allreduce is "ring"`) {
+			t.Errorf("%s: got %v", value, err)
+		}
+	}
+}
+
 func TestEveryVariantKeepsWithinItsTags(t *testing.T) {
 	eachVariant(t, func(t *testing.T, library string, op vef.Op, name string) {
 		if phases := len(libraries[library].variants[op][name].phases); phases > maxPhases {
