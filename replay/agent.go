@@ -8,30 +8,37 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// An agent is the state of a task that runs chains. A trace may have millions,
-// so a chain has a strand only while it takes steps or is in a collective. While
-// it waits for a message or a time, it is a bookmark.
+// An agent holds the state of a task that does asynchronous work for a rank, such as serving one-sided calls or
+// running non-blocking collectives. Its records form chains, each of which follows the issue rule independently.
+//
+// A trace may have millions of chains, so a chain has a stepper only while it executes steps or is in a collective. A
+// chain that waits for a message or for a time is parked: only the bookmark of its step is kept.
 type agent struct {
 	host       *hostProgram
-	chains     *vef.Chains // nil once all have ended
-	unfinished int         // chains
+	chains     *vef.Chains // reads the chains' steps; nil once all have ended
+	unfinished int         // the number of chains that have not ended
 
-	parked     map[int64]vef.Bookmark   // by the message awaited
-	alsoParked map[int64][]vef.Bookmark // the further chains that await one
-	// timed holds the chains whose step is due at a known time. Each has set the
-	// agent's one timer for it.
-	timed        timedChains
-	inCollective map[int64]*stepper // by the collective that it is in
-	awaitingCore []*stepper         // those of them that wait for the agent's core, in its order
+	// parked holds the first chain that waits for each message, by the message's id. The rare further chains that wait
+	// for the same message are in alsoParked, so the usual case allocates no slice.
+	parked     map[int64]vef.Bookmark
+	alsoParked map[int64][]vef.Bookmark
+	// timed holds the chains whose step is due at a known time. Each has set a timer for the agent's slot, so every
+	// expiry of that slot's timer is for the earliest chain here.
+	timed timedChains
+	// inCollective holds the steppers of the chains that are in a collective, by the collective's id.
+	inCollective map[int64]*stepper
+	// awaitingCore holds those steppers for which the agent's core is reducing or copying, first in, first out.
+	awaitingCore []*stepper
 }
 
+// A timedChain is a parked chain whose step is due at a known time.
 type timedChain struct {
 	due        unit.Time
 	at         vef.Bookmark
-	releasedBy int64
+	releasedBy int64 // saved from the stepper that the chain gave up
 }
 
-// timedChains is a heap. Steps that are due together go in the order of the file.
+// timedChains is a min-heap by due time. Steps that are due together go in the order of the trace file.
 type timedChains []timedChain
 
 func (h timedChains) Len() int      { return len(h) }
@@ -40,21 +47,23 @@ func (h timedChains) Less(i, j int) bool {
 	return cmp.Or(cmp.Compare(h[i].due, h[j].due), cmp.Compare(h[i].at, h[j].at)) < 0
 }
 
-// Push and Pop only resize, so that no element is boxed.
+// Push does nothing and Pop returns nothing, because an element passed as an interface value would be allocated.
+// Callers append before heap.Push, and read the first element before heap.Pop.
 func (h *timedChains) Push(any) {}
 func (h *timedChains) Pop() any {
 	*h = (*h)[:len(*h)-1]
 	return nil
 }
 
-// wakeAgent starts the chains, or issues the step that is due.
+// wakeAgent handles an agent's timer. The first timer starts all chains, and each later one issues the step that is
+// due.
 func (t *task) wakeAgent() {
 	a := t.agent
 	if t.main.state == unstarted {
 		var starts []vef.Bookmark
 		a.chains, starts = t.job.trace.Chains(t.index)
 		a.unfinished, a.parked = len(starts), map[int64]vef.Bookmark{}
-		t.main.enter(finished)
+		t.main.enter(finished) // the agent as a whole is finished only when a.unfinished is 0 too
 		for _, at := range starts {
 			a.host.getStepper(t, at).run()
 		}
@@ -69,7 +78,8 @@ func (t *task) wakeAgent() {
 	}
 }
 
-// nextInChain reads the next step, and reports whether there is one.
+// nextInChain reads the chain's next step into s.step, and reports whether there was one. At the chain's end it notes
+// the time in the agent's main stepper, and returns s to the host's pool.
 func (s *stepper) nextInChain() bool {
 	t, a := s.task, s.agent
 	s.at = s.next
@@ -91,7 +101,7 @@ func (s *stepper) nextInChain() bool {
 	return err == nil
 }
 
-// parkUntil gives up a strand whose step is due at a time.
+// parkUntil parks the chain of s until its step is due, and returns s to the host's pool.
 func (a *agent) parkUntil(s *stepper, due unit.Time) {
 	a.timed = append(a.timed, timedChain{min(due, unit.MaxTime), s.at, s.releasedBy})
 	heap.Push(&a.timed, nil)
@@ -99,7 +109,7 @@ func (a *agent) parkUntil(s *stepper, due unit.Time) {
 	a.host.putStepper(s)
 }
 
-// park gives up a strand whose step waits for a message.
+// park parks the chain of s until the message that its step depends on arrives, and returns s to the host's pool.
 func (a *agent) park(s *stepper) {
 	if id := s.step.DepID; a.parked[id] == 0 {
 		a.parked[id] = s.at
@@ -112,7 +122,8 @@ func (a *agent) park(s *stepper) {
 	a.host.putStepper(s)
 }
 
-// wakeChains releases the chains that wait for a message that has come.
+// wakeChains sets a timer for each parked chain that waits for the message with the given id, which has arrived. In
+// all, waits steps depend on the message; the arrival is remembered for those that no chain has reached yet.
 func (t *task) wakeChains(id int64, waits int, releasedBy int64) {
 	a := t.agent
 	wake := func(at vef.Bookmark) {
@@ -132,7 +143,7 @@ func (t *task) wakeChains(id int64, waits int, releasedBy int64) {
 	t.keepArrival(id, waits)
 }
 
-// getStepper returns a strand that is about to read the step at a bookmark.
+// getStepper takes a stepper from the host's pool, and sets it up to read the step of agent t at a bookmark.
 func (p *hostProgram) getStepper(t *task, at vef.Bookmark) *stepper {
 	if len(p.spare) == 0 {
 		p.spare = append(p.spare, new(stepper))
@@ -143,11 +154,14 @@ func (p *hostProgram) getStepper(t *task, at vef.Bookmark) *stepper {
 	return s
 }
 
+// putStepper returns a chain's stepper to the host's pool.
 func (p *hostProgram) putStepper(s *stepper) { p.spare = append(p.spare, s) }
 
-// workSlot returns the slot to wake when the agent's core has done a strand's work. Its own is for its timed chains.
+// workSlot returns the slot that the host wakes when the agent's core has finished a reduction or a copy. It lies past
+// the slots of all tasks, because a wake of the agent's own slot means that a timed chain is due.
 func (a *agent) workSlot(s *stepper) int { return len(a.host.steppers) + s.main.slot }
 
+// popAwaitingCore removes and returns the stepper whose reduction or copy the agent's core has just finished.
 func (a *agent) popAwaitingCore() *stepper {
 	s := a.awaitingCore[0]
 	a.awaitingCore = a.awaitingCore[1:]

@@ -12,33 +12,35 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// A collectiveState is a strand's state in a collective.
+// A collectiveState is a stepper's progress through a collective. The schedule says what to copy, post and send, in
+// batches; this file carries each batch out and matches the arriving messages with the posted receives.
 type collectiveState struct {
 	schedule    collective.Schedule
-	algorithm   string
-	entry       unit.Time
-	buffered    bool              // all its messages are eager
-	unsent      []collective.Send // of the schedule's last batch
-	outstanding map[int]int       // by tag: the messages that a post still waits for
-	// batchPending means that the last batch waits for the copy that goes before it.
+	algorithm   string            // its name, for the collectives table
+	entry       unit.Time         // when the task entered the collective
+	buffered    bool              // all messages are eager, because a rendezvous would deadlock
+	unsent      []collective.Send // the sends of the current batch that are not yet issued
+	outstanding map[int]int       // by tag: how many messages each posted receive still waits for
+	// batchPending is true while the current batch's receives and sends wait for the copy that precedes them.
 	batchPending bool
 	// unreduced counts the bytes that have been received for a reduction, and not yet reduced.
 	unreduced unit.Size
 }
 
-// A tagKey names the messages to a task that one post in a collective is for.
+// A tagKey matches the messages that arrive in a collective with the receive that is posted for them.
 type tagKey struct {
 	collective int64
 	tag        int
 }
 
-// unexpectedMessages are those that have come before their post: eager messages, and announcements.
+// unexpectedMessages is what has arrived for a tag before its receive was posted.
 type unexpectedMessages struct {
-	messages int
-	bytes    unit.Size // of the eager messages
-	rts      []*transfer
+	messages int         // the number of eager messages
+	bytes    unit.Size   // their total size
+	rts      []*transfer // the rendezvous whose RTS awaits an answer
 }
 
+// enterCollective chooses the algorithm for the current step's collective, and starts its schedule.
 func (s *stepper) enterCollective() {
 	if s.coll == nil {
 		s.coll = &collectiveState{outstanding: map[int]int{}}
@@ -49,7 +51,8 @@ func (s *stepper) enterCollective() {
 	p.buffered = j.plan.IsBuffered(step.ID)
 	if p.buffered {
 		algorithm = collective.Linear(step.Op)
-		if call.Bytes == 0 { // its root is unknown, so nobody can wait for that
+		// The trace does not show the root of an empty call, so each rank runs it alone and waits for nobody.
+		if call.Bytes == 0 {
 			call = vef.Call{Tasks: call.Tasks[call.Rank:][:1]}
 		}
 	}
@@ -63,8 +66,8 @@ func (s *stepper) enterCollective() {
 	}
 }
 
-// advanceCollective follows the schedule until it has to wait, and reports whether the
-// task's part is over.
+// advanceCollective follows the schedule until it has to wait, and reports whether the task's part in the collective
+// is over. After a wait, a new call continues where the last one stopped.
 func (s *stepper) advanceCollective() bool {
 	p := s.coll
 	for state := collective.Ready; state != collective.Done; {
@@ -107,7 +110,8 @@ func (s *stepper) advanceCollective() bool {
 	return true
 }
 
-// startLocalWork has the task's core reduce and copy, and reports whether the strand must wait for that.
+// startLocalWork has the task's core reduce and copy the given bytes, and reports whether the stepper must wait for
+// that.
 func (s *stepper) startLocalWork(reduced unit.Size, copied collective.Copy) bool {
 	slot, a := s.slot, s.agent
 	if a != nil {
@@ -123,13 +127,15 @@ func (s *stepper) startLocalWork(reduced unit.Size, copied collective.Copy) bool
 	return true
 }
 
-// sendInCollective reports whether the strand may go on at once.
+// sendInCollective issues one send of the schedule, and reports whether the stepper may go on at once.
 func (s *stepper) sendInCollective(send *collective.Send) bool {
 	step, j := &s.step, s.job
-	// Each task numbers its messages by itself, above the trace's own.
+	// The ids lie above those of the trace's own messages, and are interleaved by task, so that tasks on different
+	// threads need no shared counter.
 	id := j.trace.UnusedID() + s.collectiveSends*int64(len(j.tasks)) + int64(s.index)
 	s.collectiveSends++
-	e := envelope{dst: step.Call.Tasks[send.To], tag: send.Tag, collective: step.ID, op: step.Op, releasedBy: s.releasedBy}
+	dst := step.Call.Tasks[send.To]
+	e := envelope{dst: dst, tag: send.Tag, collective: step.ID, op: step.Op, releasedBy: s.releasedBy}
 	var m netmodel.Message
 	s.fillMessage(&m, id, send.Bytes, e)
 	mode := vef.Nonblocking
@@ -145,32 +151,33 @@ func (s *stepper) sendInCollective(send *collective.Send) bool {
 	return s.sendEagerly(&m)
 }
 
+// postInCollective posts one receive of the schedule, and matches it with the messages and RTSs that came before it.
 func (s *stepper) postInCollective(post collective.Post) {
-	lacking := post.Messages
+	missing := post.Messages
 	if key := (tagKey{s.step.ID, post.Tag}); len(s.unexpected) > 0 {
 		early := s.unexpected[key]
 		delete(s.unexpected, key)
-		lacking -= early.messages
+		missing -= early.messages
 		s.coll.countForReduction(post.Tag, early.bytes)
 		for _, x := range early.rts {
 			s.sendLateCTS(x)
 		}
 	}
-	if lacking > 0 {
-		s.coll.outstanding[post.Tag] = lacking
+	if missing > 0 {
+		s.coll.outstanding[post.Tag] = missing
 	} else {
 		s.coll.schedule.Received(post.Tag)
 	}
 }
 
-// countForReduction counts bytes that have been received for a post.
+// countForReduction adds received bytes to those that the core must reduce, if the schedule reduces their tag.
 func (p *collectiveState) countForReduction(tag int, bytes unit.Size) {
 	if p.schedule.Reduces(tag) {
 		p.unreduced += min(bytes, math.MaxInt64-p.unreduced)
 	}
 }
 
-// stepperIn returns the task's strand that is in a collective, or nil.
+// stepperIn returns the task's stepper that is in the collective with the given id, or nil.
 func (t *task) stepperIn(collective int64) *stepper {
 	if t.agent != nil {
 		return t.agent.inCollective[collective]
@@ -181,7 +188,8 @@ func (t *task) stepperIn(collective int64) *stepper {
 	return nil
 }
 
-// outstanding returns the strand that is in a key's collective, if any, and how many messages its post for that key still waits for.
+// outstanding returns the stepper that is in the key's collective, or nil, and how many messages its receive for the
+// key's tag still waits for. The count is 0 if that receive is not posted.
 func (t *task) outstanding(key tagKey) (*stepper, int) {
 	if s := t.stepperIn(key.collective); s != nil {
 		return s, s.coll.outstanding[key.tag]
@@ -189,39 +197,43 @@ func (t *task) outstanding(key tagKey) (*stepper, int) {
 	return nil, 0
 }
 
-// keepUnexpected notes an eager message that has come before its post, or else the announcement of a transfer.
-func (t *task) keepUnexpected(key tagKey, bytes unit.Size, announced *transfer) {
+// keepUnexpected queues what has arrived before its receive was posted: the RTS of a transfer or, if rts is nil, an
+// eager message of the given size.
+func (t *task) keepUnexpected(key tagKey, bytes unit.Size, rts *transfer) {
 	if t.unexpected == nil {
 		t.unexpected = map[tagKey]unexpectedMessages{}
 	}
 	early := t.unexpected[key]
-	if announced == nil {
+	if rts == nil {
 		early.messages++
 		early.bytes += bytes
 	} else {
-		early.rts = append(early.rts, announced)
+		early.rts = append(early.rts, rts)
 	}
 	t.unexpected[key] = early
 }
 
+// receiveRTSInCollective answers an RTS with a CTS if its receive is posted, and otherwise keeps it as unexpected.
 func (t *task) receiveRTSInCollective(x *transfer) {
 	key := tagKey{x.collective, x.tag}
-	if _, lacking := t.outstanding(key); lacking > 0 {
+	if _, missing := t.outstanding(key); missing > 0 {
 		x.SendCTS(t.net)
 	} else {
 		t.keepUnexpected(key, 0, x)
 	}
 }
 
+// receiveInCollective matches an arrived message with its posted receive, or keeps it as unexpected. The last message
+// for a receive lets the collective go on.
 func (t *task) receiveInCollective(id int64, bytes unit.Size, key tagKey) {
-	s, lacking := t.outstanding(key)
-	if lacking == 0 {
+	s, missing := t.outstanding(key)
+	if missing == 0 {
 		t.keepUnexpected(key, bytes, nil)
 		return
 	}
 	s.coll.countForReduction(key.tag, bytes)
-	if lacking > 1 {
-		s.coll.outstanding[key.tag] = lacking - 1
+	if missing > 1 {
+		s.coll.outstanding[key.tag] = missing - 1
 		return
 	}
 	delete(s.coll.outstanding, key.tag)
@@ -229,6 +241,7 @@ func (t *task) receiveInCollective(id int64, bytes unit.Size, key tagKey) {
 	s.resumeCollective(id)
 }
 
+// completeInCollective handles the acknowledgement of a rendezvous send in a collective.
 func (t *task) completeInCollective(x *transfer) {
 	s := t.stepperIn(x.collective)
 	if s.state == awaitingPeers {
@@ -238,7 +251,8 @@ func (t *task) completeInCollective(x *transfer) {
 	s.resumeCollective(x.id)
 }
 
-// resumeCollective goes on after a send or a post has completed, unless a throttle or its core holds the strand.
+// resumeCollective continues a collective after the message with the given id has completed a send or a receive. If a
+// throttle or the core's work holds the stepper, it does nothing: the host will wake the stepper later.
 func (s *stepper) resumeCollective(by int64) {
 	if s.state != awaitingPeers {
 		return
@@ -247,22 +261,24 @@ func (s *stepper) resumeCollective(by int64) {
 	s.wakeInCollective()
 }
 
+// wakeInCollective continues the collective and, if that ends it, the steps that follow.
 func (s *stepper) wakeInCollective() {
 	if s.advanceCollective() {
 		s.proceed()
 	}
 }
 
-// inCollective reports whether the strand has entered a collective and not left it.
+// inCollective reports whether the stepper has entered a collective and not yet left it.
 func (s *stepper) inCollective() bool {
 	return s.state == awaitingPeers || s.state == doingLocalWork || s.state == sending && s.step.Collective
 }
 
-// inCollectives returns the task's strands that are in one, in the order of the file.
+// inCollectives returns the task's steppers that are in a collective, in the order of the trace file.
 func (t *task) inCollectives() []*stepper {
 	switch {
 	case t.agent != nil:
-		return slices.SortedFunc(maps.Values(t.agent.inCollective), func(a, b *stepper) int { return cmp.Compare(a.at, b.at) })
+		inFileOrder := func(a, b *stepper) int { return cmp.Compare(a.at, b.at) }
+		return slices.SortedFunc(maps.Values(t.agent.inCollective), inFileOrder)
 	case t.main.inCollective():
 		return []*stepper{&t.main}
 	}

@@ -12,14 +12,15 @@ import (
 )
 
 const (
-	// maxReportLines is how many blocked steps a deadlock's report lists.
+	// maxReportLines is how many blocked steps, or undelivered messages, a report lists.
 	maxReportLines = 20
-	// maxSearchedSteps bounds the search for the missing messages' senders, in each
-	// task, so that the report of a long trace is quick too.
+	// maxSearchedSteps is how many steps of each task are searched for the sender of a missing message. The bound
+	// keeps the report quick on a long trace.
 	maxSearchedSteps = 1 << 16
 )
 
-// blockedTasks returns the job's unfinished tasks if all of them wait for messages.
+// blockedTasks returns the job's unfinished tasks if all of them wait for other tasks, and nil if any can still go on.
+// Blocked tasks are deadlocked if the job also has no message in flight.
 func (j *job) blockedTasks() (blocked []*task) {
 	for i := range j.tasks {
 		switch t := &j.tasks[i]; {
@@ -33,7 +34,8 @@ func (j *job) blockedTasks() (blocked []*task) {
 	return blocked
 }
 
-// countUnfinished counts the programs or chains of an unfinished task.
+// countUnfinished returns how many chains of an unfinished agent have not ended. A rank, or an agent that has not
+// started, counts as 1.
 func (t *task) countUnfinished() int {
 	if t.agent == nil || t.main.state == unstarted {
 		return 1
@@ -41,7 +43,8 @@ func (t *task) countUnfinished() int {
 	return t.agent.unfinished
 }
 
-// countBlocked counts those of them that wait for messages.
+// countBlocked returns how many of an agent's chains wait for a message or in a collective. For a rank it returns 1 if
+// the rank waits for a message, an acknowledgement or its peers in a collective, and otherwise 0.
 func (t *task) countBlocked() (n int) {
 	if a := t.agent; a != nil {
 		for _, others := range a.alsoParked {
@@ -55,15 +58,16 @@ func (t *task) countBlocked() (n int) {
 	return n
 }
 
-// A blockedStep is a step that waits for ever.
+// A blockedStep is a step that would wait for ever. It becomes one line of the deadlock report.
 type blockedStep struct {
 	task    *task
 	step    vef.Step
-	state   stepperState // receiving, completing or exchanging
-	awaited int64        // the message, unless it is in a collective
+	state   stepperState // receiving, awaitingAck or awaitingPeers
+	awaited int64        // the id of the message, or none in a collective
 }
 
-// blockedSteps returns a blocked task's first few.
+// blockedSteps returns up to the given number of a deadlocked task's blocked steps. A step that cannot be read is left
+// out, since the report is useful without it.
 func (t *task) blockedSteps(most int) (found []blockedStep) {
 	for _, s := range t.inCollectives() {
 		found = append(found, blockedStep{t, s.step, awaitingPeers, none})
@@ -75,7 +79,7 @@ func (t *task) blockedSteps(most int) (found []blockedStep) {
 		parked := a.parkedChains()
 		for _, at := range parked[:min(len(parked), most)] {
 			b := blockedStep{task: t, state: receiving}
-			if _, err := a.chains.Read(at, &b.step); err == nil { // the report stands without it
+			if _, err := a.chains.Read(at, &b.step); err == nil {
 				b.awaited = b.step.DepID
 				found = append(found, b)
 			}
@@ -84,7 +88,7 @@ func (t *task) blockedSteps(most int) (found []blockedStep) {
 	return found[:min(len(found), most)]
 }
 
-// parkedChains returns the chains that wait for a message, in the order of the file.
+// parkedChains returns the bookmarks of the chains that wait for a message, in the order of the trace file.
 func (a *agent) parkedChains() []vef.Bookmark {
 	parked := slices.Collect(maps.Values(a.parked))
 	for _, others := range a.alsoParked {
@@ -94,7 +98,8 @@ func (a *agent) parkedChains() []vef.Bookmark {
 	return parked
 }
 
-// explainTaskDeadlock describes tasks that wait although their jobs have nothing in flight.
+// explainTaskDeadlock returns the report for tasks that wait although their jobs have nothing in flight. It gives each
+// blocked step's line in the trace, what the step waits for, and who would have sent that.
 func explainTaskDeadlock(blocked []*task) error {
 	var named []blockedStep
 	total := 0
@@ -137,13 +142,14 @@ func explainTaskDeadlock(blocked []*task) error {
 	return errors.New(text.String())
 }
 
+// A jobMessage identifies a message among all jobs.
 type jobMessage struct {
 	job *job
 	id  int64
 }
 
-// findSenders looks for the awaited messages in what is left of the blocked
-// tasks' programs, which it uses up.
+// findSenders returns the step that would send each awaited message, or nil where it finds none. It reads on in the
+// blocked tasks' programs, so those cannot be run afterwards.
 func findSenders(waiting []blockedStep, blocked []*task) map[jobMessage]*vef.Step {
 	senders := map[jobMessage]*vef.Step{}
 	for _, b := range waiting {
@@ -172,8 +178,8 @@ func findSenders(waiting []blockedStep, blocked []*task) map[jobMessage]*vef.Ste
 	return senders
 }
 
-// remainingSteps yields a blocked task's, as far as they can be read: the report
-// stands without them.
+// remainingSteps yields a blocked task's current step and the steps after it; for an agent, those of every blocked
+// chain. It stops at a read error, since the report is useful without the rest.
 func (t *task) remainingSteps(yield func(vef.Step) bool) {
 	step := t.main.step
 	if t.agent == nil {
@@ -197,9 +203,11 @@ func (t *task) remainingSteps(yield func(vef.Step) bool) {
 	}
 }
 
+// explainFabricDeadlock returns the report for a cyclic buffer dependency among the fabric's ports.
 func (r *Replay) explainFabricDeadlock(cycle []netmodel.Channel) error {
 	var text strings.Builder
-	text.WriteString("deadlock in the fabric: each of these ports waits for room that only the next can make, and the last for the first")
+	text.WriteString("deadlock in the fabric: each of these ports waits for room that only the next can make, " +
+		"and the last for the first")
 	for _, channel := range cycle {
 		fmt.Fprintf(&text, "\n  %v", channel)
 	}

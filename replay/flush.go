@@ -8,27 +8,31 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A threadState gathers what the tasks of one thread report, until the next flush.
+// A threadState belongs to one thread, so that tasks need no locks. It gathers the rows that the thread's tasks
+// produce until the next flush.
 type threadState struct {
 	messages       []Message
 	unacked        []unackedRow
 	collectives    []Collective
 	waits          []Wait
-	records        int64 // that are over
-	spareTransfers []*transfer
-	err            error
-	_              [64]byte // keeps two threads out of one cache line
+	records        int64       // the steps that are over, for the estimate of progress
+	spareTransfers []*transfer // a free list
+	err            error       // from reading a trace; the next flush returns it
+	_              [64]byte    // padding against false sharing between threads
 }
 
-// An unackedRow is that of a rendezvous whose data has arrived. For how long it held its
-// sender is known only once the acknowledgement has arrived too.
+// An unackedRow is the row of a rendezvous message whose data has arrived. Its Held, AckCost and AckWait are known
+// only once the acknowledgement has reached the sender.
 type unackedRow struct {
 	Message
 	transfer *transfer
 }
 
-// flush hands the gathered rows over. It runs when no row with an earlier time can follow, so sorting
-// each batch sorts the whole table. Until the run is over, messages stay behind the first uncompleted one.
+// flush hands the rows that all threads have gathered to the functions in Options. It is called only when no row with
+// an earlier time can follow, so sorting each batch sorts the whole table.
+//
+// Until the run is over, the messages that finished at or after the earliest unacknowledged rendezvous are held back,
+// because that row is incomplete and must come first.
 func (r *Replay) flush(over bool) error {
 	all, horizon := &r.threads[0], unit.MaxTime
 	for i := range r.threads {
@@ -47,7 +51,8 @@ func (r *Replay) flush(over bool) error {
 		emit(&all.waits, r.opts.Waits, compareWaits))
 }
 
-// takeAcked moves the rows of completed transfers, or of all, to the messages. It returns the first finish that is left.
+// takeAcked completes the rows of the acknowledged transfers, or of all transfers, and moves them to t.messages. It
+// returns the earliest finish time among the rows that are left, or unit.MaxTime.
 func (t *threadState) takeAcked(all bool) unit.Time {
 	left := t.unacked[:0]
 	for i := range t.unacked {
@@ -66,10 +71,11 @@ func (t *threadState) takeAcked(all bool) unit.Time {
 	return slices.MinFunc(left, func(a, b unackedRow) int { return cmp.Compare(a.Finish, b.Finish) }).Finish
 }
 
-// emitMessages hands over those that finished before the horizon, and keeps the others.
+// emitMessages hands over the rows of the messages that finished before the horizon, and keeps the other rows.
 func (r *Replay) emitMessages(horizon unit.Time) error {
 	rows := &r.threads[0].messages
-	// While one acknowledgement is overdue, what piles up behind it is not sorted again and again.
+	// If the horizon has not moved, no row has become due. Returning here avoids sorting the backlog at every flush
+	// while one acknowledgement is overdue.
 	if horizon == r.horizon && horizon < unit.MaxTime {
 		return nil
 	}
@@ -84,6 +90,7 @@ func (r *Replay) emitMessages(horizon unit.Time) error {
 	return err
 }
 
+// emit sorts the rows, passes them to observe, and empties the slice for reuse.
 func emit[Row any](rows *[]Row, observe func([]Row) error, compare func(a, b *Row) int) error {
 	batch := *rows
 	if len(batch) == 0 {
@@ -94,7 +101,8 @@ func emit[Row any](rows *[]Row, observe func([]Row) error, compare func(a, b *Ro
 	return observe(batch)
 }
 
-// sortRows sorts the rows' numbers, and then moves each row once. A sort of the rows would copy two for every comparison.
+// sortRows sorts large structs cheaply: it sorts their indexes, and then moves each row once. slices.SortFunc on the
+// rows themselves would copy two rows for every comparison.
 func sortRows[Row any](rows []Row, compare func(a, b *Row) int) {
 	from := make([]int32, len(rows))
 	for i := range from {
@@ -106,7 +114,7 @@ func sortRows[Row any](rows []Row, compare func(a, b *Row) int) {
 			continue
 		}
 		first, i := rows[start], start
-		for from[i] != start { // round one cycle
+		for from[i] != start { // follow one cycle of the permutation
 			rows[i], from[i], i = rows[from[i]], i, from[i]
 		}
 		rows[i], from[i] = first, i

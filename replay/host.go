@@ -4,16 +4,19 @@ import (
 	"github.com/vefkit/vefkit/netmodel"
 )
 
-// A hostProgram passes a host's events to its tasks.
+// A hostProgram is the [netmodel.Program] of one host. It passes the host's timers and deliveries to the tasks that
+// are placed there, of any job.
 type hostProgram struct {
 	replay       *Replay
-	slots, ranks int
-	speed        float64
-	steppers     []*stepper // by slot: the main one of each rank, and then of each agent
-	spare        []*stepper // to lend to chains
+	slots, ranks int     // the slots that the host has, and the ranks placed on it
+	speed        float64 // of its host type; the traces' times are divided by it
+	// steppers holds the main stepper of each rank, and then of each agent. The index is the slot that identifies the
+	// task's timers to the network.
+	steppers []*stepper
+	spare    []*stepper // unused steppers, for the agents' chains
 }
 
-// add makes the host the home of one of a job's tasks.
+// add initializes the job's task with the given index, and gives it the host's next slot and a core of its own.
 func (p *hostProgram) add(j *job, index int) {
 	t := &j.tasks[index]
 	*t = task{job: j, index: index, owner: &j.tasks[j.trace.Owner(index)], timeScale: 1}
@@ -30,8 +33,9 @@ func (p *hostProgram) add(j *job, index int) {
 	p.steppers = append(p.steppers, &t.main)
 }
 
+// Start connects the host's tasks to the network, and sets a timer for the start of each task's job.
 func (p *hostProgram) Start(h *netmodel.Host) {
-	h.SetCores(max(p.slots, p.ranks)) // a recorded layout may put more ranks on it than it has slots
+	h.SetCores(max(p.slots, p.ranks)) // recorded placement may give a host more ranks than slots
 	for _, s := range p.steppers {
 		s.net, s.thread = h, &p.replay.threads[h.Thread()]
 		if s.job.role == idle {
@@ -42,8 +46,8 @@ func (p *hostProgram) Start(h *netmodel.Host) {
 	}
 }
 
-// Wake resumes the strand of a slot. A slot past the last strand means that an agent's core has done
-// the work of a collective; see agent.workSlot.
+// Wake resumes the task that has the slot. A slot past the last task means that an agent's core has finished reducing
+// or copying for a collective; see agent.workSlot.
 func (p *hostProgram) Wake(_ *netmodel.Host, slot int) {
 	if slot < len(p.steppers) {
 		p.steppers[slot].wake()
@@ -52,6 +56,7 @@ func (p *hostProgram) Wake(_ *netmodel.Host, slot int) {
 	}
 }
 
+// Receive passes a delivered message to its rendezvous or, if it is eager, to the task that it is for.
 func (p *hostProgram) Receive(h *netmodel.Host, d *netmodel.Delivery) {
 	if x, ok := d.Attachment.(*transfer); ok {
 		x.arrive(h, d)

@@ -9,7 +9,8 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// run takes steps until one has to wait.
+// run executes steps until one has to wait or none is left. Each step meets its dependency, computes, makes its MPI
+// calls and issues its record.
 func (s *stepper) run() {
 	for ; s.nextStep(); s.finishStep() {
 		s.event = beforeEvents
@@ -28,13 +29,14 @@ func (s *stepper) run() {
 	}
 }
 
-// proceed runs on from a step that is over.
+// proceed finishes the current step, which is over, and runs the steps that follow.
 func (s *stepper) proceed() {
 	s.finishStep()
 	s.run()
 }
 
-// nextStep reads a step, and reports whether there is one.
+// nextStep reads the next step into s.step, and reports whether there was one. A read error ends the run at the next
+// checkpoint.
 func (s *stepper) nextStep() bool {
 	if s.agent != nil {
 		return s.nextInChain()
@@ -50,8 +52,15 @@ func (s *stepper) nextStep() bool {
 	return err == nil
 }
 
-// meetDependency applies the issue rule, at the moment the previous step is over. It sets the step's
-// origin, which may have passed, and reports false while the step's message has not arrived.
+// meetDependency applies the issue rule of docs/format.md. It is called when the previous step is over, and sets
+// s.origin, from which the step's time counts:
+//
+//	AtTime                                  the job's start
+//	AfterReceive                            now, or the message's arrival if that is later
+//	after an earlier message or collective  when that record was over
+//
+// A record whose time has already passed is issued at once. The result is false if the step's message has not arrived;
+// resume or releaseByTimer then sets the origin when it does.
 func (s *stepper) meetDependency() bool {
 	step, now := &s.step, s.net.Now()
 	from := pastRecord{at: s.job.start, releasedBy: none}
@@ -72,14 +81,15 @@ func (s *stepper) meetDependency() bool {
 		}
 	}
 	s.origin = from.at
+	// If the dependency, and not the previous step, decides the issue time, the critical path runs through it.
 	if s.origin+s.scaled(step.TimePS) > now {
 		s.releasedBy = from.releasedBy
 	}
 	return true
 }
 
-// computeThenIssue goes through the rest of the step's time and its events, issues the step,
-// and reports whether it is over. If not, the strand has set a timer or waits.
+// computeThenIssue goes through the rest of the step's computation and MPI calls, and then issues its record. It
+// reports whether the step is over. If not, the stepper has set a timer or waits for a message.
 func (s *stepper) computeThenIssue() bool {
 	for ; s.event < len(s.step.Events); s.event++ {
 		if !s.makeMPICall(&s.step.Events[s.event]) {
@@ -93,6 +103,7 @@ func (s *stepper) computeThenIssue() bool {
 	return s.issue()
 }
 
+// computeUntil suspends the stepper until the given time. A chain gives its stepper up meanwhile.
 func (s *stepper) computeUntil(due unit.Time) {
 	if s.agent != nil {
 		s.agent.parkUntil(s, due)
@@ -105,14 +116,14 @@ func (s *stepper) computeUntil(due unit.Time) {
 	s.net.WakeAt(due, s.slot)
 }
 
-// issue starts the step and reports whether it is over.
+// issue enters the step's collective or sends its message, and reports whether the step is over at once.
 func (s *stepper) issue() bool {
 	step, j := &s.step, s.job
 	switch {
 	case step.Collective:
 		s.enterCollective()
 		return s.advanceCollective()
-	case step.Bytes == 0 && j.trace.Owner(step.Dst) == s.owner.index:
+	case step.Bytes == 0 && j.trace.Owner(step.Dst) == s.owner.index: // a marker or a hand-off
 		if step.Waits > 0 {
 			j.tasks[step.Dst].receiveHandOff(step.ID, step.Waits, s.releasedBy)
 		}
@@ -121,7 +132,8 @@ func (s *stepper) issue() bool {
 	return s.sendRecord()
 }
 
-// finishStep notes that the current step is over, for those that count from it.
+// finishStep counts the current step as over, and keeps the time for the later steps whose dependency names its
+// record.
 func (s *stepper) finishStep() {
 	s.thread.records++
 	s.previous = recordKey{s.step.Collective, s.step.ID}
@@ -133,19 +145,20 @@ func (s *stepper) finishStep() {
 	}
 }
 
+// A recordKey identifies one of a task's records. Messages and collectives are numbered separately.
 type recordKey struct {
 	collective bool
 	id         int64
 }
 
-// A pastRecord is when a record was over.
+// A pastRecord is what later steps need to know of a record that is over.
 type pastRecord struct {
-	at         unit.Time
-	releasedBy int64
-	usesLeft   int // left
+	at         unit.Time // when the record was over
+	releasedBy int64     // the stepper's releasedBy at that time
+	usesLeft   int       // the steps still to come that depend on the record
 }
 
-// scaled returns how long one of the trace's times takes on the task's host.
+// scaled converts a duration in the trace, in picoseconds, to the time that it takes on the task's host.
 func (t *task) scaled(ps int64) unit.Time {
 	if t.timeScale == 1 {
 		return unit.Time(ps)

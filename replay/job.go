@@ -91,7 +91,7 @@ func newJob(r *Replay, index int, trace *vef.Trace) (*job, error) {
 	return j, nil
 }
 
-// layOutCommunicators notes which ranks of each communicator share a host, for the collectives.
+// layOutCommunicators records which ranks of each communicator share a host, which the two-level collectives need.
 func (j *job) layOutCommunicators() {
 	header := j.trace.Header()
 	if header.Collectives == 0 {
@@ -107,6 +107,7 @@ func (j *job) layOutCommunicators() {
 	}
 }
 
+// finish returns when the last of the job's ranks and agents finished, or none if some task has not.
 func (j *job) finish() (last unit.Time) {
 	for i := range j.tasks {
 		finish := j.tasks[i].finish()

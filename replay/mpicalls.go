@@ -2,8 +2,11 @@ package replay
 
 import "github.com/vefkit/vefkit/vef"
 
-// makeMPICall makes one of the MPI calls that lie in a step's computation, and reports whether it is over.
-// The calls for an eager message change nothing, so they take no timer.
+// makeMPICall makes one of the MPI calls that lie within a step's computation: it posts a receive, waits for a send to
+// complete, or receives a message that was probed. It reports whether the call has returned. If not, the stepper
+// computes until the call is due, or waits in it.
+//
+// A call for an eager message has no effect on timing, so it is skipped without a timer.
 func (s *stepper) makeMPICall(e *vef.Event) bool {
 	if !s.job.plan.IsRendezvous(e.ID) || e.Kind == vef.Complete && !s.mustAwaitSend(e.ID) {
 		return true
@@ -25,18 +28,20 @@ func (s *stepper) makeMPICall(e *vef.Event) bool {
 	return true
 }
 
+// mustAwaitSend reports whether a wait for the given send would block, because its rendezvous is not yet acknowledged.
 func (s *stepper) mustAwaitSend(id int64) bool {
 	x := s.openSends[id]
 	return x != nil && x.awaited
 }
 
-// isProbing reports whether the step's dependency is not met yet, and needs only a rendezvous's announcement.
-// The message's one wait is then left to the receive that follows.
+// isProbing reports whether the step is still at its dependency, and that is a probe of a rendezvous message. The RTS
+// is enough to end such a probe. The probe does not consume the arrival, which is left for the receive that follows.
 func (s *stepper) isProbing() bool {
 	return s.step.Probe && s.event == beforeEvents && s.job.plan.IsRendezvous(s.step.DepID)
 }
 
-// takeDependency reports whether the message that the step depends on is there, and if so ends that wait.
+// takeDependency reports whether the message that the step depends on has arrived, and if so consumes the arrival. A
+// probe is also satisfied by the RTS, and consumes nothing.
 func (s *stepper) takeDependency() bool {
 	id := s.step.DepID
 	if s.isProbing() {
@@ -45,7 +50,8 @@ func (s *stepper) takeDependency() bool {
 	return s.takeArrival(id)
 }
 
-// awaitMessage makes a rank wait for a message, which posts its receive unless this is a probe.
+// awaitMessage blocks a rank until a message arrives. Unless the call is a probe, that also posts the receive, and so
+// answers an RTS that is waiting.
 func (s *stepper) awaitMessage(id int64) {
 	if len(s.unexpectedRTS) > 0 && !s.isProbing() {
 		s.answerUnexpectedRTS(id)

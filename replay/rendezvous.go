@@ -6,25 +6,28 @@ import (
 	"github.com/vefkit/vefkit/replay/internal/library"
 )
 
-// A transfer is a message that goes by rendezvous, with what its two tasks need to know of it.
+// A transfer is a message that goes by rendezvous: the handshake's state, and what the two tasks need to know to match
+// and complete it. It is attached to the RTS, the CTS, the data and the acknowledgement.
 type transfer struct {
 	library.Rendezvous
 	envelope
 	id               int64
 	sender, receiver *task
 
-	// receiverReleasedBy is the receiver's releasedBy when it posted a late receive.
+	// receiverReleasedBy is the receiver's releasedBy when it posted a late receive, or none.
 	receiverReleasedBy int64
-	// held is how long after its issue its completion let the sender go on, if that was waiting for it.
+	// held is the time from the issue to the acknowledgement if the sender was blocked waiting for it, or none.
 	held unit.Time
-	// ackCost is what the acknowledgement took in the hosts, and ackWait how much longer than alone it took elsewhere.
+	// ackCost is the time that the acknowledgement spent in the two hosts. ackWait is how much longer it took outside
+	// them than it would have alone in the network.
 	ackCost, ackWait unit.Time
-	// awaited is false for a buffered send, and where the trace does not say where sends complete.
+	// awaited is true if the sender waits for the send to complete. It is false for MPI_Bsend, and where the trace
+	// does not say where sends complete.
 	awaited bool
-	acked   bool
+	acked   bool // the acknowledgement has reached the sender
 }
 
-// sendRTS starts a rendezvous.
+// sendRTS starts a rendezvous for m by sending its request to send (RTS).
 func (s *stepper) sendRTS(m *netmodel.Message, e envelope, awaited bool) {
 	j := s.job
 	x := s.thread.newTransfer()
@@ -37,7 +40,8 @@ func (s *stepper) sendRTS(m *netmodel.Message, e envelope, awaited bool) {
 	x.SendRTS(s.net, j.hostOf[s.index], m)
 }
 
-// arrive takes whichever of the transfer's messages is on its way.
+// arrive advances the rendezvous when the message that it sent last is delivered. The RTS and the data arrive at the
+// receiver's host, and the clear to send (CTS) and the acknowledgement at the sender's.
 func (x *transfer) arrive(h *netmodel.Host, d *netmodel.Delivery) {
 	switch x.Stage {
 	case library.SentRTS:
@@ -50,6 +54,7 @@ func (x *transfer) arrive(h *netmodel.Host, d *netmodel.Delivery) {
 	case library.SentCTS:
 		x.SendData(h, d)
 	case library.SentData:
+		// The fields are copied first, because x belongs to the sender's thread once the acknowledgement is sent.
 		t, id, e := x.receiver, x.id, x.envelope
 		if t.job.replay.opts.Messages != nil {
 			t.thread.unacked = append(t.thread.unacked, unackedRow{t.job.messageRow(d), x})
@@ -60,15 +65,17 @@ func (x *transfer) arrive(h *netmodel.Host, d *netmodel.Delivery) {
 		x.acked, x.ackCost, x.ackWait = true, d.Cost+d.HostWait, d.Finish-d.Issue-d.Ideal-d.HostWait
 		delete(x.sender.openSends, x.id)
 		x.sender.completeSend(x)
-		if x.sender.job.replay.opts.Messages == nil { // otherwise its row still needs it
+		if x.sender.job.replay.opts.Messages == nil { // otherwise takeAcked frees x, after reading it
 			x.sender.thread.freeTransfer(x)
 		}
 	}
 }
 
-// maxSpareTransfers bounds what a thread keeps, since it may free more than it starts.
+// maxSpareTransfers bounds each thread's free list of transfers. A thread may free more transfers than it starts, so
+// the list could otherwise grow with the trace.
 const maxSpareTransfers = 1 << 14
 
+// newTransfer returns a transfer from the thread's free list, or a new one. The caller must set all its fields.
 func (t *threadState) newTransfer() *transfer {
 	last := len(t.spareTransfers) - 1
 	if last < 0 {
@@ -85,12 +92,13 @@ func (t *threadState) freeTransfer(x *transfer) {
 	}
 }
 
-// receiveRTS answers the announcement of a trace's own message if its receive is posted, and else keeps it.
+// receiveRTS handles the RTS of a point-to-point message. It answers with a CTS if the receive is posted. Otherwise it
+// keeps the RTS as unexpected, and ends any probe that waits for it.
 func (t *task) receiveRTS(x *transfer) {
 	s := &t.main
 	_, posted := t.posted[x.id]
 	probing := s.awaits(x.id) && s.isProbing()
-	// Only an MPI trace says when its receives are posted.
+	// A trace without MPI calls does not say when its receives are posted, so they all count as posted.
 	if posted || s.awaits(x.id) && !probing || !t.job.hasMPICalls {
 		delete(t.posted, x.id)
 		x.SendCTS(t.net)
@@ -106,7 +114,7 @@ func (t *task) receiveRTS(x *transfer) {
 	}
 }
 
-// postReceive posts the receive of a rendezvous for which the rank will wait later.
+// postReceive posts the receive for a rendezvous message without waiting for it, as MPI_Irecv does.
 func (s *stepper) postReceive(id int64) {
 	if s.answerUnexpectedRTS(id) {
 		return
@@ -117,7 +125,7 @@ func (s *stepper) postReceive(id int64) {
 	s.posted[id] = struct{}{}
 }
 
-// answerUnexpectedRTS answers a message's announcement if that is waiting, and reports whether it was.
+// answerUnexpectedRTS sends the CTS for a message if its RTS has already arrived, and reports whether it had.
 func (s *stepper) answerUnexpectedRTS(id int64) bool {
 	x := s.unexpectedRTS[id]
 	if x != nil {
@@ -127,12 +135,14 @@ func (s *stepper) answerUnexpectedRTS(id int64) bool {
 	return x != nil
 }
 
+// sendLateCTS answers an RTS that had to wait for its receive, and notes what the receiver itself last waited for.
 func (s *stepper) sendLateCTS(x *transfer) {
 	x.receiverReleasedBy = s.releasedBy
 	x.SendLateCTS(s.net)
 }
 
-// completeSend takes the acknowledgement of one of the task's transfers.
+// completeSend handles the acknowledgement of one of the task's sends, and resumes the task if it was waiting for
+// that.
 func (t *task) completeSend(x *transfer) {
 	switch s := &t.main; {
 	case x.tag != none:
@@ -143,9 +153,10 @@ func (t *task) completeSend(x *transfer) {
 	}
 }
 
-// stillInHandshake returns the task's messages that were still in their handshake when the run ended.
+// stillInHandshake describes the task's rendezvous messages whose data had not been sent when the run ended, in no
+// particular order.
 func (t *task) stillInHandshake(end unit.Time) (messages []*netmodel.Delivery) {
-	for _, x := range t.openSends { // their rows are sorted later
+	for _, x := range t.openSends { // map order does not matter: the rows are sorted later
 		if x.Stage < library.SentData {
 			messages = append(messages, new(x.Unsent(t.net, x.receiver.net, end)))
 		}

@@ -1,6 +1,3 @@
-// Package replay runs VEF traces on a simulated network: it places their tasks
-// on hosts, issues each record when its dependency allows, and turns
-// collectives into messages. docs/model.md and docs/protocols.md give the rules.
 package replay
 
 import (
@@ -19,26 +16,31 @@ import (
 
 // A Replay is a set of jobs placed on a fabric. It can be run once.
 type Replay struct {
-	config  config.Config
+	config  config.Config // resolved: the derived values are filled in
 	network *netmodel.Network
 	jobs    []*job
 
 	opts    Options
-	threads []threadState
-	horizon unit.Time // before which the rows of all finished messages have been handed over
+	threads []threadState // by thread; nil until Run
+	// horizon is the time before which every finished message's row has been given to opts.Messages.
+	horizon unit.Time
 }
 
-// New builds the fabric and places one job for each trace. The traces must stay
-// open until the run is over; the same one may be given several times.
+// New builds the fabric and places one job for each trace, in order: the first trace is job.0. It returns an error for
+// a configuration that cannot run, such as one that names a policy which is not implemented. The traces must stay open
+// until the run is over, and the same trace may be given several times.
 func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 	if len(traces) == 0 {
 		return nil, errors.New("there is no trace to replay")
 	}
 	if len(c.Jobs) > len(traces) {
-		return nil, fmt.Errorf("job.%d has settings, but the last trace is job.%d: jobs count from 0", len(c.Jobs)-1, len(traces)-1)
+		return nil, fmt.Errorf("job.%d has settings, but the last trace is job.%d: jobs count from 0",
+			len(c.Jobs)-1, len(traces)-1)
 	}
 	c.Jobs = slices.Concat(c.Jobs, make([]config.Job, len(traces)-len(c.Jobs)))
 	for i, trace := range traces {
+		// The fabric needs lanes for each traffic class that the trace's labels name, and for the job's own class if
+		// some message has no such label.
 		j := &c.Jobs[i]
 		classes, complete := trace.Classes()
 		j.Classes = classes
@@ -71,13 +73,13 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 // Config returns the configuration with every derived value filled in.
 func (r *Replay) Config() config.Config { return r.config }
 
-// Fabric returns what the jobs are placed on.
+// Fabric returns the fabric on which the jobs are placed.
 func (r *Replay) Fabric() *netmodel.Fabric { return r.network.Fabric }
 
 // Warnings lists the settings that work but probably do not do what was meant.
 func (r *Replay) Warnings() []string { return r.network.Warnings() }
 
-// Traces returns each job's trace.
+// Traces returns the traces in the order of their jobs.
 func (r *Replay) Traces() []*vef.Trace {
 	var traces []*vef.Trace
 	for _, j := range r.jobs {
@@ -86,37 +88,42 @@ func (r *Replay) Traces() []*vef.Trace {
 	return traces
 }
 
-// Options say how to run a replay and what to report while it runs. None of
-// them changes a result. The functions may be nil. They are called one at a
-// time, must not keep their batch, and end the run by returning an error.
+// Options say how to run a replay and what to report while it runs. No option changes a result.
+//
+// Any of the functions may be nil, and they are never called concurrently. Those that receive a batch of rows must not
+// keep the slice, and can end the run by returning an error, which [Replay.Run] then returns.
 type Options struct {
-	// Threads is the most threads to use. With 0 it follows the machine's cores.
+	// Threads is the most threads to use. With 0 it is GOMAXPROCS, but at most 8.
 	Threads int
-	// Messages is given every message in order of finish, job and id. Those that
-	// did not finish come last.
+	// Messages receives a row for every message, in order of finish time, job and id. Messages that did not finish
+	// come last.
 	Messages func([]Message) error
-	// Collectives is given every task's part in a collective, in order of exit,
-	// job, id and task. Those that did not finish come last.
+	// Collectives receives a row for each task's part in each collective, in order of exit time, job, id and task.
+	// Parts that did not finish come last.
 	Collectives func([]Collective) error
-	// Waits is given every wait of a task, in order of end, job and task. Those that did not end come last.
+	// Waits receives a row for every wait of a rank, in order of end time, job and task. Waits that did not end come
+	// last.
 	Waits func([]Wait) error
-	// Series is given the ports' samples in order of time and port.
+	// Series receives the samples of the ports' time series, in order of time and port.
 	Series func([]netmodel.Sample) error
-	// Isolations is given what the switches set apart and release, likewise.
+	// Isolations receives the switches' isolate and release events, in order of time and port.
 	Isolations func([]netmodel.Isolation) error
-	// Hops is given those of the packets that the packets keys select, likewise.
+	// Hops receives a row each time that a packet starts on a link or is lost, in order of time and port. The
+	// packets.* keys select the packets.
 	Hops func([]netmodel.Hop) error
-	// Progress is told the simulated time and an estimate of the fraction done.
+	// Progress is called from time to time with the simulated time and an estimate of the fraction done.
 	Progress func(now unit.Time, fraction float64)
 }
 
-// defaultThreads is the most that a run takes unasked: every window ends at a
-// barrier, so further threads gain less and less.
+// defaultThreads is the most threads that a run uses unless Options.Threads asks for more. The threads meet at a
+// barrier after every lookahead window, so each further thread gains less.
 const defaultThreads = 8
 
-// Run replays the jobs. A deadlock, undelivered messages, the time limit and the
-// cancelling of ctx are not errors: they give a result with that [Status]. Only, a long
-// MPI trace is first gone through without a clock, and cancelling that returns the context's error.
+// Run replays the jobs. A deadlock, undelivered messages, the time limit and the cancellation of ctx are not errors:
+// each gives a result with the corresponding [Status].
+//
+// The exception is a cancellation during the dry run, in which Run first reads a trace through to find the sends that
+// must be buffered. Run then returns the context's error and no result.
 func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 	if r.threads != nil {
 		return nil, errors.New("a replay can be run only once: make another")
@@ -130,7 +137,8 @@ func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 		return nil, err
 	}
 	outcome, err := r.network.Run(ctx, netmodel.Options{
-		Threads: opts.Threads, Checkpoint: r.checkpoint, Series: opts.Series, Isolations: opts.Isolations, Hops: opts.Hops,
+		Threads: opts.Threads, Checkpoint: r.checkpoint,
+		Series: opts.Series, Isolations: opts.Isolations, Hops: opts.Hops,
 	})
 	if err == nil {
 		err = r.flush(true)
@@ -141,7 +149,8 @@ func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 	return r.finish(&outcome)
 }
 
-// makePlans gives each job its plan. Jobs that replay one trace under the same rules share theirs.
+// makePlans decides which sends of each job go by rendezvous, and which must be buffered. Jobs that replay the same
+// trace under the same library rules share one plan.
 func (r *Replay) makePlans(ctx context.Context) error {
 	type key struct {
 		trace   *vef.Trace
@@ -166,6 +175,8 @@ func (r *Replay) makePlans(ctx context.Context) error {
 	return nil
 }
 
+// checkpoint reports progress and hands over the rows gathered so far. The network calls it between lookahead windows,
+// while no task runs.
 func (r *Replay) checkpoint(now unit.Time, delivered unit.Size) error {
 	if r.opts.Progress != nil {
 		r.opts.Progress(now, r.fractionDone(now, delivered))
@@ -173,7 +184,8 @@ func (r *Replay) checkpoint(now unit.Time, delivered unit.Size) error {
 	return r.flush(false)
 }
 
-// fractionDone goes by the records issued and the bytes delivered, whichever lags.
+// fractionDone estimates the progress as the share of records issued or of bytes delivered, whichever is smaller.
+// Under replay.until it is at least the share of that time that has passed.
 func (r *Replay) fractionDone(now unit.Time, delivered unit.Size) float64 {
 	var records, bytes, issued float64
 	for _, j := range r.jobs {
@@ -200,10 +212,10 @@ func Ideal(ctx context.Context, trace *vef.Trace, opts Options) (*Result, error)
 	if err != nil {
 		return nil, err
 	}
-	// One host that holds every task and copies in no time is such a network.
+	// A single host that holds every rank and copies in no time behaves as the ideal network.
 	c.Host.Slots, c.Host.IntraLatency, c.Host.IntraRate = trace.Ranks(), 0, unit.Unlimited
 	c.Host.Costs = "none"
-	c.QoS.SL2SC = []int{0} // however many classes the trace has
+	c.QoS.SL2SC = []int{0} // one lane, however many classes the trace has
 	r, err := New(c, trace)
 	if err != nil {
 		return nil, err

@@ -20,28 +20,28 @@ const (
 	Undelivered Status = "undelivered" // a flow gave up at transport.retries
 )
 
-// A Summary holds a replay's totals. The counts cover the measured window, from
-// replay.warmup to the end.
+// A Summary holds a replay's totals. The counts cover the measured window, from replay.warmup to the end.
 type Summary struct {
 	Status Status `json:"status"`
-	// Makespan is when the last task ended and the last message had arrived, or
-	// else where the run stopped.
+	// Makespan is when the last task had ended and the last message had arrived. If the run did not complete, it is
+	// when the run stopped.
 	Makespan unit.Time `json:"makespan_ps"`
 	// Measured is the length of the measured window.
 	Measured unit.Time `json:"measured_ps"`
-	Messages int64     `json:"messages"` // finished
+	Messages int64     `json:"messages"` // messages that finished
 	// Unfinished counts the messages that were issued and had not arrived at the end.
 	Unfinished  int64     `json:"unfinished_messages"`
-	Bytes       unit.Size `json:"bytes"`       // payload delivered, of unfinished messages too
-	Packets     int64     `json:"packets"`     // sent by hosts
-	PacketHops  int64     `json:"packet_hops"` // sent over any link
-	Drops       int64     `json:"drops"`       // by any cause, ACKs and trimmed packets too
-	Retransmits int64     `json:"retransmits"`
-	Timeouts    int64     `json:"timeouts"`
-	Pauses      int64     `json:"pauses"`
-	Marks       int64     `json:"marks"`
-	Isolations  int64     `json:"isolations"`
-	// Energy is what the links drew, in joules, and RelativeEnergy that over what they would have without sleeping.
+	Bytes       unit.Size `json:"bytes"`       // payload delivered, by unfinished messages too
+	Packets     int64     `json:"packets"`     // packets sent by hosts
+	PacketHops  int64     `json:"packet_hops"` // packets sent over any link
+	Drops       int64     `json:"drops"`       // packets lost by any cause, ACKs and trimmed packets included
+	Retransmits int64     `json:"retransmits"` // packets sent again
+	Timeouts    int64     `json:"timeouts"`    // retransmission timeouts (RTO)
+	Pauses      int64     `json:"pauses"`      // PFC pause frames
+	Marks       int64     `json:"marks"`       // congestion marks, such as ECN's
+	Isolations  int64     `json:"isolations"`  // times that a switch isolated congesting traffic
+	// Energy is what the links drew, in joules. RelativeEnergy is Energy divided by what links that never sleep would
+	// have drawn in the same time.
 	Energy         float64 `json:"energy_j"`
 	RelativeEnergy float64 `json:"relative_energy"`
 }
@@ -49,21 +49,21 @@ type Summary struct {
 // A Result is what is known at the end of a replay.
 type Result struct {
 	Summary Summary
-	Tasks   []Task // by job and task, without agents
-	// Finishes holds, by job, when the last record of its tasks and agents was
-	// over, or -1. Its last messages may arrive later.
+	Tasks   []Task // a row for each rank, by job and rank; agents have none
+	// Finishes holds, by job, when the last record of the job's ranks and agents was over, or -1 if the job did not
+	// finish. Its last messages may arrive later.
 	Finishes []unit.Time
-	// Protocols says, by job, how it sent its messages.
+	// Protocols says, by job, how the job sent its messages.
 	Protocols []Protocol
-	// Recorded sets each job beside the run from which its trace was made.
+	// Recorded describes, by job, the real run from which the job's trace was made.
 	Recorded []Recorded
-	// Last is the task that finished last, with its agents.
+	// Last is the rank that finished last. The work of an agent counts as its rank's.
 	Last  LastTask
-	Ports []netmodel.Port // by ID
-	// Deadlock names the blocked tasks and what each awaits, or the fabric's cycle
-	// of ports. It is nil unless that is the status.
+	Ports []netmodel.Port // the counters of every output port, indexed by the port's ID
+	// Deadlock names the blocked tasks and what each waits for, or the fabric's cycle of blocked ports. It is nil
+	// unless the status is [Deadlock].
 	Deadlock error
-	// Undelivered names the messages that were given up, likewise.
+	// Undelivered names the messages whose flows gave up. It is nil unless the status is [Undelivered].
 	Undelivered error
 }
 
@@ -71,14 +71,14 @@ type Result struct {
 type Protocol struct {
 	// Library is the value of job.N.library, or what auto stood for.
 	Library string `json:"library"`
-	// LacksCalls means that the trace waits for messages, but names no library, and so does not
-	// say how its sends complete or when its receives are posted.
+	// LacksCalls is true if the trace has tasks that wait for messages, but no annotations of MPI calls. It then does
+	// not say where its sends complete or when its receives are posted.
 	LacksCalls bool `json:"lacks_calls"`
-	// BufferedSends counts the messages that were sent eagerly since a rendezvous would have waited
-	// for ever, and BufferedCollectives the collectives likewise.
+	// BufferedSends counts the messages that were sent eagerly because a rendezvous would have waited for ever.
+	// BufferedCollectives counts the collectives that were made eager and linear for the same reason.
 	BufferedSends       int64 `json:"buffered_sends"`
 	BufferedCollectives int64 `json:"buffered_collectives"`
-	// FirstBufferedLine is the trace's first line that has any of them.
+	// FirstBufferedLine is the first line of the trace that has a buffered send or collective, or 0.
 	FirstBufferedLine int64 `json:"first_buffered_line,omitempty"`
 }
 
@@ -88,25 +88,29 @@ func (j *job) protocol() Protocol {
 	lacksCalls := j.trace.Library() == "" && j.trace.HasWaits() && !j.trace.Labelled()
 	return Protocol{
 		Library: j.library.Name, LacksCalls: lacksCalls,
-		BufferedSends: j.plan.BufferedSends, BufferedCollectives: j.plan.BufferedCollectives, FirstBufferedLine: j.plan.FirstBufferedLine,
+		BufferedSends: j.plan.BufferedSends, BufferedCollectives: j.plan.BufferedCollectives,
+		FirstBufferedLine: j.plan.FirstBufferedLine,
 	}
 }
 
-// A LastTask is where a critical path may end. Its Finish is -1 if no task finished.
+// A LastTask is the rank that finished last, where the critical path may end. Its Finish is -1 if no task finished.
 type LastTask struct {
 	Job    int       `json:"job"`
 	Task   int       `json:"task"`
 	Finish unit.Time `json:"finish_ps"`
-	// ReleasedBy is as for a message that it would have issued then.
+	// ReleasedBy is the id of the last message that the task had to wait for before it finished, or -1.
 	ReleasedBy int64 `json:"released_by"`
 }
 
+// finish builds the result once the network has stopped, and hands over the rows of the messages, collectives and
+// waits that had not ended.
 func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 	unfinished := r.unfinishedMessages(outcome)
 	result := &Result{Last: LastTask{Finish: none, ReleasedBy: none}, Ports: outcome.Ports, Summary: Summary{
 		Status: Complete, Makespan: outcome.End, Measured: max(outcome.End-r.config.Replay.Warmup, 0),
 		Messages: outcome.Messages, Unfinished: int64(len(unfinished)), Bytes: outcome.Bytes,
-		Packets: outcome.Packets, PacketHops: outcome.PacketHops, Drops: outcome.AllDrops(), Retransmits: outcome.Retransmits,
+		Packets: outcome.Packets, PacketHops: outcome.PacketHops,
+		Drops: outcome.AllDrops(), Retransmits: outcome.Retransmits,
 		Timeouts: outcome.Timeouts, Pauses: outcome.Pauses, Marks: outcome.Marks, Isolations: outcome.Isolations,
 		Energy: outcome.Energy.Joules, RelativeEnergy: outcome.Energy.Relative,
 	}}
@@ -163,7 +167,8 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 	return result, r.flush(true)
 }
 
-// unfinishedMessages returns those that were issued and have not arrived: in the network, or still in their handshake.
+// unfinishedMessages returns the messages that were issued and have not arrived: those whose data is in the network,
+// and those that are still in their rendezvous handshake.
 func (r *Replay) unfinishedMessages(outcome *netmodel.Outcome) (messages []*netmodel.Delivery) {
 	for i := range outcome.Unfinished {
 		if d := &outcome.Unfinished[i]; !d.Handshake {
@@ -178,17 +183,17 @@ func (r *Replay) unfinishedMessages(outcome *netmodel.Outcome) (messages []*netm
 	return messages
 }
 
-// Recorded describes the run from which a job's trace was made, and how the replay departs from it.
-// It is zero for an idle job, which replays nothing.
+// Recorded describes the real run from which a job's trace was made, and how the replay departs from that run. It is
+// zero for an idle job, which replays nothing.
 type Recorded struct {
-	// RecordedTime is how long that run took, RecordedMPI its ranks' mean time inside MPI or GASNet, and
-	// RecordedNodes the number of nodes that they ran on. Each is nil if the trace does not say.
+	// RecordedTime is how long the traced run took, RecordedMPI is its ranks' mean time inside MPI or GASNet, and
+	// RecordedNodes is the number of nodes that they ran on. Each is nil if the trace does not say.
 	RecordedTime  *unit.Time `json:"recorded_ps"`
 	RecordedMPI   *unit.Time `json:"recorded_mpi_ps"`
 	RecordedNodes *int       `json:"recorded_nodes"`
-	// LayoutDiffers means that the ranks that share a host are not those that shared a node.
+	// LayoutDiffers is true if the ranks that share a host in the replay are not those that shared a node.
 	LayoutDiffers bool `json:"layout_differs"`
-	// ComputeScaled means that replay.compute_scale or a host's speed has changed the recorded computation.
+	// ComputeScaled is true if replay.compute_scale or a host's speed has changed the recorded computation times.
 	ComputeScaled bool `json:"compute_scaled"`
 }
 

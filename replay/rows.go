@@ -5,45 +5,59 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A Message is a row of the messages table, which docs/results.md describes.
-// A null is -1.
+// A Message is a row of the messages table, whose columns docs/results.md defines. A number that is null in the table
+// is -1 here. For a finished message, Finish - Issue = Ideal + SourceWait + NetworkWait + Recovery.
 type Message struct {
 	Job        int
-	ID         int64
-	Kind       string // "p2p", or the collective's operation
-	Collective int64
+	ID         int64  // unique within the job; the messages of collectives are numbered above the trace's own
+	Kind       string // "p2p", or the operation of the collective that the message is part of
+	Collective int64  // the id of that collective
 
-	SrcTask, DstTask, SrcHost, DstHost int
-	Bytes, Delivered                   unit.Size
-	Class                              int
-	Component                          string // "" is null
-	Group                              int64
+	SrcTask, DstTask, SrcHost, DstHost int       // an agent goes by the number of its rank
+	Bytes, Delivered                   unit.Size // the payload, and how much of it has arrived
+	Class                              int       // the traffic class
+	Component                          string    // from the message's label; "" is null
+	Group                              int64     // from the message's label: a query, request, coflow or step
 
-	Issue, Start, Finish           unit.Time
+	// Issue is when the task handed the message over, Start when its first byte left, and Finish when its last byte
+	// had arrived and the receiver had paid any host costs. Finish - Issue is the flow completion time (FCT).
+	Issue, Start, Finish unit.Time
+	// Ideal is the message's duration alone on its path. SourceWait is how much later than alone its last packet left
+	// the host, and NetworkWait is how long that packet and any handshakes waited in switches.
 	Ideal, SourceWait, NetworkWait unit.Time
-	WorstPort                      int
-	ReleasedBy                     int64
+	// WorstPort is the port for which the last packet waited longest.
+	WorstPort int
+	// ReleasedBy is the id of the last message that the sender had to wait for before it issued this message.
+	ReleasedBy int64
 
+	// Recovery is the delay that losses caused. SlotWait is the part of SourceWait that host.throttle caused.
 	Recovery, SlotWait unit.Time
-	Drops, Retransmits int64
-	Isolated           bool
+	Drops, Retransmits int64 // the message's packets that were lost or trimmed, and the further copies of them
+	Isolated           bool  // some packet of the message was isolated as congesting
 
-	BlamedPort   int
+	// BlamedPort is the port whose congestion delayed the message most.
+	BlamedPort int
+	// Blamed is the delay that is put down to BlamedPort. Held is how long after its issue the message let its sender
+	// go on, if the sender was waiting for it.
 	Blamed, Held unit.Time
-	Victim       bool
+	// Victim is true if the message did not pass BlamedPort itself, but was held up by packets for that port.
+	Victim bool
 
-	// ReceiverWait is the part of SourceWait for which a rendezvous waited for its receive. If it did, Posted
-	// is when that was posted, and ReceiverReleasedBy is as ReleasedBy for the receiver at that moment.
+	// ReceiverWait is the part of SourceWait for which a rendezvous waited for its receive to be posted, and Posted is
+	// when such a late receive was posted.
 	ReceiverWait, Posted unit.Time
-	ReceiverReleasedBy   int64
-	// AckCost is what the acknowledgement of a rendezvous took in the hosts, after Finish, and AckWait
-	// how much longer than alone it took elsewhere.
+	// ReceiverReleasedBy is the id of the last message that the receiver had to wait for before Posted.
+	ReceiverReleasedBy int64
+	// AckCost is the time that the acknowledgement of a rendezvous spent in the hosts, and AckWait is how much longer
+	// it took outside them than it would have alone. Both lie after Finish.
 	AckCost, AckWait unit.Time
-	// Cost is the part of Ideal that the hosts' costs take, and HostWait the part of SourceWait by which those took longer.
+	// Cost is the part of Ideal that the host costs take. HostWait is the part of SourceWait by which they took longer,
+	// because a core, the memory or the bus was busy.
 	Cost, HostWait unit.Time
 }
 
-// messageRow changes the delivery of a rendezvous's data into that of the whole message.
+// messageRow returns the row for a delivery, finished or not. For a rendezvous it first adds the handshakes to d, so
+// that the row covers the whole message since its issue.
 func (j *job) messageRow(d *netmodel.Delivery) Message {
 	e := unpack(d.Data)
 	x, isRendezvous := d.Attachment.(*transfer)
@@ -57,7 +71,8 @@ func (j *job) messageRow(d *netmodel.Delivery) Message {
 		Issue: d.Issue, Start: d.Start, Finish: d.Finish,
 		Ideal: d.Ideal, SourceWait: d.SourceWait, NetworkWait: d.NetworkWait,
 		WorstPort: d.WorstPort, ReleasedBy: e.releasedBy,
-		Recovery: d.Recovery, SlotWait: d.SlotWait, Drops: d.Drops, Retransmits: d.Retransmits, Isolated: d.Isolated,
+		Recovery: d.Recovery, SlotWait: d.SlotWait,
+		Drops: d.Drops, Retransmits: d.Retransmits, Isolated: d.Isolated,
 		BlamedPort: d.BlamedPort, Blamed: d.Blamed, Held: d.Held, Victim: d.Victim,
 		Posted: none, ReceiverReleasedBy: none, Cost: d.Cost, HostWait: d.HostWait,
 	}
@@ -73,20 +88,21 @@ func (j *job) messageRow(d *netmodel.Delivery) Message {
 	return m
 }
 
-// A Collective is a row of the collectives table: one task's part in one
-// collective. A null is -1.
+// A Collective is a row of the collectives table: one task's part in one collective. A number that is null in the
+// table is -1 here.
 type Collective struct {
 	Job           int
-	ID            int64
-	Task          int
-	Op, Algorithm string
-	Communicator  int
-	Ranks         int
-	RootTask      int
-	Bytes         unit.Size
-	Entry, Exit   unit.Time
+	ID            int64     // the n of G<n> in the trace
+	Task          int       // an agent goes by the number of its rank
+	Op, Algorithm string    // Algorithm is what ran, after any fallback
+	Communicator  int       // the n of C<n> in the trace
+	Ranks         int       // the size of the communicator
+	RootTask      int       // -1 if the operation has no root
+	Bytes         unit.Size // the whole vector, the task's own block, or all that it sends in an alltoall
+	Entry, Exit   unit.Time // Exit is when the task's last send was complete and its last message had arrived
 }
 
+// collectiveRow returns the row for the collective that the stepper is in. The exit is none if the run ended first.
 func (s *stepper) collectiveRow(exit unit.Time) Collective {
 	step, call := &s.step, &s.step.Call
 	c := Collective{
@@ -103,16 +119,20 @@ func (s *stepper) collectiveRow(exit unit.Time) Collective {
 	return c
 }
 
-// A Task is a row of the tasks table. A null is -1.
+// A Task is a row of the tasks table: how one rank spent its time. Start + Compute + Wait is Finish, or the end of the
+// run if the rank had started and not finished.
 type Task struct {
 	Job, Task, Host              int
-	Start, Compute, Wait, Finish unit.Time
+	Start, Compute, Wait, Finish unit.Time // Finish is -1 if the rank did not finish
 }
 
-// row accounts for a rank's time up to its finish, or the run's end.
+// row returns a rank's row, which accounts for its time up to its finish, or else up to the end of the run.
 func (t *task) row(end unit.Time) Task {
 	s := &t.main
-	row := Task{Job: t.job.index, Task: t.index, Host: t.job.hostOf[t.index], Start: t.job.start, Compute: s.compute, Finish: none}
+	row := Task{
+		Job: t.job.index, Task: t.index, Host: t.job.hostOf[t.index],
+		Start: t.job.start, Compute: s.compute, Finish: none,
+	}
 	switch s.state {
 	case unstarted:
 		return row
@@ -125,16 +145,18 @@ func (t *task) row(end unit.Time) Task {
 	return row
 }
 
-// A Wait is a row of the waits table: a time for which a task did not compute. A null is -1.
+// A Wait is a row of the waits table: an interval in which a rank did not compute. A number that is null in the table
+// is -1 here.
 type Wait struct {
 	Job, Task int
 	Kind      string // "receive", "send", "progress", or the collective's operation
-	ID        int64  // of the message, or the collective
+	ID        int64  // of the message or the collective waited for; -1 for "progress"
 	Start     unit.Time
-	End       unit.Time
+	End       unit.Time // -1 if the run ended first
 }
 
-// recordWait ends and begins a rank's waits, as its main strand enters a state. All rounds of a collective are one wait.
+// recordWait ends the rank's current wait and begins the next, as the rank enters a state. Consecutive states that
+// wait for the same thing, such as all rounds of a collective, make one row. A wait of no length makes none.
 func (s *stepper) recordWait(state stepperState) {
 	w, now := &s.wait, s.net.Now()
 	next := Wait{Job: s.job.index, Task: s.index, ID: s.step.ID, Start: now, End: none}
@@ -145,7 +167,7 @@ func (s *stepper) recordWait(state stepperState) {
 		next.Kind, next.ID = "send", s.awaited
 	case state == progressing:
 		next.Kind, next.ID = "progress", none
-	case state != sending && state != awaitingPeers && state != doingLocalWork:
+	case state != sending && state != awaitingPeers && state != doingLocalWork: // not a wait
 	case s.step.Collective:
 		next.Kind = s.step.Op.String()
 	default:

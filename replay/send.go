@@ -7,16 +7,18 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// sendRecord sends the message of the current step, and reports whether the strand may go on at once.
+// sendRecord sends the current step's message, eagerly or by rendezvous, and reports whether the stepper may go on at
+// once.
 func (s *stepper) sendRecord() bool {
 	step, j := &s.step, s.job
 	e := envelope{dst: step.Dst, tag: none, waits: step.Waits, releasedBy: s.releasedBy}
 	var m netmodel.Message
 	s.fillMessage(&m, step.ID, step.Bytes, e)
 
-	// A trace without annotations of its MPI calls does not say which sends block. Its tasks wait for
-	// none, except for those above a replay.eager_limit that the user has set.
-	awaited := s.agent == nil && library.AwaitsCompletion(step.Mode) && (j.hasMPICalls && !j.library.IsBare() || m.Bytes > j.library.UserLimit)
+	// A trace without MPI calls does not say which sends block. Its ranks wait only for the messages above a
+	// replay.eager_limit that the user has set, and its handshakes follow the limit for non-blocking sends.
+	mayWait := j.hasMPICalls && !j.library.IsBare() || m.Bytes > j.library.UserLimit
+	awaited := mayWait && s.agent == nil && library.AwaitsCompletion(step.Mode)
 	rendezvous := j.plan.IsRendezvous(step.ID) || !j.hasMPICalls && j.library.NeedsRendezvous(m.Bytes, vef.Nonblocking)
 	if !rendezvous {
 		m.Blocking = j.library.IsBare() && awaited && step.Mode.Blocks()
@@ -30,7 +32,8 @@ func (s *stepper) sendRecord() bool {
 	return true
 }
 
-// fillMessage makes m a message of the current step. To the network, an agent's messages are its owner's.
+// fillMessage sets m to a message of the current step. The network sees an agent's messages as those of the rank that
+// owns it, except that the agent's own core does the work.
 func (s *stepper) fillMessage(m *netmodel.Message, id, bytes int64, e envelope) {
 	j := s.job
 	*m = netmodel.Message{
@@ -44,7 +47,8 @@ func (s *stepper) fillMessage(m *netmodel.Message, id, bytes int64, e envelope) 
 	}
 }
 
-// sendEagerly hands a message to the host, and reports whether the strand may go on at once.
+// sendEagerly hands a message to the host, and reports whether the stepper may go on at once. If not, the host wakes
+// the stepper's slot when the send stops holding it.
 func (s *stepper) sendEagerly(m *netmodel.Message) bool {
 	held := s.net.Send(m)
 	if held {
@@ -54,20 +58,25 @@ func (s *stepper) sendEagerly(m *netmodel.Message) bool {
 	return !held
 }
 
-// An envelope is what the replay sends along with a message.
+// An envelope is what the receiving task needs to know of a message. It travels packed in [netmodel.Message.Data], so
+// that sending allocates nothing.
 type envelope struct {
-	dst        int // the task, which may be an agent
-	releasedBy int64
-	tag        int // within its collective; none for a trace's own message
+	dst        int   // the receiving task, which may be an agent
+	releasedBy int64 // the sender's releasedBy at the issue
+	tag        int   // the message's tag within its collective, or none for a point-to-point message
 
-	waits int // of a trace's own message
+	// waits is the number of steps that depend on a point-to-point message.
+	waits int
 
+	// collective and op are the id and the operation of the collective that any other message is part of.
 	collective int64
 	op         vef.Op
 }
 
+// opBits is the width of the operation, which shares a word of the packed envelope with the destination.
 const opBits = 8
 
+// pack encodes the envelope. The fields waits and collective share a word, since no message has both.
 func (e envelope) pack() [4]int64 {
 	data := [4]int64{e.releasedBy, int64(e.tag), e.collective, int64(e.dst)<<opBits | int64(e.op)}
 	if e.tag == none {
@@ -76,6 +85,7 @@ func (e envelope) pack() [4]int64 {
 	return data
 }
 
+// unpack decodes what envelope.pack has encoded.
 func unpack(data [4]int64) envelope {
 	e := envelope{releasedBy: data[0], tag: int(data[1]), dst: int(data[3] >> opBits), op: vef.Op(data[3])}
 	if e.tag == none {

@@ -5,48 +5,52 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// A stepper takes steps one after another: those of a rank's program, or of one
-// of an agent's chains.
+// A stepper executes steps in order: those of a rank's program, or those of one of an agent's chains. It is a state
+// machine that runs until it has to wait, and is resumed by a timer or a message. issue.go has its main loop.
 type stepper struct {
 	*task
-	slot int // of a task's main strand: its place on the host, which names its timer
+	slot int // identifies the task's timers to the host; set only in a task's main stepper
 
-	step     vef.Step     // the current one
-	at, next vef.Bookmark // in a chain: of that step, and of the one after
+	step     vef.Step     // the current step
+	at, next vef.Bookmark // in a chain: where the current step is, and the next
 	state    stepperState
-	since    unit.Time // when the state began
-	compute  unit.Time // in the computations that have ended
-	// coreBusyBefore is for how long its core had been busy when the current computation began.
+	since    unit.Time // when the current state began
+	compute  unit.Time // the total time of the computations that have ended
+	// coreBusyBefore is the total busy time of the task's core when the current computation began.
 	coreBusyBefore unit.Time
-	// releasedBy is the last message that the strand had to wait for.
+	// releasedBy is the id of the last message that the stepper had to wait for, or none. It becomes the released_by
+	// column of the next message, which the critical path follows.
 	releasedBy int64
-	awaited    int64 // the message, while it is receiving or completing
+	awaited    int64 // the id of the message waited for, in the states receiving and awaitingAck
 
-	// origin is the moment from which the step's time counts. A wait at one of its events puts that off.
+	// origin is the time from which the step's computation counts: the record is due at origin plus the step's time. A
+	// wait in one of the step's MPI calls moves origin later by the length of the wait.
 	origin unit.Time
-	event  int // the index of the step's next event, or beforeEvents
+	event  int // the index in step.Events of the next MPI call, or beforeEvents
 
-	previous recordKey
-	coll     *collectiveState // made at the first use
+	previous recordKey        // the record before the current step
+	coll     *collectiveState // made at the first collective, and reused
 }
 
+// A stepperState says what a stepper is waiting for.
 type stepperState uint8
 
 const (
-	unstarted      stepperState = iota
-	receiving                   // waiting for a message to arrive, or in a probe to be announced
-	computing                   // waiting until its step, or the step's next event, is due
-	sending                     // held by its core's work on a message, by a throttle, or by a bare flow until that has left
-	progressing                 // computing for as long as its core was busy with messages during a computation
-	doingLocalWork              // waiting for its core to reduce or copy for a collective
-	awaitingAck                 // waiting for the acknowledgement of a rendezvous
-	awaitingPeers               // waiting for the sends and receives of a collective
-	finished
+	unstarted      stepperState = iota // the start of its job
+	receiving                          // the arrival of a message or, in a probe, of its RTS
+	computing                          // the time at which its record, or the step's next MPI call, is due
+	sending                            // its core's work on a send, a throttle, or the last byte of a bare flow
+	progressing                        // the time that its core spent on messages during a computation
+	doingLocalWork                     // its core's reduction or copy in a collective
+	awaitingAck                        // the acknowledgement that completes a rendezvous send
+	awaitingPeers                      // the sends and receives of a collective
+	finished                           // nothing: it has no more steps
 )
 
-// beforeEvents is a strand's event while its step's dependency is not met.
+// beforeEvents is the value of stepper.event until the step's dependency is met.
 const beforeEvents = -1
 
+// enter changes the stepper's state, and keeps a rank's rows of the waits table if those are wanted.
 func (s *stepper) enter(state stepperState) {
 	s.state, s.since = state, s.net.Now()
 	if s.agent == nil && s.job.replay.opts.Waits != nil {
@@ -54,15 +58,17 @@ func (s *stepper) enter(state stepperState) {
 	}
 }
 
-// await starts a wait for a message.
+// await enters the state receiving or awaitingAck, for the message with the given id.
 func (s *stepper) await(state stepperState, id int64) {
 	s.awaited = id
 	s.enter(state)
 }
 
+// awaits reports whether the stepper is blocked in a receive or a probe of the given message.
 func (s *stepper) awaits(id int64) bool { return s.state == receiving && s.awaited == id }
 
-// wake continues after a timer, a send that held it, or its core's work.
+// wake continues a task whose slot the host has woken: a timer has expired, a send has stopped holding the task, or
+// its core has finished some work.
 func (s *stepper) wake() {
 	over := true
 	switch {
@@ -87,8 +93,8 @@ func (s *stepper) wake() {
 	}
 }
 
-// startProgressWork makes up for the time that the rank's core has spent on messages during the computation
-// that has just ended, since a core does one thing at a time. It reports whether there was any.
+// startProgressWork is called at the end of a computation. A core does one thing at a time, so the rank is now delayed
+// by as long as its core spent on messages during that computation. The result reports whether there is a delay.
 func (s *stepper) startProgressWork() bool {
 	if !s.job.paysHostCosts || s.job.role == background {
 		return false
@@ -101,16 +107,18 @@ func (s *stepper) startProgressWork() bool {
 	return lost > 0
 }
 
-// resume goes on after a rank's wait for a message, which ends that wait.
+// resume continues a rank whose wait for a message, an RTS or an acknowledgement has ended. The argument is the id of
+// that message.
 func (s *stepper) resume(by int64) {
 	s.releasedBy = by
-	s.enter(computing) // at once, or its own markers could be taken for what it awaits
+	// The state must change first. Otherwise a marker that the rank issues below would find it still waiting.
+	s.enter(computing)
 	switch events := s.step.Events; {
-	case s.event == beforeEvents:
+	case s.event == beforeEvents: // the wait was for the step's dependency
 		s.origin = s.net.Now()
-	case s.event < len(events):
+	case s.event < len(events): // the wait was in one of the step's MPI calls
 		s.origin = s.net.Now() - s.scaled(events[s.event].OffsetPS)
-	default: // it was the record's own blocking send
+	default: // the wait was for the record's own blocking send
 		s.proceed()
 		return
 	}
@@ -120,7 +128,8 @@ func (s *stepper) resume(by int64) {
 	}
 }
 
-// releaseByTimer is resume for the step's dependency where only a timer may be set.
+// releaseByTimer notes that the step's dependency is now met, and sets a timer for the step's first MPI call or its
+// record. Unlike resume it issues nothing, so it may be called from inside another stepper's step.
 func (s *stepper) releaseByTimer(by int64) {
 	s.releasedBy, s.origin, s.event = by, s.net.Now(), 0
 	first := s.step.TimePS

@@ -6,41 +6,43 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// none is an id, rank or time that does not exist.
+// none stands for an id, rank or time that does not exist. The results tables show it as null.
 const none = -1
 
-// A task is a rank or an agent: what messages are sent to. Only its host's
-// thread touches it.
+// A task is a rank or an agent of a job: something that issues records and that messages are addressed to. Only its
+// host's thread touches it. Its maps are made at first use, since most tasks need few of them.
 type task struct {
 	job       *job
-	index     int
-	owner     *task // itself, unless it is an agent
+	index     int   // its number in the trace
+	owner     *task // the rank for which an agent works; a rank is its own owner
 	net       *netmodel.Host
 	thread    *threadState
-	timeScale float64 // the factor on its records' times
+	timeScale float64 // replay.compute_scale over the host's speed; 1 in a background job
 
-	// main runs a rank's program. In an agent it only holds the timer and the finish.
+	// main runs a rank's program. An agent uses it only for the slot of its timers and to note when it finished.
 	main    stepper
-	program *vef.Program // a rank's, while it runs
+	program *vef.Program // reads a rank's steps; nil before its start and after its end
 	agent   *agent       // nil in a rank
-	wait    Wait         // the one that a rank is in, if that has a Kind
+	wait    Wait         // the row of the rank's current wait; Kind is empty if there is none
 
-	arrived     map[int64]int            // messages that have come, and the waits left for each
-	pastRecords map[recordKey]pastRecord // the earlier records that later ones count from
+	// arrived holds the messages that have arrived and that later steps depend on. It maps a message's id to the
+	// number of those steps.
+	arrived map[int64]int
+	// pastRecords holds the finished records from which the times of later steps still count.
+	pastRecords map[recordKey]pastRecord
 
-	// The rendezvous, by message: its own sends that have not completed, the receives that it has posted
-	// before their announcements, and the announcements that have come before their receives.
-	openSends     map[int64]*transfer
-	posted        map[int64]struct{}
-	unexpectedRTS map[int64]*transfer
+	// These hold the state of the rendezvous protocol, by message id.
+	openSends     map[int64]*transfer // the task's sends that are not yet acknowledged
+	posted        map[int64]struct{}  // receives posted ahead whose RTS has not arrived
+	unexpectedRTS map[int64]*transfer // RTSs that have arrived before their receives were posted
 
-	// unexpected holds what has come for the receives in collectives that the task has not posted yet.
+	// unexpected is the unexpected-message queue of the collectives: what has arrived for receives not yet posted.
 	unexpected map[tagKey]unexpectedMessages
-	// collectiveSends counts the messages sent in all collectives so far, to number the next.
+	// collectiveSends counts the messages that the task has sent in collectives, and so numbers the next.
 	collectiveSends int64
 }
 
-// receive notes the arrival of a message.
+// receive handles the arrival of a message's data, and resumes whatever was waiting for it.
 func (t *task) receive(id int64, bytes unit.Size, e envelope) {
 	switch s := &t.main; {
 	case e.tag != none:
@@ -58,9 +60,9 @@ func (t *task) receive(id int64, bytes unit.Size, e envelope) {
 	}
 }
 
-// receiveHandOff is receive for a marker, or an empty message among a task and
-// its agents. It runs inside the sender's step, so it only sets timers.
-// releasedBy is the sender's, since a hand-off is no message.
+// receiveHandOff handles a marker or a hand-off: an empty record from a task to itself, or among a rank and its
+// agents. No message is sent for those, so releasedBy is passed on from the sender. The call comes from inside the
+// sender's step, so the receiver is resumed by a timer and not at once.
 func (t *task) receiveHandOff(id int64, waits int, releasedBy int64) {
 	switch s := &t.main; {
 	case t.agent != nil:
@@ -73,7 +75,7 @@ func (t *task) receiveHandOff(id int64, waits int, releasedBy int64) {
 	}
 }
 
-// keepArrival notes a message for the later steps that wait for it.
+// keepArrival remembers that a message has arrived, for the given number of later steps that depend on it.
 func (t *task) keepArrival(id int64, waits int) {
 	if waits > 0 {
 		if t.arrived == nil {
@@ -83,7 +85,7 @@ func (t *task) keepArrival(id int64, waits int) {
 	}
 }
 
-// takeArrival reports whether a message has come, and counts one wait for it as over.
+// takeArrival reports whether a message has arrived, and if so counts off one of the steps that depend on it.
 func (t *task) takeArrival(id int64) bool {
 	waits := t.arrived[id]
 	if waits > 1 {
@@ -94,7 +96,7 @@ func (t *task) takeArrival(id int64) bool {
 	return waits > 0
 }
 
-// finish returns when the task's last record was over, or none.
+// finish returns when the task's last record was over, or none if the task has not finished.
 func (t *task) finish() unit.Time {
 	if t.main.state != finished || t.agent != nil && t.agent.unfinished > 0 {
 		return none
@@ -102,4 +104,5 @@ func (t *task) finish() unit.Time {
 	return t.main.since
 }
 
+// core returns the index of the task's core on its host.
 func (t *task) core() int32 { return t.job.coreOf[t.index] }

@@ -15,7 +15,8 @@ func Lookup[T any](table map[string]T, key, name string) (T, error) {
 	entry, found := table[name]
 	if !found {
 		built := strings.Join(slices.Sorted(maps.Keys(table)), ", ")
-		return entry, fmt.Errorf("%s is %.200q, which the replay does not implement: choose one of %s", key, name, built)
+		return entry, fmt.Errorf("%s is %.200q, which the replay does not implement: choose one of %s",
+			key, name, built)
 	}
 	return entry, nil
 }

@@ -35,12 +35,14 @@ const (
 	kib = 1 << 10
 	mib = 1 << 20
 
+	// operations is the number of collective operations.
 	operations = vef.Alltoallv + 1
 )
 
-// textbook has every algorithm. Where Thakur, Rabenseifner and Gropp describe one, in "Optimization of
-// Collective Communication Operations in MPICH" (2005), it follows them; the others are as in the library
-// that has them. Rabenseifner's algorithm halves with the nearest partner first, as all libraries do.
+// textbook has a variant of every algorithm, and each library replaces some of them. A variant follows Thakur,
+// Rabenseifner and Gropp, "Optimization of Collective Communication Operations in MPICH" (2005), if they describe the
+// algorithm, and otherwise the library that has it. Rabenseifner's algorithm halves with the nearest partner first, as
+// in all the libraries.
 var textbook = catalogue{
 	vef.Broadcast: {
 		linear:           inPhases(fanOut(whole)),
@@ -88,8 +90,9 @@ var textbook = catalogue{
 		binomial:    inPhases(binomialDown(blocks)),
 	},
 	vef.Allgather: {
-		linear:     inPhases(allAtOnce(sendersBlock, nextFirst)),
-		doubling:   inPhases(foldIn(lastOut, blocks), doubleDistances(lastOut, blocksWithLast), foldOut(lastOut, otherBlocks)),
+		linear: inPhases(allAtOnce(sendersBlock, nextFirst)),
+		doubling: inPhases(foldIn(lastOut, blocks), doubleDistances(lastOut, blocksWithLast),
+			foldOut(lastOut, otherBlocks)),
 		ring:       inPhases(ringPass(blocks, 0)),
 		bruck:      inPhases(thenRotating(disseminate(downwards, bruckAllgatherBytes))),
 		neighbours: inPhases(neighbourExchange).withFallback(ring, oddRanks),
@@ -127,12 +130,14 @@ var textbook = catalogue{
 	},
 }
 
-// recursiveDoubling is recursive doubling of a whole vector.
+// recursiveDoubling returns the allreduce, or barrier, in which partners exchange the whole vector. The fold f says
+// which ranks stay outside the hypercube.
 func recursiveDoubling(f fold) *variant {
 	return inPhases(reducing(foldIn(f, whole)), reducing(doubleDistances(f, whole)), foldOut(f, whole))
 }
 
-// rabenseifnerAllreduce is Rabenseifner's allreduce. Its first phase folds in the ranks that f leaves out.
+// rabenseifnerAllreduce returns a reduce-scatter by recursive halving, followed by an allgather that retraces it. The
+// phase first brings in the data of the ranks that the fold f leaves outside the hypercube.
 func rabenseifnerAllreduce(first phase, f fold, kept keptSize) *variant {
 	return inPhases(reducing(first), halveNearestFirst(f, kept), undoHalving(f, kept), foldOut(f, whole))
 }

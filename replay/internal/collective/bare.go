@@ -2,14 +2,15 @@ package collective
 
 import "github.com/vefkit/vefkit/vef"
 
-// bare is for flows that no MPI library carries. It cuts vectors at any byte.
+// bare is the library of jobs that have no MPI library: none and gasnet. It cuts vectors at any byte.
 var bare = library{
 	variants: textbook,
 	rule:     func(c shape) (string, int64) { return bareRule(c), 0 },
 	element:  func(vef.Op, int64) int64 { return 1 },
 }
 
-// bareRule takes few rounds for short messages, and few bytes for long ones. The thresholds are ours.
+// bareRule chooses an algorithm with few rounds for short messages, and one that sends few bytes for long messages.
+// The thresholds are vefkit's own.
 func bareRule(c shape) string {
 	switch size := c.size(); c.op {
 	case vef.Broadcast:
@@ -27,9 +28,10 @@ func bareRule(c shape) string {
 	case vef.Alltoall:
 		return pick(size <= 256 && c.n >= 8, bruck, pick(size <= 32*kib, linear, pairwise))
 	}
-	return linear
+	return linear // reduce-scatter and alltoallv
 }
 
+// pick is the conditional operator, which keeps each rule on one line.
 func pick(condition bool, then, otherwise string) string {
 	if condition {
 		return then

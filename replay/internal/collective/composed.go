@@ -2,36 +2,40 @@ package collective
 
 import "github.com/vefkit/vefkit/vef"
 
-// A composition plans a collective as a series of others, as [Schedule.plan] would.
+// A composition plans a collective as a series of other collectives, its parts. Its arguments are those of
+// Schedule.plan.
 type composition func(s *Schedule, c shape, g group, number int)
 
-// partShape returns the shape of a collective of n ranks and equal shares that is a step of c.
+// partShape returns the shape of a part of c: the operation op on n ranks, with equal shares of the given size.
 func (s *Schedule) partShape(c shape, op vef.Op, n int, bytes int64) shape {
 	return shape{op: op, n: n, bytes: bytes, element: min(c.element, s.selector.library.element(op, bytes))}
 }
 
-// planPart plans such a step with the algorithm that it would get as a call of its own.
+// planPart plans a part of a composition, with the algorithm that the part would get as a call of its own.
 func (s *Schedule) planPart(c shape, g group, number int) { s.plan(s.selector.choose(c), c, g, number) }
 
-// planVariant plans a step with a given algorithm, without segments.
+// planVariant plans a part of a composition with the given variant, without segments.
 func (s *Schedule) planVariant(v *variant, c shape, g group, number int) {
 	s.plan(Algorithm{variant: v}, c, g, number)
 }
 
+// reduceThenBroadcast is the non-overlapping allreduce: a reduce to rank 0, and a broadcast from there.
 func reduceThenBroadcast(s *Schedule, c shape, g group, number int) {
 	s.planPart(s.partShape(c, vef.Reduce, c.n, c.bytes), g, number)
 	s.planPart(s.partShape(c, vef.Broadcast, c.n, c.bytes), g, number+1)
 }
 
-// reduceThenScatter scatters by the library's scatterv, which is linear, even if the blocks are equal.
+// reduceThenScatter is the non-overlapping reduce-scatter: a reduce to rank 0, and a scatter from there. Libraries
+// call their scatterv for it, so the scatter is linear even if the blocks are equal.
 func reduceThenScatter(s *Schedule, c shape, g group, number int) {
 	s.planPart(s.partShape(c, vef.Reduce, c.n, c.total()), g, number)
 	c.op = vef.Scatter
 	s.planVariant(s.selector.library.variants[vef.Scatter][linear], c, g, number+1)
 }
 
-// gatherThenBroadcast may treat unequal blocks as one element in the broadcast, which then cannot be cut.
-// Open MPI does so, because it describes them by one datatype.
+// gatherThenBroadcast returns the allgather that gathers to rank 0 and broadcasts from there. With unequalAsOne, the
+// broadcast treats unequal blocks as a single element, which cannot be cut. Open MPI does so, because it describes all
+// the blocks by one derived datatype.
 func gatherThenBroadcast(unequalAsOne bool) composition {
 	return func(s *Schedule, c shape, g group, number int) {
 		gather, broadcast := s.partShape(c, vef.Gather, c.n, c.bytes), s.partShape(c, vef.Broadcast, c.n, c.total())

@@ -3,14 +3,14 @@ package collective
 // A Layout says which ranks of a communicator share a host. It does not change once built. A nil Layout
 // stands for one rank on each host.
 type Layout struct {
-	// Hosts are numbered here in the order of their lowest ranks, which are their leaders.
+	// A host's leader is its lowest rank. Hosts are numbered from 0 here, in the order of their leaders.
 	hostOf    []int   // by rank
-	localRank []int   // by rank: its index in ranksOn
-	ranksOn   [][]int // by host, in rank order
+	localRank []int   // by rank: the rank's index in its host's ranksOn, which is 0 for a leader
+	ranksOn   [][]int // by host: its ranks, in rising order
 	leaders   []int   // by host
 }
 
-// NewLayout takes each rank's host, and does not keep the slice.
+// NewLayout returns the layout of a communicator, given the host of each of its ranks. It does not keep the slice.
 func NewLayout(hostOfRank []int) *Layout {
 	l := &Layout{hostOf: make([]int, len(hostOfRank)), localRank: make([]int, len(hostOfRank))}
 	numbers := map[int]int{}
@@ -27,7 +27,7 @@ func NewLayout(hostOfRank []int) *Layout {
 	return l
 }
 
-// hasLevels reports whether there are several hosts, and some host has several ranks.
+// hasLevels reports whether a two-level algorithm applies: there are several hosts, and some host has several ranks.
 func (l *Layout) hasLevels() bool {
 	return l != nil && len(l.leaders) > 1 && len(l.leaders) < len(l.hostOf)
 }

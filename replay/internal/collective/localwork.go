@@ -2,9 +2,9 @@ package collective
 
 import "github.com/vefkit/vefkit/vef"
 
-// This file says what a rank reduces and copies in its own memory, beside sending and receiving.
+// This file says what a rank reduces and copies in its own memory during a collective. docs/hosts.md gives the costs.
 
-// A Copy is what a library moves within a rank's own memory: so many bytes, in so many separate blocks.
+// A Copy is data that a library moves within a rank's own memory. Each of its separate blocks has an overhead.
 type Copy struct {
 	Bytes  int64
 	Blocks int
@@ -16,7 +16,7 @@ func (c *Copy) add(bytes int64, blocks int) {
 	}
 }
 
-// reducing makes a phase reduce all that it receives.
+// reducing returns phase p, marked as reducing everything that it receives.
 func reducing(p phase) phase {
 	return func(s *Schedule, k int) bool {
 		s.reducing |= 1 << s.tag(0)
@@ -24,11 +24,11 @@ func reducing(p phase) phase {
 	}
 }
 
-// Reduces reports whether the rank reduces the messages of a tag that it has posted, before its next step.
+// Reduces reports whether the rank must reduce the messages of a tag that it has posted, before its next step.
 func (s *Schedule) Reduces(tag int) bool { return s.reducing>>(tag%(maxParts*maxPhases))&1 != 0 }
 
-// initialCopy returns what a part begins by copying from the caller's send buffer, which it may not change: the vector
-// that it reduces in place, or the rank's block for itself.
+// initialCopy returns how many bytes a part first copies out of the caller's send buffer, which it may not change.
+// That is the vector that it reduces in place, or the rank's block for itself.
 func (s *Schedule) initialCopy() int64 {
 	switch s.op {
 	case vef.Allreduce:
@@ -47,7 +47,8 @@ func (s *Schedule) initialCopy() int64 {
 	return 0
 }
 
-// thenRotating ends Bruck's allgather, which has gathered the blocks beginning with the rank's own, by putting them in order.
+// thenRotating adds the final copy of Bruck's allgather to phase p. A rank has gathered the blocks beginning with its
+// own, and must rotate them into rank order.
 func thenRotating(p phase) phase {
 	return func(s *Schedule, k int) bool {
 		more := p(s, k)
@@ -58,8 +59,8 @@ func thenRotating(p phase) phase {
 	}
 }
 
-// packing adds the copies of Bruck's alltoall. It rotates all blocks before its first step and after its last. The
-// blocks of a step do not lie together, so it packs those that it sends, and unpacks as many.
+// packing adds the copies of Bruck's alltoall to phase p. A rank rotates all blocks before the first step and after
+// the last. The blocks of a step are not contiguous, so it packs those that it sends, and unpacks as many.
 func packing(p phase) phase {
 	return func(s *Schedule, k int) bool {
 		more := p(s, k)
@@ -71,7 +72,7 @@ func packing(p phase) phase {
 		if k == 0 {
 			s.Copy.add(others, 2)
 		}
-		if !more { // the blocks have come in reverse order
+		if !more { // the blocks have arrived in reverse order, so each is copied separately
 			s.nextCopy.add(others, s.n-1)
 		}
 		return more

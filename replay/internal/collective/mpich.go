@@ -15,6 +15,7 @@ var mpich = library{
 	skipsEmptyCalls: true,
 }
 
+// mpichVariants has MPICH's forms of the algorithms, where they differ from the textbook's.
 var mpichVariants = textbook.with(catalogue{
 	vef.Broadcast: {
 		ring:     inPhases(skippingEmpty(binomialDown(roundedChunks)), ringPass(roundedChunks, 0)),
@@ -39,6 +40,7 @@ var mpichVariants = textbook.with(catalogue{
 	vef.Alltoall: {pairwise: inPhases(pairwiseXOR(evenBlock))},
 })
 
+// mpichRule returns the algorithm that MPICH chooses by default.
 func mpichRule(c shape) string {
 	switch size := c.size(); c.op {
 	case vef.Broadcast:
@@ -69,9 +71,10 @@ func mpichRule(c shape) string {
 	case vef.ReduceScatter:
 		return pick(c.total() < 512*kib, halving, pairwise)
 	}
-	return windowed
+	return windowed // alltoallv
 }
 
+// mpichBroadcastInTwoLevels chooses between MPICH's two hierarchical broadcasts.
 func mpichBroadcastInTwoLevels(s *Schedule, c shape, g group, number int) {
 	if c.n < 8 || c.bytes < 12*kib {
 		broadcastFromLeader(s, c, g, number)
@@ -80,6 +83,7 @@ func mpichBroadcastInTwoLevels(s *Schedule, c shape, g group, number int) {
 	}
 }
 
+// mpichReduceInTwoLevels chooses between MPICH's two hierarchical reductions.
 func mpichReduceInTwoLevels(s *Schedule, c shape, g group, number int) {
 	if c.bytes <= 2*kib {
 		reduceInTwoLevels(s, c, g, number)
@@ -88,7 +92,8 @@ func mpichReduceInTwoLevels(s *Schedule, c shape, g group, number int) {
 	}
 }
 
-// mpichAllgatherRing passes equal blocks whole, and those of an allgatherv in segments.
+// mpichAllgatherRing returns MPICH's ring, which passes equal blocks whole and the blocks of an allgatherv in
+// segments.
 func mpichAllgatherRing() phase {
 	equal := ringPass(blocks, 0)
 	return func(s *Schedule, k int) bool {

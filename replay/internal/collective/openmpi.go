@@ -19,10 +19,12 @@ var openMPIVariants = textbook.with(catalogue{
 			gatherHalves(oddOut, keptByBisection)).inRankOrder().withFallback(linear, fewerElementsThanCube),
 	},
 	vef.Allreduce: {
-		linear:       inPhases(reducing(fanInInTurn(whole, downwards)), fanOut(whole)),
-		doubling:     recursiveDoubling(evenOut),
-		ring:         inPhases(reducing(ringReduce(chunks, 0)), ringPass(chunks, 1)).withFallback(doubling, fewerElementsThanRanks),
-		rabenseifner: rabenseifnerAllreduce(foldInByHalves, oddOut, keptByBisection).withFallback(linear, fewerElementsThanCube),
+		linear:   inPhases(reducing(fanInInTurn(whole, downwards)), fanOut(whole)),
+		doubling: recursiveDoubling(evenOut),
+		ring: inPhases(reducing(ringReduce(chunks, 0)), ringPass(chunks, 1)).
+			withFallback(doubling, fewerElementsThanRanks),
+		rabenseifner: rabenseifnerAllreduce(foldInByHalves, oddOut, keptByBisection).
+			withFallback(linear, fewerElementsThanCube),
 	},
 	vef.Gather:  {linear: inPhases(skippingEmpty(fanInInTurn(blocks, upwards))).inRankOrder()},
 	vef.Scatter: {linear: inPhases(skippingEmpty(fanOutInTurn(blocks))).inRankOrder()},
@@ -35,8 +37,8 @@ var openMPIVariants = textbook.with(catalogue{
 	vef.Alltoallv: {linear: inPhases(allAtOnce(listedBlock, lowestFirst))},
 })
 
-// openMPI returns a version of Open MPI, given the rules of its tuned component. That component has no
-// gatherv or scatterv, so those are always linear.
+// openMPI returns a version of Open MPI, given the decision rules of its tuned component. That component has no
+// gatherv or scatterv, so a gather or a scatter of unequal blocks is always linear.
 func openMPI(tuned func(c shape) (string, int64)) library {
 	return library{
 		variants: openMPIVariants,
@@ -46,7 +48,7 @@ func openMPI(tuned func(c shape) (string, int64)) library {
 			case c.op == vef.Gather || c.op == vef.Scatter:
 				return linear, 0
 			case c.op == vef.Alltoall:
-				c.op = vef.Alltoallv // unequal totals can only have come from one
+				c.op = vef.Alltoallv // unequal totals can only have come from an MPI_Alltoallv
 			}
 			return tuned(c)
 		},

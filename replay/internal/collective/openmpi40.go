@@ -29,10 +29,11 @@ var openMPI40 = openMPI(func(c shape) (string, int64) {
 		isShort := total <= 12*kib || total <= 256*kib && isPowerOfTwo(c.n) || float64(c.n) >= ranksAt(total, 0.0012, 8)
 		return pick(isShort, halving, ring), 0
 	}
-	return pairwise, 0
+	return pairwise, 0 // alltoallv
 })
 
-// ranksAt returns where one of the straight lines that divide these rules crosses a size.
+// ranksAt evaluates the line ranks = perByte*bytes + atZero. Open MPI 4.0 divides the plane of message sizes and
+// numbers of ranks among its algorithms by such lines.
 func ranksAt(bytes int64, perByte, atZero float64) float64 {
 	// The conversion forbids a fused multiply-add, which some machines would round differently.
 	return float64(perByte*float64(bytes)) + atZero

@@ -17,20 +17,23 @@ var openMPI41 = openMPI(func(c shape) (string, int64) {
 	return openMPITables[c.op].find(c.n, c.size()), 0
 })
 
-// A decisionTable chooses by ranks and then by size. Each row and each step holds below its limit.
+// A decisionTable chooses an algorithm by the number of ranks, and then by size. The first row whose ranks exceeds the
+// number of ranks applies.
 type decisionTable []struct {
 	ranks int64
 	sizes sizeRules
 }
 
+// sizeRules lists algorithms by rising size. The first entry whose bytes exceeds the call's size applies.
 type sizeRules []struct {
 	bytes int64
 	name  string
 }
 
-// noLimit is the limit of the last row or step.
+// noLimit is the bound of the last row of a decisionTable, and of the last entry of its sizeRules.
 const noLimit = math.MaxInt64
 
+// find returns the name of the algorithm for a call of the given ranks and size.
 func (t decisionTable) find(ranks int, bytes int64) string {
 	row, step := 0, 0
 	for int64(ranks) >= t[row].ranks {
@@ -42,9 +45,10 @@ func (t decisionTable) find(ranks int, bytes int64) string {
 	return t[row].sizes[step].name
 }
 
-// openMPITables names what runs, which is not always what Open MPI calls it. Its rules pass no fan-out, segment
-// size or window, so its chain is a pipeline, its segmented ring a ring, and its windowed alltoall linear.
-// Its forms for two ranks are the same as those named here.
+// openMPITables holds each operation's table. It names the algorithm that really runs, which is not always what Open
+// MPI calls it: the rules pass no fan-out, segment size or window, so Open MPI's chain is a pipeline, its segmented
+// ring is a ring, and its windowed alltoall is linear. Its special forms for two ranks send the same messages as the
+// algorithms named here.
 var openMPITables = [operations]decisionTable{
 	vef.Broadcast: {
 		{4, sizeRules{
@@ -68,7 +72,9 @@ var openMPITables = [operations]decisionTable{
 		{1024, sizeRules{{16 * kib, kNomial}, {32 * kib, splitBinaryTree}, {noLimit, kNomial}}},
 		{2048, sizeRules{{512 * kib, kNomial}, {noLimit, scatterAllgather}}},
 		{4096, sizeRules{{256 * kib, kNomial}, {noLimit, scatterAllgather}}},
-		{noLimit, sizeRules{{8 * kib, kNomial}, {16 * kib, binaryTree}, {256 * kib, kNomial}, {noLimit, scatterAllgather}}},
+		{noLimit, sizeRules{
+			{8 * kib, kNomial}, {16 * kib, binaryTree}, {256 * kib, kNomial}, {noLimit, scatterAllgather},
+		}},
 	},
 	vef.Reduce: {
 		{4, sizeRules{{8, rabenseifner}, {16, binaryTree}, {32, pipeline}, {256 * kib, linear}, {noLimit, pipeline}}},
@@ -103,7 +109,9 @@ var openMPITables = [operations]decisionTable{
 		{512, sizeRules{{4 * kib, nonOverlapping}, {noLimit, rabenseifner}}},
 		{2048, sizeRules{{2 * kib, nonOverlapping}, {16 * kib, doubling}, {noLimit, rabenseifner}}},
 		{4096, sizeRules{{2 * kib, nonOverlapping}, {4 * kib, ring}, {16 * kib, doubling}, {noLimit, rabenseifner}}},
-		{noLimit, sizeRules{{2 * kib, nonOverlapping}, {16 * kib, ring}, {32 * kib, doubling}, {noLimit, rabenseifner}}},
+		{noLimit, sizeRules{
+			{2 * kib, nonOverlapping}, {16 * kib, ring}, {32 * kib, doubling}, {noLimit, rabenseifner},
+		}},
 	},
 	vef.Gather: {
 		{4, sizeRules{
@@ -132,7 +140,9 @@ var openMPITables = [operations]decisionTable{
 		{32, sizeRules{{noLimit, doubling}}},
 		{64, sizeRules{{kib, doubling}, {64 * kib, neighbours}, {noLimit, ring}}},
 		{128, sizeRules{{512, doubling}, {64 * kib, neighbours}, {noLimit, ring}}},
-		{256, sizeRules{{512, doubling}, {128 * kib, neighbours}, {512 * kib, ring}, {mib, neighbours}, {noLimit, ring}}},
+		{256, sizeRules{
+			{512, doubling}, {128 * kib, neighbours}, {512 * kib, ring}, {mib, neighbours}, {noLimit, ring},
+		}},
 		{512, sizeRules{
 			{32, doubling}, {128, bruck}, {kib, doubling}, {128 * kib, neighbours}, {512 * kib, ring},
 			{mib, neighbours}, {noLimit, ring},
@@ -199,7 +209,7 @@ var openMPITables = [operations]decisionTable{
 	},
 }
 
-// openMPIAllgatherv goes by the mean block.
+// openMPIAllgatherv is the table for an allgather of unequal blocks. Its size is the mean block.
 var openMPIAllgatherv = decisionTable{
 	{3, sizeRules{{noLimit, ring}}},
 	{8, sizeRules{

@@ -2,16 +2,18 @@ package collective
 
 import "github.com/vefkit/vefkit/vef"
 
-// A shape is what all ranks know of a collective, and so all that may decide its algorithm.
+// A shape is what every rank knows of a collective. Nothing else may decide the algorithm, or the ranks could
+// disagree.
 type shape struct {
 	op vef.Op
-	n  int // ranks
-	// bytes and shares are as in a [vef.Call].
+	n  int // the number of ranks
+	// bytes is the largest share of any rank. shares holds each rank's share, or is nil if all equal bytes. [vef.Call]
+	// says what a share is in each operation.
 	bytes  int64
 	shares []int64
-	// element is the size of the pieces that the library does not cut. It divides bytes.
+	// element is the size of one element of the datatype. Vectors are cut only between elements. It divides bytes.
 	element int64
-	// hasLevels says that the ranks are on several hosts, and that some share one.
+	// hasLevels is true if the ranks are on several hosts, and some host has more than one of them.
 	hasLevels bool
 }
 
@@ -28,8 +30,8 @@ func (c shape) total() (bytes int64) {
 	return bytes
 }
 
-// size returns the vector or the largest block. In an alltoall or alltoallv it is the mean block of
-// the rank that sends most.
+// size returns the size that thresholds are compared with: that of the vector, or of the largest block. In an alltoall
+// or alltoallv it is the mean block of the rank that sends most.
 func (c shape) size() int64 {
 	if c.op == vef.Alltoall || c.op == vef.Alltoallv {
 		return c.bytes / int64(max(c.n-1, 1))
@@ -37,25 +39,26 @@ func (c shape) size() int64 {
 	return c.bytes
 }
 
-// A group is the ranks that take part in a collective, which may be a step of another.
+// A group is the set of ranks that take part in a collective, or in one part of a composition.
 type group struct {
-	members    []int // their ranks in the communicator, or nil for all of it
-	rank, root int   // places among the members
+	members    []int // their ranks in the communicator, or nil for the whole communicator
+	rank, root int   // this rank and the root, as indexes among the members
 }
 
-// A part is a collective that runs as a list of phases. A call has one part, unless its algorithm is
-// composed of other collectives.
+// A part is a collective that runs as a list of phases. A call has one part, unless its algorithm is a composition.
 type part struct {
 	shape
 	members []int
-	// Phases count ranks from the member at origin, round the circle. The fields me and root count likewise.
+	// Phases use relative ranks, which count modulo n from the member at index origin. That member is usually the
+	// root, whose relative rank is then 0. The fields me and root are the relative ranks of this rank and of the root.
 	origin, me, root int
 	phases           []phase
-	segment          int64 // in bytes, or 0 for no segments
-	number           int   // keeps its tags apart from those of the call's other parts
+	segment          int64 // the size of a segment, or 0 for no segments
+	number           int   // below maxParts; keeps the part's tags apart from those of the call's other parts
 }
 
-// wrap brings a rank round the circle into the range from 0 up to n. Every message needs it, so it does not divide.
+// wrap returns rank modulo n, from 0 to n-1. It runs for every message and its argument is never far out of range, so
+// it avoids a division.
 func (p *part) wrap(rank int) int {
 	for rank >= p.n {
 		rank -= p.n
@@ -66,7 +69,8 @@ func (p *part) wrap(rank int) int {
 	return rank
 }
 
-// plan appends the rank's parts in a collective. They take the given number and those after it.
+// plan appends to s.parts what this rank does in a collective of shape c among the group g, under algorithm a. The
+// parts are numbered from the given number on. A collective of one rank has no parts.
 func (s *Schedule) plan(a Algorithm, c shape, g group, number int) {
 	switch {
 	case c.n == 1:

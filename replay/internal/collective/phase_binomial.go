@@ -5,7 +5,7 @@ import "math/bits"
 // The phases in this file follow a binomial tree whose subtrees are ranges of ranks. A rank sends or
 // receives one message at a time.
 
-// binomialDown goes down the tree, the largest subtree first.
+// binomialDown sends from the root down the tree, to the largest subtree first, as in a broadcast or a scatter.
 func binomialDown(size rangeSize) phase {
 	return func(s *Schedule, k int) bool {
 		distance := 1 << bits.Len(uint(s.n-1)) >> (k + 1)
@@ -16,7 +16,7 @@ func binomialDown(size rangeSize) phase {
 	}
 }
 
-// binomialUp goes up the tree, the smallest subtree first.
+// binomialUp sends up the tree to the root, from the smallest subtree first, as in a reduce or a gather.
 func binomialUp(size rangeSize) phase {
 	return func(s *Schedule, k int) bool {
 		distance := 1 << k

@@ -9,19 +9,21 @@ import (
 
 // The phases in this file send each block straight to the rank that needs it.
 
-// A pairSize returns the bytes that one rank has for another. One of the two is the Schedule's own.
+// A pairSize returns the size of the block that one rank has for another. One of the two must be the Schedule's own
+// rank.
 type pairSize func(s *Schedule, from, to int) int64
 
+// sendersBlock is the pairSize of an allgather, and receiversBlock that of a reduce-scatter.
 func sendersBlock(s *Schedule, from, _ int) int64 { return blocks(s, from, from+1) }
 func receiversBlock(s *Schedule, _, to int) int64 { return blocks(s, to, to+1) }
 
-// evenBlock is for an alltoall: it splits the sender's share evenly among the other ranks.
+// evenBlock is the pairSize of an alltoall. It splits the sender's share evenly among the other ranks.
 func evenBlock(s *Schedule, from, to int) int64 {
 	distance := s.wrap(to - from)
 	return pieces(blocks(s, from, from+1), s.n-1, distance-1, distance)
 }
 
-// listedBlock is for an alltoallv.
+// listedBlock is the pairSize of an alltoallv, whose blocks the trace lists.
 func listedBlock(s *Schedule, from, to int) int64 {
 	list, peer := s.outgoing, to
 	if from != s.me {
@@ -33,11 +35,12 @@ func listedBlock(s *Schedule, from, to int) int64 {
 	return 0
 }
 
+// findPeer returns the index of a peer's block in a sorted list, or the index where that block would be.
 func findPeer(list []vef.Block, peer int) (index int, found bool) {
 	return slices.BinarySearchFunc(list, peer, func(b vef.Block, peer int) int { return cmp.Compare(b.Peer, peer) })
 }
 
-// A peerOrder returns the i-th of the n-1 other ranks.
+// A peerOrder is the order in which a rank sends to the n-1 other ranks. It returns the rank that comes i-th, from 0.
 type peerOrder func(s *Schedule, i int) int
 
 func nextFirst(s *Schedule, i int) int     { return s.wrap(s.me + 1 + i) }
@@ -50,7 +53,8 @@ func lowestFirst(s *Schedule, i int) int {
 	return i + 1
 }
 
-// postFrom posts the receives from the ranks that are lo up to hi places ahead.
+// postFrom posts, under one label, the receives from the ranks me+lo up to me+hi, modulo n. It leaves out the blocks
+// that are skipped as empty.
 func (s *Schedule) postFrom(lo, hi, label int, size pairSize) {
 	messages := hi - lo
 	for distance := lo; s.skipEmpty && distance < hi; distance++ {
@@ -61,9 +65,10 @@ func (s *Schedule) postFrom(lo, hi, label int, size pairSize) {
 	s.post(label, messages)
 }
 
-// allAtOnce posts all receives and starts all sends before it waits for any.
+// allAtOnce is the linear exchange, which posts all receives and starts all sends before it waits for any.
 func allAtOnce(size pairSize, peer peerOrder) phase {
-	// Handing the sends out a few at a time keeps the ranks' memory from growing with the square of their number.
+	// The sends are handed to the driver in batches. Otherwise the lists of all ranks together would take memory in
+	// proportion to n squared.
 	const batch = 64
 	return func(s *Schedule, k int) bool {
 		if k == 0 {
@@ -79,8 +84,8 @@ func allAtOnce(size pairSize, peer peerOrder) phase {
 	}
 }
 
-// listedAtOnce does what allAtOnce does for the blocks of an alltoallv that are not empty, beginning with
-// the next rank. Its time does not grow with the ranks that have no block.
+// listedAtOnce is the linear alltoallv without its empty blocks, beginning with the next higher rank. Unlike
+// allAtOnce, it spends no simulator time on the ranks for which there is no block.
 func listedAtOnce(s *Schedule, _ int) bool {
 	s.post(0, len(s.incoming))
 	first, _ := findPeer(s.outgoing, s.me)
@@ -91,8 +96,8 @@ func listedAtOnce(s *Schedule, _ int) bool {
 	return false
 }
 
-// windowedExchange exchanges blocks with 32 ranks at a time, as MPICH does. It receives from those ahead and
-// sends to those behind. The first window counts the rank itself.
+// windowedExchange exchanges blocks with 32 ranks at a time, as MPICH does. A rank receives from the ranks above it
+// and sends to those below, modulo n. The first window includes the rank itself, and so has only 31 peers.
 func windowedExchange(size pairSize) phase {
 	const window = 32
 	return func(s *Schedule, k int) bool {
@@ -106,7 +111,7 @@ func windowedExchange(size pairSize) phase {
 	}
 }
 
-// pairwiseShift sends to one rank and receives from one in each step, ever further round the circle.
+// pairwiseShift is the pairwise exchange in which step k sends to rank me+k+1 and receives from rank me-k-1, modulo n.
 func pairwiseShift(size pairSize) phase {
 	return func(s *Schedule, k int) bool {
 		to := nextFirst(s, k)
@@ -115,7 +120,8 @@ func pairwiseShift(size pairSize) phase {
 	}
 }
 
-// pairwiseXOR exchanges blocks with rank me XOR 1, me XOR 2... if n is a power of two, and else in shifts.
+// pairwiseXOR is the pairwise exchange in which step k swaps blocks with rank me XOR (k+1). If n is no power of two,
+// it runs pairwiseShift instead.
 func pairwiseXOR(size pairSize) phase {
 	otherwise := pairwiseShift(size)
 	return func(s *Schedule, k int) bool {

@@ -2,19 +2,20 @@ package collective
 
 import "math/bits"
 
-// The phases in this file are reduce-scatters by recursive halving on the core, and their reverses. They
-// follow Rabenseifner, "Optimization of Collective Reduction Operations" (2004).
+// The phases in this file are reduce-scatters by recursive halving, and the gathers that reverse them. They follow
+// Rabenseifner, "Optimization of Collective Reduction Operations" (2004). phase_doubling.go explains the hypercube on
+// which they run, with its corners, mates and folds.
 
-// A keptSize returns the bytes that a corner keeps after so many halvings with its nearest partners.
+// A keptSize returns how many bytes a corner keeps after the given number of halvings, nearest partner first.
 type keptSize func(s *Schedule, corner, halvings int) int64
 
-// reverseBits reverses the lowest bits of a corner, and drops the others.
+// reverseBits returns the lowest width bits of a corner in reverse order.
 func reverseBits(corner, width int) int {
 	return int(bits.Reverse(uint(corner)) >> (bits.UintSize - width))
 }
 
-// keptOf is for data that has been cut beforehand into a piece for each corner. Bit i of a corner says
-// which half it keeps in halving i, so it ends with the piece of its mirror image.
+// keptOf returns the keptSize for data that is cut beforehand into a piece for each corner. Bit i of a corner says
+// which half it keeps in halving i, so it ends with the piece whose index is its own with the bits reversed.
 func keptOf(size rangeSize) keptSize {
 	return func(s *Schedule, corner, halvings int) int64 {
 		width := s.cubeSize() >> halvings
@@ -23,12 +24,13 @@ func keptOf(size rangeSize) keptSize {
 	}
 }
 
-// cubeChunks cuts the vector into a piece for each corner.
+// cubeChunks cuts the vector evenly into a piece for each corner, and sums the pieces in the range.
 func cubeChunks(s *Schedule, lo, hi int) int64 {
 	return s.element * pieces(s.elements(), s.cubeSize(), lo, hi)
 }
 
-// keptByBisection cuts what is left in two each time, and gives an odd element to the higher corner.
+// keptByBisection is Open MPI's keptSize. Each halving cuts what is left in two, and if the number of elements is odd,
+// the higher corner keeps the extra one.
 func keptByBisection(s *Schedule, corner, halvings int) int64 {
 	elements := s.elements()
 	for i := range halvings {
@@ -37,8 +39,9 @@ func keptByBisection(s *Schedule, corner, halvings int) int64 {
 	return elements * s.element
 }
 
-// halveNearestFirst gives away half of what is left in each step, so the largest piece goes to the
-// nearest corner. It reduces the half that it receives.
+// halveNearestFirst is recursive halving with partners at distances 1, 2, 4 and so on, so that the largest message
+// goes to the nearest corner. In each step a rank sends half of what it has left, and reduces the half that it
+// receives.
 func halveNearestFirst(f fold, kept keptSize) phase {
 	return reducing(func(s *Schedule, k int) bool {
 		corner, inCube := f.cornerOf(s, s.me)
@@ -51,7 +54,7 @@ func halveNearestFirst(f fold, kept keptSize) phase {
 	})
 }
 
-// undoHalving is the allgather that retraces halveNearestFirst.
+// undoHalving is the allgather that retraces halveNearestFirst in reverse order.
 func undoHalving(f fold, kept keptSize) phase {
 	return func(s *Schedule, k int) bool {
 		corner, inCube := f.cornerOf(s, s.me)
@@ -64,8 +67,8 @@ func undoHalving(f fold, kept keptSize) phase {
 	}
 }
 
-// gatherHalves retraces halveNearestFirst towards the root alone. A root outside the core first takes
-// over corner 0 and its piece.
+// gatherHalves is the gather that retraces halveNearestFirst towards the root alone. A root outside the hypercube
+// first takes over corner 0 and its piece.
 func gatherHalves(f fold, kept keptSize) phase {
 	return func(s *Schedule, k int) bool {
 		target, rootInCube := f.cornerOf(s, s.root)
@@ -97,8 +100,8 @@ func gatherHalves(f fold, kept keptSize) phase {
 	}
 }
 
-// halveFurthestFirst is the halving of a reduce-scatter, under evenOut. It leaves each corner with its own
-// block and its mate's.
+// halveFurthestFirst is the recursive halving of a reduce-scatter, under evenOut, with the furthest partner first. It
+// leaves each corner with its own block and its mate's.
 func halveFurthestFirst(s *Schedule, k int) bool {
 	corner, inCube := evenOut.cornerOf(s, s.me)
 	if !inCube {
@@ -112,8 +115,9 @@ func halveFurthestFirst(s *Schedule, k int) bool {
 	return distance > 1
 }
 
-// swapWithBitReversed ends a butterfly. After halveNearestFirst under evenOut, each corner sends the blocks that
-// it holds to their owners: first to the mate of its mirror image, and then to the image itself.
+// swapWithBitReversed ends the butterfly reduce-scatter. After halveNearestFirst under evenOut, a corner holds the
+// blocks of its image, the corner whose bits are the reverse of its own. It first sends the block of the image's mate,
+// if there is one, and then swaps blocks with the image.
 func swapWithBitReversed(s *Schedule, k int) bool {
 	corner, inCube := evenOut.cornerOf(s, s.me)
 	if !inCube {

@@ -56,7 +56,7 @@ const (
 	downwards direction = -1
 )
 
-// fanInInTurn has the root receive from one rank at a time.
+// fanInInTurn has the root receive from one rank at a time, in rising or falling order.
 func fanInInTurn(size rangeSize, order direction) phase {
 	return func(s *Schedule, k int) bool {
 		from := s.me
@@ -71,8 +71,9 @@ func fanInInTurn(size rangeSize, order direction) phase {
 	}
 }
 
-// fanInOnRequest is a gather in which the root asks one rank at a time for its block, by an empty message.
-// The block comes in two messages, and the root asks the next rank once it has the first segment.
+// fanInOnRequest is Open MPI's synchronous linear gather. The root asks one rank at a time for its block, by an empty
+// message. The block comes in two messages, a first segment and the rest, and the root asks the next rank once it has
+// the first segment.
 func fanInOnRequest(s *Schedule, k int) bool {
 	const request, first, second, labels = 0, 1, 2, 3
 	if s.me != s.root {

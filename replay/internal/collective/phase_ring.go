@@ -1,8 +1,9 @@
 package collective
 
-// The phases in this file treat the ranks as a circle, on which all do the same.
+// The phases in this file arrange the ranks in a ring, in which each rank talks only to its two neighbours.
 
-// ringPass passes pieces to the next rank, starting with the piece so many ranks ahead of the sender's own.
+// ringPass has each rank send one piece to the next rank in each of n-1 steps. A rank first sends the piece of rank
+// me+ahead, and from then on the piece that it has just received.
 func ringPass(size rangeSize, ahead int) phase {
 	return func(s *Schedule, k int) bool {
 		piece := s.wrap(s.me + ahead - k)
@@ -11,8 +12,8 @@ func ringPass(size rangeSize, ahead int) phase {
 	}
 }
 
-// ringReduce is like passRound, but posts each receive a step early, as Open MPI's reducing rings do. With
-// segments it goes round several times, each time with a slice of every piece.
+// ringReduce sends as ringPass does, but posts each receive a step early, as Open MPI's reducing rings do. With
+// segments it makes several laps of the ring, each with a slice of every piece.
 func ringReduce(size rangeSize, ahead int) phase {
 	return func(s *Schedule, k int) bool {
 		// Each of a lap's n-1 hops takes a step to post and wait, and one to send. A last step only waits.
@@ -38,7 +39,7 @@ func ringReduce(size rangeSize, ahead int) phase {
 	}
 }
 
-// laps returns how often a segmented ring goes round: the segments in a rank's piece, to the nearest.
+// laps returns how many laps a segmented ring makes: the number of segments in a rank's piece, rounded to the nearest.
 func (s *Schedule) laps() int {
 	if s.segment == 0 {
 		return 1
@@ -47,14 +48,15 @@ func (s *Schedule) laps() int {
 	return int((s.bytes + (perLap-1)/2) / perLap)
 }
 
-// A ringCursor is how far one direction of passRoundInSegments has come.
+// A ringCursor is the progress of the sends, or of the receives, of ringPassInSegments.
 type ringCursor struct {
-	block    int   // counted backwards from the first that goes this way
-	offset   int64 // within the block
-	messages int
+	block    int   // the number of blocks that are complete
+	offset   int64 // the bytes of the current block that are done
+	messages int   // the number of messages so far, which labels the next
 }
 
-// advance returns the size of the next segment, which is 0 for an empty block and at the end.
+// advance moves past the next segment and returns its size, which is 0 for an empty block and after the last block.
+// The blocks are those of rank firstBlock and of the ranks before it, in falling order.
 func (c *ringCursor) advance(s *Schedule, firstBlock int, segment int64) int64 {
 	if c.block == s.n-1 {
 		return 0
@@ -69,7 +71,7 @@ func (c *ringCursor) advance(s *Schedule, firstBlock int, segment int64) int64 {
 	return segment
 }
 
-// ringPassInSegments is MPICH's ring for an allgatherv. Each step sends at most 32 KiB and receives as much,
+// ringPassInSegments is MPICH's ring for an allgatherv. Each step sends at most 32 KiB and receives at most as much,
 // so that a large block does not hold up the small ones.
 func ringPassInSegments(s *Schedule, k int) bool {
 	const segment = 32 * kib
@@ -88,10 +90,11 @@ func ringPassInSegments(s *Schedule, k int) bool {
 	return in.block < s.n-1 || out.block < s.n-1
 }
 
-// neighbourExchange is the allgather of Chen, Zhang, Zhang and Yuan (2005), for an even n. Ranks 2i and 2i+1 swap
-// their blocks. Each then passes the pair of blocks that it got last to its two neighbours by turns.
+// neighbourExchange is the allgather of Chen, Zhang, Zhang and Yuan (2005), for an even n. Ranks 2i and 2i+1 first
+// swap their blocks. In each later step a rank passes on the pair of blocks that it got last, to its two neighbours by
+// turns.
 func neighbourExchange(s *Schedule, k int) bool {
-	side := 1 - 2*((s.me+k)%2) // of this step's neighbour
+	side := 1 - 2*((s.me+k)%2) // +1 or -1: the direction of this step's neighbour
 	if k == 0 {
 		s.sendrecv(s.me+side, k, blocks(s, s.me, s.me+1))
 	} else {

@@ -3,7 +3,8 @@ package collective
 // The phases in this file are Open MPI's broadcasts and reductions along a tree. The vector goes in
 // segments, or whole, and a rank keeps two receives posted.
 
-// treeBroadcast sends each segment to all children at once, and the next when those sends have completed.
+// treeBroadcast sends each segment to all of a rank's children at once, and the next segment when those sends have
+// completed. Each segment takes two steps: one to receive it, and one to send it.
 func treeBroadcast(t tree) phase {
 	return func(s *Schedule, k int) bool {
 		if k == 0 {
@@ -21,7 +22,8 @@ func treeBroadcast(t tree) phase {
 	}
 }
 
-// awaitSegment waits for a segment from the parent, with the receive for the one after it posted too.
+// awaitSegment waits for a segment from the parent, and posts the receive for the next segment ahead. It does nothing
+// at the root.
 func (s *Schedule) awaitSegment(segment, segments int) {
 	if s.node.parent == noParent {
 		return
@@ -46,8 +48,8 @@ func treeReduce(t tree) phase {
 			s.send(parent, k*s.n+s.me, s.segmentBytes(s.bytes, k))
 			return k+1 < segments
 		}
-		// Receive i is for segment i/width from child i%width. One step posts it and waits for receive i-1,
-		// and the next passes on the segment that this may have completed.
+		// Receive i is for segment i/width from child i%width. Step 2i posts it and waits for receive i-1. If that
+		// completes a segment, step 2i+1 sends the segment to the parent.
 		width := len(children)
 		label := func(i int) int { return i/width*s.n + children[i%width] }
 		i, receives := k/2, segments*width
@@ -68,15 +70,15 @@ func treeReduce(t tree) phase {
 	}
 }
 
-// halfFor returns the half of a split binary tree's vector that goes to a rank: the first, which may be
-// an element longer, to the odd ranks.
+// halfFor returns the size of the half of the vector that a split binary tree sends to a rank. Odd ranks get the first
+// half, which may be one element longer, and even ranks the second.
 func (s *Schedule) halfFor(rank int) int64 {
 	half := 1 - rank%2
 	return s.element * pieces(s.elements(), 2, half, half+1)
 }
 
-// splitTreeBroadcast sends one half of the vector down each side of a binary tree, to one child at a time.
-// A leaf posts one receive at a time.
+// splitTreeBroadcast sends one half of the vector down each side of a binary tree, to one child at a time. A leaf
+// posts one receive at a time.
 func splitTreeBroadcast(s *Schedule, k int) bool {
 	const stepsPerSegment = 3 // to receive, and to send to each child
 	if k == 0 {
@@ -98,8 +100,8 @@ func splitTreeBroadcast(s *Schedule, k int) bool {
 	return k+1 < segments*stepsPerSegment
 }
 
-// swapHalves has each odd rank swap its half with the next rank. If the last rank has no such partner,
-// the root gives it the second half.
+// swapHalves ends the split binary tree's broadcast: each odd rank swaps its half with the next rank. If the last rank
+// is odd, it has no such partner, and the root sends it the second half.
 func swapHalves(s *Schedule, _ int) bool {
 	switch {
 	case s.n%2 == 0 && (s.me == 0 || s.me == s.n-1):

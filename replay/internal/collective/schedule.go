@@ -6,70 +6,74 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// A Post posts the receives for so many messages that carry one tag. A rank posts a tag at most once
-// in a collective. Tags are not negative, and grow with the number of segments and of ranks.
+// A Post stands for the receives of a number of messages that carry the same tag. A rank posts a tag at most once in a
+// collective. Tags are not negative, and grow with the number of segments and of ranks.
 type Post struct{ Tag, Messages int }
 
-// A Send is a message to a rank. Blocking says that the library uses a blocking send here,
-// which only selects the eager limit: the Schedule does all the waiting.
+// A Send is one message that the rank must send.
 type Send struct {
-	To, Tag  int
-	Bytes    int64
+	To, Tag int // To is a rank in the communicator
+	Bytes   int64
+	// Blocking is true if the library uses a blocking send here. That only selects the eager limit: the Schedule does
+	// all the waiting.
 	Blocking bool
 }
 
 // A State tells the driver of a Schedule what to do next.
 type State uint8
 
-// The states.
+// The states that [Schedule.Next] returns.
 const (
-	Ready   State = iota // make the Copy, the Posts and the Sends, in that order, and call Next again
+	Ready   State = iota // carry out Copy, Posts and Sends, in that order, and call Next again
 	Blocked              // call Next again after Received or Sent
 	Done                 // every post and send has completed
 )
 
-// A Schedule steps through one rank's part in a collective. It can be started again once it is Done,
-// and then reuses its memory.
+// A Schedule steps through one rank's part in a collective. Its driver calls Start, and then Next until that returns
+// Done, and reports each completed receive and send with Received and Sent. A Schedule that is Done can be started
+// again, and reuses its memory.
 type Schedule struct {
 	// Posts and Sends are valid until the next call of Next, and empty unless that returned Ready.
 	Posts []Post
 	Sends []Send
-	// Copy comes before those.
+	// Copy is the copying in the rank's own memory that precedes Posts and Sends.
 	Copy Copy
 
-	*part        // the current one, or nil after the last
-	later []part // the parts after it
-	phase int    // the index in the part's phases
-	step  int    // within the phase
+	*part        // the current part, or nil after the last
+	later []part // the parts after the current one
+	phase int    // the index of the current phase in the part
+	step  int    // the number of the next step in the phase
 
-	pending int   // the posts and sends that must complete before the next step
+	pending int   // how many posts and sends must complete before the next step
 	ahead   []int // the tags of the incomplete posts that the next step does not wait for
-	// overlap lets the next step begin before this one's posts and sends have completed.
+	// overlap lets the next step begin before the current step's posts and sends have completed.
 	overlap bool
 	// skipEmpty leaves out the current step's messages that have no bytes.
 	skipEmpty bool
 	// nextCopy is made once the current step's posts and sends have completed.
 	nextCopy Copy
-	// reducing has a bit for each phase of each part that reduces what it receives.
+	// reducing has a bit for each phase of each part, which is set if the phase reduces what it receives. The bit's
+	// index is the phase's tag for label 0.
 	reducing uint16
 
 	selector           *Selector
 	layout             *Layout
-	outgoing, incoming []vef.Block // of an alltoallv
+	outgoing, incoming []vef.Block // the blocks of an alltoallv that are not empty, sorted by peer
 
-	// These hold what a part or a phase has worked out, and keep their memory between calls.
+	// The remaining fields are scratch space for compositions and phases. They keep their memory between calls, so
+	// that a collective allocates nothing.
 	parts                    []part
-	hostShares, leaderShares []int64
-	node                     node
-	sending, receiving       ringCursor
+	hostShares, leaderShares []int64    // for allgatherInTwoLevels
+	node                     node       // the rank's place in the current phase's tree
+	sending, receiving       ringCursor // for ringPassInSegments
 }
 
-// A phase makes the posts and sends of its step k, and reports whether to call it for another step.
-// A step begins when those of the step before have completed, except for posts made by postAhead.
-// A phase ends when all of its own have.
+// A phase makes the posts and sends of its step k, counted from 0, and reports whether it has another step. A step
+// begins when the posts and sends of the step before have completed, except for the posts made by postAhead. The next
+// phase begins when those have completed too.
 type phase func(s *Schedule, k int) bool
 
-// Start begins a collective with an algorithm that was chosen for the same call and layout.
+// Start begins a collective. The algorithm must have been chosen for the same operation, call and layout.
 func (s *Schedule) Start(op vef.Op, a Algorithm, call vef.Call, layout *Layout) {
 	s.selector, s.layout, s.outgoing, s.incoming = a.selector, layout, call.Sends, call.Receives
 	s.parts, s.ahead, s.pending, s.overlap = s.parts[:0], s.ahead[:0], 0, false
@@ -81,7 +85,8 @@ func (s *Schedule) Start(op vef.Op, a Algorithm, call vef.Call, layout *Layout) 
 	s.nextPart()
 }
 
-// Next moves on as far as the completed posts and sends allow.
+// Next advances to the next step that has something to copy, post or send, as far as the completed posts and sends
+// allow.
 func (s *Schedule) Next() State {
 	s.Posts, s.Sends, s.Copy = s.Posts[:0], s.Sends[:0], Copy{}
 	for !s.IsBlocked() {
@@ -121,6 +126,7 @@ func (s *Schedule) Received(tag int) {
 // open sends together, so it does not matter which.
 func (s *Schedule) Sent(int) { s.pending-- }
 
+// nextPhase moves to the next phase, which must wait for the receives that the ending phase has posted ahead.
 func (s *Schedule) nextPhase() {
 	s.pending += len(s.ahead)
 	s.ahead, s.phase, s.step = s.ahead[:0], s.phase+1, 0
@@ -145,13 +151,14 @@ func (s *Schedule) takeAhead(tag int) bool {
 	return i >= 0
 }
 
-// Each phase of each part has tags of its own, within these limits.
+// maxParts bounds the parts of a call, and maxPhases the phases of a part, so that each phase has tags of its own.
 const maxParts, maxPhases = 4, 4
 
-// tag returns the tag for a label. A phase labels its messages as it likes, most often by the step.
+// tag returns the tag for a label of the current phase. A label is a number by which a phase matches its own sends
+// with its receives, most often the number of the step.
 func (s *Schedule) tag(label int) int { return (label*maxParts+s.number)*maxPhases + s.phase }
 
-// post posts the receives for so many messages, if any.
+// post posts the receives for the given number of messages with a label, if there are any.
 func (s *Schedule) post(label, messages int) {
 	if messages > 0 {
 		s.Posts = append(s.Posts, Post{s.tag(label), messages})
@@ -159,14 +166,14 @@ func (s *Schedule) post(label, messages int) {
 	}
 }
 
-// receive posts the receive for one message whose size matters, because it may be left out as empty.
+// receive posts the receive for one message, unless the message is empty and the phase skips empty messages.
 func (s *Schedule) receive(label int, bytes int64) {
 	if s.isSent(bytes) {
 		s.post(label, 1)
 	}
 }
 
-// postAhead posts the receive for one message, for which no step waits until await names it.
+// postAhead posts the receive for one message early. No step of the phase waits for it until await names its label.
 func (s *Schedule) postAhead(label int) {
 	s.Posts = append(s.Posts, Post{s.tag(label), 1})
 	s.ahead = append(s.ahead, s.tag(label))
@@ -179,24 +186,25 @@ func (s *Schedule) await(label int) {
 	}
 }
 
-// send makes a blocking send. A rank that is out of range counts round the circle.
+// send makes a blocking send to a relative rank, which is taken modulo n.
 func (s *Schedule) send(to, label int, bytes int64) { s.addSend(to, label, bytes, true) }
 
-// isend is like send, but not blocking.
+// isend makes a non-blocking send to a relative rank, which is taken modulo n.
 func (s *Schedule) isend(to, label int, bytes int64) { s.addSend(to, label, bytes, false) }
 
-// sendHalf is the sending half of the library's send-and-receive.
+// sendHalf makes the send of the library's sendrecv, which is blocking in some libraries and not in others.
 func (s *Schedule) sendHalf(to, label int, bytes int64) {
 	s.addSend(to, label, bytes, s.selector.library.sendrecvBlocks)
 }
 
-// sendrecv sends one message and receives one that has the same label.
+// sendrecv sends one message, and receives one that has the same label.
 func (s *Schedule) sendrecv(to, label int, bytes int64) {
 	s.post(label, 1)
 	s.sendHalf(to, label, bytes)
 }
 
-// transfer moves data from one rank to another, unless they are the same.
+// transfer makes this rank's side of a message between two relative ranks: the send, the receive or nothing. It does
+// nothing if the two ranks are the same.
 func (s *Schedule) transfer(from, to, label int, bytes int64) {
 	switch {
 	case from == to:
@@ -207,6 +215,7 @@ func (s *Schedule) transfer(from, to, label int, bytes int64) {
 	}
 }
 
+// addSend appends a send to the current step, and translates its relative rank to a rank in the communicator.
 func (s *Schedule) addSend(to, label int, bytes int64, blocking bool) {
 	if !s.isSent(bytes) {
 		return
@@ -219,9 +228,11 @@ func (s *Schedule) addSend(to, label int, bytes int64, blocking bool) {
 	s.pending++
 }
 
+// isSent reports whether the current phase sends a message of the given size, or skips it as empty.
 func (s *Schedule) isSent(bytes int64) bool { return bytes > 0 || !s.skipEmpty }
 
-// skippingEmpty leaves out a phase's empty messages. The phase must post by receive, or ask isSent.
+// skippingEmpty returns phase p without its empty messages. So that no receive waits for a skipped message, p must
+// post its receives through Schedule.receive, or count them with Schedule.isSent.
 func skippingEmpty(p phase) phase {
 	return func(s *Schedule, k int) bool {
 		s.skipEmpty = true

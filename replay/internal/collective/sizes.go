@@ -1,15 +1,16 @@
 package collective
 
-// A rangeSize returns the bytes that belong to the ranks from lo up to hi.
+// A rangeSize returns the number of bytes that belong to the relative ranks from lo to hi. Phases take one as a
+// parameter, so that the same pattern of messages serves several operations.
 type rangeSize func(s *Schedule, lo, hi int) int64
 
-// whole is for a vector that every rank holds in full.
+// whole is the size of a vector that every rank holds in full, whatever the range.
 func whole(s *Schedule, _, _ int) int64 { return s.bytes }
 
-// allBlocks is for the vector of a reduce-scatter, which has a block for each rank.
+// allBlocks is the size of a reduce-scatter's whole vector, which has a block for each rank, whatever the range.
 func allBlocks(s *Schedule, _, _ int) int64 { return s.total() }
 
-// blocks sums the ranks' own shares. The range may wrap round.
+// blocks sums the shares of the ranks in the range, which may wrap past the last rank.
 func blocks(s *Schedule, lo, hi int) (bytes int64) {
 	if s.shares == nil {
 		return int64(hi-lo) * s.bytes
@@ -20,17 +21,19 @@ func blocks(s *Schedule, lo, hi int) (bytes int64) {
 	return bytes
 }
 
-// chunks cuts the vector into a piece for each rank, as evenly as its elements allow.
+// chunks cuts the vector into a piece for each rank, as evenly as its elements allow, and sums the pieces in the
+// range.
 func chunks(s *Schedule, lo, hi int) int64 { return s.element * pieces(s.elements(), s.n, lo, hi) }
 
-// roundedChunks cuts the vector into pieces of 1/n, rounded up. The last pieces are short or empty.
+// roundedChunks cuts the vector into pieces of 1/n of its elements, rounded up, and sums the pieces in the range. The
+// last pieces are short or empty.
 func roundedChunks(s *Schedule, lo, hi int) int64 {
 	each := s.element * divideUp(s.elements(), int64(s.n))
 	return min(int64(hi)*each, s.bytes) - min(int64(lo)*each, s.bytes)
 }
 
-// pieces returns the size of parts lo up to hi of an even split, in which the first parts take
-// the remainder.
+// pieces splits size evenly into the given number of parts, and returns the sum of the parts from lo to hi. If there
+// is a remainder, the first parts are longer by 1.
 func pieces(size int64, parts, lo, hi int) int64 {
 	each, longer := size/int64(parts), int(size%int64(parts))
 	return each*int64(hi-lo) + int64(min(hi, longer)-min(lo, longer))
@@ -38,7 +41,7 @@ func pieces(size int64, parts, lo, hi int) int64 {
 
 func divideUp(a, b int64) int64 { return (a + b - 1) / b }
 
-// segments returns how many messages carry so many bytes, which is at least one.
+// segments returns how many segments carry the given number of bytes, which is at least 1.
 func (s *Schedule) segments(bytes int64) int {
 	if s.segment < s.element || bytes <= s.segment {
 		return 1
@@ -46,7 +49,8 @@ func (s *Schedule) segments(bytes int64) int {
 	return int(divideUp(bytes, s.segment))
 }
 
-// segmentBytes returns the size of one of those messages.
+// segmentBytes returns the size of the segment with the given index, out of those that carry the given number of
+// bytes.
 func (s *Schedule) segmentBytes(bytes int64, index int) int64 {
 	if index == s.segments(bytes)-1 {
 		return bytes - int64(index)*s.segment

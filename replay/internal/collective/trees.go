@@ -10,15 +10,17 @@ type node struct {
 
 const noParent = -1
 
-// A tree returns the parent of one of n ranks, and appends its children in the order in which it serves them.
-// The trees are Open MPI's. All but inOrderBinary have rank 0 as their root.
+// A tree is the shape of a tree over n ranks. It returns a rank's parent, and appends the rank's children in the order
+// in which the rank serves them. The shapes are Open MPI's. All but inOrderBinary have rank 0 as their root.
 type tree func(n, rank int, children []int) (parent int, _ []int)
 
+// findNode sets s.node to this rank's place in a tree.
 func (s *Schedule) findNode(t tree) {
 	s.node.parent, s.node.children = t(s.n, s.me, s.node.children[:0])
 }
 
-// chains hangs so many chains of consecutive ranks from the root, the longer ones first.
+// chains returns the tree in which the given number of chains of consecutive ranks hang from the root, the longer
+// chains first. A single chain is a pipeline.
 func chains(count int) tree {
 	return func(n, rank int, children []int) (int, []int) {
 		parent := noParent
@@ -40,8 +42,8 @@ func chains(count int) tree {
 	}
 }
 
-// binary fills its levels in rank order. The first children of a level's ranks come before all their
-// second children, so odd ranks are under rank 1 and even ones under rank 2.
+// binary is the binary tree that fills its levels in rank order. The first children of a level's ranks come before all
+// their second children, so the odd ranks are under rank 1 and the even ranks under rank 2.
 func binary(n, rank int, children []int) (int, []int) {
 	width := floorPowerOfTwo(rank + 1) // of the rank's level, which begins at rank width-1
 	for child := rank + width; child < n && child <= rank+2*width; child += width {
@@ -53,7 +55,8 @@ func binary(n, rank int, children []int) (int, []int) {
 	return width/2 - 1 + (rank-(width-1))%(width/2), children
 }
 
-// inOrderBinary has a range of ranks in each subtree, and the last of the range at its top.
+// inOrderBinary is the binary tree in which each subtree is a range of ranks, with the last rank of the range at its
+// top. Its root is rank n-1.
 func inOrderBinary(n, rank int, children []int) (int, []int) {
 	parent, lo, top := noParent, 0, n-1
 	for {
@@ -78,7 +81,8 @@ func inOrderBinary(n, rank int, children []int) (int, []int) {
 	}
 }
 
-// interleavedBinomial doubles the ranks that have the data with each level: a rank's parent lacks its highest bit.
+// interleavedBinomial is the binomial tree whose subtrees interleave: a rank's parent is the rank with its highest set
+// bit cleared.
 func interleavedBinomial(n, rank int, children []int) (int, []int) {
 	for distance := 1 << bits.Len(uint(rank)); rank+distance < n; distance *= 2 {
 		children = append(children, rank+distance)
@@ -89,7 +93,8 @@ func interleavedBinomial(n, rank int, children []int) (int, []int) {
 	return rank - floorPowerOfTwo(rank), children
 }
 
-// rangeBinomial has a range of ranks in each subtree: a rank's parent lacks its lowest bit.
+// rangeBinomial is the binomial tree in which each subtree is a range of ranks: a rank's parent is the rank with its
+// lowest set bit cleared.
 func rangeBinomial(n, rank int, children []int) (int, []int) {
 	for distance := 1; rank&distance == 0 && rank+distance < n; distance *= 2 {
 		children = append(children, rank+distance)
@@ -100,11 +105,11 @@ func rangeBinomial(n, rank int, children []int) (int, []int) {
 	return rank & (rank - 1), children
 }
 
-// fourNomial is the k-nomial tree of Open MPI's radix, 4. A rank's parent lacks its lowest digit that is not 0.
-// The largest subtrees come first.
+// fourNomial is the k-nomial tree with Open MPI's radix of 4. A rank's parent is the rank with its lowest non-zero
+// digit in base 4 cleared. The largest subtrees come first.
 func fourNomial(n, rank int, children []int) (int, []int) {
 	const radix = 4
-	span := 1 // of the rank's subtree
+	span := 1 // becomes the number of ranks that the rank's subtree could hold
 	for span < n && rank%(radix*span) == 0 {
 		span *= radix
 	}

@@ -6,18 +6,21 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// The compositions in this file work within each host, and among the hosts' leaders. They are never a step of
-// another, so their group is the whole communicator. All but the allgather follow MPICH's ch4 device.
+// The compositions in this file are hierarchical: they work within each host, and among the hosts' leaders. None is
+// ever a part of another composition, so their group is the whole communicator. All but the allgather follow MPICH's
+// ch4 device.
 
-// The numbers of their parts. The collective among the leaders may itself have two.
+// These are the numbers of a two-level algorithm's parts. The collective among the leaders may itself be a composition
+// of two parts, so it takes the numbers 1 and 2.
 const firstInHost, amongLeaders, lastInHost = 0, 1, 3
 
-// hostGroup returns the ranks that share a rank's host. Its root is the leader.
+// hostGroup returns the group of the ranks that share the given rank's host. Its root is the host's leader.
 func (s *Schedule) hostGroup(rank int) group {
 	return group{members: s.layout.ranksOn[s.layout.hostOf[rank]], rank: s.layout.localRank[rank]}
 }
 
-// rootedHostGroup is like hostGroup, but on the host of the call's root it has that root.
+// rootedHostGroup returns the group of the ranks on this rank's host, and whether the call's root is among them. If
+// so, the call's root is the group's root. Otherwise the host's leader is.
 func (s *Schedule) rootedHostGroup(g group) (_ group, hasRoot bool) {
 	host := s.hostGroup(g.rank)
 	hasRoot = s.layout.hostOf[g.rank] == s.layout.hostOf[g.root]
@@ -27,12 +30,13 @@ func (s *Schedule) rootedHostGroup(g group) (_ group, hasRoot bool) {
 	return host, hasRoot
 }
 
-// planInHost plans a step on the whole vector within a host.
+// planInHost plans the operation op on c's whole vector among the ranks of one host.
 func (s *Schedule) planInHost(op vef.Op, c shape, host group, number int) {
 	s.planPart(s.partShape(c, op, len(host.members), c.bytes), host, number)
 }
 
-// planAmongLeaders plans c's own operation among the leaders, if the rank is one. The root's leader stands for it.
+// planAmongLeaders plans c's own operation among the hosts' leaders, if this rank is a leader. The leader of the
+// root's host acts as the root.
 func (s *Schedule) planAmongLeaders(c shape, g group) {
 	if l := s.layout; l.localRank[g.rank] == 0 {
 		leaders := s.partShape(c, c.op, len(l.leaders), c.bytes)
@@ -41,7 +45,8 @@ func (s *Schedule) planAmongLeaders(c shape, g group) {
 	}
 }
 
-// broadcastInTwoLevels begins within the root's host if the root is not its leader.
+// broadcastInTwoLevels broadcasts among the leaders, and then within each host. If the root is not a leader, its
+// host's broadcast comes first instead, which brings the vector to the leader.
 func broadcastInTwoLevels(s *Schedule, c shape, g group, _ int) {
 	host, _ := s.rootedHostGroup(g)
 	if host.root > 0 {
@@ -53,7 +58,7 @@ func broadcastInTwoLevels(s *Schedule, c shape, g group, _ int) {
 	}
 }
 
-// reduceInTwoLevels leaves the root's host until last.
+// reduceInTwoLevels reduces within each host but the root's, then among the leaders, and last within the root's host.
 func reduceInTwoLevels(s *Schedule, c shape, g group, _ int) {
 	host, hasRoot := s.rootedHostGroup(g)
 	if !hasRoot {
@@ -66,11 +71,13 @@ func reduceInTwoLevels(s *Schedule, c shape, g group, _ int) {
 }
 
 var (
+	// These variants move the whole vector in one message: from the root to rank 0 of the group, and the other way.
 	toLeader      = inPhases(rootToFirst).inRankOrder()
 	fromFirstRank = inPhases(firstToRoot).inRankOrder()
 )
 
-// broadcastFromLeader has the root hand the vector to its leader, so that the other hosts get it sooner.
+// broadcastFromLeader has the root send the vector to its leader, and then broadcasts among the leaders and within
+// each host. The other hosts thus need not wait for a whole broadcast within the root's host.
 func broadcastFromLeader(s *Schedule, c shape, g group, _ int) {
 	host, _ := s.rootedHostGroup(g)
 	s.planVariant(toLeader, s.partShape(c, c.op, len(host.members), c.bytes), host, firstInHost)
@@ -85,12 +92,16 @@ func reduceToFirstRank(s *Schedule, c shape, g group, _ int) {
 	s.planVariant(fromFirstRank, c, g, lastInHost)
 }
 
+// allreduceInTwoLevels reduces to each host's leader, runs an allreduce among the leaders, and broadcasts within each
+// host.
 func allreduceInTwoLevels(s *Schedule, c shape, g group, _ int) {
 	s.planInHost(vef.Reduce, c, s.hostGroup(g.rank), firstInHost)
 	s.planAmongLeaders(c, g)
 	s.planInHost(vef.Broadcast, c, s.hostGroup(g.rank), lastInHost)
 }
 
+// barrierInTwoLevels runs a barrier within each host and one among the leaders, and releases each host by an empty
+// broadcast.
 func barrierInTwoLevels(s *Schedule, c shape, g group, _ int) {
 	s.planInHost(vef.Barrier, c, s.hostGroup(g.rank), firstInHost)
 	s.planAmongLeaders(c, g)

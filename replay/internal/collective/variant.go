@@ -6,11 +6,13 @@ import "maps"
 type variant struct {
 	phases  []phase
 	compose composition
-	// keepsRanks has the phases see the ranks as they are. Otherwise they count them from the root.
+	// keepsRanks is true if the phases see the ranks as they are. Otherwise they see ranks relative to the root.
 	keepsRanks bool
-	// segment is the size of its segments when the user names it. A library's rules give their own.
+	// segment is the size of a segment when a collectives.* key names the algorithm, or 0 for no segments. A library's
+	// rules give their own sizes.
 	segment int64
-	// fallback names the algorithm that runs instead where cannotRun is true. Both may be unset.
+	// fallback names the algorithm that runs instead for a call where cannotRun is true. Both are unset in a variant
+	// that can run any call.
 	fallback  string
 	cannotRun func(c shape, segment int64) bool
 }
@@ -18,7 +20,7 @@ type variant struct {
 // A catalogue holds each operation's variants by their names.
 type catalogue [operations]map[string]*variant
 
-// with returns a copy of c in which some variants are replaced.
+// with returns a copy of c in which the variants in changes replace those of the same name.
 func (c catalogue) with(changes catalogue) catalogue {
 	for op := range c {
 		c[op] = maps.Clone(c[op])
@@ -27,25 +29,27 @@ func (c catalogue) with(changes catalogue) catalogue {
 	return c
 }
 
+// inPhases returns a variant that runs the phases in order, without segments.
 func inPhases(phases ...phase) *variant { return &variant{phases: phases} }
 
+// inSegments returns a variant that runs the phases in order, with the given default size of a segment.
 func inSegments(segment int64, phases ...phase) *variant {
 	return &variant{phases: phases, segment: segment}
 }
 
-// inRankOrder has a new variant see the ranks as they are, whichever is the root.
+// inRankOrder makes v's phases see the ranks as they are, whichever is the root, and returns v.
 func (v *variant) inRankOrder() *variant {
 	v.keepsRanks = true
 	return v
 }
 
-// withFallback gives a new variant its fallback, which runs when the condition holds.
+// withFallback makes the named algorithm run instead of v when the condition holds, and returns v.
 func (v *variant) withFallback(name string, when func(c shape, segment int64) bool) *variant {
 	v.fallback, v.cannotRun = name, when
 	return v
 }
 
-// The conditions for fallbacks.
+// The functions below are the conditions for fallbacks, which docs/collectives.md lists.
 
 func oddRanks(c shape, _ int64) bool               { return c.n%2 == 1 }
 func notPowerOfTwo(c shape, _ int64) bool          { return !isPowerOfTwo(c.n) }

@@ -8,17 +8,19 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// deadlockSearch is what a dry run needs to find who waits for whom.
+// deadlockSearch is the state with which a dry run follows the wait-for graph of its runners.
 type deadlockSearch struct {
-	// lastUnblocked is where the last deadlock was. The next is likely to be near.
+	// lastUnblocked is a runner of the last deadlock. The next search starts there, since the next deadlock is likely
+	// to be near.
 	lastUnblocked *runner
-	firstRank     int // all before it are done
-	searches      int64
+	firstRank     int                   // all lower ranks are done
+	searches      int64                 // counts the searches for a cycle; see runner.visit
 	senders       map[int]*senderFinder // by the receiving task
 }
 
-// breakDeadlock is called when no runner can go on. It buffers what holds up one cycle of runners that wait for each
-// other, and nothing that merely waits for them. It reports false if all are done or the trace itself deadlocks.
+// breakDeadlock is called when no runner can go on. It finds one cycle of runners that wait for each other, and
+// buffers what holds them up, but not the sends that merely wait behind the cycle. If that unblocks nobody, it tries
+// all blocked runners. It reports false if all runners are done, or if the trace deadlocks whatever is buffered.
 func (d *dryRun) breakDeadlock() bool {
 	for d.firstRank < len(d.ranks) && d.ranks[d.firstRank].state == done {
 		d.firstRank++
@@ -30,7 +32,8 @@ func (d *dryRun) breakDeadlock() bool {
 	return d.unblock(d.cycleFrom(start)) || d.unblock(d.blocked())
 }
 
-// cycleFrom follows the waits from a runner until they close, or lead to one that waits for nobody alive.
+// cycleFrom follows the wait-for graph from r, and returns the runners of the cycle that it reaches. If the path ends
+// instead, at a runner whose blocker is done or unknown, it returns only that runner.
 func (d *dryRun) cycleFrom(r *runner) (path []*runner) {
 	d.searches++
 	for ; r != nil && r.state != done; r = d.blockerOf(r) {
@@ -42,6 +45,7 @@ func (d *dryRun) cycleFrom(r *runner) (path []*runner) {
 	return path[max(len(path)-1, 0):]
 }
 
+// blocked returns every runner that is not done.
 func (d *dryRun) blocked() (all []*runner) {
 	add := func(runners []runner) {
 		for i := range runners {
@@ -57,9 +61,13 @@ func (d *dryRun) blocked() (all []*runner) {
 	return all
 }
 
-// unblock lets some of the runners go on by the mildest means, and reports whether there was any. A small
-// collective would not have held them in the first place. Of sends it takes all, as a larger eager limit would,
-// but synchronous ones only where the converter must have guessed wrong, since no library buffers those.
+// unblock lets some of the given runners go on, and reports whether it could. It tries four remedies, the mildest
+// first, and applies the first that helps to all the runners:
+//
+//  1. Leave a rooted collective whose messages are eager anyway, and which would not have held a real rank.
+//  2. Buffer the sends that are not synchronous, as a larger eager limit would.
+//  3. Leave a rooted collective of any size.
+//  4. Buffer synchronous sends. No library does that, so the converter must have matched a receive wrongly.
 func (d *dryRun) unblock(runners []*runner) bool {
 	remedies := [...]func(*runner){
 		func(r *runner) { d.leaveEarly(r, true) },
@@ -79,13 +87,16 @@ func (d *dryRun) unblock(runners []*runner) bool {
 	return false
 }
 
+// bufferAwaited buffers the send that a runner waits for, if any. It buffers a synchronous send only if
+// evenSynchronous is set.
 func (d *dryRun) bufferAwaited(r *runner, evenSynchronous bool) {
 	if r.state == sending && (evenSynchronous || !d.unposted[r.awaited].synchronous) {
 		d.bufferSend(r.awaited)
 	}
 }
 
-// leaveEarly lets a runner out of a rooted collective in which it needs nothing from those that are absent.
+// leaveEarly lets a runner out of a rooted collective if it needs nothing from the members that have not entered, and
+// marks the collective as buffered. With onlyIfEager it does so only if the collective's messages are eager already.
 func (d *dryRun) leaveEarly(r *runner, onlyIfEager bool) {
 	if r.state != inCollective {
 		return
@@ -102,11 +113,14 @@ func (d *dryRun) leaveEarly(r *runner, onlyIfEager bool) {
 	d.resume(r)
 }
 
+// mayLeave reports whether a member could leave the collective now if its messages were eager and linear. In a
+// broadcast or a scatter any member can once the root has entered. In a reduce or a gather any member but the root
+// can.
 func (m *openCollective) mayLeave(r *runner) bool {
 	switch root := m.members[m.call.Root]; {
 	case !m.op.HasRoot():
 		return false
-	case m.call.Bytes == 0: // the trace does not show its root, and it moves nothing
+	case m.call.Bytes == 0: // the collective moves nothing, and the trace does not show its root
 		return true
 	case m.op == vef.Broadcast || m.op == vef.Scatter:
 		return root != nil
@@ -115,7 +129,8 @@ func (m *openCollective) mayLeave(r *runner) bool {
 	}
 }
 
-// blockerOf returns a runner without which r cannot go on, or nil if that cannot be told.
+// blockerOf returns a runner without which r cannot go on, or nil if none can be found. In a collective that is the
+// root if the root has not entered, and otherwise the first member that has not.
 func (d *dryRun) blockerOf(r *runner) *runner {
 	switch r.state {
 	case sending:
@@ -131,11 +146,12 @@ func (d *dryRun) blockerOf(r *runner) *runner {
 	return d.runnerOf(m.call.Tasks[absent], true, r.awaited)
 }
 
-// chainLookahead is how many steps of each chain are searched for a record. The converter's
-// chains make theirs within a few steps of what they wait for.
+// chainLookahead is how many steps of each chain runnerOf searches. The chains that the converter writes issue their
+// record within a few steps of the wait before it.
 const chainLookahead = 4
 
-// runnerOf returns the runner of a task that has a record ahead of it, or nil.
+// runnerOf returns the runner of a task that will issue the given message or enter the given collective. A rank has
+// only one runner. For an agent the result is nil if no chain has the record within chainLookahead steps.
 func (d *dryRun) runnerOf(task int, collective bool, id int64) *runner {
 	if task < len(d.ranks) {
 		return &d.ranks[task]
@@ -153,15 +169,15 @@ func (d *dryRun) runnerOf(task int, collective bool, id int64) *runner {
 	return nil
 }
 
-// A senderFinder reads the list of the messages to a task as far as it is asked. A step does not
-// name the sender of what it waits for.
+// A senderFinder finds the senders of the messages to one task, which a step's dependency does not name. It reads the
+// trace's list of the task's inbound messages only as far as needed.
 type senderFinder struct {
 	messages *vef.Inbound
-	senders  map[int64]int // of the messages that have been read and were not issued then
-	pruneAt  int
+	senders  map[int64]int // by id, for the messages that were not yet issued when they were read
+	pruneAt  int           // the size of senders above which the issued messages are removed
 }
 
-// senderOf returns the task that has yet to send a message to another.
+// senderOf returns the task that will send the message with the given id, not yet issued, to the receiver.
 func (d *dryRun) senderOf(receiver int, id int64) int {
 	if d.senders == nil {
 		d.senders = map[int]*senderFinder{}
@@ -180,7 +196,7 @@ func (d *dryRun) senderOf(receiver int, id int64) int {
 			return sender
 		}
 		next, sender, err := f.messages.Next()
-		if err != nil { // loading has checked that the message is listed
+		if err != nil { // not io.EOF: vef.Load has checked that the message is in the list
 			d.fail(err)
 			return receiver
 		}

@@ -1,6 +1,11 @@
-// Package library is the layer between a task's program and its adapter. A [Library] says which
-// messages go by rendezvous, a [Plan] which of those must be buffered lest the program deadlock, and a
-// [Rendezvous] carries out the handshake. docs/protocols.md gives the rules.
+// Package library models the point-to-point protocols of a communication library, the layer between a task's program
+// and its NIC. docs/protocols.md gives the rules.
+//
+//	library.go     a Library has the eager limits, and says which messages need a rendezvous
+//	rendezvous.go  a Rendezvous carries out the handshake (RTS, CTS, data, acknowledgement) and accounts for it
+//	plan.go        a Plan says which of a trace's sends go by rendezvous, and which are buffered to avoid deadlock
+//	dryrun.go      the pass through the trace, without a clock, that makes the Plan
+//	buffering.go   finding a cycle of waits in the dry run, and choosing what to buffer to break it
 package library
 
 import (
@@ -120,7 +125,7 @@ func autoName(trace *vef.Trace, mpi string) string {
 // IsBare reports whether the job's messages are bare flows, without connections or a protocol.
 func (l *Library) IsBare() bool { return l.bare }
 
-// NeedsRendezvous reports whether a message that is sent in some mode waits for its receive to be posted.
+// NeedsRendezvous reports whether a message of the given size and send mode waits for its receive to be posted.
 func (l *Library) NeedsRendezvous(bytes unit.Size, mode vef.SendMode) bool {
 	switch {
 	case l.IsBare():
@@ -133,5 +138,6 @@ func (l *Library) NeedsRendezvous(bytes unit.Size, mode vef.SendMode) bool {
 	return bytes > l.limits.other
 }
 
-// AwaitsCompletion is false for a buffered send, which hands the library a copy and is complete at once.
+// AwaitsCompletion reports whether a program waits for a send in the given mode to complete. It is false only for
+// MPI's buffered mode, which hands the library a copy and is complete at once.
 func AwaitsCompletion(mode vef.SendMode) bool { return mode.Base() != vef.Buffered }
