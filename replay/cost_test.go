@@ -2,7 +2,6 @@ package replay_test
 
 import (
 	"fmt"
-	"math"
 	"strings"
 	"testing"
 
@@ -110,7 +109,7 @@ func TestADelayOccupiesNothing(t *testing.T) {
 		t.Errorf("ping-pongs of 128 and 256 B and a window of 256 B take %v longer, want %v", got, want)
 	}
 	r := run(t, overheads+"costs.fetch_delay=5us", trace(t, 2, "0 0 1 256 0 0 -1\n1 0 1 8 1 0 0\n2 1 1 0 2 0 1"))
-	if first, second := r.message(0, 0), r.message(0, 1); second.Finish <= first.Finish || second.HostWait < 4*us {
+	if first, second := r.message(0, 0), r.message(0, 1); second.Finish <= first.Finish || second.HostWait < 5*us-150*ns {
 		t.Errorf("a short message has passed a delayed one: %+v", r.Messages)
 	}
 	r = run(t, inHost+"costs.latency=15us", trace(t, 5, "0 0 4 8 0 0 -1\n1 0 1 8 1 0 0\n2 1 1 0 2 0 1"))
@@ -134,8 +133,10 @@ func TestCapsOnTheHostsRate(t *testing.T) {
 	} {
 		for _, adapter := range []string{"", " transport.recovery=selective transport.ack_every=64"} {
 			r := run(t, overheads+c.settings+adapter, c.trace)
-			if got := float64(r.Summary.Bytes) / float64(r.Summary.Makespan) * 1000; math.Abs(got/c.gigabytes-1) > 0.01 {
-				t.Errorf("%s%s: %.2f GB/s, want %.2f", c.name, adapter, got, c.gigabytes)
+			// The mean rate never passes the cap, and the latency at the start and the end keeps it a little below.
+			got := float64(r.Summary.Bytes) / float64(r.Summary.Makespan) * 1000
+			if got > c.gigabytes || got < c.gigabytes*0.9975 {
+				t.Errorf("%s%s: %.3f GB/s, want %.3f", c.name, adapter, got, c.gigabytes)
 			}
 		}
 	}
@@ -246,7 +247,7 @@ func TestAPipelineOfEagerSegmentsFlows(t *testing.T) {
 	}
 	r := run(t, inHost+"host.slots=16 replay.eager_limit=none collectives.broadcast=pipeline", mpi(t, ranks, records))
 	// A relay takes a whole message's cost for each segment, and the first segment takes as much for each hop.
-	if stage := 200*ns + 65_536*ns; r.Summary.Makespan < segments*stage || r.Summary.Makespan > (segments+ranks)*stage {
+	if stage := 200*ns + 65_536*ns; r.Summary.Makespan != (segments+ranks-2)*stage {
 		t.Errorf("it takes %.1f stages", float64(r.Summary.Makespan)/float64(stage))
 	}
 }

@@ -139,9 +139,12 @@ func TestAConnectionDeliversOneByOneBesideBareFlows(t *testing.T) {
 func TestHandshakesPassWaitingData(t *testing.T) {
 	const records = "0 0 1 1048576 0 0 -1\n1 1 0 1048576 0 10000 -1\n2 0 0 0 2 0 1\n3 1 1 0 2 0 0"
 	const transfer = (1048576 + 256*26) * 80 * unit.Picosecond
-	for _, fabric := range []string{"", "transport.recovery=go-back-n", "host.throttle.messages=1"} {
+	// The slack is for the handshakes, each of which may wait for a packet of data, and for the ACKs of go-back-n.
+	for fabric, slack := range map[string]unit.Time{
+		"": 1600 * ns, "transport.recovery=go-back-n": 3 * us, "host.throttle.messages=1": 1600 * ns,
+	} {
 		r := run(t, "host.costs=none "+fabric, mpi(t, 2, records, "0 p+1 i w-1 .", "1 p+0@10000 i w+1 ."))
-		if over := r.Summary.Makespan - 10*us - transfer; over < 0 || over > 4*us {
+		if over := r.Summary.Makespan - 10*us - transfer; over < 0 || over > slack {
 			t.Errorf("%s: the exchange takes %v", fabric, r.Summary.Makespan)
 		}
 	}

@@ -75,7 +75,7 @@ func TestContendedAllToAllHasABestCapBetweenTheExtremes(t *testing.T) {
 			t.Errorf("%s: %v", key, times)
 		}
 	}
-	if times := makespans(settings + "host.throttle.messages="); slices.Min(times) < times[5]*99/100 {
+	if times := makespans(settings + "host.throttle.messages="); slices.Min(times) < times[5] {
 		t.Errorf("without contention a cap should not help: %v", times)
 	}
 }

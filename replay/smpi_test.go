@@ -1,6 +1,7 @@
 package replay_test
 
 import (
+	"cmp"
 	"math"
 	"os"
 	"strconv"
@@ -33,6 +34,11 @@ func converted(t *testing.T, path string) *vef.Trace {
 
 func excess(got unit.Time, wantUS float64) float64 { return float64(got)/float64(us)/wantUS - 1 }
 
+// manyHandshakes has the tolerances of the programs whose critical path is mostly short rendezvous, one after another.
+var manyHandshakes = map[string]float64{
+	"wavefront-16-262144.txt": 0.017, "chain-8-262144.txt": 0.03, "wavefront-16-16384.txt": 0.07,
+}
+
 func TestProgramsTakeWhatSimGridSays(t *testing.T) {
 	table, err := os.ReadFile("testdata/smpi/expected.tsv")
 	if err != nil {
@@ -53,10 +59,7 @@ func TestProgramsTakeWhatSimGridSays(t *testing.T) {
 		// with and without latency. Their share is greatest for messages just above the eager limit.
 		const rounding = 0.001
 		isBetween := excess(short.Summary.Makespan, want) < rounding && excess(got, want) > -rounding
-		tolerance := 0.05
-		if handshakes := 3 * 302 * ns; r.Messages[0].Bytes > 8<<10 && r.Messages[0].Ideal < 5*handshakes {
-			tolerance = 0.10
-		}
+		tolerance := cmp.Or(manyHandshakes[cells[0]], 0.012)
 		if !isBetween || excess(got, want) > tolerance || r.Protocols[0].BufferedSends > 0 {
 			t.Errorf("%s takes %v with %+v, and %v us in SimGrid", cells[0], got, r.Protocols[0], want)
 		}
@@ -70,15 +73,17 @@ func TestRabenseifnersAllreduceTakesWhatSimGridSays(t *testing.T) {
 	for _, c := range []struct {
 		fabric string
 		wantUS float64
+		// mostExcess bounds what the handshakes of the 14 steps add, which SimGrid does not charge for.
+		mostExcess float64
 	}{
-		{leaves + "16", 174}, {leaves + "8", 183}, {leaves + "4", 201},
-		{"host.slots=32 job.0.placement=packed", 293}, {"host.slots=32 job.0.placement=spread", 4096},
+		{leaves + "16", 174, 0.095}, {leaves + "8", 183, 0.085}, {leaves + "4", 201, 0.075},
+		{"host.slots=32 job.0.placement=packed", 293, 0.025}, {"host.slots=32 job.0.placement=spread", 4096, 0.005},
 	} {
 		settings := likeSMPI + "replay.compute_scale=0 collectives.allreduce=rabenseifner " + c.fabric
 		got, eager := run(t, settings, tr).Summary.Makespan, run(t, settings+" replay.eager_limit=none", tr).Summary.Makespan
 		t.Logf("%s: %v, %+.1f%% (%v, %+.1f%% without handshakes)", c.fabric, got, 100*excess(got, c.wantUS), eager, 100*excess(eager, c.wantUS))
-		if math.Abs(excess(got, c.wantUS)) > 0.12 {
-			t.Errorf("%s: it takes %v, and %v us in SimGrid", c.fabric, got, c.wantUS)
+		if over := excess(got, c.wantUS); over < 0 || over > c.mostExcess || math.Abs(excess(eager, c.wantUS)) > 0.012 {
+			t.Errorf("%s: it takes %v, %v without handshakes, and %v us in SimGrid", c.fabric, got, eager, c.wantUS)
 		}
 	}
 }
