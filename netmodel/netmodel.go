@@ -1,12 +1,16 @@
-// Package netmodel simulates a network packet by packet. It knows hosts and
-// messages, not traces: a [Program] attached to a host sends messages and is
-// told of those that arrive.
+// Package netmodel simulates a network packet by packet. It knows hosts and messages, not traces: a [Program] attached
+// to a host sends messages and is told of those that arrive. Results never depend on the number of threads.
 //
-// Every host and switch is a node with its own event queue, and nodes talk only
-// over links. So each can run one link delay ahead of the others, which the
-// engine uses to keep a node's state in cache and to split nodes among threads.
-// Results never depend on the number of threads. docs/model.md describes what is
-// modelled and docs/architecture.md how.
+// This package is only the face of the model, for the replay and the commands. The work is done below it:
+//
+//   - config has every key, topology the graphs and their routes, and unit the times, sizes and rates.
+//   - internal/resolve derives the values that are auto, and refuses what cannot work together.
+//   - internal/fabric is the part of a network that never changes, and internal/model what goes in and comes out.
+//   - internal/engine is the packet path: switches, NICs and hosts. It runs on the events of internal/sim.
+//   - internal/cc has the congestion controls, internal/aqm the rules of ECN marking and RED, internal/queuing the
+//     queuing schemes, internal/qos the schedulers, and internal/shape the kinds of topology.
+//
+// docs/model.md says what is modelled, docs/architecture.md how, and docs/go.md which names later releases keep.
 package netmodel
 
 import (
@@ -17,56 +21,96 @@ import (
 	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 )
 
-// The types of the engine.
-type (
-	Channel     = model.Channel
-	Class       = fabric.Class
-	Counters    = model.Counters
-	Delivery    = model.Delivery
-	Description = fabric.Description
-	DropCause   = model.DropCause
-	Ending      = model.Ending
-	Energy      = model.Energy
-	Fabric      = fabric.Fabric
-	Fault       = fabric.Fault
-	Findings    = fabric.Findings
-	Hop         = model.Hop
-	Host        = engine.Host
-	Incidents   = model.Incidents
-	Isolation   = model.Isolation
-	LevelLoad   = fabric.LevelLoad
-	Message     = model.Message
-	Network     = engine.Network
-	Options     = engine.Options
-	Outcome     = model.Outcome
-	Path        = fabric.Path
-	Port        = model.Port
-	Program     = engine.Program
-	QoS         = fabric.QoS
-	Sample      = model.Sample
-	Sleep       = model.Sleep
-	Step        = fabric.Step
-	Totals      = model.Totals
-)
+// A Fabric is a topology with its routes and lanes. It can be described, checked and exported without a run.
+type Fabric = fabric.Fabric
 
-// The ways in which a run ends, and the causes of a drop.
-const (
-	Drained     = model.Drained
-	Limited     = model.Limited
-	Interrupted = model.Interrupted
-	Deadlocked  = model.Deadlocked
-	DropFull    = model.DropFull
-	DropEarly   = model.DropEarly
-	DropEvicted = model.DropEvicted
-	DropTrimmed = model.DropTrimmed
-	DropError   = model.DropError
-)
-
-// New builds the fabric that c describes, ready to run.
-func New(c config.Config, hosts int) (*Network, error) { return engine.New(c, hosts) }
-
-// NewFabric builds what c describes.
+// NewFabric builds what c describes. A topology whose size c leaves open gets at least the given number of hosts.
+// The hosts need not all reach each other.
 func NewFabric(c config.Config, hosts int) (*Fabric, error) { return fabric.New(c, hosts) }
 
-// Unresolve sets to auto each value that auto would give.
+// Unresolve undoes what building a fabric did to the settings of its mechanisms: each value that auto would give
+// becomes auto again. Changing one key of a saved run then has the others follow. Unresolve leaves alone
+// a configuration that did not come from a fabric's Config method.
 func Unresolve(c config.Config) config.Config { return resolve.Undo(c) }
+
+// A Network is a fabric with the state for one run.
+type Network = engine.Network
+
+// New builds the fabric that c describes, ready to run. It sizes the topology as [NewFabric] does, and refuses one
+// in which some host cannot reach another.
+func New(c config.Config, hosts int) (*Network, error) { return engine.New(c, hosts) }
+
+// These types drive a run.
+type (
+	// A Program is what runs on one host.
+	Program = engine.Program
+	// A Host is a Program's view of the network.
+	Host = engine.Host
+	// Options say how to run a network. None of them changes a result.
+	Options = engine.Options
+	// A Message is what a Program sends.
+	Message = model.Message
+	// A Delivery is a message and what became of it.
+	Delivery = model.Delivery
+)
+
+// These types say what happened in a run.
+type (
+	// An Outcome is the state of a network after its run.
+	Outcome = model.Outcome
+	// A Port is the sending end of a link, with what it did in the measured window.
+	Port = model.Port
+	// A Sample is what one port did in one interval of the series.
+	Sample = model.Sample
+	// Counters count a port's traffic and stalls.
+	Counters = model.Counters
+	// Incidents count a port's pauses, marks and drops.
+	Incidents = model.Incidents
+	// Sleep counts the time that a port spent in low-power mode.
+	Sleep = model.Sleep
+	// An Isolation is the event of a switch setting traffic apart as congesting, or releasing it.
+	Isolation = model.Isolation
+	// A Hop is a packet's start on a link, or its loss.
+	Hop = model.Hop
+	// A DropCause says why a packet was lost.
+	DropCause = model.DropCause
+)
+
+// The ways in which a run ends.
+const (
+	Drained     = model.Drained     // nothing was left to happen
+	Limited     = model.Limited     // it reached replay.until
+	Interrupted = model.Interrupted // its context was cancelled
+	Deadlocked  = model.Deadlocked  // packets wait for each other's room
+)
+
+// The causes of a drop.
+const (
+	DropFull    = model.DropFull    // there was no room
+	DropEarly   = model.DropEarly   // RED dropped it
+	DropEvicted = model.DropEvicted // it made room for a packet that is not isolated
+	DropTrimmed = model.DropTrimmed // only its header went on
+	DropError   = model.DropError   // a link lost it
+)
+
+// These types are what a Fabric answers with.
+type (
+	// A Description is a fabric in brief.
+	Description = fabric.Description
+	// QoS describes how a fabric divides each link among its traffic classes.
+	QoS = fabric.QoS
+	// A Class is one traffic class in a QoS.
+	Class = fabric.Class
+	// Findings are the result of checking all routes for dead ends, loops and deadlock.
+	Findings = fabric.Findings
+	// A Fault counts the routes that fail in one way, and names one of them.
+	Fault = fabric.Fault
+	// A LevelLoad says how many routes cross the links of one level.
+	LevelLoad = fabric.LevelLoad
+	// A Path is a packet's way through an idle fabric.
+	Path = fabric.Path
+	// A Step is one link of a Path.
+	Step = fabric.Step
+	// A Channel is a lane of an output port.
+	Channel = model.Channel
+)

@@ -24,7 +24,8 @@ type Config struct {
 		Rate      unit.Rate
 		Delay     unit.Time
 		ErrorRate float64 // the share of packets that a link loses
-		// Rates and Delays, if given, go by level instead. The last holds for all higher ones.
+		// Rates and Delays, if given, replace Rate and Delay level by level, from the hosts' links up. The last
+		// entry holds for all higher levels.
 		Rates  []unit.Rate
 		Delays []unit.Time
 	}
@@ -84,7 +85,7 @@ type Config struct {
 // Packets says which hops the packets table has. A nil list stands for all.
 type Packets struct {
 	Jobs, Messages, Hosts, Ports []int
-	From, Until                  unit.Time // the latter is 0 for no limit
+	From, Until                  unit.Time // Until is 0 for no limit
 }
 
 // The values of replay.eager_limit that are no size.
@@ -100,7 +101,7 @@ type Job struct {
 	Placement string // auto
 	Start     unit.Time
 	Class     int
-	// Classes are those that its traffic has, if its labels name any. A replay fills them in.
+	// Classes lists the traffic classes that the trace's labels name, if any. A replay fills it in.
 	Classes []int
 	Role    string // "" for an application, Background or Idle
 	// Library is the communication library whose protocols and collectives it has. It is auto,
@@ -113,8 +114,8 @@ const (
 	// A Background job only loads the fabric. Its times are not scaled, and neither
 	// replay.eager_limit nor throttling holds its tasks.
 	Background = "background"
-	// An Idle job takes its slots and its lanes, and does nothing. The others thus run as they would
-	// beside it, but for its traffic.
+	// An Idle job takes its slots and its lanes, and sends nothing. The other jobs are thus placed as they
+	// would be beside it, which gives the baseline for its interference.
 	Idle = "idle"
 )
 
@@ -126,12 +127,17 @@ func base() Config {
 	c.Adaptive.Subset = 1
 	c.Queues = Queues{Scheme: "single", ServiceLevels: topology.ServiceLevels, MapInjection: true}
 	c.setMechanismDefaults()
+	c.setRateControlDefaults()
 	c.QoS.Scheduler = "round-robin"
 	c.DTable = DTable{Entries: 128, W: 8, K: 2}
 	c.Hierarchical = Hierarchical{
-		GroupPorts: 4, Uplinks: 2, GroupSpeedup: 3, CentralSpeedup: 4, CentralLatency: 10 * unit.Nanosecond, OutputLatency: 40 * unit.Nanosecond,
+		GroupPorts: 4, Uplinks: 2, GroupSpeedup: 3, CentralSpeedup: 4,
+		CentralLatency: 10 * unit.Nanosecond, OutputLatency: 40 * unit.Nanosecond,
 	}
-	c.Energy = Energy{Idle: Off, SleepTime: 2880 * unit.Nanosecond, WakeTime: 4480 * unit.Nanosecond, Power: unit.Watt, Asleep: 0.1, Transition: 1}
+	c.Energy = Energy{
+		Idle: Off, SleepTime: 2880 * unit.Nanosecond, WakeTime: 4480 * unit.Nanosecond,
+		Power: unit.Watt, Asleep: 0.1, Transition: 1,
+	}
 	c.Host.Throttle.HandOff = 200 * unit.Nanosecond
 	c.Host.Adapter = Adapter{Service: AutoTime, Cache: 1, FreeCores: 1}
 	c.Host.Slots = 1
@@ -145,7 +151,7 @@ func base() Config {
 	return c
 }
 
-// usualTables are those written unless others are asked for.
+// usualTables returns the tables that are written unless output.tables says otherwise.
 func usualTables() []string {
 	return []string{"messages", "tasks", "waits", "collectives", "ports", "series", "events"}
 }

@@ -67,7 +67,18 @@ func (c *Config) settings() []setting {
 
 // fixedSettings leaves out those of the host types and the jobs.
 func (c *Config) fixedSettings() []setting {
-	return slices.Concat([]setting{integer("seed", &c.Seed, math.MinInt64, math.MaxInt64)}, c.Topology.settings(), []setting{
+	return slices.Concat(
+		[]setting{integer("seed", &c.Seed, math.MinInt64, math.MaxInt64)},
+		c.Topology.settings(), c.hardwareSettings(), c.Hierarchical.settings(), c.routingSettings(),
+		c.Queues.settings(), c.qosSettings(), c.Host.settings(), c.Costs.settings(), c.Energy.settings(),
+		c.replaySettings(), c.Collectives.settings(), c.outputSettings(), c.mechanismSettings(),
+		c.rateControlSettings(),
+	)
+}
+
+// hardwareSettings binds the keys of links, packets and switches.
+func (c *Config) hardwareSettings() []setting {
+	return []setting{
 		rate("link.rate", &c.Link.Rate),
 		duration("link.delay", &c.Link.Delay, unit.Nanosecond, maxDelay),
 		several("link.rates", &c.Link.Rates, rate("", nil)),
@@ -82,12 +93,22 @@ func (c *Config) fixedSettings() []setting {
 		size("switch.buffer", &c.Switch.Buffer, 1, maxBuffer).orAuto(),
 		factor("switch.alpha", &c.Switch.Alpha, 1e-3, 1e3).orAuto().or("none", Off),
 		integer("switch.speedup", &c.Switch.Speedup, 1, topology.MaxSwitchPorts).or("none", 0),
-	}, c.Hierarchical.settings(), c.routingSettings(), c.Queues.settings(), c.qosSettings(), c.Host.settings(), c.Costs.settings(), c.Energy.settings(), []setting{
+	}
+}
+
+func (c *Config) replaySettings() []setting {
+	return []setting{
 		factor("replay.compute_scale", &c.Replay.ComputeScale, 0, 1e9),
-		size("replay.eager_limit", &c.Replay.EagerLimit, 0, 1<<50).or("none", NoEagerLimit).or("auto", AutoEagerLimit),
+		size("replay.eager_limit", &c.Replay.EagerLimit, 0, 1<<50).
+			or("none", NoEagerLimit).or("auto", AutoEagerLimit),
 		duration("replay.warmup", &c.Replay.Warmup, 0, unit.MaxTime/2),
 		duration("replay.until", &c.Replay.Until, 1, unit.MaxTime/2).or("none", 0),
-	}, c.Collectives.settings(), []setting{
+	}
+}
+
+// outputSettings binds the keys that say which tables are written, and which rows.
+func (c *Config) outputSettings() []setting {
+	return []setting{
 		choices("output.tables", &c.Output.Tables, usualTables(), "packets"),
 		integer("series.max_rows", &c.Series.MaxRows, 1, 1<<30),
 		duration("series.interval", &c.Series.Interval, unit.Nanosecond, unit.MaxTime/2).orAuto(),
@@ -98,7 +119,7 @@ func (c *Config) fixedSettings() []setting {
 		numberList("packets.ports", &c.Packets.Ports).emptyAs("all"),
 		duration("packets.from", &c.Packets.From, 0, unit.MaxTime),
 		duration("packets.until", &c.Packets.Until, 1, unit.MaxTime).or("none", 0),
-	}, c.mechanismSettings())
+	}
 }
 
 func (j *Job) settings(index int) []setting {

@@ -4,80 +4,52 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// Off stands for none in the fields whose comments name it.
+// Off stands for the word "none" in the fields whose comments name it.
 const Off = -1
 
-// Dynamic is the value of pfc.xoff under which it follows the free shared buffer.
+// Dynamic is the value of pfc.xoff under which the pause threshold follows the free part of the shared buffer.
 const Dynamic = -1
 
 // PFC holds the settings of priority flow control, for each lane of an input.
 type PFC struct {
-	XOff       unit.Size // auto, or [Dynamic]
-	Hysteresis unit.Size // auto
-	Headroom   unit.Size // auto
-	Response   unit.Time
-	AllowDrops bool
-}
-
-// ECN holds the marking of DCQCN and DCTCP. All fields are auto.
-type ECN struct {
-	Min, Max    unit.Size
-	Probability float64
+	XOff       unit.Size // the bytes held above which the lane is paused; auto, or [Dynamic]
+	Hysteresis unit.Size // how far below XOff it is resumed; auto
+	Headroom   unit.Size // the room for what arrives after a pause; auto
+	Response   unit.Time // how long the upstream port takes to act on a pause or a resume
+	AllowDrops bool      // accepts a Headroom that is too small to be lossless
 }
 
 // RED holds the settings of random early detection.
 type RED struct {
-	Min, Max            unit.Size // auto
-	Probability, Weight float64
+	// Drops start above an average queue of Min bytes, and every packet is dropped from Max. Both are auto.
+	Min, Max    unit.Size
+	Probability float64 // of a drop just below Max
+	Weight      float64 // of each packet's sample in the average
 }
 
 // Isolation says how congesting traffic is set apart.
 type Isolation struct {
-	Scheme            string
-	Threshold, Notify unit.Size // auto
-	TableSize, Queues int       // auto
-	Hold              unit.Time // auto
-	Priority          string
-	High, Low         unit.Size // auto
+	Scheme string
+	// Traffic is isolated when it finds a queue over Threshold, and the upstream port is told once the queue of
+	// congesting traffic is over Notify. Both are auto.
+	Threshold, Notify unit.Size
+	TableSize         int       // flows at an output under DVL, or destinations in a queue under FBICM; auto
+	Queues            int       // FBICM's congestion queues at an input; auto
+	Hold              unit.Time // for how long a queue must be empty before its traffic is released; auto
+	Priority          string    // how DVL's congesting lane shares a link with the ordinary lanes
+	// CCFIT marks from when a congestion queue passes High until it falls below Low. Both are auto.
+	High, Low unit.Size
 }
 
 // Transport says what a flow is, and how it recovers from loss.
 type Transport struct {
-	Flow     string
-	Recovery string // auto
-	AckEvery int
-	AckSize  unit.Size // auto
-	Window   unit.Size // auto, or [Off]
-	Timeout  unit.Time // auto, or [Off]
-	Retries  int
-}
-
-// IBCC holds the settings of InfiniBand's congestion control.
-type IBCC struct {
-	Threshold, MarkingRate    int
-	PacketSize                unit.Size
-	Increase, Limit, MinIndex int
-	Timer                     int // auto
-	Step                      float64
-
-	Mode                 string
-	Period, ControlDelay unit.Time
-	MildMarkingRate      int
-}
-
-// DCQCN holds the settings of rate.control=dcqcn.
-type DCQCN struct {
-	G                                  float64
-	CNPInterval, AlphaTimer, RateTimer unit.Time
-	ByteCounter                        unit.Size
-	FastRecovery                       int
-	RateAI, RateHAI, MinRate           unit.Rate // auto
-}
-
-// DCTCP holds the settings of rate.control=dctcp.
-type DCTCP struct {
-	G             float64
-	InitialWindow unit.Size // auto
+	Flow     string    // whether each message is a flow, or those of a pair of tasks share one; auto
+	Recovery string    // auto
+	AckEvery int       // packets for each ACK
+	AckSize  unit.Size // on the wire, of every control packet; auto
+	Window   unit.Size // the most payload in flight; auto, or [Off]
+	Timeout  unit.Time // the RTO before back-off and jitter; auto, or [Off]
+	Retries  int       // the RTOs without progress that a flow survives
 }
 
 func (c *Config) setMechanismDefaults() {
@@ -85,25 +57,12 @@ func (c *Config) setMechanismDefaults() {
 	c.RED = RED{Probability: 0.02, Weight: 0.002}
 	c.Isolation = Isolation{Scheme: "none", Priority: "strict"}
 	c.Transport = Transport{AckEvery: 1, Retries: 20}
-	c.IBCC = IBCC{
-		Threshold: 15, MarkingRate: 10, PacketSize: 512, Increase: 1, Limit: 127, Step: 0.125,
-		Mode: "fixed", Period: 100 * unit.Microsecond, ControlDelay: 100 * unit.Microsecond, MildMarkingRate: 1000,
-	}
-	c.DCQCN = DCQCN{
-		G: 1.0 / 256, CNPInterval: 50 * unit.Microsecond, AlphaTimer: 55 * unit.Microsecond, RateTimer: 55 * unit.Microsecond,
-		ByteCounter: 10e6, FastRecovery: 5,
-	}
-	c.DCTCP.G = 1.0 / 16
 }
 
-// mechanismSettings binds the keys of flow control, isolation, dropping, recovery and rate control.
+// mechanismSettings binds the keys of flow control, isolation, dropping and recovery.
 func (c *Config) mechanismSettings() []setting {
 	const most = maxBuffer
-	iso, t, ib, q := &c.Isolation, &c.Transport, &c.IBCC, &c.DCQCN
-	span := func(name string, field *unit.Time) scalar[unit.Time] {
-		return duration(name, field, unit.Nanosecond, maxDelay)
-	}
-	share := func(name string, field *float64) scalar[float64] { return factor(name, field, 1e-9, 1) }
+	iso, t := &c.Isolation, &c.Transport
 	return []setting{
 		choice("flow.control", &c.Flow.Control, "credit", "pfc", "none"),
 		size("pfc.xoff", &c.PFC.XOff, 1, most).orAuto().or("dynamic", Dynamic),
@@ -136,36 +95,13 @@ func (c *Config) mechanismSettings() []setting {
 		size("transport.window", &t.Window, 1, most).orAuto().or("none", Off),
 		span("transport.timeout", &t.Timeout).orAuto().or("none", Off),
 		integer("transport.retries", &t.Retries, 0, 1000),
-
-		choice("rate.control", &c.Rate.Control, "none", "ib-cc", "dcqcn", "dctcp", "ndp").orAuto(),
-		size("ecn.min", &c.ECN.Min, 1, most).orAuto(),
-		size("ecn.max", &c.ECN.Max, 1, most).orAuto(),
-		share("ecn.probability", &c.ECN.Probability).orAuto(),
-
-		integer("ibcc.threshold", &ib.Threshold, 0, 15),
-		integer("ibcc.marking_rate", &ib.MarkingRate, 0, 1<<16),
-		size("ibcc.packet_size", &ib.PacketSize, 0, maxMTU),
-		integer("ibcc.increase", &ib.Increase, 0, 1<<14),
-		integer("ibcc.timer", &ib.Timer, 1, 1<<16).orAuto(),
-		integer("ibcc.limit", &ib.Limit, 0, 1<<14),
-		integer("ibcc.min_index", &ib.MinIndex, 0, 1<<14),
-		factor("ibcc.step", &ib.Step, 1e-6, 1<<10),
-		choice("ibcc.mode", &ib.Mode, "fixed", "monitored"),
-		duration("ibcc.period", &ib.Period, unit.Microsecond, maxDelay),
-		duration("ibcc.control_delay", &ib.ControlDelay, 0, maxDelay),
-		integer("ibcc.mild_marking_rate", &ib.MildMarkingRate, 0, 1<<16),
-
-		share("dcqcn.g", &q.G),
-		duration("dcqcn.cnp_interval", &q.CNPInterval, 0, maxDelay),
-		span("dcqcn.alpha_timer", &q.AlphaTimer),
-		span("dcqcn.rate_timer", &q.RateTimer),
-		size("dcqcn.byte_counter", &q.ByteCounter, 1<<10, most),
-		integer("dcqcn.fast_recovery", &q.FastRecovery, 1, 1<<10),
-		bounded("dcqcn.rate_ai", &q.RateAI, 1e3, 1e15, unit.ParseRate).orAuto(),
-		bounded("dcqcn.rate_hai", &q.RateHAI, 1e3, 1e15, unit.ParseRate).orAuto(),
-		bounded("dcqcn.min_rate", &q.MinRate, 1e3, 1e15, unit.ParseRate).orAuto(),
-
-		share("dctcp.g", &c.DCTCP.G),
-		size("dctcp.initial_window", &c.DCTCP.InitialWindow, 1, most).orAuto(),
 	}
 }
+
+// span binds a key whose value is a positive length of time.
+func span(name string, field *unit.Time) scalar[unit.Time] {
+	return duration(name, field, unit.Nanosecond, maxDelay)
+}
+
+// share binds a key whose value is a fraction above 0 and at most 1.
+func share(name string, field *float64) scalar[float64] { return factor(name, field, 1e-9, 1) }

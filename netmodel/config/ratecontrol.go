@@ -1,0 +1,97 @@
+package config
+
+import "github.com/vefkit/vefkit/netmodel/unit"
+
+// This file has the keys of the congestion controls. The controls themselves are in netmodel/internal/cc.
+
+// ECN says how switches mark for DCQCN and DCTCP. All fields are auto.
+type ECN struct {
+	// Marking starts above a queue of Min bytes, and every packet is marked above Max.
+	Min, Max    unit.Size
+	Probability float64 // of a mark at Max
+}
+
+// IBCC holds the settings of InfiniBand's congestion control.
+type IBCC struct {
+	Threshold   int       // for marking: from 0, which never marks, to 15, the most eager
+	MarkingRate int       // the mean number of packets between marks
+	PacketSize  unit.Size // smaller packets are not marked
+	// A BECN adds Increase to a flow's index in the congestion control table, which stays from MinIndex to Limit.
+	Increase, Limit, MinIndex int
+	Timer                     int     // the index falls by one in so many times 1.024 µs; auto
+	Step                      float64 // the delay that each step of the index adds, in packet times
+
+	// In the Mode "monitored", a monitor reads the ports' counters in every Period and retunes the switches a
+	// ControlDelay later. Ports that it has not found to be roots of congestion mark at MildMarkingRate.
+	Mode                 string
+	Period, ControlDelay unit.Time
+	MildMarkingRate      int
+}
+
+// DCQCN holds the settings of rate.control=dcqcn.
+type DCQCN struct {
+	G           float64   // the weight of a CNP in alpha
+	CNPInterval unit.Time // the least time between two CNPs for one flow
+	// Without CNPs, alpha decays after each AlphaTimer, and the rate rises after each RateTimer and each ByteCounter.
+	AlphaTimer, RateTimer unit.Time
+	ByteCounter           unit.Size
+	FastRecovery          int // the stages of increase before the target rate rises too
+	// RateAI and RateHAI are the steps of additive and of hyper increase. These three are auto.
+	RateAI, RateHAI, MinRate unit.Rate
+}
+
+// DCTCP holds the settings of rate.control=dctcp.
+type DCTCP struct {
+	G             float64   // the weight of one round trip in alpha
+	InitialWindow unit.Size // auto
+}
+
+func (c *Config) setRateControlDefaults() {
+	c.IBCC = IBCC{
+		Threshold: 15, MarkingRate: 10, PacketSize: 512, Increase: 1, Limit: 127, Step: 0.125,
+		Mode: "fixed", Period: 100 * unit.Microsecond, ControlDelay: 100 * unit.Microsecond, MildMarkingRate: 1000,
+	}
+	c.DCQCN = DCQCN{
+		G: 1.0 / 256, CNPInterval: 50 * unit.Microsecond,
+		AlphaTimer: 55 * unit.Microsecond, RateTimer: 55 * unit.Microsecond,
+		ByteCounter: 10e6, FastRecovery: 5,
+	}
+	c.DCTCP.G = 1.0 / 16
+}
+
+func (c *Config) rateControlSettings() []setting {
+	const most = maxBuffer
+	ib, q := &c.IBCC, &c.DCQCN
+	return []setting{
+		choice("rate.control", &c.Rate.Control, "none", "ib-cc", "dcqcn", "dctcp", "ndp").orAuto(),
+		size("ecn.min", &c.ECN.Min, 1, most).orAuto(),
+		size("ecn.max", &c.ECN.Max, 1, most).orAuto(),
+		share("ecn.probability", &c.ECN.Probability).orAuto(),
+
+		integer("ibcc.threshold", &ib.Threshold, 0, 15),
+		integer("ibcc.marking_rate", &ib.MarkingRate, 0, 1<<16),
+		size("ibcc.packet_size", &ib.PacketSize, 0, maxMTU),
+		integer("ibcc.increase", &ib.Increase, 0, 1<<14),
+		integer("ibcc.timer", &ib.Timer, 1, 1<<16).orAuto(),
+		integer("ibcc.limit", &ib.Limit, 0, 1<<14),
+		integer("ibcc.min_index", &ib.MinIndex, 0, 1<<14),
+		factor("ibcc.step", &ib.Step, 1e-6, 1<<10),
+		choice("ibcc.mode", &ib.Mode, "fixed", "monitored"),
+		duration("ibcc.period", &ib.Period, unit.Microsecond, maxDelay),
+		duration("ibcc.control_delay", &ib.ControlDelay, 0, maxDelay),
+		integer("ibcc.mild_marking_rate", &ib.MildMarkingRate, 0, 1<<16),
+
+		share("dcqcn.g", &q.G),
+		duration("dcqcn.cnp_interval", &q.CNPInterval, 0, maxDelay),
+		span("dcqcn.alpha_timer", &q.AlphaTimer),
+		span("dcqcn.rate_timer", &q.RateTimer),
+		size("dcqcn.byte_counter", &q.ByteCounter, 1<<10, most),
+		integer("dcqcn.fast_recovery", &q.FastRecovery, 1, 1<<10),
+		bounded("dcqcn.rate_ai", &q.RateAI, 1e3, 1e15, unit.ParseRate).orAuto(),
+		bounded("dcqcn.rate_hai", &q.RateHAI, 1e3, 1e15, unit.ParseRate).orAuto(),
+		bounded("dcqcn.min_rate", &q.MinRate, 1e3, 1e15, unit.ParseRate).orAuto(),
+
+		share("dctcp.g", &c.DCTCP.G),
+		size("dctcp.initial_window", &c.DCTCP.InitialWindow, 1, most).orAuto(),
+	}
+}
