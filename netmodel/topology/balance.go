@@ -31,7 +31,7 @@ func balance(s *searched, sites []site) portTable {
 		searched: s, load: make([]float64, len(s.ends)),
 		sources: make([]float64, s.nodes()), routes: make([]float64, s.nodes()), cost: make([]float64, s.nodes()),
 	}
-	for _, kind := range s.kinds {
+	for _, kind := range s.linkKinds {
 		b.weights = append(b.weights, (1<<40)/float64(max(kind.Rate, 1)))
 	}
 	for _, site := range sites {
@@ -42,13 +42,13 @@ func balance(s *searched, sites []site) portTable {
 	table := make(portTable, s.hosts)
 	for dst := range table {
 		table[dst] = slices.Repeat([]int16{NoPort}, s.Switches())
-		b.turnTo(dst, table[dst])
+		b.setDestination(dst, table[dst])
 		b.choose()
 	}
 	for range min(mostPasses, mostSteps/s.hosts/len(s.ends)/max(s.mostHops, 1)) {
 		moved := false
 		for dst, ports := range table {
-			b.turnTo(dst, ports)
+			b.setDestination(dst, ports)
 			moved = b.improve() || moved
 		}
 		if !moved {
@@ -58,9 +58,9 @@ func balance(s *searched, sites []site) portTable {
 	return table
 }
 
-func (b *balancer) turnTo(dst int, ports []int16) {
-	if row := b.reaches[b.siteOf[dst]]; dst == 0 || b.siteOf[dst] != b.siteOf[dst-1] {
-		b.nearFirst = b.rising(func(x, y int) int { return cmp.Or(cmp.Compare(row[x-b.hosts].hops, row[y-b.hosts].hops), x-y) })
+func (b *balancer) setDestination(dst int, ports []int16) {
+	if row := b.costs[b.siteOf[dst]]; dst == 0 || b.siteOf[dst] != b.siteOf[dst-1] {
+		b.nearFirst = b.sortedSwitches(func(x, y int) int { return cmp.Or(cmp.Compare(row[x-b.hosts].hops, row[y-b.hosts].hops), x-y) })
 	}
 	b.dst, b.ports = dst, ports
 }
@@ -77,7 +77,7 @@ func (b *balancer) choose() {
 	for _, node := range b.nearFirst {
 		b.cost[node] = math.Inf(1)
 		for port, e := range b.endsOf(node) {
-			if total := b.load[b.id(node, port)] + b.cost[e.node]; total < b.cost[node] && b.isWay(node, e, b.dst) {
+			if total := b.load[b.portID(node, port)] + b.cost[e.node]; total < b.cost[node] && b.isNextHop(node, e, b.dst) {
 				b.cost[node], b.ports[node-b.hosts] = total, int16(port)
 			}
 		}
@@ -85,7 +85,7 @@ func (b *balancer) choose() {
 	b.countRoutes()
 	for _, node := range b.nearFirst {
 		if port := b.portAt(node); port != NoPort {
-			b.load[b.id(node, port)] += b.weigh(b.routes[node], node, port)
+			b.load[b.portID(node, port)] += b.weigh(b.routes[node], node, port)
 		}
 	}
 }
@@ -113,7 +113,7 @@ func (b *balancer) improve() (moved bool) {
 		b.add(-routes, node)
 		best, least := old, b.price(routes, node, old)
 		for port, e := range b.endsOf(node) {
-			if port == old || !b.isWay(node, e, b.dst) {
+			if port == old || !b.isNextHop(node, e, b.dst) {
 				continue
 			}
 			if price := b.price(routes, node, port); price < least*clearly {
@@ -129,7 +129,7 @@ func (b *balancer) improve() (moved bool) {
 // add puts routes on the path from a switch.
 func (b *balancer) add(routes float64, node int) {
 	for ; node != b.dst; node = int(b.end(node, b.portAt(node)).node) {
-		b.load[b.id(node, b.portAt(node))] += b.weigh(routes, node, b.portAt(node))
+		b.load[b.portID(node, b.portAt(node))] += b.weigh(routes, node, b.portAt(node))
 	}
 }
 
@@ -137,7 +137,7 @@ func (b *balancer) add(routes float64, node int) {
 // times its rate, if they left a switch by a port.
 func (b *balancer) price(routes float64, node, port int) (sum float64) {
 	for {
-		sum += b.load[b.id(node, port)] + b.weigh(routes/2, node, port)
+		sum += b.load[b.portID(node, port)] + b.weigh(routes/2, node, port)
 		node = int(b.end(node, port).node)
 		if node == b.dst {
 			return sum

@@ -2,14 +2,14 @@ package topology
 
 import "slices"
 
-// stops are the switches that a detour may go by: those with hosts.
-type stops struct {
+// intermediates are the switches that a detour may go by: those with hosts.
+type intermediates struct {
 	hosts []int32 // one at each
 	at    []int32 // by node: its host among those, or -1
 }
 
-func newStops(g *Graph) stops {
-	s := stops{at: slices.Repeat([]int32{-1}, g.nodes())}
+func newIntermediates(g *Graph) intermediates {
+	s := intermediates{at: slices.Repeat([]int32{-1}, g.nodes())}
 	var own []int32
 	for node := g.hosts; node < g.nodes(); node++ {
 		own = own[:0]
@@ -26,41 +26,41 @@ func newStops(g *Graph) stops {
 	return s
 }
 
-// has reports whether a switch has a working link to a host.
-func (g *Graph) has(node, host int) bool {
+// isAttached reports whether a switch has a working link to a host.
+func (g *Graph) isAttached(node, host int) bool {
 	return slices.ContainsFunc(g.endsOf(host), func(e end) bool { return int(e.node) == node && g.works(e) })
 }
 
 // isNear reports whether a switch is a host's own, or in its group of a dragonfly or megafly. No
 // detour starts or stops near either end of its path.
 func (g *Graph) isNear(node, host int) bool {
-	switch s := g.shape.(type) {
+	switch s := g.regular.(type) {
 	case *dragonfly:
 		return s.group(node) == s.group(int(g.end(host, 0).node))
 	case *megafly:
 		return s.group(node) == s.group(int(g.end(host, 0).node))
 	}
-	return g.has(node, host)
+	return g.isAttached(node, host)
 }
 
 // reached reports whether the first leg of a detour ends at a switch.
 func (r *Routing) reached(node int, c Course) bool {
 	if r.byGroups {
-		return r.graph.isNear(node, int(c.stop))
+		return r.graph.isNear(node, int(c.via))
 	}
-	return r.graph.has(node, int(c.stop))
+	return r.graph.isAttached(node, int(c.via))
 }
 
 func (r *Router) detour(node, in, dst int, c *Course) Hop {
-	if c.leg == toStop && r.reached(node, *c) {
+	if c.leg == toIntermediate && r.reached(node, *c) {
 		*c = Course{leg: toHost, ServiceLevel: c.ServiceLevel}
 	}
-	if c.leg == toStop {
-		return r.take(node, in, r.Port(node, int(c.stop)), int(c.stop), c)
+	if c.leg == toIntermediate {
+		return r.take(node, in, r.Port(node, int(c.via)), int(c.via), c)
 	}
 	stop := -1
-	if c.leg != toHost && r.stops.at[node] >= 0 && !r.graph.isNear(node, dst) {
-		stop = r.drawStop(node, in, dst)
+	if c.leg != toHost && r.intermediates.at[node] >= 0 && !r.graph.isNear(node, dst) {
+		stop = r.drawIntermediate(node, in, dst)
 	}
 	if stop >= 0 && c.leg == fresh && r.options.Algorithm == PAR {
 		c.leg = undecided
@@ -71,7 +71,7 @@ func (r *Router) detour(node, in, dst int, c *Course) Hop {
 	if stop < 0 {
 		return direct
 	}
-	round := Course{stop: int32(stop), leg: toStop, ServiceLevel: c.ServiceLevel}
+	round := Course{via: int32(stop), leg: toIntermediate, ServiceLevel: c.ServiceLevel}
 	r.hops = append(r.hops[:0], direct, r.take(node, in, r.Port(node, stop), stop, &round))
 	if direct.Port == NoPort || r.hops[1].Port == NoPort || r.options.Algorithm != Valiant && r.chooser.Choose(r.hops) == 0 {
 		return direct
@@ -80,16 +80,16 @@ func (r *Router) detour(node, in, dst int, c *Course) Hop {
 	return r.hops[1]
 }
 
-// drawStop returns a host at the intermediate, or -1 if there seems to be none.
-func (r *Router) drawStop(node, in, dst int) int {
+// drawIntermediate returns a host at the intermediate, or -1 if there seems to be none.
+func (r *Router) drawIntermediate(node, in, dst int) int {
 	const tries = 64
 	g := r.graph
 	for range tries {
 		var stop int
 		if r.options.Detour != Neighbour {
-			stop = int(r.stops.hosts[r.chooser.Draw(len(r.stops.hosts))])
-		} else if e := *g.end(node, r.chooser.Draw(g.Ports(node))); g.works(e) && r.stops.at[e.node] >= 0 {
-			stop = int(r.stops.at[e.node])
+			stop = int(r.intermediates.hosts[r.chooser.Draw(len(r.intermediates.hosts))])
+		} else if e := *g.end(node, r.chooser.Draw(g.Ports(node))); g.works(e) && r.intermediates.at[e.node] >= 0 {
+			stop = int(r.intermediates.at[e.node])
 		} else {
 			continue
 		}
@@ -103,16 +103,16 @@ func (r *Router) drawStop(node, in, dst int) int {
 // turnsAround reports whether a detour would come back over a link that the packet has crossed.
 func (r *Router) turnsAround(node, in, stop, dst int) bool {
 	g := r.graph
-	r.ports = append(r.ports[:0], g.id(node, in)) // all that lead back
+	r.ports = append(r.ports[:0], g.portID(node, in)) // all that lead back
 	for target := stop; node != dst; {
-		if target == stop && r.reached(node, Course{stop: int32(stop)}) {
+		if target == stop && r.reached(node, Course{via: int32(stop)}) {
 			target = dst
 		}
 		port := r.Port(node, target)
-		if port == NoPort || slices.Contains(r.ports, g.id(node, port)) {
+		if port == NoPort || slices.Contains(r.ports, g.portID(node, port)) {
 			return true
 		}
-		r.ports = append(r.ports, g.id(g.Peer(node, port)))
+		r.ports = append(r.ports, g.portID(g.Peer(node, port)))
 		node, _ = g.Peer(node, port)
 	}
 	return false

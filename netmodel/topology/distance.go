@@ -2,9 +2,9 @@ package topology
 
 import "slices"
 
-// spread is a breadth-first search among the switches, from those in queue. It fills in hops, by
+// breadthFirst is a breadth-first search among the switches, from those in queue. It fills in hops, by
 // switch, with -1 for those not reached, and returns the others in order.
-func (g *Graph) spread(queue []int32, hops []int32) []int32 {
+func (g *Graph) breadthFirst(queue []int32, hops []int32) []int32 {
 	for i := range hops {
 		hops[i] = -1
 	}
@@ -14,7 +14,7 @@ func (g *Graph) spread(queue []int32, hops []int32) []int32 {
 	for i := 0; i < len(queue); i++ {
 		next := hops[int(queue[i])-g.hosts] + 1
 		for _, e := range g.endsOf(int(queue[i])) {
-			if g.leadsOn(e) && hops[int(e.node)-g.hosts] < 0 {
+			if g.leadsToSwitch(e) && hops[int(e.node)-g.hosts] < 0 {
 				hops[int(e.node)-g.hosts], queue = next, append(queue, e.node)
 			}
 		}
@@ -67,13 +67,13 @@ func (g *Graph) Diameter() int {
 	const quickSteps = 1 << 27
 	sites, _ := g.sites()
 	sources := sites
-	if g.shape != nil && g.failed == 0 && len(sites)*len(g.ends) > quickSteps {
+	if g.regular != nil && g.failed == 0 && len(sites)*len(g.ends) > quickSteps {
 		sources = sites[:1]
 	}
 	var queue []int32
 	hops, diameter := make([]int32, g.Switches()), int32(0)
 	for _, from := range sources {
-		queue = g.spread(append(queue[:0], from.switches...), hops)
+		queue = g.breadthFirst(append(queue[:0], from.switches...), hops)
 		for _, to := range sites {
 			nearest := int32(-1)
 			for _, node := range to.switches {

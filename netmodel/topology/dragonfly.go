@@ -11,33 +11,33 @@ func (a attached) addHosts(sw int, add func(peer, level int)) {
 	}
 }
 
-// skipping numbers other among all but self.
-func skipping(self, other int) int {
+// indexAmongOthers numbers other among all but self.
+func indexAmongOthers(self, other int) int {
 	if other > self {
 		return other - 1
 	}
 	return other
 }
 
-// globals is the links between groups. A group's are numbered across its switches that have
+// globalWiring is the links between groups. A group's are numbered across its switches that have
 // any, and lead in turn to each other group, as often as all can have one more.
-type globals struct {
+type globalWiring struct {
 	groups, perSwitch int
 	parallel          int // links between two groups
 }
 
-func newGlobals(groups, switches, perSwitch int) (globals, error) {
+func newGlobalWiring(groups, switches, perSwitch int) (globalWiring, error) {
 	if most := switches*perSwitch + 1; groups > most {
-		return globals{}, fmt.Errorf("a group's %d global links reach at most %d groups in all", most-1, most)
+		return globalWiring{}, fmt.Errorf("a group's %d global links reach at most %d groups in all", most-1, most)
 	}
-	return globals{groups, perSwitch, switches * perSwitch / max(groups-1, 1)}, nil
+	return globalWiring{groups, perSwitch, switches * perSwitch / max(groups-1, 1)}, nil
 }
 
 // link returns the number in one group of its kth link to another.
-func (l globals) link(from, to, k int) int { return k*(l.groups-1) + skipping(from, to) }
+func (l globalWiring) link(from, to, k int) int { return k*(l.groups-1) + indexAmongOthers(from, to) }
 
 // ends names the group and the switch that each global port of a group's switch leads to.
-func (l globals) ends(group, sw int, add func(group, sw int)) {
+func (l globalWiring) ends(group, sw int, add func(group, sw int)) {
 	for link := sw * l.perSwitch; link < min((sw+1)*l.perSwitch, l.parallel*(l.groups-1)); link++ {
 		to := link % (l.groups - 1)
 		if to >= group {
@@ -48,7 +48,7 @@ func (l globals) ends(group, sw int, add func(group, sw int)) {
 }
 
 // exits appends a switch's ports to a group, given its first global port.
-func (l globals) exits(ports []int, first, from, sw, to int) []int {
+func (l globalWiring) exits(ports []int, first, from, sw, to int) []int {
 	for link, k := 0, max(sw*l.perSwitch/(l.groups-1)-1, 0); k < l.parallel && link < (sw+1)*l.perSwitch; k++ {
 		link = l.link(from, to, k)
 		if link/l.perSwitch == sw {
@@ -59,7 +59,7 @@ func (l globals) exits(ports []int, first, from, sw, to int) []int {
 }
 
 // gateways appends the port to each switch of a group that has a link to another.
-func (l globals) gateways(ports []int, from, to int, portTo func(sw int) int) []int {
+func (l globalWiring) gateways(ports []int, from, to int, portTo func(sw int) int) []int {
 	last := -1
 	for k := range l.parallel {
 		if sw := l.link(from, to, k) / l.perSwitch; sw != last {
@@ -79,7 +79,7 @@ func Dragonfly(groups, switchesPerGroup, globalLinks, hostsPerSwitch int) (*Grap
 		return nil, err
 	}
 	d := &dragonfly{attached: attached{int(switches) * hostsPerSwitch, hostsPerSwitch}, size: switchesPerGroup}
-	d.global, err = newGlobals(groups, switchesPerGroup, globalLinks)
+	d.global, err = newGlobalWiring(groups, switchesPerGroup, globalLinks)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func Dragonfly(groups, switchesPerGroup, globalLinks, hostsPerSwitch int) (*Grap
 type dragonfly struct {
 	attached
 	size   int // of a group
-	global globals
+	global globalWiring
 }
 
 func (d *dragonfly) group(node int) int { return (node - d.hosts) / d.size }
@@ -109,10 +109,10 @@ func (d *dragonfly) neighbours(node int, add func(peer, level int)) {
 	d.global.ends(group, sw, func(group, sw int) { add(d.hosts+group*d.size+sw, 2) })
 }
 
-func (d *dragonfly) ways(ports []int, node, dst int) []int {
+func (d *dragonfly) equalCostPorts(ports []int, node, dst int) []int {
 	from, sw := d.group(node), (node-d.hosts)%d.size
 	to, last := dst/d.perSwitch/d.size, dst/d.perSwitch%d.size
-	local := func(other int) int { return d.perSwitch + skipping(sw, other) }
+	local := func(other int) int { return d.perSwitch + indexAmongOthers(sw, other) }
 	switch {
 	case from == to && sw == last:
 		return append(ports, dst%d.perSwitch)
@@ -127,7 +127,7 @@ func (d *dragonfly) ways(ports []int, node, dst int) []int {
 
 func (d *dragonfly) port(node, dst int) int {
 	var room [8]int
-	ways := d.ways(room[:0], node, dst)
+	ways := d.equalCostPorts(room[:0], node, dst)
 	return ways[dst%len(ways)]
 }
 
@@ -148,7 +148,7 @@ func Megafly(groups, leaves, spines, globalLinks, hostsPerLeaf int) (*Graph, err
 		return nil, err
 	}
 	m := &megafly{attached: attached{groups * leaves * hostsPerLeaf, hostsPerLeaf}, leaves: leaves, spines: spines}
-	m.global, err = newGlobals(groups, spines, globalLinks)
+	m.global, err = newGlobalWiring(groups, spines, globalLinks)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +162,7 @@ type megafly struct {
 	oneLayer
 	leaves, spines int // in a group
 	firstSpine     int
-	global         globals
+	global         globalWiring
 }
 
 func (m *megafly) longest() int { return 3 }
@@ -189,7 +189,7 @@ func (m *megafly) neighbours(node int, add func(peer, level int)) {
 	m.global.ends(group, (node-m.firstSpine)%m.spines, func(group, spine int) { add(m.firstSpine+group*m.spines+spine, 2) })
 }
 
-func (m *megafly) ways(ports []int, node, dst int) []int {
+func (m *megafly) equalCostPorts(ports []int, node, dst int) []int {
 	leaf := dst / m.perSwitch
 	from, to := m.group(node), leaf/m.leaves
 	switch {
@@ -212,6 +212,6 @@ func (m *megafly) ways(ports []int, node, dst int) []int {
 
 func (m *megafly) port(node, dst int) int {
 	var room [64]int
-	ways := m.ways(room[:0], node, dst)
+	ways := m.equalCostPorts(room[:0], node, dst)
 	return ways[dst%len(ways)]
 }

@@ -59,7 +59,7 @@ func (g *Graph) FailAtRandom(count int, seed int64) error {
 	var links, spare []link
 	for node := g.hosts; node < g.nodes(); node++ {
 		for port, e := range g.endsOf(node) {
-			if g.leadsOn(e) && int(e.node) > node {
+			if g.leadsToSwitch(e) && int(e.node) > node {
 				links = append(links, link{node, port})
 			}
 		}

@@ -16,7 +16,7 @@ func Read(path string) (g *Graph, warnings []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	g = &Graph{hosts: file.Hosts, file: file, first: make([]int32, len(file.Nodes)+1)}
+	g = &Graph{hosts: file.Hosts, file: file, firstPort: make([]int32, len(file.Nodes)+1)}
 	type plug struct {
 		dump.End
 		cable, side int
@@ -28,11 +28,11 @@ func Read(path string) (g *Graph, warnings []string, err error) {
 	slices.SortFunc(plugs, func(a, b plug) int { return cmp.Or(a.Node-b.Node, a.Port-b.Port) })
 	ports := make([][2]int32, len(file.Cables))
 	for _, p := range plugs {
-		ports[p.cable][p.side] = g.first[p.Node+1]
-		g.first[p.Node+1]++
+		ports[p.cable][p.side] = g.firstPort[p.Node+1]
+		g.firstPort[p.Node+1]++
 	}
 	for node, n := range file.Nodes {
-		g.first[node+1] += g.first[node]
+		g.firstPort[node+1] += g.firstPort[node]
 		g.levels = append(g.levels, int32(n.Level))
 	}
 	kinds, instant := map[Link]int32{}, false
@@ -44,10 +44,10 @@ func Read(path string) (g *Graph, warnings []string, err error) {
 			link.Delay, instant = max(cable.Delay, unit.Nanosecond), instant || cable.Delay < unit.Nanosecond
 		}
 		if _, ok := kinds[link]; !ok {
-			kinds[link], g.kinds = int32(len(g.kinds)), append(g.kinds, link)
+			kinds[link], g.linkKinds = int32(len(g.linkKinds)), append(g.linkKinds, link)
 		}
 		g.ends = append(g.ends, end{node: int32(other), port: uint16(ports[p.cable][1-p.side]), kind: kinds[link]})
-		g.numbers = append(g.numbers, int32(p.Port))
+		g.filePorts = append(g.filePorts, int32(p.Port))
 	}
 	warnings = file.Warnings
 	if instant {
@@ -56,8 +56,8 @@ func Read(path string) (g *Graph, warnings []string, err error) {
 	return g, warnings, nil
 }
 
-// describe returns the graph as a file would, without the links that have failed unless all is set.
-func (g *Graph) describe(all bool) *dump.Fabric {
+// asDump returns the graph as a file would, without the links that have failed unless all is set.
+func (g *Graph) asDump(all bool) *dump.Fabric {
 	f := &dump.Fabric{Hosts: g.hosts}
 	if g.file != nil {
 		f.Format, f.Nodes = g.file.Format, slices.Clone(g.file.Nodes)
@@ -67,7 +67,7 @@ func (g *Graph) describe(all bool) *dump.Fabric {
 			f.Nodes = append(f.Nodes, dump.Node{Name: g.Name(node), Level: g.Level(node), Latency: -1})
 		}
 		for port, e := range g.endsOf(node) {
-			if link := g.kinds[e.kind]; int(e.node) > node && (all || !link.Failed) {
+			if link := g.linkKinds[e.kind]; int(e.node) > node && (all || !link.Failed) {
 				f.Cables = append(f.Cables, dump.Cable{
 					Ends: [2]dump.End{{Node: node, Port: g.PortNumber(node, port)}, {Node: int(e.node), Port: g.PortNumber(g.Peer(node, port))}},
 					Rate: link.Rate, Delay: cmp.Or(link.Delay, -1), ErrorRate: link.ErrorRate,
@@ -80,7 +80,7 @@ func (g *Graph) describe(all bool) *dump.Fabric {
 
 // asInfiniBand returns the graph with addresses, made up if it has none, and its ports' numbers there.
 func (g *Graph) asInfiniBand() (f *dump.Fabric, number func(node, port int) int, err error) {
-	f = g.describe(true)
+	f = g.asDump(true)
 	before := f.Cables[0].Ends[0].Port
 	err = f.Address()
 	shift := f.Cables[0].Ends[0].Port - before
@@ -90,7 +90,7 @@ func (g *Graph) asInfiniBand() (f *dump.Fabric, number func(node, port int) int,
 // forTables is asInfiniBand for reading tables. A file that numbers its ports may have been loaded
 // as it is, so addresses made up for it would name the wrong nodes: those without any go by name.
 func (g *Graph) forTables() (f *dump.Fabric, number func(node, port int) int, err error) {
-	if g.file != nil && !slices.Contains(g.numbers, 0) {
+	if g.file != nil && !slices.Contains(g.filePorts, 0) {
 		return g.file, g.PortNumber, nil
 	}
 	f, number, err = g.asInfiniBand()
@@ -110,14 +110,14 @@ func (g *Graph) forTables() (f *dump.Fabric, number func(node, port int) int, er
 }
 
 // WriteEdges writes the links that work as an edge list, which [Read] reads.
-func (g *Graph) WriteEdges(w io.Writer) error { return g.describe(false).WriteEdges(w) }
+func (g *Graph) WriteEdges(w io.Writer) error { return g.asDump(false).WriteEdges(w) }
 
 // WriteDOT writes the links that work for Graphviz.
-func (g *Graph) WriteDOT(w io.Writer) error { return g.describe(false).WriteDOT(w) }
+func (g *Graph) WriteDOT(w io.Writer) error { return g.asDump(false).WriteDOT(w) }
 
 // WriteIBSim writes the links that work as ibnetdiscover would, which ibsim and [Read] read.
 func (g *Graph) WriteIBSim(w io.Writer) error {
-	f := g.describe(false)
+	f := g.asDump(false)
 	if err := f.Address(); err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (g *Graph) WriteIBSim(w io.Writer) error {
 // [Graph.WriteIBSim] writes.
 func (r *Routing) WriteTables(w io.Writer) error {
 	_, number, err := r.graph.asInfiniBand()
-	f := r.graph.describe(false)
+	f := r.graph.asDump(false)
 	err = cmp.Or(err, f.Address())
 	if err != nil {
 		return err

@@ -28,17 +28,17 @@ const maxPorts = 2 * dump.MaxCables // of all nodes
 
 // A Graph is the hosts, switches and links of a fabric. Change it only before it is routed.
 type Graph struct {
-	hosts  int
-	first  []int32 // by node, and one more: its first place in ends
-	ends   []end   // port by port
-	kinds  []Link  // the distinct ones
-	levels []int32 // by node
-	failed int     // links
+	hosts     int
+	firstPort []int32 // by node, and one more: its first place in ends
+	ends      []end   // port by port
+	linkKinds []Link  // the distinct ones
+	levels    []int32 // by node
+	failed    int     // links
 
-	shape shape // nil if it is from a file
+	regular regularTopology // nil if it is from a file
 	// Of a file: the file, and its numbers of the ports.
-	file    *dump.Fabric
-	numbers []int32
+	file      *dump.Fabric
+	filePorts []int32
 }
 
 // An end is what a port leads to.
@@ -60,8 +60,8 @@ type Link struct {
 	Failed    bool
 }
 
-// A shape is a regular topology.
-type shape interface {
+// A regularTopology is a regular topology.
+type regularTopology interface {
 	paths
 	// neighbours names what a switch's ports lead to, in their order, with each link's level.
 	neighbours(node int, add func(peer, level int))
@@ -83,21 +83,21 @@ func checkSize(hosts, switches, ports float64, others ...int) error {
 }
 
 // wire builds the graph of a shape.
-func wire(s shape, hosts, switches int) *Graph {
+func wire(s regularTopology, hosts, switches int) *Graph {
 	ports := hosts // counted first, since growing the largest graph would take thrice its memory
 	count := func(int, int) { ports++ }
 	for node := hosts; node < hosts+switches; node++ {
 		s.neighbours(node, count)
 	}
-	g := &Graph{hosts: hosts, shape: s, first: make([]int32, hosts, hosts+switches+1), ends: make([]end, hosts, ports)}
+	g := &Graph{hosts: hosts, regular: s, firstPort: make([]int32, hosts, hosts+switches+1), ends: make([]end, hosts, ports)}
 	for host := range hosts {
-		g.first[host] = int32(host)
+		g.firstPort[host] = int32(host)
 	}
 	for node := hosts; node < hosts+switches; node++ {
-		g.first = append(g.first, int32(len(g.ends)))
+		g.firstPort = append(g.firstPort, int32(len(g.ends)))
 		s.neighbours(node, func(peer, level int) {
-			for len(g.kinds) <= level {
-				g.kinds = append(g.kinds, Link{Level: len(g.kinds)})
+			for len(g.linkKinds) <= level {
+				g.linkKinds = append(g.linkKinds, Link{Level: len(g.linkKinds)})
 			}
 			g.ends = append(g.ends, end{node: int32(peer), kind: int32(level)})
 			if peer < hosts {
@@ -105,7 +105,7 @@ func wire(s shape, hosts, switches int) *Graph {
 			}
 		})
 	}
-	g.first = append(g.first, int32(len(g.ends)))
+	g.firstPort = append(g.firstPort, int32(len(g.ends)))
 	g.pairPorts()
 	g.findLevels()
 	return g
@@ -123,10 +123,10 @@ func (g *Graph) pairPorts() {
 				continue
 			}
 			back := next[peer]
-			for paired[g.id(peer, back)] || int(g.end(peer, back).node) != node {
+			for paired[g.portID(peer, back)] || int(g.end(peer, back).node) != node {
 				back = (back + 1) % g.Ports(peer)
 			}
-			paired[g.id(peer, back)], next[peer] = true, back
+			paired[g.portID(peer, back)], next[peer] = true, back
 			e.port, g.end(peer, back).port = uint16(back), uint16(port)
 		}
 	}
@@ -147,16 +147,16 @@ func (g *Graph) findLevels() {
 	}
 }
 
-func (g *Graph) nodes() int              { return len(g.first) - 1 }
-func (g *Graph) id(node, port int) int   { return int(g.first[node]) + port }
-func (g *Graph) end(node, port int) *end { return &g.ends[g.id(node, port)] }
-func (g *Graph) endsOf(node int) []end   { return g.ends[g.first[node]:g.first[node+1]] }
+func (g *Graph) nodes() int                { return len(g.firstPort) - 1 }
+func (g *Graph) portID(node, port int) int { return int(g.firstPort[node]) + port }
+func (g *Graph) end(node, port int) *end   { return &g.ends[g.portID(node, port)] }
+func (g *Graph) endsOf(node int) []end     { return g.ends[g.firstPort[node]:g.firstPort[node+1]] }
 
 // works reports whether a port's link has not failed.
-func (g *Graph) works(e end) bool { return g.failed == 0 || !g.kinds[e.kind].Failed }
+func (g *Graph) works(e end) bool { return g.failed == 0 || !g.linkKinds[e.kind].Failed }
 
-// leadsOn reports whether a port leads to a switch over a link that works.
-func (g *Graph) leadsOn(e end) bool { return int(e.node) >= g.hosts && g.works(e) }
+// leadsToSwitch reports whether a port leads to a switch over a link that works.
+func (g *Graph) leadsToSwitch(e end) bool { return int(e.node) >= g.hosts && g.works(e) }
 
 // Hosts returns the number of hosts.
 func (g *Graph) Hosts() int { return g.hosts }
@@ -171,7 +171,7 @@ func (g *Graph) Links() int { return len(g.ends) / 2 }
 func (g *Graph) FailedLinks() int { return g.failed }
 
 // Ports returns the number of a node's ports. Only a file can give a host more than one.
-func (g *Graph) Ports(node int) int { return int(g.first[node+1] - g.first[node]) }
+func (g *Graph) Ports(node int) int { return int(g.firstPort[node+1] - g.firstPort[node]) }
 
 // Peer returns the other end of the link at a node's port.
 func (g *Graph) Peer(node, port int) (peer, peerPort int) {
@@ -180,14 +180,14 @@ func (g *Graph) Peer(node, port int) (peer, peerPort int) {
 }
 
 // Link returns the link at a node's port.
-func (g *Graph) Link(node, port int) Link { return g.kinds[g.end(node, port).kind] }
+func (g *Graph) Link(node, port int) Link { return g.linkKinds[g.end(node, port).kind] }
 
 // SetLinks replaces each link by what set returns for it, except that it stays failed or not.
 // set is called once for all that are alike.
 func (g *Graph) SetLinks(set func(Link) Link) {
-	for i, l := range g.kinds {
-		g.kinds[i] = set(l)
-		g.kinds[i].Failed = l.Failed
+	for i, l := range g.linkKinds {
+		g.linkKinds[i] = set(l)
+		g.linkKinds[i].Failed = l.Failed
 	}
 }
 
@@ -199,9 +199,9 @@ func (g *Graph) SetRate(node, port int, rate unit.Rate) {
 }
 
 func (g *Graph) setLink(node, port int, link Link) {
-	kind := slices.Index(g.kinds, link)
+	kind := slices.Index(g.linkKinds, link)
 	if kind < 0 {
-		kind, g.kinds = len(g.kinds), append(g.kinds, link)
+		kind, g.linkKinds = len(g.linkKinds), append(g.linkKinds, link)
 	}
 	g.end(node, port).kind, g.end(g.Peer(node, port)).kind = int32(kind), int32(kind)
 }
@@ -225,7 +225,7 @@ func (g *Graph) PortNumber(node, port int) int {
 	if g.file == nil {
 		return port
 	}
-	return int(g.numbers[g.id(node, port)])
+	return int(g.filePorts[g.portID(node, port)])
 }
 
 // Latency returns a switch's latency, if its file gives one.
@@ -238,7 +238,7 @@ func (g *Graph) Latency(node int) (latency unit.Time, given bool) {
 
 // Group returns the group of a switch in a dragonfly, a megafly or a Slim Fly, and otherwise -1.
 func (g *Graph) Group(node int) int {
-	if s, ok := g.shape.(interface{ group(node int) int }); ok {
+	if s, ok := g.regular.(interface{ group(node int) int }); ok {
 		return s.group(node)
 	}
 	return -1
@@ -247,7 +247,7 @@ func (g *Graph) Group(node int) int {
 // Dimensions returns the sizes of a torus, a mesh, a HyperX or a KNS, and otherwise nil. The
 // switches with hosts count through the first dimension fastest.
 func (g *Graph) Dimensions() []int {
-	if s, ok := g.shape.(interface{ dimensions() []int }); ok {
+	if s, ok := g.regular.(interface{ dimensions() []int }); ok {
 		return slices.Clone(s.dimensions())
 	}
 	return nil

@@ -45,9 +45,9 @@ func (l *lattice) dimensions() []int        { return l.sizes }
 func (l *lattice) points() int              { return l.hosts / l.perSwitch }
 func (l *lattice) coordinate(sw, d int) int { return sw / l.strides[d] % l.sizes[d] }
 
-// differ returns the first dimension in which a switch and that of dst differ, and their places
+// firstDifference returns the first dimension in which a switch and that of dst differ, and their places
 // there. If it is dst's switch, d is the number of dimensions.
-func (l *lattice) differ(node, dst int) (d, from, to int) {
+func (l *lattice) firstDifference(node, dst int) (d, from, to int) {
 	a, b := node-l.hosts, dst/l.perSwitch
 	for d, size := range l.sizes {
 		from, to = a%size, b%size
@@ -123,7 +123,7 @@ func (g *grid) neighbours(node int, add func(peer, level int)) {
 
 // next returns the port towards dst. Half way round a ring, the port after it is as good.
 func (g *grid) next(node, dst int) (port int, tie bool) {
-	d, from, to := g.differ(node, dst)
+	d, from, to := g.firstDifference(node, dst)
 	if d == len(g.sizes) {
 		return dst % g.perSwitch, false
 	}
@@ -133,7 +133,7 @@ func (g *grid) next(node, dst int) (port int, tie bool) {
 	}
 	switch size := g.sizes[d]; {
 	case g.kind == hyperX:
-		return port + skipping(from, to), false
+		return port + indexAmongOthers(from, to), false
 	case g.isRing(size) && 2*((to-from+size)%size) <= size:
 		return port, 2*((to-from+size)%size) == size
 	case !g.isRing(size) && to > from:
@@ -147,13 +147,13 @@ func (g *grid) next(node, dst int) (port int, tie bool) {
 func (g *grid) port(node, dst int) int {
 	port, tie := g.next(node, dst)
 	if tie {
-		_, from, _ := g.differ(node, dst)
+		_, from, _ := g.firstDifference(node, dst)
 		port += from % 2
 	}
 	return port
 }
 
-func (g *grid) ways(ports []int, node, dst int) []int {
+func (g *grid) equalCostPorts(ports []int, node, dst int) []int {
 	port, tie := g.next(node, dst)
 	ports = append(ports, port)
 	if tie {
@@ -172,7 +172,7 @@ func (g *grid) layers() int {
 
 // layer is 1 up to and including the link that closes a ring, its dateline.
 func (g *grid) layer(h hop) int {
-	d, from, to := g.differ(h.node, h.dst)
+	d, from, to := g.firstDifference(h.node, h.dst)
 	forwards := g.coordinate(h.peer-g.hosts, d) == (from+1)%g.sizes[d]
 	if g.isRing(g.sizes[d]) && forwards == (to < from) {
 		return 1

@@ -80,16 +80,16 @@ func (k *kns) port(node, dst int) int {
 		d, _, treeNode := k.inTree(node)
 		return k.trees[d].port(treeNode, k.coordinate(dst/k.perSwitch, d))
 	}
-	if d, _, _ := k.differ(node, dst); d < len(k.sizes) {
+	if d, _, _ := k.firstDifference(node, dst); d < len(k.sizes) {
 		return k.perSwitch + d
 	}
 	return dst % k.perSwitch
 }
 
-func (k *kns) ways(ports []int, node, dst int) []int {
+func (k *kns) equalCostPorts(ports []int, node, dst int) []int {
 	if node < k.first[0] {
 		return append(ports, k.port(node, dst))
 	}
 	d, _, treeNode := k.inTree(node)
-	return k.trees[d].ways(ports, treeNode, k.coordinate(dst/k.perSwitch, d))
+	return k.trees[d].equalCostPorts(ports, treeNode, k.coordinate(dst/k.perSwitch, d))
 }

@@ -5,7 +5,7 @@ type Hop struct{ Port, Layer int }
 
 // A Course is what a packet carries for its routing. It starts as the zero value.
 type Course struct {
-	stop     int32 // a host at the intermediate of a detour
+	via      int32 // a host at the intermediate of a detour
 	leg      leg
 	layer    uint8 // within the leg
 	underway bool  // the leg has had a hop
@@ -23,7 +23,7 @@ type leg uint8
 const (
 	fresh     leg = iota // no detour has been considered
 	undecided            // PAR will consider one again
-	toStop
+	toIntermediate
 	toHost
 	adapted
 	legs
@@ -56,7 +56,7 @@ func (r *Router) Next(node, in, dst int, c *Course) Hop {
 	algorithm := r.options.Algorithm
 	switch {
 	case algorithm == Multipath && (node >= r.graph.hosts || r.graph.Ports(node) > 1):
-		r.ports = r.paths.ways(r.ports[:0], node, dst)
+		r.ports = r.paths.equalCostPorts(r.ports[:0], node, dst)
 		if len(r.ports) > 1 {
 			return r.take(node, in, r.ports[r.chooser.Draw(len(r.ports))], dst, c)
 		}
@@ -72,8 +72,8 @@ func (r *Router) Next(node, in, dst int, c *Course) Hop {
 // Expect returns the port that a packet will take at a switch, unless a choice there changes it.
 // It is exported only for netmodel's engine.
 func (r *Routing) Expect(node, dst int, c Course) int {
-	if c.leg == toStop && !r.reached(node, c) {
-		dst = int(c.stop)
+	if c.leg == toIntermediate && !r.reached(node, c) {
+		dst = int(c.via)
 	}
 	return r.Port(node, dst)
 }
@@ -92,15 +92,15 @@ func (r *Routing) take(node, in, port, dst int, c *Course) Hop {
 	}
 	layer := int(c.layer)
 	c.underway = true
-	if c.leg == toStop {
-		layer = max(layer-r.spared, 0)
+	if c.leg == toIntermediate {
+		layer = max(layer-r.skippedLayers, 0)
 	}
 	return Hop{port, min(r.firstLayer[c.leg]+layer, r.layers-1)}
 }
 
 func (r *Router) adapt(node, in, dst int, c *Course) Hop {
 	usual := r.Port(node, dst)
-	r.ports = r.paths.ways(r.ports[:0], node, dst)
+	r.ports = r.paths.equalCostPorts(r.ports[:0], node, dst)
 	if len(r.ports) < 2 {
 		return r.take(node, in, usual, dst, c)
 	}

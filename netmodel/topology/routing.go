@@ -64,7 +64,7 @@ type Options struct {
 type paths interface {
 	// port returns the usual one towards host dst, and ways appends it and those that are as good.
 	port(node, dst int) int
-	ways(ports []int, node, dst int) []int
+	equalCostPorts(ports []int, node, dst int) []int
 	layer(h hop) int
 	layers() int
 	longest() int // in links between switches
@@ -95,21 +95,21 @@ type Routing struct {
 	firstLayer     [legs]int
 	needed, layers int
 	byGroups       bool // a detour's first leg ends on entering a group
-	spared         int  // layers that this leg never comes to, after its first
-	stops          stops
-	nearest        nearest
+	skippedLayers  int  // layers that this leg never comes to, after its first
+	intermediates  intermediates
+	bounds         boundCache
 }
 
 // NewRouting routes a graph, whose hosts need not all reach each other. The warnings say what
 // was left out of the tables.
 func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) {
-	r = &Routing{graph: g, options: o, paths: g.shape}
+	r = &Routing{graph: g, options: o, paths: g.regular}
 	switch {
 	case o.Algorithm == Table:
 		r.paths, warnings, err = g.readTables(o.Tables)
-	case g.failed > 0 && o.Algorithm != UpDown && g.canMend():
-		r.paths, err = mend(g)
-	case g.shape == nil || g.failed > 0 || o.Algorithm == UpDown:
+	case g.failed > 0 && o.Algorithm != UpDown && g.canReroute():
+		r.paths, err = reroute(g)
+	case g.regular == nil || g.failed > 0 || o.Algorithm == UpDown:
 		r.paths, err = search(g, o.Algorithm == UpDown)
 	}
 	if err != nil && o.Algorithm != Table {
@@ -118,10 +118,10 @@ func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) 
 		return nil, nil, err
 	}
 	if r.detours() {
-		r.stops = newStops(g)
+		r.intermediates = newIntermediates(g)
 	}
 	r.planLayers()
-	r.nearest = newNearest(r)
+	r.bounds = newBoundCache(r)
 	return r, warnings, nil
 }
 
@@ -131,17 +131,17 @@ func (r *Routing) detours() bool { return r.options.Algorithm >= Valiant }
 func (r *Routing) planLayers() {
 	each := r.paths.layers()
 	if r.options.Algorithm == PAR {
-		r.firstLayer[toStop] = 1
+		r.firstLayer[toIntermediate] = 1
 	}
 	_, searches := r.paths.(*searched)
-	if d, ok := r.graph.shape.(*dragonfly); ok && !searches {
-		r.byGroups, r.spared = true, d.layers()-1
+	if d, ok := r.graph.regular.(*dragonfly); ok && !searches {
+		r.byGroups, r.skippedLayers = true, d.layers()-1
 	}
 	if r.options.Detour == Neighbour {
-		r.spared = each - 1
+		r.skippedLayers = each - 1
 	}
 	if r.detours() {
-		r.firstLayer[toHost] = r.firstLayer[toStop] + each - r.spared
+		r.firstLayer[toHost] = r.firstLayer[toIntermediate] + each - r.skippedLayers
 	}
 	r.needed = r.firstLayer[toHost] + each
 	if r.options.Algorithm == Adaptive && r.options.IsolateAdapted {
@@ -176,21 +176,21 @@ func (r *Routing) Port(node, dst int) int {
 	return r.paths.port(node, dst)
 }
 
-func (r *Routing) isRegular() bool { return r.paths == paths(r.graph.shape) }
+func (r *Routing) isRegular() bool { return r.paths == paths(r.graph.regular) }
 
 // Unreachable returns two hosts between which there is no route, if there are such.
 func (r *Routing) Unreachable() (src, dst int, found bool) {
 	switch p := r.paths.(type) {
-	case *tables:
-		if p.stuck != nil {
-			return p.stuck[0], p.stuck[1], true
+	case *forwardingTables:
+		if p.unreachable != nil {
+			return p.unreachable[0], p.unreachable[1], true
 		}
-	case *mended:
-		if p.stuck != nil {
-			return p.stuck[0], p.stuck[1], true
+	case *rerouted:
+		if p.unreachable != nil {
+			return p.unreachable[0], p.unreachable[1], true
 		}
 	case *searched:
-		firsts := make([]int, len(p.reaches)) // a host of each site
+		firsts := make([]int, len(p.costs)) // a host of each site
 		for host, site := range slices.Backward(p.siteOf) {
 			firsts[site] = host
 		}

@@ -90,7 +90,7 @@ func TestFailuresChangeOnlyTheRoutesThatCrossedThem(t *testing.T) {
 
 func TestMinimalPathsAreShortest(t *testing.T) {
 	eachGraph(t, func(t *testing.T, g *Graph) {
-		if _, slim := g.shape.(*slimFly); g.failed > 0 && g.Group(g.Hosts()) >= 0 && !slim {
+		if _, slim := g.regular.(*slimFly); g.failed > 0 && g.Group(g.Hosts()) >= 0 && !slim {
 			return // what follows a bypass keeps to one global link, even where more would be shorter
 		}
 		for _, algorithm := range []Algorithm{Minimal, Multipath, Adaptive} {
@@ -129,7 +129,7 @@ func TestEveryAlgorithmArrivesAsExpected(t *testing.T) {
 			eachPair(g, func(src, dst int) {
 				path := walk(t, r, src, dst)
 				for i, s := range path[1:] {
-					if before := path[i].course; before.leg >= toStop && r.Expect(s.node, dst, before) != s.Port {
+					if before := path[i].course; before.leg >= toIntermediate && r.Expect(s.node, dst, before) != s.Port {
 						t.Fatalf("%+v: step %d of %v is not the one expected", o, i+1, path)
 					}
 				}

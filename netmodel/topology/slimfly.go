@@ -107,7 +107,9 @@ func (s *slimFly) port(node, dst int) int {
 	return firstAcross + shared
 }
 
-func (s *slimFly) ways(ports []int, node, dst int) []int { return append(ports, s.port(node, dst)) }
+func (s *slimFly) equalCostPorts(ports []int, node, dst int) []int {
+	return append(ports, s.port(node, dst))
+}
 
 func (s *slimFly) layer(h hop) int {
 	if h.underway {

@@ -12,17 +12,17 @@ type portTable [][]int16
 
 func (t portTable) port(sw, dst int) int { return int(t[dst][sw]) }
 
-// tables are the forwarding tables of an InfiniBand fabric.
-type tables struct {
+// forwardingTables are the forwarding tables of an InfiniBand fabric.
+type forwardingTables struct {
 	order
 	ports           portTable
 	mostHops, turns int
-	stuck           *[2]int // some source whose route does not reach a destination
+	unreachable     *[2]int // some source whose route does not reach a destination
 }
 
 // readTables reads the forwarding tables of a graph from a file or a folder, as OpenSM, dump_fts or
 // ibroute writes them. The warnings say what was left out.
-func (g *Graph) readTables(path string) (t *tables, warnings []string, err error) {
+func (g *Graph) readTables(path string) (t *forwardingTables, warnings []string, err error) {
 	file, numberOf, err := g.forTables()
 	if err != nil {
 		return nil, nil, err
@@ -35,7 +35,7 @@ func (g *Graph) readTables(path string) (t *tables, warnings []string, err error
 		return nil, nil, err
 	}
 	sites, _ := g.sites()
-	t = &tables{order: newOrder(g, sites), ports: make(portTable, g.hosts)}
+	t = &forwardingTables{order: newOrder(g, sites), ports: make(portTable, g.hosts)}
 	for dst := range t.ports {
 		t.ports[dst] = make([]int16, g.Switches())
 	}
@@ -50,24 +50,24 @@ func (g *Graph) readTables(path string) (t *tables, warnings []string, err error
 			t.ports[dst][sw] = byNumber[number]
 		}
 	}
-	t.survey()
+	t.measureRoutes()
 	return t, warnings, nil
 }
 
-// survey follows every route.
-func (t *tables) survey() {
-	reaches, seen := make([]reach, t.nodes()), make([]int, t.nodes())
-	var follow func(node, dst int) reach
-	follow = func(node, dst int) reach {
+// measureRoutes follows every route.
+func (t *forwardingTables) measureRoutes() {
+	reaches, seen := make([]routeCost, t.nodes()), make([]int, t.nodes())
+	var follow func(node, dst int) routeCost
+	follow = func(node, dst int) routeCost {
 		if seen[node] == dst+1 {
 			return reaches[node] // unreached, if the route has looped
 		}
-		seen[node], reaches[node] = dst+1, reach{hops: unreached}
+		seen[node], reaches[node] = dst+1, routeCost{hops: unreached}
 		if port := t.port(node, dst); port != NoPort {
 			if e := *t.end(node, port); int(e.node) == dst {
-				reaches[node] = reach{}
+				reaches[node] = routeCost{}
 			} else if int(e.node) >= t.hosts && follow(int(e.node), dst).hops != unreached {
-				reaches[node] = t.from(node, e, reaches[e.node])
+				reaches[node] = t.extend(node, e, reaches[e.node])
 			}
 		}
 		return reaches[node]
@@ -78,22 +78,24 @@ func (t *tables) survey() {
 				continue
 			}
 			if e := *t.end(src, 0); t.works(e) && follow(int(e.node), dst).hops != unreached {
-				t.mostHops, t.turns = max(t.mostHops, int(reaches[e.node].hops)), max(t.turns, int(reaches[e.node].bends/2))
-			} else if t.stuck == nil {
-				t.stuck = &[2]int{src, dst}
+				t.mostHops, t.turns = max(t.mostHops, int(reaches[e.node].hops)), max(t.turns, int(reaches[e.node].turnCode/2))
+			} else if t.unreachable == nil {
+				t.unreachable = &[2]int{src, dst}
 			}
 		}
 	}
 }
 
-func (t *tables) layers() int  { return t.turns + 1 }
-func (t *tables) longest() int { return t.mostHops }
+func (t *forwardingTables) layers() int  { return t.turns + 1 }
+func (t *forwardingTables) longest() int { return t.mostHops }
 
-func (t *tables) port(node, dst int) int {
+func (t *forwardingTables) port(node, dst int) int {
 	if node >= t.hosts {
 		return t.ports.port(node-t.hosts, dst)
 	}
 	return slices.IndexFunc(t.endsOf(node)[:1], t.works)
 }
 
-func (t *tables) ways(ports []int, node, dst int) []int { return append(ports, t.port(node, dst)) }
+func (t *forwardingTables) equalCostPorts(ports []int, node, dst int) []int {
+	return append(ports, t.port(node, dst))
+}

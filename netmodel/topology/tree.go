@@ -142,7 +142,7 @@ func (t *tree) port(node, dst int) int {
 	return s.DModK(dst)
 }
 
-func (t *tree) ways(ports []int, node, dst int) []int {
+func (t *tree) equalCostPorts(ports []int, node, dst int) []int {
 	s := t.at(node)
 	first, count := s.Toward(dst)
 	for i := range count {
@@ -163,7 +163,7 @@ type TreeSwitch struct {
 // TreeSwitch returns the [TreeSwitch] of a node, if the graph is a tree in which no link has failed.
 // It is exported only for netmodel's engine.
 func (g *Graph) TreeSwitch(node int) (s TreeSwitch, ok bool) {
-	if t, ok := g.shape.(*tree); ok && g.failed == 0 {
+	if t, ok := g.regular.(*tree); ok && g.failed == 0 {
 		return t.at(node), true
 	}
 	return s, false

@@ -7,28 +7,28 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A span is the fewest links, and by itself the least delay, between two switches.
-type span struct {
+// A lowerBound is the fewest links, and by itself the least delay, between two switches.
+type lowerBound struct {
 	hops  int
 	delay unit.Time
 }
 
-// nearest holds the spans from each switch that has been asked about. It is nil where no path beats the usual one.
-type nearest []atomic.Pointer[spans]
+// boundCache holds the spans from each switch that has been asked about. It is nil where no path beats the usual one.
+type boundCache []atomic.Pointer[boundTable]
 
-// spans are few, so each switch has only the index of its own.
-type spans struct {
-	distinct []span
+// boundTable are few, so each switch has only the index of its own.
+type boundTable struct {
+	distinct []lowerBound
 	of       []uint16
 }
 
-func newNearest(r *Routing) nearest {
+func newBoundCache(r *Routing) boundCache {
 	switch r.paths.(type) {
-	case *searched, *mended, *tables, *dragonfly, *megafly:
-		return make(nearest, r.graph.Switches())
+	case *searched, *rerouted, *forwardingTables, *dragonfly, *megafly:
+		return make(boundCache, r.graph.Switches())
 	case *slimFly: // its paths of two links are not alike
-		if k := r.graph.kinds; k[1].Delay != k[2].Delay {
-			return make(nearest, r.graph.Switches())
+		if k := r.graph.linkKinds; k[1].Delay != k[2].Delay {
+			return make(boundCache, r.graph.Switches())
 		}
 	}
 	return nil
@@ -39,20 +39,20 @@ func newNearest(r *Routing) nearest {
 func (r *Routing) Least(node, dst int) (hops int, delay unit.Time) {
 	g := r.graph
 	// In a megafly only a spine can have a better path, over two global links.
-	if m, ok := r.paths.(*megafly); r.nearest == nil || ok && node < m.firstSpine {
+	if m, ok := r.paths.(*megafly); r.bounds == nil || ok && node < m.firstSpine {
 		for e := g.end(node, r.Port(node, dst)); int(e.node) != dst; e = g.end(int(e.node), r.Port(int(e.node), dst)) {
-			hops, delay = hops+1, delay+g.kinds[e.kind].Delay
+			hops, delay = hops+1, delay+g.linkKinds[e.kind].Delay
 		}
 		return hops, delay
 	}
-	if d, ok := r.paths.(*dragonfly); ok && len(g.kinds) > 2 && g.kinds[1].Delay <= g.kinds[2].Delay {
-		s := d.span(g, node, int(g.end(dst, 0).node))
+	if d, ok := r.paths.(*dragonfly); ok && len(g.linkKinds) > 2 && g.linkKinds[1].Delay <= g.linkKinds[2].Delay {
+		s := d.lowerBound(g, node, int(g.end(dst, 0).node))
 		return s.hops, s.delay
 	}
-	from := r.nearest[node-g.hosts].Load()
+	from := r.bounds[node-g.hosts].Load()
 	if from == nil {
-		from = g.spansFrom(node)
-		r.nearest[node-g.hosts].Store(from)
+		from = g.boundsFrom(node)
+		r.bounds[node-g.hosts].Store(from)
 	}
 	hops, delay = g.nodes(), unit.MaxTime
 	for _, e := range g.endsOf(dst) {
@@ -63,10 +63,10 @@ func (r *Routing) Least(node, dst int) (hops int, delay unit.Time) {
 	return hops, delay
 }
 
-// span needs no search, if no global link is quicker than a local one: only a path of one or two
+// lowerBound needs no search, if no global link is quicker than a local one: only a path of one or two
 // links can then beat local, global, local.
-func (d *dragonfly) span(g *Graph, from, to int) span {
-	local, global := g.kinds[1].Delay, g.kinds[2].Delay
+func (d *dragonfly) lowerBound(g *Graph, from, to int) lowerBound {
+	local, global := g.linkKinds[1].Delay, g.linkKinds[2].Delay
 	globals := func(node int) []end { return g.endsOf(node)[d.perSwitch+d.size-1:] }
 	leads := func(ends []end, node int) bool {
 		return slices.ContainsFunc(ends, func(e end) bool { return int(e.node) == node })
@@ -76,39 +76,39 @@ func (d *dragonfly) span(g *Graph, from, to int) span {
 	}
 	switch out, in := globals(from), globals(to); {
 	case from == to:
-		return span{}
+		return lowerBound{}
 	case d.group(from) == d.group(to):
-		return span{1, local}
+		return lowerBound{1, local}
 	case leads(out, to):
-		return span{1, global}
+		return lowerBound{1, global}
 	case leadsNear(out, to) || leadsNear(in, from):
-		return span{2, local + global}
+		return lowerBound{2, local + global}
 	case slices.ContainsFunc(out, func(e end) bool { return leads(in, int(e.node)) }):
-		return span{2, global + min(global, 2*local)}
+		return lowerBound{2, global + min(global, 2*local)}
 	}
-	return span{3, global + 2*local}
+	return lowerBound{3, global + 2*local}
 }
 
-// spansFrom is the search of Bellman and Ford, which in a fabric seldom visits a switch twice.
-func (g *Graph) spansFrom(source int) *spans {
-	found, queued := slices.Repeat([]span{{g.nodes(), unit.MaxTime}}, g.Switches()), make([]bool, g.Switches())
-	found[source-g.hosts] = span{}
+// boundsFrom is the search of Bellman and Ford, which in a fabric seldom visits a switch twice.
+func (g *Graph) boundsFrom(source int) *boundTable {
+	found, queued := slices.Repeat([]lowerBound{{g.nodes(), unit.MaxTime}}, g.Switches()), make([]bool, g.Switches())
+	found[source-g.hosts] = lowerBound{}
 	for queue := []int{source - g.hosts}; len(queue) > 0; queue = queue[1:] {
 		here := found[queue[0]]
 		queued[queue[0]] = false
 		for _, e := range g.endsOf(g.hosts + queue[0]) {
-			if !g.leadsOn(e) {
+			if !g.leadsToSwitch(e) {
 				continue
 			}
 			next := int(e.node) - g.hosts
-			better := span{min(found[next].hops, here.hops+1), min(found[next].delay, here.delay+g.kinds[e.kind].Delay)}
+			better := lowerBound{min(found[next].hops, here.hops+1), min(found[next].delay, here.delay+g.linkKinds[e.kind].Delay)}
 			if better != found[next] && !queued[next] {
 				queued[next], queue = true, append(queue, next)
 			}
 			found[next] = better
 		}
 	}
-	s, index := &spans{distinct: []span{{}}, of: make([]uint16, len(found))}, map[span]uint16{{}: 0}
+	s, index := &boundTable{distinct: []lowerBound{{}}, of: make([]uint16, len(found))}, map[lowerBound]uint16{{}: 0}
 	for sw, span := range found {
 		i, ok := index[span]
 		if !ok && len(s.distinct) < 1<<16 { // beyond that, nothing is a bound too

@@ -24,8 +24,8 @@ type order struct {
 func newOrder(g *Graph, sites []site) order {
 	far, hops := make([]int64, g.nodes()), make([]int32, g.Switches())
 	var queue []int32
-	for i := 0; g.shape == nil && i < len(sites); i++ {
-		queue = g.spread(append(queue[:0], sites[i].switches...), hops)
+	for i := 0; g.regular == nil && i < len(sites); i++ {
+		queue = g.breadthFirst(append(queue[:0], sites[i].switches...), hops)
 		for _, node := range queue {
 			far[node] += int64(hops[int(node)-g.hosts]) * int64(sites[i].hosts)
 		}
@@ -35,8 +35,8 @@ func newOrder(g *Graph, sites []site) order {
 	return o
 }
 
-// rising returns the switches from the lowest to the highest.
-func (o *order) rising(compare func(a, b int) int) []int {
+// sortedSwitches returns the switches from the lowest to the highest.
+func (o *order) sortedSwitches(compare func(a, b int) int) []int {
 	switches := make([]int, o.Switches())
 	for i := range switches {
 		switches[i] = o.hosts + i
@@ -47,7 +47,7 @@ func (o *order) rising(compare func(a, b int) int) []int {
 
 func (o *order) rankBy(compare func(a, b int) int) {
 	rank := make([]int32, o.nodes())
-	for i, node := range o.rising(compare) {
+	for i, node := range o.sortedSwitches(compare) {
 		rank[node] = int32(i + 1)
 	}
 	o.rank = rank
@@ -55,12 +55,12 @@ func (o *order) rankBy(compare func(a, b int) int) {
 
 func (o *order) byRank(a, b int) int { return int(o.rank[a] - o.rank[b]) }
 
-// root ranks the switches by their nearness to the highest that they can reach, so that every other has a way up.
-func (o *order) root() {
+// rankByDepth ranks the switches by their nearness to the highest that they can reach, so that every other has a way up.
+func (o *order) rankByDepth() {
 	hops, depth := make([]int32, o.Switches()), slices.Repeat([]int32{-1}, o.nodes())
-	for _, top := range slices.Backward(o.rising(o.byRank)) {
+	for _, top := range slices.Backward(o.sortedSwitches(o.byRank)) {
 		if depth[top] < 0 {
-			for _, node := range o.spread([]int32{int32(top)}, hops) {
+			for _, node := range o.breadthFirst([]int32{int32(top)}, hops) {
 				depth[node] = hops[int(node)-o.hosts]
 			}
 		}
@@ -75,28 +75,28 @@ func (o *order) layer(h hop) int {
 	return h.layer
 }
 
-// A reach is the way from a switch to a site.
-type reach struct {
+// A routeCost is the way from a switch to a site.
+type routeCost struct {
 	hops uint16 // or unreached
-	// bends is twice its turns from down to up, and one more if it starts upwards.
-	bends uint16
+	// turnCode is twice its turns from down to up, and one more if it starts upwards.
+	turnCode uint16
 }
 
 const unreached = math.MaxUint16
 
-// from returns the reach of a switch that takes this one's way.
-func (o *order) from(node int, e end, next reach) reach {
+// extend returns the reach of a switch that takes this one's way.
+func (o *order) extend(node int, e end, next routeCost) routeCost {
 	if o.rank[e.node] > o.rank[node] {
-		return reach{next.hops + 1, next.bends | 1}
+		return routeCost{next.hops + 1, next.turnCode | 1}
 	}
-	return reach{next.hops + 1, next.bends + next.bends%2}
+	return routeCost{next.hops + 1, next.turnCode + next.turnCode%2}
 }
 
 // searched is the paths of any graph: the shortest ones, and among those the ones with the fewest turns.
 type searched struct {
 	order
 	siteOf          []int32
-	reaches         [][]reach // by site and switch
+	costs           [][]routeCost // by site and switch
 	mostHops, turns int
 	chosen          portTable // nil in a regular topology
 }
@@ -105,51 +105,51 @@ type searched struct {
 func search(g *Graph, upDown bool) (*searched, error) {
 	sites, siteOf := g.sites()
 	destinations := len(sites)
-	if g.shape == nil {
+	if g.regular == nil {
 		destinations = g.hosts
 	}
 	if destinations*g.Switches() > maxEntries || g.Switches() >= unreached {
 		return nil, fmt.Errorf("its %d switches and %d destinations need over %d table entries", g.Switches(), destinations, maxEntries)
 	}
-	s := &searched{order: newOrder(g, sites), siteOf: siteOf, reaches: make([][]reach, len(sites))}
-	s.reachAll(sites, nil)
+	s := &searched{order: newOrder(g, sites), siteOf: siteOf, costs: make([][]routeCost, len(sites))}
+	s.searchAll(sites, nil)
 	if upDown && s.turns > 0 {
-		s.root()
-		s.reachAll(sites, s.rising(s.byRank))
+		s.rankByDepth()
+		s.searchAll(sites, s.sortedSwitches(s.byRank))
 	}
-	if g.shape == nil {
+	if g.regular == nil {
 		s.chosen = balance(s, sites)
 	}
 	return s, nil
 }
 
-// reachAll searches from each site. Given the switches in rising order, it finds paths without a turn.
-func (s *searched) reachAll(sites []site, upDown []int) {
+// searchAll searches from each site. Given the switches in rising order, it finds paths without a turn.
+func (s *searched) searchAll(sites []site, upDown []int) {
 	s.mostHops, s.turns = 0, 0
 	var queue []int32
 	for i, site := range sites {
-		row := slices.Repeat([]reach{{hops: unreached}}, s.Switches())
+		row := slices.Repeat([]routeCost{{hops: unreached}}, s.Switches())
 		for _, node := range site.switches {
-			row[int(node)-s.hosts] = reach{}
+			row[int(node)-s.hosts] = routeCost{}
 		}
 		queue = append(queue[:0], site.switches...)
 		for next := 0; next < len(queue); next++ {
 			near := queue[next]
 			here := row[int(near)-s.hosts]
 			for _, e := range s.endsOf(int(near)) {
-				if !s.leadsOn(e) {
+				if !s.leadsToSwitch(e) {
 					continue
 				}
 				known := &row[int(e.node)-s.hosts]
 				if known.hops <= here.hops {
 					continue
 				}
-				switch found := s.from(int(e.node), end{node: near}, here); {
-				case upDown != nil && found.bends > 0:
+				switch found := s.extend(int(e.node), end{node: near}, here); {
+				case upDown != nil && found.turnCode > 0:
 				case known.hops == unreached:
 					*known, queue = found, append(queue, e.node)
 				default:
-					known.bends = min(known.bends, found.bends)
+					known.turnCode = min(known.turnCode, found.turnCode)
 				}
 			}
 		}
@@ -158,22 +158,22 @@ func (s *searched) reachAll(sites []site, upDown []int) {
 				row[node-s.hosts] = s.upwards(node, row)
 			}
 		}
-		s.reaches[i] = row
+		s.costs[i] = row
 		for _, source := range sites {
 			for _, node := range source.switches {
 				if r := row[int(node)-s.hosts]; r.hops != unreached {
-					s.mostHops, s.turns = max(s.mostHops, int(r.hops)), max(s.turns, int(r.bends/2))
+					s.mostHops, s.turns = max(s.mostHops, int(r.hops)), max(s.turns, int(r.turnCode/2))
 				}
 			}
 		}
 	}
 }
 
-func (s *searched) upwards(node int, row []reach) reach {
-	best := reach{hops: unreached}
+func (s *searched) upwards(node int, row []routeCost) routeCost {
+	best := routeCost{hops: unreached}
 	for _, e := range s.endsOf(node) {
-		if s.leadsOn(e) && s.rank[e.node] > s.rank[node] && int(row[int(e.node)-s.hosts].hops)+1 < int(best.hops) {
-			best = s.from(node, e, row[int(e.node)-s.hosts])
+		if s.leadsToSwitch(e) && s.rank[e.node] > s.rank[node] && int(row[int(e.node)-s.hosts].hops)+1 < int(best.hops) {
+			best = s.extend(node, e, row[int(e.node)-s.hosts])
 		}
 	}
 	return best
@@ -182,22 +182,22 @@ func (s *searched) upwards(node int, row []reach) reach {
 func (s *searched) layers() int  { return s.turns + 1 }
 func (s *searched) longest() int { return s.mostHops }
 
-// isWay reports whether a switch's port starts one of its paths to dst.
-func (s *searched) isWay(node int, e end, dst int) bool {
+// isNextHop reports whether a switch's port starts one of its paths to dst.
+func (s *searched) isNextHop(node int, e end, dst int) bool {
 	if int(e.node) < s.hosts || !s.works(e) {
 		return int(e.node) == dst && s.works(e)
 	}
-	row := s.reaches[s.siteOf[dst]]
+	row := s.costs[s.siteOf[dst]]
 	next := row[int(e.node)-s.hosts]
-	return next.hops != unreached && s.from(node, e, next) == row[node-s.hosts]
+	return next.hops != unreached && s.extend(node, e, next) == row[node-s.hosts]
 }
 
 // ways takes a host too.
-func (s *searched) ways(ports []int, node, dst int) []int {
-	row, first, nearest := s.reaches[s.siteOf[dst]], len(ports), uint16(unreached-1)
+func (s *searched) equalCostPorts(ports []int, node, dst int) []int {
+	row, first, nearest := s.costs[s.siteOf[dst]], len(ports), uint16(unreached-1)
 	for port, e := range s.endsOf(node) {
 		if node >= s.hosts {
-			if s.isWay(node, e, dst) {
+			if s.isNextHop(node, e, dst) {
 				ports = append(ports, port)
 			}
 		} else if hops := row[int(e.node)-s.hosts].hops; s.works(e) && hops <= nearest {
@@ -217,12 +217,12 @@ func (s *searched) port(node, dst int) int {
 	case s.chosen != nil:
 		return s.chosen.port(node-s.hosts, dst)
 	default:
-		if port := s.shape.port(node, dst); s.isWay(node, *s.end(node, port), dst) {
+		if port := s.regular.port(node, dst); s.isNextHop(node, *s.end(node, port), dst) {
 			return port
 		}
 	}
 	var room [64]int
-	ways := s.ways(room[:0], node, dst)
+	ways := s.equalCostPorts(room[:0], node, dst)
 	if len(ways) == 0 {
 		return NoPort
 	}
