@@ -2,23 +2,6 @@ package topology
 
 import "fmt"
 
-// attached is the hosts of a shape: so many at the first ports of each of its first switches.
-type attached struct{ hosts, perSwitch int }
-
-func (a attached) addHosts(sw int, add func(peer, level int)) {
-	for i := range a.perSwitch {
-		add(sw*a.perSwitch+i, 0)
-	}
-}
-
-// indexAmongOthers numbers other among all but self.
-func indexAmongOthers(self, other int) int {
-	if other > self {
-		return other - 1
-	}
-	return other
-}
-
 // globalWiring is the links between groups. A group's are numbered across its switches that have
 // any, and lead in turn to each other group, as often as all can have one more.
 type globalWiring struct {
@@ -137,81 +120,4 @@ func (d *dragonfly) layer(h hop) int {
 		return 1
 	}
 	return 0
-}
-
-// Megafly returns groups that are each a leaf-spine, with global links at the spines (Flajslik et al.,
-// 2018; also called Dragonfly+). There are at most spines*globalLinks + 1 groups.
-func Megafly(groups, leaves, spines, globalLinks, hostsPerLeaf int) (*Graph, error) {
-	err := checkSize(product([]int{groups, leaves, hostsPerLeaf}), product([]int{groups, leaves + spines}),
-		float64(max(hostsPerLeaf+spines, leaves+globalLinks)), groups, leaves, spines, globalLinks)
-	if err != nil {
-		return nil, err
-	}
-	m := &megafly{attached: attached{groups * leaves * hostsPerLeaf, hostsPerLeaf}, leaves: leaves, spines: spines}
-	m.global, err = newGlobalWiring(groups, spines, globalLinks)
-	if err != nil {
-		return nil, err
-	}
-	m.firstSpine = m.hosts + groups*leaves
-	return wire(m, m.hosts, groups*(leaves+spines)), nil
-}
-
-// A megafly numbers all leaves before the spines. A minimal path goes up, across and down.
-type megafly struct {
-	attached
-	oneLayer
-	leaves, spines int // in a group
-	firstSpine     int
-	global         globalWiring
-}
-
-func (m *megafly) longest() int { return 3 }
-
-func (m *megafly) group(node int) int {
-	if node < m.firstSpine {
-		return (node - m.hosts) / m.leaves
-	}
-	return (node - m.firstSpine) / m.spines
-}
-
-func (m *megafly) neighbours(node int, add func(peer, level int)) {
-	group := m.group(node)
-	if node < m.firstSpine {
-		m.addHosts(node-m.hosts, add)
-		for spine := range m.spines {
-			add(m.firstSpine+group*m.spines+spine, 1)
-		}
-		return
-	}
-	for leaf := range m.leaves {
-		add(m.hosts+group*m.leaves+leaf, 1)
-	}
-	m.global.ends(group, (node-m.firstSpine)%m.spines, func(group, spine int) { add(m.firstSpine+group*m.spines+spine, 2) })
-}
-
-func (m *megafly) equalCostPorts(ports []int, node, dst int) []int {
-	leaf := dst / m.perSwitch
-	from, to := m.group(node), leaf/m.leaves
-	switch {
-	case node == m.hosts+leaf:
-		return append(ports, dst%m.perSwitch)
-	case node < m.firstSpine && from == to:
-		for spine := range m.spines {
-			ports = append(ports, m.perSwitch+spine)
-		}
-		return ports
-	case node < m.firstSpine:
-		return m.global.gateways(ports, from, to, func(spine int) int { return m.perSwitch + spine })
-	case from != to:
-		if exits := m.global.exits(ports, m.leaves, from, (node-m.firstSpine)%m.spines, to); len(exits) > len(ports) {
-			return exits
-		}
-	}
-	return append(ports, leaf%m.leaves) // towards another group too, though no route comes to such a spine
-}
-
-func (m *megafly) port(node, dst int) int {
-	var room [64]int
-	ways := m.equalCostPorts(room[:0], node, dst)
-	return ways[dst%len(ways)]
 }

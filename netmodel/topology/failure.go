@@ -4,39 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strconv"
-	"strings"
 )
-
-// Find returns the node that has a name, or -1. In any graph, host3 and switch0 also stand for the
-// nodes of those numbers, unless others have those names. Letter case does not matter, and the first word
-// of a name will do if no other starts with it, as node7 for "node7 HCA-1".
-func (g *Graph) Find(name string) int {
-	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
-		for node := 0; g.file != nil && node < g.nodes(); node++ {
-			if same(g.Name(node), name) {
-				return node
-			}
-		}
-	}
-	var starting []int
-	for node := 0; g.file != nil && node < g.nodes(); node++ {
-		if word, _, _ := strings.Cut(g.Name(node), " "); strings.EqualFold(word, name) {
-			starting = append(starting, node)
-		}
-	}
-	if len(starting) == 1 {
-		return starting[0]
-	}
-	numbered := func(prefix string, first, count int) int {
-		digits, ok := strings.CutPrefix(strings.ToLower(name), prefix)
-		if n, err := strconv.ParseUint(digits, 10, 31); ok && err == nil && int(n) < count {
-			return first + int(n)
-		}
-		return -1
-	}
-	return max(numbered("host", 0, g.hosts), numbered("switch", g.hosts, g.Switches()))
-}
 
 // Fail takes the link at a port out of service. It keeps its ports, and routes go round it.
 func (g *Graph) Fail(node, port int) {

@@ -46,8 +46,6 @@ func checkLevels(levels int) error {
 	return nil
 }
 
-func repeated(size, count int) []int { return slices.Repeat([]int{size}, count) }
-
 // XGFT returns an extended generalized fat tree (Öhring et al., 1995). From the leaves, each level's
 // switches have so many children and parents. The top has no parents, so that list is one shorter.
 func XGFT(children, parents []int) (*Graph, error) {
@@ -100,14 +98,6 @@ func newTree(down, up []int) (*tree, error) {
 		t.levels, t.nodes = append(t.levels, l), t.nodes+l.count
 	}
 	return t, nil
-}
-
-func product(sizes []int) float64 {
-	all := 1.0
-	for _, size := range sizes {
-		all *= float64(size)
-	}
-	return all
 }
 
 func (t *tree) hosts() int    { return t.levels[0].count }
