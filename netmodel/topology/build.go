@@ -6,6 +6,55 @@ import (
 	"slices"
 )
 
+// New returns a graph of any shape, which is routed by search, as a file's is. Switch s, counting from 0, has hosts[s]
+// hosts, and the switches that have none come last. Each link joins two switches, and a repeated one is parallel.
+// A switch's ports lead to its hosts and then along its links, in their order.
+func New(hosts []int, links [][2]int) (*Graph, error) {
+	peers := make([][]int, len(hosts))
+	for _, link := range links {
+		a, b := link[0], link[1]
+		if a == b || min(a, b) < 0 || max(a, b) >= len(hosts) {
+			return nil, fmt.Errorf("the link %d-%d must join two different switches of 0 to %d", a, b, len(hosts)-1)
+		}
+		peers[a], peers[b] = append(peers[a], b), append(peers[b], a)
+	}
+	firstHost := []int{0} // by switch, and last the number of all hosts
+	for sw, count := range hosts {
+		switch {
+		case count < 0:
+			return nil, fmt.Errorf("switch %d has a negative number of hosts", sw)
+		case count > 0 && sw > 0 && hosts[sw-1] == 0:
+			return nil, fmt.Errorf("switch %d has hosts, and so must come before the switches that have none", sw)
+		case count > MaxSwitchPorts-len(peers[sw]):
+			return nil, fmt.Errorf("a switch has over %d ports", MaxSwitchPorts)
+		}
+		firstHost = append(firstHost, firstHost[sw]+count)
+	}
+	allHosts := firstHost[len(hosts)]
+	// checkSize multiplies switches by ports, so each port of a switch is passed as a switch of one port.
+	if err := checkSize(float64(allHosts), float64(allHosts+2*len(links)), 1); err != nil {
+		return nil, err
+	}
+	g := connect(allHosts, len(hosts), func(node int, add func(peer, level int)) {
+		sw := node - allHosts
+		for host := firstHost[sw]; host < firstHost[sw+1]; host++ {
+			add(host, 0)
+		}
+		for _, peer := range peers[sw] {
+			add(allHosts+peer, 0) // the level is known only when the graph is whole
+		}
+	})
+	for node := allHosts; node < g.nodes(); node++ {
+		if g.Level(node) == 0 {
+			return nil, fmt.Errorf("switch %d has no path to any host", node-allHosts)
+		}
+		for port, e := range g.endsOf(node) {
+			g.setLink(node, port, Link{Level: min(g.Level(node), g.Level(int(e.node)))})
+		}
+	}
+	return g, nil
+}
+
 // checkSize takes floats, so that products cannot overflow.
 func checkSize(hosts, switches, ports float64, others ...int) error {
 	switch {
@@ -21,20 +70,27 @@ func checkSize(hosts, switches, ports float64, others ...int) error {
 	return nil
 }
 
-// wire builds the graph of a shape.
-func wire(s regularTopology, hosts, switches int) *Graph {
+// wire builds the graph of a regular topology.
+func wire(t regularTopology, hosts, switches int) *Graph {
+	g := connect(hosts, switches, t.neighbours)
+	g.regular = t
+	return g
+}
+
+// connect builds a graph whose hosts have one port each. neighbours is as in [regularTopology].
+func connect(hosts, switches int, neighbours func(node int, add func(peer, level int))) *Graph {
 	ports := hosts // counted first, since growing the largest graph would take thrice its memory
 	count := func(int, int) { ports++ }
 	for node := hosts; node < hosts+switches; node++ {
-		s.neighbours(node, count)
+		neighbours(node, count)
 	}
-	g := &Graph{hosts: hosts, regular: s, firstPort: make([]int32, hosts, hosts+switches+1), ends: make([]end, hosts, ports)}
+	g := &Graph{hosts: hosts, firstPort: make([]int32, hosts, hosts+switches+1), ends: make([]end, hosts, ports)}
 	for host := range hosts {
 		g.firstPort[host] = int32(host)
 	}
 	for node := hosts; node < hosts+switches; node++ {
 		g.firstPort = append(g.firstPort, int32(len(g.ends)))
-		s.neighbours(node, func(peer, level int) {
+		neighbours(node, func(peer, level int) {
 			for len(g.linkKinds) <= level {
 				g.linkKinds = append(g.linkKinds, Link{Level: len(g.linkKinds)})
 			}
