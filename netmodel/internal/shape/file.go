@@ -1,0 +1,26 @@
+package shape
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
+	"github.com/vefkit/vefkit/netmodel/topology"
+)
+
+func init() {
+	// Most real fabrics are trees, so a file may be routed adaptively.
+	Kinds.Add(schema.File, Kind{read: readFile, HasUpPorts: true})
+}
+
+func readFile(t *config.Topology) (*topology.Graph, []string, error) {
+	if t.Path == "" {
+		return nil, nil, errors.New("topology.kind=file needs its file: set topology.path")
+	}
+	g, warnings, err := topology.Read(t.Path)
+	if err != nil {
+		return nil, nil, fmt.Errorf("topology.path: %w", err)
+	}
+	return g, warnings, nil
+}
