@@ -28,6 +28,8 @@ type Config struct {
 	lanes int // ordinary ones
 	vls   int
 	vlOf  [schema.Classes]int
+
+	chosen fabricVariants
 }
 
 // New checks c, builds its topology and routes it. A topology whose size is left open is made
@@ -41,6 +43,9 @@ func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
 		return nil, err
 	}
 	r := &Config{Config: c}
+	if err := r.findFabricVariants(); err != nil {
+		return nil, err
+	}
 	var (
 		g   *topology.Graph
 		err error
