@@ -2,61 +2,62 @@ package config
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
-// Topology is the shape of the fabric. Each kind uses some of the sizes, and
-// the others must be zero. Sizes are auto, except those of a leaf-spine and an XGFT.
+// Topology holds the shape of the fabric. Each kind uses some of the sizes, and the others must be zero. A size is
+// auto while it is zero, except that a leaf-spine and an XGFT must be given theirs.
 type Topology struct {
-	Kind string // auto
+	Kind string // auto: "file" if Path is set, and otherwise "fat-tree"
 
-	Hosts                        int // single-switch
-	Radix, Arity, Levels         int // fat-tree, k-ary-n-tree
-	Oversubscription             float64
-	Leaves, Spines, HostsPerLeaf int   // leaf-spine, and a group of a megafly
-	Children, Parents            []int // xgft
+	Hosts                        int     // of a single-switch
+	Radix, Arity, Levels         int     // a fat-tree has Radix and a k-ary-n-tree Arity; both have Levels
+	Oversubscription             float64 // of a fat-tree: a leaf's hosts divided by its up links
+	Leaves, Spines, HostsPerLeaf int     // of a leaf-spine, or of one group of a megafly
+	Children, Parents            []int   // of an xgft, by level; Parents starts with the 1 of the hosts
 
-	Groups, SwitchesPerGroup, GlobalLinks int // dragonfly, megafly
-	Q                                     int // slim-fly
-	Dimensions                            []int
-	LineLevels                            int // kns
-	HostsPerSwitch                        int
+	Groups, SwitchesPerGroup, GlobalLinks int   // of a dragonfly; a megafly has Groups and GlobalLinks
+	Q                                     int   // the odd prime of a slim-fly
+	Dimensions                            []int // of a torus, mesh, hyperx or kns: the switches along each
+	LineLevels                            int   // of a kns: the levels of the tree that joins each line
+	HostsPerSwitch                        int   // of the grids, a dragonfly or a slim-fly
 
-	Path          string // file
-	Routes, SL2VL string // files of InfiniBand's tables
+	Path          string // the file that holds the graph
+	Routes, SL2VL string // the files of InfiniBand's forwarding tables and SL-to-VL tables
 
-	FailedLinks    []string
-	RandomFailures int
+	FailedLinks    []string // each as NODE-NODE or NODE:PORT
+	RandomFailures int      // how many more links between switches fail, drawn by the seed
 }
 
+// settings lists the keys. Each name of topology.kind has a row in netmodel/internal/shape.
 func (t *Topology) settings() []setting {
 	const most = topology.MaxSwitchPorts
 	count := func(name string, field *int, kinds ...string) setting {
 		return integer("topology."+name, field, 1, most).orAuto().onlyFor(kinds...)
 	}
 	return []setting{
-		choice("topology.kind", &t.Kind, slices.Concat(schema.Trees(), []string{schema.Dragonfly, schema.Megafly, schema.SlimFly}, schema.Grids(), []string{schema.File})...).orAuto(),
-		count("hosts", &t.Hosts, schema.SingleSwitch),
-		integer("topology.radix", &t.Radix, 2, most).orAuto().onlyFor(schema.FatTree),
-		count("arity", &t.Arity, schema.KAryNTree),
-		integer("topology.levels", &t.Levels, 1, schema.MaxLevels).orAuto().onlyFor(schema.FatTree, schema.KAryNTree),
-		factor("topology.oversubscription", &t.Oversubscription, 1, most).orAuto().onlyFor(schema.FatTree),
-		count("leaves", &t.Leaves, schema.LeafSpine, schema.Megafly),
-		count("spines", &t.Spines, schema.LeafSpine, schema.Megafly),
-		count("hosts_per_leaf", &t.HostsPerLeaf, schema.LeafSpine, schema.Megafly),
-		sizeList("topology.children", &t.Children, 1, schema.XGFT),
-		sizeList("topology.parents", &t.Parents, 1, schema.XGFT),
-		integer("topology.groups", &t.Groups, 1, topology.MaxHosts).orAuto().onlyFor(schema.Dragonfly, schema.Megafly),
-		count("switches_per_group", &t.SwitchesPerGroup, schema.Dragonfly),
-		count("global_links", &t.GlobalLinks, schema.Dragonfly, schema.Megafly),
-		count("q", &t.Q, schema.SlimFly),
+		choice("topology.kind", &t.Kind, "single-switch", "fat-tree", "leaf-spine", "k-ary-n-tree", "xgft",
+			"dragonfly", "megafly", "slim-fly", "torus", "mesh", "hyperx", "kns", schema.File).orAuto(),
+		count("hosts", &t.Hosts, "single-switch"),
+		integer("topology.radix", &t.Radix, 2, most).orAuto().onlyFor("fat-tree"),
+		count("arity", &t.Arity, "k-ary-n-tree"),
+		integer("topology.levels", &t.Levels, 1, schema.MaxLevels).orAuto().onlyFor("fat-tree", "k-ary-n-tree"),
+		factor("topology.oversubscription", &t.Oversubscription, 1, most).orAuto().onlyFor("fat-tree"),
+		count("leaves", &t.Leaves, "leaf-spine", "megafly"),
+		count("spines", &t.Spines, "leaf-spine", "megafly"),
+		count("hosts_per_leaf", &t.HostsPerLeaf, "leaf-spine", "megafly"),
+		sizeList("topology.children", &t.Children, 1, "xgft"),
+		sizeList("topology.parents", &t.Parents, 1, "xgft"),
+		integer("topology.groups", &t.Groups, 1, topology.MaxHosts).orAuto().onlyFor("dragonfly", "megafly"),
+		count("switches_per_group", &t.SwitchesPerGroup, "dragonfly"),
+		count("global_links", &t.GlobalLinks, "dragonfly", "megafly"),
+		count("q", &t.Q, "slim-fly"),
 		sizeList("topology.dimensions", &t.Dimensions, 2, schema.Grids()...),
-		integer("topology.line_levels", &t.LineLevels, 1, schema.MaxLevels).orAuto().onlyFor(schema.KNS),
-		count("hosts_per_switch", &t.HostsPerSwitch, append(schema.Grids(), schema.Dragonfly, schema.SlimFly)...),
+		integer("topology.line_levels", &t.LineLevels, 1, schema.MaxLevels).orAuto().onlyFor("kns"),
+		count("hosts_per_switch", &t.HostsPerSwitch, append(schema.Grids(), "dragonfly", "slim-fly")...),
 		text("topology.path", &t.Path).orAuto().onlyFor(schema.File),
 		text("topology.routes", &t.Routes).or("none", "").orAuto(),
 		text("topology.sl2vl", &t.SL2VL).or("none", "").orAuto(),

@@ -224,7 +224,7 @@ func (o *oracle) Choose(hops []topology.Hop) int {
 
 // optionsAt tries every answer to the router's questions.
 func (c *checker) optionsAt(p place, dst int) []option {
-	o, even := &c.oracle, c.parts.Config.Routing.Algorithm == "port-groups"
+	o, even := &c.oracle, !c.parts.Config.PrefersMinimalPort()
 	c.options = c.options[:0]
 	var last option
 	var total float64

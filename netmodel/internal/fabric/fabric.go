@@ -43,7 +43,7 @@ func New(c config.Config, hosts int) (*Fabric, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.parts.Queues, err = queuing.New(resolved)
+	f.parts.Queues, err = resolved.NewQueuing()
 	if err != nil {
 		return nil, err
 	}

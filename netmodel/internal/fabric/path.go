@@ -55,7 +55,5 @@ func (f *Fabric) Route(src, dst int) Path {
 	return path
 }
 
-// HasSeveralPaths reports whether the routing may use more than one between two hosts.
-func (f *Fabric) HasSeveralPaths() bool {
-	return f.parts.Config.Reorders() || f.parts.Config.Routing.Algorithm == "ecmp"
-}
+// HasSeveralPaths reports whether the routing may use more than one path between two hosts.
+func (f *Fabric) HasSeveralPaths() bool { return f.parts.Config.IsMultipath() }

@@ -21,7 +21,7 @@ func (f *Fabric) Warnings() []string {
 		need = max(need, cable.CreditRoundTrip)
 	}
 	ordinary, line := c.LaneBuffers()
-	credited, q := c.Flow.Control == "credit", &c.Queues
+	credited := c.Flow.Control == "credit"
 	remedy := fmt.Sprint("switch.buffer to ", need*(c.Switch.Buffer/ordinary))
 	if c.IsHierarchical() {
 		remedy = fmt.Sprintf("switch.buffer to %v, and hierarchical.lane_cap to %v", need*unit.Size(c.OrdinaryLanes()), need)
@@ -30,11 +30,7 @@ func (f *Fabric) Warnings() []string {
 		"so even a lone message is slower than its ideal time: raise %s", ordinary, remedy)
 	warn(credited && line < ordinary && line < need, "a queue of congesting traffic has %v, which do not cover the round trip of its credits, "+
 		"so it can slow a flow more than the congestion does: raise switch.buffer, or lower isolation.queues", line)
-	warn(q.Scheme == "single" && q.Count > 1, "queues.scheme=single leaves all but one of the %d lanes and their buffers unused: "+
-		"set another scheme", q.Count)
-	warn(q.Scheme != "single" && max(q.Count, q.EscapeCount) == 1, "queues.scheme=%s has no effect with one lane: raise queues.count", q.Scheme)
-	warn(c.LendsLanes(), "queues.scheme=voqnet has %d lanes for %d hosts, so destinations share a queue wherever more than that meet at a port: "+
-		"a larger switch.buffer gives more lanes, up to 62", min(q.Count, q.EscapeCount), f.Topology().Hosts())
+	f.parts.Queues.Warn(warn)
 	return warnings
 }
 

@@ -1,114 +1,83 @@
-// Package queuing has the static queuing schemes, which say what lane a packet takes
-// on each link. docs/queuing.md gives their rules and sources.
+// Package queuing has the static queuing schemes, which say what lane a packet takes on each link, so that fewer flows
+// suffer head-of-line blocking behind a hot spot. docs/queuing.md gives their rules and sources.
 //
-// A packet's class names a virtual lane (VL), which is a set of lanes. The routing names a layer of
-// those for each hop, and the scheme a queue within it.
+// A packet's class names a virtual lane (VL), which here is a set of lanes. The routing names a layer of those for
+// each hop, and the scheme a queue within the layer.
+//
+// A new scheme is one file here, whose init adds a [Variant] to [Variants], and its name and keys in config/queues.go.
 package queuing
 
 import (
-	"github.com/vefkit/vefkit/netmodel/internal/resolve"
+	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
-// A Scheme is safe for concurrent use.
+// A Scheme is a [Variant] that has been built for one fabric. It is safe for concurrent use.
 type Scheme struct {
-	graph         *topology.Graph
-	routes        *topology.Routing
-	count, escape int // queues in the first layer, and in each other
-	// Each VL has so many lanes, and so many service levels.
-	lanes, levels int
+	variant    Variant
+	config     *config.Config
+	graph      *topology.Graph
+	routes     *topology.Routing
+	laneTables *topology.LaneTables // those of topology.sl2vl, which then give the lanes in place of queue
 
-	// level gives a route its service level. queue may be larger than the layer.
-	level func(src, dst int) int
+	count, escapeCount      int // the queues in the first layer, and in each other
+	lanesPerVL, levelsPerVL int
+
+	// serviceLevel gives a pair of hosts its service level (SL) within a VL, from 0 to levelsPerVL-1. That is
+	// count-1 unless the variant fills lane tables. By default the SL is 0.
+	serviceLevel func(src, dst int) int
+	// queue picks a hop's queue, and by default takes the SL. The result must not be negative, and is taken modulo
+	// the layer's queues. It is called for each packet and hop, from any thread, and must not allocate.
 	queue func(h hop) int
-	given *topology.LaneTables // of the fabric, which then decide alone
 
-	// Mapping is nil unless the scheme is voqsw.
+	// Mapping is nil unless the variant fills lane tables.
 	Mapping *Mapping
 }
 
-// A hop is a packet's step from a node to the switch peer.
+// A hop is a packet's step from a node, which it entered by port in, to the switch peer.
 type hop struct {
 	topology.Hop
 	node, in, peer, dst int
-	course              topology.Course
-	next                int // the port after, only in a usual route
+	course              topology.Course // its service level counts within the VL
+	next                int             // the output port at peer; set only by [Scheme.usualRoute]
 }
 
-// New computes the scheme's tables, if it has any.
-func New(c *resolve.Config) (*Scheme, error) {
-	g := c.Routes.Graph()
+// New builds the scheme for a fabric that [Variant.Check] has accepted.
+func (v Variant) New(setup Setup) (*Scheme, error) {
+	q := &setup.Config.Queues
 	s := &Scheme{
-		graph: g, routes: c.Routes, count: c.Queues.Count, escape: c.Queues.EscapeCount, given: c.LaneTables,
-		level: func(int, int) int { return 0 }, queue: func(h hop) int { return int(h.course.ServiceLevel) },
+		variant: v, config: setup.Config, graph: setup.Routes.Graph(), routes: setup.Routes, laneTables: setup.LaneTables,
+		count: q.Count, escapeCount: q.EscapeCount, lanesPerVL: setup.Lanes / setup.VLs, levelsPerVL: q.Count,
+		serviceLevel: func(int, int) int { return 0 },
+		queue:        func(h hop) int { return int(h.course.ServiceLevel) },
 	}
-	s.lanes, s.levels = c.OrdinaryLanes()/c.VLs(), s.count
-	if c.Queues.Scheme == "voqsw" {
-		s.levels = topology.ServiceLevels
+	if v.FillsLaneTables {
+		s.levelsPerVL = topology.ServiceLevels
 	}
-	q := s.count
-	band := func(host int) int { return host * q / g.Hosts() }
-	leaf := func(host int) int {
-		node, _ := g.Peer(host, 0)
-		return node - g.Hosts()
-	}
-	// hierarchical goes by a part of the fabric in the first layer, and then by the host.
-	hierarchical := func(part func(host int) int) func(hop) int {
-		return func(h hop) int {
-			if h.Layer == 0 {
-				return part(h.dst)
-			}
-			return h.dst
-		}
-	}
-	switch c.Queues.Scheme {
-	case "dbbm", "voqnet":
-		s.level, s.queue = func(_, dst int) int { return dst % q }, func(h hop) int { return h.dst }
-	case "obqa":
-		s.queue = s.nextOutput
-	case "vftree":
-		s.level = func(src, dst int) int { return ((leaf(dst)-leaf(src))%q + q) % q }
-	case "flow2sl":
-		s.level = func(src, dst int) int { return (band(dst) - band(src) + q) % q }
-	case "bbq":
-		s.level = func(_, dst int) int { return band(dst) }
-	case "virtual-networks":
-		s.level = func(src, dst int) int { return (src + dst) % q }
-	case "h2lq":
-		s.queue = hierarchical(func(host int) int { return g.Group(g.Hosts() + leaf(host)) })
-	case "sf2lq":
-		s.queue = hierarchical(leaf)
-	case "path2sl":
-		s.spreadPaths()
-	case "voqsw":
-		return s, s.mapOutputs(&c.Queues)
-	}
-	return s, nil
+	return s, v.build(s)
 }
 
-func (s *Scheme) nextOutput(h hop) int { return max(s.routes.Expect(h.peer, h.dst, h.course), 0) }
-
-// Start returns the course with which a packet of a VL leaves its source.
+// Start returns the course, with its service level, on which a packet of a VL leaves host src for host dst.
 func (s *Scheme) Start(src, dst, vl int) topology.Course {
-	return topology.Course{ServiceLevel: uint8(vl*s.levels + s.level(src, dst))}
+	return topology.Course{ServiceLevel: uint8(vl*s.levelsPerVL + s.serviceLevel(src, dst))}
 }
 
-// Layer returns the first of a layer's lanes in a course's VL, and how many it has.
+// Layer returns the first lane of a layer in a course's VL, and how many lanes the layer has.
 func (s *Scheme) Layer(layer int, c topology.Course) (first, count int) {
-	if int(c.ServiceLevel) >= s.levels {
-		first = int(c.ServiceLevel) / s.levels * s.lanes
+	if int(c.ServiceLevel) >= s.levelsPerVL {
+		first = int(c.ServiceLevel) / s.levelsPerVL * s.lanesPerVL
 	}
 	if layer == 0 {
 		return first, s.count
 	}
-	return first + s.count + (layer-1)*s.escape, s.escape
+	return first + s.count + (layer-1)*s.escapeCount, s.escapeCount
 }
 
-// Lane returns that of a packet for host dst, which entered a node by port in (0 at a host) and
-// leaves it by h. A host takes all that comes, so the link to it needs only the first lane of each VL.
+// Lane returns the lane of a packet for host dst, which entered a node by port in (0 at a host) and leaves it by h.
+// A host takes all that comes, so the link to a host needs only the first lane of each VL.
 func (s *Scheme) Lane(node, in int, h topology.Hop, dst int, c topology.Course) int {
-	if s.given != nil {
-		return int(s.given.At(node, in, h.Port)[c.ServiceLevel])
+	if s.laneTables != nil {
+		return int(s.laneTables.At(node, in, h.Port)[c.ServiceLevel])
 	}
 	first, count := s.Layer(h.Layer, c)
 	if count == 1 {
@@ -119,47 +88,17 @@ func (s *Scheme) Lane(node, in int, h topology.Hop, dst int, c topology.Course) 
 		first, _ = s.Layer(0, c)
 		return first
 	}
-	if int(c.ServiceLevel) >= s.levels {
-		c.ServiceLevel %= uint8(s.levels)
+	if int(c.ServiceLevel) >= s.levelsPerVL {
+		c.ServiceLevel %= uint8(s.levelsPerVL)
 	}
 	return first + s.queue(hop{Hop: h, node: node, in: in, peer: peer, dst: dst, course: c})%count
 }
 
-// eachRoute visits the usual route of every pair of hosts, destination by destination, without its
-// last link. The level that visit returns becomes the route's.
-func (s *Scheme) eachRoute(visit func(route []hop) (level int)) {
-	hosts := s.graph.Hosts()
-	levels := make([]uint8, hosts*hosts)
-	var route []hop
-	for dst := range hosts {
-		for src := range hosts {
-			route = s.usualRoute(route[:0], src, dst)
-			if len(route) > 0 {
-				levels[dst*hosts+src] = uint8(visit(route))
-			}
-		}
-	}
-	s.level = func(src, dst int) int { return int(levels[dst*hosts+src]) }
+// leafOf returns the number, from 0, of the switch at a host's first port.
+func (s *Scheme) leafOf(host int) int {
+	node, _ := s.graph.Peer(host, 0)
+	return node - s.graph.Hosts()
 }
 
-// usualRoute is empty if the route does not arrive.
-func (s *Scheme) usualRoute(route []hop, src, dst int) []hop {
-	for node, in := src, 0; src != dst && len(route) <= s.graph.Switches(); {
-		port := s.routes.Port(node, dst)
-		if port == topology.NoPort {
-			break
-		}
-		peer, peerPort := s.graph.Peer(node, port)
-		if len(route) > 0 {
-			route[len(route)-1].next = port
-		}
-		if peer == dst {
-			return route
-		} else if peer < s.graph.Hosts() {
-			break
-		}
-		route = append(route, hop{Hop: topology.Hop{Port: port}, node: node, in: in, peer: peer, dst: dst})
-		node, in = peer, peerPort
-	}
-	return route[:0]
-}
+// bandOf divides the hosts into count runs of consecutive numbers, and returns the run that a host is in.
+func (s *Scheme) bandOf(host int) int { return host * s.count / s.graph.Hosts() }

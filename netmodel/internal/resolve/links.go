@@ -26,7 +26,7 @@ type linkFacts struct {
 }
 
 func (c *Config) buildGraph(hosts int) (g *topology.Graph, err error) {
-	g, c.Warnings, err = (*shape)(&c.Topology).build(hosts)
+	g, c.Warnings, err = c.chosen.kind.Build(&c.Topology, hosts)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
-	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -106,8 +105,6 @@ func (c *Config) checkQoS(refuse schema.Report) {
 		refuse(mtu > c.Packet.MTU, "qos.mtus gives class %d packets of %v, but packet.mtu=%v is the largest: raise that", class, mtu, c.Packet.MTU)
 	}
 	refuse(c.vls > schema.MaxVLs, "the traffic classes take %d virtual lanes, but a link has at most %d: merge some with qos.sl2sc, or all with qos.sl2sc=0", c.vls, schema.MaxVLs)
-	refuse(c.vls > topology.ServiceLevels && c.Queues.Scheme == "voqsw", "queues.scheme=voqsw works within up to %d classes, not %d: merge some with qos.sl2sc",
-		topology.ServiceLevels, c.vls)
 	refuse(c.ScheduledVLs() > 1 && c.isolationMergesClasses(), "isolation.scheme=%s cannot keep traffic classes apart here: "+
 		"set qos.sl2sc=0, or use dvl with isolation.priority=strict", c.Isolation.Scheme)
 	refuse(c.ScheduledVLs() > 1 && c.Isolation.Scheme != "none" && q.Scheduler != "round-robin" && q.Scheduler != "strict",

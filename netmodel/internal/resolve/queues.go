@@ -5,34 +5,26 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/queuing"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
-// maxRouteHosts bounds the schemes that keep a service level for each pair of hosts.
-const maxRouteHosts = 1 << 13
-
+// deriveQueues fills in queues.count and queues.escape_count, and counts the ordinary lanes of a link.
 func (c *Config) deriveQueues() {
-	q, count := &c.Queues, 4
-	switch q.Scheme {
-	case "single":
-		count = 1
-	case "h2lq", "sf2lq":
-		count = 2
-	case "voqsw":
-		count = min(c.links.ports, 8)
-	case "voqnet":
-		count = c.Routes.Graph().Hosts()
+	q := &c.Queues
+	count := c.chosen.scheme.Derive(&c.Config, c.Routes.Graph())
+	sets := c.Routing.Layers * c.vls // each layer of each VL has its own queues
+	if c.Switch.Buffer != 0 && c.Flow.Control == "credit" {
+		// A lane whose buffer does not cover the round trip of its credits cannot keep the link busy.
+		perLane := (c.creditTrip() - 1) / c.wire() * c.wire()
+		count = min(count, int(c.Switch.Buffer/perLane)/sets)
 	}
-	sets := c.Routing.Layers * c.vls
-	if c.Switch.Buffer != 0 && c.Flow.Control == "credit" { // no more than it can give the round trip of their credits
-		trip := (c.creditTrip() - 1) / c.wire() * c.wire()
-		count = min(count, int(c.Switch.Buffer/trip)/sets)
-	}
-	count = max(min(count, (schema.MaxLanes-2)/sets), 1)
+	const otherLanes = 2 // are left for isolation and ACKs
+	count = max(min(count, (schema.MaxLanes-otherLanes)/sets), 1)
 	c.warn(q.EscapeCount != 0 && q.EscapeCount != cmp.Or(q.Count, count) && c.Routing.Layers == 1,
 		"queues.escape_count has no effect, since this routing has one layer: leave it out")
-	c.warn(q.Scheme != "voqsw" && (q.ServiceLevels != topology.ServiceLevels || !q.MapInjection),
+	c.warn(!c.chosen.scheme.FillsLaneTables && (q.ServiceLevels != topology.ServiceLevels || !q.MapInjection),
 		"queues.service_levels and queues.map_injection have no effect with queues.scheme=%s: set it to voqsw", q.Scheme)
 	schema.Derive(&q.Count, count)
 	if c.Adaptive.Isolate {
@@ -40,34 +32,54 @@ func (c *Config) deriveQueues() {
 	}
 	schema.Derive(&q.EscapeCount, q.Count)
 	c.lanes = c.vls * (q.Count + (c.Routing.Layers-1)*q.EscapeCount)
-	if c.LaneTables == nil {
-		return
+	if c.LaneTables != nil {
+		c.lanes = c.highestTableLane() + 1
 	}
-	g := c.Routes.Graph()
-	c.lanes = 0
+}
+
+// highestTableLane returns the highest lane that topology.sl2vl gives to any service level in use.
+func (c *Config) highestTableLane() int {
+	g, levels := c.Routes.Graph(), min(c.vls*c.Queues.Count, topology.ServiceLevels)
+	var highest uint8
 	for node := range g.Hosts() + g.Switches() {
+		inputs := g.Ports(node)
+		if node < g.Hosts() {
+			inputs = 1
+		}
 		for out := range g.Ports(node) {
-			for in := 0; in < g.Ports(node) && (in == 0 || node >= g.Hosts()); in++ {
-				c.lanes = max(c.lanes, 1+int(slices.Max(c.LaneTables.At(node, in, out)[:min(c.vls*q.Count, topology.ServiceLevels)])))
+			for in := range inputs {
+				highest = max(highest, slices.Max(c.LaneTables.At(node, in, out)[:levels]))
 			}
 		}
 	}
+	return int(highest)
 }
 
 // OrdinaryLanes returns how many lanes a link has for data that is not isolated, in all classes and layers.
 func (c *Config) OrdinaryLanes() int { return c.lanes }
 
-// LendsLanes reports whether voqnet has too few lanes to give each destination its own for good.
-func (c *Config) LendsLanes() bool {
-	return c.Queues.Scheme == "voqnet" && min(c.Queues.Count, c.Queues.EscapeCount) < c.Routes.Graph().Hosts()
+// LendsLanes reports whether ports bind their lanes to destinations on demand, as voqnet does when it has fewer lanes
+// than hosts.
+func (c *Config) LendsLanes() bool { return c.chosen.scheme.BindsOnDemand(&c.Queues, c.Routes.Graph()) }
+
+// NewQueuing computes the tables of the queuing scheme, which can take long.
+func (c *Config) NewQueuing() (*queuing.Scheme, error) { return c.chosen.scheme.New(c.queuingSetup()) }
+
+func (c *Config) queuingSetup() queuing.Setup {
+	return queuing.Setup{
+		Config: &c.Config, Routes: c.Routes, LaneTables: c.LaneTables, VLs: c.vls, Lanes: c.lanes,
+		HasUsualPath: c.chosen.algorithm.paths != topology.Multipath,
+	}
 }
 
+// checkLanes refuses more lanes than a link has, and what the layers, the scheme or topology.sl2vl cannot work with.
 func (c *Config) checkLanes(refuse schema.Report) {
-	q, kind, algorithm, isolation := &c.Queues, c.Topology.Kind, c.Routing.Algorithm, c.Isolation.Scheme
-	among := func(schemes ...string) bool { return slices.Contains(schemes, q.Scheme) }
-	refuse(c.Routing.Layers > 1 && isolation != "none", "isolation.scheme=%s has one set of lanes for congesting traffic, and %s routing "+
-		"needs %d layers here: set routing.algorithm=updown, or routing.layers=1 and risk a deadlock", isolation, algorithm, c.Routing.Layers)
-	refuse(c.Adaptive.Isolate && c.Routing.Layers == 1, "adaptive.isolate needs a layer for the adapted packets: set routing.layers=auto")
+	q, layers := &c.Queues, c.Routing.Layers
+	refuse(layers > 1 && c.Isolation.Scheme != "none", "isolation.scheme=%s has one set of lanes for congesting "+
+		"traffic, and %s routing needs %d layers here: set routing.algorithm=updown, or routing.layers=1 and risk "+
+		"a deadlock", c.Isolation.Scheme, c.Routing.Algorithm, layers)
+	refuse(c.Adaptive.Isolate && layers == 1,
+		"adaptive.isolate needs a layer for the adapted packets: set routing.layers=auto")
 	lanes := int(c.bufferedLanes())
 	if c.HasControlLane() {
 		lanes++
@@ -76,30 +88,20 @@ func (c *Config) checkLanes(refuse schema.Report) {
 	if c.vls > 1 {
 		classes = fmt.Sprintf("for each of %d classes ", c.vls)
 	}
-	refuse(lanes > schema.MaxLanes, "queues.count=%d in routing.layers=%d %smakes %d lanes with those of isolation and ACKs, but a link has at most %d: lower it",
-		q.Count, c.Routing.Layers, classes, lanes, schema.MaxLanes)
+	refuse(lanes > schema.MaxLanes, "queues.count=%d in routing.layers=%d %smakes %d lanes with those of isolation "+
+		"and ACKs, but a link has at most %d: lower it", q.Count, layers, classes, lanes, schema.MaxLanes)
 
-	refuse(q.Scheme == "h2lq" && kind != schema.Dragonfly, "queues.scheme=h2lq is for topology.kind=dragonfly: use dbbm")
-	refuse(q.Scheme == "sf2lq" && kind != schema.SlimFly, "queues.scheme=sf2lq is for topology.kind=slim-fly: use dbbm")
-	refuse(among("obqa", "voqsw", "path2sl") && (algorithm == "ecmp" || algorithm == "spray"),
-		"queues.scheme=%s must know a packet's usual path, and routing.algorithm=%s has none: set that to auto or adaptive", q.Scheme, algorithm)
-	hosts := c.Routes.Graph().Hosts()
-	refuse(among("voqsw", "path2sl") && hosts > maxRouteHosts, "queues.scheme=%s gives each pair of hosts a service level, "+
-		"which works for up to %d hosts, not %d: use obqa or flow2sl", q.Scheme, maxRouteHosts, hosts)
-	refuse(q.Scheme == "voqsw" && max(q.Count, q.EscapeCount) > topology.DataLanes,
-		"queues.count is %d, but InfiniBand has %d lanes for data: lower it, or use obqa", max(q.Count, q.EscapeCount), topology.DataLanes)
-	refuse(c.LendsLanes() && (c.Flow.Control != "credit" || isolation != "none"), "queues.scheme=voqnet with fewer lanes than the %d hosts "+
-		"lends them by their credits: set flow.control=credit and isolation.scheme=none, or raise queues.count to the hosts", hosts)
+	c.chosen.scheme.Check(c.queuingSetup(), refuse)
 
-	if c.LaneTables != nil {
-		refuse(among("obqa", "voqsw", "voqnet", "h2lq", "sf2lq"), "topology.sl2vl gives the lanes, and so does queues.scheme=%s: "+
-			"leave it out, or use a scheme that gives service levels, such as flow2sl", q.Scheme)
-		refuse(c.Routing.Layers > 1, "topology.sl2vl gives the lanes, which leaves none for routing.layers=%d: "+
-			"set routing.algorithm=updown, or routing.layers=1", c.Routing.Layers)
-		refuse(q.Count > topology.ServiceLevels, "queues.count is %d, but topology.sl2vl has %d service levels: lower it", q.Count, topology.ServiceLevels)
-		refuse(c.vls*q.Count > topology.ServiceLevels, "classes 0 to %d with queues.count=%d need more than the %d service levels of topology.sl2vl: "+
-			"lower either, or merge classes with qos.sl2sc", c.vls-1, q.Count, topology.ServiceLevels)
-		refuse(c.lanes > topology.DataLanes, "%s drops one of the first %d service levels, by giving it lane 15: lower queues.count, or the classes",
-			c.Topology.SL2VL, c.vls*q.Count)
+	if c.LaneTables == nil {
+		return
 	}
+	const levels = topology.ServiceLevels
+	refuse(layers > 1, "topology.sl2vl gives the lanes, which leaves none for routing.layers=%d: "+
+		"set routing.algorithm=updown, or routing.layers=1", layers)
+	refuse(q.Count > levels, "queues.count is %d, but topology.sl2vl has %d service levels: lower it", q.Count, levels)
+	refuse(c.vls*q.Count > levels, "classes 0 to %d with queues.count=%d need more than the %d service levels of "+
+		"topology.sl2vl: lower either, or merge classes with qos.sl2sc", c.vls-1, q.Count, levels)
+	refuse(c.lanes > topology.DataLanes, "%s drops one of the first %d service levels, by giving it lane 15: "+
+		"lower queues.count, or the classes", c.Topology.SL2VL, c.vls*q.Count)
 }

@@ -1,15 +1,37 @@
 package resolve
 
 import (
+	"github.com/vefkit/vefkit/netmodel/internal/queuing"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
-	kinds "github.com/vefkit/vefkit/netmodel/internal/shape"
+	"github.com/vefkit/vefkit/netmodel/internal/shape"
+	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
-// fabricVariants are the rows that the configuration's names choose.
-type fabricVariants struct{ kind kinds.Kind }
+// fabricVariants are the rows that the configuration's names choose from the tables of topologies, queuing schemes
+// and routing. The rest of the package reads their properties, and never compares those names.
+type fabricVariants struct {
+	kind      shape.Kind
+	scheme    queuing.Variant
+	algorithm algorithm
+	detour    topology.Detour
+}
 
-// findFabricVariants looks the names up. A name without a row is an error.
+// findFabricVariants fills in the names that are auto, and looks all up. A name without a row is an error.
 func (c *Config) findFabricVariants() (err error) {
-	c.chosen.kind, err = kinds.Kinds.Find(schema.Kind(c.Topology.Kind, c.Topology.Path))
+	c.Topology.Kind = schema.Kind(c.Topology.Kind, c.Topology.Path)
+	c.chosen.kind, err = shape.Kinds.Find(c.Topology.Kind)
+	if err != nil {
+		return err
+	}
+	c.chosen.scheme, err = queuing.Variants.Find(c.Queues.Scheme)
+	if err != nil {
+		return err
+	}
+	schema.Derive(&c.Routing.Algorithm, c.defaultAlgorithm())
+	c.chosen.algorithm, err = algorithms.Find(c.Routing.Algorithm)
+	if err != nil {
+		return err
+	}
+	c.chosen.detour, err = detours.Find(c.Routing.Detour)
 	return err
 }

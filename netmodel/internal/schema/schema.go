@@ -21,33 +21,16 @@ const (
 // UsualBias is the default of routing.bias.
 const UsualBias unit.Size = 2 << 10
 
-// The kinds of topology.
-const (
-	SingleSwitch = "single-switch"
-	FatTree      = "fat-tree"
-	LeafSpine    = "leaf-spine"
-	KAryNTree    = "k-ary-n-tree"
-	XGFT         = "xgft"
-	Dragonfly    = "dragonfly"
-	Megafly      = "megafly"
-	SlimFly      = "slim-fly"
-	Torus        = "torus"
-	Mesh         = "mesh"
-	HyperX       = "hyperx"
-	KNS          = "kns"
-	File         = "file"
-)
+// File is the topology.kind that a topology.path implies.
+const File = "file"
 
-// Trees lists the kinds that are trees.
-func Trees() []string { return []string{SingleSwitch, FatTree, LeafSpine, KAryNTree, XGFT} }
+// Grids lists the kinds that have topology.dimensions, which a change from one of them to another keeps.
+func Grids() []string { return []string{"torus", "mesh", "hyperx", "kns"} }
 
-// Grids lists the kinds that have dimensions.
-func Grids() []string { return []string{Torus, Mesh, HyperX, KNS} }
-
-// Kind returns what topology.kind stands for, given topology.path.
+// Kind returns the name of the topology, given topology.kind, which is empty for auto, and topology.path.
 func Kind(kind, path string) string {
 	if kind == "" && path != "" {
 		return File
 	}
-	return cmp.Or(kind, FatTree)
+	return cmp.Or(kind, "fat-tree")
 }
