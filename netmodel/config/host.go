@@ -22,11 +22,8 @@ type Host struct {
 // AutoTime is the value auto of a time that may also be 0.
 const AutoTime unit.Time = -1
 
-// What host.intra_latency and host.intra_rate are, while they are auto, for a job that pays no costs.
-const (
-	BareIntraLatency           = 200 * unit.Nanosecond
-	BareIntraRate    unit.Rate = 100e9
-)
+// BareIntraRate is what host.intra_rate=auto gives a job that pays no costs.
+const BareIntraRate unit.Rate = 100e9
 
 // Throttle caps what a host's tasks have in flight. 0 is no cap.
 type Throttle struct {

@@ -4,6 +4,7 @@ package fabric
 
 import (
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
 	"github.com/vefkit/vefkit/netmodel/internal/qos"
 	"github.com/vefkit/vefkit/netmodel/internal/queuing"
 	"github.com/vefkit/vefkit/netmodel/internal/resolve"
@@ -21,7 +22,9 @@ type Parts struct {
 	QoS    *qos.Plan
 	// FirstPort holds the ID of each node's first port, and last the number of all ports.
 	FirstPort []int32
-	links     linkTimings
+
+	links           linkTimings
+	storeAndForward bool
 }
 
 // PartsOf is a function and not a method, so that the parts stay out of the public type's method set.
@@ -34,7 +37,15 @@ func New(c config.Config, hosts int) (*Fabric, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Fabric{Parts{Config: resolved, links: findLinkTimings(resolved), FirstPort: []int32{0}}}
+	if err := hostcost.Check(&resolved.Config); err != nil {
+		return nil, err
+	}
+	f := &Fabric{Parts{Config: resolved, FirstPort: []int32{0}}}
+	f.parts.storeAndForward, err = storesAndForwards.Find(resolved.Switch.Forwarding)
+	if err != nil {
+		return nil, err
+	}
+	f.parts.links = f.parts.findLinkTimings()
 	g := f.Topology()
 	for node := range g.Hosts() + g.Switches() {
 		f.parts.FirstPort = append(f.parts.FirstPort, f.parts.FirstPort[node]+int32(g.Ports(node)))

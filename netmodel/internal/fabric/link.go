@@ -2,8 +2,14 @@ package fabric
 
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/resolve"
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
+
+// storesAndForwards says, for each value of switch.forwarding, whether a switch waits for a packet's last byte.
+var storesAndForwards = schema.Table[bool]{
+	Key: "switch.forwarding", Rows: map[string]bool{"cut-through": false, "store-and-forward": true},
+}
 
 // A LinkTiming is the timing of one direction of a link. Ports that are alike share one.
 type LinkTiming struct {
@@ -28,12 +34,12 @@ type LinkKind struct {
 // linkTimings holds a fabric's distinct ones.
 type linkTimings map[LinkKind]*LinkTiming
 
-func findLinkTimings(c *resolve.Config) linkTimings {
-	found, g := linkTimings{}, c.Routes.Graph()
+func (p Parts) findLinkTimings() linkTimings {
+	found, g := linkTimings{}, p.Config.Routes.Graph()
 	for node := range g.Hosts() + g.Switches() {
 		for port := range g.Ports(node) {
-			if kind := linkKindAt(c, node, port); found[kind] == nil {
-				found[kind] = newLinkTiming(c, kind)
+			if kind := linkKindAt(p.Config, node, port); found[kind] == nil {
+				found[kind] = p.newLinkTiming(kind)
 			}
 		}
 	}
@@ -51,10 +57,11 @@ func linkKindAt(c *resolve.Config, node, port int) LinkKind {
 	return kind
 }
 
-func newLinkTiming(c *resolve.Config, kind LinkKind) *LinkTiming {
+func (p Parts) newLinkTiming(kind LinkKind) *LinkTiming {
+	c := p.Config
 	l := &LinkTiming{
 		LinkKind: kind, fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
-		storeAndForward: c.Switch.Forwarding == "store-and-forward", SignalTime: kind.Rate.TimeFor(resolve.PauseFrame),
+		storeAndForward: p.storeAndForward, SignalTime: kind.Rate.TimeFor(resolve.PauseFrame),
 	}
 	l.FullTime, l.controlTime = max(l.Rate.TimeFor(l.fullWire), 1), max(l.Rate.TimeFor(l.controlWire), 1)
 	trip := l.Ready(l.FullTime) + l.FullTime + l.Delay
@@ -115,7 +122,7 @@ func (p Parts) QuickestLink() LinkTiming {
 			}
 		}
 	}
-	return *newLinkTiming(p.Config, kind)
+	return *p.newLinkTiming(kind)
 }
 
 // LinkAt returns the timing of the link that leaves a node's port.

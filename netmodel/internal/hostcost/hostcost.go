@@ -7,6 +7,7 @@ import (
 	"math/bits"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -17,6 +18,9 @@ const segment unit.Size = 8 << 10
 // longRendezvous is the size from which a rendezvous has all of its delay. A shorter one has less memory to
 // look up and register, and is not split among ports.
 const longRendezvous unit.Size = 256 << 10
+
+// bareIntraLatency is what host.intra_latency=auto gives a job that pays no costs.
+const bareIntraLatency = 200 * unit.Nanosecond
 
 // WholeMemory is the Load of work that takes all of costs.memory_rate.
 const WholeMemory = 1 << 20
@@ -64,12 +68,29 @@ type Model struct {
 	intraLatency unit.Time
 }
 
-// New returns the model for the jobs that have a library, or for bare flows.
+// chargesLibraries says, for each value of host.costs, whether the jobs that have a library pay the table of costs.
+var chargesLibraries = schema.Table[bool]{Key: "host.costs", Rows: map[string]bool{"auto": true, "none": false}}
+
+func charges(c *config.Config) (bool, error) {
+	return chargesLibraries.Find(cmp.Or(c.Host.Costs, "auto"))
+}
+
+// Check refuses a value of host.costs that has no model.
+func Check(c *config.Config) error {
+	_, err := charges(c)
+	return err
+}
+
+// New returns the model for the jobs that have a library, or else for bare flows. [Check] must have accepted c.
 func New(c *config.Config, library bool) Model {
-	m := Model{Charged: library && c.Host.Costs != "none", Costs: c.Costs}
+	charged, err := charges(c)
+	if err != nil {
+		panic(err)
+	}
+	m := Model{Charged: library && charged, Costs: c.Costs}
 	if !m.Charged {
 		m.Costs = config.NoCosts()
-		m.IntraRate, m.intraLatency = config.BareIntraRate, config.BareIntraLatency
+		m.IntraRate, m.intraLatency = config.BareIntraRate, bareIntraLatency
 	}
 	override := func(cost *unit.Time, value unit.Time) {
 		if value != config.AutoTime {

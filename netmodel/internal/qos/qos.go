@@ -61,23 +61,28 @@ const credit unit.Size = 64
 
 func credits(wire unit.Size) int { return int((wire + credit - 1) / credit) }
 
-// New fails if the scheduler cannot give the shares.
+// schedulers holds, for each value of qos.scheduler, the function that builds its tables and sets p.NewArbiter.
+var schedulers = schema.Table[buildFunc]{Key: "qos.scheduler", Rows: map[string]buildFunc{
+	"round-robin": buildRoundRobin,
+	"strict":      buildStrict,
+	"sbt":         func(p *Plan, _ *config.Config) error { return p.buildSBT() },
+	"vlarb":       func(p *Plan, c *config.Config) error { return p.buildVLArb(&c.VLArb) },
+	"dtable":      func(p *Plan, c *config.Config) error { return p.buildDTable(&c.DTable) },
+}}
+
+type buildFunc func(p *Plan, c *config.Config) error
+
+// New builds the tables of qos.scheduler. It fails if the scheduler cannot give the classes their shares.
 func New(c *resolve.Config) (*Plan, error) {
-	p := &Plan{Lanes: findLanes(c)}
-	var err error
-	switch scheduler := c.QoS.Scheduler; {
-	case scheduler == "round-robin" || len(p.Lanes) == 1:
-		p.NewArbiter = func() Arbiter { return new(roundRobin) }
-	case scheduler == "strict":
-		p.NewArbiter = func() Arbiter { return strict{} }
-	case scheduler == "sbt":
-		err = p.buildSBT()
-	case scheduler == "vlarb":
-		err = p.buildVLArb(&c.VLArb)
-	default:
-		err = p.buildDTable(&c.DTable)
+	build, err := schedulers.Find(c.QoS.Scheduler)
+	if err != nil {
+		return nil, err
 	}
-	return p, err
+	p := &Plan{Lanes: findLanes(c)}
+	if len(p.Lanes) == 1 { // there is nothing to choose, and so no need for tables
+		build = buildRoundRobin
+	}
+	return p, build(p, &c.Config)
 }
 
 // findLanes gives classes that share a VL the sum of their shares and the least of their distances.
@@ -111,11 +116,21 @@ func (l *Lane) name() string {
 	return "the lane of classes " + strings.ReplaceAll(strings.Trim(fmt.Sprint(l.Classes), "[]"), " ", ", ")
 }
 
+func buildRoundRobin(p *Plan, _ *config.Config) error {
+	p.NewArbiter = func() Arbiter { return new(roundRobin) }
+	return nil
+}
+
 // roundRobin sends one packet of each VL in turn.
 type roundRobin struct{ next int }
 
 func (r *roundRobin) Pick(offer *Offer) int      { return offer.Active.from(r.next) }
 func (r *roundRobin) Charge(vl int, _ unit.Size) { r.next = vl + 1 }
+
+func buildStrict(p *Plan, _ *config.Config) error {
+	p.NewArbiter = func() Arbiter { return strict{} }
+	return nil
+}
 
 // strict sends a VL only if no lower one is active.
 type strict struct{}

@@ -1,0 +1,11 @@
+package qos
+
+import (
+	"testing"
+
+	"github.com/vefkit/vefkit/netmodel/internal/tabletest"
+)
+
+func TestTablesMatchTheirKeys(t *testing.T) {
+	tabletest.MatchesKey(t, schedulers)
+}
