@@ -6,25 +6,25 @@ import (
 	"slices"
 )
 
-// A balancer spreads the routes between all pairs of hosts over the ways of a search.
+// A balancer spreads the routes between all pairs of hosts over the equal-cost paths of a search.
 type balancer struct {
 	*searched
-	load    []float64 // by port: its routes, each weighed by its link
-	weights []float64 // by kind of link: the inverse of its rate
-	sources []float64 // by node: the hosts that send through it first
+	load    []float64 // by port: the routes through it, times its link's weight
+	weights []float64 // by kind of link: in inverse proportion to its rate
+	sources []float64 // by node: the hosts whose first switch it is
 
-	// Of one destination.
+	// The other fields belong to the destination that is being routed.
 	dst       int
-	ports     []int16 // by switch
-	nearFirst []int   // the switches
-	routes    []float64
-	cost      []float64
+	ports     []int16   // by switch: its row of the table
+	nearFirst []int     // the switches' nodes, by rising distance from dst
+	routes    []float64 // by node: the routes to dst that cross it
+	cost      []float64 // by node: the sum of the loads along its path to dst
 }
 
-// balance gives each destination in turn the paths whose links have the fewest routes so far for their
-// rate, after Hoefler, Schneider and Lumsdaine (2009). That sends all sources of a destination down
-// one link, which is too coarse where hosts and links do not divide evenly. So it then moves the routes
-// of single switches while that evens out the links, in as many passes as the fabric's size allows.
+// balance gives each destination in turn the paths whose links have the fewest routes so far for their rate, as the
+// SSSP routing of Hoefler, Schneider and Lumsdaine (2009) does. That sends all sources of a destination down one link,
+// which is too coarse where hosts and links do not divide evenly. So balance then moves the routes of single switches
+// while that evens out the links, in as many passes as the fabric's size allows.
 func balance(s *searched, sites []site) portTable {
 	const mostPasses, mostSteps = 8, 1 << 26
 	b := &balancer{
@@ -60,14 +60,17 @@ func balance(s *searched, sites []site) portTable {
 
 func (b *balancer) setDestination(dst int, ports []int16) {
 	if row := b.costs[b.siteOf[dst]]; dst == 0 || b.siteOf[dst] != b.siteOf[dst-1] {
-		b.nearFirst = b.sortedSwitches(func(x, y int) int { return cmp.Or(cmp.Compare(row[x-b.hosts].hops, row[y-b.hosts].hops), x-y) })
+		b.nearFirst = b.sortedSwitches(func(x, y int) int {
+			return cmp.Or(cmp.Compare(row[x-b.hosts].hops, row[y-b.hosts].hops), x-y)
+		})
 	}
 	b.dst, b.ports = dst, ports
 }
 
 func (b *balancer) portAt(node int) int { return int(b.ports[node-b.hosts]) }
 
-// weigh rounds its product, so that no processor fuses it with a sum and chooses other routes.
+// weigh returns the load that routes add to a port. The conversion rounds the product, so that no processor fuses it
+// with a following sum and so chooses other routes.
 func (b *balancer) weigh(routes float64, node, port int) float64 {
 	return float64(routes * b.weights[b.end(node, port).kind])
 }
@@ -77,7 +80,8 @@ func (b *balancer) choose() {
 	for _, node := range b.nearFirst {
 		b.cost[node] = math.Inf(1)
 		for port, e := range b.endsOf(node) {
-			if total := b.load[b.portID(node, port)] + b.cost[e.node]; total < b.cost[node] && b.isNextHop(node, e, b.dst) {
+			total := b.load[b.portID(node, port)] + b.cost[e.node]
+			if total < b.cost[node] && b.isNextHop(node, e, b.dst) {
 				b.cost[node], b.ports[node-b.hosts] = total, int16(port)
 			}
 		}
@@ -100,10 +104,10 @@ func (b *balancer) countRoutes() {
 	}
 }
 
-// improve gives each switch its cheapest way, and reports whether any routes have moved. It goes
-// outwards, so a move changes the counts only of switches that have had their turn.
+// improve gives each switch its cheapest port, and reports whether any routes have moved. It works outwards from the
+// destination, so a move changes the counts only of switches that have had their turn.
 func (b *balancer) improve() (moved bool) {
-	const clearly = 1 - 1e-9 // more than rounding
+	const clearly = 1 - 1e-9 // a gain must be larger than the errors of rounding
 	b.countRoutes()
 	for _, node := range b.nearFirst {
 		old, routes := b.portAt(node), b.routes[node]
@@ -126,15 +130,15 @@ func (b *balancer) improve() (moved bool) {
 	return moved
 }
 
-// add puts routes on the path from a switch.
+// add puts routes on every link of the path from a switch, or takes them off if the number is negative.
 func (b *balancer) add(routes float64, node int) {
 	for ; node != b.dst; node = int(b.end(node, b.portAt(node)).node) {
 		b.load[b.portID(node, b.portAt(node))] += b.weigh(routes, node, b.portAt(node))
 	}
 }
 
-// price returns what each of some routes would add to the sum of the links' squared loads, each
-// times its rate, if they left a switch by a port.
+// price returns the cost, for each route, of sending some routes out of a switch's port. The cost is half the growth of
+// the sum over all links of the squared load divided by the weight.
 func (b *balancer) price(routes float64, node, port int) (sum float64) {
 	for {
 		sum += b.load[b.portID(node, port)] + b.weigh(routes/2, node, port)

@@ -55,7 +55,8 @@ func New(hosts []int, links [][2]int) (*Graph, error) {
 	return g, nil
 }
 
-// checkSize takes floats, so that products cannot overflow.
+// checkSize refuses a graph beyond the limits, given the most ports of a switch and other sizes that must be at least
+// 1. It takes floats, so that the caller's products cannot overflow.
 func checkSize(hosts, switches, ports float64, others ...int) error {
 	switch {
 	case hosts < 1 || len(others) > 0 && slices.Min(others) < 1:
@@ -79,7 +80,7 @@ func wire(t regularTopology, hosts, switches int) *Graph {
 
 // connect builds a graph whose hosts have one port each. neighbours is as in [regularTopology].
 func connect(hosts, switches int, neighbours func(node int, add func(peer, level int))) *Graph {
-	ports := hosts // counted first, since growing the largest graph would take thrice its memory
+	ports := hosts // counted first, since growing the slice would take three times the memory of the largest graph
 	count := func(int, int) { ports++ }
 	for node := hosts; node < hosts+switches; node++ {
 		neighbours(node, count)
@@ -106,10 +107,10 @@ func connect(hosts, switches int, neighbours func(node int, add func(peer, level
 	return g
 }
 
-// pairPorts joins each port to one of its peer's that leads back.
+// pairPorts fills in each end's port, by joining it to a free port of its peer that leads back.
 func (g *Graph) pairPorts() {
 	paired := make([]bool, len(g.ends))
-	next := make([]int, g.nodes()) // where to look first: links mostly come in order
+	next := make([]int, g.nodes()) // by node: the port to try first, since links mostly come in order
 	for node := range g.nodes() {
 		for port := range g.Ports(node) {
 			e := g.end(node, port)
@@ -127,6 +128,7 @@ func (g *Graph) pairPorts() {
 	}
 }
 
+// findLevels searches breadth first from all hosts. A switch that no host reaches keeps level 0.
 func (g *Graph) findLevels() {
 	g.levels = make([]int32, g.nodes())
 	queue := make([]int32, g.hosts, g.nodes())

@@ -2,10 +2,11 @@ package topology
 
 import "slices"
 
-// intermediates are the switches that a detour may go by: those with hosts.
+// intermediates are the switches that a detour may go by, which are those with hosts. Routes lead only to hosts, so one
+// of its hosts stands for each switch.
 type intermediates struct {
-	hosts []int32 // one at each
-	at    []int32 // by node: its host among those, or -1
+	hosts []int32 // one host for each intermediate
+	at    []int32 // by node: the host that stands for it, or -1
 }
 
 func newIntermediates(g *Graph) intermediates {
@@ -18,7 +19,7 @@ func newIntermediates(g *Graph) intermediates {
 				own = append(own, e.node)
 			}
 		}
-		if len(own) > 0 { // not always the first, since the host decides among parallel links
+		if len(own) > 0 { // vary the host, since its number decides among parallel links
 			s.at[node] = own[node%len(own)]
 			s.hosts = append(s.hosts, s.at[node])
 		}
@@ -31,8 +32,8 @@ func (g *Graph) isAttached(node, host int) bool {
 	return slices.ContainsFunc(g.endsOf(host), func(e end) bool { return int(e.node) == node && g.works(e) })
 }
 
-// isNear reports whether a switch is a host's own, or in its group of a dragonfly or megafly. No
-// detour starts or stops near either end of its path.
+// isNear reports whether a switch is a host's own, or in a dragonfly or megafly is in the host's group. A path makes no
+// detour if it starts near its destination, and an intermediate is near neither end.
 func (g *Graph) isNear(node, host int) bool {
 	switch s := g.regular.(type) {
 	case *dragonfly:
@@ -51,6 +52,7 @@ func (r *Routing) reached(node int, c Course) bool {
 	return r.graph.isAttached(node, int(c.via))
 }
 
+// detour is [Router.Next] at a switch under Valiant, UGAL and PAR.
 func (r *Router) detour(node, in, dst int, c *Course) Hop {
 	if c.leg == toIntermediate && r.reached(node, *c) {
 		*c = Course{leg: toHost, ServiceLevel: c.ServiceLevel}
@@ -58,54 +60,56 @@ func (r *Router) detour(node, in, dst int, c *Course) Hop {
 	if c.leg == toIntermediate {
 		return r.take(node, in, r.Port(node, int(c.via)), int(c.via), c)
 	}
-	stop := -1
+	via := -1
 	if c.leg != toHost && r.intermediates.at[node] >= 0 && !r.graph.isNear(node, dst) {
-		stop = r.drawIntermediate(node, in, dst)
+		via = r.drawIntermediate(node, in, dst)
 	}
-	if stop >= 0 && c.leg == fresh && r.options.Algorithm == PAR {
+	if via >= 0 && c.leg == fresh && r.options.Algorithm == PAR {
 		c.leg = undecided
 	} else {
 		c.leg = toHost
 	}
 	direct := r.take(node, in, r.Port(node, dst), dst, c)
-	if stop < 0 {
+	if via < 0 {
 		return direct
 	}
-	round := Course{via: int32(stop), leg: toIntermediate, ServiceLevel: c.ServiceLevel}
-	r.hops = append(r.hops[:0], direct, r.take(node, in, r.Port(node, stop), stop, &round))
-	if direct.Port == NoPort || r.hops[1].Port == NoPort || r.options.Algorithm != Valiant && r.chooser.Choose(r.hops) == 0 {
+	detour := Course{via: int32(via), leg: toIntermediate, ServiceLevel: c.ServiceLevel}
+	r.hops = append(r.hops[:0], direct, r.take(node, in, r.Port(node, via), via, &detour))
+	bothRouted := direct.Port != NoPort && r.hops[1].Port != NoPort
+	if !bothRouted || r.options.Algorithm != Valiant && r.chooser.Choose(r.hops) == 0 {
 		return direct
 	}
-	*c = round
+	*c = detour
 	return r.hops[1]
 }
 
-// drawIntermediate returns a host at the intermediate, or -1 if there seems to be none.
+// drawIntermediate returns the host that stands for a random intermediate, or -1 if 64 draws find none that is allowed.
 func (r *Router) drawIntermediate(node, in, dst int) int {
 	const tries = 64
 	g := r.graph
 	for range tries {
-		var stop int
+		var via int
 		if r.options.Detour != Neighbour {
-			stop = int(r.intermediates.hosts[r.chooser.Draw(len(r.intermediates.hosts))])
+			via = int(r.intermediates.hosts[r.chooser.Draw(len(r.intermediates.hosts))])
 		} else if e := *g.end(node, r.chooser.Draw(g.Ports(node))); g.works(e) && r.intermediates.at[e.node] >= 0 {
-			stop = int(r.intermediates.at[e.node])
+			via = int(r.intermediates.at[e.node])
 		} else {
 			continue
 		}
-		if !g.isNear(node, stop) && !g.isNear(int(g.end(stop, 0).node), dst) && (r.options.Detour != NoTurnaround || !r.turnsAround(node, in, stop, dst)) {
-			return stop
+		farFromEnds := !g.isNear(node, via) && !g.isNear(int(g.end(via, 0).node), dst)
+		if farFromEnds && (r.options.Detour != NoTurnaround || !r.turnsAround(node, in, via, dst)) {
+			return via
 		}
 	}
 	return -1
 }
 
 // turnsAround reports whether a detour would come back over a link that the packet has crossed.
-func (r *Router) turnsAround(node, in, stop, dst int) bool {
+func (r *Router) turnsAround(node, in, via, dst int) bool {
 	g := r.graph
-	r.ports = append(r.ports[:0], g.portID(node, in)) // all that lead back
-	for target := stop; node != dst; {
-		if target == stop && r.reached(node, Course{via: int32(stop)}) {
+	r.ports = append(r.ports[:0], g.portID(node, in)) // the IDs of the ports that lead back along the path
+	for target := via; node != dst; {
+		if target == via && r.reached(node, Course{via: int32(via)}) {
 			target = dst
 		}
 		port := r.Port(node, target)

@@ -2,8 +2,8 @@ package topology
 
 import "slices"
 
-// breadthFirst is a breadth-first search among the switches, from those in queue. It fills in hops, by
-// switch, with -1 for those not reached, and returns the others in order.
+// breadthFirst searches the switches over the links that work, starting from the nodes in queue. It fills hops, by
+// switch, with the distance or -1, and returns the nodes that it has reached, nearest first.
 func (g *Graph) breadthFirst(queue []int32, hops []int32) []int32 {
 	for i := range hops {
 		hops[i] = -1
@@ -32,13 +32,14 @@ func (g *Graph) switchesOf(list []int32, host int) []int32 {
 	return list
 }
 
-// A site is the hosts that have the same switches, and so the same paths up to the last link.
+// A site is a set of hosts that are attached to the same switches, and so have the same paths up to the last link.
+// Routes are searched once for each site.
 type site struct {
-	switches []int32
-	hosts    int
+	switches []int32 // as nodes, in rising order
+	hosts    int     // how many
 }
 
-// sites also returns each host's.
+// sites groups the hosts, and returns the index of each host's site.
 func (g *Graph) sites() (sites []site, of []int32) {
 	of = make([]int32, g.hosts)
 	found := map[string]int32{}
@@ -61,8 +62,8 @@ func (g *Graph) sites() (sites []site, of []int32) {
 	return sites, of
 }
 
-// Diameter returns the most links between switches on a shortest path between two hosts, among
-// those that have one. In a large regular topology without failures it looks only from the first host.
+// Diameter returns the most links between switches on a shortest path between two hosts that have a path. In a large
+// regular topology without failures, it measures only from the first host.
 func (g *Graph) Diameter() int {
 	const quickSteps = 1 << 27
 	sites, _ := g.sites()

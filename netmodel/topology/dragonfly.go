@@ -2,10 +2,10 @@ package topology
 
 import "fmt"
 
-// globalWiring is the links between groups. A group's are numbered across its switches that have
-// any, and lead in turn to each other group, as often as all can have one more.
+// A globalWiring lays out the links between the groups of a dragonfly or a megafly. A group's global links are numbered
+// across its switches, and lead to each other group in turn, in as many whole rounds as there are links for.
 type globalWiring struct {
-	groups, perSwitch int
+	groups, perSwitch int // perSwitch counts a switch's global ports
 	parallel          int // links between two groups
 }
 
@@ -16,10 +16,10 @@ func newGlobalWiring(groups, switches, perSwitch int) (globalWiring, error) {
 	return globalWiring{groups, perSwitch, switches * perSwitch / max(groups-1, 1)}, nil
 }
 
-// link returns the number in one group of its kth link to another.
+// link returns the number, within group from, of its kth link to group to.
 func (l globalWiring) link(from, to, k int) int { return k*(l.groups-1) + indexAmongOthers(from, to) }
 
-// ends names the group and the switch that each global port of a group's switch leads to.
+// ends calls add with the group and the switch that each global port of a group's switch leads to.
 func (l globalWiring) ends(group, sw int, add func(group, sw int)) {
 	for link := sw * l.perSwitch; link < min((sw+1)*l.perSwitch, l.parallel*(l.groups-1)); link++ {
 		to := link % (l.groups - 1)
@@ -30,7 +30,7 @@ func (l globalWiring) ends(group, sw int, add func(group, sw int)) {
 	}
 }
 
-// exits appends a switch's ports to a group, given its first global port.
+// exits appends the ports by which switch sw of group from leads to group to. first is its first global port.
 func (l globalWiring) exits(ports []int, first, from, sw, to int) []int {
 	for link, k := 0, max(sw*l.perSwitch/(l.groups-1)-1, 0); k < l.parallel && link < (sw+1)*l.perSwitch; k++ {
 		link = l.link(from, to, k)
@@ -41,7 +41,7 @@ func (l globalWiring) exits(ports []int, first, from, sw, to int) []int {
 	return ports
 }
 
-// gateways appends the port to each switch of a group that has a link to another.
+// gateways appends portTo(sw) for each switch of group from that has a link to group to.
 func (l globalWiring) gateways(ports []int, from, to int, portTo func(sw int) int) []int {
 	last := -1
 	for k := range l.parallel {
@@ -73,7 +73,7 @@ func Dragonfly(groups, switchesPerGroup, globalLinks, hostsPerSwitch int) (*Grap
 // path is local, global, local, even where two global links would be shorter.
 type dragonfly struct {
 	attached
-	size   int // of a group
+	size   int // switches in a group
 	global globalWiring
 }
 
@@ -110,11 +110,11 @@ func (d *dragonfly) equalCostPorts(ports []int, node, dst int) []int {
 
 func (d *dragonfly) port(node, dst int) int {
 	var room [8]int
-	ways := d.equalCostPorts(room[:0], node, dst)
-	return ways[dst%len(ways)]
+	ports := d.equalCostPorts(room[:0], node, dst)
+	return ports[dst%len(ports)]
 }
 
-// layer changes after the global link.
+// layer returns 1 for the local hop that follows the global link, and otherwise 0.
 func (d *dragonfly) layer(h hop) int {
 	if h.underway && d.group(h.node) == h.dst/d.perSwitch/d.size {
 		return 1

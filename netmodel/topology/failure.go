@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Fail takes the link at a port out of service. It keeps its ports, and routes go round it.
+// Fail takes the link at a port out of service. The link keeps its ports, and routes go round it.
 func (g *Graph) Fail(node, port int) {
 	link := g.Link(node, port)
 	if link.Failed {
@@ -17,8 +17,8 @@ func (g *Graph) Fail(node, port int) {
 	g.failed++
 }
 
-// FailAtRandom fails so many links between switches, but none that would cut a switch off. With
-// one seed, a larger count fails the same links and more.
+// FailAtRandom fails count links between switches, but none that would cut a switch off. With one seed, a larger count
+// fails the same links and more.
 func (g *Graph) FailAtRandom(count int, seed int64) error {
 	if count < 0 {
 		return fmt.Errorf("%d is not a number of links", count)
@@ -32,8 +32,10 @@ func (g *Graph) FailAtRandom(count int, seed int64) error {
 			}
 		}
 	}
-	rand.New(rand.NewPCG(uint64(seed), 0)).Shuffle(len(links), func(i, j int) { links[i], links[j] = links[j], links[i] })
-	// A spanning forest is kept, by union and find. The links drawn last are the least likely to be in it.
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	random.Shuffle(len(links), func(i, j int) { links[i], links[j] = links[j], links[i] })
+	// Union-find keeps a spanning forest, and the other links are spare. The failures are taken from the end of the
+	// shuffled list, whose links are the least likely to be in the forest.
 	parent := slices.Repeat([]int{-1}, g.nodes())
 	root := func(node int) int {
 		for ; parent[node] >= 0; node = parent[node] {

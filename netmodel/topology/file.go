@@ -17,6 +17,7 @@ func Read(path string) (g *Graph, warnings []string, err error) {
 		return nil, nil, err
 	}
 	g = &Graph{hosts: file.Hosts, file: file, firstPort: make([]int32, len(file.Nodes)+1)}
+	// A plug is one side of a cable. Sorted by node and by the file's port number, the plugs are the graph's ports.
 	type plug struct {
 		dump.End
 		cable, side int
@@ -26,7 +27,7 @@ func Read(path string) (g *Graph, warnings []string, err error) {
 		plugs = append(plugs, plug{cable.Ends[0], i, 0}, plug{cable.Ends[1], i, 1})
 	}
 	slices.SortFunc(plugs, func(a, b plug) int { return cmp.Or(a.Node-b.Node, a.Port-b.Port) })
-	ports := make([][2]int32, len(file.Cables))
+	ports := make([][2]int32, len(file.Cables)) // by cable and side: the port's index at its node
 	for _, p := range plugs {
 		ports[p.cable][p.side] = g.firstPort[p.Node+1]
 		g.firstPort[p.Node+1]++
@@ -35,7 +36,7 @@ func Read(path string) (g *Graph, warnings []string, err error) {
 		g.firstPort[node+1] += g.firstPort[node]
 		g.levels = append(g.levels, int32(n.Level))
 	}
-	kinds, instant := map[Link]int32{}, false
+	kinds, instant := map[Link]int32{}, false // instant: some delay was raised to 1 ns
 	for _, p := range plugs {
 		cable := &file.Cables[p.cable]
 		other := cable.Ends[1-p.side].Node
@@ -56,7 +57,7 @@ func Read(path string) (g *Graph, warnings []string, err error) {
 	return g, warnings, nil
 }
 
-// asDump returns the graph as a file would, without the links that have failed unless all is set.
+// asDump returns the graph as the package dump holds a file. It leaves out the failed links unless all is set.
 func (g *Graph) asDump(all bool) *dump.Fabric {
 	f := &dump.Fabric{Hosts: g.hosts}
 	if g.file != nil {
@@ -68,8 +69,10 @@ func (g *Graph) asDump(all bool) *dump.Fabric {
 		}
 		for port, e := range g.endsOf(node) {
 			if link := g.linkKinds[e.kind]; int(e.node) > node && (all || !link.Failed) {
+				here := dump.End{Node: node, Port: g.PortNumber(node, port)}
+				there := dump.End{Node: int(e.node), Port: g.PortNumber(g.Peer(node, port))}
 				f.Cables = append(f.Cables, dump.Cable{
-					Ends: [2]dump.End{{Node: node, Port: g.PortNumber(node, port)}, {Node: int(e.node), Port: g.PortNumber(g.Peer(node, port))}},
+					Ends: [2]dump.End{here, there},
 					Rate: link.Rate, Delay: cmp.Or(link.Delay, -1), ErrorRate: link.ErrorRate,
 				})
 			}
@@ -78,7 +81,8 @@ func (g *Graph) asDump(all bool) *dump.Fabric {
 	return f
 }
 
-// asInfiniBand returns the graph with addresses, made up if it has none, and its ports' numbers there.
+// asInfiniBand returns the graph with InfiniBand addresses, which are made up if it has none. number gives a port's
+// number in that fabric, where ports count from 1.
 func (g *Graph) asInfiniBand() (f *dump.Fabric, number func(node, port int) int, err error) {
 	f = g.asDump(true)
 	before := f.Cables[0].Ends[0].Port
@@ -87,8 +91,9 @@ func (g *Graph) asInfiniBand() (f *dump.Fabric, number func(node, port int) int,
 	return f, func(node, port int) int { return g.PortNumber(node, port) + shift }, err
 }
 
-// forTables is asInfiniBand for reading tables. A file that numbers its ports may have been loaded
-// as it is, so addresses made up for it would name the wrong nodes: those without any go by name.
+// forTables is [Graph.asInfiniBand] for reading a subnet manager's tables. A file whose ports count from 1 may have
+// been given to the manager as it is. Made-up addresses would then name the wrong nodes, so nodes without an address
+// are matched by name.
 func (g *Graph) forTables() (f *dump.Fabric, number func(node, port int) int, err error) {
 	if g.file != nil && !slices.Contains(g.filePorts, 0) {
 		return g.file, g.PortNumber, nil
@@ -97,7 +102,7 @@ func (g *Graph) forTables() (f *dump.Fabric, number func(node, port int) int, er
 	if err != nil {
 		return nil, nil, err
 	}
-	failed := map[dump.End]bool{} // the export leaves them out, so they need no tables
+	failed := map[dump.End]bool{} // the export leaves failed links out, so they need no table entries
 	for node := range g.nodes() {
 		for port, e := range g.endsOf(node) {
 			if !g.works(e) {

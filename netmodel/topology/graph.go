@@ -1,11 +1,12 @@
-// Package topology builds the graphs of fabrics, reads those of real ones, and
-// routes through them. It knows nothing of packets or queues, so any simulator
-// can use it: a [Graph] says what is at a port, and a [Routing] which port leads
-// to a host.
+// Package topology builds the graphs of fabrics, reads those of real ones, and routes through them. It knows nothing of
+// packets or queues, so any simulator can use it: a [Graph] says what is at a port, and a [Routing] which port leads to
+// a host.
 //
-// Nodes are numbered with the hosts first, switch by switch, and then the
-// switches, starting with those that have hosts. A node's ports are numbered from 0,
-// and all have a link.
+// A graph is regular if it comes from a constructor such as [FatTree] or [Torus], and its minimal paths are then
+// computed by arithmetic. A graph from [Read] or [New] is irregular, and is routed by search.
+//
+// Nodes are numbered with the hosts first, switch by switch, and then the switches, starting with those that have
+// hosts. A node's ports are numbered from 0, and all have a link.
 package topology
 
 import (
@@ -21,40 +22,39 @@ const (
 	MaxSwitchPorts = dump.MaxPorts // 8,192
 )
 
-const maxPorts = 2 * dump.MaxCables // of all nodes
+const maxPorts = 2 * dump.MaxCables // of all nodes together
 
 // A Graph is the hosts, switches and links of a fabric. Change it only before it is routed.
 type Graph struct {
 	hosts     int
-	firstPort []int32 // by node, and one more: its first place in ends
-	ends      []end   // port by port
-	linkKinds []Link  // the distinct ones
-	levels    []int32 // by node
-	failed    int     // links
+	firstPort []int32 // by node: the index in ends of its port 0; one more item holds the number of all ports
+	ends      []end   // by port, node after node
+	linkKinds []Link  // the distinct links; in a regular topology, item n starts as the link of level n
+	levels    []int32 // by node: see [Graph.Level]
+	failed    int     // how many links have failed
 
-	regular regularTopology // nil if it is from a file
-	// Of a file: the file, and its numbers of the ports.
-	file      *dump.Fabric
-	filePorts []int32
+	regular   regularTopology // nil if the graph is irregular
+	file      *dump.Fabric    // nil unless the graph was read from a file
+	filePorts []int32         // by port, as in ends: its number in the file
 }
 
 // An end is what a port leads to.
 type end struct {
-	node int32
-	kind int32
-	port uint16
+	node int32  // the peer
+	kind int32  // the link's index in linkKinds
+	port uint16 // the peer's port that leads back
 }
 
 // A Link is a cable, which is the same in both directions.
 type Link struct {
-	// Level is 0 at a host. It counts upwards in a tree or a file, is 1 for the first
-	// dimension of a grid, and is 1 within a group and 2 between groups.
+	// Level is 0 for a host's link. In a tree or an irregular graph it counts upwards from there. In a grid it is the
+	// dimension, from 1, and in a topology with groups it is 1 within a group and 2 between groups.
 	Level int
 	// Rate and Delay are 0 unless a file, [Graph.SetLinks] or [Graph.SetRate] has given them.
 	Rate      unit.Rate
 	Delay     unit.Time
 	ErrorRate float64 // the share of packets that it loses
-	Failed    bool
+	Failed    bool    // see [Graph.Fail]
 }
 
 func (g *Graph) nodes() int                { return len(g.firstPort) - 1 }
@@ -92,8 +92,8 @@ func (g *Graph) Peer(node, port int) (peer, peerPort int) {
 // Link returns the link at a node's port.
 func (g *Graph) Link(node, port int) Link { return g.linkKinds[g.end(node, port).kind] }
 
-// SetLinks replaces each link by what set returns for it, except that it stays failed or not.
-// set is called once for all that are alike.
+// SetLinks replaces each link by what set returns for it, but never changes whether it has failed. set is called only
+// once for all the links that are equal.
 func (g *Graph) SetLinks(set func(Link) Link) {
 	for i, l := range g.linkKinds {
 		g.linkKinds[i] = set(l)
@@ -101,7 +101,7 @@ func (g *Graph) SetLinks(set func(Link) Link) {
 	}
 }
 
-// SetRate changes the rate of the link at one port.
+// SetRate changes the rate of the link at one port, in both directions.
 func (g *Graph) SetRate(node, port int, rate unit.Rate) {
 	link := g.Link(node, port)
 	link.Rate = rate
@@ -116,7 +116,7 @@ func (g *Graph) setLink(node, port int, link Link) {
 	g.end(node, port).kind, g.end(g.Peer(node, port)).kind = int32(kind), int32(kind)
 }
 
-// Level returns the links from a node to the nearest host: 0 for a host, 1 for a leaf, and so on.
+// Level returns a node's height: 0 for a host, 1 for a leaf switch, and one more for each link further from the hosts.
 func (g *Graph) Level(node int) int { return int(g.levels[node]) }
 
 // Latency returns a switch's latency, if its file gives one.
@@ -135,8 +135,8 @@ func (g *Graph) Group(node int) int {
 	return -1
 }
 
-// Dimensions returns the sizes of a torus, a mesh, a HyperX or a KNS, and otherwise nil. The
-// switches with hosts count through the first dimension fastest.
+// Dimensions returns the sizes of a torus, a mesh, a HyperX or a KNS, and otherwise nil. In the numbering of the
+// switches that have hosts, the first dimension varies fastest.
 func (g *Graph) Dimensions() []int {
 	if s, ok := g.regular.(interface{ dimensions() []int }); ok {
 		return slices.Clone(s.dimensions())

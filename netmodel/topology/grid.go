@@ -20,12 +20,14 @@ func HyperX(sizes []int, hostsPerSwitch int) (*Graph, error) {
 	return newGrid(hyperX, sizes, hostsPerSwitch)
 }
 
-// A lattice is switches with hosts on a grid. All such shapes route in dimension order.
+// A lattice places the switches that have hosts on the points of a grid. The topologies built on it route in dimension
+// order.
 type lattice struct {
 	attached
-	sizes, strides []int
+	sizes, strides []int // by dimension; a stride is the step in switch numbers between neighbours
 }
 
+// newLattice checks the sizes, for switches that have otherPorts besides those of their hosts.
 func newLattice(sizes []int, hostsPerSwitch, otherPorts int) (lattice, error) {
 	if len(sizes) == 0 || slices.Min(sizes) < 2 {
 		return lattice{}, errors.New("each dimension needs a size of at least 2")
@@ -45,8 +47,8 @@ func (l *lattice) dimensions() []int        { return l.sizes }
 func (l *lattice) points() int              { return l.hosts / l.perSwitch }
 func (l *lattice) coordinate(sw, d int) int { return sw / l.strides[d] % l.sizes[d] }
 
-// firstDifference returns the first dimension in which a switch and that of dst differ, and their places
-// there. If it is dst's switch, d is the number of dimensions.
+// firstDifference returns the first dimension in which a switch and the switch of host dst differ, and their
+// coordinates in it. If they are the same switch, d is the number of dimensions.
 func (l *lattice) firstDifference(node, dst int) (d, from, to int) {
 	a, b := node-l.hosts, dst/l.perSwitch
 	for d, size := range l.sizes {
@@ -59,6 +61,7 @@ func (l *lattice) firstDifference(node, dst int) (d, from, to int) {
 	return len(l.sizes), 0, 0
 }
 
+// A lineKind says how the switches along one dimension are joined.
 type lineKind uint8
 
 const (
@@ -67,8 +70,8 @@ const (
 	hyperX
 )
 
-// A grid's switch has its hosts' ports, and then those of each dimension: forwards and backwards as far
-// as it has them, or in a HyperX one for each other switch of the line.
+// A grid is a mesh, a torus or a HyperX. A switch has its hosts' ports, and then the ports of each dimension: forwards
+// and backwards as far as it has them, or in a HyperX one for each other switch of the line.
 type grid struct {
 	lattice
 	kind lineKind
@@ -89,7 +92,7 @@ func newGrid(kind lineKind, sizes []int, hostsPerSwitch int) (*Graph, error) {
 
 func (g *grid) isRing(size int) bool { return g.kind == torus && size > 2 }
 
-// ports returns how many a switch has in a line of some size.
+// ports returns how many ports the switch at coordinate at has in a line of the given size.
 func (g *grid) ports(size, at int) int {
 	switch {
 	case g.kind == hyperX:
@@ -121,7 +124,7 @@ func (g *grid) neighbours(node int, add func(peer, level int)) {
 	}
 }
 
-// next returns the port towards dst. Half way round a ring, the port after it is as good.
+// next returns the port towards host dst. tie means that dst is half way round a ring, so that port+1 is as good.
 func (g *grid) next(node, dst int) (port int, tie bool) {
 	d, from, to := g.firstDifference(node, dst)
 	if d == len(g.sizes) {
@@ -143,7 +146,7 @@ func (g *grid) next(node, dst int) (port int, tie bool) {
 	}
 }
 
-// port settles a tie by the parity of the place, which loads both directions alike.
+// port settles a tie by the parity of the switch's coordinate, which loads both directions alike.
 func (g *grid) port(node, dst int) int {
 	port, tie := g.next(node, dst)
 	if tie {
@@ -162,7 +165,7 @@ func (g *grid) equalCostPorts(ports []int, node, dst int) []int {
 	return ports
 }
 
-// layers is 2 with a ring in which a path can have two links.
+// layers returns 2 if a path can take two links of one ring, since the ring's channels could then wait in a cycle.
 func (g *grid) layers() int {
 	if g.kind == torus && slices.Max(g.sizes) > 3 {
 		return 2
@@ -170,7 +173,8 @@ func (g *grid) layers() int {
 	return 1
 }
 
-// layer is 1 up to and including the link that closes a ring, its dateline.
+// layer is the dateline scheme: a path is in layer 1 up to and including the link that closes a ring, and in layer 0
+// otherwise.
 func (g *grid) layer(h hop) int {
 	d, from, to := g.firstDifference(h.node, h.dst)
 	forwards := g.coordinate(h.peer-g.hosts, d) == (from+1)%g.sizes[d]

@@ -6,8 +6,8 @@ import (
 	"math"
 )
 
-// KNS returns a k-ary n-direct s-indirect network (Peñaranda et al., 2012): a grid of switches with
-// hosts, each line of which is joined by one more switch, or by a k-ary n-tree of so many levels.
+// KNS returns a k-ary n-direct s-indirect network (Peñaranda et al., 2012): a grid of switches with hosts, each line of
+// which is joined by a k-ary n-tree of the given levels. A tree of one level is a single switch.
 func KNS(sizes []int, levels, hostsPerSwitch int) (*Graph, error) {
 	l, err := newLattice(sizes, hostsPerSwitch, len(sizes))
 	err = cmp.Or(err, checkLevels(levels))
@@ -44,7 +44,7 @@ type kns struct {
 
 func (k *kns) longest() int { return 2 * len(k.sizes) * (len(k.trees[0].levels) - 1) }
 
-// inTree returns where a switch that is not of the grid stands.
+// inTree returns, for a switch that joins a line, the dimension, the line, and the switch's node in that line's tree.
 func (k *kns) inTree(node int) (d, line, treeNode int) {
 	for d = len(k.first) - 1; node < k.first[d]; {
 		d--
@@ -54,6 +54,7 @@ func (k *kns) inTree(node int) (d, line, treeNode int) {
 }
 
 func (k *kns) neighbours(node int, add func(peer, level int)) {
+	// along adds the neighbours of a node of one line's tree, by their numbers in the whole graph.
 	along := func(d, line, treeNode int) {
 		t, stride := k.trees[d], k.strides[d]
 		t.neighbours(treeNode, func(peer, _ int) {

@@ -7,7 +7,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/internal/dump"
 )
 
-// InfiniBand's numbers of service levels, and of lanes for data. A table drops a packet by naming lane 15.
+// InfiniBand has 16 service levels (SLs), and 15 virtual lanes (VLs) for data. A table that names lane 15 drops the
+// packet.
 const (
 	ServiceLevels = 16
 	DataLanes     = 15
@@ -17,7 +18,7 @@ const (
 // service level. A host has only input 0.
 type LaneTables struct {
 	graph *Graph
-	first []int // by node
+	first []int // by node: the index of its first row
 	rows  [][ServiceLevels]uint8
 }
 
@@ -41,7 +42,7 @@ func (t *LaneTables) inputs(node int) int {
 	return t.graph.Ports(node)
 }
 
-// At returns the row of an input and an output, which may be changed.
+// At returns the lane of each service level for a node's input and output. The caller may change the row.
 func (t *LaneTables) At(node, in, out int) *[ServiceLevels]uint8 {
 	return &t.rows[t.first[node]+in*t.graph.Ports(node)+out]
 }
@@ -67,7 +68,8 @@ func (g *Graph) ReadLaneTables(path string) (t *LaneTables, warnings []string, e
 		}
 	}
 	for _, row := range rows {
-		*t.At(row.Node, ports[dump.End{Node: row.Node, Port: row.In}], ports[dump.End{Node: row.Node, Port: row.Out}]) = row.Lanes
+		in, out := dump.End{Node: row.Node, Port: row.In}, dump.End{Node: row.Node, Port: row.Out}
+		*t.At(row.Node, ports[in], ports[out]) = row.Lanes
 	}
 	return t, warnings, nil
 }
@@ -88,7 +90,9 @@ func (t *LaneTables) Write(w io.Writer) error {
 		for out, to := range g.endsOf(node) {
 			for in, from := range g.endsOf(node) {
 				if g.works(from) && g.works(to) {
-					rows = append(rows, dump.LaneTable{Node: node, In: number(node, in), Out: number(node, out), Lanes: *t.At(node, in, out)})
+					rows = append(rows, dump.LaneTable{
+						Node: node, In: number(node, in), Out: number(node, out), Lanes: *t.At(node, in, out),
+					})
 				}
 			}
 		}

@@ -7,26 +7,27 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A lowerBound is the fewest links, and by itself the least delay, between two switches.
+// A lowerBound holds the fewest links and the least delay between two switches. The two may come from different paths.
 type lowerBound struct {
 	hops  int
 	delay unit.Time
 }
 
-// boundCache holds the spans from each switch that has been asked about. It is nil where no path beats the usual one.
+// A boundCache holds, by switch, the bounds from that switch, which are computed when first needed. It is nil if no
+// path can beat the usual one.
 type boundCache []atomic.Pointer[boundTable]
 
-// boundTable are few, so each switch has only the index of its own.
+// A boundTable holds the bounds from one switch to all others. Few of them differ, so it stores each once.
 type boundTable struct {
 	distinct []lowerBound
-	of       []uint16
+	of       []uint16 // by switch: an index in distinct
 }
 
 func newBoundCache(r *Routing) boundCache {
 	switch r.paths.(type) {
 	case *searched, *rerouted, *forwardingTables, *dragonfly, *megafly:
 		return make(boundCache, r.graph.Switches())
-	case *slimFly: // its paths of two links are not alike
+	case *slimFly: // if its two levels of links differ in delay, another path may be quicker than the usual one
 		if k := r.graph.linkKinds; k[1].Delay != k[2].Delay {
 			return make(boundCache, r.graph.Switches())
 		}
@@ -34,8 +35,8 @@ func newBoundCache(r *Routing) boundCache {
 	return nil
 }
 
-// Least returns lower bounds on the links between switches, and on the sum of their delays, of any path
-// from a switch to host dst. There must be one. It is exported only for netmodel's engine.
+// Least returns lower bounds on the links between switches, and on the sum of their delays, of any path from a switch
+// to host dst. A route must exist. It is exported only for netmodel's engine.
 func (r *Routing) Least(node, dst int) (hops int, delay unit.Time) {
 	g := r.graph
 	// In a megafly only a spine can have a better path, over two global links.
@@ -63,7 +64,7 @@ func (r *Routing) Least(node, dst int) (hops int, delay unit.Time) {
 	return hops, delay
 }
 
-// lowerBound needs no search, if no global link is quicker than a local one: only a path of one or two
+// lowerBound needs no search, provided that no global link has less delay than a local one: only a path of one or two
 // links can then beat local, global, local.
 func (d *dragonfly) lowerBound(g *Graph, from, to int) lowerBound {
 	local, global := g.linkKinds[1].Delay, g.linkKinds[2].Delay
@@ -89,7 +90,7 @@ func (d *dragonfly) lowerBound(g *Graph, from, to int) lowerBound {
 	return lowerBound{3, global + 2*local}
 }
 
-// boundsFrom is the search of Bellman and Ford, which in a fabric seldom visits a switch twice.
+// boundsFrom runs the Bellman-Ford search from a switch. In a fabric, that seldom visits a switch twice.
 func (g *Graph) boundsFrom(source int) *boundTable {
 	found, queued := slices.Repeat([]lowerBound{{g.nodes(), unit.MaxTime}}, g.Switches()), make([]bool, g.Switches())
 	found[source-g.hosts] = lowerBound{}
@@ -101,7 +102,8 @@ func (g *Graph) boundsFrom(source int) *boundTable {
 				continue
 			}
 			next := int(e.node) - g.hosts
-			better := lowerBound{min(found[next].hops, here.hops+1), min(found[next].delay, here.delay+g.linkKinds[e.kind].Delay)}
+			delay := here.delay + g.linkKinds[e.kind].Delay
+			better := lowerBound{min(found[next].hops, here.hops+1), min(found[next].delay, delay)}
 			if better != found[next] && !queued[next] {
 				queued[next], queue = true, append(queue, next)
 			}
@@ -109,11 +111,11 @@ func (g *Graph) boundsFrom(source int) *boundTable {
 		}
 	}
 	s, index := &boundTable{distinct: []lowerBound{{}}, of: make([]uint16, len(found))}, map[lowerBound]uint16{{}: 0}
-	for sw, span := range found {
-		i, ok := index[span]
-		if !ok && len(s.distinct) < 1<<16 { // beyond that, nothing is a bound too
-			i, s.distinct = uint16(len(s.distinct)), append(s.distinct, span)
-			index[span] = i
+	for sw, bound := range found {
+		i, ok := index[bound]
+		if !ok && len(s.distinct) < 1<<16 { // beyond that, index 0 gives the bound of zero, which is still true
+			i, s.distinct = uint16(len(s.distinct)), append(s.distinct, bound)
+			index[bound] = i
 		}
 		s.of[sw] = i
 	}

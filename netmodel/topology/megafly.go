@@ -47,7 +47,8 @@ func (m *megafly) neighbours(node int, add func(peer, level int)) {
 	for leaf := range m.leaves {
 		add(m.hosts+group*m.leaves+leaf, 1)
 	}
-	m.global.ends(group, (node-m.firstSpine)%m.spines, func(group, spine int) { add(m.firstSpine+group*m.spines+spine, 2) })
+	addSpine := func(group, spine int) { add(m.firstSpine+group*m.spines+spine, 2) }
+	m.global.ends(group, (node-m.firstSpine)%m.spines, addSpine)
 }
 
 func (m *megafly) equalCostPorts(ports []int, node, dst int) []int {
@@ -68,11 +69,12 @@ func (m *megafly) equalCostPorts(ports []int, node, dst int) []int {
 			return exits
 		}
 	}
-	return append(ports, leaf%m.leaves) // towards another group too, though no route comes to such a spine
+	// Go down. A spine without a link to the destination's group does so too, though no route comes to such a spine.
+	return append(ports, leaf%m.leaves)
 }
 
 func (m *megafly) port(node, dst int) int {
 	var room [64]int
-	ways := m.equalCostPorts(room[:0], node, dst)
-	return ways[dst%len(ways)]
+	ports := m.equalCostPorts(room[:0], node, dst)
+	return ports[dst%len(ports)]
 }

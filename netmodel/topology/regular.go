@@ -2,23 +2,26 @@ package topology
 
 import "slices"
 
-// A regularTopology is a regular topology.
+// A regularTopology knows its wiring and its minimal paths by arithmetic, without tables.
 type regularTopology interface {
 	paths
-	// neighbours names what a switch's ports lead to, in their order, with each link's level.
+	// neighbours calls add for each port of a switch, in order, with the node that it leads to and the link's level.
 	neighbours(node int, add func(peer, level int))
 }
 
-// attached is the hosts of a shape: so many at the first ports of each of its first switches.
+// attached says where the hosts of a regular topology are: perSwitch of them at the first ports of each of the first
+// switches.
 type attached struct{ hosts, perSwitch int }
 
+// addHosts adds the hosts of switch sw, which counts from 0, for [regularTopology.neighbours].
 func (a attached) addHosts(sw int, add func(peer, level int)) {
 	for i := range a.perSwitch {
 		add(sw*a.perSwitch+i, 0)
 	}
 }
 
-// indexAmongOthers numbers other among all but self.
+// indexAmongOthers returns the index of other in the list 0, 1, 2, ... from which self is left out. In a fully
+// connected group, that orders the ports of switch self.
 func indexAmongOthers(self, other int) int {
 	if other > self {
 		return other - 1
@@ -26,6 +29,7 @@ func indexAmongOthers(self, other int) int {
 	return other
 }
 
+// product returns a float, so that it cannot overflow.
 func product(sizes []int) float64 {
 	all := 1.0
 	for _, size := range sizes {

@@ -7,36 +7,42 @@ import (
 	"sync"
 )
 
-// rerouted is the paths of a regular topology in which links between switches have failed.
+// rerouted holds the [paths] of a regular topology in which links between switches have failed.
 //
-// A switch is cut off from a site if none of the topology's own paths from it still works. The others
-// keep to those that do, so a route that crossed no failed link stays as it was. From a switch that is
-// cut off, a bypass leads to one that has hosts and is not, so that the whole is as short as can be.
-// Bypasses have layers of their own, which are numbered after the topology's but are left for them.
+// A switch is cut off from a site if none of the topology's own paths from it still works. The other switches keep to
+// the paths that do, so a route that crossed no failed link stays as it was. From a switch that is cut off, a bypass
+// leads to a switch that has hosts and is not cut off, such that the whole route is as short as possible. Bypasses have
+// layers of their own. Those are numbered after the topology's, although a packet takes them first.
 type rerouted struct {
 	order
-	perSite                           int      // hosts
-	bypasses                          [][]exit // by site, in order of switch
+	perSite                           int      // the hosts at each switch that has any
+	bypasses                          [][]exit // by destination site, sorted by node
 	ownLayers, bypassLayers, mostHops int
-	unreachable                       *[2]int   // some source whose route does not reach a destination
-	scratch                           sync.Pool // of *[]int
+	unreachable                       *[2]int   // a source and a destination between which there is no route, or nil
+	scratch                           sync.Pool // of *[]int, since port may be called from any thread
 }
 
-// An exit is a port that starts a bypass, or NoPort. A switch that is cut off has at least one.
+// An exit is a port that starts a bypass. Each switch that is cut off has at least one, whose port is NoPort if there
+// is no bypass.
 type exit struct{ node, port int32 }
 
-// canReroute reports whether mend will do for a graph with failed links.
+// canReroute reports whether [reroute] can handle the failed links: the graph must be regular, and every host's link
+// must work.
 func (g *Graph) canReroute() bool {
 	return g.regular != nil && !slices.ContainsFunc(g.ends[:g.hosts], func(e end) bool { return !g.works(e) })
 }
 
+// reroute finds the bypasses to every site. It fails if they would take too much memory.
 func reroute(g *Graph) (*rerouted, error) {
 	m := &rerouted{order: newOrder(g, nil), ownLayers: g.regular.layers(), mostHops: g.regular.longest()}
 	m.scratch.New = func() any { return new([]int) }
 	for m.perSite < g.hosts && g.ends[m.perSite].node == g.ends[0].node {
 		m.perSite++
 	}
-	s := rerouter{rerouted: m, cut: make([]bool, g.nodes()), costs: make([]routeCost, g.nodes()), knownFor: make([]int, g.nodes())}
+	s := rerouter{
+		rerouted: m,
+		cut:      make([]bool, g.nodes()), costs: make([]routeCost, g.nodes()), knownFor: make([]int, g.nodes()),
+	}
 	for node := g.hosts; node < g.nodes(); node++ {
 		if slices.ContainsFunc(g.endsOf(node), func(e end) bool { return !g.works(e) }) {
 			s.damaged = append(s.damaged, node)
@@ -57,10 +63,12 @@ func (m *rerouted) hasHosts(node int) bool { return node-m.hosts < m.hosts/m.per
 func (m *rerouted) layers() int            { return m.ownLayers + m.bypassLayers }
 func (m *rerouted) longest() int           { return m.mostHops }
 
-// exits returns those of a switch, which has none unless it is cut off from dst.
+// exits returns a switch's exits towards host dst. It has none unless it is cut off from dst.
 func (m *rerouted) exits(node, dst int) []exit {
 	all := m.bypasses[dst/m.perSite]
-	first, _ := slices.BinarySearchFunc(all, int32(node), func(e exit, node int32) int { return cmp.Compare(e.node, node) })
+	first, _ := slices.BinarySearchFunc(all, int32(node), func(e exit, node int32) int {
+		return cmp.Compare(e.node, node)
+	})
 	last := first
 	for last < len(all) && all[last].node == int32(node) {
 		last++
@@ -68,13 +76,13 @@ func (m *rerouted) exits(node, dst int) []exit {
 	return all[first:last]
 }
 
-// stillLeadsTo reports whether one of the topology's own ways still leads to dst.
+// stillLeadsTo reports whether a port, which the topology itself would take towards dst, still starts a path that
+// works.
 func (m *rerouted) stillLeadsTo(node, port, dst int) bool {
 	e := *m.end(node, port)
 	return m.works(e) && len(m.exits(int(e.node), dst)) == 0
 }
 
-// ways takes a host too.
 func (m *rerouted) equalCostPorts(ports []int, node, dst int) []int {
 	if node < m.hosts {
 		return append(ports, m.port(node, dst))
@@ -87,11 +95,12 @@ func (m *rerouted) equalCostPorts(ports []int, node, dst int) []int {
 		return ports
 	}
 	ports = m.regular.equalCostPorts(ports, node, dst)
-	return ports[:first+len(slices.DeleteFunc(ports[first:], func(port int) bool { return !m.stillLeadsTo(node, port, dst) }))]
+	working := slices.DeleteFunc(ports[first:], func(port int) bool { return !m.stillLeadsTo(node, port, dst) })
+	return ports[:first+len(working)]
 }
 
 func (m *rerouted) port(node, dst int) int {
-	if node < m.hosts { // its one port, unless its switch has no way on
+	if node < m.hosts { // port 0, or NoPort if the host's switch has no route
 		return min(m.port(int(m.ends[node].node), dst), 0)
 	}
 	if exits := m.exits(node, dst); len(exits) > 0 {
@@ -100,13 +109,14 @@ func (m *rerouted) port(node, dst int) int {
 	if port := m.regular.port(node, dst); m.stillLeadsTo(node, port, dst) {
 		return port
 	}
-	ways := m.scratch.Get().(*[]int)
-	defer m.scratch.Put(ways)
-	*ways = m.equalCostPorts((*ways)[:0], node, dst)
-	return (*ways)[(node+dst)%len(*ways)]
+	ports := m.scratch.Get().(*[]int)
+	defer m.scratch.Put(ports)
+	*ports = m.equalCostPorts((*ports)[:0], node, dst)
+	return (*ports)[(node+dst)%len(*ports)]
 }
 
-// layer stays in a bypass up to a switch with hosts, since only from such do the topology's own paths start.
+// layer keeps a packet in the layers of bypasses until it reaches a switch with hosts. The topology's own layers are
+// free of deadlock only for paths that start at such a switch.
 func (m *rerouted) layer(h hop) int {
 	fromCut := h.underway && len(m.exits(int(m.end(h.node, h.in).node), h.dst)) > 0
 	if len(m.exits(h.node, h.dst)) > 0 || (fromCut || h.layer >= m.ownLayers) && !m.hasHosts(h.node) {
@@ -121,16 +131,16 @@ func (m *rerouted) layer(h hop) int {
 type rerouter struct {
 	*rerouted
 	damaged []int // the switches with a failed link
-	dst     int
+	dst     int   // the first host of the current site
 
-	// By node:
-	cut      []bool
-	costs    []routeCost
-	knownFor []int // the dst, plus 1, for which reaches holds the topology's own path
-	ports    []int // scratch
+	cut      []bool      // by node: it is cut off from dst
+	costs    []routeCost // by node: see [rerouter.cost]
+	knownFor []int       // by node: the dst, plus 1, for which costs holds the topology's own path
+	ports    []int       // scratch
 }
 
-// firstOwnHop returns what the first of the topology's own ways that still works leads to.
+// firstOwnHop returns the far end of the first of the topology's own ports towards dst that works and leads to a node
+// which is not cut off.
 func (s *rerouter) firstOwnHop(node int) (e end, found bool) {
 	s.ports = s.regular.equalCostPorts(s.ports[:0], node, s.dst)
 	for _, port := range s.ports {
@@ -142,7 +152,8 @@ func (s *rerouter) firstOwnHop(node int) (e end, found bool) {
 	return e, false
 }
 
-// findCut returns the switches that are cut off, in order.
+// findCut marks the switches that are cut off from dst, and returns their nodes in rising order. It spreads outwards
+// from the damaged switches.
 func (s *rerouter) findCut() (cut []int) {
 	try := func(node int) {
 		if node >= s.hosts && !s.cut[node] {
@@ -163,7 +174,8 @@ func (s *rerouter) findCut() (cut []int) {
 	return cut
 }
 
-// cost returns the best way known from a switch. Its bends are those of a bypass that passes it.
+// cost returns the cost of the best route known from a switch. Turns count only up to the first switch with hosts that
+// is not cut off, since a bypass ends there.
 func (s *rerouter) cost(node int) routeCost {
 	if !s.cut[node] && s.knownFor[node] != s.dst+1 {
 		var r routeCost
@@ -178,7 +190,7 @@ func (s *rerouter) cost(node int) routeCost {
 	return s.costs[node]
 }
 
-// costVia returns the reach of a switch that leaves by e.
+// costVia returns the cost of the best route known that leaves a switch by e.
 func (s *rerouter) costVia(node int, e end) routeCost {
 	if !s.leadsToSwitch(e) || s.cost(int(e.node)).hops == unreached {
 		return routeCost{hops: unreached}
@@ -186,8 +198,8 @@ func (s *rerouter) costVia(node int, e end) routeCost {
 	return s.extend(node, e, s.cost(int(e.node)))
 }
 
-// bypass returns the exits of the switches that are cut off: those of the shortest ways, and among them of
-// the ones with the fewest turns.
+// bypass returns the exits of the switches that are cut off: the ports that start the shortest routes, and among those
+// the routes with the fewest turns. It clears the marks of [rerouter.findCut].
 func (s *rerouter) bypass(cut []int) (exits []exit) {
 	improve := func(node int, e end) bool {
 		found, known := s.costVia(node, e), &s.costs[node]
@@ -202,7 +214,8 @@ func (s *rerouter) bypass(cut []int) (exits []exit) {
 			improve(node, e)
 		}
 	}
-	queue := slices.SortedStableFunc(slices.Values(cut), func(a, b int) int { return cmp.Compare(s.costs[a].hops, s.costs[b].hops) })
+	byHops := func(a, b int) int { return cmp.Compare(s.costs[a].hops, s.costs[b].hops) }
+	queue := slices.SortedStableFunc(slices.Values(cut), byHops)
 	for ; len(queue) > 0; queue = queue[1:] {
 		for _, e := range s.endsOf(queue[0]) {
 			if s.cut[e.node] && improve(int(e.node), *s.end(int(e.node), int(e.port))) {
@@ -216,9 +229,10 @@ func (s *rerouter) bypass(cut []int) (exits []exit) {
 	for _, node := range cut {
 		s.cut[node] = false
 	}
-	return slices.Clone(exits) // without its spare room
+	return slices.Clone(exits) // the copy has no spare capacity
 }
 
+// appendExits appends the exits of one switch, and updates bypassLayers, mostHops and unreachable.
 func (s *rerouter) appendExits(exits []exit, node int) []exit {
 	best := s.costs[node]
 	if best.hops == unreached {

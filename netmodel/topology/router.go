@@ -1,39 +1,40 @@
 package topology
 
-// A Hop is how a packet leaves a node.
+// A Hop is how a packet leaves a node: by which port, and in which layer of lanes.
 type Hop struct{ Port, Layer int }
 
-// A Course is what a packet carries for its routing. It starts as the zero value.
+// A Course is the routing state that a packet carries from hop to hop. It starts as the zero value.
 type Course struct {
-	via      int32 // a host at the intermediate of a detour
+	via      int32 // a host at the detour's intermediate switch, which the first leg is routed towards
 	leg      leg
-	layer    uint8 // within the leg
-	underway bool  // the leg has had a hop
-	// ServiceLevel is kept as it is by the routing. It is exported only for netmodel's engine, and lies here to save room.
+	layer    uint8 // counts from the leg's first layer
+	underway bool  // the leg has had a hop between switches
+	// ServiceLevel belongs to the queuing scheme, and the routing leaves it alone. It lies here to keep packets small,
+	// and is exported only for netmodel's engine.
 	ServiceLevel uint8
 }
 
-// Adapted reports whether [Options.IsolateAdapted] has set the packet apart.
-// It is exported only for netmodel's engine.
+// Adapted reports whether the packet has left Minimal's port under [Options.IsolateAdapted]. It is exported only for
+// netmodel's engine.
 func (c *Course) Adapted() bool { return c.leg == adapted }
 
-// A leg is a part of a path that is minimal.
+// A leg is a part of a path that is minimal by itself. A detour has two.
 type leg uint8
 
 const (
-	fresh     leg = iota // no detour has been considered
-	undecided            // PAR will consider one again
-	toIntermediate
-	toHost
-	adapted
-	legs
+	fresh          leg = iota // no detour has been considered yet, as in every path of an algorithm without detours
+	undecided                 // PAR has stayed minimal, and will consider a detour again
+	toIntermediate            // the first leg of a detour
+	toHost                    // the second leg of a detour, or a path that stays minimal for good
+	adapted                   // the rest of a path that [Options.IsolateAdapted] has set apart
+	legs                      // the number of legs
 )
 
 // A Chooser makes a [Router]'s choices at one node.
 type Chooser interface {
-	// Draw returns one of n numbers from 0.
+	// Draw returns a random number from 0 to n-1.
 	Draw(n int) int
-	// Choose returns the index of one of the hops, of which the first is the minimal routing's.
+	// Choose returns the index of one of the hops, of which the first is Minimal's. It must not keep the slice.
 	Choose(hops []Hop) int
 }
 
@@ -42,7 +43,7 @@ type Router struct {
 	*Routing
 	chooser Chooser
 
-	// Scratch.
+	// These buffers are reused from call to call, so that routing does not allocate.
 	ports []int
 	hops  []Hop
 }
@@ -78,7 +79,8 @@ func (r *Routing) Expect(node, dst int, c Course) int {
 	return r.Port(node, dst)
 }
 
-// take makes a hop of the leg that ends at host dst. A host's links are in layer 0.
+// take returns the hop through a port, in the layer that the course's leg needs, and updates the course. dst is the
+// host that the leg is routed towards. A host's links are in layer 0.
 func (r *Routing) take(node, in, port, dst int, c *Course) Hop {
 	if port == NoPort || node < r.graph.hosts {
 		return Hop{Port: port}
@@ -98,6 +100,7 @@ func (r *Routing) take(node, in, port, dst int, c *Course) Hop {
 	return Hop{port, min(r.firstLayer[c.leg]+layer, r.layers-1)}
 }
 
+// adapt offers the chooser the usual port and those equal-cost ports that [Options.Subset] allows.
 func (r *Router) adapt(node, in, dst int, c *Course) Hop {
 	usual := r.Port(node, dst)
 	r.ports = r.paths.equalCostPorts(r.ports[:0], node, dst)

@@ -8,27 +8,29 @@ import (
 // NoPort stands for a port where there is no route.
 const NoPort = -1
 
-// An Algorithm is a way to route.
+// An Algorithm says which paths a [Routing] offers.
 type Algorithm uint8
 
 // The algorithms. Those from Multipath on leave their choices to a [Chooser].
 const (
-	// Minimal takes one path to each host: by D-mod-K in a tree, in dimension order in a grid, and over
-	// one global link in a dragonfly. It goes round failed links, and in a graph from a file it is a shortest one.
+	// Minimal takes one path to each host: by D-mod-K in a tree, in dimension order in a grid, over one global link in
+	// a dragonfly, and a shortest one in an irregular graph. It goes round failed links.
 	Minimal Algorithm = iota
 	// UpDown is up*/down* routing (Schroeder et al., 1991), which needs one layer in any graph.
 	UpDown
 	// Table follows the tables in [Options.Tables].
 	Table
-	// Multipath draws among the ports that are as good as Minimal's.
+	// Multipath draws at random among the equal-cost ports, as ECMP and packet spraying do.
 	Multipath
-	// Adaptive chooses among them.
+	// Adaptive lets the Chooser pick among the equal-cost ports.
 	Adaptive
-	// Valiant goes by way of a random switch, or in a dragonfly a random group.
+	// Valiant makes a detour by way of a random intermediate switch, or in a dragonfly a random group.
 	Valiant
-	// UGAL chooses between Minimal and Valiant at the first switch.
+	// UGAL (universal globally adaptive load-balanced routing) chooses at the first switch between Minimal and a
+	// detour.
 	UGAL
-	// PAR chooses again at the second, if it has stayed minimal.
+	// PAR (progressive adaptive routing) is UGAL that chooses again at the second switch, if the packet has stayed
+	// minimal.
 	PAR
 )
 
@@ -37,47 +39,52 @@ type Detour uint8
 
 // The detours. The last two are those of Yébenes et al. (2017) for Slim Fly.
 const (
-	AnyDetour    Detour = iota
-	NoTurnaround        // none whose two legs share a link
-	Neighbour           // one a link away, so that a path through a Slim Fly has three at most
+	AnyDetour    Detour = iota // any switch that has hosts
+	NoTurnaround               // only one for which the path does not come back over a link
+	Neighbour                  // only one a link away, so that a path through a Slim Fly has at most three links
 )
 
 // Options say how to route. The zero value is Minimal.
 type Options struct {
 	Algorithm Algorithm
-	Tables    string // a file or a folder, as OpenSM, dump_fts or ibroute writes them
+	Tables    string // for Table: a file or a folder, as OpenSM, dump_fts or ibroute writes them
 	Detour    Detour
-	// Layers is how many layers of lanes there are, or 0 for as many as are needed. With fewer, the last
-	// one stands in for the others, and the fabric may deadlock.
+	// Layers is how many layers of lanes there are, or 0 for as many as are needed. With fewer, the last layer stands
+	// in for the missing ones, and the fabric may deadlock.
 	Layers int
 
 	// Stage, unless it is 0, is the only level of switches at which Adaptive chooses.
 	Stage int
-	// Subset leaves it only every so-manieth port, counting from Minimal's.
+	// Subset, if it is n > 1, lets Adaptive choose only every nth equal-cost port, counting from Minimal's.
 	Subset int
 	// IsolateAdapted gives a packet that has left Minimal's port layers of its own, and no further choice.
 	IsolateAdapted bool
 }
 
-// paths are the minimal routes of a graph, and the layers that keep them free of deadlock. Unless it says
-// otherwise, an implementation is asked only about switches.
+// paths are the minimal routes of a graph, and the layers that keep them free of deadlock. A regular topology is asked
+// only about switches. The other implementations also accept a host as node.
 type paths interface {
-	// port returns the usual one towards host dst, and ways appends it and those that are as good.
+	// port returns the usual port from a node towards host dst, or NoPort.
 	port(node, dst int) int
+	// equalCostPorts appends the usual port and all that are as good.
 	equalCostPorts(ports []int, node, dst int) []int
+	// layer returns the layer that a hop takes. The caller caps it at layers()-1.
 	layer(h hop) int
+	// layers returns how many layers the paths need.
 	layers() int
-	longest() int // in links between switches
+	// longest returns a bound on the links between switches in a path.
+	longest() int
 }
 
-// A hop is a step from one switch to another on a minimal path to dst.
+// A hop is a step from the switch node, which was entered by port in, to the switch peer, on a minimal path to host
+// dst.
 type hop struct {
 	node, in, peer, dst int
-	underway            bool // it is not the path's first
-	layer               int  // of the one before, or 0
+	underway            bool // it is not the first such step of its path
+	layer               int  // the layer of the previous hop, or 0
 }
 
-// oneLayer is for paths that cannot deadlock.
+// oneLayer is embedded in the paths that cannot deadlock in a single layer.
 type oneLayer struct{}
 
 func (oneLayer) layer(hop) int { return 0 }
@@ -92,12 +99,13 @@ type Routing struct {
 	options Options
 	paths   paths
 
-	firstLayer     [legs]int
-	needed, layers int
-	byGroups       bool // a detour's first leg ends on entering a group
-	skippedLayers  int  // layers that this leg never comes to, after its first
-	intermediates  intermediates
-	bounds         boundCache
+	firstLayer     [legs]int // by leg: where its layers start
+	needed, layers int       // see [Routing.Layers]
+	byGroups       bool      // a detour's first leg ends on entering the intermediate's group
+	// skippedLayers is how many of a minimal path's layers a detour's first leg does without, since it ends early.
+	skippedLayers int
+	intermediates intermediates // empty unless the algorithm makes detours
+	bounds        boundCache
 }
 
 // NewRouting routes a graph, whose hosts need not all reach each other. The warnings say what
@@ -113,7 +121,8 @@ func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) 
 		r.paths, err = search(g, o.Algorithm == UpDown)
 	}
 	if err != nil && o.Algorithm != Table {
-		return nil, nil, fmt.Errorf("the fabric is too large to search for routes, as a file, failed links or up*/down* need: %w", err)
+		return nil, nil, fmt.Errorf("the fabric is too large to search for routes, "+
+			"as a file, failed links or up*/down* need: %w", err)
 	} else if err != nil {
 		return nil, nil, err
 	}
@@ -127,7 +136,8 @@ func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) 
 
 func (r *Routing) detours() bool { return r.options.Algorithm >= Valiant }
 
-// planLayers gives each leg of a path layers of its own, in their order.
+// planLayers gives each leg of a path its own layers, above those of the legs before it. A packet thus never returns to
+// an earlier leg's layers, and the legs cannot wait for each other in a cycle.
 func (r *Routing) planLayers() {
 	each := r.paths.layers()
 	if r.options.Algorithm == PAR {
@@ -153,10 +163,10 @@ func (r *Routing) planLayers() {
 	}
 }
 
-// Graph returns what is routed.
+// Graph returns the graph that is routed.
 func (r *Routing) Graph() *Graph { return r.graph }
 
-// Layers returns how many layers there are, and with how many the routes surely cannot deadlock.
+// Layers returns how many layers there are, and how many suffice to keep the routes free of deadlock.
 func (r *Routing) Layers() (count, needed int) { return r.layers, r.needed }
 
 // Longest returns a bound on the links between switches in any path.
@@ -167,8 +177,8 @@ func (r *Routing) Longest() int {
 	return r.paths.longest()
 }
 
-// Port returns the usual port from a node towards host dst, or [NoPort]. It is the only one under
-// Minimal, UpDown and Table, and otherwise that of Minimal.
+// Port returns the usual port from a node towards host dst, or [NoPort]. Under Minimal, UpDown and Table that is the
+// only port. Under the other algorithms it is the port that Minimal would take.
 func (r *Routing) Port(node, dst int) int {
 	if node < r.graph.hosts && r.isRegular() {
 		return 0
@@ -176,9 +186,11 @@ func (r *Routing) Port(node, dst int) int {
 	return r.paths.port(node, dst)
 }
 
+// isRegular reports whether the paths are a regular topology's own, which they are not after a failure, under UpDown or
+// from tables.
 func (r *Routing) isRegular() bool { return r.paths == paths(r.graph.regular) }
 
-// Unreachable returns two hosts between which there is no route, if there are such.
+// Unreachable returns two hosts between which there is no route, if there are any.
 func (r *Routing) Unreachable() (src, dst int, found bool) {
 	switch p := r.paths.(type) {
 	case *forwardingTables:
@@ -190,11 +202,11 @@ func (r *Routing) Unreachable() (src, dst int, found bool) {
 			return p.unreachable[0], p.unreachable[1], true
 		}
 	case *searched:
-		firsts := make([]int, len(p.costs)) // a host of each site
+		firsts := make([]int, len(p.costs)) // by site: its first host
 		for host, site := range slices.Backward(p.siteOf) {
 			firsts[site] = host
 		}
-		if len(firsts) == 1 && r.graph.hosts > 1 { // the site may be of hosts without a link
+		if len(firsts) == 1 && r.graph.hosts > 1 { // the only site may consist of hosts whose links have failed
 			firsts = append(firsts, 1)
 		}
 		for _, dst := range firsts {

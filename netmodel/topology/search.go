@@ -9,18 +9,18 @@ import (
 	"github.com/vefkit/vefkit/netmodel/internal/dump"
 )
 
-// maxEntries bounds the tables of a graph that is routed by search.
+// maxEntries bounds the entries, by destination and switch, of the tables that routing computes or reads.
 const maxEntries = dump.MaxRoutes
 
-// An order ranks the switches, so that each link leads up one way and down the other. Paths that go
-// up and then down cannot deadlock, so a path takes the next layer wherever it turns from down to up.
+// An order ranks the switches, so that each link leads up one way and down the other. Paths that go up and then down
+// cannot deadlock, so a path takes the next layer wherever it turns from down to up.
 type order struct {
 	*Graph
-	rank []int32 // by node
+	rank []int32 // by node: from 1 for the lowest switch, and 0 for a host
 }
 
-// newOrder goes by level in a regular topology. In a file it goes first by the distance to all hosts,
-// which puts the spines on top even if they have a few hosts of their own.
+// newOrder ranks by level in a regular topology. In an irregular graph it ranks first by closeness, the sum of the
+// distances to all hosts, which puts the spines on top even if they have a few hosts of their own.
 func newOrder(g *Graph, sites []site) order {
 	far, hops := make([]int64, g.nodes()), make([]int32, g.Switches())
 	var queue []int32
@@ -35,7 +35,7 @@ func newOrder(g *Graph, sites []site) order {
 	return o
 }
 
-// sortedSwitches returns the switches from the lowest to the highest.
+// sortedSwitches returns the nodes of all switches in the order of compare.
 func (o *order) sortedSwitches(compare func(a, b int) int) []int {
 	switches := make([]int, o.Switches())
 	for i := range switches {
@@ -55,7 +55,8 @@ func (o *order) rankBy(compare func(a, b int) int) {
 
 func (o *order) byRank(a, b int) int { return int(o.rank[a] - o.rank[b]) }
 
-// rankByDepth ranks the switches by their nearness to the highest that they can reach, so that every other has a way up.
+// rankByDepth ranks the switches as up*/down* routing does, by their distance from a root, so that every other switch
+// has a link up. The root of each connected part is its highest switch so far.
 func (o *order) rankByDepth() {
 	hops, depth := make([]int32, o.Switches()), slices.Repeat([]int32{-1}, o.nodes())
 	for _, top := range slices.Backward(o.sortedSwitches(o.byRank)) {
@@ -68,6 +69,7 @@ func (o *order) rankByDepth() {
 	o.rankBy(func(a, b int) int { return cmp.Or(cmp.Compare(depth[b], depth[a]), o.byRank(a, b)) })
 }
 
+// layer returns the next layer if the hop turns from down to up, and otherwise keeps the layer.
 func (o *order) layer(h hop) int {
 	if here := o.rank[h.node]; h.underway && o.rank[o.end(h.node, h.in).node] > here && o.rank[h.peer] > here {
 		return h.layer + 1
@@ -75,16 +77,16 @@ func (o *order) layer(h hop) int {
 	return h.layer
 }
 
-// A routeCost is the way from a switch to a site.
+// A routeCost measures the route from a switch to a site. Fewer hops are better, and then a lower turnCode.
 type routeCost struct {
-	hops uint16 // or unreached
-	// turnCode is twice its turns from down to up, and one more if it starts upwards.
+	hops uint16 // links between switches, or unreached
+	// turnCode is twice the route's turns from down to up, plus 1 if it starts upwards.
 	turnCode uint16
 }
 
 const unreached = math.MaxUint16
 
-// extend returns the reach of a switch that takes this one's way.
+// extend returns the cost of the route that leaves a switch by e and then follows a route of the cost next.
 func (o *order) extend(node int, e end, next routeCost) routeCost {
 	if o.rank[e.node] > o.rank[node] {
 		return routeCost{next.hops + 1, next.turnCode | 1}
@@ -92,16 +94,17 @@ func (o *order) extend(node int, e end, next routeCost) routeCost {
 	return routeCost{next.hops + 1, next.turnCode + next.turnCode%2}
 }
 
-// searched is the paths of any graph: the shortest ones, and among those the ones with the fewest turns.
+// searched holds the [paths] of any graph: the shortest ones, and among those the ones with the fewest turns from down
+// to up, which need the fewest layers.
 type searched struct {
 	order
-	siteOf          []int32
+	siteOf          []int32       // by host
 	costs           [][]routeCost // by site and switch
-	mostHops, turns int
-	chosen          portTable // nil in a regular topology
+	mostHops, turns int           // the most of any route between hosts
+	chosen          portTable     // the balanced usual ports; nil in a regular topology, which prefers its own
 }
 
-// search takes longer paths instead of any turn if upDown is set.
+// search finds the paths of a graph. If upDown is set, it allows no turn from down to up, and so may take longer paths.
 func search(g *Graph, upDown bool) (*searched, error) {
 	sites, siteOf := g.sites()
 	destinations := len(sites)
@@ -109,7 +112,8 @@ func search(g *Graph, upDown bool) (*searched, error) {
 		destinations = g.hosts
 	}
 	if destinations*g.Switches() > maxEntries || g.Switches() >= unreached {
-		return nil, fmt.Errorf("its %d switches and %d destinations need over %d table entries", g.Switches(), destinations, maxEntries)
+		return nil, fmt.Errorf("its %d switches and %d destinations need over %d table entries",
+			g.Switches(), destinations, maxEntries)
 	}
 	s := &searched{order: newOrder(g, sites), siteOf: siteOf, costs: make([][]routeCost, len(sites))}
 	s.searchAll(sites, nil)
@@ -123,7 +127,8 @@ func search(g *Graph, upDown bool) (*searched, error) {
 	return s, nil
 }
 
-// searchAll searches from each site. Given the switches in rising order, it finds paths without a turn.
+// searchAll fills in costs by a breadth-first search from each site. If upDown holds the switches in rising rank, it
+// finds only paths without a turn from down to up.
 func (s *searched) searchAll(sites []site, upDown []int) {
 	s.mostHops, s.turns = 0, 0
 	var queue []int32
@@ -153,7 +158,7 @@ func (s *searched) searchAll(sites []site, upDown []int) {
 				}
 			}
 		}
-		for _, node := range slices.Backward(upDown) { // one that cannot come straight down goes up
+		for _, node := range slices.Backward(upDown) { // a switch that cannot come straight down goes up
 			if row[node-s.hosts].hops == unreached {
 				row[node-s.hosts] = s.upwards(node, row)
 			}
@@ -169,10 +174,12 @@ func (s *searched) searchAll(sites []site, upDown []int) {
 	}
 }
 
+// upwards returns the cost of a switch's shortest route that starts upwards, given the costs of the higher switches.
 func (s *searched) upwards(node int, row []routeCost) routeCost {
 	best := routeCost{hops: unreached}
 	for _, e := range s.endsOf(node) {
-		if s.leadsToSwitch(e) && s.rank[e.node] > s.rank[node] && int(row[int(e.node)-s.hosts].hops)+1 < int(best.hops) {
+		leadsUp := s.leadsToSwitch(e) && s.rank[e.node] > s.rank[node]
+		if leadsUp && int(row[int(e.node)-s.hosts].hops)+1 < int(best.hops) {
 			best = s.extend(node, e, row[int(e.node)-s.hosts])
 		}
 	}
@@ -182,7 +189,7 @@ func (s *searched) upwards(node int, row []routeCost) routeCost {
 func (s *searched) layers() int  { return s.turns + 1 }
 func (s *searched) longest() int { return s.mostHops }
 
-// isNextHop reports whether a switch's port starts one of its paths to dst.
+// isNextHop reports whether the port e of a switch starts one of its best paths to host dst.
 func (s *searched) isNextHop(node int, e end, dst int) bool {
 	if int(e.node) < s.hosts || !s.works(e) {
 		return int(e.node) == dst && s.works(e)
@@ -192,7 +199,7 @@ func (s *searched) isNextHop(node int, e end, dst int) bool {
 	return next.hops != unreached && s.extend(node, e, next) == row[node-s.hosts]
 }
 
-// ways takes a host too.
+// equalCostPorts gives a host the ports to those of its switches that are nearest to dst.
 func (s *searched) equalCostPorts(ports []int, node, dst int) []int {
 	row, first, nearest := s.costs[s.siteOf[dst]], len(ports), uint16(unreached-1)
 	for port, e := range s.endsOf(node) {
@@ -210,7 +217,7 @@ func (s *searched) equalCostPorts(ports []int, node, dst int) []int {
 	return ports
 }
 
-// port keeps to a regular topology's own, where that is still a way.
+// port keeps to a regular topology's own port, where that still starts a best path.
 func (s *searched) port(node, dst int) int {
 	switch {
 	case node < s.hosts:
@@ -222,9 +229,9 @@ func (s *searched) port(node, dst int) int {
 		}
 	}
 	var room [64]int
-	ways := s.equalCostPorts(room[:0], node, dst)
-	if len(ways) == 0 {
+	ports := s.equalCostPorts(room[:0], node, dst)
+	if len(ports) == 0 {
 		return NoPort
 	}
-	return ways[(node+dst)%len(ways)]
+	return ports[(node+dst)%len(ports)]
 }

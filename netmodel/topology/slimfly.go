@@ -33,9 +33,10 @@ func SlimFly(q, hostsPerSwitch int) (*Graph, error) {
 	return wire(s, s.hosts, 2*q*q), nil
 }
 
-// generators returns the sets X and X'. If q is 1 modulo 4, they are the squares and the others.
+// generators returns the generator sets X and X' of Besta and Hoefler, which are the steps along y on each side. If q
+// is 1 modulo 4, they are the quadratic residues and the non-residues.
 func generators(q int) (steps [2][]int) {
-	var powers []int // of a primitive element
+	var powers []int // of a primitive root modulo q
 	for root := 2; len(powers) < q-1; root++ {
 		powers = append(powers[:0], 1)
 		for power := root; power != 1; power = power * root % q {
@@ -59,8 +60,8 @@ func generators(q int) (steps [2][]int) {
 type slimFly struct {
 	attached
 	q         int
-	steps     [2][]int
-	firstStep [2][]int // by the distance along y: which of the steps starts a shortest way
+	steps     [2][]int // by side: see [generators]
+	firstStep [2][]int // by side and distance along y: the index of a step that starts a shortest path
 }
 
 func (s *slimFly) group(node int) int { return (node - s.hosts) / s.q }
@@ -70,7 +71,7 @@ func (s *slimFly) mod(n int) int      { return (n%s.q + s.q) % s.q }
 
 func (s *slimFly) place(sw int) (side, x, y int) { return sw / s.q / s.q, sw / s.q % s.q, sw % s.q }
 
-// across returns the y of a switch's neighbour at otherX of the other side.
+// across returns the y of the neighbour that switch (side, x, y) has at otherX of the other side.
 func (s *slimFly) across(side, x, y, otherX int) int { return s.mod(y + (2*side-1)*x*otherX) }
 
 func (s *slimFly) neighbours(node int, add func(peer, level int)) {
@@ -111,6 +112,7 @@ func (s *slimFly) equalCostPorts(ports []int, node, dst int) []int {
 	return append(ports, s.port(node, dst))
 }
 
+// layer gives each of a path's two hops a layer of its own.
 func (s *slimFly) layer(h hop) int {
 	if h.underway {
 		return 1

@@ -12,12 +12,13 @@ type portTable [][]int16
 
 func (t portTable) port(sw, dst int) int { return int(t[dst][sw]) }
 
-// forwardingTables are the forwarding tables of an InfiniBand fabric.
+// forwardingTables are the [paths] that an InfiniBand fabric's linear forwarding tables (LFTs) give. A route may be
+// missing, or loop.
 type forwardingTables struct {
 	order
 	ports           portTable
-	mostHops, turns int
-	unreachable     *[2]int // some source whose route does not reach a destination
+	mostHops, turns int     // the most links, and turns from down to up, of any route that arrives
+	unreachable     *[2]int // a source and a destination whose route does not arrive, or nil
 }
 
 // readTables reads the forwarding tables of a graph from a file or a folder, as OpenSM, dump_fts or
@@ -54,23 +55,23 @@ func (g *Graph) readTables(path string) (t *forwardingTables, warnings []string,
 	return t, warnings, nil
 }
 
-// measureRoutes follows every route.
+// measureRoutes follows the route of every pair of hosts, and sets mostHops, turns and unreachable.
 func (t *forwardingTables) measureRoutes() {
-	reaches, seen := make([]routeCost, t.nodes()), make([]int, t.nodes())
+	costs, seen := make([]routeCost, t.nodes()), make([]int, t.nodes()) // by node; seen holds the last dst, plus 1
 	var follow func(node, dst int) routeCost
 	follow = func(node, dst int) routeCost {
 		if seen[node] == dst+1 {
-			return reaches[node] // unreached, if the route has looped
+			return costs[node] // unreached, if the route has looped
 		}
-		seen[node], reaches[node] = dst+1, routeCost{hops: unreached}
+		seen[node], costs[node] = dst+1, routeCost{hops: unreached}
 		if port := t.port(node, dst); port != NoPort {
 			if e := *t.end(node, port); int(e.node) == dst {
-				reaches[node] = routeCost{}
+				costs[node] = routeCost{}
 			} else if int(e.node) >= t.hosts && follow(int(e.node), dst).hops != unreached {
-				reaches[node] = t.extend(node, e, reaches[e.node])
+				costs[node] = t.extend(node, e, costs[e.node])
 			}
 		}
-		return reaches[node]
+		return costs[node]
 	}
 	for dst := range t.hosts {
 		for src := range t.hosts {
@@ -78,7 +79,8 @@ func (t *forwardingTables) measureRoutes() {
 				continue
 			}
 			if e := *t.end(src, 0); t.works(e) && follow(int(e.node), dst).hops != unreached {
-				t.mostHops, t.turns = max(t.mostHops, int(reaches[e.node].hops)), max(t.turns, int(reaches[e.node].turnCode/2))
+				cost := costs[e.node]
+				t.mostHops, t.turns = max(t.mostHops, int(cost.hops)), max(t.turns, int(cost.turnCode/2))
 			} else if t.unreachable == nil {
 				t.unreachable = &[2]int{src, dst}
 			}
@@ -89,6 +91,7 @@ func (t *forwardingTables) measureRoutes() {
 func (t *forwardingTables) layers() int  { return t.turns + 1 }
 func (t *forwardingTables) longest() int { return t.mostHops }
 
+// port also accepts a host, which sends by its first port, or by [NoPort] if that has failed.
 func (t *forwardingTables) port(node, dst int) int {
 	if node >= t.hosts {
 		return t.ports.port(node-t.hosts, dst)

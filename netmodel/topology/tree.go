@@ -46,8 +46,8 @@ func checkLevels(levels int) error {
 	return nil
 }
 
-// XGFT returns an extended generalized fat tree (Öhring et al., 1995). From the leaves, each level's
-// switches have so many children and parents. The top has no parents, so that list is one shorter.
+// XGFT returns an extended generalized fat tree (Öhring et al., 1995). children and parents give the ports down and up
+// of each level's switches, from the leaves. The top has no parents, so that list is one shorter.
 func XGFT(children, parents []int) (*Graph, error) {
 	t, err := newTree(children, parents)
 	if err != nil {
@@ -64,15 +64,16 @@ type tree struct {
 	nodes  int
 }
 
-// Within its level, a node's index is subtree*width + position. The nodes of
-// one subtree stand above the same hosts.
+// A level is one tier of a tree. A node's index within it is subtree*width + position, where the nodes of one subtree
+// stand above the same hosts.
 type level struct {
-	first, count int // of its nodes
+	first, count int // the number of its first node, and how many nodes it has
 	down, up     int // ports per node
 	span         int // hosts below a node
 	width        int // nodes per subtree
 }
 
+// newTree takes the arguments of [XGFT].
 func newTree(down, up []int) (*tree, error) {
 	if err := checkLevels(len(down)); err != nil {
 		return nil, err
@@ -112,7 +113,7 @@ func (t *tree) level(node int) int {
 	return i
 }
 
-// neighbours takes a host too.
+// neighbours also accepts a host, which a KNS relies on.
 func (t *tree) neighbours(node int, add func(peer, level int)) {
 	i := t.level(node)
 	l := &t.levels[i]
@@ -141,13 +142,12 @@ func (t *tree) equalCostPorts(ports []int, node, dst int) []int {
 	return ports
 }
 
-// A TreeSwitch knows the shortest paths from one switch of a tree. It is small and holds no
-// table, so a simulator in a hurry can keep one with each switch instead of asking a [Router].
-// It is exported only for netmodel's engine.
+// A TreeSwitch knows the shortest paths from one switch of a tree. It is small and holds no table, so a simulator can
+// keep one with each switch, which is faster than asking a [Router]. It is exported only for netmodel's engine.
 type TreeSwitch struct {
 	firstHost, hosts uint32 // below the switch
 	childSpan        uint32 // hosts below each down port
-	down, up, width  uint32
+	down, up, width  uint32 // as in the switch's level
 }
 
 // TreeSwitch returns the [TreeSwitch] of a node, if the graph is a tree in which no link has failed.
@@ -162,12 +162,12 @@ func (g *Graph) TreeSwitch(node int) (s TreeSwitch, ok bool) {
 func (t *tree) at(node int) TreeSwitch {
 	l := &t.levels[t.level(node)]
 	return TreeSwitch{
-		firstHost: uint32((node - l.first) / l.width * l.span), hosts: uint32(l.span), childSpan: uint32(l.span / l.down),
-		down: uint32(l.down), up: uint32(l.up), width: uint32(l.width),
+		firstHost: uint32((node - l.first) / l.width * l.span), hosts: uint32(l.span),
+		childSpan: uint32(l.span / l.down), down: uint32(l.down), up: uint32(l.up), width: uint32(l.width),
 	}
 }
 
-// Toward returns the run of ports that lie on shortest paths to host dst.
+// Toward returns the consecutive ports that lie on shortest paths to host dst: one port down, or all the ports up.
 func (s *TreeSwitch) Toward(dst int) (first, count int) {
 	if below := uint32(dst) - s.firstHost; below < s.hosts {
 		return int(below / s.childSpan), 1
