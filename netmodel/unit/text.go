@@ -11,8 +11,8 @@ import (
 
 // A scale is a unit's name and its worth in the base unit. Lists of them rise.
 type scale struct {
-	name  string
-	worth int64
+	name   string
+	factor int64
 }
 
 var (
@@ -27,23 +27,23 @@ var (
 
 // ParseTime reads a time such as 1.5us. Only 0 needs no unit.
 func ParseTime(text string) (Time, error) {
-	number, name := split(text)
+	number, name := splitQuantity(text)
 	if name == "" && number != nil && number.Sign() == 0 {
 		return 0, nil
 	}
 	name = strings.NewReplacer("µ", "u", "μ", "u").Replace(name)
-	n, err := apply(number, worth(timeScales, name), "time such as 1.5us (ps, ns, us, ms, s)", "picoseconds")
+	n, err := toBaseUnits(number, factorOf(timeScales, name), "time such as 1.5us (ps, ns, us, ms, s)", "picoseconds")
 	return Time(n), err
 }
 
 // ParseSize reads a size such as 128KiB or 2MB (10^6 bytes). A bare number is in bytes.
 func ParseSize(text string) (Size, error) {
-	number, name := split(text)
+	number, name := splitQuantity(text)
 	if name == "" {
 		name = "B"
 	}
-	factor := max(worth(decimalScales, name), worth(binaryScales, name))
-	n, err := apply(number, factor, "size such as 128KiB or 2MB (B, kB, MB, GB, TB, KiB, MiB, GiB, TiB)", "bytes")
+	factor := max(factorOf(decimalScales, name), factorOf(binaryScales, name))
+	n, err := toBaseUnits(number, factor, "size such as 128KiB or 2MB (B, kB, MB, GB, TB, KiB, MiB, GiB, TiB)", "bytes")
 	return Size(n), err
 }
 
@@ -53,24 +53,24 @@ func ParseRate(text string) (Rate, error) {
 	if strings.EqualFold(strings.TrimSpace(text), "unlimited") {
 		return Unlimited, nil
 	}
-	number, name := split(text)
+	number, name := splitQuantity(text)
 	if number != nil && (strings.Contains(name, "B/") || strings.HasSuffix(name, "Bps")) {
 		number.Mul(number, big.NewRat(8, 1))
 	}
 	name = strings.NewReplacer("bit/s", "bps", "b/s", "bps").Replace(strings.ToLower(name))
-	n, err := apply(number, worth(rateScales, name), "rate such as 100Gbps or 12.5GB/s", "bits per second")
+	n, err := toBaseUnits(number, factorOf(rateScales, name), "rate such as 100Gbps or 12.5GB/s", "bits per second")
 	return Rate(n), err
 }
 
 // ParsePower reads a power such as 2.5W.
 func ParsePower(text string) (Power, error) {
-	number, name := split(text)
-	n, err := apply(number, worth(powerScales, name), "power such as 2.5W (uW, mW, W)", "microwatts")
+	number, name := splitQuantity(text)
+	n, err := toBaseUnits(number, factorOf(powerScales, name), "power such as 2.5W (uW, mW, W)", "microwatts")
 	return Power(n), err
 }
 
-// split returns a nil number if text is not a number and a name.
-func split(text string) (number *big.Rat, name string) {
+// splitQuantity returns a nil number if text is not a number and a name.
+func splitQuantity(text string) (number *big.Rat, name string) {
 	const mostDigits = 100 // exact arithmetic takes time in their square
 	m := quantity.FindStringSubmatch(strings.TrimSpace(text))
 	if m == nil || len(m[1]) > mostDigits {
@@ -80,17 +80,17 @@ func split(text string) (number *big.Rat, name string) {
 	return number, m[2]
 }
 
-// worth returns 0 for an unknown name.
-func worth(scales []scale, name string) int64 {
+// factorOf returns 0 for an unknown name.
+func factorOf(scales []scale, name string) int64 {
 	for _, s := range scales {
 		if strings.EqualFold(s.name, name) {
-			return s.worth
+			return s.factor
 		}
 	}
 	return 0
 }
 
-func apply(number *big.Rat, factor int64, wanted, base string) (int64, error) {
+func toBaseUnits(number *big.Rat, factor int64, wanted, base string) (int64, error) {
 	if number == nil || factor == 0 {
 		return 0, errors.New("must be a " + wanted)
 	}
@@ -104,28 +104,28 @@ func apply(number *big.Rat, factor int64, wanted, base string) (int64, error) {
 	return number.Num().Int64(), nil
 }
 
-// largest returns the largest scale that n fills, or the base.
-func largest(scales []scale, n int64) scale {
+// largestScale returns the largest scale that n fills, or the base.
+func largestScale(scales []scale, n int64) scale {
 	best := scales[0]
 	for _, s := range scales {
-		if n >= s.worth {
+		if n >= s.factor {
 			best = s
 		}
 	}
 	return best
 }
 
-// exact prints n in a scale that is a power of ten, with all its digits.
-func exact(scales []scale, n int64) string {
-	s := largest(scales, n)
-	digits := big.NewRat(n, s.worth).FloatString(18)
+// formatExact prints n in a scale that is a power of ten, with all its digits.
+func formatExact(scales []scale, n int64) string {
+	s := largestScale(scales, n)
+	digits := big.NewRat(n, s.factor).FloatString(18)
 	return strings.TrimSuffix(strings.TrimRight(digits, "0"), ".") + s.name
 }
 
-// rounded prints n to four significant digits.
-func rounded(scales []scale, n int64) string {
-	s := largest(scales, n)
-	value := float64(n) / float64(s.worth)
+// formatRounded prints n to four significant digits.
+func formatRounded(scales []scale, n int64) string {
+	s := largestScale(scales, n)
+	value := float64(n) / float64(s.factor)
 	if value >= 1000 {
 		return fmt.Sprintf("%.0f %s", value, s.name)
 	}
@@ -133,31 +133,31 @@ func rounded(scales []scale, n int64) string {
 }
 
 // String prints t exactly, as in 170.1856us.
-func (t Time) String() string { return exact(timeScales, int64(t)) }
+func (t Time) String() string { return formatExact(timeScales, int64(t)) }
 
 // Rounded prints t for people, as in 170.2 us.
-func (t Time) Rounded() string { return rounded(timeScales, int64(t)) }
+func (t Time) Rounded() string { return formatRounded(timeScales, int64(t)) }
 
 // String prints r exactly, as in 100Gbps.
 func (r Rate) String() string {
 	if r == Unlimited {
 		return "unlimited"
 	}
-	return exact(rateScales, int64(r))
+	return formatExact(rateScales, int64(r))
 }
 
 // String prints p exactly, as in 2.5W.
-func (p Power) String() string { return exact(powerScales, int64(p)) }
+func (p Power) String() string { return formatExact(powerScales, int64(p)) }
 
 // String prints s exactly, as in 128KiB, 2MB or 4064B.
 func (s Size) String() string {
 	for _, scales := range [][]scale{decimalScales, binaryScales} {
-		if unit := largest(scales, int64(s)); unit.worth > 1 && int64(s)%unit.worth == 0 {
-			return strconv.FormatInt(int64(s)/unit.worth, 10) + unit.name
+		if unit := largestScale(scales, int64(s)); unit.factor > 1 && int64(s)%unit.factor == 0 {
+			return strconv.FormatInt(int64(s)/unit.factor, 10) + unit.name
 		}
 	}
 	return strconv.FormatInt(int64(s), 10) + "B"
 }
 
 // Rounded prints s for people, as in 867.1 kB.
-func (s Size) Rounded() string { return rounded(decimalScales, int64(s)) }
+func (s Size) Rounded() string { return formatRounded(decimalScales, int64(s)) }

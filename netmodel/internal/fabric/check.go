@@ -58,14 +58,14 @@ func (f *Fabric) Check(ctx context.Context, all bool) (*Findings, error) {
 	g := f.Topology()
 	c := &checker{
 		Fabric: f, findings: &Findings{Complete: true, Cycle: []model.Channel{}, PathLengths: map[int]float64{}},
-		routes: make([]float64, f.parts.FirstPort[len(f.parts.FirstPort)-1]), places: map[place]int{}, waits: map[[2]ChannelID]struct{}{},
+		routes: make([]float64, f.parts.FirstPort[len(f.parts.FirstPort)-1]), index: map[packetState]int{}, waits: map[[2]ChannelID]struct{}{},
 	}
-	c.oracle.random, c.router = rand.New(rand.NewPCG(uint64(f.parts.Config.Seed), 0)), f.Routing().NewRouter(&c.oracle)
-	c.mostDraws = max(quickSteps/32/g.Hosts(), 2)
+	c.chooser.random, c.router = rand.New(rand.NewPCG(uint64(f.parts.Config.Seed), 0)), f.Routing().NewRouter(&c.chooser)
+	c.maxDraws = max(quickSteps/32/g.Hosts(), 2)
 	if all {
-		c.mostDraws = topology.MaxHosts
+		c.maxDraws = topology.MaxHosts
 	}
-	for _, dst := range c.oracle.random.Perm(g.Hosts()) {
+	for _, dst := range c.chooser.random.Perm(g.Hosts()) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -93,61 +93,61 @@ func (f *Fabric) Check(ctx context.Context, all bool) (*Findings, error) {
 // A checker moves all packets for one destination a hop at a time, and merges those that meet.
 type checker struct {
 	*Fabric
-	findings  *Findings
-	router    *topology.Router
-	oracle    oracle
-	mostDraws int // that are tried at one hop
-	steps     int
+	findings *Findings
+	router   *topology.Router
+	chooser  scriptedChooser
+	maxDraws int // that are tried at one hop
+	steps    int
 
 	routes []float64 // by port
 	waits  map[[2]ChannelID]struct{}
 
-	next    []traveller
-	places  map[place]int // in next
-	options []option
+	next     []routeBundle
+	index    map[packetState]int // in next
+	nextHops []nextHop
 }
 
-// A place is all that decides a packet's further way.
-type place struct {
+// A packetState is all that decides a packet's further way.
+type packetState struct {
 	node, in int32
-	by       ChannelID // or -1 if that is a host's, which can be in no cycle
+	channel  ChannelID // or -1 if that is a host's, which can be in no cycle
 	course   topology.Course
 }
 
-type traveller struct {
-	place
+type routeBundle struct {
+	packetState
 	routes float64
 	src    int // of one of them
 }
 
 func (c *checker) followAll(dst int) {
 	g := c.Topology()
-	var now []traveller
+	var now []routeBundle
 	vls := 1 // they are alike and apart, unless the fabric's own tables give the lanes
 	if c.parts.Config.LaneTables != nil {
 		vls = c.parts.Config.VLs()
 	}
 	for i := range g.Hosts() * vls {
 		if src, vl := i/vls, i%vls; src != dst {
-			now = append(now, traveller{place{int32(src), 0, -1, c.parts.Queues.Start(src, dst, vl)}, float64(1 - min(vl, 1)), src})
+			now = append(now, routeBundle{packetState{int32(src), 0, -1, c.parts.Queues.Start(src, dst, vl)}, float64(1 - min(vl, 1)), src})
 		}
 	}
 	for switches := 0; len(now) > 0; switches++ {
-		clear(c.places)
+		clear(c.index)
 		for _, t := range now {
 			if switches > 2*g.Switches()+2 { // more than the two legs of a detour can take
 				c.fault(&c.findings.Looping, t, dst)
 				continue
 			}
-			for _, o := range c.optionsAt(t.place, dst) {
-				c.move(traveller{t.place, t.routes * o.share, t.src}, o, dst, switches)
+			for _, o := range c.nextHopsAt(t.packetState, dst) {
+				c.move(routeBundle{t.packetState, t.routes * o.share, t.src}, o, dst, switches)
 			}
 		}
 		now, c.next = c.next, now[:0]
 	}
 }
 
-func (c *checker) fault(f *Fault, t traveller, dst int) {
+func (c *checker) fault(f *Fault, t routeBundle, dst int) {
 	f.Routes += t.routes
 	if f.Src == "" {
 		f.Src, f.Dst = c.Topology().Name(t.src), c.Topology().Name(dst)
@@ -155,7 +155,7 @@ func (c *checker) fault(f *Fault, t traveller, dst int) {
 }
 
 // move takes a traveller, which has crossed so many switches, over one link.
-func (c *checker) move(t traveller, o option, dst, switches int) {
+func (c *checker) move(t routeBundle, o nextHop, dst, switches int) {
 	g, node := c.Topology(), int(t.node)
 	peer, peerPort := -1, 0
 	if o.Port != topology.NoPort {
@@ -168,24 +168,24 @@ func (c *checker) move(t traveller, o option, dst, switches int) {
 	case peer < g.Hosts():
 		c.fault(&c.findings.Unreachable, t, dst)
 	case node < g.Hosts():
-		c.next = append(c.next, traveller{place{int32(peer), int32(peerPort), -1, o.course}, t.routes, t.src})
+		c.next = append(c.next, routeBundle{packetState{int32(peer), int32(peerPort), -1, o.course}, t.routes, t.src})
 	default:
 		port := c.parts.FirstPort[node] + int32(o.Port)
-		to := place{int32(peer), int32(peerPort), ChannelOf(port, c.laneAt(node, int(t.in), o, dst)), o.course}
+		to := packetState{int32(peer), int32(peerPort), ChannelOf(port, c.laneAt(node, int(t.in), o, dst)), o.course}
 		c.routes[port] += t.routes
-		if t.by >= 0 {
-			c.waits[[2]ChannelID{t.by, to.by}] = struct{}{}
+		if t.channel >= 0 {
+			c.waits[[2]ChannelID{t.channel, to.channel}] = struct{}{}
 		}
-		if i, met := c.places[to]; met {
+		if i, met := c.index[to]; met {
 			c.next[i].routes += t.routes
 		} else {
-			c.places[to], c.next = len(c.next), append(c.next, traveller{to, t.routes, t.src})
+			c.index[to], c.next = len(c.next), append(c.next, routeBundle{to, t.routes, t.src})
 		}
 	}
 }
 
 // laneAt lets the first lane of a layer stand for those that are lent.
-func (f *Fabric) laneAt(node, in int, o option, dst int) uint8 {
+func (f *Fabric) laneAt(node, in int, o nextHop, dst int) uint8 {
 	lane, _ := f.parts.Queues.Layer(o.Layer, o.course)
 	if !f.parts.Config.LendsLanes() {
 		lane = f.parts.Queues.Lane(node, in, o.Hop, dst, o.course)
@@ -193,22 +193,22 @@ func (f *Fabric) laneAt(node, in int, o option, dst int) uint8 {
 	return uint8(lane)
 }
 
-// An option is a way on from a place, with the share of packets that take it in an idle fabric.
-type option struct {
+// An nextHop is a way on from a place, with the share of packets that take it in an idle fabric.
+type nextHop struct {
 	topology.Hop
 	course topology.Course
 	share  float64
 }
 
-// An oracle gives the router the answers that it is told to, and notes how many there could have been.
-type oracle struct {
+// An scriptedChooser gives the router the answers that it is told to, and notes how many there could have been.
+type scriptedChooser struct {
 	random         *rand.Rand
 	draw, choice   int
 	draws, choices int  // 0 if it was not asked
 	redrawn        bool // the router refused the draw
 }
 
-func (o *oracle) Draw(n int) int {
+func (o *scriptedChooser) Draw(n int) int {
 	o.redrawn = o.draws > 0
 	if o.redrawn {
 		return o.random.IntN(n)
@@ -217,43 +217,43 @@ func (o *oracle) Draw(n int) int {
 	return o.draw % n
 }
 
-func (o *oracle) Choose(hops []topology.Hop) int {
+func (o *scriptedChooser) Choose(hops []topology.Hop) int {
 	o.choices = len(hops)
 	return o.choice % len(hops)
 }
 
-// optionsAt tries every answer to the router's questions.
-func (c *checker) optionsAt(p place, dst int) []option {
-	o, even := &c.oracle, !c.parts.Config.PrefersMinimalPort()
-	c.options = c.options[:0]
-	var last option
+// nextHopsAt tries every answer to the router's questions.
+func (c *checker) nextHopsAt(p packetState, dst int) []nextHop {
+	o, even := &c.chooser, !c.parts.Config.PrefersMinimalPort()
+	c.nextHops = c.nextHops[:0]
+	var last nextHop
 	var total float64
 	for draw, draws := 0, 1; draw < draws; draw++ {
 		o.draw = draw
-		if o.draws > c.mostDraws && draw > 0 {
+		if o.draws > c.maxDraws && draw > 0 {
 			o.draw, c.findings.Complete = o.random.IntN(o.draws), false
 		}
 		for choice, choices := 0, 1; choice < choices; choice++ {
 			o.choice, o.draws, o.choices, o.redrawn = choice, 0, 0, false
-			last = option{course: p.course}
+			last = nextHop{course: p.course}
 			last.Hop = c.router.Next(int(p.node), int(p.in), dst, &last.course)
 			c.steps++
 			if choice == 0 || even {
 				last.share = 1
 			}
-			draws = min(o.draws, c.mostDraws)
+			draws = min(o.draws, c.maxDraws)
 			if !o.redrawn {
-				c.options, choices, total = append(c.options, last), o.choices, total+last.share
+				c.nextHops, choices, total = append(c.nextHops, last), o.choices, total+last.share
 			}
 		}
 	}
 	if total == 0 {
-		c.options, total = append(c.options, last), 1
+		c.nextHops, total = append(c.nextHops, last), 1
 	}
-	for i := range c.options {
-		c.options[i].share /= total
+	for i := range c.nextHops {
+		c.nextHops[i].share /= total
 	}
-	return c.options
+	return c.nextHops
 }
 
 func (c *checker) levelLoads() []LevelLoad {

@@ -41,8 +41,8 @@ func (f *Fabric) describeQoS() *QoS {
 		class := Class{Class: number, VL: -1, MTU: c.MTUOf(number)}
 		if c.LaneTables == nil {
 			l := &f.parts.QoS.Lanes[c.VLOf(number)]
-			class.VL, class.LeastShare, class.MostShare = c.VLOf(number), l.Least, l.Most
-			if l.Most > 0 {
+			class.VL, class.LeastShare, class.MostShare = c.VLOf(number), l.MinShare, l.MaxShare
+			if l.MaxShare > 0 {
 				class.Distance = l.Distance
 			}
 			if c.KeepsShares() && len(q.HighTable) == 0 {

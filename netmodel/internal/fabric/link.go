@@ -15,7 +15,7 @@ var storesAndForwards = schema.Table[bool]{
 type LinkTiming struct {
 	fullWire, controlWire unit.Size
 	FullTime, controlTime unit.Time
-	LinkKind
+	linkKind
 	storeAndForward bool
 	SignalTime      unit.Time
 	// CreditRoundTrip is the buffer that a lane needs to keep the link busy with full
@@ -23,7 +23,7 @@ type LinkTiming struct {
 	CreditRoundTrip unit.Size
 }
 
-type LinkKind struct {
+type linkKind struct {
 	Delay unit.Time
 	// Of the switch at its end, or 0: until a packet is ready, and in a hierarchical one after that.
 	latency, outputLatency unit.Time
@@ -32,7 +32,7 @@ type LinkKind struct {
 }
 
 // linkTimings holds a fabric's distinct ones.
-type linkTimings map[LinkKind]*LinkTiming
+type linkTimings map[linkKind]*LinkTiming
 
 func (p Parts) findLinkTimings() linkTimings {
 	found, g := linkTimings{}, p.Config.Routes.Graph()
@@ -46,10 +46,10 @@ func (p Parts) findLinkTimings() linkTimings {
 	return found
 }
 
-func linkKindAt(c *resolve.Config, node, port int) LinkKind {
+func linkKindAt(c *resolve.Config, node, port int) linkKind {
 	g := c.Routes.Graph()
 	link := g.Link(node, port)
-	kind := LinkKind{Rate: link.Rate, Delay: link.Delay, ErrorRate: link.ErrorRate}
+	kind := linkKind{Rate: link.Rate, Delay: link.Delay, ErrorRate: link.ErrorRate}
 	if peer, _ := g.Peer(node, port); peer >= g.Hosts() {
 		kind.outputLatency = OutputLatency(c, peer)
 		kind.latency = c.SwitchLatency(g, peer) - kind.outputLatency
@@ -57,10 +57,10 @@ func linkKindAt(c *resolve.Config, node, port int) LinkKind {
 	return kind
 }
 
-func (p Parts) newLinkTiming(kind LinkKind) *LinkTiming {
+func (p Parts) newLinkTiming(kind linkKind) *LinkTiming {
 	c := p.Config
 	l := &LinkTiming{
-		LinkKind: kind, fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
+		linkKind: kind, fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
 		storeAndForward: p.storeAndForward, SignalTime: kind.Rate.TimeFor(resolve.PauseFrame),
 	}
 	l.FullTime, l.controlTime = max(l.Rate.TimeFor(l.fullWire), 1), max(l.Rate.TimeFor(l.controlWire), 1)
@@ -112,7 +112,7 @@ func OutputLatency(c *resolve.Config, node int) unit.Time {
 // QuickestLink returns one that no link between switches can beat, without a delay.
 func (p Parts) QuickestLink() LinkTiming {
 	g := p.Config.Routes.Graph()
-	kind := LinkKind{latency: unit.MaxTime}
+	kind := linkKind{latency: unit.MaxTime}
 	kind.Rate, _ = p.Config.Rates()
 	for node := g.Hosts(); node < g.Hosts()+g.Switches(); node++ {
 		kind.latency = min(kind.latency, p.Config.SwitchLatency(g, node))

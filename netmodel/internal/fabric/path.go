@@ -31,12 +31,12 @@ type Step struct {
 
 // Route returns a path between two different hosts, in the first class. The seed decides where chance does.
 func (f *Fabric) Route(src, dst int) Path {
-	g, o := f.Topology(), &oracle{random: rand.New(rand.NewPCG(uint64(f.parts.Config.Seed), 0))}
+	g, o := f.Topology(), &scriptedChooser{random: rand.New(rand.NewPCG(uint64(f.parts.Config.Seed), 0))}
 	router, course := f.Routing().NewRouter(o), f.parts.Queues.Start(src, dst, 0)
 	path := Path{ServiceLevel: int(course.ServiceLevel), Steps: []Step{}}
-	var been []place
+	var been []packetState
 	for node, in := src, 0; node != dst; {
-		here := place{node: int32(node), course: course}
+		here := packetState{node: int32(node), course: course}
 		if slices.Contains(been, here) {
 			path.Fault = "it loops at " + g.Name(node)
 			break
@@ -47,7 +47,7 @@ func (f *Fabric) Route(src, dst int) Path {
 			path.Fault = "it ends at " + g.Name(node)
 			break
 		}
-		link, lane := g.Link(node, hop.Port), f.laneAt(node, in, option{Hop: hop, course: course}, dst)
+		link, lane := g.Link(node, hop.Port), f.laneAt(node, in, nextHop{Hop: hop, course: course}, dst)
 		path.Steps = append(path.Steps, Step{f.parts.Channel(ChannelOf(f.parts.FirstPort[node]+int32(hop.Port), lane)), link.Rate, link.Delay, node, hop.Port})
 		path.Varies = path.Varies || max(o.draws, o.choices) > 1
 		node, in = g.Peer(node, hop.Port)

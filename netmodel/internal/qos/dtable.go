@@ -23,7 +23,7 @@ func (p *Plan) buildDTable(c *config.DTable) error {
 	largest := 0
 	for vl, l := range p.Lanes {
 		if l.Share > 0 {
-			used, largest = append(used, vl), max(largest, credits(l.Wire))
+			used, largest = append(used, vl), max(largest, weightOf(l.Wire))
 		}
 	}
 	if err := p.chooseDistances(used, c.Entries); err != nil {
@@ -33,7 +33,7 @@ func (p *Plan) buildDTable(c *config.DTable) error {
 	for _, vl := range used {
 		l := &p.Lanes[vl]
 		entries := c.Entries / l.Distance
-		l.Least, l.Most = float64(entries*credits(l.Wire))/pool, min(float64(entries*largest)*c.W/pool, 1)
+		l.MinShare, l.MaxShare = float64(entries*weightOf(l.Wire))/pool, min(float64(entries*largest)*c.W/pool, 1)
 		if err := l.checkShare(); err != nil {
 			return err
 		}
@@ -91,15 +91,15 @@ func (p *Plan) chooseDistances(used []int, entries int) error {
 func (l *Lane) checkShare() error {
 	var remedy string
 	switch {
-	case l.Share < l.Least-slack:
+	case l.Share < l.MinShare-slack:
 		remedy = "lengthen its qos.distances, lower its qos.mtus, or raise dtable.k or dtable.entries"
-	case l.Share > l.Most+slack:
+	case l.Share > l.MaxShare+slack:
 		remedy = "shorten its qos.distances, or raise dtable.w"
 	default:
 		return nil
 	}
 	return fmt.Errorf("qos.shares gives %s %.4g, but at a distance of %d and with packets of %v its share can be from %.4g to %.4g: change it, %s",
-		l.name(), l.Share, l.Distance, l.Wire, l.Least, l.Most, remedy)
+		l.name(), l.Share, l.Distance, l.Wire, l.MinShare, l.MaxShare, remedy)
 }
 
 // dtable is deficit round robin over a ring of entries. It counts bytes, so that a packet is not charged for the rest of its last credit.
@@ -123,7 +123,7 @@ func (d *dtable) Pick(offer *Offer) int {
 			d.at = 0
 		}
 		if e := d.ring[d.at]; offer.Active.has(e.VL) {
-			d.deficits[e.VL] += unit.Size(e.Weight) * credit
+			d.deficits[e.VL] += unit.Size(e.Weight) * weightUnit
 			d.owed |= 1 << e.VL
 		}
 	}

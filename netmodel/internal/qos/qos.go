@@ -52,14 +52,14 @@ type Lane struct {
 	Wire    unit.Size // of their largest packet
 	Share   float64
 	// Under DTable: the distance of its entries, and the shares that are feasible at that.
-	Distance    int
-	Least, Most float64
+	Distance           int
+	MinShare, MaxShare float64
 }
 
-// credit is the unit of a table's weights.
-const credit unit.Size = 64
+// weightUnit is the unit of a table's weights.
+const weightUnit unit.Size = 64
 
-func credits(wire unit.Size) int { return int((wire + credit - 1) / credit) }
+func weightOf(wire unit.Size) int { return int((wire + weightUnit - 1) / weightUnit) }
 
 // schedulers holds, for each value of qos.scheduler, the function that builds its tables and sets p.NewArbiter.
 var schedulers = schema.Table[buildFunc]{Key: "qos.scheduler", Rows: map[string]buildFunc{

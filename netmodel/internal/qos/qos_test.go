@@ -69,7 +69,7 @@ func TestDTableOfTheFiveClasses(t *testing.T) {
 	if want := []int{416, 1248, 2080, 208, 208}; len(p.Table) != 128 || !slices.Equal(sums, want) {
 		t.Errorf("%d entries weigh %v, want %v", len(p.Table), sums, want)
 	}
-	if l := p.Lanes[2]; l.Least != 16*8/4096.0 || l.Most != 0.5 {
+	if l := p.Lanes[2]; l.MinShare != 16*8/4096.0 || l.MaxShare != 0.5 {
 		t.Errorf("got %+v", l)
 	}
 }

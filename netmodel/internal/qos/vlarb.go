@@ -93,7 +93,7 @@ func (p *Plan) entriesFor(packets []int) (table []config.VLWeight) {
 		if n == 0 {
 			continue
 		}
-		each := credits(p.Lanes[vl].Wire)
+		each := weightOf(p.Lanes[vl].Wire)
 		entries := (n-1)/max(maxWeight/each, 1) + 1
 		for i := range entries {
 			weight := min((n*(i+1)/entries-n*i/entries)*each, maxWeight)
@@ -151,8 +151,8 @@ func (a *vlarb) Pick(offer *Offer) int {
 
 func (a *vlarb) Charge(_ int, wire unit.Size) {
 	if a.pickedHigh {
-		a.high.left, a.sent = a.high.left-credits(wire), min(a.sent+wire, noHighLimit*highLimitUnit)
+		a.high.left, a.sent = a.high.left-weightOf(wire), min(a.sent+wire, noHighLimit*highLimitUnit)
 	} else {
-		a.low.left, a.sent = a.low.left-credits(wire), 0
+		a.low.left, a.sent = a.low.left-weightOf(wire), 0
 	}
 }

@@ -15,8 +15,8 @@ func (c *Config) LaneCap(buffer unit.Size) unit.Size {
 	return min(c.Hierarchical.LaneCap, buffer-(c.bufferedLanes()-1)*c.Hierarchical.LaneMinimum)
 }
 
-// stageTrip returns the room that keeps a link busy through a stage of that latency.
-func (c *Config) stageTrip(latency unit.Time) unit.Size {
+// stageBuffer returns the room that keeps a link busy through a stage of that latency.
+func (c *Config) stageBuffer(latency unit.Time) unit.Size {
 	return min(schema.BytesIn(c.links.fastest, latency)+2*c.wire(), schema.MaxBuffer)
 }
 
@@ -48,8 +48,8 @@ func (c *Config) checkHierarchy(refuse schema.Report) {
 		size, need unit.Size
 	}{
 		{"switch.buffer", c.Switch.Buffer, 0}, // the fabric knows its links' round trips better
-		{"hierarchical.central_buffer", h.CentralBuffer, c.stageTrip(h.CentralLatency)},
-		{"hierarchical.output_buffer", h.OutputBuffer, c.stageTrip(min(h.OutputLatency, c.links.latency))},
+		{"hierarchical.central_buffer", h.CentralBuffer, c.stageBuffer(h.CentralLatency)},
+		{"hierarchical.output_buffer", h.OutputBuffer, c.stageBuffer(min(h.OutputLatency, c.links.latency))},
 	} {
 		refuse(b.size < lanes*h.LaneMinimum, "%s is %v, but must hold hierarchical.lane_minimum=%v for each of its %d lanes: raise it to at least %dB",
 			b.key, b.size, h.LaneMinimum, lanes, int64(lanes*h.LaneMinimum))
