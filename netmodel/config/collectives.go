@@ -16,13 +16,14 @@ type Collectives struct {
 	Broadcast, Reduce, Allreduce, Gather, Scatter, Allgather, Barrier, Alltoall, ReduceScatter, Alltoallv string
 }
 
-// A Threshold is one item of such a list.
+// A Threshold is one item of a list in [Collectives]: an algorithm, and the size below which it is used.
 type Threshold struct {
 	Algorithm string    // "" for the library's choice
 	Below     unit.Size // 0 in the last item, which holds for all larger sizes
 }
 
-// Thresholds returns the list for an operation, which is named as in its key. The list is empty for auto.
+// Thresholds returns the list for an operation, which is named as in its key, such as "reduce_scatter". The list is
+// empty for auto.
 func (c Collectives) Thresholds(operation string) ([]Threshold, error) {
 	for _, s := range c.algorithmSettings() {
 		if s.operation != operation {
@@ -67,7 +68,7 @@ func (c *Collectives) settings() (list []setting) {
 	return list
 }
 
-// An algorithmSetting is the key of one operation.
+// An algorithmSetting is the [setting] of one collective operation.
 type algorithmSetting struct {
 	operation  string
 	field      *string
@@ -91,7 +92,7 @@ func (s algorithmSetting) check() error {
 	return err
 }
 
-// set stores the list in its usual spelling.
+// set stores the list in its canonical spelling, so that equal lists compare and save alike.
 func (s algorithmSetting) set(text string) error {
 	if text == "" {
 		return s.unknownName()

@@ -2,15 +2,17 @@ package config
 
 import "github.com/vefkit/vefkit/netmodel/unit"
 
-// Costs is what the hosts take to communicate through a library. Bare flows are spared all of it, and so
-// is every job under host.costs=none. docs/hosts.md gives the model.
+// Costs holds the software costs of communicating through a library. Bare flows pay none of them, and nor does any job
+// under host.costs=none. docs/hosts.md gives the model.
 type Costs struct {
 	// SendOverhead and ReceiveOverhead occupy a task's core for each message between hosts, and IntraOverhead
 	// at each end of one within a host.
 	SendOverhead, ReceiveOverhead, IntraOverhead unit.Time
-	// IntraSegment is the extra time of the first 8 KiB of a message within a host. A shorter message pays in proportion.
+	// IntraSegment is the extra time of the first 8 KiB of a message within a host. A shorter message pays in
+	// proportion.
 	IntraSegment unit.Time
-	// Latency, Service and IntraRate are what host.latency, host.adapter.service and host.intra_rate are while they are auto.
+	// Latency, Service and IntraRate are the values of host.latency, host.adapter.service and host.intra_rate while
+	// those keys are auto.
 	Latency, Service unit.Time
 	IntraRate        unit.Rate
 
@@ -21,29 +23,35 @@ type Costs struct {
 	// of an eager one. A part of a segment has that part of the delay.
 	FirstSegmentDelay, NextSegmentDelay unit.Time
 
-	// RendezvousDelay is added for the first 256 KiB of a rendezvous's data, likewise in proportion.
+	// RendezvousDelay is added for the first 256 KiB of a rendezvous's data. A shorter message pays in proportion.
 	RendezvousDelay unit.Time
 
-	// HostRate caps the payload that a host sends, and that it receives, and DuplexRate both together.
+	// HostRate caps the payload that a host sends and, separately, the payload that it receives. DuplexRate caps their
+	// sum.
 	HostRate, DuplexRate unit.Rate
-	// CopyRate and ReduceRate are those of one core in its own memory, where each block that it copies takes CopyOverhead more.
+	// CopyRate and ReduceRate are the rates at which one core copies and reduces in its own memory. Each block that it
+	// copies takes CopyOverhead more.
 	CopyRate, ReduceRate unit.Rate
 	CopyOverhead         unit.Time
-	// MemoryRate is that of all the messages within a host together.
+	// MemoryRate caps all the messages within a host together.
 	MemoryRate unit.Rate
-	// MemoryCores is how many cores the host had whose MemoryRate is given. A host with more slots has more in proportion.
+	// MemoryCores is the number of cores of the host on which MemoryRate was measured. A host with more slots gets a
+	// higher rate in proportion.
 	MemoryCores int
 }
 
-// NoCosts returns costs that are all nothing.
+// NoCosts returns costs under which nothing takes any time.
 func NoCosts() Costs {
 	const free = unit.Unlimited
-	return Costs{InlineLimit: 128, IntraRate: free, HostRate: free, DuplexRate: free, CopyRate: free, ReduceRate: free, MemoryRate: free, MemoryCores: 1}
+	return Costs{
+		InlineLimit: 128, MemoryCores: 1,
+		IntraRate: free, HostRate: free, DuplexRate: free, CopyRate: free, ReduceRate: free, MemoryRate: free,
+	}
 }
 
-// sharedCosts returns those of the hosts that all presets have, so that the presets differ only in their fabrics and
-// adapters. vef-fabric calibrate fitted them to the OSU and IMB results of AlaSKA on EDR InfiniBand (stackhpc/hpc-tests).
-// The caps on that host's rate are left out, since they would hide every faster link.
+// sharedCosts returns the costs that all presets have, so that the presets differ only in their fabrics and adapters.
+// vef-fabric calibrate fitted them to the OSU and IMB results of AlaSKA on EDR InfiniBand (stackhpc/hpc-tests). The
+// caps on that host's rate are left out, since they would hide every faster link.
 func sharedCosts() Costs {
 	const ns, gbps = unit.Nanosecond, unit.Rate(1e9)
 	c := NoCosts()

@@ -2,12 +2,12 @@ package config
 
 import "github.com/vefkit/vefkit/netmodel/unit"
 
-// Energy says when a link's direction sleeps, and what it draws.
+// Energy says when one direction of a link enters low-power mode, and what power it draws.
 type Energy struct {
-	Idle                unit.Time // after which it sleeps, or [Off]
-	SleepTime, WakeTime unit.Time
-	Power               unit.Power
-	// Fractions of that.
+	Idle                unit.Time  // how long it must be idle before it sleeps, or [Off] if it never does
+	SleepTime, WakeTime unit.Time  // how long it takes to enter low-power mode, and to leave it
+	Power               unit.Power // what it draws while it is awake
+	// Asleep and Transition are what it draws in low-power mode, and while entering or leaving it, relative to Power.
 	Asleep, Transition float64
 }
 

@@ -7,14 +7,17 @@ import (
 
 // Hierarchical holds the settings of switch.architecture=hierarchical.
 type Hierarchical struct {
+	// GroupPorts is how many ports share a group's crossbar, and Uplinks how many links join a group to the central
+	// crossbar.
 	GroupPorts, Uplinks int
-	// The crossbars' rates, as multiples of the switch's fastest link.
+	// GroupSpeedup and CentralSpeedup are the crossbars' rates, as multiples of the rate of the switch's fastest link.
 	GroupSpeedup, CentralSpeedup float64
-	CentralLatency               unit.Time
+	CentralLatency               unit.Time // what crossing the central crossbar adds
 	OutputLatency                unit.Time // the part of switch.latency that follows the crossbars
-	// All of these are auto. The buffers are per port, and the limits for each lane in any buffer.
+	// CentralBuffer and OutputBuffer are for each port. Both are auto.
 	CentralBuffer, OutputBuffer unit.Size
-	LaneMinimum, LaneCap        unit.Size
+	// LaneMinimum is what each lane is guaranteed of any buffer, and LaneCap the most that it may hold. Both are auto.
+	LaneMinimum, LaneCap unit.Size
 }
 
 func (h *Hierarchical) settings() []setting {

@@ -4,12 +4,14 @@ import "github.com/vefkit/vefkit/netmodel/unit"
 
 // Host holds the settings that all hosts share, and the types of those that differ.
 type Host struct {
-	Slots int
+	Slots int // the tasks that a host can run
 	// Costs is "" for auto, under which the jobs that have a library pay [Config.Costs], or "none".
 	Costs string
-	// These hold for every job, unless they are [AutoTime].
+	// Latency is added to each message between hosts, and IntraLatency to each within a host. They hold for every job,
+	// unless they are [AutoTime].
 	Latency, IntraLatency unit.Time
-	IntraRate             unit.Rate // likewise; auto
+	// IntraRate is the rate of a message within a host. It holds for every job, unless it is 0 for auto.
+	IntraRate unit.Rate
 	// Messaging is the layer between MPI and the adapter, "ucx" or "psm2", which sets the eager limits.
 	Messaging string
 	// MPI is the library that job.N.library=auto gives an MPI program.
@@ -19,21 +21,25 @@ type Host struct {
 	Types    []HostType
 }
 
-// AutoTime is the value auto of a time that may also be 0.
+// AutoTime stands for auto in the fields of type [unit.Time] for which 0 is a valid value.
 const AutoTime unit.Time = -1
 
 // BareIntraRate is what host.intra_rate=auto gives a job that pays no costs.
 const BareIntraRate unit.Rate = 100e9
 
-// Throttle caps what a host's tasks have in flight. 0 is no cap.
+// Throttle caps what a host's tasks have in flight. docs/throttling.md gives the model.
 type Throttle struct {
+	// Messages caps the messages that each task has in flight, and Cores the tasks of a host that have any. 0 is no
+	// cap.
 	Messages, Cores int
-	Proxies         int // 0 if each task throttles itself
-	HandOff         unit.Time
+	Proxies         int       // the threads that send on behalf of the tasks; 0 if each task throttles itself
+	HandOff         unit.Time // what passing a message to a proxy takes
 }
 
-// Adapter is the model of contention in a host's adapter. Its Service may be [AutoTime].
+// Adapter is the model of contention in a host's adapter (NIC). docs/throttling.md gives the formula.
 type Adapter struct {
+	// Service is the NIC's time for each message, or [AutoTime]. MissPenalty scales the time that is added for the
+	// messages in flight beyond Cache, and CorePenalty the time for the sending cores beyond FreeCores.
 	Service, MissPenalty, CorePenalty unit.Time
 	Cache, FreeCores                  int
 }

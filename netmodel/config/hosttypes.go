@@ -11,8 +11,8 @@ import (
 // A HostType says how some hosts differ from the rest.
 type HostType struct {
 	Hosts []int
-	Speed float64   // by which the times of their tasks are divided; auto, which is 1
-	Rate  unit.Rate // of their links; auto, which leaves those as they are
+	Speed float64   // divides the times in the records of their tasks; auto, which is 1
+	Rate  unit.Rate // of their links; auto, which leaves the links as they are
 	Slots int       // auto, which is host.slots
 }
 
@@ -31,7 +31,8 @@ func (t *HostType) settings(index int) []setting {
 	}
 }
 
-// HostsFor returns how many hosts, counting from 0, hold so many tasks and include all that have a type.
+// HostsFor returns the fewest hosts, counting from host 0, that have slots for the given tasks and include every host
+// that has a type.
 func (h *Host) HostsFor(tasks int) int {
 	hosts, slots := 0, max(h.Slots, 1)
 	for _, t := range h.Types {
@@ -43,7 +44,8 @@ func (h *Host) HostsFor(tasks int) int {
 	return max(hosts, (tasks+slots-1)/slots)
 }
 
-// Each returns the slots and the speed of each of so many hosts, which must include all that have a type.
+// Each returns the slots and the speed of each host of a fabric. The number of hosts must include every host that has a
+// type.
 func (h *Host) Each(hosts int) (slots []int, speeds []float64) {
 	slots, speeds = slices.Repeat([]int{h.Slots}, hosts), slices.Repeat([]float64{1}, hosts)
 	for _, t := range h.Types {

@@ -11,16 +11,16 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A list is a setting of several values.
+// A list is a [setting] of several values.
 type list[T any] struct {
 	name     string
-	kinds    []string
-	verbatim bool // only commas separate its items, which keep their letter case
+	kinds    []string // the only kinds of topology that have this key, or nil
+	verbatim bool     // only commas separate its items, which keep their letter case
 	field    *[]T
 	parse    func(items []string) ([]T, error)
 	valid    func([]T) error
-	format   func([]T) any
-	options  []string // of an item, if they are a few names
+	format   func([]T) any // gives what a TOML file holds
+	options  []string      // the valid items, if they are a few names
 }
 
 func (l list[T]) key() string          { return l.name }
@@ -31,7 +31,8 @@ func (l list[T]) names() []string      { return l.options }
 func (l list[T]) value() any           { return l.format(*l.field) }
 
 func (l list[T]) set(text string) error {
-	items := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(", \t\n[]\"'", r) })
+	separates := func(r rune) bool { return strings.ContainsRune(", \t\n[]\"'", r) }
+	items := strings.FieldsFunc(strings.ToLower(text), separates)
 	if l.verbatim {
 		items = strings.Split(strings.Trim(text, "[]"), ",")
 		for i := range items {
@@ -48,7 +49,8 @@ func (l list[T]) set(text string) error {
 	return err
 }
 
-// choices is a list of names, or none. In it, all stands for the usual ones.
+// choices is a list of names from usual and others. The item all stands for the usual names, and none alone for the
+// empty list.
 func choices(name string, field *[]string, usual []string, others ...string) list[string] {
 	options := slices.Concat(usual, others)
 	return list[string]{
@@ -73,7 +75,7 @@ func choices(name string, field *[]string, usual []string, others ...string) lis
 	}
 }
 
-// parseEach makes a list of what item reads. It is empty if its text is none or auto.
+// parseEach reads each item as the scalar does. The list is empty if its only item is none, auto or empty.
 func parseEach[T comparable](item scalar[T], items []string) (values []T, err error) {
 	if len(items) == 1 && slices.Contains([]string{"none", "auto", ""}, strings.ToLower(items[0])) {
 		return nil, nil
@@ -88,6 +90,7 @@ func parseEach[T comparable](item scalar[T], items []string) (values []T, err er
 	return values, nil
 }
 
+// listOf is a list whose items are each read and checked as the scalar item is.
 func listOf[T comparable](name string, field *[]T, item scalar[T], format func([]T) any) list[T] {
 	return list[T]{
 		name: name, field: field, format: format,
@@ -109,19 +112,19 @@ func printEach[T any](values []T) any {
 	return items
 }
 
-// several is a list of names or quantities.
+// several is a list of names or quantities, such as 100Gbps,400Gbps. A TOML file holds its items as strings.
 func several[T comparable](name string, field *[]T, item scalar[T]) list[T] {
 	l := listOf(name, field, item, printEach)
 	l.verbatim = true
 	return l
 }
 
-// numbers is a list of plain ones.
+// numbers is a list of numbers without units. A TOML file holds its items as numbers.
 func numbers[T int | float64](name string, field *[]T, item scalar[T]) list[T] {
 	return listOf(name, field, item, func(values []T) any { return append([]T{}, values...) })
 }
 
-// emptyAs has a word stand for the empty list.
+// emptyAs makes a word, such as all, stand for the empty list.
 func (l list[T]) emptyAs(word string) list[T] {
 	parse, format := l.parse, l.format
 	l.parse = func(items []string) ([]T, error) {
@@ -148,18 +151,20 @@ func sizeList(name string, field *[]int, least int, kinds ...string) list[int] {
 	item := integer[int]("", nil, least, topology.MaxHosts)
 	l := numbers(name, field, item)
 	l.kinds, l.parse = kinds, func(items []string) ([]int, error) {
-		return parseEach(item, strings.FieldsFunc(strings.Join(items, "x"), func(r rune) bool { return r == 'x' || r == '×' }))
+		separates := func(r rune) bool { return r == 'x' || r == '×' }
+		return parseEach(item, strings.FieldsFunc(strings.Join(items, "x"), separates))
 	}
 	return l
 }
 
-// numberList is a list such as 0-3,8 in which order counts.
+// numberList is a list of distinct numbers and ranges, such as 0-3,8. It keeps their order.
 func numberList(name string, field *[]int) list[int] {
 	parse := func(items []string) ([]int, error) { return unit.ParseList(strings.Join(items, ",")) }
 	format := func(numbers []int) any { return unit.FormatList(numbers) }
 	return list[int]{name: name, field: field, parse: parse, valid: distinct, format: format}
 }
 
+// distinct refuses a list that has a negative or repeated number.
 func distinct(numbers []int) error {
 	sorted := slices.Clone(numbers)
 	slices.Sort(sorted)

@@ -7,12 +7,13 @@ var firstReleaseHostDefaults = map[string]string{
 	"host.latency": "0ps", "host.intra_latency": "200ns", "host.intra_rate": "100Gbps", "host.adapter.service": "0ps",
 }
 
-// migrate brings the entries of a configuration that the first release saved up to date, and leaves any others alone.
-// That release had no host costs, so the file gets host.costs=none. Its defaults become auto, which then means the
-// same, so that they do not pass for the user's choice and override the costs once those are turned on.
+// migrate brings the entries of a configuration that the first release saved up to date, and leaves any other entries
+// alone. That release had no host costs, so the file gets host.costs=none. Its defaults for the host's times and rate
+// become auto, which means the same without costs. They would otherwise pass for the user's choice, and override the
+// costs once those are turned on.
 func migrate(entries []Entry) []Entry {
 	has := func(key string) bool { return slices.ContainsFunc(entries, func(e Entry) bool { return e.Key == key }) }
-	// Only a saved file has every key, and these stand for all of them.
+	// Only a saved file has every key, so a few keys that a user would hardly write together identify one.
 	isSaved := has("seed") && has("series.max_rows") && has("host.throttle.handoff")
 	for key := range firstReleaseHostDefaults {
 		isSaved = isSaved && has(key)

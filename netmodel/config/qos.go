@@ -11,30 +11,33 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// QoS says which virtual lane (VL) a traffic class takes, and how a link is divided among those.
+// QoS says which virtual lane (VL) a traffic class takes, and how a link is divided among the VLs.
 type QoS struct {
 	Scheduler string
-	// Classes are those that the fabric is built for. Resolving adds the jobs' and all that the lists below cover.
+	// Classes are the traffic classes that the fabric is built for. Building it adds the jobs' classes, and all that
+	// the lists below cover.
 	Classes []int
-	// By class. A missing or zero distance is auto, and a missing MTU is packet.mtu.
+	// Shares, Distances and MTUs are indexed by class. A share is a fraction of a link, and a distance is the spacing
+	// of a class's entries under dtable. A missing or zero distance is auto, and a missing MTU is packet.mtu.
 	Shares    []float64
 	Distances []int
 	MTUs      []unit.Size
-	// The last value of each holds for all higher ones.
+	// SL2SC maps a class, as a service level, to a service channel, and SC2VL maps that channel to a VL. The last item
+	// of each list also holds for all higher indexes.
 	SL2SC, SC2VL []int
 }
 
 // DTable holds the dimensions of the table of qos.scheduler=dtable.
 type DTable struct {
 	Entries int
-	// W bounds an entry's weight, and K is their mean, both in largest packets.
+	// W is the largest weight of an entry, and K the mean weight. Both are in multiples of the largest packet.
 	W, K float64
 }
 
-// VLArb holds InfiniBand's two arbitration tables.
+// VLArb holds InfiniBand's high-priority and low-priority arbitration tables, for qos.scheduler=vlarb.
 type VLArb struct {
 	High, Low []VLWeight // an empty Low is built from the shares
-	HighLimit int
+	HighLimit int        // what High may send before Low gets a turn, in units of 4 KiB; 255 for no limit
 }
 
 // A VLWeight is an entry of an arbitration table. Its weight is in units of 64 bytes.
@@ -46,6 +49,7 @@ type VLWeight struct {
 // String prints w as a key takes it, as in 1:64.
 func (w VLWeight) String() string { return fmt.Sprintf("%d:%d", w.VL, w.Weight) }
 
+// classList is a setting of distinct traffic classes, such as 0-2,5.
 func classList(name string, field *[]int) list[int] {
 	classes := numberList(name, field).emptyAs("auto")
 	classes.valid = func(numbers []int) error {
@@ -78,6 +82,7 @@ func (c *Config) qosSettings() []setting {
 	}
 }
 
+// vlWeight is an item of an arbitration table, written VL:WEIGHT.
 func vlWeight() scalar[VLWeight] {
 	fault := func() error {
 		return fmt.Errorf("must be a lane from 0 to %d and a weight from 0 to 255, as in 1:64", schema.MaxVLs-1)

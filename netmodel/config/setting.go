@@ -11,47 +11,56 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A setting is one key, bound to one field.
+// A setting is one key, bound to one field of a [Config]. Its errors follow the words "KEY is VALUE, but".
 type setting interface {
 	key() string
-	// topologies are the only kinds of topology that have this key, or nil.
+	// topologies returns the only kinds of topology that have this key, or nil if all do.
 	topologies() []string
-	// set leaves the field alone if it fails.
+	// set parses and checks text, and assigns the field. It leaves the field alone if it fails.
 	set(text string) error
 	// check validates a field that a program may have assigned directly.
 	check() error
-	// value is what a TOML file holds.
+	// value returns what a TOML file holds for the field.
 	value() any
+	// isUnset reports whether the field holds no ordinary value: it is an empty list, or a word such as auto stands for
+	// it.
 	isUnset() bool
-	// names are the values that are words.
+	// names returns the values that are words, for completion.
 	names() []string
 }
 
 // A scalar is a setting of one comparable value.
 type scalar[T comparable] struct {
 	name  string
-	kinds []string
+	kinds []string // see setting.topologies
 	field *T
 	parse func(string) (T, error)
 	valid func(T) error
-	words []word[T]
+	words []word[T] // accepted besides what parse reads
 	// options are all the valid values, if they are a few names.
 	options []string
 }
 
-// A word stands for a value that need not be valid otherwise.
+// A word, such as auto or none, stands for a value that need not be valid otherwise.
 type word[T comparable] struct {
 	text  string
 	value T
 }
 
+// or makes the key also accept a word, which stands for value.
 func (s scalar[T]) or(text string, value T) scalar[T] {
 	s.words = append(s.words, word[T]{text, value})
 	return s
 }
 
-func (s scalar[T]) orAuto() scalar[T]                 { return s.or("auto", *new(T)) }
-func (s scalar[T]) onlyFor(kinds ...string) scalar[T] { s.kinds = kinds; return s }
+// orAuto makes the word auto stand for the zero value, which is derived when the fabric is built.
+func (s scalar[T]) orAuto() scalar[T] { return s.or("auto", *new(T)) }
+
+// onlyFor restricts the key to some kinds of topology. Under any other kind it must be left as auto.
+func (s scalar[T]) onlyFor(kinds ...string) scalar[T] {
+	s.kinds = kinds
+	return s
+}
 
 func (s scalar[T]) key() string          { return s.name }
 func (s scalar[T]) topologies() []string { return s.kinds }
@@ -65,7 +74,7 @@ func (s scalar[T]) names() []string {
 	return names
 }
 
-// word returns the one that stands for the field's value, or "".
+// word returns the word that stands for the field's value, or "".
 func (s scalar[T]) word() string {
 	for _, w := range s.words {
 		if *s.field == w.value {
@@ -113,6 +122,7 @@ func (s scalar[T]) value() any {
 	return *s.field
 }
 
+// bounded is a setting whose value must be from lo to hi, inclusive.
 func bounded[T cmp.Ordered](name string, field *T, lo, hi T, parse func(string) (T, error)) scalar[T] {
 	return scalar[T]{name: name, field: field, parse: parse, valid: func(v T) error {
 		if v >= lo && v <= hi { // false for NaN
@@ -132,7 +142,7 @@ func integer[T int | int64](name string, field *T, lo, hi T) scalar[T] {
 	})
 }
 
-// factor also reads a ratio such as 3:1, 1/8 or 5%.
+// factor is a real number, which may also be written as a ratio such as 3:1, 1/8 or 5%.
 func factor(name string, field *float64, lo, hi float64) scalar[float64] {
 	return bounded(name, field, lo, hi, func(text string) (float64, error) {
 		above, below, isRatio := strings.Cut(strings.ReplaceAll(text, "/", ":"), ":")
@@ -171,14 +181,20 @@ func text(name string, field *string) scalar[string] {
 }
 
 func boolean(name string, field *bool) scalar[bool] {
-	return scalar[bool]{name: name, field: field, options: []string{"true", "false"}, valid: func(bool) error { return nil }, parse: func(text string) (bool, error) {
-		if v, err := strconv.ParseBool(strings.ToLower(text)); err == nil {
-			return v, nil
-		}
-		return false, errors.New("must be true or false")
-	}}
+	return scalar[bool]{
+		name: name, field: field, options: []string{"true", "false"},
+		parse: func(text string) (bool, error) {
+			if v, err := strconv.ParseBool(strings.ToLower(text)); err == nil {
+				return v, nil
+			}
+			return false, errors.New("must be true or false")
+		},
+		valid: func(bool) error { return nil },
+	}
 }
 
+// choice is one of some names, in any letter case and with _ for -. It only accepts a name: the code that the key
+// controls must look the name up in a schema.Table, which refuses one that is not implemented.
 func choice(name string, field *string, options ...string) scalar[string] {
 	return scalar[string]{
 		name: name, field: field, options: options,

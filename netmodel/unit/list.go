@@ -8,11 +8,10 @@ import (
 	"unicode"
 )
 
-// ParseList reads a list of numbers such as 0-3,8, in its order. It leaves
-// repeated numbers to the caller, and refuses a list of more than 2^22, which is
-// as many as a fabric has hosts.
+// ParseList reads a list of numbers and ranges such as 0-3,8, and keeps its order. It does not check for repeated
+// numbers. It refuses more than 2^22 numbers, which is the most hosts that a fabric can have.
 func ParseList(text string) ([]int, error) {
-	const longest, bits = 1 << 22, 62 // so that sums do not overflow
+	const longest, bits = 1 << 22, 62 // with 62 bits, the count cannot overflow
 	errSyntax := errors.New("must be a list of numbers and rising ranges such as 0-3,8")
 	var ranges [][2]int
 	count := 0
@@ -44,7 +43,7 @@ func ParseList(text string) ([]int, error) {
 	return numbers, nil
 }
 
-// FormatList writes what [ParseList] reads.
+// FormatList prints numbers as [ParseList] reads them, with a range for each run of consecutive numbers.
 func FormatList(numbers []int) string {
 	var ranges []string
 	for first := 0; first < len(numbers); {

@@ -9,15 +9,17 @@ import (
 	"strings"
 )
 
-// A scale is a unit's name and its worth in the base unit. Lists of them rise.
+// A scale is a unit's name and its size in the base unit. Each list of scales is in rising order.
 type scale struct {
 	name   string
 	factor int64
 }
 
 var (
-	timeScales    = []scale{{"ps", 1}, {"ns", 1e3}, {"us", 1e6}, {"ms", 1e9}, {"s", 1e12}}
-	rateScales    = []scale{{"bps", 1}, {"kbps", 1e3}, {"Mbps", 1e6}, {"Gbps", 1e9}, {"Tbps", 1e12}, {"Pbps", 1e15}, {"Ebps", 1e18}}
+	timeScales = []scale{{"ps", 1}, {"ns", 1e3}, {"us", 1e6}, {"ms", 1e9}, {"s", 1e12}}
+	rateScales = []scale{
+		{"bps", 1}, {"kbps", 1e3}, {"Mbps", 1e6}, {"Gbps", 1e9}, {"Tbps", 1e12}, {"Pbps", 1e15}, {"Ebps", 1e18},
+	}
 	decimalScales = []scale{{"B", 1}, {"kB", 1e3}, {"MB", 1e6}, {"GB", 1e9}, {"TB", 1e12}}
 	binaryScales  = []scale{{"B", 1}, {"KiB", 1 << 10}, {"MiB", 1 << 20}, {"GiB", 1 << 30}, {"TiB", 1 << 40}}
 	powerScales   = []scale{{"uW", 1}, {"mW", 1e3}, {"W", 1e6}}
@@ -69,9 +71,10 @@ func ParsePower(text string) (Power, error) {
 	return Power(n), err
 }
 
-// splitQuantity returns a nil number if text is not a number and a name.
+// splitQuantity separates a number from the name of its unit, which may be empty. The number is nil if text is not of
+// that form.
 func splitQuantity(text string) (number *big.Rat, name string) {
-	const mostDigits = 100 // exact arithmetic takes time in their square
+	const mostDigits = 100 // exact arithmetic takes time in the square of the digits
 	m := quantity.FindStringSubmatch(strings.TrimSpace(text))
 	if m == nil || len(m[1]) > mostDigits {
 		return nil, ""
@@ -80,7 +83,7 @@ func splitQuantity(text string) (number *big.Rat, name string) {
 	return number, m[2]
 }
 
-// factorOf returns 0 for an unknown name.
+// factorOf returns the size of the named unit, in any letter case, or 0 for an unknown name.
 func factorOf(scales []scale, name string) int64 {
 	for _, s := range scales {
 		if strings.EqualFold(s.name, name) {
@@ -90,6 +93,8 @@ func factorOf(scales []scale, name string) int64 {
 	return 0
 }
 
+// toBaseUnits returns number × factor, which must be whole and fit 64 bits. Its errors name the wanted quantity or the
+// base unit, and follow the words "KEY is VALUE, but".
 func toBaseUnits(number *big.Rat, factor int64, wanted, base string) (int64, error) {
 	if number == nil || factor == 0 {
 		return 0, errors.New("must be a " + wanted)
@@ -104,7 +109,7 @@ func toBaseUnits(number *big.Rat, factor int64, wanted, base string) (int64, err
 	return number.Num().Int64(), nil
 }
 
-// largestScale returns the largest scale that n fills, or the base.
+// largestScale returns the largest scale that is at most n, or else the base unit.
 func largestScale(scales []scale, n int64) scale {
 	best := scales[0]
 	for _, s := range scales {
@@ -115,7 +120,7 @@ func largestScale(scales []scale, n int64) scale {
 	return best
 }
 
-// formatExact prints n in a scale that is a power of ten, with all its digits.
+// formatExact prints n with all its digits. The scales must be powers of ten.
 func formatExact(scales []scale, n int64) string {
 	s := largestScale(scales, n)
 	digits := big.NewRat(n, s.factor).FloatString(18)

@@ -38,8 +38,8 @@ type Power int64
 // Watt is the usual unit of power.
 const Watt Power = 1e6
 
-// TimeFor returns how long size takes at r, which must be positive. It rounds
-// up to a picosecond and returns at most MaxTime.
+// TimeFor returns the serialization time of size at the rate r, which must be positive. It rounds up to a picosecond,
+// and saturates at MaxTime.
 func (r Rate) TimeFor(size Size) Time {
 	if r == Unlimited {
 		return 0
@@ -55,7 +55,7 @@ func (r Rate) TimeFor(size Size) Time {
 	return Time(t + min(remainder, 1))
 }
 
-// Times returns n times t, or MaxTime if that is less. Neither may be negative.
+// Times returns n × t, saturating at MaxTime. Neither may be negative.
 func (t Time) Times(n int64) Time {
 	if hi, lo := bits.Mul64(uint64(t), uint64(n)); hi == 0 && lo < uint64(MaxTime) {
 		return Time(lo)
@@ -63,5 +63,5 @@ func (t Time) Times(n int64) Time {
 	return MaxTime
 }
 
-// Plus returns t + u, or MaxTime if that is less. Neither may be negative.
+// Plus returns t + u, saturating at MaxTime. Neither may be negative.
 func (t Time) Plus(u Time) Time { return t + min(u, MaxTime-t) }

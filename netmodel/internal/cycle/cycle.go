@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// Find returns the nodes of a cycle from its lowest, or nil. It is the shortest through one of them.
-// next holds each node's successors, and the result depends on their order.
+// Find returns the nodes of a cycle, starting from its lowest node, or nil if there is none. No shorter cycle passes
+// through the node at which it was found. next holds each node's successors, and the result depends on their order.
 func Find[Node cmp.Ordered](next map[Node][]Node) []Node {
 	onPath, done := map[Node]bool{}, map[Node]bool{}
 	var search func(Node) []Node
@@ -32,7 +32,7 @@ func Find[Node cmp.Ordered](next map[Node][]Node) []Node {
 	return nil
 }
 
-// shortest searches breadth first from a node that lies on a cycle.
+// shortest returns the shortest cycle through start, by a breadth-first search. start must lie on a cycle.
 func shortest[Node cmp.Ordered](next map[Node][]Node, start Node) []Node {
 	before := map[Node]Node{}
 	for queue := []Node{start}; ; queue = queue[1:] {

@@ -7,7 +7,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 )
 
-// A ChannelID is a port's ID times maxLanes, plus the lane.
+// A ChannelID names one lane of one output port, the unit of the channel dependency graph. It is the port's ID times
+// [schema.MaxLanes], plus the lane.
 type ChannelID int
 
 const maxLanes = schema.MaxLanes

@@ -12,16 +12,17 @@ import (
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
-// Findings are what [Fabric.Check] found. A route is a pair of hosts. Where chance picks among paths, each
-// counts with its share, and adaptive choices count as in an idle fabric. The cycle is sought in all paths.
+// Findings are what [Fabric.Check] found. A route is a pair of hosts. Where chance picks among paths, each path counts
+// with its share of the route, and adaptive choices count as in an idle fabric. The search for a cycle covers every
+// path.
 type Findings struct {
 	// Complete is false if only some of the destinations, or of the random choices, were followed.
 	Complete     bool `json:"complete"`
-	Destinations int  `json:"destinations_checked"`
-	// Unreachable routes end before their destination, and Looping ones never.
+	Destinations int  `json:"destinations_checked"` // how many were followed
+	// Unreachable counts the routes that end before their destination, and Looping those that never end.
 	Unreachable Fault `json:"unreachable"`
 	Looping     Fault `json:"looping"`
-	// Cycle is one in the graph of which channel may wait for which, or empty.
+	// Cycle is a cycle in the channel dependency graph, through which a lossless fabric can deadlock, or empty.
 	Cycle []model.Channel `json:"cycle"`
 	// PathLengths holds the routes by how many switches they cross.
 	PathLengths map[int]float64 `json:"path_lengths"`
@@ -29,14 +30,15 @@ type Findings struct {
 	RoutesPerLink []LevelLoad `json:"routes_per_link"`
 }
 
-// A Fault counts routes, and names the hosts of one.
+// A Fault counts the routes that have some fault, and names the hosts of one of them.
 type Fault struct {
 	Routes float64 `json:"routes"`
 	Src    string  `json:"src,omitempty"`
 	Dst    string  `json:"dst,omitempty"`
 }
 
-// A LevelLoad says how many routes cross the links of one level.
+// A LevelLoad says how many routes cross the links of one level. Ports counts each direction of a link, Min, Mean and
+// Max are in routes for each port, and Busiest names a link that has Max.
 type LevelLoad struct {
 	Level   int     `json:"level"`
 	Ports   int     `json:"ports"`
@@ -47,20 +49,25 @@ type LevelLoad struct {
 }
 
 const (
-	// quickSteps is the hops after which a check takes no further destination: some seconds' worth.
+	// quickSteps is the number of routing steps after which a quick check takes no further destination. They take a
+	// few seconds.
 	quickSteps = 1 << 25
-	waitSteps  = 32 // a new dependency costs as much as so many
+	// waitSteps is how many steps recording a new dependency counts as.
+	waitSteps = 32
 )
 
-// Check follows the routes between all hosts. Unless all is set, it settles for a random
-// sample of a large fabric. Its only error is that of ctx.
+// Check follows the routes between all hosts, and looks for routes that do not arrive and for a cycle that could
+// deadlock. Unless all is set, it settles for a random sample of a large fabric's destinations. Its only error is that
+// of ctx.
 func (f *Fabric) Check(ctx context.Context, all bool) (*Findings, error) {
 	g := f.Topology()
 	c := &checker{
 		Fabric: f, findings: &Findings{Complete: true, Cycle: []model.Channel{}, PathLengths: map[int]float64{}},
-		routes: make([]float64, f.parts.FirstPort[len(f.parts.FirstPort)-1]), index: map[packetState]int{}, waits: map[[2]ChannelID]struct{}{},
+		routes: make([]float64, f.parts.FirstPort[len(f.parts.FirstPort)-1]),
+		index:  map[packetState]int{}, waits: map[[2]ChannelID]struct{}{},
 	}
-	c.chooser.random, c.router = rand.New(rand.NewPCG(uint64(f.parts.Config.Seed), 0)), f.Routing().NewRouter(&c.chooser)
+	c.chooser.random = rand.New(rand.NewPCG(uint64(f.parts.Config.Seed), 0))
+	c.router = f.Routing().NewRouter(&c.chooser)
 	c.maxDraws = max(quickSteps/32/g.Hosts(), 2)
 	if all {
 		c.maxDraws = topology.MaxHosts
@@ -90,46 +97,52 @@ func (f *Fabric) Check(ctx context.Context, all bool) (*Findings, error) {
 	return c.findings, nil
 }
 
-// A checker moves all packets for one destination a hop at a time, and merges those that meet.
+// A checker advances the routes from all sources to one destination a hop at a time. It merges the routes that reach
+// the same state, which keeps the work near the size of the graph.
 type checker struct {
 	*Fabric
 	findings *Findings
 	router   *topology.Router
 	chooser  scriptedChooser
-	maxDraws int // that are tried at one hop
-	steps    int
+	maxDraws int // the most outcomes of a random draw that are tried at one hop
+	steps    int // calls of the router so far
 
-	routes []float64 // by port
-	waits  map[[2]ChannelID]struct{}
+	routes []float64                 // by port ID: the routes that leave by it
+	waits  map[[2]ChannelID]struct{} // the channel dependency graph: a packet in the first may wait for the second
 
-	next     []routeBundle
-	index    map[packetState]int // in next
-	nextHops []nextHop
+	next     []routeBundle       // the routes after the current hop
+	index    map[packetState]int // where each state is in next
+	nextHops []nextHop           // scratch of nextHopsAt
 }
 
-// A packetState is all that decides a packet's further way.
+// A packetState is everything but the destination that decides a packet's further path and lanes.
 type packetState struct {
 	node, in int32
-	channel  ChannelID // or -1 if that is a host's, which can be in no cycle
+	channel  ChannelID // by which it came, or -1 for a host's channel, which can be in no cycle
 	course   topology.Course
 }
 
+// A routeBundle is the routes that are in one state.
 type routeBundle struct {
 	packetState
-	routes float64
-	src    int // of one of them
+	routes float64 // how many; 0 for a path that is followed only for its dependencies
+	src    int     // the source of one of them, to name in a fault
 }
 
+// followAll follows the routes from every other host to dst.
 func (c *checker) followAll(dst int) {
 	g := c.Topology()
 	var now []routeBundle
-	vls := 1 // they are alike and apart, unless the fabric's own tables give the lanes
+	// The VLs are alike and share no lane, so one stands for all, unless the fabric's own tables give the lanes.
+	vls := 1
 	if c.parts.Config.LaneTables != nil {
 		vls = c.parts.Config.VLs()
 	}
 	for i := range g.Hosts() * vls {
 		if src, vl := i/vls, i%vls; src != dst {
-			now = append(now, routeBundle{packetState{int32(src), 0, -1, c.parts.Queues.Start(src, dst, vl)}, float64(1 - min(vl, 1)), src})
+			start := packetState{node: int32(src), channel: -1, course: c.parts.Queues.Start(src, dst, vl)}
+			routes := float64(1 - min(vl, 1)) // a pair of hosts counts only in its first VL
+			now = append(now, routeBundle{start, routes, src})
 		}
 	}
 	for switches := 0; len(now) > 0; switches++ {
@@ -154,7 +167,7 @@ func (c *checker) fault(f *Fault, t routeBundle, dst int) {
 	}
 }
 
-// move takes a traveller, which has crossed so many switches, over one link.
+// move takes a bundle, which has crossed the given number of switches, over one link.
 func (c *checker) move(t routeBundle, o nextHop, dst, switches int) {
 	g, node := c.Topology(), int(t.node)
 	peer, peerPort := -1, 0
@@ -184,7 +197,7 @@ func (c *checker) move(t routeBundle, o nextHop, dst, switches int) {
 	}
 }
 
-// laneAt lets the first lane of a layer stand for those that are lent.
+// laneAt returns the lane of a hop. Where lanes are bound on demand, the first lane of the layer stands for all.
 func (f *Fabric) laneAt(node, in int, o nextHop, dst int) uint8 {
 	lane, _ := f.parts.Queues.Layer(o.Layer, o.course)
 	if !f.parts.Config.LendsLanes() {
@@ -193,21 +206,24 @@ func (f *Fabric) laneAt(node, in int, o nextHop, dst int) uint8 {
 	return uint8(lane)
 }
 
-// An nextHop is a way on from a place, with the share of packets that take it in an idle fabric.
+// A nextHop is one way to leave a node, with the course after it and the share of packets that take it in an idle
+// fabric.
 type nextHop struct {
 	topology.Hop
 	course topology.Course
 	share  float64
 }
 
-// An scriptedChooser gives the router the answers that it is told to, and notes how many there could have been.
+// A scriptedChooser is a [topology.Chooser] that gives the answers it is told to, and records how many answers there
+// could have been.
 type scriptedChooser struct {
 	random         *rand.Rand
-	draw, choice   int
-	draws, choices int  // 0 if it was not asked
-	redrawn        bool // the router refused the draw
+	draw, choice   int  // the answers to give
+	draws, choices int  // the possible answers, or 0 if the router has not asked
+	redrawn        bool // the router refused the draw and asked again
 }
 
+// Draw gives the scripted answer the first time. A second call means that the router has refused that answer.
 func (o *scriptedChooser) Draw(n int) int {
 	o.redrawn = o.draws > 0
 	if o.redrawn {
@@ -222,7 +238,8 @@ func (o *scriptedChooser) Choose(hops []topology.Hop) int {
 	return o.choice % len(hops)
 }
 
-// nextHopsAt tries every answer to the router's questions.
+// nextHopsAt tries every answer to the router's questions, or a sample of the draws if they exceed maxDraws. The result
+// is valid until the next call.
 func (c *checker) nextHopsAt(p packetState, dst int) []nextHop {
 	o, even := &c.chooser, !c.parts.Config.PrefersMinimalPort()
 	c.nextHops = c.nextHops[:0]
@@ -256,6 +273,7 @@ func (c *checker) nextHopsAt(p packetState, dst int) []nextHop {
 	return c.nextHops
 }
 
+// levelLoads sums up the routes on the working links between switches, by level.
 func (c *checker) levelLoads() []LevelLoad {
 	g, levels := c.Topology(), map[int]LevelLoad{}
 	for node := g.Hosts(); node < g.Hosts()+g.Switches(); node++ {

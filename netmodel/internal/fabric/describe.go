@@ -8,27 +8,29 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A Description is a fabric in brief.
+// A Description is a summary of a fabric: its size, its rates, and the names of its topology, routing and queuing
+// scheme.
 type Description struct {
 	Kind        string `json:"kind"`
 	Hosts       int    `json:"hosts"`
 	Switches    int    `json:"switches"`
 	Links       int    `json:"links"` // with those of the hosts, and those that have failed
 	FailedLinks int    `json:"failed_links"`
-	// Rate is that of the fastest links.
+	// Rate is the rate of the fastest link, and SlowestRate of the slowest.
 	Rate        unit.Rate `json:"rate_bps"`
 	SlowestRate unit.Rate `json:"slowest_rate_bps"`
 	Routing     string    `json:"routing"`
 	Scheme      string    `json:"queuing_scheme"`
 	Lanes       int       `json:"lanes"` // of a link, for data that is not isolated
-	// Under voqsw: the service levels that it uses, and the share of hops whose lane is the one wanted.
+	// Under voqsw, ServiceLevels is how many service levels it uses, and MappedShare the fraction of hops that get the
+	// lane of their next output.
 	ServiceLevels int      `json:"service_levels,omitempty"`
 	MappedShare   *float64 `json:"mapped_share,omitempty"`
-	Sleeps        bool     `json:"links_sleep"`
+	Sleeps        bool     `json:"links_sleep"`   // idle links enter low-power mode
 	QoS           *QoS     `json:"qos,omitempty"` // nil if there is one class
 }
 
-// Rates gives that of the links, or their range.
+// Rates prints the links' rate, or the range of their rates.
 func (d *Description) Rates() string {
 	if d.SlowestRate == d.Rate {
 		return d.Rate.String()
@@ -36,13 +38,14 @@ func (d *Description) Rates() string {
 	return fmt.Sprintf("%v to %v", d.SlowestRate, d.Rate)
 }
 
-// Mapping says how well voqsw has done. MappedShare must not be nil.
+// Mapping says in a phrase how well voqsw has mapped the routes to lanes. MappedShare must not be nil.
 func (d *Description) Mapping() string {
-	// It rounds down, so that 100% means all.
-	return fmt.Sprintf("%.1f%% of the hops get the lane that they should, with %d of the service levels", math.Floor(*d.MappedShare*1000)/10, d.ServiceLevels)
+	percent := math.Floor(*d.MappedShare*1000) / 10 // rounded down, so that 100% means all
+	return fmt.Sprintf("%.1f%% of the hops get the lane that they should, with %d of the service levels",
+		percent, d.ServiceLevels)
 }
 
-// Describe counts the fabric's parts.
+// Describe returns a summary of the fabric.
 func (f *Fabric) Describe() Description {
 	c, g := f.parts.Config, f.Topology()
 	d := Description{

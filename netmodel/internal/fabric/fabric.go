@@ -11,8 +11,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
-// A Fabric is a topology with its routes and lanes. It can be asked about those without the
-// state that a run needs.
+// A Fabric is a topology with its routes and lanes. It holds none of the state that a run needs, and never changes.
 type Fabric struct{ parts Parts }
 
 // Parts are what the engine builds a network from. They never change.
@@ -27,11 +26,12 @@ type Parts struct {
 	storeAndForward bool
 }
 
-// PartsOf is a function and not a method, so that the parts stay out of the public type's method set.
+// PartsOf returns the parts of a fabric. It is a function and not a method, so that the parts stay out of the public
+// type's method set.
 func PartsOf(f *Fabric) Parts { return f.parts }
 
-// New builds what c describes. A topology whose size c leaves open gets at least the
-// given number of hosts. They need not all reach each other.
+// New builds the fabric that c describes. A topology whose size c leaves open gets at least the given number of hosts.
+// A fabric in which some hosts cannot reach each other is not an error; [Fabric.Check] finds them.
 func New(c config.Config, hosts int) (*Fabric, error) {
 	resolved, err := resolve.New(c, hosts)
 	if err != nil {
@@ -67,5 +67,5 @@ func (f *Fabric) Config() config.Config { return f.parts.Config.Config }
 // Topology returns the fabric's graph.
 func (f *Fabric) Topology() *topology.Graph { return f.parts.Config.Routes.Graph() }
 
-// Routing returns the routes through it.
+// Routing returns the routes through the fabric's graph.
 func (f *Fabric) Routing() *topology.Routing { return f.parts.Config.Routes }

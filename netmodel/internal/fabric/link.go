@@ -11,27 +11,32 @@ var storesAndForwards = schema.Table[bool]{
 	Key: "switch.forwarding", Rows: map[string]bool{"cut-through": false, "store-and-forward": true},
 }
 
-// A LinkTiming is the timing of one direction of a link. Ports that are alike share one.
+// A LinkTiming holds the timing of one direction of a link, and of the switch at its far end. Ports that are alike
+// share one, so it must not be changed.
 type LinkTiming struct {
-	fullWire, controlWire unit.Size
+	fullWire, controlWire unit.Size // the size of a full packet and of an ACK, with their headers
+	// FullTime and controlTime are the serialization times of those two sizes, which are computed once for speed.
 	FullTime, controlTime unit.Time
 	linkKind
 	storeAndForward bool
-	SignalTime      unit.Time
+	// SignalTime is the serialization time of a PFC pause frame or a notification of isolation.
+	SignalTime unit.Time
 	// CreditRoundTrip is the buffer that a lane needs to keep the link busy with full
 	// packets until the credits of the first come back.
 	CreditRoundTrip unit.Size
 }
 
+// A linkKind holds the values that a [LinkTiming] is derived from.
 type linkKind struct {
-	Delay unit.Time
-	// Of the switch at its end, or 0: until a packet is ready, and in a hierarchical one after that.
+	Delay unit.Time // of propagation
+	// latency is how long the switch at the far end takes until a packet is ready, and outputLatency how long a
+	// hierarchical switch takes after its crossbars. Both are 0 if the far end is a host.
 	latency, outputLatency unit.Time
-	ErrorRate              float64
+	ErrorRate              float64 // the share of packets that the link loses
 	Rate                   unit.Rate
 }
 
-// linkTimings holds a fabric's distinct ones.
+// linkTimings holds the distinct timings of a fabric.
 type linkTimings map[linkKind]*LinkTiming
 
 func (p Parts) findLinkTimings() linkTimings {
@@ -89,11 +94,12 @@ func (l *LinkTiming) Ready(length unit.Time) unit.Time {
 	return l.Delay + l.latency
 }
 
-// Passage is ready for a packet that meets no other, up to its start on the next link. It leaves out a central crossbar.
+// Passage returns the time from a packet's first byte leaving a port until it starts on the next link, if it meets no
+// other packet. It leaves out the central crossbar of a hierarchical switch.
 func (l *LinkTiming) Passage(length unit.Time) unit.Time { return l.Ready(length) + l.outputLatency }
 
-// Lead returns how much longer a packet waits for a link on which it takes the time next, so that
-// its last byte does not leave before it has come.
+// Lead returns how much longer a cut-through packet must wait before a faster link, so that its last byte does not
+// leave before it has arrived. length is its serialization time on this link, and next on the following one.
 func (l *LinkTiming) Lead(length, next unit.Time) unit.Time {
 	if l.storeAndForward {
 		return 0
@@ -109,7 +115,8 @@ func OutputLatency(c *resolve.Config, node int) unit.Time {
 	return min(c.Hierarchical.OutputLatency, c.SwitchLatency(c.Routes.Graph(), node))
 }
 
-// QuickestLink returns one that no link between switches can beat, without a delay.
+// QuickestLink returns a timing that no link between switches can beat, for a lower bound: the highest rate, the least
+// latency of a switch, and no delay.
 func (p Parts) QuickestLink() LinkTiming {
 	g := p.Config.Routes.Graph()
 	kind := linkKind{latency: unit.MaxTime}

@@ -13,9 +13,9 @@ import (
 type Path struct {
 	ServiceLevel int    `json:"service_level"`
 	Steps        []Step `json:"hops"`
-	// Varies means that other flows or packets between these hosts may take another.
+	// Varies means that other flows or packets between these hosts may take another path.
 	Varies bool `json:"varies"`
-	// Fault says why it does not arrive, if it does not.
+	// Fault says why the path does not reach the destination, and is empty if it does.
 	Fault string `json:"fault,omitempty"`
 }
 
@@ -24,12 +24,13 @@ type Step struct {
 	model.Channel
 	Rate  unit.Rate `json:"rate_bps"`
 	Delay unit.Time `json:"delay_ps"`
-	// Node and NodePort are its start as the [topology.Graph] numbers it.
+	// Node and NodePort are the link's start, as the [topology.Graph] numbers it.
 	Node     int `json:"-"`
 	NodePort int `json:"-"`
 }
 
-// Route returns a path between two different hosts, in the first class. The seed decides where chance does.
+// Route returns a path between two different hosts, for the first traffic class. The configuration's seed decides the
+// routing's random choices.
 func (f *Fabric) Route(src, dst int) Path {
 	g, o := f.Topology(), &scriptedChooser{random: rand.New(rand.NewPCG(uint64(f.parts.Config.Seed), 0))}
 	router, course := f.Routing().NewRouter(o), f.parts.Queues.Start(src, dst, 0)
@@ -48,7 +49,8 @@ func (f *Fabric) Route(src, dst int) Path {
 			break
 		}
 		link, lane := g.Link(node, hop.Port), f.laneAt(node, in, nextHop{Hop: hop, course: course}, dst)
-		path.Steps = append(path.Steps, Step{f.parts.Channel(ChannelOf(f.parts.FirstPort[node]+int32(hop.Port), lane)), link.Rate, link.Delay, node, hop.Port})
+		channel := f.parts.Channel(ChannelOf(f.parts.FirstPort[node]+int32(hop.Port), lane))
+		path.Steps = append(path.Steps, Step{channel, link.Rate, link.Delay, node, hop.Port})
 		path.Varies = path.Varies || max(o.draws, o.choices) > 1
 		node, in = g.Peer(node, hop.Port)
 	}

@@ -16,27 +16,30 @@ func (f *Fabric) Warnings() []string {
 			warnings = append(warnings, fmt.Sprintf(format, args...))
 		}
 	}
-	var need unit.Size
-	for _, cable := range f.parts.links {
-		need = max(need, cable.CreditRoundTrip)
+	var need unit.Size // by a lane, on the link whose credits take longest
+	for _, timing := range f.parts.links {
+		need = max(need, timing.CreditRoundTrip)
 	}
-	ordinary, line := c.LaneBuffers()
+	ordinary, congesting := c.LaneBuffers()
 	credited := c.Flow.Control == "credit"
 	remedy := fmt.Sprint("switch.buffer to ", need*(c.Switch.Buffer/ordinary))
 	if c.IsHierarchical() {
-		remedy = fmt.Sprintf("switch.buffer to %v, and hierarchical.lane_cap to %v", need*unit.Size(c.OrdinaryLanes()), need)
+		remedy = fmt.Sprintf("switch.buffer to %v, and hierarchical.lane_cap to %v",
+			need*unit.Size(c.OrdinaryLanes()), need)
 	}
 	warn(credited && ordinary < need, "a lane's %v of buffer do not cover the round trip of its credits, "+
 		"so even a lone message is slower than its ideal time: raise %s", ordinary, remedy)
-	warn(credited && line < ordinary && line < need, "a queue of congesting traffic has %v, which do not cover the round trip of its credits, "+
-		"so it can slow a flow more than the congestion does: raise switch.buffer, or lower isolation.queues", line)
+	warn(credited && congesting < ordinary && congesting < need, "a queue of congesting traffic has %v, "+
+		"which do not cover the round trip of its credits, so it can slow a flow more than the congestion does: "+
+		"raise switch.buffer, or lower isolation.queues", congesting)
 	f.parts.Queues.Warn(warn)
 	return warnings
 }
 
-// DeadlockRemedy says which settings would rid the fabric of a cycle.
+// DeadlockRemedy says which settings would remove a cycle from the channel dependency graph.
 func (f *Fabric) DeadlockRemedy() string {
-	if layers, needed := f.Routing().Layers(); layers < needed && f.parts.Config.LaneTables == nil && f.parts.Config.IsolationLanes() == 0 {
+	layers, needed := f.Routing().Layers()
+	if layers < needed && f.parts.Config.LaneTables == nil && f.parts.Config.IsolationLanes() == 0 {
 		return fmt.Sprintf("set routing.layers=%d, which these routes need, or routing.algorithm=updown", needed)
 	}
 	return "set routing.algorithm=updown"

@@ -15,8 +15,8 @@ import (
 // overlaps the transfer of the others, so a message waits for only one at each end.
 const segment unit.Size = 8 << 10
 
-// longRendezvous is the size from which a rendezvous has all of its delay. A shorter one has less memory to
-// look up and register, and is not split among ports.
+// longRendezvous is the size from which a rendezvous pays all of costs.rendezvous_delay. A shorter message has less
+// memory to look up and register, and is not split among ports.
 const longRendezvous unit.Size = 256 << 10
 
 // bareIntraLatency is what host.intra_latency=auto gives a job that pays no costs.
@@ -29,8 +29,8 @@ const WholeMemory = 1 << 20
 type Work struct {
 	// Time is how long it takes while the host's memory keeps up.
 	Time unit.Time
-	// Copying is the last part of that, in which it moves data between cores. It then asks for
-	// a part of the memory's rate, its Load, from 0 to WholeMemory.
+	// Copying is the last part of Time, in which the core moves data to or from another. It then asks for the part Load
+	// of the memory's rate, from 0 to [WholeMemory].
 	Copying unit.Time
 	Load    int64
 }
@@ -50,8 +50,8 @@ const (
 // A Message is what one message costs, in the order in which it pays.
 type Message struct {
 	Send    Work
-	Delay   unit.Time // which occupies nothing
-	Service unit.Time // in the adapter, which serves one message at a time
+	Delay   unit.Time // latency that occupies neither a core nor the NIC
+	Service unit.Time // in the NIC, which serves one message at a time
 	Receive Work
 }
 
@@ -62,7 +62,7 @@ func (m *Message) Total() unit.Time {
 
 // A Model holds the costs of one kind of job.
 type Model struct {
-	// Charged is false if the table of costs does not apply, and only the keys under host do.
+	// Charged is false if the keys under costs do not apply, and only those under host do.
 	Charged bool
 	config.Costs
 	intraLatency unit.Time
@@ -135,10 +135,13 @@ func (m *Model) WithinHost(bytes unit.Size, transfer Transfer) Message {
 	if !m.Charged {
 		return Message{Send: Work{Time: copying}, Delay: m.intraLatency}
 	}
-	// The first segment is slow: its cache lines cross between the cores before prefetching sets in, or the kernel maps its pages.
+	// The first segment is slow: its cache lines cross between the cores before prefetching sets in, or the kernel maps
+	// its pages.
 	starting := Scale(m.IntraSegment, int64(min(bytes, segment)), int64(segment))
 	if transfer != Eager {
-		return Message{Send: m.intraWork(0, 0, 0), Delay: m.intraLatency, Receive: m.intraWork(starting, copying, bytes)}
+		return Message{
+			Send: m.intraWork(0, 0, 0), Delay: m.intraLatency, Receive: m.intraWork(starting, copying, bytes),
+		}
 	}
 	return Message{
 		Send:    m.intraWork(starting/2, copying/2, bytes/2),
@@ -147,10 +150,11 @@ func (m *Model) WithinHost(bytes unit.Size, transfer Transfer) Message {
 	}
 }
 
-// Local returns the work of reducing and copying so many bytes, the latter in so many blocks. That is
-// mostly within the core's own caches, so unlike a message between two cores it does not contend with others.
+// Local returns the work of reducing some bytes, and of copying others in the given number of blocks. That work is
+// mostly within the core's own caches, so unlike a message between two cores it does not contend for the memory.
 func (m *Model) Local(reduced, copied unit.Size, blocks int) Work {
-	return Work{Time: m.ReduceRate.TimeFor(reduced).Plus(m.CopyRate.TimeFor(copied)).Plus(m.CopyOverhead.Times(int64(blocks)))}
+	copying := m.CopyRate.TimeFor(copied).Plus(m.CopyOverhead.Times(int64(blocks)))
+	return Work{Time: m.ReduceRate.TimeFor(reduced).Plus(copying)}
 }
 
 // intraWork returns the work of one end of a message within a host: its overhead, its share of the first

@@ -11,16 +11,17 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// slack keeps the rounding of a fraction from deciding anything.
+// slack is the tolerance that keeps floating-point error from deciding a comparison or a rounding.
 const slack = 1e-9
 
-// buildDTable follows the method of Martínez-Morais, Alfaro and Sánchez (2010), as we understand it.
+// buildDTable builds the ring of the deficit table scheduler (DTable). It follows the method of Martínez-Morais, Alfaro
+// and Sánchez (2010), as we understand it.
 func (p *Plan) buildDTable(c *config.DTable) error {
 	if bits.OnesCount(uint(c.Entries)) != 1 {
 		return fmt.Errorf("dtable.entries is %d, but must be a power of two, such as 128", c.Entries)
 	}
-	var used []int // VLs
-	largest := 0
+	var used []int // the VLs that have a share
+	largest := 0   // the largest packet, in weight units
 	for vl, l := range p.Lanes {
 		if l.Share > 0 {
 			used, largest = append(used, vl), max(largest, weightOf(l.Wire))
@@ -41,7 +42,8 @@ func (p *Plan) buildDTable(c *config.DTable) error {
 		total += entries * weights[vl]
 	}
 
-	// With distances that are powers of two, taken in rising order, the first free entry always has its followers free.
+	// The distances are powers of two. If they are placed in rising order, then the entries at a VL's distance from the
+	// first free entry are always free too.
 	slices.SortStableFunc(used, func(a, b int) int { return cmp.Compare(p.Lanes[a].Distance, p.Lanes[b].Distance) })
 	p.Table = slices.Repeat([]config.VLWeight{{VL: -1}}, c.Entries)
 	for _, vl := range used {
@@ -60,7 +62,8 @@ func (p *Plan) buildDTable(c *config.DTable) error {
 	return nil
 }
 
-// chooseDistances gives a VL without one the shortest that its share pays for, or as much longer as the table's room demands.
+// chooseDistances gives each VL whose distance is auto the shortest one that its share pays for. If the table then has
+// too few entries, it lengthens those distances.
 func (p *Plan) chooseDistances(used []int, entries int) error {
 	var open []*Lane
 	taken := 0
@@ -70,7 +73,8 @@ func (p *Plan) chooseDistances(used []int, entries int) error {
 			l.Distance, open = min(1<<bits.Len(uint(math.Ceil(1/l.Share-slack))-1), entries), append(open, l)
 		}
 		if bits.OnesCount(uint(l.Distance)) != 1 || l.Distance > entries {
-			return fmt.Errorf("qos.distances gives %s %d, but a distance must be a power of two up to dtable.entries=%d, or 0 for auto", l.name(), l.Distance, entries)
+			return fmt.Errorf("qos.distances gives %s %d, but a distance must be a power of two "+
+				"up to dtable.entries=%d, or 0 for auto", l.name(), l.Distance, entries)
 		}
 		taken += entries / l.Distance
 	}
@@ -81,13 +85,16 @@ func (p *Plan) chooseDistances(used []int, entries int) error {
 				"lengthen some, so that their inverses add up to at most 1", taken, entries)
 		}
 		// The VL with the most entries for its share gives up half.
-		l := slices.MinFunc(open, func(a, b *Lane) int { return cmp.Compare(a.Share*float64(a.Distance), b.Share*float64(b.Distance)) })
+		l := slices.MinFunc(open, func(a, b *Lane) int {
+			return cmp.Compare(a.Share*float64(a.Distance), b.Share*float64(b.Distance))
+		})
 		l.Distance *= 2
 		taken -= entries / l.Distance
 	}
 	return nil
 }
 
+// checkShare refuses a share that the VL's distance and packet size do not allow.
 func (l *Lane) checkShare() error {
 	var remedy string
 	switch {
@@ -98,16 +105,18 @@ func (l *Lane) checkShare() error {
 	default:
 		return nil
 	}
-	return fmt.Errorf("qos.shares gives %s %.4g, but at a distance of %d and with packets of %v its share can be from %.4g to %.4g: change it, %s",
+	return fmt.Errorf("qos.shares gives %s %.4g, but at a distance of %d and with packets of %v "+
+		"its share can be from %.4g to %.4g: change it, %s",
 		l.name(), l.Share, l.Distance, l.Wire, l.MinShare, l.MaxShare, remedy)
 }
 
-// dtable is deficit round robin over a ring of entries. It counts bytes, so that a packet is not charged for the rest of its last credit.
+// dtable is deficit round robin over a ring of entries. It counts bytes, so that a packet is not charged for the unused
+// part of its last weight unit.
 type dtable struct {
-	ring     []config.VLWeight
-	at       int
-	deficits []unit.Size // by VL; that of the current entry has its weight added
-	owed     Set         // the VLs whose deficit may not be 0
+	ring     []config.VLWeight // without the empty entries
+	at       int               // the current entry
+	deficits []unit.Size       // by VL: the bytes that it may send, with the current entry's weight added
+	owed     Set               // the VLs whose deficit may not be 0
 }
 
 func (d *dtable) Pick(offer *Offer) int {

@@ -14,10 +14,10 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// An Offer is the VLs that are active: those with a packet, and credits for it.
+// An Offer is what an output's scheduler chooses from. A VL is active if it has a packet, and credits for it.
 type Offer struct {
 	Active Set
-	Wire   [schema.MaxVLs]unit.Size // of each one's packet
+	Wire   [schema.MaxVLs]unit.Size // by VL: the size of an active VL's next packet, with its header
 }
 
 // A Set has a bit for each VL.
@@ -25,40 +25,44 @@ type Set uint32
 
 func (s Set) has(vl int) bool { return s>>vl&1 != 0 }
 
-// from returns the first member at or after start, going round.
+// from returns the first member at or after start, wrapping around. The set must not be empty.
 func (s Set) from(start int) int {
 	return (bits.TrailingZeros32(bits.RotateLeft32(uint32(s), -start)) + start) % schema.MaxVLs
 }
 
 // An Arbiter is a scheduler's state at one output.
 type Arbiter interface {
-	// Pick returns the VL whose turn it is. Some must be active. Until Charge, the same offer gets the same answer.
+	// Pick returns the VL whose turn it is. At least one VL must be active. Until Charge is called, the same offer gets
+	// the same answer.
 	Pick(offer *Offer) int
-	// Charge is told of the packet that the VL picked last has sent.
+	// Charge accounts for the packet that the VL picked last has sent.
 	Charge(vl int, wire unit.Size)
 }
 
 // A Plan is a scheduler with its tables. It is safe for concurrent use.
 type Plan struct {
 	Lanes []Lane // by VL
-	// Table is DTable's ring, SBT's weights, or vlarb's low table.
+	// Table is DTable's ring, SBT's weights, or vlarb's low-priority table, and High is vlarb's high-priority table.
 	Table, High []config.VLWeight
-	NewArbiter  func() Arbiter
+	// NewArbiter returns the scheduler's state for one more output.
+	NewArbiter func() Arbiter
 }
 
-// A Lane is what one VL is promised.
+// A Lane holds the traffic classes of one VL, and what the VL is promised.
 type Lane struct {
 	Classes []int
-	Wire    unit.Size // of their largest packet
-	Share   float64
-	// Under DTable: the distance of its entries, and the shares that are feasible at that.
+	Wire    unit.Size // the classes' largest packet, with its header
+	Share   float64   // the fraction of a link; the shares of all VLs add up to 1
+	// Under DTable, Distance is the spacing of the VL's entries in the ring, and MinShare and MaxShare bound the share
+	// that this spacing allows.
 	Distance           int
 	MinShare, MaxShare float64
 }
 
-// weightUnit is the unit of a table's weights.
+// weightUnit is what a weight of 1 in a table stands for: one of InfiniBand's flow-control credits.
 const weightUnit unit.Size = 64
 
+// weightOf returns a packet's size in weight units, rounded up.
 func weightOf(wire unit.Size) int { return int((wire + weightUnit - 1) / weightUnit) }
 
 // schedulers holds, for each value of qos.scheduler, the function that builds its tables and sets p.NewArbiter.
@@ -97,7 +101,9 @@ func findLanes(c *resolve.Config) []Lane {
 		if class < len(q.Shares) {
 			share = q.Shares[class]
 		}
-		l.Classes, l.Wire, l.Share, sum = append(l.Classes, class), max(l.Wire, c.MTUOf(class)+c.Packet.Header), l.Share+share, sum+share
+		l.Classes, l.Wire = append(l.Classes, class), max(l.Wire, c.MTUOf(class)+c.Packet.Header)
+		l.Share += share
+		sum += share
 		if class < len(q.Distances) && q.Distances[class] > 0 && (l.Distance == 0 || q.Distances[class] < l.Distance) {
 			l.Distance = q.Distances[class]
 		}
@@ -108,7 +114,7 @@ func findLanes(c *resolve.Config) []Lane {
 	return lanes
 }
 
-// name is for errors.
+// name returns the words by which an error message refers to the VL.
 func (l *Lane) name() string {
 	if len(l.Classes) == 1 {
 		return "class " + strconv.Itoa(l.Classes[0])
@@ -132,7 +138,7 @@ func buildStrict(p *Plan, _ *config.Config) error {
 	return nil
 }
 
-// strict sends a VL only if no lower one is active.
+// strict is strict priority: a VL sends only if no VL of a lower number is active.
 type strict struct{}
 
 func (strict) Pick(offer *Offer) int { return offer.Active.from(0) }

@@ -8,16 +8,17 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// sbtTotal is the sum of the weights of a simple bandwidth table.
+// sbtTotal is the sum of the weights of a simple bandwidth table (SBT).
 const sbtTotal = 100
 
-// buildSBT rounds the shares by their largest remainders.
+// buildSBT rounds the shares to whole weights by the method of largest remainders.
 func (p *Plan) buildSBT() error {
 	weights, left := make([]int, len(p.Lanes)), sbtTotal
 	for vl, l := range p.Lanes {
 		weights[vl] = int(l.Share*sbtTotal + 1e-9)
 		if l.Share > 0 && weights[vl] == 0 {
-			return fmt.Errorf("qos.shares gives %s %.4g, but under sbt a share can be from 0.01 to 0.99: raise it, or use dtable", l.name(), l.Share)
+			return fmt.Errorf("qos.shares gives %s %.4g, but under sbt a share can be from 0.01 to 0.99: "+
+				"raise it, or use dtable", l.name(), l.Share)
 		}
 		left -= weights[vl]
 	}
@@ -38,10 +39,11 @@ func (p *Plan) buildSBT() error {
 	return nil
 }
 
-// sbt goes round the VLs that have weight left. A packet costs 1, whatever its size.
+// sbt serves in turn the VLs that have weight left, and restores all weights when no active VL has any. A packet costs
+// 1, whatever its size.
 type sbt struct {
-	weights, left []int
-	spent         Set
+	weights, left []int // by VL
+	spent         Set   // the VLs that have no weight left
 	roundRobin
 }
 

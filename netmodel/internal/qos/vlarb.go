@@ -10,14 +10,16 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// InfiniBand's limits.
+// The limits of InfiniBand's VL arbitration.
 const (
-	vlarbEntries            = 64
-	maxWeight               = 255
-	noHighLimit             = 255
+	vlarbEntries            = 64  // in a table
+	maxWeight               = 255 // of an entry
+	noHighLimit             = 255 // the vlarb.high_limit under which the high table never yields
 	highLimitUnit unit.Size = 4 << 10
 )
 
+// buildVLArb takes the tables as they are given, or builds the low one from the shares. It refuses tables under which a
+// VL that is in use could never send.
 func (p *Plan) buildVLArb(c *config.VLArb) error {
 	p.High, p.Table = c.High, c.Low
 	if len(c.Low) == 0 {
@@ -26,10 +28,12 @@ func (p *Plan) buildVLArb(c *config.VLArb) error {
 		}
 	}
 	high, low := newWeightTable(p.High), newWeightTable(p.Table)
+	// Under a fabric's own SL-to-VL tables no VL has classes or a share, and any of them may be used.
+	allUsed := !slices.ContainsFunc(p.Lanes, func(l Lane) bool { return l.Share > 0 })
 	for vl, l := range p.Lanes {
-		// Under a fabric's own SL-to-VL tables no lane has classes, and any may be used.
-		if used := len(l.Classes) > 0 || !slices.ContainsFunc(p.Lanes, func(l Lane) bool { return l.Share > 0 }); used && !(high.lanes | low.lanes).has(vl) {
-			return fmt.Errorf("virtual lane %d has no weight in vlarb.high or vlarb.low, so it could never send: add an entry such as %d:64", vl, vl)
+		if (allUsed || len(l.Classes) > 0) && !(high.lanes | low.lanes).has(vl) {
+			return fmt.Errorf("virtual lane %d has no weight in vlarb.high or vlarb.low, so it could never send: "+
+				"add an entry such as %d:64", vl, vl)
 		}
 	}
 	limit := unit.Size(c.HighLimit) * highLimitUnit
@@ -40,13 +44,14 @@ func (p *Plan) buildVLArb(c *config.VLArb) error {
 	return nil
 }
 
-// buildLowTable divides it among the VLs that the high one lacks. An entry always sends whole packets, so it
-// seeks the shortest round of those that comes within a tenth of the tolerance of each share, or else the closest.
-// The tolerance is a point, and less for a share under 5%.
+// buildLowTable divides the low table among the VLs that the high table lacks. An entry always sends whole packets, so
+// it seeks the shortest round of packets that comes within a tenth of the tolerance of each share, or else the closest
+// round. The tolerance is one percentage point, or a fifth of a share under 5%.
 func (p *Plan) buildLowTable() error {
 	var (
-		vls             []int
-		shares, fastest float64 // the latter in packets per byte of a round
+		vls     []int
+		shares  float64 // their sum
+		fastest float64 // the most packets that one of them sends for each byte on the link
 	)
 	high := newWeightTable(p.High).lanes
 	for vl, l := range p.Lanes {
@@ -54,6 +59,7 @@ func (p *Plan) buildLowTable() error {
 			vls, shares, fastest = append(vls, vl), shares+l.Share, max(fastest, l.Share/float64(l.Wire))
 		}
 	}
+	// In the best round so far, the VL worst misses its share most, by least tolerances, and gets the share got.
 	least, worst, got := math.Inf(1), 0, 0.0
 	for most := 1; least > 0.1 && len(vls) > 0; most++ {
 		packets, bytes := make([]int, len(p.Lanes)), 0.0
@@ -76,13 +82,15 @@ func (p *Plan) buildLowTable() error {
 		}
 	}
 	if l := &p.Lanes[worst]; len(vls) > 0 && least > 1 {
-		return fmt.Errorf("qos.shares gives %s %.4g, but the %d entries of vlarb, which send whole packets, can come no closer than %.4g: "+
-			"change it, use smaller qos.mtus, or use dtable", l.name(), l.Share, vlarbEntries, got)
+		return fmt.Errorf("qos.shares gives %s %.4g, but the %d entries of vlarb, which send whole packets, "+
+			"can come no closer than %.4g: change it, use smaller qos.mtus, or use dtable",
+			l.name(), l.Share, vlarbEntries, got)
 	}
 	return nil
 }
 
-// entriesFor spreads the entries that send so many packets of each VL evenly over a table.
+// entriesFor returns a table that sends the given packets of each VL in one round, with each VL's entries spread
+// evenly.
 func (p *Plan) entriesFor(packets []int) (table []config.VLWeight) {
 	type entry struct {
 		config.VLWeight
@@ -110,8 +118,8 @@ func (p *Plan) entriesFor(packets []int) (table []config.VLWeight) {
 // A weightTable is weighted round robin. An entry sends while it has any weight left.
 type weightTable struct {
 	entries  []config.VLWeight
-	lanes    Set
-	at, left int
+	lanes    Set // the VLs that have an entry with some weight
+	at, left int // the current entry, and the weight that it has left
 }
 
 func newWeightTable(entries []config.VLWeight) weightTable {
@@ -124,7 +132,7 @@ func newWeightTable(entries []config.VLWeight) weightTable {
 	return t
 }
 
-// pick needs one of its lanes to be active.
+// pick returns the VL whose turn it is. One of the table's VLs must be active.
 func (t *weightTable) pick(active Set) int {
 	for t.left <= 0 || !active.has(t.entries[t.at].VL) {
 		t.at = (t.at + 1) % len(t.entries)
@@ -133,10 +141,11 @@ func (t *weightTable) pick(active Set) int {
 	return t.entries[t.at].VL
 }
 
-// vlarb prefers the high table, until that has sent its limit: then the low one may send a packet.
+// vlarb is InfiniBand's VL arbitration. It prefers the high table until that has sent its limit, and then the low table
+// may send one packet.
 type vlarb struct {
 	high, low   weightTable
-	limit, sent unit.Size // by the high table, since the low one's last packet
+	limit, sent unit.Size // sent counts the high table's bytes since the low table's last packet
 	pickedHigh  bool
 }
 

@@ -46,7 +46,8 @@ type hop struct {
 func (v Variant) New(setup Setup) (*Scheme, error) {
 	q := &setup.Config.Queues
 	s := &Scheme{
-		variant: v, config: setup.Config, graph: setup.Routes.Graph(), routes: setup.Routes, laneTables: setup.LaneTables,
+		variant: v, config: setup.Config,
+		graph: setup.Routes.Graph(), routes: setup.Routes, laneTables: setup.LaneTables,
 		count: q.Count, escapeCount: q.EscapeCount, lanesPerVL: setup.Lanes / setup.VLs, levelsPerVL: q.Count,
 		serviceLevel: func(int, int) int { return 0 },
 		queue:        func(h hop) int { return int(h.course.ServiceLevel) },

@@ -15,11 +15,13 @@ func (c *Config) LaneCap(buffer unit.Size) unit.Size {
 	return min(c.Hierarchical.LaneCap, buffer-(c.bufferedLanes()-1)*c.Hierarchical.LaneMinimum)
 }
 
-// stageBuffer returns the room that keeps a link busy through a stage of that latency.
+// stageBuffer returns the buffer that a lane needs to keep the fastest link busy through a stage of the given latency.
 func (c *Config) stageBuffer(latency unit.Time) unit.Size {
 	return min(schema.BytesIn(c.links.fastest, latency)+2*c.wire(), schema.MaxBuffer)
 }
 
+// deriveHierarchy sizes the buffers of a hierarchical switch like its input buffer. By default a lane is guaranteed
+// half of an equal share of the smallest buffer, or the round trip of its credits if that is more and fits.
 func (c *Config) deriveHierarchy() {
 	if !c.IsHierarchical() {
 		return
@@ -37,23 +39,30 @@ func (c *Config) checkHierarchy(refuse schema.Report) {
 		return
 	}
 	h, lanes := &c.Hierarchical, c.bufferedLanes()
-	refuse(c.Flow.Control != "credit" || c.Isolation.Scheme != "none", "switch.architecture=hierarchical shares its buffers by credits, "+
-		"and isolates nothing: set flow.control=credit and isolation.scheme=none, or another architecture")
-	refuse(c.Switch.Speedup != 0, "switch.speedup is not for a hierarchical switch: set it to none, and use hierarchical.group_speedup and central_speedup")
-	refuse(h.Uplinks > h.GroupPorts, "hierarchical.uplinks is %d, but each port uses one, so it must be at most hierarchical.group_ports=%d", h.Uplinks, h.GroupPorts)
-	refuse(min(h.LaneMinimum, h.LaneCap) < c.wire(), "hierarchical.lane_minimum and lane_cap must hold a packet of %v: raise them, or set them to auto", c.wire())
-	refuse(h.LaneCap < h.LaneMinimum, "hierarchical.lane_cap is %v, but must be at least hierarchical.lane_minimum=%v", h.LaneCap, h.LaneMinimum)
+	refuse(c.Flow.Control != "credit" || c.Isolation.Scheme != "none",
+		"switch.architecture=hierarchical shares its buffers by credits, and isolates nothing: "+
+			"set flow.control=credit and isolation.scheme=none, or another architecture")
+	refuse(c.Switch.Speedup != 0, "switch.speedup is not for a hierarchical switch: "+
+		"set it to none, and use hierarchical.group_speedup and central_speedup")
+	refuse(h.Uplinks > h.GroupPorts, "hierarchical.uplinks is %d, but each port uses one, "+
+		"so it must be at most hierarchical.group_ports=%d", h.Uplinks, h.GroupPorts)
+	refuse(min(h.LaneMinimum, h.LaneCap) < c.wire(),
+		"hierarchical.lane_minimum and lane_cap must hold a packet of %v: raise them, or set them to auto", c.wire())
+	refuse(h.LaneCap < h.LaneMinimum,
+		"hierarchical.lane_cap is %v, but must be at least hierarchical.lane_minimum=%v", h.LaneCap, h.LaneMinimum)
 	for _, b := range []struct {
 		key        string
 		size, need unit.Size
 	}{
-		{"switch.buffer", c.Switch.Buffer, 0}, // the fabric knows its links' round trips better
+		{"switch.buffer", c.Switch.Buffer, 0}, // fabric.Warnings checks it against each link's round trip
 		{"hierarchical.central_buffer", h.CentralBuffer, c.stageBuffer(h.CentralLatency)},
 		{"hierarchical.output_buffer", h.OutputBuffer, c.stageBuffer(min(h.OutputLatency, c.links.latency))},
 	} {
-		refuse(b.size < lanes*h.LaneMinimum, "%s is %v, but must hold hierarchical.lane_minimum=%v for each of its %d lanes: raise it to at least %dB",
-			b.key, b.size, h.LaneMinimum, lanes, int64(lanes*h.LaneMinimum))
-		c.warn(c.LaneCap(b.size) < b.need && c.links.fastest != unit.Unlimited, "a lane can have only %v of %s, where %v would cover that stage's latency, "+
-			"so even a lone message may be slower than its ideal time: raise it, or hierarchical.lane_cap", c.LaneCap(b.size), b.key, b.need)
+		refuse(b.size < lanes*h.LaneMinimum, "%s is %v, but must hold hierarchical.lane_minimum=%v for each of its "+
+			"%d lanes: raise it to at least %dB", b.key, b.size, h.LaneMinimum, lanes, int64(lanes*h.LaneMinimum))
+		c.warn(c.LaneCap(b.size) < b.need && c.links.fastest != unit.Unlimited,
+			"a lane can have only %v of %s, where %v would cover that stage's latency, "+
+				"so even a lone message may be slower than its ideal time: raise it, or hierarchical.lane_cap",
+			c.LaneCap(b.size), b.key, b.need)
 	}
 }

@@ -15,16 +15,17 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// linkFacts are the extremes of a graph, from which values are derived.
+// linkFacts are the extremes of a graph's links and switches, from which buffers, windows and timeouts are derived.
 type linkFacts struct {
-	kinds                  []topology.Link // the distinct ones, in no order
-	slowest, fastest       unit.Rate
-	hostRate               unit.Rate // the fastest of a host
-	hostDelay, switchDelay unit.Time // the longest of a host, and between switches
-	latency                unit.Time // the longest in a switch
-	ports                  int       // the most of a switch
+	kinds                  []topology.Link // the distinct links, in no order
+	slowest, fastest       unit.Rate       // of any link
+	hostRate               unit.Rate       // of the fastest link of a host
+	hostDelay, switchDelay unit.Time       // the longest delay of a host's link, and of a link between switches
+	latency                unit.Time       // the longest of any switch
+	ports                  int             // the most that a switch has
 }
 
+// buildGraph makes the topology for at least so many hosts, fails its links, and gives each its rate and delay.
 func (c *Config) buildGraph(hosts int) (g *topology.Graph, err error) {
 	g, c.Warnings, err = c.chosen.kind.Build(&c.Topology, hosts)
 	if err != nil {
@@ -33,8 +34,8 @@ func (c *Config) buildGraph(hosts int) (g *topology.Graph, err error) {
 	for _, name := range c.Topology.FailedLinks {
 		node, port, err := findLink(g, name)
 		if err != nil {
-			return nil, fmt.Errorf("topology.failed_links has %q, but %w: write two nodes as in switch0-switch8, or a port as in switch0:5, "+
-				"with the names that vef-fabric route prints", name, err)
+			return nil, fmt.Errorf("topology.failed_links has %q, but %w: write two nodes as in switch0-switch8, "+
+				"or a port as in switch0:5, with the names that vef-fabric route prints", name, err)
 		}
 		g.Fail(node, port)
 	}
@@ -49,15 +50,17 @@ func (c *Config) buildGraph(hosts int) (g *topology.Graph, err error) {
 	}
 	c.findExtremes(g)
 	if l := &c.links; l.slowest < schema.MinRate || max(l.hostDelay, l.switchDelay, l.latency) > schema.MaxDelay {
-		return nil, fmt.Errorf("%s has a link under %v, or a delay over %v: correct it", c.Topology.Path, schema.MinRate, schema.MaxDelay)
+		return nil, fmt.Errorf("%s has a link under %v, or a delay over %v: correct it",
+			c.Topology.Path, schema.MinRate, schema.MaxDelay)
 	}
 	return g, nil
 }
 
-// findLink takes NODE:PORT, or NODE-NODE for the first link between them that still works.
+// findLink returns the port that a name such as NODE:PORT stands for. NODE-NODE stands for the first link between those
+// nodes that still works.
 func findLink(g *topology.Graph, name string) (node, port int, err error) {
 	err = errors.New("the fabric has no such nodes")
-	for i, r := range name { // names may hold these characters too
+	for i, r := range name { // a node's name may hold - or : too, so try each as the separator
 		if r != '-' && r != ':' {
 			continue
 		}
@@ -68,7 +71,9 @@ func findLink(g *topology.Graph, name string) (node, port int, err error) {
 		}
 		for port := range g.Ports(node) {
 			to, _ := g.Peer(node, port)
-			if r == '-' && to == peer && !g.Link(node, port).Failed || r == ':' && rest == strconv.Itoa(g.PortNumber(node, port)) {
+			byPeer := r == '-' && to == peer && !g.Link(node, port).Failed
+			byNumber := r == ':' && rest == strconv.Itoa(g.PortNumber(node, port))
+			if byPeer || byNumber {
 				return node, port, nil
 			}
 		}
@@ -77,7 +82,8 @@ func findLink(g *topology.Graph, name string) (node, port int, err error) {
 	return 0, 0, err
 }
 
-// setLinks gives each link the rate and delay of its level, or else of its file, or else of all links.
+// setLinks gives each link the rate of its level in link.rates, or else the rate in its file, or else link.rate. Delays
+// have the same precedence.
 func (c *Config) setLinks(g *topology.Graph) {
 	link, levels := &c.Link, 0
 	var rateUsed, delayUsed bool
@@ -88,20 +94,26 @@ func (c *Config) setLinks(g *topology.Graph) {
 		if n := len(link.Delays); n > 0 {
 			l.Delay = link.Delays[min(l.Level, n-1)]
 		}
-		levels, rateUsed, delayUsed = max(levels, l.Level+1), rateUsed || cmp.Or(l.Rate, link.Rate) == link.Rate, delayUsed || cmp.Or(l.Delay, link.Delay) == link.Delay
-		l.Rate, l.Delay, l.ErrorRate = cmp.Or(l.Rate, link.Rate), cmp.Or(l.Delay, link.Delay), cmp.Or(link.ErrorRate, l.ErrorRate)
+		l.Rate, l.Delay = cmp.Or(l.Rate, link.Rate), cmp.Or(l.Delay, link.Delay)
+		l.ErrorRate = cmp.Or(link.ErrorRate, l.ErrorRate)
+		levels = max(levels, l.Level+1)
+		rateUsed, delayUsed = rateUsed || l.Rate == link.Rate, delayUsed || l.Delay == link.Delay
 		return l
 	})
-	c.warn(max(len(link.Rates), len(link.Delays)) > levels, "link.rates or link.delays has more values than the fabric's %d levels of links", levels)
-	// A value that some preset has was probably not chosen.
+	c.warn(max(len(link.Rates), len(link.Delays)) > levels,
+		"link.rates or link.delays has more values than the fabric's %d levels of links", levels)
+	// A value that some preset has was probably not the user's choice, and so gets no warning.
 	for names := config.Presets(); len(names) > 0 && (!rateUsed || !delayUsed); names = names[1:] {
 		preset, _ := config.Preset(names[0])
 		rateUsed, delayUsed = rateUsed || link.Rate == preset.Link.Rate, delayUsed || link.Delay == preset.Link.Delay
 	}
-	c.warn(!rateUsed, "link.rate=%v has no effect, since every link has a rate of its own: set link.rates to override them", link.Rate)
-	c.warn(!delayUsed, "link.delay=%v has no effect, since every link has a delay of its own: set link.delays to override them", link.Delay)
+	c.warn(!rateUsed, "link.rate=%v has no effect, since every link has a rate of its own: "+
+		"set link.rates to override them", link.Rate)
+	c.warn(!delayUsed, "link.delay=%v has no effect, since every link has a delay of its own: "+
+		"set link.delays to override them", link.Delay)
 }
 
+// findExtremes fills in c.links.
 func (c *Config) findExtremes(g *topology.Graph) {
 	facts, kinds := &c.links, map[topology.Link]bool{}
 	var last topology.Link

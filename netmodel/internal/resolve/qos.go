@@ -7,9 +7,11 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// maxVLArbEntries bounds a table that the user gives.
 const maxVLArbEntries = 128
 
-// deriveClasses finds the classes and gives each its VL.
+// deriveClasses completes qos.classes with the classes that the jobs and the other qos keys name, and gives each class
+// its virtual lane (VL).
 func (c *Config) deriveClasses() {
 	q := &c.QoS
 	classes, listed := slices.Clone(q.Classes), max(len(q.Shares), len(q.Distances), len(q.MTUs))
@@ -21,7 +23,7 @@ func (c *Config) deriveClasses() {
 	}
 	mapped := len(q.SL2SC)+len(q.SC2VL) > 0 || c.LaneTables != nil
 	for _, entry := range slices.Concat(c.VLArb.High, c.VLArb.Low) {
-		if q.Scheduler == "vlarb" && !mapped && entry.Weight > 0 { // the tables then name the classes themselves
+		if q.Scheduler == "vlarb" && !mapped && entry.Weight > 0 { // without a mapping, VL n is class n
 			listed = max(listed, entry.VL+1)
 		}
 	}
@@ -35,8 +37,8 @@ func (c *Config) deriveClasses() {
 	q.Classes = slices.Compact(classes)
 
 	merged := c.isolationMergesClasses() && q.Scheduler == "round-robin" && listed == 0 && !mapped && len(q.Classes) > 1
-	c.warn(merged, "isolation.scheme=%s cannot keep the %d traffic classes apart here, so they share its lanes: set qos.sl2sc=0 to say so",
-		c.Isolation.Scheme, len(q.Classes))
+	c.warn(merged, "isolation.scheme=%s cannot keep the %d traffic classes apart here, so they share its lanes: "+
+		"set qos.sl2sc=0 to say so", c.Isolation.Scheme, len(q.Classes))
 	lookUp := func(table []int, i int) int {
 		if len(table) == 0 {
 			return i
@@ -58,6 +60,7 @@ func (c *Config) deriveClasses() {
 	c.vls = slices.Max(c.vlOf[:]) + 1
 }
 
+// isolationMergesClasses reports whether the isolation scheme needs all traffic classes in one VL.
 func (c *Config) isolationMergesClasses() bool {
 	return c.setsApartAtInputs() || c.Isolation.Scheme == "dvl" && c.Isolation.Priority != "strict"
 }
@@ -65,7 +68,8 @@ func (c *Config) isolationMergesClasses() bool {
 // VLs returns how many virtual lanes the classes take. Under topology.sl2vl they are service levels instead.
 func (c *Config) VLs() int { return c.vls }
 
-// VLOf returns the virtual lane of a class. One that the fabric is not built for goes with the next lower, or the first.
+// VLOf returns the virtual lane of a class. A class that the fabric is not built for goes with the next lower class, or
+// with the first if there is none.
 func (c *Config) VLOf(class int) int { return c.vlOf[min(max(class, 0), schema.Classes-1)] }
 
 // MTUOf returns a class's payload per packet.
@@ -76,7 +80,8 @@ func (c *Config) MTUOf(class int) unit.Size {
 	return c.Packet.MTU
 }
 
-// ScheduledVLs returns among how many virtual lanes a link's scheduler chooses. Each has equally many ordinary lanes, in a row.
+// ScheduledVLs returns among how many virtual lanes a link's scheduler chooses. Each of them is a run of equally many
+// ordinary lanes.
 func (c *Config) ScheduledVLs() int {
 	if c.LaneTables != nil && (c.vls > 1 || c.QoS.Scheduler != "round-robin") {
 		return c.lanes
@@ -90,40 +95,55 @@ func (c *Config) KeepsShares() bool {
 	return scheduler == "sbt" || scheduler == "dtable" || scheduler == "vlarb" && len(c.VLArb.Low) == 0
 }
 
+// checkQoS refuses classes and schedulers that cannot work, and warns of qos keys that have no effect.
 func (c *Config) checkQoS(refuse schema.Report) {
 	q, highest := &c.QoS, slices.Max(c.QoS.Classes)
+	hasShares, scheduled := len(q.Shares) > 0, c.ScheduledVLs() > 1
 	var sum float64
 	for _, share := range q.Shares {
 		sum += share
 	}
 	const slack = 0.0101 // thirds may be written 0.33
-	refuse(len(q.Shares) > 0 && (sum < 1-slack || sum > 1+slack), "qos.shares adds up to %.4g, but must add up to 1: write fractions such as 0.75,0.25", sum)
-	refuse(len(q.Shares) > 0 && highest >= len(q.Shares) && c.KeepsShares(), "qos.shares ends at class %d, but class %d is in use "+
-		"(by job.N.class, a trace's labels or another qos key): give each class a share", len(q.Shares)-1, highest)
-	refuse(max(len(q.Shares), len(q.Distances), len(q.MTUs)) > schema.Classes, "a qos key has more values than the %d classes: shorten it", schema.Classes)
+	refuse(hasShares && (sum < 1-slack || sum > 1+slack),
+		"qos.shares adds up to %.4g, but must add up to 1: write fractions such as 0.75,0.25", sum)
+	refuse(hasShares && highest >= len(q.Shares) && c.KeepsShares(), "qos.shares ends at class %d, "+
+		"but class %d is in use (by job.N.class, a trace's labels or another qos key): give each class a share",
+		len(q.Shares)-1, highest)
+	refuse(max(len(q.Shares), len(q.Distances), len(q.MTUs)) > schema.Classes,
+		"a qos key has more values than the %d classes: shorten it", schema.Classes)
 	for class, mtu := range q.MTUs {
-		refuse(mtu > c.Packet.MTU, "qos.mtus gives class %d packets of %v, but packet.mtu=%v is the largest: raise that", class, mtu, c.Packet.MTU)
+		refuse(mtu > c.Packet.MTU, "qos.mtus gives class %d packets of %v, but packet.mtu=%v is the largest: "+
+			"raise that", class, mtu, c.Packet.MTU)
 	}
-	refuse(c.vls > schema.MaxVLs, "the traffic classes take %d virtual lanes, but a link has at most %d: merge some with qos.sl2sc, or all with qos.sl2sc=0", c.vls, schema.MaxVLs)
-	refuse(c.ScheduledVLs() > 1 && c.isolationMergesClasses(), "isolation.scheme=%s cannot keep traffic classes apart here: "+
+	refuse(c.vls > schema.MaxVLs, "the traffic classes take %d virtual lanes, but a link has at most %d: "+
+		"merge some with qos.sl2sc, or all with qos.sl2sc=0", c.vls, schema.MaxVLs)
+	refuse(scheduled && c.isolationMergesClasses(), "isolation.scheme=%s cannot keep traffic classes apart here: "+
 		"set qos.sl2sc=0, or use dvl with isolation.priority=strict", c.Isolation.Scheme)
-	refuse(c.ScheduledVLs() > 1 && c.Isolation.Scheme != "none" && q.Scheduler != "round-robin" && q.Scheduler != "strict",
-		"isolation.scheme=%s has one lane for the congesting traffic of all classes, which undoes qos.scheduler=%s: use strict or round-robin",
-		c.Isolation.Scheme, q.Scheduler)
-	refuse(c.LaneTables != nil && c.KeepsShares(), "topology.sl2vl may give a class any lane, so no table can be built from qos.shares: "+
-		"set qos.scheduler=vlarb, and give vlarb.low")
-	refuse(c.DTable.K > c.DTable.W && q.Scheduler == "dtable", "dtable.k is %v, but must be at most dtable.w=%v", c.DTable.K, c.DTable.W)
-	refuse(max(len(c.VLArb.High), len(c.VLArb.Low)) > maxVLArbEntries, "vlarb.high and vlarb.low hold up to %d entries each: shorten them", maxVLArbEntries)
+	refuse(scheduled && c.Isolation.Scheme != "none" && q.Scheduler != "round-robin" && q.Scheduler != "strict",
+		"isolation.scheme=%s has one lane for the congesting traffic of all classes, which undoes qos.scheduler=%s: "+
+			"use strict or round-robin", c.Isolation.Scheme, q.Scheduler)
+	refuse(c.LaneTables != nil && c.KeepsShares(), "topology.sl2vl may give a class any lane, "+
+		"so no table can be built from qos.shares: set qos.scheduler=vlarb, and give vlarb.low")
+	refuse(c.DTable.K > c.DTable.W && q.Scheduler == "dtable",
+		"dtable.k is %v, but must be at most dtable.w=%v", c.DTable.K, c.DTable.W)
+	refuse(max(len(c.VLArb.High), len(c.VLArb.Low)) > maxVLArbEntries,
+		"vlarb.high and vlarb.low hold up to %d entries each: shorten them", maxVLArbEntries)
 
-	c.warn(len(q.Shares) > 0 && !c.KeepsShares(), "qos.scheduler=%s does not go by qos.shares here: set it to dtable, sbt, or vlarb without vlarb.low", q.Scheduler)
-	c.warn(len(q.Shares) > 0 && c.KeepsShares() && q.Scheduler == "vlarb" && len(c.VLArb.High) > 0, "the lanes of vlarb.high get what vlarb.high_limit "+
-		"lets them, and qos.shares only divides the rest among the others: leave out one of the two")
-	c.warn(len(q.Distances) > 0 && q.Scheduler != "dtable", "qos.distances has no effect with qos.scheduler=%s: set it to dtable", q.Scheduler)
-	c.warn(len(c.VLArb.High)+len(c.VLArb.Low) > 0 && q.Scheduler != "vlarb", "vlarb.high and vlarb.low have no effect with qos.scheduler=%s: set it to vlarb", q.Scheduler)
-	c.warn(c.ScheduledVLs() == 1 && q.Scheduler != "round-robin", "qos.scheduler=%s has no effect, since all traffic is in one virtual lane: "+
-		"set job.N.class, or label the traffic", q.Scheduler)
-	c.warn(c.ScheduledVLs() > 1 && c.KeepsShares() && c.Switch.Architecture == "input-queued", "in an input-queued switch a class's packets hide behind "+
-		"its own for other outputs, so scattered traffic keeps qos.shares only roughly: set switch.architecture to hierarchical or voq to keep them better")
-	c.warn(c.ScheduledVLs() > 1 && q.Scheduler != "round-robin" && c.Rate.Control == "ndp", "under rate.control=ndp a receiver pulls its flows in turn, "+
-		"whatever their class, so qos.scheduler=%s does not divide its link", q.Scheduler)
+	c.warn(hasShares && !c.KeepsShares(), "qos.scheduler=%s does not go by qos.shares here: "+
+		"set it to dtable, sbt, or vlarb without vlarb.low", q.Scheduler)
+	c.warn(hasShares && c.KeepsShares() && q.Scheduler == "vlarb" && len(c.VLArb.High) > 0,
+		"the lanes of vlarb.high get what vlarb.high_limit lets them, "+
+			"and qos.shares only divides the rest among the others: leave out one of the two")
+	c.warn(len(q.Distances) > 0 && q.Scheduler != "dtable",
+		"qos.distances has no effect with qos.scheduler=%s: set it to dtable", q.Scheduler)
+	c.warn(len(c.VLArb.High)+len(c.VLArb.Low) > 0 && q.Scheduler != "vlarb",
+		"vlarb.high and vlarb.low have no effect with qos.scheduler=%s: set it to vlarb", q.Scheduler)
+	c.warn(!scheduled && q.Scheduler != "round-robin", "qos.scheduler=%s has no effect, "+
+		"since all traffic is in one virtual lane: set job.N.class, or label the traffic", q.Scheduler)
+	c.warn(scheduled && c.KeepsShares() && c.Switch.Architecture == "input-queued",
+		"in an input-queued switch a class's packets hide behind its own for other outputs, so scattered traffic "+
+			"keeps qos.shares only roughly: set switch.architecture to hierarchical or voq to keep them better")
+	c.warn(scheduled && q.Scheduler != "round-robin" && c.Rate.Control == "ndp",
+		"under rate.control=ndp a receiver pulls its flows in turn, whatever their class, "+
+			"so qos.scheduler=%s does not divide its link", q.Scheduler)
 }

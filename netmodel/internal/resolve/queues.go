@@ -25,7 +25,8 @@ func (c *Config) deriveQueues() {
 	c.warn(q.EscapeCount != 0 && q.EscapeCount != cmp.Or(q.Count, count) && c.Routing.Layers == 1,
 		"queues.escape_count has no effect, since this routing has one layer: leave it out")
 	c.warn(!c.chosen.scheme.FillsLaneTables && (q.ServiceLevels != topology.ServiceLevels || !q.MapInjection),
-		"queues.service_levels and queues.map_injection have no effect with queues.scheme=%s: set it to voqsw", q.Scheme)
+		"queues.service_levels and queues.map_injection have no effect with queues.scheme=%s: set it to voqsw",
+		q.Scheme)
 	schema.Derive(&q.Count, count)
 	if c.Adaptive.Isolate {
 		schema.Derive(&q.EscapeCount, 1)

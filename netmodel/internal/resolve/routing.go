@@ -13,7 +13,8 @@ import (
 func (c *Config) routingOptions() topology.Options {
 	return topology.Options{
 		Algorithm: c.chosen.algorithm.paths, Tables: c.Topology.Routes, Detour: c.chosen.detour,
-		Layers: c.Routing.Layers, Stage: c.Adaptive.Stage, Subset: c.Adaptive.Subset, IsolateAdapted: c.Adaptive.Isolate,
+		Layers: c.Routing.Layers,
+		Stage:  c.Adaptive.Stage, Subset: c.Adaptive.Subset, IsolateAdapted: c.Adaptive.Isolate,
 	}
 }
 
@@ -101,7 +102,8 @@ func (c *Config) checkRouting(refuse schema.Report) {
 	kind, algorithm, name := c.chosen.kind, c.chosen.algorithm, c.Routing.Algorithm
 	adaptive := algorithm.paths == topology.Adaptive
 	unfit := func(bad bool, why, instead string) {
-		refuse(bad, "routing.algorithm=%s %s, and this is topology.kind=%s: use %s", name, why, c.Topology.Kind, instead)
+		refuse(bad, "routing.algorithm=%s %s, and this is topology.kind=%s: use %s",
+			name, why, c.Topology.Kind, instead)
 	}
 	unfit(algorithm.family != "" && kind.Routing != name, "is for "+algorithm.family, "auto")
 	unfit(adaptive && !kind.HasUpPorts, "chooses among the up ports of a tree", "ugal or par")
@@ -113,7 +115,9 @@ func (c *Config) checkRouting(refuse schema.Report) {
 
 	refuse(c.chosen.detour != topology.AnyDetour && !algorithm.detours,
 		"routing.detour=%s needs detours: set routing.algorithm to valiant, ugal or par", c.Routing.Detour)
-	suitable := slices.DeleteFunc(shape.Kinds.Names(), func(k string) bool { return !shape.Kinds.Rows[k].HasDiameterTwo })
+	suitable := slices.DeleteFunc(shape.Kinds.Names(), func(kindName string) bool {
+		return !shape.Kinds.Rows[kindName].HasDiameterTwo
+	})
 	refuse(c.chosen.detour == topology.Neighbour && !kind.HasDiameterTwo,
 		"routing.detour=three-hop is for topology.kind=%s: use no-turnaround", strings.Join(suitable, " or "))
 

@@ -1,4 +1,5 @@
-// Package schema holds the limits and names that the keys of config share with their resolution and the engine.
+// Package schema holds what the keys of config share with their resolution and the engine: limits, the [Table] from
+// which a key chooses a variant, and the helpers with which a variant derives and refuses settings.
 package schema
 
 import (
@@ -9,13 +10,13 @@ import (
 
 // Limits that the engine's packed events and 64-bit times rely on.
 const (
-	MaxLanes  = 64
-	MaxVLs    = 32 // among which a link is divided
-	MaxLevels = 8
-	MaxBuffer = 1 << 50
+	MaxLanes  = 64      // on a link, in all VLs and layers and with those of isolation and ACKs
+	MaxVLs    = 32      // the virtual lanes among which a link's scheduler chooses
+	MaxLevels = 8       // of switches in a tree
+	MaxBuffer = 1 << 50 // in bytes
 	MaxDelay  = 1000 * unit.Second
 	MinRate   = unit.Rate(1e6)
-	Classes   = 256 // as many as a trace's labels can name
+	Classes   = 256 // traffic classes: as many as a trace's labels can name
 )
 
 // UsualBias is the default of routing.bias.
