@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/tabletest"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -39,13 +40,7 @@ func (f *testFlow) wantShare(now unit.Time, want float64) {
 	}
 }
 
-func TestControlsAreTheValuesOfTheirKey(t *testing.T) {
-	keys := config.Keys()
-	words := keys[slices.IndexFunc(keys, func(k config.Key) bool { return k.Name == controls.Key })].Words
-	if want := slices.Sorted(slices.Values(append(controls.Names(), "auto"))); !slices.Equal(slices.Sorted(slices.Values(words)), want) {
-		t.Errorf("%s takes %v, but the controls are %v", controls.Key, words, want)
-	}
-}
+func TestControlsAreTheValuesOfTheirKey(t *testing.T) { tabletest.MatchesKey(t, controls) }
 
 func TestIBCC(t *testing.T) {
 	f := start(t, "ib-cc", &config.Config{IBCC: config.IBCC{Increase: 5, Timer: 10, Limit: 127, Step: 0.5}})
