@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/callspool"
 	"github.com/vefkit/vefkit/vef/convert/internal/dumpi"
 	"github.com/vefkit/vefkit/vef/convert/internal/flows"
 	"github.com/vefkit/vefkit/vef/convert/internal/gasnet"
@@ -12,7 +13,6 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/otf2"
 	"github.com/vefkit/vefkit/vef/convert/internal/simgrid"
-	"github.com/vefkit/vefkit/vef/convert/internal/tape"
 )
 
 type format struct {
@@ -44,8 +44,8 @@ var formats = []format{{
 	read:    readGASNet,
 }, {
 	name: "simgrid-ti", aliases: "simgrid", claims: simgrid.IsTraceOrIndex, library: vef.MPI, options: "flop-rate",
-	read: taped(func(c *conversion, t *tape.Tape) error {
-		return simgrid.Read(c.in, c.files, cmp.Or(c.FlopRate, 1e9), t)
+	read: spooled(func(c *conversion, calls *callspool.Spool) error {
+		return simgrid.Read(c.in, c.files, cmp.Or(c.FlopRate, 1e9), calls)
 	}),
 }, {
 	name: "goal", claims: by(goal.IsSchedule), single: true, library: vef.BareFlows, read: readGOAL,
@@ -87,21 +87,21 @@ func readDUMPI(read func(*dumpi.Trace, *input.Input, []string) error) func(*conv
 	}
 }
 
-func taped(read func(*conversion, *tape.Tape) error) func(*conversion) error {
+func spooled(read func(*conversion, *callspool.Spool) error) func(*conversion) error {
 	return func(c *conversion) error {
-		var t tape.Tape
-		defer t.Close()
-		if err := read(c, &t); err != nil {
+		var calls callspool.Spool
+		defer calls.Close()
+		if err := read(c, &calls); err != nil {
 			return err
 		}
-		return c.lower(&t)
+		return c.lower(&calls)
 	}
 }
 
 func readOTF2(c *conversion) error {
-	var t tape.Tape
-	defer t.Close()
-	source, err := otf2.Read(c.in, c.files[0], &t)
+	var calls callspool.Spool
+	defer calls.Close()
+	source, err := otf2.Read(c.in, c.files[0], &calls)
 	if err != nil {
 		return err
 	}
@@ -109,10 +109,10 @@ func readOTF2(c *conversion) error {
 }
 
 func readGASNet(c *conversion) error {
-	var t tape.Tape
-	defer t.Close()
+	var calls callspool.Spool
+	defer calls.Close()
 	opts := gasnet.Options{KeepRuntime: c.KeepRuntime, LatencyPS: c.RecordedLatencyPS, KeepLatency: c.KeepLatency}
-	source, err := gasnet.Read(c.in, c.files, opts, &t)
+	source, err := gasnet.Read(c.in, c.files, opts, &calls)
 	if err != nil {
 		return err
 	}

@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/vefkit/vefkit/vef/convert"
+	"github.com/vefkit/vefkit/vef/convert/internal/callspool"
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 	otf2reader "github.com/vefkit/vefkit/vef/convert/internal/otf2"
-	"github.com/vefkit/vefkit/vef/convert/internal/tape"
 )
 
 // readOTF2 returns each rank's calls as the lowering gets them, without the computation, and the reader's warnings.
@@ -21,7 +21,7 @@ func readOTF2(t *testing.T, archive []byte, anchor string) (calls [][]lower.Call
 	t.Helper()
 	in := must(input.Open(t.Context(), "in", bytes.NewReader(archive), func(float64) {}))
 	defer in.Close()
-	var out tape.Tape
+	var out callspool.Spool
 	defer out.Close()
 	source, err := otf2reader.Read(in, "in/"+anchor, &out)
 	if err != nil {

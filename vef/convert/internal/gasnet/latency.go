@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/vefkit/vefkit/vef/convert/internal/callspool"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
-	"github.com/vefkit/vefkit/vef/convert/internal/tape"
 )
 
 // No line marks the end of a blocking call, so the gap up to the next line is the recording network's time
@@ -64,15 +64,15 @@ func (t *trace) chooseLatency() (ps int64) {
 	return 0
 }
 
-// A shortenedTape takes the latency off as the calls are read, since it is known only once all are on the tape.
+// A shortenedSpool takes the latency off as the calls are read, since it is known only once all are in the spool.
 // The times that include it are those of Elapsed calls marked Blocking.
-type shortenedTape struct {
-	*tape.Tape
+type shortenedSpool struct {
+	*callspool.Spool
 	latencyPS int64
 }
 
-func (s shortenedTape) Read(rank int) lower.Reader {
-	return &shortenedReader{s.Tape.Read(rank), s.latencyPS}
+func (s shortenedSpool) Read(rank int) lower.Reader {
+	return &shortenedReader{s.Spool.Read(rank), s.latencyPS}
 }
 
 type shortenedReader struct {

@@ -1,8 +1,8 @@
 package otf2
 
 import (
+	"github.com/vefkit/vefkit/vef/convert/internal/callspool"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
-	"github.com/vefkit/vefkit/vef/convert/internal/tape"
 )
 
 // An operation is OTF2's number for a collective.
@@ -60,7 +60,7 @@ var operationNamed = func() map[string]operation {
 // A background is the start of a non-blocking collective.
 type background struct {
 	call  *region
-	slots []tape.Slot // for the sends and receives of a neighbourhood collective
+	slots []callspool.Slot // for the sends and receives of a neighbourhood collective
 	// unclear is set for a persistent request that may be a neighbourhood collective, or the plain one of its number.
 	unclear bool
 }

@@ -4,12 +4,12 @@ import (
 	"math/bits"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
-	"github.com/vefkit/vefkit/vef/convert/internal/vague"
+	"github.com/vefkit/vefkit/vef/convert/internal/waitinfer"
 )
 
 // EZTrace 2.0 logs that a receive is posted, but seldom from whom, or which call
 // completed it, and what it does say can belong to another request. So such a
-// receive is taken to be from any rank, and to end at a wait that [vague] picks. So does a send.
+// receive is taken to be from any rank, and to end at a wait that [waitinfer] picks. So does a send.
 
 // A receiveCount compares a rank's non-blocking receives with the messages left for them.
 type receiveCount struct {
@@ -82,7 +82,7 @@ func (r *reader) inferReceive() {
 	r.doubts[inferredReceives]++
 	c := lower.Call{Kind: lower.Post, Peer: lower.Any, Tag: lower.Any}
 	r.fillProbe(r.probe, &c)
-	r.waits.Start(vague.Key{}, &c)
+	r.waits.Start(waitinfer.Key{}, &c)
 }
 
 // inferWait is called as a rank leaves a call.

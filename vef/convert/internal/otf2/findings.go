@@ -2,7 +2,7 @@ package otf2
 
 import (
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
-	"github.com/vefkit/vefkit/vef/convert/internal/vague"
+	"github.com/vefkit/vefkit/vef/convert/internal/waitinfer"
 )
 
 // A doubt is a kind of guess or gap that the user is told of.
@@ -30,7 +30,7 @@ var doubtTexts = [doubtKinds]string{
 		"and clock, so peers may be wrong",
 	pauses:           "times that measurement was switched off, during which any MPI calls are missing",
 	inferredReceives: "non-blocking receives that EZTrace left incomplete, which are inferred from the sends",
-	guessedSends:     vague.GuessedSendsWarning,
+	guessedSends:     waitinfer.GuessedSendsWarning,
 	nullReceives: "non-blocking receives taken to be cancelled or from MPI_PROC_NULL, " +
 		"since their rank is sent fewer messages",
 	matchedReceives: "calls of MPI_Mrecv or MPI_Imrecv, which log no message " +

@@ -3,9 +3,9 @@
 // An archive is an anchor NAME.otf2, the global definitions NAME.def, and a folder
 // NAME with events and local definitions for each location, which is a thread.
 //
-// The ranks are read side by side onto a tape. An MPI call is a region (region.go), which either holds
+// The ranks are read side by side into a call spool. An MPI call is a region (region.go), which either holds
 // events (transfers.go, collectives.go, windows.go) or has to be judged by its name (calls.go). What
-// depends on all ranks, such as the sizes of collectives, is filled in as the tape is read (source.go).
+// depends on all ranks, such as the sizes of collectives, is filled in as the spool is read (source.go).
 package otf2
 
 import (
@@ -16,9 +16,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/vefkit/vefkit/vef/convert/internal/callspool"
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
-	"github.com/vefkit/vefkit/vef/convert/internal/tape"
 )
 
 const anchorMagic = "OTF2\x00" // from the third byte
@@ -64,8 +64,8 @@ type writer struct {
 
 const remedy = "record all ranks of a run that ends normally, with all MPI calls, and with measurement on throughout"
 
-// Read returns the calls of the archive with the given anchor, which it keeps on a tape.
-func Read(in *input.Input, anchor string, out *tape.Tape) (lower.RecordedSource, error) {
+// Read returns the calls of the archive with the given anchor, which it keeps in a call spool.
+func Read(in *input.Input, anchor string, out *callspool.Spool) (lower.RecordedSource, error) {
 	a, all := &archive{in: in, anchor: anchor}, &findings{habits: map[habitKey]*habit{}}
 	if err := a.readAnchor(); err != nil {
 		return nil, err
@@ -89,13 +89,13 @@ func Read(in *input.Input, anchor string, out *tape.Tape) (lower.RecordedSource,
 		out.SettleByStep()
 	}
 	a.durationsPS = make([]int64, len(a.threads))
-	tapes := make([]*tape.Tape, input.Workers())
-	for i := range tapes {
-		tapes[i] = out.Fork()
+	forks := make([]*callspool.Spool, input.Workers())
+	for i := range forks {
+		forks[i] = out.Fork()
 	}
 	var mutex sync.Mutex // guards all
 	err = input.Spread(len(a.threads), func(worker, rank int) error {
-		found, err := a.readRank(rank, tapes[worker])
+		found, err := a.readRank(rank, forks[worker])
 		mutex.Lock()
 		defer mutex.Unlock()
 		all.merge(&found)

@@ -1,9 +1,9 @@
 package otf2
 
 import (
+	"github.com/vefkit/vefkit/vef/convert/internal/callspool"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
-	"github.com/vefkit/vefkit/vef/convert/internal/tape"
-	"github.com/vefkit/vefkit/vef/convert/internal/vague"
+	"github.com/vefkit/vefkit/vef/convert/internal/waitinfer"
 )
 
 // Probes and matched receives leave only their names, so their messages are inferred.
@@ -16,7 +16,7 @@ func (r *reader) holdProbe() {
 }
 
 // fillProbe gives a probe, if there is one, the envelope of its receive.
-func (r *reader) fillProbe(probe tape.Slot, receive *lower.Call) {
+func (r *reader) fillProbe(probe callspool.Slot, receive *lower.Call) {
 	if probe != 0 {
 		r.out.Fill(probe, &lower.Call{Kind: lower.Probe, Comm: receive.Comm, Peer: receive.Peer, Tag: receive.Tag})
 	}
@@ -42,13 +42,13 @@ func (r *reader) receiveMatched() {
 	}
 	r.unreceived--
 	if r.waits != nil {
-		r.waits.Start(vague.Key{}, &c)
+		r.waits.Start(waitinfer.Key{}, &c)
 		return
 	}
 	if r.matched == nil {
-		r.matched = vague.New(r.out, r.rank)
+		r.matched = waitinfer.New(r.out, r.rank)
 	}
-	r.matched.Start(vague.Key{}, &c)
+	r.matched.Start(waitinfer.Key{}, &c)
 }
 
 // inferMatchedWait ends the requests of MPI_Imrecv at a wait for all, or at the waits and tests that complete

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/vefkit/vefkit/vef/convert/internal/callspool"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 	"github.com/vefkit/vefkit/vef/convert/internal/rma"
-	"github.com/vefkit/vefkit/vef/convert/internal/tape"
-	"github.com/vefkit/vefkit/vef/convert/internal/vague"
+	"github.com/vefkit/vefkit/vef/convert/internal/waitinfer"
 )
 
 // A reader turns one rank's events into calls.
@@ -15,7 +15,7 @@ type reader struct {
 	*archive
 	*thread // whose event it is
 	findings
-	out   *tape.Tape
+	out   *callspool.Spool
 	rank  int
 	fault error // in the current event
 
@@ -32,9 +32,9 @@ type reader struct {
 	persistent      persistence
 	logsLargeCounts bool // some call of a _c form has had an event
 
-	waits      *vague.Waits // if they have to be inferred
-	matched    *vague.Waits // for the requests of MPI_Imrecv, while there are some
-	unreceived int          // messages that MPI_Mprobe has matched
+	waits      *waitinfer.Waits // if they have to be inferred
+	matched    *waitinfer.Waits // for the requests of MPI_Imrecv, while there are some
+	unreceived int              // messages that MPI_Mprobe has matched
 
 	duplicateGrids map[uint64]grid // by communicator
 
@@ -42,7 +42,7 @@ type reader struct {
 	open   map[uint64]*window
 }
 
-func (a *archive) readRank(rank int, out *tape.Tape) (findings, error) {
+func (a *archive) readRank(rank int, out *callspool.Spool) (findings, error) {
 	threads, err := a.openThreads(rank)
 	for _, t := range threads {
 		defer t.file.Close()
@@ -57,7 +57,7 @@ func (a *archive) readRank(rank int, out *tape.Tape) (findings, error) {
 	}
 	r.origin.Emit = r.add
 	if a.ezTrace {
-		r.waits, r.started = vague.New(out, rank), 1<<34 // clear of the requests that the former numbers from 1
+		r.waits, r.started = waitinfer.New(out, rank), 1<<34 // clear of the requests that the former numbers from 1
 	}
 	if len(threads) > 1 {
 		r.doubts[threadedRanks]++

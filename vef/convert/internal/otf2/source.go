@@ -3,13 +3,13 @@ package otf2
 import (
 	"cmp"
 
+	"github.com/vefkit/vefkit/vef/convert/internal/callspool"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
-	"github.com/vefkit/vefkit/vef/convert/internal/tape"
 )
 
-// A source completes the tape's calls, as they are read, with what is known only once all ranks are on it.
+// A source completes the spool's calls, as they are read, with what is known only once all ranks are in it.
 type source struct {
-	*tape.Tape
+	*callspool.Spool
 	writer
 	*findings
 	run lower.Run
@@ -17,7 +17,7 @@ type source struct {
 
 func (s *source) Run() lower.Run { return s.run }
 
-func (s *source) Read(rank int) lower.Reader { return &sourceReader{s.Tape.Read(rank), s} }
+func (s *source) Read(rank int) lower.Reader { return &sourceReader{s.Spool.Read(rank), s} }
 
 type sourceReader struct {
 	lower.Reader

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/callspool"
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 	"github.com/vefkit/vefkit/vef/convert/internal/rma"
-	"github.com/vefkit/vefkit/vef/convert/internal/tape"
-	"github.com/vefkit/vefkit/vef/convert/internal/vague"
+	"github.com/vefkit/vefkit/vef/convert/internal/waitinfer"
 )
 
 // SimGrid's constants. The tracer writes anyOrNoPeer for both, and people write the other two.
@@ -25,20 +25,20 @@ type rank struct {
 	*trace
 	arguments
 	number int
-	out    *tape.Tape
-	waits  *vague.Waits
+	out    *callspool.Spool
+	waits  *waitinfer.Waits
 
 	running, usedDerived bool
 	defaultSize          int64
-	unnamed              []vague.Key // in an old trace, where a wait is for the newest request
+	unnamed              []waitinfer.Key // in an old trace, where a wait is for the newest request
 
 	// The trace does not tell windows apart, nor say whose lock is taken.
 	window  *rma.Window
 	locking bool
 }
 
-func newRank(t *trace, number int, out *tape.Tape) *rank {
-	r := &rank{trace: t, number: number, out: out, waits: vague.New(out, number), defaultSize: 1}
+func newRank(t *trace, number int, out *callspool.Spool) *rank {
+	r := &rank{trace: t, number: number, out: out, waits: waitinfer.New(out, number), defaultSize: 1}
 	r.window = (&rma.Origin{Emit: r.add}).Window(t.world, number, 0)
 	return r
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
-	"github.com/vefkit/vefkit/vef/convert/internal/vague"
+	"github.com/vefkit/vefkit/vef/convert/internal/waitinfer"
 )
 
 // collectives gives each its operation, and the tag with which SimGrid 3.32 waits for its non-blocking form.
@@ -23,8 +23,8 @@ var collectives = map[string]struct {
 }
 
 // collectiveKey names the request of a wait with such a tag. If none has it, any collective's will do.
-func (r *rank) collectiveKey(tag int) vague.Key {
-	key := vague.Key{Peer: noPeer, Tag: tag}
+func (r *rank) collectiveKey(tag int) waitinfer.Key {
+	key := waitinfer.Key{Peer: noPeer, Tag: tag}
 	if !r.waits.Has(key) {
 		for _, name := range slices.Sorted(maps.Keys(collectives)) {
 			key.Tag = collectives[name].tag
@@ -80,7 +80,7 @@ func (r *rank) collective() {
 		c.Bytes = count * r.datatype()
 	}
 	if background {
-		r.waits.Start(vague.Key{Peer: noPeer, Tag: collectives[name].tag}, &c)
+		r.waits.Start(waitinfer.Key{Peer: noPeer, Tag: collectives[name].tag}, &c)
 	} else {
 		r.add(&c)
 	}

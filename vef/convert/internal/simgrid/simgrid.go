@@ -15,10 +15,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vefkit/vefkit/vef/convert/internal/callspool"
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
-	"github.com/vefkit/vefkit/vef/convert/internal/tape"
-	"github.com/vefkit/vefkit/vef/convert/internal/vague"
+	"github.com/vefkit/vefkit/vef/convert/internal/waitinfer"
 )
 
 var (
@@ -81,9 +81,9 @@ type trace struct {
 	doubtfulTargets int64
 }
 
-// Read puts the calls of a trace on a tape. found is an index, a whole trace, or the
+// Read puts the calls of a trace in a call spool. found is an index, a whole trace, or the
 // files of all ranks. flopRate is the hosts' speed per second.
-func Read(in *input.Input, found []string, flopRate float64, out *tape.Tape) error {
+func Read(in *input.Input, found []string, flopRate float64, out *callspool.Spool) error {
 	t := &trace{in: in, flopPS: 1e12 / flopRate}
 	paths, err := t.files(found)
 	if err != nil {
@@ -161,7 +161,7 @@ func (t *trace) eachAction(path string, visit func(rank int, words [][]byte, lin
 	})
 }
 
-func (t *trace) translate(paths []string, out *tape.Tape) error {
+func (t *trace) translate(paths []string, out *callspool.Spool) error {
 	for _, path := range paths {
 		out.FromText(path)
 		ranks := map[int]*rank{}
@@ -189,7 +189,7 @@ func (t *trace) translate(paths []string, out *tape.Tape) error {
 		}
 	}
 	t.in.WarnCount(t.unwaited, "requests that no line waits for, as happens with MPI_Waitsome, which the tracer leaves out, so the output lacks their waits")
-	t.in.WarnCount(t.guessedSends, vague.GuessedSendsWarning)
+	t.in.WarnCount(t.guessedSends, waitinfer.GuessedSendsWarning)
 	t.in.WarnCount(t.derived, "calls with a derived datatype, whose size the trace lacks and is taken to be 1 byte")
 	t.in.WarnCount(t.doubtfulTargets, "one-sided calls whose target is a rank of a window that the trace does not describe, "+
 		"so it is right only if the window spans all ranks")

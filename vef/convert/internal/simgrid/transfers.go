@@ -3,7 +3,7 @@ package simgrid
 import (
 	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
-	"github.com/vefkit/vefkit/vef/convert/internal/vague"
+	"github.com/vefkit/vefkit/vef/convert/internal/waitinfer"
 )
 
 // exchangePeer is the peer in the keys of both halves of an isendRecv. The wait for
@@ -19,7 +19,7 @@ func (r *rank) send(mode vef.SendMode) {
 		r.add(&c)
 	case mode.Blocks():
 	case ok:
-		key := vague.Key{Peer: peer, Tag: tag, Send: true}
+		key := waitinfer.Key{Peer: peer, Tag: tag, Send: true}
 		r.waits.StartSend(key, &c)
 		r.noteRequest(key)
 	default:
@@ -41,17 +41,17 @@ func (r *rank) message(peer, tag int, bytes int64) (c lower.Call, ok bool) {
 
 func (r *rank) startNull() {
 	r.waits.StartNull()
-	r.noteRequest(vague.Key{Peer: noPeer})
+	r.noteRequest(waitinfer.Key{Peer: noPeer})
 }
 
-func (r *rank) noteRequest(key vague.Key) {
+func (r *rank) noteRequest(key waitinfer.Key) {
 	if r.old {
 		r.unnamed = append(r.unnamed, key)
 	}
 }
 
 func (r *rank) receive(hasRequest bool) {
-	key := vague.Key{Peer: r.whole("source"), Tag: r.tag()}
+	key := waitinfer.Key{Peer: r.whole("source"), Tag: r.tag()}
 	r.real("count") // the sender's decides
 	r.datatype()
 	r.usedDerived = false
@@ -67,7 +67,7 @@ func (r *rank) receive(hasRequest bool) {
 	}
 }
 
-func (r *rank) post(key vague.Key, blocking bool) *lower.Call {
+func (r *rank) post(key waitinfer.Key, blocking bool) *lower.Call {
 	c := &lower.Call{Kind: lower.Post, Comm: r.world, Peer: lower.Any, Tag: max(key.Tag, lower.Any), Blocking: blocking}
 	if key.Peer != anyOrNoPeer && key.Peer != anyPeer {
 		c.Peer, c.Tag = r.member("source", key.Peer), r.tagOf(key.Peer, r.number, c.Tag)
@@ -83,15 +83,15 @@ func (r *rank) sendReceive() {
 	r.datatype()
 	var receive *lower.Call
 	if source != noPeer {
-		receive = r.post(vague.Key{Peer: source}, false)
+		receive = r.post(waitinfer.Key{Peer: source}, false)
 	}
 	switch {
 	case r.action == "isendrecv":
 		if receive != nil {
-			r.waits.Start(vague.Key{Peer: exchangePeer}, receive)
+			r.waits.Start(waitinfer.Key{Peer: exchangePeer}, receive)
 		}
 		if sends {
-			r.waits.StartSendWithReceive(vague.Key{Peer: exchangePeer}, &send)
+			r.waits.StartSendWithReceive(waitinfer.Key{Peer: exchangePeer}, &send)
 		}
 	case receive != nil && sends:
 		r.waits.Now(receive, &send)
@@ -109,10 +109,10 @@ func (r *rank) startPersistent() {
 	r.datatype()
 	r.usedDerived = false
 	if peer == r.number {
-		key := vague.Key{Peer: anyPeer, Tag: tag}
+		key := waitinfer.Key{Peer: anyPeer, Tag: tag}
 		r.waits.Start(key, r.post(key, false))
 	} else if c, ok := r.message(peer, tag, bytes); ok {
-		r.waits.StartSend(vague.Key{Peer: peer, Tag: tag}, &c)
+		r.waits.StartSend(waitinfer.Key{Peer: peer, Tag: tag}, &c)
 	} else {
 		r.waits.StartNull()
 	}
@@ -136,8 +136,8 @@ func (r *rank) complete() {
 			r.waits.EndNull()
 		}
 	case key.Peer == exchangePeer:
-		finish(vague.Key{Peer: exchangePeer})
-		finish(vague.Key{Peer: exchangePeer, Send: true})
+		finish(waitinfer.Key{Peer: exchangePeer})
+		finish(waitinfer.Key{Peer: exchangePeer, Send: true})
 	default:
 		finish(key)
 	}
@@ -155,11 +155,11 @@ func (r *rank) waitAll() {
 
 // completedKey reads which request a wait or a test is for. Its peer is noPeer if that holds up nobody.
 // Requests other than sends and receives have negative tags of their own.
-func (r *rank) completedKey() vague.Key {
+func (r *rank) completedKey() waitinfer.Key {
 	if r.old {
 		last := len(r.unnamed) - 1
 		if last < 0 {
-			return vague.Key{Peer: noPeer}
+			return waitinfer.Key{Peer: noPeer}
 		}
 		key := r.unnamed[last]
 		if r.action == "wait" {
@@ -168,8 +168,8 @@ func (r *rank) completedKey() vague.Key {
 		return key
 	}
 	from, to, tag := r.whole("source"), r.whole("destination"), r.whole("tag")
-	receive, persistent := vague.Key{Peer: from, Tag: tag}, vague.Key{Peer: anyPeer, Tag: tag}
-	send, receives := vague.Key{Peer: to, Tag: tag, Send: true}, to == r.number || tag == anyTag
+	receive, persistent := waitinfer.Key{Peer: from, Tag: tag}, waitinfer.Key{Peer: anyPeer, Tag: tag}
+	send, receives := waitinfer.Key{Peer: to, Tag: tag, Send: true}, to == r.number || tag == anyTag
 	switch {
 	case receives && r.waits.Has(receive):
 		return receive
@@ -177,8 +177,8 @@ func (r *rank) completedKey() vague.Key {
 		return send
 	case receives && from != noPeer && r.waits.Has(persistent):
 		return persistent
-	case r.waits.Has(vague.Key{Peer: exchangePeer}), r.waits.Has(vague.Key{Peer: exchangePeer, Send: true}):
-		return vague.Key{Peer: exchangePeer, Tag: tag}
+	case r.waits.Has(waitinfer.Key{Peer: exchangePeer}), r.waits.Has(waitinfer.Key{Peer: exchangePeer, Send: true}):
+		return waitinfer.Key{Peer: exchangePeer, Tag: tag}
 	}
-	return vague.Key{Peer: noPeer, Tag: tag}
+	return waitinfer.Key{Peer: noPeer, Tag: tag}
 }

@@ -1,7 +1,7 @@
-// Package tape keeps the calls of every rank, so that a reader can go through its
+// Package callspool keeps the calls of every rank, so that a reader can go through its
 // files once and in turn, while the lowering runs all ranks side by side.
 // Beyond a few megabytes they wait in a temporary file.
-package tape
+package callspool
 
 import (
 	"encoding/binary"
@@ -11,15 +11,15 @@ import (
 	"github.com/vefkit/vefkit/vef/internal/spool"
 )
 
-// A Tape is a [lower.Source] once all calls are added. It must be closed.
-type Tape struct {
+// A Spool is a [lower.Source] once all calls are added. It must be closed.
+type Spool struct {
 	// Position is that of the next calls in their file.
 	Position int64
 
 	remedy     string
 	races      lower.Races
 	store      spool.Store
-	forks      []*Tape
+	forks      []*Spool
 	tracks     []track
 	blockBytes int
 	entry      spool.Stream // a slot's, while it is written
@@ -32,8 +32,8 @@ type Tape struct {
 }
 
 type track struct {
-	owner          *Tape // that has written it
-	file, position int64 // of its last entry
+	owner          *Spool // that has written it
+	file, position int64  // of its last entry
 	calls          spool.Stream
 	count          int64
 	computePS      int64          // since the last entry, which goes into the next
@@ -79,123 +79,123 @@ func (t *table[T]) value(number int64) (value T) {
 }
 
 // Start makes room for so many ranks. remedy is that of the [lower.Source].
-func (t *Tape) Start(ranks int, remedy string) {
-	t.tracks, t.remedy, t.blockBytes = make([]track, ranks), remedy, spool.BlockBytes(ranks)
+func (s *Spool) Start(ranks int, remedy string) {
+	s.tracks, s.remedy, s.blockBytes = make([]track, ranks), remedy, spool.BlockBytes(ranks)
 }
 
 // FromText says that the next calls come from a file whose positions are lines.
-func (t *Tape) FromText(path string) { t.file = t.names.number(path + ":") }
+func (s *Spool) FromText(path string) { s.file = s.names.number(path + ":") }
 
 // FromBinary says that the next calls come from a file whose positions are offsets.
-func (t *Tape) FromBinary(path string) { t.file = t.names.number(path + ": offset ") }
+func (s *Spool) FromBinary(path string) { s.file = s.names.number(path + ": offset ") }
 
 // Ranks implements lower.Source.
-func (t *Tape) Ranks() int { return len(t.tracks) }
+func (s *Spool) Ranks() int { return len(s.tracks) }
 
 // Remedy implements lower.Source.
-func (t *Tape) Remedy() string { return t.remedy }
+func (s *Spool) Remedy() string { return s.remedy }
 
 // Races implements lower.Source.
-func (t *Tape) Races() lower.Races {
-	races := t.races
-	for _, fork := range t.forks {
+func (s *Spool) Races() lower.Races {
+	races := s.races
+	for _, fork := range s.forks {
 		races = max(races, fork.races)
 	}
 	return races
 }
 
 // SettleByStep makes that [lower.ByStep].
-func (t *Tape) SettleByStep() { t.races = lower.ByStep }
+func (s *Spool) SettleByStep() { s.races = lower.ByStep }
 
 // Close frees the temporary files.
-func (t *Tape) Close() error {
-	err := t.store.Close()
-	for _, fork := range t.forks {
+func (s *Spool) Close() error {
+	err := s.store.Close()
+	for _, fork := range s.forks {
 		err = errors.Join(err, fork.Close())
 	}
 	return err
 }
 
-// Fork returns a tape on which another goroutine can add all the calls of some ranks to this one.
-func (t *Tape) Fork() *Tape {
-	t.forks = append(t.forks, &Tape{tracks: t.tracks, blockBytes: t.blockBytes})
-	return t.forks[len(t.forks)-1]
+// Fork returns a spool through which another goroutine can add all the calls of some ranks to this one.
+func (s *Spool) Fork() *Spool {
+	s.forks = append(s.forks, &Spool{tracks: s.tracks, blockBytes: s.blockBytes})
+	return s.forks[len(s.forks)-1]
 }
 
 // Add appends a call to a rank's.
-func (t *Tape) Add(rank int, c *lower.Call) {
-	track := &t.tracks[rank]
+func (s *Spool) Add(rank int, c *lower.Call) {
+	track := &s.tracks[rank]
 	if c.Kind == lower.Compute && track.computePS == 0 {
 		track.computePS = c.TimePS
 		return
 	}
-	track.calls.Put(t.encode(c, t.preamble(track))...)
-	t.endEntry(track)
+	track.calls.Put(s.encode(c, s.preamble(track))...)
+	s.endEntry(track)
 }
 
 // preamble returns the first three fields of a track's next entry.
-func (t *Tape) preamble(track *track) [3]int64 {
-	p := [...]int64{file: t.file - track.file, position: t.Position - track.position, beforePS: track.computePS}
-	track.file, track.position = t.file, t.Position
+func (s *Spool) preamble(track *track) [3]int64 {
+	p := [...]int64{file: s.file - track.file, position: s.Position - track.position, beforePS: track.computePS}
+	track.file, track.position = s.file, s.Position
 	return p
 }
 
-func (t *Tape) endEntry(track *track) {
-	track.calls.EndEntry(&t.store, t.blockBytes)
-	track.owner, track.count, track.computePS = t, track.count+1, 0
+func (s *Spool) endEntry(track *track) {
+	track.calls.EndEntry(&s.store, s.blockBytes)
+	track.owner, track.count, track.computePS = s, track.count+1, 0
 }
 
 // Last returns the number by which Cancel knows the send just added to a rank's calls.
-func (t *Tape) Last(rank int) int64 { return t.tracks[rank].count }
+func (s *Spool) Last(rank int) int64 { return s.tracks[rank].count }
 
 // Cancel marks a rank's send as cancelled.
-func (t *Tape) Cancel(rank int, send int64) {
-	track := &t.tracks[rank]
+func (s *Spool) Cancel(rank int, send int64) {
+	track := &s.tracks[rank]
 	if track.cancelled == nil {
 		track.cancelled = map[int64]bool{}
 	}
 	track.cancelled[send] = true
 }
 
-// A LooseCall is a call on the tape that is Loose until [Tape.Tighten].
+// A LooseCall is a call in the spool that is Loose until [Spool.Tighten].
 type LooseCall struct {
 	place spool.Blank
 	head  int64 // without that flag
 }
 
 // AddLoose appends a call as Loose. That is much cheaper than a slot.
-func (t *Tape) AddLoose(rank int, c *lower.Call) LooseCall {
-	track := &t.tracks[rank]
-	entry := t.encode(c, t.preamble(track))
+func (s *Spool) AddLoose(rank int, c *lower.Call) LooseCall {
+	track := &s.tracks[rank]
+	entry := s.encode(c, s.preamble(track))
 	call := LooseCall{track.calls.PutBlank(entry[0] | looseFlag), entry[0] &^ looseFlag}
 	track.calls.Put(entry[1:]...)
-	t.endEntry(track)
+	s.endEntry(track)
 	return call
 }
 
 // Tighten takes Loose off one of a rank's calls.
-func (t *Tape) Tighten(rank int, call LooseCall) {
-	t.tracks[rank].calls.FillBlank(&t.store, call.place, call.head)
+func (s *Spool) Tighten(rank int, call LooseCall) {
+	s.tracks[rank].calls.FillBlank(&s.store, call.place, call.head)
 }
 
 // A Slot is a place among a rank's calls for one that only a later record tells.
 type Slot spool.Link
 
 // Hold appends an empty slot to a rank's calls.
-func (t *Tape) Hold(rank int) Slot {
-	link := t.entry.EndLinked(&t.store, 0)
-	track := &t.tracks[rank]
-	p := t.preamble(track)
+func (s *Spool) Hold(rank int) Slot {
+	link := s.entry.EndLinked(&s.store, 0)
+	track := &s.tracks[rank]
+	p := s.preamble(track)
 	track.calls.Put(slotHead, p[0], p[1], p[2], int64(link))
-	t.endEntry(track)
+	s.endEntry(track)
 	return Slot(link)
 }
 
 // Fill puts a call in a slot, in place of any that is there. It keeps the slot's
 // place in the file.
-func (t *Tape) Fill(slot Slot, c *lower.Call) {
-	t.entry.Put(t.encode(c, [3]int64{})...)
-	t.entry.EndLinked(&t.store, spool.Link(slot))
+func (s *Spool) Fill(slot Slot, c *lower.Call) {
+	s.entry.Put(s.encode(c, [3]int64{})...)
+	s.entry.EndLinked(&s.store, spool.Link(slot))
 }
 
 // An entry is a head, and then the fields that are not zero. The head's bits are
@@ -239,11 +239,11 @@ func flagsOf(c *lower.Call) [5]*bool {
 }
 
 // encode returns a call's entry, which is valid until the next.
-func (t *Tape) encode(c *lower.Call, preamble [3]int64) []int64 {
+func (s *Spool) encode(c *lower.Call, preamble [3]int64) []int64 {
 	head, count := int64(c.Kind)|int64(c.Mode)<<modeShift|int64(c.Op)<<opShift, 1
 	put := func(field int, value int64) { // in the order of the fields
 		if value != 0 {
-			head, t.fields[count] = head|1<<(fieldsShift+field), value
+			head, s.fields[count] = head|1<<(fieldsShift+field), value
 			count++
 		}
 	}
@@ -252,7 +252,7 @@ func (t *Tape) encode(c *lower.Call, preamble [3]int64) []int64 {
 	}
 	put(timePS, c.TimePS)
 	put(request, c.Request)
-	put(comm, t.comms.number(c.Comm))
+	put(comm, s.comms.number(c.Comm))
 	put(peer, int64(c.Peer))
 	put(tag, int64(c.Tag))
 	put(bytes, c.Bytes)
@@ -260,23 +260,23 @@ func (t *Tape) encode(c *lower.Call, preamble [3]int64) []int64 {
 	put(rank, int64(c.Rank))
 	put(root, int64(c.Root))
 	if len(c.Name)+len(c.Aside)+len(c.Skipped) > 0 {
-		put(name, t.names.number(c.Name))
-		put(aside, t.names.number(c.Aside))
-		put(skipped, t.names.number(c.Skipped))
+		put(name, s.names.number(c.Name))
+		put(aside, s.names.number(c.Aside))
+		put(skipped, s.names.number(c.Skipped))
 	}
 	if len(c.Blocks) > 0 {
 		blocks, _ := binary.Append(nil, binary.LittleEndian, c.Blocks) // which fails only for other types
 		put(blockCount, int64(len(c.Blocks)))
-		put(blocksAt, t.store.Append(blocks))
+		put(blocksAt, s.store.Append(blocks))
 	}
 	for i, flag := range flagsOf(c) {
 		if *flag {
 			head |= 1 << (flagsShift + i)
 		}
 	}
-	t.fields[0] = head
+	s.fields[0] = head
 	if c.Peer == lower.Any || c.Kind == lower.WaitAny || c.Kind == lower.Lock {
-		t.races = max(t.races, lower.ByTime)
+		s.races = max(s.races, lower.ByTime)
 	}
-	return t.fields[:count]
+	return s.fields[:count]
 }

@@ -1,4 +1,4 @@
-package tape
+package callspool
 
 import (
 	"cmp"
@@ -13,7 +13,7 @@ import (
 )
 
 type reader struct {
-	tape           *Tape
+	owner          *Spool // the spool, or its fork, that has written the track
 	track          *track
 	calls          spool.Cursor
 	slots          spool.Window
@@ -25,13 +25,13 @@ type reader struct {
 }
 
 // Read implements lower.Source.
-func (t *Tape) Read(rank int) lower.Reader {
-	track := &t.tracks[rank]
-	owner := cmp.Or(track.owner, t)
-	return &reader{tape: owner, track: track, calls: track.calls.Open(&owner.store)}
+func (s *Spool) Read(rank int) lower.Reader {
+	track := &s.tracks[rank]
+	owner := cmp.Or(track.owner, s)
+	return &reader{owner: owner, track: track, calls: track.calls.Open(&owner.store)}
 }
 
-func (r *reader) Place() string     { return fmt.Sprint(r.tape.names.value(r.file), r.position) }
+func (r *reader) Place() string     { return fmt.Sprint(r.owner.names.value(r.file), r.position) }
 func (r *reader) Fraction() float64 { return float64(r.read) / float64(r.track.count+1) }
 
 func (r *reader) Next() (*lower.Call, error) {
@@ -43,13 +43,13 @@ func (r *reader) Next() (*lower.Call, error) {
 	if computePS == 0 {
 		return &r.call, err
 	}
-	r.waiting, r.tape.compute.Kind, r.tape.compute.TimePS = true, lower.Compute, computePS
-	return &r.tape.compute, err
+	r.waiting, r.owner.compute.Kind, r.owner.compute.TimePS = true, lower.Compute, computePS
+	return &r.owner.compute, err
 }
 
 // nextEntry sets r.call, and returns the computation before it.
 func (r *reader) nextEntry() (computePS int64, err error) {
-	store := &r.tape.store
+	store := &r.owner.store
 	more, err := r.calls.NextEntry()
 	r.read++
 	if !more {
@@ -79,8 +79,8 @@ func (r *reader) nextEntry() (computePS int64, err error) {
 
 func (r *reader) decode(entry *spool.Cursor, head int64) (computePS int64, err error) {
 	var values [fields]int64
-	t, mask := r.tape, uint(head>>fieldsShift&(1<<fields-1))
-	present := t.fields[:bits.OnesCount(mask)]
+	s, mask := r.owner, uint(head>>fieldsShift&(1<<fields-1))
+	present := s.fields[:bits.OnesCount(mask)]
 	entry.Fill(present)
 	for _, value := range present {
 		values[bits.TrailingZeros(mask)], mask = value, mask&(mask-1)
@@ -90,8 +90,8 @@ func (r *reader) decode(entry *spool.Cursor, head int64) (computePS int64, err e
 	c.Kind, c.Op = lower.Kind(head&(1<<fieldsShift-1)), lower.Op(head>>opShift)
 	c.Mode = vef.SendMode(head >> modeShift & (1<<(opShift-modeShift) - 1))
 	c.TimePS, c.Request, c.Bytes, c.Back = values[timePS], values[request], values[bytes], values[back]
-	c.Comm, c.Peer, c.Tag, c.Rank, c.Root = t.comms.value(values[comm]), int(values[peer]), int(values[tag]), int(values[rank]), int(values[root])
-	c.Name, c.Aside, c.Skipped = t.names.value(values[name]), t.names.value(values[aside]), t.names.value(values[skipped])
+	c.Comm, c.Peer, c.Tag, c.Rank, c.Root = s.comms.value(values[comm]), int(values[peer]), int(values[tag]), int(values[rank]), int(values[root])
+	c.Name, c.Aside, c.Skipped = s.names.value(values[name]), s.names.value(values[aside]), s.names.value(values[skipped])
 	for i, flag := range flagsOf(c) {
 		*flag = head>>(flagsShift+i)&1 != 0
 	}
@@ -99,7 +99,7 @@ func (r *reader) decode(entry *spool.Cursor, head int64) (computePS int64, err e
 	if values[blockCount] > 0 {
 		blocks := make([]byte, values[blockCount]*sizeBytes)
 		c.Blocks = make([]int64, values[blockCount])
-		err = t.store.Read(blocks, values[blocksAt])
+		err = s.store.Read(blocks, values[blocksAt])
 		if err == nil {
 			_, err = binary.Decode(blocks, binary.LittleEndian, c.Blocks)
 		}

@@ -1,14 +1,14 @@
-package vague
+package waitinfer
 
-import "github.com/vefkit/vefkit/vef/convert/internal/tape"
+import "github.com/vefkit/vefkit/vef/convert/internal/callspool"
 
 // A request is a send, a receive or a background collective.
 type request struct {
 	key    Key
 	number int64 // its call's Request
-	start  tape.LooseCall
-	test   tape.Slot // the wait that a later one would take back, if any
-	next   *request  // in its queue
+	start  callspool.LooseCall
+	test   callspool.Slot // the wait that a later one would take back, if any
+	next   *request       // in its queue
 	taken  bool
 	shared bool // the send has its request in common with a receive
 	listed bool // the send is among [Waits.tested]

@@ -1,4 +1,4 @@
-package vague
+package waitinfer
 
 import (
 	"math"
@@ -10,7 +10,7 @@ import (
 
 // mostKept is how many sends a rank can have open. These traces do not show MPI_Request_free, so without
 // a limit the requests of a program that frees them would pile up.
-func (w *Waits) mostKept() int { return 1024 + 4*w.tape.Ranks() }
+func (w *Waits) mostKept() int { return 1024 + 4*w.calls.Ranks() }
 
 // noteSend puts a new send in order, and takes the oldest for freed if too many are open.
 func (w *Waits) noteSend(r *request) {
@@ -20,7 +20,7 @@ func (w *Waits) noteSend(r *request) {
 	w.sendOrder = append(w.sendOrder, r)
 	if w.sends.count > w.mostKept() {
 		freed, _ := w.take(w.oldestSend().key)
-		w.tape.Add(w.rank, &lower.Call{Kind: lower.Free, Request: freed.number})
+		w.calls.Add(w.rank, &lower.Call{Kind: lower.Free, Request: freed.number})
 	}
 }
 
@@ -93,7 +93,7 @@ func (w *Waits) forgetTested() {
 func (w *Waits) takeBackTests(most int) (sends []*request) {
 	for _, r := range slices.Backward(w.tested) {
 		if r.test != 0 && len(sends) < most {
-			w.tape.Fill(r.test, &lower.Call{})
+			w.calls.Fill(r.test, &lower.Call{})
 			sends = append(sends, r)
 		}
 	}

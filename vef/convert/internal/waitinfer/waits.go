@@ -1,14 +1,14 @@
-// Package vague places the waits of a trace that does not say which requests
+// Package waitinfer places the waits of a trace that does not say which requests
 // each call completed.
 //
 // A wait for all takes every open request, except those that a later wait turns
 // out to be for. Of a series of polls, the last is taken to be the one that succeeded.
-package vague
+package waitinfer
 
 import (
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/callspool"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
-	"github.com/vefkit/vefkit/vef/convert/internal/tape"
 )
 
 // A Key is what the trace says of a request when it waits for it. It may be nothing.
@@ -19,7 +19,7 @@ type Key struct {
 
 // Waits follows one rank's requests.
 type Waits struct {
-	tape     *tape.Tape
+	calls    *callspool.Spool
 	rank     int
 	requests int64
 
@@ -36,13 +36,13 @@ type Waits struct {
 	tested       []*request
 	guessedSends int64
 
-	poll          tape.Slot // the last, unless a receive has started since
+	poll          callspool.Slot // the last, unless a receive has started since
 	sentSincePoll bool
 }
 
-// New follows a rank whose calls go to a tape.
-func New(t *tape.Tape, rank int) *Waits {
-	return &Waits{tape: t, rank: rank, receives: newPool(), sends: newPool()}
+// New follows a rank whose calls go to a call spool.
+func New(calls *callspool.Spool, rank int) *Waits {
+	return &Waits{calls: calls, rank: rank, receives: newPool(), sends: newPool()}
 }
 
 func (w *Waits) poolOf(key Key) *pool {
@@ -57,11 +57,11 @@ func (w *Waits) poolOf(key Key) *pool {
 func (w *Waits) Now(c *lower.Call, between ...*lower.Call) {
 	w.requests++
 	c.Request = w.requests
-	w.tape.Add(w.rank, c)
+	w.calls.Add(w.rank, c)
 	for _, other := range between {
-		w.tape.Add(w.rank, other)
+		w.calls.Add(w.rank, other)
 	}
-	w.tape.Add(w.rank, &lower.Call{Kind: lower.Wait, Request: c.Request})
+	w.calls.Add(w.rank, &lower.Call{Kind: lower.Wait, Request: c.Request})
 }
 
 // Start adds a receive or a background collective, which returns a request.
@@ -90,7 +90,7 @@ func (w *Waits) start(key Key, c *lower.Call) *request {
 	w.settle()
 	w.requests++
 	c.Request = w.requests
-	r := &request{key: key, number: c.Request, start: w.tape.AddLoose(w.rank, c)}
+	r := &request{key: key, number: c.Request, start: w.calls.AddLoose(w.rank, c)}
 	w.poolOf(key).add(r)
 	return r
 }
@@ -108,10 +108,10 @@ func (w *Waits) take(key Key) (r *request, certain bool) {
 	switch {
 	case r == nil:
 	case r.test != 0:
-		w.tape.Fill(r.test, &lower.Call{})
+		w.calls.Fill(r.test, &lower.Call{})
 		r.test = 0
 	default:
-		w.tape.Tighten(w.rank, r.start)
+		w.calls.Tighten(w.rank, r.start)
 	}
 	return r, certain
 }
@@ -133,7 +133,7 @@ func (w *Waits) Wait(key Key) {
 
 func (w *Waits) await(r *request, certain bool) {
 	if r != nil {
-		w.tape.Add(w.rank, &lower.Call{Kind: lower.Wait, Request: r.number, Loose: !certain})
+		w.calls.Add(w.rank, &lower.Call{Kind: lower.Wait, Request: r.number, Loose: !certain})
 	}
 	if w.receives.count <= 0 {
 		w.settle()
@@ -173,8 +173,8 @@ func (w *Waits) Test(key Key) {
 
 // awaitForNow adds a wait that a later one for the same request takes back.
 func (w *Waits) awaitForNow(r *request) {
-	r.test = w.tape.Hold(w.rank)
-	w.tape.Fill(r.test, &lower.Call{Kind: lower.Wait, Request: r.number, Loose: true})
+	r.test = w.calls.Hold(w.rank)
+	w.calls.Fill(r.test, &lower.Call{Kind: lower.Wait, Request: r.number, Loose: true})
 	w.poolOf(r.key).passOne(r, w.mostKept())
 }
 
@@ -183,7 +183,7 @@ func (w *Waits) awaitForNow(r *request) {
 func (w *Waits) WaitAll(listed int) {
 	tested := w.takeBackTests(listed - w.receives.count - w.sends.count - w.nulls - len(w.owed))
 	w.pass()
-	w.tape.Add(w.rank, &lower.Call{Kind: lower.WaitAll})
+	w.calls.Add(w.rank, &lower.Call{Kind: lower.WaitAll})
 	w.poll = 0
 	for _, r := range tested {
 		w.awaitForNow(r)
@@ -194,16 +194,16 @@ func (w *Waits) WaitAll(listed int) {
 // the poll still completes the earlier sends.
 func (w *Waits) Poll() {
 	w.pass()
-	w.poll = w.tape.Hold(w.rank)
-	w.tape.Fill(w.poll, &lower.Call{Kind: lower.WaitAll})
+	w.poll = w.calls.Hold(w.rank)
+	w.calls.Fill(w.poll, &lower.Call{Kind: lower.WaitAll})
 }
 
 func (w *Waits) pass() {
 	w.settle()
 	if w.poll != 0 && w.sentSincePoll {
-		w.tape.Fill(w.poll, &lower.Call{Kind: lower.WaitSends})
+		w.calls.Fill(w.poll, &lower.Call{Kind: lower.WaitSends})
 	} else if w.poll != 0 {
-		w.tape.Fill(w.poll, &lower.Call{})
+		w.calls.Fill(w.poll, &lower.Call{})
 	}
 	w.receives.passAll()
 	w.sends.passAll()
@@ -224,7 +224,7 @@ func (w *Waits) WaitAny(listed int) {
 	case w.sends.count > 0 && len(w.owed) < listed:
 		w.owe(w.quickestSend())
 	default:
-		w.tape.Add(w.rank, &lower.Call{Kind: lower.WaitAny})
+		w.calls.Add(w.rank, &lower.Call{Kind: lower.WaitAny})
 		w.forgetOneReceive()
 	}
 	if w.receives.count <= 0 {
