@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vefkit/vefkit/vef/internal/unpack"
+	"github.com/vefkit/vefkit/vef/support/textfile"
 )
 
 // The layouts that errors quote.
@@ -42,11 +42,11 @@ type Reader struct {
 // the older VEF, as plain text, gzip, zstd or bzip2. Errors call the input name.
 func NewReader(r io.Reader, name string) (*Reader, error) {
 	rd := &Reader{name: name}
-	text, _, err := unpack.Bytes(r)
+	text, _, err := textfile.Decompress(r)
 	if err != nil {
 		return nil, rd.readError(err)
 	}
-	rd.lines = unpack.Lines(text, maxLine)
+	rd.lines = textfile.Lines(text, maxLine)
 	communicators, err := rd.readHeader()
 	for ; err == nil && communicators > 0; communicators-- {
 		err = rd.readCommunicator()

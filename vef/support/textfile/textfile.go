@@ -1,8 +1,12 @@
-// Package textfile reads text files however they were saved.
+// Package textfile reads text however it was saved: plain or compressed with gzip, zstd or bzip2; in UTF-8, or in
+// UTF-16 with a byte order mark (BOM); and with LF, CRLF or CR at the ends of its lines. The content decides, never
+// the file's name. Every text format of vefkit is read through this package, so they all accept the same files.
+//
+// [Read] returns a whole file. To stream a file instead, call [Decompress] and pass its reader to [Lines].
+// Either way the text arrives as UTF-8 without a BOM.
 package textfile
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -11,27 +15,34 @@ import (
 	"os"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-const (
-	maxLine   = 4 << 20   // bytes
-	maxWindow = 128 << 20 // of zstd, as for a trace
-)
+// MaxLine is the usual limit on the length of a line, in bytes. It holds the counts of an alltoallv among
+// 100,000 ranks, and leaves a parser room to keep a line's words apart.
+const MaxLine = 4 << 20
 
-// Read returns a whole file as UTF-8 with "\n" line ends. The file may be
-// compressed with gzip or zstd, and may be UTF-16 if it has a byte order mark. Bytes
-// that are not UTF-8 become U+FFFD. The limit is in MiB of the text, and a line may have 4 MiB.
-func Read(path string, limit int) (string, error) { return read(path, limit, maxLine) }
+// Read returns the text of a file or a pipe, with LF as its line end. It refuses text that has over maxMiB once it
+// is decompressed, or a line over [MaxLine]. Its errors name the file. Unless there is a BOM for UTF-8, bytes that
+// are not valid UTF-8 become U+FFFD, so that a comment in another encoding does no harm.
+func Read(path string, maxMiB int) (string, error) {
+	return source{path, maxMiB, MaxLine}.read()
+}
 
-// ReadAnyLines is [Read] without the limit on a line, for a format that has a rule of its own for those.
-func ReadAnyLines(path string, limit int) (string, error) { return read(path, limit, math.MaxInt) }
+// ReadAnyLines is [Read] without the limit on a line, for a format that has a stricter limit of its own.
+func ReadAnyLines(path string, maxMiB int) (string, error) {
+	return source{path, maxMiB, math.MaxInt}.read()
+}
 
-func read(path string, limit, longestLine int) (string, error) {
-	file, err := os.Open(path)
+// A source is a file to be read whole, with the limits on its text.
+type source struct {
+	path         string
+	maxMiB       int
+	maxLineBytes int
+}
+
+func (s source) read() (string, error) {
+	file, err := os.Open(s.path)
 	if err != nil {
 		return "", err
 	}
@@ -43,66 +54,55 @@ func read(path string, limit, longestLine int) (string, error) {
 	var text strings.Builder
 	switch {
 	case info.IsDir():
-		return "", fmt.Errorf("%s is a folder: name a file", path)
-	case info.Mode().IsRegular(): // it is measured first, so that a refusal takes no memory
-		size, err := decode(io.Discard, io.NewSectionReader(file, 0, 1<<62), path, limit, longestLine)
+		return "", fmt.Errorf("%s is a folder: name a file", s.path)
+	case info.Mode().IsRegular(): // the text is measured first, so that a refusal takes no memory
+		size, err := s.copyText(io.Discard, io.NewSectionReader(file, 0, 1<<62))
 		if err != nil {
 			return "", err
 		}
 		text.Grow(size)
 	}
-	if _, err := decode(&text, file, path, limit, longestLine); err != nil {
+	if _, err := s.copyText(&text, file); err != nil {
 		return "", err
 	}
 	return text.String(), nil
 }
 
-// decode writes a file's text to out, which cannot fail, and returns its size.
-func decode(out io.Writer, file io.Reader, path string, limit, longestLine int) (size int, err error) {
-	plain, err := unpack(bufio.NewReader(file))
-	text := transform.NewReader(plain, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	buffer, line, afterCR := make([]byte, 4<<10), 0, false
-	for err == nil {
+// copyText writes the text in file to out, which must not fail, and returns its size in bytes.
+func (s source) copyText(out io.Writer, file io.Reader) (size int, err error) {
+	plain, _, err := Decompress(file)
+	if err != nil {
+		return 0, s.readError(err)
+	}
+	text, buffer := decode(plain, unicode.UTF8.NewDecoder()), make([]byte, 4<<10)
+	for lineBytes := 0; err == nil; {
 		var n int
 		n, err = text.Read(buffer)
-		if n == 0 {
-			continue
+		if end := bytes.LastIndexByte(buffer[:n], '\n'); end >= 0 {
+			lineBytes = -end - 1
 		}
-		piece := buffer[:n]
-		if afterCR {
-			piece = bytes.TrimPrefix(piece, []byte("\n"))
-		}
-		afterCR = buffer[n-1] == '\r'
-		if bytes.IndexByte(piece, '\r') >= 0 {
-			piece = bytes.ReplaceAll(bytes.ReplaceAll(piece, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-		}
-		if end := bytes.LastIndexByte(piece, '\n'); end >= 0 {
-			line = -end - 1
-		}
-		size, line = size+len(piece), line+len(piece)
+		size, lineBytes = size+n, lineBytes+n
 		switch {
-		case size > limit<<20:
-			return 0, fmt.Errorf("%s is over the limit of %d MiB: check that it is the right file", path, limit)
-		case line > longestLine:
-			return 0, fmt.Errorf("%s has a line over the limit of %d MiB: check that it is the right file", path, longestLine>>20)
+		case size > s.maxMiB<<20:
+			return 0, s.limitError("is", s.maxMiB)
+		case lineBytes > s.maxLineBytes:
+			return 0, s.limitError("has a line", s.maxLineBytes>>20)
 		}
-		_, _ = out.Write(piece)
+		_, _ = out.Write(buffer[:n])
 	}
-	switch {
-	case errors.Is(err, io.EOF):
-		return size, nil
-	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		return 0, fmt.Errorf("%s is zstd with a window over %d MiB: unpack it with zstd -d --long=31", path, maxWindow>>20)
+	if !errors.Is(err, io.EOF) {
+		return 0, s.readError(err)
 	}
-	return 0, fmt.Errorf("%s cannot be read to its end (%w): copy it again", path, err)
+	return size, nil
 }
 
-func unpack(file *bufio.Reader) (io.Reader, error) {
-	switch magic, _ := file.Peek(4); {
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		return gzip.NewReader(file)
-	case string(magic) == "\x28\xb5\x2f\xfd": // with a concurrency of 1 it needs no Close
-		return zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+func (s source) limitError(predicate string, limitMiB int) error {
+	return fmt.Errorf("%s %s over the limit of %d MiB: check that it is the right file", s.path, predicate, limitMiB)
+}
+
+func (s source) readError(err error) error {
+	if errors.Is(err, errors.ErrUnsupported) { // the message has its own remedy
+		return fmt.Errorf("%s: %w", s.path, err)
 	}
-	return file, nil
+	return fmt.Errorf("%s cannot be read to its end (%w): copy it again", s.path, err)
 }

@@ -84,7 +84,7 @@ func (t *Trace) survey(in *input.Input, r *run, open func(path string) (*rankFil
 		}
 		t.ranks = append(t.ranks, &survey{file: file, cancelled: map[int64]bool{}})
 	}
-	err = input.Spread(ranks, func(_, rank int) error {
+	err = in.EachRank(ranks, func(_, rank int) error {
 		s := t.ranks[rank]
 		err := s.take()
 		if err == nil && s.worldSize > 0 && s.worldSize != ranks {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
+	"github.com/vefkit/vefkit/vef/support/textfile"
 )
 
 // hostNumber is what is taken for one, even if it is wrong, rather than for a name or an address.
@@ -20,6 +21,9 @@ var hostNumber = regexp.MustCompile(`^-?[\d,]*\.?\d*$`)
 
 // The search for the decimal mark ends with errEnough, at the latest after searchedRows.
 const searchedRows = 10_000
+
+// maxRowBytes bounds a row, since a cell in quotes may span any number of lines.
+const maxRowBytes = 2 * textfile.MaxLine
 
 var errEnough = errors.New("enough")
 
@@ -125,12 +129,13 @@ func (t *table) eachRow(visit func(cells *[columns]string, line int64) error) er
 	defer text.Close()
 	row, line := &io.LimitedReader{R: text}, 0
 	for r := newCSVReader(row, t.delimiter); ; {
-		row.N = 2 * input.MaxLine // in quotes, a cell may span any number of lines
+		row.N = maxRowBytes
 		cells, err := r.Read()
 		fault, isQuoting := errors.AsType[*csv.ParseError](err)
 		switch {
 		case row.N == 0:
-			return fmt.Errorf("%s:%d: no row ends within %d MiB from here: look for a quote that is not closed", t.path, line+1, 2*input.MaxLine>>20)
+			return fmt.Errorf("%s:%d: no row ends within %d MiB from here: look for a quote that is not closed",
+				t.path, line+1, maxRowBytes>>20)
 		case errors.Is(err, io.EOF):
 			return nil
 		case isQuoting && fault.StartLine < t.headerLine:

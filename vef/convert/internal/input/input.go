@@ -15,12 +15,14 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/vefkit/vefkit/vef/internal/spool"
-	"github.com/vefkit/vefkit/vef/internal/unpack"
+	"github.com/vefkit/vefkit/vef/support/parallel"
+	"github.com/vefkit/vefkit/vef/support/textfile"
 )
 
 // An Input is what the user named. It must be closed. Several goroutines may find,
@@ -180,6 +182,15 @@ func (in *Input) Expect(paths []string, passes int64) {
 // Interrupted returns the error of a conversion that should stop. Reading checks it too.
 func (in *Input) Interrupted() error { return in.ctx.Err() }
 
+// Workers returns how many goroutines [Input.EachRank] uses at most. They are few, since each has files open.
+func Workers() int { return min(runtime.GOMAXPROCS(0), 8) }
+
+// EachRank calls read for every rank, in parallel on workers that are numbered from 0, until the conversion is
+// interrupted. It returns the error of the lowest rank that fails.
+func (in *Input) EachRank(ranks int, read func(worker, rank int) error) error {
+	return parallel.DoOnWorkers(in.ctx, ranks, Workers(), read)
+}
+
 // advance counts bytes read, and is where an interrupt takes effect.
 func (in *Input) advance(bytes int) error {
 	in.mutex.Lock()
@@ -218,7 +229,7 @@ func (in *Input) open(path string) (*File, error) {
 		raw, f.close = file, file.Close
 	}
 	var err error
-	f.plain, f.compressed, err = unpack.Bytes(metered{in, raw})
+	f.plain, f.compressed, err = textfile.Decompress(metered{in, raw})
 	if err != nil {
 		return nil, errors.Join(f.explain(err), f.Close())
 	}

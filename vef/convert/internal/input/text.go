@@ -9,14 +9,10 @@ import (
 	"io"
 	"strings"
 
-	"github.com/vefkit/vefkit/vef/internal/unpack"
+	"github.com/vefkit/vefkit/vef/support/textfile"
 )
 
 const headBytes = 32 << 10
-
-// MaxLine is the limit on a line, in bytes. It holds the counts of an alltoallv among
-// 100,000 ranks, and leaves a reader room to keep a line's words apart.
-const MaxLine = 4 << 20
 
 // A Head is the start of a file, by which its format is known.
 type Head struct {
@@ -41,7 +37,7 @@ func (in *Input) Head(path string) (*Head, error) {
 	}
 	var text strings.Builder
 	h := &Head{Path: path, Named: path == in.Path, Bytes: string(start)}
-	for lines := unpack.Lines(bytes.NewReader(start), MaxLine); lines.Scan(); {
+	for lines := textfile.Lines(bytes.NewReader(start), textfile.MaxLine); lines.Scan(); {
 		line, _, isBinary := strings.Cut(lines.Text(), "\x00")
 		text.WriteString(line + "\n")
 		if strings.TrimSpace(line) != "" {
@@ -81,7 +77,7 @@ func (in *Input) Lines(path string) (*Lines, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Lines{File: file, in: in, scanner: unpack.Lines(file, MaxLine)}, nil
+	return &Lines{File: file, in: in, scanner: textfile.Lines(file, textfile.MaxLine)}, nil
 }
 
 // next returns a line without its ending, or io.EOF.
@@ -94,7 +90,8 @@ func (l *Lines) next() ([]byte, error) {
 		return l.scanner.Bytes(), nil
 	}
 	if errors.Is(l.scanner.Err(), bufio.ErrTooLong) {
-		return nil, At(l.path, l.number, fmt.Errorf("the line is over the limit of %d MiB: check that this is the right file", MaxLine>>20))
+		const tooLong = "the line is over the limit of %d MiB: check that this is the right file"
+		return nil, At(l.path, l.number, fmt.Errorf(tooLong, textfile.MaxLine>>20))
 	}
 	return nil, cmp.Or(l.scanner.Err(), io.EOF)
 }

@@ -94,7 +94,7 @@ func Read(in *input.Input, anchor string, out *callspool.Spool) (lower.RecordedS
 		forks[i] = out.Fork()
 	}
 	var mutex sync.Mutex // guards all
-	err = input.Spread(len(a.threads), func(worker, rank int) error {
+	err = in.EachRank(len(a.threads), func(worker, rank int) error {
 		found, err := a.readRank(rank, forks[worker])
 		mutex.Lock()
 		defer mutex.Unlock()
