@@ -53,7 +53,7 @@ var csvScenarios = func() (all []scenario) {
 		"time (us),source,destination,bytes|2.5,0,1,1500|1,1,0,2000000",
 		"\ufeffFlows of May;;;;\r\n;;;;\r\nBYTES;Note;Dst;Start Time [µs];SRC\r\n1.500;\"a;\r\nb\";1;2,5;0\r\n2.000.000;;0;1;1\r\n;;;;\r\n",
 		"# source, destination, size in \"bytes\"|id,\"startTime\n(ms)\",srcId,dstID,sizeKB|#1,\"0,0025\",0,1,\"1,500\"|#2,\"0,001\",1,0,2.000",
-		"sep=;|Time (\xb5s);From;To;Size (kB)|2,5;0;1;1,5|1;1;0;2000",
+		"sep=;|Time (µs);From;To;Size (kB);R\xe9sum\xe9|2,5;0;1;1,5;\xe9|1;1;0;2000",
 		"src_host\tsrc_port\tdst_host\tend_time\tstart_time_ns\tflow_size_bytes|0\t9\t1\t9\t2500\t1,500|1\t9\t0\t9\t1e3\t2E+06",
 		`"startTime", "source", "dest", "size"|"2.5 us", 0, 1, "1,500"|# a comment|0.001ms, 1.0, 0, 2 MB`,
 	} {
@@ -93,6 +93,15 @@ func TestFlowsKeepTheirPlaceCoflowAndPriority(t *testing.T) {
 			t.Errorf("%s\ngot %s, want %s", text, &got, want)
 		}
 	}
+}
+
+// Without its first byte, the "µs" of Windows-1252 would pass for seconds.
+func TestCSVInACodePageIsRefusedWhereItMatters(t *testing.T) {
+	checkRefused(t, "", map[string]files{
+		"in:1: the cell \"time (\\xb5s)\" is not UTF-8: save": one("time (\xb5s),src,dst,bytes|1,0,1,1"),
+		"in:2: the cell \"1 \\xb5s\" is not UTF-8":            one("time,src,dst,bytes|1 \xb5s,0,1,1"),
+		"in:2: the cell \"n\\xe8\" is not UTF-8":              one("time,src,dst,bytes|1,n\xe8,n\xe9,1"),
+	})
 }
 
 func TestFlowListRefusals(t *testing.T) {

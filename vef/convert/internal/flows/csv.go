@@ -94,6 +94,9 @@ func (t *table) prepare() error {
 	if missing := t.missing(); len(missing) > 0 {
 		return fmt.Errorf("%s:%d: the header has no column for the %s: name one %[3]q, with at most a unit after it", t.path, t.headerLine, missing[0])
 	}
+	if i := slices.IndexFunc(t.titles[:], isUndecoded); i >= 0 {
+		return input.At(t.path, int64(t.headerLine), undecodedError(t.titles[i]))
+	}
 	if t.timeUnit != "" && t.TimeUnit != "" && timeUnits[t.timeUnit] != timeUnits[t.TimeUnit] {
 		return fmt.Errorf("%s:%d: the header gives the times in %s, but --time-unit says %s: leave that out, or correct the header",
 			t.path, t.headerLine, t.timeUnit, t.TimeUnit)
@@ -170,10 +173,13 @@ func (t *table) pick(cells []string) (values [columns]string, err error) {
 	}
 	for column, at := range t.at {
 		if at < len(cells) {
-			values[column] = strings.TrimSpace(decode(cells[at]))
+			values[column] = strings.TrimSpace(cells[at])
 		}
 		if values[column] == "" {
 			return values, fmt.Errorf("the row has no %s: fill it in, or remove the row", columnNames[column])
+		}
+		if isUndecoded(values[column]) {
+			return values, undecodedError(values[column])
 		}
 	}
 	return values, nil

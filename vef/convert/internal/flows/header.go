@@ -3,6 +3,7 @@ package flows
 import (
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -46,9 +47,10 @@ const (
 // A layout is what a header says.
 type layout struct {
 	delimiter          rune
-	headerLine, width  int          // the line is 0 without a header
-	at                 [columns]int // -1 for a column that is missing
-	timeUnit, sizeUnit string       // as written, or ""
+	headerLine, width  int             // the line is 0 without a header
+	at                 [columns]int    // -1 for a column that is missing
+	timeUnit, sizeUnit string          // as written, or ""
+	titles             [columns]string // the header's cells that name the columns
 }
 
 // IsCSV reports whether a file has a header with most of the columns. One that the
@@ -100,7 +102,7 @@ func (l *layout) findColumn(column int, cells []string) {
 	l.at[column] = -1
 	for i, cell := range cells {
 		rank, unit, fits := len(columnWords[column]), "", true
-		for _, written := range strings.FieldsFunc(camelCase.ReplaceAllString(decode(cell), "$1 $2"), isSeparator) {
+		for _, written := range strings.FieldsFunc(camelCase.ReplaceAllString(cell, "$1 $2"), isSeparator) {
 			word := strings.ToLower(written)
 			at := slices.Index(columnWords[column], word)
 			isUnit := column == timeColumn && IsTimeUnit(word) || column == sizeColumn && sizeUnits[word] > 0
@@ -113,7 +115,7 @@ func (l *layout) findColumn(column int, cells []string) {
 			fits = fits && (at >= 0 || isUnit || slices.Contains(fillers, word))
 		}
 		if fits && rank < best {
-			best, l.at[column] = rank, i
+			best, l.at[column], l.titles[column] = rank, i, cell
 			if column == timeColumn {
 				l.timeUnit = strings.ToLower(unit)
 			} else if column == sizeColumn {
@@ -125,16 +127,12 @@ func (l *layout) findColumn(column int, cells []string) {
 
 func isSeparator(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }
 
-// decode reads what is not UTF-8 as Latin-1, in which spreadsheets on Windows save a "µ".
-func decode(text string) string {
-	if utf8.ValidString(text) {
-		return text
-	}
-	runes := make([]rune, len(text))
-	for i := range len(text) {
-		runes[i] = rune(text[i])
-	}
-	return string(runes)
+// isUndecoded reports whether a cell has bytes that are not UTF-8, as in a file saved in a Windows code page.
+func isUndecoded(cell string) bool { return !utf8.ValidString(cell) }
+
+// undecodedError refuses a cell that is not UTF-8. Read without those bytes, its "µs" would pass for "s".
+func undecodedError(cell string) error {
+	return fmt.Errorf("the cell %s is not UTF-8: save the file as \"CSV UTF-8\"", input.Quote(cell))
 }
 
 func (l *layout) missing() (names []string) {
