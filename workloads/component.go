@@ -165,7 +165,8 @@ func (c *component) inherit(mix *component) error {
 	if end := mix.env.Duration; end > 0 && !e.Given("duration") {
 		e.Duration = end - c.Start
 		if e.Duration <= 0 {
-			e.NoDuration = fmt.Errorf("it starts at %v, but the mix lasts only %v: start it earlier, or give it a duration of its own", c.Start, end)
+			e.NoDuration = e.Errorf("its {start} is %v, but the mix lasts only %v: "+
+				"start it earlier, or give it a duration of its own", c.Start, end)
 		}
 	}
 	if c.Hosts == nil {
@@ -174,7 +175,7 @@ func (c *component) inherit(mix *component) error {
 	}
 	for _, host := range c.Hosts {
 		if _, found := slices.BinarySearch(mix.sortedHosts, host); !found && mix.Hosts != nil {
-			return fmt.Errorf("it uses host %d, which is not among the mix's hosts: change one list or the other", host)
+			return e.Errorf("it uses host %d, which is not among the mix's {hosts}: change one list or the other", host)
 		}
 	}
 	return nil

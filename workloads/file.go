@@ -1,134 +1,134 @@
 package workloads
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
-	"github.com/vefkit/vefkit/vef/support/textfile"
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
+	"github.com/vefkit/vefkit/vef/support/wording"
 	"github.com/vefkit/vefkit/workloads/internal/param"
 	"github.com/vefkit/vefkit/workloads/internal/script"
 )
 
 const maxFileMiB = 1
 
-// Load reads the Spec of a mix from a TOML file. Paths in it are relative to it.
+const componentRemedy = "start each with a line [[component]], and give it a kind"
+
+// Load reads the Spec of a mix from a TOML file. Paths in it are relative to it. The errors of Load and of
+// [Spec.Generate] give the line of the key at fault, or else the line of its component.
 func Load(path string) (*Spec, error) {
-	text, err := textfile.Read(path, maxFileMiB)
+	file, err := tomlfile.Read(path, maxFileMiB)
 	if err != nil {
 		return nil, err
 	}
-	var tree map[string]any
-	if err := toml.Unmarshal([]byte(text), &tree); err != nil {
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := syntax.Position()
-			path += ":" + strconv.Itoa(line)
-		}
-		return nil, fmt.Errorf(`%s: %w (a line looks like: size = "500kB", with quotes around names and quantities)`, path, err)
+	shared, tables, err := groupByComponent(file)
+	if err != nil {
+		return nil, err
 	}
 	s := &Spec{seed: defaultSeed, path: path, shared: values{}}
-	if err := s.read(tree); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	for _, e := range shared {
+		if err := s.set(e.Key, valueOf(e)); err != nil {
+			return nil, e.Errorf("%w", err)
+		}
+	}
+	if len(tables) == 0 {
+		return nil, fmt.Errorf("%s: the mix has no component: %s", path, componentRemedy)
+	} else if len(tables) > script.MaxComponents {
+		excess := tables[script.MaxComponents].header
+		return nil, excess.Errorf("the mix has %d components, and the limit is %d", len(tables), script.MaxComponents)
+	}
+	for i, table := range tables {
+		d, err := table.describe(i + 1)
+		if err != nil {
+			return nil, err
+		}
+		s.components = append(s.components, d)
 	}
 	return s, nil
 }
 
-func (s *Spec) read(tree map[string]any) error {
-	const remedy = "start each with a line [[component]], and give it a kind"
-	err := eachKey(tree, func(key string, value any) error {
-		if param.Fold(key) != "component" {
-			return s.setScalar(key, value, func(key string, v param.Value) error {
-				if strings.Contains(key, ".") {
-					return fmt.Errorf("the key %q belongs in its component", key)
-				}
-				return s.set(key, v)
-			})
-		}
-		tables, _ := value.([]any)
-		for i, table := range tables {
-			keys, _ := table.(map[string]any)
-			if err := s.readComponent(keys); err != nil {
-				return fmt.Errorf("component %d: %w", i+1, err)
-			}
-		}
-		return nil
-	})
-	switch {
-	case err != nil:
-		return err
-	case len(s.components) == 0:
-		return errors.New("the mix has no component: " + remedy)
-	case len(s.components) > script.MaxComponents:
-		return fmt.Errorf("the mix has %d components, and the limit is %d", len(s.components), script.MaxComponents)
-	}
-	return nil
+// A componentTable is one [[component]] of a mix's file.
+type componentTable struct {
+	header  tomlfile.Entry
+	entries []tomlfile.Entry // with their keys relative to the table
 }
 
-func (s *Spec) readComponent(keys map[string]any) error {
-	var kind string
-	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		if param.Fold(key) == "kind" {
-			kind = fmt.Sprint(keys[key])
+// groupByComponent splits a file's entries into the mix's own and those of each component. It refuses any other table.
+func groupByComponent(file tomlfile.Document) (shared []tomlfile.Entry, tables []*componentTable, _ error) {
+	byKey := map[string]*componentTable{}
+	for _, header := range file.Tables {
+		index, inArray := strings.CutPrefix(header.Key, "component.")
+		if _, err := strconv.Atoi(index); err != nil || !inArray {
+			return nil, nil, header.Errorf("%s is a table: a mix has only its own keys and [[component]] tables of "+
+				"plain values", header.Key[strings.LastIndex(header.Key, ".")+1:])
 		}
+		byKey[header.Key] = &componentTable{header: header}
+		tables = append(tables, byKey[header.Key])
 	}
-	d, err := describe(kind)
-	if err != nil {
-		return err
-	}
-	s.components = append(s.components, d)
-	return eachKey(keys, func(key string, value any) error {
-		if param.Fold(key) == "kind" {
-			return nil
+	lines := map[string]int{} // by folded key, since fan-in and fan_in are one key
+	for _, e := range file.Entries {
+		if line, ok := lines[wording.Fold(e.Key)]; ok {
+			const twice = "%s is given twice, here and in another spelling on line %d: keep one"
+			return nil, nil, e.Errorf(twice, e.Key, line)
 		}
-		before := len(d.values)
-		err := s.setScalar(key, value, d.set)
-		if err == nil && len(d.values) == before {
-			err = fmt.Errorf("%s is also given by another of its names: keep one", key)
-		}
-		return err
-	})
-}
-
-// eachKey visits a table in the order of its keys, which must differ in more than case.
-func eachKey(table map[string]any, visit func(key string, value any) error) error {
-	seen := map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(table)) {
-		if other, ok := seen[param.Fold(key)]; ok {
-			return fmt.Errorf("both %s and %s are given: write it one way", other, key)
-		}
-		seen[param.Fold(key)] = key
-		if err := visit(key, table[key]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// setScalar passes a TOML value on as the text that a flag would have.
-func (s *Spec) setScalar(key string, value any, set func(string, param.Value) error) error {
-	items, isList := value.([]any)
-	if !isList {
-		items = []any{value}
-	}
-	var words []string
-	for _, item := range items {
-		switch item := item.(type) {
-		case map[string]any:
-			return fmt.Errorf("%s is a table: a mix has only its own keys and [[component]] tables of plain values", key)
-		case float64:
-			words = append(words, strconv.FormatFloat(item, 'f', -1, 64))
+		lines[wording.Fold(e.Key)] = e.Line
+		switch parts := strings.SplitN(e.Key, ".", 3); {
+		case e.Key == "component":
+			return nil, nil, e.Errorf("the components must be tables: %s", componentRemedy)
+		case len(parts) == 1:
+			shared = append(shared, e)
+		case len(parts) == 3 && byKey[parts[0]+"."+parts[1]] != nil:
+			table := byKey[parts[0]+"."+parts[1]]
+			e.Key = parts[2]
+			table.entries = append(table.entries, e)
 		default:
-			words = append(words, strings.TrimSpace(fmt.Sprint(item)))
+			return nil, nil, e.Errorf("the key %q belongs in its component", e.Key)
 		}
 	}
-	if isList && len(words) == 1 && param.Fold(key) == "hosts" {
-		words = append(words, "") // a list of one host, and not a count
+	return shared, tables, nil
+}
+
+// describe checks the kind and the keys of a component, which errors call by its number from 1.
+func (t *componentTable) describe(number int) (*description, error) {
+	kind := t.header
+	var parameters []tomlfile.Entry
+	for _, e := range t.entries {
+		if wording.Fold(e.Key) == "kind" {
+			kind = e
+		} else {
+			parameters = append(parameters, e)
+		}
 	}
-	return set(key, param.Value{Text: strings.Join(words, ","), Dir: filepath.Dir(s.path)})
+	d, err := describe(kind.Value)
+	if err != nil {
+		return nil, kind.Errorf("component %d: %w", number, err)
+	}
+	d.line = t.header.Line
+	for i, e := range parameters {
+		if err := d.set(e.Key, valueOf(e)); err != nil {
+			return nil, e.Errorf("component %d: %w", number, err)
+		}
+		if len(d.values) == i { // the key has replaced an earlier one's value
+			return nil, e.Errorf("component %d: %s is also given by another of its names: keep one", number, e.Key)
+		}
+	}
+	return d, nil
+}
+
+// valueOf returns an entry's value as the text that a flag would have, with the place where it was written.
+func valueOf(e tomlfile.Entry) param.Value {
+	text := strings.TrimSpace(e.Value)
+	if e.Items != nil {
+		var items []string
+		for _, item := range e.Items {
+			items = append(items, strings.TrimSpace(item.Value))
+		}
+		text = strings.Join(items, ",")
+	}
+	if len(e.Items) == 1 && wording.Fold(e.Key[strings.LastIndex(e.Key, ".")+1:]) == "hosts" {
+		text += "," // a list of one host, and not a count
+	}
+	return param.Value{Text: text, Dir: filepath.Dir(e.File), File: e.File, Line: e.Line}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
+	"github.com/vefkit/vefkit/workloads/internal/param"
 	"github.com/vefkit/vefkit/workloads/internal/script"
 )
 
@@ -16,9 +18,6 @@ import (
 func (s *Spec) Generate(ctx context.Context, progress func(fraction float64)) (*vef.Writer, *Report, error) {
 	components, hosts, err := s.prepare()
 	if err != nil {
-		if s.path != "" {
-			err = fmt.Errorf("%s: %w", s.path, err)
-		}
 		return nil, nil, err
 	}
 	opts := script.Options{Hosts: hosts, Seed: s.seed, Progress: progress}
@@ -55,13 +54,13 @@ func (s *Spec) prepare() (components []*component, hosts int, err error) {
 	if s.path == "" {
 		c, err := prepare(s.components[0], nil, s.asKeys)
 		if err != nil {
-			return nil, 0, err
+			return nil, 0, s.locate(err, 0)
 		}
 		return []*component{c}, slices.Max(c.Hosts) + 1, nil
 	}
 	mix, err := parseShared(s.shared)
 	if err != nil {
-		return nil, 0, err
+		return nil, 0, s.locate(err, 0)
 	}
 	if mix.Hosts != nil {
 		hosts = slices.Max(mix.Hosts) + 1
@@ -69,17 +68,31 @@ func (s *Spec) prepare() (components []*component, hosts int, err error) {
 	listed := 0
 	for i, d := range s.components {
 		c, err := prepare(d, mix, true)
-		if err == nil && slices.ContainsFunc(components, func(other *component) bool { return strings.EqualFold(other.Name, c.Name) }) {
-			err = errors.New("an earlier component has that name: give each a name of its own")
+		hasSameName := func(other *component) bool { return strings.EqualFold(other.Name, c.Name) }
+		if err == nil && slices.ContainsFunc(components, hasSameName) {
+			err = c.env.Errorf("an earlier component has that {name}: give each a name of its own")
 		}
 		if err != nil {
-			return nil, 0, fmt.Errorf("component %d (%.40q): %w", i+1, d.name(), err)
+			return nil, 0, s.locate(fmt.Errorf("component %d (%.40q): %w", i+1, d.name(), err), d.line)
 		}
 		listed += len(c.Hosts)
 		if listed > maxListed {
-			return nil, 0, fmt.Errorf("the first %d components have over %d hosts in all, which is the limit: use fewer, or give each fewer hosts", i+1, maxListed)
+			err := fmt.Errorf("the first %d components have over %d hosts in all, which is the limit: "+
+				"use fewer, or give each fewer hosts", i+1, maxListed)
+			return nil, 0, s.locate(err, d.line)
 		}
 		components, hosts = append(components, c), max(hosts, slices.Max(c.Hosts)+1)
 	}
-	return slices.DeleteFunc(components, func(c *component) bool { return s.only != "" && c.Name != s.only }), hosts, nil
+	isLeftOut := func(c *component) bool { return s.only != "" && c.Name != s.only }
+	return slices.DeleteFunc(components, isLeftOut), hosts, nil
+}
+
+// locate puts a place in front of an error: that of the value which it blames, if a file has that value, or else
+// the file of the mix and the line of the component, which may be 0.
+func (s *Spec) locate(err error, componentLine int) error {
+	at := tomlfile.Entry{File: s.path, Line: componentLine}
+	if blamed, ok := errors.AsType[*param.Error](err); ok && blamed.Value.File != "" {
+		at.File, at.Line = blamed.Value.File, blamed.Value.Line
+	}
+	return at.Errorf("%w", err)
 }

@@ -204,7 +204,7 @@ func TestBadSpecsAreRefused(t *testing.T) {
 		part + "rack_shar=1":                                               "did you mean rack_share?",
 		part + "load=nan":                                                  `component 1 ("flows"): load is "NaN"`,
 		part + "size=1\nsizes=2":                                           "keep one",
-		part + "load=1\nLOAD=1":                                            "both LOAD and load are given",
+		part + "load=1\nLOAD=1":                                            "load is given twice, here and in another spelling on line 4",
 		part + "hosts=\"4-8\"":                                             "host 8, which is not among the mix's hosts",
 		part + "[[component]]\nkind=\"flows\"":                             "an earlier component has that name",
 		"duration=\"1ms\"\n" + part + "start=\"1ms\"":                      "the mix lasts only 1ms",

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/wording"
 	"github.com/vefkit/vefkit/workloads/internal/script"
 )
 
@@ -174,7 +175,11 @@ func (r *Report) String() string {
 		if s := c.Sizes; s != nil {
 			line("  sizes", s.brief())
 		}
-		line("  traffic", c.totals()+plural(c.Groups, "; %s group"))
+		totals := c.totals()
+		if c.Groups > 0 {
+			totals += "; " + wording.Count(c.Groups, "group", "groups")
+		}
+		line("  traffic", totals)
 		if c.AskedLoad != nil {
 			line("  load", fmt.Sprintf("%s; host %d receives the most, %s", c.loads(), *c.BusiestHost, percent(*c.BusiestLoad)))
 		}
@@ -189,26 +194,19 @@ func (r *Report) String() string {
 }
 
 func (t *Traffic) totals() string {
+	messages := wording.Count(t.Messages, "message", "messages") + ", " + t.Bytes.Rounded()
+	collectives := wording.Count(t.Collectives, "collective", "collectives")
 	switch {
-	case t.Messages == 0 && t.Collectives > 0:
-		return plural(t.Collectives, "%s collective")
-	case t.Messages == 0:
-		return "no messages"
+	case t.Messages > 0 && t.Collectives > 0:
+		return messages + ", and " + collectives
+	case t.Messages > 0:
+		return messages
+	case t.Collectives > 0:
+		return collectives
 	}
-	return plural(t.Messages, "%s message") + ", " + t.Bytes.Rounded() + plural(t.Collectives, ", and %s collective")
+	return "no messages"
 }
 
 func (t *Traffic) loads() string {
 	return fmt.Sprintf("%s asked, %s realised", percent(*t.AskedLoad), percent(*t.RealisedLoad))
-}
-
-// plural fills in a phrase that ends in a regular noun. It returns nothing for 0.
-func plural(n int64, phrase string) string {
-	switch n {
-	case 0:
-		return ""
-	case 1:
-		return fmt.Sprintf(phrase, "1")
-	}
-	return fmt.Sprintf(phrase, humanize.Comma(n)) + "s"
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
+	"github.com/vefkit/vefkit/vef/support/wording"
 	"github.com/vefkit/vefkit/workloads/internal/param"
 )
 
@@ -27,6 +29,7 @@ type Spec struct {
 type description struct {
 	kind   string
 	values values
+	line   int // of its table in the file of a mix, or 0
 }
 
 // values holds parameters by their declared names.
@@ -58,7 +61,7 @@ func describe(kind string) (*description, error) {
 	var names []string
 	for _, k := range Kinds() {
 		if strings.EqualFold(k.Name, strings.TrimSpace(kind)) {
-			return &description{k.Name, values{}}, nil
+			return &description{kind: k.Name, values: values{}}, nil
 		}
 		names = append(names, k.Name)
 	}
@@ -79,6 +82,14 @@ func (s *Spec) SetFrom(dir, key, value string) error {
 	return s.set(strings.TrimSpace(key), param.Value{Text: strings.TrimSpace(value), Dir: dir})
 }
 
+// Apply is [Spec.Set] for a key of another TOML file, such as a study. A path in the value is relative to that file,
+// and if [Spec.Generate] refuses the value, its error starts with the entry's place. From then on, errors name
+// parameters as keys and not as flags.
+func (s *Spec) Apply(e tomlfile.Entry) error {
+	s.asKeys = true
+	return s.set(strings.TrimSpace(e.Key), valueOf(e))
+}
+
 // Only leaves out all components of a mix but the one of that name.
 // The trace keeps its hosts, and that component its draws.
 func (s *Spec) Only(component string) error {
@@ -91,7 +102,7 @@ func (s *Spec) Only(component string) error {
 
 func (s *Spec) set(key string, value param.Value) error {
 	switch dot := strings.LastIndex(key, "."); {
-	case param.Fold(key) == "seed":
+	case wording.Fold(key) == "seed":
 		seed, err := strconv.ParseInt(value.Text, 10, 64)
 		if err != nil {
 			return fmt.Errorf("the seed is %.40q, but must be a whole number", value.Text)
@@ -105,8 +116,8 @@ func (s *Spec) set(key string, value param.Value) error {
 			return err
 		}
 		return d.set(key[dot+1:], value)
-	case slices.Contains(sharedKeys, param.Fold(key)):
-		s.shared[param.Fold(key)] = value
+	case slices.Contains(sharedKeys, wording.Fold(key)):
+		s.shared[wording.Fold(key)] = value
 	default:
 		return fmt.Errorf("unknown key %.40q: a mix has seed, %s, and other keys belong to a component", key, strings.Join(sharedKeys, ", "))
 	}
@@ -122,11 +133,11 @@ func (s *Spec) component(name string) (*description, error) {
 		}
 		names = append(names, d.name())
 	}
-	return nil, fmt.Errorf("no component is named %q: did you mean %s?", name, param.Nearest(name, names))
+	return nil, fmt.Errorf("no component is named %q: did you mean %s?", name, wording.Nearest(name, names))
 }
 
 func (d *description) set(key string, value param.Value) error {
-	switch param.Fold(key) {
+	switch wording.Fold(key) {
 	case "seed":
 		return errors.New("the seed belongs to the whole mix: set it there, or give the component another name for other draws")
 	case "kind":

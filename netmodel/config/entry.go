@@ -1,39 +1,15 @@
 package config
 
-import (
-	"fmt"
-	"path/filepath"
-)
+import "github.com/vefkit/vefkit/vef/support/tomlfile"
 
-// An Entry is a key and its value, as text.
-type Entry struct {
-	// Key is dotted, and from a file in lower case. The tables of an array are numbered from 0.
-	Key string
-	// Value has commas between the items of a list.
-	Value string
-	// Items is nil unless the value is a list.
-	Items []Entry
-	// File and Line say where it was written, if in a file. Its paths are relative to that.
-	File string
-	Line int
-}
+// MaxFileMiB is the limit on the size of a configuration's file, and of a study's.
+const MaxFileMiB = 4
 
-// Path returns the value as a path from the working folder.
-func (e Entry) Path() string {
-	if e.File == "" || filepath.IsAbs(e.Value) {
-		return e.Value
-	}
-	return filepath.Join(filepath.Dir(e.File), e.Value)
-}
+// An Entry is a key of the configuration and its value as text, with the place where a file has them.
+type Entry = tomlfile.Entry
 
-// Errorf returns an error that starts with the entry's place, if it has one.
-func (e Entry) Errorf(format string, args ...any) error {
-	switch err := fmt.Errorf(format, args...); {
-	case e.File == "":
-		return err
-	case e.Line == 0:
-		return fmt.Errorf("%s: %w", e.File, err)
-	default:
-		return fmt.Errorf("%s:%d: %w", e.File, e.Line, err)
-	}
+// ReadEntries returns the keys of a TOML file, in its order, whether or not they are a Config's.
+func ReadEntries(path string) ([]Entry, error) {
+	file, err := tomlfile.Read(path, MaxFileMiB)
+	return file.Entries, err
 }

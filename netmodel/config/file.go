@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
 
 //go:embed presets/*.toml
@@ -35,9 +37,9 @@ func Preset(name string) (Config, error) {
 	if err != nil {
 		return c, fmt.Errorf("there is no preset %q: the presets are %s", name, strings.Join(Presets(), ", "))
 	}
-	entries, err := parseEntries(text, name)
+	file, err := tomlfile.Parse(text, name)
 	if err == nil {
-		err = c.Apply(entries...)
+		err = c.Apply(file.Entries...)
 	}
 	return c, err
 }
@@ -52,9 +54,11 @@ func Fabric(presetOrFile string) (Config, error) {
 		err = c.Load(presetOrFile)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%s is neither a file nor a preset: the presets are %s", presetOrFile, strings.Join(Presets(), ", "))
+		names := strings.Join(Presets(), ", ")
+		err = fmt.Errorf("%s is neither a file nor a preset: the presets are %s", presetOrFile, names)
 	}
-	if _, isSyntax := errors.AsType[*toml.DecodeError](err); isSyntax && !strings.EqualFold(filepath.Ext(presetOrFile), ".toml") {
+	_, isSyntax := errors.AsType[*toml.DecodeError](err)
+	if isSyntax && !strings.EqualFold(filepath.Ext(presetOrFile), ".toml") {
 		err = fmt.Errorf("%w; if it is a topology's file, set topology.path=%s instead", err, presetOrFile)
 	}
 	return c, err
@@ -64,11 +68,12 @@ func Fabric(presetOrFile string) (Config, error) {
 // "preset", it starts from that preset instead. The files that it names are relative
 // to it.
 func (c *Config) Load(path string) error {
-	entries, err := ReadEntries(path)
+	file, err := tomlfile.Read(path, MaxFileMiB)
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(entries, func(e Entry) bool { return e.Key == "preset" }); i >= 0 {
+	entries := file.Entries
+	if i := slices.IndexFunc(entries, func(e tomlfile.Entry) bool { return e.Key == "preset" }); i >= 0 {
 		*c, err = Preset(entries[i].Value)
 		if err != nil {
 			return entries[i].Errorf("%w", err)

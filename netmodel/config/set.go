@@ -6,23 +6,25 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // Set changes one key, as in Set("link.rate", "400Gbps"). Strings need no
 // quotes, and a list is separated by commas. Changing topology.kind, which a
 // topology.path does too, forgets what belonged to the former topology.
-func (c *Config) Set(key, value string) error { return c.Apply(Entry{Key: key, Value: value}) }
+func (c *Config) Set(key, value string) error {
+	return c.Apply(tomlfile.Entry{Key: key, Value: value})
+}
 
 // Apply does [Config.Set] for keys that were given together. Those that choose the topology
 // come first, since they forget a former one's settings.
-func (c *Config) Apply(entries ...Entry) error {
-	c.Jobs, c.Host.Types = slices.Clone(c.Jobs), slices.Clone(c.Host.Types) // so that copies of a Config share no change
+func (c *Config) Apply(entries ...tomlfile.Entry) error {
+	// Copies of a Config share these lists, and must not see the changes.
+	c.Jobs, c.Host.Types = slices.Clone(c.Jobs), slices.Clone(c.Host.Types)
 	ed := editor{Config: c, fixed: c.fixedSettings()}
-	urgency := func(e Entry) int { return slices.Index([]string{"topology.path", "topology.kind"}, normalKey(e.Key)) }
-	for _, e := range slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int { return urgency(b) - urgency(a) }) {
+	for _, e := range slices.SortedStableFunc(slices.Values(entries), topologyFirst) {
 		if namesFile(e.Key) && !slices.Contains([]string{"", "-", "none", "auto"}, strings.ToLower(e.Value)) {
 			e.Value = e.Path()
 		}
@@ -33,8 +35,16 @@ func (c *Config) Apply(entries ...Entry) error {
 	return nil
 }
 
+// topologyFirst sorts topology.kind first and topology.path second, and leaves all other keys equal.
+func topologyFirst(a, b tomlfile.Entry) int {
+	byRisingPriority := []string{"topology.path", "topology.kind"}
+	return slices.Index(byRisingPriority, normalKey(b.Key)) - slices.Index(byRisingPriority, normalKey(a.Key))
+}
+
+// namesFile reports whether the value of a key is a path.
 func namesFile(key string) bool {
-	return strings.HasSuffix(key, ".trace") || slices.Contains([]string{"topology.path", "topology.routes", "topology.sl2vl"}, key)
+	topologyFiles := []string{"topology.path", "topology.routes", "topology.sl2vl"}
+	return strings.HasSuffix(key, ".trace") || slices.Contains(topologyFiles, key)
 }
 
 // maxListed bounds the hosts in all the lists of jobs and host types that are given together.
@@ -66,7 +76,8 @@ func (c *editor) set(key, value string) error {
 	if hosts != nil && strings.HasSuffix(key, ".hosts") {
 		c.listed += len(*hosts)
 		if c.listed > maxListed {
-			return fmt.Errorf("with %s, the jobs and host types list over %d hosts in all, which is the limit: shorten their lists", key, maxListed)
+			return fmt.Errorf("with %s, the jobs and host types list over %d hosts in all, which is the limit: "+
+				"shorten their lists", key, maxListed)
 		}
 	}
 	if key == "topology.path" && c.Topology.Path != "" && chosen {
@@ -130,13 +141,11 @@ func extend[T any](list *[]T, n, limit int) error {
 	return nil
 }
 
-// unknownKey suggests the nearest key, with or without its section.
+// unknownKey returns the error for a key that none of the settings has, which suggests the nearest of their keys.
 func unknownKey(key string, settings []setting) error {
-	key = fmt.Sprintf("%.200s", key)
-	distance := func(s setting) int {
-		name := s.key()[strings.LastIndex(s.key(), ".")+1:]
-		return min(levenshtein.ComputeDistance(key, s.key()), 1+levenshtein.ComputeDistance(key, name))
+	var keys []string
+	for _, s := range settings {
+		keys = append(keys, s.key())
 	}
-	nearest := slices.MinFunc(settings, func(a, b setting) int { return distance(a) - distance(b) })
-	return fmt.Errorf("unknown key %q: did you mean %s?", key, nearest.key())
+	return fmt.Errorf("unknown key %.200q: did you mean %s?", key, wording.Nearest(key, keys))
 }

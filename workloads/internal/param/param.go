@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // A Param describes one parameter.
@@ -28,8 +28,20 @@ type Param struct {
 // A Value is what a user wrote.
 type Value struct {
 	Text string
-	Dir  string // what a path in it is relative to
+	Dir  string // the folder that a path in Text is relative to
+	// File and Line say where the value was written. File is "" for a flag or a default.
+	File string
+	Line int
 }
+
+// An Error blames one value, so that the caller can say where it was written.
+type Error struct {
+	Value Value
+	Err   error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
 
 // A Set holds the parameters of one generator.
 type Set struct {
@@ -42,28 +54,17 @@ type Set struct {
 // Add declares a parameter.
 func (s *Set) Add(p Param) { s.Params = append(s.Params, p) }
 
-// Fold returns the form of a name in which case, dashes and underscores do not count.
-func Fold(name string) string { return separators.Replace(strings.ToLower(name)) }
-
-var separators = strings.NewReplacer("-", "", "_", "", " ", "")
-
-// Nearest returns the option that a misspelt name most resembles.
-func Nearest(name string, options []string) string {
-	name = Fold(fmt.Sprintf("%.200s", name))
-	distance := func(option string) int { return levenshtein.ComputeDistance(name, Fold(option)) }
-	return slices.MinFunc(options, func(a, b string) int { return distance(a) - distance(b) })
-}
-
 // Resolve returns the declared name of the parameter that key stands for.
 func (s *Set) Resolve(key string) (string, error) {
+	isKey := func(name string) bool { return wording.Fold(name) == wording.Fold(key) }
 	var names []string
 	for _, p := range s.Params {
-		if Fold(p.Name) == Fold(key) || slices.ContainsFunc(p.Aliases, func(a string) bool { return Fold(a) == Fold(key) }) {
+		if isKey(p.Name) || slices.ContainsFunc(p.Aliases, isKey) {
 			return p.Name, nil
 		}
 		names = append(names, p.Name)
 	}
-	return "", fmt.Errorf("unknown key %.200q: did you mean %s?", key, s.spell(Nearest(key, names)))
+	return "", fmt.Errorf("unknown key %.200q: did you mean %s?", key, s.spell(wording.Nearest(key, names)))
 }
 
 // Parse fills in every field, from values by declared name or else from the defaults.
@@ -79,7 +80,7 @@ func (s *Set) Parse(values map[string]Value) error {
 				value.Text = p.Default
 			}
 			if err := p.Parse(value); err != nil {
-				return fmt.Errorf("%s is %.200q, but %w", s.spell(p.Name), value.Text, err)
+				return &Error{value, fmt.Errorf("%s is %.200q, but %w", s.spell(p.Name), value.Text, err)}
 			}
 		}
 	}
@@ -97,15 +98,23 @@ func (s *Set) Given(name string) bool {
 func (s *Set) Only(applies bool, when string, names ...string) error {
 	for _, name := range names {
 		if !applies && s.Given(name) {
-			return errors.New(s.spellAll("{" + name + "} applies only " + when + ": leave it out"))
+			text := s.spellAll("{" + name + "} applies only " + when + ": leave it out")
+			return &Error{s.given[name], errors.New(text)}
 		}
 	}
 	return nil
 }
 
 // Errorf is fmt.Errorf, with each {name} in format spelt as the user would.
+// The result is an [*Error] that blames the first of those parameters that the user has set, if there is one.
 func (s *Set) Errorf(format string, args ...any) error {
-	return fmt.Errorf(s.spellAll(format), args...)
+	err := fmt.Errorf(s.spellAll(format), args...)
+	for _, m := range mention.FindAllString(format, -1) {
+		if value, given := s.given[m[1:len(m)-1]]; given {
+			return &Error{value, err}
+		}
+	}
+	return err
 }
 
 var mention = regexp.MustCompile(`\{[a-z-]+\}`)

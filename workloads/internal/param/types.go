@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // Limits that keep sums and products of parameters within 64 bits.
@@ -112,10 +113,10 @@ func (s *Set) Choice(field *string, name, def, usage string, options ...string) 
 	list := strings.Join(options, ", ")
 	Add(s, field, Param{Name: name, Value: "NAME", Default: def, Usage: usage + ": " + list}, func(text string) (string, error) {
 		for _, option := range options {
-			if Fold(option) == Fold(text) {
+			if wording.Fold(option) == wording.Fold(text) {
 				return option, nil
 			}
 		}
-		return "", fmt.Errorf("must be one of %s (did you mean %s?)", list, Nearest(text, options))
+		return "", fmt.Errorf("must be one of %s (did you mean %s?)", list, wording.Nearest(text, options))
 	})
 }

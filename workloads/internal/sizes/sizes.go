@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
-	"github.com/vefkit/vefkit/workloads/internal/param"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // maxBytes is the largest message that VEF holds.
@@ -76,9 +76,9 @@ func (d *Distribution) SampleMean() float64 {
 // sentence "X is text, but ...".
 func Parse(text, dir string, opts Options) (*Distribution, error) {
 	name, arguments, _ := strings.Cut(text, ":")
-	name = param.Fold(name)
+	name = wording.Fold(name)
 	for _, b := range builtins {
-		if name == param.Fold(b.name) && arguments == "" {
+		if name == wording.Fold(b.name) && arguments == "" {
 			return b.distribution(opts), nil
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/wording"
 	"github.com/vefkit/vefkit/workloads/internal/param"
 	"github.com/vefkit/vefkit/workloads/internal/script"
 )
@@ -60,8 +61,9 @@ func (c *clients) prepare(m mean) (plan Plan, err error) {
 		return plan, e.Errorf("%d requests would be unanswered at once, and the limit is %d: lower {outstanding} or {hosts}", slots, maxSlots)
 	}
 	return Plan{
-		About: fmt.Sprintf("closed loop, %s with %s each, %d at a time, to %s", counted(c.count, "client", "clients"),
-			counted(c.requests, "request", "requests"), c.outstanding, counted(c.serving.len(), "server", "servers")),
+		About: fmt.Sprintf("closed loop, %s with %s each, %d at a time, to %s",
+			wording.Count(c.count, "client", "clients"), wording.Count(c.requests, "request", "requests"),
+			c.outstanding, wording.Count(c.serving.len(), "server", "servers")),
 		Records: float64(c.count) * float64(c.requests) * m.messages,
 	}, err
 }

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/workloads/internal/param"
 	"github.com/vefkit/vefkit/workloads/internal/sizes"
@@ -100,12 +98,4 @@ func (e *Env) needTwoHosts() error {
 // rounded so, which lets a trace keep VEF's usual clock.
 func wholeNanoseconds(ps float64) unit.Time {
 	return unit.Time(min(ps, float64(unit.MaxTime))) / unit.Nanosecond * unit.Nanosecond
-}
-
-// counted puts a number before the right form of a noun.
-func counted(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return humanize.Comma(int64(n)) + " " + many
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/wording"
 	"github.com/vefkit/vefkit/workloads/internal/param"
 	"github.com/vefkit/vefkit/workloads/internal/script"
 	"github.com/vefkit/vefkit/workloads/internal/sizes"
@@ -106,7 +107,7 @@ func (h *halo) prepare(d *sizes.Distribution) (plan Plan, err error) {
 	h.pace, err = e.repeats(&h.steps, "steps", float64(h.stepWork()+e.latency)+e.transfer(bytes), 1)
 	return Plan{
 		About: fmt.Sprintf("halo, closed loop, %s on %v blocks of a %v domain, each computing for %s",
-			counted(h.steps, "step", "steps"), h.blocks, h.domain, h.stepWork().Rounded()),
+			wording.Count(h.steps, "step", "steps"), h.blocks, h.domain, h.stepWork().Rounded()),
 		Records: float64(h.steps) * float64(e.Hosts) * max(faces, 1), Sizes: h.sizes,
 	}, err
 }

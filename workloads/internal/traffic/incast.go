@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/wording"
 	"github.com/vefkit/vefkit/workloads/internal/param"
 	"github.com/vefkit/vefkit/workloads/internal/script"
 	"github.com/vefkit/vefkit/workloads/internal/sizes"
@@ -58,8 +59,9 @@ func (g *incast) Prepare() (plan Plan, err error) {
 	round := e.transfer(float64(g.fanIn)*max(g.reply.Mean, g.request.Mean)) + g.service.longest(g.fanIn) + float64(2*e.latency+g.think.mean)
 	g.pace, err = e.repeats(&g.queries, "queries", round, 1)
 	return Plan{
-		About: fmt.Sprintf("closed loop, %s with %s each, to %s", counted(g.aggregators, "aggregator", "aggregators"),
-			counted(g.queries, "query", "queries"), counted(g.fanIn, "worker", "workers")),
+		About: fmt.Sprintf("closed loop, %s with %s each, to %s",
+			wording.Count(g.aggregators, "aggregator", "aggregators"),
+			wording.Count(g.queries, "query", "queries"), wording.Count(g.fanIn, "worker", "workers")),
 		Records: 3 * float64(g.queries) * float64(g.aggregators) * float64(g.fanIn), Sizes: g.reply,
 	}, err
 }

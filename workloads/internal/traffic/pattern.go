@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/wording"
 	"github.com/vefkit/vefkit/workloads/internal/script"
 	"github.com/vefkit/vefkit/workloads/internal/sizes"
 )
@@ -95,7 +96,7 @@ func (g *pattern) Prepare() (plan Plan, err error) {
 	if len(g.senders) == 0 {
 		return plan, e.Errorf("in %s on %d hosts each would send to itself: change {hosts} or the pattern's parameters", g.name, e.Hosts)
 	}
-	about := fmt.Sprintf("%s, %s", g.name, counted(len(g.senders), "sender", "senders"))
+	about := fmt.Sprintf("%s, %s", g.name, wording.Count(len(g.senders), "sender", "senders"))
 	plan = Plan{About: about + ", one round", Records: float64(len(g.senders)) * float64(g.perRound()), Sizes: g.sizes, Open: true}
 	if loaded {
 		plan, err = g.open.plan(e, len(g.senders), g.sizes, 1)

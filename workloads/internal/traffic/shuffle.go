@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/wording"
 	"github.com/vefkit/vefkit/workloads/internal/param"
 	"github.com/vefkit/vefkit/workloads/internal/script"
 	"github.com/vefkit/vefkit/workloads/internal/sizes"
@@ -51,7 +52,7 @@ func (g *shuffle) Prepare() (plan Plan, err error) {
 		return plan, e.Errorf("{mappers}, {reducers} and {drivers} need up to %d hosts, but there are %d: lower them, or raise {hosts}", most, e.Hosts)
 	}
 	flows := g.mappers*g.reducers - max(g.mappers+g.reducers-e.Hosts, 0) // a host keeps its own part
-	shape := counted(g.mappers, "mapper", "mappers") + " and " + counted(g.reducers, "reducer", "reducers")
+	shape := wording.Count(g.mappers, "mapper", "mappers") + " and " + wording.Count(g.reducers, "reducer", "reducers")
 	if g.open.load > 0 {
 		plan, err = g.open.plan(e, e.Hosts, g.sizes, flows)
 		plan.About = fmt.Sprintf("open loop, coflows of %s, %s arrivals", shape, g.open.arrivals.process)
@@ -62,7 +63,7 @@ func (g *shuffle) Prepare() (plan Plan, err error) {
 	g.pace, err = e.repeats(&g.coflows, "coflows", round, 1)
 	return Plan{
 		About: fmt.Sprintf("closed loop, %s with %s each, of %s",
-			counted(g.drivers, "driver", "drivers"), counted(g.coflows, "coflow", "coflows"), shape),
+			wording.Count(g.drivers, "driver", "drivers"), wording.Count(g.coflows, "coflow", "coflows"), shape),
 		Records: 2 * float64(g.coflows) * float64(g.drivers) * float64(flows), Sizes: g.sizes,
 	}, err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/wording"
 	"github.com/vefkit/vefkit/workloads/internal/param"
 	"github.com/vefkit/vefkit/workloads/internal/script"
 )
@@ -66,8 +67,9 @@ func (g *training) Prepare() (plan Plan, err error) {
 	perPass := float64(g.layers) / float64(g.pipeline) * 2 * float64(min(g.tensor-1, 1)+min(g.expert-1, 1))
 	g.pace, err = e.repeats(&g.steps, "steps", g.estimate(perPass), 1)
 	return Plan{
-		About: fmt.Sprintf("closed loop, %s of %s: data-parallel %d, pipeline %d, tensor %d, experts %d", counted(g.steps, "step", "steps"),
-			counted(g.microbatches, "microbatch", "microbatches"), g.data, g.pipeline, g.tensor, g.expert),
+		About: fmt.Sprintf("closed loop, %s of %s: data-parallel %d, pipeline %d, tensor %d, experts %d",
+			wording.Count(g.steps, "step", "steps"), wording.Count(g.microbatches, "microbatch", "microbatches"),
+			g.data, g.pipeline, g.tensor, g.expert),
 		Records: float64(g.steps) * float64(e.Hosts) * (1 + buckets + 2*float64(g.microbatches)*(1+perPass)),
 	}, err
 }
