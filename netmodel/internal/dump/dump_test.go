@@ -229,3 +229,13 @@ func TestEdgeListWarnsOfNamesThatDifferOnlyInCase(t *testing.T) {
 		t.Error("got", got)
 	}
 }
+
+func TestColourCodesAreNoPartOfALine(t *testing.T) {
+	got, err := parse("\x1b[32m# cables\x1b[0m\nh1 \x1b[01;31m\x1b[Ks\x1b[m\x1b[K\nh2 s\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want := must(parse("h1 s\nh2 s\n")); !slices.Equal(names(got.Nodes), names(want.Nodes)) {
+		t.Errorf("the nodes are %q, want %q", names(got.Nodes), names(want.Nodes))
+	}
+}

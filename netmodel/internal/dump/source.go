@@ -48,8 +48,8 @@ func (s *source) lines() iter.Seq2[int, string] {
 		for line := range strings.Lines(s.text) {
 			n++
 			line = strings.TrimSpace(line)
-			if strings.Contains(line, "  ") || strings.ContainsFunc(line, func(r rune) bool { return r < ' ' || r > '~' }) {
-				line = clean(line)
+			if strings.Contains(line, "  ") || strings.ContainsFunc(line, isNotPrintableASCII) {
+				line = clean(withoutColours(line))
 			}
 			if line != "" && !yield(n, line) {
 				return
@@ -128,6 +128,18 @@ func (s *source) eachFile(isHeading func(string) bool, read func(*source) error)
 		}
 	}
 	return nil
+}
+
+func isNotPrintableASCII(r rune) bool { return r < ' ' || r > '~' }
+
+// colourCode matches the ANSI escape sequences that a terminal's log, or grep --color=always, leaves in a file.
+var colourCode = pattern(`\x1b\[[0-9;]*[mK]`)
+
+func withoutColours(line string) string {
+	if !strings.Contains(line, "\x1b") {
+		return line
+	}
+	return colourCode().ReplaceAllString(line, "")
 }
 
 // clean turns each run of spaces and control characters into one blank, and trims them.
