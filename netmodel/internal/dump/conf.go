@@ -22,11 +22,13 @@ func (s *source) qosMaps() (ofHosts, ofSwitches [16]uint8, err error) {
 				s.warn("the tables of lane arbitration are not read: copy them to vlarb.high and vlarb.low", key)
 			}
 		} else if line[0] != '#' {
-			return ofHosts, ofSwitches, s.errorf(n, "%s is not a line of opensm.conf: write a key, a blank and a value", excerpt(line))
+			return ofHosts, ofSwitches, s.errorf(n, "%s is not a line of opensm.conf: write a key, a blank and a value",
+				excerpt(line))
 		}
 	}
 	if qos := values["qos"]; !strings.EqualFold(qos.text, "true") {
-		return ofHosts, ofSwitches, s.errorf(qos.line, "qos is FALSE or not set, so OpenSM does not apply this file's lanes: write qos TRUE, or give the output of smpquery sl2vl")
+		return ofHosts, ofSwitches, s.errorf(qos.line, "qos is FALSE or not set, "+
+			"so OpenSM does not apply this file's lanes: write qos TRUE, or give the output of smpquery sl2vl")
 	}
 	lookUp := func(key string, lanes [16]uint8) [16]uint8 {
 		w, ok := values[key]
@@ -57,7 +59,8 @@ func (f *Fabric) configuredLanes(s *source) ([]LaneTable, []string, error) {
 		count += len(p) * len(p)
 	}
 	if count > maxLaneTables {
-		return nil, nil, s.errorf(0, "the fabric has %d pairs of ports, and the limit on their tables is %d: use a smaller one", count, maxLaneTables)
+		return nil, nil, s.errorf(0, "the fabric has %d pairs of ports, and the limit on their tables is %d: "+
+			"use a smaller one", count, maxLaneTables)
 	}
 	tables := make([]LaneTable, 0, count)
 	for node := range ports {

@@ -27,7 +27,7 @@ func (f *Fabric) directory() directory {
 
 // learn gives a fabric without GUIDs those of a dump, by name. The ports of an
 // adapter share a name, and in ibsim their GUIDs rise with their numbers.
-// In an exported fabric each has its own.
+// In an exported fabric each port has a name of its own.
 func (d directory) learn(names map[uint64]string) {
 	if len(d.byGUID) > 0 {
 		return
@@ -58,7 +58,8 @@ func (d directory) learn(names map[uint64]string) {
 // checkNumbered refuses tables of ports for a fabric whose file numbers none.
 func (d directory) checkNumbered(s *source) error {
 	if d.countsFromZero() {
-		return s.errorf(0, "these tables name InfiniBand ports, and the topology numbers none: give the output of ibnetdiscover, or the file that ibsim loaded, as the topology")
+		return s.errorf(0, "these tables name InfiniBand ports, and the topology numbers none: "+
+			"give the output of ibnetdiscover, or the file that ibsim loaded, as the topology")
 	}
 	return nil
 }

@@ -16,17 +16,20 @@ const (
 var (
 	progressLine = pattern(`(?i)^DR path .* -> `)
 
-	attributeLine = pattern(`(?i)^(vendid|devid|(sysimg|switch|ca|hca|rt)guids?) ?[=+] ?(0x)?[0-9a-f]+(\([0-9a-f]+\))? ?(#|$)`)
+	attributeLine = pattern(`(?i)^(vendid|devid|(sysimg|switch|ca|hca|rt)guids?)` +
+		` ?[=+] ?(0x)?[0-9a-f]+(\([0-9a-f]+\))? ?(#|$)`)
 	groupLine     = pattern(`(?i)^(chassis \d+( \(guid 0x[0-9a-f]+\))?|hostname:.*|non-chassis nodes)$`)
 	commandLine   = pattern(`(?i)^(do |(width|speed|extspeed|pdebug) ?=)`)
 	recordLine    = pattern(`(?i)^(switch|ca|hca|rt) (\d+) "([^"]+)" ?(?:#(.*))?$`)
 	recordComment = pattern(`(?i)^ ?(?:"(.*)")?[^"]*?(?:\blid (\d+)[^"]*)?$`)
 	guidID        = pattern(`(?i)^([SHR])-([0-9a-f]{16})$`)
-	cableLine     = pattern(`(?i)^` + portPattern + ` ?"([^"]+)" ?(?:` + portPattern + `)?((?: ?[a-z]=\w+)*) ?(?:#(.*))?$`)
-	cableComment  = pattern(`(?i)^ ?(?:lid (\d+) lmc \d+ ?)?(?:"(.*)" ?)?(?:lid (\d+)(?: (\S*x\S{3,}))?)?[^"]*$`)
+	cableLine     = pattern(`(?i)^` + portPattern + ` ?"([^"]+)" ?(?:` + portPattern + `)?` +
+		`((?: ?[a-z]=\w+)*) ?(?:#(.*))?$`)
+	cableComment = pattern(`(?i)^ ?(?:lid (\d+) lmc \d+ ?)?(?:"(.*)" ?)?(?:lid (\d+)(?: (\S*x\S{3,}))?)?[^"]*$`)
 
 	portListStart = pattern(`(?i)^` + listedPattern)
-	portListLine  = pattern(`(?i)^` + listedPattern + ` (\S+) (\S+) (?:- ` + listedPattern + ` \( ?'(.*?)' - '(.*)' ?\)|'(.*)')$`)
+	portListLine  = pattern(`(?i)^` + listedPattern + ` (\S+) (\S+) ` +
+		`(?:- ` + listedPattern + ` \( ?'(.*?)' - '(.*)' ?\)|'(.*)')$`)
 )
 
 // records reads the output of ibnetdiscover, and ibsim's form of it without addresses.
@@ -53,7 +56,7 @@ func (s *source) records() (*Fabric, error) {
 	return v.fabric()
 }
 
-// other takes a line that is neither a node nor a port.
+// other checks a line that is neither a node nor a port: a comment or a tool's message passes, anything else fails.
 func (v *survey) other(n int, line string) error {
 	if toolMessage().MatchString(line) {
 		v.warn("the tool reported trouble, so nodes may be missing", atLine(n))
@@ -64,7 +67,8 @@ func (v *survey) other(n int, line string) error {
 }
 
 func (v *survey) badLine(n int, line string) error {
-	return v.errorf(n, "the line is cut off or is not from ibnetdiscover, %s: save the tool's output again, whole and alone", excerpt(line))
+	return v.errorf(n, "the line is cut off or is not from ibnetdiscover, %s: "+
+		"save the tool's output again, whole and alone", excerpt(line))
 }
 
 // identify reads an id such as S-0002c90200400000. Any other id is a name.
@@ -94,7 +98,8 @@ func (v *survey) record(n int, m []string) (*record, error) {
 		r.lid = lidOf(comment[2])
 	}
 	if old := v.records[r.id]; old != nil {
-		return nil, v.errorf(n, "%s already has a record at line %d: keep one dump in the file", excerpt(m[3]), old.line)
+		return nil, v.errorf(n, "%s already has a record at line %d: keep one dump in the file",
+			excerpt(m[3]), old.line)
 	}
 	v.records[r.id] = r
 	v.loners = append(v.loners, sighting{device: r.device, line: n})

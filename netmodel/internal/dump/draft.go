@@ -20,19 +20,20 @@ func (d *draft) add(name string, level int) int {
 
 func (d *draft) isHost(node int) bool { return d.Nodes[node].Level == 0 }
 
-// checkCable is for the formats in which people list cables.
+// checkCable refuses a cable from a node to itself or between two hosts. The formats that people write need it.
 func (d *draft) checkCable(line int, c Cable) error {
 	a, b := c.Ends[0].Node, c.Ends[1].Node
 	if a == b {
 		return d.errorf(line, "%s is cabled to itself: remove the cable", excerpt(d.Nodes[a].Name))
 	}
 	if d.isHost(a) && d.isHost(b) {
-		return d.errorf(line, "the hosts %s and %s are cabled to each other: put a switch between them", excerpt(d.Nodes[a].Name), excerpt(d.Nodes[b].Name))
+		return d.errorf(line, "the hosts %s and %s are cabled to each other: put a switch between them",
+			excerpt(d.Nodes[a].Name), excerpt(d.Nodes[b].Name))
 	}
 	return nil
 }
 
-// numberPorts is for formats without port numbers.
+// numberPorts numbers each node's ports from 0, with a switch's hosts first, for formats without port numbers.
 func (d *draft) numberPorts() {
 	next := make([]int, len(d.Nodes))
 	for _, ofHosts := range []bool{true, false} {
@@ -56,7 +57,8 @@ func (d *draft) finish(compare func(a, b int) int) (*Fabric, error) {
 	for node, n := range d.Nodes {
 		switch {
 		case len(links[node]) > MaxPorts:
-			return nil, d.errorf(0, "%s has %d cables, and the limit is %d: split it", excerpt(n.Name), len(links[node]), MaxPorts)
+			return nil, d.errorf(0, "%s has %d cables, and the limit is %d: split it",
+				excerpt(n.Name), len(links[node]), MaxPorts)
 		case n.Level == 0 && len(links[node]) == 0:
 			return nil, d.errorf(0, "the host %s has no cable: connect it or remove it", excerpt(n.Name))
 		case n.Level == 0:
@@ -68,7 +70,8 @@ func (d *draft) finish(compare func(a, b int) int) (*Fabric, error) {
 		return nil, d.errorf(0, "no host is cabled to a switch in this file, read as %s: give a whole fabric", d.Format)
 	}
 	if d.Hosts > MaxHosts || len(d.Cables) > MaxCables {
-		return nil, d.errorf(0, "there are %d hosts and %d cables, and the limits are %d and %d: use fewer", d.Hosts, len(d.Cables), MaxHosts, MaxCables)
+		return nil, d.errorf(0, "there are %d hosts and %d cables, and the limits are %d and %d: use fewer",
+			d.Hosts, len(d.Cables), MaxHosts, MaxCables)
 	}
 	isReached := make([]bool, len(d.Nodes))
 	for i := 0; i < len(order); i++ {
@@ -95,7 +98,8 @@ func (d *draft) finish(compare func(a, b int) int) (*Fabric, error) {
 			return cmp.Or(c, a-b)
 		})
 	}
-	f := &Fabric{Format: d.Format, Hosts: d.Hosts, Nodes: make([]Node, len(order)), Cables: d.Cables, Warnings: d.warnings()}
+	f := &Fabric{Format: d.Format, Hosts: d.Hosts, Cables: d.Cables, Warnings: d.warnings()}
+	f.Nodes = make([]Node, len(order))
 	number := make([]int, len(order))
 	for i, node := range order {
 		number[node], f.Nodes[i] = i, d.Nodes[node]

@@ -46,7 +46,7 @@ const (
 	MaxHosts  = 1 << 22
 	MaxCables = 1 << 24
 	MaxPorts  = 1 << 13 // of one node
-	// MaxRoutes bounds the hosts times the switches of one that is routed by tables, as all files are.
+	// MaxRoutes bounds hosts times switches in a fabric that is routed by tables, as every fabric from a file is.
 	MaxRoutes = 1 << 28
 )
 
@@ -87,7 +87,8 @@ func (s *source) fabric() (*Fabric, error) {
 		case recordLine().MatchString(line) || attributeLine().MatchString(line):
 			return s.records()
 		case isRouteHeading(line):
-			return nil, s.errorf(0, "this is a forwarding table, which belongs in topology.routes: for the fabric %s", formats)
+			return nil, s.errorf(0, "this is a forwarding table, which belongs in topology.routes: for the fabric %s",
+				formats)
 		case first == "":
 			first = line
 		}

@@ -25,10 +25,12 @@ func fields(line string) ([]string, error) {
 	for line != "" && line[0] != '#' {
 		m := edgeField().FindStringSubmatch(line)
 		if m == nil {
-			return nil, fmt.Errorf("the quotes in %s do not enclose a name: put one at each end, and double any inside", excerpt(line))
+			return nil, fmt.Errorf("the quotes in %s do not enclose a name: put one at each end, and double any inside",
+				excerpt(line))
 		}
 		if len(all) < 2 && isQuantity(m[2]) {
-			return nil, fmt.Errorf("%s stands where a name should: name both ends of the cable first, and quote such a name", excerpt(m[2]))
+			return nil, fmt.Errorf("%s stands where a name should: "+
+				"name both ends of the cable first, and quote such a name", excerpt(m[2]))
 		}
 		if field := clean(strings.ReplaceAll(m[1], `""`, `"`) + m[2]); field != "" {
 			all = append(all, field)
@@ -53,7 +55,8 @@ func quantities(words []string) (Cable, error) {
 	c := Cable{Delay: -1}
 	for i := 0; i < len(words); i++ {
 		text := words[i]
-		if i+1 < len(words) && strings.Trim(text, "0123456789.") == "" && !strings.ContainsAny(words[i+1], "0123456789") {
+		isBareNumber := strings.Trim(text, "0123456789.") == ""
+		if isBareNumber && i+1 < len(words) && !strings.ContainsAny(words[i+1], "0123456789") {
 			i++
 			text += words[i] // a unit after a blank
 		}
@@ -62,7 +65,8 @@ func quantities(words []string) (Cable, error) {
 		} else if delay, err := unit.ParseTime(text); err == nil && c.Delay < 0 {
 			c.Delay = delay
 		} else {
-			return c, fmt.Errorf("%s is not the cable's one rate or one delay: write these with units, as in 100Gbps 1.5us, and quote names that have blanks", excerpt(text))
+			return c, fmt.Errorf("%s is not the cable's one rate or one delay: "+
+				"write these with units, as in 100Gbps 1.5us, and quote names that have blanks", excerpt(text))
 		}
 	}
 	return c, nil
@@ -74,7 +78,7 @@ type edgeList struct {
 	index   map[string]int
 	lineOf  []int       // by cable
 	ports   []int       // by node
-	hostsAt map[int]int // the place of a node in the lines of hosts
+	hostsAt map[int]int // by node: its position among the names on the "hosts" lines
 }
 
 func (e *edgeList) node(name string) int {
@@ -86,6 +90,7 @@ func (e *edgeList) node(name string) int {
 	return node
 }
 
+// take adds line n of the file: a cable, a list of hosts, or the names of the columns.
 func (e *edgeList) take(n int, line string) error {
 	words, err := fields(line)
 	switch {
@@ -144,7 +149,8 @@ func (s *source) edges() (*Fabric, error) {
 		} else if len(links[node]) == 1 && len(e.hostsAt) == 0 {
 			e.Nodes[node].Level, rank[node] = 0, links[node][0].far.Node
 		} else if len(links[node]) == 1 {
-			s.warn("nodes with one cable are taken as switches, for no hosts line names them", excerpt(e.Nodes[node].Name))
+			s.warn("nodes with one cable are taken as switches, for no hosts line names them",
+				excerpt(e.Nodes[node].Name))
 		}
 	}
 	for i, c := range e.Cables {
@@ -153,7 +159,8 @@ func (s *source) edges() (*Fabric, error) {
 		}
 	}
 	if !slices.ContainsFunc(e.Nodes, func(n Node) bool { return n.Level == 0 }) {
-		return nil, s.errorf(0, "this edge list has no hosts, for no node has exactly one cable: list each cable once, or add a line: hosts NAME NAME")
+		return nil, s.errorf(0, "this edge list has no hosts, for no node has exactly one cable: "+
+			"list each cable once, or add a line: hosts NAME NAME")
 	}
 	e.numberPorts()
 	return e.finish(func(a, b int) int { return rank[a] - rank[b] })

@@ -15,7 +15,8 @@ import (
 // After an error the fabric is unchanged.
 func (f *Fabric) Address() error {
 	if len(f.Nodes) > maxLID {
-		return fmt.Errorf("there are %d hosts and switches, and an InfiniBand subnet has %d LIDs: use fewer", len(f.Nodes), maxLID)
+		return fmt.Errorf("there are %d hosts and switches, and an InfiniBand subnet has %d LIDs: use fewer",
+			len(f.Nodes), maxLID)
 	}
 	shift := 0
 	if f.countsFromZero() {
@@ -54,11 +55,13 @@ func (f *Fabric) checkPorts(shift int) error {
 	for node, links := range f.links() {
 		name := excerpt(f.Nodes[node].Name)
 		if node < f.Hosts && len(links) != 1 {
-			return fmt.Errorf("the host %s has %d cables, and in InfiniBand each port is a host of its own: give it one", name, len(links))
+			return fmt.Errorf("the host %s has %d cables, and in InfiniBand each port is a host of its own: "+
+				"give it one", name, len(links))
 		}
 		for _, l := range links {
 			if l.port+shift > maxIBPort {
-				return fmt.Errorf("%s has over %d ports, which is InfiniBand's limit: use smaller switches", name, maxIBPort)
+				return fmt.Errorf("%s has over %d ports, which is InfiniBand's limit: use smaller switches",
+					name, maxIBPort)
 			}
 		}
 	}
@@ -113,18 +116,22 @@ func (f *Fabric) WriteIBSim(w io.Writer) error {
 		n, own := f.Nodes[node], ""
 		if node < f.Hosts {
 			own = fmt.Sprintf("lid %d lmc 0 ", n.LID)
-			fmt.Fprintf(out, "\nsysimgguid=%#x\ncaguid=%#[1]x\nCa\t1 %s\t\t# \"%s\"\n", n.GUID-1, id(node), f.description(node))
+			fmt.Fprintf(out, "\nsysimgguid=%#x\ncaguid=%#[1]x\nCa\t1 %s\t\t# \"%s\"\n",
+				n.GUID-1, id(node), f.description(node))
 		} else {
 			ports := 1
 			for _, l := range links {
 				ports = l.port
 			}
-			fmt.Fprintf(out, "\nsysimgguid=%#x\nswitchguid=%#[1]x(%[1]x)\nSwitch\t%d %s\t\t# \"%s\" base port 0 lid %d lmc 0\n", n.GUID, ports, id(node), f.description(node), n.LID)
+			fmt.Fprintf(out, "\nsysimgguid=%#x\nswitchguid=%#[1]x(%[1]x)\n", n.GUID)
+			fmt.Fprintf(out, "Switch\t%d %s\t\t# \"%s\" base port 0 lid %d lmc 0\n",
+				ports, id(node), f.description(node), n.LID)
 		}
 		for _, l := range links {
 			// On these lines ibsim takes any "=" for an option.
 			far := strings.ReplaceAll(f.description(l.far.Node), "=", "_")
-			fmt.Fprintf(out, "%s\t%s%s\t\t# %s\"%s\" lid %d %s\n", port(End{node, l.port}), id(l.far.Node), port(l.far), own, far, f.Nodes[l.far.Node].LID, nearestKind(l.rate))
+			fmt.Fprintf(out, "%s\t%s%s\t\t", port(End{node, l.port}), id(l.far.Node), port(l.far))
+			fmt.Fprintf(out, "# %s\"%s\" lid %d %s\n", own, far, f.Nodes[l.far.Node].LID, nearestKind(l.rate))
 		}
 	}
 	return out.Flush()
@@ -145,7 +152,8 @@ func (f *Fabric) WriteRoutes(w io.Writer, port func(node, dstHost int) int) erro
 	slices.SortFunc(byLID, func(a, b int) int { return f.Nodes[a].LID - f.Nodes[b].LID })
 	out, links := bufio.NewWriter(w), f.links()
 	for node := f.Hosts; node < len(f.Nodes); node++ {
-		fmt.Fprintf(out, "Unicast lids [0-%d] of switch Lid %d guid %s ('%s'):\n", top, f.Nodes[node].LID, guidText(f.Nodes[node].GUID), f.description(node))
+		fmt.Fprintf(out, "Unicast lids [0-%d] of switch Lid %d guid %s ('%s'):\n",
+			top, f.Nodes[node].LID, guidText(f.Nodes[node].GUID), f.description(node))
 		ports := f.firstHops(links, node)
 		for _, dst := range byLID {
 			if dst < f.Hosts {
@@ -182,11 +190,13 @@ func (f *Fabric) WriteLanes(w io.Writer, tables []LaneTable) error {
 		return err
 	}
 	const rule = "#--------------------------------------------------------\n"
-	tables = slices.SortedFunc(slices.Values(tables), func(a, b LaneTable) int { return cmp.Or(a.Node-b.Node, a.Out-b.Out, a.In-b.In) })
+	byOutputPort := func(a, b LaneTable) int { return cmp.Or(a.Node-b.Node, a.Out-b.Out, a.In-b.In) }
+	tables = slices.SortedFunc(slices.Values(tables), byOutputPort)
 	out := bufio.NewWriter(w)
 	for i, t := range tables {
 		if n := f.Nodes[t.Node]; i == 0 || tables[i-1].Node != t.Node {
-			fmt.Fprintf(out, "%s %s, base LID %d, \"%s\"\n", f.typeName(t.Node), guidText(n.GUID), n.LID, f.description(t.Node))
+			fmt.Fprintf(out, "%s %s, base LID %d, \"%s\"\n",
+				f.typeName(t.Node), guidText(n.GUID), n.LID, f.description(t.Node))
 			fmt.Fprint(out, "#in out : 0  1  2  3  4  5  6  7  8  9  10 11 12 13 14 15\n", rule)
 		}
 		fmt.Fprintf(out, "%-3d %-3d :", t.In, t.Out)

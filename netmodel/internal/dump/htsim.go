@@ -12,7 +12,10 @@ import (
 
 var (
 	headerKeys = []string{"Nodes", "Tiers", "Podsize"}
-	tierKeys   = []string{"Radix_Down", "Radix_Up", "Downlink_speed_Gbps", "Downlink_Latency_ns", "Switch_Latency_ns", "Oversubscribed", "Bundle", "Queue_Down", "Queue_Up"}
+	tierKeys   = []string{
+		"Radix_Down", "Radix_Up", "Downlink_speed_Gbps", "Downlink_Latency_ns", "Switch_Latency_ns",
+		"Oversubscribed", "Bundle", "Queue_Down", "Queue_Up",
+	}
 )
 
 // A section is the header or a tier of a .topo file. Rates are in bits per second and times in picoseconds.
@@ -38,12 +41,14 @@ func (s *source) sections() (header *section, tiers []*section, err error) {
 		case key == "":
 		case strings.EqualFold(key, "tier"):
 			if tier < 0 || tier >= len(tiers) || tiers[tier] != nil {
-				return nil, nil, s.errorf(n, "tier %s is repeated or is not 0, 1 or 2: give each tier once", excerpt(text))
+				return nil, nil, s.errorf(n, "tier %s is repeated or is not 0, 1 or 2: give each tier once",
+					excerpt(text))
 			}
 			current, keys = newSection(n), tierKeys
 			tiers[tier] = current
 		case i < 0:
-			return nil, nil, s.errorf(n, "%s is not a key of this part of an htsim topology: use %s or Tier", excerpt(key), strings.Join(keys, ", "))
+			return nil, nil, s.errorf(n, "%s is not a key of this part of an htsim topology: use %s or Tier",
+				excerpt(key), strings.Join(keys, ", "))
 		default:
 			if err := s.set(current, n, keys[i], text); err != nil {
 				return nil, nil, err
@@ -91,7 +96,8 @@ func (s *source) checkKeys(header *section, tiers []*section) ([]*section, error
 		return nil, s.errorf(header.lines["Tiers"], "Tiers is %d: write 2 or 3", count)
 	}
 	if slices.Contains(tiers[:count], nil) || count == 2 && tiers[2] != nil {
-		return nil, s.errorf(header.lines["Tiers"], "Tiers is %d: give one section for each of Tier 0 to Tier %d", count, count-1)
+		return nil, s.errorf(header.lines["Tiers"], "Tiers is %d: give one section for each of Tier 0 to Tier %d",
+			count, count-1)
 	}
 	for i, t := range tiers[:count] {
 		for _, key := range []string{"Radix_Down", "Radix_Up", "Downlink_speed_Gbps", "Downlink_Latency_ns"} {
@@ -109,16 +115,21 @@ func (s *source) checkKeys(header *section, tiers []*section) ([]*section, error
 func (s *source) checkStep(lower, upper *section, joined int) error {
 	down, up, bundle := lower.count("Radix_Down"), lower.count("Radix_Up"), upper.count("Bundle")
 	if up%bundle != 0 {
-		return s.errorf(lower.lines["Radix_Up"], "Radix_Up is %d: make it a multiple of the next tier's Bundle, %d", up, bundle)
+		return s.errorf(lower.lines["Radix_Up"], "Radix_Up is %d: make it a multiple of the next tier's Bundle, %d",
+			up, bundle)
 	}
 	if got := upper.count("Radix_Down"); got != joined*bundle {
-		return s.errorf(upper.lines["Radix_Down"], "Radix_Down is %d, but such a switch has %d links to each of %d below it: write %d, or change Nodes or Podsize", got, bundle, joined, joined*bundle)
+		return s.errorf(upper.lines["Radix_Down"], "Radix_Down is %d, "+
+			"but such a switch has %d links to each of %d below it: write %d, or change Nodes or Podsize",
+			got, bundle, joined, joined*bundle)
 	}
 	// The ratio only repeats what the radixes say, so one of ports or of rates will do.
 	ofPorts := float64(down) / float64(up)
 	ofRates := ofPorts * float64(lower.values["Downlink_speed_Gbps"]) / float64(upper.values["Downlink_speed_Gbps"])
-	if ratio := float64(lower.values["Oversubscribed"]); ratio != 0 && ratio != ofPorts && math.Abs(ratio-ofRates) > 1e-9 {
-		return s.errorf(lower.lines["Oversubscribed"], "Oversubscribed is %v, but the radixes and speeds give %.4g: correct it or remove it", ratio, ofRates)
+	ratio := float64(lower.values["Oversubscribed"])
+	if ratio != 0 && ratio != ofPorts && math.Abs(ratio-ofRates) > 1e-9 {
+		return s.errorf(lower.lines["Oversubscribed"], "Oversubscribed is %v, but the radixes and speeds give %.4g: "+
+			"correct it or remove it", ratio, ofRates)
 	}
 	return nil
 }
@@ -134,7 +145,8 @@ func (s *source) htsim() (*Fabric, error) {
 	}
 	hosts, pod, perTor := header.count("Nodes"), header.count("Podsize"), tiers[0].count("Radix_Down")
 	if hosts%pod != 0 || pod%perTor != 0 {
-		return nil, s.errorf(header.lines["Podsize"], "Podsize is %d: make it a divisor of Nodes, %d, and a multiple of tier 0's Radix_Down, %d", pod, hosts, perTor)
+		return nil, s.errorf(header.lines["Podsize"], "Podsize is %d: make it a divisor of Nodes, %d, "+
+			"and a multiple of tier 0's Radix_Down, %d", pod, hosts, perTor)
 	}
 	if tiers[0].count("Bundle") != 1 {
 		return nil, s.errorf(tiers[0].lines["Bundle"], "htsim's hosts have one link: remove Bundle from tier 0")
@@ -158,12 +170,14 @@ func (s *source) htsim() (*Fabric, error) {
 	for i, t := range tiers {
 		cables += sizes[i] * t.count("Radix_Down")
 		if ports := t.values["Radix_Down"] + t.values["Radix_Up"]; ports > MaxPorts || cables > MaxCables {
-			return nil, s.errorf(t.line, "tier %d has switches of %d ports and brings the cables to %d, and the limits are %d and %d: use fewer", i, ports, cables, MaxPorts, MaxCables)
+			return nil, s.errorf(t.line,
+				"tier %d has switches of %d ports and brings the cables to %d, and the limits are %d and %d: use fewer",
+				i, ports, cables, MaxPorts, MaxCables)
 		}
 	}
 	if switches := sizes[0] + sizes[1] + sizes[2]; hosts*switches > MaxRoutes { // before a few lines become gigabytes
-		return nil, s.errorf(header.lines["Nodes"], "the routes of %d switches to %d hosts need over %d table entries, which is the limit: "+
-			"use topology.kind=xgft, which needs none", switches, hosts, MaxRoutes)
+		return nil, s.errorf(header.lines["Nodes"], "the routes of %d switches to %d hosts need over %d table "+
+			"entries, which is the limit: use topology.kind=xgft, which needs none", switches, hosts, MaxRoutes)
 	}
 
 	d := &draft{s, Fabric{Format: "htsim", Cables: make([]Cable, 0, cables)}}

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// A LaneTable gives the virtual lane of each service level, from one port of
-// a switch to another. Lane 15 drops. A host's table has In and Out 0.
+// A LaneTable is an SL2VL table: the virtual lane (VL) of each service level (SL), from one port of
+// a switch to another. VL 15 drops the packet. A host's table has In and Out 0.
 type LaneTable struct {
 	Node, In, Out int
 	Lanes         [16]uint8
@@ -68,14 +68,16 @@ func (set *laneSet) read(s *source) error {
 		if m := laneRow().FindStringSubmatch(line); m != nil && b != nil {
 			lanes, count := parseLanes(line[len(m[0]):], " |")
 			if count != len(lanes) || m[3] != "" && !strings.HasSuffix(line, "|") {
-				return s.errorf(n, "the row does not have 16 lanes from 0 to 15, %s: dump the table again", excerpt(line))
+				return s.errorf(n, "the row does not have 16 lanes from 0 to 15, %s: dump the table again",
+					excerpt(line))
 			}
-			b.rows, b.lines = append(b.rows, LaneTable{In: decimal(m[1] + m[3]), Out: decimal(m[2] + m[4]), Lanes: lanes}), append(b.lines, n)
+			row := LaneTable{In: decimal(m[1] + m[3]), Out: decimal(m[2] + m[4]), Lanes: lanes}
+			b.rows, b.lines = append(b.rows, row), append(b.lines, n)
 		} else if m := laneHeading().FindStringSubmatch(line); m != nil {
 			b = &laneBlock{file: file, line: n, kind: kindOf(m[1]), guid: hex(m[2]), lid: lidOf(m[3])}
 			set.blocks, set.names[b.guid] = append(set.blocks, b), clean(m[4])
 		} else if m := queryHeading().FindStringSubmatch(line); m != nil {
-			b = (&laneBlock{file: file, line: n, lid: lidOf(m[1])})
+			b = &laneBlock{file: file, line: n, lid: lidOf(m[1])}
 			if b.lid == 0 {
 				return s.errorf(n, "the heading has no LID, %s: run smpquery sl2vl LID PORT", excerpt(line))
 			}
@@ -83,7 +85,8 @@ func (set *laneSet) read(s *source) error {
 		} else if toolMessage().MatchString(line) {
 			set.warn("the tool reported trouble, so tables may be missing", excerpt(line))
 		} else if line[0] != '#' {
-			return s.errorf(n, "the line is cut off or is not part of an SL to VL table, %s: dump the tables again", excerpt(line))
+			return s.errorf(n, "the line is cut off or is not part of an SL to VL table, %s: dump the tables again",
+				excerpt(line))
 		}
 	}
 	return nil
@@ -122,7 +125,8 @@ func (f *Fabric) lanes(set *laneSet) ([]LaneTable, []string, error) {
 		return f.configuredLanes(set.conf)
 	}
 	if len(set.blocks) == 0 {
-		return nil, nil, set.errorf(0, "there is no SL to VL table: give opensm-sl2vl.dump, the output of smpquery sl2vl, or an opensm.conf with qos TRUE")
+		return nil, nil, set.errorf(0, "there is no SL to VL table: "+
+			"give opensm-sl2vl.dump, the output of smpquery sl2vl, or an opensm.conf with qos TRUE")
 	}
 	d := f.directory()
 	if err := d.checkNumbered(set.source); err != nil {
@@ -141,7 +145,8 @@ func (f *Fabric) lanes(set *laneSet) ([]LaneTable, []string, error) {
 			continue
 		}
 		if !ok {
-			return nil, nil, b.file.errorf(b.line, "the topology does not have this node, of LID %d, so %s", b.lid, otherFabric)
+			return nil, nil, b.file.errorf(b.line, "the topology does not have this node, of LID %d, so %s",
+				b.lid, otherFabric)
 		}
 		for i, t := range b.rows {
 			t.Node = node
@@ -156,7 +161,8 @@ func (f *Fabric) lanes(set *laneSet) ([]LaneTable, []string, error) {
 				index[key], tables = len(tables), append(tables, t)
 				rows[node]++
 			} else if tables[old] != t {
-				return nil, nil, b.file.errorf(b.lines[i], "%s already has other lanes from port %d to port %d: keep one table", excerpt(f.Nodes[node].Name), t.In, t.Out)
+				return nil, nil, b.file.errorf(b.lines[i], "%s already has other lanes from port %d to port %d: "+
+					"keep one table", excerpt(f.Nodes[node].Name), t.In, t.Out)
 			}
 		}
 	}

@@ -8,7 +8,8 @@ import (
 )
 
 var (
-	lftHeading  = pattern(`(?i)^unicast lids \[[^\]]*\] of switch (?:lid (\d+)|.*?) ?guid 0x([0-9a-f]{1,16})(?: \((?:'(.*)'|(.*))\))?:$`)
+	lftHeading = pattern(`(?i)^unicast lids \[[^\]]*\] of switch (?:lid (\d+)|.*?) ?` +
+		`guid 0x([0-9a-f]{1,16})(?: \((?:'(.*)'|(.*))\))?:$`)
 	fdbsHeading = pattern(`(?i)^\w*dump_ucast_routes: switch 0x([0-9a-f]{16})$`)
 	titleLine   = pattern(`(?i)^(lid out destination|port info|lid : port : hops : optimal)$`)
 	closingLine = pattern(`(?i)^\d+ (valid )?lids dumped$`)
@@ -22,14 +23,14 @@ func isRouteHeading(line string) bool {
 	return hasPrefixFold(line, "unicast lids [") || len(line) < 80 && fdbsHeading().MatchString(line)
 }
 
-// An lft is a switch's forwarding table, as dumped.
+// An lft is a switch's linear forwarding table (LFT), as dumped.
 type lft struct {
 	file    *source
 	line    int
 	guid    uint64
 	lid     int     // 0 if the heading has none
 	entries []entry // by rising LID once the file is read
-	isOpen  bool    // a closing line is due
+	isOpen  bool    // the table's closing line, "N lids dumped", has not been read
 }
 
 type entry struct {
@@ -78,7 +79,8 @@ func (set *lftSet) read(s *source) error {
 		} else if toolMessage().MatchString(line) {
 			set.warn("the tool reported trouble, so routes may be missing", s.path+":"+strconv.Itoa(n))
 		} else if line[0] != '#' && !titleLine().MatchString(line) {
-			return s.errorf(n, "the line is cut off or is not part of a forwarding table, %s: dump the tables again", excerpt(line))
+			return s.errorf(n, "the line is cut off or is not part of a forwarding table, %s: dump the tables again",
+				excerpt(line))
 		}
 	}
 	clear(set.tails[:]) // they hold on to the file's text
@@ -95,7 +97,8 @@ func (set *lftSet) entry(t *lft, n int, line string, isPadded *bool) error {
 	if strings.EqualFold(digits, "unreachable") {
 		port = NoRoute
 	}
-	isWhole := err == nil && lid <= maxLID && port >= 0 && port <= NoRoute && (tail != "" || len(digits) >= 3 || !*isPadded)
+	isPortCut := *isPadded && tail == "" && len(digits) < 3
+	isWhole := err == nil && lid <= maxLID && port >= 0 && port <= NoRoute && !isPortCut
 	*isPadded = len(digits) >= 3
 	var guid uint64
 	if isWhole && tail != set.tails[lid] {
@@ -109,11 +112,13 @@ func (set *lftSet) entry(t *lft, n int, line string, isPadded *bool) error {
 	if slot := set.slots[lid]; slot >= len(t.entries) || t.entries[slot].lid != e.lid {
 		set.slots[lid], t.entries = len(t.entries), append(t.entries, e)
 	} else if old := t.entries[slot].port; old != e.port {
-		return t.file.errorf(n, "LID 0x%04x is repeated, with port %d after port %d: dump the table again", lid, port, old)
+		return t.file.errorf(n, "LID 0x%04x is repeated, with port %d after port %d: dump the table again",
+			lid, port, old)
 	}
 	if guid != 0 {
 		if old := cmp.Or(set.owners[e.lid], guid); old != guid {
-			return t.file.errorf(n, "LID 0x%04x is of GUID %#x here and of %#x before: dump all tables again, together", lid, guid, old)
+			return t.file.errorf(n, "LID 0x%04x is of GUID %#x here and of %#x before: dump all tables again, together",
+				lid, guid, old)
 		}
 		set.owners[e.lid] = guid
 	}
@@ -150,7 +155,8 @@ func (set *lftSet) distinct() ([]*lft, error) {
 		if old := seen[t.guid]; old == nil {
 			seen[t.guid], tables = t, append(tables, t)
 		} else if !slices.Equal(old.entries, t.entries) {
-			return nil, t.file.errorf(t.line, "the table of switch %s differs from the one at %s: keep one", guidText(t.guid), old.place())
+			return nil, t.file.errorf(t.line, "the table of switch %s differs from the one at %s: keep one",
+				guidText(t.guid), old.place())
 		}
 	}
 	return tables, nil

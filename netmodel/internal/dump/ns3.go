@@ -10,12 +10,13 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// A word is a piece of a file's text, with the number of its line.
 type word struct {
 	text string
 	line int
 }
 
-// firstWords returns up to so many, without the comments.
+// firstWords returns the file's first words outside comments. most limits their number.
 func (s *source) firstWords(most int) (words []word) {
 	for n, line := range s.lines() {
 		line, _, _ = strings.Cut(line, "#")
@@ -40,23 +41,29 @@ func (s *source) ns3() (*Fabric, error) {
 	}
 	nodes, switches, links := counts[0], counts[1], counts[2]
 	if switches < 1 || links < 1 || nodes <= switches {
-		return nil, s.errorf(top[0].line, "an ns-3 topology starts with its counts of nodes, switches and links, and has hosts and switches: %s", formats)
+		return nil, s.errorf(top[0].line,
+			"an ns-3 topology starts with its counts of nodes, switches and links, and has hosts and switches: %s",
+			formats)
 	}
 	if max(nodes-switches, switches) > MaxHosts || links > MaxCables {
-		return nil, s.errorf(top[0].line, "the limits are %d hosts, as many switches and %d links: correct the counts, or use fewer", MaxHosts, MaxCables)
+		return nil, s.errorf(top[0].line, "the limits are %d hosts, as many switches and %d links: "+
+			"correct the counts, or use fewer", MaxHosts, MaxCables)
 	}
 	words := s.firstWords(len(counts) + switches + links*linkWords + 1)[len(counts):]
 	if len(words) < switches+links*linkWords {
-		return nil, s.errorf(0, "this ns-3 topology ends before its %d switches and %d links (end, end, rate, delay, error rate): copy it again, or correct the counts", switches, links)
+		return nil, s.errorf(0, "this ns-3 topology ends before its %d switches and %d links (end, end, rate, delay, "+
+			"error rate): copy it again, or correct the counts", switches, links)
 	}
 	if nodes-switches > links {
-		return nil, s.errorf(0, "this ns-3 topology has %d hosts and only %d links, so a host has no cable: correct the counts", nodes-switches, links)
+		return nil, s.errorf(0, "this ns-3 topology has %d hosts and only %d links, so a host has no cable: "+
+			"correct the counts", nodes-switches, links)
 	}
 	isSwitch := map[int]bool{}
 	for _, w := range words[:switches] {
 		id := decimal(w.text)
 		if id < 0 || id >= nodes || isSwitch[id] {
-			return nil, s.errorf(w.line, "the switch id %s is repeated or is not from 0 to %d: list %d different ones", excerpt(w.text), nodes-1, switches)
+			return nil, s.errorf(w.line, "the switch id %s is repeated or is not from 0 to %d: list %d different ones",
+				excerpt(w.text), nodes-1, switches)
 		}
 		isSwitch[id] = true
 	}
@@ -75,10 +82,12 @@ func (s *source) ns3() (*Fabric, error) {
 		}
 	}
 	if rest := words[links*linkWords:]; len(rest) > 0 {
-		s.warn(fmt.Sprintf("what follows the %d declared links is ignored, as in ns-3", links), "from "+atLine(rest[0].line))
+		s.warn(fmt.Sprintf("what follows the %d declared links is ignored, as in ns-3", links),
+			"from "+atLine(rest[0].line))
 	}
 	if first := slices.Min(slices.Collect(maps.Keys(isSwitch))); first < nodes-switches {
-		s.warn("hosts are numbered from 0 without gaps, so a flow file's node ids are not host numbers", fmt.Sprintf("id %d is a switch", first))
+		s.warn("hosts are numbered from 0 without gaps, so a flow file's node ids are not host numbers",
+			fmt.Sprintf("id %d is a switch", first))
 	}
 	d.numberPorts()
 	return d.finish(nil)
@@ -90,7 +99,8 @@ func (d *draft) ns3Link(words []word) error {
 	for i, w := range words[:2] {
 		c.Ends[i].Node = decimal(w.text)
 		if c.Ends[i].Node < 0 || c.Ends[i].Node >= len(d.Nodes) {
-			return d.errorf(w.line, "%s is not a node id from 0 to %d: correct it, or the counts at the top", excerpt(w.text), len(d.Nodes)-1)
+			return d.errorf(w.line, "%s is not a node id from 0 to %d: correct it, or the counts at the top",
+				excerpt(w.text), len(d.Nodes)-1)
 		}
 	}
 	rate, delay, loss := words[2], words[3], words[4]

@@ -25,7 +25,9 @@ func (f *Fabric) routes(set *lftSet) ([][]uint8, []string, error) {
 		return nil, nil, err
 	}
 	if len(tables) == 0 {
-		return nil, nil, set.errorf(0, "there is no forwarding table, so this is not a dump of routes or is of another fabric: give opensm-lfts.dump, opensm.fdbs, or the output of dump_fts or ibroute")
+		return nil, nil, set.errorf(0, "there is no forwarding table, "+
+			"so this is not a dump of routes or is of another fabric: "+
+			"give opensm-lfts.dump, opensm.fdbs, or the output of dump_fts or ibroute")
 	}
 	d := f.directory()
 	if err := d.checkNumbered(set.source); err != nil {
@@ -34,20 +36,26 @@ func (f *Fabric) routes(set *lftSet) ([][]uint8, []string, error) {
 	d.learn(set.names)
 	lids, isByLID := d.hostLIDs(set)
 	if slices.Max(lids) == 0 {
-		return nil, nil, set.errorf(0, "the tables have no host of the topology by GUID, LID or name, so they lack names (use opensm-lfts.dump) or %s", otherFabric)
+		return nil, nil, set.errorf(0, "the tables have no host of the topology by GUID, LID or name, "+
+			"so they lack names (use opensm-lfts.dump) or %s", otherFabric)
 	}
 	links := f.links()
 	ports := make([][]uint8, len(f.Nodes)-f.Hosts)
 	byLID := make([]uint8, maxLID+1)
-	// A leaf sends to its own hosts directly, which tests a join by LID.
+	// A leaf sends to its own hosts directly, which shows whether hosts that were matched by LID are the right ones.
 	tested, misses := 0, 0
 	for _, t := range tables {
 		node, ok := d.byGUID[t.guid]
 		if !ok || node < f.Hosts {
-			return nil, nil, t.file.errorf(t.line, "the topology has no switch %s %s, so %s", guidText(t.guid), excerpt(set.names[t.guid]), otherFabric)
+			return nil, nil, t.file.errorf(t.line, "the topology has no switch %s %s, so %s",
+				guidText(t.guid), excerpt(set.names[t.guid]), otherFabric)
 		}
-		if lid := t.ownLID(); lid != 0 && f.Nodes[node].LID != 0 && lid != f.Nodes[node].LID && !slices.Contains(isByLID, false) {
-			return nil, nil, t.file.errorf(t.line, "%s has LID %d here and %d in the topology, and the entries have no GUIDs to go by: %s", excerpt(f.Nodes[node].Name), lid, f.Nodes[node].LID, withGUIDs)
+		lid := t.ownLID()
+		hasOtherLID := lid != 0 && f.Nodes[node].LID != 0 && lid != f.Nodes[node].LID
+		if hasOtherLID && !slices.Contains(isByLID, false) {
+			return nil, nil, t.file.errorf(t.line,
+				"%s has LID %d here and %d in the topology, and the entries have no GUIDs to go by: %s",
+				excerpt(f.Nodes[node].Name), lid, f.Nodes[node].LID, withGUIDs)
 		}
 		row := bytes.Repeat([]byte{NoRoute}, f.Hosts)
 		for _, e := range t.entries {
@@ -64,14 +72,16 @@ func (f *Fabric) routes(set *lftSet) ([][]uint8, []string, error) {
 				tested++
 				if int(row[host]) != l.port {
 					misses++
-					set.warn("some hosts, found by LID, are not on the port that their switch sends them to: the LIDs may have changed", excerpt(f.Nodes[host].Name))
+					set.warn("some hosts, found by LID, are not on the port that their switch sends them to: "+
+						"the LIDs may have changed", excerpt(f.Nodes[host].Name))
 				}
 			}
 		}
 		ports[node-f.Hosts] = row
 	}
 	if misses > 1 && 2*misses > tested {
-		return nil, nil, set.errorf(0, "%d of %d hosts are not on the port that their switch sends their LID to, so the LIDs are not the topology's: %s", misses, tested, withGUIDs)
+		return nil, nil, set.errorf(0, "%d of %d hosts are not on the port that their switch sends their LID to, "+
+			"so the LIDs are not the topology's: %s", misses, tested, withGUIDs)
 	}
 	for i := range ports {
 		if ports[i] == nil {
@@ -84,7 +94,8 @@ func (f *Fabric) routes(set *lftSet) ([][]uint8, []string, error) {
 
 const withGUIDs = "use opensm-lfts.dump or dump_fts without -n, or dump the topology again"
 
-// hostLIDs returns the LID that each host has in the tables, or 0, and whether that is only the topology's word.
+// hostLIDs returns the LID that each host has in the tables, or 0. isByLID is true for a host that the tables
+// do not name by GUID, and whose LID is therefore taken from the topology.
 func (d directory) hostLIDs(set *lftSet) (lids []int, isByLID []bool) {
 	lids, isByLID = make([]int, d.Hosts), make([]bool, d.Hosts)
 	for lid := maxLID; lid > 0; lid-- {

@@ -8,6 +8,7 @@ import (
 	"strings"
 )
 
+// A kind is the type of an InfiniBand node.
 type kind int
 
 const (
@@ -64,7 +65,7 @@ type survey struct {
 	halves    []half
 	loners    []sighting // lines without a cable
 
-	devices []sighting // all sightings of each, merged
+	devices []sighting // one for each device, with all its sightings merged
 	index   map[deviceKey]int
 }
 
@@ -77,12 +78,14 @@ type deviceKey struct {
 func (v *survey) merge(s sighting) (int, error) {
 	if r := v.records[s.id]; r != nil {
 		if s.port > r.ports {
-			return 0, v.errorf(s.line, "%s has %d ports, so it has no port %d: correct one of the numbers", excerpt(s.id), r.ports, s.port)
+			return 0, v.errorf(s.line, "%s has %d ports, so it has no port %d: correct one of the numbers",
+				excerpt(s.id), r.ports, s.port)
 		}
 		s.kind, s.name = r.kind, r.name
 	}
 	if s.kind == unknownKind {
-		return 0, v.errorf(s.line, "%s has no record, so the file may be cut off: add a Switch or Hca line for it", excerpt(s.id))
+		return 0, v.errorf(s.line, "%s has no record, so the file may be cut off: add a Switch or Hca line for it",
+			excerpt(s.id))
 	}
 	key := deviceKey{s.id, s.port}
 	if s.kind == switchKind {
@@ -96,7 +99,8 @@ func (v *survey) merge(s sighting) (int, error) {
 	d := &v.devices[i]
 	d.name, d.guid, d.lid = cmp.Or(d.name, s.name), cmp.Or(d.guid, s.guid), cmp.Or(d.lid, s.lid)
 	if s.kind != d.kind || s.guid != 0 && s.guid != d.guid || s.lid != 0 && s.lid != d.lid {
-		return 0, v.errorf(s.line, "%s has LID %d and GUID %#x here, but LID %d and GUID %#x or another type at line %d: dump the fabric again while it is stable",
+		return 0, v.errorf(s.line, "%s has LID %d and GUID %#x here, "+
+			"but LID %d and GUID %#x or another type at line %d: dump the fabric again while it is stable",
 			excerpt(s.label()), s.lid, s.guid, d.lid, d.guid, d.line)
 	}
 	return i, nil
@@ -117,7 +121,8 @@ func (v *survey) pair() ([]Cable, error) {
 		c, line := Cable{Rate: kindRate(h.kind), Delay: -1}, h.ends[0].line
 		for i, s := range h.ends {
 			if s.port < 1 || s.port > maxIBPort {
-				return nil, v.errorf(line, "a port of %s is not between 1 and %d: correct its number", excerpt(s.label()), maxIBPort)
+				return nil, v.errorf(line, "a port of %s is not between 1 and %d: correct its number",
+					excerpt(s.label()), maxIBPort)
 			}
 			node, err := v.merge(s)
 			if err != nil {
@@ -126,8 +131,10 @@ func (v *survey) pair() ([]Cable, error) {
 			c.Ends[i] = End{node, s.port}
 		}
 		for i, end := range c.Ends {
-			if old, ok := at[end]; ok && cables[old].Ends != c.Ends && cables[old].Ends != [2]End{c.Ends[1], c.Ends[0]} {
-				return nil, v.errorf(line, "port %d of %s has another cable at line %d: keep one, or dump the fabric again while it is stable",
+			reversed := [2]End{c.Ends[1], c.Ends[0]}
+			if old, ok := at[end]; ok && cables[old].Ends != c.Ends && cables[old].Ends != reversed {
+				return nil, v.errorf(line, "port %d of %s has another cable at line %d: "+
+					"keep one, or dump the fabric again while it is stable",
 					end.Port, excerpt(h.ends[i].label()), listings[old].ends[0].line)
 			}
 		}
@@ -140,13 +147,15 @@ func (v *survey) pair() ([]Cable, error) {
 		old, first := &cables[i], &listings[i]
 		old.Rate = cmp.Or(old.Rate, c.Rate)
 		if c.Rate != 0 && c.Rate != old.Rate {
-			return nil, v.errorf(line, "the cable is %s here and %s at line %d: make its ends agree", h.kind, first.kind, first.ends[0].line)
+			return nil, v.errorf(line, "the cable is %s here and %s at line %d: make its ends agree",
+				h.kind, first.kind, first.ends[0].line)
 		}
 		first.hasBoth = first.hasBoth || old.Ends != c.Ends
 	}
 	for i, l := range listings {
 		if !l.hasBoth {
-			v.warn("the dump looks cut off, for some cables are listed from one end only: they are kept, but others may be missing", atLine(l.ends[0].line))
+			v.warn("the dump looks cut off, for some cables are listed from one end only: "+
+				"they are kept, but others may be missing", atLine(l.ends[0].line))
 		}
 		if cables[i].Rate == 0 && (l.kind != "" || v.format != "ibsim") {
 			v.warn("cables of unknown speed have no rate", excerpt(l.kind)+" at "+atLine(l.ends[0].line))
@@ -159,10 +168,12 @@ func (v *survey) checkAddresses() error {
 	lids, guids := map[int]sighting{}, map[uint64]sighting{}
 	for _, d := range v.devices {
 		if old, ok := lids[d.lid]; ok && d.lid != 0 {
-			return v.errorf(d.line, "%s has LID %d, as has %s at line %d: give the dump of one subnet", excerpt(d.label()), d.lid, excerpt(old.label()), old.line)
+			return v.errorf(d.line, "%s has LID %d, as has %s at line %d: give the dump of one subnet",
+				excerpt(d.label()), d.lid, excerpt(old.label()), old.line)
 		}
 		if old, ok := guids[d.guid]; ok && d.guid != 0 {
-			return v.errorf(d.line, "%s has GUID %#x, as has %s at line %d: give each port its own", excerpt(d.label()), d.guid, excerpt(old.label()), old.line)
+			return v.errorf(d.line, "%s has GUID %#x, as has %s at line %d: give each port its own",
+				excerpt(d.label()), d.guid, excerpt(old.label()), old.line)
 		}
 		lids[d.lid], guids[d.guid] = d, d
 	}
