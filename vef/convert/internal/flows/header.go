@@ -116,9 +116,10 @@ func (l *layout) findColumn(column int, cells []string) {
 		}
 		if fits && rank < best {
 			best, l.at[column], l.titles[column] = rank, i, cell
-			if column == timeColumn {
+			switch column {
+			case timeColumn:
 				l.timeUnit = strings.ToLower(unit)
-			} else if column == sizeColumn {
+			case sizeColumn:
 				l.sizeUnit = unit
 			}
 		}
