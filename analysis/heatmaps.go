@@ -10,6 +10,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/internal/matrix"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -124,7 +125,7 @@ func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, er
 
 func (m *portMap) chooseRows(ports []port, end unit.Time) {
 	worst := longest(slices.Collect(maps.Keys(m.sums)), heatPorts, func(a, b int) int { return cmp.Or(cmp.Compare(m.sums[b], m.sums[a]), a-b) })
-	m.X, m.Y.Label, m.Names, m.Cells, m.rows = timeAxis(end), "port", []string{}, grid(len(worst), heatColumns), map[int][]float64{}
+	m.X, m.Y.Label, m.Names, m.Cells, m.rows = timeAxis(end), "port", []string{}, matrix.Grid(len(worst), heatColumns), map[int][]float64{}
 	for i, id := range worst {
 		m.Names, m.rows[id] = append(m.Names, words.Port(id, ports[id].From.Name, ports[id].To.Name)), m.Cells[i]
 	}
@@ -146,12 +147,12 @@ func matrixMap(ctx context.Context, r *subject, _ unit.Time) ([]chart.Heat, erro
 		return nil, err
 	}
 	m, label := s.matrix, "payload"
-	if m.perCell > 1 {
-		label = fmt.Sprintf("payload between blocks of %d hosts", m.perCell)
+	if m.PerCell > 1 {
+		label = fmt.Sprintf("payload between blocks of %d hosts", m.PerCell)
 	}
-	hosts := len(m.cells) * m.perCell
+	hosts := len(m.Cells) * m.PerCell
 	return []chart.Heat{{
-		Title: "Traffic matrix: " + r.name, Cells: m.cells, Square: true, Empty: "No payload was delivered.",
+		Title: "Traffic matrix: " + r.name, Cells: m.Cells, Square: true, Empty: "No payload was delivered.",
 		X: indexAxis("receiving host", hosts), Y: indexAxis("sending host", hosts), Value: chart.Axis{Label: label, Format: words.Size, Log: true},
 	}}, nil
 }
@@ -164,7 +165,7 @@ func timelineMap(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, 
 	}
 	tasks, bins := first[len(first)-1], newTimeBins(end, heatColumns)
 	perRow := max((tasks+heatTasks-1)/heatTasks, 1)
-	running, waiting := grid((tasks+perRow-1)/perRow, bins.count), grid((tasks+perRow-1)/perRow, bins.count)
+	running, waiting := matrix.Grid((tasks+perRow-1)/perRow, bins.count), matrix.Grid((tasks+perRow-1)/perRow, bins.count)
 	add := func(to [][]float64, job, task int, from, until unit.Time) {
 		if job < 0 || job >= len(r.manifest.Jobs) || task < 0 || first[job]+task >= tasks {
 			return

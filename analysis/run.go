@@ -2,7 +2,7 @@
 //
 // [Open] reads one. [Run.Statistics], [Run.Explain] and [Compare] return
 // what vef-analyze prints: their String methods give its text, and encoding/json its JSON. [Plot] and [WritePage]
-// draw runs, and [ProfileTrace] describes a trace without a fabric. docs/results.md describes the files.
+// draw runs. docs/results.md describes the files.
 package analysis
 
 import (

@@ -4,11 +4,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math/bits"
 	"slices"
 	"strconv"
 
 	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/internal/histogram"
+	"github.com/vefkit/vefkit/analysis/internal/matrix"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -30,7 +31,7 @@ type Statistics struct {
 	ByComponent []Slice `json:"by_component"`
 	Groups      []Group `json:"groups"`
 
-	matrix *matrix // of the hosts
+	matrix *matrix.Matrix // of the hosts
 }
 
 // A Slice describes the messages of one range of sizes, job, class or component.
@@ -61,7 +62,7 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 		return r.stats, nil
 	}
 	d := r.all
-	t := &tally{Digest: d, hosts: r.manifest.Fabric.Hosts, end: r.end(), matrix: newMatrix(r.manifest.Fabric.Hosts)}
+	t := &tally{Digest: d, hosts: r.manifest.Fabric.Hosts, end: r.end(), matrix: matrix.New(r.manifest.Fabric.Hosts)}
 	if r.manifest.Summary.Makespan > d.Warmup {
 		t.end = r.manifest.Summary.Makespan // the last ACKs deliver nothing
 	}
@@ -81,7 +82,7 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 	r.stats = &Statistics{
 		Report: d.Report(), Warmup: d.Warmup, Throughput: folder.Share(8*t.whole.bytes, window), Fairness: t.whole.fairness(), Groups: groups, matrix: t.matrix,
 		BySize: t.sizes.slices(window, func(step int) Slice {
-			return Slice{Name: "up to " + stepSize(step).String(), MaxBytes: stepSize(step)}
+			return Slice{Name: "up to " + histogram.StepSize(step).String(), MaxBytes: histogram.StepSize(step)}
 		}),
 		ByJob: t.jobs.slices(window, func(job int) Slice {
 			if job < 0 || job >= len(r.manifest.Jobs) {
@@ -103,7 +104,7 @@ type tally struct {
 	whole                traffic
 	sizes, jobs, classes slicer[int]
 	components           slicer[string]
-	matrix               *matrix
+	matrix               *matrix.Matrix
 }
 
 func (t *tally) addMessage(m *message) {
@@ -120,8 +121,8 @@ func (t *tally) addMessage(m *message) {
 		bytes *= float64(max(end-t.Warmup, 0)) / float64(end-m.Start)
 	}
 	t.whole.add(m, bytes, from, end, t.hosts)
-	t.matrix.add(m.SrcHost, m.DstHost, bytes)
-	for i, s := range [...]*slice{t.sizes.of(sizeStep(m.Bytes)), t.jobs.of(m.Job), t.classes.of(m.Class), t.components.of(m.Component)} {
+	t.matrix.Add(m.SrcHost, m.DstHost, bytes)
+	for i, s := range [...]*slice{t.sizes.of(histogram.SizeStep(m.Bytes)), t.jobs.of(m.Job), t.classes.of(m.Class), t.components.of(m.Component)} {
 		hosts := t.hosts * min(i, 1) // fairness means little for a size
 		s.traffic.add(m, bytes, from, end, hosts)
 		if counts {
@@ -131,11 +132,6 @@ func (t *tally) addMessage(m *message) {
 		}
 	}
 }
-
-// sizeStep returns the least power of 4 that holds a size.
-func sizeStep(bytes unit.Size) int { return (bits.Len64(uint64(max(bytes, 1)-1)) + 1) / 2 }
-
-func stepSize(step int) unit.Size { return 1 << min(2*step, 62) }
 
 // traffic is what was delivered, in all and from each host to the others.
 type traffic struct {

@@ -54,7 +54,7 @@ Examples:
 			&cli.StringFlag{Name: "matrix", Usage: "also write the messages and bytes of each pair of tasks to `FILE`, as CSV"},
 			command.JSONFlag("the description"),
 		},
-		Action: profile,
+		Action: describeTrace,
 	}, {
 		Name:      "summary",
 		Usage:     "give a run's totals and percentiles",

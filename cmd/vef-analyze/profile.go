@@ -5,12 +5,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/profile"
 	"github.com/vefkit/vefkit/cmd/internal/command"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-func profile(c *cli.Context) error {
+func describeTrace(c *cli.Context) error {
 	path, err := command.OnlyArgument(c, "trace")
 	if err != nil {
 		return err
@@ -30,7 +30,7 @@ func profile(c *cli.Context) error {
 	}
 	defer trace.Close()
 	progress := command.NewProgress(c.App.ErrWriter)
-	p, err := analysis.ProfileTrace(c.Context, trace, analysis.ProfileOptions{Rate: rate, Pairs: c.IsSet("matrix"), Progress: progress.Simulated})
+	p, err := profile.Trace(c.Context, trace, profile.Options{Rate: rate, Pairs: c.IsSet("matrix"), Progress: progress.Simulated})
 	progress.Clear()
 	if err == nil && c.IsSet("matrix") {
 		err = command.WriteFile(c, c.String("matrix"), []string{path}, p.WritePairs)

@@ -1,4 +1,6 @@
-package analysis
+// Package profile describes a trace's traffic without a fabric: its operations, message sizes, traffic over time,
+// computation against communication, largest fan-in and traffic matrix. vef-analyze trace prints a [Profile].
+package profile
 
 import (
 	"bufio"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/histogram"
+	"github.com/vefkit/vefkit/analysis/internal/matrix"
 	"github.com/vefkit/vefkit/analysis/internal/table"
 	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -38,7 +41,7 @@ type Profile struct {
 	// Deadlock names the blocked tasks, if the trace does not run to its end. The rest then covers what does run.
 	Deadlock string `json:"deadlock,omitempty"`
 
-	coarse *matrix
+	coarse *matrix.Matrix
 	pairs  map[taskPair]*pairTraffic
 }
 
@@ -80,8 +83,8 @@ type TaskMatrix struct {
 	CollectiveBytes [][]float64 `json:"collective_bytes"`
 }
 
-// ProfileOptions say how to profile a trace.
-type ProfileOptions struct {
+// Options say how to profile a trace.
+type Options struct {
 	// Rate is that of the link for which times are estimated. It must be above 0.
 	Rate unit.Rate
 	// Pairs keeps what [Profile.WritePairs] needs, which takes memory for each pair of tasks that exchange anything.
@@ -90,16 +93,16 @@ type ProfileOptions struct {
 	Progress func(now unit.Time, fraction float64)
 }
 
-// ProfileTrace describes a trace by running it on the network of [replay.Ideal].
-func ProfileTrace(ctx context.Context, trace *vef.Trace, opts ProfileOptions) (*Profile, error) {
+// Trace describes a trace by running it on the network of [replay.Ideal].
+func Trace(ctx context.Context, trace *vef.Trace, opts Options) (*Profile, error) {
 	if opts.Rate <= 0 {
 		return nil, errors.New("a profile needs a rate above 0")
 	}
 	tasks := trace.Ranks()
 	p := &profiler{
 		rate: opts.Rate, period: unit.Nanosecond, sizes: map[int]*SizeRange{}, sent: make([][2]unit.Size, tasks),
-		matrices: [2]*matrix{newMatrix(tasks), newMatrix(tasks)}, fanIn: newFanInMeter(tasks),
-		Profile: Profile{Trace: trace.Name(), Tasks: tasks, coarse: newCoarseMatrix(tasks, shownSide)},
+		matrices: [2]*matrix.Matrix{matrix.New(tasks), matrix.New(tasks)}, fanIn: newFanInMeter(tasks),
+		Profile: Profile{Trace: trace.Name(), Tasks: tasks, coarse: matrix.NewCoarse(tasks, shownSide)},
 	}
 	if opts.Pairs {
 		p.pairs = map[taskPair]*pairTraffic{}
@@ -127,7 +130,7 @@ type profiler struct {
 	size     histogram.Histogram
 	sizes    map[int]*SizeRange
 	sent     [][2]unit.Size // by task: out and in
-	matrices [2]*matrix
+	matrices [2]*matrix.Matrix
 	fanIn    *fanInMeter
 }
 
@@ -163,20 +166,20 @@ func (o *Operation) add(more *Operation) {
 	o.Calls, o.Messages, o.Bytes = o.Calls+more.Calls, o.Messages+more.Messages, o.Bytes+more.Bytes
 }
 
-func (p *profiler) addCall(c *collective) { p.operation(c.Entry, c.Op).Calls++ }
+func (p *profiler) addCall(c *replay.Collective) { p.operation(c.Entry, c.Op).Calls++ }
 
-func (p *profiler) addMessage(m *message) {
+func (p *profiler) addMessage(m *replay.Message) {
 	kind := int(min(m.Collective+1, 1))
 	p.operation(m.Issue, m.Kind).add(&Operation{Calls: int64(1 - kind), Messages: 1, Bytes: m.Bytes})
 	p.size.Add(float64(m.Bytes))
-	step := sizeStep(m.Bytes)
+	step := histogram.SizeStep(m.Bytes)
 	if p.sizes[step] == nil {
-		p.sizes[step] = &SizeRange{MaxBytes: stepSize(step)}
+		p.sizes[step] = &SizeRange{MaxBytes: histogram.StepSize(step)}
 	}
 	p.sizes[step].Messages++
 	p.sizes[step].Bytes += m.Bytes
-	p.matrices[kind].add(m.SrcTask, m.DstTask, float64(m.Bytes))
-	p.coarse.add(m.SrcTask, m.DstTask, float64(m.Bytes))
+	p.matrices[kind].Add(m.SrcTask, m.DstTask, float64(m.Bytes))
+	p.coarse.Add(m.SrcTask, m.DstTask, float64(m.Bytes))
 	pair := taskPair{int32(m.SrcTask), int32(m.DstTask)}
 	if p.pairs != nil {
 		if p.pairs[pair] == nil {
@@ -228,13 +231,13 @@ func (p *profiler) finish(result *replay.Result) {
 		transfer.Add(float64(p.rate.TimeFor(max(p.sent[i][0], p.sent[i][1]))))
 	}
 	p.Balance = Balance{folder.Describe(&compute), folder.Describe(&waiting), folder.Describe(&transfer), p.rate}
-	p.Matrix = TaskMatrix{p.matrices[0].perCell, p.matrices[0].cells, p.matrices[1].cells}
+	p.Matrix = TaskMatrix{p.matrices[0].PerCell, p.matrices[0].Cells, p.matrices[1].Cells}
 }
 
-// WritePairs writes the exact traffic matrix as CSV. It needs [ProfileOptions.Pairs].
+// WritePairs writes the exact traffic matrix as CSV. It needs [Options.Pairs].
 func (p *Profile) WritePairs(w io.Writer) error {
 	if p.pairs == nil {
-		return errors.New("the profile was made without its pairs: set ProfileOptions.Pairs")
+		return errors.New("the profile was made without its pairs: set Options.Pairs")
 	}
 	out := bufio.NewWriter(w) // it keeps its first error
 	fmt.Fprintln(out, "src_task,dst_task,p2p_messages,p2p_bytes,collective_messages,collective_bytes")

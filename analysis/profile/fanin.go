@@ -1,4 +1,4 @@
-package analysis
+package profile
 
 import (
 	"container/heap"
@@ -7,7 +7,7 @@ import (
 )
 
 // FanIn is the most tasks that send to one at once. A message is taken to last a microsecond more
-// than its bytes do at [ProfileOptions.Rate]. Task is -1 if none sends to another.
+// than its bytes do at [Options.Rate]. Task is -1 if none sends to another.
 type FanIn struct {
 	AtOnce int       `json:"at_once"`
 	Task   int       `json:"task"`

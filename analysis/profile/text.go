@@ -1,4 +1,4 @@
-package analysis
+package profile
 
 import (
 	"fmt"
@@ -57,7 +57,7 @@ func (p *Profile) String() string {
 // matrixText gives each cell a digit, for its ninths of the largest.
 func (p *Profile) matrixText() string {
 	m, most := p.coarse, 0.0
-	for _, row := range m.cells {
+	for _, row := range m.Cells {
 		most = max(most, slices.Max(row))
 	}
 	if most == 0 {
@@ -65,12 +65,12 @@ func (p *Profile) matrixText() string {
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "Bytes from each task (row) to each other, in ninths of %s, rounded up", words.Size(most))
-	if m.perCell > 1 {
-		fmt.Fprintf(&text, ", by blocks of %d tasks", m.perCell)
+	if m.PerCell > 1 {
+		fmt.Fprintf(&text, ", by blocks of %d tasks", m.PerCell)
 	}
 	text.WriteString(":\n")
-	for i, row := range m.cells {
-		fmt.Fprintf(&text, "  %*d ", len(fmt.Sprint(p.Tasks)), i*m.perCell)
+	for i, row := range m.Cells {
+		fmt.Fprintf(&text, "  %*d ", len(fmt.Sprint(p.Tasks)), i*m.PerCell)
 		for _, bytes := range row {
 			text.WriteString(" " + string(".123456789"[min(int(math.Ceil(9*bytes/most)), 9)]))
 		}
