@@ -16,11 +16,10 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/internal/testrun"
 	"github.com/vefkit/vefkit/analysis/record"
-	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
-	"github.com/vefkit/vefkit/vef"
 )
 
 func must[T any](v T, err error) T {
@@ -28,17 +27,6 @@ func must[T any](v T, err error) T {
 		panic(err)
 	}
 	return v
-}
-
-func newReplay(t *testing.T, trace string, settings ...string) *replay.Replay {
-	c := must(config.Preset(config.DefaultPreset))
-	for _, s := range settings {
-		key, value, _ := strings.Cut(s, "=")
-		must(0, c.Set(key, value))
-	}
-	loaded := must(vef.Load(t.Context(), strings.NewReader(trace), "t.vef"))
-	t.Cleanup(func() { loaded.Close() })
-	return must(replay.New(c, loaded))
 }
 
 func lulesh() string { return string(must(os.ReadFile("../samples/lulesh-8.vef"))) }
@@ -52,7 +40,7 @@ func filesIn(dir string) (names []string) {
 
 func TestDocsDescribeEveryColumn(t *testing.T) {
 	dir := t.TempDir()
-	must(record.Run(t.Context(), newReplay(t, lulesh(), "output.tables=all,packets"), record.Options{Dir: dir}))
+	must(record.Run(t.Context(), testrun.Replay(t, lulesh(), "output.tables=all,packets"), record.Options{Dir: dir}))
 	docs := string(must(os.ReadFile("../docs/results.md")))
 	for _, path := range must(filepath.Glob(filepath.Join(dir, "*.parquet"))) {
 		data := must(os.ReadFile(path))
@@ -81,12 +69,12 @@ func TestDocsDescribeEveryColumn(t *testing.T) {
 func TestFolderHoldsWhatTheReplayReported(t *testing.T) {
 	settings := []string{"host.slots=2", "replay.warmup=1ms", "replay.until=30ms", "link.rate=1Mbps"}
 	var want []replay.Message
-	must(newReplay(t, lulesh(), settings...).Run(t.Context(), replay.Options{Messages: func(rows []replay.Message) error {
+	must(testrun.Replay(t, lulesh(), settings...).Run(t.Context(), replay.Options{Messages: func(rows []replay.Message) error {
 		want = append(want, rows...)
 		return nil
 	}}))
 	dir := t.TempDir()
-	live := must(record.Run(t.Context(), newReplay(t, lulesh(), settings...), record.Options{Dir: dir}))
+	live := must(record.Run(t.Context(), testrun.Replay(t, lulesh(), settings...), record.Options{Dir: dir}))
 	run := must(Open(dir))
 	var got []replay.Message
 	for m, err := range run.Messages() {
@@ -111,7 +99,7 @@ func TestManyRowGroupsReadBack(t *testing.T) {
 	}
 	must(0, w.Close())
 	read := 0
-	for m, err := range (&Run{dir: dir}).Messages() {
+	for m, err := range (*Run)(folder.NewRun(dir, dir, nil)).Messages() {
 		if err != nil || m != rows[read] {
 			t.Fatalf("row %d is %+v (%v), want %+v", read, m, err, rows[read])
 		}
@@ -125,7 +113,7 @@ func TestManyRowGroupsReadBack(t *testing.T) {
 // Three 1 us packets meet at one port. Alone, each would take 1.3 us.
 func TestReport(t *testing.T) {
 	const trace = "VEF3 4 4 0 0 0 0 1000\n0 0 3 1000 0 0 -1\n1 1 3 1000 0 0 -1\n2 2 3 1000 0 0 -1\n3 3 3 0 2 700 2"
-	report := must(record.Run(t.Context(), newReplay(t, trace, "link.rate=8Gbps", "packet.header=0", "host.costs=none"), record.Options{}))
+	report := must(record.Run(t.Context(), testrun.Replay(t, trace, "link.rate=8Gbps", "packet.header=0", "host.costs=none"), record.Options{}))
 	const want = `status        complete
 fabric        fat-tree, 4 hosts, 1 switch, 8Gbps links
 makespan      4 us
@@ -146,7 +134,7 @@ note          t.vef does not say which sends block or when receives are posted, 
 
 func TestOnlyAnEarlierRunIsReplaced(t *testing.T) {
 	write := func(dir string, force bool, settings ...string) error {
-		_, err := record.Run(t.Context(), newReplay(t, lulesh(), settings...), record.Options{Dir: dir, Force: force})
+		_, err := record.Run(t.Context(), testrun.Replay(t, lulesh(), settings...), record.Options{Dir: dir, Force: force})
 		return err
 	}
 	dir := filepath.Join(t.TempDir(), "a", "run é")
@@ -180,9 +168,9 @@ func TestOnlyAnEarlierRunIsReplaced(t *testing.T) {
 func TestFailedRunLeavesNothingAndHarmsNothing(t *testing.T) {
 	const endless = "VEF3 1 1 0 0 0 0 1000\n0 0 0 0 0 1000000000000 -1"
 	parent := t.TempDir()
-	must(record.Run(t.Context(), newReplay(t, lulesh()), record.Options{Dir: filepath.Join(parent, "old")}))
+	must(record.Run(t.Context(), testrun.Replay(t, lulesh()), record.Options{Dir: filepath.Join(parent, "old")}))
 	for _, name := range []string{"old", "new"} {
-		if _, err := record.Run(t.Context(), newReplay(t, endless, "replay.compute_scale=1e9"), record.Options{Dir: filepath.Join(parent, name), Force: true}); err == nil {
+		if _, err := record.Run(t.Context(), testrun.Replay(t, endless, "replay.compute_scale=1e9"), record.Options{Dir: filepath.Join(parent, name), Force: true}); err == nil {
 			t.Fatal("a run past the end of time did not fail")
 		}
 	}
@@ -193,7 +181,7 @@ func TestFailedRunLeavesNothingAndHarmsNothing(t *testing.T) {
 
 func TestDamagedFolderIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	must(record.Run(t.Context(), newReplay(t, lulesh()), record.Options{Dir: dir}))
+	must(record.Run(t.Context(), testrun.Replay(t, lulesh()), record.Options{Dir: dir}))
 	path := filepath.Join(dir, "messages.parquet")
 	whole := must(os.ReadFile(path))
 	flipped := slices.Clone(whole)

@@ -42,25 +42,29 @@ type Metric struct {
 
 // Compare sets runs side by side. warmup is as in [Run.Statistics].
 func Compare(ctx context.Context, warmup unit.Time, runs ...*Run) (*Comparison, error) {
-	subjects, err := newSubjects(runs, warmup)
-	if err != nil {
-		return nil, err
+	var subjects []*subject
+	for _, r := range runs {
+		s, err := newSubject(r, warmup)
+		if err != nil {
+			return nil, err
+		}
+		subjects = append(subjects, s)
 	}
 	return compare(ctx, subjects)
 }
 
 func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 	c, values := &Comparison{Settings: []Difference{}}, map[string][]string{}
-	hasSeveralJobs := slices.ContainsFunc(runs, func(r *subject) bool { return len(r.manifest.Inputs) > 1 })
+	hasSeveralJobs := slices.ContainsFunc(runs, func(r *subject) bool { return len(r.Manifest().Inputs) > 1 })
 	for i, r := range runs {
-		settings, err := r.settings()
+		settings, err := r.Settings()
 		if err != nil {
 			return nil, err
 		}
-		for _, in := range r.manifest.Inputs {
+		for _, in := range r.Manifest().Inputs {
 			settings[fmt.Sprintf("job.%d.sha256", in.Job)] = in.SHA256
 		}
-		for _, in := range r.manifest.FabricInputs {
+		for _, in := range r.Manifest().FabricInputs {
 			settings[filepath.Base(in.Path)+".sha256"] = in.SHA256
 		}
 		for key, value := range settings {
@@ -73,7 +77,7 @@ func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.Runs, c.Statuses = append(c.Runs, r.name), append(c.Statuses, s.Status)
+		c.Runs, c.Statuses = append(c.Runs, r.Name()), append(c.Statuses, s.Status)
 		s.eachMetric(hasSeveralJobs, func(name, label string, format func(float64) string, value float64) {
 			at := slices.IndexFunc(c.Metrics, func(m Metric) bool { return m.Name == name })
 			if at < 0 {
@@ -150,10 +154,10 @@ func (s *Statistics) eachMetric(byJob bool, add func(name, label string, format 
 }
 
 // String lays the comparison out for people.
-func (c *Comparison) String() string { return document.Text(c.section()) }
+func (c *Comparison) String() string { return document.Text(c.Section()) }
 
-// section leaves out the metrics that are 0 in all runs.
-func (c *Comparison) section() (section document.Section) {
+// Section lays the comparison out for text or a page. It leaves out the metrics that are 0 in all runs.
+func (c *Comparison) Section() (section document.Section) {
 	settings := document.Table{Caption: "Settings that differ", Header: append([]string{"key"}, c.Runs...), Labels: 1 + len(c.Runs)}
 	for _, d := range c.Settings {
 		row := []string{d.Key}

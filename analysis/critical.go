@@ -97,11 +97,11 @@ var pathColumns = append([]string{
 }, folder.DelayColumns()...)
 
 // criticalPath returns nil if nothing finished. top bounds its lists.
-func (r *Run) criticalPath(ctx context.Context, top int) (*CriticalPath, error) {
-	last := r.manifest.Last
+func (r *subject) criticalPath(ctx context.Context, top int) (*CriticalPath, error) {
+	last := r.Manifest().Last
 	w := &pathWalk{top: top, task: last.Task, at: last.Finish, wanted: last.ReleasedBy, passed: map[[2]int64]message{}, kinds: map[string]*PathPart{}}
 	w.Job, w.Length = last.Job, last.Finish
-	for batch, err := range folder.Messages.Only(pathColumns...).Batches(r.dir, true) {
+	for batch, err := range folder.Messages.Only(pathColumns...).Batches(r.Dir(), true) {
 		err = cmp.Or(err, ctx.Err())
 		if err != nil {
 			return nil, err
@@ -117,10 +117,10 @@ func (r *Run) criticalPath(ctx context.Context, top int) (*CriticalPath, error) 
 	if w.Length < 0 {
 		return nil, nil
 	}
-	if w.wanted >= 0 || w.Job < 0 || w.Job >= len(r.manifest.Jobs) {
-		return nil, fmt.Errorf("the messages table of %s lacks message %d of job %d, which released another: copy the run again, or repeat it", r.name, w.wanted, w.Job)
+	if w.wanted >= 0 || w.Job < 0 || w.Job >= len(r.Manifest().Jobs) {
+		return nil, fmt.Errorf("the messages table of %s lacks message %d of job %d, which released another: copy the run again, or repeat it", r.Name(), w.wanted, w.Job)
 	}
-	w.BeforeStart = min(r.manifest.Jobs[w.Job].Start, w.at)
+	w.BeforeStart = min(r.Manifest().Jobs[w.Job].Start, w.at)
 	w.Computation += w.at - w.BeforeStart
 	w.endCollective()
 	w.ByKind = []PathPart{}

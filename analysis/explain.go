@@ -41,13 +41,13 @@ func (r *Run) Explain(ctx context.Context, warmup unit.Time, top int) (*Explanat
 }
 
 func (r *subject) explain(ctx context.Context, top int) (*Explanation, error) {
-	if err := r.needs("messages", "ports"); err != nil {
+	if err := r.Needs("messages", "ports"); err != nil {
 		return nil, err
 	}
 	if top <= 0 {
 		top = math.MaxInt
 	}
-	m := r.manifest
+	m := r.Manifest()
 	e := &Explanation{Status: m.Summary.Status, Makespan: m.Summary.Makespan, Deadlock: m.Deadlock, Undelivered: m.Undelivered, manifest: m}
 	var c *congestion
 	scans := []func() error{
@@ -63,15 +63,15 @@ func (r *subject) explain(ctx context.Context, top int) (*Explanation, error) {
 			return err
 		},
 	}
-	if r.stats == nil {
+	if r.Statistics == nil {
 		scans = append(scans, func() error {
-			return scan(ctx, r.Run, folder.Messages.Only(folder.DelayColumns()...), r.all.AddMessage)
+			return folder.Scan(ctx, r.Run, folder.Messages.Only(folder.DelayColumns()...), r.Digest.AddMessage)
 		})
 	}
 	if err := together(scans...); err != nil {
 		return nil, err
 	}
-	e.Time = r.all.MessageTime()
-	e.Findings = e.inWords(c.linkErrors(), r.all.Warmup)
+	e.Time = r.Digest.MessageTime()
+	e.Findings = e.inWords(c.linkErrors(), r.Digest.Warmup)
 	return e, nil
 }

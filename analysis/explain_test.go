@@ -12,28 +12,21 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/randommpi"
+	"github.com/vefkit/vefkit/analysis/internal/testrun"
 	"github.com/vefkit/vefkit/analysis/internal/words"
-	"github.com/vefkit/vefkit/analysis/record"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
 )
 
 const (
-	ns = unit.Nanosecond
-	us = unit.Microsecond
-	// On simple, a lone message takes 200 ns and 1 ns a byte.
-	simple = "link.rate=8Gbps switch.latency=0 packet.header=0 packet.mtu=1000 host.costs=none "
+	ns     = unit.Nanosecond
+	us     = unit.Microsecond
+	simple = testrun.Simple
 )
-
-// records makes a trace of messages, one a line.
-func records(tasks int, lines ...string) string {
-	return fmt.Sprintf("VEF3 %d %d 0 0 0 0 1000\n%s\n", tasks, len(lines), strings.Join(lines, "\n"))
-}
 
 func recorded(t *testing.T, trace, settings string) *Run {
 	t.Helper()
-	dir := t.TempDir()
-	must(record.Run(t.Context(), newReplay(t, trace, strings.Fields(settings)...), record.Options{Dir: dir}))
-	return must(Open(dir))
+	return must(Open(testrun.Record(t, trace, settings)))
 }
 
 const (
@@ -43,7 +36,7 @@ const (
 
 // H (0) and V (1) share the way to the second leaf. H, 5, 8 and 9 send to X (6), and V to Y (7) from some time on.
 func victimTest(startNS int) string {
-	return records(10, "0 0 6 10000000 0 0 -1", fmt.Sprint("1 1 7 6000000 0 ", startNS, " -1"), "2 5 6 10000000 0 0 -1", "3 8 6 10000000 0 0 -1", "4 9 6 10000000 0 0 -1")
+	return testrun.Trace(10, "0 0 6 10000000 0 0 -1", fmt.Sprint("1 1 7 6000000 0 ", startNS, " -1"), "2 5 6 10000000 0 0 -1", "3 8 6 10000000 0 0 -1", "4 9 6 10000000 0 0 -1")
 }
 
 func senders(flows []Flow) (hosts []int) {
@@ -93,13 +86,13 @@ func TestVictimTestIsExplained(t *testing.T) {
 
 func TestRootWithinTheFabric(t *testing.T) {
 	// 0, 1 and 2 share their leaf's link up. 0 also sends to 3, on its own leaf.
-	trace := records(10, "0 0 5 9000000 0 0 -1", "1 1 6 9000000 0 0 -1", "2 2 7 9000000 0 0 -1", "3 0 3 1000000 0 50000 -1")
+	trace := testrun.Trace(10, "0 0 5 9000000 0 0 -1", "1 1 6 9000000 0 0 -1", "2 2 7 9000000 0 0 -1", "3 0 3 1000000 0 50000 -1")
 	e := must(recorded(t, trace, twoLeaves).Explain(t.Context(), 0, 0))
 	if r := e.Roots[0]; e.RootCount != 1 || r.From != "switch0" || r.ToHost != nil || r.CauseFlows != 3 || r.VictimFlows != 1 || r.Victims[0].DstHost != 3 {
 		t.Errorf("got %s", e)
 	}
 	// One flow is enough if that link is slower.
-	e = must(recorded(t, records(10, "0 0 5 9000000 0 0 -1", "1 0 1 9000000 0 0 -1"), twoLeaves+"link.rates=100Gbps,10Gbps").Explain(t.Context(), 0, 0))
+	e = must(recorded(t, testrun.Trace(10, "0 0 5 9000000 0 0 -1", "1 0 1 9000000 0 0 -1"), twoLeaves+"link.rates=100Gbps,10Gbps").Explain(t.Context(), 0, 0))
 	if r := e.Roots[0]; r.CauseFlows != 1 || r.Causes[0].DstHost != 5 || r.VictimFlows != 1 {
 		t.Errorf("got %s", e)
 	}
@@ -120,11 +113,11 @@ func TestOnlyWhatARootCostIsPutDownToIt(t *testing.T) {
 		return sum
 	}
 	const settings = "topology.radix=32 switch.buffer=16KiB"
-	alone := total(recorded(t, records(32, lines...), settings))
+	alone := total(recorded(t, testrun.Trace(32, lines...), settings))
 	for src := 3; src < 32; src++ {
 		lines = append(lines, fmt.Sprint(len(lines), src, 2, 100_000, 0, 0, -1))
 	}
-	r := recorded(t, records(32, lines...), settings)
+	r := recorded(t, testrun.Trace(32, lines...), settings)
 	if cost, blamed := total(r)-alone, must(r.Explain(t.Context(), 0, 0)).Roots[0].VictimDelay; blamed < cost/2 || blamed > 3*cost {
 		t.Errorf("the incast cost its victims %s, and is blamed for %s", words.Duration(cost), words.Duration(blamed))
 	}
@@ -136,9 +129,9 @@ func TestWhatIsNoRootsDoingIsNamed(t *testing.T) {
 		ring = append(ring, fmt.Sprint(src, src, (src+3)%7, 10_000_000, 0, 0, -1))
 	}
 	for _, c := range [][3]string{
-		{records(7, ring...), "topology.kind=torus topology.dimensions=7 routing.layers=1", "deadlock in the fabric"},
-		{records(2, "0 0 1 900000 0 0 -1"), "link.error_rate=0.05", "Errors on links lost"},
-		{records(2, "0 0 1 900000 0 0 -1", "1 0 1 900000 0 0 -1"), "", "the senders' own links"},
+		{testrun.Trace(7, ring...), "topology.kind=torus topology.dimensions=7 routing.layers=1", "deadlock in the fabric"},
+		{testrun.Trace(2, "0 0 1 900000 0 0 -1"), "link.error_rate=0.05", "Errors on links lost"},
+		{testrun.Trace(2, "0 0 1 900000 0 0 -1", "1 0 1 900000 0 0 -1"), "", "the senders' own links"},
 	} {
 		if e := must(recorded(t, c[0], c[1]).Explain(t.Context(), 0, 0)); e.RootCount > 0 || !strings.Contains(strings.Join(strings.Fields(e.String()), " "), c[2]) {
 			t.Errorf("%s: %s", c[1], e)
@@ -147,9 +140,9 @@ func TestWhatIsNoRootsDoingIsNamed(t *testing.T) {
 }
 
 func TestUncongestedNetworkHasNoRoot(t *testing.T) {
-	lone, fanOut := records(10, "0 0 9 5000000 0 0 -1"), records(10, "0 0 9 500000 0 0 -1", "1 0 8 500000 0 0 -1", "2 0 1 500000 0 0 -1")
+	lone, fanOut := testrun.Trace(10, "0 0 9 5000000 0 0 -1"), testrun.Trace(10, "0 0 9 500000 0 0 -1", "1 0 8 500000 0 0 -1", "2 0 1 500000 0 0 -1")
 	for _, c := range [][2]string{
-		{records(1), ""}, {lulesh(), ""}, {lone, twoLeaves + pfc}, {fanOut, twoLeaves},
+		{testrun.Trace(1), ""}, {lulesh(), ""}, {lone, twoLeaves + pfc}, {fanOut, twoLeaves},
 		{lone, twoLeaves + "link.rates=100Gbps,10Gbps"}, {lone, twoLeaves + "switch.buffer=9kB link.delay=2us"},
 	} {
 		if e := must(recorded(t, c[0], c[1]).Explain(t.Context(), 0, 0)); e.RootCount > 0 || e.Roots == nil {
@@ -160,7 +153,7 @@ func TestUncongestedNetworkHasNoRoot(t *testing.T) {
 
 func TestCriticalPathByHand(t *testing.T) {
 	// 0 and 1 send to 2 at once. 2 answers 1 after 700 ns, and 1 ends 50 ns after that has come. 3 is on no path.
-	trace := records(4, "0 0 2 1000 0 100 -1", "1 1 2 1000 0 100 -1", "2 2 1 3000 2 700 1", "3 1 1 0 2 50 2", "4 3 0 10 0 2000 -1")
+	trace := testrun.Trace(4, "0 0 2 1000 0 100 -1", "1 1 2 1000 0 100 -1", "2 2 1 3000 2 700 1", "3 1 1 0 2 50 2", "4 3 0 10 0 2000 -1")
 	p := must(recorded(t, trace, simple+"job.0.start=1us").Explain(t.Context(), 0, 0)).CriticalPath
 	want := &CriticalPath{
 		Length: 7250 * ns, BeforeStart: us, Computation: 850 * ns, Transfer: 4400 * ns, Congestion: us, NetworkWait: us, MessageCount: 2,
@@ -174,13 +167,13 @@ func TestCriticalPathByHand(t *testing.T) {
 		t.Error(diff)
 	}
 	// A blocking send holds its task for 3 us, and arrives after the task's next message has.
-	trace = records(3, "0 0 1 3000 0 0 -1", "1 0 0 10 1 20 0", "2 0 0 0 1 9000 1")
+	trace = testrun.Trace(3, "0 0 1 3000 0 0 -1", "1 0 0 10 1 20 0", "2 0 0 0 1 9000 1")
 	p = must(recorded(t, trace, simple+"replay.eager_limit=100 host.intra_latency=0").Explain(t.Context(), 0, 0)).CriticalPath
 	if p.Length != 12_020*ns || p.Transfer != 3*us || p.Computation != 9020*ns || !p.Messages[0].HeldSender {
 		t.Errorf("got %+v", p)
 	}
 	// One to the task itself lets that go before it arrives, and the task then waits for it.
-	trace = records(1, "0 0 0 1000 0 0 -1", "1 0 0 0 2 0 0")
+	trace = testrun.Trace(1, "0 0 0 1000 0 0 -1", "1 0 0 0 2 0 0")
 	p = must(recorded(t, trace, "job.0.library=none replay.eager_limit=100").Explain(t.Context(), 0, 0)).CriticalPath
 	if p.Computation != 0 || p.Transfer != 280*ns {
 		t.Errorf("got %+v", p)
@@ -213,14 +206,14 @@ func checkAccounts(t *testing.T, name string, r *Run) {
 	if min(p.Cost, p.HostWait, p.Transfer-p.Cost, p.SourceWait-p.HostWait, p.NetworkWait, p.Recovery) < 0 {
 		t.Errorf("%s: a part of the path is negative: %+v", name, p)
 	}
-	settings := must(r.settings())
+	settings := must(r.folder().Settings())
 	hasLocalWork := settings["host.costs"] != "none" && settings["costs.reduce_rate"] != "unlimited"
 	if settings["replay.compute_scale"] == "0" && !hasLocalWork && p.Computation != 0 {
 		t.Errorf("%s: a run without computation has %v of it on its path", name, p.Computation)
 	}
 	waited := map[int]unit.Time{}
-	must(0, scan(t.Context(), r, &folder.Waits, func(w *wait) { waited[w.Task] += w.End - w.Start }))
-	must(0, scan(t.Context(), r, &folder.Tasks, func(row *task) {
+	must(0, folder.Scan(t.Context(), r.folder(), &folder.Waits, func(w *replay.Wait) { waited[w.Task] += w.End - w.Start }))
+	must(0, folder.Scan(t.Context(), r.folder(), &folder.Tasks, func(row *replay.Task) {
 		if row.Wait != waited[row.Task] {
 			t.Errorf("%s: %+v has waits of %v", name, row, waited[row.Task])
 		}
@@ -265,7 +258,7 @@ func TestTimesAddUpInRandomPrograms(t *testing.T) {
 		}
 		settings := accountSettings[seed%len(accountSettings)] + fmt.Sprint(" replay.compute_scale=", seed%2)
 		for _, costs := range accountCosts {
-			checkAccounts(t, fmt.Sprint("seed ", seed, costs), recorded(t, records(6, lines...), settings+costs))
+			checkAccounts(t, fmt.Sprint("seed ", seed, costs), recorded(t, testrun.Trace(6, lines...), settings+costs))
 		}
 	}
 }
@@ -288,7 +281,7 @@ func TestTimesAddUpInRandomMPIPrograms(t *testing.T) {
 				late++
 			}
 		}
-		buffered += r.manifest.Jobs[0].BufferedSends
+		buffered += r.folder().Manifest().Jobs[0].BufferedSends
 	}
 	if late == 0 || buffered == 0 {
 		t.Errorf("the paths pass %d late receivers, and %d sends are buffered", late, buffered)
@@ -298,7 +291,7 @@ func TestTimesAddUpInRandomMPIPrograms(t *testing.T) {
 // Rank 1 computes for 50 us before it receives what rank 0 sends at once. Rank 0 then computes for 7 us.
 func TestALateReceiverIsNoCongestion(t *testing.T) {
 	const handshake, data = 201 * ns, 300_200 * ns
-	trace := records(2, "0 0 1 300000 0 0 -1", "1 0 0 0 1 7000 0", "2 1 1 0 0 50000 -1", "3 1 1 0 2 0 0") +
+	trace := testrun.Trace(2, "0 0 1 300000 0 0 -1", "1 0 0 0 1 7000 0", "2 1 1 0 0 50000 -1", "3 1 1 0 2 0 0") +
 		"\n#@ annotations 2\n#@ library mpi\n#@ end"
 	r := recorded(t, trace, simple)
 	e := must(r.Explain(t.Context(), 0, 0))
@@ -320,7 +313,7 @@ func TestPathCrossesRowGroups(t *testing.T) {
 	for id := 1; id < messages; id++ {
 		lines = append(lines, fmt.Sprint(id, id%2, 1-id%2, 100, 2, 5, id-1))
 	}
-	p := must(recorded(t, records(2, lines...), simple+"output.tables=messages,ports").Explain(t.Context(), 0, 3)).CriticalPath
+	p := must(recorded(t, testrun.Trace(2, lines...), simple+"output.tables=messages,ports").Explain(t.Context(), 0, 3)).CriticalPath
 	if p.MessageCount != messages || len(p.Messages) != 3 || p.Transfer != messages*300*ns || p.Computation != (messages-1)*5*ns {
 		t.Errorf("got %+v", p)
 	}

@@ -9,8 +9,11 @@ import (
 )
 
 // String lays the explanation out for people.
-func (e *Explanation) String() string {
-	return document.Text(append([]document.Section{e.findings()}, e.details()...)...)
+func (e *Explanation) String() string { return document.Text(e.Sections()...) }
+
+// Sections lays the explanation out for text or a page. The first section has the findings, and the rest the details.
+func (e *Explanation) Sections() []document.Section {
+	return append([]document.Section{e.findings()}, e.details()...)
 }
 
 func (e *Explanation) findings() document.Section {

@@ -62,7 +62,7 @@ type groupTally struct {
 
 // groups cannot know that a group is over before the table is. If there are too many, it
 // puts half of them off for another pass.
-func (r *Run) groups(ctx context.Context, warmup unit.Time, mostPages int) ([]Group, error) {
+func (r *subject) groups(ctx context.Context, warmup unit.Time, mostPages int) ([]Group, error) {
 	var (
 		components []componentKey
 		number     int // of the last message's component
@@ -71,7 +71,7 @@ func (r *Run) groups(ctx context.Context, warmup unit.Time, mostPages int) ([]Gr
 	)
 	for parts := []part{{}}; len(parts) > 0; parts = parts[1:] {
 		current, pages := parts[0], map[pageKey]*[pageGroups]span{}
-		err := scan(ctx, r, folder.Messages.Only("job", "component", "group", "issue_ps", "finish_ps"), func(m *message) {
+		err := folder.Scan(ctx, r.Run, folder.Messages.Only("job", "component", "group", "issue_ps", "finish_ps"), func(m *message) {
 			if m.Group < 0 {
 				return
 			}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vefkit/vefkit/analysis/internal/testrun"
 	"github.com/vefkit/vefkit/analysis/record"
 )
 
@@ -44,7 +45,7 @@ func TestTheSummarySetsPredictedBesideRecorded(t *testing.T) {
 		{"job.0.role=idle", "of the time\ntraffic", `"recorded_ps":null`, false},
 	} {
 		dir := t.TempDir()
-		fresh := must(record.Run(t.Context(), newReplay(t, recordedPair, strings.Fields(fabric+c.settings)...), record.Options{Dir: dir}))
+		fresh := must(record.Run(t.Context(), testrun.Replay(t, recordedPair, strings.Fields(fabric+c.settings)...), record.Options{Dir: dir}))
 		reread := must(must(Open(dir)).Statistics(t.Context(), 0))
 		for _, text := range []string{fresh.String(), reread.String()} {
 			if !strings.Contains(text, c.line) || strings.Contains(strings.Join(strings.Fields(text), " "), note) != c.hasNote {
@@ -59,8 +60,8 @@ func TestTheSummarySetsPredictedBesideRecorded(t *testing.T) {
 
 func TestARunWithoutARecordingMentionsNone(t *testing.T) {
 	plain, _, _ := strings.Cut(recordedPair, "#@")
-	fresh := must(record.Run(t.Context(), newReplay(t, plain), record.Options{}))
-	old := must(must(Open(firstRelease)).Statistics(t.Context(), 0))
+	fresh := must(record.Run(t.Context(), testrun.Replay(t, plain), record.Options{}))
+	old := must(must(Open("testdata/schema-1")).Statistics(t.Context(), 0))
 	if text := fresh.String() + old.String(); strings.Contains(text, "recorded") || fresh.Jobs[0].RecordedTime != nil || old.Jobs[0].Predicted != nil {
 		t.Errorf("got\n%s", text)
 	}

@@ -45,13 +45,13 @@ func hasQueue(p *port, bytes unit.Size) bool {
 func overflows(p *port) int64 { return p.AllDrops() - p.Drops[netmodel.DropError] }
 
 func (r *subject) readCongestion(ctx context.Context) (*congestion, error) {
-	ports, err := r.readPorts(ctx)
+	ports, err := r.ReadPorts(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c := &congestion{ports, map[int]*portHistory{}, r.all.Warmup}
+	c := &congestion{ports, map[int]*portHistory{}, r.Digest.Warmup}
 	columns := folder.Series.Only("port", "start_ps", "duration_ps", "busy_ps", "stalled_ps", "stalled_by", "peak_queue_bytes")
-	return c, scan(ctx, r.Run, columns, func(s *sample) {
+	return c, folder.Scan(ctx, r.Run, columns, func(s *sample) {
 		if c.has(s.Port) && s.Start+s.Duration > c.warmup {
 			c.add(s)
 		}

@@ -30,8 +30,6 @@ type Statistics struct {
 	ByClass     []Slice `json:"by_class"`
 	ByComponent []Slice `json:"by_component"`
 	Groups      []Group `json:"groups"`
-
-	matrix *matrix.Matrix // of the hosts
 }
 
 // A Slice describes the messages of one range of sizes, job, class or component.
@@ -58,19 +56,19 @@ func (r *Run) Statistics(ctx context.Context, warmup unit.Time) (*Statistics, er
 }
 
 func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
-	if r.stats != nil {
-		return r.stats, nil
+	if r.Statistics != nil {
+		return r.Statistics.(*Statistics), nil
 	}
-	d := r.all
-	t := &tally{Digest: d, hosts: r.manifest.Fabric.Hosts, end: r.end(), matrix: matrix.New(r.manifest.Fabric.Hosts)}
-	if r.manifest.Summary.Makespan > d.Warmup {
-		t.end = r.manifest.Summary.Makespan // the last ACKs deliver nothing
+	d := r.Digest
+	t := &tally{Digest: d, hosts: r.Manifest().Fabric.Hosts, end: r.End(), matrix: matrix.New(r.Manifest().Fabric.Hosts)}
+	if r.Manifest().Summary.Makespan > d.Warmup {
+		t.end = r.Manifest().Summary.Makespan // the last ACKs deliver nothing
 	}
 	columns := append([]string{"job", "class", "component", "src_host", "dst_host", "bytes", "delivered_bytes", "start_ps"}, folder.DelayColumns()...)
 	var groups []Group
 	err := together(
-		func() error { return scan(ctx, r.Run, folder.Messages.Only(columns...), t.addMessage) },
-		func() error { return r.scanPorts(ctx, d.AddPort) },
+		func() error { return folder.Scan(ctx, r.Run, folder.Messages.Only(columns...), t.addMessage) },
+		func() error { return r.ScanPorts(ctx, d.AddPort) },
 		func() (err error) {
 			groups, err = r.groups(ctx, d.Warmup, groupPages)
 			return err
@@ -79,21 +77,22 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 		return nil, err
 	}
 	window := float64(max(t.end-d.Warmup, 0)) / float64(unit.Second)
-	r.stats = &Statistics{
-		Report: d.Report(), Warmup: d.Warmup, Throughput: folder.Share(8*t.whole.bytes, window), Fairness: t.whole.fairness(), Groups: groups, matrix: t.matrix,
+	s := &Statistics{
+		Report: d.Report(), Warmup: d.Warmup, Throughput: folder.Share(8*t.whole.bytes, window), Fairness: t.whole.fairness(), Groups: groups,
 		BySize: t.sizes.slices(window, func(step int) Slice {
 			return Slice{Name: "up to " + histogram.StepSize(step).String(), MaxBytes: histogram.StepSize(step)}
 		}),
 		ByJob: t.jobs.slices(window, func(job int) Slice {
-			if job < 0 || job >= len(r.manifest.Jobs) {
+			if job < 0 || job >= len(r.Manifest().Jobs) {
 				return Slice{Name: strconv.Itoa(job)}
 			}
-			return Slice{Name: fmt.Sprintf("%d (%s)", job, words.FileName(r.manifest.Jobs[job].Trace))}
+			return Slice{Name: fmt.Sprintf("%d (%s)", job, words.FileName(r.Manifest().Jobs[job].Trace))}
 		}),
 		ByClass:     t.classes.slices(window, func(class int) Slice { return Slice{Name: strconv.Itoa(class)} }),
 		ByComponent: t.components.slices(window, func(name string) Slice { return Slice{Name: name} }),
 	}
-	return r.stats, nil
+	r.Statistics, r.Matrix = s, t.matrix
+	return s, nil
 }
 
 // A tally adds messages to the slices that they belong to.

@@ -9,10 +9,10 @@ import (
 )
 
 // String lays the statistics out for people.
-func (s *Statistics) String() string { return document.Text(s.section()) }
+func (s *Statistics) String() string { return document.Text(s.Section()) }
 
-// section leaves out a table whose one row would repeat the whole.
-func (s *Statistics) section() document.Section {
+// Section lays the statistics out for text or a page. It leaves out a table whose one row would repeat the whole.
+func (s *Statistics) Section() document.Section {
 	text := s.Report.String()
 	if s.Warmup > s.Report.Warmup {
 		text += words.Labelled("warm-up", "message times and throughput leave out the first %s", s.Warmup.Rounded())

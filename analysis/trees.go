@@ -67,9 +67,9 @@ const maxFlows = 300_000
 var blameColumns = []string{"blamed_port", "blamed_ps", "victim", "dst_host", "issue_ps", "start_ps", "finish_ps", "bytes", "delivered_bytes", "ideal_ps"}
 
 // scanBlamed shows add each measured message: with the root that it blames or -1, whether it passed that, and when it ended.
-func (r *Run) scanBlamed(ctx context.Context, c *congestion, more []string, add func(m *message, root int, cause bool, end unit.Time)) error {
-	return scan(ctx, r, folder.Messages.Only(slices.Concat(blameColumns, more)...), func(m *message) {
-		root, end := m.BlamedPort, r.orEnd(m.Finish)
+func (r *subject) scanBlamed(ctx context.Context, c *congestion, more []string, add func(m *message, root int, cause bool, end unit.Time)) error {
+	return folder.Scan(ctx, r.Run, folder.Messages.Only(slices.Concat(blameColumns, more)...), func(m *message) {
+		root, end := m.BlamedPort, r.OrEnd(m.Finish)
 		switch {
 		case end < c.warmup:
 			return
@@ -83,7 +83,7 @@ func (r *Run) scanBlamed(ctx context.Context, c *congestion, more []string, add 
 }
 
 // roots returns the worst few, and how many there are with what delay in all.
-func (r *Run) roots(ctx context.Context, c *congestion, top int) (worst []*Root, found int, delay float64, err error) {
+func (r *subject) roots(ctx context.Context, c *congestion, top int) (worst []*Root, found int, delay float64, err error) {
 	roots := map[int]*Root{}
 	err = r.scanBlamed(ctx, c, nil, func(m *message, port int, cause bool, end unit.Time) {
 		if port < 0 {
@@ -137,7 +137,7 @@ func (c *congestion) describe(root *Root) {
 	root.Lasted = min(root.Lasted, root.End-root.Start, unit.Time(min(root.active, float64(unit.MaxTime))))
 }
 
-func (r *Run) findFlows(ctx context.Context, c *congestion, roots map[int]*Root, top int) error {
+func (r *subject) findFlows(ctx context.Context, c *congestion, roots map[int]*Root, top int) error {
 	flows := map[[4]int]*Flow{}
 	add := func(root *Root, m *message, cause bool, delay unit.Time) {
 		key := [4]int{root.Port, m.Job, m.SrcTask, m.DstTask}

@@ -1,4 +1,4 @@
-package analysis
+package analysis_test
 
 import (
 	"cmp"
@@ -9,10 +9,20 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/table"
+	"github.com/vefkit/vefkit/analysis/report"
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/unit"
 )
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
 
 // firstRelease is TestReport's run as the first release wrote it, with every table. It must never be
 // written anew: it stands for the folders that users have kept.
@@ -20,7 +30,7 @@ const firstRelease = "testdata/schema-1"
 
 // checkAllReaders gives the run of three 1 us packets, which meet at one port, to everything that reads a folder.
 func checkAllReaders(t *testing.T, dir string) {
-	ctx, r := t.Context(), must(Open(dir))
+	ctx, r := t.Context(), must(analysis.Open(dir))
 	var finishes []float64
 	for m, err := range r.Messages() {
 		finishes = append(finishes, float64(must(m, err).Finish))
@@ -28,23 +38,23 @@ func checkAllReaders(t *testing.T, dir string) {
 	if !slices.Equal(finishes, []float64{1.3e6, 2.3e6, 3.3e6}) {
 		t.Errorf("the messages finish at %v", finishes)
 	}
-	if s := must(r.Statistics(ctx, 0)); s.Makespan != 4*us || s.Delay.Duration.Mean != 2.3e6 || s.BusiestPort.Share != 0.75 {
+	if s := must(r.Statistics(ctx, 0)); s.Makespan != 4*unit.Microsecond || s.Delay.Duration.Mean != 2.3e6 || s.BusiestPort.Share != 0.75 {
 		t.Errorf("got\n%v", s)
 	}
-	if e := must(r.Explain(ctx, 0, 0)); e.CriticalPath.Computation != 700*ns || e.CriticalPath.Congestion != 2*us {
+	if e := must(r.Explain(ctx, 0, 0)); e.CriticalPath.Computation != 700*unit.Nanosecond || e.CriticalPath.Congestion != 2*unit.Microsecond {
 		t.Errorf("got\n%v", e)
 	}
-	if c := must(Compare(ctx, 0, r, must(Open(firstRelease)))); *c.Metrics[0].Ratios[1] != 1 {
+	if c := must(analysis.Compare(ctx, 0, r, must(analysis.Open(firstRelease)))); *c.Metrics[0].Ratios[1] != 1 {
 		t.Errorf("got\n%v", c)
 	}
 	// Only task 3 takes any time: it waits, and then computes.
-	if n := must(r.WriteTimeline(ctx, io.Discard, TimelineOptions{})); n != 2 {
+	if n := must(report.WriteTimeline(ctx, io.Discard, r, report.TimelineOptions{})); n != 2 {
 		t.Errorf("the timeline has %d slices", n)
 	}
 	var page strings.Builder
-	must(0, WritePage(ctx, &page, 0, r))
-	if strings.Count(page.String(), "<figure>") != len(PlotKinds()) {
-		t.Errorf("the report lacks a plot: %v", Plot(ctx, io.Discard, "svg", "links", 0, r))
+	must(0, report.WritePage(ctx, &page, 0, r))
+	if strings.Count(page.String(), "<figure>") != len(report.PlotKinds()) {
+		t.Errorf("the report lacks a plot: %v", report.Plot(ctx, io.Discard, "svg", "links", 0, r))
 	}
 }
 
@@ -92,7 +102,7 @@ func TestWhatALaterReleaseAddsIsIgnored(t *testing.T) {
 	edit(folder.ConfigFile, "kind = 'fat-tree'\n", "kind = 'novel'\n")
 	edit(folder.ConfigFile, "radix = 4", "novel_size = 4")
 	edit(folder.ConfigFile, "levels = 1", "levels = 2")
-	if err := Plot(t.Context(), io.Discard, "svg", "links", 0, must(Open(dir))); err == nil || !strings.Contains(err.Error(), `topology.kind is "novel"`) {
+	if err := report.Plot(t.Context(), io.Discard, "svg", "links", 0, must(analysis.Open(dir))); err == nil || !strings.Contains(err.Error(), `topology.kind is "novel"`) {
 		t.Errorf("a topology that cannot be drawn: %v", err)
 	}
 }
@@ -101,7 +111,7 @@ func TestHigherSchemaIsRefused(t *testing.T) {
 	dir, edit := copyOfFirstRelease(t)
 	edit(folder.ManifestFile, `"schema_version": 1`, `"schema_version": 2`)
 	edit(folder.ManifestFile, `"warmup_ps": 0`, `"warmup_ps": "of another type"`)
-	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "has schema_version 2, and this vefkit reads up to 1: upgrade it") {
+	if _, err := analysis.Open(dir); err == nil || !strings.Contains(err.Error(), "has schema_version 2, and this vefkit reads up to 1: upgrade it") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/report"
 	"github.com/vefkit/vefkit/cmd/internal/command"
 )
 
@@ -94,7 +94,7 @@ Examples:
 		Name:      "plot",
 		Usage:     "draw runs as PNG, SVG or PDF",
 		UsageText: "vef-analyze plot KIND RUN... -o FILE [options]",
-		Description: `KIND is one of ` + strings.Join(analysis.PlotKinds(), ", ") + `.
+		Description: `KIND is one of ` + strings.Join(report.PlotKinds(), ", ") + `.
 The first three lay several runs over each other; the others put them one under
 the other, on the same scale.
 
@@ -110,7 +110,7 @@ Examples:
 		Description: `Example:
   vef-analyze report run other -o report.html`,
 		Flags:  []cli.Flag{output("write to `FILE`; - is standard output"), warmup, command.JSONFlag("the file's name")},
-		Action: report,
+		Action: writeReport,
 	}, {
 		Name:      "timeline",
 		Usage:     "write the tasks' timeline in the Chrome trace format, for Perfetto",
@@ -141,7 +141,7 @@ Examples:
   vef-analyze explain run
   vef-analyze report run other -o report.html`,
 		Commands: commands,
-		Metadata: command.Offer(func() command.Choices { return command.Choices{"plot": analysis.PlotKinds()} }),
+		Metadata: command.Offer(func() command.Choices { return command.Choices{"plot": report.PlotKinds()} }),
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
 				return command.Usagef(c, "%q is not a command: use one of %s", c.Args().First(), strings.Join(names, ", "))

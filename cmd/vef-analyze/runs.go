@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/report"
 	"github.com/vefkit/vefkit/cmd/internal/command"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -91,7 +92,7 @@ func compare(c *cli.Context) error {
 
 func plot(c *cli.Context) error {
 	kind, format := c.Args().First(), command.PictureFormat(c.String("output"))
-	switch kinds := analysis.PlotKinds(); {
+	switch kinds := report.PlotKinds(); {
 	case !slices.Contains(kinds, strings.ToLower(kind)):
 		return command.Usagef(c, "name the kind of plot first, one of %s, and not %q", strings.Join(kinds, ", "), kind)
 	case c.String("output") == "-":
@@ -106,15 +107,15 @@ func plot(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return save(c, kind+".png", runs, func(w io.Writer) error { return analysis.Plot(c.Context, w, format, kind, warmup, runs...) })
+	return save(c, kind+".png", runs, func(w io.Writer) error { return report.Plot(c.Context, w, format, kind, warmup, runs...) })
 }
 
-func report(c *cli.Context) error {
+func writeReport(c *cli.Context) error {
 	runs, warmup, err := openAll(c, c.Args().Slice(), 1)
 	if err != nil {
 		return err
 	}
-	return save(c, "report.html", runs, func(w io.Writer) error { return analysis.WritePage(c.Context, w, warmup, runs...) })
+	return save(c, "report.html", runs, func(w io.Writer) error { return report.WritePage(c.Context, w, warmup, runs...) })
 }
 
 // manySlices is about what a viewer in a browser can load.
@@ -122,7 +123,7 @@ const manySlices = 2_000_000
 
 func timeline(c *cli.Context) error {
 	var (
-		opts analysis.TimelineOptions
+		opts report.TimelineOptions
 		errs [5]error
 		run  *analysis.Run
 	)
@@ -138,7 +139,7 @@ func timeline(c *cli.Context) error {
 		return command.Usagef(c, "--until must be later than --from, and than 0")
 	}
 	return save(c, "timeline.json", []*analysis.Run{run}, func(w io.Writer) error {
-		written, err := run.WriteTimeline(c.Context, w, opts)
+		written, err := report.WriteTimeline(c.Context, w, run, opts)
 		if written > manySlices {
 			command.Warn(c, fmt.Sprintf("the timeline has %d slices, which a viewer may fail to load: take a part with --tasks, --from and --until", written))
 		}

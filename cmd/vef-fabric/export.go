@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/report"
 	"github.com/vefkit/vefkit/cmd/internal/command"
 	"github.com/vefkit/vefkit/netmodel"
 )
@@ -95,7 +95,7 @@ func draw(c *cli.Context) error {
 			links = append(links, [2]int{s.Node, s.NodePort})
 		}
 	}
-	return save(c, f, kind, output, func(w io.Writer) error { return analysis.DrawFabric(w, kind, f.Topology(), title, links) })
+	return save(c, f, kind, output, func(w io.Writer) error { return report.DrawFabric(w, kind, f.Topology(), title, links) })
 }
 
 // save writes a file, unless it is one that the fabric was read from, and reports it under --json.

@@ -1,4 +1,4 @@
-package analysis
+package report
 
 import (
 	"bufio"
@@ -9,9 +9,11 @@ import (
 	"io"
 	"slices"
 
+	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
 )
 
 // TimelineOptions select a part of a run. Nil lists and an Until of 0 stand for all.
@@ -22,17 +24,18 @@ type TimelineOptions struct {
 
 // WriteTimeline writes when each task computed and what it waited for, in the Chrome trace format, which
 // Perfetto opens. A job is a process, and a task a thread. It returns the number of slices.
-func (r *Run) WriteTimeline(ctx context.Context, w io.Writer, opts TimelineOptions) (int64, error) {
-	if err := r.needs("tasks", "waits"); err != nil {
+func WriteTimeline(ctx context.Context, w io.Writer, run *analysis.Run, opts TimelineOptions) (int64, error) {
+	r := (*folder.Run)(run)
+	if err := r.Needs("tasks", "waits"); err != nil {
 		return 0, err
 	}
-	t := &timeline{out: bufio.NewWriter(w), from: opts.From, until: min(cmp.Or(opts.Until, unit.MaxTime), r.end())}
+	t := &timeline{out: bufio.NewWriter(w), from: opts.From, until: min(cmp.Or(opts.Until, unit.MaxTime), r.End())}
 	jobs, numbers := slices.Sorted(slices.Values(opts.Jobs)), slices.Sorted(slices.Values(opts.Tasks))
-	var tasks []task
-	err := scan(ctx, r, &folder.Tasks, func(row *task) {
+	var tasks []replay.Task
+	err := folder.Scan(ctx, r, &folder.Tasks, func(row *replay.Task) {
 		_, inJobs := slices.BinarySearch(jobs, row.Job)
 		_, inTasks := slices.BinarySearch(numbers, row.Task)
-		if (inJobs || jobs == nil) && (inTasks || numbers == nil) && row.Job >= 0 && row.Job < len(r.manifest.Jobs) {
+		if (inJobs || jobs == nil) && (inTasks || numbers == nil) && row.Job >= 0 && row.Job < len(r.Manifest().Jobs) {
 			tasks = append(tasks, *row)
 		}
 	})
@@ -40,30 +43,30 @@ func (r *Run) WriteTimeline(ctx context.Context, w io.Writer, opts TimelineOptio
 	case err != nil:
 		return 0, err
 	case len(tasks) == 0:
-		return 0, fmt.Errorf("%s has none of those tasks in those jobs: both count from 0", r.name)
+		return 0, fmt.Errorf("%s has none of those tasks in those jobs: both count from 0", r.Name())
 	case opts.From > 0 && t.from >= t.until:
-		return 0, fmt.Errorf("nothing of %s lies between %v and %v: start earlier", r.name, t.from, t.until)
+		return 0, fmt.Errorf("nothing of %s lies between %v and %v: start earlier", r.Name(), t.from, t.until)
 	}
 	fmt.Fprint(t.out, `{"displayTimeUnit":"ns","traceEvents":[`)
 	reached := map[[2]int]unit.Time{} // by job and task: how far it has been written
 	for i, row := range tasks {
 		if i == 0 || row.Job != tasks[i-1].Job {
-			t.name("process_name", row, fmt.Sprintf("job %d: %s", row.Job, words.FileName(r.manifest.Jobs[row.Job].Trace)))
+			t.name("process_name", row, fmt.Sprintf("job %d: %s", row.Job, words.FileName(r.Manifest().Jobs[row.Job].Trace)))
 		}
 		t.name("thread_name", row, fmt.Sprintf("task %d on host %d", row.Task, row.Host))
 		reached[[2]int{row.Job, row.Task}] = row.Start
 	}
-	err = scan(ctx, r, &folder.Waits, func(row *wait) {
+	err = folder.Scan(ctx, r, &folder.Waits, func(row *replay.Wait) {
 		key := [2]int{row.Job, row.Task}
 		if from, wanted := reached[key]; wanted {
-			reached[key] = r.orEnd(row.End)
+			reached[key] = r.OrEnd(row.End)
 			t.slice(key, "compute", from, row.Start, -1)
 			t.slice(key, row.Kind, row.Start, reached[key], row.ID)
 		}
 	})
 	for _, row := range tasks {
 		key := [2]int{row.Job, row.Task}
-		t.slice(key, "compute", reached[key], r.orEnd(row.Finish), -1)
+		t.slice(key, "compute", reached[key], r.OrEnd(row.Finish), -1)
 	}
 	fmt.Fprint(t.out, "\n]}\n")
 	return t.slices, cmp.Or(err, t.out.Flush())
@@ -82,7 +85,7 @@ func quoted(text string) []byte {
 	return quoted
 }
 
-func (t *timeline) name(what string, row task, name string) {
+func (t *timeline) name(what string, row replay.Task, name string) {
 	fmt.Fprintf(t.out, `%s`+"\n"+`{"ph":"M","name":"%s","pid":%d,"tid":%d,"args":{"name":%s}}`, t.separator, what, row.Job+1, row.Task+1, quoted(name))
 	t.separator = ","
 }

@@ -1,4 +1,4 @@
-package analysis
+package report
 
 import (
 	"cmp"
@@ -12,7 +12,9 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/matrix"
 	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
 )
 
 // The most rows and columns of the maps.
@@ -60,7 +62,7 @@ func indexAxis(label string, count int) chart.Axis {
 // A portMap shows one figure of the series over time, for the ports that have the most of it.
 type portMap struct {
 	chart.Heat
-	value func(*port, *sample) float64
+	value func(*folder.Port, *netmodel.Sample) float64
 	merge func(cell, value, covered float64) float64 // a sample covers that fraction of the cell
 
 	sums map[int]float64   // by port
@@ -68,16 +70,16 @@ type portMap struct {
 }
 
 func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, error) {
-	ports, err := r.readPorts(ctx)
+	ports, err := r.ReadPorts(ctx)
 	if err != nil {
 		return nil, err
 	}
 	queues := &portMap{
 		Heat: chart.Heat{
-			Title: "Longest queues in switches: " + r.name, Empty: "No packet came to a switch.",
+			Title: "Longest queues in switches: " + r.Name(), Empty: "No packet came to a switch.",
 			Value: chart.Axis{Label: "peak queue", Format: words.Size, Log: true},
 		},
-		value: func(p *port, s *sample) float64 {
+		value: func(p *folder.Port, s *netmodel.Sample) float64 {
 			if p.From.Host >= 0 {
 				return 0 // a host's queue is all that its tasks have issued
 			}
@@ -88,15 +90,17 @@ func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, er
 	}
 	stalls := &portMap{
 		Heat: chart.Heat{
-			Title: "Ports paused or out of credits most: " + r.name, Empty: "No port was paused or out of credits.",
+			Title: "Ports paused or out of credits most: " + r.Name(), Empty: "No port was paused or out of credits.",
 			Value: chart.Axis{Label: "share of the time", Format: percentage, Max: 1},
 		},
-		value: func(_ *port, s *sample) float64 { return folder.Share(float64(s.Stalled), float64(s.Duration)) },
+		value: func(_ *folder.Port, s *netmodel.Sample) float64 {
+			return folder.Share(float64(s.Stalled), float64(s.Duration))
+		},
 		merge: func(cell, value, covered float64) float64 { return min(cell+value*covered, 1) },
 		sums:  map[int]float64{},
 	}
-	scanValues := func(add func(m *portMap, s *sample, value float64)) error {
-		return scan(ctx, r.Run, folder.Series.Only("port", "start_ps", "duration_ps", "stalled_ps", "peak_queue_bytes"), func(s *sample) {
+	scanValues := func(add func(m *portMap, s *netmodel.Sample, value float64)) error {
+		return folder.Scan(ctx, r.Run, folder.Series.Only("port", "start_ps", "duration_ps", "stalled_ps", "peak_queue_bytes"), func(s *netmodel.Sample) {
 			if s.Port < 0 || s.Port >= len(ports) {
 				return
 			}
@@ -107,13 +111,13 @@ func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, er
 			}
 		})
 	}
-	if err := scanValues(func(m *portMap, s *sample, value float64) { m.sums[s.Port] += value * float64(s.Duration) }); err != nil {
+	if err := scanValues(func(m *portMap, s *netmodel.Sample, value float64) { m.sums[s.Port] += value * float64(s.Duration) }); err != nil {
 		return nil, err
 	}
 	queues.chooseRows(ports, end)
 	stalls.chooseRows(ports, end)
 	bins := newTimeBins(end, heatColumns)
-	err = scanValues(func(m *portMap, s *sample, value float64) {
+	err = scanValues(func(m *portMap, s *netmodel.Sample, value float64) {
 		if row := m.rows[s.Port]; row != nil {
 			for bin, part := range bins.over(s.Start, s.Start+s.Duration) {
 				row[bin] = m.merge(row[bin], value, part/bins.width)
@@ -123,8 +127,9 @@ func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, er
 	return []chart.Heat{withoutZeros(queues.Heat), withoutZeros(stalls.Heat)}, err
 }
 
-func (m *portMap) chooseRows(ports []port, end unit.Time) {
-	worst := longest(slices.Collect(maps.Keys(m.sums)), heatPorts, func(a, b int) int { return cmp.Or(cmp.Compare(m.sums[b], m.sums[a]), a-b) })
+func (m *portMap) chooseRows(ports []folder.Port, end unit.Time) {
+	worstFirst := func(a, b int) int { return cmp.Or(cmp.Compare(m.sums[b], m.sums[a]), a-b) }
+	worst := slices.SortedFunc(maps.Keys(m.sums), worstFirst)[:min(len(m.sums), heatPorts)]
 	m.X, m.Y.Label, m.Names, m.Cells, m.rows = timeAxis(end), "port", []string{}, matrix.Grid(len(worst), heatColumns), map[int][]float64{}
 	for i, id := range worst {
 		m.Names, m.rows[id] = append(m.Names, words.Port(id, ports[id].From.Name, ports[id].To.Name)), m.Cells[i]
@@ -142,17 +147,16 @@ func withoutZeros(h chart.Heat) chart.Heat {
 }
 
 func matrixMap(ctx context.Context, r *subject, _ unit.Time) ([]chart.Heat, error) {
-	s, err := r.statistics(ctx)
-	if err != nil {
+	if _, err := r.statistics(ctx); err != nil {
 		return nil, err
 	}
-	m, label := s.matrix, "payload"
+	m, label := r.Matrix, "payload"
 	if m.PerCell > 1 {
 		label = fmt.Sprintf("payload between blocks of %d hosts", m.PerCell)
 	}
 	hosts := len(m.Cells) * m.PerCell
 	return []chart.Heat{{
-		Title: "Traffic matrix: " + r.name, Cells: m.Cells, Square: true, Empty: "No payload was delivered.",
+		Title: "Traffic matrix: " + r.Name(), Cells: m.Cells, Square: true, Empty: "No payload was delivered.",
 		X: indexAxis("receiving host", hosts), Y: indexAxis("sending host", hosts), Value: chart.Axis{Label: label, Format: words.Size, Log: true},
 	}}, nil
 }
@@ -160,33 +164,33 @@ func matrixMap(ctx context.Context, r *subject, _ unit.Time) ([]chart.Heat, erro
 // timelineMap has a row for each task, job after job, or for several if they are many.
 func timelineMap(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, error) {
 	first := []int{0} // by job
-	for _, j := range r.manifest.Jobs {
+	for _, j := range r.Manifest().Jobs {
 		first = append(first, first[len(first)-1]+max(j.Tasks, 0))
 	}
 	tasks, bins := first[len(first)-1], newTimeBins(end, heatColumns)
 	perRow := max((tasks+heatTasks-1)/heatTasks, 1)
 	running, waiting := matrix.Grid((tasks+perRow-1)/perRow, bins.count), matrix.Grid((tasks+perRow-1)/perRow, bins.count)
 	add := func(to [][]float64, job, task int, from, until unit.Time) {
-		if job < 0 || job >= len(r.manifest.Jobs) || task < 0 || first[job]+task >= tasks {
+		if job < 0 || job >= len(r.Manifest().Jobs) || task < 0 || first[job]+task >= tasks {
 			return
 		}
-		for bin, part := range bins.over(from, r.orEnd(until)) {
+		for bin, part := range bins.over(from, r.OrEnd(until)) {
 			to[(first[job]+task)/perRow][bin] += part
 		}
 	}
-	err := cmp.Or(scan(ctx, r.Run, &folder.Tasks, func(t *task) { add(running, t.Job, t.Task, t.Start, t.Finish) }),
-		scan(ctx, r.Run, folder.Waits.Only("job", "task", "start_ps", "end_ps"), func(w *wait) { add(waiting, w.Job, w.Task, w.Start, w.End) }))
+	err := cmp.Or(folder.Scan(ctx, r.Run, &folder.Tasks, func(t *replay.Task) { add(running, t.Job, t.Task, t.Start, t.Finish) }),
+		folder.Scan(ctx, r.Run, folder.Waits.Only("job", "task", "start_ps", "end_ps"), func(w *replay.Wait) { add(waiting, w.Job, w.Task, w.Start, w.End) }))
 	for i, row := range waiting {
 		for bin := range row {
 			row[bin] = min(row[bin]/running[i][bin], 1) // NaN where none runs
 		}
 	}
 	label := "task"
-	if len(r.manifest.Jobs) > 1 {
+	if len(r.Manifest().Jobs) > 1 {
 		label = "task, job after job"
 	}
 	return []chart.Heat{{
-		Title: "Task timeline: " + r.name, Cells: waiting, Opposed: true, Empty: "No task computed or waited.",
+		Title: "Task timeline: " + r.Name(), Cells: waiting, Opposed: true, Empty: "No task computed or waited.",
 		X: timeAxis(end), Y: indexAxis(label, len(waiting)*perRow),
 		Value: chart.Axis{Max: 1, Ticks: []float64{0, 0.5, 1}, Format: func(part float64) string {
 			return [...]string{"computing", "half and half", "waiting"}[int(2*part)]

@@ -1,4 +1,4 @@
-package analysis
+package report
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -49,8 +50,8 @@ func PlotKinds() (names []string) {
 // maxRuns is the most in one picture or report: as many as there are styles of lines.
 const maxRuns = 21
 
-// Plot draws up to 21 runs in one of the [PlotKinds], in the format "png", "svg" or "pdf". warmup is as in [Run.Statistics].
-func Plot(ctx context.Context, w io.Writer, format, kind string, warmup unit.Time, runs ...*Run) error {
+// Plot draws up to 21 runs in one of the [PlotKinds], in the format "png", "svg" or "pdf". warmup is as in [analysis.Run.Statistics].
+func Plot(ctx context.Context, w io.Writer, format, kind string, warmup unit.Time, runs ...*analysis.Run) error {
 	i := slices.Index(PlotKinds(), strings.ToLower(kind))
 	if i < 0 {
 		return fmt.Errorf("%q is not a kind of plot: use one of %s", kind, strings.Join(PlotKinds(), ", "))
@@ -62,16 +63,9 @@ func Plot(ctx context.Context, w io.Writer, format, kind string, warmup unit.Tim
 	d := newDrawing(plotKinds()[i], subjects)
 	for i, r := range subjects {
 		d.add(ctx, i)
-		r.forgetPorts()
+		r.ForgetPorts()
 	}
 	return d.write(w, format)
-}
-
-func subjectsToDraw(runs []*Run, warmup unit.Time) ([]*subject, error) {
-	if len(runs) == 0 || len(runs) > maxRuns {
-		return nil, fmt.Errorf("%d runs cannot be shown together: name from 1 to %d", len(runs), maxRuns)
-	}
-	return newSubjects(runs, warmup)
 }
 
 // A drawing is one picture, to which runs are added in turn. It keeps its first error.
@@ -89,7 +83,7 @@ type drawing struct {
 func newDrawing(kind plotKind, runs []*subject) *drawing {
 	d := &drawing{kind: kind, runs: runs}
 	for _, r := range runs {
-		d.end, d.err = max(d.end, r.end()), cmp.Or(d.err, r.needs(kind.tables...))
+		d.end, d.err = max(d.end, r.End()), cmp.Or(d.err, r.Needs(kind.tables...))
 	}
 	return d
 }
@@ -100,7 +94,7 @@ func (d *drawing) add(ctx context.Context, run int) {
 	case k.lines != nil:
 		lines, err := k.lines(ctx, r)
 		for i := range lines {
-			lines[i].Name, lines[i].Colour = r.name+lines[i].Name, run
+			lines[i].Name, lines[i].Colour = r.Name()+lines[i].Name, run
 		}
 		d.lines, d.err = append(d.lines, lines...), err
 	case k.maps != nil:

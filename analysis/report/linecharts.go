@@ -1,8 +1,7 @@
-package analysis
+package report
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -35,8 +35,8 @@ func cdfLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 		last   plotter.XY
 		below  float64
 	)
-	for time, rank := range r.all.Duration.Ranks() {
-		at := plotter.XY{X: time, Y: float64(rank) / float64(r.all.Duration.Count())}
+	for time, rank := range r.Digest.Duration.Ranks() {
+		at := plotter.XY{X: time, Y: float64(rank) / float64(r.Digest.Duration.Count())}
 		if at.Y-last.Y > 0.002 || at.X > 1.01*last.X || at.Y == 1 {
 			points, last = append(points, plotter.XY{X: time, Y: below}, at), at
 		}
@@ -86,21 +86,21 @@ func throughputChart([]*subject) chart.Lines {
 }
 
 func throughputLines(ctx context.Context, r *subject) ([]chart.Line, error) {
-	settings, err := r.settings()
+	settings, err := r.Settings()
 	if err != nil {
 		return nil, err
 	}
 	if settings["series.ports"] != "all" {
-		return nil, lackError{fmt.Errorf("the series of %s has only some ports, so it cannot give the throughput: repeat the run with series.ports=all", r.name)}
+		return nil, folder.Lackf("the series of %s has only some ports, so it cannot give the throughput: repeat the run with series.ports=all", r.Name())
 	}
-	ports, err := r.readPorts(ctx)
+	ports, err := r.ReadPorts(ctx)
 	if err != nil {
 		return nil, err
 	}
-	bins := newTimeBins(r.end(), 200)
+	bins := newTimeBins(r.End(), 200)
 	bits := make([]float64, bins.count)
 	// A link's busy time is split exactly between intervals, where its bytes count when a packet starts.
-	err = scan(ctx, r.Run, folder.Series.Only("port", "start_ps", "duration_ps", "busy_ps", "bytes"), func(s *sample) {
+	err = folder.Scan(ctx, r.Run, folder.Series.Only("port", "start_ps", "duration_ps", "busy_ps", "bytes"), func(s *netmodel.Sample) {
 		if s.Port < 0 || s.Port >= len(ports) || ports[s.Port].To.Host < 0 {
 			return
 		}
@@ -113,7 +113,7 @@ func throughputLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 		}
 	})
 	var points plotter.XYs
-	for bin := 0; bin < bins.count && r.end() > 0; bin++ {
+	for bin := 0; bin < bins.count && r.End() > 0; bin++ {
 		rate := bits[bin] / bins.width * float64(unit.Second)
 		points = append(points, plotter.XY{X: float64(bin) * bins.width, Y: rate}, plotter.XY{X: float64(bin+1) * bins.width, Y: rate})
 	}

@@ -1,8 +1,7 @@
-package analysis
+package report
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -12,23 +11,10 @@ import (
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
-// settings returns the run's by key, as its file has them.
-func (r *Run) settings() (map[string]string, error) {
-	entries, err := config.ReadEntries(filepath.Join(r.dir, folder.ConfigFile))
-	settings := map[string]string{}
-	for _, e := range entries {
-		settings[e.Key] = e.Value
-		if e.Items != nil && len(e.Items) == 0 {
-			settings[e.Key] = "none"
-		}
-	}
-	return settings, err
-}
-
 // topology builds the run's again, and checks it against its ports. So it can do without the keys and
 // values that only a later version knows.
-func (r *Run) topology(ports []port) (*topology.Graph, error) {
-	entries, unreadable := config.ReadEntries(filepath.Join(r.dir, folder.ConfigFile))
+func (r *subject) topology(ports []folder.Port) (*topology.Graph, error) {
+	entries, unreadable := config.ReadEntries(filepath.Join(r.Dir(), folder.ConfigFile))
 	c, err := config.Preset(config.DefaultPreset)
 	var unknown error
 	entries = slices.DeleteFunc(entries, func(e config.Entry) bool {
@@ -40,18 +26,18 @@ func (r *Run) topology(ports []port) (*topology.Graph, error) {
 	var fabric *netmodel.Fabric
 	err = cmp.Or(unreadable, err, c.Apply(entries...))
 	if err == nil {
-		fabric, err = netmodel.NewFabric(c, r.manifest.Fabric.Hosts)
+		fabric, err = netmodel.NewFabric(c, r.Manifest().Fabric.Hosts)
 	}
 	switch {
 	case err == nil && hasPorts(fabric.Topology(), ports):
 		return fabric.Topology(), nil
 	case err == nil && unknown == nil:
-		return nil, lackError{fmt.Errorf("the fabric's file has changed since %s was run: restore %s, or repeat the run", r.name, c.Topology.Path)}
+		return nil, folder.Lackf("the fabric's file has changed since %s was run: restore %s, or repeat the run", r.Name(), c.Topology.Path)
 	}
-	return nil, lackError{fmt.Errorf("the fabric of %s cannot be built again: %w", r.name, cmp.Or(err, unknown))}
+	return nil, folder.Lackf("the fabric of %s cannot be built again: %w", r.Name(), cmp.Or(err, unknown))
 }
 
-func hasPorts(g *topology.Graph, ports []port) bool {
+func hasPorts(g *topology.Graph, ports []folder.Port) bool {
 	id, same := 0, true
 	for node := range g.Hosts() + g.Switches() {
 		for i := range g.Ports(node) {

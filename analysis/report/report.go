@@ -1,0 +1,43 @@
+// Package report draws run folders and fabrics. [Plot] makes one picture of some runs, [WritePage] an HTML page
+// with findings, pictures and tables, [WriteTimeline] a timeline for Perfetto, and [DrawFabric] a picture of a
+// topology. docs/analysis.md shows them.
+package report
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// A subject is a run that is being drawn, with what has been read of it so far.
+type subject struct {
+	*folder.Reading
+	stats *analysis.Statistics // nil until statistics has been called
+}
+
+// subjectsToDraw starts to read each run. warmup is as in [analysis.Run.Statistics].
+func subjectsToDraw(runs []*analysis.Run, warmup unit.Time) (subjects []*subject, _ error) {
+	if len(runs) == 0 || len(runs) > maxRuns {
+		return nil, fmt.Errorf("%d runs cannot be shown together: name from 1 to %d", len(runs), maxRuns)
+	}
+	for _, r := range runs {
+		reading, err := (*folder.Run)(r).Read(warmup)
+		if err != nil {
+			return nil, err
+		}
+		subjects = append(subjects, &subject{Reading: reading})
+	}
+	return subjects, nil
+}
+
+// run returns the run for the package analysis, whose functions then continue this Reading under its warm-up.
+func (r *subject) run() *analysis.Run { return (*analysis.Run)(r.Run) }
+
+// statistics reads the tables on its first call only.
+func (r *subject) statistics(ctx context.Context) (_ *analysis.Statistics, err error) {
+	r.stats, err = r.run().Statistics(ctx, r.Digest.Warmup)
+	return r.stats, err
+}
