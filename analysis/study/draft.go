@@ -2,13 +2,14 @@ package study
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
+	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/workloads"
@@ -17,54 +18,36 @@ import (
 // A draft is a run while it is being planned.
 type draft struct {
 	plannedRun
-	*setup
-	traces  []*trace
+	*studyfile.Setup
+	traces  []*tracecache.Trace
 	fabric  []files.Input
-	parts   []*trace // by task that runs alone: the trace of its component, or nil
-	remarks []string // the warnings that are not its generators'
+	parts   []*tracecache.Trace // by task that runs alone: the trace of its component, or nil
+	remarks []string            // the warnings that are not its generators'
 }
 
 // drafts checks the keys of every run.
 func (s *Study) drafts() ([]*draft, error) {
-	combinations, err := s.combinations()
-	if err != nil {
-		return nil, err
-	}
+	runs, err := s.file.Runs()
 	var drafts []*draft
-	fabrics := map[string]config.Config{}
-	for _, c := range combinations {
-		d := &draft{plannedRun: plannedRun{Name: c.name, Values: c.values, task: task{Folder: runsDir + "/" + runPrefix + c.name}}}
-		d.setup, err = newSetup(c.layers, fabrics)
-		if errors.Is(err, errNoJobs) {
-			return nil, s.blame(d, fmt.Errorf("%s: %w", s.path, err))
-		} else if err != nil {
-			return nil, s.blame(d, err)
-		}
-		drafts = append(drafts, d)
+	for _, r := range runs {
+		planned := plannedRun{Name: r.Name, Values: r.Values, task: task{Folder: runsDir + "/" + runPrefix + r.Name}}
+		drafts = append(drafts, &draft{plannedRun: planned, Setup: r.Setup})
 	}
-	return drafts, nil
-}
-
-// blame names the run, if there are several.
-func (s *Study) blame(d *draft, err error) error {
-	if len(s.dimensions()) == 0 {
-		return err
-	}
-	return fmt.Errorf("run %s: %w", d.Name, err)
+	return drafts, err
 }
 
 // identify finds the run's traces and gives its tasks their fingerprints. fabrics holds the files' hashes.
-func (d *draft) identify(ctx context.Context, traces *shelf, fabrics *sync.Map, alone bool) error {
+func (d *draft) identify(ctx context.Context, traces *tracecache.Cache, fabrics *sync.Map, alone bool) error {
 	var ids []string
-	for _, job := range d.jobs {
-		t, err := traces.find(ctx, job)
+	for _, job := range d.Sources {
+		t, err := traces.Find(ctx, job)
 		if err != nil {
 			return err
 		}
 		d.traces, d.Jobs, ids = append(d.traces, t), append(d.Jobs, describeJob(t.Report)), append(ids, t.ID)
 		d.Warnings = append(d.Warnings, t.Warnings...)
 	}
-	c := d.config
+	c := d.Config
 	t := &c.Topology
 	once, _ := fabrics.LoadOrStore([3]string{t.Path, t.Routes, t.SL2VL}, sync.OnceValues(func() ([]files.Input, error) { return files.HashFabric(t) }))
 	var err error
@@ -80,7 +63,7 @@ func (d *draft) identify(ctx context.Context, traces *shelf, fabrics *sync.Map, 
 		*path = fmt.Sprint(*path != "")
 	}
 	text, err := anywhere.TOML()
-	d.Fingerprint = fingerprint(folder.Version(), text, ids)
+	d.Fingerprint = studyfile.Fingerprint(folder.Version(), text, ids)
 	if err != nil || !alone {
 		return err
 	}
@@ -105,12 +88,12 @@ func describeJob(report *workloads.Report) (job plannedJob) {
 
 // addAloneTasks adds one for each job of several, and for each component of several. A job's only
 // component goes by that job's.
-func (d *draft) addAloneTasks(ctx context.Context, traces *shelf) error {
-	add := func(job int, component string, part *trace) {
-		id := fingerprint(d.Fingerprint, job, component)
+func (d *draft) addAloneTasks(ctx context.Context, traces *tracecache.Cache) error {
+	add := func(job int, component string, part *tracecache.Trace) {
+		id := studyfile.Fingerprint(d.Fingerprint, job, component)
 		folder := fmt.Sprintf("%s/%s_job-%d", aloneDir, d.Name, job)
 		if component != "" {
-			folder += "_" + slug(component, 32)
+			folder += "_" + studyfile.Slug(component, 32)
 		}
 		if slices.ContainsFunc(d.Alone, func(a aloneTask) bool { return a.Folder == folder }) {
 			folder += "_" + id[:8]
@@ -118,7 +101,7 @@ func (d *draft) addAloneTasks(ctx context.Context, traces *shelf) error {
 		d.Alone, d.parts = append(d.Alone, aloneTask{task{Folder: folder, Fingerprint: id}, job, component}), append(d.parts, part)
 	}
 	for job, t := range d.traces {
-		if d.config.Jobs[job].Role == config.Idle {
+		if d.Config.Jobs[job].Role == config.Idle {
 			continue
 		}
 		if len(d.traces) > 1 {
@@ -128,7 +111,7 @@ func (d *draft) addAloneTasks(ctx context.Context, traces *shelf) error {
 			continue
 		}
 		for _, c := range t.Report.Components {
-			part, err := traces.find(ctx, source{keys: d.jobs[job].keys, only: c.Name})
+			part, err := traces.Find(ctx, studyfile.Source{Keys: d.Sources[job].Keys, Only: c.Name})
 			if err != nil {
 				return err
 			}
@@ -142,8 +125,8 @@ func (d *draft) addAloneTasks(ctx context.Context, traces *shelf) error {
 }
 
 // check builds the fabric and places the jobs, and gives leave the order of each task that needs one.
-func (d *draft) check(traces loaded, leave func(*order, config.Config) error) error {
-	r, err := replay.New(d.config, traces...)
+func (d *draft) check(traces tracecache.Loaded, leave func(*order, config.Config) error) error {
+	r, err := replay.New(d.Config, traces...)
 	if err != nil {
 		return err
 	}
@@ -152,7 +135,7 @@ func (d *draft) check(traces loaded, leave func(*order, config.Config) error) er
 		if t.Order < 0 {
 			continue
 		}
-		c, jobs := d.config, slices.Clone(d.traces)
+		c, jobs := d.Config, slices.Clone(d.traces)
 		if i > 0 { // on the same hosts and lanes, which the whole run has settled
 			c = r.Config()
 			c.Jobs = slices.Clone(c.Jobs)
@@ -164,7 +147,7 @@ func (d *draft) check(traces loaded, leave func(*order, config.Config) error) er
 				}
 			}
 		}
-		if err := leave(&order{*t, folder.Version(), inputsOf(jobs), d.fabric}, c); err != nil {
+		if err := leave(&order{*t, folder.Version(), tracecache.InputsOf(jobs), d.fabric}, c); err != nil {
 			return err
 		}
 	}

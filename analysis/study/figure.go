@@ -15,6 +15,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
 )
 
 // saveFigures puts the plots of one file one under the other, and returns the paths.
@@ -45,7 +46,7 @@ func (p *Plot) panel() chart.Panel {
 		Title: p.Title, Empty: nothingToShow, X: p.xAxis(), Y: chart.Axis{Label: p.label, Format: unitFormat(p.Y), Log: p.spec.LogY},
 	}
 	// Values such as 1, 2, 4 and none still lie along a line.
-	c.Bars = !p.isNumeric() && (p.numbers() < 2 || p.X == seedKey)
+	c.Bars = !p.isNumeric() && (p.numbers() < 2 || p.X == studyfile.SeedKey)
 	if seeds := p.seeds(); seeds != "" {
 		c.X.Label += "   (" + seeds + ")"
 	}
@@ -116,7 +117,7 @@ func (p *Plot) styles() (colours []int, dashed []bool) {
 
 // seeds says what the points are means of, or is "".
 func (p *Plot) seeds() string {
-	least, most := maxRuns, 0
+	least, most := studyfile.MaxRuns, 0
 	for _, l := range p.Lines {
 		for _, at := range l.Points {
 			least, most = min(least, at.Seeds), max(most, at.Seeds)
@@ -154,7 +155,7 @@ func (p *Plot) section() document.Section {
 			cell := &row[1+slices.Index(p.x.values, at.X)]
 			*cell = format(at.Mean)
 			if at.Margin != nil && *at.Margin > 0 {
-				*cell += " ± " + format(rounded(*at.Margin, 2))
+				*cell += " ± " + format(words.RoundToDigits(*at.Margin, 2))
 			}
 		}
 		cells = append(cells, row)

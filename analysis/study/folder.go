@@ -16,6 +16,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/netmodel/config"
 )
 
@@ -26,7 +27,7 @@ const (
 	runsDir    = "runs"
 	aloneDir   = "alone"
 	retiredDir = "retired"
-	tracesDir  = "traces"
+	tracesDir  = tracecache.Folder
 	ordersDir  = "pending"
 	resultFile = "result.json" // in each run's folder
 )

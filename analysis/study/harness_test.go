@@ -1,11 +1,9 @@
 package study
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
-	"github.com/parquet-go/parquet-go"
+	"github.com/vefkit/vefkit/analysis/study/internal/studytest"
 )
 
 func must[T any](v T, err error) T {
@@ -16,37 +14,18 @@ func must[T any](v T, err error) T {
 }
 
 // A bench is a folder with a study, its inputs and its results.
-type bench struct {
-	*testing.T
-	dir, out string
-}
+type bench struct{ studytest.Bench }
 
-func newBench(t *testing.T) bench {
-	dir := t.TempDir()
-	return bench{t, dir, filepath.Join(dir, "out")}
-}
+func newBench(t *testing.T) bench { return bench{studytest.NewBench(t)} }
 
-func (b bench) write(name, text string) string {
-	path := filepath.Join(b.dir, name)
-	must(0, os.WriteFile(path, []byte(text), 0o666))
-	return path
-}
-
-// simple is a fabric on which a lone message takes 200 ns and 1 ns a byte.
-const simple = `
-[set]
-topology.kind = "single-switch"
-link = { rate = "8Gbps", delay = "100ns" }
-switch.latency = 0
-packet = { header = 0, mtu = 1000 }
-`
+const simple = studytest.Simple
 
 func (b bench) plan(text string) (*Sweep, error) {
-	s, err := Load(b.write("study.toml", text))
+	s, err := Load(b.Write("study.toml", text))
 	if err != nil {
 		return nil, err
 	}
-	sweep, err := s.Plan(b.Context(), b.out, Options{})
+	sweep, err := s.Plan(b.Context(), b.Out, Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -61,25 +40,7 @@ func (b bench) run(text string) (*Sweep, *Results) {
 		b.Fatal(err)
 	}
 	for n := range sweep.Pending {
-		must(Work(b.Context(), b.out, n, 1, nil))
+		must(Work(b.Context(), b.Out, n, 1, nil))
 	}
-	return sweep, must(Collect(b.Context(), b.out))
-}
-
-// column returns the values of one, with nil for a null.
-func (b bench) column(table, name string) (values []any) {
-	b.Helper()
-	file := must(os.Open(filepath.Join(b.out, table+".parquet")))
-	defer file.Close()
-	rows := parquet.NewReader(file)
-	for range rows.NumRows() {
-		row := map[string]any{}
-		must(0, rows.Read(&row))
-		value, has := row[name]
-		if !has {
-			b.Fatalf("%s has no column %s", table, name)
-		}
-		values = append(values, value)
-	}
-	return values
+	return sweep, must(Collect(b.Context(), b.Out))
 }

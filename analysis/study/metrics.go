@@ -2,7 +2,6 @@ package study
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/vefkit/vefkit/analysis"
@@ -31,16 +30,9 @@ func unitFormat(name string) func(float64) string {
 	case "j":
 		return words.Joules
 	case "load", "share":
-		return func(fraction float64) string { return significant(100*fraction, 3) + "%" }
+		return func(fraction float64) string { return words.Significant(100*fraction, 3) + "%" }
 	}
-	return func(value float64) string { return significant(value, 4) }
-}
-
-func significant(value float64, digits int) string {
-	if value >= 1e4 && value < 1e18 {
-		return words.Whole(int64(value + 0.5))
-	}
-	return strconv.FormatFloat(rounded(value, digits), 'g', 6, 64)
+	return func(value float64) string { return words.Significant(value, 4) }
 }
 
 // within makes metrics of some part of a row, which may be nil.

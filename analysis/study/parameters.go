@@ -1,12 +1,12 @@
 package study
 
 import (
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/vefkit/vefkit/analysis/internal/table"
+	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -35,23 +35,11 @@ func reader[T, As int64 | float64 | unit.Time | unit.Size | unit.Rate](parse fun
 	}
 }
 
-func parseNumber(text string) (float64, error) {
-	digits, isPercentage := strings.CutSuffix(text, "%")
-	number, err := strconv.ParseFloat(digits, 64)
-	if math.IsNaN(number) || math.IsInf(number, 0) {
-		return 0, strconv.ErrRange
-	}
-	if isPercentage {
-		number /= 100
-	}
-	return number, err
-}
-
 // scales are tried in this order.
 func scales() []*scale {
 	return []*scale{
 		{"", int64(0), reader(func(text string) (int64, error) { return strconv.ParseInt(text, 10, 64) }, int64(0)), nil},
-		{"", 0.0, reader(parseNumber, 0.0), nil},
+		{"", 0.0, reader(studyfile.ParseNumber, 0.0), nil},
 		{"", false, func(text string) any { return map[string]any{"true": true, "false": false}[text] }, nil},
 		{"_ps", int64(0), reader(unit.ParseTime, int64(0)), unitFormat("_ps")},
 		{"_bytes", int64(0), reader(unit.ParseSize, int64(0)), func(bytes float64) string { return unit.Size(bytes).String() }},
@@ -70,7 +58,7 @@ func describeParameters(p *plan, runs []*run) (parameters []*parameter) {
 		most := 0
 		for _, s := range scales() {
 			read := len(slices.DeleteFunc(slices.Clone(param.values), func(text string) bool { return s.read(text) == nil }))
-			if read > most && key != variantKey {
+			if read > most && key != studyfile.VariantKey {
 				param.scale, most = s, read
 			}
 		}

@@ -19,6 +19,8 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/parallel"
 	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
+	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/netmodel/config"
 )
 
@@ -30,27 +32,9 @@ type Options struct {
 	Progress func(step string, fraction float64)
 	// DryRun has [Study.Plan] check and count, and leave its folder alone.
 	DryRun bool
-	// Force allows [Study.Select] to replace an earlier selection.
-	Force bool
 }
 
 func (o Options) parallel() int { return cmp.Or(o.Parallel, runtime.GOMAXPROCS(0)) }
-
-// counter returns a function to call after each of so many steps.
-func (o Options) counter(step string, total int) func() {
-	var (
-		mutex sync.Mutex
-		done  int
-	)
-	return func() {
-		mutex.Lock()
-		defer mutex.Unlock()
-		done++
-		if o.Progress != nil {
-			o.Progress(step, float64(done)/float64(total))
-		}
-	}
-}
 
 // A Sweep is a study that has been checked and planned. It holds its folder against others until it is closed.
 type Sweep struct {
@@ -116,14 +100,14 @@ func (s *Study) Plan(ctx context.Context, dir string, opts Options) (_ *Sweep, e
 
 // outline returns the plan without its runs.
 func (s *Study) outline(drafts []*draft) (*plan, error) {
-	if len(s.selection) > 0 {
-		return nil, s.selection[0].Errorf("the study has a [select] table: use vef-sweep select, or take the table out")
+	if len(s.file.Selection) > 0 {
+		return nil, s.file.Selection[0].Errorf("the study has a [select] table: use vef-sweep select, or take the table out")
 	}
-	path, err := filepath.Abs(s.path)
+	path, err := filepath.Abs(s.file.Path)
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{SchemaVersion: schemaVersion, Version: folder.Version(), Study: path, Dimensions: s.dimensions(), Parameters: s.parameters()}
+	p := &plan{SchemaVersion: schemaVersion, Version: folder.Version(), Study: path, Dimensions: s.file.Dimensions(), Parameters: s.file.Parameters()}
 	p.Plots, err = s.checkPlots(drafts)
 	return p, err
 }
@@ -195,11 +179,11 @@ func (p *planner) carryOut(ctx context.Context, earlier *plan) error {
 
 // check completes the plan.
 func (p *planner) check(ctx context.Context, tracesAt string, leave func(*order, config.Config) error) error {
-	traces, fabrics, step := &shelf{dir: tracesAt}, new(sync.Map), p.opts.counter("preparing traces", len(p.drafts))
+	traces, fabrics, step := &tracecache.Cache{Dir: tracesAt}, new(sync.Map), parallel.Counter(p.opts.Progress, "preparing traces", len(p.drafts))
 	err := parallel.Do(ctx, len(p.drafts), p.opts.parallel(), func(i int) error {
 		defer step()
-		if err := p.drafts[i].identify(ctx, traces, fabrics, p.study.alone); err != nil {
-			return p.study.blame(p.drafts[i], err)
+		if err := p.drafts[i].identify(ctx, traces, fabrics, p.study.file.Alone); err != nil {
+			return p.study.file.Blame(p.drafts[i].Name, err)
 		}
 		return nil
 	})
@@ -213,24 +197,24 @@ func (p *planner) check(ctx context.Context, tracesAt string, leave func(*order,
 	for _, d := range p.drafts {
 		p.plan.Runs = append(p.plan.Runs, d.plannedRun)
 		if !d.isDone() {
-			key := fingerprint(inputsOf(d.traces))
+			key := studyfile.Fingerprint(tracecache.InputsOf(d.traces))
 			if _, known := numbers[key]; !known {
 				numbers[key], groups = len(groups), append(groups, nil)
 			}
 			groups[numbers[key]], count = append(groups[numbers[key]], d), count+1
 		}
 	}
-	step = p.opts.counter("checking runs", count)
+	step = parallel.Counter(p.opts.Progress, "checking runs", count)
 	err = parallel.Do(ctx, len(groups), p.opts.parallel(), func(i int) error {
-		traces, err := loadTraces(ctx, inputsOf(groups[i][0].traces))
-		defer traces.close()
+		traces, err := tracecache.Load(ctx, tracecache.InputsOf(groups[i][0].traces))
+		defer traces.Close()
 		if err != nil {
 			return err
 		}
 		return parallel.Do(ctx, len(groups[i]), p.opts.parallel()/len(groups), func(k int) error {
 			defer step()
 			if err := groups[i][k].check(traces, leave); err != nil {
-				return p.study.blame(groups[i][k], err)
+				return p.study.file.Blame(groups[i][k].Name, err)
 			}
 			return nil
 		})

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
 	"github.com/vefkit/vefkit/netmodel/config"
 )
 
@@ -140,7 +141,7 @@ func (p plot) gather(study *plan, parameters []*parameter, runs []*run) (*Plot, 
 	}
 	var apart, alike []string
 	for _, key := range append(slices.Clone(study.Dimensions), p.Part) {
-		if key == p.X || key == seedKey || key == "" {
+		if key == p.X || key == studyfile.SeedKey || key == "" {
 			continue
 		}
 		if values := distinct(key); len(values) > 1 {
@@ -164,7 +165,7 @@ func (p *plot) sample(r *run, l *level, m *metric) (samples []sample) {
 			values := map[string]string{p.Part: part}
 			maps.Copy(values, r.Values)
 			if p.Pooled {
-				values[seedKey] = "all"
+				values[studyfile.SeedKey] = "all"
 			}
 			samples = append(samples, sample{values, y})
 		}
@@ -175,12 +176,12 @@ func (p *plot) sample(r *run, l *level, m *metric) (samples []sample) {
 // describe leaves out the key where the value speaks for itself.
 func describe(key, value string) string {
 	switch {
-	case key == variantKey || key == fabricKey || key == "component":
+	case key == studyfile.VariantKey || key == studyfile.FabricKey || key == "component":
 		return value
 	case isPart(key):
 		return key + " " + value
 	}
-	return strings.TrimPrefix(key, workloadPrefix) + "=" + value
+	return strings.TrimPrefix(key, studyfile.WorkloadPrefix) + "=" + value
 }
 
 func (p *Plot) addLines(samples []sample, apart []string) {
@@ -231,7 +232,7 @@ func (p *Plot) numbers() (n int) {
 
 // isNumeric reports whether x has an axis of numbers, and not of categories.
 func (p *Plot) isNumeric() bool {
-	return p.X != seedKey && p.numbers() == len(p.x.values) && p.numbers() > 1
+	return p.X != studyfile.SeedKey && p.numbers() == len(p.x.values) && p.numbers() > 1
 }
 
 // place returns where a value of x is on its axis.

@@ -9,10 +9,9 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-)
 
-// plotEntries are the keys of a [[plot]].
-type plotEntries []entry
+	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
+)
 
 // A plot says what to draw.
 type plot struct {
@@ -63,9 +62,9 @@ func (p *plot) set(e entry) error {
 			p.Where[key] = append(p.Where[key], item.Value)
 		}
 	case key == "x":
-		p.X = normalKey(e.Value)
+		p.X = studyfile.NormalKey(e.Value)
 	case key == "y":
-		p.Y = normalKey(e.Value)
+		p.Y = studyfile.NormalKey(e.Value)
 	case key == "title":
 		p.Title = e.Value
 	case key == "file" && !isFigureName(e.Value):
@@ -97,14 +96,14 @@ func newPlot(entries []entry, dimensions []string, values func(key string) []str
 		}
 	}
 	at := func(key string) entry {
-		if e, given := last(entries, key); given || len(entries) == 0 {
+		if e, given := studyfile.Last(entries, key); given || len(entries) == 0 {
 			return e
 		}
 		return entries[0]
 	}
 	if p.X == "" && len(dimensions) > 0 {
 		p.X = defaultX(dimensions)
-		p.Pooled = p.X == seedKey
+		p.Pooled = p.X == studyfile.SeedKey
 	}
 	switch {
 	case isPart(p.X) && p.Part != "" && p.Part != p.X:
@@ -128,8 +127,8 @@ func newPlot(entries []entry, dimensions []string, values func(key string) []str
 		}
 	}
 	for _, key := range dimensions {
-		if key != p.X && key != seedKey {
-			lines = min(lines*min(len(values(key)), cmp.Or(len(p.Where[key]), maxRuns)), maxRuns)
+		if key != p.X && key != studyfile.SeedKey {
+			lines = min(lines*min(len(values(key)), cmp.Or(len(p.Where[key]), studyfile.MaxRuns)), studyfile.MaxRuns)
 		}
 	}
 	if lines > mostLines {
@@ -139,7 +138,7 @@ func newPlot(entries []entry, dimensions []string, values func(key string) []str
 }
 
 func defaultX(dimensions []string) string {
-	return dimensions[max(slices.IndexFunc(dimensions, func(key string) bool { return key != seedKey }), 0)]
+	return dimensions[max(slices.IndexFunc(dimensions, func(key string) bool { return key != studyfile.SeedKey }), 0)]
 }
 
 // metric returns what y names, and its table.
@@ -179,33 +178,33 @@ func (s *Study) checkPlots(drafts []*draft) ([]plot, error) {
 		return distinct
 	}
 	plots, panels := []plot{}, map[string]int{}
-	for _, entries := range s.plots {
-		p, err := newPlot(entries, s.dimensions(), values)
+	for _, entries := range s.file.Plots {
+		p, err := newPlot(entries, s.file.Dimensions(), values)
 		if err != nil {
 			return nil, err
 		}
-		at := append(entries, entry{File: s.path})[0]
+		at := append(entries, entry{File: s.file.Path})[0]
 		panels[p.File]++
 		switch {
 		case panels[p.File] > mostPanels:
 			return nil, at.Errorf("%s would hold over %d plots: give some another file", p.File, mostPanels)
-		case !s.alone && (strings.HasPrefix(p.Y, "alone_") || p.Y == "sharing_slowdown"):
+		case !s.file.Alone && (strings.HasPrefix(p.Y, "alone_") || p.Y == "sharing_slowdown"):
 			return nil, at.Errorf("the plot of %s needs each job's run alone: add alone = true at the top", p.Y)
-		case p.needsMessages() && slices.ContainsFunc(drafts, func(d *draft) bool { return !slices.Contains(d.config.Output.Tables, "messages") }):
+		case p.needsMessages() && slices.ContainsFunc(drafts, func(d *draft) bool { return !slices.Contains(d.Config.Output.Tables, "messages") }):
 			return nil, at.Errorf("the plot of %s needs the messages table: add it to output.tables", p.Y)
 		}
 		plots = append(plots, p)
 	}
 	usual := [][]entry{{{Key: "y", Value: "makespan_ps"}}, {{Key: "y", Value: "duration_p99_ps"}}}
-	if s.alone {
-		part := map[bool]string{true: "job", false: "component"}[len(drafts[0].jobs) > 1]
+	if s.file.Alone {
+		part := map[bool]string{true: "job", false: "component"}[len(drafts[0].Sources) > 1]
 		usual = append(usual, []entry{{Key: "y", Value: "sharing_slowdown"}, {Key: part, Value: eachPart}})
-		if len(s.dimensions()) == 0 || defaultX(s.dimensions()) == seedKey {
+		if len(s.file.Dimensions()) == 0 || defaultX(s.file.Dimensions()) == studyfile.SeedKey {
 			usual[2][1] = entry{Key: "x", Value: part}
 		}
 	}
-	for i := 0; len(s.plots) == 0 && i < len(usual); i++ {
-		if p, err := newPlot(usual[i], s.dimensions(), values); err == nil {
+	for i := 0; len(s.file.Plots) == 0 && i < len(usual); i++ {
+		if p, err := newPlot(usual[i], s.file.Dimensions(), values); err == nil {
 			plots = append(plots, p)
 		}
 	}

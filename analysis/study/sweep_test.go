@@ -18,7 +18,7 @@ const lone = "VEF3 2 1 0 0 0 0 1000\n0 0 1 1000 0 0 -1\n"
 func (b bench) expect(table string, want map[string]string) {
 	b.Helper()
 	for name, values := range want {
-		if got := fmt.Sprint(b.column(table, name)); got != values {
+		if got := fmt.Sprint(b.Column(table, name)); got != values {
 			b.Errorf("%s.%s is %s, want %s", table, name, got, values)
 		}
 	}
@@ -26,7 +26,7 @@ func (b bench) expect(table string, want map[string]string) {
 
 func TestEveryCombinationOfEveryVariant(t *testing.T) {
 	b := newBench(t)
-	b.write("a, b.vef", lone)
+	b.Write("a, b.vef", lone)
 	b.run(`traces = ["a, b.vef"]` + simple + `
 		[[variant]]
 		name = "Plain"
@@ -51,10 +51,10 @@ func TestEveryCombinationOfEveryVariant(t *testing.T) {
 
 func TestOnlyWhatChangedIsRunAgain(t *testing.T) {
 	b := newBench(t)
-	b.write("a.vef", lone)
-	b.write("b.vef", lone+"\n")
-	b.write("sizes.cdf", "100 0\n200 1\n")
-	b.write("fabric.toml", `link.delay = "50ns"`)
+	b.Write("a.vef", lone)
+	b.Write("b.vef", lone+"\n")
+	b.Write("sizes.cdf", "100 0\n200 1\n")
+	b.Write("fabric.toml", `link.delay = "50ns"`)
 	study := `fabric = "fabric.toml"
 		[[workload]]
 		kind = "flows"
@@ -68,7 +68,7 @@ func TestOnlyWhatChangedIsRunAgain(t *testing.T) {
 	step := func(what string, pending, retired int) {
 		t.Helper()
 		sweep, results := b.run(study)
-		folders := must(filepath.Glob(filepath.Join(b.out, "runs", "*")))
+		folders := must(filepath.Glob(filepath.Join(b.Out, "runs", "*")))
 		if len(sweep.Pending) != pending || sweep.Retired != retired || len(results.Problems) > 0 || len(folders) != sweep.Runs {
 			t.Errorf("%s: got %+v with %d folders, want %d pending and %d retired", what, sweep, len(folders), pending, retired)
 		}
@@ -79,42 +79,42 @@ func TestOnlyWhatChangedIsRunAgain(t *testing.T) {
 	step("a further seed", 2, 0)
 	study += "\n\"switch.latency\" = [\"100ns\", \"0ns\"]" // the first is the preset's
 	step("a further key", 6, 0)
-	b.write("b.vef", lone+"\n\n")
+	b.Write("b.vef", lone+"\n\n")
 	step("a changed trace", 6, 6)
-	b.write("b.vef", lone+"\n")
+	b.Write("b.vef", lone+"\n")
 	step("and back", 0, 6)
-	b.write("fabric.toml", "# the same\n"+`link.delay = "0.05us"`)
+	b.Write("fabric.toml", "# the same\n"+`link.delay = "0.05us"`)
 	step("a comment", 0, 0)
-	must(0, os.Truncate(filepath.Join(b.out, "runs", "run=traces-a.vef_seed-1_latency-0ns", "messages.parquet"), 0))
+	must(0, os.Truncate(filepath.Join(b.Out, "runs", "run=traces-a.vef_seed-1_latency-0ns", "messages.parquet"), 0))
 	step("a damaged table", 1, 1)
-	must(0, os.RemoveAll(filepath.Join(b.out, "traces")))
+	must(0, os.RemoveAll(filepath.Join(b.Out, "traces")))
 	step("without the generated traces", 0, 0)
 	moved := newBench(t)
-	must(0, os.CopyFS(moved.dir, os.DirFS(b.dir)))
+	must(0, os.CopyFS(moved.Dir, os.DirFS(b.Dir)))
 	b = moved
 	step("elsewhere", 0, 0)
-	b.write("sizes.cdf", "100 0\n300 1\n")
+	b.Write("sizes.cdf", "100 0\n300 1\n")
 	step("a changed distribution", 12, 12)
-	b.write("fabric.toml", `link.delay = "60ns"`)
+	b.Write("fabric.toml", `link.delay = "60ns"`)
 	step("a changed fabric", 12, 12)
 }
 
 func TestAFailedRunStopsNoOther(t *testing.T) {
 	b := newBench(t)
-	b.write("good.vef", lone)
-	b.write("late.vef", lone+"\n")
-	b.write("stuck.vef", "VEF3 2 2 0 0 0 0 1000\n0 0 1 8 2 0 1\n1 1 0 8 2 0 0\n")
+	b.Write("good.vef", lone)
+	b.Write("late.vef", lone+"\n")
+	b.Write("stuck.vef", "VEF3 2 2 0 0 0 0 1000\n0 0 1 8 2 0 1\n1 1 0 8 2 0 0\n")
 	const study = simple + "[vary]\n" + `traces = ["stuck.vef", "late.vef", "good.vef", ["good.vef", "good.vef"]]`
 	must(b.plan(study))
-	b.write("late.vef", lone+"\n\n")
+	b.Write("late.vef", lone+"\n\n")
 	for n := range 3 {
-		if _, err := Work(t.Context(), b.out, n, 1, nil); (err != nil) != (n == 1) {
+		if _, err := Work(t.Context(), b.Out, n, 1, nil); (err != nil) != (n == 1) {
 			t.Errorf("order %d gives %v", n, err)
 		}
 	}
-	results := must(Collect(t.Context(), b.out))
+	results := must(Collect(t.Context(), b.Out))
 	b.expect("runs", map[string]string{"status": "[deadlock failed complete missing]", "makespan_ps": "[0 <nil> 1200000 <nil>]"})
-	if why := fmt.Sprint(b.column("runs", "error")); !regexp.MustCompile(`(?s)stuck.vef:2.*late.vef has changed.*<nil>`).MatchString(why) {
+	if why := fmt.Sprint(b.Column("runs", "error")); !regexp.MustCompile(`(?s)stuck.vef:2.*late.vef has changed.*<nil>`).MatchString(why) {
 		t.Errorf("the errors are %s", why)
 	}
 	if plot := results.Plots[0]; len(results.Problems) != 3 || plot.LeftOut != 3 || len(plot.Lines[0].Points) != 1 {
@@ -129,7 +129,7 @@ func TestAFailedRunStopsNoOther(t *testing.T) {
 // Two equal messages share host 0's link, so the later ends after twice the time on the wire.
 func TestSlowdownFromSharing(t *testing.T) {
 	b := newBench(t)
-	b.write("a.vef", "VEF3 2 1 0 0 0 0 1000\n0 0 1 100000 0 0 -1\n")
+	b.Write("a.vef", "VEF3 2 1 0 0 0 0 1000\n0 0 1 100000 0 0 -1\n")
 	b.run(`alone = true
 		traces = ["a.vef", "a.vef", "a.vef"]` + simple + `
 		host.slots = 2
@@ -141,11 +141,11 @@ func TestSlowdownFromSharing(t *testing.T) {
 
 	b = newBench(t)
 	component := "[[component]]\nkind = \"pattern\"\npattern = \"shift\"\nsize = 100000\nname = %q\nhosts = %q\n"
-	b.write("mix.toml", fmt.Sprintf(component+component+component, "a/b", "0-1", "a b", "0-1", "apart", "2-3"))
+	b.Write("mix.toml", fmt.Sprintf(component+component+component, "a/b", "0-1", "a b", "0-1", "apart", "2-3"))
 	b.run("alone = true\n[workload]\nmix = \"mix.toml\"" + simple)
 	b.expect("components", map[string]string{"component": "[a b a/b apart]", "alone_duration_mean_ps": "[1.002e+08 1.002e+08 1.002e+08]"})
 	for i, want := range []float64{2, 2, 1} {
-		if got := b.column("components", "sharing_slowdown")[i].(float64); math.Abs(got-want) > 0.015 {
+		if got := b.Column("components", "sharing_slowdown")[i].(float64); math.Abs(got-want) > 0.015 {
 			t.Errorf("component %d is slowed %v times, want %v", i, got, want)
 		}
 	}
@@ -167,7 +167,7 @@ func TestAcceptedLoad(t *testing.T) {
 		workload.load = [0.25, "50%", 2]`)
 	for _, table := range []string{"runs", "jobs", "components"} {
 		for i, want := range []float64{0.25, 0.5, 1} {
-			if got := b.column(table, "accepted_load")[i].(float64); math.Abs(got-want) > 0.002 {
+			if got := b.Column(table, "accepted_load")[i].(float64); math.Abs(got-want) > 0.002 {
 				t.Errorf("%s: row %d accepts %v, want %v", table, i, got, want)
 			}
 		}
@@ -192,7 +192,7 @@ func TestConfidenceIntervals(t *testing.T) {
 
 func TestPlotsAverageOverSeedsOnly(t *testing.T) {
 	b := newBench(t)
-	b.write("a.vef", lone)
+	b.Write("a.vef", lone)
 	const script = "<script>alert(1)</script>"
 	_, results := b.run(`traces = ["a.vef"]` + simple + `
 		[[variant]]
@@ -218,23 +218,23 @@ func TestPlotsAverageOverSeedsOnly(t *testing.T) {
 	if diff := cmp.Diff(want, results.Plots[0].Lines, cmp.AllowUnexported(Line{})); diff != "" {
 		t.Error(diff)
 	}
-	if svg := string(must(os.ReadFile(filepath.Join(b.out, "a.svg")))); strings.Contains(svg, "<script") || !strings.Contains(svg, "&lt;script") {
+	if svg := string(must(os.ReadFile(filepath.Join(b.Out, "a.svg")))); strings.Contains(svg, "<script") || !strings.Contains(svg, "&lt;script") {
 		t.Error("the name of a variant is not text in the figure")
 	}
 }
 
 func TestSeedsAloneMakeOneMean(t *testing.T) {
 	b := newBench(t)
-	b.write("a.vef", lone)
+	b.Write("a.vef", lone)
 	_, results := b.run(`traces = ["a.vef"]` + simple + "[vary]\nseed = \"1-4\"")
 	if diff := cmp.Diff([]Point{{"all", 1.2e6, new(0.0), 4}}, results.Plots[0].Lines[0].Points); diff != "" {
 		t.Error(diff)
 	}
 	y := entry{Key: "y", Value: "messages"}
-	if p := must(Gather(t.Context(), b.out, y, entry{Key: "x", Value: "seed"})); len(p.Lines[0].Points) != 4 {
+	if p := must(Gather(t.Context(), b.Out, y, entry{Key: "x", Value: "seed"})); len(p.Lines[0].Points) != 4 {
 		t.Errorf("against the seed, the points are %v", p.Lines[0].Points)
 	}
-	if _, err := Gather(t.Context(), b.out, y, entry{Key: "job", Value: "3"}); err == nil || !strings.Contains(err.Error(), "name one of 0, or each") {
+	if _, err := Gather(t.Context(), b.Out, y, entry{Key: "job", Value: "3"}); err == nil || !strings.Contains(err.Error(), "name one of 0, or each") {
 		t.Errorf("a job that is not there gives %v", err)
 	}
 }
@@ -274,12 +274,12 @@ func TestEverythingIsCheckedFirst(t *testing.T) {
 		plot + "y = \"messages\"\nx = \"class\"\n[set]\noutput.tables = \"none\"": "needs the messages table",
 	} {
 		b := newBench(t)
-		b.write("a.vef", lone)
-		b.write("bad.vef", "VEF3 2 1 0 0 0 0 1000\n0 0 7 8 0 0 -1\n")
+		b.Write("a.vef", lone)
+		b.Write("bad.vef", "VEF3 2 1 0 0 0 0 1000\n0 0 7 8 0 0 -1\n")
 		if _, err := b.plan(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\ngot %v, want %s", text, err, want)
 		}
-		if _, err := os.Stat(b.out); err == nil {
+		if _, err := os.Stat(b.Out); err == nil {
 			t.Errorf("%s\nleft a folder", text)
 		}
 	}
@@ -287,7 +287,7 @@ func TestEverythingIsCheckedFirst(t *testing.T) {
 
 func TestOtherFoldersAreLeftAlone(t *testing.T) {
 	b := newBench(t)
-	b.write("a.vef", lone)
+	b.Write("a.vef", lone)
 	const study = `traces = ["a.vef"]` + simple
 	b.run(study)
 	if _, err := b.plan(study + `job.0.hosts = "0"`); err == nil {
@@ -295,14 +295,14 @@ func TestOtherFoldersAreLeftAlone(t *testing.T) {
 	}
 	b.expect("runs", map[string]string{"makespan_ps": "[1200000]"})
 
-	s := must(Load(b.write("study.toml", study+`seed = 2`)))
-	if sweep := must(s.Plan(t.Context(), b.out, Options{DryRun: true})); len(sweep.Pending) != 1 || sweep.Retired != 1 {
+	s := must(Load(b.Write("study.toml", study+`seed = 2`)))
+	if sweep := must(s.Plan(t.Context(), b.Out, Options{DryRun: true})); len(sweep.Pending) != 1 || sweep.Retired != 1 {
 		t.Errorf("a dry run gives %+v", sweep)
 	}
 	b.expect("runs", map[string]string{"makespan_ps": "[1200000]"})
 
-	defer must(s.Plan(t.Context(), b.out, Options{})).Close()
-	for dir, want := range map[string]string{b.out: "another sweep is running", b.dir: "neither empty nor the folder of a sweep"} {
+	defer must(s.Plan(t.Context(), b.Out, Options{})).Close()
+	for dir, want := range map[string]string{b.Out: "another sweep is running", b.Dir: "neither empty nor the folder of a sweep"} {
 		if _, err := s.Plan(t.Context(), dir, Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
@@ -311,7 +311,7 @@ func TestOtherFoldersAreLeftAlone(t *testing.T) {
 
 func TestStudiesAsPeopleSaveThem(t *testing.T) {
 	b := newBench(t)
-	b.write("é a.vef", lone)
+	b.Write("é a.vef", lone)
 	const study = `traces = ["é a.vef"]` + simple + "[vary]\nseed = [1, 2]\n"
 	b.run(study)
 	for _, text := range []string{

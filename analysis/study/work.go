@@ -14,6 +14,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/record"
+	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
@@ -56,12 +57,12 @@ func (o *order) carryOut(ctx context.Context, dir string, opts record.Options) (
 		return "", fmt.Errorf("the sweep was planned by vefkit %s, and this is %s: run the study again", o.Version, v)
 	}
 	c, err := config.Fabric(orderPath(dir, o.Order, configExtension))
-	err = cmp.Or(err, checkUnchanged(o.Fabric))
+	err = cmp.Or(err, tracecache.CheckUnchanged(o.Fabric))
 	if err != nil {
 		return "", err
 	}
-	traces, err := loadTraces(ctx, o.Traces)
-	defer traces.close()
+	traces, err := tracecache.Load(ctx, o.Traces)
+	defer traces.Close()
 	if err != nil {
 		return "", err
 	}

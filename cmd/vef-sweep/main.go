@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/vefkit/vefkit/analysis/study"
+	"github.com/vefkit/vefkit/analysis/study/hostselect"
 	"github.com/vefkit/vefkit/cmd/internal/command"
 	"github.com/vefkit/vefkit/netmodel/config"
 )
@@ -82,38 +83,41 @@ func studyFlags() []cli.Flag {
 	}
 }
 
-// loadStudy applies --set and --vary, and reads --parallel.
-func loadStudy(c *cli.Context, path string, progress *command.Progress) (s *study.Study, opts study.Options, err error) {
-	opts.Progress = func(step string, fraction float64) { progress.Update(fraction, step) }
-	opts.Parallel, err = command.Count(c, "parallel", 1<<20)
+// checkStudyFlags checks -o, and returns --parallel, which is 0 if it is not given.
+func checkStudyFlags(c *cli.Context) (parallel int, _ error) {
+	parallel, err := command.Count(c, "parallel", 1<<20)
+	dir := c.String("output")
+	if err == nil && c.IsSet("output") && (dir == "" || dir == "-") {
+		err = command.Usagef(c, "-o is %q, but must name a folder", dir)
+	}
+	return parallel, err
+}
+
+// applyEach calls apply with each KEY=VALUE of a flag. An error about the form shows example.
+func applyEach(c *cli.Context, flag, example string, apply func(key, value string) error) error {
+	entries, err := command.Assignments(c, flag, example)
 	if err != nil {
-		return nil, opts, err
+		return err
 	}
-	if dir := c.String("output"); c.IsSet("output") && (dir == "" || dir == "-") {
-		return nil, opts, command.Usagef(c, "-o is %q, but must name a folder", dir)
-	}
-	s, err = study.Load(path)
-	if err != nil {
-		return nil, opts, err
-	}
-	for _, flag := range []struct {
-		name, example string
-		apply         func(key, value string) error
-	}{
-		{"set", "link.rate=400Gbps", s.Set},
-		{"vary", "seed=1,2,3", func(key, values string) error { return s.Vary(key, splitValues(values)...) }},
-	} {
-		entries, err := command.Assignments(c, flag.name, flag.example)
-		if err != nil {
-			return nil, opts, err
-		}
-		for _, e := range entries {
-			if err := flag.apply(e.Key, e.Value); err != nil {
-				return nil, opts, fmt.Errorf("--%s: %w", flag.name, err)
-			}
+	for _, e := range entries {
+		if err := apply(e.Key, e.Value); err != nil {
+			return fmt.Errorf("--%s: %w", flag, err)
 		}
 	}
-	return s, opts, nil
+	return nil
+}
+
+// loadStudy reads the study that the first argument names, and applies --set and --vary.
+func loadStudy(c *cli.Context) (*study.Study, error) {
+	s, err := study.Load(c.Args().First())
+	if err != nil {
+		return nil, err
+	}
+	if err := applyEach(c, "set", "link.rate=400Gbps", s.Set); err != nil {
+		return nil, err
+	}
+	vary := func(key, values string) error { return s.Vary(key, splitValues(values)...) }
+	return s, applyEach(c, "vary", "seed=1,2,3", vary)
 }
 
 func splitValues(text string) []string {
@@ -129,12 +133,19 @@ func selectHosts(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	progress := command.NewProgress(c.App.ErrWriter)
-	s, opts, err := loadStudy(c, path, progress)
+	parallel, err := checkStudyFlags(c)
 	if err != nil {
 		return err
 	}
-	opts.Force = c.Bool("force")
+	s, err := hostselect.Load(path)
+	if err != nil {
+		return err
+	}
+	if err := applyEach(c, "set", "link.rate=400Gbps", s.Set); err != nil {
+		return err
+	}
+	progress := command.NewProgress(c.App.ErrWriter)
+	opts := hostselect.Options{Parallel: parallel, Progress: progress.Step, Force: c.Bool("force")}
 	selection, err := s.Select(c.Context, c.String("output"), opts)
 	progress.Clear()
 	if err != nil {

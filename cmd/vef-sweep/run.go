@@ -17,7 +17,12 @@ func run(c *cli.Context) error {
 		return err
 	}
 	progress := command.NewProgress(c.App.ErrWriter)
-	s, opts, err := loadStudy(c, c.Args().First(), progress)
+	parallel, err := checkStudyFlags(c)
+	if err != nil {
+		return err
+	}
+	opts := study.Options{Parallel: parallel, Progress: progress.Step}
+	s, err := loadStudy(c)
 	threads, badThreads := command.Count(c, "threads", command.MaxThreads)
 	runsPerTask, badRuns := command.Count(c, "runs-per-task", 1<<20)
 	if err := cmp.Or(err, badThreads, badRuns); err != nil {

@@ -58,6 +58,9 @@ func (p *Progress) Update(fraction float64, label string) {
 	_ = p.bar.Set(min(int(fraction*progressSteps), progressSteps-1)) // a bar that cannot be drawn harms nothing
 }
 
+// Step is Update in the form that the options of a study take.
+func (p *Progress) Step(label string, fraction float64) { p.Update(fraction, label) }
+
 // Simulated is Update for a replay.
 func (p *Progress) Simulated(now unit.Time, fraction float64) {
 	p.Update(fraction, fmt.Sprintf("simulated %-8s", now.Rounded()))

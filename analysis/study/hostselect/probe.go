@@ -1,4 +1,4 @@
-package study
+package hostselect
 
 import (
 	"bytes"
@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
-	"github.com/vefkit/vefkit/analysis/study/internal/search"
+	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/analysis/study/hostselect/internal/search"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
@@ -107,8 +107,8 @@ func probe(ctx context.Context, c config.Config, hosts []int) ([]ProbedHost, err
 	}
 	for i, host := range hosts {
 		p := &probed[i]
-		p.Host, p.Slots, p.Speed = host, slots[host], rounded(float64(probeCompute)/float64(max(result.Tasks[i].Compute, 1)), 6)
-		p.Rate = unit.Rate(rounded(rates[host], 3)) // a packet's time is rounded up
+		p.Host, p.Slots, p.Speed = host, slots[host], words.RoundToDigits(float64(probeCompute)/float64(max(result.Tasks[i].Compute, 1)), 6)
+		p.Rate = unit.Rate(words.RoundToDigits(rates[host], 3)) // a packet's time is rounded up
 		p.leaf, _ = g.Peer(host, 0)
 		for port := range g.Ports(p.leaf) {
 			if link := g.Link(p.leaf, port); link.Level > 0 && !link.Failed {
@@ -117,11 +117,6 @@ func probe(ctx context.Context, c config.Config, hosts []int) ([]ProbedHost, err
 		}
 	}
 	return probed, nil
-}
-
-func rounded(value float64, digits int) float64 {
-	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64)
-	return value
 }
 
 func (p *ProbedHost) forSearch() search.Host {

@@ -1,4 +1,4 @@
-package study
+package hostselect
 
 import (
 	"cmp"
@@ -20,7 +20,9 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/table"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/analysis/record"
-	"github.com/vefkit/vefkit/analysis/study/internal/search"
+	"github.com/vefkit/vefkit/analysis/study/hostselect/internal/search"
+	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
+	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -79,6 +81,7 @@ var hostsTable = table.Table[ProbedHost]{Name: "hosts", Columns: []table.Column[
 
 const (
 	selectionFile = "selection.json"
+	figureFile    = "figure.png"
 	chosenDir     = "chosen"
 	allDir        = "all"
 )
@@ -114,23 +117,23 @@ func (s *selector) save(ctx context.Context, dir string) error {
 			chosen = append(chosen, i)
 		}
 	}
-	kept, err := filepath.Abs(filepath.Join(dir, tracesDir)) // where the runs' config.toml will look
+	kept, err := filepath.Abs(filepath.Join(dir, tracecache.Folder)) // where the runs' config.toml will look
 	if err == nil {
-		err = s.record(ctx, &shelf{dir: kept}, filepath.Join(stage, chosenDir), chosen)
+		err = s.record(ctx, &tracecache.Cache{Dir: kept}, filepath.Join(stage, chosenDir), chosen)
 	}
 	if err == nil && s.result.AllTime != nil {
-		err = s.record(ctx, &shelf{dir: kept}, filepath.Join(stage, allDir), s.problem.All())
+		err = s.record(ctx, &tracecache.Cache{Dir: kept}, filepath.Join(stage, allDir), s.problem.All())
 	}
 	if err != nil {
 		return err
 	}
 	err = cmp.Or(stepsTable.Save(stage, s.result.Steps), hostsTable.Save(stage, s.result.Probe),
-		files.Write(filepath.Join(stage, defaultFigure), func(w io.Writer) error { return chart.Write(w, "png", s.result.panel()) }),
+		files.Write(filepath.Join(stage, figureFile), func(w io.Writer) error { return chart.Write(w, "png", s.result.panel()) }),
 		files.WriteJSON(filepath.Join(stage, selectionFile), s.result))
 	if err != nil {
 		return err
 	}
-	names := []string{chosenDir, allDir, stepsTable.File(), hostsTable.File(), defaultFigure, selectionFile}
+	names := []string{chosenDir, allDir, stepsTable.File(), hostsTable.File(), figureFile, selectionFile}
 	for _, name := range slices.Backward(names) { // a folder that has the last is whole
 		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
 			return err
@@ -144,9 +147,9 @@ func (s *selector) save(ctx context.Context, dir string) error {
 	return nil
 }
 
-func (s *selector) record(ctx context.Context, from *shelf, dir string, set search.Set) error {
-	traces, err := s.load(ctx, from, append([]source{s.job(s.tasksOn(set))}, s.jobs[1:]...)...)
-	defer traces.close()
+func (s *selector) record(ctx context.Context, from *tracecache.Cache, dir string, set search.Set) error {
+	traces, err := s.load(ctx, from, append([]studyfile.Source{s.job(s.tasksOn(set))}, s.Sources[1:]...)...)
+	defer traces.Close()
 	if err != nil {
 		return err
 	}
@@ -226,7 +229,7 @@ func (s *Selection) probeTable() document.Table {
 		}
 	}
 	for _, kind := range kinds[:min(len(kinds), mostKinds)] {
-		t.Add(document.Shortened(unit.FormatList(hosts[kind]), 44), significant(kind.Speed, 4), words.BitRate(float64(kind.Rate)),
+		t.Add(document.Shortened(unit.FormatList(hosts[kind]), 44), words.Significant(kind.Speed, 4), words.BitRate(float64(kind.Rate)),
 			strconv.Itoa(kind.Slots), fmt.Sprintf("%d of %d", chosen[kind], len(hosts[kind])))
 	}
 	if len(kinds) > mostKinds {

@@ -1,4 +1,6 @@
-package study
+// Package tracecache finds the traces of a study's jobs: it hashes the files that the study names, and generates
+// each workload once, into a folder that later sweeps use again.
+package tracecache
 
 import (
 	"context"
@@ -10,13 +12,14 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
 	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/workloads"
 )
 
-// A trace is a job's file.
-type trace struct {
-	path   string // absolute
+// A Trace is a job's file.
+type Trace struct {
+	Path   string `json:"-"` // absolute
 	SHA256 string `json:"sha256"`
 	// ID follows what it holds, and not where it or its inputs are.
 	ID string `json:"id"`
@@ -27,52 +30,56 @@ type trace struct {
 	Warnings []string          `json:"warnings"`
 }
 
-// A shelf finds each source's trace once. It keeps generated ones in a folder, each with a
+// A Cache finds each source's trace once. It keeps generated ones in a folder, each with a
 // note of what it was made from, so that a later sweep need not make it again.
-type shelf struct {
-	dir   string
+type Cache struct {
+	Dir   string
 	found sync.Map // of func() (*trace, error)
 }
 
+// Folder is the name of the Cache's folder among the results of a sweep or a selection.
+const Folder = "traces"
+
 const traceExtension = ".vef.zst"
 
-func (s *shelf) find(ctx context.Context, from source) (*trace, error) {
+// Find returns the trace of a source, which it generates if need be. It is safe for concurrent use.
+func (c *Cache) Find(ctx context.Context, from studyfile.Source) (*Trace, error) {
 	var values, folders []string
-	for _, e := range from.keys {
+	for _, e := range from.Keys {
 		folder, err := filepath.Abs(filepath.Dir(e.File))
 		if err != nil {
 			return nil, err
 		}
 		values, folders = append(values, e.Key, e.Value), append(folders, folder)
 	}
-	spec := fingerprint(folder.Version(), values, from.only)
-	key := fingerprint(from.path, spec, folders)
-	once, _ := s.found.LoadOrStore(key, sync.OnceValues(func() (*trace, error) {
-		if from.path != "" {
-			return hashTrace(from.path)
+	spec := studyfile.Fingerprint(folder.Version(), values, from.Only)
+	key := studyfile.Fingerprint(from.Path, spec, folders)
+	once, _ := c.found.LoadOrStore(key, sync.OnceValues(func() (*Trace, error) {
+		if from.Path != "" {
+			return hashTrace(from.Path)
 		}
-		note := filepath.Join(s.dir, key+".json")
-		if t := s.recall(note); t != nil {
+		note := filepath.Join(c.Dir, key+".json")
+		if t := c.recall(note); t != nil {
 			return t, nil
 		}
-		t, err := s.generate(ctx, from, spec)
+		t, err := c.generate(ctx, from, spec)
 		if err != nil {
 			return nil, err
 		}
 		return t, files.WriteJSON(note, t)
 	}))
-	return once.(func() (*trace, error))()
+	return once.(func() (*Trace, error))()
 }
 
-func hashTrace(path string) (t *trace, err error) {
+func hashTrace(path string) (t *Trace, err error) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the trace %s (%w): a path in a study is relative to its file", path, errors.Unwrap(err))
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("the trace %s is a folder or a pipe: give a VEF file, which vef-convert makes from other traces", path)
 	}
-	t = new(trace)
-	t.path, err = filepath.Abs(path)
+	t = new(Trace)
+	t.Path, err = filepath.Abs(path)
 	if err == nil {
 		t.SHA256, err = files.Hash(path)
 	}
@@ -81,19 +88,20 @@ func hashTrace(path string) (t *trace, err error) {
 }
 
 // recall returns nil unless the trace is there and its inputs are unchanged.
-func (s *shelf) recall(note string) *trace {
-	t := new(trace)
+func (c *Cache) recall(note string) *Trace {
+	t := new(Trace)
 	if files.ReadJSON(note, t) != nil || t.Report == nil {
 		return nil
 	}
-	t.path = filepath.Join(s.dir, t.ID+traceExtension)
-	if info, err := os.Stat(t.path); err != nil || info.Size() != t.Bytes || checkUnchanged(t.Inputs) != nil {
+	t.Path = filepath.Join(c.Dir, t.ID+traceExtension)
+	if info, err := os.Stat(t.Path); err != nil || info.Size() != t.Bytes || CheckUnchanged(t.Inputs) != nil {
 		return nil
 	}
 	return t
 }
 
-func checkUnchanged(inputs []files.Input) error {
+// CheckUnchanged returns an error if an input no longer has its hash.
+func CheckUnchanged(inputs []files.Input) error {
 	for _, in := range inputs {
 		if sum, err := files.Hash(in.Path); err != nil {
 			return err
@@ -108,8 +116,8 @@ func changed(path string) error {
 	return fmt.Errorf("%s has changed since the study was checked: run the study again", path)
 }
 
-func (s *shelf) generate(ctx context.Context, from source, specID string) (*trace, error) {
-	spec, err := from.spec()
+func (c *Cache) generate(ctx context.Context, from studyfile.Source, specID string) (*Trace, error) {
+	spec, err := from.Spec()
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +126,7 @@ func (s *shelf) generate(ctx context.Context, from source, specID string) (*trac
 		return nil, fmt.Errorf("in the workload: %w", err)
 	}
 	defer records.Close()
-	t, sums := &trace{Report: report, Warnings: report.Warnings}, []string{}
+	t, sums := &Trace{Report: report, Warnings: report.Warnings}, []string{}
 	for _, path := range report.Files {
 		in := files.Input{}
 		in.Path, err = filepath.Abs(path)
@@ -130,28 +138,28 @@ func (s *shelf) generate(ctx context.Context, from source, specID string) (*trac
 		}
 		t.Inputs, sums = append(t.Inputs, in), append(sums, in.SHA256)
 	}
-	t.ID = fingerprint(specID, sums)
-	t.path = filepath.Join(s.dir, t.ID+traceExtension)
-	if err := os.MkdirAll(s.dir, 0o777); err != nil {
+	t.ID = studyfile.Fingerprint(specID, sums)
+	t.Path = filepath.Join(c.Dir, t.ID+traceExtension)
+	if err := os.MkdirAll(c.Dir, 0o777); err != nil {
 		return nil, err
 	}
-	if err := records.Save(ctx, t.path); err != nil {
+	if err := records.Save(ctx, t.Path); err != nil {
 		return nil, err
 	}
-	info, err := os.Stat(t.path)
+	info, err := os.Stat(t.Path)
 	if err != nil {
 		return nil, err
 	}
 	t.Bytes = info.Size()
-	t.SHA256, err = files.Hash(t.path)
+	t.SHA256, err = files.Hash(t.Path)
 	return t, err
 }
 
-// loaded is the traces of a run's jobs, in memory.
-type loaded []*vef.Trace
+// Loaded is the traces of a run's jobs, in memory.
+type Loaded []*vef.Trace
 
-// loadTraces reads a file once, however often it is named. The caller must close the result, even after an error.
-func loadTraces(ctx context.Context, inputs []files.Input) (traces loaded, _ error) {
+// Load reads a file once, however often it is named. The caller must close the result, even after an error.
+func Load(ctx context.Context, inputs []files.Input) (traces Loaded, _ error) {
 	byPath := map[string]*vef.Trace{}
 	for _, in := range inputs {
 		if byPath[in.Path] == nil {
@@ -173,15 +181,17 @@ func loadTraces(ctx context.Context, inputs []files.Input) (traces loaded, _ err
 	return traces, nil
 }
 
-func (l loaded) close() {
+// Close frees the traces.
+func (l Loaded) Close() {
 	for _, t := range l {
 		_ = t.Close() // it was only read, and may be closed twice
 	}
 }
 
-func inputsOf(traces []*trace) (inputs []files.Input) {
+// InputsOf returns the path and hash of each trace, for [Load].
+func InputsOf(traces []*Trace) (inputs []files.Input) {
 	for _, t := range traces {
-		inputs = append(inputs, files.Input{Path: t.path, SHA256: t.SHA256})
+		inputs = append(inputs, files.Input{Path: t.Path, SHA256: t.SHA256})
 	}
 	return inputs
 }

@@ -1,4 +1,4 @@
-package study
+package hostselect
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -15,40 +16,38 @@ import (
 
 // A choice is what a study asks of the search for hosts.
 type choice struct {
-	*setup
-	hosts      []int   // to choose among
-	scalable   bool    // job 0 is generated for the slots that it gets
-	divide     []entry // its keys whose values are shared among its tasks
+	*studyfile.Setup
+	hosts      []int          // to choose among
+	scalable   bool           // job 0 is generated for the slots that it gets
+	divide     []config.Entry // its keys whose values are shared among its tasks
 	tolerance  float64
 	maxReplays int
 }
 
-func (s *Study) newChoice() (*choice, error) {
-	if varied := s.dimensions(); len(varied) > 0 {
-		all, err := s.combinations()
-		if err != nil || len(all) > 1 {
-			return nil, fmt.Errorf("%s varies %s, but select searches for one run: give each one value, as with --set", s.path, strings.Join(varied, " and "))
-		}
+func newChoice(s *studyfile.File) (*choice, error) {
+	if !s.IsOneRun() {
+		return nil, fmt.Errorf("%s varies %s, but select searches for one run: give each one value, as with --set",
+			s.Path, strings.Join(s.Dimensions(), " and "))
 	}
-	if s.alone || len(s.plots) > 0 {
-		return nil, fmt.Errorf("%s has alone or a [[plot]], which are for vef-sweep run: take them out", s.path)
+	if s.Alone || len(s.Plots) > 0 {
+		return nil, fmt.Errorf("%s has alone or a [[plot]], which are for vef-sweep run: take them out", s.Path)
 	}
-	drafts, err := s.drafts()
+	runs, err := s.Runs()
 	if err != nil {
 		return nil, err
 	}
-	c := &choice{setup: drafts[0].setup, tolerance: 0.002, maxReplays: 200}
-	_, sized := last(c.jobs[0].keys, "hosts")
-	c.scalable, c.hosts = c.jobs[0].path == "" && !sized, c.config.Jobs[0].Hosts
-	for _, e := range s.selection {
+	c := &choice{Setup: runs[0].Setup, tolerance: 0.002, maxReplays: 200}
+	_, sized := studyfile.Last(c.Sources[0].Keys, "hosts")
+	c.scalable, c.hosts = c.Sources[0].Path == "" && !sized, c.Config.Jobs[0].Hosts
+	for _, e := range s.Selection {
 		if err := c.set(e); err != nil {
 			return nil, err
 		}
 	}
-	if role := c.config.Jobs[0].Role; role != "" {
+	if role := c.Config.Jobs[0].Role; role != "" {
 		return nil, fmt.Errorf("job.0.role is %s, but select chooses the hosts of an application: make that the first job", role)
 	}
-	for i, job := range c.config.Jobs[1:] {
+	for i, job := range c.Config.Jobs[1:] {
 		if len(job.Hosts) == 0 {
 			return nil, fmt.Errorf("job %d would move with the choice for job 0: give it job.%[1]d.hosts", i+1)
 		}
@@ -56,7 +55,7 @@ func (s *Study) newChoice() (*choice, error) {
 	return c, nil
 }
 
-func (c *choice) set(e entry) (err error) {
+func (c *choice) set(e config.Entry) (err error) {
 	switch e.Key {
 	case "hosts":
 		c.hosts, err = unit.ParseList(e.Value)
@@ -64,7 +63,7 @@ func (c *choice) set(e entry) (err error) {
 			return e.Errorf("select.hosts is %q, but must list each host once", e.Value)
 		}
 	case "tolerance":
-		c.tolerance, err = parseNumber(e.Value)
+		c.tolerance, err = studyfile.ParseNumber(e.Value)
 		if err != nil || c.tolerance < 0 || c.tolerance >= 1 {
 			return e.Errorf("select.tolerance is %q, but must be a fraction under 1, such as 0.01", e.Value)
 		}
@@ -84,10 +83,10 @@ func (c *choice) set(e entry) (err error) {
 	return nil
 }
 
-func (c *choice) setDivide(e entry) error {
+func (c *choice) setDivide(e config.Entry) error {
 	c.divide = nil
 	for key := range strings.FieldsFuncSeq(e.Value, func(r rune) bool { return r == ',' }) {
-		whole, given := last(c.jobs[0].keys, normalKey(key))
+		whole, given := studyfile.Last(c.Sources[0].Keys, studyfile.NormalKey(key))
 		if !c.scalable {
 			return e.Errorf("select.divide is for a job whose size is open: make job 0 a workload without hosts, or leave it out")
 		} else if !given {
@@ -111,14 +110,14 @@ func divided(whole string, parts int) (string, bool) {
 }
 
 // job returns the first at some size, which counts only if it is scalable.
-func (c *choice) job(tasks int) source {
-	job := c.jobs[0]
+func (c *choice) job(tasks int) studyfile.Source {
+	job := c.Sources[0]
 	if c.scalable {
-		job.keys = append(slices.Clone(job.keys), entry{Key: "hosts", Value: strconv.Itoa(tasks)})
+		job.Keys = append(slices.Clone(job.Keys), config.Entry{Key: "hosts", Value: strconv.Itoa(tasks)})
 	}
 	for _, e := range c.divide {
 		e.Value, _ = divided(e.Value, tasks)
-		job.keys = append(job.keys, e)
+		job.Keys = append(job.Keys, e)
 	}
 	return job
 }
@@ -126,25 +125,25 @@ func (c *choice) job(tasks int) source {
 // settleFabric gives a topology whose size is open one that holds so many tasks, since it must not change with
 // the choice. It then fills in the hosts to choose among, and returns their slots.
 func (c *choice) settleFabric(tasks int) (slots int, _ error) {
-	needed, taken := c.config.Host.HostsFor(0), map[int]bool{}
+	needed, taken := c.Config.Host.HostsFor(0), map[int]bool{}
 	if len(c.hosts) > 0 {
 		needed = max(needed, slices.Max(c.hosts)+1)
 	}
-	unnamed := reflect.DeepEqual(c.config.Topology, config.Topology{})
+	unnamed := reflect.DeepEqual(c.Config.Topology, config.Topology{})
 	if unnamed && needed == 0 {
 		return 0, fmt.Errorf("there are no hosts to choose among: give a topology, [[set.host.type]] tables or select.hosts")
 	}
 	described := needed
-	for _, job := range c.config.Jobs[1:] {
+	for _, job := range c.Config.Jobs[1:] {
 		for _, host := range job.Hosts {
 			needed, taken[host] = max(needed, host+1), true
 		}
 	}
-	fabric, err := netmodel.NewFabric(c.config, max(needed, c.config.Host.HostsFor(tasks)))
+	fabric, err := netmodel.NewFabric(c.Config, max(needed, c.Config.Host.HostsFor(tasks)))
 	if err != nil {
 		return 0, err
 	}
-	c.config.Topology = fabric.Config().Topology
+	c.Config.Topology = fabric.Config().Topology
 	hosts := fabric.Topology().Hosts()
 	if !unnamed { // else the tree was rounded up with hosts that nobody has
 		described = hosts
@@ -161,7 +160,7 @@ func (c *choice) settleFabric(tasks int) (slots int, _ error) {
 	} else if last := slices.Max(c.hosts); last >= hosts {
 		return 0, fmt.Errorf("select.hosts lists host %d, but the fabric has hosts 0 to %d: change the list or the topology", last, hosts-1)
 	}
-	each, _ := c.config.Host.Each(hosts)
+	each, _ := c.Config.Host.Each(hosts)
 	for _, host := range c.hosts {
 		slots += each[host]
 	}

@@ -1,4 +1,4 @@
-package study
+package hostselect
 
 import (
 	"cmp"
@@ -13,7 +13,9 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/parallel"
-	"github.com/vefkit/vefkit/analysis/study/internal/search"
+	"github.com/vefkit/vefkit/analysis/study/hostselect/internal/search"
+	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
+	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 )
@@ -21,7 +23,7 @@ import (
 // Select searches for the hosts on which the study's first job takes least time. It writes
 // what it has found to dir, unless that is "".
 func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selection, error) {
-	c, err := s.newChoice()
+	c, err := newChoice(s.file)
 	if err == nil && dir != "" {
 		err = checkSelectionFolder(dir, opts.Force)
 	}
@@ -33,8 +35,8 @@ func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selectio
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	sel := &selector{choice: c, opts: opts, shelf: &shelf{dir: scratch}, result: &Selection{Scalable: c.scalable, Warnings: []string{}}}
-	defer func() { sel.fixed.close() }()
+	sel := &selector{choice: c, opts: opts, shelf: &tracecache.Cache{Dir: scratch}, result: &Selection{Scalable: c.scalable, Warnings: []string{}}}
+	defer func() { sel.fixed.Close() }()
 	if err := sel.prepare(ctx); err != nil {
 		return nil, err
 	}
@@ -47,8 +49,8 @@ func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selectio
 type selector struct {
 	*choice
 	opts  Options
-	shelf *shelf
-	fixed loaded // the traces of the jobs that do not scale, which are the last ones
+	shelf *tracecache.Cache
+	fixed tracecache.Loaded // the traces of the jobs that do not scale, which are the last ones
 	// nodeOf gives each task's node if job 0 keeps its recorded layout. The search then takes a node for one
 	// task, and gives every host one slot.
 	nodeOf  []int
@@ -65,21 +67,21 @@ type refusal struct {
 	error
 }
 
-func (s *selector) load(ctx context.Context, from *shelf, jobs ...source) (loaded, error) {
+func (s *selector) load(ctx context.Context, from *tracecache.Cache, jobs ...studyfile.Source) (tracecache.Loaded, error) {
 	var inputs []files.Input
 	for _, job := range jobs {
-		t, err := from.find(ctx, job)
+		t, err := from.Find(ctx, job)
 		if err != nil {
 			return nil, err
 		}
-		inputs = append(inputs, inputsOf([]*trace{t})...)
+		inputs = append(inputs, tracecache.InputsOf([]*tracecache.Trace{t})...)
 	}
-	return loadTraces(ctx, inputs)
+	return tracecache.Load(ctx, inputs)
 }
 
 // prepare reads the traces, and probes the hosts.
 func (s *selector) prepare(ctx context.Context) (err error) {
-	fixed := s.jobs
+	fixed := s.Sources
 	if s.scalable {
 		fixed = fixed[1:]
 	}
@@ -91,7 +93,7 @@ func (s *selector) prepare(ctx context.Context) (err error) {
 	if !s.scalable {
 		p.Tasks = s.fixed[0].Ranks()
 	}
-	placement, slotsNeeded := s.config.Jobs[0].Placement, p.Tasks
+	placement, slotsNeeded := s.Config.Jobs[0].Placement, p.Tasks
 	if placement == "recorded" {
 		if s.scalable || s.fixed[0].Recording().Nodes == nil {
 			return errors.New("job.0.placement is recorded, but job 0 does not say which ranks shared a node: " +
@@ -99,7 +101,7 @@ func (s *selector) prepare(ctx context.Context) (err error) {
 		}
 		recording := s.fixed[0].Recording()
 		s.nodeOf, p.Tasks = recording.Nodes, len(recording.NodeSizes())
-		slotsNeeded = p.Tasks * s.config.Host.Slots
+		slotsNeeded = p.Tasks * s.Config.Host.Slots
 	}
 	slots, err := s.settleFabric(slotsNeeded)
 	if err != nil {
@@ -112,7 +114,7 @@ func (s *selector) prepare(ctx context.Context) (err error) {
 		return fmt.Errorf("job 0 has %d tasks, but the %d hosts to choose among have only %d slots: raise their slots, or give it more hosts",
 			p.Tasks, len(s.hosts), slots)
 	}
-	s.result.Probe, err = probe(ctx, s.config, s.hosts)
+	s.result.Probe, err = probe(ctx, s.Config, s.hosts)
 	if err != nil {
 		return err
 	}
@@ -136,12 +138,12 @@ func (s *selector) tasksOn(set search.Set) int {
 }
 
 // withTraces gives use those of all jobs, when the first has so many tasks.
-func (s *selector) withTraces(ctx context.Context, tasks int, use func(loaded) error) error {
+func (s *selector) withTraces(ctx context.Context, tasks int, use func(tracecache.Loaded) error) error {
 	if !s.scalable {
 		return use(s.fixed)
 	}
 	first, err := s.load(ctx, s.shelf, s.job(tasks))
-	defer first.close()
+	defer first.Close()
 	if err != nil {
 		return err
 	}
@@ -166,8 +168,8 @@ func (s *selector) hostsOf(set search.Set) (hosts []int) {
 	return hosts
 }
 
-func (s *selector) place(set search.Set, traces loaded) (*replay.Replay, error) {
-	c := s.config
+func (s *selector) place(set search.Set, traces tracecache.Loaded) (*replay.Replay, error) {
+	c := s.Config
 	c.Jobs = slices.Clone(c.Jobs)
 	c.Jobs[0].Hosts = s.hostsOf(set)
 	return replay.New(c, traces...)
@@ -176,7 +178,7 @@ func (s *selector) place(set search.Set, traces loaded) (*replay.Replay, error) 
 var errUnfinished = errors.New("job 0 did not finish by replay.until")
 
 // time returns job 0's, from its start until its last task has ended and its last message has arrived.
-func (s *selector) time(ctx context.Context, set search.Set, traces loaded, threads int) (float64, error) {
+func (s *selector) time(ctx context.Context, set search.Set, traces tracecache.Loaded, threads int) (float64, error) {
 	r, err := s.place(set, traces)
 	if err != nil {
 		return math.Inf(1), err
@@ -201,30 +203,30 @@ func (s *selector) time(ctx context.Context, set search.Set, traces loaded, thre
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.result.Warnings = append(s.result.Warnings, r.Warnings()...)
-	return float64(max(finish, result.Finishes[0]) - s.config.Jobs[0].Start), nil
+	return float64(max(finish, result.Finishes[0]) - s.Config.Jobs[0].Start), nil
 }
 
 func (s *selector) search(ctx context.Context) error {
 	p, result := &s.problem, s.result
 	p.Profiles = func(sizes []int) ([]*search.Profile, error) {
-		profiles, step := make([]*search.Profile, len(sizes)), s.opts.counter("estimating", len(sizes))
+		profiles, step := make([]*search.Profile, len(sizes)), parallel.Counter(s.opts.Progress, "estimating", len(sizes))
 		result.Profiles += len(sizes)
 		return profiles, parallel.Do(ctx, len(sizes), s.opts.parallel(), func(i int) error {
 			defer step()
-			return s.excuse(ctx, sizes[i], s.withTraces(ctx, sizes[i], func(traces loaded) (err error) {
-				profiles[i], err = profile(ctx, s.config, traces[0], s.nodeOf)
+			return s.excuse(ctx, sizes[i], s.withTraces(ctx, sizes[i], func(traces tracecache.Loaded) (err error) {
+				profiles[i], err = profile(ctx, s.Config, traces[0], s.nodeOf)
 				return err
 			}))
 		})
 	}
 	p.Replay = func(sets []search.Set) ([]float64, error) {
 		times := slices.Repeat([]float64{math.Inf(1)}, len(sets))
-		step := s.opts.counter(fmt.Sprintf("replays %d to %d", result.Replays+1, result.Replays+len(sets)), len(sets))
+		step := parallel.Counter(s.opts.Progress, fmt.Sprintf("replays %d to %d", result.Replays+1, result.Replays+len(sets)), len(sets))
 		result.Replays += len(sets)
 		return times, parallel.Do(ctx, len(sets), s.opts.parallel(), func(i int) error {
 			defer step()
 			tasks := s.tasksOn(sets[i])
-			return s.excuse(ctx, tasks, s.withTraces(ctx, tasks, func(traces loaded) (err error) {
+			return s.excuse(ctx, tasks, s.withTraces(ctx, tasks, func(traces tracecache.Loaded) (err error) {
 				times[i], err = s.time(ctx, sets[i], traces, max(s.opts.parallel()/len(sets), 1))
 				return err
 			}))

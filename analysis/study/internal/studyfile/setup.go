@@ -1,4 +1,4 @@
-package study
+package studyfile
 
 import (
 	"errors"
@@ -13,17 +13,17 @@ import (
 	"github.com/vefkit/vefkit/workloads"
 )
 
-// A setup is what one run replays, and on what.
-type setup struct {
-	config config.Config // has a job for each source, without its trace
-	jobs   []source
+// A Setup is what one run replays, and on what.
+type Setup struct {
+	Config  config.Config // has a job for each source, without its trace
+	Sources []Source
 }
 
-// A source is a trace's file, or else the keys of a workload.
-type source struct {
-	path string
-	keys []entry
-	only string // the one component of a mix to generate
+// A Source is a trace's file, or else the keys of a workload.
+type Source struct {
+	Path string
+	Keys []config.Entry
+	Only string // the one component of a mix to generate
 }
 
 var errNoJobs = errors.New(`there is nothing to replay: add traces = ["FILE"], or a [[workload]]`)
@@ -32,7 +32,7 @@ var errNoJobs = errors.New(`there is nothing to replay: add traces = ["FILE"], o
 const seedStride = 1 << 32
 
 // newSetup checks what it can without reading a trace. fabrics holds those that it has read.
-func newSetup(layers [3][]entry, fabrics map[string]config.Config) (*setup, error) {
+func newSetup(layers [3][]entry, fabrics map[string]config.Config) (*Setup, error) {
 	all := slices.Concat(layers[:]...)
 	c, err := baseConfig(all, fabrics)
 	if err != nil {
@@ -42,46 +42,46 @@ func newSetup(layers [3][]entry, fabrics map[string]config.Config) (*setup, erro
 	if err != nil {
 		return nil, err
 	}
-	if traces, named := last(all, tracesKey); named || len(generated) > 0 {
+	if traces, named := Last(all, tracesKey); named || len(generated) > 0 {
 		setTraces(&c, traces)
 	}
 	for _, layer := range layers {
 		err := c.Apply(slices.DeleteFunc(slices.Clone(layer), func(e entry) bool {
-			return e.Key == fabricKey || e.Key == tracesKey || strings.HasPrefix(e.Key, workloadPrefix)
+			return e.Key == FabricKey || e.Key == tracesKey || strings.HasPrefix(e.Key, WorkloadPrefix)
 		})...)
 		if err != nil {
 			return nil, err
 		}
 	}
-	s := &setup{config: c}
+	s := &Setup{Config: c}
 	for i := 0; i < len(c.Jobs) && c.Jobs[i].Trace != ""; i++ {
-		s.jobs = append(s.jobs, source{path: c.Jobs[i].Trace})
+		s.Sources = append(s.Sources, Source{Path: c.Jobs[i].Trace})
 	}
-	_, seeded := last(all, seedKey)
+	_, seeded := Last(all, SeedKey)
 	for i, w := range generated {
-		if _, isMix := last(w.keys, "mix"); seeded || !isMix {
-			w.keys = slices.Insert(w.keys, 0, entry{Key: seedKey, Value: strconv.FormatInt(c.Seed+int64(i)*seedStride, 10)})
+		if _, isMix := Last(w.Keys, "mix"); seeded || !isMix {
+			w.Keys = slices.Insert(w.Keys, 0, entry{Key: SeedKey, Value: strconv.FormatInt(c.Seed+int64(i)*seedStride, 10)})
 		}
-		if _, err := w.spec(); err != nil {
+		if _, err := w.Spec(); err != nil {
 			return nil, err
 		}
-		s.jobs = append(s.jobs, w)
+		s.Sources = append(s.Sources, w)
 	}
 	switch {
-	case len(s.jobs) == 0:
+	case len(s.Sources) == 0:
 		return nil, errNoJobs
-	case len(c.Jobs) > len(s.jobs):
-		return nil, fmt.Errorf("job.%d has settings, but the last job is job.%d: the traces count from 0, and the workloads follow", len(c.Jobs)-1, len(s.jobs)-1)
+	case len(c.Jobs) > len(s.Sources):
+		return nil, fmt.Errorf("job.%d has settings, but the last job is job.%d: the traces count from 0, and the workloads follow", len(c.Jobs)-1, len(s.Sources)-1)
 	}
-	s.config.Jobs = slices.Concat(c.Jobs, make([]config.Job, len(s.jobs)-len(c.Jobs)))
-	for i := range s.config.Jobs {
-		s.config.Jobs[i].Trace = ""
+	s.Config.Jobs = slices.Concat(c.Jobs, make([]config.Job, len(s.Sources)-len(c.Jobs)))
+	for i := range s.Config.Jobs {
+		s.Config.Jobs[i].Trace = ""
 	}
-	return s, s.config.MakePathsAbsolute()
+	return s, s.Config.MakePathsAbsolute()
 }
 
-// last returns the entry that decides a key.
-func last(entries []entry, key string) (entry, bool) {
+// Last returns the last entry with a key, which overrides the earlier ones, and whether there is any.
+func Last(entries []config.Entry, key string) (config.Entry, bool) {
 	for _, e := range slices.Backward(entries) {
 		if e.Key == key {
 			return e, true
@@ -91,7 +91,7 @@ func last(entries []entry, key string) (entry, bool) {
 }
 
 func baseConfig(all []entry, fabrics map[string]config.Config) (config.Config, error) {
-	fabric, given := last(all, fabricKey)
+	fabric, given := Last(all, FabricKey)
 	name := fabric.Path()
 	if !given {
 		name = config.DefaultPreset
@@ -130,46 +130,46 @@ func setTraces(c *config.Config, traces entry) {
 }
 
 // workloadsOf gives each workload the keys that have its number, and those that have none.
-func workloadsOf(all []entry) (sources []source, _ error) {
+func workloadsOf(all []entry) (sources []Source, _ error) {
 	count, highest := 0, entry{}
 	for _, e := range all {
-		if key, ok := strings.CutPrefix(e.Key, workloadPrefix); ok {
+		if key, ok := strings.CutPrefix(e.Key, WorkloadPrefix); ok {
 			if n, _, _ := cutNumber(key); n >= count {
 				count, highest = n+1, e
 			}
 		}
 	}
 	for i := range count {
-		var w source
+		var w Source
 		for _, e := range all {
-			key, ok := strings.CutPrefix(e.Key, workloadPrefix)
+			key, ok := strings.CutPrefix(e.Key, WorkloadPrefix)
 			if n, rest, isNumbered := cutNumber(key); ok && (!isNumbered || n == i) {
 				e.Key = rest
-				w.keys = append(w.keys, e)
+				w.Keys = append(w.Keys, e)
 			}
 		}
-		_, isKind := last(w.keys, "kind")
-		if _, isMix := last(w.keys, "mix"); isKind == isMix {
-			return nil, append(w.keys, highest)[0].Errorf(`workload %d needs either a kind, as in kind = "flows", or a file, as in mix = "FILE.toml"`, i)
+		_, isKind := Last(w.Keys, "kind")
+		if _, isMix := Last(w.Keys, "mix"); isKind == isMix {
+			return nil, append(w.Keys, highest)[0].Errorf(`workload %d needs either a kind, as in kind = "flows", or a file, as in mix = "FILE.toml"`, i)
 		}
 		sources = append(sources, w)
 	}
 	return sources, nil
 }
 
-// spec reads the file of a mix each time, since a Spec cannot be copied.
-func (w source) spec() (*workloads.Spec, error) {
-	from, isMix := last(w.keys, "mix")
+// Spec returns the source's workload. It reads the file of a mix each time, since a Spec cannot be copied.
+func (w Source) Spec() (*workloads.Spec, error) {
+	from, isMix := Last(w.Keys, "mix")
 	open, name := workloads.Load, from.Path()
 	if !isMix {
-		from, _ = last(w.keys, "kind")
+		from, _ = Last(w.Keys, "kind")
 		open, name = workloads.New, from.Value
 	}
 	spec, err := open(name)
 	if err != nil {
 		return nil, from.Errorf("%w", err)
 	}
-	for _, e := range w.keys {
+	for _, e := range w.Keys {
 		if len(e.Items) == 1 && strings.HasSuffix(e.Key, "hosts") {
 			e.Value += "," // a list of one host, and not a count
 		}
@@ -180,8 +180,8 @@ func (w source) spec() (*workloads.Spec, error) {
 			return nil, e.Errorf("in the workload: %w", err)
 		}
 	}
-	if w.only != "" {
-		err = spec.Only(w.only)
+	if w.Only != "" {
+		err = spec.Only(w.Only)
 	}
 	return spec, err
 }

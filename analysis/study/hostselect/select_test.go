@@ -1,4 +1,4 @@
-package study
+package hostselect
 
 import (
 	"flag"
@@ -12,16 +12,13 @@ import (
 	"testing"
 
 	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/study/internal/studytest"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/workloads"
 )
-
-func (b bench) choose(text, dir string, opts Options) (*Selection, error) {
-	return must(Load(b.write("study.toml", text))).Select(b.Context(), dir, opts)
-}
 
 // Section 4's first test: 48 units of work, split equally, take 12 on all and 4 on the best three.
 func TestTheSlowHostIsExcluded(t *testing.T) {
@@ -39,27 +36,27 @@ func TestTheSlowHostIsExcluded(t *testing.T) {
 		[[set.host.type]]
 		hosts = "1"
 		speed = 1`
-	s := must(b.choose(study, b.out, Options{}))
+	s := must(b.choose(study, b.Out, Options{}))
 	near := func(got unit.Time, want float64) bool { return math.Abs(float64(got)/float64(unit.Second)-want) < 1e-5 }
 	if s.Hosts != "0,2-3" || s.Tasks != 3 || !near(s.Time, 4) || !near(*s.AllTime, 12) || math.Abs(*s.Speedup-3) > 1e-5 {
 		t.Errorf("got\n%v", s)
 	}
-	if got := fmt.Sprint(b.column("hosts", "speed"), b.column("hosts", "chosen")); got != "[4 1 4 4] [true false true true]" {
+	if got := fmt.Sprint(b.Column("hosts", "speed"), b.Column("hosts", "chosen")); got != "[4 1 4 4] [true false true true]" {
 		t.Errorf("the probe gives %s", got)
 	}
 	for name, want := range map[string]unit.Time{"chosen": s.Time, "all": *s.AllTime} {
-		if got := must(analysis.Open(filepath.Join(b.out, name))).Summary().Makespan; got != want {
+		if got := must(analysis.Open(filepath.Join(b.Out, name))).Summary().Makespan; got != want {
 			t.Errorf("the run %s takes %v, want %v", name, got, want)
 		}
 	}
 
-	if _, err := b.choose(study, b.out, Options{}); err == nil || !strings.Contains(err.Error(), "--force") {
+	if _, err := b.choose(study, b.Out, Options{}); err == nil || !strings.Contains(err.Error(), "--force") {
 		t.Errorf("a second selection gives %v", err)
 	}
-	notes := b.write("out/notes.txt", "mine")
-	must(b.choose(study, b.out, Options{Force: true}))
+	notes := b.Write("out/notes.txt", "mine")
+	must(b.choose(study, b.Out, Options{Force: true}))
 	must(os.Stat(notes))
-	if _, err := b.choose(study, b.dir, Options{Force: true}); err == nil || !strings.Contains(err.Error(), "never replaced") {
+	if _, err := b.choose(study, b.Dir, Options{Force: true}); err == nil || !strings.Contains(err.Error(), "never replaced") {
 		t.Errorf("another folder gives %v", err)
 	}
 }
@@ -116,7 +113,7 @@ func TestTheEstimateHasTheHostsCosts(t *testing.T) {
 		{"300ns", "", "2", 2 * 300},
 	} {
 		b := newBench(t)
-		b.write("t.vef", text)
+		b.Write("t.vef", text)
 		s := must(b.choose(fmt.Sprintf(study, c.intraOverhead, c.setting), "", Options{}))
 		want := 100 * c.eachNS * unit.Nanosecond
 		if first := s.Steps[0]; s.Hosts != c.hosts || first.Hosts != c.hosts || first.Estimate != want || s.Time != want {
@@ -157,7 +154,7 @@ func randomCluster(b bench, r *rand.Rand) *cluster {
 	case 3:
 		c.tasks = 2 + r.IntN(slots-2)
 		if slots > 8 {
-			c.tasks, c.trace = 8, must(filepath.Abs("../../samples/lulesh-8.vef"))
+			c.tasks, c.trace = 8, must(filepath.Abs("../../../samples/lulesh-8.vef"))
 			c.settings = append(c.settings, "replay.compute_scale = "+pick("0.001", "0.01"))
 			break
 		}
@@ -171,7 +168,7 @@ func randomCluster(b bench, r *rand.Rand) *cluster {
 		for task := range c.tasks {
 			text += fmt.Sprintln(c.tasks+task, task, r.IntN(c.tasks), r.IntN(100_000), 2, r.IntN(20_000), (task+c.tasks-1)%c.tasks)
 		}
-		c.trace = b.write("ring.vef", text)
+		c.trace = b.Write("ring.vef", text)
 	}
 	return c
 }
@@ -215,7 +212,7 @@ func (c *cluster) load(b bench, tasks int) *vef.Trace {
 			return nil // it needs more hosts
 		}
 		defer records.Close()
-		path = filepath.Join(b.dir, "generated.vef")
+		path = filepath.Join(b.Dir, "generated.vef")
 		must(0, records.Save(b.Context(), path))
 	}
 	return must(vef.Load(b.Context(), strings.NewReader(string(must(os.ReadFile(path)))), path))
@@ -223,7 +220,7 @@ func (c *cluster) load(b bench, tasks int) *vef.Trace {
 
 // exhaust replays every set of hosts, without any of the search's code, and returns the times by set.
 func (c *cluster) exhaust(b bench) map[string]unit.Time {
-	fabric := must(config.Fabric(b.write("fabric.toml", strings.Join(c.settings, "\n"))))
+	fabric := must(config.Fabric(b.Write("fabric.toml", strings.Join(c.settings, "\n"))))
 	times, traces := map[string]unit.Time{}, map[int]*vef.Trace{}
 	for mask := 1; mask < 1<<len(c.slots); mask++ {
 		var hosts []int
@@ -287,7 +284,7 @@ func TestSearchComesCloseToExhaustiveSearch(t *testing.T) {
 
 func TestSearchDoesNotDependOnTheCores(t *testing.T) {
 	b := newBench(t)
-	text := string(must(os.ReadFile("../../samples/studies/host-selection.toml")))
+	text := string(must(os.ReadFile("../../../samples/studies/host-selection.toml")))
 	if one, many := must(b.choose(text, "", Options{Parallel: 1})), must(b.choose(text, "", Options{Parallel: 7})); one.String() != many.String() {
 		t.Errorf("one gives\n%v\nand many\n%v", one, many)
 	}
@@ -296,8 +293,8 @@ func TestSearchDoesNotDependOnTheCores(t *testing.T) {
 // Job 1 floods host 0, so job 0 does better on the slower hosts 2 and 3, which only a replay can tell.
 func TestSearchAvoidsAnotherJobsTraffic(t *testing.T) {
 	b := newBench(t)
-	b.write("app.vef", "VEF3 2 2 0 0 0 0 1000\n0 0 1 100000 0 1000 -1\n1 1 0 100000 0 1000 -1\n")
-	b.write("noise.vef", "VEF3 2 1 0 0 0 0 1000\n0 1 0 1000000 0 0 -1\n")
+	b.Write("app.vef", "VEF3 2 2 0 0 0 0 1000\n0 0 1 100000 0 1000 -1\n1 1 0 100000 0 1000 -1\n")
+	b.Write("noise.vef", "VEF3 2 1 0 0 0 0 1000\n0 1 0 1000000 0 0 -1\n")
 	s := must(b.choose(`traces = ["app.vef", "noise.vef"]`+simple+`
 		host.slots = 2
 		job = [{ placement = "spread" }, { hosts = "0,4", placement = "spread" }]
@@ -311,8 +308,8 @@ func TestSearchAvoidsAnotherJobsTraffic(t *testing.T) {
 
 func TestSelectionsThatAreRefused(t *testing.T) {
 	b := newBench(t)
-	b.write("a.vef", "VEF3 3 1 0 0 0 0 1000\n0 0 1 1000 0 0 -1\n")
-	b.write("stuck.vef", "VEF3 2 2 0 0 0 0 1000\n0 0 1 8 2 0 1\n1 1 0 8 2 0 0\n")
+	b.Write("a.vef", "VEF3 3 1 0 0 0 0 1000\n0 0 1 1000 0 0 -1\n")
+	b.Write("stuck.vef", "VEF3 2 2 0 0 0 0 1000\n0 0 1 8 2 0 1\n1 1 0 8 2 0 0\n")
 	const trace, hosts = `traces = ["a.vef"]` + "\n", "[select]\nhosts = \"0-3\"\n"
 	for text, want := range map[string]string{
 		trace:                               "no hosts to choose among",
@@ -326,11 +323,28 @@ func TestSelectionsThatAreRefused(t *testing.T) {
 		`traces = ["stuck.vef"]` + "\n" + hosts:                          "deadlock",
 		"[[workload]]\nkind = \"flows\"\nload = 9\n" + hosts:             "load is \"9\"",
 	} {
-		if _, err := b.choose(text, b.out, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := b.choose(text, b.Out, Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\ngot %v, want %s", text, err, want)
 		}
 	}
-	if _, err := os.Stat(b.out); err == nil {
+	if _, err := os.Stat(b.Out); err == nil {
 		t.Error("they left a folder")
+	}
+}
+
+func TestSelectChoosesAHostForEachRecordedNode(t *testing.T) {
+	b := newBench(t)
+	b.Write("t.vef", studytest.TwoNodes)
+	const study = studytest.TwoNodesStudy + "job.0.placement = 'recorded'\nhost.type = [{ hosts = '0,2', speed = 1 }, { hosts = '1,3', speed = 4 }]\n"
+	s := must(b.choose(study, b.Out, Options{}))
+	if s.Hosts != "1,3" || s.Tasks != 4 || s.Time != 2100*unit.Nanosecond || *s.AllTime != 8100*unit.Nanosecond {
+		t.Errorf("got\n%v", s)
+	}
+	if _, err := b.choose(study+"[select]\nhosts = '1'", "", Options{}); err == nil || !strings.Contains(err.Error(), "recorded on 2 nodes, but") {
+		t.Errorf("one host gives %v", err)
+	}
+	b.Write("t.vef", strings.Replace(studytest.TwoNodes, "#@ nodes 0 1 0 1\n", "", 1))
+	if _, err := b.choose(study, "", Options{}); err == nil || !strings.Contains(err.Error(), "does not say which ranks shared a node") {
+		t.Errorf("a trace without nodes gives %v", err)
 	}
 }
