@@ -3,12 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/vefkit/vefkit/analysis/study"
+	"github.com/vefkit/vefkit/analysis/study/launch"
 	"github.com/vefkit/vefkit/cmd/internal/command"
 )
 
@@ -29,18 +31,21 @@ func run(c *cli.Context) error {
 		return err
 	}
 	dir, atOnce := c.String("output"), opts.Parallel
-	var cluster *slurm
+	var cluster *launch.Slurm
 	opts.DryRun = c.Bool("dry-run")
 	if c.Bool("slurm") {
 		opts.Parallel = 0 // it is meant for the cluster
 	}
 	if !opts.DryRun {
-		if err := checkNoJobs(c.Context, dir); err != nil {
+		if err := launch.CheckNoJobs(c.Context, dir); err != nil {
 			return err
 		}
 	}
 	if c.Bool("slurm") && !opts.DryRun {
-		cluster, err = findSlurm(c.Context, dir, c.Args().Tail())
+		cluster, err = launch.FindSlurm(c.Context, dir, c.Args().Tail())
+		if errors.Is(err, launch.ErrNoArraySize) {
+			return command.Failed(err)
+		}
 		if err != nil {
 			return err
 		}
@@ -61,7 +66,7 @@ func run(c *cli.Context) error {
 	case cluster == nil:
 		err = workLocally(c, dir, sweep.Pending, atOnce, threads)
 	default:
-		jobs, err := cluster.submit(c.Context, len(sweep.Pending), max(runsPerTask, 1), atOnce, threads)
+		jobs, err := cluster.Submit(c.Context, len(sweep.Pending), max(runsPerTask, 1), atOnce, threads)
 		if err != nil {
 			return command.Failed(err)
 		}
@@ -69,16 +74,36 @@ func run(c *cli.Context) error {
 			return command.Print(c, submission{sweep, jobs}, jobs.String())
 		}
 		fmt.Fprint(c.App.ErrWriter, jobs)
-		if err := jobs.wait(c.Context); err != nil {
+		if err := jobs.Wait(c.Context); err != nil {
 			return command.Failed(err)
 		}
 	}
 	return cmp.Or(err, collect(c, dir, sweep))
 }
 
+// workLocally shows a bar on a terminal, and a line for each replay that ends badly.
+// Without a terminal, every replay gets a line.
+func workLocally(c *cli.Context, dir string, pending []string, atOnce, threads int) error {
+	progress := command.NewProgress(c.App.ErrWriter)
+	defer progress.Clear()
+	local := launch.Local{Parallel: atOnce, Threads: threads}
+	local.Progress = func(ended int, fraction float64) {
+		progress.Update(fraction, fmt.Sprintf("%d of %d done", ended, len(pending)))
+	}
+	local.Ended = func(o launch.Outcome) {
+		if !progress.IsShown() || o.Status != "complete" && o.Status != "limit" {
+			progress.Clear()
+			fmt.Fprintf(c.App.ErrWriter, "[%d/%d] %s: %s, %.1f s\n",
+				o.Count, len(pending), pending[o.Order], o.Status, o.Wall.Seconds())
+		}
+	}
+	return local.Run(c.Context, dir, len(pending))
+}
+
+// A submission is what run --slurm --json prints.
 type submission struct {
 	*study.Sweep
-	*jobs
+	*launch.Jobs
 }
 
 func checkRunFlags(c *cli.Context) error {

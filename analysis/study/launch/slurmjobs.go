@@ -1,0 +1,105 @@
+package launch
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Jobs are the Slurm jobs of one sweep.
+type Jobs struct {
+	// Arrays holds the IDs of the job arrays, and Collector the ID of the job that gathers their results.
+	Arrays    []string `json:"array_jobs"`
+	Collector string   `json:"collector_job"`
+	// Cluster is "" unless the jobs went to a cluster other than the default.
+	Cluster string `json:"cluster,omitempty"`
+	Dir     string `json:"folder"`
+}
+
+func (j *Jobs) ids() []string {
+	ids := append(slices.Clone(j.Arrays), j.Collector)
+	return slices.DeleteFunc(ids, func(id string) bool { return id == "" })
+}
+
+// String lists the jobs, and where their results and logs go.
+func (j *Jobs) String() string {
+	return fmt.Sprintf("%-13s %s\n%-13s %s, which writes %s\n%-13s %s\n", "job arrays", strings.Join(j.Arrays, ", "),
+		"collector", j.Collector, filepath.Join(j.Dir, "runs.parquet"), "logs in", filepath.Join(j.Dir, slurmDir))
+}
+
+func (j *Jobs) save() error {
+	text, err := json.Marshal(j)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(j.Dir, slurmDir, jobsFile)
+	if err := os.WriteFile(path+".new", text, 0o666); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
+func (j *Jobs) ask(ctx context.Context, name string, args ...string) (string, error) {
+	if j.Cluster != "" {
+		args = append([]string{"--clusters=" + j.Cluster}, args...)
+	}
+	return ask(ctx, name, args...)
+}
+
+// active returns the IDs of the jobs that are waiting or running.
+func (j *Jobs) active(ctx context.Context) ([]string, error) {
+	listed, err := j.ask(ctx, "squeue", "--noheader", "--all", "--format=%F", "--jobs="+strings.Join(j.ids(), ","))
+	if err != nil && strings.Contains(err.Error(), "Invalid job id") { // long forgotten
+		return nil, nil
+	}
+	queued := strings.Fields(listed)
+	return slices.DeleteFunc(j.ids(), func(id string) bool { return !slices.Contains(queued, id) }), err
+}
+
+// Wait returns when all the jobs have left the queue. It polls ever less often, and bears with a controller that
+// does not answer for a while.
+func (j *Jobs) Wait(ctx context.Context) error {
+	const mostFailures = 10
+	for pause, failures := 500*time.Millisecond, 0; ; pause = min(pause*11/10, 30*time.Second) {
+		active, err := j.active(ctx)
+		failures++
+		if err == nil {
+			failures = 0
+		}
+		if err == nil && len(active) == 0 {
+			return nil
+		} else if failures == mostFailures {
+			return fmt.Errorf("%w\nthe jobs may still be running: vef-sweep collect shows what they have done", err)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+// CheckNoJobs refuses a folder that jobs are still to write to. Where Slurm cannot be asked, it goes on:
+// a second worker on one run does no harm.
+func CheckNoJobs(ctx context.Context, dir string) error {
+	text, _ := os.ReadFile(filepath.Join(dir, slurmDir, jobsFile)) // it need not exist
+	j := new(Jobs)
+	if json.Unmarshal(text, j) != nil || len(j.ids()) == 0 {
+		return nil
+	}
+	here, _ := filepath.Abs(dir)
+	if here != j.Dir { // a copy
+		return nil
+	}
+	active, _ := j.active(ctx)
+	if len(active) > 0 {
+		return fmt.Errorf("the sweep in %s still has jobs under Slurm: wait for them, or stop them with scancel %s",
+			dir, strings.Join(active, " "))
+	}
+	return nil
+}
