@@ -25,15 +25,21 @@ const (
 	statusInterrupted = 130
 )
 
-// Main runs app as this process and exits. A signal cancels the action's context.
-func Main(app *cli.App) {
-	os.Exit(run(watchSignals(app.Name), app, os.Args[1:]))
+// A Func is a whole command. It takes the arguments after the command's name, writes results to stdout and
+// diagnostics to stderr, and returns the exit status. When ctx ends, it cleans up and returns 130.
+//
+// Two Funcs must not start at the same time in one process: the flag parser writes to its global --help flag.
+type Func func(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int
+
+// Main runs the named command on this process's arguments and streams, and exits. A signal ends the context.
+func Main(name string, run Func) {
+	os.Exit(run(watchSignals(name, os.Stderr), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
-// run runs app, reports its error on stderr and returns the exit status. The
-// actions find the three streams in App.Reader, App.Writer and App.ErrWriter.
-func run(ctx context.Context, app *cli.App, args []string) int {
-	app.Reader, app.Writer, app.ErrWriter = os.Stdin, os.Stdout, os.Stderr
+// Run is the body of a [Func]: it runs app, reports its error on stderr and returns the exit status.
+// The actions find the three streams in App.Reader, App.Writer and App.ErrWriter.
+func Run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	app.Reader, app.Writer, app.ErrWriter = stdin, stdout, stderr
 	app.Version = version()
 	app.DisableSliceFlagSeparator = true
 	app.HideHelpCommand = len(app.Commands) == 0
@@ -58,7 +64,7 @@ func run(ctx context.Context, app *cli.App, args []string) int {
 		fmt.Fprintf(app.ErrWriter, "%s: interrupted\n", app.Name)
 		return statusInterrupted
 	}
-	if !readerLeft(err) {
+	if !readerLeft(err, stdout) {
 		fmt.Fprintf(app.ErrWriter, "%s: %s\n", app.Name, describe(err))
 	}
 	return status(err)
@@ -67,7 +73,8 @@ func run(ctx context.Context, app *cli.App, args []string) int {
 // describe names a file that could not be written as the user knows it, and adds the remedy for a full disk.
 func describe(err error) string {
 	text := hiddenFolder.ReplaceAllString(err.Error(), "")
-	if e, ok := errors.AsType[*fs.PathError](err); ok && slices.Contains([]error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}, e.Err) {
+	e, ok := errors.AsType[*fs.PathError](err)
+	if ok && slices.Contains([]error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}, e.Err) {
 		text += ": make room, or write elsewhere"
 	}
 	return text

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/signal"
@@ -16,7 +17,7 @@ import (
 const grace = 10 * time.Second
 
 // watchSignals returns a context that ends at the first signal that asks the process to stop.
-func watchSignals(name string) context.Context {
+func watchSignals(name string, stderr io.Writer) context.Context {
 	stops := make(chan os.Signal, 2)
 	signal.Notify(stops, os.Interrupt, syscall.SIGTERM)
 	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGQUIT} {
@@ -33,14 +34,15 @@ func watchSignals(name string) context.Context {
 		cancel()
 		<-stops
 		time.Sleep(grace)
-		fmt.Fprintf(os.Stderr, "%s: interrupted, without cleaning up\n", name)
+		fmt.Fprintf(stderr, "%s: interrupted, without cleaning up\n", name)
 		os.Exit(statusInterrupted)
 	}()
 	return ctx
 }
 
 // readerLeft reports whether err is only that the reader of standard output has had enough, as head does.
-func readerLeft(err error) bool {
+func readerLeft(err error, stdout io.Writer) bool {
+	file, isFile := stdout.(*os.File)
 	e, ok := errors.AsType[*fs.PathError](err)
-	return ok && e.Path == os.Stdout.Name() && errors.Is(e, syscall.EPIPE)
+	return ok && isFile && e.Path == file.Name() && errors.Is(e, syscall.EPIPE)
 }

@@ -1,4 +1,4 @@
-package main
+package vefanalyze
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package main
+package vefsweep
 
 const overview = `A study is a TOML file that names traces or workloads, a fabric, and what to vary:
 

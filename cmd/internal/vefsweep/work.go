@@ -1,4 +1,4 @@
-package main
+package vefsweep
 
 import (
 	"github.com/urfave/cli/v2"

@@ -1,4 +1,4 @@
-package main
+package vefsweep
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 	"github.com/vefkit/vefkit/cmd/internal/command"
 )
 
-func run(c *cli.Context) error {
+func runSweep(c *cli.Context) error {
 	if err := checkRunFlags(c); err != nil {
 		return err
 	}

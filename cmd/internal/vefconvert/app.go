@@ -1,0 +1,143 @@
+// Package vefconvert is the command vef-convert, as a function that its main and the tests call.
+package vefconvert
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/urfave/cli/v2"
+
+	"github.com/vefkit/vefkit/cmd/internal/command"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/convert"
+)
+
+// Run is a [command.Func] for vef-convert.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	return command.Run(ctx, newApp(), args, stdin, stdout, stderr)
+}
+
+func newApp() *cli.App {
+	return &cli.App{
+		Name:      "vef-convert",
+		Usage:     "turn an MPI or UPC trace, a schedule or a flow list into VEF",
+		UsageText: "vef-convert INPUT -o OUT.vef[.zst|.gz] [options]",
+		Description: `INPUT is a trace's folder, one of its files, a tar or zip archive of it, or - for
+standard input. Files may be compressed with gzip, zstd or bzip2. The formats:
+
+  dumpi, dumpi-ascii   MPI, from SST DUMPI and its dumpi2ascii
+  otf2                 MPI, from Score-P and EZTrace
+  simgrid-ti           MPI, from smpirun -trace-ti
+  gasnet               Berkeley UPC and GASNet, from upcrun -trace
+  goal                 schedules of LogGOPSim and ATLAHS
+  htsim, ns3, coflow   flow lists of htsim, of HPCC and of the coflow benchmark
+  csv                  a table of time, source, destination and bytes
+
+Examples:
+  vef-convert scorep-20260131_1200 -o lulesh.vef.zst
+  vef-convert upc-traces.tar.gz -o heat.vef --json
+  vef-convert trace.txt --flop-rate 20Gf -o stencil.vef
+  vef-convert FB2010-1Hr-150-0.txt --size-scale 0.001 --until 600s -o shuffle.vef.zst
+  vef-convert flows.csv -o - | vef-replay -`,
+		Flags:    append(command.OutputFlags("the counts"), optionFlags()...),
+		Action:   convertInput,
+		Metadata: command.Offer(func() command.Choices { return command.Choices{"--format": convert.Formats()} }),
+	}
+}
+
+func convertInput(c *cli.Context) error {
+	input, err := command.OnlyArgument(c, "input")
+	if err != nil {
+		return err
+	}
+	if err := command.CheckOutput(c); err != nil {
+		return err
+	}
+	opts, err := readOptions(c)
+	if err != nil {
+		return err
+	}
+	if command.IsStream(input) {
+		stream, err := command.OpenStream(c, input)
+		if err != nil {
+			return err
+		}
+		defer stream.Close()
+		opts.Stream = stream
+	}
+	progress := command.NewProgress(c.App.ErrWriter)
+	opts.Progress = func(fraction float64) { progress.Update(fraction, "converting") }
+	trace, report, err := convert.Convert(c.Context, input, opts)
+	progress.Clear()
+	if err != nil {
+		return err
+	}
+	defer trace.Close()
+	command.Warn(c, report.Warnings...)
+	output := c.String("output")
+	if err := command.WriteTrace(c, trace, report.Files); err != nil || output == "-" {
+		return err
+	}
+	return command.Print(c, report, describe(report, output))
+}
+
+func describe(r *convert.Report, output string) string {
+	var text strings.Builder
+	row := func(name, value string) { fmt.Fprintf(&text, "%-12s %s\n", name, value) }
+	traffic := func(count, bytes int64) string {
+		return fmt.Sprintf("%s, %s in all", humanize.Comma(count), unit.Size(bytes).Rounded())
+	}
+	row("format", r.Format)
+	row("tasks", humanize.Comma(int64(r.Tasks)))
+	if r.P2PSends > 0 || r.RMAOps == 0 {
+		row("sends", traffic(r.P2PSends, r.P2PBytes))
+	}
+	if r.RMAOps > 0 {
+		row("one-sided", traffic(r.RMAOps, r.RMABytes))
+	}
+	row("collectives", listCounts(r.Collectives))
+	if len(r.Other) > 0 {
+		row("other", listCounts(r.Other))
+	}
+	row("skipped", listCounts(r.Skipped))
+	if recorded := describeRecording(r); recorded != "" {
+		row("recorded", recorded)
+	}
+	row("written to", output)
+	return text.String()
+}
+
+// describeRecording returns "" if the source says nothing about the run that was traced.
+func describeRecording(r *convert.Report) string {
+	var parts []string
+	if r.RecordedPS != nil {
+		library := "MPI"
+		if r.Format == "gasnet" {
+			library = "GASNet"
+		}
+		parts = append(parts, unit.Time(*r.RecordedPS).Rounded(),
+			fmt.Sprintf("a mean of %s inside %s", unit.Time(*r.RecordedMPIPS).Rounded(), library))
+	}
+	if n := r.RecordedNodes; n != nil && *n == 1 {
+		parts = append(parts, "on 1 node")
+	} else if n != nil {
+		parts = append(parts, "on "+humanize.Comma(int64(*n))+" nodes")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func listCounts(counts map[string]int64) string {
+	if len(counts) == 0 {
+		return "none"
+	}
+	var items []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		items = append(items, humanize.Comma(counts[name])+" "+name)
+	}
+	return strings.Join(items, ", ")
+}
