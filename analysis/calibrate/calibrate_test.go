@@ -130,12 +130,12 @@ func TestTheFitFindsTheCostsThatMadeItsInput(t *testing.T) {
 func TestWhatIsSetOrNotShownStays(t *testing.T) {
 	start := fabric("infiniband costs.fetch_delay=1ns host.latency=100ns")
 	r := must(Run(t.Context(), Options{Start: start, Held: []string{"costs.fetch_delay"}, Measurements: []Measurement{linear(700_000, 98e9)}}))
-	origins := map[string]Origin{}
+	origins := map[string]string{}
 	for _, c := range r.Costs {
 		origins[c.Key] = c.Origin
 	}
-	for key, want := range map[string]Origin{
-		"costs.fetch_delay": Given, "costs.latency": Given, "costs.reduce_rate": Kept, "costs.intra_overhead": Kept, "costs.first_segment_delay": Fitted,
+	for key, want := range map[string]string{
+		"costs.fetch_delay": originGiven, "costs.latency": originGiven, "costs.reduce_rate": originKept, "costs.intra_overhead": originKept, "costs.first_segment_delay": originFitted,
 	} {
 		if origins[key] != want {
 			t.Errorf("%s is %s, want %s", key, origins[key], want)

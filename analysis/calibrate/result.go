@@ -27,19 +27,16 @@ type Result struct {
 type Cost struct {
 	Key    string `json:"key"`
 	Value  string `json:"value"`
-	Origin Origin `json:"origin"`
+	Origin string `json:"origin"` // "fitted", "given" by the user, or "kept" from the starting fabric
 
 	meaning string
 }
 
-// An Origin says where the value of a cost comes from.
-type Origin string
-
-// The origins.
+// The values of Cost.Origin.
 const (
-	Fitted Origin = "fitted"
-	Given  Origin = "given" // by the user
-	Kept   Origin = "kept"  // from the start, since the measurements do not show it
+	originFitted = "fitted"
+	originGiven  = "given" // by the user
+	originKept   = "kept"  // from the start, since the measurements do not show it
 )
 
 // A Comparison is a measurement beside its prediction.
@@ -105,11 +102,11 @@ func (r *Result) warn(format string, args ...any) {
 func (r *Result) listCosts(fitted, held []string) {
 	costs := &r.Fabric.Costs
 	add := func(key, value, meaning string) {
-		origin := Kept
+		origin := originKept
 		if slices.Contains(held, key) {
-			origin = Given
+			origin = originGiven
 		} else if slices.Contains(fitted, key) {
-			origin = Fitted
+			origin = originFitted
 		}
 		r.Costs = append(r.Costs, Cost{key, value, origin, meaning})
 	}
