@@ -8,17 +8,19 @@ import (
 	"testing"
 )
 
-func TestEveryCommandHasHelpWithExamplesAndAVersion(t *testing.T) {
+func TestEveryInstalledProgramIsItsCommand(t *testing.T) {
 	s := newShell(t)
-	if got := s.ok(`ls "$1"`, bin); got != "vef-analyze\nvef-convert\nvef-fabric\nvef-gen\nvef-replay\nvef-sweep\n" {
-		t.Errorf("installed:\n%s", got)
+	installed := s.ok(`ls "$1"`, bin)
+	if installed != "vef-analyze\nvef-convert\nvef-fabric\nvef-gen\nvef-replay\nvef-sweep\n" {
+		t.Errorf("installed:\n%s", installed)
 	}
-	for _, name := range []string{"vef-analyze", "vef-convert", "vef-fabric", "vef-fabric route", "vef-gen", "vef-replay", "vef-replay a.vef", "vef-analyze check", "vef-sweep", "vef-sweep run"} {
-		if help := s.ok(name + " --help"); !strings.Contains(help, "Examples:") {
-			t.Errorf("%s --help:\n%s", name, help)
-		}
-		if !strings.Contains(name, " ") && !strings.HasPrefix(s.ok(name+" --version"), name+" version ") {
+	for name := range strings.FieldsSeq(installed) {
+		if !strings.HasPrefix(s.ok(name+" --version"), name+" version ") {
 			t.Errorf("%s --version does not name the command", name)
+		}
+		_, stderr, status := s.run(name + " --nonsense")
+		if status != 2 || !strings.HasPrefix(stderr, name+": ") {
+			t.Errorf("%s --nonsense: status %d, %s", name, status, stderr)
 		}
 	}
 }
@@ -60,56 +62,20 @@ func TestSavedConfigurationRerunsTheSameRows(t *testing.T) {
 	}
 }
 
-func TestFailuresHaveTheirStatusAndRemedy(t *testing.T) {
+func TestAFileThatGrowsTooLargeIsAFailure(t *testing.T) {
 	s := newShell(t)
-	s.write("deadlock.vef", "VEF3 2 2 0 0 0 0 1000\n0 0 1 8 2 0 1\n1 1 0 8 2 0 0\n")
-	s.write("cut.vef", "VEF3 2 2 0 0 0 0 1000\n0 0 1 8 0 0 -1\n")
-	s.ok(`cp "$LULESH" a.vef; cp -R "$ROOT/samples/dumpi-lulesh-8" d; mkdir full; touch full/thesis.tex`)
-	for _, c := range []struct {
-		script string
-		status int
-		want   string
-	}{
-		{"vef-replay deadlock.vef -o dead >/dev/null", 1, "deadlock.vef:2: task 0 waits for message 1"},
-		{"vef-analyze check deadlock.vef", 1, "deadlock.vef:3: task 1 waits for message 0"},
-		{"vef-analyze check cut.vef", 2, "cut.vef:2: the trace ends after 1 of 2 messages"},
-		{"vef-replay", 2, "name a VEF trace"},
-		{"vef-replay nothing.vef", 2, "nothing.vef: no such file"},
-		{"vef-replay d", 2, "d is a folder"},
-		{"vef-replay d/*-0000.bin", 2, "vef-convert turns other formats into VEF"},
-		{"vef-replay a.vef --sett x", 2, "see vef-replay --help"},
-		{"vef-replay a.vef --set", 2, "--set needs a value"},
-		{"vef-replay a.vef --set link.rate", 2, "write KEY=VALUE"},
-		{"vef-replay a.vef --set link.rat=1Gbps", 2, "did you mean link.rate?"},
-		{"vef-replay a.vef --set switch.buffer=1KB", 2, "raise it to at least"},
-		{"vef-replay a.vef --set series.ports=99", 2, "the fabric has ports 0 to 15"},
-		{"vef-replay a.vef --threads 0", 2, "from 1 to 1024"},
-		{"vef-replay a.vef --fabric myrinet", 2, "the presets are bxi, ethernet, infiniband"},
-		{"vef-replay a.vef -o a.vef/run", 2, "cannot write the results to a.vef/run"},
-		{"vef-replay a.vef -o full --force", 2, "never replaced"},
-		{"vef-analyze", 2, "check, trace, summary"},
-		{"vef-analyze digest run", 2, `"digest" is not a command`},
-		{"vef-analyze summary full", 2, "full is not a run folder"},
-		{"vef-convert d", 2, "name the output"},
-		{"vef-convert d -o - --json", 2, "both need standard output"},
-		{"vef-convert d -o --json", 2, "-o needs a value"},
-		{"vef-convert d -o no/b.vef", 2, "there is no folder no"},
-		{"vef-convert d -o d/*.meta", 2, "one of the input's files"},
-		{"vef-convert a.vef -o b.vef", 2, "is VEF already"},
-		{"vef-convert full -o b.vef", 2, "none of the formats"},
-		{"vef-convert d --format tau -o b.vef", 2, "the formats are dumpi"},
-		{"trap '' XFSZ; ulimit -f 8; vef-convert d -o b.vef", 1, "write b.vef: file too large"},
-		{"trap '' XFSZ; ulimit -f 8; vef-replay a.vef -o b", 1, "file too large"},
+	for script, want := range map[string]string{
+		`vef-convert "$ROOT/samples/dumpi-lulesh-8" -o b.vef`: "write b.vef: file too large",
+		`vef-replay "$LULESH" -o b`:                           "file too large",
 	} {
-		if stdout, stderr, status := s.run(c.script); status != c.status || !strings.Contains(stderr, c.want) || stdout != "" {
-			t.Errorf("%s: status %d, stdout %q, stderr %q\nwant %d and %s", c.script, status, stdout, stderr, c.status, c.want)
+		stdout, stderr, status := s.run("trap '' XFSZ; ulimit -f 8; " + script)
+		if status != 1 || !strings.Contains(stderr, want) || stdout != "" {
+			t.Errorf("%s: status %d, stdout %q, stderr %q\nwant 1 and %s", script, status, stdout, stderr, want)
 		}
 	}
-	if got := s.ok("ls -A"); got != "a.vef\ncut.vef\nd\ndead\ndeadlock.vef\nfull\n" {
-		t.Errorf("the failures left\n%s", got)
-	}
-	if got := s.json("vef-analyze summary dead --json"); got.Status != "deadlock" {
-		t.Errorf("the deadlocked run's folder says %+v", got)
+	left := s.ok("ls -A")
+	if left != "" {
+		t.Errorf("the failures left\n%s", left)
 	}
 }
 

@@ -49,13 +49,3 @@ func TestCompletionInEachShell(t *testing.T) {
 		})
 	}
 }
-
-// With no answer, the shells offer files.
-func TestCompletionLeavesFilesAloneAndRunsNothing(t *testing.T) {
-	s := newShell(t)
-	for _, line := range []string{"vef-replay ", "vef-replay -o ", "vef-replay $LULESH -o run -- -", "vef-analyze plot cdf ", "vef-sweep int", "vef-replay --set link.rate="} {
-		if got := s.ok(`"${1%% *}" --complete-line "$1"; ls`, line); got != "" {
-			t.Errorf("%q: got %q", line, got)
-		}
-	}
-}

@@ -17,37 +17,18 @@ import (
 
 // A survey has the fields of vef-fabric's JSON that the tests look at.
 type survey struct {
-	Hosts, Switches, Links, Diameter int
-	OK                               bool
-	Unreachable, Looping             struct{ Routes float64 }
-	Cycle, Hops                      []struct{ Lane int }
-	PathLengths                      map[int]float64         `json:"path_lengths"`
-	RoutesPerLink                    []struct{ Max float64 } `json:"routes_per_link"`
-	Settings                         struct{ Topology struct{ Groups int } }
+	Hops          []struct{ Lane int }
+	PathLengths   map[int]float64         `json:"path_lengths"`
+	RoutesPerLink []struct{ Max float64 } `json:"routes_per_link"`
 }
 
-func (s shell) survey(status int, script string) (r survey) {
+func (s shell) survey(script string) (r survey) {
 	s.Helper()
 	stdout, stderr, got := s.run(script + " --json")
-	if err := json.Unmarshal([]byte(stdout), &r); err != nil || got != status {
+	if err := json.Unmarshal([]byte(stdout), &r); err != nil || got != 0 {
 		s.Fatalf("%s: status %d, %v\n%s", script, got, err, stderr)
 	}
 	return r
-}
-
-// The counts are those of a full dragonfly of 9 groups: 72 links of hosts, 6 in each group and 36 between them.
-func TestShownFabricLoadsAgain(t *testing.T) {
-	s := newShell(t)
-	s.ok(`vef-fabric show --set topology.kind=dragonfly --hosts 70 >fabric.toml; vef-fabric export edges --config fabric.toml -o fabric.edges`)
-	for _, source := range []string{"--config fabric.toml", "--fabric fabric.toml", "--set topology.path=fabric.edges"} {
-		r := s.survey(0, "vef-fabric show "+source)
-		if r.Hosts != 72 || r.Switches != 36 || r.Links != 72+9*6+36 || r.Diameter != 3 || r.Settings.Topology.Groups != 9 && !strings.Contains(source, "edges") {
-			t.Errorf("%s: %+v", source, r)
-		}
-	}
-	if _, warnings, status := s.run(`vef-replay "$LULESH" --config fabric.toml --set routing.algorithm=par --set queues.scheme=h2lq`); status != 0 || warnings != "" {
-		t.Errorf("the lanes should follow the routing: status %d\n%s", status, warnings)
-	}
 }
 
 func TestFabricExamplesRun(t *testing.T) {
@@ -75,78 +56,6 @@ func TestFabricExamplesRun(t *testing.T) {
 	}
 }
 
-func TestFabricThatDeadlocks(t *testing.T) {
-	s := newShell(t)
-	const ring = " --set topology.kind=torus --set topology.dimensions=7"
-	flows := "time,src,dst,bytes\n"
-	for src := range 7 {
-		flows += fmt.Sprintf("0,%d,%d,10000000\n", src, (src+3)%7)
-	}
-	s.write("ring.csv", flows)
-	s.ok(`vef-convert ring.csv -o ring.vef; vef-replay ring.vef` + ring + `; vef-fabric check` + ring)
-	if r := s.survey(1, "vef-fabric check --set routing.layers=1"+ring); r.OK || len(r.Cycle) != 7 {
-		t.Errorf("%+v", r)
-	}
-	stdout, stderr, status := s.run("vef-replay ring.vef -o run --set routing.layers=1" + ring)
-	if status != 1 || !strings.Contains(stdout, "deadlock") || strings.Count(stderr, "), lane 0\n") != 7 ||
-		!strings.Contains(stderr, "(switch6:1 to switch0:2)") || !strings.Contains(stderr, "set routing.layers=2") {
-		t.Errorf("status %d\n%s%s", status, stdout, stderr)
-	}
-	if summary := s.ok("vef-analyze summary run"); !strings.Contains(summary, "(switch6:1 to switch0:2)") {
-		t.Error(summary)
-	}
-}
-
-// In a line of three switches, the middle one sends what is for host 2 back to the first.
-func TestTablesThatLoop(t *testing.T) {
-	s := newShell(t)
-	const line = " --set topology.kind=mesh --set topology.dimensions=3"
-	tables := strings.SplitAfter(s.ok("vef-fabric export lfts"+line), "dumped\n")
-	tables[1] = regexp.MustCompile(`(?m)^(0x\w+) 002( .*host2)`).ReplaceAllString(tables[1], "$1 003$2")
-	s.write("lfts", strings.Join(tables, ""))
-	const looping = line + " --set topology.routes=lfts"
-	if r := s.survey(1, "vef-fabric check"+looping); r.Looping.Routes != 2 || r.Unreachable.Routes != 0 || r.PathLengths[2]+r.PathLengths[3] != 4 {
-		t.Errorf("%+v", r)
-	}
-	for script, want := range map[string]string{
-		"vef-fabric route 0 2":                    "1 vef-fabric: the route does not arrive, since it loops at switch",
-		`vef-replay "$LULESH" --set host.slots=3`: "2 vef-replay: the fabric has no route from host0 to host2",
-	} {
-		if _, stderr, status := s.run(script + looping); !strings.HasPrefix(fmt.Sprint(status, " ", stderr), want) {
-			t.Errorf("%s: status %d\n%s", script, status, stderr)
-		}
-	}
-}
-
-func TestFabricMistakes(t *testing.T) {
-	s := newShell(t)
-	s.ok(`cp "$ROOT/samples/fabrics/irregular.edges" a.edges`)
-	for args, want := range map[string]string{
-		"":                      "name a command",
-		"show a.edges":          "--set topology.path=FILE",
-		"show --fabric a.edges": "set topology.path=a.edges instead",
-		"route 0":               "name two hosts",
-		"route 0 16":            `no host "16": give a number from 0 to 15`,
-		"route 3 host3":         "both ends are host3",
-		"export svg":            "ibsim",
-		"export dot --json":     "name a file with -o",
-		"export dot -o no/such": "there is no folder no",
-		"draw -o a.pdf":         ".svg or .png",
-		"show --hosts 0":        "--hosts is",
-		"show --hosts 10 --set topology.path=a.edges":          "own sizes give 9",
-		"export edges --set topology.path=a.edges -o a.edges":  "one of the input's files",
-		"export sl2vl --set routing.algorithm=ecmp -o refused": "has several",
-		"draw --hosts 100000 -o refused.png":                   "1500",
-	} {
-		if _, stderr, status := s.run("vef-fabric " + args); status != 2 || !strings.Contains(strings.ReplaceAll(stderr, "1,500", "1500"), want) {
-			t.Errorf("%s: status %d\n%s", args, status, stderr)
-		}
-	}
-	if left := s.ok("ls -A"); left != "a.edges\n" {
-		t.Errorf("the folder holds\n%s", left)
-	}
-}
-
 // The figures are from walking the cluster's tables over all pairs of its adapters.
 func TestReplayOnAvakasWithItsOwnTables(t *testing.T) {
 	dir := filepath.Join(root, "../shared/data/public/infiniband/real-avakas")
@@ -156,7 +65,7 @@ func TestReplayOnAvakasWithItsOwnTables(t *testing.T) {
 	s := newShell(t)
 	s.ok(`ln -s "$1" avakas`, dir)
 	const avakas = " --set topology.path=avakas/ibnetdiscover-p-subnet0.txt --set topology.routes=avakas/ibroute-subnet0"
-	if r := s.survey(0, "vef-fabric check"+avakas); fmt.Sprint(r.PathLengths, r.RoutesPerLink) != "map[1:4660 3:74020] [{332}]" {
+	if r := s.survey("vef-fabric check" + avakas); fmt.Sprint(r.PathLengths, r.RoutesPerLink) != "map[1:4660 3:74020] [{332}]" {
 		t.Errorf("%+v", r)
 	}
 	first := s.json(`vef-replay "$LULESH" --json -o run --set job.0.placement=random` + avakas)
@@ -181,12 +90,12 @@ func TestOpenSMRoutesWhatWeExport(t *testing.T) {
 	if log := s.ok(`vef-fabric export ibsim -o fabric.net` + tree + `; sh "$ROOT/samples/opensm.sh" fabric.net -R ftree`); !strings.Contains(log, "ftree tables") {
 		t.Error(log)
 	}
-	if r := s.survey(0, "vef-fabric check"+dumped); fmt.Sprint(r.PathLengths, r.RoutesPerLink) != "map[1:16 3:32 5:192] [{14} {12}]" {
+	if r := s.survey("vef-fabric check" + dumped); fmt.Sprint(r.PathLengths, r.RoutesPerLink) != "map[1:16 3:32 5:192] [{14} {12}]" {
 		t.Errorf("%+v", r)
 	}
 	// OpenSM maps the service levels to the lanes in order.
 	const lanes = dumped + " --set topology.sl2vl=opensm-sl2vl.dump --set queues.scheme=flow2sl"
-	if r := s.survey(0, "vef-fabric route 5 14"+lanes); fmt.Sprint(r.Hops) != "[{2} {2} {2} {2} {2} {2}]" {
+	if r := s.survey("vef-fabric route 5 14" + lanes); fmt.Sprint(r.Hops) != "[{2} {2} {2} {2} {2} {2}]" {
 		t.Errorf("%+v", r)
 	}
 	if r := s.json(`vef-replay "$LULESH" --json --set job.0.placement=random` + lanes); r.Status != "complete" || r.Messages != 1383 {

@@ -78,18 +78,14 @@ func (s shell) ok(script string, args ...string) string {
 
 // A result has the fields of all the commands' JSON that the tests look at.
 type result struct {
-	Status         string
-	Tasks          int64
-	Messages       int64
-	Bytes          int64
-	Unfinished     int64 `json:"unfinished_messages"`
-	Makespan       int64 `json:"makespan_ps"`
-	P2PSends       int64 `json:"p2p_sends"`
-	P2PBytes       int64 `json:"p2p_bytes"`
-	RMAOps         int64 `json:"rma_ops"`
-	RMABytes       int64 `json:"rma_bytes"`
-	Collectives    any
-	Other, Skipped map[string]int64
+	Status     string
+	Tasks      int64
+	Messages   int64
+	Bytes      int64
+	Unfinished int64 `json:"unfinished_messages"`
+	Makespan   int64 `json:"makespan_ps"`
+	P2PBytes   int64 `json:"p2p_bytes"`
+	RMABytes   int64 `json:"rma_bytes"`
 }
 
 func (s shell) json(script string, args ...string) (r result) {

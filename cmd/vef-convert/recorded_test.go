@@ -1,6 +1,6 @@
 //go:build unix
 
-package e2e
+package main
 
 import (
 	"encoding/json"
@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vefkit/vefkit/cmd/internal/clitest"
 	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/vef"
 )
@@ -36,21 +37,20 @@ func TestTheRecordedRunsOfReferenceTraces(t *testing.T) {
 		"recorded/gasnet-trace/upc132-fetchadd-4": {136287000, 0, 1},
 	} {
 		t.Run(path, func(t *testing.T) {
-			t.Parallel()
-			s := newShell(t)
+			s := clitest.New(t)
 			var got struct {
 				Duration float64 `json:"recorded_ps"`
 				Inside   float64 `json:"recorded_mpi_ps"`
 				Nodes    int     `json:"recorded_nodes"`
 			}
-			must(0, json.Unmarshal([]byte(s.ok(`vef-convert "$1" -o a.vef --json`, referenceData(t)+"/"+path)), &got))
+			clitest.Must(0, json.Unmarshal([]byte(s.OK(`vef-convert "$1" -o ./a.vef --json`, clitest.ReferenceData(t)+"/"+path)), &got))
 			near := func(ps, ns float64) bool { return ns == 0 || math.Abs(ps/1000-ns) < 10 } // each event is rounded to 1 ns
 			if !near(got.Duration, want.duration) || !near(got.Inside, want.inside) || got.Nodes != want.nodes {
 				t.Errorf("got %+v, want %+v", got, want)
 			}
-			trace := must(vef.LoadFile(t.Context(), s.dir+"/a.vef"))
+			trace := clitest.Must(vef.LoadFile(t.Context(), s.Dir+"/a.vef"))
 			defer trace.Close()
-			for rank, task := range must(replay.Ideal(t.Context(), trace, replay.Options{})).Tasks {
+			for rank, task := range clitest.Must(replay.Ideal(t.Context(), trace, replay.Options{})).Tasks {
 				if time := trace.Recording().Times[rank]; time.DurationPS-time.InsidePS != int64(task.Compute) {
 					t.Errorf("rank %d computes for %d ps, but its recording is %+v", rank, task.Compute, time)
 				}
@@ -64,8 +64,8 @@ func TestEZTracesRecordedTimeSpansAllItsEvents(t *testing.T) {
 	checked := 0
 	for _, f := range table(t, "expected-mpi.tsv") {
 		if strings.Contains(f[0], "eztrace") {
-			want := fmt.Sprintf(`"recorded_ps": %d,`, 1000*must(strconv.ParseInt(f[7], 10, 64)))
-			if got := newShell(t).ok(`vef-convert "$1" -o a.vef --json`, referenceData(t)+"/"+f[0]); !strings.Contains(got, want) {
+			want := fmt.Sprintf(`"recorded_ps": %d,`, 1000*clitest.Must(strconv.ParseInt(f[7], 10, 64)))
+			if got := clitest.New(t).OK(`vef-convert "$1" -o ./a.vef --json`, clitest.ReferenceData(t)+"/"+f[0]); !strings.Contains(got, want) {
 				t.Errorf("%s: want %s in %s", f[0], want, got)
 			}
 			checked++
@@ -73,22 +73,5 @@ func TestEZTracesRecordedTimeSpansAllItsEvents(t *testing.T) {
 	}
 	if checked < 3 {
 		t.Errorf("found only %d archives", checked)
-	}
-}
-
-func TestARunWithTheRecordedLayoutRepeats(t *testing.T) {
-	s := newShell(t)
-	if got := s.ok(`vef-convert "$ROOT/samples/otf2-nas-is-8" -o a.vef`); !strings.Contains(got, "recorded     37.63 ms, a mean of 29.27 ms inside MPI, on 1 node\n") {
-		t.Errorf("the conversion prints\n%s", got)
-	}
-	got := s.ok(`vef-replay a.vef --set job.0.placement=recorded -o first --json >first.json
-		vef-replay --config first/config.toml --json | cmp - first.json
-		vef-analyze summary first`)
-	if !strings.Contains(got, "against 37.63 ms recorded") || !strings.Contains(got, " in 0 packets") || strings.Contains(got, "laid out") {
-		t.Errorf("the summary is\n%s", got)
-	}
-	_, stderr, status := s.run(`vef-convert "$ROOT/samples/otf2-nas-is-8" --plain -o - | vef-replay - --set job.0.placement=recorded`)
-	if status != 2 || !strings.Contains(stderr, "without --plain") {
-		t.Errorf("status %d: %s", status, stderr)
 	}
 }

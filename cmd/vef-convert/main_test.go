@@ -1,0 +1,13 @@
+//go:build unix
+
+package main
+
+import (
+	"testing"
+
+	"github.com/vefkit/vefkit/cmd/internal/clitest"
+)
+
+func TestScenarios(t *testing.T) { clitest.Scenarios(t) }
+
+func TestHelpHasExamples(t *testing.T) { clitest.HelpHasExamples(t, "vef-convert") }

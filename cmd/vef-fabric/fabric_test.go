@@ -1,0 +1,90 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/vefkit/vefkit/cmd/internal/clitest"
+)
+
+// A survey has the fields of vef-fabric's JSON that the tests look at.
+type survey struct {
+	Hosts, Switches, Links, Diameter int
+	OK                               bool
+	Unreachable, Looping             struct{ Routes float64 }
+	Cycle                            []struct{ Lane int }
+	PathLengths                      map[int]float64 `json:"path_lengths"`
+	Settings                         struct{ Topology struct{ Groups int } }
+}
+
+func runSurvey(s clitest.Shell, status int, script string) (r survey) {
+	s.Helper()
+	stdout, stderr, got := s.Run(script + " --json")
+	if err := json.Unmarshal([]byte(stdout), &r); err != nil || got != status {
+		s.Fatalf("%s: status %d, %v\n%s", script, got, err, stderr)
+	}
+	return r
+}
+
+// The counts are those of a full dragonfly of 9 groups: 72 links of hosts, 6 in each group and 36 between them.
+func TestShownFabricLoadsAgain(t *testing.T) {
+	s := clitest.New(t)
+	s.OK(`vef-fabric show --set topology.kind=dragonfly --hosts 70 >./fabric.toml; vef-fabric export edges --config ./fabric.toml -o ./fabric.edges`)
+	for _, source := range []string{"--config ./fabric.toml", "--fabric ./fabric.toml", "--set topology.path=./fabric.edges"} {
+		r := runSurvey(s, 0, "vef-fabric show "+source)
+		if r.Hosts != 72 || r.Switches != 36 || r.Links != 72+9*6+36 || r.Diameter != 3 || r.Settings.Topology.Groups != 9 && !strings.Contains(source, "edges") {
+			t.Errorf("%s: %+v", source, r)
+		}
+	}
+	if _, warnings, status := s.Run(`vef-replay "$LULESH" --config ./fabric.toml --set routing.algorithm=par --set queues.scheme=h2lq`); status != 0 || warnings != "" {
+		t.Errorf("the lanes should follow the routing: status %d\n%s", status, warnings)
+	}
+}
+
+func TestFabricThatDeadlocks(t *testing.T) {
+	s := clitest.New(t)
+	const ring = " --set topology.kind=torus --set topology.dimensions=7"
+	flows := "time,src,dst,bytes\n"
+	for src := range 7 {
+		flows += fmt.Sprintf("0,%d,%d,10000000\n", src, (src+3)%7)
+	}
+	s.Write("ring.csv", flows)
+	s.OK(`vef-convert ./ring.csv -o ./ring.vef; vef-replay ./ring.vef` + ring + `; vef-fabric check` + ring)
+	if r := runSurvey(s, 1, "vef-fabric check --set routing.layers=1"+ring); r.OK || len(r.Cycle) != 7 {
+		t.Errorf("%+v", r)
+	}
+	stdout, stderr, status := s.Run("vef-replay ./ring.vef -o ./run --set routing.layers=1" + ring)
+	if status != 1 || !strings.Contains(stdout, "deadlock") || strings.Count(stderr, "), lane 0\n") != 7 ||
+		!strings.Contains(stderr, "(switch6:1 to switch0:2)") || !strings.Contains(stderr, "set routing.layers=2") {
+		t.Errorf("status %d\n%s%s", status, stdout, stderr)
+	}
+	if summary := s.OK("vef-analyze summary ./run"); !strings.Contains(summary, "(switch6:1 to switch0:2)") {
+		t.Error(summary)
+	}
+}
+
+// In a line of three switches, the middle one sends what is for host 2 back to the first.
+func TestTablesThatLoop(t *testing.T) {
+	s := clitest.New(t)
+	const line = " --set topology.kind=mesh --set topology.dimensions=3"
+	tables := strings.SplitAfter(s.OK("vef-fabric export lfts"+line), "dumped\n")
+	tables[1] = regexp.MustCompile(`(?m)^(0x\w+) 002( .*host2)`).ReplaceAllString(tables[1], "$1 003$2")
+	s.Write("lfts", strings.Join(tables, ""))
+	const looping = line + " --set topology.routes=./lfts"
+	if r := runSurvey(s, 1, "vef-fabric check"+looping); r.Looping.Routes != 2 || r.Unreachable.Routes != 0 || r.PathLengths[2]+r.PathLengths[3] != 4 {
+		t.Errorf("%+v", r)
+	}
+	for script, want := range map[string]string{
+		"vef-fabric route 0 2":                    "1 vef-fabric: the route does not arrive, since it loops at switch",
+		`vef-replay "$LULESH" --set host.slots=3`: "2 vef-replay: the fabric has no route from host0 to host2",
+	} {
+		if _, stderr, status := s.Run(script + looping); !strings.HasPrefix(fmt.Sprint(status, " ", stderr), want) {
+			t.Errorf("%s: status %d\n%s", script, status, stderr)
+		}
+	}
+}
