@@ -1,25 +1,23 @@
 //go:build unix
 
-// Package e2e tests the installed commands as users run them, through a shell.
+// Package e2e tests the installed commands as users run them, through a shell. It holds what needs real processes:
+// signals, pipes, ulimits, a sweep's workers, Slurm, other programs, and the manual's command lines.
+// The other tests of a command run in process, in its folder cmd/vef-*.
 package e2e
 
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
-
-	// The commands are built by TestMain. Importing what they are made of lets go
-	// test see that a cached result is out of date.
-	_ "github.com/vefkit/vefkit/analysis/study"
-	_ "github.com/vefkit/vefkit/cmd/internal/command"
-	_ "github.com/vefkit/vefkit/vef/convert"
-	_ "github.com/vefkit/vefkit/workloads"
 )
 
+// root is the repository, and bin the folder that the commands are installed in.
 var root, bin string
 
 func must[T any](v T, err error) T {
@@ -32,12 +30,34 @@ func must[T any](v T, err error) T {
 func TestMain(m *testing.M) {
 	root, bin = must(filepath.Abs("../../..")), must(os.MkdirTemp("", "vefkit-bin-"))
 	defer os.RemoveAll(bin)
-	install := exec.Command("go", "install", "-buildvcs=false", "./cmd/...")
-	install.Dir, install.Env = root, append(os.Environ(), "GOBIN="+bin, "CGO_ENABLED=0")
-	if out, err := install.CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("%v\n%s", err, out))
-	}
 	m.Run()
+}
+
+// install builds the commands into bin, once. A test must call it, not TestMain: go test records the files that a
+// test depends on only while m.Run runs.
+var install = sync.OnceValue(func() error {
+	if err := dependOnRepository(); err != nil {
+		return err
+	}
+	build := exec.Command("go", "install", "-buildvcs=false", "./cmd/...")
+	build.Dir, build.Env = root, append(os.Environ(), "GOBIN="+bin, "CGO_ENABLED=0")
+	out, err := build.CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("go install: %w\n%s", err, out)
+	}
+	return nil
+})
+
+// dependOnRepository makes go test discard a cached pass when any file of the repository changes, comes or goes.
+// The cache knows the folders that this process opens, and each entry's name, size and modification time, but not
+// what child processes read: the commands' sources, embedded files, go.mod, the samples and the manual.
+func dependOnRepository() error {
+	return filepath.WalkDir(root, func(_ string, e fs.DirEntry, err error) error {
+		if err == nil && e.IsDir() && e.Name() == ".git" {
+			return fs.SkipDir
+		}
+		return err
+	})
 }
 
 // A shell runs commands in a folder of its own, with $ROOT for the repository
@@ -47,7 +67,13 @@ type shell struct {
 	dir string
 }
 
-func newShell(t *testing.T) shell { return shell{t, t.TempDir()} }
+func newShell(t *testing.T) shell {
+	t.Helper()
+	if err := install(); err != nil {
+		t.Fatal(err)
+	}
+	return shell{t, t.TempDir()}
+}
 
 func (s shell) command(script string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.Context(), "sh", append([]string{"-ec", script, "sh"}, args...)...)
