@@ -72,7 +72,7 @@ func TestVictimTestIsExplained(t *testing.T) {
 			}
 			// X's link carries 40 MB. The tree reaches the five senders' ports, over two more.
 			if want := 3220 * us; victims != nil && until == "none" &&
-				(root.Lasted < want*95/100 || root.Lasted > want*102/100 || root.StalledPorts != 7 || root.StalledHosts != 5 || root.Depth != 3) {
+				(root.Lasted < want*999/1000 || root.Lasted > want*1001/1000 || root.StalledPorts != 7 || root.StalledHosts != 5 || root.Depth != 3) {
 				t.Errorf("%s: %+v", settings, root)
 			}
 		}
@@ -118,7 +118,7 @@ func TestOnlyWhatARootCostIsPutDownToIt(t *testing.T) {
 		lines = append(lines, fmt.Sprint(len(lines), src, 2, 100_000, 0, 0, -1))
 	}
 	r := recorded(t, testrun.Trace(32, lines...), settings)
-	if cost, blamed := total(r)-alone, must(r.Explain(t.Context(), 0, 0)).Roots[0].VictimDelay; blamed < cost/2 || blamed > 3*cost {
+	if cost, blamed := total(r)-alone, must(r.Explain(t.Context(), 0, 0)).Roots[0].VictimDelay; blamed < cost/1.15 || blamed > 1.15*cost {
 		t.Errorf("the incast cost its victims %s, and is blamed for %s", words.Duration(cost), words.Duration(blamed))
 	}
 }

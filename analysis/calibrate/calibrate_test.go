@@ -117,7 +117,7 @@ func TestTheFitFindsTheCostsThatMadeItsInput(t *testing.T) {
 		truth := fabric(c.preset + c.truth)
 		got := must(Run(t.Context(), Options{Start: fabric(c.preset), Measurements: c.measure(truth)})).Fabric.Costs
 		for _, p := range parameters {
-			if got, want := p.get(&got), p.get(&truth.Costs); math.Abs(got-want) > 0.01*want {
+			if got, want := p.get(&got), p.get(&truth.Costs); math.Abs(got-want) > 0.005*want {
 				t.Errorf("%s: %s is %.5g, want %.5g", name, p.key, got, want)
 			}
 		}

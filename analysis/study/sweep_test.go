@@ -167,7 +167,7 @@ func TestAcceptedLoad(t *testing.T) {
 		workload.load = [0.25, "50%", 2]`)
 	for _, table := range []string{"runs", "jobs", "components"} {
 		for i, want := range []float64{0.25, 0.5, 1} {
-			if got := b.Column(table, "accepted_load")[i].(float64); math.Abs(got-want) > 0.002 {
+			if got := b.Column(table, "accepted_load")[i].(float64); math.Abs(got-want) > 0.001 { // one message in the window's 1,000
 				t.Errorf("%s: row %d accepts %v, want %v", table, i, got, want)
 			}
 		}

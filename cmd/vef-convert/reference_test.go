@@ -107,7 +107,13 @@ func TestReferenceMPITraces(t *testing.T) {
 			if ns, isGOAL := note(notes, "loggopsim_ns"); isGOAL {
 				peer, ok = ns/1e9, true
 			}
-			if ratio := float64(ideal.Makespan) / 1e12 / peer; ok && peer > 0.04 && (ratio > 1 || ratio < 0.9) {
+			// These three spend more than 1% of the peer's time in its network.
+			least := map[string]float64{"actions_barrier.txt": 0.91, "lulesh-8": 0.96, "nas-is-8": 0.98}[filepath.Base(f[0])]
+			if least == 0 {
+				least = 0.995
+			}
+			ratio := float64(ideal.Makespan) / 1e12 / peer
+			if ok && peer > 0.04 && (ratio > 1 || ratio < least) {
 				t.Errorf("the makespan is %v of the peer's", ratio)
 			}
 		})
@@ -243,7 +249,12 @@ func TestTheNetworkTimeIsTheSameFromEveryTracer(t *testing.T) {
 		}
 		want := time("dumpi/")
 		for _, tracer := range []string{"otf2/scorep5-", "otf2/eztrace-", "simgrid-ti/"} {
-			if got := time(tracer); math.Abs(got/want-1) > 0.05 {
+			tolerance := 0.0
+			if program == "nas-is-8" && strings.HasPrefix(tracer, "otf2/") {
+				tolerance = 0.05 // OTF2 holds only each rank's totals of an MPI_Alltoallv, so its blocks are fitted
+			}
+			got := time(tracer)
+			if math.Abs(got/want-1) > tolerance {
 				t.Errorf("%s%s takes %v ps, but %v from DUMPI", tracer, program, got, want)
 			}
 		}

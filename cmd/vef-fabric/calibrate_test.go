@@ -37,7 +37,7 @@ func TestCalibratedFabricReplaysWhatWasMeasured(t *testing.T) {
 	}
 
 	s.Write("round-trip.vef", "VEF3 2 3 1 0 0 0 1000\nC0 0 1\n0 0 1 8 0 0 -1\n1 1 0 8 2 0 0\n2 0 0 0 2 0 1\n")
-	if got := s.JSON("vef-replay ./round-trip.vef --fabric ./cluster.toml --json").Makespan; got < 3_800_000 || got > 4_200_000 {
+	if got := s.JSON("vef-replay ./round-trip.vef --fabric ./cluster.toml --json").Makespan; got < 3_880_000 || got > 4_120_000 {
 		t.Errorf("a round trip takes %d ps, and was measured at 4 µs", got)
 	}
 	for _, spared := range []string{"host.costs=none", "job.0.library=none"} {
@@ -59,7 +59,7 @@ func TestCalibratedFabricReplaysWhatWasMeasured(t *testing.T) {
 		t.Error("the plot of the check is empty")
 	}
 	clitest.Must(0, json.Unmarshal([]byte(out), &checked))
-	if c := checked.Comparisons; len(checked.Costs) > 0 || len(c) != 1 || c[0].Fitted || c[0].Median > 0.05 {
+	if c := checked.Comparisons; len(checked.Costs) > 0 || len(c) != 1 || c[0].Fitted || c[0].Median > 0.03 {
 		t.Errorf("%+v", checked)
 	}
 }

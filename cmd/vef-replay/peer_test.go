@@ -18,10 +18,13 @@ func TestAgreementWithHtsim(t *testing.T) {
 		matrix, fabric            string
 		quantile, want, tolerance float64
 	}{
-		{"one_1024", "roce", 1, 176.216, 1e-5},
-		{"incast_1024_255", "roce", 1, 41_461, 0.01},
-		{"perm_1024", "roce", 0.5, 502.7, 0.15},
-		{"perm_1024", "ndp", 0.5, 206.4, 0.10},
+		// Link rates and delays decide these two, so they must agree to the last digit of htsim's figure.
+		{"one_1024", "roce", 1, 176.216, 0.001 / 176.216},
+		{"incast_1024_255", "roce", 1, 41_461, 1.0 / 41_461},
+		// htsim_roce seeds ECMP from the clock, and its own medians run from 502.7 to 517, which is 2.8% more.
+		{"perm_1024", "roce", 0.5, 502.7, 0.03},
+		// NDP sprays packets over all paths, so the median does not hang on which flows collide.
+		{"perm_1024", "ndp", 0.5, 206.4, 0.01},
 	} {
 		t.Run(c.matrix+" "+c.fabric, func(t *testing.T) {
 			s := clitest.New(t)

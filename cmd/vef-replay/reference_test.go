@@ -21,7 +21,7 @@ func TestReferenceVEFTraces(t *testing.T) {
 		ideal, usual := s.JSON(`vef-analyze check "$1" --json`, path), s.JSON(replay, path)
 		fast := s.JSON(replay+" --set link.rate=1000000Tbps --set link.delay=1ns --set switch.latency=0 --set host.costs=none", path)
 		if usual.Status != "complete" || usual.Bytes != ideal.Bytes || usual.Makespan < fast.Makespan ||
-			fast.Status != "complete" || math.Abs(float64(fast.Makespan)/float64(ideal.Makespan)-1) > 0.01 {
+			fast.Status != "complete" || math.Abs(float64(fast.Makespan)/float64(ideal.Makespan)-1) > 2e-5 {
 			t.Errorf("%s:\nideal %+v\nfast  %+v\nusual %+v", path, ideal, fast, usual)
 		}
 	}

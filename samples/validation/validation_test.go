@@ -21,10 +21,12 @@ func published(t *testing.T) folders {
 	return from
 }
 
+// checkMedian holds a median error to most. Each bound is just above the figure in docs/validation.md, so that a
+// change which predicts the clusters worse fails.
 func checkMedian(t *testing.T, what string, sizes []calibrate.Size, most float64) {
 	t.Helper()
 	if median := calibrate.ErrorAt(0.5, sizes); median > most {
-		t.Errorf("%s: the median error of %d sizes is %.1f%%, over %.0f%%", what, len(sizes), 100*median, 100*most)
+		t.Errorf("%s: the median error of %d sizes is %.1f%%, over %.1f%%", what, len(sizes), 100*median, 100*most)
 	}
 }
 
@@ -40,10 +42,10 @@ func TestCalibratedFabricsPredictTheirClusters(t *testing.T) {
 		o.results[inFull] = result
 		outcomes = append(outcomes, o)
 		if c.forced {
-			checkMedian(t, c.name, o.sizes(inFull, collectives), 0.3)
+			checkMedian(t, c.name, o.sizes(inFull, collectives), map[string]float64{"marenostrum5": 0.18, "leonardo": 0.3}[c.name])
 		}
 	}
-	for kind, most := range map[string]float64{pingPongs: 0.05, windows: 0.15, collectives: 0.4} {
+	for kind, most := range map[string]float64{pingPongs: 0.04, windows: 0.035, collectives: 0.2} {
 		checkMedian(t, kind, pooledSizes(outcomes, inFull, kind), most)
 	}
 }
@@ -69,6 +71,6 @@ func TestPresetsGiveTheirClustersPingPong(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Logf("%s: median %.1f%%, worst %.1f%%", c.preset, 100*result.Comparisons[0].MedianError, 100*result.Comparisons[0].WorstError)
-		checkMedian(t, c.preset, result.Comparisons[0].Sizes, 0.2)
+		checkMedian(t, c.preset, result.Comparisons[0].Sizes, 0.04)
 	}
 }

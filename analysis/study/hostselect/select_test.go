@@ -83,7 +83,7 @@ func TestTheBestNumberOfEqualHosts(t *testing.T) {
 			divide = ["forward"]
 			tolerance = 0`, c.workMS, c.speed), "", Options{}))
 		want := float64(c.workMS)/float64(c.want*c.speed) + 4*float64(c.want-1)
-		if s.HostCount != c.want || math.Abs(float64(s.Time)/float64(unit.Millisecond)/want-1) > 1e-3 {
+		if s.HostCount != c.want || math.Abs(float64(s.Time)/float64(unit.Millisecond)/want-1) > 5e-5 {
 			t.Errorf("want %d hosts and %v ms, got\n%v", c.want, want, s)
 		}
 	}
