@@ -207,10 +207,10 @@ func (p *planner) check(ctx context.Context, tracesAt string, leave func(*order,
 	step = parallel.Counter(p.opts.Progress, "checking runs", count)
 	err = parallel.Do(ctx, len(groups), p.opts.parallel(), func(i int) error {
 		traces, err := tracecache.Load(ctx, tracecache.InputsOf(groups[i][0].traces))
-		defer traces.Close()
 		if err != nil {
 			return err
 		}
+		defer traces.Close()
 		return parallel.Do(ctx, len(groups[i]), p.opts.parallel()/len(groups), func(k int) error {
 			defer step()
 			if err := groups[i][k].check(traces, leave); err != nil {

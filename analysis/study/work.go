@@ -62,10 +62,10 @@ func (o *order) carryOut(ctx context.Context, dir string, opts record.Options) (
 		return "", err
 	}
 	traces, err := tracecache.Load(ctx, o.Traces)
-	defer traces.Close()
 	if err != nil {
 		return "", err
 	}
+	defer traces.Close()
 	r, err := replay.New(c, traces...)
 	if err != nil {
 		return "", err

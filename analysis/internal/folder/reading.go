@@ -33,7 +33,7 @@ func (r *Run) Read(warmup unit.Time) (*Reading, error) {
 			warmup, r.name, r.End().Rounded())
 	}
 	reading := &Reading{Run: new(*r), Digest: NewDigest(r.manifest)}
-	reading.Run.reading = reading
+	reading.reading = reading
 	reading.Digest.Warmup = max(reading.Digest.Warmup, warmup)
 	return reading, nil
 }

@@ -35,7 +35,7 @@ func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selectio
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	sel := &selector{choice: c, opts: opts, shelf: &tracecache.Cache{Dir: scratch}, result: &Selection{Scalable: c.scalable, Warnings: []string{}}}
+	sel := &selector{choice: c, opts: opts, cache: &tracecache.Cache{Dir: scratch}, result: &Selection{Scalable: c.scalable, Warnings: []string{}}}
 	defer func() { sel.fixed.Close() }()
 	if err := sel.prepare(ctx); err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selectio
 type selector struct {
 	*choice
 	opts  Options
-	shelf *tracecache.Cache
+	cache *tracecache.Cache
 	fixed tracecache.Loaded // the traces of the jobs that do not scale, which are the last ones
 	// nodeOf gives each task's node if job 0 keeps its recorded layout. The search then takes a node for one
 	// task, and gives every host one slot.
@@ -85,7 +85,7 @@ func (s *selector) prepare(ctx context.Context) (err error) {
 	if s.scalable {
 		fixed = fixed[1:]
 	}
-	s.fixed, err = s.load(ctx, s.shelf, fixed...)
+	s.fixed, err = s.load(ctx, s.cache, fixed...)
 	if err != nil {
 		return err
 	}
@@ -142,11 +142,11 @@ func (s *selector) withTraces(ctx context.Context, tasks int, use func(tracecach
 	if !s.scalable {
 		return use(s.fixed)
 	}
-	first, err := s.load(ctx, s.shelf, s.job(tasks))
-	defer first.Close()
+	first, err := s.load(ctx, s.cache, s.job(tasks))
 	if err != nil {
 		return err
 	}
+	defer first.Close()
 	return use(slices.Concat(first, s.fixed))
 }
 

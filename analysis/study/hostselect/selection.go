@@ -149,10 +149,10 @@ func (s *selector) save(ctx context.Context, dir string) error {
 
 func (s *selector) record(ctx context.Context, from *tracecache.Cache, dir string, set search.Set) error {
 	traces, err := s.load(ctx, from, append([]studyfile.Source{s.job(s.tasksOn(set))}, s.Sources[1:]...)...)
-	defer traces.Close()
 	if err != nil {
 		return err
 	}
+	defer traces.Close()
 	r, err := s.place(set, traces)
 	if err == nil {
 		_, err = record.Run(ctx, r, record.Options{Dir: dir, Threads: s.opts.Parallel})

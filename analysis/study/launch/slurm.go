@@ -149,7 +149,9 @@ func (s *Slurm) Submit(ctx context.Context, orders, each, atOnce, threads int) (
 
 // sbatch submits this program with args, and returns the job's ID. log is the pattern of its log file's name.
 // The user's options override defaults, and own overrides the user's.
-func (s *Slurm) sbatch(ctx context.Context, j *Jobs, log string, defaults, own []string, args ...string) (string, error) {
+func (s *Slurm) sbatch(
+	ctx context.Context, j *Jobs, log string, defaults, own []string, args ...string,
+) (string, error) {
 	logs := filepath.Join(s.dir, slurmDir)
 	path := filepath.Join(logs, "job.sh")
 	if err := os.WriteFile(path, []byte(script), 0o666); err != nil {

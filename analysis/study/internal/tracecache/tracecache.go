@@ -158,24 +158,30 @@ func (c *Cache) generate(ctx context.Context, from studyfile.Source, specID stri
 // Loaded is the traces of a run's jobs, in memory.
 type Loaded []*vef.Trace
 
-// Load reads a file once, however often it is named. The caller must close the result, even after an error.
-func Load(ctx context.Context, inputs []files.Input) (traces Loaded, _ error) {
+// Load reads a file once, however often it is named. The caller must close the result.
+func Load(ctx context.Context, inputs []files.Input) (_ Loaded, err error) {
+	var traces Loaded
+	defer func() {
+		if err != nil {
+			traces.Close()
+		}
+	}()
 	byPath := map[string]*vef.Trace{}
 	for _, in := range inputs {
 		if byPath[in.Path] == nil {
 			file, err := os.Open(in.Path)
 			if err != nil {
-				return traces, err
+				return nil, err
 			}
 			byPath[in.Path], err = vef.Load(ctx, file, in.Path)
 			file.Close()
 			if err != nil {
-				return traces, err
+				return nil, err
 			}
 		}
 		traces = append(traces, byPath[in.Path])
 		if byPath[in.Path].SHA256() != in.SHA256 {
-			return traces, changed(in.Path)
+			return nil, changed(in.Path)
 		}
 	}
 	return traces, nil
