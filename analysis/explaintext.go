@@ -6,6 +6,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // String lays the explanation out for people.
@@ -39,7 +40,7 @@ func (e *Explanation) details() (sections []document.Section) {
 		if t.ReceiverWait > 0 {
 			add("waiting for late receivers", t.ReceiverWait)
 		}
-		sections = append(sections, document.Section{Heading: "Where the time of " + words.Count(t.Messages, "message", "messages") + " went", Tables: []document.Table{parts}})
+		sections = append(sections, document.Section{Heading: "Where the time of " + wording.Count(t.Messages, "message", "messages") + " went", Tables: []document.Table{parts}})
 	}
 	if p := e.CriticalPath; p != nil && p.Length > 0 {
 		sections = append(sections, document.Section{

@@ -7,13 +7,14 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // inWords returns the findings.
 func (e *Explanation) inWords(linkErrors int64, warmup unit.Time) []string {
 	findings := append([]string{e.pathFinding(), e.timeFinding()}, e.rootFindings()...)
 	if linkErrors > 0 {
-		findings = append(findings, fmt.Sprintf("Errors on links lost %s. Recovering from those is put down to no port.", words.Count(linkErrors, "packet", "packets")))
+		findings = append(findings, fmt.Sprintf("Errors on links lost %s. Recovering from those is put down to no port.", wording.Count(linkErrors, "packet", "packets")))
 	}
 	if warmup > 0 {
 		findings = append(findings, "The messages and roots leave out a warm-up of "+warmup.Rounded()+".")
@@ -28,7 +29,7 @@ func (e *Explanation) pathFinding() string {
 	lead := "The run took " + e.Makespan.Rounded() + ". Of its critical path, "
 	if e.Status != replay.Complete {
 		lead = fmt.Sprintf("The run stopped at %s with the status %s, and %s on the way. ",
-			e.Makespan.Rounded(), e.Status, words.Count(e.manifest.Summary.Unfinished, "message", "messages"))
+			e.Makespan.Rounded(), e.Status, wording.Count(e.manifest.Summary.Unfinished, "message", "messages"))
 		if e.CriticalPath == nil || e.CriticalPath.Length == 0 {
 			return lead + "Nothing that took any time had finished, so there is no critical path."
 		}
@@ -47,7 +48,7 @@ func (e *Explanation) pathFinding() string {
 	if p.BeforeStart > 0 {
 		parts = append(parts, part(p.BeforeStart)+" the time before its job starts")
 	}
-	return lead + words.Listed(parts) + "."
+	return lead + wording.List(parts) + "."
 }
 
 func (e *Explanation) timeFinding() string {
@@ -70,7 +71,7 @@ func (e *Explanation) timeFinding() string {
 	if t.Recovery > 0 {
 		parts = append(parts, words.Percent(t.Recovery/t.Total)+" recovering from loss")
 	}
-	return "Messages spent " + words.Listed(parts) + "."
+	return "Messages spent " + wording.List(parts) + "."
 }
 
 // rootsInWords is how many get a sentence, and a table of their flows.
@@ -97,7 +98,7 @@ func (e *Explanation) rootFindings() (findings []string) {
 	}
 	if t := e.Time; t != nil && e.manifest.Summary.Unfinished == 0 && e.RootDelay < (t.Total-t.ReceiverWait)/100 {
 		return []string{fmt.Sprintf("Congestion at ports cost the messages only %s of their time. The worst of %s was port %s.",
-			words.Percent(e.RootDelay/t.Total), words.Count(int64(e.RootCount), "root", "roots"), e.Roots[0].name())}
+			words.Percent(e.RootDelay/t.Total), wording.Count(int64(e.RootCount), "root", "roots"), e.Roots[0].name())}
 	}
 	rest := e.RootDelay
 	for _, r := range e.mainRoots() {
@@ -105,7 +106,7 @@ func (e *Explanation) rootFindings() (findings []string) {
 	}
 	if n := e.RootCount - len(findings); n > 0 {
 		findings = append(findings, fmt.Sprintf("%s caused %s of the delay that is put down to ports.",
-			words.Count(int64(n), "other root", "other roots"), words.Percent(max(rest, 0)/e.RootDelay)))
+			wording.Count(int64(n), "other root", "other roots"), words.Percent(max(rest, 0)/e.RootDelay)))
 	}
 	return findings
 }
@@ -116,22 +117,22 @@ func (r *Root) finding() string {
 	text := fmt.Sprintf("Port %s was a root of congestion for %s, between %s and %s.", r.name(), r.Lasted.Rounded(), r.Start.Rounded(), r.End.Rounded())
 	flows := func(n int) string {
 		if r.FlowsIncomplete {
-			return "at least " + words.Count(int64(n), "flow", "flows")
+			return "at least " + wording.Count(int64(n), "flow", "flows")
 		}
-		return words.Count(int64(n), "flow", "flows")
+		return wording.Count(int64(n), "flow", "flows")
 	}
 	var did []string
 	if r.CauseFlows > 0 {
 		did = append(did, "was overloaded by "+flows(r.CauseFlows))
 	}
 	if r.Drops > 0 {
-		did = append(did, "dropped "+words.Count(r.Drops, "packet", "packets"))
+		did = append(did, "dropped "+wording.Count(r.Drops, "packet", "packets"))
 	}
 	if r.StalledPorts > 0 {
-		did = append(did, fmt.Sprintf("stalled %s up to %s back", words.Count(int64(r.StalledPorts), "port", "ports"), words.Count(int64(r.Depth), "link", "links")))
+		did = append(did, fmt.Sprintf("stalled %s up to %s back", wording.Count(int64(r.StalledPorts), "port", "ports"), wording.Count(int64(r.Depth), "link", "links")))
 	}
 	if r.VictimFlows == 0 {
-		return text + " It " + words.Listed(append(did, "had no victims")) + "."
+		return text + " It " + wording.List(append(did, "had no victims")) + "."
 	}
-	return text + " It " + words.Listed(append(did, fmt.Sprintf("held up %s of victims, which do not pass it", flows(r.VictimFlows)))) + "."
+	return text + " It " + wording.List(append(did, fmt.Sprintf("held up %s of victims, which do not pass it", flows(r.VictimFlows)))) + "."
 }

@@ -6,14 +6,14 @@
 package analysis
 
 import (
-	"cmp"
+	"context"
 	"iter"
 	"path/filepath"
-	"sync"
 
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef/support/parallel"
 )
 
 // The rows of the tables.
@@ -65,13 +65,7 @@ func (r *Run) Messages() iter.Seq2[replay.Message, error] {
 	}
 }
 
-// together does several scans at once, and returns the first one's error that has any.
+// together runs several scans of tables at once, and returns the error of the first that has one.
 func together(scans ...func() error) error {
-	var group sync.WaitGroup
-	errs := make([]error, len(scans))
-	for i, scan := range scans {
-		group.Go(func() { errs[i] = scan() })
-	}
-	group.Wait()
-	return cmp.Or(errs...)
+	return parallel.Do(context.Background(), len(scans), len(scans), func(i int) error { return scans[i]() })
 }

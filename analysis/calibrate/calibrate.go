@@ -12,10 +12,10 @@ import (
 	"sync"
 
 	"github.com/vefkit/vefkit/analysis/calibrate/measured"
-	"github.com/vefkit/vefkit/analysis/internal/parallel"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/parallel"
 )
 
 // Options say what to calibrate.

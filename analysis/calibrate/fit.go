@@ -11,8 +11,8 @@ import (
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/vefkit/vefkit/analysis/calibrate/measured"
-	"github.com/vefkit/vefkit/analysis/internal/parallel"
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/vef/support/parallel"
 )
 
 // The fit has no model of its own. Each round replays the trials with one cost after another raised a little, lets

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/analysis/calibrate/measured"
-	"github.com/vefkit/vefkit/analysis/internal/parallel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/parallel"
 )
 
 // This file decides what is fitted, to which sizes and from which first guess, and which results are kept.

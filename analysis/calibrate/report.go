@@ -7,6 +7,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/calibrate/measured"
 	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // String gives each measurement beside its prediction, size by size, and then the costs and the errors in brief.
@@ -66,7 +67,7 @@ func (c *Comparison) writeSizes(text *strings.Builder) {
 	}
 	_ = table.Flush()
 	if c.LeftOut > 0 {
-		fmt.Fprintf(text, "  %s would take long to replay: --all includes every size\n", words.Count(int64(c.LeftOut), "large size", "large sizes"))
+		fmt.Fprintf(text, "  %s would take long to replay: --all includes every size\n", wording.Count(int64(c.LeftOut), "large size", "large sizes"))
 	}
 	text.WriteString("\n")
 }

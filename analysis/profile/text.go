@@ -9,6 +9,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // shownSide is the most rows of a matrix in a terminal.
@@ -18,7 +19,7 @@ const shownSide = 32
 func (p *Profile) String() string {
 	b := &p.Balance
 	text := words.Labelled("trace", "%s: %s, %s with those of the collectives, %s", p.Trace,
-		words.Count(int64(p.Tasks), "task", "tasks"), words.Count(p.Messages, "message", "messages"), p.Bytes.Rounded()) +
+		wording.Count(int64(p.Tasks), "task", "tasks"), wording.Count(p.Messages, "message", "messages"), p.Bytes.Rounded()) +
 		words.Labelled("makespan", "%s if messages took no time", p.Makespan.Rounded()) +
 		words.Labelled("computation", "%s for the mean task, at most %s", words.Duration(b.Compute.Mean), words.Duration(b.Compute.Max)) +
 		words.Labelled("waiting", "%s for other tasks, at most %s", words.Duration(b.Wait.Mean), words.Duration(b.Wait.Max)) +
@@ -31,7 +32,7 @@ func (p *Profile) String() string {
 	}
 	text += words.Labelled("message size", "%s", p.Size.Format(words.Size))
 	if p.FanIn.Task >= 0 {
-		text += words.Labelled("fan-in", "at most %s at once, to task %d at %s", words.Count(int64(p.FanIn.AtOnce), "sender", "senders"), p.FanIn.Task, p.FanIn.Time.Rounded())
+		text += words.Labelled("fan-in", "at most %s at once, to task %d at %s", wording.Count(int64(p.FanIn.AtOnce), "sender", "senders"), p.FanIn.Task, p.FanIn.Time.Rounded())
 	}
 	operations := document.Table{Caption: "By operation", Header: []string{"operation", "calls", "messages", "bytes", "share"}, Labels: 1}
 	overTime := document.Table{Caption: "Over time, as calls and bytes", Header: []string{"from"}}

@@ -12,6 +12,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // pageListLength bounds the lists of an explanation on a page.
@@ -60,7 +61,7 @@ func WritePage(ctx context.Context, w io.Writer, warmup unit.Time, runs ...*anal
 		return err
 	}
 	chapters = append(append(chapters, document.Chapter{Title: "Pictures", Sections: []document.Section{drawn}}), details...)
-	return document.WritePage(w, "Report on "+document.Shortened(words.Listed(names), 100), "Written by vefkit "+folder.Version()+".", chapters)
+	return document.WritePage(w, "Report on "+document.Shortened(wording.List(names), 100), "Written by vefkit "+folder.Version()+".", chapters)
 }
 
 func (r *subject) chapter(ctx context.Context) (findings document.Section, details document.Chapter, _ error) {
@@ -103,7 +104,7 @@ func makespanFindings(runs []*subject) (sentences []string) {
 			parts = append(parts, fmt.Sprintf("has a 99th percentile slowdown of %s instead of %s", words.Factor(d.Slowdown.P99), words.Factor(first.Delay.Slowdown.P99)))
 		}
 		if parts != nil {
-			sentences = append(sentences, fmt.Sprintf("Compared with %s, %s %s.", runs[0].Name(), r.Name(), words.Listed(parts)))
+			sentences = append(sentences, fmt.Sprintf("Compared with %s, %s %s.", runs[0].Name(), r.Name(), wording.List(parts)))
 		}
 	}
 	return sentences

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
-	"github.com/vefkit/vefkit/analysis/internal/parallel"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef/support/parallel"
 )
 
 // The statuses of a replay that has no folder.

@@ -16,6 +16,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // saveFigures puts the plots of one file one under the other, and returns the paths.
@@ -142,7 +143,7 @@ func (p *Plot) section() document.Section {
 		caption += " (" + seeds + ")"
 	}
 	if p.LeftOut > 0 {
-		caption += ", without " + words.Count(int64(p.LeftOut), "run", "runs") + " that did not end well"
+		caption += ", without " + wording.Count(int64(p.LeftOut), "run", "runs") + " that did not end well"
 	}
 	if len(p.Lines) == 0 {
 		return document.Section{Sentences: []string{caption + ": " + strings.ToLower(nothingToShow)}}

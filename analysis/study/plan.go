@@ -17,11 +17,11 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
-	"github.com/vefkit/vefkit/analysis/internal/parallel"
-	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
 	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/vef/support/parallel"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // Options say how to work. None of them changes a result.
@@ -313,7 +313,7 @@ func mergeWarnings(drafts []*draft) []string {
 		case others == 0:
 			merged = append(merged, fmt.Sprintf("run %s: %s", runs[w][0], w))
 		default:
-			merged = append(merged, fmt.Sprintf("run %s and %s: %s", runs[w][0], words.Count(int64(others), "other", "others"), w))
+			merged = append(merged, fmt.Sprintf("run %s and %s: %s", runs[w][0], wording.Count(int64(others), "other", "others"), w))
 		}
 	}
 	if more := len(texts) - mostWarnings; more > 0 {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // notes says where the replay of a job had to depart from its library or from the traced run, each kind of thing once.
@@ -33,10 +34,10 @@ func (r *Report) notes() (notes []string) {
 	if len(buffering) > 0 {
 		var what []string
 		if sends > 0 {
-			what = append(what, words.Count(sends, "send", "sends"))
+			what = append(what, wording.Count(sends, "send", "sends"))
 		}
 		if collectives > 0 {
-			what = append(what, words.Count(collectives, "collective", "collectives"))
+			what = append(what, wording.Count(collectives, "collective", "collectives"))
 		}
 		notes = append(notes, fmt.Sprintf("%s had to be buffered, since a rendezvous would have waited for ever: the program relies on "+
 			"buffering, or its trace lacks a receive. The first is at %s:%d.",

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // againstRecorded returns the line that sets a job's time beside that of its traced run, or "" if that is unknown.
@@ -41,8 +42,8 @@ func layoutNote(jobs []Job) string {
 	}
 	first, others := &differing[0], ""
 	if len(differing) > 1 {
-		others = " The same goes for " + words.Count(int64(len(differing)-1), "other job.", "other jobs.")
+		others = " The same goes for " + wording.Count(int64(len(differing)-1), "other job.", "other jobs.")
 	}
 	return fmt.Sprintf("%s was recorded on %s, and is laid out differently here: job.%d.placement=recorded keeps its layout.%s",
-		words.FileName(first.Trace), words.Count(int64(*first.RecordedNodes), "node", "nodes"), first.Job, others)
+		words.FileName(first.Trace), wording.Count(int64(*first.RecordedNodes), "node", "nodes"), first.Job, others)
 }

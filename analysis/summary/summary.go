@@ -10,6 +10,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // A Report is a run in brief, as vef-replay prints it. A part is nil if there was nothing to
@@ -111,14 +112,14 @@ func (r *Report) String() string {
 	line := func(label, format string, args ...any) { text.WriteString(words.Labelled(label, format, args...)) }
 	line("status", "%s", r.Status)
 	line("fabric", "%s, %s, %s, %s links", r.Fabric.Kind,
-		words.Count(int64(r.Fabric.Hosts), "host", "hosts"), words.Count(int64(r.Fabric.Switches), "switch", "switches"), r.Fabric.Rates())
+		wording.Count(int64(r.Fabric.Hosts), "host", "hosts"), wording.Count(int64(r.Fabric.Switches), "switch", "switches"), r.Fabric.Rates())
 	if r.Fabric.MappedShare != nil {
 		line("voqsw", "%s", r.Fabric.Mapping())
 	}
 	if r.Status == replay.Complete {
 		line("makespan", "%s", r.Makespan.Rounded())
 	} else {
-		line("stopped at", "%s, with %s on the way", r.Makespan.Rounded(), words.Count(r.Unfinished, "message", "messages"))
+		line("stopped at", "%s, with %s on the way", r.Makespan.Rounded(), wording.Count(r.Unfinished, "message", "messages"))
 	}
 	for _, job := range r.Jobs {
 		end := "unfinished"
@@ -132,13 +133,13 @@ func (r *Report) String() string {
 			library = " under " + job.Library
 		}
 		line("job "+strconv.Itoa(job.Job), "%s: %s%s, %s, waiting %s of the time",
-			words.FileName(job.Trace), words.Count(int64(job.Tasks), "task", "tasks"), library, end, words.Percent(job.WaitShare))
+			words.FileName(job.Trace), wording.Count(int64(job.Tasks), "task", "tasks"), library, end, words.Percent(job.WaitShare))
 		text.WriteString(job.againstRecorded())
 	}
 	if r.Warmup > 0 {
 		line("measured", "%s after a warm-up of %s", r.Measured.Rounded(), r.Warmup.Rounded())
 	}
-	line("traffic", "%s, %s in %s", words.Count(r.Messages, "message", "messages"), r.Bytes.Rounded(), words.Count(r.Packets, "packet", "packets"))
+	line("traffic", "%s, %s in %s", wording.Count(r.Messages, "message", "messages"), r.Bytes.Rounded(), wording.Count(r.Packets, "packet", "packets"))
 	if d := r.Delay; d != nil {
 		line("message time", "%s", d.Duration.Format(words.Duration))
 		line("slowdown", "%s", d.Slowdown.Format(words.Factor))
@@ -197,7 +198,7 @@ func (r *Report) incidents() (list []string) {
 		noun string
 	}{{r.Pauses, "pause"}, {r.Marks, "mark"}, {r.Isolations, "isolation"}, {r.Drops, "drop"}, {r.Retransmits, "retransmit"}, {r.Timeouts, "timeout"}} {
 		if c.n > 0 {
-			list = append(list, words.Count(c.n, c.noun, c.noun+"s"))
+			list = append(list, wording.Count(c.n, c.noun, c.noun+"s"))
 		}
 	}
 	return list

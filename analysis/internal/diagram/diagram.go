@@ -14,8 +14,8 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/analysis/internal/document"
-	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // Beyond these limits a picture shows little and takes long.
@@ -177,8 +177,8 @@ func compose(g *topology.Graph, title string, route [][2]int, use func(node, por
 	}
 	p.addLinks(f, l, p.addHosts(f, l), onRoute)
 
-	counts := fmt.Sprintf("%s, %s, %s", words.Count(int64(g.Hosts()), "host", "hosts"),
-		words.Count(int64(g.Switches()), "switch", "switches"), words.Count(int64(g.Links()), "link", "links"))
+	counts := fmt.Sprintf("%s, %s, %s", wording.Count(int64(g.Hosts()), "host", "hosts"),
+		wording.Count(int64(g.Switches()), "switch", "switches"), wording.Count(int64(g.Links()), "link", "links"))
 	if failed := g.FailedLinks(); failed > 0 {
 		counts += fmt.Sprintf(" (%d failed)", failed)
 	}
@@ -187,7 +187,7 @@ func compose(g *topology.Graph, title string, route [][2]int, use func(node, por
 		last := route[len(route)-1]
 		end, _ := g.Peer(last[0], last[1])
 		p.notes = append(p.notes, fmt.Sprintf("Route from %s to %s: %s",
-			document.Shortened(g.Name(route[0][0]), maxName), document.Shortened(g.Name(end), maxName), words.Count(int64(len(route)), "link", "links")))
+			document.Shortened(g.Name(route[0][0]), maxName), document.Shortened(g.Name(end), maxName), wording.Count(int64(len(route)), "link", "links")))
 	}
 	return p, nil
 }

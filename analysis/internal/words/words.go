@@ -22,14 +22,6 @@ func Percent(fraction float64) string {
 	return fmt.Sprintf("%.1f%%", 100*fraction)
 }
 
-// Count puts a number before its noun.
-func Count(n int64, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return humanize.Comma(n) + " " + many
-}
-
 // Duration rounds picoseconds.
 func Duration(ps float64) string { return unit.Time(min(ps, float64(unit.MaxTime))).Rounded() }
 
@@ -61,14 +53,6 @@ func withPrefix(quantity float64, unit string) string {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(quantity, 'e', 3, 64), 64) // first, since it may reach the next prefix
 	value, prefix := humanize.ComputeSI(rounded)
 	return strconv.FormatFloat(value, 'g', 4, 64) + " " + strings.Replace(prefix, "µ", "u", 1) + unit
-}
-
-// Listed joins items as in "a, b and c".
-func Listed(items []string) string {
-	if n := len(items) - 1; n > 0 {
-		return strings.Join(items[:n], ", ") + " and " + items[n]
-	}
-	return strings.Join(items, "")
 }
 
 // labelWidth is the column in which a summary's values start.

@@ -12,12 +12,12 @@ import (
 	"sync"
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
-	"github.com/vefkit/vefkit/analysis/internal/parallel"
 	"github.com/vefkit/vefkit/analysis/study/hostselect/internal/search"
 	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
 	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef/support/parallel"
 )
 
 // Select searches for the hosts on which the study's first job takes least time. It writes

@@ -24,6 +24,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
 	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // A Selection is the best hosts that a search has found for a job.
@@ -198,15 +199,15 @@ func (s *Selection) String() string {
 		steps.Add(row...)
 	}
 	text := words.Labelled("chosen", "job.0.hosts=%s", s.Hosts) +
-		words.Labelled("size", "%s of %d, for %s", words.Count(int64(s.HostCount), "host", "hosts"), len(s.Probe), words.Count(int64(s.Tasks), "task", "tasks")) +
+		words.Labelled("size", "%s of %d, for %s", wording.Count(int64(s.HostCount), "host", "hosts"), len(s.Probe), wording.Count(int64(s.Tasks), "task", "tasks")) +
 		words.Labelled("time", "%s", s.Time.Rounded())
 	if s.Speedup == nil {
 		text += words.Labelled("gain", "unknown, since the job cannot run on all the hosts")
 	} else {
 		text += words.Labelled("gain", "%s times as fast as when given all, which takes %s", words.Factor(*s.Speedup), s.AllTime.Rounded())
 	}
-	text += words.Labelled("effort", "%s, and %s without packets", words.Count(int64(s.Replays), "replay", "replays"),
-		words.Count(int64(s.Profiles), "profile", "profiles"))
+	text += words.Labelled("effort", "%s, and %s without packets", wording.Count(int64(s.Replays), "replay", "replays"),
+		wording.Count(int64(s.Profiles), "profile", "profiles"))
 	return document.Text(document.Section{Tables: []document.Table{s.probeTable(), steps}}, document.Section{Verbatim: text})
 }
 
