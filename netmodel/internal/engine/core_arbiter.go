@@ -19,16 +19,16 @@ func (n *Network) newArbiter() *arbiter {
 // A headFunc returns the size of the packet that a lane would send, or 0 if that has no room ahead.
 type headFunc func(lane int) unit.Size
 
-// pick returns the lane of a set that is to send and its packet's size, or 0 for that if none can.
+// pickLane returns the lane of a set that is to send and its packet's size, or 0 for that if none can.
 // The control lane comes before the scheduler's, and that of congesting traffic after them.
-func (s *shard) pick(a *arbiter, waiting laneSet, head headFunc) (lane int, wire unit.Size) {
+func (s *shard) pickLane(a *arbiter, waiting laneSet, head headFunc) (lane int, wire unit.Size) {
 	plan, offer := &s.plan, &s.offer
-	if waiting&plan.first != 0 {
+	if waiting&plan.servedFirst != 0 {
 		return plan.control, head(plan.control)
 	}
 	var lanes [len(offer.Wire)]uint8
 	offer.Active = 0
-	for rest := waiting &^ plan.last; rest != 0; {
+	for rest := waiting &^ plan.servedLast; rest != 0; {
 		vl := plan.vlOf(rest.from(0))
 		untried := rest & plan.lanesOf(vl)
 		for rest &^= untried; untried != 0; untried = untried.without(lane) {
@@ -44,14 +44,14 @@ func (s *shard) pick(a *arbiter, waiting laneSet, head headFunc) (lane int, wire
 	case offer.Active != 0:
 		vl := a.Pick(offer)
 		return int(lanes[vl]), offer.Wire[vl]
-	case waiting&plan.last != 0:
+	case waiting&plan.servedLast != 0:
 		return plan.ordinary, head(plan.ordinary)
 	}
 	return 0, 0
 }
 
-// charge counts a packet of the VL that was picked last.
-func (s *shard) charge(a *arbiter, lane int, wire unit.Size) {
+// chargeArbiter counts a packet of the VL that was picked last.
+func (s *shard) chargeArbiter(a *arbiter, lane int, wire unit.Size) {
 	if lane < s.plan.ordinary {
 		vl := s.plan.vlOf(lane)
 		a.Charge(vl, wire)
@@ -61,11 +61,11 @@ func (s *shard) charge(a *arbiter, lane int, wire unit.Size) {
 
 // scheduleLane picks and charges a lane, or returns -1.
 func (s *shard) scheduleLane(a *arbiter, waiting laneSet, head headFunc) int {
-	lane, wire := s.pick(a, waiting, head)
+	lane, wire := s.pickLane(a, waiting, head)
 	if wire == 0 {
 		return -1
 	}
-	s.charge(a, lane, wire)
+	s.chargeArbiter(a, lane, wire)
 	return lane
 }
 

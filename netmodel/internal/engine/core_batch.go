@@ -27,7 +27,7 @@ func (s *shard) runBatch(u *node, end unit.Time) unit.Time {
 	s.prefetchQueues(u)
 	s.prefetchNext(u, end)
 	u.events = s.ownEvents[:0]
-	before := s.events
+	before := s.handledEvents
 	for now := u.next; now < end; {
 		var e sim.Event
 		if len(batch) > 0 && (len(u.events) == 0 || batch[0].Precedes(u.events[0]) != 0) {
@@ -38,7 +38,7 @@ func (s *shard) runBatch(u *node, end unit.Time) unit.Time {
 		} else {
 			e = u.events.Pop()
 		}
-		s.events++
+		s.handledEvents++
 		nextInBatch := sim.Heap(batch).Next()
 		if min(nextInBatch, u.events.Next()) == now { // more follow in this instant
 			s.handleEvent(u, e, false)
@@ -53,7 +53,7 @@ func (s *shard) runBatch(u *node, end unit.Time) unit.Time {
 	}
 	s.ownEvents = u.events
 	u.events, u.next = append(later, s.ownEvents...), min(next, s.ownEvents.Next())
-	if s.events-before < s.minBatchEvents/2 {
+	if s.handledEvents-before < s.minBatchEvents/2 {
 		u.events.Restore()
 		u.unordered = false
 	}

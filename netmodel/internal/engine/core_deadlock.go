@@ -18,56 +18,56 @@ type waitForGraph struct {
 	// awaits holds the channels that those packets wait for, or the first packets of their queues.
 	awaits map[fabric.ChannelID][]fabric.ChannelID
 	moving map[fabric.ChannelID]bool // some of them can still leave
-	// shares holds the other lanes of its link that have shared room which it could use.
-	shares map[fabric.ChannelID][]fabric.ChannelID
+	// sharesWith holds the other lanes of its link that have shared room which it could use.
+	sharesWith map[fabric.ChannelID][]fabric.ChannelID
 }
 
 // findDeadlock returns a cycle of channels, each of which waits for room that only the next can make.
 // It runs between windows.
 func (n *Network) findDeadlock(now unit.Time) (found []model.Channel) {
-	j := waitForGraph{map[fabric.ChannelID]unit.Size{}, map[fabric.ChannelID][]fabric.ChannelID{}, map[fabric.ChannelID]bool{}, map[fabric.ChannelID][]fabric.ChannelID{}}
+	g := waitForGraph{map[fabric.ChannelID]unit.Size{}, map[fabric.ChannelID][]fabric.ChannelID{}, map[fabric.ChannelID]bool{}, map[fabric.ChannelID][]fabric.ChannelID{}}
 	for i := n.Topology().Hosts(); i < len(n.nodes); i++ {
 		u := &n.nodes[i]
 		if n.hierarchical {
-			j.addHierarchy(u, now)
+			g.addHierarchy(u, now)
 			continue
 		}
 		for index, q := range u.queues {
 			if q.head != 0 {
-				j.add(u, q.head, q.tail, u.reader(int32(index), now) != nil)
+				g.addQueue(u, q.head, q.tail, u.reader(int32(index), now) != nil)
 			}
 		}
 		for _, q := range u.outputs {
 			if q.head != 0 {
-				j.add(u, q.head, q.tail, false)
+				g.addQueue(u, q.head, q.tail, false)
 			}
 		}
 	}
 	// Room will come on a channel if it is on its way, or if one of the packets there can leave.
 	waiters := map[fabric.ChannelID][]fabric.ChannelID{}
 	var freed []fabric.ChannelID
-	for channel, awaited := range j.awaits {
-		free := j.moving[channel] || !n.hierarchical && n.roomIsComing(channel, j.bytes[channel], now)
-		for _, next := range slices.Concat(awaited, j.shares[channel]) {
-			waiters[next], free = append(waiters[next], channel), free || j.bytes[next] == 0
+	for channel, awaited := range g.awaits {
+		free := g.moving[channel] || !n.hierarchical && n.roomIsComing(channel, g.bytes[channel], now)
+		for _, next := range slices.Concat(awaited, g.sharesWith[channel]) {
+			waiters[next], free = append(waiters[next], channel), free || g.bytes[next] == 0
 		}
 		if free {
 			freed = append(freed, channel)
 		}
 	}
 	for ; len(freed) > 0; freed = freed[1:] {
-		delete(j.awaits, freed[0])
+		delete(g.awaits, freed[0])
 		freed = append(freed, waiters[freed[0]]...)
 		delete(waiters, freed[0])
 	}
-	for _, channel := range cycle.Find(j.awaits) {
+	for _, channel := range cycle.Find(g.awaits) {
 		found = append(found, n.parts.Channel(channel))
 	}
 	return found
 }
 
-// add takes the packets of one queue.
-func (j *waitForGraph) add(u *node, head, tail int32, beingRead bool) {
+// addQueue takes the packets of one queue.
+func (g *waitForGraph) addQueue(u *node, head, tail int32, beingRead bool) {
 	s := u.shard
 	first := &s.packets[head]
 	if first.kind != dataPacket {
@@ -80,59 +80,59 @@ func (j *waitForGraph) add(u *node, head, tail int32, beingRead bool) {
 	}
 	index := int(o.index)*s.lanes + int(lane)
 	if l := &u.lanes[index]; l.requests > 0 { // the packet whose turn it is holds up the others
-		first = s.head(u, int(o.index), nextInSet(u.requesters(index), l.nextRequester))
+		first = s.headPacket(u, int(o.index), nextInSet(u.requesters(index), l.nextRequester))
 	}
 	moving, awaited := beingRead || o.canSend(&u.lanes[index], unit.Size(first.wire)), fabric.ChannelOf(o.id, lane)
 	for id, last := head, false; !last; id, last = s.packets[id].next, id == tail {
 		p := &s.packets[id]
 		in := &u.ports[p.in]
 		channel := fabric.ChannelOf(in.peer.ports[in.peerPort].id, p.inLane)
-		j.bytes[channel] += unit.Size(p.wire)
-		j.moving[channel] = j.moving[channel] || moving
-		if !slices.Contains(j.awaits[channel], awaited) {
-			j.awaits[channel] = append(j.awaits[channel], awaited)
+		g.bytes[channel] += unit.Size(p.wire)
+		g.moving[channel] = g.moving[channel] || moving
+		if !slices.Contains(g.awaits[channel], awaited) {
+			g.awaits[channel] = append(g.awaits[channel], awaited)
 		}
 	}
 }
 
 // addHierarchy takes the packets of a hierarchical switch. A channel spans three buffers: its output's, and the next
 // switch's at the input and the centre. It is moving if anything can move in or out of one of them.
-func (j *waitForGraph) addHierarchy(u *node, now unit.Time) {
-	s, h, pools := u.shard, u.hierarchy, &u.shard.net.sharedBuffers
+func (g *waitForGraph) addHierarchy(u *node, now unit.Time) {
+	s, h, buffers := u.shard, u.hierarchy, &u.shard.net.sharedBuffers
 	for i := range u.ports {
 		o := &u.ports[i]
 		upstream := &o.peer.ports[o.peerPort]
-		j.addSharedBuffer(upstream, &pools.input, o.peer.lanes[int(o.peerPort)*s.lanes:])
-		j.addSharedBuffer(upstream, &pools.central, h.central[i*s.lanes:])
-		j.addSharedBuffer(o, &pools.output, h.output[i*s.lanes:])
+		g.addSharedBuffer(upstream, &buffers.input, o.peer.lanes[int(o.peerPort)*s.lanes:])
+		g.addSharedBuffer(upstream, &buffers.central, h.central[i*s.lanes:])
+		g.addSharedBuffer(o, &buffers.output, h.output[i*s.lanes:])
 		for lane := range s.plan.ordinary {
 			in, out := fabric.ChannelOf(upstream.id, uint8(lane)), fabric.ChannelOf(o.id, uint8(lane))
 			index, bit := i*s.lanes+lane, laneSet(1)<<lane
-			atInput, atCentre := j.addQueue(u, in, &u.queues[index]), j.addQueue(u, in, &u.queues[int(h.requesters)+index])
+			atInput, atCentre := g.addHierarchyQueue(u, in, &u.queues[index]), g.addHierarchyQueue(u, in, &u.queues[int(h.requesters)+index])
 			if h.waitingForUplink[i]&bit != 0 {
 				_, wire := s.uplinkCandidate(u, h.uplinkOf(i), lane)
-				j.moving[in] = j.moving[in] || wire > 0
+				g.moving[in] = g.moving[in] || wire > 0
 			}
-			j.moving[in] = j.moving[in] || atInput != pools.input.cap-o.peer.lanes[int(o.peerPort)*s.lanes+lane].credits ||
-				atCentre != pools.central.cap-h.central[index].credits || u.isRead(int32(index), now) || u.isRead(h.requesters+int32(index), now)
-			j.moving[out] = j.moving[out] || u.outputs[index].bytes != pools.output.cap-h.output[index].credits ||
+			g.moving[in] = g.moving[in] || atInput != buffers.input.cap-o.peer.lanes[int(o.peerPort)*s.lanes+lane].credits ||
+				atCentre != buffers.central.cap-h.central[index].credits || u.isRead(int32(index), now) || u.isRead(h.requesters+int32(index), now)
+			g.moving[out] = g.moving[out] || u.outputs[index].bytes != buffers.output.cap-h.output[index].credits ||
 				o.waiting&bit != 0 && s.outputHead(u, o, lane) > 0 || h.gates[i].waiting&bit != 0 && s.outputGateHead(u, i, lane) > 0
 		}
 	}
 }
 
-func (j *waitForGraph) addSharedBuffer(o *port, p *sharedBuffer, lanes []lane) {
+func (g *waitForGraph) addSharedBuffer(o *port, p *sharedBuffer, lanes []lane) {
 	for holder := range p.lanes {
 		for lane := 0; lane < p.lanes && p.cap-lanes[holder].credits > p.minimum; lane++ {
 			if channel := fabric.ChannelOf(o.id, uint8(lane)); lane != holder && lanes[lane].credits > 0 {
-				j.shares[channel] = append(j.shares[channel], fabric.ChannelOf(o.id, uint8(holder)))
+				g.sharesWith[channel] = append(g.sharesWith[channel], fabric.ChannelOf(o.id, uint8(holder)))
 			}
 		}
 	}
 }
 
-// addQueue returns the bytes in one of a hierarchy's. A packet that waits for the centre is held up by those that are there.
-func (j *waitForGraph) addQueue(u *node, in fabric.ChannelID, q *queue) (bytes unit.Size) {
+// addHierarchyQueue returns the bytes in one of a hierarchy's. A packet that waits for the centre is held up by those that are there.
+func (g *waitForGraph) addHierarchyQueue(u *node, in fabric.ChannelID, q *queue) (bytes unit.Size) {
 	if q.head == 0 {
 		return 0
 	}
@@ -140,11 +140,11 @@ func (j *waitForGraph) addQueue(u *node, in fabric.ChannelID, q *queue) (bytes u
 	for id, last := q.head, false; !last; id, last = s.packets[id].next, id == q.tail {
 		bytes += unit.Size(s.packets[id].wire)
 	}
-	j.bytes[in] += bytes
+	g.bytes[in] += bytes
 	first, h := &s.packets[q.head], u.hierarchy
 	climbs := q == &u.queues[int(first.in)*s.lanes+int(first.inLane)] && h.crossesCentre(first.in, first.out)
-	if awaited := fabric.ChannelOf(u.ports[first.out].id, first.lane); !climbs && !slices.Contains(j.awaits[in], awaited) {
-		j.awaits[in] = append(j.awaits[in], awaited)
+	if awaited := fabric.ChannelOf(u.ports[first.out].id, first.lane); !climbs && !slices.Contains(g.awaits[in], awaited) {
+		g.awaits[in] = append(g.awaits[in], awaited)
 	}
 	return bytes
 }

@@ -54,9 +54,9 @@ func (s *shard) recycle(f *flow, m *message, ownsControl bool) {
 	m.flow = nil
 	s.freeMessage(m)
 	if len(s.freeFlows) < maxFreeListLength && f.sendLog.Len() == 0 {
-		sent, copies := f.sent, f.sendLog
+		sent, sendLog := f.sent, f.sendLog
 		*f = flow{}
-		f.sent, f.sendLog = sent, copies
+		f.sent, f.sendLog = sent, sendLog
 		s.freeFlows = append(s.freeFlows, f)
 	}
 }

@@ -11,8 +11,8 @@ import (
 type lanePlan struct {
 	ordinary, congesting int
 	control              int // its number, or -1
-	// first is served before the others, and last only if they cannot send.
-	first, last laneSet
+	// servedFirst is served before the others, and last only if they cannot send.
+	servedFirst, servedLast laneSet
 	// perVL is how many ordinary lanes in a row make a virtual lane, the unit of a scheduler.
 	perVL int
 	// sharing holds the lanes that share a buffer, so that one's credits may make room for another.
@@ -30,10 +30,10 @@ func newLanePlan(c *resolve.Config, chosen *mechanisms) lanePlan {
 	}
 	if c.HasControlLane() {
 		plan.control = plan.ordinary + plan.congesting
-		plan.first = 1 << plan.control
+		plan.servedFirst = 1 << plan.control
 	}
 	if chosen.isolation.hasPriority && chosen.congestingYields {
-		plan.last = 1 << plan.ordinary
+		plan.servedLast = 1 << plan.ordinary
 	}
 	return plan
 }
@@ -46,10 +46,10 @@ func (plan *lanePlan) lanesOf(vl int) laneSet { return (1<<plan.perVL - 1) << (v
 
 // next returns the lane of a set to try first, round robin from start among equals.
 func (plan *lanePlan) next(set laneSet, start uint8) int {
-	if set&plan.first != 0 {
+	if set&plan.servedFirst != 0 {
 		return plan.control
 	}
-	if rest := set &^ plan.last; rest != 0 {
+	if rest := set &^ plan.servedLast; rest != 0 {
 		set = rest
 	}
 	return set.from(start)

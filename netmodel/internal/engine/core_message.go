@@ -32,20 +32,20 @@ type message struct {
 	endSeq              int64
 	recoveryDelayBefore unit.Time // its flow's, when it was admitted
 	// When its last packet first left, and how much recovery had delayed that.
-	endedAt, recoveryDelayAtEnd unit.Time
-	unsent                      unit.Size
-	lastPacketLateBy            unit.Time // how much later than alone its last packet left
-	leavesAfter                 unit.Time // its last packet would, alone and unhindered, from its issue
-	// heldBack is for how long its link was idle while it was in the adapter, and idleBefore for how long before.
-	heldBack, idleBefore unit.Time
-	out                  *port
-	flowHash             uint32
-	serviceLevel, lane   uint8
-	sourceBlame          blame
-	holdsCore            bool     // its sender waits until its core has sent it
-	holdsSender          bool     // until it has a slot
-	next                 *message // in a messageList
-	nextInFlow           *message // the next of its flow, which starts when this one has left
+	lastPacketSentAt, recoveryDelayAtEnd unit.Time
+	unsent                               unit.Size
+	lastPacketLateBy                     unit.Time // how much later than alone its last packet left
+	idealLastStart                       unit.Time // its last packet would, alone and unhindered, from its issue
+	// linkIdle is for how long its link was idle while it was in the adapter, and idleBefore for how long before.
+	linkIdle, linkIdleBefore unit.Time
+	out                      *port
+	flowHash                 uint32
+	serviceLevel, lane       uint8
+	sourceBlame              blame
+	holdsCore                bool     // its sender waits until its core has sent it
+	holdsSender              bool     // until it has a slot
+	next                     *message // in a messageList
+	nextInFlow               *message // the next of its flow, which starts when this one has left
 }
 
 // A messageList is a FIFO. A message is in at most one.

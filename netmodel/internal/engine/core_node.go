@@ -85,13 +85,13 @@ func (s *shard) arbitrateNode(u *node, now unit.Time) {
 	case u.kind == inputQueuedNode && u.allocator == nil:
 		for _, out := range s.portsToArbitrate {
 			if o := &u.ports[out]; u.mayStart(o, now) {
-				s.serve(u, o, now)
+				s.serveFromInputs(u, o, now)
 			}
 		}
 	case u.kind == inputQueuedNode:
 		s.allocate(u, now)
 	case u.kind == hierarchicalNode:
-		s.settleHierarchy(u, now)
+		s.arbitrateHierarchy(u, now)
 	default:
 		panic("unknown kind of node")
 	}

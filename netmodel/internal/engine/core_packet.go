@@ -46,7 +46,7 @@ const (
 	isolatedFlag                         // somewhere on its way
 	resentFlag                           // not the first copy
 	fenceFlag                            // in this switch, isolated packets wait until it has left
-	heldFlag                             // it is routed, and waits so as not to underrun a faster link
+	underrunFlag                         // it is routed, and waits so as not to underrun a faster link
 )
 
 // A transportHeader is what only a packet's two hosts read. It lies apart from the packet,

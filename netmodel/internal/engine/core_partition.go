@@ -22,7 +22,7 @@ func (n *Network) partition(threads int) {
 
 func (n *Network) newShard(index int) *shard {
 	s := &shard{net: n, packetRules: n.packetRules, index: index, packets: make([]packet, 1), earliestOut: sim.Never, minBatchEvents: minBatchEvents}
-	s.decision.shard, s.router = s, n.config.Routes.NewRouter(&s.decision)
+	s.chooser.shard, s.router = s, n.config.Routes.NewRouter(&s.chooser)
 	if n.transport != nil || n.logsHops {
 		s.headers = make([]transportHeader, 1)
 	}

@@ -84,8 +84,8 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 		now = s.wake(o, now)
 		p.noteWait(o, now)
 	}
-	wire, cable := unit.Size(p.wire), o.link
-	length := cable.Serialization(wire)
+	wire, link := unit.Size(p.wire), o.link
+	length := link.Serialization(wire)
 	o.freeAt = now + length
 	if p.kind == dataPacket {
 		o.nextLane = p.lane + 1
@@ -96,7 +96,7 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	o.counters.Busy += length
 	o.busyTotal += length
 
-	lost := cable.ErrorRate > 0 && u.random.Float() < cable.ErrorRate
+	lost := link.ErrorRate > 0 && u.random.Float() < link.ErrorRate
 	if s.logsHops && !lost {
 		if hop := s.logHop(o, id, now); hop != nil {
 			hop.End = o.freeAt
@@ -109,10 +109,10 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 		s.drop(o, id, model.DropError, now) // credits are resynchronized, so it takes none
 		return
 	}
-	at := o.freeAt + cable.Delay
+	at := o.freeAt + link.Delay
 	if !o.toHost {
 		l.credits -= wire
-		at = now + cable.Ready(length)
+		at = now + link.Ready(length)
 	}
 	if arrival := sim.NewEvent(at, arrivalEvent, int(o.peerPort), int(p.lane), 0); o.peer.shard == s {
 		s.post(o.peer, arrival.WithArg(uint64(id)))

@@ -94,35 +94,35 @@ func (s *shard) prefetchHosts(after *node, end unit.Time) {
 		return
 	}
 	if u := nodes[4]; u.next < end {
-		prefetchAll(arrivals(u))
+		prefetchAll(firstEvents(u))
 		prefetch(u.host)
 		prefetchAll(u.ports)
 		prefetchAll(u.lanes)
 	}
 	if after.host.transport == nil {
-		s.prefetchAdapters(nodes, end)
+		s.prefetchBasicNICs(nodes, end)
 		return
 	}
 	prefetch(nodes[3].host.transport)
 	prefetchAll(nodes[2].host.transport.ready)
-	if turns := &nodes[1].host.transport.ready[0]; turns.Len() > 0 {
-		prefetch(turns.At(0))
+	if ready := &nodes[1].host.transport.ready[0]; ready.Len() > 0 {
+		prefetch(ready.At(0))
 	}
-	for _, e := range arrivals(nodes[3]) {
+	for _, e := range firstEvents(nodes[3]) {
 		if e.Kind() == arrivalEvent && e.At < end {
 			prefetch(&s.packets[e.Arg()])
 			prefetch(&s.headers[e.Arg()])
 		}
 	}
-	if turns := &after.host.transport.ready[0]; turns.Len() > 0 {
-		if f := *turns.At(0); f.sent.Len() > 0 {
+	if ready := &after.host.transport.ready[0]; ready.Len() > 0 {
+		if f := *ready.At(0); f.sent.Len() > 0 {
 			prefetch(f.sent.At(0))
 			prefetch(f.sent.At(f.sent.Len()))
 		}
 	}
 	for ahead := 2; ahead > 0; ahead-- {
 		var last *message
-		for _, e := range arrivals(nodes[ahead]) {
+		for _, e := range firstEvents(nodes[ahead]) {
 			if e.Kind() != arrivalEvent || e.At >= end || s.packets[e.Arg()].message == last {
 				continue
 			}
@@ -139,13 +139,13 @@ func (s *shard) prefetchHosts(after *node, end unit.Time) {
 	}
 }
 
-// arrivals returns the first few of a host's events, among which those of this window mostly are.
-func arrivals(u *node) []sim.Event { return u.events[:min(len(u.events), 12)] }
+// firstEvents returns the first few of a host's events, among which those of this window mostly are.
+func firstEvents(u *node) []sim.Event { return u.events[:min(len(u.events), 12)] }
 
-// prefetchAdapters is the rest of prefetchHosts for the plain adapter.
-func (s *shard) prefetchAdapters(nodes []*node, end unit.Time) {
+// prefetchBasicNICs is the rest of prefetchHosts for the plain adapter.
+func (s *shard) prefetchBasicNICs(nodes []*node, end unit.Time) {
 	prefetchLine(&nodes[2].host.flows[0])
-	for _, e := range arrivals(nodes[2]) {
+	for _, e := range firstEvents(nodes[2]) {
 		if e.At < end {
 			s.prefetchPacket(e)
 		}
@@ -153,7 +153,7 @@ func (s *shard) prefetchAdapters(nodes []*node, end unit.Time) {
 	if m := nodes[1].host.flows[0].head; m != nil {
 		prefetch(m)
 	}
-	for _, e := range arrivals(nodes[1]) {
+	for _, e := range firstEvents(nodes[1]) {
 		if e.Kind() == arrivalEvent && e.At < end {
 			prefetchLine(s.packets[e.Arg()].message)
 			break

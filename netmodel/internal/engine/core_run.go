@@ -74,9 +74,9 @@ type runner struct {
 	series *series   // nil if nobody wants one
 	warmup unit.Time // never once it is over
 	until  unit.Time
-	// over means that nothing is left to count. No step may then be taken for credits that are still on
+	// quiescent means that nothing is left to count. No step may then be taken for credits that are still on
 	// their way, since whether they are events depends on the threads.
-	over bool
+	quiescent bool
 	// nextDeadlockCheck is when to look for a deadlock next, or never if there can be none.
 	nextDeadlockCheck unit.Time
 	stuck             bool
@@ -112,8 +112,8 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 			work += handled
 		case step == r.until && n.onlyTimersLeft():
 			return r.finish(model.Drained, n.lastActivity())
-		case !r.over && n.onlyTimersLeft() && events.onlyCreditsLeft():
-			r.over = true
+		case !r.quiescent && n.onlyTimersLeft() && events.onlyCreditsLeft():
+			r.quiescent = true
 		case step == unit.MaxTime:
 			return model.Outcome{}, fmt.Errorf("simulated time has reached its limit of %d days: "+
 				"the traces' times, once scaled, or their transfers are too long", unit.MaxTime/unit.Second/86400)
@@ -144,7 +144,7 @@ func (r *runner) isDeadlocked(now unit.Time) bool {
 }
 
 func (r *runner) nextStep() unit.Time {
-	if r.over {
+	if r.quiescent {
 		return r.until
 	}
 	step := min(r.until, r.warmup, r.nextDeadlockCheck)
@@ -183,7 +183,7 @@ func (r *runner) checkpoint(now unit.Time) error {
 	if err := cmp.Or(r.flushIsolations(r.opts.Isolations), r.flushHops(r.opts.Hops, now)); err != nil || r.opts.Checkpoint == nil {
 		return err
 	}
-	return r.opts.Checkpoint(now, r.measured.earlierBytes+r.delivered().Bytes)
+	return r.opts.Checkpoint(now, r.measured.earlierBytes+r.shardTotals().Bytes)
 }
 
 func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, error) {
@@ -199,7 +199,7 @@ func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, erro
 	}
 	out := model.Outcome{Ending: ending, End: end, Unfinished: r.unfinished(end), Cycle: r.cycle}
 	for i := range r.Topology().Hosts() {
-		out.Done = max(out.Done, r.nodes[i].host.called)
+		out.Done = max(out.Done, r.nodes[i].host.lastProgramCall)
 	}
 	out.Totals, out.Ports = r.report()
 	if out.Bytes == model.TooManyBytes {
@@ -228,7 +228,7 @@ func (n *Network) anyActive(wanted func(port int32) bool) bool {
 func (n *Network) lastActivity() (last unit.Time) {
 	for i := range n.Topology().Hosts() {
 		h := n.nodes[i].host
-		last = max(last, h.called, h.active)
+		last = max(last, h.lastProgramCall, h.lastArrival)
 	}
 	for _, s := range n.shards {
 		last = max(last, s.lastIncident)

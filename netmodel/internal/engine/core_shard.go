@@ -20,9 +20,9 @@ type shard struct {
 	packetRules // copied from net, to save a load on the packet path
 	index       int
 
-	router   *topology.Router
-	decision decision
-	path     []*fabric.LinkTiming // scratch
+	router  *topology.Router
+	chooser routeChooser
+	path    []*fabric.LinkTiming // scratch
 
 	nodes      []*node
 	nextEvents sim.NextEventTree
@@ -37,17 +37,17 @@ type shard struct {
 
 	portsToArbitrate []uint16  // outputs of the current node to arbitrate at this instant
 	tiedArrivals     []int32   // packets that an output-queued switch has yet to admit at this instant
-	stage            []uint16  // scratch for settleHierarchy
+	currentStage     []uint16  // scratch for settleHierarchy
 	offer            qos.Offer // and for pick
 	activePorts      []int32
-	delivered        model.Totals // without what the ports count
+	totals           model.Totals // without what the ports count
 	isolations       []model.Isolation
 	hops             []model.Hop
 	lastIncident     unit.Time
 	// pending counts its hosts' timers set and messages sent, less those that are due
 	// or delivered there. The run is over when that adds up to 0.
-	pending int64
-	events  int // handled in the current window
+	pending       int64
+	handledEvents int // handled in the current window
 
 	// For runBatch.
 	minBatchEvents int
@@ -75,7 +75,7 @@ type remoteEvent struct {
 // run handles all events before end, node by node. Nothing that one node sends
 // in a window is due before its end, so the order does not matter.
 func (s *shard) run(start, end unit.Time) {
-	s.start, s.events = start, 0
+	s.start, s.handledEvents = start, 0
 	if s.nextEvents.Earliest < end {
 		s.nextEvents.Earliest = s.visit(len(s.nextEvents.Levels)-1, 0, end)
 	}
@@ -112,7 +112,7 @@ func (s *shard) runNode(u *node, end unit.Time) unit.Time {
 		}
 		s.arbitrateNode(u, now)
 	}
-	s.events += handled
+	s.handledEvents += handled
 	u.next, u.unordered = now, handled >= s.minBatchEvents && u.kind != hostNode && len(u.ports) <= maxBatchPorts
 	return now
 }

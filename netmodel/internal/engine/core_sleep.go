@@ -17,42 +17,42 @@ type sleepState struct {
 
 // wake returns when a port that is free now can start a packet, and keeps it from starting another before.
 func (s *shard) wake(o *port, now unit.Time) unit.Time {
-	c, z := &s.net.config.Energy, &o.extra.sleep
+	c, state := &s.net.config.Energy, &o.extra.sleep
 	if now-o.freeAt <= c.Idle {
 		return now
 	}
-	z.earlier = s.net.addSleepPeriod(z.earlier, z.idleEnd, z.wakeStart, sim.Never)
-	z.earlier.Wakeups++
-	z.idleEnd = o.freeAt + c.Idle
-	z.wakeStart = max(now, z.idleEnd+c.SleepTime)
-	z.wakeEnd = z.wakeStart + c.WakeTime
+	state.earlier = s.net.addSleepPeriod(state.earlier, state.idleEnd, state.wakeStart, sim.Never)
+	state.earlier.Wakeups++
+	state.idleEnd = o.freeAt + c.Idle
+	state.wakeStart = max(now, state.idleEnd+c.SleepTime)
+	state.wakeEnd = state.wakeStart + c.WakeTime
 	o.endStall(now)
-	o.freeAt = z.wakeEnd
-	return z.wakeEnd
+	o.freeAt = state.wakeEnd
+	return state.wakeEnd
 }
 
 // addSleepPeriod adds the part of a nap that lies before end.
-func (n *Network) addSleepPeriod(sum model.Sleep, began, roused, end unit.Time) model.Sleep {
-	if roused == 0 {
+func (n *Network) addSleepPeriod(sum model.Sleep, idleEnd, wakeStart, end unit.Time) model.Sleep {
+	if wakeStart == 0 {
 		return sum
 	}
 	c := &n.config.Energy
-	asleep := max(min(roused, end)-began-c.SleepTime, 0)
+	asleep := max(min(wakeStart, end)-idleEnd-c.SleepTime, 0)
 	sum.Asleep += asleep
-	sum.Transition += max(min(roused+c.WakeTime, end)-began, 0) - asleep
+	sum.Transition += max(min(wakeStart+c.WakeTime, end)-idleEnd, 0) - asleep
 	return sum
 }
 
 // sleepUntil returns a port's counts up to a time at which nothing later has happened yet.
 func (n *Network) sleepUntil(o *port, end unit.Time) model.Sleep {
-	z := &o.extra.sleep
-	return n.addSleepPeriod(n.addSleepPeriod(z.earlier, z.idleEnd, z.wakeStart, end), o.freeAt+n.config.Energy.Idle, end, end)
+	state := &o.extra.sleep
+	return n.addSleepPeriod(n.addSleepPeriod(state.earlier, state.idleEnd, state.wakeStart, end), o.freeAt+n.config.Energy.Idle, end, end)
 }
 
 // forgetSleep starts the measured window.
 func (n *Network) forgetSleep(now unit.Time) {
 	for i := 0; n.linksSleep && i < len(n.ports); i++ {
-		sum, z := n.sleepUntil(&n.ports[i], now), &n.ports[i].extra.sleep
-		z.earlier = model.Sleep{Asleep: z.earlier.Asleep - sum.Asleep, Transition: z.earlier.Transition - sum.Transition}
+		sum, state := n.sleepUntil(&n.ports[i], now), &n.ports[i].extra.sleep
+		state.earlier = model.Sleep{Asleep: state.earlier.Asleep - sum.Asleep, Transition: state.earlier.Transition - sum.Transition}
 	}
 }

@@ -90,7 +90,7 @@ func (w *windows) advance(limit unit.Time) (reached unit.Time, events int) {
 		}
 		w.lastEvents = 0
 		for _, s := range w.shards {
-			w.lastEvents += s.events
+			w.lastEvents += s.handledEvents
 		}
 		events += w.lastEvents
 	}

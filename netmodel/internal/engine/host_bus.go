@@ -12,8 +12,8 @@ type bus struct {
 	// The adapter starts no packet before readyAt, and timer is the time of the event that wakes it then.
 	readyAt, timer unit.Time
 	// absorbing holds the messages that have arrived and are not yet through, of which the last will be at throughAt.
-	absorbing messageList
-	throughAt unit.Time
+	absorbing      messageList
+	lastCompleteAt unit.Time
 }
 
 // timeFor returns how long the bus takes for a payload that it sends, while it carries nothing else.
@@ -42,11 +42,11 @@ func (b *bus) absorb(payload unit.Size, now unit.Time) {
 	b.bothAt = max(b.bothAt, now).Plus(b.duplexRate.TimeFor(payload))
 }
 
-// through returns when a message is in memory that is complete now. The adapter's buffer hides a packet's worth of
+// completeMessage returns when a message is in memory that is complete now. The adapter's buffer hides a packet's worth of
 // backlog, as when a short last packet has caught up with the one before it.
-func (b *bus) through(mtu unit.Size, now unit.Time) unit.Time {
-	b.throughAt = max(b.throughAt, b.absorbedAt-b.rate.TimeFor(mtu), now)
-	return b.throughAt
+func (b *bus) completeMessage(mtu unit.Size, now unit.Time) unit.Time {
+	b.lastCompleteAt = max(b.lastCompleteAt, b.absorbedAt-b.rate.TimeFor(mtu), now)
+	return b.lastCompleteAt
 }
 
 // pacedIdeal is shard.ideal for a message whose full packets start at least a gap apart. Such a message is no faster than

@@ -10,8 +10,8 @@ import (
 // arrived only when its task asks for nothing, as a library does. Otherwise a flood of eager messages would keep
 // a task from passing on the first of them.
 type core struct {
-	own, arrived ring.Ring[coreTask]
-	current      coreTask // since began, while it is busy
+	own, arrived ring.Ring[workItem]
+	current      workItem // since began, while it is busy
 	began        unit.Time
 	worked       unit.Time // on the chores that are over
 	busy         bool
@@ -19,7 +19,7 @@ type core struct {
 	polling bool
 
 	// These hold the messages that it has sent to other hosts, and within its own.
-	leaving, staying delayLine
+	interHost, intraHost delayLine
 }
 
 // A delayLine holds messages that are waiting out their delay. None passes another, so the last is ready at readyAt.
@@ -28,18 +28,18 @@ type delayLine struct {
 	readyAt unit.Time
 }
 
-// A coreTask is work that a core has been asked to do.
-type coreTask struct {
+// A workItem is work that a core has been asked to do.
+type workItem struct {
 	hostcost.Work
-	asked   unit.Time
-	message *message // that it sends or receives, or nil
-	receive bool
-	slot    int32 // to wake after a chore without a message
+	submittedAt unit.Time
+	message     *message // that it sends or receives, or nil
+	receive     bool
+	slot        int32 // to wake after a chore without a message
 }
 
 // The timers of coreOwner. The argument of the first four is the core.
 const (
-	taskOver = iota
+	workOver = iota
 	copyDue
 	intraDelayOver
 	delayOver
@@ -67,7 +67,7 @@ func (h *Host) Worked(index int32) unit.Time {
 
 // Occupy keeps a core busy for a time, after what its task has asked before, and then wakes a slot.
 func (h *Host) Occupy(index int32, slot int, length unit.Time) {
-	h.askOfProgram(index, slot, hostcost.Work{Time: length})
+	h.submitProgramWork(index, slot, hostcost.Work{Time: length})
 }
 
 // Process has a core reduce and copy so many bytes for a library, the latter in so many blocks. It reports whether
@@ -75,26 +75,26 @@ func (h *Host) Occupy(index int32, slot int, length unit.Time) {
 func (h *Host) Process(index int32, slot int, reduced, copied unit.Size, blocks int) (takesTime bool) {
 	work := h.node.shard.net.libraryCosts.Local(reduced, copied, blocks)
 	if work.Time > 0 {
-		h.askOfProgram(index, slot, work)
+		h.submitProgramWork(index, slot, work)
 	}
 	return work.Time > 0
 }
 
-func (h *Host) askOfProgram(index int32, slot int, work hostcost.Work) {
+func (h *Host) submitProgramWork(index int32, slot int, work hostcost.Work) {
 	h.node.shard.pending++
-	h.ask(index, coreTask{Work: work, slot: int32(slot)})
+	h.submitWork(index, workItem{Work: work, slot: int32(slot)})
 }
 
-func (h *Host) ask(index int32, job coreTask) {
+func (h *Host) submitWork(index int32, item workItem) {
 	c := h.core(index)
-	job.asked = h.now
+	item.submittedAt = h.now
 	switch {
-	case !c.busy && (!job.receive || !c.polling):
-		h.beginTask(index, &job)
-	case job.receive:
-		c.arrived.Push(job)
+	case !c.busy && (!item.receive || !c.polling):
+		h.beginWork(index, &item)
+	case item.receive:
+		c.arrived.Push(item)
 	default:
-		c.own.Push(job)
+		c.own.Push(item)
 	}
 }
 
@@ -106,49 +106,49 @@ func (h *Host) poll(index int32) {
 	c := &h.cores[index]
 	c.polling = false
 	if !c.busy {
-		h.beginFirst(index, &c.arrived)
+		h.beginOldest(index, &c.arrived)
 	}
 }
 
-func (h *Host) beginFirst(index int32, chores *ring.Ring[coreTask]) {
-	h.beginTask(index, chores.At(0))
-	chores.Pop()
+func (h *Host) beginOldest(index int32, queue *ring.Ring[workItem]) {
+	h.beginWork(index, queue.At(0))
+	queue.Pop()
 }
 
-func (h *Host) beginTask(index int32, job *coreTask) {
+func (h *Host) beginWork(index int32, item *workItem) {
 	c := &h.cores[index]
-	c.current, c.began, c.busy = *job, h.now, true
-	if m := job.message; m != nil && !job.receive && m.DstHost == m.SrcHost {
+	c.current, c.began, c.busy = *item, h.now, true
+	if m := item.message; m != nil && !item.receive && m.DstHost == m.SrcHost {
 		m.Start = h.now
 	}
-	if job.Load > 0 {
-		h.setCoreTimer(h.now.Plus(job.Time-job.Copying), copyDue, index)
+	if item.Load > 0 {
+		h.setCoreTimer(h.now.Plus(item.Time-item.Copying), copyDue, index)
 	} else {
-		h.setCoreTimer(h.now.Plus(job.Time), taskOver, index)
+		h.setCoreTimer(h.now.Plus(item.Time), workOver, index)
 	}
 }
 
-func (h *Host) endTask(index int32) {
+func (h *Host) endWork(index int32) {
 	c := &h.cores[index]
-	job := c.current
+	item := c.current
 	c.worked, c.busy = c.worked+h.now-c.began, false
 	if c.own.Len() > 0 {
-		h.beginFirst(index, &c.own)
+		h.beginOldest(index, &c.own)
 	} else if c.arrived.Len() > 0 && !c.polling {
 		c.polling = true
 		h.setHostTimer(h.now, programOwner, pollTimer, index)
 	}
-	m := job.message
+	m := item.message
 	if m == nil {
 		h.node.shard.pending--
-		h.WakeAt(h.now, int(job.slot))
+		h.WakeAt(h.now, int(item.slot))
 		return
 	}
-	waited := max(h.now-job.asked-job.Time, 0)
+	waited := max(h.now-item.submittedAt-item.Time, 0)
 	if m.charged {
 		m.HostWait += waited
 	}
-	if job.receive {
+	if item.receive {
 		m.SourceWait += waited
 		h.deliver(m)
 	} else if held := h.leaveCore(m); m.holdsCore && !held {
@@ -156,39 +156,39 @@ func (h *Host) endTask(index int32) {
 	}
 }
 
-// startDelay starts the delay of a message that its core has sent.
-func (h *Host) startDelay(m *message) {
+// enterCoreDelay starts the delay of a message that its core has sent.
+func (h *Host) enterCoreDelay(m *message) {
 	c := h.core(m.Core)
-	line, about := &c.leaving, delayOver
+	delayed, timer := &c.interHost, delayOver
 	if m.DstHost == m.SrcHost {
-		line, about = &c.staying, intraDelayOver
+		delayed, timer = &c.intraHost, intraDelayOver
 	}
 	due := h.now.Plus(m.delay)
-	line.readyAt = max(line.readyAt, due)
-	m.HostWait += line.readyAt - due
-	line.push(m)
-	h.setCoreTimer(line.readyAt, about, m.Core)
+	delayed.readyAt = max(delayed.readyAt, due)
+	m.HostWait += delayed.readyAt - due
+	delayed.push(m)
+	h.setCoreTimer(delayed.readyAt, timer, m.Core)
 }
 
-func (h *Host) setCoreTimer(at unit.Time, about int, index int32) {
-	h.setHostTimer(at, coreOwner, about, index)
+func (h *Host) setCoreTimer(at unit.Time, timer int, index int32) {
+	h.setHostTimer(at, coreOwner, timer, index)
 }
 
-func (h *Host) coreTimerDue(about int, index int32) {
-	switch about {
-	case taskOver:
-		h.endTask(index)
+func (h *Host) coreTimerDue(timer int, index int32) {
+	switch timer {
+	case workOver:
+		h.endWork(index)
 	case copyDue:
-		h.beginInMemory(index)
+		h.beginCopy(index)
 	case memoryDue:
-		h.endInMemory()
+		h.endCopies()
 	case absorbed:
 		h.receiveInCore(h.bus.absorbing.pop())
 	case busReady: // every event of a host ends with its adapter's turn
 	case intraDelayOver:
-		h.arriveWithinHost(h.cores[index].staying.pop())
+		h.arriveWithinHost(h.cores[index].intraHost.pop())
 	case delayOver:
-		h.reachAdapter(h.cores[index].leaving.pop())
+		h.reachNIC(h.cores[index].interHost.pop())
 	default:
 		panic("unknown timer of a core")
 	}

@@ -21,7 +21,7 @@ func (h *Host) Send(msg *model.Message) (held bool) {
 	// Even an empty message stays behind those that its core has yet to send, unless it is a handshake.
 	if work.Time > 0 || (m.charged || withinHost) && !m.Handshake && h.core(m.Core).busy {
 		m.holdsCore = m.charged && m.MayHold || withinHost && m.Blocking
-		h.ask(m.Core, coreTask{Work: work, message: m})
+		h.submitWork(m.Core, workItem{Work: work, message: m})
 		return m.holdsCore || m.Blocking
 	}
 	if withinHost {
@@ -47,7 +47,7 @@ func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 	*m = message{}
 	m.Message, m.size, m.SrcHost, m.Issue = *msg, msg.Bytes, int(h.node.id), h.now
 	m.Start, m.Finish, m.SourceWait, m.NetworkWait, m.WorstPort, m.BlamedPort, m.Held = -1, -1, -1, -1, -1, -1, -1
-	cost := s.net.charge(m)
+	cost := s.net.applyHostCosts(m)
 	if m.DstHost == m.SrcHost {
 		m.Ideal = cost.Total()
 		return cost.Send
@@ -69,12 +69,12 @@ func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 	} else {
 		m.Ideal = inHosts + s.ideal(m)
 	}
-	m.leavesAfter = inHosts - cost.Receive.Time + spacing.Times(m.packetsDue-1)
+	m.idealLastStart = inHosts - cost.Receive.Time + spacing.Times(m.packetsDue-1)
 	return cost.Send
 }
 
-// charge gives a message its costs.
-func (n *Network) charge(m *message) (cost hostcost.Message) {
+// applyHostCosts gives a message its costs.
+func (n *Network) applyHostCosts(m *message) (cost hostcost.Message) {
 	model, transfer := &n.bareCosts, hostcost.Eager
 	if m.Library {
 		model = &n.libraryCosts
@@ -105,7 +105,7 @@ func (h *Host) leaveCore(m *message) (held bool) {
 	if h.throttle != nil && !m.Handshake && m.DstHost != m.SrcHost {
 		return h.throttle.take(m)
 	}
-	h.post(m)
+	h.enterDelay(m)
 	return false
 }
 
@@ -125,7 +125,7 @@ const (
 func (h *Host) handoverTimerDue(timer int) {
 	switch timer {
 	case latencyOver:
-		h.reachAdapter(h.posted.pop())
+		h.reachNIC(h.delayed.pop())
 	case handedOver:
 		h.throttle.offer(h.throttle.handedOff.pop())
 	case serviceOver:
@@ -135,34 +135,34 @@ func (h *Host) handoverTimerDue(timer int) {
 	}
 }
 
-// post starts a message's delay. Messages that leave the host and pay no costs all wait host.latency, so one FIFO serves them.
-func (h *Host) post(m *message) {
+// enterDelay starts a message's delay. Messages that leave the host and pay no costs all wait host.latency, so one FIFO serves them.
+func (h *Host) enterDelay(m *message) {
 	switch {
 	case m.charged || m.DstHost == m.SrcHost:
-		h.startDelay(m)
+		h.enterCoreDelay(m)
 	case m.delay == 0:
-		h.reachAdapter(m)
+		h.reachNIC(m)
 	default:
-		h.posted.push(m)
+		h.delayed.push(m)
 		h.setHostTimer(h.now+m.delay, handoverOwner, latencyOver, 0)
 	}
 }
 
-// reachAdapter queues a message for the adapter's service, which takes one at a time.
-func (h *Host) reachAdapter(m *message) {
+// reachNIC queues a message for the adapter's service, which takes one at a time.
+func (h *Host) reachNIC(m *message) {
 	contends := h.throttle != nil && h.throttle.contends && !m.Handshake
 	if m.service == 0 && !contends {
 		h.admit(m)
 		return
 	}
-	h.served.push(m)
-	if h.served.head == m {
+	h.serviceQueue.push(m)
+	if h.serviceQueue.head == m {
 		h.beginService()
 	}
 }
 
 func (h *Host) beginService() {
-	length := h.served.head.service
+	length := h.serviceQueue.head.service
 	if h.throttle != nil {
 		length += h.throttle.penalty()
 	}
@@ -170,8 +170,8 @@ func (h *Host) beginService() {
 }
 
 func (h *Host) endService() {
-	m := h.served.pop()
-	if h.served.head != nil {
+	m := h.serviceQueue.pop()
+	if h.serviceQueue.head != nil {
 		h.beginService()
 	}
 	h.admit(m)
@@ -184,7 +184,7 @@ func (m *message) lateness(now unit.Time) unit.Time {
 
 func (h *Host) arriveWithinHost(m *message) {
 	m.SourceWait, m.NetworkWait, m.Delivered = m.lateness(h.now), 0, m.Bytes
-	h.node.shard.delivered.AddBytes(m.Bytes)
+	h.node.shard.totals.AddBytes(m.Bytes)
 	h.receiveInCore(m)
 }
 
@@ -206,15 +206,15 @@ func (h *Host) arrive(m *message) {
 		h.receiveInCore(m)
 		return
 	}
-	through := h.bus.through(m.mtu, h.now)
-	m.HostWait, m.SourceWait = m.HostWait+through-h.now, m.SourceWait+through-h.now
+	completeAt := h.bus.completeMessage(m.mtu, h.now)
+	m.HostWait, m.SourceWait = m.HostWait+completeAt-h.now, m.SourceWait+completeAt-h.now
 	h.bus.absorbing.push(m)
-	h.setCoreTimer(through, absorbed, 0)
+	h.setCoreTimer(completeAt, absorbed, 0)
 }
 
 func (h *Host) receiveInCore(m *message) {
 	if m.receiveWork.Time > 0 || m.charged && !h.core(m.DstCore).isIdle() {
-		h.ask(m.DstCore, coreTask{Work: m.receiveWork, message: m, receive: true})
+		h.submitWork(m.DstCore, workItem{Work: m.receiveWork, message: m, receive: true})
 	} else {
 		h.deliver(m)
 	}
@@ -223,10 +223,10 @@ func (h *Host) receiveInCore(m *message) {
 func (h *Host) deliver(m *message) {
 	s := h.node.shard
 	s.pending--
-	m.Finish, h.active = h.now, h.now
+	m.Finish, h.lastArrival = h.now, h.now
 	if !m.Handshake {
-		s.delivered.Messages++
-		h.called = h.now
+		s.totals.Messages++
+		h.lastProgramCall = h.now
 	}
 	if h.program != nil {
 		h.program.Receive(h, &m.Delivery)

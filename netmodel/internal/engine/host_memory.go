@@ -32,7 +32,7 @@ func (m *memory) sync(now unit.Time) {
 	m.clock, m.synced = m.clock+passed, now
 }
 
-func (h *Host) beginInMemory(index int32) {
+func (h *Host) beginCopy(index int32) {
 	m, work := &h.memory, &h.cores[index].current
 	m.sync(h.now)
 	m.load += work.Load
@@ -53,8 +53,8 @@ func (h *Host) watchMemory() {
 	}
 }
 
-// endInMemory ends the chores that are due. There are none if the load has grown since the timer was set.
-func (h *Host) endInMemory() {
+// endCopies ends the chores that are due. There are none if the load has grown since the timer was set.
+func (h *Host) endCopies() {
 	m := &h.memory
 	if m.timer != h.now {
 		return
@@ -64,7 +64,7 @@ func (h *Host) endInMemory() {
 	for m.ends.Next() <= m.clock {
 		index := int32(m.ends.Pop().Key)
 		m.load -= h.cores[index].current.Load
-		h.endTask(index)
+		h.endWork(index)
 	}
 	if len(m.ends) > 0 {
 		h.watchMemory()

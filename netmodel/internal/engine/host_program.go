@@ -25,8 +25,8 @@ type Host struct {
 	node    *node
 	now     unit.Time
 	program Program
-	// called is when the program was last called, other than for a handshake, and active when anything last came.
-	called, active unit.Time
+	// lastProgramCall is when the program was last called, other than for a handshake, and active when anything last came.
+	lastProgramCall, lastArrival unit.Time
 
 	transport *transport           // or else the plain adapter, with flows and pairs
 	throttle  *throttle            // nil unless messages in flight are counted
@@ -34,10 +34,10 @@ type Host struct {
 	pairs     map[pairKey]*message // the newest unsent message of each pair's flow
 	bus       *bus                 // nil unless the costs cap the host's rate
 
-	posted messageList // waiting out host.latency, without costs
-	served messageList // waiting for the adapter's service, which the first has
-	cores  []core
-	memory memory
+	delayed      messageList // waiting out host.latency, without costs
+	serviceQueue messageList // waiting for the adapter's service, which the first has
+	cores        []core
+	memory       memory
 }
 
 // Now returns the host's time.
@@ -63,7 +63,7 @@ func (h *Host) handleEvent(e sim.Event) {
 	h.now = e.At
 	switch e.Kind() {
 	case arrivalEvent:
-		h.active = e.At
+		h.lastArrival = e.At
 		h.receivePacket(int32(e.Arg()), e.Port() == lostPort)
 	case sentEvent:
 		h.node.ports[e.Port()].sentEventQueued = false
@@ -101,11 +101,11 @@ const (
 func (h *Host) programTimerDue(timer int, arg int32) {
 	switch timer {
 	case slotTimer:
-		h.called = h.now
+		h.lastProgramCall = h.now
 		h.node.shard.pending--
 		h.program.Wake(h, int(arg))
 	case startTimer:
-		h.called = h.now
+		h.lastProgramCall = h.now
 		h.program.Start(h)
 	case pollTimer:
 		h.poll(arg)
@@ -120,7 +120,7 @@ func (h *Host) receivePacket(id int32, lost bool) {
 	m := p.message
 	if lost {
 		if p.kind <= trimmedPacket {
-			m.count(p, true)
+			m.countCopy(p, true)
 		}
 		s.freePacket(id)
 		return
@@ -134,7 +134,7 @@ func (h *Host) receivePacket(id int32, lost bool) {
 	}
 	payload := min(m.size-m.arrived, m.mtu)
 	m.arrived += payload
-	s.delivered.AddBytes(payload)
+	s.totals.AddBytes(payload)
 	if h.bus != nil && m.charged {
 		h.bus.absorb(payload, h.now)
 	}

@@ -92,8 +92,8 @@ func (t *transport) awaitsEarlier(m *message) bool {
 	return true
 }
 
-// nextInLine notes that a message has been delivered, and returns the one that has waited for that, or nil.
-func (t *transport) nextInLine(m *message) *message {
+// nextInOrder notes that a message has been delivered, and returns the one that has waited for that, or nil.
+func (t *transport) nextInOrder(m *message) *message {
 	c := m.flow.connection
 	if c == nil {
 		return nil

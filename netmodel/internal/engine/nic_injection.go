@@ -43,7 +43,7 @@ func (h *Host) route(m *message) {
 
 // admit gives a message to the adapter.
 func (h *Host) admit(m *message) {
-	m.idleBefore = m.out.idleUntil(h.now)
+	m.linkIdleBefore = m.out.idleUntil(h.now)
 	if h.transport != nil {
 		h.transport.admit(m)
 		return
@@ -142,7 +142,7 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 		h.bus.pace(payload, now)
 	}
 	if m.unsent == 0 {
-		m.lastPacketLateBy = now - m.Issue - m.leavesAfter
+		m.lastPacketLateBy = now - m.Issue - m.idealLastStart
 		s.noteSource(m, m.lane, now)
 		h.retire(lane)
 		if m.Blocking {

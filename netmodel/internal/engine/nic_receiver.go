@@ -40,8 +40,8 @@ func (t *transport) receive(id int32) {
 	s.freePacket(id)
 }
 
-// count adds a copy of one of its packets, arrived or lost, to a message's row.
-func (m *message) count(p *packet, lost bool) {
+// countCopy adds a copy of one of its packets, arrived or lost, to a message's row.
+func (m *message) countCopy(p *packet, lost bool) {
 	if p.blame != 0 {
 		m.blameTally.add(p)
 		m.blameTally.dropped = m.blameTally.dropped || lost
@@ -62,8 +62,8 @@ func (m *message) count(p *packet, lost bool) {
 func (t *transport) receiveData(f *flow, id int32) {
 	s, r := t.shard, t.rules
 	p, h := s.packets[id], s.headers[id]
-	m, whole, expected := p.message, p.kind == dataPacket, f.received.Floor()
-	m.count(&p, !whole)
+	m, whole, expected := p.message, p.kind == dataPacket, f.received.FirstMissing()
+	m.countCopy(&p, !whole)
 	fresh := whole && (r.recovery == noRecovery || (r.recovery == selectiveRecovery || h.seq == expected) && f.received.Add(h.seq))
 
 	marked := whole && p.flags&markedFlag != 0
@@ -71,10 +71,10 @@ func (t *transport) receiveData(f *flow, id int32) {
 		f.marksSeen++
 	}
 	f.latest = m
-	var asked cc.Reply
+	var ccReply cc.Reply
 	if t.ccReceiver != nil {
-		asked = t.reportData(f, marked, !whole, h.wantsGrant)
-		s.headers[id].moreFollows = asked.CNP || f.ccState.Owed > 0
+		ccReply = t.reportData(f, marked, !whole, h.wantsGrant)
+		s.headers[id].moreFollows = ccReply.CNP || f.ccState.Owed > 0
 	}
 	switch {
 	case r.recovery == noRecovery:
@@ -83,12 +83,12 @@ func (t *transport) receiveData(f *flow, id int32) {
 		t.reply(f, id, nackPacket, h.seq)
 	case r.recovery == goBackN && h.seq > expected:
 		t.reply(f, id, nackPacket, expected)
-	case h.wantsAck || asked.Grants > 0 || h.seq != expected || f.received.Floor() > expected+1:
+	case h.wantsAck || ccReply.Grants > 0 || h.seq != expected || f.received.FirstMissing() > expected+1:
 		t.reply(f, id, ackPacket, h.seq)
 	default:
 		s.freePacket(id)
 	}
-	if asked.CNP {
+	if ccReply.CNP {
 		t.sendCNP(f)
 	}
 	if fresh {
@@ -104,7 +104,7 @@ func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 	}
 	h := &s.headers[id]
 	h.readyAtPlusOne = 0
-	h.seq, h.cumAck, h.sackBits = seq, f.received.Floor(), f.received.Word(seq)
+	h.seq, h.cumAck, h.sackBits = seq, f.received.FirstMissing(), f.received.Word(seq)
 	h.marks, h.grants = f.marksSeen, f.grantsSent
 	s.sendControl(t.node, t.portTo(int(f.src), f.hash), id, t.now)
 }
@@ -113,7 +113,7 @@ func (t *transport) takePayload(m *message, p *packet, h *transportHeader) {
 	s := t.shard
 	payload := m.payload(h.seq)
 	m.arrived += payload
-	s.delivered.AddBytes(payload)
+	s.totals.AddBytes(payload)
 	if t.bus != nil && m.charged {
 		t.bus.absorb(payload, t.now)
 	}
@@ -123,13 +123,13 @@ func (t *transport) takePayload(m *message, p *packet, h *transportHeader) {
 	}
 	delay, inHost := m.lateness(t.now), m.SlotWait+m.HostWait
 	m.Recovery = min(max(h.recoveryDelay, 0), delay-inHost)
-	lateBy := h.sentAt - m.Issue - m.leavesAfter
+	lateBy := h.sentAt - m.Issue - m.idealLastStart
 	m.splitDelay(p, delay-m.Recovery, max(lateBy-m.Recovery, inHost))
 
 	if t.awaitsEarlier(m) {
 		return
 	}
-	for held := m; held != nil; held = t.nextInLine(held) {
+	for held := m; held != nil; held = t.nextInOrder(held) {
 		if late := held.lateness(t.now) - held.Recovery - held.SourceWait - held.NetworkWait; m.Recovery > 0 {
 			held.Recovery += late
 		} else {

@@ -8,29 +8,29 @@ import (
 )
 
 // at returns a packet that has been sent and is not under the floor.
-func (f *flow) at(seq int64) *sentPacket { return f.sent.At(int(seq - f.acked.Floor())) }
+func (f *flow) at(seq int64) *sentPacket { return f.sent.At(int(seq - f.acked.FirstMissing())) }
 
 // nextLost returns the first lost packet. There must be one.
 func (f *flow) nextLost() int64 {
-	for f.firstLost = max(f.firstLost, f.acked.Floor()); !f.at(f.firstLost).lost; {
+	for f.firstLost = max(f.firstLost, f.acked.FirstMissing()); !f.at(f.firstLost).lost; {
 		f.firstLost++
 	}
 	return f.firstLost
 }
 
 // track notes a packet that is being sent, and decides what it asks of the receiver.
-func (t *transport) track(f *flow, p *packet, h *transportHeader, share unit.Size, mustAsk bool) {
+func (t *transport) track(f *flow, p *packet, h *transportHeader, windowBytes unit.Size, needsAck bool) {
 	r := t.rules
 	if p.flags&resentFlag == 0 {
 		f.sent.Push(sentPacket{})
 	}
-	f.bytesInFlight += share
+	f.bytesInFlight += windowBytes
 	f.unrequestedPackets++
-	if mustAsk || f.unrequestedPackets >= r.ackEvery || f.isWindowFull(r) {
+	if needsAck || f.unrequestedPackets >= r.ackEvery || f.isWindowFull(r) {
 		h.wantsAck = true
 		f.unrequestedBytes, f.unrequestedPackets = 0, 0
 	} else {
-		f.unrequestedBytes += share
+		f.unrequestedBytes += windowBytes
 	}
 	*f.at(h.seq) = sentPacket{message: p.message, sentAt: h.sentAt, wantsGrant: h.wantsGrant}
 	if r.recovery == selectiveRecovery && f.rto != 0 {
@@ -47,8 +47,8 @@ func (t *transport) takeReply(f *flow, p *packet, h *transportHeader) {
 		return
 	}
 	marks, grants := advanceCount(&f.marksHeard, h.marks), advanceCount(&f.grantsHeard, h.grants)
-	alive := grants > 0
-	if alive && f.control.sender != nil {
+	progress := grants > 0
+	if progress && f.control.sender != nil {
 		f.control.sender.OnGrant(&f.control.limits, grants)
 	}
 	if p.kind != grantPacket {
@@ -58,12 +58,12 @@ func (t *transport) takeReply(f *flow, p *packet, h *transportHeader) {
 			f.rewinds = 0
 			t.endBackOff(f)
 		}
-		alive = t.findLosses(f, p.kind, h.seq, h.sentAt) || packets > 0 || alive
+		progress = t.findLosses(f, p.kind, h.seq, h.sentAt) || packets > 0 || progress
 	}
 	if f.connection != nil {
 		t.reportBacklog(f)
 	}
-	if alive {
+	if progress {
 		t.restartRTO(f)
 	}
 	t.enqueueFlow(f)
@@ -79,13 +79,13 @@ func advanceCount(heard *uint32, inReply uint32) int64 {
 
 // acknowledgeAll takes in what a reply says has arrived, and returns how much of it is news.
 func (t *transport) acknowledgeAll(f *flow, h *transportHeader) (packets int64, bytes unit.Size) {
-	for f.acked.Floor() < h.cumAck {
-		packets, bytes = packets+1, bytes+t.acknowledge(f, f.acked.Floor())
+	for f.acked.FirstMissing() < h.cumAck {
+		packets, bytes = packets+1, bytes+t.acknowledge(f, f.acked.FirstMissing())
 	}
 	for news := h.sackBits &^ f.acked.Word(h.seq); news != 0; news &= news - 1 {
 		packets, bytes = packets+1, bytes+t.acknowledge(f, h.seq&^63+int64(bits.TrailingZeros64(news)))
 	}
-	for f.oldest != nil && f.oldest.endSeq <= f.acked.Floor() {
+	for f.oldest != nil && f.oldest.endSeq <= f.acked.FirstMissing() {
 		m := f.oldest
 		t.retire(f)
 		if t.throttle != nil {
@@ -96,18 +96,18 @@ func (t *transport) acknowledgeAll(f *flow, h *transportHeader) (packets int64, 
 }
 
 func (t *transport) acknowledge(f *flow, seq int64) unit.Size {
-	sent, floor := f.at(seq), f.acked.Floor()
-	share := t.rules.windowBytes(sent.message.payload(seq))
+	sent, cumAck := f.at(seq), f.acked.FirstMissing()
+	windowBytes := t.rules.windowBytes(sent.message.payload(seq))
 	if sent.lost {
 		sent.lost = false
 		f.lost--
 	} else {
-		f.bytesInFlight -= share
+		f.bytesInFlight -= windowBytes
 	}
-	for f.acked.Add(seq); floor < f.acked.Floor(); floor++ {
+	for f.acked.Add(seq); cumAck < f.acked.FirstMissing(); cumAck++ {
 		f.sent.Pop()
 	}
-	return share
+	return windowBytes
 }
 
 // inFlight reports whether a packet is neither acknowledged nor known to be lost.
@@ -119,11 +119,11 @@ const maxRewinds = 64
 
 // findLosses draws the conclusions from a reply to a packet that was sent at echo,
 // and reports whether it is a NACK that tells something new.
-func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echo unit.Time) bool {
+func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echoedSentAt unit.Time) bool {
 	if reply == ackPacket {
 		for ; f.sendLog.Len() > 0; f.sendLog.Pop() {
 			if c := f.sendLog.At(0); f.inFlight(c.seq) && f.at(c.seq).sentAt == c.at {
-				if c.at >= echo-t.rules.reorderWindow {
+				if c.at >= echoedSentAt-t.rules.reorderWindow {
 					break
 				}
 				t.lose(f, c.seq, cc.Inferred)
@@ -132,7 +132,7 @@ func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echo unit.T
 		return false
 	}
 	switch {
-	case !f.inFlight(seq) || f.at(seq).sentAt > echo: // it speaks of an earlier copy
+	case !f.inFlight(seq) || f.at(seq).sentAt > echoedSentAt: // it speaks of an earlier copy
 		return false
 	case f.rewinds == maxRewinds && f.rto != 0:
 		return false
@@ -194,7 +194,7 @@ func (t *transport) rtoTimerDue(f *flow) {
 		t.watchDeadline(f)
 		return
 	}
-	t.shard.delivered.Timeouts++
+	t.shard.totals.Timeouts++
 	f.rtoDeadline, f.rewinds = 0, 0
 	f.timeouts++
 	if int(f.timeouts) > t.rules.retries {
@@ -202,7 +202,7 @@ func (t *transport) rtoTimerDue(f *flow) {
 		return
 	}
 	t.drawRTO(f)
-	t.loseFrom(f, f.acked.Floor())
+	t.loseFrom(f, f.acked.FirstMissing())
 	t.reportLoss(f, cc.TimedOut, 0, false)
 	t.enqueueFlow(f)
 }

@@ -30,9 +30,9 @@ type sender struct {
 
 	recovery
 	// recoveryDelay adds up the delays to new packets by those sent again.
-	recoveryDelay unit.Time
-	lastNew       unit.Time // when the last of those was sent, or could have been
-	resentBetween bool
+	recoveryDelay  unit.Time
+	lastNewSentAt  unit.Time // when the last of those was sent, or could have been
+	resentSinceNew bool
 
 	control     rateControl
 	paceTimerAt unit.Time // of the last timer that was set for control.limits.NextSend
@@ -80,9 +80,9 @@ func (t *transport) newFlow(m *message) *flow {
 	if n := len(t.freeSlots); n > 0 {
 		f.slot, t.freeSlots = t.freeSlots[n-1], t.freeSlots[:n-1]
 	} else {
-		f.slot, t.sending = int32(len(t.sending)), append(t.sending, nil)
+		f.slot, t.flowsBySlot = int32(len(t.flowsBySlot)), append(t.flowsBySlot, nil)
 	}
-	t.sending[f.slot] = f
+	t.flowsBySlot[f.slot] = f
 	return f
 }
 
@@ -98,7 +98,7 @@ func (f *flow) append(m *message, now unit.Time) {
 		f.oldest = m
 	}
 	if f.current == nil {
-		f.current, f.lastNew, f.resentBetween = m, now, false
+		f.current, f.lastNewSentAt, f.resentSinceNew = m, now, false
 	}
 	m.recoveryDelayBefore = f.recoveryDelay
 }
@@ -118,7 +118,7 @@ func (f *flow) nextPacket() (m *message, seq int64) {
 
 // windowBytes returns how much of the window a packet takes.
 func (r *transportRules) windowBytes(payload unit.Size) unit.Size {
-	return max(payload, r.leastBytes)
+	return max(payload, r.minWindowBytes)
 }
 
 // canSend reports whether the flow has a packet, and leave to send it. A window
@@ -141,7 +141,7 @@ func (f *flow) isWindowFull(r *transportRules) bool {
 // send starts a flow's next packet, and reports whether it had the credits.
 func (t *transport) send(f *flow, lane int) bool {
 	u, s, r, now := t.node, t.shard, t.rules, t.now
-	o, again := f.out, f.lost > 0
+	o, isResend := f.out, f.lost > 0
 	m, seq := f.nextPacket()
 	payload := m.payload(seq)
 	wire, l := s.links.wireSize(payload), &u.lanes[int(o.index)*s.lanes+lane]
@@ -161,30 +161,30 @@ func (t *transport) send(f *flow, lane int) bool {
 	if lane >= s.plan.ordinary {
 		p.flags = isolatedFlag
 	}
-	recovering, last := f.recoveryDelay, seq+1 == m.endSeq
-	if recovering > 0 {
-		recovering -= m.recoveryDelayBefore
+	recoveryDelay, last := f.recoveryDelay, seq+1 == m.endSeq
+	if recoveryDelay > 0 {
+		recoveryDelay -= m.recoveryDelayBefore
 	}
-	if again {
+	if isResend {
 		p.flags |= resentFlag
 		f.lost--
-		s.delivered.Retransmits++
-		f.resentBetween = true
+		s.totals.Retransmits++
+		f.resentSinceNew = true
 		if m == f.current {
-			recovering += now - f.lastNew
+			recoveryDelay += now - f.lastNewSentAt
 		} else {
-			recovering = m.recoveryDelayAtEnd + now - m.endedAt
+			recoveryDelay = m.recoveryDelayAtEnd + now - m.lastPacketSentAt
 		}
 	} else {
-		recovering += t.sendNew(f, payload, last, now)
+		recoveryDelay += t.sendNew(f, payload, last, now)
 	}
 	h := &s.headers[id]
-	*h = transportHeader{seq: seq, sentAt: now, recoveryDelay: recovering}
+	*h = transportHeader{seq: seq, sentAt: now, recoveryDelay: recoveryDelay}
 	if f.control.sender != nil {
 		h.wantsGrant = t.reportSend(f, wire, now)
 	}
 	if r.recovery != noRecovery {
-		t.track(f, p, h, r.windowBytes(payload), again || last)
+		t.track(f, p, h, r.windowBytes(payload), isResend || last)
 	}
 	s.transmit(u, o, l, id, now)
 	f.packetsSent = min(f.packetsSent+1, 2)
@@ -192,7 +192,7 @@ func (t *transport) send(f *flow, lane int) bool {
 	if t.bus != nil && m.charged {
 		t.bus.pace(payload, now)
 	}
-	if last && !again {
+	if last && !isResend {
 		s.noteSource(m, uint8(lane), now)
 		if m.Blocking {
 			t.releaseSender(m, o.freeAt)
@@ -216,12 +216,12 @@ func (t *transport) sendNew(f *flow, payload unit.Size, last bool, now unit.Time
 		m.Start = now
 	}
 	f.out.queued -= payload
-	if f.resentBetween {
-		delay = max(now-f.lastNew-t.packetTime(f.out, m), 0)
+	if f.resentSinceNew {
+		delay = max(now-f.lastNewSentAt-t.packetTime(f.out, m), 0)
 	}
-	f.nextSeq, f.recoveryDelay, f.lastNew, f.resentBetween = f.nextSeq+1, f.recoveryDelay+delay, now, false
+	f.nextSeq, f.recoveryDelay, f.lastNewSentAt, f.resentSinceNew = f.nextSeq+1, f.recoveryDelay+delay, now, false
 	if last {
-		f.current, m.endedAt, m.recoveryDelayAtEnd = m.nextInFlow, now, f.recoveryDelay-m.recoveryDelayBefore
+		f.current, m.lastPacketSentAt, m.recoveryDelayAtEnd = m.nextInFlow, now, f.recoveryDelay-m.recoveryDelayBefore
 	}
 	return delay
 }
@@ -237,7 +237,7 @@ func (t *transport) retire(f *flow) {
 	if f.oldest != nil {
 		return
 	}
-	t.sending[f.slot], t.freeSlots = nil, append(t.freeSlots, f.slot)
+	t.flowsBySlot[f.slot], t.freeSlots = nil, append(t.freeSlots, f.slot)
 	if f.connection == nil {
 		return
 	}

@@ -14,14 +14,14 @@ type throttle struct {
 	adapter  *config.Adapter
 	contends bool // its model of contention is on
 
-	handedOff messageList // on their way to the proxies
-	tasks     []taskWindow
-	turns     int            // tasks that may send
-	tickets   ring.Ring[int] // the others that have a message, in order
+	handedOff  messageList // on their way to the proxies
+	tasks      []taskWindow
+	turnsTaken int            // tasks that may send
+	tickets    ring.Ring[int] // the others that have a message, in order
 
 	// The adapter's view: messages in flight, in all and by core or proxy, and how many of those have any.
-	inFlight, cores int
-	byCore          []int
+	inFlight, activeCores int
+	byCore                []int
 }
 
 // A taskWindow is the state of one slot of the host.
@@ -57,16 +57,16 @@ func (t *throttle) advance(slot int) {
 	w := &t.tasks[slot]
 	t.start(w)
 	if w.hasTurn && w.inFlight == 0 {
-		w.hasTurn, t.turns = false, t.turns-1
+		w.hasTurn, t.turnsTaken = false, t.turnsTaken-1
 	}
 	if w.waiting.head != nil && !w.hasTurn && !w.hasTicket {
 		w.hasTicket = true
 		t.tickets.Push(slot)
 	}
-	for t.tickets.Len() > 0 && (t.Cores == 0 || t.turns < t.Cores) {
+	for t.tickets.Len() > 0 && (t.Cores == 0 || t.turnsTaken < t.Cores) {
 		next := &t.tasks[*t.tickets.At(0)]
 		t.tickets.Pop()
-		next.hasTicket, next.hasTurn, next.started, next.turnBegan, t.turns = false, true, 0, t.now, t.turns+1
+		next.hasTicket, next.hasTurn, next.started, next.turnBegan, t.turnsTaken = false, true, 0, t.now, t.turnsTaken+1
 		t.start(next)
 	}
 }
@@ -91,7 +91,7 @@ func (t *throttle) start(w *taskWindow) {
 		if m.holdsSender {
 			t.releaseSender(m, t.now)
 		}
-		t.post(m)
+		t.enterDelay(m)
 	}
 }
 
@@ -100,9 +100,9 @@ func (t *throttle) count(m *message, change int) {
 	if t.Proxies > 0 {
 		core %= t.Proxies
 	}
-	t.cores -= min(t.byCore[core], 1)
+	t.activeCores -= min(t.byCore[core], 1)
 	t.inFlight, t.byCore[core] = t.inFlight+change, t.byCore[core]+change
-	t.cores += min(t.byCore[core], 1)
+	t.activeCores += min(t.byCore[core], 1)
 }
 
 // complete frees a message's slot. A handshake has none.
@@ -119,5 +119,5 @@ func (t *throttle) complete(m *message) {
 func (t *throttle) penalty() unit.Time {
 	a := t.adapter
 	misses := unit.Time(float64(a.MissPenalty) * max(1-float64(a.Cache)/float64(t.inFlight), 0))
-	return misses + a.CorePenalty.Times(int64(max(t.cores-a.FreeCores, 0)))
+	return misses + a.CorePenalty.Times(int64(max(t.activeCores-a.FreeCores, 0)))
 }

@@ -17,7 +17,7 @@ type transport struct {
 	shard *shard
 	rules *transportRules
 
-	sending     []*flow // by slot: all that are not done
+	flowsBySlot []*flow // by slot: all that are not done
 	freeSlots   []int32
 	connections map[pairKey]*connection
 	ready       []readyFlows // by port and lane
@@ -35,12 +35,12 @@ type transportRules struct {
 	recovery  recoveryMode
 	linksLose bool // some link has an error rate
 
-	mtu        unit.Size // packet.mtu
-	window     unit.Size // that a flow starts with, or cc.Unlimited
-	leastBytes unit.Size // that a packet counts for in the window, so that empty packets cannot flood the fabric
-	ackEvery   int       // packets
-	baseRTO    unit.Time // before back-off and jitter; 0 if there is no timer
-	retries    int       // RTOs in a row after which a flow gives up
+	mtu            unit.Size // packet.mtu
+	window         unit.Size // that a flow starts with, or cc.Unlimited
+	minWindowBytes unit.Size // that a packet counts for in the window, so that empty packets cannot flood the fabric
+	ackEvery       int       // packets
+	baseRTO        unit.Time // before back-off and jitter; 0 if there is no timer
+	retries        int       // RTOs in a row after which a flow gives up
 	// reorderWindow is how much later a packet must have been sent for its ACK to show
 	// that an earlier one is lost.
 	reorderWindow unit.Time
@@ -67,7 +67,7 @@ func newTransportRules(c *resolve.Config, chosen *mechanisms) *transportRules {
 	}
 	r := &transportRules{
 		behaviour: chosen.behaviour, recovery: chosen.recovery, linksLose: c.LinksLose(),
-		mtu: c.Packet.MTU, window: c.Transport.Window, leastBytes: max(min(c.Packet.Header, c.Packet.MTU), 1),
+		mtu: c.Packet.MTU, window: c.Transport.Window, minWindowBytes: max(min(c.Packet.Header, c.Packet.MTU), 1),
 		ackEvery: c.Transport.AckEvery, retries: c.Transport.Retries,
 	}
 	if r.window <= 0 {
@@ -167,11 +167,11 @@ func (t *transport) setTimer(at unit.Time, timer int, slot int32) {
 func (t *transport) timerDue(timer int, slot int32) {
 	switch timer {
 	case paceTimer:
-		if f := t.sending[slot]; f != nil {
+		if f := t.flowsBySlot[slot]; f != nil {
 			t.enqueueFlow(f)
 		}
 	case rtoTimer:
-		if f := t.sending[slot]; f != nil && f.rtoTimerAt == t.now {
+		if f := t.flowsBySlot[slot]; f != nil && f.rtoTimerAt == t.now {
 			t.rtoTimerDue(f)
 		}
 	case receiverTimer:
@@ -226,15 +226,15 @@ func (t *transport) serve(o *port, now unit.Time) {
 
 // nextFlow returns the flow whose turn it is in a lane, or nil.
 func (t *transport) nextFlow(o *port, lane int) *flow {
-	turns := t.readyFlowsOf(o, lane)
-	if turns.headServed && turns.Len() > 1 {
-		f := *turns.At(0)
-		turns.Pop()
-		turns.Push(f)
-		turns.headServed = false
+	ready := t.readyFlowsOf(o, lane)
+	if ready.headServed && ready.Len() > 1 {
+		f := *ready.At(0)
+		ready.Pop()
+		ready.Push(f)
+		ready.headServed = false
 	}
-	for turns.Len() > 0 {
-		f := *turns.At(0)
+	for ready.Len() > 0 {
+		f := *ready.At(0)
 		if t.maySendNow(f) && (t.isolator == nil || int(t.laneOf(f)) == lane) {
 			return f
 		}
@@ -247,10 +247,10 @@ func (t *transport) nextFlow(o *port, lane int) *flow {
 
 // dequeueFlow takes the first flow of a lane out.
 func (t *transport) dequeueFlow(o *port, lane int) {
-	turns := t.readyFlowsOf(o, lane)
-	(*turns.At(0)).isReady, turns.headServed = false, false
-	turns.Pop()
-	if turns.Len() == 0 {
+	ready := t.readyFlowsOf(o, lane)
+	(*ready.At(0)).isReady, ready.headServed = false, false
+	ready.Pop()
+	if ready.Len() == 0 {
 		o.waiting &^= 1 << lane
 	}
 }

@@ -39,8 +39,8 @@ func (h *laneHistory) vote(out uint16, waited unit.Time) {
 	}
 }
 
-// inLane returns the history of the lane by which a packet came.
-func (s *shard) inLane(u *node, p *packet) *laneHistory {
+// ingressHistory returns the history of the lane by which a packet came.
+func (s *shard) ingressHistory(u *node, p *packet) *laneHistory {
 	return &u.lanes[int(p.in)*s.lanes+int(p.inLane)].laneHistory
 }
 
@@ -85,7 +85,7 @@ func (s *shard) passBlame(u *node, o *port, p *packet, long bool, now unit.Time)
 
 // endWaitBehind is told of a packet that no longer waits behind others in its input's lane.
 func (s *shard) endWaitBehind(u *node, p *packet, now unit.Time) {
-	if out := s.inLane(u, p).blocker; out != p.out && p.noteWait(&u.ports[out], now) {
+	if out := s.ingressHistory(u, p).blocker; out != p.out && p.noteWait(&u.ports[out], now) {
 		p.blame = s.starvedBy(u, &u.ports[out], p.lane, now-2*unit.Time(p.worstWait))
 		if p.blame == 0 {
 			p.blame = -blameOn(&u.ports[out])
@@ -123,7 +123,7 @@ func (o *port) idleUntil(now unit.Time) unit.Time { return max(now, o.freeAt) - 
 // noteSource records what has held a message back at its host, when its last packet leaves or the run ends.
 func (s *shard) noteSource(m *message, lane uint8, now unit.Time) {
 	m.sourceBlame = s.starvedBy(&s.net.nodes[m.SrcHost], m.out, lane, m.Issue)
-	m.heldBack = m.out.idleUntil(now) - m.idleBefore
+	m.linkIdle = m.out.idleUntil(now) - m.linkIdleBefore
 }
 
 // assignBlame fills in the blame for a message that is so much later than alone. Its wait for other
@@ -131,13 +131,13 @@ func (s *shard) noteSource(m *message, lane uint8, now unit.Time) {
 func (m *message) assignBlame(delay unit.Time) {
 	v := &m.blameTally
 	b := v.blame
-	if b == 0 && m.heldBack > longWait*m.out.link.FullTime {
+	if b == 0 && m.linkIdle > longWait*m.out.link.FullTime {
 		b = m.sourceBlame
 	}
 	if b == 0 {
 		return
 	}
-	most := unit.Time(min(v.waited, float32(unit.MaxTime/4))) + max(m.NetworkWait, 0) + m.heldBack
+	most := unit.Time(min(v.waited, float32(unit.MaxTime/4))) + max(m.NetworkWait, 0) + m.linkIdle
 	delay -= m.SlotWait + m.HostWait
 	if v.dropped {
 		most = min(most, unit.MaxTime/2) + m.Recovery

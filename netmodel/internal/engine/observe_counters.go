@@ -103,25 +103,25 @@ func (n *Network) startMeasuring(now unit.Time) {
 	clear(n.measured.stalls)
 	clear(n.measured.incidents)
 	for _, s := range n.shards {
-		n.measured.earlierBytes += s.delivered.Bytes
-		s.delivered = model.Totals{}
+		n.measured.earlierBytes += s.totals.Bytes
+		s.totals = model.Totals{}
 	}
 }
 
-func (n *Network) delivered() (t model.Totals) {
+func (n *Network) shardTotals() (t model.Totals) {
 	for _, s := range n.shards {
-		t.Messages += s.delivered.Messages
-		t.AddBytes(s.delivered.Bytes)
-		t.Retransmits += s.delivered.Retransmits
-		t.Timeouts += s.delivered.Timeouts
-		t.Isolations += s.delivered.Isolations
+		t.Messages += s.totals.Messages
+		t.AddBytes(s.totals.Bytes)
+		t.Retransmits += s.totals.Retransmits
+		t.Timeouts += s.totals.Timeouts
+		t.Isolations += s.totals.Isolations
 	}
 	return t
 }
 
 // report returns the collected totals.
 func (n *Network) report() (model.Totals, []model.Port) {
-	totals, ports := n.delivered(), make([]model.Port, 0, len(n.ports))
+	totals, ports := n.shardTotals(), make([]model.Port, 0, len(n.ports))
 	for i := range n.nodes {
 		u := &n.nodes[i]
 		for j := range u.ports {

@@ -16,7 +16,7 @@ type treePaths struct {
 }
 
 // findTreePaths climbs a tree from its first host.
-func (n *Network) findTreePaths() (heights []treePaths) {
+func (n *Network) findTreePaths() (levels []treePaths) {
 	var (
 		up, down []*fabric.LinkTiming
 		widths   []int64
@@ -31,9 +31,9 @@ func (n *Network) findTreePaths() (heights []treePaths) {
 		span *= out
 		h := treePaths{span, slices.Concat(up, down), slices.Concat(widths, widths)}
 		slices.Reverse(h.widths[len(widths):])
-		heights = append(heights, h)
+		levels = append(levels, h)
 	}
-	return heights
+	return levels
 }
 
 // ideal returns how long a lone message takes from its first byte leaving to its last arriving. Where
@@ -48,13 +48,13 @@ func (s *shard) ideal(m *message) unit.Time {
 		h := n.treePaths[level]
 		if len(n.config.Host.Types) > 0 {
 			s.path = append(s.path[:0], h.path...)
-			s.path[0], s.path[len(s.path)-1] = m.out.link, n.arrivalCable(m.DstHost)
+			s.path[0], s.path[len(s.path)-1] = m.out.link, n.linkToHost(m.DstHost)
 			h.path = s.path
 		}
 		if n.reorders && h.widths[level] > 1 {
-			return s.links.across(&h, m.Bytes, m.mtu)
+			return s.links.idealOverTreePaths(&h, m.Bytes, m.mtu)
 		} else if !s.hierarchical {
-			return s.links.along(h.path, m.Bytes, m.mtu)
+			return s.links.idealOnPath(h.path, m.Bytes, m.mtu)
 		}
 	}
 	var (
@@ -64,25 +64,25 @@ func (s *shard) ideal(m *message) unit.Time {
 	s.path = append(s.path[:0], m.out.link)
 	for o := m.out; !o.toHost; s.path = append(s.path, o.link) {
 		hop := s.hashedHop(o.peer, int(o.peerPort), m.DstHost, m.flowHash, &course)
-		if n.reorders && s.decision.asked {
-			return s.leastTime(m)
+		if n.reorders && s.chooser.hadChoice {
+			return s.idealLowerBound(m)
 		}
 		if h := o.peer.hierarchy; s.hierarchical && h.crossesCentre(o.peerPort, uint16(hop.Port)) {
 			central = min(central+h.CentralLatency, unit.MaxTime/2)
 		}
 		o = &o.peer.ports[hop.Port]
 	}
-	return min(s.links.along(s.path, m.Bytes, m.mtu)+central, unit.MaxTime)
+	return min(s.links.idealOnPath(s.path, m.Bytes, m.mtu)+central, unit.MaxTime)
 }
 
-// arrivalCable returns the one that leads to a host of a tree.
-func (n *Network) arrivalCable(host int) *fabric.LinkTiming {
+// linkToHost returns the one that leads to a host of a tree.
+func (n *Network) linkToHost(host int) *fabric.LinkTiming {
 	out := &n.nodes[host].ports[0]
 	return out.peer.ports[out.peerPort].link
 }
 
-// along is ideal for one path, whose buffers are large enough.
-func (l *wireRules) along(path []*fabric.LinkTiming, bytes, mtu unit.Size) unit.Time {
+// idealOnPath is ideal for one path, whose buffers are large enough.
+func (l *wireRules) idealOnPath(path []*fabric.LinkTiming, bytes, mtu unit.Size) unit.Time {
 	full := packetsOf(bytes, mtu) - 1
 	lastWire := l.wireSize(bytes - unit.Size(full)*mtu)
 	c := path[0]
@@ -104,17 +104,17 @@ func (l *wireRules) along(path []*fabric.LinkTiming, bytes, mtu unit.Size) unit.
 	return min(last+length+c.Delay, unit.MaxTime)
 }
 
-// across bounds a message that is spread over the paths of a tree. At each step, some link carries
+// idealOverTreePaths bounds a message that is spread over the paths of a tree. At each step, some link carries
 // at least its share of the full packets. A short last packet may overtake.
-func (l *wireRules) across(h *treePaths, bytes, mtu unit.Size) unit.Time {
+func (l *wireRules) idealOverTreePaths(h *treePaths, bytes, mtu unit.Size) unit.Time {
 	packets, fullWire := packetsOf(bytes, mtu), l.wireSize(mtu)
 	rest := bytes - unit.Size(packets-1)*mtu
-	last := l.along(h.path, rest, mtu) + h.path[0].Serialization(fullWire).Times(packets-1)
+	last := l.idealOnPath(h.path, rest, mtu) + h.path[0].Serialization(fullWire).Times(packets-1)
 	full := int64(bytes / mtu)
 	if full == 0 {
 		return last
 	}
-	first, end := l.along(h.path, mtu, mtu), h.path[len(h.path)-1]
+	first, end := l.idealOnPath(h.path, mtu, mtu), h.path[len(h.path)-1]
 	var behind unit.Time
 	for i, c := range h.path {
 		behind = max(behind, c.Serialization(fullWire).Times((full-1)/h.widths[i]))
@@ -125,8 +125,8 @@ func (l *wireRules) across(h *treePaths, bytes, mtu unit.Size) unit.Time {
 	return min(max(last, first+behind, all), unit.MaxTime)
 }
 
-// leastTime bounds a message in any graph, by the fewest links and the least delay on its way.
-func (s *shard) leastTime(m *message) unit.Time {
+// idealLowerBound bounds a message in any graph, by the fewest links and the least delay on its way.
+func (s *shard) idealLowerBound(m *message) unit.Time {
 	source, between, ends := m.out.link, &s.net.quickest, s.net.nodes[m.DstHost].ports
 	hops, delay := s.router.Least(int(m.out.peer.id), m.DstHost)
 	end, endDelay := ends[0].link, unit.MaxTime // a link's rate and delay are the same both ways

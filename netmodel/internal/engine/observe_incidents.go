@@ -23,7 +23,7 @@ func newIsolation(o *port, p *packet, root bool) model.Isolation {
 func (s *shard) logIsolation(row model.Isolation, release bool, now unit.Time) {
 	row.Time, row.Release = now, release
 	if !release {
-		s.delivered.Isolations++
+		s.totals.Isolations++
 	}
 	s.isolations = append(s.isolations, row)
 }

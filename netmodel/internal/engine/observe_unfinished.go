@@ -22,7 +22,7 @@ func (n *Network) unfinished(now unit.Time) []model.Delivery {
 			}
 			if m.Delivered < m.arrived { // it is not yet with its receiver's host as a whole
 				m.Delivered = m.arrived
-				if m.lastPacketLateBy == 0 && m.endedAt == 0 { // its last packet has not left
+				if m.lastPacketLateBy == 0 && m.lastPacketSentAt == 0 { // its last packet has not left
 					n.shards[0].noteSource(m, m.lane, now)
 				}
 				m.assignBlame(now - m.Issue - unit.Time(float64(m.Ideal)*float64(m.arrived)/float64(m.size)))
@@ -42,8 +42,8 @@ func (n *Network) unfinished(now unit.Time) []model.Delivery {
 	}
 	for i := range n.Topology().Hosts() {
 		h := n.nodes[i].host
-		addList(h.posted)
-		addList(h.served)
+		addList(h.delayed)
+		addList(h.serviceQueue)
 		if h.bus != nil {
 			addList(h.bus.absorbing)
 		}
@@ -57,7 +57,7 @@ func (n *Network) unfinished(now unit.Time) []model.Delivery {
 			addList(ring.messageList)
 		}
 		if h.transport != nil {
-			for _, f := range h.transport.sending {
+			for _, f := range h.transport.flowsBySlot {
 				if f != nil {
 					add(f.oldest)
 				}
@@ -67,8 +67,8 @@ func (n *Network) unfinished(now unit.Time) []model.Delivery {
 			}
 		}
 		for _, c := range h.cores {
-			addList(c.leaving.messageList)
-			addList(c.staying.messageList)
+			addList(c.interHost.messageList)
+			addList(c.intraHost.messageList)
 			if c.busy {
 				add(c.current.message)
 			}

@@ -258,7 +258,7 @@ func leftovers(n *Network, u *node) string {
 		return fmt.Sprintf("the buffer %+v", u.buffer)
 	}
 	if slices.ContainsFunc(u.vlBindings, func(l vlBinding) bool { return l.bytes != 0 }) {
-		return fmt.Sprintf("the loans %+v", u.vlBindings)
+		return fmt.Sprintf("the VL bindings %+v", u.vlBindings)
 	}
 	if isStillIsolating(u.isolator) {
 		return fmt.Sprintf("the isolator %+v", u.isolator)
@@ -267,12 +267,12 @@ func leftovers(n *Network, u *node) string {
 		!slices.Equal(room(h.output), room(n.sharedBuffers.output.empty(len(u.ports), n.lanes)))) {
 		return fmt.Sprintf("the hierarchy %+v", *h)
 	}
-	if u.host != nil && u.host.throttle != nil && u.host.throttle.inFlight+u.host.throttle.turns+u.host.throttle.cores != 0 {
+	if u.host != nil && u.host.throttle != nil && u.host.throttle.inFlight+u.host.throttle.turnsTaken+u.host.throttle.activeCores != 0 {
 		return fmt.Sprintf("the throttle %+v", *u.host.throttle)
 	}
 	if u.host != nil && u.host.transport != nil {
 		a := u.host.transport
-		busy := slices.ContainsFunc(a.sending, func(f *flow) bool { return f != nil && (f.oldest != nil || f.bytesInFlight != 0) })
+		busy := slices.ContainsFunc(a.flowsBySlot, func(f *flow) bool { return f != nil && (f.oldest != nil || f.bytesInFlight != 0) })
 		if busy || isStillIsolating(a.isolator) {
 			return fmt.Sprintf("the transport %+v", *a)
 		}

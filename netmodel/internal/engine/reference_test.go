@@ -70,7 +70,7 @@ func (r *reference) take(u *node) {
 		case r.shard.flowControl != credits:
 		case e.Kind() == arrivalEvent && u.host == nil && e.Lane() != r.shard.plan.control:
 			p, from := &r.shard.packets[e.Arg()], &in.peer.ports[in.peerPort]
-			if id, wire := (laneID{from.id, e.Lane()}), unit.Size(p.wire); p.flags&heldFlag == 0 {
+			if id, wire := (laneID{from.id, e.Lane()}), unit.Size(p.wire); p.flags&underrunFlag == 0 {
 				r.log[id] = append(r.log[id], occupancy{e.At - from.link.Ready(from.link.Serialization(wire)) + from.link.Delay, wire})
 			}
 		case e.Kind() == creditEvent:

@@ -9,9 +9,9 @@ import (
 // minimal routing's. These are our interpretations; docs/routing.md gives the rules.
 type choosePolicy func(s *shard, u *node, p *packet, hops []topology.Hop) int
 
-// load returns the bytes that are ahead of a packet for some lanes of an output: those that wait for the port or
+// outputLoad returns the bytes that are ahead of a packet for some lanes of an output: those that wait for the port or
 // are leaving it, and those that the next switch holds beyond what an unhindered link has on its way.
-func (s *shard) load(u *node, out, firstLane, lanes int, now unit.Time) unit.Size {
+func (s *shard) outputLoad(u *node, out, firstLane, lanes int, now unit.Time) unit.Size {
 	o := &u.ports[out]
 	var beyond unit.Size
 	for _, l := range u.lanes[out*s.lanes+firstLane:][:lanes] {
@@ -25,7 +25,7 @@ func (s *shard) load(u *node, out, firstLane, lanes int, now unit.Time) unit.Siz
 }
 
 func (s *shard) portLoad(u *node, p *packet, h topology.Hop) unit.Size {
-	return s.load(u, h.Port, 0, s.plan.ordinary, p.ready)
+	return s.outputLoad(u, h.Port, 0, s.plan.ordinary, p.ready)
 }
 
 // laneLoad also returns the lane that the packet would take, or the first of those it could borrow.
@@ -34,7 +34,7 @@ func (s *shard) laneLoad(u *node, p *packet, h topology.Hop) (load unit.Size, la
 	if !s.dynamicVLs {
 		lane, lanes = s.net.queues.Lane(int(u.id), int(p.in), h, int(p.dst), p.course), 1
 	}
-	return s.load(u, h.Port, lane, lanes, p.ready), lane
+	return s.outputLoad(u, h.Port, lane, lanes, p.ready), lane
 }
 
 // leastLoaded draws among the hops that tie.

@@ -87,7 +87,7 @@ func (s *shard) allocate(u *node, now unit.Time) {
 	}
 	slices.SortStableFunc(a.order, func(x, y outputClaim) int { return cmp.Compare(x.reservation.since, y.reservation.since) })
 	for _, c := range a.order {
-		requester := s.choose(u, c, now)
+		requester := s.chooseRequester(u, c, now)
 		if requester < 0 {
 			continue
 		}
@@ -96,9 +96,9 @@ func (s *shard) allocate(u *node, now unit.Time) {
 		}
 		a.occupy(int(requester), s.lanes)
 		a.lastOut = c.out
-		o, p := &u.ports[c.out], s.head(u, c.out, requester)
+		o, p := &u.ports[c.out], s.headPacket(u, c.out, requester)
 		if s.scheduled {
-			s.charge(o.extra.arbiter, int(p.lane), unit.Size(p.wire))
+			s.chargeArbiter(o.extra.arbiter, int(p.lane), unit.Size(p.wire))
 		}
 		s.grant(u, o, int(p.lane), requester, now)
 		u.wakeWhenFree(o) // to release the input
@@ -106,38 +106,38 @@ func (s *shard) allocate(u *node, now unit.Time) {
 }
 
 func (s *shard) claimOf(u *node, o *port) outputClaim {
-	debts := u.allocator.reservations[int(o.index)*u.allocator.perOutput:]
-	c := outputClaim{int(o.index), o.waiting, o.nextLane, &debts[0]}
+	reservations := u.allocator.reservations[int(o.index)*u.allocator.perOutput:]
+	c := outputClaim{int(o.index), o.waiting, o.nextLane, &reservations[0]}
 	if !s.scheduled {
 		return c
 	}
-	lane, wire := s.pick(o.extra.arbiter, o.waiting, func(l int) unit.Size { return s.inputHead(u, o, l) })
+	lane, wire := s.pickLane(o.extra.arbiter, o.waiting, func(l int) unit.Size { return s.inputHead(u, o, l) })
 	if wire > 0 {
 		vl := s.plan.vlOf(lane)
-		c.lanes, c.start, c.reservation = o.waiting&s.plan.lanesOf(vl), uint8(lane), &debts[vl]
+		c.lanes, c.start, c.reservation = o.waiting&s.plan.lanesOf(vl), uint8(lane), &reservations[vl]
 	} else {
 		c.lanes = 0
 	}
 	return c
 }
 
-// choose is serve's arbitration among the requesters whose input is free. It
+// chooseRequester is serve's arbitration among the requesters whose input is free. It
 // returns -1 if the output must stay idle.
-func (s *shard) choose(u *node, c outputClaim, now unit.Time) int32 {
+func (s *shard) chooseRequester(u *node, c outputClaim, now unit.Time) int32 {
 	a, out, o := u.allocator, c.out, &u.ports[c.out]
 	hasCredits := func(l int, requester int32) bool {
-		return o.canSend(&u.lanes[out*s.lanes+l], unit.Size(s.head(u, out, requester).wire))
+		return o.canSend(&u.lanes[out*s.lanes+l], unit.Size(s.headPacket(u, out, requester).wire))
 	}
-	debt, untried := c.reservation, c.lanes
-	if now-debt.since > a.patience && untried != 0 {
-		if hasCredits(debt.lane, debt.requester) {
+	reserved, untried := c.reservation, c.lanes
+	if now-reserved.since > a.patience && untried != 0 {
+		if hasCredits(reserved.lane, reserved.requester) {
 			o.endStall(now)
-			if a.isFree(debt.requester) {
-				return debt.requester
+			if a.isFree(reserved.requester) {
+				return reserved.requester
 			}
 			return -1
 		}
-		untried = untried.without(debt.lane)
+		untried = untried.without(reserved.lane)
 	}
 	starved := true // of credits, in every lane so far
 	for untried != 0 {
@@ -152,8 +152,8 @@ func (s *shard) choose(u *node, c outputClaim, now unit.Time) int32 {
 		if a.isFree(requester) {
 			return requester
 		}
-		if debt.since == sim.Never {
-			debt.since, debt.requester, debt.lane = now, requester, l
+		if reserved.since == sim.Never {
+			reserved.since, reserved.requester, reserved.lane = now, requester, l
 		}
 		if other := a.nextFree(requesters, requester); other >= 0 && hasCredits(l, other) {
 			return other

@@ -76,7 +76,7 @@ func (s *shard) applyMechanisms(u *node, id int32, alone bool, now unit.Time) bo
 func (s *shard) admitAtInput(u *node, id int32, now unit.Time) bool {
 	p := &s.packets[id]
 	o := &u.ports[p.out]
-	if s.flowControl != credits && !s.holdAtInput(u, p, now) {
+	if s.flowControl != credits && !s.reserveIngress(u, p, now) {
 		s.drop(o, id, model.DropFull, now)
 		return false
 	}

@@ -178,22 +178,22 @@ func (s *shard) enterStage(u *node, where int, id int32, now unit.Time) {
 	s.portsToArbitrate = append(s.portsToArbitrate, p.out)
 }
 
-// settleHierarchy serves the earliest stage that has news, until none has: so a packet passes a stage
+// arbitrateHierarchy serves the earliest stage that has news, until none has: so a packet passes a stage
 // without latency before the next one chooses, and room that is made is used at once.
-func (s *shard) settleHierarchy(u *node, now unit.Time) {
+func (s *shard) arbitrateHierarchy(u *node, now unit.Time) {
 	h, firstUplink := u.hierarchy, uint16(firstGate+len(u.ports))
 	for len(s.portsToArbitrate) > 0 {
-		var least uint16
-		if latest := slices.Max(s.portsToArbitrate); latest >= firstUplink {
-			least = firstUplink
-		} else if latest >= firstGate {
-			least = firstGate
+		var stageStart uint16
+		if highest := slices.Max(s.portsToArbitrate); highest >= firstUplink {
+			stageStart = firstUplink
+		} else if highest >= firstGate {
+			stageStart = firstGate
 		}
-		s.stage = append(s.stage[:0], s.portsToArbitrate...)
-		s.portsToArbitrate = slices.DeleteFunc(s.portsToArbitrate, func(i uint16) bool { return i >= least })
-		for _, i := range s.stage {
+		s.currentStage = append(s.currentStage[:0], s.portsToArbitrate...)
+		s.portsToArbitrate = slices.DeleteFunc(s.portsToArbitrate, func(i uint16) bool { return i >= stageStart })
+		for _, i := range s.currentStage {
 			switch g := int(i) - firstGate; {
-			case i < least:
+			case i < stageStart:
 			case g < 0:
 				if o := &u.ports[i]; u.mayStart(o, now) {
 					s.serveOutput(u, o, now)
@@ -288,7 +288,7 @@ func (s *shard) crossGate(u *node, i int, index int32, now unit.Time) {
 	h, q := u.hierarchy, &u.queues[index]
 	g, id := &h.gates[i], q.head
 	p := &s.packets[id]
-	wire, rate, in := unit.Size(p.wire), h.groupRate, s.inLane(u, p)
+	wire, rate, in := unit.Size(p.wire), h.groupRate, s.ingressHistory(u, p)
 	if now == p.ready && p.next == 0 && index < h.requesters && u.queues[index+h.requesters].head == 0 {
 		in.blocker, in.lead = p.out, 0 // the lane is clear
 	} else if i < len(u.ports) {

@@ -16,8 +16,8 @@ type ibccMonitor struct {
 	counts map[int32]model.Counters // in it, of the ports that were active
 	roots  []int32                  // in the period before
 	// pending holds the sets of eager ports that are on their way to the switches.
-	pending []tuning
-	eager   []int32
+	pending       []tuning
+	fullRatePorts []int32
 }
 
 type tuning struct {
@@ -58,12 +58,12 @@ func (m *ibccMonitor) step(now, quietUntil unit.Time) {
 			return !found
 		})
 		// Throttling removes the stalls that gave a root away, so it stays eager while it is full.
-		latest := m.eager
+		latest := m.fullRatePorts
 		if n := len(m.pending); n > 0 {
 			latest = m.pending[n-1].ports
 		}
 		for _, port := range latest {
-			if m.isFull(port) && !slices.Contains(lasting, port) {
+			if m.isSaturated(port) && !slices.Contains(lasting, port) {
 				lasting = append(lasting, port)
 			}
 		}
@@ -78,17 +78,17 @@ func (m *ibccMonitor) step(now, quietUntil unit.Time) {
 		clear(m.counts)
 	}
 	if len(m.pending) > 0 && m.pending[0].at == now {
-		for _, port := range m.eager {
+		for _, port := range m.fullRatePorts {
 			m.net.ports[port].extra.marksAtFullRate = false
 		}
-		m.eager, m.pending = m.pending[0].ports, m.pending[1:]
-		for _, port := range m.eager {
+		m.fullRatePorts, m.pending = m.pending[0].ports, m.pending[1:]
+		for _, port := range m.fullRatePorts {
 			m.net.ports[port].extra.marksAtFullRate = true
 		}
 	}
 }
 
-func (m *ibccMonitor) isFull(port int32) bool {
+func (m *ibccMonitor) isSaturated(port int32) bool {
 	return float64(m.counts[port].Busy) >= rootBusy*float64(m.net.config.IBCC.Period)
 }
 
@@ -100,7 +100,7 @@ func (m *ibccMonitor) findRoots() (roots []int32) {
 		}
 		outputs := m.net.ports[upstream].peer.ports
 		for i := range outputs {
-			if m.isFull(outputs[i].id) {
+			if m.isSaturated(outputs[i].id) {
 				roots = append(roots, outputs[i].id)
 			}
 		}

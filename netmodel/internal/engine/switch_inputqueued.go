@@ -110,10 +110,10 @@ func (s *shard) packetLeft(u *node, out int, now unit.Time) {
 	}
 }
 
-// serve arbitrates for one output: round robin among the lanes that have
+// serveFromInputs arbitrates for one output: round robin among the lanes that have
 // credits, and within a lane among the requesters. A packet that lacks credits
 // holds up its lane, so that smaller ones cannot starve it.
-func (s *shard) serve(u *node, o *port, now unit.Time) {
+func (s *shard) serveFromInputs(u *node, o *port, now unit.Time) {
 	if s.scheduled {
 		s.serveScheduled(u, o, now)
 		return
@@ -123,7 +123,7 @@ func (s *shard) serve(u *node, o *port, now unit.Time) {
 		l := s.plan.next(untried, o.nextLane)
 		lane := &u.lanes[out*s.lanes+l]
 		requester := nextInSet(u.requesters(out*s.lanes+l), lane.nextRequester)
-		if o.canSend(lane, unit.Size(s.head(u, out, requester).wire)) {
+		if o.canSend(lane, unit.Size(s.headPacket(u, out, requester).wire)) {
 			s.grant(u, o, l, requester, now)
 			return
 		}
@@ -147,11 +147,11 @@ func (s *shard) nextRequester(u *node, o *port, lane int) int32 {
 
 // inputHead is the headFunc of an output that reads from the inputs.
 func (s *shard) inputHead(u *node, o *port, lane int) unit.Size {
-	return s.sizeIfCredited(u, o, lane, unit.Size(s.head(u, int(o.index), s.nextRequester(u, o, lane)).wire))
+	return s.sizeIfCredited(u, o, lane, unit.Size(s.headPacket(u, int(o.index), s.nextRequester(u, o, lane)).wire))
 }
 
-// head returns the packet with which a requester requests an output.
-func (s *shard) head(u *node, out int, requester int32) *packet {
+// headPacket returns the packet with which a requester requests an output.
+func (s *shard) headPacket(u *node, out int, requester int32) *packet {
 	return &s.packets[u.queues[int32(out)*u.stride+requester].head]
 }
 
@@ -200,7 +200,7 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 		prefetch(&s.packets[q.head])
 	}
 	o.queued -= unit.Size(p.wire)
-	in := s.inLane(u, p)
+	in := s.ingressHistory(u, p)
 	if now == p.ready && q.head == 0 && u.stride == 0 {
 		in.lead = 0 // the lane is clear
 	}
@@ -226,7 +226,7 @@ func (s *shard) leaveInput(u *node, p *packet, requester int32, now unit.Time) b
 		return false
 	}
 	if s.flowControl != credits {
-		s.releaseAtInput(u, p, now)
+		s.releaseIngress(u, p, now)
 	}
 	if u.isolator != nil {
 		u.isolator.departed(p, int(requester)%s.lanes, now)

@@ -61,7 +61,7 @@ func (s *shard) marksAtRoot(u *node, o *port, p *packet) bool {
 		between = c.MildMarkingRate
 	}
 	// A port that is fed credits one by one has them for moments, and is no root for that.
-	const calmPackets = 8
-	calm := !o.isStalled && (o.stalledAt == 0 || p.ready-o.stalledAt > calmPackets*o.link.FullTime)
-	return unit.Size(p.wire) >= c.PacketSize && calm && s.mayBeCongestionRoot(u, o, p.lane) && u.random.Below(between+1) == 0
+	const unstalledPackets = 8
+	unstalled := !o.isStalled && (o.stalledAt == 0 || p.ready-o.stalledAt > unstalledPackets*o.link.FullTime)
+	return unit.Size(p.wire) >= c.PacketSize && unstalled && s.mayBeCongestionRoot(u, o, p.lane) && u.random.Below(between+1) == 0
 }

@@ -51,7 +51,7 @@ func (s *shard) takeOutput(u *node, o *port, lane int, id int32, now unit.Time) 
 	case p.kind != dataPacket:
 		return
 	case s.flowControl == pfc:
-		s.releaseAtInput(u, p, now)
+		s.releaseIngress(u, p, now)
 	case s.flowControl == noFlowControl:
 		u.buffer.free += unit.Size(p.wire)
 	}
@@ -88,7 +88,7 @@ func (s *shard) admit(u *node, id int32, now unit.Time) {
 			(!s.scheduled || s.passesArbiter(o, p)) {
 			s.addQueued(o, unit.Size(p.wire))
 			o.queued, o.controlRun = o.queued-unit.Size(p.wire), 0
-			s.inLane(u, p).vote(o.index, 0)
+			s.ingressHistory(u, p).vote(o.index, 0)
 			s.endWait(u, o, p, now)
 			s.depart(u, o, l, id, now)
 			return
@@ -123,7 +123,7 @@ func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 	}
 	for ; untried != 0; l, untried = -1, untried.without(l) {
 		candidates := untried
-		if data := untried &^ s.plan.first; data != 0 && o.controlRun >= controlBurst {
+		if data := untried &^ s.plan.servedFirst; data != 0 && o.controlRun >= controlBurst {
 			candidates = data
 		}
 		l = s.plan.next(candidates, o.nextLane)
@@ -142,7 +142,7 @@ func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 	}
 	id := u.outputs[first+l].head
 	if p := &s.packets[id]; !s.hierarchical {
-		s.inLane(u, p).vote(o.index, now-p.ready)
+		s.ingressHistory(u, p).vote(o.index, now-p.ready)
 	}
 	s.takeOutput(u, o, l, id, now)
 	s.endWait(u, o, &s.packets[id], now)
@@ -156,7 +156,7 @@ func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 func (s *shard) scheduleOutput(u *node, o *port, waiting laneSet) int {
 	head := func(l int) unit.Size { return s.outputHead(u, o, l) }
 	if o.controlRun >= controlBurst {
-		if l := s.scheduleLane(o.extra.arbiter, waiting&^s.plan.first, head); l >= 0 {
+		if l := s.scheduleLane(o.extra.arbiter, waiting&^s.plan.servedFirst, head); l >= 0 {
 			return l
 		}
 	}
@@ -177,7 +177,7 @@ func (s *shard) depart(u *node, o *port, l *lane, id int32, now unit.Time) {
 	case s.flowControl != credits || p.kind != dataPacket:
 		s.transmit(u, o, l, id, now)
 	default:
-		to, credit := u.creditFor(p, s.inLane(u, p).blocker)
+		to, credit := u.creditFor(p, s.ingressHistory(u, p).blocker)
 		s.transmit(u, o, l, id, now)
 		credit.At += o.freeAt
 		s.sendCredit(to, credit)
@@ -189,7 +189,7 @@ func (s *shard) admitData(u *node, o *port, id int32, now unit.Time) {
 	p := &s.packets[id]
 	switch s.flowControl {
 	case pfc:
-		if !s.holdAtInput(u, p, now) {
+		if !s.reserveIngress(u, p, now) {
 			s.drop(o, id, model.DropFull, now)
 			return
 		}
@@ -214,7 +214,7 @@ func (s *shard) admitControl(u *node, o *port, id int32, now unit.Time) {
 	if o.freeAt <= now && o.waiting == 0 {
 		o.controlRun = 0
 	}
-	if o.controlRun < controlBurst && o.waiting&s.plan.first == 0 {
+	if o.controlRun < controlBurst && o.waiting&s.plan.servedFirst == 0 {
 		o.controlRun++
 		s.sendControl(u, o, id, now)
 		return

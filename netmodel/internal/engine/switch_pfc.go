@@ -22,9 +22,9 @@ func (s *shard) mayResume(b *buffer, in *ingress) bool {
 	return in.headroom == 0 && in.held <= max(s.pauseThreshold(b)-s.net.config.PFC.Hysteresis, 0)
 }
 
-// holdAtInput counts data against the lane by which it came, pauses that if need
+// reserveIngress counts data against the lane by which it came, pauses that if need
 // be, and reports whether there was room.
-func (s *shard) holdAtInput(u *node, p *packet, now unit.Time) bool {
+func (s *shard) reserveIngress(u *node, p *packet, now unit.Time) bool {
 	in, wire := &u.buffer.inputs[int(p.in)*s.lanes+int(p.inLane)], unit.Size(p.wire)
 	switch {
 	case s.flowControl == noFlowControl && in.held+wire > s.net.laneBuffer:
@@ -44,9 +44,9 @@ func (s *shard) holdAtInput(u *node, p *packet, now unit.Time) bool {
 	return true
 }
 
-// releaseAtInput undoes holdAtInput. The headroom empties first, so that all of it
+// releaseIngress undoes holdAtInput. The headroom empties first, so that all of it
 // is there for the next pause.
-func (s *shard) releaseAtInput(u *node, p *packet, now unit.Time) {
+func (s *shard) releaseIngress(u *node, p *packet, now unit.Time) {
 	in, wire := &u.buffer.inputs[int(p.in)*s.lanes+int(p.inLane)], unit.Size(p.wire)
 	fromHeadroom := min(wire, in.headroom)
 	in.headroom -= fromHeadroom
@@ -54,7 +54,7 @@ func (s *shard) releaseAtInput(u *node, p *packet, now unit.Time) {
 	u.buffer.free += wire - fromHeadroom
 	if in.paused && s.mayResume(&u.buffer, in) {
 		in.paused = false
-		s.sendSignal(u, p.in, resumeSignal, p.inLane, uint32(s.inLane(u, p).blocker), now)
+		s.sendSignal(u, p.in, resumeSignal, p.inLane, uint32(s.ingressHistory(u, p).blocker), now)
 	}
 }
 

@@ -58,26 +58,26 @@ func routeSpray(u *node, p *packet) int {
 	return first + u.random.Below(count)
 }
 
-// A decision is the [topology.Chooser] of a shard, for the packet that is being routed.
-type decision struct {
-	shard    *shard
-	node     *node
-	packet   *packet // nil if the flow's hash decides
-	flowHash uint32
-	asked    bool // without a packet: there was a choice
+// A routeChooser is the [topology.Chooser] of a shard, for the packet that is being routed.
+type routeChooser struct {
+	shard     *shard
+	node      *node
+	packet    *packet // nil if the flow's hash decides
+	flowHash  uint32
+	hadChoice bool // without a packet: there was a choice
 }
 
-func (d *decision) Draw(n int) int {
+func (d *routeChooser) Draw(n int) int {
 	if d.packet == nil {
-		d.asked = true
+		d.hadChoice = true
 		return d.node.hashBelow(d.flowHash, n)
 	}
 	return d.node.random.Below(n)
 }
 
-func (d *decision) Choose(hops []topology.Hop) int {
+func (d *routeChooser) Choose(hops []topology.Hop) int {
 	if d.packet == nil {
-		d.asked = true
+		d.hadChoice = true
 		return 0
 	}
 	return d.shard.net.routing.choose(d.shard, d.node, d.packet, hops)
@@ -86,7 +86,7 @@ func (d *decision) Choose(hops []topology.Hop) int {
 // hashedHop routes a flow at a host, or at a switch if all its packets take one path. It
 // reads nothing that changes, so the node may be of another shard.
 func (s *shard) hashedHop(u *node, in, dst int, flowHash uint32, c *topology.Course) topology.Hop {
-	s.decision = decision{shard: s, node: u, flowHash: flowHash}
+	s.chooser = routeChooser{shard: s, node: u, flowHash: flowHash}
 	return s.router.Next(int(u.id), in, dst, c)
 }
 
@@ -102,8 +102,8 @@ func (h *Host) portTo(dst int, flowHash uint32) *port {
 // routePacket gives a packet that has reached a switch its output and its lane, in a fabric that is not
 // simple. It reports whether the packet is ready; if not, its arrival comes again.
 func (s *shard) routePacket(u *node, p *packet, e sim.Event) bool {
-	if p.flags&heldFlag != 0 {
-		p.flags, p.ready = p.flags&^heldFlag, e.At
+	if p.flags&underrunFlag != 0 {
+		p.flags, p.ready = p.flags&^underrunFlag, e.At
 		return true
 	}
 	p.in, p.inLane, p.ready, p.next = uint16(e.Port()), p.lane, e.At, 0
@@ -123,7 +123,7 @@ func (s *shard) routePacket(u *node, p *packet, e sim.Event) bool {
 	}
 	if in := u.ports[p.in].link; s.links.underruns && in.Rate < o.link.Rate {
 		if lead := in.Lead(in.Serialization(wire), o.link.Serialization(wire)); lead > 0 {
-			p.flags |= heldFlag
+			p.flags |= underrunFlag
 			u.events.Push(sim.Event{At: e.At + lead, Key: e.Key})
 			return false
 		}
@@ -140,7 +140,7 @@ func (s *shard) nextHop(u *node, p *packet) topology.Hop {
 	case p.kind != dataPacket && !n.routing.spraysControl: // its lane never fills, so it has nothing to avoid
 		return topology.Hop{Port: s.router.Port(int(u.id), int(p.dst))}
 	}
-	s.decision.node, s.decision.packet = u, p
+	s.chooser.node, s.chooser.packet = u, p
 	hop := s.router.Next(int(u.id), int(p.in), int(p.dst), &p.course)
 	if p.course.Adapted() {
 		p.flags |= isolatedFlag

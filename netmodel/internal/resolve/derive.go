@@ -58,7 +58,7 @@ func (c *Config) LaneBuffers() (ordinary, congesting unit.Size) {
 func (c *Config) PFCReserve() unit.Size { return c.bufferedLanes() * (c.PFC.Headroom + c.wire()) }
 
 // roundTrip returns how long a full packet and its ACK take at most on an idle path.
-func (c *Config) roundTrip() unit.Time {
+func (c *Config) idleRTT() unit.Time {
 	links := int64(c.Routes.Longest() + 2)
 	sending := c.links.slowest.TimeFor(c.wire() + c.Transport.AckSize)
 	if c.Switch.Forwarding == "store-and-forward" {
@@ -78,13 +78,13 @@ func (c *Config) payloadIn(t unit.Time) unit.Size {
 }
 
 // pipe returns the bandwidth-delay product (BDP) of an idle path, as payload.
-func (c *Config) pipe() unit.Size { return c.payloadIn(c.roundTrip()) }
+func (c *Config) bdp() unit.Size { return c.payloadIn(c.idleRTT()) }
 
-// twoWayPipe returns the BDP of a path that also carries data the other way. An ACK or a pull goes first,
+// twoWayBDP returns the BDP of a path that also carries data the other way. An ACK or a pull goes first,
 // but on each link it may have to wait for a full packet that has just been started.
-func (c *Config) twoWayPipe() unit.Size {
+func (c *Config) twoWayBDP() unit.Size {
 	wait := c.links.slowest.TimeFor(c.wire()).Times(int64(c.Routes.Longest() + 2))
-	return c.payloadIn(c.roundTrip() + min(wait, schema.MaxDelay))
+	return c.payloadIn(c.idleRTT() + min(wait, schema.MaxDelay))
 }
 
 // headroom returns what can still arrive once a switch has decided to pause: a
@@ -174,7 +174,7 @@ func (c *Config) deriveIsolation() {
 	if iso.Scheme == "none" {
 		return
 	}
-	schema.Derive(&iso.Hold, min(c.roundTrip(), schema.MaxDelay))
+	schema.Derive(&iso.Hold, min(c.idleRTT(), schema.MaxDelay))
 	if iso.Scheme == "dvl" {
 		// Detection must come before the pause or the drop.
 		room := c.Switch.Buffer
@@ -208,34 +208,34 @@ func (c *Config) deriveTransport() {
 	if needsACKs {
 		// On short links, two pipes may not cover the packets that wait for a coalesced ACK.
 		coalesced := min(unit.Size(t.AckEvery-1)*c.Packet.MTU, schema.MaxBuffer/2)
-		schema.Derive(&t.Window, max(2*c.pipe(), c.twoWayPipe()+coalesced))
+		schema.Derive(&t.Window, max(2*c.bdp(), c.twoWayBDP()+coalesced))
 	}
 	schema.Derive(&t.Window, config.Off)
 	if !c.Lossy() {
 		schema.Derive(&t.Timeout, config.Off)
 	}
 	// The longest that one queue can get, and so hold up a packet that is not lost.
-	queue, floor := float64(c.Switch.Buffer), 100*unit.Microsecond
+	queue, minRTO := float64(c.Switch.Buffer), 100*unit.Microsecond
 	if alpha := c.Switch.Alpha; alpha != config.Off {
 		queue *= float64(c.links.ports) * alpha / (1 + alpha)
 	}
 	if c.Drop.Policy == "trim" { // then only a lost header needs the timer
-		floor = unit.Millisecond
+		minRTO = unit.Millisecond
 	}
 	wait := min(c.links.slowest.TimeFor(unit.Size(min(queue, schema.MaxBuffer))), schema.MaxDelay)
-	schema.Derive(&t.Timeout, min(max(2*c.roundTrip()+c.wakeTrip()+wait, floor), schema.MaxDelay))
+	schema.Derive(&t.Timeout, min(max(2*c.idleRTT()+c.wakeDelayInRTT()+wait, minRTO), schema.MaxDelay))
 }
 
 // factsForControl returns what a congestion control derives its settings from.
 func (c *Config) factsForControl() *cc.Fabric {
 	return &cc.Fabric{
 		HostRate: c.links.hostRate, SlowestRate: c.links.slowest, FullPacket: c.wire(),
-		BDP: c.pipe(), TwoWayBDP: c.twoWayPipe(),
+		BDP: c.bdp(), TwoWayBDP: c.twoWayBDP(),
 	}
 }
 
-// wakeTrip returns the most that sleeping links add to a round trip.
-func (c *Config) wakeTrip() unit.Time {
+// wakeDelayInRTT returns the most that sleeping links add to a round trip.
+func (c *Config) wakeDelayInRTT() unit.Time {
 	if c.Energy.Idle == config.Off {
 		return 0
 	}

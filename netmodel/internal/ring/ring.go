@@ -40,24 +40,24 @@ func (r *Ring[T]) Pop() {
 // A Set holds all numbers under a floor and some above it. It takes no memory
 // while they are added in order. The zero value is empty.
 type Set struct {
-	floor int64
-	words Ring[uint64] // from the one that holds floor, up to the last with a member above it
+	firstMissing int64
+	words        Ring[uint64] // from the one that holds floor, up to the last with a member above it
 }
 
 // SetBelow returns the set of all numbers under a floor.
-func SetBelow(floor int64) Set { return Set{floor: floor} }
+func SetBelow(firstMissing int64) Set { return Set{firstMissing: firstMissing} }
 
-// Floor returns the first number that is missing.
-func (s *Set) Floor() int64 { return s.floor }
+// FirstMissing returns the first number that is missing.
+func (s *Set) FirstMissing() int64 { return s.firstMissing }
 
 // Word returns the members among the 64 numbers from n&^63 on, as bits.
 func (s *Set) Word(n int64) (word uint64) {
-	i := int(n>>6 - s.floor>>6)
+	i := int(n>>6 - s.firstMissing>>6)
 	switch {
 	case i < 0:
 		return ^uint64(0)
 	case i == 0:
-		word = 1<<(s.floor&63) - 1
+		word = 1<<(s.firstMissing&63) - 1
 	}
 	if i < s.words.len {
 		word |= *s.words.At(i)
@@ -70,22 +70,22 @@ func (s *Set) Has(n int64) bool { return s.Word(n)>>(n&63)&1 != 0 }
 
 // Add inserts n, and reports whether it was missing.
 func (s *Set) Add(n int64) bool {
-	if n == s.floor && s.words.len == 0 {
-		s.floor++
+	if n == s.firstMissing && s.words.len == 0 {
+		s.firstMissing++
 		return true
 	}
 	if s.Has(n) {
 		return false
 	}
-	i := int(n>>6 - s.floor>>6)
+	i := int(n>>6 - s.firstMissing>>6)
 	for s.words.len <= i {
 		s.words.Push(0)
 	}
 	*s.words.At(i) |= 1 << (n & 63)
 	for s.words.len > 0 {
-		word := s.Word(s.floor)
+		word := s.Word(s.firstMissing)
 		run := bits.TrailingZeros64(^word)
-		s.floor = s.floor&^63 + int64(run)
+		s.firstMissing = s.firstMissing&^63 + int64(run)
 		if word>>run != 0 || run < 64 && s.words.len > 1 {
 			break
 		}

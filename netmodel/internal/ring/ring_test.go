@@ -19,8 +19,8 @@ func TestSetAgreesWithAMap(t *testing.T) {
 				floor++
 			}
 			probe := rapid.Int64Range(0, floor+300).Draw(t, "probe")
-			if set.Floor() != floor || set.Has(probe) != members[probe] {
-				t.Fatalf("the floor is %d, want %d; or Has(%d) is wrong", set.Floor(), floor, probe)
+			if set.FirstMissing() != floor || set.Has(probe) != members[probe] {
+				t.Fatalf("the floor is %d, want %d; or Has(%d) is wrong", set.FirstMissing(), floor, probe)
 			}
 		}
 	})
