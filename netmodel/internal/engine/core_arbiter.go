@@ -68,14 +68,3 @@ func (s *shard) scheduleLane(a *arbiter, waiting laneSet, head headFunc) int {
 	s.chargeArbiter(a, lane, wire)
 	return lane
 }
-
-// sizeIfCredited returns a packet's size if a port's lane has credits for it, and otherwise 0.
-func (s *shard) sizeIfCredited(u *node, o *port, lane int, wire unit.Size) unit.Size {
-	lanes := u.lanes[int(o.index)*s.lanes:]
-	if s.hierarchical && !o.toHost {
-		return s.net.sharedBuffers.input.admit(lanes, lane, wire)
-	} else if o.canSend(&lanes[lane], wire) {
-		return wire
-	}
-	return 0
-}

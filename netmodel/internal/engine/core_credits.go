@@ -57,3 +57,14 @@ func (s *shard) creditsArrived(u *node, e sim.Event) {
 		s.laneReopened(o, l, e.Lane(), uint16(creditCause(e)), wasShort, e.At)
 	}
 }
+
+// sizeIfCredited returns a packet's size if a port's lane has credits for it, and otherwise 0.
+func (s *shard) sizeIfCredited(u *node, o *port, lane int, wire unit.Size) unit.Size {
+	lanes := u.lanes[int(o.index)*s.lanes:]
+	if s.hierarchical && !o.toHost {
+		return s.net.sharedBuffers.input.admit(lanes, lane, wire)
+	} else if o.canSend(&lanes[lane], wire) {
+		return wire
+	}
+	return 0
+}

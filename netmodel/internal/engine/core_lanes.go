@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math/bits"
+
 	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -66,3 +68,23 @@ func (n *Network) initialCredits(lane int) unit.Size {
 	}
 	return congesting
 }
+
+// A lane is one virtual lane of a port.
+type lane struct {
+	// credits is the room in the lane's buffer at the other end, as far as is known
+	// here. Without credits it is endless, or 0 during a pause.
+	credits unit.Size
+	// In a switch: how many queues request the lane, and where their round robin resumes.
+	requests, nextRequester int32
+	laneHistory
+}
+
+// A laneSet has a bit for each lane.
+type laneSet uint64
+
+// from returns the set's first lane at or after start, going round.
+func (set laneSet) from(start uint8) int {
+	return (bits.TrailingZeros64(bits.RotateLeft64(uint64(set), -int(start))) + int(start)) & 63
+}
+
+func (set laneSet) without(lane int) laneSet { return set &^ (1 << (lane & 63)) }

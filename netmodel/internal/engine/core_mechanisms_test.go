@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"unsafe"
 
@@ -36,5 +37,49 @@ func TestHotStructsFillWholeCacheLines(t *testing.T) {
 		if size%64 != 0 {
 			t.Errorf("a %s takes %d bytes", name, size)
 		}
+	}
+}
+
+// Every combination finishes with all its bytes and the same rows on 1 and 2 threads, or is refused.
+func TestEveryCombinationOfMechanisms(t *testing.T) {
+	combinations := []string{"topology.kind=leaf-spine topology.leaves=3 topology.spines=2 topology.hosts_per_leaf=3 link.delay=300ns " +
+		"packet.mtu=1000 switch.buffer=28kB ecn.min=8kB"}
+	for _, key := range []string{
+		"switch.architecture input-queued voq output-queued", "flow.control credit pfc none", "isolation.scheme none dvl fbicm ccfit",
+		"drop.policy tail red congesting-first trim", "transport.recovery none go-back-n selective", "rate.control none ib-cc dcqcn dctcp ndp",
+	} {
+		var longer []string
+		words := strings.Fields(key)
+		for _, settings := range combinations {
+			for _, value := range words[1:] {
+				longer = append(longer, settings+" "+words[0]+"="+value)
+			}
+		}
+		combinations = longer
+	}
+	sends, worked := slices.Concat(incast(8, 120_000), incast(8, 60_000), []send{{at: 9 * us, src: 3, dst: 1, bytes: 8000}}), 0
+	for _, settings := range combinations {
+		if _, err := tryNetwork(settings); err != nil {
+			if !strings.Contains(err.Error(), ": set ") && !strings.Contains(err.Error(), ": raise ") {
+				t.Errorf("%s is refused without a remedy: %v", settings, err)
+			}
+			continue
+		}
+		worked++
+		t.Run(settings[strings.Index(settings, "switch.arch"):], func(t *testing.T) {
+			one, two := simulate(t, settings, sends...), newTrial(t, settings, sends).run(t, 2, 0, minBatchEvents)
+			checkMessages(t, one)
+			checkDrained(t, one, sends)
+			checkCounters(t, one)
+			if !one.equals(two) || one.Bytes != 8*180_000+8000 {
+				t.Errorf("%+v\n%+v", one.Totals, two.Totals)
+			}
+		})
+	}
+	// Lossless: 3 architectures and dvl, with 2 flow controls, and fbicm, each with 12 senders; and ccfit with 3.
+	// Lossy: 2 architectures with tail drop, 3 policies without dvl and 4 with it, each with 9 senders,
+	// but for trimming with the 4 that go back N.
+	if want := (4*2+1)*12 + 3 + (2+3+4)*9 - 2*4; worked != want {
+		t.Errorf("%d combinations work, want %d", worked, want)
 	}
 }

@@ -66,18 +66,3 @@ func (l *messageList) pop() *message {
 	l.head = m.next
 	return m
 }
-
-// splitDelay divides a message's delay between the waits of its last packet p,
-// which left so much later than it would have alone.
-//
-// That can exceed the whole delay: alone, a short last packet waits behind the
-// full one in each store-and-forward switch, and leaving late spares it that.
-func (m *message) splitDelay(p *packet, delay, lateBy unit.Time) {
-	m.SourceWait = min(lateBy, delay)
-	m.NetworkWait = delay - m.SourceWait
-	if m.SourceWait-m.HostWait < min(unit.Time(p.worstWait), m.NetworkWait) {
-		m.WorstPort = int(p.worstPort)
-	} else if delay > m.HostWait {
-		m.WorstPort = int(m.out.id)
-	}
-}

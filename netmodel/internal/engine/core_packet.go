@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -96,18 +95,4 @@ func grown[T any](pool []T) []T {
 func (s *shard) freePacket(id int32) {
 	s.packets[id].message = nil
 	s.freePackets = append(s.freePackets, id)
-}
-
-// dispatch queues a packet's arrival at another node, which then owns it.
-func (s *shard) dispatch(to *node, arrival sim.Event, id int32) {
-	if to.shard == s {
-		s.post(to, arrival.WithArg(uint64(id)))
-		return
-	}
-	p := remoteEvent{to: to, event: arrival, packet: s.packets[id]}
-	if s.headers != nil {
-		p.header = s.headers[id]
-	}
-	s.sendToShard(&p)
-	s.freePacket(id)
 }

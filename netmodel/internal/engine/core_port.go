@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"math/bits"
-
 	"github.com/vefkit/vefkit/netmodel/internal/aqm"
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
@@ -52,26 +50,6 @@ type portExtra struct {
 	// marksAtFullRate is whether InfiniBand's congestion control marks at its full rate here.
 	marksAtFullRate bool
 }
-
-// A lane is one virtual lane of a port.
-type lane struct {
-	// credits is the room in the lane's buffer at the other end, as far as is known
-	// here. Without credits it is endless, or 0 during a pause.
-	credits unit.Size
-	// In a switch: how many queues request the lane, and where their round robin resumes.
-	requests, nextRequester int32
-	laneHistory
-}
-
-// A laneSet has a bit for each lane.
-type laneSet uint64
-
-// from returns the set's first lane at or after start, going round.
-func (set laneSet) from(start uint8) int {
-	return (bits.TrailingZeros64(bits.RotateLeft64(uint64(set), -int(start))) + int(start)) & 63
-}
-
-func (set laneSet) without(lane int) laneSet { return set &^ (1 << (lane & 63)) }
 
 // canSend reports whether a packet of so many bytes has credits on lane l.
 func (o *port) canSend(l *lane, wire unit.Size) bool { return o.toHost || l.credits >= wire }
@@ -167,16 +145,6 @@ func (s *shard) laneReopened(o *port, l *lane, number int, cause uint16, wasShor
 		o.endStall(now)
 	}
 	s.portsToArbitrate = append(s.portsToArbitrate, o.index)
-}
-
-// addQueued counts bytes that have started to wait for a port.
-func (s *shard) addQueued(o *port, bytes unit.Size) {
-	o.queued += bytes
-	o.counters.PeakQueue = max(o.counters.PeakQueue, o.queued)
-	if !o.active {
-		o.active = true
-		s.activePorts = append(s.activePorts, o.id)
-	}
 }
 
 // sendControl has a control packet follow the one that a port is sending, or start now.

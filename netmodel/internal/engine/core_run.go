@@ -45,11 +45,6 @@ func (n *Network) Run(ctx context.Context, opts Options) (model.Outcome, error) 
 	return n.run(ctx, opts, w)
 }
 
-// logHops must come before start. Only a fabric that is not simple notes when a packet reaches a switch.
-func (n *Network) logHops() {
-	n.hops, n.logsHops, n.treeFastPath = newHopFilter(n.config.Packets), true, false
-}
-
 func (n *Network) start(threads int) {
 	n.measured = measurements{totals: make([]model.Counters, len(n.ports)), stalls: make([][]stall, len(n.ports))}
 	if !n.creditOnly {
@@ -210,17 +205,6 @@ func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, erro
 		return out, r.series.finish(end)
 	}
 	return out, nil
-}
-
-func (n *Network) activePorts() (count int) {
-	for _, s := range n.shards {
-		count += len(s.activePorts)
-	}
-	return count
-}
-
-func (n *Network) anyActive(wanted func(port int32) bool) bool {
-	return slices.ContainsFunc(n.shards, func(s *shard) bool { return slices.ContainsFunc(s.activePorts, wanted) })
 }
 
 // lastActivity is the end of a drained run. No packet moves later than a host gets

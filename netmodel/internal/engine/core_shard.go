@@ -156,3 +156,17 @@ func (s *shard) acceptRemote(p *remoteEvent, start unit.Time) {
 		panic("an event that belongs to one node has crossed to another shard")
 	}
 }
+
+// dispatch queues a packet's arrival at another node, which then owns it.
+func (s *shard) dispatch(to *node, arrival sim.Event, id int32) {
+	if to.shard == s {
+		s.post(to, arrival.WithArg(uint64(id)))
+		return
+	}
+	p := remoteEvent{to: to, event: arrival, packet: s.packets[id]}
+	if s.headers != nil {
+		p.header = s.headers[id]
+	}
+	s.sendToShard(&p)
+	s.freePacket(id)
+}

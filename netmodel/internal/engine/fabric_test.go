@@ -3,15 +3,12 @@ package engine
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
-	"github.com/vefkit/vefkit/netmodel/internal/sim"
-	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 var (
@@ -134,166 +131,103 @@ func TestCheckCountsRoutes(t *testing.T) {
 	}
 }
 
-// roundTheRing has each host of a ring of seven send three switches ahead. Half of what a link
-// takes is new, and under half of what it brings leaves the ring, so the ring fills.
-func roundTheRing(bytes unit.Size) (sends []send) {
-	for src := range 7 {
-		sends = append(sends, send{src: src, dst: (src + 3) % 7, bytes: bytes})
-	}
-	return sends
-}
-
-func TestDeadlockNamesItsCycle(t *testing.T) {
-	for _, fabric := range []string{
-		"", "switch.architecture=voq switch.speedup=1", "switch.architecture=output-queued", "replay.until=90us",
-		"roce rate.control=none pfc.xoff=20kB routing.algorithm=auto", "isolation.scheme=fbicm",
-	} {
-		settings := fabric + " " + ringOfSeven + "routing.layers="
-		sends := roundTheRing(1e7)
-		r := simulate(t, settings+"1", sends...)
-		if r.Ending != model.Deadlocked || len(r.Cycle) != 7 || len(r.Messages) != len(sends) {
-			t.Fatalf("%s: ending %d at %v, with the cycle %v", fabric, r.Ending, r.End, r.Cycle)
-		}
-		checkCycle(t, r.Cycle)
-		if other := newTrial(t, settings+"1", sends).run(t, 3, 0, 0); !r.equals(other) {
-			t.Errorf("%s: three threads end at %v, and one at %v", fabric, other.End, r.End)
-		}
-		if strings.Contains(fabric, "fbicm") {
-			continue
-		}
-		if r := simulate(t, settings+"2", sends...); r.Ending == model.Deadlocked || r.Ending == model.Drained && r.Totals.Messages != int64(len(sends)) {
-			t.Errorf("%s: two layers end with %+v", fabric, r.Totals)
+func TestSlimFlyDetoursTakeTheirLayers(t *testing.T) {
+	for settings, most := range map[string]int{"minimal": 2, "valiant": 4, "valiant routing.detour=no-turnaround": 4, "valiant routing.detour=three-hop": 3} {
+		n := newNetwork(t, slimFly+"routing.algorithm="+settings)
+		if lengths := check(t, n).PathLengths; n.Describe().Lanes != most || lengths[most+1] == 0 || lengths[most+2] != 0 {
+			t.Errorf("%s: %d lanes, and routes by their switches %v", settings, n.Describe().Lanes, lengths)
 		}
 	}
 }
 
-func TestDeadlockIsFoundWhileOtherTrafficRuns(t *testing.T) {
-	sends := []send{{src: 14, dst: 15, bytes: 1e9}}
-	for _, s := range roundTheRing(1e7) {
-		sends = append(sends, send{src: 2 * s.src, dst: 2 * s.dst, bytes: s.bytes})
-	}
-	r := simulate(t, "topology.kind=torus topology.dimensions=7x2 topology.hosts_per_switch=2 routing.layers=1 switch.architecture=voq", sends...)
-	if r.Ending != model.Deadlocked || r.Messages[0].Delivered == 0 || r.Messages[0].Finish >= 0 {
-		t.Errorf("ending %d at %v", r.Ending, r.End)
-	}
-}
-
-// A fabric that may deadlock is called so exactly if, left to run, it would never finish.
-func TestDeadlockIsNeverImagined(t *testing.T) {
-	endings := map[model.Ending]int{}
-	for seed := range 220 {
-		r := rand.New(rand.NewPCG(uint64(seed), 1))
-		settings := pick(r, "", "roce rate.control=none pfc.xoff=3kB routing.algorithm=auto ") + ringOfSeven + "routing.layers=1 link.rate=2Gbps packet.mtu=1000 " +
-			pick(r, "switch.architecture=input-queued ", "switch.architecture=voq ", "switch.architecture=voq switch.speedup=1 ", "switch.architecture=output-queued ")
-		if !strings.HasPrefix(settings, "roce") {
-			settings += pick(r, "switch.buffer=2500", "switch.buffer=6kB")
-		}
-		if seed >= 150 {
-			settings = ringOfSeven + "routing.layers=1 link.rate=2Gbps packet.mtu=1000 switch.architecture=hierarchical hierarchical.lane_minimum=1026 " +
-				pick(r, "hierarchical.group_ports=2 ", "") + pick(r, "switch.buffer=1500", "switch.buffer=3200 queues.scheme=dbbm queues.count=2")
-		}
-		sends := randomSends(r, 7)
-		for _, s := range roundTheRing(unit.Size(r.IntN(9000))) {
-			sends = append(sends, s, s)
-		}
-		got := simulate(t, settings, sends...)
-		endings[got.Ending]++
-		// Without inspections, the same events run until none is left.
-		alone := newTrial(t, settings, sends).net
-		alone.start(1)
-		for w := newWindows(alone); w.next() != sim.Never; {
-			w.advance(unit.MaxTime)
-		}
-		if stuck := alone.pending() > 0; stuck != (got.Ending == model.Deadlocked) {
-			t.Errorf("seed %d, %s: ending %d, but stuck is %v", seed, settings, got.Ending, stuck)
-		}
-	}
-	if endings[model.Deadlocked] < 15 || endings[model.Drained] < 15 {
-		t.Errorf("too few cases of one ending: %v", endings)
-	}
-}
-
-// Hosts have 8 Gb/s, where a byte takes a nanosecond, and the two links between the leaves 2 or 16.
-func TestLoneMessageOverUnequalLinks(t *testing.T) {
-	const settings = "topology.kind=leaf-spine topology.leaves=2 topology.spines=1 topology.hosts_per_leaf=1 packet.mtu=1000 packet.header=0 " +
-		"link.delays=10ns,300ns switch.latency=50ns "
-	const way = 2*10 + 2*300 + 3*50
-	for _, c := range []struct {
-		settings string
-		bytes    unit.Size
-		ns       unit.Time
-	}{
-		{"link.rates=8Gbps,2Gbps", 3000, 3 * 4000}, // the last link ends with the slow ones
-		{"link.rates=8Gbps,16Gbps", 1000, 1000 + 500},
-		{"link.rates=8Gbps,16Gbps", 3000, 3000 + 500},
-		{"link.rates=8Gbps,2Gbps switch.forwarding=store-and-forward", 3000, 1000 + 4*4000 + 1000},
-		{"link.rates=8Gbps,16Gbps switch.forwarding=store-and-forward", 2100, 1000 + 2*500 + 2100},
-	} {
-		for _, routing := range []string{" routing.algorithm=dmodk", " routing.algorithm=adaptive"} { // there is only one path
-			m := simulate(t, settings+c.settings+routing, send{dst: 1, bytes: c.bytes}).Messages[0]
-			if want := (way + c.ns) * unit.Nanosecond; m.Finish != want || m.Ideal != want {
-				t.Errorf("%s%s, %d bytes: %v, ideally %v, want %v", c.settings, routing, c.bytes, m.Finish, m.Ideal, want)
+// lanesInUse returns those of all routes, by port.
+func lanesInUse(n *Network) map[int]map[int]bool {
+	used, hosts := map[int]map[int]bool{}, n.Topology().Hosts()
+	for pair := range hosts * hosts {
+		for _, step := range n.Route(pair/hosts, pair%hosts).Steps {
+			if used[step.Port] == nil {
+				used[step.Port] = map[int]bool{}
 			}
+			used[step.Port][step.Lane] = true
 		}
 	}
-	// Two spines carry ten packets each, the second spine's a microsecond later.
-	m := simulate(t, settings+"link.rates=8Gbps,2Gbps topology.spines=2 routing.algorithm=adaptive switch.architecture=voq", send{dst: 1, bytes: 20_000}).Messages[0]
-	if want := (way + 10*4000) * unit.Nanosecond; m.Ideal != want || m.Finish != want+unit.Microsecond {
-		t.Errorf("over two spines: %v, ideally %v, want %v", m.Finish, m.Ideal, want)
-	}
+	return used
 }
 
-func TestLoneMessageAttainsItsIdealTimeOnOnePath(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 1))
-	for i := range 250 {
-		settings := randomFabric(r, "packet.mtu=1000"+pick(r, "", " switch.forwarding=store-and-forward")) + " switch.buffer=4MB"
-		if i >= 150 {
-			settings += " qos.mtus=300" + pick(r, "", " switch.architecture=hierarchical hierarchical.group_ports=2"+pick(r, "", " hierarchical.group_speedup=1"))
-		}
-		n := newNetwork(t, settings)
-		hosts := r.Perm(n.Topology().Hosts())
-		m := simulate(t, settings, send{src: hosts[0], dst: hosts[1], bytes: unit.Size(r.IntN(pick(r, 1000, 3000, 30_000)))}).Messages[0]
-		if m.Finish < m.Ideal || m.Finish != m.Ideal && (!n.reorders || !n.Route(hosts[0], hosts[1]).Varies) {
-			t.Errorf("%s: %+v", settings, m)
+func TestLanesThatALinkUses(t *testing.T) {
+	const tree, kns = "topology.kind=k-ary-n-tree topology.arity=4 topology.levels=2 ", "topology.kind=kns topology.dimensions=4x4 "
+	for settings, want := range map[string]int{
+		tree + "queues.scheme=dbbm": 1, tree + "queues.scheme=obqa": 3, tree + "queues.scheme=vftree": 3, // up from a leaf
+		kns + "queues.scheme=dbbm": 1, kns + "queues.scheme=bbq": 3, // into a column's switch
+	} {
+		n := newNetwork(t, settings+" queues.count=4")
+		if port := n.Route(0, 4).Steps[1].Port; len(lanesInUse(n)[port]) != want {
+			t.Errorf("%s: lanes %v, want %d", settings, lanesInUse(n)[port], want)
 		}
 	}
 }
 
-func TestHostWithTwoPortsUsesBoth(t *testing.T) {
-	sends := slices.Repeat([]send{{src: 8, dst: 2, bytes: 1e4}}, 40)
-	n := newNetwork(t, "topology.path=testdata/irregular.edges")
-	for i := range sends {
-		sends[i].src, sends[i].dst = n.Topology().Find("h8"), n.Topology().Find("h2")
+func TestServiceLevelsOfGroups(t *testing.T) {
+	const tree = "topology.radix=4 topology.levels=3 queues.count=4 queues.scheme="
+	flow2sl, path2sl := newNetwork(t, tree+"flow2sl"), newNetwork(t, tree+"path2sl")
+	if path := flow2sl.Route(5, 14); path.ServiceLevel != 2 || path.Steps[0].Lane != 2 || path.Steps[4].Lane != 2 {
+		t.Errorf("from 5 to 14: %+v", path)
 	}
-	r := simulate(t, "topology.path=testdata/irregular.edges routing.algorithm=ecmp", sends...)
-	ports := r.net.nodes[sends[0].src].ports
-	if a, b := r.Ports[ports[0].id].Packets, r.Ports[ports[1].id].Packets; a+b != 3*40 || min(a, b) < 3*10 {
-		t.Errorf("its ports sent %d and %d packets", a, b)
-	}
-}
-
-func TestFailedLinksCarryNothing(t *testing.T) {
-	for _, fabric := range smallFabrics[1:] {
-		settings := fabric + " topology.random_failures=2"
-		g := newNetwork(t, settings).Topology()
-		var sends []send
-		for pair := range g.Hosts() * g.Hosts() {
-			sends = append(sends, send{src: pair / g.Hosts(), dst: pair % g.Hosts(), bytes: 100})
-		}
-		r, failed := simulate(t, settings, sends...), 0
-		for _, p := range r.Ports {
-			if g.Link(p.FromNode, p.FromPort).Failed {
-				failed++
-				if p.Packets > 0 {
-					t.Errorf("%s: %+v", fabric, p)
+	for group := range 4 {
+		spread := map[int]bool{}
+		for pair := range 16 {
+			if src, dst := 4*group+pair/4, 4*group+pair%4; src != dst {
+				spread[path2sl.Route(src, dst).ServiceLevel] = true
+				if flow2sl.Route(src, dst).ServiceLevel != 0 {
+					t.Errorf("flow2sl from %d to %d: %+v", src, dst, flow2sl.Route(src, dst))
 				}
 			}
 		}
-		if failed != 4 || r.Totals.Messages != int64(len(sends)) {
-			t.Errorf("%s: %d failed ports, %+v", fabric, failed, r.Totals)
+		if len(spread) < 2 {
+			t.Errorf("path2sl keeps group %d in %v", group, spread)
 		}
 	}
-	if _, err := tryNetwork(ringOfSeven + "topology.failed_links=switch0-switch1,switch3-switch4"); err == nil || !strings.Contains(err.Error(), "no route from host") {
-		t.Errorf("a ring cut in two gives %v", err)
+}
+
+func TestVOQswNeedsAServiceLevelForEachNextOutput(t *testing.T) {
+	for p := 2; p <= 7; p++ {
+		pair := fmt.Sprintf("topology.kind=mesh topology.dimensions=2 topology.hosts_per_switch=%d queues.scheme=voqsw ", p)
+		for injection, want := range map[bool]int{false: p, true: 2*p - 1} {
+			settings := fmt.Sprint(pair, "queues.map_injection=", injection)
+			if d := newNetwork(t, settings).Describe(); d.ServiceLevels != want || *d.MappedShare != 1 {
+				t.Errorf("%s: %s, want %d", settings, d.Mapping(), want)
+			}
+			if d := newNetwork(t, fmt.Sprint(settings, " queues.service_levels=", want-1)).Describe(); *d.MappedShare == 1 {
+				t.Errorf("%s, with one level less: %s", settings, d.Mapping())
+			}
+		}
+		// With one level, the first destination of each source decides, and the other p-1 are wrong.
+		if d := newNetwork(t, pair+"queues.map_injection=false queues.service_levels=1").Describe(); math.Abs(*d.MappedShare-1/float64(p)) > 1e-9 {
+			t.Errorf("%d hosts each and one level: %s", p, d.Mapping())
+		}
+	}
+}
+
+// A switch that has only the exported tables, and a host only the service levels, take the same lanes.
+func TestExportedTablesGiveTheLanes(t *testing.T) {
+	for _, settings := range []string{"topology.path=testdata/irregular.edges queues.scheme=voqsw queues.service_levels=3", dragonfly, dragonfly + "queues.scheme=flow2sl"} {
+		n := newNetwork(t, settings)
+		tables, err := n.LaneTables()
+		if err != nil {
+			t.Fatal(err)
+		}
+		g := n.Topology()
+		for pair := range g.Hosts() * g.Hosts() {
+			path, in := n.Route(pair/g.Hosts(), pair%g.Hosts()), 0
+			for _, s := range path.Steps {
+				if lane := tables.At(s.Node, in, s.NodePort)[path.ServiceLevel]; int(lane) != s.Lane {
+					t.Fatalf("%s: the table gives lane %d at %v", settings, lane, s)
+				}
+				_, in = g.Peer(s.Node, s.NodePort)
+			}
+		}
+	}
+	if _, err := newNetwork(t, "topology.radix=4 queues.scheme=obqa topology.levels=2").LaneTables(); err == nil {
+		t.Error("OBQA has one service level, and needs several lanes for it")
 	}
 }

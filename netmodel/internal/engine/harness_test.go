@@ -2,7 +2,11 @@ package engine
 
 import (
 	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
 	"strings"
+	"testing"
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
@@ -172,4 +176,58 @@ func (r *trial) utilization(port int) float64 {
 func (r *trial) portTo(host int) int {
 	o := &r.net.ports[host]
 	return int(o.peer.ports[o.peerPort].id)
+}
+
+func permutation(hosts int, bytes unit.Size) []send {
+	order, sends := rand.New(rand.NewPCG(1, 2)).Perm(hosts), make([]send, hosts)
+	for i := range sends {
+		sends[i] = send{src: order[i], dst: order[(i+1)%hosts], bytes: bytes}
+	}
+	return sends
+}
+
+func oneSwitch(hosts int) string {
+	return fmt.Sprintf(" topology.kind=single-switch topology.hosts=%d ", hosts)
+}
+
+// incast has hosts 1 to n send to host 0.
+func incast(n int, bytes unit.Size) (sends []send) {
+	for src := range n {
+		sends = append(sends, send{src: src + 1, bytes: bytes})
+	}
+	return sends
+}
+
+const endlessMessage unit.Size = 1e12
+
+func flows(pairs ...[2]int) (sends []send) {
+	for _, pair := range pairs {
+		sends = append(sends, send{src: pair[0], dst: pair[1], bytes: endlessMessage})
+	}
+	return sends
+}
+
+// throughput is the mean share of their links at which the hosts receive.
+func (r *trial) throughput() (sum float64) {
+	hosts := r.net.Topology().Hosts()
+	for host := range hosts {
+		sum += r.utilization(r.portTo(host))
+	}
+	return sum / float64(hosts)
+}
+
+const us = unit.Microsecond
+
+func near(t *testing.T, what string, got, want, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= tolerance) {
+		t.Errorf("%s is %.5g, want %.5g ± %.2g", what, got, want, tolerance)
+	}
+}
+
+func atLeast(t *testing.T, what string, got, least float64) {
+	t.Helper()
+	if !(got >= least) {
+		t.Errorf("%s is %.5g, want at least %.5g", what, got, least)
+	}
 }

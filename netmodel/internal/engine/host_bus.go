@@ -48,15 +48,3 @@ func (b *bus) completeMessage(mtu unit.Size, now unit.Time) unit.Time {
 	b.lastCompleteAt = max(b.lastCompleteAt, b.absorbedAt-b.rate.TimeFor(mtu), now)
 	return b.lastCompleteAt
 }
-
-// pacedIdeal is shard.ideal for a message whose full packets start at least a gap apart. Such a message is no faster than
-// any tail of its packets is alone, and the tail that decides is the whole, the last two, or the last.
-func (s *shard) pacedIdeal(m *message, gap unit.Time) unit.Time {
-	ideal := s.ideal(m)
-	for skipped := max(m.packetsDue-2, 1); skipped < m.packetsDue; skipped++ {
-		m.Bytes = m.size - unit.Size(skipped)*m.mtu
-		ideal = max(ideal, min(gap.Times(skipped), unit.MaxTime/2)+min(s.ideal(m), unit.MaxTime/2))
-	}
-	m.Bytes = m.size
-	return ideal
-}

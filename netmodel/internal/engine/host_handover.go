@@ -177,11 +177,6 @@ func (h *Host) endService() {
 	h.admit(m)
 }
 
-// lateness returns how much later than alone a message's last packet is, if that arrives now.
-func (m *message) lateness(now unit.Time) unit.Time {
-	return now - m.Issue - m.Ideal + m.receiveWork.Time
-}
-
 func (h *Host) arriveWithinHost(m *message) {
 	m.SourceWait, m.NetworkWait, m.Delivered = m.lateness(h.now), 0, m.Bytes
 	h.node.shard.totals.AddBytes(m.Bytes)

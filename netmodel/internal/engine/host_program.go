@@ -2,7 +2,6 @@ package engine
 
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/model"
-	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -53,44 +52,6 @@ func (h *Host) WakeAt(t unit.Time, slot int) {
 	h.setHostTimer(min(max(t, h.now), unit.MaxTime), programOwner, slotTimer, int32(slot))
 }
 
-// setHostTimer queues an event for one part of the host. The meanings of timer and arg are that owner's.
-func (h *Host) setHostTimer(at unit.Time, owner hostTimerOwner, timer int, arg int32) {
-	h.node.events.Push(sim.NewEvent(at, hostTimerEvent, int(owner), timer, uint64(arg)))
-}
-
-// handleEvent takes any event of a host but a credit.
-func (h *Host) handleEvent(e sim.Event) {
-	h.now = e.At
-	switch e.Kind() {
-	case arrivalEvent:
-		h.lastArrival = e.At
-		h.receivePacket(int32(e.Arg()), e.Port() == lostPort)
-	case sentEvent:
-		h.node.ports[e.Port()].sentEventQueued = false
-	case signalEvent:
-		h.node.shard.signalArrived(h.node, e)
-	case hostTimerEvent:
-		h.timerDue(hostTimerOwner(e.Port()), e.Lane(), int32(e.Arg()))
-	default:
-		panic("a host got an event that is for a switch")
-	}
-}
-
-func (h *Host) timerDue(owner hostTimerOwner, timer int, arg int32) {
-	switch owner {
-	case coreOwner:
-		h.coreTimerDue(timer, arg)
-	case handoverOwner:
-		h.handoverTimerDue(timer)
-	case transportOwner:
-		h.transport.timerDue(timer, arg)
-	case programOwner:
-		h.programTimerDue(timer, arg)
-	default:
-		panic("unknown owner of a host's timer")
-	}
-}
-
 // The timers of programOwner.
 const (
 	slotTimer  = iota // the argument is the slot to wake
@@ -112,38 +73,4 @@ func (h *Host) programTimerDue(timer int, arg int32) {
 	default:
 		panic("unknown timer of a program")
 	}
-}
-
-func (h *Host) receivePacket(id int32, lost bool) {
-	s := h.node.shard
-	p := &s.packets[id]
-	m := p.message
-	if lost {
-		if p.kind <= trimmedPacket {
-			m.countCopy(p, true)
-		}
-		s.freePacket(id)
-		return
-	}
-	if h.transport != nil {
-		h.transport.receive(id)
-		return
-	}
-	if p.blame != 0 {
-		m.blameTally.add(p)
-	}
-	payload := min(m.size-m.arrived, m.mtu)
-	m.arrived += payload
-	s.totals.AddBytes(payload)
-	if h.bus != nil && m.charged {
-		h.bus.absorb(payload, h.now)
-	}
-	m.packetsDue--
-	if m.packetsDue > 0 {
-		s.freePacket(id)
-		return
-	}
-	m.splitDelay(p, m.lateness(h.now), m.lastPacketLateBy)
-	s.freePacket(id)
-	h.arrive(m)
 }

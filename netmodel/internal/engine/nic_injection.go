@@ -175,3 +175,12 @@ func (h *Host) retire(lane int) {
 		m.out.waiting &^= 1 << m.lane
 	}
 }
+
+// portTo returns the port by which a flow leaves a host.
+func (h *Host) portTo(dst int, flowHash uint32) *port {
+	u := h.node
+	if len(u.ports) == 1 {
+		return &u.ports[0]
+	}
+	return &u.ports[u.shard.hashedHop(u, 0, dst, flowHash, &topology.Course{}).Port]
+}

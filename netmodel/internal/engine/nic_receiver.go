@@ -40,23 +40,6 @@ func (t *transport) receive(id int32) {
 	s.freePacket(id)
 }
 
-// countCopy adds a copy of one of its packets, arrived or lost, to a message's row.
-func (m *message) countCopy(p *packet, lost bool) {
-	if p.blame != 0 {
-		m.blameTally.add(p)
-		m.blameTally.dropped = m.blameTally.dropped || lost
-	}
-	if lost {
-		m.Drops++
-	}
-	if p.flags&resentFlag != 0 {
-		m.Retransmits++
-	}
-	if p.flags&isolatedFlag != 0 {
-		m.Isolated = true
-	}
-}
-
 // receiveData answers a packet, in its own place, before its message is delivered:
 // the program may send, and so move the pool.
 func (t *transport) receiveData(f *flow, id int32) {

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/vefkit/vefkit/netmodel/internal/cc"
+	"github.com/vefkit/vefkit/netmodel/internal/ring"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -166,55 +167,35 @@ func (t *transport) loseFrom(f *flow, seq int64) {
 	f.unrequestedBytes, f.unrequestedPackets = 0, 0
 }
 
-// restartRTO sets the deadline for the next reply, if one is awaited. Events are
-// not withdrawn: one that comes before the deadline sets the next.
-func (t *transport) restartRTO(f *flow) {
-	awaitsGrant := f.control.limits.AwaitsGrant && f.hasPacket()
-	f.rtoDeadline = 0
-	if f.rto == 0 || f.bytesInFlight <= f.unrequestedBytes && !awaitsGrant {
-		return
-	}
-	f.rtoDeadline = min(t.now+f.rto, unit.MaxTime)
-	t.watchDeadline(f)
+// A sentPacket is one that has been sent, and is not under the floor of acknowledged ones.
+type sentPacket struct {
+	message    *message
+	sentAt     unit.Time // last
+	lost       bool      // and not yet sent again
+	wantsGrant bool
 }
 
-func (t *transport) watchDeadline(f *flow) {
-	if f.rtoTimerAt == 0 || f.rtoDeadline < f.rtoTimerAt {
-		f.rtoTimerAt = f.rtoDeadline
-		t.setTimer(f.rtoDeadline, rtoTimer, f.slot)
-	}
+// recovery is what a sender knows of its packets.
+type recovery struct {
+	acked         ring.Set
+	sent          ring.Ring[sentPacket] // from acked's floor up to next
+	bytesInFlight unit.Size             // as the window counts
+	// unrequestedBytes is the part of that in the last few packets, which asked for no ACK.
+	unrequestedBytes   unit.Size
+	unrequestedPackets int
+
+	lost      int64
+	firstLost int64                   // no earlier packet is lost
+	sendLog   ring.Ring[sendLogEntry] // in the order sent, under selective recovery
+
+	rto         unit.Time // with back-off and jitter; 0 if there is no timer
+	rtoDeadline unit.Time // 0 if nothing is awaited
+	rtoTimerAt  unit.Time // of the event that watches it, or 0
+	timeouts    int32     // since the last progress
+	rewinds     int32     // for NACKs, since the last progress or timeout
 }
 
-func (t *transport) rtoTimerDue(f *flow) {
-	f.rtoTimerAt = 0
-	switch {
-	case f.rtoDeadline == 0:
-		return
-	case f.rtoDeadline > t.now:
-		t.watchDeadline(f)
-		return
-	}
-	t.shard.totals.Timeouts++
-	f.rtoDeadline, f.rewinds = 0, 0
-	f.timeouts++
-	if int(f.timeouts) > t.rules.retries {
-		t.giveUp(f)
-		return
-	}
-	t.drawRTO(f)
-	t.loseFrom(f, f.acked.FirstMissing())
-	t.reportLoss(f, cc.TimedOut, 0, false)
-	t.enqueueFlow(f)
-}
-
-// giveUp leaves a flow's messages unfinished.
-func (t *transport) giveUp(f *flow) {
-	f.failed = true
-	for m := f.current; m != nil; m = m.nextInFlow {
-		f.out.queued -= m.Bytes - unit.Size(max(f.nextSeq-m.firstSeq, 0))*m.mtu
-	}
-	// Their slots go to others. Those that join the flow meanwhile are freed as they come.
-	for m, end := f.oldest, f.endSeq; t.throttle != nil && m != nil && m.firstSeq < end; m = m.nextInFlow {
-		t.throttle.complete(m)
-	}
+type sendLogEntry struct {
+	seq int64
+	at  unit.Time
 }

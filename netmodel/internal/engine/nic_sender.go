@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"github.com/vefkit/vefkit/netmodel/internal/ring"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -38,39 +37,6 @@ type sender struct {
 	paceTimerAt unit.Time // of the last timer that was set for control.limits.NextSend
 	// The receiver's counts of marks and grants, as last heard.
 	marksHeard, grantsHeard uint32
-}
-
-// A sentPacket is one that has been sent, and is not under the floor of acknowledged ones.
-type sentPacket struct {
-	message    *message
-	sentAt     unit.Time // last
-	lost       bool      // and not yet sent again
-	wantsGrant bool
-}
-
-// recovery is what a sender knows of its packets.
-type recovery struct {
-	acked         ring.Set
-	sent          ring.Ring[sentPacket] // from acked's floor up to next
-	bytesInFlight unit.Size             // as the window counts
-	// unrequestedBytes is the part of that in the last few packets, which asked for no ACK.
-	unrequestedBytes   unit.Size
-	unrequestedPackets int
-
-	lost      int64
-	firstLost int64                   // no earlier packet is lost
-	sendLog   ring.Ring[sendLogEntry] // in the order sent, under selective recovery
-
-	rto         unit.Time // with back-off and jitter; 0 if there is no timer
-	rtoDeadline unit.Time // 0 if nothing is awaited
-	rtoTimerAt  unit.Time // of the event that watches it, or 0
-	timeouts    int32     // since the last progress
-	rewinds     int32     // for NACKs, since the last progress or timeout
-}
-
-type sendLogEntry struct {
-	seq int64
-	at  unit.Time
 }
 
 func (t *transport) newFlow(m *message) *flow {
@@ -243,20 +209,4 @@ func (t *transport) retire(f *flow) {
 	}
 	t.endBackOff(f)
 	t.suspend(f)
-}
-
-// drawRTO doubles the timeout for each since the last progress, up to ten
-// times, and adds up to half again so that flows do not retry in step.
-func (t *transport) drawRTO(f *flow) {
-	if base := t.rules.baseRTO; base != 0 {
-		f.rto = unit.Time(float64(base<<min(f.timeouts, 10)) * (1 + t.node.random.Float()/2))
-	}
-}
-
-// endBackOff returns to the first timeout, once a flow has made progress.
-func (t *transport) endBackOff(f *flow) {
-	if f.timeouts > 0 {
-		f.timeouts = 0
-		t.drawRTO(f)
-	}
 }

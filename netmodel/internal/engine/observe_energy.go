@@ -28,3 +28,29 @@ func (n *Network) addEnergy(ports []model.Port, end unit.Time) model.Energy {
 	}
 	return total
 }
+
+// addSleepPeriod adds the part of a nap that lies before end.
+func (n *Network) addSleepPeriod(sum model.Sleep, idleEnd, wakeStart, end unit.Time) model.Sleep {
+	if wakeStart == 0 {
+		return sum
+	}
+	c := &n.config.Energy
+	asleep := max(min(wakeStart, end)-idleEnd-c.SleepTime, 0)
+	sum.Asleep += asleep
+	sum.Transition += max(min(wakeStart+c.WakeTime, end)-idleEnd, 0) - asleep
+	return sum
+}
+
+// sleepUntil returns a port's counts up to a time at which nothing later has happened yet.
+func (n *Network) sleepUntil(o *port, end unit.Time) model.Sleep {
+	state := &o.extra.sleep
+	return n.addSleepPeriod(n.addSleepPeriod(state.earlier, state.idleEnd, state.wakeStart, end), o.freeAt+n.config.Energy.Idle, end, end)
+}
+
+// forgetSleep starts the measured window.
+func (n *Network) forgetSleep(now unit.Time) {
+	for i := 0; n.linksSleep && i < len(n.ports); i++ {
+		sum, state := n.sleepUntil(&n.ports[i], now), &n.ports[i].extra.sleep
+		state.earlier = model.Sleep{Asleep: state.earlier.Asleep - sum.Asleep, Transition: state.earlier.Transition - sum.Transition}
+	}
+}

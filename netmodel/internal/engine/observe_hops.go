@@ -75,3 +75,8 @@ func (n *Network) flushHops(observe func([]model.Hop) error, before unit.Time) e
 	*all = slices.Delete(*all, 0, due)
 	return err
 }
+
+// logHops must come before start. Only a fabric that is not simple notes when a packet reaches a switch.
+func (n *Network) logHops() {
+	n.hops, n.logsHops, n.treeFastPath = newHopFilter(n.config.Packets), true, false
+}

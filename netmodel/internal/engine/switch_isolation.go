@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -51,4 +52,9 @@ var isolationSchemes = schema.Table[isolationScheme]{Key: "isolation.scheme", Ro
 // doing of the next switch. Credits that come early never change the answer.
 func (s *shard) mayBeCongestionRoot(u *node, o *port, lane uint8) bool {
 	return s.sizeIfCredited(u, o, int(lane), s.links.fullWire) > 0
+}
+
+func newIsolation(o *port, p *packet, root bool) model.Isolation {
+	m := p.message
+	return model.Isolation{Port: int(o.id), Input: -1, Root: root, Job: m.Job, ID: m.ID, SrcHost: m.SrcHost, DstHost: m.DstHost}
 }

@@ -90,15 +90,6 @@ func (s *shard) hashedHop(u *node, in, dst int, flowHash uint32, c *topology.Cou
 	return s.router.Next(int(u.id), in, dst, c)
 }
 
-// portTo returns the port by which a flow leaves a host.
-func (h *Host) portTo(dst int, flowHash uint32) *port {
-	u := h.node
-	if len(u.ports) == 1 {
-		return &u.ports[0]
-	}
-	return &u.ports[u.shard.hashedHop(u, 0, dst, flowHash, &topology.Course{}).Port]
-}
-
 // routePacket gives a packet that has reached a switch its output and its lane, in a fabric that is not
 // simple. It reports whether the packet is ready; if not, its arrival comes again.
 func (s *shard) routePacket(u *node, p *packet, e sim.Event) bool {

@@ -72,104 +72,12 @@ func TestVictimUnderEachScheme(t *testing.T) {
 	}
 }
 
-// lanesInUse returns those of all routes, by port.
-func lanesInUse(n *Network) map[int]map[int]bool {
-	used, hosts := map[int]map[int]bool{}, n.Topology().Hosts()
-	for pair := range hosts * hosts {
-		for _, step := range n.Route(pair/hosts, pair%hosts).Steps {
-			if used[step.Port] == nil {
-				used[step.Port] = map[int]bool{}
-			}
-			used[step.Port][step.Lane] = true
-		}
-	}
-	return used
-}
-
-func TestLanesThatALinkUses(t *testing.T) {
-	const tree, kns = "topology.kind=k-ary-n-tree topology.arity=4 topology.levels=2 ", "topology.kind=kns topology.dimensions=4x4 "
-	for settings, want := range map[string]int{
-		tree + "queues.scheme=dbbm": 1, tree + "queues.scheme=obqa": 3, tree + "queues.scheme=vftree": 3, // up from a leaf
-		kns + "queues.scheme=dbbm": 1, kns + "queues.scheme=bbq": 3, // into a column's switch
-	} {
-		n := newNetwork(t, settings+" queues.count=4")
-		if port := n.Route(0, 4).Steps[1].Port; len(lanesInUse(n)[port]) != want {
-			t.Errorf("%s: lanes %v, want %d", settings, lanesInUse(n)[port], want)
-		}
-	}
-}
-
-func TestServiceLevelsOfGroups(t *testing.T) {
-	const tree = "topology.radix=4 topology.levels=3 queues.count=4 queues.scheme="
-	flow2sl, path2sl := newNetwork(t, tree+"flow2sl"), newNetwork(t, tree+"path2sl")
-	if path := flow2sl.Route(5, 14); path.ServiceLevel != 2 || path.Steps[0].Lane != 2 || path.Steps[4].Lane != 2 {
-		t.Errorf("from 5 to 14: %+v", path)
-	}
-	for group := range 4 {
-		spread := map[int]bool{}
-		for pair := range 16 {
-			if src, dst := 4*group+pair/4, 4*group+pair%4; src != dst {
-				spread[path2sl.Route(src, dst).ServiceLevel] = true
-				if flow2sl.Route(src, dst).ServiceLevel != 0 {
-					t.Errorf("flow2sl from %d to %d: %+v", src, dst, flow2sl.Route(src, dst))
-				}
-			}
-		}
-		if len(spread) < 2 {
-			t.Errorf("path2sl keeps group %d in %v", group, spread)
-		}
-	}
-}
-
-func TestVOQswNeedsAServiceLevelForEachNextOutput(t *testing.T) {
-	for p := 2; p <= 7; p++ {
-		pair := fmt.Sprintf("topology.kind=mesh topology.dimensions=2 topology.hosts_per_switch=%d queues.scheme=voqsw ", p)
-		for injection, want := range map[bool]int{false: p, true: 2*p - 1} {
-			settings := fmt.Sprint(pair, "queues.map_injection=", injection)
-			if d := newNetwork(t, settings).Describe(); d.ServiceLevels != want || *d.MappedShare != 1 {
-				t.Errorf("%s: %s, want %d", settings, d.Mapping(), want)
-			}
-			if d := newNetwork(t, fmt.Sprint(settings, " queues.service_levels=", want-1)).Describe(); *d.MappedShare == 1 {
-				t.Errorf("%s, with one level less: %s", settings, d.Mapping())
-			}
-		}
-		// With one level, the first destination of each source decides, and the other p-1 are wrong.
-		if d := newNetwork(t, pair+"queues.map_injection=false queues.service_levels=1").Describe(); math.Abs(*d.MappedShare-1/float64(p)) > 1e-9 {
-			t.Errorf("%d hosts each and one level: %s", p, d.Mapping())
-		}
-	}
-}
-
 func TestOBQAWithALaneForEachPortIsVOQsw(t *testing.T) {
 	const tree = "topology.radix=4 topology.levels=3 queues.count=4 queues.scheme="
 	sends := append(permutation(16, 300_000), send{dst: 9, bytes: 1e6}, send{src: 3, dst: 9, bytes: 1e6}, send{src: 14, dst: 9, bytes: 1e6})
 	obqa, voqsw := simulate(t, tree+"obqa", sends...), simulate(t, tree+"voqsw", sends...)
 	if d := voqsw.net.Describe(); *d.MappedShare != 1 || !obqa.equals(voqsw) || obqa.equals(simulate(t, tree+"dbbm", sends...)) {
 		t.Errorf("%s; it ends at %v, and OBQA at %v", d.Mapping(), voqsw.End, obqa.End)
-	}
-}
-
-// A switch that has only the exported tables, and a host only the service levels, take the same lanes.
-func TestExportedTablesGiveTheLanes(t *testing.T) {
-	for _, settings := range []string{"topology.path=testdata/irregular.edges queues.scheme=voqsw queues.service_levels=3", dragonfly, dragonfly + "queues.scheme=flow2sl"} {
-		n := newNetwork(t, settings)
-		tables, err := n.LaneTables()
-		if err != nil {
-			t.Fatal(err)
-		}
-		g := n.Topology()
-		for pair := range g.Hosts() * g.Hosts() {
-			path, in := n.Route(pair/g.Hosts(), pair%g.Hosts()), 0
-			for _, s := range path.Steps {
-				if lane := tables.At(s.Node, in, s.NodePort)[path.ServiceLevel]; int(lane) != s.Lane {
-					t.Fatalf("%s: the table gives lane %d at %v", settings, lane, s)
-				}
-				_, in = g.Peer(s.Node, s.NodePort)
-			}
-		}
-	}
-	if _, err := newNetwork(t, "topology.radix=4 queues.scheme=obqa topology.levels=2").LaneTables(); err == nil {
-		t.Error("OBQA has one service level, and needs several lanes for it")
 	}
 }
 

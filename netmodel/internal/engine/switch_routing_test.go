@@ -3,29 +3,13 @@ package engine
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
-
-const endlessMessage unit.Size = 1e12
-
-func flows(pairs ...[2]int) (sends []send) {
-	for _, pair := range pairs {
-		sends = append(sends, send{src: pair[0], dst: pair[1], bytes: endlessMessage})
-	}
-	return sends
-}
-
-// throughput is the mean share of their links at which the hosts receive.
-func (r *trial) throughput() (sum float64) {
-	hosts := r.net.Topology().Hosts()
-	for host := range hosts {
-		sum += r.utilization(r.portTo(host))
-	}
-	return sum / float64(hosts)
-}
 
 // All of a group's a*p hosts send over its one link to the next group. A detour crosses two global links, of which there is one for each host.
 func TestDragonflyUnderNextGroupTraffic(t *testing.T) {
@@ -53,15 +37,6 @@ func TestUGALStaysMinimalInAnIdleFabric(t *testing.T) {
 	for _, algorithm := range []string{"ugal", "par"} {
 		if got := simulate(t, dragonfly+"routing.algorithm="+algorithm, lone); got.End != want.End || got.PacketHops != want.PacketHops {
 			t.Errorf("%s ends at %v after %d hops, and minimal at %v after %d", algorithm, got.End, got.PacketHops, want.End, want.PacketHops)
-		}
-	}
-}
-
-func TestSlimFlyDetoursTakeTheirLayers(t *testing.T) {
-	for settings, most := range map[string]int{"minimal": 2, "valiant": 4, "valiant routing.detour=no-turnaround": 4, "valiant routing.detour=three-hop": 3} {
-		n := newNetwork(t, slimFly+"routing.algorithm="+settings)
-		if lengths := check(t, n).PathLengths; n.Describe().Lanes != most || lengths[most+1] == 0 || lengths[most+2] != 0 {
-			t.Errorf("%s: %d lanes, and routes by their switches %v", settings, n.Describe().Lanes, lengths)
 		}
 	}
 }
@@ -176,5 +151,79 @@ func TestAdaptedFlowIsolation(t *testing.T) {
 	}
 	if adapted == 0 || !r.Messages[0].Isolated || r.Messages[6].Isolated {
 		t.Errorf("%d adapted packets wait; messages %+v", adapted, r.Messages)
+	}
+}
+
+func TestHostWithTwoPortsUsesBoth(t *testing.T) {
+	sends := slices.Repeat([]send{{src: 8, dst: 2, bytes: 1e4}}, 40)
+	n := newNetwork(t, "topology.path=testdata/irregular.edges")
+	for i := range sends {
+		sends[i].src, sends[i].dst = n.Topology().Find("h8"), n.Topology().Find("h2")
+	}
+	r := simulate(t, "topology.path=testdata/irregular.edges routing.algorithm=ecmp", sends...)
+	ports := r.net.nodes[sends[0].src].ports
+	if a, b := r.Ports[ports[0].id].Packets, r.Ports[ports[1].id].Packets; a+b != 3*40 || min(a, b) < 3*10 {
+		t.Errorf("its ports sent %d and %d packets", a, b)
+	}
+}
+
+func TestFailedLinksCarryNothing(t *testing.T) {
+	for _, fabric := range smallFabrics[1:] {
+		settings := fabric + " topology.random_failures=2"
+		g := newNetwork(t, settings).Topology()
+		var sends []send
+		for pair := range g.Hosts() * g.Hosts() {
+			sends = append(sends, send{src: pair / g.Hosts(), dst: pair % g.Hosts(), bytes: 100})
+		}
+		r, failed := simulate(t, settings, sends...), 0
+		for _, p := range r.Ports {
+			if g.Link(p.FromNode, p.FromPort).Failed {
+				failed++
+				if p.Packets > 0 {
+					t.Errorf("%s: %+v", fabric, p)
+				}
+			}
+		}
+		if failed != 4 || r.Totals.Messages != int64(len(sends)) {
+			t.Errorf("%s: %d failed ports, %+v", fabric, failed, r.Totals)
+		}
+	}
+	if _, err := tryNetwork(ringOfSeven + "topology.failed_links=switch0-switch1,switch3-switch4"); err == nil || !strings.Contains(err.Error(), "no route from host") {
+		t.Errorf("a ring cut in two gives %v", err)
+	}
+}
+
+func TestECMPUsesEveryCoreSwitch(t *testing.T) {
+	sends := make([]send, 1000)
+	for i := range sends {
+		sends[i] = send{src: 0, dst: 15, bytes: 1}
+	}
+	r := simulate(t, "topology.radix=4 topology.levels=3 routing.algorithm=ecmp", sends...)
+	packets := map[int]int64{}
+	for _, p := range r.Ports {
+		if r.net.Topology().Level(p.FromNode) == 3 {
+			packets[p.FromNode] += p.Packets
+		}
+	}
+	for core, n := range packets {
+		if n < 200 || n > 300 { // 250, with a standard deviation of 14
+			t.Errorf("core switch %d carried %d of 1000 flows", core, n)
+		}
+	}
+	if len(packets) != 4 {
+		t.Errorf("%d core switches", len(packets))
+	}
+}
+
+func TestOversubscriptionDividesTheRate(t *testing.T) {
+	var sends []send
+	for src := range 4 {
+		sends = append(sends, send{src: src, dst: src + 4, bytes: 1e9})
+	}
+	for _, ratio := range []float64{1, 2, 4} {
+		r := simulate(t, fmt.Sprint("topology.radix=8 topology.levels=2 replay.warmup=100us replay.until=400us topology.oversubscription=", ratio), sends...)
+		if got := r.utilization(0); math.Abs(got-1/ratio) > 0.005 {
+			t.Errorf("%v:1 gives a host %.3f of its link", ratio, got)
+		}
 	}
 }

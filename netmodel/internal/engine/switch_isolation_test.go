@@ -2,15 +2,12 @@ package engine
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"testing"
 
 	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
-
-const us = unit.Microsecond
 
 // The victim test: H and V share the way from leaf 0 to leaf 1. H and three hosts of
 // leaf 1 saturate X, and V sends to Y. H2 is a second hot sender beside H.
@@ -27,20 +24,6 @@ func victimSends(bytes unit.Size, victimStart unit.Time) []send {
 		sends = append(sends, send{src: src, dst: hostX, bytes: bytes})
 	}
 	return sends
-}
-
-func near(t *testing.T, what string, got, want, tolerance float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
-		t.Errorf("%s is %.5g, want %.5g ± %.2g", what, got, want, tolerance)
-	}
-}
-
-func atLeast(t *testing.T, what string, got, least float64) {
-	t.Helper()
-	if !(got >= least) {
-		t.Errorf("%s is %.5g, want at least %.5g", what, got, least)
-	}
 }
 
 func TestVictimWithAndWithoutIsolation(t *testing.T) {

@@ -8,18 +8,6 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// incidents returns a port's counts, to add one to.
-func (s *shard) incidents(o *port, now unit.Time) *model.Incidents {
-	s.addQueued(o, 0)
-	s.lastIncident, o.hasIncidents = max(s.lastIncident, now), true
-	return &o.extra.incidents
-}
-
-func newIsolation(o *port, p *packet, root bool) model.Isolation {
-	m := p.message
-	return model.Isolation{Port: int(o.id), Input: -1, Root: root, Job: m.Job, ID: m.ID, SrcHost: m.SrcHost, DstHost: m.DstHost}
-}
-
 func (s *shard) logIsolation(row model.Isolation, release bool, now unit.Time) {
 	row.Time, row.Release = now, release
 	if !release {

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -69,17 +68,6 @@ func TestLanesShareABufferBetweenMinimumAndCap(t *testing.T) {
 		send{at: 20 * unit.Microsecond, src: 1, dst: 8, bytes: 1e9, class: 2})
 	if got := r.utilization(r.portTo(8)); got < 0.999 {
 		t.Errorf("the other lane gets %.3f of the rate", got)
-	}
-}
-
-func TestDeadlockOfOneClassIsFoundWhileAnotherMoves(t *testing.T) {
-	sends := roundTheRing(1e7)
-	for i := range 7 * 1000 {
-		sends = append(sends, send{at: unit.Time(i/7) * 400 * unit.Nanosecond, src: i % 7, dst: (i + 1) % 7, bytes: 1000, class: 1})
-	}
-	r := simulate(t, ringOfSeven+"routing.layers=1 switch.architecture=hierarchical qos.classes=0,1 replay.until=350us", sends...)
-	if r.Ending != model.Deadlocked || len(r.Cycle) != 7 || r.Cycle[0].Lane != 0 {
-		t.Errorf("ending %d with %v", r.Ending, r.Cycle)
 	}
 }
 

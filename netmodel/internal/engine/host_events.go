@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// handleEvent takes any event of a host but a credit.
+func (h *Host) handleEvent(e sim.Event) {
+	h.now = e.At
+	switch e.Kind() {
+	case arrivalEvent:
+		h.lastArrival = e.At
+		h.receivePacket(int32(e.Arg()), e.Port() == lostPort)
+	case sentEvent:
+		h.node.ports[e.Port()].sentEventQueued = false
+	case signalEvent:
+		h.node.shard.signalArrived(h.node, e)
+	case hostTimerEvent:
+		h.timerDue(hostTimerOwner(e.Port()), e.Lane(), int32(e.Arg()))
+	default:
+		panic("a host got an event that is for a switch")
+	}
+}
+
+// setHostTimer queues an event for one part of the host. The meanings of timer and arg are that owner's.
+func (h *Host) setHostTimer(at unit.Time, owner hostTimerOwner, timer int, arg int32) {
+	h.node.events.Push(sim.NewEvent(at, hostTimerEvent, int(owner), timer, uint64(arg)))
+}
+
+func (h *Host) timerDue(owner hostTimerOwner, timer int, arg int32) {
+	switch owner {
+	case coreOwner:
+		h.coreTimerDue(timer, arg)
+	case handoverOwner:
+		h.handoverTimerDue(timer)
+	case transportOwner:
+		h.transport.timerDue(timer, arg)
+	case programOwner:
+		h.programTimerDue(timer, arg)
+	default:
+		panic("unknown owner of a host's timer")
+	}
+}

@@ -1,0 +1,35 @@
+package engine
+
+func (h *Host) receivePacket(id int32, lost bool) {
+	s := h.node.shard
+	p := &s.packets[id]
+	m := p.message
+	if lost {
+		if p.kind <= trimmedPacket {
+			m.countCopy(p, true)
+		}
+		s.freePacket(id)
+		return
+	}
+	if h.transport != nil {
+		h.transport.receive(id)
+		return
+	}
+	if p.blame != 0 {
+		m.blameTally.add(p)
+	}
+	payload := min(m.size-m.arrived, m.mtu)
+	m.arrived += payload
+	s.totals.AddBytes(payload)
+	if h.bus != nil && m.charged {
+		h.bus.absorb(payload, h.now)
+	}
+	m.packetsDue--
+	if m.packetsDue > 0 {
+		s.freePacket(id)
+		return
+	}
+	m.splitDelay(p, m.lateness(h.now), m.lastPacketLateBy)
+	s.freePacket(id)
+	h.arrive(m)
+}

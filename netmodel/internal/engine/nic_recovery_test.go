@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// With loss p and W packets in a round trip, go-back-N delivers (1-p)/(1+(W-1)p) of
+// what it sends, and selective repeat 1-p.
+func TestRecoveryEfficiency(t *testing.T) {
+	// A packet takes 1 us on each of two links, and an ACK next to nothing. The sender
+	// hears of a loss by the packet after it, 99 us after that was started: W is 100.
+	const settings = "ethernet rate.control=none link.rate=8Gbps packet.mtu=1000 packet.header=0 transport.ack_size=1 switch.latency=0 " +
+		"link.delay=24.2us transport.window=200kB link.error_rate=0.0050126 " // 1% over two links
+	for recovery, want := range map[string]float64{"go-back-n": 0.497, "selective": 0.99} {
+		const packets = 400_000
+		r := simulate(t, settings+oneSwitch(2)+"transport.recovery="+recovery, incast(1, packets*1000)...)
+		near(t, recovery, packets/float64(packets+r.Retransmits), want, 0.025*(1-want)+0.0005)
+		m := r.Messages[0]
+		near(t, recovery+": the share of the delay put down to recovery", float64(m.Recovery)/float64(m.Finish-m.Ideal), 1, 0.05)
+	}
+}
+
+// Among the seeds, the only packet, a last packet and an ACK are each lost.
+func TestAnyLossIsRecovered(t *testing.T) {
+	for _, settings := range []string{"ethernet", "ethernet transport.recovery=go-back-n", "roce", "ndp transport.window=8kB", "infiniband"} {
+		var lostData, lostAck bool
+		for seed := range 60 {
+			sends := incast(1, unit.Size(seed%3*9000))
+			r := simulate(t, fmt.Sprintf("%s link.error_rate=0.1 seed=%d", settings, seed)+oneSwitch(2), sends...)
+			checkMessages(t, r)
+			checkDrained(t, r, sends)
+			m, timeout := r.Messages[0], r.net.config.Transport.Timeout
+			if m.Bytes == 0 && m.Drops == 1 && m.Retransmits == 1 {
+				lostData = true
+				if m.Recovery < timeout || m.Recovery > timeout*3/2 || m.Finish != m.Ideal+m.Recovery {
+					t.Errorf("%s: with a timeout of %v, %+v", settings, timeout, m)
+				}
+			}
+			if m.Bytes == 0 && m.Drops == 0 && r.Timeouts > 0 {
+				lostAck = true
+				if r.Done != m.Ideal || m.Retransmits != 0 {
+					t.Errorf("%s: a lost ACK gives %+v, done at %v", settings, m, r.Done)
+				}
+			}
+		}
+		if !lostData || !lostAck {
+			t.Errorf("%s: the seeds lose data: %v, and an ACK: %v", settings, lostData, lostAck)
+		}
+	}
+}
+
+func TestLosingEverythingEndsAtTheRetryLimit(t *testing.T) {
+	r := simulate(t, "ethernet link.error_rate=1 transport.retries=3 transport.timeout=1ms"+oneSwitch(2), incast(1, 100)...)
+	// The last copy leaves after 1 + 2 + 4 ms, each up to half as long again.
+	if m := r.Messages[0]; r.Ending != model.Drained || m.Finish != -1 || m.Drops != 4 || r.Timeouts != 4 || r.End < 7000*us || r.End > 10_502*us {
+		t.Errorf("%+v\n%+v", r.Totals, m)
+	}
+}
+
+// When two hosts send to each other, an ACK or a pull can wait behind a full packet on each link, and on short
+// links that is much of the round trip. The derived window must still keep both hosts sending.
+func TestDerivedWindowCoversTwoWayTraffic(t *testing.T) {
+	const lossy = " link.error_rate=1e-12" // which gives a lossless preset a window
+	for _, preset := range []string{"ndp", "ethernet", "roce" + lossy, "bxi" + lossy} {
+		for _, rate := range []string{"10Gbps", "100Gbps", "400Gbps"} {
+			for _, levels := range []int{1, 3} {
+				settings := fmt.Sprintf("%s link.rate=%s topology.radix=4 topology.levels=%d "+
+					"replay.warmup=200us replay.until=1ms", preset, rate, levels)
+				far := 2<<levels - 1
+				r := simulate(t, settings, send{dst: far, bytes: 1e9}, send{src: far, bytes: 1e9})
+				atLeast(t, settings+": the use of the links", min(r.utilization(0), r.utilization(far)), 0.99)
+			}
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// drawRTO doubles the timeout for each since the last progress, up to ten
+// times, and adds up to half again so that flows do not retry in step.
+func (t *transport) drawRTO(f *flow) {
+	if base := t.rules.baseRTO; base != 0 {
+		f.rto = unit.Time(float64(base<<min(f.timeouts, 10)) * (1 + t.node.random.Float()/2))
+	}
+}
+
+// endBackOff returns to the first timeout, once a flow has made progress.
+func (t *transport) endBackOff(f *flow) {
+	if f.timeouts > 0 {
+		f.timeouts = 0
+		t.drawRTO(f)
+	}
+}
+
+// restartRTO sets the deadline for the next reply, if one is awaited. Events are
+// not withdrawn: one that comes before the deadline sets the next.
+func (t *transport) restartRTO(f *flow) {
+	awaitsGrant := f.control.limits.AwaitsGrant && f.hasPacket()
+	f.rtoDeadline = 0
+	if f.rto == 0 || f.bytesInFlight <= f.unrequestedBytes && !awaitsGrant {
+		return
+	}
+	f.rtoDeadline = min(t.now+f.rto, unit.MaxTime)
+	t.watchDeadline(f)
+}
+
+func (t *transport) watchDeadline(f *flow) {
+	if f.rtoTimerAt == 0 || f.rtoDeadline < f.rtoTimerAt {
+		f.rtoTimerAt = f.rtoDeadline
+		t.setTimer(f.rtoDeadline, rtoTimer, f.slot)
+	}
+}
+
+func (t *transport) rtoTimerDue(f *flow) {
+	f.rtoTimerAt = 0
+	switch {
+	case f.rtoDeadline == 0:
+		return
+	case f.rtoDeadline > t.now:
+		t.watchDeadline(f)
+		return
+	}
+	t.shard.totals.Timeouts++
+	f.rtoDeadline, f.rewinds = 0, 0
+	f.timeouts++
+	if int(f.timeouts) > t.rules.retries {
+		t.giveUp(f)
+		return
+	}
+	t.drawRTO(f)
+	t.loseFrom(f, f.acked.FirstMissing())
+	t.reportLoss(f, cc.TimedOut, 0, false)
+	t.enqueueFlow(f)
+}
+
+// giveUp leaves a flow's messages unfinished.
+func (t *transport) giveUp(f *flow) {
+	f.failed = true
+	for m := f.current; m != nil; m = m.nextInFlow {
+		f.out.queued -= m.Bytes - unit.Size(max(f.nextSeq-m.firstSeq, 0))*m.mtu
+	}
+	// Their slots go to others. Those that join the flow meanwhile are freed as they come.
+	for m, end := f.oldest, f.endSeq; t.throttle != nil && m != nil && m.firstSeq < end; m = m.nextInFlow {
+		t.throttle.complete(m)
+	}
+}
