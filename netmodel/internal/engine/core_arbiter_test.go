@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -38,8 +37,26 @@ func classPercents(t *testing.T, settings string, from, to unit.Time, dst int, s
 	return percents, bytes
 }
 
-func withinAPoint(got, want []float64) bool {
-	return slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) <= 1 })
+func percentsOf(weights ...float64) (percents []float64) {
+	sum := 0.0
+	for _, w := range weights {
+		sum += w
+	}
+	for _, w := range weights {
+		percents = append(percents, 100*w/sum)
+	}
+	return percents
+}
+
+// nearEach compares the classes' percentages, within a tolerance in points.
+func nearEach(t *testing.T, what string, got, want []float64, tolerance float64) {
+	t.Helper()
+	if len(got) != len(want) {
+		t.Fatalf("%s: got %.1f, want %v", what, got, want)
+	}
+	for class := range want {
+		near(t, fmt.Sprint(what, ": the percentage of class ", class), got[class], want[class], tolerance)
+	}
 }
 
 func TestSharesOfASaturatedLink(t *testing.T) {
@@ -54,8 +71,8 @@ func TestSharesOfASaturatedLink(t *testing.T) {
 	for scheduler, want := range map[string][]float64{
 		fiveDTable:                                fivePercents,
 		fiveClasses + "qos.scheduler=vlarb":       fivePercents,
-		fiveClasses + "qos.scheduler=round-robin": {4.3, 8.7, 17.4, 34.8, 34.8},  // as the sizes
-		fiveClasses + "qos.scheduler=sbt":         {2.9, 17.1, 57.1, 11.4, 11.4}, // as the sizes times the weights
+		fiveClasses + "qos.scheduler=round-robin": percentsOf(1, 2, 4, 8, 8),              // as the sizes
+		fiveClasses + "qos.scheduler=sbt":         percentsOf(1*10, 2*30, 4*50, 8*5, 8*5), // as the sizes times the weights
 		fiveShares + "qos.scheduler=sbt":          fivePercents,
 		fiveClasses + "qos.scheduler=strict":      {100, 0, 0, 0, 0},
 	} {
@@ -68,9 +85,8 @@ func TestSharesOfASaturatedLink(t *testing.T) {
 				t.Parallel()
 				for where, sends := range map[string][]send{"host": atHost, "switch": atSwitch} {
 					got, bytes := classPercents(t, fabric+" topology.radix=8 "+scheduler, 200*us, 500*us, 0, sends)
-					if rate := bytes * 8 / 300e-6; !withinAPoint(got, want) || rate < 99e9 {
-						t.Errorf("at a %s: %.1f of %.3g b/s, want %v", where, got, rate, want)
-					}
+					nearEach(t, "at a "+where, got, want, 0.3) // the window's edges cut a round of the table
+					atLeast(t, "the payload's rate at a "+where, bytes*8/300e-6, 99.95e9)
 				}
 			})
 		}
@@ -84,9 +100,7 @@ func TestSharesSurviveDropping(t *testing.T) {
 	}
 	for _, fabric := range []string{"ethernet", "ethernet rate.control=none switch.alpha=none switch.buffer=300kB"} {
 		got, _ := classPercents(t, fabric+" topology.radix=8 qos.scheduler=dtable qos.shares=0.75,0.25", unit.Millisecond, 3*unit.Millisecond, 0, sends)
-		if !withinAPoint(got, []float64{75, 25}) {
-			t.Errorf("%s: got %.1f", fabric, got)
-		}
+		nearEach(t, fabric, got, []float64{75, 25}, 0.05)
 	}
 }
 
@@ -97,9 +111,8 @@ func TestCHADS(t *testing.T) {
 	sends := []send{{dst: 5, bytes: 1e9}}
 	for busy := 1; busy <= 4; busy++ {
 		sends = append(sends, send{src: busy, dst: 5 + busy, bytes: 1e9, class: 1})
-		if got, _ := classPercents(t, settings, 100*unit.Microsecond, unit.Millisecond, -1, sends); !withinAPoint(got, []float64{75, 25}) {
-			t.Errorf("%d lanes busy: got %.1f", busy, got)
-		}
+		got, _ := classPercents(t, settings, 100*unit.Microsecond, unit.Millisecond, -1, sends)
+		nearEach(t, fmt.Sprint(busy, " lanes busy"), got, []float64{75, 25}, 0.05)
 	}
 	const h, v, x = 0, 1, 5
 	for y, want := range map[int]float64{6: 0.75, 9: 0.25} {
@@ -108,9 +121,8 @@ func TestCHADS(t *testing.T) {
 			sends[i].class = 1
 		}
 		r := simulate(t, settings+"replay.warmup=200us replay.until=1ms", sends...)
-		if math.Abs(r.utilization(h)-0.25) > 0.005 || math.Abs(r.utilization(v)-want) > 0.005 {
-			t.Errorf("Y=%d: H gets %.3f and V %.3f, want 0.25 and %v", y, r.utilization(h), r.utilization(v), want)
-		}
+		near(t, fmt.Sprint("H's share with Y=", y), r.utilization(h), 0.25, r.onePacket())
+		near(t, fmt.Sprint("V's share with Y=", y), r.utilization(v), want, r.onePacket())
 	}
 }
 
@@ -136,9 +148,7 @@ func TestDTableKeepsItsSharesAcrossAFabric(t *testing.T) {
 			t.Parallel()
 			got, bytes := classPercents(t, fabric+fiveDTable, 400*unit.Microsecond, 600*unit.Microsecond, -1, sends)
 			t.Logf("%.1f of %.0f bytes", got, bytes)
-			if !withinAPoint(got, fivePercents) {
-				t.Errorf("got %.1f", got)
-			}
+			nearEach(t, "over all hosts", got, fivePercents, 0.6)
 		})
 	}
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -65,10 +64,12 @@ func TestVictimUnderEachScheme(t *testing.T) {
 		r := simulate(t, c.settings+" replay.warmup=200us replay.until=800us", flows([2]int{h, x}, [2]int{v, c.y}, [2]int{5, x}, [2]int{8, x}, [2]int{9, x})...)
 		hot, other := r.net.Route(h, x).Steps[1], r.net.Route(v, c.y).Steps[1]
 		want := map[bool]float64{false: 0.25, true: 0.75}[c.apart]
-		if hot.Port != other.Port || (hot.Lane != other.Lane) != c.apart && !r.net.dynamicVLs ||
-			math.Abs(r.utilization(h)-0.25) > 0.005 || math.Abs(r.utilization(v)-want) > 0.005 {
-			t.Errorf("%s, Y=%d: H gets %.3f by %v, and V %.3f by %v; want 0.25 and %v", c.settings, c.y, r.utilization(h), hot, r.utilization(v), other, want)
+		what := fmt.Sprint(c.settings, ", Y=", c.y)
+		if hot.Port != other.Port || (hot.Lane != other.Lane) != c.apart && !r.net.dynamicVLs {
+			t.Errorf("%s: H goes by %v, and V by %v", what, hot, other)
 		}
+		near(t, what+": H's share", r.utilization(h), 0.25, r.onePacket())
+		near(t, what+": V's share", r.utilization(v), want, r.onePacket())
 	}
 }
 

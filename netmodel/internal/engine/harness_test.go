@@ -172,6 +172,12 @@ func (r *trial) utilization(port int) float64 {
 	return float64(r.Ports[port].Busy) / float64(r.End-r.net.config.Replay.Warmup)
 }
 
+// onePacket is the fraction of the measured window that a full packet takes on a host's link. A deterministic
+// schedule may be off its long-run share by that much, since the window's edges cut its rounds.
+func (r *trial) onePacket() float64 {
+	return float64(r.net.ports[0].link.FullTime) / float64(r.End-r.net.config.Replay.Warmup)
+}
+
 // portTo returns the port that leads to a host.
 func (r *trial) portTo(host int) int {
 	o := &r.net.ports[host]
@@ -218,15 +224,19 @@ func (r *trial) throughput() (sum float64) {
 
 const us = unit.Microsecond
 
+// near fails unless got is within a tolerance of want. Under -v it shows the real distance.
 func near(t *testing.T, what string, got, want, tolerance float64) {
 	t.Helper()
+	t.Logf("%s is %.5g, %+.2g from %.5g", what, got, got-want, want)
 	if !(math.Abs(got-want) <= tolerance) {
 		t.Errorf("%s is %.5g, want %.5g ± %.2g", what, got, want, tolerance)
 	}
 }
 
+// atLeast fails if got is under a bound. Under -v it shows the real value.
 func atLeast(t *testing.T, what string, got, least float64) {
 	t.Helper()
+	t.Logf("%s is %.5g, against at least %.5g", what, got, least)
 	if !(got >= least) {
 		t.Errorf("%s is %.5g, want at least %.5g", what, got, least)
 	}

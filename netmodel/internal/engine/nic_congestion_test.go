@@ -11,8 +11,8 @@ import (
 func TestInfiniBandCongestionControlFreesTheVictim(t *testing.T) {
 	for _, settings := range []string{"replay.warmup=2ms replay.until=8ms", "link.rate=25Gbps replay.warmup=8ms replay.until=32ms"} {
 		r := simulate(t, "rate.control=ib-cc "+settings+twoLeaves, victimSends(1e9, 0)...)
-		atLeast(t, settings+": V's share", r.utilization(hostV), 0.65)
-		atLeast(t, settings+": the use of X's link", r.utilization(r.portTo(hostX)), 0.85)
+		atLeast(t, settings+": V's share", r.utilization(hostV), 0.7)
+		atLeast(t, settings+": the use of X's link", r.utilization(r.portTo(hostX)), 0.9)
 	}
 }
 
@@ -37,7 +37,7 @@ func TestMonitoredCongestionControl(t *testing.T) {
 	}
 	near(t, "the marks in 750 packets at 1 in 1,001", before, 0, 3)
 	near(t, "the marks in the next 150, at 1 in 11", after, 13.6, 9)
-	atLeast(t, "V's share", r.utilization(hostV), 0.55)
+	atLeast(t, "V's share", r.utilization(hostV), 0.65)
 }
 
 func TestDCQCNConvergesToEqualShares(t *testing.T) {
@@ -59,8 +59,8 @@ func TestDCTCPQueue(t *testing.T) {
 		r := simulate(t, fmt.Sprint("ethernet replay.warmup=3ms replay.until=6ms ecn.min=", k*wire)+
 			dataCenter+oneSwitch(9), incast(n, 1e9)...)
 		hot := r.portTo(0)
-		atLeast(t, "the link's use", r.utilization(hot), 0.99)
-		near(t, fmt.Sprint("the peak of ", n, " flows"), float64(r.Ports[hot].PeakQueue)/wire, k+float64(n), 4)
+		atLeast(t, "the link's use", r.utilization(hot), 1-r.onePacket())
+		near(t, fmt.Sprint("the peak of ", n, " flows"), float64(r.Ports[hot].PeakQueue)/wire, k+float64(n), 2.5)
 	}
 }
 
@@ -75,7 +75,7 @@ func TestNDPIncast(t *testing.T) {
 			sends := incast(n, unit.Size(packets)*4096)
 			r := simulate(t, "ndp topology.radix=8 topology.levels=3"+settings, sends...)
 			checkDrained(t, r, sends)
-			if least := r.net.ports[0].link.FullTime.Times(n * packets); r.Done < least || r.Done > least+4*roundTrip {
+			if least := r.net.ports[0].link.FullTime.Times(n * packets); r.Done < least || r.Done > least+5*roundTrip/2 {
 				t.Errorf("%s: the incast takes %v, and its bytes alone %v", settings, r.Done, least)
 			}
 			if r.Timeouts > 0 || r.Retransmits == 0 || r.Retransmits != r.Drops[model.DropTrimmed] || r.AllDrops() != r.Retransmits {
@@ -100,7 +100,7 @@ func TestSprayingUsesEveryPathAndKeepsAPairInOrder(t *testing.T) {
 	for _, p := range r.Ports {
 		if r.net.Topology().Level(p.FromNode) == 3 && p.FromPort == 3 {
 			cores++
-			near(t, "a core switch's share of the packets", float64(p.Packets)/2200, 0.25, 0.04)
+			near(t, "a core switch's share of the packets", float64(p.Packets)/2200, 0.25, 0.02) // 2 standard deviations
 		}
 	}
 	if cores != 4 || len(r.scripts[15].received) != len(sends) {
@@ -130,6 +130,8 @@ func TestNDPKeepsAPairsWindowOpen(t *testing.T) {
 		sends = append(sends, send{at: unit.Time(i) * 34 * us, src: 1, bytes: 100 * 4096})
 	}
 	for _, m := range simulate(t, "ndp transport.flow=pair"+oneSwitch(2), sends...).Messages {
-		near(t, "the slowdown", float64(m.Finish-m.Issue)/float64(m.Ideal), 1, 0.15)
+		if m.Finish-m.Issue != m.Ideal {
+			t.Errorf("message %d takes %v, and alone %v", m.ID, m.Finish-m.Issue, m.Ideal)
+		}
 	}
 }

@@ -18,9 +18,10 @@ func TestRecoveryEfficiency(t *testing.T) {
 	for recovery, want := range map[string]float64{"go-back-n": 0.497, "selective": 0.99} {
 		const packets = 400_000
 		r := simulate(t, settings+oneSwitch(2)+"transport.recovery="+recovery, incast(1, packets*1000)...)
-		near(t, recovery, packets/float64(packets+r.Retransmits), want, 0.025*(1-want)+0.0005)
+		// The tolerance is the sampling noise of some thousand losses.
+		near(t, recovery, packets/float64(packets+r.Retransmits), want, 0.01*(1-want)+0.0004)
 		m := r.Messages[0]
-		near(t, recovery+": the share of the delay put down to recovery", float64(m.Recovery)/float64(m.Finish-m.Ideal), 1, 0.05)
+		near(t, recovery+": the share of the delay put down to recovery", float64(m.Recovery)/float64(m.Finish-m.Ideal), 1, 1e-4)
 	}
 }
 
@@ -72,7 +73,7 @@ func TestDerivedWindowCoversTwoWayTraffic(t *testing.T) {
 					"replay.warmup=200us replay.until=1ms", preset, rate, levels)
 				far := 2<<levels - 1
 				r := simulate(t, settings, send{dst: far, bytes: 1e9}, send{src: far, bytes: 1e9})
-				atLeast(t, settings+": the use of the links", min(r.utilization(0), r.utilization(far)), 0.99)
+				atLeast(t, settings+": the use of the links", min(r.utilization(0), r.utilization(far)), 1-r.onePacket())
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"testing"
 
@@ -52,9 +51,8 @@ func TestThroughputUnderThrottling(t *testing.T) {
 		{"host.throttle.messages=8 host.adapter.service=2us host.adapter.core_penalty=500ns host.adapter.free_cores=2", 6, 1 / 4.0},
 		{"host.throttle.messages=8 host.adapter.service=2us host.adapter.core_penalty=500ns host.adapter.free_cores=2 host.throttle.proxies=3", 6, 1 / 2.5},
 	} {
-		if got := messageRate(t, c.settings, c.tasks); math.Abs(got/c.want-1) > 0.01 {
-			t.Errorf("%s, %d tasks: %.4f messages per us, want %.4f", c.settings, c.tasks, got, c.want)
-		}
+		what := fmt.Sprintf("%s, %d tasks: the messages in 4 ms", c.settings, c.tasks)
+		near(t, what, 4000*messageRate(t, c.settings, c.tasks), 4000*c.want, 1)
 	}
 }
 

@@ -37,7 +37,7 @@ func TestRecoveryInAPairIsNotTakenForSourceWait(t *testing.T) {
 	for _, m := range simulate(t, "ethernet transport.flow=pair link.error_rate=0.02"+oneSwitch(2), sends...).Messages {
 		recovery, waits = recovery+m.Recovery, waits+m.SourceWait+m.NetworkWait
 	}
-	if recovery < 500*us || waits > recovery/20 {
+	if recovery < 500*us || waits != 0 {
 		t.Errorf("%v of recovery and %v of waiting", recovery, waits)
 	}
 }

@@ -20,7 +20,7 @@ func TestDynamicThresholds(t *testing.T) {
 		r := simulate(t, fmt.Sprintf("ethernet rate.control=none transport.window=none switch.buffer=100kB switch.alpha=%v "+
 			"replay.warmup=200us replay.until=300us %s", c.alpha, dataCenter+oneSwitch(10)), sends...)
 		for dst := range c.queues {
-			near(t, fmt.Sprintf("queue %d of %+v", dst, c), float64(r.Ports[r.portTo(dst)].PeakQueue), c.want*1e6, 8000)
+			near(t, fmt.Sprintf("queue %d of %+v", dst, c), float64(r.Ports[r.portTo(dst)].PeakQueue), c.want*1e6, 4096+58) // one packet
 		}
 	}
 }
@@ -30,8 +30,8 @@ func TestTiedSendersShareTheLoss(t *testing.T) {
 		r := simulate(t, "ethernet rate.control=none transport.window=none switch.buffer=32KiB replay.until=3ms "+
 			"drop.policy="+policy+dataCenter+oneSwitch(3), incast(2, 1e9)...)
 		a, b := r.Messages[0], r.Messages[1]
-		near(t, policy+": the first's share of the drops", float64(a.Drops)/float64(a.Drops+b.Drops), 0.5, 0.03)
-		near(t, policy+": its share of the link", float64(a.Delivered)/float64(a.Delivered+b.Delivered), 0.5, 0.03)
+		near(t, policy+": the first's share of the drops", float64(a.Drops)/float64(a.Drops+b.Drops), 0.5, 0.01)
+		near(t, policy+": its share of the link", float64(a.Delivered)/float64(a.Delivered+b.Delivered), 0.5, 0.01)
 	}
 }
 
@@ -50,7 +50,8 @@ func TestTrimmingInASharedBufferLosesNoHeader(t *testing.T) {
 func TestREDKeepsAQueueFarUnderItsBuffer(t *testing.T) {
 	run := simulate(t, "ethernet drop.policy=red ecn.min=1GB replay.warmup=2ms replay.until=6ms red.min=40kB"+
 		dataCenter+oneSwitch(5), incast(4, 1e9)...)
-	if hot := run.Ports[run.portTo(0)]; hot.Drops[model.DropEarly] == 0 || hot.Drops[model.DropFull] > 0 || hot.PeakQueue > 240e3 {
+	// The average stays under red.max, which is 120 kB, and the queue itself passes that by a few packets.
+	if hot := run.Ports[run.portTo(0)]; hot.Drops[model.DropEarly] == 0 || hot.Drops[model.DropFull] > 0 || hot.PeakQueue > 140e3 {
 		t.Errorf("%+v", hot)
 	}
 }

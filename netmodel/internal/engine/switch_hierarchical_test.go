@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"math"
+	"fmt"
 	"math/rand/v2"
 	"testing"
 
@@ -36,9 +36,7 @@ func TestUplinksBoundWhatLeavesAGroup(t *testing.T) {
 	} {
 		r := simulate(t, oneHierarchy+"replay.warmup=100us replay.until=1ms "+settings, sends...)
 		for src := range 4 {
-			if math.Abs(r.utilization(src)-want) > 0.005 {
-				t.Errorf("%s: host %d gets %.3f, want %v", settings, src, r.utilization(src), want)
-			}
+			near(t, fmt.Sprint(settings, ": the share of host ", src), r.utilization(src), want, r.onePacket())
 		}
 	}
 }
@@ -76,8 +74,7 @@ func TestVictimInHierarchicalSwitches(t *testing.T) {
 	for settings, want := range map[string]float64{"": 0.25, "queues.scheme=dbbm queues.count=2": 0.75} {
 		r := simulate(t, "omni-path topology.kind=leaf-spine topology.leaves=2 topology.spines=1 topology.hosts_per_leaf=5 replay.warmup=1ms replay.until=3ms "+settings,
 			flows([2]int{h, x}, [2]int{v, y}, [2]int{5, x}, [2]int{8, x}, [2]int{9, x})...)
-		if math.Abs(r.utilization(h)-0.25) > 0.005 || math.Abs(r.utilization(v)-want) > 0.005 {
-			t.Errorf("%q: H gets %.3f and V %.3f, want 0.25 and %v", settings, r.utilization(h), r.utilization(v), want)
-		}
+		near(t, settings+": H's share", r.utilization(h), 0.25, r.onePacket())
+		near(t, settings+": V's share", r.utilization(v), want, r.onePacket())
 	}
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -30,17 +29,13 @@ func saturation(t *testing.T, settings string, senders, firstReceiver, receivers
 	return sum / float64(receivers)
 }
 
-// The limits of a FIFO switch are from Karol, Hluchyj and Morgan (1987).
+// The limits of a FIFO switch are from Karol, Hluchyj and Morgan (1987). The tolerance is for sampling noise:
+// with 2 ports, the standard deviation over 30,000 slots is 0.0014.
 func TestHeadOfLineBlocking(t *testing.T) {
-	if got := saturation(t, "", 2, 2, 2, 40_000); math.Abs(got-0.75) > 0.005 {
-		t.Errorf("2 FIFO ports carry %.4f, want 0.75", got)
-	}
-	if got := saturation(t, "", 64, 0, 64, 2500); math.Abs(got-0.59) > 0.005 {
-		t.Errorf("64 FIFO ports carry %.4f, want 0.59", got)
-	}
-	if got := saturation(t, "switch.architecture=voq switch.buffer=1MB", 64, 0, 64, 2500); got <= 0.95 {
-		t.Errorf("64 ports with VOQs carry %.4f, want over 0.95", got)
-	}
+	near(t, "the throughput of 2 FIFO ports", saturation(t, "", 2, 2, 2, 40_000), 0.75, 0.003)
+	near(t, "the throughput of 64 FIFO ports", saturation(t, "", 64, 0, 64, 2500), 0.59, 0.003)
+	voq := saturation(t, "switch.architecture=voq switch.buffer=1MB", 64, 0, 64, 2500)
+	atLeast(t, "the throughput of 64 ports with VOQs", voq, 0.985)
 }
 
 // H and V share the way from leaf 0 to leaf 1. H and three hosts of leaf 1 saturate X; V sends to Y.
@@ -56,9 +51,8 @@ func TestVictim(t *testing.T) {
 		}
 		r := simulate(t, "topology.kind=leaf-spine topology.leaves=2 topology.spines=1 topology.hosts_per_leaf=5 "+
 			"replay.warmup=200us replay.until=1ms "+c.settings, sends...)
-		if hot, victim := r.utilization(h), r.utilization(v); math.Abs(hot-0.25) > 0.005 || math.Abs(victim-c.want) > 0.005 {
-			t.Errorf("%q: H gets %.3f and V %.3f of a link, want 0.25 and %v", c.settings, hot, victim, c.want)
-		}
+		near(t, c.settings+": H's share", r.utilization(h), 0.25, r.onePacket())
+		near(t, c.settings+": V's share", r.utilization(v), c.want, r.onePacket())
 		// Following the stalls from H leads to the root of the congestion.
 		port := h
 		for r.Ports[port].StalledBy >= 0 {

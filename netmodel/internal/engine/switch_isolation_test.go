@@ -29,21 +29,24 @@ func victimSends(bytes unit.Size, victimStart unit.Time) []send {
 func TestVictimWithAndWithoutIsolation(t *testing.T) {
 	const window = twoLeaves + "replay.warmup=400us replay.until=3ms "
 	for settings, want := range map[string][2]float64{ // the least and the most of a link that V gets
-		"roce rate.control=none" + dataCenter:                                    {0.22, 0.28},
-		"infiniband flow.control=pfc":                                            {0.22, 0.28},
-		"infiniband switch.architecture=output-queued":                           {0.22, 0.28},
-		"roce rate.control=none isolation.scheme=dvl":                            {0.65, 1},
-		"roce rate.control=none isolation.scheme=dvl" + dataCenter:               {0.65, 1},
-		"infiniband isolation.scheme=fbicm":                                      {0.74, 0.76},
-		"infiniband isolation.scheme=fbicm link.delay=1us":                       {0.65, 0.8},
-		"ethernet rate.control=none isolation.scheme=dvl" + dataCenter:           {0.65, 1},
-		"roce rate.control=none isolation.scheme=dvl pfc.xoff=60kB" + dataCenter: {0.65, 1},
+		// V shares H's lane. Where X's port has one FIFO for all its senders, the remote ones get a little under 1/4.
+		"roce rate.control=none" + dataCenter:          {0.22, 0.251},
+		"infiniband switch.architecture=output-queued": {0.235, 0.251},
+		"infiniband flow.control=pfc":                  {0.249, 0.251},
+		// FBICM leaves V all that H does not use.
+		"infiniband isolation.scheme=fbicm":                {0.749, 0.751},
+		"infiniband isolation.scheme=fbicm link.delay=1us": {0.749, 0.751},
+		// DVL gives V priority over H, and so the whole link if the fabric is lossless.
+		"roce rate.control=none isolation.scheme=dvl":                            {0.999, 1},
+		"roce rate.control=none isolation.scheme=dvl" + dataCenter:               {0.999, 1},
+		"roce rate.control=none isolation.scheme=dvl pfc.xoff=60kB" + dataCenter: {0.999, 1},
+		"ethernet rate.control=none isolation.scheme=dvl" + dataCenter:           {0.75, 1},
 	} {
 		r := simulate(t, settings+window, victimSends(1e9, 200*us)...)
 		if got := r.utilization(hostV); got < want[0] || got > want[1] {
 			t.Errorf("%s: V gets %.3f of a link, want %v", settings, got, want)
 		}
-		atLeast(t, settings+": the use of X's link", r.utilization(r.portTo(hostX)), 0.99)
+		atLeast(t, settings+": the use of X's link", r.utilization(r.portTo(hostX)), 1-r.onePacket())
 		if r.net.config.Lossy() {
 			continue
 		}
@@ -82,7 +85,7 @@ func TestIsolationKeepsOrderAndEndsWithEmptyTables(t *testing.T) {
 func TestRoundRobinIsolatesASaturatingVictimToo(t *testing.T) {
 	r := simulate(t, "roce rate.control=none isolation.scheme=dvl isolation.priority=round-robin replay.warmup=600us replay.until=3ms"+twoLeaves,
 		victimSends(1e9, 200*us)...)
-	near(t, "V's share", r.utilization(hostV), 0.25, 0.05)
+	near(t, "V's share", r.utilization(hostV), 0.25, 0.015)
 }
 
 func TestMoreTreesThanQueuesHurtTheVictimAgain(t *testing.T) {
@@ -95,7 +98,7 @@ func TestMoreTreesThanQueuesHurtTheVictimAgain(t *testing.T) {
 		return simulate(t, fmt.Sprintf("isolation.scheme=fbicm isolation.queues=%d replay.warmup=200us replay.until=1ms %s topology.hosts_per_leaf=10",
 			queues, twoLeaves), sends...).utilization(1)
 	}
-	near(t, "with four queues", victim(4), 1-1.0/4-1.0/5, 0.02)
+	near(t, "with four queues", victim(4), 1-1.0/4-1.0/5, 0.0005)
 	if got := victim(1); got > 0.3 {
 		t.Errorf("with one queue the victim gets %.3f", got)
 	}
@@ -107,8 +110,8 @@ func TestCCFITSharesAHotSpotFairly(t *testing.T) {
 	alone, throttled := simulate(t, "isolation.scheme=fbicm"+window, sends...), simulate(t, "isolation.scheme=ccfit"+window, sends...)
 	for _, s := range sends {
 		want := map[bool]float64{true: 0.125, false: 0.25}[s.src < 5]
-		near(t, fmt.Sprint("under fbicm, host ", s.src), alone.utilization(s.src), want, 0.005)
-		near(t, fmt.Sprint("under ccfit, host ", s.src), throttled.utilization(s.src), 0.2, 0.025)
+		near(t, fmt.Sprint("under fbicm, host ", s.src), alone.utilization(s.src), want, alone.onePacket())
+		near(t, fmt.Sprint("under ccfit, host ", s.src), throttled.utilization(s.src), 0.2, 0.02)
 	}
 }
 

@@ -21,10 +21,13 @@ func TestDragonflyUnderNextGroupTraffic(t *testing.T) {
 	for _, algorithm := range []string{"minimal", "valiant", "ugal", "par"} {
 		t.Run(algorithm, func(t *testing.T) {
 			t.Parallel()
-			got := simulate(t, "topology.kind=dragonfly topology.switches_per_group=8 topology.global_links=4 topology.hosts_per_switch=4 "+
-				"link.delay=100ns switch.latency=100ns replay.warmup=150us replay.until=300us routing.algorithm="+algorithm, sends...).throughput()
+			r := simulate(t, "topology.kind=dragonfly topology.switches_per_group=8 topology.global_links=4 topology.hosts_per_switch=4 "+
+				"link.delay=100ns switch.latency=100ns replay.warmup=150us replay.until=300us routing.algorithm="+algorithm, sends...)
+			got := r.throughput()
 			t.Logf("%.4f of a link, %.1f times 1/(a*p)", got, got*a*p)
-			if algorithm == "minimal" && math.Abs(got*a*p-1) > 0.01 || algorithm != "minimal" && (got*a*p < 5 || got > 0.5) {
+			if algorithm == "minimal" {
+				near(t, "a host's share, times a*p", got*a*p, 1, r.onePacket())
+			} else if got*a*p < 8 || got > 0.5 {
 				t.Errorf("a host gets %.4f of its link", got)
 			}
 		})
@@ -41,7 +44,7 @@ func TestUGALStaysMinimalInAnIdleFabric(t *testing.T) {
 	}
 }
 
-// Four leaves of four hosts under four spines, and a window in which the flows have settled.
+// Five leaves of four hosts under four spines, and a window in which the flows have settled.
 const leafSpine = "topology.kind=leaf-spine topology.leaves=5 topology.spines=4 topology.hosts_per_leaf=4 replay.warmup=200us replay.until=600us "
 
 func TestRestrictedAdaptivityComesToDModK(t *testing.T) {
@@ -87,9 +90,8 @@ func TestSubsetLimitsTheUpPortsOfADestination(t *testing.T) {
 func TestAdaptiveRoutingPartsTwoFlows(t *testing.T) {
 	for settings, want := range map[string]float64{"dmodk": 0.5, "adaptive": 1, "port-groups": 1, "adaptive adaptive.threshold=20kB": 1, "adaptive adaptive.isolate=true": 1} {
 		r := simulate(t, leafSpine+"routing.algorithm="+settings, flows([2]int{0, 4}, [2]int{1, 8})...)
-		if a, b := r.utilization(0), r.utilization(1); math.Abs(a-want) > 0.02 || math.Abs(b-want) > 0.02 {
-			t.Errorf("%s: the flows get %.3f and %.3f of a link, want %v", settings, a, b, want)
-		}
+		near(t, settings+": the first flow's share", r.utilization(0), want, r.onePacket())
+		near(t, settings+": the second flow's share", r.utilization(1), want, r.onePacket())
 	}
 }
 
@@ -106,18 +108,17 @@ func TestHysteresisLetsTheQueueDrain(t *testing.T) {
 		}
 		return least
 	}
-	if without, with := lowest("none"), lowest("20kB"); without < 70e3 || with > 30e3 {
-		t.Errorf("the queue falls to %v without hysteresis, and to %v with it", without, with)
-	}
+	const packet = 4096 + 26
+	near(t, "the shortest queue without hysteresis", float64(lowest("none")), 80e3, packet)
+	near(t, "the shortest queue with hysteresis", float64(lowest("20kB")), 20e3, packet)
 }
 
 // Host 1 and a host on each of the four other leaves saturate host 0, whose leaf is fair among its inputs.
 func TestReverseParkingLot(t *testing.T) {
 	sends := flows([2]int{1, 0}, [2]int{4, 0}, [2]int{8, 0}, [2]int{12, 0}, [2]int{16, 0})
 	for algorithm, want := range map[string]float64{"dmodk": 1.0 / 2, "port-groups": 1.0 / 5, "adaptive": 1.0 / 5} {
-		if got := simulate(t, leafSpine+"routing.algorithm="+algorithm, sends...).utilization(1); math.Abs(got-want) > 0.01 {
-			t.Errorf("%s: the local sender gets %.3f of a link, want %.3f", algorithm, got, want)
-		}
+		r := simulate(t, leafSpine+"routing.algorithm="+algorithm, sends...)
+		near(t, algorithm+": the local sender's share", r.utilization(1), want, r.onePacket())
 	}
 }
 
@@ -222,8 +223,6 @@ func TestOversubscriptionDividesTheRate(t *testing.T) {
 	}
 	for _, ratio := range []float64{1, 2, 4} {
 		r := simulate(t, fmt.Sprint("topology.radix=8 topology.levels=2 replay.warmup=100us replay.until=400us topology.oversubscription=", ratio), sends...)
-		if got := r.utilization(0); math.Abs(got-1/ratio) > 0.005 {
-			t.Errorf("%v:1 gives a host %.3f of its link", ratio, got)
-		}
+		near(t, fmt.Sprint("a host's share at ", ratio, ":1"), r.utilization(0), 1/ratio, r.onePacket())
 	}
 }
