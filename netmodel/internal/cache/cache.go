@@ -1,7 +1,7 @@
 //go:build amd64 || arm64
 
-// Package cache asks the processor for memory ahead of its use. Unlike a load,
-// that holds up no later instruction.
+// Package cache has the processor's prefetch instruction, which Go does not offer. Unlike a load, a prefetch holds
+// up no later instruction.
 package cache
 
 import "unsafe"

@@ -5,22 +5,26 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// An arbiter gives out one link of a scheduled fabric: to a virtual lane (VL) by qos.scheduler,
-// and then round robin to one of its lanes, which is our interpretation of CHADS (Yébenes et al., 2014).
+// This file chooses the lane that sends next on a link of a scheduled fabric. The schedulers are in package qos.
+
+// An arbiter shares out one link of a scheduled fabric: first among the virtual lanes (VLs), by qos.scheduler, and then
+// round robin among the chosen VL's lanes. The second step is our interpretation of CHADS (Yébenes et al., 2014).
 type arbiter struct {
 	qos.Arbiter
-	nextLane []uint8 // by VL
+	nextLane []uint8 // by VL: where the round robin among its lanes resumes
 }
 
 func (n *Network) newArbiter() *arbiter {
 	return &arbiter{n.parts.QoS.NewArbiter(), make([]uint8, len(n.parts.QoS.Lanes))}
 }
 
-// A headFunc returns the size of the packet that a lane would send, or 0 if that has no room ahead.
+// A headFunc returns the wire size of the packet that a lane would send next, or 0 if the buffer ahead has no room for
+// that packet. It is called only for lanes that have a packet.
 type headFunc func(lane int) unit.Size
 
-// pickLane returns the lane of a set that is to send and its packet's size, or 0 for that if none can.
-// The control lane comes before the scheduler's, and that of congesting traffic after them.
+// pickLane returns which of the waiting lanes is to send, and the size of its packet. The size is 0 if no lane can
+// send. The control lane comes before the scheduler's lanes, and a yielding lane of congesting traffic after them. A
+// caller that does send the packet must call chargeArbiter.
 func (s *shard) pickLane(a *arbiter, waiting laneSet, head headFunc) (lane int, wire unit.Size) {
 	plan, offer := &s.plan, &s.offer
 	if waiting&plan.servedFirst != 0 {
@@ -50,7 +54,7 @@ func (s *shard) pickLane(a *arbiter, waiting laneSet, head headFunc) (lane int, 
 	return 0, 0
 }
 
-// chargeArbiter counts a packet of the VL that was picked last.
+// chargeArbiter counts a packet against the VL that pickLane has just chosen. Only ordinary lanes count.
 func (s *shard) chargeArbiter(a *arbiter, lane int, wire unit.Size) {
 	if lane < s.plan.ordinary {
 		vl := s.plan.vlOf(lane)
@@ -59,7 +63,7 @@ func (s *shard) chargeArbiter(a *arbiter, lane int, wire unit.Size) {
 	}
 }
 
-// scheduleLane picks and charges a lane, or returns -1.
+// scheduleLane picks a lane and charges the arbiter for its packet. It returns -1 if no lane can send.
 func (s *shard) scheduleLane(a *arbiter, waiting laneSet, head headFunc) int {
 	lane, wire := s.pickLane(a, waiting, head)
 	if wire == 0 {

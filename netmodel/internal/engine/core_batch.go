@@ -5,18 +5,20 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A switch with many events in each window keeps them unordered, and sorts a
-// window's worth at once. That takes fewer instructions than a heap, and shows
-// which packets to load ahead.
+// This file runs a busy switch through one window. Such a switch keeps its events unordered, and sorts a window's worth
+// at once. That takes fewer instructions than a heap, and shows which packets to prefetch.
+
 const (
-	minBatchEvents = 24 // events in a window, which repay the passes over the buckets and ports
-	// maxBatchPorts bounds the events of one instant, which share a bucket and are
-	// sorted by insertion.
+	// minBatchEvents is how many events in one window repay the passes over the sorter's buckets and the ports. A
+	// switch returns to a heap when it has fewer than half as many.
+	minBatchEvents = 24
+	// maxBatchPorts is the largest switch that may use batches. It bounds the events of one instant, which share a
+	// bucket and are sorted by insertion.
 	maxBatchPorts = 128
 )
 
-// runBatch is runNode for a switch whose events are unordered. What the switch
-// queues for itself meanwhile goes into a small heap, and is merged in.
+// runBatch is runNode for a switch whose events are unordered. The events that the switch queues for itself during the
+// window go into a small heap, and are merged with the batch.
 func (s *shard) runBatch(u *node, end unit.Time) unit.Time {
 	batch, later, next := s.sorter.SplitDue(u.events, end)
 	s.prefetchPeers(u)
@@ -44,7 +46,7 @@ func (s *shard) runBatch(u *node, end unit.Time) unit.Time {
 			s.handleEvent(u, e, false)
 			continue
 		}
-		// A switch queues nothing for the instant that it is in.
+		// This is the instant's last event, since a switch never queues one for the current instant.
 		s.handleEvent(u, e, len(s.portsToArbitrate) == 0)
 		if len(s.portsToArbitrate) > 0 {
 			s.arbitrateNode(u, now)

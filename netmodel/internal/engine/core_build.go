@@ -10,8 +10,9 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// maxStateBytes bounds a fabric's tables, some of which grow with the square of
-// a switch's ports.
+// This file allocates the state of all nodes, ports and lanes before the run.
+
+// maxStateBytes bounds the memory for the nodes' state, some of which grows with the square of a switch's ports.
 const maxStateBytes = 8 << 30
 
 // A slab hands out consecutive pieces of one allocation, so that the state of
@@ -24,6 +25,7 @@ func (s *slab[T]) take(n int) []T {
 	return piece
 }
 
+// buildNodes allocates and connects the hosts and switches, or refuses a fabric that needs over maxStateBytes.
 func (n *Network) buildNodes() error {
 	c, g := n.config, n.Topology()
 	hosts, switches := g.Hosts(), g.Switches()
@@ -100,7 +102,7 @@ func (n *Network) buildNodes() error {
 	return nil
 }
 
-// equipNodes adds the state of the mechanisms beyond a plain fabric.
+// equipNodes adds the state that only a fabric which is not creditOnly needs.
 func (n *Network) equipNodes() {
 	c, extras := n.config, make([]portExtra, len(n.ports))
 	for i := range extras {

@@ -7,21 +7,25 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// measurements are the cold side of the ports' counters, by port.
+// This file keeps the ports' counters and collects them between windows. It is not an observer, because InfiniBand's
+// monitor steers marking by what is collected, and the last incident can set the end of the run.
+
+// measurements holds what has been collected from the ports. Its slices are indexed by port ID, and lie apart from the
+// ports so that they take no room in the cache on the packet path.
 type measurements struct {
-	totals    []model.Counters
-	incidents []model.Incidents // nil in a plain fabric
-	monitor   *ibccMonitor      // nil unless one is told what is collected
-	stalls    [][]stall
+	totals    []model.Counters  // of the measured window
+	incidents []model.Incidents // of the measured window; nil in a creditOnly fabric
+	monitor   *ibccMonitor      // nil unless ibcc.mode is monitored
+	stalls    [][]stall         // each port's stalled time, by cause
 	// earlierBytes is the payload delivered before the measured window.
 	earlierBytes unit.Size
 }
 
-// collect moves what the active ports have counted up to now into their totals,
-// and into the series if there is one. It runs between windows.
+// collect moves what the active ports have counted up to now into their totals, the monitor and the series. series may
+// be nil. It runs between windows.
 func (n *Network) collect(now unit.Time, series *series) {
 	for _, s := range n.shards {
-		slices.Sort(s.activePorts) // they are visited in the order of memory, and the series needs little sorting
+		slices.Sort(s.activePorts) // to visit them in memory order, and leave the series little to sort
 		stillActive := s.activePorts[:0]
 		for i, id := range s.activePorts {
 			o := &n.ports[id]
@@ -30,10 +34,10 @@ func (n *Network) collect(now unit.Time, series *series) {
 				prefetch(&n.ports[ahead])
 				prefetch(&n.measured.totals[ahead])
 			}
-			// A packet's time is counted when it starts and a stall's when it ends,
-			// so both are split at now.
+			// A packet's time is counted when it starts, and a stall's when it ends, so both must be split at now:
+			// taken is the part up to now, and left stays in the port for the next collection.
 			taken, left := o.counters, model.Counters{Busy: max(o.freeAt-now, 0), PeakQueue: o.queued}
-			if n.linksSleep { // it may be waking
+			if n.linksSleep { // the time for which the link is still waking is not busy
 				left.Busy = max(o.freeAt-max(now, o.extra.sleep.wakeEnd), 0)
 			}
 			if o.isStalled {
@@ -66,14 +70,15 @@ func (n *Network) collect(now unit.Time, series *series) {
 	}
 }
 
-// incidents returns a port's counts, to add one to.
+// incidents returns the counts of a port's pauses, marks and drops, for the caller to add one that happens now.
 func (s *shard) incidents(o *port, now unit.Time) *model.Incidents {
 	s.addQueued(o, 0)
 	s.lastIncident, o.hasIncidents = max(s.lastIncident, now), true
 	return &o.extra.incidents
 }
 
-// addQueued counts bytes that have started to wait for a port.
+// addQueued counts bytes that have begun to wait for a port, and lists the port as active so that collect visits it. A
+// call with 0 bytes only lists the port.
 func (s *shard) addQueued(o *port, bytes unit.Size) {
 	o.queued += bytes
 	o.counters.PeakQueue = max(o.counters.PeakQueue, o.queued)
@@ -83,6 +88,7 @@ func (s *shard) addQueued(o *port, bytes unit.Size) {
 	}
 }
 
+// activePorts returns how many ports the next collect will visit.
 func (n *Network) activePorts() (count int) {
 	for _, s := range n.shards {
 		count += len(s.activePorts)
@@ -90,6 +96,7 @@ func (n *Network) activePorts() (count int) {
 	return count
 }
 
+// anyActive reports whether any of the wanted ports is active.
 func (n *Network) anyActive(wanted func(port int32) bool) bool {
 	return slices.ContainsFunc(n.shards, func(s *shard) bool { return slices.ContainsFunc(s.activePorts, wanted) })
 }

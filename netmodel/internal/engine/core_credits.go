@@ -8,20 +8,22 @@ import (
 // This file is credit-based flow control. A port takes credits when it starts a packet, in transmit, and the next
 // switch returns them once the packet has left its buffer.
 
-// creditBits is the width of a credit event's bytes within its argument.
+// creditBits is how many low bits of a creditEvent's argument hold its bytes. The cause is above them.
 const creditBits = 29
 
 func creditBytes(e sim.Event) unit.Size { return unit.Size(e.Key % (1 << creditBits)) }
 
+// creditCause returns the downstream switch's output for which the lane's packets wait most. Only observers use it.
 func creditCause(e sim.Event) int { return int(e.Arg() >> creditBits) }
 
-// creditFor returns the event that gives back the room of a packet, and the
-// node that it goes to. Its time is counted from when the packet has left.
+// creditFor returns the event that gives back the buffer room of a packet, and the upstream node that gets the event.
+// Its time is only the link's delay: the caller adds the time at which the packet will have left.
 func (u *node) creditFor(p *packet, cause uint16) (*node, sim.Event) {
 	in := &u.ports[p.in]
 	return in.peer, sim.NewEvent(in.link.Delay, creditEvent, int(in.peerPort), int(p.inLane), uint64(cause)<<creditBits|uint64(p.wire))
 }
 
+// sendCredit delivers a creditEvent to a node of any shard.
 func (s *shard) sendCredit(to *node, e sim.Event) {
 	if to.shard == s {
 		s.applyCredit(to, e, s.start)
@@ -30,10 +32,11 @@ func (s *shard) sendCredit(to *node, e sim.Event) {
 	}
 }
 
-// applyCredit gives credits to one of the shard's nodes. If the lane keeps room for a
-// full packet from start until their arrival, whatever it sends, nothing can
-// tell that they came early, so they are added at once. That spares an
-// uncongested network its credit events.
+// applyCredit gives credits to one of the shard's own nodes. No event anywhere is earlier than start.
+//
+// If the lane keeps room for a full packet from start until the credits are due, whatever it sends meanwhile, no
+// decision can depend on when they come. They are then added at once, which spares an uncongested network its credit
+// events. A mechanism that reads more than whether a full packet has credits must turn this off, in newWireRules.
 func (s *shard) applyCredit(to *node, e sim.Event, start unit.Time) {
 	l := &to.lanes[e.Port()*s.lanes+e.Lane()]
 	if float64(l.credits-2*s.links.fullWire) > float64(e.At-start)*s.links.maxBytesPerPS {
@@ -43,6 +46,7 @@ func (s *shard) applyCredit(to *node, e sim.Event, start unit.Time) {
 	}
 }
 
+// creditsArrived handles a creditEvent at a host or a switch.
 func (s *shard) creditsArrived(u *node, e sim.Event) {
 	l := &u.lanes[e.Port()*s.lanes+e.Lane()]
 	if s.dynamicVLs {
@@ -58,7 +62,8 @@ func (s *shard) creditsArrived(u *node, e sim.Event) {
 	}
 }
 
-// sizeIfCredited returns a packet's size if a port's lane has credits for it, and otherwise 0.
+// sizeIfCredited returns wire if a port's lane has credits for a packet of that size, and otherwise 0. Unlike
+// port.canSend, it knows that the lanes of a hierarchical switch's input share their buffer.
 func (s *shard) sizeIfCredited(u *node, o *port, lane int, wire unit.Size) unit.Size {
 	lanes := u.lanes[int(o.index)*s.lanes:]
 	if s.hierarchical && !o.toHost {

@@ -9,21 +9,24 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// minDeadlockCheckInterval is the shortest time between two looks at a fabric that may deadlock.
+// This file finds a deadlock while the fabric runs, by building the graph of which buffers wait for which. It is used
+// only for a lossless fabric whose routing has fewer layers than it needs. A channel is one lane of one link.
+
+// minDeadlockCheckInterval is the shortest simulated time between two searches for a deadlock.
 const minDeadlockCheckInterval = 100 * unit.Microsecond
 
-// A waitForGraph is what the switches hold, by the channel that brought it.
+// A waitForGraph describes the data packets in all switches. Each map is keyed by the channel that brought them.
 type waitForGraph struct {
-	bytes map[fabric.ChannelID]unit.Size
-	// awaits holds the channels that those packets wait for, or the first packets of their queues.
+	bytes map[fabric.ChannelID]unit.Size // how much of the channel's buffer they fill
+	// awaits lists the channels that they wait for. A packet in a FIFO waits for what the FIFO's head waits for.
 	awaits map[fabric.ChannelID][]fabric.ChannelID
-	moving map[fabric.ChannelID]bool // some of them can still leave
-	// sharesWith holds the other lanes of its link that have shared room which it could use.
+	moving map[fabric.ChannelID]bool // at least one of them can still leave
+	// sharesWith lists the other lanes of the same link that hold shared buffer room which the channel could use.
 	sharesWith map[fabric.ChannelID][]fabric.ChannelID
 }
 
-// findDeadlock returns a cycle of channels, each of which waits for room that only the next can make.
-// It runs between windows.
+// findDeadlock returns a cycle of channels, each of which waits for room that only the next can make, or nil. It runs
+// between windows.
 func (n *Network) findDeadlock(now unit.Time) (found []model.Channel) {
 	g := waitForGraph{map[fabric.ChannelID]unit.Size{}, map[fabric.ChannelID][]fabric.ChannelID{}, map[fabric.ChannelID]bool{}, map[fabric.ChannelID][]fabric.ChannelID{}}
 	for i := n.Topology().Hosts(); i < len(n.nodes); i++ {
@@ -43,7 +46,8 @@ func (n *Network) findDeadlock(now unit.Time) (found []model.Channel) {
 			}
 		}
 	}
-	// Room will come on a channel if it is on its way, or if one of the packets there can leave.
+	// A channel is free if room is already on its way, if one of its packets can leave, or if it waits for a free
+	// channel. What remains once all free channels are removed is deadlocked.
 	waiters := map[fabric.ChannelID][]fabric.ChannelID{}
 	var freed []fabric.ChannelID
 	for channel, awaited := range g.awaits {
@@ -66,7 +70,8 @@ func (n *Network) findDeadlock(now unit.Time) (found []model.Channel) {
 	return found
 }
 
-// addQueue takes the packets of one queue.
+// addQueue adds the packets of one queue of an input-queued or output-queued switch. beingRead means that an output is
+// still sending the queue's previous packet.
 func (g *waitForGraph) addQueue(u *node, head, tail int32, beingRead bool) {
 	s := u.shard
 	first := &s.packets[head]
@@ -75,6 +80,7 @@ func (g *waitForGraph) addQueue(u *node, head, tail int32, beingRead bool) {
 	}
 	o, lane := &u.ports[first.out], first.lane
 	if u.isolator != nil && o.extra.heldLanes&(1<<lane) != 0 {
+		// The isolator holds this lane back, so the queue waits for the output's ordinary packets.
 		lane = uint8(o.waiting.from(0))
 		first = &s.packets[u.outputs[int(o.index)*s.lanes+int(lane)].head]
 	}
@@ -95,8 +101,8 @@ func (g *waitForGraph) addQueue(u *node, head, tail int32, beingRead bool) {
 	}
 }
 
-// addHierarchy takes the packets of a hierarchical switch. A channel spans three buffers: its output's, and the next
-// switch's at the input and the centre. It is moving if anything can move in or out of one of them.
+// addHierarchy adds the packets of a hierarchical switch. There a channel spans three buffers: the one at its output,
+// and those at the next switch's input and centre. It is moving if anything can enter or leave one of them.
 func (g *waitForGraph) addHierarchy(u *node, now unit.Time) {
 	s, h, buffers := u.shard, u.hierarchy, &u.shard.net.sharedBuffers
 	for i := range u.ports {
@@ -121,6 +127,8 @@ func (g *waitForGraph) addHierarchy(u *node, now unit.Time) {
 	}
 }
 
+// addSharedBuffer notes, for the lanes of port o that are under their cap, which other lanes hold more than their
+// minimum of a shared buffer.
 func (g *waitForGraph) addSharedBuffer(o *port, p *sharedBuffer, lanes []lane) {
 	for holder := range p.lanes {
 		for lane := 0; lane < p.lanes && p.cap-lanes[holder].credits > p.minimum; lane++ {
@@ -131,7 +139,8 @@ func (g *waitForGraph) addSharedBuffer(o *port, p *sharedBuffer, lanes []lane) {
 	}
 }
 
-// addHierarchyQueue returns the bytes in one of a hierarchy's. A packet that waits for the centre is held up by those that are there.
+// addHierarchyQueue adds one queue of a hierarchical switch, and returns its bytes. A packet that waits for the centre
+// adds no edge: it is held up by the packets of its own channel that are at the centre.
 func (g *waitForGraph) addHierarchyQueue(u *node, in fabric.ChannelID, q *queue) (bytes unit.Size) {
 	if q.head == 0 {
 		return 0
@@ -149,8 +158,8 @@ func (g *waitForGraph) addHierarchyQueue(u *node, in fabric.ChannelID, q *queue)
 	return bytes
 }
 
-// roomIsComing reports whether anything is on its way over a channel that has brought so many bytes: a packet,
-// credits or a signal.
+// roomIsComing reports whether a packet, a credit or a PFC frame is still on its way over a channel, or the channel is
+// not paused. held is what the switch at its end holds of it.
 func (n *Network) roomIsComing(channel fabric.ChannelID, held unit.Size, now unit.Time) bool {
 	o, lane := &n.ports[channel.Port()], channel.Lane()
 	back := &o.peer.ports[o.peerPort]

@@ -4,20 +4,22 @@ import (
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 )
 
-// The kinds of an instant are applied in this order, and all before arbitration.
+// This file lists the kinds of events and the owners of a host's timers. Their order decides ties, so it is part of
+// every result.
+
+// The events of one instant are handled in the order of their kinds, and all of them before arbitration.
 const (
-	// Credits are back. The argument holds their bytes and, above those, the
-	// port for which that lane's packets wait most in the next switch.
+	// Credits are back. The argument holds their bytes and their cause; see creditBytes and creditCause.
 	creditEvent sim.Kind = iota
 	// A signal has come from the next switch. The argument holds its kind and value.
 	signalEvent
-	// The port has finished its packet. It is queued only if something waits for that.
+	// A port has finished sending its packet. The event is queued only if something waits for the port.
 	sentEvent
-	// A packet is ready in a switch, or has fully reached a host. The argument
-	// is its place in the shard's pool. A link delivers one packet per instant,
-	// and lost packets only add to counts, so that place never decides anything.
+	// A packet is ready in a switch, or has fully reached a host. The argument is its index in the shard's pool, which
+	// depends on the threads. That index never decides anything: a link delivers one packet per instant, and lost
+	// packets only add to counts.
 	arrivalEvent
-	// A timer of a host is due. The port field holds its hostTimerOwner, who gives the lane and the argument a meaning.
+	// A timer of a host is due. The port field holds its hostTimerOwner, which defines the lane and the argument.
 	hostTimerEvent
 	// A timer of a switch's isolator is due, with the port and the lane that the isolator gave it.
 	isolationTimerEvent

@@ -2,10 +2,13 @@ package engine
 
 import "github.com/vefkit/vefkit/netmodel/internal/cc"
 
+// This file reuses messages, flows and cc.Senders, so that a steady stream of messages allocates nothing. Each shard
+// has its own lists, and an object joins the list of the shard that frees it.
+
 // maxFreeListLength bounds a shard's spare messages and flows, since it may receive far more than it sends.
 const maxFreeListLength = 1 << 14
 
-// takeFree returns the last of some spare items, or a new one.
+// takeFree pops an item from a free list, or allocates one if the list is empty.
 func takeFree[T any](free *[]*T) *T {
 	last := len(*free) - 1
 	if last < 0 {
@@ -16,16 +19,18 @@ func takeFree[T any](free *[]*T) *T {
 	return item
 }
 
+// newMessage returns a message that may hold old values. The caller overwrites all of it.
 func (s *shard) newMessage() *message { return takeFree(&s.freeMessages) }
 
-// freeMessage takes one that has been delivered. If a transport has had it, packets may still point to it.
+// freeMessage frees a message that has been delivered. A message that belongs to a flow is left alone, since late
+// packets may still point to it; only recycle can free such a message.
 func (s *shard) freeMessage(m *message) {
 	if m.flow == nil && len(s.freeMessages) < maxFreeListLength {
 		s.freeMessages = append(s.freeMessages, m)
 	}
 }
 
-// emptyFlow returns a flow that is zero, but for the room in its rings.
+// emptyFlow returns a flow that is zero, except that its rings may have capacity.
 func (s *shard) emptyFlow() *flow { return takeFree(&s.freeFlows) }
 
 // newSender returns a cc.Sender that has yet to be started.
@@ -39,14 +44,15 @@ func (s *shard) newSender() cc.Sender {
 	return sender
 }
 
-// isUnreferenced reports whether a reply that a flow has just taken is the last thing that points to the flow or its
-// message. That is known of a lone packet that was sent once, as small messages and handshakes are: its one ACK left
-// when it was delivered, and says whether a CNP or a grant may follow.
+// isUnreferenced reports whether a reply that the sender has just handled is the last thing that points to the flow or
+// its message. That is known only for a flow of one packet that was sent once, such as a small message or a handshake:
+// its only ACK left when it was delivered, and says whether a CNP or a grant may follow.
 func (f *flow) isUnreferenced(reply *packet, h *transportHeader) bool {
 	return f.packetsSent == 1 && reply.kind == ackPacket && f.oldest == nil && !h.moreFollows && !f.isReady
 }
 
-// recycle frees an unreferenced flow and its message at the sender, and with them a cc.Sender that no connection keeps.
+// recycle frees an unreferenced flow and its message, at the sender. With ownsControl, no connection keeps the flow's
+// cc.Sender, so that is freed too.
 func (s *shard) recycle(f *flow, m *message, ownsControl bool) {
 	if ownsControl && f.control.sender != nil && len(s.freeSenders) < maxFreeListLength {
 		s.freeSenders = append(s.freeSenders, f.control.sender)

@@ -7,21 +7,25 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A lanePlan says what a link's lanes are for. The ordinary ones come first, then
-// those of congesting traffic, and last, if there is one, the control lane of ACKs
-// and the like. That has a buffer of its own, which is taken never to fill.
+// This file says what the lanes of a link are for, and holds the state of one lane. A lane is the unit of queuing and
+// of flow control. Package queuing decides which ordinary lane a packet takes.
+
+// A lanePlan numbers the lanes that every link has. The ordinary lanes come first, then those for isolated congesting
+// traffic, and last the control lane for ACKs, CNPs and grants, if there is one. The control lane has a buffer of its
+// own, which is taken never to fill.
 type lanePlan struct {
-	ordinary, congesting int
-	control              int // its number, or -1
-	// servedFirst is served before the others, and last only if they cannot send.
+	ordinary, congesting int // how many lanes there are of each kind
+	control              int // the control lane's number, or -1
+	// servedFirst has the control lane, which goes before all others. servedLast has the congesting lane if that may
+	// send only when no other lane can. Either may be empty.
 	servedFirst, servedLast laneSet
-	// perVL is how many ordinary lanes in a row make a virtual lane, the unit of a scheduler.
+	// perVL is how many consecutive ordinary lanes make one virtual lane (VL), which is what qos.scheduler sees.
 	perVL int
-	// sharing holds the lanes that share a buffer, so that one's credits may make room for another.
+	// sharing holds the lanes that share a buffer, so that credits for one of them may make room for another.
 	sharing laneSet
 }
 
-// unlimitedCredits is the credits of a lane that does not count them.
+// unlimitedCredits stands in a lane that does not count credits. No run can use it up.
 const unlimitedCredits unit.Size = 1 << 62
 
 func newLanePlan(c *resolve.Config, chosen *mechanisms) lanePlan {
@@ -46,7 +50,7 @@ func (plan *lanePlan) vlOf(lane int) int { return lane / plan.perVL }
 
 func (plan *lanePlan) lanesOf(vl int) laneSet { return (1<<plan.perVL - 1) << (vl * plan.perVL) }
 
-// next returns the lane of a set to try first, round robin from start among equals.
+// next returns the lane of a non-empty set to try first: by priority, and among equals round robin from start.
 func (plan *lanePlan) next(set laneSet, start uint8) int {
 	if set&plan.servedFirst != 0 {
 		return plan.control
@@ -69,12 +73,13 @@ func (n *Network) initialCredits(lane int) unit.Size {
 	return congesting
 }
 
-// A lane is one virtual lane of a port.
+// A lane is the state of one lane of a port.
 type lane struct {
-	// credits is the room in the lane's buffer at the other end, as far as is known
-	// here. Without credits it is endless, or 0 during a pause.
+	// credits is the room in the lane's buffer at the link's far end, in bytes, as far as the port knows. Under PFC or
+	// without flow control it is unlimitedCredits, or 0 during a pause.
 	credits unit.Size
-	// In a switch: how many queues request the lane, and where their round robin resumes.
+	// In a switch with input queues, requests counts the queues that request the lane, and nextRequester is where the
+	// round robin among them resumes.
 	requests, nextRequester int32
 	laneHistory
 }
@@ -82,7 +87,7 @@ type lane struct {
 // A laneSet has a bit for each lane.
 type laneSet uint64
 
-// from returns the set's first lane at or after start, going round.
+// from returns the first lane at or after start, wrapping around. The set must not be empty.
 func (set laneSet) from(start uint8) int {
 	return (bits.TrailingZeros64(bits.RotateLeft64(uint64(set), -int(start))) + int(start)) & 63
 }

@@ -7,16 +7,20 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// This file holds the sizes and bounds that all links share. Each link's own rate and delay are its fabric.LinkTiming.
+
 // wireRules holds what all links share.
 type wireRules struct {
-	header      unit.Size
-	fullWire    unit.Size // of a packet of packet.mtu bytes
-	controlWire unit.Size // of an ACK and the like
-	// lookahead is how far a node may run ahead of the others.
+	header      unit.Size // packet.header
+	fullWire    unit.Size // the wire size of a packet with packet.mtu bytes of payload
+	controlWire unit.Size // the wire size of an ACK or any other control packet
+	// lookahead is the shortest link delay. Nothing that a node does reaches another sooner, so it bounds a window.
 	lookahead unit.Time
-	// maxBytesPerPS is a little over the highest rate, or infinite if credits may never come early; see shard.credit.
+	// maxBytesPerPS is a little over the highest link rate, in bytes per picosecond. It is infinite if credits must
+	// never be added early; see shard.applyCredit.
 	maxBytesPerPS float64
-	// underruns means that switches cut through, and that some links are faster than others.
+	// underruns means that switches cut through and that links differ in rate. A packet may then have to wait before a
+	// faster output, which would otherwise run out of bytes to send.
 	underruns bool
 }
 
@@ -27,15 +31,15 @@ func newWireRules(c *resolve.Config, chosen *mechanisms, leastDelay unit.Time) w
 		lookahead: leastDelay, maxBytesPerPS: 1.001 * float64(fastest) / 8 / float64(unit.Second),
 		underruns: slowest != fastest && chosen.cutsThrough,
 	}
+	// Adaptive routing, dynamic VLs and shared buffers read the exact number of credits.
 	if fastest == unit.Unlimited || chosen.routing.choose != nil || c.LendsLanes() || c.IsHierarchical() {
 		l.maxBytesPerPS = math.Inf(1)
 	}
 	return l
 }
 
-// wireSize returns a packet's size on the wire. Even without payload and header it
-// takes a byte, and so a credit.
+// wireSize returns a packet's size on the wire. Even without payload and header it takes a byte, and so a credit.
 func (l *wireRules) wireSize(payload unit.Size) unit.Size { return max(payload+l.header, 1) }
 
-// packetsOf returns how many packets a message has.
+// packetsOf returns how many packets a message has. An empty message has one.
 func packetsOf(bytes, mtu unit.Size) int64 { return int64(max((bytes+mtu-1)/mtu, 1)) }

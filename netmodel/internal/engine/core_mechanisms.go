@@ -49,8 +49,8 @@ type flowScope uint8
 
 const (
 	senderDecides  flowScope = iota // by model.Message.Connected
-	flowPerMessage                  // no two
-	flowPerPair                     // all between two tasks in one class
+	flowPerMessage                  // each message is a flow of its own
+	flowPerPair                     // all messages from one task to another in one class share a flow
 )
 
 var (
@@ -75,6 +75,7 @@ var (
 	ibccModes = schema.Table[bool]{Key: "ibcc.mode", Rows: map[string]bool{"monitored": true, "fixed": false}}
 )
 
+// chooseMechanisms looks up every name, and returns an error for the first that has no row.
 func chooseMechanisms(c *resolve.Config) (m mechanisms, err error) {
 	err = cmp.Or(
 		lookUp(&m.architecture, &architectures, c.Switch.Architecture),

@@ -12,7 +12,10 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A Network is a fabric that can be run once.
+// This file builds a Network from a configuration, and holds the rules that its handlers read.
+
+// A Network is a fabric together with the state of one run. Build it with New, give hosts their programs with
+// [Network.Attach], and call [Network.Run] once.
 type Network struct {
 	*fabric.Fabric
 	parts fabric.Parts
@@ -24,40 +27,42 @@ type Network struct {
 	packetRules
 	route         treePolicy      // nil if the router must be asked
 	mark          markPolicy      // nil if nothing is marked
-	transport     *transportRules // nil if hosts have the plain adapter
-	laneBuffer    unit.Size       // at an input, for an ordinary lane
+	transport     *transportRules // nil if hosts have the basic NIC
+	laneBuffer    unit.Size       // a switch input's buffer for one ordinary lane
 	sharedBuffers sharedBuffers   // of hierarchical switches
 
+	// The hosts' costs for a message without and with model.Message.Library.
 	bareCosts, libraryCosts hostcost.Model
 
-	// For ideal times:
 	reorders  bool              // the packets of a flow may take different paths
-	treePaths []treePaths       // nil unless it is a whole tree
-	quickest  fabric.LinkTiming // of any other fabric that reorders
+	treePaths []treePaths       // for ideal times; nil unless the fabric is a whole tree
+	quickest  fabric.LinkTiming // for ideal times in any other fabric that reorders: a bound on all links
 
-	nodes    []node // numbered as in the graph
-	ports    []port // node by node
+	nodes    []node // numbered as in the topology, with the hosts first
+	ports    []port // indexed by port ID, node by node
 	measured measurements
-	hops     *hopFilter // nil unless they are logged
-	shards   []*shard
+	hops     *hopFilter // nil unless hops are logged
+	shards   []*shard   // nil until the run starts
 }
 
-// packetRules is what every step of a packet needs to know.
+// packetRules holds what every step of a packet needs to know. It does not change during the run.
 type packetRules struct {
 	links       wireRules
-	lanes       int // per link
+	lanes       int // how many lanes each link has
 	plan        lanePlan
 	flowControl flowControl
-	// creditOnly means input buffers with credits and nothing more, for which the packet
-	// path takes no turn towards the other mechanisms.
+	// creditOnly means input-queued switches with credits, the basic NIC, and no other mechanism. The packet path then
+	// skips the tests for all the others, and ports have no portExtra.
 	creditOnly bool
-	// treeFastPath likewise means a tree policy, one ordinary lane and no underruns.
+	// treeFastPath means a treePolicy, one ordinary lane, no underruns and no log of hops. A packet is then routed
+	// without routePacket.
 	treeFastPath bool
-	dynamicVLs   bool // lanes to destinations
-	// scheduled means that each link has an arbiter: for several classes, or for the shared buffers of hierarchical switches.
+	dynamicVLs   bool // lanes are bound to destinations on demand; see switch_voqnet.go
+	// scheduled means that each link has an arbiter, because there are several classes or the switches are
+	// hierarchical.
 	scheduled, hierarchical bool
-	linksSleep              bool // links do
-	logsHops                bool // hops
+	linksSleep              bool // idle links enter low-power mode
+	logsHops                bool // Options.Hops is set
 }
 
 // New builds the fabric that c describes, ready to run. A topology whose size c
@@ -98,7 +103,7 @@ func New(c config.Config, hosts int) (*Network, error) {
 	return n, nil
 }
 
-// newPacketRules leaves treeFastPath unset, which depends on the routing.
+// newPacketRules derives the packet path's rules, all but treeFastPath, which depends on the routing.
 func (n *Network) newPacketRules() packetRules {
 	c := n.config
 	r := packetRules{
@@ -113,7 +118,7 @@ func (n *Network) newPacketRules() packetRules {
 	return r
 }
 
-// checkFilters refuses a list of ports or hosts to observe that names one which the fabric lacks.
+// checkFilters refuses a list of ports or hosts to observe if it names one that the fabric lacks.
 func (n *Network) checkFilters() error {
 	r, g := n.config, n.Topology()
 	for _, list := range []struct {
@@ -132,5 +137,5 @@ func (n *Network) checkFilters() error {
 	return nil
 }
 
-// Attach gives a host its program, before the run.
+// Attach gives a host its program. It must be called before the run. A host without a program only receives.
 func (n *Network) Attach(host int, p Program) { n.nodes[host].host.program = p }

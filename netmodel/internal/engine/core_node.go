@@ -5,18 +5,20 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// This file holds the state of a node, and hands its events and its arbitration to the handlers for its kind.
+
 // A node is a host or a switch. During a window only its shard touches it.
 type node struct {
 	// What a neighbour needs in order to post an event comes first, in one cache line.
 	events    sim.Heap
-	next      unit.Time // of the earliest of them, except while the node runs
+	next      unit.Time // the time of its earliest event; stale while the node runs
 	shard     *shard
-	place     uint32 // in the shard
+	place     uint32 // its index in shard.nodes
 	unordered bool   // events is not kept as a heap; see runBatch
 	kind      nodeKind
 	lanes     []lane // port by port
 
-	id       int32
+	id       int32 // its number in the topology
 	ports    []port
 	host     *Host // nil in a switch
 	crossbar       // zero in a host
@@ -25,11 +27,11 @@ type node struct {
 	// These are unused in a fabric that is creditOnly.
 	outputs    []outputQueue // port by port, in an output-queued or a hierarchical switch
 	isolator   isolator      // nil unless a switch isolates congesting traffic
-	buffer     buffer
-	vlBindings []vlBinding // port by port, in a host too
-	hierarchy  *hierarchy
+	buffer     buffer        // zero under credits
+	vlBindings []vlBinding   // port by port, also in a host; nil without dynamicVLs
+	hierarchy  *hierarchy    // nil unless the switch is hierarchical
 
-	_ [8]byte // to whole cache lines
+	_ [8]byte // pads the node to whole cache lines
 }
 
 // A nodeKind picks the handlers of a node. They are static calls, so that the common ones can be inlined.

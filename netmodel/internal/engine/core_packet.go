@@ -5,27 +5,30 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A packet lives in the pool of the shard whose node holds it or is about to. It
-// takes 64 bytes, so that none lies in two cache lines.
+// This file holds the packet and each shard's pool of packets. Packets are named by their index in the pool.
+
+// A packet lives in the pool of the shard whose node holds it or is about to. It takes exactly 64 bytes, so that it
+// fills one cache line.
 type packet struct {
-	message    *message  // nil while the place is free
-	ready      unit.Time // since when it has been waiting in this switch
-	worstWait  float32   // picoseconds
+	message    *message  // nil while this entry of the pool is free
+	ready      unit.Time // since when it has been waiting in this switch; noteWait moves it on
+	worstWait  float32   // its longest wait for one port so far, in picoseconds
 	blame      blame
-	course     topology.Course
-	worstPort  int32
-	next, prev int32 // in its queue; only output queues keep prev
-	dst        int32 // host
-	wire       int32 // bytes
-	flowHash   uint32
-	in, out    uint16 // its ports in this switch
-	inLane     uint8  // by which it came
-	lane       uint8  // on the link that it is on, or waits for
+	course     topology.Course // its service level, and what the routing remembers from hop to hop
+	worstPort  int32           // the ID of the port for which it waited worstWait
+	next, prev int32           // its neighbours in a queue; only output queues keep prev
+	dst        int32           // the destination host
+	wire       int32           // its bytes on the wire
+	flowHash   uint32          // identifies its flow, to ECMP and to DVL
+	in, out    uint16          // its input and output in this switch
+	inLane     uint8           // the lane by which it came to this switch
+	lane       uint8           // its lane on the link that it is on, or waits for
 	kind       packetKind
 	flags      packetFlags
 }
 
-// All kinds but data travel in the control lane.
+// A packetKind says what a packet carries. All kinds but data travel in the control lane. The two kinds that go towards
+// a message's receiver come first, and handlers rely on that order.
 type packetKind uint8
 
 const (
@@ -33,35 +36,37 @@ const (
 	trimmedPacket            // the header of data whose payload was dropped
 	ackPacket
 	nackPacket       // an ACK that also says that packet seq is lost
-	grantPacket      // NDP's leave to send
-	cnpPacket        // a CNP, or a BECN
-	completionPacket // its message has arrived
+	grantPacket      // allows the sender more packets, like NDP's PULL
+	cnpPacket        // a congestion notification packet, which InfiniBand calls a BECN
+	completionPacket // tells a throttle that a message has arrived, where there are no ACKs
 )
 
 type packetFlags uint8
 
 const (
-	markedFlag   packetFlags = 1 << iota // ECN or FECN
-	isolatedFlag                         // somewhere on its way
-	resentFlag                           // not the first copy
-	fenceFlag                            // in this switch, isolated packets wait until it has left
+	markedFlag   packetFlags = 1 << iota // a switch has set its ECN or FECN bit
+	isolatedFlag                         // it was isolated somewhere, as congesting or by adaptive.isolate
+	resentFlag                           // it is a retransmission
+	fenceFlag                            // under DVL, this output's isolated packets wait until it has left
 	underrunFlag                         // it is routed, and waits so as not to underrun a faster link
 )
 
-// A transportHeader is what only a packet's two hosts read. It lies apart from the packet,
-// at the same place in a second pool, and exists only with a transport or a log of hops.
+// A transportHeader holds the fields of a packet that switches do not act on. It lies at the packet's index in a second
+// pool, so that forwarding touches one cache line. That pool exists only with a transport or a log of hops.
 type transportHeader struct {
-	seq    int64     // in its flow; in a reply, that of the packet answered
-	sentAt unit.Time // of data; a reply echoes it
+	seq    int64     // the sequence number in its flow; in a reply, that of the packet answered
+	sentAt unit.Time // when the data left its host; a reply echoes it
 	// recoveryDelay is how much of its message's time so far has gone into recovery.
 	recoveryDelay unit.Time
 
-	readyAtPlusOne unit.Time // for the log: 1 more than when it became ready in this switch, or 0 at its host
+	// readyAtPlusOne is for the log of hops: 1 more than the time at which the packet became ready in this switch, so
+	// that 0 can mean that it is still at its host.
+	readyAtPlusOne unit.Time
 
 	// In a reply:
-	cumAck        int64  // all earlier packets have arrived
-	sackBits      uint64 // which have, of the 64 around seq
-	marks, grants uint32 // the receiver's counts for the flow so far
+	cumAck        int64  // the cumulative ACK: all earlier packets have arrived
+	sackBits      uint64 // SACK: which of the 64 packets from seq&^63 on have arrived
+	marks, grants uint32 // the receiver's running counts of marks seen and grants given
 	moreFollows   bool   // a CNP or a grant may follow this ACK
 
 	// In data:
@@ -69,7 +74,8 @@ type transportHeader struct {
 	wantsGrant bool // as the flow's cc.Sender set it
 }
 
-// newPacket may move the pools: pointers into them do not survive the call.
+// newPacket returns the index of a free packet, whose fields and header hold old values. It may move both pools, so
+// pointers into them do not survive the call.
 func (s *shard) newPacket() int32 {
 	last := len(s.freePackets) - 1
 	if last < 0 {
@@ -84,7 +90,8 @@ func (s *shard) newPacket() int32 {
 	return id
 }
 
-// grown takes larger steps than append, to copy less and leave less garbage. Spare room is not mapped until it is used.
+// grown lengthens a pool by one. It grows in larger steps than append, to copy less and leave less garbage. Spare
+// capacity costs nothing, since its pages are not mapped until they are used.
 func grown[T any](pool []T) []T {
 	if n := len(pool); n == cap(pool) {
 		pool = append(make([]T, 0, max(2*n, min(4*n, 1<<16))), pool...)

@@ -2,6 +2,8 @@ package engine
 
 import "github.com/vefkit/vefkit/netmodel/internal/sim"
 
+// This file divides the nodes among the shards. The division changes only the speed, never a result.
+
 // partition splits the nodes into at most the given number of shards.
 func (n *Network) partition(threads int) {
 	for i, owner := range n.owners(threads) {
@@ -29,9 +31,9 @@ func (n *Network) newShard(index int) *shard {
 	return s
 }
 
-// owners numbers each node's shard, in order of first use. The hosts of a leaf
-// stay together, in runs that hold about equally many programs. A switch goes
-// with one of the nodes below it, so that most links stay within a shard.
+// owners returns each node's shard, numbered in order of first use. The hosts of a leaf stay together, in runs that
+// hold about equally many programs. A switch goes with one of the nodes below it, so that most links stay within a
+// shard.
 func (n *Network) owners(threads int) []int {
 	g := n.Topology()
 	hosts, programs := g.Hosts(), 0

@@ -8,54 +8,57 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// This file holds the output port that hosts and switches share: how it sends a packet, and when it is stalled.
+
 // A port is the sending end of a link, in a host or a switch.
 type port struct {
-	peer            *node
-	link            *fabric.LinkTiming
-	freeAt          unit.Time // when the current packet's last byte has left
-	waiting         laneSet   // lanes that have a packet to send
-	queued          unit.Size // bytes in the node that wait for this port
-	readingQueue    int32     // in a switch, the queue of the current packet
-	id              int32     // in the network
-	index           uint16    // in the node
-	peerPort        uint16
-	nextLane        uint8 // where the round robin resumes
-	toHost          bool  // a host takes packets at the link's rate, so it needs no credits
-	sentEventQueued bool  // a sentEvent is queued
-	active          bool  // in the shard's list of ports to sample
-	hasIncidents    bool  // it has had incidents since the last sample
+	peer            *node              // the node at the link's far end
+	link            *fabric.LinkTiming // shared by all links of one kind, so never written
+	freeAt          unit.Time          // when the current packet's last byte will have left
+	waiting         laneSet            // lanes that have a packet to send
+	queued          unit.Size          // bytes in the node that wait for this port
+	readingQueue    int32              // in an input-queued switch, the queue that the current packet came from
+	id              int32              // its index in Network.ports
+	index           uint16             // its index in node.ports
+	peerPort        uint16             // the index, in peer, of the port at the far end
+	nextLane        uint8              // where the round robin among lanes resumes
+	toHost          bool               // a host takes packets at the link's rate, so it needs no credits
+	sentEventQueued bool               // a sentEvent is queued for it
+	active          bool               // it is in shard.activePorts
+	hasIncidents    bool               // it has had incidents since the last collect
 	// isStalled means that the link is idle, since stalledAt, because no waiting
 	// packet has credits. Otherwise stalledAt is when the last stall ended, or 0.
 	isStalled  bool
-	controlRun uint8 // control packets since the last data
+	controlRun uint8 // control packets since the last data packet; see controlBurst
 	stalledAt  unit.Time
-	busyTotal  unit.Time      // since the start of the run
-	counters   model.Counters // since the last sample
-	extra      *portExtra     // nil in a plain fabric
+	busyTotal  unit.Time      // time spent sending since the start of the run
+	counters   model.Counters // since the last collect
+	extra      *portExtra     // nil in a creditOnly fabric
 }
 
-// A portExtra is what a port needs only beyond a plain fabric with credits.
+// A portExtra is the state that a port needs only in a fabric that is not creditOnly.
 type portExtra struct {
-	incidents    model.Incidents // since the last sample
-	lastSignalAt unit.Time       // when its last signal left
+	incidents    model.Incidents // since the last collect
+	lastSignalAt unit.Time       // when its last signal will have left
 	red          aqm.RED
 	emptyAt      unit.Time // for RED: when its queue will have drained, as of the last packet that had to wait
 	// heldLanes are lanes that the switch's isolator keeps from sending for now.
 	heldLanes laneSet
-	// longCongestionQueues counts the isolator's queues that have this port as their root and are long. CCFIT marks then.
+	// longCongestionQueues counts the isolator's long queues that have this port as their root. CCFIT marks while there
+	// is one.
 	longCongestionQueues int
 	arbiter              *arbiter // nil unless the fabric is scheduled
 	sleep                sleepState
-	avoidedLanes         laneSet // by adaptive routing
-	// marksAtFullRate is whether InfiniBand's congestion control marks at its full rate here.
+	avoidedLanes         laneSet // lanes that adaptive routing avoids until they fall to adaptive.release
+	// marksAtFullRate chooses ibcc.marking_rate over the mild rate. Only an ibccMonitor changes it during a run.
 	marksAtFullRate bool
 }
 
-// canSend reports whether a packet of so many bytes has credits on lane l.
+// canSend reports whether a packet of so many bytes has credits on lane l. A paused lane has none.
 func (o *port) canSend(l *lane, wire unit.Size) bool { return o.toHost || l.credits >= wire }
 
-// transmit starts packet id on a lane of an idle port. The packet then belongs
-// to the next node.
+// transmit starts packet id on lane l of a port that is idle at now. It takes the credits and queues the arrival, or
+// loses the packet to a link error. The packet then belongs to the next node, so the caller must not touch it again.
 func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	p := &s.packets[id]
 	if s.linksSleep && u.kind != hostNode { // a host has woken its link itself
@@ -84,7 +87,7 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 		if s.dynamicVLs && p.kind == dataPacket && !o.toHost {
 			s.bindingOf(u, o, p.lane).bytes -= wire
 		}
-		s.drop(o, id, model.DropError, now) // credits are resynchronized, so it takes none
+		s.drop(o, id, model.DropError, now) // a link resynchronizes its credits, so a lost packet takes none
 		return
 	}
 	at := o.freeAt + link.Delay
@@ -99,7 +102,7 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	}
 }
 
-// wakeWhenFree makes sure that a busy port gets its sentEvent.
+// wakeWhenFree makes sure that a busy port gets a sentEvent when its packet has left.
 func (u *node) wakeWhenFree(o *port) {
 	if !o.sentEventQueued {
 		o.sentEventQueued = true
@@ -107,8 +110,8 @@ func (u *node) wakeWhenFree(o *port) {
 	}
 }
 
-// mayStart reports whether a port is idle and has packets waiting. A busy one
-// is woken when it becomes idle.
+// mayStart reports whether a port is idle and has packets waiting. A busy port with packets waiting is woken when it
+// becomes idle.
 func (u *node) mayStart(o *port, now unit.Time) bool {
 	if o.waiting != 0 && o.freeAt > now {
 		u.wakeWhenFree(o)
@@ -117,12 +120,14 @@ func (u *node) mayStart(o *port, now unit.Time) bool {
 	return o.waiting != 0
 }
 
+// beginStall notes that the port is idle although packets wait for it.
 func (o *port) beginStall(now unit.Time) {
 	if !o.isStalled {
 		o.isStalled, o.stalledAt = true, now
 	}
 }
 
+// endStall adds the port's stall, if it has one, to its counters.
 func (o *port) endStall(now unit.Time) {
 	if o.isStalled {
 		o.isStalled = false
@@ -131,8 +136,9 @@ func (o *port) endStall(now unit.Time) {
 	}
 }
 
-// laneReopened lets a port try a lane again. If it was stalled, that is put down
-// to cause, the port for which the lane's packets wait in the next switch.
+// laneReopened has a port arbitrate again after credits or a resume have come for lane l, which has the given number.
+// wasShort means that the lane lacked room for a full packet until now. Any stall is put down to cause, the next
+// switch's output for which the lane's packets wait most.
 func (s *shard) laneReopened(o *port, l *lane, number int, cause uint16, wasShort bool, now unit.Time) {
 	if o.waiting&(1<<number|s.plan.sharing) == 0 {
 		return
@@ -147,7 +153,8 @@ func (s *shard) laneReopened(o *port, l *lane, number int, cause uint16, wasShor
 	s.portsToArbitrate = append(s.portsToArbitrate, o.index)
 }
 
-// sendControl has a control packet follow the one that a port is sending, or start now.
+// sendControl starts a control packet now or, if the port is busy, schedules it right behind the current packet.
+// Control packets have priority and never lack credits, so no arbitration is needed.
 func (s *shard) sendControl(u *node, o *port, id int32, now unit.Time) {
 	s.addQueued(o, 0)
 	if s.linksSleep {

@@ -8,8 +8,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// In a large fabric, a node's state and packets have left the cache since its last
-// window. Handlers would miss on one line after another, so it is asked for ahead.
+// This file prefetches what the handlers will need. In a large fabric, a node's state and packets have left the cache
+// since its last window, and the handlers would miss on one line after another. Nothing here changes a result.
 
 // packetsAhead is how many events of a batch pass while a packet is fetched.
 const packetsAhead = 6
@@ -22,7 +22,7 @@ func prefetchAll[T any](items []T) {
 	}
 }
 
-// prefetchLine is prefetch for the start of something larger.
+// prefetchLine prefetches only the first cache line of a larger object.
 func prefetchLine[T any](p *T) { cache.Prefetch(unsafe.Pointer(p), 1) }
 
 func (s *shard) prefetchPacket(e sim.Event) {
@@ -31,7 +31,7 @@ func (s *shard) prefetchPacket(e sim.Event) {
 	}
 }
 
-// prefetchNext asks for the state of the switch after a busy one, if that is busy too.
+// prefetchNext prefetches the state of the switch that follows a busy one in the shard, if it is busy too.
 func (s *shard) prefetchNext(after *node, end unit.Time) {
 	nodes := s.nodes[after.place:]
 	if len(nodes) < 3 {
@@ -50,7 +50,7 @@ func (s *shard) prefetchNext(after *node, end unit.Time) {
 	}
 }
 
-// prefetchPeers asks for what a switch will write to in its neighbours.
+// prefetchPeers prefetches what a switch will write in its neighbours: their events and their credits.
 func (s *shard) prefetchPeers(u *node) {
 	for i := range u.ports {
 		o := &u.ports[i]
@@ -67,7 +67,7 @@ func (s *shard) prefetchPeers(u *node) {
 	}
 }
 
-// prefetchQueues asks for the first packet of each queue that is being read.
+// prefetchQueues prefetches, for each output, the head of the queue that it is likely to send from.
 func (s *shard) prefetchQueues(u *node) {
 	for i := range u.ports {
 		var head int32
@@ -82,8 +82,9 @@ func (s *shard) prefetchQueues(u *node) {
 	}
 }
 
-// prefetchHosts works ahead for the hosts that follow one: what
-// each step asks for, the step before it has found, one host earlier.
+// prefetchHosts prefetches for the hosts that follow the current one in the shard. It is a pipeline along the pointers:
+// the node six ahead, the host and events four ahead, then packets, messages and flows. Each stage follows pointers in
+// what the stage before it fetched, one host earlier.
 func (s *shard) prefetchHosts(after *node, end unit.Time) {
 	nodes := s.nodes[after.place:]
 	if len(nodes) < 7 {
@@ -139,10 +140,10 @@ func (s *shard) prefetchHosts(after *node, end unit.Time) {
 	}
 }
 
-// firstEvents returns the first few of a host's events, among which those of this window mostly are.
+// firstEvents returns the top of a host's heap, where most of this window's events are.
 func firstEvents(u *node) []sim.Event { return u.events[:min(len(u.events), 12)] }
 
-// prefetchBasicNICs is the rest of prefetchHosts for the plain adapter.
+// prefetchBasicNICs is the rest of prefetchHosts for hosts without a transport.
 func (s *shard) prefetchBasicNICs(nodes []*node, end unit.Time) {
 	prefetchLine(&nodes[2].host.flows[0])
 	for _, e := range firstEvents(nodes[2]) {

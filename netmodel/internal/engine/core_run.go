@@ -13,25 +13,29 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// This file is the main loop of a run. It alternates between handling events and the serial steps, and decides when and
+// how the run ends.
+
 // Options say how to run a network. None of them changes a result.
 type Options struct {
 	// Threads is the most threads to use; 0 means 1.
 	Threads int
-	// Checkpoint, if set, is called every few milliseconds of work, while no
-	// Program runs. Everything before now has happened, and nothing else has.
-	// delivered is the payload so far. An error ends the run.
+	// Checkpoint, if set, is called every few milliseconds of work, while no Program runs. Everything before now has
+	// happened, and nothing later has. delivered is the payload delivered so far, in the warm-up too. An error ends the
+	// run, and Run returns it.
 	Checkpoint func(now unit.Time, delivered unit.Size) error
-	// Series, if set, is given the ports' samples in order of time and port, in
-	// batches that it must not keep.
+	// Series, if set, receives the ports' samples in batches, ordered by time and port. It must not keep the slice.
 	Series func([]model.Sample) error
-	// Isolations, if set, is given those likewise.
+	// Isolations, if set, receives isolate and release events in batches, in time order. It must not keep the slice.
 	Isolations func([]model.Isolation) error
-	// Hops, if set, is given those that the packets keys select, likewise.
+	// Hops, if set, receives the hops that the packets.* keys select, in batches ordered by time and port. It must not
+	// keep the slice.
 	Hops func([]model.Hop) error
 }
 
-// Run starts the attached programs and simulates until nothing is left to
-// happen, replay.until is reached or ctx is cancelled.
+// Run starts the attached programs and simulates until nothing is left to happen, replay.until is reached, the fabric
+// deadlocks or ctx is cancelled. None of these is an error: the Outcome's Ending says which it was. A Network can be
+// run only once.
 func (n *Network) Run(ctx context.Context, opts Options) (model.Outcome, error) {
 	if n.shards != nil {
 		return model.Outcome{}, errors.New("a network can be run only once: build another")
@@ -45,6 +49,7 @@ func (n *Network) Run(ctx context.Context, opts Options) (model.Outcome, error) 
 	return n.run(ctx, opts, w)
 }
 
+// start makes the shards and queues the start of each program.
 func (n *Network) start(threads int) {
 	n.measured = measurements{totals: make([]model.Counters, len(n.ports)), stalls: make([][]stall, len(n.ports))}
 	if !n.creditOnly {
@@ -61,23 +66,24 @@ func (n *Network) start(threads int) {
 	}
 }
 
-// A runner alternates between the scheduler and the serial steps, which happen
-// at fixed simulated times and may read every node.
+// A runner alternates between the scheduler and the serial steps: the end of the warm-up, a sample of the series, the
+// monitor, and the search for a deadlock. These happen at fixed simulated times, and may read every node.
 type runner struct {
 	*Network
 	opts   Options
-	series *series   // nil if nobody wants one
-	warmup unit.Time // never once it is over
-	until  unit.Time
-	// quiescent means that nothing is left to count. No step may then be taken for credits that are still on
-	// their way, since whether they are events depends on the threads.
+	series *series   // nil without Options.Series
+	warmup unit.Time // when the warm-up ends; sim.Never once it is over, or if there is none
+	until  unit.Time // replay.until, or unit.MaxTime
+	// quiescent means that only credits are left, so that there is nothing more to count. No serial step may be taken
+	// for their sake, since whether a credit is an event depends on the threads.
 	quiescent bool
-	// nextDeadlockCheck is when to look for a deadlock next, or never if there can be none.
+	// nextDeadlockCheck is when to search for a deadlock next, or sim.Never if the fabric cannot have one.
 	nextDeadlockCheck unit.Time
-	stuck             bool
-	cycle             []model.Channel
+	stuck             bool            // no event is left, and the fabric is deadlocked
+	cycle             []model.Channel // of the deadlock that ends the run
 }
 
+// run is the main loop, for a network that has been started.
 func (n *Network) run(ctx context.Context, opts Options, events scheduler) (model.Outcome, error) {
 	r := runner{Network: n, opts: opts, warmup: cmp.Or(n.config.Replay.Warmup, sim.Never), until: cmp.Or(n.config.Replay.Until, unit.MaxTime)}
 	r.nextDeadlockCheck = sim.Never
@@ -126,8 +132,8 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 	}
 }
 
-// isStuck reports whether a fabric without events is deadlocked. The run then goes on to the next
-// inspection, since the time of the last event depends on the threads.
+// isStuck reports whether a fabric without events is deadlocked. The run then goes on to the next search for a deadlock
+// and ends there, since the time of the last event depends on the threads.
 func (r *runner) isStuck() bool {
 	r.stuck = r.stuck || r.nextDeadlockCheck != sim.Never && r.findDeadlock(unit.MaxTime) != nil
 	return r.stuck
@@ -138,6 +144,7 @@ func (r *runner) isDeadlocked(now unit.Time) bool {
 	return r.cycle != nil
 }
 
+// nextStep returns the time of the next serial step.
 func (r *runner) nextStep() unit.Time {
 	if r.quiescent {
 		return r.until
@@ -152,7 +159,7 @@ func (r *runner) nextStep() unit.Time {
 	return step
 }
 
-// step does what is due at now. No event is left before next.
+// step takes the serial steps that are due now. Nothing happens before next, so idle intervals can be skipped.
 func (r *runner) step(now, next unit.Time) error {
 	r.collect(now, r.series)
 	if m := r.measured.monitor; m != nil {
@@ -174,6 +181,7 @@ func (r *runner) step(now, next unit.Time) error {
 	return r.series.moveTo(now)
 }
 
+// checkpoint hands the observers their rows so far, and calls Options.Checkpoint.
 func (r *runner) checkpoint(now unit.Time) error {
 	if err := cmp.Or(r.flushIsolations(r.opts.Isolations), r.flushHops(r.opts.Hops, now)); err != nil || r.opts.Checkpoint == nil {
 		return err
@@ -181,6 +189,7 @@ func (r *runner) checkpoint(now unit.Time) error {
 	return r.opts.Checkpoint(now, r.measured.earlierBytes+r.shardTotals().Bytes)
 }
 
+// finish collects the Outcome of a run that ends at the given time.
 func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, error) {
 	r.collect(end, r.series)
 	if r.warmup != sim.Never {
@@ -190,7 +199,7 @@ func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, erro
 		return model.Outcome{}, err
 	}
 	if ending == model.Limited && r.pending() == 0 {
-		ending = model.Drained // but for ACKs and copies that nobody needs
+		ending = model.Drained // only ACKs and needless retransmissions were cut off
 	}
 	out := model.Outcome{Ending: ending, End: end, Unfinished: r.unfinished(end), Cycle: r.cycle}
 	for i := range r.Topology().Hosts() {
@@ -207,8 +216,8 @@ func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, erro
 	return out, nil
 }
 
-// lastActivity is the end of a drained run. No packet moves later than a host gets
-// it, and timers that find nothing to do are no activity.
+// lastActivity returns the end of a drained run: the last call of a program, arrival at a host or incident. Switches
+// need not be asked, since every packet ends at a host. Timers that find nothing to do are no activity.
 func (n *Network) lastActivity() (last unit.Time) {
 	for i := range n.Topology().Hosts() {
 		h := n.nodes[i].host
@@ -220,6 +229,7 @@ func (n *Network) lastActivity() (last unit.Time) {
 	return last
 }
 
+// pending returns how many messages are undelivered, plus the wake-ups that programs still wait for.
 func (n *Network) pending() (sum int64) {
 	for _, s := range n.shards {
 		sum += s.pending

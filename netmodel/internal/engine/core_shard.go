@@ -12,59 +12,60 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A shard is a set of nodes that one thread runs at a time, with everything
-// that they change while running.
+// This file holds the shard: how it runs its nodes through one window, and how events get from one node to another.
+
+// A shard is a set of nodes that only one thread runs at a time, with everything that they change while running.
 type shard struct {
 	_           sim.CacheLinePad
 	net         *Network
-	packetRules // copied from net, to save a load on the packet path
-	index       int
+	packetRules     // copied from net, to save a load on the packet path
+	index       int // in Network.shards
 
-	router  *topology.Router
+	router  *topology.Router // asks chooser wherever the routing leaves a choice
 	chooser routeChooser
-	path    []*fabric.LinkTiming // scratch
+	path    []*fabric.LinkTiming // scratch for ideal
 
 	nodes      []*node
-	nextEvents sim.NextEventTree
+	nextEvents sim.NextEventTree // the time of each node's next event, indexed like nodes
 
 	packets      []packet          // packets[0] is unused, so that 0 can mean none
-	headers      []transportHeader // nil without a transport or a log
+	headers      []transportHeader // indexed like packets; nil without a transport or a log of hops
 	freePackets  []int32
 	freeMessages []*message
 	freeFlows    []*flow
 	freeSenders  []cc.Sender
 	ccArguments  ccArguments
 
-	portsToArbitrate []uint16  // outputs of the current node to arbitrate at this instant
-	tiedArrivals     []int32   // packets that an output-queued switch has yet to admit at this instant
-	currentStage     []uint16  // scratch for settleHierarchy
-	offer            qos.Offer // and for pick
-	activePorts      []int32
-	totals           model.Totals // without what the ports count
-	isolations       []model.Isolation
-	hops             []model.Hop
-	lastIncident     unit.Time
-	// pending counts its hosts' timers set and messages sent, less those that are due
-	// or delivered there. The run is over when that adds up to 0.
+	portsToArbitrate []uint16          // outputs of the current node to arbitrate at this instant; may repeat
+	tiedArrivals     []int32           // packets that an output-queued switch has yet to admit at this instant
+	currentStage     []uint16          // scratch for arbitrateHierarchy
+	offer            qos.Offer         // scratch for pickLane
+	activePorts      []int32           // IDs of the ports that the next collect must visit
+	totals           model.Totals      // of the measured window, without what the ports count
+	isolations       []model.Isolation // rows not yet handed to Options.Isolations
+	hops             []model.Hop       // rows not yet handed to Options.Hops
+	lastIncident     unit.Time         // the time of the latest pause, mark or drop
+	// pending counts the messages that its hosts have sent and the wake-ups that their programs wait for, less the
+	// messages delivered to its hosts. It can be negative: only the sum over all shards has a meaning.
 	pending       int64
-	handledEvents int // handled in the current window
+	handledEvents int // in the current window
 
 	// For runBatch.
-	minBatchEvents int
+	minBatchEvents int // the constant, unless a test changes it
 	sorter         sim.BatchSorter
-	ownEvents      sim.Heap
+	ownEvents      sim.Heap // the storage for what a switch queues for itself
 
-	// start is a time before which no event is left anywhere.
+	// start is the start of the current window. No event anywhere is earlier.
 	start unit.Time
-	// outbox is nil unless other shards are running. It holds, by shard, what
-	// they must pick up before the next window; earliestOut is its first event.
+	// outbox is nil unless other shards are running at the same time. It holds, by receiving shard, the events to be
+	// picked up before the next window. earliestOut is the time of the earliest of them.
 	outbox      [][]remoteEvent
 	earliestOut unit.Time
 	_           sim.CacheLinePad
 }
 
-// A remoteEvent is an event on its way to another shard, with its packet if it is an
-// arrival. The receiver fills in the packet's place.
+// A remoteEvent is an event on its way to another shard. An arrival carries a copy of its packet, and the receiving
+// shard fills in the packet's index in its own pool.
 type remoteEvent struct {
 	to     *node
 	event  sim.Event
@@ -81,7 +82,8 @@ func (s *shard) run(start, end unit.Time) {
 	}
 }
 
-// visit runs the busy nodes under one row of the agenda and returns the row's new minimum.
+// visit runs the nodes that have events before end under one row of the next-event tree, and returns the row's new
+// minimum.
 func (s *shard) visit(level, index int, end unit.Time) unit.Time {
 	row := &s.nextEvents.Levels[level][index]
 	for busy := row.Before(end); busy != 0; busy &= busy - 1 {
@@ -95,7 +97,8 @@ func (s *shard) visit(level, index int, end unit.Time) unit.Time {
 	return row.Earliest()
 }
 
-// runNode handles a node's events before end and returns the time of its next.
+// runNode handles a node's events before end, instant by instant, and returns the time of its next event. It also
+// decides whether the node is busy enough to use runBatch in its next window.
 func (s *shard) runNode(u *node, end unit.Time) unit.Time {
 	if u.unordered {
 		return s.runBatch(u, end)
@@ -117,7 +120,8 @@ func (s *shard) runNode(u *node, end unit.Time) unit.Time {
 	return now
 }
 
-// post queues an event for one of the shard's nodes from outside that node.
+// post queues an event for one of the shard's nodes from outside that node. A running node pushes its own events
+// straight into its heap.
 func (s *shard) post(to *node, e sim.Event) {
 	if e.At < to.next {
 		to.next = e.At
@@ -129,6 +133,7 @@ func (s *shard) post(to *node, e sim.Event) {
 	}
 }
 
+// sendToShard passes an event to another shard: through the outbox while shards run in parallel, and else directly.
 func (s *shard) sendToShard(p *remoteEvent) {
 	to := p.to.shard
 	if s.outbox == nil {
@@ -139,6 +144,7 @@ func (s *shard) sendToShard(p *remoteEvent) {
 	s.earliestOut = min(s.earliestOut, p.event.At)
 }
 
+// acceptRemote queues an event that has come from another shard. No event anywhere is earlier than start.
 func (s *shard) acceptRemote(p *remoteEvent, start unit.Time) {
 	switch p.event.Kind() {
 	case creditEvent:
@@ -157,7 +163,7 @@ func (s *shard) acceptRemote(p *remoteEvent, start unit.Time) {
 	}
 }
 
-// dispatch queues a packet's arrival at another node, which then owns it.
+// dispatch queues a packet's arrival at a node of any shard. That node then owns the packet.
 func (s *shard) dispatch(to *node, arrival sim.Event, id int32) {
 	if to.shard == s {
 		s.post(to, arrival.WithArg(uint64(id)))

@@ -5,9 +5,11 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A signal is a frame from a switch to the port that feeds one of its inputs. It
-// waits for the packet that is on the link back, and takes a small frame's time
-// and the link's delay. Like a credit, it takes no bandwidth from packets.
+// This file carries the frames that a switch sends upstream: PFC's pause and resume, and the isolators' requests.
+
+// A signal is a kind of frame from a switch to the upstream port of one of its inputs. The frame waits for the packet
+// that is on the link in its direction, and then takes its own serialization time and the link's delay. Like a credit,
+// it takes no bandwidth from packets.
 type signal uint8
 
 const (
@@ -20,13 +22,14 @@ const (
 	releaseSignal
 )
 
+// signalValueBits is how many low bits of a signalEvent's argument hold its value. The kind is above them.
 const signalValueBits = 32
 
-// sendSignal tells the port that feeds an input something about a lane.
+// sendSignal sends a signal about a lane to the upstream port of an input.
 func (s *shard) sendSignal(u *node, input uint16, kind signal, lane uint8, value uint32, now unit.Time) {
 	back := &u.ports[input]
-	// Control packets that are booked cannot hold it up for longer than one of data.
-	// A picosecond apart, signals keep their order.
+	// freeAt may include control packets that are scheduled ahead, but the frame waits for one full packet at most.
+	// Signals leave at least a picosecond apart, so that they keep their order.
 	back.extra.lastSignalAt = max(min(max(now, back.freeAt), now+back.link.FullTime)+back.link.SignalTime, back.extra.lastSignalAt+1)
 	at := back.extra.lastSignalAt + back.link.Delay
 	if kind == pauseSignal || kind == resumeSignal {

@@ -6,16 +6,21 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A sleepState is a port's history of sleep. It takes no events: a packet that finds its link
-// idle for long enough works out the nap afterwards.
+// This file puts idle links into low-power mode, and delays the packet that wakes one. observe_energy.go turns the
+// sleep into energy.
+
+// A sleepState is a port's history of sleep. Sleep takes no events and is computed lazily: the next packet derives it
+// from the idle gap.
 type sleepState struct {
-	// The last nap: when it began, when the waking did, and when that ended. All are 0 before the first.
+	// The last period of sleep: when the link began to fall asleep, when it began to wake, and when it was awake again.
+	// All are 0 before the first.
 	idleEnd, wakeStart, wakeEnd unit.Time
-	// earlier holds the naps before that, less all that came before the measured window.
+	// earlier adds up the periods before that one, less all sleep before the measured window.
 	earlier model.Sleep
 }
 
-// wake returns when a port that is free now can start a packet, and keeps it from starting another before.
+// wake returns when a port can start a packet that is ready now, which is later if the link has gone to sleep. It keeps
+// the port busy until then. A link that is falling asleep must finish doing so before it wakes.
 func (s *shard) wake(o *port, now unit.Time) unit.Time {
 	c, state := &s.net.config.Energy, &o.extra.sleep
 	if now-o.freeAt <= c.Idle {

@@ -5,6 +5,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// This file runs the shards of one window in parallel.
+
 // shardWorkers runs the shards of a window on several threads, and carries the events that they send each other.
 type shardWorkers struct {
 	pool   *sim.WorkerPool

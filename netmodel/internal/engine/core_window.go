@@ -7,36 +7,38 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// This file advances simulated time in windows of one lookahead, within which nodes cannot affect each other. It is a
+// conservative parallel discrete-event simulation.
+
 // A scheduler decides in which order nodes handle their events. The tests hold
 // a second one, with a single queue, whose results must be the same.
 type scheduler interface {
-	// next returns the time of the earliest event, or never.
+	// next returns the time of the earliest event, or sim.Never.
 	next() unit.Time
-	// advance handles all events before some time, after next and no later than
-	// limit, and returns that time and the number of events. Nothing is then in
-	// transit between shards.
+	// advance handles all events before a time that it chooses, which is after next and no later than limit. It
+	// returns that time and the number of events. Nothing is then in transit between shards.
 	advance(limit unit.Time) (reached unit.Time, events int)
-	// onlyCreditsLeft reports whether there is no event of another kind.
+	// onlyCreditsLeft reports whether every remaining event is a creditEvent.
 	onlyCreditsLeft() bool
 }
 
 const (
-	// advanceEvents is the work after which advance returns: a few milliseconds.
+	// advanceEvents is how many events pass between checkpoints: a few milliseconds of work.
 	advanceEvents = 1 << 15
-	// parallelEvents is the least work in a window that repays waking other threads.
+	// parallelEvents is the fewest events in a window that repay waking other threads.
 	parallelEvents = 256
 	// longestWindow keeps checkpoints coming when links are very long.
 	longestWindow = 10 * unit.Microsecond
 )
 
-// windows advances all nodes by one link delay at a time, and jumps over time
-// in which nothing happens.
+// windows is the scheduler of every real run. It advances all nodes by one lookahead at a time, and jumps over time in
+// which nothing happens.
 type windows struct {
 	shards         []*shard
-	length         unit.Time
+	length         unit.Time     // of a window
 	workers        *shardWorkers // nil with one shard
-	parallelEvents int
-	lastEvents     int // in the previous window, as a forecast for the next
+	parallelEvents int           // the constant, unless a test changes it
+	lastEvents     int           // the events of the previous window, as a forecast for the next
 }
 
 func newWindows(n *Network) *windows {

@@ -6,46 +6,49 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A core does one task's part in its messages, copies and reductions, one chore at a time. It looks at what has
-// arrived only when its task asks for nothing, as a library does. Otherwise a flood of eager messages would keep
-// a task from passing on the first of them.
+// This file models the cores that pay a host's software costs; docs/hosts.md gives the rules. Package hostcost prices
+// the work.
+
+// A core does one task's work on messages, copies and reductions, one item at a time. Like an MPI library, it turns to
+// messages that have arrived only when its task asks for nothing. Otherwise a flood of eager messages would keep a task
+// from passing on the first of them.
 type core struct {
-	own, arrived ring.Ring[workItem]
-	current      workItem // since began, while it is busy
-	began        unit.Time
-	worked       unit.Time // on the chores that are over
+	own, arrived ring.Ring[workItem] // what its task has asked for, and messages to receive
+	current      workItem            // what it is working on, while it is busy
+	began        unit.Time           // when it began that item
+	worked       unit.Time           // the time spent on finished items
 	busy         bool
-	// polling means that it will look at its chores again at the end of this instant.
+	// polling means that a pollTimer is set, so that it turns to the arrived messages at the end of this instant.
 	polling bool
 
-	// These hold the messages that it has sent to other hosts, and within its own.
+	// These hold the messages that it has sent, to other hosts and within its own, until their delay is over.
 	interHost, intraHost delayLine
 }
 
-// A delayLine holds messages that are waiting out their delay. None passes another, so the last is ready at readyAt.
+// A delayLine holds messages that are waiting out their delay. None overtakes another, and the last is due at readyAt.
 type delayLine struct {
 	messageList
 	readyAt unit.Time
 }
 
-// A workItem is work that a core has been asked to do.
+// A workItem is one piece of work for a core.
 type workItem struct {
 	hostcost.Work
 	submittedAt unit.Time
-	message     *message // that it sends or receives, or nil
-	receive     bool
-	slot        int32 // to wake after a chore without a message
+	message     *message // the message to send or receive, or nil for a program's own work
+	receive     bool     // it receives the message
+	slot        int32    // the slot to wake after an item without a message
 }
 
 // The timers of coreOwner. The argument of the first four is the core.
 const (
-	workOver = iota
-	copyDue
-	intraDelayOver
-	delayOver
-	memoryDue
-	absorbed
-	busReady
+	workOver       = iota // the core has finished an item that copies nothing
+	copyDue               // the core's item has reached the part that uses the memory
+	intraDelayOver        // the first message of the core's intraHost line is due
+	delayOver             // the first message of the core's interHost line is due
+	memoryDue             // a copy may have ended
+	absorbed              // the first message on the bus is in memory
+	busReady              // the NIC may send again
 )
 
 // core returns the core with an index, adding it if need be. That may move the others, so do not keep the pointer.
@@ -56,7 +59,7 @@ func (h *Host) core(index int32) *core {
 	return &h.cores[index]
 }
 
-// Worked returns for how long a core has been busy so far.
+// Worked returns for how long the core with an index has been busy so far.
 func (h *Host) Worked(index int32) unit.Time {
 	c := h.core(index)
 	if !c.busy {
@@ -65,13 +68,14 @@ func (h *Host) Worked(index int32) unit.Time {
 	return c.worked + h.now - c.began
 }
 
-// Occupy keeps a core busy for a time, after what its task has asked before, and then wakes a slot.
+// Occupy keeps the core with an index busy for a time, after the work that its task has already asked for. It then
+// calls [Program.Wake] for the slot.
 func (h *Host) Occupy(index int32, slot int, length unit.Time) {
 	h.submitProgramWork(index, slot, hostcost.Work{Time: length})
 }
 
-// Process has a core reduce and copy so many bytes for a library, the latter in so many blocks. It reports whether
-// that takes any time, in which case the slot is woken afterwards.
+// Process has the core with an index do a library's local work: reduce some bytes, and copy some bytes in a number of
+// blocks. It reports whether that takes any time. If so, [Program.Wake] is called for the slot afterwards.
 func (h *Host) Process(index int32, slot int, reduced, copied unit.Size, blocks int) (takesTime bool) {
 	work := h.node.shard.net.libraryCosts.Local(reduced, copied, blocks)
 	if work.Time > 0 {
@@ -80,11 +84,14 @@ func (h *Host) Process(index int32, slot int, reduced, copied unit.Size, blocks 
 	return work.Time > 0
 }
 
+// submitProgramWork gives a core work that has no message, and after which a slot is woken.
 func (h *Host) submitProgramWork(index int32, slot int, work hostcost.Work) {
 	h.node.shard.pending++
 	h.submitWork(index, workItem{Work: work, slot: int32(slot)})
 }
 
+// submitWork starts an item on a core, or queues it if the core is busy. A message to receive also queues while the
+// core is about to poll, so that it does not overtake those that arrived before it.
 func (h *Host) submitWork(index int32, item workItem) {
 	c := h.core(index)
 	item.submittedAt = h.now
@@ -110,11 +117,13 @@ func (h *Host) poll(index int32) {
 	}
 }
 
+// beginOldest starts an idle core on the first item of one of its two queues.
 func (h *Host) beginOldest(index int32, queue *ring.Ring[workItem]) {
 	h.beginWork(index, queue.At(0))
 	queue.Pop()
 }
 
+// beginWork starts an idle core on an item. The item's copying, if it has any, comes last and shares the memory.
 func (h *Host) beginWork(index int32, item *workItem) {
 	c := &h.cores[index]
 	c.current, c.began, c.busy = *item, h.now, true
@@ -128,6 +137,7 @@ func (h *Host) beginWork(index int32, item *workItem) {
 	}
 }
 
+// endWork ends a core's current item, starts its next, and passes the item's message on or wakes its slot.
 func (h *Host) endWork(index int32) {
 	c := &h.cores[index]
 	item := c.current
@@ -156,7 +166,8 @@ func (h *Host) endWork(index int32) {
 	}
 }
 
-// enterCoreDelay starts the delay of a message that its core has sent.
+// enterCoreDelay starts the delay of a message that its core has sent. The message stays behind that core's earlier
+// ones.
 func (h *Host) enterCoreDelay(m *message) {
 	c := h.core(m.Core)
 	delayed, timer := &c.interHost, delayOver
@@ -184,7 +195,7 @@ func (h *Host) coreTimerDue(timer int, index int32) {
 		h.endCopies()
 	case absorbed:
 		h.receiveInCore(h.bus.absorbing.pop())
-	case busReady: // every event of a host ends with its adapter's turn
+	case busReady: // there is nothing to do, since Host.serve follows every event of a host
 	case intraDelayOver:
 		h.arriveWithinHost(h.cores[index].intraHost.pop())
 	case delayOver:

@@ -5,6 +5,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// This file hands a host's events to the parts that own them.
+
 // handleEvent takes any event of a host but a credit.
 func (h *Host) handleEvent(e sim.Event) {
 	h.now = e.At

@@ -6,12 +6,13 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// This file takes a message from its sender to the adapter, and from the adapter to its receiver. The stages are the
-// sender's core, the throttle, the delay and the adapter's service; and then the bus and the receiver's core.
-// A message within a host has only the cores and the delay.
+// This file takes a message from its sender to the NIC, and from the NIC to its receiver. The stages are the sender's
+// core, the throttle, the delay and the NIC's service queue; and after the fabric, the bus and the receiver's core. A
+// message within a host has only the cores and the delay.
 
-// Send hands a copy of a message to the host and returns at once. It reports whether
-// the sender is held, and so will be woken: by a Blocking message, or one that MayHold it.
+// Send hands a copy of a message to the host, and returns at once. It reports whether the sender is held, as it is by a
+// Blocking message and can be by one with MayHold. [Program.Wake] is then called for the message's Slot when the sender
+// may go on.
 func (h *Host) Send(msg *model.Message) (held bool) {
 	s := h.node.shard
 	s.pending++
@@ -33,15 +34,16 @@ func (h *Host) Send(msg *model.Message) (held bool) {
 	return h.leaveCore(m) || msg.Blocking
 }
 
-// Describe returns the state that a message has when it is issued, with its ideal time, and does not send it.
-// It may also be called after the run.
+// Describe returns the Delivery that a message would have if it were issued now, with its ideal time and its cost. It
+// does not send the message, and may also be called after the run.
 func (h *Host) Describe(msg *model.Message) model.Delivery {
 	var m message
 	h.prepare(&m, msg)
 	return m.Delivery
 }
 
-// prepare makes m a message that is issued now, with its route and its ideal time. It returns the sender's work.
+// prepare makes m a message that is issued now, with its costs, route and ideal time. It returns the work for the
+// sender's core.
 func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 	s := h.node.shard
 	*m = message{}
@@ -73,7 +75,7 @@ func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 	return cost.Send
 }
 
-// applyHostCosts gives a message its costs.
+// applyHostCosts prices a message, stores in it what its later stages need, and returns all its costs.
 func (n *Network) applyHostCosts(m *message) (cost hostcost.Message) {
 	model, transfer := &n.bareCosts, hostcost.Eager
 	if m.Library {
@@ -109,7 +111,7 @@ func (h *Host) leaveCore(m *message) (held bool) {
 	return false
 }
 
-// releaseSender wakes the sender that a message has held.
+// releaseSender wakes, at the given time, the sender that a message has held.
 func (h *Host) releaseSender(m *message, at unit.Time) {
 	m.Held = at - m.Issue
 	h.WakeAt(at, m.Slot)
@@ -117,9 +119,9 @@ func (h *Host) releaseSender(m *message, at unit.Time) {
 
 // The timers of handoverOwner.
 const (
-	latencyOver = iota
-	handedOver
-	serviceOver
+	latencyOver = iota // the first message of Host.delayed is due
+	handedOver         // the first message of throttle.handedOff has reached its proxy
+	serviceOver        // the NIC has served the first message of Host.serviceQueue
 )
 
 func (h *Host) handoverTimerDue(timer int) {
@@ -135,7 +137,8 @@ func (h *Host) handoverTimerDue(timer int) {
 	}
 }
 
-// enterDelay starts a message's delay. Messages that leave the host and pay no costs all wait host.latency, so one FIFO serves them.
+// enterDelay starts a message's delay on its way to the NIC, or to a receiver in the same host. Messages that leave the
+// host and pay no costs all wait host.latency, so one FIFO serves them.
 func (h *Host) enterDelay(m *message) {
 	switch {
 	case m.charged || m.DstHost == m.SrcHost:
@@ -148,7 +151,7 @@ func (h *Host) enterDelay(m *message) {
 	}
 }
 
-// reachNIC queues a message for the adapter's service, which takes one at a time.
+// reachNIC queues a message for the NIC's service, which takes one message at a time before its packets can leave.
 func (h *Host) reachNIC(m *message) {
 	contends := h.throttle != nil && h.throttle.contends && !m.Handshake
 	if m.service == 0 && !contends {
@@ -177,13 +180,14 @@ func (h *Host) endService() {
 	h.admit(m)
 }
 
+// arriveWithinHost takes a message from a task of the same host, whose delay is over.
 func (h *Host) arriveWithinHost(m *message) {
 	m.SourceWait, m.NetworkWait, m.Delivered = m.lateness(h.now), 0, m.Bytes
 	h.node.shard.totals.AddBytes(m.Bytes)
 	h.receiveInCore(m)
 }
 
-// arrive takes a message that has come whole over the fabric, with its waits so far.
+// arrive takes a message that has come whole over the fabric, and whose waits so far are filled in.
 func (h *Host) arrive(m *message) {
 	m.Delivered = m.Bytes
 	m.assignBlame(m.lateness(h.now))
@@ -191,7 +195,7 @@ func (h *Host) arrive(m *message) {
 		h.deliver(m)
 		return
 	}
-	if m.flow != nil { // its sender may reuse it as soon as it has the ACK
+	if m.flow != nil { // go on with a copy, since the sender may reuse the message as soon as it has the ACK
 		original := m
 		m = h.node.shard.newMessage()
 		*m = message{Delivery: original.Delivery, mtu: original.mtu, charged: true, receiveWork: original.receiveWork}
@@ -207,6 +211,8 @@ func (h *Host) arrive(m *message) {
 	h.setCoreTimer(completeAt, absorbed, 0)
 }
 
+// receiveInCore has the receiver's core do its work for a message. Even without work, a message that pays costs waits
+// for a busy core.
 func (h *Host) receiveInCore(m *message) {
 	if m.receiveWork.Time > 0 || m.charged && !h.core(m.DstCore).isIdle() {
 		h.submitWork(m.DstCore, workItem{Work: m.receiveWork, message: m, receive: true})
@@ -215,6 +221,7 @@ func (h *Host) receiveInCore(m *message) {
 	}
 }
 
+// deliver finishes a message, shows it to the program, and frees it.
 func (h *Host) deliver(m *message) {
 	s := h.node.shard
 	s.pending--

@@ -6,24 +6,27 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A memory is shared by the cores of a host. While their copies together ask for more than its rate, all are
-// slowed by the same factor. It keeps a clock that is slowed likewise, so each copy ends at a fixed time on that clock.
+// This file shares a host's memory bandwidth among the copies of its cores; docs/hosts.md gives the rules.
+
+// A memory is shared by the cores of a host. While their copies together ask for more than its capacity, all are slowed
+// by the same factor, as in processor sharing. It keeps a virtual clock that is slowed by that factor too, so each copy
+// ends at a fixed time on that clock.
 type memory struct {
-	capacity, load int64     // in the units of hostcost.Work
-	clock          unit.Time // as it stood at synced
-	synced         unit.Time
-	ends           sim.Heap  // of the copies, by the clock; the key is the core
-	timer          unit.Time // of the event that watches the first end, or 0
+	capacity, load int64     // in the units of hostcost.Work.Load; load is that of the running copies
+	clock          unit.Time // the virtual time, as it stood at synced
+	synced         unit.Time // the host's time at the last sync
+	ends           sim.Heap  // when each copy ends, in virtual time; the key is its core
+	timer          unit.Time // the time of the event that watches the first end, or 0
 }
 
-// SetCores says, at the start, how many cores the host has. One with more than
-// costs.memory_cores has more memory channels in proportion, as servers do.
+// SetCores says how many cores the host has. Call it in [Program.Start]. A host with more than costs.memory_cores has
+// more memory bandwidth in proportion, as servers do.
 func (h *Host) SetCores(cores int) {
 	measured := h.node.shard.net.libraryCosts.MemoryCores
 	h.memory.capacity = hostcost.WholeMemory * int64(max(cores, measured)) / int64(measured)
 }
 
-// sync must come before any change of the load.
+// sync brings the virtual clock up to now. It must come before any change of the load.
 func (m *memory) sync(now unit.Time) {
 	passed := now - m.synced
 	if m.load > m.capacity {
@@ -32,6 +35,7 @@ func (m *memory) sync(now unit.Time) {
 	m.clock, m.synced = m.clock+passed, now
 }
 
+// beginCopy starts the copying in a core's current item.
 func (h *Host) beginCopy(index int32) {
 	m, work := &h.memory, &h.cores[index].current
 	m.sync(h.now)
@@ -40,7 +44,7 @@ func (h *Host) beginCopy(index int32) {
 	h.watchMemory()
 }
 
-// watchMemory sets a timer for the first end, unless an earlier one is set.
+// watchMemory sets a timer for the end of the first copy at the current load, unless an earlier timer is set.
 func (h *Host) watchMemory() {
 	m := &h.memory
 	left := max(m.ends.Next()-m.clock, 0)
@@ -53,7 +57,8 @@ func (h *Host) watchMemory() {
 	}
 }
 
-// endCopies ends the chores that are due. There are none if the load has grown since the timer was set.
+// endCopies ends the copies that are due, and with them their cores' items. None is due if the load has grown since the
+// timer was set.
 func (h *Host) endCopies() {
 	m := &h.memory
 	if m.timer != h.now {

@@ -5,16 +5,20 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A Program is what runs on one host. Its methods are called in the order of
-// that host's time. Programs of different hosts run at the same time and at
-// different simulated times, so they must share nothing that changes, except
-// what they keep by [Host.Thread].
+// This file is the interface between a host and the program that runs on it.
+
+// A Program is what runs on one host. Its methods are called in the order of that host's simulated time. Programs of
+// different hosts run concurrently and at different simulated times, so they must share nothing that changes, except
+// state that they keep apart by [Host.Thread].
+//
+// A slot is a number from 0 that the program gives to each of its tasks, to tell their wake-ups apart.
 type Program interface {
 	// Start is called once, at time 0.
 	Start(h *Host)
-	// Wake is called when a slot's timer is due, a message no longer holds it, or its core has done what it asked.
+	// Wake is called when a slot's timer is due, when a message no longer holds the slot, or when a core has done
+	// the work that was asked for with Occupy or Process.
 	Wake(h *Host, slot int)
-	// Receive is called when a message has arrived. d is reused afterwards.
+	// Receive is called when a message has been delivered to the host. It must not keep d, which is reused.
 	Receive(h *Host, d *model.Delivery)
 }
 
@@ -22,31 +26,32 @@ type Program interface {
 // Program's methods.
 type Host struct {
 	node    *node
-	now     unit.Time
-	program Program
-	// lastProgramCall is when the program was last called, other than for a handshake, and active when anything last came.
+	now     unit.Time // the time of the event that is being handled
+	program Program   // nil if the host only receives
+	// lastProgramCall is when the program was last called, other than for a handshake. lastArrival is when a packet
+	// last came or a message was last delivered.
 	lastProgramCall, lastArrival unit.Time
 
-	transport *transport           // or else the plain adapter, with flows and pairs
+	transport *transport           // nil in a basic NIC, which uses flows and pairs instead
 	throttle  *throttle            // nil unless messages in flight are counted
 	flows     []flowRing           // by port and lane
-	pairs     map[pairKey]*message // the newest unsent message of each pair's flow
+	pairs     map[pairKey]*message // the newest message of each connection that has any to send
 	bus       *bus                 // nil unless the costs cap the host's rate
 
-	delayed      messageList // waiting out host.latency, without costs
-	serviceQueue messageList // waiting for the adapter's service, which the first has
-	cores        []core
+	delayed      messageList // messages without costs that are waiting out host.latency
+	serviceQueue messageList // messages that wait for the NIC's service; the first is being served
+	cores        []core      // grows on demand; see Host.core
 	memory       memory
 }
 
-// Now returns the host's time.
+// Now returns the host's simulated time.
 func (h *Host) Now() unit.Time { return h.now }
 
-// Thread returns a number under [Options.Threads] that is fixed for the run.
-// Hosts with the same number never run at the same time.
+// Thread returns a number from 0 to one less than [Options.Threads], which is fixed for the run. Hosts with the same
+// number never run at the same time.
 func (h *Host) Thread() int { return h.node.shard.index }
 
-// WakeAt sets a timer for a slot. A time in the past means now.
+// WakeAt has [Program.Wake] called for a slot at time t. A time in the past means now. The timer cannot be withdrawn.
 func (h *Host) WakeAt(t unit.Time, slot int) {
 	h.node.shard.pending++
 	h.setHostTimer(min(max(t, h.now), unit.MaxTime), programOwner, slotTimer, int32(slot))

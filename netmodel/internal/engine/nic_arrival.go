@@ -1,5 +1,10 @@
 package engine
 
+// This file takes a packet that has reached its host. The basic NIC counts it here; a transport gets it in
+// nic_receiver.go.
+
+// receivePacket takes a packet that has reached the host, and frees it. A lost packet is only counted; see shard.drop.
+// The basic NIC needs no sequence numbers, since its packets come in order and none is lost.
 func (h *Host) receivePacket(id int32, lost bool) {
 	s := h.node.shard
 	p := &s.packets[id]

@@ -33,6 +33,7 @@ func (t *transport) startRateControl(f *flow, mtu unit.Size) {
 	}
 }
 
+// startSender gives a rateControl a cc.Sender, for a flow that leaves by port o.
 func (t *transport) startSender(control *rateControl, o *port, mtu unit.Size) {
 	s := t.shard
 	control.sender = s.newSender()
@@ -57,6 +58,7 @@ func (t *transport) currentControl(f *flow) *rateControl {
 	return &f.connection.flow.control
 }
 
+// reportBacklog tells a flow's cc.Sender how many packets the flow has, unless the flow has ended.
 func (t *transport) reportBacklog(f *flow) {
 	if control := &f.control; control.sender != nil && f.oldest != nil {
 		backlog := &t.shard.ccArguments.backlog
@@ -88,6 +90,7 @@ func (t *transport) reportAck(f *flow, h *transportHeader, packets int64, bytes 
 	}
 }
 
+// reportLoss tells a flow's cc.Sender of a lost packet or an RTO.
 func (t *transport) reportLoss(f *flow, cause cc.LossCause, seq int64, wantedGrant bool) {
 	if control := &f.control; control.sender != nil {
 		loss := &t.shard.ccArguments.loss
@@ -118,6 +121,7 @@ func (t *transport) reportData(f *flow, marked, trimmed, wantsGrant bool) cc.Rep
 	return reply
 }
 
+// setReceiverTimer sets the timer that a cc.Reply asks for, if any.
 func (t *transport) setReceiverTimer(at unit.Time) {
 	if at != 0 {
 		t.setTimer(max(at, t.now), receiverTimer, 0)

@@ -5,6 +5,9 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// This file keeps a transport's connections. The messages of a connection, like those of an InfiniBand queue pair,
+// share their sequence numbers, RTO and congestion control, and are delivered in order.
+
 // A pairKey names a connection within its sender's host.
 type pairKey struct{ job, src, dst, class int32 }
 
@@ -15,16 +18,16 @@ func (m *message) pair() pairKey {
 // joinsConnection reports whether the message shares a flow with the others of its pair.
 func (m *message) joinsConnection() bool { return m.Connected && !m.Handshake }
 
-// A connection is what a transport keeps of a pair of tasks for the whole run. It has a flow only while
-// it has messages to send or to be acknowledged, since an alltoall makes connections in the square of its ranks.
+// A connection is what a transport keeps for a pair of tasks for the whole run. It has a flow only while it has
+// messages to send or to be acknowledged, since the connections of an alltoall grow with the square of its ranks.
 type connection struct {
-	// The sender's. While there is a flow, that has the fields after it.
+	// The sender's fields. While flow is not nil, the flow has the current values of the other three.
 	flow    *flow
 	control rateControl
 	rto     unit.Time
-	nextSeq int64 // its packets are numbered on from flow to flow
+	nextSeq int64 // sequence numbers go on from one flow to the next
 
-	// The receiver's.
+	// The receiver's fields.
 	nextCNPAt    unit.Time // no CNP goes before this
 	deliveredSeq int64     // the messages before this packet have been delivered
 }
@@ -73,13 +76,14 @@ func (t *transport) resume(c *connection, m *message) {
 	}
 }
 
-// A messageKey names a connection's message by its first packet.
+// A messageKey names a connection's message by the sequence number of its first packet.
 type messageKey struct {
 	connection *connection
 	firstSeq   int64
 }
 
-// awaitsEarlier reports whether a message that is complete must wait for one before it, and if so keeps it.
+// awaitsEarlier reports whether a message that has arrived whole must wait for an earlier message of its connection. If
+// so, it keeps the message for nextInOrder.
 func (t *transport) awaitsEarlier(m *message) bool {
 	c := m.flow.connection
 	if c == nil || m.firstSeq == c.deliveredSeq {
@@ -92,7 +96,8 @@ func (t *transport) awaitsEarlier(m *message) bool {
 	return true
 }
 
-// nextInOrder notes that a message has been delivered, and returns the one that has waited for that, or nil.
+// nextInOrder notes that a message has been delivered, and returns the next message of its connection if that has been
+// waiting for it, or nil.
 func (t *transport) nextInOrder(m *message) *message {
 	c := m.flow.connection
 	if c == nil {

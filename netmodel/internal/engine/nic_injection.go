@@ -6,8 +6,12 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A flowRing holds the first message of each active flow in one lane of a
-// host's adapter, which serves them in turn, packet by packet.
+// This file takes a message into the NIC, and holds the sending side of the basic NIC. The basic NIC cuts messages into
+// packets and sends them round robin, with no state for each flow and no ACKs. A host with a transport uses that
+// instead.
+
+// A flowRing holds the first message of each active flow in one lane of a basic NIC, which serves them round robin,
+// packet by packet.
 type flowRing struct {
 	messageList
 	// headServed means that the head sent the last packet. It goes to the back
@@ -15,7 +19,7 @@ type flowRing struct {
 	headServed bool
 }
 
-// nextPayload brings the flow whose turn it is to the head, and returns what that sends next.
+// nextPayload brings the flow whose turn it is to the head, and returns the payload of its next packet.
 func (r *flowRing) nextPayload() unit.Size {
 	if r.headServed && r.head != r.tail {
 		r.push(r.pop())
@@ -41,7 +45,7 @@ func (h *Host) route(m *message) {
 	}
 }
 
-// admit gives a message to the adapter.
+// admit gives a message to the NIC. In a basic NIC, a connection's message waits behind the previous one.
 func (h *Host) admit(m *message) {
 	m.linkIdleBefore = m.out.idleUntil(h.now)
 	if h.transport != nil {
@@ -65,12 +69,13 @@ func (h *Host) admit(m *message) {
 	h.pairs[m.pair()] = m
 }
 
+// activate puts a message into its lane's round robin.
 func (h *Host) activate(m *message) {
 	h.flows[int(m.out.index)*h.node.shard.lanes+int(m.lane)].push(m)
 	m.out.waiting |= 1 << m.lane
 }
 
-// serve starts a packet on each link that is idle.
+// serve is a host's arbitration: it starts a packet on each idle port that has one.
 func (h *Host) serve(now unit.Time) {
 	u := h.node
 	for i := range u.ports {
@@ -86,7 +91,8 @@ func (h *Host) serve(now unit.Time) {
 	}
 }
 
-// servePort goes round robin among the lanes that have credits, and within a lane among the flows.
+// servePort starts a packet of the basic NIC: round robin among the lanes that have credits, and within a lane among
+// the flows.
 func (h *Host) servePort(o *port, now unit.Time) {
 	u := h.node
 	first, links := int(o.index)*u.shard.lanes, &u.shard.links
@@ -101,6 +107,7 @@ func (h *Host) servePort(o *port, now unit.Time) {
 	o.beginStall(now)
 }
 
+// serveScheduled is servePort with the lane chosen by the port's arbiter.
 func (h *Host) serveScheduled(o *port, now unit.Time) {
 	u, s := h.node, h.node.shard
 	first := int(o.index) * s.lanes
@@ -114,7 +121,7 @@ func (h *Host) serveScheduled(o *port, now unit.Time) {
 	}
 }
 
-// inject makes and sends the next packet of the first flow in a lane, numbered within the host.
+// inject makes and sends the next packet of the first flow in a lane, which is numbered port*lanes + lane.
 func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	u, s, ring := h.node, h.node.shard, &h.flows[lane]
 	m := ring.head
@@ -154,7 +161,7 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	}
 }
 
-// retire takes the first message of a lane, which has left, out of the adapter.
+// retire takes the first message of a lane out of the basic NIC, once its last packet has started.
 func (h *Host) retire(lane int) {
 	ring := &h.flows[lane]
 	m := ring.head

@@ -6,10 +6,13 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// readyFlows holds the flows of one lane that may have something to send. The first
-// goes to the back only when the next packet is chosen, as in a flowRing.
+// This file chooses the flow that sends next on a port of a host with a transport.
+
+// readyFlows is the round robin of the flows in one lane that may have something to send.
 type readyFlows struct {
 	ring.Ring[*flow]
+	// headServed means that the first flow sent the last packet. It goes to the back only when the next packet is
+	// chosen, as in a flowRing.
 	headServed bool
 }
 
@@ -17,7 +20,8 @@ func (t *transport) readyFlowsOf(o *port, lane int) *readyFlows {
 	return &t.ready[int(o.index)*t.shard.lanes+lane]
 }
 
-// enqueueFlow puts a flow into its lane's turns, if it may have something to send.
+// enqueueFlow puts a flow into its lane's round robin, if it may send now and is not there yet. It must be called after
+// anything that may have let a flow send.
 func (t *transport) enqueueFlow(f *flow) {
 	if f.isReady || !t.maySendNow(f) {
 		return
@@ -29,8 +33,8 @@ func (t *transport) enqueueFlow(f *flow) {
 	t.shard.addQueued(f.out, 0)
 }
 
-// maySendNow reports whether a flow can send now. One that only has to wait for its
-// pace sets a timer.
+// maySendNow reports whether a flow may send as soon as its port is free. A flow that only has to wait for its pacing
+// sets a timer.
 func (t *transport) maySendNow(f *flow) bool {
 	if !f.canSend(t.rules) {
 		return false
@@ -57,17 +61,18 @@ func (t *transport) laneOf(f *flow) uint8 {
 	return f.lane
 }
 
-// serve starts a packet on an idle link, as the plain adapter does. Replies have gone ahead.
+// serve starts a data packet on an idle port, in the order of Host.servePort. Replies do not come through here:
+// sendControl has already put them on the link.
 func (t *transport) serve(o *port, now unit.Time) {
 	u, s := t.node, t.shard
-	t.now = now // credits come without the host's being told
+	t.now = now // a creditEvent does not pass through Host.handleEvent, which sets the time
 	for untried := o.waiting; untried != 0; {
 		lane := s.plan.next(untried, o.nextLane)
 		before := o.waiting
 		if f := t.nextFlow(o, lane); f != nil && !s.scheduled && t.send(f, lane) {
 			break
 		}
-		untried = untried.without(lane) | o.waiting&^before
+		untried = untried.without(lane) | o.waiting&^before // nextFlow may have moved a flow to another lane
 	}
 	if s.scheduled { // each lane that still waits now has the flow whose turn it is at its head
 		first := func(lane int) *flow { return *t.readyFlowsOf(o, lane).At(0) }
@@ -89,7 +94,8 @@ func (t *transport) serve(o *port, now unit.Time) {
 	}
 }
 
-// nextFlow returns the flow whose turn it is in a lane, or nil.
+// nextFlow brings the flow whose turn it is to the head of a lane and returns it, or returns nil. On the way it removes
+// the flows that may no longer send, and moves those whose lane has changed.
 func (t *transport) nextFlow(o *port, lane int) *flow {
 	ready := t.readyFlowsOf(o, lane)
 	if ready.headServed && ready.Len() > 1 {
@@ -110,7 +116,7 @@ func (t *transport) nextFlow(o *port, lane int) *flow {
 	return nil
 }
 
-// dequeueFlow takes the first flow of a lane out.
+// dequeueFlow removes the first flow from a lane's round robin.
 func (t *transport) dequeueFlow(o *port, lane int) {
 	ready := t.readyFlowsOf(o, lane)
 	(*ready.At(0)).isReady, ready.headServed = false, false

@@ -6,17 +6,20 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// This file is the receiving end of a transport. It answers data with ACKs and NACKs, and puts messages together.
+
+// A receiver is the part of a flow that only its destination host touches.
 type receiver struct {
-	received ring.Set
-	// Every reply carries these two counts, so that a lost reply loses nothing. They may wrap around.
+	received ring.Set // the sequence numbers that have arrived; unused without recovery
+	// Every reply carries these two running counts, so that a lost reply loses no mark or grant. They may wrap around.
 	marksSeen, grantsSent uint32
 	nextCNPAt             unit.Time // no CNP goes before this; a connection has its own
 
 	ccState cc.FlowState
-	latest  *message // for replies to point to; an old one would keep all that follow it in memory
+	latest  *message // what replies point to; an older message would keep all its successors in memory
 }
 
-// receive takes any packet that has reached the host.
+// receive takes any packet that has reached the host, as the receiver of data or as the sender of a flow.
 func (t *transport) receive(id int32) {
 	s := t.shard
 	p := &s.packets[id]
@@ -40,8 +43,11 @@ func (t *transport) receive(id int32) {
 	s.freePacket(id)
 }
 
-// receiveData answers a packet, in its own place, before its message is delivered:
-// the program may send, and so move the pool.
+// receiveData takes a data packet or a trimmed header, and decides on its ACK or NACK. An ACK is left out only for a
+// packet that asks for none, comes in order, fills no gap and earns no grant.
+//
+// The reply reuses the packet's entry in the pool. It is sent before the message is delivered, since the program may
+// then send, and so move the pool.
 func (t *transport) receiveData(f *flow, id int32) {
 	s, r := t.shard, t.rules
 	p, h := s.packets[id], s.headers[id]
@@ -79,7 +85,8 @@ func (t *transport) receiveData(f *flow, id int32) {
 	}
 }
 
-// reply makes a packet, whose header keeps its time of sending, into a control packet, and sends it.
+// reply turns packet id into a control packet for the flow's sender, and sends it. The header keeps its sentAt, so that
+// a reply made from a data packet echoes that time.
 func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 	s := t.shard
 	s.packets[id] = packet{
@@ -92,6 +99,8 @@ func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 	s.sendControl(t.node, t.portTo(int(f.src), f.hash), id, t.now)
 }
 
+// takePayload counts a data packet that has arrived for the first time. If that completes its message, it passes the
+// message on, with any later messages of the connection that were waiting for it.
 func (t *transport) takePayload(m *message, p *packet, h *transportHeader) {
 	s := t.shard
 	payload := m.payload(h.seq)
@@ -112,6 +121,7 @@ func (t *transport) takePayload(m *message, p *packet, h *transportHeader) {
 	if t.awaitsEarlier(m) {
 		return
 	}
+	// A message that has waited for m puts that wait down to the cause of m's delay.
 	for held := m; held != nil; held = t.nextInOrder(held) {
 		if late := held.lateness(t.now) - held.Recovery - held.SourceWait - held.NetworkWait; m.Recovery > 0 {
 			held.Recovery += late
@@ -121,7 +131,8 @@ func (t *transport) takePayload(m *message, p *packet, h *transportHeader) {
 				held.WorstPort = m.WorstPort
 			}
 		}
-		if t.throttle != nil && t.rules.recovery == noRecovery && !held.Handshake { // otherwise an ACK says so
+		// Without ACKs, the sender's throttle needs a packet to learn of the delivery.
+		if t.throttle != nil && t.rules.recovery == noRecovery && !held.Handshake {
 			held.flow.latest = held
 			t.reply(held.flow, s.newPacket(), completionPacket, 0)
 		}

@@ -8,10 +8,13 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// at returns a packet that has been sent and is not under the floor.
+// This file is loss recovery at the sender, by go-back-N or selective repeat: what is in flight, what a reply
+// acknowledges, and which packets are taken to be lost. The RTO is in nic_rto.go.
+
+// at returns the record of a packet that has been sent and is not below the cumulative ACK.
 func (f *flow) at(seq int64) *sentPacket { return f.sent.At(int(seq - f.acked.FirstMissing())) }
 
-// nextLost returns the first lost packet. There must be one.
+// nextLost returns the sequence number of the first lost packet. There must be one.
 func (f *flow) nextLost() int64 {
 	for f.firstLost = max(f.firstLost, f.acked.FirstMissing()); !f.at(f.firstLost).lost; {
 		f.firstLost++
@@ -19,7 +22,8 @@ func (f *flow) nextLost() int64 {
 	return f.firstLost
 }
 
-// track notes a packet that is being sent, and decides what it asks of the receiver.
+// track records a packet that is being sent, and decides whether it asks for an ACK. It does so if needsAck is set,
+// after transport.ack_every packets, and when it fills the window.
 func (t *transport) track(f *flow, p *packet, h *transportHeader, windowBytes unit.Size, needsAck bool) {
 	r := t.rules
 	if p.flags&resentFlag == 0 {
@@ -42,7 +46,7 @@ func (t *transport) track(f *flow, p *packet, h *transportHeader, windowBytes un
 	}
 }
 
-// takeReply handles an ACK, a NACK or a pull at the sender.
+// takeReply handles an ACK, a NACK or a grant at the sender. Any progress restarts the RTO.
 func (t *transport) takeReply(f *flow, p *packet, h *transportHeader) {
 	if f.failed || f.oldest == nil {
 		return
@@ -70,15 +74,16 @@ func (t *transport) takeReply(f *flow, p *packet, h *transportHeader) {
 	t.enqueueFlow(f)
 }
 
-// advanceCount moves a count that may wrap around up to the value in a reply, and returns by how much. A reply
-// that another has overtaken brings no news.
+// advanceCount moves a count that may wrap around up to the value in a reply, and returns by how much. A reply that
+// another has overtaken moves it by 0.
 func advanceCount(heard *uint32, inReply uint32) int64 {
 	news := max(int32(inReply-*heard), 0)
 	*heard += uint32(news)
 	return int64(news)
 }
 
-// acknowledgeAll takes in what a reply says has arrived, and returns how much of it is news.
+// acknowledgeAll applies a reply's cumulative ACK and SACK bits, and retires the messages that are complete. It returns
+// the packets that are acknowledged for the first time, and their bytes as the window counts them.
 func (t *transport) acknowledgeAll(f *flow, h *transportHeader) (packets int64, bytes unit.Size) {
 	for f.acked.FirstMissing() < h.cumAck {
 		packets, bytes = packets+1, bytes+t.acknowledge(f, f.acked.FirstMissing())
@@ -96,6 +101,7 @@ func (t *transport) acknowledgeAll(f *flow, h *transportHeader) (packets int64, 
 	return packets, bytes
 }
 
+// acknowledge takes the first ACK of one packet, and returns the packet's bytes as the window counts them.
 func (t *transport) acknowledge(f *flow, seq int64) unit.Size {
 	sent, cumAck := f.at(seq), f.acked.FirstMissing()
 	windowBytes := t.rules.windowBytes(sent.message.payload(seq))
@@ -114,12 +120,15 @@ func (t *transport) acknowledge(f *flow, seq int64) unit.Size {
 // inFlight reports whether a packet is neither acknowledged nor known to be lost.
 func (f *flow) inFlight(seq int64) bool { return !f.acked.Has(seq) && !f.at(seq).lost }
 
-// maxRewinds is how often go-back-N starts again in vain before it waits for its timeout. Flows can
-// fall into a step in which each round loses its first packet, and only the timeout's jitter and limit end that.
+// maxRewinds is how often go-back-N starts again without progress before it ignores NACKs and waits for its RTO. Flows
+// can fall into lockstep so that each round loses its first packet, and only the RTO's jitter and retry limit end that.
 const maxRewinds = 64
 
-// findLosses draws the conclusions from a reply to a packet that was sent at echo,
-// and reports whether it is a NACK that tells something new.
+// findLosses marks the packets that a reply shows to be lost. The reply names packet seq, and answers a packet that
+// left at echoedSentAt. It reports whether the reply is a NACK that reveals a new loss.
+//
+// Under selective recovery, an ACK shows the loss of all packets in flight that left more than reorderWindow before the
+// packet that it answers, as in TCP's RACK.
 func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echoedSentAt unit.Time) bool {
 	if reply == ackPacket {
 		for ; f.sendLog.Len() > 0; f.sendLog.Pop() {
@@ -133,7 +142,7 @@ func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echoedSentA
 		return false
 	}
 	switch {
-	case !f.inFlight(seq) || f.at(seq).sentAt > echoedSentAt: // it speaks of an earlier copy
+	case !f.inFlight(seq) || f.at(seq).sentAt > echoedSentAt: // the NACK is about an earlier copy
 		return false
 	case f.rewinds == maxRewinds && f.rto != 0:
 		return false
@@ -146,7 +155,7 @@ func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echoedSentA
 	return true
 }
 
-// lose marks a packet that is in flight to be sent again.
+// lose marks a packet that is in flight as lost, so that it is sent again.
 func (t *transport) lose(f *flow, seq int64, cause cc.LossCause) {
 	sent := f.at(seq)
 	sent.lost = true
@@ -158,6 +167,7 @@ func (t *transport) lose(f *flow, seq int64, cause cc.LossCause) {
 	t.reportLoss(f, cause, seq, sent.wantsGrant)
 }
 
+// loseFrom marks all packets in flight from seq on as lost.
 func (t *transport) loseFrom(f *flow, seq int64) {
 	for ; seq < f.nextSeq; seq++ {
 		if f.inFlight(seq) {
@@ -167,34 +177,35 @@ func (t *transport) loseFrom(f *flow, seq int64) {
 	f.unrequestedBytes, f.unrequestedPackets = 0, 0
 }
 
-// A sentPacket is one that has been sent, and is not under the floor of acknowledged ones.
+// A sentPacket is the sender's record of a packet that has been sent and is not below the cumulative ACK.
 type sentPacket struct {
 	message    *message
-	sentAt     unit.Time // last
-	lost       bool      // and not yet sent again
-	wantsGrant bool
+	sentAt     unit.Time // when its latest copy left
+	lost       bool      // it is taken to be lost, and has not been sent again yet
+	wantsGrant bool      // as the cc.Sender set it for the latest copy
 }
 
-// recovery is what a sender knows of its packets.
+// recovery is what a sender knows of its packets. It is unused under noRecovery.
 type recovery struct {
-	acked         ring.Set
-	sent          ring.Ring[sentPacket] // from acked's floor up to next
-	bytesInFlight unit.Size             // as the window counts
-	// unrequestedBytes is the part of that in the last few packets, which asked for no ACK.
+	acked         ring.Set              // its FirstMissing is the cumulative ACK
+	sent          ring.Ring[sentPacket] // from the cumulative ACK up to nextSeq
+	bytesInFlight unit.Size             // neither acknowledged nor lost, by windowBytes
+	// These count the packets since the last one that asked for an ACK. No ACK is due for them, so they start no RTO.
 	unrequestedBytes   unit.Size
 	unrequestedPackets int
 
-	lost      int64
+	lost      int64                   // how many packets wait to be sent again
 	firstLost int64                   // no earlier packet is lost
-	sendLog   ring.Ring[sendLogEntry] // in the order sent, under selective recovery
+	sendLog   ring.Ring[sendLogEntry] // in the order sent; kept only under selective recovery with an RTO
 
 	rto         unit.Time // with back-off and jitter; 0 if there is no timer
-	rtoDeadline unit.Time // 0 if nothing is awaited
-	rtoTimerAt  unit.Time // of the event that watches it, or 0
-	timeouts    int32     // since the last progress
-	rewinds     int32     // for NACKs, since the last progress or timeout
+	rtoDeadline unit.Time // 0 if no reply is awaited
+	rtoTimerAt  unit.Time // the time of the event that watches the deadline, or 0
+	timeouts    int32     // RTOs since the last progress
+	rewinds     int32     // go-back-N's restarts for a NACK, since the last progress or RTO
 }
 
+// A sendLogEntry records one copy of a packet. It is stale once the packet is acknowledged, lost or sent again.
 type sendLogEntry struct {
 	seq int64
 	at  unit.Time

@@ -5,15 +5,17 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// drawRTO doubles the timeout for each since the last progress, up to ten
-// times, and adds up to half again so that flows do not retry in step.
+// This file is the retransmission timeout (RTO): its back-off, its timer, and giving up after transport.retries.
+
+// drawRTO sets a flow's RTO. The base doubles for each timeout since the last progress, up to ten times. Random jitter
+// adds up to half again, so that flows do not retry in lockstep.
 func (t *transport) drawRTO(f *flow) {
 	if base := t.rules.baseRTO; base != 0 {
 		f.rto = unit.Time(float64(base<<min(f.timeouts, 10)) * (1 + t.node.random.Float()/2))
 	}
 }
 
-// endBackOff returns to the first timeout, once a flow has made progress.
+// endBackOff returns to the base RTO, once a flow has made progress.
 func (t *transport) endBackOff(f *flow) {
 	if f.timeouts > 0 {
 		f.timeouts = 0
@@ -21,8 +23,7 @@ func (t *transport) endBackOff(f *flow) {
 	}
 }
 
-// restartRTO sets the deadline for the next reply, if one is awaited. Events are
-// not withdrawn: one that comes before the deadline sets the next.
+// restartRTO sets the deadline for the next reply, or clears it if no reply is awaited.
 func (t *transport) restartRTO(f *flow) {
 	awaitsGrant := f.control.limits.AwaitsGrant && f.hasPacket()
 	f.rtoDeadline = 0
@@ -33,6 +34,8 @@ func (t *transport) restartRTO(f *flow) {
 	t.watchDeadline(f)
 }
 
+// watchDeadline makes sure that a timer comes no later than the deadline. Timers cannot be withdrawn, so when the
+// deadline moves on, the old timer stays and sets the next one.
 func (t *transport) watchDeadline(f *flow) {
 	if f.rtoTimerAt == 0 || f.rtoDeadline < f.rtoTimerAt {
 		f.rtoTimerAt = f.rtoDeadline
@@ -40,6 +43,7 @@ func (t *transport) watchDeadline(f *flow) {
 	}
 }
 
+// rtoTimerDue handles the flow's timer. If the deadline has come, all packets in flight are taken to be lost.
 func (t *transport) rtoTimerDue(f *flow) {
 	f.rtoTimerAt = 0
 	switch {
@@ -62,13 +66,13 @@ func (t *transport) rtoTimerDue(f *flow) {
 	t.enqueueFlow(f)
 }
 
-// giveUp leaves a flow's messages unfinished.
+// giveUp stops a flow for good, and leaves its messages unfinished.
 func (t *transport) giveUp(f *flow) {
 	f.failed = true
 	for m := f.current; m != nil; m = m.nextInFlow {
 		f.out.queued -= m.Bytes - unit.Size(max(f.nextSeq-m.firstSeq, 0))*m.mtu
 	}
-	// Their slots go to others. Those that join the flow meanwhile are freed as they come.
+	// Free the messages' slots in the throttle. That may add messages to this flow, whose slots admit frees.
 	for m, end := f.oldest, f.endSeq; t.throttle != nil && m != nil && m.firstSeq < end; m = m.nextInFlow {
 		t.throttle.complete(m)
 	}

@@ -4,41 +4,46 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A flow is one message, or those of a connection until that is idle, numbered packet by packet. Its
-// two ends are touched only by their own hosts, perhaps on two threads. Late
-// packets may point to it long after it is done, so it is reused only if it had but one.
+// This file holds the flow, and makes and sends its data packets.
+
+// A flow is a sequence of numbered packets: those of one message, or of a connection's messages until it is idle. Each
+// of its two ends is touched only by its own host, perhaps on two threads at once; the fields between them do not
+// change. Late packets may point to a flow long after it is done, so it is reused only if isUnreferenced.
 type flow struct {
 	sender
-	src, dst   int32
-	hash       uint32
-	connection *connection // or nil
+	src, dst   int32       // hosts
+	hash       uint32      // the flowHash of its packets
+	connection *connection // nil for the flow of a single message
 	receiver
 }
 
+// A sender is the part of a flow that only its source host touches.
 type sender struct {
-	slot               int32
-	isReady, failed    bool
-	packetsSent        uint8 // sent, copies too, counted up to 2
+	slot               int32 // its index in transport.flowsBySlot, by which timers name it
+	isReady, failed    bool  // isReady: it is in a readyFlows; failed: it has given up
+	packetsSent        uint8 // retransmissions included, and counted only up to 2
 	serviceLevel, lane uint8
 	out                *port
 
-	// Its messages, through message.follower: the first that is not yet acknowledged,
-	// the first with a packet that has never been sent, and the newest.
+	// Its messages, linked through message.nextInFlow: the first that is not yet acknowledged, the first with a packet
+	// that has never been sent, and the last. oldest is nil once the flow is done.
 	oldest, current, newest *message
-	nextSeq, endSeq         int64 // the first packet never sent, and the one after all
+	nextSeq, endSeq         int64 // the first packet never sent, and the number after its last packet
 
 	recovery
-	// recoveryDelay adds up the delays to new packets by those sent again.
+	// recoveryDelay adds up how much retransmissions have delayed new packets. With the next two fields, it only serves
+	// to report each message's Recovery.
 	recoveryDelay  unit.Time
-	lastNewSentAt  unit.Time // when the last of those was sent, or could have been
-	resentSinceNew bool
+	lastNewSentAt  unit.Time // when the last new packet was sent, or a message ended the flow's idleness
+	resentSinceNew bool      // a retransmission has left since then
 
 	control     rateControl
-	paceTimerAt unit.Time // of the last timer that was set for control.limits.NextSend
+	paceTimerAt unit.Time // the time of the last timer that was set for control.limits.NextSend
 	// The receiver's counts of marks and grants, as last heard.
 	marksHeard, grantsHeard uint32
 }
 
+// newFlow returns an empty flow with the route of message m, and gives it a slot.
 func (t *transport) newFlow(m *message) *flow {
 	f := t.shard.emptyFlow()
 	f.src, f.dst, f.hash = int32(m.SrcHost), int32(m.DstHost), m.flowHash
@@ -52,6 +57,7 @@ func (t *transport) newFlow(m *message) *flow {
 	return f
 }
 
+// append adds a message to the flow, and numbers its packets.
 func (f *flow) append(m *message, now unit.Time) {
 	m.flow, m.firstSeq = f, f.endSeq
 	f.endSeq += m.packetsDue
@@ -69,11 +75,12 @@ func (f *flow) append(m *message, now unit.Time) {
 	m.recoveryDelayBefore = f.recoveryDelay
 }
 
+// payload returns the payload of the message's packet with a sequence number of its flow.
 func (m *message) payload(seq int64) unit.Size {
 	return min(m.size-unit.Size(seq-m.firstSeq)*m.mtu, m.mtu)
 }
 
-// nextPacket returns what a flow sends next: a lost packet first.
+// nextPacket returns the packet that a flow sends next. Lost packets go before new ones.
 func (f *flow) nextPacket() (m *message, seq int64) {
 	if f.lost == 0 {
 		return f.current, f.nextSeq
@@ -87,8 +94,8 @@ func (r *transportRules) windowBytes(payload unit.Size) unit.Size {
 	return max(payload, r.minWindowBytes)
 }
 
-// canSend reports whether the flow has a packet, and leave to send it. A window
-// that has shrunk still lets one out to ask for the ACK that will open it.
+// canSend reports whether the flow has a packet that its grants and window allow; pacing is left to maySendNow. If the
+// window has shrunk onto packets that asked for no ACK, one more may go, to ask for the ACK that will open it.
 func (f *flow) canSend(r *transportRules) bool {
 	if !f.hasPacket() || f.failed || f.control.limits.Grants <= 0 {
 		return false
@@ -104,7 +111,8 @@ func (f *flow) isWindowFull(r *transportRules) bool {
 	return f.bytesInFlight+r.mtu > f.control.limits.Window
 }
 
-// send starts a flow's next packet, and reports whether it had the credits.
+// send starts the next packet of the flow at the head of a lane. It reports false, and does nothing, if the lane lacks
+// the credits.
 func (t *transport) send(f *flow, lane int) bool {
 	u, s, r, now := t.node, t.shard, t.rules, t.now
 	o, isResend := f.out, f.lost > 0
@@ -127,6 +135,7 @@ func (t *transport) send(f *flow, lane int) bool {
 	if lane >= s.plan.ordinary {
 		p.flags = isolatedFlag
 	}
+	// The header carries how much of this message's time has gone into recovery, for the receiver to report.
 	recoveryDelay, last := f.recoveryDelay, seq+1 == m.endSeq
 	if recoveryDelay > 0 {
 		recoveryDelay -= m.recoveryDelayBefore
@@ -197,7 +206,8 @@ func (t *transport) packetTime(o *port, m *message) unit.Time {
 	return o.link.Serialization(t.shard.links.wireSize(m.mtu))
 }
 
-// retire forgets the oldest message, and a flow that has no other.
+// retire forgets a flow's oldest message. If that was its last, the flow gives up its slot, and leaves its state with
+// its connection.
 func (t *transport) retire(f *flow) {
 	f.oldest = f.oldest.nextInFlow
 	if f.oldest != nil {

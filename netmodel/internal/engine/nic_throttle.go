@@ -6,33 +6,38 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A throttle stands between a host's tasks and its adapter, and counts each message from when it lets that
-// pass until its completion is back. It is our interpretation of Luo et al. (2012); docs/throttling.md gives the rules.
+// This file is injection throttling, which caps the messages that a host has in flight, and the contention in its NIC.
+// It is our interpretation of Luo et al. (2012); docs/throttling.md gives the rules.
+
+// A throttle stands between a host's tasks and its NIC. A message is in flight from when the throttle lets it pass
+// until its ACK or completion is back. A task needs a turn to send: host.throttle.cores caps the turns, and
+// host.throttle.messages is each task's window.
 type throttle struct {
 	*Host
 	config.Throttle
 	adapter  *config.Adapter
-	contends bool // its model of contention is on
+	contends bool // host.adapter's model of contention is on
 
-	handedOff  messageList // on their way to the proxies
-	tasks      []taskWindow
-	turnsTaken int            // tasks that may send
-	tickets    ring.Ring[int] // the others that have a message, in order
+	handedOff  messageList    // messages on their way to the proxies
+	tasks      []taskWindow   // by model.Message.Slot
+	turnsTaken int            // how many tasks have a turn
+	tickets    ring.Ring[int] // the tasks that wait for a turn, in order
 
-	// The adapter's view: messages in flight, in all and by core or proxy, and how many of those have any.
+	// What the NIC's penalties depend on: the messages in flight, and how many cores or proxies have any.
 	inFlight, activeCores int
-	byCore                []int
+	byCore                []int // the messages in flight of each core, or of each proxy
 }
 
-// A taskWindow is the state of one slot of the host.
+// A taskWindow is the throttle's state for one task.
 type taskWindow struct {
-	waiting            messageList
-	inFlight, started  int // the latter in this turn
+	waiting            messageList // messages that the throttle holds back
+	inFlight, started  int         // its messages in flight, and those started in this turn
 	turnBegan          unit.Time
-	hasTurn, hasTicket bool
+	hasTurn, hasTicket bool // hasTicket: it is in throttle.tickets
 }
 
-// take is given each message that leaves the host. It reports whether that holds its sender.
+// take takes a message for another host from its core. It reports whether the message holds its sender, which it can
+// only without proxies.
 func (t *throttle) take(m *message) bool {
 	for len(t.tasks) <= m.Slot {
 		t.tasks, t.byCore = append(t.tasks, taskWindow{}), append(t.byCore, 0)
@@ -47,12 +52,14 @@ func (t *throttle) take(m *message) bool {
 	return m.holdsSender
 }
 
+// offer queues a message behind its task's others, and lets it pass if it may.
 func (t *throttle) offer(m *message) {
 	t.tasks[m.Slot].waiting.push(m)
 	t.advance(m.Slot)
 }
 
-// advance starts what a task may, ends its turn once nothing is in flight, and deals out the turns that are free.
+// advance starts the messages that a task may, ends its turn once it has nothing in flight, and gives the free turns to
+// the tasks that wait.
 func (t *throttle) advance(slot int) {
 	w := &t.tasks[slot]
 	t.start(w)
@@ -71,7 +78,8 @@ func (t *throttle) advance(slot int) {
 	}
 }
 
-// mayStart lets a task fill its window only once while others wait for a turn. Without a window, it then gets only what it had when its turn began.
+// mayStart reports whether a task that has a turn may start another message. While others wait for a turn, it may fill
+// its window only once. Without a window, it may then start only what it had when its turn began.
 func (t *throttle) mayStart(w *taskWindow) bool {
 	if t.Messages == 0 {
 		return t.tickets.Len() == 0 || t.now == w.turnBegan
@@ -79,6 +87,7 @@ func (t *throttle) mayStart(w *taskWindow) bool {
 	return w.inFlight < t.Messages && (t.tickets.Len() == 0 || w.started < t.Messages)
 }
 
+// start lets as many of a task's messages pass as may.
 func (t *throttle) start(w *taskWindow) {
 	for w.hasTurn && w.waiting.head != nil && t.mayStart(w) {
 		m := w.waiting.pop()
@@ -95,6 +104,7 @@ func (t *throttle) start(w *taskWindow) {
 	}
 }
 
+// count adds change, which is 1 or -1, to the messages in flight of m's core or proxy.
 func (t *throttle) count(m *message, change int) {
 	core := m.Slot
 	if t.Proxies > 0 {
@@ -105,7 +115,7 @@ func (t *throttle) count(m *message, change int) {
 	t.activeCores += min(t.byCore[core], 1)
 }
 
-// complete frees a message's slot. A handshake has none.
+// complete frees a message's slot in its task's window. A handshake has none.
 func (t *throttle) complete(m *message) {
 	if m.Handshake {
 		return
@@ -115,7 +125,7 @@ func (t *throttle) complete(m *message) {
 	t.advance(m.Slot)
 }
 
-// penalty returns how much longer the adapter's service takes for what the host has in flight.
+// penalty returns how much longer the NIC's service takes because of cache misses and contending cores.
 func (t *throttle) penalty() unit.Time {
 	a := t.adapter
 	misses := unit.Time(float64(a.MissPenalty) * max(1-float64(a.Cache)/float64(t.inFlight), 0))

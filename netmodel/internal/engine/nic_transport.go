@@ -8,17 +8,19 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A transport is the adapter of a host that keeps state for each flow: to recover
-// from loss, to control its rate, to isolate it, or to put its packets back in order.
+// This file holds the transport, its rules and its timers. The other nic_ files hold its parts.
+
+// A transport is the NIC of a host that keeps state for each flow: to recover from loss, to control its rate, to
+// isolate it, or to put its packets back in order. Either all hosts have one, or all have the basic NIC.
 type transport struct {
 	*Host
 	shard *shard
 	rules *transportRules
 
-	flowsBySlot []*flow // by slot: all that are not done
+	flowsBySlot []*flow // the flows that it is sending; nil in a free slot
 	freeSlots   []int32
-	connections map[pairKey]*connection
-	ready       []readyFlows // by port and lane
+	connections map[pairKey]*connection // those for which it is the sender
+	ready       []readyFlows            // by port and lane
 
 	// outOfOrder holds the messages that have arrived whole before an earlier one of their connection.
 	outOfOrder map[messageKey]*message
@@ -33,14 +35,15 @@ type transportRules struct {
 	recovery  recoveryMode
 	linksLose bool // some link has an error rate
 
-	mtu            unit.Size // packet.mtu
-	window         unit.Size // that a flow starts with, or cc.Unlimited
-	minWindowBytes unit.Size // that a packet counts for in the window, so that empty packets cannot flood the fabric
-	ackEvery       int       // packets
+	mtu    unit.Size // packet.mtu
+	window unit.Size // that a flow starts with, or cc.Unlimited
+	// minWindowBytes is the least that a packet counts for in the window, so that empty ones cannot flood the fabric.
+	minWindowBytes unit.Size
+	ackEvery       int       // one packet in so many asks for an ACK
 	baseRTO        unit.Time // before back-off and jitter; 0 if there is no timer
 	retries        int       // RTOs in a row after which a flow gives up
-	// reorderWindow is how much later a packet must have been sent for its ACK to show
-	// that an earlier one is lost.
+	// reorderWindow is how much later a packet must have been sent for its ACK to show that an earlier packet is lost.
+	// It is 0 if the fabric keeps a flow's packets in order.
 	reorderWindow unit.Time
 }
 
@@ -57,7 +60,7 @@ var recoveryModes = schema.Table[recoveryMode]{Key: "transport.recovery", Rows: 
 	"none": noRecovery, "go-back-n": goBackN, "selective": selectiveRecovery,
 }}
 
-// newTransportRules returns nil if hosts need no state for each flow, so that the NIC of nic_injection.go will do.
+// newTransportRules returns nil if hosts need no state for each flow, so that the basic NIC will do.
 func newTransportRules(c *resolve.Config, chosen *mechanisms) *transportRules {
 	reorders := c.Reorders() || c.LendsLanes()
 	if !c.HasControlLane() && chosen.isolation.newSource == nil && !reorders {
@@ -104,7 +107,7 @@ const (
 	receiverTimer // of the cc.Receiver, which has no slot
 )
 
-// admit gives a message to its flow.
+// admit gives a message to its flow. A message for a flow that has given up stays unfinished.
 func (t *transport) admit(m *message) {
 	f := t.flowOf(m)
 	f.append(m, t.now)
@@ -121,7 +124,8 @@ func (t *transport) setTimer(at unit.Time, timer int, slot int32) {
 	t.setHostTimer(min(at, unit.MaxTime), transportOwner, timer, slot)
 }
 
-// timerDue ignores the timers that a flow no longer wants, or that an earlier flow set in its slot.
+// timerDue handles a transport's timer. Timers cannot be withdrawn, so one may come for a flow that no longer wants it,
+// or for a later flow in the same slot. Such a timer does nothing.
 func (t *transport) timerDue(timer int, slot int32) {
 	switch timer {
 	case paceTimer:

@@ -2,32 +2,37 @@ package engine
 
 import "github.com/vefkit/vefkit/netmodel/unit"
 
-// A packet that waits long carries the blame for it downstream. If the lane that it waited for was itself held
-// back, the blame goes to the port of the next switch that did so; if the packet then takes that port, the question
-// is asked again. So it ends at the root of the congestion, or where the packet's way leaves the tree.
-// None of this affects what happens. docs/analysis.md says how it is used.
+// This file finds the port whose congestion is to blame for a message's delay. docs/analysis.md says how that is used.
+//
+// A packet that waits long for a port blames that port. If the lane that it waited for was itself held back, the blame
+// goes to the port of the next switch that held it back. If the packet then takes that port, the question is asked
+// again there. So the blame ends at the root of the congestion tree, or where the packet's path leaves the tree.
 
-// A blame is a port's ID plus 1, negated unless the packet has taken that port and found it a root. 0 is none.
+// A blame is a port's ID plus 1, or 0 for none. It is positive if the packet has taken that port and found it a root,
+// and negative if the packet was only held up by packets for that port, as a victim.
 type blame int32
 
 func blameOn(o *port) blame { return blame(o.id + 1) }
 
 func (b blame) port() int { return int(max(b, -b)) - 1 }
 
-// longWait is how many full packets' time makes a wait worth blaming.
+// longWait is the time, in full packets, beyond which a wait is worth blaming.
 const longWait = 2
 
 // A laneHistory is what blame needs to know of a lane. It lies in the lane, which is in the cache anyway.
 type laneHistory struct {
-	// When it last got room that its waiting packets lacked, and the port of the next switch that was the cause.
+	// For the outgoing lane: when it last got room that its waiting packets lacked, and the output of the next switch
+	// that had held it back.
 	starvedAt unit.Time
 	starvedBy uint16
-	// Of the lane with its number that comes in by this port: the output for which its
-	// packets wait most, by a running vote, and that one's lead in picoseconds.
+	// For the incoming lane with the same port and number: the output for which its packets wait most, by a running
+	// vote, and that output's lead in picoseconds.
 	blocker uint16
 	lead    float32
 }
 
+// vote counts a packet's wait for an output. Waits for other outputs wear the blocker's lead down until one of them
+// takes over. The lead is only the blocker's longest wait, so that old congestion is soon forgotten.
 func (h *laneHistory) vote(out uint16, waited unit.Time) {
 	if weight := float32(waited); out == h.blocker {
 		h.lead = max(h.lead, weight)
@@ -39,12 +44,12 @@ func (h *laneHistory) vote(out uint16, waited unit.Time) {
 	}
 }
 
-// ingressHistory returns the history of the lane by which a packet came.
+// ingressHistory returns the history of the lane by which a packet came to a switch.
 func (s *shard) ingressHistory(u *node, p *packet) *laneHistory {
 	return &u.lanes[int(p.in)*s.lanes+int(p.inLane)].laneHistory
 }
 
-// starvedBy returns the port that has held back a lane since some time, or 0.
+// starvedBy returns a victim's blame on the next switch's port that has held back a lane since a time, or 0.
 func (s *shard) starvedBy(u *node, o *port, lane uint8, since unit.Time) blame {
 	if l := &u.lanes[int(o.index)*s.lanes+int(lane)]; l.starvedAt > max(since, 0) {
 		return -blameOn(&o.peer.ports[l.starvedBy])
@@ -52,7 +57,8 @@ func (s *shard) starvedBy(u *node, o *port, lane uint8, since unit.Time) blame {
 	return 0
 }
 
-// noteWait puts the time since the packet was ready down to a port, and reports whether that is a long wait, and its longest.
+// noteWait puts the time since p.ready down to port o, and restarts p.ready. It reports whether the wait for that port
+// is long, and the packet's longest so far.
 func (p *packet) noteWait(o *port, now unit.Time) bool {
 	waited := float32(now - p.ready)
 	p.ready = now
@@ -66,13 +72,15 @@ func (p *packet) noteWait(o *port, now unit.Time) bool {
 	return waited > longWait*float32(o.link.FullTime)
 }
 
-// endWait is told of a packet that starts on its output.
+// endWait updates the blame of a packet that starts on output o.
 func (s *shard) endWait(u *node, o *port, p *packet, now unit.Time) {
 	if long := now != p.ready && p.noteWait(o, now); long || p.blame == -blameOn(o) {
 		s.passBlame(u, o, p, long, now)
 	}
 }
 
+// passBlame moves a packet's blame on to the next switch if that has held back its lane, and otherwise makes o the
+// root.
 func (s *shard) passBlame(u *node, o *port, p *packet, long bool, now unit.Time) {
 	since := now - 2*unit.Time(p.worstWait)
 	switch next := s.starvedBy(u, o, p.lane, since); {
@@ -80,10 +88,12 @@ func (s *shard) passBlame(u *node, o *port, p *packet, long bool, now unit.Time)
 		p.blame = next
 	case long || o.toHost || !o.isStalled && o.stalledAt <= max(since, 0):
 		p.blame = blameOn(o)
-	} // or else it leaves the tree here, by another lane than the one that is held back
+	}
+	// In any other case the packet stays a victim of o: it leaves the tree here, by a lane that is not held back.
 }
 
-// endWaitBehind is told of a packet that no longer waits behind others in its input's lane.
+// endWaitBehind updates the blame of a packet that has reached the head of its input's FIFO. Head-of-line blocking is
+// put down to the output that the lane's packets wait for most.
 func (s *shard) endWaitBehind(u *node, p *packet, now unit.Time) {
 	if out := s.ingressHistory(u, p).blocker; out != p.out && p.noteWait(&u.ports[out], now) {
 		p.blame = s.starvedBy(u, &u.ports[out], p.lane, now-2*unit.Time(p.worstWait))
@@ -93,16 +103,17 @@ func (s *shard) endWaitBehind(u *node, p *packet, now unit.Time) {
 	}
 }
 
-// blameLoss makes a dropped or trimmed packet count like one that waited long there.
+// blameLoss makes a packet that is dropped or trimmed at a port count like one that waited long there.
 func (p *packet) blameLoss(o *port) {
 	p.blame, p.worstWait = blameOn(o), max(p.worstWait, 4*longWait*float32(o.link.FullTime))
 }
 
-// A blameTally is what a message's packets blame most, by a running vote at its receiver.
+// A blameTally finds the port that a message's packets blame most, by a majority vote at its receiver. Each packet's
+// vote weighs as much as its longest wait.
 type blameTally struct {
 	blame        blame
-	lead, waited float32 // picoseconds; the latter adds up their longest waits
-	dropped      bool    // some were, for lack of room
+	lead, waited float32 // in picoseconds: the lead of blame, and the sum of all votes
+	dropped      bool    // a switch dropped or trimmed some of the packets
 }
 
 func (v *blameTally) add(p *packet) {
@@ -117,7 +128,7 @@ func (v *blameTally) add(p *packet) {
 	}
 }
 
-// idleUntil returns for how long a port has not sent, from the start of the run.
+// idleUntil returns for how long a port has been idle in all, from the start of the run.
 func (o *port) idleUntil(now unit.Time) unit.Time { return max(now, o.freeAt) - o.busyTotal }
 
 // noteSource records what has held a message back at its host, when its last packet leaves or the run ends.
@@ -126,8 +137,8 @@ func (s *shard) noteSource(m *message, lane uint8, now unit.Time) {
 	m.linkIdle = m.out.idleUntil(now) - m.linkIdleBefore
 }
 
-// assignBlame fills in the blame for a message that is so much later than alone. Its wait for other
-// messages of its host, or to recover from a link's errors, is no port's doing.
+// assignBlame fills in BlamedPort, Victim and Blamed for a message that is later than ideal by delay. Waiting for other
+// messages of its host, or to recover from link errors, is no port's doing.
 func (m *message) assignBlame(delay unit.Time) {
 	v := &m.blameTally
 	b := v.blame

@@ -4,16 +4,18 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// lateness returns how much later than alone a message's last packet is, if that arrives now.
+// This file divides a message's delay into the waits that its Delivery reports, and counts what befell its packets.
+
+// lateness returns how much later than ideal a message is if its last packet arrives now.
 func (m *message) lateness(now unit.Time) unit.Time {
 	return now - m.Issue - m.Ideal + m.receiveWork.Time
 }
 
-// splitDelay divides a message's delay between the waits of its last packet p,
-// which left so much later than it would have alone.
+// splitDelay divides a message's delay between SourceWait and NetworkWait, and finds its WorstPort. p is its last
+// packet to arrive, which left its host later than ideal by lateBy.
 //
-// That can exceed the whole delay: alone, a short last packet waits behind the
-// full one in each store-and-forward switch, and leaving late spares it that.
+// lateBy can exceed the whole delay: alone, a short last packet waits behind a full one in each store-and-forward
+// switch, and leaving late spares it that.
 func (m *message) splitDelay(p *packet, delay, lateBy unit.Time) {
 	m.SourceWait = min(lateBy, delay)
 	m.NetworkWait = delay - m.SourceWait
@@ -24,7 +26,7 @@ func (m *message) splitDelay(p *packet, delay, lateBy unit.Time) {
 	}
 }
 
-// countCopy adds a copy of one of its packets, arrived or lost, to a message's row.
+// countCopy counts one copy of one of the message's packets, which has arrived or been lost.
 func (m *message) countCopy(p *packet, lost bool) {
 	if p.blame != 0 {
 		m.blameTally.add(p)

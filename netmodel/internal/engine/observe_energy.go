@@ -5,7 +5,10 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// addEnergy fills in that of each port, for a run that ended then, and returns the total. A failed link draws nothing.
+// This file adds up the links' sleep and the energy that they drew; docs/energy.md gives the rules.
+
+// addEnergy fills in the sleep and energy of each port, for a run that ended at end, and returns the total. A failed
+// link draws nothing.
 func (n *Network) addEnergy(ports []model.Port, end unit.Time) model.Energy {
 	c, window := &n.config.Energy, end-n.config.Replay.Warmup
 	total, links := model.Energy{Relative: 1}, 0
@@ -29,7 +32,8 @@ func (n *Network) addEnergy(ports []model.Port, end unit.Time) model.Energy {
 	return total
 }
 
-// addSleepPeriod adds the part of a nap that lies before end.
+// addSleepPeriod adds to sum the part before end of one period of sleep, in which a link began to fall asleep at
+// idleEnd and to wake at wakeStart. A wakeStart of 0 means that there was no such period.
 func (n *Network) addSleepPeriod(sum model.Sleep, idleEnd, wakeStart, end unit.Time) model.Sleep {
 	if wakeStart == 0 {
 		return sum
@@ -41,13 +45,14 @@ func (n *Network) addSleepPeriod(sum model.Sleep, idleEnd, wakeStart, end unit.T
 	return sum
 }
 
-// sleepUntil returns a port's counts up to a time at which nothing later has happened yet.
+// sleepUntil returns a port's sleep up to end, including a period that no packet has ended yet. The run must not have
+// gone past end.
 func (n *Network) sleepUntil(o *port, end unit.Time) model.Sleep {
 	state := &o.extra.sleep
 	return n.addSleepPeriod(n.addSleepPeriod(state.earlier, state.idleEnd, state.wakeStart, end), o.freeAt+n.config.Energy.Idle, end, end)
 }
 
-// forgetSleep starts the measured window.
+// forgetSleep starts the measured window now, by subtracting from each port all its sleep so far.
 func (n *Network) forgetSleep(now unit.Time) {
 	for i := 0; n.linksSleep && i < len(n.ports); i++ {
 		sum, state := n.sleepUntil(&n.ports[i], now), &n.ports[i].extra.sleep

@@ -9,12 +9,15 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// This file logs each packet's hops and losses for Options.Hops, from which the packets table is written.
+
+// These are the words of model.Hop, indexed by packetKind and by model.DropCause.
 var (
 	packetKindNames = [...]string{"data", "trimmed", "ack", "nack", "pull", "notification", "completion"}
 	dropCauseNames  = [model.DropCauses]string{"full", "early", "evicted", "trimmed", "error"}
 )
 
-// A hopFilter says which hops are wanted. Its lists are sorted.
+// A hopFilter says which hops to log, by the packets.* keys. Its lists are sorted, and an empty list allows all.
 type hopFilter config.Packets
 
 func newHopFilter(c config.Packets) *hopFilter {
@@ -33,7 +36,8 @@ func (f *hopFilter) wants(o *port, m *message, now unit.Time) bool {
 		has(f.Jobs, m.Job) && has(f.Messages, int(m.ID)) && (has(f.Hosts, m.SrcHost) || has(f.Hosts, m.DstHost))
 }
 
-// logHop returns the packet's row, or nil if it is not wanted.
+// logHop logs a packet that starts on a port or is lost there. It returns the row for the caller to complete at once,
+// or nil if the filter does not want it.
 func (s *shard) logHop(o *port, id int32, now unit.Time) *model.Hop {
 	p, h := &s.packets[id], &s.headers[id]
 	m := p.message
@@ -60,7 +64,8 @@ func (s *shard) logLoss(o *port, id int32, cause model.DropCause, now unit.Time)
 	}
 }
 
-// flushHops hands over the rows before a time. A packet may be booked ahead, so later ones stay.
+// flushHops hands over the rows that start before a time, in order. Later rows stay: a control packet, or one that
+// wakes its link, is logged ahead of its start.
 func (n *Network) flushHops(observe func([]model.Hop) error, before unit.Time) error {
 	all := &n.shards[0].hops
 	for _, s := range n.shards[1:] {
@@ -76,7 +81,8 @@ func (n *Network) flushHops(observe func([]model.Hop) error, before unit.Time) e
 	return err
 }
 
-// logHops must come before start. Only a fabric that is not simple notes when a packet reaches a switch.
+// logHops turns the log on, and must come before start. It turns the treeFastPath off, since only routePacket notes
+// when a packet became ready.
 func (n *Network) logHops() {
 	n.hops, n.logsHops, n.treeFastPath = newHopFilter(n.config.Packets), true, false
 }

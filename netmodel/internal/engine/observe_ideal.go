@@ -8,14 +8,18 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A treePaths is the paths of a tree that turn round at one level. They all have the same cables, but for those of the hosts.
+// This file computes a message's ideal time in the fabric, which is its flow completion time (FCT) alone. docs/model.md
+// gives the formula. Sums are clamped, so that absurd sizes and delays cannot overflow.
+
+// A treePaths describes all the paths of a whole tree that turn round at one level. They all have links of the same
+// rates and delays, except for the hosts' own links.
 type treePaths struct {
-	span   int // hosts under a switch of that level
-	path   []*fabric.LinkTiming
-	widths []int64 // for each step, the links among which those paths are spread
+	span   int                  // the hosts under one switch of that level
+	path   []*fabric.LinkTiming // the links, from source to destination
+	widths []int64              // for each step, over how many links the paths between two hosts spread
 }
 
-// findTreePaths climbs a tree from its first host.
+// findTreePaths returns the treePaths of each level, from the leaves up, by climbing from the first host.
 func (n *Network) findTreePaths() (levels []treePaths) {
 	var (
 		up, down []*fabric.LinkTiming
@@ -75,13 +79,13 @@ func (s *shard) ideal(m *message) unit.Time {
 	return min(s.links.idealOnPath(s.path, m.Bytes, m.mtu)+central, unit.MaxTime)
 }
 
-// linkToHost returns the one that leads to a host of a tree.
+// linkToHost returns the link that leads to a host of a tree.
 func (n *Network) linkToHost(host int) *fabric.LinkTiming {
 	out := &n.nodes[host].ports[0]
 	return out.peer.ports[out.peerPort].link
 }
 
-// idealOnPath is ideal for one path, whose buffers are large enough.
+// idealOnPath returns the ideal time of a message whose packets all take one path, with buffers that are large enough.
 func (l *wireRules) idealOnPath(path []*fabric.LinkTiming, bytes, mtu unit.Size) unit.Time {
 	full := packetsOf(bytes, mtu) - 1
 	lastWire := l.wireSize(bytes - unit.Size(full)*mtu)
@@ -104,8 +108,8 @@ func (l *wireRules) idealOnPath(path []*fabric.LinkTiming, bytes, mtu unit.Size)
 	return min(last+length+c.Delay, unit.MaxTime)
 }
 
-// idealOverTreePaths bounds a message that is spread over the paths of a tree. At each step, some link carries
-// at least its share of the full packets. A short last packet may overtake.
+// idealOverTreePaths returns a lower bound for a message whose packets are spread over the paths of a tree. At each
+// step, some link carries at least its share of the full packets. A short last packet may overtake the others.
 func (l *wireRules) idealOverTreePaths(h *treePaths, bytes, mtu unit.Size) unit.Time {
 	packets, fullWire := packetsOf(bytes, mtu), l.wireSize(mtu)
 	rest := bytes - unit.Size(packets-1)*mtu
@@ -125,7 +129,8 @@ func (l *wireRules) idealOverTreePaths(h *treePaths, bytes, mtu unit.Size) unit.
 	return min(max(last, first+behind, all), unit.MaxTime)
 }
 
-// idealLowerBound bounds a message in any graph, by the fewest links and the least delay on its way.
+// idealLowerBound returns a lower bound for a message whose packets may take any paths of any graph, from the fewest
+// links and the least delay between its hosts.
 func (s *shard) idealLowerBound(m *message) unit.Time {
 	source, between, ends := m.out.link, &s.net.quickest, s.net.nodes[m.DstHost].ports
 	hops, delay := s.router.Least(int(m.out.peer.id), m.DstHost)
@@ -154,8 +159,9 @@ func (s *shard) idealLowerBound(m *message) unit.Time {
 	return min(finish+endDelay, unit.MaxTime)
 }
 
-// pacedIdeal is shard.ideal for a message whose full packets start at least a gap apart. Such a message is no faster than
-// any tail of its packets is alone, and the tail that decides is the whole, the last two, or the last.
+// pacedIdeal is shard.ideal for a message whose packets the bus keeps at least a gap apart. Such a message is no faster
+// than any tail of its packets is alone, counted from that tail's start. The tail that decides is the whole message,
+// the last two packets, or the last one.
 func (s *shard) pacedIdeal(m *message, gap unit.Time) unit.Time {
 	ideal := s.ideal(m)
 	for skipped := max(m.packetsDue-2, 1); skipped < m.packetsDue; skipped++ {

@@ -8,6 +8,9 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// This file logs the switches' isolations and releases for Options.Isolations.
+
+// logIsolation logs that a switch now isolates, or releases, the traffic that a row describes.
 func (s *shard) logIsolation(row model.Isolation, release bool, now unit.Time) {
 	row.Time, row.Release = now, release
 	if !release {
@@ -16,8 +19,8 @@ func (s *shard) logIsolation(row model.Isolation, release bool, now unit.Time) {
 	s.isolations = append(s.isolations, row)
 }
 
-// flushIsolations hands over the shards' rows. Those of one port are all from one
-// shard, and keep their order.
+// flushIsolations hands over the shards' rows, ordered by time and port, or discards them if observe is nil. The rows
+// of one port all come from one shard, so the stable sort keeps their order on any number of threads.
 func (n *Network) flushIsolations(observe func([]model.Isolation) error) error {
 	all := &n.shards[0].isolations
 	for _, s := range n.shards[1:] {

@@ -10,34 +10,36 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// firstInterval is where an interval that grows with the run starts.
+// This file samples the ports' counters over time for Options.Series.
+
+// firstInterval is the interval that a series starts with if series.interval does not fix one.
 const firstInterval = unit.Microsecond
 
-// A series gathers the ports' counters by interval. With a fixed interval it
-// hands each one over when it ends. Otherwise it keeps them all, and doubles
-// the interval whenever there are too many rows.
+// A series gathers the ports' counters by interval. With a fixed interval it hands each one over when it ends.
+// Otherwise it keeps them all until the run ends, and doubles the interval whenever it has over series.max_rows.
 type series struct {
 	observe  func([]model.Sample) error
-	fixed    bool
+	fixed    bool // series.interval is set
 	maxRows  int
 	wanted   []bool // by port; nil for all
 	interval unit.Time
 
-	start  unit.Time      // of the open interval, a multiple of interval
-	open   []model.Sample // its rows, without their times
-	places []int32        // by port: its row there, if that row names the port
+	start  unit.Time      // when the open interval starts: a multiple of interval
+	open   []model.Sample // the open interval's rows, without their times
+	places []int32        // by port: its index in open; stale unless that row names the port
 
-	closed []closedInterval // in order
-	rows   int              // of those
-	packed []byte           // the rows as varints, in a sixth of the room
+	closed []closedInterval // in time order
+	rows   int              // how many rows the closed intervals have
+	packed []byte           // those rows as varints, which take a sixth of the room
 }
 
+// A closedInterval is a past interval, whose rows are series.packed[from:to].
 type closedInterval struct {
 	start    unit.Time
 	from, to int // in packed
 }
 
-// packedRow is more bytes than most rows take.
+// packedRow is a generous estimate of the bytes of one packed row.
 const packedRow = 32
 
 func newSeries(n *Network, observe func([]model.Sample) error) *series {
@@ -58,11 +60,12 @@ func newSeries(n *Network, observe func([]model.Sample) error) *series {
 	return s
 }
 
+// end returns when the open interval ends.
 func (s *series) end() unit.Time { return s.start + s.interval }
 
 func (s *series) wants(port int32) bool { return s.wanted == nil || s.wanted[port] }
 
-// add counts towards the open interval.
+// add adds a port's counts to its row in the open interval.
 func (s *series) add(row *model.Sample) {
 	i := int(s.places[row.Port])
 	if i >= len(s.open) || s.open[i].Port != row.Port {
@@ -86,7 +89,7 @@ func (s *series) moveTo(t unit.Time) error {
 	}
 	s.fit()
 	s.start = t - t%s.interval
-	if last := len(s.closed) - 1; last >= 0 && s.closed[last].start == s.start { // it has just grown
+	if last := len(s.closed) - 1; last >= 0 && s.closed[last].start == s.start { // the interval has grown to reach t
 		s.reopen(s.closed[last])
 		s.closed, s.packed = s.closed[:last], s.packed[:s.closed[last].from]
 	}
@@ -111,6 +114,7 @@ func (s *series) fit() {
 	}
 }
 
+// close packs the open interval's rows. A new counter must be added here and in reopen.
 func (s *series) close() {
 	if len(s.open) == 0 {
 		return
@@ -135,7 +139,7 @@ func (s *series) close() {
 	s.open, s.packed = s.open[:0], data
 }
 
-// reopen adds a closed interval's rows to the open one.
+// reopen unpacks a closed interval's rows and adds them to the open interval.
 func (s *series) reopen(c closedInterval) {
 	data := s.packed[c.from:c.to]
 	next := func() int64 {
@@ -175,7 +179,8 @@ func (s *series) finish(end unit.Time) error {
 	return nil
 }
 
-// flush hands the open interval over. One after the run's end holds only the queues of flows that were about to give up.
+// flush hands the open interval over, cut off at the run's end. An interval after that end is discarded: it holds only
+// the queues of flows that were about to give up.
 func (s *series) flush(end unit.Time) error {
 	rows := s.open
 	s.open = rows[:0]

@@ -5,12 +5,15 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// This file puts down stalls to their causes, and adds up the totals and the ports of an Outcome.
+
+// A stall is the time for which one port was stalled because of one output of the next switch.
 type stall struct {
-	cause        uint16    // a port of the next switch
-	time, recent unit.Time // the latter since the last sample
+	cause        uint16    // that output, numbered within its switch
+	time, recent unit.Time // in the measured window, and since the last sample that asked
 }
 
-// addStall is called only by the port's own shard.
+// addStall counts a stall that has ended. Only the port's own shard calls it, so it needs no lock.
 func (m *measurements) addStall(port int32, cause uint16, time unit.Time) {
 	stalls := m.stalls[port]
 	for i := range stalls {
@@ -22,7 +25,7 @@ func (m *measurements) addStall(port int32, cause uint16, time unit.Time) {
 	m.stalls[port] = append(stalls, stall{cause, time, time})
 }
 
-// recentCause returns the port that has stalled one most since this was last asked, or -1.
+// recentCause returns the ID of the port that has stalled o most since the last call, or -1.
 func (m *measurements) recentCause(o *port) int {
 	cause, longest := -1, unit.Time(0)
 	for i := range m.stalls[o.id] {
@@ -35,7 +38,7 @@ func (m *measurements) recentCause(o *port) int {
 	return cause
 }
 
-// startMeasuring forgets what has been collected so far.
+// startMeasuring ends the warm-up, by forgetting what has been collected so far.
 func (n *Network) startMeasuring(now unit.Time) {
 	n.forgetSleep(now)
 	clear(n.measured.totals)
@@ -47,6 +50,7 @@ func (n *Network) startMeasuring(now unit.Time) {
 	}
 }
 
+// shardTotals adds up what the shards have counted, which leaves out the ports' counters.
 func (n *Network) shardTotals() (t model.Totals) {
 	for _, s := range n.shards {
 		t.Messages += s.totals.Messages
@@ -58,7 +62,7 @@ func (n *Network) shardTotals() (t model.Totals) {
 	return t
 }
 
-// report returns the collected totals.
+// report returns the totals and the ports of the measured window, as last collected.
 func (n *Network) report() (model.Totals, []model.Port) {
 	totals, ports := n.shardTotals(), make([]model.Port, 0, len(n.ports))
 	for i := range n.nodes {

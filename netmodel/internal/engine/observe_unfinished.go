@@ -5,8 +5,11 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// unfinished returns the messages that are still on their way at the given
-// time, in no particular order.
+// This file finds the messages that a run leaves unfinished. No list of all messages is kept, so it searches every
+// place where one can wait. A new such place must be added here.
+
+// unfinished returns the messages that are still on their way at the given time, in no particular order. It overwrites
+// their state, so it may be called only once, when the run is over.
 func (n *Network) unfinished(now unit.Time) []model.Delivery {
 	var found []model.Delivery
 	add := func(m *message) {
@@ -16,11 +19,12 @@ func (n *Network) unfinished(now unit.Time) []model.Delivery {
 			if m.Finish >= 0 {
 				continue
 			}
-			m.SourceWait, m.NetworkWait, m.Recovery, m.WorstPort = -1, -1, 0, -1 // one that waits for an earlier one has them
-			if m.Start >= now {                                                  // on a link that has yet to wake
+			// A message that has arrived whole, and waits for an earlier one or for its core, has its waits filled in.
+			m.SourceWait, m.NetworkWait, m.Recovery, m.WorstPort = -1, -1, 0, -1
+			if m.Start >= now { // on a link that has yet to wake
 				m.Start = -1
 			}
-			if m.Delivered < m.arrived { // it is not yet with its receiver's host as a whole
+			if m.Delivered < m.arrived { // some of it has arrived, but it has not been passed on as a whole
 				m.Delivered = m.arrived
 				if m.lastPacketLateBy == 0 && m.lastPacketSentAt == 0 { // its last packet has not left
 					n.shards[0].noteSource(m, m.lane, now)

@@ -5,12 +5,15 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A choosePolicy picks one of a packet's hops by the load on the switch's outputs. The first is the
-// minimal routing's. These are our interpretations; docs/routing.md gives the rules.
+// This file has the adaptive routings' choice among a packet's possible hops. The algorithms are our interpretations;
+// docs/routing.md gives the rules.
+
+// A choosePolicy returns the index of the hop that a packet takes, judging by the load on the switch's outputs. hops[0]
+// is the hop of minimal routing.
 type choosePolicy func(s *shard, u *node, p *packet, hops []topology.Hop) int
 
-// outputLoad returns the bytes that are ahead of a packet for some lanes of an output: those that wait for the port or
-// are leaving it, and those that the next switch holds beyond what an unhindered link has on its way.
+// outputLoad returns the bytes that are ahead of a packet at an output: those that wait for the port or are leaving it,
+// and those that the next switch holds of the given lanes, beyond what an unhindered link has in flight.
 func (s *shard) outputLoad(u *node, out, firstLane, lanes int, now unit.Time) unit.Size {
 	o := &u.ports[out]
 	var beyond unit.Size
@@ -24,11 +27,13 @@ func (s *shard) outputLoad(u *node, out, firstLane, lanes int, now unit.Time) un
 	return load
 }
 
+// portLoad returns the load of a hop's output over all ordinary lanes.
 func (s *shard) portLoad(u *node, p *packet, h topology.Hop) unit.Size {
 	return s.outputLoad(u, h.Port, 0, s.plan.ordinary, p.ready)
 }
 
-// laneLoad also returns the lane that the packet would take, or the first of those it could borrow.
+// laneLoad returns the load of the lane that the packet would take on a hop, and that lane. With dynamicVLs, it returns
+// the load of all the lanes that the packet could be bound to, and the first of them.
 func (s *shard) laneLoad(u *node, p *packet, h topology.Hop) (load unit.Size, lane int) {
 	lane, lanes := s.net.queues.Layer(h.Layer, p.course)
 	if !s.dynamicVLs {
@@ -37,7 +42,7 @@ func (s *shard) laneLoad(u *node, p *packet, h topology.Hop) (load unit.Size, la
 	return s.outputLoad(u, h.Port, lane, lanes, p.ready), lane
 }
 
-// leastLoaded draws among the hops that tie.
+// leastLoaded returns the index and the load of the least loaded hop. It breaks ties at random.
 func leastLoaded(u *node, hops []topology.Hop, load func(topology.Hop) unit.Size) (best int, least unit.Size) {
 	ties := 0
 	for i, h := range hops {
@@ -54,8 +59,8 @@ func leastLoaded(u *node, hops []topology.Hop, load func(topology.Hop) unit.Size
 	return best, least
 }
 
-// chooseRestricted keeps to the usual port until its load is over adaptive.threshold, and
-// returns to it at adaptive.release.
+// chooseRestricted is routing.algorithm=adaptive. It keeps to the minimal hop until that hop's load is over
+// adaptive.threshold, and then takes any less loaded hop until the load has fallen to adaptive.release.
 func chooseRestricted(s *shard, u *node, p *packet, hops []topology.Hop) int {
 	usual, lane := s.laneLoad(u, p, hops[0])
 	c, avoided := &s.net.config.Adaptive, &u.ports[hops[0].Port].extra.avoidedLanes
@@ -80,7 +85,7 @@ func chooseInGroup(s *shard, u *node, p *packet, hops []topology.Hop) int {
 	return best
 }
 
-// chooseUGAL takes a detour to be twice as long as the minimal path.
+// chooseUGAL chooses between the minimal hop and one detour, whose path it takes to be twice as long.
 func chooseUGAL(s *shard, u *node, p *packet, hops []topology.Hop) int {
 	if s.portLoad(u, p, hops[0]) <= 2*s.portLoad(u, p, hops[1])+s.net.config.Routing.Bias {
 		return 0

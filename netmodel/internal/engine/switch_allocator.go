@@ -8,39 +8,40 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// An allocator arbitrates for a switch whose inputs can each feed only so many
-// outputs at once (switch.speedup).
-//
-// An output passes over a requester whose input is busy. Packets end at
-// unrelated times, so the two might never be free together. An output therefore
-// remembers the first requester that it passed over, and once patience has run
-// out it stays idle for that one. The oldest such debt is served first.
-//
-// In a scheduled fabric all that happens within the VL whose turn it is: an output
-// waits rather than pass over a whole VL, which would undo the scheduler.
-type allocator struct {
-	speedup      int
-	patience     unit.Time
-	reading      []int         // by input: packets that are leaving it
-	free         []uint64      // the requesters whose input can feed another output
-	reservations []reservation // by output, and within that by VL and for the control lane
-	perOutput    int
-	lastOut      int // the output that started a packet last
+// This file is the crossbar allocator of an input-queued switch with a finite switch.speedup.
 
-	order    []outputClaim // scratch
-	eligible []uint64
+// An allocator arbitrates for a switch whose inputs can each feed only so many outputs at once.
+//
+// An output passes over a requester whose input is busy. Packets end at unrelated times, so that input and that output
+// might never be free together. An output therefore makes a reservation for the first requester that it passes over,
+// and once its patience has run out it stays idle for that requester. The oldest reservation is served first.
+//
+// In a scheduled fabric all this happens within the VL whose turn it is. An output waits rather than pass over a whole
+// VL, which would undo the scheduler.
+type allocator struct {
+	speedup      int           // how many outputs one input can feed at once
+	patience     unit.Time     // how old a reservation must be before its output waits for it
+	reading      []int         // by input: how many packets are leaving it
+	free         []uint64      // a bit for each requester whose input can feed another output
+	reservations []reservation // perOutput for each output
+	perOutput    int           // one for each VL, and one for the control lane
+	lastOut      int           // the output that started a packet last
+
+	order    []outputClaim // scratch for allocate
+	eligible []uint64      // scratch for nextFree
 }
 
-// A outputClaim is an idle output's on the inputs.
+// An outputClaim is what one idle output may serve in a round of allocation.
 type outputClaim struct {
 	out         int
-	lanes       laneSet // that it may serve
-	start       uint8   // of their round robin
+	lanes       laneSet // the lanes that it may serve
+	start       uint8   // where the round robin among those lanes begins
 	reservation *reservation
 }
 
+// A reservation names the requester that an output passed over first, and the output lane that it wants.
 type reservation struct {
-	since     unit.Time // never if there is none
+	since     unit.Time // when it was passed over; sim.Never if there is no reservation
 	requester int32
 	lane      int
 }
@@ -55,6 +56,7 @@ func newAllocator(size switchSize, speedup int, packetTime unit.Time, vls int) *
 
 func (a *allocator) isFree(requester int32) bool { return a.free[requester/64]>>(requester%64)&1 != 0 }
 
+// occupy notes that a packet has begun to leave a requester's input. lanes is the number of lanes per link.
 func (a *allocator) occupy(requester, lanes int) {
 	a.reading[requester/lanes]++
 	if a.reading[requester/lanes] == a.speedup {
@@ -62,6 +64,7 @@ func (a *allocator) occupy(requester, lanes int) {
 	}
 }
 
+// release undoes occupy once the packet has left.
 func (a *allocator) release(requester, lanes int) {
 	a.reading[requester/lanes]--
 	if a.reading[requester/lanes] == a.speedup-1 {
@@ -69,14 +72,14 @@ func (a *allocator) release(requester, lanes int) {
 	}
 }
 
+// flipInput toggles the bits in free of all the requesters of one input.
 func (a *allocator) flipInput(input, lanes int) {
 	for requester := input * lanes; requester < (input+1)*lanes; requester++ {
 		a.free[requester/64] ^= 1 << (requester % 64)
 	}
 }
 
-// allocate gives each idle output its turn: those in debt first, and the others
-// round robin.
+// allocate gives each idle output its turn: those with reservations first, from the oldest, and the others round robin.
 func (s *shard) allocate(u *node, now unit.Time) {
 	a := u.allocator
 	a.order = a.order[:0]
@@ -105,6 +108,7 @@ func (s *shard) allocate(u *node, now unit.Time) {
 	}
 }
 
+// claimOf returns an idle output's claim. In a scheduled fabric that covers only the VL that the arbiter picks.
 func (s *shard) claimOf(u *node, o *port) outputClaim {
 	reservations := u.allocator.reservations[int(o.index)*u.allocator.perOutput:]
 	c := outputClaim{int(o.index), o.waiting, o.nextLane, &reservations[0]}
@@ -121,8 +125,8 @@ func (s *shard) claimOf(u *node, o *port) outputClaim {
 	return c
 }
 
-// chooseRequester is serve's arbitration among the requesters whose input is free. It
-// returns -1 if the output must stay idle.
+// chooseRequester is the arbitration of serveFromInputs, among only the requesters whose input is free. It returns -1
+// if the output must stay idle.
 func (s *shard) chooseRequester(u *node, c outputClaim, now unit.Time) int32 {
 	a, out, o := u.allocator, c.out, &u.ports[c.out]
 	hasCredits := func(l int, requester int32) bool {
@@ -139,7 +143,7 @@ func (s *shard) chooseRequester(u *node, c outputClaim, now unit.Time) int32 {
 		}
 		untried = untried.without(reserved.lane)
 	}
-	starved := true // of credits, in every lane so far
+	starved := true // every lane so far has lacked credits
 	for untried != 0 {
 		l := s.plan.next(untried, c.start)
 		untried = untried.without(l)

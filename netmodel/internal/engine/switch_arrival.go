@@ -8,9 +8,9 @@ import (
 
 // This file takes a packet from its arrival at a switch to the queue in which it waits.
 
-// packetArrived routes a packet that has become ready and puts it in its queue. If it
-// is alone, as the only news of its instant, and nothing stands in its way, it
-// leaves at once: arbitration would come to the same.
+// packetArrived routes a packet that has become ready in a switch, and puts it in its queue. If it is alone, as the
+// only event of its instant that needs arbitration, and nothing stands in its way, it leaves at once: arbitration would
+// come to the same.
 func (s *shard) packetArrived(u *node, e sim.Event, alone bool) {
 	id := int32(e.Arg())
 	p := &s.packets[id]
@@ -51,7 +51,7 @@ func (s *shard) packetArrived(u *node, e sim.Event, alone bool) {
 func (s *shard) applyMechanisms(u *node, id int32, alone bool, now unit.Time) bool {
 	p := &s.packets[id]
 	if p.kind == dataPacket && s.treeFastPath {
-		p.lane = 0 // whether it came isolated or not
+		p.lane = 0 // the one ordinary lane, even if it came in a congesting one
 	}
 	switch u.kind {
 	case outputQueuedNode:

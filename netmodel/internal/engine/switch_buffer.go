@@ -5,20 +5,24 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A buffer counts the data in a switch that has no credits to keep it from filling.
-// A packet counts from when it is ready until it starts to leave.
+// This file counts the buffer of a switch without credits, and says whether an output queue has room. switch_pfc.go
+// keeps the inputs' accounts.
+
+// A buffer counts the data in a switch that has no credits to keep it from filling. A packet counts from when it is
+// ready until it starts to leave.
 type buffer struct {
-	free   unit.Size // of the part that the ports share
-	inputs []ingress // by input and lane; nil where only outputs count
+	free   unit.Size // what is left of the pool that all ports share
+	inputs []ingress // by input and lane; nil in a lossy output-queued switch, where only outputs count
 }
 
-// An ingress is what one lane of an input has in the switch.
+// An ingress counts the data that one lane of one input has in the switch.
 type ingress struct {
-	held     unit.Size // without headroom
-	headroom unit.Size // of what came after the pause
-	paused   bool
+	held     unit.Size // bytes in the shared pool
+	headroom unit.Size // bytes that came during a pause, and lie in the lane's PFC headroom
+	paused   bool      // the switch has sent a pause, and no resume since
 }
 
+// newBuffer returns the empty buffer of a switch. Each port adds switch.buffer to the pool, less what PFC reserves.
 func (n *Network) newBuffer(ports int) buffer {
 	c := n.config
 	b, shared := buffer{}, c.Switch.Buffer
@@ -32,16 +36,18 @@ func (n *Network) newBuffer(ports int) buffer {
 	return b
 }
 
-// dynamicLimit is the dynamic threshold of Choudhury and Hahne (1998).
+// dynamicLimit returns how much one queue may hold while the pool has so much free: the dynamic threshold of Choudhury
+// and Hahne (1998).
 func (s *shard) dynamicLimit(free unit.Size) unit.Size {
 	return unit.Size(min(s.net.config.Switch.Alpha*float64(free), float64(unlimitedCredits)))
 }
 
-// fits reports whether there is room for data, if spared bytes of it were gone.
+// fits reports whether a data packet has room at output o of a lossy output-queued switch. spared is how many bytes the
+// caller could evict to make room, or 0.
 func (s *shard) fits(u *node, o *port, p *packet, spared unit.Size) bool {
 	queues, wire := u.outputs[int(o.index)*s.lanes:], unit.Size(p.wire)
 	if c := &s.net.config.Switch; c.Alpha == config.Off {
-		if s.scheduled && s.plan.congesting == 0 { // each VL has its part, or one could take the room of all
+		if s.scheduled && s.plan.congesting == 0 { // each VL gets an equal part, so that none takes it all
 			var held unit.Size
 			for _, q := range queues[s.plan.vlOf(int(p.lane))*s.plan.perVL:][:s.plan.perVL] {
 				held += q.bytes

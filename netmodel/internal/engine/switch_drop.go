@@ -9,14 +9,17 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A dropPolicy decides on data that has to wait in a lossy output-queued switch.
-// It reports whether the packet may join its queue, and otherwise has disposed of it.
+// This file has the policies of drop.policy, and loses a packet for any cause. RED's formula is in package aqm.
+
+// A dropPolicy decides on a data packet that has to wait at output o of a lossy output-queued switch. It reports
+// whether the packet may join its queue. If not, it has dropped or trimmed the packet.
 type dropPolicy func(s *shard, u *node, o *port, id int32, now unit.Time) bool
 
 var dropPolicies = schema.Table[dropPolicy]{Key: "drop.policy", Rows: map[string]dropPolicy{
 	"tail": dropTail, "red": dropEarly, "congesting-first": dropCongestingFirst, "trim": trim,
 }}
 
+// dropTail drops the new packet if it does not fit.
 func dropTail(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	if !s.fits(u, o, &s.packets[id], 0) {
 		s.drop(o, id, model.DropFull, now)
@@ -25,9 +28,9 @@ func dropTail(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	return true
 }
 
-// dropCongestingFirst makes room for a packet that is not isolated at the cost of
-// the newest that are: at its own port, or where the buffer is shared, in the
-// longest congesting queue.
+// dropCongestingFirst makes room for a packet that is not isolated by evicting the newest isolated packets. It takes
+// them from the packet's own output or, if the buffer is shared, from the longest congesting queue. It evicts nothing
+// unless that can make enough room.
 func dropCongestingFirst(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	p, ports := &s.packets[id], u.ports
 	if int(p.lane) == s.plan.ordinary || s.fits(u, o, p, 0) {
@@ -58,8 +61,8 @@ func dropCongestingFirst(s *shard, u *node, o *port, id int32, now unit.Time) bo
 	return true
 }
 
-// trim cuts a packet to its header, as in NDP (Handley et al., SIGCOMM 2017): on
-// the toss of a coin the new one, or the last in its queue.
+// trim cuts a packet to its header if the queue is full, as in NDP (Handley et al., SIGCOMM 2017). A coin decides
+// between the new packet and the last one in its queue. The header goes on in the control lane.
 func trim(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	p := &s.packets[id]
 	if s.fits(u, o, p, 0) {
@@ -79,7 +82,7 @@ func trim(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	header.kind, header.lane, header.wire = trimmedPacket, uint8(s.plan.control), min(header.wire, int32(s.links.controlWire))
 	s.incidents(o, now).Drops[model.DropTrimmed]++
 	s.admitControl(u, o, cut, now)
-	return cut != id // it is no larger than the one that made room
+	return cut != id // the new packet then fits, since it is no larger than the trimmed one was
 }
 
 // dropEarly is RED, with tail drop behind it.
@@ -100,10 +103,10 @@ func dropEarly(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	return dropTail(s, u, o, id, now)
 }
 
-// drop loses a packet that is in no queue.
+// drop loses a packet that is in no queue, and counts the loss at port o.
 //
-// So that its message's row can count it, the packet is still handed to its
-// destination, a link delay later and outside the model: no protocol sees that.
+// The packet is still handed to its destination host, one lookahead later and outside the model, so that the host can
+// count the loss in its message without a lock. No protocol sees that arrival.
 func (s *shard) drop(o *port, id int32, cause model.DropCause, now unit.Time) {
 	s.incidents(o, now).Drops[cause]++
 	if s.logsHops {
@@ -117,5 +120,5 @@ func (s *shard) drop(o *port, id int32, cause model.DropCause, now unit.Time) {
 	s.dispatch(&s.net.nodes[s.packets[id].dst], sim.NewEvent(now+s.links.lookahead, arrivalEvent, lostPort, 0, 0), id)
 }
 
-// lostPort is where lost packets arrive: a port that no host has.
+// lostPort is the port in the arrivalEvent of a lost packet. No host has a port with that number.
 const lostPort = topology.MaxSwitchPorts - 1

@@ -10,43 +10,45 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A hierarchy is the inside of a switch whose ports form groups around a central crossbar. It is our
-// interpretation of Omni-Path's (Cano-Cano et al., 2022); docs/qos.md gives the rules.
+// This file is the hierarchical switch, whose ports form groups around a central crossbar. It is our interpretation of
+// Omni-Path's (Cano-Cano et al., 2022); docs/qos.md gives the rules.
+
+// A hierarchy is the inside of one hierarchical switch.
 //
-// A packet goes from its input's queue through a gate to its output's queue. Between groups it first goes
-// through another gate, an uplink, to a queue at the centre. There each lane of each input still has a queue and
-// room of its own, so the centre reorders nothing and adds no dependency that could deadlock.
+// A packet goes from its input's queue through its output's gate to the output's queue. Between groups it first goes
+// through another gate, an uplink, to a queue at the centre. There each lane of each input still has a queue and room
+// of its own, so the centre reorders nothing and adds no dependency that could deadlock.
 //
-// The node's crossbar holds the inputs' queues, then the centre's, and the requests for the outputs' gates.
+// The node's crossbar holds the inputs' queues, then the centre's queues, and the requests for the outputs' gates.
 type hierarchy struct {
 	*config.Hierarchical
-	groupRate, centralRate unit.Rate
-	outputLatency          unit.Time
-	requesters             int32 // lanes of all inputs
+	groupRate, centralRate unit.Rate // at which a packet leaves an input's queue, and a central one
+	outputLatency          unit.Time // from an output's gate to its queue
+	requesters             int32     // the lanes of all inputs; also the index of the first central queue
 
 	gates           []gate // one for each output, and then the uplinks
-	central, output []lane // the room there, port by port
+	central, output []lane // credits for the central and the output buffers, by port and lane
 	// waitingForUplink holds, by input, the lanes whose first packet waits for the uplink.
 	waitingForUplink []laneSet
 }
 
-// A gate is a link within the switch. It takes one packet at a time, and has a scheduler like any output.
+// A gate is a link within the switch. It carries one packet at a time, and has an arbiter like any output.
 type gate struct {
 	*arbiter
-	freeAt          unit.Time
-	waiting         laneSet
-	readingQueue    int32 // the queue of the current packet
-	freeEventQueued bool
+	freeAt          unit.Time // when its current packet will be through
+	waiting         laneSet   // lanes that have a packet for it
+	readingQueue    int32     // the queue that the current packet came from
+	freeEventQueued bool      // a gateFree event is queued for freeAt
 }
 
-// A hierarchy's events are of the kind hierarchyEvent, and name one of these in their lane.
+// A hierarchyEvent names one of these in its lane field.
 const (
-	gateFree      = iota // the argument is the gate
-	reachesCentre        // the port is its input, and the argument the packet
-	reachesOutput        // likewise with its output
+	gateFree      = iota // a gate has finished its packet; the argument is the gate
+	reachesCentre        // the argument is a packet, and the port is its input
+	reachesOutput        // the argument is a packet, and the port is its output
 )
 
-// firstGate is added to a gate's number in shard.changed, to tell it from a port's.
+// firstGate is added to a gate's number in shard.portsToArbitrate, to tell it from a port's.
 const firstGate = topology.MaxSwitchPorts
 
 func (n *Network) newHierarchy(u *node) *hierarchy {
@@ -76,16 +78,16 @@ func (h *hierarchy) crossesCentre(in, out uint16) bool {
 	return int(in)/h.GroupPorts != int(out)/h.GroupPorts
 }
 
-// uplinkOf returns an input's gate to the centre. Neighbours share one.
+// uplinkOf returns the number of an input's gate to the centre. Neighbouring inputs share one.
 func (h *hierarchy) uplinkOf(in int) int { return len(h.waitingForUplink) + in*h.Uplinks/h.GroupPorts }
 
-// inputsOf is the reverse of uplinkOf.
+// inputsOf returns the range of inputs that share an uplink.
 func (h *hierarchy) inputsOf(uplink int) (first, end int) {
 	start := func(i int) int { return ((i-len(h.waitingForUplink))*h.GroupPorts + h.Uplinks - 1) / h.Uplinks }
 	return start(uplink), min(start(uplink+1), len(h.waitingForUplink))
 }
 
-// enterHierarchy takes a routed packet.
+// enterHierarchy marks a routed packet if need be, and puts it in its input's queue.
 func (s *shard) enterHierarchy(u *node, id int32, now unit.Time) {
 	p := &s.packets[id]
 	o := &u.ports[p.out]
@@ -96,6 +98,8 @@ func (s *shard) enterHierarchy(u *node, id int32, now unit.Time) {
 	s.joinStage(u, int32(int(p.in)*s.lanes+int(p.inLane)), id, now)
 }
 
+// joinStage appends a packet to the input or central queue with the given index. If it is the first there, it requests
+// its gate as soon as the queue is no longer being read.
 func (s *shard) joinStage(u *node, index, id int32, now unit.Time) {
 	s.packets[id].next = 0
 	switch q := &u.queues[index]; {
@@ -107,12 +111,14 @@ func (s *shard) joinStage(u *node, index, id int32, now unit.Time) {
 	}
 }
 
-// isRead reports whether a gate has yet to see off a queue's last packet. Once woken, it turns to the queue's new first.
+// isRead reports whether a gate is still busy with the packet that it last took from a queue. The queue's new head
+// makes its request only in that gate's gateFree event.
 func (u *node) isRead(index int32, now unit.Time) bool {
 	g := &u.hierarchy.gates[u.queues[index].lastOutput]
 	return g.readingQueue == index && (g.freeAt > now || g.freeEventQueued)
 }
 
+// wakeGate makes sure that busy gate i gets a gateFree event.
 func (u *node) wakeGate(i int) {
 	if g := &u.hierarchy.gates[i]; !g.freeEventQueued {
 		g.freeEventQueued = true
@@ -120,7 +126,7 @@ func (u *node) wakeGate(i int) {
 	}
 }
 
-// requestGate enters a queue that is not being read in the contest for its first packet's gate.
+// requestGate has a queue that is not being read request the gate that its first packet needs.
 func (s *shard) requestGate(u *node, index int32) {
 	h, p := u.hierarchy, &s.packets[u.queues[index].head]
 	i, lane := int(p.out), p.lane
@@ -136,6 +142,7 @@ func (s *shard) requestGate(u *node, index int32) {
 	s.retryGate(h, i)
 }
 
+// retryGate has gate i arbitrate at this instant, if anything waits for it.
 func (s *shard) retryGate(h *hierarchy, i int) {
 	if h.gates[i].waiting != 0 {
 		s.portsToArbitrate = append(s.portsToArbitrate, uint16(firstGate+i))
@@ -165,7 +172,7 @@ func (s *shard) gateFreed(u *node, e sim.Event) {
 	}
 }
 
-// enterStage queues a packet that has come through a gate.
+// enterStage queues a packet that has come through a gate. where is reachesCentre or reachesOutput.
 func (s *shard) enterStage(u *node, where int, id int32, now unit.Time) {
 	p := &s.packets[id]
 	if where == reachesCentre {
@@ -173,13 +180,14 @@ func (s *shard) enterStage(u *node, where int, id int32, now unit.Time) {
 		return
 	}
 	o := &u.ports[p.out]
-	o.queued -= unit.Size(p.wire) // it has counted since it was ready
+	o.queued -= unit.Size(p.wire) // enterHierarchy has counted it, and pushOutput counts it again
 	s.pushOutput(u, o, id)
 	s.portsToArbitrate = append(s.portsToArbitrate, p.out)
 }
 
-// arbitrateHierarchy serves the earliest stage that has news, until none has: so a packet passes a stage
-// without latency before the next one chooses, and room that is made is used at once.
+// arbitrateHierarchy arbitrates stage by stage: the uplinks, the outputs' gates, and the outputs. It always serves the
+// earliest stage that has something to arbitrate, until none has. So a packet passes a stage without latency before the
+// next stage chooses, and room that is freed is used at once.
 func (s *shard) arbitrateHierarchy(u *node, now unit.Time) {
 	h, firstUplink := u.hierarchy, uint16(firstGate+len(u.ports))
 	for len(s.portsToArbitrate) > 0 {
@@ -210,7 +218,8 @@ func (s *shard) arbitrateHierarchy(u *node, now unit.Time) {
 	}
 }
 
-// uplinkCandidate returns the input whose turn it is in a lane of an uplink, and its packet's size, or 0 if none has room.
+// uplinkCandidate returns the input whose turn it is in a lane of an uplink, and the size of its packet. The size is 0
+// if no input's packet has room at the centre.
 func (s *shard) uplinkCandidate(u *node, uplink, lane int) (in int, wire unit.Size) {
 	h := u.hierarchy
 	first, end := h.inputsOf(uplink)
@@ -228,6 +237,7 @@ func (s *shard) uplinkCandidate(u *node, uplink, lane int) (in int, wire unit.Si
 	return in, wire
 }
 
+// serveUplink starts a packet through an idle uplink, if one has room at the centre.
 func (s *shard) serveUplink(u *node, uplink int, now unit.Time) {
 	h := u.hierarchy
 	g := &h.gates[uplink]
@@ -249,7 +259,8 @@ func (s *shard) serveUplink(u *node, uplink int, now unit.Time) {
 	s.crossGate(u, uplink, int32(in*s.lanes+lane), now)
 }
 
-// nextForOutput returns the requester whose turn it is in a lane of an output's gate, and the queue that it asks with.
+// nextForOutput returns the requester whose turn it is in a lane of an output's gate, and the index of the input or
+// central queue in which its packet waits.
 func (s *shard) nextForOutput(u *node, out, lane int) (requester, index int32) {
 	h := u.hierarchy
 	requester = nextInSet(u.requesters(out*s.lanes+lane), h.output[out*s.lanes+lane].nextRequester)
@@ -265,6 +276,7 @@ func (s *shard) outputGateHead(u *node, out, lane int) unit.Size {
 	return s.net.sharedBuffers.output.admit(u.hierarchy.output[out*s.lanes:], lane, unit.Size(s.packets[u.queues[index].head].wire))
 }
 
+// serveOutputGate starts a packet through an output's idle gate, if one has room in the output's buffer.
 func (s *shard) serveOutputGate(u *node, out int, now unit.Time) {
 	h := u.hierarchy
 	g := &h.gates[out]
@@ -283,18 +295,18 @@ func (s *shard) serveOutputGate(u *node, out int, now unit.Time) {
 	s.crossGate(u, out, index, now)
 }
 
-// crossGate sends a queue's first packet through gate i, and gives back the room that it had.
+// crossGate sends a queue's first packet through gate i, and returns the credits for the room that it had.
 func (s *shard) crossGate(u *node, i int, index int32, now unit.Time) {
 	h, q := u.hierarchy, &u.queues[index]
 	g, id := &h.gates[i], q.head
 	p := &s.packets[id]
 	wire, rate, in := unit.Size(p.wire), h.groupRate, s.ingressHistory(u, p)
 	if now == p.ready && p.next == 0 && index < h.requesters && u.queues[index+h.requesters].head == 0 {
-		in.blocker, in.lead = p.out, 0 // the lane is clear
+		in.blocker, in.lead = p.out, 0 // the lane is empty, so its earlier waits no longer count
 	} else if i < len(u.ports) {
 		in.vote(p.out, now-p.ready)
 	} else {
-		s.endWaitBehind(u, p, now) // those at the centre
+		s.endWaitBehind(u, p, now) // it has waited for the packets at the centre
 	}
 	if index >= h.requesters {
 		h.central[index-h.requesters].credits += wire
@@ -323,7 +335,7 @@ func (s *shard) crossGate(u *node, i int, index int32, now unit.Time) {
 	}
 }
 
-// leftOutput frees the room of a packet that starts on its link.
+// leftOutput frees the output buffer's room of a packet that starts on its link.
 func (s *shard) leftOutput(u *node, p *packet) {
 	u.hierarchy.output[int(p.out)*s.lanes+int(p.lane)].credits += unit.Size(p.wire)
 	s.retryGate(u.hierarchy, int(p.out))

@@ -7,25 +7,28 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A ibccMonitor retunes InfiniBand's congestion control from the ports' counters, as a
-// subnet manager could. It is our interpretation of Cascajo et al. (2022), and
-// runs between windows.
+// This file is ibcc.mode=monitored, our interpretation of Cascajo et al. (2022); docs/congestion.md gives the rules.
+
+// An ibccMonitor retunes InfiniBand's congestion control from the ports' counters, as a subnet manager could. Ports
+// mark at the mild rate until they have been the root of congestion for two periods. It runs between windows.
 type ibccMonitor struct {
 	net    *Network
-	due    unit.Time                // the end of the open period
-	counts map[int32]model.Counters // in it, of the ports that were active
-	roots  []int32                  // in the period before
-	// pending holds the sets of eager ports that are on their way to the switches.
+	due    unit.Time                // the end of the current period
+	counts map[int32]model.Counters // by port ID, for the ports that were active in the current period
+	roots  []int32                  // the roots of the previous period, sorted
+	// pending holds the tunings that are on their way to the switches, oldest first.
 	pending       []tuning
-	fullRatePorts []int32
+	fullRatePorts []int32 // the ports that mark at the full rate now
 }
 
+// A tuning is the sorted set of ports that are to mark at the full rate from a time on.
 type tuning struct {
 	at    unit.Time
 	ports []int32
 }
 
-// A root is busy for this share of a period, and its upstream stalled for this one.
+// A root is busy for at least rootBusy of a period, while a port that sends to its switch is stalled for at least
+// upstreamStalled of it.
 const (
 	rootBusy        = 0.9
 	upstreamStalled = 0.1
@@ -35,6 +38,7 @@ func newIBCCMonitor(n *Network) *ibccMonitor {
 	return &ibccMonitor{net: n, due: n.config.IBCC.Period, counts: map[int32]model.Counters{}}
 }
 
+// add counts what has been collected from a port towards the current period.
 func (m *ibccMonitor) add(port int32, c model.Counters) {
 	c.Add(m.counts[port])
 	m.counts[port] = c
@@ -48,7 +52,8 @@ func (m *ibccMonitor) next() unit.Time {
 	return m.due
 }
 
-// step is called with the counters collected up to now. Nothing happens before quietUntil.
+// step ends the period and applies a tuning, if either is due now. The counters must have been collected up to now. No
+// event comes before quietUntil, so an idle fabric skips its periods until then.
 func (m *ibccMonitor) step(now, quietUntil unit.Time) {
 	c := &m.net.config.IBCC
 	if now == m.due {
@@ -57,7 +62,7 @@ func (m *ibccMonitor) step(now, quietUntil unit.Time) {
 			_, found := slices.BinarySearch(m.roots, port)
 			return !found
 		})
-		// Throttling removes the stalls that gave a root away, so it stays eager while it is full.
+		// Throttling removes the stalls that gave a root away, so a root keeps the full rate while it is saturated.
 		latest := m.fullRatePorts
 		if n := len(m.pending); n > 0 {
 			latest = m.pending[n-1].ports
@@ -92,7 +97,7 @@ func (m *ibccMonitor) isSaturated(port int32) bool {
 	return float64(m.counts[port].Busy) >= rootBusy*float64(m.net.config.IBCC.Period)
 }
 
-// findRoots returns, in order, the full ports of the switches that stall a upstream.
+// findRoots returns, sorted, the saturated ports of the switches that have stalled an upstream port.
 func (m *ibccMonitor) findRoots() (roots []int32) {
 	for upstream, c := range m.counts {
 		if float64(c.Stalled) < upstreamStalled*float64(m.net.config.IBCC.Period) {

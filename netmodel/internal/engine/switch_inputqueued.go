@@ -7,20 +7,23 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A crossbar is the state of an input-buffered switch.
+// This file is the input-queued switch, with a FIFO or with virtual output queues (VOQs) for each lane of each input:
+// its queues, its round-robin arbitration, and the departure of a packet.
+
+// A crossbar holds the input queues of a switch and their requests.
 //
-// A requester is a lane of an input, numbered input*lanes + lane. Input-queued,
-// it has one queue; with VOQs, one for each output. Either way, a queue that is
-// not being read requests the output and lane that its first packet needs.
+// A requester is a lane of an input, numbered input*lanes + lane. It has one FIFO, or with VOQs one queue for each
+// output. Either way, a queue that is not being read requests the output and lane that its first packet needs.
 type crossbar struct {
-	setWords  int32 // in one set of requesters
-	stride    int32 // a packet's queue is its output*stride + its requester
+	setWords  int32 // the 64-bit words in one set of requesters
+	stride    int32 // a packet's queue is its output*stride + its requester; 0 without VOQs
 	queues    []queue
-	requests  []uint64 // a set of requesters for each lane of each output
-	allocator *allocator
-	tree      topology.TreeSwitch
+	requests  []uint64            // a set of requesters for each lane of each output
+	allocator *allocator          // nil unless switch.speedup is finite
+	tree      topology.TreeSwitch // the switch's place in a whole tree, for a treePolicy
 }
 
+// A switchSize holds the dimensions of one switch's crossbar.
 type switchSize struct{ ports, setWords, stride, queues, requestWords int }
 
 func sizeSwitch(ports, lanes int, a architecture) switchSize {
@@ -41,21 +44,21 @@ func sizeSwitch(ports, lanes int, a architecture) switchSize {
 
 // A queue is a list of packets through packet.next. The zero value is empty.
 type queue struct {
-	head, tail int32
-	lastOutput uint16 // or gate, of the packet that left last
+	head, tail int32  // packets; tail has no meaning while head is 0
+	lastOutput uint16 // the output, or the hierarchy's gate, that took the last packet to leave
 }
 
-// requesters returns the set that requests a lane, numbered within the node.
+// requesters returns the set of requesters for an output lane, which is numbered output*lanes + lane.
 func (x *crossbar) requesters(lane int) []uint64 {
 	return x.requests[lane*int(x.setWords):][:x.setWords]
 }
 
-// requestWord returns the word of that set that holds a requester's bit.
+// requestWord returns the word that holds a requester's bit in the set for an output lane.
 func (x *crossbar) requestWord(lane int, requester int32) *uint64 {
 	return &x.requests[lane*int(x.setWords)+int(uint32(requester)/64)]
 }
 
-// push appends a packet to a queue, and reports whether it is the first.
+// push appends a packet, whose next must be 0, to a queue. It reports whether the packet is the queue's first.
 func (s *shard) push(q *queue, id int32) bool {
 	if q.head != 0 {
 		s.packets[q.tail].next, q.tail = id, id
@@ -65,8 +68,8 @@ func (s *shard) push(q *queue, id int32) bool {
 	return true
 }
 
-// reader returns the output that has yet to see off a queue's last packet, or nil.
-// Once woken, it turns to the queue's new first.
+// reader returns the output that is still busy with the packet that it last took from a queue, or nil. The queue's new
+// head makes its request only in that output's sentEvent.
 func (u *node) reader(index int32, now unit.Time) *port {
 	if o := &u.ports[u.queues[index].lastOutput]; o.readingQueue == index && (o.freeAt > now || o.sentEventQueued) {
 		return o
@@ -74,7 +77,7 @@ func (u *node) reader(index int32, now unit.Time) *port {
 	return nil
 }
 
-// request enters a queue, whose first packet is p, in the contest for p's output.
+// request has a requester, whose queue's first packet is p, request p's output and lane.
 func (s *shard) request(u *node, requester int32, p *packet) {
 	lane := int(p.out)*s.lanes + int(p.lane)
 	*u.requestWord(lane, requester) |= 1 << (uint32(requester) % 64)
@@ -83,7 +86,8 @@ func (s *shard) request(u *node, requester int32, p *packet) {
 	s.portsToArbitrate = append(s.portsToArbitrate, p.out)
 }
 
-// packetLeft frees an output and the queue that it was reading.
+// packetLeft handles an output's sentEvent. It frees the output, and lets the queue that it was reading make its next
+// request.
 func (s *shard) packetLeft(u *node, out int, now unit.Time) {
 	o := &u.ports[out]
 	o.sentEventQueued = false
@@ -110,9 +114,8 @@ func (s *shard) packetLeft(u *node, out int, now unit.Time) {
 	}
 }
 
-// serveFromInputs arbitrates for one output: round robin among the lanes that have
-// credits, and within a lane among the requesters. A packet that lacks credits
-// holds up its lane, so that smaller ones cannot starve it.
+// serveFromInputs arbitrates for one idle output: round robin among the lanes that have credits, and within a lane
+// among the requesters. A packet that lacks credits holds up its lane, so that smaller packets cannot starve it.
 func (s *shard) serveFromInputs(u *node, o *port, now unit.Time) {
 	if s.scheduled {
 		s.serveScheduled(u, o, now)
@@ -132,6 +135,7 @@ func (s *shard) serveFromInputs(u *node, o *port, now unit.Time) {
 	o.beginStall(now)
 }
 
+// serveScheduled is serveFromInputs with the lane chosen by the output's arbiter.
 func (s *shard) serveScheduled(u *node, o *port, now unit.Time) {
 	if l := s.scheduleLane(o.extra.arbiter, o.waiting, func(l int) unit.Size { return s.inputHead(u, o, l) }); l >= 0 {
 		s.grant(u, o, l, s.nextRequester(u, o, l), now)
@@ -140,6 +144,7 @@ func (s *shard) serveScheduled(u *node, o *port, now unit.Time) {
 	}
 }
 
+// nextRequester returns the requester whose turn it is in a lane of an output. The lane must have a request.
 func (s *shard) nextRequester(u *node, o *port, lane int) int32 {
 	index := int(o.index)*s.lanes + lane
 	return nextInSet(u.requesters(index), u.lanes[index].nextRequester)
@@ -155,8 +160,7 @@ func (s *shard) headPacket(u *node, out int, requester int32) *packet {
 	return &s.packets[u.queues[int32(out)*u.stride+requester].head]
 }
 
-// nextInSet returns the first member at or after start, going round. The set
-// must not be empty.
+// nextInSet returns the first member of a bit set at or after start, wrapping around. The set must not be empty.
 func nextInSet(set []uint64, start int32) int32 {
 	word := int(uint32(start) / 64)
 	if word < len(set) {
@@ -175,7 +179,7 @@ func nextInSet(set []uint64, start int32) int32 {
 	}
 }
 
-// grant withdraws a request for lane l of a port, and serves it.
+// grant withdraws a requester's request for lane l of an output, and forwards its packet.
 func (s *shard) grant(u *node, o *port, l int, requester int32, now unit.Time) {
 	index := int(o.index)*s.lanes + l
 	*u.requestWord(index, requester) &^= 1 << (uint32(requester) % 64)
@@ -202,9 +206,10 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 	o.queued -= unit.Size(p.wire)
 	in := s.ingressHistory(u, p)
 	if now == p.ready && q.head == 0 && u.stride == 0 {
-		in.lead = 0 // the lane is clear
+		in.lead = 0 // the lane is empty, so its earlier waits no longer count
 	}
-	in.vote(o.index, now-p.ready+max(o.link.FullTime-u.ports[p.in].link.FullTime, 0)) // a slower link holds the queue up too
+	// An output that is slower than the input holds the queue up, even if the packet did not wait.
+	in.vote(o.index, now-p.ready+max(o.link.FullTime-u.ports[p.in].link.FullTime, 0))
 	s.endWait(u, o, p, now)
 	to, credit := u.creditFor(p, in.blocker)
 	credited := s.creditOnly || s.leaveInput(u, p, requester, now)
@@ -219,8 +224,8 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 	}
 }
 
-// leaveInput is told of a packet that a requester is about to send, in a fabric that is not creditOnly. It reports
-// whether credits go back for the packet.
+// leaveInput tells flow control and the isolator of a packet that a requester is about to send, in a fabric that is not
+// creditOnly. It reports whether credits go back for the packet.
 func (s *shard) leaveInput(u *node, p *packet, requester int32, now unit.Time) bool {
 	if p.kind != dataPacket {
 		return false

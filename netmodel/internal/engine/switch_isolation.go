@@ -40,7 +40,8 @@ type sourceIsolator interface {
 type isolationScheme struct {
 	newSwitch func(u *node, c *config.Isolation) isolator
 	newSource func(n *Network) sourceIsolator
-	// hasPriority means that isolation.priority says how the first congesting lane shares a link with the ordinary ones.
+	// hasPriority means that isolation.priority says how the first congesting lane shares a link with the ordinary
+	// lanes.
 	hasPriority bool
 	// mark, if set, decides on marking in place of the congestion control's rule.
 	mark markPolicy
@@ -48,12 +49,14 @@ type isolationScheme struct {
 
 var isolationSchemes = schema.Table[isolationScheme]{Key: "isolation.scheme", Rows: map[string]isolationScheme{"none": {}}}
 
-// mayBeCongestionRoot reports whether a lane can send, so that a queue for it is not the
-// doing of the next switch. Credits that come early never change the answer.
+// mayBeCongestionRoot reports whether a lane of an output has credits for a full packet, so that a queue for it is not
+// the next switch's doing. Credits that are added early never change the answer.
 func (s *shard) mayBeCongestionRoot(u *node, o *port, lane uint8) bool {
 	return s.sizeIfCredited(u, o, int(lane), s.links.fullWire) > 0
 }
 
+// newIsolation returns the row for isolating packet p's traffic at output o. The isolators keep it as their record of
+// that traffic, and log it with logIsolation.
 func newIsolation(o *port, p *packet, root bool) model.Isolation {
 	m := p.message
 	return model.Isolation{Port: int(o.id), Input: -1, Root: root, Job: m.Job, ID: m.ID, SrcHost: m.SrcHost, DstHost: m.DstHost}

@@ -29,7 +29,7 @@ func victimSends(bytes unit.Size, victimStart unit.Time) []send {
 func TestVictimWithAndWithoutIsolation(t *testing.T) {
 	const window = twoLeaves + "replay.warmup=400us replay.until=3ms "
 	for settings, want := range map[string][2]float64{ // the least and the most of a link that V gets
-		// V shares H's lane. Where X's port has one FIFO for all its senders, the remote ones get a little under 1/4.
+		// V shares H's lane. With output queues, it gets a little under its fair 1/4.
 		"roce rate.control=none" + dataCenter:          {0.22, 0.251},
 		"infiniband switch.architecture=output-queued": {0.235, 0.251},
 		"infiniband flow.control=pfc":                  {0.249, 0.251},

@@ -9,8 +9,8 @@ import (
 
 // This file says which queue a switch measures for ECN or FECN marking. The thresholds are in package aqm.
 
-// A markPolicy says whether to mark data that finds so many bytes waiting: in its
-// own output queue, or in all the inputs for its output.
+// A markPolicy says whether to mark a data packet for output o. waiting is the bytes ahead of it: those in its own
+// queue in an output-queued switch, and otherwise all in the switch that are bound for that output.
 type markPolicy func(s *shard, u *node, o *port, p *packet, waiting unit.Size) bool
 
 // markPolicyOf returns nil if nothing is marked. An isolation scheme's own rule replaces the congestion control's.
@@ -33,6 +33,7 @@ func markPolicyOf(c *resolve.Config, chosen *mechanisms) markPolicy {
 	}
 }
 
+// markIf marks a data packet if the fabric's markPolicy, which must exist, says so.
 func (s *shard) markIf(u *node, o *port, p *packet, waiting unit.Size, now unit.Time) {
 	if s.net.mark(s, u, o, p, waiting) {
 		p.flags |= markedFlag
@@ -54,13 +55,17 @@ func markCCFIT(s *shard, u *node, o *port, p *packet, _ unit.Size) bool {
 	return o.extra.longCongestionQueues > 0 && s.marksAtRoot(u, o, p)
 }
 
+// marksAtRoot decides whether to mark a packet at a congested output, by InfiniBand's rules. The packet must be at
+// least ibcc.packet_size, and the output a root of congestion, not a victim. Of such packets, it marks one in
+// ibcc.marking_rate + 1 at random.
 func (s *shard) marksAtRoot(u *node, o *port, p *packet) bool {
 	c := &s.net.config.IBCC
 	between := c.MarkingRate
 	if !o.extra.marksAtFullRate {
 		between = c.MildMarkingRate
 	}
-	// A port that is fed credits one by one has them for moments, and is no root for that.
+	// A victim port that gets its credits one by one has some for moments. So a root must also have gone without a
+	// stall for the time of a few packets.
 	const unstalledPackets = 8
 	unstalled := !o.isStalled && (o.stalledAt == 0 || p.ready-o.stalledAt > unstalledPackets*o.link.FullTime)
 	return unit.Size(p.wire) >= c.PacketSize && unstalled && s.mayBeCongestionRoot(u, o, p.lane) && u.random.Below(between+1) == 0

@@ -8,6 +8,9 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// This file is the output-queued switch: how it admits a packet, and how an output chooses among its queues. A
+// hierarchical switch uses the same queues for its last stage.
+
 // An outputQueue is one lane of an output in an output-queued switch: a list of
 // packets through packet.next and packet.prev.
 type outputQueue struct {
@@ -15,10 +18,11 @@ type outputQueue struct {
 	bytes      unit.Size
 }
 
-// controlBurst is how many control packets may pass waiting data. Trimmed headers
-// could otherwise take a whole link.
+// controlBurst is how many control packets in a row may pass waiting data. Trimmed headers could otherwise take a whole
+// link.
 const controlBurst = 10
 
+// pushOutput appends a packet to the output's queue for its lane.
 func (s *shard) pushOutput(u *node, o *port, id int32) {
 	p := &s.packets[id]
 	q := &u.outputs[int(o.index)*s.lanes+int(p.lane)]
@@ -33,7 +37,7 @@ func (s *shard) pushOutput(u *node, o *port, id int32) {
 	s.addQueued(o, unit.Size(p.wire))
 }
 
-// takeOutput removes the first or the last packet of a queue, and frees its room.
+// takeOutput removes packet id, which must be the first or the last of its queue, and frees its room in the buffer.
 func (s *shard) takeOutput(u *node, o *port, lane int, id int32, now unit.Time) {
 	q, p := &u.outputs[int(o.index)*s.lanes+lane], &s.packets[id]
 	switch {
@@ -102,16 +106,18 @@ func (s *shard) admit(u *node, id int32, now unit.Time) {
 	}
 }
 
-// passesArbiter charges a packet that is to go straight through. One that has come together with others must queue, so that the arbiter decides.
+// passesArbiter reports whether a packet may go straight through an idle output of a scheduled fabric, and if so
+// charges the arbiter. Packets that reach one output in the same instant must queue, so that the arbiter decides.
 func (s *shard) passesArbiter(o *port, p *packet) bool {
-	// Each that is tied has put its output in the list.
+	// Each tied packet has listed its output, so an output that is listed twice has a tie.
 	if i := slices.Index(s.portsToArbitrate, o.index); len(s.tiedArrivals) > 1 && slices.Contains(s.portsToArbitrate[i+1:], o.index) {
 		return false
 	}
 	return s.scheduleLane(o.extra.arbiter, 1<<p.lane, func(int) unit.Size { return unit.Size(p.wire) }) >= 0
 }
 
-// serveOutput starts the next packet of an idle output.
+// serveOutput starts the next packet of an idle output: a control packet first, unless a whole controlBurst has passed
+// waiting data, and otherwise from the next lane that has credits.
 func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 	first, untried := int(o.index)*s.lanes, o.waiting
 	if u.isolator != nil {
@@ -152,7 +158,7 @@ func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 	}
 }
 
-// scheduleOutput returns the lane that the arbiter chooses, or -1.
+// scheduleOutput returns the lane that the output's arbiter chooses, or -1. After a controlBurst, data goes first.
 func (s *shard) scheduleOutput(u *node, o *port, waiting laneSet) int {
 	head := func(l int) unit.Size { return s.outputHead(u, o, l) }
 	if o.controlRun >= controlBurst {
@@ -168,7 +174,7 @@ func (s *shard) outputHead(u *node, o *port, lane int) unit.Size {
 	return s.sizeIfCredited(u, o, lane, unit.Size(s.packets[u.outputs[int(o.index)*s.lanes+lane].head].wire))
 }
 
-// depart sends a packet that is in no queue, and returns its credits if there are any.
+// depart sends a packet that is in no queue, and returns its credits upstream if the fabric has credits.
 func (s *shard) depart(u *node, o *port, l *lane, id int32, now unit.Time) {
 	switch p := &s.packets[id]; {
 	case s.hierarchical:
@@ -184,7 +190,7 @@ func (s *shard) depart(u *node, o *port, l *lane, id int32, now unit.Time) {
 	}
 }
 
-// admitData queues data in an output-queued switch, if it may.
+// admitData queues a data packet in an output-queued switch, unless the buffer or the drop policy refuses it.
 func (s *shard) admitData(u *node, o *port, id int32, now unit.Time) {
 	p := &s.packets[id]
 	switch s.flowControl {
@@ -208,8 +214,9 @@ func (s *shard) admitData(u *node, o *port, id int32, now unit.Time) {
 	s.pushOutput(u, o, id)
 }
 
-// admitControl books a control packet for when the link is next free, since nothing
-// can come between. Only beyond a burst does it queue, to let data have its turn.
+// admitControl schedules a control packet for when the link is next free, since nothing can go before it. Only after a
+// controlBurst does the packet queue, to let data have its turn. A trimmed header is dropped if that queue is over
+// drop.header_queue.
 func (s *shard) admitControl(u *node, o *port, id int32, now unit.Time) {
 	if o.freeAt <= now && o.waiting == 0 {
 		o.controlRun = 0

@@ -22,8 +22,8 @@ func (s *shard) mayResume(b *buffer, in *ingress) bool {
 	return in.headroom == 0 && in.held <= max(s.pauseThreshold(b)-s.net.config.PFC.Hysteresis, 0)
 }
 
-// reserveIngress counts data against the lane by which it came, pauses that if need
-// be, and reports whether there was room.
+// reserveIngress counts a data packet against the input lane by which it came, and reports whether there was room. This
+// is the pause rule: under PFC, it pauses a lane that goes over XOFF.
 func (s *shard) reserveIngress(u *node, p *packet, now unit.Time) bool {
 	in, wire := &u.buffer.inputs[int(p.in)*s.lanes+int(p.inLane)], unit.Size(p.wire)
 	switch {
@@ -44,7 +44,7 @@ func (s *shard) reserveIngress(u *node, p *packet, now unit.Time) bool {
 	return true
 }
 
-// releaseIngress undoes holdAtInput. The headroom empties first, so that all of it
+// releaseIngress undoes reserveIngress, and resumes the lane if it may. The headroom empties first, so that all of it
 // is there for the next pause.
 func (s *shard) releaseIngress(u *node, p *packet, now unit.Time) {
 	in, wire := &u.buffer.inputs[int(p.in)*s.lanes+int(p.inLane)], unit.Size(p.wire)

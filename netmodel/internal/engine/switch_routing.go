@@ -7,8 +7,11 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A treePolicy picks the port by which a packet leaves a switch of a whole tree. It comes to
-// the same as asking the router, and is much quicker.
+// This file gives a packet its output and lane in each switch. The paths come from package topology, the lanes from
+// package queuing, and the choices by load from switch_adaptive.go.
+
+// A treePolicy picks the port by which a packet leaves a switch of a whole tree, by arithmetic. It gives the same
+// result as the router, and is much quicker.
 type treePolicy func(u *node, p *packet) int
 
 // A routingPolicy is the engine's part in a routing algorithm. The paths themselves come from package topology.
@@ -38,13 +41,14 @@ var routingPolicies = schema.Table[routingPolicy]{Key: "routing.algorithm", Rows
 
 func routeDModK(u *node, p *packet) int { return u.tree.DModK(int(p.dst)) }
 
+// routeECMP picks one of the shortest paths by the flow's hash.
 func routeECMP(u *node, p *packet) int {
 	first, count := u.tree.Toward(int(p.dst))
 	return first + u.hashBelow(p.flowHash, count)
 }
 
-// hashBelow gives a flow one of n numbers. The node's number goes into the hash: otherwise flows
-// that agreed at one level would agree at the next, and leave most of the top switches idle.
+// hashBelow maps a flow to a number from 0 to n-1. The node's number goes into the hash: otherwise flows that agreed at
+// one level would agree at the next, and leave most of the top switches idle.
 func (u *node) hashBelow(flowHash uint32, n int) int {
 	return int(sim.Mix(uint64(flowHash)<<32|uint64(u.id)) >> 32 * uint64(n) >> 32)
 }
@@ -58,15 +62,17 @@ func routeSpray(u *node, p *packet) int {
 	return first + u.random.Below(count)
 }
 
-// A routeChooser is the [topology.Chooser] of a shard, for the packet that is being routed.
+// A routeChooser is a shard's [topology.Chooser]. It answers the router's questions about the packet or flow that is
+// being routed.
 type routeChooser struct {
 	shard     *shard
 	node      *node
 	packet    *packet // nil if the flow's hash decides
 	flowHash  uint32
-	hadChoice bool // without a packet: there was a choice
+	hadChoice bool // the router has asked something, while packet was nil
 }
 
+// Draw returns a number from 0 to n-1: a random one for a packet, and a hashed one for a flow.
 func (d *routeChooser) Draw(n int) int {
 	if d.packet == nil {
 		d.hadChoice = true
@@ -75,6 +81,7 @@ func (d *routeChooser) Draw(n int) int {
 	return d.node.random.Below(n)
 }
 
+// Choose picks a hop by load for a packet, and the minimal hop for a flow.
 func (d *routeChooser) Choose(hops []topology.Hop) int {
 	if d.packet == nil {
 		d.hadChoice = true
@@ -83,15 +90,16 @@ func (d *routeChooser) Choose(hops []topology.Hop) int {
 	return d.shard.net.routing.choose(d.shard, d.node, d.packet, hops)
 }
 
-// hashedHop routes a flow at a host, or at a switch if all its packets take one path. It
-// reads nothing that changes, so the node may be of another shard.
+// hashedHop routes a flow by its hash: at a host, or at a switch if all its packets take one path. It reads nothing
+// that changes during the run, so the node may belong to another shard.
 func (s *shard) hashedHop(u *node, in, dst int, flowHash uint32, c *topology.Course) topology.Hop {
 	s.chooser = routeChooser{shard: s, node: u, flowHash: flowHash}
 	return s.router.Next(int(u.id), in, dst, c)
 }
 
-// routePacket gives a packet that has reached a switch its output and its lane, in a fabric that is not
-// simple. It reports whether the packet is ready; if not, its arrival comes again.
+// routePacket gives a packet that has reached a switch its output and its lane, in a fabric without the treeFastPath.
+// It reports whether the packet is ready. A packet that would underrun a faster output is not: its arrivalEvent is
+// queued again for the time when enough of it has come.
 func (s *shard) routePacket(u *node, p *packet, e sim.Event) bool {
 	if p.flags&underrunFlag != 0 {
 		p.flags, p.ready = p.flags&^underrunFlag, e.At
@@ -122,13 +130,14 @@ func (s *shard) routePacket(u *node, p *packet, e sim.Event) bool {
 	return true
 }
 
+// nextHop routes a packet by the quickest means that its fabric allows.
 func (s *shard) nextHop(u *node, p *packet) topology.Hop {
 	switch n := s.net; {
 	case n.route != nil:
 		return topology.Hop{Port: n.route(u, p)}
 	case !n.reorders:
 		return s.hashedHop(u, int(p.in), int(p.dst), p.flowHash, &p.course)
-	case p.kind != dataPacket && !n.routing.spraysControl: // its lane never fills, so it has nothing to avoid
+	case p.kind != dataPacket && !n.routing.spraysControl: // the control lane never fills, so there is no load to avoid
 		return topology.Hop{Port: s.router.Port(int(u.id), int(p.dst))}
 	}
 	s.chooser.node, s.chooser.packet = u, p

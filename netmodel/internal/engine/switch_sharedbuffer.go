@@ -5,14 +5,16 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A sharedBuffer is the rule of a buffer that its lanes share. Each is sure of a minimum, and may take from
-// the rest up to a cap. A lane's credits count down from that cap.
+// This file is the rule by which the lanes of one port share a buffer in a hierarchical switch.
+
+// A sharedBuffer describes a buffer that several lanes share. Each lane is sure of a minimum, and may take from the
+// shared rest up to a cap. The state is in the lanes, whose credits count down from that cap.
 type sharedBuffer struct {
-	lanes                int // without the control lane, which never fills
-	minimum, cap, shared unit.Size
+	lanes                int       // how many share it; the control lane does not, and never fills
+	minimum, cap, shared unit.Size // minimum and cap are for each lane; shared is what the minimums leave
 }
 
-// sharedBuffers holds those of a port in a hierarchical switch.
+// sharedBuffers describes the three buffers that each port of a hierarchical switch has.
 type sharedBuffers struct{ input, central, output sharedBuffer }
 
 func newSharedBuffers(c *resolve.Config) sharedBuffers {
@@ -23,7 +25,7 @@ func newSharedBuffers(c *resolve.Config) sharedBuffers {
 	return sharedBuffers{of(c.Switch.Buffer), of(h.CentralBuffer), of(h.OutputBuffer)}
 }
 
-// empty returns the lanes of so many ports' buffers, of which each port has stride.
+// empty returns the lanes of so many ports' empty buffers, with stride lanes for each port.
 func (p *sharedBuffer) empty(ports, stride int) []lane {
 	lanes := make([]lane, ports*stride)
 	for i := range lanes {
@@ -35,7 +37,8 @@ func (p *sharedBuffer) empty(ports, stride int) []lane {
 	return lanes
 }
 
-// admit returns a packet's size if a lane has room for it, and otherwise 0.
+// admit returns wire if a lane has room for a packet of that size, and otherwise 0. lanes starts at the first lane of
+// the port. It takes no room.
 func (p *sharedBuffer) admit(lanes []lane, lane int, wire unit.Size) unit.Size {
 	beyond := p.cap - lanes[lane].credits + wire - p.minimum
 	if lane >= p.lanes || beyond <= 0 {

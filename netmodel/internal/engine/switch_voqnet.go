@@ -5,19 +5,22 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A vlBinding is a lane's service to one destination, under voqnet with fewer lanes than hosts. Few
-// destinations have packets at a port at once, so each can still have a queue and credits of its own.
+// This file binds lanes to destinations on demand, for queues.scheme=voqnet with fewer lanes than hosts. Few
+// destinations have packets at one port at once, so each can still have a queue and credits of its own.
+
+// A vlBinding says which destination one lane of a port serves. The lane is free once it has no bytes and no packet
+// waits for it.
 type vlBinding struct {
-	dst   int32
-	bytes unit.Size // that have been given the lane, and whose credits are not back
+	dst   int32     // a host
+	bytes unit.Size // of the packets that have been given the lane, and whose credits are not back
 }
 
 func (s *shard) bindingOf(u *node, o *port, lane uint8) *vlBinding {
 	return &u.vlBindings[int(o.index)*s.lanes+int(lane)]
 }
 
-// bindVL returns a destination's lane in a layer: the one that it has, or a free one. If there
-// is neither, it shares one.
+// bindVL returns a destination's lane within a routing layer: the lane that is bound to it, or else a free lane, which
+// it binds. If there is neither, the destination shares a lane.
 func (s *shard) bindVL(u *node, o *port, layer int, dst int32, c topology.Course) uint8 {
 	first, count := s.net.queues.Layer(layer, c)
 	free := -1

@@ -6,17 +6,18 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// Counters say what one port did over some time.
+// Counters say what one port sent, and how it spent its time, over some period.
 type Counters struct {
-	Bytes   unit.Size // on the wire, of the packets that started
-	Packets int64
-	Busy    unit.Time // sending
-	Stalled unit.Time // idle with packets waiting, none of which had credits or was free of a pause
-	// PeakQueue is the most bytes that waited for the port in its node. A packet
-	// counts from when it is ready until it starts. A host counts payload only.
+	Bytes   unit.Size // on the wire, headers included; a packet counts when it starts
+	Packets int64     // packets started, control packets included
+	Busy    unit.Time // time spent sending
+	Stalled unit.Time // time spent idle while packets waited, all of which lacked credits or were paused
+	// PeakQueue is the most bytes that waited for the port in its node at once. A packet counts from when it is ready
+	// until it starts. A host counts payload only.
 	PeakQueue unit.Size
 }
 
+// Add adds the counters of another period. PeakQueue becomes the larger of the two.
 func (c *Counters) Add(more Counters) {
 	c.Bytes += more.Bytes
 	c.Packets += more.Packets
@@ -25,43 +26,45 @@ func (c *Counters) Add(more Counters) {
 	c.PeakQueue = max(c.PeakQueue, more.PeakQueue)
 }
 
-// A Port is the sending end of a link, and what it did in the measured window.
+// A Port is the sending end of a link, and what it did in the measured window, which runs from replay.warmup to the end
+// of the run.
 type Port struct {
-	// ID counts node by node. Where each host has one port, that has the host's number.
+	// ID numbers all ports node by node, from the hosts on. Where each host has one port, its ID is the host's number.
 	ID int
-	// The two ends, as numbered by the topology.
+	// These are the nodes at the link's two ends and the ports within them, as the topology numbers them.
 	FromNode, FromPort, ToNode, ToPort int
 	Counters
 	Incidents
 	Sleep
 	Energy
-	// StalledBy is the port of the next switch that this one waited for the
-	// longest while stalled, or -1.
+	// StalledBy is the ID of the next switch's port that stalled this port for longest, or -1. Following it leads
+	// towards the root of the congestion.
 	StalledBy int
 }
 
 // Totals count what the whole network did in the measured window.
 type Totals struct {
-	Messages              int64     // finished
-	Bytes                 unit.Size // payload delivered, of unfinished messages too
-	Packets               int64     // sent by hosts
-	PacketHops            int64     // sent over any link
-	Incidents                       // at all ports
-	Retransmits, Timeouts int64
-	Isolations            int64 // by switches
+	Messages              int64     // messages that finished, without handshakes
+	Bytes                 unit.Size // payload delivered, by unfinished messages too
+	Packets               int64     // packets sent by hosts, control packets included
+	PacketHops            int64     // packets sent over any link
+	Incidents                       // summed over all ports
+	Retransmits, Timeouts int64     // packets sent again, and retransmission timeouts (RTOs) that expired
+	Isolations            int64     // how often a switch isolated a flow or a destination
 }
 
-// TooManyBytes is where a total stops, so that the run can report the overflow.
+// TooManyBytes is the value at which Totals.Bytes saturates, so that the run can report the overflow.
 const TooManyBytes unit.Size = math.MaxInt64
 
+// AddBytes adds to Bytes, which saturates at the largest unit.Size instead of overflowing.
 func (t *Totals) AddBytes(more unit.Size) { t.Bytes += min(more, TooManyBytes-t.Bytes) }
 
-// A Sample is what one port did in one interval.
+// A Sample is what one port did in one interval of the time series. A port that did nothing has no sample.
 type Sample struct {
-	Port            int
-	Start, Duration unit.Time
+	Port            int       // the port's ID
+	Start, Duration unit.Time // the interval; the end of the run cuts the last one short
 	Counters
 	Incidents
-	// StalledBy is as in a [Port], of the stalls that ended in the interval.
+	// StalledBy is as in a [Port], but counts only the stalls that ended in the interval.
 	StalledBy int
 }

@@ -2,13 +2,13 @@ package model
 
 import "github.com/vefkit/vefkit/netmodel/unit"
 
-// Incidents count what congestion made one port do, over some time.
+// Incidents count the pauses, marks and drops at one port over some period.
 type Incidents struct {
-	// Pauses counts the pause frames that it received, and CongestingPauses those
-	// of them for the lane of congesting traffic.
+	// Pauses counts the PFC pause frames that the port received. CongestingPauses counts those of them that were for
+	// the lane of isolated, congesting traffic.
 	Pauses, CongestingPauses int64
-	Marks                    int64
-	Drops                    [DropCauses]int64 // of packets bound for it
+	Marks                    int64             // packets that got an ECN or FECN mark on their way to the port
+	Drops                    [DropCauses]int64 // packets for the port that were lost, indexed by DropCause
 }
 
 // A DropCause says why a packet was lost.
@@ -16,15 +16,15 @@ type DropCause int
 
 // The causes of a drop.
 const (
-	DropFull    DropCause = iota // there was no room
-	DropEarly                    // by RED
-	DropEvicted                  // to make room for a packet that is not isolated
-	DropTrimmed                  // only its header went on
-	DropError                    // on the link
-	DropCauses                   // how many there are
+	DropFull    DropCause = iota // the buffer, the PFC headroom or the header queue had no room
+	DropEarly                    // random early detection (RED) dropped it
+	DropEvicted                  // it was isolated, and had to make room for a packet that was not
+	DropTrimmed                  // its payload was cut off, and only its header went on
+	DropError                    // the link corrupted it, by link.error_rate
+	DropCauses                   // how many causes there are
 )
 
-// AllDrops adds up the causes.
+// AllDrops returns the drops of all causes together.
 func (c *Incidents) AllDrops() (sum int64) {
 	for _, n := range c.Drops {
 		sum += n
@@ -32,6 +32,7 @@ func (c *Incidents) AllDrops() (sum int64) {
 	return sum
 }
 
+// Add adds the counts of another period or port.
 func (c *Incidents) Add(more *Incidents) {
 	c.Pauses += more.Pauses
 	c.CongestingPauses += more.CongestingPauses
@@ -41,16 +42,17 @@ func (c *Incidents) Add(more *Incidents) {
 	}
 }
 
-// An Isolation is a switch's setting traffic apart as congesting, or ending that.
+// An Isolation records that a switch has set some traffic apart as congesting, or has released it again. Under DVL that
+// traffic is a flow, and under FBICM and CCFIT it is all packets for one destination.
 type Isolation struct {
 	Time    unit.Time
-	Release bool
-	// Port is the output that the traffic takes. Input is the switch's port by which
-	// it comes, under FBICM, and otherwise -1.
+	Release bool // the isolation ends, rather than begins
+	// Port is the ID of the output that the traffic takes. Under FBICM and CCFIT, Input is the number, within the
+	// switch, of the port by which the traffic comes; otherwise it is -1.
 	Port, Input int
-	// Root means that this switch found the congestion, and was not told of it.
+	// Root means that this switch detected the congestion itself, and was not told of it by the next switch.
 	Root bool
-	// The message whose packet was set apart first.
+	// The rest describe the message whose packet was the first to be set apart.
 	Job              int
 	ID               int64
 	SrcHost, DstHost int

@@ -10,23 +10,23 @@ const (
 	Drained     Ending = iota // nothing was left to happen
 	Limited                   // it reached replay.until
 	Interrupted               // its context was cancelled
-	Deadlocked                // packets wait for each other's room
+	Deadlocked                // packets wait in a cycle for each other's buffer room
 )
 
-// An Outcome is the state of a network after its run.
+// An Outcome is the result of a run. Its totals, energy and ports cover the measured window, from replay.warmup to End.
 type Outcome struct {
 	Ending Ending
-	// End is the time of the last thing that happened, or where the run was cut.
+	// End is the time of the last thing that happened, or the time at which the run was cut off.
 	End unit.Time
 	// Done is when a program was last woken or a message last arrived. ACKs and
 	// handshakes may still be on their way then.
 	Done unit.Time
 	Totals
-	Energy Energy
-	Ports  []Port // by ID
-	// Unfinished is in no particular order, and includes handshakes. In a drained network, it holds the messages
-	// whose flows gave up at transport.retries.
+	Energy Energy // of all links together
+	Ports  []Port // indexed by ID
+	// Unfinished holds the messages that were issued and not delivered, handshakes included, in no particular order.
+	// After a Drained run, they are the messages whose flows gave up at transport.retries.
 	Unfinished []Delivery
-	// Cycle is that of a deadlock: each channel waits for the next, and the last for the first.
+	// Cycle is nil unless the run Deadlocked. Each channel in it waits for the next, and the last for the first.
 	Cycle []Channel
 }

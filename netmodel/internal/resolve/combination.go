@@ -8,7 +8,9 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// checkCombination refuses resolved settings that cannot work together.
+// This file refuses settings that are valid one by one but cannot work together. Each refusal gives the remedy.
+
+// checkCombination returns the first refusal of the resolved settings, and adds any warnings to c.
 func (c *Config) checkCombination() error {
 	var err error
 	refuse := schema.FirstRefusal(&err)
@@ -27,6 +29,7 @@ func (c *Config) checkCombination() error {
 	return err
 }
 
+// checkMechanisms holds the switch's architecture, flow control, isolation and drop policy against each other.
 func (c *Config) checkMechanisms(refuse schema.Report) {
 	outputQueued := c.Switch.Architecture == "output-queued"
 	scheme, policy, flow := c.Isolation.Scheme, c.Drop.Policy, c.Flow.Control
@@ -59,6 +62,7 @@ func (c *Config) HasControlLane() bool {
 	return c.Transport.Recovery != "none" || c.Rate.Control != "none" || c.Throttles()
 }
 
+// checkTransport holds recovery and congestion control against the fabric's loss and reordering.
 func (c *Config) checkTransport(refuse schema.Report) {
 	t := &c.Transport
 	refuse(c.Lossy() && t.Recovery == "none", "this fabric can lose packets (flow.control=none, link.error_rate or pfc.allow_drops), "+
@@ -76,6 +80,7 @@ func (c *Config) checkTransport(refuse schema.Report) {
 		"which go-back-n takes for loss: set transport.recovery=selective, or another routing", c.Routing.Algorithm)
 }
 
+// checkSizes refuses buffers that are too small, and thresholds that are in the wrong order.
 func (c *Config) checkSizes(refuse schema.Report) {
 	buffer, wire, lanes := c.Switch.Buffer, c.wire(), c.bufferedLanes()
 	least := wire * lanes

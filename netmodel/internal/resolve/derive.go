@@ -9,11 +9,13 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// PauseFrame is the size on the wire of a pause frame or a notification of isolation.
-// It is exported only for netmodel's engine.
+// This file derives the values of the mechanisms' keys that are auto: buffers, PFC's thresholds, isolation, the window
+// and the RTO. Each congestion control derives its own keys, in package cc.
+
+// PauseFrame is the size on the wire of a PFC pause frame, or of an isolator's notification.
 const PauseFrame unit.Size = 64
 
-// wire is the size of a full packet.
+// wire returns the size of a full packet on the wire.
 func (c *Config) wire() unit.Size { return c.Packet.MTU + c.Packet.Header }
 
 // Lossy reports whether the fabric can lose packets.
@@ -33,10 +35,12 @@ func (c *Config) IsolationLanes() int {
 	return c.Isolation.Queues
 }
 
+// bufferedLanes returns how many lanes divide a port's buffer. The control lane has a buffer of its own.
 func (c *Config) bufferedLanes() unit.Size {
 	return unit.Size(c.OrdinaryLanes() + c.IsolationLanes())
 }
 
+// setsApartAtInputs reports whether the isolation scheme keeps congestion queues at the switches' inputs.
 func (c *Config) setsApartAtInputs() bool {
 	return c.Isolation.Scheme == "fbicm" || c.Isolation.Scheme == "ccfit"
 }
@@ -57,7 +61,7 @@ func (c *Config) LaneBuffers() (ordinary, congesting unit.Size) {
 // the headroom, and the packet that sets off the pause.
 func (c *Config) PFCReserve() unit.Size { return c.bufferedLanes() * (c.PFC.Headroom + c.wire()) }
 
-// roundTrip returns how long a full packet and its ACK take at most on an idle path.
+// idleRTT returns the round-trip time (RTT) of a full packet and its ACK on the longest path, when that is idle.
 func (c *Config) idleRTT() unit.Time {
 	links := int64(c.Routes.Longest() + 2)
 	sending := c.links.slowest.TimeFor(c.wire() + c.Transport.AckSize)
@@ -77,28 +81,28 @@ func (c *Config) payloadIn(t unit.Time) unit.Size {
 	return min((schema.BytesIn(c.links.hostRate, t)/c.wire()+1)*c.Packet.MTU, schema.MaxBuffer/2)
 }
 
-// pipe returns the bandwidth-delay product (BDP) of an idle path, as payload.
+// bdp returns the bandwidth-delay product (BDP) of an idle path, as payload.
 func (c *Config) bdp() unit.Size { return c.payloadIn(c.idleRTT()) }
 
-// twoWayBDP returns the BDP of a path that also carries data the other way. An ACK or a pull goes first,
-// but on each link it may have to wait for a full packet that has just been started.
+// twoWayBDP returns the BDP of a path that also carries data the other way. An ACK or a grant has priority, but on each
+// link it may have to wait for a full packet that has just been started.
 func (c *Config) twoWayBDP() unit.Size {
 	wait := c.links.slowest.TimeFor(c.wire()).Times(int64(c.Routes.Longest() + 2))
 	return c.payloadIn(c.idleRTT() + min(wait, schema.MaxDelay))
 }
 
-// headroom returns what can still arrive once a switch has decided to pause: a
-// packet that holds up the frame, the frame, the round trip, and a packet that
-// has just been started.
+// headroom returns the PFC headroom: the bytes that can still arrive once a switch has decided to pause. They cover a
+// packet that holds up the pause frame, the frame itself, the link's round trip, and a packet that the upstream port
+// has just started.
 func (c *Config) headroom() unit.Size {
 	packets := unit.Size(2)
-	if c.links.slowest != c.links.fastest { // and one that waits so as not to underrun
+	if c.links.slowest != c.links.fastest { // a packet may also be waiting so as not to underrun a faster link
 		packets++
 	}
 	return min(c.inFlight(c.PFC.Response)+packets*c.wire()+PauseFrame, schema.MaxBuffer)
 }
 
-// inFlight returns the most that any link carries in its round trip, a switch's latency and so much more time.
+// inFlight returns the most bytes that any link carries during its round trip, a switch's latency and more.
 func (c *Config) inFlight(more unit.Time) (most unit.Size) {
 	for _, l := range c.links.kinds {
 		most = max(most, schema.BytesIn(l.Rate, 2*l.Delay+c.links.latency+more))
@@ -116,7 +120,7 @@ func (c *Config) deriveMechanisms() error {
 		schema.Derive(&c.Rate.Control, "ib-cc")
 		schema.Derive(&c.Isolation.Queues, 2)
 	case "fbicm":
-		// As many as half the buffer can give the round trip of their credits.
+		// From 2 to 4 queues: as many as fit in half the buffer, if each is to cover the round trip of its credits.
 		trip := c.creditTrip()
 		schema.Derive(&c.Isolation.Queues, int(min(max(cmp.Or(c.Switch.Buffer, 8*trip)/2/trip, 2), 4)))
 	}
@@ -137,6 +141,7 @@ func (c *Config) deriveMechanisms() error {
 	return nil
 }
 
+// deriveBuffer fills in the switches' buffer, how it is shared, and the thresholds of PFC and RED.
 func (c *Config) deriveBuffer() {
 	sw, wire := &c.Switch, c.wire()
 	shared := sw.Architecture == "output-queued" && c.Flow.Control != "credit" && c.Drop.Policy != "trim"
@@ -169,6 +174,7 @@ func (c *Config) deriveBuffer() {
 	}
 }
 
+// deriveIsolation fills in the isolation scheme's thresholds, once the buffer is known.
 func (c *Config) deriveIsolation() {
 	iso, wire := &c.Isolation, c.wire()
 	if iso.Scheme == "none" {
@@ -196,6 +202,7 @@ func (c *Config) deriveIsolation() {
 	}
 }
 
+// deriveTransport fills in the recovery, the window and the RTO.
 func (c *Config) deriveTransport() {
 	t, needsACKs := &c.Transport, c.Lossy() || c.Control.NeedsACKs
 	if needsACKs {
@@ -206,7 +213,7 @@ func (c *Config) deriveTransport() {
 		return
 	}
 	if needsACKs {
-		// On short links, two pipes may not cover the packets that wait for a coalesced ACK.
+		// On short links, two BDPs may not cover the packets that wait for a coalesced ACK.
 		coalesced := min(unit.Size(t.AckEvery-1)*c.Packet.MTU, schema.MaxBuffer/2)
 		schema.Derive(&t.Window, max(2*c.bdp(), c.twoWayBDP()+coalesced))
 	}
@@ -214,7 +221,7 @@ func (c *Config) deriveTransport() {
 	if !c.Lossy() {
 		schema.Derive(&t.Timeout, config.Off)
 	}
-	// The longest that one queue can get, and so hold up a packet that is not lost.
+	// The RTO must outlast the longest that one queue can get, since that can hold up a packet that is not lost.
 	queue, minRTO := float64(c.Switch.Buffer), 100*unit.Microsecond
 	if alpha := c.Switch.Alpha; alpha != config.Off {
 		queue *= float64(c.links.ports) * alpha / (1 + alpha)

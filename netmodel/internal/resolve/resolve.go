@@ -18,16 +18,16 @@ import (
 // A Config is a configuration that works, with every derived value filled in and its files read.
 type Config struct {
 	config.Config
-	Routes     *topology.Routing    // and through that the graph, with the links' rates and delays
-	LaneTables *topology.LaneTables // of topology.sl2vl, or nil
+	Routes     *topology.Routing    // also holds the graph, with the links' rates and delays
+	LaneTables *topology.LaneTables // read from topology.sl2vl, or nil
 	Control    cc.Control           // the row of rate.control
 	// Warnings lists what was left out of the files, and the settings that probably do not do what was meant.
 	Warnings []string
 
 	links linkFacts
-	lanes int // ordinary ones
-	vls   int
-	vlOf  [schema.Classes]int
+	lanes int                 // how many ordinary lanes each link has
+	vls   int                 // how many virtual lanes the scheduler sees
+	vlOf  [schema.Classes]int // the virtual lane of each class
 
 	chosen fabricVariants
 }
@@ -36,7 +36,8 @@ type Config struct {
 // to hold the given number of hosts. Resolving the result again changes nothing.
 func New(c config.Config, hosts int) (*Config, error) { return resolve(c, hosts, nil) }
 
-// resolve takes over what it can from an earlier result for the same topology.
+// resolve is New, but reuses the graph and what it can of the routes from an earlier result for the same topology.
+// earlier may be nil.
 func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
 	c.Jobs = slices.Clone(c.Jobs)
 	if err := c.Check(); err != nil {
@@ -75,14 +76,15 @@ func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
 	return r, nil
 }
 
+// warn is the schema.Report that adds to Warnings.
 func (c *Config) warn(bad bool, format string, args ...any) {
 	if bad {
 		c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
 	}
 }
 
-// Undo sets to auto each of the mechanisms' values that auto would give. It leaves alone a
-// configuration that is not fully resolved.
+// Undo sets back to auto each key that auto would give the same value, except for the keys of the topology, links, jobs
+// and hosts. It returns a configuration that is not fully resolved as it is.
 func Undo(c config.Config) config.Config {
 	want, err := New(c, 1)
 	if err != nil || !reflect.DeepEqual(want.Config, c) {

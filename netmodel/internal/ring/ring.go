@@ -1,12 +1,13 @@
-// Package ring has the sliding windows that a transport keeps over its packets.
+// Package ring has a growing ring buffer, and on top of it the set of sequence numbers that a transport keeps for
+// its cumulative ACK and SACK bits.
 package ring
 
 import "math/bits"
 
 // A Ring is a FIFO whose items can be indexed. The zero value is empty.
 type Ring[T any] struct {
-	items      []T // a power of two
-	first, len int
+	items      []T // its length is 0 or a power of two
+	first, len int // the index of the oldest item, and the number of items
 }
 
 // Len returns the number of items.
@@ -19,7 +20,7 @@ func (r *Ring[T]) At(i int) *T { return &r.items[(r.first+i)&(len(r.items)-1)] }
 func (r *Ring[T]) Push(item T) {
 	if r.len == len(r.items) {
 		size := 2 * r.len
-		if r.len < 16 { // most stay small, and those that do not need few steps
+		if r.len < 16 { // most rings stay tiny, so start at 1, but grow quickly from there
 			size = max(4*r.len, 1)
 		}
 		larger := make([]T, size)
@@ -31,23 +32,23 @@ func (r *Ring[T]) Push(item T) {
 	*r.At(r.len - 1) = item
 }
 
-// Pop removes the oldest item.
+// Pop removes the oldest item. The ring must not be empty.
 func (r *Ring[T]) Pop() {
 	*r.At(0) = *new(T)
 	r.first, r.len = (r.first+1)&(len(r.items)-1), r.len-1
 }
 
-// A Set holds all numbers under a floor and some above it. It takes no memory
-// while they are added in order. The zero value is empty.
+// A Set holds sequence numbers: all those below FirstMissing, and some above it. It takes no memory while numbers are
+// added in order. The zero value is empty.
 type Set struct {
 	firstMissing int64
-	words        Ring[uint64] // from the one that holds floor, up to the last with a member above it
+	words        Ring[uint64] // a bitmap, from the word that holds firstMissing up to the last with a member
 }
 
-// SetBelow returns the set of all numbers under a floor.
+// SetBelow returns the set of all numbers below firstMissing.
 func SetBelow(firstMissing int64) Set { return Set{firstMissing: firstMissing} }
 
-// FirstMissing returns the first number that is missing.
+// FirstMissing returns the lowest number that is not a member: the cumulative ACK.
 func (s *Set) FirstMissing() int64 { return s.firstMissing }
 
 // Word returns the members among the 64 numbers from n&^63 on, as bits.
