@@ -44,10 +44,12 @@ func (n *Network) buildNodes() error {
 	if n.scheduled { // an arbiter, and in a hierarchy one for each gate and two more buffers
 		perPort += 3 * (160 + uintptr(n.lanes)*unsafe.Sizeof(lane{}))
 	}
-	bytes := ports*int(perPort) + queues*int(unsafe.Sizeof(queue{})) + words*8 + (hosts+switches)*int(unsafe.Sizeof(node{})+unsafe.Sizeof(Host{}))
+	perNode := unsafe.Sizeof(node{}) + unsafe.Sizeof(Host{})
+	bytes := ports*int(perPort) + queues*int(unsafe.Sizeof(queue{})) + words*8 + (hosts+switches)*int(perNode)
 	if bytes > maxStateBytes {
 		return fmt.Errorf("this fabric needs %s of memory, over the limit of %v: use fewer or smaller switches, "+
-			"a lower queues.count, or switch.architecture=input-queued", unit.Size(bytes).Rounded(), unit.Size(maxStateBytes))
+			"a lower queues.count, or switch.architecture=input-queued",
+			unit.Size(bytes).Rounded(), unit.Size(maxStateBytes))
 	}
 
 	n.nodes, n.ports = make([]node, hosts+switches), make([]port, ports)
@@ -71,8 +73,8 @@ func (n *Network) buildNodes() error {
 		for i := range u.ports {
 			peer, peerPort := g.Peer(id, i)
 			u.ports[i] = port{
-				id: n.parts.FirstPort[id] + int32(i), index: uint16(i), peer: &n.nodes[peer], peerPort: uint16(peerPort), toHost: peer < hosts,
-				link: n.parts.LinkAt(id, i),
+				id: n.parts.FirstPort[id] + int32(i), index: uint16(i), link: n.parts.LinkAt(id, i),
+				peer: &n.nodes[peer], peerPort: uint16(peerPort), toHost: peer < hosts,
 			}
 			longestPacket = max(longestPacket, u.ports[i].link.FullTime)
 		}
@@ -121,7 +123,9 @@ func (n *Network) equipNodes() {
 				h.transport = n.newTransport(h)
 			}
 			if c.Throttles() {
-				h.throttle = &throttle{Host: h, Throttle: c.Host.Throttle, adapter: &c.Host.Adapter, contends: c.AdapterContends()}
+				h.throttle = &throttle{
+					Host: h, Throttle: c.Host.Throttle, adapter: &c.Host.Adapter, contends: c.AdapterContends(),
+				}
 			}
 			continue
 		}

@@ -20,7 +20,8 @@ func creditCause(e sim.Event) int { return int(e.Arg() >> creditBits) }
 // Its time is only the link's delay: the caller adds the time at which the packet will have left.
 func (u *node) creditFor(p *packet, cause uint16) (*node, sim.Event) {
 	in := &u.ports[p.in]
-	return in.peer, sim.NewEvent(in.link.Delay, creditEvent, int(in.peerPort), int(p.inLane), uint64(cause)<<creditBits|uint64(p.wire))
+	return in.peer, sim.NewEvent(in.link.Delay, creditEvent, int(in.peerPort), int(p.inLane),
+		uint64(cause)<<creditBits|uint64(p.wire))
 }
 
 // sendCredit delivers a creditEvent to a node of any shard.

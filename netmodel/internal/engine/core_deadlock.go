@@ -28,7 +28,10 @@ type waitForGraph struct {
 // findDeadlock returns a cycle of channels, each of which waits for room that only the next can make, or nil. It runs
 // between windows.
 func (n *Network) findDeadlock(now unit.Time) (found []model.Channel) {
-	g := waitForGraph{map[fabric.ChannelID]unit.Size{}, map[fabric.ChannelID][]fabric.ChannelID{}, map[fabric.ChannelID]bool{}, map[fabric.ChannelID][]fabric.ChannelID{}}
+	g := waitForGraph{
+		bytes: map[fabric.ChannelID]unit.Size{}, awaits: map[fabric.ChannelID][]fabric.ChannelID{},
+		moving: map[fabric.ChannelID]bool{}, sharesWith: map[fabric.ChannelID][]fabric.ChannelID{},
+	}
 	for i := n.Topology().Hosts(); i < len(n.nodes); i++ {
 		u := &n.nodes[i]
 		if n.hierarchical {
@@ -114,15 +117,21 @@ func (g *waitForGraph) addHierarchy(u *node, now unit.Time) {
 		for lane := range s.plan.ordinary {
 			in, out := fabric.ChannelOf(upstream.id, uint8(lane)), fabric.ChannelOf(o.id, uint8(lane))
 			index, bit := i*s.lanes+lane, laneSet(1)<<lane
-			atInput, atCentre := g.addHierarchyQueue(u, in, &u.queues[index]), g.addHierarchyQueue(u, in, &u.queues[int(h.requesters)+index])
+			atInput := g.addHierarchyQueue(u, in, &u.queues[index])
+			atCentre := g.addHierarchyQueue(u, in, &u.queues[int(h.requesters)+index])
 			if h.waitingForUplink[i]&bit != 0 {
 				_, wire := s.uplinkCandidate(u, h.uplinkOf(i), lane)
 				g.moving[in] = g.moving[in] || wire > 0
 			}
-			g.moving[in] = g.moving[in] || atInput != buffers.input.cap-o.peer.lanes[int(o.peerPort)*s.lanes+lane].credits ||
-				atCentre != buffers.central.cap-h.central[index].credits || u.isRead(int32(index), now) || u.isRead(h.requesters+int32(index), now)
-			g.moving[out] = g.moving[out] || u.outputs[index].bytes != buffers.output.cap-h.output[index].credits ||
-				o.waiting&bit != 0 && s.outputHead(u, o, lane) > 0 || h.gates[i].waiting&bit != 0 && s.outputGateHead(u, i, lane) > 0
+			// Where the credits taken differ from the bytes queued, a packet or a credit is on its way.
+			inputTaken := buffers.input.cap - o.peer.lanes[int(o.peerPort)*s.lanes+lane].credits
+			centreTaken := buffers.central.cap - h.central[index].credits
+			outputTaken := buffers.output.cap - h.output[index].credits
+			g.moving[in] = g.moving[in] || atInput != inputTaken || atCentre != centreTaken ||
+				u.isRead(int32(index), now) || u.isRead(h.requesters+int32(index), now)
+			g.moving[out] = g.moving[out] || u.outputs[index].bytes != outputTaken ||
+				o.waiting&bit != 0 && s.outputHead(u, o, lane) > 0 ||
+				h.gates[i].waiting&bit != 0 && s.outputGateHead(u, i, lane) > 0
 		}
 	}
 }
@@ -152,7 +161,8 @@ func (g *waitForGraph) addHierarchyQueue(u *node, in fabric.ChannelID, q *queue)
 	g.bytes[in] += bytes
 	first, h := &s.packets[q.head], u.hierarchy
 	climbs := q == &u.queues[int(first.in)*s.lanes+int(first.inLane)] && h.crossesCentre(first.in, first.out)
-	if awaited := fabric.ChannelOf(u.ports[first.out].id, first.lane); !climbs && !slices.Contains(g.awaits[in], awaited) {
+	awaited := fabric.ChannelOf(u.ports[first.out].id, first.lane)
+	if !climbs && !slices.Contains(g.awaits[in], awaited) {
 		g.awaits[in] = append(g.awaits[in], awaited)
 	}
 	return bytes
@@ -166,5 +176,6 @@ func (n *Network) roomIsComing(channel fabric.ChannelID, held unit.Size, now uni
 	if n.flowControl == credits {
 		return back.peer.lanes[int(o.index)*n.lanes+lane].credits+held != n.initialCredits(lane)
 	}
-	return !o.peer.buffer.inputs[int(o.peerPort)*n.lanes+lane].paused || back.extra.lastSignalAt+back.link.Delay+n.config.PFC.Response >= now
+	lastSignalActsAt := back.extra.lastSignalAt + back.link.Delay + n.config.PFC.Response
+	return !o.peer.buffer.inputs[int(o.peerPort)*n.lanes+lane].paused || lastSignalActsAt >= now
 }

@@ -75,8 +75,8 @@ func New(c config.Config, hosts int) (*Network, error) {
 	parts, g := fabric.PartsOf(f), f.Topology()
 	r := parts.Config
 	if src, dst, found := r.Routes.Unreachable(); found {
-		return nil, fmt.Errorf("the fabric has no route from %s to %s: vef-fabric check, with the same settings, shows where routes end",
-			g.Name(src), g.Name(dst))
+		return nil, fmt.Errorf("the fabric has no route from %s to %s: "+
+			"vef-fabric check, with the same settings, shows where routes end", g.Name(src), g.Name(dst))
 	}
 	n := &Network{Fabric: f, parts: parts, config: r, queues: parts.Queues, reorders: r.Reorders()}
 	n.mechanisms, err = chooseMechanisms(r)
@@ -126,12 +126,13 @@ func (n *Network) checkFilters() error {
 		numbers   []int
 		count     int
 	}{
-		{"series.ports", "port", r.Series.Ports, len(n.ports)}, {"packets.ports", "port", r.Packets.Ports, len(n.ports)},
+		{"series.ports", "port", r.Series.Ports, len(n.ports)},
+		{"packets.ports", "port", r.Packets.Ports, len(n.ports)},
 		{"packets.hosts", "host", r.Packets.Hosts, g.Hosts()},
 	} {
 		if len(list.numbers) > 0 && slices.Max(list.numbers) >= list.count {
-			return fmt.Errorf("%s lists %s %d, but the fabric has %[2]ss 0 to %[4]d: take the numbers from the ports table",
-				list.key, list.what, slices.Max(list.numbers), list.count-1)
+			return fmt.Errorf("%s lists %s %d, but the fabric has %[2]ss 0 to %[4]d: "+
+				"take the numbers from the ports table", list.key, list.what, slices.Max(list.numbers), list.count-1)
 		}
 	}
 	return nil

@@ -23,7 +23,10 @@ func (n *Network) partition(threads int) {
 }
 
 func (n *Network) newShard(index int) *shard {
-	s := &shard{net: n, packetRules: n.packetRules, index: index, packets: make([]packet, 1), earliestOut: sim.Never, minBatchEvents: minBatchEvents}
+	s := &shard{
+		net: n, packetRules: n.packetRules, index: index,
+		packets: make([]packet, 1), earliestOut: sim.Never, minBatchEvents: minBatchEvents,
+	}
 	s.chooser.shard, s.router = s, n.config.Routes.NewRouter(&s.chooser)
 	if n.transport != nil || n.logsHops {
 		s.headers = make([]transportHeader, 1)
@@ -45,7 +48,8 @@ func (n *Network) owners(threads int) []int {
 	owners := make([]int, len(n.nodes))
 	current, placed := 0, 0
 	for i, u := range n.nodes[:hosts] {
-		if startsLeaf := u.ports[0].peer != n.nodes[max(i-1, 0)].ports[0].peer; startsLeaf && placed < programs && placed*threads >= (current+1)*programs {
+		startsLeaf := u.ports[0].peer != n.nodes[max(i-1, 0)].ports[0].peer
+		if startsLeaf && placed < programs && placed*threads >= (current+1)*programs {
 			current++
 		}
 		owners[i] = current

@@ -85,8 +85,10 @@ type runner struct {
 
 // run is the main loop, for a network that has been started.
 func (n *Network) run(ctx context.Context, opts Options, events scheduler) (model.Outcome, error) {
-	r := runner{Network: n, opts: opts, warmup: cmp.Or(n.config.Replay.Warmup, sim.Never), until: cmp.Or(n.config.Replay.Until, unit.MaxTime)}
-	r.nextDeadlockCheck = sim.Never
+	r := runner{
+		Network: n, opts: opts, nextDeadlockCheck: sim.Never,
+		warmup: cmp.Or(n.config.Replay.Warmup, sim.Never), until: cmp.Or(n.config.Replay.Until, unit.MaxTime),
+	}
 	if layers, needed := n.config.Routes.Layers(); layers < needed && n.flowControl != noFlowControl {
 		r.nextDeadlockCheck = minDeadlockCheckInterval
 	}
@@ -183,7 +185,8 @@ func (r *runner) step(now, next unit.Time) error {
 
 // checkpoint hands the observers their rows so far, and calls Options.Checkpoint.
 func (r *runner) checkpoint(now unit.Time) error {
-	if err := cmp.Or(r.flushIsolations(r.opts.Isolations), r.flushHops(r.opts.Hops, now)); err != nil || r.opts.Checkpoint == nil {
+	err := cmp.Or(r.flushIsolations(r.opts.Isolations), r.flushHops(r.opts.Hops, now))
+	if err != nil || r.opts.Checkpoint == nil {
 		return err
 	}
 	return r.opts.Checkpoint(now, r.measured.earlierBytes+r.shardTotals().Bytes)
@@ -207,7 +210,8 @@ func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, erro
 	}
 	out.Totals, out.Ports = r.report()
 	if out.Bytes == model.TooManyBytes {
-		return model.Outcome{}, errors.New("the messages, with those of the collectives, add up to more than 2^63 bytes: check the traces' sizes")
+		return model.Outcome{}, errors.New("the messages, with those of the collectives, " +
+			"add up to more than 2^63 bytes: check the traces' sizes")
 	}
 	out.Energy = r.addEnergy(out.Ports, end)
 	if r.series != nil {
@@ -240,5 +244,6 @@ func (n *Network) pending() (sum int64) {
 // onlyTimersLeft reports whether every message has arrived, no program waits for a
 // time, and no packet is anywhere.
 func (n *Network) onlyTimersLeft() bool {
-	return n.pending() == 0 && !slices.ContainsFunc(n.shards, func(s *shard) bool { return len(s.freePackets) < len(s.packets)-1 })
+	hasPackets := func(s *shard) bool { return len(s.freePackets) < len(s.packets)-1 }
+	return n.pending() == 0 && !slices.ContainsFunc(n.shards, hasPackets)
 }

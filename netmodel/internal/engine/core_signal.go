@@ -30,7 +30,8 @@ func (s *shard) sendSignal(u *node, input uint16, kind signal, lane uint8, value
 	back := &u.ports[input]
 	// freeAt may include control packets that are scheduled ahead, but the frame waits for one full packet at most.
 	// Signals leave at least a picosecond apart, so that they keep their order.
-	back.extra.lastSignalAt = max(min(max(now, back.freeAt), now+back.link.FullTime)+back.link.SignalTime, back.extra.lastSignalAt+1)
+	start := min(max(now, back.freeAt), now+back.link.FullTime)
+	back.extra.lastSignalAt = max(start+back.link.SignalTime, back.extra.lastSignalAt+1)
 	at := back.extra.lastSignalAt + back.link.Delay
 	if kind == pauseSignal || kind == resumeSignal {
 		at += s.net.config.PFC.Response

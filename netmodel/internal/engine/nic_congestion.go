@@ -84,7 +84,8 @@ func (t *transport) reportAck(f *flow, h *transportHeader, packets int64, bytes 
 	if control := t.currentControl(f); control.sender != nil {
 		ack := &t.shard.ccArguments.ack
 		*ack = cc.Ack{
-			Now: t.now, RTT: t.now - h.sentAt, Seq: h.seq, NextSeq: f.nextSeq, Packets: packets, Bytes: bytes, Marks: marks,
+			Now: t.now, RTT: t.now - h.sentAt, Seq: h.seq, NextSeq: f.nextSeq,
+			Packets: packets, Bytes: bytes, Marks: marks,
 		}
 		control.sender.OnAck(&control.limits, ack)
 	}

@@ -53,7 +53,8 @@ func (t *transport) receiveData(f *flow, id int32) {
 	p, h := s.packets[id], s.headers[id]
 	m, whole, expected := p.message, p.kind == dataPacket, f.received.FirstMissing()
 	m.countCopy(&p, !whole)
-	fresh := whole && (r.recovery == noRecovery || (r.recovery == selectiveRecovery || h.seq == expected) && f.received.Add(h.seq))
+	acceptable := r.recovery == selectiveRecovery || h.seq == expected
+	fresh := whole && (r.recovery == noRecovery || acceptable && f.received.Add(h.seq))
 
 	marked := whole && p.flags&markedFlag != 0
 	if marked {
@@ -90,7 +91,8 @@ func (t *transport) receiveData(f *flow, id int32) {
 func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 	s := t.shard
 	s.packets[id] = packet{
-		message: f.latest, kind: kind, dst: f.src, wire: int32(s.links.controlWire), flowHash: f.hash, lane: uint8(s.plan.control),
+		message: f.latest, kind: kind, dst: f.src, flowHash: f.hash,
+		wire: int32(s.links.controlWire), lane: uint8(s.plan.control),
 	}
 	h := &s.headers[id]
 	h.readyAtPlusOne = 0

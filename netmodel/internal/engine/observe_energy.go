@@ -49,13 +49,16 @@ func (n *Network) addSleepPeriod(sum model.Sleep, idleEnd, wakeStart, end unit.T
 // gone past end.
 func (n *Network) sleepUntil(o *port, end unit.Time) model.Sleep {
 	state := &o.extra.sleep
-	return n.addSleepPeriod(n.addSleepPeriod(state.earlier, state.idleEnd, state.wakeStart, end), o.freeAt+n.config.Energy.Idle, end, end)
+	ended := n.addSleepPeriod(state.earlier, state.idleEnd, state.wakeStart, end)
+	return n.addSleepPeriod(ended, o.freeAt+n.config.Energy.Idle, end, end)
 }
 
 // forgetSleep starts the measured window now, by subtracting from each port all its sleep so far.
 func (n *Network) forgetSleep(now unit.Time) {
 	for i := 0; n.linksSleep && i < len(n.ports); i++ {
 		sum, state := n.sleepUntil(&n.ports[i], now), &n.ports[i].extra.sleep
-		state.earlier = model.Sleep{Asleep: state.earlier.Asleep - sum.Asleep, Transition: state.earlier.Transition - sum.Transition}
+		state.earlier = model.Sleep{
+			Asleep: state.earlier.Asleep - sum.Asleep, Transition: state.earlier.Transition - sum.Transition,
+		}
 	}
 }

@@ -45,8 +45,9 @@ func (s *shard) logHop(o *port, id int32, now unit.Time) *model.Hop {
 		return nil
 	}
 	hop := model.Hop{
-		Job: m.Job, ID: m.ID, Packet: -1, Kind: packetKindNames[p.kind], Port: int(o.id), Lane: int(p.lane), Bytes: unit.Size(p.wire),
-		Ready: h.readyAtPlusOne - 1, Start: now, End: -1, Resent: p.flags&resentFlag != 0, Marked: p.flags&markedFlag != 0, Isolated: p.flags&isolatedFlag != 0,
+		Job: m.Job, ID: m.ID, Packet: -1, Kind: packetKindNames[p.kind], Port: int(o.id), Lane: int(p.lane),
+		Bytes: unit.Size(p.wire), Ready: h.readyAtPlusOne - 1, Start: now, End: -1,
+		Resent: p.flags&resentFlag != 0, Marked: p.flags&markedFlag != 0, Isolated: p.flags&isolatedFlag != 0,
 	}
 	if p.kind <= trimmedPacket {
 		hop.Packet = h.seq - m.firstSeq
@@ -71,8 +72,12 @@ func (n *Network) flushHops(observe func([]model.Hop) error, before unit.Time) e
 	for _, s := range n.shards[1:] {
 		*all, s.hops = append(*all, s.hops...), s.hops[:0]
 	}
-	slices.SortStableFunc(*all, func(a, b model.Hop) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.Port-b.Port) })
-	due, _ := slices.BinarySearchFunc(*all, before, func(h model.Hop, t unit.Time) int { return cmp.Compare(h.Start, t) })
+	slices.SortStableFunc(*all, func(a, b model.Hop) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), a.Port-b.Port)
+	})
+	due, _ := slices.BinarySearchFunc(*all, before, func(h model.Hop, t unit.Time) int {
+		return cmp.Compare(h.Start, t)
+	})
 	if due == 0 {
 		return nil
 	}

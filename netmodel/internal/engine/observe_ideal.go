@@ -28,7 +28,8 @@ func (n *Network) findTreePaths() (levels []treePaths) {
 	for u, out, span, width := &n.nodes[0], 0, 1, 1; out < len(u.ports); {
 		o := &u.ports[out]
 		width *= len(u.ports) - out
-		u, up, down, widths = o.peer, append(up, o.link), slices.Insert(down, 0, o.peer.ports[o.peerPort].link), append(widths, int64(width))
+		up, down = append(up, o.link), slices.Insert(down, 0, o.peer.ports[o.peerPort].link)
+		u, widths = o.peer, append(widths, int64(width))
 		for out = 0; out < len(u.ports) && u.ports[out].peer.id < u.id; {
 			out++
 		}
@@ -100,7 +101,8 @@ func (l *wireRules) idealOnPath(path []*fabric.LinkTiming, bytes, mtu unit.Size)
 		}
 		last = min(last+c.Passage(length)+c.Lead(length, nextLength), unit.MaxTime)
 		if full > 0 {
-			first, spacing = min(first+c.Passage(fullLength)+c.Lead(fullLength, nextFull), unit.MaxTime/2), max(spacing, nextFull)
+			first = min(first+c.Passage(fullLength)+c.Lead(fullLength, nextFull), unit.MaxTime/2)
+			spacing = max(spacing, nextFull)
 			last = max(last, min(first+spacing.Times(full-1)+nextFull, unit.MaxTime))
 		}
 		c, length, fullLength = next, nextLength, nextFull
@@ -144,7 +146,9 @@ func (s *shard) idealLowerBound(m *message) unit.Time {
 	// reach is from a packet's start at the source to its start on the last link.
 	reach := func(wire unit.Size) unit.Time {
 		length := source.Serialization(wire)
-		return min(source.Passage(length)+source.Lead(length, end.Serialization(wire))+delay+between.Ready(between.Serialization(wire)).Times(int64(hops)), unit.MaxTime/4)
+		firstLink := source.Passage(length) + source.Lead(length, end.Serialization(wire))
+		switches := between.Ready(between.Serialization(wire)).Times(int64(hops))
+		return min(firstLink+delay+switches, unit.MaxTime/4)
 	}
 	full := packetsOf(m.Bytes, m.mtu) - 1
 	fullWire, lastWire := s.links.wireSize(m.mtu), s.links.wireSize(m.Bytes-unit.Size(full)*m.mtu)
@@ -153,7 +157,8 @@ func (s *shard) idealLowerBound(m *message) unit.Time {
 	if full > 0 { // a short last packet may overtake
 		finish = max(finish, source.Serialization(fullWire).Times(full-1)+reach(fullWire)+end.Serialization(fullWire))
 		if len(ends) == 1 {
-			finish = max(finish, min(reach(fullWire), last)+end.Serialization(fullWire).Times(full)+end.Serialization(lastWire))
+			allPackets := end.Serialization(fullWire).Times(full) + end.Serialization(lastWire)
+			finish = max(finish, min(reach(fullWire), last)+allPackets)
 		}
 	}
 	return min(finish+endDelay, unit.MaxTime)

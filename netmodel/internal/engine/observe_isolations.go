@@ -31,6 +31,8 @@ func (n *Network) flushIsolations(observe func([]model.Isolation) error) error {
 	if observe == nil || len(rows) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(rows, func(a, b model.Isolation) int { return cmp.Or(cmp.Compare(a.Time, b.Time), a.Port-b.Port) })
+	slices.SortStableFunc(rows, func(a, b model.Isolation) int {
+		return cmp.Or(cmp.Compare(a.Time, b.Time), a.Port-b.Port)
+	})
 	return observe(rows)
 }

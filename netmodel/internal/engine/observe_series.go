@@ -46,7 +46,8 @@ func newSeries(n *Network, observe func([]model.Sample) error) *series {
 	c := &n.config.Series
 	s := &series{
 		observe: observe, fixed: c.Interval != 0, maxRows: c.MaxRows, interval: cmp.Or(c.Interval, firstInterval),
-		open: make([]model.Sample, 0, len(n.ports)), places: make([]int32, len(n.ports)), // pages are mapped only as they fill
+		open:   make([]model.Sample, 0, len(n.ports)), // pages are mapped only as they fill
+		places: make([]int32, len(n.ports)),
 	}
 	if !s.fixed {
 		s.packed = make([]byte, 0, (min(c.MaxRows, 1<<17)+len(n.ports))*packedRow)
@@ -127,7 +128,8 @@ func (s *series) close() {
 	}
 	for i := range s.open {
 		r := &s.open[i]
-		put(int64(r.Port), int64(r.StalledBy+1), int64(r.Bytes), r.Packets, int64(r.Busy), int64(r.Stalled), int64(r.PeakQueue))
+		put(int64(r.Port), int64(r.StalledBy+1))
+		put(int64(r.Bytes), r.Packets, int64(r.Busy), int64(r.Stalled), int64(r.PeakQueue))
 		if r.Incidents == (model.Incidents{}) {
 			put(0)
 		} else {

@@ -49,7 +49,8 @@ type reservation struct {
 func newAllocator(size switchSize, speedup int, packetTime unit.Time, vls int) *allocator {
 	return &allocator{
 		speedup: speedup, patience: packetTime.Times(4 * int64(size.ports)),
-		reading: make([]int, size.ports), reservations: slices.Repeat([]reservation{{since: sim.Never}}, size.ports*(vls+1)), perOutput: vls + 1,
+		reading:      make([]int, size.ports),
+		reservations: slices.Repeat([]reservation{{since: sim.Never}}, size.ports*(vls+1)), perOutput: vls + 1,
 		free: slices.Repeat([]uint64{^uint64(0)}, size.setWords), eligible: make([]uint64, size.setWords),
 	}
 }
@@ -88,7 +89,9 @@ func (s *shard) allocate(u *node, now unit.Time) {
 			a.order = append(a.order, s.claimOf(u, o))
 		}
 	}
-	slices.SortStableFunc(a.order, func(x, y outputClaim) int { return cmp.Compare(x.reservation.since, y.reservation.since) })
+	slices.SortStableFunc(a.order, func(x, y outputClaim) int {
+		return cmp.Compare(x.reservation.since, y.reservation.since)
+	})
 	for _, c := range a.order {
 		requester := s.chooseRequester(u, c, now)
 		if requester < 0 {

@@ -79,7 +79,8 @@ func trim(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	}
 	header := &s.packets[cut]
 	header.blameLoss(o)
-	header.kind, header.lane, header.wire = trimmedPacket, uint8(s.plan.control), min(header.wire, int32(s.links.controlWire))
+	header.kind, header.lane = trimmedPacket, uint8(s.plan.control)
+	header.wire = min(header.wire, int32(s.links.controlWire))
 	s.incidents(o, now).Drops[model.DropTrimmed]++
 	s.admitControl(u, o, cut, now)
 	return cut != id // the new packet then fits, since it is no larger than the trimmed one was

@@ -19,8 +19,8 @@ import (
 func init() {
 	scheme := isolationScheme{
 		newSwitch: func(u *node, c *config.Isolation) isolator {
-			ports := len(u.ports)
-			return &fbicm{node: u, rules: c, inputs: make([]fbicmInput, ports), downstream: make([]destinationLanes, ports)}
+			inputs, downstream := make([]fbicmInput, len(u.ports)), make([]destinationLanes, len(u.ports))
+			return &fbicm{node: u, rules: c, inputs: inputs, downstream: downstream}
 		},
 		newSource: func(*Network) sourceIsolator { return new(fbicmSource) },
 	}

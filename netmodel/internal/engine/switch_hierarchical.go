@@ -64,9 +64,12 @@ func (n *Network) newHierarchy(u *node) *hierarchy {
 		return unit.Unlimited
 	}
 	h := &hierarchy{
-		Hierarchical: &c.Hierarchical, groupRate: times(c.Hierarchical.GroupSpeedup), centralRate: times(c.Hierarchical.CentralSpeedup),
+		Hierarchical: &c.Hierarchical,
+		groupRate:    times(c.Hierarchical.GroupSpeedup), centralRate: times(c.Hierarchical.CentralSpeedup),
 		outputLatency: fabric.OutputLatency(c, int(u.id)), requesters: int32(len(u.lanes)),
-		central: n.sharedBuffers.central.empty(ports, n.lanes), output: n.sharedBuffers.output.empty(ports, n.lanes), waitingForUplink: make([]laneSet, ports),
+		central:          n.sharedBuffers.central.empty(ports, n.lanes),
+		output:           n.sharedBuffers.output.empty(ports, n.lanes),
+		waitingForUplink: make([]laneSet, ports),
 	}
 	for range h.uplinkOf(ports-1) + 1 {
 		h.gates = append(h.gates, gate{arbiter: n.newArbiter()})
@@ -273,7 +276,8 @@ func (s *shard) nextForOutput(u *node, out, lane int) (requester, index int32) {
 // outputGateHead is the headFunc of an output's gate.
 func (s *shard) outputGateHead(u *node, out, lane int) unit.Size {
 	_, index := s.nextForOutput(u, out, lane)
-	return s.net.sharedBuffers.output.admit(u.hierarchy.output[out*s.lanes:], lane, unit.Size(s.packets[u.queues[index].head].wire))
+	wire := unit.Size(s.packets[u.queues[index].head].wire)
+	return s.net.sharedBuffers.output.admit(u.hierarchy.output[out*s.lanes:], lane, wire)
 }
 
 // serveOutputGate starts a packet through an output's idle gate, if one has room in the output's buffer.

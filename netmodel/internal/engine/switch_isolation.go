@@ -47,7 +47,9 @@ type isolationScheme struct {
 	mark markPolicy
 }
 
-var isolationSchemes = schema.Table[isolationScheme]{Key: "isolation.scheme", Rows: map[string]isolationScheme{"none": {}}}
+var isolationSchemes = schema.Table[isolationScheme]{Key: "isolation.scheme", Rows: map[string]isolationScheme{
+	"none": {},
+}}
 
 // mayBeCongestionRoot reports whether a lane of an output has credits for a full packet, so that a queue for it is not
 // the next switch's doing. Credits that are added early never change the answer.
@@ -59,5 +61,7 @@ func (s *shard) mayBeCongestionRoot(u *node, o *port, lane uint8) bool {
 // that traffic, and log it with logIsolation.
 func newIsolation(o *port, p *packet, root bool) model.Isolation {
 	m := p.message
-	return model.Isolation{Port: int(o.id), Input: -1, Root: root, Job: m.Job, ID: m.ID, SrcHost: m.SrcHost, DstHost: m.DstHost}
+	return model.Isolation{
+		Port: int(o.id), Input: -1, Root: root, Job: m.Job, ID: m.ID, SrcHost: m.SrcHost, DstHost: m.DstHost,
+	}
 }

@@ -68,5 +68,6 @@ func (s *shard) marksAtRoot(u *node, o *port, p *packet) bool {
 	// stall for the time of a few packets.
 	const unstalledPackets = 8
 	unstalled := !o.isStalled && (o.stalledAt == 0 || p.ready-o.stalledAt > unstalledPackets*o.link.FullTime)
-	return unit.Size(p.wire) >= c.PacketSize && unstalled && s.mayBeCongestionRoot(u, o, p.lane) && u.random.Below(between+1) == 0
+	return unit.Size(p.wire) >= c.PacketSize && unstalled && s.mayBeCongestionRoot(u, o, p.lane) &&
+		u.random.Below(between+1) == 0
 }

@@ -88,7 +88,8 @@ func (s *shard) admit(u *node, id int32, now unit.Time) {
 		if u.isolator != nil {
 			u.isolator.arrived(o, p, now)
 		}
-		if l := &u.lanes[int(p.out)*s.lanes+int(p.lane)]; o.waiting == 0 && o.freeAt <= now && o.canSend(l, unit.Size(p.wire)) &&
+		l := &u.lanes[int(p.out)*s.lanes+int(p.lane)]
+		if o.waiting == 0 && o.freeAt <= now && o.canSend(l, unit.Size(p.wire)) &&
 			(!s.scheduled || s.passesArbiter(o, p)) {
 			s.addQueued(o, unit.Size(p.wire))
 			o.queued, o.controlRun = o.queued-unit.Size(p.wire), 0
@@ -110,7 +111,8 @@ func (s *shard) admit(u *node, id int32, now unit.Time) {
 // charges the arbiter. Packets that reach one output in the same instant must queue, so that the arbiter decides.
 func (s *shard) passesArbiter(o *port, p *packet) bool {
 	// Each tied packet has listed its output, so an output that is listed twice has a tie.
-	if i := slices.Index(s.portsToArbitrate, o.index); len(s.tiedArrivals) > 1 && slices.Contains(s.portsToArbitrate[i+1:], o.index) {
+	i := slices.Index(s.portsToArbitrate, o.index)
+	if len(s.tiedArrivals) > 1 && slices.Contains(s.portsToArbitrate[i+1:], o.index) {
 		return false
 	}
 	return s.scheduleLane(o.extra.arbiter, 1<<p.lane, func(int) unit.Size { return unit.Size(p.wire) }) >= 0
@@ -227,7 +229,8 @@ func (s *shard) admitControl(u *node, o *port, id int32, now unit.Time) {
 		return
 	}
 	limit, p := s.net.config.Drop.HeaderQueue, &s.packets[id]
-	if p.kind == trimmedPacket && limit != config.Off && u.outputs[int(o.index)*s.lanes+s.plan.control].bytes+unit.Size(p.wire) > limit {
+	if p.kind == trimmedPacket && limit != config.Off &&
+		u.outputs[int(o.index)*s.lanes+s.plan.control].bytes+unit.Size(p.wire) > limit {
 		s.drop(o, id, model.DropFull, now)
 		return
 	}

@@ -21,10 +21,13 @@ func (c *Config) checkCombination() error {
 	c.checkSizes(refuse)
 	c.checkHierarchy(refuse)
 	refuse(c.Replay.Until != 0 && c.Replay.Until <= c.Replay.Warmup,
-		"replay.until is %v, which leaves nothing to measure after replay.warmup=%v: raise it", c.Replay.Until, c.Replay.Warmup)
+		"replay.until is %v, which leaves nothing to measure after replay.warmup=%v: raise it",
+		c.Replay.Until, c.Replay.Warmup)
 	p := &c.Packets
-	refuse(p.Until != 0 && p.Until <= p.From, "packets.until is %v, which leaves nothing after packets.from=%v: raise it", p.Until, p.From)
-	c.warn((len(p.Jobs)+len(p.Messages)+len(p.Hosts)+len(p.Ports) > 0 || p.From+p.Until > 0) && !slices.Contains(c.Output.Tables, "packets"),
+	refuse(p.Until != 0 && p.Until <= p.From,
+		"packets.until is %v, which leaves nothing after packets.from=%v: raise it", p.Until, p.From)
+	filtersPackets := len(p.Jobs)+len(p.Messages)+len(p.Hosts)+len(p.Ports) > 0 || p.From+p.Until > 0
+	c.warn(filtersPackets && !slices.Contains(c.Output.Tables, "packets"),
 		"the packets keys have no effect without that table: set output.tables=all,packets")
 	return err
 }
@@ -33,27 +36,37 @@ func (c *Config) checkCombination() error {
 func (c *Config) checkMechanisms(refuse schema.Report) {
 	outputQueued := c.Switch.Architecture == "output-queued"
 	scheme, policy, flow := c.Isolation.Scheme, c.Drop.Policy, c.Flow.Control
-	refuse(outputQueued && c.Switch.Speedup != 0, "switch.speedup limits reading from inputs, which an output-queued switch does not do: set it to none")
-	refuse(c.Switch.Alpha != config.Off && (!outputQueued || flow == "credit"), "switch.alpha shares a buffer among ports, "+
-		"which needs switch.architecture=output-queued without credits: set it to auto")
-	refuse(c.links.fastest == unit.Unlimited && (flow != "credit" || c.Rate.Control != "none" || c.Transport.Recovery != "none"),
+	refuse(outputQueued && c.Switch.Speedup != 0,
+		"switch.speedup limits reading from inputs, which an output-queued switch does not do: set it to none")
+	refuse(c.Switch.Alpha != config.Off && (!outputQueued || flow == "credit"),
+		"switch.alpha shares a buffer among ports, which needs switch.architecture=output-queued without "+
+			"credits: set it to auto")
+	needsRate := flow != "credit" || c.Rate.Control != "none" || c.Transport.Recovery != "none"
+	refuse(c.links.fastest == unit.Unlimited && needsRate,
 		"link.rate=unlimited works only with flow.control=credit, and with no rate control or recovery: give it a rate")
 
-	refuse(scheme == "dvl" && !outputQueued, "isolation.scheme=dvl watches output queues: set switch.architecture=output-queued, or use fbicm")
+	refuse(scheme == "dvl" && !outputQueued,
+		"isolation.scheme=dvl watches output queues: set switch.architecture=output-queued, or use fbicm")
 	if c.setsApartAtInputs() {
-		refuse(c.Switch.Architecture != "input-queued" || flow != "credit", "isolation.scheme=%s works in the input queues of a fabric with credits: "+
-			"set switch.architecture=input-queued and flow.control=credit, or use dvl", scheme)
-		refuse(c.OrdinaryLanes() != 1 || c.Switch.Speedup != 0, "isolation.scheme=%s needs one ordinary queue at each input, and reads its queues "+
-			"independently: set queues.scheme=single, queues.count=1 and switch.speedup=none", scheme)
+		refuse(c.Switch.Architecture != "input-queued" || flow != "credit",
+			"isolation.scheme=%s works in the input queues of a fabric with credits: "+
+				"set switch.architecture=input-queued and flow.control=credit, or use dvl", scheme)
+		refuse(c.OrdinaryLanes() != 1 || c.Switch.Speedup != 0,
+			"isolation.scheme=%s needs one ordinary queue at each input, and reads its queues independently: "+
+				"set queues.scheme=single, queues.count=1 and switch.speedup=none", scheme)
 	}
-	refuse(scheme == "ccfit" && c.Rate.Control != "ib-cc", "isolation.scheme=ccfit is fbicm with throttling at the sources: "+
-		"set rate.control=ib-cc, or use fbicm")
-	refuse(scheme == "ccfit" && c.IBCC.Mode != "fixed", "isolation.scheme=ccfit decides by itself where to mark: set ibcc.mode=fixed")
+	refuse(scheme == "ccfit" && c.Rate.Control != "ib-cc",
+		"isolation.scheme=ccfit is fbicm with throttling at the sources: set rate.control=ib-cc, or use fbicm")
+	refuse(scheme == "ccfit" && c.IBCC.Mode != "fixed",
+		"isolation.scheme=ccfit decides by itself where to mark: set ibcc.mode=fixed")
 
-	refuse(policy != "tail" && flow != "none", "drop.policy=%s drops packets, which flow.control=%s is there to prevent: "+
-		"set flow.control=none, or drop.policy=tail", policy, flow)
-	refuse(policy != "tail" && !outputQueued, "drop.policy=%s works on output queues: set switch.architecture=output-queued, or drop.policy=tail", policy)
-	refuse(policy == "congesting-first" && scheme != "dvl", "drop.policy=congesting-first must know the congesting flows: set isolation.scheme=dvl")
+	refuse(policy != "tail" && flow != "none",
+		"drop.policy=%s drops packets, which flow.control=%s is there to prevent: "+
+			"set flow.control=none, or drop.policy=tail", policy, flow)
+	refuse(policy != "tail" && !outputQueued,
+		"drop.policy=%s works on output queues: set switch.architecture=output-queued, or drop.policy=tail", policy)
+	refuse(policy == "congesting-first" && scheme != "dvl",
+		"drop.policy=congesting-first must know the congesting flows: set isolation.scheme=dvl")
 }
 
 // HasControlLane reports whether the fabric sends ACKs, completions or
@@ -65,17 +78,22 @@ func (c *Config) HasControlLane() bool {
 // checkTransport holds recovery and congestion control against the fabric's loss and reordering.
 func (c *Config) checkTransport(refuse schema.Report) {
 	t := &c.Transport
-	refuse(c.Lossy() && t.Recovery == "none", "this fabric can lose packets (flow.control=none, link.error_rate or pfc.allow_drops), "+
-		"and transport.recovery=none would never deliver them: set it to selective or go-back-n")
-	refuse(c.Lossy() && t.Timeout == config.Off, "transport.timeout=none would never recover a lost last packet on this lossy fabric: set it to auto")
+	refuse(c.Lossy() && t.Recovery == "none",
+		"this fabric can lose packets (flow.control=none, link.error_rate or pfc.allow_drops), and "+
+			"transport.recovery=none would never deliver them: set it to selective or go-back-n")
+	refuse(c.Lossy() && t.Timeout == config.Off,
+		"transport.timeout=none would never recover a lost last packet on this lossy fabric: set it to auto")
 	if c.Control.Check != nil {
 		c.Control.Check(&c.Config, c.factsForControl(), refuse, c.warn)
 	}
 	refuse(c.Control.NeedsACKs && t.Recovery == "none",
-		"rate.control=%s learns of congestion from ACKs: set transport.recovery to selective or go-back-n", c.Rate.Control)
-	refuse(c.Drop.Policy == "trim" && t.Recovery == "go-back-n", "drop.policy=trim reports each loss at once, and go-back-n would answer "+
-		"with a whole window until the fabric collapses: set transport.recovery=selective")
-	refuse(t.Recovery == "none" && t.Window > 0, "transport.window needs ACKs: set transport.recovery to selective or go-back-n, or the window to auto")
+		"rate.control=%s learns of congestion from ACKs: set transport.recovery to selective or go-back-n",
+		c.Rate.Control)
+	refuse(c.Drop.Policy == "trim" && t.Recovery == "go-back-n",
+		"drop.policy=trim reports each loss at once, and go-back-n would answer with a whole window until the "+
+			"fabric collapses: set transport.recovery=selective")
+	refuse(t.Recovery == "none" && t.Window > 0,
+		"transport.window needs ACKs: set transport.recovery to selective or go-back-n, or the window to auto")
 	refuse(t.Recovery == "go-back-n" && c.Reorders(), "routing.algorithm=%s reorders packets, "+
 		"which go-back-n takes for loss: set transport.recovery=selective, or another routing", c.Routing.Algorithm)
 }
@@ -87,18 +105,25 @@ func (c *Config) checkSizes(refuse schema.Report) {
 	if c.setsApartAtInputs() {
 		least = 2 * wire * unit.Size(c.Isolation.Queues)
 	}
-	refuse(buffer < least, "switch.buffer is %v, but must hold a packet of %v in each of its %d lanes (queues.count, and those of classes, routing and isolation): "+
-		"raise it to at least %dB, or lower packet.mtu", buffer, wire, lanes, int64(least))
+	refuse(buffer < least,
+		"switch.buffer is %v, but must hold a packet of %v in each of its %d lanes (queues.count, and those of "+
+			"classes, routing and isolation): raise it to at least %dB, or lower packet.mtu",
+		buffer, wire, lanes, int64(least))
 	if p := &c.PFC; c.Flow.Control == "pfc" {
-		refuse(p.Headroom < c.headroom() && !p.AllowDrops, "pfc.headroom is %v, but %v can arrive after a pause, so the fabric would drop: "+
-			"set it to auto, or set pfc.allow_drops=true", p.Headroom, c.headroom())
+		refuse(p.Headroom < c.headroom() && !p.AllowDrops,
+			"pfc.headroom is %v, but %v can arrive after a pause, so the fabric would drop: "+
+				"set it to auto, or set pfc.allow_drops=true", p.Headroom, c.headroom())
 		least = c.PFCReserve() + lanes*max(p.XOff, wire)
-		refuse(buffer < least, "switch.buffer is %v, but must hold pfc.headroom=%v above the pause threshold in each lane, or the fabric would drop: "+
-			"raise it to at least %dB, or set it to auto", buffer, p.Headroom, int64(least))
-		refuse(p.XOff == config.Dynamic && c.Switch.Alpha == config.Off, "pfc.xoff=dynamic needs a shared buffer, and switch.alpha is none: set either to auto")
+		refuse(buffer < least,
+			"switch.buffer is %v, but must hold pfc.headroom=%v above the pause threshold in each lane, or the "+
+				"fabric would drop: raise it to at least %dB, or set it to auto", buffer, p.Headroom, int64(least))
+		refuse(p.XOff == config.Dynamic && c.Switch.Alpha == config.Off,
+			"pfc.xoff=dynamic needs a shared buffer, and switch.alpha is none: set either to auto")
 	}
-	refuse(c.Drop.Policy == "red" && c.RED.Min >= c.RED.Max, "red.min is %v, but must be under red.max=%v", c.RED.Min, c.RED.Max)
-	refuse(c.ECN.Max != 0 && c.ECN.Min > c.ECN.Max, "ecn.min is %v, but must be at most ecn.max=%v", c.ECN.Min, c.ECN.Max)
+	refuse(c.Drop.Policy == "red" && c.RED.Min >= c.RED.Max,
+		"red.min is %v, but must be under red.max=%v", c.RED.Min, c.RED.Max)
+	refuse(c.ECN.Max != 0 && c.ECN.Min > c.ECN.Max,
+		"ecn.min is %v, but must be at most ecn.max=%v", c.ECN.Min, c.ECN.Max)
 	refuse(c.Isolation.Scheme == "ccfit" && c.Isolation.Low > c.Isolation.High,
 		"isolation.low is %v, but must be at most isolation.high=%v", c.Isolation.Low, c.Isolation.High)
 }

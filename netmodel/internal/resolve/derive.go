@@ -72,8 +72,9 @@ func (c *Config) idleRTT() unit.Time {
 	if c.IsHierarchical() {
 		latency += c.Hierarchical.CentralLatency
 	}
-	return min(sending, schema.MaxDelay) + min(4*c.links.hostDelay+c.links.switchDelay.Times(2*links-4), unit.MaxTime/4) +
-		min(latency.Times(2*links-2), unit.MaxTime/4)
+	onLinks := min(4*c.links.hostDelay+c.links.switchDelay.Times(2*links-4), unit.MaxTime/4)
+	inSwitches := min(latency.Times(2*links-2), unit.MaxTime/4)
+	return min(sending, schema.MaxDelay) + onLinks + inSwitches
 }
 
 // payloadIn returns the payload of the whole packets that keep a host's link busy for a time.
