@@ -100,13 +100,24 @@ func (t *transport) reportLoss(f *flow, cause cc.LossCause, seq int64, wantedGra
 	}
 }
 
-// cnpArrived takes a CNP or BECN for the flow of message m at its sender.
+// cnpArrived takes a CNP or BECN for the flow of message m at its sender. A control without a cc.Sender ignores it.
 func (t *transport) cnpArrived(m *message) {
-	control := t.currentControl(m.flow)
+	if t.rules.behaviour.NewSender == nil {
+		return
+	}
+	f, control := m.flow, t.currentControl(m.flow)
+	before := control.limits
 	if control.sender == nil {
-		t.startSender(control, m.flow.out, m.mtu)
+		t.startSender(control, f.out, m.mtu)
 	}
 	control.sender.OnCNP(&control.limits, t.now)
+	if !t.ownsControl(f) {
+		f = f.connection.flow // nil while the connection is idle
+	}
+	if f != nil && control.limits != before {
+		t.watchForGrant(f)
+		t.enqueueFlow(f)
+	}
 }
 
 // reportData tells the host's cc.Receiver, which must exist, of a data packet or a trimmed header.

@@ -23,7 +23,7 @@ func (f *flow) nextLost() int64 {
 }
 
 // track records a packet that is being sent, and decides whether it asks for an ACK. It does so if needsAck is set,
-// after transport.ack_every packets, and when it fills the window.
+// after transport.ack_every packets, and when the flow must stop for its window or for lack of grants.
 func (t *transport) track(f *flow, p *packet, h *transportHeader, windowBytes unit.Size, needsAck bool) {
 	r := t.rules
 	if p.flags&resentFlag == 0 {
@@ -31,7 +31,7 @@ func (t *transport) track(f *flow, p *packet, h *transportHeader, windowBytes un
 	}
 	f.bytesInFlight += windowBytes
 	f.unrequestedPackets++
-	if needsAck || f.unrequestedPackets >= r.ackEvery || f.isWindowFull(r) {
+	if needsAck || f.unrequestedPackets >= r.ackEvery || f.isWindowFull(r) || f.control.limits.Grants <= 0 {
 		h.wantsAck = true
 		f.unrequestedBytes, f.unrequestedPackets = 0, 0
 	} else {

@@ -34,6 +34,14 @@ func (t *transport) restartRTO(f *flow) {
 	t.watchDeadline(f)
 }
 
+// watchForGrant starts the RTO of a flow that awaits a grant and has no deadline. Such a flow cannot send, so no packet
+// would start it.
+func (t *transport) watchForGrant(f *flow) {
+	if limits := &f.control.limits; limits.Grants <= 0 && limits.AwaitsGrant && f.rtoDeadline == 0 && !f.failed {
+		t.restartRTO(f)
+	}
+}
+
 // watchDeadline makes sure that a timer comes no later than the deadline. Timers cannot be withdrawn, so when the
 // deadline moves on, the old timer stays and sets the next one.
 func (t *transport) watchDeadline(f *flow) {
@@ -63,6 +71,7 @@ func (t *transport) rtoTimerDue(f *flow) {
 	t.drawRTO(f)
 	t.loseFrom(f, f.acked.FirstMissing())
 	t.reportLoss(f, cc.TimedOut, 0, false)
+	t.watchForGrant(f)
 	t.enqueueFlow(f)
 }
 

@@ -117,6 +117,7 @@ func (t *transport) admit(m *message) {
 		t.throttle.complete(m)
 	}
 	t.reportBacklog(f)
+	t.watchForGrant(f)
 	t.enqueueFlow(f)
 }
 
