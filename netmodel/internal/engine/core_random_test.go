@@ -132,7 +132,9 @@ func TestRandomNetworks(t *testing.T) {
 	if testing.Short() {
 		cases = 20
 	}
-	seeds := []int{2027, 11317, 2436} // a control packet lost while booked ahead; a pull asked for by a copy that is lost; a completion out of order
+	// These found faults: a control packet lost while scheduled ahead, a grant asked for by a copy that is lost, and
+	// a completion out of order.
+	seeds := []int{2027, 11317, 2436}
 	for seed := range cases {
 		seeds = append(seeds, seed)
 	}

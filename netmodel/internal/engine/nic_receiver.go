@@ -53,8 +53,9 @@ func (t *transport) receiveData(f *flow, id int32) {
 	p, h := s.packets[id], s.headers[id]
 	m, whole, expected := p.message, p.kind == dataPacket, f.received.FirstMissing()
 	m.countCopy(&p, !whole)
-	acceptable := r.recovery == selectiveRecovery || h.seq == expected
-	fresh := whole && (r.recovery == noRecovery || acceptable && f.received.Add(h.seq))
+	// A packet is fresh unless it is a duplicate, or go-back-N discards it for following a gap.
+	fresh := whole && (r.recovery == noRecovery ||
+		(r.recovery == selectiveRecovery || h.seq == expected) && f.received.Add(h.seq))
 
 	marked := whole && p.flags&markedFlag != 0
 	if marked {
