@@ -19,10 +19,10 @@ type message struct {
 	size, mtu unit.Size // size is a copy of Bytes, and mtu the payload of a full packet of its class
 
 	// The receiver's fields.
-	packetsDue int64     // the packets that have yet to arrive
-	arrived    unit.Size // the payload so far, which becomes Delivered
-	blameTally blameTally
-	model.Delivery
+	packetsDue     int64     // the packets that have yet to arrive
+	arrived        unit.Size // the payload so far, which becomes Delivered
+	blameTally     blameTally
+	model.Delivery // the sender writes this too, until the last packet has left
 
 	// The hosts' costs, which are fixed when it is issued.
 	charged        bool          // it pays the costs of a library
@@ -44,7 +44,7 @@ type message struct {
 	out                      *port // the port by which it leaves its host
 	flowHash                 uint32
 	serviceLevel, lane       uint8
-	sourceBlame              blame    // the switch's port that held out back
+	sourceBlame              blame    // the next switch's port that stalled its own
 	holdsCore                bool     // its sender waits until the core has sent it
 	holdsSender              bool     // its sender waits until the throttle lets it pass
 	next                     *message // in a messageList
