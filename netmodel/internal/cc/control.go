@@ -15,6 +15,7 @@ func Find(name string) (Control, error) { return controls.Find(name) }
 // A Control is what one congestion control needs, derives and refuses, and how it starts. Any field may be left out.
 type Control struct {
 	// NeedsACKs turns on selective recovery and a window where those are auto, and refuses transport.recovery=none.
+	// A control must set it if it uses Limits.Window, OnAck, OnLoss or grants, none of which works without ACKs.
 	NeedsACKs bool
 	// Derive fills in the keys that are auto. The buffers are known by then, and the transport's keys come after it.
 	Derive func(c *config.Config, f *Fabric)

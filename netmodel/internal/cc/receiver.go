@@ -11,7 +11,8 @@ type Receiver interface {
 	OnTimer(now unit.Time) (*FlowState, Reply)
 }
 
-// FlowState is a Receiver's state for one flow. It lies in the flow.
+// FlowState is a Receiver's state for one flow. It lies in the flow, so a connection starts with a new one whenever
+// it has been idle.
 type FlowState struct {
 	// Owed counts the grants that the Receiver has yet to send. A Receiver may keep the pointer to the FlowState
 	// only while Owed is positive; after that the NIC may reuse the flow.
@@ -37,7 +38,8 @@ type Reply struct {
 	// Grants allows the sender so many more packets. In answer to data they ride on its ACK or NACK, and from
 	// OnTimer they go in a packet of their own. They need ACKs.
 	Grants uint32
-	// Timer, unless it is 0, is a time at which to call OnTimer. A timer cannot be withdrawn.
+	// Timer, unless it is 0, is a time after now at which to call OnTimer. A timer cannot be withdrawn, and the run
+	// goes on while any is set, so a Receiver that owes nothing must set none.
 	Timer unit.Time
 }
 

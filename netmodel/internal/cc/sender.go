@@ -16,7 +16,7 @@ type Limits struct {
 	// count it down, so a control without grants leaves it alone.
 	Grants int64
 	// AwaitsGrant runs the RTO even with nothing in flight, as long as the flow has packets to send. It is for
-	// a grant that may never come.
+	// a grant that may be lost. A fabric that loses nothing has no RTO, unless the user sets one.
 	AwaitsGrant bool
 }
 
@@ -30,7 +30,8 @@ type Sender interface {
 	OnSend(*Limits, *Sent)
 	// OnGrant is called with the number of new grants that a reply brings, before OnAck for that reply.
 	OnGrant(limits *Limits, packets int64)
-	// OnAck is called for every ACK and NACK, before any loss that it reveals.
+	// OnAck is called for every ACK and NACK, before any loss that it reveals. Replies that come once the whole flow
+	// has been acknowledged are discarded, with any grants that they bring.
 	OnAck(*Limits, *Ack)
 	// OnCNP is called for every congestion notification packet, which InfiniBand calls a BECN.
 	OnCNP(limits *Limits, now unit.Time)

@@ -6,28 +6,20 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/internal/tabletest"
 )
 
 func TestTablesHaveTheValuesOfTheirKeys(t *testing.T) {
-	built := map[string][]string{
-		architectures.Key: architectures.Names(), forwardings.Key: forwardings.Names(), flowControls.Key: flowControls.Names(),
-		routingPolicies.Key: routingPolicies.Names(), dropPolicies.Key: dropPolicies.Names(),
-		isolationSchemes.Key: isolationSchemes.Names(), isolationPriorities.Key: isolationPriorities.Names(),
-		ibccModes.Key: ibccModes.Names(), recoveryModes.Key: recoveryModes.Names(), flowScopes.Key: flowScopes.Names(),
-	}
-	withoutAuto := func(names []string) []string {
-		return slices.DeleteFunc(slices.Sorted(slices.Values(names)), func(name string) bool { return name == "auto" })
-	}
-	for _, key := range config.Keys() {
-		if names, found := built[key.Name]; found && !slices.Equal(withoutAuto(names), withoutAuto(key.Words)) {
-			t.Errorf("%s takes %v, but the engine has %v", key.Name, key.Words, names)
-		}
-		delete(built, key.Name)
-	}
-	if len(built) > 0 {
-		t.Errorf("these tables have no key: %v", built)
-	}
+	tabletest.MatchesKey(t, architectures)
+	tabletest.MatchesKey(t, forwardings)
+	tabletest.MatchesKey(t, flowControls)
+	tabletest.MatchesKey(t, routingPolicies)
+	tabletest.MatchesKey(t, dropPolicies)
+	tabletest.MatchesKey(t, isolationSchemes)
+	tabletest.MatchesKey(t, isolationPriorities)
+	tabletest.MatchesKey(t, ibccModes)
+	tabletest.MatchesKey(t, recoveryModes)
+	tabletest.MatchesKey(t, flowScopes)
 }
 
 func TestHotStructsFillWholeCacheLines(t *testing.T) {

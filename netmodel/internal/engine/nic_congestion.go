@@ -135,8 +135,11 @@ func (t *transport) reportData(f *flow, marked, trimmed, wantsGrant bool) cc.Rep
 
 // setReceiverTimer sets the timer that a cc.Reply asks for, if any.
 func (t *transport) setReceiverTimer(at unit.Time) {
-	if at != 0 {
-		t.setTimer(max(at, t.now), receiverTimer, 0)
+	switch {
+	case at > t.now:
+		t.setTimer(at, receiverTimer, 0)
+	case at != 0: // the host would never leave this instant
+		panic("a congestion control's receiver has set a timer that is not in the future")
 	}
 }
 

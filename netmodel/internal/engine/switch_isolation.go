@@ -36,7 +36,8 @@ type sourceIsolator interface {
 	laneOf(f *flow) uint8
 }
 
-// An isolationScheme is a row of isolationSchemes. That of "none" is empty.
+// An isolationScheme is a row of isolationSchemes. That of "none" is empty, and every other needs both newSwitch
+// and newSource. A hierarchical switch calls no isolator, so package resolve refuses the two together.
 type isolationScheme struct {
 	newSwitch func(u *node, c *config.Isolation) isolator
 	newSource func(n *Network) sourceIsolator

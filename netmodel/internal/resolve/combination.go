@@ -45,20 +45,9 @@ func (c *Config) checkMechanisms(refuse schema.Report) {
 	refuse(c.links.fastest == unit.Unlimited && needsRate,
 		"link.rate=unlimited works only with flow.control=credit, and with no rate control or recovery: give it a rate")
 
-	refuse(scheme == "dvl" && !outputQueued,
-		"isolation.scheme=dvl watches output queues: set switch.architecture=output-queued, or use fbicm")
-	if c.setsApartAtInputs() {
-		refuse(c.Switch.Architecture != "input-queued" || flow != "credit",
-			"isolation.scheme=%s works in the input queues of a fabric with credits: "+
-				"set switch.architecture=input-queued and flow.control=credit, or use dvl", scheme)
-		refuse(c.OrdinaryLanes() != 1 || c.Switch.Speedup != 0,
-			"isolation.scheme=%s needs one ordinary queue at each input, and reads its queues independently: "+
-				"set queues.scheme=single, queues.count=1 and switch.speedup=none", scheme)
+	if check := c.chosen.isolation.check; check != nil {
+		check(c, refuse)
 	}
-	refuse(scheme == "ccfit" && c.Rate.Control != "ib-cc",
-		"isolation.scheme=ccfit is fbicm with throttling at the sources: set rate.control=ib-cc, or use fbicm")
-	refuse(scheme == "ccfit" && c.IBCC.Mode != "fixed",
-		"isolation.scheme=ccfit decides by itself where to mark: set ibcc.mode=fixed")
 
 	refuse(policy != "tail" && flow != "none",
 		"drop.policy=%s drops packets, which flow.control=%s is there to prevent: "+
@@ -102,7 +91,7 @@ func (c *Config) checkTransport(refuse schema.Report) {
 func (c *Config) checkSizes(refuse schema.Report) {
 	buffer, wire, lanes := c.Switch.Buffer, c.wire(), c.bufferedLanes()
 	least := wire * lanes
-	if c.setsApartAtInputs() {
+	if c.chosen.isolation.atInputs {
 		least = 2 * wire * unit.Size(c.Isolation.Queues)
 	}
 	refuse(buffer < least,
@@ -124,6 +113,4 @@ func (c *Config) checkSizes(refuse schema.Report) {
 		"red.min is %v, but must be under red.max=%v", c.RED.Min, c.RED.Max)
 	refuse(c.ECN.Max != 0 && c.ECN.Min > c.ECN.Max,
 		"ecn.min is %v, but must be at most ecn.max=%v", c.ECN.Min, c.ECN.Max)
-	refuse(c.Isolation.Scheme == "ccfit" && c.Isolation.Low > c.Isolation.High,
-		"isolation.low is %v, but must be at most isolation.high=%v", c.Isolation.Low, c.Isolation.High)
 }

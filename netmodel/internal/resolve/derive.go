@@ -1,16 +1,14 @@
 package resolve
 
 import (
-	"cmp"
-
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// This file derives the values of the mechanisms' keys that are auto: buffers, PFC's thresholds, isolation, the window
-// and the RTO. Each congestion control derives its own keys, in package cc.
+// This file derives the values of the mechanisms' keys that are auto: buffers, PFC's thresholds, the window and the
+// RTO. Each congestion control derives its own keys, in package cc, and each isolation scheme in isolation.go.
 
 // PauseFrame is the size on the wire of a PFC pause frame, or of an isolator's notification.
 const PauseFrame unit.Size = 64
@@ -23,31 +21,14 @@ func (c *Config) Lossy() bool {
 	return c.Flow.Control == "none" || c.LinksLose() || c.Flow.Control == "pfc" && c.PFC.AllowDrops
 }
 
-// IsolationLanes returns how many lanes the fabric has for
-// congesting traffic, beyond the ordinary ones.
-func (c *Config) IsolationLanes() int {
-	switch c.Isolation.Scheme {
-	case "none":
-		return 0
-	case "dvl":
-		return 1
-	}
-	return c.Isolation.Queues
-}
-
 // bufferedLanes returns how many lanes divide a port's buffer. The control lane has a buffer of its own.
 func (c *Config) bufferedLanes() unit.Size {
 	return unit.Size(c.OrdinaryLanes() + c.IsolationLanes())
 }
 
-// setsApartAtInputs reports whether the isolation scheme keeps congestion queues at the switches' inputs.
-func (c *Config) setsApartAtInputs() bool {
-	return c.Isolation.Scheme == "fbicm" || c.Isolation.Scheme == "ccfit"
-}
-
 // LaneBuffers returns an input's buffer for each ordinary lane, and for each lane of congesting traffic.
 func (c *Config) LaneBuffers() (ordinary, congesting unit.Size) {
-	if c.setsApartAtInputs() {
+	if c.chosen.isolation.atInputs {
 		return c.Switch.Buffer / 2, c.Switch.Buffer / 2 / unit.Size(c.Isolation.Queues)
 	}
 	each := c.Switch.Buffer / c.bufferedLanes()
@@ -116,20 +97,18 @@ func (c *Config) creditTrip() unit.Size { return c.inFlight(0) + 2*c.wire() }
 
 // deriveMechanisms fills in what is auto in the mechanisms that are on.
 func (c *Config) deriveMechanisms() error {
-	switch c.Isolation.Scheme {
-	case "ccfit":
-		schema.Derive(&c.Rate.Control, "ib-cc")
-		schema.Derive(&c.Isolation.Queues, 2)
-	case "fbicm":
-		// From 2 to 4 queues: as many as fit in half the buffer, if each is to cover the round trip of its credits.
-		trip := c.creditTrip()
-		schema.Derive(&c.Isolation.Queues, int(min(max(cmp.Or(c.Switch.Buffer, 8*trip)/2/trip, 2), 4)))
+	isolation := &c.chosen.isolation
+	if isolation.deriveFirst != nil {
+		isolation.deriveFirst(c)
 	}
 	schema.Derive(&c.Rate.Control, "none")
 	schema.Derive(&c.Transport.AckSize, min(max(c.Packet.Header, 64), 64<<10))
 	c.deriveBuffer()
 	c.deriveHierarchy()
-	c.deriveIsolation()
+	if isolation.deriveThresholds != nil {
+		schema.Derive(&c.Isolation.Hold, min(c.idleRTT(), schema.MaxDelay))
+		isolation.deriveThresholds(c)
+	}
 	control, err := cc.Find(c.Rate.Control)
 	if err != nil {
 		return err
@@ -172,34 +151,6 @@ func (c *Config) deriveBuffer() {
 	if c.Drop.Policy == "red" {
 		schema.Derive(&c.RED.Min, max(min(5*wire, sw.Buffer/4), 1))
 		schema.Derive(&c.RED.Max, min(3*c.RED.Min, schema.MaxBuffer))
-	}
-}
-
-// deriveIsolation fills in the isolation scheme's thresholds, once the buffer is known.
-func (c *Config) deriveIsolation() {
-	iso, wire := &c.Isolation, c.wire()
-	if iso.Scheme == "none" {
-		return
-	}
-	schema.Derive(&iso.Hold, min(c.idleRTT(), schema.MaxDelay))
-	if iso.Scheme == "dvl" {
-		// Detection must come before the pause or the drop.
-		room := c.Switch.Buffer
-		if c.Flow.Control == "pfc" {
-			room = cmp.Or(max(c.PFC.XOff, 0), room-c.PFCReserve())
-		}
-		schema.Derive(&iso.Threshold, max(min(8*wire, room/4), wire))
-		schema.Derive(&iso.Notify, iso.Threshold)
-		schema.Derive(&iso.TableSize, 128)
-		return
-	}
-	ordinary, congesting := c.LaneBuffers()
-	schema.Derive(&iso.Threshold, max(min(8*wire, ordinary/2), 1))
-	schema.Derive(&iso.Notify, max(congesting/2, 1))
-	schema.Derive(&iso.TableSize, 16)
-	if iso.Scheme == "ccfit" {
-		schema.Derive(&iso.High, max(congesting/2, 1))
-		schema.Derive(&iso.Low, max(iso.High/2, 1))
 	}
 }
 

@@ -62,7 +62,7 @@ func (c *Config) deriveClasses() {
 
 // isolationMergesClasses reports whether the isolation scheme needs all traffic classes in one VL.
 func (c *Config) isolationMergesClasses() bool {
-	return c.setsApartAtInputs() || c.Isolation.Scheme == "dvl" && c.Isolation.Priority != "strict"
+	return c.chosen.isolation.atInputs || c.Isolation.Scheme == "dvl" && c.Isolation.Priority != "strict"
 }
 
 // VLs returns how many virtual lanes the classes take. Under topology.sl2vl they are service levels instead.

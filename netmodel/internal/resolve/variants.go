@@ -7,13 +7,14 @@ import (
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
-// fabricVariants are the rows that the configuration's names choose from the tables of topologies, queuing schemes
-// and routing. The rest of the package reads their properties, and never compares those names.
+// fabricVariants are the rows that the configuration's names choose from the tables of topologies, queuing schemes,
+// routing and isolation. The rest of the package reads their properties.
 type fabricVariants struct {
 	kind      shape.Kind
 	scheme    queuing.Variant
 	algorithm algorithm
 	detour    topology.Detour
+	isolation isolationScheme
 }
 
 // findFabricVariants fills in the names that are auto, and looks all up. A name without a row is an error.
@@ -24,6 +25,10 @@ func (c *Config) findFabricVariants() (err error) {
 		return err
 	}
 	c.chosen.scheme, err = queuing.Variants.Find(c.Queues.Scheme)
+	if err != nil {
+		return err
+	}
+	c.chosen.isolation, err = isolationSchemes.Find(c.Isolation.Scheme)
 	if err != nil {
 		return err
 	}

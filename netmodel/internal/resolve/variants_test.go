@@ -11,6 +11,7 @@ import (
 func TestRoutingTablesMatchTheirKeys(t *testing.T) {
 	tabletest.MatchesKey(t, algorithms)
 	tabletest.MatchesKey(t, detours)
+	tabletest.MatchesKey(t, isolationSchemes)
 }
 
 func TestANameWithoutARowIsRefused(t *testing.T) {
