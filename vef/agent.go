@@ -8,19 +8,18 @@ import (
 	"github.com/vefkit/vefkit/vef/internal/spool"
 )
 
-// An agent is a task that lives on the host of another, its owner. Its records
-// form chains, each of which runs in order and waits for no other.
+// An agent is a task that lives on the host of an ordinary task, its owner. Its records form chains, each of which
+// runs in order and independently of the others.
 type agent struct {
 	owner  int
-	starts []Bookmark // of each chain, in the order of the file
+	starts []Bookmark // the first step of each chain, in the order of the file
 }
 
-// Ranks returns the number of ordinary tasks. Those numbered from there up to
-// the header's count are agents.
+// Ranks returns the number of ordinary tasks. Tasks 0 to Ranks()-1 are ordinary, and the rest, up to
+// Header().Tasks-1, are agents.
 func (t *Trace) Ranks() int { return t.header.Tasks - len(t.agents) }
 
-// Owner returns the ordinary task that an agent lives with. An ordinary task is
-// its own owner.
+// Owner returns the ordinary task on whose host an agent lives. An ordinary task is its own owner.
 func (t *Trace) Owner(task int) int {
 	if task < t.Ranks() {
 		return task
@@ -32,22 +31,22 @@ func (t *Trace) Owner(task int) int {
 // Bookmark is the end of a chain.
 type Bookmark int64
 
-// Chains reads one agent's chains. It keeps nothing for any one of them, so a
-// replay needs no more than a Bookmark for a chain that waits.
+// Chains reads the steps of one agent's chains, in any interleaving. It keeps no state per chain, so a waiting chain
+// costs a replay only its Bookmark. It is not safe for concurrent use.
 type Chains struct {
 	trace  *Trace
 	task   int
 	window spool.Window
 }
 
-// Chains returns a new reader of the given agent's chains, and where each starts.
-// The caller must not change the list.
+// Chains returns a new reader of an agent's chains, and the Bookmark of each chain's first step. agent is a task
+// number of at least [Trace.Ranks]. The caller must not change the list.
 func (t *Trace) Chains(agent int) (*Chains, []Bookmark) {
 	return &Chains{trace: t, task: agent}, t.agents[agent-t.Ranks()].starts
 }
 
-// Read overwrites s with the step at a bookmark other than zero, and returns the
-// place of the next in its chain.
+// Read overwrites s with the step at a Bookmark, which must not be zero. It returns the Bookmark of the chain's next
+// step, or zero at the chain's end.
 func (c *Chains) Read(at Bookmark, s *Step) (next Bookmark, err error) {
 	entry, link, err := c.window.Read(&c.trace.store, spool.Link(at))
 	if err != nil {
@@ -62,7 +61,7 @@ func (c *Chains) Read(at Bookmark, s *Step) (next Bookmark, err error) {
 func (l *loader) splitChains(ctx context.Context, task int) error {
 	type tail struct {
 		link spool.Link
-		key  int64 // a recordKey
+		key  int64 // the recordKey of the chain's last record
 	}
 	var (
 		agent, program = &l.agents[task-l.Ranks()], l.Program(task)

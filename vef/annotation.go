@@ -12,8 +12,8 @@ import (
 // Annotations say what VEF3 cannot, in comment lines after the last record.
 const (
 	annotationMark = "#@"
-	// annotationVersion rises with any addition, since a reader must refuse what
-	// it would otherwise pass over. Version 1 has only labels, agents and chains.
+	// annotationVersion rises whenever an annotation is added, so that an older reader asks for an upgrade. Version 1
+	// has only labels, agents and chains.
 	annotationVersion = 2
 
 	openingLayout = "#@ annotations <version>"
@@ -23,29 +23,31 @@ const (
 	closingLayout = "#@ end"
 )
 
-// annotations is what a loader has read of them.
+// annotations is the loader's state while it reads annotation lines.
 type annotations struct {
-	opened, closed bool
+	opened, closed bool                 // the opening line, and the closing line, has been read
 	agents         map[int]*agentLoader // by task
-	names          map[string]string    // so that labels share their components'
+	names          map[string]string    // interns the component names of labels
 	calls          paged[callsLoader]   // by task, in an MPI trace
 	blocks         blocksLoader
 	recording      recordingLoader
 }
 
+// An agentLoader collects the annotations of one agent.
 type agentLoader struct {
-	line   int64
+	line   int64 // of the annotation that declares the agent
 	owner  int
 	chains spool.Stream // the chain of each record, if they are listed
-	listed int64
+	listed int64        // how many chain numbers that stream holds
 }
 
+// A labelLine is a label with the line that it came from, for errors.
 type labelLine struct {
 	LabelRange
 	line int64
 }
 
-// annotate takes in the reader's current line, from after the mark.
+// annotate parses the reader's current line as an annotation. The reader's fields start after annotationMark.
 func (l *loader) annotate() error {
 	f, layout := &l.reader.fields, closingLayout
 	switch keyword := strings.ToLower(string(f.word("keyword"))); {
@@ -138,7 +140,8 @@ func (l *loader) readChains(f *fields) {
 	}
 }
 
-// closeAnnotations checks them as a whole, and gives the trace its agents and labels.
+// closeAnnotations checks the annotations as a whole after the last line, and gives the trace its agents and its
+// sorted labels.
 func (l *loader) closeAnnotations() error {
 	if l.notes.opened && !l.notes.closed {
 		return l.reader.errorf("the annotations lack their last line, %s: the trace is cut short, so copy it again", closingLayout)
@@ -161,7 +164,8 @@ func (l *loader) closeAnnotations() error {
 		}
 	}
 	slices.SortStableFunc(l.labels, func(a, b labelLine) int {
-		return cmp.Or(cmp.Compare(recordKey(a.Collective, 0), recordKey(b.Collective, 0)), cmp.Compare(a.First, b.First))
+		messagesFirst := cmp.Compare(recordKey(a.Collective, 0), recordKey(b.Collective, 0))
+		return cmp.Or(messagesFirst, cmp.Compare(a.First, b.First))
 	})
 	for i, r := range l.labels {
 		if i > 0 && !l.labels[i-1].precedes(r.Collective, r.First) {

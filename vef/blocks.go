@@ -8,17 +8,20 @@ import (
 	"github.com/vefkit/vefkit/vef/internal/spool"
 )
 
-// A reduce-scatter or an alltoallv is an alltoall in the records, and an annotation gives its blocks.
-// Those go to the store as words. First come the operation, the number of ranks and the annotation's line.
-// A reduce-scatter goes on with each rank's block. An alltoallv goes on with the offset of each rank's lists
-// and of their end; the lists are those of its sends and its receives, as varints: a count, and so many
-// pairs of a peer and a size.
+// A reduce-scatter or an alltoallv is an alltoall in the records, and an annotation gives its blocks: the bytes for
+// each rank. The loader puts the blocks in the store as 64-bit words, after a head of blocksHeadWords words: the
+// operation, the number of ranks and the annotation's line.
+//
+//   - The body of a reduce-scatter is each rank's block.
+//   - The body of an alltoallv is the offset of each rank's lists, and then the offset of their end. A rank has a
+//     list of sends and a list of receives, as varints: a count, and that many pairs of a peer and a size.
 const blocksHeadWords = 3
 
 const blocksLayout = "#@ <reduce_scatter or alltoallv> G<n> <bytes>[*<ranks>] ..."
 
-// blockIndex finds a collective's blocks. It lives in the store too, in pages of offsets.
-type blockIndex map[int64]int64 // the place of each page
+// A blockIndex maps a collective's id to the offset of its blocks. Those offsets live in the store, in pages of
+// indexPageWords; the map holds only the offset of each page, by page number.
+type blockIndex map[int64]int64
 
 const indexPageWords = 512
 
@@ -33,7 +36,8 @@ func (x blockIndex) find(store *spool.Store, id int64) (offset int64, found bool
 	return word[0], word[0] != 0, err
 }
 
-// reserve makes the page of an id. It must come before the blocks, whose offset is then never 0.
+// reserve allocates the index page for an id. Call it before appending the blocks, so that their offset is never 0,
+// which means "no blocks".
 func (x blockIndex) reserve(store *spool.Store, id int64) {
 	if _, found := x[id/indexPageWords]; !found {
 		x[id/indexPageWords] = store.Append(make([]byte, indexPageWords*wordBytes))
@@ -53,8 +57,8 @@ func appendWords(b []byte, words ...int64) []byte {
 
 // A blocksLoader gathers the rows of the alltoallv that is being read.
 type blocksLoader struct {
-	id, line    int64
-	rows, ranks int // the former is 0 between two collectives
+	id, line    int64 // the collective, and the line of its first row
+	rows, ranks int   // rows read and rows expected; rows is 0 between two collectives
 	// sends and receives hold each rank's pairs of a peer and a size, as varints.
 	sends, receives []blockList
 	row             []int64 // scratch
@@ -70,7 +74,7 @@ func (list *blockList) add(peer int, bytes int64) {
 	list.pairs = binary.AppendUvarint(binary.AppendUvarint(list.pairs, uint64(peer)), uint64(bytes))
 }
 
-// readBlocks takes in the line of a reduce-scatter, or one row of an alltoallv.
+// readBlocks parses the annotation of a reduce-scatter, or one row of an alltoallv.
 func (l *loader) readBlocks(f *fields, op Op) {
 	b := &l.notes.blocks
 	id := f.labelled("collective", 'G')
@@ -86,17 +90,20 @@ func (l *loader) readBlocks(f *fields, op Op) {
 		f.failf("G%d already has its blocks", id)
 	case op == ReduceScatter:
 		l.blocks.reserve(&l.store, id)
-		l.blocks.set(&l.store, id, l.store.Append(appendWords(appendWords(nil, int64(op), int64(len(b.row)), l.reader.line), b.row...)))
+		head := appendWords(nil, int64(op), int64(len(b.row)), l.reader.line)
+		l.blocks.set(&l.store, id, l.store.Append(appendWords(head, b.row...)))
 	default:
 		l.addRow(id)
 	}
 }
 
+// unfinished describes, for an error, an alltoallv whose rows have stopped early.
 func (b *blocksLoader) unfinished() string {
 	return fmt.Sprintf("the alltoallv G%d of line %d has only %d of its %d rows, each of as many sizes", b.id, b.line, b.rows, b.ranks)
 }
 
-// blockRow reads the rest of a line as one size for each of at most so many ranks.
+// blockRow appends the sizes on the rest of the line to row, expanding runs such as 8*3. It fails if the row would
+// have more than most sizes.
 func (f *fields) blockRow(row []int64, most int) []int64 {
 	for first := true; f.fault == "" && (first || f.more()); first = false {
 		size, count := f.repeated(f.word("sizes"))
@@ -115,7 +122,7 @@ func (f *fields) blockRow(row []int64, most int) []int64 {
 	return row
 }
 
-// addRow adds the row that has been read to an alltoallv, and stores that after the last.
+// addRow adds the row just read to the current alltoallv. After the last row it writes the alltoallv to the store.
 func (l *loader) addRow(id int64) {
 	b := &l.notes.blocks
 	if b.rows == 0 {
@@ -146,7 +153,8 @@ func (l *loader) addRow(id int64) {
 	b.rows, b.sends, b.receives = 0, nil, nil
 }
 
-// blocksOf returns the head of the blocks of a step's collective, and the offset after it, or 0 if it has none.
+// blocksOf returns the head of the blocks of a step's collective, and the offset of their body. body is 0 if the
+// collective has no blocks.
 func (t *Trace) blocksOf(s *Step) (op Op, ranks int, line, body int64, err error) {
 	offset, found, err := t.blocks.find(&t.store, s.ID)
 	if err != nil || !found {
@@ -157,7 +165,7 @@ func (t *Trace) blocksOf(s *Step) (op Op, ranks int, line, body int64, err error
 	return Op(head[0]), int(head[1]), head[2], offset + blocksHeadWords*wordBytes, err
 }
 
-// readReduceScatter makes a step into one, whose blocks are at an offset.
+// readReduceScatter turns an alltoall step into a ReduceScatter, whose blocks are at the offset body.
 func (t *Trace) readReduceScatter(s *Step, body int64) (err error) {
 	s.Op = ReduceScatter
 	s.Call.Shares, err = t.readShares(s, body)
@@ -171,7 +179,8 @@ func (t *Trace) readReduceScatter(s *Step, body int64) (err error) {
 	return nil
 }
 
-// readAlltoallv makes a step into one, the offsets of whose lists are at body.
+// readAlltoallv turns an alltoall step into an Alltoallv, and reads the rank's sends and receives through the table
+// of offsets at body.
 func (t *Trace) readAlltoallv(s *Step, body int64) error {
 	var bounds [2]int64
 	if err := t.store.ReadWords(bounds[:], body+int64(s.Call.Rank)*wordBytes); err != nil {
@@ -196,7 +205,7 @@ func (t *Trace) readAlltoallv(s *Step, body int64) error {
 	return nil
 }
 
-// checkBlocks holds a collective's line against its blocks, if it has any.
+// checkBlocks checks that a task's line of a collective agrees with the collective's blocks, if it has any.
 func (l *loader) checkBlocks(s *Step, factsAt int64) error {
 	op, ranks, line, body, err := l.blocksOf(s)
 	if body == 0 {
@@ -217,7 +226,8 @@ func (l *loader) checkBlocks(s *Step, factsAt int64) error {
 	return nil
 }
 
-// sentToOthers adds up the blocks of a reduce-scatter or an alltoallv that the rank has for other ranks. It saturates.
+// sentToOthers returns the bytes that the rank sends to other ranks in a reduce-scatter or an alltoallv. The sum
+// saturates above maxBytes.
 func (c *Call) sentToOthers(op Op) (bytes int64) {
 	if op == ReduceScatter && c.Shares == nil {
 		peers := int64(len(c.Tasks) - 1)

@@ -7,13 +7,13 @@ import (
 	"github.com/vefkit/vefkit/vef/internal/spool"
 )
 
-// The calls lines of a rank go through its records in order, and say what MPI knows of them and
-// VEF3 does not. docs/format.md gives their tokens. The writer and the loader both spool them as
-// entries of three integers, of which the first is one of these, or else an EventKind that is
-// followed by the event's offset in picoseconds and its message.
+// A rank's "#@ calls" lines go through its records in order and add what MPI knows and VEF3 does not: send modes,
+// probes and events. docs/format.md gives their tokens. The writer and the loader both spool them as entries of three
+// integers. An event is its EventKind, its offset in picoseconds and its message id. The other entries start with one
+// of these negative tags.
 const (
-	recordsEntry = -1 // then a callFlags, and how many records in a row have it
-	lineEntry    = -2 // then the line of the entries that follow, and 0
+	recordsEntry = -1 // then a callFlags, and how many consecutive records have those flags
+	lineEntry    = -2 // then the line number of the entries that follow, and 0
 )
 
 // callFlags is a record's SendMode, to which probeFlag may be added.
@@ -21,7 +21,7 @@ type callFlags uint8
 
 const probeFlag callFlags = 8
 
-// The letters of the tokens. Those of the modes and of the events are in the order of their numbers.
+// The letters of the tokens. modeLetters is indexed by SendMode, and eventLetters by EventKind.
 const (
 	modeLetters       = ".sbr"
 	nonblockingLetter = 'i'
@@ -38,7 +38,7 @@ func (r *Record) callFlags() callFlags {
 	return callFlags(r.Mode)
 }
 
-// callsFault says why a record cannot have its Mode and Probe, if it cannot.
+// callsFault returns why the record's Mode or Probe is invalid, or "" if both are valid.
 func (r *Record) callsFault() string {
 	switch {
 	case r.Mode > Ready|Nonblocking, r.Mode != Standard && r.Collective:
@@ -51,14 +51,14 @@ func (r *Record) callsFault() string {
 
 // A callsLoader is the state of one rank's calls lines while they are read.
 type callsLoader struct {
-	lastID   int64 // from which the next event's message is counted
+	lastID   int64 // the previous event's message; a token gives its own as a difference from this
 	offsetPS int64 // of the last event before the coming record
-	records  int64
-	line     int64 // the latest
+	records  int64 // how many records the tokens have covered
+	line     int64 // the rank's latest calls line, or 0 if it has none
 	dangling bool  // events follow the last record that is listed
 }
 
-// readCalls takes in a calls line.
+// readCalls parses a calls line and spools its tokens.
 func (l *loader) readCalls(f *fields) {
 	task := int(f.number("task", int64(l.header.Tasks-1)))
 	if l.library != MPI {
@@ -84,7 +84,7 @@ func (l *loader) readCalls(f *fields) {
 
 func lowerCase(letter byte) byte { return letter | ('a' - 'A') }
 
-// readEvent moves on by a token such as p+3@120.
+// readEvent parses an event token such as p+3@120, and advances lastID and offsetPS to that event.
 func (c *callsLoader) readEvent(f *fields, token []byte, clockPS int64) {
 	change, delay, delayed := bytes.Cut(token[1:], []byte("@"))
 	if len(change) < 2 || change[0] != '+' && change[0] != '-' {
@@ -106,7 +106,7 @@ func (c *callsLoader) readEvent(f *fields, token []byte, clockPS int64) {
 	}
 }
 
-// records reads a token such as is*4.
+// records parses a token such as is*4, which gives the flags of count consecutive records.
 func (f *fields) records(token []byte) (flags callFlags, count int64) {
 	letters, count := f.repeated(token)
 	for _, letter := range letters {
@@ -139,7 +139,7 @@ func (f *fields) repeated(token []byte) (item []byte, count int64) {
 	return item, max(count, 1)
 }
 
-// checkCallsListed holds each rank's calls lines against the number of its records.
+// checkCallsListed checks that the calls lines of each rank that has any cover exactly its records.
 func (l *loader) checkCallsListed() error {
 	for task := 0; l.library == MPI && task < l.header.Tasks; task++ {
 		switch c, records := l.notes.calls.get(task), l.tasks.get(task).records; {

@@ -2,8 +2,8 @@ package vef
 
 import "github.com/vefkit/vefkit/vef/internal/spool"
 
-// A codec stores the records of one spool stream. It keeps ids as differences,
-// so writer and reader each need their own, starting from the zero value.
+// A codec encodes or decodes the records of one spool stream. It stores each id as the difference from the previous
+// id, so the stream's writer and each reader need their own codec, starting from the zero value.
 type codec struct {
 	lastID int64
 }
@@ -15,7 +15,7 @@ const (
 	opShift       = 3
 )
 
-// put leaves out r.Task, which most streams imply.
+// put appends r to the stream's current entry. It leaves out r.Task, which most streams imply.
 func (c *codec) put(s *spool.Stream, r *Record) {
 	head, peer, named := int64(r.Dep), int64(r.Dst-r.Task), int64(0)
 	if r.Collective {
@@ -31,6 +31,7 @@ func (c *codec) put(s *spool.Stream, r *Record) {
 	c.lastID = r.ID
 }
 
+// get overwrites r with the next record that put has stored, which belongs to the given task.
 func (c *codec) get(in *spool.Cursor, task int, r *Record) {
 	var v [6]int64
 	in.Fill(v[:])

@@ -12,9 +12,9 @@ import (
 type Call struct {
 	// Tasks is the communicator, in rank order. The caller must not change it.
 	Tasks []int
-	Rank  int // of the task in Tasks
-	// Root is a rank. It is 0 for an operation without a root, and for one
-	// without bytes, whose root the format cannot show.
+	Rank  int // the index in Tasks of the task whose step this is
+	// Root is the root's index in Tasks. It is 0 for an operation without a root, and for an operation that moves no
+	// bytes, because the format shows the root only by its sizes.
 	Root int
 	// Bytes is the largest share of any rank. A rank's share is the whole
 	// vector in a broadcast, reduce or allreduce; its own block in a gather, scatter, allgather
@@ -28,40 +28,43 @@ type Call struct {
 	Sends, Receives []Block
 }
 
-// A Block is what one rank has for another in an alltoallv.
+// A Block is the data that a rank sends to one peer, or receives from one peer, in an alltoallv.
 type Block struct {
-	Peer  int // a rank
+	Peer  int // an index in Call.Tasks
 	Bytes int64
 }
 
-// A collective's facts are known only after its last line, so its first line
-// reserves room in the store: the root, the largest share, whether shares
-// differ, and then the shares, each in a word.
+// The facts of a collective are what no single line of it tells: the root, the largest share, whether the shares
+// differ (0 or 1), and if so each rank's share. Each is a word in the store. They are known only after the
+// collective's last line, so its first line reserves room for them, at an offset that the code calls factsAt.
 const (
 	wordBytes  = 8
 	factsBytes = 3 * wordBytes
 )
 
-// hasFacts is false where a task's own line tells everything.
+// hasFacts reports whether the operation needs facts in the store. For an allreduce or a barrier, a task's own line
+// tells everything.
 func (o Op) hasFacts() bool { return o != Allreduce && o != Barrier }
 
-// sharesMayDiffer is true for the operations that stand for MPI's v-variants too.
+// sharesMayDiffer reports whether ranks may have different shares, as in MPI_Gatherv and the other v-variants.
 func (o Op) sharesMayDiffer() bool {
 	return o == Gather || o == Scatter || o == Allgather || o == Alltoall
 }
 
-// An openCollective is one whose lines have not all been read.
+// An openCollective is a collective whose lines have not all been read.
 type openCollective struct {
-	first   Record
+	first   Record // the first line that was read
 	factsAt int64
 	root    int          // -1 while unknown
 	parts   map[int]part // by rank
 	line    int64        // of first
 }
 
+// A part is one rank's line of a collective: its line number, and the rank's share in bytes.
 type part struct{ line, share int64 }
 
-// share returns the task's share, and whether its sizes show it to be the root.
+// share returns the task's share, as [Call.Bytes] defines it, and whether the line's sizes show the task to be the
+// root. ranks is the size of the communicator.
 func (r *Record) share(ranks int) (bytes int64, root bool) {
 	switch r.Op {
 	case Broadcast:
@@ -122,7 +125,7 @@ func (l *loader) openCollective(r *Record, line int64, ranks int) *openCollectiv
 	return c
 }
 
-// conflict says why r cannot be a line of c, if it cannot.
+// conflict returns why r cannot be a line of c, or "" if it can.
 func (c *openCollective) conflict(r *Record, rank int, share int64, isRoot bool, ranks int) string {
 	earlier, again := c.parts[rank]
 	firstShare, _ := c.first.share(ranks)
@@ -145,6 +148,7 @@ func (c *openCollective) conflict(r *Record, rank int, share int64, isRoot bool,
 	return ""
 }
 
+// closeCollective checks a collective after its last line, and writes its facts to the store.
 func (l *loader) closeCollective(c *openCollective) error {
 	op := c.first.Op
 	delete(l.open, c.first.ID)
@@ -175,7 +179,8 @@ func (l *loader) closeCollective(c *openCollective) error {
 	return nil
 }
 
-// readCall fills in s.Call.
+// readCall fills in s.Call from the collective's facts and blocks. If there are blocks, it also changes s.Op to
+// ReduceScatter or Alltoallv.
 func (t *Trace) readCall(s *Step, factsAt int64) error {
 	s.Call = Call{Tasks: t.header.Communicators[s.Comm], Bytes: s.Bytes}
 	s.Call.Rank, _ = t.rank(member{s.Comm, s.Task}, s.Call.Tasks)
@@ -202,8 +207,8 @@ func (t *Trace) readCall(s *Step, factsAt int64) error {
 	return err
 }
 
-// readShares returns the word of each rank of a step's collective. The tasks share the list, since a
-// copy for each would take memory in the square of the ranks.
+// readShares returns each rank's share of a step's collective, from the words at offset. The list is cached and
+// shared between the tasks, since a copy for each would take memory quadratic in the ranks.
 func (t *Trace) readShares(s *Step, offset int64) ([]int64, error) {
 	cache := &t.shares[s.ID%int64(len(t.shares))]
 	if known := cache.Load(); known != nil && known.id == s.ID {
@@ -217,6 +222,7 @@ func (t *Trace) readShares(s *Step, offset int64) ([]int64, error) {
 	return shares, nil
 }
 
+// knownShares is an entry of the cache in Trace.shares.
 type knownShares struct {
 	id     int64
 	shares []int64
@@ -230,7 +236,8 @@ func (l *loader) checkCollectivesClosed() error {
 		}
 		return nil
 	}
-	c := slices.MinFunc(slices.Collect(maps.Values(l.open)), func(a, b *openCollective) int { return cmp.Compare(a.line, b.line) })
+	byLine := func(a, b *openCollective) int { return cmp.Compare(a.line, b.line) }
+	c := slices.MinFunc(slices.Collect(maps.Values(l.open)), byLine)
 	var present, absent []string
 	for rank, task := range l.header.Communicators[c.first.Comm] {
 		if p, ok := c.parts[rank]; ok {

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 )
 
-// appendField appends a number that is not negative, and a space. Most of the time
-// in writing a trace goes here, and strconv takes three times as long.
+// appendField appends n, which must not be negative, in decimal and followed by a space. Most of the time in writing
+// a trace goes here, and strconv takes three times as long.
 func appendField(b []byte, n int64) []byte {
 	const zeros = 0x3030303030303030 // "00000000"
 	if n >= 1e8 {
@@ -19,8 +19,9 @@ func appendField(b []byte, n int64) []byte {
 	return append(b[:len(b)-leading], ' ')
 }
 
-// eightDigits spreads a number under 10^8 over the bytes of a word, the first
-// digit lowest. Each step halves all its parts at once, dividing by multiplying.
+// eightDigits returns the eight decimal digits of n, which is under 10^8, one in each byte, with the most significant
+// digit in the lowest byte. It splits n into groups of four, two and one digits, dividing all the groups of a step
+// with one multiplication (SWAR).
 func eightDigits(n int64) uint64 {
 	fours := uint64(n)/1e4 | uint64(n)%1e4<<32
 	hundreds := fours * 10486 >> 20 & 0x7f_0000007f

@@ -8,12 +8,12 @@ import (
 	"github.com/vefkit/vefkit/vef/support/idset"
 )
 
-// dependencyKey is the recordKey of the task's own record that r counts from.
+// dependencyKey returns the recordKey of the record that r's AfterSend or AfterCollective dependency names.
 func dependencyKey(r *Record) int64 { return recordKey(r.Dep == AfterCollective, r.DepID) }
 
-// checkDependencies reads a task's spooled program and checks that each record
-// waits for a message to this task, or for an earlier record of this task, and fits its annotations.
-// inbound is scratch space: empty before, and after unless there is an error.
+// checkDependencies reads a task's spooled program and checks that each record waits for a message to this task, or
+// for an earlier record of this task, and agrees with its annotations. inbound is scratch space: it must be empty,
+// and is left empty unless there is an error.
 func (l *loader) checkDependencies(ctx context.Context, task int, inbound *idset.Set) error {
 	if err := l.eachInbound(task, func(id int64) { inbound.Add(id) }); err != nil {
 		return err
@@ -22,7 +22,7 @@ func (l *loader) checkDependencies(ctx context.Context, task int, inbound *idset
 		program  = l.Program(task)
 		s        Step
 		previous = int64(-1)
-		recalled = map[int64]int{} // uses left, by recordKey
+		recalled = map[int64]int{} // by recordKey: how many later records may still depend on an earlier one
 	)
 	for ctx.Err() == nil {
 		factsAt, err := program.next(&s)
@@ -73,6 +73,7 @@ func (l *loader) eachInbound(task int, visit func(id int64)) error {
 	}
 }
 
+// badDependency returns the error for a step whose dependency can never be met.
 func (l *loader) badDependency(s *Step) error {
 	const remedy = ": correct the dependency, or add the missing line"
 	switch {

@@ -10,8 +10,8 @@ import (
 	"sync"
 )
 
-// Encode writes the trace to out as plain text. Times are in nanoseconds,
-// unless some record needs picoseconds.
+// Encode writes the trace to out as uncompressed text. Times are in nanoseconds, unless some record or event needs
+// picoseconds. To write a file, use [Writer.Save].
 func (w *Writer) Encode(ctx context.Context, out io.Writer) error {
 	header, ranksComm := w.headerText()
 	if _, err := out.Write(header); err != nil {
@@ -48,6 +48,7 @@ func (w *Writer) Encode(ctx context.Context, out io.Writer) error {
 	return errors.Join(w.encodeAnnotations(ctx, notes), notes.Flush())
 }
 
+// appendBlock appends the text of the records in one block of the spool. ranksComm comes from headerText.
 func (w *Writer) appendBlock(text []byte, block, ranksComm int) ([]byte, error) {
 	var (
 		records = w.records.OpenBlock(&w.store, block)
@@ -66,9 +67,9 @@ func (w *Writer) appendBlock(text []byte, block, ranksComm int) ([]byte, error) 
 	}
 }
 
-// headerText returns the lines before the records, and the number that
-// communicator 0 has in them. In a file C0 holds all tasks, so beside agents the
-// ordinary ones need another.
+// headerText returns the lines before the records, and ranksComm, the file's number for the Writer's communicator 0.
+// That communicator holds only the ordinary tasks, whereas a file's C0 holds agents too. So ranksComm is a new, last
+// communicator if the trace has agents and uses communicator 0, and is 0 otherwise.
 func (w *Writer) headerText() (text []byte, ranksComm int) {
 	h := &w.header
 	communicators := [][]int{firstTasks(h.Tasks)}

@@ -5,8 +5,8 @@ import (
 	"math"
 )
 
-// fields takes a line apart. The first fault sticks, so that a caller can read
-// a whole line and test once.
+// fields parses the blank-separated fields of one line. It keeps the first fault, so that a caller can parse a whole
+// line and check for an error once.
 type fields struct {
 	rest  []byte
 	fault string
@@ -30,7 +30,7 @@ func (f *fields) failf(format string, args ...any) {
 	}
 }
 
-// word returns the next field, which the error calls name if it is missing.
+// word returns the next field. If the line has ended, it records a fault that says that name is missing.
 func (f *fields) word(name string) []byte {
 	if !f.more() {
 		f.failf("the line ends before the %s", name)
@@ -68,19 +68,20 @@ func (f *fields) labelled(name string, letter byte) int64 {
 	return 0
 }
 
-// end checks that nothing is left.
+// end records a fault if the line has another field.
 func (f *fields) end() {
 	if f.more() {
 		f.failf("%.40q is one field too many", f.word(""))
 	}
 }
 
+// hasLabel reports whether word starts with the letter upper, in either case.
 func hasLabel(word []byte, upper byte) bool {
 	const caseBit = 'a' - 'A'
 	return len(word) > 0 && word[0]&^caseBit == upper
 }
 
-// parseDigits is strconv.ParseInt for unsigned decimals in bytes. It saturates.
+// parseDigits parses an unsigned decimal without allocating. A number that is too large becomes math.MaxInt64.
 func parseDigits(word []byte) (n int64, ok bool) {
 	for _, c := range word {
 		switch {

@@ -21,23 +21,24 @@ const labelLayout = `#@ label <id>-<id> [component="<name>"] [class=<n>] [group=
 // A Label says what traffic a message or a collective belongs to. It changes no
 // dependency.
 type Label struct {
-	Component string // or ""
-	Class     int    // from 0 to 255, or -1
-	// Group numbers a query, a coflow or a step within its component, or is -1.
+	Component string // the name of a part of the workload, or "" for none
+	Class     int    // the traffic class, from 0 to 255, or -1 to use the job's
+	// Group numbers a query, a coflow or a step within its component. It is -1 for none.
 	Group int64
 }
 
 // A LabelRange labels the messages, or the collectives, with ids from First to
 // Last inclusive. Ranges must not overlap.
 type LabelRange struct {
-	Collective  bool
+	Collective  bool // the ids are those of collectives, not of messages
 	First, Last int64
 	Label
-	// Per, unless 0, makes Group rise by one after every so many ids.
+	// Per is the number of consecutive ids in each group: id has the group Group + (id-First)/Per. If Per is 0, the
+	// whole range is one group.
 	Per int64
 }
 
-// fault says why the format cannot hold r, if it cannot.
+// fault returns why the format cannot hold r, or "" if it can.
 func (r *LabelRange) fault() string {
 	switch {
 	case r.First < 0 || r.First > r.Last || r.Last > maxID:
@@ -54,7 +55,8 @@ func (r *LabelRange) fault() string {
 	return ""
 }
 
-// Label returns the label of the message, or the collective, with the given id.
+// Label returns the label of the message, or the collective, with the given id. An id without a label gets an empty
+// Component, and -1 for Class and Group.
 func (t *Trace) Label(collective bool, id int64) Label {
 	i := sort.Search(len(t.labels), func(i int) bool { return !t.labels[i].precedes(collective, id) })
 	if i == len(t.labels) || t.labels[i].Collective != collective || t.labels[i].First > id {
@@ -71,7 +73,8 @@ func (t *Trace) Label(collective bool, id int64) Label {
 // Labelled reports whether the trace has any label.
 func (t *Trace) Labelled() bool { return len(t.labels) > 0 }
 
-// Classes returns the traffic classes that the trace's labels name, in rising order, and whether they cover every id up to the last.
+// Classes returns the traffic classes that the trace's labels name, in rising order. complete reports whether every
+// message id and collective id, from 0 up to the largest in the trace, has a class.
 func (t *Trace) Classes() (classes []int, complete bool) {
 	last, covered := map[bool]int64{false: t.lastID, true: t.lastCollective}, map[bool]int64{}
 	for i := range t.labels {
@@ -87,8 +90,7 @@ func (t *Trace) Classes() (classes []int, complete bool) {
 	return classes, covered[false] > t.lastID && covered[true] > t.lastCollective
 }
 
-// precedes reports whether the whole range comes before a record, with messages
-// before collectives.
+// precedes reports whether the whole range sorts before the given record. Messages sort before collectives.
 func (r *LabelRange) precedes(collective bool, id int64) bool {
 	if r.Collective != collective {
 		return collective
@@ -166,7 +168,7 @@ func (f *fields) idRange() (collective bool, first, last int64) {
 	return collective, first, last
 }
 
-// key reads up to and past the next equals sign, in lower case.
+// key consumes the text up to and including the next equals sign, and returns the key before it in lower case.
 func (f *fields) key() string {
 	key, rest, ok := bytes.Cut(f.rest, []byte("="))
 	if !ok {

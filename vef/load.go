@@ -14,7 +14,7 @@ import (
 	"github.com/vefkit/vefkit/vef/support/idset"
 )
 
-// LoadFile is [Load] for the file at path.
+// LoadFile opens the file at path and reads it with [Load]. The caller must Close the trace.
 func LoadFile(ctx context.Context, path string) (*Trace, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -30,7 +30,7 @@ func LoadFile(ctx context.Context, path string) (*Trace, error) {
 // annotations. A fault is an [*Error]. Only a replay can show that the tasks
 // do not deadlock.
 //
-// The caller must Close the trace.
+// r may be compressed, as for [NewReader], and errors refer to it by name. The caller must Close the trace.
 func Load(ctx context.Context, r io.Reader, name string) (*Trace, error) {
 	hash := sha256.New()
 	reader, err := NewReader(io.TeeReader(r, hash), name)
@@ -50,16 +50,17 @@ func Load(ctx context.Context, r io.Reader, name string) (*Trace, error) {
 type loader struct {
 	*Trace
 	reader     *Reader
-	blockBytes int
+	blockBytes int // the block size of each task's spool streams
 	tasks      paged[taskLoader]
-	messages   idset.Set
-	open       map[int64]*openCollective
-	closed     idset.Set
-	closedN    int64
+	messages   idset.Set                 // the message ids seen so far
+	open       map[int64]*openCollective // by id
+	closed     idset.Set                 // the ids of the collectives whose lines have all been read
+	closedN    int64                     // the size of closed
 	notes      annotations
 	requests   requestChecker
 }
 
+// A taskLoader is the loader's state for one task.
 type taskLoader struct {
 	codec       codec
 	records     int64
@@ -90,6 +91,7 @@ func newLoader(r *Reader) *loader {
 	return l
 }
 
+// run reads and spools every record, and then makes the checks that need the whole trace.
 func (l *loader) run(ctx context.Context) error {
 	for {
 		r, err := l.reader.Read()
@@ -125,6 +127,7 @@ func (l *loader) run(ctx context.Context) error {
 	return nil
 }
 
+// add appends a record to its task's program, and counts its dependency for Step.Waits or Step.Recalls.
 func (l *loader) add(r *Record, line int64) error {
 	if r.Collective {
 		l.lastCollective = max(l.lastCollective, r.ID)

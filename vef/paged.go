@@ -2,13 +2,13 @@ package vef
 
 const pageItems = 64
 
-// A paged is an array whose memory follows the items that are written, since a
-// header may claim far more tasks than have records.
+// A paged is a sparse array that allocates a page when one of the page's items is first written. A header may claim
+// far more tasks than have records.
 type paged[T any] []*[pageItems]T
 
 func newPaged[T any](items int) paged[T] { return make(paged[T], items/pageItems+1) }
 
-// at returns an item to be written.
+// at returns a pointer to item i, and allocates its page if need be.
 func (p paged[T]) at(i int) *T {
 	page := &p[uint(i)/pageItems]
 	if *page == nil {

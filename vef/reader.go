@@ -30,16 +30,16 @@ type Reader struct {
 	line    int64
 	fields  fields // of the current line
 	header  Header
-	clockPS int64
-	started bool // the header and the communicators have been read
-	// annotate, if set, is called for each annotation, with fields after its mark.
+	clockPS int64 // the unit of the file's times
+	started bool  // the header and the communicators have been read
+	// annotate, if set, is called for each annotation line, with fields positioned after annotationMark.
 	annotate func() error
 
 	messages, collectiveLines int64 // read so far
 }
 
-// NewReader reads the header and the communicators from r, which holds VEF3 or
-// the older VEF, as plain text, gzip, zstd or bzip2. Errors call the input name.
+// NewReader reads the header and the communicators from r, which holds VEF3 or the older VEF, as plain text, gzip,
+// zstd or bzip2. Errors refer to the input by name, which is usually its path.
 func NewReader(r io.Reader, name string) (*Reader, error) {
 	rd := &Reader{name: name}
 	text, _, err := textfile.Decompress(r)
@@ -162,7 +162,7 @@ func (r *Reader) readCommunicator() error {
 	f := &r.fields
 	id := int(f.labelled("communicator that the header promises", 'C'))
 	var tasks []int
-	for f.fault == "" && f.more() && len(tasks) <= r.header.Tasks { // with more than those, one is there twice
+	for f.fault == "" && f.more() && len(tasks) <= r.header.Tasks { // any more tasks must repeat one
 		tasks = append(tasks, int(f.number("task", int64(r.header.Tasks-1))))
 	}
 	if _, ok := r.header.Communicators[id]; ok {
@@ -175,7 +175,7 @@ func (r *Reader) readCommunicator() error {
 	return r.endLine(communicatorLayout)
 }
 
-// communicatorFault says why tasks cannot form a communicator, if they cannot.
+// communicatorFault returns why tasks cannot form a communicator, or "" if they can.
 func communicatorFault(tasks []int) string {
 	if len(tasks) == 0 {
 		return "has no tasks"
@@ -208,7 +208,7 @@ func (r *Reader) nextLine() error {
 	return io.EOF
 }
 
-// comment passes on the current line, which has no field, if it is an annotation.
+// comment handles a blank line or a comment. It passes an annotation to r.annotate, and ignores anything else.
 func (r *Reader) comment() error {
 	rest, ok := bytes.CutPrefix(r.fields.rest, []byte(annotationMark))
 	switch h := &r.header; {
@@ -226,6 +226,7 @@ func (r *Reader) comment() error {
 	return r.annotate()
 }
 
+// endLine returns the current line's first fault, if any, as an error that quotes the expected layout.
 func (r *Reader) endLine(layout string) error {
 	r.fields.end()
 	if r.fields.fault != "" {
@@ -234,6 +235,7 @@ func (r *Reader) endLine(layout string) error {
 	return nil
 }
 
+// checkEnd returns io.EOF if the trace had as many records as its header counts, and an error otherwise.
 func (r *Reader) checkEnd() error {
 	if h := r.header; r.messages < h.Messages || r.collectiveLines < h.CollectiveLines {
 		return r.errorf("the trace ends after %d of %d messages and %d of %d collective lines: "+
@@ -243,7 +245,8 @@ func (r *Reader) checkEnd() error {
 	return io.EOF
 }
 
-// readError tells a failure of the file from damage to what is in it.
+// readError returns an error of the file system unchanged. Any other failure to read means damaged or unsupported
+// content, and becomes an [*Error] at the next line.
 func (r *Reader) readError(err error) error {
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
 		return err

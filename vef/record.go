@@ -1,11 +1,3 @@
-// Package vef reads, writes and checks VEF traces: lists of messages and
-// collectives, each with the event that it waits for, so that a replay speeds
-// up or slows down with the network.
-//
-// A [Reader] streams the records of a file and a [Writer] produces one. [Load]
-// checks a whole trace and splits it into one [Program] per task. None of them
-// holds a long trace in memory. docs/format.md describes the text, and the
-// annotations that add labels, agents and MPI's calls to it.
 package vef
 
 import "fmt"
@@ -17,13 +9,13 @@ const (
 	maxBytes = 1 << 50
 	maxTime  = 1 << 61 // picoseconds: 26 days
 	maxChain = 1<<62 - 1
-	maxLine  = 64 << 20 // bytes, which hold a communicator of the most tasks
+	maxLine  = 64 << 20 // bytes; enough for a communicator of maxTasks tasks
 )
 
 // A Record is one line of a task's program: a message, or the task's part in a
 // collective.
 type Record struct {
-	Collective bool
+	Collective bool // the record is a line of a collective, not a message
 	// ID numbers a message, or is the n of collective G<n>. The two kinds of
 	// record are numbered separately.
 	ID   int64
@@ -31,20 +23,21 @@ type Record struct {
 	// Bytes is a message's size, or the "send bytes" of a collective line.
 	Bytes int64
 
-	Dst int // messages only
-	// Mode is how a rank of an MPI trace sends the message. It is an annotation, which a [Reader] leaves zero.
+	Dst int // the receiving task; messages only
+	// Mode is how a rank of an MPI trace sends the message. It comes from an annotation, so a [Reader] leaves it
+	// zero.
 	Mode SendMode
-	// Probe means that the AfterReceive dependency is MPI_Probe's: the message need only have been
-	// announced, and its receive is not posted yet. It is an annotation too.
+	// Probe means that the AfterReceive dependency is an MPI_Probe: only the message's envelope must have arrived,
+	// and its receive is not posted yet. It comes from an annotation, so a [Reader] leaves it false.
 	Probe bool
 
 	Comm      int   // collectives only: the n of C<n>
 	Op        Op    // collectives only
-	RecvBytes int64 // collectives only
+	RecvBytes int64 // collectives only: the line's "recv bytes"; docs/format.md gives the sizes for each Op
 
-	Dep    Dep
+	Dep    Dep   // the event from which TimePS is counted
 	DepID  int64 // the record that Dep names; unused with AtTime
-	TimePS int64 // picoseconds, whatever the file's clock
+	TimePS int64 // the computation between that event and the record, in picoseconds whatever the file's clock
 }
 
 // IsMarker reports whether r is an empty message from a task to itself. Such a
@@ -56,8 +49,7 @@ func (r *Record) IsMarker() bool {
 // A Dep says what a record's time is counted from.
 type Dep uint8
 
-// The dependencies, numbered as in the file. The file adds 4 on messages that
-// some record waits for; that is derived on writing and ignored on reading.
+// The dependencies, numbered as in the file. Each names the moment from which a record's time is counted.
 const (
 	AtTime          Dep = iota // the start of the trace
 	AfterSend                  // the task issued message DepID
@@ -65,9 +57,11 @@ const (
 	AfterCollective            // the task finished its part of collective DepID
 )
 
+// awaitedFlag is added in the file to the dependency type of a message that some record waits for. The Writer derives
+// it and the Reader ignores it.
 const awaitedFlag = 4
 
-// nanosecondPS is the usual clock.
+// nanosecondPS is a nanosecond in picoseconds, and the usual unit of a file's times.
 const nanosecondPS = 1000
 
 // An Op is a collective operation.
@@ -84,13 +78,15 @@ const (
 	Barrier
 	Alltoall
 
-	// The file has these two as an Alltoall with an annotation, so only a [Step] has them.
+	// ReduceScatter and Alltoallv are an Alltoall with an annotation in the file. They occur in a [Step] and in
+	// [Writer.AddBlocks], but never in a Record that is read or written.
 	ReduceScatter
 	Alltoallv
 )
 
 var opNames = [...]string{
-	"broadcast", "reduce", "allreduce", "gather", "scatter", "allgather", "barrier", "alltoall", "reduce_scatter", "alltoallv",
+	"broadcast", "reduce", "allreduce", "gather", "scatter", "allgather", "barrier", "alltoall",
+	"reduce_scatter", "alltoallv",
 }
 
 // String returns the operation's name in lower case.
@@ -109,17 +105,17 @@ type Header struct {
 	Tasks           int   // agents included
 	Messages        int64 // message lines, markers included
 	Collectives     int64 // distinct collectives
-	CollectiveLines int64
+	CollectiveLines int64 // one for each member of each collective
 	// Communicators maps the n of C<n> to its tasks, in rank order.
 	Communicators map[int][]int
 }
 
 // An Error is a fault in a trace's text.
 type Error struct {
-	Name string // the file
+	Name string // the name given to NewReader or Load, usually a path
 	Line int64  // from 1
-	Msg  string
+	Msg  string // what is wrong, and how to correct it
 }
 
-// Error returns the message after the file and the line.
+// Error returns the fault in the form "name:line: message".
 func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s", e.Name, e.Line, e.Msg) }

@@ -15,19 +15,20 @@ const (
 // A Recording describes the run from which a trace was made. Each list has an entry for
 // every rank, or is nil if the tracer does not say.
 type Recording struct {
-	Times []RecordedTime
-	// Nodes gives the node on which each rank ran. They are numbered from 0, in the order of their first ranks.
+	Times []RecordedTime // by rank
+	// Nodes gives the node on which each rank ran. Nodes are numbered from 0, in the order of their first ranks.
 	Nodes []int
 }
 
-// A RecordedTime says how long one rank took for what its records stand for.
+// A RecordedTime says how long one rank ran in the traced run.
 type RecordedTime struct {
+	// DurationPS is the wall-clock time of the part of the run that the rank's records cover.
 	DurationPS int64
-	// InsidePS is the part that it spent inside MPI or GASNet. The rest is the computation in its records.
+	// InsidePS is the part of DurationPS spent inside MPI or GASNet. The rest is the computation in the records.
 	InsidePS int64
 }
 
-// DurationPS returns how long the run took, which is the time of its slowest rank.
+// DurationPS returns how long the run took, which is the time of its slowest rank. It is 0 if Times is nil.
 func (r Recording) DurationPS() (longest int64) {
 	for _, t := range r.Times {
 		longest = max(longest, t.DurationPS)
@@ -57,7 +58,7 @@ func (r Recording) NodeSizes() (sizes []int) {
 	return sizes
 }
 
-// NumberNodes turns a name for each rank's node into the numbers of [Recording.Nodes].
+// NumberNodes takes the name of each rank's node, and returns the numbers for [Recording.Nodes].
 func NumberNodes[Name comparable](names []Name) (nodes []int) {
 	numbers := map[Name]int{}
 	for _, name := range names {
@@ -72,7 +73,8 @@ func NumberNodes[Name comparable](names []Name) (nodes []int) {
 // Recording returns what the trace says about the run that was traced. The caller must not change its lists.
 func (t *Trace) Recording() Recording { return t.recording }
 
-// SetRecording describes the run that was traced. It may be called at any time, and keeps the lists.
+// SetRecording describes the run that was traced. Each list must be nil or have an entry for every rank. It may be
+// called at any time before Encode or Save. The Writer keeps r.Times, so the caller must not change that list.
 func (w *Writer) SetRecording(r Recording) error {
 	if r.Times != nil && len(r.Times) != w.ranks || r.Nodes != nil && len(r.Nodes) != w.ranks {
 		return fmt.Errorf("the recording has %d times and %d nodes, but the trace has %d ranks", len(r.Times), len(r.Nodes), w.ranks)
@@ -87,7 +89,7 @@ func (w *Writer) SetRecording(r Recording) error {
 	return nil
 }
 
-// encodeRecording leaves write errors to the caller's Flush.
+// encodeRecording writes the "recorded" and "nodes" annotations. Write errors show in the caller's Flush.
 func (w *Writer) encodeRecording(text *bufio.Writer) {
 	for rank, t := range w.recording.Times {
 		fmt.Fprintln(text, annotationMark, "recorded", rank, t.DurationPS, t.InsidePS)
@@ -139,7 +141,8 @@ func (l *loader) readNodes(f *fields) {
 	l.notes.recording.nodesLine = l.reader.line
 }
 
-// closeRecording checks the lists once the agents, and so the ranks, are known.
+// closeRecording checks that the recorded times and nodes cover exactly the ranks. It must run after the agents are
+// known, since they determine the number of ranks.
 func (l *loader) closeRecording() error {
 	r, lines := &l.recording, l.notes.recording
 	if r.Times != nil && len(r.Times) != l.Ranks() {

@@ -2,15 +2,17 @@ package vef
 
 import "github.com/vefkit/vefkit/vef/support/idset"
 
-// A requestChecker holds the calls of one rank after another against their records.
+// A requestChecker checks that a rank's MPI events are consistent with its records: for example, that a Complete
+// names an open non-blocking send. It is reused for one rank after another.
 type requestChecker struct {
 	// open holds the non-blocking sends that are not complete, and probed the messages that a probe has
 	// found and nothing has received. Each has only the ids of the rank that is being checked.
 	open, probed idset.Set
-	left         int // ids in both
+	left         int // the sizes of the two sets, summed
 }
 
-// check returns an error if a step's calls, which are on the given line, cannot be. inbound holds the messages to its task.
+// check returns an error if a step's send mode, probe or events are impossible. line is the calls line that gave
+// them, and inbound holds the ids of the messages to the step's task.
 func (c *requestChecker) check(l *loader, s *Step, line int64, inbound *idset.Set) error {
 	const remedy = ": convert the trace again, or correct the calls"
 	if fault := s.callsFault(); fault != "" {
@@ -48,7 +50,8 @@ func (c *requestChecker) end(set *idset.Set, id int64) bool {
 	return true
 }
 
-// forget empties the sets of what a rank has left open, by going through its records again.
+// forget empties the sets for the next rank. It finds the ids that a rank has left in them by reading the rank's
+// program again.
 func (c *requestChecker) forget(program *Program) error {
 	var s Step
 	for c.left > 0 {

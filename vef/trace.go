@@ -17,7 +17,7 @@ type Trace struct {
 	sha256         string
 	header         Header
 	lastID         int64 // the largest message id; -1 without messages
-	lastCollective int64 // likewise
+	lastCollective int64 // the largest collective id; -1 without collectives
 	bytes          int64 // in all messages
 	agents         []agent
 	labels         []labelLine // messages before collectives, each by id
@@ -31,15 +31,16 @@ type Trace struct {
 	calls    paged[spool.Stream] // by task; nil unless the library is MPI
 	inbound  paged[spool.Stream] // by task: the id and the sender of each message to it
 	blocks   blockIndex
-	ranks    map[member]int                  // in a communicator, where that is not the task's own number
+	ranks    map[member]int                  // a task's rank in a communicator, if it differs from the task
 	waits    idset.Tally                     // AfterReceive dependencies, by message
 	recalls  idset.Tally                     // by recordKey; see Step.Recalls
-	shares   [64]atomic.Pointer[knownShares] // of recent collectives
+	shares   [64]atomic.Pointer[knownShares] // a cache for readShares, indexed by id modulo 64
 }
 
+// A member is a task within a communicator.
 type member struct{ comm, task int }
 
-// rank returns a task's in a communicator of the given tasks, if it is among them.
+// rank returns the rank of m.task in the communicator m.comm, whose members are tasks, and whether it is a member.
 func (t *Trace) rank(m member, tasks []int) (rank int, ok bool) {
 	if m.task < len(tasks) && tasks[m.task] == m.task {
 		return m.task, true
@@ -48,7 +49,7 @@ func (t *Trace) rank(m member, tasks []int) (rank int, ok bool) {
 	return rank, ok
 }
 
-// recordKey puts messages and collectives into one numbering.
+// recordKey maps the ids of messages and of collectives, which overlap, to distinct numbers.
 func recordKey(collective bool, id int64) int64 {
 	if collective {
 		return 2*id + 1
@@ -65,10 +66,10 @@ func (t *Trace) SHA256() string { return t.sha256 }
 // Header returns the trace's header. The caller must not change its communicators.
 func (t *Trace) Header() Header { return t.header }
 
-// Library returns the kind of library that the trace names, or "".
+// Library returns the kind of library that the trace's annotation names, or "" if it names none.
 func (t *Trace) Library() Library { return t.library }
 
-// Annotated reports whether the trace is more than plain VEF3.
+// Annotated reports whether the trace has annotations, and so is more than plain VEF3.
 func (t *Trace) Annotated() bool { return t.annotated }
 
 // HasWaits reports whether any task waits for a message or takes part in a collective.
@@ -84,23 +85,24 @@ func (t *Trace) UnusedID() int64 { return t.lastID + 1 }
 // Close deletes the temporary file. Programs cannot be read afterwards.
 func (t *Trace) Close() error { return t.store.Close() }
 
-// A Step is a record, with what the rest of the trace says about it. The counts
-// tell a replay what it may forget.
+// A Step is a record, with what the rest of the trace says about it. Waits and Recalls are reference counts, which
+// tell a replay when it may forget the record's times.
 type Step struct {
 	Record
-	Line int64
+	Line int64 // of the record in the file, from 1
 	// Waits counts the records that wait for this message to arrive.
 	Waits int
 	// Recalls counts the task's later records, other than the next one, whose
 	// time is counted from this record.
 	Recalls int
-	// Call describes the whole collective that the record is part of.
+	// Call describes the whole collective that the record is part of. It is zero for a message.
 	Call Call
-	// Events are the MPI calls within the record's time, in order. The next step reuses the list.
+	// Events are the MPI calls within the record's time, in order. Reading into this Step again overwrites the list.
 	Events []Event
 }
 
-// A Program yields one task's steps in order.
+// A Program yields one task's steps in order. It is not safe for concurrent use, but different Programs of one Trace
+// may be read concurrently.
 type Program struct {
 	trace   *Trace
 	task    int
@@ -110,9 +112,8 @@ type Program struct {
 	line    int64
 }
 
-// Program returns a new reader of the given task's steps. The task must be one
-// of the header's. An agent's steps come in the order of the file, whatever
-// their chains.
+// Program returns a new reader of the given task's steps. task must be from 0 to Header().Tasks-1. An agent's steps
+// come in the order of the file, with its chains interleaved; [Trace.Chains] reads them chain by chain.
 func (t *Trace) Program(task int) *Program {
 	steps := t.programs.get(task)
 	p := &Program{trace: t, task: task, entries: steps.Open(&t.store)}
@@ -132,7 +133,7 @@ func (p *Program) Next(s *Step) error {
 	return p.trace.complete(s, factsAt)
 }
 
-// complete adds to a step what other tasks' records say about it.
+// complete fills in s.Waits and s.Call, which depend on other tasks' records.
 func (t *Trace) complete(s *Step, factsAt int64) error {
 	if s.Collective {
 		s.Waits = 0
@@ -142,8 +143,8 @@ func (t *Trace) complete(s *Step, factsAt int64) error {
 	return nil
 }
 
-// next fills in the record, its line, its recalls and its events. For a collective it also
-// returns where the facts are.
+// next fills in s.Record, s.Line, s.Recalls and s.Events. For a collective it also returns the offset of the
+// collective's facts in the store.
 func (p *Program) next(s *Step) (factsAt int64, err error) {
 	if more, err := p.entries.NextEntry(); err != nil {
 		return 0, err

@@ -13,28 +13,29 @@ import (
 // A Writer builds a VEF3 trace. The header holds exact counts, and a message's
 // line says whether a later one waits for it, so records are spooled (to a
 // temporary file once they are many) until [Writer.Encode] or [Writer.Save].
+// A Writer is not safe for concurrent use.
 type Writer struct {
 	header           Header
-	needsPicoseconds bool // for some record's time
+	needsPicoseconds bool // some time is not a whole number of nanoseconds
 	ranks            int  // the tasks that are not agents
 	usesRanks        bool // some collective is on communicator 0
 
 	bytes  int64 // in all messages
 	agents []agentWriter
 	labels []LabelRange
-	plain  bool
+	plain  bool // set by OmitAnnotations
 
 	library   Library
 	recording Recording
 	calls     []callsWriter // by rank; nil unless the library is MPI
-	blocks    spool.Stream
+	blocks    spool.Stream  // one entry for each call of AddBlocks
 	hasBlocks bool
 
 	store       spool.Store
 	records     spool.Stream
 	codec       codec
-	awaited     idset.Set
-	collectives idset.Set
+	awaited     idset.Set // the messages that some record waits for
+	collectives idset.Set // the ids seen so far, to count distinct collectives
 }
 
 const writerBlockBytes = 64 << 10
@@ -57,8 +58,8 @@ func firstTasks(n int) []int {
 	return tasks
 }
 
-// AddCommunicator defines a communicator of the given tasks, in rank order,
-// and returns its number. It may be called at any time before its first use.
+// AddCommunicator defines a communicator of the given tasks, in rank order, and returns its number for [Record.Comm].
+// It may be called between records.
 func (w *Writer) AddCommunicator(tasks []int) (int, error) {
 	if fault := communicatorFault(tasks); fault != "" {
 		return 0, errors.New("the communicator " + fault)
@@ -71,9 +72,8 @@ func (w *Writer) AddCommunicator(tasks []int) (int, error) {
 	return id, nil
 }
 
-// Write adds a record. Each task's records must come in its program order.
-// Write refuses a value that the format cannot hold, but leaves the references
-// between records to [Load].
+// Write adds a record. Each task's records must come in its program order, but tasks may interleave freely. Write
+// refuses a value that the format cannot hold. It does not check how records refer to each other; [Load] does.
 func (w *Writer) Write(r Record) error { return w.WriteInChain(r, 0) }
 
 func (w *Writer) add(r *Record) error {
@@ -132,5 +132,5 @@ func (w *Writer) checkRanges(r *Record) (err error) {
 	return err
 }
 
-// Close frees the spool. It writes nothing.
+// Close deletes the temporary file. It does not write the trace: call [Writer.Save] or [Writer.Encode] first.
 func (w *Writer) Close() error { return w.store.Close() }

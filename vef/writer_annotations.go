@@ -14,13 +14,13 @@ const chainsPerLine = 64
 // An agentWriter is an agent of a trace that is being written.
 type agentWriter struct {
 	owner   int
-	chains  spool.Stream // of each record
+	chains  spool.Stream // the chain number of each of the agent's records
 	several bool         // some chain is not 0
 }
 
-// AddAgent adds a task that lives on the host of an ordinary one and takes no
-// slot there, and returns its number. It may be called at any time. An empty
-// message among a task and its agents is a hand-off, which takes no time.
+// AddAgent adds an agent and returns its task number. The agent lives on the host of the ordinary task owner, and
+// takes no slot there. AddAgent may be called between records. An empty message between a task and its agent, or
+// between two of its agents, is a hand-off, which takes no time.
 func (w *Writer) AddAgent(owner int) (int, error) {
 	if owner < 0 || owner >= w.ranks {
 		return 0, fmt.Errorf("an agent lives with one of tasks 0 to %d, not with %d", w.ranks-1, owner)
@@ -33,10 +33,10 @@ func (w *Writer) AddAgent(owner int) (int, error) {
 	return w.header.Tasks - 1, nil
 }
 
-// WriteInChain is [Writer.Write] for one of an agent's chains, which may have any
-// numbers under 2^62. Chains run independently, and a record may count only from
-// the one before it in its chain. So that the trace also runs without its
-// annotations, write every record after all those that it waits for.
+// WriteInChain is [Writer.Write] for a record in one of an agent's chains. A chain may have any number from 0 to
+// 2^62-1; an ordinary task has only chain 0. Chains run independently, so an AfterSend or AfterCollective dependency
+// must name the previous record of the same chain. Write every record after all those that it waits for, so that the
+// trace also runs without its annotations.
 func (w *Writer) WriteInChain(r Record, chain int64) error {
 	if chain < 0 || chain > maxChain || chain > 0 && r.Task < w.ranks {
 		return fmt.Errorf("task %d cannot have chain %d: only agents have several, numbered up to %d", r.Task, chain, int64(maxChain))
@@ -53,8 +53,8 @@ func (w *Writer) WriteInChain(r Record, chain int64) error {
 	return w.store.Err()
 }
 
-// AddLabels labels a range of ids. It may be called at any time, and leaves
-// overlaps to [Load].
+// AddLabels labels a range of ids, before or after their records are written. It does not check that ranges are
+// disjoint; [Load] does.
 func (w *Writer) AddLabels(r LabelRange) error {
 	if fault := r.fault(); fault != "" {
 		return errors.New(fault)
@@ -63,11 +63,11 @@ func (w *Writer) AddLabels(r LabelRange) error {
 	return nil
 }
 
-// OmitAnnotations leaves them all out of the text, which is then pure
-// VEF3. Agents become ordinary tasks that issue their records in the order written.
+// OmitAnnotations makes Encode and Save leave out all annotations, so that the text is pure VEF3. Agents then become
+// ordinary tasks that issue their records in the order written.
 func (w *Writer) OmitAnnotations() { w.plain = true }
 
-// encodeAnnotations leaves write errors to the caller's Flush.
+// encodeAnnotations writes all annotation lines, if there are any. Write errors show in the caller's Flush.
 func (w *Writer) encodeAnnotations(ctx context.Context, text *bufio.Writer) error {
 	listed := len(w.agents) + len(w.labels) + len(w.recording.Times) + len(w.recording.Nodes)
 	if w.plain || listed == 0 && w.library == "" && !w.hasBlocks {

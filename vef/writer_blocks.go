@@ -8,10 +8,13 @@ import (
 	"slices"
 )
 
-// AddBlocks says what collective G<id> really is, whose lines are those of an alltoall with each
-// rank's total for the others. For a [ReduceScatter], blocks holds what each rank is left with. For an
-// [Alltoallv] it holds what one rank sends to each, and the calls for all ranks must come in a row and in
-// order. What a rank has for itself there is ignored.
+// AddBlocks marks collective G<id> as a [ReduceScatter] or an [Alltoallv], and gives its sizes in bytes. The caller
+// writes the collective's records as an [Alltoall], with Bytes set to the rank's total for the other ranks and
+// RecvBytes to 1.
+//
+// For a ReduceScatter, call AddBlocks once: blocks[i] is the size of rank i's result. For an Alltoallv, call it once
+// for each sending rank, in rank order and with no other call of AddBlocks in between: blocks[i] is what the sender
+// has for rank i, and the sender's entry for itself is ignored.
 func (w *Writer) AddBlocks(op Op, id int64, blocks []int64) error {
 	switch {
 	case op != ReduceScatter && op != Alltoallv:

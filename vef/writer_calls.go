@@ -14,25 +14,26 @@ const tokensPerLine = 64
 // A callsWriter spools one rank's calls.
 type callsWriter struct {
 	entries spool.Stream
-	// The latest records all have these flags, and are not among the entries yet.
+	// The current run: this many of the latest records have the same flags, and are not in entries yet.
 	flags   callFlags
 	records int64
-	// offsetPS is that of the last event before the coming record.
+	// offsetPS is the offset of the latest event before the coming record, or 0.
 	offsetPS int64
-	needed   bool // some record is not a blocking standard send without events
+	needed   bool // the rank has an event, a probe or a send other than MPI_Send
 }
 
-// An OpenPost is a [Post] event whose message is not known yet.
+// An OpenPost is a [Post] event whose message is not known yet. [Writer.AddOpenPost] returns it, and
+// [Writer.MatchPost] gives it a message.
 type OpenPost struct {
 	task int
 	id   spool.Blank
 }
 
-// unmatched is the message of an OpenPost until it has one.
+// unmatched is the message id of an OpenPost until MatchPost is called.
 const unmatched = -1
 
-// SetLibrary says what kind of library the trace's program used. It must come before the first
-// record if that is [MPI], under which alone records may have a Mode or be a Probe, and ranks have events.
+// SetLibrary says what kind of library the trace's program used. Only an [MPI] trace may have events, or records with
+// a Mode or Probe. For MPI, SetLibrary must be called before the first record.
 func (w *Writer) SetLibrary(library Library) {
 	w.library, w.calls = library, nil
 	if library == MPI {
@@ -40,8 +41,8 @@ func (w *Writer) SetLibrary(library Library) {
 	}
 }
 
-// AddEvent adds an event to the computation before a rank's next record, which must follow.
-// The offsets of a record's events must not fall, nor pass its time.
+// AddEvent adds an event to the computation before the task's next record, which the caller must then write. The
+// offsets of a record's events must not decrease, and must not exceed the record's TimePS.
 func (w *Writer) AddEvent(task int, e Event) error {
 	if e.Kind > ReceiveProbed || e.ID < 0 || e.ID > maxID {
 		return fmt.Errorf("there can be no event of kind %d for message %d", e.Kind, e.ID)
@@ -55,7 +56,8 @@ func (w *Writer) AddEvent(task int, e Event) error {
 	return nil
 }
 
-// AddOpenPost is [Writer.AddEvent] for a [Post] that is left out unless [Writer.MatchPost] gives it a message.
+// AddOpenPost is [Writer.AddEvent] for a [Post] whose message is not known yet. The event is left out of the trace
+// unless [Writer.MatchPost] gives it a message.
 func (w *Writer) AddOpenPost(task int, offsetPS int64) (OpenPost, error) {
 	c, err := w.beginEvent(task, offsetPS)
 	if err != nil {
@@ -67,7 +69,7 @@ func (w *Writer) AddOpenPost(task int, offsetPS int64) (OpenPost, error) {
 	return post, nil
 }
 
-// MatchPost names the message that an open post receives. It may be called at any later time.
+// MatchPost names the message that an open post receives. It may be called at any time before Encode or Save.
 func (w *Writer) MatchPost(post OpenPost, id int64) {
 	w.calls[post.task].entries.FillBlank(&w.store, post.id, id)
 }
@@ -86,7 +88,7 @@ func (w *Writer) beginEvent(task int, offsetPS int64) (*callsWriter, error) {
 	return c, nil
 }
 
-// addCalls notes the annotations of a record.
+// addCalls checks and spools a record's Mode and Probe.
 func (w *Writer) addCalls(r *Record) error {
 	flags := r.callFlags()
 	if r.Task >= len(w.calls) {
@@ -111,6 +113,7 @@ func (w *Writer) addCalls(r *Record) error {
 	return nil
 }
 
+// endRun adds the current run of records to the entries.
 func (c *callsWriter) endRun() {
 	if c.records > 0 {
 		c.entries.Put(recordsEntry, int64(c.flags), c.records)
@@ -143,11 +146,11 @@ func (w *Writer) encodeCalls(ctx context.Context, text *bufio.Writer, task int) 
 
 // A callsEncoder turns a rank's entries into tokens, whose numbers are differences so that they stay short.
 type callsEncoder struct {
-	picoseconds      bool // is the file's unit of time, and not nanoseconds
+	picoseconds      bool // the file's unit of time is the picosecond, not the nanosecond
 	lastID, offsetPS int64
 }
 
-// append adds an entry's token, if it has one, and a space.
+// append appends an entry's token and a space. A post that was never matched appends nothing.
 func (e *callsEncoder) append(b []byte, entry [3]int64) []byte {
 	if entry[0] == recordsEntry {
 		e.offsetPS = 0
@@ -188,7 +191,7 @@ func appendFlags(b []byte, flags callFlags) []byte {
 	return append(b, ' ')
 }
 
-// appendRepeat gives a count to the item at the end of b, which a space follows.
+// appendRepeat turns the last item of b, which ends in a space, into a run such as "8*3 ", unless count is 1.
 func appendRepeat(b []byte, count int64) []byte {
 	if count == 1 {
 		return b

@@ -25,15 +25,15 @@ type component struct {
 	env       *traffic.Env
 	plan      traffic.Plan
 
-	sortedHosts []int // of a mix's own keys
+	sortedHosts []int // set only in the pseudo-component that parseShared returns
 }
 
-// A Kind is one of the generators.
+// A Kind is a kind of traffic, such as incast. Name is the argument for [New], and Summary is a line for the help.
 type Kind struct {
 	Name, Summary string
 }
 
-// Kinds lists the generators.
+// Kinds lists the kinds of traffic that can be generated.
 func Kinds() (kinds []Kind) {
 	for _, k := range traffic.Kinds {
 		kinds = append(kinds, Kind{k.Name, k.Summary})
@@ -41,13 +41,13 @@ func Kinds() (kinds []Kind) {
 	return kinds
 }
 
-// A Parameter is a flag of vef-gen, and a key of a mix's component.
+// A Parameter describes a setting of a kind: a flag of vef-gen, a key of a mix's component, and a key for [Spec.Set].
 type Parameter struct {
-	Name    string
-	Aliases []string
-	Value   string // what the help calls its value, such as TIME
-	Default string // in brackets if it is derived, and "" if there is none
-	Usage   string
+	Name    string   // as a flag, without the leading dashes
+	Aliases []string // other names that are accepted
+	Value   string   // what the help calls its value, such as TIME
+	Default string   // a value; or in parentheses, how it is derived; or "" if there is none
+	Usage   string   // a phrase for the help
 }
 
 // Parameters lists the parameters of a kind from [Kinds].
@@ -58,19 +58,23 @@ func (k Kind) Parameters() (list []Parameter) {
 	return list
 }
 
-// declare returns a component whose parameters are not yet parsed.
+// declare returns a component of the given kind with its parameters declared but not parsed. The kind "" has only the
+// parameters that all kinds share. If inFile is set, errors spell parameters as keys.
 func declare(kind string, inFile bool) *component {
 	e := &traffic.Env{Set: &param.Set{AsKeys: inFile}}
 	c := &component{Component: script.Component{Name: kind, Class: -1}, kind: kind, env: e}
-	param.Add(e.Set, &c.Hosts, param.Param{Name: "hosts", Value: "N", Usage: "how many hosts, or which, as in 0-15,32-47"}, parseHosts)
+	hosts := param.Param{Name: "hosts", Value: "N", Usage: "how many hosts, or which, as in 0-15,32-47"}
+	param.Add(e.Set, &c.Hosts, hosts, parseHosts)
 	for _, k := range traffic.Kinds {
 		if k.Name == kind {
 			c.generator = k.New()
 			c.generator.Declare(e)
 		}
 	}
-	rateUsage, durationDefault, durationUsage := "the link rate that the load is a share of", "(10ms with a load)", "how long the load lasts"
-	switch _, noLoad := e.Resolve("load"); {
+	rateUsage := "the link rate that the load is a share of"
+	durationDefault, durationUsage := "(10ms with a load)", "how long the load lasts"
+	_, noLoad := e.Resolve("load")
+	switch {
 	case noLoad != nil:
 		rateUsage, durationDefault = "the link rate assumed in fitting the loop into its duration", ""
 		durationUsage = "about how long it runs, instead of its count"
@@ -80,14 +84,18 @@ func declare(kind string, inFile bool) *component {
 	param.Add(e.Set, &e.Rate, param.Param{Name: "rate", Value: "RATE", Default: "100Gbps", Usage: rateUsage}, parseRate)
 	e.Time(&c.Start, "start", "0", "when the traffic starts")
 	e.Span(&e.Duration, "duration", durationDefault, durationUsage)
-	param.Add(e.Set, &c.Name, param.Param{Name: "name", Value: "NAME", Default: "(the kind)", Usage: "the component in its messages' labels"}, parseName)
+	name := param.Param{
+		Name: "name", Value: "NAME", Default: "(the kind)", Usage: "the component in its messages' labels",
+	}
+	param.Add(e.Set, &c.Name, name, parseName)
 	e.Count(&c.Class, "class", "(the job's)", 0, 255, "their traffic class")
 	return c
 }
 
-// thousands matches 1,024, which as a list would be two hosts.
+// thousands matches a count with separators, such as 1,024, which would otherwise be read as a list of two hosts.
 var thousands = regexp.MustCompile(`^\d{1,3}(,\d{3})*,0\d\d$`)
 
+// parseHosts reads a count N, which means hosts 0 to N-1, or a list such as 0-15,32-47.
 func parseHosts(text string) ([]int, error) {
 	if n, err := strconv.Atoi(text); err == nil {
 		if n < 1 || n > traffic.MaxHosts {
@@ -125,8 +133,8 @@ func parseName(text string) (string, error) {
 	return text, nil
 }
 
-// prepare parses and checks a description. mix holds what a mix says about all
-// its components, and is nil outside one.
+// prepare parses and checks a description. mix holds the defaults that the mix gives all its components, and is nil
+// for a Spec from New.
 func prepare(d *description, mix *component, asKeys bool) (*component, error) {
 	c := declare(d.kind, asKeys)
 	e := c.env
@@ -144,7 +152,8 @@ func prepare(d *description, mix *component, asKeys bool) (*component, error) {
 	}
 	var err error
 	c.plan, err = c.generator.Prepare()
-	c.Open, c.OneSeries, c.Records, c.Run = c.plan.Open, c.plan.Open && !c.plan.PartlyGrouped, c.plan.Records, c.generator.Run
+	c.Open, c.OneSeries = c.plan.Open, c.plan.Open && !c.plan.PartlyGrouped
+	c.Records, c.Run = c.plan.Records, c.generator.Run
 	return c, cmp.Or(err, e.CheckUnused())
 }
 
@@ -157,6 +166,8 @@ func parseShared(shared values) (*component, error) {
 	return mix, err
 }
 
+// inherit gives c the mix's rate, duration and hosts where it has none of its own, and checks that its own hosts are
+// among the mix's.
 func (c *component) inherit(mix *component) error {
 	e := c.env
 	if !e.Given("rate") {

@@ -16,8 +16,8 @@ const maxFileMiB = 1
 
 const componentRemedy = "start each with a line [[component]], and give it a kind"
 
-// Load reads the Spec of a mix from a TOML file. Paths in it are relative to it. The errors of Load and of
-// [Spec.Generate] give the line of the key at fault, or else the line of its component.
+// Load reads the Spec of a mix from a TOML file. Paths in the file are relative to the file's folder. The errors of
+// Load and of [Spec.Generate] give the line of the key at fault, or else the line of its component.
 func Load(path string) (*Spec, error) {
 	file, err := tomlfile.Read(path, maxFileMiB)
 	if err != nil {
@@ -90,7 +90,8 @@ func groupByComponent(file tomlfile.Document) (shared []tomlfile.Entry, tables [
 	return shared, tables, nil
 }
 
-// describe checks the kind and the keys of a component, which errors call by its number from 1.
+// describe checks the table's kind and keys, and returns its description. number is the component's position in the
+// file, from 1, for errors.
 func (t *componentTable) describe(number int) (*description, error) {
 	kind := t.header
 	var parameters []tomlfile.Entry

@@ -13,8 +13,8 @@ import (
 	"github.com/vefkit/vefkit/workloads/internal/script"
 )
 
-// Generate checks the spec and makes its trace, which the caller must Close.
-// progress, if not nil, is told the fraction done.
+// Generate checks the spec and makes its trace. The caller saves the trace with [vef.Writer.Save] or
+// [vef.Writer.Encode], and must Close it. progress, if not nil, is called now and then with the fraction done.
 func (s *Spec) Generate(ctx context.Context, progress func(fraction float64)) (*vef.Writer, *Report, error) {
 	components, hosts, err := s.prepare()
 	if err != nil {
@@ -46,10 +46,10 @@ func (s *Spec) Generate(ctx context.Context, progress func(fraction float64)) (*
 	return trace, report, nil
 }
 
-// maxListed bounds the hosts of a mix's components, summed, since each keeps counts for its own.
+// maxListed bounds the sum of the components' host counts, since each component keeps a counter for each host.
 const maxListed = 1 << 24
 
-// prepare also returns the number of hosts in the trace.
+// prepare parses and checks every component. It returns those to generate, and the number of hosts in the trace.
 func (s *Spec) prepare() (components []*component, hosts int, err error) {
 	if s.path == "" {
 		c, err := prepare(s.components[0], nil, s.asKeys)
@@ -87,8 +87,8 @@ func (s *Spec) prepare() (components []*component, hosts int, err error) {
 	return slices.DeleteFunc(components, isLeftOut), hosts, nil
 }
 
-// locate puts a place in front of an error: that of the value which it blames, if a file has that value, or else
-// the file of the mix and the line of the component, which may be 0.
+// locate prefixes err with a file and a line. If err blames a value that came from a file, they are that value's.
+// Otherwise they are the mix's file and componentLine, which may be 0 for no line.
 func (s *Spec) locate(err error, componentLine int) error {
 	at := tomlfile.Entry{File: s.path, Line: componentLine}
 	if blamed, ok := errors.AsType[*param.Error](err); ok && blamed.Value.File != "" {

@@ -14,30 +14,31 @@ import (
 	"github.com/vefkit/vefkit/workloads/internal/script"
 )
 
-// A Report says what a trace holds. Messages and bytes are without those of collectives.
+// A Report says what a generated trace holds. Its JSON is the output of vef-gen --json.
 type Report struct {
 	Seed   int64 `json:"seed"`
-	Hosts  int   `json:"hosts"`
-	Agents int   `json:"agents"`
-	// In a mix, the load is that of all its components with one, over all their
-	// hosts from the first start to the last end.
+	Hosts  int   `json:"hosts"`  // the trace's ordinary tasks
+	Agents int   `json:"agents"` // the hosts that also have an agent
+	// Traffic is the sum over all components. In a mix, the loads cover the components that have a load, over the
+	// union of their hosts and from their first start to their last end.
 	Traffic
 	Components []ComponentReport `json:"components"`
 
-	Warnings []string `json:"-"` // of what was probably not meant
-	Files    []string `json:"-"` // that were read
+	Warnings []string `json:"-"` // sentences about settings that were probably not meant
+	Files    []string `json:"-"` // the mix and the CDF files that were read
 }
 
-// Traffic is the totals of a trace or of a component.
+// Traffic is the totals of a trace or of a component. Messages and Bytes leave out the traffic of collectives.
 type Traffic struct {
 	Messages    int64     `json:"messages"`
 	Bytes       unit.Size `json:"bytes"`
 	Collectives int64     `json:"collectives"`
-	// The loads are payload as a share of the senders' links. They are nil in a
-	// closed loop, where the fabric decides, and for a single round.
+	// AskedLoad is the requested offered load, and RealisedLoad is what the random draws gave. Both are payload as a
+	// share of the senders' link capacity. They are nil in a closed loop, where the fabric decides the load, and for
+	// a single round of a pattern.
 	AskedLoad    *float64 `json:"asked_load"`
 	RealisedLoad *float64 `json:"realised_load"`
-	// Capacity is the rate of all those links together, in bits per second, or 0 without a load.
+	// Capacity is the sum of the senders' link rates, in bits per second, or 0 without a load.
 	Capacity float64 `json:"capacity_bps"`
 }
 
@@ -45,15 +46,15 @@ type Traffic struct {
 type ComponentReport struct {
 	Name  string `json:"name"`
 	Kind  string `json:"kind"`
-	About string `json:"about"`
+	About string `json:"about"` // a phrase that describes the traffic
 	Hosts int    `json:"hosts"`
 	Traffic
-	Groups int64 `json:"groups"`
-	// BusiestHost is sent the most, and BusiestLoad is that as a share of its link.
-	// They are nil without a load.
+	Groups int64 `json:"groups"` // labelled groups of messages, such as queries or steps
+	// BusiestHost is the host that receives the most bytes, and BusiestLoad is those bytes as a share of its link's
+	// capacity. Both are nil without a load.
 	BusiestHost *int     `json:"busiest_host"`
 	BusiestLoad *float64 `json:"busiest_load"`
-	Sizes       *Sizes   `json:"sizes"` // of its main messages, if they are drawn
+	Sizes       *Sizes   `json:"sizes"` // the distribution of its main messages, or nil
 }
 
 // missedLoad is the relative error in a load beyond which a report warns.
@@ -64,6 +65,7 @@ func linkBytes(rate unit.Rate, t unit.Time) float64 {
 	return float64(rate) / 8 * float64(t) / float64(unit.Second)
 }
 
+// add fills in the report from the components and their totals, which have the same order.
 func (r *Report) add(components []*component, totals []script.Totals) {
 	var loaded []*component
 	var asked, realised float64 // bytes
@@ -86,7 +88,8 @@ func (r *Report) add(components []*component, totals []script.Totals) {
 	}
 }
 
-// capacity returns the rate of the senders' links together, and the bytes that they carry while there is a load.
+// capacity returns the sum of the senders' link rates, and the bytes that those links can carry while the load lasts.
+// For several components it counts all their hosts, at the highest rate, from the first start to the last end.
 func capacity(loaded ...*component) (bps, bytes float64) {
 	first := loaded[0]
 	if len(loaded) == 1 {
@@ -115,11 +118,13 @@ func (c *component) report(t *script.Totals) ComponentReport {
 		most := slices.Max(t.Received)
 		rate, bytes := capacity(c)
 		part.AskedLoad, part.RealisedLoad, part.Capacity = new(c.plan.Load), new(float64(t.Bytes)/bytes), rate
-		part.BusiestHost, part.BusiestLoad = new(c.Hosts[slices.Index(t.Received, most)]), new(float64(most)/linkBytes(c.env.Rate, c.env.Duration))
+		part.BusiestHost = new(c.Hosts[slices.Index(t.Received, most)])
+		part.BusiestLoad = new(float64(most) / linkBytes(c.env.Rate, c.env.Duration))
 	}
 	return part
 }
 
+// warn adds a component's warnings, and the CDF files that it read.
 func (r *Report) warn(c *component, part *ComponentReport) {
 	warn := func(format string, args ...any) {
 		r.Warnings = append(r.Warnings, c.Name+": "+fmt.Sprintf(format, args...))
@@ -157,7 +162,7 @@ func round3(x float64) float64 {
 	return rounded
 }
 
-// String lays the report out for people.
+// String formats the report as the lines that vef-gen prints.
 func (r *Report) String() string {
 	var text strings.Builder
 	line := func(label, value string) { fmt.Fprintf(&text, "%-12s %s\n", label, value) }
@@ -181,7 +186,8 @@ func (r *Report) String() string {
 		}
 		line("  traffic", totals)
 		if c.AskedLoad != nil {
-			line("  load", fmt.Sprintf("%s; host %d receives the most, %s", c.loads(), *c.BusiestHost, percent(*c.BusiestLoad)))
+			busiest := fmt.Sprintf("host %d receives the most, %s", *c.BusiestHost, percent(*c.BusiestLoad))
+			line("  load", c.loads()+"; "+busiest)
 		}
 	}
 	if len(r.Components) > 1 {

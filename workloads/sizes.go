@@ -12,23 +12,24 @@ import (
 	"github.com/vefkit/vefkit/workloads/internal/traffic"
 )
 
-// Sizes describes a distribution of message sizes, before they are rounded to bytes.
+// Sizes describes a distribution of message sizes. Its statistics are in bytes, before samples are rounded.
 type Sizes struct {
-	Name   string  `json:"name"`
-	Credit string  `json:"credit,omitempty"` // of a published table
+	Name   string  `json:"name"`             // a built-in name, a formula or a file's path
+	Credit string  `json:"credit,omitempty"` // the source of a published table
 	About  string  `json:"about,omitempty"`  // how a table was read and is sampled
 	Mean   float64 `json:"mean_bytes"`
 	P50    float64 `json:"p50_bytes"`
 	P99    float64 `json:"p99_bytes"`
 
-	Warning string `json:"-"`
+	Warning string `json:"-"` // why a CDF file may have been misread, or ""
 }
 
 // BuiltinSizes lists the names of the published distributions.
 func BuiltinSizes() []string { return sizes.Builtins() }
 
-// DescribeSizes reads a distribution as a generator would. sampling and sizeUnit
-// are the values of the parameters of those names, or "".
+// DescribeSizes parses a distribution as a generator would. text is a name from [BuiltinSizes], a formula such as
+// "pareto:100kB,2.5", a fixed size, or the path of a CDF file. sampling ("step" or "linear") and sizeUnit are the
+// values of the parameters sampling and size-unit, or "" for their defaults.
 func DescribeSizes(text, sampling, sizeUnit string) (*Sizes, error) {
 	given := values{}
 	for name, value := range map[string]string{"sampling": sampling, "size-unit": sizeUnit} {
@@ -61,7 +62,7 @@ func (s *Sizes) brief() string {
 	return text
 }
 
-// String lays the description out for people.
+// String formats the name, the statistics and the source on separate lines.
 func (s *Sizes) String() string {
 	text := fmt.Sprintf("%s\n  mean %s, median %s, 99th percentile %s\n", s.Name, rounded(s.Mean), rounded(s.P50), rounded(s.P99))
 	for _, line := range []string{s.About, s.Credit} {

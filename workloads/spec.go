@@ -1,6 +1,3 @@
-// Package workloads makes synthetic data-center and HPC traffic, as VEF traces.
-// A [Spec] describes one kind of traffic or a mix of several, and the same Spec
-// always gives the same trace. docs/workloads.md describes the kinds.
 package workloads
 
 import (
@@ -15,7 +12,8 @@ import (
 	"github.com/vefkit/vefkit/workloads/internal/param"
 )
 
-// A Spec describes a workload.
+// A Spec describes a workload: a seed, and one or more components, each a kind of traffic with its parameters. Make
+// one with [New] or [Load].
 type Spec struct {
 	seed       int64
 	path       string // of a mix; "" for a single component
@@ -47,8 +45,8 @@ var sharedKeys = []string{"hosts", "rate", "duration"}
 
 const defaultSeed = 1
 
-// New returns the Spec of one kind of traffic, with its defaults. Its errors name
-// parameters as the flags of vef-gen.
+// New returns the Spec of one kind of traffic from [Kinds], with its defaults and seed 1. The caller must still Set
+// "hosts". The Spec's errors name parameters as the flags of vef-gen.
 func New(kind string) (*Spec, error) {
 	d, err := describe(kind)
 	if err != nil {
@@ -57,6 +55,7 @@ func New(kind string) (*Spec, error) {
 	return &Spec{seed: defaultSeed, components: []*description{d}}, nil
 }
 
+// describe returns an empty description of the named kind, ignoring case.
 func describe(kind string) (*description, error) {
 	var names []string
 	for _, k := range Kinds() {
@@ -68,15 +67,15 @@ func describe(kind string) (*description, error) {
 	return nil, fmt.Errorf("the kind is %.40q, but must be one of %s", kind, strings.Join(names, ", "))
 }
 
-// Set changes the seed or one [Parameter], as in Set("load", "0.3"). In a mix a
-// parameter follows its component's name, as in "web.load", and hosts, rate and
-// duration also stand alone. Values are checked by [Spec.Generate].
+// Set changes the seed or one [Parameter], as in Set("load", "0.3"). In a mix, the key starts with the component's
+// name, as in "web.load"; "seed", "hosts", "rate" and "duration" alone set the mix's own keys. Set refuses an unknown
+// key, but a parameter's value is checked only by [Spec.Generate].
 func (s *Spec) Set(key, value string) error {
 	return s.set(strings.TrimSpace(key), param.Value{Text: strings.TrimSpace(value)})
 }
 
-// SetFrom is [Spec.Set] for a key of a file in dir, to which a path is then relative.
-// From then on, errors name parameters as keys and not as flags.
+// SetFrom is [Spec.Set] for a key that comes from a file in the folder dir. A path in the value is relative to dir.
+// From then on, errors name parameters as keys (fan_in) and not as flags (--fan-in).
 func (s *Spec) SetFrom(dir, key, value string) error {
 	s.asKeys = true
 	return s.set(strings.TrimSpace(key), param.Value{Text: strings.TrimSpace(value), Dir: dir})
@@ -90,8 +89,8 @@ func (s *Spec) Apply(e tomlfile.Entry) error {
 	return s.set(strings.TrimSpace(e.Key), valueOf(e))
 }
 
-// Only leaves out all components of a mix but the one of that name.
-// The trace keeps its hosts, and that component its draws.
+// Only makes Generate leave out all components of a mix but the named one. The trace keeps the whole mix's number of
+// hosts, and the component keeps its random draws, so it has the same traffic as in the mix.
 func (s *Spec) Only(component string) error {
 	d, err := s.component(component)
 	if err == nil {
@@ -124,7 +123,7 @@ func (s *Spec) set(key string, value param.Value) error {
 	return nil
 }
 
-// component finds one by name, in which case does not count.
+// component returns the component with the given name, ignoring case.
 func (s *Spec) component(name string) (*description, error) {
 	var names []string
 	for _, d := range s.components {

@@ -1,5 +1,15 @@
-// Package convert turns the traces of other tools into VEF.
-// docs/converting.md says what is kept and what is approximated.
+// Package convert turns the traces of other tools into VEF. [Convert] does the whole job, and docs/converting.md says
+// what is kept and what is approximated.
+//
+// A conversion opens the input (internal/input), detects its format, and runs that format's reader, which has a
+// package of its own under internal. The reader yields each rank's calls, and internal/lower matches sends with
+// receives and writes the records. A flow list without dependencies skips that step.
+//
+//	convert.go     Convert, Report, and the state that a reader works with
+//	options.go     Options, and their checks
+//	formats.go     the table of formats: a new format is a row here
+//	detect.go      choosing the format and the files of the trace
+//	recording.go   the times and nodes of the traced run
 package convert
 
 import (
@@ -14,37 +24,39 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
-// A Report counts the source's calls, summed over its ranks. Its JSON is that of vef-convert --json.
+// A Report says what a conversion found in the source. Counts are summed over all ranks. Its JSON is the output of
+// vef-convert --json.
 type Report struct {
-	Format   string `json:"format"`
-	Tasks    int    `json:"tasks"` // ranks, without agents
-	P2PSends int64  `json:"p2p_sends"`
-	P2PBytes int64  `json:"p2p_bytes"`
-	RMAOps   int64  `json:"rma_ops"`
-	RMABytes int64  `json:"rma_bytes"`
+	Format   string `json:"format"`    // one of Formats
+	Tasks    int    `json:"tasks"`     // ranks, without agents
+	P2PSends int64  `json:"p2p_sends"` // point-to-point sends, or the flows of a list
+	P2PBytes int64  `json:"p2p_bytes"` // their payload
+	RMAOps   int64  `json:"rma_ops"`   // one-sided operations, such as puts and gets
+	RMABytes int64  `json:"rma_bytes"` // their payload
 	// Collectives counts calls by MPI's name in lower case, such as bcast.
 	Collectives map[string]int64 `json:"collectives"`
-	// Other counts what is converted and is none of the above, such as locks and fences.
+	// Other counts, by name, the converted calls that are none of the above, such as locks and fences.
 	Other map[string]int64 `json:"other"`
-	// Skipped counts the calls that may move data or wait, and are not in the output.
+	// Skipped counts, by name, the calls that may move data or wait but are not in the output.
 	Skipped map[string]int64 `json:"skipped"`
-	// GuessedReceives counts receives from any source whose sender is not recorded.
+	// GuessedReceives counts the receives from MPI_ANY_SOURCE whose sender the source does not record, so that the
+	// conversion had to choose one.
 	GuessedReceives int64 `json:"guessed_receives"`
-	// RecordedPS is how long the traced run took, RecordedMPIPS its ranks' mean time inside MPI or GASNet, and
-	// RecordedNodes the number of nodes that they ran on. Each is nil if the source does not say.
+	// RecordedPS is how long the traced run took, RecordedMPIPS is the ranks' mean time inside MPI or GASNet, and
+	// RecordedNodes is the number of nodes that they ran on. Each is nil if the source does not say.
 	RecordedPS    *int64 `json:"recorded_ps"`
 	RecordedMPIPS *int64 `json:"recorded_mpi_ps"`
 	RecordedNodes *int   `json:"recorded_nodes"`
 	// TaskNames gives each task's name, if the source has names instead of numbers.
 	TaskNames []string `json:"task_names,omitempty"`
-	Warnings  []string `json:"warnings"`
-	// Files are those that were read.
+	// Warnings are sentences for the user about what was skipped, guessed or damaged.
+	Warnings []string `json:"warnings"`
+	// Files are the paths of the input files that were read.
 	Files []string `json:"-"`
 }
 
-// Convert reads the trace at path: a file, a folder, or a tar or zip archive of
-// one. The caller saves the result with [vef.Writer.Save] or [vef.Writer.Encode],
-// and must Close it.
+// Convert converts the trace at path: a file, a folder, or a tar or zip archive. The caller saves the result with
+// [vef.Writer.Save] or [vef.Writer.Encode], and must Close it.
 func Convert(ctx context.Context, path string, opts Options) (*vef.Writer, *Report, error) {
 	among, err := candidates(opts.Format)
 	err = errors.Join(err, opts.check())
@@ -76,22 +88,24 @@ func Convert(ctx context.Context, path string, opts Options) (*vef.Writer, *Repo
 	return c.out, c.report(f), nil
 }
 
-// A conversion is what a format's reader works with.
+// A conversion is the state of one call of Convert. A format's read function takes its input from the first group of
+// fields, and fills in the second.
 type conversion struct {
 	Options
 	ctx     context.Context
 	in      *input.Input
-	files   []string    // that the format claims
+	files   []string    // the input's files that are in the format
 	library vef.Library // of the format
 
 	out       *vef.Writer
 	tasks     int
-	names     []string
+	names     []string // for Report.TaskNames
 	counts    lower.Report
 	recording vef.Recording
 }
 
-// progress returns what tells the progress of the half that starts at a fraction.
+// progress returns the callback for one half of the work: reading, which starts at before = 0, or lowering, which
+// starts at 0.5.
 func (c *conversion) progress(before float64) func(float64) {
 	return func(fraction float64) {
 		if c.Progress != nil {
@@ -100,6 +114,7 @@ func (c *conversion) progress(before float64) func(float64) {
 	}
 }
 
+// begin creates the output, a trace of the given number of ranks.
 func (c *conversion) begin(tasks int) (err error) {
 	c.tasks = tasks
 	c.out, err = vef.NewWriter(tasks)
@@ -110,6 +125,7 @@ func (c *conversion) begin(tasks int) (err error) {
 	return nil
 }
 
+// lower creates the output and writes the source's calls to it.
 func (c *conversion) lower(source lower.Source) (err error) {
 	err = c.begin(source.Ranks())
 	if err == nil {
@@ -118,7 +134,7 @@ func (c *conversion) lower(source lower.Source) (err error) {
 	return err
 }
 
-// lowerRecorded is lower for the trace of a real run.
+// lowerRecorded is lower for the trace of a real run, whose times and nodes it also keeps.
 func (c *conversion) lowerRecorded(source lower.RecordedSource) error {
 	if err := c.lower(source); err != nil {
 		return err
@@ -126,6 +142,7 @@ func (c *conversion) lowerRecorded(source lower.RecordedSource) error {
 	return c.keepRecording(source.Run())
 }
 
+// lowerGraph creates the output and writes a dependency graph to it.
 func (c *conversion) lowerGraph(graph *lower.Graph) (err error) {
 	err = c.begin(graph.Ranks())
 	if err == nil {
@@ -137,13 +154,15 @@ func (c *conversion) lowerGraph(graph *lower.Graph) (err error) {
 func (c *conversion) report(f *format) *Report {
 	n := &c.counts
 	r := &Report{
-		Format: f.name, Tasks: c.tasks, P2PSends: n.Sends, P2PBytes: n.SendBytes, RMAOps: n.OneSided, RMABytes: n.OneSidedBytes,
+		Format: f.name, Tasks: c.tasks,
+		P2PSends: n.Sends, P2PBytes: n.SendBytes, RMAOps: n.OneSided, RMABytes: n.OneSidedBytes,
 		Collectives: n.Collectives, Other: n.Asides, Skipped: n.Skipped, GuessedReceives: n.Guesses, TaskNames: c.names,
 		Warnings: append(append([]string{}, c.in.Warnings...), n.Warnings...), Files: c.in.Files(),
 	}
 	r.addRecording(c.recording)
 	for _, name := range slices.Sorted(maps.Keys(r.Skipped)) {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("skipped, so the output lacks their traffic and waits: %s: %d", name, r.Skipped[name]))
+		warning := fmt.Sprintf("skipped, so the output lacks their traffic and waits: %s: %d", name, r.Skipped[name])
+		r.Warnings = append(r.Warnings, warning)
 	}
 	return r
 }

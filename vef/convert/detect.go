@@ -11,7 +11,7 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/otf2"
 )
 
-// candidates returns the format of a name, or all for "".
+// candidates returns the formats to try: the one with the given name or alias, or all of them if name is "".
 func candidates(name string) ([]format, error) {
 	if name == "" {
 		return formats, nil
@@ -24,8 +24,9 @@ func candidates(name string) ([]format, error) {
 	return nil, fmt.Errorf("there is no format %q: the formats are %s", name, strings.Join(Formats(), ", "))
 }
 
-// detect returns the input's format among some, and the files that it claims. A
-// file that is named along with its format needs no claim.
+// detect returns which of the formats in among the input has, and the files that are in that format. If the input is
+// one file and there is only one candidate, the file is not examined, so that the reader can say what is wrong with
+// it.
 func detect(in *input.Input, among []format) (f *format, files []string, err error) {
 	if anchor := otf2.FindAnchor(in, in.Path); anchor != "" {
 		f, files, _ = claim(in, []string{anchor}, among)
@@ -54,9 +55,10 @@ func detect(in *input.Input, among []format) (f *format, files []string, err err
 		in.Path, strings.Join(Formats(), ", "))
 }
 
-// detectInFolder goes down as long as there is just one folder to go to, as in most archives.
+// detectInFolder looks for a trace in folder. While it finds none and there is exactly one subfolder, as in most
+// archives, it descends.
 func detectInFolder(in *input.Input, folder string, among []format) (*format, []string, error) {
-	const deepest = 16 // which ends a loop of links
+	const deepest = 16 // ends a loop of symbolic links
 	for range deepest {
 		files, folders, err := in.List(folder)
 		if err != nil {
@@ -85,8 +87,9 @@ func detectInFolder(in *input.Input, folder string, among []format) (*format, []
 	return nil, nil, fmt.Errorf("%s holds files in none of the formats that were tried (%s): name the folder or a file of a trace", in.Path, strings.Join(names, ", "))
 }
 
-// claim returns the first format that claims any of the files, or nil. A file
-// that cannot be read matters only if none does: a reader will miss one of its own.
+// claim returns the earliest format in among that claims any of the files, and the files that it claims. f is nil if
+// none does. An unreadable file is an error only in that case. Otherwise it is a warning, since the format's reader
+// notices if one of its own files is missing.
 func claim(in *input.Input, files []string, among []format) (f *format, claimed []string, unreadable error) {
 	for _, path := range files {
 		head, err := in.Head(path)

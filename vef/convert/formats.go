@@ -15,18 +15,20 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/simgrid"
 )
 
+// A format is a row of the table of input formats.
 type format struct {
 	name    string
-	aliases string
-	// claims reports whether a file is of the format.
+	aliases string // other names for --format, separated by spaces
+	// claims reports, from the start of a file, whether the file is in this format.
 	claims func(*input.Input, *input.Head) bool
-	// single says that one such file stands for the whole trace.
+	// single means that one claimed file is the whole trace, so a folder with several is ambiguous.
 	single  bool
-	library vef.Library // that its programs use
-	options string      // that apply, as flags
+	library vef.Library // what the traced programs communicate with
+	options string      // the flags of vef-convert that apply, separated by spaces
 	read    func(*conversion) error
 }
 
+// listOptions are the flags that apply to every flow list.
 const listOptions = "size-scale from until "
 
 // formats are tried in order, so those that are harder to mistake come first.
@@ -72,10 +74,12 @@ func Formats() []string {
 	return names
 }
 
+// by adapts a test that needs only the start of a file to format.claims.
 func by(claims func(*input.Head) bool) func(*input.Input, *input.Head) bool {
 	return func(_ *input.Input, head *input.Head) bool { return claims(head) }
 }
 
+// readDUMPI returns the read function for binary or text DUMPI, given the method that parses the files.
 func readDUMPI(read func(*dumpi.Trace, *input.Input, []string) error) func(*conversion) error {
 	return func(c *conversion) error {
 		var trace dumpi.Trace
@@ -87,6 +91,7 @@ func readDUMPI(read func(*dumpi.Trace, *input.Input, []string) error) func(*conv
 	}
 }
 
+// spooled returns the read function for a reader that puts its calls in a spool and describes no real run.
 func spooled(read func(*conversion, *callspool.Spool) error) func(*conversion) error {
 	return func(c *conversion) error {
 		var calls callspool.Spool
@@ -127,10 +132,12 @@ func readGOAL(c *conversion) error {
 	return c.lowerGraph(graph)
 }
 
+// readList returns the read function for a kind of flow list.
 func readList(parse flows.Parser) func(*conversion) error {
 	return func(c *conversion) error {
 		list, err := flows.Open(c.in, c.files[0], parse, flows.Options{
-			SizeScale: cmp.Or(c.SizeScale, 1), FromPS: c.FromPS, UntilPS: c.UntilPS, TimeUnit: strings.ToLower(c.TimeUnit),
+			SizeScale: cmp.Or(c.SizeScale, 1), FromPS: c.FromPS, UntilPS: c.UntilPS,
+			TimeUnit: strings.ToLower(c.TimeUnit),
 		})
 		if err != nil {
 			return err

@@ -11,38 +11,40 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/flows"
 )
 
-// Options say how to convert. The zero value of each is the default. Setting one
-// that the format has no use for is an error, which names it by vef-convert's flag.
+// Options say how to convert. The zero value of each field is its default. Setting a field that does not apply to the
+// trace's format is an error, which names the field by its flag in vef-convert.
 type Options struct {
 	// Format is one of [Formats], or empty to detect it.
 	Format string
-	// Stream, if set, is read instead of the path, which then only names it in
-	// messages. It holds a trace of one file, or an archive.
+	// Stream, if set, is read instead of the path, which then only names the input in messages. It must hold a trace
+	// of one file, or an archive.
 	Stream io.Reader
-	// Progress, if set, is told the fraction done now and then, by one goroutine at a time.
+	// Progress, if set, is called now and then with the fraction done, from 0 to 1. Calls never overlap.
 	Progress func(fraction float64)
 
-	// KeepRuntime keeps the UPC runtime's start-up and shut-down.
+	// KeepRuntime keeps the traffic of the UPC runtime's start-up and shut-down in a GASNet trace.
 	KeepRuntime bool
-	// RecordedLatencyPS is what a blocking call of a GASNet trace took where it was
-	// recorded. It is taken off the computation that follows each. By default it is
-	// estimated from the trace.
+	// RecordedLatencyPS is how long a blocking call of a GASNet trace took on the machine where it was recorded. It
+	// is subtracted from the computation after each such call, since a replay adds the simulated latency. By default
+	// it is estimated from the trace.
 	RecordedLatencyPS int64
-	// KeepLatency takes nothing off, as --recorded-latency 0 does.
+	// KeepLatency subtracts no latency, like --recorded-latency 0. It excludes RecordedLatencyPS.
 	KeepLatency bool
 
-	// FlopRate is the speed of a SimGrid trace's hosts, per second: 1e9 by default.
+	// FlopRate is the speed of a SimGrid trace's hosts in flop/s, which turns its computation into time. The default
+	// is 1e9.
 	FlopRate float64
 
 	// SizeScale multiplies the sizes in a flow list: 1 by default.
 	SizeScale float64
-	// FromPS and UntilPS keep the flows of a list that start in that window, whose start
-	// becomes time 0. UntilPS is 0 for no end.
+	// FromPS and UntilPS keep only the flows of a list that start in that window, and FromPS becomes time 0. An
+	// UntilPS of 0 means no end.
 	FromPS, UntilPS int64
-	// TimeUnit is that of a flow list's times where the file names none: ps, ns, us, ms or s.
+	// TimeUnit is the unit of a flow list's times, if the file names none: ps, ns, us, ms or s.
 	TimeUnit string
 }
 
+// check refuses values that are wrong for any format.
 func (o *Options) check() error {
 	isFactor := func(x float64) bool { return x >= 0 && !math.IsInf(x, 0) }
 	switch {
@@ -58,6 +60,7 @@ func (o *Options) check() error {
 	return nil
 }
 
+// checkFor refuses the options that are set but do not apply to f.
 func (o *Options) checkFor(f *format) error {
 	for _, option := range []struct {
 		flag string
@@ -65,7 +68,8 @@ func (o *Options) checkFor(f *format) error {
 	}{
 		{"keep-runtime", o.KeepRuntime}, {"recorded-latency", o.RecordedLatencyPS > 0 || o.KeepLatency},
 		{"flop-rate", o.FlopRate > 0},
-		{"size-scale", o.SizeScale > 0}, {"from", o.FromPS > 0}, {"until", o.UntilPS > 0}, {"time-unit", o.TimeUnit != ""},
+		{"size-scale", o.SizeScale > 0}, {"from", o.FromPS > 0}, {"until", o.UntilPS > 0},
+		{"time-unit", o.TimeUnit != ""},
 	} {
 		if option.set && !slices.Contains(strings.Fields(f.options), option.flag) {
 			return fmt.Errorf("--%s has no meaning for a trace in the format %s: leave it out", option.flag, f.name)

@@ -8,8 +8,8 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
-// keepRecording gives the output what the tracer has noted of the run. It follows the lowering, since a
-// rank's time inside the library is all of its duration that has not become computation.
+// keepRecording copies the traced run's times and nodes to the output. It must follow the lowering, since a rank's
+// time inside the library is its duration less the computation that the lowering wrote.
 func (c *conversion) keepRecording(run lower.Run) error {
 	for rank, duration := range run.DurationsPS {
 		inside := max(duration-c.counts.ComputePS[rank], 0)

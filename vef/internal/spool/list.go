@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// A Link is the place of an entry in a linked list: its offset in the store,
-// above a byte that holds its length. Unlike a Stream, a list that nobody is
-// reading takes no more memory than one Link. The zero Link ends a list.
+// A Link locates an entry of a linked list. Its low byte is the entry's length, and the bits above are the entry's
+// offset in the store. Each entry ends with the Link of its successor, so a list that nobody is reading needs only
+// one Link in memory. The zero Link ends a list.
 type Link int64
 
 const (
@@ -16,8 +16,9 @@ const (
 	windowBytes = 1 << 10
 )
 
-// EndLinked moves the stream's one open entry, of at most 24 integers, to the
-// store. It follows the entry at previous, or starts a list if that is zero.
+// EndLinked moves the stream's open entry to the store, links it after the entry at previous, and returns its Link. A
+// zero previous starts a new list. The stream serves only as a buffer: it must hold exactly one entry, of at most 24
+// integers.
 func (s *Stream) EndLinked(store *Store, previous Link) Link {
 	s.open = binary.LittleEndian.AppendUint64(s.open, 0)
 	link := Link(store.Append(s.open)<<lengthBits | int64(len(s.open)))

@@ -1,5 +1,8 @@
-// Package spool keeps many streams of integers in compact blocks: in memory
-// while they are small, and in one temporary file beyond that.
+// Package spool keeps many streams of integers in compact blocks: in memory while they are small, and in one
+// temporary file beyond that. It lets package vef hold a trace that is larger than memory.
+//
+// store.go has the Store, the bytes that all streams share. stream.go has the Stream, which is appended to, and the
+// Cursor that reads it. list.go has linked lists of entries, for sequences too numerous to have a Stream each.
 package spool
 
 import (
@@ -9,19 +12,20 @@ import (
 	"os"
 )
 
+// memoryBytes is how much a Store holds in memory before it spills to its file.
 const memoryBytes = 2 << 20
 
 // A Store is a growing run of bytes whose older part lives in a temporary file.
 // The zero value is empty. Once writing is over it may be read concurrently.
 type Store struct {
 	file     *os.File
-	unlinked bool
+	unlinked bool   // the file's name has been removed already
 	spilled  int64  // bytes in the file
-	tail     []byte // bytes after those
+	tail     []byte // the newest bytes, which follow the file's
 	err      error  // the first failed write
 }
 
-// Append adds p and returns its offset. A failure is kept for Err.
+// Append adds p and returns its offset. A failure to write is reported by [Store.Err].
 func (s *Store) Append(p []byte) int64 {
 	if len(s.tail)+len(p) > memoryBytes {
 		s.spill()
@@ -30,7 +34,8 @@ func (s *Store) Append(p []byte) int64 {
 	return s.spilled + int64(len(s.tail)-len(p))
 }
 
-// Overwrite replaces bytes that one Append added. A failure is kept for Err.
+// Overwrite replaces the bytes at offset with p. They must lie within what one Append added. A failure to write is
+// reported by [Store.Err].
 func (s *Store) Overwrite(p []byte, offset int64) {
 	if offset >= s.spilled {
 		copy(s.tail[offset-s.spilled:], p)
@@ -42,7 +47,7 @@ func (s *Store) Overwrite(p []byte, offset int64) {
 // Size returns the offset that the next Append will return.
 func (s *Store) Size() int64 { return s.spilled + int64(len(s.tail)) }
 
-// Read fills p with bytes that the store holds.
+// Read fills p with the bytes at offset, all of which the store must hold.
 func (s *Store) Read(p []byte, offset int64) error {
 	inFile := min(max(s.spilled-offset, 0), int64(len(p)))
 	copy(p[inFile:], s.tail[max(offset-s.spilled, 0):])
@@ -79,6 +84,7 @@ func (s *Store) Err() error {
 	}
 }
 
+// spill moves the tail to the file, which it creates on first use.
 func (s *Store) spill() {
 	if s.file == nil && s.err == nil {
 		s.file, s.err = os.CreateTemp("", "vefkit-spool-")

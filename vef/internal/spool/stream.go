@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// BlockBytes returns the block size at which the open blocks of so many
-// streams stay within a fixed budget.
+// BlockBytes returns a block size at which the open blocks of the given number of streams take about 16 MiB in all.
+// The size is at least 128 bytes and at most 16 KiB.
 func BlockBytes(streams int) int {
 	return min(max(16<<20/streams, 128), 16<<10)
 }
@@ -19,13 +19,15 @@ type Stream struct {
 	open   []byte // entries not yet in the store
 }
 
+// An extent is the place of a block in the store.
 type extent struct {
 	offset int64
 	bytes  int
 }
 
-// An integer takes from 1 to 7 bytes, whose lowest three bits count those after
-// the first, or else a 7 and a whole word. Unlike a varint that needs no loop.
+// An integer is zigzag-encoded and takes 1 to 7 bytes, little-endian. The lowest countBits bits give the number of
+// bytes after the first. The count wholeWord means that a full 64-bit word follows instead. Unlike a varint, this is
+// decoded without a loop.
 const (
 	countBits = 3
 	wholeWord = 1<<countBits - 1
@@ -50,7 +52,7 @@ func (s *Stream) Put(values ...int64) {
 	s.open = room[:end]
 }
 
-// A Blank is the place of an integer that may be changed later.
+// A Blank is the place of an integer that [Stream.FillBlank] may replace later.
 type Blank struct{ block, offset int }
 
 // PutBlank adds an integer to the current entry that [Stream.FillBlank] can replace.
@@ -61,7 +63,7 @@ func (s *Stream) PutBlank(value int64) Blank {
 	return blank
 }
 
-// FillBlank replaces an integer, wherever its block is by now.
+// FillBlank replaces the integer that PutBlank added, even if its block has moved to the store.
 func (s *Stream) FillBlank(store *Store, blank Blank, value int64) {
 	zigzag := uint64(value<<1 ^ value>>63)
 	if blank.block == len(s.blocks) {
@@ -71,8 +73,8 @@ func (s *Stream) FillBlank(store *Store, blank Blank, value int64) {
 	store.Overwrite(binary.LittleEndian.AppendUint64(nil, zigzag), s.blocks[blank.block].offset+int64(blank.offset))
 }
 
-// EndEntry moves the open block to the store if it has reached blockBytes, so
-// that no entry spans two blocks, and reports whether it did.
+// EndEntry ends the current entry. If the open block has reached blockBytes, EndEntry moves it to the store and
+// returns true. Blocks end only here, so no entry spans two.
 func (s *Stream) EndEntry(store *Store, blockBytes int) bool {
 	if len(s.open) < blockBytes {
 		return false
@@ -82,7 +84,7 @@ func (s *Stream) EndEntry(store *Store, blockBytes int) bool {
 	return true
 }
 
-// Blocks counts the stream's blocks, with the last, which may be empty.
+// Blocks returns the number of the stream's blocks, including the open block, which may be empty.
 func (s *Stream) Blocks() int { return len(s.blocks) + 1 }
 
 // OpenBlock is Open for the entries of one block.
