@@ -83,7 +83,7 @@ func declare(kind string, inFile bool) *component {
 	}
 	param.Add(e.Set, &e.Rate, param.Param{Name: "rate", Value: "RATE", Default: "100Gbps", Usage: rateUsage}, parseRate)
 	e.Time(&c.Start, "start", "0", "when the traffic starts")
-	e.Span(&e.Duration, "duration", durationDefault, durationUsage)
+	e.PositiveTime(&e.Duration, "duration", durationDefault, durationUsage)
 	name := param.Param{
 		Name: "name", Value: "NAME", Default: "(the kind)", Usage: "the component in its messages' labels",
 	}
@@ -152,7 +152,7 @@ func prepare(d *description, mix *component, asKeys bool) (*component, error) {
 	}
 	var err error
 	c.plan, err = c.generator.Prepare()
-	c.Open, c.OneSeries = c.plan.Open, c.plan.Open && !c.plan.PartlyGrouped
+	c.OpenLoop, c.OneSeries = c.plan.OpenLoop, c.plan.OpenLoop && !c.plan.PartlyGrouped
 	c.Records, c.Run = c.plan.Records, c.generator.Run
 	return c, cmp.Or(err, e.CheckUnused())
 }

@@ -62,13 +62,13 @@ func checkBlocks(t *testing.T, writer otf2, name string, made ...scorePCall) (gu
 	for rank, want := range last.blocks {
 		c := calls[rank][len(made)-1]
 		switch {
-		case c.Op == lower.Spread:
+		case c.Op == lower.AlltoallvTotals:
 			want *= int64(len(events))
 		case rank == 0 && last.inPlace && (name == "gatherv" || name == "scatterv"):
 			want = 0 // the root's block is not logged, and does not move
 		}
-		if c.Bytes != want || c.Op == lower.Spread && c.Back != want {
-			t.Errorf("%s %v: rank %d has %d and %d bytes, want %d", name, made, rank, c.Bytes, c.Back, want)
+		if c.Bytes != want || c.Op == lower.AlltoallvTotals && c.RecvBytes != want {
+			t.Errorf("%s %v: rank %d has %d and %d bytes, want %d", name, made, rank, c.Bytes, c.RecvBytes, want)
 		}
 	}
 	return strings.Contains(warnings, "MPI_IN_PLACE")

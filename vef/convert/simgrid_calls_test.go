@@ -11,13 +11,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/vefkit/vefkit/vef/convert"
-	"github.com/vefkit/vefkit/vef/convert/internal/story"
+	"github.com/vefkit/vefkit/vef/convert/internal/timeline"
 )
 
-// checkStories compares the stories of the first tasks.
-func (r *result) checkStories(t *testing.T, want ...string) {
+// checkTimelines compares the timelines of the first tasks.
+func (r *result) checkTimelines(t *testing.T, want ...string) {
 	t.Helper()
-	if diff := cmp.Diff(want, must(story.Tell(t.Context(), r.text))[:len(want)]); diff != "" {
+	if diff := cmp.Diff(want, must(timeline.Describe(t.Context(), r.text))[:len(want)]); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -77,7 +77,7 @@ func TestSimGridModesPostsAndCompletions(t *testing.T) {
 		"alltoallv":      {"0 alltoallv 0 5 3 0 9 9 1 1|1 alltoallv 0 2 0 0 9 9 1 1", "alltoallv[1:12]"},
 		"reduce-scatter": {"0 reducescatter 3 5 0 1|1 reducescatter 3 5 0 1", "reduce_scatter[12]"},
 	} {
-		t.Run(name, func(t *testing.T) { must(one(c.trace).convert(t, convert.Options{})).checkStories(t, c.want) })
+		t.Run(name, func(t *testing.T) { must(one(c.trace).convert(t, convert.Options{})).checkTimelines(t, c.want) })
 	}
 }
 
@@ -86,13 +86,13 @@ func TestSimGridTakesTheOldestSendsForFreed(t *testing.T) {
 	const kept = 1032
 	trace := "0 isend 1 0 1|1 recv 0 0 9|" + strings.Repeat("0 isend 1 0 2|1 recv 0 0 9|", kept) + "0 waitall"
 	want := "i>1:1" + strings.Repeat(" i>1:2", kept) + strings.Repeat(" done:2", kept)
-	must(one(trace).convert(t, convert.Options{})).checkStories(t, want)
+	must(one(trace).convert(t, convert.Options{})).checkTimelines(t, want)
 }
 
 // Each rank exchanges 1,000 doubles.
 func TestSimGridIsendrecv(t *testing.T) {
 	r := must(convertPath(t, "testdata/simgrid-isendrecv.txt", convert.Options{}))
-	r.checkStories(t, "post:8000 i>1:8000 <8000 done:8000", "post:8000 i>0:8000 <8000 done:8000")
+	r.checkTimelines(t, "post:8000 i>1:8000 <8000 done:8000", "post:8000 i>0:8000 <8000 done:8000")
 	if len(r.Warnings) > 0 {
 		t.Error(r.Warnings)
 	}
@@ -116,7 +116,7 @@ func TestSimGridCountsWhatTheTracerWritesAndIsNotConverted(t *testing.T) {
 	}
 }
 
-// A randomRank is a program being made up, with the story that its calls should tell.
+// A randomRank is a program being made up, with the timeline that its calls should tell.
 type randomRank struct {
 	lines, words []string
 	open         [][2]string // each request's wait, and its word
@@ -170,7 +170,7 @@ func TestRandomProgramsKeepEveryCallInPlace(t *testing.T) {
 			fmt.Fprintf(&text, "%d %s\n", i, strings.Join(r.lines, fmt.Sprintf("\n%d ", i)))
 			want = append(want, strings.Join(r.words, " "))
 		}
-		must(one(text.String()).convert(t, convert.Options{})).checkStories(t, want...)
+		must(one(text.String()).convert(t, convert.Options{})).checkTimelines(t, want...)
 	}
 }
 

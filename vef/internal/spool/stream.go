@@ -29,15 +29,15 @@ type extent struct {
 // bytes after the first. The count wholeWord means that a full 64-bit word follows instead. Unlike a varint, this is
 // decoded without a loop.
 const (
-	countBits = 3
-	wholeWord = 1<<countBits - 1
-	mostBytes = 9
+	countBits   = 3
+	wholeWord   = 1<<countBits - 1
+	maxIntBytes = 9
 )
 
 // Put adds integers to the current entry.
 func (s *Stream) Put(values ...int64) {
 	end := len(s.open)
-	room := slices.Grow(s.open, mostBytes*len(values))[:end+mostBytes*len(values)]
+	room := slices.Grow(s.open, maxIntBytes*len(values))[:end+maxIntBytes*len(values)]
 	for _, n := range values {
 		zigzag := uint64(n<<1 ^ n>>63)
 		if further := (bits.Len64(zigzag) + countBits - 1) >> 3; further < wholeWord {
@@ -46,7 +46,7 @@ func (s *Stream) Put(values ...int64) {
 		} else {
 			room[end] = wholeWord
 			binary.LittleEndian.PutUint64(room[end+1:], zigzag)
-			end += mostBytes
+			end += maxIntBytes
 		}
 	}
 	s.open = room[:end]

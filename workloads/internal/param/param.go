@@ -93,9 +93,9 @@ func (s *Set) Given(name string) bool {
 	return given
 }
 
-// Only refuses the named parameters unless they apply, since they would have no
+// RefuseUnless refuses the named parameters unless they apply, since they would have no
 // effect. when says, as for Errorf, when they do.
-func (s *Set) Only(applies bool, when string, names ...string) error {
+func (s *Set) RefuseUnless(applies bool, when string, names ...string) error {
 	for _, name := range names {
 		if !applies && s.Given(name) {
 			text := s.spellAll("{" + name + "} applies only " + when + ": leave it out")

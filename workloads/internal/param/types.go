@@ -77,8 +77,8 @@ func (s *Set) Time(field *unit.Time, name, def, usage string) {
 	Add(s, field, Param{Name: name, Value: "TIME", Default: def, Usage: usage}, ParseTime)
 }
 
-// Span declares a time over 0.
-func (s *Set) Span(field *unit.Time, name, def, usage string) {
+// PositiveTime declares a time over 0.
+func (s *Set) PositiveTime(field *unit.Time, name, def, usage string) {
 	Add(s, field, Param{Name: name, Value: "TIME", Default: def, Usage: usage}, func(text string) (unit.Time, error) {
 		t, err := ParseTime(text)
 		if err == nil && t == 0 {

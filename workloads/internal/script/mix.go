@@ -102,7 +102,7 @@ func (m *mix) start(components []Component) {
 		hosts := s.component.Hosts
 		s.consecutive = slices.IsSorted(hosts) && hosts[len(hosts)-1]-hosts[0] == len(hosts)-1
 		s.InGroup(0)
-		m.closed = m.closed || !s.component.Open
+		m.closed = m.closed || !s.component.OpenLoop
 		m.scripts = append(m.scripts, s)
 	}
 }
@@ -204,7 +204,7 @@ func (m *mix) write(s *Script, r *vef.Record, from, to Place) {
 	if m.closed { // or else all share the tasks
 		r.Task = m.task(s, from)
 	}
-	if !s.component.Open { // or else nothing waits for the message, and the task itself can take it
+	if !s.component.OpenLoop { // or else nothing waits for the message, and the task itself can take it
 		r.Dst = m.task(s, to)
 	}
 	if r.Task >= len(m.hosts) {
@@ -221,7 +221,7 @@ func (m *mix) task(s *Script, p Place) int {
 		if h.holder == nil {
 			h.holder = s
 		}
-		if h.holder == s || h.holder.component.Open && s.component.Open {
+		if h.holder == s || h.holder.component.OpenLoop && s.component.OpenLoop {
 			return owner
 		}
 	}

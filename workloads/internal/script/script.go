@@ -17,8 +17,8 @@ type Component struct {
 	Class int   // or -1
 	Hosts []int // the task of each of the generator's hosts
 	Start unit.Time
-	// Open means that it only injects, so that it can share tasks with others that do.
-	Open bool
+	// OpenLoop means that it only injects, so that it can share tasks with others that do.
+	OpenLoop bool
 	// OneSeries promises that it uses a single series, which can spare it a run.
 	OneSeries bool
 	Records   float64 // about how many it makes

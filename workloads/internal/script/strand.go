@@ -52,13 +52,13 @@ func (s *Script) HandOff(from *Strand, to Place) int64 {
 
 // Await makes a strand wait for a message or a hand-off to its place.
 func (s *Script) Await(st *Strand, id int64) {
-	s.Settle(st)
+	s.Flush(st)
 	st.dep, st.depID = vef.AfterReceive, id
 }
 
-// Settle writes a marker if a strand has waited or computed since its last
+// Flush writes a marker if a strand has waited or computed since its last
 // record. A strand that does either at its end needs that.
-func (s *Script) Settle(st *Strand) {
+func (s *Script) Flush(st *Strand) {
 	if st.dep == vef.AfterReceive || st.delay > 0 {
 		s.HandOff(st, st.Place)
 	}

@@ -23,15 +23,15 @@ var arrivalParams = []string{"arrivals", "sigma", "on", "off"}
 func (a *arrivals) declare(e *Env) {
 	e.Choice(&a.process, "arrivals", "poisson", "the gaps between arrivals", "poisson", "lognormal", "on-off", "periodic")
 	e.Number(&a.sigma, "sigma", "2", 4, "the deviation of the logarithm of lognormal gaps")
-	e.Span(&a.on, "on", "100us", "the mean length of the periods in which on-off arrivals come")
-	e.Span(&a.off, "off", "400us", "the mean length of the silences between them")
+	e.PositiveTime(&a.on, "on", "100us", "the mean length of the periods in which on-off arrivals come")
+	e.PositiveTime(&a.off, "off", "400us", "the mean length of the silences between them")
 }
 
 func (a *arrivals) check(e *Env, loaded bool) error {
 	return cmp.Or(
-		e.Only(loaded, "with {load}", arrivalParams...),
-		e.Only(a.process == "lognormal", "with {arrivals} lognormal", "sigma"),
-		e.Only(a.process == "on-off", "with {arrivals} on-off", "on", "off"))
+		e.RefuseUnless(loaded, "with {load}", arrivalParams...),
+		e.RefuseUnless(a.process == "lognormal", "with {arrivals} lognormal", "sigma"),
+		e.RefuseUnless(a.process == "on-off", "with {arrivals} on-off", "on", "off"))
 }
 
 // each advances the script to each event before end, and yields its source and
@@ -50,7 +50,7 @@ func (a *arrivals) each(s *script.Script, sources int, gap float64, end unit.Tim
 			return
 		}
 		first, next := a.gaps(r, gap*float64(sources))
-		due := make(agenda, sources)
+		due := make(eventHeap, sources)
 		for i := range due {
 			due[i] = event{first(), i}
 		}
@@ -95,11 +95,11 @@ type event struct {
 	source int
 }
 
-// An agenda holds each source's next event, as a heap.
-type agenda []event
+// An eventHeap holds each source's next event, as a heap.
+type eventHeap []event
 
 // postpone moves the earliest event to a later time.
-func (a agenda) postpone(by float64) {
+func (a eventHeap) postpone(by float64) {
 	moved, hole := event{a[0].at + by, a[0].source}, 0
 	for child := 1; child < len(a); child = 2*hole + 1 {
 		second := 0 // set rather than branched on, since it cannot be predicted

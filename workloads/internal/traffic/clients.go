@@ -19,8 +19,8 @@ type clients struct {
 	service, think                 delay
 	skew                           float64
 
-	count   int  // of clients, who are the first hosts
-	serving span // the last hosts
+	count   int      // of clients, who are the first hosts
+	serving intRange // the last hosts
 	pace    unit.Time
 }
 
@@ -34,8 +34,8 @@ func (c *clients) declare(e *Env, serviceTime string) {
 	declareSkew(e, &c.skew, "servers")
 }
 
-// A mean describes the average request, for fitting the loop into a duration.
-type mean struct {
+// A meanRequest describes the average request, for fitting the loop into a duration.
+type meanRequest struct {
 	messages float64 // in all
 	hops     float64 // messages that follow one another
 	service  float64 // picoseconds of it along the way
@@ -43,7 +43,7 @@ type mean struct {
 	served   float64 // bytes in the larger direction at the servers
 }
 
-func (c *clients) prepare(m mean) (plan Plan, err error) {
+func (c *clients) prepare(m meanRequest) (plan Plan, err error) {
 	e := c.env
 	if err := e.needTwoHosts(); err != nil {
 		return plan, err
@@ -52,10 +52,10 @@ func (c *clients) prepare(m mean) (plan Plan, err error) {
 		return plan, e.Errorf("{servers} is %d, which leaves none of the %d hosts a client: lower it, or leave it out to make every host both",
 			c.servers, e.Hosts)
 	}
-	c.count, c.serving = e.Hosts-c.servers, span{e.Hosts - cmp.Or(c.servers, e.Hosts), e.Hosts}
-	alone := m.hops*float64(e.latency) + e.transfer(m.served) + m.service + float64(c.think.mean)
-	shared := float64(c.outstanding) * e.transfer(max(m.bytes, m.served*float64(c.count)/float64(c.serving.len())))
-	c.pace, err = e.repeats(&c.requests, "requests", max(alone, shared), c.outstanding)
+	c.count, c.serving = e.Hosts-c.servers, intRange{e.Hosts - cmp.Or(c.servers, e.Hosts), e.Hosts}
+	alone := m.hops*float64(e.latency) + e.transferPS(m.served) + m.service + float64(c.think.mean)
+	shared := float64(c.outstanding) * e.transferPS(max(m.bytes, m.served*float64(c.count)/float64(c.serving.len())))
+	c.pace, err = e.fitRounds(&c.requests, "requests", max(alone, shared), c.outstanding)
 	c.outstanding = min(c.outstanding, c.requests)
 	if slots := c.count * c.outstanding; slots > maxSlots {
 		return plan, e.Errorf("%d requests would be unanswered at once, and the limit is %d: lower {outstanding} or {hosts}", slots, maxSlots)
@@ -97,18 +97,18 @@ func (c *clients) run(s *script.Script, exchange func(*request) int64) {
 			}
 			s.Await(r.client, exchange(r))
 			if n+c.outstanding >= c.requests {
-				s.Settle(r.client)
+				s.Flush(r.client)
 			}
 		}
 	}
 }
 
 // notSelf returns the servers that the client may not ask.
-func (r *request) notSelf() span {
+func (r *request) notSelf() intRange {
 	if r.servers > 0 {
-		return span{r.serving.end, r.serving.end}
+		return intRange{r.serving.end, r.serving.end}
 	}
-	return only(r.client.Host)
+	return oneHost(r.client.Host)
 }
 
 // server draws one by popularity.

@@ -11,12 +11,12 @@ import (
 	"github.com/vefkit/vefkit/workloads/internal/script"
 )
 
-// A span is the hosts from its first up to, but without, its end.
-type span struct{ first, end int }
+// A intRange is the hosts from its first up to, but without, its end.
+type intRange struct{ first, end int }
 
-func only(host int) span { return span{host, host + 1} }
+func oneHost(host int) intRange { return intRange{host, host + 1} }
 
-func (s span) len() int { return s.end - s.first }
+func (s intRange) len() int { return s.end - s.first }
 
 // A popularity draws hosts by Zipf's law: the kth most popular has the weight
 // 1/k^skew, and the order is random.
@@ -41,7 +41,7 @@ func newPopularity(s *script.Script, hosts int, skew float64) popularity {
 }
 
 // draw returns a host in all but not in except, which lies inside it and leaves some.
-func (p popularity) draw(all, except span) int {
+func (p popularity) draw(all, except intRange) int {
 	if p.below == nil {
 		host := all.first + p.random.IntN(all.len()-except.len())
 		if host >= except.first {
@@ -49,8 +49,8 @@ func (p popularity) draw(all, except span) int {
 		}
 		return host
 	}
-	weight := func(s span) float64 { return p.below[s.end] - p.below[s.first] }
-	side, right := span{all.first, except.first}, span{except.end, all.end}
+	weight := func(s intRange) float64 { return p.below[s.end] - p.below[s.first] }
+	side, right := intRange{all.first, except.first}, intRange{except.end, all.end}
 	x := p.random.Float64() * (weight(side) + weight(right))
 	if x >= weight(side) && right.len() > 0 {
 		side, x = right, x-weight(side)
@@ -67,21 +67,23 @@ func (p popularity) draw(all, except span) int {
 	return host
 }
 
-// A deck deals distinct hosts at random.
-type deck struct {
+// A hostSampler deals distinct hosts at random.
+type hostSampler struct {
 	random *rand.Rand
-	cards  []int
+	hosts  []int
 }
 
-func newDeck(random *rand.Rand, hosts int) deck { return deck{random, random.Perm(hosts)} }
+func newHostSampler(random *rand.Rand, hosts int) hostSampler {
+	return hostSampler{random, random.Perm(hosts)}
+}
 
-// deal returns n hosts, valid until the next call.
-func (d deck) deal(n int) []int {
+// sample returns n hosts, valid until the next call.
+func (d hostSampler) sample(n int) []int {
 	for i := range n {
-		j := i + d.random.IntN(len(d.cards)-i)
-		d.cards[i], d.cards[j] = d.cards[j], d.cards[i]
+		j := i + d.random.IntN(len(d.hosts)-i)
+		d.hosts[i], d.hosts[j] = d.hosts[j], d.hosts[i]
 	}
-	return d.cards[:n]
+	return d.hosts[:n]
 }
 
 // skipping maps the numbers under n-1 to those under n that are not host.

@@ -53,12 +53,12 @@ func (e *Env) CheckUnused() error {
 	}
 	some := func(has func(*sizes.Distribution) bool) bool { return slices.ContainsFunc(e.Distributions, has) }
 	return cmp.Or(
-		e.Only(some(func(d *sizes.Distribution) bool { return d.About != "" }), "to a built-in table of sizes or a CDF file", "sampling"),
-		e.Only(some(func(d *sizes.Distribution) bool { return d.File != "" }), "to a CDF file", "size-unit"))
+		e.RefuseUnless(some(func(d *sizes.Distribution) bool { return d.About != "" }), "to a built-in table of sizes or a CDF file", "sampling"),
+		e.RefuseUnless(some(func(d *sizes.Distribution) bool { return d.File != "" }), "to a CDF file", "size-unit"))
 }
 
-// transfer returns the picoseconds that so many bytes take on a link.
-func (e *Env) transfer(bytes float64) float64 {
+// transferPS returns the picoseconds that so many bytes take on a link.
+func (e *Env) transferPS(bytes float64) float64 {
 	return bytes * 8 * float64(unit.Second) / float64(e.Rate)
 }
 
@@ -66,10 +66,10 @@ func (e *Env) declareLatency() {
 	e.Time(&e.latency, "latency", "1us", "the one-way delay assumed in fitting a closed loop into its duration")
 }
 
-// repeats settles how often a closed loop goes round, given an estimate of one
+// fitRounds settles how often a closed loop goes round, given an estimate of one
 // round in picoseconds: as the named count says, else as fits the duration, else
 // by its default. A round does so many of what is counted.
-func (e *Env) repeats(count *int, name string, round float64, perRound int) (pace unit.Time, err error) {
+func (e *Env) fitRounds(count *int, name string, round float64, perRound int) (pace unit.Time, err error) {
 	pace = unit.Time(min(max(round, 1), float64(unit.MaxTime)))
 	switch {
 	case e.Given(name) && e.Given("duration"):
@@ -84,7 +84,7 @@ func (e *Env) repeats(count *int, name string, round float64, perRound int) (pac
 		// The records' limit refuses what this cuts off.
 		*count = int(min(max(math.Round(float64(e.Duration)/float64(pace)), 1)*float64(perRound), 1<<40))
 	}
-	return pace, e.Only(!e.Given(name) && e.Duration > 0, "with {duration}", "latency")
+	return pace, e.RefuseUnless(!e.Given(name) && e.Duration > 0, "with {duration}", "latency")
 }
 
 func (e *Env) needTwoHosts() error {

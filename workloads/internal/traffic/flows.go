@@ -87,16 +87,16 @@ func inBlocks(hosts []int, size int) bool {
 func (g *flows) Run(s *script.Script) {
 	hosts := g.env.Hosts
 	destinations, sizes, locality := newPopularity(s, hosts, g.skew), s.Random("sizes"), s.Random("locality")
-	around := func(host, size int) span { return span{host - host%size, host - host%size + size} }
+	around := func(host, size int) intRange { return intRange{host - host%size, host - host%size + size} }
 	for src := range g.open.events(s, hosts) {
 		var dst int
 		switch rack, pod, u := around(src, g.rackSize), around(src, g.podSize), locality.Float64(); {
 		case u < g.rackShare:
-			dst = destinations.draw(rack, only(src))
+			dst = destinations.draw(rack, oneHost(src))
 		case u < g.rackShare+g.podShare:
 			dst = destinations.draw(pod, rack)
 		default:
-			dst = destinations.draw(span{0, hosts}, pod)
+			dst = destinations.draw(intRange{0, hosts}, pod)
 		}
 		s.Inject(src, dst, g.sizes.Sample(sizes))
 	}

@@ -104,7 +104,7 @@ func (h *halo) prepare(d *sizes.Distribution) (plan Plan, err error) {
 			bytes += d.Mean
 		}
 	}
-	h.pace, err = e.repeats(&h.steps, "steps", float64(h.stepWork()+e.latency)+e.transfer(bytes), 1)
+	h.pace, err = e.fitRounds(&h.steps, "steps", float64(h.stepWork()+e.latency)+e.transferPS(bytes), 1)
 	return Plan{
 		About: fmt.Sprintf("halo, closed loop, %s on %v blocks of a %v domain, each computing for %s",
 			wording.Count(h.steps, "step", "steps"), h.blocks, h.domain, h.stepWork().Rounded()),
@@ -135,7 +135,7 @@ func (h *halo) run(s *script.Script) {
 			for _, id := range inbound[host] {
 				s.Await(&hosts[host], id)
 			}
-			s.Settle(&hosts[host])
+			s.Flush(&hosts[host])
 			inbound[host] = inbound[host][:0]
 		}
 	}

@@ -42,7 +42,7 @@ func (g *incast) Prepare() (plan Plan, err error) {
 	e := g.env
 	g.fanIn = cmp.Or(g.fanIn, e.Hosts-1)
 	if err := cmp.Or(e.needTwoHosts(), g.open.check(e),
-		e.Only(g.open.load == 0, "without {load}", "queries", "aggregators", "request-size", "service-time", "think-time", "latency"),
+		e.RefuseUnless(g.open.load == 0, "without {load}", "queries", "aggregators", "request-size", "service-time", "think-time", "latency"),
 	); err != nil {
 		return plan, err
 	}
@@ -56,8 +56,8 @@ func (g *incast) Prepare() (plan Plan, err error) {
 		plan.About = fmt.Sprintf("open loop, %d:1 bursts, %s arrivals", g.fanIn, g.open.arrivals.process)
 		return plan, err
 	}
-	round := e.transfer(float64(g.fanIn)*max(g.reply.Mean, g.request.Mean)) + g.service.longest(g.fanIn) + float64(2*e.latency+g.think.mean)
-	g.pace, err = e.repeats(&g.queries, "queries", round, 1)
+	round := e.transferPS(float64(g.fanIn)*max(g.reply.Mean, g.request.Mean)) + g.service.longest(g.fanIn) + float64(2*e.latency+g.think.mean)
+	g.pace, err = e.fitRounds(&g.queries, "queries", round, 1)
 	return Plan{
 		About: fmt.Sprintf("closed loop, %s with %s each, to %s",
 			wording.Count(g.aggregators, "aggregator", "aggregators"),
@@ -71,7 +71,7 @@ func (g *incast) Run(s *script.Script) {
 		burst(s, &g.open, g.env.Hosts, g.fanIn, 1, g.reply)
 		return
 	}
-	workers, sizes, times := newDeck(s.Random("hosts"), g.env.Hosts-1), s.Random("sizes"), s.Random("times")
+	workers, sizes, times := newHostSampler(s.Random("hosts"), g.env.Hosts-1), s.Random("sizes"), s.Random("times")
 	aggregators, replies := make([]script.Strand, g.aggregators), make([]int64, g.fanIn)
 	for query := range g.queries {
 		for host := range aggregators {
@@ -84,7 +84,7 @@ func (g *incast) Run(s *script.Script) {
 				a.Compute(g.think.draw(times))
 			}
 			s.NewGroup(1)
-			for i, other := range workers.deal(g.fanIn) {
+			for i, other := range workers.sample(g.fanIn) {
 				worker := script.At(skipping(host, other), 0)
 				if g.aggregators > 1 { // it answers each by itself, and may be one too
 					worker.Chain = int64(1 + host)
@@ -96,7 +96,7 @@ func (g *incast) Run(s *script.Script) {
 			for _, id := range replies {
 				s.Await(a, id)
 			}
-			s.Settle(a)
+			s.Flush(a)
 		}
 	}
 }

@@ -51,7 +51,7 @@ func (g *pattern) Declare(e *Env) {
 	e.Share(&g.hot.share, "hot-share", "0.25", "hot-spot: the hosts that send to a hot spot; the others send uniformly")
 	e.Count(&g.hot.spots, "hot-spots", "1", 1, MaxHosts, "hot-spot: how many there are, evenly spaced from the first host")
 	e.Time(&g.hot.start, "hot-start", "0", "hot-spot: how long after the start they become hot")
-	e.Span(&g.hot.duration, "hot-duration", "(to the end)", "hot-spot: how long they stay hot")
+	e.PositiveTime(&g.hot.duration, "hot-duration", "(to the end)", "hot-spot: how long they stay hot")
 	g.halo.declare(e)
 	e.declareLatency()
 	e.declareTables()
@@ -64,15 +64,15 @@ func (g *pattern) Prepare() (plan Plan, err error) {
 	stepping := g.isHalo() && !loaded
 	if err := cmp.Or(
 		g.open.check(e),
-		e.Only(g.name == "shift", "to shift", "shift"),
-		e.Only(g.name == "tornado" || g.name == "transpose" || g.isHalo(), "to tornado, transpose and halo", "grid"),
-		e.Only(g.name == "next-group", "to next-group", "group-size"),
-		e.Only(g.name == "hot-spot", "to hot-spot", "hot-share", "hot-spots", "hot-start", "hot-duration"),
-		e.Only(g.isHalo(), "to halo", "boundary"),
-		e.Only(stepping, "to halo without {load}", "steps", "work", "cell-size", "latency"),
-		e.Only(!e.Given("size"), "without {size}", "cell-size"),
-		e.Only(loaded, "with {load}", "hot-start", "hot-duration"),
-		e.Only(loaded || stepping, "with {load}, or to halo", "duration"),
+		e.RefuseUnless(g.name == "shift", "to shift", "shift"),
+		e.RefuseUnless(g.name == "tornado" || g.name == "transpose" || g.isHalo(), "to tornado, transpose and halo", "grid"),
+		e.RefuseUnless(g.name == "next-group", "to next-group", "group-size"),
+		e.RefuseUnless(g.name == "hot-spot", "to hot-spot", "hot-share", "hot-spots", "hot-start", "hot-duration"),
+		e.RefuseUnless(g.isHalo(), "to halo", "boundary"),
+		e.RefuseUnless(stepping, "to halo without {load}", "steps", "work", "cell-size", "latency"),
+		e.RefuseUnless(!e.Given("size"), "without {size}", "cell-size"),
+		e.RefuseUnless(loaded, "with {load}", "hot-start", "hot-duration"),
+		e.RefuseUnless(loaded || stepping, "with {load}, or to halo", "duration"),
 	); err != nil {
 		return plan, err
 	}
@@ -97,7 +97,7 @@ func (g *pattern) Prepare() (plan Plan, err error) {
 		return plan, e.Errorf("in %s on %d hosts each would send to itself: change {hosts} or the pattern's parameters", g.name, e.Hosts)
 	}
 	about := fmt.Sprintf("%s, %s", g.name, wording.Count(len(g.senders), "sender", "senders"))
-	plan = Plan{About: about + ", one round", Records: float64(len(g.senders)) * float64(g.perRound()), Sizes: g.sizes, Open: true}
+	plan = Plan{About: about + ", one round", Records: float64(len(g.senders)) * float64(g.perRound()), Sizes: g.sizes, OpenLoop: true}
 	if loaded {
 		plan, err = g.open.plan(e, len(g.senders), g.sizes, 1)
 		plan.About = fmt.Sprintf("%s, open loop, %s arrivals", about, g.open.arrivals.process)

@@ -44,7 +44,7 @@ func (g *shuffle) Prepare() (plan Plan, err error) {
 	e := g.env
 	g.mappers, g.reducers = cmp.Or(g.mappers, e.Hosts/2), cmp.Or(g.reducers, e.Hosts/2)
 	if err := cmp.Or(e.needTwoHosts(), g.open.check(e),
-		e.Only(g.open.load == 0, "without {load}", "coflows", "drivers", "map-time", "reduce-time", "latency"),
+		e.RefuseUnless(g.open.load == 0, "without {load}", "coflows", "drivers", "map-time", "reduce-time", "latency"),
 	); err != nil {
 		return plan, err
 	}
@@ -59,8 +59,8 @@ func (g *shuffle) Prepare() (plan Plan, err error) {
 		return plan, err
 	}
 	perLink := max(float64(max(g.mappers, g.reducers)), float64(g.drivers)*float64(flows)/float64(e.Hosts))
-	round := e.transfer(perLink*g.sizes.Mean) + float64(3*e.latency) + g.mapTime.longest(g.mappers) + g.reduceTime.longest(g.reducers)
-	g.pace, err = e.repeats(&g.coflows, "coflows", round, 1)
+	round := e.transferPS(perLink*g.sizes.Mean) + float64(3*e.latency) + g.mapTime.longest(g.mappers) + g.reduceTime.longest(g.reducers)
+	g.pace, err = e.fitRounds(&g.coflows, "coflows", round, 1)
 	return Plan{
 		About: fmt.Sprintf("closed loop, %s with %s each, of %s",
 			wording.Count(g.drivers, "driver", "drivers"), wording.Count(g.coflows, "coflow", "coflows"), shape),
@@ -68,18 +68,18 @@ func (g *shuffle) Prepare() (plan Plan, err error) {
 	}, err
 }
 
-// dealSides draws senders and receivers that overlap as little as they can.
-func dealSides(hosts deck, senders, receivers int) (from, to []int) {
-	dealt := hosts.deal(min(senders+receivers, len(hosts.cards)))
+// sampleSides draws senders and receivers that overlap as little as they can.
+func sampleSides(hosts hostSampler, senders, receivers int) (from, to []int) {
+	dealt := hosts.sample(min(senders+receivers, len(hosts.hosts)))
 	return dealt[:senders], dealt[len(dealt)-receivers:]
 }
 
 // burst has, at each arrival, every one of some senders send to every one of some receivers.
 func burst(s *script.Script, open *openLoop, hostCount, senders, receivers int, d *sizes.Distribution) {
-	hosts, sizes := newDeck(s.Random("hosts"), hostCount), s.Random("sizes")
+	hosts, sizes := newHostSampler(s.Random("hosts"), hostCount), s.Random("sizes")
 	for _, at := range open.events(s, 1) {
 		s.NewGroup(1)
-		from, to := dealSides(hosts, senders, receivers)
+		from, to := sampleSides(hosts, senders, receivers)
 		for i := 0; i < len(from) && s.Advance(at); i++ {
 			for k := range to {
 				if dst := to[(i+k)%len(to)]; dst != from[i] {
@@ -96,7 +96,7 @@ func (g *shuffle) Run(s *script.Script) {
 		return
 	}
 	c := coflow{
-		shuffle: g, script: s, hosts: newDeck(s.Random("hosts"), g.env.Hosts), sizeStream: s.Random("sizes"), times: s.Random("times"),
+		shuffle: g, script: s, hosts: newHostSampler(s.Random("hosts"), g.env.Hosts), sizeStream: s.Random("sizes"), times: s.Random("times"),
 		workers: make([]script.Strand, g.env.Hosts), sent: make([]sentFlows, g.mappers),
 	}
 	drivers := make([]script.Strand, g.drivers)
@@ -114,7 +114,7 @@ func (g *shuffle) Run(s *script.Script) {
 type coflow struct {
 	*shuffle
 	script            *script.Script
-	hosts             deck
+	hosts             hostSampler
 	sizeStream, times *rand.Rand
 	workers           []script.Strand // by host
 	sent              []sentFlows     // by mapper
@@ -131,7 +131,7 @@ type sentFlows struct {
 // that are not in the coflow's group. It reports whether to go on.
 func (c *coflow) run(driver *script.Strand, at unit.Time) bool {
 	s := c.script
-	mappers, reducers := dealSides(c.hosts, c.mappers, c.reducers)
+	mappers, reducers := sampleSides(c.hosts, c.mappers, c.reducers)
 	worker := func(host int) *script.Strand {
 		if host == driver.Host {
 			return driver
@@ -184,6 +184,6 @@ func (c *coflow) run(driver *script.Strand, at unit.Time) bool {
 	for _, id := range done {
 		s.Await(driver, id)
 	}
-	s.Settle(driver)
+	s.Flush(driver)
 	return true
 }

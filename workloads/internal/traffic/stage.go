@@ -11,7 +11,7 @@ type stage struct {
 	script        *script.Script
 	index         int
 	before, after *stage
-	owned         span // its layers
+	owned         intRange // its layers
 
 	hosts []script.Strand
 	// reducers run the gradients' allreduces. They are the hosts unless those overlap.
@@ -27,7 +27,7 @@ type stage struct {
 }
 
 func newStage(g *training, s *script.Script, index int) *stage {
-	st := &stage{training: g, script: s, index: index, owned: span{index * g.layers / g.pipeline, (index + 1) * g.layers / g.pipeline}}
+	st := &stage{training: g, script: s, index: index, owned: intRange{index * g.layers / g.pipeline, (index + 1) * g.layers / g.pipeline}}
 	size := g.data * g.tensor
 	strands := func(chain int64) (all []script.Strand) {
 		for i := range size {
@@ -177,7 +177,7 @@ func (st *stage) endStep() {
 	}
 	for i := range st.hosts {
 		st.hosts[i].Compute(st.optimizer)
-		st.script.Settle(&st.hosts[i])
+		st.script.Flush(&st.hosts[i])
 	}
 	st.forwards, st.backwards, st.reduced = 0, 0, 0
 }

@@ -41,7 +41,7 @@ type Plan struct {
 	Records float64 // about how many, and not many more than there will be
 	Sizes   *sizes.Distribution
 
-	Open bool // nothing waits for a message
+	OpenLoop bool // nothing waits for a message
 	// PartlyGrouped means that an open loop has messages both in groups and outside them.
 	PartlyGrouped bool
 	// Load, unless 0, is the share of their links that Senders hosts are to fill

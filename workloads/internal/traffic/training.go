@@ -57,7 +57,7 @@ func (g *training) Prepare() (plan Plan, err error) {
 	case g.layers < g.pipeline:
 		return plan, e.Errorf("%d layers do not fill %d stages: raise {layers}, or lower {pipeline}", g.layers, g.pipeline)
 	}
-	if err := e.Only(split, "with {pipeline}, {tensor} or {experts} over 1", "activations", "layers"); err != nil {
+	if err := e.RefuseUnless(split, "with {pipeline}, {tensor} or {experts} over 1", "activations", "layers"); err != nil {
 		return plan, err
 	}
 	if !split {
@@ -65,7 +65,7 @@ func (g *training) Prepare() (plan Plan, err error) {
 	}
 	buckets := float64(g.gradients) / float64(g.pipeline*g.tensor) / float64(g.bucket) * float64(min(g.data-1, 1))
 	perPass := float64(g.layers) / float64(g.pipeline) * 2 * float64(min(g.tensor-1, 1)+min(g.expert-1, 1))
-	g.pace, err = e.repeats(&g.steps, "steps", g.estimate(perPass), 1)
+	g.pace, err = e.fitRounds(&g.steps, "steps", g.estimate(perPass), 1)
 	return Plan{
 		About: fmt.Sprintf("closed loop, %s of %s: data-parallel %d, pipeline %d, tensor %d, experts %d",
 			wording.Count(g.steps, "step", "steps"), wording.Count(g.microbatches, "microbatch", "microbatches"),
@@ -77,8 +77,8 @@ func (g *training) Prepare() (plan Plan, err error) {
 // estimate returns the picoseconds of a step, given the collectives in one pass through a stage.
 func (g *training) estimate(perPass float64) float64 {
 	e, parts := g.env, float64(g.pipeline*g.tensor)
-	exchanges := (perPass + float64(min(g.pipeline-1, 1))) * (e.transfer(float64(g.activations)) + float64(e.latency))
-	reduction := 2 * float64(g.data-1) * (e.transfer(float64(g.gradients)/parts/float64(g.data)) + float64(e.latency))
+	exchanges := (perPass + float64(min(g.pipeline-1, 1))) * (e.transferPS(float64(g.activations)) + float64(e.latency))
+	reduction := 2 * float64(g.data-1) * (e.transferPS(float64(g.gradients)/parts/float64(g.data)) + float64(e.latency))
 	if g.allreduce == "overlapped" {
 		reduction = max(reduction-float64(g.backward)/parts, reduction*min(float64(g.bucket)*parts/float64(g.gradients), 1))
 	}

@@ -157,7 +157,7 @@ func (s *Spool) Cancel(rank int, send int64) {
 	track.cancelled[send] = true
 }
 
-// A LooseCall is a call in the spool that is Loose until [Spool.Tighten].
+// A LooseCall is a call in the spool that is Loose until [Spool.ClearLoose].
 type LooseCall struct {
 	place spool.Blank
 	head  int64 // without that flag
@@ -173,16 +173,16 @@ func (s *Spool) AddLoose(rank int, c *lower.Call) LooseCall {
 	return call
 }
 
-// Tighten takes Loose off one of a rank's calls.
-func (s *Spool) Tighten(rank int, call LooseCall) {
+// ClearLoose takes Loose off one of a rank's calls.
+func (s *Spool) ClearLoose(rank int, call LooseCall) {
 	s.tracks[rank].calls.FillBlank(&s.store, call.place, call.head)
 }
 
 // A Slot is a place among a rank's calls for one that only a later record tells.
 type Slot spool.Link
 
-// Hold appends an empty slot to a rank's calls.
-func (s *Spool) Hold(rank int) Slot {
+// Reserve appends an empty slot to a rank's calls.
+func (s *Spool) Reserve(rank int) Slot {
 	link := s.entry.EndLinked(&s.store, 0)
 	track := &s.tracks[rank]
 	p := s.preamble(track)
@@ -256,7 +256,7 @@ func (s *Spool) encode(c *lower.Call, preamble [3]int64) []int64 {
 	put(peer, int64(c.Peer))
 	put(tag, int64(c.Tag))
 	put(bytes, c.Bytes)
-	put(back, c.Back)
+	put(back, c.RecvBytes)
 	put(rank, int64(c.Rank))
 	put(root, int64(c.Root))
 	if len(c.Name)+len(c.Aside)+len(c.Skipped) > 0 {

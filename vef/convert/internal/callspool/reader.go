@@ -89,7 +89,7 @@ func (r *reader) decode(entry *spool.Cursor, head int64) (computePS int64, err e
 	r.file, r.position = r.file+values[file], r.position+values[position]
 	c.Kind, c.Op = lower.Kind(head&(1<<fieldsShift-1)), lower.Op(head>>opShift)
 	c.Mode = vef.SendMode(head >> modeShift & (1<<(opShift-modeShift) - 1))
-	c.TimePS, c.Request, c.Bytes, c.Back = values[timePS], values[request], values[bytes], values[back]
+	c.TimePS, c.Request, c.Bytes, c.RecvBytes = values[timePS], values[request], values[bytes], values[back]
 	c.Comm, c.Peer, c.Tag, c.Rank, c.Root = s.comms.value(values[comm]), int(values[peer]), int(values[tag]), int(values[rank]), int(values[root])
 	c.Name, c.Aside, c.Skipped = s.names.value(values[name]), s.names.value(values[aside]), s.names.value(values[skipped])
 	for i, flag := range flagsOf(c) {

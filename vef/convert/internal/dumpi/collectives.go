@@ -8,7 +8,7 @@ var collectiveOps = map[string]lower.Op{
 	"MPI_Barrier": lower.Barrier, "MPI_Bcast": lower.Broadcast, "MPI_Reduce": lower.Reduce, "MPI_Allreduce": lower.Allreduce,
 	"MPI_Gather": lower.Gather, "MPI_Gatherv": lower.Gather, "MPI_Scatter": lower.Scatter, "MPI_Scatterv": lower.Scatter,
 	"MPI_Allgather": lower.Allgather, "MPI_Allgatherv": lower.Allgather,
-	"MPI_Alltoall": lower.Alltoall, "MPI_Alltoallv": lower.Collect, "MPI_Alltoallw": lower.Collect,
+	"MPI_Alltoall": lower.Alltoall, "MPI_Alltoallv": lower.AlltoallvReceived, "MPI_Alltoallw": lower.AlltoallvReceived,
 	"MPI_Reduce_scatter": lower.ReduceScatter, "MPI_Scan": lower.Scan, "MPI_Exscan": lower.Scan,
 }
 
@@ -46,16 +46,16 @@ func (r *reader) collective(name string, op lower.Op) {
 		}
 		if r.position(side.count) >= 0 {
 			c.Bytes = r.bytes(r.number(side.count), r.number(side.datatype))
-			c.Back = times(c.Bytes, len(m.peers))
+			c.RecvBytes = times(c.Bytes, len(m.peers))
 			break
 		}
 		for rank, bytes := range r.blocks(side, m) {
-			c.Back = plus(c.Back, bytes)
+			c.RecvBytes = plus(c.RecvBytes, bytes)
 			if rank == m.rank {
 				c.Bytes = bytes
 			}
 		}
-	case lower.Collect:
+	case lower.AlltoallvReceived:
 		c.Blocks = r.blocks(&receiving, m)
 	case lower.ReduceScatter:
 		c.Bytes = r.blocks(&receiving, m)[m.rank]

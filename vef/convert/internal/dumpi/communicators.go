@@ -41,9 +41,9 @@ func (b *builder) errorf(format string, args ...any) error {
 
 // A resolver runs the builders, each until it has to wait for others.
 type resolver struct {
-	ready    []*builder
-	meetings map[*lower.Comm][]*builder // by parent: those who have made the call
-	bridges  map[bridge][]*builder      // one side of an intercommunicator
+	ready        []*builder
+	arrived      map[*lower.Comm][]*builder   // by parent: those who have made the call
+	waitingSides map[intercommSide][]*builder // one side of an intercommunicator
 }
 
 // resolveCommunicators fills in world, self and created of every rank.
@@ -59,7 +59,7 @@ func resolveCommunicators(ranks []*survey) error {
 			comms: map[int]*membership{commWorld: s.world, commSelf: s.self}, groups: groups{groupEmpty: nil},
 		})
 	}
-	r := resolver{ready: append([]*builder(nil), builders...), meetings: map[*lower.Comm][]*builder{}, bridges: map[bridge][]*builder{}}
+	r := resolver{ready: append([]*builder(nil), builders...), arrived: map[*lower.Comm][]*builder{}, waitingSides: map[intercommSide][]*builder{}}
 	for len(r.ready) > 0 {
 		b := r.ready[0]
 		r.ready = r.ready[1:]
@@ -102,18 +102,18 @@ func (r *resolver) arrive(b *builder) error {
 		r.release(b, nil)
 		return nil
 	}
-	met := append(r.meetings[parent.comm], b)
+	met := append(r.arrived[parent.comm], b)
 	if first := met[0]; first.call().call != b.call().call {
 		return b.errorf("another member of the communicator has a different call here (%s): record all ranks, with logging on throughout",
 			place(first.file, first.call()))
 	}
-	r.meetings[parent.comm] = met
+	r.arrived[parent.comm] = met
 	if len(met) < len(parent.comm.Ranks) {
 		return nil
 	}
-	delete(r.meetings, parent.comm)
+	delete(r.arrived, parent.comm)
 	if b.call().name == "MPI_Intercomm_create" {
-		r.bridge(met)
+		r.joinSides(met)
 	} else {
 		r.split(met)
 	}

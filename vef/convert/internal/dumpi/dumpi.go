@@ -86,7 +86,7 @@ func (t *Trace) survey(in *input.Input, r *run, open func(path string) (*rankFil
 	}
 	err = in.EachRank(ranks, func(_, rank int) error {
 		s := t.ranks[rank]
-		err := s.take()
+		err := s.readAll()
 		if err == nil && s.worldSize > 0 && s.worldSize != ranks {
 			_, err = r.paths(s.worldSize, "MPI_Comm_size in "+s.file.path)
 		}
@@ -100,7 +100,7 @@ func (t *Trace) survey(in *input.Input, r *run, open func(path string) (*rankFil
 	return resolveCommunicators(t.ranks)
 }
 
-func (s *survey) take() (err error) {
+func (s *survey) readAll() (err error) {
 	for r := newReader(s, 256<<10); err == nil; {
 		err = r.translateNext()
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
-	"github.com/vefkit/vefkit/vef/convert/internal/story"
+	"github.com/vefkit/vefkit/vef/convert/internal/timeline"
 )
 
 func open(path string) (*input.Input, []string, error) {
@@ -266,7 +266,7 @@ func TestModesPostsAndCompletions(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", c.name, err)
 		}
-		got, err := story.Tell(t.Context(), text)
+		got, err := timeline.Describe(t.Context(), text)
 		if diff := cmp.Diff(c.want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", c.name, err, diff)
 		}

@@ -79,15 +79,15 @@ func findBinary(in *input.Input, found []string) (*run, error) {
 	var metas []string
 	for _, path := range files {
 		_, isFound := slices.BinarySearch(found, path)
-		if m := rankFileName.FindStringSubmatch(input.Bare(path)); m != nil {
+		if m := rankFileName.FindStringSubmatch(input.BaseName(path)); m != nil {
 			rank, _ := strconv.Atoi(m[2]) // at most nine digits
 			all.get(m[1]).ranks[rank] = path
-		} else if isFound || strings.EqualFold(filepath.Ext(input.Bare(path)), ".meta") {
+		} else if isFound || strings.EqualFold(filepath.Ext(input.BaseName(path)), ".meta") {
 			head, err := in.Head(path)
 			if err != nil {
 				return nil, err
 			} else if strings.HasPrefix(head.Bytes, magic) {
-				all.get(input.Bare(path)).ranks[0] = path
+				all.get(input.BaseName(path)).ranks[0] = path
 			} else if isMeta(head) {
 				metas = append(metas, path)
 			}
@@ -101,7 +101,7 @@ func findBinary(in *input.Input, found []string) (*run, error) {
 		// The prefix may carry a folder of the recording machine. If the files
 		// were renamed, they follow the meta file's own name.
 		prefix := keys["fileprefix"][strings.LastIndex(keys["fileprefix"], "/")+1:]
-		if own := strings.TrimSuffix(input.Bare(path), filepath.Ext(input.Bare(path))); all[own] != nil {
+		if own := strings.TrimSuffix(input.BaseName(path), filepath.Ext(input.BaseName(path))); all[own] != nil {
 			prefix = own
 		}
 		if r := all.get(prefix); r.meta == "" || path == in.Path {

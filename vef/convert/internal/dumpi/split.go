@@ -7,9 +7,9 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
-// A ballot restates a rank's creating call as MPI_Comm_split would have it: the
+// A splitArgs restates a rank's creating call as MPI_Comm_split would have it: the
 // ranks of one colour form a communicator, ordered by key and then by old rank.
-type ballot struct {
+type splitArgs struct {
 	*builder
 	colour, key int // a negative colour joins nothing
 	side        int // names the rank's group in the parent
@@ -17,9 +17,9 @@ type ballot struct {
 	dims        []int32
 }
 
-func (b *builder) ballot() ballot {
+func (b *builder) splitArgs() splitArgs {
 	call, parent := b.call(), b.parent()
-	v := ballot{builder: b, side: parent.group[0], rank: parent.rank}
+	v := splitArgs{builder: b, side: parent.group[0], rank: parent.rank}
 	switch call.name {
 	case "MPI_Comm_dup":
 		v.dims = parent.dims
@@ -67,18 +67,18 @@ func cartSub(parent *membership, remain []int32) (colour int, dims []int32) {
 
 // split carries out a creating call at which all members have arrived.
 func (r *resolver) split(met []*builder) {
-	ballots := make([]ballot, len(met))
+	ballots := make([]splitArgs, len(met))
 	for i, b := range met {
-		ballots[i] = b.ballot()
+		ballots[i] = b.splitArgs()
 	}
-	if slices.ContainsFunc(ballots, func(v ballot) bool { return v.colour < 0 && v.call().number("newcomm") > commNull }) {
+	if slices.ContainsFunc(ballots, func(v splitArgs) bool { return v.colour < 0 && v.call().number("newcomm") > commNull }) {
 		// A member's place is unknown, and so then are the ranks of the others.
 		for i := range ballots {
 			ballots[i].colour = -1
 		}
 	}
 	staysRemote := met[0].parent().remote && met[0].call().name != "MPI_Intercomm_merge"
-	slices.SortFunc(ballots, func(a, b ballot) int {
+	slices.SortFunc(ballots, func(a, b splitArgs) int {
 		if staysRemote {
 			return cmp.Or(a.colour-b.colour, a.side-b.side, a.key-b.key, a.rank-b.rank)
 		}
@@ -92,7 +92,7 @@ func (r *resolver) split(met []*builder) {
 			}
 		}
 		if ballots[0].colour >= 0 {
-			r.found(ballots[:members], firstSide)
+			r.createComm(ballots[:members], firstSide)
 		} else {
 			for _, v := range ballots[:members] {
 				r.release(v.builder, nil)
@@ -102,9 +102,9 @@ func (r *resolver) split(met []*builder) {
 	}
 }
 
-// found makes a communicator of these ranks, in order. If the first side is not
+// createComm makes a communicator of these ranks, in order. If the first side is not
 // all of them, it is an intercommunicator between that and the rest.
-func (r *resolver) found(members []ballot, firstSide int) {
+func (r *resolver) createComm(members []splitArgs, firstSide int) {
 	comm := &lower.Comm{}
 	for _, v := range members {
 		comm.Ranks = append(comm.Ranks, v.index)
@@ -121,36 +121,36 @@ func (r *resolver) found(members []ballot, firstSide int) {
 	}
 }
 
-// A bridge names one side of MPI_Intercomm_create by the two leaders, as ranks
+// A intercommSide names one side of MPI_Intercomm_create by the two leaders, as ranks
 // of the world.
-type bridge struct{ from, to, tag int }
+type intercommSide struct{ from, to, tag int }
 
-// bridge joins one side, all of which has arrived, with the other once that has too.
-func (r *resolver) bridge(side []*builder) {
+// joinSides joins one side, all of which has arrived, with the other once that has too.
+func (r *resolver) joinSides(side []*builder) {
 	slices.SortFunc(side, func(a, b *builder) int { return a.parent().rank - b.parent().rank })
-	key, known := bridgeOf(side)
+	key, known := sideOf(side)
 	if !known {
 		for _, b := range side {
 			r.release(b, nil)
 		}
 		return
 	}
-	mirror := bridge{key.to, key.from, key.tag}
-	other := r.bridges[mirror]
+	mirror := intercommSide{key.to, key.from, key.tag}
+	other := r.waitingSides[mirror]
 	if other == nil {
-		r.bridges[key] = side
+		r.waitingSides[key] = side
 		return
 	}
-	delete(r.bridges, mirror)
-	var members []ballot
+	delete(r.waitingSides, mirror)
+	var members []splitArgs
 	for _, b := range slices.Concat(other, side) {
-		members = append(members, ballot{builder: b})
+		members = append(members, splitArgs{builder: b})
 	}
-	r.found(members, len(other))
+	r.createComm(members, len(other))
 }
 
-// bridgeOf reads the arguments that only a side's leader gives.
-func bridgeOf(side []*builder) (key bridge, known bool) {
+// sideOf reads the arguments that only a side's leader gives.
+func sideOf(side []*builder) (key intercommSide, known bool) {
 	index := side[0].call().number("localleader")
 	if index < 0 || index >= len(side) {
 		return key, false
@@ -160,5 +160,5 @@ func bridgeOf(side []*builder) (key bridge, known bool) {
 	if via == nil || remote < 0 || remote >= len(via.peers) {
 		return key, false
 	}
-	return bridge{leader.index, via.peers[remote], call.number("tag")}, true
+	return intercommSide{leader.index, via.peers[remote], call.number("tag")}, true
 }

@@ -72,7 +72,7 @@ func (r *reader) access() {
 		bytes, back = 0, bytes
 	}
 	if w.Window == nil {
-		r.emit(lower.Call{Kind: lower.Access, Skipped: r.name + unknownComm, Bytes: bytes, Back: back})
+		r.emit(lower.Call{Kind: lower.Access, Skipped: r.name + unknownComm, Bytes: bytes, RecvBytes: back})
 	} else if peer, ok := r.target(w); ok {
 		w.Access(int64(peer), peer, bytes, back)
 	}

@@ -46,29 +46,29 @@ func splitUnit(cell string) (number, unit string) {
 	return number, unit
 }
 
-// plain undoes a spreadsheet's way of writing a number. If it must be whole, that
+// normalize undoes a spreadsheet's way of writing a number. If it must be whole, that
 // may leave no doubt about its mark.
-func (t *table) plain(number string, whole bool) string {
+func (t *table) normalize(number string, whole bool) string {
 	if group := string(otherMark(t.mark)); strings.Contains(number, group) {
 		if !grouped[t.mark].MatchString(number) {
 			t.failf("%s does not fit the decimal mark %q that the file has: write all numbers alike", input.Quote(number), t.mark)
 		}
-		if !t.settled && (!whole || strings.HasSuffix(number, "000")) {
-			t.doubt = cmp.Or(t.doubt, number)
+		if !t.markKnown && (!whole || strings.HasSuffix(number, "000")) {
+			t.ambiguous = cmp.Or(t.ambiguous, number)
 		}
 		number = strings.ReplaceAll(number, group, "")
 	}
 	return strings.Replace(number, ",", ".", 1)
 }
 
-func (t *table) time(cell string) moment {
+func (t *table) time(cell string) timestamp {
 	number, unit := splitUnit(strings.ToLower(cell))
 	unit = cmp.Or(unit, t.timeUnit, t.TimeUnit)
 	if unit != "" && !IsTimeUnit(unit) {
 		t.failf("the time is %s, but must be a number with at most a unit from ps to s: correct it", input.Quote(cell))
 	}
-	m := t.moment(t.plain(number, false), cmp.Or(unit, "s"))
-	t.lacksUnits = t.lacksUnits || unit == "" && m != moment{}
+	m := t.timestamp(t.normalize(number, false), cmp.Or(unit, "s"))
+	t.lacksUnits = t.lacksUnits || unit == "" && m != timestamp{}
 	return m
 }
 
@@ -79,9 +79,9 @@ func (t *table) size(cell string) int64 {
 		t.failf("the size is in %s, which may be bits or bytes: write %sB or %[2]sbit", unit, unit[:1])
 	}
 	factor := sizeUnits[strings.ToLower(unit)]
-	value, err := strconv.ParseFloat(t.plain(number, factor <= 1), 64)
+	value, err := strconv.ParseFloat(t.normalize(number, factor <= 1), 64)
 	value *= factor
-	if err != nil || factor == 0 || !(0 <= value && value <= mostBytes) || factor == 1 && value != math.Trunc(value) {
+	if err != nil || factor == 0 || !(0 <= value && value <= maxBytes) || factor == 1 && value != math.Trunc(value) {
 		t.failf("the size is %s, but must be from 0 to 2^50 whole bytes, or a number with a unit such as kB or MiB: correct it", input.Quote(cell))
 		return 0
 	}

@@ -30,15 +30,15 @@ func Coflow(l *List) error {
 		err := l.in.EachLine(l.path, func(text []byte, line int64) error {
 			w.load(text)
 			if declared < 0 {
-				l.Tasks, declared = int(w.number("number of ports", lower.MaxRanks)), w.number("number of coflows", mostFlows)
+				l.Tasks, declared = int(w.number("number of ports", lower.MaxRanks)), w.number("number of coflows", maxFlows)
 				w.end()
 				return w.fault
 			}
 			read++
 			c := l.parseCoflow(&w)
 			flows += int64(len(c.mappers) * len(c.reducers))
-			if flows > mostFlows {
-				w.failf("there are more than %d flows: split the file", mostFlows)
+			if flows > maxFlows {
+				w.failf("there are more than %d flows: split the file", maxFlows)
 			}
 			for i := 0; i < len(c.reducers) && w.fault == nil; i++ {
 				f := flow{dst: c.reducers[i].port, bytes: c.reducers[i].bytes, start: c.start, coflow: c.id, line: line}
@@ -59,7 +59,7 @@ func Coflow(l *List) error {
 
 type coflow struct {
 	id       int64
-	start    moment
+	start    timestamp
 	mappers  []int
 	reducers []reducer
 }
@@ -73,15 +73,15 @@ type reducer struct {
 // evenly, in units of 2^20 bytes, and at least one of those.
 func (l *List) parseCoflow(w *words) (c coflow) {
 	lastPort := int64(l.Tasks - 1)
-	c.id, c.start = w.number("id", math.MaxUint32), w.moment(w.next("arrival time"), "ms")
-	for n := w.number("number of mappers", mostFlows); n > 0 && w.fault == nil; n-- {
+	c.id, c.start = w.number("id", math.MaxUint32), w.timestamp(w.next("arrival time"), "ms")
+	for n := w.number("number of mappers", maxFlows); n > 0 && w.fault == nil; n-- {
 		c.mappers = append(c.mappers, int(w.number("mapper's port", lastPort)))
 	}
-	for n := w.number("number of reducers", mostFlows); n > 0 && w.fault == nil; n-- {
+	for n := w.number("number of reducers", maxFlows); n > 0 && w.fault == nil; n-- {
 		port, size, _ := strings.Cut(w.next("reducer"), ":")
 		megabytes, err := strconv.ParseFloat(size, 64)
-		if err != nil || !(0 <= megabytes && megabytes <= mostBytes>>20) {
-			w.failf("the reducer's megabytes are %s, but must be a number from 0 to %d, after its port and a colon: correct it", input.Quote(size), mostBytes>>20)
+		if err != nil || !(0 <= megabytes && megabytes <= maxBytes>>20) {
+			w.failf("the reducer's megabytes are %s, but must be a number from 0 to %d, after its port and a colon: correct it", input.Quote(size), maxBytes>>20)
 		}
 		bytes := math.Round(max(megabytes/float64(max(len(c.mappers), 1)), 1) * (1 << 20))
 		c.reducers = append(c.reducers, reducer{int(w.whole("reducer's port", port, lastPort)), int64(bytes)})

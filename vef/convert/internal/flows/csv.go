@@ -34,8 +34,8 @@ type table struct {
 	numbers map[string]int // of the hosts, if they have names
 
 	mark       byte   // the decimal one
-	settled    bool   // some number has shown it
-	doubt      string // else the first that depends on it
+	markKnown  bool   // some number has shown it
+	ambiguous  string // else the first that depends on it
 	lacksUnits bool   // some time has none
 }
 
@@ -73,8 +73,8 @@ func (t *table) warn() {
 	if n := len(t.Names); n > 0 {
 		t.in.Warnf("the %d hosts have names, and become tasks from %s to %s: --json lists them in order", n, input.Quote(t.Names[0]), input.Quote(t.Names[n-1]))
 	}
-	if t.doubt != "" {
-		t.in.Warnf("no number shows the decimal mark, so the one in %s is taken to group digits: if that is wrong, add a decimal to it", t.doubt)
+	if t.ambiguous != "" {
+		t.in.Warnf("no number shows the decimal mark, so the one in %s is taken to group digits: if that is wrong, add a decimal to it", t.ambiguous)
 	}
 	if t.lacksUnits {
 		t.in.Warnf("the times have no unit, and are taken as seconds: name one in the header, as in \"time (us)\", or give --time-unit")
@@ -115,7 +115,7 @@ func (t *table) prepare() error {
 		}
 		for _, cell := range [...]string{cells[timeColumn], cells[sizeColumn]} {
 			if number, _ := splitUnit(cell); decimalMark(number) != 0 {
-				t.mark, t.settled = decimalMark(number), true
+				t.mark, t.markKnown = decimalMark(number), true
 				return errEnough
 			}
 		}
@@ -188,7 +188,7 @@ func (t *table) pick(cells []string) (values [columns]string, err error) {
 // task goes by names if the first row has one.
 func (t *table) task(what, cell string) int {
 	if t.numbers == nil {
-		return int(t.whole(what, t.plain(cell, true), lower.MaxRanks-1))
+		return int(t.whole(what, t.normalize(cell, true), lower.MaxRanks-1))
 	}
 	number, ok := t.numbers[cell]
 	if !ok {

@@ -29,7 +29,7 @@ type Options struct {
 type flow struct {
 	src, dst int
 	bytes    int64
-	start    moment
+	start    timestamp
 	priority int64
 	coflow   int64 // or -1
 	line     int64
@@ -69,15 +69,15 @@ func Open(in *input.Input, path string, parse Parser, opts Options) (*List, erro
 
 // survey finds the tasks, the priorities and the origin of time.
 func (l *List) survey() error {
-	const mostClasses, longestSeconds = 256, 1_000_000
+	const maxClasses, longestSeconds = 256, 1_000_000
 	var count int64
-	first, latest := int64(math.MaxInt64), map[int]moment{}
+	first, latest := int64(math.MaxInt64), map[int]timestamp{}
 	err := l.each(func(f *flow) error {
 		count, first, l.Tasks = count+1, min(first, f.start.seconds), max(l.Tasks, f.src+1, f.dst+1)
 		l.unsorted, latest[f.src] = l.unsorted || f.start.isBefore(latest[f.src]), f.start
 		l.classes[f.priority] = 0
-		if len(l.classes) > mostClasses {
-			return fmt.Errorf("there are more than %d priorities, which is the limit on classes: use fewer", mostClasses)
+		if len(l.classes) > maxClasses {
+			return fmt.Errorf("there are more than %d priorities, which is the limit on classes: use fewer", maxClasses)
 		}
 		return nil
 	})

@@ -32,7 +32,7 @@ type matrix struct {
 	words
 	declared, found map[string]int64 // by the header's word
 	triggers        map[int64]*trigger
-	latest          moment // of the starts
+	latest          timestamp // of the starts
 	triggered       bool
 }
 
@@ -71,7 +71,7 @@ func (m *matrix) eachConnection(visit func(*connection) error) error {
 			m.declared[word] = m.number("number of nodes", lower.MaxRanks)
 			m.Tasks = int(m.declared[word])
 		case word == "connections", word == "triggers", word == "failures":
-			m.declared[word] = m.number("number of "+word, mostFlows)
+			m.declared[word] = m.number("number of "+word, maxFlows)
 		case word == "trigger":
 			m.found["triggers"]++
 			m.parseTrigger()
@@ -111,9 +111,9 @@ func (m *matrix) parseConnection(ends string, line int64) (c connection) {
 	for len(m.rest) > 0 && m.fault == nil {
 		switch word := m.next(""); word {
 		case "size":
-			c.bytes = m.number(word, mostBytes)
+			c.bytes = m.number(word, maxBytes)
 		case "start":
-			c.start, timed = m.moment(m.next(word), cmp.Or(m.TimeUnit, "ps")), true
+			c.start, timed = m.timestamp(m.next(word), cmp.Or(m.TimeUnit, "ps")), true
 		case "trigger":
 			c.trigger, m.triggered = m.triggerID(), true
 		case "send_done_trigger":

@@ -32,7 +32,7 @@ func NS3(l *List) error {
 			w.load(text)
 			switch {
 			case declared < 0:
-				declared = w.number("number of flows", mostFlows)
+				declared = w.number("number of flows", maxFlows)
 				w.end()
 				return w.fault
 			case read == declared:
@@ -44,7 +44,7 @@ func NS3(l *List) error {
 			if hasPorts {
 				w.number("port", math.MaxUint32)
 			}
-			f.bytes, f.start = w.number("size", mostBytes), w.moment(w.next("time"), cmp.Or(l.TimeUnit, "s"))
+			f.bytes, f.start = w.number("size", maxBytes), w.timestamp(w.next("time"), cmp.Or(l.TimeUnit, "s"))
 			w.end()
 			if w.fault != nil {
 				return w.fault

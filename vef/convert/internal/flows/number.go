@@ -12,13 +12,13 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
-// A moment is a time that may be a date, which picoseconds alone cannot hold.
-type moment struct{ seconds, ps int64 }
+// A timestamp is a time that may be a date, which picoseconds alone cannot hold.
+type timestamp struct{ seconds, ps int64 }
 
 // since returns the picoseconds after a second that is not later, or more than VEF can hold.
-func (m moment) since(second int64) int64 { return min(m.seconds-second, 4e6)*1e12 + m.ps }
+func (m timestamp) since(second int64) int64 { return min(m.seconds-second, 4e6)*1e12 + m.ps }
 
-func (m moment) isBefore(other moment) bool {
+func (m timestamp) isBefore(other timestamp) bool {
 	return m.seconds < other.seconds || m.seconds == other.seconds && m.ps < other.ps
 }
 
@@ -50,8 +50,8 @@ var sizeUnits = map[string]float64{
 	"kilobytes": 1e3, "megabytes": 1e6, "gigabytes": 1e9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
 }
 
-// parseMoment reads a decimal number of some unit exactly, down to a picosecond.
-func parseMoment(text, unit string) (m moment, ok bool) {
+// parseTimestamp reads a decimal number of some unit exactly, down to a picosecond.
+func parseTimestamp(text, unit string) (m timestamp, ok bool) {
 	digits, exponent, hasExponent := strings.Cut(strings.TrimPrefix(text, "+"), "e")
 	whole, fraction, _ := strings.Cut(digits, ".")
 	power := timeUnits[unit] + len(whole) - 1 // of the first digit
@@ -118,17 +118,17 @@ func (w *words) whole(what, text string, limit int64) int64 {
 }
 
 const (
-	mostBytes = 1 << 50
-	mostFlows = 1<<32 - 1
+	maxBytes = 1 << 50
+	maxFlows = 1<<32 - 1
 )
 
 func (w *words) number(what string, limit int64) int64 { return w.whole(what, w.next(what), limit) }
 
 func (w *words) host(what string) int { return int(w.number(what, lower.MaxRanks-1)) }
 
-func (w *words) moment(text, unit string) moment {
-	m, ok := parseMoment(text, unit)
-	if _, fits := parseMoment(text, "ps"); fits && !ok {
+func (w *words) timestamp(text, unit string) timestamp {
+	m, ok := parseTimestamp(text, unit)
+	if _, fits := parseTimestamp(text, "ps"); fits && !ok {
 		w.failf("the time is %s, which is too long in the unit %s: name the right unit in the header, or with --time-unit", input.Quote(text), unit)
 	} else if !ok {
 		w.failf("the time is %s, but must be a number that is not negative: correct it", input.Quote(text))

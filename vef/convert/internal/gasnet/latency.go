@@ -12,9 +12,9 @@ import (
 // and the program's computation together. The shortest such gap has the least computation in it, and is
 // taken for the latency.
 
-// mostLatencyNS is above the round trip of a small message within any cluster, even over UDP. A shortest gap
+// maxLatencyNS is above the round trip of a small message within any cluster, even over UDP. A shortest gap
 // that is longer is mostly computation.
-const mostLatencyNS = 250_000
+const maxLatencyNS = 250_000
 
 // A latencyEstimate collects the gaps after blocking calls.
 type latencyEstimate struct {
@@ -24,8 +24,8 @@ type latencyEstimate struct {
 	transferNS, otherNS int64
 }
 
-// shorten lowers a shortest gap. A gap of 0 is below the clock's resolution, and counts as 1 ns.
-func shorten(shortest *int64, gapNS int64) {
+// updateShortest lowers a shortest gap. A gap of 0 is below the clock's resolution, and counts as 1 ns.
+func updateShortest(shortest *int64, gapNS int64) {
 	if *shortest == 0 || gapNS < *shortest {
 		*shortest = max(gapNS, 1)
 	}
@@ -35,9 +35,9 @@ func (e *latencyEstimate) add(after blocking, gapNS int64) {
 	e.calls++
 	e.gapsNS += gapNS
 	if after == inTransfer {
-		shorten(&e.transferNS, gapNS)
+		updateShortest(&e.transferNS, gapNS)
 	} else {
-		shorten(&e.otherNS, gapNS)
+		updateShortest(&e.otherNS, gapNS)
 	}
 }
 
@@ -50,13 +50,13 @@ func (t *trace) chooseLatency() (ps int64) {
 	const clockTickNS = 1000
 	ns := cmp.Or(e.transferNS, e.otherNS)
 	share := 100 * float64(e.gapsNS) / float64(t.computeNS)
-	if clockTickNS <= ns && ns <= mostLatencyNS {
+	if clockTickNS <= ns && ns <= maxLatencyNS {
 		t.in.Warnf("the recording network's latency is taken to be %v, the shortest time after a blocking call, "+
 			"and is taken off the computation after each call whose end is not marked (%d in all, followed by "+
 			"%.0f%% of it): --recorded-latency sets another, and 0 leaves it in", time.Duration(ns), e.calls, share)
 		return ns * 1000
 	}
-	if ns > mostLatencyNS && share > 10 {
+	if ns > maxLatencyNS && share > 10 {
 		t.in.Warnf("%.0f%% of the computation follows blocking calls whose end is not marked, and includes the recording "+
 			"network's latency; the shortest time after one, %v, is too long to be that, so give it as --recorded-latency",
 			share, time.Duration(ns))

@@ -123,11 +123,11 @@ func (p *parser) dependency(label string, onStart bool) {
 }
 
 func (p *parser) operation() {
-	const mostNanoseconds = math.MaxInt64 / 2000
+	const maxNanoseconds = math.MaxInt64 / 2000
 	n := lower.Node{Rank: p.rank, Line: p.line}
 	switch {
 	case p.keyword("calc"):
-		n.Kind, n.Amount = lower.Compute, p.number("time", mostNanoseconds)*1000
+		n.Kind, n.Amount = lower.Compute, p.number("time", maxNanoseconds)*1000
 	case p.keyword("send"):
 		n.Kind = lower.Send
 		p.transfer(&n, "to")

@@ -14,17 +14,17 @@ import (
 	"strings"
 )
 
-// keep copies a file's content into the store.
-func (in *Input) keep(path string, content io.Reader) error {
+// copyToStore copies a file's content into the store.
+func (in *Input) copyToStore(path string, content io.Reader) error {
 	start := in.store.Size()
 	_, err := io.Copy(stored{in}, content)
 	in.copies[path] = io.NewSectionReader(stored{in}, start, in.store.Size()-start)
 	return err
 }
 
-// keepStream is keep for what the user has piped in. That can be endless, so it is
+// copyStream is copyToStore for what the user has piped in. That can be endless, so it is
 // refused at once if it starts as no format does.
-func (in *Input) keepStream(stream io.Reader) error {
+func (in *Input) copyStream(stream io.Reader) error {
 	const zeros = 512
 	content := bufio.NewReader(stream)
 	if start, err := content.Peek(zeros); err != nil && !errors.Is(err, io.EOF) {
@@ -32,7 +32,7 @@ func (in *Input) keepStream(stream io.Reader) error {
 	} else if bytes.Count(start, []byte{0}) == zeros {
 		return fmt.Errorf("%s starts with nothing but zero bytes, so it is no trace: check the command that makes it", in.Path)
 	}
-	return in.keep(in.Path, content)
+	return in.copyToStore(in.Path, content)
 }
 
 type stored struct{ in *Input }
@@ -62,7 +62,7 @@ func (in *Input) Section(path, magic string) (*io.SectionReader, error) {
 		} else if string(start) != magic {
 			return io.NewSectionReader(strings.NewReader(""), 0, 0), nil
 		}
-		if err := in.keep(path, content); err != nil {
+		if err := in.copyToStore(path, content); err != nil {
 			return nil, err
 		}
 	}
@@ -180,5 +180,5 @@ func (in *Input) addMember(name string, content io.Reader) error {
 		listed = in.folders[parent] != nil
 		in.folders[parent] = append(in.folders[parent], child)
 	}
-	return in.keep(path, content)
+	return in.copyToStore(path, content)
 }

@@ -69,7 +69,7 @@ func (in *Input) prepare(stream io.Reader) error {
 		}
 		return fmt.Errorf("%s is a pipe or a device: name a file or a folder", in.Path)
 	}
-	if err := in.keepStream(stream); err != nil {
+	if err := in.copyStream(stream); err != nil {
 		return err
 	}
 	return in.unpackArchive()
@@ -151,8 +151,8 @@ func (in *Input) size(path string) int64 {
 
 var suffixes = []string{".gz", ".zst", ".bz2"}
 
-// Bare returns a file's name without its folder and the suffix of its compression.
-func Bare(path string) string {
+// BaseName returns a file's name without its folder and the suffix of its compression.
+func BaseName(path string) string {
 	name := filepath.Base(path)
 	if suffix := filepath.Ext(name); slices.Contains(suffixes, strings.ToLower(suffix)) {
 		return strings.TrimSuffix(name, suffix)

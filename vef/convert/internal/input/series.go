@@ -12,9 +12,9 @@ var lastNumber = regexp.MustCompile(`^(.*?)(\d{1,9})((?:\.\pL\w*)*|\D*)$`)
 // Numbered splits a file's name into the last number before its extensions, or
 // -1, and a pattern that it shares with the other files of its series.
 func Numbered(path string) (pattern string, number int) {
-	m := lastNumber.FindStringSubmatch(Bare(path))
+	m := lastNumber.FindStringSubmatch(BaseName(path))
 	if m == nil {
-		return Bare(path), -1
+		return BaseName(path), -1
 	}
 	number, _ = strconv.Atoi(m[2]) // at most nine digits
 	return m[1] + "*" + m[3], number

@@ -8,8 +8,8 @@ type accesses struct {
 	invoked map[int64]int64   // the id of each message that has no answer yet
 }
 
-// ask sends a message to the agent of the call's peer.
-func (l *lowering) ask(r *rank, c *Call) int64 {
+// sendToAgent sends a message to the agent of the call's peer.
+func (l *lowering) sendToAgent(r *rank, c *Call) int64 {
 	return l.writeMessage(&r.strand, l.agentOf(l.ranks[c.Peer]), c.Bytes)
 }
 
@@ -18,15 +18,15 @@ func (l *lowering) ask(r *rank, c *Call) int64 {
 func (l *lowering) answer(r *rank, peer int, bytes int64, after ...int64) int64 {
 	server := strand{task: l.agentOf(l.ranks[peer]), chain: int64(r.index)}
 	for _, id := range after {
-		l.follow(&server, id)
+		l.awaitMessage(&server, id)
 	}
 	return l.writeMessage(&server, r.index, bytes)
 }
 
 func (l *lowering) access(r *rank, c *Call) {
-	id := l.answer(r, c.Peer, c.Back, l.ask(r, c))
+	id := l.answer(r, c.Peer, c.RecvBytes, l.sendToAgent(r, c))
 	if c.Blocking {
-		l.follow(&r.strand, id)
+		l.awaitMessage(&r.strand, id)
 	} else {
 		r.answers[c.Request] = append(r.answers[c.Request], id)
 	}
@@ -34,20 +34,20 @@ func (l *lowering) access(r *rank, c *Call) {
 
 func (l *lowering) complete(r *rank, request int64) {
 	for _, id := range r.answers[request] {
-		l.follow(&r.strand, id)
+		l.awaitMessage(&r.strand, id)
 	}
 	delete(r.answers, request)
 	delete(r.invoked, request)
 }
 
 func (l *lowering) invoke(r *rank, c *Call) {
-	if id := l.ask(r, c); c.Request != 0 {
+	if id := l.sendToAgent(r, c); c.Request != 0 {
 		r.invoked[c.Request] = id
 	}
 }
 
 func (l *lowering) answerInvoked(r *rank, c *Call) {
-	l.follow(&r.strand, l.answer(r, c.Peer, c.Back, r.invoked[c.Request]))
+	l.awaitMessage(&r.strand, l.answer(r, c.Peer, c.RecvBytes, r.invoked[c.Request]))
 	delete(r.invoked, c.Request)
 }
 
@@ -57,18 +57,18 @@ type lock struct {
 	home    int
 	holder  *rank
 	release *message // the last holder's, if there was one
-	queue   []claim
+	queue   []lockRequest
 }
 
-type claim struct {
+type lockRequest struct {
 	rank    *rank
 	request int64 // the message's id
 }
 
 func (l *lowering) lock(r *rank, c *Call) {
-	request, name := l.ask(r, c), channel{c.Comm, c.Peer, c.Tag}
+	request, name := l.sendToAgent(r, c), channel{c.Comm, c.Peer, c.Tag}
 	if c.Shared {
-		l.follow(&r.strand, l.answer(r, c.Peer, 0, request))
+		l.awaitMessage(&r.strand, l.answer(r, c.Peer, 0, request))
 		return
 	}
 	k := l.locks[name]
@@ -77,20 +77,20 @@ func (l *lowering) lock(r *rank, c *Call) {
 		l.locks[name] = k
 	}
 	if k.holder == nil {
-		l.grant(k, claim{r, request})
+		l.grant(k, lockRequest{r, request})
 	} else {
-		r.lock, k.queue = k, append(k.queue, claim{r, request})
+		r.lock, k.queue = k, append(k.queue, lockRequest{r, request})
 	}
 }
 
-func (l *lowering) grant(k *lock, to claim) {
+func (l *lowering) grant(k *lock, to lockRequest) {
 	after := []int64{to.request}
 	k.holder = to.rank
 	if k.release != nil {
 		after = append(after, k.release.id)
 		to.rank.waitUntil(k.release.clock)
 	}
-	l.follow(&to.rank.strand, l.answer(to.rank, k.home, 0, after...))
+	l.awaitMessage(&to.rank.strand, l.answer(to.rank, k.home, 0, after...))
 }
 
 // admit grants a lock to the rank at a place in its queue.
@@ -102,7 +102,7 @@ func (l *lowering) admit(k *lock, place int) {
 }
 
 func (l *lowering) unlock(r *rank, c *Call) {
-	id := l.ask(r, c)
+	id := l.sendToAgent(r, c)
 	if k := l.locks[channel{c.Comm, c.Peer, c.Tag}]; k != nil && k.holder == r {
 		k.holder, k.release = nil, (&message{id: id, clock: r.clock})
 		if len(k.queue) > 0 {

@@ -7,11 +7,11 @@ import (
 )
 
 // hasBlocks reports whether an operation becomes an alltoall whose blocks are in an annotation.
-func (o Op) hasBlocks() bool { return Spread <= o && o <= ReduceScatter }
+func (o Op) hasBlocks() bool { return AlltoallvTotals <= o && o <= ReduceScatter }
 
-// writeBlocks annotates such a meeting, to which all have come. It sets each part's bytes to what
+// writeBlocks annotates such a collective, to which all have come. It sets each part's bytes to what
 // the rank has for the others, which its line states.
-func (l *lowering) writeBlocks(m *meeting) {
+func (l *lowering) writeBlocks(m *openCollective) {
 	row := make([]int64, len(m.parts))
 	if m.op == ReduceScatter {
 		for i := range m.parts {
@@ -21,7 +21,7 @@ func (l *lowering) writeBlocks(m *meeting) {
 		return
 	}
 	fill := m.copyRow
-	if m.op == Spread {
+	if m.op == AlltoallvTotals {
 		fill = l.fitRows(m)
 	}
 	for from := range m.parts {
@@ -32,15 +32,15 @@ func (l *lowering) writeBlocks(m *meeting) {
 	}
 }
 
-func (l *lowering) addBlocks(m *meeting, op vef.Op, blocks []int64) {
+func (l *lowering) addBlocks(m *openCollective, op vef.Op, blocks []int64) {
 	if l.err == nil {
 		l.err = l.out.AddBlocks(op, l.idOf(m), blocks)
 	}
 }
 
 // copyRow gives what a rank sends to each, where the trace has every block.
-func (m *meeting) copyRow(from int, row []int64) {
-	if m.op == Distribute {
+func (m *openCollective) copyRow(from int, row []int64) {
+	if m.op == AlltoallvSent {
 		copy(row, m.parts[from].blocks)
 		return
 	}
@@ -49,14 +49,14 @@ func (m *meeting) copyRow(from int, row []int64) {
 	}
 }
 
-// fitRows returns what makes up the rows of a Spread, for which it must be called in order.
+// fitRows returns what makes up the rows of a AlltoallvTotals, for which it must be called in order.
 //
 // A block is sent[i] * received[j] / total, the matrix that assumes least beyond the totals. Each row is
 // shared out by what the ranks have yet to receive, so rounding keeps both totals exact, and no block is negative.
-func (l *lowering) fitRows(m *meeting) func(from int, row []int64) {
+func (l *lowering) fitRows(m *openCollective) func(from int, row []int64) {
 	sent, room := make([]int64, len(m.parts)), make([]int64, len(m.parts))
 	for i := range m.parts {
-		sent[i], room[i] = m.parts[i].bytes, m.parts[i].back
+		sent[i], room[i] = m.parts[i].bytes, m.parts[i].recvBytes
 	}
 	switch {
 	case m.sum == 0: // as with MPI_IN_PLACE, where a rank sends what it receives
@@ -66,7 +66,7 @@ func (l *lowering) fitRows(m *meeting) func(from int, row []int64) {
 			room[i] = 1
 		}
 	case total(room) != m.sum:
-		l.unbalanced.addAt(m.opener)
+		l.unbalanced.addAt(m.firstPlace)
 	}
 	apportion(total(sent), room, room)
 	return func(from int, row []int64) {
@@ -98,16 +98,16 @@ func total(values []int64) (sum int64) {
 }
 
 // tooLarge reports whether an alltoall of any kind, to which all have come, moves more than VEF can hold.
-func (m *meeting) tooLarge() bool {
+func (m *openCollective) tooLarge() bool {
 	if m.op == Alltoall || m.op == ReduceScatter {
-		return m.sum > mostBytes/max(int64(len(m.parts)-1), 1)
+		return m.sum > maxBytes/max(int64(len(m.parts)-1), 1)
 	}
 	if !m.op.hasBlocks() {
 		return false
 	}
 	var others int64 // the received totals, or all blocks
 	for i := range m.parts {
-		others = add(others, add(m.parts[i].back, total(m.parts[i].blocks)))
+		others = add(others, add(m.parts[i].recvBytes, total(m.parts[i].blocks)))
 	}
-	return max(m.sum, others) > mostBytes
+	return max(m.sum, others) > maxBytes
 }

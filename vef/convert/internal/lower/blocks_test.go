@@ -11,11 +11,11 @@ func TestFittedRowsKeepBothTotals(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
 		ranks, most := 1+random.IntN(9), int64(2)<<random.IntN(42)
-		m, unreceived := &meeting{parts: make([]part, ranks)}, make([]int64, ranks)
+		m, unreceived := &openCollective{parts: make([]part, ranks)}, make([]int64, ranks)
 		for range random.IntN(3 * ranks) {
 			from, to, bytes := random.IntN(ranks), random.IntN(ranks), random.Int64N(most)
 			m.parts[from].bytes += bytes
-			m.parts[to].back += bytes
+			m.parts[to].recvBytes += bytes
 			unreceived[to] += bytes
 			m.sum += bytes
 		}

@@ -86,10 +86,10 @@ const (
 	WaitAny                // for the first to end of the others
 	Free                   // no Wait will name the Send Request
 
-	Access   // Bytes to Peer's agent and Back in its answer; Blocking, or a Request that several may share
+	Access   // Bytes to Peer's agent and RecvBytes in its answer; Blocking, or a Request that several may share
 	Complete // waits for the answers to the accesses of Request, or gives up on that Invoke's
 	Invoke   // Bytes to Peer's agent; a Request unless no Answer follows
-	Answer   // the agent of Peer answers the Invoke Request with Back, and the rank waits for that
+	Answer   // the agent of Peer answers the Invoke Request with RecvBytes, and the rank waits for that
 	Lock     // takes the lock named Comm and Tag at Peer's agent; Shared
 	Unlock   // the same
 )
@@ -120,12 +120,12 @@ type Call struct {
 	// Skipped, if set, names a call that is only counted. It needs no Comm or Peer.
 	Skipped string
 
-	TimePS      int64
-	Comm        *Comm
-	Peer        int // a rank of the world
-	Tag         int
-	Bytes, Back int64
-	Request     int64 // unique within its rank; a Send has 0 if nothing will wait for it
+	TimePS           int64
+	Comm             *Comm
+	Peer             int // a rank of the world
+	Tag              int
+	Bytes, RecvBytes int64
+	Request          int64 // unique within its rank; a Send has 0 if nothing will wait for it
 
 	Rank, Root int     // in Comm
 	Blocks     []int64 // bytes, by rank in Comm; the lowering keeps the slice
@@ -163,17 +163,17 @@ const (
 	Reduce              // Bytes
 	Allreduce           // Bytes
 	Gather              // Bytes is the rank's own block
-	Scatter             // the same; Back, at the root, is all blocks
+	Scatter             // the same; RecvBytes, at the root, is all blocks
 	Allgather           // Bytes is the rank's own block
 	Barrier
 	Alltoall // Bytes for each peer
 
-	// Spread is an alltoallv of which only each rank's totals are known. Bytes is all that the rank sends
-	// and Back all that it receives, both including its own block. Back is 0 on all ranks if it is unknown.
-	Spread
-	Collect       // an alltoallv with the Blocks from each rank
-	Distribute    // an alltoallv with the Blocks for each rank
-	ReduceScatter // Bytes is the rank's own block
+	// AlltoallvTotals is an alltoallv of which only each rank's totals are known. Bytes is all that the rank sends
+	// and RecvBytes all that it receives, both including its own block. RecvBytes is 0 on all ranks if it is unknown.
+	AlltoallvTotals
+	AlltoallvReceived // an alltoallv with the Blocks from each rank
+	AlltoallvSent     // an alltoallv with the Blocks for each rank
+	ReduceScatter     // Bytes is the rank's own block
 
 	Scan // Bytes; it becomes messages
 )

@@ -8,25 +8,25 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// mostBytes is what VEF allows all parts of a collective.
-const mostBytes = 1 << 50
+// maxBytes is what VEF allows all parts of a collective.
+const maxBytes = 1 << 50
 
 // A commState is the lowering's part of a communicator.
 type commState struct {
 	// numbers are those in the output plus one, of the ranks and of their agents.
 	numbers [2]int
-	entered []int64    // collectives, by rank; nil while none is open
-	closed  int64      // how many of those all members have entered
-	open    []*meeting // the rest, in order
+	entered []int64           // collectives, by rank; nil while none is open
+	closed  int64             // how many of those all members have entered
+	open    []*openCollective // the rest, in order
 }
 
-// A meeting is a collective that some members have entered.
-type meeting struct {
-	name, opener string // the opener is a place
-	op           Op
-	comm         *Comm
-	root         int
-	bytes        int64 // the opener's
+// An openCollective is a collective that some members have entered.
+type openCollective struct {
+	name, firstPlace string // the opener is a place
+	op               Op
+	comm             *Comm
+	root             int
+	bytes            int64 // the opener's
 
 	parts   []part // by rank in comm
 	arrived int
@@ -38,15 +38,15 @@ type meeting struct {
 	id        int64 // in the output, or -1 until it has one
 }
 
-// A part is one member's share in a meeting.
+// A part is one member's share in a collective.
 type part struct {
-	meeting *meeting
-	rank    *rank // nil until it arrives
-	index   int
-	clock   int64
-	bytes   int64
-	back    int64 // of a Spread
-	blocks  []int64
+	collective *openCollective
+	rank       *rank // nil until it arrives
+	index      int
+	clock      int64
+	bytes      int64
+	recvBytes  int64 // of a AlltoallvTotals
+	blocks     []int64
 
 	strand  *strand
 	request *receive // if it is in the background
@@ -58,27 +58,27 @@ type part struct {
 // an algorithm in which any rank waits for any other, so that keeps a wildcard from
 // taking a message that it would deadlock on.
 func (l *lowering) collective(r *rank, c *Call) error {
-	m, state := l.meetingFor(r, c), &c.Comm.state
+	m, state := l.nextOpenCollective(r, c), &c.Comm.state
 	if c.Op != m.op || c.Root != m.root || c.Background && m.started {
 		return fmt.Errorf("this is %s with root %d, but another rank has %s with root %d at the same point (%s): %s",
-			c.Name, c.Root, m.name, m.root, m.opener, l.source.Remedy())
+			c.Name, c.Root, m.name, m.root, m.firstPlace, l.source.Remedy())
 	}
 	p := &m.parts[c.Rank]
-	p.meeting, p.rank, p.index, p.clock, p.bytes, p.blocks, p.strand = m, r, c.Rank, r.clock, c.Bytes, c.Blocks, &r.strand
+	p.collective, p.rank, p.index, p.clock, p.bytes, p.blocks, p.strand = m, r, c.Rank, r.clock, c.Bytes, c.Blocks, &r.strand
 	if c.Op <= Allreduce && c.Bytes != m.bytes {
 		p.bytes = m.bytes
 		l.resized.add(r)
 	}
 	if c.Op == Scatter && c.Rank == c.Root {
-		m.sum = c.Back
+		m.sum = c.RecvBytes
 	}
-	if c.Op == Spread {
-		p.back = c.Back
+	if c.Op == AlltoallvTotals {
+		p.recvBytes = c.RecvBytes
 	}
 	if c.Background {
 		m.viaAgents, p.request = true, &receive{part: p}
 		l.handOff(p)
-		r.file(p.request, c)
+		r.addRequest(p.request, c)
 	} else {
 		r.part = p
 	}
@@ -86,17 +86,17 @@ func (l *lowering) collective(r *rank, c *Call) error {
 	if m.arrived < len(m.parts) {
 		return nil
 	}
-	delete(l.meetings, m)
+	delete(l.openCollectives, m)
 	state.open, state.closed = state.open[1:], state.closed+1
 	if len(state.open) == 0 {
 		state.entered, state.closed, state.open = nil, 0, nil
 	}
-	l.conclude(m)
+	l.closeCollective(m)
 	return nil
 }
 
-// meetingFor returns the meeting that a rank enters next on a communicator.
-func (l *lowering) meetingFor(r *rank, c *Call) *meeting {
+// nextOpenCollective returns the collective that a rank enters next on a communicator.
+func (l *lowering) nextOpenCollective(r *rank, c *Call) *openCollective {
 	state := &c.Comm.state
 	if state.entered == nil {
 		state.entered = make([]int64, len(c.Comm.Ranks))
@@ -104,11 +104,11 @@ func (l *lowering) meetingFor(r *rank, c *Call) *meeting {
 	order := int(state.entered[c.Rank] - state.closed)
 	state.entered[c.Rank]++
 	if order == len(state.open) {
-		m := &meeting{
-			name: c.Name, opener: r.reader.Place(), op: c.Op, comm: c.Comm, root: c.Root, bytes: c.Bytes,
+		m := &openCollective{
+			name: c.Name, firstPlace: r.reader.Place(), op: c.Op, comm: c.Comm, root: c.Root, bytes: c.Bytes,
 			parts: make([]part, len(c.Comm.Ranks)), id: -1,
 		}
-		state.open, l.meetings[m] = append(state.open, m), true
+		state.open, l.openCollectives[m] = append(state.open, m), true
 	}
 	return state.open[order]
 }
@@ -121,13 +121,13 @@ func (l *lowering) handOff(p *part) {
 	} else {
 		p.strand = new(l.newChain(r))
 	}
-	l.follow(p.strand, l.writeMessage(&r.strand, p.strand.task, 0))
+	l.awaitMessage(p.strand, l.writeMessage(&r.strand, p.strand.task, 0))
 }
 
-// conclude writes a meeting to which all have come, and lets them go on. Agents'
+// closeCollective writes a collective to which all have come, and lets them go on. Agents'
 // lines have to wait until now: in a file without annotations, an agent that entered
 // earlier could not answer a rank that has yet to.
-func (l *lowering) conclude(m *meeting) {
+func (l *lowering) closeCollective(m *openCollective) {
 	m.sum = 0
 	for i := range m.parts {
 		p := &m.parts[i]
@@ -152,7 +152,7 @@ func (l *lowering) conclude(m *meeting) {
 
 // release writes what is left of a part, and lets its rank go on at a time.
 func (l *lowering) release(p *part, clock int64) {
-	m, r := p.meeting, p.rank
+	m, r := p.collective, p.rank
 	if m.op == Scan {
 		l.scan(p)
 	} else {
@@ -170,7 +170,7 @@ func (l *lowering) release(p *part, clock int64) {
 
 // needed returns when the last of the ranks came whose data a part needs.
 func (p *part) needed() int64 {
-	switch m := p.meeting; {
+	switch m := p.collective; {
 	case m.op == Broadcast || m.op == Scatter:
 		return m.parts[m.root].clock
 	case p.needsNoOthers():
@@ -183,7 +183,7 @@ func (p *part) needed() int64 {
 // needsNoOthers reports whether a part has all the data that it gets from its
 // collective, even if some ranks have not come.
 func (p *part) needsNoOthers() bool {
-	switch m := p.meeting; m.op {
+	switch m := p.collective; m.op {
 	case Broadcast, Scatter:
 		return m.parts[m.root].rank != nil
 	case Reduce, Gather:
@@ -195,7 +195,7 @@ func (p *part) needsNoOthers() bool {
 }
 
 // idOf returns a collective's id in the output, which it gets at its first use.
-func (l *lowering) idOf(m *meeting) int64 {
+func (l *lowering) idOf(m *openCollective) int64 {
 	if m.id < 0 {
 		m.id = l.nextCollective
 		l.nextCollective++
@@ -205,7 +205,7 @@ func (l *lowering) idOf(m *meeting) int64 {
 
 // writeLine writes a part in any collective but a scan.
 func (l *lowering) writeLine(p *part) {
-	m := p.meeting
+	m := p.collective
 	rec := vef.Record{Collective: true, ID: l.idOf(m), Comm: l.commNumber(m), Op: vef.Op(m.op)}
 	switch isRoot := p.index == m.root; {
 	case m.op == Allreduce && p.bytes == 0:
@@ -228,7 +228,7 @@ func (l *lowering) writeLine(p *part) {
 
 // commNumber gives communicators with the same tasks one number in the output,
 // where each collective has its own id anyway.
-func (l *lowering) commNumber(m *meeting) int {
+func (l *lowering) commNumber(m *openCollective) int {
 	known, tasks := &m.comm.state.numbers[0], m.comm.Ranks
 	if m.viaAgents {
 		known = &m.comm.state.numbers[1]

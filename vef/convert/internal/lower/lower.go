@@ -20,14 +20,14 @@ type lowering struct {
 	isMPI   bool    // messages between ranks have modes and events
 	ranks   []*rank // in order, except that a graph has only those that it uses
 	running *rank   // in its turn, and so not among the ready
-	ready   agenda[*rank]
+	ready   clockHeap[*rank]
 	races   Races
 	turns   int64
 	report  Report
 
 	nextID, nextCollective int64
-	meetings               map[*meeting]bool // that some member has yet to enter
-	commNumbers            map[string]int    // in the output, by members
+	openCollectives        map[*openCollective]bool // that some member has yet to enter
+	commNumbers            map[string]int           // in the output, by members
 	locks                  map[channel]*lock
 	counted                bool // the ranks' surplus is known
 
@@ -64,7 +64,7 @@ type rank struct {
 func newLowering(ctx context.Context, source Source, library vef.Library, out *vef.Writer) *lowering {
 	return &lowering{
 		ctx: ctx, source: source, out: out, isMPI: library == vef.MPI, report: NewReport(), races: source.Races(),
-		meetings: map[*meeting]bool{}, commNumbers: map[string]int{}, locks: map[channel]*lock{},
+		openCollectives: map[*openCollective]bool{}, commNumbers: map[string]int{}, locks: map[channel]*lock{},
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/vefkit/vefkit/vef"
-	"github.com/vefkit/vefkit/vef/convert/internal/story"
+	"github.com/vefkit/vefkit/vef/convert/internal/timeline"
 )
 
 // A program has a string for each rank, of calls separated by semicolons:
@@ -61,9 +61,9 @@ func (p program) Read(rank int) Reader {
 		case "scan":
 			c.Op, c.Bytes = Scan, n[0]
 		case "exchange":
-			c.Op, c.Blocks = Collect, n[:size]
+			c.Op, c.Blocks = AlltoallvReceived, n[:size]
 		case "spread":
-			c.Op, c.Bytes, c.Back = Spread, n[0], n[1]
+			c.Op, c.Bytes, c.RecvBytes = AlltoallvTotals, n[0], n[1]
 		case "reducescatter":
 			c.Op, c.Bytes = ReduceScatter, n[0]
 		case "probe":
@@ -90,7 +90,7 @@ func (l *callList) Next() (*Call, error) {
 	return &l.calls[l.read-1], nil
 }
 
-// lower returns each task's story, as [story.Tell] does.
+// lower returns each task's timeline, as [timeline.Describe] does.
 func lower(t *testing.T, ranks ...string) ([]string, Report, error) {
 	p := program{ranks, World(len(ranks))}
 	out, _ := vef.NewWriter(len(ranks))
@@ -104,11 +104,11 @@ func lower(t *testing.T, ranks ...string) ([]string, Report, error) {
 	if err := out.Encode(t.Context(), &text); err != nil {
 		t.Fatal(err)
 	}
-	stories, err := story.Tell(t.Context(), text.String())
+	timelines, err := timeline.Describe(t.Context(), text.String())
 	if err != nil {
 		t.Fatal(err, "\n", &text)
 	}
-	return stories, report, nil
+	return timelines, report, nil
 }
 
 func TestLowering(t *testing.T) {

@@ -112,7 +112,7 @@ func (l *lowering) send(r *rank, c *Call) {
 	}
 	m.id = l.writeSend(&r.strand, c.Peer, c.Bytes, mode)
 	if !mode.Blocks() {
-		r.fileSend(m.id, c)
+		r.addSendRequest(m.id, c)
 	}
 	if l.races == ByStep {
 		m.clock++
@@ -155,7 +155,7 @@ func (l *lowering) takeReceive(r *rank, c channel) *receive {
 
 func (l *lowering) post(r *rank, c *Call) error {
 	w, err := l.postReceive(r, c)
-	r.file(w, c)
+	r.addRequest(w, c)
 	if l.isMPI && w.tag >= Any { // a reader's own messages are empty, and so need no posted receive
 		r.unwritten = w
 	}

@@ -62,10 +62,10 @@ func (l *lowering) writeSend(s *strand, dst int, bytes int64, mode vef.SendMode)
 
 func (l *lowering) writeMarker(s *strand) int64 { return l.writeMessage(s, s.task, 0) }
 
-// follow makes a strand's next record wait for a message. A record has one
+// awaitMessage makes a strand's next record wait for a message. A record has one
 // dependency and counts its time from there, so an earlier wait, computation or event
 // goes into a marker first.
-func (l *lowering) follow(s *strand, id int64) {
+func (l *lowering) awaitMessage(s *strand, id int64) {
 	if s.dep == vef.AfterReceive || s.computePS > 0 || s.hasEvents {
 		l.writeMarker(s)
 	}
@@ -78,7 +78,7 @@ func (l *lowering) dependOn(r *rank, m *message, probe bool) {
 	switch {
 	case m.marker:
 	case !m.probed:
-		l.follow(&r.strand, m.id)
+		l.awaitMessage(&r.strand, m.id)
 		m.probed, r.probe = probe, probe
 	case !probe:
 		l.writeEvent(r, vef.ReceiveProbed, m.id)

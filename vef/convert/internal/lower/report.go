@@ -35,7 +35,7 @@ func (report *Report) count(c *Call) error {
 		report.SendBytes += c.Bytes
 	case c.Kind == Access:
 		report.OneSided++
-		report.OneSidedBytes += cmp.Or(c.Bytes, c.Back)
+		report.OneSidedBytes += cmp.Or(c.Bytes, c.RecvBytes)
 	case c.Kind == Collective:
 		report.Collectives[c.Name]++
 	}
@@ -65,15 +65,15 @@ func (t *tally) addAt(place string) { t.count, t.first = t.count+1, cmp.Or(t.fir
 
 // finish checks what is left over when all ranks are done.
 func (l *lowering) finish() (Report, error) {
-	var open *meeting
-	for m := range l.meetings {
-		if open == nil || m.opener < open.opener {
+	var open *openCollective
+	for m := range l.openCollectives {
+		if open == nil || m.firstPlace < open.firstPlace {
 			open = m
 		}
 	}
 	if open != nil {
 		return Report{}, fmt.Errorf("%s: only %d of the %d ranks have this %s: %s",
-			open.opener, open.arrived, len(open.parts), open.name, l.source.Remedy())
+			open.firstPlace, open.arrived, len(open.parts), open.name, l.source.Remedy())
 	}
 	var unreceived, unwaited int
 	for _, r := range l.ranks {

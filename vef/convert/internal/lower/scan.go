@@ -7,7 +7,7 @@ import "github.com/vefkit/vefkit/vef"
 // Under MPI the sends are non-blocking and complete at the end of the call. So no round waits for a
 // higher rank to post its receive, which would put the ranks in series.
 func (l *lowering) scan(p *part) {
-	m, mode := p.meeting, vef.Standard
+	m, mode := p.collective, vef.Standard
 	if l.isMPI && !m.viaAgents {
 		mode = vef.Nonblocking
 	}
@@ -17,7 +17,7 @@ func (l *lowering) scan(p *part) {
 			sent = append(sent, l.sendIn(p, p.index+distance, mode))
 		}
 		if last := len(p.inbox) - 1; last >= 0 { // the nearest sender's
-			l.follow(p.strand, p.inbox[last])
+			l.awaitMessage(p.strand, p.inbox[last])
 			p.inbox = p.inbox[:last]
 		}
 	}
@@ -29,9 +29,9 @@ func (l *lowering) scan(p *part) {
 	}
 }
 
-// sendIn writes a message from one part of a meeting to another, which may not have come yet, and returns its id.
+// sendIn writes a message from one part of a collective to another, which may not have come yet, and returns its id.
 func (l *lowering) sendIn(from *part, to int, mode vef.SendMode) int64 {
-	m := from.meeting
+	m := from.collective
 	dst := m.comm.Ranks[to]
 	if m.viaAgents {
 		dst = l.agentOf(l.ranks[dst])

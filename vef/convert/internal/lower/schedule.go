@@ -27,18 +27,18 @@ type scheduler struct {
 	edges     []Edge // by From
 	states    []nodeState
 	hosts     map[int32]*host
-	ready     agenda[int32]
+	ready     clockHeap[int32]
 	receivers map[*receive]int32 // the posted nodes without a message
 	finished  int
 }
 
 type nodeState struct {
-	marks     []*mark // what it must wait for
-	clock     int64   // when it is ready
-	id        int64   // of a send
-	firstEdge int32
-	unmet     int32 // dependencies
-	queued    bool  // it has waited for its CPU
+	milestones []*milestone // what it must wait for
+	clock      int64        // when it is ready
+	id         int64        // of a send
+	firstEdge  int32
+	unmet      int32 // dependencies
+	queued     bool  // it has waited for its CPU
 }
 
 // Lower is [Lower] for a graph, whose messages are bare flows.
@@ -61,7 +61,7 @@ func (g *Graph) Lower(ctx context.Context, out *vef.Writer, progress func(float6
 	}
 	for _, r := range s.ranks {
 		for _, id := range s.hosts[int32(r.index)].endings {
-			s.follow(&r.strand, id)
+			s.awaitMessage(&r.strand, id)
 		}
 		s.writeMarker(&r.strand)
 	}
@@ -102,7 +102,7 @@ func newScheduler(l *lowering, g *Graph) *scheduler {
 // addHost makes a rank at its first use, since a graph may declare far more than it uses.
 func (s *scheduler) addHost(rank int32) {
 	if s.hosts[rank] == nil {
-		s.hosts[rank] = &host{rank: s.addRank(int(rank)), origin: &mark{id: atStart}}
+		s.hosts[rank] = &host{rank: s.addRank(int(rank)), origin: &milestone{id: atStart}}
 	}
 }
 
@@ -113,10 +113,10 @@ func (s *scheduler) start(index int32) error {
 	h := s.hosts[n.Rank]
 	cpu, computes := h.cpu(n.CPU), n.Kind == Compute && n.Amount > 0
 	if n.StartPS > 0 && !state.queued {
-		state.marks = append(state.marks, s.markTime(h, n.StartPS))
+		state.milestones = append(state.milestones, s.milestoneAt(h, n.StartPS))
 	}
 	if cpu.free > state.clock && !state.queued {
-		state.marks, state.clock, state.queued = append(state.marks, cpu.last), cpu.free, true
+		state.milestones, state.clock, state.queued = append(state.milestones, cpu.last), cpu.free, true
 		if !computes { // it must not match before its time
 			s.schedule(index)
 			return nil
@@ -126,16 +126,16 @@ func (s *scheduler) start(index int32) error {
 	if err := s.report.count(&call); err != nil {
 		return err
 	}
-	state.marks = distinct(state.marks)
-	if n.Kind == Send || len(state.marks) > mostMarks {
-		state.marks = append(state.marks[:0], s.join(h, state.marks))
+	state.milestones = distinct(state.milestones)
+	if n.Kind == Send || len(state.milestones) > maxMilestones {
+		state.milestones = append(state.milestones[:0], s.join(h, state.milestones))
 	}
 	s.notify(index, true)
 	switch {
 	case computes:
 		state.clock = add(state.clock, n.Amount)
-		cpu.free, cpu.last = state.clock, s.compute(h, cpu, state.marks, n.Amount)
-		state.marks = append(state.marks[:0], cpu.last)
+		cpu.free, cpu.last = state.clock, s.compute(h, cpu, state.milestones, n.Amount)
+		state.milestones = append(state.milestones[:0], cpu.last)
 	case n.Kind == Send:
 		s.sendNode(index, &call)
 	case n.Kind == Post:
@@ -157,7 +157,7 @@ func (s *scheduler) sendNode(index int32, c *Call) {
 		state.id = s.nextID
 		s.nextID++
 	}
-	chain := s.gather(s.hosts[n.Rank], state.marks)
+	chain := s.gather(s.hosts[n.Rank], state.milestones)
 	s.write(&chain.strand, vef.Record{ID: state.id, Dst: s.agentOf(to), Bytes: c.Bytes})
 	m := &message{channel: channel{c.Comm, int(n.Rank), c.Tag}, id: state.id, clock: state.clock}
 	if n.Peer != n.Rank {
@@ -173,7 +173,7 @@ func (s *scheduler) receiveNode(w *receive) {
 	index := s.receivers[w]
 	delete(s.receivers, w)
 	state := &s.states[index]
-	state.marks, state.clock = append(state.marks, &mark{id: w.message.id}), max(state.clock, w.message.clock)
+	state.milestones, state.clock = append(state.milestones, &milestone{id: w.message.id}), max(state.clock, w.message.clock)
 	s.notify(index, false)
 }
 
@@ -195,7 +195,7 @@ func (s *scheduler) notify(index int32, started bool) {
 	from := &s.states[index]
 	for _, e := range s.edgesFrom(index) {
 		if to := &s.states[e.To]; e.OnStart == started {
-			to.marks, to.clock = append(to.marks, from.marks...), max(to.clock, from.clock)
+			to.milestones, to.clock = append(to.milestones, from.milestones...), max(to.clock, from.clock)
 			to.unmet--
 			if to.unmet == 0 {
 				s.schedule(e.To)
@@ -206,9 +206,9 @@ func (s *scheduler) notify(index int32, started bool) {
 		return
 	}
 	if n := &s.graph.Nodes[index]; !n.Aside && !s.isRequired(index) {
-		s.endWith(s.hosts[n.Rank], from.marks)
+		s.endWith(s.hosts[n.Rank], from.milestones)
 	}
-	from.marks = nil
+	from.milestones = nil
 	s.finished++
 }
 

@@ -46,8 +46,8 @@ func (l *lowering) dropHopeless(r *rank) error {
 
 // leaveCollective serves programs that count on a collective not to hold them.
 func (l *lowering) leaveCollective(r *rank) error {
-	if p := r.part; p != nil && !p.meeting.viaAgents && p.needsNoOthers() {
-		if p.meeting.op != Scan { // whose messages are written as they are
+	if p := r.part; p != nil && !p.collective.viaAgents && p.needsNoOthers() {
+		if p.collective.op != Scan { // whose messages are written as they are
 			l.overtaken.add(r)
 		}
 		l.release(p, r.clock)
@@ -99,7 +99,7 @@ func (l *lowering) postpone(r *rank) error {
 func (l *lowering) forceLock(r *rank) error {
 	if k := r.lock; k != nil {
 		l.forced.add(r)
-		l.admit(k, slices.IndexFunc(k.queue, func(c claim) bool { return c.rank == r }))
+		l.admit(k, slices.IndexFunc(k.queue, func(c lockRequest) bool { return c.rank == r }))
 	}
 	return nil
 }
@@ -148,7 +148,7 @@ func (r *rank) awaits() string {
 	if r.part == nil {
 		return r.awaited.describe()
 	}
-	m := r.part.meeting
+	m := r.part.collective
 	return fmt.Sprintf("waits in a %s that %d of its %d ranks have entered", m.name, m.arrived, len(m.parts))
 }
 

@@ -18,8 +18,8 @@ type waits struct {
 	sendsDue   bool // they end a WaitAll, where their events need no marker
 }
 
-// fileSend keeps a non-blocking send for the wait that completes it, if there may be one.
-func (r *rank) fileSend(id int64, c *Call) {
+// addSendRequest keeps a non-blocking send for the wait that completes it, if there may be one.
+func (r *rank) addSendRequest(id int64, c *Call) {
 	switch {
 	case c.Cancelled: // its wait returns without any receive
 	case c.Loose:
@@ -36,7 +36,7 @@ func (l *lowering) waitSends(r *rank) {
 	r.looseSends, r.sendsDue = r.looseSends[:0], false
 }
 
-func (r *rank) file(w *receive, c *Call) {
+func (r *rank) addRequest(w *receive, c *Call) {
 	w.loose = c.Loose
 	if c.Loose {
 		r.loose = append(r.loose, w)
@@ -61,11 +61,11 @@ func (l *lowering) waitFor(r *rank, w *receive) {
 		r.awaited = w
 		return
 	}
-	l.end(r, w)
+	l.endWait(r, w)
 }
 
-// end is the end of a rank's wait for a request that has its message.
-func (l *lowering) end(r *rank, w *receive) {
+// endWait is the end of a rank's wait for a request that has its message.
+func (l *lowering) endWait(r *rank, w *receive) {
 	r.omitPost(w)
 	l.writePost(r)
 	l.dependOn(r, w.message, w.probe)
@@ -101,7 +101,7 @@ func (l *lowering) fulfil(r *rank, w *receive, m *message) {
 		}
 	}
 	if w == r.awaited {
-		l.end(r, w)
+		l.endWait(r, w)
 		l.resume(r)
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
-// outside stands for the call of an event that is in none, as when measurement was switched on within it.
-var outside = &region{name: "MPI calls without a region", role: blockingCollective}
+// noRegion stands for the call of an event that is in none, as when measurement was switched on within it.
+var noRegion = &region{name: "MPI calls without a region", role: blockingCollective}
 
 func (r *reader) enter(call *region) {
 	if call == nil {
@@ -35,7 +35,7 @@ func (r *reader) leave(call *region) {
 	} else {
 		r.endCall()
 	}
-	r.region = outside
+	r.region = noRegion
 }
 
 func (r *reader) endLocalCall() {

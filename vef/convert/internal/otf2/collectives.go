@@ -42,7 +42,7 @@ var operations = [...]struct {
 	scatter: {"scatter", "iscatter", lower.Scatter}, scatterv: {"scatterv", "iscatterv", lower.Scatter},
 	allgather: {"allgather", "iallgather", lower.Allgather}, allgatherv: {"allgatherv", "iallgatherv", lower.Allgather},
 	alltoall:  {"alltoall", "ialltoall", lower.Alltoall},
-	alltoallv: {"alltoallv", "ialltoallv", lower.Spread}, alltoallw: {"alltoallw", "ialltoallw", lower.Spread},
+	alltoallv: {"alltoallv", "ialltoallv", lower.AlltoallvTotals}, alltoallw: {"alltoallw", "ialltoallw", lower.AlltoallvTotals},
 	allreduce: {"allreduce", "iallreduce", lower.Allreduce}, reduce: {"reduce", "ireduce", lower.Reduce},
 	scan: {"scan", "iscan", lower.Scan}, exscan: {"exscan", "iexscan", lower.Scan},
 	reduceScatter:      {"reduce_scatter", "ireduce_scatter", lower.ReduceScatter},
@@ -71,15 +71,15 @@ func (r *reader) startCollective() {
 	}
 	r.recorded = true
 	b := &background{call: r.region, unclear: r.region.role == starts && r.persistent.neighborhood}
-	r.requests[r.number()] = request{slot: r.out.Hold(r.rank), collective: b}
+	r.requests[r.number()] = request{slot: r.out.Reserve(r.rank), collective: b}
 	if r.region.neighborhood {
-		for range 2 * r.mostNeighbors {
-			b.slots = append(b.slots, r.out.Hold(r.rank))
+		for range 2 * r.maxNeighbors {
+			b.slots = append(b.slots, r.out.Reserve(r.rank))
 		}
 	}
 }
 
-// collective handles the event that ends one. Its call gets the event's totals as Bytes and Back, which
+// collective handles the event that ends one. Its call gets the event's totals as Bytes and RecvBytes, which
 // [source.size] turns into blocks.
 func (r *reader) collective() {
 	number, isBackground := r.byte(), r.kind == backgroundEnd
@@ -114,7 +114,7 @@ func (r *reader) collective() {
 	}
 	c := lower.Call{
 		Kind: lower.Collective, Name: operations[o].name, Op: operations[o].op, Background: isBackground,
-		Comm: m.comm, Rank: m.rank, Bytes: sent, Back: received,
+		Comm: m.comm, Rank: m.rank, Bytes: sent, RecvBytes: received,
 	}
 	if isBackground {
 		c.Name = operations[o].background

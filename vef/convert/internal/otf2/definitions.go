@@ -50,7 +50,7 @@ type definitions struct {
 	comms                    map[uint64]*comm
 	windows                  map[uint64]uint64 // their communicators
 	grids                    map[uint64]grid   // by communicator
-	mostNeighbors            int               // of a rank in any of those
+	maxNeighbors             int               // of a rank in any of those
 	usesCancel, usesTopology bool              // such a region is defined, which EZTrace does only for calls that are made
 }
 
@@ -70,10 +70,10 @@ type comm struct {
 	identity *lower.Comm // with the first group's ranks
 }
 
-// A draft is what the definitions say before their references are resolved.
-type draft struct {
+// A rawDefinitions is what the definitions say before their references are resolved.
+type rawDefinitions struct {
 	strings    map[uint64]string
-	regions    map[uint64]regionDraft
+	regions    map[uint64]rawRegion
 	dimensions map[uint64]dimension
 	grids      map[uint64][]uint64 // their dimensions, by communicator
 	processOf  map[uint64]uint64   // by location, for threads only
@@ -81,7 +81,7 @@ type draft struct {
 	tree       systemTree
 }
 
-type regionDraft struct{ name, paradigm uint64 }
+type rawRegion struct{ name, paradigm uint64 }
 
 func (a *archive) readDefinitions() error {
 	path := a.in.Find(a.base + ".def")
@@ -92,8 +92,8 @@ func (a *archive) readDefinitions() error {
 		regions: map[uint64]*region{}, contexts: map[uint64]uint64{}, groups: map[uint64]*group{},
 		comms: map[uint64]*comm{}, windows: map[uint64]uint64{}, grids: map[uint64]grid{},
 	}
-	d := draft{
-		strings: map[uint64]string{}, regions: map[uint64]regionDraft{}, dimensions: map[uint64]dimension{},
+	d := rawDefinitions{
+		strings: map[uint64]string{}, regions: map[uint64]rawRegion{}, dimensions: map[uint64]dimension{},
 		grids: map[uint64][]uint64{}, processOf: map[uint64]uint64{}, locations: map[uint64][]uint64{},
 		tree: newSystemTree(),
 	}
@@ -125,7 +125,7 @@ func (a *archive) readDefinitions() error {
 	return a.findThreads(path, &d)
 }
 
-func (a *archive) define(r *records, d *draft) {
+func (a *archive) define(r *records, d *rawDefinitions) {
 	switch r.kind {
 	case defineClock:
 		a.ticksPerSecond = r.number()
@@ -168,8 +168,8 @@ func (a *archive) define(r *records, d *draft) {
 	}
 }
 
-func defineRegionIn(r *records, d *draft) {
-	id, region := r.number(), regionDraft{name: r.number()}
+func defineRegionIn(r *records, d *rawDefinitions) {
+	id, region := r.number(), rawRegion{name: r.number()}
 	if r.more() {
 		r.skip(1) // the description
 		r.byte()
@@ -184,7 +184,7 @@ func defineRegionIn(r *records, d *draft) {
 }
 
 // resolveRegions also recognises EZTrace, which does not name itself, and gives MPI's regions the user's paradigm.
-func (a *archive) resolveRegions(d *draft) {
+func (a *archive) resolveRegions(d *rawDefinitions) {
 	for _, r := range d.regions {
 		name := d.strings[r.name]
 		a.ezTrace = a.ezTrace || name == "EZTrace finalize" || name == "Working" && a.creator == ""
@@ -200,18 +200,18 @@ func (a *archive) resolveRegions(d *draft) {
 	}
 }
 
-func (a *archive) resolveGrids(d *draft) {
+func (a *archive) resolveGrids(d *rawDefinitions) {
 	for comm, dimensions := range d.grids {
 		g := make(grid, len(dimensions))
 		for i, id := range dimensions {
 			g[i] = d.dimensions[id]
 		}
-		a.grids[comm], a.mostNeighbors = g, max(a.mostNeighbors, 2*len(g))
+		a.grids[comm], a.maxNeighbors = g, max(a.maxNeighbors, 2*len(g))
 	}
 }
 
 // defineGroup keeps lists of locations apart, since EZTrace gives one the id of a group of ranks.
-func (a *archive) defineGroup(r *records, d *draft) {
+func (a *archive) defineGroup(r *records, d *rawDefinitions) {
 	id, _, oldKind := r.number(), r.number(), r.byte()
 	g := &group{members: r.list(r.number()), paradigm: paradigmMPI}
 	kind := map[uint64]uint64{4: groupOfRanks, 5: groupSelf, 6: groupOfLocations}[oldKind]
@@ -227,7 +227,7 @@ func (a *archive) defineGroup(r *records, d *draft) {
 	}
 }
 
-func (a *archive) findThreads(path string, d *draft) error {
+func (a *archive) findThreads(path string, d *rawDefinitions) error {
 	rankOf, isMain := map[uint64]int{}, map[uint64]bool{}
 	for rank, location := range d.locations[paradigmMPI] {
 		if isMain[location] {

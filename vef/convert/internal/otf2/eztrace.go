@@ -75,11 +75,11 @@ func (c *receiveCount) hasPeer() bool {
 
 func (r *reader) inferReceive() {
 	if !r.receives[r.rank].hasPeer() {
-		r.doubts[nullReceives]++
+		r.caveats[nullReceives]++
 		r.waits.StartNull()
 		return
 	}
-	r.doubts[inferredReceives]++
+	r.caveats[inferredReceives]++
 	c := lower.Call{Kind: lower.Post, Peer: lower.Any, Tag: lower.Any}
 	r.fillProbe(r.probe, &c)
 	r.waits.Start(waitinfer.Key{}, &c)
@@ -92,7 +92,7 @@ func (r *reader) inferWait() {
 		if r.receives != nil || !r.recorded { // else it has said which receive it was for
 			before := r.waits.GuessedSends()
 			r.waits.WaitOne()
-			r.doubts[guessedSends] += r.waits.GuessedSends() - before
+			r.caveats[guessedSends] += r.waits.GuessedSends() - before
 		}
 	case role == waitsAll:
 		r.waits.WaitAll(0)

@@ -5,11 +5,11 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/waitinfer"
 )
 
-// A doubt is a kind of guess or gap that the user is told of.
-type doubt int
+// A caveat is a kind of guess or gap that the user is told of.
+type caveat int
 
 const (
-	unmappedRanks doubt = iota
+	unmappedRanks caveat = iota
 	pauses
 	inferredReceives
 	guessedSends
@@ -22,10 +22,10 @@ const (
 	unevenNeighbors
 	guessedInPlace
 	threadedRanks
-	doubtKinds
+	caveatKinds
 )
 
-var doubtTexts = [doubtKinds]string{
+var caveatTexts = [caveatKinds]string{
 	unmappedRanks: "ranks without the .def file beside their events, in which Score-P maps their communicators " +
 		"and clock, so peers may be wrong",
 	pauses:           "times that measurement was switched off, during which any MPI calls are missing",
@@ -51,22 +51,22 @@ var doubtTexts = [doubtKinds]string{
 
 // findings are what reading some ranks has shown, besides their calls.
 type findings struct {
-	doubts      [doubtKinds]int64
-	habits      map[habitKey]*habit
+	caveats     [caveatKinds]int64
+	evidence    map[evidenceKey]*inPlaceEvidence
 	collectives int64
 	called      bool // some MPI call was made
 	lostSends   bool // some call that may send was skipped
 }
 
 func (f *findings) merge(other *findings) {
-	for kind, count := range other.doubts {
-		f.doubts[kind] += count
+	for kind, count := range other.caveats {
+		f.caveats[kind] += count
 	}
-	for key, h := range other.habits {
-		if f.habits[key] == nil {
-			f.habits[key] = h
+	for key, h := range other.evidence {
+		if f.evidence[key] == nil {
+			f.evidence[key] = h
 		} else {
-			f.habits[key].merge(h)
+			f.evidence[key].merge(h)
 		}
 	}
 	f.collectives += other.collectives
@@ -74,13 +74,13 @@ func (f *findings) merge(other *findings) {
 }
 
 func (a *archive) warn(f *findings) {
-	for key, h := range f.habits {
+	for key, h := range f.evidence {
 		if _, _, certain := h.verdict(key.operation); !certain {
-			f.doubts[guessedInPlace] += h.ambiguous
+			f.caveats[guessedInPlace] += h.ambiguous
 		}
 	}
-	for kind, text := range doubtTexts {
-		a.in.WarnCount(f.doubts[kind], text)
+	for kind, text := range caveatTexts {
+		a.in.WarnCount(f.caveats[kind], text)
 	}
 	switch {
 	case a.ezTrace:

@@ -18,7 +18,7 @@ type totals struct {
 }
 
 func totalsOf(o operation, c *lower.Call) totals {
-	return totals{o, int64(len(c.Comm.Ranks)), int64(c.Rank), c.Bytes, c.Back}
+	return totals{o, int64(len(c.Comm.Ranks)), int64(c.Rank), c.Bytes, c.RecvBytes}
 }
 
 // impossible is a reading that the totals rule out.
@@ -35,8 +35,8 @@ func divide(total, blocks int64) int64 {
 // to be ruled out.
 func isWhole(bytes int64) bool { return bytes%4 == 0 }
 
-// readings returns a rank's block if the call has separate buffers, and if it is in place. At least one is possible.
-func (w writer) readings(t totals) (separate, inPlace int64) {
+// candidateBlocks returns a rank's block if the call has separate buffers, and if it is in place. At least one is possible.
+func (w tracer) candidateBlocks(t totals) (separate, inPlace int64) {
 	total, blocks, fewer := t.sent, t.ranks, t.ranks-1
 	switch t.operation {
 	case reduceScatter, reduceScatterBlock:
@@ -65,13 +65,13 @@ func (w writer) readings(t totals) (separate, inPlace int64) {
 	return separate, inPlace
 }
 
-type habitKey struct {
+type evidenceKey struct {
 	comm      *lower.Comm
 	operation operation
 }
 
-// A habit is what all calls of one operation on one communicator show of MPI_IN_PLACE.
-type habit struct {
+// A inPlaceEvidence is what all calls of one operation on one communicator show of MPI_IN_PLACE.
+type inPlaceEvidence struct {
 	separate, inPlace bool  // some call can only be read so
 	ambiguous         int64 // calls that can be read both ways
 
@@ -86,18 +86,18 @@ type habit struct {
 func (r *reader) observe(o operation, c *lower.Call) {
 	t := totalsOf(o, c)
 	switch {
-	case c.Op == lower.Spread:
-		r.doubts[fittedBlocks]++
+	case c.Op == lower.AlltoallvTotals:
+		r.caveats[fittedBlocks]++
 	case r.ezTrace && (o == reduceScatter || o == allgatherv && t.sent == 0 && t.received > 0):
-		r.doubts[evenBlocks]++
+		r.caveats[evenBlocks]++
 		return
 	case r.ezTrace, o == barrier, o == exscan:
 		return
 	}
-	h := r.habits[habitKey{c.Comm, o}]
+	h := r.evidence[evidenceKey{c.Comm, o}]
 	if h == nil {
-		h = &habit{}
-		r.habits[habitKey{c.Comm, o}] = h
+		h = &inPlaceEvidence{}
+		r.evidence[evidenceKey{c.Comm, o}] = h
 	}
 	common := uint64(t.received)
 	if o == reduceScatter {
@@ -106,19 +106,19 @@ func (r *reader) observe(o operation, c *lower.Call) {
 	const scramble = 0x9e3779b97f4a7c15 // the sum ignores the order, in which non-blocking calls may differ
 	h.digest += bits.RotateLeft64(common*scramble, 32) * scramble
 	h.asymmetric, h.balance = h.asymmetric || t.sent != t.received, h.balance+t.sent-t.received
-	switch separate, inPlace := r.readings(t); {
+	switch separate, inPlace := r.candidateBlocks(t); {
 	case separate == 0:
 	case inPlace < 0:
 		h.separate = true
 	case separate < 0:
 		h.inPlace = true
-	case c.Op != lower.Spread:
+	case c.Op != lower.AlltoallvTotals:
 		h.ambiguous++
 	}
 }
 
 // merge adds another rank's habit.
-func (h *habit) merge(other *habit) {
+func (h *inPlaceEvidence) merge(other *inPlaceEvidence) {
 	h.separate, h.inPlace = h.separate || other.separate, h.inPlace || other.inPlace
 	h.ambiguous += other.ambiguous
 	h.uneven, h.asymmetric = h.uneven || other.uneven || h.digest != other.digest, h.asymmetric || other.asymmetric
@@ -127,7 +127,7 @@ func (h *habit) merge(other *habit) {
 
 // verdict says whether the calls are in place. It is known if they all point one way, and certain if the evidence
 // comes from the other ranks of the very calls that are in doubt.
-func (h *habit) verdict(o operation) (inPlace, known, certain bool) {
+func (h *inPlaceEvidence) verdict(o operation) (inPlace, known, certain bool) {
 	separate, inPlace := h.separate, h.inPlace
 	certain = o == scan
 	if (o == allgatherv || o == reduceScatter) && h.asymmetric {
@@ -140,7 +140,7 @@ func (h *habit) verdict(o operation) (inPlace, known, certain bool) {
 }
 
 // prefersInPlace chooses between two possible blocks. Only a large one is unlikely to be round by chance.
-func (h *habit) prefersInPlace(o operation, separate, inPlace int64) bool {
+func (h *inPlaceEvidence) prefersInPlace(o operation, separate, inPlace int64) bool {
 	const large = 1024
 	habitually, known, certain := h.verdict(o)
 	switch {

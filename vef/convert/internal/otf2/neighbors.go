@@ -74,7 +74,7 @@ func (r *reader) exchangeWithNeighbors(begun background, m *membership, g grid, 
 	}
 	neighbors := g.neighbors(m.rank, len(m.peers))
 	if (o == alltoallv || o == alltoallw) && len(neighbors) > 1 {
-		r.doubts[unevenNeighbors]++
+		r.caveats[unevenNeighbors]++
 	}
 	r.add(&lower.Call{Aside: begun.call.call})
 	first, slots := r.started+1, begun.slots

@@ -36,7 +36,7 @@ func (t *systemTree) define(r *records) {
 
 // nodeOf names the compute node of a location: the nearest entry above it that is marked as one. It returns "" if
 // there is none, as under EZTrace, whose one entry stands for the program wherever its ranks ran.
-func (d *draft) nodeOf(location uint64) string {
+func (d *rawDefinitions) nodeOf(location uint64) string {
 	process, isThread := d.processOf[location]
 	id, placed := d.tree.entryOf[process]
 	if !isThread || !placed {

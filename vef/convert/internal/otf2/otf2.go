@@ -30,7 +30,7 @@ func IsAnchor(head *input.Head) bool {
 
 // FindAnchor returns that of the archive to which a file or a folder belongs, or "".
 func FindAnchor(in *input.Input, path string) string {
-	name, folder := input.Bare(path), filepath.Dir(path)
+	name, folder := input.BaseName(path), filepath.Dir(path)
 	switch extension := filepath.Ext(name); {
 	case in.IsFolder(path):
 		return in.Find(path + ".otf2")
@@ -49,14 +49,14 @@ type archive struct {
 	eventChunk, definitionChunk int64 // bytes
 	definitions
 
-	writer
+	tracer
 
 	receives    []receiveCount // by rank, if they have to be inferred
 	durationsPS []int64        // by rank, each set once that is read
 }
 
-// A writer is what the meaning of an archive's events depends on.
-type writer struct {
+// A tracer is what the meaning of an archive's events depends on.
+type tracer struct {
 	scoreP, ezTrace bool
 	// allreduceKeepsRanks is set for Score-P before version 6, whose totals of MPI_Allreduce ignore MPI_IN_PLACE.
 	allreduceKeepsRanks bool
@@ -66,7 +66,7 @@ const remedy = "record all ranks of a run that ends normally, with all MPI calls
 
 // Read returns the calls of the archive with the given anchor, which it keeps in a call spool.
 func Read(in *input.Input, anchor string, out *callspool.Spool) (lower.RecordedSource, error) {
-	a, all := &archive{in: in, anchor: anchor}, &findings{habits: map[habitKey]*habit{}}
+	a, all := &archive{in: in, anchor: anchor}, &findings{evidence: map[evidenceKey]*inPlaceEvidence{}}
 	if err := a.readAnchor(); err != nil {
 		return nil, err
 	}
@@ -108,7 +108,7 @@ func Read(in *input.Input, anchor string, out *callspool.Spool) (lower.RecordedS
 		return nil, a.errNoMPI()
 	}
 	a.warn(all)
-	return &source{out, a.writer, all, lower.Run{DurationsPS: a.durationsPS, Nodes: a.nodes}}, nil
+	return &source{out, a.tracer, all, lower.Run{DurationsPS: a.durationsPS, Nodes: a.nodes}}, nil
 }
 
 // findEvents returns the files of all threads.
@@ -119,7 +119,7 @@ func (a *archive) findEvents(f *findings) (paths []string, err error) {
 				a.base, locations[0], rank)
 		}
 		if a.scoreP && a.localFile(locations[0]) == "" {
-			f.doubts[unmappedRanks]++
+			f.caveats[unmappedRanks]++
 		}
 		for _, location := range locations {
 			if path := a.eventFile(location); path != "" {
@@ -167,7 +167,7 @@ func (a *archive) readAnchor() error {
 	version, _, _ = strings.Cut(strings.TrimSpace(version), ".")
 	major, err := strconv.Atoi(version)
 	a.scoreP, a.allreduceKeepsRanks = isScoreP, isScoreP && err == nil && major < 6
-	name := input.Bare(a.anchor)
+	name := input.BaseName(a.anchor)
 	a.base = filepath.Join(filepath.Dir(a.anchor), strings.TrimSuffix(name, filepath.Ext(name)))
 	return nil
 }

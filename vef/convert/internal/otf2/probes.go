@@ -11,7 +11,7 @@ import (
 // holdProbe takes MPI_Probe to have found the message of the thread's next call, if that is a receive.
 // Otherwise it stays skipped.
 func (r *reader) holdProbe() {
-	r.probe = r.out.Hold(r.rank)
+	r.probe = r.out.Reserve(r.rank)
 	r.out.Fill(r.probe, &lower.Call{Skipped: r.region.name})
 }
 
@@ -31,7 +31,7 @@ func (r *reader) match() {
 // receiveMatched takes a message that no logged receive needs.
 func (r *reader) receiveMatched() {
 	c := lower.Call{Kind: lower.Post, Peer: lower.Any, Tag: lower.Any}
-	r.doubts[matchedReceives]++
+	r.caveats[matchedReceives]++
 	if !r.region.returnsRequest {
 		r.unreceived = max(r.unreceived-1, 0)
 		r.finish(&c, request{})

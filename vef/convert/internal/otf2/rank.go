@@ -53,14 +53,14 @@ func (a *archive) readRank(rank int, out *callspool.Spool) (findings, error) {
 	r := &reader{
 		archive: a, out: out, rank: rank, start: threads[0].time, lossy: a.ezTrace,
 		memberships: map[uint64]*membership{}, requests: map[uint64]request{}, open: map[uint64]*window{},
-		duplicateGrids: map[uint64]grid{}, findings: findings{habits: map[habitKey]*habit{}},
+		duplicateGrids: map[uint64]grid{}, findings: findings{evidence: map[evidenceKey]*inPlaceEvidence{}},
 	}
 	r.origin.Emit = r.add
 	if a.ezTrace {
 		r.waits, r.started = waitinfer.New(out, rank), 1<<34 // clear of the requests that the former numbers from 1
 	}
 	if len(threads) > 1 {
-		r.doubts[threadedRanks]++
+		r.caveats[threadedRanks]++
 	}
 	for len(threads) > 0 {
 		earliest := threads[0]
@@ -91,7 +91,7 @@ func (a *archive) readRank(rank int, out *callspool.Spool) (findings, error) {
 		case q.collective != nil:
 			r.out.Fill(q.slot, &lower.Call{Skipped: q.collective.call.name + " that never completes"})
 		case q.slot != 0:
-			r.doubts[unfinishedReceives]++
+			r.caveats[unfinishedReceives]++
 		}
 	}
 	return r.findings, nil
@@ -137,9 +137,9 @@ func (r *reader) translate() {
 		r.sinceNS = max(r.sinceNS, r.nanoseconds(r.correct(int64(r.fixed(8)))))
 	case measurement:
 		r.computeUntilNow()
-		r.paused, r.lossy, r.depth, r.region = r.byte() == measurementOff, true, 0, outside
+		r.paused, r.lossy, r.depth, r.region = r.byte() == measurementOff, true, 0, noRegion
 		if r.paused {
-			r.doubts[pauses]++
+			r.caveats[pauses]++
 		}
 	case commCreate:
 		r.createComm()

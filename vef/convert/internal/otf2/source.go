@@ -10,7 +10,7 @@ import (
 // A source completes the spool's calls, as they are read, with what is known only once all ranks are in it.
 type source struct {
 	*callspool.Spool
-	writer
+	tracer
 	*findings
 	run lower.Run
 }
@@ -40,26 +40,26 @@ func (r *sourceReader) Next() (*lower.Call, error) {
 func (s *source) size(c *lower.Call) {
 	o := operationNamed[c.Name]
 	t := totalsOf(o, c)
-	c.Back = 0
+	c.RecvBytes = 0
 	if s.ezTrace {
 		c.Bytes = s.ezTraceBlock(t, c)
 	} else {
 		c.Bytes = s.scorePBlock(t, c)
 	}
 	switch {
-	case c.Op == lower.Spread && s.ezTrace:
-		c.Back = t.received
-	case c.Op == lower.Spread:
-		c.Back = t.received + c.Bytes - t.sent
+	case c.Op == lower.AlltoallvTotals && s.ezTrace:
+		c.RecvBytes = t.received
+	case c.Op == lower.AlltoallvTotals:
+		c.RecvBytes = t.received + c.Bytes - t.sent
 	case o == scatterv:
-		c.Back = t.sent
+		c.RecvBytes = t.sent
 	case o == scatter:
-		c.Back = min(c.Bytes, mostBytes/t.ranks) * t.ranks
+		c.RecvBytes = min(c.Bytes, maxBytes/t.ranks) * t.ranks
 	}
 }
 
-// mostBytes is above what the lowering accepts, and keeps products from overflowing.
-const mostBytes = 1 << 61
+// maxBytes is above what the lowering accepts, and keeps products from overflowing.
+const maxBytes = 1 << 61
 
 // scorePBlock returns the lowering's Bytes. Score-P counts a block once for every rank that it goes to or
 // comes from, the caller included unless the call is in place.
@@ -79,16 +79,16 @@ func (s *source) scorePBlock(t totals, c *lower.Call) int64 {
 	case exscan:
 		return (t.sent + t.received) / others
 	}
-	h := s.habits[habitKey{c.Comm, t.operation}]
-	separate, inPlace := s.readings(t)
+	h := s.evidence[evidenceKey{c.Comm, t.operation}]
+	separate, inPlace := s.candidateBlocks(t)
 	isInPlace := separate < 0 || inPlace >= 0 && h.prefersInPlace(t.operation, separate, inPlace)
 	switch {
-	case c.Op != lower.Spread && isInPlace:
+	case c.Op != lower.AlltoallvTotals && isInPlace:
 		return inPlace
-	case c.Op != lower.Spread:
+	case c.Op != lower.AlltoallvTotals:
 		return separate
 	case isInPlace && !h.asymmetric && !h.uneven: // an alltoall in all but name
-		return min(t.sent+inPlace, mostBytes)
+		return min(t.sent+inPlace, maxBytes)
 	}
 	return t.sent
 }
@@ -108,7 +108,7 @@ func (s *source) ezTraceBlock(t totals, c *lower.Call) int64 {
 		return cmp.Or(t.sent, t.received/t.ranks)
 	case o == reduceScatter:
 		return t.sent / t.ranks
-	case c.Op == lower.Spread && s.habits[habitKey{c.Comm, o}].balance != 0: // more arrives than is sent, so it is in place
+	case c.Op == lower.AlltoallvTotals && s.evidence[evidenceKey{c.Comm, o}].balance != 0: // more arrives than is sent, so it is in place
 		return cmp.Or(t.sent, t.received)
 	}
 	return t.sent

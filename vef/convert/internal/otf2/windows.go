@@ -37,10 +37,10 @@ func (r *reader) window() *window {
 	return w
 }
 
-// nobody is the peer of a call on MPI_PROC_NULL.
-const nobody = lower.Any - 1
+// procNull is the peer of a call on MPI_PROC_NULL.
+const procNull = lower.Any - 1
 
-// remote reads a rank of a window, and returns that in the world. It is lower.Any if the event is for all, or nobody.
+// remote reads a rank of a window, and returns that in the world. It is lower.Any if the event is for all, or procNull.
 func (r *reader) remote(w *window) int {
 	named := r.number()
 	if index := w.members.index(named); index >= 0 {
@@ -50,9 +50,9 @@ func (r *reader) remote(w *window) int {
 		r.failf("rank %d is not among the %d of its window", named, len(w.members.peers))
 	}
 	// OTF2's number for all ranks is also MPICH's for MPI_PROC_NULL, so the call decides.
-	namesOneRank := r.kind >= put || r.region != outside && !strings.HasSuffix(r.region.call, "_all")
+	namesOneRank := r.kind >= put || r.region != noRegion && !strings.HasSuffix(r.region.call, "_all")
 	if namesOneRank || named != undefined && named != math.MaxUint32 {
-		return nobody
+		return procNull
 	}
 	return lower.Any
 }
@@ -83,7 +83,7 @@ func (r *reader) oneSided() {
 	case doneBlocking, doneNonBlocking, doneRemote:
 		w.Finish(int64(r.number()))
 	case windowSync:
-		if peer := r.remote(w); peer != nobody {
+		if peer := r.remote(w); peer != procNull {
 			w.Flush(peer)
 		}
 	case waitChange:
@@ -93,7 +93,7 @@ func (r *reader) oneSided() {
 			w.Lock(peer, kind == sharedLock)
 		}
 	case releaseLock:
-		if peer := r.remote(w); peer != nobody {
+		if peer := r.remote(w); peer != procNull {
 			w.Unlock(peer)
 		}
 	case windowGroupSync:
@@ -132,7 +132,7 @@ func (r *reader) access(w *window) {
 		r.byte()
 		bytes, back = r.size(), r.size()
 	}
-	if peer != nobody {
+	if peer != procNull {
 		w.Access(int64(r.number()), peer, bytes, back)
 	}
 }

@@ -74,7 +74,7 @@ func (w *Window) Access(name int64, peer int, bytes, back int64) {
 		b.peer = lower.Any
 	}
 	w.open[name] = b
-	w.origin.Emit(&lower.Call{Kind: lower.Access, Peer: peer, Bytes: bytes, Back: back, Request: b.request})
+	w.origin.Emit(&lower.Call{Kind: lower.Access, Peer: peer, Bytes: bytes, RecvBytes: back, Request: b.request})
 }
 
 // Finish waits for a batch, if it is open.

@@ -16,7 +16,7 @@ var typeSizes = [...]int64{
 
 const (
 	derivedType = -1
-	mostItems   = 1 << 53 // of a count, which may be written like a real number
+	maxItems    = 1 << 53 // of a count, which may be written like a real number
 )
 
 // arguments reads those of an action in turn. The first fault sticks.
@@ -65,7 +65,7 @@ func smallNumber(word []byte) (n int, ok bool) {
 }
 
 func (a *arguments) whole(what string) int {
-	return int(max(min(a.real(what), mostItems), -mostItems))
+	return int(max(min(a.real(what), maxItems), -maxItems))
 }
 
 func (a *arguments) amount(what string) float64 {
@@ -76,7 +76,7 @@ func (a *arguments) amount(what string) float64 {
 	return max(value, 0)
 }
 
-func (a *arguments) count() int64 { return int64(min(a.amount("count"), mostItems)) }
+func (a *arguments) count() int64 { return int64(min(a.amount("count"), maxItems)) }
 
 // counts reads one for each rank.
 func (r *rank) counts() []int64 {

@@ -17,7 +17,7 @@ var collectives = map[string]struct {
 	tag int
 }{
 	"barrier": {lower.Barrier, -779}, "bcast": {lower.Broadcast, -3335}, "reduce": {lower.Reduce, -113}, "allreduce": {lower.Allreduce, -4446},
-	"scan": {lower.Scan, -889}, "exscan": {lower.Scan, -889}, "alltoall": {lower.Alltoall, -1113}, "alltoallv": {lower.Distribute, -1001},
+	"scan": {lower.Scan, -889}, "exscan": {lower.Scan, -889}, "alltoall": {lower.Alltoall, -1113}, "alltoallv": {lower.AlltoallvSent, -1001},
 	"gather": {lower.Gather, -446}, "gatherv": {lower.Gather, -2224}, "scatter": {lower.Scatter, -224}, "scatterv": {lower.Scatter, -335},
 	"allgather": {lower.Allgather, -557}, "allgatherv": {lower.Allgather, -668}, "reducescatter": {lower.ReduceScatter, -890},
 }
@@ -101,14 +101,14 @@ func (r *rank) equalBlocks(c *lower.Call) {
 		c.Root = r.root()
 	}
 	r.takeBlock(c, sent, received)
-	c.Back = min(c.Back, math.MaxInt64/lower.MaxRanks) * int64(len(r.world.Ranks))
+	c.RecvBytes = min(c.RecvBytes, math.MaxInt64/lower.MaxRanks) * int64(len(r.world.Ranks))
 }
 
 func (r *rank) unequalBlocks(c *lower.Call) {
 	var sent, received int64
 	if c.Op == lower.Scatter {
 		for _, count := range r.counts() {
-			sent = min(sent+count, mostItems)
+			sent = min(sent+count, maxItems)
 		}
 		received = r.count()
 	} else {
@@ -128,6 +128,6 @@ func (r *rank) takeBlock(c *lower.Call, sent, received int64) {
 	sent, received = sent*r.datatype(), received*r.datatype()
 	c.Bytes = cmp.Or(sent, received)
 	if c.Op == lower.Scatter {
-		c.Bytes, c.Back = received, sent
+		c.Bytes, c.RecvBytes = received, sent
 	}
 }

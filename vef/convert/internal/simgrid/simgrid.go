@@ -92,7 +92,7 @@ func Read(in *input.Input, found []string, flopRate float64, out *callspool.Spoo
 	if err := t.survey(paths); err != nil {
 		return err
 	}
-	if len(t.fileOf) == 1 && paths[0] == in.Path && recordedName.MatchString(input.Bare(in.Path)) {
+	if len(t.fileOf) == 1 && paths[0] == in.Path && recordedName.MatchString(input.BaseName(in.Path)) {
 		paths, err = in.Series(in.Path)
 		if err == nil {
 			err = t.survey(paths)

@@ -19,7 +19,7 @@ func (t *trace) survey(paths []string) error {
 		if seen[path] {
 			return fmt.Errorf("%s: the index lists %s twice: list each file once", t.in.Path, path)
 		}
-		seen[path], t.recorded = true, t.recorded || recordedName.MatchString(input.Bare(path))
+		seen[path], t.recorded = true, t.recorded || recordedName.MatchString(input.BaseName(path))
 		err := t.eachAction(path, func(rank int, words [][]byte, _ int64) error {
 			if other := t.fileOf[rank]; other == "" {
 				t.fileOf[rank] = path
@@ -29,15 +29,15 @@ func (t *trace) survey(paths []string) error {
 			t.old = t.old || slices.ContainsFunc(oldSpellings, func(name string) bool { return name == string(words[0]) })
 			switch arguments := len(words) - 1; string(input.Fold(words[0])) {
 			case "send", "ssend", "bsend", "rsend", "isend", "issend", "ibsend", "irsend", "recv", "irecv":
-				t.weigh(rank, words, 1, !bytes.HasSuffix(words[0], []byte("recv")), false)
+				t.countTransfer(rank, words, 1, !bytes.HasSuffix(words[0], []byte("recv")), false)
 				t.old, hasTags = t.old || arguments == 2, hasTags || arguments == 4
 			case "wait", "test":
 				t.old, hasTags = t.old || arguments == 0, hasTags || arguments == 3
 			case "gather", "scatter", "igather", "iscatter":
 				t.full, t.short = t.full || arguments == 5, t.short || arguments == 4
 			case "sendrecv", "isendrecv":
-				t.weigh(rank, words, 2, true, true)
-				t.weigh(rank, words, 4, false, true)
+				t.countTransfer(rank, words, 2, true, true)
+				t.countTransfer(rank, words, 4, false, true)
 				t.lossy = true
 			case "startall":
 				t.lossy = true
@@ -57,8 +57,8 @@ type pair struct{ from, to int }
 // A balance is a pair's sends less its receives: in all, and in sendRecv lines.
 type balance struct{ all, untagged int }
 
-// weigh counts a send or a receive, whose peer is one of the words.
-func (t *trace) weigh(rank int, words [][]byte, peerAt int, sends, untagged bool) {
+// countTransfer counts a send or a receive, whose peer is one of the words.
+func (t *trace) countTransfer(rank int, words [][]byte, peerAt int, sends, untagged bool) {
 	if peerAt >= len(words) {
 		return
 	}

@@ -63,7 +63,7 @@ func (r *rank) receive(hasRequest bool) {
 		r.waits.Start(key, r.post(key, false))
 		r.noteRequest(key)
 	default:
-		r.waits.Now(r.post(key, !r.lossy))
+		r.waits.AddBlockingReceive(r.post(key, !r.lossy))
 	}
 }
 
@@ -94,9 +94,9 @@ func (r *rank) sendReceive() {
 			r.waits.StartSendWithReceive(waitinfer.Key{Peer: exchangePeer}, &send)
 		}
 	case receive != nil && sends:
-		r.waits.Now(receive, &send)
+		r.waits.AddBlockingReceive(receive, &send)
 	case receive != nil:
-		r.waits.Now(receive)
+		r.waits.AddBlockingReceive(receive)
 	case sends:
 		r.add(&send)
 	}

@@ -12,8 +12,8 @@ type request struct {
 	taken  bool
 	shared bool // the send has its request in common with a receive
 	listed bool // the send is among [Waits.tested]
-	// effort orders sends by how late they are likely to complete.
-	effort int64
+	// lateness orders sends by how late they are likely to complete.
+	lateness int64
 }
 
 // queues holds the requests of each key that has any, oldest first.
@@ -52,11 +52,11 @@ func (qs queues) shift(key Key) *request {
 type pool struct {
 	// open holds those that nothing has waited for, and passed those that a test
 	// or the last wait for all may not have completed after all.
-	open, passed queues
-	count        int // of the open ones
+	open, presumedDone queues
+	count              int // of the open ones
 }
 
-func newPool() pool { return pool{open: queues{}, passed: queues{}} }
+func newPool() pool { return pool{open: queues{}, presumedDone: queues{}} }
 
 func (p *pool) add(r *request) {
 	p.open.push(r)
@@ -68,26 +68,26 @@ func (p *pool) add(r *request) {
 func (p *pool) take(key Key) (r *request, certain bool) {
 	r = p.open.shift(key)
 	if r == nil {
-		return p.passed.shift(key), true
+		return p.presumedDone.shift(key), true
 	}
 	p.count--
 	r.taken = true
-	return r, !p.passed.has(key)
+	return r, !p.presumedDone.has(key)
 }
 
-// passOne makes r the only passed request of its key. It forgets the others if they have too many keys.
-func (p *pool) passOne(r *request, mostKeys int) {
-	if len(p.passed) > mostKeys {
-		clear(p.passed)
+// presumeDone makes r the only passed request of its key. It forgets the others if they have too many keys.
+func (p *pool) presumeDone(r *request, maxKeys int) {
+	if len(p.presumedDone) > maxKeys {
+		clear(p.presumedDone)
 	}
-	p.passed[r.key] = queue{r, r, 1}
+	p.presumedDone[r.key] = queue{r, r, 1}
 }
 
-// passAll replaces the passed requests by the open ones, if there are any.
-func (p *pool) passAll() {
+// presumeAllDone replaces the passed requests by the open ones, if there are any.
+func (p *pool) presumeAllDone() {
 	if len(p.open) > 0 {
-		clear(p.passed)
-		p.open, p.passed = p.passed, p.open
+		clear(p.presumedDone)
+		p.open, p.presumedDone = p.presumedDone, p.open
 	}
 	p.count = 0
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
-// mostKept is how many sends a rank can have open. These traces do not show MPI_Request_free, so without
+// maxKept is how many sends a rank can have open. These traces do not show MPI_Request_free, so without
 // a limit the requests of a program that frees them would pile up.
-func (w *Waits) mostKept() int { return 1024 + 4*w.calls.Ranks() }
+func (w *Waits) maxKept() int { return 1024 + 4*w.calls.Ranks() }
 
 // noteSend puts a new send in order, and takes the oldest for freed if too many are open.
 func (w *Waits) noteSend(r *request) {
@@ -18,7 +18,7 @@ func (w *Waits) noteSend(r *request) {
 		w.sendOrder = slices.DeleteFunc(w.sendOrder, func(r *request) bool { return r.taken })
 	}
 	w.sendOrder = append(w.sendOrder, r)
-	if w.sends.count > w.mostKept() {
+	if w.sends.count > w.maxKept() {
 		freed, _ := w.take(w.oldestSend().key)
 		w.calls.Add(w.rank, &lower.Call{Kind: lower.Free, Request: freed.number})
 	}
@@ -32,14 +32,14 @@ func (w *Waits) oldestSend() *request {
 	return w.sendOrder[0]
 }
 
-func (w *Waits) owe(key Key) {
+func (w *Waits) deferSend(key Key) {
 	r, _ := w.take(key)
-	w.owed = append(w.owed, r)
+	w.deferred = append(w.deferred, r)
 }
 
-// effortOf is 0 for a buffered send, which completes at once. Others complete the sooner the smaller they
+// latenessOf is 0 for a buffered send, which completes at once. Others complete the sooner the smaller they
 // are, since a small one need not wait for its receiver, unless it is synchronous.
-func effortOf(send *lower.Call) int64 {
+func latenessOf(send *lower.Call) int64 {
 	switch send.Mode.Base() {
 	case vef.Buffered:
 		return 0
@@ -57,7 +57,7 @@ const sendsCompared = 64
 func (w *Waits) quickestSend() Key {
 	best := w.oldestSend()
 	for _, r := range w.sendOrder[:min(len(w.sendOrder), sendsCompared)] {
-		if !r.taken && !r.shared && r.effort < best.effort {
+		if !r.taken && !r.shared && r.lateness < best.lateness {
 			best = r
 		}
 	}
@@ -67,13 +67,13 @@ func (w *Waits) quickestSend() Key {
 	first := w.sends.open[best.key].first
 	first.number, best.number = best.number, first.number
 	first.start, best.start = best.start, first.start
-	first.effort, best.effort = best.effort, first.effort
+	first.lateness, best.lateness = best.lateness, first.lateness
 	return best.key
 }
 
 // noteTested remembers a send that a test may not have completed.
 func (w *Waits) noteTested(r *request) {
-	if len(w.tested) > w.mostKept() {
+	if len(w.tested) > w.maxKept() {
 		w.forgetTested()
 	}
 	if !r.listed {
@@ -109,10 +109,10 @@ func (w *Waits) GuessedSends() int64 { return w.guessedSends }
 const GuessedSendsWarning = "waits that do not say which send they complete, " +
 	"and are given the smallest that is open or one that was only tested"
 
-// settle waits for the sends that a series of waits for any has taken.
-func (w *Waits) settle() {
-	for _, r := range w.owed {
-		w.awaitForNow(r)
+// awaitDeferred waits for the sends that a series of waits for any has taken.
+func (w *Waits) awaitDeferred() {
+	for _, r := range w.deferred {
+		w.awaitTentatively(r)
 	}
-	w.owed = w.owed[:0]
+	w.deferred = w.deferred[:0]
 }

@@ -30,8 +30,8 @@ type Waits struct {
 
 	// sendOrder holds the open sends, oldest first, among some that are taken.
 	sendOrder []*request
-	// owed holds the sends that the current series of waits for any has taken.
-	owed []*request
+	// deferred holds the sends that the current series of waits for any has taken.
+	deferred []*request
 	// tested holds the sends that have been tested since the last wait for all.
 	tested       []*request
 	guessedSends int64
@@ -52,9 +52,9 @@ func (w *Waits) poolOf(key Key) *pool {
 	return &w.receives
 }
 
-// Now adds a receive and the wait for it. The calls in between, such as the send of
+// AddBlockingReceive adds a receive and the wait for it. The calls in between, such as the send of
 // MPI_Sendrecv, are made while the receive is posted.
-func (w *Waits) Now(c *lower.Call, between ...*lower.Call) {
+func (w *Waits) AddBlockingReceive(c *lower.Call, between ...*lower.Call) {
 	w.requests++
 	c.Request = w.requests
 	w.calls.Add(w.rank, c)
@@ -75,7 +75,7 @@ func (w *Waits) StartSend(key Key, c *lower.Call) {
 	key.Send, w.sentSincePoll = true, true
 	c.Mode |= vef.Nonblocking
 	r := w.start(key, c)
-	r.effort = effortOf(c)
+	r.lateness = latenessOf(c)
 	w.noteSend(r)
 }
 
@@ -87,7 +87,7 @@ func (w *Waits) StartSendWithReceive(key Key, c *lower.Call) {
 }
 
 func (w *Waits) start(key Key, c *lower.Call) *request {
-	w.settle()
+	w.awaitDeferred()
 	w.requests++
 	c.Request = w.requests
 	r := &request{key: key, number: c.Request, start: w.calls.AddLoose(w.rank, c)}
@@ -111,7 +111,7 @@ func (w *Waits) take(key Key) (r *request, certain bool) {
 		w.calls.Fill(r.test, &lower.Call{})
 		r.test = 0
 	default:
-		w.calls.Tighten(w.rank, r.start)
+		w.calls.ClearLoose(w.rank, r.start)
 	}
 	return r, certain
 }
@@ -122,7 +122,7 @@ func (w *Waits) Open() int64 { return int64(max(w.receives.count, 0)) }
 // Has reports whether a request of a key may be unfinished.
 func (w *Waits) Has(key Key) bool {
 	p := w.poolOf(key)
-	return p.open.has(key) || p.passed.has(key)
+	return p.open.has(key) || p.presumedDone.has(key)
 }
 
 // Wait waits for the oldest request of a key, if there is one.
@@ -136,7 +136,7 @@ func (w *Waits) await(r *request, certain bool) {
 		w.calls.Add(w.rank, &lower.Call{Kind: lower.Wait, Request: r.number, Loose: !certain})
 	}
 	if w.receives.count <= 0 {
-		w.settle()
+		w.awaitDeferred()
 	}
 }
 
@@ -165,48 +165,48 @@ func (w *Waits) Test(key Key) {
 	if r == nil {
 		return
 	}
-	w.awaitForNow(r)
+	w.awaitTentatively(r)
 	if key.Send {
 		w.noteTested(r)
 	}
 }
 
-// awaitForNow adds a wait that a later one for the same request takes back.
-func (w *Waits) awaitForNow(r *request) {
-	r.test = w.calls.Hold(w.rank)
+// awaitTentatively adds a wait that a later one for the same request takes back.
+func (w *Waits) awaitTentatively(r *request) {
+	r.test = w.calls.Reserve(w.rank)
 	w.calls.Fill(r.test, &lower.Call{Kind: lower.Wait, Request: r.number, Loose: true})
-	w.poolOf(r.key).passOne(r, w.mostKept())
+	w.poolOf(r.key).presumeDone(r, w.maxKept())
 }
 
 // WaitAll waits for all open requests. If the trace says that it lists more, it also waits for so many
 // of the sends that have only been tested.
 func (w *Waits) WaitAll(listed int) {
-	tested := w.takeBackTests(listed - w.receives.count - w.sends.count - w.nulls - len(w.owed))
-	w.pass()
+	tested := w.takeBackTests(listed - w.receives.count - w.sends.count - w.nulls - len(w.deferred))
+	w.presumeAllDone()
 	w.calls.Add(w.rank, &lower.Call{Kind: lower.WaitAll})
 	w.poll = 0
 	for _, r := range tested {
-		w.awaitForNow(r)
+		w.awaitTentatively(r)
 	}
 }
 
 // Poll is WaitAll, unless another follows before any new receive. If a new send comes in between,
 // the poll still completes the earlier sends.
 func (w *Waits) Poll() {
-	w.pass()
-	w.poll = w.calls.Hold(w.rank)
+	w.presumeAllDone()
+	w.poll = w.calls.Reserve(w.rank)
 	w.calls.Fill(w.poll, &lower.Call{Kind: lower.WaitAll})
 }
 
-func (w *Waits) pass() {
-	w.settle()
+func (w *Waits) presumeAllDone() {
+	w.awaitDeferred()
 	if w.poll != 0 && w.sentSincePoll {
 		w.calls.Fill(w.poll, &lower.Call{Kind: lower.WaitSends})
 	} else if w.poll != 0 {
 		w.calls.Fill(w.poll, &lower.Call{})
 	}
-	w.receives.passAll()
-	w.sends.passAll()
+	w.receives.presumeAllDone()
+	w.sends.presumeAllDone()
 	w.sendOrder, w.nulls, w.sentSincePoll = w.sendOrder[:0], 0, false
 }
 
@@ -216,19 +216,19 @@ func (w *Waits) pass() {
 func (w *Waits) WaitAny(listed int) {
 	w.nulls = min(w.nulls, listed)
 	for w.sends.count > 0 && w.oldestSend().shared {
-		w.owe(w.oldestSend().key)
+		w.deferSend(w.oldestSend().key)
 	}
 	switch {
 	case w.nulls > 0:
 		w.nulls--
-	case w.sends.count > 0 && len(w.owed) < listed:
-		w.owe(w.quickestSend())
+	case w.sends.count > 0 && len(w.deferred) < listed:
+		w.deferSend(w.quickestSend())
 	default:
 		w.calls.Add(w.rank, &lower.Call{Kind: lower.WaitAny})
 		w.forgetOneReceive()
 	}
 	if w.receives.count <= 0 {
-		w.settle()
+		w.awaitDeferred()
 	}
 }
 

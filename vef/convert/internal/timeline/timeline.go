@@ -1,4 +1,4 @@
-// Package story retells a converted trace for tests, in words that do not depend on its ids.
+// Package timeline retells a converted trace for tests, in words that do not depend on its ids.
 // A message is known by its size:
 //
 //	+5                 computation, in nanoseconds
@@ -12,7 +12,7 @@
 //	reduce_scatter[3]  with the task's own block
 //
 // Markers are left out.
-package story
+package timeline
 
 import (
 	"context"
@@ -24,9 +24,9 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// Tell checks the text of a trace and returns each task's story. A wait that the file has before
+// Describe checks the text of a trace and returns each task's timeline. A wait that the file has before
 // its message is an error.
-func Tell(ctx context.Context, text string) ([]string, error) {
+func Describe(ctx context.Context, text string) ([]string, error) {
 	sizes, err := messageSizes(text)
 	if err != nil {
 		return nil, err
@@ -36,20 +36,20 @@ func Tell(ctx context.Context, text string) ([]string, error) {
 		return nil, err
 	}
 	defer trace.Close()
-	stories := make([]string, trace.Header().Tasks)
-	for task := range stories {
+	timelines := make([]string, trace.Header().Tasks)
+	for task := range timelines {
 		var words []string
 		var step vef.Step
 		program := trace.Program(task)
 		for err = program.Next(&step); err == nil; err = program.Next(&step) {
-			words = append(words, tellStep(&step, sizes)...)
+			words = append(words, describeStep(&step, sizes)...)
 		}
 		if !errors.Is(err, io.EOF) {
 			return nil, err
 		}
-		stories[task] = strings.Join(words, " ")
+		timelines[task] = strings.Join(words, " ")
 	}
-	return stories, nil
+	return timelines, nil
 }
 
 func messageSizes(text string) (map[int64]int64, error) {
@@ -74,14 +74,14 @@ func messageSizes(text string) (map[int64]int64, error) {
 	}
 }
 
-func tellStep(s *vef.Step, sizes map[int64]int64) (words []string) {
+func describeStep(s *vef.Step, sizes map[int64]int64) (words []string) {
 	say := func(format string, args ...any) { words = append(words, fmt.Sprintf(format, args...)) }
-	var toldPS int64
+	var describedPS int64
 	computeUntil := func(ps int64) {
-		if ps > toldPS {
-			say("+%d", (ps-toldPS)/1000)
+		if ps > describedPS {
+			say("+%d", (ps-describedPS)/1000)
 		}
-		toldPS = ps
+		describedPS = ps
 	}
 	if s.Probe {
 		say("?%d", sizes[s.DepID])

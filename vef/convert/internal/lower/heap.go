@@ -1,8 +1,8 @@
 package lower
 
-// An agenda is a heap by clock and then order. Its entries hold both, so that
+// A clockHeap is a heap by clock and then order. Its entries hold both, so that
 // comparing them touches no other memory.
-type agenda[T any] []entry[T]
+type clockHeap[T any] []entry[T]
 
 type entry[T any] struct {
 	clock, order int64
@@ -13,7 +13,7 @@ func (e *entry[T]) precedes(other *entry[T]) bool {
 	return e.clock < other.clock || e.clock == other.clock && e.order < other.order
 }
 
-func (a *agenda[T]) push(clock, order int64, item T) {
+func (a *clockHeap[T]) push(clock, order int64, item T) {
 	e := entry[T]{clock, order, item}
 	h := append(*a, e)
 	i := len(h) - 1
@@ -23,7 +23,7 @@ func (a *agenda[T]) push(clock, order int64, item T) {
 	h[i], *a = e, h
 }
 
-func (a *agenda[T]) pop() T {
+func (a *clockHeap[T]) pop() T {
 	h := *a
 	first, last, i := h[0].item, h[len(h)-1], 0
 	for child := 1; child < len(h)-1; i, child = child, 2*child+1 {
