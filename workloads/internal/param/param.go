@@ -1,5 +1,8 @@
 // Package param declares a generator's parameters once, for its flags, the keys
 // of a mix and the manual, and parses their values into typed fields.
+//
+// param.go has the Set, and errors that spell a parameter as the user wrote it. types.go has a declaring method
+// for each type of value. Each takes the field to fill, the name, the default and the help text.
 package param
 
 import (
@@ -22,7 +25,7 @@ type Param struct {
 	Default string
 	Usage   string
 	Parse   func(Value) error // its error completes "X is text, but ..."
-	Late    bool              // Parse reads the fields of others
+	Late    bool              // parse it after the others, because Parse reads their fields
 }
 
 // A Value is what a user wrote.
@@ -93,8 +96,9 @@ func (s *Set) Given(name string) bool {
 	return given
 }
 
-// RefuseUnless refuses the named parameters unless they apply, since they would have no
-// effect. when says, as for Errorf, when they do.
+// RefuseUnless returns an error if applies is false and the user has set any of the named parameters, which would
+// then have no effect. when completes the sentence "X applies only ...", and may mention parameters as in
+// [Set.Errorf].
 func (s *Set) RefuseUnless(applies bool, when string, names ...string) error {
 	for _, name := range names {
 		if !applies && s.Given(name) {

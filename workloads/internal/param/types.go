@@ -48,7 +48,7 @@ func (s *Set) Number(field *float64, name, def string, most float64, usage strin
 	})
 }
 
-// Share declares a part of a whole.
+// Share declares a fraction from 0 to 1, written as 0.3 or 30%.
 func (s *Set) Share(field *float64, name, def, usage string) {
 	Add(s, field, Param{Name: name, Value: "SHARE", Default: def, Usage: usage}, func(text string) (float64, error) {
 		if x := ParseShare(text); x >= 0 && x <= 1 {
@@ -108,10 +108,11 @@ func (s *Set) Size(field *unit.Size, name, def, usage string) {
 	})
 }
 
-// Choice declares one of several names, and appends them to its usage.
+// Choice declares a parameter whose value is one of the options, and appends those to its usage.
 func (s *Set) Choice(field *string, name, def, usage string, options ...string) {
 	list := strings.Join(options, ", ")
-	Add(s, field, Param{Name: name, Value: "NAME", Default: def, Usage: usage + ": " + list}, func(text string) (string, error) {
+	p := Param{Name: name, Value: "NAME", Default: def, Usage: usage + ": " + list}
+	Add(s, field, p, func(text string) (string, error) {
 		for _, option := range options {
 			if wording.Fold(option) == wording.Fold(text) {
 				return option, nil

@@ -37,7 +37,7 @@ type mix struct {
 
 // A host is one of the trace's ordinary tasks.
 type host struct {
-	holder *Script // whose chain 0 the task runs; if that is open, all open ones'
+	holder *Script // the script whose chain 0 the task runs; open loops share the task
 	agent  int     // its task, or 0 while it needs none
 }
 
@@ -50,11 +50,13 @@ type Options struct {
 
 // Write returns the trace of some components, which the caller must Close, with
 // each one's totals and the number of agents.
-func Write(ctx context.Context, components []Component, opts Options) (out *vef.Writer, totals []Totals, agents int, err error) {
+func Write(
+	ctx context.Context, components []Component, opts Options,
+) (out *vef.Writer, totals []Totals, agents int, err error) {
 	m := &mix{ctx: ctx, seed: opts.Seed, hosts: make([]host, opts.Hosts), progress: opts.Progress}
 	m.start(components)
 	counted := m.scripts
-	if last := len(counted) - 1; components[last].OneSeries { // no range comes after its only one
+	if last := len(counted) - 1; components[last].OneSeries { // no later range depends on its count
 		counted = counted[:last]
 	}
 	for i, s := range m.scripts {
@@ -201,10 +203,10 @@ func (m *mix) write(s *Script, r *vef.Record, from, to Place) {
 	}
 	var chain int64
 	r.Task, r.Dst = s.owner(from), s.owner(to)
-	if m.closed { // or else all share the tasks
+	if m.closed { // if all components are open loops, they share the tasks
 		r.Task = m.task(s, from)
 	}
-	if !s.component.OpenLoop { // or else nothing waits for the message, and the task itself can take it
+	if !s.component.OpenLoop { // nothing waits for an open loop's message, so the task can take it
 		r.Dst = m.task(s, to)
 	}
 	if r.Task >= len(m.hosts) {

@@ -1,6 +1,10 @@
 // Package script turns what generators do, in terms of hosts and chains, into
 // the records of one trace. It numbers and labels messages, merges the
 // components of a mix, and decides what runs in a task and what in its agent.
+//
+// A generator writes to a [Script] (script.go). An open loop calls [Script.Advance] and [Script.Inject]. A closed
+// loop keeps a [Strand] for each sequential activity, and has it compute, send and wait (strand.go). [Write] runs
+// the generators and interleaves their records by time (mix.go).
 package script
 
 import (
@@ -17,13 +21,15 @@ type Component struct {
 	Class int   // or -1
 	Hosts []int // the task of each of the generator's hosts
 	Start unit.Time
-	// OpenLoop means that it only injects, so that it can share tasks with others that do.
+	// OpenLoop means that the component only injects messages at fixed times and never waits, so it can share tasks
+	// with other open loops.
 	OpenLoop bool
-	// OneSeries promises that it uses a single series, which can spare it a run.
+	// OneSeries promises that the component uses a single series of ids. The last component of a mix then needs no
+	// counting run.
 	OneSeries bool
-	Records   float64 // about how many it makes
-	// Run makes the traffic. It may be called twice, and must do the same each time.
-	// Everything must be made after all that it waits for.
+	Records   float64 // an estimate of the records that it makes, for the progress
+	// Run makes the traffic. It may be called twice, and must do the same each time. It must make each record after
+	// all those that the record waits for.
 	Run func(*Script)
 }
 
@@ -40,7 +46,7 @@ type Script struct {
 	component   *Component
 	index       int // in the mix
 	mix         *mix
-	consecutive bool // its hosts, which spares a look-up
+	consecutive bool // the component's hosts are consecutive tasks, which spares a look-up
 
 	now     unit.Time // since the component's start
 	horizon unit.Time // when another component is due
@@ -81,9 +87,9 @@ func (s *Script) Random(purpose string) *rand.Rand {
 	return rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))
 }
 
-// Advance says that what follows happens about t after the component's start,
-// which never falls. That orders the components' records in the file. It
-// reports whether to go on.
+// Advance says that the records that follow happen about t after the component's start. t must never decrease. It
+// orders the components' records in the file, and is the time for Inject. Advance reports false if the generator
+// should stop.
 func (s *Script) Advance(t unit.Time) bool {
 	s.now = min(t, unit.MaxTime)
 	if at := s.component.Start + s.now; at >= s.horizon && !s.yield(at) {
@@ -95,14 +101,14 @@ func (s *Script) Advance(t unit.Time) bool {
 // Failed reports whether the trace has failed or been interrupted.
 func (s *Script) Failed() bool { return s.mix.err != nil }
 
-// NewGroup starts a group in a series from 1 to groupSeries, for the messages and
-// collectives that follow. All groups of a series must have as many of each.
+// NewGroup starts a labelled group, such as a query or a step, for the messages and collectives that follow. series
+// is 1 or 2. All groups of a series must have the same number of messages, and of collectives.
 func (s *Script) NewGroup(series int) {
 	s.InGroup(series)
 	s.current.groups++
 }
 
-// InGroup puts what follows in the latest group of a series, or with 0 in none.
+// InGroup puts the records that follow in the latest group of a series, or in no group if series is 0.
 func (s *Script) InGroup(series int) { s.current = &s.series[series] }
 
 // Inject sends a message at the time of the last Advance, whatever the network does.

@@ -5,17 +5,16 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// A Place is a line of work on one of a generator's hosts. Places run
-// independently. Chain 0 is the host's task, unless another component has taken
-// that; all others are in its agent.
+// A Place is a chain on one of a generator's hosts. Different places run independently. Chain 0 runs in the host's
+// own task, unless another component has taken that task; all other chains run in the host's agent.
 type Place struct {
 	Host  int
 	Chain int64 // under 2^50
 }
 
-// A Strand follows what a Place does, one thing after another. A new one is at
-// the component's start. One that begins with Await may also take up a Place
-// that an earlier Strand has left.
+// A Strand is a sequential activity at a Place. It holds the dependency and the computation for the activity's next
+// record. A new Strand starts at the component's start. A Strand that begins with Await may reuse the Place of an
+// earlier Strand that has ended.
 type Strand struct {
 	Place
 	// The next record is issued delay after this dependency.
@@ -27,7 +26,7 @@ type Strand struct {
 // At returns a new strand.
 func At(host int, chain int64) Strand { return Strand{Place: Place{host, chain}} }
 
-// Compute lets time pass.
+// Compute adds computation time before the strand's next record.
 func (st *Strand) Compute(t unit.Time) { st.delay += min(t, unit.MaxTime-st.delay) }
 
 // Send sends a message to another host, and returns its id.
@@ -56,15 +55,15 @@ func (s *Script) Await(st *Strand, id int64) {
 	st.dep, st.depID = vef.AfterReceive, id
 }
 
-// Flush writes a marker if a strand has waited or computed since its last
-// record. A strand that does either at its end needs that.
+// Flush writes a marker if the strand has waited or computed since its last record. Call it at the end of a strand,
+// or a final wait or computation is lost.
 func (s *Script) Flush(st *Strand) {
 	if st.dep == vef.AfterReceive || st.delay > 0 {
 		s.HandOff(st, st.Place)
 	}
 }
 
-// A Team is the strands of a communicator, on different hosts.
+// A Team is a communicator: strands on different hosts that take part in collectives together.
 type Team struct {
 	Members []*Strand
 	comm    int // 0 until it is first used

@@ -13,8 +13,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A formula is a family of distributions. Its arguments are sizes, but for one
-// that may be a plain number. Its name alone stands for the example.
+// A formula is a family of distributions. Its arguments are sizes, except that one may be a plain number. The name
+// without arguments means the example.
 type formula struct {
 	usage    string
 	example  string
@@ -98,7 +98,7 @@ func lognormal(a []float64) (*Distribution, error) {
 	}}, nil
 }
 
-// pareto chooses the smallest size that gives the mean.
+// pareto builds a Pareto distribution, bounded if MAX is given. It chooses the minimum size so that the mean is MEAN.
 func pareto(a []float64) (*Distribution, error) {
 	mean, shape, most := a[0], a[1], math.Inf(1)
 	least := mean * (shape - 1) / shape
@@ -125,7 +125,9 @@ func pareto(a []float64) (*Distribution, error) {
 		}
 	}
 	kept := 1 - math.Pow(least/most, shape)
-	return &Distribution{Mean: mean, quantile: func(u float64) float64 { return min(least*math.Pow(1-u*kept, -1/shape), most) }}, nil
+	return &Distribution{Mean: mean, quantile: func(u float64) float64 {
+		return min(least*math.Pow(1-u*kept, -1/shape), most)
+	}}, nil
 }
 
 func boundedParetoMean(least, most, shape float64) float64 {

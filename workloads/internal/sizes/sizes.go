@@ -1,5 +1,8 @@
 // Package sizes has the distributions that message sizes are drawn from:
 // published tables, users' CDF files and a few formulas.
+//
+// [Parse] chooses among them. table.go samples a CDF and has the published tables, file.go reads CDF files in the
+// dialects of other simulators, and formula.go has the formulas.
 package sizes
 
 import (
@@ -60,7 +63,8 @@ func (d *Distribution) Sample(r *rand.Rand) int64 {
 
 func wholeBytes(size float64) int64 { return max(int64(size+0.5), 1) }
 
-// SampleMean is Mean with the effect of rounding, which matters for sizes of a few bytes.
+// SampleMean returns the mean of Sample's results. It differs from Mean by the rounding, which matters for sizes of a
+// few bytes.
 func (d *Distribution) SampleMean() float64 {
 	const points = 1 << 12
 	mean := d.Mean

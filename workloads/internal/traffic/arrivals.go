@@ -61,8 +61,8 @@ func (a *arrivals) each(s *script.Script, sources int, gap float64, end unit.Tim
 	}
 }
 
-// gaps returns how to draw one source's gaps. The first is the wait from a random
-// moment, so that the load is right from the start.
+// gaps returns functions that draw one source's inter-arrival times, with the given mean. first draws the residual
+// time from a random moment, so that the load is right from the start.
 func (a *arrivals) gaps(r *rand.Rand, mean float64) (first, next func() float64) {
 	switch a.process {
 	case "lognormal":

@@ -19,9 +19,9 @@ type clients struct {
 	service, think                 delay
 	skew                           float64
 
-	count   int      // of clients, who are the first hosts
-	serving intRange // the last hosts
-	pace    unit.Time
+	count   int       // of clients, who are the first hosts
+	serving intRange  // the last hosts
+	pace    unit.Time // the estimated time of one round, which orders the records in the file
 }
 
 func (c *clients) declare(e *Env, serviceTime string) {
@@ -38,7 +38,7 @@ func (c *clients) declare(e *Env, serviceTime string) {
 type meanRequest struct {
 	messages float64 // in all
 	hops     float64 // messages that follow one another
-	service  float64 // picoseconds of it along the way
+	service  float64 // picoseconds of service time along those hops
 	bytes    float64 // in the larger direction at the client
 	served   float64 // bytes in the larger direction at the servers
 }
@@ -80,9 +80,12 @@ type request struct {
 	sizes, times *rand.Rand
 }
 
-// run calls exchange for every request. That sends it, and returns its answer's id.
+// run calls exchange for every request. exchange sends the request, and returns the id of the answer.
 func (c *clients) run(s *script.Script, exchange func(*request) int64) {
-	r := &request{clients: c, script: s, popular: newPopularity(s, c.env.Hosts, c.skew), sizes: s.Random("sizes"), times: s.Random("times")}
+	r := &request{
+		clients: c, script: s, popular: newPopularity(s, c.env.Hosts, c.skew),
+		sizes: s.Random("sizes"), times: s.Random("times"),
+	}
 	slots := make([]script.Strand, c.count*c.outstanding)
 	for n := range c.requests {
 		for host := range c.count {
@@ -111,7 +114,7 @@ func (r *request) notSelf() intRange {
 	return oneHost(r.client.Host)
 }
 
-// server draws one by popularity.
+// server draws a server by popularity.
 func (r *request) server() int { return r.popular.draw(r.serving, r.notSelf()) }
 
 // ask sends a message to a server, and returns the strand that has received it there.

@@ -11,7 +11,7 @@ import (
 	"github.com/vefkit/vefkit/workloads/internal/script"
 )
 
-// A intRange is the hosts from its first up to, but without, its end.
+// An intRange is the hosts, or the layers, from first up to but excluding end.
 type intRange struct{ first, end int }
 
 func oneHost(host int) intRange { return intRange{host, host + 1} }
@@ -22,7 +22,7 @@ func (s intRange) len() int { return s.end - s.first }
 // 1/k^skew, and the order is random.
 type popularity struct {
 	random *rand.Rand
-	below  []float64 // the weight of the hosts under each; nil if all weigh the same
+	below  []float64 // below[h] is the total weight of hosts 0 to h-1; nil if all weigh the same
 }
 
 func declareSkew(e *Env, skew *float64, what string) {
@@ -40,7 +40,7 @@ func newPopularity(s *script.Script, hosts int, skew float64) popularity {
 	return p
 }
 
-// draw returns a host in all but not in except, which lies inside it and leaves some.
+// draw returns a host in all but not in except. except must lie within all, and must not cover it.
 func (p popularity) draw(all, except intRange) int {
 	if p.below == nil {
 		host := all.first + p.random.IntN(all.len()-except.len())
@@ -67,7 +67,7 @@ func (p popularity) draw(all, except intRange) int {
 	return host
 }
 
-// A hostSampler deals distinct hosts at random.
+// A hostSampler draws distinct hosts at random, by a partial Fisher-Yates shuffle.
 type hostSampler struct {
 	random *rand.Rand
 	hosts  []int
@@ -86,7 +86,7 @@ func (d hostSampler) sample(n int) []int {
 	return d.hosts[:n]
 }
 
-// skipping maps the numbers under n-1 to those under n that are not host.
+// skipping returns the ith host other than host.
 func skipping(host, i int) int {
 	if i >= host {
 		return i + 1
@@ -101,7 +101,8 @@ type delay struct {
 }
 
 func (d *delay) declare(e *Env, name, def, usage string) {
-	param.Add(e.Set, d, param.Param{Name: name, Value: "DELAY", Default: def, Usage: usage}, func(text string) (delay, error) {
+	p := param.Param{Name: name, Value: "DELAY", Default: def, Usage: usage}
+	param.Add(e.Set, d, p, func(text string) (delay, error) {
 		mean, exponential := strings.CutPrefix(strings.ToLower(text), "exponential:")
 		t, err := param.ParseTime(mean)
 		if err != nil {

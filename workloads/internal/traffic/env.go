@@ -16,13 +16,15 @@ const MaxHosts = 1 << 22
 
 // declareSizes declares a distribution. Call declareTables after the last.
 func (e *Env) declareSizes(field **sizes.Distribution, def, usage string, names ...string) {
-	e.Add(param.Param{Name: names[0], Aliases: names[1:], Value: "SIZES", Default: def, Usage: usage, Late: true, Parse: func(v param.Value) (err error) {
+	p := param.Param{Name: names[0], Aliases: names[1:], Value: "SIZES", Default: def, Usage: usage, Late: true}
+	p.Parse = func(v param.Value) (err error) {
 		*field, err = sizes.Parse(v.Text, v.Dir, e.tables)
 		if err == nil {
 			e.Distributions = append(e.Distributions, *field)
 		}
 		return err
-	}})
+	}
+	e.Add(p)
 }
 
 func (e *Env) declareTables() {
@@ -45,16 +47,19 @@ func ParseSizes(text string, values map[string]param.Value) (*sizes.Distribution
 	return d, e.CheckUnused()
 }
 
-// CheckUnused refuses options for tables and files if no distribution is one,
-// and warns of a rate that Prepare did not use.
+// CheckUnused refuses sampling if no distribution is a table, and size-unit if none is a file. It warns about a rate
+// that Prepare did not use.
 func (e *Env) CheckUnused() error {
 	if e.Given("rate") && !e.usesRate {
-		e.Warnings = append(e.Warnings, e.Errorf("{rate} has no effect without a load or a duration: the fabric's rate is vef-replay's link.rate").Error())
+		unused := e.Errorf("{rate} has no effect without a load or a duration: the fabric's rate is vef-replay's link.rate")
+		e.Warnings = append(e.Warnings, unused.Error())
 	}
-	some := func(has func(*sizes.Distribution) bool) bool { return slices.ContainsFunc(e.Distributions, has) }
+	isTable := func(d *sizes.Distribution) bool { return d.About != "" }
+	isFile := func(d *sizes.Distribution) bool { return d.File != "" }
+	hasTable, hasFile := slices.ContainsFunc(e.Distributions, isTable), slices.ContainsFunc(e.Distributions, isFile)
 	return cmp.Or(
-		e.RefuseUnless(some(func(d *sizes.Distribution) bool { return d.About != "" }), "to a built-in table of sizes or a CDF file", "sampling"),
-		e.RefuseUnless(some(func(d *sizes.Distribution) bool { return d.File != "" }), "to a CDF file", "size-unit"))
+		e.RefuseUnless(hasTable, "to a built-in table of sizes or a CDF file", "sampling"),
+		e.RefuseUnless(hasFile, "to a CDF file", "size-unit"))
 }
 
 // transferPS returns the picoseconds that so many bytes take on a link.
@@ -66,9 +71,9 @@ func (e *Env) declareLatency() {
 	e.Time(&e.latency, "latency", "1us", "the one-way delay assumed in fitting a closed loop into its duration")
 }
 
-// fitRounds settles how often a closed loop goes round, given an estimate of one
-// round in picoseconds: as the named count says, else as fits the duration, else
-// by its default. A round does so many of what is counted.
+// fitRounds decides a closed loop's *count, which is the parameter called name. A count that the user has set is
+// kept. Otherwise it is fitted to the duration, if there is one, or keeps its default. round is an estimate of one
+// round in picoseconds, and a round does perRound of the counted things. pace is round as a Time.
 func (e *Env) fitRounds(count *int, name string, round float64, perRound int) (pace unit.Time, err error) {
 	pace = unit.Time(min(max(round, 1), float64(unit.MaxTime)))
 	switch {
@@ -79,7 +84,8 @@ func (e *Env) fitRounds(count *int, name string, round float64, perRound int) (p
 	case !e.Given(name) && e.Duration > 0:
 		e.usesRate = true
 		if round > 1.5*float64(e.Duration) {
-			e.Warnings = append(e.Warnings, fmt.Sprintf("even one round takes about %s, so it outlasts its duration of %v", pace.Rounded(), e.Duration))
+			const tooLong = "even one round takes about %s, so it outlasts its duration of %v"
+			e.Warnings = append(e.Warnings, fmt.Sprintf(tooLong, pace.Rounded(), e.Duration))
 		}
 		// The records' limit refuses what this cuts off.
 		*count = int(min(max(math.Round(float64(e.Duration)/float64(pace)), 1)*float64(perRound), 1<<40))

@@ -17,7 +17,8 @@ func (g *grid) declare(e *Env) {
 		Usage: "tornado and transpose: the sides of the hosts' grid; halo: the cells of the whole domain",
 	}
 	param.Add(e.Set, g, p, func(text string) (sides grid, err error) {
-		for word := range strings.SplitSeq(strings.NewReplacer("X", "x", "×", "x", ",", "x", " ", "").Replace(text), "x") {
+		text = strings.NewReplacer("X", "x", "×", "x", ",", "x", " ", "").Replace(text)
+		for word := range strings.SplitSeq(text, "x") {
 			side, err := strconv.Atoi(word)
 			if err != nil || side < 1 || side > 1<<20 || len(sides) == 22 {
 				return nil, errors.New("must be sides such as 8x8x4, each from 1 to 1048576")
@@ -44,8 +45,8 @@ func (g grid) points() float64 {
 	return n
 }
 
-// move goes at most a side's length along an axis, round the edge if need be, and
-// reports whether it did that.
+// move returns the point at a distance along an axis, and whether it had to wrap around the edge. The distance must
+// be at most the side's length.
 func (g grid) move(point, axis, distance int) (to int, wrapped bool) {
 	stride, side := int(g[:axis].points()), g[axis]
 	from := point / stride % side

@@ -11,7 +11,8 @@ import (
 	"github.com/vefkit/vefkit/workloads/internal/sizes"
 )
 
-// incast has many hosts send to one at once: asked by it, or with a load unasked.
+// incast has many hosts send to one at once: as replies to its query in a closed loop, or, given a load, as
+// unrequested bursts in an open loop.
 type incast struct {
 	env            *Env
 	fanIn          int
@@ -56,7 +57,8 @@ func (g *incast) Prepare() (plan Plan, err error) {
 		plan.About = fmt.Sprintf("open loop, %d:1 bursts, %s arrivals", g.fanIn, g.open.arrivals.process)
 		return plan, err
 	}
-	round := e.transferPS(float64(g.fanIn)*max(g.reply.Mean, g.request.Mean)) + g.service.longest(g.fanIn) + float64(2*e.latency+g.think.mean)
+	replies := e.transferPS(float64(g.fanIn) * max(g.reply.Mean, g.request.Mean))
+	round := replies + g.service.longest(g.fanIn) + float64(2*e.latency+g.think.mean)
 	g.pace, err = e.fitRounds(&g.queries, "queries", round, 1)
 	return Plan{
 		About: fmt.Sprintf("closed loop, %s with %s each, to %s",
@@ -86,7 +88,7 @@ func (g *incast) Run(s *script.Script) {
 			s.NewGroup(1)
 			for i, other := range workers.sample(g.fanIn) {
 				worker := script.At(skipping(host, other), 0)
-				if g.aggregators > 1 { // it answers each by itself, and may be one too
+				if g.aggregators > 1 { // a worker serves each aggregator in its own chain, and may be an aggregator
 					worker.Chain = int64(1 + host)
 				}
 				s.Await(&worker, s.Send(a, worker.Place, g.request.Sample(sizes)))

@@ -27,7 +27,8 @@ type openLoop struct {
 }
 
 func (o *openLoop) declare(e *Env, def, usage string) {
-	param.Add(e.Set, &o.load, param.Param{Name: "load", Value: "SHARE", Default: def, Usage: usage}, func(text string) (float64, error) {
+	p := param.Param{Name: "load", Value: "SHARE", Default: def, Usage: usage}
+	param.Add(e.Set, &o.load, p, func(text string) (float64, error) {
 		if x := param.ParseShare(text); x > 0 && x <= maxLoad {
 			return x, nil
 		}
@@ -38,7 +39,8 @@ func (o *openLoop) declare(e *Env, def, usage string) {
 
 func (o *openLoop) check(e *Env) error { return o.arrivals.check(e, o.load > 0) }
 
-// plan has senders fill the load's share of their links with events of so many messages.
+// plan sets the mean gap at which senders fill the load's share of their links. Each event makes the given number of
+// messages, with sizes from d.
 func (o *openLoop) plan(e *Env, senders int, d *sizes.Distribution, messages int) (Plan, error) {
 	if d.Mean == 0 {
 		return Plan{}, errors.New("empty messages cannot make a load: give them a size")

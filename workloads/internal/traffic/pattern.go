@@ -12,8 +12,8 @@ import (
 	"github.com/vefkit/vefkit/workloads/internal/sizes"
 )
 
-// pattern has each host send to where a rule says: once, or with a load again
-// and again. A halo exchange without a load is a closed loop.
+// pattern has each host send to the destination that a rule gives: once, or, given a load, repeatedly in an open
+// loop. A halo exchange without a load is a closed loop.
 type pattern struct {
 	env   *Env
 	name  string
@@ -36,8 +36,8 @@ type hotSpot struct {
 }
 
 var patterns = []string{
-	"uniform", "permutation", "shift", "tornado", "transpose", "bit-complement", "bit-reversal", "next-group", "hot-spot", "all-to-all",
-	"halo", "halo-2d", "halo-3d",
+	"uniform", "permutation", "shift", "tornado", "transpose", "bit-complement", "bit-reversal", "next-group",
+	"hot-spot", "all-to-all", "halo", "halo-2d", "halo-3d",
 }
 
 func (g *pattern) Declare(e *Env) {

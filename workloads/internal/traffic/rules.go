@@ -90,7 +90,7 @@ func (g *pattern) hotSenders() int {
 	return min(int(math.Round(g.hot.share*float64(g.env.Hosts))), g.env.Hosts-g.hot.spots)
 }
 
-// hotRule also puts the messages for the hot spots into group 0.
+// hotRule returns the hot-spot pattern's rule. The rule also labels the messages to the hot spots as one group.
 func (g *pattern) hotRule(s *script.Script, otherwise rule) rule {
 	hosts, h := g.env.Hosts, &g.hot
 	spot := func(i int) int { return i % h.spots * hosts / h.spots }

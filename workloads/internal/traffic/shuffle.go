@@ -12,8 +12,8 @@ import (
 	"github.com/vefkit/vefkit/workloads/internal/sizes"
 )
 
-// shuffle makes coflows, in which each mapper sends to each reducer: one after
-// another as a driver starts them, or with a load whatever the others do.
+// shuffle makes coflows, in which each mapper sends to each reducer. In a closed loop, each driver starts one coflow
+// after another. Given a load, coflows start in an open loop.
 type shuffle struct {
 	env               *Env
 	mappers, reducers int
@@ -59,7 +59,8 @@ func (g *shuffle) Prepare() (plan Plan, err error) {
 		return plan, err
 	}
 	perLink := max(float64(max(g.mappers, g.reducers)), float64(g.drivers)*float64(flows)/float64(e.Hosts))
-	round := e.transferPS(perLink*g.sizes.Mean) + float64(3*e.latency) + g.mapTime.longest(g.mappers) + g.reduceTime.longest(g.reducers)
+	network := e.transferPS(perLink*g.sizes.Mean) + float64(3*e.latency)
+	round := network + g.mapTime.longest(g.mappers) + g.reduceTime.longest(g.reducers)
 	g.pace, err = e.fitRounds(&g.coflows, "coflows", round, 1)
 	return Plan{
 		About: fmt.Sprintf("closed loop, %s with %s each, of %s",
@@ -96,7 +97,8 @@ func (g *shuffle) Run(s *script.Script) {
 		return
 	}
 	c := coflow{
-		shuffle: g, script: s, hosts: newHostSampler(s.Random("hosts"), g.env.Hosts), sizeStream: s.Random("sizes"), times: s.Random("times"),
+		shuffle: g, script: s, hosts: newHostSampler(s.Random("hosts"), g.env.Hosts),
+		sizeStream: s.Random("sizes"), times: s.Random("times"),
 		workers: make([]script.Strand, g.env.Hosts), sent: make([]sentFlows, g.mappers),
 	}
 	drivers := make([]script.Strand, g.drivers)
@@ -110,7 +112,7 @@ func (g *shuffle) Run(s *script.Script) {
 	}
 }
 
-// A coflow is what the closed loop needs to make one, again and again.
+// A coflow is the closed loop's state, which it reuses for each coflow.
 type coflow struct {
 	*shuffle
 	script            *script.Script
@@ -124,7 +126,7 @@ type coflow struct {
 // square of the hosts: it takes the reducers in turn, and its ids are consecutive.
 type sentFlows struct {
 	first   int64 // id
-	ownTurn int   // which it skips; the number of reducers if it is none of them
+	ownTurn int   // the turn that it skips as its own; the number of reducers if it is not a reducer
 }
 
 // run has a driver start the mappers and wait for the reducers, by empty messages

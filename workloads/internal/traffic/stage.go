@@ -14,7 +14,8 @@ type stage struct {
 	owned         intRange // its layers
 
 	hosts []script.Strand
-	// reducers run the gradients' allreduces. They are the hosts unless those overlap.
+	// reducers run the gradients' allreduces. They are separate chains if the allreduces overlap with the backward
+	// pass, and the same strands as hosts otherwise.
 	reducers                            []script.Strand
 	tensorTeams, expertTeams, dataTeams []script.Team
 
@@ -27,7 +28,8 @@ type stage struct {
 }
 
 func newStage(g *training, s *script.Script, index int) *stage {
-	st := &stage{training: g, script: s, index: index, owned: intRange{index * g.layers / g.pipeline, (index + 1) * g.layers / g.pipeline}}
+	owned := intRange{index * g.layers / g.pipeline, (index + 1) * g.layers / g.pipeline}
+	st := &stage{training: g, script: s, index: index, owned: owned}
 	size := g.data * g.tensor
 	strands := func(chain int64) (all []script.Strand) {
 		for i := range size {
@@ -104,7 +106,7 @@ func (st *stage) send(to *stage) (ids []int64) {
 	return ids
 }
 
-// part returns n of so many parts of a size, at least a byte.
+// part returns n/parts of a size, but at least one byte.
 func part(size unit.Size, n, parts int) int64 {
 	return max(int64(float64(size)*float64(n)/float64(parts)), 1)
 }
@@ -128,7 +130,8 @@ func (st *stage) pass(whole unit.Time, reducing bool) {
 		if half%2 == 1 {
 			st.exchangeTokens()
 		}
-		for buckets := st.buckets(); reducing && (st.reduced+1)*int64(halves) <= int64(half+1)*buckets && !st.script.Failed(); {
+		buckets := st.buckets()
+		for reducing && (st.reduced+1)*int64(halves) <= int64(half+1)*buckets && !st.script.Failed() {
 			computeTo(st.reduced+1, buckets)
 			st.handOver(st.hosts, st.reducers)
 			st.reduceBucket()

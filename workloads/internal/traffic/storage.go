@@ -38,8 +38,9 @@ func (g *storage) Declare(e *Env) {
 func (g *storage) Prepare() (Plan, error) {
 	w, n := g.writeShare, float64(g.replicas)
 	m := meanRequest{
-		messages: 2 + w*2*(n-1), hops: 2 + w*2*min(n-1, 1), service: (1-w)*g.service.longest(1) + w*g.service.longest(g.replicas),
-		bytes: g.block.Mean * max(w, 1-w), served: g.block.Mean * max(w*n, 1-w+w*(n-1)),
+		messages: 2 + w*2*(n-1), hops: 2 + w*2*min(n-1, 1),
+		service: (1-w)*g.service.longest(1) + w*g.service.longest(g.replicas),
+		bytes:   g.block.Mean * max(w, 1-w), served: g.block.Mean * max(w*n, 1-w+w*(n-1)),
 	}
 	if g.replication == "chain" {
 		m.messages, m.hops, m.service = 2+w*(n-1), 2+w*(n-1), (1+w*(n-1))*g.service.longest(1)

@@ -1,5 +1,14 @@
-// Package traffic has the generators, one to a file. Each declares its
-// parameters, checks them together, and then writes to a script.
+// Package traffic has the generators. Each is a [Generator] with a row in [Kinds]: it declares its parameters, checks
+// them together, and then writes to a [script.Script]. An open loop injects messages at drawn times, whatever the
+// network does. A closed loop waits for its messages, so the network sets its pace.
+//
+//	flows.go, incast.go, shuffle.go   the generators of those names
+//	rpc.go, storage.go                request and reply, on the closed loop of clients.go
+//	training.go                       distributed training; stage.go is one pipeline stage
+//	pattern.go                        synthetic patterns, with rules.go, halo.go and grid.go
+//	openloop.go, arrivals.go          from a load to arrival times
+//	draw.go                           random hosts and delays
+//	env.go                            shared parameters, and fitting a closed loop into a duration
 package traffic
 
 import (
@@ -11,8 +20,9 @@ import (
 
 // A Generator makes one kind of traffic. Its methods are called in this order.
 type Generator interface {
+	// Declare adds the generator's parameters to the Env, which the generator keeps.
 	Declare(*Env)
-	// Prepare is called once the parameters are parsed.
+	// Prepare checks the parameters together, once they are parsed.
 	Prepare() (Plan, error)
 	// Run may be called several times, and does the same each time.
 	Run(*script.Script)
@@ -27,19 +37,25 @@ type Kind struct {
 // Kinds lists the generators.
 var Kinds = []Kind{
 	{"flows", "flows of realistic sizes between random hosts, at a given load", func() Generator { return new(flows) }},
-	{"incast", "partition/aggregate queries, or bursts from many hosts to one at a given load", func() Generator { return new(incast) }},
+	{
+		"incast", "partition/aggregate queries, or bursts from many hosts to one at a given load",
+		func() Generator { return new(incast) },
+	},
 	{"rpc", "clients with a bounded number of requests outstanding", func() Generator { return new(rpc) }},
 	{"storage", "clients that read and write replicated blocks", func() Generator { return new(storage) }},
 	{"shuffle", "map-reduce coflows", func() Generator { return new(shuffle) }},
-	{"training", "steps of data-, pipeline-, tensor- and expert-parallel training", func() Generator { return new(training) }},
+	{
+		"training", "steps of data-, pipeline-, tensor- and expert-parallel training",
+		func() Generator { return new(training) },
+	},
 	{"pattern", "the classic synthetic patterns, and halo exchanges", func() Generator { return new(pattern) }},
 }
 
 // A Plan is what a generator knows before it runs.
 type Plan struct {
-	About   string  // for the report
-	Records float64 // about how many, and not many more than there will be
-	Sizes   *sizes.Distribution
+	About   string              // for the report
+	Records float64             // an estimate, which must not be far above the true number
+	Sizes   *sizes.Distribution // of the main messages, or nil
 
 	OpenLoop bool // nothing waits for a message
 	// PartlyGrouped means that an open loop has messages both in groups and outside them.
@@ -54,7 +70,7 @@ type Plan struct {
 type Env struct {
 	*param.Set
 	Hosts    int
-	HostList []int // their numbers in the trace
+	HostList []int // each host's task in the trace
 	Rate     unit.Rate
 	Duration unit.Time // 0 if none is given
 	// NoDuration, if set, is the error for a generator that needs its duration.

@@ -80,9 +80,11 @@ func (g *training) estimate(perPass float64) float64 {
 	exchanges := (perPass + float64(min(g.pipeline-1, 1))) * (e.transferPS(float64(g.activations)) + float64(e.latency))
 	reduction := 2 * float64(g.data-1) * (e.transferPS(float64(g.gradients)/parts/float64(g.data)) + float64(e.latency))
 	if g.allreduce == "overlapped" {
-		reduction = max(reduction-float64(g.backward)/parts, reduction*min(float64(g.bucket)*parts/float64(g.gradients), 1))
+		lastBucket := reduction * min(float64(g.bucket)*parts/float64(g.gradients), 1)
+		reduction = max(reduction-float64(g.backward)/parts, lastBucket)
 	}
-	return float64(g.microbatches+g.pipeline-1)*(float64(g.forward+g.backward)/parts+2*exchanges) + reduction + float64(g.optimizer)
+	microbatch := float64(g.forward+g.backward)/parts + 2*exchanges
+	return float64(g.microbatches+g.pipeline-1)*microbatch + reduction + float64(g.optimizer)
 }
 
 func (g *training) Run(s *script.Script) {

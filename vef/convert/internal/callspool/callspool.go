@@ -1,6 +1,10 @@
-// Package callspool keeps the calls of every rank, so that a reader can go through its
-// files once and in turn, while the lowering runs all ranks side by side.
-// Beyond a few megabytes they wait in a temporary file.
+// Package callspool stores the calls of every rank between a format's reader and package lower. The reader goes
+// through its files once, one rank after another, whereas the lowering needs all ranks side by side. Beyond a few
+// megabytes the calls are kept in a temporary file.
+//
+// A reader calls [Spool.Start] and then [Spool.Add] for each call. For a call that only a later record describes, it
+// keeps a place with [Spool.Reserve] and completes it with [Spool.Fill]. callspool.go writes and encodes the calls,
+// and reader.go reads them back.
 package callspool
 
 import (
@@ -13,7 +17,7 @@ import (
 
 // A Spool is a [lower.Source] once all calls are added. It must be closed.
 type Spool struct {
-	// Position is that of the next calls in their file.
+	// Position is the line or offset, in the current file, of the calls that are added next. Errors quote it.
 	Position int64
 
 	remedy     string
@@ -24,13 +28,14 @@ type Spool struct {
 	blockBytes int
 	entry      spool.Stream // a slot's, while it is written
 
-	file    int64 // among names: the start of a place
+	file    int64 // the current file's prefix for errors, as a number in names
 	names   table[string]
 	comms   table[*lower.Comm]
 	fields  [1 + fields]int64
-	compute lower.Call // which all readers return, since none is used while another's is
+	compute lower.Call // the Compute call that all readers return; only one is in use at a time
 }
 
+// A track is the calls of one rank.
 type track struct {
 	owner          *Spool // that has written it
 	file, position int64  // of its last entry
@@ -78,7 +83,7 @@ func (t *table[T]) value(number int64) (value T) {
 	return value
 }
 
-// Start makes room for so many ranks. remedy is that of the [lower.Source].
+// Start prepares the spool for the given number of ranks. remedy is what [Spool.Remedy] returns.
 func (s *Spool) Start(ranks int, remedy string) {
 	s.tracks, s.remedy, s.blockBytes = make([]track, ranks), remedy, spool.BlockBytes(ranks)
 }
@@ -104,7 +109,7 @@ func (s *Spool) Races() lower.Races {
 	return races
 }
 
-// SettleByStep makes that [lower.ByStep].
+// SettleByStep makes [Spool.Races] return [lower.ByStep].
 func (s *Spool) SettleByStep() { s.races = lower.ByStep }
 
 // Close frees the temporary files.
@@ -116,13 +121,14 @@ func (s *Spool) Close() error {
 	return err
 }
 
-// Fork returns a spool through which another goroutine can add all the calls of some ranks to this one.
+// Fork returns a spool through which another goroutine can add calls to s. All the calls of a rank must go through
+// one fork. Closing s closes its forks.
 func (s *Spool) Fork() *Spool {
 	s.forks = append(s.forks, &Spool{tracks: s.tracks, blockBytes: s.blockBytes})
 	return s.forks[len(s.forks)-1]
 }
 
-// Add appends a call to a rank's.
+// Add appends a call to a rank's calls. It does not keep c.
 func (s *Spool) Add(rank int, c *lower.Call) {
 	track := &s.tracks[rank]
 	if c.Kind == lower.Compute && track.computePS == 0 {
@@ -145,7 +151,7 @@ func (s *Spool) endEntry(track *track) {
 	track.owner, track.count, track.computePS = s, track.count+1, 0
 }
 
-// Last returns the number by which Cancel knows the send just added to a rank's calls.
+// Last returns the number of the send that was just added to a rank's calls, for [Spool.Cancel].
 func (s *Spool) Last(rank int) int64 { return s.tracks[rank].count }
 
 // Cancel marks a rank's send as cancelled.
@@ -163,7 +169,8 @@ type LooseCall struct {
 	head  int64 // without that flag
 }
 
-// AddLoose appends a call as Loose. That is much cheaper than a slot.
+// AddLoose appends a call with Loose set, in a way that [Spool.ClearLoose] can undo. That is much cheaper than a
+// Slot.
 func (s *Spool) AddLoose(rank int, c *lower.Call) LooseCall {
 	track := &s.tracks[rank]
 	entry := s.encode(c, s.preamble(track))
@@ -173,12 +180,12 @@ func (s *Spool) AddLoose(rank int, c *lower.Call) LooseCall {
 	return call
 }
 
-// ClearLoose takes Loose off one of a rank's calls.
+// ClearLoose clears the Loose flag of a call that AddLoose has added to the rank.
 func (s *Spool) ClearLoose(rank int, call LooseCall) {
 	s.tracks[rank].calls.FillBlank(&s.store, call.place, call.head)
 }
 
-// A Slot is a place among a rank's calls for one that only a later record tells.
+// A Slot is a place among a rank's calls, kept for a call that only a later record describes. The zero Slot is none.
 type Slot spool.Link
 
 // Reserve appends an empty slot to a rank's calls.
@@ -191,8 +198,8 @@ func (s *Spool) Reserve(rank int) Slot {
 	return Slot(link)
 }
 
-// Fill puts a call in a slot, in place of any that is there. It keeps the slot's
-// place in the file.
+// Fill puts a call in a slot, replacing any that is there. Errors about the call quote the position at which the slot
+// was reserved.
 func (s *Spool) Fill(slot Slot, c *lower.Call) {
 	s.entry.Put(s.encode(c, [3]int64{})...)
 	s.entry.EndLinked(&s.store, spool.Link(slot))
@@ -212,9 +219,9 @@ const (
 )
 
 const (
-	file = iota // this and the next are differences from the entry before
+	file = iota // file and position are differences from the previous entry
 	position
-	beforePS // computation
+	beforePS // the computation before the call
 	timePS
 	request
 	comm

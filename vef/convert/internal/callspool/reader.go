@@ -90,8 +90,10 @@ func (r *reader) decode(entry *spool.Cursor, head int64) (computePS int64, err e
 	c.Kind, c.Op = lower.Kind(head&(1<<fieldsShift-1)), lower.Op(head>>opShift)
 	c.Mode = vef.SendMode(head >> modeShift & (1<<(opShift-modeShift) - 1))
 	c.TimePS, c.Request, c.Bytes, c.RecvBytes = values[timePS], values[request], values[bytes], values[back]
-	c.Comm, c.Peer, c.Tag, c.Rank, c.Root = s.comms.value(values[comm]), int(values[peer]), int(values[tag]), int(values[rank]), int(values[root])
-	c.Name, c.Aside, c.Skipped = s.names.value(values[name]), s.names.value(values[aside]), s.names.value(values[skipped])
+	c.Comm, c.Peer, c.Tag = s.comms.value(values[comm]), int(values[peer]), int(values[tag])
+	c.Rank, c.Root = int(values[rank]), int(values[root])
+	c.Name, c.Aside = s.names.value(values[name]), s.names.value(values[aside])
+	c.Skipped = s.names.value(values[skipped])
 	for i, flag := range flagsOf(c) {
 		*flag = head>>(flagsShift+i)&1 != 0
 	}

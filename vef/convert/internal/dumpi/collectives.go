@@ -5,16 +5,17 @@ import (
 )
 
 var collectiveOps = map[string]lower.Op{
-	"MPI_Barrier": lower.Barrier, "MPI_Bcast": lower.Broadcast, "MPI_Reduce": lower.Reduce, "MPI_Allreduce": lower.Allreduce,
-	"MPI_Gather": lower.Gather, "MPI_Gatherv": lower.Gather, "MPI_Scatter": lower.Scatter, "MPI_Scatterv": lower.Scatter,
+	"MPI_Barrier": lower.Barrier, "MPI_Bcast": lower.Broadcast,
+	"MPI_Reduce": lower.Reduce, "MPI_Allreduce": lower.Allreduce,
+	"MPI_Gather": lower.Gather, "MPI_Gatherv": lower.Gather,
+	"MPI_Scatter": lower.Scatter, "MPI_Scatterv": lower.Scatter,
 	"MPI_Allgather": lower.Allgather, "MPI_Allgatherv": lower.Allgather,
 	"MPI_Alltoall": lower.Alltoall, "MPI_Alltoallv": lower.AlltoallvReceived, "MPI_Alltoallw": lower.AlltoallvReceived,
 	"MPI_Reduce_scatter": lower.ReduceScatter, "MPI_Scan": lower.Scan, "MPI_Exscan": lower.Scan,
 }
 
-// collective avoids the arguments that MPI_IN_PLACE leaves unused, since the
-// trace does not mark it: at a root, and in the all-to-all forms, sizes come from
-// the side that holds all the blocks.
+// collective converts a collective call. The trace does not mark MPI_IN_PLACE, so the arguments that it would leave
+// unused are avoided: at a root, and in the all-to-all forms, sizes come from the side that holds all the blocks.
 func (r *reader) collective(name string, op lower.Op) {
 	if r.surveying {
 		return
@@ -74,7 +75,8 @@ var (
 // blocks returns the bytes for each rank.
 func (r *reader) blocks(side *arguments, m *membership) []int64 {
 	blocks, counts := make([]int64, len(m.peers)), r.array(side.counts)
-	oneType := r.position(side.datatype, "datatype") >= 0 // in all but MPI_Alltoallw, of which only the receiving side is read
+	// Only MPI_Alltoallw has a datatype for each rank, and only its receiving side is read.
+	oneType := r.position(side.datatype, "datatype") >= 0
 	if len(counts) != len(blocks) || !oneType && len(r.array("recvtypes")) != len(blocks) {
 		r.failf("it has sizes for %d ranks, but its communicator has %d: ranks are missing, or the file is damaged", len(counts), len(blocks))
 		return blocks

@@ -23,7 +23,7 @@ type membership struct {
 type builder struct {
 	*survey
 	index   int      // the rank in the world
-	next    int      // of commCalls
+	next    int      // the index in commCalls of the current call
 	decoder *decoder // holds that call
 	comms   map[int]*membership
 	groups  groups
@@ -42,8 +42,8 @@ func (b *builder) errorf(format string, args ...any) error {
 // A resolver runs the builders, each until it has to wait for others.
 type resolver struct {
 	ready        []*builder
-	arrived      map[*lower.Comm][]*builder   // by parent: those who have made the call
-	waitingSides map[intercommSide][]*builder // one side of an intercommunicator
+	arrived      map[*lower.Comm][]*builder   // by parent communicator: the ranks that have reached the creating call
+	waitingSides map[intercommSide][]*builder // sides of MPI_Intercomm_create that wait for the other side
 }
 
 // resolveCommunicators fills in world, self and created of every rank.
@@ -59,7 +59,10 @@ func resolveCommunicators(ranks []*survey) error {
 			comms: map[int]*membership{commWorld: s.world, commSelf: s.self}, groups: groups{groupEmpty: nil},
 		})
 	}
-	r := resolver{ready: append([]*builder(nil), builders...), arrived: map[*lower.Comm][]*builder{}, waitingSides: map[intercommSide][]*builder{}}
+	r := resolver{
+		ready:   append([]*builder(nil), builders...),
+		arrived: map[*lower.Comm][]*builder{}, waitingSides: map[intercommSide][]*builder{},
+	}
 	for len(r.ready) > 0 {
 		b := r.ready[0]
 		r.ready = r.ready[1:]
@@ -95,7 +98,8 @@ func (r *resolver) advance(b *builder) error {
 	return nil
 }
 
-// arrive brings a rank to a creating call, and carries it out if it is the last.
+// arrive brings a rank to a call that creates a communicator, and carries out the call if the rank is the last member
+// to arrive.
 func (r *resolver) arrive(b *builder) error {
 	parent := b.parent()
 	if parent == nil {

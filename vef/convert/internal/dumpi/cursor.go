@@ -20,12 +20,13 @@ type cursor struct {
 }
 
 func newCursor(content io.ReaderAt, from, to int64, bufferBytes int) cursor {
-	return cursor{content: content, next: from, limit: to, buffer: make([]byte, 0, min(int64(bufferBytes), max(to-from, 0)))}
+	buffer := make([]byte, 0, min(int64(bufferBytes), max(to-from, 0)))
+	return cursor{content: content, next: from, limit: to, buffer: buffer}
 }
 
 func (in *cursor) offset() int64 { return in.next - int64(len(in.unread)) }
 
-// take returns the next n bytes, at most 64, until the next call.
+// take returns the next n bytes, where n is at most 64. They are valid until the next call.
 func (in *cursor) take(n int) []byte {
 	if len(in.unread) < n {
 		in.refill(n)
@@ -67,7 +68,7 @@ func (in *cursor) skip(n int64) {
 	in.next, in.unread = in.offset()+n, nil
 }
 
-// numberOf reads one of 1 or 2 unsigned bytes, or of 4 or 8 signed ones.
+// numberOf decodes a big-endian number: unsigned if b has 1 or 2 bytes, and signed if it has 4 or 8.
 func numberOf(b []byte) int64 {
 	switch len(b) {
 	case 1:

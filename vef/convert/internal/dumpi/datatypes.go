@@ -8,14 +8,14 @@ import (
 // usualSizes are those of the predefined datatypes on 64-bit machines, by id.
 var usualSizes = [...]int64{0, 0, 1, 1, 1, 1, 4, 2, 2, 4, 4, 8, 8, 4, 8, 16, 8, 8, 8, 1, 0, 0, 8, 12, 12, 6, 8, 20}
 
-// Sizes that are not sizes. They are errors only once data of the type is sent.
+// These special values stand for a datatype's size. They are errors only once data of the type is sent.
 const (
 	unknownSize = -1
 	tooLarge    = math.MaxInt64
 )
 
-// typeSize prefers a live constructor to the file's table, which keeps only the
-// first size of an id that the MPI library has reused.
+// typeSize returns a datatype's size in bytes. It prefers the size from the type's constructor to the file's table,
+// which keeps only the first size of an id that the MPI library has reused.
 func (r *reader) typeSize(id int) int64 {
 	if size, ok := r.types[id]; ok {
 		return size

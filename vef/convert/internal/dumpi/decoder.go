@@ -17,7 +17,7 @@ const (
 	hasCounters  = 0x80
 )
 
-// A decoder reads a file's records into one that it reuses.
+// A decoder reads a file's records, one at a time, into its embedded record.
 type decoder struct {
 	record
 	file *rankFile
@@ -145,7 +145,8 @@ func (d *decoder) readArguments(mask byte) {
 // oldCode returns a field's code in a version before 0.6.9.
 func (d *decoder) oldCode(f *field) string {
 	switch v := d.file.version; {
-	case d.name == "MPI_Type_struct" && f.name == "indices", d.name == "MPI_Cart_get" && f.name == "coords" && v < 0x000608:
+	case d.name == "MPI_Type_struct" && f.name == "indices",
+		d.name == "MPI_Cart_get" && f.name == "coords" && v < 0x000608:
 		return "i"
 	case d.name == "MPI_Init" && v < 0x000602:
 		return "argc, argv"

@@ -2,7 +2,21 @@
 //
 // A first pass over every rank checks the files and gathers what a call cannot
 // tell by itself: who is in each communicator, which message a wildcard receive
-// took, and which requests were cancelled. Each later pass streams the calls.
+// took, and which requests were cancelled. The code calls that pass the survey. Each later pass streams the calls.
+//
+//	dumpi.go          Trace, and the survey
+//	find.go           finding the rank files of a run
+//	file.go           a binary file's index, header and footer
+//	calls.go          the layout of every record; record.go explains the codes
+//	decoder.go        binary records, read through cursor.go
+//	text.go           the records of dumpi2ascii's text
+//	reader.go         from records to calls: the dispatch, and computation times
+//	transfers.go      sends, receives and probes; requests.go has their waits and tests
+//	collectives.go    collectives
+//	windows.go        one-sided calls
+//	datatypes.go      the sizes of datatypes
+//	communicators.go  the members of each communicator, with split.go and groups.go
+//	local.go          the calls that are safe to ignore
 package dumpi
 
 import (
@@ -18,7 +32,7 @@ import (
 	"github.com/vefkit/vefkit/vef/internal/spool"
 )
 
-// A Trace is a surveyed run. It must be closed.
+// A Trace is a DUMPI run, and a [lower.RecordedSource] once ReadBinary or ReadText has succeeded. It must be closed.
 type Trace struct {
 	ranks []*survey
 	store spool.Store // for the records of text files
@@ -27,19 +41,19 @@ type Trace struct {
 // A survey is what the first pass learns about a rank.
 type survey struct {
 	file      *rankFile
-	worldSize int // if the program asked for it
+	worldSize int // what MPI_Comm_size gave for MPI_COMM_WORLD, or 0 if it was not called
 	// durationNS runs from the return of MPI_Init to the call of MPI_Finalize, or else over all records.
 	durationNS int64
 	// envelopes has an entry for each non-blocking wildcard receive, in order.
 	envelopes []envelope
 	cancelled map[int64]bool // by operation
-	commCalls []int64        // the offsets of those that make or free communicators and groups
+	commCalls []int64        // the offsets of the records that make or free communicators and groups
 	// world and self are the predefined communicators. created holds the result of
 	// each call that makes one, in order; nil if its members are unknown.
 	world, self *membership
 	created     []*membership
 
-	races                              bool
+	races                              bool // the rank has a wildcard source or a lock; see lower.Races
 	needsGroups                        bool // for its windows
 	threaded, untimed, unloggedWindows bool
 }
@@ -59,7 +73,8 @@ func (t *Trace) ReadText(in *input.Input, found []string) error {
 	if err != nil {
 		return err
 	}
-	return t.survey(in, r, func(path string) (*rankFile, error) { return readTextFile(in, path, &t.store, len(r.ranks)) })
+	open := func(path string) (*rankFile, error) { return readTextFile(in, path, &t.store, len(r.ranks)) }
+	return t.survey(in, r, open)
 }
 
 func (t *Trace) survey(in *input.Input, r *run, open func(path string) (*rankFile, error)) (err error) {
@@ -95,7 +110,7 @@ func (t *Trace) survey(in *input.Input, r *run, open func(path string) (*rankFil
 	if err != nil {
 		return err
 	}
-	in.Expect(nil, 0) // the lowering tells how far the next pass is
+	in.Expect(nil, 0) // the lowering reports the progress of the next pass
 	t.warn(in)
 	return resolveCommunicators(t.ranks)
 }
@@ -145,7 +160,7 @@ func (t *Trace) Read(rank int) lower.Reader {
 	return newReader(t.ranks[rank], min(max(32<<20/len(t.ranks), smallBuffer), 256<<10))
 }
 
-// warn tells what the recording itself lacks.
+// warn warns about what the recording itself lacks.
 func (t *Trace) warn(in *input.Input) {
 	unrecorded := map[string]int64{}
 	for _, s := range t.ranks {

@@ -41,7 +41,7 @@ type run struct {
 	ranks          map[int]string // paths
 }
 
-// runs holds them by prefix.
+// runs holds the runs of a folder, by the prefix of their files.
 type runs map[string]*run
 
 func (all runs) get(prefix string) *run {
@@ -51,7 +51,7 @@ func (all runs) get(prefix string) *run {
 	return all[prefix]
 }
 
-// choose returns the run to which the file named belongs, or the only one.
+// choose returns the run that contains the file which the user named, or the only run of a folder.
 func (all runs) choose(in *input.Input, folder string) (*run, error) {
 	for _, r := range all {
 		if r.meta == in.Path || slices.Contains(slices.Collect(maps.Values(r.ranks)), in.Path) {

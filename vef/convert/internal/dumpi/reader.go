@@ -22,8 +22,8 @@ type reader struct {
 	surveying bool
 
 	calls []lower.Call // from the current record
-	given int
-	fault error // in the current record
+	given int          // how many of calls Next has returned
+	fault error        // in the current record
 
 	finalized bool  // later gaps are not computation
 	lastExit  int64 // nanoseconds; -1 before the first timed record
@@ -39,7 +39,8 @@ type reader struct {
 func newReader(s *survey, bufferBytes int) *reader {
 	r := &reader{
 		decoder: s.file.decoder(bufferBytes), survey: s, surveying: s.world == nil, lastExit: -1,
-		comms: map[int]*membership{commWorld: s.world, commSelf: s.self}, types: map[int]int64{}, requests: newRequests(),
+		comms: map[int]*membership{commWorld: s.world, commSelf: s.self},
+		types: map[int]int64{}, requests: newRequests(),
 		groups: groups{groupEmpty: nil}, windows: windows{live: map[int]*window{}, made: map[*lower.Comm]int{}},
 	}
 	r.windows.origin.Emit = func(c *lower.Call) { r.emit(*c) }
@@ -101,7 +102,8 @@ func (r *reader) translateNext() error {
 	return r.fault
 }
 
-// countComputation takes the gap since the previous call returned. The survey adds up the rank's duration instead.
+// countComputation emits the gap since the previous call returned as computation. During the survey it adds up the
+// rank's duration instead.
 func (r *reader) countComputation() {
 	const wrap = 1 << 16 * 1e9
 	if r.surveying {
@@ -218,7 +220,8 @@ func isCommunication(name string) bool {
 	return known && translators[id] != nil || !isLocal(name)
 }
 
-// commCall leaves the work to the survey, which has all ranks at hand.
+// commCall handles a call that makes or frees a communicator or a group. The survey only notes its offset for
+// resolveCommunicators, which needs all ranks; later passes take the result from there.
 func (r *reader) commCall() {
 	switch {
 	case r.surveying:

@@ -20,7 +20,7 @@ type call struct {
 	fixedBytes int
 }
 
-// positions holds those of the fields that nearly every record is asked for, or -1.
+// positions caches the indices of the fields that are read most often. An index is -1 if the call lacks the field.
 type positions struct{ comm, dest, source, sendTag, receiveTag, count, datatype, request, requests, flag, root int }
 
 // A field is one argument of a call. All numbers are big-endian. The codes:
@@ -91,6 +91,7 @@ type record struct {
 	statuses []status
 }
 
+// A status is what the program learnt from an MPI_Status.
 type status struct {
 	source, tag int32 // the tag is -1 in the oldest files
 	cancelled   bool
@@ -118,7 +119,7 @@ func (r *record) array(names ...string) []int32 { return r.arrays[r.position(nam
 // isRoot reports whether the fields marked atRoot are present.
 func (r *record) isRoot() bool { return r.number("commrank", "oldcommrank") == r.number("root") }
 
-// status returns nil if the program ignored it.
+// status returns the record's ith status, or nil if the program ignored it.
 func (r *record) status(i int) *status {
 	if i < len(r.statuses) {
 		return &r.statuses[i]

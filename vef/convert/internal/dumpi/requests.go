@@ -109,8 +109,8 @@ func (r *reader) completeHandle(handle int, s *status) {
 	}
 }
 
-// waitForSends ends a record. The order within one wait makes no difference, and sends that come
-// after the receives need no marker in the output.
+// waitForSends emits the waits for the sends that the current record has completed. The order within one MPI wait
+// makes no difference, and sends that come after the receives need no marker in the output.
 func (r *reader) waitForSends() {
 	for _, number := range r.requests.completedSends {
 		r.emit(lower.Call{Kind: lower.Wait, Request: number})
@@ -125,8 +125,8 @@ func (r *reader) peekRequest() {
 	}
 }
 
-// cancel takes a receive for cancelled unless its status later says otherwise.
-// A send can be received after all, so it is cancelled only if its status says so.
+// cancel handles MPI_Cancel. A receive counts as cancelled unless its status later says otherwise. A send can be
+// received after all, so it counts as cancelled only if its status says so.
 func (r *reader) cancel() {
 	live := r.requests.live[r.numberAt(r.at.request)]
 	if len(live) == 0 {

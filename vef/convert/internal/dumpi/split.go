@@ -71,7 +71,8 @@ func (r *resolver) split(met []*builder) {
 	for i, b := range met {
 		ballots[i] = b.splitArgs()
 	}
-	if slices.ContainsFunc(ballots, func(v splitArgs) bool { return v.colour < 0 && v.call().number("newcomm") > commNull }) {
+	isUnplaced := func(v splitArgs) bool { return v.colour < 0 && v.call().number("newcomm") > commNull }
+	if slices.ContainsFunc(ballots, isUnplaced) {
 		// A member's place is unknown, and so then are the ranks of the others.
 		for i := range ballots {
 			ballots[i].colour = -1
@@ -102,15 +103,16 @@ func (r *resolver) split(met []*builder) {
 	}
 }
 
-// createComm makes a communicator of these ranks, in order. If the first side is not
-// all of them, it is an intercommunicator between that and the rest.
+// createComm makes a communicator of the members, in order. If firstSide is less than their number, it is an
+// intercommunicator between the first firstSide members and the rest.
 func (r *resolver) createComm(members []splitArgs, firstSide int) {
 	comm := &lower.Comm{}
 	for _, v := range members {
 		comm.Ranks = append(comm.Ranks, v.index)
 	}
 	for i, v := range members {
-		m := &membership{comm: comm, rank: i, dims: v.dims, group: comm.Ranks[:firstSide], peers: comm.Ranks[firstSide:]}
+		m := &membership{comm: comm, rank: i, dims: v.dims}
+		m.group, m.peers = comm.Ranks[:firstSide], comm.Ranks[firstSide:]
 		m.remote = firstSide < len(members)
 		if !m.remote {
 			m.peers = m.group
@@ -125,7 +127,8 @@ func (r *resolver) createComm(members []splitArgs, firstSide int) {
 // of the world.
 type intercommSide struct{ from, to, tag int }
 
-// joinSides joins one side, all of which has arrived, with the other once that has too.
+// joinSides takes one complete side of MPI_Intercomm_create, and makes the intercommunicator if the other side is
+// complete too.
 func (r *resolver) joinSides(side []*builder) {
 	slices.SortFunc(side, func(a, b *builder) int { return a.parent().rank - b.parent().rank })
 	key, known := sideOf(side)

@@ -53,7 +53,8 @@ func readTextFile(in *input.Input, path string, store *spool.Store, ranks int) (
 	case err != nil:
 		return nil, err
 	case p.call != nil:
-		return nil, input.At(path, p.offset, fmt.Errorf("the file ends inside this %s: it is cut short, so run dumpi2ascii again", p.name))
+		err := fmt.Errorf("the file ends inside this %s: it is cut short, so run dumpi2ascii again", p.name)
+		return nil, input.At(path, p.offset, err)
 	case p.empty:
 		return nil, fmt.Errorf("%s holds no calls: give the output of dumpi2ascii for a rank", path)
 	case p.unfinalized:
@@ -194,7 +195,8 @@ func (p *textParser) argument(text []byte) error {
 		}
 	case "b", "h", "i", "q":
 		number, _, ok := nextNumber(value)
-		if !ok && !p.fields[i].atRoot || code == "h" && (number < 0 || number >= 1<<16) || code == "i" && number != int64(int32(number)) {
+		overflows := code == "h" && (number < 0 || number >= 1<<16) || code == "i" && number != int64(int32(number))
+		if !ok && !p.fields[i].atRoot || overflows {
 			return fmt.Errorf("%s is %s, which is not a value that it can have: %s", name, input.Quote(value), remakeText)
 		}
 		p.numbers[i] = number
@@ -219,7 +221,9 @@ func (p *textParser) parseStatuses(text []byte) {
 	}
 	for s := range bytes.SplitSeq(text, []byte("}")) {
 		if bytes.Contains(s, []byte("{")) {
-			p.statuses = append(p.statuses, status{source: field(s, "source="), tag: field(s, "tag="), cancelled: field(s, "cancelled=") != 0})
+			p.statuses = append(p.statuses, status{
+				source: field(s, "source="), tag: field(s, "tag="), cancelled: field(s, "cancelled=") != 0,
+			})
 		}
 	}
 }
@@ -237,7 +241,8 @@ func (p *textParser) leave(name, rest []byte) (err error) {
 			return fmt.Errorf("this %s lacks its argument %s: %s", p.name, f.name, remakeText)
 		}
 	}
-	p.unfinalized = p.unfinalized && p.name != "MPI_Finalize" || strings.HasPrefix(p.name, "MPI_Init") && p.name != "MPI_Initialized"
+	isInit := strings.HasPrefix(p.name, "MPI_Init") && p.name != "MPI_Initialized"
+	p.unfinalized = p.unfinalized && p.name != "MPI_Finalize" || isInit
 	p.spool()
 	p.call, p.ranges, p.empty = nil, -1, false
 	return nil

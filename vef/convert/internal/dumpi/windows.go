@@ -15,7 +15,7 @@ const (
 type windows struct {
 	origin rma.Origin
 	live   map[int]*window     // by handle
-	made   map[*lower.Comm]int // how many so far
+	made   map[*lower.Comm]int // the windows created on each communicator so far
 }
 
 type window struct {
@@ -36,8 +36,8 @@ func (r *reader) createWindow() {
 	r.windows.live[r.number("win")] = w
 }
 
-// window takes one whose creation was not logged, such as MPI_Win_allocate's, to
-// span the world. The handle is then all that tells it from others.
+// window returns the call's window. A window whose creation was not logged, such as one from MPI_Win_allocate, is
+// taken to span the world, and only its handle tells it from others.
 func (r *reader) window() *window {
 	handle := r.number("win")
 	if r.windows.live[handle] == nil {

@@ -12,17 +12,18 @@ import (
 )
 
 var (
-	// grouped holds the numbers with grouped digits, by the decimal mark.
+	// grouped matches a number with thousands separators, for each decimal mark.
 	grouped = map[byte]*regexp.Regexp{
-		'.': regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`), ',': regexp.MustCompile(`^[1-9]\d{0,2}(\.\d{3})+(,\d*)?$`),
+		'.': regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`),
+		',': regexp.MustCompile(`^[1-9]\d{0,2}(\.\d{3})+(,\d*)?$`),
 	}
 	spacers = strings.NewReplacer(" ", "", "'", "", "\u00a0", "", "\u202f", "")
 )
 
 func otherMark(mark byte) byte { return '.' + ',' - mark }
 
-// decimalMark returns the one that a number shows its file to have, or 0 for
-// a number such as 7 or 1,500.
+// decimalMark returns the decimal mark, a point or a comma, that a number proves its file to use. It returns 0 for a
+// number that proves nothing, such as 7 or 1,500.
 func decimalMark(number string) byte {
 	first, last := strings.IndexAny(number, ".,"), strings.LastIndexAny(number, ".,")
 	switch {
@@ -46,8 +47,9 @@ func splitUnit(cell string) (number, unit string) {
 	return number, unit
 }
 
-// normalize undoes a spreadsheet's way of writing a number. If it must be whole, that
-// may leave no doubt about its mark.
+// normalize removes a number's thousands separators and makes its decimal mark a point. It notes the number as
+// ambiguous if the file's mark is unknown and the separator could be a decimal mark. whole says that the number must
+// be an integer, which usually rules that out.
 func (t *table) normalize(number string, whole bool) string {
 	if group := string(otherMark(t.mark)); strings.Contains(number, group) {
 		if !grouped[t.mark].MatchString(number) {

@@ -22,7 +22,8 @@ func IsCoflow(head *input.Head) bool {
 	return len(head.Lines) > 1 && twoNumbers.MatchString(head.Lines[0]) && coflowLine.MatchString(head.Lines[1])
 }
 
-// Coflow parses the coflow benchmark: ports and coflows, and then a line for each.
+// Coflow parses the coflow benchmark's format: a line with the numbers of ports and coflows, and then a line for each
+// coflow.
 func Coflow(l *List) error {
 	l.each = func(visit func(*flow) error) error {
 		var w words
@@ -30,7 +31,8 @@ func Coflow(l *List) error {
 		err := l.in.EachLine(l.path, func(text []byte, line int64) error {
 			w.load(text)
 			if declared < 0 {
-				l.Tasks, declared = int(w.number("number of ports", lower.MaxRanks)), w.number("number of coflows", maxFlows)
+				l.Tasks = int(w.number("number of ports", lower.MaxRanks))
+				declared = w.number("number of coflows", maxFlows)
 				w.end()
 				return w.fault
 			}

@@ -16,7 +16,8 @@ import (
 	"github.com/vefkit/vefkit/vef/support/textfile"
 )
 
-// hostNumber is what is taken for one, even if it is wrong, rather than for a name or an address.
+// hostNumber matches a cell that is taken for a host's number, even an invalid one, rather than for a name or an
+// address.
 var hostNumber = regexp.MustCompile(`^-?[\d,]*\.?\d*$`)
 
 // The search for the decimal mark ends with errEnough, at the latest after searchedRows.
@@ -27,16 +28,17 @@ const maxRowBytes = 2 * textfile.MaxLine
 
 var errEnough = errors.New("enough")
 
+// A table is the state of the CSV parser.
 type table struct {
 	*List
 	*layout
 	words
 	numbers map[string]int // of the hosts, if they have names
 
-	mark       byte   // the decimal one
-	markKnown  bool   // some number has shown it
-	ambiguous  string // else the first that depends on it
-	lacksUnits bool   // some time has none
+	mark       byte   // the decimal mark
+	markKnown  bool   // some number has proved the mark
+	ambiguous  string // the first number whose value depends on an unproved mark
+	lacksUnits bool   // some time has no unit
 }
 
 // CSV parses a table of time, source, destination and bytes.
@@ -48,7 +50,8 @@ func CSV(l *List) error {
 	l.each = func(visit func(*flow) error) error {
 		return t.eachRow(func(cells *[columns]string, line int64) error {
 			f := flow{
-				start: t.time(cells[timeColumn]), src: t.task("source", cells[sourceColumn]), dst: t.task("destination", cells[destinationColumn]),
+				start: t.time(cells[timeColumn]),
+				src:   t.task("source", cells[sourceColumn]), dst: t.task("destination", cells[destinationColumn]),
 				bytes: t.size(cells[sizeColumn]), coflow: -1, line: line,
 			}
 			if t.fault != nil {
@@ -61,7 +64,8 @@ func CSV(l *List) error {
 		return err
 	}
 	// Shorter names go first, which keeps node9 before node10.
-	l.Names = slices.SortedFunc(maps.Keys(t.numbers), func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	shortFirst := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
+	l.Names = slices.SortedFunc(maps.Keys(t.numbers), shortFirst)
 	for number, name := range l.Names {
 		t.numbers[name] = number
 	}
@@ -123,7 +127,7 @@ func (t *table) prepare() error {
 	})
 }
 
-// eachRow visits those after the header that are neither empty nor a comment.
+// eachRow visits the rows after the header that are neither empty nor a comment.
 func (t *table) eachRow(visit func(cells *[columns]string, line int64) error) error {
 	text, err := t.in.Lines(t.path)
 	if err != nil {
@@ -185,7 +189,8 @@ func (t *table) pick(cells []string) (values [columns]string, err error) {
 	return values, nil
 }
 
-// task goes by names if the first row has one.
+// task returns the task for a cell that gives a host. Hosts are names if the first row's source is a name, and
+// numbers otherwise.
 func (t *table) task(what, cell string) int {
 	if t.numbers == nil {
 		return int(t.whole(what, t.normalize(cell, true), lower.MaxRanks-1))

@@ -2,7 +2,11 @@
 // of ns-3's RDMA models, the coflow benchmark, and CSV.
 //
 // A list has no receives to match, so unless flows trigger one another it is
-// written as it is, without the lowering. A message's id is its flow's place in the list.
+// written as it is, without package lower. A message's id is its flow's place in the list.
+//
+// flows.go has the List, which surveys a file in one pass and writes it in a second. Each format supplies a Parser:
+// htsim.go (with triggers.go), ns3.go, coflow.go and csv.go (with header.go and cell.go). number.go parses the
+// times, sizes and words that they share.
 package flows
 
 import (
@@ -46,7 +50,7 @@ type List struct {
 
 	in   *input.Input
 	path string
-	// each goes through the file, and may be called again.
+	// each parses the file and visits its flows. The Parser sets it, and it may be called several times.
 	each     func(visit func(*flow) error) error
 	offset   bool  // the file's times start at some whole second, which is taken off
 	origin   int64 // that second
@@ -54,10 +58,10 @@ type List struct {
 	unsorted bool // some source's times fall
 }
 
-// A Parser reads one format.
+// A Parser prepares a List for one format: it sets List.each and surveys the file.
 type Parser func(*List) error
 
-// Open surveys a file.
+// Open checks a file with the format's parser, and returns its List.
 func Open(in *input.Input, path string, parse Parser, opts Options) (*List, error) {
 	l := &List{Options: opts, in: in, path: path, classes: map[int64]int{}}
 	in.Expect([]string{path}, 2)
@@ -101,7 +105,7 @@ func (l *List) survey() error {
 	return nil
 }
 
-// scaled never makes a flow empty.
+// scaled multiplies a size by SizeScale. A flow that has bytes keeps at least one.
 func (l *List) scaled(bytes int64) int64 {
 	if l.SizeScale == 1 || bytes == 0 {
 		return bytes
@@ -130,7 +134,8 @@ func (l *List) Write(out *vef.Writer) (lower.Report, error) {
 		src, dst            int32
 	}
 	write := func(r record) error {
-		if err := out.Write(vef.Record{ID: r.id, Task: int(r.src), Dst: int(r.dst), Bytes: r.bytes, TimePS: r.ps}); err != nil {
+		record := vef.Record{ID: r.id, Task: int(r.src), Dst: int(r.dst), Bytes: r.bytes, TimePS: r.ps}
+		if err := out.Write(record); err != nil {
 			return fmt.Errorf("%w: check the flow, and the units", err)
 		}
 		return nil

@@ -32,7 +32,7 @@ var (
 		{"destination", "dst", "dest", "receiver", "target", "to"},
 		{"bytes", "size", "flowsize", "length", "len", "volume", "payload"},
 	}
-	// fillers may stand beside those without making them another column.
+	// fillers are words that a column's title may also have, as in "source host id".
 	fillers = strings.Fields("flow message msg host node rank task id ip address addr name in of the at")
 	// camelCase finds the start of a word, but not the B of kB or KiB.
 	camelCase = regexp.MustCompile(`(\p{Ll})(\p{Lu}\pL)`)
@@ -78,7 +78,9 @@ func findLayout(head *input.Head) (best *layout) {
 				continue
 			}
 			l := &layout{delimiter: delimiter, width: len(cells), at: [columns]int{0, 1, 2, 3}}
-			if row == 0 && len(cells) == columns && plainRow.MatchString(strings.ToLower(strings.TrimSpace(strings.Join(cells, " ")))) {
+			isData := row == 0 && len(cells) == columns &&
+				plainRow.MatchString(strings.ToLower(strings.TrimSpace(strings.Join(cells, " "))))
+			if isData {
 				return l
 			}
 			l.headerLine, _ = r.FieldPos(0)

@@ -24,7 +24,7 @@ func IsHtsim(head *input.Head) bool {
 type connection struct {
 	flow
 	trigger int64    // that starts it, or 0
-	done    [2]int64 // those that it activates, when it is sent and when it is received
+	done    [2]int64 // the triggers that it activates when it is sent and when it is received, or 0
 }
 
 type matrix struct {
@@ -107,7 +107,10 @@ func (m *matrix) parseConnection(ends string, line int64) (c connection) {
 	}
 	src, dst, _ := strings.Cut(ends, "->")
 	last, timed := int64(m.Tasks-1), false
-	c.flow = flow{src: int(m.whole("source", src, last)), dst: int(m.whole("destination", dst, last)), priority: usualPriority, coflow: -1, line: line}
+	c.flow = flow{
+		src: int(m.whole("source", src, last)), dst: int(m.whole("destination", dst, last)),
+		priority: usualPriority, coflow: -1, line: line,
+	}
 	for len(m.rest) > 0 && m.fault == nil {
 		switch word := m.next(""); word {
 		case "size":

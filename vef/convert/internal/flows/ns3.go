@@ -14,10 +14,12 @@ var (
 	ns3Flow   = regexp.MustCompile(`^(\d+\s+){4,5}[\d.e+-]+$`)
 )
 
-// IsNS3 reports whether a file is a count and so many flows.
+// IsNS3 reports whether a file starts with a count of flows, followed by a flow in ns-3's format.
 func IsNS3(head *input.Head) bool {
-	return len(head.Lines) > 0 && oneNumber.MatchString(head.Lines[0]) &&
-		(len(head.Lines) == 1 && head.Lines[0] == "0" && head.Named || len(head.Lines) > 1 && ns3Flow.MatchString(head.Lines[1]))
+	if len(head.Lines) == 1 {
+		return head.Lines[0] == "0" && head.Named
+	}
+	return len(head.Lines) > 1 && oneNumber.MatchString(head.Lines[0]) && ns3Flow.MatchString(head.Lines[1])
 }
 
 // NS3 parses the flow files of HPCC, and those of ConWeave, which lack the port.
@@ -39,7 +41,10 @@ func NS3(l *List) error {
 				ignored++
 				return nil
 			}
-			f := flow{src: w.host("source"), dst: w.host("destination"), priority: w.number("priority group", math.MaxUint32), coflow: -1, line: line}
+			f := flow{
+				src: w.host("source"), dst: w.host("destination"),
+				priority: w.number("priority group", math.MaxUint32), coflow: -1, line: line,
+			}
 			hasPorts, read = hasPorts || read == 0 && len(w.rest) > 2, read+1
 			if hasPorts {
 				w.number("port", math.MaxUint32)

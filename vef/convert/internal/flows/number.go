@@ -15,18 +15,20 @@ import (
 // A timestamp is a time that may be a date, which picoseconds alone cannot hold.
 type timestamp struct{ seconds, ps int64 }
 
-// since returns the picoseconds after a second that is not later, or more than VEF can hold.
+// since returns the picoseconds from a whole second, which must not be later than m, to m. It saturates above what
+// VEF can hold.
 func (m timestamp) since(second int64) int64 { return min(m.seconds-second, 4e6)*1e12 + m.ps }
 
 func (m timestamp) isBefore(other timestamp) bool {
 	return m.seconds < other.seconds || m.seconds == other.seconds && m.ps < other.ps
 }
 
-// timeUnits holds the power of ten that turns each into picoseconds.
+// timeUnits holds, by a unit's name, the power of ten that turns the unit into picoseconds.
 var timeUnits = func() map[string]int {
 	units := map[string]int{}
 	for power, names := range map[int]string{
-		0: "ps picosecond", 3: "ns nsec nanosecond", 6: "us µs μs usec microsecond", 9: "ms msec millisecond", 12: "s sec second",
+		0: "ps picosecond", 3: "ns nsec nanosecond", 6: "us µs μs usec microsecond",
+		9: "ms msec millisecond", 12: "s sec second",
 	} {
 		for _, name := range strings.Fields(names) {
 			units[name] = power
@@ -45,9 +47,11 @@ func IsTimeUnit(name string) bool {
 }
 
 var sizeUnits = map[string]float64{
-	"b": 1, "byte": 1, "bytes": 1, "bit": 0.125, "bits": 0.125, "kbit": 125, "mbit": 125e3, "gbit": 125e6, "tbit": 125e9,
+	"b": 1, "byte": 1, "bytes": 1,
+	"bit": 0.125, "bits": 0.125, "kbit": 125, "mbit": 125e3, "gbit": 125e6, "tbit": 125e9,
 	"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
-	"kilobytes": 1e3, "megabytes": 1e6, "gigabytes": 1e9, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
+	"kilobytes": 1e3, "megabytes": 1e6, "gigabytes": 1e9,
+	"kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
 }
 
 // parseTimestamp reads a decimal number of some unit exactly, down to a picosecond.

@@ -9,13 +9,13 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
-// In htsim a trigger reaches any host at once. Here it is an empty message from
-// the host at which the activating flow has arrived, which is the acknowledgement
-// if it goes to the sender, and takes no time if it stays.
+// In htsim a trigger reaches any host at once. Here it is an empty message, sent by the host at which the activating
+// flow has arrived. If it goes to that flow's sender it stands for the ACK, and if it stays on the host it takes no
+// time.
 
 type trigger struct {
 	multishot bool
-	count     int // the activation that starts the flows, unless each starts one
+	count     int // which activation starts the flows; unused if multishot, where each activation starts one
 
 	// These are nodes of the graph: the arrivals that activate it, and the sends that it starts.
 	arrivals, starts []int32
@@ -27,7 +27,10 @@ type graphBuilder struct {
 }
 
 func (m *matrix) buildGraph() error {
-	m.Graph = &lower.Graph{Path: m.path, Size: m.Tasks, Signal: "trigger", Advice: "make sure that no flow waits for a trigger that only it leads to"}
+	m.Graph = &lower.Graph{
+		Path: m.path, Size: m.Tasks, Signal: "trigger",
+		Advice: "make sure that no flow waits for a trigger that only it leads to",
+	}
 	g, declared := graphBuilder{Graph: m.Graph}, m.triggers
 	err := m.eachConnection(func(c *connection) error {
 		for _, id := range [...]int64{c.trigger, c.done[0], c.done[1]} {
@@ -69,7 +72,7 @@ func (g *graphBuilder) node(kind lower.Kind, rank, peer int32, line int64) int32
 	return int32(len(g.Nodes) - 1)
 }
 
-// message adds an empty one.
+// message adds an empty message, and returns the nodes of its send and its receive.
 func (g *graphBuilder) message(from, to int32, line int64) (sent, arrived int32) {
 	g.tags++
 	return g.node(lower.Send, from, to, line), g.node(lower.Post, to, from, line)
@@ -92,8 +95,9 @@ func (g *graphBuilder) wire(id int64, t *trigger) error {
 			needed = i + 1
 		}
 		if needed > len(activations) {
-			return input.At(g.Path, n.Line, fmt.Errorf("the flow never starts, since it needs activation %d of trigger %d, which has %d: "+
-				"let more flows activate it", needed, id, len(activations)))
+			err := fmt.Errorf("the flow never starts, since it needs activation %d of trigger %d, which has %d: "+
+				"let more flows activate it", needed, id, len(activations))
+			return input.At(g.Path, n.Line, err)
 		}
 		cause := activations[needed-1]
 		if hub, key := g.Nodes[cause].Rank, (relay{cause, n.Rank}); hub != n.Rank {

@@ -24,7 +24,8 @@ type latencyEstimate struct {
 	transferNS, otherNS int64
 }
 
-// updateShortest lowers a shortest gap. A gap of 0 is below the clock's resolution, and counts as 1 ns.
+// updateShortest lowers *shortest to gapNS if that is shorter. A gap of 0 is below the clock's resolution, and counts
+// as 1 ns.
 func updateShortest(shortest *int64, gapNS int64) {
 	if *shortest == 0 || gapNS < *shortest {
 		*shortest = max(gapNS, 1)
@@ -41,7 +42,8 @@ func (e *latencyEstimate) add(after blocking, gapNS int64) {
 	}
 }
 
-// chooseLatency returns what is taken off each gap, and tells the user unless it is the user's choice.
+// chooseLatency returns the latency to subtract from each gap. It warns if that is an estimate, or if no estimate is
+// plausible and the gaps matter.
 func (t *trace) chooseLatency() (ps int64) {
 	e := &t.latency
 	if t.LatencyPS > 0 || t.KeepLatency || e.gapsNS == 0 {

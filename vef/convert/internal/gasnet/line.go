@@ -21,7 +21,8 @@ type line struct {
 	text     []byte
 }
 
-// parse reports false for anything else: a continuation, or the program's output.
+// parse reads an event or a note into l. It reports false for any other text, such as a continuation line or the
+// program's own output.
 func (l *line) parse(text []byte) bool {
 	node, rest, ok := leadingNumber(text)
 	*l = (line{node: int(node)})
@@ -82,7 +83,7 @@ func (l *line) is(name string) bool       { return string(l.name) == name }
 func (l *line) has(part string) bool      { return bytes.Contains(l.name, []byte(part)) }
 func (l *line) starts(prefix string) bool { return bytes.HasPrefix(l.text, []byte(prefix)) }
 
-// value returns what follows the first of "KEY=" and "KEY = " for any of the keys, or nil.
+// value returns the rest of the line after "KEY=" or "KEY = ", for the first of the keys that occurs, or nil.
 func (l *line) value(keys ...string) []byte {
 	for _, key := range keys {
 		for rest := l.text; ; {
@@ -114,10 +115,11 @@ func (l *line) size() (int64, error) {
 	return bytes, nil
 }
 
-// hasSize tells an operation from the free text that some categories also hold.
+// hasSize reports whether the line's name is followed by a size. That distinguishes an operation from the free text
+// that some categories also hold.
 func (l *line) hasSize() bool { return bytes.HasPrefix(l.text[len(l.name):], []byte(": sz")) }
 
-// waitedNS returns how long ago the wait began that a line ends.
+// waitedNS returns the length of the wait that the line ends, or 0 if it gives none.
 func (l *line) waitedNS() int64 {
 	value, _, _ := bytes.Cut(l.value("waittime"), []byte("us"))
 	microseconds, err := strconv.ParseFloat(string(value), 64)

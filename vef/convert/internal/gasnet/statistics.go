@@ -13,7 +13,7 @@ const (
 	gets = iota
 	puts
 	barrierWaits
-	// The lines of these are not counted, since the mask is all that they are checked for.
+	// The lines of the next two kinds are not counted. They are only checked against the trace mask.
 	collectiveCalls
 	atomics
 	kinds
@@ -41,7 +41,8 @@ func (n *node) noteStatistic(key string, l *line) {
 		n.stated[atomics].count += count
 	case key == "total gets", key == "total puts":
 		stated.count, stated.bytes, n.hasStatistics = stated.count+count, stated.bytes+size, kind == puts
-	case strings.HasSuffix(key, "_local") && (kind == gets || strings.HasPrefix(key, "put") || strings.HasPrefix(key, "memset")):
+	case strings.HasSuffix(key, "_local") &&
+		(kind == gets || strings.HasPrefix(key, "put") || strings.HasPrefix(key, "memset")):
 		stated.count, stated.bytes = stated.count-count, stated.bytes-size // they may be left out of the trace
 	}
 }

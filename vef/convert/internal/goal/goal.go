@@ -1,5 +1,7 @@
 // Package goal reads GOAL schedules, the input of LogGOPSim: for each rank, a
-// graph of sends, receives and computations.
+// graph of sends, receives and computations. The result is a [lower.Graph].
+//
+// goal.go parses the statements, scanner.go the tokens, and numbering.go fits 64-bit tags and cpus into the graph.
 package goal
 
 import (
@@ -12,7 +14,7 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
-// IsSchedule reports whether a file is one.
+// IsSchedule reports whether a file is a GOAL schedule.
 func IsSchedule(head *input.Head) bool {
 	var s scanner
 	return slices.ContainsFunc(head.Lines, func(line string) bool {
@@ -30,7 +32,7 @@ type parser struct {
 	unopened bool  // its brace is yet to come
 	seen     map[int32]bool
 	labels   map[string]int32 // the block's nodes
-	nics     bool             // some operation names one other than 0
+	nics     bool             // some operation names a NIC other than 0
 }
 
 // Read returns the schedule in a file.
@@ -50,7 +52,8 @@ func Read(in *input.Input, path string) (*lower.Graph, error) {
 	case err != nil:
 		return nil, err
 	case p.rank >= 0 || p.inComment:
-		return nil, input.At(path, p.line, errors.New("the file ends inside a rank's block or a comment: if it is cut short, copy it again"))
+		err := errors.New("the file ends inside a rank's block or a comment: if it is cut short, copy it again")
+		return nil, input.At(path, p.line, err)
 	case len(p.seen) < max(g.Size, 1):
 		return nil, fmt.Errorf("%s has blocks for %d of its %d ranks: give each one, even if empty; if the file is cut short, copy it again",
 			path, len(p.seen), g.Size)
@@ -90,7 +93,7 @@ func (p *parser) statement() {
 	}
 }
 
-// inBlock reads a statement whose first word may be a label, whatever it spells.
+// inBlock reads a statement inside a rank's block. Its first word may be a label, even if it spells a keyword.
 func (p *parser) inBlock() {
 	start := p.rest
 	switch label := p.label(); {
@@ -151,7 +154,7 @@ func (p *parser) transfer(n *lower.Node, preposition string) {
 	p.expect("b")
 	p.expect(preposition)
 	isAny := func() bool { return n.Kind == lower.Post && p.keyword("-1") }
-	// A generator's unsigned number turns -1 into the largest.
+	// A generator that prints -1 as an unsigned number writes the largest value of 32 or 64 bits.
 	if isAny() || n.Kind == lower.Post && (p.keyword("4294967295") || p.keyword("18446744073709551615")) {
 		n.Peer = lower.Any
 	} else {

@@ -56,7 +56,7 @@ func (s *scanner) keyword(word string) bool {
 	return true
 }
 
-// option is keyword for a word that a label of the next statement may start with.
+// option is like keyword, but takes nothing if the word starts the label of the next statement.
 func (s *scanner) option(word string) bool {
 	ahead := *s
 	ahead.label()

@@ -46,9 +46,9 @@ func (s stored) ReadAt(p []byte, offset int64) (int, error) {
 	return len(p), s.in.store.Read(p, offset)
 }
 
-// Section gives a file's content, decompressed, for reading at any offset. It
-// holds no file open, so any number of them can be read side by side. Of a
-// compressed file that does not start with magic it gives nothing, which spares the copy.
+// Section returns a file's content, decompressed, for reading at any offset. It holds no file open, so any number of
+// sections can be read side by side. A compressed file has to be copied first; if its content does not start with
+// magic, Section skips the copy and returns an empty reader.
 func (in *Input) Section(path, magic string) (*io.SectionReader, error) {
 	file, err := in.Open(path)
 	if err != nil {
@@ -96,7 +96,7 @@ func (r reopened) ReadAt(p []byte, offset int64) (int, error) {
 
 const zipMagic = "PK\x03\x04"
 
-// unpackArchive turns the file named into a folder, if it is an archive.
+// unpackArchive makes in.Path appear as a folder of its members, if it is a tar or zip archive.
 func (in *Input) unpackArchive() error {
 	const tarMagicAt = 257
 	head, err := in.Head(in.Path)
@@ -114,7 +114,8 @@ func (in *Input) unpackArchive() error {
 	}
 	delete(in.copies, in.Path)
 	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, tar.ErrHeader), errors.Is(err, zip.ErrFormat), errors.Is(err, zip.ErrChecksum):
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, tar.ErrHeader),
+		errors.Is(err, zip.ErrFormat), errors.Is(err, zip.ErrChecksum):
 		return fmt.Errorf("%s: the archive is cut short or damaged (%w): copy it again", in.Path, err)
 	case err != nil:
 		return fmt.Errorf("reading the archive %s: %w", in.Path, err)

@@ -4,6 +4,9 @@
 //
 // What cannot be read twice or at any offset is first copied into one temporary
 // file. An archive's members have paths below the archive's own.
+//
+// input.go lists and opens files, copy.go copies streams and unpacks archives, text.go reads lines and the Head by
+// which a format is detected, and series.go finds the numbered files of a run.
 package input
 
 import (
@@ -25,8 +28,8 @@ import (
 	"github.com/vefkit/vefkit/vef/support/textfile"
 )
 
-// An Input is what the user named. It must be closed. Several goroutines may find,
-// open and read files at once, but not call the other methods.
+// An Input is the file, folder, archive or stream that the user named. It must be closed. Several goroutines may
+// find, open and read files at once, but must not call the other methods concurrently.
 type Input struct {
 	// Path is the file or folder named.
 	Path     string
@@ -83,7 +86,7 @@ func (in *Input) Warnf(format string, args ...any) {
 	in.Warnings = append(in.Warnings, fmt.Sprintf(format, args...))
 }
 
-// WarnCount warns of some things, if there are any.
+// WarnCount adds the warning "things: count", unless count is 0.
 func (in *Input) WarnCount(count int64, things string) {
 	if count > 0 {
 		in.Warnf("%s: %d", things, count)
@@ -171,7 +174,7 @@ func (in *Input) Find(path string) string {
 	return ""
 }
 
-// Expect says which files will be read how often, to measure the progress.
+// Expect restarts the measure of progress: the given files are about to be read, each the given number of times.
 func (in *Input) Expect(paths []string, passes int64) {
 	in.read, in.expected = 0, 0
 	for _, path := range paths {
@@ -191,7 +194,7 @@ func (in *Input) EachRank(ranks int, read func(worker, rank int) error) error {
 	return parallel.DoOnWorkers(in.ctx, ranks, Workers(), read)
 }
 
-// advance counts bytes read, and is where an interrupt takes effect.
+// advance counts bytes read, reports the progress, and returns the context's error if the conversion is interrupted.
 func (in *Input) advance(bytes int) error {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
@@ -247,7 +250,8 @@ func (f *File) Read(p []byte) (int, error) {
 // Close ends the reading.
 func (f *File) Close() error { return f.close() }
 
-// explain blames the file for an error of its decompression.
+// explain turns an error of decompression into one that names the file and the remedy. Errors of the system and of
+// cancellation are returned unchanged.
 func (f *File) explain(err error) error {
 	if _, ofSystem := errors.AsType[*fs.PathError](err); ofSystem || errors.Is(err, context.Canceled) {
 		return err

@@ -20,7 +20,7 @@ func Numbered(path string) (pattern string, number int) {
 	return m[1] + "*" + m[3], number
 }
 
-// Series returns the files beside path whose names differ only in that number.
+// Series returns the files in path's folder, including path, that have the same pattern under [Numbered].
 func (in *Input) Series(path string) ([]string, error) {
 	files, _, err := in.List(filepath.Dir(path))
 	pattern, _ := Numbered(path)

@@ -17,7 +17,7 @@ const headBytes = 32 << 10
 // A Head is the start of a file, by which its format is known.
 type Head struct {
 	Path  string
-	Named bool   // by the user, who has thus said that it is a trace
+	Named bool   // the user named this very file, and so has said that it is a trace
 	Bytes string // decompressed
 	Text  string // as UTF-8 with LF, up to any NUL. Its last line may be cut short
 	// Lines are those that are not blank, trimmed and in lower case.
@@ -137,11 +137,11 @@ func (in *Input) EachLine(path string, visit func(text []byte, line int64) error
 	return err
 }
 
-// At puts a line's place before an error.
+// At prefixes an error with "path:line: ".
 func At(path string, line int64, err error) error { return fmt.Errorf("%s:%d: %w", path, line, err) }
 
-// Fold makes a line plain, in place: trimmed, with ASCII letters in lower case and
-// one blank for every run of blanks and tabs.
+// Fold normalizes a line in place, and returns it trimmed, with ASCII letters in lower case and one blank for every
+// run of blanks and tabs.
 func Fold(text []byte) []byte {
 	kept, last := 0, byte(0)
 	for _, c := range text {

@@ -13,8 +13,9 @@ func (l *lowering) sendToAgent(r *rank, c *Call) int64 {
 	return l.writeMessage(&r.strand, l.agentOf(l.ranks[c.Peer]), c.Bytes)
 }
 
-// answer has a peer's agent send bytes to a rank once it has the given messages.
-// It serves each rank in a chain of its own: in order, and without waiting for others.
+// answer makes a peer's agent send bytes to rank r once the messages in after have arrived, and returns the answer's
+// id. The agent has a chain for each rank, so it serves a rank's requests in order and never waits for another
+// rank's.
 func (l *lowering) answer(r *rank, peer int, bytes int64, after ...int64) int64 {
 	server := strand{task: l.agentOf(l.ranks[peer]), chain: int64(r.index)}
 	for _, id := range after {
@@ -51,12 +52,12 @@ func (l *lowering) answerInvoked(r *rank, c *Call) {
 	delete(r.invoked, c.Request)
 }
 
-// A lock is exclusive. A trace cannot leave the order of its holders to the
-// replay, so it is the one in which they ask on a network without delay.
+// A lock is an exclusive lock at the agent of its home rank. VEF cannot leave the order of its holders to the replay,
+// so they get it in the order in which they ask on a network without delay.
 type lock struct {
 	home    int
 	holder  *rank
-	release *message // the last holder's, if there was one
+	release *message // the last holder's unlock message, or nil
 	queue   []lockRequest
 }
 

@@ -9,8 +9,8 @@ import (
 // hasBlocks reports whether an operation becomes an alltoall whose blocks are in an annotation.
 func (o Op) hasBlocks() bool { return AlltoallvTotals <= o && o <= ReduceScatter }
 
-// writeBlocks annotates such a collective, to which all have come. It sets each part's bytes to what
-// the rank has for the others, which its line states.
+// writeBlocks writes the annotation of a collective that hasBlocks, once all members have entered it. It sets each
+// part's bytes to the rank's total for the other ranks, which is what the rank's record states.
 func (l *lowering) writeBlocks(m *openCollective) {
 	row := make([]int64, len(m.parts))
 	if m.op == ReduceScatter {
@@ -38,7 +38,7 @@ func (l *lowering) addBlocks(m *openCollective, op vef.Op, blocks []int64) {
 	}
 }
 
-// copyRow gives what a rank sends to each, where the trace has every block.
+// copyRow fills row with what rank from sends to each rank, for an alltoallv whose blocks are all recorded.
 func (m *openCollective) copyRow(from int, row []int64) {
 	if m.op == AlltoallvSent {
 		copy(row, m.parts[from].blocks)
@@ -49,10 +49,10 @@ func (m *openCollective) copyRow(from int, row []int64) {
 	}
 }
 
-// fitRows returns what makes up the rows of a AlltoallvTotals, for which it must be called in order.
+// fitRows returns a function that fills in the rows of an AlltoallvTotals. It must be called for the ranks in order.
 //
-// A block is sent[i] * received[j] / total, the matrix that assumes least beyond the totals. Each row is
-// shared out by what the ranks have yet to receive, so rounding keeps both totals exact, and no block is negative.
+// A block is sent[i] * received[j] / total, the matrix that assumes least beyond the totals. Each row is divided in
+// proportion to what the ranks have yet to receive, so rounding keeps both totals exact, and no block is negative.
 func (l *lowering) fitRows(m *openCollective) func(from int, row []int64) {
 	sent, room := make([]int64, len(m.parts)), make([]int64, len(m.parts))
 	for i := range m.parts {
@@ -77,8 +77,8 @@ func (l *lowering) fitRows(m *openCollective) func(from int, row []int64) {
 	}
 }
 
-// apportion divides an amount into shares that follow the weights, and may overwrite them. It rounds
-// the running sums, so the shares add up exactly unless all weights are 0.
+// apportion divides an amount into shares in proportion to the weights. shares may be the same slice as weights. It
+// rounds the running sums, so the shares add up exactly unless all weights are 0.
 func apportion(amount int64, weights, shares []int64) {
 	all := uint64(max(total(weights), 1))
 	var weighed, given uint64
@@ -97,7 +97,7 @@ func total(values []int64) (sum int64) {
 	return sum
 }
 
-// tooLarge reports whether an alltoall of any kind, to which all have come, moves more than VEF can hold.
+// tooLarge reports whether an alltoall of any kind moves more than VEF can hold. All members must have entered it.
 func (m *openCollective) tooLarge() bool {
 	if m.op == Alltoall || m.op == ReduceScatter {
 		return m.sum > maxBytes/max(int64(len(m.parts)-1), 1)

@@ -1,9 +1,22 @@
-// Package lower turns the calls of a parallel program into VEF. Every input
-// format has a reader that yields the same few calls for each rank, in a sequence
-// or as a [Graph]; this package alone matches sends with receives.
+// Package lower turns the calls of a parallel program into VEF records. The reader of each input format yields the
+// same few kinds of [Call] for each rank, in a sequence ([Source]) or with dependencies ([Graph]). This package alone
+// matches sends with receives. To do so it simulates the program, but the output keeps only the dependencies and none
+// of the simulated times.
 //
-// What a rank's own program has no part in goes to its agent: answering the
-// one-sided calls of others, and its non-blocking collectives.
+// Work that must not wait for a rank's own program goes to the rank's agent: answering the one-sided calls of other
+// ranks, and the rank's non-blocking collectives.
+//
+//	call.go        Source and Call: what a reader provides
+//	lower.go       the main loop, which steps the ranks in the order of heap.go
+//	match.go       MPI's matching of messages with receives
+//	wildcard.go    choosing a message for a wildcard receive whose status was not recorded
+//	wait.go        requests, and the waits for them
+//	collective.go  collectives; blocks.go has alltoallv and reduce-scatter, and scan.go has scans
+//	access.go      one-sided accesses, active messages and locks
+//	stall.go       recovery when every rank is blocked, and the deadlock error
+//	records.go     writing records; events.go writes the MPI events between them
+//	report.go      counts and warnings
+//	graph.go       Graph; schedule.go orders its nodes, and milestone.go turns its edges into chains
 package lower
 
 import "github.com/vefkit/vefkit/vef"
@@ -35,21 +48,22 @@ type Run struct {
 	Nodes []string
 }
 
-// Races says how to settle the calls whose outcome depends on which rank gets
-// somewhere first, as that of a wildcard or a lock does.
+// Races says how the lowering decides the calls whose outcome depends on which rank gets somewhere first, such as a
+// wildcard receive or a lock.
 type Races uint8
 
 // The ways to settle races.
 const (
-	NoRaces Races = iota // there are none, which makes the lowering quicker
+	NoRaces Races = iota // the program has no such calls, so ranks can run in any order, which is quicker
 	ByTime               // with the recorded computation, on a network without delay
-	// ByStep counts a step for each message and none for computation. It suits receives
-	// that did name their sender: the ranks' skew then cannot bring a later step's message first.
+	// ByStep advances a rank's clock by one for each message and not at all for computation. It suits wildcards that
+	// stand for receives whose sender the program named but the tracer lost: skew between the ranks then cannot bring
+	// a later step's message first.
 	ByStep
 )
 
-// phaseSteps is what a wait for all counts under [ByStep]. It ends a phase of the program, so a rank that had
-// nothing to receive in that phase must not send the next one's messages ahead of the others.
+// phaseSteps is how far a WaitAll advances the clock under [ByStep]. A WaitAll ends a phase of the program, and a
+// rank that had nothing to receive in that phase must not send the next phase's messages ahead of the others.
 const phaseSteps = 1000
 
 // A Reader yields one rank's calls in program order.
@@ -62,40 +76,40 @@ type Reader interface {
 	Fraction() float64
 }
 
-// A Kind says which fields of a Call count.
+// A Kind says what a Call does, and so which of its fields are used.
 type Kind uint8
 
-// The kinds of call.
+// The kinds of call. Each comment lists the fields that the kind uses.
 //
 // MPI_Recv is a Post and a Wait, and MPI_Sendrecv is a Post, a blocking Send and a Wait. A Send whose
 // Mode is [vef.Nonblocking] completes at the Wait for its Request or, if it is Loose, at the next WaitAll
 // or WaitSends. With neither it never holds up its rank. The lowering remembers a Request until a Wait or
 // a Free names it.
 const (
-	Other      Kind = iota // is only counted
+	Other      Kind = iota // does nothing; only its Aside or Skipped is counted
 	Compute                // TimePS
-	Elapsed                // TimePS since the previous call began: computation, less what that waited for other ranks
+	Elapsed                // TimePS since the previous call began; less that call's wait for other ranks, it is computation
 	Begin                  // the program proper starts: the computation so far does not count
 	Send                   // Comm, Peer, Tag, Bytes, Mode, Cancelled; if it is Nonblocking also Request, Loose
 	Post                   // a receive: Comm (nil for any), Peer, Tag, Request, Blocking, MaybeNull, Loose
 	Probe                  // has found a message: Comm, Peer, Tag
 	Collective             // Name, Op, Comm, Rank, Root, the sizes that Op names; with Background also Request, Loose
 	Wait                   // for the Send, Post or Collective Request, if there was one; Loose
-	WaitAll                // for all that are Loose
-	WaitSends              // for the sends among those
-	WaitAny                // for the first to end of the others
+	WaitAll                // waits for all Loose requests
+	WaitSends              // waits for the Loose requests that are sends
+	WaitAny                // waits for the first Loose receive or collective to complete
 	Free                   // no Wait will name the Send Request
 
-	Access   // Bytes to Peer's agent and RecvBytes in its answer; Blocking, or a Request that several may share
-	Complete // waits for the answers to the accesses of Request, or gives up on that Invoke's
-	Invoke   // Bytes to Peer's agent; a Request unless no Answer follows
-	Answer   // the agent of Peer answers the Invoke Request with RecvBytes, and the rank waits for that
+	Access   // sends Bytes to Peer's agent, which answers with RecvBytes; Blocking, or a shareable Request
+	Complete // waits for the answers to the accesses of Request, or stops expecting an Invoke's Answer
+	Invoke   // an active message of Bytes to Peer's agent; Request, if an Answer follows
+	Answer   // Peer's agent answers the Invoke Request with RecvBytes, and the rank waits for the answer
 	Lock     // takes the lock named Comm and Tag at Peer's agent; Shared
-	Unlock   // the same
+	Unlock   // releases the lock named Comm and Tag at Peer's agent
 )
 
-// Any is a receive's Peer or Tag where the trace does not say which it took. It
-// does not stand for the tags below it, which readers may use for their own ends.
+// Any is a receive's Peer or Tag where the trace does not say which it matched. It does not match tags below -1, so
+// readers may use those for messages of their own.
 const Any = -1
 
 // A Call is one step of a rank.
@@ -104,20 +118,23 @@ type Call struct {
 	Op   Op
 	Mode vef.SendMode
 
-	Cancelled  bool // the send is made, but no receive may take it
-	Blocking   bool // the receive cannot have ended without a message...
-	MaybeNull  bool // ...unless its Any may stand for no peer at all
+	Cancelled bool // the send is made, but no receive may take it
+	// Blocking marks a Post that cannot have ended without a message, so that a missing send is an error. On an
+	// Access it makes the rank wait for the answer at once.
+	Blocking   bool
+	MaybeNull  bool // the Post's Peer of Any may also stand for MPI_PROC_NULL
 	Background bool // the collective is non-blocking
 	Shared     bool // the lock excludes nobody
-	// Loose marks what the trace leaves open. No Wait names a loose request, and a
-	// loose Wait is only likely, so it is left out rather than cause a deadlock.
+	// Loose marks what the trace leaves uncertain. No Wait names a loose request: a WaitAll, WaitSends or WaitAny
+	// completes it. A loose Wait is a guess, so it is left out if it would cause a deadlock.
 	Loose bool
 
-	Name string
-	// Aside, if set, is the name under which the call is counted, apart from the
-	// program's sends, accesses and collectives.
+	Name string // of a collective, as MPI spells it in lower case
+	// Aside, if set, is the name under which the call is counted in [Report.Asides], instead of among the program's
+	// sends, accesses and collectives. Locks and fences are examples.
 	Aside string
-	// Skipped, if set, names a call that is only counted. It needs no Comm or Peer.
+	// Skipped, if set, marks a call that is not converted, and is the name under which it is counted. Such a call
+	// needs no Comm or Peer.
 	Skipped string
 
 	TimePS           int64
@@ -157,13 +174,13 @@ func World(ranks int) *Comm {
 // An Op is a collective operation.
 type Op uint8
 
-// The operations that VEF has, in its order, and then the others.
+// The operations, with the sizes that each takes. Those up to Alltoall have the numbers of [vef.Op].
 const (
 	Broadcast Op = iota // Bytes
 	Reduce              // Bytes
 	Allreduce           // Bytes
 	Gather              // Bytes is the rank's own block
-	Scatter             // the same; RecvBytes, at the root, is all blocks
+	Scatter             // Bytes is the rank's own block; RecvBytes, at the root, is the sum of all blocks
 	Allgather           // Bytes is the rank's own block
 	Barrier
 	Alltoall // Bytes for each peer

@@ -8,25 +8,25 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// maxBytes is what VEF allows all parts of a collective.
+// maxBytes is VEF's limit on the sum of a collective's parts.
 const maxBytes = 1 << 50
 
 // A commState is the lowering's part of a communicator.
 type commState struct {
-	// numbers are those in the output plus one, of the ranks and of their agents.
+	// numbers holds the output's communicator of the ranks, and that of their agents, plus one; 0 until first used.
 	numbers [2]int
-	entered []int64           // collectives, by rank; nil while none is open
+	entered []int64           // by rank: how many collectives it has entered; nil while none is open
 	closed  int64             // how many of those all members have entered
 	open    []*openCollective // the rest, in order
 }
 
-// An openCollective is a collective that some members have entered.
+// An openCollective is a collective that some members have entered and others may not have.
 type openCollective struct {
-	name, firstPlace string // the opener is a place
+	name, firstPlace string // firstPlace is the file and position of the first member's call
 	op               Op
 	comm             *Comm
 	root             int
-	bytes            int64 // the opener's
+	bytes            int64 // as the first member gives it
 
 	parts   []part // by rank in comm
 	arrived int
@@ -38,7 +38,7 @@ type openCollective struct {
 	id        int64 // in the output, or -1 until it has one
 }
 
-// A part is one member's share in a collective.
+// A part is one member's call of a collective.
 type part struct {
 	collective *openCollective
 	rank       *rank // nil until it arrives
@@ -54,9 +54,9 @@ type part struct {
 	written bool
 }
 
-// collective holds a blocking call until all members have come. A replay may use
-// an algorithm in which any rank waits for any other, so that keeps a wildcard from
-// taking a message that it would deadlock on.
+// collective enters a rank into a collective. A blocking call holds the rank until all members have entered, because
+// a replay may use an algorithm in which any rank waits for any other. Holding it keeps a wildcard from taking a
+// message that would deadlock in such a replay.
 func (l *lowering) collective(r *rank, c *Call) error {
 	m, state := l.nextOpenCollective(r, c), &c.Comm.state
 	if c.Op != m.op || c.Root != m.root || c.Background && m.started {
@@ -64,7 +64,8 @@ func (l *lowering) collective(r *rank, c *Call) error {
 			c.Name, c.Root, m.name, m.root, m.firstPlace, l.source.Remedy())
 	}
 	p := &m.parts[c.Rank]
-	p.collective, p.rank, p.index, p.clock, p.bytes, p.blocks, p.strand = m, r, c.Rank, r.clock, c.Bytes, c.Blocks, &r.strand
+	p.collective, p.rank, p.index, p.strand = m, r, c.Rank, &r.strand
+	p.clock, p.bytes, p.blocks = r.clock, c.Bytes, c.Blocks
 	if c.Op <= Allreduce && c.Bytes != m.bytes {
 		p.bytes = m.bytes
 		l.resized.add(r)
@@ -124,9 +125,8 @@ func (l *lowering) handOff(p *part) {
 	l.awaitMessage(p.strand, l.writeMessage(&r.strand, p.strand.task, 0))
 }
 
-// closeCollective writes a collective to which all have come, and lets them go on. Agents'
-// lines have to wait until now: in a file without annotations, an agent that entered
-// earlier could not answer a rank that has yet to.
+// closeCollective writes a collective that all members have entered, and lets them go on. Agents' lines cannot be
+// written earlier: in a file without annotations, an agent that had entered could not answer a rank that has not.
 func (l *lowering) closeCollective(m *openCollective) {
 	m.sum = 0
 	for i := range m.parts {
@@ -150,7 +150,7 @@ func (l *lowering) closeCollective(m *openCollective) {
 	}
 }
 
-// release writes what is left of a part, and lets its rank go on at a time.
+// release writes a part's records, and lets its rank go on at the given clock.
 func (l *lowering) release(p *part, clock int64) {
 	m, r := p.collective, p.rank
 	if m.op == Scan {
@@ -168,7 +168,7 @@ func (l *lowering) release(p *part, clock int64) {
 	l.resume(r)
 }
 
-// needed returns when the last of the ranks came whose data a part needs.
+// needed returns the clock at which the last rank entered whose data the part needs.
 func (p *part) needed() int64 {
 	switch m := p.collective; {
 	case m.op == Broadcast || m.op == Scatter:
@@ -203,7 +203,7 @@ func (l *lowering) idOf(m *openCollective) int64 {
 	return m.id
 }
 
-// writeLine writes a part in any collective but a scan.
+// writeLine writes a part's record, for any collective but a scan.
 func (l *lowering) writeLine(p *part) {
 	m := p.collective
 	rec := vef.Record{Collective: true, ID: l.idOf(m), Comm: l.commNumber(m), Op: vef.Op(m.op)}
@@ -226,8 +226,8 @@ func (l *lowering) writeLine(p *part) {
 	l.write(p.strand, rec)
 }
 
-// commNumber gives communicators with the same tasks one number in the output,
-// where each collective has its own id anyway.
+// commNumber returns the output's number for a collective's communicator. Communicators with the same tasks share a
+// number, which is safe because each collective has its own id.
 func (l *lowering) commNumber(m *openCollective) int {
 	known, tasks := &m.comm.state.numbers[0], m.comm.Ranks
 	if m.viaAgents {
@@ -244,7 +244,8 @@ func (l *lowering) commNumber(m *openCollective) int {
 	}
 	key := fmt.Sprint(tasks)
 	number, ok := l.commNumbers[key]
-	if isWorld := !m.viaAgents && len(tasks) == len(l.ranks) && slices.IsSorted(tasks); !ok && !isWorld && l.err == nil {
+	isWorld := !m.viaAgents && len(tasks) == len(l.ranks) && slices.IsSorted(tasks)
+	if !ok && !isWorld && l.err == nil {
 		number, l.err = l.out.AddCommunicator(tasks)
 		l.commNumbers[key] = number
 	}

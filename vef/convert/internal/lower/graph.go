@@ -13,7 +13,7 @@ type Graph struct {
 	Size   int    // ranks
 	Nodes  []Node
 	Edges  []Edge
-	Advice string // as [Source.Remedy]
+	Advice string // what [Graph.Remedy] returns
 	// Signal is the name under which the nodes marked Aside are counted.
 	Signal string
 
@@ -28,7 +28,7 @@ const MaxNodes = math.MaxInt32
 // message ids from 0, in order.
 type Node struct {
 	Kind       Kind
-	Aside      bool
+	Aside      bool   // the node is a signal that the reader has added, not one of the program's messages
 	CPU        uint32 // a rank's nodes on one CPU take turns
 	Rank, Peer int32
 	Tag        int

@@ -1,6 +1,6 @@
 package lower
 
-// A clockHeap is a heap by clock and then order. Its entries hold both, so that
+// A clockHeap is a min-heap ordered by clock, with ties broken by order. Its entries hold both keys, so that
 // comparing them touches no other memory.
 type clockHeap[T any] []entry[T]
 

@@ -9,17 +9,17 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// A lowering runs the ranks side by side as on a network without delay, always
-// the one that is furthest behind. So records come out in a causal order, only
-// the messages in flight are held, and a wildcard takes the earliest message.
+// A lowering is the state of one conversion. It simulates the ranks on a network without delay, always stepping the
+// rank whose clock is earliest. So records come out in a causal order, only the messages in flight are held in
+// memory, and a wildcard takes the earliest message.
 type lowering struct {
 	ctx     context.Context
 	source  Source
 	out     *vef.Writer
-	err     error   // the first of out
+	err     error   // the first error from out
 	isMPI   bool    // messages between ranks have modes and events
 	ranks   []*rank // in order, except that a graph has only those that it uses
-	running *rank   // in its turn, and so not among the ready
+	running *rank   // the rank being stepped, which is not in ready
 	ready   clockHeap[*rank]
 	races   Races
 	turns   int64
@@ -29,8 +29,9 @@ type lowering struct {
 	openCollectives        map[*openCollective]bool // that some member has yet to enter
 	commNumbers            map[string]int           // in the output, by members
 	locks                  map[channel]*lock
-	counted                bool // the ranks' surplus is known
+	counted                bool // countSurplus has run
 
+	// These count the repairs that finish turns into warnings.
 	unsent, unfound, nulls, resized, overtaken, postponed, forced, unbalanced tally
 }
 
@@ -47,7 +48,7 @@ type rank struct {
 
 	// What the rank is blocked on, if anything.
 	awaited   *receive
-	anyWillDo bool // of the loose ones, in its place
+	anyWillDo bool // in a WaitAny: any loose request may complete in place of awaited
 	part      *part
 	lock      *lock
 
@@ -78,8 +79,8 @@ func (l *lowering) addRank(index int) *rank {
 	return r
 }
 
-// Lower writes the source's records to out, which has as many tasks as the
-// source has ranks. library is the kind that out is set to. progress is told the fraction done.
+// Lower writes the source's records to out, which must have as many tasks as the source has ranks. library must be
+// what out.SetLibrary was given. progress is called now and then with the fraction done.
 func Lower(
 	ctx context.Context, source Source, library vef.Library, out *vef.Writer, progress func(float64),
 ) (Report, error) {
@@ -105,6 +106,7 @@ func Lower(
 	}
 }
 
+// resume unblocks a rank and, unless it is running, makes it ready.
 func (l *lowering) resume(r *rank) {
 	r.awaited, r.anyWillDo, r.part, r.lock = nil, false, nil, nil
 	if r != l.running {
@@ -113,8 +115,8 @@ func (l *lowering) resume(r *rank) {
 	}
 }
 
-// run gives a rank a turn: until it blocks, has made many calls, or gets ahead of
-// another where that matters.
+// run steps a rank until it blocks or has made 256 calls. If the program has races, it also stops once the rank's
+// clock passes that of another ready rank.
 func (l *lowering) run(r *rank) error {
 	l.running = r
 	for range 256 {
@@ -163,6 +165,7 @@ func (l *lowering) step(r *rank) error {
 	return r.located(err)
 }
 
+// located prefixes an error with the place of the rank's latest call.
 func (r *rank) located(err error) error {
 	if err == nil {
 		return nil
@@ -228,5 +231,5 @@ func (l *lowering) compute(r *rank, ps int64) {
 	}
 }
 
-// add saturates, far above what the writer accepts.
+// add returns a+b, saturating at 2^62, which is far above what the writer accepts.
 func add(a, b int64) int64 { return a + min(b, 1<<62-a) }

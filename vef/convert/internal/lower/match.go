@@ -37,13 +37,13 @@ type receive struct {
 	order                             int64
 	blocking, maybeNull, loose, aside bool
 	probe                             bool
-	part                              *part        // in that collective
+	part                              *part        // the rank's part in the background collective, or nil
 	message                           *message     // once matched
 	post                              vef.OpenPost // its event in the output, if that is open
 	postIsOpen                        bool
 }
 
-// takesMessage is true if w is a receive proper.
+// takesMessage reports whether w is a real receive, and not nil, a probe or a collective's request.
 func (w *receive) takesMessage() bool { return w != nil && !w.probe && w.part == nil }
 
 // A mailbox matches the messages to a rank with its receives as MPI does: in the

@@ -5,11 +5,11 @@ import (
 	"slices"
 )
 
-// A milestone is a moment that any chain of a rank's agent can wait for: the arrival
-// of a message, a hand-off or a marker. A node of a graph starts at the last of its milestones.
+// A milestone is a moment that any chain of a rank's agent can wait for: the arrival of a message, a hand-off or a
+// marker, given by its id. A node of a graph starts at the last of its milestones.
 type milestone struct {
 	id  int64
-	own bool // the rank's program has made it, and is past it
+	own bool // the rank's own program wrote it, and so is already past it
 	// chain may be continued after the milestone, as long as its tail is this milestone.
 	chain *chain
 }
@@ -17,11 +17,11 @@ type milestone struct {
 // atStart is the id of the milestone that nothing has to wait for.
 const atStart = -1
 
-// maxMilestones is how many milestones a node hands on before they are joined into one.
+// maxMilestones is how many milestones a node passes to its successors before they are joined into one.
 const maxMilestones = 4
 
-// A chain has waited for nothing that is not over by its tail. So whatever has
-// to wait for that anyway can be added to it, which keeps the chains few.
+// A chain is a chain of a rank's agent. Everything that it has waited for is over by its tail, so a record that must
+// wait for the tail anyway can be appended at no cost. That keeps the chains few.
 type chain struct {
 	strand
 	tail *milestone
@@ -36,7 +36,7 @@ type host struct {
 }
 
 type cpu struct {
-	free   int64      // on the nominal network
+	free   int64      // the clock on the nominal network at which it becomes idle
 	last   *milestone // the end of its last computation
 	strand *strand    // nil for CPU 0, which is the rank itself
 }
@@ -65,7 +65,7 @@ func distinct(milestones []*milestone) []*milestone {
 	})
 }
 
-// reusable returns the milestone's chain, or nil if that has moved on.
+// reusable returns the milestone's chain, or nil if the milestone is no longer that chain's tail.
 func (m *milestone) reusable() *chain {
 	if m == nil || m.chain == nil || m.chain.tail != m {
 		return nil
@@ -73,6 +73,7 @@ func (m *milestone) reusable() *chain {
 	return m.chain
 }
 
+// adopt makes m the tail of c, which may be nil, and returns m.
 func (m *milestone) adopt(c *chain) *milestone {
 	m.chain = c
 	if c != nil {
@@ -145,8 +146,8 @@ func (s *scheduler) compute(h *host, cpu *cpu, milestones []*milestone, ps int64
 	return (&milestone{id: s.writeMessage(&r.strand, s.agentOf(r), 0), own: true}).adopt(c)
 }
 
-// handToRank writes a hand-off to a rank at the last of the milestones, unless the rank
-// is past them all anyway. It returns its id, and its chain or nil.
+// handToRank writes a hand-off that reaches the rank at the last of the milestones, and returns its id and the chain
+// that sends it. The chain is nil, and nothing is written, if the rank is past them all anyway.
 func (s *scheduler) handToRank(h *host, milestones []*milestone) (int64, *chain) {
 	if !slices.ContainsFunc(milestones, func(m *milestone) bool { return !m.own && m.id != atStart }) {
 		return 0, nil

@@ -26,8 +26,8 @@ func (l *lowering) agentOf(r *rank) int {
 	return r.agent
 }
 
-// newChain starts a chain in a rank's agent. Those that answer other ranks have
-// these ranks' numbers.
+// newChain starts a chain in a rank's agent. Its number is above all ranks, since the chain that answers rank i has
+// the number i.
 func (l *lowering) newChain(r *rank) strand {
 	r.chains++
 	return strand{task: l.agentOf(r), chain: int64(len(l.ranks)) + r.chains}
@@ -47,8 +47,8 @@ func (l *lowering) write(s *strand, rec vef.Record) {
 	}
 }
 
-// writeMessage returns the new message's id. Without bytes, it is a free hand-off
-// if it goes to the strand's own rank or agent.
+// writeMessage writes a message and returns its id. An empty message to the strand's own rank or agent is a hand-off,
+// which takes no time.
 func (l *lowering) writeMessage(s *strand, dst int, bytes int64) int64 {
 	return l.writeSend(s, dst, bytes, vef.Standard)
 }

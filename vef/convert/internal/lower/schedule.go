@@ -9,18 +9,17 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// A trace cannot leave it to the replay which of two ready computations goes
-// first, or which message a receive gets. Both are settled on a nominal network:
-// without any delay, a computation that needs a message would get ahead of one that
-// could overlap with it.
+// VEF cannot leave it to the replay which of two ready computations goes first, or which message a receive gets. Both
+// are decided on a nominal network with this latency and time per byte. On a network without delay, a computation
+// that needs a message would get ahead of one that could overlap with the transfer.
 const (
 	nominalLatencyPS = 1e6
 	nominalBytePS    = 80 // 100 Gb/s
 )
 
-// A scheduler runs a graph's nodes in the order in which they become ready on the
-// nominal network. A rank's own program only computes, for CPU 0. Its agent sends
-// and receives, so that neither has to wait for anything but its dependencies.
+// A scheduler runs a graph's nodes in the order in which they become ready on the nominal network. A rank's own
+// program does only the computation of CPU 0. The rank's agent sends and receives, so that each node waits only for
+// its dependencies.
 type scheduler struct {
 	*lowering
 	graph     *Graph
@@ -190,7 +189,7 @@ func (s *scheduler) isRequired(index int32) bool {
 	return slices.ContainsFunc(s.edgesFrom(index), func(e Edge) bool { return !e.OnStart })
 }
 
-// notify tells those that wait for it that a node has started, or else finished.
+// notify tells a node's successors that it has started or, if started is false, that it has finished.
 func (s *scheduler) notify(index int32, started bool) {
 	from := &s.states[index]
 	for _, e := range s.edgesFrom(index) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// unblock is called when no rank can go on. It lets some go on by the mildest
-// means that it finds, and reports false if all are done.
+// unblock is called when no rank is ready. It tries the remedies from the mildest to the most drastic until some rank
+// can go on. It reports false if all ranks are done, and returns the deadlock error if no remedy helps.
 func (l *lowering) unblock() (bool, error) {
 	blocked := slices.DeleteFunc(slices.Clone(l.ranks), func(r *rank) bool { return r.done })
 	if len(blocked) == 0 {
@@ -20,7 +20,7 @@ func (l *lowering) unblock() (bool, error) {
 	}
 	for _, remedy := range []struct {
 		apply func(*rank) error
-		once  bool // it may be wrong, and helping one rank may be enough
+		once  bool // stop after one rank: the remedy may be wrong, and that rank may free the others
 	}{
 		{l.swapGuess, false}, {l.dropHopeless, false}, {l.leaveCollective, false},
 		{l.dropUnsent, true}, {l.dropAsNull, true}, {l.postpone, true}, {l.forceLock, true}, {l.dropProbe, true},
@@ -44,7 +44,8 @@ func (l *lowering) dropHopeless(r *rank) error {
 	return nil
 }
 
-// leaveCollective serves programs that count on a collective not to hold them.
+// leaveCollective lets a rank leave a collective before all members have entered, if it needs no data from them. Some
+// programs rely on that, for example on the root of a broadcast returning at once.
 func (l *lowering) leaveCollective(r *rank) error {
 	if p := r.part; p != nil && !p.collective.viaAgents && p.needsNoOthers() {
 		if p.collective.op != Scan { // whose messages are written as they are
@@ -55,7 +56,7 @@ func (l *lowering) leaveCollective(r *rank) error {
 	return nil
 }
 
-// dropUnsent picks a receive from a channel that has more receives than sends.
+// dropUnsent drops the awaited receive if its channel has more receives than sends.
 func (l *lowering) dropUnsent(r *rank) error {
 	if w := r.awaited; w.takesMessage() && r.surplus[w.channel] < 0 {
 		return l.dropReceive(r)
@@ -63,8 +64,8 @@ func (l *lowering) dropUnsent(r *rank) error {
 	return nil
 }
 
-// dropAsNull picks a receive whose message, if there is one, comes only after
-// it, and which may itself have had no peer, or lost its message to one that had none.
+// dropAsNull drops the awaited receive as one from MPI_PROC_NULL. That applies if the receive itself may have had no
+// peer, or if an earlier wildcard that may have had none has taken its message.
 func (l *lowering) dropAsNull(r *rank) error {
 	w := r.awaited
 	if !w.takesMessage() {
@@ -80,8 +81,8 @@ func (l *lowering) dropAsNull(r *rank) error {
 	return nil
 }
 
-// postpone lets a rank past a wait that is only likely, or that is for a
-// background collective: a member may have left that before others entered.
+// postpone lets a rank past a wait that is only a guess, or that is for a background collective, which a member may
+// complete before the others have entered.
 func (l *lowering) postpone(r *rank) error {
 	if w := r.awaited; w != nil && (w.loose || w.part != nil) {
 		if w.loose {
@@ -94,7 +95,7 @@ func (l *lowering) postpone(r *rank) error {
 	return nil
 }
 
-// forceLock serves programs whose order of locking rests on something that the
+// forceLock grants a lock that is still held. It serves programs whose order of locking rests on something that the
 // trace does not show.
 func (l *lowering) forceLock(r *rank) error {
 	if k := r.lock; k != nil {
@@ -143,7 +144,7 @@ func (l *lowering) dropReceive(r *rank) error {
 	return nil
 }
 
-// awaits says what a rank waits for that no remedy has helped.
+// awaits describes what a deadlocked rank waits for.
 func (r *rank) awaits() string {
 	if r.part == nil {
 		return r.awaited.describe()

@@ -12,10 +12,10 @@ type waits struct {
 	loose    []*receive // oldest first
 	due      []*receive // what is left of a WaitAll
 
-	// A non-blocking send is only its message's id. It never holds up the lowering.
-	sends      map[int64]int64 // by request
+	// sends holds the message id of each non-blocking send, by request. A send never blocks the lowering.
+	sends      map[int64]int64
 	looseSends []int64
-	sendsDue   bool // they end a WaitAll, where their events need no marker
+	sendsDue   bool // complete looseSends after due; at the end of a WaitAll their events need no marker
 }
 
 // addSendRequest keeps a non-blocking send for the wait that completes it, if there may be one.
@@ -36,6 +36,7 @@ func (l *lowering) waitSends(r *rank) {
 	r.looseSends, r.sendsDue = r.looseSends[:0], false
 }
 
+// addRequest keeps a receive or a background collective for the wait that completes it.
 func (r *rank) addRequest(w *receive, c *Call) {
 	w.loose = c.Loose
 	if c.Loose {
@@ -64,7 +65,7 @@ func (l *lowering) waitFor(r *rank, w *receive) {
 	l.endWait(r, w)
 }
 
-// endWait is the end of a rank's wait for a request that has its message.
+// endWait ends a rank's wait for a request that has its message, and records the dependency.
 func (l *lowering) endWait(r *rank, w *receive) {
 	r.omitPost(w)
 	l.writePost(r)

@@ -16,6 +16,7 @@ type wildcards struct {
 	guesses map[channel]guess
 }
 
+// A guess is a receive from any source whose sender the lowering has chosen.
 type guess struct {
 	pattern   channel // of the receive
 	order     int64
@@ -53,7 +54,7 @@ func (l *lowering) noteWildMatch(r *rank, w *receive, c channel) {
 	}
 }
 
-// lastGuess returns the latest guess that passes a test and took a message for w.
+// lastGuess returns the latest guess that satisfies passes and took a message that w could have taken.
 func (b *mailbox) lastGuess(w *receive, passes func(guess) bool) (from channel, last guess, found bool) {
 	if !w.isWild() {
 		last, found = b.guesses[w.channel]
@@ -67,9 +68,9 @@ func (b *mailbox) lastGuess(w *receive, passes func(guess) bool) (from channel, 
 	return from, last, found
 }
 
-// swapGuess mends a guess that took the message which a stalled rank now needs,
-// and could have taken another. Its record is written, so the two receives swap:
-// the rank still waits for both messages, only in the other order.
+// swapGuess repairs a guess that took the message which a stalled rank now needs, if the guess could have taken
+// another. The guess's record is already written, so the two receives swap: the rank still waits for both messages,
+// only in the other order.
 func (l *lowering) swapGuess(r *rank) error {
 	w := r.awaited
 	if !w.takesMessage() {
@@ -88,8 +89,8 @@ func (l *lowering) swapGuess(r *rank) error {
 	return nil
 }
 
-// countSurplus makes a pass over the whole source, the first time it is called.
-// Traces with no open wildcard and no missing send never need it.
+// countSurplus computes every rank's surplus by a pass over the whole source, the first time it is called. A trace
+// with no unresolved wildcard and no stall never needs it.
 func (l *lowering) countSurplus() error {
 	if l.counted {
 		return nil

@@ -6,7 +6,8 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
-// noRegion stands for the call of an event that is in none, as when measurement was switched on within it.
+// noRegion stands in for the MPI call of an event that lies in no region, as when measurement was switched on during
+// the call.
 var noRegion = &region{name: "MPI calls without a region", role: blockingCollective}
 
 func (r *reader) enter(call *region) {
@@ -65,7 +66,7 @@ func (r *reader) endCall() {
 	}
 }
 
-// endEmptyCall handles a call that has left only its name.
+// endEmptyCall handles an MPI call whose region holds no event, so that only its name is known.
 func (r *reader) endEmptyCall() {
 	switch r.region.role {
 	case waitsOne, waitsAll, polls: // whose requests are counted where they start
@@ -86,7 +87,8 @@ func (r *reader) endEmptyCall() {
 	}
 }
 
-// hadNullPeer reports whether the tracer is known to log the current call unless its peer is MPI_PROC_NULL.
+// hadNullPeer reports whether the current call, which has no event, must have had MPI_PROC_NULL as its peer. That
+// holds if the tracer is known to log an event for any other peer.
 func (r *reader) hadNullPeer() bool {
 	if r.ezTrace || r.region.largeCount && !r.logsLargeCounts {
 		return false

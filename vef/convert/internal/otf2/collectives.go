@@ -61,7 +61,8 @@ var operationNamed = func() map[string]operation {
 type background struct {
 	call  *region
 	slots []callspool.Slot // for the sends and receives of a neighbourhood collective
-	// unclear is set for a persistent request that may be a neighbourhood collective, or the plain one of its number.
+	// unclear is set for a persistent request that may be a neighbourhood collective or the plain collective with the
+	// same operation number.
 	unclear bool
 }
 
@@ -79,8 +80,8 @@ func (r *reader) startCollective() {
 	}
 }
 
-// collective handles the event that ends one. Its call gets the event's totals as Bytes and RecvBytes, which
-// [source.size] turns into blocks.
+// collective handles the event that ends a collective. The call gets the event's totals as Bytes and RecvBytes, which
+// [source.size] later turns into blocks.
 func (r *reader) collective() {
 	number, isBackground := r.byte(), r.kind == backgroundEnd
 	// In the wait for a reused request, EZTrace ends whichever collective once had it.

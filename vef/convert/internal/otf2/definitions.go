@@ -41,17 +41,19 @@ const (
 
 // definitions holds what events refer to, by id.
 type definitions struct {
-	ticksPerSecond           uint64
-	threads                  [][]uint64 // the locations of each rank, its main one first
-	nodes                    []string   // of each rank, as in lower.Run
-	regions                  map[uint64]*region
-	contexts                 map[uint64]uint64 // their regions
-	groups                   map[uint64]*group
-	comms                    map[uint64]*comm
-	windows                  map[uint64]uint64 // their communicators
-	grids                    map[uint64]grid   // by communicator
-	maxNeighbors             int               // of a rank in any of those
-	usesCancel, usesTopology bool              // such a region is defined, which EZTrace does only for calls that are made
+	ticksPerSecond uint64
+	threads        [][]uint64 // the locations of each rank, its main one first
+	nodes          []string   // of each rank, as in lower.Run
+	regions        map[uint64]*region
+	contexts       map[uint64]uint64 // the region of each calling context
+	groups         map[uint64]*group
+	comms          map[uint64]*comm
+	windows        map[uint64]uint64 // the communicator of each window
+	grids          map[uint64]grid   // by communicator
+	maxNeighbors   int               // of a rank in any of those
+	// usesCancel and usesTopology say that a region for MPI_Cancel, or for creating a topology, is defined. EZTrace
+	// defines regions only for calls that are made.
+	usesCancel, usesTopology bool
 }
 
 type group struct {
@@ -110,7 +112,8 @@ func (a *archive) readDefinitions() error {
 	a.resolveGrids(&d)
 	for _, g := range a.groups {
 		g.foreign = g.paradigm != paradigmMPI && d.locations[g.paradigm] != nil
-		if !slices.ContainsFunc(g.members, func(rank uint64) bool { return rank >= uint64(len(d.locations[paradigmMPI])) }) {
+		isUnknown := func(rank uint64) bool { return rank >= uint64(len(d.locations[paradigmMPI])) }
+		if !slices.ContainsFunc(g.members, isUnknown) {
 			g.ranks = make([]int, len(g.members))
 			for i, rank := range g.members {
 				g.ranks[i] = int(rank)
@@ -183,7 +186,8 @@ func defineRegionIn(r *records, d *rawDefinitions) {
 	d.regions[id] = region
 }
 
-// resolveRegions also recognises EZTrace, which does not name itself, and gives MPI's regions the user's paradigm.
+// resolveRegions classifies every region. It also recognises EZTrace by its regions, since that tracer does not name
+// itself. Only Score-P's paradigms are trusted: EZTrace gives MPI's regions the user paradigm.
 func (a *archive) resolveRegions(d *rawDefinitions) {
 	for _, r := range d.regions {
 		name := d.strings[r.name]
@@ -210,7 +214,8 @@ func (a *archive) resolveGrids(d *rawDefinitions) {
 	}
 }
 
-// defineGroup keeps lists of locations apart, since EZTrace gives one the id of a group of ranks.
+// defineGroup reads a group. Groups of locations are kept apart from groups of ranks, since EZTrace uses one id for
+// both.
 func (a *archive) defineGroup(r *records, d *rawDefinitions) {
 	id, _, oldKind := r.number(), r.number(), r.byte()
 	g := &group{members: r.list(r.number()), paradigm: paradigmMPI}

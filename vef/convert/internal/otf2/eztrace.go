@@ -7,9 +7,9 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/waitinfer"
 )
 
-// EZTrace 2.0 logs that a receive is posted, but seldom from whom, or which call
-// completed it, and what it does say can belong to another request. So such a
-// receive is taken to be from any rank, and to end at a wait that [waitinfer] picks. So does a send.
+// EZTrace 2.0 logs that a receive is posted, but seldom from whom, or which call completed it, and what it does say
+// can belong to another request. So such a receive is taken to be from any rank. [waitinfer] picks the wait that
+// completes it, and does the same for non-blocking sends.
 
 // A receiveCount compares a rank's non-blocking receives with the messages left for them.
 type receiveCount struct {
@@ -60,9 +60,9 @@ func (a *archive) countReceives() error {
 	return nil
 }
 
-// hasPeer reports whether a rank's next receive is one of those with a message.
-// In a program that uses MPI_PROC_NULL, the others are taken to be spread evenly, as
-// they are at the edge of a grid. Else each would take a message of the next step.
+// hasPeer reports whether the rank's next non-blocking receive gets a message. If the rank posts more receives than
+// it is sent messages, those from MPI_PROC_NULL are taken to be spread evenly, as they are at the edge of a grid.
+// Otherwise each would take a message of the next step.
 func (c *receiveCount) hasPeer() bool {
 	due := func(seen uint64) uint64 {
 		hi, lo := bits.Mul64(min(seen, uint64(c.posted)), uint64(max(c.available, 0)))
@@ -107,7 +107,8 @@ func (r *reader) inferWait() {
 const unloggedCalls = "Alltoallw, Reduce_scatter_block, Exscan, neighbourhood collectives, " +
 	"Mrecv, MPI-IO and most one-sided calls"
 
-// warnOfUnloggedCalls cannot be left out for any archive, since nothing in it shows that the program has none.
+// warnOfUnloggedCalls warns about unloggedCalls. Every EZTrace archive gets the warning, since nothing in one shows
+// that the program has no such calls.
 func (a *archive) warnOfUnloggedCalls() {
 	hint := "if the program has any"
 	if a.usesTopology {

@@ -8,7 +8,7 @@ import (
 
 // Score-P logs a collective's block times the number of ranks, or times one less if the call has MPI_IN_PLACE,
 // and does not say which. Often only one of the two readings is possible. For the other calls, the program's
-// habit and the roundness of the sizes decide.
+// other calls of the same operation and the roundness of the sizes decide.
 
 // totals is what one rank's event says of a collective.
 type totals struct {
@@ -72,17 +72,18 @@ type evidenceKey struct {
 
 // A inPlaceEvidence is what all calls of one operation on one communicator show of MPI_IN_PLACE.
 type inPlaceEvidence struct {
-	separate, inPlace bool  // some call can only be read so
+	separate, inPlace bool  // some call can only have separate buffers; some call can only be in place
 	ambiguous         int64 // calls that can be read both ways
 
-	// The digest sums up a rank's totals, of the side that is the same on all ranks with separate buffers.
+	// digest is a hash of a rank's totals, on the side that is the same for all ranks if buffers are separate.
 	digest     uint64
 	uneven     bool  // the ranks' digests differ
 	asymmetric bool  // some call sends more or less than it receives
 	balance    int64 // all that is sent, less all that is received
 }
 
-// observe adds a call without a root to its habit, and counts it if its blocks have to be guessed.
+// observe adds a collective without a root to the evidence for its operation and communicator. It counts a caveat if
+// the call's blocks have to be guessed.
 func (r *reader) observe(o operation, c *lower.Call) {
 	t := totalsOf(o, c)
 	switch {
@@ -117,7 +118,7 @@ func (r *reader) observe(o operation, c *lower.Call) {
 	}
 }
 
-// merge adds another rank's habit.
+// merge adds another rank's evidence.
 func (h *inPlaceEvidence) merge(other *inPlaceEvidence) {
 	h.separate, h.inPlace = h.separate || other.separate, h.inPlace || other.inPlace
 	h.ambiguous += other.ambiguous
@@ -139,7 +140,8 @@ func (h *inPlaceEvidence) verdict(o operation) (inPlace, known, certain bool) {
 	return inPlace, known, known && certain
 }
 
-// prefersInPlace chooses between two possible blocks. Only a large one is unlikely to be round by chance.
+// prefersInPlace chooses between two possible block sizes. A round size overrules the other calls only if it is
+// large, since a small size is often round by chance.
 func (h *inPlaceEvidence) prefersInPlace(o operation, separate, inPlace int64) bool {
 	const large = 1024
 	habitually, known, certain := h.verdict(o)

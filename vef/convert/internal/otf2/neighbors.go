@@ -30,7 +30,8 @@ func (g grid) holds(ranks int) bool {
 // A neighbor is a rank of the grid. Its direction is twice the dimension, plus one if it lies upward.
 type neighbor struct{ rank, direction int }
 
-// neighbors returns those that exist, in MPI's order. In a periodic dimension of size 1 or 2 a rank appears twice.
+// neighbors returns a rank's neighbours in MPI's order, without those beyond a non-periodic edge. In a periodic
+// dimension of size 1 or 2 a rank appears twice.
 func (g grid) neighbors(rank, ranks int) (all []neighbor) {
 	stride := ranks
 	for i, d := range g {

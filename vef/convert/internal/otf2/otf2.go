@@ -6,6 +6,18 @@
 // The ranks are read side by side into a call spool. An MPI call is a region (region.go), which either holds
 // events (transfers.go, collectives.go, windows.go) or has to be judged by its name (calls.go). What
 // depends on all ranks, such as the sizes of collectives, is filled in as the spool is read (source.go).
+//
+// The other files:
+//
+//	records.go       the binary encoding: chunks, records and numbers
+//	definitions.go   global definitions; nodes.go has the system tree
+//	thread.go        one location's events, its local ids and its clock
+//	rank.go          merging a rank's threads, the dispatch of events, and computation times
+//	probes.go        probes and matched receives
+//	neighbors.go     neighbourhood collectives
+//	inplace.go       inferring MPI_IN_PLACE from Score-P's totals
+//	eztrace.go       inferring the receives and waits that EZTrace omits
+//	findings.go      the warnings
 package otf2
 
 import (
@@ -28,7 +40,7 @@ func IsAnchor(head *input.Head) bool {
 	return len(head.Bytes) > 2 && strings.HasPrefix(head.Bytes[2:], anchorMagic)
 }
 
-// FindAnchor returns that of the archive to which a file or a folder belongs, or "".
+// FindAnchor returns the anchor of the archive to which a file or a folder belongs, or "".
 func FindAnchor(in *input.Input, path string) string {
 	name, folder := input.BaseName(path), filepath.Dir(path)
 	switch extension := filepath.Ext(name); {
@@ -37,7 +49,8 @@ func FindAnchor(in *input.Input, path string) string {
 	case extension != ".def" && extension != ".evt":
 		return ""
 	default:
-		return cmp.Or(in.Find(filepath.Join(folder, strings.TrimSuffix(name, extension)+".otf2")), in.Find(folder+".otf2"))
+		beside := filepath.Join(folder, strings.TrimSuffix(name, extension)+".otf2")
+		return cmp.Or(in.Find(beside), in.Find(folder+".otf2"))
 	}
 }
 
@@ -52,10 +65,10 @@ type archive struct {
 	tracer
 
 	receives    []receiveCount // by rank, if they have to be inferred
-	durationsPS []int64        // by rank, each set once that is read
+	durationsPS []int64        // by rank; each is set once its rank has been read
 }
 
-// A tracer is what the meaning of an archive's events depends on.
+// A tracer says which tool wrote the archive. The meaning of some events depends on it.
 type tracer struct {
 	scoreP, ezTrace bool
 	// allreduceKeepsRanks is set for Score-P before version 6, whose totals of MPI_Allreduce ignore MPI_IN_PLACE.
@@ -172,12 +185,12 @@ func (a *archive) readAnchor() error {
 	return nil
 }
 
-// eventFile returns "" if a location has none.
+// eventFile returns the path of a location's events, or "" if it has none.
 func (a *archive) eventFile(location uint64) string {
 	return a.in.Find(filepath.Join(a.base, fmt.Sprint(location, ".evt")))
 }
 
-// localFile is eventFile for its definitions.
+// localFile returns the path of a location's local definitions, or "" if it has none.
 func (a *archive) localFile(location uint64) string {
 	return a.in.Find(filepath.Join(a.base, fmt.Sprint(location, ".def")))
 }

@@ -20,15 +20,16 @@ type reader struct {
 	fault error // in the current event
 
 	start   int64 // ticks
-	sinceNS int64 // since when it computes
-	// durationNS is its time up to sinceNS, from the end of MPI_Init to the start of MPI_Finalize, without pauses and flushes.
+	sinceNS int64 // the time up to which the rank is accounted for
+	// durationNS is the rank's time up to sinceNS. It runs from the end of MPI_Init to the start of MPI_Finalize,
+	// without pauses and buffer flushes.
 	durationNS int64
 	// paused is set while time is not computation, and lossy once some events may be missing.
 	paused, finalized, lossy bool
 
 	memberships     map[uint64]*membership
 	requests        map[uint64]request // by the trace's id
-	started         int64
+	started         int64              // the number of the latest request
 	persistent      persistence
 	logsLargeCounts bool // some call of a _c form has had an event
 
@@ -57,7 +58,7 @@ func (a *archive) readRank(rank int, out *callspool.Spool) (findings, error) {
 	}
 	r.origin.Emit = r.add
 	if a.ezTrace {
-		r.waits, r.started = waitinfer.New(out, rank), 1<<34 // clear of the requests that the former numbers from 1
+		r.waits, r.started = waitinfer.New(out, rank), 1<<34 // above the numbers that waits gives out
 	}
 	if len(threads) > 1 {
 		r.caveats[threadedRanks]++
@@ -159,7 +160,7 @@ func (r *reader) translate() {
 	}
 }
 
-// communicator reads an id, and returns nil after a failure.
+// communicator reads a communicator's id and returns the rank's membership, or nil after a failure.
 func (r *reader) communicator() *membership { return r.member(r.id(mapComm)) }
 
 func (r *reader) member(comm uint64) *membership {

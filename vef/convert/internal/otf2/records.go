@@ -69,7 +69,7 @@ func (f *fields) byte() uint64 {
 	return uint64(b)
 }
 
-// number reads a compressed one: a count of bytes and those bytes.
+// number reads a compressed number: a count of bytes, and then those bytes.
 func (f *fields) number() uint64 {
 	switch width := f.byte(); {
 	case width == 0xff:

@@ -36,7 +36,7 @@ func (r *sourceReader) Next() (*lower.Call, error) {
 	return c, err
 }
 
-// size replaces the totals that a collective's event has by the sizes that the lowering takes.
+// size replaces the totals from a collective's event with the sizes that [lower.Op] defines.
 func (s *source) size(c *lower.Call) {
 	o := operationNamed[c.Name]
 	t := totalsOf(o, c)
@@ -108,7 +108,8 @@ func (s *source) ezTraceBlock(t totals, c *lower.Call) int64 {
 		return cmp.Or(t.sent, t.received/t.ranks)
 	case o == reduceScatter:
 		return t.sent / t.ranks
-	case c.Op == lower.AlltoallvTotals && s.evidence[evidenceKey{c.Comm, o}].balance != 0: // more arrives than is sent, so it is in place
+	case c.Op == lower.AlltoallvTotals && s.evidence[evidenceKey{c.Comm, o}].balance != 0:
+		// More arrives than is sent, so the call is in place.
 		return cmp.Or(t.sent, t.received)
 	}
 	return t.sent

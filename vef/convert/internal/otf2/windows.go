@@ -14,7 +14,7 @@ type window struct {
 	members     *membership
 }
 
-// window reads an id.
+// window reads a window's id and returns the window, which it opens on first use.
 func (r *reader) window() *window {
 	id := r.id(mapWindow)
 	if r.open[id] != nil {
@@ -27,7 +27,8 @@ func (r *reader) window() *window {
 		r.failf("window %d is not defined", id)
 		return w
 	}
-	if c := r.comms[comm]; c != nil && slices.ContainsFunc(c.groups, func(g uint64) bool { return r.groups[g] != nil && r.groups[g].foreign }) {
+	isForeign := func(g uint64) bool { return r.groups[g] != nil && r.groups[g].foreign }
+	if c := r.comms[comm]; c != nil && slices.ContainsFunc(c.groups, isForeign) {
 		return w
 	}
 	w.members = r.member(comm)
@@ -40,7 +41,8 @@ func (r *reader) window() *window {
 // procNull is the peer of a call on MPI_PROC_NULL.
 const procNull = lower.Any - 1
 
-// remote reads a rank of a window, and returns that in the world. It is lower.Any if the event is for all, or procNull.
+// remote reads a rank of a window, and returns its rank in the world. It returns lower.Any if the event is for all
+// ranks, and procNull for MPI_PROC_NULL.
 func (r *reader) remote(w *window) int {
 	named := r.number()
 	if index := w.members.index(named); index >= 0 {
@@ -137,7 +139,8 @@ func (r *reader) access(w *window) {
 	}
 }
 
-// groupSync is told from the call that it is in, since its event is the same for all four.
+// groupSync handles MPI_Win_post, _start, _complete and _wait. They log the same event, so the enclosing region
+// decides.
 func (r *reader) groupSync(w *window) {
 	id := r.id(mapGroup)
 	group := r.ranksOf(id, r.rank)

@@ -1,5 +1,6 @@
-// Package rma turns MPI's one-sided calls and their synchronisation into calls
-// for the lowering.
+// Package rma turns MPI's one-sided calls (remote memory access) and their synchronisation into [lower.Call] values.
+// The readers of MPI traces share it. It covers fences, locks and post-start-complete-wait (PSCW) epochs, whose
+// notifications become empty messages.
 package rma
 
 import (
@@ -19,8 +20,8 @@ const (
 
 // An Origin is one rank's side of all its windows.
 type Origin struct {
-	Emit     func(*lower.Call)
-	requests int64 // they count down from -1, clear of the readers' own
+	Emit     func(*lower.Call) // receives the rank's calls; the reader must set it
+	requests int64             // they count down from -1, clear of the readers' own
 }
 
 func (o *Origin) newRequest() int64 {
@@ -64,7 +65,8 @@ func (w *Window) Peer(rank int64) (peer int, ok bool) {
 	return w.comm.Ranks[rank], true
 }
 
-// Access sends bytes to a peer, and gets some back. It joins the batch of that name.
+// Access sends bytes to a peer, which answers with back bytes. The access joins the batch with the given name, which
+// the reader chooses and [Window.Finish] takes.
 func (w *Window) Access(name int64, peer int, bytes, back int64) {
 	w.awaitPost(peer)
 	b, ok := w.open[name]
@@ -85,7 +87,7 @@ func (w *Window) Finish(name int64) {
 	}
 }
 
-// Flush waits for all accesses to a peer, or to any with lower.Any.
+// Flush waits for all open accesses to a peer, or to every peer if peer is lower.Any.
 func (w *Window) Flush(peer int) {
 	for _, name := range slices.Sorted(maps.Keys(w.open)) {
 		if to := w.open[name].peer; to == peer || to == lower.Any || peer == lower.Any {
@@ -124,7 +126,8 @@ func (w *Window) Unlock(peer int) {
 func (w *Window) postTag() int { return lower.Any - 1 - 2*w.number }
 func (w *Window) endTag() int  { return w.postTag() - 1 }
 
-// Post opens the window to a group, and tells them unless they are known to know.
+// Post is MPI_Win_post: it exposes the window to a group. tell is false under MPI_MODE_NOCHECK, where no notification
+// is sent.
 func (w *Window) Post(origins []int, tell bool) {
 	w.origins = origins
 	if tell {
@@ -132,7 +135,8 @@ func (w *Window) Post(origins []int, tell bool) {
 	}
 }
 
-// Start begins accesses to a group. The first to each waits for its post, if it tells.
+// Start is MPI_Win_start: it begins an access epoch to a group. If told is set, the first access to each target waits
+// for that target's Post.
 func (w *Window) Start(targets []int, told bool) {
 	w.targets = targets
 	if told {
@@ -142,7 +146,7 @@ func (w *Window) Start(targets []int, told bool) {
 	}
 }
 
-// Complete waits for the accesses since Start, and tells their targets.
+// Complete is MPI_Win_complete: it waits for the accesses since Start, and notifies their targets.
 func (w *Window) Complete() {
 	for _, peer := range w.targets {
 		w.awaitPost(peer)
@@ -152,7 +156,7 @@ func (w *Window) Complete() {
 	w.targets = nil
 }
 
-// Wait waits until the group of Post has completed.
+// Wait is MPI_Win_wait: it waits until every origin given to Post has called Complete.
 func (w *Window) Wait() {
 	for _, peer := range w.origins {
 		w.origin.Emit(&lower.Call{Kind: lower.Wait, Request: w.expect(peer, w.endTag())})

@@ -14,7 +14,8 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/waitinfer"
 )
 
-// SimGrid's constants. The tracer writes anyOrNoPeer for both, and people write the other two.
+// SimGrid's special ranks and tag. The tracer writes anyOrNoPeer for both MPI_ANY_SOURCE and MPI_PROC_NULL; anyPeer
+// and noPeer occur in traces written by hand.
 const (
 	anyOrNoPeer, anyPeer, noPeer = -333, -555, -666
 	anyTag                       = -444
@@ -45,7 +46,7 @@ func newRank(t *trace, number int, out *callspool.Spool) *rank {
 
 func (r *rank) add(c *lower.Call) { r.out.Add(r.number, c) }
 
-// actions handles them by name in lower case.
+// actions holds the handler of each action, by its name in lower case.
 var actions = func() map[string]func(*rank) {
 	all := map[string]func(*rank){}
 	add := func(names string, act func(*rank)) {
@@ -87,7 +88,8 @@ var actions = func() map[string]func(*rank) {
 	add("win_fence", func(r *rank) { r.window.Fence() })
 	add("win_lock", func(r *rank) { r.locking = true })
 	add("win_unlock win_unlock_all", func(r *rank) { r.window.Unlock(lower.Any); r.locking = false })
-	add("win_complete win_flush win_flush_all win_flush_local win_flush_local_all", func(r *rank) { r.window.Flush(lower.Any) })
+	add("win_complete win_flush win_flush_all win_flush_local win_flush_local_all",
+		func(r *rank) { r.window.Flush(lower.Any) })
 	add("win_lock_all win_sync", func(*rank) {})
 	add("startall win_post win_start win_wait io migrate", (*rank).skip)
 	return all
@@ -95,8 +97,8 @@ var actions = func() map[string]func(*rank) {
 
 var actionName = regexp.MustCompile(`^[a-z]\w{0,63}$`)
 
-// act handles a line. An unknown action is a call of some other release if the tracer has written it,
-// and else a mistake.
+// act handles a line. In a recorded trace, an unknown action is taken for a call of another SimGrid release, and
+// skipped. In a trace written by hand it is an error.
 func (r *rank) act(words [][]byte) error {
 	name := input.Fold(words[0])
 	act := actions[string(name)]

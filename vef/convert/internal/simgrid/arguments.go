@@ -19,7 +19,7 @@ const (
 	maxItems    = 1 << 53 // of a count, which may be written like a real number
 )
 
-// arguments reads those of an action in turn. The first fault sticks.
+// arguments parses an action's arguments in turn, and keeps the first fault.
 type arguments struct {
 	action string
 	words  [][]byte
@@ -78,7 +78,7 @@ func (a *arguments) amount(what string) float64 {
 
 func (a *arguments) count() int64 { return int64(min(a.amount("count"), maxItems)) }
 
-// counts reads one for each rank.
+// counts reads a count for each rank.
 func (r *rank) counts() []int64 {
 	ranks := len(r.world.Ranks)
 	if len(r.words) < ranks {
@@ -91,7 +91,7 @@ func (r *rank) counts() []int64 {
 	return counts
 }
 
-// datatype reads an optional one, and returns its size.
+// datatype reads an optional datatype, and returns its size in bytes.
 func (r *rank) datatype() int64 {
 	if len(r.words) == 0 {
 		return r.defaultSize
@@ -107,7 +107,7 @@ func (r *rank) datatype() int64 {
 	return 1
 }
 
-// member checks a rank of the world.
+// member returns number if it is a rank of the world, and records a fault otherwise.
 func (r *rank) member(what string, number int) int {
 	if number < 0 || number >= len(r.world.Ranks) {
 		r.failf("the %s is rank %d, but the trace has ranks 0 to %d: give the files of all ranks", what, number, len(r.world.Ranks)-1)
@@ -116,7 +116,7 @@ func (r *rank) member(what string, number int) int {
 	return number
 }
 
-// root reads an optional one.
+// root reads an optional root, which is 0 by default.
 func (r *rank) root() int {
 	if len(r.words) == 0 {
 		return 0
@@ -124,7 +124,7 @@ func (r *rank) root() int {
 	return r.member("root", r.whole("root"))
 }
 
-// tag reads one, unless the trace has none.
+// tag reads a tag. An old trace has none, and gets 0.
 func (r *rank) tag() int {
 	if r.old {
 		return 0

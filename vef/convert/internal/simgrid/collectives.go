@@ -11,18 +11,23 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/waitinfer"
 )
 
-// collectives gives each its operation, and the tag with which SimGrid 3.32 waits for its non-blocking form.
+// collectives gives each collective's operation, and the tag with which SimGrid 3.32 waits for its non-blocking form.
 var collectives = map[string]struct {
 	op  lower.Op
 	tag int
 }{
-	"barrier": {lower.Barrier, -779}, "bcast": {lower.Broadcast, -3335}, "reduce": {lower.Reduce, -113}, "allreduce": {lower.Allreduce, -4446},
-	"scan": {lower.Scan, -889}, "exscan": {lower.Scan, -889}, "alltoall": {lower.Alltoall, -1113}, "alltoallv": {lower.AlltoallvSent, -1001},
-	"gather": {lower.Gather, -446}, "gatherv": {lower.Gather, -2224}, "scatter": {lower.Scatter, -224}, "scatterv": {lower.Scatter, -335},
-	"allgather": {lower.Allgather, -557}, "allgatherv": {lower.Allgather, -668}, "reducescatter": {lower.ReduceScatter, -890},
+	"barrier": {lower.Barrier, -779}, "bcast": {lower.Broadcast, -3335},
+	"reduce": {lower.Reduce, -113}, "allreduce": {lower.Allreduce, -4446},
+	"scan": {lower.Scan, -889}, "exscan": {lower.Scan, -889},
+	"alltoall": {lower.Alltoall, -1113}, "alltoallv": {lower.AlltoallvSent, -1001},
+	"gather": {lower.Gather, -446}, "gatherv": {lower.Gather, -2224},
+	"scatter": {lower.Scatter, -224}, "scatterv": {lower.Scatter, -335},
+	"allgather": {lower.Allgather, -557}, "allgatherv": {lower.Allgather, -668},
+	"reducescatter": {lower.ReduceScatter, -890},
 }
 
-// collectiveKey names the request of a wait with such a tag. If none has it, any collective's will do.
+// collectiveKey returns the key of the non-blocking collective that a wait with the given tag completes. If no open
+// request has that tag, it takes any open collective.
 func (r *rank) collectiveKey(tag int) waitinfer.Key {
 	key := waitinfer.Key{Peer: noPeer, Tag: tag}
 	if !r.waits.Has(key) {
@@ -39,8 +44,8 @@ func (r *rank) collectiveKey(tag int) waitinfer.Key {
 func (r *rank) collective() {
 	name, background := strings.CutPrefix(r.action, "i")
 	c := lower.Call{
-		Kind: lower.Collective, Name: strings.Replace(r.action, "reducescatter", "reduce_scatter", 1), Op: collectives[name].op,
-		Comm: r.world, Rank: r.number, Background: background,
+		Kind: lower.Collective, Name: strings.Replace(r.action, "reducescatter", "reduce_scatter", 1),
+		Op: collectives[name].op, Comm: r.world, Rank: r.number, Background: background,
 	}
 	var flops float64 // of the reduction
 	switch name {
@@ -70,7 +75,8 @@ func (r *rank) collective() {
 		}
 	case "reducescatter":
 		// For MPI_Reduce_scatter_block the tracer writes a zero for each item of a block, and the datatype.
-		if items := len(r.words) - 1; r.recorded && items > 0 && !slices.ContainsFunc(r.words[:items], func(w []byte) bool { return string(w) != "0" }) {
+		items, isNonzero := len(r.words)-1, func(w []byte) bool { return string(w) != "0" }
+		if r.recorded && items > 0 && !slices.ContainsFunc(r.words[:items], isNonzero) {
 			r.words, c.Name = r.words[items:], c.Name+"_block"
 			c.Bytes = int64(items) * r.datatype()
 			break

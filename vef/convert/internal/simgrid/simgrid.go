@@ -1,7 +1,9 @@
 // Package simgrid reads SimGrid's time-independent traces: lines of a rank, an
 // action and its arguments, in one file or in several that an index lists.
 //
-// A first pass finds the ranks and the dialect, on which the arguments depend.
+// A first pass (survey.go) finds the ranks and the dialect, on which the arguments depend. The second looks up each
+// line's action in actions.go, which leaves sends, receives and waits to transfers.go and collectives to
+// collectives.go. arguments.go parses the arguments, and simgrid.go finds the files.
 package simgrid
 
 import (
@@ -81,8 +83,8 @@ type trace struct {
 	doubtfulTargets int64
 }
 
-// Read puts the calls of a trace in a call spool. found is an index, a whole trace, or the
-// files of all ranks. flopRate is the hosts' speed per second.
+// Read puts the calls of a trace in a call spool. found is an index, a whole trace, or the files of all ranks.
+// flopRate is the hosts' speed in flop/s.
 func Read(in *input.Input, found []string, flopRate float64, out *callspool.Spool) error {
 	t := &trace{in: in, flopPS: 1e12 / flopRate}
 	paths, err := t.files(found)
@@ -113,7 +115,7 @@ func Read(in *input.Input, found []string, flopRate float64, out *callspool.Spoo
 	return t.translate(paths, out)
 }
 
-// files returns those with actions.
+// files returns the files that hold actions: those that an index among found lists, or else found itself.
 func (t *trace) files(found []string) (paths []string, err error) {
 	var indexes []string
 	for _, path := range found {

@@ -9,7 +9,11 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 )
 
-var oldSpellings = []string{"Isend", "Irecv", "waitAll", "allReduce", "allToAll", "allToAllV", "gatherV", "allGather", "allGatherV", "reduceScatter"}
+// oldSpellings are action names that suggest a trace of SimGrid 3.19 or before.
+var oldSpellings = []string{
+	"Isend", "Irecv", "waitAll", "allReduce", "allToAll", "allToAllV", "gatherV", "allGather", "allGatherV",
+	"reduceScatter",
+}
 
 func (t *trace) survey(paths []string) error {
 	t.in.Expect(paths, 2)
@@ -26,7 +30,8 @@ func (t *trace) survey(paths []string) error {
 			} else if other != path {
 				return fmt.Errorf("%s also has lines of rank %d, so these are several traces: name one, or its index", other, rank)
 			}
-			t.old = t.old || slices.ContainsFunc(oldSpellings, func(name string) bool { return name == string(words[0]) })
+			isAction := func(name string) bool { return name == string(words[0]) }
+			t.old = t.old || slices.ContainsFunc(oldSpellings, isAction)
 			switch arguments := len(words) - 1; string(input.Fold(words[0])) {
 			case "send", "ssend", "bsend", "rsend", "isend", "issend", "ibsend", "irsend", "recv", "irecv":
 				t.countTransfer(rank, words, 1, !bytes.HasSuffix(words[0], []byte("recv")), false)
@@ -75,8 +80,8 @@ func (t *trace) countTransfer(rank int, words [][]byte, peerAt int, sends, untag
 	t.balances[p] = b
 }
 
-// tagOf drops the tags of a pair on which sendRecv lines, which have none, meet
-// plain sends or receives. Its messages then match in order.
+// tagOf returns the tag to match a message by. sendRecv lines have no tags, so if they pair up with plain sends or
+// receives between two ranks, all messages of that pair get tag 0 and match in order.
 func (t *trace) tagOf(from, to, tag int) int {
 	if b := t.balances[pair{from, to}]; t.lossy && b.all == 0 && b.untagged != 0 {
 		return 0

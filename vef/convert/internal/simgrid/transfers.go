@@ -102,8 +102,8 @@ func (r *rank) sendReceive() {
 	}
 }
 
-// startPersistent takes a request for the rank itself to be a receive, whose source is lost.
-// A send has lost its mode.
+// startPersistent handles the start of a persistent request. The line names a destination only: if that is the rank
+// itself, the request is taken for a receive from any source. A send's mode is not recorded.
 func (r *rank) startPersistent() {
 	peer, tag, bytes := r.whole("destination"), r.whole("tag"), r.count()
 	r.datatype()
@@ -143,7 +143,7 @@ func (r *rank) complete() {
 	}
 }
 
-// waitAll may say how many requests it lists.
+// waitAll handles a waitall line, which may give the number of its requests.
 func (r *rank) waitAll() {
 	listed := 0
 	if len(r.words) > 0 {

@@ -1,4 +1,5 @@
-// Package timeline retells a converted trace for tests, in words that do not depend on its ids.
+// Package timeline describes each task of a converted trace in one line, for tests to compare. The notation does
+// not depend on message ids.
 // A message is known by its size:
 //
 //	+5                 computation, in nanoseconds
@@ -24,8 +25,8 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// Describe checks the text of a trace and returns each task's timeline. A wait that the file has before
-// its message is an error.
+// Describe checks the text of a trace and returns each task's timeline. It is an error if a wait comes before its
+// message in the file.
 func Describe(ctx context.Context, text string) ([]string, error) {
 	sizes, err := messageSizes(text)
 	if err != nil {
@@ -90,7 +91,8 @@ func describeStep(s *vef.Step, sizes map[int64]int64) (words []string) {
 	}
 	for _, e := range s.Events {
 		computeUntil(e.OffsetPS)
-		say("%s:%d", [...]string{vef.Post: "post", vef.Complete: "done", vef.ReceiveProbed: "take"}[e.Kind], sizes[e.ID])
+		kind := [...]string{vef.Post: "post", vef.Complete: "done", vef.ReceiveProbed: "take"}[e.Kind]
+		say("%s:%d", kind, sizes[e.ID])
 	}
 	computeUntil(s.TimePS)
 	switch {

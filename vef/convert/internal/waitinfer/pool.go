@@ -7,7 +7,7 @@ type request struct {
 	key    Key
 	number int64 // its call's Request
 	start  callspool.LooseCall
-	test   callspool.Slot // the wait that a later one would take back, if any
+	test   callspool.Slot // its tentative wait, which a later wait would withdraw, or 0
 	next   *request       // in its queue
 	taken  bool
 	shared bool // the send has its request in common with a receive
@@ -50,8 +50,8 @@ func (qs queues) shift(key Key) *request {
 
 // A pool holds the requests of one direction that may be unfinished.
 type pool struct {
-	// open holds those that nothing has waited for, and passed those that a test
-	// or the last wait for all may not have completed after all.
+	// open holds the requests that nothing has waited for. presumedDone holds those that a test or the last wait for
+	// all is presumed to have completed, which a later wait may disprove.
 	open, presumedDone queues
 	count              int // of the open ones
 }
@@ -63,8 +63,8 @@ func (p *pool) add(r *request) {
 	p.count++
 }
 
-// take removes the oldest open request of a key, or else the oldest passed one. It is certain
-// unless an earlier request of that key may also be unfinished.
+// take removes the oldest open request of a key, or else the oldest that is presumed done. certain is false if an
+// earlier request of that key may also be unfinished.
 func (p *pool) take(key Key) (r *request, certain bool) {
 	r = p.open.shift(key)
 	if r == nil {
@@ -75,7 +75,8 @@ func (p *pool) take(key Key) (r *request, certain bool) {
 	return r, !p.presumedDone.has(key)
 }
 
-// presumeDone makes r the only passed request of its key. It forgets the others if they have too many keys.
+// presumeDone makes r the only presumed request of its key. It first forgets all others if they have more than
+// maxKeys keys.
 func (p *pool) presumeDone(r *request, maxKeys int) {
 	if len(p.presumedDone) > maxKeys {
 		clear(p.presumedDone)
@@ -83,7 +84,7 @@ func (p *pool) presumeDone(r *request, maxKeys int) {
 	p.presumedDone[r.key] = queue{r, r, 1}
 }
 
-// presumeAllDone replaces the passed requests by the open ones, if there are any.
+// presumeAllDone replaces the presumed requests with the open ones, if there are any.
 func (p *pool) presumeAllDone() {
 	if len(p.open) > 0 {
 		clear(p.presumedDone)

@@ -12,7 +12,7 @@ import (
 // a limit the requests of a program that frees them would pile up.
 func (w *Waits) maxKept() int { return 1024 + 4*w.calls.Ranks() }
 
-// noteSend puts a new send in order, and takes the oldest for freed if too many are open.
+// noteSend appends a new send to sendOrder. If too many are open, it takes the oldest to have been freed.
 func (w *Waits) noteSend(r *request) {
 	if len(w.sendOrder) > 2*w.sends.count+8 {
 		w.sendOrder = slices.DeleteFunc(w.sendOrder, func(r *request) bool { return r.taken })
@@ -37,8 +37,8 @@ func (w *Waits) deferSend(key Key) {
 	w.deferred = append(w.deferred, r)
 }
 
-// latenessOf is 0 for a buffered send, which completes at once. Others complete the sooner the smaller they
-// are, since a small one need not wait for its receiver, unless it is synchronous.
+// latenessOf ranks a send by how late it is likely to complete. A buffered send completes at once and a synchronous
+// send last. The others rank by size, since a small send need not wait for its receiver.
 func latenessOf(send *lower.Call) int64 {
 	switch send.Mode.Base() {
 	case vef.Buffered:
@@ -52,8 +52,8 @@ func latenessOf(send *lower.Call) int64 {
 // sendsCompared bounds the search for the quickest send, so that it does not grow with the open ones.
 const sendsCompared = 64
 
-// quickestSend guesses which of the open sends, of which there must be one, a wait is for that names none: the
-// oldest of those that take the least effort. It makes that the first of its key, which it returns.
+// quickestSend guesses which open send a wait is for, if the wait names none: the oldest of those with the least
+// lateness. It moves that send to the front of its key's queue, and returns the key. Some send must be open.
 func (w *Waits) quickestSend() Key {
 	best := w.oldestSend()
 	for _, r := range w.sendOrder[:min(len(w.sendOrder), sendsCompared)] {
@@ -88,8 +88,8 @@ func (w *Waits) forgetTested() {
 	w.tested = w.tested[:0]
 }
 
-// takeBackTests takes the last tests of up to so many sends to have failed, the latest first, and returns those sends.
-// Programs test a send to drive its progress, and then wait for it with the others.
+// takeBackTests withdraws the tentative waits of at most most tested sends, the latest first, and returns those
+// sends. Programs test a send to drive its progress, and then wait for it with the others.
 func (w *Waits) takeBackTests(most int) (sends []*request) {
 	for _, r := range slices.Backward(w.tested) {
 		if r.test != 0 && len(sends) < most {
@@ -105,7 +105,7 @@ func (w *Waits) takeBackTests(most int) (sends []*request) {
 // GuessedSends counts the waits for which the send that they complete had to be chosen.
 func (w *Waits) GuessedSends() int64 { return w.guessedSends }
 
-// GuessedSendsWarning is what to call them.
+// GuessedSendsWarning is the text of the warning that reports [Waits.GuessedSends].
 const GuessedSendsWarning = "waits that do not say which send they complete, " +
 	"and are given the smallest that is open or one that was only tested"
 

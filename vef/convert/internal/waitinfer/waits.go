@@ -1,8 +1,11 @@
-// Package waitinfer places the waits of a trace that does not say which requests
-// each call completed.
+// Package waitinfer infers which requests each MPI wait or test completed, for traces that do not record it:
+// SimGrid's and EZTrace's. A reader reports a rank's non-blocking calls, waits and tests to a [Waits], which adds the
+// calls to a call spool and revises them as later calls give more evidence.
 //
-// A wait for all takes every open request, except those that a later wait turns
-// out to be for. Of a series of polls, the last is taken to be the one that succeeded.
+// A wait for all takes every open request, except those that a later wait turns out to be for. Of a series of polls,
+// the last is taken to be the one that succeeded.
+//
+// waits.go has the rules, sends.go chooses among open sends, and pool.go keeps the requests by Key.
 package waitinfer
 
 import (
@@ -11,7 +14,7 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
-// A Key is what the trace says of a request when it waits for it. It may be nothing.
+// A Key is what a trace's wait says about its request. It is the zero Key if the trace says nothing.
 type Key struct {
 	Peer, Tag int
 	Send      bool // the request is one of [Waits.StartSend]
@@ -25,10 +28,10 @@ type Waits struct {
 
 	receives pool // and background collectives
 	sends    pool
-	nulls    int // unfinished requests that hold up nobody
+	nulls    int // unfinished requests that never block, such as those with MPI_PROC_NULL
 	anys     int // waits for any since the receives were last trimmed
 
-	// sendOrder holds the open sends, oldest first, among some that are taken.
+	// sendOrder holds the open sends, oldest first. Taken sends are removed from it lazily.
 	sendOrder []*request
 	// deferred holds the sends that the current series of waits for any has taken.
 	deferred []*request
@@ -36,7 +39,7 @@ type Waits struct {
 	tested       []*request
 	guessedSends int64
 
-	poll          callspool.Slot // the last, unless a receive has started since
+	poll          callspool.Slot // the latest poll, or 0 if a receive has started since
 	sentSincePoll bool
 }
 
@@ -140,9 +143,9 @@ func (w *Waits) await(r *request, certain bool) {
 	}
 }
 
-// WaitOne is a wait for a request of which nothing is known, and which was started with the zero Key.
-// It takes an open receive, else a null request, else the quickest open send, else one that the last wait for all
-// did not cover after all.
+// WaitOne is a wait that says nothing about its request, in a trace whose requests all have the zero Key. It takes
+// the first that exists of: an open receive, a null request, the quickest open send, and a request that the last wait
+// for all was presumed to complete.
 func (w *Waits) WaitOne() {
 	var key Key
 	switch {
@@ -159,7 +162,8 @@ func (w *Waits) WaitOne() {
 	w.await(r, false)
 }
 
-// Test is a Wait, unless a later test or wait is for the same request.
+// Test is an MPI_Test whose outcome is unknown. It acts as a Wait, unless a later test or wait is for the same
+// request.
 func (w *Waits) Test(key Key) {
 	r, _ := w.take(key)
 	if r == nil {
@@ -171,15 +175,15 @@ func (w *Waits) Test(key Key) {
 	}
 }
 
-// awaitTentatively adds a wait that a later one for the same request takes back.
+// awaitTentatively adds a wait that is withdrawn if a later wait is for the same request.
 func (w *Waits) awaitTentatively(r *request) {
 	r.test = w.calls.Reserve(w.rank)
 	w.calls.Fill(r.test, &lower.Call{Kind: lower.Wait, Request: r.number, Loose: true})
 	w.poolOf(r.key).presumeDone(r, w.maxKept())
 }
 
-// WaitAll waits for all open requests. If the trace says that it lists more, it also waits for so many
-// of the sends that have only been tested.
+// WaitAll waits for all open requests. listed is how many requests the call names, or 0 if that is unknown. If it
+// exceeds the open requests, the difference is made up from sends that have only been tested.
 func (w *Waits) WaitAll(listed int) {
 	tested := w.takeBackTests(listed - w.receives.count - w.sends.count - w.nulls - len(w.deferred))
 	w.presumeAllDone()
@@ -190,8 +194,8 @@ func (w *Waits) WaitAll(listed int) {
 	}
 }
 
-// Poll is WaitAll, unless another follows before any new receive. If a new send comes in between,
-// the poll still completes the earlier sends.
+// Poll is a test of several requests whose outcome is unknown. It acts as a WaitAll, unless another Poll or a WaitAll
+// follows before any new receive. If a new send comes in between, the poll still completes the earlier sends.
 func (w *Waits) Poll() {
 	w.presumeAllDone()
 	w.poll = w.calls.Reserve(w.rank)
@@ -210,9 +214,9 @@ func (w *Waits) presumeAllDone() {
 	w.sendOrder, w.nulls, w.sentSincePoll = w.sendOrder[:0], 0, false
 }
 
-// WaitAny waits for one of a list of requests. Null requests end first, and then sends, which usually
-// do. But a receive may have come first, so while any is open, the rank is held for those sends only at the
-// end of the series: when no receive is left, or when the next request starts.
+// WaitAny waits for one of a list of listed requests. Null requests are taken to complete first, and then sends. A
+// receive may really have come first, so while a receive is open, the waits for those sends are deferred until no
+// receive is left or the next request starts.
 func (w *Waits) WaitAny(listed int) {
 	w.nulls = min(w.nulls, listed)
 	for w.sends.count > 0 && w.oldestSend().shared {
