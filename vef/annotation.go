@@ -58,7 +58,8 @@ func (l *loader) annotate() error {
 	case keyword == "annotations":
 		layout, l.notes.opened = openingLayout, true
 		if version := f.number("version", maxID); f.fault == "" && (version < 1 || version > annotationVersion) {
-			return l.reader.errorf("the annotations have version %d, and this vefkit reads 1 to %d: upgrade it", version, annotationVersion)
+			return l.reader.errorf("the annotations have version %d, and this vefkit reads 1 to %d: upgrade it",
+				version, annotationVersion)
 		}
 	case keyword == "library":
 		layout = libraryLayout
@@ -91,7 +92,8 @@ func (l *loader) annotate() error {
 		l.notes.closed = true
 	default:
 		return l.reader.errorf("%.40q is not an annotation: "+
-			"they are library, recorded, nodes, calls, reduce_scatter, alltoallv, agent, chains, label and end", keyword)
+			"they are library, recorded, nodes, calls, reduce_scatter, alltoallv, agent, chains, label and end",
+			keyword)
 	}
 	return cmp.Or(l.reader.endLine(layout), l.store.Err())
 }
@@ -144,7 +146,8 @@ func (l *loader) readChains(f *fields) {
 // sorted labels.
 func (l *loader) closeAnnotations() error {
 	if l.notes.opened && !l.notes.closed {
-		return l.reader.errorf("the annotations lack their last line, %s: the trace is cut short, so copy it again", closingLayout)
+		return l.reader.errorf("the annotations lack their last line, %s: the trace is cut short, so copy it again",
+			closingLayout)
 	}
 	if b := &l.notes.blocks; b.rows > 0 {
 		return l.errorf(b.line, "%s: add the others", b.unfinished())
@@ -154,11 +157,14 @@ func (l *loader) closeAnnotations() error {
 	for _, task := range slices.Sorted(maps.Keys(l.notes.agents)) {
 		switch a := l.notes.agents[task]; {
 		case task < ranks:
-			return l.errorf(a.line, "task %d is an agent, but a later task is not: give agents the highest numbers", task)
+			return l.errorf(a.line, "task %d is an agent, but a later task is not: give agents the highest numbers",
+				task)
 		case a.owner >= ranks:
-			return l.errorf(a.line, "agent %d lives with task %d, which is an agent too: name an ordinary task", task, a.owner)
+			return l.errorf(a.line, "agent %d lives with task %d, which is an agent too: name an ordinary task",
+				task, a.owner)
 		case a.listed > 0 && a.listed != l.tasks.get(task).records:
-			return l.errorf(a.line, "agent %d has %d records, but chains are listed for %d: list one for each", task, l.tasks.get(task).records, a.listed)
+			return l.errorf(a.line, "agent %d has %d records, but chains are listed for %d: list one for each",
+				task, l.tasks.get(task).records, a.listed)
 		default:
 			l.agents = append(l.agents, agent{owner: a.owner})
 		}

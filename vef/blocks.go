@@ -99,7 +99,8 @@ func (l *loader) readBlocks(f *fields, op Op) {
 
 // unfinished describes, for an error, an alltoallv whose rows have stopped early.
 func (b *blocksLoader) unfinished() string {
-	return fmt.Sprintf("the alltoallv G%d of line %d has only %d of its %d rows, each of as many sizes", b.id, b.line, b.rows, b.ranks)
+	return fmt.Sprintf("the alltoallv G%d of line %d has only %d of its %d rows, each of as many sizes",
+		b.id, b.line, b.rows, b.ranks)
 }
 
 // blockRow appends the sizes on the rest of the line to row, expanding runs such as 8*3. It fails if the row would
@@ -221,7 +222,8 @@ func (l *loader) checkBlocks(s *Step, factsAt int64) error {
 		return err
 	}
 	if sent := s.Call.sentToOthers(op); sent != total {
-		return l.errorf(line, "in this %v, task %d has %d bytes for the others, but %d on line %d"+remedy, op, s.Task, sent, total, s.Line)
+		return l.errorf(line, "in this %v, task %d has %d bytes for the others, but %d on line %d"+remedy,
+			op, s.Task, sent, total, s.Line)
 	}
 	return nil
 }

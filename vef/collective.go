@@ -96,7 +96,8 @@ func (l *loader) join(r *Record, line int64) (factsAt int64, err error) {
 	c := l.open[r.ID]
 	if c == nil {
 		if l.closed.Has(r.ID) {
-			return 0, l.errorf(line, "G%d already has a line for each of its tasks: give each collective its own number", r.ID)
+			return 0, l.errorf(line, "G%d already has a line for each of its tasks: "+
+				"give each collective its own number", r.ID)
 		}
 		c = l.openCollective(r, line, len(tasks))
 	}
@@ -131,17 +132,21 @@ func (c *openCollective) conflict(r *Record, rank int, share int64, isRoot bool,
 	firstShare, _ := c.first.share(ranks)
 	switch {
 	case r.Op != c.first.Op || r.Comm != c.first.Comm:
-		return fmt.Sprintf("this is %s on C%d, but line %d has %s on C%d: make them agree", r.Op, r.Comm, c.line, c.first.Op, c.first.Comm)
+		return fmt.Sprintf("this is %s on C%d, but line %d has %s on C%d: make them agree",
+			r.Op, r.Comm, c.line, c.first.Op, c.first.Comm)
 	case again:
 		return fmt.Sprintf("task %d already has line %d: give each collective its own number", r.Task, earlier.line)
 	case isRoot && c.root >= 0:
-		return fmt.Sprintf("the sizes make both this task and that of line %d the root of the %s: correct them", c.parts[c.root].line, r.Op)
+		return fmt.Sprintf("the sizes make both this task and that of line %d the root of the %s: correct them",
+			c.parts[c.root].line, r.Op)
 	case r.Op == Barrier && r.Bytes+r.RecvBytes > 0:
 		return "a barrier carries no bytes: set both sizes to 0"
 	case r.Op == Allreduce && r.Bytes != r.RecvBytes:
-		return fmt.Sprintf("an allreduce sends and receives the same size, not %d and %d: make them agree", r.Bytes, r.RecvBytes)
+		return fmt.Sprintf("an allreduce sends and receives the same size, not %d and %d: make them agree",
+			r.Bytes, r.RecvBytes)
 	case r.Op == Alltoall && r.RecvBytes > 1:
-		return fmt.Sprintf("an alltoall's receive size is 0 (the send size is for each peer) or 1 (it is the total), not %d", r.RecvBytes)
+		return fmt.Sprintf("an alltoall's receive size is 0 (the send size is for each peer) or 1 (it is the total), "+
+			"not %d", r.RecvBytes)
 	case !r.Op.sharesMayDiffer() && share != firstShare:
 		return fmt.Sprintf("this %s has %d bytes, but %d on line %d: make them agree", r.Op, share, firstShare, c.line)
 	}
@@ -163,9 +168,11 @@ func (l *loader) closeCollective(c *openCollective) error {
 	}
 	switch {
 	case op.HasRoot() && c.root < 0 && largest > 0:
-		return l.errorf(c.line, "G%d: no task's sizes make it the root of the %s: give the root its sizes", c.first.ID, op)
+		return l.errorf(c.line, "G%d: no task's sizes make it the root of the %s: give the root its sizes",
+			c.first.ID, op)
 	case sum == 0 && (c.root >= 0 || op == Allgather && c.first.RecvBytes > 0):
-		return l.errorf(c.line, "G%d: the %s has a sum, but every task's own block is 0 bytes: give the blocks their sizes", c.first.ID, op)
+		return l.errorf(c.line, "G%d: the %s has a sum, but every task's own block is 0 bytes: "+
+			"give the blocks their sizes", c.first.ID, op)
 	case op.sharesMayDiffer() && sum > maxBytes:
 		return l.errorf(c.line, "G%d: the %s moves more than 2^50 bytes: check its sizes", c.first.ID, op)
 	case !op.hasFacts():
@@ -232,7 +239,8 @@ type knownShares struct {
 func (l *loader) checkCollectivesClosed() error {
 	if len(l.open) == 0 {
 		if l.closedN != l.header.Collectives {
-			return l.errorf(1, "the header counts %d collectives, but the trace has %d: correct the header", l.header.Collectives, l.closedN)
+			return l.errorf(1, "the header counts %d collectives, but the trace has %d: correct the header",
+				l.header.Collectives, l.closedN)
 		}
 		return nil
 	}

@@ -82,7 +82,8 @@ func (l *loader) badDependency(s *Step) error {
 	case !l.messages.Has(s.DepID):
 		return l.errorf(s.Line, "task %d waits for message %d, which no task sends"+remedy, s.Task, s.DepID)
 	case s.Dep == AfterSend:
-		return l.errorf(s.Line, "task %d waits until it has issued message %d, which is not one of its earlier records"+remedy, s.Task, s.DepID)
+		return l.errorf(s.Line, "task %d waits until it has issued message %d, "+
+			"which is not one of its earlier records"+remedy, s.Task, s.DepID)
 	}
 	return l.errorf(s.Line, "task %d waits for message %d, which is sent to another task"+remedy, s.Task, s.DepID)
 }

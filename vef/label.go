@@ -42,7 +42,8 @@ type LabelRange struct {
 func (r *LabelRange) fault() string {
 	switch {
 	case r.First < 0 || r.First > r.Last || r.Last > maxID:
-		return fmt.Sprintf("the label's ids run from %d to %d, but must rise, within 0 to %d", r.First, r.Last, int64(maxID))
+		return fmt.Sprintf("the label's ids run from %d to %d, but must rise, within 0 to %d",
+			r.First, r.Last, int64(maxID))
 	case r.Class < -1 || r.Class > maxClass:
 		return fmt.Sprintf("the label's class is %d, but must be from 0 to %d", r.Class, maxClass)
 	case r.Group < -1 || r.Group > maxID || r.Per < 0 || r.Per > maxID:

@@ -84,8 +84,8 @@ func (r *Reader) Read() (Record, error) {
 		rec.RecvBytes = f.number("receive size", maxBytes)
 		r.collectiveLines++
 	case hasLabel(f.rest, 'C'):
-		return Record{}, r.errorf("more communicators than the header's %d: correct the header, and list them before the records",
-			len(r.header.Communicators))
+		return Record{}, r.errorf("more communicators than the header's %d: "+
+			"correct the header, and list them before the records", len(r.header.Communicators))
 	default:
 		rec.ID = f.number("message id", maxID)
 		rec.Task = int(f.number("source task", lastTask))
@@ -98,8 +98,8 @@ func (r *Reader) Read() (Record, error) {
 		return Record{}, err
 	}
 	if r.messages > r.header.Messages || r.collectiveLines > r.header.CollectiveLines {
-		return Record{}, r.errorf("more records than the header's %d messages and %d collective lines: correct the header",
-			r.header.Messages, r.header.CollectiveLines)
+		return Record{}, r.errorf("more records than the header's %d messages and %d collective lines: "+
+			"correct the header", r.header.Messages, r.header.CollectiveLines)
 	}
 	return rec, nil
 }
@@ -131,7 +131,8 @@ func (r *Reader) readHeader() (communicators int64, err error) {
 	magic := f.word("")
 	version := strings.ToUpper(string(magic))
 	if !slices.Contains([]string{"VEF", "VEF2", "VEF3"}, version) {
-		return 0, r.errorf("not a VEF trace: it starts with %.20q instead of VEF3; vef-convert turns other formats into VEF", magic)
+		return 0, r.errorf("not a VEF trace: it starts with %.20q instead of VEF3; "+
+			"vef-convert turns other formats into VEF", magic)
 	}
 	h.Tasks = int(f.number("task count", maxTasks))
 	h.Messages = f.number("message count", maxID+1)
@@ -220,7 +221,8 @@ func (r *Reader) comment() error {
 		return nil
 	case r.messages < h.Messages || r.collectiveLines < h.CollectiveLines:
 		return r.errorf("the annotations begin after %d of %d messages and %d of %d collective lines: "+
-			"move them after the last record, or correct the header", r.messages, h.Messages, r.collectiveLines, h.CollectiveLines)
+			"move them after the last record, or correct the header",
+			r.messages, h.Messages, r.collectiveLines, h.CollectiveLines)
 	}
 	r.fields.rest = rest
 	return r.annotate()

@@ -78,8 +78,8 @@ const (
 	Barrier
 	Alltoall
 
-	// ReduceScatter and Alltoallv are an Alltoall with an annotation in the file. They occur in a [Step] and in
-	// [Writer.AddBlocks], but never in a Record that is read or written.
+	// ReduceScatter and Alltoallv are an Alltoall with an annotation in the file. Only a [Step] and
+	// [Writer.AddBlocks] use them: a Reader never returns them, and [Writer.Write] refuses them.
 	ReduceScatter
 	Alltoallv
 )

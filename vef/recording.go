@@ -77,7 +77,8 @@ func (t *Trace) Recording() Recording { return t.recording }
 // called at any time before Encode or Save. The Writer keeps r.Times, so the caller must not change that list.
 func (w *Writer) SetRecording(r Recording) error {
 	if r.Times != nil && len(r.Times) != w.ranks || r.Nodes != nil && len(r.Nodes) != w.ranks {
-		return fmt.Errorf("the recording has %d times and %d nodes, but the trace has %d ranks", len(r.Times), len(r.Nodes), w.ranks)
+		return fmt.Errorf("the recording has %d times and %d nodes, but the trace has %d ranks",
+			len(r.Times), len(r.Nodes), w.ranks)
 	}
 	for rank, t := range r.Times {
 		if t.InsidePS < 0 || t.InsidePS > t.DurationPS || t.DurationPS > maxTime {
@@ -146,12 +147,12 @@ func (l *loader) readNodes(f *fields) {
 func (l *loader) closeRecording() error {
 	r, lines := &l.recording, l.notes.recording
 	if r.Times != nil && len(r.Times) != l.Ranks() {
-		return l.errorf(lines.timesLine, "the trace has %d ranks, but recorded times for %d: give each rank one line, and agents none",
-			l.Ranks(), len(r.Times))
+		return l.errorf(lines.timesLine, "the trace has %d ranks, but recorded times for %d: "+
+			"give each rank one line, and agents none", l.Ranks(), len(r.Times))
 	}
 	if r.Nodes != nil && len(r.Nodes) != l.Ranks() {
-		return l.errorf(lines.nodesLine, "the trace has %d ranks, but nodes for %d: list one for each rank, and none for agents",
-			l.Ranks(), len(r.Nodes))
+		return l.errorf(lines.nodesLine, "the trace has %d ranks, but nodes for %d: "+
+			"list one for each rank, and none for agents", l.Ranks(), len(r.Nodes))
 	}
 	r.Nodes = NumberNodes(r.Nodes)
 	return nil

@@ -26,11 +26,14 @@ func (c *requestChecker) check(l *loader, s *Step, line int64, inbound *idset.Se
 		case e.OffsetPS > s.TimePS:
 			return l.errorf(line, "an event lies beyond the time of its record, which is on line %d"+remedy, s.Line)
 		case e.Kind == Post && !inbound.Has(e.ID):
-			return l.errorf(line, "task %d posts a receive for message %d, which is not sent to it"+remedy, s.Task, e.ID)
+			return l.errorf(line, "task %d posts a receive for message %d, which is not sent to it"+remedy,
+				s.Task, e.ID)
 		case e.Kind == Complete && !c.end(&c.open, e.ID):
-			return l.errorf(line, "task %d waits for its send of message %d, which is not an open non-blocking one"+remedy, s.Task, e.ID)
+			return l.errorf(line, "task %d waits for its send of message %d, "+
+				"which is not an open non-blocking one"+remedy, s.Task, e.ID)
 		case e.Kind == ReceiveProbed && !c.end(&c.probed, e.ID):
-			return l.errorf(line, "task %d receives message %d as probed, which no probe has found before"+remedy, s.Task, e.ID)
+			return l.errorf(line, "task %d receives message %d as probed, which no probe has found before"+remedy,
+				s.Task, e.ID)
 		}
 	}
 	if !s.Mode.Blocks() {

@@ -39,7 +39,8 @@ func (w *Writer) AddAgent(owner int) (int, error) {
 // trace also runs without its annotations.
 func (w *Writer) WriteInChain(r Record, chain int64) error {
 	if chain < 0 || chain > maxChain || chain > 0 && r.Task < w.ranks {
-		return fmt.Errorf("task %d cannot have chain %d: only agents have several, numbered up to %d", r.Task, chain, int64(maxChain))
+		return fmt.Errorf("task %d cannot have chain %d: only agents have several, numbered up to %d",
+			r.Task, chain, int64(maxChain))
 	}
 	if err := w.add(&r); err != nil {
 		return err

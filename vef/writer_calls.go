@@ -80,7 +80,8 @@ func (w *Writer) beginEvent(task int, offsetPS int64) (*callsWriter, error) {
 	}
 	c := &w.calls[task]
 	if offsetPS < c.offsetPS || offsetPS > maxTime {
-		return nil, fmt.Errorf("the event's time in picoseconds is %d, but VEF holds only %d to %d", offsetPS, c.offsetPS, int64(maxTime))
+		return nil, fmt.Errorf("the event's time in picoseconds is %d, but VEF holds only %d to %d",
+			offsetPS, c.offsetPS, int64(maxTime))
 	}
 	c.endRun()
 	c.offsetPS, c.needed = offsetPS, true

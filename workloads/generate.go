@@ -31,8 +31,8 @@ func (s *Spec) Generate(ctx context.Context, progress func(fraction float64)) (*
 		records += c.plan.Records
 	}
 	if records > script.MaxRecords {
-		return nil, nil, fmt.Errorf("the trace would have about %.2g records, and the limit is %d: make it shorter, or use fewer hosts or larger messages",
-			records, int64(script.MaxRecords))
+		return nil, nil, fmt.Errorf("the trace would have about %.2g records, and the limit is %d: "+
+			"make it shorter, or use fewer hosts or larger messages", records, int64(script.MaxRecords))
 	}
 	trace, totals, agents, err := script.Write(ctx, parts, opts)
 	if err != nil {

@@ -144,11 +144,12 @@ func (r *Report) warn(c *component, part *ComponentReport) {
 		return
 	}
 	if *part.AskedLoad > 1 {
-		warn("a load of %s is more than the links carry, so queues will grow for as long as it lasts", percent(*part.AskedLoad))
+		warn("a load of %s is more than the links carry, so queues will grow for as long as it lasts",
+			percent(*part.AskedLoad))
 	}
 	if math.Abs(*part.RealisedLoad / *part.AskedLoad - 1) > missedLoad {
-		warn("the realised load is %s instead of %s, because %v is too short for the draws to average out: raise the duration",
-			percent(*part.RealisedLoad), percent(*part.AskedLoad), c.env.Duration)
+		warn("the realised load is %s instead of %s, because %v is too short for the draws to average out: "+
+			"raise the duration", percent(*part.RealisedLoad), percent(*part.AskedLoad), c.env.Duration)
 	}
 }
 

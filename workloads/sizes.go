@@ -64,7 +64,8 @@ func (s *Sizes) brief() string {
 
 // String formats the name, the statistics and the source on separate lines.
 func (s *Sizes) String() string {
-	text := fmt.Sprintf("%s\n  mean %s, median %s, 99th percentile %s\n", s.Name, rounded(s.Mean), rounded(s.P50), rounded(s.P99))
+	text := fmt.Sprintf("%s\n  mean %s, median %s, 99th percentile %s\n",
+		s.Name, rounded(s.Mean), rounded(s.P50), rounded(s.P99))
 	for _, line := range []string{s.About, s.Credit} {
 		if line != "" {
 			text += "  " + line + "\n"

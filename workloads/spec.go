@@ -118,7 +118,8 @@ func (s *Spec) set(key string, value param.Value) error {
 	case slices.Contains(sharedKeys, wording.Fold(key)):
 		s.shared[wording.Fold(key)] = value
 	default:
-		return fmt.Errorf("unknown key %.40q: a mix has seed, %s, and other keys belong to a component", key, strings.Join(sharedKeys, ", "))
+		return fmt.Errorf("unknown key %.40q: a mix has seed, %s, and other keys belong to a component",
+			key, strings.Join(sharedKeys, ", "))
 	}
 	return nil
 }
@@ -138,7 +139,8 @@ func (s *Spec) component(name string) (*description, error) {
 func (d *description) set(key string, value param.Value) error {
 	switch wording.Fold(key) {
 	case "seed":
-		return errors.New("the seed belongs to the whole mix: set it there, or give the component another name for other draws")
+		return errors.New("the seed belongs to the whole mix: " +
+			"set it there, or give the component another name for other draws")
 	case "kind":
 		return errors.New("a component's kind cannot be overridden: change it in the file")
 	}

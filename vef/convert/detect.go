@@ -51,7 +51,8 @@ func detect(in *input.Input, among []format) (f *format, files []string, err err
 			return nil, nil, fmt.Errorf("%s is VEF already: give it to vef-replay as it is", in.Path)
 		}
 	}
-	return nil, nil, fmt.Errorf("%s is in none of the formats that can be read (%s): give the trace's folder, or its format with --format to see what is wrong",
+	return nil, nil, fmt.Errorf("%s is in none of the formats that can be read (%s): "+
+		"give the trace's folder, or its format with --format to see what is wrong",
 		in.Path, strings.Join(Formats(), ", "))
 }
 
@@ -69,11 +70,13 @@ func detectInFolder(in *input.Input, folder string, among []format) (*format, []
 		case err != nil:
 			return nil, nil, err
 		case f != nil && f.single && len(claimed) > 1:
-			return nil, nil, fmt.Errorf("%s holds %d traces, such as %s and %s: name one", folder, len(claimed), claimed[0], claimed[1])
+			return nil, nil, fmt.Errorf("%s holds %d traces, such as %s and %s: name one",
+				folder, len(claimed), claimed[0], claimed[1])
 		case f != nil:
 			return f, claimed, nil
 		case len(folders) > 1:
-			return nil, nil, fmt.Errorf("%s holds no trace, but %d folders, such as %s: name the one with the trace", folder, len(folders), folders[0])
+			return nil, nil, fmt.Errorf("%s holds no trace, but %d folders, such as %s: name the one with the trace",
+				folder, len(folders), folders[0])
 		}
 		if len(folders) == 0 {
 			break
@@ -84,7 +87,8 @@ func detectInFolder(in *input.Input, folder string, among []format) (*format, []
 	for _, f := range among {
 		names = append(names, f.name)
 	}
-	return nil, nil, fmt.Errorf("%s holds files in none of the formats that were tried (%s): name the folder or a file of a trace", in.Path, strings.Join(names, ", "))
+	return nil, nil, fmt.Errorf("%s holds files in none of the formats that were tried (%s): "+
+		"name the folder or a file of a trace", in.Path, strings.Join(names, ", "))
 }
 
 // claim returns the earliest format in among that claims any of the files, and the files that it claims. f is nil if

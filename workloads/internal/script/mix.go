@@ -195,7 +195,8 @@ func (m *mix) write(s *Script, r *vef.Record, from, to Place) {
 		m.done += pollRecords
 		m.progress(min(m.done/m.expected, 1))
 		if m.records >= MaxRecords {
-			m.fail(fmt.Errorf("the trace passes the limit of %d records: make it shorter or smaller", int64(MaxRecords)))
+			m.fail(fmt.Errorf("the trace passes the limit of %d records: make it shorter or smaller",
+				int64(MaxRecords)))
 		}
 	}
 	if m.out == nil || m.err != nil {

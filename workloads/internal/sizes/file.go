@@ -76,18 +76,22 @@ func parseFile(text, path string, opts Options) (*Distribution, error) {
 	bytes := cmp.Or(float64(opts.Unit), form.unit)
 	d := scaled(points, last.probability).distribution(cmp.Or(opts.Sampling, form.sampling), bytes)
 	if last.size*bytes > maxBytes || d.Mean < 1 {
-		return nil, fmt.Errorf("%s:%d: the sizes must be at most 2^50 bytes, and their mean at least 1: check their unit", path, lastLine)
+		return nil, fmt.Errorf("%s:%d: the sizes must be at most 2^50 bytes, and their mean at least 1: "+
+			"check their unit", path, lastLine)
 	}
 	d.Name, d.File = path, path
 	d.About = fmt.Sprintf("%s dialect, in units of %v B, %s", form.name, bytes, d.About)
 	switch mean := scaled(points, last.probability).distribution(Step, 1).Mean; {
 	case form == homa && math.Abs(mean-declaredMean) > mean/100:
-		d.Warning = fmt.Sprintf("%s declares a mean of %v, but its points give %.6g: the points are used", path, declaredMean, mean)
+		d.Warning = fmt.Sprintf("%s declares a mean of %v, but its points give %.6g: the points are used",
+			path, declaredMean, mean)
 	case opts.Unit != 0:
 	case form == homa && strings.HasPrefix(filepath.Base(path), "DCTCP"):
-		d.Warning = path + " is read in bytes, but Homa's files of that name count packets: set the size unit, to 1460 for example"
+		d.Warning = path + " is read in bytes, but Homa's files of that name count packets: " +
+			"set the size unit, to 1460 for example"
 	case form == ns2 && slices.ContainsFunc(rows, func(r row) bool { return r.numbers[1] != 1 }):
-		d.Warning = path + " has three columns, so its sizes are taken as ns-2's packets of 1,460 bytes: set the size unit to 1 if they are bytes"
+		d.Warning = path + " has three columns, so its sizes are taken as ns-2's packets of 1,460 bytes: " +
+			"set the size unit to 1 if they are bytes"
 	}
 	return d, nil
 }
@@ -99,7 +103,8 @@ func readRows(text, path string) (rows []row, err error) {
 		number++
 		line, _, _ = strings.Cut(line, "#")
 		if len(line) > maxLineBytes {
-			return nil, fmt.Errorf("%s:%d: the line is over the limit of %d bytes: write a size and its cumulative probability on each line", path, number, maxLineBytes)
+			return nil, fmt.Errorf("%s:%d: the line is over the limit of %d bytes: "+
+				"write a size and its cumulative probability on each line", path, number, maxLineBytes)
 		}
 		words := splitColumns(line)
 		if len(words) == 0 {
@@ -113,14 +118,15 @@ func readRows(text, path string) (rows []row, err error) {
 		for _, word := range words {
 			x, err := strconv.ParseFloat(strings.Trim(word, `"`), 64)
 			if err != nil || !(x >= 0) || math.IsInf(x, 0) {
-				return nil, fmt.Errorf("%s:%d: %.40q must be a number, 0 or more, with a point for decimals: a line is a size and its cumulative probability",
-					path, number, word)
+				return nil, fmt.Errorf("%s:%d: %.40q must be a number, 0 or more, with a point for decimals: "+
+					"a line is a size and its cumulative probability", path, number, word)
 			}
 			r.numbers = append(r.numbers, x)
 		}
 		rows = append(rows, r)
 		if len(rows) > maxRows {
-			return nil, fmt.Errorf("%s:%d: the CDF has over %d points, which is the limit: keep every tenth, say", path, number, maxRows)
+			return nil, fmt.Errorf("%s:%d: the CDF has over %d points, which is the limit: keep every tenth, say",
+				path, number, maxRows)
 		}
 	}
 	return rows, nil
@@ -150,16 +156,17 @@ func readPoints(rows []row, columns int, path string) (points []point, err error
 	var before point
 	for _, r := range rows {
 		if len(r.numbers) != columns {
-			return nil, fmt.Errorf("%s:%d: the line has %d numbers instead of %d: it must give a size first and its cumulative probability last",
-				path, r.line, len(r.numbers), columns)
+			return nil, fmt.Errorf("%s:%d: the line has %d numbers instead of %d: "+
+				"it must give a size first and its cumulative probability last", path, r.line, len(r.numbers), columns)
 		}
 		p := point{r.numbers[0], r.numbers[columns-1]}
 		if p.size < before.size {
-			return nil, fmt.Errorf("%s:%d: the size falls from %v to %v: sort the lines by size", path, r.line, before.size, p.size)
+			return nil, fmt.Errorf("%s:%d: the size falls from %v to %v: sort the lines by size",
+				path, r.line, before.size, p.size)
 		}
 		if p.probability < before.probability {
-			return nil, fmt.Errorf("%s:%d: the probability falls from %v to %v, which a CDF cannot: give cumulative probabilities",
-				path, r.line, before.probability, p.probability)
+			return nil, fmt.Errorf("%s:%d: the probability falls from %v to %v, which a CDF cannot: "+
+				"give cumulative probabilities", path, r.line, before.probability, p.probability)
 		}
 		points, before = append(points, p), p
 	}

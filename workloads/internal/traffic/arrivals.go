@@ -21,7 +21,8 @@ type arrivals struct {
 var arrivalParams = []string{"arrivals", "sigma", "on", "off"}
 
 func (a *arrivals) declare(e *Env) {
-	e.Choice(&a.process, "arrivals", "poisson", "the gaps between arrivals", "poisson", "lognormal", "on-off", "periodic")
+	e.Choice(&a.process, "arrivals", "poisson", "the gaps between arrivals",
+		"poisson", "lognormal", "on-off", "periodic")
 	e.Number(&a.sigma, "sigma", "2", 4, "the deviation of the logarithm of lognormal gaps")
 	e.PositiveTime(&a.on, "on", "100us", "the mean length of the periods in which on-off arrivals come")
 	e.PositiveTime(&a.off, "off", "400us", "the mean length of the silences between them")

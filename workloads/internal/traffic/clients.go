@@ -26,7 +26,8 @@ type clients struct {
 
 func (c *clients) declare(e *Env, serviceTime string) {
 	c.env = e
-	e.Count(&c.servers, "servers", "(every host is both)", 1, MaxHosts, "the hosts, from the last, that serve; the others are clients")
+	e.Count(&c.servers, "servers", "(every host is both)", 1, MaxHosts,
+		"the hosts, from the last, that serve; the others are clients")
 	e.Count(&c.outstanding, "outstanding", "4", 1, 1<<16, "the most requests that a client has unanswered")
 	e.Count(&c.requests, "requests", "100", 1, param.MaxCount, "the requests that each client makes")
 	c.service.declare(e, "service-time", serviceTime, "what a server spends on a request; requests do not queue for it")
@@ -49,8 +50,8 @@ func (c *clients) prepare(m meanRequest) (plan Plan, err error) {
 		return plan, err
 	}
 	if c.servers >= e.Hosts {
-		return plan, e.Errorf("{servers} is %d, which leaves none of the %d hosts a client: lower it, or leave it out to make every host both",
-			c.servers, e.Hosts)
+		return plan, e.Errorf("{servers} is %d, which leaves none of the %d hosts a client: "+
+			"lower it, or leave it out to make every host both", c.servers, e.Hosts)
 	}
 	c.count, c.serving = e.Hosts-c.servers, intRange{e.Hosts - cmp.Or(c.servers, e.Hosts), e.Hosts}
 	alone := m.hops*float64(e.latency) + e.transferPS(m.served) + m.service + float64(c.think.mean)
@@ -58,7 +59,8 @@ func (c *clients) prepare(m meanRequest) (plan Plan, err error) {
 	c.pace, err = e.fitRounds(&c.requests, "requests", max(alone, shared), c.outstanding)
 	c.outstanding = min(c.outstanding, c.requests)
 	if slots := c.count * c.outstanding; slots > maxSlots {
-		return plan, e.Errorf("%d requests would be unanswered at once, and the limit is %d: lower {outstanding} or {hosts}", slots, maxSlots)
+		return plan, e.Errorf("%d requests would be unanswered at once, and the limit is %d: "+
+			"lower {outstanding} or {hosts}", slots, maxSlots)
 	}
 	return Plan{
 		About: fmt.Sprintf("closed loop, %s with %s each, %d at a time, to %s",

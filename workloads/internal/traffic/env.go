@@ -28,8 +28,10 @@ func (e *Env) declareSizes(field **sizes.Distribution, def, usage string, names 
 }
 
 func (e *Env) declareTables() {
-	e.Choice(&e.tables.Sampling, "sampling", "(the dialect's own)", "how a table of sizes is sampled", sizes.Step, sizes.Linear)
-	e.Size(&e.tables.Unit, "size-unit", "(1460 in the ns-2 dialect, else 1)", "the bytes in one unit of a CDF file's sizes")
+	e.Choice(&e.tables.Sampling, "sampling", "(the dialect's own)", "how a table of sizes is sampled",
+		sizes.Step, sizes.Linear)
+	e.Size(&e.tables.Unit, "size-unit", "(1460 in the ns-2 dialect, else 1)",
+		"the bytes in one unit of a CDF file's sizes")
 }
 
 // ParseSizes parses a distribution, given values for sampling and size-unit.
@@ -51,7 +53,8 @@ func ParseSizes(text string, values map[string]param.Value) (*sizes.Distribution
 // that Prepare did not use.
 func (e *Env) CheckUnused() error {
 	if e.Given("rate") && !e.usesRate {
-		unused := e.Errorf("{rate} has no effect without a load or a duration: the fabric's rate is vef-replay's link.rate")
+		unused := e.Errorf("{rate} has no effect without a load or a duration: " +
+			"the fabric's rate is vef-replay's link.rate")
 		e.Warnings = append(e.Warnings, unused.Error())
 	}
 	isTable := func(d *sizes.Distribution) bool { return d.About != "" }

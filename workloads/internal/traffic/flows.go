@@ -55,9 +55,11 @@ func (g *flows) checkLocality() error {
 	const rounding = 1e-9
 	switch {
 	case e.Hosts%g.podSize != 0 || g.podSize%g.rackSize != 0:
-		return e.Errorf("%d hosts do not fill whole racks and pods: {rack-size} must divide {pod-size}, and both must divide {hosts}", e.Hosts)
+		return e.Errorf("%d hosts do not fill whole racks and pods: "+
+			"{rack-size} must divide {pod-size}, and both must divide {hosts}", e.Hosts)
 	case !inBlocks(e.HostList, g.rackSize) || !inBlocks(e.HostList, g.podSize):
-		return e.Errorf("{hosts} does not list whole racks and pods, which start at multiples of their size: list each one's hosts together")
+		return e.Errorf("{hosts} does not list whole racks and pods, which start at multiples of their size: " +
+			"list each one's hosts together")
 	case rest < -rounding:
 		return e.Errorf("{rack-share} and {pod-share} add up to %.4g: make that at most 1", 1-rest)
 	case g.rackShare > 0 && g.rackSize == 1:
@@ -65,7 +67,8 @@ func (g *flows) checkLocality() error {
 	case g.podShare > 0 && g.podSize == g.rackSize:
 		return e.Errorf("no flow can stay in its pod and leave its rack: raise {pod-size}")
 	case rest > rounding && g.podSize == e.Hosts:
-		return e.Errorf("a share of %.4g must leave its rack or pod, which holds all the hosts: make the shares add up to 1, or raise {hosts}", rest)
+		return e.Errorf("a share of %.4g must leave its rack or pod, which holds all the hosts: "+
+			"make the shares add up to 1, or raise {hosts}", rest)
 	case rest <= rounding && g.podShare > 0:
 		g.podShare = 1
 	case rest <= rounding:

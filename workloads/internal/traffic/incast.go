@@ -43,15 +43,18 @@ func (g *incast) Prepare() (plan Plan, err error) {
 	e := g.env
 	g.fanIn = cmp.Or(g.fanIn, e.Hosts-1)
 	if err := cmp.Or(e.needTwoHosts(), g.open.check(e),
-		e.RefuseUnless(g.open.load == 0, "without {load}", "queries", "aggregators", "request-size", "service-time", "think-time", "latency"),
+		e.RefuseUnless(g.open.load == 0, "without {load}",
+			"queries", "aggregators", "request-size", "service-time", "think-time", "latency"),
 	); err != nil {
 		return plan, err
 	}
 	switch {
 	case g.fanIn >= e.Hosts:
-		return plan, e.Errorf("{fan-in} is %d, but the receiver has only %d other hosts: lower it, or raise {hosts}", g.fanIn, e.Hosts-1)
+		return plan, e.Errorf("{fan-in} is %d, but the receiver has only %d other hosts: lower it, or raise {hosts}",
+			g.fanIn, e.Hosts-1)
 	case g.aggregators > e.Hosts:
-		return plan, e.Errorf("{aggregators} is %d, but there are only %d hosts: lower it, or raise {hosts}", g.aggregators, e.Hosts)
+		return plan, e.Errorf("{aggregators} is %d, but there are only %d hosts: lower it, or raise {hosts}",
+			g.aggregators, e.Hosts)
 	case g.open.load > 0:
 		plan, err = g.open.plan(e, e.Hosts, g.reply, g.fanIn)
 		plan.About = fmt.Sprintf("open loop, %d:1 bursts, %s arrivals", g.fanIn, g.open.arrivals.process)

@@ -50,7 +50,9 @@ func (o *openLoop) plan(e *Env, senders int, d *sizes.Distribution, messages int
 	}
 	e.Duration, e.usesRate = cmp.Or(e.Duration, defaultDuration), true
 	o.gap, o.end = e.transferPS(d.SampleMean()*float64(messages))/(o.load*float64(senders)), e.Duration
-	return Plan{Records: float64(o.end) / o.gap * float64(messages), Sizes: d, OpenLoop: true, Load: o.load, Senders: senders}, nil
+	return Plan{
+		Records: float64(o.end) / o.gap * float64(messages), Sizes: d, OpenLoop: true, Load: o.load, Senders: senders,
+	}, nil
 }
 
 // events advances the script to each of the planned events, and yields its source and time.

@@ -43,13 +43,15 @@ var patterns = []string{
 func (g *pattern) Declare(e *Env) {
 	g.env = e
 	e.Choice(&g.name, "pattern", "uniform", "who sends to whom", patterns...)
-	e.declareSizes(&g.sizes, "64KiB", "the messages' sizes; a halo's faces have their own unless this is given", "size", "sizes")
+	e.declareSizes(&g.sizes, "64KiB", "the messages' sizes; a halo's faces have their own unless this is given",
+		"size", "sizes")
 	g.open.declare(e, "", "inject in open loop instead of one round, with this share of each sender's link")
 	e.Count(&g.shift, "shift", "1", 1, MaxHosts, "shift: how many hosts further on the destination is")
 	g.grid.declare(e)
 	e.Count(&g.groupSize, "group-size", "", 1, MaxHosts, "next-group: the consecutive hosts in a group")
 	e.Share(&g.hot.share, "hot-share", "0.25", "hot-spot: the hosts that send to a hot spot; the others send uniformly")
-	e.Count(&g.hot.spots, "hot-spots", "1", 1, MaxHosts, "hot-spot: how many there are, evenly spaced from the first host")
+	e.Count(&g.hot.spots, "hot-spots", "1", 1, MaxHosts,
+		"hot-spot: how many there are, evenly spaced from the first host")
 	e.Time(&g.hot.start, "hot-start", "0", "hot-spot: how long after the start they become hot")
 	e.PositiveTime(&g.hot.duration, "hot-duration", "(to the end)", "hot-spot: how long they stay hot")
 	g.halo.declare(e)
@@ -62,10 +64,11 @@ func (g *pattern) isHalo() bool { return strings.HasPrefix(g.name, "halo") }
 func (g *pattern) Prepare() (plan Plan, err error) {
 	e, loaded := g.env, g.open.load > 0
 	stepping := g.isHalo() && !loaded
+	usesGrid := g.name == "tornado" || g.name == "transpose" || g.isHalo()
 	if err := cmp.Or(
 		g.open.check(e),
 		e.RefuseUnless(g.name == "shift", "to shift", "shift"),
-		e.RefuseUnless(g.name == "tornado" || g.name == "transpose" || g.isHalo(), "to tornado, transpose and halo", "grid"),
+		e.RefuseUnless(usesGrid, "to tornado, transpose and halo", "grid"),
 		e.RefuseUnless(g.name == "next-group", "to next-group", "group-size"),
 		e.RefuseUnless(g.name == "hot-spot", "to hot-spot", "hot-share", "hot-spots", "hot-start", "hot-duration"),
 		e.RefuseUnless(g.isHalo(), "to halo", "boundary"),
@@ -94,17 +97,22 @@ func (g *pattern) Prepare() (plan Plan, err error) {
 		}
 	}
 	if len(g.senders) == 0 {
-		return plan, e.Errorf("in %s on %d hosts each would send to itself: change {hosts} or the pattern's parameters", g.name, e.Hosts)
+		return plan, e.Errorf("in %s on %d hosts each would send to itself: change {hosts} or the pattern's parameters",
+			g.name, e.Hosts)
 	}
 	about := fmt.Sprintf("%s, %s", g.name, wording.Count(len(g.senders), "sender", "senders"))
-	plan = Plan{About: about + ", one round", Records: float64(len(g.senders)) * float64(g.perRound()), Sizes: g.sizes, OpenLoop: true}
+	plan = Plan{
+		About: about + ", one round", Sizes: g.sizes, OpenLoop: true,
+		Records: float64(len(g.senders)) * float64(g.perRound()),
+	}
 	if loaded {
 		plan, err = g.open.plan(e, len(g.senders), g.sizes, 1)
 		plan.About = fmt.Sprintf("%s, open loop, %s arrivals", about, g.open.arrivals.process)
 	}
 	plan.PartlyGrouped = g.name == "hot-spot"
 	if err == nil && loaded && g.hot.start >= e.Duration {
-		err = e.Errorf("{hot-start} is %v, but the traffic lasts only %v: lower it, or raise {duration}", g.hot.start, e.Duration)
+		err = e.Errorf("{hot-start} is %v, but the traffic lasts only %v: lower it, or raise {duration}",
+			g.hot.start, e.Duration)
 	}
 	return plan, err
 }
@@ -128,10 +136,11 @@ func (g *pattern) checkShape() error {
 	case g.name == "next-group" && (g.groupSize == 0 || g.groupSize == hosts || hosts%g.groupSize != 0):
 		return e.Errorf("next-group needs a {group-size} that divides the %d hosts into two or more groups", hosts)
 	case g.name == "hot-spot" && 2*g.hot.spots > hosts:
-		return e.Errorf("{hot-spots} is %d, which leaves too few of the %d hosts to send to them: lower it", g.hot.spots, hosts)
+		return e.Errorf("{hot-spots} is %d, which leaves too few of the %d hosts to send to them: lower it",
+			g.hot.spots, hosts)
 	case g.name == "hot-spot" && g.hotSenders() < g.hot.spots:
-		return e.Errorf("a {hot-share} of %v of %d hosts leaves some of %d hot spots without a sender: raise it, or lower {hot-spots}",
-			g.hot.share, hosts, g.hot.spots)
+		return e.Errorf("a {hot-share} of %v of %d hosts leaves some of %d hot spots without a sender: "+
+			"raise it, or lower {hot-spots}", g.hot.share, hosts, g.hot.spots)
 	}
 	return nil
 }

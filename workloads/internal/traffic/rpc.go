@@ -21,7 +21,8 @@ func (g *rpc) Declare(e *Env) {
 
 func (g *rpc) Prepare() (Plan, error) {
 	larger := max(g.request.Mean, g.reply.Mean)
-	plan, err := g.prepare(meanRequest{messages: 2, hops: 2, service: g.service.longest(1), bytes: larger, served: larger})
+	m := meanRequest{messages: 2, hops: 2, service: g.service.longest(1), bytes: larger, served: larger}
+	plan, err := g.prepare(m)
 	plan.Sizes = g.reply
 	return plan, err
 }

@@ -29,7 +29,8 @@ type shuffle struct {
 func (g *shuffle) Declare(e *Env) {
 	g.env = e
 	e.Count(&g.mappers, "mappers", "(half the hosts)", 1, MaxHosts, "the senders of a coflow, drawn anew each time")
-	e.Count(&g.reducers, "reducers", "(half the hosts)", 1, MaxHosts, "its receivers; they are mappers too only if there are too few hosts")
+	e.Count(&g.reducers, "reducers", "(half the hosts)", 1, MaxHosts,
+		"its receivers; they are mappers too only if there are too few hosts")
 	e.declareSizes(&g.sizes, "1MB", "what each mapper sends to each reducer", "size", "sizes")
 	e.Count(&g.coflows, "coflows", "4", 1, param.MaxCount, "the coflows that each driver runs, one after another")
 	e.Count(&g.drivers, "drivers", "1", 1, MaxHosts, "the hosts, from the first, that run coflows at the same time")
@@ -49,7 +50,8 @@ func (g *shuffle) Prepare() (plan Plan, err error) {
 		return plan, err
 	}
 	if most := max(g.mappers, g.reducers, g.drivers); most > e.Hosts {
-		return plan, e.Errorf("{mappers}, {reducers} and {drivers} need up to %d hosts, but there are %d: lower them, or raise {hosts}", most, e.Hosts)
+		return plan, e.Errorf("{mappers}, {reducers} and {drivers} need up to %d hosts, but there are %d: "+
+			"lower them, or raise {hosts}", most, e.Hosts)
 	}
 	flows := g.mappers*g.reducers - max(g.mappers+g.reducers-e.Hosts, 0) // a host keeps its own part
 	shape := wording.Count(g.mappers, "mapper", "mappers") + " and " + wording.Count(g.reducers, "reducer", "reducers")

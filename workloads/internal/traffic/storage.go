@@ -29,7 +29,8 @@ func (g *storage) Declare(e *Env) {
 	e.declareSizes(&g.block, "storage", "the blocks' sizes", "sizes", "size")
 	e.Share(&g.writeShare, "write-share", "0.3", "the requests that are writes")
 	e.Count(&g.replicas, "replicas", "3", 1, 64, "the servers that a write goes to")
-	e.Choice(&g.replication, "replication", "primary", "whether the first server sends a write to all the others, or each to the next", "primary", "chain")
+	e.Choice(&g.replication, "replication", "primary",
+		"whether the first server sends a write to all the others, or each to the next", "primary", "chain")
 	e.Size(&g.control, "control-size", "64", "a read's request, or an acknowledgement")
 	e.declareLatency()
 	e.declareTables()
@@ -47,7 +48,8 @@ func (g *storage) Prepare() (Plan, error) {
 	}
 	plan, err := g.prepare(m)
 	if others := min(g.serving.len(), g.env.Hosts-1); err == nil && w > 0 && g.replicas > others {
-		err = g.env.Errorf("{replicas} is %d, but a client has only %d servers: lower it, or raise {servers} or {hosts}", g.replicas, others)
+		err = g.env.Errorf("{replicas} is %d, but a client has only %d servers: "+
+			"lower it, or raise {servers} or {hosts}", g.replicas, others)
 	}
 	plan.Sizes = g.block
 	return plan, err

@@ -27,7 +27,8 @@ func (g *training) Declare(e *Env) {
 	e.Count(&g.steps, "steps", "5", 1, param.MaxCount, "the training steps")
 	e.Size(&g.gradients, "gradients", "100MB", "the whole model's gradients")
 	e.Size(&g.bucket, "bucket", "25MiB", "the most that one allreduce of gradients carries")
-	e.Choice(&g.allreduce, "allreduce", "overlapped", "whether a bucket is reduced as soon as it is ready, or after the backward pass", "overlapped", "after")
+	e.Choice(&g.allreduce, "allreduce", "overlapped",
+		"whether a bucket is reduced as soon as it is ready, or after the backward pass", "overlapped", "after")
 	e.Time(&g.forward, "forward", "10ms", "one microbatch's forward pass through the whole model, on one host")
 	e.Time(&g.backward, "backward", "(twice the forward)", "its backward pass")
 	e.Time(&g.optimizer, "optimizer", "0", "each host's computation at the end of a step")
@@ -50,14 +51,17 @@ func (g *training) Prepare() (plan Plan, err error) {
 	split := g.pipeline*g.tensor*g.expert > 1
 	switch {
 	case e.Hosts%(g.pipeline*g.tensor) != 0:
-		return plan, e.Errorf("{pipeline} times {tensor} is %d, which must divide the %d hosts: change one of them", g.pipeline*g.tensor, e.Hosts)
+		return plan, e.Errorf("{pipeline} times {tensor} is %d, which must divide the %d hosts: change one of them",
+			g.pipeline*g.tensor, e.Hosts)
 	case g.data%g.expert != 0:
-		return plan, e.Errorf("{experts} is %d, but must divide the %d data-parallel copies, which are {hosts} over {pipeline} times {tensor}",
-			g.expert, g.data)
+		return plan, e.Errorf("{experts} is %d, but must divide the %d data-parallel copies, "+
+			"which are {hosts} over {pipeline} times {tensor}", g.expert, g.data)
 	case g.layers < g.pipeline:
-		return plan, e.Errorf("%d layers do not fill %d stages: raise {layers}, or lower {pipeline}", g.layers, g.pipeline)
+		return plan, e.Errorf("%d layers do not fill %d stages: raise {layers}, or lower {pipeline}",
+			g.layers, g.pipeline)
 	}
-	if err := e.RefuseUnless(split, "with {pipeline}, {tensor} or {experts} over 1", "activations", "layers"); err != nil {
+	err = e.RefuseUnless(split, "with {pipeline}, {tensor} or {experts} over 1", "activations", "layers")
+	if err != nil {
 		return plan, err
 	}
 	if !split {

@@ -34,7 +34,8 @@ func (r *reader) collective(name string, op lower.Op) {
 	if r.at.root >= 0 {
 		c.Root = r.numberAt(r.at.root)
 		if c.Root < 0 || c.Root >= len(m.peers) {
-			r.failf("root %d is not among the %d ranks of its communicator: ranks are missing, or the file is damaged", c.Root, len(m.peers))
+			r.failf("root %d is not among the %d ranks of its communicator: ranks are missing, or the file is damaged",
+				c.Root, len(m.peers))
 		}
 	}
 	switch isRoot := c.Rank == c.Root; c.Op {
@@ -78,7 +79,8 @@ func (r *reader) blocks(side *arguments, m *membership) []int64 {
 	// Only MPI_Alltoallw has a datatype for each rank, and only its receiving side is read.
 	oneType := r.position(side.datatype, "datatype") >= 0
 	if len(counts) != len(blocks) || !oneType && len(r.array("recvtypes")) != len(blocks) {
-		r.failf("it has sizes for %d ranks, but its communicator has %d: ranks are missing, or the file is damaged", len(counts), len(blocks))
+		r.failf("it has sizes for %d ranks, but its communicator has %d: ranks are missing, or the file is damaged",
+			len(counts), len(blocks))
 		return blocks
 	}
 	for rank, count := range counts {

@@ -72,7 +72,8 @@ func resolveCommunicators(ranks []*survey) error {
 	}
 	for _, b := range builders {
 		if b.next < len(b.commCalls) {
-			return b.errorf("not every member of the communicator has this call: record all ranks, with logging on throughout")
+			return b.errorf("not every member of the communicator has this call: " +
+				"record all ranks, with logging on throughout")
 		}
 		b.commCalls = nil
 	}
@@ -108,8 +109,8 @@ func (r *resolver) arrive(b *builder) error {
 	}
 	met := append(r.arrived[parent.comm], b)
 	if first := met[0]; first.call().call != b.call().call {
-		return b.errorf("another member of the communicator has a different call here (%s): record all ranks, with logging on throughout",
-			place(first.file, first.call()))
+		return b.errorf("another member of the communicator has a different call here (%s): "+
+			"record all ranks, with logging on throughout", place(first.file, first.call()))
 	}
 	r.arrived[parent.comm] = met
 	if len(met) < len(parent.comm.Ranks) {

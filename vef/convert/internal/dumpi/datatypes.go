@@ -59,11 +59,14 @@ func (r *reader) bytes(count, datatype int) int64 {
 	case count < 0:
 		r.failf("the count is %d: the file is damaged, so copy or record it again", count)
 	case size == unknownSize && r.file.text != nil:
-		r.failf("the file gives no size for datatype %d: run dumpi2ascii with -a, or convert the binary files", datatype)
+		r.failf("the file gives no size for datatype %d: run dumpi2ascii with -a, or convert the binary files",
+			datatype)
 	case size == unknownSize:
-		r.failf("the file gives no size for datatype %d: record it again with a DUMPI of version 0.6.6 or later", datatype)
+		r.failf("the file gives no size for datatype %d: record it again with a DUMPI of version 0.6.6 or later",
+			datatype)
 	case size == tooLarge:
-		r.failf("%d items of datatype %d are more than 2^63 bytes: the file is damaged, so copy or record it again", count, datatype)
+		r.failf("%d items of datatype %d are more than 2^63 bytes: the file is damaged, so copy or record it again",
+			count, datatype)
 	default:
 		return size
 	}

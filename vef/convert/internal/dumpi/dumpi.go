@@ -174,12 +174,14 @@ func (t *Trace) warn(in *input.Input) {
 		in.Warnf("calls of %s that the trace lacks, since its logging was off: %d", name, unrecorded[name])
 	}
 	if slices.ContainsFunc(t.ranks, func(s *survey) bool { return s.threaded }) {
-		in.Warnf("several threads of a rank called MPI; their calls become one sequence, in the order in which they returned")
+		in.Warnf("several threads of a rank called MPI; " +
+			"their calls become one sequence, in the order in which they returned")
 	}
 	if slices.ContainsFunc(t.ranks, func(s *survey) bool { return s.untimed }) {
 		in.Warnf("some calls were logged without times, so the computation around them is missing")
 	}
 	if slices.ContainsFunc(t.ranks, func(s *survey) bool { return s.unloggedWindows }) {
-		in.Warnf("windows whose creation was not logged, such as those of MPI_Win_allocate, are taken to span all ranks")
+		in.Warnf("windows whose creation was not logged, such as those of MPI_Win_allocate, " +
+			"are taken to span all ranks")
 	}
 }

@@ -152,5 +152,6 @@ func (f *rankFile) explainMissingIndex() error {
 }
 
 func (f *rankFile) damaged(offset int64, format string, args ...any) error {
-	return fmt.Errorf("%s: offset %d: %s: the file is damaged, so copy or record it again", f.path, offset, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%s: offset %d: %s: the file is damaged, so copy or record it again",
+		f.path, offset, fmt.Sprintf(format, args...))
 }

@@ -137,11 +137,12 @@ func (r *run) paths(ranks int, witness string) ([]string, error) {
 	}
 	switch {
 	case len(paths) < ranks:
-		return nil, fmt.Errorf("ranks are missing: %s says that the job had %d, but there are files for %d, and none for rank %d: "+
-			"put the file of every rank in one folder, with the rank's number at the end of its name", witness, ranks, len(r.ranks), len(paths))
+		return nil, fmt.Errorf("ranks are missing: %s says that the job had %d, but there are files for %d, "+
+			"and none for rank %d: put the file of every rank in one folder, "+
+			"with the rank's number at the end of its name", witness, ranks, len(r.ranks), len(paths))
 	case len(r.ranks) > ranks:
-		return nil, fmt.Errorf("%s says that the job had %d ranks, but there are %d rank files: keep only one run's files under each prefix",
-			witness, ranks, len(r.ranks))
+		return nil, fmt.Errorf("%s says that the job had %d ranks, but there are %d rank files: "+
+			"keep only one run's files under each prefix", witness, ranks, len(r.ranks))
 	}
 	return paths, nil
 }

@@ -73,7 +73,8 @@ func chosen(group []int, call *record) ([]int, error) {
 	var members []int
 	add := func(rank int) error {
 		if rank < 0 || rank >= len(group) || len(members) == len(group) {
-			return fmt.Errorf("it takes rank %d from a group of %d: ranks are missing, or the file is damaged", rank, len(group))
+			return fmt.Errorf("it takes rank %d from a group of %d: ranks are missing, or the file is damaged",
+				rank, len(group))
 		}
 		members = append(members, group[rank])
 		return nil

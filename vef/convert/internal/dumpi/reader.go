@@ -188,7 +188,8 @@ var translators = func() (all [endMark]func(*reader)) {
 
 	add((*reader).access, "Put Get Accumulate")
 	add((*reader).createWindow, "Win_create")
-	add((*reader).synchronize, "Win_fence Win_lock Win_unlock Win_post Win_start Win_complete Win_wait Win_test Win_free Win_get_group")
+	add((*reader).synchronize, "Win_fence Win_lock Win_unlock Win_post Win_start Win_complete Win_wait Win_test "+
+		"Win_free Win_get_group")
 
 	for name, op := range collectiveOps {
 		name := strings.ToLower(strings.TrimPrefix(name, "MPI_"))
@@ -199,9 +200,9 @@ var translators = func() (all [endMark]func(*reader)) {
 		"Type_dup Type_create_resized Type_create_darray")
 	add(func(r *reader) { delete(r.types, r.number("datatype")) }, "Type_free")
 
-	add((*reader).commCall, "Comm_dup Comm_create Comm_split Cart_create Cart_sub Graph_create Intercomm_create Intercomm_merge "+
-		"Comm_free Comm_disconnect Comm_group Comm_remote_group Group_union Group_intersection Group_difference "+
-		"Group_incl Group_excl Group_range_incl Group_range_excl")
+	add((*reader).commCall, "Comm_dup Comm_create Comm_split Cart_create Cart_sub Graph_create Intercomm_create "+
+		"Intercomm_merge Comm_free Comm_disconnect Comm_group Comm_remote_group Group_union Group_intersection "+
+		"Group_difference Group_incl Group_excl Group_range_incl Group_range_excl")
 	add(func(r *reader) {
 		if r.surveying && r.number("comm") == commWorld {
 			r.survey.worldSize = r.number("size")

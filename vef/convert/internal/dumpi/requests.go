@@ -94,7 +94,8 @@ func (r *reader) completeSome() {
 	handles := r.handles()
 	for i, index := range indices {
 		if int(index) >= len(handles) {
-			r.failf("it completes request %d of %d: the file is damaged, so copy or record it again", index, len(handles))
+			r.failf("it completes request %d of %d: the file is damaged, so copy or record it again",
+				index, len(handles))
 		} else if index >= 0 {
 			r.completeHandle(int(handles[index]), r.status(i))
 		}

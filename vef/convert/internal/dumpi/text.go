@@ -197,7 +197,8 @@ func (p *textParser) argument(text []byte) error {
 		number, _, ok := nextNumber(value)
 		overflows := code == "h" && (number < 0 || number >= 1<<16) || code == "i" && number != int64(int32(number))
 		if !ok && !p.fields[i].atRoot || overflows {
-			return fmt.Errorf("%s is %s, which is not a value that it can have: %s", name, input.Quote(value), remakeText)
+			return fmt.Errorf("%s is %s, which is not a value that it can have: %s",
+				name, input.Quote(value), remakeText)
 		}
 		p.numbers[i] = number
 	}

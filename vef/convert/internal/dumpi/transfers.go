@@ -68,7 +68,9 @@ func (r *reader) comm() *membership {
 }
 
 func (r *reader) outgoing() transfer {
-	t := transfer{name: r.name, mode: r.mode, comm: r.comm(), peer: r.numberAt(r.at.dest), tag: r.numberAt(r.at.sendTag)}
+	t := transfer{
+		name: r.name, mode: r.mode, comm: r.comm(), peer: r.numberAt(r.at.dest), tag: r.numberAt(r.at.sendTag),
+	}
 	if t.peer >= 0 {
 		t.bytes = r.bytes(r.numberAt(r.at.count), r.numberAt(r.at.datatype))
 	}
@@ -76,7 +78,9 @@ func (r *reader) outgoing() transfer {
 }
 
 func (r *reader) incoming() transfer {
-	return transfer{name: r.name, receive: true, comm: r.comm(), peer: r.numberAt(r.at.source), tag: r.numberAt(r.at.receiveTag)}
+	return transfer{
+		name: r.name, receive: true, comm: r.comm(), peer: r.numberAt(r.at.source), tag: r.numberAt(r.at.receiveTag),
+	}
 }
 
 func (r *reader) send() { r.start(r.outgoing(), true) }
@@ -137,7 +141,8 @@ func (r *reader) emitTransfer(t transfer, c lower.Call) {
 	case t.comm == nil:
 		c.Skipped = t.name + unknownComm
 	case t.peer >= len(t.comm.peers):
-		r.failf("rank %d is not among the %d of its communicator: ranks are missing, or the file is damaged", t.peer, len(t.comm.peers))
+		r.failf("rank %d is not among the %d of its communicator: ranks are missing, or the file is damaged",
+			t.peer, len(t.comm.peers))
 	default:
 		c.Comm = t.comm.comm
 		if t.peer >= 0 {

@@ -57,7 +57,8 @@ func (r *reader) target(w *window) (peer int, ok bool) {
 	rank := r.number("targetrank", "winrank")
 	peer, ok = w.Peer(int64(rank))
 	if !ok && rank >= 0 {
-		r.failf("rank %d is not among the %d of its window: ranks are missing, or the file is damaged", rank, len(w.group))
+		r.failf("rank %d is not among the %d of its window: ranks are missing, or the file is damaged",
+			rank, len(w.group))
 	}
 	return peer, ok
 }

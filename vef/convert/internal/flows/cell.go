@@ -53,7 +53,8 @@ func splitUnit(cell string) (number, unit string) {
 func (t *table) normalize(number string, whole bool) string {
 	if group := string(otherMark(t.mark)); strings.Contains(number, group) {
 		if !grouped[t.mark].MatchString(number) {
-			t.failf("%s does not fit the decimal mark %q that the file has: write all numbers alike", input.Quote(number), t.mark)
+			t.failf("%s does not fit the decimal mark %q that the file has: write all numbers alike",
+				input.Quote(number), t.mark)
 		}
 		if !t.markKnown && (!whole || strings.HasSuffix(number, "000")) {
 			t.ambiguous = cmp.Or(t.ambiguous, number)
@@ -84,7 +85,8 @@ func (t *table) size(cell string) int64 {
 	value, err := strconv.ParseFloat(t.normalize(number, factor <= 1), 64)
 	value *= factor
 	if err != nil || factor == 0 || !(0 <= value && value <= maxBytes) || factor == 1 && value != math.Trunc(value) {
-		t.failf("the size is %s, but must be from 0 to 2^50 whole bytes, or a number with a unit such as kB or MiB: correct it", input.Quote(cell))
+		t.failf("the size is %s, but must be from 0 to 2^50 whole bytes, or a number with a unit such as kB or MiB: "+
+			"correct it", input.Quote(cell))
 		return 0
 	}
 	return int64(math.Round(value))

@@ -83,7 +83,8 @@ func (l *List) parseCoflow(w *words) (c coflow) {
 		port, size, _ := strings.Cut(w.next("reducer"), ":")
 		megabytes, err := strconv.ParseFloat(size, 64)
 		if err != nil || !(0 <= megabytes && megabytes <= maxBytes>>20) {
-			w.failf("the reducer's megabytes are %s, but must be a number from 0 to %d, after its port and a colon: correct it", input.Quote(size), maxBytes>>20)
+			w.failf("the reducer's megabytes are %s, but must be a number from 0 to %d, after its port and a colon: "+
+				"correct it", input.Quote(size), maxBytes>>20)
 		}
 		bytes := math.Round(max(megabytes/float64(max(len(c.mappers), 1)), 1) * (1 << 20))
 		c.reducers = append(c.reducers, reducer{int(w.whole("reducer's port", port, lastPort)), int64(bytes)})

@@ -75,13 +75,16 @@ func CSV(l *List) error {
 
 func (t *table) warn() {
 	if n := len(t.Names); n > 0 {
-		t.in.Warnf("the %d hosts have names, and become tasks from %s to %s: --json lists them in order", n, input.Quote(t.Names[0]), input.Quote(t.Names[n-1]))
+		t.in.Warnf("the %d hosts have names, and become tasks from %s to %s: --json lists them in order",
+			n, input.Quote(t.Names[0]), input.Quote(t.Names[n-1]))
 	}
 	if t.ambiguous != "" {
-		t.in.Warnf("no number shows the decimal mark, so the one in %s is taken to group digits: if that is wrong, add a decimal to it", t.ambiguous)
+		t.in.Warnf("no number shows the decimal mark, so the one in %s is taken to group digits: "+
+			"if that is wrong, add a decimal to it", t.ambiguous)
 	}
 	if t.lacksUnits {
-		t.in.Warnf("the times have no unit, and are taken as seconds: name one in the header, as in \"time (us)\", or give --time-unit")
+		t.in.Warnf("the times have no unit, and are taken as seconds: " +
+			"name one in the header, as in \"time (us)\", or give --time-unit")
 	}
 }
 
@@ -93,17 +96,19 @@ func (t *table) prepare() error {
 	}
 	t.layout = findLayout(head)
 	if t.layout == nil {
-		return fmt.Errorf("%s has no header that names its columns: start it with a row such as \"time (us),source,destination,bytes\"", t.path)
+		return fmt.Errorf("%s has no header that names its columns: "+
+			"start it with a row such as \"time (us),source,destination,bytes\"", t.path)
 	}
 	if missing := t.missing(); len(missing) > 0 {
-		return fmt.Errorf("%s:%d: the header has no column for the %s: name one %[3]q, with at most a unit after it", t.path, t.headerLine, missing[0])
+		return fmt.Errorf("%s:%d: the header has no column for the %s: name one %[3]q, with at most a unit after it",
+			t.path, t.headerLine, missing[0])
 	}
 	if i := slices.IndexFunc(t.titles[:], isUndecoded); i >= 0 {
 		return input.At(t.path, int64(t.headerLine), undecodedError(t.titles[i]))
 	}
 	if t.timeUnit != "" && t.TimeUnit != "" && timeUnits[t.timeUnit] != timeUnits[t.TimeUnit] {
-		return fmt.Errorf("%s:%d: the header gives the times in %s, but --time-unit says %s: leave that out, or correct the header",
-			t.path, t.headerLine, t.timeUnit, t.TimeUnit)
+		return fmt.Errorf("%s:%d: the header gives the times in %s, but --time-unit says %s: "+
+			"leave that out, or correct the header", t.path, t.headerLine, t.timeUnit, t.TimeUnit)
 	}
 	t.mark = '.'
 	if t.delimiter == ';' {
@@ -148,7 +153,8 @@ func (t *table) eachRow(visit func(cells *[columns]string, line int64) error) er
 		case isQuoting && fault.StartLine < t.headerLine:
 			continue
 		case isQuoting:
-			return fmt.Errorf("%s:%d: %w: put the cell in quotes, and double those inside it", t.path, fault.StartLine, fault.Err)
+			return fmt.Errorf("%s:%d: %w: put the cell in quotes, and double those inside it",
+				t.path, fault.StartLine, fault.Err)
 		case err != nil:
 			return err
 		}
@@ -173,7 +179,8 @@ func (t *table) eachRow(visit func(cells *[columns]string, line int64) error) er
 
 func (t *table) pick(cells []string) (values [columns]string, err error) {
 	if len(cells) > t.width {
-		return values, fmt.Errorf("the row has %d cells, but the table %d columns: put a cell that holds %q in quotes", len(cells), t.width, t.delimiter)
+		return values, fmt.Errorf("the row has %d cells, but the table %d columns: put a cell that holds %q in quotes",
+			len(cells), t.width, t.delimiter)
 	}
 	for column, at := range t.at {
 		if at < len(cells) {

@@ -100,7 +100,8 @@ func (l *List) survey() error {
 		l.classes[priority] = class
 	}
 	if len(l.classes) > 1 {
-		l.in.Warnf("the %d priorities become traffic classes 0 to %d, in rising order", len(l.classes), len(l.classes)-1)
+		l.in.Warnf("the %d priorities become traffic classes 0 to %d, in rising order",
+			len(l.classes), len(l.classes)-1)
 	}
 	return nil
 }
@@ -165,7 +166,8 @@ func (l *List) Write(out *vef.Writer) (lower.Report, error) {
 	if report.Sends == 0 {
 		return report, fmt.Errorf("%s has no flows in the time window: widen it with --from and --until", l.path)
 	} else if report.SendBytes > 1e12 {
-		l.in.Warnf("the flows add up to %.1f TB, which takes long to replay packet by packet: see --size-scale, --from and --until", float64(report.SendBytes)/1e12)
+		l.in.Warnf("the flows add up to %.1f TB, which takes long to replay packet by packet: "+
+			"see --size-scale, --from and --until", float64(report.SendBytes)/1e12)
 	}
 	return report, nil
 }

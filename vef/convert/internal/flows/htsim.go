@@ -47,13 +47,15 @@ func Htsim(l *List) error {
 	}
 	l.in.WarnCount(m.found["failures"], "failed links, which belong to the fabric and are left out")
 	if l.TimeUnit == "" && m.latest.seconds == 0 && 0 < m.latest.ps && m.latest.ps < 1000 {
-		l.in.Warnf("all flows start within %d picoseconds: if the file means microseconds, as some of htsim's do, give --time-unit us", m.latest.ps)
+		l.in.Warnf("all flows start within %d picoseconds: "+
+			"if the file means microseconds, as some of htsim's do, give --time-unit us", m.latest.ps)
 	}
 	if !m.triggered {
 		return nil
 	}
 	if l.FromPS > 0 || l.UntilPS > 0 {
-		return fmt.Errorf("%s has flows that triggers start, whose times are not known: leave out --from and --until, and use replay.until", l.path)
+		return fmt.Errorf("%s has flows that triggers start, whose times are not known: "+
+			"leave out --from and --until, and use replay.until", l.path)
 	}
 	return m.buildGraph()
 }
@@ -94,7 +96,8 @@ func (m *matrix) eachConnection(visit func(*connection) error) error {
 	}
 	for _, word := range []string{"connections", "triggers", "failures"} {
 		if m.declared[word] != m.found[word] {
-			return fmt.Errorf("%s: the header counts %d %s, but the file has %d: %w", m.path, m.declared[word], word, m.found[word], errCutShort)
+			return fmt.Errorf("%s: the header counts %d %s, but the file has %d: %w",
+				m.path, m.declared[word], word, m.found[word], errCutShort)
 		}
 	}
 	return nil
@@ -103,7 +106,8 @@ func (m *matrix) eachConnection(visit func(*connection) error) error {
 func (m *matrix) parseConnection(ends string, line int64) (c connection) {
 	const usualPriority = 2_000_000
 	if m.Tasks == 0 {
-		m.fault = errors.New("a flow comes before the number of nodes: start the file with a line such as \"Nodes 128\"")
+		m.fault = errors.New("a flow comes before the number of nodes: " +
+			"start the file with a line such as \"Nodes 128\"")
 	}
 	src, dst, _ := strings.Cut(ends, "->")
 	last, timed := int64(m.Tasks-1), false

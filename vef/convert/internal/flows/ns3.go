@@ -62,6 +62,7 @@ func NS3(l *List) error {
 		return err
 	}
 	err := l.survey()
-	l.in.WarnCount(ignored, "lines after the number of flows that the file declares, which are ignored as they are by ns-3")
+	l.in.WarnCount(ignored, "lines after the number of flows that the file declares, "+
+		"which are ignored as they are by ns-3")
 	return err
 }

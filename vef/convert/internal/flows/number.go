@@ -133,7 +133,8 @@ func (w *words) host(what string) int { return int(w.number(what, lower.MaxRanks
 func (w *words) timestamp(text, unit string) timestamp {
 	m, ok := parseTimestamp(text, unit)
 	if _, fits := parseTimestamp(text, "ps"); fits && !ok {
-		w.failf("the time is %s, which is too long in the unit %s: name the right unit in the header, or with --time-unit", input.Quote(text), unit)
+		w.failf("the time is %s, which is too long in the unit %s: "+
+			"name the right unit in the header, or with --time-unit", input.Quote(text), unit)
 	} else if !ok {
 		w.failf("the time is %s, but must be a number that is not negative: correct it", input.Quote(text))
 	}

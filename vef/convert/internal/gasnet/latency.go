@@ -59,9 +59,9 @@ func (t *trace) chooseLatency() (ps int64) {
 		return ns * 1000
 	}
 	if ns > maxLatencyNS && share > 10 {
-		t.in.Warnf("%.0f%% of the computation follows blocking calls whose end is not marked, and includes the recording "+
-			"network's latency; the shortest time after one, %v, is too long to be that, so give it as --recorded-latency",
-			share, time.Duration(ns))
+		t.in.Warnf("%.0f%% of the computation follows blocking calls whose end is not marked, "+
+			"and includes the recording network's latency; the shortest time after one, %v, "+
+			"is too long to be that, so give it as --recorded-latency", share, time.Duration(ns))
 	}
 	return 0
 }

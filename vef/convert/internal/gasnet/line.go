@@ -110,7 +110,8 @@ func (l *line) number(keys ...string) (int64, bool) {
 func (l *line) size() (int64, error) {
 	bytes, ok := l.number("sz", "bytes")
 	if !ok {
-		return 0, fmt.Errorf("%s has no size: the line is cut short or damaged, so copy or record the trace again", input.Quote(l.text))
+		return 0, fmt.Errorf("%s has no size: the line is cut short or damaged, so copy or record the trace again",
+			input.Quote(l.text))
 	}
 	return bytes, nil
 }

@@ -69,14 +69,17 @@ func (t *trace) checkStatistics() error {
 			case n.maskChanged || !strings.Contains(n.traceMask, letter):
 				lacking[kind] += max(stated.count-logged.count, 0)
 			default:
-				return fmt.Errorf("%s: node %d has lines for %d %s of %d bytes, but its statistics count %d of %d bytes: "+
-					"the file is cut or damaged, so copy or record it again", n.path, number, logged.count, names[kind], logged.bytes, stated.count, stated.bytes)
+				return fmt.Errorf("%s: node %d has lines for %d %s of %d bytes, "+
+					"but its statistics count %d of %d bytes: "+
+					"the file is cut or damaged, so copy or record it again",
+					n.path, number, logged.count, names[kind], logged.bytes, stated.count, stated.bytes)
 			}
 		}
 	}
 	for kind, count := range lacking {
 		if count > 0 {
-			t.in.Warnf("%s that the trace lacks, since %s was not in GASNET_TRACEMASK at the time: %d", names[kind], strings.ToUpper(letters[kind:kind+1]), count)
+			t.in.Warnf("%s that the trace lacks, since %s was not in GASNET_TRACEMASK at the time: %d",
+				names[kind], strings.ToUpper(letters[kind:kind+1]), count)
 		}
 	}
 	if !t.upc && !strings.Contains(t.nodes[0].traceMask, "a") { // the statistics count GASNet's own too

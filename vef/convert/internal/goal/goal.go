@@ -55,8 +55,8 @@ func Read(in *input.Input, path string) (*lower.Graph, error) {
 		err := errors.New("the file ends inside a rank's block or a comment: if it is cut short, copy it again")
 		return nil, input.At(path, p.line, err)
 	case len(p.seen) < max(g.Size, 1):
-		return nil, fmt.Errorf("%s has blocks for %d of its %d ranks: give each one, even if empty; if the file is cut short, copy it again",
-			path, len(p.seen), g.Size)
+		return nil, fmt.Errorf("%s has blocks for %d of its %d ranks: give each one, even if empty; "+
+			"if the file is cut short, copy it again", path, len(p.seen), g.Size)
 	case p.nics:
 		in.Warnf("the schedule uses several network interfaces of a rank, but a host has one, which they share")
 	}

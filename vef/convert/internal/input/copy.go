@@ -30,7 +30,8 @@ func (in *Input) copyStream(stream io.Reader) error {
 	if start, err := content.Peek(zeros); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	} else if bytes.Count(start, []byte{0}) == zeros {
-		return fmt.Errorf("%s starts with nothing but zero bytes, so it is no trace: check the command that makes it", in.Path)
+		return fmt.Errorf("%s starts with nothing but zero bytes, so it is no trace: check the command that makes it",
+			in.Path)
 	}
 	return in.copyToStore(in.Path, content)
 }

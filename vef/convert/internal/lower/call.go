@@ -88,7 +88,7 @@ type Kind uint8
 const (
 	Other      Kind = iota // does nothing; only its Aside or Skipped is counted
 	Compute                // TimePS
-	Elapsed                // TimePS since the previous call began; less that call's wait for other ranks, it is computation
+	Elapsed                // TimePS since the previous call began; computation, less that call's wait for other ranks
 	Begin                  // the program proper starts: the computation so far does not count
 	Send                   // Comm, Peer, Tag, Bytes, Mode, Cancelled; if it is Nonblocking also Request, Loose
 	Post                   // a receive: Comm (nil for any), Peer, Tag, Request, Blocking, MaybeNull, Loose

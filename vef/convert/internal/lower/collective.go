@@ -139,7 +139,8 @@ func (l *lowering) closeCollective(m *openCollective) {
 		}
 	}
 	if m.tooLarge() {
-		l.err = cmp.Or(l.err, fmt.Errorf("the %s moves more than 2^50 bytes, which VEF cannot hold: check its sizes", m.name))
+		err := fmt.Errorf("the %s moves more than 2^50 bytes, which VEF cannot hold: check its sizes", m.name)
+		l.err = cmp.Or(l.err, err)
 	} else if m.op.hasBlocks() {
 		l.writeBlocks(m)
 	}

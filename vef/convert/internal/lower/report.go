@@ -97,7 +97,8 @@ func (l *lowering) finish() (Report, error) {
 	warn("receives from any source taken to be from MPI_PROC_NULL, for want of a send", l.nulls.count, l.nulls.first)
 	warn("sends that no rank receives, which are sent all the same", int64(unreceived), "")
 	warn("receives from any source whose sender is not recorded and was guessed", l.report.Guesses, "")
-	warn("collective calls given the size of the first rank's, from which theirs differs", l.resized.count, l.resized.first)
+	warn("collective calls given the size of the first rank's, from which theirs differs",
+		l.resized.count, l.resized.first)
 	warn("collective calls that must return before other ranks enter", l.overtaken.count, l.overtaken.first)
 	warn("alltoallv calls whose ranks receive another total than they send, so the received ones were scaled",
 		l.unbalanced.count, l.unbalanced.first)

@@ -172,7 +172,8 @@ func (s *scheduler) receiveNode(w *receive) {
 	index := s.receivers[w]
 	delete(s.receivers, w)
 	state := &s.states[index]
-	state.milestones, state.clock = append(state.milestones, &milestone{id: w.message.id}), max(state.clock, w.message.clock)
+	state.milestones = append(state.milestones, &milestone{id: w.message.id})
+	state.clock = max(state.clock, w.message.clock)
 	s.notify(index, false)
 }
 
@@ -224,7 +225,8 @@ func (s *scheduler) explainStall() error {
 		}
 	}
 	if awaited == nil {
-		return fmt.Errorf("%s: this can never start, since its dependencies lead to a cycle: %s", s.graph.place(int32(stuck)), s.graph.Advice)
+		return fmt.Errorf("%s: this can never start, since its dependencies lead to a cycle: %s",
+			s.graph.place(int32(stuck)), s.graph.Advice)
 	}
 	return fmt.Errorf("%s: rank %d %s, which is never sent, or only after this: %s",
 		s.graph.place(first), s.graph.Nodes[first].Rank, awaited.describe(), s.graph.Advice)

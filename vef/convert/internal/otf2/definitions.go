@@ -236,7 +236,8 @@ func (a *archive) findThreads(path string, d *rawDefinitions) error {
 	rankOf, isMain := map[uint64]int{}, map[uint64]bool{}
 	for rank, location := range d.locations[paradigmMPI] {
 		if isMain[location] {
-			return fmt.Errorf("%s gives location %d to two ranks: the file is damaged, so copy or record it again", path, location)
+			return fmt.Errorf("%s gives location %d to two ranks: the file is damaged, so copy or record it again",
+				path, location)
 		}
 		isMain[location], a.threads = true, append(a.threads, []uint64{location})
 		a.nodes = append(a.nodes, d.nodeOf(location))
@@ -281,7 +282,9 @@ func (a *archive) membership(id uint64, rank int) *membership {
 	}
 	for side, own := range c.groups {
 		other := c.groups[len(c.groups)-1-side]
-		m := &membership{rank: slices.Index(a.ranksOf(own, rank), rank), peers: a.ranksOf(other, rank), remote: len(c.groups) > 1}
+		m := &membership{
+			rank: slices.Index(a.ranksOf(own, rank), rank), peers: a.ranksOf(other, rank), remote: len(c.groups) > 1,
+		}
 		if m.rank < 0 || m.peers == nil {
 			continue
 		}

@@ -46,7 +46,8 @@ var caveatTexts = [caveatKinds]string{
 		"since OTF2 holds only their sum",
 	guessedInPlace: "collective calls whose size is guessed, since Score-P's total fits both with and without " +
 		"MPI_IN_PLACE (on N ranks the two differ by a factor of N/(N-1))",
-	threadedRanks: "ranks on which several threads called MPI, whose calls become one sequence in the order of their times",
+	threadedRanks: "ranks on which several threads called MPI, " +
+		"whose calls become one sequence in the order of their times",
 }
 
 // findings are what reading some ranks has shown, besides their calls.

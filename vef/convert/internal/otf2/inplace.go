@@ -6,9 +6,9 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
-// Score-P logs a collective's block times the number of ranks, or times one less if the call has MPI_IN_PLACE,
-// and does not say which. Often only one of the two readings is possible. For the other calls, the program's
-// other calls of the same operation and the roundness of the sizes decide.
+// Score-P logs a collective's block times the number of ranks, or times one less if the call has MPI_IN_PLACE, and
+// does not say which. Often only one of the two readings is possible. If both are, the program's other calls of the
+// operation and the roundness of the sizes decide.
 
 // totals is what one rank's event says of a collective.
 type totals struct {
@@ -35,7 +35,8 @@ func divide(total, blocks int64) int64 {
 // to be ruled out.
 func isWhole(bytes int64) bool { return bytes%4 == 0 }
 
-// candidateBlocks returns a rank's block if the call has separate buffers, and if it is in place. At least one is possible.
+// candidateBlocks returns the rank's block size under each reading: separate buffers, and MPI_IN_PLACE. One of the
+// two may be impossible.
 func (w tracer) candidateBlocks(t totals) (separate, inPlace int64) {
 	total, blocks, fewer := t.sent, t.ranks, t.ranks-1
 	switch t.operation {

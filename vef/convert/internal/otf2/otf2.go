@@ -172,9 +172,11 @@ func (a *archive) readAnchor() error {
 	case f.bad || min(a.eventChunk, a.definitionChunk) < smallestChunk:
 		return fmt.Errorf("%s is cut short or damaged: copy or record it again", a.anchor)
 	case substrate != plainFiles:
-		return fmt.Errorf("%s: the events are in a SIONlib container, or nowhere: record again with SCOREP_TRACING_USE_SION=false", a.anchor)
+		return fmt.Errorf("%s: the events are in a SIONlib container, or nowhere: "+
+			"record again with SCOREP_TRACING_USE_SION=false", a.anchor)
 	case compression != uncompressed:
-		return fmt.Errorf("%s: the archive uses OTF2's own compression, which cannot be read: record it without", a.anchor)
+		return fmt.Errorf("%s: the archive uses OTF2's own compression, which cannot be read: record it without",
+			a.anchor)
 	}
 	version, isScoreP := strings.CutPrefix(a.creator, "Score-P")
 	version, _, _ = strings.Cut(strings.TrimSpace(version), ".")

@@ -168,7 +168,8 @@ func (r *reader) member(comm uint64) *membership {
 	if m == nil {
 		m = r.membership(comm, r.rank)
 		if m == nil {
-			r.failf("rank %d uses communicator %d, which neither the global definitions nor its own .def file give it", r.rank, comm)
+			r.failf("rank %d uses communicator %d, which neither the global definitions nor its own .def file give it",
+				r.rank, comm)
 		}
 		r.memberships[comm] = m
 	}

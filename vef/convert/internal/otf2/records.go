@@ -136,7 +136,8 @@ func openRecords(in *input.Input, path string, chunkBytes int64, hasEvents bool)
 }
 
 func (r *records) errorf(format string, args ...any) error {
-	return fmt.Errorf("%s: offset %d: %s: the file is damaged, so copy or record it again", r.path, r.offset, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%s: offset %d: %s: the file is damaged, so copy or record it again",
+		r.path, r.offset, fmt.Sprintf(format, args...))
 }
 
 // next reads a record, or returns io.EOF after the last. It also fails if the
@@ -184,7 +185,8 @@ func (r *records) nextChunk() error {
 	r.offset, r.chunkEnd = r.chunkEnd, r.chunkEnd+n
 	switch {
 	case n < chunkHeaderBytes:
-		return fmt.Errorf("%s: offset %d: the file is cut short: copy it again, or record a run that ends normally", r.path, r.chunkEnd)
+		return fmt.Errorf("%s: offset %d: the file is cut short: copy it again, or record a run that ends normally",
+			r.path, r.chunkEnd)
 	case chunk[0] != typeChunk || chunk[1] != littleEndian && chunk[1] != bigEndian:
 		return r.errorf("a chunk should start here")
 	}

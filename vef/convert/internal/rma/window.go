@@ -99,14 +99,18 @@ func (w *Window) Flush(peer int) {
 // Fence waits for the rank's accesses, and then for all ranks.
 func (w *Window) Fence() {
 	w.Flush(lower.Any)
-	w.origin.Emit(&lower.Call{Kind: lower.Collective, Op: lower.Barrier, Name: asideFence, Aside: asideFence, Comm: w.comm, Rank: w.rank})
+	w.origin.Emit(&lower.Call{
+		Kind: lower.Collective, Op: lower.Barrier, Name: asideFence, Aside: asideFence, Comm: w.comm, Rank: w.rank,
+	})
 }
 
 // Lock asks a peer for its lock and waits for it, unless the rank has it.
 func (w *Window) Lock(peer int, shared bool) {
 	if !w.locked[peer] {
 		w.locked[peer] = true
-		w.origin.Emit(&lower.Call{Kind: lower.Lock, Aside: lower.AsideLock, Comm: w.comm, Tag: w.number, Peer: peer, Shared: shared})
+		w.origin.Emit(&lower.Call{
+			Kind: lower.Lock, Aside: lower.AsideLock, Comm: w.comm, Tag: w.number, Peer: peer, Shared: shared,
+		})
 	}
 }
 
@@ -117,7 +121,9 @@ func (w *Window) Unlock(peer int) {
 	for _, held := range slices.Sorted(maps.Keys(w.locked)) {
 		if held == peer || peer == lower.Any {
 			delete(w.locked, held)
-			w.origin.Emit(&lower.Call{Kind: lower.Unlock, Aside: lower.AsideUnlock, Comm: w.comm, Tag: w.number, Peer: held})
+			w.origin.Emit(&lower.Call{
+				Kind: lower.Unlock, Aside: lower.AsideUnlock, Comm: w.comm, Tag: w.number, Peer: held,
+			})
 		}
 	}
 }
@@ -175,7 +181,9 @@ func (w *Window) notify(peers []int, tag int, name string) {
 
 func (w *Window) expect(peer, tag int) (request int64) {
 	request = w.origin.newRequest()
-	w.origin.Emit(&lower.Call{Kind: lower.Post, Aside: asidePost, Comm: w.comm, Peer: peer, Tag: tag, Request: request, Blocking: true})
+	w.origin.Emit(&lower.Call{
+		Kind: lower.Post, Aside: asidePost, Comm: w.comm, Peer: peer, Tag: tag, Request: request, Blocking: true,
+	})
 	return request
 }
 

@@ -110,7 +110,8 @@ func (r *rank) datatype() int64 {
 // member returns number if it is a rank of the world, and records a fault otherwise.
 func (r *rank) member(what string, number int) int {
 	if number < 0 || number >= len(r.world.Ranks) {
-		r.failf("the %s is rank %d, but the trace has ranks 0 to %d: give the files of all ranks", what, number, len(r.world.Ranks)-1)
+		r.failf("the %s is rank %d, but the trace has ranks 0 to %d: give the files of all ranks",
+			what, number, len(r.world.Ranks)-1)
 		return 0
 	}
 	return number

@@ -106,12 +106,14 @@ func Read(in *input.Input, found []string, flopRate float64, out *callspool.Spoo
 	ranks := len(t.fileOf)
 	for rank := range max(ranks, 1) {
 		if t.fileOf[rank] == "" {
-			return fmt.Errorf("%s has no line of rank %d: give the index of all ranks' files, and each rank at least its init", in.Path, rank)
+			return fmt.Errorf("%s has no line of rank %d: give the index of all ranks' files, "+
+				"and each rank at least its init", in.Path, rank)
 		}
 	}
 	t.world = lower.World(ranks)
-	out.Start(ranks, "give all ranks of a run that ends normally; SimGrid's format cannot hold collectives on other communicators "+
-		"than the world, so record such a program with another tracer")
+	out.Start(ranks, "give all ranks of a run that ends normally; "+
+		"SimGrid's format cannot hold collectives on other communicators than the world, "+
+		"so record such a program with another tracer")
 	return t.translate(paths, out)
 }
 
@@ -129,13 +131,15 @@ func (t *trace) files(found []string) (paths []string, err error) {
 	if len(indexes) == 0 {
 		return found, nil
 	} else if len(indexes) > 1 {
-		return nil, fmt.Errorf("%s holds several SimGrid traces (%s and %s): name the index of one", t.in.Path, indexes[0], indexes[1])
+		return nil, fmt.Errorf("%s holds several SimGrid traces (%s and %s): name the index of one",
+			t.in.Path, indexes[0], indexes[1])
 	}
 	err = t.in.EachLine(indexes[0], func(text []byte, _ int64) error {
 		named := string(bytes.TrimSpace(text))
 		path := find(t.in, indexes[0], named)
 		if path == "" {
-			return fmt.Errorf("there is no file %s: copy the folder of the ranks' files along with this index", input.Quote(named))
+			return fmt.Errorf("there is no file %s: copy the folder of the ranks' files along with this index",
+				input.Quote(named))
 		}
 		paths = append(paths, path)
 		return nil
@@ -157,7 +161,8 @@ func (t *trace) eachAction(path string, visit func(rank int, words [][]byte, lin
 			rank, ok = int(large), err == nil
 		}
 		if !ok || len(words) < 2 {
-			return fmt.Errorf("%s is not a rank and an action, as in \"0 send 1 0 1024\": correct it", input.Quote(text))
+			return fmt.Errorf("%s is not a rank and an action, as in \"0 send 1 0 1024\": correct it",
+				input.Quote(text))
 		}
 		return visit(rank, words[1:], line)
 	})
@@ -186,14 +191,16 @@ func (t *trace) translate(paths []string, out *callspool.Spool) error {
 			t.unwaited += ranks[number].waits.Open()
 			t.guessedSends += ranks[number].waits.GuessedSends()
 			if ranks[number].running && t.recorded {
-				return fmt.Errorf("%s: rank %d has init but no finalize, so the file is cut short: copy it again, or record a run that ends normally", path, number)
+				return fmt.Errorf("%s: rank %d has init but no finalize, so the file is cut short: "+
+					"copy it again, or record a run that ends normally", path, number)
 			}
 		}
 	}
-	t.in.WarnCount(t.unwaited, "requests that no line waits for, as happens with MPI_Waitsome, which the tracer leaves out, so the output lacks their waits")
+	t.in.WarnCount(t.unwaited, "requests that no line waits for, as happens with MPI_Waitsome, "+
+		"which the tracer leaves out, so the output lacks their waits")
 	t.in.WarnCount(t.guessedSends, waitinfer.GuessedSendsWarning)
 	t.in.WarnCount(t.derived, "calls with a derived datatype, whose size the trace lacks and is taken to be 1 byte")
-	t.in.WarnCount(t.doubtfulTargets, "one-sided calls whose target is a rank of a window that the trace does not describe, "+
-		"so it is right only if the window spans all ranks")
+	t.in.WarnCount(t.doubtfulTargets, "one-sided calls whose target is a rank of a window that the trace does not "+
+		"describe, so it is right only if the window spans all ranks")
 	return nil
 }

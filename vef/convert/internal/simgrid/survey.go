@@ -28,7 +28,8 @@ func (t *trace) survey(paths []string) error {
 			if other := t.fileOf[rank]; other == "" {
 				t.fileOf[rank] = path
 			} else if other != path {
-				return fmt.Errorf("%s also has lines of rank %d, so these are several traces: name one, or its index", other, rank)
+				return fmt.Errorf("%s also has lines of rank %d, so these are several traces: name one, or its index",
+					other, rank)
 			}
 			isAction := func(name string) bool { return name == string(words[0]) }
 			t.old = t.old || slices.ContainsFunc(oldSpellings, isAction)
