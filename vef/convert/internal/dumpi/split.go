@@ -67,39 +67,39 @@ func cartSub(parent *membership, remain []int32) (colour int, dims []int32) {
 
 // split carries out a creating call at which all members have arrived.
 func (r *resolver) split(met []*builder) {
-	ballots := make([]splitArgs, len(met))
+	args := make([]splitArgs, len(met))
 	for i, b := range met {
-		ballots[i] = b.splitArgs()
+		args[i] = b.splitArgs()
 	}
 	isUnplaced := func(v splitArgs) bool { return v.colour < 0 && v.call().number("newcomm") > commNull }
-	if slices.ContainsFunc(ballots, isUnplaced) {
+	if slices.ContainsFunc(args, isUnplaced) {
 		// A member's place is unknown, and so then are the ranks of the others.
-		for i := range ballots {
-			ballots[i].colour = -1
+		for i := range args {
+			args[i].colour = -1
 		}
 	}
 	staysRemote := met[0].parent().remote && met[0].call().name != "MPI_Intercomm_merge"
-	slices.SortFunc(ballots, func(a, b splitArgs) int {
+	slices.SortFunc(args, func(a, b splitArgs) int {
 		if staysRemote {
 			return cmp.Or(a.colour-b.colour, a.side-b.side, a.key-b.key, a.rank-b.rank)
 		}
 		return cmp.Or(a.colour-b.colour, a.key-b.key, a.side-b.side, a.rank-b.rank)
 	})
-	for len(ballots) > 0 {
+	for len(args) > 0 {
 		members, firstSide := 0, 0
-		for ; members < len(ballots) && ballots[members].colour == ballots[0].colour; members++ {
-			if !staysRemote || ballots[members].side == ballots[0].side {
+		for ; members < len(args) && args[members].colour == args[0].colour; members++ {
+			if !staysRemote || args[members].side == args[0].side {
 				firstSide++
 			}
 		}
-		if ballots[0].colour >= 0 {
-			r.createComm(ballots[:members], firstSide)
+		if args[0].colour >= 0 {
+			r.createComm(args[:members], firstSide)
 		} else {
-			for _, v := range ballots[:members] {
+			for _, v := range args[:members] {
 				r.release(v.builder, nil)
 			}
 		}
-		ballots = ballots[members:]
+		args = args[members:]
 	}
 }
 

@@ -145,12 +145,12 @@ func (h *inPlaceEvidence) verdict(o operation) (inPlace, known, certain bool) {
 // large, since a small size is often round by chance.
 func (h *inPlaceEvidence) prefersInPlace(o operation, separate, inPlace int64) bool {
 	const large = 1024
-	habitually, known, certain := h.verdict(o)
+	othersInPlace, known, certain := h.verdict(o)
 	switch {
 	case certain:
-		return habitually
+		return othersInPlace
 	case known && (separate < large || isRound(separate) == isRound(inPlace)):
-		return habitually
+		return othersInPlace
 	case isWhole(separate) != isWhole(inPlace):
 		return isWhole(inPlace)
 	}
