@@ -87,8 +87,10 @@ func (a *arrivals) gaps(r *rand.Rand, mean float64) (first, next func() float64)
 		}
 		share := (peak - slow) / (fast - slow)
 		return func() float64 { return draw(share / fast / mean) }, func() float64 { return draw(share) }
+	case "periodic":
+		return func() float64 { return mean * r.Float64() }, func() float64 { return mean }
 	}
-	return func() float64 { return mean * r.Float64() }, func() float64 { return mean }
+	panic("the arrival process " + a.process + " has no gaps")
 }
 
 type event struct {

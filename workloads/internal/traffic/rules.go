@@ -69,8 +69,10 @@ func (g *pattern) rule(s *script.Script) rule {
 				}
 			}
 		}
+	case g.name == "uniform":
+		return uniform
 	}
-	return uniform
+	panic("the pattern " + g.name + " has no rule")
 }
 
 // derangement returns a permutation that moves every host, each such equally likely.
