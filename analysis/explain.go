@@ -68,10 +68,10 @@ func (r *subject) explain(ctx context.Context, top int) (*Explanation, error) {
 			return folder.Scan(ctx, r.Run, folder.Messages.Only(folder.DelayColumns()...), r.Digest.AddMessage)
 		})
 	}
-	if err := together(scans...); err != nil {
+	if err := runConcurrently(scans...); err != nil {
 		return nil, err
 	}
 	e.Time = r.Digest.MessageTime()
-	e.Findings = e.inWords(c.linkErrors(), r.Digest.Warmup)
+	e.Findings = e.allFindings(c.linkErrors(), r.Digest.Warmup)
 	return e, nil
 }

@@ -14,10 +14,10 @@ func (e *Explanation) String() string { return document.Text(e.Sections()...) }
 
 // Sections lays the explanation out for text or a page. The first section has the findings, and the rest the details.
 func (e *Explanation) Sections() []document.Section {
-	return append([]document.Section{e.findings()}, e.details()...)
+	return append([]document.Section{e.findingsSection()}, e.detailSections()...)
 }
 
-func (e *Explanation) findings() document.Section {
+func (e *Explanation) findingsSection() document.Section {
 	section := document.Section{Sentences: e.Findings}
 	if why := e.Deadlock + e.Undelivered; why != "" {
 		section.Verbatim = why + "\n"
@@ -25,7 +25,7 @@ func (e *Explanation) findings() document.Section {
 	return section
 }
 
-func (e *Explanation) details() (sections []document.Section) {
+func (e *Explanation) detailSections() (sections []document.Section) {
 	if t := e.Time; t != nil && t.Total > 0 {
 		parts := document.Table{Header: []string{"part", "share", "mean"}, Labels: 1}
 		add := func(part string, time float64) {
@@ -55,8 +55,8 @@ func (e *Explanation) details() (sections []document.Section) {
 
 var delayParts = [...]string{"bare transfer", "waiting at the source", "waiting in the network", "recovery from loss"}
 
-// ofAll names a list that may have been cut short.
-func ofAll(shown int, all int64, which string) string {
+// cutNote names a list that may have been cut short.
+func cutNote(shown int, all int64, which string) string {
 	if int64(shown) == all {
 		return ""
 	}
@@ -79,14 +79,14 @@ func (p *CriticalPath) tables() []document.Table {
 		kinds.Add(k.Kind, words.Whole(k.Messages), k.Time.Rounded(), k.Congestion.Rounded())
 	}
 	collectives := document.Table{
-		Caption: "Its collectives" + ofAll(len(p.Collectives), p.CollectiveCount, "longest"), Labels: 2,
+		Caption: "Its collectives" + cutNote(len(p.Collectives), p.CollectiveCount, "longest"), Labels: 2,
 		Header: []string{"collective", "kind", "from", "messages", "time", "congestion"},
 	}
 	for _, c := range p.Collectives {
 		collectives.Add(fmt.Sprint("G", *c.Collective), c.Kind, c.Start.Rounded(), words.Whole(c.Messages), c.Time.Rounded(), c.Congestion.Rounded())
 	}
 	messages := document.Table{
-		Caption: "Its messages" + ofAll(len(p.Messages), p.MessageCount, "longest"), Labels: 3,
+		Caption: "Its messages" + cutNote(len(p.Messages), p.MessageCount, "longest"), Labels: 3,
 		Header: []string{"id", "kind", "tasks", "size", "from", "time", "congestion", "worst port"},
 	}
 	for _, m := range p.Messages {
@@ -107,7 +107,7 @@ func (p *CriticalPath) tables() []document.Table {
 
 func (e *Explanation) rootTables() []document.Table {
 	tables := []document.Table{{
-		Caption: "Roots" + ofAll(len(e.Roots), int64(e.RootCount), "worst"), Labels: 1,
+		Caption: "Roots" + cutNote(len(e.Roots), int64(e.RootCount), "worst"), Labels: 1,
 		Header: []string{"port", "from", "to", "lasted", "stalled ports", "depth", "causes", "victims", "delay", "of victims"},
 	}}
 	for _, r := range e.Roots {
@@ -116,8 +116,8 @@ func (e *Explanation) rootTables() []document.Table {
 	}
 	for _, r := range e.mainRoots() {
 		tables = append(tables,
-			flowTable(fmt.Sprint("Causes at port ", r.Port, ofAll(len(r.Causes), int64(r.CauseFlows), "largest")), r.Causes),
-			flowTable(fmt.Sprint("Victims of port ", r.Port, ofAll(len(r.Victims), int64(r.VictimFlows), "most delayed")), r.Victims))
+			flowTable(fmt.Sprint("Causes at port ", r.Port, cutNote(len(r.Causes), int64(r.CauseFlows), "largest")), r.Causes),
+			flowTable(fmt.Sprint("Victims of port ", r.Port, cutNote(len(r.Victims), int64(r.VictimFlows), "most delayed")), r.Victims))
 	}
 	return tables
 }

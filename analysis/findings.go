@@ -10,8 +10,8 @@ import (
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// inWords returns the findings.
-func (e *Explanation) inWords(linkErrors int64, warmup unit.Time) []string {
+// allFindings returns the findings.
+func (e *Explanation) allFindings(linkErrors int64, warmup unit.Time) []string {
 	findings := append([]string{e.pathFinding(), e.timeFinding()}, e.rootFindings()...)
 	if linkErrors > 0 {
 		findings = append(findings, fmt.Sprintf("Errors on links lost %s. Recovering from those is put down to no port.", wording.Count(linkErrors, "packet", "packets")))
@@ -74,13 +74,13 @@ func (e *Explanation) timeFinding() string {
 	return "Messages spent " + wording.List(parts) + "."
 }
 
-// rootsInWords is how many get a sentence, and a table of their flows.
-const rootsInWords = 3
+// maxMainRoots is how many get a sentence, and a table of their flows.
+const maxMainRoots = 3
 
 // mainRoots leaves out those that cost under a tenth of the worst.
 func (e *Explanation) mainRoots() []*Root {
 	n := 0
-	for n < min(len(e.Roots), rootsInWords) && e.Roots[n].Delay >= e.Roots[0].Delay/10 {
+	for n < min(len(e.Roots), maxMainRoots) && e.Roots[n].Delay >= e.Roots[0].Delay/10 {
 		n++
 	}
 	return e.Roots[:n]

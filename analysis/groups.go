@@ -31,8 +31,8 @@ type componentKey struct {
 
 // Groups are numbered in a row, so they are kept in pages. groupPages of those take about 100 MB.
 const (
-	pageGroups = 8
-	groupPages = 600_000
+	groupsPerPage = 8
+	maxGroupPages = 600_000
 )
 
 type pageKey struct {
@@ -40,18 +40,18 @@ type pageKey struct {
 	page      int64
 }
 
-// A span is zero while its group has no message.
-type span struct {
+// A groupSpan is zero while its group has no message.
+type groupSpan struct {
 	first unit.Time
 	last  unit.Time // plus 1, or unfinishedSpan
 }
 
-const unfinishedSpan = unit.MaxTime + 2
+const unfinishedGroup = unit.MaxTime + 2
 
-// A part is the pages whose hash ends in some bits.
-type part struct{ mask, ending uint64 }
+// A partition is the pages whose hash ends in some bits.
+type partition struct{ mask, ending uint64 }
 
-func (p part) has(k pageKey) bool {
+func (p partition) has(k pageKey) bool {
 	return bits.Reverse64((uint64(k.page)+uint64(k.component)<<40)*0x9e3779b97f4a7c15)&p.mask == p.ending
 }
 
@@ -69,8 +69,8 @@ func (r *subject) groups(ctx context.Context, warmup unit.Time, mostPages int) (
 		numbers    = map[componentKey]int{}
 		tallies    = map[componentKey]*groupTally{}
 	)
-	for parts := []part{{}}; len(parts) > 0; parts = parts[1:] {
-		current, pages := parts[0], map[pageKey]*[pageGroups]span{}
+	for parts := []partition{{}}; len(parts) > 0; parts = parts[1:] {
+		current, pages := parts[0], map[pageKey]*[groupsPerPage]groupSpan{}
 		err := folder.Scan(ctx, r.Run, folder.Messages.Only("job", "component", "group", "issue_ps", "finish_ps"), func(m *message) {
 			if m.Group < 0 {
 				return
@@ -81,20 +81,20 @@ func (r *subject) groups(ctx context.Context, warmup unit.Time, mostPages int) (
 					number, numbers[component], components = len(components), len(components), append(components, component)
 				}
 			}
-			key := pageKey{number, m.Group / pageGroups}
+			key := pageKey{number, m.Group / groupsPerPage}
 			if !current.has(key) {
 				return
 			}
 			page := pages[key]
 			if page == nil {
-				page = new([pageGroups]span)
+				page = new([groupsPerPage]groupSpan)
 				pages[key] = page
 			}
-			page[m.Group%pageGroups].add(m)
+			page[m.Group%groupsPerPage].add(m)
 			if len(pages) > mostPages {
 				current.mask = current.mask<<1 | 1
-				parts = append(parts, part{current.mask, current.ending | (current.mask+1)>>1})
-				maps.DeleteFunc(pages, func(k pageKey, _ *[pageGroups]span) bool { return !current.has(k) })
+				parts = append(parts, partition{current.mask, current.ending | (current.mask+1)>>1})
+				maps.DeleteFunc(pages, func(k pageKey, _ *[groupsPerPage]groupSpan) bool { return !current.has(k) })
 			}
 		})
 		if err != nil {
@@ -122,19 +122,19 @@ func (r *subject) groups(ctx context.Context, warmup unit.Time, mostPages int) (
 	return groups, nil
 }
 
-func (s *span) add(m *message) {
+func (s *groupSpan) add(m *message) {
 	if s.last == 0 || m.Issue < s.first {
 		s.first = m.Issue
 	}
 	s.last = max(s.last, m.Finish+1)
 	if m.Finish < m.Issue {
-		s.last = unfinishedSpan
+		s.last = unfinishedGroup
 	}
 }
 
-func (t *groupTally) add(page *[pageGroups]span, warmup unit.Time) {
+func (t *groupTally) add(page *[groupsPerPage]groupSpan, warmup unit.Time) {
 	for _, s := range page {
-		if s.last == unfinishedSpan {
+		if s.last == unfinishedGroup {
 			t.unfinished++
 		} else if s.last > warmup {
 			t.completion.Add(float64(s.last - 1 - s.first))

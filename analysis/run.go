@@ -65,7 +65,7 @@ func (r *Run) Messages() iter.Seq2[replay.Message, error] {
 	}
 }
 
-// together runs several scans of tables at once, and returns the error of the first that has one.
-func together(scans ...func() error) error {
+// runConcurrently runs several scans of tables at once, and returns the error of the first that has one.
+func runConcurrently(scans ...func() error) error {
 	return parallel.Do(context.Background(), len(scans), len(scans), func(i int) error { return scans[i]() })
 }

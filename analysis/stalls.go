@@ -52,13 +52,13 @@ func (r *subject) readCongestion(ctx context.Context) (*congestion, error) {
 	c := &congestion{ports, map[int]*portHistory{}, r.Digest.Warmup}
 	columns := folder.Series.Only("port", "start_ps", "duration_ps", "busy_ps", "stalled_ps", "stalled_by", "peak_queue_bytes")
 	return c, folder.Scan(ctx, r.Run, columns, func(s *sample) {
-		if c.has(s.Port) && s.Start+s.Duration > c.warmup {
+		if c.hasPort(s.Port) && s.Start+s.Duration > c.warmup {
 			c.add(s)
 		}
 	})
 }
 
-func (c *congestion) has(port int) bool { return port >= 0 && port < len(c.ports) }
+func (c *congestion) hasPort(port int) bool { return port >= 0 && port < len(c.ports) }
 
 // linkErrors returns the packets that links lost.
 func (c *congestion) linkErrors() (n int64) {
@@ -111,20 +111,20 @@ func (h *portHistory) stalledBy(from, to unit.Time) int {
 	return -1
 }
 
-// longestChain ends a walk round a cycle of stalls.
-const longestChain = 64
+// maxStallChain ends a walk round a cycle of stalls.
+const maxStallChain = 64
 
 // rootOf follows the stalls in some stretch of time from a port, and returns where they end and after how many links.
 // Without a series, it goes by the whole run. The root is -1 if they go round in a cycle.
 func (c *congestion) rootOf(port int, from, to unit.Time) (root, depth int) {
-	for ; depth < longestChain; depth++ {
+	for ; depth < maxStallChain; depth++ {
 		by := -1
 		if h, p := c.histories[port], &c.ports[port]; h != nil {
 			by = h.stalledBy(from, to)
 		} else if isStalled(p.Busy, p.Stalled) {
 			by = p.StalledBy
 		}
-		if !c.has(by) {
+		if !c.hasPort(by) {
 			return port, depth
 		}
 		port = by
@@ -132,8 +132,8 @@ func (c *congestion) rootOf(port int, from, to unit.Time) (root, depth int) {
 	return -1, 0
 }
 
-// spread fills in the ports that the roots stalled.
-func (c *congestion) spread(roots map[int]*Root) {
+// countStalledPorts fills in the ports that the roots stalled.
+func (c *congestion) countStalledPorts(roots map[int]*Root) {
 	for id := range c.ports {
 		p, stalls := &c.ports[id], []stall{{}}
 		if h := c.histories[id]; h != nil {

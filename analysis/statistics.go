@@ -66,11 +66,11 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 	}
 	columns := append([]string{"job", "class", "component", "src_host", "dst_host", "bytes", "delivered_bytes", "start_ps"}, folder.DelayColumns()...)
 	var groups []Group
-	err := together(
+	err := runConcurrently(
 		func() error { return folder.Scan(ctx, r.Run, folder.Messages.Only(columns...), t.addMessage) },
 		func() error { return r.ScanPorts(ctx, d.AddPort) },
 		func() (err error) {
-			groups, err = r.groups(ctx, d.Warmup, groupPages)
+			groups, err = r.groups(ctx, d.Warmup, maxGroupPages)
 			return err
 		})
 	if err != nil {
@@ -121,7 +121,7 @@ func (t *tally) addMessage(m *message) {
 	}
 	t.whole.add(m, bytes, from, end, t.hosts)
 	t.matrix.Add(m.SrcHost, m.DstHost, bytes)
-	for i, s := range [...]*slice{t.sizes.of(histogram.SizeStep(m.Bytes)), t.jobs.of(m.Job), t.classes.of(m.Class), t.components.of(m.Component)} {
+	for i, s := range [...]*sliceTotals{t.sizes.of(histogram.SizeStep(m.Bytes)), t.jobs.of(m.Job), t.classes.of(m.Class), t.components.of(m.Component)} {
 		hosts := t.hosts * min(i, 1) // fairness means little for a size
 		s.traffic.add(m, bytes, from, end, hosts)
 		if counts {
@@ -170,7 +170,7 @@ func (t *traffic) fairness() *float64 {
 	return new(sum * sum / (n * squares))
 }
 
-type slice struct {
+type sliceTotals struct {
 	times      folder.Times
 	traffic    traffic
 	unfinished int64
@@ -183,14 +183,14 @@ const maxSlices = 64
 const allOthers = "(all others)"
 
 type slicer[K int | string] struct {
-	byKey  map[K]*slice
-	others *slice
+	byKey  map[K]*sliceTotals
+	others *sliceTotals
 
 	lastKey K
-	last    *slice
+	last    *sliceTotals
 }
 
-func (s *slicer[K]) of(key K) *slice {
+func (s *slicer[K]) of(key K) *sliceTotals {
 	if s.last != nil && key == s.lastKey {
 		return s.last
 	}
@@ -198,13 +198,13 @@ func (s *slicer[K]) of(key K) *slice {
 	switch {
 	case s.last != nil:
 	case s.byKey == nil:
-		s.last = new(slice)
-		s.byKey = map[K]*slice{key: s.last}
+		s.last = new(sliceTotals)
+		s.byKey = map[K]*sliceTotals{key: s.last}
 	case len(s.byKey) < maxSlices:
-		s.last = new(slice)
+		s.last = new(sliceTotals)
 		s.byKey[key] = s.last
 	case s.others == nil:
-		s.others = new(slice)
+		s.others = new(sliceTotals)
 		fallthrough
 	default:
 		s.last = s.others
@@ -215,7 +215,7 @@ func (s *slicer[K]) of(key K) *slice {
 // slices returns them in the order of their keys, given the window in seconds.
 func (s *slicer[K]) slices(window float64, name func(K) Slice) []Slice {
 	all := []Slice{}
-	add := func(out Slice, in *slice) {
+	add := func(out Slice, in *sliceTotals) {
 		out.Messages, out.Unfinished = in.times.Duration.Count(), in.unfinished
 		out.Throughput, out.Fairness = folder.Share(8*in.traffic.bytes, window), in.traffic.fairness()
 		out.Duration, out.Slowdown = folder.Describe(&in.times.Duration), folder.Describe(&in.times.Slowdown)

@@ -52,7 +52,7 @@ func TestGroupsAreTheSameInSeveralPasses(t *testing.T) {
 		lines = append(lines, fmt.Sprint(id, id%2, 2+id%2, 100, 0, id/2*10_000+id%2*(id/2)*10, -1))
 	}
 	r := recorded(t, testrun.Trace(4, lines...)+"#@ annotations 1\n#@ label 0-999 group=7 per=2\n#@ end\n", simple)
-	for _, pages := range []int{groupPages, 5} {
+	for _, pages := range []int{maxGroupPages, 5} {
 		if g := must(must(newSubject(r, 0)).groups(t.Context(), 0, pages))[0]; g.Groups != groups || !near(g.Completion.Mean, (10*249.5+300)*1000) || g.Completion.Max != 5290e3 {
 			t.Errorf("with room for %d pages: %+v", pages, g)
 		}

@@ -50,10 +50,10 @@ func sliceTable(key string, all []Slice) document.Table {
 			row[3] = words.Ratio(*s.Fairness)
 		}
 		if s.Messages > 0 {
-			copy(row[4:], cells(s.Duration, words.Duration))
+			copy(row[4:], percentileCells(s.Duration, words.Duration))
 		}
 		if s.Slowdown.Max > 0 {
-			copy(row[7:], cells(s.Slowdown, words.Factor))
+			copy(row[7:], percentileCells(s.Slowdown, words.Factor))
 		}
 		t.Add(row...)
 	}
@@ -66,7 +66,7 @@ func sliceTable(key string, all []Slice) document.Table {
 	return t
 }
 
-func cells(d summary.Distribution, value func(float64) string) []string {
+func percentileCells(d summary.Distribution, value func(float64) string) []string {
 	return []string{value(d.P50), value(d.P99), value(d.Max)}
 }
 
@@ -91,7 +91,7 @@ func groupTable(groups []Group) document.Table {
 			row[2] += " of " + words.Whole(g.Groups+g.Unfinished)
 		}
 		if g.Groups > 0 {
-			copy(row[3:], append([]string{words.Duration(g.Completion.Mean)}, cells(g.Completion, words.Duration)...))
+			copy(row[3:], append([]string{words.Duration(g.Completion.Mean)}, percentileCells(g.Completion, words.Duration)...))
 		}
 		t.Add(row...)
 	}

@@ -52,14 +52,14 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 		}
 	}
 	r := &Result{Fabric: opts.Start, Costs: []Cost{}, Warnings: []string{}}
-	if err := takeLibrary(&r.Fabric, len(fitted) > 0); err != nil {
+	if err := adoptLibrary(&r.Fabric, len(fitted) > 0); err != nil {
 		return nil, err
 	}
 	if err := slices.MaxFunc(all, func(a, b *Measurement) int { return a.Nodes - b.Nodes }).checkHosts(r.Fabric); err != nil {
 		return nil, err
 	}
 	for _, m := range fitted {
-		if m.leastEffort(m.Points[0], r.Fabric.Packet.MTU) > effortForFirstSize {
+		if m.minEffort(m.Points[0], r.Fabric.Packet.MTU) > effortForFirstSize {
 			return nil, fmt.Errorf("%s: even its smallest size, %v on %s, takes too long to replay for a fit: "+
 				"give it with --check, or measure from small sizes on fewer nodes", m.place(), m.Points[0].Bytes, m.Layout)
 		}
@@ -77,8 +77,8 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	return r, nil
 }
 
-// takeLibrary moves job 0's library to host.mpi. There it holds for every MPI program, and for no bare flow.
-func takeLibrary(fabric *config.Config, fits bool) error {
+// adoptLibrary moves job 0's library to host.mpi. There it holds for every MPI program, and for no bare flow.
+func adoptLibrary(fabric *config.Config, fits bool) error {
 	if fits && fabric.Host.Costs == "none" {
 		return errors.New("host.costs is none, so there are no costs to fit: set it to auto")
 	}
@@ -132,9 +132,9 @@ func (r *Result) fitCosts(ctx context.Context, measurements []*Measurement, opts
 		shown = append(shown, f.adopt(values)...)
 	}
 	fabric.Costs = f.fabric.Costs
-	if slices.Contains(shown, hostRate) && fabric.Costs.HostRate < link.carried/2 && !slices.Contains(held, "link.rate") {
+	if slices.Contains(shown, hostRate) && fabric.Costs.HostRate < link.capacity/2 && !slices.Contains(held, "link.rate") {
 		r.warn("the hosts reach only %s, and their links carry %s: if yours are slower, give their rate as --set link.rate",
-			words.BitRate(float64(fabric.Costs.HostRate)), words.BitRate(float64(link.carried)))
+			words.BitRate(float64(fabric.Costs.HostRate)), words.BitRate(float64(link.capacity)))
 	}
 	r.listCosts(shown, held)
 	return nil

@@ -19,15 +19,15 @@ import (
 // BFGS find the best costs for the linear model that this gives, and moves towards them as far as real replays agree.
 
 const (
-	mostRounds = 12
-	// leastGain is the part of the loss that a round must remove for another to follow.
-	leastGain = 0.003
-	// probe is by how much a cost is raised to find its slope.
-	probe = 0.04
+	maxRounds = 12
+	// minGain is the part of the loss that a round must remove for another to follow.
+	minGain = 0.003
+	// differenceStep is by how much a cost is raised to find its slope.
+	differenceStep = 0.04
 
 	// These say by how much, as a logarithm, a cost is expected to differ from the start's. One that the measurements
 	// cannot tell from the others yields only if they cannot be met otherwise.
-	freeSpread, shownSpread, hiddenSpread = 10, 1, 0.2
+	weakSigma, identifiedSigma, unidentifiedSigma = 10, 1, 0.2
 	// independentSizes is for how many independent observations a table counts. A model errs alike at neighbouring sizes.
 	independentSizes = 4
 )
@@ -41,14 +41,14 @@ func tolerance(t *trial) float64 {
 	return 0.08
 }
 
-// excess returns by how many tolerances a time is too long.
-func (t *trial) excess(time float64) float64 { return math.Log(time/float64(t.Time)) / tolerance(t) }
+// residual returns by how many tolerances a time is too long.
+func (t *trial) residual(time float64) float64 { return math.Log(time/float64(t.Time)) / tolerance(t) }
 
 // An unknown is a parameter that the fit may change.
 type unknown struct {
 	*parameter
-	prior, spread float64
-	most          float64
+	prior, sigma float64
+	upperBound   float64
 }
 
 // A fit holds what stays the same from round to round.
@@ -58,16 +58,16 @@ type fit struct {
 	// tiesOverheads has the receiver's overhead follow the sender's.
 	tiesOverheads bool
 	link          linkRates
-	// lifted holds the keys of the caps that have been taken away, since the link explains the measurements.
-	lifted      []string
+	// removedCaps holds the keys of the caps that have been taken away, since the link explains the measurements.
+	removedCaps []string
 	trials      []*trial
 	weights     []float64 // by trial
 	priorWeight float64
 	progress    func(fraction float64)
 }
 
-// with returns the fabric with some values for the unknowns.
-func (f *fit) with(values []float64) config.Config {
+// fabricWith returns the fabric with some values for the unknowns.
+func (f *fit) fabricWith(values []float64) config.Config {
 	fabric := f.fabric
 	for j, u := range f.unknowns {
 		u.set(&fabric.Costs, values[j])
@@ -84,15 +84,15 @@ func (f *fit) solve(ctx context.Context, values []float64) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	for round := range mostRounds {
+	for round := range maxRounds {
 		f.weighPriors(times)
 		loss := f.loss(values, times, nil, nil)
-		f.progress(float64(round) / mostRounds)
-		slopes, err := f.slopes(ctx, values, times)
+		f.progress(float64(round) / maxRounds)
+		slopes, err := f.jacobian(ctx, values, times)
 		if err != nil {
 			return nil, err
 		}
-		target, before := f.bestIfLinear(values, times, slopes), loss
+		target, before := f.linearOptimum(values, times, slopes), loss
 		for stride := 1.0; stride > 0.1 && loss == before; stride /= 2 {
 			next := slices.Clone(target)
 			floats.AddScaled(next, 1-stride, floats.SubTo(make([]float64, len(values)), values, target))
@@ -104,7 +104,7 @@ func (f *fit) solve(ctx context.Context, values []float64) ([]float64, error) {
 				values, times, loss = next, nextTimes, nextLoss
 			}
 		}
-		if before-loss <= leastGain*before {
+		if before-loss <= minGain*before {
 			break
 		}
 	}
@@ -113,7 +113,7 @@ func (f *fit) solve(ctx context.Context, values []float64) ([]float64, error) {
 
 // predict returns each trial's time.
 func (f *fit) predict(ctx context.Context, values []float64) ([]float64, error) {
-	fabric, times := f.with(values), make([]float64, len(f.trials))
+	fabric, times := f.fabricWith(values), make([]float64, len(f.trials))
 	return times, parallel.Do(ctx, len(f.trials), runtime.GOMAXPROCS(0), func(i int) error {
 		time, _, err := f.trials[i].predict(ctx, fabric)
 		times[i] = float64(time)
@@ -121,17 +121,17 @@ func (f *fit) predict(ctx context.Context, values []float64) ([]float64, error) 
 	})
 }
 
-// slopes returns the derivative of each trial's time by each unknown.
-func (f *fit) slopes(ctx context.Context, values, times []float64) (*mat.Dense, error) {
+// jacobian returns the derivative of each trial's time by each unknown.
+func (f *fit) jacobian(ctx context.Context, values, times []float64) (*mat.Dense, error) {
 	slopes := mat.NewDense(len(f.trials), len(f.unknowns), nil)
 	return slopes, parallel.Do(ctx, len(f.trials), runtime.GOMAXPROCS(0), func(i int) error {
 		for j, u := range f.unknowns {
-			if !u.acts(f.trials[i].Measurement) {
+			if !u.affects(f.trials[i].Measurement) {
 				continue
 			}
-			raised, step := slices.Clone(values), probe*(values[j]+u.small)
+			raised, step := slices.Clone(values), differenceStep*(values[j]+u.negligible)
 			raised[j] += step
-			time, _, err := f.trials[i].predict(ctx, f.with(raised))
+			time, _, err := f.trials[i].predict(ctx, f.fabricWith(raised))
 			if err != nil {
 				return err
 			}
@@ -147,7 +147,7 @@ func (f *fit) slopes(ctx context.Context, values, times []float64) (*mat.Dense, 
 func (f *fit) weighPriors(times []float64) {
 	var squares float64
 	for i, t := range f.trials {
-		squares += math.Pow(t.excess(times[i]), 2)
+		squares += math.Pow(t.residual(times[i]), 2)
 	}
 	f.priorWeight = min(max(squares/float64(len(times)), 0.01), 1)
 }
@@ -156,7 +156,7 @@ func (f *fit) weighPriors(times []float64) {
 func (f *fit) loss(values, times, byValue, byTime []float64) (loss float64) {
 	for i, t := range f.trials {
 		usual := tolerance(t)
-		excess := t.excess(times[i])
+		excess := t.residual(times[i])
 		root := math.Sqrt(1 + excess*excess)
 		loss += 2 * f.weights[i] * (root - 1)
 		if byTime != nil {
@@ -164,22 +164,22 @@ func (f *fit) loss(values, times, byValue, byTime []float64) (loss float64) {
 		}
 	}
 	for j, u := range f.unknowns {
-		excess := math.Log((values[j]+u.small)/(u.prior+u.small)) / u.spread
+		excess := math.Log((values[j]+u.negligible)/(u.prior+u.negligible)) / u.sigma
 		loss += f.priorWeight * excess * excess
 		if byValue != nil {
-			byValue[j] = 2 * f.priorWeight * excess / u.spread / (values[j] + u.small)
+			byValue[j] = 2 * f.priorWeight * excess / u.sigma / (values[j] + u.negligible)
 		}
 	}
 	return loss
 }
 
-// bestIfLinear returns the values that would be best if the slopes held everywhere. It searches among
+// linearOptimum returns the values that would be best if the slopes held everywhere. It searches among
 // their square roots, which keeps them from being negative and lets them reach 0.
-func (f *fit) bestIfLinear(values, times []float64, slopes *mat.Dense) []float64 {
+func (f *fit) linearOptimum(values, times []float64, slopes *mat.Dense) []float64 {
 	n := len(values)
 	trying, change, byValue := make([]float64, n), mat.NewVecDense(n, nil), make([]float64, n)
 	linear, byTime := mat.NewVecDense(len(times), nil), mat.NewVecDense(len(times), nil)
-	scale := func(j int) float64 { return values[j] + f.unknowns[j].small }
+	scale := func(j int) float64 { return values[j] + f.unknowns[j].negligible }
 	evaluate := func(roots []float64) float64 {
 		for j, root := range roots {
 			trying[j] = scale(j) * root * root
@@ -208,7 +208,7 @@ func (f *fit) bestIfLinear(values, times []float64, slopes *mat.Dense) []float64
 	}
 	evaluate(roots)
 	for j, u := range f.unknowns {
-		trying[j] = min(trying[j], u.most)
+		trying[j] = min(trying[j], u.upperBound)
 	}
 	return trying
 }

@@ -16,14 +16,16 @@ import (
 
 // linkRates holds that comparison, in bits a second of payload.
 type linkRates struct {
-	carried unit.Rate // by a host's link
-	reached float64   // by the fastest size that is fitted
-	// outrun means that faster sizes were measured, and left out since the link cannot carry them.
-	outrun bool
+	capacity unit.Rate // by a host's link
+	reached  float64   // by the fastest size that is fitted
+	// exceeded means that faster sizes were measured, and left out since the link cannot carry them.
+	exceeded bool
 }
 
-// isLimit reports whether the link explains the best measured rate, so that the host needs no cap.
-func (l linkRates) isLimit() bool { return l.outrun || l.reached >= nearlyLinkRate*float64(l.carried) }
+// isBottleneck reports whether the link explains the best measured rate, so that the host needs no cap.
+func (l linkRates) isBottleneck() bool {
+	return l.exceeded || l.reached >= nearlyLinkRate*float64(l.capacity)
+}
 
 // nearlyLinkRate is the part of a link's payload from which a measured rate is taken to be the link's. It
 // then says nothing of the host's own cap, and a cap at that rate would spoil every study of faster links.
@@ -86,7 +88,7 @@ func (r *Result) checkLink(measurements []*Measurement, held []string) ([]*Measu
 	fastest := fastestOf(measurements)
 	best := fastest.bestRate()
 	if err != nil || best <= noise*float64(wire) {
-		return measurements, linkRates{carried: payload, reached: best}, err
+		return measurements, linkRates{capacity: payload, reached: best}, err
 	}
 	finding := fmt.Sprintf("%s: this %s reaches %s, which is faster than the link's %s", fastest.place(), fastest.Test,
 		words.BitRate(best), words.BitRate(float64(wire)))
@@ -101,7 +103,7 @@ func (r *Result) checkLink(measurements []*Measurement, held []string) ([]*Measu
 		if wire, payload, err := hostLink(raised); err != nil || best <= noise*float64(wire) {
 			r.Fabric = raised
 			r.warn("%s, so link.rate is taken to be %v. %s", finding, raised.Link.Rate, remedy)
-			return measurements, linkRates{carried: payload, reached: best}, err
+			return measurements, linkRates{capacity: payload, reached: best}, err
 		}
 	}
 
@@ -117,5 +119,5 @@ func (r *Result) checkLink(measurements []*Measurement, held []string) ([]*Measu
 		return nil, linkRates{}, fmt.Errorf("%s. %s", finding, remedy)
 	}
 	r.warn("%s, so such sizes are left out of the fit, and predicted too slow. %s", finding, remedy)
-	return possible, linkRates{carried: payload, reached: fastestOf(possible).bestRate(), outrun: true}, nil
+	return possible, linkRates{capacity: payload, reached: fastestOf(possible).bestRate(), exceeded: true}, nil
 }

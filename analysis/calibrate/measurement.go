@@ -39,8 +39,8 @@ func (m *Measurement) isPaired() bool { return m.Test == measured.PingPong || m.
 
 func (m *Measurement) crossesFabric() bool { return m.Nodes > 1 }
 
-// staysInHosts reports whether some of its messages go between the ranks of one node.
-func (m *Measurement) staysInHosts() bool {
+// hasIntraNodeTraffic reports whether some of its messages go between the ranks of one node.
+func (m *Measurement) hasIntraNodeTraffic() bool {
 	return m.RanksPerNode > 1 && (m.Nodes == 1 || !m.isPaired())
 }
 
@@ -51,10 +51,10 @@ func (m *Measurement) reduces() bool {
 func (m *Measurement) largest() measured.Point { return m.Points[len(m.Points)-1] }
 
 const (
-	// mostRanks is far above what anyone calibrates on, and keeps a slip of the keyboard from filling the memory.
-	mostRanks = 1 << 16
-	// leastNetworkLatency is under any MPI ping-pong through a switch that we have seen, and over most within a node.
-	leastNetworkLatency = 800 * unit.Nanosecond
+	// maxRanks is far above what anyone calibrates on, and keeps a slip of the keyboard from filling the memory.
+	maxRanks = 1 << 16
+	// minNetworkLatency is under any MPI ping-pong through a switch that we have seen, and over most within a node.
+	minNetworkLatency = 800 * unit.Nanosecond
 )
 
 var layoutSuffix = regexp.MustCompile(`^(.+)@\s*(\d{1,9})\s*[xX×*]\s*(\d{1,9})$`)
@@ -91,7 +91,7 @@ func followPingPongs(found []Measurement, certain bool) (warnings []string) {
 		return nil
 	}
 	for i := range found {
-		if m := &found[i]; m.streams() && m.ranks() == 2 {
+		if m := &found[i]; m.streamsAcrossHosts() && m.ranks() == 2 {
 			m.Layout = Layout{1, 2}
 			warnings = append(warnings, fmt.Sprintf("%s: %s is taken to have run within one node, as the file's ping-pong did: "+
 				"if it did not, give it in a file of its own", m.place(), m.Name))
@@ -114,11 +114,11 @@ func splitLayout(argument string) (path string, _ Layout, stated bool, _ error) 
 	}
 	nodes, _ := strconv.Atoi(parts[2]) // the pattern has only short numbers
 	each, _ := strconv.Atoi(parts[3])
-	if layout := (Layout{nodes, each}); layout.ranks() >= 2 && layout.ranks() <= mostRanks {
+	if layout := (Layout{nodes, each}); layout.ranks() >= 2 && layout.ranks() <= maxRanks {
 		return parts[1], layout, true, nil
 	}
 	return "", Layout{}, false, fmt.Errorf("%s has %d ranks in all, but must have from 2 to %d: the second number is the ranks on each node",
-		document.Printable(argument), nodes*each, mostRanks)
+		document.Printable(argument), nodes*each, maxRanks)
 }
 
 // fitLayout makes the layout of the job into that of the table's ranks, which may be only the first of them.
@@ -151,7 +151,7 @@ func (m *Measurement) fitLayout(stated bool) (warning string, _ error) {
 	}
 	least := slices.MinFunc(m.Points, byTime).Time
 	const remedy = "run it with one rank on each of two nodes, as by srun -N2 --ntasks-per-node=1"
-	switch isQuick := least < leastNetworkLatency && m.crossesFabric(); {
+	switch isQuick := least < minNetworkLatency && m.crossesFabric(); {
 	case isQuick && stated:
 		warning = fmt.Sprintf("this ping-pong takes only %s, which is usual within one node and rare between two: "+
 			"if its ranks shared a node, give it as @1x%d and %s", least.Rounded(), m.ranks(), remedy)

@@ -69,28 +69,28 @@ func (f *fit) chooseUnknowns(measurements []*Measurement, held []string) {
 	has := func(is func(*Measurement) bool) bool { return slices.ContainsFunc(measurements, is) }
 	for i := range parameters {
 		p := &parameters[i]
-		u := unknown{parameter: p, prior: p.get(&f.fabric.Costs), spread: hiddenSpread, most: math.Inf(1)}
-		shown := has(p.shows)
-		if p.key == hostRate && has(reaching(longMessage, (*Measurement).timesOneHop)) {
+		u := unknown{parameter: p, prior: p.get(&f.fabric.Costs), sigma: unidentifiedSigma, upperBound: math.Inf(1)}
+		shown := has(p.identifiedBy)
+		if p.key == hostRate && has(withSizeFrom(longMessage, (*Measurement).timesOneHop)) {
 			// A collective falls somewhat short of the link's rate for many reasons, but not by half.
-			shown = shown || f.link.reached < float64(f.link.carried)/2
+			shown = shown || f.link.reached < float64(f.link.capacity)/2
 		}
 		switch {
-		case slices.Contains(held, p.key) || !has(p.acts):
+		case slices.Contains(held, p.key) || !has(p.affects):
 			continue
-		case p.key == hostRate && f.link.isLimit():
-			f.lift(p)
+		case p.key == hostRate && f.link.isBottleneck():
+			f.removeCap(p)
 			continue
-		case !shown && (p.isFree || u.prior == 0 || p.directions > 0):
+		case !shown && (p.weakPrior || u.prior == 0 || p.directions > 0):
 			continue
 		case p.key == hostRate: // no cap is under a rate that was reached
-			u.spread, u.most = freeSpread, bitPicoseconds/f.link.reached
-		case p.key == intraRate && shown && !has(func(m *Measurement) bool { return p.shows(m) && m.RanksPerNode < crowd }):
+			u.sigma, u.upperBound = weakSigma, bitPicoseconds/f.link.reached
+		case p.key == intraRate && shown && !has(func(m *Measurement) bool { return p.identifiedBy(m) && m.RanksPerNode < manyRanks }):
 			// On full nodes alone, the memory's rate hides that of one message.
-		case shown && (p.isFree || p.directions > 0):
-			u.spread = freeSpread
+		case shown && (p.weakPrior || p.directions > 0):
+			u.sigma = weakSigma
 		case shown:
-			u.spread = shownSpread
+			u.sigma = identifiedSigma
 		}
 		f.unknowns = append(f.unknowns, u)
 		if costs := &f.fabric.Costs; p.key == sendOverhead {
@@ -101,7 +101,7 @@ func (f *fit) chooseUnknowns(measurements []*Measurement, held []string) {
 
 // firstGuess returns the priors, except that the caps on the host's rate are made to bind, since they have no slope otherwise.
 func (f *fit) firstGuess() (values []float64) {
-	binding := min(f.link.reached, nearlyLinkRate*float64(f.link.carried))
+	binding := min(f.link.reached, nearlyLinkRate*float64(f.link.capacity))
 	for _, u := range f.unknowns {
 		guess := u.prior
 		if u.directions > 0 {
@@ -112,15 +112,15 @@ func (f *fit) firstGuess() (values []float64) {
 	return values
 }
 
-// lift takes away a cap on the host's rate.
-func (f *fit) lift(p *parameter) {
+// removeCap takes away a cap on the host's rate.
+func (f *fit) removeCap(p *parameter) {
 	p.set(&f.fabric.Costs, 0)
-	f.lifted = append(f.lifted, p.key)
+	f.removedCaps = append(f.removedCaps, p.key)
 }
 
 // withoutIdleCaps takes away the caps on the host's rate that are nearly the link's, and fits the rest again.
 func (f *fit) withoutIdleCaps(ctx context.Context, values []float64) ([]float64, error) {
-	oneWay, before := float64(f.link.carried), len(values)
+	oneWay, before := float64(f.link.capacity), len(values)
 	for j := 0; j < len(f.unknowns); j++ {
 		u, rate := f.unknowns[j], bitPicoseconds/values[j]
 		switch {
@@ -128,7 +128,7 @@ func (f *fit) withoutIdleCaps(ctx context.Context, values []float64) ([]float64,
 		case rate < nearlyLinkRate*u.directions*oneWay:
 			oneWay = min(oneWay, rate)
 		default:
-			f.lift(u.parameter)
+			f.removeCap(u.parameter)
 			f.unknowns, values = slices.Delete(f.unknowns, j, j+1), slices.Delete(values, j, j+1)
 			j--
 		}
@@ -144,7 +144,7 @@ func (f *fit) adopt(values []float64) (keys []string) {
 	const slight = 0.02
 	costs := &f.fabric.Costs
 	for j, u := range f.unknowns {
-		if u.spread == hiddenSpread && math.Abs(values[j]-u.prior) < slight*u.prior {
+		if u.sigma == unidentifiedSigma && math.Abs(values[j]-u.prior) < slight*u.prior {
 			continue
 		}
 		u.set(costs, values[j])
@@ -154,7 +154,7 @@ func (f *fit) adopt(values []float64) (keys []string) {
 	if f.tiesOverheads && slices.Contains(keys, sendOverhead) {
 		costs.ReceiveOverhead, keys = costs.SendOverhead, append(keys, receiveOverhead)
 	}
-	return append(keys, f.lifted...)
+	return append(keys, f.removedCaps...)
 }
 
 // findInlineLimit returns the size after which the ping-pongs have their largest step, or 0 if they have none.

@@ -28,7 +28,7 @@ func (r *Result) Plot(w io.Writer, format string) error {
 			charts = append(charts, chart.Lines{
 				Title: title, Empty: "no size was replayed",
 				X: chart.Axis{Label: "message size", Format: func(bytes float64) string { return unit.Size(bytes).String() }, Log: true, Ticks: sizeTicks},
-				Y: chart.Axis{Label: "time of " + timed(c.Test), Format: words.Duration, Log: true},
+				Y: chart.Axis{Label: "time of " + timeMeaning(c.Test), Format: words.Duration, Log: true},
 			})
 		}
 		charts[k].Lines = append(charts[k].Lines, c.lines(len(charts[k].Lines)/2)...)

@@ -73,8 +73,8 @@ func (m *Measurement) placedOn(fabric config.Config) config.Config {
 // effortForFirstSize lets a table that begins with large sizes, or has many ranks, have one of them fitted.
 const effortForFirstSize = 2_000_000
 
-// leastEffort returns what the replay of a size takes at least, whichever algorithm a collective has.
-func (m *Measurement) leastEffort(point measured.Point, mtu unit.Size) float64 {
+// minEffort returns what the replay of a size takes at least, whichever algorithm a collective has.
+func (m *Measurement) minEffort(point measured.Point, mtu unit.Size) float64 {
 	ranks, nodes, remote := float64(m.ranks()), float64(m.Nodes), float64(m.ranks()-m.RanksPerNode)
 	messages, blocks := ranks, nodes-1 // the latter are of the point's size, and cross the fabric
 	switch {
@@ -115,7 +115,7 @@ func (m *Measurement) predictSizes(ctx context.Context, fabric config.Config, li
 ) error {
 	var earlier, last int64 // the efforts of the two sizes before
 	for i, point := range m.Points {
-		allowed, likely := limit, m.leastEffort(point, fabric.Packet.MTU)
+		allowed, likely := limit, m.minEffort(point, fabric.Packet.MTU)
 		if i == 0 {
 			allowed = max(limit, effortForFirstSize)
 		}

@@ -90,8 +90,8 @@ func (s *script) receive(rank int, id int64) {
 	s.write(vef.Record{Task: rank, Dst: rank, Dep: vef.AfterReceive, DepID: id})
 }
 
-// calls posts the receives of some messages, or waits for their sends.
-func (s *script) calls(rank int, kind vef.EventKind, first, count int64) {
+// addEvents posts the receives of some messages, or waits for their sends.
+func (s *script) addEvents(rank int, kind vef.EventKind, first, count int64) {
 	for id := first; id < first+count; id++ {
 		s.err = cmp.Or(s.err, s.out.AddEvent(rank, vef.Event{Kind: kind, ID: id}))
 	}
@@ -126,7 +126,7 @@ func (s *script) windows(length int, twoWay bool) {
 		// The posts come first, and each direction's take one marker, so the messages' ids are known.
 		firstID := s.nextID + int64(len(ends))
 		for i, end := range ends {
-			s.calls(end[1], vef.Post, firstID+int64(i)*count, count)
+			s.addEvents(end[1], vef.Post, firstID+int64(i)*count, count)
 		}
 		for _, end := range ends {
 			for range length {
@@ -134,7 +134,7 @@ func (s *script) windows(length int, twoWay bool) {
 			}
 		}
 		for i, end := range ends {
-			s.calls(end[0], vef.Complete, firstID+int64(i)*count, count)
+			s.addEvents(end[0], vef.Complete, firstID+int64(i)*count, count)
 			for k := range count {
 				s.receive(end[1], firstID+int64(i)*count+k)
 			}
@@ -152,7 +152,7 @@ func (s *script) chain(turns int) {
 		firstID := s.nextID + int64(ranks) // after each rank's marker for its post
 		incoming := func(rank int) int64 { return firstID + int64((rank+ranks-1)%ranks) }
 		for rank := range ranks {
-			s.calls(rank, vef.Post, incoming(rank), 1)
+			s.addEvents(rank, vef.Post, incoming(rank), 1)
 		}
 		for rank := range ranks {
 			s.send(rank, (rank+1)%ranks, s.bytes, vef.Standard)

@@ -47,8 +47,8 @@ func (c *Comparison) use() string {
 	return "checked"
 }
 
-// timed says what the times of a test are.
-func timed(test measured.Test) string {
+// timeMeaning says what the times of a test are.
+func timeMeaning(test measured.Test) string {
 	switch test {
 	case measured.PingPong:
 		return "half a round trip"
@@ -59,7 +59,7 @@ func timed(test measured.Test) string {
 }
 
 func (c *Comparison) writeSizes(text *strings.Builder) {
-	fmt.Fprintf(text, "%s (%s): %s\n", c.title(), c.use(), timed(c.Test))
+	fmt.Fprintf(text, "%s (%s): %s\n", c.title(), c.use(), timeMeaning(c.Test))
 	table := newTable(text, tabwriter.AlignRight)
 	fmt.Fprintln(table, "size\tmeasured\tpredicted\terror\t")
 	for _, s := range c.Sizes {

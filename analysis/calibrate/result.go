@@ -129,16 +129,16 @@ func (r *Result) advise(fitted []*Measurement) {
 	has := func(is func(*Measurement) bool) bool { return slices.ContainsFunc(fitted, is) }
 	switch {
 	case len(fitted) == 0:
-	case !has(spanning(1, 8<<10)) || !has(spanning(256, 2<<10)):
+	case !has(oneHopInRange(1, 8<<10)) || !has(oneHopInRange(256, 2<<10)):
 		r.Advice = "osu_latency with one rank on each of two nodes. Without it, the delays between hosts are mostly the starting fabric's."
 	case !has(func(m *Measurement) bool { return m.reduces() && m.RanksPerNode > 1 }):
 		r.Advice = "osu_allreduce -f with a rank on every core of two nodes. It shows the costs of reducing and of messages " +
 			"within a host, which take most of a collective's time on full nodes."
-	case !has((*Measurement).streams):
+	case !has((*Measurement).streamsAcrossHosts):
 		r.Advice = "osu_bw with one rank on each of two nodes. It tells the time that occupies a core from the time that only delays a message."
-	case !has(func(m *Measurement) bool { return m.staysInHosts() && m.RanksPerNode >= crowd }):
+	case !has(func(m *Measurement) bool { return m.hasIntraNodeTraffic() && m.RanksPerNode >= manyRanks }):
 		r.Advice = "osu_allgather -f with a rank on every core of one node, if your jobs fill theirs. It shows the rate of the host's memory."
-	case !has(func(m *Measurement) bool { return m.streams() && m.RanksPerNode >= crowd }):
+	case !has(func(m *Measurement) bool { return m.streamsAcrossHosts() && m.RanksPerNode >= manyRanks }):
 		r.Advice = "osu_mbw_mr with a rank on every core of two nodes. It shows how many messages a second the adapter takes."
 	case !slices.ContainsFunc(r.Comparisons, func(c Comparison) bool { return !c.Fitted }):
 		r.Advice = "a collective on as many nodes as your jobs have, given with --check. It shows how far the fit carries."

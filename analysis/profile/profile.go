@@ -100,9 +100,9 @@ func Trace(ctx context.Context, trace *vef.Trace, opts Options) (*Profile, error
 	}
 	tasks := trace.Ranks()
 	p := &profiler{
-		rate: opts.Rate, period: unit.Nanosecond, sizes: map[int]*SizeRange{}, sent: make([][2]unit.Size, tasks),
+		rate: opts.Rate, period: unit.Nanosecond, sizes: map[int]*SizeRange{}, taskBytes: make([][2]unit.Size, tasks),
 		matrices: [2]*matrix.Matrix{matrix.New(tasks), matrix.New(tasks)}, fanIn: newFanInMeter(tasks),
-		Profile: Profile{Trace: trace.Name(), Tasks: tasks, coarse: matrix.NewCoarse(tasks, shownSide)},
+		Profile: Profile{Trace: trace.Name(), Tasks: tasks, coarse: matrix.NewCoarse(tasks, maxTextRows)},
 	}
 	if opts.Pairs {
 		p.pairs = map[taskPair]*pairTraffic{}
@@ -118,25 +118,25 @@ func Trace(ctx context.Context, trace *vef.Trace, opts Options) (*Profile, error
 
 type pairTraffic [2]struct{ messages, bytes int64 } // of p2p, and of collectives
 
-// periods is the most that a profile has. Their length goes 1, 2, 10, 20, 100 and so on, so that they merge whole.
-const periods = 25
+// maxPeriods is the most that a profile has. Their length goes 1, 2, 10, 20, 100 and so on, so that they merge whole.
+const maxPeriods = 25
 
 type profiler struct {
 	Profile
 	rate unit.Rate
 
-	period   unit.Time
-	byPeriod [periods]map[string]*Operation
-	size     histogram.Histogram
-	sizes    map[int]*SizeRange
-	sent     [][2]unit.Size // by task: out and in
-	matrices [2]*matrix.Matrix
-	fanIn    *fanInMeter
+	period    unit.Time
+	byPeriod  [maxPeriods]map[string]*Operation
+	size      histogram.Histogram
+	sizes     map[int]*SizeRange
+	taskBytes [][2]unit.Size // by task: out and in
+	matrices  [2]*matrix.Matrix
+	fanIn     *fanInMeter
 }
 
 // operation returns the counts of its period, which it first lengthens if at lies beyond the last.
 func (p *profiler) operation(at unit.Time, name string) *Operation {
-	for at/p.period >= periods {
+	for at/p.period >= maxPeriods {
 		by, first := 5, p.period
 		for first >= 10 {
 			first /= 10
@@ -145,7 +145,7 @@ func (p *profiler) operation(at unit.Time, name string) *Operation {
 			by = 2
 		}
 		old := p.byPeriod
-		p.period, p.byPeriod = p.period*unit.Time(by), [periods]map[string]*Operation{}
+		p.period, p.byPeriod = p.period*unit.Time(by), [maxPeriods]map[string]*Operation{}
 		for i, operations := range old {
 			for name, o := range operations {
 				p.operation(unit.Time(i/by)*p.period, name).add(o)
@@ -189,8 +189,8 @@ func (p *profiler) addMessage(m *replay.Message) {
 		p.pairs[pair][kind].bytes += int64(m.Bytes)
 	}
 	if m.SrcTask != m.DstTask {
-		p.sent[m.SrcTask][0] += m.Bytes
-		p.sent[m.DstTask][1] += m.Bytes
+		p.taskBytes[m.SrcTask][0] += m.Bytes
+		p.taskBytes[m.DstTask][1] += m.Bytes
 		p.fanIn.add(pair, m.Issue, p.rate.TimeFor(m.Bytes))
 	}
 }
@@ -228,7 +228,7 @@ func (p *profiler) finish(result *replay.Result) {
 	for i, t := range result.Tasks {
 		compute.Add(float64(t.Compute))
 		waiting.Add(float64(t.Wait))
-		transfer.Add(float64(p.rate.TimeFor(max(p.sent[i][0], p.sent[i][1]))))
+		transfer.Add(float64(p.rate.TimeFor(max(p.taskBytes[i][0], p.taskBytes[i][1]))))
 	}
 	p.Balance = Balance{folder.Describe(&compute), folder.Describe(&waiting), folder.Describe(&transfer), p.rate}
 	p.Matrix = TaskMatrix{p.matrices[0].PerCell, p.matrices[0].Cells, p.matrices[1].Cells}

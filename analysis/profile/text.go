@@ -12,8 +12,8 @@ import (
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// shownSide is the most rows of a matrix in a terminal.
-const shownSide = 32
+// maxTextRows is the most rows of a matrix in a terminal.
+const maxTextRows = 32
 
 // String lays the profile out for people.
 func (p *Profile) String() string {

@@ -24,11 +24,11 @@ func (r *Report) notes() (notes []string) {
 		}
 	}
 	if len(plain) > 0 {
-		notes = append(notes, traces(plain)+" not say which sends block or when receives are posted, so outside collectives no send "+
+		notes = append(notes, tracesSubject(plain)+" not say which sends block or when receives are posted, so outside collectives no send "+
 			"waits for a late receiver. An MPI trace that is converted again says both.")
 	}
 	if len(unnamed) > 0 {
-		notes = append(notes, traces(unnamed)+" not say which sends block or when receives are posted, and bare flows never wait for "+
+		notes = append(notes, tracesSubject(unnamed)+" not say which sends block or when receives are posted, and bare flows never wait for "+
 			"their receivers. An MPI trace that is converted again says both.")
 	}
 	if len(buffering) > 0 {
@@ -49,8 +49,8 @@ func (r *Report) notes() (notes []string) {
 	return notes
 }
 
-// traces returns the subject and verb of a sentence about the jobs' traces, such as "app.vef does".
-func traces(jobs []Job) string {
+// tracesSubject returns the subject and verb of a sentence about the jobs' traces, such as "app.vef does".
+func tracesSubject(jobs []Job) string {
 	if len(jobs) == 1 {
 		return words.FileName(jobs[0].Trace) + " does"
 	}

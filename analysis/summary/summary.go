@@ -166,8 +166,8 @@ func (r *Report) String() string {
 	return text.String()
 }
 
-// less returns a share without some parts of it, and 0 if only an error of rounding is left.
-func less(share, parts float64) float64 {
+// shareWithout returns a share without some parts of it, and 0 if only an error of rounding is left.
+func shareWithout(share, parts float64) float64 {
 	if share-parts < 1e-12 {
 		return 0
 	}
@@ -176,14 +176,14 @@ func less(share, parts float64) float64 {
 
 // parts says what the messages' time went to. The hosts' costs and the wait for receivers stand apart from the parts that hold them.
 func (d *Delay) parts() string {
-	parts := []string{words.Percent(less(d.IdealShare, d.CostShare)) + " bare transfer"}
+	parts := []string{words.Percent(shareWithout(d.IdealShare, d.CostShare)) + " bare transfer"}
 	if d.CostShare > 0 {
 		parts = append(parts, words.Percent(d.CostShare+d.HostWaitShare)+" host costs")
 	}
 	if d.ReceiverWaitShare > 0 {
 		parts = append(parts, words.Percent(d.ReceiverWaitShare)+" waiting for late receivers")
 	}
-	parts = append(parts, words.Percent(less(d.SourceWaitShare, d.ReceiverWaitShare+d.HostWaitShare))+" waiting at the source",
+	parts = append(parts, words.Percent(shareWithout(d.SourceWaitShare, d.ReceiverWaitShare+d.HostWaitShare))+" waiting at the source",
 		words.Percent(d.NetworkWaitShare)+" waiting in the network")
 	if d.RecoveryShare > 0 {
 		parts = append(parts, words.Percent(d.RecoveryShare)+" recovering from loss")

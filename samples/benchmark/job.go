@@ -15,13 +15,13 @@ import (
 
 // A job is a command, and a piece of output that shows that it did all its work.
 type job struct {
-	name    string
-	prepare func(context.Context) error // writes its input, if it has one
-	command []string                    // starts with "" if its program or input was not given
-	proof   string
-	times   int  // that the proof must appear
-	once    bool // it takes minutes
-	busy    bool // it runs while every core has other work
+	name       string
+	prepare    func(context.Context) error // writes its input, if it has one
+	command    []string                    // starts with "" if its program or input was not given
+	proof      string
+	proofCount int  // that the proof must appear
+	once       bool // it takes minutes
+	busy       bool // it runs while every core has other work
 
 	samples []sample
 	work    work
@@ -53,8 +53,8 @@ func (j *job) measure(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	if n := bytes.Count(out, []byte(j.proof)); n != j.times {
-		return fmt.Errorf("it did not do all its work: %q appears %d times in its output instead of %d", j.proof, n, j.times)
+	if n := bytes.Count(out, []byte(j.proof)); n != j.proofCount {
+		return fmt.Errorf("it did not do all its work: %q appears %d times in its output instead of %d", j.proof, n, j.proofCount)
 	}
 	j.samples = append(j.samples, s)
 	if j.proof == replayProof {

@@ -24,8 +24,8 @@ func (in input) prepare(ctx context.Context) error {
 	return in.write(ctx)
 }
 
-// made returns what one of vefkit's commands writes, from other inputs.
-func (b *bench) made(name, line string, from ...input) input {
+// commandOutput returns what one of vefkit's commands writes, from other inputs.
+func (b *bench) commandOutput(name, line string, from ...input) input {
 	words, path := strings.Fields(line), filepath.Join(b.dir, name)
 	command := append([]string{b.vefkit(words[0]), "-o", path}, words[1:]...)
 	return input{path, func(ctx context.Context) error {
@@ -40,7 +40,7 @@ func (b *bench) made(name, line string, from ...input) input {
 	}}
 }
 
-func (b *bench) written(name string, write func(path string) error) input {
+func (b *bench) generatedInput(name string, write func(path string) error) input {
 	path := filepath.Join(b.dir, name)
 	return input{path, func(context.Context) error { return write(path) }}
 }
@@ -54,7 +54,7 @@ func (b *bench) replay(name string, trace input, fabric, flags string) *job {
 	if trace.path == "" {
 		command[0] = ""
 	}
-	return &job{name: name, prepare: trace.prepare, command: command, proof: replayProof, times: 1}
+	return &job{name: name, prepare: trace.prepare, command: command, proof: replayProof, proofCount: 1}
 }
 
 // peer runs one of htsim's programs on a permutation.
@@ -64,7 +64,7 @@ func (b *bench) peer(name, program string, matrix input, flows int, flags string
 	if b.htsim != "" {
 		command[0] = filepath.Join(filepath.Dir(b.htsim), program)
 	}
-	return &job{name: name + ", " + program, prepare: matrix.prepare, command: command, proof: "finished at", times: flows}
+	return &job{name: name + ", " + program, prepare: matrix.prepare, command: command, proof: "finished at", proofCount: flows}
 }
 
 // shortLinks states the delays of the jobs on the default fabric, so that a change of its preset leaves them alone.
@@ -82,9 +82,9 @@ func (b *bench) replays() ([]*job, []target) {
 	)
 	var (
 		matrix      = input{path: filepath.Join(b.samples, "benchmark", "perm_1024.cm")}
-		largeMatrix = b.written("perm_8192.cm", func(path string) error { return writePermutation(path, 8192) })
-		reference   = b.made("reference.vef", "vef-convert", matrix)
-		pingPong    = b.written("ping-pong.vef", func(path string) error { return writePingPong(path, 1e6) })
+		largeMatrix = b.generatedInput("perm_8192.cm", func(path string) error { return writePermutation(path, 8192) })
+		reference   = b.commandOutput("reference.vef", "vef-convert", matrix)
+		pingPong    = b.generatedInput("ping-pong.vef", func(path string) error { return writePingPong(path, 1e6) })
 
 		htsim      = b.peer("Reference job", "htsim_roce", matrix, 1024, "-nodes 1024"+lossless)
 		htsimNDP   = b.peer("Reference job", "htsim_ndp", matrix, 1024, "-nodes 1024 -paths 128 -q 35 -cwnd 50 -end 1000")
@@ -93,7 +93,7 @@ func (b *bench) replays() ([]*job, []target) {
 		roce   = b.replay("Reference job with PFC and ACKs", reference, "reference-roce", one)
 		ndp    = b.replay("Reference job with NDP", reference, "reference-ndp", one)
 		credit = b.replay("Reference job with credits", reference, "reference", one)
-		large  = b.replay("8,192 hosts with PFC and ACKs", b.made("large.vef", "vef-convert", largeMatrix), "reference-roce", one+" --set=topology.radix=32")
+		large  = b.replay("8,192 hosts with PFC and ACKs", b.commandOutput("large.vef", "vef-convert", largeMatrix), "reference-roce", one+" --set=topology.radix=32")
 
 		two           = b.replay("Reference job with credits, two threads", reference, "reference", "--threads=2")
 		busy          = b.replay("Reference job with credits, busy machine", reference, "reference", one)
@@ -101,13 +101,13 @@ func (b *bench) replays() ([]*job, []target) {
 		sparse        = b.replay("Ping-pong", pingPong, "reference", one+" --set=job.0.hosts=0,1023"+noCosts)
 		sparseDefault = b.replay("Ping-pong, default threads", pingPong, "reference", "--set=job.0.hosts=0,1023"+noCosts)
 
-		web = b.replay("Web search with DCQCN and DVL", b.made("web.vef", "vef-gen flows --hosts 1024 --sizes web-search --load 0.5 --duration 1ms"), "",
+		web = b.replay("Web search with DCQCN and DVL", b.commandOutput("web.vef", "vef-gen flows --hosts 1024 --sizes web-search --load 0.5 --duration 1ms"), "",
 			one+" --fabric=roce --set=link.delay=1us --set=switch.latency=300ns"+
 				" --set=isolation.scheme=dvl --set=topology.radix=16 --set=topology.levels=3")
 		recorded = b.replay("Real trace of large messages", input{path: b.trace}, "", one+shortLinks+noCosts)
-		small    = b.replay("10 M messages of 8 bytes", b.made("10M.vef.zst", tiny+"6250us"), "reference", one)
-		long     = b.replay("100 M messages of 8 bytes", b.made("100M.vef.zst", tiny+"62500us"), "reference", one)
-		wide     = b.replay("100,000 hosts", b.made("wide.vef", "vef-gen pattern permutation --hosts 100000 --size 100kB"), "", one+shortLinks+" --set=topology.radix=74 --set=topology.levels=3")
+		small    = b.replay("10 M messages of 8 bytes", b.commandOutput("10M.vef.zst", tiny+"6250us"), "reference", one)
+		long     = b.replay("100 M messages of 8 bytes", b.commandOutput("100M.vef.zst", tiny+"62500us"), "reference", one)
+		wide     = b.replay("100,000 hosts", b.commandOutput("wide.vef", "vef-gen pattern permutation --hosts 100000 --size 100kB"), "", one+shortLinks+" --set=topology.radix=74 --set=topology.levels=3")
 	)
 	htsimLarge.once, long.once, busy.busy, busyDefault.busy = true, true, true, true
 	jobs := []*job{htsim, roce, credit, two, ndp, htsimNDP, htsimLarge, large, busy, busyDefault, sparse, sparseDefault, web, recorded, wide, small, long}

@@ -16,12 +16,12 @@ func (b *bench) tools() []*job {
 	// Both the total and the component's count must start with the given digits.
 	generate := func(name, digits, args string) *job {
 		command := append([]string{b.vefkit("vef-gen"), "--hosts", "10000", "--json"}, strings.Fields(args)...)
-		return &job{name: "Generate " + name, command: command, proof: `"messages": ` + digits, times: 2}
+		return &job{name: "Generate " + name, command: command, proof: `"messages": ` + digits, proofCount: 2}
 	}
-	run := b.made("rpcs", "vef-replay", b.made("rpcs.vef", "vef-gen rpc --hosts 1000 --requests 10000"))
+	run := b.commandOutput("rpcs", "vef-replay", b.commandOutput("rpcs.vef", "vef-gen rpc --hosts 1000 --requests 10000"))
 	analyze := func(proof string, args ...string) *job {
 		command := append([]string{b.vefkit("vef-analyze")}, append(args, run.path)...)
-		return &job{name: "Analyze 20 M messages: " + args[0], prepare: run.prepare, command: command, proof: proof, times: 1}
+		return &job{name: "Analyze 20 M messages: " + args[0], prepare: run.prepare, command: command, proof: proof, proofCount: 1}
 	}
 	const flows = "flows --sizes hadoop --load 0.5 --duration 96.45ms "
 	return append([]*job{
@@ -38,9 +38,9 @@ func (b *bench) tools() []*job {
 func (b *bench) mpiReplays() (jobs []*job) {
 	for _, p := range []ring{{16, 1e6 / 16 / callsPerStep, 1000}, {16, 1e7 / 16 / callsPerStep, 1000}, {16, 1e6 / 16 / callsPerStep, 16384}} {
 		name := fmt.Sprint("ring-", p.steps, "-", p.bytes)
-		recorded := b.written(name, func(folder string) error { return errors.Join(os.Mkdir(folder, 0o777), p.writeDUMPI(folder)) })
+		recorded := b.generatedInput(name, func(folder string) error { return errors.Join(os.Mkdir(folder, 0o777), p.writeDUMPI(folder)) })
 		title := fmt.Sprintf("Replay %.1f M calls with messages of %d bytes", float64(p.ranks*p.steps*callsPerStep)/1e6, p.bytes)
-		jobs = append(jobs, b.replay(title, b.made(name+".vef", "vef-convert", recorded), "", "--threads=1"+shortLinks))
+		jobs = append(jobs, b.replay(title, b.commandOutput(name+".vef", "vef-convert", recorded), "", "--threads=1"+shortLinks))
 	}
 	return jobs
 }
@@ -57,7 +57,7 @@ func (b *bench) conversions() (jobs []*job) {
 				name:    fmt.Sprintf("Convert %s, %.1f M calls on %d ranks", format, float64(p.ranks*p.steps*callsPerStep)/1e6, p.ranks),
 				prepare: func(context.Context) error { return errors.Join(os.Mkdir(folder, 0o777), write(folder)) },
 				command: []string{"sh", "-c", `ulimit -n 256 && exec "$@"`, "sh", b.vefkit("vef-convert"), folder, "-o", "made.vef", "--json"},
-				proof:   fmt.Sprintf(`"p2p_sends": %d,`, p.ranks*p.steps), times: 1,
+				proof:   fmt.Sprintf(`"p2p_sends": %d,`, p.ranks*p.steps), proofCount: 1,
 			})
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/vefkit/vefkit/vef/support/textfile"
 )
 
-// mostMiB bounds a file, which is held in memory.
-const mostMiB = 64
+// maxMiB bounds a file, which is held in memory.
+const maxMiB = 64
 
 // A Test is the pattern of communication that a benchmark times.
 type Test string
@@ -78,7 +78,7 @@ type Point struct {
 // leaves out has a warning that starts with "path:line: ". A file without a usable
 // table is an error, which says what the file seems to be.
 func Read(path string) (tables []Table, warnings []string, err error) {
-	text, err := textfile.Read(path, mostMiB)
+	text, err := textfile.Read(path, maxMiB)
 	if err != nil {
 		return nil, nil, err
 	}

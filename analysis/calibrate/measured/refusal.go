@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-const wanted = "give the whole output of an OSU micro-benchmark (such as osu_latency or osu_bw), IMB-MPI1 or HPCC"
+const expectedInput = "give the whole output of an OSU micro-benchmark (such as osu_latency or osu_bw), IMB-MPI1 or HPCC"
 
 var (
 	ncclHeader = regexp.MustCompile(`^#.*(?:nThread \d+ nGpus|algbw busbw)`)
@@ -66,5 +66,5 @@ func refusal(path, text string, warnings []string) error {
 		}
 		details += "\n  " + warning
 	}
-	return fmt.Errorf("%s %s: %s%s", path, seems, wanted, details)
+	return fmt.Errorf("%s %s: %s%s", path, seems, expectedInput, details)
 }

@@ -82,7 +82,7 @@ func (a *Axis) applyNames(to *plot.Axis) {
 	to.Tick.Marker = ticks
 }
 
-const mostTicks = 8
+const maxTicks = 8
 
 func (a *Axis) ticks(low, high float64) (ticks []float64) {
 	keep := func(value float64) {
@@ -96,7 +96,7 @@ func (a *Axis) ticks(low, high float64) (ticks []float64) {
 			keep(value)
 		}
 	case a.Log && decades >= 1:
-		multiples, stride := []float64{1}, math.Ceil(decades/mostTicks)
+		multiples, stride := []float64{1}, math.Ceil(decades/maxTicks)
 		if decades <= 2.7 {
 			multiples = []float64{1, 2, 5}
 		}
@@ -106,9 +106,9 @@ func (a *Axis) ticks(low, high float64) (ticks []float64) {
 			}
 		}
 	default:
-		step := math.Pow(10, math.Floor(math.Log10((high-low)/mostTicks)))
+		step := math.Pow(10, math.Floor(math.Log10((high-low)/maxTicks)))
 		for _, by := range []float64{2, 2.5, 2} {
-			if (high-low)/step > mostTicks {
+			if (high-low)/step > maxTicks {
 				step *= by
 			}
 		}

@@ -85,11 +85,11 @@ func (h Heat) Panel() Panel {
 	bar := newPlot(" ")
 	h.Value.apply(&bar.Y, low, high)
 	bar.HideX()
-	bar.Add(filling{raster(200, 1, func(row, _ int) color.NRGBA { return blend(stops, 1-float64(row)/199) })})
+	bar.Add(framedImage{raster(200, 1, func(row, _ int) color.NRGBA { return blend(stops, 1-float64(row)/199) })})
 	bar.X.Min, bar.X.Max = 0, 1
 
 	p := newPlot(h.Title)
-	p.Add(filling{raster(len(h.Cells), columns, func(row, column int) color.NRGBA {
+	p.Add(framedImage{raster(len(h.Cells), columns, func(row, column int) color.NRGBA {
 		if isEmpty || !h.Value.shows(h.Cells[row][column]) {
 			return color.NRGBA{255, 255, 255, 255}
 		}
@@ -125,10 +125,10 @@ func (h Heat) Panel() Panel {
 	}}
 }
 
-// A filling is an image that covers all of a plot, in a frame.
-type filling struct{ image.Image }
+// A framedImage is an image that covers all of a plot, in a frame.
+type framedImage struct{ image.Image }
 
-func (f filling) Plot(c draw.Canvas, _ *plot.Plot) {
+func (f framedImage) Plot(c draw.Canvas, _ *plot.Plot) {
 	c.DrawImage(c.Rectangle, f.Image)
 	style := plotter.DefaultLineStyle
 	style.Color, style.Width = ink, 0.5

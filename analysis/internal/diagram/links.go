@@ -26,8 +26,8 @@ type stroke struct {
 	layer int
 }
 
-// A strand is what tells apart the links between two marks.
-type strand struct {
+// A linkStyle is what tells apart the links between two marks.
+type linkStyle struct {
 	class         int64 // the load, the rate or the level
 	failed, route bool
 }
@@ -69,9 +69,9 @@ func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]
 		a, b  int
 	}
 	var order []bundle
-	bundles, classes, trunks := map[bundle][]strand{}, map[int64]bool{}, 0
+	bundles, classes, trunks := map[bundle][]linkStyle{}, map[int64]bool{}, 0
 	f.eachLink(func(node, port, peer int, link topology.Link) {
-		s := strand{int64(link.Level), link.Failed, onRoute[[2]int{node, port}]}
+		s := linkStyle{int64(link.Level), link.Failed, onRoute[[2]int{node, port}]}
 		if f.use != nil {
 			s.class = f.loadClass(node, port)
 		} else if byRate {

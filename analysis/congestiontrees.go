@@ -73,7 +73,7 @@ func (r *subject) scanBlamed(ctx context.Context, c *congestion, more []string, 
 		switch {
 		case end < c.warmup:
 			return
-		case !c.has(root):
+		case !c.hasPort(root):
 			root = -1
 		case m.Victim:
 			root, _ = c.rootOf(root, max(m.Start, c.warmup), end)
@@ -107,7 +107,7 @@ func (r *subject) roots(ctx context.Context, c *congestion, top int) (worst []*R
 	maps.DeleteFunc(roots, func(id int, root *Root) bool {
 		return !root.serious || !hasQueue(&c.ports[id], c.ports[id].PeakQueue) && overflows(&c.ports[id]) == 0
 	})
-	worst = longest(slices.Collect(maps.Values(roots)), len(roots), func(a, b *Root) int { return cmp.Or(cmp.Compare(b.Delay, a.Delay), a.Port-b.Port) })
+	worst = topN(slices.Collect(maps.Values(roots)), len(roots), func(a, b *Root) int { return cmp.Or(cmp.Compare(b.Delay, a.Delay), a.Port-b.Port) })
 	for i, root := range worst {
 		delay += root.Delay
 		if i >= top {
@@ -117,7 +117,7 @@ func (r *subject) roots(ctx context.Context, c *congestion, top int) (worst []*R
 		}
 	}
 	if err == nil && len(roots) > 0 {
-		c.spread(roots)
+		c.countStalledPorts(roots)
 		err = r.findFlows(ctx, c, roots, top)
 	}
 	return worst[:len(roots)], len(worst), delay, err
@@ -180,8 +180,8 @@ func (r *subject) findFlows(ctx context.Context, c *congestion, roots map[int]*R
 	tie := func(a, b Flow) int { return cmp.Or(a.Job-b.Job, a.SrcTask-b.SrcTask, a.DstTask-b.DstTask) }
 	for _, root := range roots {
 		root.CauseFlows, root.VictimFlows = len(root.Causes), len(root.Victims)
-		root.Causes = longest(root.Causes, top, func(a, b Flow) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), tie(a, b)) })
-		root.Victims = longest(root.Victims, top, func(a, b Flow) int { return cmp.Or(cmp.Compare(b.Delay, a.Delay), tie(a, b)) })
+		root.Causes = topN(root.Causes, top, func(a, b Flow) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), tie(a, b)) })
+		root.Victims = topN(root.Victims, top, func(a, b Flow) int { return cmp.Or(cmp.Compare(b.Delay, a.Delay), tie(a, b)) })
 	}
 	return err
 }

@@ -82,10 +82,10 @@ type pathWalk struct {
 	task   int
 	at     unit.Time
 	wanted int64
-	// passed holds the messages that may yet be wanted. Those come later in the table than what they released:
+	// candidates holds the messages that may yet be wanted. Those come later in the table than what they released:
 	// they held their sender, a probe found their announcement, or they finished in the same instant.
-	passed  map[[2]int64]message
-	pruneAt int
+	candidates map[[2]int64]message
+	pruneAt    int
 
 	kinds      map[string]*PathPart
 	collective PathPart // that the path is in
@@ -99,7 +99,7 @@ var pathColumns = append([]string{
 // criticalPath returns nil if nothing finished. top bounds its lists.
 func (r *subject) criticalPath(ctx context.Context, top int) (*CriticalPath, error) {
 	last := r.Manifest().Last
-	w := &pathWalk{top: top, task: last.Task, at: last.Finish, wanted: last.ReleasedBy, passed: map[[2]int64]message{}, kinds: map[string]*PathPart{}}
+	w := &pathWalk{top: top, task: last.Task, at: last.Finish, wanted: last.ReleasedBy, candidates: map[[2]int64]message{}, kinds: map[string]*PathPart{}}
 	w.Job, w.Length = last.Job, last.Finish
 	for batch, err := range folder.Messages.Only(pathColumns...).Batches(r.Dir(), true) {
 		err = cmp.Or(err, ctx.Err())
@@ -107,13 +107,13 @@ func (r *subject) criticalPath(ctx context.Context, top int) (*CriticalPath, err
 			return nil, err
 		}
 		for i := range batch {
-			w.see(batch, i)
+			w.visit(batch, i)
 		}
 		if w.started && w.wanted < 0 {
 			break
 		}
 	}
-	w.follow()
+	w.takeCandidates()
 	if w.Length < 0 {
 		return nil, nil
 	}
@@ -128,13 +128,13 @@ func (r *subject) criticalPath(ctx context.Context, top int) (*CriticalPath, err
 		w.ByKind = append(w.ByKind, *w.kinds[kind])
 	}
 	slices.SortStableFunc(w.ByKind, longerPart)
-	w.Messages, w.Collectives = longest(w.Messages, top, longerMessage), longest(w.Collectives, top, longerPart)
+	w.Messages, w.Collectives = topN(w.Messages, top, longerMessage), topN(w.Collectives, top, longerPart)
 	slices.SortStableFunc(w.Messages, func(a, b PathMessage) int { return cmp.Compare(a.from(), b.from()) })
 	slices.SortStableFunc(w.Collectives, func(a, b PathPart) int { return cmp.Compare(a.Start, b.Start) })
 	return &w.CriticalPath, nil
 }
 
-func (w *pathWalk) see(batch []message, i int) {
+func (w *pathWalk) visit(batch []message, i int) {
 	m := &batch[i]
 	switch {
 	case m.Finish < 0:
@@ -143,11 +143,11 @@ func (w *pathWalk) see(batch []message, i int) {
 		fallthrough
 	case !w.started:
 		w.started = true
-		w.follow()
+		w.takeCandidates()
 	}
 	if m.Job == w.Job && m.ID == w.wanted && w.started {
 		w.take(m)
-		w.follow()
+		w.takeCandidates()
 		return
 	}
 	// The batch runs backwards, so the next row is the one before.
@@ -155,27 +155,27 @@ func (w *pathWalk) see(batch []message, i int) {
 	if !tied && !releasesEarly(m) || w.started && m.Job != w.Job {
 		return
 	}
-	w.passed[[2]int64{int64(m.Job), m.ID}] = *m
-	if len(w.passed) > w.pruneAt && m.Finish >= 0 {
-		maps.DeleteFunc(w.passed, func(_ [2]int64, old message) bool {
+	w.candidates[[2]int64{int64(m.Job), m.ID}] = *m
+	if len(w.candidates) > w.pruneAt && m.Finish >= 0 {
+		maps.DeleteFunc(w.candidates, func(_ [2]int64, old message) bool {
 			return old.Issue > m.Finish || !releasesEarly(&old) && old.Finish > m.Finish
 		})
-		w.pruneAt = 2*len(w.passed) + 1024
+		w.pruneAt = 2*len(w.candidates) + 1024
 	}
 }
 
 // releasesEarly reports whether a message may have let a task go on before it finished: its sender, or a receiver that probed.
 func releasesEarly(m *message) bool { return m.Held >= 0 || m.Posted >= 0 || m.ReceiverWait > 0 }
 
-// follow takes the messages that have been passed, as long as they are wanted.
-func (w *pathWalk) follow() {
+// takeCandidates takes the messages that have been passed, as long as they are wanted.
+func (w *pathWalk) takeCandidates() {
 	for w.wanted >= 0 {
 		key := [2]int64{int64(w.Job), w.wanted}
-		m, found := w.passed[key]
+		m, found := w.candidates[key]
 		if !found {
 			return
 		}
-		delete(w.passed, key)
+		delete(w.candidates, key)
 		w.take(&m)
 	}
 }
@@ -239,13 +239,13 @@ func (w *pathWalk) take(m *message) {
 		w.task, w.at, w.wanted = m.DstTask, m.Posted, m.ReceiverReleasedBy
 		announcement := *m // all of it that the path can still pass
 		announcement.Finish = -1
-		w.passed[[2]int64{int64(m.Job), m.ID}] = announcement
+		w.candidates[[2]int64{int64(m.Job), m.ID}] = announcement
 	}
 
 	w.MessageCount++
 	w.Messages = append(w.Messages, step)
 	if len(w.Messages)/2 > w.top {
-		w.Messages = longest(w.Messages, w.top, longerMessage)
+		w.Messages = topN(w.Messages, w.top, longerMessage)
 	}
 	if w.kinds[m.Kind] == nil {
 		w.kinds[m.Kind] = &PathPart{Kind: m.Kind}
@@ -268,7 +268,7 @@ func (w *pathWalk) endCollective() {
 	w.CollectiveCount++
 	w.Collectives = append(w.Collectives, w.collective)
 	if len(w.Collectives)/2 > w.top {
-		w.Collectives = longest(w.Collectives, w.top, longerPart)
+		w.Collectives = topN(w.Collectives, w.top, longerPart)
 	}
 }
 
@@ -284,8 +284,8 @@ func longerMessage(a, b PathMessage) int {
 	return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Issue, b.Issue))
 }
 
-// longest returns the first n of a list in some order, and never nil.
-func longest[T any](list []T, n int, order func(a, b T) int) []T {
+// topN returns the first n of a list in some order, and never nil.
+func topN[T any](list []T, n int, order func(a, b T) int) []T {
 	if len(list) == 0 {
 		return []T{}
 	}
