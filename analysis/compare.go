@@ -15,32 +15,43 @@ import (
 	"github.com/vefkit/vefkit/replay"
 )
 
-// A Comparison sets runs side by side. Each of its lists of values has an entry for each run.
+// A Comparison sets runs side by side. Every list of values in it has an entry for each run, in the order of Runs.
 type Comparison struct {
-	Runs     []string        `json:"runs"`
+	// Runs holds the runs' names, which are the paths of their folders.
+	Runs []string `json:"runs"`
+	// Statuses says how each run ended.
 	Statuses []replay.Status `json:"statuses"`
-	// Settings holds those that differ. A trace's content counts as job.N.sha256, and that of a fabric's file as NAME.sha256.
+	// Settings lists the configuration keys whose values differ, in alphabetical order. A trace's checksum counts as
+	// the key job.N.sha256, and the checksum of a fabric's file as NAME.sha256.
 	Settings []Difference `json:"settings"`
-	Metrics  []Metric     `json:"metrics"`
+	// Metrics lists the results that at least one run has.
+	Metrics []Metric `json:"metrics"`
 }
 
-// A Difference is a key that is not the same in all runs. Its value is "" where a run lacks it.
+// A Difference is a setting that is not the same in all runs.
 type Difference struct {
-	Key    string   `json:"key"`
+	// Key is the setting's dotted name, such as "link.rate".
+	Key string `json:"key"`
+	// Values holds each run's value as its config.toml spells it, or "" if the run lacks the key.
 	Values []string `json:"values"`
 }
 
-// A Metric is one result. It has each run's value, and that over the first run's. Either is nil where there is none.
+// A Metric is one result of all compared runs.
 type Metric struct {
-	Name   string     `json:"name"`
+	// Name identifies the result, and ends in its unit if it has one, as in "makespan_ps" or "energy_j".
+	Name string `json:"name"`
+	// Values holds each run's value, or nil if the run has none.
 	Values []*float64 `json:"values"`
+	// Ratios holds each run's value divided by the first run's, or nil if either is missing or the first is 0.
 	Ratios []*float64 `json:"ratios"`
 
+	// label and format give the name and a value as the text shows them.
 	label  string
 	format func(float64) string
 }
 
-// Compare sets runs side by side. warmup is as in [Run.Statistics].
+// Compare returns the settings in which runs differ, and the runs' results with their ratios to the first run. warmup
+// is as in [Run.Statistics].
 func Compare(ctx context.Context, warmup unit.Time, runs ...*Run) (*Comparison, error) {
 	var subjects []*subject
 	for _, r := range runs {
@@ -81,7 +92,11 @@ func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 		s.eachMetric(hasSeveralJobs, func(name, label string, format func(float64) string, value float64) {
 			at := slices.IndexFunc(c.Metrics, func(m Metric) bool { return m.Name == name })
 			if at < 0 {
-				at, c.Metrics = len(c.Metrics), append(c.Metrics, Metric{name, make([]*float64, len(runs)), make([]*float64, len(runs)), label, format})
+				at = len(c.Metrics)
+				c.Metrics = append(c.Metrics, Metric{
+					Name: name, Values: make([]*float64, len(runs)), Ratios: make([]*float64, len(runs)),
+					label: label, format: format,
+				})
 			}
 			m := &c.Metrics[at]
 			m.Values[i] = &value
@@ -98,12 +113,17 @@ func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 	return c, nil
 }
 
-func (s *Statistics) eachMetric(byJob bool, add func(name, label string, format func(float64) string, value float64)) {
+// A metricFunc receives one result of a run. Its first three arguments are the fields of a [Metric].
+type metricFunc func(name, label string, format func(float64) string, value float64)
+
+// eachMetric calls add for each result that a comparison shows. byJob includes the time at which each job finished.
+func (s *Statistics) eachMetric(byJob bool, add metricFunc) {
 	number := func(n float64) string { return words.Whole(int64(n)) }
 	add("makespan_ps", "makespan", words.Duration, float64(s.Makespan))
 	for _, j := range s.Jobs[:min(len(s.Jobs), maxSlices)] {
 		if j.Finish != nil && byJob {
-			add(fmt.Sprintf("job.%d.finish_ps", j.Job), fmt.Sprintf("job %d done at", j.Job), words.Duration, float64(*j.Finish))
+			name := fmt.Sprintf("job.%d.finish_ps", j.Job)
+			add(name, fmt.Sprintf("job %d done at", j.Job), words.Duration, float64(*j.Finish))
 		}
 	}
 	add("bytes", "payload", words.Size, float64(s.Bytes))
@@ -122,7 +142,8 @@ func (s *Statistics) eachMetric(byJob bool, add func(name, label string, format 
 	if d := s.Delay; d != nil {
 		add("duration_mean_ps", "message time, mean", words.Duration, d.Duration.Mean)
 		times("", "message ", d.Duration, d.Slowdown)
-		add("ideal_share", "transfer as if alone", words.Percent, d.IdealShare) // unlike bare transfer, it includes the host costs
+		// Unlike "bare transfer" elsewhere, this share includes the host costs.
+		add("ideal_share", "transfer as if alone", words.Percent, d.IdealShare)
 		add("source_wait_share", delayParts[1], words.Percent, d.SourceWaitShare)
 		add("network_wait_share", delayParts[2], words.Percent, d.NetworkWaitShare)
 		add("recovery_share", delayParts[3], words.Percent, d.RecoveryShare)
@@ -131,7 +152,10 @@ func (s *Statistics) eachMetric(byJob bool, add func(name, label string, format 
 		add("host_wait_share", "at the source, for busy hosts", words.Percent, d.HostWaitShare)
 	}
 	counts := []int64{s.Messages, s.Unfinished, s.Drops, s.Retransmits, s.Timeouts, s.Pauses, s.Marks, s.Isolations}
-	for i, name := range []string{"messages", "unfinished_messages", "drops", "retransmits", "timeouts", "pauses", "marks", "isolations"} {
+	names := []string{
+		"messages", "unfinished_messages", "drops", "retransmits", "timeouts", "pauses", "marks", "isolations",
+	}
+	for i, name := range names {
 		add(name, strings.ReplaceAll(name, "_", " "), number, float64(counts[i]))
 	}
 	add("energy_j", "link energy", words.Joules, s.Energy)
@@ -141,24 +165,30 @@ func (s *Statistics) eachMetric(byJob bool, add func(name, label string, format 
 	}{{"class", s.ByClass}, {"component", s.ByComponent}} {
 		for _, slice := range by.slices {
 			if slice.Messages > 0 && len(by.slices) > 1 {
-				times(by.key+"."+slice.Name+".", by.key+" "+componentName(slice.Name)+": ", slice.Duration, slice.Slowdown)
+				label := by.key + " " + componentName(slice.Name) + ": "
+				times(by.key+"."+slice.Name+".", label, slice.Duration, slice.Slowdown)
 			}
 		}
 	}
 	for _, g := range s.Groups {
 		if g.Groups > 0 {
 			name := fmt.Sprintf("job.%d.groups.%s.completion_p99_ps", g.Job, g.Component)
-			add(name, fmt.Sprintf("job %d, groups of %s: p99", g.Job, componentName(g.Component)), words.Duration, g.Completion.P99)
+			label := fmt.Sprintf("job %d, groups of %s: p99", g.Job, componentName(g.Component))
+			add(name, label, words.Duration, g.Completion.P99)
 		}
 	}
 }
 
-// String lays the comparison out for people.
+// String returns the comparison as vef-analyze compare prints it.
 func (c *Comparison) String() string { return document.Text(c.Section()) }
 
-// Section lays the comparison out for text or a page. It leaves out the metrics that are 0 in all runs.
+// Section returns the comparison as the part of a document that String and the package report print. It leaves out the
+// metrics that are 0 in all runs.
 func (c *Comparison) Section() (section document.Section) {
-	settings := document.Table{Caption: "Settings that differ", Header: append([]string{"key"}, c.Runs...), Labels: 1 + len(c.Runs)}
+	settings := document.Table{
+		Caption: "Settings that differ", Labels: 1 + len(c.Runs),
+		Header: append([]string{"key"}, c.Runs...),
+	}
 	for _, d := range c.Settings {
 		row := []string{d.Key}
 		for _, value := range d.Values {
@@ -174,7 +204,8 @@ func (c *Comparison) Section() (section document.Section) {
 	if len(c.Settings) == 0 {
 		section.Sentences = []string{"The runs have the same settings and inputs."}
 	}
-	metrics, statuses := document.Table{Caption: "Results, with ratios to the first run", Header: []string{"metric"}, Labels: 1}, []string{"status"}
+	metrics := document.Table{Caption: "Results, with ratios to the first run", Header: []string{"metric"}, Labels: 1}
+	statuses := []string{"status"}
 	for i, name := range c.Runs {
 		metrics.Header, statuses = append(metrics.Header, name), append(statuses, string(c.Statuses[i]))
 		if i > 0 {

@@ -10,28 +10,36 @@ import (
 	"github.com/vefkit/vefkit/replay"
 )
 
-// An Explanation says what made a run take its time.
+// An Explanation says why a run took as long as it did: where the messages' time went, what lay on the critical path,
+// and which ports were congested.
 type Explanation struct {
-	Status   replay.Status `json:"status"`
-	Makespan unit.Time     `json:"makespan_ps"`
-	// Findings says the rest in a few sentences.
+	// Status says how the run ended.
+	Status replay.Status `json:"status"`
+	// Makespan is when the last task had ended and the last message had arrived, or when the run stopped.
+	Makespan unit.Time `json:"makespan_ps"`
+	// Findings sums up the other fields in a few English sentences.
 	Findings []string `json:"findings"`
-	// Time is nil if no message finished in the measured window, and CriticalPath if nothing finished at all.
-	Time         *summary.MessageTime `json:"message_time"`
-	CriticalPath *CriticalPath        `json:"critical_path"`
-	// Roots holds the worst of RootCount, worst first. RootDelay is what all of them cost the messages, in picoseconds.
-	Roots     []*Root `json:"roots"`
-	RootCount int     `json:"root_count"`
+	// Time divides the messages' total time into parts. It is nil if no message finished after the warm-up.
+	Time *summary.MessageTime `json:"message_time"`
+	// CriticalPath is nil if neither a task nor a message finished.
+	CriticalPath *CriticalPath `json:"critical_path"`
+	// Roots lists the roots of congestion that caused the most delay, worst first.
+	Roots []*Root `json:"roots"`
+	// RootCount counts all roots, including those that Roots has no room for.
+	RootCount int `json:"root_count"`
+	// RootDelay is the sum of [Root.Delay] over all roots, in picoseconds.
 	RootDelay float64 `json:"root_delay_ps"`
-	// These two are as in a [summary.Report].
-	Deadlock    string `json:"deadlock,omitempty"`
+	// Deadlock names the blocked tasks or the fabric's cycle of ports. It is "" unless the run deadlocked.
+	Deadlock string `json:"deadlock,omitempty"`
+	// Undelivered names the messages that were given up, or is "".
 	Undelivered string `json:"undelivered,omitempty"`
 
 	manifest *folder.Manifest
 }
 
-// Explain says what made the run take its time. It needs the tables messages and ports, and is more exact with series.
-// Its lists hold up to top entries, or with 0 all. warmup is as in [Run.Statistics], and does not apply to the critical path.
+// Explain says why the run took as long as it did. It needs the tables messages and ports, and is more exact with the
+// table series. Each list of roots, flows, messages or collectives holds up to top entries, or all if top is 0. warmup
+// is as in [Run.Statistics], and does not apply to the critical path.
 func (r *Run) Explain(ctx context.Context, warmup unit.Time, top int) (*Explanation, error) {
 	s, err := newSubject(r, warmup)
 	if err != nil {
@@ -48,7 +56,10 @@ func (r *subject) explain(ctx context.Context, top int) (*Explanation, error) {
 		top = math.MaxInt
 	}
 	m := r.Manifest()
-	e := &Explanation{Status: m.Summary.Status, Makespan: m.Summary.Makespan, Deadlock: m.Deadlock, Undelivered: m.Undelivered, manifest: m}
+	e := &Explanation{
+		Status: m.Summary.Status, Makespan: m.Summary.Makespan, Deadlock: m.Deadlock, Undelivered: m.Undelivered,
+		manifest: m,
+	}
 	var c *congestion
 	scans := []func() error{
 		func() (err error) {
@@ -63,7 +74,7 @@ func (r *subject) explain(ctx context.Context, top int) (*Explanation, error) {
 			return err
 		},
 	}
-	if r.Statistics == nil {
+	if r.Statistics == nil { // otherwise the statistics have already filled the digest
 		scans = append(scans, func() error {
 			return folder.Scan(ctx, r.Run, folder.Messages.Only(folder.DelayColumns()...), r.Digest.AddMessage)
 		})

@@ -10,21 +10,24 @@ import (
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// allFindings returns the findings.
+// allFindings returns the sentences of [Explanation.Findings]. linkErrors counts the packets lost on links.
 func (e *Explanation) allFindings(linkErrors int64, warmup unit.Time) []string {
 	findings := append([]string{e.pathFinding(), e.timeFinding()}, e.rootFindings()...)
 	if linkErrors > 0 {
-		findings = append(findings, fmt.Sprintf("Errors on links lost %s. Recovering from those is put down to no port.", wording.Count(linkErrors, "packet", "packets")))
+		lost := wording.Count(linkErrors, "packet", "packets")
+		findings = append(findings, "Errors on links lost "+lost+". Recovering from those is put down to no port.")
 	}
 	if warmup > 0 {
 		findings = append(findings, "The messages and roots leave out a warm-up of "+warmup.Rounded()+".")
 	}
 	if e.manifest.Fabric.Sleeps {
-		findings = append(findings, "Links sleep in this fabric. Waiting for one to wake counts as congestion here, and can make it a root.")
+		findings = append(findings,
+			"Links sleep in this fabric. Waiting for one to wake counts as congestion here, and can make it a root.")
 	}
 	return findings
 }
 
+// pathFinding says how long the run took, and how its critical path divides.
 func (e *Explanation) pathFinding() string {
 	lead := "The run took " + e.Makespan.Rounded() + ". Of its critical path, "
 	if e.Status != replay.Complete {
@@ -51,6 +54,7 @@ func (e *Explanation) pathFinding() string {
 	return lead + wording.List(parts) + "."
 }
 
+// timeFinding says how the messages' total time divides.
 func (e *Explanation) timeFinding() string {
 	t := e.Time
 	if t == nil || t.Total == 0 {
@@ -61,7 +65,8 @@ func (e *Explanation) timeFinding() string {
 		parts = append(parts, words.Percent(t.InHosts()/t.Total)+" on host costs")
 	}
 	if t.ReceiverWait > 0 {
-		parts = append(parts, words.Percent(t.ReceiverWait/t.Total)+" waiting for late receivers (which is no congestion)")
+		share := words.Percent(t.ReceiverWait / t.Total)
+		parts = append(parts, share+" waiting for late receivers (which is no congestion)")
 	}
 	atSource := words.Percent(t.AtSource()/t.Total) + " waiting at the source"
 	if t.SlotWait > 0 {
@@ -74,10 +79,10 @@ func (e *Explanation) timeFinding() string {
 	return "Messages spent " + wording.List(parts) + "."
 }
 
-// maxMainRoots is how many get a sentence, and a table of their flows.
+// maxMainRoots is the most roots that get a sentence of their own and tables of their flows.
 const maxMainRoots = 3
 
-// mainRoots leaves out those that cost under a tenth of the worst.
+// mainRoots returns the worst roots, without those that caused under a tenth of the first root's delay.
 func (e *Explanation) mainRoots() []*Root {
 	n := 0
 	for n < min(len(e.Roots), maxMainRoots) && e.Roots[n].Delay >= e.Roots[0].Delay/10 {
@@ -86,19 +91,23 @@ func (e *Explanation) mainRoots() []*Root {
 	return e.Roots[:n]
 }
 
+// rootFindings describes the main roots, or says that congestion at ports was absent or cost under 1% of
+// the messages' time.
 func (e *Explanation) rootFindings() (findings []string) {
 	switch t := e.Time; {
 	case e.RootCount > 0:
 	case e.Deadlock != "":
 		return []string{"No port was a root of congestion."}
 	case t != nil && t.AtSource() > (t.Total-t.ReceiverWait)/100:
-		return []string{"No port of a switch was congested. The waiting at the source was for the senders' own links, connections, adapters, windows or credits."}
+		return []string{"No port of a switch was congested. " +
+			"The waiting at the source was for the senders' own links, connections, adapters, windows or credits."}
 	default:
 		return []string{"No port was congested."}
 	}
 	if t := e.Time; t != nil && e.manifest.Summary.Unfinished == 0 && e.RootDelay < (t.Total-t.ReceiverWait)/100 {
-		return []string{fmt.Sprintf("Congestion at ports cost the messages only %s of their time. The worst of %s was port %s.",
-			words.Percent(e.RootDelay/t.Total), wording.Count(int64(e.RootCount), "root", "roots"), e.Roots[0].name())}
+		const format = "Congestion at ports cost the messages only %s of their time. The worst of %s was port %s."
+		roots := wording.Count(e.RootCount, "root", "roots")
+		return []string{fmt.Sprintf(format, words.Percent(e.RootDelay/t.Total), roots, e.Roots[0].name())}
 	}
 	rest := e.RootDelay
 	for _, r := range e.mainRoots() {
@@ -114,7 +123,8 @@ func (e *Explanation) rootFindings() (findings []string) {
 func (r *Root) name() string { return words.Port(r.Port, r.From, r.To) }
 
 func (r *Root) finding() string {
-	text := fmt.Sprintf("Port %s was a root of congestion for %s, between %s and %s.", r.name(), r.Lasted.Rounded(), r.Start.Rounded(), r.End.Rounded())
+	text := fmt.Sprintf("Port %s was a root of congestion for %s, between %s and %s.",
+		r.name(), r.Lasted.Rounded(), r.Start.Rounded(), r.End.Rounded())
 	flows := func(n int) string {
 		if r.FlowsIncomplete {
 			return "at least " + wording.Count(int64(n), "flow", "flows")
@@ -129,10 +139,13 @@ func (r *Root) finding() string {
 		did = append(did, "dropped "+wording.Count(r.Drops, "packet", "packets"))
 	}
 	if r.StalledPorts > 0 {
-		did = append(did, fmt.Sprintf("stalled %s up to %s back", wording.Count(int64(r.StalledPorts), "port", "ports"), wording.Count(int64(r.Depth), "link", "links")))
+		ports, links := wording.Count(r.StalledPorts, "port", "ports"), wording.Count(r.Depth, "link", "links")
+		did = append(did, fmt.Sprintf("stalled %s up to %s back", ports, links))
 	}
 	if r.VictimFlows == 0 {
-		return text + " It " + wording.List(append(did, "had no victims")) + "."
+		did = append(did, "had no victims")
+	} else {
+		did = append(did, fmt.Sprintf("held up %s of victims, which do not pass it", flows(r.VictimFlows)))
 	}
-	return text + " It " + wording.List(append(did, fmt.Sprintf("held up %s of victims, which do not pass it", flows(r.VictimFlows)))) + "."
+	return text + " It " + wording.List(did) + "."
 }

@@ -1,8 +1,21 @@
 // Package analysis says what happened in a run folder, which the package record writes.
 //
-// [Open] reads one. [Run.Statistics], [Run.Explain] and [Compare] return what vef-analyze prints: their String methods
-// give its text, and encoding/json its JSON. The package report draws runs, and the package profile describes a trace
-// without a fabric. docs/results.md describes the files.
+// [Open] opens a folder. [Run.Statistics], [Run.Explain] and [Compare] return what vef-analyze prints: the results'
+// String methods give its text, and encoding/json its JSON. Times are picoseconds of simulated time, and a moment
+// counts from the start of the run. The package report draws runs, and the package profile describes a trace without a
+// fabric. docs/results.md describes a folder's files, and docs/analysis.md the methods.
+//
+// The source files are:
+//
+//   - run.go, subject.go: a run folder, and what has been read of it.
+//   - statistics.go: throughput, fairness, flow completion time (FCT) and slowdown by size, job, class and component.
+//   - groups.go: the completion times of queries, requests, coflows and steps.
+//   - explain.go: the [Explanation], which combines the next three.
+//   - criticalpath.go: the chain of computation and messages that decided the makespan.
+//   - congestiontrees.go: the roots of congestion with their causes and victims, found by stalls.go from the ports.
+//   - findings.go: the explanation's sentences.
+//   - compare.go: several runs side by side.
+//   - statisticstext.go, explaintext.go: the layout as text and tables.
 package analysis
 
 import (
@@ -16,14 +29,14 @@ import (
 	"github.com/vefkit/vefkit/vef/support/parallel"
 )
 
-// The rows of the tables.
+// These are short names for the rows of the tables messages, series and ports.
 type (
 	message = replay.Message
 	sample  = netmodel.Sample
 	port    = folder.Port
 )
 
-// A Run is a run folder. Its methods read the tables anew, and may be called at the same time.
+// A Run is an open run folder. Each call of a method reads the tables anew, and calls may be concurrent.
 type Run folder.Run
 
 // Open reads a run folder's run.json. It refuses a folder whose schema is newer than this version of vefkit.
@@ -41,7 +54,7 @@ func (r *Run) folder() *folder.Run { return (*folder.Run)(r) }
 // Summary returns the run's totals.
 func (r *Run) Summary() replay.Summary { return r.folder().Manifest().Summary }
 
-// Files returns the path of every file that a run folder may have, whether or not this one does.
+// Files returns the path of every file that a run folder may have, whether or not this run wrote it.
 func (r *Run) Files() (paths []string) {
 	for _, name := range folder.Files() {
 		paths = append(paths, filepath.Join(r.folder().Dir(), name))
@@ -49,7 +62,8 @@ func (r *Run) Files() (paths []string) {
 	return paths
 }
 
-// Messages yields the rows of the messages table, and ends at the first error.
+// Messages yields the rows of the messages table in order of their finish, with unfinished messages last. The sequence
+// ends after its first error.
 func (r *Run) Messages() iter.Seq2[replay.Message, error] {
 	return func(yield func(message, error) bool) {
 		for batch, err := range folder.Messages.Batches(r.folder().Dir(), false) {
@@ -65,7 +79,8 @@ func (r *Run) Messages() iter.Seq2[replay.Message, error] {
 	}
 }
 
-// runConcurrently runs several scans of tables at once, and returns the error of the first that has one.
+// runConcurrently runs each scan of a table on its own goroutine, and returns the error of the first
+// failed scan in the list.
 func runConcurrently(scans ...func() error) error {
 	return parallel.Do(context.Background(), len(scans), len(scans), func(i int) error { return scans[i]() })
 }

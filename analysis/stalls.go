@@ -9,24 +9,25 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A portHistory is what the series says of a port's congestion.
+// A portHistory is what the series table says about one port's congestion.
 type portHistory struct {
-	stalls []stall // in order
-	// The intervals in which it had a queue and was not stalled: the first's start, the last's end,
-	// for how long it sent in them, and in how many stretches.
+	stalls []stall // in order of time
+	// from, to, busy and episodes describe the intervals in which the port had a queue and was not stalled, as a root
+	// has: the start of the first, the end of the last, the time spent sending in them, and the number of unbroken runs
+	// that they form.
 	from, to, busy unit.Time
 	episodes       int
-	queuedUntil    unit.Time // of the last unbroken stretch with a queue or a stall
-	stallIsOpen    bool      // its last stall is in that stretch
+	queuedUntil    unit.Time // the end of the latest interval with a queue or a stall
+	stallIsOpen    bool      // every interval since the last stall has had a queue, so that stall may continue
 }
 
-// A stall is a time for which a port was held back, on and off, by one port of the next switch.
+// A stall is a period in which flow control held a port back, on and off, because of one port of the next switch.
 type stall struct {
 	from, to unit.Time
-	by       int
+	by       int // the port of the next switch, or -1 if it is unknown
 }
 
-// congestion holds a run's ports, by ID, and the histories of those that have any.
+// A congestion holds a run's ports by ID, and a history for each port that had a queue or a stall after the warm-up.
 type congestion struct {
 	ports     []port
 	histories map[int]*portHistory
@@ -36,21 +37,23 @@ type congestion struct {
 // isStalled reports whether a port was held back for over a tenth of the time that it had packets.
 func isStalled(busy, stalled unit.Time) bool { return stalled > busy/9 }
 
-// hasQueue reports whether so many bytes are more than two of a port's packets.
+// hasQueue reports whether a backlog of bytes exceeds two of the port's average packets.
 func hasQueue(p *port, bytes unit.Size) bool {
 	return float64(bytes) > 2*folder.Share(float64(p.Bytes), float64(p.Packets))
 }
 
-// overflows returns the packets that it dropped, without those that its link lost.
+// overflows returns the number of packets that a port dropped, not counting those lost to errors on its link.
 func overflows(p *port) int64 { return p.AllDrops() - p.Drops[netmodel.DropError] }
 
+// readCongestion reads the ports table, and the series table if the run has it.
 func (r *subject) readCongestion(ctx context.Context) (*congestion, error) {
 	ports, err := r.ReadPorts(ctx)
 	if err != nil {
 		return nil, err
 	}
 	c := &congestion{ports, map[int]*portHistory{}, r.Digest.Warmup}
-	columns := folder.Series.Only("port", "start_ps", "duration_ps", "busy_ps", "stalled_ps", "stalled_by", "peak_queue_bytes")
+	columns := folder.Series.Only(
+		"port", "start_ps", "duration_ps", "busy_ps", "stalled_ps", "stalled_by", "peak_queue_bytes")
 	return c, folder.Scan(ctx, r.Run, columns, func(s *sample) {
 		if c.hasPort(s.Port) && s.Start+s.Duration > c.warmup {
 			c.add(s)
@@ -60,7 +63,7 @@ func (r *subject) readCongestion(ctx context.Context) (*congestion, error) {
 
 func (c *congestion) hasPort(port int) bool { return port >= 0 && port < len(c.ports) }
 
-// linkErrors returns the packets that links lost.
+// linkErrors returns the number of packets lost to errors on all links.
 func (c *congestion) linkErrors() (n int64) {
 	for i := range c.ports {
 		n += c.ports[i].Drops[netmodel.DropError]
@@ -68,6 +71,7 @@ func (c *congestion) linkErrors() (n int64) {
 	return n
 }
 
+// add enters one interval of the series in its port's history. A host's own queue is no congestion.
 func (c *congestion) add(s *sample) {
 	p, end, stalled := &c.ports[s.Port], s.Start+s.Duration, isStalled(s.Busy, s.Stalled)
 	if !stalled && (p.From.Host >= 0 || !hasQueue(p, s.PeakQueue)) {
@@ -96,7 +100,9 @@ func (c *congestion) add(s *sample) {
 	}
 }
 
-// stalledBy goes by the middle of the stretch. Failing that, a stall near it counts if it outlasted all the port's own congestion.
+// stalledBy returns the port that stalled this port between from and to, or -1. It takes the stall that
+// covers the middle of that period, or a neighbouring stall that overlaps the period and outlasted all of
+// this port's own congestion.
 func (h *portHistory) stalledBy(from, to unit.Time) int {
 	middle := from + (to-from)/2
 	next := sort.Search(len(h.stalls), func(i int) bool { return h.stalls[i].to > middle })
@@ -104,18 +110,20 @@ func (h *portHistory) stalledBy(from, to unit.Time) int {
 		if i < 0 || i == len(h.stalls) {
 			continue
 		}
-		if s := &h.stalls[i]; s.from <= middle && middle < s.to || s.from < to && s.to > from && s.to-s.from > h.busy {
+		s := &h.stalls[i]
+		coversMiddle, overlaps := s.from <= middle && middle < s.to, s.from < to && s.to > from
+		if coversMiddle || overlaps && s.to-s.from > h.busy {
 			return s.by
 		}
 	}
 	return -1
 }
 
-// maxStallChain ends a walk round a cycle of stalls.
+// maxStallChain is the number of links after which a chain of stalls is taken to be a cycle.
 const maxStallChain = 64
 
-// rootOf follows the stalls in some stretch of time from a port, and returns where they end and after how many links.
-// Without a series, it goes by the whole run. The root is -1 if they go round in a cycle.
+// rootOf follows the stalls between from and to downstream from a port. It returns the port at which they end, or -1 if
+// they form a cycle, and the number of links passed. For a port without a history it uses the totals of the whole run.
 func (c *congestion) rootOf(port int, from, to unit.Time) (root, depth int) {
 	for ; depth < maxStallChain; depth++ {
 		by := -1
@@ -132,7 +140,7 @@ func (c *congestion) rootOf(port int, from, to unit.Time) (root, depth int) {
 	return -1, 0
 }
 
-// countStalledPorts fills in the ports that the roots stalled.
+// countStalledPorts fills in each root's StalledPorts, StalledHosts and Depth.
 func (c *congestion) countStalledPorts(roots map[int]*Root) {
 	for id := range c.ports {
 		p, stalls := &c.ports[id], []stall{{}}

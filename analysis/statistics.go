@@ -15,38 +15,55 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// Statistics are a run's [summary.Report], and its messages taken apart. Without the messages table only the Report is filled in.
+// Statistics holds a run's [summary.Report], and breaks its messages down by size, job, class and component. If the run
+// has no messages table, only the Report is filled in.
 type Statistics struct {
 	*summary.Report
-	// Warmup is the one that applies: the longer of the run's and that asked for.
+	// Warmup is the warm-up that was applied: the longer of the run's own and the caller's.
 	Warmup unit.Time `json:"warmup_ps"`
-	// Throughput is the payload delivered from then on, per second.
+	// Throughput is the payload delivered from Warmup to the makespan, in bits per second.
 	Throughput float64 `json:"throughput_bps"`
-	// Fairness is Jain's index of the sending hosts' rates while each was active: 1 if they are equal.
+	// Fairness is Jain's index of the sending hosts' rates, each measured from the host's first issue to its last
+	// finish. It is 1 if the rates are equal, and nil if no host delivered anything to another.
 	Fairness *float64 `json:"fairness"`
 
-	BySize      []Slice `json:"by_size"`
-	ByJob       []Slice `json:"by_job"`
-	ByClass     []Slice `json:"by_class"`
+	// BySize has a Slice for each range of message sizes that occurs, smallest first. Ranges end at powers of 4.
+	BySize []Slice `json:"by_size"`
+	// ByJob has a Slice for each job that sent messages, in order of the jobs' numbers.
+	ByJob []Slice `json:"by_job"`
+	// ByClass has a Slice for each traffic class in use, in order of the classes' numbers.
+	ByClass []Slice `json:"by_class"`
+	// ByComponent has a Slice for each component that the traces' labels name, in order of the names. Messages without
+	// a component have the name "".
 	ByComponent []Slice `json:"by_component"`
-	Groups      []Group `json:"groups"`
+	// Groups has an entry for each component whose messages are labelled with groups, in order of job and name.
+	Groups []Group `json:"groups"`
 }
 
 // A Slice describes the messages of one range of sizes, job, class or component.
 type Slice struct {
+	// Name is the range, as in "up to 64B", the job's number and trace, the class's number, or the component. A list
+	// has at most 64 such names, and then a last Slice named "(all others)".
 	Name string `json:"name"`
-	// MaxBytes is the upper end of a range of sizes, which starts above a quarter of that.
-	MaxBytes   unit.Size            `json:"max_bytes,omitempty"`
-	Messages   int64                `json:"messages"` // finished
-	Unfinished int64                `json:"unfinished_messages"`
-	Throughput float64              `json:"throughput_bps"`
-	Fairness   *float64             `json:"fairness"` // nil for a size
-	Duration   summary.Distribution `json:"duration_ps"`
-	Slowdown   summary.Distribution `json:"slowdown"`
+	// MaxBytes is the upper end of a range of sizes, which starts above MaxBytes/4. It is 0 in the other lists.
+	MaxBytes unit.Size `json:"max_bytes,omitempty"`
+	// Messages counts the messages that finished after the warm-up.
+	Messages int64 `json:"messages"`
+	// Unfinished counts the messages that were issued and had not finished when the run ended.
+	Unfinished int64 `json:"unfinished_messages"`
+	// Throughput is the slice's part of [Statistics.Throughput], in bits per second.
+	Throughput float64 `json:"throughput_bps"`
+	// Fairness is [Statistics.Fairness] for the slice's messages alone. It is always nil for a range of sizes.
+	Fairness *float64 `json:"fairness"`
+	// Duration is the finished messages' time from issue to finish (FCT), in picoseconds.
+	Duration summary.Distribution `json:"duration_ps"`
+	// Slowdown is a finished message's duration, less any wait for a late receiver, divided by its ideal duration.
+	Slowdown summary.Distribution `json:"slowdown"`
 }
 
-// Statistics reads the tables, in bounded memory. Messages and groups that finish before warmup are left out
-// of all but the [replay.Summary] and the ports. A warm-up shorter than the run's own, such as 0, has no effect.
+// Statistics computes the run's statistics from its tables, in bounded memory. Messages and groups that finish before
+// warmup are left out, except from the totals of the [replay.Summary] and from the figures of ports and jobs. A warm-up
+// shorter than the run's own, such as 0, has no effect.
 func (r *Run) Statistics(ctx context.Context, warmup unit.Time) (*Statistics, error) {
 	s, err := newSubject(r, warmup)
 	if err != nil {
@@ -55,16 +72,18 @@ func (r *Run) Statistics(ctx context.Context, warmup unit.Time) (*Statistics, er
 	return s.statistics(ctx)
 }
 
+// statistics scans the tables on its first call, and keeps the result and the traffic matrix in the Reading.
 func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 	if r.Statistics != nil {
 		return r.Statistics.(*Statistics), nil
 	}
-	d := r.Digest
-	t := &tally{Digest: d, hosts: r.Manifest().Fabric.Hosts, end: r.End(), matrix: matrix.New(r.Manifest().Fabric.Hosts)}
-	if r.Manifest().Summary.Makespan > d.Warmup {
-		t.end = r.Manifest().Summary.Makespan // the last ACKs deliver nothing
+	d, m := r.Digest, r.Manifest()
+	t := &tally{Digest: d, hosts: m.Fabric.Hosts, end: r.End(), matrix: matrix.New(m.Fabric.Hosts)}
+	if m.Summary.Makespan > d.Warmup {
+		t.end = m.Summary.Makespan // the ACKs that follow the makespan deliver no payload
 	}
-	columns := append([]string{"job", "class", "component", "src_host", "dst_host", "bytes", "delivered_bytes", "start_ps"}, folder.DelayColumns()...)
+	columns := append(folder.DelayColumns(),
+		"job", "class", "component", "src_host", "dst_host", "bytes", "delivered_bytes", "start_ps")
 	var groups []Group
 	err := runConcurrently(
 		func() error { return folder.Scan(ctx, r.Run, folder.Messages.Only(columns...), t.addMessage) },
@@ -78,15 +97,16 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 	}
 	window := float64(max(t.end-d.Warmup, 0)) / float64(unit.Second)
 	s := &Statistics{
-		Report: d.Report(), Warmup: d.Warmup, Throughput: folder.Share(8*t.whole.bytes, window), Fairness: t.whole.fairness(), Groups: groups,
+		Report: d.Report(), Warmup: d.Warmup, Groups: groups,
+		Throughput: folder.Share(8*t.whole.bytes, window), Fairness: t.whole.fairness(),
 		BySize: t.sizes.slices(window, func(step int) Slice {
 			return Slice{Name: "up to " + histogram.StepSize(step).String(), MaxBytes: histogram.StepSize(step)}
 		}),
 		ByJob: t.jobs.slices(window, func(job int) Slice {
-			if job < 0 || job >= len(r.Manifest().Jobs) {
+			if job < 0 || job >= len(m.Jobs) {
 				return Slice{Name: strconv.Itoa(job)}
 			}
-			return Slice{Name: fmt.Sprintf("%d (%s)", job, words.FileName(r.Manifest().Jobs[job].Trace))}
+			return Slice{Name: fmt.Sprintf("%d (%s)", job, words.FileName(m.Jobs[job].Trace))}
 		}),
 		ByClass:     t.classes.slices(window, func(class int) Slice { return Slice{Name: strconv.Itoa(class)} }),
 		ByComponent: t.components.slices(window, func(name string) Slice { return Slice{Name: name} }),
@@ -95,12 +115,12 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 	return s, nil
 }
 
-// A tally adds messages to the slices that they belong to.
+// A tally adds each message to the run's totals and to the four slices that the message belongs to.
 type tally struct {
 	*folder.Digest
 	hosts                int
-	end                  unit.Time
-	whole                traffic
+	end                  unit.Time // the end of the window over which throughput is measured
+	whole                traffic   // the traffic of all messages
 	sizes, jobs, classes slicer[int]
 	components           slicer[string]
 	matrix               *matrix.Matrix
@@ -121,8 +141,9 @@ func (t *tally) addMessage(m *message) {
 	}
 	t.whole.add(m, bytes, from, end, t.hosts)
 	t.matrix.Add(m.SrcHost, m.DstHost, bytes)
-	for i, s := range [...]*sliceTotals{t.sizes.of(histogram.SizeStep(m.Bytes)), t.jobs.of(m.Job), t.classes.of(m.Class), t.components.of(m.Component)} {
-		hosts := t.hosts * min(i, 1) // fairness means little for a size
+	bySize := t.sizes.of(histogram.SizeStep(m.Bytes))
+	for i, s := range [...]*sliceTotals{bySize, t.jobs.of(m.Job), t.classes.of(m.Class), t.components.of(m.Component)} {
+		hosts := t.hosts * min(i, 1) // 0 for bySize, since fairness means little for a size
 		s.traffic.add(m, bytes, from, end, hosts)
 		if counts {
 			s.times.Add(m)
@@ -132,17 +153,20 @@ func (t *tally) addMessage(m *message) {
 	}
 }
 
-// traffic is what was delivered, in all and from each host to the others.
+// A traffic counts delivered payload: the total, and what each host sent to other hosts.
 type traffic struct {
 	bytes   float64
-	senders []sender
+	senders []sender // by host
 }
 
+// A sender is the payload that one host delivered, and the time in which the host was active.
 type sender struct {
 	bytes    float64
 	from, to unit.Time // its first issue and its last finish
 }
 
+// add counts bytes of m, which was under way between from and to. Senders are tracked only for the hosts
+// numbered below hosts.
 func (t *traffic) add(m *message, bytes float64, from, to unit.Time, hosts int) {
 	t.bytes += bytes
 	if m.SrcHost == m.DstHost || m.SrcHost < 0 || m.SrcHost >= hosts {
@@ -155,7 +179,7 @@ func (t *traffic) add(m *message, bytes float64, from, to unit.Time, hosts int) 
 	s.bytes, s.from, s.to = s.bytes+bytes, min(s.from, from), max(s.to, to)
 }
 
-// fairness is nil if no host delivered anything.
+// fairness returns Jain's index of the senders' rates, or nil if no host delivered anything.
 func (t *traffic) fairness() *float64 {
 	var n, sum, squares float64
 	for _, s := range t.senders {
@@ -170,6 +194,7 @@ func (t *traffic) fairness() *float64 {
 	return new(sum * sum / (n * squares))
 }
 
+// A sliceTotals accumulates the messages of one [Slice].
 type sliceTotals struct {
 	times      folder.Times
 	traffic    traffic
@@ -179,17 +204,20 @@ type sliceTotals struct {
 // maxSlices bounds the memory that a slicer takes. Messages with further keys share one more slice.
 const maxSlices = 64
 
-// allOthers names that slice.
+// allOthers names the shared slice of the keys beyond maxSlices.
 const allOthers = "(all others)"
 
+// A slicer sorts messages into slices by a key, such as their job.
 type slicer[K int | string] struct {
 	byKey  map[K]*sliceTotals
 	others *sliceTotals
 
+	// lastKey and last cache the latest look-up, since consecutive messages mostly have the same key.
 	lastKey K
 	last    *sliceTotals
 }
 
+// of returns the slice for key, and creates it on first use.
 func (s *slicer[K]) of(key K) *sliceTotals {
 	if s.last != nil && key == s.lastKey {
 		return s.last
@@ -212,7 +240,8 @@ func (s *slicer[K]) of(key K) *sliceTotals {
 	return s.last
 }
 
-// slices returns them in the order of their keys, given the window in seconds.
+// slices returns the results in the order of their keys. window is the measured time in seconds, and name returns a
+// key's Slice with only its name and size filled in.
 func (s *slicer[K]) slices(window float64, name func(K) Slice) []Slice {
 	all := []Slice{}
 	add := func(out Slice, in *sliceTotals) {

@@ -8,10 +8,11 @@ import (
 	"github.com/vefkit/vefkit/analysis/summary"
 )
 
-// String lays the statistics out for people.
+// String returns the statistics as vef-analyze summary prints them.
 func (s *Statistics) String() string { return document.Text(s.Section()) }
 
-// Section lays the statistics out for text or a page. It leaves out a table whose one row would repeat the whole.
+// Section returns the statistics as the part of a document that String and the package report print. A breakdown with
+// only one slice is left out, since it would repeat the totals.
 func (s *Statistics) Section() document.Section {
 	text := s.Report.String()
 	if s.Warmup > s.Report.Warmup {
@@ -21,15 +22,17 @@ func (s *Statistics) Section() document.Section {
 		text += words.Labelled("throughput", "%s of payload", words.BitRate(s.Throughput))
 	}
 	if s.Fairness != nil {
-		text += words.Labelled("fairness", "%s among the sending hosts, where 1 is equal rates", words.Ratio(*s.Fairness))
+		index := words.Ratio(*s.Fairness)
+		text += words.Labelled("fairness", "%s among the sending hosts, where 1 is equal rates", index)
 	}
 	if why := s.Deadlock + s.Undelivered; why != "" {
 		text += why + "\n"
 	}
 	section := document.Section{Verbatim: text}
+	keys := [...]string{"size", "job", "class", "component"}
 	for i, all := range [][]Slice{s.BySize, s.ByJob, s.ByClass, s.ByComponent} {
 		if len(all) > 1 {
-			section.Tables = append(section.Tables, sliceTable([...]string{"size", "job", "class", "component"}[i], all))
+			section.Tables = append(section.Tables, sliceTable(keys[i], all))
 		}
 	}
 	section.Tables = append(section.Tables, groupTable(s.Groups))
@@ -39,10 +42,13 @@ func (s *Statistics) Section() document.Section {
 func sliceTable(key string, all []Slice) document.Table {
 	t := document.Table{
 		Caption: "Messages by " + key, Labels: 1,
-		Header: []string{key, "finished", "throughput", "fairness", "time p50", "p99", "max", "slowdown p50", "p99", "max"},
+		Header: []string{
+			key, "finished", "throughput", "fairness", "time p50", "p99", "max", "slowdown p50", "p99", "max",
+		},
 	}
 	for _, s := range all {
-		row := []string{componentName(s.Name), words.Whole(s.Messages), words.BitRate(s.Throughput), "-", "-", "-", "-", "-", "-", "-"}
+		row := slices.Repeat([]string{"-"}, len(t.Header))
+		row[0], row[1], row[2] = componentName(s.Name), words.Whole(s.Messages), words.BitRate(s.Throughput)
 		if s.Unfinished > 0 {
 			row[1] += " of " + words.Whole(s.Messages+s.Unfinished)
 		}
@@ -91,7 +97,8 @@ func groupTable(groups []Group) document.Table {
 			row[2] += " of " + words.Whole(g.Groups+g.Unfinished)
 		}
 		if g.Groups > 0 {
-			copy(row[3:], append([]string{words.Duration(g.Completion.Mean)}, percentileCells(g.Completion, words.Duration)...))
+			row[3] = words.Duration(g.Completion.Mean)
+			copy(row[4:], percentileCells(g.Completion, words.Duration))
 		}
 		t.Add(row...)
 	}

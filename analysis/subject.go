@@ -8,7 +8,7 @@ import (
 // A subject is a run that is being analysed, with what has been read of it so far.
 type subject struct{ *folder.Reading }
 
-// newSubject applies warmup if it is longer than the run's own.
+// newSubject starts to read a run. Its warm-up is the longer of warmup and the run's own.
 func newSubject(r *Run, warmup unit.Time) (*subject, error) {
 	reading, err := r.folder().Read(warmup)
 	return &subject{reading}, err

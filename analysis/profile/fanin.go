@@ -6,12 +6,15 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// FanIn is the most tasks that send to one at once. A message is taken to last a microsecond more
-// than its bytes do at [Options.Rate]. Task is -1 if none sends to another.
+// A FanIn is a trace's largest incast: the most tasks that send to one task at the same time. A message is taken to
+// last a microsecond longer than its bytes take at [Options.Rate].
 type FanIn struct {
-	AtOnce int       `json:"at_once"`
-	Task   int       `json:"task"`
-	Time   unit.Time `json:"time_ps"`
+	// AtOnce counts the simultaneous senders.
+	AtOnce int `json:"at_once"`
+	// Task is the receiver, or -1 if no task sends to another.
+	Task int `json:"task"`
+	// Time is when the fan-in first reached AtOnce, in picoseconds.
+	Time unit.Time `json:"time_ps"`
 }
 
 // A taskPair is a sender and a receiver.
@@ -20,15 +23,16 @@ type taskPair [2]int32
 // A fanInMeter finds the FanIn of messages that come in the order of their issue.
 type fanInMeter struct {
 	most    FanIn
-	open    map[taskPair]unit.Time // the pairs that have a message on its way, and when that ends
+	open    map[taskPair]unit.Time // for each pair with a message under way: when its last message ends
 	ends    pairEnds
-	senders []int // by task: the open pairs that lead to it
+	senders []int // by receiving task: the number of its open pairs
 }
 
 func newFanInMeter(tasks int) *fanInMeter {
 	return &fanInMeter{most: FanIn{Task: -1}, open: map[taskPair]unit.Time{}, senders: make([]int, tasks)}
 }
 
+// add closes the pairs whose messages have ended by issue, and then counts a message that takes transfer on the link.
 func (f *fanInMeter) add(pair taskPair, issue, transfer unit.Time) {
 	for len(f.ends) > 0 && f.ends[0].at <= issue {
 		first := &f.ends[0]
@@ -48,7 +52,7 @@ func (f *fanInMeter) add(pair taskPair, issue, transfer unit.Time) {
 		return
 	}
 	f.ends = append(f.ends, pairEnd{end, pair})
-	heap.Fix(&f.ends, len(f.ends)-1) // where Push would allocate
+	heap.Fix(&f.ends, len(f.ends)-1) // heap.Push would allocate for its argument
 	dst := int(pair[1])
 	f.senders[dst]++
 	if f.senders[dst] > f.most.AtOnce {
@@ -61,7 +65,8 @@ type pairEnd struct {
 	pair taskPair
 }
 
-// pairEnds is a heap with an entry for each open pair, at its end or earlier.
+// pairEnds is a min-heap with an entry for each open pair. An entry's time may be earlier than the pair's end, since it
+// is only updated when it reaches the top.
 type pairEnds []pairEnd
 
 func (h pairEnds) Len() int           { return len(h) }

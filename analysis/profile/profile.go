@@ -1,5 +1,8 @@
 // Package profile describes a trace's traffic without a fabric: its operations, message sizes, traffic over time,
 // computation against communication, largest fan-in and traffic matrix. vef-analyze trace prints a [Profile].
+//
+// profile.go has the result's types and [Trace], which fills them in. fanin.go finds the largest incast, and text.go
+// lays a profile out as text.
 package profile
 
 import (
@@ -22,74 +25,105 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// A Profile describes a trace without a fabric. Its times are those at which every message would arrive as it is
-// issued, and its collectives have their default algorithms.
+// A Profile describes a trace without a fabric. Its times, in picoseconds, are those of a replay in which every message
+// arrives as soon as it is issued. Sends and collectives follow the trace's library, and the collectives' messages
+// count in all totals.
 type Profile struct {
-	Trace    string    `json:"trace"`
-	Tasks    int       `json:"tasks"`
+	// Trace is the trace's name, usually its path.
+	Trace string `json:"trace"`
+	// Tasks counts the trace's tasks (ranks).
+	Tasks int `json:"tasks"`
+	// Makespan is when the last task ends if messages take no time.
 	Makespan unit.Time `json:"makespan_ps"`
-	Messages int64     `json:"messages"`
-	Bytes    unit.Size `json:"bytes"`
+	// Messages counts all messages.
+	Messages int64 `json:"messages"`
+	// Bytes is the payload of all messages.
+	Bytes unit.Size `json:"bytes"`
 
-	Operations []Operation          `json:"operations"`
-	Size       summary.Distribution `json:"size_bytes"`
-	Sizes      []SizeRange          `json:"sizes"`
-	OverTime   []Period             `json:"over_time"`
-	Balance    Balance              `json:"balance"`
-	FanIn      FanIn                `json:"fan_in"`
-	Matrix     TaskMatrix           `json:"matrix"`
-	// Deadlock names the blocked tasks, if the trace does not run to its end. The rest then covers what does run.
+	// Operations breaks the traffic down by operation. The operation with the most bytes comes first.
+	Operations []Operation `json:"operations"`
+	// Size is the distribution of the messages' sizes, in bytes.
+	Size summary.Distribution `json:"size_bytes"`
+	// Sizes is a histogram of the messages' sizes, smallest first, without the empty ranges.
+	Sizes []SizeRange `json:"sizes"`
+	// OverTime breaks the traffic down into at most 25 consecutive periods of equal length.
+	OverTime []Period `json:"over_time"`
+	// Balance compares the tasks' computation with their communication.
+	Balance Balance `json:"balance"`
+	// FanIn is the largest incast.
+	FanIn FanIn `json:"fan_in"`
+	// Matrix is the traffic between each pair of tasks.
+	Matrix TaskMatrix `json:"matrix"`
+	// Deadlock names the blocked tasks if the trace does not run to its end, and is "" otherwise. The other fields then
+	// cover the part that does run.
 	Deadlock string `json:"deadlock,omitempty"`
 
-	coarse *matrix.Matrix
-	pairs  map[taskPair]*pairTraffic
+	coarse *matrix.Matrix            // all traffic, in few enough cells for a terminal
+	pairs  map[taskPair]*pairTraffic // nil unless Options.Pairs is set
 }
 
-// An Operation is "p2p" or a kind of collective, of which each task's part is a call.
+// An Operation adds up the point-to-point traffic, or the traffic of one collective operation.
 type Operation struct {
-	Name     string    `json:"name"`
-	Calls    int64     `json:"calls"`
-	Messages int64     `json:"messages"`
-	Bytes    unit.Size `json:"bytes"`
+	// Name is "p2p" or the collective operation, such as "allreduce".
+	Name string `json:"name"`
+	// Calls counts the point-to-point sends, or for a collective each task's part in each instance.
+	Calls int64 `json:"calls"`
+	// Messages counts the messages that the calls send.
+	Messages int64 `json:"messages"`
+	// Bytes is the payload of those messages.
+	Bytes unit.Size `json:"bytes"`
 }
 
-// A SizeRange is the messages above a quarter of MaxBytes, and up to that.
+// A SizeRange adds up the messages that are larger than MaxBytes/4 and at most MaxBytes.
 type SizeRange struct {
+	// MaxBytes is a power of 4. The range that ends at 1 byte includes the empty messages.
 	MaxBytes unit.Size `json:"max_bytes"`
-	Messages int64     `json:"messages"`
-	Bytes    unit.Size `json:"bytes"`
+	// Messages counts the messages in the range.
+	Messages int64 `json:"messages"`
+	// Bytes is the payload of those messages.
+	Bytes unit.Size `json:"bytes"`
 }
 
-// A Period is what was issued from its Start until the next one's.
+// A Period adds up the traffic issued from its Start until the next period's Start.
 type Period struct {
-	Start      unit.Time   `json:"start_ps"`
+	// Start is when the period begins, in picoseconds.
+	Start unit.Time `json:"start_ps"`
+	// Operations is like [Profile.Operations], for this period alone.
 	Operations []Operation `json:"operations"`
 }
 
-// A Balance sets computation against communication, in picoseconds for each task.
+// A Balance compares computation with communication. Each distribution is over the tasks, in picoseconds.
 type Balance struct {
+	// Compute is the time that a task computes.
 	Compute summary.Distribution `json:"compute_ps"`
-	// Wait is for other tasks.
+	// Wait is the time that a task waits for other tasks, although messages take no time.
 	Wait summary.Distribution `json:"wait_ps"`
-	// Transfer is what the more of a task's bytes out and in take at Rate.
+	// Transfer is the time that a link of Rate needs for the bytes that a task sends to others or receives from them,
+	// whichever are more.
 	Transfer summary.Distribution `json:"transfer_ps"`
-	Rate     unit.Rate            `json:"rate_bps"`
+	// Rate is [Options.Rate], in bits per second.
+	Rate unit.Rate `json:"rate_bps"`
 }
 
-// A TaskMatrix has a row for each sender and a column for each receiver, or for blocks of TasksPerCell.
+// A TaskMatrix is a traffic matrix with a row for each block of senders and a column for each block of receivers.
 type TaskMatrix struct {
-	TasksPerCell    int         `json:"tasks_per_cell"`
-	P2PBytes        [][]float64 `json:"p2p_bytes"`
+	// TasksPerCell is the number of consecutive tasks in a block. It is 1 for a trace of up to 256 tasks.
+	TasksPerCell int `json:"tasks_per_cell"`
+	// P2PBytes is the payload of the point-to-point messages.
+	P2PBytes [][]float64 `json:"p2p_bytes"`
+	// CollectiveBytes is the payload of the collectives' messages.
 	CollectiveBytes [][]float64 `json:"collective_bytes"`
 }
 
 // Options say how to profile a trace.
 type Options struct {
-	// Rate is that of the link for which times are estimated. It must be above 0.
+	// Rate is the link rate, in bits per second, at which [Balance] and [FanIn] estimate transfer times.
+	// It must be above 0.
 	Rate unit.Rate
-	// Pairs keeps what [Profile.WritePairs] needs, which takes memory for each pair of tasks that exchange anything.
+	// Pairs keeps the exact traffic matrix for [Profile.WritePairs]. This takes memory for each pair of
+	// tasks that communicate.
 	Pairs bool
-	// Progress is as in [replay.Options].
+	// Progress, if not nil, is called now and then with the simulated time and the fraction of the trace that is done.
 	Progress func(now unit.Time, fraction float64)
 }
 
@@ -107,7 +141,9 @@ func Trace(ctx context.Context, trace *vef.Trace, opts Options) (*Profile, error
 	if opts.Pairs {
 		p.pairs = map[taskPair]*pairTraffic{}
 	}
-	result, err := replay.Ideal(ctx, trace, replay.Options{Progress: opts.Progress, Messages: table.Tee(p.addMessage, nil), Collectives: table.Tee(p.addCall, nil)})
+	result, err := replay.Ideal(ctx, trace, replay.Options{
+		Progress: opts.Progress, Messages: table.Tee(p.addMessage, nil), Collectives: table.Tee(p.addCall, nil),
+	})
 	err = cmp.Or(err, ctx.Err())
 	if err != nil {
 		return nil, err
@@ -116,25 +152,29 @@ func Trace(ctx context.Context, trace *vef.Trace, opts Options) (*Profile, error
 	return &p.Profile, nil
 }
 
-type pairTraffic [2]struct{ messages, bytes int64 } // of p2p, and of collectives
+// A pairTraffic is what one task sends to another: point-to-point at index 0, and in collectives at index 1.
+type pairTraffic [2]struct{ messages, bytes int64 }
 
-// maxPeriods is the most that a profile has. Their length goes 1, 2, 10, 20, 100 and so on, so that they merge whole.
+// maxPeriods bounds the periods of a profile. Their length grows through 1, 2, 10, 20, 100 ns and so on, each a
+// multiple of the last, so that whole periods merge.
 const maxPeriods = 25
 
+// A profiler builds a Profile from the rows of an ideal replay.
 type profiler struct {
 	Profile
 	rate unit.Rate
 
-	period    unit.Time
+	period    unit.Time // the current length of a period
 	byPeriod  [maxPeriods]map[string]*Operation
 	size      histogram.Histogram
-	sizes     map[int]*SizeRange
-	taskBytes [][2]unit.Size // by task: out and in
-	matrices  [2]*matrix.Matrix
+	sizes     map[int]*SizeRange // by histogram.SizeStep
+	taskBytes [][2]unit.Size     // by task: the bytes sent to other tasks, and received from them
+	matrices  [2]*matrix.Matrix  // point-to-point, and collectives
 	fanIn     *fanInMeter
 }
 
-// operation returns the counts of its period, which it first lengthens if at lies beyond the last.
+// operation returns the counts of the named operation in the period that contains at. If at lies beyond the last
+// period, it first merges the periods into longer ones.
 func (p *profiler) operation(at unit.Time, name string) *Operation {
 	for at/p.period >= maxPeriods {
 		by, first := 5, p.period
@@ -169,7 +209,7 @@ func (o *Operation) add(more *Operation) {
 func (p *profiler) addCall(c *replay.Collective) { p.operation(c.Entry, c.Op).Calls++ }
 
 func (p *profiler) addMessage(m *replay.Message) {
-	kind := int(min(m.Collective+1, 1))
+	kind := int(min(m.Collective+1, 1)) // 0 for point-to-point, whose Collective is -1, and 1 for a collective
 	p.operation(m.Issue, m.Kind).add(&Operation{Calls: int64(1 - kind), Messages: 1, Bytes: m.Bytes})
 	p.size.Add(float64(m.Bytes))
 	step := histogram.SizeStep(m.Bytes)
@@ -195,6 +235,7 @@ func (p *profiler) addMessage(m *replay.Message) {
 	}
 }
 
+// finish fills in the Profile's exported fields once the replay has ended.
 func (p *profiler) finish(result *replay.Result) {
 	p.Makespan, p.Messages, p.Bytes = result.Summary.Makespan, result.Summary.Messages, result.Summary.Bytes
 	if result.Deadlock != nil {
@@ -234,14 +275,16 @@ func (p *profiler) finish(result *replay.Result) {
 	p.Matrix = TaskMatrix{p.matrices[0].PerCell, p.matrices[0].Cells, p.matrices[1].Cells}
 }
 
-// WritePairs writes the exact traffic matrix as CSV. It needs [Options.Pairs].
+// WritePairs writes the exact traffic matrix as CSV, with a row for each pair of tasks that communicate. It fails
+// unless the profile was made with [Options.Pairs].
 func (p *Profile) WritePairs(w io.Writer) error {
 	if p.pairs == nil {
 		return errors.New("the profile was made without its pairs: set Options.Pairs")
 	}
 	out := bufio.NewWriter(w) // it keeps its first error
 	fmt.Fprintln(out, "src_task,dst_task,p2p_messages,p2p_bytes,collective_messages,collective_bytes")
-	for _, pair := range slices.SortedFunc(maps.Keys(p.pairs), func(a, b taskPair) int { return slices.Compare(a[:], b[:]) }) {
+	bySenderAndReceiver := func(a, b taskPair) int { return slices.Compare(a[:], b[:]) }
+	for _, pair := range slices.SortedFunc(maps.Keys(p.pairs), bySenderAndReceiver) {
 		t := p.pairs[pair]
 		fmt.Fprintf(out, "%d,%d,%d,%d,%d,%d\n", pair[0], pair[1], t[0].messages, t[0].bytes, t[1].messages, t[1].bytes)
 	}

@@ -12,18 +12,22 @@ import (
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// maxTextRows is the most rows of a matrix in a terminal.
+// maxTextRows is the most rows and columns of the traffic matrix in the text.
 const maxTextRows = 32
 
-// String lays the profile out for people.
+// String returns the profile as vef-analyze trace prints it.
 func (p *Profile) String() string {
 	b := &p.Balance
-	text := words.Labelled("trace", "%s: %s, %s with those of the collectives, %s", p.Trace,
-		wording.Count(int64(p.Tasks), "task", "tasks"), wording.Count(p.Messages, "message", "messages"), p.Bytes.Rounded()) +
-		words.Labelled("makespan", "%s if messages took no time", p.Makespan.Rounded()) +
-		words.Labelled("computation", "%s for the mean task, at most %s", words.Duration(b.Compute.Mean), words.Duration(b.Compute.Max)) +
-		words.Labelled("waiting", "%s for other tasks, at most %s", words.Duration(b.Wait.Mean), words.Duration(b.Wait.Max)) +
-		words.Labelled("communication", "%s at %v, at most %s", words.Duration(b.Transfer.Mean), b.Rate, words.Duration(b.Transfer.Max))
+	tasks, messages := wording.Count(p.Tasks, "task", "tasks"), wording.Count(p.Messages, "message", "messages")
+	text := words.Labelled("trace", "%s: %s, %s with those of the collectives, %s",
+		p.Trace, tasks, messages, p.Bytes.Rounded())
+	text += words.Labelled("makespan", "%s if messages took no time", p.Makespan.Rounded())
+	text += words.Labelled("computation", "%s for the mean task, at most %s",
+		words.Duration(b.Compute.Mean), words.Duration(b.Compute.Max))
+	text += words.Labelled("waiting", "%s for other tasks, at most %s",
+		words.Duration(b.Wait.Mean), words.Duration(b.Wait.Max))
+	text += words.Labelled("communication", "%s at %v, at most %s",
+		words.Duration(b.Transfer.Mean), b.Rate, words.Duration(b.Transfer.Max))
 	if b.Compute.Mean > 0 {
 		text += words.Labelled("", "which is %s of the computation", words.Percent(b.Transfer.Mean/b.Compute.Mean))
 	}
@@ -32,12 +36,25 @@ func (p *Profile) String() string {
 	}
 	text += words.Labelled("message size", "%s", p.Size.Format(words.Size))
 	if p.FanIn.Task >= 0 {
-		text += words.Labelled("fan-in", "at most %s at once, to task %d at %s", wording.Count(int64(p.FanIn.AtOnce), "sender", "senders"), p.FanIn.Task, p.FanIn.Time.Rounded())
+		text += words.Labelled("fan-in", "at most %s at once, to task %d at %s",
+			wording.Count(p.FanIn.AtOnce, "sender", "senders"), p.FanIn.Task, p.FanIn.Time.Rounded())
 	}
-	operations := document.Table{Caption: "By operation", Header: []string{"operation", "calls", "messages", "bytes", "share"}, Labels: 1}
+	return document.Text(
+		document.Section{Verbatim: text, Tables: p.tables()},
+		document.Section{Verbatim: p.matrixText()},
+	)
+}
+
+// tables returns the traffic by operation, by size and over time.
+func (p *Profile) tables() []document.Table {
+	operations := document.Table{
+		Caption: "By operation", Labels: 1,
+		Header: []string{"operation", "calls", "messages", "bytes", "share"},
+	}
 	overTime := document.Table{Caption: "Over time, as calls and bytes", Header: []string{"from"}}
 	for _, o := range p.Operations {
-		operations.Add(o.Name, words.Whole(o.Calls), words.Whole(o.Messages), o.Bytes.Rounded(), words.Percent(folder.Share(float64(o.Bytes), float64(p.Bytes))))
+		share := folder.Share(float64(o.Bytes), float64(p.Bytes))
+		operations.Add(o.Name, words.Whole(o.Calls), words.Whole(o.Messages), o.Bytes.Rounded(), words.Percent(share))
 		overTime.Header = append(overTime.Header, o.Name, "")
 	}
 	for _, period := range p.OverTime {
@@ -52,10 +69,11 @@ func (p *Profile) String() string {
 		sizes.Add(s.MaxBytes.String(), words.Whole(s.Messages), words.Percent(float64(s.Messages)/float64(p.Messages)),
 			s.Bytes.Rounded(), words.Percent(folder.Share(float64(s.Bytes), float64(p.Bytes))))
 	}
-	return document.Text(document.Section{Verbatim: text, Tables: []document.Table{operations, sizes, overTime}}, document.Section{Verbatim: p.matrixText()})
+	return []document.Table{operations, sizes, overTime}
 }
 
-// matrixText gives each cell a digit, for its ninths of the largest.
+// matrixText draws the traffic matrix with a digit for each cell: its bytes in ninths of the largest
+// cell's, rounded up.
 func (p *Profile) matrixText() string {
 	m, most := p.coarse, 0.0
 	for _, row := range m.Cells {

@@ -27,7 +27,7 @@ func linkPanel(ctx context.Context, r *subject) (chart.Panel, error) {
 	if err != nil {
 		return chart.Panel{}, err
 	}
-	first := []int{0} // by node
+	first := []int{0} // by node: the ID of its first port
 	for node := range g.Hosts() + g.Switches() {
 		first = append(first, first[node]+g.Ports(node))
 	}

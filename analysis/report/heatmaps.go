@@ -17,14 +17,15 @@ import (
 	"github.com/vefkit/vefkit/replay"
 )
 
-// The most rows and columns of the maps.
+// These bound the heat maps: the rows of a map of ports, the rows of a map of tasks, and the columns over time.
 const (
 	heatPorts   = 20
 	heatTasks   = 300
 	heatColumns = 600
 )
 
-// onOneScale gives the maps whose values have one label the same colours for the same values.
+// onOneScale returns the maps' panels. Maps with the same Value.Label get one colour scale, so that runs
+// can be compared.
 func onOneScale(maps []chart.Heat) (panels []chart.Panel) {
 	ranges := map[string][2]float64{}
 	for _, h := range maps {
@@ -54,21 +55,25 @@ func timeAxis(end unit.Time) chart.Axis {
 	return chart.Axis{Label: "time", Format: words.Duration, Max: float64(end)}
 }
 
-// indexAxis is for hosts or tasks, each of which is in the middle of its cell.
+// indexAxis returns an axis of count hosts or tasks, with each number in the middle of its cell.
 func indexAxis(label string, count int) chart.Axis {
 	return chart.Axis{Label: label, Whole: true, Min: -0.5, Max: float64(count) - 0.5}
 }
 
-// A portMap shows one figure of the series over time, for the ports that have the most of it.
+// A portMap is a heat map of one quantity of the series table over time, for the ports that have the most of it.
 type portMap struct {
 	chart.Heat
+	// value returns the quantity in one sample.
 	value func(*folder.Port, *netmodel.Sample) float64
-	merge func(cell, value, covered float64) float64 // a sample covers that fraction of the cell
+	// merge returns a cell's new value, given a sample's value and the fraction of the cell that the sample covers.
+	merge func(cell, value, covered float64) float64
 
-	sums map[int]float64   // by port
-	rows map[int][]float64 // likewise, for those that are shown
+	sums map[int]float64   // by port: the quantity's integral over time, which ranks the ports
+	rows map[int][]float64 // by port: its row of Cells, if it is shown
 }
 
+// queueMaps returns the maps of the longest queues and of the most stalled ports. It scans the series twice: to choose
+// the ports, and then to fill their rows.
 func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, error) {
 	ports, err := r.ReadPorts(ctx)
 	if err != nil {
@@ -99,8 +104,9 @@ func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, er
 		merge: func(cell, value, covered float64) float64 { return min(cell+value*covered, 1) },
 		sums:  map[int]float64{},
 	}
+	columns := folder.Series.Only("port", "start_ps", "duration_ps", "stalled_ps", "peak_queue_bytes")
 	scanValues := func(add func(m *portMap, s *netmodel.Sample, value float64)) error {
-		return folder.Scan(ctx, r.Run, folder.Series.Only("port", "start_ps", "duration_ps", "stalled_ps", "peak_queue_bytes"), func(s *netmodel.Sample) {
+		return folder.Scan(ctx, r.Run, columns, func(s *netmodel.Sample) {
 			if s.Port < 0 || s.Port >= len(ports) {
 				return
 			}
@@ -111,7 +117,8 @@ func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, er
 			}
 		})
 	}
-	if err := scanValues(func(m *portMap, s *netmodel.Sample, value float64) { m.sums[s.Port] += value * float64(s.Duration) }); err != nil {
+	integrate := func(m *portMap, s *netmodel.Sample, value float64) { m.sums[s.Port] += value * float64(s.Duration) }
+	if err := scanValues(integrate); err != nil {
 		return nil, err
 	}
 	queues.chooseRows(ports, end)
@@ -127,16 +134,18 @@ func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, er
 	return []chart.Heat{withoutZeros(queues.Heat), withoutZeros(stalls.Heat)}, err
 }
 
+// chooseRows gives the map an empty row for each of the ports with the largest sums.
 func (m *portMap) chooseRows(ports []folder.Port, end unit.Time) {
 	worstFirst := func(a, b int) int { return cmp.Or(cmp.Compare(m.sums[b], m.sums[a]), a-b) }
 	worst := slices.SortedFunc(maps.Keys(m.sums), worstFirst)[:min(len(m.sums), heatPorts)]
-	m.X, m.Y.Label, m.Names, m.Cells, m.rows = timeAxis(end), "port", []string{}, matrix.Grid(len(worst), heatColumns), map[int][]float64{}
+	m.X, m.Y.Label = timeAxis(end), "port"
+	m.Names, m.Cells, m.rows = []string{}, matrix.Grid(len(worst), heatColumns), map[int][]float64{}
 	for i, id := range worst {
 		m.Names, m.rows[id] = append(m.Names, words.Port(id, ports[id].From.Name, ports[id].To.Name)), m.Cells[i]
 	}
 }
 
-// withoutZeros leaves those cells white.
+// withoutZeros replaces the zeros in a map's cells with NaN, which is painted white.
 func withoutZeros(h chart.Heat) chart.Heat {
 	for _, row := range h.Cells {
 		for i := range row {
@@ -146,6 +155,7 @@ func withoutZeros(h chart.Heat) chart.Heat {
 	return h
 }
 
+// matrixMap returns the traffic matrix between hosts.
 func matrixMap(ctx context.Context, r *subject, _ unit.Time) ([]chart.Heat, error) {
 	if _, err := r.statistics(ctx); err != nil {
 		return nil, err
@@ -157,19 +167,22 @@ func matrixMap(ctx context.Context, r *subject, _ unit.Time) ([]chart.Heat, erro
 	hosts := len(m.Cells) * m.PerCell
 	return []chart.Heat{{
 		Title: "Traffic matrix: " + r.Name(), Cells: m.Cells, Square: true, Empty: "No payload was delivered.",
-		X: indexAxis("receiving host", hosts), Y: indexAxis("sending host", hosts), Value: chart.Axis{Label: label, Format: words.Size, Log: true},
+		X: indexAxis("receiving host", hosts), Y: indexAxis("sending host", hosts),
+		Value: chart.Axis{Label: label, Format: words.Size, Log: true},
 	}}, nil
 }
 
-// timelineMap has a row for each task, job after job, or for several if they are many.
+// timelineMap returns a map of the share of the time that tasks waited. The tasks are in order of their jobs, with a
+// row for each, or for several neighbours if there are more than heatTasks.
 func timelineMap(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, error) {
-	first := []int{0} // by job
+	first := []int{0} // by job: the index of its first task among all tasks
 	for _, j := range r.Manifest().Jobs {
 		first = append(first, first[len(first)-1]+max(j.Tasks, 0))
 	}
 	tasks, bins := first[len(first)-1], newTimeBins(end, heatColumns)
 	perRow := max((tasks+heatTasks-1)/heatTasks, 1)
-	running, waiting := matrix.Grid((tasks+perRow-1)/perRow, bins.count), matrix.Grid((tasks+perRow-1)/perRow, bins.count)
+	rows := (tasks + perRow - 1) / perRow
+	running, waiting := matrix.Grid(rows, bins.count), matrix.Grid(rows, bins.count)
 	add := func(to [][]float64, job, task int, from, until unit.Time) {
 		if job < 0 || job >= len(r.Manifest().Jobs) || task < 0 || first[job]+task >= tasks {
 			return
@@ -178,8 +191,10 @@ func timelineMap(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, 
 			to[(first[job]+task)/perRow][bin] += part
 		}
 	}
-	err := cmp.Or(folder.Scan(ctx, r.Run, &folder.Tasks, func(t *replay.Task) { add(running, t.Job, t.Task, t.Start, t.Finish) }),
-		folder.Scan(ctx, r.Run, folder.Waits.Only("job", "task", "start_ps", "end_ps"), func(w *replay.Wait) { add(waiting, w.Job, w.Task, w.Start, w.End) }))
+	addTask := func(t *replay.Task) { add(running, t.Job, t.Task, t.Start, t.Finish) }
+	addWait := func(w *replay.Wait) { add(waiting, w.Job, w.Task, w.Start, w.End) }
+	err := cmp.Or(folder.Scan(ctx, r.Run, &folder.Tasks, addTask),
+		folder.Scan(ctx, r.Run, folder.Waits.Only("job", "task", "start_ps", "end_ps"), addWait))
 	for i, row := range waiting {
 		for bin := range row {
 			row[bin] = min(row[bin]/running[i][bin], 1) // NaN where none runs

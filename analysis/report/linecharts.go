@@ -25,7 +25,8 @@ func cdfChart([]*subject) chart.Lines {
 	}
 }
 
-// cdfLines keeps a step wherever the line has risen or run on visibly, and so all of a long tail.
+// cdfLines returns the CDF of the messages' completion times as a staircase. It keeps a step only where the curve has
+// moved visibly in either direction, which thins the body and keeps all of a long tail.
 func cdfLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 	if _, err := r.statistics(ctx); err != nil {
 		return nil, err
@@ -45,10 +46,13 @@ func cdfLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 	return []chart.Line{{Points: points}}, nil
 }
 
+func sizeLabel(bytes float64) string { return unit.Size(bytes).String() }
+
+// slowdownChart returns axes with a tick for each range of sizes, or for every second range if they are many.
 func slowdownChart(runs []*subject) chart.Lines {
 	c := chart.Lines{
 		Title: "Slowdown by message size", Empty: "No message that takes any time finished.",
-		X: chart.Axis{Label: "message size, up to", Log: true, Format: func(bytes float64) string { return unit.Size(bytes).String() }},
+		X: chart.Axis{Label: "message size, up to", Log: true, Format: sizeLabel},
 		Y: chart.Axis{Label: "slowdown (time over ideal time)", Log: true, Min: 1, Max: 2},
 	}
 	for _, r := range runs {
@@ -81,17 +85,20 @@ func slowdownLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 func throughputChart([]*subject) chart.Lines {
 	return chart.Lines{
 		Title: "Throughput over time", Empty: "The run took no time.",
-		X: chart.Axis{Label: "time", Format: words.Duration}, Y: chart.Axis{Label: "received by all hosts", Format: words.BitRate},
+		X: chart.Axis{Label: "time", Format: words.Duration},
+		Y: chart.Axis{Label: "received by all hosts", Format: words.BitRate},
 	}
 }
 
+// throughputLines returns the bits per second that all hosts received on the wire, over time.
 func throughputLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 	settings, err := r.Settings()
 	if err != nil {
 		return nil, err
 	}
 	if settings["series.ports"] != "all" {
-		return nil, folder.Lackf("the series of %s has only some ports, so it cannot give the throughput: repeat the run with series.ports=all", r.Name())
+		return nil, folder.Lackf("the series of %s has only some ports, so it cannot give the throughput: "+
+			"repeat the run with series.ports=all", r.Name())
 	}
 	ports, err := r.ReadPorts(ctx)
 	if err != nil {
@@ -99,8 +106,10 @@ func throughputLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 	}
 	bins := newTimeBins(r.End(), 200)
 	bits := make([]float64, bins.count)
-	// A link's busy time is split exactly between intervals, where its bytes count when a packet starts.
-	err = folder.Scan(ctx, r.Run, folder.Series.Only("port", "start_ps", "duration_ps", "busy_ps", "bytes"), func(s *netmodel.Sample) {
+	// The bits come from the busy time, which is split exactly between intervals. The bytes column counts a whole
+	// packet in the interval in which it starts.
+	columns := folder.Series.Only("port", "start_ps", "duration_ps", "busy_ps", "bytes")
+	err = folder.Scan(ctx, r.Run, columns, func(s *netmodel.Sample) {
 		if s.Port < 0 || s.Port >= len(ports) || ports[s.Port].To.Host < 0 {
 			return
 		}
@@ -115,7 +124,8 @@ func throughputLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 	var points plotter.XYs
 	for bin := 0; bin < bins.count && r.End() > 0; bin++ {
 		rate := bits[bin] / bins.width * float64(unit.Second)
-		points = append(points, plotter.XY{X: float64(bin) * bins.width, Y: rate}, plotter.XY{X: float64(bin+1) * bins.width, Y: rate})
+		from, to := float64(bin)*bins.width, float64(bin+1)*bins.width
+		points = append(points, plotter.XY{X: from, Y: rate}, plotter.XY{X: to, Y: rate})
 	}
 	return []chart.Line{{Points: points}}, err
 }

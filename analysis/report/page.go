@@ -15,11 +15,11 @@ import (
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// pageListLength bounds the lists of an explanation on a page.
+// pageListLength is the most roots, flows, messages or collectives that a page lists in one table.
 const pageListLength = 10
 
-// WritePage writes a report on up to 21 runs, as one HTML page that needs no other file. It names what
-// it leaves out because a run lacks a table. warmup is as in [analysis.Run.Statistics].
+// WritePage writes a report on 1 to 21 runs to w, as one HTML page that needs no other file. If a run lacks a table,
+// the page leaves out the parts that need it, and says so. warmup is as in [analysis.Run.Statistics].
 func WritePage(ctx context.Context, w io.Writer, warmup unit.Time, runs ...*analysis.Run) error {
 	subjects, err := subjectsToDraw(runs, warmup)
 	if err != nil {
@@ -40,7 +40,9 @@ func WritePage(ctx context.Context, w io.Writer, warmup unit.Time, runs ...*anal
 		if err != nil {
 			return err
 		}
-		names, findings.Sections, details = append(names, r.Name()), append(findings.Sections, finding), append(details, chapter)
+		names = append(names, r.Name())
+		findings.Sections = append(findings.Sections, finding)
+		details = append(details, chapter)
 		for _, d := range drawings {
 			d.add(ctx, i)
 		}
@@ -60,12 +62,15 @@ func WritePage(ctx context.Context, w io.Writer, warmup unit.Time, runs ...*anal
 	if err != nil {
 		return err
 	}
-	chapters = append(append(chapters, document.Chapter{Title: "Pictures", Sections: []document.Section{drawn}}), details...)
-	return document.WritePage(w, "Report on "+document.Shortened(wording.List(names), 100), "Written by vefkit "+folder.Version()+".", chapters)
+	chapters = append(chapters, document.Chapter{Title: "Pictures", Sections: []document.Section{drawn}})
+	title := "Report on " + document.Shortened(wording.List(names), 100)
+	return document.WritePage(w, title, "Written by vefkit "+folder.Version()+".", append(chapters, details...))
 }
 
+// chapter returns the run's section of the page's findings, and the chapter with its tables.
 func (r *subject) chapter(ctx context.Context) (findings document.Section, details document.Chapter, _ error) {
-	if _, err := r.ReadPorts(ctx); err != nil { // once, for all that follows
+	// Keeping the ports now saves the statistics, the explanation and the pictures from each reading them.
+	if _, err := r.ReadPorts(ctx); err != nil {
 		return findings, details, err
 	}
 	s, err := r.statistics(ctx)
@@ -76,7 +81,8 @@ func (r *subject) chapter(ctx context.Context) (findings document.Section, detai
 	e, err := r.run().Explain(ctx, r.Digest.Warmup, pageListLength)
 	switch {
 	case folder.IsLack(err):
-		findings.Sentences = []string{fmt.Sprintf("The run ended at %s, with the status %s. There is no explanation, since %v.", s.Makespan.Rounded(), s.Status, err)}
+		const format = "The run ended at %s, with the status %s. There is no explanation, since %v."
+		findings.Sentences = []string{fmt.Sprintf(format, s.Makespan.Rounded(), s.Status, err)}
 	case err != nil:
 		return findings, details, err
 	default:
@@ -90,7 +96,7 @@ func (r *subject) chapter(ctx context.Context) (findings document.Section, detai
 	return findings, details, nil
 }
 
-// makespanFindings compares each run with the first.
+// makespanFindings returns a sentence for each later run that compares it with the first run.
 func makespanFindings(runs []*subject) (sentences []string) {
 	first := runs[0].stats
 	for _, r := range runs[1:] {
@@ -101,15 +107,18 @@ func makespanFindings(runs []*subject) (sentences []string) {
 			parts = append(parts, fmt.Sprintf("has %.2f times the throughput", s.Throughput/first.Throughput))
 		}
 		if d := r.stats.Delay; d != nil && first.Delay != nil {
-			parts = append(parts, fmt.Sprintf("has a 99th percentile slowdown of %s instead of %s", words.Factor(d.Slowdown.P99), words.Factor(first.Delay.Slowdown.P99)))
+			parts = append(parts, fmt.Sprintf("has a 99th percentile slowdown of %s instead of %s",
+				words.Factor(d.Slowdown.P99), words.Factor(first.Delay.Slowdown.P99)))
 		}
 		if parts != nil {
-			sentences = append(sentences, fmt.Sprintf("Compared with %s, %s %s.", runs[0].Name(), r.Name(), wording.List(parts)))
+			sentence := fmt.Sprintf("Compared with %s, %s %s.", runs[0].Name(), r.Name(), wording.List(parts))
+			sentences = append(sentences, sentence)
 		}
 	}
 	return sentences
 }
 
+// pictures renders the drawings as SVG. A drawing for which a run lacks the data becomes a sentence that says so.
 func pictures(drawings []*drawing) (section document.Section, _ error) {
 	for _, d := range drawings {
 		var svg bytes.Buffer

@@ -13,30 +13,45 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A plotKind has one of three forms.
+// A plotKind is one kind of picture. Exactly one of lines, maps and panel is set.
 type plotKind struct {
 	name, caption string
-	tables        []string
-	// One chart with the lines of all runs,
-	chart func(runs []*subject) chart.Lines
+	tables        []string // the tables that a run must have
+
+	// lines returns one run's lines, and chart the axes of the one chart that holds the lines of all runs.
 	lines func(context.Context, *subject) ([]chart.Line, error)
-	// or heat maps for each run, whose time goes on to end,
+	chart func(runs []*subject) chart.Lines
+	// maps returns one run's heat maps. Their time axis goes to end, which is the same for all runs.
 	maps func(_ context.Context, _ *subject, end unit.Time) ([]chart.Heat, error)
-	// or any other panel for each.
+	// panel returns any other picture of one run.
 	panel func(context.Context, *subject) (chart.Panel, error)
 }
 
+// plotKinds returns all kinds, in the order of a page.
 func plotKinds() []plotKind {
 	messages, series := []string{"messages"}, []string{"ports", "series"}
-	return []plotKind{
-		{name: "cdf", tables: messages, chart: cdfChart, lines: cdfLines, caption: "The share of the messages that took at most some time."},
-		{name: "slowdown", tables: messages, chart: slowdownChart, lines: slowdownLines, caption: "How many times longer messages took than they would have alone."},
-		{name: "throughput", tables: series, chart: throughputChart, lines: throughputLines, caption: "What the hosts received, with headers and ACKs."},
-		{name: "queues", tables: series, maps: queueMaps, caption: "The ports with the longest queues, and those that were paused or out of credits most."},
-		{name: "links", tables: []string{"ports"}, panel: linkPanel, caption: "How busy each link was in the measured window."},
-		{name: "matrix", tables: messages, maps: matrixMap, caption: "The payload that each host delivered to each other."},
-		{name: "timeline", tables: []string{"tasks", "waits"}, maps: timelineMap, caption: "When each task computed, and when it waited."},
-	}
+	return []plotKind{{
+		name: "cdf", tables: messages, chart: cdfChart, lines: cdfLines,
+		caption: "The share of the messages that took at most some time.",
+	}, {
+		name: "slowdown", tables: messages, chart: slowdownChart, lines: slowdownLines,
+		caption: "How many times longer messages took than they would have alone.",
+	}, {
+		name: "throughput", tables: series, chart: throughputChart, lines: throughputLines,
+		caption: "What the hosts received, with headers and ACKs.",
+	}, {
+		name: "queues", tables: series, maps: queueMaps,
+		caption: "The ports with the longest queues, and those that were paused or out of credits most.",
+	}, {
+		name: "links", tables: []string{"ports"}, panel: linkPanel,
+		caption: "How busy each link was in the measured window.",
+	}, {
+		name: "matrix", tables: messages, maps: matrixMap,
+		caption: "The payload that each host delivered to each other.",
+	}, {
+		name: "timeline", tables: []string{"tasks", "waits"}, maps: timelineMap,
+		caption: "When each task computed, and when it waited.",
+	}}
 }
 
 // PlotKinds returns the names of the pictures that [Plot] draws.
@@ -47,10 +62,11 @@ func PlotKinds() (names []string) {
 	return names
 }
 
-// maxRuns is the most in one picture or report: as many as there are styles of lines.
+// maxRuns is the most runs in one picture or page. The charts have that many styles of line.
 const maxRuns = 21
 
-// Plot draws up to 21 runs in one of the [PlotKinds], in the format "png", "svg" or "pdf". warmup is as in [analysis.Run.Statistics].
+// Plot writes one picture of 1 to 21 runs to w. kind is one of the [PlotKinds], and format is "png", "svg" or "pdf". It
+// fails if a run lacks a table that the kind needs. warmup is as in [analysis.Run.Statistics].
 func Plot(ctx context.Context, w io.Writer, format, kind string, warmup unit.Time, runs ...*analysis.Run) error {
 	i := slices.Index(PlotKinds(), strings.ToLower(kind))
 	if i < 0 {
@@ -72,7 +88,7 @@ func Plot(ctx context.Context, w io.Writer, format, kind string, warmup unit.Tim
 type drawing struct {
 	kind plotKind
 	runs []*subject
-	end  unit.Time // of the longest run
+	end  unit.Time // the end of the longest run
 	err  error
 
 	lines  []chart.Line
@@ -88,6 +104,7 @@ func newDrawing(kind plotKind, runs []*subject) *drawing {
 	return d
 }
 
+// add computes the data of the run with the given index. Only that run's ports need to be in memory.
 func (d *drawing) add(ctx context.Context, run int) {
 	switch k, r := &d.kind, d.runs[run]; {
 	case d.err != nil:

@@ -1,6 +1,11 @@
 // Package report draws run folders and fabrics. [Plot] makes one picture of some runs, [WritePage] an HTML page
 // with findings, pictures and tables, [WriteTimeline] a timeline for Perfetto, and [DrawFabric] a picture of a
 // topology. docs/analysis.md shows them.
+//
+// plot.go has the table of the kinds of plot. linecharts.go and heatmaps.go compute their data, with the time bins of
+// bins.go. fabric.go draws topologies and link use, for which topology.go rebuilds a run's fabric. page.go writes the
+// HTML page, and timeline.go the timeline. The painting itself is in analysis/internal/chart and
+// analysis/internal/diagram.
 package report
 
 import (
@@ -36,7 +41,7 @@ func subjectsToDraw(runs []*analysis.Run, warmup unit.Time) (subjects []*subject
 // run returns the run for the package analysis, whose functions then continue this Reading under its warm-up.
 func (r *subject) run() *analysis.Run { return (*analysis.Run)(r.Run) }
 
-// statistics reads the tables on its first call only.
+// statistics returns the run's statistics. Only its first call reads the tables.
 func (r *subject) statistics(ctx context.Context) (_ *analysis.Statistics, err error) {
 	r.stats, err = r.run().Statistics(ctx, r.Digest.Warmup)
 	return r.stats, err

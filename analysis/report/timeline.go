@@ -16,14 +16,17 @@ import (
 	"github.com/vefkit/vefkit/replay"
 )
 
-// TimelineOptions select a part of a run. Nil lists and an Until of 0 stand for all.
+// TimelineOptions select the part of a run that [WriteTimeline] writes. The zero value selects the whole run.
 type TimelineOptions struct {
+	// Jobs lists the jobs to include, and Tasks the tasks to include of each. An empty list stands for all.
 	Jobs, Tasks []int
+	// From and Until bound the simulated time. An Until of 0 stands for the end of the run.
 	From, Until unit.Time
 }
 
-// WriteTimeline writes when each task computed and what it waited for, in the Chrome trace format, which
-// Perfetto opens. A job is a process, and a task a thread. It returns the number of slices.
+// WriteTimeline writes when each task computed and what it waited for, in the Chrome trace format, which Perfetto
+// opens. A job is a process there, and a task a thread. It needs the tables tasks and waits, and returns the number of
+// slices (the viewer's bars) that it wrote.
 func WriteTimeline(ctx context.Context, w io.Writer, run *analysis.Run, opts TimelineOptions) (int64, error) {
 	r := (*folder.Run)(run)
 	if err := r.Needs("tasks", "waits"); err != nil {
@@ -51,7 +54,8 @@ func WriteTimeline(ctx context.Context, w io.Writer, run *analysis.Run, opts Tim
 	reached := map[[2]int]unit.Time{} // by job and task: how far it has been written
 	for i, row := range tasks {
 		if i == 0 || row.Job != tasks[i-1].Job {
-			t.name("process_name", row, fmt.Sprintf("job %d: %s", row.Job, words.FileName(r.Manifest().Jobs[row.Job].Trace)))
+			trace := words.FileName(r.Manifest().Jobs[row.Job].Trace)
+			t.name("process_name", row, fmt.Sprintf("job %d: %s", row.Job, trace))
 		}
 		t.name("thread_name", row, fmt.Sprintf("task %d on host %d", row.Task, row.Host))
 		reached[[2]int{row.Job, row.Task}] = row.Start
@@ -72,7 +76,7 @@ func WriteTimeline(ctx context.Context, w io.Writer, run *analysis.Run, opts Tim
 	return t.slices, cmp.Or(err, t.out.Flush())
 }
 
-// A timeline leaves errors to its writer, which keeps the first.
+// A timeline writes trace events. Its methods ignore write errors, since out keeps the first for Flush.
 type timeline struct {
 	out         *bufio.Writer
 	from, until unit.Time
@@ -81,16 +85,20 @@ type timeline struct {
 }
 
 func quoted(text string) []byte {
-	quoted, _ := json.Marshal(text) // a string always can be
+	quoted, _ := json.Marshal(text) // marshalling a string cannot fail
 	return quoted
 }
 
+// name writes the metadata event that names a task's process or thread. what is "process_name" or "thread_name".
 func (t *timeline) name(what string, row replay.Task, name string) {
-	fmt.Fprintf(t.out, `%s`+"\n"+`{"ph":"M","name":"%s","pid":%d,"tid":%d,"args":{"name":%s}}`, t.separator, what, row.Job+1, row.Task+1, quoted(name))
+	fmt.Fprintf(t.out, `%s`+"\n"+`{"ph":"M","name":"%s","pid":%d,"tid":%d,"args":{"name":%s}}`,
+		t.separator, what, row.Job+1, row.Task+1, quoted(name))
 	t.separator = ","
 }
 
-// slice writes times in microseconds. Viewers take 0 for the idle process, so jobs and tasks count from 1 there.
+// slice writes the part of an activity that lies within the selected time. task is the job and the task, and id is the
+// message or collective, or -1. The format has times in microseconds. Viewers take process 0 for the idle process, so
+// jobs and tasks count from 1 there.
 func (t *timeline) slice(task [2]int, name string, from, to unit.Time, id int64) {
 	from, to = max(from, t.from), min(to, t.until)
 	if from >= to {

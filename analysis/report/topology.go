@@ -11,8 +11,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
-// topology builds the run's again, and checks it against its ports. So it can do without the keys and
-// values that only a later version knows.
+// topology rebuilds the run's topology from its config.toml, and checks the result against the ports table. That check
+// makes it safe to skip the keys and values that only a later version of vefkit knows.
 func (r *subject) topology(ports []folder.Port) (*topology.Graph, error) {
 	entries, unreadable := config.ReadEntries(filepath.Join(r.Dir(), folder.ConfigFile))
 	c, err := config.Preset(config.DefaultPreset)
@@ -32,11 +32,13 @@ func (r *subject) topology(ports []folder.Port) (*topology.Graph, error) {
 	case err == nil && hasPorts(fabric.Topology(), ports):
 		return fabric.Topology(), nil
 	case err == nil && unknown == nil:
-		return nil, folder.Lackf("the fabric's file has changed since %s was run: restore %s, or repeat the run", r.Name(), c.Topology.Path)
+		return nil, folder.Lackf("the fabric's file has changed since %s was run: restore %s, or repeat the run",
+			r.Name(), c.Topology.Path)
 	}
 	return nil, folder.Lackf("the fabric of %s cannot be built again: %w", r.Name(), cmp.Or(err, unknown))
 }
 
+// hasPorts reports whether g has exactly the given ports, in order and between nodes of the same names.
 func hasPorts(g *topology.Graph, ports []folder.Port) bool {
 	id, same := 0, true
 	for node := range g.Hosts() + g.Switches() {

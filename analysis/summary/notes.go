@@ -2,34 +2,39 @@ package summary
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// notes says where the replay of a job had to depart from its library or from the traced run, each kind of thing once.
+// notes says where the replay had to depart from a job's library or from its traced run. Each kind of departure gets
+// one note, however many jobs it affects.
 func (r *Report) notes() (notes []string) {
-	var plain, unnamed, buffering []Job
+	var withLibrary, bareFlows []Job // the jobs whose traces lack MPI calls, by how they were replayed
+	var buffering []Job
 	var sends, collectives int64
 	for _, job := range r.Jobs {
 		switch {
 		case job.LacksCalls && job.Library == "none":
-			unnamed = append(unnamed, job)
+			bareFlows = append(bareFlows, job)
 		case job.LacksCalls:
-			plain = append(plain, job)
+			withLibrary = append(withLibrary, job)
 		}
 		if job.BufferedSends+job.BufferedCollectives > 0 {
-			buffering, sends, collectives = append(buffering, job), sends+job.BufferedSends, collectives+job.BufferedCollectives
+			buffering = append(buffering, job)
+			sends += job.BufferedSends
+			collectives += job.BufferedCollectives
 		}
 	}
-	if len(plain) > 0 {
-		notes = append(notes, tracesSubject(plain)+" not say which sends block or when receives are posted, so outside collectives no send "+
-			"waits for a late receiver. An MPI trace that is converted again says both.")
+	const lacksCalls = "%s not say which sends block or when receives are posted, %s. " +
+		"An MPI trace that is converted again says both."
+	if len(withLibrary) > 0 {
+		const effect = "so outside collectives no send waits for a late receiver"
+		notes = append(notes, fmt.Sprintf(lacksCalls, tracesSubject(withLibrary), effect))
 	}
-	if len(unnamed) > 0 {
-		notes = append(notes, tracesSubject(unnamed)+" not say which sends block or when receives are posted, and bare flows never wait for "+
-			"their receivers. An MPI trace that is converted again says both.")
+	if len(bareFlows) > 0 {
+		const effect = "and bare flows never wait for their receivers"
+		notes = append(notes, fmt.Sprintf(lacksCalls, tracesSubject(bareFlows), effect))
 	}
 	if len(buffering) > 0 {
 		var what []string
@@ -39,9 +44,9 @@ func (r *Report) notes() (notes []string) {
 		if collectives > 0 {
 			what = append(what, wording.Count(collectives, "collective", "collectives"))
 		}
-		notes = append(notes, fmt.Sprintf("%s had to be buffered, since a rendezvous would have waited for ever: the program relies on "+
-			"buffering, or its trace lacks a receive. The first is at %s:%d.",
-			strings.Join(what, " and "), words.FileName(buffering[0].Trace), buffering[0].FirstBufferedLine))
+		notes = append(notes, fmt.Sprintf("%s had to be buffered, since a rendezvous would have waited for ever: "+
+			"the program relies on buffering, or its trace lacks a receive. The first is at %s:%d.",
+			wording.List(what), words.FileName(buffering[0].Trace), buffering[0].FirstBufferedLine))
 	}
 	if note := layoutNote(r.Jobs); note != "" {
 		notes = append(notes, note)

@@ -9,7 +9,8 @@ import (
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// againstRecorded returns the line that sets a job's time beside that of its traced run, or "" if that is unknown.
+// againstRecorded returns the line that compares a job's predicted time with its recorded time, or "" if the trace has
+// no recorded time.
 func (j *Job) againstRecorded() string {
 	if j.RecordedTime == nil || j.RecordedMPI == nil {
 		return ""
@@ -34,9 +35,11 @@ func (j *Job) againstRecorded() string {
 		j.Predicted.Rounded(), recorded, change, inside, j.PredictedMPI.Rounded(), recordedInside)
 }
 
-// layoutNote names the first job whose ranks do not share hosts as they shared nodes. It is "" if there is none.
+// layoutNote names the first job whose ranks are grouped on hosts differently than in the traced run. It returns "" if
+// there is no such job.
 func layoutNote(jobs []Job) string {
-	differing := slices.DeleteFunc(slices.Clone(jobs), func(j Job) bool { return !j.LayoutDiffers || j.RecordedNodes == nil })
+	sameOrUnknown := func(j Job) bool { return !j.LayoutDiffers || j.RecordedNodes == nil }
+	differing := slices.DeleteFunc(slices.Clone(jobs), sameOrUnknown)
 	if len(differing) == 0 {
 		return ""
 	}
@@ -44,6 +47,7 @@ func layoutNote(jobs []Job) string {
 	if len(differing) > 1 {
 		others = " The same goes for " + wording.Count(int64(len(differing)-1), "other job.", "other jobs.")
 	}
-	return fmt.Sprintf("%s was recorded on %s, and is laid out differently here: job.%d.placement=recorded keeps its layout.%s",
+	return fmt.Sprintf("%s was recorded on %s, and is laid out differently here: "+
+		"job.%d.placement=recorded keeps its layout.%s",
 		words.FileName(first.Trace), wording.Count(int64(*first.RecordedNodes), "node", "nodes"), first.Job, others)
 }
