@@ -1,5 +1,18 @@
-// Package calibrate fits a fabric's host costs to the output of MPI benchmarks, and says how well replays then
-// predict those and others. docs/calibration.md describes its use and its method.
+// Package calibrate fits a fabric's host costs to the output of MPI benchmarks, and says how well replays then predict
+// those benchmarks and others. [Read] reads a file of measurements, and [Run] returns a [Result]. docs/calibration.md
+// describes its use and its method.
+//
+// The source files are:
+//
+//   - calibrate.go: [Run], which calls the steps in order.
+//   - measurement.go: a benchmark's table with the nodes and ranks that it ran on. The package measured parses it.
+//   - program.go, predict.go: the trace of a benchmark at one size, and its replay.
+//   - parameters.go: the table of the costs that can be fitted, and of the measurements that identify each.
+//   - link.go: whether the link or the host limits the measured bandwidth.
+//   - plan.go: the choice of the sizes, the unknowns, their priors and the first guess.
+//   - fit.go: the loss function and the optimizer.
+//   - result.go: the result's types, its advice and its warnings.
+//   - report.go, plot.go, fabricfile.go: the result as text, as a picture and as TOML.
 package calibrate
 
 import (
@@ -9,7 +22,6 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/vefkit/vefkit/analysis/calibrate/measured"
 	"github.com/vefkit/vefkit/analysis/internal/words"
@@ -20,22 +32,26 @@ import (
 
 // Options say what to calibrate.
 type Options struct {
-	// Start is the fabric whose costs are fitted. Those that the measurements do not show stay as they are.
-	// The library of its job 0, if that has one, is taken to be the cluster's.
+	// Start is the fabric whose costs are fitted. A cost that the measurements do not identify keeps its value. If
+	// Start has a job 0 with a library, the benchmarks are taken to have used that library.
 	Start config.Config
-	// Held lists the keys that the user has set, and that the fit must not change.
-	Held         []string
+	// Held lists the configuration keys that the fit must not change, usually because the user has set them.
+	Held []string
+	// Measurements holds the tables to fit and to check, as [Read] returns them. It must not be empty.
 	Measurements []Measurement
-	// AllSizes has every size predicted, however long that takes.
+	// AllSizes includes in the comparisons the large sizes that would take more than some seconds to replay.
 	AllSizes bool
-	// Progress, which may be nil, is told what is being done and the fraction of that which is over.
+	// Progress, if not nil, receives the current step ("fitting" or "checking") and the fraction of it that is done.
+	// Calls do not overlap.
 	Progress func(fraction float64, label string)
 }
 
-// effortForSize bounds the packet hops of one replay in the final comparison: some seconds.
+// effortForSize bounds the effort of one replay in the final comparison, to some seconds. Effort is counted in packet
+// hops, so that no result depends on the machine's speed.
 const effortForSize = 30_000_000
 
-// Run fits the costs to the measurements that are not only for checking, if there are any, and predicts all.
+// Run fits the costs to the measurements that are not CheckOnly, and then predicts all measurements on the fitted
+// fabric. If all are CheckOnly, it predicts them on the starting fabric.
 func Run(ctx context.Context, opts Options) (*Result, error) {
 	if len(opts.Measurements) == 0 {
 		return nil, errors.New("there is no measurement to calibrate on")
@@ -55,13 +71,15 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	if err := adoptLibrary(&r.Fabric, len(fitted) > 0); err != nil {
 		return nil, err
 	}
-	if err := slices.MaxFunc(all, func(a, b *Measurement) int { return a.Nodes - b.Nodes }).checkHosts(r.Fabric); err != nil {
+	widest := slices.MaxFunc(all, func(a, b *Measurement) int { return a.Nodes - b.Nodes })
+	if err := widest.checkHosts(r.Fabric); err != nil {
 		return nil, err
 	}
 	for _, m := range fitted {
 		if m.minEffort(m.Points[0], r.Fabric.Packet.MTU) > effortForFirstSize {
 			return nil, fmt.Errorf("%s: even its smallest size, %v on %s, takes too long to replay for a fit: "+
-				"give it with --check, or measure from small sizes on fewer nodes", m.place(), m.Points[0].Bytes, m.Layout)
+				"give it with --check, or measure from small sizes on fewer nodes",
+				m.place(), m.Points[0].Bytes, m.Layout)
 		}
 	}
 	if len(fitted) > 0 {
@@ -77,7 +95,8 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	return r, nil
 }
 
-// adoptLibrary moves job 0's library to host.mpi. There it holds for every MPI program, and for no bare flow.
+// adoptLibrary copies job 0's library to host.mpi, where it applies to every MPI program but not to bare flows. fits
+// says whether any costs are to be fitted.
 func adoptLibrary(fabric *config.Config, fits bool) error {
 	if fits && fabric.Host.Costs == "none" {
 		return errors.New("host.costs is none, so there are no costs to fit: set it to auto")
@@ -91,10 +110,12 @@ func adoptLibrary(fabric *config.Config, fits bool) error {
 	return nil
 }
 
-// overridden returns the keys of the costs that have no effect, since the user has set the host's key in their place.
+// overridden returns the keys of the costs that have no effect, because a key under host is set in their place.
 func overridden(h *config.Host) (keys []string) {
 	for key, isSet := range map[string]bool{
-		"costs.latency": h.Latency != config.AutoTime, "costs.service": h.Adapter.Service != config.AutoTime, "costs.intra_rate": h.IntraRate != 0,
+		"costs.latency":    h.Latency != config.AutoTime,
+		"costs.service":    h.Adapter.Service != config.AutoTime,
+		"costs.intra_rate": h.IntraRate != 0,
 	} {
 		if isSet {
 			keys = append(keys, key)
@@ -103,13 +124,14 @@ func overridden(h *config.Host) (keys []string) {
 	return keys
 }
 
+// fitCosts fits the costs of r.Fabric to the measurements, and lists them in r.Costs.
 func (r *Result) fitCosts(ctx context.Context, measurements []*Measurement, opts *Options) error {
 	fabric, held := &r.Fabric, slices.Concat(opts.Held, overridden(&r.Fabric.Host))
 	measurements, link, err := r.checkLink(measurements, held)
 	if err != nil {
 		return err
 	}
-	shown := prepareCosts(&fabric.Costs, measurements, held)
+	decided := prepareCosts(&fabric.Costs, measurements, held)
 	f := &fit{fabric: *fabric, link: link, progress: func(fraction float64) { opts.Progress(fraction, "fitting") }}
 	defer func() {
 		for _, t := range f.trials {
@@ -129,52 +151,56 @@ func (r *Result) fitCosts(ctx context.Context, measurements []*Measurement, opts
 		if err != nil {
 			return err
 		}
-		shown = append(shown, f.adopt(values)...)
+		decided = append(decided, f.adopt(values)...)
 	}
 	fabric.Costs = f.fabric.Costs
-	if slices.Contains(shown, hostRate) && fabric.Costs.HostRate < link.capacity/2 && !slices.Contains(held, "link.rate") {
-		r.warn("the hosts reach only %s, and their links carry %s: if yours are slower, give their rate as --set link.rate",
+	farBelowLink := slices.Contains(decided, hostRate) && fabric.Costs.HostRate < link.capacity/2
+	if farBelowLink && !slices.Contains(held, "link.rate") {
+		r.warn("the hosts reach only %s, and their links carry %s: "+
+			"if yours are slower, give their rate as --set link.rate",
 			words.BitRate(float64(fabric.Costs.HostRate)), words.BitRate(float64(link.capacity)))
 	}
-	r.listCosts(shown, held)
+	r.listCosts(decided, held)
 	return nil
 }
 
-// prepareCosts sets the costs that are read off the measurements, and returns their keys.
+// prepareCosts sets the costs that are read directly off the measurements instead of being fitted, which are the inline
+// limit and the number of cores that memory_rate refers to. It returns the keys that it set.
 func prepareCosts(costs *config.Costs, measurements []*Measurement, held []string) (keys []string) {
 	if limit := findInlineLimit(measurements); limit > 0 && !slices.Contains(held, inlineLimit) {
 		costs.InlineLimit, keys = limit, append(keys, inlineLimit)
 	}
-	cores := slices.MaxFunc(measurements, func(a, b *Measurement) int { return a.RanksPerNode - b.RanksPerNode }).RanksPerNode
+	fullest := slices.MaxFunc(measurements, func(a, b *Measurement) int { return a.RanksPerNode - b.RanksPerNode })
+	cores := fullest.RanksPerNode
 	if cores > costs.MemoryCores && !slices.Contains(held, memoryCores) && !slices.Contains(held, memoryRate) {
-		if costs.MemoryRate != unit.Unlimited { // which leaves it the same for such a host
-			costs.MemoryRate = unit.Rate(min(float64(costs.MemoryRate)*float64(cores)/float64(costs.MemoryCores), 1e18))
+		// Scaling the rate with the cores leaves the memory of a host of that size as fast as before.
+		if costs.MemoryRate != unit.Unlimited {
+			scaled := float64(costs.MemoryRate) * float64(cores) / float64(costs.MemoryCores)
+			costs.MemoryRate = unit.Rate(min(scaled, 1e18))
 		}
 		costs.MemoryCores, keys = cores, append(keys, memoryCores)
 	}
 	return keys
 }
 
-// compare replays every size on the result's fabric.
+// compare fills in r.Comparisons by replaying the measurements on r.Fabric.
 func (r *Result) compare(ctx context.Context, measurements []*Measurement, opts *Options) error {
 	limit := int64(effortForSize)
 	if opts.AllSizes {
 		limit = math.MaxInt64
 	}
 	r.Comparisons = make([]Comparison, len(measurements))
-	var reporting sync.Mutex
-	done := 0
+	progress := func(step string, fraction float64) { opts.Progress(fraction, step) }
+	countDone := parallel.Counter(progress, "checking", len(measurements))
 	return parallel.Do(ctx, len(measurements), runtime.GOMAXPROCS(0), func(i int) error {
-		c := newComparison(measurements[i])
-		err := measurements[i].predictSizes(ctx, r.Fabric, limit, func(point measured.Point, predicted unit.Time, _ int64) {
+		m := measurements[i]
+		c := newComparison(m)
+		err := m.predictSizes(ctx, r.Fabric, limit, func(point measured.Point, predicted unit.Time, _ int64) {
 			c.Sizes = append(c.Sizes, Size{point.Bytes, point.Time, predicted})
 		})
-		c.sumUp(measurements[i])
+		c.sumUp(m)
 		r.Comparisons[i] = c
-		reporting.Lock()
-		defer reporting.Unlock()
-		done++
-		opts.Progress(float64(done)/float64(len(measurements)), "checking")
+		countDone()
 		return err
 	})
 }

@@ -14,8 +14,9 @@ import (
 	"github.com/vefkit/vefkit/netmodel/config"
 )
 
-// FabricFile returns the calibrated fabric as a commented TOML file. That names the nearest preset,
-// the keys that differ from it, and every cost. It leaves out what belongs to one run.
+// FabricFile returns the calibrated fabric as a commented TOML file for --fabric. The file names the nearest preset,
+// the keys that differ from that preset, and every cost. It leaves out the settings of a single run, such as its jobs
+// and its output.
 func (r *Result) FabricFile() ([]byte, error) {
 	usual, err := config.Preset(config.DefaultPreset)
 	if err != nil {
@@ -23,7 +24,8 @@ func (r *Result) FabricFile() ([]byte, error) {
 	}
 	fabric := r.Fabric
 	usual.Replay.EagerLimit = fabric.Replay.EagerLimit
-	fabric.Jobs, fabric.Replay, fabric.Output, fabric.Series, fabric.Packets = nil, usual.Replay, usual.Output, usual.Series, usual.Packets
+	fabric.Jobs, fabric.Replay = nil, usual.Replay
+	fabric.Output, fabric.Series, fabric.Packets = usual.Output, usual.Series, usual.Packets
 	if err := fabric.MakePathsAbsolute(); err != nil {
 		return nil, err
 	}
@@ -32,7 +34,8 @@ func (r *Result) FabricFile() ([]byte, error) {
 		return nil, err
 	}
 	var text, errors strings.Builder
-	text.WriteString("# A fabric for --fabric, made by vef-fabric calibrate. Replays on it differ from the measurements by:\n#\n")
+	text.WriteString("# A fabric for --fabric, made by vef-fabric calibrate. " +
+		"Replays on it differ from the measurements by:\n#\n")
 	r.writeErrors(&errors)
 	for line := range strings.Lines(errors.String()) {
 		text.WriteString("#   " + line)
@@ -58,11 +61,12 @@ func (r *Result) FabricFile() ([]byte, error) {
 		}
 		fmt.Fprintf(table, "%s = %s\t# %s; %s\n", strings.TrimPrefix(c.Key, "costs."), value, c.Origin, c.meaning)
 	}
-	_ = table.Flush() // a builder takes everything
+	_ = table.Flush() // writing to a strings.Builder cannot fail
 	return []byte(text.String()), nil
 }
 
-// nearestPreset returns the one from which the fewest of a fabric's keys differ, other than its costs, and the values of those.
+// nearestPreset returns the preset that differs from fabric in the fewest keys, not counting the costs, and the
+// fabric's values for the keys that differ.
 func nearestPreset(fabric config.Config) (name string, changes map[string]any, _ error) {
 	wanted, err := keysOf(fabric)
 	if err != nil {
@@ -85,7 +89,8 @@ func nearestPreset(fabric config.Config) (name string, changes map[string]any, _
 	return name, changes, nil
 }
 
-// keysOf returns a configuration's values by their dotted keys.
+// keysOf returns a configuration's values by their dotted keys. The values keep their TOML types, which FabricFile
+// needs in order to write them back; the package tomlfile would turn them into text.
 func keysOf(c config.Config) (map[string]any, error) {
 	text, err := c.TOML()
 	if err != nil {

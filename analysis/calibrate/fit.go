@@ -15,25 +15,27 @@ import (
 	"github.com/vefkit/vefkit/vef/support/parallel"
 )
 
-// The fit has no model of its own. Each round replays the trials with one cost after another raised a little, lets
-// BFGS find the best costs for the linear model that this gives, and moves towards them as far as real replays agree.
+// The fit has no analytic model. Each round estimates the Jacobian of the trials' times by finite differences of real
+// replays, lets BFGS minimize the loss of the linearized model, and moves towards that minimum with a backtracking line
+// search that replays judge.
 
 const (
 	maxRounds = 12
-	// minGain is the part of the loss that a round must remove for another to follow.
+	// minGain is the fraction of the loss that a round must remove for another round to follow.
 	minGain = 0.003
-	// differenceStep is by how much a cost is raised to find its slope.
+	// differenceStep is the fraction by which a cost is raised for its finite difference.
 	differenceStep = 0.04
 
-	// These say by how much, as a logarithm, a cost is expected to differ from the start's. One that the measurements
-	// cannot tell from the others yields only if they cannot be met otherwise.
+	// These are the standard deviations of the log-normal priors around the starting fabric's costs. A cost that the
+	// measurements cannot tell from the others has a tight prior, so it moves only if nothing else can meet them.
 	weakSigma, identifiedSigma, unidentifiedSigma = 10, 1, 0.2
-	// independentSizes is for how many independent observations a table counts. A model errs alike at neighbouring sizes.
+	// independentSizes is the most independent observations that one table counts as, since the model's errors at
+	// neighbouring sizes are correlated.
 	independentSizes = 4
 )
 
-// tolerance returns the relative error that is usual for a test. Larger ones count only linearly, so
-// that a few sizes with a fault of the library's own do not bend the rest.
+// tolerance returns the relative error that is usual for a trial. Larger errors count only linearly in the loss, so
+// that a few sizes at which the library misbehaves do not distort the fit.
 func tolerance(t *trial) float64 {
 	if t.Test == measured.PingPong || t.Test.Windowed() && t.Bytes >= longMessage/2 {
 		return 0.02
@@ -41,32 +43,35 @@ func tolerance(t *trial) float64 {
 	return 0.08
 }
 
-// residual returns by how many tolerances a time is too long.
+// residual returns the logarithm of a predicted time over the measured time, in units of the trial's tolerance.
 func (t *trial) residual(time float64) float64 { return math.Log(time/float64(t.Time)) / tolerance(t) }
 
-// An unknown is a parameter that the fit may change.
+// An unknown is a parameter that the fit may change. Its values are in the parameter's unit.
 type unknown struct {
 	*parameter
-	prior, sigma float64
-	upperBound   float64
+	prior      float64 // the starting fabric's value
+	sigma      float64 // the standard deviation of the logarithm around prior
+	upperBound float64 // the largest value allowed, or +Inf
 }
 
-// A fit holds what stays the same from round to round.
+// A fit is the problem that solve works on. A slice of values has an entry for each unknown, and a slice of times has
+// picoseconds for each trial.
 type fit struct {
 	fabric   config.Config
 	unknowns []unknown
-	// tiesOverheads has the receiver's overhead follow the sender's.
+	// tiesOverheads means that the receive overhead is set equal to the send overhead.
 	tiesOverheads bool
 	link          linkRates
-	// removedCaps holds the keys of the caps that have been taken away, since the link explains the measurements.
+	// removedCaps holds the keys of the rate caps that were set to unlimited, because the link's rate
+	// explains the measurements.
 	removedCaps []string
 	trials      []*trial
 	weights     []float64 // by trial
-	priorWeight float64
+	priorWeight float64   // scales the priors' part of the loss; see weighPriors
 	progress    func(fraction float64)
 }
 
-// fabricWith returns the fabric with some values for the unknowns.
+// fabricWith returns a copy of the fit's fabric with the unknowns set to values.
 func (f *fit) fabricWith(values []float64) config.Config {
 	fabric := f.fabric
 	for j, u := range f.unknowns {
@@ -78,7 +83,7 @@ func (f *fit) fabricWith(values []float64) config.Config {
 	return fabric
 }
 
-// solve returns the best values that it finds from a first guess.
+// solve returns the best values that it finds, starting from the given first guess.
 func (f *fit) solve(ctx context.Context, values []float64) ([]float64, error) {
 	times, err := f.predict(ctx, values)
 	if err != nil {
@@ -111,7 +116,7 @@ func (f *fit) solve(ctx context.Context, values []float64) ([]float64, error) {
 	return values, nil
 }
 
-// predict returns each trial's time.
+// predict replays all trials with the unknowns set to values, and returns each trial's time.
 func (f *fit) predict(ctx context.Context, values []float64) ([]float64, error) {
 	fabric, times := f.fabricWith(values), make([]float64, len(f.trials))
 	return times, parallel.Do(ctx, len(f.trials), runtime.GOMAXPROCS(0), func(i int) error {
@@ -121,7 +126,8 @@ func (f *fit) predict(ctx context.Context, values []float64) ([]float64, error) 
 	})
 }
 
-// jacobian returns the derivative of each trial's time by each unknown.
+// jacobian returns the derivative of each trial's time (row) by each unknown (column). times holds the
+// predictions at values.
 func (f *fit) jacobian(ctx context.Context, values, times []float64) (*mat.Dense, error) {
 	slopes := mat.NewDense(len(f.trials), len(f.unknowns), nil)
 	return slopes, parallel.Do(ctx, len(f.trials), runtime.GOMAXPROCS(0), func(i int) error {
@@ -142,8 +148,8 @@ func (f *fit) jacobian(ctx context.Context, values, times []float64) (*mat.Dense
 	})
 }
 
-// weighPriors lets the start count for less once the times agree better than is usual, so that
-// measurements which the model can meet exactly decide alone.
+// weighPriors weakens the priors once the times agree better than the tolerances. Measurements that the model can meet
+// exactly then decide the costs alone.
 func (f *fit) weighPriors(times []float64) {
 	var squares float64
 	for i, t := range f.trials {
@@ -152,29 +158,29 @@ func (f *fit) weighPriors(times []float64) {
 	f.priorWeight = min(max(squares/float64(len(times)), 0.01), 1)
 }
 
-// loss returns how unlikely some values and their times are. It fills in the derivatives by each, unless those are nil.
+// loss returns the objective: a pseudo-Huber loss of the residuals, plus the squared distance of the values' logarithms
+// from their priors. It stores the partial derivatives in byValue and byTime, unless those are nil.
 func (f *fit) loss(values, times, byValue, byTime []float64) (loss float64) {
 	for i, t := range f.trials {
-		usual := tolerance(t)
-		excess := t.residual(times[i])
-		root := math.Sqrt(1 + excess*excess)
+		residual := t.residual(times[i])
+		root := math.Sqrt(1 + residual*residual)
 		loss += 2 * f.weights[i] * (root - 1)
 		if byTime != nil {
-			byTime[i] = 2 * f.weights[i] * excess / root / usual / times[i]
+			byTime[i] = 2 * f.weights[i] * residual / root / tolerance(t) / times[i]
 		}
 	}
 	for j, u := range f.unknowns {
-		excess := math.Log((values[j]+u.negligible)/(u.prior+u.negligible)) / u.sigma
-		loss += f.priorWeight * excess * excess
+		distance := math.Log((values[j]+u.negligible)/(u.prior+u.negligible)) / u.sigma
+		loss += f.priorWeight * distance * distance
 		if byValue != nil {
-			byValue[j] = 2 * f.priorWeight * excess / u.sigma / (values[j] + u.negligible)
+			byValue[j] = 2 * f.priorWeight * distance / u.sigma / (values[j] + u.negligible)
 		}
 	}
 	return loss
 }
 
-// linearOptimum returns the values that would be best if the slopes held everywhere. It searches among
-// their square roots, which keeps them from being negative and lets them reach 0.
+// linearOptimum returns the values that would minimize the loss if the Jacobian slopes held everywhere. It searches
+// over the values' square roots, which keeps the values from being negative and still lets them reach 0.
 func (f *fit) linearOptimum(values, times []float64, slopes *mat.Dense) []float64 {
 	n := len(values)
 	trying, change, byValue := make([]float64, n), mat.NewVecDense(n, nil), make([]float64, n)
@@ -200,10 +206,11 @@ func (f *fit) linearOptimum(values, times []float64, slopes *mat.Dense) []float6
 	}}
 	roots := make([]float64, n)
 	for j := range roots {
-		roots[j] = max(math.Sqrt(values[j]/scale(j)), 0.1) // at 0 there is no slope to leave by
+		roots[j] = max(math.Sqrt(values[j]/scale(j)), 0.1) // at 0 the gradient vanishes, and BFGS would stay there
 	}
 	// An error means that the line search has stalled, as it does at a minimum. Replays judge the result in any case.
-	if best, _ := optimize.Minimize(problem, roots, &optimize.Settings{MajorIterations: 500}, &optimize.BFGS{}); best != nil {
+	best, _ := optimize.Minimize(problem, roots, &optimize.Settings{MajorIterations: 500}, &optimize.BFGS{})
+	if best != nil {
 		roots = best.X
 	}
 	evaluate(roots)

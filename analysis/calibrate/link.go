@@ -12,13 +12,14 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// This file compares the measured rates with that of the fabric's links, which decides whether the hosts cap them.
+// This file compares the measured bandwidth with the rate of the fabric's links. That decides whether the link or the
+// host is the bottleneck, and so whether the hosts need a rate cap.
 
-// linkRates holds that comparison, in bits a second of payload.
+// linkRates compares a host's link with the measurements, in bits per second of payload.
 type linkRates struct {
-	capacity unit.Rate // by a host's link
-	reached  float64   // by the fastest size that is fitted
-	// exceeded means that faster sizes were measured, and left out since the link cannot carry them.
+	capacity unit.Rate // what a host's link carries in full packets
+	reached  float64   // the highest rate among the sizes that are fitted
+	// exceeded means that faster sizes were measured, and were left out because the link cannot carry them.
 	exceeded bool
 }
 
@@ -27,14 +28,15 @@ func (l linkRates) isBottleneck() bool {
 	return l.exceeded || l.reached >= nearlyLinkRate*float64(l.capacity)
 }
 
-// nearlyLinkRate is the part of a link's payload from which a measured rate is taken to be the link's. It
-// then says nothing of the host's own cap, and a cap at that rate would spoil every study of faster links.
+// nearlyLinkRate is the fraction of a link's capacity from which a measured rate is taken to be limited by the link.
+// Such a rate says nothing about the host's own cap, and a cap at that rate would spoil every study of faster links.
 const nearlyLinkRate = 0.95
 
-// usualRates are those of the links, or sums of a host's ports, that clusters have, in Gb/s.
+// usualRates lists the rates, in Gb/s, that clusters have on one link or on a host's ports together.
 var usualRates = []unit.Rate{1, 10, 25, 32, 40, 50, 56, 100, 200, 400, 800, 1600, 3200}
 
-// hostLink returns the rate of the first host's link, and the payload that this carries in full packets.
+// hostLink returns the wire rate of the fastest link of the benchmarks' first host, and that link's
+// payload rate in full packets.
 func hostLink(fabric config.Config) (wire, payload unit.Rate, _ error) {
 	host := 0
 	if len(fabric.Jobs) > 0 && len(fabric.Jobs[0].Hosts) > 0 {
@@ -52,9 +54,10 @@ func hostLink(fabric config.Config) (wire, payload unit.Rate, _ error) {
 	return wire, unit.Rate(min(float64(wire)*float64(packet.MTU)/float64(packet.MTU+packet.Header), 1e18)), nil
 }
 
-// rateOf returns the bits a second that one size proves a node to have sent to others, or 0.
+// rateOf returns a lower bound on the bits per second that a node sent to other nodes at one size, or 0
+// if the test gives none.
 func (m *Measurement) rateOf(p measured.Point) float64 {
-	var messages float64 // that leave a node in the measured time
+	var messages float64 // the messages that leave a node in the measured time
 	switch {
 	case !m.crossesFabric():
 	case m.Test.Windowed():
@@ -80,10 +83,11 @@ func fastestOf(measurements []*Measurement) *Measurement {
 	return slices.MaxFunc(measurements, func(a, b *Measurement) int { return cmp.Compare(a.bestRate(), b.bestRate()) })
 }
 
-// checkLink raises link.rate if a measurement is faster than that. If the user has set the rate, it leaves out the sizes
-// that no costs could meet. It returns the measurements to fit, and how their rates compare with the link's.
+// checkLink raises link.rate to the next usual rate if a measurement is faster than the link. If the rate is held or
+// cannot be raised, it instead leaves out the sizes that are too fast. It returns the measurements to fit, and how
+// their rates compare with the link's.
 func (r *Result) checkLink(measurements []*Measurement, held []string) ([]*Measurement, linkRates, error) {
-	const noise = 1.02
+	const noise = 1.02 // a measurement may exceed the link's rate by this factor
 	wire, payload, err := hostLink(r.Fabric)
 	fastest := fastestOf(measurements)
 	best := fastest.bestRate()
@@ -99,7 +103,7 @@ func (r *Result) checkLink(measurements []*Measurement, held []string) ([]*Measu
 	if enough >= 0 && !slices.Contains(held, "link.rate") {
 		raised := r.Fabric
 		raised.Link.Rate = usualRates[enough] * 1e9
-		// That has no effect where a topology's file or another key gives the rate.
+		// Raising link.rate has no effect if a topology's file or another key gives the rate, so check again.
 		if wire, payload, err := hostLink(raised); err != nil || best <= noise*float64(wire) {
 			r.Fabric = raised
 			r.warn("%s, so link.rate is taken to be %v. %s", finding, raised.Link.Rate, remedy)
@@ -110,7 +114,8 @@ func (r *Result) checkLink(measurements []*Measurement, held []string) ([]*Measu
 	var possible []*Measurement
 	for _, m := range measurements {
 		slower := *m
-		slower.Points = slices.DeleteFunc(slices.Clone(m.Points), func(p measured.Point) bool { return m.rateOf(p) > noise*float64(wire) })
+		tooFast := func(p measured.Point) bool { return m.rateOf(p) > noise*float64(wire) }
+		slower.Points = slices.DeleteFunc(slices.Clone(m.Points), tooFast)
 		if len(slower.Points) > 0 {
 			possible = append(possible, &slower)
 		}

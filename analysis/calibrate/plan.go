@@ -12,13 +12,14 @@ import (
 	"github.com/vefkit/vefkit/vef/support/parallel"
 )
 
-// This file decides what is fitted, to which sizes and from which first guess, and which results are kept.
+// This file decides which costs are fitted, to which sizes and from which first guess, and which results are kept.
 
-// These bound the packet hops of the trials, each of which a fit replays about a hundred times: those
-// of one test in pairs, and those of all collectives together.
+// A fit replays each trial about a hundred times, so the trials' effort is bounded, in packet hops. effortForPairs is
+// for each point-to-point table, and effortForCollectives for all other tables together.
 const effortForPairs, effortForCollectives = 300_000, 4_000_000
 
-// chooseTrials gives the fit some sizes of each measurement. The caller must close them, even after an error.
+// chooseTrials fills in f.trials with some sizes of each measurement. The caller must close the trials' traces, even
+// after an error.
 func (f *fit) chooseTrials(ctx context.Context, measurements []*Measurement) error {
 	chosen := make([][]measured.Point, len(measurements))
 	collectives := slices.DeleteFunc(slices.Clone(measurements), (*Measurement).isPaired)
@@ -39,15 +40,19 @@ func (f *fit) chooseTrials(ctx context.Context, measurements []*Measurement) err
 			if err != nil {
 				return err
 			}
-			f.trials, f.weights = append(f.trials, t), append(f.weights, min(independentSizes/float64(len(points)), 1))
+			f.trials = append(f.trials, t)
+			f.weights = append(f.weights, min(independentSizes/float64(len(points)), 1))
 		}
 	}
 	return nil
 }
 
-// sizesToFit leaves out the sizes under 8 B, which only repeat that one, and those that take long to replay.
-// If the rest still does, it takes every second or third of them, down from the largest.
-func (m *Measurement) sizesToFit(ctx context.Context, fabric config.Config, effortForTable int64) (points []measured.Point, _ error) {
+// sizesToFit returns the sizes of a table that the fit uses. It leaves out the sizes under 8 B, which take as long as 8
+// B does, and those that are slow to replay. If the rest together exceed effortForTable, it takes every nth size,
+// counted down from the largest.
+func (m *Measurement) sizesToFit(
+	ctx context.Context, fabric config.Config, effortForTable int64,
+) (points []measured.Point, _ error) {
 	const leastSizes = 6
 	var total int64
 	err := m.predictSizes(ctx, fabric, effortForTable/2, func(point measured.Point, _ unit.Time, effort int64) {
@@ -64,42 +69,46 @@ func (m *Measurement) sizesToFit(ctx context.Context, fabric config.Config, effo
 	return thinned, err
 }
 
-// chooseUnknowns gives the fit the costs on which the measurements depend, other than those that are held.
+// chooseUnknowns fills in f.unknowns with the costs that affect the measurements and are not held, and
+// gives each its prior.
 func (f *fit) chooseUnknowns(measurements []*Measurement, held []string) {
 	has := func(is func(*Measurement) bool) bool { return slices.ContainsFunc(measurements, is) }
 	for i := range parameters {
 		p := &parameters[i]
 		u := unknown{parameter: p, prior: p.get(&f.fabric.Costs), sigma: unidentifiedSigma, upperBound: math.Inf(1)}
-		shown := has(p.identifiedBy)
+		identified := has(p.identifiedBy)
 		if p.key == hostRate && has(withSizeFrom(longMessage, (*Measurement).timesOneHop)) {
 			// A collective falls somewhat short of the link's rate for many reasons, but not by half.
-			shown = shown || f.link.reached < float64(f.link.capacity)/2
+			identified = identified || f.link.reached < float64(f.link.capacity)/2
 		}
+		withFewRanks := func(m *Measurement) bool { return p.identifiedBy(m) && m.RanksPerNode < manyRanks }
 		switch {
 		case slices.Contains(held, p.key) || !has(p.affects):
 			continue
 		case p.key == hostRate && f.link.isBottleneck():
 			f.removeCap(p)
 			continue
-		case !shown && (p.weakPrior || u.prior == 0 || p.directions > 0):
+		case !identified && (p.weakPrior || u.prior == 0 || p.directions > 0):
 			continue
-		case p.key == hostRate: // no cap is under a rate that was reached
+		case p.key == hostRate: // the cap cannot be below a rate that was measured
 			u.sigma, u.upperBound = weakSigma, bitPicoseconds/f.link.reached
-		case p.key == intraRate && shown && !has(func(m *Measurement) bool { return p.identifiedBy(m) && m.RanksPerNode < manyRanks }):
-			// On full nodes alone, the memory's rate hides that of one message.
-		case shown && (p.weakPrior || p.directions > 0):
+		case p.key == intraRate && identified && !has(withFewRanks):
+		// On full nodes the memory's rate hides the rate of a single message, so the prior stays tight.
+		case identified && (p.weakPrior || p.directions > 0):
 			u.sigma = weakSigma
-		case shown:
+		case identified:
 			u.sigma = identifiedSigma
 		}
 		f.unknowns = append(f.unknowns, u)
-		if costs := &f.fabric.Costs; p.key == sendOverhead {
-			f.tiesOverheads = (shown || costs.SendOverhead == costs.ReceiveOverhead) && !slices.Contains(held, receiveOverhead)
+		if p.key == sendOverhead {
+			startEqual := f.fabric.Costs.SendOverhead == f.fabric.Costs.ReceiveOverhead
+			f.tiesOverheads = (identified || startEqual) && !slices.Contains(held, receiveOverhead)
 		}
 	}
 }
 
-// firstGuess returns the priors, except that the caps on the host's rate are made to bind, since they have no slope otherwise.
+// firstGuess returns the priors, except that the caps on the host's rate start low enough to limit the replays. A cap
+// that limits nothing has no derivative.
 func (f *fit) firstGuess() (values []float64) {
 	binding := min(f.link.reached, nearlyLinkRate*float64(f.link.capacity))
 	for _, u := range f.unknowns {
@@ -112,13 +121,14 @@ func (f *fit) firstGuess() (values []float64) {
 	return values
 }
 
-// removeCap takes away a cap on the host's rate.
+// removeCap sets a cap on the host's rate to unlimited.
 func (f *fit) removeCap(p *parameter) {
 	p.set(&f.fabric.Costs, 0)
 	f.removedCaps = append(f.removedCaps, p.key)
 }
 
-// withoutIdleCaps takes away the caps on the host's rate that are nearly the link's, and fits the rest again.
+// withoutIdleCaps removes the fitted caps on the host's rate that hardly limit anything, because they are near the
+// link's rate or near twice the one-way cap. It then fits the remaining unknowns again, and returns their values.
 func (f *fit) withoutIdleCaps(ctx context.Context, values []float64) ([]float64, error) {
 	oneWay, before := float64(f.link.capacity), len(values)
 	for j := 0; j < len(f.unknowns); j++ {
@@ -139,7 +149,8 @@ func (f *fit) withoutIdleCaps(ctx context.Context, values []float64) ([]float64,
 	return f.solve(ctx, values)
 }
 
-// adopt puts the values into the fit's fabric, and returns the keys that the measurements have decided.
+// adopt rounds the values into the fit's fabric, and returns the keys that the measurements have decided. An
+// unidentified cost that has hardly moved keeps its starting value.
 func (f *fit) adopt(values []float64) (keys []string) {
 	const slight = 0.02
 	costs := &f.fabric.Costs
@@ -157,8 +168,8 @@ func (f *fit) adopt(values []float64) (keys []string) {
 	return append(keys, f.removedCaps...)
 }
 
-// findInlineLimit returns the size after which the ping-pongs have their largest step, or 0 if they have none.
-// Adapters take from some tens to some hundreds of bytes within a work request.
+// findInlineLimit returns the size after which the ping-pongs' time has its largest step, or 0 if there is no step. It
+// looks between 8 B and 1 KiB, since NICs take some tens to some hundreds of bytes inline in a work request.
 func findInlineLimit(measurements []*Measurement) (limit unit.Size) {
 	largest := 1.1 // a smaller factor on the time is no step
 	for _, m := range measurements {
@@ -170,7 +181,7 @@ func findInlineLimit(measurements []*Measurement) (limit unit.Size) {
 			}
 			// The slope that follows says how much of the rise is for the bytes themselves.
 			slope := max(float64(far.Time-above.Time)/float64(far.Bytes-above.Bytes), 0)
-			// Noise is no step, so it counts from the slowest size below to the fastest above.
+			// So that noise does not pass for a step, compare the fastest size above with the slowest size below.
 			step := (float64(slices.MinFunc(points[i+1:], byTime).Time) - slope*float64(above.Bytes-below.Bytes)) /
 				float64(slices.MaxFunc(points[1:i+1], byTime).Time)
 			if step > largest {

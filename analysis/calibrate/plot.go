@@ -10,12 +10,15 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// linesInPanel is as many as the charts have colours.
+// linesInPanel is the most measurements in one panel. The charts have that many colours.
 const linesInPanel = 7
 
 var sizeTicks = []float64{1, 8, 64, 1 << 10, 8 << 10, 64 << 10, 1 << 20, 8 << 20, 64 << 20, 1 << 30}
 
-// Plot draws measured against predicted times by size, with a panel for each test, in the format "png", "svg" or "pdf".
+func sizeLabel(bytes float64) string { return unit.Size(bytes).String() }
+
+// Plot writes a picture of the measured and predicted times by size, with a panel for each test. format
+// is "png", "svg" or "pdf".
 func (r *Result) Plot(w io.Writer, format string) error {
 	var charts []chart.Lines
 	open := map[string]int{} // by title: the chart that takes the next lines
@@ -27,7 +30,7 @@ func (r *Result) Plot(w io.Writer, format string) error {
 			k, open[title] = len(charts), len(charts)
 			charts = append(charts, chart.Lines{
 				Title: title, Empty: "no size was replayed",
-				X: chart.Axis{Label: "message size", Format: func(bytes float64) string { return unit.Size(bytes).String() }, Log: true, Ticks: sizeTicks},
+				X: chart.Axis{Label: "message size", Format: sizeLabel, Log: true, Ticks: sizeTicks},
 				Y: chart.Axis{Label: "time of " + timeMeaning(c.Test), Format: words.Duration, Log: true},
 			})
 		}
@@ -40,7 +43,8 @@ func (r *Result) Plot(w io.Writer, format string) error {
 	return chart.Write(w, format, panels...)
 }
 
-// lines shows an empty message, and so a barrier, at 1 B unless that size was measured too.
+// lines returns the line of predictions and the dots of measurements. A logarithmic axis has no 0, so an empty message
+// or a barrier is shown at 1 B, unless that size was measured too.
 func (c *Comparison) lines(colour int) []chart.Line {
 	dots := chart.Line{Colour: colour, Markers: true, Loose: true}
 	line := chart.Line{Name: c.title(), Colour: colour, Dashed: !c.Fitted}
@@ -52,24 +56,30 @@ func (c *Comparison) lines(colour int) []chart.Line {
 		dots.Points = append(dots.Points, plotter.XY{X: x, Y: float64(s.Measured)})
 		line.Points = append(line.Points, plotter.XY{X: x, Y: float64(s.Predicted)})
 	}
-	if len(line.Points) == 1 { // which no line can show
+	if len(line.Points) == 1 { // a line through one point is invisible, so draw a ring
 		line.Markers, line.Loose, line.Dashed = true, true, true
 	}
 	return []chart.Line{line, dots}
 }
 
-// A Group is some sizes that a scatter plot shows in one colour.
+// A Group is a set of results that [PlotErrors] shows in one colour.
 type Group struct {
-	Name  string
+	// Name is the group's entry in the legend.
+	Name string
+	// Sizes holds the group's points.
 	Sizes []Size
 }
 
-// PlotErrors draws predicted over measured time against the measured time, for many measurements at once.
+// PlotErrors writes a scatter plot of the ratio of predicted to measured time, against the measured time. format is
+// "png", "svg" or "pdf".
 func PlotErrors(w io.Writer, format, title string, groups []Group) error {
 	c := chart.Lines{
 		Title: title,
 		X:     chart.Axis{Label: "measured time", Format: words.Duration, Log: true},
-		Y:     chart.Axis{Label: "predicted / measured", Log: true, Ticks: []float64{0.125, 0.25, 0.5, 1, 2, 4, 8}, Min: 0.25, Max: 4},
+		Y: chart.Axis{
+			Label: "predicted / measured", Log: true, Min: 0.25, Max: 4,
+			Ticks: []float64{0.125, 0.25, 0.5, 1, 2, 4, 8},
+		},
 	}
 	for colour, g := range groups {
 		dots := chart.Line{Name: g.Name, Colour: colour, Markers: true, Loose: true}

@@ -19,6 +19,7 @@ type trial struct {
 	*program
 }
 
+// newTrial writes and loads the trace of one size. The caller must close the trial's trace.
 func newTrial(ctx context.Context, m *Measurement, point measured.Point) (*trial, error) {
 	p, err := newProgram(ctx, m, point.Bytes)
 	if err != nil {
@@ -27,10 +28,12 @@ func newTrial(ctx context.Context, m *Measurement, point measured.Point) (*trial
 	return &trial{m, point, p}, nil
 }
 
-// hopsPerMessage is about how many packet hops take as long to simulate as one message does, with its protocol and its costs.
+// hopsPerMessage converts messages to effort: simulating a message's protocol and host costs takes about as long as
+// this many packet hops.
 const hopsPerMessage = 16
 
-// predict replays the benchmark, and returns what it would have printed and the effort that this took, in packet hops.
+// predict replays the trial on fabric. It returns the time that the benchmark would have printed, and the replay's
+// effort in packet hops.
 func (t *trial) predict(ctx context.Context, fabric config.Config) (_ unit.Time, effort int64, _ error) {
 	r, err := replay.New(t.placedOn(fabric), t.trace)
 	if err != nil {
@@ -53,7 +56,8 @@ func (t *trial) predict(ctx context.Context, fabric config.Config) (_ unit.Time,
 	return max(total/unit.Time(t.repeats), 1), result.Summary.PacketHops + hopsPerMessage*result.Summary.Messages, nil
 }
 
-// placedOn returns a fabric with the measurement's ranks packed on its hosts, and without what limits or shifts a run.
+// placedOn returns a copy of fabric with one job, whose ranks fill the hosts as the measurement's did, and without a
+// warm-up or a time limit.
 func (m *Measurement) placedOn(fabric config.Config) config.Config {
 	job := config.Job{}
 	if len(fabric.Jobs) > 0 {
@@ -70,13 +74,14 @@ func (m *Measurement) placedOn(fabric config.Config) config.Config {
 	return fabric
 }
 
-// effortForFirstSize lets a table that begins with large sizes, or has many ranks, have one of them fitted.
+// effortForFirstSize is the effort, in packet hops, that a table's smallest size may always take. It lets a table that
+// begins with large sizes, or has many ranks, still have one size fitted.
 const effortForFirstSize = 2_000_000
 
-// minEffort returns what the replay of a size takes at least, whichever algorithm a collective has.
+// minEffort returns a lower bound on the effort of replaying one size, whichever algorithm a collective uses.
 func (m *Measurement) minEffort(point measured.Point, mtu unit.Size) float64 {
 	ranks, nodes, remote := float64(m.ranks()), float64(m.Nodes), float64(m.ranks()-m.RanksPerNode)
-	messages, blocks := ranks, nodes-1 // the latter are of the point's size, and cross the fabric
+	messages, blocks := ranks, nodes-1 // blocks are transfers of point.Bytes that cross the fabric
 	switch {
 	case m.Test.Windowed():
 		messages = ranks / 2 * float64(m.Window)
@@ -103,17 +108,18 @@ func (m *Measurement) checkHosts(fabric config.Config) error {
 		return fmt.Errorf("%s ran on %d nodes, and job.0.hosts lists only %d: list more", m.place(), m.Nodes, listed)
 	}
 	if hosts := built.Topology().Hosts(); hosts < m.Nodes {
-		return fmt.Errorf("%s ran on %d nodes, and the fabric has only %d hosts: give a larger topology, or none", m.place(), m.Nodes, hosts)
+		return fmt.Errorf("%s ran on %d nodes, and the fabric has only %d hosts: "+
+			"give a larger topology, or none", m.place(), m.Nodes, hosts)
 	}
 	return nil
 }
 
-// predictSizes goes up through a measurement's sizes while the next is likely to take no more than an effort, and visits each.
-// The first may take up to effortForFirstSize in any case.
+// predictSizes replays a measurement's sizes in ascending order, and calls visit for each. It stops before the first
+// size whose effort is likely to exceed limit. The smallest size may take effortForFirstSize even if limit is lower.
 func (m *Measurement) predictSizes(ctx context.Context, fabric config.Config, limit int64,
 	visit func(point measured.Point, predicted unit.Time, effort int64),
 ) error {
-	var earlier, last int64 // the efforts of the two sizes before
+	var earlier, last int64 // the efforts of the two previous sizes
 	for i, point := range m.Points {
 		allowed, likely := limit, m.minEffort(point, fabric.Packet.MTU)
 		if i == 0 {

@@ -10,26 +10,27 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// operations holds the tests that time one collective call.
+// operations maps each test that times one collective call to its operation.
 var operations = map[measured.Test]vef.Op{
 	measured.Allreduce: vef.Allreduce, measured.Reduce: vef.Reduce, measured.Broadcast: vef.Broadcast,
 	measured.Allgather: vef.Allgather, measured.Alltoall: vef.Alltoall, measured.Gather: vef.Gather,
 	measured.Scatter: vef.Scatter, measured.Barrier: vef.Barrier,
 }
 
-// replyBytes is the size of the answer that ends a window.
+// replyBytes is the size of the reply that ends a one-way window.
 const replyBytes = 4
 
 // A program is the trace of what a benchmark times at one size.
 type program struct {
 	trace *vef.Trace
-	// repeats is how often its ranks' time holds the time that the benchmark prints.
+	// repeats is the number of times that the trace repeats what the benchmark times. The replay's time
+	// is divided by it.
 	repeats int64
-	// slowest means that this is the time of its last rank to finish, and not their mean.
+	// slowest means that the benchmark prints the time of the last rank to finish, instead of the mean over the ranks.
 	slowest bool
 }
 
-// newProgram returns one that the caller must close.
+// newProgram returns the program of a measurement at one size. The caller must close its trace.
 func newProgram(ctx context.Context, m *Measurement, size unit.Size) (*program, error) {
 	ranks := m.ranks()
 	out, err := vef.NewWriter(ranks)
@@ -68,10 +69,11 @@ type script struct {
 	out    *vef.Writer
 	bytes  int64
 	nextID int64
-	last   []vef.Record // by rank: the dependency that makes a record follow its last
-	err    error
+	last   []vef.Record // by rank: the dependency that makes a record follow the rank's previous record
+	err    error        // the first error of out
 }
 
+// write appends a record under the next id, and returns that id.
 func (s *script) write(r vef.Record) int64 {
 	r.ID = s.nextID
 	s.nextID++
@@ -90,16 +92,16 @@ func (s *script) receive(rank int, id int64) {
 	s.write(vef.Record{Task: rank, Dst: rank, Dep: vef.AfterReceive, DepID: id})
 }
 
-// addEvents posts the receives of some messages, or waits for their sends.
+// addEvents has a rank post the receives, or complete the sends, of count messages with consecutive ids from first.
 func (s *script) addEvents(rank int, kind vef.EventKind, first, count int64) {
 	for id := first; id < first+count; id++ {
 		s.err = cmp.Or(s.err, s.out.AddEvent(rank, vef.Event{Kind: kind, ID: id}))
 	}
-	s.send(rank, rank, 0, vef.Standard) // events belong to the record after them
+	s.send(rank, rank, 0, vef.Standard) // events belong to the next record, so write a marker
 }
 
-// pingPongs pairs each rank of the first half with one of the second, as the benchmarks do. Real pairs
-// drift apart until about half of them send each way, so every second one begins at its other end.
+// pingPongs pairs each rank of the first half with a rank of the second half, as the benchmarks do. Real pairs drift
+// apart until about half of them send each way, so every second pair starts at its other end.
 func (s *script) pingPongs(roundTrips int) {
 	pairs := len(s.last) / 2
 	for first := range pairs {
@@ -114,8 +116,8 @@ func (s *script) pingPongs(roundTrips int) {
 	}
 }
 
-// windows has each sender start so many sends, and its receiver post as many receives, before they wait for all.
-// A window that goes one way ends with a reply.
+// windows has each sender start length non-blocking sends, and its receiver post as many receives, before both wait for
+// all. A one-way window ends with a reply.
 func (s *script) windows(length int, twoWay bool) {
 	pairs, count := len(s.last)/2, int64(length)
 	for first := range pairs {
@@ -123,7 +125,7 @@ func (s *script) windows(length int, twoWay bool) {
 		if !twoWay {
 			ends = ends[:1]
 		}
-		// The posts come first, and each direction's take one marker, so the messages' ids are known.
+		// The posts come first, and each direction's posts take one marker, so the messages' ids are known ahead.
 		firstID := s.nextID + int64(len(ends))
 		for i, end := range ends {
 			s.addEvents(end[1], vef.Post, firstID+int64(i)*count, count)
@@ -145,7 +147,7 @@ func (s *script) windows(length int, twoWay bool) {
 	}
 }
 
-// chain has each rank send to the next and receive from the one before, round the circle.
+// chain has each rank of a ring send to the next rank and receive from the previous rank, turns times.
 func (s *script) chain(turns int) {
 	ranks := len(s.last)
 	for range turns {
@@ -163,17 +165,22 @@ func (s *script) chain(turns int) {
 	}
 }
 
-// collective has all ranks enter one call together. Its root is rank 0.
+// collective has all ranks enter one call together. The root is rank 0.
 func (s *script) collective(op vef.Op) {
 	one, all := s.bytes, s.bytes*int64(len(s.last))
-	// What the root and what each other rank sends and receives, as VEF writes it.
+	// The bytes sent and received by the root, and then by each other rank, as VEF writes them.
 	sizes := map[vef.Op][2][2]int64{
-		vef.Broadcast: {{one, 0}, {0, one}}, vef.Reduce: {{0, one}, {one, 0}}, vef.Allreduce: {{one, one}, {one, one}},
-		vef.Gather: {{one, all}, {one, 0}}, vef.Scatter: {{all, one}, {0, one}}, vef.Allgather: {{one, all}, {one, all}},
-		vef.Alltoall: {{one, 0}, {one, 0}},
+		vef.Broadcast: {{one, 0}, {0, one}},
+		vef.Reduce:    {{0, one}, {one, 0}},
+		vef.Allreduce: {{one, one}, {one, one}},
+		vef.Gather:    {{one, all}, {one, 0}},
+		vef.Scatter:   {{all, one}, {0, one}},
+		vef.Allgather: {{one, all}, {one, all}},
+		vef.Alltoall:  {{one, 0}, {one, 0}},
 	}[op]
 	for rank := range s.last {
 		own := sizes[min(rank, 1)]
-		s.err = cmp.Or(s.err, s.out.Write(vef.Record{Collective: true, Task: rank, Op: op, Bytes: own[0], RecvBytes: own[1]}))
+		record := vef.Record{Collective: true, Task: rank, Op: op, Bytes: own[0], RecvBytes: own[1]}
+		s.err = cmp.Or(s.err, s.out.Write(record))
 	}
 }

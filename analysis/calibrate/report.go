@@ -10,7 +10,8 @@ import (
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// String gives each measurement beside its prediction, size by size, and then the costs and the errors in brief.
+// String returns the result as vef-fabric calibrate prints it: each measurement beside its prediction, size by size,
+// and then the costs, each file's errors and the advice.
 func (r *Result) String() string {
 	var text strings.Builder
 	for i := range r.Comparisons {
@@ -22,7 +23,7 @@ func (r *Result) String() string {
 		for _, c := range r.Costs {
 			fmt.Fprintf(table, "%s\t%s\t%s\n", c.Key, c.Value, c.Origin)
 		}
-		_ = table.Flush() // a builder takes everything
+		_ = table.Flush() // writing to a strings.Builder cannot fail
 		text.WriteString("\n")
 	}
 	r.writeErrors(&text)
@@ -47,7 +48,7 @@ func (c *Comparison) use() string {
 	return "checked"
 }
 
-// timeMeaning says what the times of a test are.
+// timeMeaning says what the times of a test measure.
 func timeMeaning(test measured.Test) string {
 	switch test {
 	case measured.PingPong:
@@ -63,15 +64,18 @@ func (c *Comparison) writeSizes(text *strings.Builder) {
 	table := newTable(text, tabwriter.AlignRight)
 	fmt.Fprintln(table, "size\tmeasured\tpredicted\terror\t")
 	for _, s := range c.Sizes {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%+.1f%%\t\n", s.Bytes, s.Measured.Rounded(), s.Predicted.Rounded(), 100*s.Excess())
+		fmt.Fprintf(table, "%s\t%s\t%s\t%+.1f%%\t\n",
+			s.Bytes, s.Measured.Rounded(), s.Predicted.Rounded(), 100*s.Excess())
 	}
 	_ = table.Flush()
 	if c.LeftOut > 0 {
-		fmt.Fprintf(text, "  %s would take long to replay: --all includes every size\n", wording.Count(int64(c.LeftOut), "large size", "large sizes"))
+		leftOut := wording.Count(c.LeftOut, "large size", "large sizes")
+		fmt.Fprintf(text, "  %s would take long to replay: --all includes every size\n", leftOut)
 	}
 	text.WriteString("\n")
 }
 
+// writeErrors writes a table with each measurement's median and worst error.
 func (r *Result) writeErrors(text *strings.Builder) {
 	table := newTable(text, 0)
 	fmt.Fprintln(table, "file\tbenchmark\tlayout\tuse\tmedian error\tworst")

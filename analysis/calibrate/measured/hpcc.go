@@ -64,6 +64,7 @@ func (p *parser) hpccLine(line string) bool {
 	return true
 }
 
+// closeSummary turns the open HPCC summary, if there is one, into a ping-pong table of up to two sizes.
 func (p *parser) closeSummary() {
 	h := p.summary
 	if h == nil {

@@ -14,12 +14,13 @@ type imbBanner struct {
 }
 
 var (
-	imbBannerLine = regexp.MustCompile(`# ?Intel ?\(R\) MPI Benchmark\D*(\d+)(?:\.(\d+))?.*, ?([\w-]{1,20}) part( \(GPU\))?`)
-	imbTitleLine  = regexp.MustCompile(`^(.*?)# ?Benchmarking ((Multi-)?(\w{1,40}))(?: \(.*)?$`)
-	imbProcesses  = regexp.MustCompile(`#processes ?= ?([^ ;]+)`)
-	imbGroups     = regexp.MustCompile(`\( ?(\S+) groups of (\S+) processes each`)
-	imbFirstPair  = regexp.MustCompile(`^# ?Group 0: 0 (\d+)$`)
-	imbWindow     = regexp.MustCompile(`-window_size[ =](\S+)`)
+	imbBannerLine = regexp.MustCompile(
+		`# ?Intel ?\(R\) MPI Benchmark\D*(\d+)(?:\.(\d+))?.*, ?([\w-]{1,20}) part( \(GPU\))?`)
+	imbTitleLine = regexp.MustCompile(`^(.*?)# ?Benchmarking ((Multi-)?(\w{1,40}))(?: \(.*)?$`)
+	imbProcesses = regexp.MustCompile(`#processes ?= ?([^ ;]+)`)
+	imbGroups    = regexp.MustCompile(`\( ?(\S+) groups of (\S+) processes each`)
+	imbFirstPair = regexp.MustCompile(`^# ?Group 0: 0 (\d+)$`)
+	imbWindow    = regexp.MustCompile(`-window_size[ =](\S+)`)
 
 	// imbTests is keyed by the title's name in lower case.
 	imbTests = map[string]Test{

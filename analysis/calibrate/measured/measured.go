@@ -3,6 +3,10 @@
 //
 // A title line opens a table, a header line names its columns, and rows follow
 // until the next title. Other lines are the log's noise and are passed over.
+//
+// measured.go has the types and the loop over a file's lines, from which text.go removes the launcher's labels. osu.go,
+// imb.go and hpcc.go read each suite's titles and settings. section.go reads the header of an OSU or IMB table, and
+// row.go its rows. refusal.go explains a file that has no usable table.
 package measured
 
 import (
@@ -13,7 +17,7 @@ import (
 	"github.com/vefkit/vefkit/vef/support/textfile"
 )
 
-// maxMiB bounds a file, which is held in memory.
+// maxMiB bounds the size of a file, which is held in memory.
 const maxMiB = 64
 
 // A Test is the pattern of communication that a benchmark times.
@@ -44,9 +48,13 @@ func (t Test) Collective() bool { return t != PingPong && t != Sendrecv && !t.Wi
 // A Table holds one run of one benchmark. An OSU run over several datatypes gives
 // a table for each, all with the same Line.
 type Table struct {
+	// File is the path that was given to [Read].
 	File string
-	Line int    // Line is the number of the title's line, from 1.
-	Name string // Name is as users know it: "osu_latency", "IMB PingPong" or "HPCC".
+	// Line is the number of the title's line, from 1.
+	Line int
+	// Name is the benchmark's usual name, such as "osu_latency", "IMB PingPong" or "HPCC".
+	Name string
+	// Test is the pattern of communication that the benchmark times.
 	Test Test
 
 	// Ranks is the number of ranks that took part, or 0 if the output does not say.
@@ -56,22 +64,23 @@ type Table struct {
 	// second half, and that all pairs run at once.
 	AllPairs bool
 
-	// Window is the number of messages in a window, or 0 for a test without windows.
-	// It is 64 unless the output says otherwise, as IMB 2021.2 and later do by their
-	// version: their default is 256.
+	// Window is the number of messages in a window, or 0 for a test without windows. If the output does not give it, it
+	// is the suite's default: 256 for IMB 2021.2 and later, and otherwise 64.
 	Window int
 
 	// Slowest means that Points have the slowest rank's time, not the mean over ranks.
 	Slowest bool
 
-	// Points is not empty, and is strictly ascending in Bytes.
+	// Points holds the table's rows. It is not empty, and is strictly ascending in Bytes.
 	Points []Point
 }
 
 // A Point is the time measured for one size of message.
 type Point struct {
-	Bytes unit.Size // Bytes is 0 for a barrier.
-	Time  unit.Time // Time is positive: half a round trip, one window with its reply, or one call.
+	// Bytes is the message size that the benchmark prints, or 0 for a barrier.
+	Bytes unit.Size
+	// Time is half a round trip, one window with its reply, or one call, in picoseconds. It is positive.
+	Time unit.Time
 }
 
 // Read returns a file's tables in their order. Every benchmark or row that it
@@ -114,7 +123,7 @@ func parse(path, text string) ([]Table, []string, error) {
 	return p.tables, p.warnings, nil
 }
 
-// readLine takes a line from clean.
+// readLine handles one line and its rank label, as clean returns them.
 func (p *parser) readLine(line, rank string) {
 	if line == "" || p.osuTitle(line, rank) || p.imbTitle(line, rank) || p.hpccLine(line) {
 		return

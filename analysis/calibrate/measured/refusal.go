@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-const expectedInput = "give the whole output of an OSU micro-benchmark (such as osu_latency or osu_bw), IMB-MPI1 or HPCC"
+const expectedInput = "give the whole output of an OSU micro-benchmark (such as osu_latency or osu_bw), " +
+	"IMB-MPI1 or HPCC"
 
 var (
 	ncclHeader = regexp.MustCompile(`^#.*(?:nThread \d+ nGpus|algbw busbw)`)

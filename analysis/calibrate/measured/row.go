@@ -39,10 +39,11 @@ func (p *parser) row(fields []string) {
 	switch {
 	case at+1 < len(fields) && (sized || at < 0) && imbFailure.MatchString(fields[at+1]):
 		err = fmt.Errorf("IMB reports %s at %d B", imbFailure.FindString(fields[at+1]), size)
-	case s.resemblesRow(fields, at, size, sized) || p.unterminated && numeric.MatchString(fields[0]) && len(fields) == 1:
+	case s.resemblesRow(fields, at, size, sized),
+		p.unterminated && numeric.MatchString(fields[0]) && len(fields) == 1:
 		time, err = s.time(fields, size, p.unterminated)
 	default:
-		// Noise that hides a row is told from other noise when that size turns out to be missing.
+		// This line may be a row with noise mixed in. It gets a warning only if the next size turns out to be missing.
 		next := strconv.FormatInt(int64(s.next()), 10)
 		tail := len(fields) - len(s.columns) + at
 		if at >= 0 && (sized && size == s.next() || tail >= at && strings.HasSuffix(fields[tail], next)) {
@@ -58,7 +59,7 @@ func (p *parser) row(fields []string) {
 	}
 	s.started = true
 	switch {
-	case sized && size == 0 && s.Test.Collective(): // It sends nothing.
+	case sized && size == 0 && s.Test.Collective(): // A collective of 0 bytes sends nothing, so the row is ignored.
 	case err != nil:
 		p.warnRow(p.line, "%v", err)
 	default:
@@ -99,7 +100,7 @@ func (s *section) time(fields []string, size unit.Size, unterminated bool) (unit
 	} else if len(fields) > len(s.columns) {
 		return 0, fmt.Errorf("it has %d fields under %d headings", len(fields), len(s.columns))
 	}
-	var value, step [defectsColumn + 1]float64 // A step is the worth of the last digit printed.
+	var value, step [defectsColumn + 1]float64 // By column. A step is the place value of the last digit printed.
 	for i, c := range s.columns {
 		field, ok := fields[i], false
 		switch c {
@@ -171,8 +172,8 @@ func (s *section) messageRate(size float64, value, step []float64) (float64, err
 	return bandwidth * 1e6 / size, nil
 }
 
-// plausible converts the time that one rank took for some messages of a size. Its
-// bounds, of 1 ns, an hour, 1 TiB and 10 TB/s, are far from any real measurement.
+// plausible converts the seconds that one rank took for some messages of a size, or returns an error if they cannot be
+// right. Its bounds of 1 ns, an hour, 1 TiB and 10 TB/s are far from any real measurement.
 func plausible(size float64, messages int, seconds float64) (unit.Time, error) {
 	if seconds >= 1e-9 && seconds <= 3600 && size <= 1<<40 && size*float64(messages)/seconds <= 1e13 { // NaN fails.
 		return unit.Time(math.Round(seconds * float64(unit.Second))), nil
@@ -188,7 +189,7 @@ func (p *parser) add(size unit.Size, time unit.Time) {
 	}
 	n := len(s.sizes)
 	if !s.imb && n >= 2 && size < s.sizes[n-1] && size == max(1, 2*s.sizes[n-2]) {
-		stray := s.sizes[n-1] // This row continues the one before the latest, so the latest was none.
+		stray := s.sizes[n-1] // This row continues the last row but one, so the last was noise that looked like a row.
 		p.warnRow(s.samples[stray].line, "%d B is out of order", stray)
 		delete(s.samples, stray)
 		s.sizes, n = s.sizes[:n-1], n-1

@@ -12,7 +12,7 @@ import (
 
 const (
 	defaultWindow = 64
-	maxCount      = 1 << 24 // of ranks, groups, or messages in a window
+	maxCount      = 1 << 24 // maxCount bounds the ranks, the groups, and the messages in a window.
 )
 
 // A section is an OSU or IMB table while it is being read.
@@ -44,7 +44,7 @@ type rows struct {
 
 	sizes       []unit.Size // sizes has the keys of samples in the file's order.
 	repeated    bool        // A row has repeated a size or gone back.
-	afterRepeat bool        // The latest usable row did so.
+	afterRepeat bool        // The latest usable row repeated a size or went back.
 }
 
 // A sample is the time for one size. IMB's -multi 1 gives it in a row for each group.
@@ -79,7 +79,8 @@ var (
 
 	columnNamed = map[string]column{
 		"size": sizeColumn, "iterations": repetitionsColumn, "validation": validationColumn,
-		"latency(us)": meanColumn, "avglatency(us)": meanColumn, "minlatency(us)": minColumn, "maxlatency(us)": maxColumn,
+		"latency(us)": meanColumn, "avglatency(us)": meanColumn,
+		"minlatency(us)": minColumn, "maxlatency(us)": maxColumn,
 		"bandwidth(mb/s)": bandwidthColumn, "bi-bandwidth(mb/s)": bandwidthColumn, "mb/s": bandwidthColumn,
 		"messages/s": rateColumn,
 
@@ -91,7 +92,7 @@ var (
 
 func (s *section) has(c column) bool { return slices.Contains(s.columns, c) }
 
-// leaveOut keeps the first reason that it is given.
+// leaveOut marks the whole table as unusable. The first reason given is the one reported.
 func (s *section) leaveOut(reason string) {
 	if s.skip == "" {
 		s.skip = reason
@@ -193,6 +194,7 @@ func (p *parser) closeSection() {
 	}
 }
 
+// rowsPerSize returns the number of rows that each size has: one for each group, if the table lists groups.
 func (s *section) rowsPerSize() int {
 	if s.has(groupColumn) {
 		return s.groups

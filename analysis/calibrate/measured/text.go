@@ -15,7 +15,8 @@ var (
 
 	// labels matches times of day, and the ranks from srun --label and mpiexec -prepend-rank.
 	labels = regexp.MustCompile(`^(?:(?:(\d+):|\[(\d+)\]|\[ ?\d+\.\d+\]|` +
-		`\[?(?:\d{4}-\d\d-\d\d[T ]|(?:[A-Z][a-z]{2} ){1,2}\d\d? )?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)?\]?:?` +
+		`\[?(?:\d{4}-\d\d-\d\d[T ]|(?:[A-Z][a-z]{2} ){1,2}\d\d? )?` +
+		`\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d)?\]?:?` +
 		`)(?: |$))+`)
 )
 
