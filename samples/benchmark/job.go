@@ -16,12 +16,12 @@ import (
 // A job is a command, and a piece of output that shows that it did all its work.
 type job struct {
 	name       string
-	prepare    func(context.Context) error // writes its input, if it has one
-	command    []string                    // starts with "" if its program or input was not given
-	proof      string
-	proofCount int  // that the proof must appear
-	once       bool // it takes minutes
-	busy       bool // it runs while every core has other work
+	prepare    func(context.Context) error // writes the job's input; may be nil
+	command    []string                    // starts with "" to skip the job, if its program or input was not given
+	proof      string                      // text that a complete run prints
+	proofCount int                         // how often proof must appear
+	once       bool                        // the job takes minutes, so it runs in one round only
+	busy       bool                        // the job runs while every core has other work
 
 	samples []sample
 	work    work
@@ -36,6 +36,7 @@ type work struct {
 // A sample is one run. Its times are in seconds.
 type sample struct{ cpu, wall, peakMB float64 }
 
+// measure runs the job once in dir, checks its output, and appends a sample.
 func (j *job) measure(ctx context.Context, dir string) error {
 	if j.prepare != nil && len(j.samples) == 0 {
 		if err := j.prepare(ctx); err != nil {
@@ -54,7 +55,8 @@ func (j *job) measure(ctx context.Context, dir string) error {
 		return err
 	}
 	if n := bytes.Count(out, []byte(j.proof)); n != j.proofCount {
-		return fmt.Errorf("it did not do all its work: %q appears %d times in its output instead of %d", j.proof, n, j.proofCount)
+		return fmt.Errorf("it did not do all its work: %q appears %d times in its output instead of %d",
+			j.proof, n, j.proofCount)
 	}
 	j.samples = append(j.samples, s)
 	if j.proof == replayProof {
@@ -63,7 +65,7 @@ func (j *job) measure(ctx context.Context, dir string) error {
 	return nil
 }
 
-// execute returns a command's standard output.
+// execute runs a command in dir, and returns its standard output and the resources that it used.
 func execute(ctx context.Context, dir string, command ...string) ([]byte, sample, error) {
 	var complaints bytes.Buffer
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
@@ -75,7 +77,7 @@ func execute(ctx context.Context, dir string, command ...string) ([]byte, sample
 	}
 	state := cmd.ProcessState
 	peakMB := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1e6
-	if runtime.GOOS != "darwin" { // which counts bytes, where the others count KiB
+	if runtime.GOOS != "darwin" { // Maxrss is in bytes on macOS, and in KiB elsewhere
 		peakMB *= 1024
 	}
 	return out, sample{(state.UserTime() + state.SystemTime()).Seconds(), time.Since(start).Seconds(), peakMB}, nil

@@ -5,6 +5,9 @@
 // repository's root:
 //
 //	go run ./samples/benchmark -htsim PATH/htsim_roce -trace PATH/resnet50-4.vef
+//
+// replays.go lists the reference jobs and their targets, and tools.go the jobs of -tools. inputs.go and traces.go write
+// their inputs, job.go measures one run, and report.go prints the tables.
 package main
 
 import (
@@ -27,9 +30,11 @@ type bench struct {
 
 func main() {
 	var b bench
-	flag.StringVar(&b.htsim, "htsim", "", "`path` of htsim_roce, with htsim_ndp beside it; without it only vefkit is timed")
+	flag.StringVar(&b.htsim, "htsim", "",
+		"`path` of htsim_roce, with htsim_ndp beside it; without it only vefkit is timed")
 	flag.StringVar(&b.trace, "trace", "", "`path` of a real trace of large messages")
-	tools := flag.Bool("tools", false, "time generating, analysis, and converting and replaying MPI traces, instead of the reference jobs")
+	tools := flag.Bool("tools", false,
+		"time generating, analysis, and converting and replaying MPI traces, instead of the reference jobs")
 	runs := flag.Int("runs", 3, "runs of each job, of which the median is shown; those that take minutes have one")
 	only := flag.String("only", "", "run only the jobs whose names match this `regexp`")
 	flag.Parse()

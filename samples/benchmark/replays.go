@@ -24,7 +24,7 @@ func (in input) prepare(ctx context.Context) error {
 	return in.write(ctx)
 }
 
-// commandOutput returns what one of vefkit's commands writes, from other inputs.
+// commandOutput returns the input that a command line of vefkit writes. The paths of from are its last arguments.
 func (b *bench) commandOutput(name, line string, from ...input) input {
 	words, path := strings.Fields(line), filepath.Join(b.dir, name)
 	command := append([]string{b.vefkit(words[0]), "-o", path}, words[1:]...)
@@ -40,14 +40,16 @@ func (b *bench) commandOutput(name, line string, from ...input) input {
 	}}
 }
 
+// generatedInput returns the input that the function write creates.
 func (b *bench) generatedInput(name string, write func(path string) error) input {
 	path := filepath.Join(b.dir, name)
 	return input{path, func(context.Context) error { return write(path) }}
 }
 
-// replay writes every table. fabric names a sample, or is "".
+// replay returns a job of vef-replay that writes every table. fabric names a file of samples/fabrics, or is "".
 func (b *bench) replay(name string, trace input, fabric, flags string) *job {
-	command := append([]string{b.vefkit("vef-replay"), trace.path, "-o", "run", "--force", "--json"}, strings.Fields(flags)...)
+	command := []string{b.vefkit("vef-replay"), trace.path, "-o", "run", "--force", "--json"}
+	command = append(command, strings.Fields(flags)...)
 	if fabric != "" {
 		command = append(command, "--fabric", filepath.Join(b.samples, "fabrics", fabric+".toml"))
 	}
@@ -57,14 +59,16 @@ func (b *bench) replay(name string, trace input, fabric, flags string) *job {
 	return &job{name: name, prepare: trace.prepare, command: command, proof: replayProof, proofCount: 1}
 }
 
-// peer runs one of htsim's programs on a permutation.
+// peer returns a job that runs one of htsim's programs on a connection matrix with the given number of flows.
 func (b *bench) peer(name, program string, matrix input, flows int, flags string) *job {
 	flags = "-linkspeed 100000 -mtu 4000 -hop_latency 1 -strat ecmp_host " + flags
 	command := append([]string{"", "-tm", matrix.path}, strings.Fields(flags)...)
 	if b.htsim != "" {
 		command[0] = filepath.Join(filepath.Dir(b.htsim), program)
 	}
-	return &job{name: name + ", " + program, prepare: matrix.prepare, command: command, proof: "finished at", proofCount: flows}
+	return &job{
+		name: name + ", " + program, prepare: matrix.prepare, command: command, proof: "finished at", proofCount: flows,
+	}
 }
 
 // shortLinks states the delays of the jobs on the default fabric, so that a change of its preset leaves them alone.
@@ -78,54 +82,69 @@ func (b *bench) replays() ([]*job, []target) {
 		noCosts  = " --set=host.costs=none"
 		lossless = " -paths 1 -queue_type lossless_input -pfc_thresholds 12 15 -q 1000 -end 5000"
 		// 8 bytes from each of 1,024 hosts every 640 ns.
-		tiny = "vef-gen pattern uniform --hosts 1024 --size 8 --load 0.001 --arrivals periodic --duration "
+		tiny      = "vef-gen pattern uniform --hosts 1024 --size 8 --load 0.001 --arrivals periodic --duration "
+		webSearch = "vef-gen flows --hosts 1024 --sizes web-search --load 0.5 --duration 1ms"
 	)
 	var (
 		matrix      = input{path: filepath.Join(b.samples, "benchmark", "perm_1024.cm")}
 		largeMatrix = b.generatedInput("perm_8192.cm", func(path string) error { return writePermutation(path, 8192) })
 		reference   = b.commandOutput("reference.vef", "vef-convert", matrix)
+		largeTrace  = b.commandOutput("large.vef", "vef-convert", largeMatrix)
 		pingPong    = b.generatedInput("ping-pong.vef", func(path string) error { return writePingPong(path, 1e6) })
 
-		htsim      = b.peer("Reference job", "htsim_roce", matrix, 1024, "-nodes 1024"+lossless)
-		htsimNDP   = b.peer("Reference job", "htsim_ndp", matrix, 1024, "-nodes 1024 -paths 128 -q 35 -cwnd 50 -end 1000")
-		htsimLarge = b.peer("8,192 hosts", "htsim_roce", largeMatrix, 8192, "-nodes 8192"+lossless)
-
-		roce   = b.replay("Reference job with PFC and ACKs", reference, "reference-roce", one)
-		ndp    = b.replay("Reference job with NDP", reference, "reference-ndp", one)
-		credit = b.replay("Reference job with credits", reference, "reference", one)
-		large  = b.replay("8,192 hosts with PFC and ACKs", b.commandOutput("large.vef", "vef-convert", largeMatrix), "reference-roce", one+" --set=topology.radix=32")
-
-		two           = b.replay("Reference job with credits, two threads", reference, "reference", "--threads=2")
-		busy          = b.replay("Reference job with credits, busy machine", reference, "reference", one)
-		busyDefault   = b.replay("Reference job with credits, busy machine, default threads", reference, "reference", "")
-		sparse        = b.replay("Ping-pong", pingPong, "reference", one+" --set=job.0.hosts=0,1023"+noCosts)
-		sparseDefault = b.replay("Ping-pong, default threads", pingPong, "reference", "--set=job.0.hosts=0,1023"+noCosts)
-
-		web = b.replay("Web search with DCQCN and DVL", b.commandOutput("web.vef", "vef-gen flows --hosts 1024 --sizes web-search --load 0.5 --duration 1ms"), "",
-			one+" --fabric=roce --set=link.delay=1us --set=switch.latency=300ns"+
-				" --set=isolation.scheme=dvl --set=topology.radix=16 --set=topology.levels=3")
-		recorded = b.replay("Real trace of large messages", input{path: b.trace}, "", one+shortLinks+noCosts)
-		small    = b.replay("10 M messages of 8 bytes", b.commandOutput("10M.vef.zst", tiny+"6250us"), "reference", one)
-		long     = b.replay("100 M messages of 8 bytes", b.commandOutput("100M.vef.zst", tiny+"62500us"), "reference", one)
-		wide     = b.replay("100,000 hosts", b.commandOutput("wide.vef", "vef-gen pattern permutation --hosts 100000 --size 100kB"), "", one+shortLinks+" --set=topology.radix=74 --set=topology.levels=3")
+		webTrace   = b.commandOutput("web.vef", webSearch)
+		smallTrace = b.commandOutput("10M.vef.zst", tiny+"6250us")
+		longTrace  = b.commandOutput("100M.vef.zst", tiny+"62500us")
+		wideTrace  = b.commandOutput("wide.vef", "vef-gen pattern permutation --hosts 100000 --size 100kB")
 	)
+	htsim := b.peer("Reference job", "htsim_roce", matrix, 1024, "-nodes 1024"+lossless)
+	htsimNDP := b.peer("Reference job", "htsim_ndp", matrix, 1024, "-nodes 1024 -paths 128 -q 35 -cwnd 50 -end 1000")
+	htsimLarge := b.peer("8,192 hosts", "htsim_roce", largeMatrix, 8192, "-nodes 8192"+lossless)
+
+	roce := b.replay("Reference job with PFC and ACKs", reference, "reference-roce", one)
+	ndp := b.replay("Reference job with NDP", reference, "reference-ndp", one)
+	credit := b.replay("Reference job with credits", reference, "reference", one)
+	large := b.replay("8,192 hosts with PFC and ACKs", largeTrace, "reference-roce", one+" --set=topology.radix=32")
+
+	two := b.replay("Reference job with credits, two threads", reference, "reference", "--threads=2")
+	busy := b.replay("Reference job with credits, busy machine", reference, "reference", one)
+	busyDefault := b.replay("Reference job with credits, busy machine, default threads", reference, "reference", "")
+	sparse := b.replay("Ping-pong", pingPong, "reference", one+" --set=job.0.hosts=0,1023"+noCosts)
+	sparseDefault := b.replay("Ping-pong, default threads", pingPong, "reference", "--set=job.0.hosts=0,1023"+noCosts)
+
+	web := b.replay("Web search with DCQCN and DVL", webTrace, "",
+		one+" --fabric=roce --set=link.delay=1us --set=switch.latency=300ns"+
+			" --set=isolation.scheme=dvl --set=topology.radix=16 --set=topology.levels=3")
+	recorded := b.replay("Real trace of large messages", input{path: b.trace}, "", one+shortLinks+noCosts)
+	small := b.replay("10 M messages of 8 bytes", smallTrace, "reference", one)
+	long := b.replay("100 M messages of 8 bytes", longTrace, "reference", one)
+	wide := b.replay("100,000 hosts", wideTrace, "", one+shortLinks+" --set=topology.radix=74 --set=topology.levels=3")
+
 	htsimLarge.once, long.once, busy.busy, busyDefault.busy = true, true, true, true
-	jobs := []*job{htsim, roce, credit, two, ndp, htsimNDP, htsimLarge, large, busy, busyDefault, sparse, sparseDefault, web, recorded, wide, small, long}
+	jobs := []*job{
+		htsim, roce, credit, two, ndp, htsimNDP, htsimLarge, large, busy, busyDefault, sparse, sparseDefault,
+		web, recorded, wide, small, long,
+	}
+	over := func(a, b *job, of metric) series { return ratio(a, of, b, of) }
+	inReferenceHops := func(j *job, of metric) series { return ratio(j, of, credit, cpuPerHop) }
 	return jobs, []target{
-		{"Reference job with PFC and ACKs: times less CPU than `htsim_roce`", ratio(htsim, cpu, roce, cpu), atLeast(12)},
-		{"The same: its share of htsim's memory", ratio(roce, memory, htsim, memory), atMost(0.5)},
-		{"Reference job with credits: times less CPU than `htsim_roce`", ratio(htsim, cpu, credit, cpu), atLeast(25)},
-		{"Reference job with NDP: times less CPU than `htsim_ndp`", ratio(htsimNDP, cpu, ndp, cpu), atLeast(12)},
-		{"8,192 hosts: times less CPU than `htsim_roce`", ratio(htsimLarge, cpu, large, cpu), atLeast(15)},
-		{"The same: its share of htsim's memory", ratio(large, memory, htsimLarge, memory), atMost(0.2)},
-		{"Two threads: times less wall time than one", ratio(credit, wall, two, wall), atLeast(1.6)},
-		{"Default threads on a busy machine: wall time over one thread's", ratio(busyDefault, wall, busy, wall), atMost(1.1)},
-		{"Default threads on a sparse trace: the same", ratio(sparseDefault, wall, sparse, wall), atMost(1.1)},
-		{"Web search with DCQCN and DVL: CPU for a hop, in reference hops", ratio(web, cpuPerHop, credit, cpuPerHop), atMost(3)},
-		{"Real trace of large messages: the same", ratio(recorded, cpuPerHop, credit, cpuPerHop), atMost(3)},
-		{"10 M messages of 8 bytes: CPU for a message, in reference hops", ratio(small, cpuPerMessage, credit, cpuPerHop), atMost(15)},
+		{"Reference job with PFC and ACKs: times less CPU than `htsim_roce`", over(htsim, roce, cpu), atLeast(12)},
+		{"The same: its share of htsim's memory", over(roce, htsim, memory), atMost(0.5)},
+		{"Reference job with credits: times less CPU than `htsim_roce`", over(htsim, credit, cpu), atLeast(25)},
+		{"Reference job with NDP: times less CPU than `htsim_ndp`", over(htsimNDP, ndp, cpu), atLeast(12)},
+		{"8,192 hosts: times less CPU than `htsim_roce`", over(htsimLarge, large, cpu), atLeast(15)},
+		{"The same: its share of htsim's memory", over(large, htsimLarge, memory), atMost(0.2)},
+		{"Two threads: times less wall time than one", over(credit, two, wall), atLeast(1.6)},
+		{"Default threads on a busy machine: wall time over one thread's", over(busyDefault, busy, wall), atMost(1.1)},
+		{"Default threads on a sparse trace: the same", over(sparseDefault, sparse, wall), atMost(1.1)},
+		{"Web search with DCQCN and DVL: CPU for a hop, in reference hops", inReferenceHops(web, cpuPerHop), atMost(3)},
+		{"Real trace of large messages: the same", inReferenceHops(recorded, cpuPerHop), atMost(3)},
+		{
+			"10 M messages of 8 bytes: CPU for a message, in reference hops",
+			inReferenceHops(small, cpuPerMessage), atMost(15),
+		},
 		{"100,000 hosts: peak MB", values(wide, memory), atMost(2000)},
 		{"100 M messages: peak MB", values(long, memory), atMost(500)},
-		{"The same: CPU over that of 10 M", ratio(long, cpu, small, cpu), atMost(11)},
+		{"The same: CPU over that of 10 M", over(long, small, cpu), atMost(11)},
 	}
 }

@@ -44,6 +44,7 @@ func (s series) median() float64 {
 	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 }
 
+// A target is a figure that the project promises, with the bound that its median must meet.
 type target struct {
 	name   string
 	series series
@@ -87,7 +88,8 @@ func printJobs(jobs []*job) {
 		if j.work.Hops > 0 {
 			hops = figure(j.work.Hops / 1e6)
 		}
-		fmt.Printf("| %s | %s | %s | %.0f | %s |\n", j.name, figure(values(j, cpu).median()), figure(values(j, wall).median()), values(j, memory).median(), hops)
+		fmt.Printf("| %s | %s | %s | %.0f | %s |\n", j.name,
+			figure(values(j, cpu).median()), figure(values(j, wall).median()), values(j, memory).median(), hops)
 	}
 }
 

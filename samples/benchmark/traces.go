@@ -18,9 +18,16 @@ type ring struct{ ranks, steps, bytes int }
 
 const callsPerStep = 4
 
-// writeDUMPI writes binary rank files.
+func (p ring) millionCalls() float64 { return float64(p.ranks*p.steps*callsPerStep) / 1e6 }
+
+// writeDUMPI writes the program into dir as a binary DUMPI file for each rank.
 func (p ring) writeDUMPI(dir string) error {
-	const magic, world, bytes, withWallTimes, endMark = "\xff\xaa\xddDUMPI", uint16(2), uint16(5), byte(0x08), uint16(293)
+	const (
+		magic         = "\xff\xaa\xddDUMPI"
+		world, bytes  = uint16(2), uint16(5) // the communicator and the datatype
+		withWallTimes = byte(0x08)
+		endMark       = uint16(293)
+	)
 	for rank := range p.ranks {
 		err := writeFile(filepath.Join(dir, fmt.Sprintf("ring-%04d.bin", rank)), func(out *bufio.Writer) {
 			var size, ns int64
@@ -79,6 +86,7 @@ func (f *otf2File) record(kind byte, fields ...[]byte) {
 	}
 }
 
+// numbers encodes each value as an OTF2 integer of four bytes.
 func numbers(values ...int) (fields []byte) {
 	for _, v := range values {
 		fields = binary.LittleEndian.AppendUint32(append(fields, 4), uint32(v))
@@ -94,15 +102,19 @@ func writeOTF2File(path string, fill func(*otf2File)) error {
 	})
 }
 
-// writeOTF2 writes an archive with the events that Score-P has for those calls.
+// writeOTF2 writes the program into dir as an OTF2 archive, with the events that Score-P records for its calls.
 func (p ring) writeOTF2(dir string) error {
 	chunk := string(binary.LittleEndian.AppendUint64(nil, otf2Chunk))
-	anchor := "\x03\x42OTF2\x00\x03\x02\x03\x00\x00" + chunk + chunk + "\x01\x01" + string(make([]byte, 17)) + "Score-P\x00\x00"
-	err := errors.Join(os.WriteFile(filepath.Join(dir, "ring.otf2"), []byte(anchor), 0o666), os.Mkdir(filepath.Join(dir, "ring"), 0o777))
+	anchor := "\x03\x42OTF2\x00\x03\x02\x03\x00\x00" + chunk + chunk + "\x01\x01" +
+		string(make([]byte, 17)) + "Score-P\x00\x00"
+	rankDir := filepath.Join(dir, "ring")
+	err := errors.Join(os.WriteFile(filepath.Join(dir, "ring.otf2"), []byte(anchor), 0o666), os.Mkdir(rankDir, 0o777))
 	var all []int
 	for rank := 0; rank < p.ranks && err == nil; rank++ {
-		all, err = append(all, rank), writeOTF2File(filepath.Join(dir, "ring", fmt.Sprint(rank, ".evt")), func(f *otf2File) { p.writeEvents(f, rank) })
-		err = errors.Join(err, writeOTF2File(filepath.Join(dir, "ring", fmt.Sprint(rank, ".def")), func(*otf2File) {}))
+		all = append(all, rank)
+		stem := filepath.Join(rankDir, fmt.Sprint(rank))
+		err = writeOTF2File(stem+".evt", func(f *otf2File) { p.writeEvents(f, rank) })
+		err = errors.Join(err, writeOTF2File(stem+".def", func(*otf2File) {}))
 	}
 	return errors.Join(err, writeOTF2File(filepath.Join(dir, "ring.def"), func(f *otf2File) {
 		f.record(5, numbers(1e9))

@@ -19,11 +19,14 @@ import (
 // A cluster is a folder of measurements. Its fabric file has the same name.
 type cluster struct {
 	name string
-	// fitted matches the names of the files that it is calibrated on, and ignored those that are not even predicted.
+	// fitted is a regular expression for the names of the files that the costs are fitted to. ignored matches the files
+	// that are not even predicted.
 	fitted, ignored string
-	// forced means that it has one table of collectives, with their algorithms forced, and is calibrated on the ring allgather.
+	// forced means that the cluster has one table of collectives, each run with a forced algorithm. It is calibrated on
+	// the ring allgather.
 	forced bool
-	// pooled marks those that have both point-to-point tests and collectives, under a library whose rules we know.
+	// pooled means that the cluster counts towards the headline figures. Such a cluster has both point-to-point tests
+	// and collectives, under a library whose rules vefkit models.
 	pooled bool
 }
 
@@ -68,10 +71,12 @@ type forcedRun struct {
 	algorithm string
 }
 
-// algorithms gives our names for those of Open MPI that differ. Its windowed alltoall has no window unless one is set.
+// algorithms maps Open MPI's names of algorithms to vefkit's, where they differ. Open MPI's linear_sync alltoall has no
+// window unless one is set, and is then the same as linear.
 var algorithms = map[string]string{
-	"default": "auto", "neighbor": "neighbour-exchange", "modified_bruck": "bruck", "linear_sync": "linear", "binary": "binary-tree",
-	"knomial": "k-nomial", "scatter_allgather_ring": "ring", "split_binary": "split-binary-tree", "ring_segmented": "segmented-ring",
+	"default": "auto", "neighbor": "neighbour-exchange", "modified_bruck": "bruck", "linear_sync": "linear",
+	"binary": "binary-tree", "knomial": "k-nomial", "scatter_allgather_ring": "ring",
+	"split_binary": "split-binary-tree", "ring_segmented": "segmented-ring",
 }
 
 // readForced reads collectives.tsv, whose columns are the operation, the algorithm, the nodes, the bytes of all

@@ -2,6 +2,8 @@
 // and prints the errors as Markdown. docs/validation.md says where to get the files. Run it from the repository's root:
 //
 //	go run ./samples/validation -data DIR -plot docs/validation.png
+//
+// clusters.go lists the clusters and reads their files, run.go calibrates one, and report.go prints the table.
 package main
 
 import (

@@ -30,7 +30,8 @@ func kindOf(test measured.Test) string {
 	return collectives
 }
 
-// sizes returns all those of one kind. It leaves out the collective that the full calibration is fitted to.
+// sizes returns the compared sizes of one kind of measurement. At every stage it leaves out the collectives that the
+// full calibration is fitted to.
 func (o *outcome) sizes(stage calibration, kind string) (sizes []calibrate.Size) {
 	if o.results[stage] == nil {
 		return nil
@@ -43,7 +44,7 @@ func (o *outcome) sizes(stage calibration, kind string) (sizes []calibrate.Size)
 	return sizes
 }
 
-// pooledSizes returns those of the clusters that count towards the headline figure.
+// pooledSizes returns the sizes of all clusters that count towards the headline figures.
 func pooledSizes(outcomes []outcome, stage calibration, kind string) (sizes []calibrate.Size) {
 	for _, o := range outcomes {
 		if o.pooled {
@@ -54,7 +55,8 @@ func pooledSizes(outcomes []outcome, stage calibration, kind string) (sizes []ca
 }
 
 func printErrors(w io.Writer, outcomes []outcome) {
-	fmt.Fprintln(w, "| Cluster | Tests | Sizes | Preset | Ping-pong alone | Calibrated | Its 90th percentile | Within a factor of 2 |")
+	fmt.Fprintln(w, "| Cluster | Tests | Sizes | Preset | Ping-pong alone | Calibrated "+
+		"| Its 90th percentile | Within a factor of 2 |")
 	fmt.Fprintln(w, "|---|---|---|---|---|---|---|---|")
 	row := func(name, kind string, sizesAt func(calibration) []calibrate.Size) {
 		full := sizesAt(inFull)
@@ -68,12 +70,15 @@ func printErrors(w io.Writer, outcomes []outcome) {
 			}
 			fmt.Fprint(w, " |")
 		}
-		near := slices.DeleteFunc(slices.Clone(full), func(s calibrate.Size) bool { return s.Excess() < -0.5 || s.Excess() > 1 })
-		fmt.Fprintf(w, " %.0f%% | %.0f%% |\n", 100*calibrate.ErrorAt(0.9, full), 100*float64(len(near))/float64(len(full)))
+		far := func(s calibrate.Size) bool { return s.Excess() < -0.5 || s.Excess() > 1 }
+		near := slices.DeleteFunc(slices.Clone(full), far)
+		percentNear := 100 * float64(len(near)) / float64(len(full))
+		fmt.Fprintf(w, " %.0f%% | %.0f%% |\n", 100*calibrate.ErrorAt(0.9, full), percentNear)
 	}
 	kinds := []string{pingPongs, windows, chains, collectives}
 	for _, kind := range kinds {
-		row("**the first three together**", kind, func(stage calibration) []calibrate.Size { return pooledSizes(outcomes, stage, kind) })
+		pooled := func(stage calibration) []calibrate.Size { return pooledSizes(outcomes, stage, kind) }
+		row("**the first three together**", kind, pooled)
 	}
 	for _, o := range outcomes {
 		for _, kind := range kinds {

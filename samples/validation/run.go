@@ -18,10 +18,10 @@ type folders struct{ data, fabrics string }
 type calibration int
 
 const (
-	asPreset calibration = iota // none
-	onPingPong
-	inFull
-	calibrations
+	asPreset     calibration = iota // no file: the fabric keeps its preset's costs
+	onPingPong                      // only the ping-pongs among the cluster's fitted files
+	inFull                          // all of the cluster's fitted files
+	calibrations                    // the number of stages
 )
 
 // validate calibrates the cluster and predicts all its measurements. It returns nil if it lacks the files for that.
@@ -45,7 +45,11 @@ func (c *cluster) validate(ctx context.Context, from folders, stage calibration)
 	return calibrate.Run(ctx, opts)
 }
 
-func (c *cluster) validateForced(ctx context.Context, dir string, opts calibrate.Options, stage calibration) (*calibrate.Result, error) {
+// validateForced is validate for a cluster whose collectives have forced algorithms. It fits the ring allgather, and
+// then predicts each other run with its algorithm set.
+func (c *cluster) validateForced(
+	ctx context.Context, dir string, opts calibrate.Options, stage calibration,
+) (*calibrate.Result, error) {
 	if stage == onPingPong {
 		return nil, nil
 	}
@@ -53,7 +57,8 @@ func (c *cluster) validateForced(ctx context.Context, dir string, opts calibrate
 	if err != nil {
 		return nil, err
 	}
-	ring := slices.IndexFunc(runs, func(r forcedRun) bool { return r.Test == measured.Allgather && r.algorithm == "ring" })
+	isRing := func(r forcedRun) bool { return r.Test == measured.Allgather && r.algorithm == "ring" }
+	ring := slices.IndexFunc(runs, isRing)
 	if ring < 0 {
 		return nil, fmt.Errorf("%s has no ring allgather to be calibrated on", c.name)
 	}

@@ -11,15 +11,15 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/document"
 )
 
-// An Axis labels its ticks with their units.
+// An Axis describes the range, the scale and the ticks of a chart's axis, or of a heat map's colour bar.
 type Axis struct {
 	Label  string
-	Format func(float64) string // nil for plain numbers
+	Format func(float64) string // writes a tick's value with its unit; nil for plain numbers
 	Log    bool
-	// Min and Max are within the range, if Max is larger. A linear axis also holds 0.
+	// If Max is above Min, the range includes both, whatever the data. A linear axis always starts at 0.
 	Min, Max float64
-	Whole    bool // it has ticks only at whole numbers
-	// Ticks, if given, are the only ones.
+	Whole    bool // ticks are only at whole numbers
+	// Ticks, if not nil, replaces the automatic ticks.
 	Ticks []float64
 	// Names, if given, make it an axis of categories, which are at 1, 2 and so on.
 	Names []string
@@ -37,7 +37,7 @@ func (a *Axis) shows(value float64) bool {
 	return !math.IsNaN(value) && !math.IsInf(value, 0) && (value > 0 || !a.Log)
 }
 
-// span returns a range that is not empty, for data from low to high. Without data, low is the larger.
+// span returns a non-empty range for data from low to high. If there are no data, low must be above high.
 func (a *Axis) span(low, high float64) (float64, float64) {
 	if a.Max > a.Min {
 		low, high = min(low, a.Min), max(high, a.Max)
@@ -55,6 +55,7 @@ func (a *Axis) span(low, high float64) (float64, float64) {
 	return low, high
 }
 
+// apply sets up an axis of the library with the range from low to high.
 func (a *Axis) apply(to *plot.Axis, low, high float64) {
 	to.Label.Text = a.Label
 	to.Min, to.Max = low, high
@@ -68,7 +69,7 @@ func (a *Axis) apply(to *plot.Axis, low, high float64) {
 	to.Tick.Marker = ticks
 }
 
-// applyNames slants them if they would not fit side by side.
+// applyNames sets up an axis of categories. It slants the names if they would not fit side by side.
 func (a *Axis) applyNames(to *plot.Axis) {
 	to.Label.Text, to.Min, to.Max = a.Label, 0.5, float64(len(a.Names))+0.5
 	var ticks plot.ConstantTicks
@@ -84,6 +85,7 @@ func (a *Axis) applyNames(to *plot.Axis) {
 
 const maxTicks = 8
 
+// ticks returns about maxTicks round values between low and high, or those of a.Ticks that lie between them.
 func (a *Axis) ticks(low, high float64) (ticks []float64) {
 	keep := func(value float64) {
 		if value >= low*(1-1e-9) && value <= high*(1+1e-9) {
@@ -115,7 +117,7 @@ func (a *Axis) ticks(low, high float64) (ticks []float64) {
 		if a.Whole {
 			step = max(step, 1)
 		}
-		if a.Log && a.Min > 0 && a.Min < step { // the steps count from 0, and would pass over it
+		if a.Log && a.Min > 0 && a.Min < step { // the steps count from 0, and would skip Min
 			keep(a.Min)
 		}
 		for i := math.Floor(low / step); i*step <= high*(1+1e-9); i++ {

@@ -1,5 +1,8 @@
 // Package chart draws line charts and heat maps with gonum/plot, and writes pictures as PNG, SVG or PDF.
 // It sets every range and tick itself, since the library panics on empty, constant or zero data.
+//
+// A caller fills in a [Lines] (lines.go, marks.go) or a [Heat] (heat.go), turns it into a [Panel], and passes panels to
+// [Write]. axis.go chooses ranges and ticks. svg.go and pdf.go correct the library's output in those formats.
 package chart
 
 import (
@@ -20,16 +23,16 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/document"
 )
 
-// A Panel is a picture of some size, which paints from its lower left corner.
+// A Panel is a picture that is ready to be written. Paint draws it with its lower left corner at the origin.
 type Panel struct {
 	Size  vg.Point
 	Paint func(vg.Canvas)
 }
 
 const (
-	width     = 620 // points
-	maxPixels = 3600
-	maxText   = 90 // characters
+	width     = 620  // of every chart, in points
+	maxPixels = 3600 // a PNG is at most this wide, four times as high, and this squared in area
+	maxText   = 90   // the most characters of a title or of a name in the legend
 )
 
 var (
@@ -46,7 +49,9 @@ func Write(w io.Writer, format string, panels ...Panel) error {
 	var canvas vg.CanvasWriterTo
 	switch format {
 	case "png":
-		dpi := min(300, int(maxPixels/max(size.X, size.Y/4)*vg.Inch), int(maxPixels/math.Sqrt(float64(size.X*size.Y))*float64(vg.Inch)))
+		bySide := int(maxPixels / max(size.X, size.Y/4) * vg.Inch)
+		byArea := int(maxPixels / math.Sqrt(float64(size.X*size.Y)) * float64(vg.Inch))
+		dpi := min(300, bySide, byArea)
 		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(size.X, size.Y), vgimg.UseDPI(max(dpi, 1)))}
 	case "svg":
 		canvas = &svgCanvas{Canvas: vgsvg.New(size.X, size.Y)}
@@ -70,7 +75,8 @@ func Write(w io.Writer, format string, panels ...Panel) error {
 }
 
 func textStyle(size vg.Length) text.Style {
-	return text.Style{Color: ink, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, Handler: plot.DefaultTextHandler}
+	sans := font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
+	return text.Style{Color: ink, Font: sans, Handler: plot.DefaultTextHandler}
 }
 
 func newPlot(title string) *plot.Plot {

@@ -13,25 +13,28 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/document"
 )
 
-// A Heat is a map of cells, with a bar that explains their colours.
+// A Heat is a heat map with a colour bar.
 type Heat struct {
 	Title string
-	// Cells holds rows from the top, which span X.Min to X.Max. One that Value cannot show is white.
+	// Cells holds the rows from the top. Each row spans X.Min to X.Max. A cell that Value cannot show,
+	// such as NaN, is white.
 	Cells [][]float64
 	X     Axis
-	// The rows have Names, or else span Y.Min at the top to Y.Max.
-	Y     Axis
-	Names []string
-	Value Axis
-	// Opposed has two colours stand for two states, where otherwise they go from light to dark.
-	Opposed, Square bool
-	Empty           string // is written if no cell has a value
+	// The rows are labelled with Names if that is not nil. Otherwise they span Y.Min at the top to Y.Max at the bottom.
+	Y       Axis
+	Names   []string
+	Value   Axis   // the scale of the colours
+	Opposed bool   // the colours blend between two that stand for opposite states, instead of from light to dark
+	Square  bool   // the map is about as high as it is wide
+	Empty   string // the text shown if no cell has a value
 }
 
-// Colours in order. The first are from the viridis scale, by van der Walt and Smith.
+// These are the stops of the two colour scales. Those of lightToDark are from viridis, by van der Walt and Smith.
 var (
-	lightToDark = []color.NRGBA{{253, 231, 37, 255}, {94, 201, 98, 255}, {33, 145, 140, 255}, {59, 82, 139, 255}, {68, 1, 84, 255}}
-	opposed     = []color.NRGBA{{0, 114, 178, 255}, {245, 190, 90, 255}}
+	lightToDark = []color.NRGBA{
+		{253, 231, 37, 255}, {94, 201, 98, 255}, {33, 145, 140, 255}, {59, 82, 139, 255}, {68, 1, 84, 255},
+	}
+	opposed = []color.NRGBA{{0, 114, 178, 255}, {245, 190, 90, 255}}
 )
 
 // Shade returns a colour of the heat maps, from light at 0 to dark at 1.
@@ -47,7 +50,8 @@ func blend(stops []color.NRGBA, fraction float64) color.NRGBA {
 	return color.NRGBA{mix(a.R, b.R), mix(a.G, b.G), mix(a.B, b.B), 255}
 }
 
-// raster gives each cell many pixels, since viewers blur an image that they enlarge.
+// raster returns an image of a grid of cells. It gives each cell many pixels, since viewers blur an image
+// that they enlarge.
 func raster(rows, columns int, colourAt func(row, column int) color.NRGBA) image.Image {
 	const pixels = 1200
 	rows, columns = max(rows, 1), max(columns, 1)
@@ -125,7 +129,7 @@ func (h Heat) Panel() Panel {
 	}}
 }
 
-// A framedImage is an image that covers all of a plot, in a frame.
+// A framedImage is a plotter that fills the whole data area with an image, and draws a frame around it.
 type framedImage struct{ image.Image }
 
 func (f framedImage) Plot(c draw.Canvas, _ *plot.Plot) {

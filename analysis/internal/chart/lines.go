@@ -12,34 +12,36 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/document"
 )
 
-// Lines is a chart of several, with their names under it.
+// Lines is a line, scatter or bar chart, with a legend below it.
 type Lines struct {
 	Title string
 	X, Y  Axis
 	Lines []Line
-	Empty string // is written if no line has a point
-	Bars  bool   // in place of lines, side by side; X must have Names
+	Empty string // the text shown if no line has a point
+	Bars  bool   // draw bars side by side instead of lines; X must have Names, and each Line Margins
 }
 
-// A Line leaves out the points that its axes cannot show.
+// A Line is one series of a chart. Points that the axes cannot show, such as 0 on a logarithmic axis, are left out.
 type Line struct {
 	Name    string
 	Points  plotter.XYs
 	Margins []float64 // if given, by point: how far its error bar reaches either way
-	Colour  int       // its number; lines that belong together share one
+	Colour  int       // an index into the palette; lines that belong together share one
 	Dashed  bool
 	Markers bool
-	Loose   bool // its markers are not joined, and are rings if it is dashed
+	Loose   bool // the markers are not joined by a line; with Dashed they are rings
 }
 
 // palette is after Okabe and Ito, for colour-blind readers.
 var palette = []color.NRGBA{
-	{0, 114, 178, 255}, {213, 94, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255}, {230, 159, 0, 255}, {86, 180, 233, 255}, {0, 0, 0, 255},
+	{0, 114, 178, 255}, {213, 94, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255},
+	{230, 159, 0, 255}, {86, 180, 233, 255}, {0, 0, 0, 255},
 }
 
-// style tells lines apart by their width once the colours have run out.
+// style returns the line's stroke. Once the colours have run out, widths tell lines apart.
 func (l *Line) style() draw.LineStyle {
-	style := draw.LineStyle{Color: palette[l.Colour%len(palette)], Width: []vg.Length{1.6, 0.7, 2.8}[l.Colour/len(palette)%3]}
+	widths := []vg.Length{1.6, 0.7, 2.8}
+	style := draw.LineStyle{Color: palette[l.Colour%len(palette)], Width: widths[l.Colour/len(palette)%len(widths)]}
 	if l.Dashed {
 		style.Dashes = []vg.Length{5, 3}
 	}
@@ -54,8 +56,8 @@ func (l *Line) marker() draw.GlyphStyle {
 }
 
 const (
-	legendLine   = 15
-	legendSample = 26
+	legendLine   = 15 // the height of a row of the legend, in points
+	legendSample = 26 // the width of the sample before a name, in points
 )
 
 // Panel lays the chart out.
@@ -81,7 +83,8 @@ func (c Lines) Panel() Panel {
 				marks.all = append(marks.all, m)
 			}
 			shown, points = append(shown, at), points+1
-			low, high = plotter.XY{X: min(low.X, at.X), Y: min(low.Y, at.Y)}, plotter.XY{X: max(high.X, at.X), Y: max(high.Y, m.high)}
+			low = plotter.XY{X: min(low.X, at.X), Y: min(low.Y, at.Y)}
+			high = plotter.XY{X: max(high.X, at.X), Y: max(high.Y, m.high)}
 		}
 		p.Add(&marks)
 		if c.Bars {
@@ -104,7 +107,8 @@ func (c Lines) Panel() Panel {
 		c.X.applyNames(&p.X)
 	}
 
-	// The library takes a label to be at the mean of the ends, and on a logarithmic axis leaves room for it above the plot.
+	// The Y label is painted below instead. The library places it at the mean of the axis's ends, which on a
+	// logarithmic axis makes it leave room above the plot.
 	p.Y.Label.Text = " "
 
 	places, legendHeight := c.placeNames()
@@ -140,7 +144,7 @@ func (c Lines) Panel() Panel {
 	}}
 }
 
-// fit leaves a little room, so that no line runs along the frame.
+// fit sets up an axis for data from low to high, with a little room so that no line runs along the frame.
 func fit(a *Axis, to *plot.Axis, low, high float64) {
 	low, high = a.span(low, high)
 	if a.Log {
@@ -151,7 +155,8 @@ func fit(a *Axis, to *plot.Axis, low, high float64) {
 	}
 }
 
-// placeNames fills rows from the top left of the legend.
+// placeNames returns the position of each line's entry, relative to the legend's top left corner, and the
+// legend's height.
 func (c *Lines) placeNames() (places []vg.Point, height vg.Length) {
 	at := vg.Point{Y: -legendLine}
 	for _, l := range c.Lines {

@@ -11,10 +11,10 @@ import (
 // barShare is how much of a category's width its bars take together.
 const barShare = 0.8
 
-// marks are a line's error bars, and its bars if they have a width.
+// marks is a plotter for one series' error bars, and for its bars if width is above 0.
 type marks struct {
 	style draw.LineStyle
-	width float64 // along the axis
+	width float64 // of a bar, in units of the X axis
 	all   []mark
 }
 
@@ -29,7 +29,7 @@ func barColour(style draw.LineStyle) color.Color {
 	return c
 }
 
-// Plot cuts what reaches under the axis.
+// Plot implements plot.Plotter. It clips the error bars at the bottom of the Y axis.
 func (m *marks) Plot(c draw.Canvas, p *plot.Plot) {
 	across, up := p.Transforms(&c)
 	whisker := draw.LineStyle{Color: m.style.Color, Width: 0.8}
@@ -39,7 +39,8 @@ func (m *marks) Plot(c draw.Canvas, p *plot.Plot) {
 			whisker.Color = ink
 			c.SetColor(barColour(m.style))
 			c.Fill(vg.Rectangle{
-				Min: vg.Point{X: across(at.x - 0.47*m.width), Y: up(p.Y.Min)}, Max: vg.Point{X: across(at.x + 0.47*m.width), Y: up(at.y)},
+				Min: vg.Point{X: across(at.x - 0.47*m.width), Y: up(p.Y.Min)},
+				Max: vg.Point{X: across(at.x + 0.47*m.width), Y: up(at.y)},
 			}.Path())
 		}
 		if at.high > at.low {

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/plot/vg/vgpdf"
 )
 
-// pdfCanvas mends two faults of the library's: it draws images upside down, and takes text to be in Windows-1252.
+// pdfCanvas works around two faults of vgpdf, which draws images upside down and takes text to be in Windows-1252.
 type pdfCanvas struct{ *vgpdf.Canvas }
 
 func (c pdfCanvas) DrawImage(at vg.Rectangle, img image.Image) {

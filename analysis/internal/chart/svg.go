@@ -11,8 +11,9 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// svgCanvas makes the library's SVG look the same in a viewer that lacks the font, and has images fill their place.
-// No text can match what it replaces, since quotes and angle brackets in that are escaped.
+// svgCanvas edits the output of vgsvg, so that text keeps its width in a viewer that lacks the font, and
+// images fill their rectangles. A user's text cannot match the patterns that are replaced, since vgsvg
+// escapes its quotes and angle brackets.
 type svgCanvas struct {
 	*vgsvg.Canvas
 	widths []vg.Length // of each text, or 0 where it has letters that the font may lack
@@ -34,7 +35,10 @@ func (c *svgCanvas) WriteTo(w io.Writer) (int64, error) {
 		return 0, err
 	}
 	const family = `style="font-family:Liberation Sans`
-	svg := strings.NewReplacer(family, family+",Arial,Helvetica,sans-serif", "<image ", `<image preserveAspectRatio="none" `).Replace(plain.String())
+	svg := strings.NewReplacer(
+		family, family+",Arial,Helvetica,sans-serif",
+		"<image ", `<image preserveAspectRatio="none" `,
+	).Replace(plain.String())
 	for _, width := range c.widths {
 		before, after, _ := strings.Cut(svg, "<text ")
 		mended.WriteString(before + "<text ")

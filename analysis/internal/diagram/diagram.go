@@ -1,6 +1,10 @@
 // Package diagram draws a fabric as SVG or PNG. A layout places the switches, a picture adds
 // their hosts, the links and a legend, and a page paints it. The same input gives the same bytes.
 //
+// layout.go chooses among the layouts: rows.go for trees, grid.go for meshes, tori and KNS, circle.go for dragonflies
+// and dense graphs, and force.go for the rest. hosts.go and links.go add to the picture, load.go colours links by their
+// use, text.go measures and shortens names, and page.go paints.
+//
 // Lengths are in points, and y counts upwards. Text has a fixed size, so the page grows with the fabric.
 package diagram
 
@@ -71,9 +75,9 @@ func arch(a, b, lift point) curve {
 // A fabric is a graph with its switches numbered from 0.
 type fabric struct {
 	*topology.Graph
-	peers [][]int                      // by switch: the switch at each of its links to one
-	hosts [][]int                      // by switch; a host with several belongs to the first
-	use   func(node, port int) float64 // nil unless links are coloured by that
+	peers [][]int                      // by switch: the neighbour on each of its links to other switches
+	hosts [][]int                      // by switch: its hosts; a host on several switches belongs to the first
+	use   func(node, port int) float64 // a port's utilization, or nil unless links are coloured by it
 }
 
 func newFabric(g *topology.Graph) (*fabric, error) {
@@ -104,11 +108,11 @@ func newFabric(g *topology.Graph) (*fabric, error) {
 }
 
 func tooLarge(what string, n, limit int) error {
-	return fmt.Errorf("the fabric is too large to draw: %s, and the limit is %d; export it as DOT for Graphviz, or draw a smaller one",
-		fmt.Sprintf(what, n), limit)
+	return fmt.Errorf("the fabric is too large to draw: %s, and the limit is %d; "+
+		"export it as DOT for Graphviz, or draw a smaller one", fmt.Sprintf(what, n), limit)
 }
 
-// switchesAt yields the switch at each port of a node that leads to another one.
+// switchesAt yields the switch at the far end of each port of a node. It skips hosts and the node itself.
 func (f *fabric) switchesAt(node int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for port := range f.Ports(node) {
@@ -119,7 +123,7 @@ func (f *fabric) switchesAt(node int) iter.Seq[int] {
 	}
 }
 
-// tier returns a switch's level, from 0 for a leaf or one that no host reaches.
+// tier returns a switch's level, counted from 0 for a leaf. A switch that no host reaches is in tier 0.
 func (f *fabric) tier(sw int) int { return max(f.Level(f.Hosts()+sw)-1, 0) }
 
 // A mark is a rounded box with a line of text in it. It may lack either.
@@ -129,7 +133,7 @@ type mark struct {
 	fill     color.Color // nil for no box
 	text     string
 	upright  bool // the text reads upwards
-	onRoute  bool // it has a heavy outline, which tells it from those that the route only passes behind
+	onRoute  bool // the route visits this switch; a heavy outline tells it from those that the route passes behind
 }
 
 // A picture is all that is painted.
@@ -143,7 +147,7 @@ type picture struct {
 	legend   []entry
 }
 
-// An entry of the legend explains a mark, so many lines of a pen, or neither.
+// An entry is one item of the legend. The sample before its text is a mark, some parallel lines of a pen, or nothing.
 type entry struct {
 	mark  mark
 	pen   pen
@@ -151,6 +155,7 @@ type entry struct {
 	text  string
 }
 
+// compose lays out the picture of g. route and use may be nil.
 func compose(g *topology.Graph, title string, route [][2]int, use func(node, port int) float64) (*picture, error) {
 	f, err := newFabric(g)
 	if err != nil {
@@ -186,8 +191,9 @@ func compose(g *topology.Graph, title string, route [][2]int, use func(node, por
 	if len(route) > 0 {
 		last := route[len(route)-1]
 		end, _ := g.Peer(last[0], last[1])
-		p.notes = append(p.notes, fmt.Sprintf("Route from %s to %s: %s",
-			document.Shortened(g.Name(route[0][0]), maxName), document.Shortened(g.Name(end), maxName), wording.Count(int64(len(route)), "link", "links")))
+		from, to := document.Shortened(g.Name(route[0][0]), maxName), document.Shortened(g.Name(end), maxName)
+		links := wording.Count(len(route), "link", "links")
+		p.notes = append(p.notes, fmt.Sprintf("Route from %s to %s: %s", from, to, links))
 	}
 	return p, nil
 }

@@ -7,7 +7,8 @@ import (
 	"slices"
 )
 
-// force places switches as far apart as there are links between them, as nearly as a plane allows.
+// force is a force-directed layout: the distance between two switches follows their hop count, as nearly
+// as a plane allows.
 func force(f *fabric) plan {
 	places := spread(relax(distances(f)))
 	return func(box point) layout {
@@ -42,8 +43,8 @@ func force(f *fabric) plan {
 	}
 }
 
-// distances returns the links between each two switches. Those without a path count as a little
-// further apart than any with one.
+// distances returns the hop count between each two switches. Switches without a path between them count as one hop
+// further apart than any others.
 func distances(f *fabric) [][]float64 {
 	all, longest := make([][]float64, len(f.peers)), 0.0
 	for from := range all {

@@ -7,15 +7,16 @@ import (
 	"slices"
 )
 
-// A site is a switch's place in a grid. Those that join a line of a KNS lie beyond its end, a step for
-// each level of their tree, and side by side within a level.
+// A site is a switch's place in a grid. In a KNS topology, the indirect switches that join a line of routers lie beyond
+// that line's end: one step further for each level of their tree, and side by side within a level.
 type site struct {
 	coordinates []int
 	line        int // the dimension of the line that it joins, or -1
-	sibling     int
+	sibling     int // its index among the switches with the same coordinates
 }
 
-// findSites also returns the extent of each dimension, and by dimension how many switches share a place.
+// findSites returns each switch's site, the extent of each dimension, and for each dimension the most
+// switches that share a place.
 func findSites(f *fabric) (sites []site, extents, siblings []int) {
 	sizes := f.Dimensions()
 	extents, siblings = slices.Clone(sizes), make([]int, len(sizes))

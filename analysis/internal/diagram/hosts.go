@@ -21,8 +21,8 @@ func (f *fabric) mostHosts() (most int) {
 	return most
 }
 
-// addHosts gives each host a dot if there is room. Otherwise those of a switch share a mark, which holds
-// their count if that fits. It returns by host the index of its mark, or -1 for one at no switch.
+// addHosts gives each host a dot if there is room. Otherwise the hosts of a switch share a mark, which shows their
+// count if that fits. It returns each host's index in p.marks, or -1 for a host without a switch.
 func (p *picture) addHosts(f *fabric, l layout) []int {
 	most, least := f.mostHosts(), f.Hosts()
 	pitch := min(l.room/float64(most+1), 14)
@@ -54,7 +54,8 @@ func (p *picture) addHosts(f *fabric, l layout) []int {
 					name := document.Shortened(f.Name(host), maxName)
 					length := p.width(name, nameSize)
 					p.marks = append(p.marks, mark{
-						at: m.at - complex(0, dotSize+1+length/2), size: complex(nameSize, length), text: name, upright: true,
+						at: m.at - complex(0, dotSize+1+length/2), size: complex(nameSize, length),
+						text: name, upright: true,
 					})
 				}
 			case i > 0:

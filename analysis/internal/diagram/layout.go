@@ -41,7 +41,8 @@ func edge(size, toward point) float64 {
 	return (real(size)*math.Abs(real(toward)) + imag(size)*math.Abs(imag(toward))) / 2
 }
 
-// choosePlan also reports whether the plan has rows, in which names can stand upright.
+// choosePlan returns the layout that suits the fabric's shape, and whether that has rows, in which names
+// can stand upright.
 func choosePlan(f *fabric) (p plan, inRows bool) {
 	var within, across int // ends of links, by whether they stay in a tier
 	for sw, peers := range f.peers {
@@ -53,7 +54,7 @@ func choosePlan(f *fabric) (p plan, inRows bool) {
 			}
 		}
 	}
-	const dense = 5 // links per switch, from which forces only make a knot
+	const dense = 5 // the links per switch from which a force-directed layout is only a tangle
 	switch sizes := f.Dimensions(); {
 	case f.Group(f.Hosts()) >= 0:
 		return circle(f), false
@@ -69,7 +70,8 @@ func choosePlan(f *fabric) (p plan, inRows bool) {
 	return force(f), false
 }
 
-// addSwitches lays the switches out with as much of their names as a page of a fair size holds.
+// addSwitches lays the switches out. It tries styles from full names down to plain dots, and takes the first whose
+// picture is small enough.
 func (p *picture) addSwitches(f *fabric) layout {
 	names := make([]string, len(f.peers))
 	for sw := range names {
@@ -87,7 +89,7 @@ func (p *picture) addSwitches(f *fabric) layout {
 		names             []string
 		box               point
 		legend            string
-		side              float64 // the most
+		side              float64 // the longest side, in points, for which the style is used
 	}{
 		{true, false, names, complex(full, height), "switch", 560},
 		{rests != nil, false, rests, complex(short, height), shortened, 900},

@@ -26,7 +26,7 @@ type stroke struct {
 	layer int
 }
 
-// A linkStyle is what tells apart the links between two marks.
+// A linkStyle holds what decides the look of a link, and so tells parallel links apart.
 type linkStyle struct {
 	class         int64 // the load, the rate or the level
 	failed, route bool
@@ -164,7 +164,8 @@ func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]
 	slices.SortStableFunc(p.strokes, func(a, b stroke) int { return cmp.Compare(a.layer, b.layer) })
 
 	if parallel > 1 {
-		p.legend = append(p.legend, entry{pen: pen{grey, 0.8, false}, lines: 2, text: fmt.Sprintf("parallel links (up to %d)", parallel)})
+		text := fmt.Sprintf("parallel links (up to %d)", parallel)
+		p.legend = append(p.legend, entry{pen: pen{grey, 0.8, false}, lines: 2, text: text})
 	}
 	if f.FailedLinks() > 0 {
 		p.legend = append(p.legend, entry{pen: failedPen, lines: 1, text: "failed"})

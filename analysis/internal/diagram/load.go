@@ -7,7 +7,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
-// Load draws a fabric with each link coloured by its busier direction. use returns the share of the time for which a port sent.
+// Load draws a fabric with each link coloured by the utilization of its busier direction. use returns the fraction of
+// the time for which a port was sending.
 func Load(g *topology.Graph, title string, use func(node, port int) float64) (chart.Panel, error) {
 	p, err := compose(g, title, nil, use)
 	if err != nil {

@@ -30,7 +30,7 @@ const (
 type page struct {
 	size    point
 	origin  point   // of the fabric's coordinates
-	entries []point // the left of each
+	entries []point // the left end of each entry of the legend
 }
 
 func (p *picture) page() page {

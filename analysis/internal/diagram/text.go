@@ -34,7 +34,8 @@ func (t typeface) face(size float64) font.Face {
 	return font.Face{Font: font.Font{Variant: "Sans", Size: font.Length(size)}, Face: t.font}
 }
 
-// width allows a full square for a letter that the font lacks, since a viewer of SVG will find it in another.
+// width returns the width of text in points. It allows a full em for a letter that the font lacks, since an SVG viewer
+// will find that letter in another font.
 func (t typeface) width(text string, size float64) float64 {
 	face, lacking := t.face(size), 0.0
 	known := strings.Map(func(r rune) rune {
@@ -55,8 +56,8 @@ func (t typeface) widest(names []string) (width float64) {
 	return width
 }
 
-// shorten leaves out what all names start with, up to a number or a word. It returns that
-// prefix, and nil if there is none.
+// shorten splits the names into their common prefix, which ends before a number or a word, and the rests. It returns ""
+// and nil if there is no such prefix.
 func shorten(names []string) (prefix string, rests []string) {
 	prefix = names[0]
 	for _, name := range names {

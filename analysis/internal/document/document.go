@@ -1,5 +1,7 @@
 // Package document lays out sentences, tables and pictures, for a terminal or as one HTML page.
-// All text is taken to be the user's, and stays text.
+// Text may come from a user's files, so it is escaped in HTML, and the control characters of headings,
+// sentences and tables are removed for a terminal. document.go has the types and the terminal's layout,
+// and page.go with page.html the HTML.
 package document
 
 import (
@@ -8,7 +10,7 @@ import (
 	"unicode/utf8"
 )
 
-// A Section is a heading, and under it its parts in this order. Any may be empty.
+// A Section is a heading and its parts, which are shown in the order of the fields. Any field may be empty.
 type Section struct {
 	Heading   string
 	Sentences []string
@@ -17,7 +19,7 @@ type Section struct {
 	Pictures  []Picture // only on a page
 }
 
-// A Table has its first Labels columns on the left, and the others on the right. One without rows is left out.
+// A Table has its first Labels columns aligned left, and the others aligned right. A table without rows is left out.
 type Table struct {
 	Caption string
 	Header  []string
@@ -34,7 +36,8 @@ type Picture struct {
 	SVG     []byte
 }
 
-// Printable replaces what would steer a terminal, or what XML cannot hold.
+// Printable replaces with spaces the control characters, which could steer a terminal, and the characters
+// that XML cannot hold.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || r == 0xfffe || r == 0xffff {
@@ -44,7 +47,7 @@ func Printable(text string) string {
 	}, text)
 }
 
-// Shortened is Printable that cuts the middle out of a text with too many characters.
+// Shortened is like [Printable], and also replaces the middle of a text of more than most characters with an ellipsis.
 func Shortened(text string, most int) string {
 	if runes := []rune(text); len(runes) > most {
 		text = string(runes[:most/2]) + "…" + string(runes[len(runes)-(most-1)/2:])
@@ -79,7 +82,8 @@ func Text(sections ...Section) string {
 	return strings.Join(blocks, "\n")
 }
 
-// Wrap breaks a sentence that starts in some column into lines, of which the later ones are indented.
+// Wrap breaks a sentence into lines of at most 100 columns. The first line is taken to start at column, and the later
+// lines are indented by indent.
 func Wrap(sentence string, column, indent int) string {
 	var text strings.Builder
 	for i, word := range strings.Fields(sentence) {

@@ -1,4 +1,5 @@
-// Package histogram finds quantiles of any number of values in bounded memory.
+// Package histogram finds quantiles of any number of values in bounded memory, with logarithmic buckets and a relative
+// error under 0.1%. sizes.go has the much coarser ranges, at powers of 4, by which reports group message sizes.
 package histogram
 
 import (
@@ -36,14 +37,14 @@ func (h *Histogram) Add(value float64) {
 	h.sum += value
 }
 
-// Mean returns 0 if the histogram is empty.
+// Mean returns the mean of the values themselves, not of their buckets, or 0 if the histogram is empty.
 func (h *Histogram) Mean() float64 { return h.sum / float64(max(h.count, 1)) }
 
 // Count returns how many values were added.
 func (h *Histogram) Count() int64 { return h.count }
 
-// Percentile returns a value that was added: the one of nearest rank, or one
-// less than 0.1% above it. It returns 0 if the histogram is empty. percent counts to three decimals.
+// Percentile returns the nearest-rank percentile, or an added value less than 0.1% above it. It returns 0 if the
+// histogram is empty. percent is rounded to three decimals.
 func (h *Histogram) Percentile(percent float64) float64 {
 	rank := max((h.count*int64(math.Round(percent*1000))+99_999)/100_000, 1)
 	for value, upTo := range h.Ranks() {
@@ -54,7 +55,8 @@ func (h *Histogram) Percentile(percent float64) float64 {
 	return 0
 }
 
-// Ranks yields rising values that were added, the largest among them, each with how many were no larger.
+// Ranks yields the cumulative distribution: in ascending order, each bucket's largest value and the number of values
+// that are no larger.
 func (h *Histogram) Ranks() iter.Seq2[float64, int64] {
 	return func(yield func(float64, int64) bool) {
 		var rank int64

@@ -13,7 +13,8 @@ import (
 // sizes lie on both sides of the libraries' eager limits.
 var sizes = []int64{0, 8, 3000, 8 << 10, 8<<10 + 8, 40_000, 270_000}
 
-// A program is written in an order in which its calls could have been made.
+// A program is a trace under construction. Its calls are written in an order in which they could have been made, so no
+// receive waits for a send that never comes.
 type program struct {
 	random *rand.Rand
 	out    *vef.Writer
@@ -21,16 +22,18 @@ type program struct {
 	ranks  []rank
 
 	messages, collectives int64
-	// absent holds the lines of the ranks that have not entered the latest collective, which others have left.
+	// absent holds the records of the ranks that have yet to enter the latest broadcast, which other
+	// ranks have already left.
 	absent []vef.Record
 }
 
+// A rank is the state of one task of the program.
 type rank struct {
-	next     vef.Record // with the dependency and the time so far
-	hasEvent bool
-	sends    []int64 // non-blocking ones that are open
-	inbound  []inbound
-	// receives are posted before their messages are sent.
+	next     vef.Record // the rank's next record, with its dependency and its computation so far
+	hasEvent bool       // an event has been added that belongs to the next record
+	sends    []int64    // the ids of the non-blocking sends that are not yet complete
+	inbound  []inbound  // the messages sent to the rank that it has not received
+	// receives holds the posted receives whose messages have not been sent yet.
 	receives []vef.OpenPost
 }
 
@@ -39,7 +42,8 @@ type inbound struct {
 	posted, probed bool
 }
 
-// Write returns a trace of so many ranks, at least two, that make about so many calls. The caller must close it.
+// Write returns a random trace in which the ranks, at least two, make about calls calls in all. The
+// caller must close the writer.
 func Write(random *rand.Rand, ranks, calls int) (*vef.Writer, error) {
 	out, err := vef.NewWriter(ranks)
 	if err != nil {
@@ -91,7 +95,8 @@ func (p *program) send(r *rank) {
 	if dst == r.next.Task && bytes == 0 {
 		return
 	}
-	mode := [...]vef.SendMode{vef.Standard, vef.Standard, vef.Standard, vef.Synchronous, vef.Buffered, vef.Ready}[p.random.IntN(6)]
+	modes := [...]vef.SendMode{vef.Standard, vef.Standard, vef.Standard, vef.Synchronous, vef.Buffered, vef.Ready}
+	mode := modes[p.random.IntN(len(modes))]
 	if p.random.IntN(2) == 0 {
 		mode |= vef.Nonblocking
 		r.sends = append(r.sends, p.messages)
@@ -136,7 +141,7 @@ func (p *program) complete(r *rank) {
 	r.sends = slices.Delete(r.sends, i, i+1)
 }
 
-// collective has all ranks enter one, except that some may come later to a broadcast.
+// collective has all ranks enter a random collective. Some ranks may enter a broadcast later.
 func (p *program) collective() {
 	p.enterAbsent()
 	op, root := vef.Op(p.random.IntN(int(vef.Alltoall)+1)), p.random.IntN(len(p.ranks))
@@ -194,7 +199,8 @@ func (p *program) writeMessage(r *rank, dst int, bytes int64) {
 }
 
 func (p *program) write(r *rank, record vef.Record) {
-	record.Task, record.Dep, record.DepID, record.TimePS, record.Probe = r.next.Task, r.next.Dep, r.next.DepID, r.next.TimePS, r.next.Probe
+	record.Task, record.TimePS, record.Probe = r.next.Task, r.next.TimePS, r.next.Probe
+	record.Dep, record.DepID = r.next.Dep, r.next.DepID
 	p.err = cmp.Or(p.err, p.out.Write(record))
 	r.next, r.hasEvent = vef.Record{Task: record.Task, Dep: vef.AfterSend, DepID: record.ID}, false
 	if record.Collective {
