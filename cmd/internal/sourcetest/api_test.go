@@ -22,6 +22,8 @@ type api struct {
 	publicNames map[*types.TypeName]string
 	objects     map[types.Object]bool
 	whole       map[*types.TypeName]bool // the types that are in it with all their fields
+	// signaturesBringFields takes in all the fields of a struct that a function takes or returns.
+	signaturesBringFields bool
 }
 
 func newAPI(s *source) *api {
@@ -81,7 +83,7 @@ func (a *api) addTypesIn(t types.Type, allFields bool) {
 		a.addTypesIn(t.Elem(), allFields)
 	case *types.Signature:
 		for _, v := range slices.Concat(slices.Collect(t.Params().Variables()), slices.Collect(t.Results().Variables())) {
-			a.addTypesIn(v.Type(), false)
+			a.addTypesIn(v.Type(), a.signaturesBringFields)
 		}
 	case *types.Interface:
 		for method := range t.Methods() {
@@ -184,6 +186,7 @@ func TestPromisedNamesMatchTheirSnapshot(t *testing.T) {
 func TestExportedNamesArePromisedOrNeeded(t *testing.T) {
 	s := loadSource()
 	needed := promisedAPI(t, s)
+	needed.signaturesBringFields = true
 	for _, p := range s.packages {
 		for _, object := range p.uses {
 			if object.Pkg() != p.Package {
