@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"os"
 	"path/filepath"
@@ -9,9 +10,9 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress/zstd"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/vef/support/parallel"
 )
 
 const (
@@ -61,11 +62,10 @@ func (w *Writer[Row]) Write(rows []Row) error {
 	for len(rows) > 0 {
 		part := rows[:min(len(rows), groupRows-w.grouped)]
 		threads := min(len(w.values), 1+len(part)/batchRows)
-		var others errgroup.Group
-		for thread := 1; thread < threads; thread++ {
-			others.Go(func() error { return w.writeColumns(part, thread, threads) })
-		}
-		if err := cmp.Or(w.writeColumns(part, 0, threads), others.Wait()); err != nil {
+		err := parallel.Do(context.Background(), threads, threads, func(thread int) error {
+			return w.writeColumns(part, thread, threads)
+		})
+		if err != nil {
 			return err
 		}
 		rows = rows[len(part):]

@@ -15,9 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/vefkit/vefkit/analysis/study"
+	"github.com/vefkit/vefkit/vef/support/parallel"
 )
 
 // Local runs orders on this machine. Each replay has a process of its own, so that one that runs out of memory
@@ -40,8 +39,8 @@ type Outcome struct {
 	Wall   time.Duration
 }
 
-// Run carries out the sweep's orders from 0 to orders-1, of which there must be some. A replay that fails is recorded
-// in dir and stops no other. If ctx ends, Run stops the workers, and does not count that as an error.
+// Run carries out the sweep's work orders from 0 to orders-1; orders must be positive. A replay that fails is recorded
+// in dir and stops no other. If ctx ends, Run stops the workers and returns the context's error.
 func (l Local) Run(ctx context.Context, dir string, orders int) error {
 	program, err := os.Executable()
 	if err != nil {
@@ -51,12 +50,12 @@ func (l Local) Run(ctx context.Context, dir string, orders int) error {
 	l.Parallel = min(cmp.Or(l.Parallel, max(cores/max(l.Threads, 1), 1)), orders)
 	l.Threads = cmp.Or(l.Threads, min(max(cores/l.Parallel, 1), 8))
 	w := &workerPool{Local: l, program: program, dir: dir, orders: orders, fractions: map[int]float64{}}
-	var group errgroup.Group
-	group.SetLimit(l.Parallel)
-	for n := 0; n < orders && ctx.Err() == nil; n++ {
-		group.Go(func() error { return w.do(ctx, n) })
-	}
-	return group.Wait()
+	unrecorded := make([]error, orders) // kept from parallel.Do, which would start no more replays after an error
+	err = parallel.Do(ctx, orders, l.Parallel, func(n int) error {
+		unrecorded[n] = w.do(ctx, n)
+		return nil
+	})
+	return cmp.Or(err, cmp.Or(unrecorded...))
 }
 
 // A workerPool is the state of one call of [Local.Run].
