@@ -14,12 +14,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/testrun"
 	"github.com/vefkit/vefkit/analysis/record"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef/support/atomicfile"
 )
 
 func must[T any](v T, err error) T {
@@ -140,7 +140,7 @@ func TestOnlyAnEarlierRunIsReplaced(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "a", "run é")
 	must(0, write(dir, false))
 	must(0, os.WriteFile(filepath.Join(dir, "notes.txt"), nil, 0o666))
-	must(0, os.Mkdir(filepath.Join(dir, files.PartialPrefix+"killed"), 0o777))
+	must(0, os.Mkdir(filepath.Join(dir, atomicfile.PartialPrefix+"killed"), 0o777))
 	if err := write(dir, false); err == nil || !strings.Contains(err.Error(), "--force") {
 		t.Errorf("without force: %v", err)
 	}
@@ -153,7 +153,7 @@ func TestOnlyAnEarlierRunIsReplaced(t *testing.T) {
 	}
 
 	busy := t.TempDir()
-	must(0, os.Mkdir(filepath.Join(busy, files.PartialPrefix+"running"), 0o777))
+	must(0, os.Mkdir(filepath.Join(busy, atomicfile.PartialPrefix+"running"), 0o777))
 	if err := write(busy, false); err == nil || !strings.Contains(err.Error(), "another run is writing") {
 		t.Errorf("a folder in use: %v", err)
 	}

@@ -189,5 +189,5 @@ func (rec *recorder) writeDescriptions() error {
 	if err := os.WriteFile(filepath.Join(rec.dir, folder.ConfigFile), text, 0o666); err != nil {
 		return err
 	}
-	return files.WriteJSON(filepath.Join(rec.dir, folder.ManifestFile), rec.manifest)
+	return files.StageJSON(filepath.Join(rec.dir, folder.ManifestFile), rec.manifest)
 }

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef/support/atomicfile"
 )
 
 // A stage is a hidden folder inside a run folder, where the files stay until all
@@ -45,7 +45,7 @@ func newStage(target string, force bool) (*stage, error) {
 		return nil, fmt.Errorf("another run is writing to %s, or was killed while it did: name a new folder, or take this one with --force", target)
 	}
 	if err == nil {
-		s.dir, err = os.MkdirTemp(target, files.PartialPrefix)
+		s.dir, err = os.MkdirTemp(target, atomicfile.PartialPrefix)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the results to %s (%w): name a folder that you may write to", target, err)
@@ -54,7 +54,7 @@ func newStage(target string, force bool) (*stage, error) {
 }
 
 func isStage(e fs.DirEntry) bool {
-	return e.IsDir() && strings.HasPrefix(e.Name(), files.PartialPrefix)
+	return e.IsDir() && strings.HasPrefix(e.Name(), atomicfile.PartialPrefix)
 }
 
 // wasPublishing reports whether an entry is the stage of a run that was killed while it moved its files.
@@ -66,9 +66,12 @@ func (s *stage) wasPublishing(e fs.DirEntry) bool {
 	return err == nil
 }
 
-// publish moves the files into the run folder. The manifest goes first and comes
-// back last, so a folder that has one is whole.
+// publish syncs the staged files and moves them into the run folder. The earlier manifest is removed first and the new
+// one is moved last, so a folder that has a manifest is whole.
 func (s *stage) publish() error {
+	if err := atomicfile.SyncTree(s.dir); err != nil {
+		return err
+	}
 	if err := removeIfPresent(filepath.Join(s.target, folder.ManifestFile)); err != nil {
 		return err
 	}
@@ -88,6 +91,7 @@ func (s *stage) publish() error {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(s.target, e.Name())))
 		}
 	}
+	atomicfile.SyncDir(s.target)
 	return err
 }
 

@@ -13,9 +13,9 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/analysis/internal/document"
-	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
+	"github.com/vefkit/vefkit/vef/support/atomicfile"
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
@@ -30,7 +30,7 @@ func saveFigures(dir string, plots []*Plot) (paths []string, _ error) {
 		panels[path] = append(panels[path], p.panel())
 	}
 	for _, path := range paths {
-		if err := files.Write(path, func(w io.Writer) error { return chart.Write(w, formatOf(path), panels[path]...) }); err != nil {
+		if err := atomicfile.Write(path, func(w io.Writer) error { return chart.Write(w, formatOf(path), panels[path]...) }); err != nil {
 			return nil, err
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/vef/support/atomicfile"
 )
 
 // What a sweep's folder holds.
@@ -182,7 +183,7 @@ func claim(dir string) (lock *flock.Flock, earlier *plan, err error) {
 	return lock, earlier, nil
 }
 
-func isPartial(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), files.PartialPrefix) }
+func isPartial(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), atomicfile.PartialPrefix) }
 
 // removePartials deletes what a killed process left in a folder.
 func removePartials(dir string) (err error) {
@@ -215,14 +216,14 @@ func orderPath(dir string, n int, extension string) string {
 	return filepath.Join(dir, ordersDir, strconv.Itoa(n)+extension)
 }
 
-// write leaves the order itself for last, so that whoever finds it has a whole configuration.
-func (o *order) write(dir string, c config.Config) error {
+// write puts the order and its configuration into a staging folder, which is published once it has all orders.
+func (o *order) write(stage string, c config.Config) error {
 	text, err := c.TOML()
 	if err == nil {
-		err = os.WriteFile(orderPath(dir, o.Order, configExtension), text, 0o666)
+		err = os.WriteFile(orderPath(stage, o.Order, configExtension), text, 0o666)
 	}
 	if err == nil {
-		err = files.WriteJSON(orderPath(dir, o.Order, orderExtension), o)
+		err = files.StageJSON(orderPath(stage, o.Order, orderExtension), o)
 	}
 	return err
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
 	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/vef/support/atomicfile"
 	"github.com/vefkit/vefkit/vef/support/parallel"
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
@@ -146,7 +147,7 @@ func (p *planner) carryOut(ctx context.Context, earlier *plan) error {
 			return err
 		}
 	}
-	stage, err := os.MkdirTemp(p.dir, files.PartialPrefix)
+	stage, err := os.MkdirTemp(p.dir, atomicfile.PartialPrefix)
 	if err != nil {
 		return err
 	}
@@ -174,7 +175,7 @@ func (p *planner) carryOut(ctx context.Context, earlier *plan) error {
 	if err := files.WriteJSON(planPath, p.plan); err != nil || len(p.sweep.Pending) == 0 {
 		return err
 	}
-	return os.Rename(filepath.Join(stage, ordersDir), filepath.Join(p.dir, ordersDir))
+	return atomicfile.Publish(filepath.Join(stage, ordersDir), filepath.Join(p.dir, ordersDir))
 }
 
 // check completes the plan.
@@ -272,7 +273,8 @@ func (p *planner) arrange() (err error) {
 	}
 	for to, from := range p.reused {
 		if to != from {
-			if err := moveInto(filepath.Join(p.dir, moved[from]), filepath.Join(p.dir, to)); err != nil {
+			err := moveInto(filepath.Join(p.dir, moved[from]), filepath.Join(p.dir, to), os.Rename)
+			if err != nil {
 				return err
 			}
 		}
@@ -283,11 +285,12 @@ func (p *planner) arrange() (err error) {
 	return nil
 }
 
-func moveInto(from, to string) error {
+// moveInto creates the parent of to, and then moves a replay's folder there by calling rename.
+func moveInto(from, to string, rename func(from, to string) error) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
 		return err
 	}
-	return os.Rename(from, to)
+	return rename(from, to)
 }
 
 // mostWarnings keeps a study of thousands of runs, each with figures of its own in a warning, from filling the screen.

@@ -18,6 +18,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef/support/atomicfile"
 )
 
 // Work carries out order n of the sweep in dir, unless that has been done, and returns how the replay
@@ -45,7 +46,7 @@ func Work(ctx context.Context, dir string, n, threads int, progress func(fractio
 
 // Fail records why order n could not be carried out, for [Collect]. The next plan has it tried again.
 func Fail(dir string, n int, reason string) error {
-	return files.Write(orderPath(dir, n, errorExtension), func(w io.Writer) error {
+	return atomicfile.Write(orderPath(dir, n, errorExtension), func(w io.Writer) error {
 		_, err := io.WriteString(w, reason)
 		return err
 	})
@@ -70,7 +71,7 @@ func (o *order) carryOut(ctx context.Context, dir string, opts record.Options) (
 	if err != nil {
 		return "", err
 	}
-	stage, err := os.MkdirTemp(filepath.Join(dir, ordersDir), files.PartialPrefix)
+	stage, err := os.MkdirTemp(filepath.Join(dir, ordersDir), atomicfile.PartialPrefix)
 	if err != nil {
 		return "", err
 	}
@@ -81,7 +82,7 @@ func (o *order) carryOut(ctx context.Context, dir string, opts record.Options) (
 		return "", err
 	}
 	done.Fingerprint, done.Seconds = o.Fingerprint, time.Since(start).Seconds()
-	if err := files.WriteJSON(filepath.Join(opts.Dir, resultFile), done); err != nil {
+	if err := files.StageJSON(filepath.Join(opts.Dir, resultFile), done); err != nil {
 		return "", err
 	}
 	return done.Statistics.Status, o.publish(dir, opts.Dir)
@@ -116,7 +117,7 @@ func recordRun(ctx context.Context, r *replay.Replay, opts record.Options) (*res
 // publish gives way to a twin that has come first, and not to a worker of an earlier plan.
 func (o *order) publish(dir, from string) error {
 	target := filepath.Join(dir, o.Folder)
-	err := moveInto(from, target)
+	err := moveInto(from, target, atomicfile.Publish)
 	if r := readResult(target); err == nil || r == nil {
 		return err
 	} else if r.Fingerprint == o.Fingerprint {
@@ -125,5 +126,5 @@ func (o *order) publish(dir, from string) error {
 	if _, err := retire(dir, o.Folder); err != nil {
 		return err
 	}
-	return moveInto(from, target)
+	return moveInto(from, target, atomicfile.Publish)
 }

@@ -3,17 +3,15 @@ package files
 
 import (
 	"cmp"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/vef/support/atomicfile"
 )
 
 // An Input is a file and its hash.
@@ -57,33 +55,30 @@ func Hash(path string) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
-// PartialPrefix starts the name of every file and folder that is still being written.
-const PartialPrefix = ".vefkit-partial-"
-
-// Write gives a file its name, in place of any earlier one, once write has filled it.
-func Write(path string, write func(io.Writer) error) error {
-	partial := filepath.Join(filepath.Dir(path), PartialPrefix+rand.Text())
-	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err == nil {
-		defer os.Remove(partial)
-		err = cmp.Or(write(file), file.Close())
-	}
-	if err == nil {
-		return os.Rename(partial, path)
-	}
-	if e, ok := errors.AsType[*fs.PathError](err); ok && e.Path == partial {
-		e.Path = path
-	}
-	return err
+// WriteJSON saves object as indented JSON. The file appears whole and synced, or not at all.
+func WriteJSON(path string, object any) error {
+	return atomicfile.Write(path, func(w io.Writer) error { return encodeJSON(w, object) })
 }
 
-// WriteJSON is Write for one object.
-func WriteJSON(path string, object any) error {
-	return Write(path, func(w io.Writer) error {
-		out := json.NewEncoder(w)
-		out.SetIndent("", "  ")
-		return out.Encode(object)
-	})
+// StageJSON is [WriteJSON] for a file in a staging folder, which the caller syncs and renames as a whole.
+func StageJSON(path string, object any) error {
+	return Stage(path, func(w io.Writer) error { return encodeJSON(w, object) })
+}
+
+// Stage creates a file in a staging folder from what fill writes. Unlike [atomicfile.Write], it neither renames nor
+// syncs, which would cost two waits for the disk for each file.
+func Stage(path string, fill func(io.Writer) error) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(fill(file), file.Close())
+}
+
+func encodeJSON(w io.Writer, object any) error {
+	out := json.NewEncoder(w)
+	out.SetIndent("", "  ")
+	return out.Encode(object)
 }
 
 // ReadJSON reads what WriteJSON wrote.

@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/compress/zstd"
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/vef/support/atomicfile"
 	"github.com/vefkit/vefkit/vef/support/parallel"
 )
 
@@ -44,10 +45,17 @@ func (t *Table[Row]) Create(dir string, threads int) (*Writer[Row], error) {
 
 // Save writes the table's whole file in dir, where it appears only once it is complete.
 func (t *Table[Row]) Save(dir string, rows []Row) error {
-	return files.Write(filepath.Join(dir, t.File()), func(file io.Writer) error {
-		w := t.newWriter(file, nil, 1)
-		return cmp.Or(w.Write(rows), w.out.Close())
-	})
+	return atomicfile.Write(filepath.Join(dir, t.File()), func(file io.Writer) error { return t.encode(file, rows) })
+}
+
+// Stage is [Table.Save] for a staging folder, which the caller syncs and renames as a whole.
+func (t *Table[Row]) Stage(dir string, rows []Row) error {
+	return files.Stage(filepath.Join(dir, t.File()), func(file io.Writer) error { return t.encode(file, rows) })
+}
+
+func (t *Table[Row]) encode(file io.Writer, rows []Row) error {
+	w := t.newWriter(file, nil, 1)
+	return cmp.Or(w.Write(rows), w.out.Close())
 }
 
 func (t *Table[Row]) newWriter(to io.Writer, file io.Closer, threads int) *Writer[Row] {

@@ -24,6 +24,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
 	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/atomicfile"
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
@@ -103,7 +104,7 @@ func checkSelectionFolder(dir string, force bool) error {
 	return nil
 }
 
-const unfinishedMark = files.PartialPrefix + "selection"
+const unfinishedMark = atomicfile.PartialPrefix + "selection"
 
 // save replays the chosen hosts and all hosts once more, with their tables. An earlier selection stays until those are whole.
 func (s *selector) save(ctx context.Context, dir string) error {
@@ -128,23 +129,37 @@ func (s *selector) save(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	err = cmp.Or(stepsTable.Save(stage, s.result.Steps), hostsTable.Save(stage, s.result.Probe),
-		files.Write(filepath.Join(stage, figureFile), func(w io.Writer) error { return chart.Write(w, "png", s.result.panel()) }),
-		files.WriteJSON(filepath.Join(stage, selectionFile), s.result))
+	draw := func(w io.Writer) error { return chart.Write(w, "png", s.result.panel()) }
+	err = cmp.Or(
+		stepsTable.Stage(stage, s.result.Steps),
+		hostsTable.Stage(stage, s.result.Probe),
+		files.Stage(filepath.Join(stage, figureFile), draw),
+		files.StageJSON(filepath.Join(stage, selectionFile), s.result))
 	if err != nil {
 		return err
 	}
+	return publish(stage, dir)
+}
+
+// publish syncs the staged results, and moves them into dir in place of any earlier selection.
+func publish(stage, dir string) error {
+	if err := atomicfile.SyncTree(stage); err != nil {
+		return err
+	}
+	// selectionFile is removed first and moved in last, so a folder that has it is whole.
 	names := []string{chosenDir, allDir, stepsTable.File(), hostsTable.File(), figureFile, selectionFile}
-	for _, name := range slices.Backward(names) { // a folder that has the last is whole
+	for _, name := range slices.Backward(names) {
 		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
 			return err
 		}
 	}
 	for _, name := range names {
-		if err := os.Rename(filepath.Join(stage, name), filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err := os.Rename(filepath.Join(stage, name), filepath.Join(dir, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // allDir is absent if the job cannot run on all hosts
 			return err
 		}
 	}
+	atomicfile.SyncDir(dir)
 	return nil
 }
 

@@ -2,13 +2,13 @@ package launch
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/vefkit/vefkit/analysis/internal/files"
 )
 
 // Jobs are the Slurm jobs of one sweep.
@@ -33,15 +33,7 @@ func (j *Jobs) String() string {
 }
 
 func (j *Jobs) save() error {
-	text, err := json.Marshal(j)
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(j.Dir, slurmDir, jobsFile)
-	if err := os.WriteFile(path+".new", text, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return files.WriteJSON(filepath.Join(j.Dir, slurmDir, jobsFile), j)
 }
 
 func (j *Jobs) ask(ctx context.Context, name string, args ...string) (string, error) {
@@ -87,9 +79,9 @@ func (j *Jobs) Wait(ctx context.Context) error {
 // CheckNoJobs refuses a folder that jobs are still to write to. Where Slurm cannot be asked, it goes on:
 // a second worker on one run does no harm.
 func CheckNoJobs(ctx context.Context, dir string) error {
-	text, _ := os.ReadFile(filepath.Join(dir, slurmDir, jobsFile)) // it need not exist
 	j := new(Jobs)
-	if json.Unmarshal(text, j) != nil || len(j.ids()) == 0 {
+	err := files.ReadJSON(filepath.Join(dir, slurmDir, jobsFile), j)
+	if err != nil || len(j.ids()) == 0 { // the sweep has not been submitted
 		return nil
 	}
 	here, _ := filepath.Abs(dir)

@@ -72,7 +72,7 @@ func Run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdo
 
 // describe names a file that could not be written as the user knows it, and adds the remedy for a full disk.
 func describe(err error) string {
-	text := hiddenFolder.ReplaceAllString(err.Error(), "")
+	text := stagingFolder.ReplaceAllString(err.Error(), "")
 	e, ok := errors.AsType[*fs.PathError](err)
 	if ok && slices.Contains([]error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}, e.Err) {
 		text += ": make room, or write elsewhere"
@@ -110,7 +110,8 @@ func status(err error) int {
 		return statusFailed
 	}
 	if e, ok := errors.AsType[*fs.PathError](err); ok && !errors.Is(e, syscall.EISDIR) {
-		if e.Op == "read" || e.Op == "write" || e.Op == "close" || errors.Is(e, syscall.ENOSPC) {
+		afterOpening := []string{"read", "write", "sync", "close", "replace"}
+		if slices.Contains(afterOpening, e.Op) || errors.Is(e, syscall.ENOSPC) {
 			return statusFailed
 		}
 	}

@@ -2,11 +2,8 @@ package command
 
 import (
 	"cmp"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,12 +11,12 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/vefkit/vefkit/vef/support/atomicfile"
 )
 
-// partialPrefix starts the name of every file and folder that vefkit is still writing.
-const partialPrefix = ".vefkit-partial-"
-
-var hiddenFolder = regexp.MustCompile(regexp.QuoteMeta(partialPrefix) + `\w+[/\\]`)
+// stagingFolder matches the part of a path that names a staging folder, which error messages leave out.
+var stagingFolder = regexp.MustCompile(regexp.QuoteMeta(atomicfile.PartialPrefix) + `\w+[/\\]`)
 
 // WriteFile gives write standard output if path is -, and otherwise a file that gets that
 // name once it is complete. It must not be one of the inputs.
@@ -30,27 +27,7 @@ func WriteFile(c *cli.Context, path string, inputs []string, write func(io.Write
 	if err := CheckFile(path, inputs); err != nil {
 		return err
 	}
-	writeTo := func(name string, flags int) error {
-		file, err := os.OpenFile(name, os.O_WRONLY|flags, 0o666)
-		if err != nil {
-			return err
-		}
-		return cmp.Or(write(file), file.Close(), c.Err())
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a pipe or a device
-		return writeTo(path, 0)
-	}
-	target, _ := filepath.EvalSymlinks(path) // it need not exist
-	target = cmp.Or(target, path)
-	partial := filepath.Join(filepath.Dir(target), partialPrefix+rand.Text())
-	defer os.Remove(partial)
-	if err := writeTo(partial, os.O_CREATE|os.O_EXCL); err != nil {
-		if e, ok := errors.AsType[*fs.PathError](err); ok && e.Path == partial {
-			e.Path = path
-		}
-		return err
-	}
-	return os.Rename(partial, target)
+	return atomicfile.Write(path, func(w io.Writer) error { return cmp.Or(write(w), c.Err()) })
 }
 
 // CheckFile finds what it can about a file to write, before work that may take long.
