@@ -16,6 +16,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
 	"github.com/vefkit/vefkit/vef/support/atomicfile"
+	"github.com/vefkit/vefkit/vef/support/picture"
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
@@ -30,7 +31,8 @@ func saveFigures(dir string, plots []*Plot) (paths []string, _ error) {
 		panels[path] = append(panels[path], p.panel())
 	}
 	for _, path := range paths {
-		if err := atomicfile.Write(path, func(w io.Writer) error { return chart.Write(w, formatOf(path), panels[path]...) }); err != nil {
+		draw := func(w io.Writer) error { return chart.Write(w, picture.Format(path), panels[path]...) }
+		if err := atomicfile.Write(path, draw); err != nil {
 			return nil, err
 		}
 	}

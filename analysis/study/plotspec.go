@@ -3,14 +3,13 @@ package study
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
+	"github.com/vefkit/vefkit/vef/support/picture"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // A plot says what to draw.
@@ -38,12 +37,8 @@ const (
 	mostPanels = 12
 )
 
-func formatOf(path string) string {
-	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
-}
-
 func isFigureName(name string) bool {
-	return slices.Contains([]string{"png", "svg", "pdf"}, formatOf(name)) && !strings.ContainsAny(name, `/\:`)
+	return picture.Format(name) != "" && !strings.ContainsAny(name, `/\:`)
 }
 
 func isPart(key string) bool {
@@ -160,10 +155,12 @@ func (p *plot) metric() (*level, *metric, error) {
 	case other != nil:
 		return nil, nil, fmt.Errorf("y is %s, which is a column of %s.parquet: set %s to one, or to each", p.Y, other.name, other.part)
 	}
-	nearest := slices.MinFunc(l.metrics, func(a, b metric) int {
-		return levenshtein.ComputeDistance(p.Y, a.name) - levenshtein.ComputeDistance(p.Y, b.name)
-	})
-	return nil, nil, fmt.Errorf("y is %q, which is no column of %s.parquet: did you mean %s?", p.Y, l.name, nearest.name)
+	var names []string
+	for _, m := range l.metrics {
+		names = append(names, m.name)
+	}
+	nearest := wording.Nearest(p.Y, names)
+	return nil, nil, fmt.Errorf("y is %q, which is no column of %s.parquet: did you mean %s?", p.Y, l.name, nearest)
 }
 
 // checkPlots returns the study's own, or else the usual ones as far as they can be drawn.

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -59,9 +58,4 @@ func checkNotInput(output string, inputs []string) error {
 		return fmt.Errorf("the output %s is one of the input's files: name a new one", output)
 	}
 	return nil
-}
-
-// PictureFormat returns the format that a picture's name asks for, such as "png".
-func PictureFormat(path string) string {
-	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/report"
 	"github.com/vefkit/vefkit/cmd/internal/command"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/picture"
 )
 
 // parsed returns a flag's value, or the zero value if it has none.
@@ -91,13 +92,13 @@ func compare(c *cli.Context) error {
 }
 
 func plot(c *cli.Context) error {
-	kind, format := c.Args().First(), command.PictureFormat(c.String("output"))
+	kind, format := c.Args().First(), picture.Format(c.String("output"))
 	switch kinds := report.PlotKinds(); {
 	case !slices.Contains(kinds, strings.ToLower(kind)):
 		return command.Usagef(c, "name the kind of plot first, one of %s, and not %q", strings.Join(kinds, ", "), kind)
 	case c.String("output") == "-":
 		format = "svg"
-	case format != "png" && format != "svg" && format != "pdf":
+	case format == "":
 		return command.Usagef(c, "name a picture that ends in .png, .svg or .pdf, as in -o %s.png", kind)
 	}
 	if c.IsSet("warmup") && !slices.Contains([]string{"cdf", "slowdown", "matrix"}, strings.ToLower(kind)) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/calibrate"
 	"github.com/vefkit/vefkit/cmd/internal/command"
+	"github.com/vefkit/vefkit/vef/support/picture"
 )
 
 func calibrateCommand() *cli.Command {
@@ -83,7 +84,7 @@ func calibrationOutputs(c *cli.Context) (output, plot string, _ error) {
 	case plot == "" && fits:
 		plot = strings.TrimSuffix(output, filepath.Ext(output)) + ".png"
 	}
-	if plot != "" && (!slices.Contains([]string{"png", "svg", "pdf"}, command.PictureFormat(plot)) || filepath.Clean(plot) == filepath.Clean(output)) {
+	if plot != "" && (picture.Format(plot) == "" || filepath.Clean(plot) == filepath.Clean(output)) {
 		return "", "", command.Usagef(c, "name a fabric file that ends in .toml, and a plot that ends in .png, .svg or .pdf")
 	}
 	return output, plot, nil
@@ -129,7 +130,7 @@ func writeCalibration(c *cli.Context, result *calibrate.Result, output, plot str
 		text += fmt.Sprintf("%-13s %s\n", "fabric in", output)
 	}
 	if plot != "" {
-		if err := command.WriteFile(c, plot, nil, func(w io.Writer) error { return result.Plot(w, command.PictureFormat(plot)) }); err != nil {
+		if err := command.WriteFile(c, plot, nil, func(w io.Writer) error { return result.Plot(w, picture.Format(plot)) }); err != nil {
 			return err
 		}
 		text += fmt.Sprintf("%-13s %s\n", "plot in", plot)

@@ -13,6 +13,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/report"
 	"github.com/vefkit/vefkit/cmd/internal/command"
 	"github.com/vefkit/vefkit/netmodel"
+	"github.com/vefkit/vefkit/vef/support/picture"
 )
 
 type format struct {
@@ -65,7 +66,7 @@ func export(c *cli.Context) error {
 
 func draw(c *cli.Context) error {
 	output := c.String("output")
-	kind := command.PictureFormat(output)
+	kind := picture.Format(output)
 	switch {
 	case c.NArg() != 0 && c.NArg() != 2:
 		return command.Usagef(c, "name the two hosts of a route to mark, or none")

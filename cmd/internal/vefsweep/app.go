@@ -13,6 +13,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/study/hostselect"
 	"github.com/vefkit/vefkit/cmd/internal/command"
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/vef/support/picture"
 )
 
 // Run is a [command.Func] for vef-sweep.
@@ -185,8 +186,8 @@ func plot(c *cli.Context) error {
 		return err
 	}
 	output := c.String("output")
-	format := command.PictureFormat(output)
-	if c.IsSet("output") && format != "png" && format != "svg" && format != "pdf" {
+	format := picture.Format(output)
+	if c.IsSet("output") && format == "" {
 		return command.Usagef(c, "name a picture that ends in .png, .svg or .pdf, as in -o figure.png")
 	}
 	keys, err := command.Assignments(c, "where", "isolation.scheme=none,dvl")
