@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
-	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
 
 // A Plot is a metric against a parameter.
@@ -49,7 +49,7 @@ type Point struct {
 }
 
 // Gather returns one plot of the sweep in dir. Its keys are those of a [[plot]] in a study's file.
-func Gather(ctx context.Context, dir string, keys ...config.Entry) (*Plot, error) {
+func Gather(ctx context.Context, dir string, keys ...tomlfile.Entry) (*Plot, error) {
 	p, runs, err := readRuns(ctx, dir)
 	if err != nil {
 		return nil, err

@@ -8,10 +8,10 @@ package study
 
 import (
 	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
-	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
 
-type entry = config.Entry
+type entry = tomlfile.Entry
 
 // A Study is a set of runs: each of its variants, with every combination of the values that vary.
 type Study struct{ file *studyfile.File }

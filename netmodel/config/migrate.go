@@ -1,6 +1,10 @@
 package config
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
+)
 
 // firstReleaseHostDefaults holds the values that the first release saved for the keys that now default to auto.
 var firstReleaseHostDefaults = map[string]string{
@@ -11,8 +15,10 @@ var firstReleaseHostDefaults = map[string]string{
 // alone. That release had no host costs, so the file gets host.costs=none. Its defaults for the host's times and rate
 // become auto, which means the same without costs. They would otherwise pass for the user's choice, and override the
 // costs once those are turned on.
-func migrate(entries []Entry) []Entry {
-	has := func(key string) bool { return slices.ContainsFunc(entries, func(e Entry) bool { return e.Key == key }) }
+func migrate(entries []tomlfile.Entry) []tomlfile.Entry {
+	has := func(key string) bool {
+		return slices.ContainsFunc(entries, func(e tomlfile.Entry) bool { return e.Key == key })
+	}
 	// Only a saved file has every key, so a few keys that a user would hardly write together identify one.
 	isSaved := has("seed") && has("series.max_rows") && has("host.throttle.handoff")
 	for key := range firstReleaseHostDefaults {
@@ -22,9 +28,10 @@ func migrate(entries []Entry) []Entry {
 		return entries
 	}
 	for i, e := range entries {
-		if former, changed := firstReleaseHostDefaults[e.Key]; changed && e.Value == former {
+		former, changed := firstReleaseHostDefaults[e.Key]
+		if changed && e.Value == former {
 			entries[i].Value = "auto"
 		}
 	}
-	return append(entries, Entry{Key: "host.costs", Value: "none"})
+	return append(entries, tomlfile.Entry{Key: "host.costs", Value: "none"})
 }

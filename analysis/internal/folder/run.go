@@ -11,6 +11,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/table"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
 
 // A Run is a run folder that is open for reading. The public analysis.Run is defined as this type, so the packages
@@ -74,9 +75,9 @@ func (r *Run) OrEnd(t unit.Time) unit.Time {
 
 // Settings returns the values in the run's config.toml by key, as the file spells them. An empty list is "none".
 func (r *Run) Settings() (map[string]string, error) {
-	entries, err := config.ReadEntries(filepath.Join(r.dir, ConfigFile))
+	file, err := tomlfile.Read(filepath.Join(r.dir, ConfigFile), config.MaxFileMiB)
 	settings := map[string]string{}
-	for _, e := range entries {
+	for _, e := range file.Entries {
 		settings[e.Key] = e.Value
 		if e.Items != nil && len(e.Items) == 0 {
 			settings[e.Key] = "none"

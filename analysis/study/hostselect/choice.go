@@ -12,14 +12,15 @@ import (
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
 
 // A choice is what a study asks of the search for hosts.
 type choice struct {
 	*studyfile.Setup
-	hosts      []int          // to choose among
-	scalable   bool           // job 0 is generated for the slots that it gets
-	divide     []config.Entry // its keys whose values are shared among its tasks
+	hosts      []int            // to choose among
+	scalable   bool             // job 0 is generated for the slots that it gets
+	divide     []tomlfile.Entry // its keys whose values are shared among its tasks
 	tolerance  float64
 	maxReplays int
 }
@@ -55,7 +56,7 @@ func newChoice(s *studyfile.File) (*choice, error) {
 	return c, nil
 }
 
-func (c *choice) set(e config.Entry) (err error) {
+func (c *choice) set(e tomlfile.Entry) (err error) {
 	switch e.Key {
 	case "hosts":
 		c.hosts, err = unit.ParseList(e.Value)
@@ -83,7 +84,7 @@ func (c *choice) set(e config.Entry) (err error) {
 	return nil
 }
 
-func (c *choice) setDivide(e config.Entry) error {
+func (c *choice) setDivide(e tomlfile.Entry) error {
 	c.divide = nil
 	for key := range strings.FieldsFuncSeq(e.Value, func(r rune) bool { return r == ',' }) {
 		whole, given := studyfile.Last(c.Sources[0].Keys, studyfile.NormalKey(key))
@@ -113,7 +114,7 @@ func divided(whole string, parts int) (string, bool) {
 func (c *choice) job(tasks int) studyfile.Source {
 	job := c.Sources[0]
 	if c.scalable {
-		job.Keys = append(slices.Clone(job.Keys), config.Entry{Key: "hosts", Value: strconv.Itoa(tasks)})
+		job.Keys = append(slices.Clone(job.Keys), tomlfile.Entry{Key: "hosts", Value: strconv.Itoa(tasks)})
 	}
 	for _, e := range c.divide {
 		e.Value, _ = divided(e.Value, tasks)

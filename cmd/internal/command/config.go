@@ -10,6 +10,7 @@ import (
 
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
 
 // ConfigFlags returns the flags that Config reads.
@@ -65,13 +66,13 @@ func Config(c *cli.Context) (config.Config, error) {
 }
 
 // Assignments splits each KEY=VALUE of a flag.
-func Assignments(c *cli.Context, flag, example string) (entries []config.Entry, _ error) {
+func Assignments(c *cli.Context, flag, example string) (entries []tomlfile.Entry, _ error) {
 	for _, assignment := range c.StringSlice(flag) {
 		key, value, ok := strings.Cut(assignment, "=")
 		if !ok {
 			return nil, Usagef(c, "--%s %s lacks a value: write KEY=VALUE, as in %s", flag, assignment, example)
 		}
-		entries = append(entries, config.Entry{Key: key, Value: value})
+		entries = append(entries, tomlfile.Entry{Key: key, Value: value})
 	}
 	return entries, nil
 }

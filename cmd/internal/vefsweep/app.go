@@ -12,8 +12,8 @@ import (
 	"github.com/vefkit/vefkit/analysis/study"
 	"github.com/vefkit/vefkit/analysis/study/hostselect"
 	"github.com/vefkit/vefkit/cmd/internal/command"
-	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/vef/support/picture"
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
 
 // Run is a [command.Func] for vef-sweep.
@@ -197,12 +197,12 @@ func plot(c *cli.Context) error {
 	for i, e := range keys {
 		keys[i].Key = "where." + strings.ToLower(e.Key)
 		for _, value := range splitValues(e.Value) {
-			keys[i].Items = append(keys[i].Items, config.Entry{Value: value})
+			keys[i].Items = append(keys[i].Items, tomlfile.Entry{Value: value})
 		}
 	}
 	for _, flag := range []string{"x", "y", "job", "class", "component", "title", "log-x", "log-y"} {
 		if c.IsSet(flag) {
-			keys = append(keys, config.Entry{Key: strings.ReplaceAll(flag, "-", "_"), Value: c.String(flag)})
+			keys = append(keys, tomlfile.Entry{Key: strings.ReplaceAll(flag, "-", "_"), Value: c.String(flag)})
 		}
 	}
 	p, err := study.Gather(c.Context, dir, keys...)

@@ -13,9 +13,10 @@ import (
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
 
-type entry = config.Entry
+type entry = tomlfile.Entry
 
 // A File is a study, which is a set of runs: each of its variants, with every combination of the values that vary.
 type File struct {
@@ -24,8 +25,8 @@ type File struct {
 	// Alone says that each job also runs by itself, for its slowdown from sharing.
 	Alone bool
 	// Plots holds the keys of each [[plot]], and Selection those of [select]. Neither has been checked.
-	Plots     [][]config.Entry
-	Selection []config.Entry
+	Plots     [][]tomlfile.Entry
+	Selection []tomlfile.Entry
 
 	base     []entry
 	variants []variant
@@ -48,12 +49,12 @@ const (
 
 // Load reads a study file. Paths in it are relative to it.
 func Load(path string) (*File, error) {
-	entries, err := config.ReadEntries(path)
+	document, err := tomlfile.Read(path, config.MaxFileMiB)
 	if err != nil {
 		return nil, err
 	}
 	f := &File{Path: path}
-	for _, e := range entries {
+	for _, e := range document.Entries {
 		if err := f.read(e); err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
 	"github.com/vefkit/vefkit/workloads"
 )
 
@@ -22,7 +23,7 @@ type Setup struct {
 // A Source is a trace's file, or else the keys of a workload.
 type Source struct {
 	Path string
-	Keys []config.Entry
+	Keys []tomlfile.Entry
 	Only string // the one component of a mix to generate
 }
 
@@ -81,7 +82,7 @@ func newSetup(layers [3][]entry, fabrics map[string]config.Config) (*Setup, erro
 }
 
 // Last returns the last entry with a key, which overrides the earlier ones, and whether there is any.
-func Last(entries []config.Entry, key string) (config.Entry, bool) {
+func Last(entries []tomlfile.Entry, key string) (tomlfile.Entry, bool) {
 	for _, e := range slices.Backward(entries) {
 		if e.Key == key {
 			return e, true
