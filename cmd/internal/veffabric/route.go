@@ -33,12 +33,12 @@ func route(c *cli.Context) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	cfg := f.Config()
-	if path.ServiceLevel > 0 || cfg.Queues.Scheme == "voqsw" {
+	fabric := f.Describe()
+	if path.ServiceLevel > 0 || fabric.MappedShare != nil {
 		fmt.Fprintf(&text, "service level %d\n", path.ServiceLevel)
 	}
 	if path.Varies {
-		fmt.Fprintf(&text, "%s routing has other paths between these hosts too\n", cfg.Routing.Algorithm)
+		fmt.Fprintf(&text, "%s routing has other paths between these hosts too\n", fabric.Routing)
 	}
 	if err := command.Print(c, path, text.String()); err != nil || path.Fault == "" {
 		return err

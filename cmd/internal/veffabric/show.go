@@ -110,6 +110,6 @@ func (l *lines) addLanes(d *netmodel.Description) {
 	l.add("routing", "%s", d.Routing)
 	l.add("lanes", "%d, by the scheme %s", d.Lanes, d.Scheme)
 	if d.MappedShare != nil {
-		l.add("voqsw", "%s", d.Mapping())
+		l.add(d.Scheme, "%s", d.Mapping())
 	}
 }
