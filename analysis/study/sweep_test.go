@@ -264,7 +264,7 @@ func TestEverythingIsCheckedFirst(t *testing.T) {
 		"[[workload]]\nhosts = 4":                                         "study.toml:2: workload 0 needs either a kind",
 		trace + `fabric = ""`:                                             "study.toml:2: fabric is empty",
 		"[[workload]]\nkind = \"flows\"\nlod = 1":                         "study.toml:3: in the workload: unknown key \"lod\": did you mean load?",
-		"[workload]\nkind = \"flows\"\nhosts = 2\nduration = \"1us\"\n[vary]\nworkload.load = [0.5, 9]": `run load-9: in the workload: load is "9"`,
+		"[workload]\nkind = \"flows\"\nhosts = 2\nduration = \"1us\"\n[vary]\nworkload.load = [0.5, 9]": `study.toml:6: load is "9"`,
 		plot + `y = "makespan"`:                                                   "study.toml:5: y is \"makespan\", which is no column of runs.parquet: did you mean makespan_ps?",
 		plot + `y = "time_ps"`:                                                    "set job to one, or to each",
 		plot + "y = \"drops\"\nx = \"link.rate\"":                                 "must be what the study varies",

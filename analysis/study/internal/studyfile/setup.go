@@ -3,7 +3,6 @@ package studyfile
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -171,13 +170,10 @@ func (w Source) Spec() (*workloads.Spec, error) {
 		return nil, from.Errorf("%w", err)
 	}
 	for _, e := range w.Keys {
-		if len(e.Items) == 1 && strings.HasSuffix(e.Key, "hosts") {
-			e.Value += "," // a list of one host, and not a count
-		}
 		if e.Key == "kind" || e.Key == "mix" {
 			continue
 		}
-		if err := spec.SetFrom(filepath.Dir(e.File), e.Key, e.Value); err != nil {
+		if err := spec.Apply(e); err != nil {
 			return nil, e.Errorf("in the workload: %w", err)
 		}
 	}
