@@ -74,13 +74,6 @@ func (s *Spec) Set(key, value string) error {
 	return s.set(strings.TrimSpace(key), param.Value{Text: strings.TrimSpace(value)})
 }
 
-// SetFrom is [Spec.Set] for a key that comes from a file in the folder dir. A path in the value is relative to dir.
-// From then on, errors name parameters as keys (fan_in) and not as flags (--fan-in).
-func (s *Spec) SetFrom(dir, key, value string) error {
-	s.asKeys = true
-	return s.set(strings.TrimSpace(key), param.Value{Text: strings.TrimSpace(value), Dir: dir})
-}
-
 // Apply is [Spec.Set] for a key of another TOML file, such as a study. A path in the value is relative to that file,
 // and if [Spec.Generate] refuses the value, its error starts with the entry's place. From then on, errors name
 // parameters as keys and not as flags.
