@@ -128,7 +128,7 @@ func (d *draft) addAloneTasks(ctx context.Context, traces *tracecache.Cache) err
 func (d *draft) check(traces tracecache.Loaded, leave func(*order, config.Config) error) error {
 	r, err := replay.New(d.Config, traces...)
 	if err != nil {
-		return err
+		return d.Locate(err)
 	}
 	d.remarks = append(d.remarks, r.Warnings()...)
 	for i, t := range d.tasks() {

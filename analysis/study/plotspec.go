@@ -3,6 +3,7 @@ package study
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -113,12 +114,13 @@ func newPlot(entries []entry, dimensions []string, values func(key string) []str
 		return p, at("y").Errorf("%w", err)
 	}
 	lines := 1
-	for key, wanted := range p.Where {
+	for _, key := range slices.Sorted(maps.Keys(p.Where)) {
+		where := at("where." + key)
 		if !slices.Contains(dimensions, key) {
-			return p, at("where."+key).Errorf("where has %q, but the study varies only %s", key, strings.Join(dimensions, ", "))
+			return p, where.Errorf("where has %q, but the study varies only %s", key, strings.Join(dimensions, ", "))
 		}
-		if !slices.ContainsFunc(values(key), func(value string) bool { return slices.Contains(wanted, value) }) {
-			return p, at("where."+key).Errorf("where keeps no run, since %s is only %s", key, strings.Join(values(key), ", "))
+		if !slices.ContainsFunc(values(key), func(value string) bool { return slices.Contains(p.Where[key], value) }) {
+			return p, where.Errorf("where keeps no run, since %s is only %s", key, strings.Join(values(key), ", "))
 		}
 	}
 	for _, key := range dimensions {
@@ -174,20 +176,32 @@ func (s *Study) checkPlots(drafts []*draft) ([]plot, error) {
 		}
 		return distinct
 	}
+	jobs, lacksMessages := 0, false
+	for _, d := range drafts {
+		jobs = max(jobs, len(d.Sources))
+		lacksMessages = lacksMessages || !slices.Contains(d.Config.Output.Tables, "messages")
+	}
 	plots, panels := []plot{}, map[string]int{}
 	for _, entries := range s.file.Plots {
 		p, err := newPlot(entries, s.file.Dimensions(), values)
 		if err != nil {
 			return nil, err
 		}
-		at := append(entries, entry{File: s.file.Path})[0]
+		at, _ := studyfile.Last(entries, "y") // which newPlot has required
+		part, _ := studyfile.Last(entries, p.Part)
+		number, err := strconv.ParseUint(p.Which, 10, 64)
+		isNumbered := (p.Part == "job" || p.Part == "class") && p.Which != eachPart
 		panels[p.File]++
 		switch {
+		case isNumbered && err != nil:
+			return nil, part.Errorf("%s is %q, but must be a number from 0, or each", p.Part, p.Which)
+		case isNumbered && p.Part == "job" && number >= uint64(jobs):
+			return nil, part.Errorf("job is %d, but the last job is %d: name another, or each", number, jobs-1)
 		case panels[p.File] > mostPanels:
 			return nil, at.Errorf("%s would hold over %d plots: give some another file", p.File, mostPanels)
 		case !s.file.Alone && (strings.HasPrefix(p.Y, "alone_") || p.Y == "sharing_slowdown"):
 			return nil, at.Errorf("the plot of %s needs each job's run alone: add alone = true at the top", p.Y)
-		case p.needsMessages() && slices.ContainsFunc(drafts, func(d *draft) bool { return !slices.Contains(d.Config.Output.Tables, "messages") }):
+		case p.needsMessages() && lacksMessages:
 			return nil, at.Errorf("the plot of %s needs the messages table: add it to output.tables", p.Y)
 		}
 		plots = append(plots, p)

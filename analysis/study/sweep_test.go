@@ -246,7 +246,7 @@ func TestEverythingIsCheckedFirst(t *testing.T) {
 		trace + `"link.rate" = "1Gbps"`:                                   `study.toml:2: unknown key "link.rate": a study has`,
 		trace + "[vary]\n\"link.rat\" = [1]":                              "study.toml:3: unknown key \"link.rat\": did you mean link.rate?",
 		trace + "[vary]\nlink.rate = [\"1Gbps\", \"fast\"]":               "run rate-fast: ",
-		trace + "[vary]\nisolation.scheme = [\"none\", \"dvl\"]":          "run scheme-dvl: isolation.scheme",
+		trace + "[vary]\nisolation.scheme = [\"none\", \"dvl\"]":          "study.toml:3: isolation.scheme",
 		trace + "[vary]\nlink.rate = \"1Gbps\"":                           "has no list of values",
 		trace + "[vary]\nseed = []":                                       "varied over no value",
 		trace + "[vary]\nseed = [1, \"1-2\"]":                             `has the value "1" twice`,

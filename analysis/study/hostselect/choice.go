@@ -19,6 +19,7 @@ import (
 type choice struct {
 	*studyfile.Setup
 	hosts      []int            // to choose among
+	hostsPlace tomlfile.Entry   // select.hosts, for errors; empty if it is not given
 	scalable   bool             // job 0 is generated for the slots that it gets
 	divide     []tomlfile.Entry // its keys whose values are shared among its tasks
 	tolerance  float64
@@ -27,11 +28,12 @@ type choice struct {
 
 func newChoice(s *studyfile.File) (*choice, error) {
 	if !s.IsOneRun() {
-		return nil, fmt.Errorf("%s varies %s, but select searches for one run: give each one value, as with --set",
-			s.Path, strings.Join(s.Dimensions(), " and "))
+		return nil, s.Place("vary", "variant").Errorf("the study varies %s, but select searches for one run: "+
+			"give each one value, as with --set", strings.Join(s.Dimensions(), " and "))
 	}
 	if s.Alone || len(s.Plots) > 0 {
-		return nil, fmt.Errorf("%s has alone or a [[plot]], which are for vef-sweep run: take them out", s.Path)
+		at := s.Place("alone", "plot")
+		return nil, at.Errorf("the study has alone or a [[plot]], which are for vef-sweep run: take them out")
 	}
 	runs, err := s.Runs()
 	if err != nil {
@@ -46,7 +48,8 @@ func newChoice(s *studyfile.File) (*choice, error) {
 		}
 	}
 	if role := c.Config.Jobs[0].Role; role != "" {
-		return nil, fmt.Errorf("job.0.role is %s, but select chooses the hosts of an application: make that the first job", role)
+		return nil, c.Locate(fmt.Errorf("job.0.role is %s, but select chooses the hosts of an application: "+
+			"make that the first job", role))
 	}
 	for i, job := range c.Config.Jobs[1:] {
 		if len(job.Hosts) == 0 {
@@ -59,6 +62,7 @@ func newChoice(s *studyfile.File) (*choice, error) {
 func (c *choice) set(e tomlfile.Entry) (err error) {
 	switch e.Key {
 	case "hosts":
+		c.hostsPlace = e
 		c.hosts, err = unit.ParseList(e.Value)
 		if err == nil && len(slices.Compact(slices.Sorted(slices.Values(c.hosts)))) < len(c.hosts) {
 			return e.Errorf("select.hosts is %q, but must list each host once", e.Value)
@@ -159,7 +163,8 @@ func (c *choice) settleFabric(tasks int) (slots int, _ error) {
 	if len(c.hosts) == 0 {
 		return 0, fmt.Errorf("the other jobs have all %d hosts: name those that job 0 may share in select.hosts", described)
 	} else if last := slices.Max(c.hosts); last >= hosts {
-		return 0, fmt.Errorf("select.hosts lists host %d, but the fabric has hosts 0 to %d: change the list or the topology", last, hosts-1)
+		return 0, c.hostsPlace.Errorf("select.hosts lists host %d, but the fabric has hosts 0 to %d: "+
+			"change the list or the topology", last, hosts-1)
 	}
 	each, _ := c.Config.Host.Each(hosts)
 	for _, host := range c.hosts {

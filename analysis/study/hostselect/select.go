@@ -38,10 +38,10 @@ func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selectio
 	sel := &selector{choice: c, opts: opts, cache: &tracecache.Cache{Dir: scratch}, result: &Selection{Scalable: c.scalable, Warnings: []string{}}}
 	defer func() { sel.fixed.Close() }()
 	if err := sel.prepare(ctx); err != nil {
-		return nil, err
+		return nil, c.Locate(err)
 	}
 	if err := sel.search(ctx); err != nil || dir == "" {
-		return sel.result, err
+		return sel.result, c.Locate(err)
 	}
 	return sel.result, sel.save(ctx, dir)
 }
@@ -108,11 +108,12 @@ func (s *selector) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if s.nodeOf != nil && len(s.hosts) < p.Tasks {
-		return fmt.Errorf("job 0 was recorded on %d nodes, but there are only %d hosts to choose among: give it more", p.Tasks, len(s.hosts))
+		return s.hostsPlace.Errorf("job 0 was recorded on %d nodes, but there are only %d hosts to choose among: "+
+			"give it more", p.Tasks, len(s.hosts))
 	}
 	if slots < p.Tasks {
-		return fmt.Errorf("job 0 has %d tasks, but the %d hosts to choose among have only %d slots: raise their slots, or give it more hosts",
-			p.Tasks, len(s.hosts), slots)
+		return s.hostsPlace.Errorf("job 0 has %d tasks, but the %d hosts to choose among have only %d slots: "+
+			"raise their slots, or give it more hosts", p.Tasks, len(s.hosts), slots)
 	}
 	s.result.Probe, err = probe(ctx, s.Config, s.hosts)
 	if err != nil {

@@ -60,7 +60,8 @@ func (f *File) combinations() ([]combination, error) {
 		each *= float64(len(axis.Items))
 	}
 	if runs := each * float64(len(variants)); runs > MaxRuns {
-		return nil, fmt.Errorf("%s has %.6g runs, and the limit is %d: vary less, or split it", f.Path, runs, MaxRuns)
+		at := f.Place("vary")
+		return nil, at.Errorf("the study has %.6g runs, and the limit is %d: vary less, or split it", runs, MaxRuns)
 	}
 	var all []combination
 	parameters, dimensions, taken := f.Parameters(), f.Dimensions(), map[string]bool{}
@@ -160,12 +161,4 @@ func (f *File) Runs() ([]Run, error) {
 func (f *File) IsOneRun() bool {
 	all, err := f.combinations()
 	return err == nil && len(all) == 1
-}
-
-// Blame adds a run's name to its error, unless nothing in the study varies.
-func (f *File) Blame(run string, err error) error {
-	if len(f.Dimensions()) == 0 {
-		return err
-	}
-	return fmt.Errorf("run %s: %w", run, err)
 }

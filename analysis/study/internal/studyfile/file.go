@@ -30,12 +30,14 @@ type File struct {
 
 	base     []entry
 	variants []variant
-	axes     []entry // each has the values as its Items
+	axes     []entry // the keys that vary, each with its values as Items
+	places   []entry // every key and table of the file, by line, with sections in the singular
 }
 
 type variant struct {
 	name     string
 	settings []entry
+	place    entry // of its name, or else of its table
 }
 
 // The keys of a run that are not the configuration's, and the parameter that names a variant.
@@ -54,20 +56,65 @@ func Load(path string) (*File, error) {
 		return nil, err
 	}
 	f := &File{Path: path}
+	for _, e := range slices.Concat(document.Tables, document.Entries) {
+		e.Key = singular(e.Key)
+		f.places = append(f.places, e)
+	}
+	slices.SortStableFunc(f.places, func(a, b entry) int { return a.Line - b.Line })
 	for _, e := range document.Entries {
 		if err := f.read(e); err != nil {
+			return nil, err
+		}
+	}
+	for _, table := range document.Tables {
+		if err := f.readTable(table); err != nil {
 			return nil, err
 		}
 	}
 	return f, f.checkVariants()
 }
 
+// singular accepts [[workloads]], [[variants]] and [[plots]], by taking the s off the first part of such a key.
+func singular(key string) string {
+	for _, section := range []string{"workload", "variant", "plot"} {
+		if isUnder(key, section+"s") {
+			return section + key[len(section)+1:]
+		}
+	}
+	return key
+}
+
+// readTable checks the header of a table, after all keys have been read. It finds the mistakes that no key shows,
+// because the table is empty.
+func (f *File) readTable(table entry) error {
+	section, rest, _ := strings.Cut(singular(table.Key), ".")
+	table.Key = rest + "." // the form from which numbered takes the number of an array's table
+	switch section {
+	case "set", "vary", "select", "workload":
+	case "variant":
+		v := numbered(&f.variants, &table)
+		if v.place.File == "" {
+			v.place = table
+		}
+	case "plot":
+		if len(*numbered(&f.Plots, &table)) == 0 {
+			return table.Errorf("the plot is empty: give it a y, or take the table out")
+		}
+	default:
+		return unknownKey(table, section)
+	}
+	return nil
+}
+
+func unknownKey(at entry, key string) error {
+	return at.Errorf("unknown key %q: a study has fabric, traces, seed and alone, and the tables [set], [vary], "+
+		"[select], [[workload]], [[variant]] and [[plot]]; a key of the configuration goes under [set]", key)
+}
+
+// read files one key under the part of the study that its section names.
 func (f *File) read(e entry) (err error) {
 	whole := e.Key
-	section, rest, inSection := strings.Cut(whole, ".")
-	if section == "workloads" || section == "variants" || section == "plots" {
-		section = strings.TrimSuffix(section, "s")
-	}
+	section, rest, inSection := strings.Cut(singular(whole), ".")
 	e.Key = rest
 	switch {
 	case whole == FabricKey || whole == tracesKey || whole == SeedKey:
@@ -91,14 +138,14 @@ func (f *File) read(e entry) (err error) {
 		plot := numbered(&f.Plots, &e)
 		*plot = append(*plot, e)
 	case inSection && section == "variant":
-		if v := numbered(&f.variants, &e); e.Key == "name" {
-			v.name = strings.TrimSpace(e.Value)
+		v := numbered(&f.variants, &e)
+		if e.Key == "name" {
+			v.name, v.place = strings.TrimSpace(e.Value), e
 		} else {
 			v.settings = append(v.settings, e)
 		}
 	default:
-		return e.Errorf("unknown key %q: a study has fabric, traces, seed and alone, and the tables [set], [vary], [select], "+
-			"[[workload]], [[variant]] and [[plot]]; a key of the configuration goes under [set]", whole)
+		return unknownKey(e, whole)
 	}
 	return nil
 }
@@ -127,10 +174,11 @@ func numbered[T any](list *[]T, e *entry) *T {
 func (f *File) checkVariants() error {
 	for i, v := range f.variants {
 		if v.name == "" {
-			return fmt.Errorf(`%s: variant %d has no name: start it with a line [[variant]], and then name = "..."`, f.Path, i+1)
+			v.place.File = f.Path // a variant that was skipped in [variant.N] has no table
+			return v.place.Errorf(`variant %d has no name: start it with a line [[variant]], and then name = "..."`, i+1)
 		}
 		if slices.ContainsFunc(f.variants[:i], func(other variant) bool { return other.name == v.name }) {
-			return fmt.Errorf("%s: two variants are named %q: give each a name of its own", f.Path, v.name)
+			return v.place.Errorf("two variants are named %q: give each a name of its own", v.name)
 		}
 		for _, e := range v.settings {
 			if slices.ContainsFunc(f.axes, hasKey(e.Key)) {

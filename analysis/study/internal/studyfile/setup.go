@@ -17,6 +17,8 @@ import (
 type Setup struct {
 	Config  config.Config // has a job for each source, without its trace
 	Sources []Source
+
+	layers [3][]entry // the keys that it was made from, as in a combination
 }
 
 // A Source is a trace's file, or else the keys of a workload.
@@ -24,6 +26,8 @@ type Source struct {
 	Path string
 	Keys []tomlfile.Entry
 	Only string // the one component of a mix to generate
+
+	place entry // the key that names the trace, the kind or the mix; empty if the fabric's file has the trace
 }
 
 var errNoJobs = errors.New(`there is nothing to replay: add traces = ["FILE"], or a [[workload]]`)
@@ -42,7 +46,8 @@ func newSetup(layers [3][]entry, fabrics map[string]config.Config) (*Setup, erro
 	if err != nil {
 		return nil, err
 	}
-	if traces, named := Last(all, tracesKey); named || len(generated) > 0 {
+	traces, named := Last(all, tracesKey)
+	if named || len(generated) > 0 {
 		setTraces(&c, traces)
 	}
 	for _, layer := range layers {
@@ -53,9 +58,13 @@ func newSetup(layers [3][]entry, fabrics map[string]config.Config) (*Setup, erro
 			return nil, err
 		}
 	}
-	s := &Setup{Config: c}
+	s := &Setup{Config: c, layers: layers}
 	for i := 0; i < len(c.Jobs) && c.Jobs[i].Trace != ""; i++ {
-		s.Sources = append(s.Sources, Source{Path: c.Jobs[i].Trace})
+		place, isSet := Last(all, fmt.Sprintf("job.%d.trace", i))
+		if !isSet {
+			place = traces
+		}
+		s.Sources = append(s.Sources, Source{Path: c.Jobs[i].Trace, place: place})
 	}
 	_, seeded := Last(all, SeedKey)
 	for i, w := range generated {
@@ -71,7 +80,8 @@ func newSetup(layers [3][]entry, fabrics map[string]config.Config) (*Setup, erro
 	case len(s.Sources) == 0:
 		return nil, errNoJobs
 	case len(c.Jobs) > len(s.Sources):
-		return nil, fmt.Errorf("job.%d has settings, but the last job is job.%d: the traces count from 0, and the workloads follow", len(c.Jobs)-1, len(s.Sources)-1)
+		return nil, s.Locate(fmt.Errorf("job.%d has settings, but the last job is job.%d: "+
+			"the traces count from 0, and the workloads follow", len(c.Jobs)-1, len(s.Sources)-1))
 	}
 	s.Config.Jobs = slices.Concat(c.Jobs, make([]config.Job, len(s.Sources)-len(c.Jobs)))
 	for i := range s.Config.Jobs {
@@ -148,9 +158,16 @@ func workloadsOf(all []entry) (sources []Source, _ error) {
 				w.Keys = append(w.Keys, e)
 			}
 		}
-		_, isKind := Last(w.Keys, "kind")
-		if _, isMix := Last(w.Keys, "mix"); isKind == isMix {
-			return nil, append(w.Keys, highest)[0].Errorf(`workload %d needs either a kind, as in kind = "flows", or a file, as in mix = "FILE.toml"`, i)
+		kind, isKind := Last(w.Keys, "kind")
+		mix, isMix := Last(w.Keys, "mix")
+		if isKind == isMix {
+			at := append(w.Keys, highest)[0]
+			return nil, at.Errorf(`workload %d needs either a kind, as in kind = "flows", `+
+				`or a file, as in mix = "FILE.toml"`, i)
+		}
+		w.place = kind
+		if isMix {
+			w.place = mix
 		}
 		sources = append(sources, w)
 	}

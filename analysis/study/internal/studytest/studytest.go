@@ -2,8 +2,10 @@
 package studytest
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
@@ -80,5 +82,17 @@ func (b Bench) check(err error) {
 	b.Helper()
 	if err != nil {
 		b.Fatal(err)
+	}
+}
+
+// CheckPlace checks that a wrong study is refused with its file and line, given once. In text, "; " parts the lines,
+// and the wrong line starts with "!". try must save the study as study.toml, and return its error.
+func CheckPlace(t *testing.T, text string, try func(study string) error) {
+	t.Helper()
+	before, after, _ := strings.Cut(strings.ReplaceAll(text, "; ", "\n"), "!")
+	want := fmt.Sprintf("study.toml:%d: ", 1+strings.Count(before, "\n"))
+	got := fmt.Sprint(try(before + after))
+	if !strings.Contains(got, want) || strings.Count(got, "study.toml") != 1 {
+		t.Errorf("%s\ngot %s\nwant it at %s", text, got, want)
 	}
 }

@@ -68,7 +68,8 @@ func (c *Cache) Find(ctx context.Context, from studyfile.Source) (*Trace, error)
 		}
 		return t, files.WriteJSON(note, t)
 	}))
-	return once.(func() (*Trace, error))()
+	t, err := once.(func() (*Trace, error))()
+	return t, from.Locate(err)
 }
 
 func hashTrace(path string) (t *Trace, err error) {
