@@ -37,7 +37,7 @@ type Options struct {
 // limit or deadlocked is recorded like any other, with that status. Only, a cancelled run
 // does not replace one that reached its end: the error then wraps the context's.
 func Run(ctx context.Context, r *replay.Replay, opts Options) (*summary.Report, error) {
-	rec := &recorder{replay: r, config: r.Config(), threads: min(runtime.GOMAXPROCS(0), mostWriters)}
+	rec := &recorder{replay: r, config: r.Config(), threads: min(runtime.GOMAXPROCS(0), maxWriterThreads)}
 	if opts.Threads > 0 {
 		rec.threads = min(rec.threads, opts.Threads)
 	}
@@ -61,7 +61,7 @@ func Run(ctx context.Context, r *replay.Replay, opts Options) (*summary.Report, 
 	for _, table := range rec.open {
 		err = cmp.Or(err, table.Close())
 	}
-	if err == nil && report.Status == replay.Interrupted && stage.protects {
+	if err == nil && report.Status == replay.Interrupted && stage.holdsFinishedRun {
 		err = fmt.Errorf("the earlier run in %s stays, since this one did not finish%.0w", opts.Dir, ctx.Err())
 	}
 	if err == nil {
@@ -77,8 +77,8 @@ func Run(ctx context.Context, r *replay.Replay, opts Options) (*summary.Report, 
 	return report, nil
 }
 
-// mostWriters bounds the threads that encode a table, each of which needs a compressor.
-const mostWriters = 4
+// maxWriterThreads bounds the threads that encode a table, each of which needs a compressor.
+const maxWriterThreads = 4
 
 type recorder struct {
 	replay   *replay.Replay

@@ -20,8 +20,8 @@ import (
 type stage struct {
 	dir, target string
 	madeTarget  bool
-	// protects means that the target holds a run that was not interrupted.
-	protects bool
+	// holdsFinishedRun means that the target holds a run that was not interrupted.
+	holdsFinishedRun bool
 }
 
 // newStage refuses a target that holds anything, except an earlier run when forced.
@@ -36,7 +36,7 @@ func newStage(target string, force bool) (*stage, error) {
 		case err == nil && !force:
 			return nil, fmt.Errorf("%s holds an earlier run: name a new folder, or replace it with --force", target)
 		case err == nil:
-			s.protects = earlier.Status != replay.Interrupted
+			s.holdsFinishedRun = earlier.Status != replay.Interrupted
 		case !slices.ContainsFunc(entries, s.wasPublishing):
 			return nil, fmt.Errorf("%s is neither empty nor a run folder, so it is never replaced: name a new folder", target)
 		}

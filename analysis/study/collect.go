@@ -33,7 +33,7 @@ func (o *outcome) good() bool {
 	return o.status == string(replay.Complete) || o.status == string(replay.Limit)
 }
 
-func readOutcome(dir string, t *task) outcome {
+func readOutcome(dir string, t *plannedReplay) outcome {
 	if r := readResult(filepath.Join(dir, t.Folder)); r != nil && r.Fingerprint == t.Fingerprint {
 		return outcome{r, string(r.Statistics.Status), r.Statistics.Deadlock + r.Statistics.Undelivered}
 	}
@@ -60,8 +60,8 @@ func readRuns(ctx context.Context, dir string) (*plan, []*run, error) {
 	}
 	runs := make([]*run, len(p.Runs))
 	return p, runs, parallel.Do(ctx, len(runs), Options{}.parallel(), func(i int) error {
-		r := &run{plannedRun: &p.Runs[i], outcome: readOutcome(dir, &p.Runs[i].task)}
-		for _, t := range r.tasks()[1:] {
+		r := &run{plannedRun: &p.Runs[i], outcome: readOutcome(dir, &p.Runs[i].plannedReplay)}
+		for _, t := range r.replays()[1:] {
 			r.alone = append(r.alone, readOutcome(dir, t))
 		}
 		runs[i] = r
@@ -103,7 +103,7 @@ func Collect(ctx context.Context, dir string) (*Results, error) {
 		for i, o := range append([]outcome{r.outcome}, r.alone...) {
 			allDone = allDone && o.result != nil
 			if !o.good() {
-				results.Problems = append(results.Problems, Problem{r.tasks()[i].Folder, o.status, o.why})
+				results.Problems = append(results.Problems, Problem{r.replays()[i].Folder, o.status, o.why})
 			}
 		}
 	}
@@ -119,7 +119,7 @@ func Collect(ctx context.Context, dir string) (*Results, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, level := range slices.Backward(levels()) { // runs.parquet comes last
+	for _, level := range slices.Backward(resultTables()) { // runs.parquet comes last
 		t := level.table(parameters)
 		if err := t.Save(dir, level.rows(runs)); err != nil {
 			return nil, err
@@ -134,7 +134,7 @@ func Collect(ctx context.Context, dir string) (*Results, error) {
 
 // gatheredFiles returns the names that Collect writes for a plan, which may be nil.
 func gatheredFiles(p *plan) (names []string) {
-	for _, level := range levels() {
+	for _, level := range resultTables() {
 		names = append(names, level.table(nil).File())
 	}
 	for _, plot := range cmp.Or(p, new(plan)).Plots {
@@ -145,7 +145,7 @@ func gatheredFiles(p *plan) (names []string) {
 	return names
 }
 
-const mostProblems = 10
+const maxProblems = 10
 
 // String lays the results out for people.
 func (r *Results) String() string {
@@ -167,13 +167,13 @@ func (r *Results) String() string {
 			continue
 		}
 		shown++
-		if shown <= mostProblems {
+		if shown <= maxProblems {
 			firstLine, _, _ := strings.Cut(p.Error, "\n")
 			text += words.Labelled(p.Status, "%s: %s", p.Folder, strings.TrimPrefix(firstLine, p.Status+": "))
 		}
 	}
-	if shown > mostProblems {
-		text += words.Labelled("", "and %d more, in the column error of runs.parquet", shown-mostProblems)
+	if shown > maxProblems {
+		text += words.Labelled("", "and %d more, in the column error of runs.parquet", shown-maxProblems)
 	}
 	text += words.Labelled("results in", "%s", strings.Join(r.Files, ", "))
 	return document.Text(append(sections, document.Section{Verbatim: text})...)

@@ -19,10 +19,10 @@ import (
 type draft struct {
 	plannedRun
 	*studyfile.Setup
-	traces  []*tracecache.Trace
-	fabric  []files.Input
-	parts   []*tracecache.Trace // by task that runs alone: the trace of its component, or nil
-	remarks []string            // the warnings that are not its generators'
+	traces          []*tracecache.Trace
+	fabric          []files.Input
+	componentTraces []*tracecache.Trace // by task that runs alone: the trace of its component, or nil
+	otherWarnings   []string            // the warnings that are not its generators'
 }
 
 // drafts checks the keys of every run.
@@ -30,14 +30,14 @@ func (s *Study) drafts() ([]*draft, error) {
 	runs, err := s.file.Runs()
 	var drafts []*draft
 	for _, r := range runs {
-		planned := plannedRun{Name: r.Name, Values: r.Values, task: task{Folder: runsDir + "/" + runPrefix + r.Name}}
+		planned := plannedRun{Name: r.Name, Values: r.Values, plannedReplay: plannedReplay{Folder: runsDir + "/" + runPrefix + r.Name}}
 		drafts = append(drafts, &draft{plannedRun: planned, Setup: r.Setup})
 	}
 	return drafts, err
 }
 
-// identify finds the run's traces and gives its tasks their fingerprints. fabrics holds the files' hashes.
-func (d *draft) identify(ctx context.Context, traces *tracecache.Cache, fabrics *sync.Map, alone bool) error {
+// fingerprint finds the run's traces and gives its tasks their fingerprints. fabrics holds the files' hashes.
+func (d *draft) fingerprint(ctx context.Context, traces *tracecache.Cache, fabrics *sync.Map, alone bool) error {
 	var ids []string
 	for _, job := range d.Sources {
 		t, err := traces.Find(ctx, job)
@@ -67,18 +67,18 @@ func (d *draft) identify(ctx context.Context, traces *tracecache.Cache, fabrics 
 	if err != nil || !alone {
 		return err
 	}
-	return d.addAloneTasks(ctx, traces)
+	return d.addAloneReplays(ctx, traces)
 }
 
 func describeJob(report *workloads.Report) (job plannedJob) {
-	offered := func(t workloads.Traffic) offer {
+	offered := func(t workloads.Traffic) offeredLoad {
 		if t.AskedLoad == nil {
-			return offer{}
+			return offeredLoad{}
 		}
-		return offer{*t.AskedLoad, *t.RealisedLoad, t.Capacity}
+		return offeredLoad{*t.AskedLoad, *t.RealisedLoad, t.Capacity}
 	}
 	if report != nil {
-		job = plannedJob{offered(report.Traffic), map[string]offer{}}
+		job = plannedJob{offered(report.Traffic), map[string]offeredLoad{}}
 		for _, c := range report.Components {
 			job.Components[c.Name] = offered(c.Traffic)
 		}
@@ -86,19 +86,19 @@ func describeJob(report *workloads.Report) (job plannedJob) {
 	return job
 }
 
-// addAloneTasks adds one for each job of several, and for each component of several. A job's only
+// addAloneReplays adds one for each job of several, and for each component of several. A job's only
 // component goes by that job's.
-func (d *draft) addAloneTasks(ctx context.Context, traces *tracecache.Cache) error {
+func (d *draft) addAloneReplays(ctx context.Context, traces *tracecache.Cache) error {
 	add := func(job int, component string, part *tracecache.Trace) {
 		id := studyfile.Fingerprint(d.Fingerprint, job, component)
 		folder := fmt.Sprintf("%s/%s_job-%d", aloneDir, d.Name, job)
 		if component != "" {
 			folder += "_" + studyfile.Slug(component, 32)
 		}
-		if slices.ContainsFunc(d.Alone, func(a aloneTask) bool { return a.Folder == folder }) {
+		if slices.ContainsFunc(d.Alone, func(a aloneReplay) bool { return a.Folder == folder }) {
 			folder += "_" + id[:8]
 		}
-		d.Alone, d.parts = append(d.Alone, aloneTask{task{Folder: folder, Fingerprint: id}, job, component}), append(d.parts, part)
+		d.Alone, d.componentTraces = append(d.Alone, aloneReplay{plannedReplay{Folder: folder, Fingerprint: id}, job, component}), append(d.componentTraces, part)
 	}
 	for job, t := range d.traces {
 		if d.Config.Jobs[job].Role == config.Idle {
@@ -119,19 +119,19 @@ func (d *draft) addAloneTasks(ctx context.Context, traces *tracecache.Cache) err
 		}
 	}
 	if len(d.Alone) == 0 {
-		d.remarks = append(d.remarks, "alone has no effect on one job that is not a mix")
+		d.otherWarnings = append(d.otherWarnings, "alone has no effect on one job that is not a mix")
 	}
 	return nil
 }
 
 // check builds the fabric and places the jobs, and gives leave the order of each task that needs one.
-func (d *draft) check(traces tracecache.Loaded, leave func(*order, config.Config) error) error {
+func (d *draft) check(traces tracecache.Loaded, leave func(*workOrder, config.Config) error) error {
 	r, err := replay.New(d.Config, traces...)
 	if err != nil {
 		return d.Locate(err)
 	}
-	d.remarks = append(d.remarks, r.Warnings()...)
-	for i, t := range d.tasks() {
+	d.otherWarnings = append(d.otherWarnings, r.Warnings()...)
+	for i, t := range d.replays() {
 		if t.Order < 0 {
 			continue
 		}
@@ -142,12 +142,12 @@ func (d *draft) check(traces tracecache.Loaded, leave func(*order, config.Config
 			for job := range c.Jobs {
 				if job != d.Alone[i-1].Job {
 					c.Jobs[job].Role = config.Idle
-				} else if part := d.parts[i-1]; part != nil {
+				} else if part := d.componentTraces[i-1]; part != nil {
 					jobs[job] = part
 				}
 			}
 		}
-		if err := leave(&order{*t, folder.Version(), tracecache.InputsOf(jobs), d.fabric}, c); err != nil {
+		if err := leave(&workOrder{*t, folder.Version(), tracecache.InputsOf(jobs), d.fabric}, c); err != nil {
 			return err
 		}
 	}
@@ -155,5 +155,5 @@ func (d *draft) check(traces tracecache.Loaded, leave func(*order, config.Config
 }
 
 func (d *draft) isDone() bool {
-	return !slices.ContainsFunc(d.tasks(), func(t *task) bool { return t.Order >= 0 })
+	return !slices.ContainsFunc(d.replays(), func(t *plannedReplay) bool { return t.Order >= 0 })
 }

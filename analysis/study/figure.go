@@ -78,11 +78,11 @@ func (p *Plot) xAxis() chart.Axis {
 		return axis
 	}
 	low, high := p.place(values[0]), p.place(values[len(values)-1])
-	axis.Format, axis.Log = p.x.scale.format, low > 0 && *cmp.Or(p.spec.LogX, new(high >= logSpan*low))
+	axis.Format, axis.Log = p.x.valueType.format, low > 0 && *cmp.Or(p.spec.LogX, new(high >= logSpan*low))
 	if low < 0 { // which an axis of numbers does not show
 		return chart.Axis{Label: p.X, Names: values}
 	}
-	_, axis.Whole = p.x.scale.like.(int64)
+	_, axis.Whole = p.x.valueType.like.(int64)
 	if axis.Log && len(values) <= 10 {
 		for _, text := range values {
 			axis.Ticks = append(axis.Ticks, p.place(text))

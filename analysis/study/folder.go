@@ -50,43 +50,43 @@ type plan struct {
 type plannedRun struct {
 	Name   string            `json:"name"`
 	Values map[string]string `json:"values"`
-	task
-	Jobs     []plannedJob `json:"jobs"`
-	Warnings []string     `json:"warnings,omitempty"` // of its generators
-	Alone    []aloneTask  `json:"alone,omitempty"`
+	plannedReplay
+	Jobs     []plannedJob  `json:"jobs"`
+	Warnings []string      `json:"warnings,omitempty"` // of its generators
+	Alone    []aloneReplay `json:"alone,omitempty"`
 }
 
-// A task is one replay.
-type task struct {
+// A plannedReplay is one replay.
+type plannedReplay struct {
 	Folder string `json:"folder"` // within the sweep's, with slashes
 	// Fingerprint covers all that decides its results.
 	Fingerprint string `json:"fingerprint"`
 	Order       int    `json:"order"` // -1 if it was already done
 }
 
-// An aloneTask replays one job of a run, or one component of that.
-type aloneTask struct {
-	task
+// An aloneReplay replays one job of a run, or one component of that.
+type aloneReplay struct {
+	plannedReplay
 	Job       int    `json:"job"`
 	Component string `json:"component,omitempty"`
 }
 
 type plannedJob struct {
-	offer
-	Components map[string]offer `json:"components,omitempty"`
+	offeredLoad
+	Components map[string]offeredLoad `json:"components,omitempty"`
 }
 
-// An offer is a generator's load, or zero.
-type offer struct {
+// An offeredLoad is a generator's load, or zero.
+type offeredLoad struct {
 	Asked    float64 `json:"asked_load,omitempty"`
 	Realised float64 `json:"realised_load,omitempty"`
 	Capacity float64 `json:"capacity_bps,omitempty"`
 }
 
-func (r *plannedRun) tasks() []*task {
-	tasks := []*task{&r.task}
+func (r *plannedRun) replays() []*plannedReplay {
+	tasks := []*plannedReplay{&r.plannedReplay}
 	for i := range r.Alone {
-		tasks = append(tasks, &r.Alone[i].task)
+		tasks = append(tasks, &r.Alone[i].plannedReplay)
 	}
 	return tasks
 }
@@ -129,11 +129,11 @@ func readResult(folder string) *result {
 	return r
 }
 
-// A stock is the folders of replays that a sweep's folder holds, with their fingerprints, or "" if they are not whole.
-type stock map[string]string
+// A inventory is the folders of replays that a sweep's folder holds, with their fingerprints, or "" if they are not whole.
+type inventory map[string]string
 
-func takeStock(dir string) stock {
-	found := stock{}
+func takeInventory(dir string) inventory {
+	found := inventory{}
 	for _, part := range []string{runsDir, aloneDir, retiredDir} {
 		entries, _ := os.ReadDir(filepath.Join(dir, part)) // it need not exist
 		for _, e := range entries {
@@ -158,8 +158,8 @@ func retire(dir, folder string) (string, error) {
 // runPrefix has readers of Parquet add the column run.
 const runPrefix = "run="
 
-// claim locks a folder that is new, empty or an earlier sweep's, and returns that one's plan if it has one.
-func claim(dir string) (lock *flock.Flock, earlier *plan, err error) {
+// lockFolder locks a folder that is new, empty or an earlier sweep's, and returns that one's plan if it has one.
+func lockFolder(dir string) (lock *flock.Flock, earlier *plan, err error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = os.MkdirAll(dir, 0o777)
@@ -196,10 +196,10 @@ func removePartials(dir string) (err error) {
 	return err
 }
 
-// An order is all that is needed to do a task, whatever has become of the study's file. Its
+// An workOrder is all that is needed to do a task, whatever has become of the study's file. Its
 // configuration lies beside it.
-type order struct {
-	task
+type workOrder struct {
+	plannedReplay
 	Version string        `json:"version"`
 	Traces  []files.Input `json:"traces"`
 	Fabric  []files.Input `json:"fabric_inputs"`
@@ -217,7 +217,7 @@ func orderPath(dir string, n int, extension string) string {
 }
 
 // write puts the order and its configuration into a staging folder, which is published once it has all orders.
-func (o *order) write(stage string, c config.Config) error {
+func (o *workOrder) write(stage string, c config.Config) error {
 	text, err := c.TOML()
 	if err == nil {
 		err = os.WriteFile(orderPath(stage, o.Order, configExtension), text, 0o666)

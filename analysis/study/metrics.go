@@ -35,10 +35,10 @@ func unitFormat(name string) func(float64) string {
 	return func(value float64) string { return words.Significant(value, 4) }
 }
 
-// within makes metrics of some part of a row, which may be nil.
-type within[Part any] func(*row) *Part
+// metricSource makes metrics of some part of a row, which may be nil.
+type metricSource[Part any] func(*row) *Part
 
-func (of within[Part]) metric(name, label string, like any, value func(*Part) any) metric {
+func (of metricSource[Part]) metric(name, label string, like any, value func(*Part) any) metric {
 	return metric{name, label, like, func(r *row) any {
 		if part := of(r); part != nil {
 			return value(part)
@@ -47,15 +47,15 @@ func (of within[Part]) metric(name, label string, like any, value func(*Part) an
 	}}
 }
 
-func (of within[Part]) whole(name, label string, value func(*Part) int64) metric {
+func (of metricSource[Part]) whole(name, label string, value func(*Part) int64) metric {
 	return of.metric(name, label, int64(0), func(p *Part) any { return value(p) })
 }
 
-func (of within[Part]) real(name, label string, value func(*Part) float64) metric {
+func (of metricSource[Part]) real(name, label string, value func(*Part) float64) metric {
 	return of.metric(name, label, 0.0, func(p *Part) any { return value(p) })
 }
 
-func distribution(name, suffix, label string, of within[summary.Distribution]) []metric {
+func distribution(name, suffix, label string, of metricSource[summary.Distribution]) []metric {
 	type d = summary.Distribution
 	return []metric{
 		of.real(name+"_mean"+suffix, "mean "+label, func(d *d) float64 { return d.Mean }),
@@ -84,7 +84,7 @@ func completions(r *row) *summary.Distribution {
 
 func sliceMetrics() []metric {
 	type s = analysis.Slice
-	of := within[s](func(r *row) *s { return r.slice })
+	of := metricSource[s](func(r *row) *s { return r.slice })
 	return slices.Concat([]metric{
 		of.whole("messages", "messages finished", func(s *s) int64 { return s.Messages }),
 		of.whole("unfinished_messages", "messages unfinished", func(s *s) int64 { return s.Unfinished }),
@@ -101,12 +101,12 @@ func sliceMetrics() []metric {
 }
 
 func loadMetrics() []metric {
-	offered := within[offer](func(r *row) *offer { return when(r.offer.Capacity > 0, func() *offer { return &r.offer }) })
-	accepted := within[row](func(r *row) *row { return when(r.offer.Capacity > 0 && r.slice != nil, func() *row { return r }) })
+	offered := metricSource[offeredLoad](func(r *row) *offeredLoad { return when(r.load.Capacity > 0, func() *offeredLoad { return &r.load }) })
+	accepted := metricSource[row](func(r *row) *row { return when(r.load.Capacity > 0 && r.slice != nil, func() *row { return r }) })
 	return []metric{
-		offered.real("asked_load", "load asked for", func(o *offer) float64 { return o.Asked }),
-		offered.real("offered_load", "offered load", func(o *offer) float64 { return o.Realised }),
-		accepted.real("accepted_load", "accepted load", func(r *row) float64 { return r.slice.Throughput / r.offer.Capacity }),
+		offered.real("asked_load", "load asked for", func(o *offeredLoad) float64 { return o.Asked }),
+		offered.real("offered_load", "offered load", func(o *offeredLoad) float64 { return o.Realised }),
+		accepted.real("accepted_load", "accepted load", func(r *row) float64 { return r.slice.Throughput / r.load.Capacity }),
 	}
 }
 
@@ -115,9 +115,9 @@ func runMetrics() []metric {
 		s = analysis.Statistics
 		d = summary.Delay
 	)
-	done := within[result](func(r *row) *result { return r.result })
-	of := within[s](func(r *row) *s { return when(r.result != nil, func() *s { return r.Statistics }) })
-	delay := within[d](func(r *row) *d { return when(r.result != nil, func() *d { return r.Statistics.Delay }) })
+	done := metricSource[result](func(r *row) *result { return r.result })
+	of := metricSource[s](func(r *row) *s { return when(r.result != nil, func() *s { return r.Statistics }) })
+	delay := metricSource[d](func(r *row) *d { return when(r.result != nil, func() *d { return r.Statistics.Delay }) })
 	return slices.Concat([]metric{
 		of.whole("makespan_ps", "makespan", func(s *s) int64 { return int64(s.Makespan) }),
 		of.whole("measured_ps", "measured time", func(s *s) int64 { return int64(s.Measured) }),
@@ -154,7 +154,7 @@ func picoseconds(t *unit.Time) int64 { return int64(*t) }
 func meanOf(d *summary.Distribution) float64 { return d.Mean }
 
 func aloneMean(name, label string, of func(*row) *summary.Distribution) metric {
-	return within[summary.Distribution](func(r *row) *summary.Distribution { return of(r.alone) }).real(name, label, meanOf)
+	return metricSource[summary.Distribution](func(r *row) *summary.Distribution { return of(r.alone) }).real(name, label, meanOf)
 }
 
 // sharing returns the slowdown from sharing, by some measure of time.
@@ -168,25 +168,25 @@ func sharing[T any](of func(*row) *T, time func(*T) float64) metric {
 }
 
 func jobMetrics() []metric {
-	of := within[summary.Job](func(r *row) *summary.Job { return r.job })
-	recorded := within[unit.Time](func(r *row) *unit.Time {
+	of := metricSource[summary.Job](func(r *row) *summary.Job { return r.job })
+	recorded := metricSource[unit.Time](func(r *row) *unit.Time {
 		return when(r.job != nil, func() *unit.Time { return r.job.RecordedTime })
 	})
 	return slices.Concat([]metric{
 		of.whole("tasks", "tasks", func(j *summary.Job) int64 { return int64(j.Tasks) }),
-		within[unit.Time](jobTime).whole("time_ps", "time of the job", picoseconds),
+		metricSource[unit.Time](jobTime).whole("time_ps", "time of the job", picoseconds),
 		recorded.whole("recorded_ps", "time of the traced run", picoseconds),
 		of.real("wait_share", "time that its tasks waited", func(j *summary.Job) float64 { return j.WaitShare }),
 		of.whole("buffered_sends", "sends that had to be buffered", func(j *summary.Job) int64 { return j.BufferedSends }),
 	}, sliceMetrics(), loadMetrics(), []metric{
-		within[unit.Time](func(r *row) *unit.Time { return jobTime(r.alone) }).whole("alone_time_ps", "time of the job alone", picoseconds),
+		metricSource[unit.Time](func(r *row) *unit.Time { return jobTime(r.alone) }).whole("alone_time_ps", "time of the job alone", picoseconds),
 		aloneMean("alone_duration_mean_ps", "mean message time alone", durations),
 		sharing(jobTime, func(t *unit.Time) float64 { return float64(*t) }),
 	})
 }
 
 func componentMetrics() []metric {
-	of := within[analysis.Group](func(r *row) *analysis.Group { return r.group })
+	of := metricSource[analysis.Group](func(r *row) *analysis.Group { return r.group })
 	return slices.Concat(sliceMetrics(), loadMetrics(), []metric{
 		of.whole("groups", "groups finished", func(g *analysis.Group) int64 { return g.Groups }),
 		of.whole("unfinished_groups", "groups unfinished", func(g *analysis.Group) int64 { return g.Unfinished }),

@@ -12,14 +12,14 @@ import (
 
 // A parameter is a key that differs between runs, and what its values have in common.
 type parameter struct {
-	key    string
-	values []string // the distinct ones, in the order of the runs
-	plain  *scale   // that all have, or nil if they stay text
-	scale  *scale   // that some have, or nil
+	key        string
+	values     []string   // the distinct ones, in the order of the runs
+	columnType *valueType // that all have, or nil if they stay text
+	valueType  *valueType // that some have, or nil
 }
 
-// A scale reads values of one sort as a type of Parquet, or as nil.
-type scale struct {
+// A valueType reads values of one sort as a type of Parquet, or as nil.
+type valueType struct {
 	suffix string // of its column, if that is one beside the text
 	like   any
 	read   func(text string) any
@@ -35,9 +35,9 @@ func reader[T, As int64 | float64 | unit.Time | unit.Size | unit.Rate](parse fun
 	}
 }
 
-// scales are tried in this order.
-func scales() []*scale {
-	return []*scale{
+// valueTypes are tried in this order.
+func valueTypes() []*valueType {
+	return []*valueType{
 		{"", int64(0), reader(func(text string) (int64, error) { return strconv.ParseInt(text, 10, 64) }, int64(0)), nil},
 		{"", 0.0, reader(studyfile.ParseNumber, 0.0), nil},
 		{"", false, func(text string) any { return map[string]any{"true": true, "false": false}[text] }, nil},
@@ -56,14 +56,14 @@ func describeParameters(p *plan, runs []*run) (parameters []*parameter) {
 			}
 		}
 		most := 0
-		for _, s := range scales() {
+		for _, s := range valueTypes() {
 			read := len(slices.DeleteFunc(slices.Clone(param.values), func(text string) bool { return s.read(text) == nil }))
 			if read > most && key != studyfile.VariantKey {
-				param.scale, most = s, read
+				param.valueType, most = s, read
 			}
 		}
-		if most == len(param.values) && param.scale != nil && param.scale.suffix == "" {
-			param.plain = param.scale
+		if most == len(param.values) && param.valueType != nil && param.valueType.suffix == "" {
+			param.columnType = param.valueType
 		}
 		parameters = append(parameters, param)
 	}
@@ -72,10 +72,10 @@ func describeParameters(p *plan, runs []*run) (parameters []*parameter) {
 
 // number returns a value's place on an axis.
 func (p *parameter) number(text string) (float64, bool) {
-	if p.scale == nil || strings.EqualFold(text, "unlimited") {
+	if p.valueType == nil || strings.EqualFold(text, "unlimited") {
 		return 0, false
 	}
-	return asFloat(p.scale.read(text))
+	return asFloat(p.valueType.read(text))
 }
 
 func asFloat(value any) (float64, bool) {
@@ -88,7 +88,7 @@ func asFloat(value any) (float64, bool) {
 
 // columns returns the parameter's own, and for a quantity one more that holds it as a number.
 func (p *parameter) columns() []table.Column[row] {
-	column := func(name string, s *scale) table.Column[row] {
+	column := func(name string, s *valueType) table.Column[row] {
 		return table.Computed(name, s.like, func(r *row) any {
 			if text, has := r.Values[p.key]; has {
 				return s.read(text)
@@ -96,12 +96,12 @@ func (p *parameter) columns() []table.Column[row] {
 			return nil
 		})
 	}
-	if p.plain != nil {
-		return []table.Column[row]{column(p.key, p.plain)}
+	if p.columnType != nil {
+		return []table.Column[row]{column(p.key, p.columnType)}
 	}
-	columns := []table.Column[row]{column(p.key, &scale{like: "", read: func(text string) any { return text }})}
-	if p.scale != nil && p.scale.suffix != "" {
-		columns = append(columns, column(p.key+p.scale.suffix, p.scale))
+	columns := []table.Column[row]{column(p.key, &valueType{like: "", read: func(text string) any { return text }})}
+	if p.valueType != nil && p.valueType.suffix != "" {
+		columns = append(columns, column(p.key+p.valueType.suffix, p.valueType))
 	}
 	return columns
 }

@@ -76,15 +76,15 @@ func (s *Study) Plan(ctx context.Context, dir string, opts Options) (_ *Sweep, e
 		return nil, err
 	}
 	if opts.DryRun {
-		return p.sweep, p.rehearse(ctx, dir != "")
+		return p.sweep, p.dryRun(ctx, dir != "")
 	}
 	_, absent := os.Stat(dir)
-	lock, earlier, err := claim(dir)
+	lock, earlier, err := lockFolder(dir)
 	if err != nil {
 		return nil, err
 	}
 	p.sweep.lock = lock
-	if err := p.carryOut(ctx, earlier); err != nil {
+	if err := p.writePlan(ctx, earlier); err != nil {
 		_ = lock.Close()
 		if earlier == nil && ctx.Err() == nil { // all that is there is ours
 			for _, name := range []string{tracesDir, ordersDir, planFile, lockFile} {
@@ -114,30 +114,30 @@ func (s *Study) outline(drafts []*draft) (*plan, error) {
 }
 
 type planner struct {
-	study  *Study
-	opts   Options
-	dir    string // absolute
-	drafts []*draft
-	plan   *plan
-	sweep  *Sweep
-	stock  stock
-	reused map[string]string // by a task's folder: the one that holds its results now
+	study     *Study
+	opts      Options
+	dir       string // absolute
+	drafts    []*draft
+	plan      *plan
+	sweep     *Sweep
+	inventory inventory
+	reused    map[string]string // by a task's folder: the one that holds its results now
 }
 
-func (p *planner) rehearse(ctx context.Context, hasDir bool) error {
+func (p *planner) dryRun(ctx context.Context, hasDir bool) error {
 	scratch, err := os.MkdirTemp("", "vefkit-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
 	if hasDir {
-		p.stock = takeStock(p.dir)
+		p.inventory = takeInventory(p.dir)
 	}
-	return p.check(ctx, scratch, func(*order, config.Config) error { return nil })
+	return p.check(ctx, scratch, func(*workOrder, config.Config) error { return nil })
 }
 
-// carryOut can be killed between any two of its steps: whatever is then under a name is whole, and its fingerprint tells what it is.
-func (p *planner) carryOut(ctx context.Context, earlier *plan) error {
+// writePlan can be killed between any two of its steps: whatever is then under a name is whole, and its fingerprint tells what it is.
+func (p *planner) writePlan(ctx context.Context, earlier *plan) error {
 	planPath, traces := filepath.Join(p.dir, planFile), filepath.Join(p.dir, tracesDir)
 	if err := errors.Join(removePartials(p.dir), removePartials(traces)); err != nil {
 		return err
@@ -152,10 +152,10 @@ func (p *planner) carryOut(ctx context.Context, earlier *plan) error {
 		return err
 	}
 	defer os.RemoveAll(stage)
-	p.stock = takeStock(p.dir)
+	p.inventory = takeInventory(p.dir)
 	err = os.Mkdir(filepath.Join(stage, ordersDir), 0o777)
 	if err == nil {
-		err = p.check(ctx, traces, func(o *order, c config.Config) error { return o.write(stage, c) })
+		err = p.check(ctx, traces, func(o *workOrder, c config.Config) error { return o.write(stage, c) })
 	}
 	if err != nil {
 		return err
@@ -179,11 +179,11 @@ func (p *planner) carryOut(ctx context.Context, earlier *plan) error {
 }
 
 // check completes the plan.
-func (p *planner) check(ctx context.Context, tracesAt string, leave func(*order, config.Config) error) error {
+func (p *planner) check(ctx context.Context, tracesAt string, leave func(*workOrder, config.Config) error) error {
 	traces, fabrics, step := &tracecache.Cache{Dir: tracesAt}, new(sync.Map), parallel.Counter(p.opts.Progress, "preparing traces", len(p.drafts))
 	err := parallel.Do(ctx, len(p.drafts), p.opts.parallel(), func(i int) error {
 		defer step()
-		if err := p.drafts[i].identify(ctx, traces, fabrics, p.study.file.Alone); err != nil {
+		if err := p.drafts[i].fingerprint(ctx, traces, fabrics, p.study.file.Alone); err != nil {
 			return p.study.file.Blame(p.drafts[i].Name, err)
 		}
 		return nil
@@ -226,14 +226,14 @@ func (p *planner) check(ctx context.Context, tracesAt string, leave func(*order,
 
 // match finds the tasks that are done, here or under another name, and numbers the others.
 func (p *planner) match() {
-	var tasks []*task
+	var tasks []*plannedReplay
 	for _, d := range p.drafts {
-		tasks = append(tasks, d.tasks()...)
+		tasks = append(tasks, d.replays()...)
 	}
-	spare, unused := map[string][]string{}, maps.Clone(p.stock)
+	spare, unused := map[string][]string{}, maps.Clone(p.inventory)
 	p.reused, p.sweep.Replays = map[string]string{}, len(tasks)
 	for _, t := range tasks {
-		if p.stock[t.Folder] == t.Fingerprint {
+		if p.inventory[t.Folder] == t.Fingerprint {
 			p.reused[t.Folder] = t.Folder
 			delete(unused, t.Folder)
 		}
@@ -262,7 +262,7 @@ func (p *planner) match() {
 // arrange retires every folder that is not where the plan wants it, and then brings back those that it wants elsewhere.
 func (p *planner) arrange() (err error) {
 	moved := map[string]string{}
-	for folder := range p.stock {
+	for folder := range p.inventory {
 		moved[folder] = folder
 		if p.reused[folder] != folder && !strings.HasPrefix(folder, retiredDir+"/") {
 			moved[folder], err = retire(p.dir, folder)
@@ -293,15 +293,15 @@ func moveInto(from, to string, rename func(from, to string) error) error {
 	return rename(from, to)
 }
 
-// mostWarnings keeps a study of thousands of runs, each with figures of its own in a warning, from filling the screen.
-const mostWarnings = 10
+// maxWarnings keeps a study of thousands of runs, each with figures of its own in a warning, from filling the screen.
+const maxWarnings = 10
 
 // mergeWarnings gives each once, with the runs that have it.
 func mergeWarnings(drafts []*draft) []string {
 	var texts []string
 	runs := map[string][]string{}
 	for _, d := range drafts {
-		for _, w := range slices.Compact(slices.Concat(d.Warnings, d.remarks)) {
+		for _, w := range slices.Compact(slices.Concat(d.Warnings, d.otherWarnings)) {
 			if runs[w] == nil {
 				texts = append(texts, w)
 			}
@@ -309,7 +309,7 @@ func mergeWarnings(drafts []*draft) []string {
 		}
 	}
 	merged := []string{}
-	for _, w := range texts[:min(len(texts), mostWarnings)] {
+	for _, w := range texts[:min(len(texts), maxWarnings)] {
 		switch others := len(runs[w]) - 1; {
 		case others+1 >= len(drafts):
 			merged = append(merged, w)
@@ -319,7 +319,7 @@ func mergeWarnings(drafts []*draft) []string {
 			merged = append(merged, fmt.Sprintf("run %s and %s: %s", runs[w][0], wording.Count(int64(others), "other", "others"), w))
 		}
 	}
-	if more := len(texts) - mostWarnings; more > 0 {
+	if more := len(texts) - maxWarnings; more > 0 {
 		merged = append(merged, fmt.Sprintf("and %d more: the column warnings of runs.parquet has all", more))
 	}
 	return merged

@@ -55,7 +55,7 @@ func Gather(ctx context.Context, dir string, keys ...tomlfile.Entry) (*Plot, err
 		return nil, err
 	}
 	parameters := describeParameters(p, runs)
-	spec, err := newPlot(keys, p.Dimensions, func(key string) []string { return named(parameters, key).values })
+	spec, err := newPlot(keys, p.Dimensions, func(key string) []string { return findParameter(parameters, key).values })
 	if err != nil {
 		return nil, err
 	}
@@ -90,8 +90,8 @@ func (p *plot) checkPart(runs []*run) error {
 	return fmt.Errorf("no run has the %s %q: name one of %s, or each", p.Part, p.Which, strings.Join(known, ", "))
 }
 
-// named returns an empty parameter if there is no such one.
-func named(parameters []*parameter, key string) *parameter {
+// findParameter returns an empty parameter if there is no such one.
+func findParameter(parameters []*parameter, key string) *parameter {
 	if i := slices.IndexFunc(parameters, func(p *parameter) bool { return p.key == key }); i >= 0 {
 		return parameters[i]
 	}
@@ -135,7 +135,7 @@ func (p plot) gather(study *plan, parameters []*parameter, runs []*run) (*Plot, 
 		}
 		return values
 	}
-	out.x = &parameter{key: p.X, values: distinct(p.X), scale: named(parameters, p.X).scale}
+	out.x = &parameter{key: p.X, values: distinct(p.X), valueType: findParameter(parameters, p.X).valueType}
 	if out.isNumeric() {
 		slices.SortStableFunc(out.x.values, func(a, b string) int { return cmp.Compare(out.place(a), out.place(b)) })
 	}
@@ -158,7 +158,7 @@ func (p plot) gather(study *plan, parameters []*parameter, runs []*run) (*Plot, 
 	return out, nil
 }
 
-func (p *plot) sample(r *run, l *level, m *metric) (samples []sample) {
+func (p *plot) sample(r *run, l *resultTable, m *metric) (samples []sample) {
 	for _, row := range l.parts(r) {
 		y, measured := asFloat(m.value(&row))
 		if part := fmt.Sprint(row.part); measured && (p.Part == "" || p.Which == eachPart || strings.EqualFold(p.Which, part)) {

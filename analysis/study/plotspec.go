@@ -33,9 +33,9 @@ type plot struct {
 const (
 	defaultFigure = "figure.png"
 	eachPart      = "each"
-	// mostLines is as many as a chart has styles, and mostPanels what one picture can hold.
-	mostLines  = 21
-	mostPanels = 12
+	// maxLines is as many as a chart has styles, and mostPanels what one picture can hold.
+	maxLines  = 21
+	maxPanels = 12
 )
 
 func isFigureName(name string) bool {
@@ -43,7 +43,7 @@ func isFigureName(name string) bool {
 }
 
 func isPart(key string) bool {
-	return key != "" && slices.ContainsFunc(levels(), func(l level) bool { return l.part == key })
+	return key != "" && slices.ContainsFunc(resultTables(), func(l resultTable) bool { return l.part == key })
 }
 
 func (p *plot) set(e entry) error {
@@ -128,8 +128,8 @@ func newPlot(entries []entry, dimensions []string, values func(key string) []str
 			lines = min(lines*min(len(values(key)), cmp.Or(len(p.Where[key]), studyfile.MaxRuns)), studyfile.MaxRuns)
 		}
 	}
-	if lines > mostLines {
-		return p, at("x").Errorf("the plot would have %d lines, and has styles for %d: keep some values with where", lines, mostLines)
+	if lines > maxLines {
+		return p, at("x").Errorf("the plot would have %d lines, and has styles for %d: keep some values with where", lines, maxLines)
 	}
 	return p, nil
 }
@@ -139,17 +139,17 @@ func defaultX(dimensions []string) string {
 }
 
 // metric returns what y names, and its table.
-func (p *plot) metric() (*level, *metric, error) {
-	all := levels()
+func (p *plot) metric() (*resultTable, *metric, error) {
+	all := resultTables()
 	named := func(m *metric) bool { return m.name == p.Y }
-	l := find(all, func(l *level) bool { return l.part == p.Part })
+	l := find(all, func(l *resultTable) bool { return l.part == p.Part })
 	if l == nil {
 		return nil, nil, fmt.Errorf("a plot is of a %q, which this vefkit does not know: upgrade it", p.Part)
 	}
 	if m := find(l.metrics, named); m != nil {
 		return l, m, nil
 	}
-	switch other := find(all, func(l *level) bool { return find(l.metrics, named) != nil }); {
+	switch other := find(all, func(l *resultTable) bool { return find(l.metrics, named) != nil }); {
 	case p.Y == "":
 		return nil, nil, fmt.Errorf("the plot has no y: name a column of %s.parquet, such as duration_p99_ps", l.name)
 	case other != nil && other.part == "":
@@ -197,8 +197,8 @@ func (s *Study) checkPlots(drafts []*draft) ([]plot, error) {
 			return nil, part.Errorf("%s is %q, but must be a number from 0, or each", p.Part, p.Which)
 		case isNumbered && p.Part == "job" && number >= uint64(jobs):
 			return nil, part.Errorf("job is %d, but the last job is %d: name another, or each", number, jobs-1)
-		case panels[p.File] > mostPanels:
-			return nil, at.Errorf("%s would hold over %d plots: give some another file", p.File, mostPanels)
+		case panels[p.File] > maxPanels:
+			return nil, at.Errorf("%s would hold over %d plots: give some another file", p.File, maxPanels)
 		case !s.file.Alone && (strings.HasPrefix(p.Y, "alone_") || p.Y == "sharing_slowdown"):
 			return nil, at.Errorf("the plot of %s needs each job's run alone: add alone = true at the top", p.Y)
 		case p.needsMessages() && lacksMessages:

@@ -13,8 +13,8 @@ import (
 // A row is a whole run, or one of its jobs, classes or components.
 type row struct {
 	*run
-	part  any // nil, a number, or a component's name
-	offer offer
+	part any // nil, a number, or a component's name
+	load offeredLoad
 	// These are nil where the run did not measure them.
 	slice *analysis.Slice
 	job   *summary.Job
@@ -22,8 +22,8 @@ type row struct {
 	alone *row // the same part, from its replay alone
 }
 
-// A level is one of the tables.
-type level struct {
+// A resultTable is one of the tables.
+type resultTable struct {
 	name    string
 	part    string // what its rows are of, and their column; "" for whole runs
 	like    any    // the type of that column
@@ -31,8 +31,8 @@ type level struct {
 	metrics []metric
 }
 
-func levels() []level {
-	return []level{
+func resultTables() []resultTable {
+	return []resultTable{
 		{"runs", "", nil, wholeRun, runMetrics()},
 		{"jobs", "job", int64(0), jobsOf, jobMetrics()},
 		{"classes", "class", int64(0), classesOf, sliceMetrics()},
@@ -40,7 +40,7 @@ func levels() []level {
 	}
 }
 
-func (l *level) rows(runs []*run) (rows []row) {
+func (l *resultTable) rows(runs []*run) (rows []row) {
 	for _, r := range runs {
 		if l.part == "" || r.result != nil {
 			rows = append(rows, l.parts(r)...)
@@ -49,7 +49,7 @@ func (l *level) rows(runs []*run) (rows []row) {
 	return rows
 }
 
-func (l *level) table(parameters []*parameter) *table.Table[row] {
+func (l *resultTable) table(parameters []*parameter) *table.Table[row] {
 	t := &table.Table[row]{Name: l.name}
 	text := func(name string, value func(*row) string) {
 		t.Columns = append(t.Columns, table.Computed(name, "", func(r *row) any {
@@ -88,16 +88,16 @@ func (l *level) table(parameters []*parameter) *table.Table[row] {
 	return t
 }
 
-// together returns the load of several jobs, unless one has none.
-func together(offers ...offer) (all offer) {
+// combinedLoad returns the load of several jobs, unless one has none.
+func combinedLoad(offers ...offeredLoad) (all offeredLoad) {
 	if len(offers) == 1 {
 		return offers[0]
 	}
 	for _, o := range offers {
 		if o.Capacity == 0 {
-			return offer{}
+			return offeredLoad{}
 		}
-		all = offer{all.Asked + o.Asked*o.Capacity, all.Realised + o.Realised*o.Capacity, all.Capacity + o.Capacity}
+		all = offeredLoad{all.Asked + o.Asked*o.Capacity, all.Realised + o.Realised*o.Capacity, all.Capacity + o.Capacity}
 	}
 	if all.Capacity > 0 {
 		all.Asked, all.Realised = all.Asked/all.Capacity, all.Realised/all.Capacity
@@ -107,11 +107,11 @@ func together(offers ...offer) (all offer) {
 
 // wholeRun takes what it can from the summary, which needs no table.
 func wholeRun(r *run) []row {
-	var offers []offer
+	var offers []offeredLoad
 	for _, job := range r.Jobs {
-		offers = append(offers, job.offer)
+		offers = append(offers, job.offeredLoad)
 	}
-	whole := row{run: r, offer: together(offers...)}
+	whole := row{run: r, load: combinedLoad(offers...)}
 	if r.result == nil {
 		return []row{whole}
 	}
@@ -140,7 +140,7 @@ func (r *run) aloneOf(job int, component string) *analysis.Statistics {
 	if len(r.Jobs[job].Components) == 1 {
 		component = ""
 	}
-	i := slices.IndexFunc(r.Alone, func(a aloneTask) bool { return a.Job == job && a.Component == component })
+	i := slices.IndexFunc(r.Alone, func(a aloneReplay) bool { return a.Job == job && a.Component == component })
 	if i < 0 || !r.alone[i].good() {
 		return nil
 	}
@@ -151,7 +151,7 @@ func jobsOf(r *run) (rows []row) {
 	of := func(s *analysis.Statistics, job int) *row {
 		prefix := strconv.Itoa(job) + " "
 		return &row{
-			run: r, part: int64(job), offer: r.Jobs[job].offer, job: find(s.Jobs, func(j *summary.Job) bool { return j.Job == job }),
+			run: r, part: int64(job), load: r.Jobs[job].offeredLoad, job: find(s.Jobs, func(j *summary.Job) bool { return j.Job == job }),
 			slice: find(s.ByJob, func(s *analysis.Slice) bool { return strings.HasPrefix(s.Name, prefix) }),
 		}
 	}
@@ -189,13 +189,13 @@ func componentsOf(r *run) (rows []row) {
 			continue
 		}
 		shared, owner := of(r.Statistics, s.Name), 0
-		var offers []offer
+		var offers []offeredLoad
 		for job := range r.Jobs {
 			if o, has := r.Jobs[job].Components[s.Name]; has {
 				offers, owner = append(offers, o), job
 			}
 		}
-		shared.offer = together(offers...)
+		shared.load = combinedLoad(offers...)
 		if len(offers) == 1 && r.aloneOf(owner, s.Name) != nil {
 			shared.alone = of(r.aloneOf(owner, s.Name), s.Name)
 		}

@@ -328,7 +328,7 @@ func TestDocsNameEveryColumn(t *testing.T) {
 	docs := string(must(os.ReadFile("../../docs/studies.md")))
 	// The percentiles are described once.
 	percentile := regexp.MustCompile(`_(p50|p90|p99|p999|max)(_|$)`)
-	for _, l := range levels() {
+	for _, l := range resultTables() {
 		for _, m := range l.metrics {
 			if name := percentile.ReplaceAllString(m.name, "_mean$2"); !strings.Contains(docs, "`"+name+"`") {
 				t.Errorf("%s.%s is not documented", l.name, m.name)

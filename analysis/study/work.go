@@ -25,7 +25,7 @@ import (
 // ended. Its folder appears by one rename, so any number of processes may work at once, and be killed.
 // A failure is recorded as by [Fail]. threads is as in [replay.Options], and progress may be nil.
 func Work(ctx context.Context, dir string, n, threads int, progress func(fraction float64)) (replay.Status, error) {
-	o := new(order)
+	o := new(workOrder)
 	if err := files.ReadJSON(orderPath(dir, n, orderExtension), o); err != nil {
 		return "", fmt.Errorf("%s has no order %d (%w): run the study again", dir, n, err)
 	}
@@ -37,7 +37,7 @@ func Work(ctx context.Context, dir string, n, threads int, progress func(fractio
 	if progress != nil {
 		opts.Progress = func(_ unit.Time, fraction float64) { progress(fraction) }
 	}
-	status, err := o.carryOut(ctx, dir, opts)
+	status, err := o.execute(ctx, dir, opts)
 	if err != nil && ctx.Err() == nil {
 		_ = Fail(dir, n, err.Error()) // the first error says more
 	}
@@ -52,7 +52,7 @@ func Fail(dir string, n int, reason string) error {
 	})
 }
 
-func (o *order) carryOut(ctx context.Context, dir string, opts record.Options) (replay.Status, error) {
+func (o *workOrder) execute(ctx context.Context, dir string, opts record.Options) (replay.Status, error) {
 	start := time.Now()
 	if v := folder.Version(); v != o.Version {
 		return "", fmt.Errorf("the sweep was planned by vefkit %s, and this is %s: run the study again", o.Version, v)
@@ -115,7 +115,7 @@ func recordRun(ctx context.Context, r *replay.Replay, opts record.Options) (*res
 }
 
 // publish gives way to a twin that has come first, and not to a worker of an earlier plan.
-func (o *order) publish(dir, from string) error {
+func (o *workOrder) publish(dir, from string) error {
 	target := filepath.Join(dir, o.Folder)
 	err := moveInto(from, target, atomicfile.Publish)
 	if r := readResult(target); err == nil || r == nil {

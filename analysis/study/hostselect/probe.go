@@ -63,8 +63,8 @@ func traceOf(ctx context.Context, tasks int, records ...vef.Record) (*vef.Trace,
 	return vef.Load(ctx, &text, "the probe")
 }
 
-// unmeasured lifts a configuration's window.
-func unmeasured(c config.Config) config.Config {
+// withoutWindow lifts a configuration's window.
+func withoutWindow(c config.Config) config.Config {
 	c.Replay.Warmup, c.Replay.Until = 0, 0
 	return c
 }
@@ -75,7 +75,7 @@ func probe(ctx context.Context, c config.Config, hosts []int) ([]ProbedHost, err
 		return nil, err
 	}
 	defer trace.Close()
-	c = unmeasured(c)
+	c = withoutWindow(c)
 	c.Jobs, c.Replay.ComputeScale = []config.Job{{Hosts: hosts, Placement: "spread", Class: c.Jobs[0].Class}}, 1
 	r, err := replay.New(c, trace)
 	if err != nil {
@@ -195,8 +195,8 @@ func profile(ctx context.Context, c config.Config, trace *vef.Trace, nodeOf []in
 	return p, addCosts(ctx, p, c, result.Protocols[0].Library, int64(sentBytes/max(sent, 1)))
 }
 
-// mostCostedBytes keeps the replay of a job's mean message short. The wire decides the time of a longer one.
-const mostCostedBytes = 1 << 20
+// maxCostedBytes keeps the replay of a job's mean message short. The wire decides the time of a longer one.
+const maxCostedBytes = 1 << 20
 
 // addCosts gives a profile what the hosts take for the messages of a job that has a library and a mean size.
 func addCosts(ctx context.Context, p *search.Profile, c config.Config, library string, meanBytes int64) error {
@@ -207,7 +207,7 @@ func addCosts(ctx context.Context, p *search.Profile, c config.Config, library s
 	p.CopyRate = float64(cmp.Or(c.Host.IntraRate, c.Costs.IntraRate)) / 8e12
 
 	// Tasks 0 and 1 share a host. The probe has measured all that a message pays without costs.
-	trace, err := traceOf(ctx, 3, vef.Record{ID: 0, Task: 0, Dst: 1}, vef.Record{ID: 1, Task: 2, Dst: 0, Bytes: min(meanBytes, mostCostedBytes)})
+	trace, err := traceOf(ctx, 3, vef.Record{ID: 0, Task: 0, Dst: 1}, vef.Record{ID: 1, Task: 2, Dst: 0, Bytes: min(meanBytes, maxCostedBytes)})
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ import (
 // Select searches for the hosts on which the study's first job takes least time. It writes
 // what it has found to dir, unless that is "".
 func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selection, error) {
-	c, err := newChoice(s.file)
+	c, err := newRequest(s.file)
 	if err == nil && dir != "" {
 		err = checkSelectionFolder(dir, opts.Force)
 	}
@@ -35,7 +35,7 @@ func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selectio
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	sel := &selector{choice: c, opts: opts, cache: &tracecache.Cache{Dir: scratch}, result: &Selection{Scalable: c.scalable, Warnings: []string{}}}
+	sel := &selector{request: c, opts: opts, cache: &tracecache.Cache{Dir: scratch}, result: &Selection{Scalable: c.scalable, Warnings: []string{}}}
 	defer func() { sel.fixed.Close() }()
 	if err := sel.prepare(ctx); err != nil {
 		return nil, c.Locate(err)
@@ -47,7 +47,7 @@ func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selectio
 }
 
 type selector struct {
-	*choice
+	*request
 	opts  Options
 	cache *tracecache.Cache
 	fixed tracecache.Loaded // the traces of the jobs that do not scale, which are the last ones
@@ -151,8 +151,8 @@ func (s *selector) withTraces(ctx context.Context, tasks int, use func(tracecach
 	return use(slices.Concat(first, s.fixed))
 }
 
-// excuse keeps an error that only rules out one size or set. A failure to read or write rules out all.
-func (s *selector) excuse(ctx context.Context, tasks int, err error) error {
+// tolerate keeps an error that only rules out one size or set. A failure to read or write rules out all.
+func (s *selector) tolerate(ctx context.Context, tasks int, err error) error {
 	if _, isIO := errors.AsType[*fs.PathError](err); err == nil || isIO || ctx.Err() != nil {
 		return err
 	}
@@ -214,7 +214,7 @@ func (s *selector) search(ctx context.Context) error {
 		result.Profiles += len(sizes)
 		return profiles, parallel.Do(ctx, len(sizes), s.opts.parallel(), func(i int) error {
 			defer step()
-			return s.excuse(ctx, sizes[i], s.withTraces(ctx, sizes[i], func(traces tracecache.Loaded) (err error) {
+			return s.tolerate(ctx, sizes[i], s.withTraces(ctx, sizes[i], func(traces tracecache.Loaded) (err error) {
 				profiles[i], err = profile(ctx, s.Config, traces[0], s.nodeOf)
 				return err
 			}))
@@ -227,7 +227,7 @@ func (s *selector) search(ctx context.Context) error {
 		return times, parallel.Do(ctx, len(sets), s.opts.parallel(), func(i int) error {
 			defer step()
 			tasks := s.tasksOn(sets[i])
-			return s.excuse(ctx, tasks, s.withTraces(ctx, tasks, func(traces tracecache.Loaded) (err error) {
+			return s.tolerate(ctx, tasks, s.withTraces(ctx, tasks, func(traces tracecache.Loaded) (err error) {
 				times[i], err = s.time(ctx, sets[i], traces, max(s.opts.parallel()/len(sets), 1))
 				return err
 			}))

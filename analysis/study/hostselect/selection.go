@@ -226,8 +226,8 @@ func (s *Selection) String() string {
 	return document.Text(document.Section{Tables: []document.Table{s.probeTable(), steps}}, document.Section{Verbatim: text})
 }
 
-// mostKinds bounds the rows of the probe's table.
-const mostKinds = 24
+// maxKinds bounds the rows of the probe's table.
+const maxKinds = 24
 
 // probeTable has a row for the hosts that are alike.
 func (s *Selection) probeTable() document.Table {
@@ -244,12 +244,12 @@ func (s *Selection) probeTable() document.Table {
 			chosen[kind]++
 		}
 	}
-	for _, kind := range kinds[:min(len(kinds), mostKinds)] {
+	for _, kind := range kinds[:min(len(kinds), maxKinds)] {
 		t.Add(document.Shortened(unit.FormatList(hosts[kind]), 44), words.Significant(kind.Speed, 4), words.BitRate(float64(kind.Rate)),
 			strconv.Itoa(kind.Slots), fmt.Sprintf("%d of %d", chosen[kind], len(hosts[kind])))
 	}
-	if len(kinds) > mostKinds {
-		t.Caption += fmt.Sprintf(", the first %d of %d kinds of hosts", mostKinds, len(kinds))
+	if len(kinds) > maxKinds {
+		t.Caption += fmt.Sprintf(", the first %d of %d kinds of hosts", maxKinds, len(kinds))
 	}
 	return t
 }

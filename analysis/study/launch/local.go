@@ -97,8 +97,8 @@ func (w *workerPool) reportProgress() {
 	w.Progress(w.ended, sum/float64(w.orders))
 }
 
-// mostErrorBytes bounds a worker's error, to leave out the further goroutines of a crash.
-const mostErrorBytes = 4000
+// maxErrorBytes bounds a worker's error, to leave out the further goroutines of a crash.
+const maxErrorBytes = 4000
 
 // runWorker has a new process call [WorkAttached] for order n, and returns the replay's status.
 func (w *workerPool) runWorker(ctx context.Context, n int) (status string, _ error) {
@@ -125,7 +125,7 @@ func (w *workerPool) runWorker(ctx context.Context, n int) (status string, _ err
 		if text == "" || cmd.ProcessState.ExitCode() < 0 {
 			return "", fmt.Errorf("its process ended with %w: if it ran out of memory, lower --parallel", err)
 		}
-		return "", fmt.Errorf("%.*s", mostErrorBytes, text)
+		return "", fmt.Errorf("%.*s", maxErrorBytes, text)
 	}
 	return status, nil
 }

@@ -30,8 +30,8 @@ type Slurm struct {
 	arraySize    int      // the most tasks in a job array; 0 if the cluster has no arrays
 }
 
-// ask runs one of Slurm's commands, and returns its output. The error is what the command wrote to stderr.
-func ask(ctx context.Context, name string, args ...string) (string, error) {
+// runSlurm runs one of Slurm's commands, and returns its output. The error is what the command wrote to stderr.
+func runSlurm(ctx context.Context, name string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, name, args...)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
@@ -77,7 +77,7 @@ func FindSlurm(ctx context.Context, dir string, options []string) (s *Slurm, err
 		return nil, errors.New("--slurm needs a program that is still there when the jobs start, " +
 			"which go run does not leave: use go install")
 	}
-	settings, err := ask(ctx, "scontrol", "show", "config")
+	settings, err := runSlurm(ctx, "scontrol", "show", "config")
 	limits := arrayLimits.FindAllStringSubmatch(settings, -1)
 	if err == nil && limits == nil {
 		err = errors.New("it is not among the settings")
@@ -104,7 +104,7 @@ func (s *Slurm) Submit(ctx context.Context, orders, each, atOnce, threads int) (
 	}
 	defer func() {
 		if err != nil && len(j.Arrays) > 0 {
-			_, _ = j.ask(context.WithoutCancel(ctx), "scancel", j.ids()...) // the first error says more
+			_, _ = j.runSlurm(context.WithoutCancel(ctx), "scancel", j.ids()...) // the first error says more
 			err = fmt.Errorf("%w\nthe jobs that were accepted have been cancelled; "+
 				"if there were too many, raise --runs-per-task", err)
 		}
@@ -164,7 +164,7 @@ func (s *Slurm) sbatch(
 	}
 	options := slices.Concat([]string{"--job-name=vef-sweep", "--output=" + log}, defaults, s.options, own)
 	job := slices.Concat([]string{"--parsable", path, s.program}, args, []string{"--", s.dir})
-	reply, err := ask(ctx, "sbatch", append(options, job...)...)
+	reply, err := runSlurm(ctx, "sbatch", append(options, job...)...)
 	if err != nil {
 		return "", err
 	}

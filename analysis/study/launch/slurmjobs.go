@@ -36,16 +36,16 @@ func (j *Jobs) save() error {
 	return files.WriteJSON(filepath.Join(j.Dir, slurmDir, jobsFile), j)
 }
 
-func (j *Jobs) ask(ctx context.Context, name string, args ...string) (string, error) {
+func (j *Jobs) runSlurm(ctx context.Context, name string, args ...string) (string, error) {
 	if j.Cluster != "" {
 		args = append([]string{"--clusters=" + j.Cluster}, args...)
 	}
-	return ask(ctx, name, args...)
+	return runSlurm(ctx, name, args...)
 }
 
 // active returns the IDs of the jobs that are waiting or running.
 func (j *Jobs) active(ctx context.Context) ([]string, error) {
-	listed, err := j.ask(ctx, "squeue", "--noheader", "--all", "--format=%F", "--jobs="+strings.Join(j.ids(), ","))
+	listed, err := j.runSlurm(ctx, "squeue", "--noheader", "--all", "--format=%F", "--jobs="+strings.Join(j.ids(), ","))
 	if err != nil && strings.Contains(err.Error(), "Invalid job id") { // long forgotten
 		return nil, nil
 	}

@@ -64,7 +64,7 @@ func Run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdo
 		fmt.Fprintf(app.ErrWriter, "%s: interrupted\n", app.Name)
 		return statusInterrupted
 	}
-	if !readerLeft(err, stdout) {
+	if !isBrokenPipe(err, stdout) {
 		fmt.Fprintf(app.ErrWriter, "%s: %s\n", app.Name, describe(err))
 	}
 	return status(err)

@@ -21,8 +21,10 @@ var scripts embed.FS
 // argument of a subcommand. A word with = in it is offered in two steps.
 type Choices map[string][]string
 
-// Offer returns a value for App.Metadata. choices is called only to complete a line.
-func Offer(choices func() Choices) map[string]any { return map[string]any{lineFlag: choices} }
+// CompletionMetadata returns a value for App.Metadata. choices is called only to complete a line.
+func CompletionMetadata(choices func() Choices) map[string]any {
+	return map[string]any{lineFlag: choices}
+}
 
 func shells() []string { return []string{"bash", "fish", "zsh"} }
 

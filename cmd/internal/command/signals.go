@@ -40,8 +40,8 @@ func watchSignals(name string, stderr io.Writer) context.Context {
 	return ctx
 }
 
-// readerLeft reports whether err is only that the reader of standard output has had enough, as head does.
-func readerLeft(err error, stdout io.Writer) bool {
+// isBrokenPipe reports whether err is only that the reader of standard output has had enough, as head does.
+func isBrokenPipe(err error, stdout io.Writer) bool {
 	file, isFile := stdout.(*os.File)
 	e, ok := errors.AsType[*fs.PathError](err)
 	return ok && isFile && e.Path == file.Name() && errors.Is(e, syscall.EPIPE)

@@ -14,7 +14,7 @@ import (
 
 // LoadTrace loads the VEF trace at path, or on standard input for "-".
 func LoadTrace(c *cli.Context, path string) (*vef.Trace, error) {
-	in := &meter{progress: NewProgress(c.App.ErrWriter)}
+	in := &progressReader{progress: NewProgress(c.App.ErrWriter)}
 	defer in.progress.Clear()
 	switch info, err := os.Stat(path); {
 	case path == "-":
@@ -65,14 +65,14 @@ func OpenStream(c *cli.Context, path string) (io.ReadCloser, error) {
 	return out, nil
 }
 
-// A meter shows how much of a file of known size has been read.
-type meter struct {
+// A progressReader shows how much of a file of known size has been read.
+type progressReader struct {
 	io.Reader
 	progress   *Progress
 	size, read int64 // bytes; size is 0 for a pipe
 }
 
-func (m *meter) Read(p []byte) (int, error) {
+func (m *progressReader) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
 	m.read += int64(n)
 	if m.size > 0 {

@@ -136,7 +136,7 @@ Examples:
   vef-analyze explain run
   vef-analyze report run other -o report.html`,
 		Commands: commands,
-		Metadata: command.Offer(func() command.Choices { return command.Choices{"plot": report.PlotKinds()} }),
+		Metadata: command.CompletionMetadata(func() command.Choices { return command.Choices{"plot": report.PlotKinds()} }),
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
 				return command.Usagef(c, "%q is not a command: use one of %s", c.Args().First(), strings.Join(names, ", "))

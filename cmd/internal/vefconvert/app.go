@@ -46,7 +46,7 @@ Examples:
   vef-convert flows.csv -o - | vef-replay -`,
 		Flags:    append(command.OutputFlags("the counts"), optionFlags()...),
 		Action:   convertInput,
-		Metadata: command.Offer(func() command.Choices { return command.Choices{"--format": convert.Formats()} }),
+		Metadata: command.CompletionMetadata(func() command.Choices { return command.Choices{"--format": convert.Formats()} }),
 	}
 }
 

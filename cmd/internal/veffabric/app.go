@@ -40,7 +40,7 @@ Examples:
   vef-fabric route 0 15 --set topology.kind=torus --set topology.dimensions=4x4
   vef-fabric calibrate osu_latency.txt --set link.rate=200Gbps -o cluster.toml
   vef-fabric draw --config run/config.toml -o fabric.svg`,
-		Metadata: command.Offer(completions),
+		Metadata: command.CompletionMetadata(completions),
 		Commands: []*cli.Command{{
 			Name:        "presets",
 			Usage:       "list the built-in fabrics",
@@ -141,8 +141,8 @@ func loadFabric(c *cli.Context) (*netmodel.Fabric, error) {
 	return f, nil
 }
 
-// loadAlone is loadFabric for a command that takes no argument.
-func loadAlone(c *cli.Context) (*netmodel.Fabric, error) {
+// loadFabricWithoutArguments is loadFabric for a command that takes no argument.
+func loadFabricWithoutArguments(c *cli.Context) (*netmodel.Fabric, error) {
 	if c.Args().Present() {
 		return nil, command.Usagef(c, "%q is not an option: give a preset or a TOML file with --fabric, and a topology's file with --set topology.path=FILE",
 			c.Args().First())

@@ -16,7 +16,7 @@ import (
 )
 
 func check(c *cli.Context) error {
-	f, err := loadAlone(c)
+	f, err := loadFabricWithoutArguments(c)
 	if err != nil {
 		return err
 	}

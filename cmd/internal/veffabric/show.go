@@ -55,7 +55,7 @@ func presets(c *cli.Context) error {
 }
 
 func show(c *cli.Context) error {
-	f, err := loadAlone(c)
+	f, err := loadFabricWithoutArguments(c)
 	if err != nil {
 		return err
 	}

@@ -79,17 +79,17 @@ var examples = map[string]string{
   vef-gen pattern halo --hosts 12 --grid 256x256x256 --work 20ms --steps 50 -o halo.vef`,
 }
 
-// A helpfulFlag names its value in the help without a mention of it in the usage.
-type helpfulFlag struct {
+// A namedValueFlag names its value in the help without a mention of it in the usage.
+type namedValueFlag struct {
 	*cli.StringFlag
 	value string
 }
 
 func parameterFlag(p workloads.Parameter) cli.Flag {
-	return helpfulFlag{&cli.StringFlag{Name: p.Name, Aliases: p.Aliases, Usage: p.Usage, DefaultText: strings.Trim(p.Default, "()")}, p.Value}
+	return namedValueFlag{&cli.StringFlag{Name: p.Name, Aliases: p.Aliases, Usage: p.Usage, DefaultText: strings.Trim(p.Default, "()")}, p.Value}
 }
 
-func (f helpfulFlag) String() string {
+func (f namedValueFlag) String() string {
 	_, usage, _ := strings.Cut(f.StringFlag.String(), "\t")
 	return "--" + strings.Join(f.Names(), ", --") + " " + f.value + "\t" + usage
 }

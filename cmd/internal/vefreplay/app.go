@@ -42,7 +42,7 @@ Examples:
 			command.JSONFlag("the summary"),
 		),
 		Action:   replayTraces,
-		Metadata: command.Offer(command.ConfigChoices),
+		Metadata: command.CompletionMetadata(command.ConfigChoices),
 	}
 }
 

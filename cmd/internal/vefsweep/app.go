@@ -33,7 +33,7 @@ func newApp() *cli.App {
 		Usage:       "run a study of many replays, or choose the best hosts for a job",
 		UsageText:   "vef-sweep run|select STUDY.toml -o DIR [options]\nvef-sweep collect|plot DIR [options]",
 		Description: overview,
-		Metadata:    command.Offer(completions),
+		Metadata:    command.CompletionMetadata(completions),
 		Commands: []*cli.Command{
 			{
 				Name: "run", Usage: "do the runs of a study that are not yet done", Description: runHelp, Action: runSweep,

@@ -59,7 +59,7 @@ func (c *Cache) Find(ctx context.Context, from studyfile.Source) (*Trace, error)
 			return hashTrace(from.Path)
 		}
 		note := filepath.Join(c.Dir, key+".json")
-		if t := c.recall(note); t != nil {
+		if t := c.reuse(note); t != nil {
 			return t, nil
 		}
 		t, err := c.generate(ctx, from, spec)
@@ -88,8 +88,8 @@ func hashTrace(path string) (t *Trace, err error) {
 	return t, err
 }
 
-// recall returns nil unless the trace is there and its inputs are unchanged.
-func (c *Cache) recall(note string) *Trace {
+// reuse returns nil unless the trace is there and its inputs are unchanged.
+func (c *Cache) reuse(note string) *Trace {
 	t := new(Trace)
 	if files.ReadJSON(note, t) != nil || t.Report == nil {
 		return nil

@@ -9,7 +9,7 @@ const breadth = 8
 func (s *search) neighbours() (sets []Set) {
 	current := s.best.Set
 	var members, outsiders []int // the worst first, and the best first
-	for _, h := range s.order {
+	for _, h := range s.rankedHosts {
 		if _, isMember := slices.BinarySearch(current, h); isMember {
 			members = append(members, h)
 		} else {
@@ -25,7 +25,7 @@ func (s *search) neighbours() (sets []Set) {
 		kept := slices.DeleteFunc(slices.Concat(current, in), func(h int) bool { return gone[h] })
 		sets = append(sets, s.fill(kept, outsiders))
 	}
-	ins, outs := s.unlike(outsiders), s.unlike(members)
+	ins, outs := s.distinctKinds(outsiders), s.distinctKinds(members)
 	for _, in := range ins {
 		change([]int{in}, nil)
 	}
@@ -49,8 +49,8 @@ func (s *search) neighbours() (sets []Set) {
 	return sets
 }
 
-// unlike returns the first few hosts of which none stands for another.
-func (s *search) unlike(hosts []int) (some []int) {
+// distinctKinds returns the first few hosts of which none stands for another.
+func (s *search) distinctKinds(hosts []int) (some []int) {
 	for _, h := range hosts {
 		if len(some) < breadth && !slices.ContainsFunc(some, func(other int) bool { return s.Hosts[other] == s.Hosts[h] }) {
 			some = append(some, h)

@@ -26,8 +26,8 @@ type flow struct {
 	bytes, messages float64
 }
 
-// mostFlows keeps a profile small, and holds the neighbours of any stencil.
-const mostFlows = 32
+// maxFlows keeps a profile small, and holds the neighbours of any stencil.
+const maxFlows = 32
 
 // AddMessage counts one between two tasks.
 func (p *Profile) AddMessage(from, to int, bytes float64) {
@@ -39,7 +39,7 @@ func (p *Profile) AddMessage(from, to int, bytes float64) {
 			return
 		}
 	}
-	if len(src.flows) < mostFlows {
+	if len(src.flows) < maxFlows {
 		src.flows = append(src.flows, flow{to, bytes, 1})
 		return
 	}

@@ -66,12 +66,12 @@ const fewHosts = 10
 
 type search struct {
 	*Problem
-	profiles map[int]*Profile
-	order    []int            // of the hosts, from the best
-	known    map[string]*Step // by signature
-	pool     []*Step          // that have not been replayed
-	steps    []*Step
-	best     *Step
+	profiles    map[int]*Profile
+	rankedHosts []int            // of the hosts, from the best
+	known       map[string]*Step // by signature
+	candidates  []*Step          // that have not been replayed
+	steps       []*Step
+	best        *Step
 }
 
 // Run returns the steps, of which the last that was kept is the best. It returns none if the job can have none of the sizes.
@@ -82,12 +82,12 @@ func (p *Problem) Run() ([]*Step, error) {
 	}
 	for fruitless := 0; fruitless < mostPatience && len(s.steps) < p.MaxReplays; {
 		if fruitless == 0 {
-			if err := s.offer(s.neighbours()); err != nil {
+			if err := s.addCandidates(s.neighbours()); err != nil {
 				return nil, err
 			}
 		}
 		before, round := s.best, s.choose(fruitless == 0)
-		if len(round) == 0 || fruitless >= leastPatience && !s.hasHope(round[0]) {
+		if len(round) == 0 || fruitless >= leastPatience && !s.mayImprove(round[0]) {
 			break
 		}
 		if err := s.replay(round); err != nil {
@@ -118,7 +118,7 @@ func (s *search) begin() error {
 		of = s.profiles[sizes[i]]
 	}
 	by := s.rankings(of)
-	s.order = s.ranked(by...)
+	s.rankedHosts = s.ranked(by...)
 	sets := []Set{s.All()}
 	for _, first := range by {
 		order := s.ranked(first, by[0])
@@ -126,16 +126,16 @@ func (s *search) begin() error {
 			sets = append(sets, s.fill(order[:n], order))
 		}
 	}
-	for _, h := range s.unlike(s.order) { // one host needs no network, whatever its link
+	for _, h := range s.distinctKinds(s.rankedHosts) { // one host needs no network, whatever its link
 		sets = append(sets, Set{h})
 	}
 	for mask := 1; len(s.Hosts) <= fewHosts && mask < 1<<len(s.Hosts); mask++ {
 		sets = append(sets, slices.DeleteFunc(s.All(), func(h int) bool { return mask>>h&1 == 0 }))
 	}
-	if err := s.offer(sets); err != nil || len(s.pool) == 0 {
+	if err := s.addCandidates(sets); err != nil || len(s.candidates) == 0 {
 		return err
 	}
-	round := []*Step{slices.MinFunc(s.pool, byEstimate)}
+	round := []*Step{slices.MinFunc(s.candidates, byEstimate)}
 	round[0].Move = start
 	if everything := s.known[s.signature(s.used(s.All()))]; everything != nil {
 		everything.Move = MoveAll
@@ -146,8 +146,8 @@ func (s *search) begin() error {
 	return s.replay(round)
 }
 
-// hasHope reports whether a set would gain if its estimate were too high by the most so far, and once more by their spread.
-func (s *search) hasHope(step *Step) bool {
+// mayImprove reports whether a set would gain if its estimate were too high by the most so far, and once more by their spread.
+func (s *search) mayImprove(step *Step) bool {
 	least, most := math.Inf(1), 0.0 // of the time over the estimate
 	for _, done := range s.steps {
 		if !math.IsInf(done.Time, 1) {
@@ -188,8 +188,8 @@ func (s *search) profile(sizes []int) error {
 	return err
 }
 
-// offer adds to the pool those sets that hold the job and are new.
-func (s *search) offer(sets []Set) error {
+// addCandidates adds to the pool those sets that hold the job and are new.
+func (s *search) addCandidates(sets []Set) error {
 	sets = slices.DeleteFunc(sets, func(set Set) bool { return len(set) == 0 || s.slots(set) < s.Tasks })
 	var sizes []int
 	for _, set := range sets {
@@ -202,7 +202,7 @@ func (s *search) offer(sets []Set) error {
 		step := &Step{Set: s.used(set)}
 		if signature := s.signature(step.Set); s.known[signature] == nil && s.profiles[sizes[i]] != nil {
 			step.Estimate, step.bound = s.estimate(step.Set, s.profiles[sizes[i]])
-			s.pool, s.known[signature] = append(s.pool, step), step
+			s.candidates, s.known[signature] = append(s.candidates, step), step
 		}
 	}
 	return nil
@@ -228,16 +228,16 @@ func (s *search) signature(set Set) string {
 
 // choose returns the most promising sets that could gain. A mixed round has one of each move, if it can.
 func (s *search) choose(mixed bool) (round []*Step) {
-	s.pool = slices.DeleteFunc(s.pool, func(step *Step) bool { return step.bound >= s.best.Time*(1-s.Tolerance) })
-	slices.SortStableFunc(s.pool, byEstimate)
+	s.candidates = slices.DeleteFunc(s.candidates, func(step *Step) bool { return step.bound >= s.best.Time*(1-s.Tolerance) })
+	slices.SortStableFunc(s.candidates, byEstimate)
 	most := min(roundSets, s.MaxReplays-len(s.steps))
-	for _, step := range s.pool {
+	for _, step := range s.candidates {
 		step.Move = move(s.best.Set, step.Set)
 		if mixed && len(round) < most && !slices.ContainsFunc(round, func(other *Step) bool { return other.Move == step.Move }) {
 			round = append(round, step)
 		}
 	}
-	for _, step := range s.pool {
+	for _, step := range s.candidates {
 		if len(round) < most && !slices.Contains(round, step) {
 			round = append(round, step)
 		}
@@ -268,7 +268,7 @@ func (s *search) replay(round []*Step) error {
 	for i, step := range round {
 		step.Time = times[i]
 	}
-	s.steps, s.pool = append(s.steps, round...), slices.DeleteFunc(s.pool, func(step *Step) bool { return slices.Contains(round, step) })
+	s.steps, s.candidates = append(s.steps, round...), slices.DeleteFunc(s.candidates, func(step *Step) bool { return slices.Contains(round, step) })
 	winner := slices.MinFunc(round, func(a, b *Step) int { return cmp.Compare(a.Time, b.Time) })
 	if s.best == nil || winner.Time < s.best.Time*(1-s.Tolerance) {
 		s.best, winner.Kept = winner, !math.IsInf(winner.Time, 1)

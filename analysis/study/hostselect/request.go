@@ -15,8 +15,8 @@ import (
 	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
 
-// A choice is what a study asks of the search for hosts.
-type choice struct {
+// A request is what a study asks of the search for hosts.
+type request struct {
 	*studyfile.Setup
 	hosts      []int            // to choose among
 	hostsPlace tomlfile.Entry   // select.hosts, for errors; empty if it is not given
@@ -26,7 +26,7 @@ type choice struct {
 	maxReplays int
 }
 
-func newChoice(s *studyfile.File) (*choice, error) {
+func newRequest(s *studyfile.File) (*request, error) {
 	if !s.IsOneRun() {
 		return nil, s.Place("vary", "variant").Errorf("the study varies %s, but select searches for one run: "+
 			"give each one value, as with --set", strings.Join(s.Dimensions(), " and "))
@@ -39,7 +39,7 @@ func newChoice(s *studyfile.File) (*choice, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &choice{Setup: runs[0].Setup, tolerance: 0.002, maxReplays: 200}
+	c := &request{Setup: runs[0].Setup, tolerance: 0.002, maxReplays: 200}
 	_, sized := studyfile.Last(c.Sources[0].Keys, "hosts")
 	c.scalable, c.hosts = c.Sources[0].Path == "" && !sized, c.Config.Jobs[0].Hosts
 	for _, e := range s.Selection {
@@ -59,7 +59,7 @@ func newChoice(s *studyfile.File) (*choice, error) {
 	return c, nil
 }
 
-func (c *choice) set(e tomlfile.Entry) (err error) {
+func (c *request) set(e tomlfile.Entry) (err error) {
 	switch e.Key {
 	case "hosts":
 		c.hostsPlace = e
@@ -88,7 +88,7 @@ func (c *choice) set(e tomlfile.Entry) (err error) {
 	return nil
 }
 
-func (c *choice) setDivide(e tomlfile.Entry) error {
+func (c *request) setDivide(e tomlfile.Entry) error {
 	c.divide = nil
 	for key := range strings.FieldsFuncSeq(e.Value, func(r rune) bool { return r == ',' }) {
 		whole, given := studyfile.Last(c.Sources[0].Keys, studyfile.NormalKey(key))
@@ -115,7 +115,7 @@ func divided(whole string, parts int) (string, bool) {
 }
 
 // job returns the first at some size, which counts only if it is scalable.
-func (c *choice) job(tasks int) studyfile.Source {
+func (c *request) job(tasks int) studyfile.Source {
 	job := c.Sources[0]
 	if c.scalable {
 		job.Keys = append(slices.Clone(job.Keys), tomlfile.Entry{Key: "hosts", Value: strconv.Itoa(tasks)})
@@ -129,7 +129,7 @@ func (c *choice) job(tasks int) studyfile.Source {
 
 // settleFabric gives a topology whose size is open one that holds so many tasks, since it must not change with
 // the choice. It then fills in the hosts to choose among, and returns their slots.
-func (c *choice) settleFabric(tasks int) (slots int, _ error) {
+func (c *request) settleFabric(tasks int) (slots int, _ error) {
 	needed, taken := c.Config.Host.HostsFor(0), map[int]bool{}
 	if len(c.hosts) > 0 {
 		needed = max(needed, slices.Max(c.hosts)+1)
