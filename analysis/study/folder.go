@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -17,7 +16,6 @@ import (
 	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
-	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/vef/support/atomicfile"
 )
 
@@ -32,79 +30,6 @@ const (
 	ordersDir  = "pending"
 	resultFile = "result.json" // in each run's folder
 )
-
-// schemaVersion rises when a sweep's folder changes in a way that older readers would misread.
-const schemaVersion = 1
-
-// A plan is the content of study.json: all that is needed to gather the results.
-type plan struct {
-	SchemaVersion int          `json:"schema_version"`
-	Version       string       `json:"version"`
-	Study         string       `json:"study"`
-	Dimensions    []string     `json:"dimensions"`
-	Parameters    []string     `json:"parameters"`
-	Plots         []plot       `json:"plots"`
-	Runs          []plannedRun `json:"runs"`
-}
-
-type plannedRun struct {
-	Name   string            `json:"name"`
-	Values map[string]string `json:"values"`
-	plannedReplay
-	Jobs     []plannedJob  `json:"jobs"`
-	Warnings []string      `json:"warnings,omitempty"` // of its generators
-	Alone    []aloneReplay `json:"alone,omitempty"`
-}
-
-// A plannedReplay is one replay.
-type plannedReplay struct {
-	Folder string `json:"folder"` // within the sweep's, with slashes
-	// Fingerprint covers all that decides its results.
-	Fingerprint string `json:"fingerprint"`
-	Order       int    `json:"order"` // -1 if it was already done
-}
-
-// An aloneReplay replays one job of a run, or one component of that.
-type aloneReplay struct {
-	plannedReplay
-	Job       int    `json:"job"`
-	Component string `json:"component,omitempty"`
-}
-
-type plannedJob struct {
-	offeredLoad
-	Components map[string]offeredLoad `json:"components,omitempty"`
-}
-
-// An offeredLoad is a generator's load, or zero.
-type offeredLoad struct {
-	Asked    float64 `json:"asked_load,omitempty"`
-	Realised float64 `json:"realised_load,omitempty"`
-	Capacity float64 `json:"capacity_bps,omitempty"`
-}
-
-func (r *plannedRun) replays() []*plannedReplay {
-	tasks := []*plannedReplay{&r.plannedReplay}
-	for i := range r.Alone {
-		tasks = append(tasks, &r.Alone[i].plannedReplay)
-	}
-	return tasks
-}
-
-func readPlan(dir string) (*plan, error) {
-	p, path := new(plan), filepath.Join(dir, planFile)
-	switch err := files.ReadJSON(path, p); {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s is not the folder of a sweep, since there is no %s: give the folder that vef-sweep run -o wrote", dir, path)
-	case err != nil:
-		return nil, fmt.Errorf("%s cannot be read (%w): copy it again, or name a new folder", path, err)
-	case p.SchemaVersion > schemaVersion:
-		return nil, fmt.Errorf("%s has schema_version %d, and this vefkit reads up to %d: upgrade it", path, p.SchemaVersion, schemaVersion)
-	case p.SchemaVersion < 1 || p.Study == "":
-		return nil, fmt.Errorf("%s was not written by vef-sweep: name another folder", path)
-	}
-	return p, nil
-}
 
 // A result is what a run's folder holds for the sweep.
 type result struct {
@@ -192,38 +117,6 @@ func removePartials(dir string) (err error) {
 		if isPartial(e) {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, e.Name())))
 		}
-	}
-	return err
-}
-
-// An workOrder is all that is needed to do a task, whatever has become of the study's file. Its
-// configuration lies beside it.
-type workOrder struct {
-	plannedReplay
-	Version string        `json:"version"`
-	Traces  []files.Input `json:"traces"`
-	Fabric  []files.Input `json:"fabric_inputs"`
-}
-
-// The files of an order.
-const (
-	orderExtension  = ".json"
-	configExtension = ".toml"
-	errorExtension  = ".error"
-)
-
-func orderPath(dir string, n int, extension string) string {
-	return filepath.Join(dir, ordersDir, strconv.Itoa(n)+extension)
-}
-
-// write puts the order and its configuration into a staging folder, which is published once it has all orders.
-func (o *workOrder) write(stage string, c config.Config) error {
-	text, err := c.TOML()
-	if err == nil {
-		err = os.WriteFile(orderPath(stage, o.Order, configExtension), text, 0o666)
-	}
-	if err == nil {
-		err = files.StageJSON(orderPath(stage, o.Order, orderExtension), o)
 	}
 	return err
 }

@@ -1,0 +1,75 @@
+package record
+
+import (
+	"context"
+	"slices"
+
+	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/internal/table"
+	"github.com/vefkit/vefkit/analysis/summary"
+	"github.com/vefkit/vefkit/replay"
+)
+
+// create returns the function that writes a table's rows, or nil if the table is not wanted.
+func create[Row any](rec *recorder, t *table.Table[Row]) func([]Row) error {
+	if rec.dir == "" || rec.err != nil || !slices.Contains(rec.config.Output.Tables, t.Name) {
+		return nil
+	}
+	w, err := t.Create(rec.dir, rec.threads)
+	rec.err = err
+	if err != nil {
+		return nil
+	}
+	rec.open, rec.manifest.Tables = append(rec.open, w), append(rec.manifest.Tables, t.Name)
+	return w.Write
+}
+
+func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, error) {
+	d, jobs := folder.NewDigest(&rec.manifest), make(jobDigests, len(rec.manifest.Inputs))
+	messages := table.Tee(func(m *replay.Message) {
+		d.AddMessage(m)
+		jobs.addFinish(m.Job, m.Finish)
+	}, create(rec, &folder.Messages))
+	tasks := table.Tee(jobs.addTask, create(rec, &folder.Tasks))
+	waits := create(rec, &folder.Waits)
+	collectives := create(rec, &folder.Collectives)
+	ports := table.Tee(d.AddPort, create(rec, &folder.Ports))
+	series := create(rec, &folder.Series)
+	events := asEvents(create(rec, &folder.Events))
+	hops := create(rec, &folder.Packets)
+	if rec.err != nil {
+		return nil, rec.err
+	}
+	result, err := rec.replay.Run(ctx, replay.Options{
+		Threads: opts.Threads, Progress: opts.Progress, Messages: messages, Collectives: collectives, Series: series, Isolations: events,
+		Waits: waits, Hops: hops,
+	})
+	if err != nil {
+		return nil, err
+	}
+	rec.manifest.Summary, rec.manifest.Status, rec.manifest.Last = result.Summary, result.Summary.Status, result.Last
+	if result.Deadlock != nil {
+		rec.manifest.Deadlock = result.Deadlock.Error()
+	}
+	if result.Undelivered != nil {
+		rec.manifest.Undelivered = result.Undelivered.Error()
+	}
+	if err := tasks(result.Tasks); err != nil {
+		return nil, err
+	}
+	for job, finish := range result.Finishes {
+		jobs.addFinish(job, finish)
+	}
+	rec.manifest.Jobs = jobs.reports(rec.manifest.Inputs, result)
+	var rows []folder.Port
+	for batch := range slices.Chunk(result.Ports, 1024) {
+		rows = rows[:0]
+		for i := range batch {
+			rows = append(rows, portRow(&batch[i], rec.replay.Fabric().Topology()))
+		}
+		if err := ports(rows); err != nil {
+			return nil, err
+		}
+	}
+	return d.Report(), nil
+}

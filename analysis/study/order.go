@@ -1,0 +1,42 @@
+package study
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/netmodel/config"
+)
+
+// An workOrder is all that is needed to do a task, whatever has become of the study's file. Its
+// configuration lies beside it.
+type workOrder struct {
+	plannedReplay
+	Version string        `json:"version"`
+	Traces  []files.Input `json:"traces"`
+	Fabric  []files.Input `json:"fabric_inputs"`
+}
+
+// The files of an order.
+const (
+	orderExtension  = ".json"
+	configExtension = ".toml"
+	errorExtension  = ".error"
+)
+
+func orderPath(dir string, n int, extension string) string {
+	return filepath.Join(dir, ordersDir, strconv.Itoa(n)+extension)
+}
+
+// write puts the order and its configuration into a staging folder, which is published once it has all orders.
+func (o *workOrder) write(stage string, c config.Config) error {
+	text, err := c.TOML()
+	if err == nil {
+		err = os.WriteFile(orderPath(stage, o.Order, configExtension), text, 0o666)
+	}
+	if err == nil {
+		err = files.StageJSON(orderPath(stage, o.Order, orderExtension), o)
+	}
+	return err
+}
