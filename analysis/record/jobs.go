@@ -7,15 +7,16 @@ import (
 	"github.com/vefkit/vefkit/replay"
 )
 
-// jobDigests sum up each job while it runs. The result goes into run.json,
-// because it needs two tables, of which a run may keep neither.
+// jobDigests holds the running totals of each job. They go into run.json, because computing them later would need the
+// messages and tasks tables, and a run may keep neither.
 type jobDigests []struct {
 	compute, wait float64 // picoseconds, which may add up past 2^63
 	start, finish unit.Time
 	unfinished    bool
 }
 
-// addFinish takes that of all tasks or of a message, or -1.
+// addFinish notes when a message of the job, or the last of its tasks, finished. A negative time means that it never
+// did.
 func (jobs jobDigests) addFinish(job int, finish unit.Time) {
 	jobs[job].finish = max(jobs[job].finish, finish)
 	jobs[job].unfinished = jobs[job].unfinished || finish < 0
@@ -27,12 +28,15 @@ func (jobs jobDigests) addTask(t *replay.Task) {
 	jobs[t.Job].wait += float64(t.Wait)
 }
 
+// reports returns the summary of each job. A job has a predicted time only if it finished, its trace has a recorded
+// time to compare with, and its computation was not scaled.
 func (jobs jobDigests) reports(inputs []folder.Input, result *replay.Result) []summary.Job {
 	reports := make([]summary.Job, len(jobs))
 	for i, job := range jobs {
 		reports[i] = summary.Job{
 			Job: i, Trace: inputs[i].Path, Tasks: inputs[i].Tasks, Start: job.start,
-			WaitShare: folder.Share(job.wait, job.compute+job.wait), Protocol: result.Protocols[i], Recorded: result.Recorded[i],
+			WaitShare: folder.Share(job.wait, job.compute+job.wait),
+			Protocol:  result.Protocols[i], Recorded: result.Recorded[i],
 		}
 		if !job.unfinished {
 			reports[i].Finish = &job.finish

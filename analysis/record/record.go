@@ -1,5 +1,3 @@
-// Package record runs a replay and writes it as a run folder of Parquet tables, which docs/results.md describes
-// and the package analysis reads. It stands apart so that a program that only replays carries no fonts or plotting.
 package record
 
 import (
@@ -31,10 +29,12 @@ type Options struct {
 	Progress func(now unit.Time, fraction float64)
 }
 
-// Run runs a replay and writes the tables named by output.tables. The files
-// appear only once all are complete. A run that is cancelled, cut by its time
-// limit or deadlocked is recorded like any other, with that status. Only, a cancelled run
-// does not replace one that reached its end: the error then wraps the context's.
+// Run runs a replay, writes the tables named by output.tables, and returns the run's summary. The files appear only
+// once all are complete and synced.
+//
+// A run that is cancelled, cut short by its time limit or deadlocked is recorded like any other, with that status. The
+// exception is that a cancelled run does not replace an earlier run that reached its end: Run then returns an error
+// that wraps the context's.
 func Run(ctx context.Context, r *replay.Replay, opts Options) (*summary.Report, error) {
 	rec := &recorder{replay: r, config: r.Config(), threads: min(runtime.GOMAXPROCS(0), maxWriterThreads)}
 	if opts.Threads > 0 {
@@ -76,20 +76,22 @@ func Run(ctx context.Context, r *replay.Replay, opts Options) (*summary.Report, 
 	return report, nil
 }
 
-// maxWriterThreads bounds the threads that encode a table, each of which needs a compressor.
+// maxWriterThreads bounds the threads that encode a table, since each needs the memory of a compressor.
 const maxWriterThreads = 4
 
+// A recorder holds the state of one call of [Run].
 type recorder struct {
 	replay   *replay.Replay
 	config   config.Config
 	manifest folder.Manifest
-	dir      string // "" if nothing is written
-	threads  int    // for writing
-	open     []io.Closer
-	err      error // the first failure to create a table
+	dir      string      // the staging folder, or "" if nothing is written
+	threads  int         // that encode a table
+	open     []io.Closer // the writers of the tables
+	err      error       // the first failure to create a table
 }
 
-// describe fills in what is known before the run.
+// describe fills in the parts of the manifest that are known before the run. It also makes the paths in the
+// configuration absolute, so that config.toml repeats the run from any folder.
 func (rec *recorder) describe() error {
 	c := &rec.config
 	rec.manifest = folder.Manifest{
@@ -111,11 +113,13 @@ func (rec *recorder) describe() error {
 			}
 		}
 		c.Jobs[i].Trace = path
-		rec.manifest.Inputs = append(rec.manifest.Inputs, folder.Input{Job: i, Path: path, SHA256: trace.SHA256(), Tasks: trace.Ranks()})
+		input := folder.Input{Job: i, Path: path, SHA256: trace.SHA256(), Tasks: trace.Ranks()}
+		rec.manifest.Inputs = append(rec.manifest.Inputs, input)
 	}
 	return nil
 }
 
+// writeDescriptions stages config.toml and run.json.
 func (rec *recorder) writeDescriptions() error {
 	text, err := rec.config.TOML()
 	if err != nil {

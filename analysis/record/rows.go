@@ -6,7 +6,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
-// asEvents makes a writer of events, which may be nil, into one of isolations.
+// asEvents adapts a writer of the events table to the network's stream of isolations. It returns nil if write is nil.
 func asEvents(write func([]folder.Event) error) func([]netmodel.Isolation) error {
 	if write == nil {
 		return nil
@@ -24,6 +24,7 @@ func asEvents(write func([]folder.Event) error) func([]netmodel.Isolation) error
 	}
 }
 
+// portRow joins a port's totals with the names, levels and rate that the topology gives its link.
 func portRow(p *netmodel.Port, g *topology.Graph) folder.Port {
 	end := func(node, port int) folder.LinkEnd {
 		e := folder.LinkEnd{Name: g.Name(node), Port: g.PortNumber(node, port), Level: g.Level(node), Host: -1}
@@ -33,7 +34,8 @@ func portRow(p *netmodel.Port, g *topology.Graph) folder.Port {
 		return e
 	}
 	return folder.Port{
-		ID: p.ID, From: end(p.FromNode, p.FromPort), To: end(p.ToNode, p.ToPort), Rate: g.Link(p.FromNode, p.FromPort).Rate,
-		StalledBy: p.StalledBy, Joules: p.Joules, Sleep: p.Sleep, Counters: p.Counters, Incidents: p.Incidents,
+		ID: p.ID, From: end(p.FromNode, p.FromPort), To: end(p.ToNode, p.ToPort),
+		Rate: g.Link(p.FromNode, p.FromPort).Rate, StalledBy: p.StalledBy,
+		Joules: p.Joules, Sleep: p.Sleep, Counters: p.Counters, Incidents: p.Incidents,
 	}
 }

@@ -14,17 +14,17 @@ import (
 	"github.com/vefkit/vefkit/vef/support/atomicfile"
 )
 
-// A stage is a hidden folder inside a run folder, where the files stay until all
-// are complete. Being inside, it is on the same file system, and files that the
-// user keeps beside an earlier run's are never touched.
+// A stage is a hidden folder inside a run folder, where the files stay until all are complete. Because it is inside, it
+// is on the same file system, and files that the user keeps beside an earlier run's are never touched.
 type stage struct {
 	dir, target string
-	madeTarget  bool
-	// holdsFinishedRun means that the target holds a run that was not interrupted.
+	madeTarget  bool // the target did not exist before, so discard removes it
+	// holdsFinishedRun means that the target holds an earlier run that was not interrupted.
 	holdsFinishedRun bool
 }
 
-// newStage refuses a target that holds anything, except an earlier run when forced.
+// newStage creates a stage in target, and target itself if need be. It refuses a target that is not empty, unless force
+// is set and the target holds an earlier run or the remains of a killed one.
 func newStage(target string, force bool) (*stage, error) {
 	entries, err := os.ReadDir(target)
 	s := &stage{target: target, madeTarget: errors.Is(err, fs.ErrNotExist)}
@@ -38,11 +38,13 @@ func newStage(target string, force bool) (*stage, error) {
 		case err == nil:
 			s.holdsFinishedRun = earlier.Status != replay.Interrupted
 		case !slices.ContainsFunc(entries, s.wasPublishing):
-			return nil, fmt.Errorf("%s is neither empty nor a run folder, so it is never replaced: name a new folder", target)
+			return nil, fmt.Errorf("%s is neither empty nor a run folder, so it is never replaced: name a new folder",
+				target)
 		}
 	}
 	if !force && slices.ContainsFunc(entries, isStage) {
-		return nil, fmt.Errorf("another run is writing to %s, or was killed while it did: name a new folder, or take this one with --force", target)
+		return nil, fmt.Errorf("another run is writing to %s, or was killed while it did: "+
+			"name a new folder, or take this one with --force", target)
 	}
 	if err == nil {
 		s.dir, err = os.MkdirTemp(target, atomicfile.PartialPrefix)
@@ -84,7 +86,7 @@ func (s *stage) publish() error {
 			return err
 		}
 	}
-	// Our stage, and any that a killed run has left.
+	// Remove this stage, and any that a killed run has left.
 	entries, err := os.ReadDir(s.target)
 	for _, e := range entries {
 		if isStage(e) {
@@ -95,7 +97,7 @@ func (s *stage) publish() error {
 	return err
 }
 
-// discard cleans up after a failure, which says more than any error here would.
+// discard removes the stage after a failure. It ignores errors, since the failure is the one to report.
 func (s *stage) discard() {
 	_ = os.RemoveAll(s.dir)
 	if s.madeTarget {

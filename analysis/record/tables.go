@@ -10,7 +10,8 @@ import (
 	"github.com/vefkit/vefkit/replay"
 )
 
-// create returns the function that writes a table's rows, or nil if the table is not wanted.
+// create starts a table's file and returns the function that writes its rows. It returns nil if the table is not
+// wanted, or if creating it or an earlier table has failed; rec.err then has that failure.
 func create[Row any](rec *recorder, t *table.Table[Row]) func([]Row) error {
 	if rec.dir == "" || rec.err != nil || !slices.Contains(rec.config.Output.Tables, t.Name) {
 		return nil
@@ -24,6 +25,8 @@ func create[Row any](rec *recorder, t *table.Table[Row]) func([]Row) error {
 	return w.Write
 }
 
+// run replays with a writer on each wanted table, and completes the manifest. Tasks and ports have their rows only at
+// the end; the other tables are streamed.
 func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, error) {
 	d, jobs := folder.NewDigest(&rec.manifest), make(jobDigests, len(rec.manifest.Inputs))
 	messages := table.Tee(func(m *replay.Message) {
@@ -41,8 +44,8 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 		return nil, rec.err
 	}
 	result, err := rec.replay.Run(ctx, replay.Options{
-		Threads: opts.Threads, Progress: opts.Progress, Messages: messages, Collectives: collectives, Series: series, Isolations: events,
-		Waits: waits, Hops: hops,
+		Threads: opts.Threads, Progress: opts.Progress, Messages: messages, Collectives: collectives,
+		Series: series, Isolations: events, Waits: waits, Hops: hops,
 	})
 	if err != nil {
 		return nil, err

@@ -21,11 +21,11 @@ const (
 	statusMissing = "missing"
 )
 
-// An outcome is what became of a task.
+// An outcome is what became of a planned replay.
 type outcome struct {
 	*result // nil if it has no folder
 	status  string
-	why     string // it did not end well
+	why     string // the reason, if it did not end well
 }
 
 // good reports whether the replay reached its end, or its time limit.
@@ -43,7 +43,7 @@ func readOutcome(dir string, t *plannedReplay) outcome {
 	return outcome{nil, statusMissing, "it has not been run to its end"}
 }
 
-// A run is a planned one with what became of its tasks.
+// A run is a planned run with the outcomes of its replays. alone is parallel to plannedRun.Alone.
 type run struct {
 	*plannedRun
 	outcome
@@ -56,7 +56,8 @@ func readRuns(ctx context.Context, dir string) (*plan, []*run, error) {
 		return nil, nil, err
 	}
 	if len(p.Runs) == 0 {
-		return nil, nil, fmt.Errorf("the sweep in %s was stopped before it had checked its runs: run the study again", dir)
+		return nil, nil, fmt.Errorf("the sweep in %s was stopped before it had checked its runs: run the study again",
+			dir)
 	}
 	runs := make([]*run, len(p.Runs))
 	return p, runs, parallel.Do(ctx, len(runs), Options{}.parallel(), func(i int) error {
@@ -69,10 +70,10 @@ func readRuns(ctx context.Context, dir string) (*plan, []*run, error) {
 	})
 }
 
-// Results are a sweep in brief.
+// Results summarize a sweep.
 type Results struct {
 	Runs int `json:"runs"`
-	// Statuses counts the runs by theirs.
+	// Statuses counts the runs that have each status.
 	Statuses map[string]int `json:"statuses"`
 	// Problems holds each replay that neither completed nor reached its time limit.
 	Problems []Problem `json:"problems"`
@@ -83,7 +84,7 @@ type Results struct {
 
 // A Problem is a replay that did not end well.
 type Problem struct {
-	Folder string `json:"folder"` // within the sweep's
+	Folder string `json:"folder"` // relative to the sweep's folder
 	// Status is that of a replay, "failed" if it could not be done, or "missing" if it has not been.
 	Status string `json:"status"`
 	Error  string `json:"error"`
@@ -127,7 +128,7 @@ func Collect(ctx context.Context, dir string) (*Results, error) {
 		results.Files = slices.Insert(results.Files, 0, filepath.Join(dir, t.File()))
 	}
 	if allDone {
-		_ = os.RemoveAll(filepath.Join(dir, ordersDir)) // the next plan does that too
+		_ = os.RemoveAll(filepath.Join(dir, ordersDir)) // if this fails, the next plan removes them
 	}
 	return results, nil
 }
@@ -145,6 +146,7 @@ func gatheredFiles(p *plan) (names []string) {
 	return names
 }
 
+// maxProblems bounds the problems that String lists.
 const maxProblems = 10
 
 // String lays the results out for people.
@@ -155,10 +157,12 @@ func (r *Results) String() string {
 	}
 	var counts []string
 	for _, status := range []string{
-		string(replay.Complete), string(replay.Limit), string(replay.Deadlock), string(replay.Undelivered), statusFailed, statusMissing,
+		string(replay.Complete), string(replay.Limit), string(replay.Deadlock), string(replay.Undelivered),
+		statusFailed, statusMissing,
 	} {
 		if n := r.Statuses[status]; n > 0 {
-			counts = append(counts, words.Whole(n)+" "+strings.Replace(status, string(replay.Limit), "at their time limit", 1))
+			label := strings.Replace(status, string(replay.Limit), "at their time limit", 1)
+			counts = append(counts, words.Whole(n)+" "+label)
 		}
 	}
 	text, shown := words.Labelled("runs", "%s", strings.Join(counts, ", ")), 0

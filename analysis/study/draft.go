@@ -15,28 +15,30 @@ import (
 	"github.com/vefkit/vefkit/workloads"
 )
 
-// A draft is a run while it is being planned.
+// A draft is a run while it is being planned: what study.json will say of it, and what is needed to check it.
 type draft struct {
 	plannedRun
 	*studyfile.Setup
-	traces          []*tracecache.Trace
+	traces          []*tracecache.Trace // by job
 	fabric          []files.Input
-	componentTraces []*tracecache.Trace // by task that runs alone: the trace of its component, or nil
-	otherWarnings   []string            // the warnings that are not its generators'
+	componentTraces []*tracecache.Trace // parallel to Alone: the component's trace, or nil for a whole job
+	otherWarnings   []string            // those not in Warnings, which has only the generators'
 }
 
-// drafts checks the keys of every run.
+// drafts checks the keys of every run, and returns a draft of each. It reads no trace.
 func (s *Study) drafts() ([]*draft, error) {
 	runs, err := s.file.Runs()
 	var drafts []*draft
 	for _, r := range runs {
-		planned := plannedRun{Name: r.Name, Values: r.Values, plannedReplay: plannedReplay{Folder: runsDir + "/" + runPrefix + r.Name}}
+		planned := plannedRun{Name: r.Name, Values: r.Values}
+		planned.Folder = runsDir + "/" + runPrefix + r.Name
 		drafts = append(drafts, &draft{plannedRun: planned, Setup: r.Setup})
 	}
 	return drafts, err
 }
 
-// fingerprint finds the run's traces and gives its tasks their fingerprints. fabrics holds the files' hashes.
+// fingerprint finds or generates the run's traces, and computes the fingerprints of its replays. fabrics caches the
+// hashes of the fabrics' files between runs. With alone, it also adds the replays of the jobs alone.
 func (d *draft) fingerprint(ctx context.Context, traces *tracecache.Cache, fabrics *sync.Map, alone bool) error {
 	var ids []string
 	for _, job := range d.Sources {
@@ -49,7 +51,8 @@ func (d *draft) fingerprint(ctx context.Context, traces *tracecache.Cache, fabri
 	}
 	c := d.Config
 	t := &c.Topology
-	once, _ := fabrics.LoadOrStore([3]string{t.Path, t.Routes, t.SL2VL}, sync.OnceValues(func() ([]files.Input, error) { return files.HashFabric(t) }))
+	hash := sync.OnceValues(func() ([]files.Input, error) { return files.HashFabric(t) })
+	once, _ := fabrics.LoadOrStore([3]string{t.Path, t.Routes, t.SL2VL}, hash)
 	var err error
 	d.fabric, err = once.(func() ([]files.Input, error))()
 	if err != nil {
@@ -58,6 +61,7 @@ func (d *draft) fingerprint(ctx context.Context, traces *tracecache.Cache, fabri
 	for _, in := range d.fabric {
 		ids = append(ids, in.SHA256)
 	}
+	// The files count by their contents and not their paths, so that a study can be moved.
 	anywhere := c
 	for _, path := range []*string{&anywhere.Topology.Path, &anywhere.Topology.Routes, &anywhere.Topology.SL2VL} {
 		*path = fmt.Sprint(*path != "")
@@ -70,6 +74,7 @@ func (d *draft) fingerprint(ctx context.Context, traces *tracecache.Cache, fabri
 	return d.addAloneReplays(ctx, traces)
 }
 
+// describeJob returns the loads in a generator's report, which is nil for a trace from a file.
 func describeJob(report *workloads.Report) (job plannedJob) {
 	offered := func(t workloads.Traffic) offeredLoad {
 		if t.AskedLoad == nil {
@@ -86,8 +91,8 @@ func describeJob(report *workloads.Report) (job plannedJob) {
 	return job
 }
 
-// addAloneReplays adds one for each job of several, and for each component of several. A job's only
-// component goes by that job's.
+// addAloneReplays adds a replay for each job if the run has several, and for each component if a job has several. A
+// job's only component needs none, since the job's replay serves.
 func (d *draft) addAloneReplays(ctx context.Context, traces *tracecache.Cache) error {
 	add := func(job int, component string, part *tracecache.Trace) {
 		id := studyfile.Fingerprint(d.Fingerprint, job, component)
@@ -98,7 +103,8 @@ func (d *draft) addAloneReplays(ctx context.Context, traces *tracecache.Cache) e
 		if slices.ContainsFunc(d.Alone, func(a aloneReplay) bool { return a.Folder == folder }) {
 			folder += "_" + id[:8]
 		}
-		d.Alone, d.componentTraces = append(d.Alone, aloneReplay{plannedReplay{Folder: folder, Fingerprint: id}, job, component}), append(d.componentTraces, part)
+		d.Alone = append(d.Alone, aloneReplay{plannedReplay{Folder: folder, Fingerprint: id}, job, component})
+		d.componentTraces = append(d.componentTraces, part)
 	}
 	for job, t := range d.traces {
 		if d.Config.Jobs[job].Role == config.Idle {
@@ -124,7 +130,7 @@ func (d *draft) addAloneReplays(ctx context.Context, traces *tracecache.Cache) e
 	return nil
 }
 
-// check builds the fabric and places the jobs, and gives leave the order of each task that needs one.
+// check builds the fabric and places the jobs, and calls leave with the work order of each replay that is not yet done.
 func (d *draft) check(traces tracecache.Loaded, leave func(*workOrder, config.Config) error) error {
 	r, err := replay.New(d.Config, traces...)
 	if err != nil {
@@ -136,7 +142,7 @@ func (d *draft) check(traces tracecache.Loaded, leave func(*workOrder, config.Co
 			continue
 		}
 		c, jobs := d.Config, slices.Clone(d.traces)
-		if i > 0 { // on the same hosts and lanes, which the whole run has settled
+		if i > 0 { // a replay alone keeps the hosts and lanes of the whole run, so it takes the resolved configuration
 			c = r.Config()
 			c.Jobs = slices.Clone(c.Jobs)
 			for job := range c.Jobs {

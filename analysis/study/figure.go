@@ -20,7 +20,7 @@ import (
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// saveFigures puts the plots of one file one under the other, and returns the paths.
+// saveFigures draws the plots into their files in dir, and returns the paths. Plots that share a file are stacked.
 func saveFigures(dir string, plots []*Plot) (paths []string, _ error) {
 	panels := map[string][]chart.Panel{}
 	for _, p := range plots {
@@ -46,7 +46,8 @@ const nothingToShow = "No run that ended well has measured this."
 
 func (p *Plot) panel() chart.Panel {
 	c := chart.Lines{
-		Title: p.Title, Empty: nothingToShow, X: p.xAxis(), Y: chart.Axis{Label: p.label, Format: unitFormat(p.Y), Log: p.spec.LogY},
+		Title: p.Title, Empty: nothingToShow, X: p.xAxis(),
+		Y: chart.Axis{Label: p.label, Format: unitFormat(p.Y), Log: p.spec.LogY},
 	}
 	// Values such as 1, 2, 4 and none still lie along a line.
 	c.Bars = !p.isNumeric() && (p.numbers() < 2 || p.X == studyfile.SeedKey)
@@ -61,7 +62,8 @@ func (p *Plot) panel() chart.Panel {
 			if c.X.Names == nil {
 				x = p.place(at.X)
 			}
-			line.Points, line.Margins = append(line.Points, plotter.XY{X: x, Y: at.Mean}), append(line.Margins, *cmp.Or(at.Margin, new(0.0)))
+			line.Points = append(line.Points, plotter.XY{X: x, Y: at.Mean})
+			line.Margins = append(line.Margins, *cmp.Or(at.Margin, new(0.0)))
 		}
 		c.Lines = append(c.Lines, line)
 	}
@@ -91,7 +93,8 @@ func (p *Plot) xAxis() chart.Axis {
 	return axis
 }
 
-// styles dashes the lines that differ from another only in a parameter of two values, if there are further parameters.
+// styles returns each line's colour and whether it is dashed. With more than two lines, the last parameter that has
+// exactly two values is shown by dashes, and lines that differ only in that parameter share a colour.
 func (p *Plot) styles() (colours []int, dashed []bool) {
 	dashes := -1
 	for i := 0; len(p.Lines) > 2 && i < len(p.Lines[0].values); i++ {
@@ -113,12 +116,13 @@ func (p *Plot) styles() (colours []int, dashed []bool) {
 		if colour < 0 {
 			colour, groups = len(groups), append(groups, rest)
 		}
-		colours, dashed = append(colours, colour), append(dashed, dashes >= 0 && l.values[dashes] != p.Lines[0].values[dashes])
+		colours = append(colours, colour)
+		dashed = append(dashed, dashes >= 0 && l.values[dashes] != p.Lines[0].values[dashes])
 	}
 	return colours, dashed
 }
 
-// seeds says what the points are means of, or is "".
+// seeds returns the caption that says how many seeds a point averages, or "" if no point has more than one.
 func (p *Plot) seeds() string {
 	least, most := studyfile.MaxRuns, 0
 	for _, l := range p.Lines {
@@ -138,7 +142,7 @@ func (p *Plot) seeds() string {
 // String gives the points as a table.
 func (p *Plot) String() string { return document.Text(p.section()) }
 
-// section lays the table out whichever way is narrower.
+// section lays the points out as a table, with the values of x either across or down, whichever is narrower.
 func (p *Plot) section() document.Section {
 	caption := p.Title
 	if seeds := p.seeds(); seeds != "" {

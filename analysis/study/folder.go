@@ -31,7 +31,8 @@ const (
 	resultFile = "result.json" // in each run's folder
 )
 
-// A result is what a run's folder holds for the sweep.
+// A result is the content of result.json, which a worker adds to a replay's folder. Bytes has the size of each other
+// file, by which a damaged folder is recognised.
 type result struct {
 	Fingerprint string               `json:"fingerprint"`
 	Seconds     float64              `json:"wall_s"`
@@ -40,10 +41,11 @@ type result struct {
 	Statistics  *analysis.Statistics `json:"statistics"`
 }
 
-// readResult returns nil unless the folder is whole.
+// readResult returns the result in a replay's folder, or nil if a file is missing, unreadable or of the wrong size.
 func readResult(folder string) *result {
 	r := new(result)
-	if files.ReadJSON(filepath.Join(folder, resultFile), r) != nil || r.Statistics == nil || r.Statistics.Report == nil {
+	err := files.ReadJSON(filepath.Join(folder, resultFile), r)
+	if err != nil || r.Statistics == nil || r.Statistics.Report == nil {
 		return nil
 	}
 	for name, bytes := range r.Bytes {
@@ -54,7 +56,7 @@ func readResult(folder string) *result {
 	return r
 }
 
-// A inventory is the folders of replays that a sweep's folder holds, with their fingerprints, or "" if they are not whole.
+// An inventory maps each replay's folder in a sweep's folder to its fingerprint, or to "" if it is not whole.
 type inventory map[string]string
 
 func takeInventory(dir string) inventory {
@@ -70,7 +72,8 @@ func takeInventory(dir string) inventory {
 	return found
 }
 
-// retire moves a folder out of the way, and returns where to. Nothing that was run is ever deleted.
+// retire moves a replay's folder into retiredDir, and returns its new path. Both paths are relative to dir. No result
+// is ever deleted.
 func retire(dir, folder string) (string, error) {
 	if err := os.MkdirAll(filepath.Join(dir, retiredDir), 0o777); err != nil {
 		return "", err
@@ -80,17 +83,20 @@ func retire(dir, folder string) (string, error) {
 	return to, os.Rename(filepath.Join(dir, folder), filepath.Join(dir, to))
 }
 
-// runPrefix has readers of Parquet add the column run.
+// runPrefix starts the name of a run's folder. It is Hive-style partitioning, from which readers of Parquet add the
+// column run.
 const runPrefix = "run="
 
-// lockFolder locks a folder that is new, empty or an earlier sweep's, and returns that one's plan if it has one.
+// lockFolder locks dir, which must be new, empty or an earlier sweep's folder. It returns the earlier sweep's plan, or
+// nil.
 func lockFolder(dir string) (lock *flock.Flock, earlier *plan, err error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = os.MkdirAll(dir, 0o777)
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot write the results to %s (%w): name a folder that you may write to", dir, err)
+		return nil, nil, fmt.Errorf("cannot write the results to %s (%w): name a folder that you may write to",
+			dir, err)
 	}
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == planFile }) {
 		earlier, err = readPlan(dir)

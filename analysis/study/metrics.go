@@ -10,15 +10,15 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A metric is a column of numbers, and what a plot may show. docs/studies.md describes each, and a test
-// keeps the two in step.
+// A metric is a numeric column of a sweep's tables, which a plot may show. To add one, add a line to runMetrics,
+// jobMetrics, componentMetrics or sliceMetrics, and describe it in docs/studies.md, as a test demands.
 type metric struct {
 	name, label string
-	like        any            // an int64 or a float64
+	like        any            // gives the column's type: an int64 or a float64
 	value       func(*row) any // nil if it was not measured
 }
 
-// unitFormat returns how to write the values of a column.
+// unitFormat returns the function that prints a column's values, by the unit at the end of its name.
 func unitFormat(name string) func(float64) string {
 	switch name[strings.LastIndex(name, "_")+1:] {
 	case "ps":
@@ -35,7 +35,8 @@ func unitFormat(name string) func(float64) string {
 	return func(value float64) string { return words.Significant(value, 4) }
 }
 
-// metricSource makes metrics of some part of a row, which may be nil.
+// A metricSource finds the struct from which some metrics are read, or returns nil if the row lacks it. Its methods
+// define those metrics, which are then null: whole for an integer, and real for a float.
 type metricSource[Part any] func(*row) *Part
 
 func (of metricSource[Part]) metric(name, label string, like any, value func(*Part) any) metric {
@@ -55,6 +56,8 @@ func (of metricSource[Part]) real(name, label string, value func(*Part) float64)
 	return of.metric(name, label, 0.0, func(p *Part) any { return value(p) })
 }
 
+// distribution returns the metrics for the mean, the percentiles and the maximum of a distribution. suffix is the unit
+// in their names.
 func distribution(name, suffix, label string, of metricSource[summary.Distribution]) []metric {
 	type d = summary.Distribution
 	return []metric{
@@ -67,6 +70,7 @@ func distribution(name, suffix, label string, of metricSource[summary.Distributi
 	}
 }
 
+// when returns value() if known is true, and otherwise nil.
 func when[T any](known bool, value func() *T) *T {
 	if known {
 		return value()
@@ -74,14 +78,28 @@ func when[T any](known bool, value func() *T) *T {
 	return nil
 }
 
+// durations returns the distribution of a row's flow completion times (FCT), or nil. r may be nil.
 func durations(r *row) *summary.Distribution {
-	return when(r != nil && r.slice != nil && r.slice.Messages > 0, func() *summary.Distribution { return &r.slice.Duration })
+	if r == nil || r.slice == nil || r.slice.Messages == 0 {
+		return nil
+	}
+	return &r.slice.Duration
 }
 
+// slowdowns returns the distribution of a row's FCTs over their ideal times, or nil.
+func slowdowns(r *row) *summary.Distribution {
+	return when(r.slice != nil && r.slice.Slowdown.Max > 0, func() *summary.Distribution { return &r.slice.Slowdown })
+}
+
+// completions returns the distribution of the completion times of a component's groups, or nil. r may be nil.
 func completions(r *row) *summary.Distribution {
-	return when(r != nil && r.group != nil && r.group.Groups > 0, func() *summary.Distribution { return &r.group.Completion })
+	if r == nil || r.group == nil || r.group.Groups == 0 {
+		return nil
+	}
+	return &r.group.Completion
 }
 
+// sliceMetrics returns the metrics that any set of messages has, and so every table.
 func sliceMetrics() []metric {
 	type s = analysis.Slice
 	of := metricSource[s](func(r *row) *s { return r.slice })
@@ -95,18 +113,22 @@ func sliceMetrics() []metric {
 			}
 			return *s.Fairness
 		}),
-	}, distribution("duration", "_ps", "message time", durations), distribution("slowdown", "", "slowdown", func(r *row) *summary.Distribution {
-		return when(r.slice != nil && r.slice.Slowdown.Max > 0, func() *summary.Distribution { return &r.slice.Slowdown })
-	}))
+	}, distribution("duration", "_ps", "message time", durations), distribution("slowdown", "", "slowdown", slowdowns))
 }
 
 func loadMetrics() []metric {
-	offered := metricSource[offeredLoad](func(r *row) *offeredLoad { return when(r.load.Capacity > 0, func() *offeredLoad { return &r.load }) })
-	accepted := metricSource[row](func(r *row) *row { return when(r.load.Capacity > 0 && r.slice != nil, func() *row { return r }) })
+	offered := metricSource[offeredLoad](func(r *row) *offeredLoad {
+		return when(r.load.Capacity > 0, func() *offeredLoad { return &r.load })
+	})
+	accepted := metricSource[row](func(r *row) *row {
+		return when(r.load.Capacity > 0 && r.slice != nil, func() *row { return r })
+	})
 	return []metric{
 		offered.real("asked_load", "load asked for", func(o *offeredLoad) float64 { return o.Asked }),
 		offered.real("offered_load", "offered load", func(o *offeredLoad) float64 { return o.Realised }),
-		accepted.real("accepted_load", "accepted load", func(r *row) float64 { return r.slice.Throughput / r.load.Capacity }),
+		accepted.real("accepted_load", "accepted load", func(r *row) float64 {
+			return r.slice.Throughput / r.load.Capacity
+		}),
 	}
 }
 
@@ -131,33 +153,44 @@ func runMetrics() []metric {
 		of.whole("marks", "packets marked", func(s *s) int64 { return s.Marks }),
 		of.whole("isolations", "isolations", func(s *s) int64 { return s.Isolations }),
 		of.real("energy_j", "energy of the links", func(s *s) float64 { return s.Energy }),
-		of.real("relative_energy", "energy over that of links that never sleep", func(s *s) float64 { return s.RelativeEnergy }),
+		of.real("relative_energy", "energy over that of links that never sleep", func(s *s) float64 {
+			return s.RelativeEnergy
+		}),
 	}, sliceMetrics(), loadMetrics(), []metric{
 		delay.real("ideal_share", "time in transfer as if alone", func(d *d) float64 { return d.IdealShare }),
 		delay.real("source_wait_share", "time waiting at the source", func(d *d) float64 { return d.SourceWaitShare }),
-		delay.real("receiver_wait_share", "time waiting for late receivers", func(d *d) float64 { return d.ReceiverWaitShare }),
+		delay.real("receiver_wait_share", "time waiting for late receivers", func(d *d) float64 {
+			return d.ReceiverWaitShare
+		}),
 		delay.real("cost_share", "time in host costs", func(d *d) float64 { return d.CostShare }),
 		delay.real("host_wait_share", "time waiting for busy hosts", func(d *d) float64 { return d.HostWaitShare }),
-		delay.real("network_wait_share", "time waiting in the network", func(d *d) float64 { return d.NetworkWaitShare }),
+		delay.real("network_wait_share", "time waiting in the network", func(d *d) float64 {
+			return d.NetworkWaitShare
+		}),
 		delay.real("recovery_share", "time recovering from loss", func(d *d) float64 { return d.RecoveryShare }),
 		done.real("wall_s", "seconds to simulate", func(r *result) float64 { return r.Seconds }),
 	})
 }
 
-// jobTime returns that from its start to its finish, or nil.
+// jobTime returns the time from a job's start to its finish, or nil if it did not finish. r may be nil.
 func jobTime(r *row) *unit.Time {
-	return when(r != nil && r.job != nil && r.job.Finish != nil, func() *unit.Time { return new(*r.job.Finish - r.job.Start) })
+	if r == nil || r.job == nil || r.job.Finish == nil {
+		return nil
+	}
+	return new(*r.job.Finish - r.job.Start)
 }
 
 func picoseconds(t *unit.Time) int64 { return int64(*t) }
 
 func meanOf(d *summary.Distribution) float64 { return d.Mean }
 
+// aloneMean returns the metric for the mean of a distribution in the row's replay alone.
 func aloneMean(name, label string, of func(*row) *summary.Distribution) metric {
-	return metricSource[summary.Distribution](func(r *row) *summary.Distribution { return of(r.alone) }).real(name, label, meanOf)
+	alone := metricSource[summary.Distribution](func(r *row) *summary.Distribution { return of(r.alone) })
+	return alone.real(name, label, meanOf)
 }
 
-// sharing returns the slowdown from sharing, by some measure of time.
+// sharing returns the metric sharing_slowdown: a time in the shared run, divided by the same time in the replay alone.
 func sharing[T any](of func(*row) *T, time func(*T) float64) metric {
 	return metric{"sharing_slowdown", "slowdown from sharing", 0.0, func(r *row) any {
 		if shared, alone := of(r), of(r.alone); shared != nil && alone != nil && time(alone) > 0 {
@@ -169,6 +202,7 @@ func sharing[T any](of func(*row) *T, time func(*T) float64) metric {
 
 func jobMetrics() []metric {
 	of := metricSource[summary.Job](func(r *row) *summary.Job { return r.job })
+	aloneTime := metricSource[unit.Time](func(r *row) *unit.Time { return jobTime(r.alone) })
 	recorded := metricSource[unit.Time](func(r *row) *unit.Time {
 		return when(r.job != nil, func() *unit.Time { return r.job.RecordedTime })
 	})
@@ -177,9 +211,11 @@ func jobMetrics() []metric {
 		metricSource[unit.Time](jobTime).whole("time_ps", "time of the job", picoseconds),
 		recorded.whole("recorded_ps", "time of the traced run", picoseconds),
 		of.real("wait_share", "time that its tasks waited", func(j *summary.Job) float64 { return j.WaitShare }),
-		of.whole("buffered_sends", "sends that had to be buffered", func(j *summary.Job) int64 { return j.BufferedSends }),
+		of.whole("buffered_sends", "sends that had to be buffered", func(j *summary.Job) int64 {
+			return j.BufferedSends
+		}),
 	}, sliceMetrics(), loadMetrics(), []metric{
-		metricSource[unit.Time](func(r *row) *unit.Time { return jobTime(r.alone) }).whole("alone_time_ps", "time of the job alone", picoseconds),
+		aloneTime.whole("alone_time_ps", "time of the job alone", picoseconds),
 		aloneMean("alone_duration_mean_ps", "mean message time alone", durations),
 		sharing(jobTime, func(t *unit.Time) float64 { return float64(*t) }),
 	})

@@ -9,8 +9,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/config"
 )
 
-// An workOrder is all that is needed to do a task, whatever has become of the study's file. Its
-// configuration lies beside it.
+// A workOrder is the content of pending/N.json. With the configuration in pending/N.toml, it is all that a worker needs
+// for one replay, so the study's file may change or go once the sweep is planned.
 type workOrder struct {
 	plannedReplay
 	Version string        `json:"version"`
@@ -18,7 +18,7 @@ type workOrder struct {
 	Fabric  []files.Input `json:"fabric_inputs"`
 }
 
-// The files of an order.
+// The files of a work order: the order itself, its configuration, and the reason if it failed.
 const (
 	orderExtension  = ".json"
 	configExtension = ".toml"

@@ -25,22 +25,23 @@ import (
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// Options say how to work. None of them changes a result.
+// Options control how [Study.Plan] works. None of them changes a result.
 type Options struct {
-	// Parallel is the most replays or traces to have in hand at once. With 0 it follows the machine's cores.
+	// Parallel is the most traces to prepare, or runs to check, at once. With 0 it is the number of cores.
 	Parallel int
-	// Progress, if not nil, is told what is being done and the fraction of that. It is called one at a time.
+	// Progress, if not nil, receives the name of the current step and the fraction of it that is done. Calls never
+	// overlap.
 	Progress func(step string, fraction float64)
-	// DryRun has [Study.Plan] check and count, and leave its folder alone.
+	// DryRun makes [Study.Plan] check the runs and count what is to do, without changing the folder.
 	DryRun bool
 }
 
 func (o Options) parallel() int { return cmp.Or(o.Parallel, runtime.GOMAXPROCS(0)) }
 
-// A Sweep is a study that has been checked and planned. It holds its folder against others until it is closed.
+// A Sweep is a study that has been checked and planned. It keeps its folder locked until it is closed.
 type Sweep struct {
 	Runs int `json:"runs"`
-	// Replays counts the runs and those of their jobs alone.
+	// Replays counts the replays of the runs, and of their jobs alone.
 	Replays int `json:"replays"`
 	// Pending holds the folder of each replay that is not yet done, by the number of its order.
 	Pending []string `json:"pending"`
@@ -51,7 +52,7 @@ type Sweep struct {
 	lock *flock.Flock
 }
 
-// Close lets others have the folder.
+// Close unlocks the sweep's folder.
 func (s *Sweep) Close() error {
 	if s.lock == nil {
 		return nil
@@ -86,7 +87,7 @@ func (s *Study) Plan(ctx context.Context, dir string, opts Options) (_ *Sweep, e
 	p.sweep.lock = lock
 	if err := p.writePlan(ctx, earlier); err != nil {
 		_ = lock.Close()
-		if earlier == nil && ctx.Err() == nil { // all that is there is ours
+		if earlier == nil && ctx.Err() == nil { // the folder was new or empty, so leave it as it was
 			for _, name := range []string{tracesDir, ordersDir, planFile, lockFile} {
 				_ = os.RemoveAll(filepath.Join(dir, name))
 			}
@@ -102,17 +103,20 @@ func (s *Study) Plan(ctx context.Context, dir string, opts Options) (_ *Sweep, e
 // outline returns the plan without its runs.
 func (s *Study) outline(drafts []*draft) (*plan, error) {
 	if len(s.file.Selection) > 0 {
-		return nil, s.file.Selection[0].Errorf("the study has a [select] table: use vef-sweep select, or take the table out")
+		return nil, s.file.Selection[0].Errorf("the study has a [select] table: " +
+			"use vef-sweep select, or take the table out")
 	}
 	path, err := filepath.Abs(s.file.Path)
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{SchemaVersion: schemaVersion, Version: folder.Version(), Study: path, Dimensions: s.file.Dimensions(), Parameters: s.file.Parameters()}
+	p := &plan{SchemaVersion: schemaVersion, Version: folder.Version(), Study: path}
+	p.Dimensions, p.Parameters = s.file.Dimensions(), s.file.Parameters()
 	p.Plots, err = s.checkPlots(drafts)
 	return p, err
 }
 
+// A planner holds the state of one call of [Study.Plan].
 type planner struct {
 	study     *Study
 	opts      Options
@@ -121,9 +125,10 @@ type planner struct {
 	plan      *plan
 	sweep     *Sweep
 	inventory inventory
-	reused    map[string]string // by a task's folder: the one that holds its results now
+	reused    map[string]string // from the folder that a replay should have to the folder that has its results now
 }
 
+// dryRun checks the runs with their workloads in a temporary folder, and writes no orders.
 func (p *planner) dryRun(ctx context.Context, hasDir bool) error {
 	scratch, err := os.MkdirTemp("", "vefkit-")
 	if err != nil {
@@ -136,7 +141,8 @@ func (p *planner) dryRun(ctx context.Context, hasDir bool) error {
 	return p.check(ctx, scratch, func(*workOrder, config.Config) error { return nil })
 }
 
-// writePlan can be killed between any two of its steps: whatever is then under a name is whole, and its fingerprint tells what it is.
+// writePlan checks the runs, and brings the sweep's folder into line with them. It may be killed between any two steps:
+// every replay's folder is then still whole, and its fingerprint tells the next plan what it holds.
 func (p *planner) writePlan(ctx context.Context, earlier *plan) error {
 	planPath, traces := filepath.Join(p.dir, planFile), filepath.Join(p.dir, tracesDir)
 	if err := errors.Join(removePartials(p.dir), removePartials(traces)); err != nil {
@@ -165,8 +171,9 @@ func (p *planner) writePlan(ctx context.Context, earlier *plan) error {
 			return err
 		}
 	}
-	// Moving the old orders aside is one step, where deleting them would race with a worker that has outlived its sweep.
-	if err := os.Rename(filepath.Join(p.dir, ordersDir), filepath.Join(stage, "old")); err != nil && !errors.Is(err, os.ErrNotExist) {
+	// Moving the old orders aside is atomic. Deleting them would race with a worker that has outlived its sweep.
+	err = os.Rename(filepath.Join(p.dir, ordersDir), filepath.Join(stage, "old"))
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
 	if err := p.arrange(); err != nil {
@@ -178,9 +185,11 @@ func (p *planner) writePlan(ctx context.Context, earlier *plan) error {
 	return atomicfile.Publish(filepath.Join(stage, ordersDir), filepath.Join(p.dir, ordersDir))
 }
 
-// check completes the plan.
+// check generates the workloads into tracesAt, fingerprints every replay and adds the runs to the plan. It then builds
+// each run that has a replay to do, and passes the work orders to leave, from several goroutines.
 func (p *planner) check(ctx context.Context, tracesAt string, leave func(*workOrder, config.Config) error) error {
-	traces, fabrics, step := &tracecache.Cache{Dir: tracesAt}, new(sync.Map), parallel.Counter(p.opts.Progress, "preparing traces", len(p.drafts))
+	traces, fabrics := &tracecache.Cache{Dir: tracesAt}, new(sync.Map)
+	step := parallel.Counter(p.opts.Progress, "preparing traces", len(p.drafts))
 	err := parallel.Do(ctx, len(p.drafts), p.opts.parallel(), func(i int) error {
 		defer step()
 		if err := p.drafts[i].fingerprint(ctx, traces, fabrics, p.study.file.Alone); err != nil {
@@ -192,7 +201,7 @@ func (p *planner) check(ctx context.Context, tracesAt string, leave func(*workOr
 		return err
 	}
 	p.match()
-	// Runs of the same traces are checked together, so that those are read once.
+	// Runs that have the same traces are checked together, so that the traces are read once.
 	var groups [][]*draft
 	numbers, count := map[string]int{}, 0
 	for _, d := range p.drafts {
@@ -224,15 +233,16 @@ func (p *planner) check(ctx context.Context, tracesAt string, leave func(*workOr
 	return err
 }
 
-// match finds the tasks that are done, here or under another name, and numbers the others.
+// match finds the replays whose results are already there, in their own folder or in another with the same fingerprint.
+// It numbers the work orders of the rest.
 func (p *planner) match() {
-	var tasks []*plannedReplay
+	var replays []*plannedReplay
 	for _, d := range p.drafts {
-		tasks = append(tasks, d.replays()...)
+		replays = append(replays, d.replays()...)
 	}
 	spare, unused := map[string][]string{}, maps.Clone(p.inventory)
-	p.reused, p.sweep.Replays = map[string]string{}, len(tasks)
-	for _, t := range tasks {
+	p.reused, p.sweep.Replays = map[string]string{}, len(replays)
+	for _, t := range replays {
 		if p.inventory[t.Folder] == t.Fingerprint {
 			p.reused[t.Folder] = t.Folder
 			delete(unused, t.Folder)
@@ -241,7 +251,7 @@ func (p *planner) match() {
 	for _, folder := range slices.Sorted(maps.Keys(unused)) {
 		spare[unused[folder]] = append(spare[unused[folder]], folder)
 	}
-	for _, t := range tasks {
+	for _, t := range replays {
 		t.Order = -1
 		switch {
 		case p.reused[t.Folder] != "":
@@ -259,7 +269,8 @@ func (p *planner) match() {
 	}
 }
 
-// arrange retires every folder that is not where the plan wants it, and then brings back those that it wants elsewhere.
+// arrange retires every replay's folder that is not where the plan wants it, and then moves the reused folders to their
+// new names.
 func (p *planner) arrange() (err error) {
 	moved := map[string]string{}
 	for folder := range p.inventory {
@@ -293,10 +304,11 @@ func moveInto(from, to string, rename func(from, to string) error) error {
 	return rename(from, to)
 }
 
-// maxWarnings keeps a study of thousands of runs, each with figures of its own in a warning, from filling the screen.
+// maxWarnings bounds the warnings that a plan prints. A study may have thousands of runs, each with different figures
+// in its warning.
 const maxWarnings = 10
 
-// mergeWarnings gives each once, with the runs that have it.
+// mergeWarnings returns each distinct warning once. Unless all runs have it, it names the first run that does.
 func mergeWarnings(drafts []*draft) []string {
 	var texts []string
 	runs := map[string][]string{}
@@ -316,7 +328,8 @@ func mergeWarnings(drafts []*draft) []string {
 		case others == 0:
 			merged = append(merged, fmt.Sprintf("run %s: %s", runs[w][0], w))
 		default:
-			merged = append(merged, fmt.Sprintf("run %s and %s: %s", runs[w][0], wording.Count(int64(others), "other", "others"), w))
+			rest := wording.Count(others, "other", "others")
+			merged = append(merged, fmt.Sprintf("run %s and %s: %s", runs[w][0], rest, w))
 		}
 	}
 	if more := len(texts) - maxWarnings; more > 0 {

@@ -21,14 +21,14 @@ type Plot struct {
 	Title string `json:"title"`
 	X     string `json:"x"`
 	Y     string `json:"y"`
-	// Lines has one for each combination of the other parameters, but for the seed.
+	// Lines has a line for each combination of the parameters other than X and the seed.
 	Lines []Line `json:"lines"`
 	// LeftOut counts the runs that did not end well.
 	LeftOut int `json:"left_out"`
 
 	spec  plot
-	label string // of y
-	x     *parameter
+	label string     // of the y axis
+	x     *parameter // with only the values that the plot has, in the order of the axis
 }
 
 // A Line has a point for each value of x at which the metric was measured.
@@ -65,7 +65,8 @@ func Gather(ctx context.Context, dir string, keys ...tomlfile.Entry) (*Plot, err
 	return spec.gather(p, parameters, runs)
 }
 
-// checkPart refuses a job, class or component that no run has, if they have others.
+// checkPart refuses a plot of a job, class or component that no finished run has. If the runs have no such parts at
+// all, the plot is merely empty.
 func (p *plot) checkPart(runs []*run) error {
 	l, _, err := p.metric()
 	if err != nil || p.Part == "" || p.Which == eachPart {
@@ -90,7 +91,7 @@ func (p *plot) checkPart(runs []*run) error {
 	return fmt.Errorf("no run has the %s %q: name one of %s, or each", p.Part, p.Which, strings.Join(known, ", "))
 }
 
-// findParameter returns an empty parameter if there is no such one.
+// findParameter returns the parameter with the given key, or an empty parameter if there is none.
 func findParameter(parameters []*parameter, key string) *parameter {
 	if i := slices.IndexFunc(parameters, func(p *parameter) bool { return p.key == key }); i >= 0 {
 		return parameters[i]
@@ -98,6 +99,7 @@ func findParameter(parameters []*parameter, key string) *parameter {
 	return &parameter{key: key}
 }
 
+// keeps reports whether a run passes the plot's where filter.
 func (p *plot) keeps(r *run) bool {
 	for key, values := range p.Where {
 		if !slices.Contains(values, r.Values[key]) {
@@ -109,10 +111,11 @@ func (p *plot) keeps(r *run) bool {
 
 // A sample is one run's value in a plot.
 type sample struct {
-	values map[string]string // of its parameters, and its part
+	values map[string]string // of the run's parameters, and of the plot's part
 	y      float64
 }
 
+// gather computes the plot's lines from the runs that ended well.
 func (p plot) gather(study *plan, parameters []*parameter, runs []*run) (*Plot, error) {
 	level, metric, err := p.metric()
 	if err != nil {
@@ -139,6 +142,7 @@ func (p plot) gather(study *plan, parameters []*parameter, runs []*run) (*Plot, 
 	if out.isNumeric() {
 		slices.SortStableFunc(out.x.values, func(a, b string) int { return cmp.Compare(out.place(a), out.place(b)) })
 	}
+	// The keys in apart tell the lines apart. alike describes the chosen values that all lines share, for the title.
 	var apart, alike []string
 	for _, key := range append(slices.Clone(study.Dimensions), p.Part) {
 		if key == p.X || key == studyfile.SeedKey || key == "" {
@@ -158,10 +162,12 @@ func (p plot) gather(study *plan, parameters []*parameter, runs []*run) (*Plot, 
 	return out, nil
 }
 
+// sample returns a run's samples: one for the whole run, or one for each part that the plot shows.
 func (p *plot) sample(r *run, l *resultTable, m *metric) (samples []sample) {
 	for _, row := range l.parts(r) {
 		y, measured := asFloat(m.value(&row))
-		if part := fmt.Sprint(row.part); measured && (p.Part == "" || p.Which == eachPart || strings.EqualFold(p.Which, part)) {
+		part := fmt.Sprint(row.part)
+		if measured && (p.Part == "" || p.Which == eachPart || strings.EqualFold(p.Which, part)) {
 			values := map[string]string{p.Part: part}
 			maps.Copy(values, r.Values)
 			if p.Pooled {
@@ -173,7 +179,8 @@ func (p *plot) sample(r *run, l *resultTable, m *metric) (samples []sample) {
 	return samples
 }
 
-// describe leaves out the key where the value speaks for itself.
+// describe returns the label of a parameter's value in a legend or a title. It leaves out the key where the value is
+// clear without it.
 func describe(key, value string) string {
 	switch {
 	case key == studyfile.VariantKey || key == studyfile.FabricKey || key == "component":
@@ -184,6 +191,7 @@ func describe(key, value string) string {
 	return strings.TrimPrefix(key, studyfile.WorkloadPrefix) + "=" + value
 }
 
+// addLines groups samples into lines by their values of the keys in apart, and into points by x.
 func (p *Plot) addLines(samples []sample, apart []string) {
 	var byLine []map[string][]float64 // by x
 	for _, s := range samples {
@@ -208,6 +216,7 @@ func (p *Plot) addLines(samples []sample, apart []string) {
 	}
 }
 
+// newPoint returns the mean of the values from several seeds, with its confidence interval.
 func newPoint(x string, ys []float64) Point {
 	point, n := Point{X: x, Mean: stat.Mean(ys, nil), Seeds: len(ys)}, float64(len(ys))
 	if slices.Min(ys) == slices.Max(ys) {

@@ -13,13 +13,14 @@ import (
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// A plot says what to draw.
+// A plot is a checked [[plot]] table, as study.json keeps it. [Plot] is what it gives once the runs are gathered.
 type plot struct {
 	File  string `json:"file"`
 	Title string `json:"title,omitempty"`
 	X     string `json:"x"`
 	Y     string `json:"y"`
-	// Part is job, class or component, or "" for whole runs. Which names one, or is each.
+	// Part is "job", "class" or "component", or "" for whole runs. Which is the number or name of the part to show, or
+	// "each".
 	Part  string `json:"part,omitempty"`
 	Which string `json:"which,omitempty"`
 	// Where keeps the runs in which each of these parameters has one of these values.
@@ -33,7 +34,7 @@ type plot struct {
 const (
 	defaultFigure = "figure.png"
 	eachPart      = "each"
-	// maxLines is as many as a chart has styles, and mostPanels what one picture can hold.
+	// maxLines is the number of line styles that a chart has, and maxPanels the most plots in one picture.
 	maxLines  = 21
 	maxPanels = 12
 )
@@ -42,10 +43,12 @@ func isFigureName(name string) bool {
 	return picture.Format(name) != "" && !strings.ContainsAny(name, `/\:`)
 }
 
+// isPart reports whether key is "job", "class" or "component".
 func isPart(key string) bool {
 	return key != "" && slices.ContainsFunc(resultTables(), func(l resultTable) bool { return l.part == key })
 }
 
+// set applies one key of a [[plot]] table.
 func (p *plot) set(e entry) error {
 	key, isWhere := strings.CutPrefix(e.Key, "where.")
 	switch on, err := strconv.ParseBool(e.Value); {
@@ -72,7 +75,8 @@ func (p *plot) set(e entry) error {
 	case isPart(key):
 		p.Part, p.Which = key, strings.TrimSpace(e.Value)
 	case key != "log_x" && key != "log_y":
-		return e.Errorf("unknown key %q: a plot has x, y, job, class, component, where, log_x, log_y, title and file", key)
+		return e.Errorf("unknown key %q: a plot has x, y, job, class, component, where, log_x, log_y, title and file",
+			key)
 	case err != nil:
 		return e.Errorf("%s is %q, but must be true or false", key, e.Value)
 	case key == "log_x":
@@ -83,7 +87,8 @@ func (p *plot) set(e entry) error {
 	return nil
 }
 
-// newPlot checks its keys against the values of each of a study's dimensions.
+// newPlot makes a plot from the keys of a [[plot]] table, and checks it against the study's dimensions. values returns
+// the distinct values of a dimension.
 func newPlot(entries []entry, dimensions []string, values func(key string) []string) (plot, error) {
 	p := plot{File: defaultFigure, Where: map[string][]string{}}
 	for _, e := range entries {
@@ -129,16 +134,18 @@ func newPlot(entries []entry, dimensions []string, values func(key string) []str
 		}
 	}
 	if lines > maxLines {
-		return p, at("x").Errorf("the plot would have %d lines, and has styles for %d: keep some values with where", lines, maxLines)
+		return p, at("x").Errorf("the plot would have %d lines, and has styles for %d: keep some values with where",
+			lines, maxLines)
 	}
 	return p, nil
 }
 
+// defaultX returns the first dimension other than the seed, or the seed if nothing else varies.
 func defaultX(dimensions []string) string {
 	return dimensions[max(slices.IndexFunc(dimensions, func(key string) bool { return key != studyfile.SeedKey }), 0)]
 }
 
-// metric returns what y names, and its table.
+// metric returns the table and the column that the plot's y names.
 func (p *plot) metric() (*resultTable, *metric, error) {
 	all := resultTables()
 	named := func(m *metric) bool { return m.name == p.Y }
@@ -153,9 +160,11 @@ func (p *plot) metric() (*resultTable, *metric, error) {
 	case p.Y == "":
 		return nil, nil, fmt.Errorf("the plot has no y: name a column of %s.parquet, such as duration_p99_ps", l.name)
 	case other != nil && other.part == "":
-		return nil, nil, fmt.Errorf("y is %s, which %s.parquet lacks: leave out %s for that of the whole run", p.Y, l.name, p.Part)
+		return nil, nil, fmt.Errorf("y is %s, which %s.parquet lacks: leave out %s for that of the whole run",
+			p.Y, l.name, p.Part)
 	case other != nil:
-		return nil, nil, fmt.Errorf("y is %s, which is a column of %s.parquet: set %s to one, or to each", p.Y, other.name, other.part)
+		return nil, nil, fmt.Errorf("y is %s, which is a column of %s.parquet: set %s to one, or to each",
+			p.Y, other.name, other.part)
 	}
 	var names []string
 	for _, m := range l.metrics {
@@ -165,7 +174,8 @@ func (p *plot) metric() (*resultTable, *metric, error) {
 	return nil, nil, fmt.Errorf("y is %q, which is no column of %s.parquet: did you mean %s?", p.Y, l.name, nearest)
 }
 
-// checkPlots returns the study's own, or else the usual ones as far as they can be drawn.
+// checkPlots returns the study's plots, or an error if one cannot be drawn. A study without any gets those of the
+// default plots that can be drawn.
 func (s *Study) checkPlots(drafts []*draft) ([]plot, error) {
 	values := func(key string) (distinct []string) {
 		seen := map[string]bool{}
@@ -222,6 +232,7 @@ func (s *Study) checkPlots(drafts []*draft) ([]plot, error) {
 	return plots, nil
 }
 
+// needsMessages reports whether the plot's metric is computed from each run's messages table.
 func (p *plot) needsMessages() bool {
 	ofJob := slices.Contains([]string{
 		"tasks", "time_ps", "recorded_ps", "wait_share", "buffered_sends", "alone_time_ps", "sharing_slowdown",

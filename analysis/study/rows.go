@@ -10,10 +10,10 @@ import (
 	"github.com/vefkit/vefkit/analysis/summary"
 )
 
-// A row is a whole run, or one of its jobs, classes or components.
+// A row is a row of one of a sweep's tables: a whole run, or one of its jobs, classes or components.
 type row struct {
 	*run
-	part any // nil, a number, or a component's name
+	part any // nil for a whole run, the number of a job or a class, or a component's name
 	load offeredLoad
 	// These are nil where the run did not measure them.
 	slice *analysis.Slice
@@ -22,12 +22,12 @@ type row struct {
 	alone *row // the same part, from its replay alone
 }
 
-// A resultTable is one of the tables.
+// A resultTable defines one of a sweep's Parquet tables.
 type resultTable struct {
 	name    string
-	part    string // what its rows are of, and their column; "" for whole runs
-	like    any    // the type of that column
-	parts   func(*run) []row
+	part    string           // "job", "class" or "component", which is also a column's name; "" for whole runs
+	like    any              // a value of that column's type
+	parts   func(*run) []row // returns the rows of one run
 	metrics []metric
 }
 
@@ -40,6 +40,7 @@ func resultTables() []resultTable {
 	}
 }
 
+// rows returns the table's rows. A run without results has a row only in the table of whole runs.
 func (l *resultTable) rows(runs []*run) (rows []row) {
 	for _, r := range runs {
 		if l.part == "" || r.result != nil {
@@ -49,6 +50,7 @@ func (l *resultTable) rows(runs []*run) (rows []row) {
 	return rows
 }
 
+// table returns the table's columns: the run's name, its parameters, its status, the part, and the metrics.
 func (l *resultTable) table(parameters []*parameter) *table.Table[row] {
 	t := &table.Table[row]{Name: l.name}
 	text := func(name string, value func(*row) string) {
@@ -88,7 +90,7 @@ func (l *resultTable) table(parameters []*parameter) *table.Table[row] {
 	return t
 }
 
-// combinedLoad returns the load of several jobs, unless one has none.
+// combinedLoad returns the mean of several loads, weighted by their capacities. It is zero if any of them is unknown.
 func combinedLoad(offers ...offeredLoad) (all offeredLoad) {
 	if len(offers) == 1 {
 		return offers[0]
@@ -97,7 +99,9 @@ func combinedLoad(offers ...offeredLoad) (all offeredLoad) {
 		if o.Capacity == 0 {
 			return offeredLoad{}
 		}
-		all = offeredLoad{all.Asked + o.Asked*o.Capacity, all.Realised + o.Realised*o.Capacity, all.Capacity + o.Capacity}
+		all.Asked += o.Asked * o.Capacity
+		all.Realised += o.Realised * o.Capacity
+		all.Capacity += o.Capacity
 	}
 	if all.Capacity > 0 {
 		all.Asked, all.Realised = all.Asked/all.Capacity, all.Realised/all.Capacity
@@ -105,7 +109,8 @@ func combinedLoad(offers ...offeredLoad) (all offeredLoad) {
 	return all
 }
 
-// wholeRun takes what it can from the summary, which needs no table.
+// wholeRun returns a run's row. It takes all but the fairness from the summary, which a run has even if it kept no
+// tables.
 func wholeRun(r *run) []row {
 	var offers []offeredLoad
 	for _, job := range r.Jobs {
@@ -126,6 +131,7 @@ func wholeRun(r *run) []row {
 	return []row{whole}
 }
 
+// find returns a pointer to the first item that matches, or nil.
 func find[T any](list []T, is func(*T) bool) *T {
 	for i := range list {
 		if is(&list[i]) {
@@ -135,7 +141,8 @@ func find[T any](list []T, is func(*T) bool) *T {
 	return nil
 }
 
-// aloneOf returns the statistics of a part's replay alone, or nil. A job's only component has that of its job.
+// aloneOf returns the statistics of the replay alone of a job, or of its component if one is named. It returns nil if
+// that replay did not end well or was not planned. A job's only component uses the job's replay.
 func (r *run) aloneOf(job int, component string) *analysis.Statistics {
 	if len(r.Jobs[job].Components) == 1 {
 		component = ""
@@ -151,7 +158,8 @@ func jobsOf(r *run) (rows []row) {
 	of := func(s *analysis.Statistics, job int) *row {
 		prefix := strconv.Itoa(job) + " "
 		return &row{
-			run: r, part: int64(job), load: r.Jobs[job].offeredLoad, job: find(s.Jobs, func(j *summary.Job) bool { return j.Job == job }),
+			run: r, part: int64(job), load: r.Jobs[job].offeredLoad,
+			job:   find(s.Jobs, func(j *summary.Job) bool { return j.Job == job }),
 			slice: find(s.ByJob, func(s *analysis.Slice) bool { return strings.HasPrefix(s.Name, prefix) }),
 		}
 	}
@@ -168,18 +176,22 @@ func jobsOf(r *run) (rows []row) {
 func classesOf(r *run) (rows []row) {
 	for i, s := range r.Statistics.ByClass {
 		rows = append(rows, row{run: r, slice: &r.Statistics.ByClass[i]})
-		if class, err := strconv.ParseInt(s.Name, 10, 64); err == nil { // else it stands for all further ones
+		class, err := strconv.ParseInt(s.Name, 10, 64)
+		if err == nil { // a slice without a number pools all further classes
 			rows[i].part = class
 		}
 	}
 	return rows
 }
 
-// componentsOf leaves out what only one job could tell if several have the name.
+// componentsOf returns a row for each name of a component. If several jobs have a component of that name, the row pools
+// their messages, and has no figures for groups or for a replay alone.
 func componentsOf(r *run) (rows []row) {
 	of := func(s *analysis.Statistics, name string) *row {
-		c := &row{run: r, part: name, slice: find(s.ByComponent, func(s *analysis.Slice) bool { return s.Name == name })}
-		if groups := slices.DeleteFunc(slices.Clone(s.Groups), func(g analysis.Group) bool { return g.Component != name }); len(groups) == 1 {
+		c := &row{run: r, part: name}
+		c.slice = find(s.ByComponent, func(s *analysis.Slice) bool { return s.Name == name })
+		groups := slices.DeleteFunc(slices.Clone(s.Groups), func(g analysis.Group) bool { return g.Component != name })
+		if len(groups) == 1 {
 			c.group = &groups[0]
 		}
 		return c

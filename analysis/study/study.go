@@ -1,9 +1,15 @@
-// Package study runs many replays that one file describes, and gathers their results in tables
-// and figures. docs/studies.md describes the file and what is written.
+// Package study runs many replays that one file describes, and gathers their results in tables and figures.
+// docs/studies.md describes the file and what is written.
 //
-// A sweep takes three steps, which may be done by different processes on different machines:
-// [Study.Plan] checks every run and leaves an order for each that is not yet done, [Work]
-// carries out one order, and [Collect] gathers whatever is there. The package launch starts those processes.
+// A run is one combination of the study's parameters. It needs one replay, and with alone = true a further replay of
+// each job by itself. A sweep is the carrying out of a study in a folder. It takes three steps, which may be done by
+// different processes on different machines. [Study.Plan] checks every run, and writes a numbered work order for each
+// replay that is not yet done. [Work] carries out one order, and [Collect] gathers whatever results are there. The
+// package launch starts the workers.
+//
+// Planning is in plan.go and draft.go, and the sweep's files are in folder.go, planfile.go and order.go. The columns of
+// its tables are in metrics.go and parameters.go, and their rows in rows.go. A figure is checked in plotspec.go,
+// computed in plot.go and drawn in figure.go.
 package study
 
 import (
@@ -28,5 +34,6 @@ func Load(path string) (*Study, error) {
 // Set gives a key one value in every run, whatever the file says. Paths are relative to the working folder.
 func (s *Study) Set(key, value string) error { return s.file.Set(key, value) }
 
-// Vary gives a key these values in turn, whatever the file says. The key "variant" keeps the variants so named.
+// Vary makes a key take each of the values in turn, whatever the file says. With the key "variant", it instead keeps
+// only the variants that have those names.
 func (s *Study) Vary(key string, values ...string) error { return s.file.Vary(key, values...) }

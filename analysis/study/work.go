@@ -21,9 +21,9 @@ import (
 	"github.com/vefkit/vefkit/vef/support/atomicfile"
 )
 
-// Work carries out order n of the sweep in dir, unless that has been done, and returns how the replay
-// ended. Its folder appears by one rename, so any number of processes may work at once, and be killed.
-// A failure is recorded as by [Fail]. threads is as in [replay.Options], and progress may be nil.
+// Work carries out work order n of the sweep in dir, unless that has been done, and returns how the replay ended. The
+// replay's folder appears by one rename, so any number of processes may work at once, and may be killed. A failure is
+// recorded as by [Fail]. threads is as in [replay.Options], and progress may be nil.
 func Work(ctx context.Context, dir string, n, threads int, progress func(fraction float64)) (replay.Status, error) {
 	o := new(workOrder)
 	if err := files.ReadJSON(orderPath(dir, n, orderExtension), o); err != nil {
@@ -52,6 +52,7 @@ func Fail(dir string, n int, reason string) error {
 	})
 }
 
+// execute checks that nothing has changed since the plan, replays into a staging folder, and publishes that.
 func (o *workOrder) execute(ctx context.Context, dir string, opts record.Options) (replay.Status, error) {
 	start := time.Now()
 	if v := folder.Version(); v != o.Version {
@@ -76,7 +77,7 @@ func (o *workOrder) execute(ctx context.Context, dir string, opts record.Options
 		return "", err
 	}
 	defer os.RemoveAll(stage)
-	opts.Dir = filepath.Join(stage, "run") // which, unlike the stage, others may read
+	opts.Dir = filepath.Join(stage, "run") // MkdirTemp's own folder could be read by no other user
 	done, err := recordRun(ctx, r, opts)
 	if err != nil {
 		return "", err
@@ -88,6 +89,8 @@ func (o *workOrder) execute(ctx context.Context, dir string, opts record.Options
 	return done.Statistics.Status, o.publish(dir, opts.Dir)
 }
 
+// recordRun writes the run folder, and returns the content of its result.json without the fingerprint and the wall
+// time.
 func recordRun(ctx context.Context, r *replay.Replay, opts record.Options) (*result, error) {
 	report, err := record.Run(ctx, r, opts)
 	err = cmp.Or(err, ctx.Err())
@@ -103,7 +106,7 @@ func recordRun(ctx context.Context, r *replay.Replay, opts record.Options) (*res
 	if err != nil {
 		return nil, err
 	}
-	done.Statistics.Report = report // which is whole without the tables
+	done.Statistics.Report = report // which is complete even if the run kept no tables
 	for _, path := range run.Files() {
 		if info, err := os.Stat(path); err == nil {
 			done.Bytes[filepath.Base(path)] = info.Size()
@@ -114,7 +117,8 @@ func recordRun(ctx context.Context, r *replay.Replay, opts record.Options) (*res
 	return done, nil
 }
 
-// publish gives way to a twin that has come first, and not to a worker of an earlier plan.
+// publish moves the finished folder from to its place in the sweep. If another worker has already put the same replay
+// there, that copy stays. A folder with another fingerprint comes from a worker of an earlier plan, and is retired.
 func (o *workOrder) publish(dir, from string) error {
 	target := filepath.Join(dir, o.Folder)
 	err := moveInto(from, target, atomicfile.Publish)

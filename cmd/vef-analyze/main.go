@@ -9,7 +9,7 @@ import (
 	"github.com/vefkit/vefkit/cmd/internal/vefanalyze"
 )
 
-// softMemoryLimit has the collector work harder rather than let the heap double.
+// softMemoryLimit makes the garbage collector work harder near this size, in bytes, rather than let the heap double.
 const softMemoryLimit = 400 << 20
 
 func main() {

@@ -9,8 +9,8 @@ import (
 	"github.com/vefkit/vefkit/cmd/internal/vefreplay"
 )
 
-// gcPercent is how far the heap may outgrow what is live. Most of that is the fabric and its packets, which
-// make no garbage, so Go's usual doubling would cost memory and save next to no time.
+// gcPercent is how far the heap may grow beyond the live data, as in GOGC. Most live data is the fabric and its
+// packets, which make no garbage, so Go's usual doubling would cost memory and save next to no time.
 const gcPercent = 35
 
 func main() {

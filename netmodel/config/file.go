@@ -64,9 +64,8 @@ func Fabric(presetOrFile string) (Config, error) {
 	return c, err
 }
 
-// Load applies the keys of a TOML file on top of c. If the file has a key
-// "preset", it starts from that preset instead. The files that it names are relative
-// to it.
+// Load applies the keys of a TOML file on top of c. If the file has the key "preset", it starts from that preset
+// instead. Paths in the file are relative to the file.
 func (c *Config) Load(path string) error {
 	file, err := tomlfile.Read(path, MaxFileMiB)
 	if err != nil {
@@ -93,7 +92,8 @@ func (c *Config) MakePathsAbsolute() (err error) {
 	return err
 }
 
-// TOML prints every key, in a form that [Config.Load] reads back.
+// TOML prints the configuration in a form that [Config.Load] reads back. It has every key, except for the topologies'
+// sizes that are not set.
 func (c Config) TOML() ([]byte, error) {
 	var text []byte
 	section := ""

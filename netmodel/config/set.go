@@ -11,15 +11,15 @@ import (
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// Set changes one key, as in Set("link.rate", "400Gbps"). Strings need no
-// quotes, and a list is separated by commas. Changing topology.kind, which a
-// topology.path does too, forgets what belonged to the former topology.
+// Set changes one key, as in Set("link.rate", "400Gbps"). Strings need no quotes, and a list is separated by commas.
+// Changing topology.kind, directly or by setting topology.path, unsets the previous topology's sizes, tables and failed
+// links.
 func (c *Config) Set(key, value string) error {
 	return c.Apply(tomlfile.Entry{Key: key, Value: value})
 }
 
-// Apply does [Config.Set] for keys that were given together. Those that choose the topology
-// come first, since they forget a former one's settings.
+// Apply does [Config.Set] for keys that were given together, as in one file. It applies topology.kind and topology.path
+// first, so that they do not unset the other entries. An error starts with its entry's file and line.
 func (c *Config) Apply(entries ...tomlfile.Entry) error {
 	// Copies of a Config share these lists, and must not see the changes.
 	c.Jobs, c.Host.Types = slices.Clone(c.Jobs), slices.Clone(c.Host.Types)
@@ -53,8 +53,8 @@ const maxListed = 1 << 24
 // An editor sets several keys of a Config.
 type editor struct {
 	*Config
-	fixed  []setting
-	listed int
+	fixed  []setting // the settings that belong to no job and no host type
+	listed int       // the hosts that the lists have named so far, against maxListed
 }
 
 func (c *editor) set(key, value string) error {
@@ -91,8 +91,9 @@ func (c *editor) set(key, value string) error {
 
 func normalKey(key string) string { return strings.ToLower(strings.TrimSpace(key)) }
 
-// forget unsets the sizes that the present kind does not have. If the former kind was chosen, and not
-// just the default, its tables and failed links go too, and all sizes unless both kinds are grids.
+// forget is called when the kind has changed from former, and unsets the former kind's sizes that the new kind lacks.
+// chosen means that the former kind was set explicitly and was not just the default. In that case its tables and failed
+// links go too, and so do the sizes that both kinds have, unless both are grids.
 func (t *Topology) forget(former string, chosen bool) {
 	kind := t.kind()
 	alike := !chosen || slices.Contains(schema.Grids(), former) && slices.Contains(schema.Grids(), kind)
@@ -106,8 +107,8 @@ func (t *Topology) forget(former string, chosen bool) {
 	}
 }
 
-// settingsFor returns the settings among which key should be. It adds the job or the
-// host type that the key names, and then also returns its hosts.
+// settingsFor returns the settings among which to look for key. If the key names a job or a host type, settingsFor
+// creates that as needed, and also returns a pointer to its list of hosts.
 func (c *editor) settingsFor(key string) (settings []setting, hosts *[]int, err error) {
 	if n, ok := numberAfter(key, "job."); ok {
 		if err := extend(&c.Jobs, n, maxJobs); err != nil {

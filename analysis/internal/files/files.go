@@ -1,4 +1,4 @@
-// Package files hashes the inputs of a run, and writes results so that they appear whole or not at all.
+// Package files hashes the input files of a run, and reads and writes the JSON files among its results.
 package files
 
 import (
@@ -20,12 +20,12 @@ type Input struct {
 	SHA256 string `json:"sha256"`
 }
 
-// HashFabric takes the files of a topology and its tables, and each one of a folder of those.
-// A pipe, which cannot be read again, is left out.
+// HashFabric hashes the files that describe a topology, its forwarding tables and its SL-to-VL tables. Where tables are
+// given as a folder, it hashes each file in it. A pipe, which cannot be read again, is left out.
 func HashFabric(t *config.Topology) ([]Input, error) {
 	inputs, paths := []Input{}, []string{t.Path, t.Routes, t.SL2VL}
 	for _, folder := range paths[1:] {
-		entries, _ := os.ReadDir(folder) // it need not be one
+		entries, _ := os.ReadDir(folder) // the path may be a plain file, or empty
 		for _, entry := range entries {
 			paths = append(paths, filepath.Join(folder, entry.Name()))
 		}
@@ -81,7 +81,7 @@ func encodeJSON(w io.Writer, object any) error {
 	return out.Encode(object)
 }
 
-// ReadJSON reads what WriteJSON wrote.
+// ReadJSON decodes a file that [WriteJSON] or [StageJSON] wrote into object.
 func ReadJSON(path string, object any) error {
 	text, err := os.ReadFile(path)
 	if err != nil {

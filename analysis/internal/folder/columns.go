@@ -7,6 +7,7 @@ import (
 	"github.com/vefkit/vefkit/replay"
 )
 
+// Short names for the rows that come straight from the simulator. Their fields are documented there.
 type (
 	message    = replay.Message
 	task       = replay.Task
@@ -16,7 +17,7 @@ type (
 	sample     = netmodel.Sample
 )
 
-// Messages is messages.parquet.
+// Messages is messages.parquet, with a row for each message.
 var Messages = table.Table[message]{Name: "messages", Columns: []table.Column[message]{
 	table.Int("job", func(m *message) *int { return &m.Job }),
 	table.Int("id", func(m *message) *int64 { return &m.ID }),
@@ -57,7 +58,7 @@ var Messages = table.Table[message]{Name: "messages", Columns: []table.Column[me
 	table.Int("ack_cost_ps", func(m *message) *unit.Time { return &m.AckCost }).Added(),
 }}
 
-// Tasks is tasks.parquet.
+// Tasks is tasks.parquet, with a row for each task of each job.
 var Tasks = table.Table[task]{Name: "tasks", Columns: []table.Column[task]{
 	table.Int("job", func(t *task) *int { return &t.Job }),
 	table.Int("task", func(t *task) *int { return &t.Task }),
@@ -68,7 +69,7 @@ var Tasks = table.Table[task]{Name: "tasks", Columns: []table.Column[task]{
 	table.NullableInt("finish_ps", func(t *task) *unit.Time { return &t.Finish }),
 }}
 
-// Waits is waits.parquet.
+// Waits is waits.parquet, with a row for each interval in which a task was blocked.
 var Waits = table.Table[wait]{Name: "waits", Columns: []table.Column[wait]{
 	table.Int("job", func(w *wait) *int { return &w.Job }),
 	table.Int("task", func(w *wait) *int { return &w.Task }),
@@ -78,7 +79,7 @@ var Waits = table.Table[wait]{Name: "waits", Columns: []table.Column[wait]{
 	table.NullableInt("end_ps", func(w *wait) *unit.Time { return &w.End }),
 }}
 
-// Packets is packets.parquet.
+// Packets is packets.parquet, with a row for each hop of each packet.
 var Packets = table.Table[hop]{Name: "packets", Columns: []table.Column[hop]{
 	table.Int("job", func(h *hop) *int { return &h.Job }),
 	table.Int("id", func(h *hop) *int64 { return &h.ID }),
@@ -96,7 +97,7 @@ var Packets = table.Table[hop]{Name: "packets", Columns: []table.Column[hop]{
 	table.Bool("isolated", func(h *hop) *bool { return &h.Isolated }),
 }}
 
-// Collectives is collectives.parquet.
+// Collectives is collectives.parquet, with a row for each task's part in a collective.
 var Collectives = table.Table[collective]{Name: "collectives", Columns: []table.Column[collective]{
 	table.Int("job", func(c *collective) *int { return &c.Job }),
 	table.Int("collective", func(c *collective) *int64 { return &c.ID }),
@@ -111,7 +112,7 @@ var Collectives = table.Table[collective]{Name: "collectives", Columns: []table.
 	table.NullableInt("exit_ps", func(c *collective) *unit.Time { return &c.Exit }),
 }}
 
-// Ports is ports.parquet.
+// Ports is ports.parquet, with a row of totals for each output port.
 var Ports = table.Table[Port]{Name: "ports", Columns: append([]table.Column[Port]{
 	table.Int("port", func(p *Port) *int { return &p.ID }),
 	table.String("from_node", func(p *Port) *string { return &p.From.Name }),
@@ -128,17 +129,26 @@ var Ports = table.Table[Port]{Name: "ports", Columns: append([]table.Column[Port
 	table.Int("asleep_ps", func(p *Port) *unit.Time { return &p.Asleep }),
 	table.Int("transition_ps", func(p *Port) *unit.Time { return &p.Transition }),
 	table.Int("wakeups", func(p *Port) *int64 { return &p.Wakeups }),
-}, counterColumns(func(p *Port) *netmodel.Counters { return &p.Counters }, func(p *Port) *netmodel.Incidents { return &p.Incidents })...)}
+}, counterColumns(
+	func(p *Port) *netmodel.Counters { return &p.Counters },
+	func(p *Port) *netmodel.Incidents { return &p.Incidents },
+)...)}
 
-// Series is series.parquet.
+// Series is series.parquet, with the counters of a port for each sampling interval.
 var Series = table.Table[sample]{Name: "series", Columns: append([]table.Column[sample]{
 	table.Int("port", func(s *sample) *int { return &s.Port }),
 	table.Int("start_ps", func(s *sample) *unit.Time { return &s.Start }),
 	table.Int("duration_ps", func(s *sample) *unit.Time { return &s.Duration }),
 	table.NullableInt("stalled_by", func(s *sample) *int { return &s.StalledBy }),
-}, counterColumns(func(s *sample) *netmodel.Counters { return &s.Counters }, func(s *sample) *netmodel.Incidents { return &s.Incidents })...)}
+}, counterColumns(
+	func(s *sample) *netmodel.Counters { return &s.Counters },
+	func(s *sample) *netmodel.Incidents { return &s.Incidents },
+)...)}
 
-func counterColumns[Row any](of func(*Row) *netmodel.Counters, incidents func(*Row) *netmodel.Incidents) []table.Column[Row] {
+// counterColumns returns the columns that Ports and Series share. Its arguments find the two structs in a row.
+func counterColumns[Row any](
+	of func(*Row) *netmodel.Counters, incidents func(*Row) *netmodel.Incidents,
+) []table.Column[Row] {
 	drops := func(name string, cause netmodel.DropCause) table.Column[Row] {
 		return table.Int(name, func(r *Row) *int64 { return &incidents(r).Drops[cause] })
 	}
@@ -160,7 +170,7 @@ func counterColumns[Row any](of func(*Row) *netmodel.Counters, incidents func(*R
 	}
 }
 
-// Events is events.parquet.
+// Events is events.parquet, with a row each time congestion isolation starts or ends at a port.
 var Events = table.Table[Event]{Name: "events", Columns: []table.Column[Event]{
 	table.Int("time_ps", func(e *Event) *unit.Time { return &e.Time }),
 	table.String("kind", func(e *Event) *string { return &e.Kind }),
@@ -173,13 +183,13 @@ var Events = table.Table[Event]{Name: "events", Columns: []table.Column[Event]{
 	table.Int("dst_host", func(e *Event) *int { return &e.DstHost }),
 }}
 
-// An Event is a row of Events.
+// An Event is a row of [Events]. Its Kind is "isolate" or "release".
 type Event struct {
 	netmodel.Isolation
 	Kind string
 }
 
-// A Port is a row of Ports.
+// A Port is a row of [Ports]: one direction of a link, with its totals over the run.
 type Port struct {
 	ID        int
 	From, To  LinkEnd

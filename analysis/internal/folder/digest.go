@@ -6,23 +6,27 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A Digest builds a report from rows, as they are made or as they are read back.
+// A Digest accumulates a run's summary from rows of Messages and Ports, either as the replay makes them or as they are
+// read back. It keeps sums and histograms, and no rows of messages.
 type Digest struct {
 	Warmup unit.Time // messages that finish before this are left out
 	Times
 
 	manifest             *Manifest
-	spent                summary.MessageTime // without its count and total
+	spent                summary.MessageTime // the sums by cause; MessageTime fills in Messages and Total
 	busiest, mostStalled Port
 }
 
-// NewDigest reads the manifest's summary only when it is asked for the report.
+// NewDigest returns an empty Digest with the warm-up of m. The rest of m is read only by [Digest.Report], so a recorder
+// may fill it in after the run.
 func NewDigest(m *Manifest) *Digest { return &Digest{manifest: m, Warmup: m.Warmup} }
 
-// Times holds those of finished messages.
+// Times holds the distributions of finished messages: their flow completion time (FCT) in picoseconds, and their
+// slowdown, which is the FCT over the ideal time.
 type Times struct{ Duration, Slowdown histogram.Histogram }
 
-// Add takes a message that has finished. Waiting for its receiver does not slow it down: that is no network's doing.
+// Add counts a finished message. Its wait for the receive to be posted is left out of the slowdown, since the network
+// did not cause it.
 func (t *Times) Add(m *message) {
 	duration := m.Finish - m.Issue
 	t.Duration.Add(float64(duration))
@@ -34,15 +38,16 @@ func (t *Times) Add(m *message) {
 // Counts reports whether a message finished after the warm-up.
 func (d *Digest) Counts(m *message) bool { return m.Finish >= max(d.Warmup, m.Issue) }
 
-// DelayColumns returns those that AddMessage reads.
+// DelayColumns returns the columns of Messages that [Digest.AddMessage] reads.
 func DelayColumns() []string {
 	return []string{
-		"issue_ps", "finish_ps", "ideal_ps", "source_wait_ps", "slot_wait_ps", "receiver_wait_ps", "network_wait_ps", "recovery_ps",
+		"issue_ps", "finish_ps", "ideal_ps", "source_wait_ps", "slot_wait_ps", "receiver_wait_ps",
+		"network_wait_ps", "recovery_ps",
 		"cost_ps", "host_wait_ps",
 	}
 }
 
-// AddMessage takes a row of Messages.
+// AddMessage adds a row of Messages to the sums, if the message finished after the warm-up.
 func (d *Digest) AddMessage(m *message) {
 	if !d.Counts(m) {
 		return
@@ -58,7 +63,7 @@ func (d *Digest) AddMessage(m *message) {
 	d.spent.Recovery += float64(m.Recovery)
 }
 
-// MessageTime is nil if no message counts.
+// MessageTime returns the time of the counted messages by cause, or nil if there are none.
 func (d *Digest) MessageTime() *summary.MessageTime {
 	t := d.spent
 	t.Messages = d.Duration.Count()
@@ -69,7 +74,7 @@ func (d *Digest) MessageTime() *summary.MessageTime {
 	return &t
 }
 
-// AddPort takes a row of Ports.
+// AddPort considers a row of Ports for the busiest and the most stalled port.
 func (d *Digest) AddPort(p *Port) {
 	if p.Busy > d.busiest.Busy {
 		d.busiest = *p
@@ -79,12 +84,14 @@ func (d *Digest) AddPort(p *Port) {
 	}
 }
 
-// Report describes the rows so far.
+// Report returns the run's summary, from the manifest and the rows added so far.
 func (d *Digest) Report() *summary.Report {
 	m := d.manifest
 	r := &summary.Report{
-		Summary: m.Summary, Deadlock: m.Deadlock, Undelivered: m.Undelivered, Fabric: m.Fabric, Warmup: m.Warmup, Jobs: m.Jobs,
-		BusiestPort: d.portReport(&d.busiest, d.busiest.Busy), MostStalledPort: d.portReport(&d.mostStalled, d.mostStalled.Stalled),
+		Summary: m.Summary, Deadlock: m.Deadlock, Undelivered: m.Undelivered, Fabric: m.Fabric, Warmup: m.Warmup,
+		Jobs:            m.Jobs,
+		BusiestPort:     d.portReport(&d.busiest, d.busiest.Busy),
+		MostStalledPort: d.portReport(&d.mostStalled, d.mostStalled.Stalled),
 	}
 	if t := d.MessageTime(); t != nil {
 		r.Delay = &summary.Delay{
@@ -98,19 +105,24 @@ func (d *Digest) Report() *summary.Report {
 	return r
 }
 
+// portReport describes a port that was busy or stalled for the given time. It returns nil if that time is 0.
 func (d *Digest) portReport(p *Port, time unit.Time) *summary.Port {
 	if time == 0 {
 		return nil
 	}
-	return &summary.Port{Port: p.ID, From: p.From.Name, To: p.To.Name, Share: Share(float64(time), float64(d.manifest.Summary.Measured))}
+	share := Share(float64(time), float64(d.manifest.Summary.Measured))
+	return &summary.Port{Port: p.ID, From: p.From.Name, To: p.To.Name, Share: share}
 }
 
-// Describe reads a distribution off a histogram.
+// Describe returns the mean, the usual percentiles and the maximum of a histogram.
 func Describe(h *histogram.Histogram) summary.Distribution {
-	return summary.Distribution{Mean: h.Mean(), P50: h.Percentile(50), P90: h.Percentile(90), P99: h.Percentile(99), P999: h.Percentile(99.9), Max: h.Percentile(100)}
+	return summary.Distribution{
+		Mean: h.Mean(), P50: h.Percentile(50), P90: h.Percentile(90), P99: h.Percentile(99),
+		P999: h.Percentile(99.9), Max: h.Percentile(100),
+	}
 }
 
-// Share is 0 if the whole is.
+// Share returns part/whole, or 0 if whole is 0.
 func Share(part, whole float64) float64 {
 	if whole == 0 {
 		return 0

@@ -1,5 +1,3 @@
-// Package folder holds what the writer and the readers of a run folder agree on: its files, their
-// columns and their digest. docs/results.md describes every column, and a test keeps the two in step.
 package folder
 
 import (
@@ -27,14 +25,15 @@ const (
 // Files lists every file that a run folder may have, with the manifest last.
 func Files() []string {
 	return []string{
-		Messages.File(), Tasks.File(), Waits.File(), Collectives.File(), Ports.File(), Series.File(), Events.File(), Packets.File(),
+		Messages.File(), Tasks.File(), Waits.File(), Collectives.File(), Ports.File(), Series.File(), Events.File(),
+		Packets.File(),
 		ConfigFile, ManifestFile,
 	}
 }
 
-// SchemaVersion rises when a run folder changes in a way that older readers
-// would misread. Added fields, columns, tables and keys do not count: readers ignore those that they
-// do not know, and must do without any that the folder in analysis/testdata/schema-1 lacks.
+// SchemaVersion rises when a run folder changes in a way that older readers would misread. Added fields, columns,
+// tables and keys do not raise it: readers ignore what they do not know, and must cope without anything that the folder
+// in analysis/testdata/schema-1 lacks.
 const SchemaVersion = 1
 
 // A Manifest is the content of run.json.
@@ -55,7 +54,7 @@ type Manifest struct {
 	Summary       replay.Summary       `json:"summary"`
 }
 
-// An Input is the trace of a job.
+// An Input identifies the trace that a job replayed.
 type Input struct {
 	Job    int    `json:"job"`
 	Path   string `json:"path"`
@@ -63,7 +62,8 @@ type Input struct {
 	Tasks  int    `json:"tasks"`
 }
 
-// ReadManifest refuses a folder whose schema is newer than this version of vefkit.
+// ReadManifest reads the run.json in dir. It refuses a folder that is not a run's, or whose schema is newer than
+// [SchemaVersion].
 func ReadManifest(dir string) (*Manifest, error) {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file, not a run folder: give the folder that vef-replay -o wrote", dir)
@@ -71,18 +71,21 @@ func ReadManifest(dir string) (*Manifest, error) {
 	m, path := new(Manifest), filepath.Join(dir, ManifestFile)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not a run folder, since there is no %s: give the folder that vef-replay -o wrote", dir, path)
+		return nil, fmt.Errorf("%s is not a run folder, since there is no %s: give the folder that vef-replay -o wrote",
+			dir, path)
 	}
 	if err != nil {
 		return nil, err
 	}
-	err = json.Unmarshal(text, m) // it goes on past a field of another type, as a later schema may have
+	err = json.Unmarshal(text, m) // which still reads the version if a later schema has changed a field's type
+	hasJobs := len(m.Inputs) > 0 && len(m.Jobs) == len(m.Inputs)
 	switch {
 	case m.SchemaVersion > SchemaVersion:
-		return nil, fmt.Errorf("%s has schema_version %d, and this vefkit reads up to %d: upgrade it", path, m.SchemaVersion, SchemaVersion)
+		return nil, fmt.Errorf("%s has schema_version %d, and this vefkit reads up to %d: upgrade it",
+			path, m.SchemaVersion, SchemaVersion)
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged (%w): copy it again, or repeat the run", path, err)
-	case m.SchemaVersion < 1 || m.Summary.Status == "" || len(m.Inputs) == 0 || len(m.Jobs) != len(m.Inputs) || m.Fabric.Hosts < 1:
+	case m.SchemaVersion < 1 || m.Summary.Status == "" || !hasJobs || m.Fabric.Hosts < 1:
 		return nil, fmt.Errorf("%s was not written by vef-replay: give the folder that vef-replay -o wrote", path)
 	}
 	return m, nil

@@ -17,13 +17,15 @@ import (
 func (t *Table[Row]) Only(names ...string) *Table[Row] {
 	part := &Table[Row]{Name: t.Name}
 	for _, name := range names {
-		part.Columns = append(part.Columns, t.Columns[slices.IndexFunc(t.Columns, func(c Column[Row]) bool { return c.name == name })])
+		i := slices.IndexFunc(t.Columns, func(c Column[Row]) bool { return c.name == name })
+		part.Columns = append(part.Columns, t.Columns[i])
 	}
 	return part
 }
 
-// Batches yields the rows of the table's file in dir, and ends at the first error. It reuses a batch.
-// Columns are found by name, so the file may have others too. Backwards, the last row comes first.
+// Batches yields the rows of the table's file in dir, and ends at the first error. The caller must not keep a batch,
+// since its slice is reused. Columns are found by name, so the file may have others too. If backwards is set, the last
+// row comes first.
 func (t *Table[Row]) Batches(dir string, backwards bool) iter.Seq2[[]Row, error] {
 	return func(yield func([]Row, error) bool) {
 		file, err := os.Open(filepath.Join(dir, t.File()))
@@ -33,15 +35,17 @@ func (t *Table[Row]) Batches(dir string, backwards bool) iter.Seq2[[]Row, error]
 		}
 		defer file.Close()
 		if err := t.read(file, backwards, yield); err != nil && !errors.Is(err, errStopped) {
-			yield(nil, fmt.Errorf("%s is damaged, or not a %s table of this version (%w): copy it again, or repeat the run", file.Name(), t.Name, err))
+			yield(nil, fmt.Errorf("%s is damaged, or not a %s table of this version (%w): "+
+				"copy it again, or repeat the run", file.Name(), t.Name, err))
 		}
 	}
 }
 
+// errStopped ends a read whose caller has left the loop over Batches.
 var errStopped = errors.New("the caller has seen enough")
 
 func (t *Table[Row]) read(file *os.File, backwards bool, yield func([]Row, error) bool) (err error) {
-	// The library panics on some damaged footers. A panic of the caller's goes on.
+	// parquet-go panics on some damaged footers, which become errors here. A panic in yield is not recovered.
 	inCaller := false
 	defer func() {
 		if !inCaller {
@@ -98,6 +102,7 @@ func (t *Table[Row]) read(file *os.File, backwards bool, yield func([]Row, error
 	return nil
 }
 
+// readGroup emits a row group in batches of len(rows). indexes gives each column's index in the file.
 func (t *Table[Row]) readGroup(group parquet.RowGroup, indexes []int, rows []Row, emit func([]Row) bool) error {
 	readers := make([]parquet.ValueReader, len(indexes))
 	for i, index := range indexes {
@@ -129,7 +134,7 @@ func (t *Table[Row]) readGroup(group parquet.RowGroup, indexes []int, rows []Row
 // absentColumn is the index of a column that the file lacks.
 const absentColumn = -1
 
-// repeated reads as one value without end.
+// repeated returns a reader that yields the same value for ever.
 func repeated(value parquet.Value) parquet.ValueReader {
 	return parquet.ValueReaderFunc(func(values []parquet.Value) (int, error) {
 		for i := range values {
@@ -139,7 +144,8 @@ func repeated(value parquet.Value) parquet.ValueReader {
 	})
 }
 
-// read uses each lot of values before it asks for the next, since they point into their page.
+// read fills the column's field in rows. values is scratch space. Each lot of values is used before the next is read,
+// since values point into their page's buffer.
 func (c *Column[Row]) read(from parquet.ValueReader, rows []Row, values []parquet.Value) error {
 	for len(rows) > 0 && c.set != nil {
 		n, err := from.ReadValues(values[:len(rows)])

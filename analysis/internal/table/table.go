@@ -3,6 +3,7 @@
 package table
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
@@ -17,21 +18,23 @@ type Table[Row any] struct {
 // File returns the name of the table's file.
 func (t *Table[Row]) File() string { return t.Name + ".parquet" }
 
-// A Column moves one field of many rows to and from Parquet values.
+// A Column moves one field of many rows to and from Parquet values. get fills values from rows for writing, and set
+// fills rows from values for reading.
 type Column[Row any] struct {
 	name string
 	node parquet.Node
 	get  func(rows []Row, values []parquet.Value)
 	set  func(rows []Row, values []parquet.Value) // nil if no field holds the column
-	// optional means that files of earlier releases lack the column. It then reads as absent, which may be a null.
+	// optional means that files of earlier releases lack the column. Every row then gets the value absent, which may be
+	// a null.
 	optional bool
 	absent   parquet.Value
 }
 
 type integer interface{ ~int | ~int64 }
 
-// getter returns a column's get. Making a value costs several times as much as copying one,
-// and most columns repeat the row before, so a run of equal fields shares its value.
+// getter returns the get function of a Column. Making a parquet.Value costs several times as much as copying one, and
+// most columns repeat the row before, so consecutive equal fields share one value.
 func getter[Row any, T comparable](field func(*Row) *T, wrap func(T) parquet.Value) func([]Row, []parquet.Value) {
 	return func(rows []Row, values []parquet.Value) {
 		var (
@@ -76,7 +79,8 @@ func NullableInt[Row any, T integer](name string, field func(*Row) *T) Column[Ro
 	return c
 }
 
-// Added marks a column of integers that files of earlier releases lack. There it reads as null, or as 0 if it has no nulls.
+// Added marks an integer column that files of earlier releases lack. In those files it reads as null, or as 0 if the
+// column is not nullable.
 func (c Column[Row]) Added() Column[Row] {
 	c.optional = true
 	if !c.node.Optional() {
@@ -85,7 +89,7 @@ func (c Column[Row]) Added() Column[Row] {
 	return c
 }
 
-// String is a column of labels.
+// String is a column of labels, which are stored with a dictionary.
 func String[Row any](name string, field func(*Row) *string) Column[Row] {
 	return Column[Row]{
 		name: name, node: parquet.Encoded(parquet.String(), &parquet.RLEDictionary),
@@ -115,16 +119,19 @@ func NullableString[Row any](name string, field func(*Row) *string) Column[Row] 
 	return c
 }
 
-// Derived is a column of integers that follow from the other fields. Reading passes over it.
+// Derived is a column of integers that are computed from the row's other fields. It is written, and skipped when
+// reading.
 func Derived[Row any](name string, value func(*Row) int64) Column[Row] {
-	return Column[Row]{name: name, node: parquet.Leaf(parquet.Int64Type), get: func(rows []Row, values []parquet.Value) {
+	get := func(rows []Row, values []parquet.Value) {
 		for i := range rows {
 			values[i] = parquet.Int64Value(value(&rows[i]))
 		}
-	}}
+	}
+	return Column[Row]{name: name, node: parquet.Leaf(parquet.Int64Type), get: get}
 }
 
-// Computed is a column that is only written. value returns nil, or the type of like: int64, float64, bool or string.
+// Computed is a nullable column that is only written. like gives its type by example: an int64, a float64, a bool or a
+// string. value returns that type, or nil for a null.
 func Computed[Row any](name string, like any, value func(*Row) any) Column[Row] {
 	var node parquet.Node
 	switch like.(type) {
@@ -134,8 +141,10 @@ func Computed[Row any](name string, like any, value func(*Row) any) Column[Row] 
 		node = parquet.Leaf(parquet.DoubleType)
 	case bool:
 		node = parquet.Leaf(parquet.BooleanType)
-	default:
+	case string:
 		node = parquet.Encoded(parquet.String(), &parquet.RLEDictionary)
+	default:
+		panic(fmt.Sprintf("column %s cannot hold a %T", name, like))
 	}
 	return Column[Row]{name: name, node: parquet.Optional(node), get: func(rows []Row, values []parquet.Value) {
 		for i := range rows {
@@ -157,7 +166,10 @@ func Bool[Row any](name string, field func(*Row) *bool) Column[Row] {
 	return leaf(name, parquet.BooleanType, field, parquet.BooleanValue, parquet.Value.Boolean)
 }
 
-func leaf[Row any, T comparable](name string, kind parquet.Type, field func(*Row) *T, wrap func(T) parquet.Value, unwrap func(parquet.Value) T) Column[Row] {
+// leaf returns a column without nulls, whose fields wrap and unwrap convert to and from Parquet values.
+func leaf[Row any, T comparable](
+	name string, kind parquet.Type, field func(*Row) *T, wrap func(T) parquet.Value, unwrap func(parquet.Value) T,
+) Column[Row] {
 	return Column[Row]{
 		name: name, node: parquet.Leaf(kind),
 		get: getter(field, wrap),

@@ -34,7 +34,8 @@ type Writer[Row any] struct {
 	grouped int                        // rows in the open row group
 }
 
-// Create starts the table's file in dir. Many rows at once are encoded on up to so many threads.
+// Create starts the table's file in dir, under its final name and without syncing, so dir should be a staging folder. A
+// large batch of rows is encoded on up to threads goroutines.
 func (t *Table[Row]) Create(dir string, threads int) (*Writer[Row], error) {
 	file, err := os.Create(filepath.Join(dir, t.File()))
 	if err != nil {
@@ -60,8 +61,8 @@ func (t *Table[Row]) encode(file io.Writer, rows []Row) error {
 
 func (t *Table[Row]) newWriter(to io.Writer, file io.Closer, threads int) *Writer[Row] {
 	// Plain pages of version 1 are what every reader knows.
-	out := parquet.NewGenericWriter[any](to, t.schema(), parquet.Compression(fastZstd), parquet.DefaultEncoding(&parquet.Plain),
-		parquet.DataPageVersion(1), parquet.PageBufferSize(pageBytes))
+	out := parquet.NewGenericWriter[any](to, t.schema(), parquet.Compression(fastZstd),
+		parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageVersion(1), parquet.PageBufferSize(pageBytes))
 	return &Writer[Row]{table: t, file: file, out: out, values: make([][batchRows]parquet.Value, threads)}
 }
 
@@ -87,7 +88,8 @@ func (w *Writer[Row]) Write(rows []Row) error {
 	return nil
 }
 
-// writeColumns does one thread's share of the columns. Their bytes do not depend on which thread has them.
+// writeColumns encodes the columns thread, thread+threads, and so on. The file's bytes do not depend on the number of
+// threads.
 func (w *Writer[Row]) writeColumns(rows []Row, thread, threads int) error {
 	columns := w.out.ColumnWriters()
 	for batch := range slices.Chunk(rows, batchRows) {
@@ -107,7 +109,7 @@ func (w *Writer[Row]) Close() error {
 	return cmp.Or(w.out.Close(), w.file.Close())
 }
 
-// Tee shows each row of a batch to add, and then hands the batch to write, unless that is nil.
+// Tee returns a function that passes each row of a batch to add, and then the batch to write. write may be nil.
 func Tee[Row any](add func(*Row), write func([]Row) error) func([]Row) error {
 	return func(rows []Row) error {
 		for i := range rows {

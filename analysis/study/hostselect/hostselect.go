@@ -1,6 +1,9 @@
-// Package hostselect searches an uneven cluster for the hosts on which a job takes least time. It probes the hosts,
-// starts from an estimate, and includes, excludes and swaps hosts by replaying the job. docs/selection.md describes
-// the study file and what is written.
+// Package hostselect searches a heterogeneous cluster for the hosts on which a job takes least time. It probes the
+// hosts, starts from an estimate, and includes, excludes and swaps hosts by replaying the job. docs/selection.md
+// describes the study file and what is written.
+//
+// request.go reads the [select] table, probe.go measures the hosts and the job, select.go runs the replays that
+// internal/search asks for, and selection.go prints and saves the result.
 package hostselect
 
 import (
@@ -29,7 +32,8 @@ func (s *Study) Set(key, value string) error { return s.file.Set(key, value) }
 type Options struct {
 	// Parallel is the most replays to run at once. With 0 it follows the machine's cores.
 	Parallel int
-	// Progress, if not nil, is told what is being done and the fraction of that, one call at a time.
+	// Progress, if not nil, receives the name of the current step and the fraction of it that is done. Calls never
+	// overlap.
 	Progress func(step string, fraction float64)
 	// Force allows [Study.Select] to replace an earlier selection.
 	Force bool

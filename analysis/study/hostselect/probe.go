@@ -16,18 +16,18 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// A ProbedHost is what a short replay has shown of a host.
+// A ProbedHost is what the probe, a short replay on all candidate hosts, has measured of one host.
 type ProbedHost struct {
 	Host  int     `json:"host"`
 	Speed float64 `json:"speed"`
-	// Rate is that at which it sent, and Latency the time of an empty message to the next host.
+	// Rate is the rate at which the host sent, and Latency the time of an empty message to the next host.
 	Rate    unit.Rate `json:"rate_bps"`
 	Latency unit.Time `json:"latency_ps"`
 	Slots   int       `json:"slots"`
 	Chosen  bool      `json:"chosen"`
 
-	leaf    int     // its switch
-	uplinks float64 // of that, in bits per second
+	leaf    int     // the node number of its leaf switch
+	uplinks float64 // the total rate of that switch's links to other switches, in bits per second
 }
 
 const (
@@ -40,7 +40,8 @@ func probeTrace(ctx context.Context, tasks int) (*vef.Trace, error) {
 	var records []vef.Record
 	for task := range tasks {
 		empty := vef.Record{ID: int64(task), Task: task, Dst: (task + 1) % tasks}
-		large := vef.Record{ID: int64(tasks + task), Task: task, Dst: empty.Dst, Bytes: probeBytes, TimePS: int64(probeCompute)}
+		large := empty
+		large.ID, large.Bytes, large.TimePS = int64(tasks+task), probeBytes, int64(probeCompute)
 		records = append(records, empty, large)
 	}
 	return traceOf(ctx, tasks, records...)
@@ -63,12 +64,13 @@ func traceOf(ctx context.Context, tasks int, records ...vef.Record) (*vef.Trace,
 	return vef.Load(ctx, &text, "the probe")
 }
 
-// withoutWindow lifts a configuration's window.
+// withoutWindow returns c without its warm-up and its time limit.
 func withoutWindow(c config.Config) config.Config {
 	c.Replay.Warmup, c.Replay.Until = 0, 0
 	return c
 }
 
+// probe measures the speed, rate and latency of each host by replaying probeTrace on the configured fabric.
 func probe(ctx context.Context, c config.Config, hosts []int) ([]ProbedHost, error) {
 	trace, err := probeTrace(ctx, len(hosts))
 	if err != nil {
@@ -107,8 +109,9 @@ func probe(ctx context.Context, c config.Config, hosts []int) ([]ProbedHost, err
 	}
 	for i, host := range hosts {
 		p := &probed[i]
-		p.Host, p.Slots, p.Speed = host, slots[host], words.RoundToDigits(float64(probeCompute)/float64(max(result.Tasks[i].Compute, 1)), 6)
-		p.Rate = unit.Rate(words.RoundToDigits(rates[host], 3)) // a packet's time is rounded up
+		p.Host, p.Slots = host, slots[host]
+		p.Speed = words.RoundToDigits(float64(probeCompute)/float64(max(result.Tasks[i].Compute, 1)), 6)
+		p.Rate = unit.Rate(words.RoundToDigits(rates[host], 3)) // few digits, since each packet's time is rounded up
 		p.leaf, _ = g.Peer(host, 0)
 		for port := range g.Ports(p.leaf) {
 			if link := g.Link(p.leaf, port); link.Level > 0 && !link.Failed {
@@ -121,10 +124,14 @@ func probe(ctx context.Context, c config.Config, hosts []int) ([]ProbedHost, err
 
 func (p *ProbedHost) forSearch() search.Host {
 	perPicosecond := func(bps float64) float64 { return cmp.Or(bps/8e12, math.Inf(1)) } // a lone host has sent nothing
-	return search.Host{Speed: p.Speed, Rate: perPicosecond(float64(p.Rate)), Slots: p.Slots, Switch: p.leaf, Uplinks: perPicosecond(p.uplinks)}
+	return search.Host{
+		Speed: p.Speed, Rate: perPicosecond(float64(p.Rate)), Slots: p.Slots, Switch: p.leaf,
+		Uplinks: perPicosecond(p.uplinks),
+	}
 }
 
-// latencies returns the median among the hosts of one switch, and that between switches. Either stands in for the other.
+// latencies returns the median latency between hosts on the same switch, and between hosts on different switches. If
+// the probe has no pair of one sort, the other median is returned for both.
 func latencies(probed []ProbedHost) (near, far float64) {
 	within := map[bool][]float64{}
 	for i, host := range probed {
@@ -140,9 +147,10 @@ func latencies(probed []ProbedHost) (near, far float64) {
 	return median(true), median(false)
 }
 
-// profile runs a trace twice without packets, within one host: for its computation, and for its
-// longest chain of messages. It returns an error if the trace deadlocks. If nodeOf gives each
-// task's node, the profile has one task for each node, which computes as long as its slowest.
+// profile describes a job for the search's estimate. It replays the trace twice within one host, so without packets:
+// once for its computation and traffic, and once for its longest chain of messages. It returns an error if the trace
+// deadlocks. If nodeOf gives each task's node, the profile has one task for each node, which computes as long as that
+// node's slowest task.
 func profile(ctx context.Context, c config.Config, trace *vef.Trace, nodeOf []int) (*search.Profile, error) {
 	bare, err := config.Preset(config.DefaultPreset)
 	if err != nil {
@@ -198,7 +206,8 @@ func profile(ctx context.Context, c config.Config, trace *vef.Trace, nodeOf []in
 // maxCostedBytes keeps the replay of a job's mean message short. The wire decides the time of a longer one.
 const maxCostedBytes = 1 << 20
 
-// addCosts gives a profile what the hosts take for the messages of a job that has a library and a mean size.
+// addCosts fills in the profile's host software costs and its rate of copying within a host, for a job with the given
+// library and mean message size.
 func addCosts(ctx context.Context, p *search.Profile, c config.Config, library string, meanBytes int64) error {
 	if library == "none" || c.Host.Costs == "none" {
 		p.CopyRate = float64(cmp.Or(c.Host.IntraRate, config.BareIntraRate)) / 8e12
@@ -207,7 +216,9 @@ func addCosts(ctx context.Context, p *search.Profile, c config.Config, library s
 	p.CopyRate = float64(cmp.Or(c.Host.IntraRate, c.Costs.IntraRate)) / 8e12
 
 	// Tasks 0 and 1 share a host. The probe has measured all that a message pays without costs.
-	trace, err := traceOf(ctx, 3, vef.Record{ID: 0, Task: 0, Dst: 1}, vef.Record{ID: 1, Task: 2, Dst: 0, Bytes: min(meanBytes, maxCostedBytes)})
+	within := vef.Record{ID: 0, Task: 0, Dst: 1}
+	between := vef.Record{ID: 1, Task: 2, Dst: 0, Bytes: min(meanBytes, maxCostedBytes)}
+	trace, err := traceOf(ctx, 3, within, between)
 	if err != nil {
 		return err
 	}

@@ -15,13 +15,13 @@ import (
 	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
 
-// A request is what a study asks of the search for hosts.
+// A request is a study's one run together with its checked [select] table. Job 0 is the job to find hosts for.
 type request struct {
 	*studyfile.Setup
-	hosts      []int            // to choose among
+	hosts      []int            // the candidates, as host numbers of the fabric
 	hostsPlace tomlfile.Entry   // select.hosts, for errors; empty if it is not given
-	scalable   bool             // job 0 is generated for the slots that it gets
-	divide     []tomlfile.Entry // its keys whose values are shared among its tasks
+	scalable   bool             // job 0 is a workload that is generated with a task for each chosen slot
+	divide     []tomlfile.Entry // the workload's keys whose values are divided by its number of tasks
 	tolerance  float64
 	maxReplays int
 }
@@ -59,6 +59,7 @@ func newRequest(s *studyfile.File) (*request, error) {
 	return c, nil
 }
 
+// set applies one key of the [select] table.
 func (c *request) set(e tomlfile.Entry) (err error) {
 	switch e.Key {
 	case "hosts":
@@ -93,9 +94,11 @@ func (c *request) setDivide(e tomlfile.Entry) error {
 	for key := range strings.FieldsFuncSeq(e.Value, func(r rune) bool { return r == ',' }) {
 		whole, given := studyfile.Last(c.Sources[0].Keys, studyfile.NormalKey(key))
 		if !c.scalable {
-			return e.Errorf("select.divide is for a job whose size is open: make job 0 a workload without hosts, or leave it out")
+			return e.Errorf("select.divide is for a job whose size is open: " +
+				"make job 0 a workload without hosts, or leave it out")
 		} else if !given {
-			return e.Errorf("select.divide has %q, but the workload does not set that: give it the value for the whole job", key)
+			return e.Errorf("select.divide has %q, but the workload does not set that: "+
+				"give it the value for the whole job", key)
 		} else if _, ok := divided(whole.Value, 1); !ok {
 			return e.Errorf("select.divide has %s, but that is %q: give it a time, a size or a count", key, whole.Value)
 		}
@@ -104,7 +107,7 @@ func (c *request) setDivide(e tomlfile.Entry) error {
 	return nil
 }
 
-// divided rounds up.
+// divided returns a size, a count or a time divided by parts and rounded up, and whether whole is one of those.
 func divided(whole string, parts int) (string, bool) {
 	part := func(n int64) int64 { return int64(math.Ceil(float64(n) / float64(parts))) }
 	if bytes, err := unit.ParseSize(whole); err == nil { // a count too
@@ -114,7 +117,7 @@ func divided(whole string, parts int) (string, bool) {
 	return unit.Time(part(int64(time))).String(), err == nil
 }
 
-// job returns the first at some size, which counts only if it is scalable.
+// job returns the source of job 0 with the given number of tasks. A job that is not scalable keeps its own size.
 func (c *request) job(tasks int) studyfile.Source {
 	job := c.Sources[0]
 	if c.scalable {
@@ -127,8 +130,9 @@ func (c *request) job(tasks int) studyfile.Source {
 	return job
 }
 
-// settleFabric gives a topology whose size is open one that holds so many tasks, since it must not change with
-// the choice. It then fills in the hosts to choose among, and returns their slots.
+// settleFabric fixes the topology's sizes, large enough for the given number of tasks, so that the fabric does not
+// change with the hosts that are tried. It then fills in the candidate hosts if the study named none, and returns their
+// total slots.
 func (c *request) settleFabric(tasks int) (slots int, _ error) {
 	needed, taken := c.Config.Host.HostsFor(0), map[int]bool{}
 	if len(c.hosts) > 0 {
@@ -136,7 +140,8 @@ func (c *request) settleFabric(tasks int) (slots int, _ error) {
 	}
 	unnamed := reflect.DeepEqual(c.Config.Topology, config.Topology{})
 	if unnamed && needed == 0 {
-		return 0, fmt.Errorf("there are no hosts to choose among: give a topology, [[set.host.type]] tables or select.hosts")
+		return 0, fmt.Errorf("there are no hosts to choose among: " +
+			"give a topology, [[set.host.type]] tables or select.hosts")
 	}
 	described := needed
 	for _, job := range c.Config.Jobs[1:] {
@@ -150,7 +155,7 @@ func (c *request) settleFabric(tasks int) (slots int, _ error) {
 	}
 	c.Config.Topology = fabric.Config().Topology
 	hosts := fabric.Topology().Hosts()
-	if !unnamed { // else the tree was rounded up with hosts that nobody has
+	if !unnamed { // a default fat tree is rounded up with hosts that the user never described
 		described = hosts
 	}
 	if len(c.hosts) == 0 {
@@ -161,7 +166,8 @@ func (c *request) settleFabric(tasks int) (slots int, _ error) {
 		}
 	}
 	if len(c.hosts) == 0 {
-		return 0, fmt.Errorf("the other jobs have all %d hosts: name those that job 0 may share in select.hosts", described)
+		return 0, fmt.Errorf("the other jobs have all %d hosts: name those that job 0 may share in select.hosts",
+			described)
 	} else if last := slices.Max(c.hosts); last >= hosts {
 		return 0, c.hostsPlace.Errorf("select.hosts lists host %d, but the fabric has hosts 0 to %d: "+
 			"change the list or the topology", last, hosts-1)

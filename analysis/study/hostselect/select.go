@@ -35,7 +35,8 @@ func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selectio
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	sel := &selector{request: c, opts: opts, cache: &tracecache.Cache{Dir: scratch}, result: &Selection{Scalable: c.scalable, Warnings: []string{}}}
+	sel := &selector{request: c, opts: opts, cache: &tracecache.Cache{Dir: scratch}}
+	sel.result = &Selection{Scalable: c.scalable, Warnings: []string{}}
 	defer func() { sel.fixed.Close() }()
 	if err := sel.prepare(ctx); err != nil {
 		return nil, c.Locate(err)
@@ -46,28 +47,32 @@ func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selectio
 	return sel.result, sel.save(ctx, dir)
 }
 
+// A selector holds the state of one call of [Study.Select].
 type selector struct {
 	*request
 	opts  Options
 	cache *tracecache.Cache
-	fixed tracecache.Loaded // the traces of the jobs that do not scale, which are the last ones
+	fixed tracecache.Loaded // the traces of all jobs, except job 0 if that is scalable
 	// nodeOf gives each task's node if job 0 keeps its recorded layout. The search then takes a node for one
 	// task, and gives every host one slot.
 	nodeOf  []int
 	problem search.Problem
 	result  *Selection
 
-	mutex    sync.Mutex
+	mutex    sync.Mutex // guards refusals and result.Warnings while replays run in parallel
 	refusals []refusal
 }
 
-// A refusal says why the job cannot have some size or hosts, or did not finish there.
+// A refusal records why job 0 could not run, or did not finish, with some number of tasks or on some set of hosts.
 type refusal struct {
 	tasks int
 	error
 }
 
-func (s *selector) load(ctx context.Context, from *tracecache.Cache, jobs ...studyfile.Source) (tracecache.Loaded, error) {
+// load finds or generates the traces of some jobs in a cache, and opens them. The caller must close the result.
+func (s *selector) load(
+	ctx context.Context, from *tracecache.Cache, jobs ...studyfile.Source,
+) (tracecache.Loaded, error) {
 	var inputs []files.Input
 	for _, job := range jobs {
 		t, err := from.Find(ctx, job)
@@ -138,7 +143,8 @@ func (s *selector) tasksOn(set search.Set) int {
 	return s.problem.TasksOn(set)
 }
 
-// withTraces gives use those of all jobs, when the first has so many tasks.
+// withTraces calls use with the traces of all jobs. If job 0 is scalable, it is generated with the given number of
+// tasks.
 func (s *selector) withTraces(ctx context.Context, tasks int, use func(tracecache.Loaded) error) error {
 	if !s.scalable {
 		return use(s.fixed)
@@ -151,7 +157,8 @@ func (s *selector) withTraces(ctx context.Context, tasks int, use func(tracecach
 	return use(slices.Concat(first, s.fixed))
 }
 
-// tolerate keeps an error that only rules out one size or set. A failure to read or write rules out all.
+// tolerate records an error that rules out only one size or set of hosts, and returns nil so that the search goes on.
+// An I/O error or a cancellation is returned, and ends the search.
 func (s *selector) tolerate(ctx context.Context, tasks int, err error) error {
 	if _, isIO := errors.AsType[*fs.PathError](err); err == nil || isIO || ctx.Err() != nil {
 		return err
@@ -162,6 +169,7 @@ func (s *selector) tolerate(ctx context.Context, tasks int, err error) error {
 	return nil
 }
 
+// hostsOf turns the search's indexes into host numbers of the fabric.
 func (s *selector) hostsOf(set search.Set) (hosts []int) {
 	for _, i := range set {
 		hosts = append(hosts, s.hosts[i])
@@ -169,6 +177,7 @@ func (s *selector) hostsOf(set search.Set) (hosts []int) {
 	return hosts
 }
 
+// place builds the replay that has job 0 on a set of hosts.
 func (s *selector) place(set search.Set, traces tracecache.Loaded) (*replay.Replay, error) {
 	c := s.Config
 	c.Jobs = slices.Clone(c.Jobs)
@@ -178,7 +187,8 @@ func (s *selector) place(set search.Set, traces tracecache.Loaded) (*replay.Repl
 
 var errUnfinished = errors.New("job 0 did not finish by replay.until")
 
-// time returns job 0's, from its start until its last task has ended and its last message has arrived.
+// time replays with job 0 on a set of hosts. It returns the picoseconds from the job's start until its last task has
+// ended and its last message has arrived, or +Inf with an error.
 func (s *selector) time(ctx context.Context, set search.Set, traces tracecache.Loaded, threads int) (float64, error) {
 	r, err := s.place(set, traces)
 	if err != nil {
@@ -207,10 +217,12 @@ func (s *selector) time(ctx context.Context, set search.Set, traces tracecache.L
 	return float64(max(finish, result.Finishes[0]) - s.Config.Jobs[0].Start), nil
 }
 
+// search gives the search its two callbacks, runs it, and fills in the result.
 func (s *selector) search(ctx context.Context) error {
 	p, result := &s.problem, s.result
 	p.Profiles = func(sizes []int) ([]*search.Profile, error) {
-		profiles, step := make([]*search.Profile, len(sizes)), parallel.Counter(s.opts.Progress, "estimating", len(sizes))
+		profiles := make([]*search.Profile, len(sizes))
+		step := parallel.Counter(s.opts.Progress, "estimating", len(sizes))
 		result.Profiles += len(sizes)
 		return profiles, parallel.Do(ctx, len(sizes), s.opts.parallel(), func(i int) error {
 			defer step()
@@ -222,7 +234,8 @@ func (s *selector) search(ctx context.Context) error {
 	}
 	p.Replay = func(sets []search.Set) ([]float64, error) {
 		times := slices.Repeat([]float64{math.Inf(1)}, len(sets))
-		step := parallel.Counter(s.opts.Progress, fmt.Sprintf("replays %d to %d", result.Replays+1, result.Replays+len(sets)), len(sets))
+		label := fmt.Sprintf("replays %d to %d", result.Replays+1, result.Replays+len(sets))
+		step := parallel.Counter(s.opts.Progress, label, len(sets))
 		result.Replays += len(sets)
 		return times, parallel.Do(ctx, len(sets), s.opts.parallel(), func(i int) error {
 			defer step()
@@ -240,28 +253,33 @@ func (s *selector) search(ctx context.Context) error {
 	return s.conclude(steps)
 }
 
+// conclude fills in the result from the search's steps. It returns an error if the job finished on no set of hosts.
 func (s *selector) conclude(steps []*search.Step) error {
 	result := s.result
 	var best *search.Step
 	for i, step := range steps {
 		out := Step{
-			Step: i + 1, Move: step.Move, Hosts: unit.FormatList(s.hostsOf(step.Set)), HostCount: len(step.Set), Tasks: s.tasksOn(step.Set),
-			Estimate: unit.Time(min(step.Estimate, float64(unit.MaxTime))), Kept: step.Kept,
+			Step: i + 1, Move: step.Move, Hosts: unit.FormatList(s.hostsOf(step.Set)), HostCount: len(step.Set),
+			Tasks: s.tasksOn(step.Set), Estimate: unit.Time(min(step.Estimate, float64(unit.MaxTime))), Kept: step.Kept,
 		}
 		if !math.IsInf(step.Time, 1) {
 			out.Time = new(unit.Time(step.Time))
 		}
 		result.Steps = append(result.Steps, out)
 		if step.Kept {
-			best, result.Hosts, result.HostCount, result.Tasks, result.Time = step, out.Hosts, out.HostCount, out.Tasks, *out.Time
+			best = step
+			result.Hosts, result.HostCount, result.Tasks, result.Time = out.Hosts, out.HostCount, out.Tasks, *out.Time
 		}
 		if step.Move == search.MoveAll {
 			result.AllTime = out.Time
 		}
 	}
-	slices.SortFunc(s.refusals, func(a, b refusal) int { return cmp.Or(b.tasks-a.tasks, cmp.Compare(a.Error(), b.Error())) })
+	slices.SortFunc(s.refusals, func(a, b refusal) int {
+		return cmp.Or(b.tasks-a.tasks, cmp.Compare(a.Error(), b.Error()))
+	})
 	if best == nil {
-		return fmt.Errorf("job 0 can run on none of the hosts that were tried: with %d tasks, %w", s.refusals[0].tasks, s.refusals[0].error)
+		return fmt.Errorf("job 0 can run on none of the hosts that were tried: with %d tasks, %w",
+			s.refusals[0].tasks, s.refusals[0].error)
 	}
 	for _, i := range best.Set {
 		result.Probe[i].Chosen = true
@@ -270,13 +288,17 @@ func (s *selector) conclude(steps []*search.Step) error {
 		result.Speedup = new(float64(max(*result.AllTime, 1)) / float64(max(result.Time, 1)))
 	}
 	result.Warnings = append([]string{}, slices.Compact(slices.Sorted(slices.Values(result.Warnings)))...)
-	// That a workload needs a second task is no news.
-	if refusals := slices.DeleteFunc(s.refusals, func(r refusal) bool { return s.scalable && r.tasks == 1 }); len(refusals) > 0 {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("%d of the sizes or sets of hosts were passed over, such as one of %d tasks: %v",
-			len(refusals), refusals[0].tasks, refusals[0].error))
+	// Most workloads need at least two tasks, so a refusal of one task is not worth a warning.
+	refusals := slices.DeleteFunc(s.refusals, func(r refusal) bool { return s.scalable && r.tasks == 1 })
+	warn := func(format string, args ...any) {
+		result.Warnings = append(result.Warnings, fmt.Sprintf(format, args...))
+	}
+	if len(refusals) > 0 {
+		warn("%d of the sizes or sets of hosts were passed over, such as one of %d tasks: %v",
+			len(refusals), refusals[0].tasks, refusals[0].error)
 	}
 	if result.Replays >= s.maxReplays {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("the search stopped at select.max_replays=%d: raise that to let it go on", s.maxReplays))
+		warn("the search stopped at select.max_replays=%d: raise that to let it go on", s.maxReplays)
 	}
 	return nil
 }

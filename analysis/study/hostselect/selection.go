@@ -36,7 +36,8 @@ type Selection struct {
 	Tasks     int    `json:"tasks"`
 	// Scalable means that the job was generated with a task for each slot.
 	Scalable bool `json:"scalable"`
-	// Time is the job's on those hosts, and AllTime that when it is given all. That is nil if it cannot run so, and then Speedup too.
+	// Time is the job's time on the chosen hosts, and AllTime its time when it is given all hosts. Speedup is
+	// AllTime/Time. AllTime and Speedup are nil if the job cannot run on all hosts.
 	Time    unit.Time  `json:"time_ps"`
 	AllTime *unit.Time `json:"all_time_ps"`
 	Speedup *float64   `json:"speedup"`
@@ -51,7 +52,8 @@ type Selection struct {
 // A Step is one replay of a search.
 type Step struct {
 	Step int `json:"step"` // from 1
-	// Move is "estimate" for the start, "all", or how it came from the best hosts before: "include", "exclude" or "swap".
+	// Move is "estimate" for the starting set, "all" for all hosts, or how the set differs from the best set so far:
+	// "include", "exclude" or "swap".
 	Move      string     `json:"move"`
 	Hosts     string     `json:"hosts"`
 	HostCount int        `json:"host_count"`
@@ -88,25 +90,30 @@ const (
 	allDir        = "all"
 )
 
-// checkSelectionFolder knows one that was left unfinished by its partial folder.
+// checkSelectionFolder refuses a folder that is not empty, unless force is set and it holds an earlier selection, or
+// the staging folder of one that was killed.
 func checkSelectionFolder(dir string, force bool) error {
 	entries, err := os.ReadDir(dir)
+	marksSelection := func(e fs.DirEntry) bool { return e.Name() == selectionFile || e.Name() == unfinishedMark }
 	switch {
 	case errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0:
 		return nil
 	case err != nil:
 		return fmt.Errorf("cannot write the results to %s (%w): name a folder that you may write to", dir, err)
-	case !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == selectionFile || e.Name() == unfinishedMark }):
-		return fmt.Errorf("%s is neither empty nor the folder of a selection, so it is never replaced: name a new folder", dir)
+	case !slices.ContainsFunc(entries, marksSelection):
+		return fmt.Errorf("%s is neither empty nor the folder of a selection, so it is never replaced: "+
+			"name a new folder", dir)
 	case !force:
 		return fmt.Errorf("%s holds an earlier selection: name a new folder, or replace it with --force", dir)
 	}
 	return nil
 }
 
+// unfinishedMark is the name of the staging folder within a selection's folder.
 const unfinishedMark = atomicfile.PartialPrefix + "selection"
 
-// save replays the chosen hosts and all hosts once more, with their tables. An earlier selection stays until those are whole.
+// save writes the selection's folder. It replays the chosen hosts and all hosts once more, this time with their tables.
+// An earlier selection stays until the new files are complete.
 func (s *selector) save(ctx context.Context, dir string) error {
 	stage := filepath.Join(dir, unfinishedMark)
 	if err := cmp.Or(os.RemoveAll(stage), os.MkdirAll(stage, 0o777)); err != nil {
@@ -178,7 +185,8 @@ func (s *selector) record(ctx context.Context, from *tracecache.Cache, dir strin
 
 func (s *Selection) panel() chart.Panel {
 	lines := []chart.Line{
-		{Name: "replayed", Markers: true, Loose: true}, {Name: "estimated", Colour: 6, Markers: true, Loose: true, Dashed: true},
+		{Name: "replayed", Markers: true, Loose: true},
+		{Name: "estimated", Colour: 6, Markers: true, Loose: true, Dashed: true},
 		{Name: "best so far", Colour: 2}, {Name: "all hosts", Colour: 1, Dashed: true},
 	}
 	axis := chart.Axis{Label: "step, and its number of hosts"}
@@ -197,14 +205,20 @@ func (s *Selection) panel() chart.Panel {
 	if len(s.Steps) > 30 {
 		axis = chart.Axis{Label: "step", Whole: true}
 	}
-	return chart.Lines{Title: "Search for the best hosts", X: axis, Y: chart.Axis{Label: "time of the job", Format: words.Duration}, Lines: lines}.Panel()
+	timeAxis := chart.Axis{Label: "time of the job", Format: words.Duration}
+	return chart.Lines{Title: "Search for the best hosts", X: axis, Y: timeAxis, Lines: lines}.Panel()
 }
 
 // String lays the selection out for people.
 func (s *Selection) String() string {
-	steps := document.Table{Caption: "Steps", Labels: 3, Header: []string{"step", "move", "hosts", "tasks", "estimate", "replayed", ""}}
+	steps := document.Table{
+		Caption: "Steps", Labels: 3, Header: []string{"step", "move", "hosts", "tasks", "estimate", "replayed", ""},
+	}
 	for _, step := range s.Steps {
-		row := []string{strconv.Itoa(step.Step), step.Move, document.Shortened(step.Hosts, 44), words.Whole(step.Tasks), step.Estimate.Rounded(), "unfinished", ""}
+		row := []string{
+			strconv.Itoa(step.Step), step.Move, document.Shortened(step.Hosts, 44), words.Whole(step.Tasks),
+			step.Estimate.Rounded(), "unfinished", "",
+		}
 		if step.Time != nil {
 			row[5] = step.Time.Rounded()
 		}
@@ -213,23 +227,26 @@ func (s *Selection) String() string {
 		}
 		steps.Add(row...)
 	}
+	hosts, tasks := wording.Count(s.HostCount, "host", "hosts"), wording.Count(s.Tasks, "task", "tasks")
 	text := words.Labelled("chosen", "job.0.hosts=%s", s.Hosts) +
-		words.Labelled("size", "%s of %d, for %s", wording.Count(int64(s.HostCount), "host", "hosts"), len(s.Probe), wording.Count(int64(s.Tasks), "task", "tasks")) +
+		words.Labelled("size", "%s of %d, for %s", hosts, len(s.Probe), tasks) +
 		words.Labelled("time", "%s", s.Time.Rounded())
 	if s.Speedup == nil {
 		text += words.Labelled("gain", "unknown, since the job cannot run on all the hosts")
 	} else {
-		text += words.Labelled("gain", "%s times as fast as when given all, which takes %s", words.Factor(*s.Speedup), s.AllTime.Rounded())
+		text += words.Labelled("gain", "%s times as fast as when given all, which takes %s",
+			words.Factor(*s.Speedup), s.AllTime.Rounded())
 	}
 	text += words.Labelled("effort", "%s, and %s without packets", wording.Count(int64(s.Replays), "replay", "replays"),
 		wording.Count(int64(s.Profiles), "profile", "profiles"))
-	return document.Text(document.Section{Tables: []document.Table{s.probeTable(), steps}}, document.Section{Verbatim: text})
+	tables := document.Section{Tables: []document.Table{s.probeTable(), steps}}
+	return document.Text(tables, document.Section{Verbatim: text})
 }
 
 // maxKinds bounds the rows of the probe's table.
 const maxKinds = 24
 
-// probeTable has a row for the hosts that are alike.
+// probeTable has one row for each kind of host, that is for the hosts with the same speed, rate and slots.
 func (s *Selection) probeTable() document.Table {
 	t := document.Table{Caption: "Probe", Labels: 1, Header: []string{"hosts", "speed", "rate", "slots", "chosen"}}
 	var kinds []ProbedHost
@@ -245,7 +262,8 @@ func (s *Selection) probeTable() document.Table {
 		}
 	}
 	for _, kind := range kinds[:min(len(kinds), maxKinds)] {
-		t.Add(document.Shortened(unit.FormatList(hosts[kind]), 44), words.Significant(kind.Speed, 4), words.BitRate(float64(kind.Rate)),
+		list := document.Shortened(unit.FormatList(hosts[kind]), 44)
+		t.Add(list, words.Significant(kind.Speed, 4), words.BitRate(float64(kind.Rate)),
 			strconv.Itoa(kind.Slots), fmt.Sprintf("%d of %d", chosen[kind], len(hosts[kind])))
 	}
 	if len(kinds) > maxKinds {

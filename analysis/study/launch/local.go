@@ -32,7 +32,7 @@ type Local struct {
 
 // An Outcome says how an order ended.
 type Outcome struct {
-	// Order is its number, and Count how many orders have ended, with this one.
+	// Order is the work order's number, and Count how many orders have ended, including this one.
 	Order, Count int
 	// Status is the replay's, or "failed" if the worker did not finish it.
 	Status string
@@ -88,7 +88,7 @@ func (w *workerPool) do(ctx context.Context, n int) error {
 	return err
 }
 
-// reportProgress needs the mutex held.
+// reportProgress passes the overall fraction done to Progress. The caller must hold the mutex.
 func (w *workerPool) reportProgress() {
 	sum := float64(w.ended)
 	for _, fraction := range w.fractions {
@@ -97,7 +97,7 @@ func (w *workerPool) reportProgress() {
 	w.Progress(w.ended, sum/float64(w.orders))
 }
 
-// maxErrorBytes bounds a worker's error, to leave out the further goroutines of a crash.
+// maxErrorBytes bounds the error kept from a worker, so that a crash does not record the stacks of all goroutines.
 const maxErrorBytes = 4000
 
 // runWorker has a new process call [WorkAttached] for order n, and returns the replay's status.

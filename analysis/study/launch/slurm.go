@@ -20,7 +20,8 @@ const (
 	jobsFile = "jobs.json"
 )
 
-// script is that of every job. Its command comes as arguments, so that no name or value is ever read as shell.
+// script is the batch script of every job. The command comes as its arguments, so that no name or value is ever
+// interpreted by the shell.
 const script = "#!/bin/sh\nexec \"$@\"\n"
 
 // A Slurm is a cluster to submit one sweep to.
@@ -46,7 +47,8 @@ func runSlurm(ctx context.Context, name string, args ...string) (string, error) 
 
 var (
 	arrayLimits = regexp.MustCompile(`(?:\bMaxArraySize\s*=\s*|\bmax_array_tasks=)(\d+)`)
-	// ownOptions would replace the array, its script or the reply with its number.
+	// ownOptions matches the options of sbatch that a user may not give, since they would replace the array, its
+	// script, or the reply that has the job's ID.
 	ownOptions = regexp.MustCompile(`^(-a.*|-W|--(array|wrap|wait|test-only|help|usage|version)(=.*)?)$`)
 )
 
@@ -94,9 +96,10 @@ func FindSlurm(ctx context.Context, dir string, options []string) (s *Slurm, err
 	return s, nil
 }
 
-// Submit queues the orders from 0 to orders-1, with each orders in a task, and then a job that collects the results.
-// At most atOnce tasks run at a time, with threads cores apiece; 0 leaves either to Slurm. It makes as many arrays as
-// the limit on their size demands. If one is refused, it cancels the others.
+// Submit queues the work orders from 0 to orders-1 as job arrays, and then a job that collects the results. each is the
+// number of orders for one array task. At most atOnce tasks run at a time, with threads cores apiece; 0 leaves either
+// to Slurm. Submit makes as many arrays as the cluster's limit on their size demands, and if one is refused it cancels
+// the others.
 func (s *Slurm) Submit(ctx context.Context, orders, each, atOnce, threads int) (_ *Jobs, err error) {
 	j := &Jobs{Dir: s.dir}
 	if err := os.MkdirAll(filepath.Join(s.dir, slurmDir), 0o777); err != nil {

@@ -32,10 +32,12 @@ func (j *Jobs) String() string {
 		"collector", j.Collector, filepath.Join(j.Dir, "runs.parquet"), "logs in", filepath.Join(j.Dir, slurmDir))
 }
 
+// save records the jobs in the sweep's folder, for [CheckNoJobs].
 func (j *Jobs) save() error {
 	return files.WriteJSON(filepath.Join(j.Dir, slurmDir, jobsFile), j)
 }
 
+// runSlurm runs one of Slurm's commands against the cluster that has the jobs.
 func (j *Jobs) runSlurm(ctx context.Context, name string, args ...string) (string, error) {
 	if j.Cluster != "" {
 		args = append([]string{"--clusters=" + j.Cluster}, args...)
@@ -46,15 +48,15 @@ func (j *Jobs) runSlurm(ctx context.Context, name string, args ...string) (strin
 // active returns the IDs of the jobs that are waiting or running.
 func (j *Jobs) active(ctx context.Context) ([]string, error) {
 	listed, err := j.runSlurm(ctx, "squeue", "--noheader", "--all", "--format=%F", "--jobs="+strings.Join(j.ids(), ","))
-	if err != nil && strings.Contains(err.Error(), "Invalid job id") { // long forgotten
+	if err != nil && strings.Contains(err.Error(), "Invalid job id") { // Slurm has purged the finished jobs
 		return nil, nil
 	}
 	queued := strings.Fields(listed)
 	return slices.DeleteFunc(j.ids(), func(id string) bool { return !slices.Contains(queued, id) }), err
 }
 
-// Wait returns when all the jobs have left the queue. It polls ever less often, and bears with a controller that
-// does not answer for a while.
+// Wait returns when all the jobs have left the queue. It polls with a growing interval, and gives up only after several
+// failures in a row to reach the controller.
 func (j *Jobs) Wait(ctx context.Context) error {
 	const mostFailures = 10
 	for pause, failures := 500*time.Millisecond, 0; ; pause = min(pause*11/10, 30*time.Second) {
@@ -85,7 +87,7 @@ func CheckNoJobs(ctx context.Context, dir string) error {
 		return nil
 	}
 	here, _ := filepath.Abs(dir)
-	if here != j.Dir { // a copy
+	if here != j.Dir { // the folder is a copy, to which the jobs do not write
 		return nil
 	}
 	active, _ := j.active(ctx)

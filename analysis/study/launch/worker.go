@@ -1,5 +1,5 @@
-// Package launch carries out the orders of a planned sweep in other processes: on this machine with [Local], or as
-// job arrays with [Slurm].
+// Package launch carries out the work orders of a planned sweep in other processes: on this machine with [Local], or as
+// job arrays with [Slurm]. A work order is one replay, known by its number; see [study.Work].
 //
 // Both start the running program again, which must be vef-sweep. Its hidden subcommand [WorkCommand] calls
 // [WorkAttached] or [WorkInArray].
@@ -47,9 +47,9 @@ func WorkAttached(ctx context.Context, dir string, n, threads int, stdin io.Read
 	return err
 }
 
-// WorkInArray is a task of one of [Slurm]'s job arrays. Task k carries out each orders from first + k·each, of
-// those under end, and logs their statuses. With 0 threads it takes the cores that Slurm gave it.
-// An order that fails stops no other, and the error names every such order.
+// WorkInArray is a task of one of [Slurm]'s job arrays. Task k carries out the orders from first+k*each up to but not
+// including first+(k+1)*each or end, and logs their statuses. If threads is 0, it uses the cores that Slurm gave the
+// task. An order that fails stops no other, and the error names every such order.
 func WorkInArray(ctx context.Context, dir string, first, each, end, threads int, log io.Writer) (failures error) {
 	task, _ := strconv.Atoi(os.Getenv("SLURM_ARRAY_TASK_ID")) // a cluster without arrays sets none
 	if threads == 0 {

@@ -1,5 +1,6 @@
-// Package command holds what vefkit's commands share: flag handling, exit
-// statuses, signals, completion, input and progress.
+// Package command holds what vefkit's commands share. command.go runs a command and maps its error to an exit status.
+// The other files handle the order of arguments, the flags for a configuration and for an output, reading traces,
+// writing files, progress bars, signals and shell completion.
 package command
 
 import (
@@ -70,7 +71,7 @@ func Run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdo
 	return status(err)
 }
 
-// describe names a file that could not be written as the user knows it, and adds the remedy for a full disk.
+// describe returns an error's text without the staging folder in its paths, and with the remedy if the disk is full.
 func describe(err error) string {
 	text := stagingFolder.ReplaceAllString(err.Error(), "")
 	e, ok := errors.AsType[*fs.PathError](err)
@@ -80,7 +81,7 @@ func describe(err error) string {
 	return text
 }
 
-// version is the module's, which Go stamps into the program: a tag, or else the commit and its date.
+// version returns the module's version as Go stamps it into the program: a tag, or else the commit and its date.
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
@@ -100,8 +101,8 @@ func usageError(c *cli.Context, err error, _ bool) error {
 	return Usagef(c, "there is no flag --%s", name)
 }
 
-// status blames the input unless the error is marked by Failed or is a failure
-// of a file that could be opened.
+// status returns the exit status for an error. It is statusFailed if the error is marked by [Failed], or is an I/O
+// error on a file that could be opened. Anything else is bad input.
 func status(err error) int {
 	if _, ok := errors.AsType[failure](err); ok {
 		return statusFailed
@@ -137,7 +138,7 @@ func Warn(c *cli.Context, warnings ...string) {
 	}
 }
 
-// OnlyArgument returns the command's one argument, which errors call what.
+// OnlyArgument returns the command's one argument. what names it in the error, as in "trace".
 func OnlyArgument(c *cli.Context, what string) (string, error) {
 	if c.NArg() != 1 {
 		return "", Usagef(c, "name one %s, not %d", what, c.NArg())
@@ -145,7 +146,7 @@ func OnlyArgument(c *cli.Context, what string) (string, error) {
 	return c.Args().First(), nil
 }
 
-// JSONFlag returns the flag that Print obeys.
+// JSONFlag returns the flag --json, which [Print] obeys. what names the result in the help.
 func JSONFlag(what string) cli.Flag {
 	return &cli.BoolFlag{Name: "json", Usage: "print " + what + " as one JSON object", DisableDefaultText: true}
 }

@@ -9,19 +9,20 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// The shells' scripts know only the commands' names. They pass the line up to the cursor to lineFlag,
-// which prints the words that fit, and they offer files if there are none. The parser's own completion
-// is not used: it runs the action if the line has a "--".
+// lineFlag is the hidden flag behind shell completion. The shells' scripts know only the commands' names. They pass the
+// line up to the cursor to this flag, which prints the words that fit, and they offer files if there are none. The flag
+// parser's own completion is not used, because it runs the command if the line has a "--".
 const lineFlag = "--complete-line"
 
 //go:embed completion
 var scripts embed.FS
 
-// Choices are the words that completion offers after a flag, named with its dashes, or as the first
-// argument of a subcommand. A word with = in it is offered in two steps.
+// Choices maps a flag, written with its dashes, to the values that completion offers after it, and a subcommand to the
+// values of its first argument. A value of the form KEY=WORD is offered in two steps.
 type Choices map[string][]string
 
-// CompletionMetadata returns a value for App.Metadata. choices is called only to complete a line.
+// CompletionMetadata returns the App.Metadata through which completion finds a command's Choices. choices is called
+// only to complete a line.
 func CompletionMetadata(choices func() Choices) map[string]any {
 	return map[string]any{lineFlag: choices}
 }
@@ -30,7 +31,8 @@ func shells() []string { return []string{"bash", "fish", "zsh"} }
 
 // addCompletion gives app the flag that prints a shell's script.
 func addCompletion(app *cli.App) {
-	app.Flags = append(app.Flags, &cli.StringFlag{Name: "completion", Usage: "print the script that completes all of vefkit's commands in `SHELL`: bash, fish or zsh"})
+	const usage = "print the script that completes all of vefkit's commands in `SHELL`: bash, fish or zsh"
+	app.Flags = append(app.Flags, &cli.StringFlag{Name: "completion", Usage: usage})
 	action := app.Action
 	app.Action = func(c *cli.Context) error {
 		if !c.IsSet("completion") {

@@ -25,7 +25,7 @@ func ConfigFlags() []cli.Flag {
 	}
 }
 
-// ConfigChoices returns what completion offers after those flags.
+// ConfigChoices returns what completion offers after the flags of [ConfigFlags].
 func ConfigChoices() Choices {
 	var assignments []string
 	for _, key := range config.Keys() {
@@ -65,7 +65,7 @@ func Config(c *cli.Context) (config.Config, error) {
 	return cfg, nil
 }
 
-// Assignments splits each KEY=VALUE of a flag.
+// Assignments returns an entry for each KEY=VALUE of a repeated flag. An error about the form shows example.
 func Assignments(c *cli.Context, flag, example string) (entries []tomlfile.Entry, _ error) {
 	for _, assignment := range c.StringSlice(flag) {
 		key, value, ok := strings.Cut(assignment, "=")

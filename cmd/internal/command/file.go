@@ -17,8 +17,8 @@ import (
 // stagingFolder matches the part of a path that names a staging folder, which error messages leave out.
 var stagingFolder = regexp.MustCompile(regexp.QuoteMeta(atomicfile.PartialPrefix) + `\w+[/\\]`)
 
-// WriteFile gives write standard output if path is -, and otherwise a file that gets that
-// name once it is complete. It must not be one of the inputs.
+// WriteFile calls write with standard output if path is "-", and otherwise with a file that gets that name once it is
+// complete and synced. It refuses a path that is one of the inputs, and leaves no file if the command is interrupted.
 func WriteFile(c *cli.Context, path string, inputs []string, write func(io.Writer) error) error {
 	if path == "-" {
 		return write(c.App.Writer)
@@ -29,12 +29,13 @@ func WriteFile(c *cli.Context, path string, inputs []string, write func(io.Write
 	return atomicfile.Write(path, func(w io.Writer) error { return cmp.Or(write(w), c.Err()) })
 }
 
-// CheckFile finds what it can about a file to write, before work that may take long.
+// CheckFile refuses an output path that is a folder, lies in a missing folder, or is one of the inputs. A command calls
+// it before work that may take long.
 func CheckFile(path string, inputs []string) error {
 	return cmp.Or(checkPlace(path, "FILE"), checkNotInput(path, inputs))
 }
 
-// checkPlace refuses a folder, for which it suggests the example within it, and a folder that is missing.
+// checkPlace refuses an output that is a folder, or whose folder is missing. example is a file name to suggest.
 func checkPlace(output, example string) error {
 	isDir := func(path string) bool {
 		info, err := os.Stat(path)

@@ -6,16 +6,23 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// OutputFlags returns the flags that CheckOutput and WriteTrace read.
+// OutputFlags returns the flags of a command that writes a trace, which [CheckOutput] and [WriteTrace] read. report
+// names what --json prints.
 func OutputFlags(report string) []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to `FILE`, compressed if it ends in .zst or .gz; - is standard output"},
-		&cli.BoolFlag{Name: "plain", Usage: "write nothing but VEF3, without the annotations for labels and agents", DisableDefaultText: true},
+		&cli.StringFlag{
+			Name: "output", Aliases: []string{"o"},
+			Usage: "write to `FILE`, compressed if it ends in .zst or .gz; - is standard output",
+		},
+		&cli.BoolFlag{
+			Name: "plain", Usage: "write nothing but VEF3, without the annotations for labels and agents",
+			DisableDefaultText: true,
+		},
 		JSONFlag(report),
 	}
 }
 
-// CheckOutput finds what it can before work that may take minutes.
+// CheckOutput checks the flag -o, so that a mistake shows before work that may take minutes.
 func CheckOutput(c *cli.Context) error {
 	switch output := c.String("output"); {
 	case output == "":

@@ -17,7 +17,7 @@ import (
 // to need one. Elsewhere it prints nothing.
 type Progress struct {
 	terminal io.Writer // nil if there is none
-	next     time.Time // of the next drawing
+	next     time.Time // the earliest time to draw again
 	bar      *progressbar.ProgressBar
 }
 
@@ -51,8 +51,8 @@ func (p *Progress) Update(fraction float64, label string) {
 	}
 	p.next = time.Now().Add(progressPeriod)
 	if p.bar == nil {
-		p.bar = progressbar.NewOptions(progressSteps,
-			progressbar.OptionSetWriter(p.terminal), progressbar.OptionSetWidth(20), progressbar.OptionUseANSICodes(true))
+		p.bar = progressbar.NewOptions(progressSteps, progressbar.OptionSetWriter(p.terminal),
+			progressbar.OptionSetWidth(20), progressbar.OptionUseANSICodes(true))
 	}
 	p.bar.Describe(label)
 	_ = p.bar.Set(min(int(fraction*progressSteps), progressSteps-1)) // a bar that cannot be drawn harms nothing
@@ -66,8 +66,8 @@ func (p *Progress) Simulated(now unit.Time, fraction float64) {
 	p.Update(fraction, fmt.Sprintf("simulated %-8s", now.Rounded()))
 }
 
-// Await does work that can neither tell its progress nor be cancelled. It shows a label on a terminal
-// if that lasts, and leaves the work behind if the command is interrupted.
+// Await runs work that can neither report progress nor be cancelled. After a second it shows label, if there is a
+// terminal. If the command is interrupted, Await returns at once and abandons the work's goroutine.
 func Await[T any](c *cli.Context, label string, work func() (T, error)) (none T, _ error) {
 	var (
 		result T

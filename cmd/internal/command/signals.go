@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// grace is how long a command may go on cleaning up after a second signal. That signal cannot end it
-// at once, which would leave partial files: timeout(1) and some shells send every signal twice.
+// grace is how long a command may go on cleaning up after a second signal. Exiting at once would leave partial files,
+// because timeout(1) and some shells send every signal twice.
 const grace = 10 * time.Second
 
 // watchSignals returns a context that ends at the first signal that asks the process to stop.
@@ -40,7 +40,7 @@ func watchSignals(name string, stderr io.Writer) context.Context {
 	return ctx
 }
 
-// isBrokenPipe reports whether err is only that the reader of standard output has had enough, as head does.
+// isBrokenPipe reports whether err means only that the reader of standard output has closed it, as head does.
 func isBrokenPipe(err error, stdout io.Writer) bool {
 	file, isFile := stdout.(*os.File)
 	e, ok := errors.AsType[*fs.PathError](err)

@@ -18,7 +18,10 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 func newApp() *cli.App {
-	warmup := &cli.StringFlag{Name: "warmup", Usage: "leave out the messages that finish before `TIME`, as in 100us", DefaultText: "the run's replay.warmup"}
+	warmup := &cli.StringFlag{
+		Name: "warmup", Usage: "leave out the messages that finish before `TIME`, as in 100us",
+		DefaultText: "the run's replay.warmup",
+	}
 	output := func(usage string) cli.Flag {
 		return &cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: usage}
 	}
@@ -46,7 +49,9 @@ Examples:
   vef-analyze trace app.vef.zst --rate 400Gbps --matrix matrix.csv`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "rate", Value: "100Gbps", Usage: "estimate the time of communication at this `RATE`"},
-			&cli.StringFlag{Name: "matrix", Usage: "also write the messages and bytes of each pair of tasks to `FILE`, as CSV"},
+			&cli.StringFlag{
+				Name: "matrix", Usage: "also write the messages and bytes of each pair of tasks to `FILE`, as CSV",
+			},
 			command.JSONFlag("the description"),
 		},
 		Action: describeTrace,
@@ -73,7 +78,9 @@ Examples:
   vef-analyze explain run
   vef-analyze explain run --top all --json`,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "top", Value: "10", Usage: "list at most `N` roots, flows, messages and collectives; or all"},
+			&cli.StringFlag{
+				Name: "top", Value: "10", Usage: "list at most `N` roots, flows, messages and collectives; or all",
+			},
 			warmup, command.JSONFlag("the explanation"),
 		},
 		Action: explain,
@@ -96,7 +103,10 @@ the other, on the same scale.
 Examples:
   vef-analyze plot cdf run other -o cdf.png
   vef-analyze plot queues run -o queues.pdf`,
-		Flags:  []cli.Flag{output("write to `FILE`, which ends in .png, .svg or .pdf; - is SVG on standard output"), warmup, command.JSONFlag("the file's name")},
+		Flags: []cli.Flag{
+			output("write to `FILE`, which ends in .png, .svg or .pdf; - is SVG on standard output"),
+			warmup, command.JSONFlag("the file's name"),
+		},
 		Action: plot,
 	}, {
 		Name:      "report",
@@ -104,7 +114,9 @@ Examples:
 		UsageText: "vef-analyze report RUN... -o FILE [options]",
 		Description: `Example:
   vef-analyze report run other -o report.html`,
-		Flags:  []cli.Flag{output("write to `FILE`; - is standard output"), warmup, command.JSONFlag("the file's name")},
+		Flags: []cli.Flag{
+			output("write to `FILE`; - is standard output"), warmup, command.JSONFlag("the file's name"),
+		},
 		Action: writeReport,
 	}, {
 		Name:      "timeline",
@@ -136,10 +148,13 @@ Examples:
   vef-analyze explain run
   vef-analyze report run other -o report.html`,
 		Commands: commands,
-		Metadata: command.CompletionMetadata(func() command.Choices { return command.Choices{"plot": report.PlotKinds()} }),
+		Metadata: command.CompletionMetadata(func() command.Choices {
+			return command.Choices{"plot": report.PlotKinds()}
+		}),
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
-				return command.Usagef(c, "%q is not a command: use one of %s", c.Args().First(), strings.Join(names, ", "))
+				return command.Usagef(c, "%q is not a command: use one of %s",
+					c.Args().First(), strings.Join(names, ", "))
 			}
 			return command.Usagef(c, "name a command: %s", strings.Join(names, ", "))
 		},

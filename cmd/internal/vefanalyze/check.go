@@ -45,7 +45,11 @@ func check(c *cli.Context) error {
 	if s.Status == replay.Interrupted {
 		return context.Canceled
 	}
-	f := findings{s.Status, trace.Ranks(), h.Tasks - trace.Ranks(), h.Messages + h.CollectiveLines, h.Collectives, s.Messages, s.Bytes, s.Makespan}
+	f := findings{
+		Status: s.Status, Tasks: trace.Ranks(), Agents: h.Tasks - trace.Ranks(),
+		Records: h.Messages + h.CollectiveLines, Collectives: h.Collectives,
+		Messages: s.Messages, Bytes: s.Bytes, Makespan: s.Makespan,
+	}
 	tasks := humanize.Comma(int64(f.Tasks))
 	if f.Agents > 0 {
 		tasks += ", and agents: " + humanize.Comma(int64(f.Agents))

@@ -30,7 +30,8 @@ func describeTrace(c *cli.Context) error {
 	}
 	defer trace.Close()
 	progress := command.NewProgress(c.App.ErrWriter)
-	p, err := profile.Trace(c.Context, trace, profile.Options{Rate: rate, Pairs: c.IsSet("matrix"), Progress: progress.Simulated})
+	opts := profile.Options{Rate: rate, Pairs: c.IsSet("matrix"), Progress: progress.Simulated}
+	p, err := profile.Trace(c.Context, trace, opts)
 	progress.Clear()
 	if err == nil && c.IsSet("matrix") {
 		err = command.WriteFile(c, c.String("matrix"), []string{path}, p.WritePairs)

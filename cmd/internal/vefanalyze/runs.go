@@ -36,7 +36,7 @@ func openOne(c *cli.Context) (*analysis.Run, error) {
 	return analysis.Open(dir)
 }
 
-// openAll also reads --warmup.
+// openAll opens the run folders, of which there must be at least least, and reads --warmup.
 func openAll(c *cli.Context, dirs []string, least int) (runs []*analysis.Run, warmup unit.Time, err error) {
 	if len(dirs) < least {
 		return nil, 0, command.Usagef(c, "name %d or more run folders", least)
@@ -52,7 +52,7 @@ func openAll(c *cli.Context, dirs []string, least int) (runs []*analysis.Run, wa
 	return runs, warmup, err
 }
 
-// show prints what some work makes of the tables.
+// show runs an analysis under [command.Await], and prints its result.
 func show[T fmt.Stringer](c *cli.Context, work func() (T, error)) error {
 	result, err := command.Await(c, "reading the tables", work)
 	if err != nil {
@@ -108,7 +108,9 @@ func plot(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return save(c, kind+".png", runs, func(w io.Writer) error { return report.Plot(c.Context, w, format, kind, warmup, runs...) })
+	return save(c, kind+".png", runs, func(w io.Writer) error {
+		return report.Plot(c.Context, w, format, kind, warmup, runs...)
+	})
 }
 
 func writeReport(c *cli.Context) error {
@@ -116,10 +118,12 @@ func writeReport(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return save(c, "report.html", runs, func(w io.Writer) error { return report.WritePage(c.Context, w, warmup, runs...) })
+	return save(c, "report.html", runs, func(w io.Writer) error {
+		return report.WritePage(c.Context, w, warmup, runs...)
+	})
 }
 
-// manySlices is about what a viewer in a browser can load.
+// manySlices is about the most slices of a timeline that a viewer in a browser can load.
 const manySlices = 2_000_000
 
 func timeline(c *cli.Context) error {
@@ -142,13 +146,15 @@ func timeline(c *cli.Context) error {
 	return save(c, "timeline.json", []*analysis.Run{run}, func(w io.Writer) error {
 		written, err := report.WriteTimeline(c.Context, w, run, opts)
 		if written > manySlices {
-			command.Warn(c, fmt.Sprintf("the timeline has %d slices, which a viewer may fail to load: take a part with --tasks, --from and --until", written))
+			command.Warn(c, fmt.Sprintf("the timeline has %d slices, which a viewer may fail to load: "+
+				"take a part with --tasks, --from and --until", written))
 		}
 		return err
 	})
 }
 
-// save writes the file that -o names, unless that is one of the runs' own.
+// save writes the file that -o names, unless that is a file of one of the runs. example is a name to suggest if -o is
+// missing.
 func save(c *cli.Context, example string, runs []*analysis.Run, write func(io.Writer) error) error {
 	output := c.String("output")
 	switch {

@@ -44,9 +44,11 @@ Examples:
   vef-convert trace.txt --flop-rate 20Gf -o stencil.vef
   vef-convert FB2010-1Hr-150-0.txt --size-scale 0.001 --until 600s -o shuffle.vef.zst
   vef-convert flows.csv -o - | vef-replay -`,
-		Flags:    append(command.OutputFlags("the counts"), optionFlags()...),
-		Action:   convertInput,
-		Metadata: command.CompletionMetadata(func() command.Choices { return command.Choices{"--format": convert.Formats()} }),
+		Flags:  append(command.OutputFlags("the counts"), optionFlags()...),
+		Action: convertInput,
+		Metadata: command.CompletionMetadata(func() command.Choices {
+			return command.Choices{"--format": convert.Formats()}
+		}),
 	}
 }
 

@@ -19,7 +19,10 @@ func optionFlags() []cli.Flag {
 	}
 	return []cli.Flag{
 		text("format", "read the input as `NAME`", "detected"),
-		&cli.BoolFlag{Name: "keep-runtime", Usage: "gasnet: keep the UPC runtime's start-up and shut-down", DisableDefaultText: true},
+		&cli.BoolFlag{
+			Name: "keep-runtime", Usage: "gasnet: keep the UPC runtime's start-up and shut-down",
+			DisableDefaultText: true,
+		},
 		text("recorded-latency", "gasnet: take `TIME` off the computation after each blocking call; 0 leaves it in",
 			"estimated"),
 		text("flop-rate", "simgrid-ti: compute at `RATE`, such as 20Gf or 2e10", "1Gf"),
@@ -30,10 +33,14 @@ func optionFlags() []cli.Flag {
 	}
 }
 
+// flopRate splits a rate in lower case, such as "20gf" or "2e10 flop/s", into its number and its SI prefix. It matches
+// any line.
 var flopRate = regexp.MustCompile(`^(.*?) ?([kmgtp]?)(?:f|flops?)?(?:/s)?$`)
 
 func readOptions(c *cli.Context) (opts convert.Options, err error) {
-	opts = convert.Options{Format: c.String("format"), KeepRuntime: c.Bool("keep-runtime"), TimeUnit: c.String("time-unit")}
+	opts = convert.Options{
+		Format: c.String("format"), KeepRuntime: c.Bool("keep-runtime"), TimeUnit: c.String("time-unit"),
+	}
 	refuse := func(flag, must string) { err = command.Usagef(c, "--%s is %q, but %s", flag, c.String(flag), must) }
 	time := func(flag string) int64 {
 		value, fault := unit.ParseTime(c.String(flag))
@@ -57,6 +64,7 @@ func readOptions(c *cli.Context) (opts convert.Options, err error) {
 	}
 	opts.SizeScale = positive("size-scale", c.String("size-scale"), 1, "0.001")
 	rate := flopRate.FindStringSubmatch(strings.Join(strings.Fields(strings.ToLower(c.String("flop-rate"))), " "))
-	opts.FlopRate = positive("flop-rate", rate[1], math.Pow(1000, float64(strings.Index(" kmgtp", rate[2]))), "20Gf or 2e10")
+	prefix := math.Pow(1000, float64(strings.Index(" kmgtp", rate[2])))
+	opts.FlopRate = positive("flop-rate", rate[1], prefix, "20Gf or 2e10")
 	return opts, err
 }

@@ -70,7 +70,10 @@ Examples:
   vef-fabric check --set topology.path=ibnetdiscover.txt --set topology.routes=opensm-lfts.dump
   vef-fabric check --set topology.kind=torus --set topology.dimensions=8x8 --set routing.layers=1`,
 			Flags: fabricFlags(command.JSONFlag("the findings"),
-				&cli.BoolFlag{Name: "all", Usage: "follow every route of a large fabric, not a sample", DisableDefaultText: true}),
+				&cli.BoolFlag{
+					Name: "all", Usage: "follow every route of a large fabric, not a sample",
+					DisableDefaultText: true,
+				}),
 			Action: check,
 		}, {
 			Name:      "route",
@@ -93,7 +96,10 @@ Examples:
   vef-fabric export sl2vl --hosts 128 --set queues.scheme=voqsw`,
 			Flags: fabricFlags(command.JSONFlag("what was written"),
 				&cli.StringFlag{Name: "format", Usage: "the `FORMAT`, instead of the argument"},
-				&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to `FILE`", DefaultText: "standard output"}),
+				&cli.StringFlag{
+					Name: "output", Aliases: []string{"o"}, Usage: "write to `FILE`",
+					DefaultText: "standard output",
+				}),
 			Action: export,
 		}, {
 			Name:      "draw",
@@ -103,7 +109,10 @@ Examples:
   vef-fabric draw --set topology.kind=slim-fly --set topology.q=5 -o slim-fly.svg
   vef-fabric draw 0 15 --set topology.radix=4 --set topology.random_failures=3 -o route.png`,
 			Flags: fabricFlags(command.JSONFlag("what was written"),
-				&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to `FILE`, which ends in .svg or .png; - is SVG on standard output"}),
+				&cli.StringFlag{
+					Name: "output", Aliases: []string{"o"},
+					Usage: "write to `FILE`, which ends in .svg or .png; - is SVG on standard output",
+				}),
 			Action: draw,
 		}},
 		Action: func(c *cli.Context) error {
@@ -115,12 +124,16 @@ Examples:
 	}
 }
 
+// fabricFlags returns the flags that loadFabric reads, followed by more.
 func fabricFlags(more ...cli.Flag) []cli.Flag {
-	hosts := &cli.StringFlag{Name: "hosts", Value: "16", DefaultText: "16", Usage: "let a topology whose sizes are open hold at least `N` hosts"}
+	hosts := &cli.StringFlag{
+		Name: "hosts", Value: "16", DefaultText: "16",
+		Usage: "let a topology whose sizes are open hold at least `N` hosts",
+	}
 	return append(append(command.ConfigFlags(), hosts), more...)
 }
 
-// loadFabric builds what the flags describe.
+// loadFabric builds the fabric that the flags describe, and prints its warnings.
 func loadFabric(c *cli.Context) (*netmodel.Fabric, error) {
 	hosts, err := command.Count(c, "hosts", topology.MaxHosts)
 	if err != nil {
@@ -130,12 +143,15 @@ func loadFabric(c *cli.Context) (*netmodel.Fabric, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := command.Await(c, "building the fabric", func() (*netmodel.Fabric, error) { return netmodel.NewFabric(cfg, hosts) })
+	f, err := command.Await(c, "building the fabric", func() (*netmodel.Fabric, error) {
+		return netmodel.NewFabric(cfg, hosts)
+	})
 	if err != nil {
 		return nil, err
 	}
 	if has := f.Topology().Hosts(); c.IsSet("hosts") && has < hosts {
-		return nil, command.Usagef(c, "--hosts is %d, but the topology's own sizes give %d: leave out one or the other", hosts, has)
+		return nil, command.Usagef(c, "--hosts is %d, but the topology's own sizes give %d: leave out one or the other",
+			hosts, has)
 	}
 	command.Warn(c, f.Warnings()...)
 	return f, nil
@@ -144,8 +160,8 @@ func loadFabric(c *cli.Context) (*netmodel.Fabric, error) {
 // loadFabricWithoutArguments is loadFabric for a command that takes no argument.
 func loadFabricWithoutArguments(c *cli.Context) (*netmodel.Fabric, error) {
 	if c.Args().Present() {
-		return nil, command.Usagef(c, "%q is not an option: give a preset or a TOML file with --fabric, and a topology's file with --set topology.path=FILE",
-			c.Args().First())
+		return nil, command.Usagef(c, "%q is not an option: give a preset or a TOML file with --fabric, "+
+			"and a topology's file with --set topology.path=FILE", c.Args().First())
 	}
 	return loadFabric(c)
 }

@@ -71,26 +71,31 @@ func runCalibration(c *cli.Context) error {
 	return writeCalibration(c, result, output, plot)
 }
 
-// calibrationOutputs returns the names of the fabric file and the plot, of which either may be "".
+// calibrationOutputs returns the paths of the fabric file and the plot to write. Either may be "".
 func calibrationOutputs(c *cli.Context) (output, plot string, _ error) {
 	output, plot = c.String("output"), c.String("plot")
 	switch fits := c.Args().Present(); {
 	case !fits && !c.IsSet("check"):
-		return "", "", command.Usagef(c, "name a benchmark's output, as in vef-fabric calibrate latency.txt -o cluster.toml")
+		return "", "", command.Usagef(c, "name a benchmark's output, "+
+			"as in vef-fabric calibrate latency.txt -o cluster.toml")
 	case fits && (output == "" || output == "-"):
-		return "", "", command.Usagef(c, "name the fabric file to write, as in -o cluster.toml, or give each file with --check to fit nothing")
+		return "", "", command.Usagef(c, "name the fabric file to write, as in -o cluster.toml, "+
+			"or give each file with --check to fit nothing")
 	case !fits && output != "":
-		return "", "", command.Usagef(c, "nothing is fitted, so there is no fabric for -o: give a file without --check, or leave out -o")
+		return "", "", command.Usagef(c, "nothing is fitted, so there is no fabric for -o: "+
+			"give a file without --check, or leave out -o")
 	case plot == "" && fits:
 		plot = strings.TrimSuffix(output, filepath.Ext(output)) + ".png"
 	}
 	if plot != "" && (picture.Format(plot) == "" || filepath.Clean(plot) == filepath.Clean(output)) {
-		return "", "", command.Usagef(c, "name a fabric file that ends in .toml, and a plot that ends in .png, .svg or .pdf")
+		return "", "", command.Usagef(c, "name a fabric file that ends in .toml, "+
+			"and a plot that ends in .png, .svg or .pdf")
 	}
 	return output, plot, nil
 }
 
-// calibrationOptions also returns the files that it has read.
+// calibrationOptions reads the starting fabric and the benchmarks' files. inputs lists the files read, which no output
+// may replace.
 func calibrationOptions(c *cli.Context) (opts calibrate.Options, inputs []string, err error) {
 	opts.AllSizes = c.Bool("all")
 	opts.Start, err = command.Config(c)
@@ -124,13 +129,15 @@ func writeCalibration(c *cli.Context, result *calibrate.Result, output, plot str
 		if err != nil {
 			return err
 		}
-		if err := command.WriteFile(c, output, nil, func(w io.Writer) error { _, err := w.Write(fabric); return err }); err != nil {
+		write := func(w io.Writer) error { _, err := w.Write(fabric); return err }
+		if err := command.WriteFile(c, output, nil, write); err != nil {
 			return err
 		}
 		text += fmt.Sprintf("%-13s %s\n", "fabric in", output)
 	}
 	if plot != "" {
-		if err := command.WriteFile(c, plot, nil, func(w io.Writer) error { return result.Plot(w, picture.Format(plot)) }); err != nil {
+		draw := func(w io.Writer) error { return result.Plot(w, picture.Format(plot)) }
+		if err := command.WriteFile(c, plot, nil, draw); err != nil {
 			return err
 		}
 		text += fmt.Sprintf("%-13s %s\n", "plot in", plot)

@@ -20,7 +20,9 @@ func check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	found, err := command.Await(c, "following the routes", func() (*netmodel.Findings, error) { return f.Check(c.Context, c.Bool("all")) })
+	found, err := command.Await(c, "following the routes", func() (*netmodel.Findings, error) {
+		return f.Check(c.Context, c.Bool("all"))
+	})
 	if err != nil {
 		return err
 	}
@@ -36,7 +38,8 @@ func check(c *cli.Context) error {
 	text.add("fabric", "%s: hosts %d, switches %d", result.Kind, result.Hosts, result.Switches)
 	text.addLanes(&result.Description)
 	if !found.Complete {
-		text.add("sample", "routes to %d of the hosts, and only those count below; --all follows every one", found.Destinations)
+		text.add("sample", "routes to %d of the hosts, and only those count below; --all follows every one",
+			found.Destinations)
 	}
 	text.addFault("unreachable", found.Unreachable)
 	text.addFault("loops", found.Looping)
@@ -52,10 +55,12 @@ func check(c *cli.Context) error {
 		text.add("", "%v", channel)
 	}
 	for i, switches := range slices.Sorted(maps.Keys(found.PathLengths)) {
-		text.add(first(i, "path lengths"), "%s routes cross %d of the switches", number(found.PathLengths[switches]), switches)
+		text.add(first(i, "path lengths"), "%s routes cross %d of the switches",
+			number(found.PathLengths[switches]), switches)
 	}
 	for i, l := range found.RoutesPerLink {
-		text.add(first(i, "routes a link"), "level %d: %s to %s, mean %s; the most on %s", l.Level, number(l.Min), number(l.Max), number(l.Mean), l.Busiest)
+		text.add(first(i, "routes a link"), "level %d: %s to %s, mean %s; the most on %s",
+			l.Level, number(l.Min), number(l.Max), number(l.Mean), l.Busiest)
 	}
 	if err := command.Print(c, result, text.String()); err != nil || result.OK {
 		return err
@@ -63,6 +68,7 @@ func check(c *cli.Context) error {
 	return command.Failed(errors.New(strings.Join(problems, "\n")))
 }
 
+// listProblems returns the findings that make the check fail, each with its remedy.
 func listProblems(f *netmodel.Fabric, found *netmodel.Findings, lossless bool) (problems []string) {
 	remedy := "mend the links"
 	if f.Config().Routing.Algorithm == "table" {
@@ -73,7 +79,9 @@ func listProblems(f *netmodel.Fabric, found *netmodel.Findings, lossless bool) (
 	}
 	for _, fault := range []netmodel.Fault{found.Unreachable, found.Looping} {
 		if fault.Src != "" {
-			problems = append(problems, fmt.Sprintf("the route from %s to %s does not arrive (vef-fabric route shows it): %s", fault.Src, fault.Dst, remedy))
+			problem := fmt.Sprintf("the route from %s to %s does not arrive (vef-fabric route shows it): %s",
+				fault.Src, fault.Dst, remedy)
+			problems = append(problems, problem)
 		}
 	}
 	if len(found.Cycle) > 0 && lossless && found.Looping.Src == "" { // a loop is a cycle too
@@ -90,7 +98,7 @@ func (l *lines) addFault(label string, f netmodel.Fault) {
 	}
 }
 
-// first labels only the first of several lines.
+// first returns label for line 0 and "" for the rest, so that a list has its label once.
 func first(line int, label string) string {
 	if line > 0 {
 		return ""
@@ -98,5 +106,5 @@ func first(line int, label string) string {
 	return label
 }
 
-// number rounds to a tenth, which the shares of routes need.
+// number prints a count of routes to a tenth. Counts have fractions where traffic is shared among several paths.
 func number(x float64) string { return humanize.Commaf(math.Round(10*x) / 10) }

@@ -16,6 +16,7 @@ import (
 	"github.com/vefkit/vefkit/vef/support/picture"
 )
 
+// A format is one that vef-fabric export writes. what describes it in the help.
 type format struct {
 	name, what string
 	write      func(f *netmodel.Fabric, w io.Writer) error
@@ -23,8 +24,12 @@ type format struct {
 
 func formats() []format {
 	return []format{
-		{"ibsim", "the topology as ibnetdiscover prints it, for ibsim", func(f *netmodel.Fabric, w io.Writer) error { return f.Topology().WriteIBSim(w) }},
-		{"lfts", "its forwarding tables, as opensm-lfts.dump", func(f *netmodel.Fabric, w io.Writer) error { return f.Routing().WriteTables(w) }},
+		{"ibsim", "the topology as ibnetdiscover prints it, for ibsim", func(f *netmodel.Fabric, w io.Writer) error {
+			return f.Topology().WriteIBSim(w)
+		}},
+		{"lfts", "its forwarding tables, as opensm-lfts.dump", func(f *netmodel.Fabric, w io.Writer) error {
+			return f.Routing().WriteTables(w)
+		}},
 		{"sl2vl", "its SL-to-VL tables, as opensm-sl2vl.dump", func(f *netmodel.Fabric, w io.Writer) error {
 			tables, err := f.LaneTables()
 			if err != nil {
@@ -33,8 +38,12 @@ func formats() []format {
 			return tables.Write(w)
 		}},
 		{"sl", "the service level of each pair of hosts, as CSV", (*netmodel.Fabric).WriteServiceLevels},
-		{"dot", "the topology for Graphviz", func(f *netmodel.Fabric, w io.Writer) error { return f.Topology().WriteDOT(w) }},
-		{"edges", "the topology as an edge list, to edit", func(f *netmodel.Fabric, w io.Writer) error { return f.Topology().WriteEdges(w) }},
+		{"dot", "the topology for Graphviz", func(f *netmodel.Fabric, w io.Writer) error {
+			return f.Topology().WriteDOT(w)
+		}},
+		{"edges", "the topology as an edge list, to edit", func(f *netmodel.Fabric, w io.Writer) error {
+			return f.Topology().WriteEdges(w)
+		}},
 	}
 }
 
@@ -56,12 +65,16 @@ func export(c *cli.Context) error {
 		return err
 	}
 	if algorithm := f.Config().Routing.Algorithm; name == "lfts" && f.HasSeveralPaths() {
-		command.Warn(c, fmt.Sprintf("a forwarding table holds one port for each destination, so these are the usual routes, not those of %s routing", algorithm))
+		command.Warn(c, fmt.Sprintf("a forwarding table holds one port for each destination, "+
+			"so these are the usual routes, not those of %s routing", algorithm))
 	}
 	if _, needed := f.Routing().Layers(); name == "lfts" && needed > 1 && f.Config().Routing.Algorithm != "table" {
-		command.Warn(c, "in a single lane these routes may deadlock, and forwarding tables have no layers: set routing.algorithm=updown for routes that cannot")
+		command.Warn(c, "in a single lane these routes may deadlock, and forwarding tables have no layers: "+
+			"set routing.algorithm=updown for routes that cannot")
 	}
-	return save(c, f, name, cmp.Or(c.String("output"), "-"), func(w io.Writer) error { return formats()[i].write(f, w) })
+	return save(c, f, name, cmp.Or(c.String("output"), "-"), func(w io.Writer) error {
+		return formats()[i].write(f, w)
+	})
 }
 
 func draw(c *cli.Context) error {
@@ -96,7 +109,9 @@ func draw(c *cli.Context) error {
 			links = append(links, [2]int{s.Node, s.NodePort})
 		}
 	}
-	return save(c, f, kind, output, func(w io.Writer) error { return report.DrawFabric(w, kind, f.Topology(), title, links) })
+	return save(c, f, kind, output, func(w io.Writer) error {
+		return report.DrawFabric(w, kind, f.Topology(), title, links)
+	})
 }
 
 // save writes a file, unless it is one that the fabric was read from, and reports it under --json.
@@ -105,7 +120,8 @@ func save(c *cli.Context, f *netmodel.Fabric, kind, output string, write func(io
 		return command.Usagef(c, "--json needs standard output: name a file with -o")
 	}
 	t := f.Config().Topology
-	if err := command.WriteFile(c, output, []string{t.Path, t.Routes, t.SL2VL, c.String("fabric"), c.String("config")}, write); err != nil {
+	inputs := []string{t.Path, t.Routes, t.SL2VL, c.String("fabric"), c.String("config")}
+	if err := command.WriteFile(c, output, inputs, write); err != nil {
 		return err
 	}
 	return command.Print(c, struct {

@@ -20,7 +20,8 @@ func (l *lines) addQoS(q *netmodel.QoS) {
 			facts = append(facts, fmt.Sprintf("share %.4g%%", 100*c.Share))
 		}
 		if c.Distance > 0 {
-			facts = append(facts, fmt.Sprintf("feasible from %.4g%% to %.4g%% at distance %d", 100*c.LeastShare, 100*c.MostShare, c.Distance))
+			facts = append(facts, fmt.Sprintf("feasible from %.4g%% to %.4g%% at distance %d",
+				100*c.LeastShare, 100*c.MostShare, c.Distance))
 		}
 		if c.Entries > 1 {
 			facts = append(facts, fmt.Sprintf("weight %d in %d entries", c.Weight, c.Entries))

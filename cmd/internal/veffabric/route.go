@@ -28,7 +28,8 @@ func route(c *cli.Context) error {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "port\tfrom\tto\tlane\trate\tdelay")
 	for _, s := range path.Steps {
-		fmt.Fprintf(table, "%d\t%s:%d\t%s:%d\t%d\t%v\t%v\n", s.Port, s.From, s.FromPort, s.To, s.ToPort, s.Lane, s.Rate, s.Delay)
+		fmt.Fprintf(table, "%d\t%s:%d\t%s:%d\t%d\t%v\t%v\n",
+			s.Port, s.From, s.FromPort, s.To, s.ToPort, s.Lane, s.Rate, s.Delay)
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -43,7 +44,8 @@ func route(c *cli.Context) error {
 	if err := command.Print(c, path, text.String()); err != nil || path.Fault == "" {
 		return err
 	}
-	return command.Failed(fmt.Errorf("the route does not arrive, since %s: vef-fabric check counts such routes", path.Fault))
+	return command.Failed(fmt.Errorf("the route does not arrive, since %s: vef-fabric check counts such routes",
+		path.Fault))
 }
 
 // findPath follows the route between the hosts that the two arguments name.
@@ -56,11 +58,13 @@ func findPath(c *cli.Context, f *netmodel.Fabric) (path netmodel.Path, err error
 			hosts[i] = g.Find(name)
 		}
 		if hosts[i] < 0 || hosts[i] >= g.Hosts() {
-			return path, fmt.Errorf("the fabric has no host %q: give a number from 0 to %d, or a name such as %q", name, g.Hosts()-1, g.Name(0))
+			return path, fmt.Errorf("the fabric has no host %q: give a number from 0 to %d, or a name such as %q",
+				name, g.Hosts()-1, g.Name(0))
 		}
 	}
 	if hosts[0] == hosts[1] {
-		return path, fmt.Errorf("both ends are %s, whose own messages do not enter the fabric: name two hosts", g.Name(hosts[0]))
+		return path, fmt.Errorf("both ends are %s, whose own messages do not enter the fabric: name two hosts",
+			g.Name(hosts[0]))
 	}
 	return f.Route(hosts[0], hosts[1]), nil
 }

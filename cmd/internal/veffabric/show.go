@@ -14,6 +14,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
+// A preset is a row of what vef-fabric presets prints.
 type preset struct {
 	Name         string    `json:"name"`
 	Rate         unit.Rate `json:"rate_bps"`
@@ -26,7 +27,8 @@ type preset struct {
 
 func presets(c *cli.Context) error {
 	if c.Args().Present() {
-		return command.Usagef(c, "presets takes no argument: for all the settings of one, run vef-fabric show --fabric %s", c.Args().First())
+		return command.Usagef(c, "presets takes no argument: "+
+			"for all the settings of one, run vef-fabric show --fabric %s", c.Args().First())
 	}
 	var (
 		list []preset
@@ -44,9 +46,13 @@ func presets(c *cli.Context) error {
 			return err
 		}
 		r := f.Config()
-		p := preset{name, r.Link.Rate, r.Packet.MTU, r.Switch.Architecture, r.Flow.Control, r.Routing.Algorithm, r.Rate.Control}
+		p := preset{
+			name, r.Link.Rate, r.Packet.MTU, r.Switch.Architecture, r.Flow.Control, r.Routing.Algorithm,
+			r.Rate.Control,
+		}
 		list = append(list, p)
-		fmt.Fprintf(table, "%s\t%v\t%v\t%s\t%s\t%s\t%s\n", p.Name, p.Rate, p.MTU, p.Architecture, p.FlowControl, p.Routing, p.RateControl)
+		fmt.Fprintf(table, "%s\t%v\t%v\t%s\t%s\t%s\t%s\n",
+			p.Name, p.Rate, p.MTU, p.Architecture, p.FlowControl, p.Routing, p.RateControl)
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -67,7 +73,9 @@ func show(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	diameter, err := command.Await(c, "finding the diameter", func() (int, error) { return f.Topology().Diameter(), nil })
+	diameter, err := command.Await(c, "finding the diameter", func() (int, error) {
+		return f.Topology().Diameter(), nil
+	})
 	if err != nil {
 		return err
 	}

@@ -46,6 +46,7 @@ func commonFlags() []cli.Flag {
 	return append([]cli.Flag{seed}, command.OutputFlags("the report")...)
 }
 
+// kindCommand returns the subcommand for a kind of traffic, with a flag for each of its parameters.
 func kindCommand(kind workloads.Kind) *cli.Command {
 	var flags []cli.Flag
 	names := []string{"seed"}
@@ -64,7 +65,8 @@ func kindCommand(kind workloads.Kind) *cli.Command {
 			case kind.Name == "pattern" && c.NArg() > 0:
 				err = command.Usagef(c, "name one pattern")
 			case c.NArg() > 0:
-				err = command.Usagef(c, "%q is not a flag's value, and %s takes no further argument", c.Args().Get(c.NArg()-1), kind.Name)
+				err = command.Usagef(c, "%q is not a flag's value, and %s takes no further argument",
+					c.Args().Get(c.NArg()-1), kind.Name)
 			}
 			if err != nil {
 				return err
@@ -82,7 +84,9 @@ func mixCommand() *cli.Command {
 		Name: "mix", Usage: "any of these together, as a TOML file describes them", Description: mixHelp,
 		UsageText: "vef-gen mix SPEC.toml [options] -o OUT.vef[.zst|.gz]",
 		Flags: append([]cli.Flag{
-			&cli.StringSliceFlag{Name: "set", Usage: "override one `KEY=VALUE` of the mix, or NAME.KEY=VALUE of a component"},
+			&cli.StringSliceFlag{
+				Name: "set", Usage: "override one `KEY=VALUE` of the mix, or NAME.KEY=VALUE of a component",
+			},
 			&cli.StringFlag{Name: "hosts", Usage: "override the mix's hosts with `N`"},
 			&cli.StringFlag{Name: "rate", Usage: "override its link `RATE`"},
 			&cli.StringFlag{Name: "duration", Usage: "override the `TIME` that it lasts"},
@@ -138,8 +142,8 @@ func generate(c *cli.Context, spec *workloads.Spec) error {
 	defer trace.Close()
 	command.Warn(c, report.Warnings...)
 	if c.Bool("plain") && report.Agents > 0 {
-		command.Warn(c, fmt.Sprintf("with --plain each agent is a task with a host of its own (%d more), and does one thing at a time, so timings will differ",
-			report.Agents))
+		command.Warn(c, fmt.Sprintf("with --plain each agent is a task with a host of its own (%d more), "+
+			"and does one thing at a time, so timings will differ", report.Agents))
 	}
 	if c.String("output") == "-" {
 		// The report comes first, so that it does not run into what the pipe's reader prints.

@@ -53,6 +53,7 @@ Examples:
   vef-gen mix samples/workloads/web-search-incast.toml -o mix.vef.zst
   vef-gen mix samples/workloads/web-search-incast.toml --set web.load=0.5 --seed 2 -o mix.vef.zst`
 
+// examples holds the examples in the help of each kind of traffic. The tests run them.
 var examples = map[string]string{
 	"flows": `
   vef-gen flows --hosts 64 --sizes web-search --load 0.3 --rate 100Gbps --duration 10ms -o web.vef.zst
@@ -79,14 +80,17 @@ var examples = map[string]string{
   vef-gen pattern halo --hosts 12 --grid 256x256x256 --work 20ms --steps 50 -o halo.vef`,
 }
 
-// A namedValueFlag names its value in the help without a mention of it in the usage.
+// A namedValueFlag shows a placeholder for its value in the help, such as SIZES. A plain flag can do that only if its
+// usage text has the word in backquotes.
 type namedValueFlag struct {
 	*cli.StringFlag
 	value string
 }
 
 func parameterFlag(p workloads.Parameter) cli.Flag {
-	return namedValueFlag{&cli.StringFlag{Name: p.Name, Aliases: p.Aliases, Usage: p.Usage, DefaultText: strings.Trim(p.Default, "()")}, p.Value}
+	flag := &cli.StringFlag{Name: p.Name, Aliases: p.Aliases, Usage: p.Usage}
+	flag.DefaultText = strings.Trim(p.Default, "()")
+	return namedValueFlag{flag, p.Value}
 }
 
 func (f namedValueFlag) String() string {

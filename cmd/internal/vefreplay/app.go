@@ -36,7 +36,10 @@ Examples:
   vef-replay app.vef noise.vef --set job.0.placement=random --set job.1.start=2ms
   vef-replay --config run/config.toml --set switch.architecture=voq -o run-voq`,
 		Flags: append(command.ConfigFlags(),
-			&cli.StringFlag{Name: "threads", Usage: "use at most `N` threads; results do not depend on it", DefaultText: "the cores, up to 8"},
+			&cli.StringFlag{
+				Name: "threads", Usage: "use at most `N` threads; results do not depend on it",
+				DefaultText: "the cores, up to 8",
+			},
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the run's Parquet tables to `DIR`"},
 			&cli.BoolFlag{Name: "force", Usage: "replace an earlier run in DIR", DisableDefaultText: true},
 			command.JSONFlag("the summary"),
@@ -79,7 +82,9 @@ func replayTraces(c *cli.Context) error {
 	if len(traces) == 0 {
 		return command.Usagef(c, "name a VEF trace to replay")
 	}
-	r, err := command.Await(c, "building the fabric", func() (*replay.Replay, error) { return replay.New(cfg, traces...) })
+	r, err := command.Await(c, "building the fabric", func() (*replay.Replay, error) {
+		return replay.New(cfg, traces...)
+	})
 	if err != nil {
 		return err
 	}
@@ -96,7 +101,8 @@ func replayTraces(c *cli.Context) error {
 		return err
 	}
 	if report.Measured == 0 && cfg.Replay.Warmup > 0 {
-		command.Warn(c, fmt.Sprintf("the run ended within replay.warmup=%v, so nothing was measured: lower it", cfg.Replay.Warmup))
+		command.Warn(c, fmt.Sprintf("the run ended within replay.warmup=%v, so nothing was measured: lower it",
+			cfg.Replay.Warmup))
 	}
 	return conclude(c, report, opts.Dir)
 }

@@ -36,27 +36,46 @@ func newApp() *cli.App {
 		Metadata:    command.CompletionMetadata(completions),
 		Commands: []*cli.Command{
 			{
-				Name: "run", Usage: "do the runs of a study that are not yet done", Description: runHelp, Action: runSweep,
+				Name: "run", Usage: "do the runs of a study that are not yet done",
+				Description: runHelp, Action: runSweep,
 				UsageText: "vef-sweep run STUDY.toml -o DIR [options] [--slurm [-- SBATCH-OPTION...]]",
 				Flags: append(studyFlags(),
-					&cli.StringSliceFlag{Name: "vary", Usage: "vary one `KEY=A,B,...` instead; part values that are lists by ;"},
-					&cli.StringFlag{Name: "threads", Usage: "give each run at most `N` threads", DefaultText: "its share of the cores"},
-					&cli.BoolFlag{Name: "dry-run", Usage: "check the study and list what is to do, and write nothing", DisableDefaultText: true},
-					&cli.BoolFlag{Name: "slurm", Usage: "submit the runs as a job array, with a job that collects them", DisableDefaultText: true},
+					&cli.StringSliceFlag{
+						Name: "vary", Usage: "vary one `KEY=A,B,...` instead; part values that are lists by ;",
+					},
+					&cli.StringFlag{
+						Name: "threads", Usage: "give each run at most `N` threads",
+						DefaultText: "its share of the cores",
+					},
+					&cli.BoolFlag{
+						Name: "dry-run", Usage: "check the study and list what is to do, and write nothing",
+						DisableDefaultText: true,
+					},
+					&cli.BoolFlag{
+						Name: "slurm", Usage: "submit the runs as a job array, with a job that collects them",
+						DisableDefaultText: true,
+					},
 					&cli.BoolFlag{Name: "wait", Usage: "with --slurm, wait for the results", DisableDefaultText: true},
-					&cli.StringFlag{Name: "runs-per-task", Usage: "with --slurm, give each task of the array `N` runs", DefaultText: "1"},
+					&cli.StringFlag{
+						Name: "runs-per-task", Usage: "with --slurm, give each task of the array `N` runs",
+						DefaultText: "1",
+					},
 					command.JSONFlag("the results")),
 			},
 			{
-				Name: "select", Usage: "search for the hosts on which a job takes least time", Description: selectHelp, Action: selectHosts,
+				Name: "select", Usage: "search for the hosts on which a job takes least time",
+				Description: selectHelp, Action: selectHosts,
 				UsageText: "vef-sweep select STUDY.toml [-o DIR] [options]",
 				Flags: append(studyFlags(),
-					&cli.BoolFlag{Name: "force", Usage: "replace an earlier selection in DIR", DisableDefaultText: true},
+					&cli.BoolFlag{
+						Name: "force", Usage: "replace an earlier selection in DIR", DisableDefaultText: true,
+					},
 					command.JSONFlag("the selection")),
 			},
 			{
-				Name: "collect", Usage: "write a sweep's tables and figures from the runs that are done", Description: collectHelp,
-				UsageText: "vef-sweep collect DIR [options]", Flags: []cli.Flag{command.JSONFlag("the results")},
+				Name: "collect", Usage: "write a sweep's tables and figures from the runs that are done",
+				Description: collectHelp,
+				UsageText:   "vef-sweep collect DIR [options]", Flags: []cli.Flag{command.JSONFlag("the results")},
 				Action: func(c *cli.Context) error {
 					dir, err := command.OnlyArgument(c, "folder of a sweep")
 					if err != nil {
@@ -66,7 +85,8 @@ func newApp() *cli.App {
 				},
 			},
 			{
-				Name: "plot", Usage: "show a metric of a sweep against a parameter", Description: plotHelp, Action: plot,
+				Name: "plot", Usage: "show a metric of a sweep against a parameter",
+				Description: plotHelp, Action: plot,
 				UsageText: "vef-sweep plot DIR --y METRIC [--x PARAMETER] [-o FILE] [options]", Flags: plotFlags(),
 			},
 			workCommand(),
@@ -84,7 +104,10 @@ func studyFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to the folder `DIR`"},
 		&cli.StringSliceFlag{Name: "set", Usage: "override one `KEY=VALUE` in every run"},
-		&cli.StringFlag{Name: "parallel", Aliases: []string{"j"}, Usage: "do at most `N` replays at once", DefaultText: "the cores"},
+		&cli.StringFlag{
+			Name: "parallel", Aliases: []string{"j"}, Usage: "do at most `N` replays at once",
+			DefaultText: "the cores",
+		},
 	}
 }
 
@@ -125,6 +148,8 @@ func loadStudy(c *cli.Context) (*study.Study, error) {
 	return s, applyEach(c, "vary", "seed=1,2,3", vary)
 }
 
+// splitValues splits a flag's values at semicolons if it has any, so that a value can be a list, and otherwise at
+// commas.
 func splitValues(text string) []string {
 	separator := ','
 	if strings.Contains(text, ";") {
@@ -167,7 +192,10 @@ func selectHosts(c *cli.Context) error {
 func plotFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "y", Usage: "show the column `METRIC`"},
-		&cli.StringFlag{Name: "x", Usage: "against a `PARAMETER`, or job, class or component", DefaultText: "the first that varies"},
+		&cli.StringFlag{
+			Name: "x", Usage: "against a `PARAMETER`, or job, class or component",
+			DefaultText: "the first that varies",
+		},
 		&cli.StringFlag{Name: "job", Usage: "of the job `N`, or each"},
 		&cli.StringFlag{Name: "class", Usage: "of the class `N`, or each"},
 		&cli.StringFlag{Name: "component", Usage: "of the component `NAME`, or each"},
@@ -175,7 +203,10 @@ func plotFlags() []cli.Flag {
 		&cli.StringFlag{Name: "title", Usage: "put `TEXT` above it"},
 		&cli.BoolFlag{Name: "log-x", Usage: "make that axis logarithmic", DefaultText: "if the values span 25-fold"},
 		&cli.BoolFlag{Name: "log-y", Usage: "likewise", DisableDefaultText: true},
-		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "also draw it in `FILE`, which ends in .png, .svg or .pdf"},
+		&cli.StringFlag{
+			Name: "output", Aliases: []string{"o"},
+			Usage: "also draw it in `FILE`, which ends in .png, .svg or .pdf",
+		},
 		command.JSONFlag("the points"),
 	}
 }

@@ -34,7 +34,7 @@ func runSweep(c *cli.Context) error {
 	var cluster *launch.Slurm
 	opts.DryRun = c.Bool("dry-run")
 	if c.Bool("slurm") {
-		opts.Parallel = 0 // it is meant for the cluster
+		opts.Parallel = 0 // --parallel then limits the array's tasks, not the planning
 	}
 	if !opts.DryRun {
 		if err := launch.CheckNoJobs(c.Context, dir); err != nil {
@@ -113,7 +113,8 @@ func checkRunFlags(c *cli.Context) error {
 	case !c.IsSet("output") && !c.Bool("dry-run"):
 		return command.Usagef(c, "name the folder for the results, as in -o results")
 	case !c.Bool("slurm") && (c.NArg() > 1 || c.IsSet("wait") || c.IsSet("runs-per-task")):
-		return command.Usagef(c, "--wait, --runs-per-task and the options after -- are for Slurm: add --slurm, or leave them out")
+		return command.Usagef(c, "--wait, --runs-per-task and the options after -- are for Slurm: "+
+			"add --slurm, or leave them out")
 	}
 	return nil
 }
@@ -121,7 +122,8 @@ func checkRunFlags(c *cli.Context) error {
 func describe(s *study.Sweep) string {
 	text := fmt.Sprintf("%d of %d runs to do", len(s.Pending), s.Runs)
 	if s.Replays > s.Runs {
-		text = fmt.Sprintf("%d of %d replays to do, for %d runs and their jobs alone", len(s.Pending), s.Replays, s.Runs)
+		text = fmt.Sprintf("%d of %d replays to do, for %d runs and their jobs alone",
+			len(s.Pending), s.Replays, s.Runs)
 	}
 	if s.Retired > 0 {
 		text += fmt.Sprintf("; the folder retired keeps %d that no longer match the study", s.Retired)
@@ -129,7 +131,8 @@ func describe(s *study.Sweep) string {
 	return text
 }
 
-// collect also gathers what an interrupted sweep has. sweep is nil if this command has planned none.
+// collect gathers and prints a sweep's results. If the command was interrupted, it still writes the tables. sweep is
+// nil if this command has not planned the sweep.
 func collect(c *cli.Context, dir string, sweep *study.Sweep) error {
 	results, err := study.Collect(context.WithoutCancel(c.Context), dir)
 	if err != nil {
@@ -146,7 +149,8 @@ func collect(c *cli.Context, dir string, sweep *study.Sweep) error {
 		return err
 	}
 	if n := len(results.Problems); n > 0 {
-		return command.Failed(fmt.Errorf("%d of the replays did not end well: the column error of runs.parquet says why. "+
+		return command.Failed(fmt.Errorf("%d of the replays did not end well: "+
+			"the column error of runs.parquet says why. "+
 			"Running the study again repeats those that failed or are missing", n))
 	}
 	return nil

@@ -15,7 +15,7 @@ func workCommand() *cli.Command {
 			&cli.IntFlag{Name: "first"}, // the number of an order
 			&cli.IntFlag{Name: "threads"},
 			&cli.BoolFlag{Name: "attached"}, // to a launch.Local
-			// In a job array, each task does so many orders, of those under the end.
+			// In a job array, --each is the number of orders for one task, and --end the number of all orders.
 			&cli.IntFlag{Name: "each"},
 			&cli.IntFlag{Name: "end"},
 		},

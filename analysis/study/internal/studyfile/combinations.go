@@ -21,7 +21,7 @@ type combination struct {
 	name string
 	// layers apply one after another: what all runs share, the variant, and the values that vary.
 	layers [3][]entry
-	// values holds those of the parameters. It lacks a key that only other variants set.
+	// values holds the value of each parameter. It lacks a key that only other variants set.
 	values map[string]string
 }
 
@@ -49,7 +49,7 @@ func (f *File) Parameters() []string {
 	return keys
 }
 
-// combinations lets the last key of [vary] change fastest, and the variant slowest.
+// combinations returns all runs. The last key of [vary] changes fastest, and the variant slowest.
 func (f *File) combinations() ([]combination, error) {
 	variants := f.variants
 	if len(variants) == 0 {
@@ -67,7 +67,8 @@ func (f *File) combinations() ([]combination, error) {
 	parameters, dimensions, taken := f.Parameters(), f.Dimensions(), map[string]bool{}
 	for _, v := range variants {
 		for n := range int(each) {
-			c := combination{layers: [3][]entry{f.base, v.settings, make([]entry, len(f.axes))}, values: map[string]string{}}
+			c := combination{values: map[string]string{}}
+			c.layers = [3][]entry{f.base, v.settings, make([]entry, len(f.axes))}
 			for i, axis := range slices.Backward(f.axes) {
 				c.layers[2][i], n = axis.Items[n%len(axis.Items)], n/len(axis.Items)
 			}
@@ -91,14 +92,15 @@ func (f *File) combinations() ([]combination, error) {
 
 var notInNames = regexp.MustCompile(`[^a-z0-9.]+`)
 
-// Slug returns at most the last most bytes of text, in characters that any file system and shell take as they are.
+// Slug turns text into lower-case letters, digits, dots and dashes, which any file system and shell accept. Of a result
+// longer than most bytes, it keeps the end.
 func Slug(text string, most int) string {
 	text = notInNames.ReplaceAllString(strings.ToLower(text), "-")
 	return strings.Trim(text[max(len(text)-most, 0):], "-.")
 }
 
-// runName depends only on the run's own values, so that it stays when others are added. It starts with a
-// word, since readers of Parquet would take a name of digits for a number.
+// runName returns the name of a run's folder. The name depends only on the run's own values, so it stays the same when
+// other runs are added. It starts with a word, since readers of Parquet would take a name of digits for a number.
 func runName(dimensions []string, values map[string]string) string {
 	var parts []string
 	for _, key := range dimensions {
@@ -118,7 +120,7 @@ func runName(dimensions []string, values map[string]string) string {
 	return name
 }
 
-// Fingerprint returns 24 hexadecimal digits of a hash of the values' JSON. It panics if they have none.
+// Fingerprint returns 24 hexadecimal digits of a hash of the values' JSON. It panics if they cannot be encoded.
 func Fingerprint(values ...any) string {
 	hash := sha256.New()
 	if err := json.NewEncoder(hash).Encode(values); err != nil {

@@ -20,7 +20,7 @@ type entry = tomlfile.Entry
 
 // A File is a study, which is a set of runs: each of its variants, with every combination of the values that vary.
 type File struct {
-	// Path is the file's, as it was given to Load.
+	// Path is the file's path, as it was given to Load.
 	Path string
 	// Alone says that each job also runs by itself, for its slowdown from sharing.
 	Alone bool
@@ -28,12 +28,13 @@ type File struct {
 	Plots     [][]tomlfile.Entry
 	Selection []tomlfile.Entry
 
-	base     []entry
+	base     []entry // the keys that all runs share
 	variants []variant
 	axes     []entry // the keys that vary, each with its values as Items
 	places   []entry // every key and table of the file, by line, with sections in the singular
 }
 
+// A variant is a [[variant]] table: a named set of keys that change together.
 type variant struct {
 	name     string
 	settings []entry
@@ -163,7 +164,8 @@ func cutNumber(key string) (n int, rest string, ok bool) {
 	return n, rest, true
 }
 
-// numbered takes the number off an entry of an array of tables, and returns that item. A lone table is the first.
+// numbered takes the leading number off the key of an entry in an array of tables, and returns that item of list, which
+// it extends as needed. A key without a number belongs to item 0.
 func numbered[T any](list *[]T, e *entry) *T {
 	var n int
 	n, e.Key, _ = cutNumber(e.Key)
@@ -175,7 +177,8 @@ func (f *File) checkVariants() error {
 	for i, v := range f.variants {
 		if v.name == "" {
 			v.place.File = f.Path // a variant that was skipped in [variant.N] has no table
-			return v.place.Errorf(`variant %d has no name: start it with a line [[variant]], and then name = "..."`, i+1)
+			return v.place.Errorf(`variant %d has no name: start it with a line [[variant]], and then name = "..."`,
+				i+1)
 		}
 		if slices.ContainsFunc(f.variants[:i], func(other variant) bool { return other.name == v.name }) {
 			return v.place.Errorf("two variants are named %q: give each a name of its own", v.name)
@@ -194,7 +197,8 @@ func hasKey(key string) func(entry) bool { return func(e entry) bool { return e.
 // NormalKey returns a key as the file's reader spells it: in lower case, without spaces around it.
 func NormalKey(key string) string { return strings.ToLower(strings.TrimSpace(key)) }
 
-// addAxis replaces one of the same key.
+// addAxis makes a key vary over the items of e, in place of any earlier values. Ranges of seeds such as 1-5 are
+// expanded.
 func (f *File) addAxis(e entry) error {
 	if e.Items == nil {
 		e.Items = []entry{e}
@@ -241,7 +245,7 @@ func (f *File) Set(key, value string) error {
 	switch section, _, _ := strings.Cut(e.Key, "."); {
 	case section == "alone" || section == "select":
 		return f.read(e)
-	case e.Key == VariantKey || slices.ContainsFunc(f.axes, hasKey(e.Key)): // it stays a column, for the plots
+	case e.Key == VariantKey || slices.ContainsFunc(f.axes, hasKey(e.Key)): // it stays a column, which a plot may name
 		return f.Vary(e.Key, e.Value)
 	}
 	f.base = append(f.base, e)
@@ -249,7 +253,8 @@ func (f *File) Set(key, value string) error {
 	return nil
 }
 
-// Vary gives a key these values in turn, whatever the file says. With the key "variant" it keeps the variants so named.
+// Vary makes a key take each of the values in turn, whatever the file says. With the key "variant", it instead keeps
+// only the variants that have those names.
 func (f *File) Vary(key string, values ...string) error {
 	key = NormalKey(key)
 	if key == VariantKey {
@@ -278,7 +283,8 @@ func (f *File) keepVariants(names []string) error {
 			for _, v := range f.variants {
 				known = append(known, strconv.Quote(v.name))
 			}
-			return fmt.Errorf("no variant is named %q: %s has %s", name, f.Path, cmp.Or(strings.Join(known, ", "), "none"))
+			return fmt.Errorf("no variant is named %q: %s has %s",
+				name, f.Path, cmp.Or(strings.Join(known, ", "), "none"))
 		}
 		kept = append(kept, f.variants[i])
 	}

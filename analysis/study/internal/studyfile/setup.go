@@ -13,7 +13,7 @@ import (
 	"github.com/vefkit/vefkit/workloads"
 )
 
-// A Setup is what one run replays, and on what.
+// A Setup is the configuration of one run, and the source of each job's trace.
 type Setup struct {
 	Config  config.Config // has a job for each source, without its trace
 	Sources []Source
@@ -21,7 +21,7 @@ type Setup struct {
 	layers [3][]entry // the keys that it was made from, as in a combination
 }
 
-// A Source is a trace's file, or else the keys of a workload.
+// A Source says where a job's trace comes from: the file Path, or else the workload that Keys describe.
 type Source struct {
 	Path string
 	Keys []tomlfile.Entry
@@ -32,10 +32,11 @@ type Source struct {
 
 var errNoJobs = errors.New(`there is nothing to replay: add traces = ["FILE"], or a [[workload]]`)
 
-// seedStride keeps the draws of a run's workloads apart.
+// seedStride is the difference between the seeds of a run's workloads, so that no two share a seed across runs.
 const seedStride = 1 << 32
 
-// newSetup checks what it can without reading a trace. fabrics holds those that it has read.
+// newSetup applies a run's keys, and checks what it can without reading a trace. fabrics caches the fabrics that have
+// been read, by name.
 func newSetup(layers [3][]entry, fabrics map[string]config.Config) (*Setup, error) {
 	all := slices.Concat(layers[:]...)
 	c, err := baseConfig(all, fabrics)
@@ -69,7 +70,8 @@ func newSetup(layers [3][]entry, fabrics map[string]config.Config) (*Setup, erro
 	_, seeded := Last(all, SeedKey)
 	for i, w := range generated {
 		if _, isMix := Last(w.Keys, "mix"); seeded || !isMix {
-			w.Keys = slices.Insert(w.Keys, 0, entry{Key: SeedKey, Value: strconv.FormatInt(c.Seed+int64(i)*seedStride, 10)})
+			seed := strconv.FormatInt(c.Seed+int64(i)*seedStride, 10)
+			w.Keys = slices.Insert(w.Keys, 0, entry{Key: SeedKey, Value: seed})
 		}
 		if _, err := w.Spec(); err != nil {
 			return nil, err
@@ -100,13 +102,15 @@ func Last(entries []tomlfile.Entry, key string) (tomlfile.Entry, bool) {
 	return entry{}, false
 }
 
+// baseConfig returns the preset or the file that the key fabric names, or the default preset.
 func baseConfig(all []entry, fabrics map[string]config.Config) (config.Config, error) {
 	fabric, given := Last(all, FabricKey)
 	name := fabric.Path()
 	if !given {
 		name = config.DefaultPreset
 	} else if fabric.Value == "" {
-		return config.Config{}, fabric.Errorf("fabric is empty: name a file, or one of %s", strings.Join(config.Presets(), ", "))
+		return config.Config{}, fabric.Errorf("fabric is empty: name a file, or one of %s",
+			strings.Join(config.Presets(), ", "))
 	} else if slices.Contains(config.Presets(), strings.ToLower(fabric.Value)) {
 		name = fabric.Value
 	}
@@ -120,7 +124,7 @@ func baseConfig(all []entry, fabrics map[string]config.Config) (config.Config, e
 	return fabrics[name], nil
 }
 
-// setTraces replaces those of a fabric's file.
+// setTraces gives the jobs the files in the key traces, in place of any that the fabric's file named.
 func setTraces(c *config.Config, traces entry) {
 	files := traces.Items
 	if files == nil && traces.File != "" {
@@ -139,7 +143,8 @@ func setTraces(c *config.Config, traces entry) {
 	}
 }
 
-// workloadsOf gives each workload the keys that have its number, and those that have none.
+// workloadsOf returns a run's workloads. Workload N gets the keys workload.N.KEY, and every workload gets the keys
+// workload.KEY.
 func workloadsOf(all []entry) (sources []Source, _ error) {
 	count, highest := 0, entry{}
 	for _, e := range all {

@@ -17,24 +17,25 @@ import (
 	"github.com/vefkit/vefkit/workloads"
 )
 
-// A Trace is a job's file.
+// A Trace identifies the VEF file of a job. The JSON form is the note that a Cache keeps beside a generated trace.
 type Trace struct {
 	Path   string `json:"-"` // absolute
 	SHA256 string `json:"sha256"`
-	// ID follows what it holds, and not where it or its inputs are.
+	// ID is a hash of the file's content, or of the workload and the contents of its inputs. It does not depend on any
+	// absolute path, so a study can be moved.
 	ID string `json:"id"`
-	// Of a generated one:
+	// The remaining fields are set only for a generated trace. Inputs are the files that the generator read.
 	Bytes    int64             `json:"bytes"`
 	Inputs   []files.Input     `json:"inputs"`
 	Report   *workloads.Report `json:"report"`
 	Warnings []string          `json:"warnings"`
 }
 
-// A Cache finds each source's trace once. It keeps generated ones in a folder, each with a
-// note of what it was made from, so that a later sweep need not make it again.
+// A Cache finds each source's trace once. It keeps generated traces in Dir, each with a JSON note of what it was made
+// from, so that a later sweep need not generate it again.
 type Cache struct {
 	Dir   string
-	found sync.Map // of func() (*trace, error)
+	found sync.Map // from a source's key to a func() (*Trace, error) that does the work once
 }
 
 // Folder is the name of the Cache's folder among the results of a sweep or a selection.
@@ -75,9 +76,11 @@ func (c *Cache) Find(ctx context.Context, from studyfile.Source) (*Trace, error)
 func hashTrace(path string) (t *Trace, err error) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
-		return nil, fmt.Errorf("cannot read the trace %s (%w): a path in a study is relative to its file", path, errors.Unwrap(err))
+		return nil, fmt.Errorf("cannot read the trace %s (%w): a path in a study is relative to its file",
+			path, errors.Unwrap(err))
 	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("the trace %s is a folder or a pipe: give a VEF file, which vef-convert makes from other traces", path)
+		return nil, fmt.Errorf("the trace %s is a folder or a pipe: "+
+			"give a VEF file, which vef-convert makes from other traces", path)
 	}
 	t = new(Trace)
 	t.Path, err = filepath.Abs(path)
@@ -88,7 +91,8 @@ func hashTrace(path string) (t *Trace, err error) {
 	return t, err
 }
 
-// reuse returns nil unless the trace is there and its inputs are unchanged.
+// reuse returns the trace that an earlier sweep generated, from the path of its note. It returns nil if the trace is
+// missing or has another size, or if its inputs have changed.
 func (c *Cache) reuse(note string) *Trace {
 	t := new(Trace)
 	if files.ReadJSON(note, t) != nil || t.Report == nil {
@@ -117,6 +121,7 @@ func changed(path string) error {
 	return fmt.Errorf("%s has changed since the study was checked: run the study again", path)
 }
 
+// generate writes a workload's trace into the cache. specID is the hash of the workload's keys.
 func (c *Cache) generate(ctx context.Context, from studyfile.Source, specID string) (*Trace, error) {
 	spec, err := from.Spec()
 	if err != nil {
@@ -156,10 +161,11 @@ func (c *Cache) generate(ctx context.Context, from studyfile.Source, specID stri
 	return t, err
 }
 
-// Loaded is the traces of a run's jobs, in memory.
+// Loaded holds the open traces of a run, by job.
 type Loaded []*vef.Trace
 
-// Load reads a file once, however often it is named. The caller must close the result.
+// Load opens the traces and checks their hashes. A file that several jobs name is read once. The caller must close the
+// result.
 func Load(ctx context.Context, inputs []files.Input) (_ Loaded, err error) {
 	var traces Loaded
 	defer func() {

@@ -6,16 +6,16 @@ import (
 	"slices"
 )
 
-// A Host is what a probe has found out about one.
+// A Host is what the probe has measured of one host. Equal Hosts are interchangeable in the search.
 type Host struct {
 	Speed   float64
 	Rate    float64 // bytes per picosecond
 	Slots   int
-	Switch  int     // hosts that are otherwise alike stand for each other only on one switch
-	Uplinks float64 // the rate of that switch's links to others together
+	Switch  int     // identifies its leaf switch
+	Uplinks float64 // the total rate of that switch's links to other switches, in bytes per picosecond
 }
 
-// A Set holds indexes of hosts, rising.
+// A Set is a set of hosts, as ascending indexes into Problem.Hosts.
 type Set []int
 
 func (p *Problem) slots(s Set) (n int) {
@@ -28,7 +28,7 @@ func (p *Problem) slots(s Set) (n int) {
 // TasksOn returns the size of the job on some hosts.
 func (p *Problem) TasksOn(s Set) int { return cmp.Or(p.Tasks, p.slots(s)) }
 
-// place returns the tasks of each host of a set that has the slots for them.
+// place returns the tasks that each host of a set would get. The set must have enough slots.
 func (p *Problem) place(s Set) [][]int {
 	on, tasks, at := make([][]int, len(s)), p.TasksOn(s), 0
 	for task := range tasks {
@@ -43,11 +43,11 @@ func (p *Problem) place(s Set) [][]int {
 	return on
 }
 
-// traffic is what a job asks of the network on some hosts, in picoseconds.
+// traffic is the time that a job's messages need on some set of hosts, in picoseconds.
 type traffic struct {
-	out, in  []float64 // by host of the set: its link is busy, or its switch's uplinks
-	transfer []float64 // by task: its messages are on their way, each at the rate of its slower end
-	latency  float64   // the most that a task's messages have on average
+	out, in  []float64 // by host of the set: how long its link, or its switch's uplinks if longer, are busy
+	transfer []float64 // by task: the time of its messages, each at the rate of its slower end
+	latency  float64   // the highest mean message latency of any task
 }
 
 func (p *Problem) traffic(s Set, placed [][]int, of *Profile) traffic {
@@ -97,8 +97,8 @@ func (p *Problem) traffic(s Set, placed [][]int, of *Profile) traffic {
 	return t
 }
 
-// estimate takes the task that needs longest to compute and to exchange its messages, and adds the latency
-// of the job's chain of messages. No replay can take less than bound.
+// estimate predicts the job's time on a set: the longest that any task needs to compute and to exchange its messages,
+// plus the latency of the job's longest chain of messages. No replay can take less than bound.
 func (p *Problem) estimate(s Set, of *Profile) (time, bound float64) {
 	placed := p.place(s)
 	t := p.traffic(s, placed, of)
@@ -112,14 +112,15 @@ func (p *Problem) estimate(s Set, of *Profile) (time, bound float64) {
 			bound, busiest, slowness = max(bound, compute/speed), max(busiest, compute), max(slowness, 1/speed)
 		}
 	}
-	// What the busiest task does not compute of the path, others do, or agents.
+	// The part of the critical path that exceeds the busiest task's computation is charged at the slowest host's speed.
 	return time + max(of.Path-busiest, 0)*slowness + of.Rounds*t.latency, bound
 }
 
-// A ranking gives each host a time. The least is the best.
+// A ranking gives each host a cost. Lower is better.
 type ranking func(Host) float64
 
-// rankings returns that by the job's mix of computing and sending, that by each of the two, and one that keeps a switch's hosts together.
+// rankings returns four rankings: by the job's mix of computing and sending, by computing alone, by sending alone, and
+// by the mean of the first over each switch, which keeps a switch's hosts together.
 func (p *Problem) rankings(of *Profile) []ranking {
 	var bytes float64
 	for _, task := range of.Tasks {
@@ -138,7 +139,8 @@ func (p *Problem) rankings(of *Profile) []ranking {
 	}
 }
 
-// ranked returns all hosts from the best. Of equals, those with more slots come first, and then neighbours stay together.
+// ranked returns all hosts, the best first. Each ranking breaks the ties of the one before. Remaining ties go to the
+// host with more slots, and then to the lower index.
 func (p *Problem) ranked(by ...ranking) []int {
 	order := p.All()
 	slices.SortStableFunc(order, func(a, b int) int {

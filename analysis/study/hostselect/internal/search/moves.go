@@ -5,10 +5,10 @@ import "slices"
 // breadth is how many kinds of hosts are tried for one place.
 const breadth = 8
 
-// neighbours returns the sets that one move makes of the best.
+// neighbours returns the sets that one move leads to from the best set.
 func (s *search) neighbours() (sets []Set) {
 	current := s.best.Set
-	var members, outsiders []int // the worst first, and the best first
+	var members, outsiders []int // members has the worst host first, and outsiders the best
 	for _, h := range s.rankedHosts {
 		if _, isMember := slices.BinarySearch(current, h); isMember {
 			members = append(members, h)
@@ -49,17 +49,18 @@ func (s *search) neighbours() (sets []Set) {
 	return sets
 }
 
-// distinctKinds returns the first few hosts of which none stands for another.
+// distinctKinds returns the first host of each kind in hosts, for up to breadth kinds.
 func (s *search) distinctKinds(hosts []int) (some []int) {
 	for _, h := range hosts {
-		if len(some) < breadth && !slices.ContainsFunc(some, func(other int) bool { return s.Hosts[other] == s.Hosts[h] }) {
+		isSameKind := func(other int) bool { return s.Hosts[other] == s.Hosts[h] }
+		if len(some) < breadth && !slices.ContainsFunc(some, isSameKind) {
 			some = append(some, h)
 		}
 	}
 	return some
 }
 
-// fill makes a set of some hosts, and of the first further ones that the job's tasks need.
+// fill returns hosts as a Set. If they have too few slots for the job, it adds hosts from the front of further.
 func (s *search) fill(hosts, further []int) Set {
 	set := Set(slices.Sorted(slices.Values(hosts)))
 	given := len(set)

@@ -14,15 +14,15 @@ import (
 type Problem struct {
 	Hosts  []Host
 	Tasks  int  // 0 if the job has one for each slot
-	Packed bool // or else its tasks are dealt round
+	Packed bool // tasks fill one host after another; otherwise they are placed round-robin
 	// Near and Far are the latencies between hosts of one switch, and of two, without a library's costs.
 	Near, Far float64
 	// Tolerance is the fraction by which a move must lower the time.
 	Tolerance  float64
 	MaxReplays int
-	// Profiles describes the job at each of some sizes, with nil where it cannot have that.
+	// Profiles returns the job's profile for each number of tasks, or nil where the job cannot have that size.
 	Profiles func(tasks []int) ([]*Profile, error)
-	// Replay returns its time on each of some sets, or +Inf where it does not finish.
+	// Replay returns the job's time in picoseconds on each set, or +Inf where it does not finish.
 	Replay func([]Set) ([]float64, error)
 }
 
@@ -35,14 +35,14 @@ func (p *Problem) All() Set {
 	return all
 }
 
-// A Step is one replay.
+// A Step is a candidate set of hosts, with its estimated time and, once it is replayed, its real time.
 type Step struct {
-	Move           string // how its set came from the best one before
+	Move           string // how the set differs from the best set before it
 	Set            Set
 	Estimate, Time float64
 	Kept           bool // it was the best so far
 
-	bound float64
+	bound float64 // a lower bound on Time, from computation alone
 }
 
 // The moves.
@@ -54,27 +54,29 @@ const (
 	swap    = "swap"
 )
 
-// A round replays so many sets at once, whatever the cores, so that the steps do not depend on those.
-// The search ends after leastPatience rounds without a gain, or up to mostPatience while there is hope.
+// A round replays roundSets sets, whatever the number of cores, so that the steps do not depend on the machine.
+// The search ends after leastPatience rounds without a gain, or after up to mostPatience while mayImprove holds.
 const (
 	roundSets                   = 3
 	leastPatience, mostPatience = 2, 5
 )
 
-// fewHosts have so few sets that each can be estimated.
+// fewHosts is the most hosts for which the search estimates every subset.
 const fewHosts = 10
 
+// A search holds the state of one call of [Problem.Run].
 type search struct {
 	*Problem
-	profiles    map[int]*Profile
-	rankedHosts []int            // of the hosts, from the best
-	known       map[string]*Step // by signature
-	candidates  []*Step          // that have not been replayed
+	profiles    map[int]*Profile // by number of tasks; nil for a size that the job cannot have
+	rankedHosts []int            // all hosts, the best first
+	known       map[string]*Step // every set that has been estimated, by signature
+	candidates  []*Step          // the estimated sets that have not been replayed
 	steps       []*Step
 	best        *Step
 }
 
-// Run returns the steps, of which the last that was kept is the best. It returns none if the job can have none of the sizes.
+// Run searches, and returns the steps that it replayed. The last step that is Kept is the best. There are no steps if
+// the job can run at none of the sizes.
 func (p *Problem) Run() ([]*Step, error) {
 	s := &search{Problem: p, profiles: map[int]*Profile{}, known: map[string]*Step{}}
 	if err := s.begin(); err != nil || s.best == nil {
@@ -101,7 +103,8 @@ func (p *Problem) Run() ([]*Step, error) {
 	return s.steps, nil
 }
 
-// begin estimates each ranking's first hosts, and replays the best of those sets and all hosts.
+// begin estimates the sets made of the first n hosts of each ranking. It then replays the set with the best estimate,
+// and the set of all hosts.
 func (s *search) begin() error {
 	sizes := []int{s.TasksOn(s.All())}
 	for _, n := range slices.Backward(counts(len(s.Hosts))) { // for a job that cannot have them all
@@ -146,7 +149,8 @@ func (s *search) begin() error {
 	return s.replay(round)
 }
 
-// mayImprove reports whether a set would gain if its estimate were too high by the most so far, and once more by their spread.
+// mayImprove reports whether a set could beat the best time under an optimistic reading of its estimate. The estimate
+// is scaled by the lowest ratio of real to estimated time so far, and again by the lowest ratio over the highest.
 func (s *search) mayImprove(step *Step) bool {
 	least, most := math.Inf(1), 0.0 // of the time over the estimate
 	for _, done := range s.steps {
@@ -157,7 +161,7 @@ func (s *search) mayImprove(step *Step) bool {
 	return most == 0 || step.Estimate*least*least/most < s.best.Time*(1-s.Tolerance)
 }
 
-// counts returns each number of hosts up to 8, and then ever fewer up to all.
+// counts returns the numbers of hosts to try: each up to 8, then in steps of about a quarter, and last all hosts.
 func counts(hosts int) (some []int) {
 	for n := 1; n < hosts; n = max(n+1, n*5/4) {
 		some = append(some, n)
@@ -165,7 +169,7 @@ func counts(hosts int) (some []int) {
 	return append(some, hosts)
 }
 
-// boundaries returns the first few numbers of hosts after which, in this order, another kind begins.
+// boundaries returns the first few positions in order at which the hosts' speed or rate changes.
 func (s *search) boundaries(order []int) (some []int) {
 	for n := 1; n < len(order) && len(some) < breadth; n++ {
 		if a, b := s.Hosts[order[n-1]], s.Hosts[order[n]]; a.Speed != b.Speed || a.Rate != b.Rate {
@@ -179,8 +183,12 @@ func byEstimate(a, b *Step) int {
 	return cmp.Or(cmp.Compare(a.Estimate, b.Estimate), len(a.Set)-len(b.Set))
 }
 
+// profile fetches the job's profiles for those sizes that are not yet known.
 func (s *search) profile(sizes []int) error {
-	sizes = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(sizes))), func(n int) bool { _, known := s.profiles[n]; return known })
+	sizes = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(sizes))), func(n int) bool {
+		_, known := s.profiles[n]
+		return known
+	})
 	profiles, err := s.Profiles(sizes)
 	for i := range profiles {
 		s.profiles[sizes[i]] = profiles[i]
@@ -188,7 +196,7 @@ func (s *search) profile(sizes []int) error {
 	return err
 }
 
-// addCandidates adds to the pool those sets that hold the job and are new.
+// addCandidates estimates the sets that are new and have enough slots for the job, and adds them to the candidates.
 func (s *search) addCandidates(sets []Set) error {
 	sets = slices.DeleteFunc(sets, func(set Set) bool { return len(set) == 0 || s.slots(set) < s.Tasks })
 	var sizes []int
@@ -208,7 +216,7 @@ func (s *search) addCandidates(sets []Set) error {
 	return nil
 }
 
-// used leaves out the hosts that would get no task.
+// used returns the set without the hosts that would get no task.
 func (s *search) used(set Set) Set {
 	on := s.place(set)
 	if first := slices.IndexFunc(on, func(tasks []int) bool { return len(tasks) == 0 }); first >= 0 {
@@ -217,7 +225,7 @@ func (s *search) used(set Set) Set {
 	return set
 }
 
-// signature is the same for sets that differ only in hosts that stand for each other.
+// signature returns a key that is the same for sets that differ only in interchangeable hosts.
 func (s *search) signature(set Set) string {
 	var text []byte
 	for _, h := range set {
@@ -226,14 +234,18 @@ func (s *search) signature(set Set) string {
 	return string(text)
 }
 
-// choose returns the most promising sets that could gain. A mixed round has one of each move, if it can.
+// choose returns the next round: the candidates with the best estimates, after dropping those whose lower bound rules
+// out a gain. If mixed is set, it first takes the best candidate of each move.
 func (s *search) choose(mixed bool) (round []*Step) {
-	s.candidates = slices.DeleteFunc(s.candidates, func(step *Step) bool { return step.bound >= s.best.Time*(1-s.Tolerance) })
+	s.candidates = slices.DeleteFunc(s.candidates, func(step *Step) bool {
+		return step.bound >= s.best.Time*(1-s.Tolerance)
+	})
 	slices.SortStableFunc(s.candidates, byEstimate)
 	most := min(roundSets, s.MaxReplays-len(s.steps))
 	for _, step := range s.candidates {
 		step.Move = move(s.best.Set, step.Set)
-		if mixed && len(round) < most && !slices.ContainsFunc(round, func(other *Step) bool { return other.Move == step.Move }) {
+		hasSameMove := func(other *Step) bool { return other.Move == step.Move }
+		if mixed && len(round) < most && !slices.ContainsFunc(round, hasSameMove) {
 			round = append(round, step)
 		}
 	}
@@ -255,7 +267,8 @@ func move(from, to Set) string {
 	return swap
 }
 
-// replay keeps the best of a round, if that gains enough. All hosts are kept for any gain, so that the choice is never worse.
+// replay replays a round, and keeps its fastest set if that beats the best time by the tolerance. The first round
+// includes the set of all hosts and needs no margin, so the result is never slower than using all hosts.
 func (s *search) replay(round []*Step) error {
 	var sets []Set
 	for _, step := range round {
@@ -268,7 +281,8 @@ func (s *search) replay(round []*Step) error {
 	for i, step := range round {
 		step.Time = times[i]
 	}
-	s.steps, s.candidates = append(s.steps, round...), slices.DeleteFunc(s.candidates, func(step *Step) bool { return slices.Contains(round, step) })
+	s.steps = append(s.steps, round...)
+	s.candidates = slices.DeleteFunc(s.candidates, func(step *Step) bool { return slices.Contains(round, step) })
 	winner := slices.MinFunc(round, func(a, b *Step) int { return cmp.Compare(a.Time, b.Time) })
 	if s.best == nil || winner.Time < s.best.Time*(1-s.Tolerance) {
 		s.best, winner.Kept = winner, !math.IsInf(winner.Time, 1)
