@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/vefkit/vefkit/netmodel/config"
 )
 
@@ -95,6 +97,7 @@ var notInNames = regexp.MustCompile(`[^a-z0-9.]+`)
 // Slug turns text into lower-case letters, digits, dots and dashes, which any file system and shell accept. Of a result
 // longer than most bytes, it keeps the end.
 func Slug(text string, most int) string {
+	text = norm.NFC.String(text) // so that an accent gives the same name however the editor encodes it
 	text = notInNames.ReplaceAllString(strings.ToLower(text), "-")
 	return strings.Trim(text[max(len(text)-most, 0):], "-.")
 }

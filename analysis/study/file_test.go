@@ -92,3 +92,14 @@ func TestAStudyMayBeCompressedOrInUTF16(t *testing.T) {
 		}
 	}
 }
+
+func TestARunsNameDoesNotDependOnHowAnAccentIsEncoded(t *testing.T) {
+	for _, name := range []string{"caf\u00e9s", "cafe\u0301s"} {
+		b := newBench(t)
+		b.Write("a.vef", lone)
+		sweep := must(b.plan("traces = ['a.vef']\n[[variant]]\nname = '" + name + "'"))
+		if sweep.Pending[0] != "runs/run=caf-s" {
+			t.Errorf("%+q gives %s", name, sweep.Pending[0])
+		}
+	}
+}
