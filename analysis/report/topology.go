@@ -9,15 +9,16 @@ import (
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
 
 // topology rebuilds the run's topology from its config.toml, and checks the result against the ports table. That check
 // makes it safe to skip the keys and values that only a later version of vefkit knows.
 func (r *subject) topology(ports []folder.Port) (*topology.Graph, error) {
-	entries, unreadable := config.ReadEntries(filepath.Join(r.Dir(), folder.ConfigFile))
+	file, unreadable := tomlfile.Read(filepath.Join(r.Dir(), folder.ConfigFile), config.MaxFileMiB)
 	c, err := config.Preset(config.DefaultPreset)
 	var unknown error
-	entries = slices.DeleteFunc(entries, func(e config.Entry) bool {
+	entries := slices.DeleteFunc(file.Entries, func(e tomlfile.Entry) bool {
 		trial := c
 		err := trial.Set(e.Key, e.Value)
 		unknown = cmp.Or(unknown, err)

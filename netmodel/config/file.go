@@ -17,6 +17,9 @@ import (
 //go:embed presets/*.toml
 var presets embed.FS
 
+// MaxFileMiB is the limit on the size of a configuration's file, and of a study's.
+const MaxFileMiB = 4
+
 // DefaultPreset is where a configuration starts unless it names another.
 const DefaultPreset = "infiniband"
 
