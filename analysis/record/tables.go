@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/folder"
@@ -42,6 +43,11 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 	hops := create(rec, &folder.Packets)
 	if rec.err != nil {
 		return nil, rec.err
+	}
+	for _, name := range rec.config.Output.Tables {
+		if rec.dir != "" && !slices.Contains(rec.manifest.Tables, name) {
+			return nil, fmt.Errorf("output.tables=%s is not implemented: leave it out", name)
+		}
 	}
 	result, err := rec.replay.Run(ctx, replay.Options{
 		Threads: opts.Threads, Progress: opts.Progress, Messages: messages, Collectives: collectives,

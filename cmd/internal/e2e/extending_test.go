@@ -74,6 +74,7 @@ func TestExtending(t *testing.T) {
 	}
 	const choice = "func choice(name string, field *string, options ...string) scalar[string] {\n"
 	files.replace(t, "netmodel/config/setting.go", choice, choice+"options = append(options, `unbuilt`)\n")
+	files.replace(t, "netmodel/config/list.go", "slices.Concat(usual, others)", "slices.Concat(usual, others, []string{`unbuilt`})")
 	built := newShell(t)
 	built.build(files)
 	const withChanges = `PATH=$PWD/changed:$PATH; `
@@ -110,7 +111,7 @@ func TestExtending(t *testing.T) {
 			if len(key.Words) == 0 {
 				continue
 			}
-			_, stderr, status := s.run(withChanges+`vef-replay "$LULESH" --set "$1=unbuilt"`, key.Name)
+			_, stderr, status := s.run(withChanges+`vef-replay "$LULESH" --set "$1=unbuilt" -o unbuilt`, key.Name)
 			if status == 0 || !strings.Contains(stderr, key.Name) || !strings.Contains(stderr, "unbuilt") {
 				t.Errorf("%s=unbuilt has status %d and says: %s", key.Name, status, stderr)
 			}

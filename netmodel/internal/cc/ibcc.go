@@ -39,7 +39,8 @@ func init() {
 	})
 }
 
-// ibcc is the state of one flow at its source. Its timer takes no events: each call works out the ticks that have passed.
+// ibcc is the state of one flow at its source. Its timer takes no events: each call works out the ticks
+// that have passed.
 type ibcc struct {
 	Passive
 	settings *config.IBCC
