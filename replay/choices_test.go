@@ -54,7 +54,7 @@ func TestANameThatIsNotBuiltIsAnError(t *testing.T) {
 		if err == nil {
 			_, err = newJob(&Replay{config: c}, 1, trace)
 		}
-		if err == nil || !strings.Contains(err.Error(), key+` is "unbuilt", which the replay does not implement`) {
+		if err == nil || !strings.Contains(err.Error(), key+"=unbuilt is not implemented") {
 			t.Errorf("%s: got %v", key, err)
 		}
 	}

@@ -27,7 +27,6 @@
 //	undelivered.go          the report of messages whose flows gave up
 //	internal/library        eager limits, the rendezvous handshake, and the sends to buffer against deadlock
 //	internal/collective     the collective algorithms, and each library's rules for choosing among them
-//	internal/choice         the error for a name in the configuration that is not implemented
 //
 // # Threads
 //

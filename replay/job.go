@@ -6,10 +6,10 @@ import (
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
-	"github.com/vefkit/vefkit/replay/internal/choice"
 	"github.com/vefkit/vefkit/replay/internal/collective"
 	"github.com/vefkit/vefkit/replay/internal/library"
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/support/choice"
 )
 
 // A job is one trace being replayed, with its job.N settings. Its own fields do not change during the run, so all

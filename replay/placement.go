@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
-	"github.com/vefkit/vefkit/replay/internal/choice"
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/support/choice"
 )
 
 // A placement is a policy that maps a job's ranks to hosts.

@@ -14,8 +14,8 @@ import (
 
 func TestDevelopersPagesNameOnlyFilesThatExist(t *testing.T) {
 	var files []string
-	must(0, fs.WalkDir(os.DirFS(root), ".", func(name string, _ fs.DirEntry, err error) error {
-		if name == ".git" {
+	must(0, fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if name == ".git" && entry.IsDir() {
 			return fs.SkipDir
 		}
 		files = append(files, "/"+name)

@@ -56,8 +56,8 @@ var loadSource = sync.OnceValue(func() *source {
 		exportData[path] = file
 	}
 	s.outside = importer.ForCompiler(s.files, "gc", func(path string) (io.ReadCloser, error) { return os.Open(exportData[path]) })
-	must(0, fs.WalkDir(os.DirFS(root), ".", func(dir string, _ fs.DirEntry, err error) error {
-		if dir == ".git" {
+	must(0, fs.WalkDir(os.DirFS(root), ".", func(dir string, entry fs.DirEntry, err error) error {
+		if dir == ".git" && entry.IsDir() {
 			return fs.SkipDir
 		}
 		if _, isPackage := exportData[module+dir]; isPackage {
@@ -104,11 +104,12 @@ func (s *source) public() (packages []*checked) {
 	return packages
 }
 
-// manual returns the text of the README and of every page.
+// manual returns the text of the README and of every page but the changelog, which also names what is gone.
 func manual() map[string]string {
 	pages := map[string]string{}
 	for _, path := range append(must(fs.Glob(os.DirFS(root), "docs/*.md")), "README.md") {
 		pages[path] = string(must(os.ReadFile(root + path)))
 	}
+	delete(pages, "docs/changelog.md")
 	return pages
 }

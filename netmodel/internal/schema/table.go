@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
+
+	"github.com/vefkit/vefkit/vef/support/choice"
 )
 
 // A Table holds the implementations among which one key of the configuration chooses. It is filled while its package
@@ -26,15 +27,8 @@ func (t *Table[Row]) Add(name string, row Row) {
 	t.Rows[name] = row
 }
 
-// Find returns the named variant. The configuration has already refused what a user misspelt, so an error means that
-// the key accepts a name which nobody has implemented.
-func (t *Table[Row]) Find(name string) (Row, error) {
-	row, found := t.Rows[name]
-	if !found {
-		return row, fmt.Errorf("%s=%s is not implemented: use one of %s", t.Key, name, strings.Join(t.Names(), ", "))
-	}
-	return row, nil
-}
+// Find returns the named variant, or an error if nobody has implemented it.
+func (t *Table[Row]) Find(name string) (Row, error) { return choice.Lookup(t.Rows, t.Key, name) }
 
 // Names returns the variants' names in alphabetical order.
 func (t *Table[Row]) Names() []string { return slices.Sorted(maps.Keys(t.Rows)) }

@@ -1,7 +1,7 @@
 package collective
 
 import (
-	"github.com/vefkit/vefkit/replay/internal/choice"
+	"github.com/vefkit/vefkit/vef/support/choice"
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/vef"

@@ -15,8 +15,8 @@ import (
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
-	"github.com/vefkit/vefkit/replay/internal/choice"
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/support/choice"
 )
 
 // The eager limits that real libraries have, in bytes.
