@@ -21,7 +21,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 )
 
-// A Fabric is a topology with its routes and lanes. It can be described, checked and exported without a run.
+// A Fabric is a topology with its routes and lanes. It can be described, checked and exported without a run: see the
+// methods of [fabric.Fabric].
 type Fabric = fabric.Fabric
 
 // NewFabric builds what c describes. A topology whose size c leaves open gets at least the given number of hosts.

@@ -21,7 +21,6 @@ func TestAWrongKeyOrValueHasItsLine(t *testing.T) {
 		trace + `!alone = 3`,
 		trace + `!seed = "x"`,
 		trace + `!fabric = "rocee"`,
-		trace + `![sett]`,
 		`seed = 1; !traces = ["none.vef"]`,
 		`seed = 1; !traces = ["."]`,
 
@@ -41,8 +40,7 @@ func TestAWrongKeyOrValueHasItsLine(t *testing.T) {
 		trace + `[vary]; seed = [1]; !traces = ["a.vef", "none.vef"]`,
 		trace + `![vary]; seed = "1-60000"; job.0.class = [0, 1]`,
 
-		trace + `[[variant]]; name = "a"; ![[variant]]; seed = 1`,
-		trace + `[[variants]]; name = "a"; ![[variants]]`,
+		trace + `[[variant]]; name = "a"; [[variant]]; !seed = 1`,
 		trace + `[[variant]]; name = "a"; [[variant]]; !name = "a"`,
 		trace + `[set]; topology.radix = 4; [[variant]]; name = "a"; !topology.radix = 3`,
 
@@ -55,15 +53,12 @@ func TestAWrongKeyOrValueHasItsLine(t *testing.T) {
 		flows + `!sizes = "none.cdf"`,
 		flows + `duration = "1us"; [vary]; !workload.load = [0.5, 9]`,
 
-		trace + `![[plot]]`,
 		plot + `!why = "drops"`,
 		plot + `!y = "makespan"`,
 		plot + `y = "drops"; !x = "link.rate"`,
 		plot + `y = "drops"; !log_y = 3`,
 		plot + `y = "drops"; !file = "a.jpg"`,
 		plot + `y = "drops"; !where.seed = 3`,
-		plot + `y = "time_ps"; !job = 1`,
-		plot + `y = "messages"; !class = "x"`,
 		plot + `job = 0; !y = "sharing_slowdown"`,
 	} {
 		b := newBench(t)
@@ -72,6 +67,17 @@ func TestAWrongKeyOrValueHasItsLine(t *testing.T) {
 			_, err := b.plan(study)
 			return err
 		})
+	}
+}
+
+// Studies of the first release may end with a table whose keys are commented out.
+func TestALastTableWithoutKeysIsHarmless(t *testing.T) {
+	for _, table := range []string{"[[plot]]", "[plot]", "[[variant]]", "[variant]"} {
+		b := newBench(t)
+		b.Write("a.vef", lone)
+		if _, err := b.plan("traces = [\"a.vef\"]\n" + table + "\n# y = 1\n"); err != nil {
+			t.Errorf("%s: %v", table, err)
+		}
 	}
 }
 

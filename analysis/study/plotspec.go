@@ -186,11 +186,9 @@ func (s *Study) checkPlots(drafts []*draft) ([]plot, error) {
 		}
 		return distinct
 	}
-	jobs, lacksMessages := 0, false
-	for _, d := range drafts {
-		jobs = max(jobs, len(d.Sources))
-		lacksMessages = lacksMessages || !slices.Contains(d.Config.Output.Tables, "messages")
-	}
+	lacksMessages := slices.ContainsFunc(drafts, func(d *draft) bool {
+		return !slices.Contains(d.Config.Output.Tables, "messages")
+	})
 	plots, panels := []plot{}, map[string]int{}
 	for _, entries := range s.file.Plots {
 		p, err := newPlot(entries, s.file.Dimensions(), values)
@@ -198,15 +196,8 @@ func (s *Study) checkPlots(drafts []*draft) ([]plot, error) {
 			return nil, err
 		}
 		at, _ := studyfile.Last(entries, "y") // which newPlot has required
-		part, _ := studyfile.Last(entries, p.Part)
-		number, err := strconv.ParseUint(p.Which, 10, 64)
-		isNumbered := (p.Part == "job" || p.Part == "class") && p.Which != eachPart
 		panels[p.File]++
 		switch {
-		case isNumbered && err != nil:
-			return nil, part.Errorf("%s is %q, but must be a number from 0, or each", p.Part, p.Which)
-		case isNumbered && p.Part == "job" && number >= uint64(jobs):
-			return nil, part.Errorf("job is %d, but the last job is %d: name another, or each", number, jobs-1)
 		case panels[p.File] > maxPanels:
 			return nil, at.Errorf("%s would hold over %d plots: give some another file", p.File, maxPanels)
 		case !s.file.Alone && (strings.HasPrefix(p.Y, "alone_") || p.Y == "sharing_slowdown"):

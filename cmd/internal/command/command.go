@@ -45,9 +45,9 @@ func Run(ctx context.Context, app *cli.App, args []string, stdin io.Reader, stdo
 	app.DisableSliceFlagSeparator = true
 	app.HideHelpCommand = len(app.Commands) == 0
 	app.ExitErrHandler = func(*cli.Context, error) {}
-	app.OnUsageError = usageError
+	app.OnUsageError, app.Before = usageError, nameStandardOutput
 	for _, sub := range app.Commands {
-		sub.OnUsageError, sub.HideHelpCommand = app.OnUsageError, true
+		sub.OnUsageError, sub.Before, sub.HideHelpCommand = app.OnUsageError, app.Before, true
 	}
 	addCompletion(app)
 	if len(args) == 2 && args[0] == lineFlag {

@@ -29,6 +29,21 @@ func WriteFile(c *cli.Context, path string, inputs []string, write func(io.Write
 	return atomicfile.Write(path, func(w io.Writer) error { return cmp.Or(write(w), c.Err()) })
 }
 
+// nameStandardOutput turns an -o that is the command's standard output, such as /dev/stdout, into "-". The command then
+// writes through the descriptor that it was given, and keeps its summary out of the output. A device such as /dev/null
+// is left alone, since sharing it does no harm.
+func nameStandardOutput(c *cli.Context) error {
+	stdout, isFile := c.App.Writer.(*os.File)
+	named, err := os.Stat(c.String("output"))
+	if !isFile || err != nil || named.Mode()&os.ModeDevice != 0 {
+		return nil
+	}
+	if open, err := stdout.Stat(); err == nil && os.SameFile(named, open) {
+		return c.Set("output", "-")
+	}
+	return nil
+}
+
 // CheckFile refuses an output path that is a folder, lies in a missing folder, or is one of the inputs. A command calls
 // it before work that may take long.
 func CheckFile(path string, inputs []string) error {

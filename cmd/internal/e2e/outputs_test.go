@@ -187,3 +187,13 @@ func TestStandardOutputThatFails(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestStandardOutputByNameLosesNothing(t *testing.T) {
+	s := newShell(t)
+	for _, command := range []string{"vef-gen pattern shift --hosts 2", "vef-fabric export edges"} {
+		script := `(echo before; ` + command + ` -o "$1"; echo after) >log; cat log; ` + command + ` -o "$1" | cat; ls`
+		if got, want := s.ok(script, "/dev/fd/1"), s.ok(script, "-"); got != want {
+			t.Errorf("%s gives\n%s\nand with -o -\n%s", command, got, want)
+		}
+	}
+}

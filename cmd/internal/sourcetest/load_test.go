@@ -66,6 +66,9 @@ var loadSource = sync.OnceValue(func() *source {
 		}
 		return err
 	}))
+	if len(s.dirs) == 0 {
+		panic("the tests find no package")
+	}
 	return s
 })
 

@@ -17,6 +17,8 @@ type Control struct {
 	// NeedsACKs turns on selective recovery and a window where those are auto, and refuses transport.recovery=none.
 	// A control must set it if it uses Limits.Window, OnAck, OnLoss or grants, none of which works without ACKs.
 	NeedsACKs bool
+	// GrantsIgnoreClasses means that receivers divide their links among flows, which undoes qos.scheduler there.
+	GrantsIgnoreClasses bool
 	// Derive fills in the keys that are auto. The buffers are known by then, and the transport's keys come after it.
 	Derive func(c *config.Config, f *Fabric)
 	// Check reports the settings that cannot work, and those that probably do not do what was meant.

@@ -14,8 +14,8 @@ import (
 
 func init() {
 	controls.Add("ndp", Control{
-		NeedsACKs: true,
-		Derive:    func(c *config.Config, f *Fabric) { schema.Derive(&c.Transport.Window, f.TwoWayBDP) },
+		NeedsACKs: true, GrantsIgnoreClasses: true,
+		Derive: func(c *config.Config, f *Fabric) { schema.Derive(&c.Transport.Window, f.TwoWayBDP) },
 		Check: func(c *config.Config, _ *Fabric, refuse, _ schema.Report) {
 			refuse(c.Transport.Recovery != "selective",
 				"rate.control=ndp resends single packets: set transport.recovery=selective")

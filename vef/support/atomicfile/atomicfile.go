@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // PartialPrefix starts the name of every file and folder that vefkit is still writing.
@@ -23,15 +24,15 @@ const PartialPrefix = ".vefkit-partial-"
 // an earlier file stays as it was and no partial file is left; so to cancel, fill returns the context's error.
 //
 // A file that is replaced passes on its permissions. A symbolic link stays, and the file that it names is written.
-// A pipe or a device, which must not be replaced, is written directly.
+// A pipe, a device or an open descriptor such as /dev/fd/3 must not be replaced, and is appended to directly.
 func Write(path string, fill func(io.Writer) error) error {
+	target := followLinks(path)
 	earlier, err := os.Stat(path)
-	if err == nil && !earlier.Mode().IsRegular() {
+	if err == nil && (!earlier.Mode().IsRegular() || isDescriptor(target)) {
 		return writeDirectly(path, fill)
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	target := followLinks(path)
 	dir, _ := filepath.Split(target)
 	partial := dir + PartialPrefix + rand.Text()
 	defer os.Remove(partial) // after the rename there is nothing to remove
@@ -50,7 +51,7 @@ func Write(path string, fill func(io.Writer) error) error {
 }
 
 func writeDirectly(path string, fill func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
@@ -75,11 +76,12 @@ func writePartial(path string, earlier fs.FileInfo, fill func(io.Writer) error) 
 
 // followLinks returns the path at the end of a chain of symbolic links. Unlike with filepath.EvalSymlinks, no file
 // need be there yet. The result is not cleaned, since that would misread ".." after a folder that is itself a link.
+// The chain ends at a descriptor.
 func followLinks(path string) string {
 	const maxLinks = 255 // more than any system follows
 	for range maxLinks {
 		next, err := os.Readlink(path)
-		if err != nil {
+		if err != nil || isDescriptor(path) {
 			break
 		}
 		if !filepath.IsAbs(next) {
@@ -89,4 +91,10 @@ func followLinks(path string) string {
 		path = next
 	}
 	return path
+}
+
+// isDescriptor reports whether path names a file that a process has open, as /dev/fd/1 and /proc/self/fd/1 do.
+func isDescriptor(path string) bool {
+	dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
+	return dir == "/dev/fd" || strings.HasPrefix(dir, "/proc/")
 }

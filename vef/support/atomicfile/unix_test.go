@@ -3,6 +3,8 @@
 package atomicfile
 
 import (
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -35,5 +37,23 @@ func TestAPipeIsWrittenAndNotReplaced(t *testing.T) {
 	}
 	if got := <-received; got != "through" {
 		t.Errorf("the reader got %q", got)
+	}
+}
+
+func TestAnOpenDescriptorIsAppendedTo(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "log")
+	log, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer log.Close()
+	fmt.Fprint(log, "before ")
+	err = Write(fmt.Sprint("/dev/fd/", log.Fd()), func(w io.Writer) error {
+		_, err := io.WriteString(w, "output ")
+		return err
+	})
+	fmt.Fprint(log, "after")
+	if got, _ := os.ReadFile(path); err != nil || string(got) != "before output after" {
+		t.Errorf("the file holds %q: %v", got, err)
 	}
 }

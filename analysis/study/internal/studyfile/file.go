@@ -67,11 +67,6 @@ func Load(path string) (*File, error) {
 			return nil, err
 		}
 	}
-	for _, table := range document.Tables {
-		if err := f.readTable(table); err != nil {
-			return nil, err
-		}
-	}
 	return f, f.checkVariants()
 }
 
@@ -83,28 +78,6 @@ func singular(key string) string {
 		}
 	}
 	return key
-}
-
-// readTable checks the header of a table, after all keys have been read. It finds the mistakes that no key shows,
-// because the table is empty.
-func (f *File) readTable(table entry) error {
-	section, rest, _ := strings.Cut(singular(table.Key), ".")
-	table.Key = rest + "." // the form from which numbered takes the number of an array's table
-	switch section {
-	case "set", "vary", "select", "workload":
-	case "variant":
-		v := numbered(&f.variants, &table)
-		if v.place.File == "" {
-			v.place = table
-		}
-	case "plot":
-		if len(*numbered(&f.Plots, &table)) == 0 {
-			return table.Errorf("the plot is empty: give it a y, or take the table out")
-		}
-	default:
-		return unknownKey(table, section)
-	}
-	return nil
 }
 
 func unknownKey(at entry, key string) error {
@@ -176,8 +149,8 @@ func numbered[T any](list *[]T, e *entry) *T {
 func (f *File) checkVariants() error {
 	for i, v := range f.variants {
 		if v.name == "" {
-			v.place.File = f.Path // a variant that was skipped in [variant.N] has no table
-			return v.place.Errorf(`variant %d has no name: start it with a line [[variant]], and then name = "..."`,
+			at := append(v.settings, entry{File: f.Path})[0] // a variant without any key has no line
+			return at.Errorf(`variant %d has no name: start it with a line [[variant]], and then name = "..."`,
 				i+1)
 		}
 		if slices.ContainsFunc(f.variants[:i], func(other variant) bool { return other.name == v.name }) {
