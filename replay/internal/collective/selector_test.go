@@ -50,7 +50,7 @@ func TestAnAlgorithmThatIsNotBuiltIsAnError(t *testing.T) {
 	defer delete(libraries, "lacking")
 	for _, value := range []string{"ring", "ring:1KiB,auto", "auto:1KiB,linear:1GiB,ring"} {
 		_, err := NewSelector("lacking", config.Collectives{Allreduce: value})
-		if err == nil || !strings.Contains(err.Error(), `collectives.allreduce is "ring"`) {
+		if err == nil || !strings.Contains(err.Error(), "collectives.allreduce=ring is not implemented") {
 			t.Errorf("%s: got %v", value, err)
 		}
 	}

@@ -38,7 +38,7 @@ type File struct {
 type variant struct {
 	name     string
 	settings []entry
-	place    entry // of its name, or else of its table
+	place    entry // of its name
 }
 
 // The keys of a run that are not the configuration's, and the parameter that names a variant.
