@@ -1,5 +1,7 @@
 package engine
 
+import "github.com/vefkit/vefkit/netmodel/unit"
+
 // This file takes a packet that has reached its host. The basic NIC counts it here; a transport gets it in
 // nic_receiver.go.
 
@@ -23,18 +25,23 @@ func (h *Host) receivePacket(id int32, lost bool) {
 	if p.blame != 0 {
 		m.blameTally.add(p)
 	}
-	payload := min(m.size-m.arrived, m.mtu)
-	m.arrived += payload
-	s.totals.AddBytes(payload)
-	if h.bus != nil && m.charged {
-		h.bus.absorb(payload, h.now)
-	}
-	m.packetsDue--
-	if m.packetsDue > 0 {
+	if !h.countPayload(m, min(m.size-m.arrived, m.mtu)) {
 		s.freePacket(id)
 		return
 	}
 	m.splitDelay(p, m.lateness(h.now), m.lastPacketLateBy)
 	s.freePacket(id)
 	h.arrive(m)
+}
+
+// countPayload counts the payload of a data packet that has arrived for the first time, and gives it to the bus.
+// It reports whether that packet completes its message.
+func (h *Host) countPayload(m *message, payload unit.Size) (complete bool) {
+	m.arrived += payload
+	h.node.shard.totals.AddBytes(payload)
+	if h.bus != nil && m.charged {
+		h.bus.absorb(payload, h.now)
+	}
+	m.packetsDue--
+	return m.packetsDue <= 0
 }

@@ -106,14 +106,7 @@ func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 // message on, with any later messages of the connection that were waiting for it.
 func (t *transport) takePayload(m *message, p *packet, h *transportHeader) {
 	s := t.shard
-	payload := m.payload(h.seq)
-	m.arrived += payload
-	s.totals.AddBytes(payload)
-	if t.bus != nil && m.charged {
-		t.bus.absorb(payload, t.now)
-	}
-	m.packetsDue--
-	if m.packetsDue > 0 {
+	if !t.countPayload(m, m.payload(h.seq)) {
 		return
 	}
 	delay, inHost := m.lateness(t.now), m.SlotWait+m.HostWait
