@@ -3,7 +3,7 @@ package engine
 import (
 	"math"
 
-	"github.com/vefkit/vefkit/netmodel/internal/resolve"
+	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -24,12 +24,13 @@ type wireRules struct {
 	underruns bool
 }
 
-func newWireRules(c *resolve.Config, chosen *mechanisms, leastDelay unit.Time) wireRules {
+func newWireRules(parts fabric.Parts, chosen *mechanisms) wireRules {
+	c := parts.Config
 	slowest, fastest := c.Rates()
 	l := wireRules{
 		header: c.Packet.Header, fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
-		lookahead: leastDelay, maxBytesPerPS: 1.001 * float64(fastest) / 8 / float64(unit.Second),
-		underruns: slowest != fastest && chosen.cutsThrough,
+		lookahead: parts.LeastDelay(), maxBytesPerPS: 1.001 * float64(fastest) / 8 / float64(unit.Second),
+		underruns: slowest != fastest && !parts.StoreAndForward,
 	}
 	// Adaptive routing, dynamic VLs and shared buffers read the exact number of credits.
 	if fastest == unit.Unlimited || chosen.routing.choose != nil || c.LendsLanes() || c.IsHierarchical() {

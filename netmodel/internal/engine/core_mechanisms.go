@@ -14,7 +14,6 @@ import (
 // mechanisms holds what the configuration's names have chosen.
 type mechanisms struct {
 	architecture architecture
-	cutsThrough  bool // switches forward a packet before its last bit has arrived
 	linkFlow     flowControl
 	routing      routingPolicy
 	drop         dropPolicy
@@ -66,9 +65,6 @@ var (
 	flowScopes = schema.Table[flowScope]{Key: "transport.flow", Rows: map[string]flowScope{
 		"auto": senderDecides, "message": flowPerMessage, "pair": flowPerPair,
 	}}
-	forwardings = schema.Table[bool]{Key: "switch.forwarding", Rows: map[string]bool{
-		"cut-through": true, "store-and-forward": false,
-	}}
 	isolationPriorities = schema.Table[bool]{Key: "isolation.priority", Rows: map[string]bool{
 		"strict": true, "round-robin": false,
 	}}
@@ -79,7 +75,6 @@ var (
 func chooseMechanisms(c *resolve.Config) (m mechanisms, err error) {
 	err = cmp.Or(
 		lookUp(&m.architecture, &architectures, c.Switch.Architecture),
-		lookUp(&m.cutsThrough, &forwardings, c.Switch.Forwarding),
 		lookUp(&m.linkFlow, &flowControls, c.Flow.Control),
 		lookUp(&m.routing, &routingPolicies, c.Routing.Algorithm),
 		lookUp(&m.drop, &dropPolicies, c.Drop.Policy),

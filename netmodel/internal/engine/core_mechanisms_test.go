@@ -11,7 +11,6 @@ import (
 
 func TestTablesHaveTheValuesOfTheirKeys(t *testing.T) {
 	tabletest.MatchesKey(t, architectures)
-	tabletest.MatchesKey(t, forwardings)
 	tabletest.MatchesKey(t, flowControls)
 	tabletest.MatchesKey(t, routingPolicies)
 	tabletest.MatchesKey(t, dropPolicies)

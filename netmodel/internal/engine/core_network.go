@@ -107,7 +107,7 @@ func New(c config.Config, hosts int) (*Network, error) {
 func (n *Network) newPacketRules() packetRules {
 	c := n.config
 	r := packetRules{
-		links: newWireRules(c, &n.mechanisms, n.parts.LeastDelay()), plan: newLanePlan(c, &n.mechanisms),
+		links: newWireRules(n.parts, &n.mechanisms), plan: newLanePlan(c, &n.mechanisms),
 		flowControl: n.linkFlow, dynamicVLs: c.LendsLanes(),
 		hierarchical: n.architecture.kind == hierarchicalNode, linksSleep: c.Energy.Idle != config.Off,
 	}

@@ -21,9 +21,10 @@ type Parts struct {
 	QoS    *qos.Plan
 	// FirstPort holds the ID of each node's first port, and last the number of all ports.
 	FirstPort []int32
+	// StoreAndForward means that a switch waits for a packet's last byte before it forwards the packet.
+	StoreAndForward bool
 
-	links           linkTimings
-	storeAndForward bool
+	links linkTimings
 }
 
 // PartsOf returns the parts of a fabric. It is a function and not a method, so that the parts stay out of the public
@@ -41,7 +42,7 @@ func New(c config.Config, hosts int) (*Fabric, error) {
 		return nil, err
 	}
 	f := &Fabric{Parts{Config: resolved, FirstPort: []int32{0}}}
-	f.parts.storeAndForward, err = storesAndForwards.Find(resolved.Switch.Forwarding)
+	f.parts.StoreAndForward, err = storesAndForwards.Find(resolved.Switch.Forwarding)
 	if err != nil {
 		return nil, err
 	}
