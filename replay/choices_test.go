@@ -19,7 +19,6 @@ func TestKeysNameExactlyWhatIsBuilt(t *testing.T) {
 	for key, built := range map[string][]string{
 		"job.0.placement": slices.Sorted(maps.Keys(placements)),
 		"job.0.role":      slices.Sorted(maps.Keys(roles)),
-		"host.costs":      slices.Sorted(maps.Keys(chargesHostCosts)),
 	} {
 		if !slices.Equal(built, offered[key]) {
 			t.Errorf("%s takes %v, but %v are built", key, offered[key], built)

@@ -56,9 +56,6 @@ const (
 // roles implements the values of job.N.role.
 var roles = map[string]role{"application": application, config.Background: background, config.Idle: idle}
 
-// chargesHostCosts implements the values of host.costs: it says whether a job that has a library pays host costs.
-var chargesHostCosts = map[string]bool{"auto": true, "none": false}
-
 // newJob returns the job with the given index, not yet placed. It looks up every name in the job's settings, whether
 // or not the trace would use it, and returns an error for one that is not implemented.
 func newJob(r *Replay, index int, trace *vef.Trace) (*job, error) {
@@ -79,7 +76,7 @@ func newJob(r *Replay, index int, trace *vef.Trace) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	charges, err := choice.Lookup(chargesHostCosts, "host.costs", cmp.Or(c.Host.Costs, "auto"))
+	charges, err := c.Host.ChargesLibraries()
 	if err != nil {
 		return nil, err
 	}

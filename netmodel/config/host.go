@@ -1,6 +1,11 @@
 package config
 
-import "github.com/vefkit/vefkit/netmodel/unit"
+import (
+	"cmp"
+
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
 
 // Host holds the settings that all hosts share, and the types of those that differ.
 type Host struct {
@@ -19,6 +24,14 @@ type Host struct {
 	Throttle Throttle
 	Adapter  Adapter
 	Types    []HostType
+}
+
+var chargesLibraries = schema.Table[bool]{Key: "host.costs", Rows: map[string]bool{"auto": true, "none": false}}
+
+// ChargesLibraries reports whether the jobs that have a library pay [Config.Costs]. It returns an error for a value of
+// host.costs that is not implemented.
+func (h *Host) ChargesLibraries() (bool, error) {
+	return chargesLibraries.Find(cmp.Or(h.Costs, "auto"))
 }
 
 // AutoTime stands for auto in the fields of type [unit.Time] for which 0 is a valid value.

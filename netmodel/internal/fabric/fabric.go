@@ -4,7 +4,6 @@ package fabric
 
 import (
 	"github.com/vefkit/vefkit/netmodel/config"
-	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
 	"github.com/vefkit/vefkit/netmodel/internal/qos"
 	"github.com/vefkit/vefkit/netmodel/internal/queuing"
 	"github.com/vefkit/vefkit/netmodel/internal/resolve"
@@ -38,7 +37,7 @@ func New(c config.Config, hosts int) (*Fabric, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := hostcost.Check(&resolved.Config); err != nil {
+	if _, err := resolved.Host.ChargesLibraries(); err != nil {
 		return nil, err
 	}
 	f := &Fabric{Parts{Config: resolved, FirstPort: []int32{0}}}

@@ -7,7 +7,6 @@ import (
 	"math/bits"
 
 	"github.com/vefkit/vefkit/netmodel/config"
-	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -68,22 +67,10 @@ type Model struct {
 	intraLatency unit.Time
 }
 
-// chargesLibraries says, for each value of host.costs, whether the jobs that have a library pay the table of costs.
-var chargesLibraries = schema.Table[bool]{Key: "host.costs", Rows: map[string]bool{"auto": true, "none": false}}
-
-func charges(c *config.Config) (bool, error) {
-	return chargesLibraries.Find(cmp.Or(c.Host.Costs, "auto"))
-}
-
-// Check refuses a value of host.costs that has no model.
-func Check(c *config.Config) error {
-	_, err := charges(c)
-	return err
-}
-
-// New returns the model for the jobs that have a library, or else for bare flows. [Check] must have accepted c.
+// New returns the model for the jobs that have a library, or else for bare flows. c must be that of a
+// fabric that has been built, which refuses a value of host.costs that is not implemented.
 func New(c *config.Config, library bool) Model {
-	charged, err := charges(c)
+	charged, err := c.Host.ChargesLibraries()
 	if err != nil {
 		panic(err)
 	}
