@@ -2,6 +2,7 @@ package vef
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -123,4 +124,14 @@ func (w *Writer) appendRecord(b []byte, r *Record) []byte {
 	b = appendField(b, r.DepID)
 	b[len(b)-1] = '\n'
 	return b
+}
+
+// Load returns the trace as [Load] reads it back, ready to replay. Errors call it name. The text passes through
+// memory, so this is for small traces. The caller must Close both the Writer and the trace.
+func (w *Writer) Load(ctx context.Context, name string) (*Trace, error) {
+	var text bytes.Buffer
+	if err := w.Encode(ctx, &text); err != nil {
+		return nil, err
+	}
+	return Load(ctx, &text, name)
 }

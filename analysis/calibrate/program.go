@@ -1,7 +1,6 @@
 package calibrate
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 
@@ -56,11 +55,10 @@ func newProgram(ctx context.Context, m *Measurement, size unit.Size) (*program, 
 	default:
 		s.collective(operations[m.Test])
 	}
-	var text bytes.Buffer
-	if err := cmp.Or(s.err, out.Encode(ctx, &text)); err != nil {
-		return nil, err
+	if s.err != nil {
+		return nil, s.err
 	}
-	p.trace, err = vef.Load(ctx, &text, m.File)
+	p.trace, err = out.Load(ctx, m.File)
 	return p, err
 }
 

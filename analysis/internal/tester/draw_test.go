@@ -1,7 +1,6 @@
 package tester
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -100,10 +99,9 @@ func (t *trial) addJob(hosts, most int) {
 }
 
 func (t *trial) load(w *vef.Writer, name string) *vef.Trace {
-	var text bytes.Buffer
-	must(0, w.Encode(t.Context(), &text))
+	trace := must(w.Load(t.Context(), name))
 	must(0, w.Close())
-	return must(vef.Load(t.Context(), &text, name))
+	return trace
 }
 
 func (t *trial) add(trace *vef.Trace, report *workloads.Report, most int) bool {

@@ -1,7 +1,6 @@
 package hostselect
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -56,12 +55,10 @@ func traceOf(ctx context.Context, tasks int, records ...vef.Record) (*vef.Trace,
 	for _, record := range records {
 		err = cmp.Or(err, w.Write(record))
 	}
-	var text bytes.Buffer
-	err = cmp.Or(err, w.Encode(ctx, &text))
 	if err != nil {
 		return nil, err
 	}
-	return vef.Load(ctx, &text, "the probe")
+	return w.Load(ctx, "the probe")
 }
 
 // withoutWindow returns c without its warm-up and its time limit.

@@ -176,12 +176,7 @@ func Load(ctx context.Context, inputs []files.Input) (_ Loaded, err error) {
 	byPath := map[string]*vef.Trace{}
 	for _, in := range inputs {
 		if byPath[in.Path] == nil {
-			file, err := os.Open(in.Path)
-			if err != nil {
-				return nil, err
-			}
-			byPath[in.Path], err = vef.Load(ctx, file, in.Path)
-			file.Close()
+			byPath[in.Path], err = vef.LoadFile(ctx, in.Path)
 			if err != nil {
 				return nil, err
 			}
