@@ -7,7 +7,7 @@ import (
 )
 
 // A draft is a fabric whose nodes are in any order. Level is 0 for a host and
-// 1 for a switch. No cable joins two hosts, or a node to itself.
+// 1 for a switch. No cable joins a node to itself.
 type draft struct {
 	*source
 	Fabric
@@ -20,15 +20,10 @@ func (d *draft) add(name string, level int) int {
 
 func (d *draft) isHost(node int) bool { return d.Nodes[node].Level == 0 }
 
-// checkCable refuses a cable from a node to itself or between two hosts. The formats that people write need it.
+// checkCable refuses a cable from a node to itself. The formats that people write need it.
 func (d *draft) checkCable(line int, c Cable) error {
-	a, b := c.Ends[0].Node, c.Ends[1].Node
-	if a == b {
+	if a := c.Ends[0].Node; a == c.Ends[1].Node {
 		return d.errorf(line, "%s is cabled to itself: remove the cable", excerpt(d.Nodes[a].Name))
-	}
-	if d.isHost(a) && d.isHost(b) {
-		return d.errorf(line, "the hosts %s and %s are cabled to each other: put a switch between them",
-			excerpt(d.Nodes[a].Name), excerpt(d.Nodes[b].Name))
 	}
 	return nil
 }
@@ -67,7 +62,7 @@ func (d *draft) finish(compare func(a, b int) int) (*Fabric, error) {
 	}
 	d.Hosts = len(order)
 	if d.Hosts == 0 {
-		return nil, d.errorf(0, "no host is cabled to a switch in this file, read as %s: give a whole fabric", d.Format)
+		return nil, d.errorf(0, "no host has a cable in this file, read as %s: give a whole fabric", d.Format)
 	}
 	if d.Hosts > MaxHosts || len(d.Cables) > MaxCables {
 		return nil, d.errorf(0, "there are %d hosts and %d cables, and the limits are %d and %d: use fewer",

@@ -11,7 +11,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A Fabric is a network as a file describes it. It may be disconnected.
+// A Fabric is a network as a file describes it. It may be disconnected, hosts may be cabled straight to
+// each other, and there may be no switch.
 type Fabric struct {
 	Format   string // "ibnetdiscover", "ibnetdiscover -p", "ibsim", "ns-3", "htsim" or "edge list"
 	Hosts    int

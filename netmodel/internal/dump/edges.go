@@ -157,6 +157,10 @@ func (s *source) edges() (*Fabric, error) {
 		if err := e.checkCable(e.lineOf[i], c); err != nil {
 			return nil, err
 		}
+		if a, b := c.Ends[0].Node, c.Ends[1].Node; len(e.hostsAt) == 0 && e.isHost(a) && e.isHost(b) {
+			return nil, s.errorf(e.lineOf[i], "%s and %s have no other cable: if they are hosts, name all hosts "+
+				"in a line: hosts NAME NAME", excerpt(e.Nodes[a].Name), excerpt(e.Nodes[b].Name))
+		}
 	}
 	if !slices.ContainsFunc(e.Nodes, func(n Node) bool { return n.Level == 0 }) {
 		return nil, s.errorf(0, "this edge list has no hosts, for no node has exactly one cable: "+

@@ -2,7 +2,6 @@ package dump
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,9 +39,9 @@ func (s *source) ns3() (*Fabric, error) {
 		counts[i] = decimal(w.text)
 	}
 	nodes, switches, links := counts[0], counts[1], counts[2]
-	if switches < 1 || links < 1 || nodes <= switches {
+	if switches < 0 || links < 1 || nodes <= switches {
 		return nil, s.errorf(top[0].line,
-			"an ns-3 topology starts with its counts of nodes, switches and links, and has hosts and switches: %s",
+			"an ns-3 topology starts with its counts of nodes, switches and links, and has hosts and links: %s",
 			formats)
 	}
 	if max(nodes-switches, switches) > MaxHosts || links > MaxCables {
@@ -54,7 +53,7 @@ func (s *source) ns3() (*Fabric, error) {
 		return nil, s.errorf(0, "this ns-3 topology ends before its %d switches and %d links (end, end, rate, delay, "+
 			"error rate): copy it again, or correct the counts", switches, links)
 	}
-	if nodes-switches > links {
+	if nodes-switches > 2*links {
 		return nil, s.errorf(0, "this ns-3 topology has %d hosts and only %d links, so a host has no cable: "+
 			"correct the counts", nodes-switches, links)
 	}
@@ -84,10 +83,6 @@ func (s *source) ns3() (*Fabric, error) {
 	if rest := words[links*linkWords:]; len(rest) > 0 {
 		s.warn(fmt.Sprintf("what follows the %d declared links is ignored, as in ns-3", links),
 			"from "+atLine(rest[0].line))
-	}
-	if first := slices.Min(slices.Collect(maps.Keys(isSwitch))); first < nodes-switches {
-		s.warn("hosts are numbered from 0 without gaps, so a flow file's node ids are not host numbers",
-			fmt.Sprintf("id %d is a switch", first))
 	}
 	d.numberPorts()
 	return d.finish(nil)

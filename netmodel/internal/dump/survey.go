@@ -189,7 +189,7 @@ func (v *survey) isLeftOut(c Cable) bool {
 	switch {
 	case a.kind == routerKind || b.kind == routerKind:
 		v.warn("routers are left out, with their cables", excerpt(a.label()))
-	case b.kind == adapterKind:
+	case b.kind == adapterKind && !v.isInOrder:
 		v.warn("adapters cabled straight to adapters are left out", excerpt(a.label()))
 	case c.Ends[0].Node == c.Ends[1].Node:
 		v.warn("cables from a switch to itself are left out", excerpt(a.label()))
