@@ -39,7 +39,7 @@ type Reader struct {
 }
 
 // NewReader reads the header and the communicators from r, which holds VEF3 or the older VEF, as plain text, gzip,
-// zstd or bzip2. Errors refer to the input by name, which is usually its path.
+// zstd, bzip2 or xz. Errors refer to the input by name, which is usually its path.
 func NewReader(r io.Reader, name string) (*Reader, error) {
 	rd := &Reader{name: name}
 	text, _, err := textfile.Decompress(r)

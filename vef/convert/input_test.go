@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
 
 	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert"
@@ -21,6 +22,14 @@ import (
 func gzipped(content []byte) []byte {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
+	must(w.Write(content))
+	must(0, w.Close())
+	return packed.Bytes()
+}
+
+func xzipped(content []byte) []byte {
+	var packed bytes.Buffer
+	w := must(xz.WriterConfig{DictCap: 1 << 17}.NewWriter(&packed))
 	must(w.Write(content))
 	must(0, w.Close())
 	return packed.Bytes()
@@ -57,7 +66,9 @@ func TestSamplesReadAlikeHoweverTheyArePacked(t *testing.T) {
 				nested["a folder/é/"+path] = string(content)
 				if strings.HasSuffix(path, ".gz") {
 					compressed[path] = string(content)
-				} else if len(compressed)%2 == 0 {
+				} else if len(compressed)%3 == 1 {
+					compressed[path+".xz"] = string(xzipped(content))
+				} else if len(compressed)%3 == 0 {
 					compressed[path+".gz"] = string(gzipped(content))
 				} else {
 					compressed[path+".zst"] = string(encoder.EncodeAll(content, nil))
@@ -65,8 +76,9 @@ func TestSamplesReadAlikeHoweverTheyArePacked(t *testing.T) {
 			}
 			return err
 		}))
-		packed := files{"a.tgz": string(gzipped(nested.tar())), "a.zip": string(nested.zip()), "a.tar": string(compressed.tar())}.save(t)
-		for _, path := range []string{packed + "/a.tgz", packed + "/a.zip", packed + "/a.tar", nested.save(t), compressed.save(t)} {
+		packed := files{"a.tgz": string(gzipped(nested.tar())), "a.zip": string(nested.zip()), "a.tar": string(compressed.tar()),
+			"a.txz": string(xzipped(nested.tar()))}.save(t)
+		for _, path := range []string{packed + "/a.txz", packed + "/a.tgz", packed + "/a.zip", packed + "/a.tar", nested.save(t), compressed.save(t)} {
 			if got, err := convertPath(t, path, convert.Options{}); err != nil || got.text != want.text {
 				t.Errorf("%s as %s differs: %v", name, path, err)
 			}
@@ -90,7 +102,7 @@ func TestInputRefusals(t *testing.T) {
 	checkRefused(t, "", map[string]files{
 		"in cannot be unpacked (unexpected EOF)":           {"f": string(packed[:len(packed)-5])},
 		"in: the archive is cut short or damaged":          {"f": string(archive[:1500])},
-		"unpack it with unxz":                              {"f": "\xfd7zXZ\x00"},
+		"if it is cut short or damaged, copy it again":     {"f": "\xfd7zXZ\x00"},
 		"in is in none of the formats":                     one("hello"),
 		"in is empty":                                      one(""),
 		"in is a spreadsheet: save it as CSV":              {"f": string(files{"xl/workbook.xml": "<a/>"}.zip())},

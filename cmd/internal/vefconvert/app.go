@@ -28,7 +28,7 @@ func newApp() *cli.App {
 		Usage:     "turn an MPI or UPC trace, a schedule or a flow list into VEF",
 		UsageText: "vef-convert INPUT -o OUT.vef[.zst|.gz] [options]",
 		Description: `INPUT is a trace's folder, one of its files, a tar or zip archive of it, or - for
-standard input. Files may be compressed with gzip, zstd or bzip2. The formats:
+standard input. Files may be compressed with gzip, zstd, bzip2 or xz. The formats:
 
   dumpi, dumpi-ascii   MPI, from SST DUMPI and its dumpi2ascii
   otf2                 MPI, from Score-P and EZTrace

@@ -11,14 +11,15 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// maxWindowMiB bounds the memory that a zstd frame can demand. It is the default limit of the zstd command.
+// maxWindowMiB bounds the memory that a zstd frame or an xz block can demand. It is the default limit of the zstd
+// command, and twice the dictionary of xz -9.
 const maxWindowMiB = 128
 
 const bufferBytes = 16 << 10
 
-// Decompress returns the content of r, which may be binary, and reports whether it was compressed. For xz, and for
-// a zstd window over 128 MiB, the error of Decompress or of a later Read is an [errors.ErrUnsupported] that says how
-// to unpack the file.
+// Decompress returns the content of r, which may be binary, and reports whether it was compressed. For a zstd window
+// or an xz dictionary over 128 MiB, the error of a later Read is an [errors.ErrUnsupported] that says how to unpack
+// the file.
 func Decompress(r io.Reader) (plain io.Reader, compressed bool, err error) {
 	in := bufio.NewReaderSize(r, bufferBytes)
 	switch {
@@ -31,7 +32,7 @@ func Decompress(r io.Reader) (plain io.Reader, compressed bool, err error) {
 	case isBzip2(in):
 		plain = bzip2.NewReader(in)
 	case startsWith(in, "\xfd7zXZ"):
-		err = fmt.Errorf("reading xz is an %w: unpack it with unxz", errors.ErrUnsupported)
+		plain, err = newXZReader(in)
 	default:
 		return in, false, nil
 	}

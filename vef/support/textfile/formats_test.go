@@ -118,6 +118,7 @@ func TestEveryFormatReadsTheSameFiles(t *testing.T) {
 				"gzip":             gzipped.Bytes(),
 				"zstd":             zstded(plain, nil),
 				"pzstd":            zstded(plain, []byte("\x50\x2a\x4d\x18\x04\x00\x00\x00size")),
+				"xz":               xzipped(plain),
 				"CRLF":             crlf,
 				"CR":               bytes.ReplaceAll(plain, []byte("\n"), []byte("\r")),
 				"UTF-8 with a BOM": append([]byte("\ufeff"), plain...),
@@ -130,9 +131,9 @@ func TestEveryFormatReadsTheSameFiles(t *testing.T) {
 			}
 
 			for want, content := range map[string][]byte{
-				"reading xz is an unsupported operation: unpack it with unxz": []byte("\xfd7zXZ\x00"),
-				"unpack it with zstd -d --long=31":                            []byte("\x28\xb5\x2f\xfd\x00\x98\x09\x00\x00a"),
-				"again":                                                       packed[:len(packed)-20],
+				"unexpected EOF":                   xzipped(plain)[:16],
+				"unpack it with zstd -d --long=31": []byte("\x28\xb5\x2f\xfd\x00\x98\x09\x00\x00a"),
+				"again":                            packed[:len(packed)-20],
 			} {
 				_, err := read(content)
 				if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "input") {

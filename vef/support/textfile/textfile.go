@@ -1,5 +1,5 @@
-// Package textfile reads text however it was saved: plain or compressed with gzip, zstd or bzip2; in UTF-8, or in
-// UTF-16 with a byte order mark (BOM); and with LF, CRLF or CR at the ends of its lines. The content decides, never
+// Package textfile reads text however it was saved: plain or compressed with gzip, zstd, bzip2 or xz; in UTF-8, or
+// in UTF-16 with a byte order mark (BOM); and with LF, CRLF or CR at the ends of its lines. The content decides, never
 // the file's name. Every text format of vefkit is read through this package, so they all accept the same files.
 //
 // [Read] returns a whole file. To stream a file instead, call [Decompress] and pass its reader to [Lines].

@@ -152,7 +152,7 @@ func (in *Input) size(path string) int64 {
 	return -1
 }
 
-var suffixes = []string{".gz", ".zst", ".bz2"}
+var suffixes = []string{".gz", ".zst", ".bz2", ".xz"}
 
 // BaseName returns a file's name without its folder and the suffix of its compression.
 func BaseName(path string) string {
