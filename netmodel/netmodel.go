@@ -37,8 +37,9 @@ func Unresolve(c config.Config) config.Config { return resolve.Undo(c) }
 // A Network is a fabric with the state for one run.
 type Network = engine.Network
 
-// New builds the fabric that c describes, ready to run. It sizes the topology as [NewFabric] does, and refuses one
-// in which some host cannot reach another.
+// New builds the fabric that c describes, ready to run. It sizes the topology as [NewFabric] does. The hosts need
+// not all reach each other: [fabric.Fabric.CheckPair] says whether two do, and a message that has no route ends the run
+// with its error.
 func New(c config.Config, hosts int) (*Network, error) { return engine.New(c, hosts) }
 
 // These types drive a run.

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -131,7 +132,7 @@ func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 	if opts.Threads <= 0 {
 		opts.Threads = min(runtime.GOMAXPROCS(0), defaultThreads)
 	}
-	opts.Threads = min(opts.Threads, r.network.Topology().Switches())
+	opts.Threads = min(opts.Threads, cmp.Or(r.network.Topology().Switches(), r.network.Topology().Hosts()))
 	r.opts, r.threads = opts, make([]threadState, opts.Threads)
 	if err := r.makePlans(ctx); err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ func newIntermediates(g *Graph) intermediates {
 	return s
 }
 
-// isAttached reports whether a switch has a working link to a host.
+// isAttached reports whether a node has a working link to a host.
 func (g *Graph) isAttached(node, host int) bool {
 	return slices.ContainsFunc(g.endsOf(host), func(e end) bool { return int(e.node) == node && g.works(e) })
 }
@@ -97,7 +97,10 @@ func (r *Router) drawIntermediate(node, in, dst int) int {
 			continue
 		}
 		farFromEnds := !g.isNear(node, via) && !g.isNear(int(g.end(via, 0).node), dst)
-		if farFromEnds && (r.options.Detour != NoTurnaround || !r.turnsAround(node, in, via, dst)) {
+		if !farFromEnds || r.Port(node, via) == NoPort { // it may be in another part of the fabric
+			continue
+		}
+		if r.options.Detour != NoTurnaround || !r.turnsAround(node, in, via, dst) {
 			return via
 		}
 	}

@@ -25,7 +25,7 @@ func (g *Graph) breadthFirst(queue []int32, hops []int32) []int32 {
 // switchesOf appends the switches that a host has a working link to, each once.
 func (g *Graph) switchesOf(list []int32, host int) []int32 {
 	for _, e := range g.endsOf(host) {
-		if g.works(e) && !slices.Contains(list, e.node) {
+		if g.leadsToSwitch(e) && !slices.Contains(list, e.node) {
 			list = append(list, e.node)
 		}
 	}

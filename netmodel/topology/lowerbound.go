@@ -57,7 +57,8 @@ func (r *Routing) Least(node, dst int) (hops int, delay unit.Time) {
 	}
 	hops, delay = g.nodes(), unit.MaxTime
 	for _, e := range g.endsOf(dst) {
-		if s := from.distinct[from.of[int(e.node)-g.hosts]]; g.works(e) {
+		if g.leadsToSwitch(e) {
+			s := from.distinct[from.of[int(e.node)-g.hosts]]
 			hops, delay = min(hops, s.hops), min(delay, s.delay)
 		}
 	}

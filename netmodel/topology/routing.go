@@ -1,9 +1,6 @@
 package topology
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 // NoPort stands for a port where there is no route.
 const NoPort = -1
@@ -106,6 +103,7 @@ type Routing struct {
 	skippedLayers int
 	intermediates intermediates // empty unless the algorithm makes detours
 	bounds        boundCache
+	unreachable   *[2]int // a source and a destination between which there is no route, or nil
 }
 
 // NewRouting routes a graph, whose hosts need not all reach each other. The warnings say what
@@ -125,6 +123,14 @@ func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) 
 			"as a file, failed links or up*/down* need: %w", err)
 	} else if err != nil {
 		return nil, nil, err
+	}
+	switch p := r.paths.(type) {
+	case *forwardingTables:
+		r.unreachable = p.unreachable
+	case *rerouted:
+		r.unreachable = p.unreachable
+	case *searched:
+		r.unreachable = p.findUnreachable()
 	}
 	if r.detours() {
 		r.intermediates = newIntermediates(g)
@@ -189,33 +195,3 @@ func (r *Routing) Port(node, dst int) int {
 // isRegular reports whether the paths are a regular topology's own, which they are not after a failure, under UpDown or
 // from tables.
 func (r *Routing) isRegular() bool { return r.paths == paths(r.graph.regular) }
-
-// Unreachable returns two hosts between which there is no route, if there are any.
-func (r *Routing) Unreachable() (src, dst int, found bool) {
-	switch p := r.paths.(type) {
-	case *forwardingTables:
-		if p.unreachable != nil {
-			return p.unreachable[0], p.unreachable[1], true
-		}
-	case *rerouted:
-		if p.unreachable != nil {
-			return p.unreachable[0], p.unreachable[1], true
-		}
-	case *searched:
-		firsts := make([]int, len(p.costs)) // by site: its first host
-		for host, site := range slices.Backward(p.siteOf) {
-			firsts[site] = host
-		}
-		if len(firsts) == 1 && r.graph.hosts > 1 { // the only site may consist of hosts whose links have failed
-			firsts = append(firsts, 1)
-		}
-		for _, dst := range firsts {
-			for _, src := range firsts {
-				if src != dst && p.port(src, dst) == NoPort {
-					return src, dst, true
-				}
-			}
-		}
-	}
-	return 0, 0, false
-}

@@ -98,7 +98,7 @@ func (o *order) extend(node int, e end, next routeCost) routeCost {
 // to up, which need the fewest layers.
 type searched struct {
 	order
-	siteOf          []int32       // by host
+	reach
 	costs           [][]routeCost // by site and switch
 	mostHops, turns int           // the most of any route between hosts
 	chosen          portTable     // the balanced usual ports; nil in a regular topology, which prefers its own
@@ -115,7 +115,8 @@ func search(g *Graph, upDown bool) (*searched, error) {
 		return nil, fmt.Errorf("its %d switches and %d destinations need over %d table entries",
 			g.Switches(), destinations, maxEntries)
 	}
-	s := &searched{order: newOrder(g, sites), siteOf: siteOf, costs: make([][]routeCost, len(sites))}
+	s := &searched{order: newOrder(g, sites), reach: newReach(g, sites, siteOf)}
+	s.costs = make([][]routeCost, len(sites))
 	s.searchAll(sites, nil)
 	if upDown && s.turns > 0 {
 		s.rankByDepth()
@@ -199,18 +200,26 @@ func (s *searched) isNextHop(node int, e end, dst int) bool {
 	return next.hops != unreached && s.extend(node, e, next) == row[node-s.hosts]
 }
 
-// equalCostPorts gives a host the ports to those of its switches that are nearest to dst.
+// equalCostPorts gives a host its cables to dst, or else the ports to those of its switches that are nearest to dst.
 func (s *searched) equalCostPorts(ports []int, node, dst int) []int {
-	row, first, nearest := s.costs[s.siteOf[dst]], len(ports), uint16(unreached-1)
+	row, first, nearest := s.costs[s.siteOf[dst]], len(ports), unreached-1
 	for port, e := range s.endsOf(node) {
 		if node >= s.hosts {
 			if s.isNextHop(node, e, dst) {
 				ports = append(ports, port)
 			}
-		} else if hops := row[int(e.node)-s.hosts].hops; s.works(e) && hops <= nearest {
-			if hops < nearest {
-				ports, nearest = ports[:first], hops
-			}
+			continue
+		}
+		hops := unreached
+		if s.leadsToSwitch(e) {
+			hops = int(row[int(e.node)-s.hosts].hops)
+		} else if int(e.node) == dst && s.works(e) {
+			hops = -1
+		}
+		if hops < nearest {
+			ports, nearest = ports[:first], hops
+		}
+		if hops == nearest {
 			ports = append(ports, port)
 		}
 	}

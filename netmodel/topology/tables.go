@@ -2,6 +2,7 @@ package topology
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/internal/dump"
@@ -24,6 +25,12 @@ type forwardingTables struct {
 // readTables reads the forwarding tables of a graph from a file or a folder, as OpenSM, dump_fts or
 // ibroute writes them. The warnings say what was left out.
 func (g *Graph) readTables(path string) (t *forwardingTables, warnings []string, err error) {
+	for host := range g.hosts {
+		if g.Ports(host) > 1 {
+			return nil, nil, fmt.Errorf("the host %s has %d cables, and forwarding tables take each port for a host "+
+				"of its own: give it one, or have the routes computed", g.Name(host), g.Ports(host))
+		}
+	}
 	file, numberOf, err := g.forTables()
 	if err != nil {
 		return nil, nil, err
@@ -78,14 +85,32 @@ func (t *forwardingTables) measureRoutes() {
 			if src == dst {
 				continue
 			}
-			if e := *t.end(src, 0); t.works(e) && follow(int(e.node), dst).hops != unreached {
+			switch e := *t.end(src, 0); {
+			case int(e.node) == dst && t.works(e):
+			case t.leadsToSwitch(e) && follow(int(e.node), dst).hops != unreached:
 				cost := costs[e.node]
 				t.mostHops, t.turns = max(t.mostHops, int(cost.hops)), max(t.turns, int(cost.turnCode/2))
-			} else if t.unreachable == nil {
+			case t.unreachable == nil:
 				t.unreachable = &[2]int{src, dst}
 			}
 		}
 	}
+}
+
+// reaches follows the route between two hosts. One that is longer than all that arrive has looped.
+func (t *forwardingTables) reaches(src, dst int) bool {
+	node := src
+	for range t.mostHops + 2 {
+		port := t.port(node, dst)
+		if port == NoPort {
+			return false
+		}
+		node = int(t.end(node, port).node)
+		if node < t.hosts {
+			break
+		}
+	}
+	return node == dst
 }
 
 func (t *forwardingTables) layers() int  { return t.turns + 1 }

@@ -35,6 +35,7 @@ type Network struct {
 	// The hosts' costs for a message without and with model.Message.Library.
 	bareCosts, libraryCosts hostcost.Model
 
+	connected bool              // every host can send to every other
 	reorders  bool              // the packets of a flow may take different paths
 	treePaths []treePaths       // for ideal times; nil unless the fabric is a whole tree
 	quickest  fabric.LinkTiming // for ideal times in any other fabric that reorders: a bound on all links
@@ -76,11 +77,7 @@ func New(c config.Config, hosts int) (*Network, error) {
 	}
 	parts, g := fabric.PartsOf(f), f.Topology()
 	r := parts.Config
-	if src, dst, found := r.Routes.Unreachable(); found {
-		return nil, fmt.Errorf("the fabric has no route from %s to %s: "+
-			"vef-fabric check, with the same settings, shows where routes end", g.Name(src), g.Name(dst))
-	}
-	n := &Network{Fabric: f, parts: parts, config: r, queues: parts.Queues, reorders: r.Reorders()}
+	n := &Network{Fabric: f, parts: parts, config: r, queues: parts.Queues, reorders: r.Reorders(), connected: f.IsConnected()}
 	n.mechanisms, err = chooseMechanisms(r)
 	if err != nil {
 		return nil, err

@@ -113,6 +113,9 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 			var handled int
 			now, handled = events.advance(step)
 			work += handled
+			if err := n.refusal(); err != nil {
+				return model.Outcome{}, err
+			}
 		case step == r.until && n.onlyTimersLeft():
 			return r.finish(model.Drained, n.lastActivity())
 		case !r.quiescent && n.onlyTimersLeft() && events.onlyCreditsLeft():

@@ -48,7 +48,8 @@ type shard struct {
 	// pending counts the messages that its hosts have sent and the wake-ups that their programs wait for, less the
 	// messages delivered to its hosts. It can be negative: only the sum over all shards has a meaning.
 	pending       int64
-	handledEvents int // in the current window
+	handledEvents int          // in the current window
+	refused       *refusedSend // the first of its hosts' messages that had no route, or nil
 
 	// For runBatch.
 	minBatchEvents int // the constant, unless a test changes it

@@ -12,8 +12,12 @@ import (
 
 // Send hands a copy of a message to the host, and returns at once. It reports whether the sender is held, as it is by a
 // Blocking message and can be by one with MayHold. [Program.Wake] is then called for the message's Slot when the sender
-// may go on.
+// may go on. A message that has no route is not sent, and ends the run with the error of [fabric.Fabric.CheckPair].
 func (h *Host) Send(msg *model.Message) (held bool) {
+	if !h.canSend(msg.DstHost) {
+		h.refuse(msg.DstHost)
+		return msg.Blocking
+	}
 	s := h.node.shard
 	s.pending++
 	m := s.newMessage()
@@ -35,7 +39,7 @@ func (h *Host) Send(msg *model.Message) (held bool) {
 }
 
 // Describe returns the Delivery that a message would have if it were issued now, with its ideal time and its cost. It
-// does not send the message, and may also be called after the run.
+// does not send the message, and may also be called after the run. A message that has no route gets no ideal time.
 func (h *Host) Describe(msg *model.Message) model.Delivery {
 	var m message
 	h.prepare(&m, msg)
@@ -52,6 +56,9 @@ func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 	cost := s.net.applyHostCosts(m)
 	if m.DstHost == m.SrcHost {
 		m.Ideal = cost.Total()
+		return cost.Send
+	}
+	if !h.canSend(m.DstHost) { // only Describe gets here
 		return cost.Send
 	}
 	c := s.net.config

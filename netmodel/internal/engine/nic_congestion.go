@@ -124,7 +124,7 @@ func (t *transport) cnpArrived(m *message) {
 func (t *transport) reportData(f *flow, h *transportHeader, marked, trimmed bool) cc.Reply {
 	if f.ccState.Flow == nil {
 		f.ccState.Flow = f
-		f.ccState.PacketTime = t.node.ports[0].link.Serialization(t.shard.links.wireSize(f.latest.mtu))
+		f.ccState.PacketTime = t.portTo(int(f.src), f.hash).link.Serialization(t.shard.links.wireSize(f.latest.mtu))
 	}
 	data := &t.shard.ccArguments.data
 	f.knownEndSeq = max(f.knownEndSeq, h.seq+1+int64(h.following))

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
@@ -188,9 +187,6 @@ func TestFailedLinksCarryNothing(t *testing.T) {
 		if failed != 4 || r.Totals.Messages != int64(len(sends)) {
 			t.Errorf("%s: %d failed ports, %+v", fabric, failed, r.Totals)
 		}
-	}
-	if _, err := tryNetwork(ringOfSeven + "topology.failed_links=switch0-switch1,switch3-switch4"); err == nil || !strings.Contains(err.Error(), "no route from host") {
-		t.Errorf("a ring cut in two gives %v", err)
 	}
 }
 

@@ -95,10 +95,14 @@ func (s *Scheme) Lane(node, in int, h topology.Hop, dst int, c topology.Course) 
 	return first + s.queue(hop{Hop: h, node: node, in: in, peer: peer, dst: dst, course: c})%count
 }
 
-// leafOf returns the number, from 0, of the switch at a host's first port.
+// leafOf returns the number, from 0, of the first switch at a host's ports, or 0 if it is cabled only to hosts.
 func (s *Scheme) leafOf(host int) int {
-	node, _ := s.graph.Peer(host, 0)
-	return node - s.graph.Hosts()
+	for port := range s.graph.Ports(host) {
+		if node, _ := s.graph.Peer(host, port); node >= s.graph.Hosts() {
+			return node - s.graph.Hosts()
+		}
+	}
+	return 0
 }
 
 // bandOf divides the hosts into count runs of consecutive numbers, and returns the run that a host is in.

@@ -117,8 +117,10 @@ func (c *Config) setLinks(g *topology.Graph) {
 func (c *Config) findExtremes(g *topology.Graph) {
 	facts, kinds := &c.links, map[topology.Link]bool{}
 	var last topology.Link
-	for node := g.Hosts(); node < g.Hosts()+g.Switches(); node++ {
-		facts.ports, facts.latency = max(facts.ports, g.Ports(node)), max(facts.latency, c.SwitchLatency(g, node))
+	for node := range g.Hosts() + g.Switches() {
+		if node >= g.Hosts() {
+			facts.ports, facts.latency = max(facts.ports, g.Ports(node)), max(facts.latency, c.SwitchLatency(g, node))
+		}
 		for port := range g.Ports(node) {
 			if l := g.Link(node, port); l != last {
 				kinds[l], last = true, l
