@@ -12,13 +12,15 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/vefkit/vefkit/vef/support/atomicfile"
+	"github.com/vefkit/vefkit/vef/support/textfile"
 )
 
 // stagingFolder matches the part of a path that names a staging folder, which error messages leave out.
 var stagingFolder = regexp.MustCompile(regexp.QuoteMeta(atomicfile.PartialPrefix) + `\w+[/\\]`)
 
 // WriteFile calls write with standard output if path is "-", and otherwise with a file that gets that name once it is
-// complete and synced. It refuses a path that is one of the inputs, and leaves no file if the command is interrupted.
+// complete and synced, compressed as the name says. It refuses a path that is one of the inputs, and leaves no file if
+// the command is interrupted.
 func WriteFile(c *cli.Context, path string, inputs []string, write func(io.Writer) error) error {
 	if path == "-" {
 		return write(c.App.Writer)
@@ -26,7 +28,29 @@ func WriteFile(c *cli.Context, path string, inputs []string, write func(io.Write
 	if err := CheckFile(path, inputs); err != nil {
 		return err
 	}
-	return atomicfile.Write(path, func(w io.Writer) error { return cmp.Or(write(w), c.Err()) })
+	return textfile.Write(path, func(w io.Writer) error { return cmp.Or(write(w), c.Err()) })
+}
+
+// FolderFlag returns the flag -o of a command that writes a folder.
+func FolderFlag(usage string) cli.Flag {
+	return &cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: usage, Action: checkFolderName}
+}
+
+// checkFolderName refuses to make a folder whose name promises an archive or a compressed file.
+func checkFolderName(c *cli.Context, dir string) error {
+	if suffix := textfile.PackedSuffix(filepath.Clean(dir)); suffix != "" && !isDir(dir) {
+		return Usagef(c, "-o %s ends in %s, but names a folder, which is not packed: leave that out", dir, suffix)
+	}
+	return nil
+}
+
+// CheckFileName is the Action of a flag that names a file for [WriteFile] or [WriteTrace]. Before any work is done,
+// it refuses a name that promises an archive, or a compression that they do not make.
+func CheckFileName(c *cli.Context, path string) error {
+	if err := textfile.CheckName(path); err != nil {
+		return Usagef(c, "%v", err)
+	}
+	return nil
 }
 
 // nameStandardOutput turns an -o that is the command's standard output, such as /dev/stdout, into "-". The command then
@@ -52,10 +76,6 @@ func CheckFile(path string, inputs []string) error {
 
 // checkPlace refuses an output that is a folder, or whose folder is missing. example is a file name to suggest.
 func checkPlace(output, example string) error {
-	isDir := func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && info.IsDir()
-	}
 	switch {
 	case output != "-" && isDir(output):
 		return fmt.Errorf("-o %s is a folder: name a file, as in -o %s", output, filepath.Join(output, example))
@@ -63,6 +83,11 @@ func checkPlace(output, example string) error {
 		return fmt.Errorf("-o %s: there is no folder %s: create it first", output, filepath.Dir(output))
 	}
 	return nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func checkNotInput(output string, inputs []string) error {

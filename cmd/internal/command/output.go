@@ -11,8 +11,8 @@ import (
 func OutputFlags(report string) []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{
-			Name: "output", Aliases: []string{"o"},
-			Usage: "write to `FILE`, compressed if it ends in .zst or .gz; - is standard output",
+			Name: "output", Aliases: []string{"o"}, Action: CheckFileName,
+			Usage: "write to `FILE`, compressed if it ends in .zst, .gz or .xz; - is standard output",
 		},
 		&cli.BoolFlag{
 			Name: "plain", Usage: "write nothing but VEF3, without the annotations for labels and agents",

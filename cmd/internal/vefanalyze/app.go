@@ -23,7 +23,7 @@ func newApp() *cli.App {
 		DefaultText: "the run's replay.warmup",
 	}
 	output := func(usage string) cli.Flag {
-		return &cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: usage}
+		return &cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: usage, Action: command.CheckFileName}
 	}
 	commands := []*cli.Command{{
 		Name:      "check",
@@ -51,6 +51,7 @@ Examples:
 			&cli.StringFlag{Name: "rate", Value: "100Gbps", Usage: "estimate the time of communication at this `RATE`"},
 			&cli.StringFlag{
 				Name: "matrix", Usage: "also write the messages and bytes of each pair of tasks to `FILE`, as CSV",
+				Action: command.CheckFileName,
 			},
 			command.JSONFlag("the description"),
 		},

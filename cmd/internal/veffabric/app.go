@@ -97,7 +97,7 @@ Examples:
 			Flags: fabricFlags(command.JSONFlag("what was written"),
 				&cli.StringFlag{Name: "format", Usage: "the `FORMAT`, instead of the argument"},
 				&cli.StringFlag{
-					Name: "output", Aliases: []string{"o"}, Usage: "write to `FILE`",
+					Name: "output", Aliases: []string{"o"}, Usage: "write to `FILE`", Action: command.CheckFileName,
 					DefaultText: "standard output",
 				}),
 			Action: export,

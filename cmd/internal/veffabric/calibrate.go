@@ -31,7 +31,10 @@ Examples:
     --fabric roce --set link.rate=200Gbps --set host.mpi=mpich -o cluster.toml
   vef-fabric calibrate --check bcast.txt@16x64 --fabric cluster.toml --plot bcast.png`,
 		Flags: append(command.ConfigFlags(),
-			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the fabric to `FILE`"},
+			&cli.StringFlag{
+				Name: "output", Aliases: []string{"o"}, Usage: "write the fabric to `FILE`",
+				Action: command.CheckFileName,
+			},
 			&cli.StringSliceFlag{Name: "check", Usage: "predict `FILE[@NODESxRANKS]`, and do not fit to it"},
 			&cli.StringFlag{
 				Name: "plot", Usage: "draw measured against predicted in `FILE`, which ends in .png, .svg or .pdf",

@@ -40,7 +40,7 @@ Examples:
 				Name: "threads", Usage: "use at most `N` threads; results do not depend on it",
 				DefaultText: "the cores, up to 8",
 			},
-			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write the run's Parquet tables to `DIR`"},
+			command.FolderFlag("write the run's Parquet tables to `DIR`"),
 			&cli.BoolFlag{Name: "force", Usage: "replace an earlier run in DIR", DisableDefaultText: true},
 			command.JSONFlag("the summary"),
 		),

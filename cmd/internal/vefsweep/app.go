@@ -102,7 +102,7 @@ func newApp() *cli.App {
 
 func studyFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to the folder `DIR`"},
+		command.FolderFlag("write to the folder `DIR`"),
 		&cli.StringSliceFlag{Name: "set", Usage: "override one `KEY=VALUE` in every run"},
 		&cli.StringFlag{
 			Name: "parallel", Aliases: []string{"j"}, Usage: "do at most `N` replays at once",

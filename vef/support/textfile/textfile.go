@@ -4,6 +4,8 @@
 //
 // [Read] returns a whole file. To stream a file instead, call [Decompress] and pass its reader to [Lines].
 // Either way the text arrives as UTF-8 without a BOM.
+//
+// [Write] creates a file. There the name decides the compression.
 package textfile
 
 import (
