@@ -1,8 +1,6 @@
 package replay
 
 import (
-	"errors"
-	"io"
 	"math"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -43,7 +41,7 @@ func (s *stepper) nextStep() bool {
 	}
 	err := s.program.Next(&s.step)
 	if err != nil {
-		if !errors.Is(err, io.EOF) {
+		if !isEnd(err) {
 			s.thread.err = err
 		}
 		s.program = nil

@@ -20,8 +20,8 @@ type placement struct {
 	wholeNodes bool
 }
 
-// An assignFunc takes slots for a job's ranks on the allowed hosts, and returns the host of each rank.
-type assignFunc func(c *cluster, job placementRequest, allowed []int) ([]int, error)
+// An assignFunc takes slots for a job's ranks on the hosts that it may use, and returns the host of each rank.
+type assignFunc func(c *cluster, job placementRequest) ([]int, error)
 
 // placements implements the values of job.N.placement.
 var placements = map[string]placement{
@@ -41,17 +41,23 @@ type placementRequest struct {
 	index int // the N of job.N
 	trace *vef.Trace
 	hosts []int // job.N.hosts, or empty for all hosts
+	// isAuto is true if job.N.placement is auto, and isPinned if that list or the trace names the job's hosts.
+	isAuto, isPinned bool
 }
 
 // placementRequests returns a request for each job, or an error if a job's placement is not implemented.
 func placementRequests(jobs []config.Job, traces []*vef.Trace) ([]placementRequest, error) {
 	requests := make([]placementRequest, len(jobs))
 	for i, j := range jobs {
-		policy, err := choice.Lookup(placements, fmt.Sprintf("job.%d.placement", i), cmp.Or(j.Placement, "auto"))
+		name := cmp.Or(j.Placement, "auto")
+		policy, err := choice.Lookup(placements, fmt.Sprintf("job.%d.placement", i), name)
 		if err != nil {
 			return nil, err
 		}
-		requests[i] = placementRequest{placement: policy, index: i, trace: traces[i], hosts: j.Hosts}
+		requests[i] = placementRequest{
+			placement: policy, index: i, trace: traces[i], hosts: j.Hosts,
+			isAuto: name == "auto", isPinned: len(j.Hosts) > 0,
+		}
 	}
 	return requests, nil
 }
@@ -80,6 +86,9 @@ func hostsNeeded(c *config.Config, requests []placementRequest) int {
 // place gives each rank a slot on a host, puts each agent on its owner's host, and attaches a program to every host
 // that has a task. Agents take no slot, so they are added after the ranks of all jobs.
 func (r *Replay) place(requests []placementRequest) error {
+	if err := r.pinToEndpoints(requests); err != nil {
+		return err
+	}
 	cluster := newCluster(&r.config, r.network.Topology().Hosts())
 	hosts := cluster.hosts
 	for _, request := range inPlacementOrder(requests) {
@@ -109,15 +118,15 @@ func (r *Replay) place(requests []placementRequest) error {
 	return nil
 }
 
-// inPlacementOrder returns the requests in the order in which the jobs take their hosts. Jobs with a host list go
-// first, so that no other job takes those hosts. Each of the two groups keeps the order of the jobs' numbers, except
-// that a job that needs whole nodes goes ahead of any job that scatters, which might leave no host with enough room.
+// inPlacementOrder returns the requests in the order in which the jobs take their hosts. Jobs that name their hosts go
+// first, so that no other job takes those. Each of the two groups keeps the order of the jobs' numbers, except that a
+// job that needs whole nodes goes ahead of any job that scatters, which might leave no host with enough room.
 func inPlacementOrder(requests []placementRequest) (ordered []placementRequest) {
-	for _, hasList := range []bool{true, false} {
+	for _, isPinned := range []bool{true, false} {
 		var later []placementRequest
 		for _, job := range requests {
 			switch {
-			case (len(job.hosts) > 0) != hasList:
+			case job.isPinned != isPinned:
 			case job.scatters, len(later) > 0 && !job.wholeNodes:
 				later = append(later, job)
 			default:
@@ -135,102 +144,139 @@ type cluster struct {
 	hosts      []hostProgram
 	used       []int        // slots taken, by host
 	fixedSlots map[int]bool // true for a host whose host type sets its number of slots
+	notFull    *hostSet     // the hosts that have a free slot
+	allFree    int          // the free slots of all hosts together
+	// tooFull gives, for a number of ranks, a host before which none has room for a recorded node of that size.
+	tooFull map[int]int
 }
 
 // newCluster returns size empty hosts, with the slots and speeds that the configuration gives them.
 func newCluster(c *config.Config, size int) *cluster {
-	hosts := make([]hostProgram, size)
-	slots, speeds := c.Host.Each(size)
-	for i := range hosts {
-		hosts[i].slots, hosts[i].speed = slots[i], speeds[i]
+	all := &cluster{
+		config: c, hosts: make([]hostProgram, size), used: make([]int, size), notFull: newHostSet(size),
+		fixedSlots: map[int]bool{}, tooFull: map[int]int{},
 	}
-	fixedSlots := map[int]bool{}
+	slots, speeds := c.Host.Each(size)
+	for i := range all.hosts {
+		all.hosts[i].slots, all.hosts[i].speed = slots[i], speeds[i]
+		all.allFree += slots[i]
+	}
 	for _, t := range c.Host.Types {
 		for _, host := range t.Hosts {
-			fixedSlots[host] = t.Slots > 0
+			all.fixedSlots[host] = t.Slots > 0
 		}
 	}
-	return &cluster{config: c, hosts: hosts, used: make([]int, size), fixedSlots: fixedSlots}
+	return all
+}
+
+// freeOn returns how many of a host's slots no rank has taken.
+func (c *cluster) freeOn(host int) int { return max(c.hosts[host].slots-c.used[host], 0) }
+
+// take puts some ranks on a host that has a free slot.
+func (c *cluster) take(host, ranks int) {
+	c.allFree -= min(ranks, c.freeOn(host))
+	c.used[host] += ranks
+	if c.freeOn(host) == 0 {
+		c.notFull.remove(host)
+	}
 }
 
 // place takes slots for a job's ranks by the job's policy, and returns the host of each rank.
 func (c *cluster) place(job placementRequest) ([]int, error) {
-	allowed := job.hosts
-	if len(allowed) == 0 {
-		for i := range c.hosts {
-			allowed = append(allowed, i)
-		}
-	} else if last := slices.Max(allowed); last >= len(c.hosts) {
+	if len(job.hosts) > 0 && slices.Max(job.hosts) >= len(c.hosts) {
 		return nil, fmt.Errorf("job.%d.hosts lists host %d, but the fabric has hosts 0 to %d: "+
-			"change the list or the topology", job.index, last, len(c.hosts)-1)
+			"change the list or the topology", job.index, slices.Max(job.hosts), len(c.hosts)-1)
 	}
-	return job.assign(c, job, allowed)
+	return job.assign(c, job)
 }
 
-// freeSlots is a host and the number of its slots that no rank has taken.
-type freeSlots struct{ host, slots int }
+// freeAmong returns the listed hosts that have a free slot, or all such hosts if the list is empty, and the number of
+// their free slots. The list is valid until the next take.
+func (c *cluster) freeAmong(hosts []int) (list *freeList, slots int) {
+	length, hostAt := c.notFull.size, c.notFull.at
+	if len(hosts) == 0 {
+		slots = c.allFree
+	} else {
+		hosts = slices.DeleteFunc(slices.Clone(hosts), func(host int) bool { return c.freeOn(host) == 0 })
+		length, hostAt = len(hosts), func(index int) int { return hosts[index] }
+		for _, host := range hosts {
+			slots += c.freeOn(host)
+		}
+	}
+	return &freeList{length: length, original: func(index int) freeSlots {
+		host := hostAt(index)
+		return freeSlots{host, c.freeOn(host)}
+	}}, slots
+}
 
 // A slotPicker returns a function that takes one slot out of free at each call, and returns the slot's host. The
 // function may change free, and is called at most once for each slot.
-type slotPicker func(free []freeSlots, random *rand.Rand) func() int
+type slotPicker func(free *freeList, random *rand.Rand) func() int
 
 // rankByRank returns the policy in which each rank in turn takes the slot that the picker chooses.
 func rankByRank(picker slotPicker) assignFunc {
-	return func(c *cluster, job placementRequest, allowed []int) (hostOf []int, _ error) {
-		total, ranks := 0, job.trace.Ranks()
-		var free []freeSlots
-		for _, host := range allowed {
-			if slots := c.hosts[host].slots - c.used[host]; slots > 0 {
-				free, total = append(free, freeSlots{host, slots}), total+slots
-			}
-		}
-		if total < ranks {
+	return func(c *cluster, job placementRequest) ([]int, error) {
+		free, total := c.freeAmong(job.hosts)
+		if total < job.trace.Ranks() {
 			return nil, fmt.Errorf("job %d (%s) has %d tasks, but its %d hosts have only %d free slots at "+
 				"host.slots=%d: raise host.slots, or give it more hosts with the topology or job.%[1]d.hosts",
-				job.index, job.trace.Name(), ranks, len(allowed), total, c.config.Host.Slots)
+				job.index, job.trace.Name(), job.trace.Ranks(), cmp.Or(len(job.hosts), len(c.hosts)), total,
+				c.config.Host.Slots)
 		}
 		next := picker(free, rand.New(rand.NewPCG(uint64(c.config.Seed), uint64(job.index))))
-		for range ranks {
-			host := next()
-			hostOf = append(hostOf, host)
-			c.used[host]++
+		hostOf := make([]int, job.trace.Ranks())
+		for rank := range hostOf {
+			hostOf[rank] = next()
+		}
+		for _, host := range hostOf {
+			c.take(host, 1)
 		}
 		return hostOf, nil
 	}
 }
 
 // packed fills each host before it moves to the next (block placement).
-func packed(free []freeSlots, _ *rand.Rand) func() int {
+func packed(free *freeList, _ *rand.Rand) func() int {
+	var current freeSlots
+	next := 0
 	return func() int {
-		if free[0].slots == 0 {
-			free = free[1:]
+		if current.slots == 0 {
+			current, next = free.at(next), next+1
 		}
-		free[0].slots--
-		return free[0].host
+		current.slots--
+		return current.host
 	}
 }
 
 // spread deals the ranks round robin to the hosts that still have a free slot (cyclic placement).
-func spread(free []freeSlots, _ *rand.Rand) func() int {
+func spread(free *freeList, _ *rand.Rand) func() int {
+	var again []freeSlots // the hosts that have had a turn and still have a free slot
+	next := 0
 	return func() int {
-		first := free[0]
-		free = free[1:]
-		if first.slots > 1 {
-			free = append(free, freeSlots{first.host, first.slots - 1})
+		var turn freeSlots
+		if next < free.length {
+			turn, next = free.at(next), next+1
+		} else {
+			turn, again = again[0], again[1:]
 		}
-		return first.host
+		if turn.slots > 1 {
+			again = append(again, freeSlots{turn.host, turn.slots - 1})
+		}
+		return turn.host
 	}
 }
 
 // atRandom draws uniformly among the hosts that still have a free slot.
-func atRandom(free []freeSlots, random *rand.Rand) func() int {
+func atRandom(free *freeList, random *rand.Rand) func() int {
 	return func() int {
-		drawn := &free[random.IntN(len(free))]
-		host := drawn.host
-		drawn.slots--
-		if drawn.slots == 0 {
-			*drawn, free = free[len(free)-1], free[:len(free)-1]
+		index := random.IntN(free.length)
+		drawn := free.at(index)
+		if drawn.slots > 1 {
+			free.set(index, freeSlots{drawn.host, drawn.slots - 1})
+		} else {
+			free.length--
+			free.set(index, free.at(free.length))
 		}
-		return host
+		return drawn.host
 	}
 }

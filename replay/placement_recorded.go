@@ -9,7 +9,7 @@ import (
 
 // placeAsRecorded implements job.N.placement=recorded: ranks share a host if they shared a node in the traced run.
 // Each node in turn gets the next allowed host that it fits on.
-func placeAsRecorded(c *cluster, job placementRequest, allowed []int) (hostOf []int, _ error) {
+func placeAsRecorded(c *cluster, job placementRequest) (hostOf []int, _ error) {
 	recording := job.trace.Recording()
 	if recording.Nodes == nil {
 		return nil, fmt.Errorf("job.%d.placement is recorded, but %s does not say which ranks shared a node: "+
@@ -17,23 +17,42 @@ func placeAsRecorded(c *cluster, job placementRequest, allowed []int) (hostOf []
 			"or use job.%[1]d.placement=packed and set host.slots to the ranks of a node", job.index, job.trace.Name())
 	}
 	sizes := recording.NodeSizes()
-	var hostOfNode []int
-	for _, host := range allowed {
-		if node := len(hostOfNode); node < len(sizes) && c.fitsNode(host, sizes[node]) {
-			hostOfNode = append(hostOfNode, host)
-			c.used[host] += sizes[node]
+	hostOfNode, next := make([]int, len(sizes)), 0 // next is an index in job.hosts, or else a host
+	for node, size := range sizes {
+		host := none
+		if len(job.hosts) == 0 {
+			host = c.firstFit(next, size)
+			next = host + 1
+		} else if i := slices.IndexFunc(job.hosts[next:], func(h int) bool { return c.fitsNode(h, size) }); i >= 0 {
+			host, next = job.hosts[next+i], next+i+1
 		}
-	}
-	if node := len(hostOfNode); node < len(sizes) {
-		return nil, fmt.Errorf("job %d (%s) needs a host for each of its %d recorded nodes, "+
-			"but none is left for node %d, of size %d: give it more hosts with the topology or job.%[1]d.hosts, "+
-			"or more slots on those that have a type or another job",
-			job.index, job.trace.Name(), len(sizes), node, sizes[node])
+		if host == none {
+			return nil, fmt.Errorf("job %d (%s) needs a host for each of its %d recorded nodes, "+
+				"but none is left for node %d, of size %d: give it more hosts with the topology or job.%[1]d.hosts, "+
+				"or more slots on those that have a type or another job",
+				job.index, job.trace.Name(), len(sizes), node, size)
+		}
+		hostOfNode[node] = host
+		c.take(host, size)
 	}
 	for _, node := range recording.Nodes {
 		hostOf = append(hostOf, hostOfNode[node])
 	}
 	return hostOf, nil
+}
+
+// firstFit returns the first host, from the given one on, that has room for a recorded node, or none.
+func (c *cluster) firstFit(from, ranks int) int {
+	// Hosts only fill up, so one that is too full need never be looked at again.
+	for c.tooFull[ranks] < len(c.hosts) && !c.fitsNode(c.tooFull[ranks], ranks) {
+		c.tooFull[ranks]++
+	}
+	for host := max(from, c.tooFull[ranks]); host < len(c.hosts); host++ {
+		if c.fitsNode(host, ranks) {
+			return host
+		}
+	}
+	return none
 }
 
 // fitsNode reports whether a host has room for a recorded node with the given number of ranks. An empty host takes a

@@ -20,6 +20,8 @@ type Replay struct {
 	config  config.Config // resolved: the derived values are filled in
 	network *netmodel.Network
 	jobs    []*job
+	// warnings are those of the replay itself, without the fabric's.
+	warnings []string
 
 	opts    Options
 	threads []threadState // by thread; nil until Run
@@ -68,6 +70,15 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 	if err := r.place(requests); err != nil {
 		return nil, err
 	}
+	isConnected := network.IsConnected()
+	for _, j := range r.jobs {
+		if isConnected || j.role == idle {
+			continue
+		}
+		if err := j.checkRoutes(); err != nil {
+			return nil, err
+		}
+	}
 	return r, nil
 }
 
@@ -78,7 +89,7 @@ func (r *Replay) Config() config.Config { return r.config }
 func (r *Replay) Fabric() *netmodel.Fabric { return r.network.Fabric }
 
 // Warnings lists the settings that work but probably do not do what was meant.
-func (r *Replay) Warnings() []string { return r.network.Warnings() }
+func (r *Replay) Warnings() []string { return slices.Concat(r.network.Warnings(), r.warnings) }
 
 // Traces returns the traces in the order of their jobs.
 func (r *Replay) Traces() []*vef.Trace {

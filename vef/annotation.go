@@ -31,6 +31,7 @@ type annotations struct {
 	calls          paged[callsLoader]   // by task, in an MPI trace
 	blocks         blocksLoader
 	recording      recordingLoader
+	endpointLine   int64 // the last line that names an endpoint
 }
 
 // An agentLoader collects the annotations of one agent.
@@ -70,6 +71,12 @@ func (l *loader) annotate() error {
 	case keyword == "nodes":
 		layout = nodesLayout
 		l.readNodes(f)
+	case keyword == "endpoints":
+		layout = endpointsLayout
+		l.readEndpoints(f)
+	case keyword == "endpoint":
+		layout = endpointLayout
+		l.readEndpoint(f)
 	case keyword == "calls":
 		layout = callsLayout
 		l.readCalls(f)
@@ -91,9 +98,8 @@ func (l *loader) annotate() error {
 	case keyword == "end":
 		l.notes.closed = true
 	default:
-		return l.reader.errorf("%.40q is not an annotation: "+
-			"they are library, recorded, nodes, calls, reduce_scatter, alltoallv, agent, chains, label and end",
-			keyword)
+		return l.reader.errorf("%.40q is not an annotation: they are library, recorded, nodes, "+
+			"endpoints, endpoint, calls, reduce_scatter, alltoallv, agent, chains, label and end", keyword)
 	}
 	return cmp.Or(l.reader.endLine(layout), l.store.Err())
 }
@@ -178,5 +184,5 @@ func (l *loader) closeAnnotations() error {
 			return l.errorf(r.line, "id %d also has the label of line %d: give it one", r.First, l.labels[i-1].line)
 		}
 	}
-	return cmp.Or(l.closeRecording(), l.checkCallsListed())
+	return cmp.Or(l.closeRecording(), l.closeEndpoints(), l.checkCallsListed())
 }

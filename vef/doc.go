@@ -24,6 +24,7 @@
 //	mpi.go          Library, SendMode, Event
 //	label.go        labels (component, traffic class, group), and their annotation
 //	recording.go    times and nodes of the traced run, and their annotations
+//	endpoints.go    the hosts that a flow list names, and their annotations
 //
 // Reading:
 //

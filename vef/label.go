@@ -129,7 +129,7 @@ func (f *fields) labelRange() LabelRange {
 		key := f.key()
 		switch key {
 		case "component":
-			r.Component = f.name()
+			r.Component = f.name("component's name")
 		case "class":
 			r.Class = int(f.number("class", maxClass))
 		case "group":
@@ -179,18 +179,18 @@ func (f *fields) key() string {
 	return strings.ToLower(string(bytes.TrimSpace(key)))
 }
 
-// name reads a word, or a string in double quotes with Go's escapes.
-func (f *fields) name() string {
+// name reads a word, or a string in double quotes with Go's escapes. what is the field's name in a fault.
+func (f *fields) name(what string) string {
 	if !f.more() || f.rest[0] != '"' {
-		word := f.word("component's name")
+		word := f.word(what)
 		if bytes.ContainsAny(word, `="`) {
-			f.failf("the component's name is %.40q, which must be in double quotes if it is meant", word)
+			f.failf("the %s is %.40q, which must be in double quotes if it is meant", what, word)
 		}
 		return string(word)
 	}
 	quoted, err := strconv.QuotedPrefix(string(f.rest))
 	if err != nil {
-		f.failf("the component's name lacks its closing quote, or has a stray backslash")
+		f.failf("the %s lacks its closing quote, or has a stray backslash", what)
 		return ""
 	}
 	f.rest = f.rest[len(quoted):]

@@ -23,6 +23,7 @@ type Trace struct {
 	labels         []labelLine // messages before collectives, each by id
 	library        Library
 	recording      Recording
+	endpoints      Endpoints
 	annotated      bool
 	hasWaits       bool // some record is a collective, or waits for a message
 

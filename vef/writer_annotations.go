@@ -70,8 +70,8 @@ func (w *Writer) OmitAnnotations() { w.plain = true }
 
 // encodeAnnotations writes all annotation lines, if there are any. Write errors show in the caller's Flush.
 func (w *Writer) encodeAnnotations(ctx context.Context, text *bufio.Writer) error {
-	listed := len(w.agents) + len(w.labels) + len(w.recording.Times) + len(w.recording.Nodes)
-	if w.plain || listed == 0 && w.library == "" && !w.hasBlocks {
+	listed := len(w.agents) + len(w.labels) + len(w.recording.Times) + len(w.recording.Nodes) + len(w.endpoints.Names)
+	if w.plain || listed == 0 && w.library == "" && w.endpoints.Numbering == "" && !w.hasBlocks {
 		return nil
 	}
 	fmt.Fprintln(text, annotationMark, "annotations", annotationVersion)
@@ -79,6 +79,7 @@ func (w *Writer) encodeAnnotations(ctx context.Context, text *bufio.Writer) erro
 		fmt.Fprintln(text, annotationMark, "library", w.library)
 	}
 	w.encodeRecording(text)
+	w.encodeEndpoints(text)
 	for task := range w.calls {
 		if err := w.encodeCalls(ctx, text, task); err != nil {
 			return err

@@ -3,6 +3,7 @@ package topology
 import (
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Name returns a node's name in its file, or else one such as host3 or switch0.
@@ -52,4 +53,59 @@ func (g *Graph) Find(name string) int {
 		return -1
 	}
 	return max(numbered("host", 0, g.hosts), numbered("switch", g.hosts, g.Switches()))
+}
+
+// Names finds the hosts of a topology's file by what a list of flows calls them. Unlike [Graph.Find], it is made for
+// many questions, and knows only the names that the file gives.
+type Names struct {
+	hosts int
+	// nodes holds, for each of nameForms, the first node whose name has that form.
+	nodes [len(nameForms)]map[string]int
+}
+
+// nameForms reduce a name to what must be equal, from the strictest form to the loosest.
+var nameForms = [...]func(string) string{func(name string) string { return name }, strings.ToLower, machineName}
+
+// machineName returns the first word of a name in lower case, without its domain: node7 for "Node7.example.org HCA-1".
+// A name that starts with a digit, as an address does, keeps its dots.
+func machineName(name string) string {
+	name, _, _ = strings.Cut(strings.ToLower(name), " ")
+	if name != "" && !unicode.IsDigit(rune(name[0])) {
+		name, _, _ = strings.Cut(name, ".")
+	}
+	return name
+}
+
+// Names indexes the names in the graph's file. It returns nil for a graph that is not from a file.
+func (g *Graph) Names() *Names {
+	if g.file == nil {
+		return nil
+	}
+	names := &Names{hosts: g.hosts}
+	for i, form := range nameForms {
+		names.nodes[i] = make(map[string]int, g.nodes())
+		for node := g.nodes() - 1; node >= 0; node-- {
+			names.nodes[i][form(g.Name(node))] = node
+		}
+	}
+	return names
+}
+
+// Host returns the host that has a name, or -1 and whether a switch has it. A number, such as 3, also stands for host3
+// or switch3, as the nodes of ns-3 are called here. A machine with several adapters is the first of its hosts.
+func (n *Names) Host(name string) (host int, isSwitch bool) {
+	spellings := []string{name}
+	if _, err := strconv.ParseUint(name, 10, 64); err == nil {
+		spellings = append(spellings, "host"+name, "switch"+name)
+	}
+	for i, form := range nameForms {
+		for _, spelling := range spellings {
+			if node, ok := n.nodes[i][form(spelling)]; ok && node < n.hosts {
+				return node, false
+			} else if ok {
+				return -1, true
+			}
+		}
+	}
+	return -1, false
 }
