@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -121,6 +122,7 @@ type pathWalk struct {
 	candidates map[[2]int64]message
 	pruneAt    int // the size of candidates at which stale rows are dropped
 
+	jobs       []summary.Job
 	kinds      map[string]*PathPart
 	collective PathPart // the collective that the walk passed last, which is not yet in Collectives
 }
@@ -135,7 +137,7 @@ var pathColumns = append([]string{
 func (r *subject) criticalPath(ctx context.Context, top int) (*CriticalPath, error) {
 	last := r.Manifest().Last
 	w := &pathWalk{
-		top: top, task: last.Task, at: last.Finish, wanted: last.ReleasedBy,
+		jobs: r.Manifest().Jobs, top: top, task: last.Task, at: last.Finish, wanted: last.ReleasedBy,
 		candidates: map[[2]int64]message{}, kinds: map[string]*PathPart{},
 	}
 	w.Job, w.Length = last.Job, last.Finish
@@ -178,6 +180,8 @@ func (r *subject) criticalPath(ctx context.Context, top int) (*CriticalPath, err
 func (w *pathWalk) visit(batch []message, i int) {
 	m := &batch[i]
 	switch {
+	case m.Job >= 0 && m.Job < len(w.jobs) && w.jobs[m.Job].Passes > 0: // a job that repeats never sets the makespan
+		return
 	case m.Finish < 0:
 	case !w.started && m.Finish > w.Length: // this message outlasts the last task, so the path ends with it
 		w.Job, w.Length, w.task, w.at, w.wanted = m.Job, m.Finish, m.DstTask, m.Finish, m.ID

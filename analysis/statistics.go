@@ -84,7 +84,7 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 	}
 	d, m := r.Digest, r.Manifest()
 	t := &tally{Digest: d, hosts: m.Fabric.Hosts, end: r.End(), matrix: matrix.New(m.Fabric.Hosts)}
-	if m.Summary.Makespan > d.Warmup {
+	if m.Summary.Makespan > d.Warmup && !d.Report().HasRepeats() {
 		t.end = m.Summary.Makespan // the ACKs that follow the makespan deliver no payload
 	}
 	columns := append(folder.DelayColumns(),

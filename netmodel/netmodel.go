@@ -84,6 +84,7 @@ const (
 	Limited     = model.Limited     // it reached replay.until
 	Interrupted = model.Interrupted // its context was cancelled
 	Deadlocked  = model.Deadlocked  // packets wait for each other's room
+	Stopped     = model.Stopped     // its supervisor ended it
 )
 
 // The causes of a drop.

@@ -64,6 +64,9 @@ func (t *task) wakeAgent() {
 		a.chains, starts = t.job.trace.Chains(t.index)
 		a.unfinished, a.parked = len(starts), map[int64]vef.Bookmark{}
 		t.main.enter(finished) // the agent as a whole is finished only when a.unfinished is 0 too
+		if len(starts) == 0 {
+			t.noteFinish()
+		}
 		for _, at := range starts {
 			a.host.getStepper(t, at).run()
 		}
@@ -87,6 +90,7 @@ func (s *stepper) nextInChain() bool {
 		a.unfinished--
 		if a.unfinished == 0 {
 			a.chains, a.parked, a.timed = nil, nil, nil
+			t.noteFinish()
 		}
 		t.main.enter(finished)
 		t.main.releasedBy = s.releasedBy
@@ -98,6 +102,7 @@ func (s *stepper) nextInChain() bool {
 	if err != nil {
 		t.thread.err = err
 	}
+	t.job.renumber(&s.step)
 	return err == nil
 }
 

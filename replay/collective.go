@@ -48,7 +48,7 @@ func (s *stepper) enterCollective() {
 	p, step, j := s.coll, &s.step, s.job
 	call, layout := step.Call, j.layouts[step.Comm]
 	algorithm := j.selector.Choose(step.Op, &step.Call, layout)
-	p.buffered = j.plan.IsBuffered(step.ID)
+	p.buffered = j.plan.IsBuffered(step.ID - j.firstCollectiveID)
 	if p.buffered {
 		algorithm = collective.Linear(step.Op)
 		// The trace does not show the root of an empty call, so each rank runs it alone and waits for nobody.
@@ -132,7 +132,7 @@ func (s *stepper) sendInCollective(send *collective.Send) bool {
 	step, j := &s.step, s.job
 	// The ids lie above those of the trace's own messages, and are interleaved by task, so that tasks on different
 	// threads need no shared counter.
-	id := j.trace.UnusedID() + s.collectiveSends*int64(len(j.tasks)) + int64(s.index)
+	id := j.firstMessageID + j.trace.UnusedID() + s.collectiveSends*int64(len(j.tasks)) + int64(s.index)
 	s.collectiveSends++
 	dst := step.Call.Tasks[send.To]
 	e := envelope{dst: dst, tag: send.Tag, collective: step.ID, op: step.Op, releasedBy: s.releasedBy}
@@ -217,7 +217,7 @@ func (t *task) keepUnexpected(key tagKey, bytes unit.Size, rts *transfer) {
 func (t *task) receiveRTSInCollective(x *transfer) {
 	key := tagKey{x.collective, x.tag}
 	if _, missing := t.outstanding(key); missing > 0 {
-		x.SendCTS(t.net)
+		t.sendCTS(x)
 	} else {
 		t.keepUnexpected(key, 0, x)
 	}

@@ -14,6 +14,7 @@
 //	replay.go, job.go       setting a replay up and running it; a job's role
 //	placement*.go           which host each rank gets: job.N.placement, and the hosts that a flow list names
 //	routes.go               the check that the hosts of each message reach each other
+//	background*.go          repeating the background jobs, and ending the run with the applications
 //	host.go, task.go        a host's events reach its tasks; the messages that have arrived for a task
 //	issue.go                the issue rule: when a record is issued
 //	stepper.go              the states of a rank or a chain, and how it resumes after a wait

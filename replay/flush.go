@@ -17,6 +17,7 @@ type threadState struct {
 	waits          []Wait
 	records        int64       // the steps that are over, for the estimate of progress
 	spareTransfers []*transfer // a free list
+	changed        []*activity // those that its tasks have changed since the supervisor last looked
 	err            error       // from reading a trace; the next flush returns it
 	_              [64]byte    // padding against false sharing between threads
 }

@@ -67,5 +67,6 @@ func (p *hostProgram) Receive(h *netmodel.Host, d *netmodel.Delivery) {
 	if p.replay.opts.Messages != nil {
 		t.thread.messages = append(t.thread.messages, j.messageRow(d))
 	}
+	t.noteArrival()
 	t.receive(d.ID, d.Bytes, e)
 }

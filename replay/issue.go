@@ -46,14 +46,17 @@ func (s *stepper) nextStep() bool {
 		}
 		s.program = nil
 		s.enter(finished)
+		s.noteFinish()
+		return false
 	}
-	return err == nil
+	s.job.renumber(&s.step)
+	return true
 }
 
 // meetDependency applies the issue rule of docs/format.md. It is called when the previous step is over, and sets
 // s.origin, from which the step's time counts:
 //
-//	AtTime                                  the job's start
+//	AtTime                                  the start of the job, or of its current pass
 //	AfterReceive                            now, or the message's arrival if that is later
 //	after an earlier message or collective  when that record was over
 //
@@ -61,7 +64,7 @@ func (s *stepper) nextStep() bool {
 // resume or releaseByTimer then sets the origin when it does.
 func (s *stepper) meetDependency() bool {
 	step, now := &s.step, s.net.Now()
-	from := pastRecord{at: s.job.start, releasedBy: none}
+	from := pastRecord{at: s.job.origin, releasedBy: none}
 	s.origin = now
 	switch key := (recordKey{step.Dep == vef.AfterCollective, step.DepID}); {
 	case step.Dep == vef.AtTime:
@@ -127,13 +130,15 @@ func (s *stepper) issue() bool {
 		}
 		return true
 	}
-	return s.sendRecord()
+	return s.leavesOut() || s.sendRecord()
 }
 
 // finishStep counts the current step as over, and keeps the time for the later steps whose dependency names its
 // record.
 func (s *stepper) finishStep() {
-	s.thread.records++
+	if s.job.repetition == nil {
+		s.thread.records++
+	}
 	s.previous = recordKey{s.step.Collective, s.step.ID}
 	if s.step.Recalls > 0 {
 		if s.pastRecords == nil {

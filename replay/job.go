@@ -12,7 +12,7 @@ import (
 	"github.com/vefkit/vefkit/vef/support/choice"
 )
 
-// A job is one trace being replayed, with its job.N settings. Its own fields do not change during the run, so all
+// A job is one trace being replayed, with its job.N settings. Its own fields do not change while tasks run, so all
 // threads may read them.
 type job struct {
 	replay *Replay
@@ -21,8 +21,15 @@ type job struct {
 	tasks  []task // the ranks, and then the agents
 
 	role  role
-	start unit.Time // job.N.start, from which the trace's absolute times count
+	start unit.Time // job.N.start
 	class int       // job.N.class, the traffic class of messages whose label names none
+
+	// These change between the passes of a background job that repeats. The trace's absolute times count from origin,
+	// and its ids from the two others.
+	origin                            unit.Time
+	firstMessageID, firstCollectiveID int64
+	repetition                        *repetition // nil unless the job repeats
+	activity                          *activity   // nil unless some job repeats
 
 	// hostOf and coreOf give each task's host, and its core on that host. Senders on all threads read them, so they
 	// are kept out of the tasks, which other threads write.
@@ -47,7 +54,7 @@ const (
 	// An application job is replayed in full.
 	application role = iota
 	// A background job only loads the fabric. Its times are not scaled, and neither a throttle nor the work of its
-	// cores on messages holds its tasks, so that the load stays as generated.
+	// cores on messages holds its tasks, so that the load stays as generated. It repeats while applications run.
 	background
 	// An idle job takes its slots and lanes, and issues nothing.
 	idle
@@ -62,7 +69,7 @@ func newJob(r *Replay, index int, trace *vef.Trace) (*job, error) {
 	c, settings, tasks := &r.config, &r.config.Jobs[index], trace.Header().Tasks
 	j := &job{
 		replay: r, index: index, trace: trace, tasks: make([]task, tasks), coreOf: make([]int32, tasks),
-		start: settings.Start, class: settings.Class, hasMPICalls: trace.Library() == vef.MPI,
+		start: settings.Start, origin: settings.Start, class: settings.Class, hasMPICalls: trace.Library() == vef.MPI,
 	}
 	var err error
 	j.role, err = choice.Lookup(roles, fmt.Sprintf("job.%d.role", index), cmp.Or(settings.Role, "application"))
@@ -104,8 +111,12 @@ func (j *job) layOutCommunicators() {
 	}
 }
 
-// finish returns when the last of the job's ranks and agents finished, or none if some task has not.
+// finish returns when the last of the job's ranks and agents finished, or none if some task has not. A job that
+// repeats never finishes.
 func (j *job) finish() (last unit.Time) {
+	if j.repetition != nil {
+		return none
+	}
 	for i := range j.tasks {
 		finish := j.tasks[i].finish()
 		if finish == none {

@@ -8,7 +8,7 @@ import "github.com/vefkit/vefkit/vef"
 //
 // A call for an eager message has no effect on timing, so it is skipped without a timer.
 func (s *stepper) makeMPICall(e *vef.Event) bool {
-	if !s.job.plan.IsRendezvous(e.ID) || e.Kind == vef.Complete && !s.mustAwaitSend(e.ID) {
+	if !s.job.isRendezvous(e.ID) || e.Kind == vef.Complete && !s.mustAwaitSend(e.ID) {
 		return true
 	}
 	if due := s.origin + s.scaled(e.OffsetPS); due > s.net.Now() {
@@ -37,7 +37,7 @@ func (s *stepper) mustAwaitSend(id int64) bool {
 // isProbing reports whether the step is still at its dependency, and that is a probe of a rendezvous message. The RTS
 // is enough to end such a probe. The probe does not consume the arrival, which is left for the receive that follows.
 func (s *stepper) isProbing() bool {
-	return s.step.Probe && s.event == beforeEvents && s.job.plan.IsRendezvous(s.step.DepID)
+	return s.step.Probe && s.event == beforeEvents && s.job.isRendezvous(s.step.DepID)
 }
 
 // takeDependency reports whether the message that the step depends on has arrived, and if so consumes the arrival. A

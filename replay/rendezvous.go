@@ -37,15 +37,18 @@ func (s *stepper) sendRTS(m *netmodel.Message, e envelope, awaited bool) {
 		s.openSends = map[int64]*transfer{}
 	}
 	s.openSends[m.ID], m.Attachment = x, x
+	s.noteSend()
 	x.SendRTS(s.net, j.hostOf[s.index], m)
 }
 
 // arrive advances the rendezvous when the message that it sent last is delivered. The RTS and the data arrive at the
-// receiver's host, and the clear to send (CTS) and the acknowledgement at the sender's.
+// receiver's host, and the clear to send (CTS) and the acknowledgement at the sender's. The CTS and the data are each
+// answered at once, so their arrivals leave the number of the job's messages in the network as it is.
 func (x *transfer) arrive(h *netmodel.Host, d *netmodel.Delivery) {
 	switch x.Stage {
 	case library.SentRTS:
 		x.ReceiveRTS(d)
+		x.receiver.noteArrival()
 		if x.tag == none {
 			x.receiver.receiveRTS(x)
 		} else {
@@ -64,6 +67,7 @@ func (x *transfer) arrive(h *netmodel.Host, d *netmodel.Delivery) {
 	case library.SentAck:
 		x.acked, x.ackCost, x.ackWait = true, d.Cost+d.HostWait, d.Finish-d.Issue-d.Ideal-d.HostWait
 		delete(x.sender.openSends, x.id)
+		x.sender.noteArrival()
 		x.sender.completeSend(x)
 		if x.sender.job.replay.opts.Messages == nil { // otherwise takeAcked frees x, after reading it
 			x.sender.thread.freeTransfer(x)
@@ -101,7 +105,7 @@ func (t *task) receiveRTS(x *transfer) {
 	// A trace without MPI calls does not say when its receives are posted, so they all count as posted.
 	if posted || s.awaits(x.id) && !probing || !t.job.hasMPICalls {
 		delete(t.posted, x.id)
-		x.SendCTS(t.net)
+		t.sendCTS(x)
 		return
 	}
 	if t.unexpectedRTS == nil {
@@ -135,9 +139,16 @@ func (s *stepper) answerUnexpectedRTS(id int64) bool {
 	return x != nil
 }
 
+// sendCTS answers an RTS whose receive is posted.
+func (t *task) sendCTS(x *transfer) {
+	t.noteSend()
+	x.SendCTS(t.net)
+}
+
 // sendLateCTS answers an RTS that had to wait for its receive, and notes what the receiver itself last waited for.
 func (s *stepper) sendLateCTS(x *transfer) {
 	x.receiverReleasedBy = s.releasedBy
+	s.noteSend()
 	x.SendLateCTS(s.net)
 }
 

@@ -23,8 +23,9 @@ type Replay struct {
 	// warnings are those of the replay itself, without the fabric's.
 	warnings []string
 
-	opts    Options
-	threads []threadState // by thread; nil until Run
+	opts       Options
+	threads    []threadState // by thread; nil until Run
+	supervisor *supervisor   // nil unless background jobs repeat
 	// horizon is the time before which every finished message's row has been given to opts.Messages.
 	horizon unit.Time
 }
@@ -148,6 +149,9 @@ func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 	if err := r.makePlans(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.supervise(); err != nil {
+		return nil, err
+	}
 	outcome, err := r.network.Run(ctx, netmodel.Options{
 		Threads: opts.Threads, Checkpoint: r.checkpoint,
 		Series: opts.Series, Isolations: opts.Isolations, Hops: opts.Hops,
@@ -197,11 +201,14 @@ func (r *Replay) checkpoint(now unit.Time, delivered unit.Size) error {
 }
 
 // fractionDone estimates the progress as the share of records issued or of bytes delivered, whichever is smaller.
-// Under replay.until it is at least the share of that time that has passed.
+// Jobs that repeat do not count. Under replay.until it is at least the share of that time that has passed.
 func (r *Replay) fractionDone(now unit.Time, delivered unit.Size) float64 {
 	var records, bytes, issued float64
+	if r.supervisor != nil {
+		delivered = r.supervisor.applications.delivered
+	}
 	for _, j := range r.jobs {
-		if h := j.trace.Header(); j.role != idle {
+		if h := j.trace.Header(); j.role != idle && j.repetition == nil {
 			records += float64(h.Messages + h.CollectiveLines)
 			bytes += float64(j.trace.Bytes())
 		}

@@ -13,7 +13,7 @@ type Status string
 
 // The ways in which a replay ends.
 const (
-	Complete    Status = "complete"    // every task finished and every message arrived
+	Complete    Status = "complete"    // every task finished and every message arrived, but for repeating jobs
 	Limit       Status = "limit"       // it reached replay.until
 	Interrupted Status = "interrupted" // its context was cancelled
 	Deadlock    Status = "deadlock"    // tasks, or packets, wait for what can never come
@@ -23,8 +23,8 @@ const (
 // A Summary holds a replay's totals. The counts cover the measured window, from replay.warmup to the end.
 type Summary struct {
 	Status Status `json:"status"`
-	// Makespan is when the last task had ended and the last message had arrived. If the run did not complete, it is
-	// when the run stopped.
+	// Makespan is when the last task had ended and the last message had arrived, leaving out the background jobs that
+	// repeat. If the run did not complete, it is when the run stopped.
 	Makespan unit.Time `json:"makespan_ps"`
 	// Measured is the length of the measured window.
 	Measured unit.Time `json:"measured_ps"`
@@ -57,7 +57,9 @@ type Result struct {
 	Protocols []Protocol
 	// Recorded describes, by job, the real run from which the job's trace was made.
 	Recorded []Recorded
-	// Last is the rank that finished last. The work of an agent counts as its rank's.
+	// Repeats says, by job, how a background job was repeated.
+	Repeats []Repeats
+	// Last is the rank that finished last, in a job that does not repeat. The work of an agent counts as its rank's.
 	Last  LastTask
 	Ports []netmodel.Port // the counters of every output port, indexed by the port's ID
 	// Deadlock names the blocked tasks and what each waits for, or the fabric's cycle of blocked ports. It is nil
@@ -126,7 +128,7 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 		}
 		for i := range j.tasks {
 			t := &j.tasks[i]
-			if t.finish() > result.Last.Finish {
+			if j.repetition == nil && t.finish() > result.Last.Finish {
 				result.Last = LastTask{j.index, t.owner.index, t.finish(), t.main.releasedBy}
 			}
 			if t.wait.Kind != "" {
@@ -141,6 +143,7 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 		result.Finishes = append(result.Finishes, j.finish())
 		result.Protocols = append(result.Protocols, j.protocol())
 		result.Recorded = append(result.Recorded, j.recorded())
+		result.Repeats = append(result.Repeats, j.repeats())
 		if !inFlight[j.index] {
 			blocked = append(blocked, j.blockedTasks()...)
 		}
@@ -150,21 +153,35 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 			late.messages = append(late.messages, r.jobs[d.Job].messageRow(d))
 		}
 	}
+	r.setStatus(result, outcome, blocked)
+	return result, r.flush(true)
+}
+
+// setStatus says in the result how the run ended. blocked holds the deadlocked tasks.
+func (r *Replay) setStatus(result *Result, outcome *netmodel.Outcome, blocked []*task) {
+	var undelivered []netmodel.Delivery
+	switch outcome.Ending {
+	case netmodel.Drained:
+		undelivered = outcome.Unfinished
+	case netmodel.Stopped:
+		undelivered = r.network.Undeliverable()
+	}
 	switch {
 	case outcome.Ending == netmodel.Interrupted:
 		result.Summary.Status = Interrupted
 	case outcome.Ending == netmodel.Deadlocked:
 		result.Summary.Status, result.Deadlock = Deadlock, r.explainFabricDeadlock(outcome.Cycle)
-	case outcome.Ending == netmodel.Drained && len(outcome.Unfinished) > 0:
-		result.Summary.Status, result.Undelivered = Undelivered, r.explainUndelivered(outcome.Unfinished)
+	case len(undelivered) > 0:
+		result.Summary.Status, result.Undelivered = Undelivered, r.explainUndelivered(undelivered)
 	case len(blocked) > 0:
 		result.Summary.Status, result.Deadlock = Deadlock, explainTaskDeadlock(blocked)
+	case r.supervisor != nil && r.supervisor.end != none: // replay.until may lie just before that end
+		result.Summary.Makespan = max(r.supervisor.applications.lastData, result.Last.Finish)
 	case outcome.Ending == netmodel.Limited:
 		result.Summary.Status = Limit
 	default:
 		result.Summary.Makespan = max(outcome.Done, result.Last.Finish)
 	}
-	return result, r.flush(true)
 }
 
 // unfinishedMessages returns the messages that were issued and have not arrived: those whose data is in the network,

@@ -83,7 +83,7 @@ func (j *job) messageRow(d *netmodel.Delivery) Message {
 	if e.tag != none {
 		m.Kind, m.Collective, record = e.op.String(), e.collective, e.collective
 	}
-	label := j.trace.Label(e.tag != none, record)
+	label := j.label(e.tag != none, record)
 	m.Component, m.Group = label.Component, label.Group
 	return m
 }
@@ -133,12 +133,12 @@ func (t *task) row(end unit.Time) Task {
 		Job: t.job.index, Task: t.index, Host: t.job.hostOf[t.index],
 		Start: t.job.start, Compute: s.compute, Finish: none,
 	}
-	switch s.state {
-	case unstarted:
+	switch repeats := t.job.repetition != nil; {
+	case s.state == unstarted && t.job.origin == t.job.start:
 		return row
-	case computing:
+	case s.state == computing, repeats && (s.state == finished || s.state == unstarted):
 		row.Compute += end - s.since
-	case finished:
+	case s.state == finished:
 		end, row.Finish = s.since, s.since
 	}
 	row.Wait = end - row.Start - row.Compute

@@ -19,7 +19,7 @@ func (s *stepper) sendRecord() bool {
 	// replay.eager_limit that the user has set, and its handshakes follow the limit for non-blocking sends.
 	mayWait := j.hasMPICalls && !j.library.IsBare() || m.Bytes > j.library.UserLimit
 	awaited := mayWait && s.agent == nil && library.AwaitsCompletion(step.Mode)
-	rendezvous := j.plan.IsRendezvous(step.ID) || !j.hasMPICalls && j.library.NeedsRendezvous(m.Bytes, vef.Nonblocking)
+	rendezvous := j.isRendezvous(step.ID) || !j.hasMPICalls && j.library.NeedsRendezvous(m.Bytes, vef.Nonblocking)
 	if !rendezvous {
 		m.Blocking = j.library.IsBare() && awaited && step.Mode.Blocks()
 		return s.sendEagerly(&m)
@@ -42,7 +42,7 @@ func (s *stepper) fillMessage(m *netmodel.Message, id, bytes int64, e envelope) 
 		MayHold: s.agent == nil && j.role != background, Connected: !j.library.IsBare(),
 		Library: !j.library.IsBare(), Core: j.coreOf[s.index], DstCore: j.coreOf[e.dst],
 	}
-	if class := j.trace.Label(s.step.Collective, s.step.ID).Class; class != none {
+	if class := j.label(s.step.Collective, s.step.ID).Class; class != none {
 		m.Class = class
 	}
 }
@@ -50,6 +50,7 @@ func (s *stepper) fillMessage(m *netmodel.Message, id, bytes int64, e envelope) 
 // sendEagerly hands a message to the host, and reports whether the stepper may go on at once. If not, the host wakes
 // the stepper's slot when the send stops holding it.
 func (s *stepper) sendEagerly(m *netmodel.Message) bool {
+	s.noteSend()
 	held := s.net.Send(m)
 	if held {
 		s.enter(sending)

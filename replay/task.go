@@ -44,6 +44,7 @@ type task struct {
 
 // receive handles the arrival of a message's data, and resumes whatever was waiting for it.
 func (t *task) receive(id int64, bytes unit.Size, e envelope) {
+	t.noteData(id, bytes, e)
 	switch s := &t.main; {
 	case e.tag != none:
 		t.receiveInCollective(id, bytes, tagKey{e.collective, e.tag})

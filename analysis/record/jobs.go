@@ -36,7 +36,7 @@ func (jobs jobDigests) reports(inputs []folder.Input, result *replay.Result) []s
 		reports[i] = summary.Job{
 			Job: i, Trace: inputs[i].Path, Tasks: inputs[i].Tasks, Start: job.start,
 			WaitShare: folder.Share(job.wait, job.compute+job.wait),
-			Protocol:  result.Protocols[i], Recorded: result.Recorded[i],
+			Protocol:  result.Protocols[i], Recorded: result.Recorded[i], Repeats: result.Repeats[i],
 		}
 		if !job.unfinished {
 			reports[i].Finish = &job.finish

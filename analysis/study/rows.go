@@ -124,7 +124,11 @@ func wholeRun(r *run) []row {
 	whole.slice = &analysis.Slice{
 		Messages: s.Messages, Unfinished: s.Unfinished, Fairness: s.Fairness, ReceiverThroughput: s.ReceiverThroughput,
 	}
-	if window := s.Makespan - s.Warmup; window > 0 {
+	window := s.Makespan - s.Warmup
+	if s.HasRepeats() {
+		window = s.Measured
+	}
+	if window > 0 {
 		whole.slice.Throughput = 8e12 * float64(s.Bytes) / float64(window)
 	}
 	if s.Delay != nil {

@@ -2,6 +2,7 @@ package summary
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/vef/support/wording"
@@ -47,6 +48,11 @@ func (r *Report) notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("%s had to be buffered, since a rendezvous would have waited for ever: "+
 			"the program relies on buffering, or its trace lacks a receive. The first is at %s:%d.",
 			wording.List(what), words.FileName(buffering[0].Trace), buffering[0].FirstBufferedLine))
+	}
+	if i := slices.IndexFunc(r.Jobs, func(job Job) bool { return job.LeftOut > 0 }); i >= 0 {
+		notes = append(notes, fmt.Sprintf("The load of %s is lower than its trace's: %s left out, since two earlier "+
+			"copies were still on the way. A trace that lasts longer than its slowest flows avoids that.",
+			words.FileName(r.Jobs[i].Trace), wording.Count(r.Jobs[i].LeftOut, "message was", "messages were")))
 	}
 	if note := layoutNote(r.Jobs); note != "" {
 		notes = append(notes, note)

@@ -8,6 +8,7 @@ package summary
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -42,6 +43,12 @@ type Report struct {
 	Warmup unit.Time `json:"-"`
 }
 
+// HasRepeats reports whether a background job was repeated. Such a job delivers payload until the run stops, which is
+// just after the makespan.
+func (r *Report) HasRepeats() bool {
+	return slices.ContainsFunc(r.Jobs, func(j Job) bool { return j.Passes > 0 })
+}
+
 // A Job describes one job over the whole run, including the warm-up. Its times are in picoseconds.
 type Job struct {
 	// Job is the job's number, from 0.
@@ -61,6 +68,8 @@ type Job struct {
 	replay.Protocol
 	// Recorded describes the real run that was traced. It is zero if the trace says nothing about that run.
 	replay.Recorded
+	// Repeats says how a background job was repeated. Such a job has no Finish.
+	replay.Repeats
 	// Predicted is the time from Start to Finish, for comparison with RecordedTime. It is nil unless the trace has a
 	// recorded time, the job finished, and its computation was not scaled.
 	Predicted *unit.Time `json:"predicted_ps"`
@@ -169,6 +178,8 @@ func (r *Report) String() string {
 		end := "unfinished"
 		if job.Finish != nil {
 			end = "done at " + job.Finish.Rounded()
+		} else if job.Passes > 0 {
+			end = "in the background until the end (" + wording.Count(job.Passes, "pass", "passes") + ")"
 		}
 		library := ""
 		if job.Library == "none" {

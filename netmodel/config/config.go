@@ -117,8 +117,8 @@ type Job struct {
 
 // The roles of a job, other than that of an application.
 const (
-	// A Background job only loads the fabric. Its times are not scaled, and neither
-	// replay.eager_limit nor throttling holds its tasks.
+	// A Background job only loads the fabric, and repeats for as long as the applications run. Its times are not
+	// scaled, and neither replay.eager_limit nor throttling holds its tasks.
 	Background = "background"
 	// An Idle job takes its slots and its lanes, and sends nothing. The other jobs are thus placed as they
 	// would be beside it, which gives the baseline for its interference.

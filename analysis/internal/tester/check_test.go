@@ -6,6 +6,9 @@ import (
 	"github.com/vefkit/vefkit/replay"
 )
 
+// repeats reports whether a job is in the background of an application, and so is cut off at that one's end.
+func (r *run) repeats(job int) bool { return job < len(r.Repeats) && r.Repeats[job].Passes > 0 }
+
 func (t *trial) check(r *run) {
 	t.checkEnding(r)
 	t.checkMessages(r)
@@ -14,7 +17,7 @@ func (t *trial) check(r *run) {
 	}
 	if r.config.Replay.Warmup == 0 {
 		t.checkTotals(r)
-		if r.Summary.Status == replay.Complete && r.config.Replay.Until == 0 {
+		if r.Summary.Status == replay.Complete && r.config.Replay.Until == 0 && !r.repeats(1) {
 			t.checkSwitches(r)
 		}
 	}
@@ -44,12 +47,12 @@ func (t *trial) checkMessages(r *run) {
 		case seen[id], uint64(m.Finish) < uint64(previous):
 			t.Fatalf("out of order, or twice: %+v", m)
 		case m.Finish < 0:
-			if m.Delivered > m.Bytes || r.Summary.Status == replay.Complete {
+			if m.Delivered > m.Bytes || r.Summary.Status == replay.Complete && !r.repeats(m.Job) {
 				t.Fatalf("unfinished: %+v", m)
 			}
 		case m.Finish-m.Issue < m.Ideal:
 			t.Fatalf("a slowdown under 1: %+v", m)
-		case m.Delivered != m.Bytes, m.Start < m.Issue, m.Finish > r.Summary.Makespan,
+		case m.Delivered != m.Bytes, m.Start < m.Issue, m.Finish > r.Summary.Makespan && !r.repeats(m.Job),
 			min(m.SourceWait, m.NetworkWait, m.Recovery, m.SlotWait, m.ReceiverWait, m.AckWait, m.Blamed, m.Cost, m.HostWait) < 0,
 			m.Cost > m.Ideal, m.SlotWait+m.ReceiverWait+m.HostWait > m.SourceWait,
 			m.Blamed > m.Finish-m.Issue-m.Ideal-m.ReceiverWait, m.Start < m.Posted,
@@ -75,12 +78,12 @@ func (t *trial) checkAllArrived(r *run) {
 				messages, bytes = messages+1, bytes+m.Delivered
 			}
 		}
-		if report != nil && (messages != report.Messages || bytes != report.Bytes) {
+		if report != nil && !r.repeats(job) && (messages != report.Messages || bytes != report.Bytes) {
 			t.Errorf("job %d has %d messages of %d bytes, and was made with %d of %d", job, messages, bytes, report.Messages, report.Bytes)
 		}
 	}
 	for _, c := range r.Collectives {
-		if c.Exit < c.Entry {
+		if c.Exit < c.Entry && !r.repeats(c.Job) {
 			t.Fatalf("unfinished: %+v", c)
 		}
 	}

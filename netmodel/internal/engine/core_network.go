@@ -35,6 +35,8 @@ type Network struct {
 	// The hosts' costs for a message without and with model.Message.Library.
 	bareCosts, libraryCosts hostcost.Model
 
+	supervisor Supervisor // nil for none
+
 	connected bool              // every host can send to every other
 	reorders  bool              // the packets of a flow may take different paths
 	treePaths []treePaths       // for ideal times; nil unless the fabric is a whole tree

@@ -34,8 +34,8 @@ type Options struct {
 }
 
 // Run starts the attached programs and simulates until nothing is left to happen, replay.until is reached, the fabric
-// deadlocks or ctx is cancelled. None of these is an error: the Outcome's Ending says which it was. A Network can be
-// run only once.
+// deadlocks, the [Supervisor] stops it or ctx is cancelled. None of these is an error: the Outcome's Ending says which
+// it was. A Network can be run only once.
 func (n *Network) Run(ctx context.Context, opts Options) (model.Outcome, error) {
 	if n.shards != nil {
 		return model.Outcome{}, errors.New("a network can be run only once: build another")
@@ -106,12 +106,19 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 				return model.Outcome{}, err
 			}
 		}
-		switch next, step := events.next(), r.nextStep(); {
+		supervision := n.nextSupervision() // which counts as an event, and goes before the others of its instant
+		switch next, step := min(events.next(), supervision), r.nextStep(); {
 		case next == sim.Never && !r.isStuck():
 			return r.finish(model.Drained, n.lastActivity())
+		case next < step && next == supervision:
+			now = supervision
+			work++
+			if n.supervisor.Step(now) {
+				return r.finish(model.Stopped, now)
+			}
 		case next < step:
 			var handled int
-			now, handled = events.advance(step)
+			now, handled = events.advance(min(step, supervision))
 			work += handled
 			if err := n.refusal(); err != nil {
 				return model.Outcome{}, err
@@ -236,8 +243,12 @@ func (n *Network) lastActivity() (last unit.Time) {
 	return last
 }
 
-// pending returns how many messages are undelivered, plus the wake-ups that programs still wait for.
+// pending returns how many messages are undelivered, plus the wake-ups that programs, and the supervisor, still wait
+// for.
 func (n *Network) pending() (sum int64) {
+	if n.nextSupervision() != sim.Never {
+		sum++
+	}
 	for _, s := range n.shards {
 		sum += s.pending
 	}

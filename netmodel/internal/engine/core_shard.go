@@ -35,6 +35,7 @@ type shard struct {
 	freeFlows    []*flow
 	freeSenders  []cc.Sender
 	ccArguments  ccArguments
+	failedFlows  []*flow // those that have given up
 
 	portsToArbitrate []uint16          // outputs of the current node to arbitrate at this instant; may repeat
 	tiedArrivals     []int32           // packets that an output-queued switch has yet to admit at this instant

@@ -34,6 +34,7 @@ const (
 // windows is the scheduler of every real run. It advances all nodes by one lookahead at a time, and jumps over time in
 // which nothing happens.
 type windows struct {
+	net            *Network
 	shards         []*shard
 	length         unit.Time     // of a window
 	workers        *shardWorkers // nil with one shard
@@ -42,7 +43,7 @@ type windows struct {
 }
 
 func newWindows(n *Network) *windows {
-	w := &windows{shards: n.shards, length: min(n.links.lookahead, longestWindow), parallelEvents: parallelEvents}
+	w := &windows{net: n, shards: n.shards, length: n.ReactionTime(), parallelEvents: parallelEvents}
 	if len(n.shards) > 1 {
 		w.workers = newShardWorkers(n.shards)
 	}
@@ -95,6 +96,9 @@ func (w *windows) advance(limit unit.Time) (reached unit.Time, events int) {
 			w.lastEvents += s.handledEvents
 		}
 		events += w.lastEvents
+		if w.net.supervisor != nil {
+			limit = min(limit, w.net.nextSupervision())
+		}
 	}
 	if inTransit {
 		w.workers.deliverAll(reached)

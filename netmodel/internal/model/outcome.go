@@ -11,6 +11,7 @@ const (
 	Limited                   // it reached replay.until
 	Interrupted               // its context was cancelled
 	Deadlocked                // packets wait in a cycle for each other's buffer room
+	Stopped                   // its supervisor ended it
 )
 
 // An Outcome is the result of a run. Its totals, energy and ports cover the measured window, from replay.warmup to End.
