@@ -21,7 +21,8 @@ Examples:
 
 const sizesHelp = `SIZES is a size such as 4KiB; web-search, data-mining, hadoop or storage;
 uniform:MIN,MAX, lognormal:MEAN,SIGMA or pareto:MEAN,SHAPE[,MAX]; or a CDF file
-as HPCC, TrafficGenerator, ns-2 or Homa's simulator reads it.
+as HPCC, TrafficGenerator, ns-2 or Homa's simulator reads it, or with titles such
+as "size (kB),cdf".
 `
 
 const delayHelp = "DELAY is a time such as 10us, or exponential:MEAN.\n"

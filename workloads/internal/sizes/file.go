@@ -6,9 +6,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/vefkit/vefkit/vef/support/textfile"
 )
@@ -18,27 +16,45 @@ const (
 	maxFileMiB   = 16
 	maxLineBytes = 1 << 10 // without its comment
 	maxRows      = 1_000_000
+	maxNotes     = 1000 // headings, and the comments that are searched for a unit
 )
+
+const layoutRemedy = "write a size and its cumulative probability on each line"
 
 // A dialect is one tool's way of writing a CDF. No file says which it is in.
 type dialect struct {
 	name     string
-	columns  int
 	unit     float64 // bytes
 	sampling string
 }
 
 var (
-	hpcc             = dialect{"HPCC", 2, 1, Linear}
-	trafficGenerator = dialect{"TrafficGenerator", 2, 1, Linear}
-	ns2              = dialect{"ns-2", 3, 1460, Linear}
-	homa             = dialect{"Homa", 2, 1, Step}
+	hpcc             = dialect{"HPCC dialect", 1, Linear}
+	trafficGenerator = dialect{"TrafficGenerator dialect", 1, Linear}
+	ns2              = dialect{"ns-2 dialect", 1460, Linear}
+	homa             = dialect{"Homa dialect", 1, Step}
+	ccdf             = dialect{"a CCDF", 1, Linear}
+	pmf              = dialect{"each size's own share", 1, Step}
 )
 
-// A row is a line of numbers.
-type row struct {
-	line    int
-	numbers []float64
+// A file is a CDF file while it is read.
+type file struct {
+	path        string
+	option      float64 // the user's size unit in bytes, or 0
+	decimalMark byte    // '.', ',' or, if no number shows it, 0
+	warnings    []string
+}
+
+func (f *file) errorf(line int, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %s", f.path, line, fmt.Sprintf(format, args...))
+}
+
+func (f *file) warnf(line int, format string, args ...any) {
+	f.warnings = append(f.warnings, f.errorf(line, format, args...).Error())
+}
+
+func (f *file) tooManyPoints(line int) error {
+	return f.errorf(line, "the CDF has over %d points, which is the limit: keep every tenth, say", maxRows)
 }
 
 func readFile(path string, opts Options) (*Distribution, error) {
@@ -49,126 +65,192 @@ func readFile(path string, opts Options) (*Distribution, error) {
 	return parseFile(text, path, opts)
 }
 
-func parseFile(text, path string, opts Options) (*Distribution, error) {
-	rows, err := readRows(text, path)
+// A sheet is a file's rows, by what they are.
+type sheet struct {
+	header row   // the titles of the columns; it has no cells if there are none
+	notes  []row // the other lines above the table, and the comments
+	mean   row   // Homa's line that declares it, or a row without cells
+	rows   []row // at least one
+}
+
+func (f *file) readSheet(text string) (s sheet, err error) {
+	rows, comments, err := f.splitRows(text)
 	if err != nil {
-		return nil, err
+		return s, err
 	}
-	form, declaredMean := trafficGenerator, 0.0
+	start := tableStart(rows)
+	s.rows = rows[start:]
+	f.decimalMark = decimalMarkOf(s.rows)
+	if len(s.rows) > 0 && len(s.rows[0].cells) == 1 {
+		s.mean, s.rows = s.rows[0], s.rows[1:]
+	}
 	switch {
-	case len(rows) > 0 && len(rows[0].numbers) == 1:
-		form, declaredMean, rows = homa, rows[0].numbers[0], rows[1:]
-	case len(rows) > 0 && len(rows[0].numbers) == 3:
-		form = ns2
+	case len(s.rows) == 0:
+		return s, fmt.Errorf("%s holds no points: %s", f.path, layoutRemedy)
+	case start > maxNotes:
+		return s, f.errorf(rows[0].line, "over %d lines of text come before the first point: %s", maxNotes, layoutRemedy)
+	case len(s.rows) > maxRows:
+		return s, f.tooManyPoints(s.rows[maxRows].line)
 	}
-	points, err := readPoints(rows, form.columns, path)
+	s.notes = slices.Concat(rows[:start], comments)
+	s.header = findHeader(s.notes, s.rows[0])
+	if len(s.header.cells) > 0 && s.mean.endsInEmptyCell() {
+		return s, f.errorf(s.mean.line, "the line has only one number: %s", layoutRemedy)
+	}
+	s.notes = slices.DeleteFunc(s.notes, func(r row) bool { return r.line == s.header.line && r.text == s.header.text })
+	return s, nil
+}
+
+func parseFile(text, path string, opts Options) (*Distribution, error) {
+	f := &file{path: path, option: float64(opts.Unit)}
+	s, err := f.readSheet(text)
 	if err != nil {
 		return nil, err
 	}
-	last, lastLine := points[len(points)-1], rows[len(rows)-1].line
-	inPercent := math.Abs(last.probability/100-1) < 1e-6
-	if inPercent && form == trafficGenerator {
-		form = hpcc
-	} else if !inPercent && math.Abs(last.probability-1) >= 1e-6 {
-		return nil, fmt.Errorf("%s:%d: the CDF ends at probability %v, not at 1 or 100 percent, so it is incomplete, "+
-			"or not cumulative: give it its tail", path, lastLine, last.probability)
+	l, err := f.findLayout(s.header, s.rows)
+	if err != nil {
+		return nil, err
 	}
-	bytes := cmp.Or(float64(opts.Unit), form.unit)
-	d := scaled(points, last.probability).distribution(cmp.Or(opts.Sampling, form.sampling), bytes)
-	if last.size*bytes > maxBytes || d.Mean < 1 {
-		return nil, fmt.Errorf("%s:%d: the sizes must be at most 2^50 bytes, and their mean at least 1: "+
-			"check their unit", path, lastLine)
+	f.unswap(&l, s.rows)
+	form := dialectOf(s, l)
+	stated, err := f.chooseUnit(f.statedUnit(l.sizeTitle, s.header, s.notes), form)
+	if err != nil {
+		return nil, err
 	}
-	d.Name, d.File = path, path
-	d.About = fmt.Sprintf("%s dialect, in units of %v B, %s", form.name, bytes, d.About)
-	switch mean := scaled(points, last.probability).distribution(Step, 1).Mean; {
-	case form == homa && math.Abs(mean-declaredMean) > mean/100:
-		d.Warning = fmt.Sprintf("%s declares a mean of %v, but its points give %.6g: the points are used",
-			path, declaredMean, mean)
-	case opts.Unit != 0:
-	case form == homa && strings.HasPrefix(filepath.Base(path), "DCTCP"):
-		d.Warning = path + " is read in bytes, but Homa's files of that name count packets: " +
-			"set the size unit, to 1460 for example"
-	case form == ns2 && slices.ContainsFunc(rows, func(r row) bool { return r.numbers[1] != 1 }):
-		d.Warning = path + " has three columns, so its sizes are taken as ns-2's packets of 1,460 bytes: " +
-			"set the size unit to 1 if they are bytes"
+	bytes := cmp.Or(stated, form.unit)
+	curve, err := f.readCurve(s.rows, l, bytes, stated == 0 && form != ns2)
+	if err != nil {
+		return nil, err
 	}
+	t, err := f.tableOf(curve, l)
+	if err != nil {
+		return nil, err
+	}
+	d := t.distribution(cmp.Or(opts.Sampling, form.sampling), bytes)
+	if !(t[len(t)-1].size*bytes <= maxBytes && d.Mean >= 1) {
+		return nil, f.errorf(curve[len(curve)-1].line, "the sizes must be at most 2^50 bytes, "+
+			"and their mean at least 1: check their unit")
+	}
+	if form == homa {
+		if err := f.checkHoma(s.mean, t, stated); err != nil {
+			return nil, err
+		}
+	}
+	d.Name, d.File, d.Warning = path, path, strings.Join(f.warnings, "; ")
+	d.About = fmt.Sprintf("%s, in units of %.16g B, %s", form.name, bytes, d.About)
 	return d, nil
 }
 
-// readRows passes over blank lines, # comments and a first line of titles.
-func readRows(text, path string) (rows []row, err error) {
-	titled, number := false, 0
-	for line := range strings.Lines(text) {
-		number++
-		line, _, _ = strings.Cut(line, "#")
-		if len(line) > maxLineBytes {
-			return nil, fmt.Errorf("%s:%d: the line is over the limit of %d bytes: "+
-				"write a size and its cumulative probability on each line", path, number, maxLineBytes)
+func dialectOf(s sheet, l layout) dialect {
+	switch {
+	case l.kind == mass || l.kind == counts:
+		return pmf
+	case len(s.mean.cells) > 0:
+		return homa
+	case l.ns2:
+		return ns2
+	case l.kind == complementary:
+		return ccdf
+	case wholeOf(lastValue(s.rows, l.probability)) == 100:
+		return hpcc
+	}
+	return trafficGenerator
+}
+
+// unswap exchanges two untitled columns if only the first can be the probabilities.
+func (f *file) unswap(l *layout, rows []row) {
+	if !l.named && !l.ns2 && wholeOf(lastValue(rows, l.size)) == 1 && wholeOf(lastValue(rows, l.probability)) == 0 &&
+		lastValue(rows, l.probability) > 100 {
+		l.size, l.probability, l.sizeTitle = l.probability, l.size, ""
+		f.warnf(rows[len(rows)-1].line, "the first column ends at 1 and the second does not, "+
+			"so the first is taken for the probabilities")
+	}
+}
+
+// readCurve reads the points, with their sizes in units of so many bytes. assumed says that nothing states that unit.
+func (f *file) readCurve(rows []row, l layout, bytes float64, assumed bool) ([]reading, error) {
+	curve := make([]reading, len(rows))
+	var fractional, overruled []row
+	for i, r := range rows {
+		size, sizeSuffix, err := f.quantity(r, l.size)
+		if err != nil {
+			return nil, err
 		}
-		words := splitColumns(line)
-		if len(words) == 0 {
-			continue
-		}
-		if len(rows) == 0 && !titled && !slices.ContainsFunc(words, looksNumeric) {
-			titled = true
-			continue
-		}
-		r := row{line: number}
-		for _, word := range words {
-			x, err := strconv.ParseFloat(strings.Trim(word, `"`), 64)
-			if err != nil || !(x >= 0) || math.IsInf(x, 0) {
-				return nil, fmt.Errorf("%s:%d: %.40q must be a number, 0 or more, with a point for decimals: "+
-					"a line is a size and its cumulative probability", path, number, word)
+		share, shareSuffix, err := f.quantity(r, l.probability)
+		own, hasUnit := suffixUnit(sizeSuffix)
+		switch {
+		case err != nil:
+			return nil, err
+		case size < 0 || sizeSuffix == "%":
+			return nil, f.notNumber(r, l.size)
+		case shareSuffix != "" && shareSuffix != "%":
+			return nil, f.notNumber(r, l.probability)
+		case hasUnit && own.bytes == 0:
+			own.line, own.text = r.line, r.cells[l.size]
+			if _, err := f.chooseUnit(own, dialect{}); err != nil {
+				return nil, err
 			}
-			r.numbers = append(r.numbers, x)
+		case hasUnit:
+			size *= own.bytes / bytes
+			if f.option != 0 && own.bytes != f.option {
+				overruled = append(overruled, r)
+			}
+		case assumed && 0 < size && size < 1:
+			return nil, f.errorf(r.line, "the size %.40s is under one byte, so the sizes must be in another unit: "+
+				"set size-unit, to 1kB for example, or title the columns as in \"size (kB),cdf\"", r.cells[l.size])
+		case assumed && size < smallestFrame && size != math.Trunc(size):
+			fractional = append(fractional, r)
 		}
-		rows = append(rows, r)
-		if len(rows) > maxRows {
-			return nil, fmt.Errorf("%s:%d: the CDF has over %d points, which is the limit: keep every tenth, say",
-				path, number, maxRows)
+		if shareSuffix == "%" {
+			share /= 100
 		}
+		curve[i] = reading{point{size, share}, r.line}
 	}
-	return rows, nil
+	if len(overruled) > 0 {
+		f.warnf(overruled[0].line, "%.40q has its own unit, which is used instead of size-unit", overruled[0].cells[l.size])
+	}
+	if len(fractional) > 0 {
+		f.warnf(fractional[0].line, "the size %.40s is read in bytes, though it is no whole number: "+
+			"if the sizes are in another unit, set size-unit", fractional[0].cells[l.size])
+	}
+	return curve, nil
 }
 
-// looksNumeric is true of NaN and of a damaged number too, so that neither passes for a title.
-func looksNumeric(word string) bool {
-	word = strings.Trim(word, `"`)
-	_, err := strconv.ParseFloat(word, 64)
-	return err == nil || strings.IndexAny(word, "0123456789-.") == 0
+// smallestFrame is Ethernet's least frame, in bytes. Below it, a fraction of a byte suggests another unit.
+const smallestFrame = 64
+
+// tableOf returns the CDF of a curve of any kind.
+func (f *file) tableOf(curve []reading, l layout) (table, error) {
+	descends := slices.IsSortedFunc(curve, func(a, b reading) int { return bySize(b, a) })
+	if descends && curve[0].size > curve[len(curve)-1].size {
+		slices.Reverse(curve)
+	}
+	var err error
+	switch l.kind {
+	case mass, counts:
+		err = f.accumulate(curve, l.kind)
+	case complementary:
+		err = f.complement(curve)
+	default:
+		err = f.explainShape(curve, l)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f.mend(curve)
 }
 
-// splitColumns takes commas to be separators only where nothing else is, so that
-// "1000;0,5" is refused rather than read as three columns.
-func splitColumns(line string) []string {
-	words := strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || r == ';' })
-	if len(words) == 1 || strings.Contains(strings.Join(words, " "), ", ") {
-		return strings.FieldsFunc(strings.Join(words, ","), func(r rune) bool { return r == ',' })
+// checkHoma compares a table with the mean that its file declares. stated is the unit of its sizes, or 0.
+func (f *file) checkHoma(declared row, t table, stated float64) error {
+	want, _, err := f.quantity(declared, 0)
+	switch mean := t.distribution(Step, 1).Mean; {
+	case err != nil:
+		return err
+	case math.Abs(mean-want) > mean/100:
+		f.warnf(declared.line, "the file declares a mean of %v, but its points give %.6g: the points are used", want, mean)
+	case stated == 0 && strings.HasPrefix(filepath.Base(f.path), "DCTCP"):
+		f.warnf(declared.line, "the file is read in bytes, but Homa's files of that name count packets: "+
+			"set size-unit, to 1460 for example")
 	}
-	return words
-}
-
-func readPoints(rows []row, columns int, path string) (points []point, err error) {
-	if len(rows) == 0 {
-		return nil, fmt.Errorf("%s holds no points: write a size and its cumulative probability on each line", path)
-	}
-	var before point
-	for _, r := range rows {
-		if len(r.numbers) != columns {
-			return nil, fmt.Errorf("%s:%d: the line has %d numbers instead of %d: "+
-				"it must give a size first and its cumulative probability last", path, r.line, len(r.numbers), columns)
-		}
-		p := point{r.numbers[0], r.numbers[columns-1]}
-		if p.size < before.size {
-			return nil, fmt.Errorf("%s:%d: the size falls from %v to %v: sort the lines by size",
-				path, r.line, before.size, p.size)
-		}
-		if p.probability < before.probability {
-			return nil, fmt.Errorf("%s:%d: the probability falls from %v to %v, which a CDF cannot: "+
-				"give cumulative probabilities", path, r.line, before.probability, p.probability)
-		}
-		points, before = append(points, p), p
-	}
-	return points, nil
+	return nil
 }

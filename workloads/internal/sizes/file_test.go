@@ -64,7 +64,7 @@ func TestBadFilesAreRefusedWithTheirLine(t *testing.T) {
 		"NaN NaN\n20 1\n":       `a.cdf:1: "NaN" must be a number`,
 		"0 0\nInf 1\n":          `a.cdf:2: "Inf" must be a number`,
 		"-1 0\n20 1\n":          `a.cdf:1: "-1" must be a number`,
-		"0;0\n10;0,5\n20;1\n":   `a.cdf:2: "0,5" must be a number`,
+		"0;0.0\n10;0,5\n20;1\n": `a.cdf:2: "0,5" must be a number`,
 		"0 0\n10 1 0.5\n20 1\n": "a.cdf:2: the line has 3 numbers instead of 2",
 		"0 0\n1e300 1\n":        "a.cdf:2: the sizes must be at most 2^50 bytes",
 		"0 1\n":                 "their mean at least 1",
@@ -77,7 +77,8 @@ func TestBadFilesAreRefusedWithTheirLine(t *testing.T) {
 
 // Any text is refused, or gives sizes that a trace can hold.
 func FuzzParseFile(f *testing.F) {
-	for _, seed := range []string{"0 0\n10 50\n30 100", "6 1 0\n6 1 0.15\n13 1 1", "20\n10 0.5\n30 1", "size,p\n1,1e-320\n1e15,1"} {
+	for _, seed := range []string{"0 0\n10 50\n30 100", "6 1 0\n6 1 0.15\n13 1 1", "20\n10 0.5\n30 1", "size,p\n1,1e-320\n1e15,1",
+		",size (kB),cdf\n0,1,0\n1,\"1,500\",1.002", "# in bits\nccdf;size\n100%;8\n0,0;1 MB", "size count\n9 2\n5 1"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

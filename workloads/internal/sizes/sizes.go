@@ -1,8 +1,10 @@
 // Package sizes has the distributions that message sizes are drawn from:
 // published tables, users' CDF files and a few formulas.
 //
-// [Parse] chooses among them. table.go samples a CDF and has the published tables, file.go reads CDF files in the
-// dialects of other simulators, and formula.go has the formulas.
+// [Parse] chooses among them. table.go samples a CDF and has the published tables, and formula.go has the formulas.
+// file.go reads CDF files in the dialects of other simulators and as spreadsheets save them. For that, cells.go splits
+// the lines and reads numbers, titles.go and units.go read the titles, columns.go finds the two columns, and curve.go
+// makes a CDF of them.
 package sizes
 
 import (

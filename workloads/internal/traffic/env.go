@@ -30,8 +30,8 @@ func (e *Env) declareSizes(field **sizes.Distribution, def, usage string, names 
 func (e *Env) declareTables() {
 	e.Choice(&e.tables.Sampling, "sampling", "(the dialect's own)", "how a table of sizes is sampled",
 		sizes.Step, sizes.Linear)
-	e.Size(&e.tables.Unit, "size-unit", "(1460 in the ns-2 dialect, else 1)",
-		"the bytes in one unit of a CDF file's sizes")
+	e.Size(&e.tables.Unit, "size-unit", "(what the file says, else 1460 in the ns-2 dialect, else 1)",
+		"the bytes in one unit of a CDF file's sizes, such as 1kB")
 }
 
 // ParseSizes parses a distribution, given values for sampling and size-unit.
