@@ -23,7 +23,7 @@ type Topology struct {
 	Q                                     int   // the odd prime of a slim-fly
 	Dimensions                            []int // of a torus, mesh, hyperx or kns: the switches along each
 	LineLevels                            int   // of a kns: the levels of the tree that joins each line
-	HostsPerSwitch                        int   // of the grids, a dragonfly or a slim-fly
+	HostsPerSwitch                        int   // of the grids, a dragonfly, a slim-fly, or a file that has only switches
 
 	Path          string // the file that holds the graph
 	Routes, SL2VL string // the files of InfiniBand's forwarding tables and SL-to-VL tables
@@ -55,9 +55,9 @@ func (t *Topology) settings() []setting {
 		count("switches_per_group", &t.SwitchesPerGroup, "dragonfly"),
 		count("global_links", &t.GlobalLinks, "dragonfly", "megafly"),
 		count("q", &t.Q, "slim-fly"),
-		sizeList("topology.dimensions", &t.Dimensions, 2, schema.Grids()...),
+		sizeList("topology.dimensions", &t.Dimensions, 1, schema.Grids()...),
 		integer("topology.line_levels", &t.LineLevels, 1, schema.MaxLevels).orAuto().onlyFor("kns"),
-		count("hosts_per_switch", &t.HostsPerSwitch, append(schema.Grids(), "dragonfly", "slim-fly")...),
+		count("hosts_per_switch", &t.HostsPerSwitch, append(schema.Grids(), "dragonfly", "slim-fly", schema.File)...),
 		text("topology.path", &t.Path).orAuto().onlyFor(schema.File),
 		text("topology.routes", &t.Routes).or("none", "").orAuto(),
 		text("topology.sl2vl", &t.SL2VL).or("none", "").orAuto(),

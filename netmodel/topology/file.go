@@ -9,10 +9,14 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// Read builds the graph of a file, whose format it detects: the output of ibnetdiscover, a topology of
-// ibsim, ns-3 or htsim, or an edge list. The warnings say what was left out or guessed.
-func Read(path string) (g *Graph, warnings []string, err error) {
-	file, err := dump.Read(path)
+// Read builds the graph of a file, whose format it detects: the output of ibnetdiscover or iblinkinfo, a topology of
+// Slurm, ibsim, ns-3 or htsim, DOT, GraphML, or an edge list. The warnings say what was left out or guessed.
+func Read(path string) (g *Graph, warnings []string, err error) { return ReadSwitches(path, 0) }
+
+// ReadSwitches is [Read] for a graph whose nodes are all switches, which get hostsPerSwitch hosts each. If that is 0,
+// the file decides which nodes are hosts.
+func ReadSwitches(path string, hostsPerSwitch int) (g *Graph, warnings []string, err error) {
+	file, err := dump.Read(path, hostsPerSwitch)
 	if err != nil {
 		return nil, nil, err
 	}

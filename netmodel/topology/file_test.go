@@ -162,6 +162,10 @@ func checkExports(t *testing.T, name string, g *Graph) {
 	if diff := cmp.Diff(slices.Sorted(slices.Values(cables(g))), slices.Sorted(slices.Values(cables(list)))); diff != "" || list.Link(0, 0).Delay != unit.Microsecond {
 		t.Fatal(name, "as an edge list:", list.Link(0, 0), diff)
 	}
+	drawn := readText(t, written(g.WriteDOT))
+	if diff := cmp.Diff(slices.Sorted(slices.Values(cables(g))), slices.Sorted(slices.Values(cables(drawn)))); diff != "" || drawn.Link(0, 0).Delay != unit.Microsecond {
+		t.Fatal(name, "as DOT:", drawn.Link(0, 0), diff)
+	}
 	back := readText(t, written(g.WriteIBSim))
 	if diff := cmp.Diff(cables(g), cables(back)); diff != "" {
 		t.Fatal(name, "for ibsim:", diff)

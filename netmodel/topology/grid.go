@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// Mesh returns a grid of switches, each joined to its neighbours.
+// Mesh returns a grid of switches, each joined to its neighbours. In every kind of grid a size of 1 is no dimension, so
+// that 4×4×1 is 4×4, and 1×1 is one switch.
 func Mesh(sizes []int, hostsPerSwitch int) (*Graph, error) {
 	return newGrid(mesh, sizes, hostsPerSwitch)
 }
@@ -27,16 +28,17 @@ type lattice struct {
 	sizes, strides []int // by dimension; a stride is the step in switch numbers between neighbours
 }
 
-// newLattice checks the sizes, for switches that have otherPorts besides those of their hosts.
+// newLattice checks the sizes and drops those of 1, for switches that have otherPorts besides those of their hosts.
 func newLattice(sizes []int, hostsPerSwitch, otherPorts int) (lattice, error) {
-	if len(sizes) == 0 || slices.Min(sizes) < 2 {
-		return lattice{}, errors.New("each dimension needs a size of at least 2")
+	if len(sizes) == 0 || slices.Min(sizes) < 1 {
+		return lattice{}, errors.New("each dimension needs a size of at least 1")
 	}
+	sizes = slices.DeleteFunc(slices.Clone(sizes), func(size int) bool { return size == 1 })
 	switches := product(sizes)
 	if err := checkSize(switches*float64(hostsPerSwitch), switches, float64(hostsPerSwitch+otherPorts)); err != nil {
 		return lattice{}, err
 	}
-	l := lattice{attached: attached{int(switches) * hostsPerSwitch, hostsPerSwitch}, sizes: slices.Clone(sizes)}
+	l := lattice{attached: attached{int(switches) * hostsPerSwitch, hostsPerSwitch}, sizes: sizes}
 	for d := range sizes {
 		l.strides = append(l.strides, int(product(sizes[:d])))
 	}
@@ -95,7 +97,7 @@ func (g *grid) isRing(size int) bool { return g.kind == torus && size > 2 }
 // ports returns how many ports the switch at coordinate at has in a line of the given size.
 func (g *grid) ports(size, at int) int {
 	switch {
-	case g.kind == hyperX:
+	case g.kind == hyperX || size == 1:
 		return size - 1
 	case !g.isRing(size) && (at == 0 || at == size-1):
 		return 1
@@ -167,7 +169,7 @@ func (g *grid) equalCostPorts(ports []int, node, dst int) []int {
 
 // layers returns 2 if a path can take two links of one ring, since the ring's channels could then wait in a cycle.
 func (g *grid) layers() int {
-	if g.kind == torus && slices.Max(g.sizes) > 3 {
+	if g.kind == torus && slices.ContainsFunc(g.sizes, func(size int) bool { return size > 3 }) {
 		return 2
 	}
 	return 1

@@ -14,8 +14,11 @@ func KNS(sizes []int, levels, hostsPerSwitch int) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(l.sizes) == 0 { // one switch, and no line to join
+		return Mesh(sizes, hostsPerSwitch)
+	}
 	k, nodes, ports := &kns{lattice: l}, l.hosts+l.points(), 0.0
-	for _, size := range sizes {
+	for _, size := range l.sizes {
 		arity := int(math.Round(math.Pow(float64(size), 1/float64(levels))))
 		if product(repeated(arity, levels)) != float64(size) {
 			return nil, fmt.Errorf("no tree of %d levels has %d leaves, since that is no such power", levels, size)

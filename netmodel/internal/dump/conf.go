@@ -2,32 +2,34 @@ package dump
 
 import (
 	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump/scan"
 )
 
 const maxLaneTables = 1 << 25
 
 var (
-	qosLine  = pattern(`(?i)^qos(_\w+)?( |$)`)
-	confLine = pattern(`^(\w+)(?: ([^#]*?))? ?(?:#.*)?$`)
+	qosLine  = scan.Pattern(`(?i)^qos(_\w+)?( |$)`)
+	confLine = scan.Pattern(`^(\w+)(?: ([^#]*?))? ?(?:#.*)?$`)
 )
 
 // qosMaps reads opensm.conf, where the last value of a key counts.
-func (s *source) qosMaps() (ofHosts, ofSwitches [16]uint8, err error) {
+func qosMaps(s *scan.File) (ofHosts, ofSwitches [16]uint8, err error) {
 	values := map[string]word{}
-	for n, line := range s.lines() {
+	for n, line := range s.Lines() {
 		if m := confLine().FindStringSubmatch(line); m != nil {
 			key := strings.ToLower(m[1])
 			values[key] = word{strings.Trim(m[2], `"`), n}
 			if strings.Contains(key, "_vlarb_") && !strings.EqualFold(m[2], "(null)") {
-				s.warn("the tables of lane arbitration are not read: copy them to vlarb.high and vlarb.low", key)
+				s.Warn("the tables of lane arbitration are not read: copy them to vlarb.high and vlarb.low", key)
 			}
 		} else if line[0] != '#' {
-			return ofHosts, ofSwitches, s.errorf(n, "%s is not a line of opensm.conf: write a key, a blank and a value",
-				excerpt(line))
+			return ofHosts, ofSwitches, s.Errorf(n, "%s is not a line of opensm.conf: write a key, a blank and a value",
+				scan.Quote(line))
 		}
 	}
 	if qos := values["qos"]; !strings.EqualFold(qos.text, "true") {
-		return ofHosts, ofSwitches, s.errorf(qos.line, "qos is FALSE or not set, "+
+		return ofHosts, ofSwitches, s.Errorf(qos.line, "qos is FALSE or not set, "+
 			"so OpenSM does not apply this file's lanes: write qos TRUE, or give the output of smpquery sl2vl")
 	}
 	lookUp := func(key string, lanes [16]uint8) [16]uint8 {
@@ -37,9 +39,9 @@ func (s *source) qosMaps() (ofHosts, ofSwitches [16]uint8, err error) {
 		}
 		lanes, count := parseLanes(w.text, ", ")
 		if count < 1 {
-			err = s.errorf(w.line, "%s is %s: write 16 lanes from 0 to 15, between commas", key, excerpt(w.text))
+			err = s.Errorf(w.line, "%s is %s: write 16 lanes from 0 to 15, between commas", key, scan.Quote(w.text))
 		} else if count < len(lanes) {
-			s.warn("the service levels after the end of a short list get lane 0", atLine(w.line))
+			s.Warn("the service levels after the end of a short list get lane 0", scan.AtLine(w.line))
 		}
 		return lanes
 	}
@@ -49,8 +51,8 @@ func (s *source) qosMaps() (ofHosts, ofSwitches [16]uint8, err error) {
 }
 
 // configuredLanes returns the tables that OpenSM would set up from its configuration.
-func (f *Fabric) configuredLanes(s *source) ([]LaneTable, []string, error) {
-	ofHosts, ofSwitches, err := s.qosMaps()
+func (f *Fabric) configuredLanes(s *scan.File) ([]LaneTable, []string, error) {
+	ofHosts, ofSwitches, err := qosMaps(s)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -59,7 +61,7 @@ func (f *Fabric) configuredLanes(s *source) ([]LaneTable, []string, error) {
 		count += len(p) * len(p)
 	}
 	if count > maxLaneTables {
-		return nil, nil, s.errorf(0, "the fabric has %d pairs of ports, and the limit on their tables is %d: "+
+		return nil, nil, s.Errorf(0, "the fabric has %d pairs of ports, and the limit on their tables is %d: "+
 			"use a smaller one", count, maxLaneTables)
 	}
 	tables := make([]LaneTable, 0, count)
@@ -74,5 +76,5 @@ func (f *Fabric) configuredLanes(s *source) ([]LaneTable, []string, error) {
 			}
 		}
 	}
-	return tables, s.warnings(), nil
+	return tables, s.Warnings(), nil
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump/scan"
 )
 
 const otherFabric = "the dump is of another fabric: dump the topology and the tables together"
@@ -56,9 +58,9 @@ func (d directory) learn(names map[uint64]string) {
 }
 
 // checkNumbered refuses tables of ports for a fabric whose file numbers none.
-func (d directory) checkNumbered(s *source) error {
+func (d directory) checkNumbered(s *scan.File) error {
 	if d.countsFromZero() {
-		return s.errorf(0, "these tables name InfiniBand ports, and the topology numbers none: "+
+		return s.Errorf(0, "these tables name InfiniBand ports, and the topology numbers none: "+
 			"give the output of ibnetdiscover, or the file that ibsim loaded, as the topology")
 	}
 	return nil

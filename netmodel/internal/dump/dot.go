@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump/scan"
 )
 
 // WriteDOT writes a graph for Graphviz, with the hosts at the bottom.
@@ -18,7 +20,7 @@ func (f *Fabric) WriteDOT(w io.Writer) error {
 		if node < f.Hosts {
 			shape = "ellipse"
 		}
-		fmt.Fprintf(out, "\tn%d [label=\"%s\", shape=%s];\n", node, escape.Replace(clean(n.Name)), shape)
+		fmt.Fprintf(out, "\tn%d [label=\"%s\", shape=%s];\n", node, escape.Replace(scan.Clean(n.Name)), shape)
 	}
 	for _, c := range f.Cables {
 		a, b := c.Ends[0].Node, c.Ends[1].Node

@@ -3,13 +3,14 @@ package dump
 import (
 	"cmp"
 	"slices"
-	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump/scan"
 )
 
 // A draft is a fabric whose nodes are in any order. Level is 0 for a host and
 // 1 for a switch. No cable joins a node to itself.
 type draft struct {
-	*source
+	*scan.File
 	Fabric
 }
 
@@ -19,14 +20,6 @@ func (d *draft) add(name string, level int) int {
 }
 
 func (d *draft) isHost(node int) bool { return d.Nodes[node].Level == 0 }
-
-// checkCable refuses a cable from a node to itself. The formats that people write need it.
-func (d *draft) checkCable(line int, c Cable) error {
-	if a := c.Ends[0].Node; a == c.Ends[1].Node {
-		return d.errorf(line, "%s is cabled to itself: remove the cable", excerpt(d.Nodes[a].Name))
-	}
-	return nil
-}
 
 // numberPorts numbers each node's ports from 0, with a switch's hosts first, for formats without port numbers.
 func (d *draft) numberPorts() {
@@ -52,20 +45,20 @@ func (d *draft) finish(compare func(a, b int) int) (*Fabric, error) {
 	for node, n := range d.Nodes {
 		switch {
 		case len(links[node]) > MaxPorts:
-			return nil, d.errorf(0, "%s has %d cables, and the limit is %d: split it",
-				excerpt(n.Name), len(links[node]), MaxPorts)
+			return nil, d.Errorf(0, "%s has %d cables, and the limit is %d: split it",
+				scan.Quote(n.Name), len(links[node]), MaxPorts)
 		case n.Level == 0 && len(links[node]) == 0:
-			return nil, d.errorf(0, "the host %s has no cable: connect it or remove it", excerpt(n.Name))
+			return nil, d.Errorf(0, "the host %s has no cable: connect it or remove it", scan.Quote(n.Name))
 		case n.Level == 0:
 			order = append(order, node)
 		}
 	}
 	d.Hosts = len(order)
 	if d.Hosts == 0 {
-		return nil, d.errorf(0, "no host has a cable in this file, read as %s: give a whole fabric", d.Format)
+		return nil, d.Errorf(0, "no host has a cable in this file, read as %s: give a whole fabric", d.Format)
 	}
 	if d.Hosts > MaxHosts || len(d.Cables) > MaxCables {
-		return nil, d.errorf(0, "there are %d hosts and %d cables, and the limits are %d and %d: use fewer",
+		return nil, d.Errorf(0, "there are %d hosts and %d cables, and the limits are %d and %d: use fewer",
 			d.Hosts, len(d.Cables), MaxHosts, MaxCables)
 	}
 	isReached := make([]bool, len(d.Nodes))
@@ -80,7 +73,7 @@ func (d *draft) finish(compare func(a, b int) int) (*Fabric, error) {
 	reached := len(order)
 	for node, n := range d.Nodes {
 		if n.Level > 0 && !isReached[node] {
-			d.warn("no host can reach some switches", excerpt(n.Name))
+			d.Warn("no host can reach some switches", scan.Quote(n.Name))
 			order = append(order, node)
 		}
 	}
@@ -93,7 +86,7 @@ func (d *draft) finish(compare func(a, b int) int) (*Fabric, error) {
 			return cmp.Or(c, a-b)
 		})
 	}
-	f := &Fabric{Format: d.Format, Hosts: d.Hosts, Cables: d.Cables, Warnings: d.warnings()}
+	f := &Fabric{Format: d.Format, Hosts: d.Hosts, Cables: d.Cables, Warnings: d.File.Warnings()}
 	f.Nodes = make([]Node, len(order))
 	number := make([]int, len(order))
 	for i, node := range order {
@@ -105,25 +98,4 @@ func (d *draft) finish(compare func(a, b int) int) (*Fabric, error) {
 		}
 	}
 	return f, nil
-}
-
-// natural orders names with their numbers taken by value, so node2 precedes node10.
-func natural(a, b string) int {
-	const digits = "0123456789"
-	x, y := a, b
-	for x != "" && y != "" {
-		restX, restY := strings.TrimLeft(x, digits), strings.TrimLeft(y, digits)
-		c := cmp.Compare(x[0], y[0])
-		if len(restX) < len(x) && len(restY) < len(y) {
-			m, n := strings.TrimLeft(x[:len(x)-len(restX)], "0"), strings.TrimLeft(y[:len(y)-len(restY)], "0")
-			c = cmp.Or(len(m)-len(n), strings.Compare(m, n))
-		} else {
-			restX, restY = x[1:], y[1:]
-		}
-		if c != 0 {
-			return c
-		}
-		x, y = restX, restY
-	}
-	return cmp.Or(len(x)-len(y), strings.Compare(a, b))
 }

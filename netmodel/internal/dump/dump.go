@@ -1,5 +1,5 @@
-// Package dump reads and writes the files that describe fabrics: the output of
-// InfiniBand's tools, the topologies of ns-3 and htsim, and edge lists.
+// Package dump reads and writes the files that describe fabrics. It has the formats of InfiniBand's tools, ns-3 and
+// htsim itself. Package graphfile reads the formats that hold a plain graph, and package foreign names the others.
 //
 // Letter case of keywords, the kind and number of blanks, and empty lines never
 // matter. A line that is not understood is an error. Errors and warnings name their file.
@@ -14,7 +14,7 @@ import (
 // A Fabric is a network as a file describes it. It may be disconnected, hosts may be cabled straight to
 // each other, and there may be no switch.
 type Fabric struct {
-	Format   string // "ibnetdiscover", "ibnetdiscover -p", "ibsim", "ns-3", "htsim" or "edge list"
+	Format   string // such as "ibnetdiscover", "ns-3", "DOT" or "edge list"
 	Hosts    int
 	Nodes    []Node   // hosts, then switches by rising Level, then the switches that no host can reach
 	Cables   []Cable  // each once
@@ -55,59 +55,6 @@ const (
 	maxIBPort = 254
 	maxLID    = 0xbfff // the rest are multicast addresses
 )
-
-const formats = "the formats are the output of ibnetdiscover (also with -p), ibsim's net file, " +
-	"an ns-3 topology, an htsim .topo, and an edge list with lines such as: host0 leaf0 100Gbps 50ns"
-
-var (
-	htsimStart = pattern(`(?i)^(nodes|tiers|podsize) \d+ ?(#|$)`)
-	// In an edge list the only third word without a unit is a delay of 0.
-	ns3Start = pattern(`^\d+( \d+ [1-9]\d*( .*)?)? ?(#|$)`)
-)
-
-// Read reads a fabric, in the format that the file's content shows.
-func Read(path string) (*Fabric, error) {
-	s, err := open(path)
-	if err != nil {
-		return nil, err
-	}
-	return s.fabric()
-}
-
-func (s *source) fabric() (*Fabric, error) {
-	// InfiniBand's lines are unmistakable, so they count even below other lines.
-	const searched = 50
-	first, seen := "", 0
-	for _, line := range s.lines() {
-		if line[0] == '#' || progressLine().MatchString(line) {
-			continue
-		}
-		switch {
-		case portListStart().MatchString(line):
-			return s.portList()
-		case recordLine().MatchString(line) || attributeLine().MatchString(line):
-			return s.records()
-		case isRouteHeading(line):
-			return nil, s.errorf(0, "this is a forwarding table, which belongs in topology.routes: for the fabric %s",
-				formats)
-		case first == "":
-			first = line
-		}
-		seen++
-		if seen == searched {
-			break
-		}
-	}
-	switch {
-	case first == "":
-		return nil, s.errorf(0, "the file describes no fabric: %s", formats)
-	case htsimStart().MatchString(first):
-		return s.htsim()
-	case ns3Start().MatchString(first):
-		return s.ns3()
-	}
-	return s.edges()
-}
 
 // A link is a cable as seen from one of its nodes.
 type link struct {

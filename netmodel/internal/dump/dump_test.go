@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump/scan"
 )
 
 const (
@@ -49,7 +51,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func parse(text string) (*Fabric, error) { return (&source{path: "f", text: text}).fabric() }
+func parse(text string) (*Fabric, error) { return read(&scan.File{Path: "f", Text: text}, 0) }
 
 func written(write func(io.Writer) error) string {
 	var out strings.Builder
@@ -64,30 +66,50 @@ func names(nodes []Node) (all []string) {
 }
 
 // The counts are from expected-other.tsv, with directed links halved. Those of
-// htsim's switches, and of ns-3's links by rate, are worked out by hand.
+// htsim's switches, and of ns-3's links by rate, are worked out by hand. For the ns-3 files under reported and
+// simai, awk took line 2 as the switches and counted the five-word lines by rate, and their other ends as hosts; it
+// never read the header. Slurm's nodes are from "scontrol show hostnames". Abilene has 11 node and 14 edge elements by
+// grep, and gets 11 hosts. The cables of 1.topo and of the DOT file were counted in their text.
 func TestRealFiles(t *testing.T) {
 	for name, want := range map[string]string{
-		"public/infiniband/real-avakas/ibnetdiscover-p-subnet0.txt":    "281 25 map[16Gbps:1 32Gbps:568]",
-		"public/infiniband/real-edr-excerpt/ibnetdiscover-p.txt":       "3 3 map[100Gbps:4]",
-		"public/infiniband/real-ndr/ibnetdiscover.txt":                 "542 40 map[400Gbps:1074]",
-		"public/infiniband/real-plafrim/ibnetdiscover-p-subnet0.txt":   "125 9 map[8Gbps:6 16Gbps:32 32Gbps:163]",
-		"public/infiniband/real-plafrim2/ibnetdiscover-p-subnet0.txt":  "96 7 map[32Gbps:155]",
-		"public/infiniband/real-plafrim2/ibnetdiscover-p-subnet1.txt":  "23 1 map[8Gbps:1 32Gbps:22]",
-		"recorded/infiniband/sim-k4-ftree/ibnetdiscover.txt":           "16 20 map[8Gbps:48]",
-		"recorded/infiniband/sim-k4-minhop/ibnetdiscover.txt":          "16 20 map[8Gbps:48]",
-		"recorded/infiniband/sim-leafspine16-ftree/ibnetdiscover.txt":  "16 8 map[8Gbps:32]",
-		"recorded/infiniband/sim-leafspine16-minhop/ibnetdiscover.txt": "16 8 map[8Gbps:32]",
-		"public/ns3-topology/conweave-fat_k4_100G_OS2.txt":             "32 20 map[100Gbps:64]",
-		"public/ns3-topology/conweave-fat_k8_100G_OS2.txt":             "256 80 map[100Gbps:512]",
-		"public/ns3-topology/conweave-leaf_spine_128_100G_OS2.txt":     "128 16 map[100Gbps:192]",
-		"public/ns3-topology/hpcc-ali_32host_10rack.txt":               "320 28 map[25Gbps:640 100Gbps:160]",
-		"public/ns3-topology/hpcc-fat.txt":                             "320 56 map[100Gbps:320 400Gbps:160]",
-		"public/ns3-topology/hpcc-topology.txt":                        "65 1 map[100Gbps:65]",
-		"public/htsim-topo/fat_tree_1024.topo":                         "1024 320 map[100Gbps:3072]",
-		"public/htsim-topo/leaf_spine_tiny.topo":                       "32 6 map[100Gbps:40]",
-		"public/htsim-topo/uet-fat_tree_128_4os.topo":                  "128 68 map[100Gbps:288]",
+		"public/infiniband/real-avakas/ibnetdiscover-p-subnet0.txt":                  "281 25 map[16Gbps:1 32Gbps:568]",
+		"public/infiniband/real-edr-excerpt/ibnetdiscover-p.txt":                     "3 3 map[100Gbps:4]",
+		"public/infiniband/real-ndr/ibnetdiscover.txt":                               "542 40 map[400Gbps:1074]",
+		"public/infiniband/real-plafrim/ibnetdiscover-p-subnet0.txt":                 "125 9 map[8Gbps:6 16Gbps:32 32Gbps:163]",
+		"public/infiniband/real-plafrim2/ibnetdiscover-p-subnet0.txt":                "96 7 map[32Gbps:155]",
+		"public/infiniband/real-plafrim2/ibnetdiscover-p-subnet1.txt":                "23 1 map[8Gbps:1 32Gbps:22]",
+		"recorded/infiniband/sim-k4-ftree/ibnetdiscover.txt":                         "16 20 map[8Gbps:48]",
+		"recorded/infiniband/sim-k4-minhop/ibnetdiscover.txt":                        "16 20 map[8Gbps:48]",
+		"recorded/infiniband/sim-leafspine16-ftree/ibnetdiscover.txt":                "16 8 map[8Gbps:32]",
+		"recorded/infiniband/sim-leafspine16-minhop/ibnetdiscover.txt":               "16 8 map[8Gbps:32]",
+		"public/ns3-topology/conweave-fat_k4_100G_OS2.txt":                           "32 20 map[100Gbps:64]",
+		"public/ns3-topology/conweave-fat_k8_100G_OS2.txt":                           "256 80 map[100Gbps:512]",
+		"public/ns3-topology/conweave-leaf_spine_128_100G_OS2.txt":                   "128 16 map[100Gbps:192]",
+		"public/ns3-topology/hpcc-ali_32host_10rack.txt":                             "320 28 map[25Gbps:640 100Gbps:160]",
+		"public/ns3-topology/hpcc-fat.txt":                                           "320 56 map[100Gbps:320 400Gbps:160]",
+		"public/ns3-topology/hpcc-topology.txt":                                      "65 1 map[100Gbps:65]",
+		"public/reported/inet-tub-ns3-datacenter/leaf-spine.txt":                     "256 20 map[25Gbps:320]",
+		"public/reported/inet-tub-ns3-datacenter/topology-256.txt":                   "256 20 map[25Gbps:256 100Gbps:32]",
+		"public/reported/inet-tub-ns3-datacenter/topology.txt":                       "128 10 map[25Gbps:128 100Gbps:16]",
+		"public/reported/liecn-SimAI/Spectrum-X_128g_8gps_400Gbps_A100":              "128 88 map[100Gbps:128 400Gbps:512 2.4Tbps:128]",
+		"public/reported/TyKuro9-SimAI/Meta_Topo_256g_8gps_400Gbps_A100":             "256 72 map[400Gbps:512 3.6Tbps:256]",
+		"public/reported/TyKuro9-SimAI/RailOnly_256g_8gps_p64a0.5_400Gbps_H100":      "256 40 map[400Gbps:256 3.6Tbps:256]",
+		"public/reported/TyKuro9-SimAI/Zcube_n16_k2_256g_8gps_200Gbps_H100":          "256 64 map[200Gbps:768 3.6Tbps:256]",
+		"public/reported/astra-sim-astra-network-ns3/8nodes_ring_topology.txt":       "8 0 map[25Gbps:8]",
+		"public/reported/bobzhuyb-ns3-rdma/topology.txt":                             "3 1 map[40Gbps:3]",
+		"public/simai/topologies/AlibabaHPN_64g_8gps_DualToR_DualPlane_200Gbps_H100": "64 32 map[200Gbps:128 400Gbps:64 2.88Tbps:64]",
+		"public/simai/topologies/DCN+SingleToR_128g_8gps_100Gbps_A100":               "128 26 map[100Gbps:128 400Gbps:16 2.4Tbps:128]",
+		"public/simai/topologies/Spectrum-X_512g_8gps_400Gbps_H100":                  "512 136 map[400Gbps:1024 2.88Tbps:512]",
+		"public/reported/jabl-ibtopotool/1.topo":                                     "5 2 map[2Gbps:2 8Gbps:5]",
+		"public/reported/sOmEoNe2lOvEgIt-slurm_conf/topology.conf":                   "4 1 map[0bps:4]",
+		"public/reported/tonystarkiss-slurm-superpod/topology.conf":                  "79 5 map[0bps:80]",
+		"public/reported/CumulusNetworks-topology_converter/2switch_1server.dot":     "1 2 map[0bps:4]",
+		"public/reported/DennyKuo0809-toplogy-zoo-parser/Abilene.graphml":            "11 11 map[0bps:25]",
+		"public/htsim-topo/fat_tree_1024.topo":                                       "1024 320 map[100Gbps:3072]",
+		"public/htsim-topo/leaf_spine_tiny.topo":                                     "32 6 map[100Gbps:40]",
+		"public/htsim-topo/uet-fat_tree_128_4os.topo":                                "128 68 map[100Gbps:288]",
 	} {
-		f := must(Read(shared(t, name)))
+		f := must(Read(shared(t, name), 0))
 		rates := map[any]int{}
 		for _, c := range f.Cables {
 			rates[c.Rate]++
@@ -106,7 +128,7 @@ func TestRealFilesSayWhatIsLeftOut(t *testing.T) {
 		"ns3-topology/conweave-leaf_spine_128_100G_OS2.txt": "192 declared links is ignored",
 		"ns3-topology/hpcc-topology.txt":                    "65 declared links is ignored",
 	} {
-		if got := must(Read(shared(t, "public/"+name))).Warnings; !strings.Contains(fmt.Sprint(got), want) {
+		if got := must(Read(shared(t, "public/"+name), 0)).Warnings; !strings.Contains(fmt.Sprint(got), want) {
 			t.Errorf("%s: got %q, want %s", name, got, want)
 		}
 	}
@@ -114,7 +136,7 @@ func TestRealFilesSayWhatIsLeftOut(t *testing.T) {
 
 func TestRealDamagedTableIsNamed(t *testing.T) {
 	dir := shared(t, "public/infiniband/real-plafrim2")
-	_, _, err := must(Read(dir + "/ibnetdiscover-p-subnet0.txt")).ReadRoutes(dir + "/ibroute-subnet0")
+	_, _, err := must(Read(dir+"/ibnetdiscover-p-subnet0.txt", 0)).ReadRoutes(dir + "/ibroute-subnet0")
 	if !regexp.MustCompile(`lid-60.txt:\d+: LID 0x003f `).MatchString(fmt.Sprint(err)) {
 		t.Error("got", err)
 	}
@@ -122,8 +144,12 @@ func TestRealDamagedTableIsNamed(t *testing.T) {
 
 func checkRoundTrips(t *testing.T, f *Fabric) {
 	g := must(parse(written(f.WriteEdges)))
-	if !slices.Equal(names(f.Nodes[:f.Hosts]), names(g.Nodes[:g.Hosts])) || len(f.Cables) != len(g.Cables) {
+	if !slices.Equal(describe(f), describe(g)) {
 		t.Errorf("the edge list reads back as %v, want %v", g, f)
+	}
+	g = must(parse(written(f.WriteDOT)))
+	if !slices.Equal(describe(f), describe(g)) {
+		t.Errorf("DOT reads back as %v, want %v", g, f)
 	}
 	if f.Address() != nil {
 		return
@@ -149,7 +175,11 @@ func TestSamples(t *testing.T) {
 		{"CA 2 1 0x11 4x EDR - SW 1 1 0x20 ( 'n10' - 's' )\nCA 3 1 0x12 4x EDR - SW 4 1 0x21 ( 'n2' - 't' )", "[n2 n10 t s]", "looks cut off"},
 		{strings.ReplaceAll(listSample, "EDR", "ZDR"), "0bps", "unknown speed"},
 		{listSample + "RT 5 1 0x30 4x EDR - SW 1 2 0x20 ( 'r' - 's' )", "[a s]", "routers"},
-		{listSample + "CA 5 1 0x30 4x EDR - CA 6 1 0x31 ( 'b' - 'c' )", "[a s]", "straight"},
+		{"CA 2 1 0x30 4x EDR - CA 1 1 0x31 ( '1' - '2' )\nCA 1 1 0x31 4x EDR - CA 2 1 0x30 ( '2' - '1' )\n" + listSample, "3 [a 1 2 s]", ""},
+		{strings.Replace(fullSample, "1xQ", "4xQ", 1), "{[{2 2} {1 1}] 8Gbps", "lower rate is taken (4xQDR at line"},
+		{strings.Replace(listSample, "4x EDR", "4x FDR", 1), "54.56Gbps", "lower rate"},
+		{strings.Replace(listSample, "EDR - CA", "QDR - CA", 1), "32Gbps", "lower rate"},
+		{strings.Replace(ns3Sample, "3", "2000000", 1), "ns-3 2 [host1 host2 switch0]", "1999997 in all, the first with id 3"},
 		{htsimSample + "Queue_Down 9", "htsim", "switch.buffer"},
 	} {
 		for _, text := range []string{c.text, strings.NewReplacer(" ", "\t", "\n", " \n\n").Replace(c.text)} {
@@ -167,19 +197,17 @@ func TestErrors(t *testing.T) {
 	change := func(text, from, to string) string { return strings.Replace(text, from, to, 1) }
 	for text, want := range map[string]string{
 		"# nothing":                       "the formats are",
-		"Dear reader, hello":              "f:1: the format is not known",
+		"Dear reader, hello":              "seems to be prose",
 		lftSample:                         "topology.routes",
 		fullSample[:len(fullSample)-3]:    "f:9: the line is cut off",
 		fullSample[:len(fullSample)-50]:   "f:9: the line is cut off",
 		listSample[:len(listSample)-4]:    "f:2: the line is cut off",
 		fullSample + fullSample:           "f:12: \"S-0000000000000020\" already has a record",
-		change(fullSample, "1xQ", "4xQ"):  "f:9: the cable is 1xQDR here",
 		change(fullSample, "[2] ", "[1]"): "f:5: port 1 of \"sw #1\" has another cable at line 4",
 		change(fullSample, "d 3", "d 9"):  "f:9: \"n\" has LID 3",
 		listSample + "CA 2 1 0x12 4x EDR - SW 1 2 0x20 ( 'b' - 's' )": "f:3: \"b\" has LID 2, as has",
 		reducedSample[:24]:                    "f:2: \"h\" has no record",
 		change(ns3Sample, "2\n", "9999999\n"): "ends before",
-		change(ns3Sample, "3", "2000000"):     "a host has no cable",
 		change(ns3Sample, "0.5", "NaN"):       "f:4: \"NaN\" is not an error rate",
 		change(htsimSample, "n 4", "n 6"):     "f:10: Radix_Down is 6",
 		htsimSample + "colour 1":              "f:14: \"colour\" is not a key",
@@ -188,7 +216,7 @@ func TestErrors(t *testing.T) {
 		"a s\nb s\nc s 100":                   "f:3: \"100\" is not",
 		"a,s,1us\nb,s,1us\n,s,1us":            "f:3: \"1us\" stands where a name should",
 		"hosts a b\na s":                      "\"b\" has no cable",
-		"a b\nb a":                            "no hosts",
+		"a b\nb a":                            "f:1: the format is not known",
 	} {
 		if _, err := parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\ngives %v, want %s", text, err, want)
@@ -218,6 +246,9 @@ func TestDOTKeepsNamesText(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{fullSample, listSample, reducedSample, ns3Sample, htsimSample, edgeSample} {
 		f.Add(seed)
+	}
+	for _, c := range slices.Concat(ns3Cases, linkInfoCases, slurmCases, edgeCases, dotCases, graphMLCases) {
+		f.Add(c.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if fabric, err := parse(strings.ToValidUTF8(text, "?")); err == nil && len(fabric.Cables) < 1000 {

@@ -8,6 +8,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump/scan"
 )
 
 // Address makes the fabric one that InfiniBand's tools can take: it makes up
@@ -53,7 +55,7 @@ func (f *Fabric) Address() error {
 
 func (f *Fabric) checkPorts(shift int) error {
 	for node, links := range f.links() {
-		name := excerpt(f.Nodes[node].Name)
+		name := scan.Quote(f.Nodes[node].Name)
 		if node < f.Hosts && len(links) != 1 {
 			return fmt.Errorf("the host %s has %d cables, and in InfiniBand each port is a host of its own: "+
 				"give it one", name, len(links))
@@ -78,7 +80,7 @@ func (f *Fabric) checkAddressed() error {
 // description returns a node's name in a form that the tools' parsers take: they know no escapes and have short lines.
 func (f *Fabric) description(node int) string {
 	const longest = 128
-	name := strings.ReplaceAll(clean(f.Nodes[node].Name), `"`, "'")
+	name := strings.ReplaceAll(scan.Clean(f.Nodes[node].Name), `"`, "'")
 	return strings.ToValidUTF8(name[:min(len(name), longest)], "")
 }
 

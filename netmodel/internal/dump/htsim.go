@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vefkit/vefkit/netmodel/internal/dump/scan"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -30,27 +31,27 @@ func newSection(line int) *section { return &section{line, map[string]int64{}, m
 // count returns 1 for a key that is not given.
 func (c *section) count(key string) int { return int(cmp.Or(c.values[key], 1)) }
 
-func (s *source) sections() (header *section, tiers []*section, err error) {
+func htsimSections(s *scan.File) (header *section, tiers []*section, err error) {
 	header, tiers = newSection(0), make([]*section, 3)
 	current, keys := header, headerKeys
-	for n, line := range s.lines() {
+	for n, line := range s.Lines() {
 		line, _, _ = strings.Cut(line, "#")
 		key, text, _ := strings.Cut(strings.TrimSpace(line), " ")
 		i := slices.IndexFunc(keys, func(k string) bool { return strings.EqualFold(k, key) })
-		switch tier := decimal(text); {
+		switch tier := scan.Decimal(text); {
 		case key == "":
 		case strings.EqualFold(key, "tier"):
 			if tier < 0 || tier >= len(tiers) || tiers[tier] != nil {
-				return nil, nil, s.errorf(n, "tier %s is repeated or is not 0, 1 or 2: give each tier once",
-					excerpt(text))
+				return nil, nil, s.Errorf(n, "tier %s is repeated or is not 0, 1 or 2: give each tier once",
+					scan.Quote(text))
 			}
 			current, keys = newSection(n), tierKeys
 			tiers[tier] = current
 		case i < 0:
-			return nil, nil, s.errorf(n, "%s is not a key of this part of an htsim topology: use %s or Tier",
-				excerpt(key), strings.Join(keys, ", "))
+			return nil, nil, s.Errorf(n, "%s is not a key of this part of an htsim topology: use %s or Tier",
+				scan.Quote(key), strings.Join(keys, ", "))
 		default:
-			if err := s.set(current, n, keys[i], text); err != nil {
+			if err := setHtsimKey(s, current, n, keys[i], text); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -58,15 +59,15 @@ func (s *source) sections() (header *section, tiers []*section, err error) {
 	return header, tiers, nil
 }
 
-func (s *source) set(c *section, line int, key, text string) error {
+func setHtsimKey(s *scan.File, c *section, line int, key, text string) error {
 	if c.lines[key] != 0 {
-		return s.errorf(line, "%s is also given at line %d: keep one", key, c.lines[key])
+		return s.Errorf(line, "%s is also given at line %d: keep one", key, c.lines[key])
 	}
-	value := int64(decimal(text))
+	value := int64(scan.Decimal(text))
 	ok, wanted := value > 0 && value <= MaxHosts, "a whole number from 1 to "+strconv.Itoa(MaxHosts)
 	switch {
 	case strings.HasPrefix(key, "Queue"):
-		s.warn("queue sizes are ignored: set switch.buffer", atLine(line))
+		s.Warn("queue sizes are ignored: set switch.buffer", scan.AtLine(line))
 		ok = true
 	case strings.HasSuffix(key, "Gbps"):
 		rate, err := unit.ParseRate(text + "Gbps")
@@ -78,48 +79,48 @@ func (s *source) set(c *section, line int, key, text string) error {
 		ok, wanted = value > 0 && value <= MaxPorts, "a whole number from 1 to "+strconv.Itoa(MaxPorts)
 	}
 	if !ok {
-		return s.errorf(line, "%s is %s: write %s", key, excerpt(text), wanted)
+		return s.Errorf(line, "%s is %s: write %s", key, scan.Quote(text), wanted)
 	}
 	c.values[key], c.lines[key] = value, line
 	return nil
 }
 
-// checkKeys returns the tiers that the header declares.
-func (s *source) checkKeys(header *section, tiers []*section) ([]*section, error) {
+// checkHtsimKeys returns the tiers that the header declares.
+func checkHtsimKeys(s *scan.File, header *section, tiers []*section) ([]*section, error) {
 	for _, key := range headerKeys {
 		if header.lines[key] == 0 {
-			return nil, s.errorf(0, "this htsim topology has no %s: give it before the first tier", key)
+			return nil, s.Errorf(0, "this htsim topology has no %s: give it before the first tier", key)
 		}
 	}
 	count := header.count("Tiers")
 	if count != 2 && count != 3 {
-		return nil, s.errorf(header.lines["Tiers"], "Tiers is %d: write 2 or 3", count)
+		return nil, s.Errorf(header.lines["Tiers"], "Tiers is %d: write 2 or 3", count)
 	}
 	if slices.Contains(tiers[:count], nil) || count == 2 && tiers[2] != nil {
-		return nil, s.errorf(header.lines["Tiers"], "Tiers is %d: give one section for each of Tier 0 to Tier %d",
+		return nil, s.Errorf(header.lines["Tiers"], "Tiers is %d: give one section for each of Tier 0 to Tier %d",
 			count, count-1)
 	}
 	for i, t := range tiers[:count] {
 		for _, key := range []string{"Radix_Down", "Radix_Up", "Downlink_speed_Gbps", "Downlink_Latency_ns"} {
 			if isWanted := key != "Radix_Up" || i < count-1; isWanted && t.lines[key] == 0 {
-				return nil, s.errorf(t.line, "tier %d has no %s: add it", i, key)
+				return nil, s.Errorf(t.line, "tier %d has no %s: add it", i, key)
 			} else if !isWanted && t.lines[key] != 0 {
-				return nil, s.errorf(t.lines[key], "the top tier has no links up: remove %s", key)
+				return nil, s.Errorf(t.lines[key], "the top tier has no links up: remove %s", key)
 			}
 		}
 	}
 	return tiers[:count], nil
 }
 
-// checkStep checks the links from a tier to the next, whose switches each join the given number of lower ones.
-func (s *source) checkStep(lower, upper *section, joined int) error {
+// checkHtsimStep checks the links from a tier to the next, whose switches each join the given number of lower ones.
+func checkHtsimStep(s *scan.File, lower, upper *section, joined int) error {
 	down, up, bundle := lower.count("Radix_Down"), lower.count("Radix_Up"), upper.count("Bundle")
 	if up%bundle != 0 {
-		return s.errorf(lower.lines["Radix_Up"], "Radix_Up is %d: make it a multiple of the next tier's Bundle, %d",
+		return s.Errorf(lower.lines["Radix_Up"], "Radix_Up is %d: make it a multiple of the next tier's Bundle, %d",
 			up, bundle)
 	}
 	if got := upper.count("Radix_Down"); got != joined*bundle {
-		return s.errorf(upper.lines["Radix_Down"], "Radix_Down is %d, "+
+		return s.Errorf(upper.lines["Radix_Down"], "Radix_Down is %d, "+
 			"but such a switch has %d links to each of %d below it: write %d, or change Nodes or Podsize",
 			got, bundle, joined, joined*bundle)
 	}
@@ -128,39 +129,39 @@ func (s *source) checkStep(lower, upper *section, joined int) error {
 	ofRates := ofPorts * float64(lower.values["Downlink_speed_Gbps"]) / float64(upper.values["Downlink_speed_Gbps"])
 	ratio := float64(lower.values["Oversubscribed"])
 	if ratio != 0 && ratio != ofPorts && math.Abs(ratio-ofRates) > 1e-9 {
-		return s.errorf(lower.lines["Oversubscribed"], "Oversubscribed is %v, but the radixes and speeds give %.4g: "+
+		return s.Errorf(lower.lines["Oversubscribed"], "Oversubscribed is %v, but the radixes and speeds give %.4g: "+
 			"correct it or remove it", ratio, ofRates)
 	}
 	return nil
 }
 
-// htsim reads the description of a fat tree, and wires it as htsim does.
-func (s *source) htsim() (*Fabric, error) {
-	header, tiers, err := s.sections()
+// readHtsim reads the description of a fat tree, and wires it as htsim does.
+func readHtsim(s *scan.File) (*Fabric, error) {
+	header, tiers, err := htsimSections(s)
 	if err == nil {
-		tiers, err = s.checkKeys(header, tiers)
+		tiers, err = checkHtsimKeys(s, header, tiers)
 	}
 	if err != nil {
 		return nil, err
 	}
 	hosts, pod, perTor := header.count("Nodes"), header.count("Podsize"), tiers[0].count("Radix_Down")
 	if hosts%pod != 0 || pod%perTor != 0 {
-		return nil, s.errorf(header.lines["Podsize"], "Podsize is %d: make it a divisor of Nodes, %d, "+
+		return nil, s.Errorf(header.lines["Podsize"], "Podsize is %d: make it a divisor of Nodes, %d, "+
 			"and a multiple of tier 0's Radix_Down, %d", pod, hosts, perTor)
 	}
 	if tiers[0].count("Bundle") != 1 {
-		return nil, s.errorf(tiers[0].lines["Bundle"], "htsim's hosts have one link: remove Bundle from tier 0")
+		return nil, s.Errorf(tiers[0].lines["Bundle"], "htsim's hosts have one link: remove Bundle from tier 0")
 	}
 	if len(tiers) == 2 {
 		pod = hosts
 	}
 	pods, torsPerPod := hosts/pod, pod/perTor
-	if err := s.checkStep(tiers[0], tiers[1], torsPerPod); err != nil {
+	if err := checkHtsimStep(s, tiers[0], tiers[1], torsPerPod); err != nil {
 		return nil, err
 	}
 	aggsPerPod, coresPerAgg := tiers[0].count("Radix_Up")/tiers[1].count("Bundle"), 0
 	if len(tiers) == 3 {
-		if err := s.checkStep(tiers[1], tiers[2], pods); err != nil {
+		if err := checkHtsimStep(s, tiers[1], tiers[2], pods); err != nil {
 			return nil, err
 		}
 		coresPerAgg = tiers[1].count("Radix_Up") / tiers[2].count("Bundle")
@@ -170,13 +171,13 @@ func (s *source) htsim() (*Fabric, error) {
 	for i, t := range tiers {
 		cables += sizes[i] * t.count("Radix_Down")
 		if ports := t.values["Radix_Down"] + t.values["Radix_Up"]; ports > MaxPorts || cables > MaxCables {
-			return nil, s.errorf(t.line,
+			return nil, s.Errorf(t.line,
 				"tier %d has switches of %d ports and brings the cables to %d, and the limits are %d and %d: use fewer",
 				i, ports, cables, MaxPorts, MaxCables)
 		}
 	}
 	if switches := sizes[0] + sizes[1] + sizes[2]; hosts*switches > MaxRoutes { // before a few lines become gigabytes
-		return nil, s.errorf(header.lines["Nodes"], "the routes of %d switches to %d hosts need over %d table "+
+		return nil, s.Errorf(header.lines["Nodes"], "the routes of %d switches to %d hosts need over %d table "+
 			"entries, which is the limit: use topology.kind=xgft, which needs none", switches, hosts, MaxRoutes)
 	}
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump/scan"
 )
 
 // A LaneTable is an SL2VL table: the virtual lane (VL) of each service level (SL), from one port of
@@ -14,9 +16,9 @@ type LaneTable struct {
 }
 
 var (
-	laneHeading  = pattern(`(?i)^(switch|channel adapter|router) 0x([0-9a-f]{1,16}), base lid (\d+), "(.*)"$`)
-	queryHeading = pattern(`(?i)^# ?sl2vl table: (?:lid (\d+))?`)
-	laneRow      = pattern(`(?i)^(?:(\d+) (\d+) ?:|ports: in ?(\d+), out ?(\d+):)`)
+	laneHeading  = scan.Pattern(`(?i)^(switch|channel adapter|router) 0x([0-9a-f]{1,16}), base lid (\d+), "(.*)"$`)
+	queryHeading = scan.Pattern(`(?i)^# ?sl2vl table: (?:lid (\d+))?`)
+	laneRow      = scan.Pattern(`(?i)^(?:(\d+) (\d+) ?:|ports: in ?(\d+), out ?(\d+):)`)
 )
 
 func isLaneHeading(line string) bool {
@@ -25,7 +27,7 @@ func isLaneHeading(line string) bool {
 
 // A laneBlock is the rows under one heading.
 type laneBlock struct {
-	file  *source
+	file  *scan.File
 	line  int
 	kind  kind   // unknown for smpquery
 	guid  uint64 // 0 for smpquery
@@ -36,14 +38,14 @@ type laneBlock struct {
 
 // A laneSet is the tables of one fabric, from any number of files.
 type laneSet struct {
-	*source
+	*scan.File
 	blocks []*laneBlock
 	names  map[uint64]string
-	conf   *source // the file, if it has no tables
+	conf   *scan.File // the file, if it has no tables
 }
 
 func newLaneSet(path string) *laneSet {
-	return &laneSet{source: &source{path: path}, names: map[uint64]string{}}
+	return &laneSet{File: &scan.File{Path: path}, names: map[uint64]string{}}
 }
 
 // ReadLanes reads opensm-sl2vl.dump, the output of smpquery sl2vl, a folder of
@@ -51,42 +53,42 @@ func newLaneSet(path string) *laneSet {
 // cables, in order of Node, In and Out.
 func (f *Fabric) ReadLanes(path string) (tables []LaneTable, warnings []string, err error) {
 	set := newLaneSet(path)
-	if err := set.eachFile(isLaneHeading, set.read); err != nil {
+	if err := set.EachFile(isLaneHeading, set.read); err != nil {
 		return nil, nil, err
 	}
 	return f.lanes(set)
 }
 
-func (set *laneSet) read(s *source) error {
-	if !s.hasLine(isLaneHeading) {
+func (set *laneSet) read(s *scan.File) error {
+	if !s.HasLine(isLaneHeading) {
 		set.conf = s
 		return nil
 	}
 	var b *laneBlock
-	file := &source{path: s.path}
-	for n, line := range s.lines() {
+	file := &scan.File{Path: s.Path}
+	for n, line := range s.Lines() {
 		if m := laneRow().FindStringSubmatch(line); m != nil && b != nil {
 			lanes, count := parseLanes(line[len(m[0]):], " |")
 			if count != len(lanes) || m[3] != "" && !strings.HasSuffix(line, "|") {
-				return s.errorf(n, "the row does not have 16 lanes from 0 to 15, %s: dump the table again",
-					excerpt(line))
+				return s.Errorf(n, "the row does not have 16 lanes from 0 to 15, %s: dump the table again",
+					scan.Quote(line))
 			}
-			row := LaneTable{In: decimal(m[1] + m[3]), Out: decimal(m[2] + m[4]), Lanes: lanes}
+			row := LaneTable{In: scan.Decimal(m[1] + m[3]), Out: scan.Decimal(m[2] + m[4]), Lanes: lanes}
 			b.rows, b.lines = append(b.rows, row), append(b.lines, n)
 		} else if m := laneHeading().FindStringSubmatch(line); m != nil {
 			b = &laneBlock{file: file, line: n, kind: kindOf(m[1]), guid: hex(m[2]), lid: lidOf(m[3])}
-			set.blocks, set.names[b.guid] = append(set.blocks, b), clean(m[4])
+			set.blocks, set.names[b.guid] = append(set.blocks, b), scan.Clean(m[4])
 		} else if m := queryHeading().FindStringSubmatch(line); m != nil {
 			b = &laneBlock{file: file, line: n, lid: lidOf(m[1])}
 			if b.lid == 0 {
-				return s.errorf(n, "the heading has no LID, %s: run smpquery sl2vl LID PORT", excerpt(line))
+				return s.Errorf(n, "the heading has no LID, %s: run smpquery sl2vl LID PORT", scan.Quote(line))
 			}
 			set.blocks = append(set.blocks, b)
 		} else if toolMessage().MatchString(line) {
-			set.warn("the tool reported trouble, so tables may be missing", excerpt(line))
+			set.Warn("the tool reported trouble, so tables may be missing", scan.Quote(line))
 		} else if line[0] != '#' {
-			return s.errorf(n, "the line is cut off or is not part of an SL to VL table, %s: dump the tables again",
-				excerpt(line))
+			return s.Errorf(n, "the line is cut off or is not part of an SL to VL table, %s: dump the tables again",
+				scan.Quote(line))
 		}
 	}
 	return nil
@@ -95,7 +97,7 @@ func (set *laneSet) read(s *source) error {
 // parseLanes returns a count of -1 unless text is at most 16 lanes.
 func parseLanes(text, separators string) (lanes [16]uint8, count int) {
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-		lane := decimal(word)
+		lane := scan.Decimal(word)
 		if lane < 0 || lane > 15 || count == len(lanes) {
 			return lanes, -1
 		}
@@ -121,15 +123,15 @@ func (f *Fabric) lanePorts() [][]int {
 }
 
 func (f *Fabric) lanes(set *laneSet) ([]LaneTable, []string, error) {
-	if set.conf != nil && set.conf.hasLine(qosLine().MatchString) {
+	if set.conf != nil && set.conf.HasLine(qosLine().MatchString) {
 		return f.configuredLanes(set.conf)
 	}
 	if len(set.blocks) == 0 {
-		return nil, nil, set.errorf(0, "there is no SL to VL table: "+
+		return nil, nil, set.Errorf(0, "there is no SL to VL table: "+
 			"give opensm-sl2vl.dump, the output of smpquery sl2vl, or an opensm.conf with qos TRUE")
 	}
 	d := f.directory()
-	if err := d.checkNumbered(set.source); err != nil {
+	if err := d.checkNumbered(set.File); err != nil {
 		return nil, nil, err
 	}
 	d.learn(set.names)
@@ -141,11 +143,11 @@ func (f *Fabric) lanes(set *laneSet) ([]LaneTable, []string, error) {
 			node, ok = d.byLID[b.lid]
 		}
 		if !ok && (b.kind == adapterKind || b.kind == routerKind) {
-			set.warn("the tables of adapters and routers that are not hosts are ignored", excerpt(set.names[b.guid]))
+			set.Warn("the tables of adapters and routers that are not hosts are ignored", scan.Quote(set.names[b.guid]))
 			continue
 		}
 		if !ok {
-			return nil, nil, b.file.errorf(b.line, "the topology does not have this node, of LID %d, so %s",
+			return nil, nil, b.file.Errorf(b.line, "the topology does not have this node, of LID %d, so %s",
 				b.lid, otherFabric)
 		}
 		for i, t := range b.rows {
@@ -161,21 +163,21 @@ func (f *Fabric) lanes(set *laneSet) ([]LaneTable, []string, error) {
 				index[key], tables = len(tables), append(tables, t)
 				rows[node]++
 			} else if tables[old] != t {
-				return nil, nil, b.file.errorf(b.lines[i], "%s already has other lanes from port %d to port %d: "+
-					"keep one table", excerpt(f.Nodes[node].Name), t.In, t.Out)
+				return nil, nil, b.file.Errorf(b.lines[i], "%s already has other lanes from port %d to port %d: "+
+					"keep one table", scan.Quote(f.Nodes[node].Name), t.In, t.Out)
 			}
 		}
 	}
 	if len(tables) == 0 {
-		return nil, nil, set.errorf(0, "no table is of a host or of ports with cables, so %s", otherFabric)
+		return nil, nil, set.Errorf(0, "no table is of a host or of ports with cables, so %s", otherFabric)
 	}
 	for node, n := range f.Nodes {
 		if all := len(ports[node]) * len(ports[node]); rows[node] == 0 && all > 0 {
-			set.warn("some nodes have no table", excerpt(n.Name))
+			set.Warn("some nodes have no table", scan.Quote(n.Name))
 		} else if rows[node] < all {
-			set.warn("some switches have tables for only some of their ports", excerpt(n.Name))
+			set.Warn("some switches have tables for only some of their ports", scan.Quote(n.Name))
 		}
 	}
 	slices.SortFunc(tables, func(a, b LaneTable) int { return cmp.Or(a.Node-b.Node, a.In-b.In, a.Out-b.Out) })
-	return tables, set.warnings(), nil
+	return tables, set.Warnings(), nil
 }

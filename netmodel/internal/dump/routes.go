@@ -3,6 +3,8 @@ package dump
 import (
 	"bytes"
 	"slices"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump/scan"
 )
 
 // NoRoute is the port of a destination that a switch does not forward to.
@@ -13,7 +15,7 @@ const NoRoute = 255
 // number them, whether or not they have a cable. Of a host's LIDs the lowest counts.
 func (f *Fabric) ReadRoutes(path string) (ports [][]uint8, warnings []string, err error) {
 	set := newLFTSet(path)
-	if err := set.eachFile(isRouteHeading, set.read); err != nil {
+	if err := set.EachFile(isRouteHeading, set.read); err != nil {
 		return nil, nil, err
 	}
 	return f.routes(set)
@@ -25,18 +27,18 @@ func (f *Fabric) routes(set *lftSet) ([][]uint8, []string, error) {
 		return nil, nil, err
 	}
 	if len(tables) == 0 {
-		return nil, nil, set.errorf(0, "there is no forwarding table, "+
+		return nil, nil, set.Errorf(0, "there is no forwarding table, "+
 			"so this is not a dump of routes or is of another fabric: "+
 			"give opensm-lfts.dump, opensm.fdbs, or the output of dump_fts or ibroute")
 	}
 	d := f.directory()
-	if err := d.checkNumbered(set.source); err != nil {
+	if err := d.checkNumbered(set.File); err != nil {
 		return nil, nil, err
 	}
 	d.learn(set.names)
 	lids, isByLID := d.hostLIDs(set)
 	if slices.Max(lids) == 0 {
-		return nil, nil, set.errorf(0, "the tables have no host of the topology by GUID, LID or name, "+
+		return nil, nil, set.Errorf(0, "the tables have no host of the topology by GUID, LID or name, "+
 			"so they lack names (use opensm-lfts.dump) or %s", otherFabric)
 	}
 	links := f.links()
@@ -47,15 +49,15 @@ func (f *Fabric) routes(set *lftSet) ([][]uint8, []string, error) {
 	for _, t := range tables {
 		node, ok := d.byGUID[t.guid]
 		if !ok || node < f.Hosts {
-			return nil, nil, t.file.errorf(t.line, "the topology has no switch %s %s, so %s",
-				guidText(t.guid), excerpt(set.names[t.guid]), otherFabric)
+			return nil, nil, t.file.Errorf(t.line, "the topology has no switch %s %s, so %s",
+				guidText(t.guid), scan.Quote(set.names[t.guid]), otherFabric)
 		}
 		lid := t.ownLID()
 		hasOtherLID := lid != 0 && f.Nodes[node].LID != 0 && lid != f.Nodes[node].LID
 		if hasOtherLID && !slices.Contains(isByLID, false) {
-			return nil, nil, t.file.errorf(t.line,
+			return nil, nil, t.file.Errorf(t.line,
 				"%s has LID %d here and %d in the topology, and the entries have no GUIDs to go by: %s",
-				excerpt(f.Nodes[node].Name), lid, f.Nodes[node].LID, withGUIDs)
+				scan.Quote(f.Nodes[node].Name), lid, f.Nodes[node].LID, withGUIDs)
 		}
 		row := bytes.Repeat([]byte{NoRoute}, f.Hosts)
 		for _, e := range t.entries {
@@ -72,24 +74,24 @@ func (f *Fabric) routes(set *lftSet) ([][]uint8, []string, error) {
 				tested++
 				if int(row[host]) != l.port {
 					misses++
-					set.warn("some hosts, found by LID, are not on the port that their switch sends them to: "+
-						"the LIDs may have changed", excerpt(f.Nodes[host].Name))
+					set.Warn("some hosts, found by LID, are not on the port that their switch sends them to: "+
+						"the LIDs may have changed", scan.Quote(f.Nodes[host].Name))
 				}
 			}
 		}
 		ports[node-f.Hosts] = row
 	}
 	if misses > 1 && 2*misses > tested {
-		return nil, nil, set.errorf(0, "%d of %d hosts are not on the port that their switch sends their LID to, "+
+		return nil, nil, set.Errorf(0, "%d of %d hosts are not on the port that their switch sends their LID to, "+
 			"so the LIDs are not the topology's: %s", misses, tested, withGUIDs)
 	}
 	for i := range ports {
 		if ports[i] == nil {
-			set.warn("some switches have no table, and so no routes", excerpt(f.Nodes[f.Hosts+i].Name))
+			set.Warn("some switches have no table, and so no routes", scan.Quote(f.Nodes[f.Hosts+i].Name))
 			ports[i] = bytes.Repeat([]byte{NoRoute}, f.Hosts)
 		}
 	}
-	return ports, set.warnings(), nil
+	return ports, set.Warnings(), nil
 }
 
 const withGUIDs = "use opensm-lfts.dump or dump_fts without -n, or dump the topology again"
@@ -109,14 +111,14 @@ func (d directory) hostLIDs(set *lftSet) (lids []int, isByLID []bool) {
 		switch {
 		case lids[host] != 0:
 			if n.LID != 0 && n.LID != lids[host] {
-				set.warn("some hosts have other LIDs than in the topology, and are found by GUID", excerpt(n.Name))
+				set.Warn("some hosts have other LIDs than in the topology, and are found by GUID", scan.Quote(n.Name))
 			}
 		case n.LID == 0 || isOfAnother:
-			set.warn("some hosts are in no table", excerpt(n.Name))
+			set.Warn("some hosts are in no table", scan.Quote(n.Name))
 		default:
 			lids[host], isByLID[host] = n.LID, true
 			if owner != 0 && n.GUID != 0 {
-				set.warn("some hosts have other GUIDs than in the topology, and are found by LID", excerpt(n.Name))
+				set.Warn("some hosts have other GUIDs than in the topology, and are found by LID", scan.Quote(n.Name))
 			}
 		}
 	}

@@ -5,18 +5,20 @@ import (
 	"math"
 	"strings"
 
+	"github.com/vefkit/vefkit/netmodel/internal/dump/scan"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 var (
 	widths = []int{4, 2, 1, 8, 12} // the usual ones first
-	// Data rates of one lane, after coding. FDR is 14.0625 Gb/s times 64/66.
+	// The rate is a lane's data rate, after coding. FDR's is 14.0625 Gb/s times 64/66.
 	speeds = []struct {
-		name string
-		rate unit.Rate
+		name       string
+		rate       unit.Rate
+		signalGbps float64
 	}{
-		{"SDR", 2e9}, {"DDR", 4e9}, {"QDR", 8e9}, {"FDR10", 10e9}, {"FDR", 13.64e9},
-		{"EDR", 25e9}, {"HDR", 50e9}, {"NDR", 100e9}, {"XDR", 200e9},
+		{"SDR", 2e9, 2.5}, {"DDR", 4e9, 5}, {"QDR", 8e9, 10}, {"FDR10", 10e9, 10.3125}, {"FDR", 13.64e9, 14.0625},
+		{"EDR", 25e9, 25.78125}, {"HDR", 50e9, 53.125}, {"NDR", 100e9, 106.25}, {"XDR", 200e9, 212.5},
 	}
 )
 
@@ -25,7 +27,7 @@ func kindRate(kind string) unit.Rate {
 	width, name, _ := strings.Cut(strings.ToUpper(kind), "X")
 	for _, w := range widths {
 		for _, s := range speeds {
-			if s.name == name && w == decimal(width) {
+			if s.name == name && w == scan.Decimal(width) {
 				return unit.Rate(w) * s.rate
 			}
 		}

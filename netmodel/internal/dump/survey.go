@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump/scan"
 )
 
 // A kind is the type of an InfiniBand node.
@@ -56,14 +58,16 @@ type half struct {
 	kind string // such as 4xEDR; "" if the line has none
 }
 
-// A survey collects the lines of either form of ibnetdiscover, and makes a fabric of them.
+// A survey collects the lines of ibnetdiscover or iblinkinfo, and makes a fabric of them.
 type survey struct {
-	*source
+	*scan.File
 	format    string
 	isInOrder bool
-	records   map[string]*record
-	halves    []half
-	loners    []sighting // lines without a cable
+	// listsOnlySwitches means that adapters have no lines of their own, so their cables are listed once.
+	listsOnlySwitches bool
+	records           map[string]*record
+	halves            []half
+	loners            []sighting // lines without a cable
 
 	devices []sighting // one for each device, with all its sightings merged
 	index   map[deviceKey]int
@@ -78,14 +82,14 @@ type deviceKey struct {
 func (v *survey) merge(s sighting) (int, error) {
 	if r := v.records[s.id]; r != nil {
 		if s.port > r.ports {
-			return 0, v.errorf(s.line, "%s has %d ports, so it has no port %d: correct one of the numbers",
-				excerpt(s.id), r.ports, s.port)
+			return 0, v.Errorf(s.line, "%s has %d ports, so it has no port %d: correct one of the numbers",
+				scan.Quote(s.id), r.ports, s.port)
 		}
 		s.kind, s.name = r.kind, r.name
 	}
 	if s.kind == unknownKind {
-		return 0, v.errorf(s.line, "%s has no record, so the file may be cut off: add a Switch or Hca line for it",
-			excerpt(s.id))
+		return 0, v.Errorf(s.line, "%s has no record, so the file may be cut off: add a Switch or Hca line for it",
+			scan.Quote(s.id))
 	}
 	key := deviceKey{s.id, s.port}
 	if s.kind == switchKind {
@@ -99,9 +103,9 @@ func (v *survey) merge(s sighting) (int, error) {
 	d := &v.devices[i]
 	d.name, d.guid, d.lid = cmp.Or(d.name, s.name), cmp.Or(d.guid, s.guid), cmp.Or(d.lid, s.lid)
 	if s.kind != d.kind || s.guid != 0 && s.guid != d.guid || s.lid != 0 && s.lid != d.lid {
-		return 0, v.errorf(s.line, "%s has LID %d and GUID %#x here, "+
+		return 0, v.Errorf(s.line, "%s has LID %d and GUID %#x here, "+
 			"but LID %d and GUID %#x or another type at line %d: dump the fabric again while it is stable",
-			excerpt(s.label()), s.lid, s.guid, d.lid, d.guid, d.line)
+			scan.Quote(s.label()), s.lid, s.guid, d.lid, d.guid, d.line)
 	}
 	return i, nil
 }
@@ -121,8 +125,8 @@ func (v *survey) pair() ([]Cable, error) {
 		c, line := Cable{Rate: kindRate(h.kind), Delay: -1}, h.ends[0].line
 		for i, s := range h.ends {
 			if s.port < 1 || s.port > maxIBPort {
-				return nil, v.errorf(line, "a port of %s is not between 1 and %d: correct its number",
-					excerpt(s.label()), maxIBPort)
+				return nil, v.Errorf(line, "a port of %s is not between 1 and %d: correct its number",
+					scan.Quote(s.label()), maxIBPort)
 			}
 			node, err := v.merge(s)
 			if err != nil {
@@ -133,9 +137,9 @@ func (v *survey) pair() ([]Cable, error) {
 		for i, end := range c.Ends {
 			reversed := [2]End{c.Ends[1], c.Ends[0]}
 			if old, ok := at[end]; ok && cables[old].Ends != c.Ends && cables[old].Ends != reversed {
-				return nil, v.errorf(line, "port %d of %s has another cable at line %d: "+
+				return nil, v.Errorf(line, "port %d of %s has another cable at line %d: "+
 					"keep one, or dump the fabric again while it is stable",
-					end.Port, excerpt(h.ends[i].label()), listings[old].ends[0].line)
+					end.Port, scan.Quote(h.ends[i].label()), listings[old].ends[0].line)
 			}
 		}
 		i, ok := at[c.Ends[0]]
@@ -147,37 +151,25 @@ func (v *survey) pair() ([]Cable, error) {
 		old, first := &cables[i], &listings[i]
 		old.Rate = cmp.Or(old.Rate, c.Rate)
 		if c.Rate != 0 && c.Rate != old.Rate {
-			return nil, v.errorf(line, "the cable is %s here and %s at line %d: make its ends agree",
-				h.kind, first.kind, first.ends[0].line)
+			v.Warn("the ends of some cables disagree on width or speed, and the lower rate is taken",
+				fmt.Sprintf("%s at line %d, %s at line %d", first.kind, first.ends[0].line, h.kind, line))
+			old.Rate = min(old.Rate, c.Rate)
 		}
 		first.hasBoth = first.hasBoth || old.Ends != c.Ends
 	}
 	for i, l := range listings {
-		if !l.hasBoth {
-			v.warn("the dump looks cut off, for some cables are listed from one end only: "+
-				"they are kept, but others may be missing", atLine(l.ends[0].line))
+		if !l.hasBoth && v.listsOnlySwitches && l.ends[1].kind != switchKind {
+			v.Warn("only switches are listed, so the other nodes that have one cable are taken as hosts",
+				scan.Quote(l.ends[1].label()))
+		} else if !l.hasBoth {
+			v.Warn("the dump looks cut off, for some cables are listed from one end only: "+
+				"they are kept, but others may be missing", scan.AtLine(l.ends[0].line))
 		}
 		if cables[i].Rate == 0 && (l.kind != "" || v.format != "ibsim") {
-			v.warn("cables of unknown speed have no rate", excerpt(l.kind)+" at "+atLine(l.ends[0].line))
+			v.Warn("cables of unknown speed have no rate", scan.Quote(l.kind)+" at "+scan.AtLine(l.ends[0].line))
 		}
 	}
 	return cables, nil
-}
-
-func (v *survey) checkAddresses() error {
-	lids, guids := map[int]sighting{}, map[uint64]sighting{}
-	for _, d := range v.devices {
-		if old, ok := lids[d.lid]; ok && d.lid != 0 {
-			return v.errorf(d.line, "%s has LID %d, as has %s at line %d: give the dump of one subnet",
-				excerpt(d.label()), d.lid, excerpt(old.label()), old.line)
-		}
-		if old, ok := guids[d.guid]; ok && d.guid != 0 {
-			return v.errorf(d.line, "%s has GUID %#x, as has %s at line %d: give each port its own",
-				excerpt(d.label()), d.guid, excerpt(old.label()), old.line)
-		}
-		lids[d.lid], guids[d.guid] = d, d
-	}
-	return nil
 }
 
 // isLeftOut reports whether a cable carries no traffic between hosts, and warns if so.
@@ -188,13 +180,11 @@ func (v *survey) isLeftOut(c Cable) bool {
 	}
 	switch {
 	case a.kind == routerKind || b.kind == routerKind:
-		v.warn("routers are left out, with their cables", excerpt(a.label()))
-	case b.kind == adapterKind && !v.isInOrder:
-		v.warn("adapters cabled straight to adapters are left out", excerpt(a.label()))
+		v.Warn("routers are left out, with their cables", scan.Quote(a.label()))
 	case c.Ends[0].Node == c.Ends[1].Node:
-		v.warn("cables from a switch to itself are left out", excerpt(a.label()))
+		v.Warn("cables from a node to itself are left out", scan.Quote(a.label()))
 	case a.kind == adapterKind && strings.Contains(strings.ToLower(a.name), "aggregation node"):
-		v.warn("aggregation nodes are parts of switches, not hosts, and are left out", "one on "+excerpt(b.label()))
+		v.Warn("aggregation nodes are parts of switches, not hosts, and are left out", "one on "+scan.Quote(b.label()))
 	default:
 		return false
 	}
@@ -217,13 +207,10 @@ func (v *survey) fabric() (*Fabric, error) {
 				return nil, err
 			}
 		} else if !hasCable[s.id] {
-			v.warn("adapters without a cable are left out", excerpt(s.label()))
+			v.Warn("adapters without a cable are left out", scan.Quote(s.label()))
 		}
 	}
-	if err := v.checkAddresses(); err != nil {
-		return nil, err
-	}
-	d := &draft{v.source, Fabric{Format: v.format, Cables: slices.DeleteFunc(cables, v.isLeftOut)}}
+	d := &draft{v.File, Fabric{Format: v.format, Cables: slices.DeleteFunc(cables, v.isLeftOut)}}
 	isUsed := make([]bool, len(v.devices))
 	for _, c := range d.Cables {
 		isUsed[c.Ends[0].Node], isUsed[c.Ends[1].Node] = true, true
@@ -239,7 +226,7 @@ func (v *survey) fabric() (*Fabric, error) {
 			number[i], kept = len(kept), append(kept, s)
 			d.Nodes = append(d.Nodes, Node{s.label(), level, s.guid, s.lid, -1})
 		} else if level == 1 {
-			v.warn("switches without a cable are left out", excerpt(s.label()))
+			v.Warn("switches without a cable are left out", scan.Quote(s.label()))
 		}
 	}
 	for i := range d.Cables {
@@ -248,8 +235,13 @@ func (v *survey) fabric() (*Fabric, error) {
 		}
 	}
 	distinguish(d.Nodes, kept)
+	order := byLeaf(d)
+	planeOf := d.planes(order)
+	if err := d.checkAddresses(kept, planeOf); err != nil {
+		return nil, err
+	}
 	if !v.isInOrder {
-		return d.finish(byLeaf(d))
+		return d.finish(func(a, b int) int { return cmp.Or(planeOf[a]-planeOf[b], order(a, b)) })
 	}
 	line := func(node int) int { return cmp.Or(v.records[kept[node].id], &record{}).line }
 	return d.finish(func(a, b int) int { return line(a) - line(b) })
@@ -285,7 +277,7 @@ func byLeaf(d *draft) func(a, b int) int {
 	key := make([]string, len(d.Nodes))
 	for node, n := range d.Nodes {
 		for _, l := range links[node] {
-			if far := d.Nodes[l.far.Node]; far.Level == 0 && (key[node] == "" || natural(far.Name, key[node]) < 0) {
+			if far := d.Nodes[l.far.Node]; far.Level == 0 && (key[node] == "" || scan.Natural(far.Name, key[node]) < 0) {
 				key[node] = far.Name
 			}
 		}
@@ -294,9 +286,9 @@ func byLeaf(d *draft) func(a, b int) int {
 	// Names are unique, and those that were not end in their GUID.
 	return func(a, b int) int {
 		if !d.isHost(a) {
-			return natural(key[a], key[b])
+			return scan.Natural(key[a], key[b])
 		}
 		x, y := links[a][0].far, links[b][0].far
-		return cmp.Or(natural(key[x.Node], key[y.Node]), x.Port-y.Port)
+		return cmp.Or(scan.Natural(key[x.Node], key[y.Node]), x.Port-y.Port)
 	}
 }

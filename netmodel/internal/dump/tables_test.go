@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/vefkit/vefkit/netmodel/internal/dump/scan"
 )
 
 // These are of the fabric in fullSample.
@@ -26,7 +28,7 @@ const (
 
 func routesOf(f *Fabric, text string) ([][]uint8, []string, error) {
 	set := newLFTSet("f")
-	if err := set.read(&source{path: "f", text: text}); err != nil {
+	if err := set.read(&scan.File{Path: "f", Text: text}); err != nil {
 		return nil, nil, err
 	}
 	return f.routes(set)
@@ -34,7 +36,7 @@ func routesOf(f *Fabric, text string) ([][]uint8, []string, error) {
 
 func lanesOf(f *Fabric, text string) ([]LaneTable, []string, error) {
 	set := newLaneSet("f")
-	if err := set.read(&source{path: "f", text: text}); err != nil {
+	if err := set.read(&scan.File{Path: "f", Text: text}); err != nil {
 		return nil, nil, err
 	}
 	return f.lanes(set)
@@ -64,7 +66,7 @@ func TestRealRoutes(t *testing.T) {
 		"plafrim2/%s-subnet1": "map[1:506]",
 	} {
 		name = "public/infiniband/real-" + name
-		f := must(Read(shared(t, fmt.Sprintf(name, "ibnetdiscover-p")+".txt")))
+		f := must(Read(shared(t, fmt.Sprintf(name, "ibnetdiscover-p")+".txt"), 0))
 		ports, warnings, err := f.ReadRoutes(shared(t, fmt.Sprintf(name, "ibroute")))
 		crossed, links := map[int]int{}, f.links()
 		for pair := range f.Hosts * f.Hosts {
@@ -81,8 +83,8 @@ func TestRealRoutes(t *testing.T) {
 func TestRecordedFormatsAgree(t *testing.T) {
 	for _, name := range []string{"k4-ftree", "k4-minhop", "leafspine16-ftree", "leafspine16-minhop"} {
 		dir := shared(t, "recorded/infiniband/sim-"+name) + "/"
-		f := must(Read(dir + "ibnetdiscover.txt"))
-		if diff := cmp.Diff(f.Nodes, must(Read(dir+"ibnetdiscover-p.txt")).Nodes); diff != "" {
+		f := must(Read(dir+"ibnetdiscover.txt", 0))
+		if diff := cmp.Diff(f.Nodes, must(Read(dir+"ibnetdiscover-p.txt", 0)).Nodes); diff != "" {
 			t.Error(name, diff)
 		}
 		want := quiet(f.ReadRoutes(dir)) // with the files of ibroute, which must agree
@@ -111,7 +113,7 @@ func TestRecordedFormatsAgree(t *testing.T) {
 
 func TestRecordedLanes(t *testing.T) {
 	dir := shared(t, "recorded/infiniband/sim-k4-ftree") + "/"
-	f := must(Read(dir + "ibnetdiscover.txt"))
+	f := must(Read(dir+"ibnetdiscover.txt", 0))
 	want := quiet(f.ReadLanes(dir + "opensm.conf"))
 	if len(want) != 16+20*4*4 || want[0].Lanes != [16]uint8{0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 15} {
 		t.Fatal(len(want), want[0])

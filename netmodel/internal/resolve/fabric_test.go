@@ -204,7 +204,7 @@ func TestBadFabricsNameTheKeyAndTheRemedy(t *testing.T) {
 		{"topology.kind=butterfly", "topology.kind", "one of single-switch"},
 		{"topology.q=5", "topology.q", "set topology.kind=slim-fly"},
 		{"topology.dimensions=4,4", "topology.dimensions", "set topology.kind=torus or mesh"},
-		{"topology.kind=torus topology.dimensions=4x1", "topology.dimensions", "from 2 to"},
+		{"topology.kind=torus topology.dimensions=4x0", "topology.dimensions", "from 1 to"},
 		{"topology.kind=slim-fly topology.q=9", "topology.q=9", "prime"},
 		{"topology.kind=dragonfly topology.groups=10 topology.switches_per_group=4 topology.global_links=2", "topology.groups=10", "change the sizes"},
 		{"topology.kind=kns topology.dimensions=5,5 topology.line_levels=2", "topology.line_levels=2", "change the sizes"},

@@ -86,17 +86,28 @@ func findLink(g *topology.Graph, name string) (node, port int, err error) {
 // have the same precedence.
 func (c *Config) setLinks(g *topology.Graph) {
 	link, levels := &c.Link, 0
+	// A grid has no dimension for a side of 1, but the lists still have a place for it.
+	places := []int{0} // by level of a grid
+	for d, size := range c.Topology.Dimensions {
+		if size > 1 {
+			places = append(places, d+1)
+		}
+	}
 	var rateUsed, delayUsed bool
 	g.SetLinks(func(l topology.Link) topology.Link {
+		place := l.Level
+		if place < len(places) {
+			place = places[place]
+		}
 		if n := len(link.Rates); n > 0 {
-			l.Rate = link.Rates[min(l.Level, n-1)]
+			l.Rate = link.Rates[min(place, n-1)]
 		}
 		if n := len(link.Delays); n > 0 {
-			l.Delay = link.Delays[min(l.Level, n-1)]
+			l.Delay = link.Delays[min(place, n-1)]
 		}
 		l.Rate, l.Delay = cmp.Or(l.Rate, link.Rate), cmp.Or(l.Delay, link.Delay)
 		l.ErrorRate = cmp.Or(link.ErrorRate, l.ErrorRate)
-		levels = max(levels, l.Level+1)
+		levels = max(levels, l.Level+1, len(c.Topology.Dimensions)+1)
 		rateUsed, delayUsed = rateUsed || l.Rate == link.Rate, delayUsed || l.Delay == link.Delay
 		return l
 	})

@@ -18,7 +18,7 @@ func readFile(t *config.Topology) (*topology.Graph, []string, error) {
 	if t.Path == "" {
 		return nil, nil, errors.New("topology.kind=file needs its file: set topology.path")
 	}
-	g, warnings, err := topology.Read(t.Path)
+	g, warnings, err := topology.ReadSwitches(t.Path, t.HostsPerSwitch)
 	if err != nil {
 		return nil, nil, fmt.Errorf("topology.path: %w", err)
 	}
