@@ -38,8 +38,8 @@ type parser struct {
 // Read returns the schedule in a file.
 func Read(in *input.Input, path string) (*lower.Graph, error) {
 	g := &lower.Graph{Path: path, Advice: "correct the schedule"}
-	p := parser{graph: g, rank: -1, seen: map[int32]bool{}, labels: map[string]int32{}}
-	p.numbering = numbering{largeTags: map[uint64]int{}, cpus: map[uint64]uint32{}}
+	p := parser{graph: g, rank: -1, seen: map[int32]bool{}}
+	p.numbering = numbering{largeTags: map[uint64]int{}}
 	in.Expect([]string{path}, 1)
 	err := in.EachLine(path, func(text []byte, line int64) error {
 		p.load(text)
@@ -79,8 +79,7 @@ func (p *parser) statement() {
 			p.failf("rank %d has a block already", p.rank)
 		}
 		p.seen[p.rank], p.unopened = true, true
-		clear(p.labels)
-		clear(p.cpus)
+		p.labels, p.cpus = map[string]int32{}, map[uint64]uint32{} // clearing them would cost the largest rank's time
 	case p.unopened:
 		p.expect("{")
 		p.unopened = false

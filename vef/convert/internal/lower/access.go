@@ -1,7 +1,5 @@
 package lower
 
-import "slices"
-
 // accesses holds a rank's unfinished one-sided calls, by request.
 type accesses struct {
 	answers map[int64][]int64 // the ids of the messages that complete them
@@ -97,7 +95,8 @@ func (l *lowering) grant(k *lock, to lockRequest) {
 // admit grants a lock to the rank at a place in its queue.
 func (l *lowering) admit(k *lock, place int) {
 	next := k.queue[place]
-	k.queue = slices.Delete(k.queue, place, place+1)
+	copy(k.queue[1:], k.queue[:place]) // which takes no time for the first
+	k.queue = k.queue[1:]
 	l.grant(k, next)
 	l.resume(next.rank)
 }

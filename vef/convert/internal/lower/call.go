@@ -8,9 +8,10 @@
 //
 //	call.go        Source and Call: what a reader provides
 //	lower.go       the main loop, which steps the ranks in the order of heap.go
-//	match.go       MPI's matching of messages with receives
+//	match.go       MPI's matching of messages with receives; unexpected.go keeps those that come first
 //	wildcard.go    choosing a message for a wildcard receive whose status was not recorded
-//	wait.go        requests, and the waits for them
+//	index.go       finding what a wildcard covers without a search
+//	wait.go        requests, and the waits for them; loose.go keeps those that no wait names
 //	collective.go  collectives; blocks.go has alltoallv and reduce-scatter, and scan.go has scans
 //	access.go      one-sided accesses, active messages and locks
 //	stall.go       recovery when every rank is blocked, and the deadlock error

@@ -85,6 +85,11 @@ func (l *lowering) collective(r *rank, c *Call) error {
 	}
 	m.arrived, m.clock = m.arrived+1, max(m.clock, r.clock)
 	if m.arrived < len(m.parts) {
+		if c.Rank == m.root && l.candidates != nil { // the others may now be able to leave early
+			for i := range m.parts {
+				l.reconsiderPart(m, i)
+			}
+		}
 		return nil
 	}
 	delete(l.openCollectives, m)
@@ -94,6 +99,13 @@ func (l *lowering) collective(r *rank, c *Call) error {
 	}
 	l.closeCollective(m)
 	return nil
+}
+
+// reconsiderPart is [lowering.reconsider] for a member of a collective, if there is one and it has entered.
+func (l *lowering) reconsiderPart(m *openCollective, index int) {
+	if index < len(m.parts) && m.parts[index].rank != nil {
+		l.reconsider(m.parts[index].rank)
+	}
 }
 
 // nextOpenCollective returns the collective that a rank enters next on a communicator.
@@ -156,6 +168,7 @@ func (l *lowering) release(p *part, clock int64) {
 	m, r := p.collective, p.rank
 	if m.op == Scan {
 		l.scan(p)
+		l.reconsiderPart(m, p.index+1)
 	} else {
 		l.writeLine(p)
 	}

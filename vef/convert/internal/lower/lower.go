@@ -30,6 +30,7 @@ type lowering struct {
 	commNumbers            map[string]int           // in the output, by members
 	locks                  map[channel]*lock
 	counted                bool // countSurplus has run
+	stalls
 
 	// These count the repairs that finish turns into warnings.
 	unsent, unfound, nulls, resized, overtaken, postponed, forced, unbalanced tally
@@ -51,6 +52,9 @@ type rank struct {
 	anyWillDo bool // in a WaitAny: any loose request may complete in place of awaited
 	part      *part
 	lock      *lock
+
+	queuedFor uint8          // has a bit for each of the [stalls.candidates] that it is among
+	watchers  map[*rank]bool // have been found stalled on a receive from this rank
 
 	mailbox
 	waits
@@ -125,6 +129,7 @@ func (l *lowering) run(r *rank) error {
 		}
 		if r.done || r.awaited != nil || r.part != nil || r.lock != nil {
 			l.running = nil
+			l.noteStopped(r)
 			return l.ctx.Err()
 		}
 		if l.races != NoRaces && len(l.ready) > 0 && l.ready[0].clock < r.clock {
@@ -200,7 +205,7 @@ func (l *lowering) apply(r *rank, c *Call) error {
 		if l.races == ByStep {
 			r.clock = add(r.clock, phaseSteps)
 		}
-		r.due, r.loose, r.sendsDue = r.loose, nil, true
+		r.due, r.sendsDue = r.loose.takeAll(), true
 	case WaitSends:
 		l.waitSends(r)
 	case Free:

@@ -2,7 +2,6 @@ package lower
 
 import (
 	"container/list"
-	"slices"
 
 	"github.com/vefkit/vefkit/vef"
 )
@@ -26,9 +25,10 @@ type message struct {
 	id    int64
 	clock int64
 	// marker means that it is an empty message from the rank itself, which nothing has to wait for.
-	marker  bool
-	probed  bool          // a probe has found it, and carries the dependency
-	arrival *list.Element // while it is unexpected
+	marker       bool
+	probed       bool          // a probe has found it, and carries the dependency
+	arrival      *list.Element // while it is unexpected
+	arrivalOrder int64         // among the unexpected messages of its receiver
 }
 
 // A receive is a posted receive, a probe, or the request of a background collective.
@@ -37,6 +37,8 @@ type receive struct {
 	order                             int64
 	blocking, maybeNull, loose, aside bool
 	probe                             bool
+	dequeued                          bool         // it no longer waits for a message
+	place                             int          // in its rank's loose requests, if it is among them
 	part                              *part        // the rank's part in the background collective, or nil
 	message                           *message     // once matched
 	post                              vef.OpenPost // its event in the output, if that is open
@@ -49,57 +51,64 @@ func (w *receive) takesMessage() bool { return w != nil && !w.probe && w.part ==
 // A mailbox matches the messages to a rank with its receives as MPI does: in the
 // order of sending, and of posting.
 type mailbox struct {
-	unexpected map[channel][]*message
-	arrivals   list.List              // the same messages, oldest first
-	posted     map[channel][]*receive // without wildcards
-	wild       []*receive
-	posts      int64
+	unexpectedMessages
+	// posted and wild hold the receives without and with wildcards, by what they ask for, oldest first. A dequeued
+	// receive is removed once it is the first of its queue.
+	posted, wild map[channel][]*receive
+	wildShapes   uint8 // has the bit of each shape that wild has held
+	unmatched    int   // counts the receives in both, without the dequeued ones
+	posts        int64
 	wildcards
 }
 
 func newMailbox() mailbox {
-	return mailbox{unexpected: map[channel][]*message{}, posted: map[channel][]*receive{}}
-}
-
-// shift removes and returns the first item under a key, which must have one.
-func shift[T any](queues map[channel][]T, c channel) T {
-	queue := queues[c]
-	if len(queue) == 1 {
-		delete(queues, c)
-	} else {
-		queues[c] = queue[1:]
+	return mailbox{
+		unexpectedMessages: unexpectedMessages{unexpected: map[channel][]*message{}},
+		posted:             map[channel][]*receive{},
 	}
-	return queue[0]
 }
 
-// oldest returns the first unexpected message whose channel is wanted, or nil.
-func (b *mailbox) oldest(wanted func(channel) bool) *message {
-	for e := b.arrivals.Front(); e != nil; e = e.Next() {
-		if m := e.Value.(*message); wanted(m.channel) {
-			return m
+// queuesOf returns where a receive waits for its message.
+func (b *mailbox) queuesOf(w *receive) map[channel][]*receive {
+	if w.isWild() {
+		return b.wild
+	}
+	return b.posted
+}
+
+func (b *mailbox) enqueue(w *receive) {
+	if w.isWild() {
+		if b.wild == nil {
+			b.wild = map[channel][]*receive{}
 		}
+		b.wildShapes |= 1 << w.shape()
 	}
-	return nil
+	queues := b.queuesOf(w)
+	queues[w.channel] = append(queues[w.channel], w)
+	b.unmatched++
 }
 
-// take removes the first unexpected message of a channel, which must have one.
-func (b *mailbox) take(c channel) *message {
-	m := shift(b.unexpected, c)
-	b.arrivals.Remove(m.arrival)
-	return m
+// dequeue removes a receive that has been enqueued.
+func (b *mailbox) dequeue(w *receive) {
+	queues := b.queuesOf(w)
+	queue := queues[w.channel]
+	w.dequeued = true
+	for len(queue) > 0 && queue[0].dequeued {
+		queue = queue[1:]
+	}
+	if len(queue) == 0 {
+		delete(queues, w.channel)
+	} else {
+		queues[w.channel] = queue
+	}
+	b.unmatched--
 }
 
 // withdraw takes back a receive that has no message.
 func (b *mailbox) withdraw(w *receive) {
-	isIt := func(other *receive) bool { return other == w }
-	if w.isWild() {
-		b.wild = slices.DeleteFunc(b.wild, isIt)
-		return
-	}
-	b.adjustSurplus(w.channel, +1)
-	b.posted[w.channel] = slices.DeleteFunc(b.posted[w.channel], isIt)
-	if len(b.posted[w.channel]) == 0 {
-		delete(b.posted, w.channel)
+	b.dequeue(w)
+	if !w.isWild() {
+		b.adjustSurplus(w.channel, +1)
 	}
 }
 
@@ -124,11 +133,12 @@ func (l *lowering) send(r *rank, c *Call) {
 
 // deliver returns the receive that takes a message, or nil if it is unexpected.
 func (l *lowering) deliver(to *rank, m *message) *receive {
+	l.reconsider(to)
 	if taker := l.takeReceive(to, m.channel); taker != nil {
 		l.fulfil(to, taker, m)
 		return taker
 	}
-	to.unexpected[m.channel], m.arrival = append(to.unexpected[m.channel], m), to.arrivals.PushBack(m)
+	to.keep(m)
 	if w := to.awaited; w != nil && w.probe && w.covers(m.channel) {
 		l.fulfil(to, w, m)
 	}
@@ -136,21 +146,29 @@ func (l *lowering) deliver(to *rank, m *message) *receive {
 }
 
 // takeReceive removes and returns the oldest posted receive for a channel, if any.
-func (l *lowering) takeReceive(r *rank, c channel) *receive {
-	exact := r.posted[c]
+func (l *lowering) takeReceive(r *rank, c channel) (oldest *receive) {
+	if exact := r.posted[c]; len(exact) > 0 {
+		oldest = exact[0]
+	}
 	if len(r.wild) > 0 && r.surplus[c] > 0 {
-		i := slices.IndexFunc(r.wild, func(w *receive) bool { return w.covers(c) })
-		if i >= 0 && (len(exact) == 0 || r.wild[i].order < exact[0].order) {
-			w := r.wild[i]
-			r.wild = slices.Delete(r.wild, i, i+1)
-			l.noteWildMatch(r, w, c)
-			return w
+		for _, s := range wildShapes {
+			pattern, covers := s.pattern(c)
+			if !covers || r.wildShapes&(1<<s) == 0 {
+				continue
+			}
+			if queue := r.wild[pattern]; len(queue) > 0 && (oldest == nil || queue[0].order < oldest.order) {
+				oldest = queue[0]
+			}
 		}
 	}
-	if len(exact) == 0 {
+	if oldest == nil {
 		return nil
 	}
-	return shift(r.posted, c)
+	r.dequeue(oldest)
+	if oldest.isWild() {
+		l.noteWildMatch(r, oldest, c)
+	}
+	return oldest
 }
 
 func (l *lowering) post(r *rank, c *Call) error {
@@ -172,7 +190,7 @@ func (l *lowering) postReceive(r *rank, c *Call) (*receive, error) {
 		if len(r.unexpected[w.channel]) > 0 {
 			w.message = r.take(w.channel)
 		} else {
-			r.posted[w.channel] = append(r.posted[w.channel], w)
+			r.enqueue(w)
 		}
 		return w, nil
 	}
@@ -183,7 +201,7 @@ func (l *lowering) postReceive(r *rank, c *Call) (*receive, error) {
 		w.message = r.take(m.channel)
 		l.noteWildMatch(r, w, m.channel)
 	} else {
-		r.wild = append(r.wild, w)
+		r.enqueue(w)
 	}
 	return w, nil
 }
@@ -194,7 +212,7 @@ func (l *lowering) probe(r *rank, c *Call) {
 	if queue := r.unexpected[w.channel]; len(queue) > 0 {
 		w.message = queue[0]
 	} else if w.isWild() {
-		w.message = r.oldest(w.covers)
+		w.message = r.oldest(w.channel, false)
 	}
 	l.waitFor(r, w)
 }

@@ -79,10 +79,7 @@ func (l *lowering) finish() (Report, error) {
 	for _, r := range l.ranks {
 		l.report.ComputePS = append(l.report.ComputePS, r.allComputePS)
 		unreceived += r.arrivals.Len()
-		unwaited += len(r.wild)
-		for _, receives := range r.posted {
-			unwaited += len(receives)
-		}
+		unwaited += r.unmatched
 	}
 	warn := func(text string, count int64, first string) {
 		if first != "" {

@@ -8,33 +8,93 @@ import (
 	"strings"
 )
 
-// unblock is called when no rank is ready. It tries the remedies from the mildest to the most drastic until some rank
-// can go on. It reports false if all ranks are done, and returns the deadlock error if no remedy helps.
+// A remedy lets a stalled rank go on, if it applies to that rank.
+type remedy struct {
+	apply func(*lowering, *rank) error
+	once  bool // stop after one rank: the remedy may be wrong, and that rank may free the others
+}
+
+// remedies lists them from the mildest to the most drastic. There may be one for each bit of [rank.queuedFor].
+func remedies() [8]remedy {
+	return [...]remedy{
+		{(*lowering).swapGuess, false}, {(*lowering).dropHopeless, false}, {(*lowering).leaveCollective, false},
+		{(*lowering).dropUnsent, true}, {(*lowering).dropAsNull, true}, {(*lowering).postpone, true},
+		{(*lowering).forceLock, true}, {(*lowering).dropProbe, true},
+	}
+}
+
+// stalls keeps a stall from costing time for every rank. A remedy that did not apply to a rank is tried on it again
+// only after [lowering.reconsider].
+type stalls struct {
+	// candidates holds, for each remedy, the ranks that it has yet to be tried on, lowest first. It is nil until the
+	// first stall.
+	candidates []clockHeap[*rank]
+	finished   int // ranks
+}
+
+// reconsider must be called whenever a remedy may have come to apply to a rank.
+func (l *lowering) reconsider(r *rank) {
+	for i := range l.candidates {
+		if r.queuedFor&(1<<i) == 0 && !r.done {
+			r.queuedFor |= 1 << i
+			l.candidates[i].push(int64(r.index), 0, r)
+		}
+	}
+}
+
+// noteStopped notes that a rank has blocked or finished.
+func (l *lowering) noteStopped(r *rank) {
+	l.reconsider(r)
+	if r.done {
+		l.finished++
+		for watcher := range r.watchers { // in any order, since the candidates are sorted
+			l.reconsider(watcher)
+		}
+		r.watchers = nil
+	}
+}
+
+// unblock is called when no rank is ready. It tries the remedies until some rank can go on. It reports false if all
+// ranks are done, and returns the deadlock error if no remedy helps.
 func (l *lowering) unblock() (bool, error) {
-	blocked := slices.DeleteFunc(slices.Clone(l.ranks), func(r *rank) bool { return r.done })
-	if len(blocked) == 0 {
+	if l.finished == len(l.ranks) {
 		return false, nil
 	}
 	if err := l.countSurplus(); err != nil {
 		return false, err
 	}
-	for _, remedy := range []struct {
-		apply func(*rank) error
-		once  bool // stop after one rank: the remedy may be wrong, and that rank may free the others
-	}{
-		{l.swapGuess, false}, {l.dropHopeless, false}, {l.leaveCollective, false},
-		{l.dropUnsent, true}, {l.dropAsNull, true}, {l.postpone, true}, {l.forceLock, true}, {l.dropProbe, true},
-	} {
-		for _, r := range blocked {
-			if err := cmp.Or(remedy.apply(r), r.located(l.err)); err != nil || remedy.once && len(l.ready) > 0 {
-				return true, err
-			}
-		}
-		if len(l.ready) > 0 {
-			return true, nil
+	if l.candidates == nil {
+		l.candidates = make([]clockHeap[*rank], len(remedies()))
+		for _, r := range l.ranks {
+			l.reconsider(r)
 		}
 	}
-	return false, l.deadlock(blocked)
+	for i, remedy := range remedies() {
+		if err := l.try(i, remedy); err != nil || len(l.ready) > 0 {
+			return true, err
+		}
+	}
+	return false, l.deadlock(slices.DeleteFunc(slices.Clone(l.ranks), func(r *rank) bool { return r.done }))
+}
+
+// try applies remedy i to its candidates in the order of the ranks. A rank that becomes one after its turn has to wait
+// for the next stall.
+func (l *lowering) try(i int, remedy remedy) (err error) {
+	var late []*rank
+	for next := 0; len(l.candidates[i]) > 0 && err == nil && (!remedy.once || len(l.ready) == 0); {
+		r := l.candidates[i].pop()
+		r.queuedFor &^= 1 << i
+		if r.index < next {
+			late = append(late, r)
+			continue
+		}
+		next = r.index + 1
+		err = cmp.Or(remedy.apply(l, r), r.located(l.err))
+	}
+	for _, r := range late {
+		l.reconsider(r)
+	}
+	return err
 }
 
 func (l *lowering) dropHopeless(r *rank) error {
@@ -71,8 +131,8 @@ func (l *lowering) dropAsNull(r *rank) error {
 	if !w.takesMessage() {
 		return nil
 	}
-	if from, _, robbed := r.lastGuess(w, func(g guess) bool { return g.maybeNull }); robbed && !w.maybeNull {
-		delete(r.guesses, from)
+	if g, robbed := r.lastGuess(w, true, func(g guess) bool { return g.maybeNull }); robbed && !w.maybeNull {
+		delete(r.guesses, g.from)
 		w.maybeNull = true
 	}
 	if w.maybeNull {
@@ -86,7 +146,7 @@ func (l *lowering) dropAsNull(r *rank) error {
 func (l *lowering) postpone(r *rank) error {
 	if w := r.awaited; w != nil && (w.loose || w.part != nil) {
 		if w.loose {
-			r.loose = append(r.loose, w)
+			r.loose.add(w)
 		}
 		l.postponed.add(r)
 		l.writePost(r)
@@ -117,15 +177,17 @@ func (l *lowering) dropProbe(r *rank) error {
 // isHopeless reports whether no later send can end a rank's wait.
 func (l *lowering) isHopeless(r *rank) bool {
 	w := r.awaited
-	if !w.isWild() {
-		return l.ranks[w.source].done
+	if w.isWild() {
+		return !r.hasSurplus(w.channel)
 	}
-	for c, surplus := range r.surplus {
-		if surplus > 0 && w.covers(c) {
-			return false
+	sender := l.ranks[w.source]
+	if !sender.done {
+		if sender.watchers == nil {
+			sender.watchers = map[*rank]bool{}
 		}
+		sender.watchers[r] = true
 	}
-	return true
+	return sender.done
 }
 
 func (l *lowering) dropReceive(r *rank) error {

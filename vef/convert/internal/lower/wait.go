@@ -1,15 +1,11 @@
 package lower
 
-import (
-	"slices"
-
-	"github.com/vefkit/vefkit/vef"
-)
+import "github.com/vefkit/vefkit/vef"
 
 // waits holds a rank's requests until it waits for them.
 type waits struct {
 	requests map[int64]*receive
-	loose    []*receive // oldest first
+	loose    looseRequests
 	due      []*receive // what is left of a WaitAll
 
 	// sends holds the message id of each non-blocking send, by request. A send never blocks the lowering.
@@ -40,7 +36,7 @@ func (l *lowering) waitSends(r *rank) {
 func (r *rank) addRequest(w *receive, c *Call) {
 	w.loose = c.Loose
 	if c.Loose {
-		r.loose = append(r.loose, w)
+		r.loose.add(w)
 	} else {
 		r.requests[c.Request] = w
 	}
@@ -78,17 +74,11 @@ func (l *lowering) endWait(r *rank, w *receive) {
 // waitAny takes the loose request whose message was first. If none has one yet,
 // the rank is blocked on the oldest, which [lowering.fulfil] swaps for any other.
 func (l *lowering) waitAny(r *rank) {
-	if len(r.loose) == 0 {
+	if r.loose.count == 0 {
 		return
 	}
-	first := 0
-	for i, w := range r.loose {
-		if best := r.loose[first].message; w.message != nil && (best == nil || w.message.clock < best.clock) {
-			first = i
-		}
-	}
-	w := r.loose[first]
-	r.loose, r.anyWillDo = slices.Delete(r.loose, first, first+1), w.message == nil
+	w := r.loose.takeAny()
+	r.anyWillDo = w.message == nil
 	l.waitFor(r, w)
 }
 
@@ -96,11 +86,11 @@ func (l *lowering) waitAny(r *rank) {
 func (l *lowering) fulfil(r *rank, w *receive, m *message) {
 	w.message = m
 	l.matchPost(w)
-	if r.anyWillDo && w != r.awaited {
-		if i := slices.Index(r.loose, w); i >= 0 {
-			r.loose[i], r.awaited = r.awaited, w
-		}
+	if r.anyWillDo && r.loose.has(w) {
+		r.loose.replace(w, r.awaited)
+		r.awaited = w
 	}
+	r.loose.noteCompleted(w)
 	if w == r.awaited {
 		l.endWait(r, w)
 		l.resume(r)

@@ -14,58 +14,101 @@ type wildcards struct {
 	surplus map[channel]int64
 	// guesses holds the latest guess that took from each channel.
 	guesses map[channel]guess
+
+	// surplusChannels counts the channels with a surplus that each pattern covers. It has only the shapes that have
+	// been asked for.
+	surplusChannels map[shape]map[channel]int
+	// latestGuesses indexes the guesses, latest first. The filter is that a guess may have had no peer; without it,
+	// an index has the guesses that could take a message which the pattern does not cover.
+	latestGuesses indexes[guess]
 }
 
 // A guess is a receive from any source whose sender the lowering has chosen.
 type guess struct {
 	pattern   channel // of the receive
+	from      channel // of its message
 	order     int64
 	maybeNull bool
 }
 
 func (b *mailbox) adjustSurplus(c channel, by int64) {
-	b.surplus[c] += by
-	if b.surplus[c] == 0 {
+	before := b.surplus[c]
+	after := before + by
+	if after == 0 {
 		delete(b.surplus, c)
+	} else {
+		b.surplus[c] = after
+	}
+	switch {
+	case before <= 0 && after > 0:
+		b.countSurplusChannel(c, +1)
+		b.indexHead(c)
+	case before > 0 && after <= 0:
+		b.countSurplusChannel(c, -1)
 	}
 }
 
-// oldestSpare returns the message that a wildcard should take, or nil. The
-// search of the messages usually ends at once, but where they far outnumber the
-// channels with a surplus, it may be long and in vain.
-func (b *mailbox) oldestSpare(pattern channel) (oldest *message) {
-	isSpare := func(c channel) bool { return pattern.covers(c) && b.surplus[c] > 0 }
-	if b.arrivals.Len() <= len(b.surplus)*8 {
-		return b.oldest(isSpare)
-	}
-	for c := range b.surplus {
-		if queue := b.unexpected[c]; len(queue) > 0 && isSpare(c) && (oldest == nil || queue[0].id < oldest.id) {
-			oldest = queue[0]
+func (b *mailbox) countSurplusChannel(c channel, by int) {
+	for s, counts := range b.surplusChannels {
+		if pattern, ok := s.pattern(c); ok {
+			counts[pattern] += by
 		}
 	}
-	return oldest
+}
+
+// hasSurplus reports whether a wild pattern covers some channel with a surplus.
+func (b *mailbox) hasSurplus(pattern channel) bool {
+	s := pattern.shape()
+	if b.surplusChannels[s] == nil {
+		counts := map[channel]int{}
+		for c, surplus := range b.surplus {
+			if covering, ok := s.pattern(c); ok && surplus > 0 {
+				counts[covering]++
+			}
+		}
+		if b.surplusChannels == nil {
+			b.surplusChannels = map[shape]map[channel]int{}
+		}
+		b.surplusChannels[s] = counts
+	}
+	return b.surplusChannels[s][pattern] > 0
 }
 
 func (l *lowering) noteWildMatch(r *rank, w *receive, c channel) {
 	r.adjustSurplus(c, -1)
 	if w.source == Any && !w.aside {
 		l.report.Guesses++
-		r.guesses[c] = guess{w.channel, w.order, w.maybeNull}
+		r.noteGuess(guess{w.channel, c, w.order, w.maybeNull})
 	}
 }
 
-// lastGuess returns the latest guess that satisfies passes and took a message that w could have taken.
-func (b *mailbox) lastGuess(w *receive, passes func(guess) bool) (from channel, last guess, found bool) {
+func (b *mailbox) noteGuess(g guess) {
+	b.guesses[g.from] = g
+	b.latestGuesses.dropStale(len(b.guesses))
+	for _, x := range b.latestGuesses {
+		fileGuess(x, g)
+	}
+}
+
+func fileGuess(x *index[guess], g guess) {
+	if x.filtered && g.maybeNull || !x.filtered && g.pattern.shape()&^x.shape != 0 {
+		x.add(g.from, -g.order, g)
+	}
+}
+
+// lastGuess returns the latest guess that is wanted and took a message that w could have taken. It looks among those
+// that filtered selects in [wildcards.latestGuesses], which must include all that are wanted.
+func (b *mailbox) lastGuess(w *receive, filtered bool, wanted func(guess) bool) (last guess, found bool) {
 	if !w.isWild() {
 		last, found = b.guesses[w.channel]
-		return w.channel, last, found && passes(last)
+		return last, found && wanted(last)
 	}
-	for c, g := range b.guesses {
-		if w.covers(c) && g.order > last.order && passes(g) {
-			from, last, found = c, g, true
+	guesses := b.latestGuesses.of(w.shape(), filtered, func(x *index[guess]) {
+		for _, g := range b.guesses { // no two have the same order, so that of the map does not matter
+			fileGuess(x, g)
 		}
-	}
-	return from, last, found
+	})
+	return guesses.first(w.channel, func(g guess) bool { return b.guesses[g.from] == g }, wanted)
 }
 
 // swapGuess repairs a guess that took the message which a stalled rank now needs, if the guess could have taken
@@ -73,18 +116,20 @@ func (b *mailbox) lastGuess(w *receive, passes func(guess) bool) (from channel, 
 // only in the other order.
 func (l *lowering) swapGuess(r *rank) error {
 	w := r.awaited
-	if !w.takesMessage() {
+	if !w.takesMessage() || r.arrivals.Len() == 0 {
 		return nil
 	}
-	from, g, found := r.lastGuess(w, func(g guess) bool { return r.oldestSpare(g.pattern) != nil })
+	// No spare message is one that w covers, or w would have taken it.
+	g, found := r.lastGuess(w, false, func(g guess) bool { return r.oldestSpare(g.pattern) != nil })
 	if !found {
 		return nil
 	}
 	other := r.take(r.oldestSpare(g.pattern).channel)
 	r.withdraw(w)
 	r.adjustSurplus(other.channel, -1)
-	delete(r.guesses, from)
-	r.guesses[other.channel] = g
+	delete(r.guesses, g.from)
+	g.from = other.channel
+	r.noteGuess(g)
 	l.fulfil(r, w, other)
 	return nil
 }

@@ -36,11 +36,12 @@ type Window struct {
 	rank   int // in comm
 	number int // the same on all its ranks, and unique on comm
 
-	open    map[int64]batch // by the reader's name for it
-	locked  map[int]bool    // by peer
-	invited map[int]int64   // the receive of each target's post, until it is waited for
-	targets []int           // of Start
-	origins []int           // of Post
+	open    map[int64]batch        // by the reader's name for it
+	byPeer  map[int]map[int64]bool // the names of the open batches, by their peer
+	locked  map[int]bool           // by peer
+	invited map[int]int64          // the receive of each target's post, until it is waited for
+	targets []int                  // of Start
+	origins []int                  // of Post
 }
 
 // A batch is accesses that complete together.
@@ -53,7 +54,8 @@ type batch struct {
 func (o *Origin) Window(comm *lower.Comm, rank, number int) *Window {
 	return &Window{
 		origin: o, comm: comm, rank: rank, number: number,
-		open: map[int64]batch{}, locked: map[int]bool{}, invited: map[int]int64{},
+		open: map[int64]batch{}, byPeer: map[int]map[int64]bool{},
+		locked: map[int]bool{}, invited: map[int]int64{},
 	}
 }
 
@@ -72,27 +74,50 @@ func (w *Window) Access(name int64, peer int, bytes, back int64) {
 	b, ok := w.open[name]
 	if !ok {
 		b = batch{w.origin.newRequest(), peer}
-	} else if b.peer != peer {
-		b.peer = lower.Any
+		w.add(name, b)
+	} else if b.peer != peer && b.peer != lower.Any {
+		w.remove(name, b)
+		w.add(name, batch{b.request, lower.Any})
 	}
-	w.open[name] = b
 	w.origin.Emit(&lower.Call{Kind: lower.Access, Peer: peer, Bytes: bytes, RecvBytes: back, Request: b.request})
+}
+
+func (w *Window) add(name int64, b batch) {
+	if w.byPeer[b.peer] == nil {
+		w.byPeer[b.peer] = map[int64]bool{}
+	}
+	w.open[name], w.byPeer[b.peer][name] = b, true
+}
+
+func (w *Window) remove(name int64, b batch) {
+	delete(w.open, name)
+	delete(w.byPeer[b.peer], name)
+	if len(w.byPeer[b.peer]) == 0 {
+		delete(w.byPeer, b.peer)
+	}
 }
 
 // Finish waits for a batch, if it is open.
 func (w *Window) Finish(name int64) {
 	if b, ok := w.open[name]; ok {
-		delete(w.open, name)
+		w.remove(name, b)
 		w.origin.Emit(&lower.Call{Kind: lower.Complete, Request: b.request})
 	}
 }
 
 // Flush waits for all open accesses to a peer, or to every peer if peer is lower.Any.
 func (w *Window) Flush(peer int) {
-	for _, name := range slices.Sorted(maps.Keys(w.open)) {
-		if to := w.open[name].peer; to == peer || to == lower.Any || peer == lower.Any {
+	if peer == lower.Any {
+		for _, name := range slices.Sorted(maps.Keys(w.open)) {
 			w.Finish(name)
 		}
+		w.open = map[int64]batch{} // an emptied map is as slow to go through as when it was largest
+		return
+	}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(w.byPeer[peer])), maps.Keys(w.byPeer[lower.Any]))
+	slices.Sort(names)
+	for _, name := range names {
+		w.Finish(name)
 	}
 }
 
@@ -118,14 +143,19 @@ func (w *Window) Lock(peer int, shared bool) {
 // lower.Any does so for all.
 func (w *Window) Unlock(peer int) {
 	w.Flush(peer)
-	for _, held := range slices.Sorted(maps.Keys(w.locked)) {
-		if held == peer || peer == lower.Any {
-			delete(w.locked, held)
-			w.origin.Emit(&lower.Call{
-				Kind: lower.Unlock, Aside: lower.AsideUnlock, Comm: w.comm, Tag: w.number, Peer: held,
-			})
+	if peer == lower.Any {
+		for _, held := range slices.Sorted(maps.Keys(w.locked)) {
+			w.release(held)
 		}
+		w.locked = map[int]bool{}
+	} else if w.locked[peer] {
+		w.release(peer)
 	}
+}
+
+func (w *Window) release(peer int) {
+	delete(w.locked, peer)
+	w.origin.Emit(&lower.Call{Kind: lower.Unlock, Aside: lower.AsideUnlock, Comm: w.comm, Tag: w.number, Peer: peer})
 }
 
 // The tags of a window's own messages lie below lower.Any.

@@ -79,7 +79,7 @@ func (p *pool) take(key Key) (r *request, certain bool) {
 // maxKeys keys.
 func (p *pool) presumeDone(r *request, maxKeys int) {
 	if len(p.presumedDone) > maxKeys {
-		clear(p.presumedDone)
+		p.presumedDone = queues{}
 	}
 	p.presumedDone[r.key] = queue{r, r, 1}
 }
@@ -87,8 +87,8 @@ func (p *pool) presumeDone(r *request, maxKeys int) {
 // presumeAllDone replaces the presumed requests with the open ones, if there are any.
 func (p *pool) presumeAllDone() {
 	if len(p.open) > 0 {
-		clear(p.presumedDone)
-		p.open, p.presumedDone = p.presumedDone, p.open
+		// Clearing a map instead would take, at every step, the time of the most keys that it has ever held.
+		p.open, p.presumedDone = make(queues, len(p.open)), p.open
 	}
 	p.count = 0
 }

@@ -242,13 +242,17 @@ func (w *Waits) forgetOneReceive() {
 	p := &w.receives
 	p.count = max(p.count-1, 0)
 	w.anys++
-	if w.anys <= p.count {
-		return
-	}
-	w.anys = 0
-	for key, queue := range p.open {
-		for range queue.length - p.count {
-			p.open.shift(key)
+	// Where every request has a key of its own, the keys pile up, and going through them has to be rare.
+	const manyKeys, keysPerWait = 1024, 4
+	switch {
+	case p.count == 0:
+		w.anys, p.open = 0, queues{}
+	case w.anys > p.count && len(p.open) <= max(manyKeys, keysPerWait*w.anys):
+		w.anys = 0
+		for key, queue := range p.open {
+			for range queue.length - p.count {
+				p.open.shift(key)
+			}
 		}
 	}
 }
