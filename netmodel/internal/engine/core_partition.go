@@ -26,6 +26,7 @@ func (n *Network) newShard(index int) *shard {
 	s := &shard{
 		net: n, packetRules: n.packetRules, index: index,
 		packets: make([]packet, 1), earliestOut: sim.Never, minBatchEvents: minBatchEvents,
+		wholeMessages: wholeMessages,
 	}
 	s.chooser.shard, s.router = s, n.config.Routes.NewRouter(&s.chooser)
 	if n.transport != nil || n.logsHops {

@@ -151,7 +151,7 @@ func (s *shard) prefetchBasicNICs(nodes []*node, end unit.Time) {
 			s.prefetchPacket(e)
 		}
 	}
-	if m := nodes[1].host.flows[0].head; m != nil {
+	if m := nodes[1].host.flows[0].front.head; m != nil {
 		prefetch(m)
 	}
 	for _, e := range firstEvents(nodes[1]) {

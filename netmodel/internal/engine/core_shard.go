@@ -34,6 +34,7 @@ type shard struct {
 	freeMessages []*message
 	freeFlows    []*flow
 	freeSenders  []cc.Sender
+	freeBacklogs []*backlog
 	ccArguments  ccArguments
 	failedFlows  []*flow // those that have given up
 
@@ -51,6 +52,9 @@ type shard struct {
 	pending       int64
 	handledEvents int          // in the current window
 	refused       *refusedSend // the first of its hosts' messages that had no route, or nil
+
+	wholeMessages int          // the constant, unless a test changes it; at least 2
+	backlogEntry  backlogEntry // scratch for pushBacklog
 
 	// For runBatch.
 	minBatchEvents int // the constant, unless a test changes it

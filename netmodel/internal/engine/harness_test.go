@@ -162,6 +162,9 @@ func (r *trial) run(t fataler, threads, parallelEvents, batchEvents int) *trial 
 	r.net.start(threads)
 	for _, s := range r.net.shards {
 		s.minBatchEvents = batchEvents
+		if batchEvents < minBatchEvents { // take the other shortcut for long queues early too
+			s.wholeMessages = 2
+		}
 	}
 	w := newWindows(r.net)
 	defer w.close()

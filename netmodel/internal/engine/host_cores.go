@@ -2,7 +2,6 @@ package engine
 
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
-	"github.com/vefkit/vefkit/netmodel/internal/ring"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -13,10 +12,10 @@ import (
 // messages that have arrived only when its task asks for nothing. Otherwise a flood of eager messages would keep a task
 // from passing on the first of them.
 type core struct {
-	own, arrived ring.Ring[workItem] // what its task has asked for, and messages to receive
-	current      workItem            // what it is working on, while it is busy
-	began        unit.Time           // when it began that item
-	worked       unit.Time           // the time spent on finished items
+	own, arrived workQueue // what its task has asked for, and messages to receive
+	current      workItem  // what it is working on, while it is busy
+	began        unit.Time // when it began that item
+	worked       unit.Time // the time spent on finished items
 	busy         bool
 	// polling means that a pollTimer is set, so that it turns to the arrived messages at the end of this instant.
 	polling bool
@@ -91,7 +90,8 @@ func (h *Host) submitProgramWork(index int32, slot int, work hostcost.Work) {
 }
 
 // submitWork starts an item on a core, or queues it if the core is busy. A message to receive also queues while the
-// core is about to poll, so that it does not overtake those that arrived before it.
+// core is about to poll, so that it does not overtake those that arrived before it. The caller must not use the
+// item's message afterwards.
 func (h *Host) submitWork(index int32, item workItem) {
 	c := h.core(index)
 	item.submittedAt = h.now
@@ -99,14 +99,14 @@ func (h *Host) submitWork(index int32, item workItem) {
 	case !c.busy && (!item.receive || !c.polling):
 		h.beginWork(index, &item)
 	case item.receive:
-		c.arrived.Push(item)
+		h.pushWork(&c.arrived, item)
 	default:
-		c.own.Push(item)
+		h.pushWork(&c.own, item)
 	}
 }
 
 // isIdle reports whether the core has nothing to do.
-func (c *core) isIdle() bool { return !c.busy && c.arrived.Len() == 0 }
+func (c *core) isIdle() bool { return !c.busy && c.arrived.isEmpty() }
 
 // poll starts on the oldest message that has arrived, unless the task has asked for something meanwhile.
 func (h *Host) poll(index int32) {
@@ -118,9 +118,9 @@ func (h *Host) poll(index int32) {
 }
 
 // beginOldest starts an idle core on the first item of one of its two queues.
-func (h *Host) beginOldest(index int32, queue *ring.Ring[workItem]) {
-	h.beginWork(index, queue.At(0))
-	queue.Pop()
+func (h *Host) beginOldest(index int32, queue *workQueue) {
+	item := h.popWork(queue)
+	h.beginWork(index, &item)
 }
 
 // beginWork starts an idle core on an item. The item's copying, if it has any, comes last and shares the memory.
@@ -142,9 +142,9 @@ func (h *Host) endWork(index int32) {
 	c := &h.cores[index]
 	item := c.current
 	c.worked, c.busy = c.worked+h.now-c.began, false
-	if c.own.Len() > 0 {
+	if !c.own.isEmpty() {
 		h.beginOldest(index, &c.own)
-	} else if c.arrived.Len() > 0 && !c.polling {
+	} else if !c.arrived.isEmpty() && !c.polling {
 		c.polling = true
 		h.setHostTimer(h.now, programOwner, pollTimer, index)
 	}
@@ -161,7 +161,10 @@ func (h *Host) endWork(index int32) {
 	if item.receive {
 		m.SourceWait += waited
 		h.deliver(m)
-	} else if held := h.leaveCore(m); m.holdsCore && !held {
+		return
+	}
+	holdsCore := m.holdsCore // such a message goes into a delay, and so stays at its address
+	if held := h.leaveCore(m); holdsCore && !held {
 		h.releaseSender(m, h.now)
 	}
 }

@@ -26,8 +26,9 @@ func (h *Host) Send(msg *model.Message) (held bool) {
 	// Even an empty message stays behind those that its core has yet to send, unless it is a handshake.
 	if work.Time > 0 || (m.charged || withinHost) && !m.Handshake && h.core(m.Core).busy {
 		m.holdsCore = m.charged && m.MayHold || withinHost && m.Blocking
+		held = m.holdsCore || m.Blocking
 		h.submitWork(m.Core, workItem{Work: work, message: m})
-		return m.holdsCore || m.Blocking
+		return held
 	}
 	if withinHost {
 		m.Start = h.now

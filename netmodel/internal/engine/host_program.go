@@ -32,11 +32,11 @@ type Host struct {
 	// last came or a message was last delivered.
 	lastProgramCall, lastArrival unit.Time
 
-	transport *transport           // nil in a basic NIC, which uses flows and pairs instead
-	throttle  *throttle            // nil unless messages in flight are counted
-	flows     []flowRing           // by port and lane
-	pairs     map[pairKey]*message // the newest message of each connection that has any to send
-	bus       *bus                 // nil unless the costs cap the host's rate
+	transport *transport // nil in a basic NIC, which uses flows and pairs instead
+	throttle  *throttle  // nil unless messages in flight are counted
+	flows     []flowRing // by port and lane
+	pairs     pairs
+	bus       *bus // nil unless the costs cap the host's rate
 
 	delayed      messageList // messages without costs that are waiting out host.latency
 	serviceQueue messageList // messages that wait for the NIC's service; the first is being served

@@ -10,24 +10,6 @@ import (
 // packets and sends them round robin, with no state for each flow and no ACKs. A host with a transport uses that
 // instead.
 
-// A flowRing holds the first message of each active flow in one lane of a basic NIC, which serves them round robin,
-// packet by packet.
-type flowRing struct {
-	messageList
-	// headServed means that the head sent the last packet. It goes to the back
-	// only when the next is chosen, behind the flows that came meanwhile.
-	headServed bool
-}
-
-// nextPayload brings the flow whose turn it is to the head, and returns the payload of its next packet.
-func (r *flowRing) nextPayload() unit.Size {
-	if r.headServed && r.head != r.tail {
-		r.push(r.pop())
-		r.headServed = false
-	}
-	return min(r.head.unsent, r.head.mtu)
-}
-
 // route gives a message its hashes, port, service level and first lane. The flowHash chooses among equal paths, and
 // the pairHash names its pair of tasks and its class to DVL. Only on a connection are the two the same.
 func (h *Host) route(m *message) {
@@ -49,7 +31,8 @@ func (h *Host) route(m *message) {
 	}
 }
 
-// admit gives a message to the NIC. In a basic NIC, a connection's message waits behind the previous one.
+// admit gives a message to the NIC. In a basic NIC, a connection's message waits behind the previous one. The
+// caller must not use the message afterwards.
 func (h *Host) admit(m *message) {
 	m.linkIdleBefore = m.out.idleUntil(h.now)
 	if h.transport != nil {
@@ -58,25 +41,10 @@ func (h *Host) admit(m *message) {
 	}
 	s := h.node.shard
 	s.addQueued(m.out, m.Bytes)
-	if !m.joinsConnection() {
-		h.activate(m)
-		return
+	if !m.joinsConnection() || h.pairs.join(m) {
+		m.out.waiting |= 1 << m.lane
+		h.pushFlow(&h.flows[int(m.out.index)*s.lanes+int(m.lane)], m, true)
 	}
-	if h.pairs == nil {
-		h.pairs = map[pairKey]*message{}
-	}
-	if before := h.pairs[m.pair()]; before != nil {
-		before.nextInFlow = m
-	} else {
-		h.activate(m)
-	}
-	h.pairs[m.pair()] = m
-}
-
-// activate puts a message into its lane's round robin.
-func (h *Host) activate(m *message) {
-	h.flows[int(m.out.index)*h.node.shard.lanes+int(m.lane)].push(m)
-	m.out.waiting |= 1 << m.lane
 }
 
 // serve is a host's arbitration: it starts a packet on each idle port that has one.
@@ -102,7 +70,8 @@ func (h *Host) servePort(o *port, now unit.Time) {
 	first, links := int(o.index)*u.shard.lanes, &u.shard.links
 	for untried := o.waiting; untried != 0; {
 		lane := untried.from(o.nextLane)
-		if payload := h.flows[first+lane].nextPayload(); o.canSend(&u.lanes[first+lane], links.wireSize(payload)) {
+		payload := h.nextPayload(&h.flows[first+lane])
+		if o.canSend(&u.lanes[first+lane], links.wireSize(payload)) {
 			h.inject(first+lane, payload, now)
 			return
 		}
@@ -116,10 +85,10 @@ func (h *Host) serveScheduled(o *port, now unit.Time) {
 	u, s := h.node, h.node.shard
 	first := int(o.index) * s.lanes
 	lane := s.scheduleLane(o.extra.arbiter, o.waiting, func(lane int) unit.Size {
-		return s.sizeIfCredited(u, o, lane, s.links.wireSize(h.flows[first+lane].nextPayload()))
+		return s.sizeIfCredited(u, o, lane, s.links.wireSize(h.nextPayload(&h.flows[first+lane])))
 	})
 	if lane >= 0 {
-		h.inject(first+lane, h.flows[first+lane].nextPayload(), now)
+		h.inject(first+lane, h.nextPayload(&h.flows[first+lane]), now)
 	} else {
 		o.beginStall(now)
 	}
@@ -128,7 +97,7 @@ func (h *Host) serveScheduled(o *port, now unit.Time) {
 // inject makes and sends the next packet of the first flow in a lane, which is numbered port*lanes + lane.
 func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	u, s, ring := h.node, h.node.shard, &h.flows[lane]
-	m := ring.head
+	m := ring.front.head
 	o := m.out
 	if s.linksSleep {
 		now = s.wake(o, now)
@@ -155,35 +124,13 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	if m.unsent == 0 {
 		m.lastPacketLateBy = now - m.Issue - m.idealLastStart
 		s.noteSource(m, m.lane, now)
-		h.retire(lane)
+		h.retire(ring)
 		if m.Blocking {
 			h.releaseSender(m, o.freeAt)
 		}
 	}
 	if o.waiting != 0 {
 		u.wakeWhenFree(o)
-	}
-}
-
-// retire takes the first message of a lane out of the basic NIC, once its last packet has started.
-func (h *Host) retire(lane int) {
-	ring := &h.flows[lane]
-	m := ring.head
-	if next := m.nextInFlow; next != nil {
-		// The flow keeps its place in the ring.
-		m.nextInFlow, next.next, ring.head = nil, m.next, next
-		if ring.tail == m {
-			ring.tail = next
-		}
-		return
-	}
-	ring.pop()
-	ring.headServed = false
-	if m.joinsConnection() {
-		delete(h.pairs, m.pair())
-	}
-	if ring.head == nil {
-		m.out.waiting &^= 1 << m.lane
 	}
 }
 

@@ -57,8 +57,10 @@ func (n *Network) unfinished(now unit.Time) []model.Delivery {
 				addList(w.waiting)
 			}
 		}
-		for _, ring := range h.flows {
-			addList(ring.messageList)
+		for k := range h.flows {
+			for ring := &h.flows[k]; ring.inFront > 0; {
+				add(h.popFlow(ring))
+			}
 		}
 		if h.transport != nil {
 			for _, f := range h.transport.flowsBySlot {
@@ -76,11 +78,10 @@ func (n *Network) unfinished(now unit.Time) []model.Delivery {
 			if c.busy {
 				add(c.current.message)
 			}
-			for k := range c.own.Len() {
-				add(c.own.At(k).message)
-			}
-			for k := range c.arrived.Len() {
-				add(c.arrived.At(k).message)
+			for _, queue := range []*workQueue{&c.own, &c.arrived} {
+				for !queue.isEmpty() {
+					add(h.popWork(queue).message)
+				}
 			}
 		}
 	}
