@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/vef"
@@ -18,12 +19,17 @@ func BenchmarkGrowth(b *testing.B) {
 	for _, placement := range []string{"packed", "random", "recorded"} {
 		for _, jobs := range []int{1000, 10000} {
 			b.Run(fmt.Sprintf("jobs-%s/%d", placement, jobs), func(b *testing.B) {
-				var settings strings.Builder
-				for i := range jobs {
-					fmt.Fprintf(&settings, "job.%d.placement=%s ", i, placement)
+				c, err := config.Preset(config.DefaultPreset)
+				c.Jobs = slices.Repeat([]config.Job{{Placement: placement}}, jobs)
+				for err == nil && b.Loop() {
+					var r *replay.Replay
+					r, err = replay.New(c, slices.Repeat([]*vef.Trace{job}, jobs)...)
+					if err == nil {
+						_, err = r.Run(b.Context(), replay.Options{Threads: 1})
+					}
 				}
-				for b.Loop() {
-					run(b, settings.String(), slices.Repeat([]*vef.Trace{job}, jobs)...)
+				if err != nil {
+					b.Fatal(err)
 				}
 			})
 		}
