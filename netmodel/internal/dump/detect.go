@@ -26,14 +26,14 @@ func read(s *scan.File, hostsPerSwitch int) (*Fabric, error) {
 	if len(head) == 0 {
 		return nil, s.Errorf(0, "the file describes no fabric: %s", formats)
 	}
-	if reader := readerOf(s, head); reader != nil {
-		f, err := reader(s)
+	reader := graphfile.ReaderOf(s, head)
+	if own := readerOf(s, head); own != nil && reader == nil {
+		f, err := own(s)
 		if err == nil && hostsPerSwitch > 0 {
 			return nil, s.Errorf(0, "%w", graphfile.ErrHasHosts)
 		}
 		return f, err
 	}
-	reader := graphfile.ReaderOf(s, head)
 	if reader == nil {
 		if what, remedy := foreign.Identify(s); what != "" && remedy != "" {
 			return nil, s.Errorf(0, "this seems to be %s: %s", what, remedy)

@@ -110,7 +110,7 @@ func (v *survey) merge(s sighting) (int, error) {
 	return i, nil
 }
 
-func (d device) label() string { return cmp.Or(strings.TrimSpace(d.name), d.id) }
+func (d device) label() string { return cmp.Or(scan.Clean(d.name), scan.Clean(d.id), "unnamed") }
 
 // pair joins the halves into cables between devices.
 func (v *survey) pair() ([]Cable, error) {

@@ -75,7 +75,7 @@ func Identify(f *scan.File) (what, remedy string) {
 		if n == 2 && strings.HasPrefix(line, "# GMT ") { // NetworkX dates only these
 			return "an adjacency list", toGraph
 		}
-		if line[0] != '#' {
+		if line[0] != '#' && !strings.HasPrefix(line, "sep=") { // which tells Excel a table's separator
 			lines = append(lines, line)
 		}
 		if len(lines) == sampled {

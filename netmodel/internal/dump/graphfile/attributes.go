@@ -105,17 +105,18 @@ func (t edgeTraits) delay() unit.Time {
 type edgeKey struct {
 	text            string
 	isRate, isDelay bool
+	isAmbiguous     bool   // the name is in capitals, so its GB/S could be bits or bytes
 	unit            string // of bare numbers; empty if the name has none
 }
 
 var (
 	rateKey = scan.Pattern(`(?i)^(?:link|line|data|bit|port|max)?[ _-]?(?:rate|speed|bandwidth|bw|capacity)` +
-		`(?:[ _(\[/-].*|[kmgt]?b[a-z/]*)?$`)
+		`(?:[ _(（\[/-].*|[kmgt]?b[a-z/]*)?$`)
 	delayKey = scan.Pattern(`(?i)^(?:link|cable|prop|propagation)?[ _-]?(?:delay|latency|lat)` +
-		`(?:[ _(\[/-].*|[pnuµμm]?s)?$`)
-	keyRateUnit  = scan.Pattern(`(?i)([kmgt]?)(b)(its?|ytes?)?(ps|/s(?:ec)?|_s|_per_s(?:ec)?)?[)\] ]*$`)
-	keyDelayUnit = scan.Pattern(`(?i)(?:^|[ _(\[/-]|delay|latency|lat)(?:([pnuµμm]?)s(?:ecs?)?|` +
-		`(pico|nano|micro|milli|)seconds?)[)\] ]*$`)
+		`(?:[ _(（\[/-].*|[pnuµμm]?s)?$`)
+	keyRateUnit  = scan.Pattern(`(?i)([kmgt]?)(b)(its?|ytes?)?(ps|/s(?:ec)?|_s|_per_s(?:ec)?)?[)）\] ]*$`)
+	keyDelayUnit = scan.Pattern(`(?i)(?:^|[ _(（\[/-]|delay|latency|lat)(?:([pnuµμm]?)s(?:ecs?)?|` +
+		`(pico|nano|micro|milli|)seconds?)[)）\] ]*$`)
 	// shortRate matches a rate as operators say it, such as 100G or 25GbE.
 	shortRate = scan.Pattern(`^([\d.]+ ?[MGT])(bE?|E|bit)?$`)
 )
@@ -127,7 +128,7 @@ func parseEdgeKey(text string) edgeKey {
 		isBytes := strings.HasPrefix(strings.ToLower(m[3]), "y") || m[2] == "B" && m[3] == "" && m[4] != "PS"
 		k.isRate, k.unit = true, m[1]+"bps"
 		if isBytes {
-			k.unit = m[1] + "B/s"
+			k.unit, k.isAmbiguous = m[1]+"B/s", m[3] == "" && text == strings.ToUpper(text)
 		}
 	} else if m := keyDelayUnit().FindStringSubmatch(text); m != nil && k.isDelay {
 		prefixes := map[string]string{"pico": "p", "nano": "n", "micro": "u", "milli": "m"}
@@ -182,6 +183,8 @@ func (b *builder) setFigure(f *figures, k edgeKey, value string, where func() st
 		q = b.Quantity(value + k.unit)
 	}
 	switch {
+	case k.isAmbiguous && b.Quantity(value).Number >= 0:
+		return fmt.Errorf("%s could be in bits or in bytes: write the unit as in Gb/s or GB/s", scan.Quote(k.text))
 	case k.isRate && q.Rate > 0:
 		f.Rate = q.Rate
 	case k.isDelay && q.Delay >= 0:

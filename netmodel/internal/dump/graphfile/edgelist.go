@@ -11,6 +11,8 @@ import (
 
 var (
 	hostsLine = scan.Pattern(`(?i)^hosts[ ,;]+[^ ,;=:]`)
+	// decimalComma matches a number such as 12,5. Three digits after the comma could be thousands.
+	decimalComma = scan.Pattern(`^(\d+),((?:\d\d?|\d{4,})\D*)$`)
 	// dictionaryItem matches a key and its value as Python prints them, also inside NumPy's np.float64(...).
 	dictionaryItem = scan.Pattern(`['"]([^'"]*)['"] ?: ?(?:[\w.]+\()?(?:'([^']*)'|"([^"]*)"|([^,)}]*))`)
 )
@@ -172,6 +174,9 @@ func (l *edgeList) takeColumns(e *edge, fields []field) error {
 	var rest []string
 	for i := 0; i < len(fields); i++ {
 		text := fields[i].text
+		if h.separators != "," && strings.Contains(text, ",") {
+			text = decimalComma().ReplaceAllString(text, "$1.$2")
+		}
 		switch {
 		case text == "" || i == h.ends[0] || i == h.ends[1]:
 		case i == h.ports[0]:
@@ -195,6 +200,11 @@ func (l *edgeList) takeColumns(e *edge, fields []field) error {
 	}
 	if more.Delay >= 0 {
 		e.named.Delay = more.Delay
+	}
+	for _, k := range h.keys {
+		if k.unit != "" && (k.isRate && e.rate() == 0 || k.isDelay && e.delay() < 0) {
+			l.Warn("cables without a value for "+scan.Quote(k.text)+" get link.rate or link.delay", where())
+		}
 	}
 	return err
 }

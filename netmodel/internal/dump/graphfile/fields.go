@@ -25,7 +25,7 @@ func split(fields []field, line, separators string) ([]field, error) {
 	}
 	for {
 		rest = strings.TrimLeft(rest, padding)
-		if rest == "" || rest[0] == '#' {
+		if rest == "" || isComment(line, len(line)-len(rest), separators) {
 			return fields, nil
 		}
 		f, size := cutField(rest, separators)
@@ -41,10 +41,20 @@ func split(fields []field, line, separators string) ([]field, error) {
 		if f.text != "" || len(separators) == 1 {
 			fields = append(fields, f)
 		}
-		if rest != "" && rest[0] != '#' && len(separators) == 1 {
-			rest = rest[1:]
+		if rest == "" || rest[0] == '#' {
+			return fields, nil
 		}
+		rest = rest[1:]
 	}
+}
+
+// isComment reports whether a comment starts at text[i]. In a table it needs a blank before it and no digit after it,
+// since a spreadsheet does not quote cells such as "Switch #1" and "#REF!".
+func isComment(text string, i int, separators string) bool {
+	if text[i] != '#' || i == 0 || len(separators) > 1 {
+		return text[i] == '#'
+	}
+	return text[i-1] == ' ' && (i+1 == len(text) || text[i+1] < '0' || text[i+1] > '9')
 }
 
 // cutField returns the field that text starts with, and its size in bytes. That is 0 if a quote is not closed.
@@ -69,7 +79,8 @@ func cutField(text, separators string) (f field, size int) {
 			return field{text: text[:end]}, end
 		}
 	}
-	for size < len(text) && text[size] != '"' && text[size] != '#' && strings.IndexByte(separators, text[size]) < 0 {
+	for size < len(text) && text[size] != '"' && strings.IndexByte(separators, text[size]) < 0 &&
+		(size == 0 || !isComment(text, size, separators)) {
 		size++
 	}
 	return field{text: text[:size]}, size

@@ -33,7 +33,7 @@ var nameSeparators = strings.NewReplacer(" ", "", "_", "", "-", "")
 func foldColumn(name string) string { return nameSeparators.Replace(strings.ToLower(name)) }
 
 // findHeader returns nil if the list has no header. A header is the first line, unless only titles are above one that
-// names a source and a target.
+// has the usual names.
 func (b *builder) findHeader() (*header, error) {
 	const mostTitles = 4
 	var first *header
@@ -53,20 +53,21 @@ func (b *builder) findHeader() (*header, error) {
 		}
 		h, names := b.parseHeader(n, line)
 		isDirected := h != nil && sourceColumn().MatchString(names[0]) && targetColumn().MatchString(names[1])
+		isKnown := isDirected || nodeColumn().MatchString(names[0]) && nodeColumn().MatchString(names[1])
 		switch {
 		case hasHosts: // as in our own export, whose nodes may have any names
-			isKnown := isDirected || nodeColumn().MatchString(names[0]) && nodeColumn().MatchString(names[1])
 			if isKnown && h.usesOfEnds(b.countNames(h)) == [2]int{} {
 				return h, nil
 			}
 			return nil, nil
-		case isDirected && !slices.ContainsFunc(above, h.isRow):
-			if above != nil {
-				b.Warn("the lines above the names of the columns are ignored", scan.AtLine(n))
-			}
+		case above == nil && isDirected:
 			return h, nil
 		case above == nil:
 			first = h
+		case isKnown && !slices.ContainsFunc(above, h.isRow) &&
+			(isDirected || h.usesOfEnds(b.countNames(h)) == [2]int{}):
+			b.Warn("the lines above the names of the columns are ignored", scan.AtLine(n))
+			return h, nil
 		}
 		above = append(above, line)
 		if len(above) > mostTitles {

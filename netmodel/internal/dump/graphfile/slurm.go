@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	slurmSwitch = scan.Pattern(`(?i)(^| )switchname ?=`)
+	slurmSwitch = scan.Pattern(`(?i)^(\w+=\S* )*switchname ?=`)
 	slurmPair   = scan.Pattern(`^(\w+) ?= ?(?:"([^"]*)"|((?:\[[^\]]*\]|, |[^ ])*))(?: |$)`)
 )
 
