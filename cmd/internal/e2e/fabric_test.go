@@ -42,7 +42,7 @@ func TestFabricExamplesRun(t *testing.T) {
 	}
 	s.write("osu_latency.txt", latencies)
 	text := s.ok(`vef-fabric --help; for c in presets show check route export draw; do vef-fabric $c --help; done
-		cd "$ROOT/docs"; cat fabrics.md routing.md queuing.md qos.md throttling.md energy.md`)
+		cd "$ROOT/docs"; cat fabrics.md topology-files.md routing.md queuing.md qos.md throttling.md energy.md`)
 	examples := regexp.MustCompile(`(?m)^ *(vef-\w+ [a-z"].*)$`).FindAllStringSubmatch(text, -1)
 	for _, example := range examples {
 		if line := example[1]; !strings.Contains(line, "[options]") && !strings.Contains(line, " - ") {

@@ -243,12 +243,23 @@ func TestDOTKeepsNamesText(t *testing.T) {
 	}
 }
 
-func FuzzRead(f *testing.F) {
-	for _, seed := range []string{fullSample, listSample, reducedSample, ns3Sample, htsimSample, edgeSample} {
-		f.Add(seed)
+func FuzzRead(f *testing.F)     { fuzz(f, nil, fullSample, listSample, reducedSample, htsimSample) }
+func FuzzNS3(f *testing.F)      { fuzz(f, ns3Cases, ns3Sample) }
+func FuzzLinkInfo(f *testing.F) { fuzz(f, linkInfoCases) }
+func FuzzSlurm(f *testing.F)    { fuzz(f, slurmCases) }
+func FuzzEdgeList(f *testing.F) {
+	fuzz(f, edgeCases, edgeSample, "0 1 1\n1 0 0\n1 0 0", "10 0.5\n20 1")
+}
+func FuzzDOT(f *testing.F)     { fuzz(f, dotCases) }
+func FuzzGraphML(f *testing.F) { fuzz(f, graphMLCases) }
+
+// fuzz starts from the files of one format. Whatever is read must come back from each export.
+func fuzz(f *testing.F, cases []formatCase, seeds ...string) {
+	for _, c := range cases {
+		seeds = append(seeds, c.text)
 	}
-	for _, c := range slices.Concat(ns3Cases, linkInfoCases, slurmCases, edgeCases, dotCases, graphMLCases) {
-		f.Add(c.text)
+	for _, seed := range seeds {
+		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if fabric, err := parse(strings.ToValidUTF8(text, "?")); err == nil && len(fabric.Cables) < 1000 {

@@ -223,6 +223,8 @@ var edgeCases = []formatCase{
 	{"3 4 1\n1 4 0", numbered, "taken as weights"},
 	{"3 4 2.5\n1 4 1e-3", numbered, "taken as weights"},
 	{"3 4 0\n1 4 0", "3,1 | 1~4 0ps | 3~4 0ps", ""},
+	{"3 4 0\n1 4 1Gbps 1us\n2 4", "3,1,2 | 1~4 1Gbps 1us | 2~4 | 3~4 0ps", ""},
+	{"source,target,length\n3,4,2.5\n1,4,7", numbered, `column "length" is ignored`},
 	{"3 4 1Gbps 1us\n1 4 1Gbps 1us", "3,1 | 1~4 1Gbps 1us | 3~4 1Gbps 1us", ""},
 	{"a s {'rate': '25Gbps', 'color': '#f00', 'delay_us': np.float64(1.5)}\nb s {'delay': '1.5 us', 'bw_gbps': 25}", fastStar, ""},
 	{"a s {'capacity': 25000000000.0}\nb s {'weight': 2}", "a,b | a~s 25Gbps | b~s", "taken as bits per second"},

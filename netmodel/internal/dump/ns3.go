@@ -26,7 +26,8 @@ const (
 	leastBareRate = 1e6
 )
 
-var ns3Start = scan.Pattern(`^[1-9]\d*( \d+ \d+( \d+( .*)?)?| \d+ \d+ \d+ \S+ \S+)? ?(#|$)`)
+// ns3Start matches a header. Three numbers that end in 0 are a cable of an edge list, with its delay.
+var ns3Start = scan.Pattern(`^[1-9]\d*( \d+ [1-9]\d*| \d+ \d+ \d+( .*)?)? ?(#|$)`)
 
 // A word is a piece of a file's text, with the number of its line.
 type word struct {

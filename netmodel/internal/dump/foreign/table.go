@@ -9,9 +9,12 @@ import (
 )
 
 var (
-	cdfColumn  = scan.Pattern(`(?i)(^|[^a-z])(cdf|prob|probability|percentile|percent|quantile|cumulative)($|[^a-z\d])`)
-	flowColumn = scan.Pattern(`(?i)(^|[^a-z])(bytes|octets|size|length|packets|start|time|timestamp|fct)($|[^a-z\d])`)
-	cableSize  = scan.Pattern(`(?i)(cable.?)?length[ _(\[]*(k?m|ft)\b|cable.?length|bytes?(/|.per.)s`)
+	cdfColumn = scan.Pattern(`(?i)(^|[^a-z])(cdf|prob|probability|percentile|percent|quantile|cumulative)($|[^a-z\d])`)
+	// A table of cables may have a size or a time too, but has none of flowColumn.
+	flowColumn  = scan.Pattern(`(?i)(^|[^a-z])(bytes|octets|packets|start|fct|demand|volume)($|[^a-z\d])`)
+	sizeOrTime  = scan.Pattern(`(?i)(^|[^a-z])(size|time|timestamp)($|[^a-z\d])`)
+	cableColumn = scan.Pattern(`(?i)rate|speed|bandwidth|capacity|cable|switch`)
+	byteRate    = scan.Pattern(`(?i)bytes?(/|.per.)s`)
 	// commonWord matches words of English that no one calls a node.
 	commonWord = scan.Pattern(`(?i)^(the|is|are|was|and|of|you|your|this|that|we|it|not|with|for|my|dear|hello)$`)
 	sentence   = scan.Pattern(`^\pL+[.!?]$`)
@@ -33,14 +36,14 @@ func identifyTable(lines []string) (what, remedy string) {
 	if len(rows) == 0 {
 		return "", ""
 	}
-	header := cableSize().ReplaceAllString(strings.Join(rows[0], " "), "")
+	header := strings.Join(rows[0], " ")
 	hasHeader := len(rows) > 1 && !slices.ContainsFunc(rows[0], isNumber)
 	switch {
 	case isProse(rows):
 		return "prose", ""
 	case hasHeader && cdfColumn().MatchString(header) && isNumber(rows[1][0]), isCDF(rows):
 		return "a CDF", toCDF
-	case hasHeader && len(rows[0]) > 2 && flowColumn().MatchString(header) && !namesCables(header):
+	case hasHeader && len(rows[0]) > 2 && namesFlows(header):
 		return "a table of flows", toFlows
 	case isMatrix(rows):
 		return "an adjacency matrix", toGraph
@@ -52,11 +55,9 @@ func identifyTable(lines []string) (what, remedy string) {
 	return "", ""
 }
 
-var cableColumn = scan.Pattern(`(?i)rate|speed|bandwidth|capacity|cable|switch`)
-
-// namesCables reports whether a header that has a length or a time is still one of cables.
-func namesCables(header string) bool {
-	return cableColumn().MatchString(header) && !strings.Contains(strings.ToLower(header), "bytes")
+func namesFlows(header string) bool {
+	return flowColumn().MatchString(byteRate().ReplaceAllString(header, "")) ||
+		sizeOrTime().MatchString(header) && !cableColumn().MatchString(header)
 }
 
 func isNumber(word string) bool {

@@ -88,6 +88,10 @@ func (h *header) isRow(line string) bool {
 // parseHeader reads a line as a header, and also returns the folded names of the ends' columns. It returns nil if the
 // line cannot be a header.
 func (b *builder) parseHeader(n int, line string) (*header, [2]string) {
+	const longest = 4096 // bytes
+	if len(line) > longest {
+		return nil, [2]string{}
+	}
 	h := &header{line: n, separators: anySeparator, ports: [2]int{-1, -1}}
 	if i := strings.IndexAny(strings.TrimRight(line, " \t"), ",;\t"); i >= 0 {
 		h.separators = line[i : i+1]

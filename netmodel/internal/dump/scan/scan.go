@@ -94,7 +94,10 @@ func (f *File) Warn(what, example string) {
 			return
 		}
 	}
-	f.notes = append(f.notes, &note{what, example, 1})
+	const mostKinds = 100 // some warnings quote the file, and so have no end of kinds
+	if len(f.notes) < mostKinds {
+		f.notes = append(f.notes, &note{what, example, 1})
+	}
 }
 
 // Warnings returns one line for each kind of warning, in the order of their first cases.
