@@ -223,6 +223,23 @@ func TestReferenceFlowLists(t *testing.T) {
 	}
 }
 
+// The counts are awk's.
+func TestReportedFlowLists(t *testing.T) {
+	const schedule = "public/reported/snkas-basic-sim/tcp_flow_schedule.csv"
+	s := clitest.New(t)
+	refuses(s, schedule, "looks like a table whose columns are not known")
+	for _, c := range []struct{ path, flags, want string }{
+		{schedule, "--columns id,src,dst,bytes,time_ns", "88 136776491 36"},
+		{schedule, "--columns time=5,src=2,dst=3,size=4 --time-unit ns", "88 136776491 36"},
+		{"public/reported/bobzhuyb-ns3-rdma/flow.txt", "", "2 20000000000 4"},
+	} {
+		r := s.JSON(`vef-convert "$1" -o ./a.vef --json `+c.flags, clitest.ReferenceData(t)+"/"+c.path)
+		if got := fmt.Sprint(r.P2PSends, r.P2PBytes, r.Tasks); got != c.want {
+			t.Errorf("%s %s has the flows, bytes and tasks %s, want %s", c.path, c.flags, got, c.want)
+		}
+	}
+}
+
 func TestLULESHIsTheSameFromEveryTracer(t *testing.T) {
 	var want string
 	for _, path := range []string{"dumpi/lulesh-8", "otf2/scorep5-lulesh-8", "otf2/eztrace-lulesh-8", "simgrid-ti/lulesh-8"} {

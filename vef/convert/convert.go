@@ -9,6 +9,7 @@
 //	options.go     Options, and their checks
 //	formats.go     the table of formats: a new format is a row here
 //	detect.go      choosing the format and the files of the trace
+//	unknown.go     what a file that is in no format seems to be
 //	recording.go   the times and nodes of the traced run
 package convert
 
@@ -63,6 +64,9 @@ func Convert(ctx context.Context, path string, opts Options) (*vef.Writer, *Repo
 	if err != nil {
 		return nil, nil, err
 	}
+	if opts.Columns != "" {
+		among = withColumns(among)
+	}
 	c := &conversion{Options: opts, ctx: ctx}
 	c.in, err = input.Open(ctx, path, opts.Stream, c.progress(0))
 	if err != nil {
@@ -83,7 +87,7 @@ func Convert(ctx context.Context, path string, opts Options) (*vef.Writer, *Repo
 		if c.out != nil {
 			_ = c.out.Close() // the first failure says more
 		}
-		return nil, nil, err
+		return nil, nil, explain(c.in, c.files[0], f, err)
 	}
 	return c.out, c.report(f), nil
 }

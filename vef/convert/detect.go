@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/flows"
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/otf2"
 )
@@ -22,6 +22,32 @@ func candidates(name string) ([]format, error) {
 		}
 	}
 	return nil, fmt.Errorf("there is no format %q: the formats are %s", name, strings.Join(Formats(), ", "))
+}
+
+// withColumns narrows the formats to those that --columns applies to. Any text may then be a table.
+func withColumns(among []format) []format {
+	among = slices.Clone(among)
+	if len(among) > 1 {
+		among = slices.DeleteFunc(among, func(f format) bool { return !f.takes("columns") })
+	}
+	if last := &among[len(among)-1]; last.name == "csv" {
+		last.claims = by(func(head *input.Head) bool { return head.Named || flows.TableStart(head) != nil })
+	}
+	return among
+}
+
+// explain returns the error of a flow list's reader, unless the file is plainly something else. That happens when
+// --format or --columns has kept it from being examined.
+func explain(in *input.Input, path string, f *format, err error) error {
+	head, headErr := in.Head(path)
+	if headErr != nil || !f.takes("size-scale") {
+		return err
+	}
+	isList := func(f format) bool { return f.takes("size-scale") && f.claims(in, head) }
+	if kind := otherKind(head); kind != "" && !slices.ContainsFunc(formats, isList) {
+		return fmt.Errorf("%s %s", path, kind)
+	}
+	return err
 }
 
 // detect returns which of the formats in among the input has, and the files that are in that format. If the input is
@@ -45,11 +71,8 @@ func detect(in *input.Input, among []format) (f *format, files []string, err err
 	if f != nil || err != nil {
 		return f, files, err
 	}
-	if file, err := in.Open(in.Path); err == nil {
-		defer file.Close()
-		if _, err := vef.NewReader(file, in.Path); err == nil {
-			return nil, nil, fmt.Errorf("%s is VEF already: give it to vef-replay as it is", in.Path)
-		}
+	if err := unknownError(in, in.Path); err != nil {
+		return nil, nil, err
 	}
 	return nil, nil, fmt.Errorf("%s is in none of the formats that can be read (%s): "+
 		"give the trace's folder, or its format with --format to see what is wrong",
@@ -77,6 +100,11 @@ func detectInFolder(in *input.Input, folder string, among []format) (*format, []
 		case len(folders) > 1:
 			return nil, nil, fmt.Errorf("%s holds no trace, but %d folders, such as %s: name the one with the trace",
 				folder, len(folders), folders[0])
+		}
+		if len(folders) == 0 && len(files) == 1 {
+			if err := unknownError(in, files[0]); err != nil {
+				return nil, nil, err
+			}
 		}
 		if len(folders) == 0 {
 			break

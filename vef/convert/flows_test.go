@@ -2,6 +2,7 @@ package convert_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,6 +40,34 @@ var ns3Scenarios = []scenario{{
 	messages: "0>1:10@1 1>0:20@1000000000", warning: "ignored as they are by ns-3: 2",
 }, {
 	name: "ConWeave has no port", files: one("1|5 2 3 77 2.000001"), messages: "5>2:77@1000",
+}, {
+	name: "ns3-rdma counts packets, and a time has a decimal point", files: one("2|2 1 3 5 2.0 9.5|3 1 3 7 2.5 9.5"),
+	messages: "2>1:5000@0 3>1:7000@500000000", warning: "a packet is taken to carry 1000 bytes",
+}, {
+	name: "or only a later one has", files: one("2|2 1 3 5 2 9|3 1 3 7 2.5 9"), opts: convert.Options{SizeScale: 4},
+	messages: "2>1:20000@0 3>1:28000@500000000", warning: "replay.until=7s",
+}, {
+	name: "or its legend follows", files: one("1|2 1 3 5 2 4||First line: flow #|src dst priority packet# start_time end_time"),
+	messages: "2>1:5000@0", warning: "the most hurried needs 20 kb/s", // 40,000 bits in 2 s
+}, {
+	name: "or no port is that high", files: one("1|2 1 3 70000 2 9"), opts: convert.Options{SizeScale: 0.001},
+	messages: "2>1:70000@0", warning: "packets",
+}, {
+	name: "one size above its time shows HPCC's layout", files: one("2|0 1 3 10001 1 2|0 1 3 10002 500 3"),
+	messages: "0>1:1@0 0>1:500@1000000000",
+}, {
+	name: "and so do times in a finer unit", files: one("1|0 1 3 100 500 7000"), opts: convert.Options{TimeUnit: "ns"},
+	messages: "0>1:500@7000",
+}, {
+	name: "HPCC's layout with a stop time", files: one("1|0 1 3 100 500 2.000001 3"), messages: "0>1:500@1000", warning: "stop times are left out",
+}, {
+	name: "--columns settles a doubt", files: one("1|2 1 3 5 2 9"), opts: convert.Options{Columns: "src,dst,priority,packets,start,stop"},
+	messages: "2>1:5000@0", warning: "stop times",
+}, {
+	name: "either way", files: one("1|2 1 3 5 2 9"), opts: convert.Options{Columns: "src,dst,priority,port,bytes,start"}, messages: "2>1:2@0",
+}, {
+	name: "and reads any other layout", files: one("1|2 1 5 9 2000|prose"), opts: convert.Options{Columns: "src=1,dst=2,size_kB=3,time_ns=5"},
+	messages: "2>1:5000@2000", warning: "ignored as they are by ns-3: 1",
 }}
 
 var coflowScenarios = []scenario{{
@@ -119,14 +148,14 @@ func TestFlowListRefusals(t *testing.T) {
 		"in:3: the mapper's port is missing":                                   one("2 2|1 0 1 0 1 1:1|2 0 4000000000 1"),
 		"in:1: the header has no column for the bytes":                         one("time,src,dst,packets|1,0,1,1"),
 		`in:3: the source is "1O"`:                                             one("time,src,dst,bytes|1,0,1,1|1,1O,1,1"),
-		"in:3: the row has no source":                                          one("time,src,dst,bytes|1,0,1,1|total,,,1"),
+		"in:3: the row has no source":                                          one("time,src,dst,bytes|1,0,1,1|2,,1,1"),
 		`in:2: the time is "-1"`:                                               one("time,src,dst,bytes|-1,0,1,1"),
 		`in:2: the size is "1.5"`:                                              one("time,src,dst,bytes|1,0,1,1.5"),
 		"in:2: the row has 5 cells, but the table 4":                           one("time,src,dst,bytes|1,0,1,1,500"),
-		`in:2: the time is "#div/0!"`:                                          one("time,src,dst,bytes|#DIV/0!,0,1,1"),
+		`in:2: the time is "#DIV/0!"`:                                          one("time,src,dst,bytes|#DIV/0!,0,1,1"),
 		`in:3: "1.5" does not fit the decimal mark ','`:                        one("time;src;dst;bytes|0,5;0;1;1|1.5;0;1;1"),
 		"in:2: the size is in Mb, which may be bits or bytes":                  one("time,src,dst,size (Mb)|1,0,1,1"),
-		"which is too long in the unit s":                                      one("time,src,dst,size|1700000000000,0,1,1"),
+		"which is too long in the unit s":                                      one("time,src,dst,size|9700000000000,0,1,1"),
 		"in:3: the time is missing":                                            one("2|0 1 3 100 1000 2.0|0 1 3 100 1000"),
 		"in:5: the header has the number of nodes already":                     one(matrix + "Nodes 1"),
 		`in:2: extraneous or missing " in quoted-field`:                        one("time,src,dst,bytes,note|1,0,1,1,\"a|1,0,1,1,b"),
@@ -134,7 +163,25 @@ func TestFlowListRefusals(t *testing.T) {
 	})
 }
 
+func TestNS3LayoutsInDoubtAreRefused(t *testing.T) {
+	const doubt = "the fifth column may be HPCC's size in bytes or ns3-rdma's start time: give --columns"
+	for text, want := range map[string]string{
+		"2|2 1 3 5000 2 9|3 1 3 7000 2 9":    "in:2: " + doubt,
+		"1|2 1 3 5000 2 9.5":                 doubt,
+		"1|2 1 3 1000000 2.0 0":              doubt, // bytes, start and a tag
+		"1|2 1 3 100 2.5 0":                  `the size is "2.5", but must be a whole number`,
+		"2|2 1 3 5 2.0 9|2 1 3 5 3.0 1":      "in:3: the flow stops before it starts",
+		"1|2 1 5000 2.0 9.5":                 "its 5 columns fit the layout of neither",
+		"1|2 1 3 50 2.01 9.5 8.00":           "its 7 columns fit the layout of neither", // ns3-rdma's with a rate
+		"1|2 1 3 10000 100 4096 2.0":         "its 7 columns fit the layout of neither", // HPCC's with a source port
+		"1|2 1 4096 2.0":                     "its 4 columns fit the layout of neither",
+		"2|2 1 3 100 4096 2|2 1 3 100 8 2 9": `in:3: "9" is more than the line should have`,
+	} {
+		checkRefused(t, "", map[string]files{want: one(text)})
+	}
+}
+
 func FuzzHtsim(f *testing.F)  { fuzzText(f, "htsim", htsimScenarios) }
 func FuzzNS3(f *testing.F)    { fuzzText(f, "ns3", ns3Scenarios) }
 func FuzzCoflow(f *testing.F) { fuzzText(f, "coflow", coflowScenarios) }
-func FuzzCSV(f *testing.F)    { fuzzText(f, "csv", csvScenarios) }
+func FuzzCSV(f *testing.F)    { fuzzText(f, "csv", slices.Concat(csvScenarios, tableScenarios)) }

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/vefkit/vefkit/vef"
@@ -27,6 +28,9 @@ type format struct {
 	options string      // the flags of vef-convert that apply, separated by spaces
 	read    func(*conversion) error
 }
+
+// takes reports whether a flag applies to the format.
+func (f *format) takes(flag string) bool { return slices.Contains(strings.Fields(f.options), flag) }
 
 // listOptions are the flags that apply to every flow list.
 const listOptions = "size-scale from until "
@@ -56,13 +60,13 @@ var formats = []format{{
 	options: listOptions + "time-unit", read: readList(flows.Htsim),
 }, {
 	name: "ns3", aliases: "ns-3 ns3-flows hpcc", claims: by(flows.IsNS3), single: true, library: vef.BareFlows,
-	options: listOptions + "time-unit", read: readList(flows.NS3),
+	options: listOptions + "time-unit columns", read: readList(flows.NS3),
 }, {
 	name: "coflow", claims: by(flows.IsCoflow), single: true, library: vef.BareFlows,
 	options: listOptions, read: readList(flows.Coflow),
 }, {
 	name: "csv", aliases: "tsv", claims: by(flows.IsCSV), single: true, library: vef.BareFlows,
-	options: listOptions + "time-unit", read: readList(flows.CSV),
+	options: listOptions + "time-unit columns date-order", read: readList(flows.CSV),
 }}
 
 // Formats lists the names of the formats that can be read.
@@ -135,9 +139,13 @@ func readGOAL(c *conversion) error {
 // readList returns the read function for a kind of flow list.
 func readList(parse flows.Parser) func(*conversion) error {
 	return func(c *conversion) error {
+		columns, err := flows.ParseColumns(c.Columns)
+		if err != nil {
+			return err
+		}
 		list, err := flows.Open(c.in, c.files[0], parse, flows.Options{
 			SizeScale: cmp.Or(c.SizeScale, 1), FromPS: c.FromPS, UntilPS: c.UntilPS,
-			TimeUnit: strings.ToLower(c.TimeUnit),
+			TimeUnit: strings.ToLower(c.TimeUnit), DateOrder: strings.ToLower(c.DateOrder), Columns: columns,
 		})
 		if err != nil {
 			return err

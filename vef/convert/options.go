@@ -42,6 +42,11 @@ type Options struct {
 	FromPS, UntilPS int64
 	// TimeUnit is the unit of a flow list's times, if the file names none: ps, ns, us, ms or s.
 	TimeUnit string
+	// Columns names the columns of a table or of an ns-3 flow file, in their order ("id,src,dst,bytes,time_ns") or by
+	// number or title ("time=5,src=From Node"). Any file that is not ns-3's is then read as a table.
+	Columns string
+	// DateOrder is "dmy" or "mdy", for a table whose dates do not show whether the day or the month comes first.
+	DateOrder string
 }
 
 // check refuses values that are wrong for any format.
@@ -56,8 +61,11 @@ func (o *Options) check() error {
 		return errors.New("the time window is empty: make --until later than --from")
 	case o.TimeUnit != "" && !flows.IsTimeUnit(strings.ToLower(o.TimeUnit)):
 		return fmt.Errorf("--time-unit is %q, but must be ps, ns, us, ms or s", o.TimeUnit)
+	case !slices.Contains([]string{"", flows.DayFirst, flows.MonthFirst}, strings.ToLower(o.DateOrder)):
+		return fmt.Errorf("--date-order is %q, but must be %s or %s", o.DateOrder, flows.DayFirst, flows.MonthFirst)
 	}
-	return nil
+	_, err := flows.ParseColumns(o.Columns)
+	return err
 }
 
 // checkFor refuses the options that are set but do not apply to f.
@@ -69,9 +77,9 @@ func (o *Options) checkFor(f *format) error {
 		{"keep-runtime", o.KeepRuntime}, {"recorded-latency", o.RecordedLatencyPS > 0 || o.KeepLatency},
 		{"flop-rate", o.FlopRate > 0},
 		{"size-scale", o.SizeScale > 0}, {"from", o.FromPS > 0}, {"until", o.UntilPS > 0},
-		{"time-unit", o.TimeUnit != ""},
+		{"time-unit", o.TimeUnit != ""}, {"columns", o.Columns != ""}, {"date-order", o.DateOrder != ""},
 	} {
-		if option.set && !slices.Contains(strings.Fields(f.options), option.flag) {
+		if option.set && !f.takes(option.flag) {
 			return fmt.Errorf("--%s has no meaning for a trace in the format %s: leave it out", option.flag, f.name)
 		}
 	}

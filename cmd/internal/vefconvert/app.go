@@ -35,19 +35,21 @@ standard input. Files may be compressed with gzip, zstd, bzip2 or xz. The format
   simgrid-ti           MPI, from smpirun -trace-ti
   gasnet               Berkeley UPC and GASNet, from upcrun -trace
   goal                 schedules of LogGOPSim and ATLAHS
-  htsim, ns3, coflow   flow lists of htsim, of HPCC and of the coflow benchmark
-  csv                  a table of time, source, destination and bytes
+  htsim, ns3, coflow   flow lists of htsim, HPCC, ns3-rdma and the coflow benchmark
+  csv                  a table of time, source, destination and bytes: your own, or
+                       from tshark, Wireshark, nfdump, Zeek or a cloud's flow log
 
 Examples:
   vef-convert scorep-20260131_1200 -o lulesh.vef.zst
   vef-convert upc-traces.tar.gz -o heat.vef --json
   vef-convert trace.txt --flop-rate 20Gf -o stencil.vef
   vef-convert FB2010-1Hr-150-0.txt --size-scale 0.001 --until 600s -o shuffle.vef.zst
+  vef-convert schedule.csv --columns id,src,dst,bytes,time_ns -o flows.vef
   vef-convert flows.csv -o - | vef-replay -`,
 		Flags:  append(command.OutputFlags("the counts"), optionFlags()...),
 		Action: convertInput,
 		Metadata: command.CompletionMetadata(func() command.Choices {
-			return command.Choices{"--format": convert.Formats()}
+			return command.Choices{"--format": convert.Formats(), "--date-order": {"dmy", "mdy"}}
 		}),
 	}
 }

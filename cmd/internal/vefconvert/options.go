@@ -30,6 +30,9 @@ func optionFlags() []cli.Flag {
 		text("from", "flow lists: keep the flows that start at `TIME` or later, and count from there", "0"),
 		text("until", "flow lists: keep the flows that start before `TIME`", "the end"),
 		text("time-unit", "htsim, ns3, csv: read times without a unit as `UNIT`", "ps in htsim, else s"),
+		text("columns", "csv, ns3: the columns' `NAMES` in order, as in id,src,dst,bytes,time_ns, "+
+			"or by number or title, as in time=5,src=From", "from the header"),
+		text("date-order", "csv: read 03/04/2025 in `ORDER` dmy or mdy", "from the dates"),
 	}
 }
 
@@ -40,6 +43,7 @@ var flopRate = regexp.MustCompile(`^(.*?) ?([kmgtp]?)(?:f|flops?)?(?:/s)?$`)
 func readOptions(c *cli.Context) (opts convert.Options, err error) {
 	opts = convert.Options{
 		Format: c.String("format"), KeepRuntime: c.Bool("keep-runtime"), TimeUnit: c.String("time-unit"),
+		Columns: c.String("columns"), DateOrder: c.String("date-order"),
 	}
 	refuse := func(flag, must string) { err = command.Usagef(c, "--%s is %q, but %s", flag, c.String(flag), must) }
 	time := func(flag string) int64 {

@@ -2,6 +2,7 @@ package flows
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -53,7 +54,7 @@ func splitUnit(cell string) (number, unit string) {
 func (t *table) normalize(number string, whole bool) string {
 	if group := string(otherMark(t.mark)); strings.Contains(number, group) {
 		if !grouped[t.mark].MatchString(number) {
-			t.failf("%s does not fit the decimal mark %q that the file has: write all numbers alike",
+			t.cell.failf("%s does not fit the decimal mark %q that the file has: write all numbers alike",
 				input.Quote(number), t.mark)
 		}
 		if !t.markKnown && (!whole || strings.HasSuffix(number, "000")) {
@@ -64,30 +65,68 @@ func (t *table) normalize(number string, whole bool) string {
 	return strings.Replace(number, ",", ".", 1)
 }
 
-func (t *table) time(cell string) timestamp {
-	number, unit := splitUnit(strings.ToLower(cell))
-	unit = cmp.Or(unit, t.timeUnit, t.TimeUnit)
-	if unit != "" && !IsTimeUnit(unit) {
-		t.failf("the time is %s, but must be a number with at most a unit from ps to s: correct it", input.Quote(cell))
+// unixUnit returns the unit in which a number is a Unix time between the years 2001 and 2100, or "".
+func unixUnit(cell string) string {
+	const earliest, latest = 1e9, 4.1e9
+	for _, unit := range [...]string{"s", "ms", "us", "ns"} {
+		m, ok := parseTimestamp(strings.ToLower(strings.Replace(cell, ",", ".", 1)), unit)
+		if ok && earliest <= m.seconds && m.seconds < latest {
+			return unit
+		}
 	}
-	m := t.timestamp(t.normalize(number, false), cmp.Or(unit, "s"))
-	t.lacksUnits = t.lacksUnits || unit == "" && m != timestamp{}
+	return ""
+}
+
+// time reads a cell of the time column. day is that of the date column, or "".
+func (t *table) time(cell, day string) timestamp {
+	if t.dated {
+		m, err := t.calendar.read(cell, day)
+		if err != nil {
+			t.cell.failf("the time is %s, but %w", input.Quote(cell), err)
+		}
+		return m
+	}
+	number, unit := splitUnit(strings.ToLower(cell))
+	unit = cmp.Or(unit, t.columns[timeColumn].unit, t.TimeUnit, t.unixUnit)
+	m, ok := parseTimestamp(t.normalize(number, false), cmp.Or(unit, "s"))
+	switch {
+	case ok && (unit == "" || IsTimeUnit(unit)):
+		t.lacksUnits = t.lacksUnits || unit == "" && m != timestamp{}
+	case isDate(cell):
+		t.cell.fault = fmt.Errorf("the time is %s, but those before it are numbers: write all alike", input.Quote(cell))
+	case unit != "" && !IsTimeUnit(unit):
+		t.cell.failf("the time is %s, but must be a date, or a number with at most a unit from ps to s: correct it",
+			input.Quote(cell))
+	default:
+		t.cell.failTime(cell, t.normalize(number, false), cmp.Or(unit, "s"))
+	}
 	return m
 }
 
-func (t *table) size(cell string) int64 {
-	number, unit := splitUnit(cell)
-	unit = cmp.Or(unit, t.sizeUnit, "B")
-	if len(unit) == 2 && unit[1] == 'b' && strings.Contains("KMGT", unit[:1]) {
-		t.failf("the size is in %s, which may be bits or bytes: write %sB or %[2]sbit", unit, unit[:1])
+// size reads the cell of a role that has bytes. An empty one, which only a table with both directions may have, is 0.
+func (t *table) size(r role, v *values) int64 {
+	if v[r] == "" {
+		return 0
 	}
-	factor := sizeUnits[strings.ToLower(unit)]
+	number, unit := splitUnit(v[r])
+	unit = cmp.Or(unit, t.columns[r].unit, "B")
+	if len(unit) == 2 && unit[1] == 'b' && strings.Contains("KMGT", unit[:1]) {
+		t.cell.failf("the size is in %s, which may be bits or bytes: write %sB or %[2]sbit", unit, unit[:1])
+	}
+	factor := 1.0
+	if unit != "B" {
+		factor = sizeUnits[strings.ToLower(unit)]
+	}
 	value, err := strconv.ParseFloat(t.normalize(number, factor <= 1), 64)
 	value *= factor
 	if err != nil || factor == 0 || !(0 <= value && value <= maxBytes) || factor == 1 && value != math.Trunc(value) {
-		t.failf("the size is %s, but must be from 0 to 2^50 whole bytes, or a number with a unit such as kB or MiB: "+
-			"correct it", input.Quote(cell))
+		t.cell.failf("the size is %s, but must be from 0 to 2^50 whole bytes, "+
+			"or a number with a unit such as kB or MiB: correct it", input.Quote(v[r]))
 		return 0
+	}
+	const noise = 1e-14 // of the multiplication
+	if math.Abs(value-math.Round(value)) > noise*value {
+		t.rounded++
 	}
 	return int64(math.Round(value))
 }

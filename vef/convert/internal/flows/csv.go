@@ -1,214 +1,216 @@
 package flows
 
 import (
-	"cmp"
-	"encoding/csv"
-	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
-	"github.com/vefkit/vefkit/vef/support/textfile"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
-
-// hostNumber matches a cell that is taken for a host's number, even an invalid one, rather than for a name or an
-// address.
-var hostNumber = regexp.MustCompile(`^-?[\d,]*\.?\d*$`)
-
-// The search for the decimal mark ends with errEnough, at the latest after searchedRows.
-const searchedRows = 10_000
-
-// maxRowBytes bounds a row, since a cell in quotes may span any number of lines.
-const maxRowBytes = 2 * textfile.MaxLine
-
-var errEnough = errors.New("enough")
 
 // A table is the state of the CSV parser.
 type table struct {
 	*List
 	*layout
-	words
-	numbers map[string]int // of the hosts, if they have names
+	present  []role // those that have a column
+	isTshark bool   // the header has tshark's field names
 
-	mark       byte   // the decimal mark
-	markKnown  bool   // some number has proved the mark
+	// What the first rows have shown.
+	names     *hostNames // nil if hosts are numbers
+	dated     bool       // the times are dates or times of day
+	dateOrder string
+	unixUnit  string // of Unix times that state none
+	mark      byte   // the decimal mark
+	markKnown bool   // some number has proved the mark
+
+	// What a pass has found.
+	cell       words
+	sieve      sieve
+	calendar   calendar
 	ambiguous  string // the first number whose value depends on an unproved mark
 	lacksUnits bool   // some time has no unit
+	rounded    int64  // sizes that are no whole number of bytes
 }
 
 // CSV parses a table of time, source, destination and bytes.
 func CSV(l *List) error {
 	t := &table{List: l}
-	if err := t.prepare(); err != nil {
+	if err := t.findLayout(); err != nil {
 		return err
 	}
+	if err := t.sample(); err != nil {
+		return err
+	}
+	l.offset = t.dated
 	l.each = func(visit func(*flow) error) error {
-		return t.eachRow(func(cells *[columns]string, line int64) error {
-			f := flow{
-				start: t.time(cells[timeColumn]),
-				src:   t.task("source", cells[sourceColumn]), dst: t.task("destination", cells[destinationColumn]),
-				bytes: t.size(cells[sizeColumn]), coflow: -1, line: line,
-			}
-			if t.fault != nil {
-				return t.fault
-			}
-			return visit(&f)
+		t.calendar, t.rounded = calendar{order: t.dateOrder}, 0
+		var f flow
+		return t.eachRow(func(v *values, line int64) error {
+			f = flow{coflow: -1, line: line}
+			return t.visitFlows(&f, v, visit)
 		})
 	}
 	if err := l.survey(); err != nil {
 		return err
 	}
-	// Shorter names go first, which keeps node9 before node10.
-	shortFirst := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
-	l.Names = slices.SortedFunc(maps.Keys(t.numbers), shortFirst)
-	for number, name := range l.Names {
-		t.numbers[name] = number
+	if t.names != nil {
+		l.Names = t.names.sort()
 	}
 	t.warn()
 	return nil
 }
 
+// visitFlows fills in a row's flow and visits it, or if the table has a size for each direction, those that have
+// bytes.
+func (t *table) visitFlows(f *flow, v *values, visit func(*flow) error) error {
+	f.start, f.bytes = t.time(v[timeColumn], v[dateColumn]), t.size(sizeColumn, v)
+	reply, isTwoWay := t.size(replyColumn, v), t.columns[replyColumn].number > 0
+	if isTwoWay && f.bytes == 0 && reply == 0 {
+		t.sieve.count(hasNoBytes, f.line)
+		return t.cell.fault
+	}
+	f.src, f.dst = t.task("source", v[sourceColumn]), t.task("destination", v[destinationColumn])
+	switch {
+	case t.cell.fault != nil:
+		return t.cell.fault
+	case t.sieve.isDuplicate(f, v):
+		t.sieve.count(isDuplicate, f.line)
+		return nil
+	case f.bytes > 0 || !isTwoWay:
+		if err := visit(f); err != nil || reply == 0 {
+			return err
+		}
+	}
+	f.src, f.dst, f.bytes = f.dst, f.src, reply
+	return visit(f)
+}
+
 func (t *table) warn() {
+	if t.assumed {
+		t.in.Warnf("the table has no header, so its columns are taken to be time, source, destination and bytes: " +
+			"--columns names them")
+	}
+	if countsColumns(t.header.cells) {
+		t.in.Warnf("the first row counts the columns from 0, as pandas does, and is taken for a header")
+	}
+	if reply := t.columns[replyColumn]; reply.number > 0 && t.Columns.given[replyColumn] == (column{}) {
+		t.in.Warnf("each row is a flow of %s, and one of %s back, which start together",
+			input.Quote(t.columns[sizeColumn].title), input.Quote(reply.title))
+	}
+	t.in.Warnings = append(t.in.Warnings, t.sieve.describe()...)
 	if n := len(t.Names); n > 0 {
 		t.in.Warnf("the %d hosts have names, and become tasks from %s to %s: --json lists them in order",
 			n, input.Quote(t.Names[0]), input.Quote(t.Names[n-1]))
+		if t.names.withPort != "" {
+			t.in.Warnf("ports are left out, so %s is the host %s",
+				input.Quote(t.names.withPort), input.Quote(t.names.portless))
+		}
 	}
 	if t.ambiguous != "" {
 		t.in.Warnf("no number shows the decimal mark, so the one in %s is taken to group digits: "+
 			"if that is wrong, add a decimal to it", t.ambiguous)
 	}
+	t.in.WarnCount(t.rounded, "sizes with a fraction of a byte, which are rounded")
 	if t.lacksUnits {
 		t.in.Warnf("the times have no unit, and are taken as seconds: " +
 			"name one in the header, as in \"time (us)\", or give --time-unit")
 	}
+	if t.unixUnit != "" && t.unixUnit != "s" {
+		t.in.Warnf("the times have no unit, and by their size are taken as Unix times in %s: --time-unit names another",
+			t.unixUnit)
+	}
+	if t.calendar.midnights > 0 {
+		t.in.Warnf("the times of day pass midnight, and are taken to go on into the next day")
+	}
 }
 
-// prepare finds the columns, whether hosts have names, and the decimal mark.
-func (t *table) prepare() error {
+// Titles with units that are not read, which only --columns can have chosen.
+var (
+	otherTimeUnit = regexp.MustCompile(`(?i)[(\[_ ](min|mins|minutes|h|hrs|hours|days)[)\]]?$`)
+	otherSizeUnit = regexp.MustCompile(`(?i)(^|[(\[_ ])(k|m|g|kilo|mega|giga)[ _]?(byte|bit)`)
+)
+
+// findLayout finds the delimiter and the columns, and checks them.
+func (t *table) findLayout() error {
 	head, err := t.in.Head(t.path)
 	if err != nil {
 		return err
 	}
-	t.layout = findLayout(head)
+	if t.Columns.keys != nil && t.Columns.given[sizeColumn].number == 0 {
+		return fmt.Errorf("%s: --columns names packets, but a table's sizes are in bytes: "+
+			"name that column bytes, and give a packet's size as --size-scale", t.path)
+	}
+	t.layout = findLayout(head, &t.Columns)
 	if t.layout == nil {
-		return fmt.Errorf("%s has no header that names its columns: "+
-			"start it with a row such as \"time (us),source,destination,bytes\"", t.path)
+		return t.unknownColumnsError(head)
+	} else if t.fault != nil {
+		return input.At(t.path, int64(t.faultLine), t.fault)
 	}
-	if missing := t.missing(); len(missing) > 0 {
-		return fmt.Errorf("%s:%d: the header has no column for the %s: name one %[3]q, with at most a unit after it",
-			t.path, t.headerLine, missing[0])
-	}
-	if i := slices.IndexFunc(t.titles[:], isUndecoded); i >= 0 {
-		return input.At(t.path, int64(t.headerLine), undecodedError(t.titles[i]))
-	}
-	if t.timeUnit != "" && t.TimeUnit != "" && timeUnits[t.timeUnit] != timeUnits[t.TimeUnit] {
-		return fmt.Errorf("%s:%d: the header gives the times in %s, but --time-unit says %s: "+
-			"leave that out, or correct the header", t.path, t.headerLine, t.timeUnit, t.TimeUnit)
-	}
-	t.mark = '.'
-	if t.delimiter == ';' {
-		t.mark = ','
-	}
-	rows := 0
-	return t.eachRow(func(cells *[columns]string, _ int64) error {
-		rows++
-		if rows == 1 && !hostNumber.MatchString(cells[sourceColumn]) {
-			t.numbers = map[string]int{}
-		} else if rows > searchedRows {
-			return errEnough
+	for r, c := range t.columns {
+		if c.number > 0 {
+			t.present = append(t.present, role(r))
 		}
-		for _, cell := range [...]string{cells[timeColumn], cells[sizeColumn]} {
-			if number, _ := splitUnit(cell); decimalMark(number) != 0 {
-				t.mark, t.markKnown = decimalMark(number), true
-				return errEnough
-			}
+		if role(r) <= replyColumn && !utf8.ValidString(c.title) {
+			err = undecodedError(c.title)
 		}
-		return nil
-	})
-}
-
-// eachRow visits the rows after the header that are neither empty nor a comment.
-func (t *table) eachRow(visit func(cells *[columns]string, line int64) error) error {
-	text, err := t.in.Lines(t.path)
+	}
+	time := &t.columns[timeColumn]
+	time.unit = strings.ToLower(time.unit)
+	switch missing := t.columns.missing(); {
+	case missing != nil:
+		err = fmt.Errorf("the header has no column for the %s: name one %[1]q, with at most a unit after it, "+
+			"or say which it is, as in --columns %[1]s=NUMBER", roleNames[missing[0]])
+	case t.columns[sizeColumn].unit == "" && otherSizeUnit.MatchString(t.columns[sizeColumn].title):
+		err = fmt.Errorf("the unit of %s is not known: give it in the column's name, as in --columns size_kB=%d",
+			input.Quote(t.columns[sizeColumn].title), t.columns[sizeColumn].number)
+	case otherTimeUnit.MatchString(time.title):
+		err = fmt.Errorf("the times are %s, but must be in ps to s: convert the column", input.Quote(time.title))
+	case time.unit != "" && t.TimeUnit != "" && timeUnits[time.unit] != timeUnits[t.TimeUnit]:
+		err = fmt.Errorf("the column's name gives the times in %s, but --time-unit says %s: "+
+			"leave that out, or correct the name", time.unit, t.TimeUnit)
+	}
 	if err != nil {
-		return err
+		return input.At(t.path, int64(max(t.header.line, 1)), err)
 	}
-	defer text.Close()
-	row, line := &io.LimitedReader{R: text}, 0
-	for r := newCSVReader(row, t.delimiter); ; {
-		row.N = maxRowBytes
-		cells, err := r.Read()
-		fault, isQuoting := errors.AsType[*csv.ParseError](err)
-		switch {
-		case row.N == 0:
-			return fmt.Errorf("%s:%d: no row ends within %d MiB from here: look for a quote that is not closed",
-				t.path, line+1, maxRowBytes>>20)
-		case errors.Is(err, io.EOF):
-			return nil
-		case isQuoting && fault.StartLine < t.headerLine:
-			continue
-		case isQuoting:
-			return fmt.Errorf("%s:%d: %w: put the cell in quotes, and double those inside it",
-				t.path, fault.StartLine, fault.Err)
-		case err != nil:
-			return err
-		}
-		for len(cells) > 0 && strings.TrimSpace(cells[len(cells)-1]) == "" {
-			cells = cells[:len(cells)-1]
-		}
-		line, _ = r.FieldPos(0)
-		if line <= t.headerLine || len(cells) == 0 || len(cells) < columns && strings.HasPrefix(cells[0], "#") {
-			continue
-		}
-		values, err := t.pick(cells)
-		if err == nil {
-			err = visit(&values, int64(line))
-		}
-		if errors.Is(err, errEnough) {
-			return nil
-		} else if err != nil {
-			return input.At(t.path, int64(line), err)
-		}
-	}
+	t.isTshark = slices.ContainsFunc(t.header.cells, func(title string) bool {
+		return strings.HasPrefix(title, "frame.") || strings.HasPrefix(title, "ip.")
+	})
+	return nil
 }
 
-func (t *table) pick(cells []string) (values [columns]string, err error) {
-	if len(cells) > t.width {
-		return values, fmt.Errorf("the row has %d cells, but the table %d columns: put a cell that holds %q in quotes",
-			len(cells), t.width, t.delimiter)
+// unknownColumnsError explains why a table's columns were not found.
+func (t *table) unknownColumnsError(head *input.Head) error {
+	given := &t.Columns.given
+	if t.Columns.areNumbered() {
+		first, _, _ := strings.Cut(strings.TrimSpace(head.Text), "\n")
+		return fmt.Errorf("%s has no row with a time in column %d and a size in column %d, and starts with %s: "+
+			"correct --columns", t.path, given[timeColumn].number, given[sizeColumn].number, input.Quote(first))
+	} else if !t.Columns.isSet() {
+		return fmt.Errorf("%s has no header that names its columns: "+
+			"start it with a row such as \"time (us),source,destination,bytes\", or %s", t.path, ColumnsHint)
 	}
-	for column, at := range t.at {
-		if at < len(cells) {
-			values[column] = strings.TrimSpace(cells[at])
-		}
-		if values[column] == "" {
-			return values, fmt.Errorf("the row has no %s: fill it in, or remove the row", columnNames[column])
-		}
-		if isUndecoded(values[column]) {
-			return values, undecodedError(values[column])
-		}
+	header := TableStart(head)
+	if _, absent := t.Columns.in(header); absent != "" && header != nil {
+		return fmt.Errorf("%s has no column %s, which --columns names: did you mean %s?",
+			t.path, input.Quote(absent), input.Quote(wording.Nearest(absent, header)))
 	}
-	return values, nil
+	return fmt.Errorf("%s has no header with the columns that --columns leaves out: "+
+		"name the time, src, dst and bytes", t.path)
 }
 
 // task returns the task for a cell that gives a host. Hosts are names if the first row's source is a name, and
 // numbers otherwise.
 func (t *table) task(what, cell string) int {
-	if t.numbers == nil {
-		return int(t.whole(what, t.normalize(cell, true), lower.MaxRanks-1))
+	if t.names == nil {
+		return int(t.cell.whole(what, t.normalize(cell, true), lower.MaxRanks-1))
 	}
-	number, ok := t.numbers[cell]
+	number, ok := t.names.number(cell)
 	if !ok {
-		number = len(t.numbers)
-		if number == lower.MaxRanks {
-			t.failf("there are more than %d hosts: split the file", lower.MaxRanks)
-		}
-		t.numbers[strings.Clone(cell)] = number
+		t.cell.failf("there are more than %d hosts: split the file", lower.MaxRanks)
 	}
 	return number
 }

@@ -5,8 +5,22 @@
 // written as it is, without package lower. A message's id is its flow's place in the list.
 //
 // flows.go has the List, which surveys a file in one pass and writes it in a second. Each format supplies a Parser:
-// htsim.go (with triggers.go), ns3.go, coflow.go and csv.go (with header.go and cell.go). number.go parses the
-// times, sizes and words that they share.
+// htsim.go (with triggers.go), ns3.go (with ns3layout.go), coflow.go and csv.go. number.go parses the times, sizes and
+// words that they share, and columns.go the value of --columns.
+//
+// Tables come from anywhere, so csv.go has several helpers:
+//
+//	rows.go         splitting text into rows and cells
+//	layout.go       finding the delimiter, the header and the units
+//	headerless.go   finding the first flow where no header names the columns
+//	titles.go       what a column's title means: a new tool's names go here
+//	header.go       choosing among the columns whose titles fit
+//	sample.go       what the first rows show of the hosts, times and numbers
+//	pick.go         taking each row's cells by role
+//	skip.go         the rows that are no flows, such as totals
+//	cell.go         times and sizes, with their units and decimal marks
+//	date.go         dates and times of day
+//	hosts.go        names and addresses
 package flows
 
 import (
@@ -28,6 +42,8 @@ type Options struct {
 	// The flows that start in this window are kept, and its start becomes time 0. UntilPS is 0 for no end.
 	FromPS, UntilPS int64
 	TimeUnit        string // of times that have none; "" for the format's usual one
+	DateOrder       string // DayFirst or MonthFirst; "" if the dates must show it
+	Columns         Columns
 }
 
 type flow struct {

@@ -1,148 +1,141 @@
 package flows
 
 import (
-	"encoding/csv"
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 )
 
-// The columns of a CSV, in the order that they have without a header.
-const (
-	timeColumn = iota
-	sourceColumn
-	destinationColumn
-	sizeColumn
-	columns
-)
+// A column is the place of a role in a table.
+type column struct {
+	number int    // from 1, or 0 if the table has no such column
+	title  string // as written in the header, or ""
+	unit   string // as written, or ""
+}
 
-var (
-	columnNames = [columns]string{"time", "source", "destination", "bytes"}
-	// columnWords name each column, the likeliest first.
-	columnWords = [columns][]string{
-		{"start", "starttime", "time", "timestamp", "arrival", "begin", "ts", "t"},
-		{"source", "src", "sender", "from"},
-		{"destination", "dst", "dest", "receiver", "target", "to"},
-		{"bytes", "size", "flowsize", "length", "len", "volume", "payload"},
+// in returns the column's cell, trimmed, or "".
+func (c *column) in(cells []string) string {
+	if c.number == 0 || c.number > len(cells) {
+		return ""
 	}
-	// fillers are words that a column's title may also have, as in "source host id".
-	fillers = strings.Fields("flow message msg host node rank task id ip address addr name in of the at")
-	// camelCase finds the start of a word, but not the B of kB or KiB.
-	camelCase = regexp.MustCompile(`(\p{Ll})(\p{Lu}\pL)`)
-	plainRow  = regexp.MustCompile(`^[\d.,e+-]+( [\d.,e+-]+){3}$`)
-)
-
-const (
-	delimiters = ",;\t|"
-	titleRows  = 20 // the most that may precede the header
-)
-
-// A layout is what a header says.
-type layout struct {
-	delimiter          rune
-	headerLine, width  int             // the line is 0 without a header
-	at                 [columns]int    // -1 for a column that is missing
-	timeUnit, sizeUnit string          // as written, or ""
-	titles             [columns]string // the header's cells that name the columns
+	return strings.TrimSpace(cells[c.number-1])
 }
 
-// IsCSV reports whether a file has a header with most of the columns. One that the
-// user has named may start with four numbers instead.
-func IsCSV(head *input.Head) bool {
-	l := findLayout(head)
-	return l != nil && (l.headerLine > 0 || head.Named)
+// A columnSet has a column for each role.
+type columnSet [roles]column
+
+// missing returns the required roles that have no column.
+func (s *columnSet) missing() (missing []role) {
+	for r := range required {
+		if s[r].number == 0 {
+			missing = append(missing, r)
+		}
+	}
+	return missing
 }
 
-func newCSVReader(text io.Reader, delimiter rune) *csv.Reader {
-	r := csv.NewReader(text)
-	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace, r.ReuseRecord = delimiter, -1, delimiter != '\t', true
-	return r
+// A candidate is a column whose title fits a role.
+type candidate struct {
+	column
+	rank int
+	kind string
 }
 
-// findLayout takes the first row that names all columns, or else all but one, or returns nil.
-func findLayout(head *input.Head) (best *layout) {
-	for _, delimiter := range delimiters {
-		r := newCSVReader(strings.NewReader(head.Text), delimiter)
-		for row := range titleRows + 1 {
-			cells, err := r.Read()
-			if errors.Is(err, io.EOF) {
-				break
-			} else if err != nil { // a title may have any quotes
-				continue
-			}
-			l := &layout{delimiter: delimiter, width: len(cells), at: [columns]int{0, 1, 2, 3}}
-			isData := row == 0 && len(cells) == columns &&
-				plainRow.MatchString(strings.ToLower(strings.TrimSpace(strings.Join(cells, " "))))
-			if isData {
-				return l
-			}
-			l.headerLine, _ = r.FieldPos(0)
-			for column := range columns {
-				l.findColumn(column, cells)
-			}
-			if missing := len(l.missing()); missing == 0 {
-				return l
-			} else if missing == 1 && best == nil {
-				best = l
+// readHeader gives a column to each role that has none yet, if a title fits. If the titles leave a choice open, it
+// takes one and returns the doubt.
+func (s *columnSet) readHeader(titles []string) (doubt error) {
+	var candidates [roles][]candidate // the likeliest first
+	keys := make([]string, len(titles))
+	for i, title := range titles {
+		keys[i] = titleKey(title)
+		isTaken := slices.ContainsFunc(s[:], func(c column) bool { return c.number == i+1 })
+		if m, ok := readTitle(title); ok && !isTaken && s[m.role].number == 0 {
+			c := candidate{column{i + 1, strings.TrimSpace(title), m.unit}, m.rank, m.kind}
+			candidates[m.role] = append(candidates[m.role], c)
+		}
+	}
+	for _, list := range candidates {
+		slices.SortStableFunc(list, func(a, b candidate) int { return a.rank - b.rank })
+	}
+	if s[timeColumn].number == 0 && candidates[timeColumn] == nil {
+		candidates[timeColumn], candidates[dateColumn] = candidates[dateColumn], nil
+	}
+	s.pairHosts(candidates[sourceColumn], candidates[destinationColumn])
+	s.pairDirections(titles, keys)
+	for r, list := range candidates {
+		if s[r].number > 0 || list == nil {
+			continue
+		}
+		s[r] = list[0].column
+		if role(r) < required && len(list) > 1 && list[0].rank == list[1].rank {
+			doubt = cmp.Or(doubt, eitherError(role(r), list[0].column, list[1].column))
+		}
+		for _, other := range unclearTitles[keys[s[r].number-1]] {
+			if i := slices.Index(keys, other); i >= 0 {
+				doubt = cmp.Or(doubt, fmt.Errorf("beside %s, it is not clear that %s has all of a flow's bytes: "+
+					"name the column with --columns bytes=%d, and add reply=NUMBER if another has the bytes back",
+					input.Quote(titles[i]), input.Quote(s[r].title), s[r].number))
 			}
 		}
 	}
-	return best
+	return doubt
 }
 
-// findColumn looks for a cell made of the column's words, a unit and fillers. So
-// "Start time (µs)" is the time, and "end time" and "source port" are other columns.
-func (l *layout) findColumn(column int, cells []string) {
-	best := len(columnWords[column])
-	l.at[column] = -1
-	for i, cell := range cells {
-		rank, unit, fits := len(columnWords[column]), "", true
-		for _, written := range strings.FieldsFunc(camelCase.ReplaceAllString(cell, "$1 $2"), isSeparator) {
-			word := strings.ToLower(written)
-			at := slices.Index(columnWords[column], word)
-			isUnit := column == timeColumn && IsTimeUnit(word) || column == sizeColumn && sizeUnits[word] > 0
-			if at >= 0 {
-				rank = min(rank, at)
+func eitherError(r role, a, b column) error {
+	return fmt.Errorf("both %s and %s may be the %s: choose with --columns %[3]s=%d or --columns %[3]s=%[5]d",
+		input.Quote(a.title), input.Quote(b.title), roleNames[r], a.number, b.number)
+}
+
+// pairHosts takes the likeliest source that has a destination of its kind, so that src_ip goes with dst_ip and not
+// with dst_name. A further pair for IPv6 serves the rows in which the first is empty.
+func (s *columnSet) pairHosts(sources, destinations []candidate) {
+	for i, src := range sources {
+		isAlike := func(c candidate) bool { return c.kind == src.kind }
+		at := slices.IndexFunc(destinations, isAlike)
+		switch {
+		case at < 0:
+		case s[sourceColumn].number > 0:
+			if strings.Contains(src.kind, "ipv6") {
+				s[otherSourceColumn], s[otherDestinationColumn] = src.column, destinations[at].column
+				return
 			}
-			if isUnit && (unit == "" || at < 0) { // as in "bytes (kB)"
-				unit = written
-			}
-			fits = fits && (at >= 0 || isUnit || slices.Contains(fillers, word))
-		}
-		if fits && rank < best {
-			best, l.at[column], l.titles[column] = rank, i, cell
-			switch column {
-			case timeColumn:
-				l.timeUnit = strings.ToLower(unit)
-			case sizeColumn:
-				l.sizeUnit = unit
-			}
+		case hasTwin(sources[i:]) || hasTwin(destinations[at:]):
+			return
+		default:
+			s[sourceColumn], s[destinationColumn] = src.column, destinations[at].column
 		}
 	}
 }
 
-func isSeparator(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }
-
-// isUndecoded reports whether a cell has bytes that are not UTF-8, as in a file saved in a Windows code page.
-func isUndecoded(cell string) bool { return !utf8.ValidString(cell) }
-
-// undecodedError refuses a cell that is not UTF-8. Read without those bytes, its "µs" would pass for "s".
-func undecodedError(cell string) error {
-	return fmt.Errorf("the cell %s is not UTF-8: save the file as \"CSV UTF-8\"", input.Quote(cell))
+// hasTwin reports whether nothing in their titles tells the first candidate from a later one.
+func hasTwin(list []candidate) bool {
+	isTwin := func(c candidate) bool { return c.rank == list[0].rank && c.kind == list[0].kind }
+	return slices.ContainsFunc(list[1:], isTwin)
 }
 
-func (l *layout) missing() (names []string) {
-	for column, at := range l.at {
-		if at < 0 {
-			names = append(names, columnNames[column])
+// pairDirections looks for a size in each direction, which goes before their sum.
+func (s *columnSet) pairDirections(titles, keys []string) {
+	for _, pair := range twoWayTitles {
+		at := [2]int{slices.Index(keys, pair[0]), slices.Index(keys, pair[1])}
+		if min(at[0], at[1]) < 0 || s[sizeColumn].number > 0 || s[replyColumn].number > 0 {
+			continue
+		}
+		for i, r := range [...]role{sizeColumn, replyColumn} {
+			s[r] = column{at[i] + 1, strings.TrimSpace(titles[at[i]]), r.unitIn(titleWords(titles[at[i]]))}
 		}
 	}
-	return names
+}
+
+// addUnit notes a unit that is stated for a role's column, in its title or under it.
+func (s *columnSet) addUnit(r role, unit string) error {
+	c := &s[r]
+	old, other := strings.ToLower(c.unit), strings.ToLower(unit)
+	if old != "" && other != "" && (timeUnits[old] != timeUnits[other] || sizeUnits[old] != sizeUnits[other]) {
+		return fmt.Errorf("the %s column is said to be both in %s and in %s: correct one", roleNames[r], c.unit, unit)
+	}
+	c.unit = cmp.Or(c.unit, unit)
+	return nil
 }

@@ -132,13 +132,20 @@ func (w *words) host(what string) int { return int(w.number(what, lower.MaxRanks
 
 func (w *words) timestamp(text, unit string) timestamp {
 	m, ok := parseTimestamp(text, unit)
-	if _, fits := parseTimestamp(text, "ps"); fits && !ok {
-		w.failf("the time is %s, which is too long in the unit %s: "+
-			"name the right unit in the header, or with --time-unit", input.Quote(text), unit)
-	} else if !ok {
-		w.failf("the time is %s, but must be a number that is not negative: correct it", input.Quote(text))
+	if !ok {
+		w.failTime(text, text, unit)
 	}
 	return m
+}
+
+// failTime says why parseTimestamp has refused a number, which the file has as written.
+func (w *words) failTime(written, number, unit string) {
+	if _, fits := parseTimestamp(number, "ps"); fits {
+		w.failf("the time is %s, which is too long in the unit %s: "+
+			"name the right unit in the header, or with --time-unit", input.Quote(written), unit)
+	} else {
+		w.failf("the time is %s, but must be a number that is not negative: correct it", input.Quote(written))
+	}
 }
 
 func (w *words) end() {

@@ -18,6 +18,7 @@ const headBytes = 32 << 10
 type Head struct {
 	Path  string
 	Named bool   // the user named this very file, and so has said that it is a trace
+	Whole bool   // the head is all of the file
 	Bytes string // decompressed
 	Text  string // as UTF-8 with LF, up to any NUL. Its last line may be cut short
 	// Lines are those that are not blank, trimmed and in lower case.
@@ -36,7 +37,7 @@ func (in *Input) Head(path string) (*Head, error) {
 		return nil, err
 	}
 	var text strings.Builder
-	h := &Head{Path: path, Named: path == in.Path, Bytes: string(start)}
+	h := &Head{Path: path, Named: path == in.Path, Whole: len(start) < headBytes, Bytes: string(start)}
 	for lines := textfile.Lines(bytes.NewReader(start), textfile.MaxLine); lines.Scan(); {
 		line, _, isBinary := strings.Cut(lines.Text(), "\x00")
 		text.WriteString(line + "\n")

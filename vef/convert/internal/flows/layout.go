@@ -1,0 +1,210 @@
+package flows
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
+)
+
+const titleRows = 20 // the most that may precede the header
+
+// A layout says how to read a table's rows.
+type layout struct {
+	columns       columnSet
+	delimiter     rune
+	width         int
+	header, units row   // the line of each is 0 if the table lacks it
+	preamble      int   // the lines before the first that may have a flow
+	assumed       bool  // nothing names the columns, which are taken to be in the usual order
+	fault         error // the first that keeps the table from being read
+	faultLine     int
+}
+
+func (l *layout) fail(line int, err error) {
+	if l.fault == nil {
+		l.fault, l.faultLine = err, line
+	}
+}
+
+// IsCSV reports whether a file has a header with most of the columns, or is a flow log of AWS. One that the user has
+// named may have the four columns without a header instead.
+func IsCSV(head *input.Head) bool {
+	l := findLayout(head, &Columns{})
+	return l != nil && (!l.assumed || head.Named)
+}
+
+// findLayout returns a table's layout, which may have a fault, or nil if nothing shows which its columns are.
+func findLayout(head *input.Head, given *Columns) *layout {
+	if given.areNumbered() {
+		return findBody(head, given)
+	}
+	var nearest *layout
+	for _, delimiter := range delimiters {
+		l := findHeader(head, delimiter, given)
+		if l != nil && l.columns.missing() == nil {
+			return l
+		}
+		nearest = cmp.Or(nearest, l)
+	}
+	return cmp.Or(awsLayout(head, given), nearest, assumeLayout(head, given))
+}
+
+// findHeader takes the first row that names all columns, or else all but one, or returns nil.
+func findHeader(head *input.Head, delimiter rune, given *Columns) (best *layout) {
+	rows := firstRows(head, delimiter)
+	for i, r := range rows[:min(len(rows), titleRows+1)] {
+		body := rows[i+1:]
+		if delimiter == blanks {
+			r.cells = splitTitles(head, r, body)
+		} else if r.cells[0] == "#fields" { // Zeek
+			r.cells = r.cells[1:]
+		}
+		l := &layout{delimiter: delimiter}
+		l.useHeader(r, given)
+		switch missing := len(l.columns.missing()); {
+		case missing == 0 && (delimiter != '\t' || !isPadded(rows[i:])):
+			l.readUnits(body)
+			best = l
+		case best != nil && best.columns.missing() == nil: // of two headers in a row, the first was a title
+			return best
+		case missing == 1 && best == nil:
+			best = l
+		}
+	}
+	return best
+}
+
+// useHeader finds the columns in a header.
+func (l *layout) useHeader(header row, given *Columns) {
+	var absent string
+	l.header, l.width, l.preamble = header, len(header.cells), header.line
+	l.columns, absent = given.in(header.cells)
+	if absent != "" {
+		// The columns that were asked for are not replaced by others.
+		l.columns = columnSet{}
+		return
+	}
+	for r := range roles {
+		c := &l.columns[r]
+		if c.number > 0 {
+			c.title = c.in(header.cells)
+			l.fail(header.line, l.columns.addUnit(r, r.unitIn(titleWords(c.title))))
+		}
+	}
+	if !given.areNumbered() {
+		l.fail(header.line, l.columns.readHeader(header.cells))
+	}
+}
+
+var (
+	gap = regexp.MustCompile(`\s{2,}|\t`)
+	// titleWord matches a word and any unit in brackets after it.
+	titleWord = regexp.MustCompile(`[^\s"]+( [(\[][^\s()\[\]]+[)\]])?`)
+)
+
+// splitTitles splits the header of a table that is separated by blanks into as many titles as the first flow has
+// cells. It returns nil if it cannot, since any sentence may have the words of a header.
+func splitTitles(head *input.Head, header row, body []row) []string {
+	at := slices.IndexFunc(body, func(r row) bool { return slices.ContainsFunc(r.cells, isQuantity) })
+	if at < 0 || at > 1 { // only the units may lie between
+		return nil
+	}
+	line := strings.Split(head.Text, "\n")[header.line-1]
+	widths := []int{len(body[at].cells), len(rejoin(slices.Clone(body[at].cells)))}
+	bare := strings.TrimSpace(strings.TrimLeft(line, "#% \t"))
+	for _, titles := range [][]string{
+		gap.Split(bare, -1), titleWord.FindAllString(bare, -1), titleWord.FindAllString(line, -1),
+	} {
+		if slices.Contains(widths, len(titles)) {
+			return titles
+		}
+	}
+	// pandas prints no title over its index.
+	if titles := titleWord.FindAllString(line, -1); line[0] == ' ' && body[at].cells[0] == "0" &&
+		slices.Contains(widths, len(titles)+1) {
+		return append([]string{""}, titles...)
+	}
+	return nil
+}
+
+// isPadded reports whether the empty cells of a header and its rows only line up the others, as runs of tabs do.
+func isPadded(rows []row) bool {
+	width, differ := len(filled(rows[0].cells)), false
+	for _, r := range rows {
+		if len(filled(r.cells)) != width {
+			return false
+		}
+		for i, cell := range r.cells[:min(len(r.cells), len(rows[0].cells))] {
+			differ = differ || (cell == "") != (rows[0].cells[i] == "")
+		}
+	}
+	return differ
+}
+
+// bareUnit returns the text of a cell in a row of units, such as "[kB]" or "in us".
+func bareUnit(cell string) string {
+	return strings.TrimPrefix(strings.Trim(cell, "#()[]- "), "in ")
+}
+
+// readUnits reads the row under the header if it has units instead of numbers.
+func (l *layout) readUnits(body []row) {
+	if len(body) == 0 {
+		return
+	}
+	cells := body[0].cells
+	time, size := bareUnit(l.columns[timeColumn].in(cells)), bareUnit(l.columns[sizeColumn].in(cells))
+	hasUnit := timeColumn.isUnit(time) || sizeColumn.isUnit(size)
+	if hasDigit(time+size) || !hasUnit && (size == "" || strings.HasPrefix(cells[0], "#")) {
+		return
+	}
+	if hosts := l.columns[sourceColumn].in(cells) + l.columns[destinationColumn].in(cells); hasDigit(hosts) ||
+		!hasUnit && l.isHeader(cells) {
+		return
+	}
+	l.units, l.preamble = body[0], body[0].line
+	for _, r := range [...]role{timeColumn, sizeColumn, replyColumn} {
+		var err error
+		if unit := bareUnit(l.columns[r].in(cells)); r.isUnit(unit) {
+			err = l.columns.addUnit(r, unit)
+		} else if unit != "" && (r != timeColumn || !dateFormat.MatchString(unit)) {
+			err = fmt.Errorf("the unit of the %s is %s, but times must be in ps to s, "+
+				"and sizes in units such as B, kB or MiB: convert the column", roleNames[r], input.Quote(unit))
+		}
+		l.fail(l.units.line, err)
+	}
+}
+
+// dateFormat matches what a row of units may say about dates.
+var dateFormat = regexp.MustCompile(`(?i)yy|hh|utc|date|iso|unix|epoch`)
+
+// isHeader reports whether a row repeats the header. A file that was appended to another brings its byte order mark.
+func (l *layout) isHeader(cells []string) bool {
+	return l.header.cells != nil && rowKey(cells) == rowKey(l.header.cells)
+}
+
+// rowKey returns a row's text without its punctuation, letter case and blanks.
+func rowKey(cells []string) string {
+	return strings.ToLower(strings.Join(strings.FieldsFunc(strings.Join(cells, " "), isSeparator), ""))
+}
+
+// TableStart returns the first row of a file that looks like a table with enough columns for flows, which is its
+// header if it has one, or else nil.
+func TableStart(head *input.Head) []string {
+	for _, delimiter := range commasLast {
+		isComment := func(r row) bool { return strings.HasPrefix(r.cells[0], "#") }
+		rows := slices.DeleteFunc(firstRows(head, delimiter), isComment)
+		if len(rows) == 0 {
+			continue
+		}
+		last := rows[len(rows)*2/3].cells // past the titles, and before any totals
+		alike := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return len(r.cells) != len(last) })
+		if len(last) >= int(required)-1 && 2*len(alike) > len(rows) && slices.ContainsFunc(last, isQuantity) {
+			return alike[0].cells
+		}
+	}
+	return nil
+}
