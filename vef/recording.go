@@ -81,7 +81,10 @@ func (w *Writer) SetRecording(r Recording) error {
 			len(r.Times), len(r.Nodes), w.ranks)
 	}
 	for rank, t := range r.Times {
-		if t.InsidePS < 0 || t.InsidePS > t.DurationPS || t.DurationPS > maxTime {
+		if t.DurationPS > maxTime { // it may have saturated, and so is not quoted
+			return fmt.Errorf("rank %d ran for over 2^61 ps, which is 26 days and the most that VEF holds", rank)
+		}
+		if t.InsidePS < 0 || t.InsidePS > t.DurationPS {
 			return fmt.Errorf("rank %d ran for %d ps, %d of them inside the library, but VEF holds only 0 to %d",
 				rank, t.DurationPS, t.InsidePS, int64(maxTime))
 		}

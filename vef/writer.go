@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/vefkit/vefkit/vef/internal/spool"
@@ -115,10 +116,18 @@ func (w *Writer) checkRanges(r *Record) (err error) {
 			err = fmt.Errorf("the %s is %d, but VEF holds only 0 to %d", name, value, limit)
 		}
 	}
+	// A size or a time over its limit is not quoted, since converters let those saturate.
+	checkAmount := func(name string, value, limit int64) {
+		if value > limit {
+			err = overLimit(name, limit)
+		} else {
+			check(name, value, limit)
+		}
+	}
 	check("id", r.ID, maxID)
 	check("task", int64(r.Task), int64(w.header.Tasks-1))
-	check("size in bytes", r.Bytes, maxBytes)
-	check("time in picoseconds", r.TimePS, maxTime)
+	checkAmount("size in bytes", r.Bytes, maxBytes)
+	checkAmount("time in picoseconds", r.TimePS, maxTime)
 	check("dependency type", int64(r.Dep), int64(AfterCollective))
 	if r.Dep != AtTime {
 		check("dependency id", r.DepID, maxID)
@@ -126,11 +135,15 @@ func (w *Writer) checkRanges(r *Record) (err error) {
 	if r.Collective {
 		check("communicator", int64(r.Comm), int64(len(w.header.Communicators)-1))
 		check("operation", int64(r.Op), int64(Alltoall))
-		check("receive size in bytes", r.RecvBytes, maxBytes)
+		checkAmount("receive size in bytes", r.RecvBytes, maxBytes)
 	} else {
 		check("destination task", int64(r.Dst), int64(w.header.Tasks-1))
 	}
 	return err
+}
+
+func overLimit(name string, limit int64) error {
+	return fmt.Errorf("the %s is over 2^%d, the most that VEF holds", name, bits.TrailingZeros64(uint64(limit)))
 }
 
 // Close deletes the temporary file. It does not write the trace: call [Writer.Save] or [Writer.Encode] first.

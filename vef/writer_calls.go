@@ -79,7 +79,10 @@ func (w *Writer) beginEvent(task int, offsetPS int64) (*callsWriter, error) {
 		return nil, fmt.Errorf("task %d cannot have events: only the ranks of an MPI trace do", task)
 	}
 	c := &w.calls[task]
-	if offsetPS < c.offsetPS || offsetPS > maxTime {
+	if offsetPS > maxTime {
+		return nil, overLimit("event's time in picoseconds", maxTime)
+	}
+	if offsetPS < c.offsetPS {
 		return nil, fmt.Errorf("the event's time in picoseconds is %d, but VEF holds only %d to %d",
 			offsetPS, c.offsetPS, int64(maxTime))
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/vefkit/vefkit/vef/convert"
+	"github.com/vefkit/vefkit/vef/convert/internal/timeline"
 )
 
 // repeat joins n copies of a text. In copy i, from 1, {i} is i and {r} is n+1-i.
@@ -66,6 +67,7 @@ var growthShapes = []struct {
 	{"otf2-flushes", func(n int) files {
 		return scoreP.archive(repeat(n, "put 0 1 8 {i}|")+repeat(n, "44 0 2 b0|"), "", "")
 	}},
+	{"simgrid-locks-many-targets", lines("0 win_lock|", "*{i} init|0 put {i} 0 8 2|", "0 win_unlock|", "*0 win_lock|0 put 1 0 8 2|0 win_unlock|")},
 	{"otf2-cancels-and-reverse-waits", func(n int) files {
 		return scoreP.archive(repeat(n, "post {i}|post 9999999|cancelled 9999999|")+repeat(n, "irecv 1 0 {r} 8 {r}|"), repeat(n, "send 0 0 {i} 8|"))
 	}},
@@ -78,6 +80,62 @@ var growthShapes = []struct {
 	{"gasnet-handles", func(n int) files {
 		return gasnet(repeat(n, "0 (P) PUT_NB: sz = 8, node = 1|")+repeat(n, "1 (S) WAIT_SYNCNB: waittime = 0us|"), "")
 	}},
+}
+
+// With 40 requests a rank has its indexes, which the small programs of other tests do without. Message i has i bytes,
+// so the order in which rank 0 waits for them follows from MPI's rules.
+func TestManyOpenRequestsMatchAsFewDo(t *testing.T) {
+	const n, barrier = 40, "0 barrier|1 barrier|2 barrier|"
+	const sends = "*1 send 0 {i} {i} 2|"
+	for name, c := range map[string]struct {
+		trace func(int) files
+		order string
+	}{
+		"falling tags, arrived": {lines(sends, barrier, "*0 recv -555 {r} 99 2|"), repeat(n, "{r} ")},
+		"falling tags, posted":  {lines("*0 irecv -555 {r} 99 2|", barrier, "0 waitall|", sends), repeat(n, "{r} ")},
+		"any tag":               {lines(sends, barrier, "*0 recv 1 -444 99 2|"), repeat(n, "{i} ")},
+		"wildcards leave what named receives need": {
+			lines(sends, "*1 send 0 0 10{i} 2|", barrier, "*0 recv -555 -444 999 2|", "*0 recv 1 {r} 99 2|"),
+			repeat(n, "10{i} ") + repeat(n, "{r} "),
+		},
+		"waitAny takes the earliest": {
+			lines("*0 irecv 1 {r} 99 2|", "*1 compute 1000|1 send 0 {i} {i} 2|", barrier, "*0 waitAny 40|"), repeat(n, "{i} "),
+		},
+		"waitAny blocks": {
+			lines("2 init|", "*0 irecv 1 {r} 99 2|", "*0 waitAny 40|", "*1 compute 1000|1 send 0 {i} {i} 2|"), repeat(n, "{i} "),
+		},
+		"the latest guess is swapped first": {
+			lines(sends, "2 compute 1000|", "*2 send 0 {i} 10{i} 2|", "*0 recv -555 {i} 999 2|", "*0 recv 1 -444 999 2|"),
+			repeat(n, "{i} ") + repeat(n, "10{r} "),
+		},
+		"null peers are dropped": {
+			lines("2 init|", sends, "*0 irecv -333 -444 99 2|0 irecv -333 -444 99 2|", "0 waitall|"), repeat(n, "{i} "),
+		},
+	} {
+		r := must(c.trace(n).convert(t, convert.Options{}))
+		got := ""
+		for _, step := range strings.Fields(must(timeline.Describe(t.Context(), r.text))[0]) {
+			if size, waits := strings.CutPrefix(step, "<"); waits {
+				got += size + " "
+			}
+		}
+		if got != c.order {
+			t.Errorf("%s: rank 0 waits for\n%s, want\n%s", name, got, c.order)
+		}
+	}
+}
+
+// Rank 1's message comes first in the file, but rank 2's is sent first, however many others wait.
+func TestAGOALWildcardTakesTheEarliestOfMany(t *testing.T) {
+	trace := lines("num_ranks 3|rank 0 {|a: calc 1000|b: recv 1b from -1 tag 0|c: send 5b to 2 tag 1|b requires a|c requires b|",
+		"*r{i}: recv 1b from 2 tag 9|r{i} requires c|", "d: recv 1b from -1 tag 0|d requires c|}|",
+		"rank 1 {|a: calc 900|b: send 7b to 0 tag 0|b requires a|}|",
+		"rank 2 {|send 1b to 0 tag 0|recv 5b from 0 tag 1|", "*send 1b to 0 tag 9|", "}")(40)
+	_, messages := must(trace.convert(t, convert.Options{})).play(t)
+	// Rank 1's message would arrive only at 1,107 ns.
+	if last := messages[len(messages)-1]; last.Bytes != 5 || nanoseconds(last.Issue) != 1000 {
+		t.Errorf("the last message is %+v", last)
+	}
 }
 
 // BenchmarkGrowth converts each shape at one and ten times its size, which should take about ten times as long.

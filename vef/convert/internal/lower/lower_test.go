@@ -168,6 +168,20 @@ func TestLowering(t *testing.T) {
 		want:    []string{">1:11", "<11"},
 		warning: "dropped for want of a send: 1, the first at rank0:2",
 	}, {
+		name:    "a stalled wildcard is dropped once an older one has taken the last message",
+		ranks:   []string{"irecv 1 -1 1; irecv 1 -1 2; wait 2; wait 1", "irecv 2 0 1; wait 1; send 0 0 11", ""},
+		want:    []string{"post:11 <11", ">0:11", ""},
+		warning: "dropped for want of a send: 2",
+	}, {
+		name:    "a stalled receive is dropped once its sender has ended",
+		ranks:   []string{"irecv 1 0 1; irecv 1 0 2; wait 2; wait 1", "irecv 2 0 1; wait 1; send 0 0 11", ""},
+		want:    []string{"post:11 <11", ">0:11", ""},
+		warning: "dropped for want of a send: 2",
+	}, {
+		name:  "a scan that must be left early is left by one rank after another",
+		ranks: []string{"scan 8", "scan 8; send 2 0 11", "recv 1 0; scan 8"},
+		want:  []string{"i>1:8 i>2:8", "i>2:8 <8 >2:11", "<11 <8 <8"},
+	}, {
 		name:    "a root that runs ahead of its broadcast",
 		ranks:   []string{"bcast 0 4; send 1 0 11", "recv 0 0; bcast 0 4"},
 		want:    []string{"broadcast >1:11", "<11 broadcast"},
@@ -286,7 +300,7 @@ func TestImpossibleProgramsAreRefused(t *testing.T) {
 		"rank1:1: this is bcast with root 0, but another rank has barrier":                {"barrier", "bcast 0 4"},
 		"rank1:1: the spread moves more than 2^50 bytes":                                  {"spread 1 4611686018427387904", "spread 1 4611686018427387904"},
 		"rank1:1: the reducescatter moves more than 2^50 bytes":                           {"reducescatter 1125899906842624", "reducescatter 1"},
-		"rank0:1: the size in bytes is 4611686018427387904":                               {"send 0 0 4611686018427387904"},
+		"rank0:1: the size in bytes is over 2^50":                                         {"send 0 0 4611686018427387904"},
 	} {
 		if _, _, err := lower(t, ranks...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v\nwant %s", err, want)

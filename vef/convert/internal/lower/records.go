@@ -1,6 +1,13 @@
 package lower
 
-import "github.com/vefkit/vefkit/vef"
+import (
+	"fmt"
+
+	"github.com/vefkit/vefkit/vef"
+)
+
+// maxTimePS is VEF's limit on the time of a record.
+const maxTimePS = 1 << 61
 
 // A strand is a sequence of records: a rank's program, or a chain of its agent.
 type strand struct {
@@ -44,6 +51,9 @@ func (l *lowering) write(s *strand, rec vef.Record) {
 	}
 	if l.err == nil {
 		l.err = l.out.WriteInChain(rec, s.chain)
+		if l.err != nil && (max(rec.Bytes, rec.RecvBytes) > maxBytes || rec.TimePS > maxTimePS) {
+			l.err = fmt.Errorf("%w: check this call's size, and the computation before it", l.err)
+		}
 	}
 }
 

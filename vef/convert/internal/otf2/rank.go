@@ -86,6 +86,9 @@ func (a *archive) readRank(rank int, out *callspool.Spool) (findings, error) {
 		}
 	}
 	r.computeUntilNow()
+	if r.fault != nil {
+		return findings{}, r.fault
+	}
 	a.durationsPS[rank] = r.durationNS * 1000
 	for _, q := range r.requests {
 		switch {
@@ -104,14 +107,21 @@ func (r *reader) failf(format string, args ...any) {
 	r.fault = cmp.Or(r.fault, r.errorf(format, args...))
 }
 
+// maxNS is 26 days, about the longest time that VEF holds.
+const maxNS = 1 << 51
+
+// nanoseconds returns a time since the rank's first event. It saturates at maxNS.
 func (r *reader) nanoseconds(ticks int64) int64 {
-	const limit = 1 << 51 // keeps picoseconds within 63 bits
-	return int64(max(min(float64(ticks-r.start)*1e9/float64(r.ticksPerSecond)+0.5, limit), -limit))
+	return int64(max(min(float64(ticks-r.start)*1e9/float64(r.ticksPerSecond)+0.5, maxNS), -maxNS))
 }
 
 // passTime moves on to the current event, and returns how much of the rank's duration lies before that.
 func (r *reader) passTime() (ns int64) {
-	gap := max(r.nanoseconds(r.time)-r.sinceNS, 0)
+	now := r.nanoseconds(r.time)
+	if now == maxNS {
+		r.failf("an event is over 26 days after its rank's first, which VEF cannot hold")
+	}
+	gap := max(now-r.sinceNS, 0)
 	r.sinceNS += gap
 	if r.paused || r.finalized {
 		return 0

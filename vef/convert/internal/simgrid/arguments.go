@@ -65,7 +65,13 @@ func smallNumber(word []byte) (n int, ok bool) {
 }
 
 func (a *arguments) whole(what string) int {
-	return int(max(min(a.real(what), maxItems), -maxItems))
+	words := a.words
+	value := a.real(what)
+	if math.Abs(value) >= maxItems {
+		a.failf("the %s is %s, but must be under 2^53: correct it", what, input.Quote(words[0]))
+		return 0
+	}
+	return int(value)
 }
 
 func (a *arguments) amount(what string) float64 {
@@ -76,6 +82,7 @@ func (a *arguments) amount(what string) float64 {
 	return max(value, 0)
 }
 
+// count saturates far above what VEF holds. It is no fault yet, since a call may have counts that it does not use.
 func (a *arguments) count() int64 { return int64(min(a.amount("count"), maxItems)) }
 
 // counts reads a count for each rank.
