@@ -84,6 +84,7 @@ func (r *Router) detour(node, in, dst int, c *Course) Hop {
 }
 
 // drawIntermediate returns the host that stands for a random intermediate, or -1 if 64 draws find none that is allowed.
+// One in another part of the fabric is not, nor one that would slow the path.
 func (r *Router) drawIntermediate(node, in, dst int) int {
 	const tries = 64
 	g := r.graph
@@ -97,7 +98,7 @@ func (r *Router) drawIntermediate(node, in, dst int) int {
 			continue
 		}
 		farFromEnds := !g.isNear(node, via) && !g.isNear(int(g.end(via, 0).node), dst)
-		if !farFromEnds || r.Port(node, via) == NoPort { // it may be in another part of the fabric
+		if !farFromEnds || r.Port(node, via) == NoPort || !r.isAsWide(node, via, dst) {
 			continue
 		}
 		if r.options.Detour != NoTurnaround || !r.turnsAround(node, in, via, dst) {

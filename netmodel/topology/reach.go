@@ -30,14 +30,15 @@ func (g *Graph) findParts() []int32 {
 type reach struct {
 	graph  *Graph
 	siteOf []int32   // by host
+	partOf []int32   // by switch
 	parts  [][]int32 // by site: the parts that its switches are in, in rising order
 }
 
 func newReach(g *Graph, sites []site, siteOf []int32) reach {
-	r, partOf := reach{graph: g, siteOf: siteOf, parts: make([][]int32, len(sites))}, g.findParts()
+	r := reach{graph: g, siteOf: siteOf, partOf: g.findParts(), parts: make([][]int32, len(sites))}
 	for i, site := range sites {
 		for _, node := range site.switches {
-			r.parts[i] = append(r.parts[i], partOf[int(node)-g.hosts])
+			r.parts[i] = append(r.parts[i], r.partOf[int(node)-g.hosts])
 		}
 		slices.Sort(r.parts[i])
 		r.parts[i] = slices.Compact(r.parts[i])

@@ -60,6 +60,8 @@ func (r *Router) Next(node, in, dst int, c *Course) Hop {
 		r.ports = r.paths.equalCostPorts(r.ports[:0], node, dst)
 		if len(r.ports) > 1 {
 			return r.take(node, in, r.ports[r.chooser.Draw(len(r.ports))], dst, c)
+		} else if len(r.ports) == 1 { // asking for the usual port could have the routes balanced for nothing
+			return r.take(node, in, r.ports[0], dst, c)
 		}
 	case node < r.graph.hosts:
 	case algorithm == Adaptive && c.leg != adapted && (r.options.Stage == 0 || r.options.Stage == r.graph.Level(node)):

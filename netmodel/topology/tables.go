@@ -42,7 +42,7 @@ func (g *Graph) readTables(path string) (t *forwardingTables, warnings []string,
 	if err != nil {
 		return nil, nil, err
 	}
-	sites, _ := g.sites()
+	sites, _ := g.sites(nil)
 	t = &forwardingTables{order: newOrder(g, sites), ports: make(portTable, g.hosts)}
 	for dst := range t.ports {
 		t.ports[dst] = make([]int16, g.Switches())

@@ -39,7 +39,7 @@ type Control struct {
 
 // Fabric holds the facts about a fabric from which controls derive their settings.
 type Fabric struct {
-	// HostRate is the rate of the hosts' links, and SlowestRate that of the slowest link anywhere.
+	// HostRate is the rate of the hosts' links, and SlowestRate that of the slowest link in use.
 	HostRate, SlowestRate unit.Rate
 	// FullPacket is the size on the wire of a packet of packet.mtu bytes.
 	FullPacket unit.Size

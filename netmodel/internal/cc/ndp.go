@@ -100,7 +100,7 @@ func (c *ndpSender) OnLoss(limits *Limits, loss *Loss) {
 	c.publish(limits)
 }
 
-// An ndpReceiver is a host's pull queue. PULLs leave no faster than its link could bring the packets that they allow,
+// An ndpReceiver is a port's pull queue. PULLs leave no faster than its link could bring the packets that they allow,
 // and the flows that are owed some take turns. Its timer is set exactly while the queue is not empty.
 type ndpReceiver struct {
 	queue    ring.Ring[*FlowState]

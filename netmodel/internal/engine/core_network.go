@@ -37,10 +37,11 @@ type Network struct {
 
 	supervisor Supervisor // nil for none
 
-	connected bool              // every host can send to every other
-	reorders  bool              // the packets of a flow may take different paths
-	treePaths []treePaths       // for ideal times; nil unless the fabric is a whole tree
-	quickest  fabric.LinkTiming // for ideal times in any other fabric that reorders: a bound on all links
+	connected     bool              // every host can send to every other
+	reorders      bool              // the packets of a flow may take different paths
+	treePaths     []treePaths       // for ideal times; nil unless the fabric is a whole tree
+	quickest      fabric.LinkTiming // for ideal times in any other fabric that reorders: a bound on all links
+	quickestTrees quickestTrees     // for ideal times where hosts have several ports
 
 	nodes    []node // numbered as in the topology, with the hosts first
 	ports    []port // indexed by port ID, node by node
@@ -96,6 +97,9 @@ func New(c config.Config, hosts int) (*Network, error) {
 		n.route, n.treePaths = n.routing.tree, n.findTreePaths()
 	} else if n.reorders {
 		n.quickest = parts.QuickestLink()
+	}
+	if g.HasMultihomedHosts() {
+		n.quickestTrees = make(quickestTrees, g.Switches())
 	}
 	n.treeFastPath = n.route != nil && n.plan.ordinary == 1 && !n.links.underruns && !n.dynamicVLs
 	if err := n.checkFilters(); err != nil {

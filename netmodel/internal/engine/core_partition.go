@@ -6,6 +6,7 @@ import "github.com/vefkit/vefkit/netmodel/internal/sim"
 
 // partition splits the nodes into at most the given number of shards.
 func (n *Network) partition(threads int) {
+	n.Routing().ExpectOnly(n.hostsWithPrograms())
 	for i, owner := range n.owners(threads) {
 		if owner == len(n.shards) {
 			n.shards = append(n.shards, n.newShard(owner))
@@ -20,6 +21,15 @@ func (n *Network) partition(threads int) {
 	for _, s := range n.shards {
 		s.nextEvents = sim.NewNextEventTree(len(s.nodes))
 	}
+}
+
+func (n *Network) hostsWithPrograms() (hosts []int32) {
+	for i := range n.Topology().Hosts() {
+		if u := &n.nodes[i]; u.host.program != nil {
+			hosts = append(hosts, u.id)
+		}
+	}
+	return hosts
 }
 
 func (n *Network) newShard(index int) *shard {
@@ -40,12 +50,7 @@ func (n *Network) newShard(index int) *shard {
 // shard.
 func (n *Network) owners(threads int) []int {
 	g := n.Topology()
-	hosts, programs := g.Hosts(), 0
-	for _, u := range n.nodes[:hosts] {
-		if u.host.program != nil {
-			programs++
-		}
-	}
+	hosts, programs := g.Hosts(), len(n.hostsWithPrograms())
 	owners := make([]int, len(n.nodes))
 	current, placed := 0, 0
 	for i, u := range n.nodes[:hosts] {

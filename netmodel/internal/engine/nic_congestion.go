@@ -120,11 +120,13 @@ func (t *transport) cnpArrived(m *message) {
 	}
 }
 
-// reportData tells the host's cc.Receiver, which must exist, of a data packet or a trimmed header.
+// reportData tells a cc.Receiver, which must exist, of a data packet or a trimmed header. It is that of the port by
+// which the flow's replies leave.
 func (t *transport) reportData(f *flow, h *transportHeader, marked, trimmed bool) cc.Reply {
+	o := t.portTo(int(f.src), f.hash)
 	if f.ccState.Flow == nil {
 		f.ccState.Flow = f
-		f.ccState.PacketTime = t.portTo(int(f.src), f.hash).link.Serialization(t.shard.links.wireSize(f.latest.mtu))
+		f.ccState.PacketTime = o.link.Serialization(t.shard.links.wireSize(f.latest.mtu))
 	}
 	data := &t.shard.ccArguments.data
 	f.knownEndSeq = max(f.knownEndSeq, h.seq+1+int64(h.following))
@@ -132,26 +134,26 @@ func (t *transport) reportData(f *flow, h *transportHeader, marked, trimmed bool
 		Now: t.now, Marked: marked, Trimmed: trimmed, WantsGrant: h.wantsGrant,
 		Missing: f.knownEndSeq - f.received.FirstMissing(),
 	}
-	reply := t.ccReceiver.OnData(&f.ccState, data)
+	reply := t.ccReceivers[o.index].OnData(&f.ccState, data)
 	f.grantsSent += reply.Grants
-	t.setReceiverTimer(reply.Timer)
+	t.setReceiverTimer(reply.Timer, int32(o.index))
 	return reply
 }
 
 // setReceiverTimer sets the timer that a cc.Reply asks for, if any.
-func (t *transport) setReceiverTimer(at unit.Time) {
+func (t *transport) setReceiverTimer(at unit.Time, port int32) {
 	switch {
 	case at > t.now:
-		t.setTimer(at, receiverTimer, 0)
+		t.setTimer(at, receiverTimer, port)
 	case at != 0: // the host would never leave this instant
 		panic("a congestion control's receiver has set a timer that is not in the future")
 	}
 }
 
-// receiverTimerDue calls the host's cc.Receiver for a timer that it has set, and sends what it asks for.
-func (t *transport) receiverTimerDue() {
-	state, reply := t.ccReceiver.OnTimer(t.now)
-	t.setReceiverTimer(reply.Timer)
+// receiverTimerDue calls a port's cc.Receiver for a timer that it has set, and sends what it asks for.
+func (t *transport) receiverTimerDue(port int32) {
+	state, reply := t.ccReceivers[port].OnTimer(t.now)
+	t.setReceiverTimer(reply.Timer, port)
 	if state == nil {
 		return
 	}

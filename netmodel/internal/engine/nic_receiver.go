@@ -66,7 +66,7 @@ func (t *transport) receiveData(f *flow, id int32) {
 	}
 	f.latest = m
 	var ccReply cc.Reply
-	if t.ccReceiver != nil {
+	if t.ccReceivers != nil {
 		ccReply = t.reportData(f, &h, marked, !whole)
 		s.headers[id].moreFollows = ccReply.CNP || f.ccState.Owed > 0
 	}

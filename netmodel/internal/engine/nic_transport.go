@@ -29,8 +29,8 @@ type transport struct {
 	// backingOff lists, by destination and oldest first, the flows that have timed out. Some may have recovered since.
 	backingOff map[int32]ring.Ring[*flow]
 
-	isolator   sourceIsolator // nil without isolation
-	ccReceiver cc.Receiver    // nil unless the congestion control sends CNPs or grants
+	isolator    sourceIsolator // nil without isolation
+	ccReceivers []cc.Receiver  // by port; nil unless the congestion control sends CNPs or grants
 }
 
 // transportRules is the configuration as the transport's handlers need it.
@@ -89,7 +89,9 @@ func newTransportRules(c *resolve.Config, chosen *mechanisms) *transportRules {
 func (n *Network) newTransport(h *Host) *transport {
 	t := &transport{Host: h, rules: n.transport, ready: make([]readyFlows, len(h.node.lanes))}
 	if newReceiver := n.behaviour.NewReceiver; newReceiver != nil {
-		t.ccReceiver = newReceiver()
+		for range h.node.ports {
+			t.ccReceivers = append(t.ccReceivers, newReceiver())
+		}
 	}
 	if newSource := n.isolation.newSource; newSource != nil {
 		t.isolator = newSource(n)
@@ -101,7 +103,7 @@ func (n *Network) newTransport(h *Host) *transport {
 const (
 	paceTimer = iota
 	rtoTimer
-	receiverTimer // of the cc.Receiver, which has no slot
+	receiverTimer // of a cc.Receiver; its argument is the port
 )
 
 // admit gives a message to its flow. A message for a flow that has given up stays unfinished.
@@ -135,7 +137,7 @@ func (t *transport) timerDue(timer int, slot int32) {
 			t.rtoTimerDue(f)
 		}
 	case receiverTimer:
-		t.receiverTimerDue()
+		t.receiverTimerDue(slot)
 	default:
 		panic("unknown timer of a transport")
 	}

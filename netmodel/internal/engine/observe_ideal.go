@@ -62,6 +62,14 @@ func (s *shard) ideal(m *message) unit.Time {
 			return s.links.idealOnPath(h.path, m.Bytes, m.mtu)
 		}
 	}
+	if n.quickestTrees != nil {
+		return s.idealOnBestPath(m, s.idealOnRoute(m))
+	}
+	return s.idealOnRoute(m)
+}
+
+// idealOnRoute is shard.ideal for the paths that the routing gives a message.
+func (s *shard) idealOnRoute(m *message) unit.Time {
 	var (
 		course  topology.Course
 		central unit.Time
@@ -69,15 +77,22 @@ func (s *shard) ideal(m *message) unit.Time {
 	s.path = append(s.path[:0], m.out.link)
 	for o := m.out; !o.toHost; s.path = append(s.path, o.link) {
 		hop := s.hashedHop(o.peer, int(o.peerPort), m.DstHost, m.flowHash, &course)
-		if n.reorders && s.chooser.hadChoice {
+		if s.net.reorders && s.chooser.hadChoice {
 			return s.idealLowerBound(m)
 		}
-		if h := o.peer.hierarchy; s.hierarchical && h.crossesCentre(o.peerPort, uint16(hop.Port)) {
-			central = min(central+h.CentralLatency, unit.MaxTime/2)
-		}
-		o = &o.peer.ports[hop.Port]
+		next := &o.peer.ports[hop.Port]
+		central = s.addCentralLatency(central, o, next)
+		o = next
 	}
 	return min(s.links.idealOnPath(s.path, m.Bytes, m.mtu)+central, unit.MaxTime)
+}
+
+// addCentralLatency adds to sum what a hierarchical switch takes between the link of port o and its own port next.
+func (s *shard) addCentralLatency(sum unit.Time, o, next *port) unit.Time {
+	if h := o.peer.hierarchy; s.hierarchical && h.crossesCentre(o.peerPort, next.index) {
+		return min(sum+h.CentralLatency, unit.MaxTime/2)
+	}
+	return sum
 }
 
 // linkToHost returns the link that leads to a host of a tree.
@@ -134,13 +149,16 @@ func (l *wireRules) idealOverTreePaths(h *treePaths, bytes, mtu unit.Size) unit.
 // idealLowerBound returns a lower bound for a message whose packets may take any paths of any graph, from the fewest
 // links and the least delay between its hosts.
 func (s *shard) idealLowerBound(m *message) unit.Time {
-	source, between, ends := m.out.link, &s.net.quickest, s.net.nodes[m.DstHost].ports
+	source, between, dst := m.out.link, &s.net.quickest, &s.net.nodes[m.DstHost]
 	hops, delay := s.router.Least(int(m.out.peer.id), m.DstHost)
-	end, endDelay := ends[0].link, unit.MaxTime // a link's rate and delay are the same both ways
-	for i := range ends {
-		endDelay = min(endDelay, ends[i].link.Delay)
-		if ends[i].link.Rate > end.Rate {
-			end = ends[i].link
+	var end *fabric.LinkTiming // the fastest last link; a link's rate and delay are the same both ways
+	ends, endDelay := 0, unit.MaxTime
+	for i := range dst.ports {
+		if o := &dst.ports[i]; len(dst.ports) == 1 || s.net.joins(m.out.peer, dst, o) {
+			ends, endDelay = ends+1, min(endDelay, o.link.Delay)
+			if end == nil || o.link.Rate > end.Rate {
+				end = o.link
+			}
 		}
 	}
 	// reach is from a packet's start at the source to its start on the last link.
@@ -156,7 +174,7 @@ func (s *shard) idealLowerBound(m *message) unit.Time {
 	finish := last + end.Serialization(lastWire)
 	if full > 0 { // a short last packet may overtake
 		finish = max(finish, source.Serialization(fullWire).Times(full-1)+reach(fullWire)+end.Serialization(fullWire))
-		if len(ends) == 1 {
+		if ends == 1 {
 			allPackets := end.Serialization(fullWire).Times(full) + end.Serialization(lastWire)
 			finish = max(finish, min(reach(fullWire), last)+allPackets)
 		}

@@ -43,7 +43,7 @@ func (c *Config) PFCReserve() unit.Size { return c.bufferedLanes() * (c.PFC.Head
 // idleRTT returns the round-trip time (RTT) of a full packet and its ACK on the longest path, when that is idle.
 func (c *Config) idleRTT() unit.Time {
 	links := int64(c.Routes.Longest() + 2)
-	sending := c.links.slowest.TimeFor(c.wire() + c.Transport.AckSize)
+	sending := c.links.slowestInUse.TimeFor(c.wire() + c.Transport.AckSize)
 	if c.storesAndForwards() {
 		sending = sending.Times(links)
 	}
@@ -67,7 +67,7 @@ func (c *Config) bdp() unit.Size { return c.payloadIn(c.idleRTT()) }
 // twoWayBDP returns the BDP of a path that also carries data the other way. An ACK or a grant has priority, but on each
 // link it may have to wait for a full packet that has just been started.
 func (c *Config) twoWayBDP() unit.Size {
-	wait := c.links.slowest.TimeFor(c.wire()).Times(int64(c.Routes.Longest() + 2))
+	wait := c.links.slowestInUse.TimeFor(c.wire()).Times(int64(c.Routes.Longest() + 2))
 	return c.payloadIn(c.idleRTT() + min(wait, schema.MaxDelay))
 }
 
@@ -160,8 +160,8 @@ func (c *Config) deriveBuffer() {
 func (c *Config) factsForControl() *cc.Fabric {
 	laneBuffer, _ := c.LaneBuffers()
 	return &cc.Fabric{
-		HostRate: c.links.hostRate, SlowestRate: c.links.slowest, FullPacket: c.wire(), LaneBuffer: laneBuffer,
-		BDP: c.bdp(), TwoWayBDP: c.twoWayBDP(), LineRateWindow: c.lineRateWindow(),
+		HostRate: c.links.hostRate, SlowestRate: c.links.slowestInUse, FullPacket: c.wire(),
+		LaneBuffer: laneBuffer, BDP: c.bdp(), TwoWayBDP: c.twoWayBDP(), LineRateWindow: c.lineRateWindow(),
 		ThrottlesIsolatedTrees: c.chosen.isolation.throttles,
 	}
 }

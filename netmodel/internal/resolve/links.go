@@ -19,6 +19,7 @@ import (
 type linkFacts struct {
 	kinds                  []topology.Link // the distinct links, in no order
 	slowest, fastest       unit.Rate       // of any link
+	slowestInUse           unit.Rate       // no route has a slower link; known once the graph is routed
 	hostRate               unit.Rate       // of the fastest link of a host
 	hostDelay, switchDelay unit.Time       // the longest delay of a host's link, and of a link between switches
 	latency                unit.Time       // the longest of any switch

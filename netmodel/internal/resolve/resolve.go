@@ -62,6 +62,7 @@ func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
 	if err := r.route(g, earlier); err != nil {
 		return nil, err
 	}
+	r.links.slowestInUse = max(r.links.slowest, r.Routes.LeastRate())
 	for i := range r.Jobs {
 		r.Jobs[i].Placement = cmp.Or(r.Jobs[i].Placement, "packed")
 	}

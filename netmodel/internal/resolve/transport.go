@@ -56,7 +56,8 @@ func (c *Config) minRTO() unit.Time {
 	if c.Drop.Policy == "trim" { // then only a lost header needs the timer
 		floor = unit.Millisecond
 	}
-	wait := min(c.links.slowest.TimeFor(unit.Size(min(c.longestBacklog(), schema.MaxBuffer))), schema.MaxDelay)
+	backlog := unit.Size(min(c.longestBacklog(), schema.MaxBuffer))
+	wait := min(c.links.slowestInUse.TimeFor(backlog), schema.MaxDelay)
 	return min(max(2*c.idleRTT()+c.wakeDelayInRTT()+wait, floor), schema.MaxDelay)
 }
 
