@@ -9,7 +9,7 @@ import (
 // circle puts the groups clockwise round a circle from the top, with a megafly's spines on a smaller one.
 // A fabric without groups is one group.
 func circle(f *fabric) plan {
-	group := func(sw int) int { return max(f.Group(f.Hosts()+sw), 0) }
+	group := func(sw int) int { return max(f.Group(f.nodes[sw]), 0) }
 	var groups [][2][]int // leaves and spines
 	var most [2]float64
 	for sw := range f.peers {
@@ -56,7 +56,7 @@ func circle(f *fabric) plan {
 			from, to := l.at[a], l.at[b]
 			length := cmplx.Abs(to - from)
 			switch {
-			case f.tier(a) != f.tier(b), group(a) == group(b) && b-a == 1, len(groups) == 1 && b-a == len(f.peers)-1:
+			case f.tier(a) != f.tier(b), f.Switches() == 0, group(a) == group(b) && b-a == 1, len(groups) == 1 && b-a == len(f.peers)-1:
 				return straight(from, to)
 			case group(a) == group(b):
 				depth := min(pitch/2+length/3, radius/2)

@@ -9,12 +9,12 @@
 package diagram
 
 import (
-	"errors"
 	"fmt"
 	"image/color"
 	"io"
 	"iter"
 	"math/cmplx"
+	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/analysis/internal/document"
@@ -72,40 +72,63 @@ func arch(a, b, lift point) curve {
 	return curve{a, a + inset + lift, b - inset + lift, b}
 }
 
-// A fabric is a graph with its switches numbered from 0.
+// A fabric is a graph with its switches numbered from 0. A host that has a cable to another host needs a place of its
+// own in the layout, so it is numbered after the switches, and the layouts take it for one.
 type fabric struct {
 	*topology.Graph
-	peers [][]int                      // by switch: the neighbour on each of its links to other switches
-	hosts [][]int                      // by switch: its hosts; a host on several switches belongs to the first
-	use   func(node, port int) float64 // a port's utilization, or nil unless links are coloured by it
+	nodes    []int                        // by switch: its node in the graph
+	switchOf []int                        // by node: its number as a switch, or -1
+	peers    [][]int                      // by switch: the neighbour on each of its links to other switches
+	hosts    [][]int                      // by switch: its hosts; a host on several switches belongs to the first
+	use      func(node, port int) float64 // a port's utilization, or nil unless links are coloured by it
 }
 
 func newFabric(g *topology.Graph) (*fabric, error) {
-	switch n := g.Switches(); {
-	case n == 0:
-		return nil, errors.New("the fabric has no switches to draw")
+	f := &fabric{Graph: g, switchOf: slices.Repeat([]int{-1}, g.Hosts()+g.Switches())}
+	place := func(node int) { f.switchOf[node], f.nodes = len(f.nodes), append(f.nodes, node) }
+	for sw := range g.Switches() {
+		place(g.Hosts() + sw)
+	}
+	for host := range g.Hosts() {
+		for port := range g.Ports(host) {
+			if peer, _ := g.Peer(host, port); peer < g.Hosts() && f.switchOf[host] < 0 {
+				place(host)
+			}
+		}
+	}
+	switch n := len(f.nodes); {
+	case n > maxSwitches && f.placesHosts():
+		return nil, tooLarge("it has %d switches and hosts that are cabled to each other", n, maxSwitches)
 	case n > maxSwitches:
 		return nil, tooLarge("it has %d switches", n, maxSwitches)
 	}
-	f := &fabric{Graph: g, peers: make([][]int, g.Switches()), hosts: make([][]int, g.Switches())}
+	f.peers, f.hosts = make([][]int, len(f.nodes)), make([][]int, len(f.nodes))
 	ends := 0
-	for sw := range f.peers {
-		for peer := range f.switchesAt(g.Hosts() + sw) {
-			f.peers[sw] = append(f.peers[sw], peer)
-			ends++
-		}
+	for sw, node := range f.nodes {
+		f.peers[sw] = slices.Collect(f.switchesAt(node))
+		ends += len(f.peers[sw])
 	}
-	if ends/2 > maxLinks {
+	switch {
+	case ends/2 > maxLinks && f.placesHosts():
+		return nil, tooLarge("it has %d links", ends/2, maxLinks)
+	case ends/2 > maxLinks:
 		return nil, tooLarge("it has %d links between switches", ends/2, maxLinks)
 	}
-	for host := range g.Hosts() {
+	for host, own := range f.switchOf[:g.Hosts()] {
 		for sw := range f.switchesAt(host) {
-			f.hosts[sw] = append(f.hosts[sw], host)
+			if own < 0 {
+				f.hosts[sw] = append(f.hosts[sw], host)
+			}
 			break
 		}
 	}
 	return f, nil
 }
+
+// placesHosts reports whether some hosts are laid out as switches are.
+func (f *fabric) placesHosts() bool { return len(f.nodes) > f.Switches() }
+
+func (f *fabric) isHost(sw int) bool { return sw >= f.Switches() }
 
 func tooLarge(what string, n, limit int) error {
 	return fmt.Errorf("the fabric is too large to draw: %s, and the limit is %d; "+
@@ -116,15 +139,21 @@ func tooLarge(what string, n, limit int) error {
 func (f *fabric) switchesAt(node int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for port := range f.Ports(node) {
-			if peer, _ := f.Peer(node, port); peer >= f.Hosts() && peer != node && !yield(peer-f.Hosts()) {
+			if peer, _ := f.Peer(node, port); f.switchOf[peer] >= 0 && peer != node && !yield(f.switchOf[peer]) {
 				return
 			}
 		}
 	}
 }
 
-// tier returns a switch's level, counted from 0 for a leaf. A switch that no host reaches is in tier 0.
-func (f *fabric) tier(sw int) int { return max(f.Level(f.Hosts()+sw)-1, 0) }
+// tier returns a switch's level, counted from 0 for a leaf, or for the hosts that are laid out if there are any. A
+// switch that no host reaches is in tier 0.
+func (f *fabric) tier(sw int) int {
+	if f.placesHosts() {
+		return f.Level(f.nodes[sw])
+	}
+	return max(f.Level(f.nodes[sw])-1, 0)
+}
 
 // A mark is a rounded box with a line of text in it. It may lack either.
 type mark struct {
@@ -176,7 +205,7 @@ func compose(g *topology.Graph, title string, route [][2]int, use func(node, por
 		return nil, tooLarge("its picture would be %d points long", int(side), maxSide)
 	}
 	for end := range onRoute {
-		if sw := end[0] - g.Hosts(); sw >= 0 {
+		if sw := f.switchOf[end[0]]; sw >= 0 {
 			p.switches[sw].onRoute = true
 		}
 	}

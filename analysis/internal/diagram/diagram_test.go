@@ -321,3 +321,19 @@ func TestRefusalsWriteNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestHostsCabledToEachOther(t *testing.T) {
+	for edges, links := range map[string]int{
+		"hosts a b\na b":                                          1,
+		"hosts a b c d\na b\nb c\nc d\nd a":                       4,
+		"hosts a b c d e\na b\na s\nb s\nc d\nc t\ne t\ns u\nt u": 8,
+	} {
+		g := must(read(t, edges))
+		p := must(compose(g, "", nil, nil))
+		if len(p.strokes) != links {
+			t.Errorf("%q is drawn with %d lines, want %d", edges, len(p.strokes), links)
+		}
+		peer, _ := g.Peer(0, 0)
+		wantTexts(t, texts(t, g, "", [][2]int{{0, 0}}), "a", "b", "host", "Route from a to "+g.Name(peer)+": 1 link")
+	}
+}

@@ -22,9 +22,12 @@ func (f *fabric) mostHosts() (most int) {
 }
 
 // addHosts gives each host a dot if there is room. Otherwise the hosts of a switch share a mark, which shows their
-// count if that fits. It returns each host's index in p.marks, or -1 for a host without a switch.
+// count if that fits. It returns each host's index in p.marks, or -1 for one that is laid out.
 func (p *picture) addHosts(f *fabric, l layout) []int {
 	most, least := f.mostHosts(), f.Hosts()
+	if most == 0 {
+		return nil
+	}
 	pitch := min(l.room/float64(most+1), 14)
 	if most == 1 {
 		pitch = max(pitch, dotPitch)

@@ -1,8 +1,8 @@
 package diagram
 
 import (
+	"cmp"
 	"fmt"
-	"image/color"
 	"math"
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
@@ -47,9 +47,11 @@ func choosePlan(f *fabric) (p plan, inRows bool) {
 	var within, across int // ends of links, by whether they stay in a tier
 	for sw, peers := range f.peers {
 		for _, peer := range peers {
-			if f.tier(sw) == f.tier(peer) {
+			switch {
+			case f.Switches() > 0 && (f.isHost(sw) || f.isHost(peer)): // the switches decide
+			case f.tier(sw) == f.tier(peer):
 				within++
-			} else {
+			default:
 				across++
 			}
 		}
@@ -64,7 +66,7 @@ func choosePlan(f *fabric) (p plan, inRows bool) {
 		return rows(f), true
 	case len(sizes) == 1 && within == 2*(sizes[0]-1) && sizes[0] <= 16: // a short mesh
 		return grid(f), false
-	case len(sizes) == 1 || within+across >= dense*len(f.peers):
+	case len(sizes) == 1 || within+across >= dense*cmp.Or(f.Switches(), len(f.peers)):
 		return circle(f), false
 	}
 	return force(f), false
@@ -75,10 +77,10 @@ func choosePlan(f *fabric) (p plan, inRows bool) {
 func (p *picture) addSwitches(f *fabric) layout {
 	names := make([]string, len(f.peers))
 	for sw := range names {
-		names[sw] = document.Shortened(f.Name(f.Hosts()+sw), maxName)
+		names[sw] = document.Shortened(f.Name(f.nodes[sw]), maxName)
 	}
 	prefix, rests := shorten(names)
-	shortened := fmt.Sprintf("switch (names start with “%s”)", prefix)
+	shortened := fmt.Sprintf(" (names start with “%s”)", prefix)
 	place, inRows := choosePlan(f)
 
 	const height = nameSize + 4
@@ -88,16 +90,16 @@ func (p *picture) addSwitches(f *fabric) layout {
 		possible, upright bool
 		names             []string
 		box               point
-		legend            string
+		note              string  // follows the legend's word
 		side              float64 // the longest side, in points, for which the style is used
 	}{
-		{true, false, names, complex(full, height), "switch", 560},
+		{true, false, names, complex(full, height), "", 560},
 		{rests != nil, false, rests, complex(short, height), shortened, 900},
-		{true, false, names, complex(full, height), "switch", 900},
+		{true, false, names, complex(full, height), "", 900},
 		{inRows && rests != nil, true, rests, complex(height, short), shortened, 1000},
-		{inRows, true, names, complex(height, full), "switch", 1000},
-		{true, false, nil, 6 + 6i, "switch", 800},
-		{true, false, nil, 3.5 + 3.5i, "switch", math.Inf(1)},
+		{inRows, true, names, complex(height, full), "", 1000},
+		{true, false, nil, 6 + 6i, "", 800},
+		{true, false, nil, 3.5 + 3.5i, "", math.Inf(1)},
 	} {
 		if !style.possible {
 			continue
@@ -106,18 +108,29 @@ func (p *picture) addSwitches(f *fabric) layout {
 		if l.side() > style.side {
 			continue
 		}
-		var fill color.Color = paleSwitch
+		sw, host := mark{radius: min(imag(l.box)/6, 2), fill: paleSwitch}, mark{fill: paper}
+		host.radius = min(real(l.box), imag(l.box)) / 2
 		if style.names == nil {
-			fill = darkSwitch
+			sw.fill = darkSwitch
 		}
-		for sw, at := range l.at {
-			m := mark{at: at, size: l.box, radius: min(imag(l.box)/6, 2), fill: fill, upright: style.upright}
+		for i, at := range l.at {
+			m := sw
+			if f.isHost(i) {
+				m = host
+			}
+			m.at, m.size, m.upright = at, l.box, style.upright
 			if style.names != nil {
-				m.text = style.names[sw]
+				m.text = style.names[i]
 			}
 			p.switches = append(p.switches, m)
 		}
-		p.legend = append(p.legend, entry{mark: mark{size: 8 + 8i, radius: 1.5, fill: fill}, text: style.legend})
+		if f.Switches() > 0 {
+			sample := mark{size: 8 + 8i, radius: 1.5, fill: sw.fill}
+			p.legend = append(p.legend, entry{mark: sample, text: "switch" + style.note})
+		}
+		if f.placesHosts() {
+			p.legend = append(p.legend, entry{mark: mark{size: 8 + 8i, radius: 4, fill: paper}, text: "host" + style.note})
+		}
 		break
 	}
 	p.marks = append(p.marks, l.captions...)

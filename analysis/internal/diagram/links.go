@@ -77,11 +77,11 @@ func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]
 		} else if byRate {
 			s.class = int64(link.Rate)
 		}
-		b := bundle{false, node - f.Hosts(), peer - f.Hosts()}
-		if node == peer || b.b < 0 {
+		b := bundle{false, f.switchOf[node], f.switchOf[peer]}
+		if node == peer {
 			return
 		}
-		if node >= f.Hosts() {
+		if b.a >= 0 {
 			trunks++
 		} else {
 			b.hosts, b.a = true, hostMarks[node]

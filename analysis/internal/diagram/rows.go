@@ -14,6 +14,9 @@ func rows(f *fabric) plan {
 		longest = max(longest, len(row))
 	}
 	leaves := float64(max(len(tiers[0]), 1))
+	if f.placesHosts() {
+		leaves = float64(max(len(tiers[1]), 1))
+	}
 	return func(box point) layout {
 		l := newLayout(f, box)
 		// The rows widen, within reason, to give each host a name, or else a dot.
@@ -41,7 +44,11 @@ func rows(f *fabric) plan {
 			case imag(from) > imag(to):
 				return straight(from-top, to+top)
 			}
-			return arch(from+top, to+top, complex(0, gap*(0.15+0.6*math.Abs(real(to-from))/width)))
+			lift := complex(0, gap*(0.15+0.6*math.Abs(real(to-from))/width))
+			if f.isHost(a) { // below the hosts there are no other links
+				return arch(from-top, to-top, -lift)
+			}
+			return arch(from+top, to+top, lift)
 		}
 		return l
 	}
