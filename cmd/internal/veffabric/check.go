@@ -2,7 +2,6 @@ package veffabric
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -70,18 +69,9 @@ func check(c *cli.Context) error {
 
 // listProblems returns the findings that make the check fail, each with its remedy.
 func listProblems(f *netmodel.Fabric, found *netmodel.Findings, lossless bool) (problems []string) {
-	remedy := "mend the links"
-	if f.Config().Routing.Algorithm == "table" {
-		remedy = "dump the tables and the topology again, or set topology.routes=none to have routes computed"
-		if f.Topology().FailedLinks() > 0 {
-			remedy = "tables do not go round failed links, so set topology.routes=none to have routes computed"
-		}
-	}
 	for _, fault := range []netmodel.Fault{found.Unreachable, found.Looping} {
 		if fault.Src != "" {
-			problem := fmt.Sprintf("the route from %s to %s does not arrive (vef-fabric route shows it): %s",
-				fault.Src, fault.Dst, remedy)
-			problems = append(problems, problem)
+			problems = append(problems, fault.Cause)
 		}
 	}
 	if len(found.Cycle) > 0 && lossless && found.Looping.Src == "" { // a loop is a cycle too

@@ -2,6 +2,7 @@ package veffabric
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -28,6 +29,9 @@ func formats() []format {
 			return f.Topology().WriteIBSim(w)
 		}},
 		{"lfts", "its forwarding tables, as opensm-lfts.dump", func(f *netmodel.Fabric, w io.Writer) error {
+			if f.Topology().Switches() == 0 {
+				return errors.New("the fabric has no switches, and so no forwarding tables: export edges instead")
+			}
 			return f.Routing().WriteTables(w)
 		}},
 		{"sl2vl", "its SL-to-VL tables, as opensm-sl2vl.dump", func(f *netmodel.Fabric, w io.Writer) error {
@@ -103,7 +107,7 @@ func draw(c *cli.Context) error {
 			return err
 		}
 		if path.Fault != "" {
-			command.Warn(c, "the route does not arrive, since "+path.Fault)
+			command.Warn(c, path.Cause)
 		}
 		for _, s := range path.Steps {
 			links = append(links, [2]int{s.Node, s.NodePort})

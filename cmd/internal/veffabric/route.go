@@ -44,8 +44,7 @@ func route(c *cli.Context) error {
 	if err := command.Print(c, path, text.String()); err != nil || path.Fault == "" {
 		return err
 	}
-	return command.Failed(fmt.Errorf("the route does not arrive, since %s: vef-fabric check counts such routes",
-		path.Fault))
+	return command.Failed(fmt.Errorf("the route does not arrive, since %s\n%s", path.Fault, path.Cause))
 }
 
 // findPath follows the route between the hosts that the two arguments name.

@@ -35,6 +35,8 @@ type Fault struct {
 	Routes float64 `json:"routes"`
 	Src    string  `json:"src,omitempty"`
 	Dst    string  `json:"dst,omitempty"`
+	// Cause says why that route fails, and the remedy.
+	Cause string `json:"cause,omitempty"`
 }
 
 // A LevelLoad says how many routes cross the links of one level. Ports counts each direction of a link, Min, Mean and
@@ -164,6 +166,7 @@ func (c *checker) fault(f *Fault, t routeBundle, dst int) {
 	f.Routes += t.routes
 	if f.Src == "" {
 		f.Src, f.Dst = c.Topology().Name(t.src), c.Topology().Name(dst)
+		f.Cause = c.causeOfFault(t.src, dst)
 	}
 }
 

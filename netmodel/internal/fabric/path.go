@@ -17,6 +17,8 @@ type Path struct {
 	Varies bool `json:"varies"`
 	// Fault says why the path does not reach the destination, and is empty if it does.
 	Fault string `json:"fault,omitempty"`
+	// Cause says what in the fabric makes for that fault, and its remedy.
+	Cause string `json:"cause,omitempty"`
 }
 
 // A Step is one link of a path.
@@ -54,6 +56,7 @@ func (f *Fabric) Route(src, dst int) Path {
 		path.Varies = path.Varies || max(o.draws, o.choices) > 1
 		node, in = g.Peer(node, hop.Port)
 	}
+	path.Cause = f.causeOfFault(src, dst)
 	return path
 }
 

@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -33,7 +34,16 @@ func (f *Fabric) CheckPair(src, dst int) error {
 		return fmt.Errorf("the fabric has no route from %s back to %s, which ACKs and other control packets need, "+
 			"since %s", g.Name(dst), g.Name(src), f.whyNoRoute(dst, src))
 	}
-	return fmt.Errorf("the fabric has no route from %s to %s, since %s", g.Name(src), g.Name(dst),
+	return errors.New(f.causeOfFault(src, dst))
+}
+
+// causeOfFault says why there is no route from one host to another, and is empty if there is one.
+func (f *Fabric) causeOfFault(src, dst int) string {
+	if f.Routing().Reaches(src, dst) {
+		return ""
+	}
+	g := f.Topology()
+	return fmt.Sprintf("the fabric has no route from %s to %s, since %s", g.Name(src), g.Name(dst),
 		f.whyNoRoute(src, dst))
 }
 
