@@ -95,6 +95,19 @@ func TestLoneMessageOverUnequalLinks(t *testing.T) {
 	}
 }
 
+// onItsRoute returns the first message's ideal time on the route that it was given. Where hosts have several ports,
+// another path may be better.
+func (r *trial) onItsRoute() unit.Time {
+	d := r.Messages[0]
+	if r.net.quickestTrees == nil {
+		return d.Ideal
+	}
+	var m message
+	u := &r.net.nodes[d.SrcHost]
+	u.host.prepare(&m, &d.Message)
+	return d.Ideal - u.shard.ideal(&m) + u.shard.idealOnRoute(&m)
+}
+
 func TestLoneMessageAttainsItsIdealTimeOnOnePath(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for i := range 250 {
@@ -104,8 +117,8 @@ func TestLoneMessageAttainsItsIdealTimeOnOnePath(t *testing.T) {
 		}
 		n := newNetwork(t, settings)
 		hosts := r.Perm(n.Topology().Hosts())
-		m := simulate(t, settings, send{src: hosts[0], dst: hosts[1], bytes: unit.Size(r.IntN(pick(r, 1000, 3000, 30_000)))}).Messages[0]
-		if m.Finish < m.Ideal || m.Finish != m.Ideal && (!n.reorders || !n.Route(hosts[0], hosts[1]).Varies) {
+		run := simulate(t, settings, send{src: hosts[0], dst: hosts[1], bytes: unit.Size(r.IntN(pick(r, 1000, 3000, 30_000)))})
+		if m := run.Messages[0]; m.Finish < m.Ideal || m.Finish != run.onItsRoute() && (!n.reorders || !n.Route(hosts[0], hosts[1]).Varies) {
 			t.Errorf("%s: %+v", settings, m)
 		}
 	}
@@ -154,8 +167,8 @@ func TestDerivedBuffersLetALoneMessageAttainItsIdealTime(t *testing.T) {
 			t.Errorf("%s: %s", settings, warnings)
 		}
 		src, dst := 0, n.Topology().Hosts()-1
-		m := simulate(t, settings, send{src: src, dst: dst, bytes: 3e6}).Messages[0]
-		if m.Finish != m.Ideal && (!n.reorders || !n.Route(src, dst).Varies) {
+		run := simulate(t, settings, send{src: src, dst: dst, bytes: 3e6})
+		if m := run.Messages[0]; m.Finish != run.onItsRoute() && (!n.reorders || !n.Route(src, dst).Varies) {
 			t.Errorf("%s: %v, ideally %v", settings, m.Finish, m.Ideal)
 		}
 	}
