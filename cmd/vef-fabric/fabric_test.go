@@ -81,9 +81,9 @@ func TestTablesThatLoop(t *testing.T) {
 	}
 	for script, want := range map[string]string{
 		"vef-fabric route 0 2":                    "1 vef-fabric: the route does not arrive, since it loops at switch",
-		`vef-replay "$LULESH" --set host.slots=3`: "2 vef-replay: the fabric has no route from host1 to host2, since the tables",
+		`vef-replay "$LULESH" --set host.slots=3`: "2 vef-replay: .*the fabric has no route from host0 to host2, since the tables in lfts lead it in a loop",
 	} {
-		if _, stderr, status := s.Run(script + looping); !strings.HasPrefix(fmt.Sprint(status, " ", stderr), want) {
+		if _, stderr, status := s.Run(script + looping); !regexp.MustCompile("^" + want).MatchString(fmt.Sprint(status, " ", stderr)) {
 			t.Errorf("%s: status %d\n%s", script, status, stderr)
 		}
 	}
