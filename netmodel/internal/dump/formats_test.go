@@ -167,6 +167,7 @@ var slurmCases = []formatCase{
 	{"SwitchName=a Switches=b Nodes=m\nSwitchName=b Switches=a Nodes=n", "m,n | a~b | a~m | b~n", "oversubscribed"},
 	{"SwitchName=s Nodes=n\nSwitchName=t Switches=u", `!f:2: the switch "u" has no line`, ""},
 	{"SwitchName=s Nodes=n\nSwitchName=s Nodes=m", "!f:2: the switch \"s\" is also at line 1", ""},
+	{"SwitchName=s Nodes==", "= | =~s", ""}, // whose export must not start like a file of settings
 	{"SwitchName=s Nodes=s", "!both a node and a switch", ""},
 	{"SwitchName=s Node=n", `!f:1: "Node" is not a key`, ""},
 	{"SwitchName=s", "!lacks", ""},
@@ -209,7 +210,7 @@ var edgeCases = []formatCase{
 	{"source,target,rate\na,s,fast", `!f:2: "rate" is "fast"`, ""},
 	{"source,target\na,s\nb,", "!f:3: the line \"b,\" lacks a name", ""},
 	{"node1,node2\nnode1,s\nnode2,s\nnode3,s", "!f:1: \"node1\" and \"node2\" may be the names of the columns", ""},
-	{"hosts \"]==()==>\"\n\"]==()==>\" s", "]==()==> | ]==()==>~s", ""},
+	{"hosts \"]==()==>\"\n\"]==()==>\" s", "]==()==> | ]==()==>~s", "taken as switches"},
 	{"host switch\nother switch", "host,other | host~switch | other~switch", ""},
 	{"a s\nb s\nsrc dst\ndst s", "a,b,src | a~s | b~s | dst~s | dst~src", ""},
 	{"host1,port1,switch1,port2\nhost2,port1,switch1,port3", "!the format is not known", ""},

@@ -107,7 +107,8 @@ func tupleSize(text string) int {
 // EdgeListName returns a name as an edge list must have it, which is in quotes if it could be taken for anything else.
 func EdgeListName(name string) string {
 	name = scan.Clean(name)
-	if strings.ContainsAny(name, anySeparator+`"#({`) || strings.EqualFold(name, "hosts") || isQuantity(name) {
+	if strings.ContainsAny(name, anySeparator+`"#({`) || strings.IndexAny(name, "=:") == 0 ||
+		strings.EqualFold(name, "hosts") || isQuantity(name) {
 		return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 	}
 	return name
