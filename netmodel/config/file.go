@@ -11,14 +11,16 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/vefkit/vefkit/vef/support/realpath"
 	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
 
 //go:embed presets/*.toml
 var presets embed.FS
 
-// MaxFileMiB is the limit on the size of a configuration's file, and of a study's.
-const MaxFileMiB = 4
+// MaxFileMiB is the limit on the size of a configuration's file. It holds the most jobs, each with a path of 4,096
+// bytes, and the most hosts that their lists can name.
+const MaxFileMiB = 512
 
 // DefaultPreset is where a configuration starts unless it names another.
 const DefaultPreset = "infiniband"
@@ -32,6 +34,9 @@ func Presets() []string {
 	}
 	return names
 }
+
+// IsPreset reports whether [Fabric] takes a name for that of a preset, and not of a file.
+func IsPreset(name string) bool { return slices.Contains(Presets(), strings.ToLower(name)) }
 
 // Preset returns the built-in configuration of the given name.
 func Preset(name string) (Config, error) {
@@ -60,8 +65,7 @@ func Fabric(presetOrFile string) (Config, error) {
 		names := strings.Join(Presets(), ", ")
 		err = fmt.Errorf("%s is neither a file nor a preset: the presets are %s", presetOrFile, names)
 	}
-	_, isSyntax := errors.AsType[*toml.DecodeError](err)
-	if isSyntax && !strings.EqualFold(filepath.Ext(presetOrFile), ".toml") {
+	if errors.Is(err, tomlfile.ErrSyntax) && !strings.EqualFold(filepath.Ext(presetOrFile), ".toml") {
 		err = fmt.Errorf("%w; if it is a topology's file, set topology.path=%s instead", err, presetOrFile)
 	}
 	return c, err
@@ -89,15 +93,18 @@ func (c *Config) Load(path string) error {
 func (c *Config) MakePathsAbsolute() (err error) {
 	for _, path := range []*string{&c.Topology.Path, &c.Topology.Routes, &c.Topology.SL2VL} {
 		if *path != "" && err == nil {
-			*path, err = filepath.Abs(*path)
+			*path, err = realpath.Abs(*path)
 		}
 	}
 	return err
 }
 
 // TOML prints the configuration in a form that [Config.Load] reads back. It has every key, except for the topologies'
-// sizes that are not set.
+// sizes that are not set. It refuses a configuration that is past the limits of what Load reads.
 func (c Config) TOML() ([]byte, error) {
+	if err := c.checkSavable(); err != nil {
+		return nil, err
+	}
 	var text []byte
 	section := ""
 	for _, s := range c.settings() {
@@ -113,7 +120,35 @@ func (c Config) TOML() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(line) > tomlfile.MaxLineMiB<<20 {
+			return nil, fmt.Errorf("%s is over the limit of %d MiB for a line of a file: shorten it",
+				s.key(), tomlfile.MaxLineMiB)
+		}
 		text = append(text, line...)
 	}
+	if len(text) > MaxFileMiB<<20 {
+		return nil, fmt.Errorf("the configuration is over the limit of %d MiB for its file: shorten its lists",
+			MaxFileMiB)
+	}
 	return text, nil
+}
+
+// checkSavable refuses more jobs, or more hosts in lists, than a file may give. Only keys are held to those limits
+// before: a replay adds a job for each further trace, and each call of [Config.Apply] counts the hosts anew.
+func (c *Config) checkSavable() error {
+	if len(c.Jobs) > maxJobs {
+		return fmt.Errorf("there are %d jobs, and a saved configuration holds at most %d: replay fewer traces",
+			len(c.Jobs), maxJobs)
+	}
+	listed := 0
+	for _, j := range c.Jobs {
+		listed += len(j.Hosts)
+	}
+	for _, t := range c.Host.Types {
+		listed += len(t.Hosts)
+	}
+	if listed > maxListed {
+		return errTooManyListed
+	}
+	return nil
 }

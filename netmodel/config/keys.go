@@ -40,8 +40,26 @@ func Keys() (keys []Key) {
 // Check reports a value that its key does not take, as after assigning to a field. Whether the values work
 // together shows when the fabric is built.
 func (c *Config) Check() error {
-	kind := c.Topology.kind()
-	for _, s := range c.settings() {
+	kind, withoutJobs := c.Topology.kind(), *c
+	withoutJobs.Jobs = nil
+	if err := checkEach(withoutJobs.settings(), kind); err != nil {
+		return err
+	}
+	// Binding the keys costs more than checking them, so one Job stands in for each of thousands in turn.
+	var job Job
+	ofJob := job.settings(0)
+	for i := range c.Jobs {
+		job = c.Jobs[i]
+		if checkEach(ofJob, kind) != nil {
+			return checkEach(job.settings(i), kind)
+		}
+	}
+	return nil
+}
+
+// checkEach is [Config.Check] for some settings, under a kind of topology.
+func checkEach(settings []setting, kind string) error {
+	for _, s := range settings {
 		if err := s.check(); err != nil {
 			return fmt.Errorf("%s is %.200q, but %w", s.key(), fmt.Sprint(s.value()), err)
 		}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,21 +25,42 @@ func (c *Config) Apply(entries ...tomlfile.Entry) error {
 	// Copies of a Config share these lists, and must not see the changes.
 	c.Jobs, c.Host.Types = slices.Clone(c.Jobs), slices.Clone(c.Host.Types)
 	ed := editor{Config: c, fixed: c.fixedSettings()}
-	for _, e := range slices.SortedStableFunc(slices.Values(entries), topologyFirst) {
-		if namesFile(e.Key) && !slices.Contains([]string{"", "-", "none", "auto"}, strings.ToLower(e.Value)) {
-			e.Value = e.Path()
-		}
-		if err := ed.set(normalKey(e.Key), strings.TrimSpace(e.Value)); err != nil {
+	for _, e := range topologyFirst(entries) {
+		if err := ed.set(normalKey(e.Key), valueOf(e)); err != nil {
 			return e.Errorf("%w", err)
 		}
 	}
 	return nil
 }
 
-// topologyFirst sorts topology.kind first and topology.path second, and leaves all other keys equal.
-func topologyFirst(a, b tomlfile.Entry) int {
-	byRisingPriority := []string{"topology.path", "topology.kind"}
-	return slices.Index(byRisingPriority, normalKey(b.Key)) - slices.Index(byRisingPriority, normalKey(a.Key))
+// topologyFirst returns the entries with topology.kind first and topology.path second, and the others in their order.
+func topologyFirst(entries []tomlfile.Entry) []tomlfile.Entry {
+	var kinds, paths []tomlfile.Entry
+	others := make([]tomlfile.Entry, 0, len(entries))
+	for _, e := range entries {
+		switch normalKey(e.Key) {
+		case "topology.kind":
+			kinds = append(kinds, e)
+		case "topology.path":
+			paths = append(paths, e)
+		default:
+			others = append(others, e)
+		}
+	}
+	return slices.Insert(others, 0, append(kinds, paths...)...)
+}
+
+// valueOf returns an entry's value without the blanks around it, and a path as seen from the working folder.
+func valueOf(e tomlfile.Entry) string {
+	if namesFile(e.Key) && !slices.Contains([]string{"", "-", "none", "auto"}, strings.ToLower(e.Value)) {
+		e.Value = e.Path()
+		if strings.HasSuffix(e.Value, " ") {
+			if _, err := os.Stat(e.Value); err == nil { // the blank is a part of the file's name
+				return e.Value
+			}
+		}
+	}
+	return strings.TrimSpace(e.Value)
 }
 
 // namesFile reports whether the value of a key is a path.
@@ -50,11 +72,17 @@ func namesFile(key string) bool {
 // maxListed bounds the hosts in all the lists of jobs and host types that are given together.
 const maxListed = 1 << 24
 
+var errTooManyListed = fmt.Errorf("the jobs and host types list over %d hosts in all, which is the limit: "+
+	"shorten their lists", maxListed)
+
 // An editor sets several keys of a Config.
 type editor struct {
 	*Config
 	fixed  []setting // the settings that belong to no job and no host type
 	listed int       // the hosts that the lists have named so far, against maxListed
+	// job is the job of the latest key, and ofJob its settings, which serve again since a job's keys come together.
+	job   *Job
+	ofJob []setting
 }
 
 func (c *editor) set(key, value string) error {
@@ -76,8 +104,7 @@ func (c *editor) set(key, value string) error {
 	if hosts != nil && strings.HasSuffix(key, ".hosts") {
 		c.listed += len(*hosts)
 		if c.listed > maxListed {
-			return fmt.Errorf("with %s, the jobs and host types list over %d hosts in all, which is the limit: "+
-				"shorten their lists", key, maxListed)
+			return fmt.Errorf("with %s, %w", key, errTooManyListed)
 		}
 	}
 	if key == "topology.path" && c.Topology.Path != "" && chosen {
@@ -114,7 +141,10 @@ func (c *editor) settingsFor(key string) (settings []setting, hosts *[]int, err 
 		if err := extend(&c.Jobs, n, maxJobs); err != nil {
 			return nil, nil, err
 		}
-		return c.Jobs[n].settings(n), &c.Jobs[n].Hosts, nil
+		if c.job != &c.Jobs[n] {
+			c.job, c.ofJob = &c.Jobs[n], c.Jobs[n].settings(n)
+		}
+		return c.ofJob, &c.job.Hosts, nil
 	}
 	if n, ok := numberAfter(key, hostTypePrefix); ok {
 		if err := extend(&c.Host.Types, n, maxHostTypes); err != nil {

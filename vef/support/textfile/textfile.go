@@ -36,6 +36,11 @@ func ReadAnyLines(path string, maxMiB int) (string, error) {
 	return source{path, maxMiB, math.MaxInt}.read()
 }
 
+// ReadLongLines is [Read] for a format whose lines may have up to lineMiB.
+func ReadLongLines(path string, maxMiB, lineMiB int) (string, error) {
+	return source{path, maxMiB, lineMiB << 20}.read()
+}
+
 // A source is a file to be read whole, with the limits on its text.
 type source struct {
 	path         string

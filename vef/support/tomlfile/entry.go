@@ -3,6 +3,8 @@ package tomlfile
 import (
 	"fmt"
 	"path/filepath"
+
+	"github.com/vefkit/vefkit/vef/support/realpath"
 )
 
 // An Entry is a key and its value, as text. Settings from the command line are entries too, without a File, so that
@@ -26,7 +28,8 @@ func (e Entry) Path() string {
 	if e.File == "" || filepath.IsAbs(e.Value) {
 		return e.Value
 	}
-	return filepath.Join(filepath.Dir(e.File), e.Value)
+	dir, _ := filepath.Split(e.File) // filepath.Dir would clean it
+	return realpath.Join(dir, e.Value)
 }
 
 // Errorf is [fmt.Errorf] with "file:line: " in front, or as much of that as the entry has.

@@ -13,8 +13,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/vefkit/vefkit/vef/support/textfile"
 )
 
@@ -26,32 +24,30 @@ type Document struct {
 	Tables []Entry
 }
 
-// Read parses the file at path, which [textfile.Read] reads with a limit of maxMiB.
+// ErrSyntax is wrapped by the error for a file that is not TOML.
+var ErrSyntax = errors.New("not TOML")
+
+// Read parses the file at path, which [textfile.ReadLongLines] reads with a limit of maxMiB.
 func Read(path string, maxMiB int) (Document, error) {
-	text, err := textfile.Read(path, maxMiB)
+	text, err := textfile.ReadLongLines(path, maxMiB, MaxLineMiB)
 	if err != nil {
 		return Document{}, err
 	}
 	return Parse([]byte(text), path)
 }
 
-// Parse parses TOML text, of which path is the name in entries and errors.
-// An error of syntax wraps a [*toml.DecodeError].
+// Parse parses TOML text, of which path is the name in entries and errors. Its time is linear in the text.
 func Parse(text []byte, path string) (Document, error) {
-	root, err := findLines(text, path)
-	if err != nil {
+	if err := checkLimits(text, path); err != nil {
 		return Document{}, err
 	}
-	var tree map[string]any
-	if err := toml.Unmarshal(text, &tree); err != nil {
-		at := Entry{File: path}
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			at.Line, _ = syntax.Position()
-		}
-		return Document{}, at.Errorf("%w (%s)", err, syntaxRemedy(text, at.Line))
+	root, line, err := buildTree(text)
+	if err != nil {
+		at := Entry{File: path, Line: line}
+		return Document{}, at.Errorf("%w (%s)%.0w", err, syntaxRemedy(text, line), ErrSyntax)
 	}
 	w := walker{path: path, given: map[string]int{}}
-	if err := w.table("", tree, root); err != nil {
+	if err := w.table("", root); err != nil {
 		return Document{}, err
 	}
 	if len(w.Entries) == 0 {
@@ -79,7 +75,7 @@ func syntaxRemedy(text []byte, number int) string {
 	return `a line looks like: rate = "100Gbps", with quotes around names and quantities`
 }
 
-// A walker flattens the decoded values into a Document. It descends the tree of their lines in step with them.
+// A walker flattens a tree into a Document.
 type walker struct {
 	Document
 	path  string
@@ -87,21 +83,23 @@ type walker struct {
 }
 
 // table walks the keys of a table. prefix is the table's own key and a dot, or "" at the root.
-func (w *walker) table(prefix string, table map[string]any, lines *lineTree) error {
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		key := prefix + strings.ToLower(strings.TrimSpace(name))
-		if err := w.value(key, table[name], lines.child(name, lines.line)); err != nil {
+func (w *walker) table(prefix string, table *node) error {
+	byLineAndName := func(a, b string) int {
+		return cmp.Or(cmp.Compare(table.children[a].line, table.children[b].line), cmp.Compare(a, b))
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(table.children), byLineAndName) {
+		if err := w.value(prefix+strings.ToLower(strings.TrimSpace(name)), table.children[name]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *walker) value(key string, value any, lines *lineTree) error {
-	at := Entry{Key: key, File: w.path, Line: lines.line}
-	if table, ok := value.(map[string]any); ok {
+func (w *walker) value(key string, value *node) error {
+	at := Entry{Key: key, File: w.path, Line: value.line}
+	if value.isTable() {
 		w.Tables = append(w.Tables, at)
-		return w.table(key+".", table, lines)
+		return w.table(key+".", value)
 	}
 	// TOML lets rate and Rate, or [[job]] and [[Job]], stand side by side. Here they would have the same keys.
 	if other, ok := w.given[key]; ok {
@@ -110,10 +108,9 @@ func (w *walker) value(key string, value any, lines *lineTree) error {
 		return at.Errorf("%s is given twice, here and in another spelling on line %d: keep one", key, first)
 	}
 	w.given[key] = at.Line
-	if list, _ := value.([]any); len(list) > 0 && !slices.ContainsFunc(list, isNotTable) {
-		for i, table := range list {
-			index := strconv.Itoa(i)
-			if err := w.value(key+"."+index, table, lines.child(index, lines.line)); err != nil {
+	if len(value.items) > 0 && !slices.ContainsFunc(value.items, func(n *node) bool { return !n.isTable() }) {
+		for i, table := range value.items {
+			if err := w.value(key+"."+strconv.Itoa(i), table); err != nil {
 				return err
 			}
 		}
@@ -124,30 +121,23 @@ func (w *walker) value(key string, value any, lines *lineTree) error {
 	return err
 }
 
-func isNotTable(value any) bool {
-	_, isTable := value.(map[string]any)
-	return !isTable
-}
-
-// withValue returns e with the text of a decoded value.
-func (e Entry) withValue(value any) (Entry, error) {
-	switch value := value.(type) {
-	case map[string]any:
+// withValue returns e with the text of a scalar or of an array of those.
+func (e Entry) withValue(value *node) (Entry, error) {
+	if value.isTable() {
 		return e, e.Errorf("%s lists a table among other values: list only values, or only tables", e.Key)
-	case []any:
-		items, texts := make([]Entry, len(value)), make([]string, len(value))
-		for i := range value {
-			item, err := e.withValue(value[i])
-			if err != nil {
-				return e, err
-			}
-			items[i], texts[i] = item, item.Value
-		}
-		e.Items, e.Value = items, strings.Join(texts, ",")
-	case float64:
-		e.Value = strconv.FormatFloat(value, 'f', -1, 64)
-	default:
-		e.Value = fmt.Sprint(value)
 	}
+	if value.kind == scalar {
+		e.Value = value.text
+		return e, nil
+	}
+	items, texts := make([]Entry, len(value.items)), make([]string, len(value.items))
+	for i := range items {
+		item, err := e.withValue(value.items[i])
+		if err != nil {
+			return e, err
+		}
+		items[i], texts[i] = item, item.Value
+	}
+	e.Items, e.Value = items, strings.Join(texts, ",")
 	return e, nil
 }

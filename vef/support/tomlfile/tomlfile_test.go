@@ -1,12 +1,15 @@
 package tomlfile
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/pelletier/go-toml/v2"
 )
 
 const sample = `Seed = 0x10
@@ -57,10 +60,6 @@ func TestEveryKeyAndTableHasItsLine(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	var manyKeys strings.Builder
-	for i := range maxNames + 1 {
-		fmt.Fprintf(&manyKeys, "k%d = 1\n", i)
-	}
 	for _, c := range []struct{ text, want string }{
 		{"a = 1\nrate = 1Gbps", "f:2: toml: "},
 		{"a = 1\na = 2", "f:2: toml: "},
@@ -69,7 +68,7 @@ func TestRefusals(t *testing.T) {
 		{"[[job]]\na = 1\n[[Job]]\nb = 2", "f:3: job is given twice"}, // both tables would be job.0
 		{"\na = [1, {b = 2}]", "f:2: a lists a table among other values"},
 		{"# nothing\n[a]", "f: the file sets no key"},
-		{manyKeys.String(), "f:50001: the file has over 50000 keys"},
+		{strings.Repeat("a.b.c.d = 1\n", 1<<19+1), "f:524289: the file has over 2097152 keys"},
 		{"\n" + strings.Repeat("a.", 40) + "a = 1", "f:2: keys or lists are nested over 32 deep"},
 		{"a = " + strings.Repeat("[", 40) + strings.Repeat("]", 40), "f:1: keys or lists are nested over 32 deep"},
 		{strings.Repeat("a", 257) + " = 1", "f:1: a key has over 256 bytes"},
@@ -105,15 +104,65 @@ func TestAPathIsRelativeToItsFile(t *testing.T) {
 	}
 }
 
-// Any text is refused, or gives entries whose lines it has.
+// flatten adds the values that the library's decoder has found under a key, spelled as in an Entry.
+func flatten(into map[string]string, key string, value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, child := range value {
+			flatten(into, key+"."+strings.ToLower(strings.TrimSpace(name)), child)
+		}
+	case []any:
+		var texts []string
+		for i, item := range value {
+			if _, isTable := item.(map[string]any); isTable {
+				flatten(into, fmt.Sprint(key, ".", i), item)
+				continue
+			}
+			flatten(into, key, item)
+			texts = append(texts, into[key])
+		}
+		if len(texts) == len(value) {
+			into[key] = strings.Join(texts, ",")
+		}
+	case float64:
+		into[key] = strconv.FormatFloat(value, 'f', -1, 64)
+	default:
+		into[key] = fmt.Sprint(value)
+	}
+}
+
+// The library's decoder is the peer: both take the same texts for TOML, and find the same values in them.
 func FuzzParse(f *testing.F) {
 	f.Add(sample)
+	lines := []string{
+		"[a]", "[a.b]", "[a.b.c]", "[[a]]", "[[a.b]]", "a = 1", "a.b = 1", "b.c = 1", "b = {c = 1}", "a = [{b = 1}]",
+	}
+	for i := range 1000 { // every sequence of three
+		f.Add(lines[i/100] + "\n" + lines[i/10%10] + "\n" + lines[i%10] + "\nz = 1979-05-27")
+	}
+	for _, text := range []string{"a = {b = 1, b = 2}", "a = 99999999999999999999", "a = 2020-13-01", "a = [1,\n", "a"} {
+		f.Add(text)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
-		file, _ := Parse([]byte(text), "f")
-		for _, e := range append(file.Entries, file.Tables...) {
+		file, err := Parse([]byte(text), "f")
+		var tree map[string]any
+		peerErr := toml.Unmarshal([]byte(text), &tree)
+		if err == nil && peerErr != nil || errors.Is(err, ErrSyntax) && peerErr == nil {
+			t.Fatalf("%q: got %v, and the decoder %v", text, err, peerErr)
+		}
+		if err != nil {
+			return
+		}
+		got, want := map[string]string{}, map[string]string{}
+		flatten(want, "", tree)
+		for _, e := range file.Entries {
+			got["."+e.Key] = e.Value
 			if e.Line < 1 || e.Line > 1+strings.Count(text, "\n") {
-				t.Errorf("%s is on line %d", e.Key, e.Line)
+				t.Errorf("%q: %s is on line %d", text, e.Key, e.Line)
 			}
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%q:\n%s", text, diff)
 		}
 	})
 }

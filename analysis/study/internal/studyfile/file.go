@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
@@ -50,9 +49,12 @@ const (
 	VariantKey     = "variant"
 )
 
+// maxFileMiB is the limit on the size of a study's file.
+const maxFileMiB = 4
+
 // Load reads a study file. Paths in it are relative to it.
 func Load(path string) (*File, error) {
-	document, err := tomlfile.Read(path, config.MaxFileMiB)
+	document, err := tomlfile.Read(path, maxFileMiB)
 	if err != nil {
 		return nil, err
 	}
