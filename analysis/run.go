@@ -24,9 +24,11 @@ import (
 	"path/filepath"
 
 	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/internal/staging"
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/vef/support/parallel"
+	"github.com/vefkit/vefkit/vef/support/realpath"
 )
 
 // These are short names for the rows of the tables messages, series and ports.
@@ -41,11 +43,12 @@ type Run folder.Run
 
 // Open reads a run folder's run.json. It refuses a folder whose schema is newer than this version of vefkit.
 func Open(dir string) (*Run, error) {
-	m, err := folder.ReadManifest(dir)
+	current := staging.Current(realpath.Clean(dir))
+	m, err := folder.ReadManifest(current)
 	if err != nil {
 		return nil, err
 	}
-	return (*Run)(folder.NewRun(dir, filepath.Clean(dir), m)), nil
+	return (*Run)(folder.NewRun(current, filepath.Clean(dir), m)), nil
 }
 
 // folder returns the run with the methods that only this module may call.
@@ -60,6 +63,13 @@ func (r *Run) Files() (paths []string) {
 		paths = append(paths, filepath.Join(r.folder().Dir(), name))
 	}
 	return paths
+}
+
+// FabricChanges returns a clause, such as "a.edges has changed", for each file of the run's fabric that is no longer as
+// the run read it. No analysis uses such a file.
+func (r *Run) FabricChanges() []string {
+	_, changes := r.folder().FabricFiles()
+	return changes
 }
 
 // Messages yields the rows of the messages table in order of their finish, with unfinished messages last. The sequence

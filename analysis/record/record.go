@@ -16,6 +16,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef/support/realpath"
 )
 
 // Options say where and how to record a replay.
@@ -27,15 +28,29 @@ type Options struct {
 	// Threads and Progress are as in [replay.Options].
 	Threads  int
 	Progress func(now unit.Time, fraction float64)
+	// FinalDir is where the caller will move the finished folder, if it will. run.json gives the inputs' paths from
+	// there.
+	FinalDir string
 }
 
 // Run runs a replay, writes the tables named by output.tables, and returns the run's summary. The files appear only
-// once all are complete and synced.
+// once all are complete and synced, and a kill at any instant leaves either the earlier run whole or the new one.
 //
 // A run that is cancelled, cut short by its time limit or deadlocked is recorded like any other, with that status. The
 // exception is that a cancelled run does not replace an earlier run that reached its end: Run then returns an error
 // that wraps the context's.
 func Run(ctx context.Context, r *replay.Replay, opts Options) (*summary.Report, error) {
+	d, err := Reserve(opts)
+	if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+	return d.Run(ctx, r)
+}
+
+// Run is the function [Run] with the options that the folder was reserved with. It may be called once.
+func (d *Destination) Run(ctx context.Context, r *replay.Replay) (*summary.Report, error) {
+	opts := d.opts
 	rec := &recorder{replay: r, config: r.Config(), threads: min(runtime.GOMAXPROCS(0), maxWriterThreads)}
 	if opts.Threads > 0 {
 		rec.threads = min(rec.threads, opts.Threads)
@@ -46,31 +61,24 @@ func Run(ctx context.Context, r *replay.Replay, opts Options) (*summary.Report, 
 	if opts.Dir == "" {
 		return rec.run(ctx, opts)
 	}
-	var err error
-	rec.manifest.FabricInputs, err = files.HashFabric(&rec.config.Topology)
-	if err != nil {
+	rec.dir = d.stage
+	if err := rec.stageInputs(cmp.Or(opts.FinalDir, opts.Dir)); err != nil {
 		return nil, err
 	}
-	stage, err := newStage(opts.Dir, opts.Force)
-	if err != nil {
-		return nil, err
-	}
-	rec.dir = stage.dir
 	report, err := rec.run(ctx, opts)
 	for _, table := range rec.open {
 		err = cmp.Or(err, table.Close())
 	}
-	if err == nil && report.Status == replay.Interrupted && stage.holdsFinishedRun {
+	if err == nil && report.Status == replay.Interrupted && d.holdsFinishedRun {
 		err = fmt.Errorf("the earlier run in %s stays, since this one did not finish%.0w", opts.Dir, ctx.Err())
 	}
 	if err == nil {
-		err = rec.writeDescriptions()
+		err = files.StageJSON(filepath.Join(rec.dir, folder.ManifestFile), rec.manifest)
 	}
 	if err == nil {
-		err = stage.publish()
+		err = d.folder.Publish(folder.Files())
 	}
 	if err != nil {
-		stage.discard()
 		return nil, err
 	}
 	return report, nil
@@ -107,26 +115,46 @@ func (rec *recorder) describe() error {
 	for i, trace := range rec.replay.Traces() {
 		path := trace.Name()
 		if path != "-" {
-			path, err = filepath.Abs(path)
+			path, err = realpath.Abs(path)
 			if err != nil {
 				return err
 			}
 		}
 		c.Jobs[i].Trace = path
-		input := folder.Input{Job: i, Path: path, SHA256: trace.SHA256(), Tasks: trace.Ranks()}
+		input := folder.Input{Job: i, Input: files.Input{Path: path, SHA256: trace.SHA256()}, Tasks: trace.Ranks()}
 		rec.manifest.Inputs = append(rec.manifest.Inputs, input)
 	}
 	return nil
 }
 
-// writeDescriptions stages config.toml and run.json.
-func (rec *recorder) writeDescriptions() error {
-	text, err := rec.config.TOML()
+// stageInputs adds to the manifest what identifies the inputs and finds them from dir, and stages config.toml. That
+// comes before the replay, so that a configuration which cannot be saved costs no run.
+func (rec *recorder) stageInputs(dir string) error {
+	m := &rec.manifest
+	from, err := files.NewOrigin(dir)
+	if err == nil {
+		m.FabricInputs, err = files.HashFabric(&rec.config.Topology)
+	}
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(rec.dir, folder.ConfigFile), text, 0o666); err != nil {
+	for i := range m.FabricInputs {
+		m.FabricInputs[i].Relative = from.PathTo(m.FabricInputs[i].Path)
+	}
+	for i := range m.Inputs {
+		m.Inputs[i].Relative = from.PathTo(m.Inputs[i].Path)
+	}
+	// run.json has U+FFFD for each byte of a path that is not UTF-8. config.toml must agree, for the file to be found.
+	c, asInJSON := &rec.config, func(path *string) { *path = string([]rune(*path)) }
+	for _, path := range []*string{&c.Topology.Path, &c.Topology.Routes, &c.Topology.SL2VL} {
+		asInJSON(path)
+	}
+	for i := range c.Jobs {
+		asInJSON(&c.Jobs[i].Trace)
+	}
+	text, err := c.TOML()
+	if err != nil {
 		return err
 	}
-	return files.StageJSON(filepath.Join(rec.dir, folder.ManifestFile), rec.manifest)
+	return os.WriteFile(filepath.Join(rec.dir, folder.ConfigFile), text, 0o666)
 }

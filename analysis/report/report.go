@@ -3,9 +3,9 @@
 // topology. docs/analysis.md shows them.
 //
 // plot.go has the table of the kinds of plot. linecharts.go and heatmaps.go compute their data, with the time bins of
-// bins.go. fabric.go draws topologies and link use, for which topology.go rebuilds a run's fabric. page.go writes the
-// HTML page, and timeline.go the timeline. The painting itself is in analysis/internal/chart and
-// analysis/internal/diagram.
+// bins.go. fabric.go draws topologies and link use, for which topology.go rebuilds a run's fabric, or portgraph.go
+// takes it from the ports table. page.go writes the HTML page, and timeline.go the timeline. The painting itself is in
+// analysis/internal/chart and analysis/internal/diagram.
 package report
 
 import (

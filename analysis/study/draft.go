@@ -32,7 +32,7 @@ func (s *Study) drafts() ([]*draft, error) {
 	for _, r := range runs {
 		planned := plannedRun{Name: r.Name, Values: r.Values}
 		planned.Folder = runsDir + "/" + runPrefix + r.Name
-		drafts = append(drafts, &draft{plannedRun: planned, Setup: r.Setup})
+		drafts = append(drafts, &draft{plannedRun: planned, Setup: r.Setup, otherWarnings: r.Setup.Changes})
 	}
 	return drafts, err
 }

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
-
 	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/analysis/internal/staging"
+	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
 	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/vef/support/atomicfile"
 )
@@ -22,7 +22,6 @@ import (
 // What a sweep's folder holds.
 const (
 	planFile   = "study.json"
-	lockFile   = ".lock"
 	runsDir    = "runs"
 	aloneDir   = "alone"
 	retiredDir = "retired"
@@ -32,16 +31,25 @@ const (
 )
 
 // A result is the content of result.json, which a worker adds to a replay's folder. Bytes has the size of each other
-// file, by which a damaged folder is recognised.
+// file, by which a damaged folder is recognised. Identity tells if vef-replay --force has put another run there.
 type result struct {
 	Fingerprint string               `json:"fingerprint"`
 	Seconds     float64              `json:"wall_s"`
 	Bytes       map[string]int64     `json:"file_bytes"`
+	Identity    string               `json:"identity,omitempty"`
 	Warnings    []string             `json:"warnings"`
 	Statistics  *analysis.Statistics `json:"statistics"`
 }
 
-// readResult returns the result in a replay's folder, or nil if a file is missing, unreadable or of the wrong size.
+// identify returns a hash of the run.json and the config.toml in a replay's folder.
+func identify(folder string) (string, error) {
+	manifest, errManifest := files.Hash(filepath.Join(folder, files.Manifest))
+	settings, errSettings := files.Hash(filepath.Join(folder, files.Config))
+	return studyfile.Fingerprint(manifest, settings), cmp.Or(errManifest, errSettings)
+}
+
+// readResult returns the result in a replay's folder. It returns nil if a file is missing, unreadable or of the wrong
+// size, or if the result is that of another run.
 func readResult(folder string) *result {
 	r := new(result)
 	err := files.ReadJSON(filepath.Join(folder, resultFile), r)
@@ -52,6 +60,9 @@ func readResult(folder string) *result {
 		if info, err := os.Stat(filepath.Join(folder, name)); err != nil || info.Size() != bytes {
 			return nil
 		}
+	}
+	if identity, _ := identify(folder); r.Identity != "" && r.Identity != identity { // the first release has none
+		return nil
 	}
 	return r
 }
@@ -88,28 +99,23 @@ func retire(dir, folder string) (string, error) {
 const runPrefix = "run="
 
 // lockFolder locks dir, which must be new, empty or an earlier sweep's folder. It returns the earlier sweep's plan, or
-// nil.
-func lockFolder(dir string) (lock *flock.Flock, earlier *plan, err error) {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = os.MkdirAll(dir, 0o777)
+// nil. On a file system without locks a sweep goes on without, since each replay appears by one rename.
+func lockFolder(dir string) (lock *staging.Folder, earlier *plan, err error) {
+	lock, err = staging.Open(dir)
+	if errors.Is(err, staging.ErrBusy) {
+		return nil, nil, fmt.Errorf("another sweep is running in %s: wait for it, or name a new folder", dir)
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot write the results to %s (%w): name a folder that you may write to",
-			dir, err)
+		return nil, nil, err
 	}
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == planFile }) {
+	if lock.Has(planFile) {
 		earlier, err = readPlan(dir)
-		if err != nil {
-			return nil, nil, err
-		}
-	} else if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != lockFile && !isPartial(e) }) {
-		return nil, nil, fmt.Errorf("%s is neither empty nor the folder of a sweep: name a new folder", dir)
+	} else if slices.ContainsFunc(lock.Entries, func(e fs.DirEntry) bool { return !isPartial(e) }) {
+		err = fmt.Errorf("%s is neither empty nor the folder of a sweep: name a new folder", dir)
 	}
-	lock = flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666))
-	// Some cluster file systems have no locks. A sweep goes on without, since each replay appears by one rename.
-	if locked, err := lock.TryLock(); err == nil && !locked {
-		return nil, nil, fmt.Errorf("another sweep is running in %s: wait for it, or name a new folder", dir)
+	if err != nil {
+		lock.Close()
+		return nil, nil, err
 	}
 	return lock, earlier, nil
 }

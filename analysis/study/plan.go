@@ -13,15 +13,15 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gofrs/flock"
-
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
+	"github.com/vefkit/vefkit/analysis/internal/staging"
 	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
 	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/vef/support/atomicfile"
 	"github.com/vefkit/vefkit/vef/support/parallel"
+	"github.com/vefkit/vefkit/vef/support/realpath"
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
@@ -49,15 +49,15 @@ type Sweep struct {
 	Retired  int      `json:"retired"`
 	Warnings []string `json:"warnings"`
 
-	lock *flock.Flock
+	lock *staging.Folder
 }
 
 // Close unlocks the sweep's folder.
 func (s *Sweep) Close() error {
-	if s.lock == nil {
-		return nil
+	if s.lock != nil {
+		s.lock.Close()
 	}
-	return s.lock.Close()
+	return nil
 }
 
 // Plan generates the workloads, checks every run that dir does not yet hold, and leaves an order for
@@ -72,29 +72,25 @@ func (s *Study) Plan(ctx context.Context, dir string, opts Options) (_ *Sweep, e
 	if err != nil {
 		return nil, err
 	}
-	p.dir, err = filepath.Abs(dir)
+	p.dir, err = realpath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
 	if opts.DryRun {
 		return p.sweep, p.dryRun(ctx, dir != "")
 	}
-	_, absent := os.Stat(dir)
 	lock, earlier, err := lockFolder(dir)
 	if err != nil {
 		return nil, err
 	}
 	p.sweep.lock = lock
 	if err := p.writePlan(ctx, earlier); err != nil {
-		_ = lock.Close()
 		if earlier == nil && ctx.Err() == nil { // the folder was new or empty, so leave it as it was
-			for _, name := range []string{tracesDir, ordersDir, planFile, lockFile} {
-				_ = os.RemoveAll(filepath.Join(dir, name))
-			}
-			if absent != nil {
-				_ = os.Remove(dir)
+			for _, name := range []string{tracesDir, ordersDir, planFile} {
+				_ = os.RemoveAll(filepath.Join(p.dir, name))
 			}
 		}
+		lock.Close()
 		return nil, err
 	}
 	return p.sweep, nil
@@ -106,7 +102,7 @@ func (s *Study) outline(drafts []*draft) (*plan, error) {
 		return nil, s.file.Selection[0].Errorf("the study has a [select] table: " +
 			"use vef-sweep select, or take the table out")
 	}
-	path, err := filepath.Abs(s.file.Path)
+	path, err := realpath.Abs(s.file.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -135,10 +131,15 @@ func (p *planner) dryRun(ctx context.Context, hasDir bool) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
+	var earlier *plan
 	if hasDir {
 		p.inventory = takeInventory(p.dir)
+		earlier, _ = readPlan(p.dir) // the folder may be new
 	}
-	return p.check(ctx, scratch, func(*workOrder, config.Config) error { return nil })
+	if err := p.check(ctx, scratch, func(*workOrder, config.Config) error { return nil }); err != nil {
+		return err
+	}
+	return p.noteInputs(earlier)
 }
 
 // writePlan checks the runs, and brings the sweep's folder into line with them. It may be killed between any two steps:
@@ -162,6 +163,9 @@ func (p *planner) writePlan(ctx context.Context, earlier *plan) error {
 	err = os.Mkdir(filepath.Join(stage, ordersDir), 0o777)
 	if err == nil {
 		err = p.check(ctx, traces, func(o *workOrder, c config.Config) error { return o.write(stage, c) })
+	}
+	if err == nil {
+		err = p.noteInputs(earlier)
 	}
 	if err != nil {
 		return err

@@ -21,6 +21,8 @@ type plan struct {
 	Parameters    []string     `json:"parameters"`
 	Plots         []plot       `json:"plots"`
 	Runs          []plannedRun `json:"runs"`
+	// Inputs are the user's files that the runs read.
+	Inputs []files.Input `json:"inputs,omitempty"`
 }
 
 // A plannedRun is one run of the study: its parameters' values, its replay, and the replays of its jobs alone.

@@ -7,9 +7,9 @@
 // replay that is not yet done. [Work] carries out one order, and [Collect] gathers whatever results are there. The
 // package launch starts the workers.
 //
-// Planning is in plan.go and draft.go, and the sweep's files are in folder.go, planfile.go and order.go. The columns of
-// its tables are in metrics.go and parameters.go, and their rows in rows.go. A figure is checked in plotspec.go,
-// computed in plot.go and drawn in figure.go.
+// Planning is in plan.go, draft.go and inputs.go, and the sweep's files are in folder.go, planfile.go and order.go. The
+// columns of its tables are in metrics.go and parameters.go, and their rows in rows.go. A figure is checked in
+// plotspec.go, computed in plot.go and drawn in figure.go.
 package study
 
 import (

@@ -59,7 +59,6 @@ func (o *workOrder) execute(ctx context.Context, dir string, opts record.Options
 		return "", fmt.Errorf("the sweep was planned by vefkit %s, and this is %s: run the study again", o.Version, v)
 	}
 	c, err := config.Fabric(orderPath(dir, o.Order, configExtension))
-	err = cmp.Or(err, tracecache.CheckUnchanged(o.Fabric))
 	if err != nil {
 		return "", err
 	}
@@ -69,7 +68,8 @@ func (o *workOrder) execute(ctx context.Context, dir string, opts record.Options
 	}
 	defer traces.Close()
 	r, err := replay.New(c, traces...)
-	if err != nil {
+	// The fabric's files are checked once they have been read, so that no change can come in between.
+	if err := cmp.Or(tracecache.CheckFabric(&c.Topology, o.Fabric), err); err != nil {
 		return "", err
 	}
 	stage, err := os.MkdirTemp(filepath.Join(dir, ordersDir), atomicfile.PartialPrefix)
@@ -78,6 +78,7 @@ func (o *workOrder) execute(ctx context.Context, dir string, opts record.Options
 	}
 	defer os.RemoveAll(stage)
 	opts.Dir = filepath.Join(stage, "run") // MkdirTemp's own folder could be read by no other user
+	opts.FinalDir = filepath.Join(dir, o.Folder)
 	done, err := recordRun(ctx, r, opts)
 	if err != nil {
 		return "", err
@@ -114,7 +115,8 @@ func recordRun(ctx context.Context, r *replay.Replay, opts record.Options) (*res
 			return nil, err
 		}
 	}
-	return done, nil
+	done.Identity, err = identify(opts.Dir)
+	return done, err
 }
 
 // publish moves the finished folder from to its place in the sweep. If another worker has already put the same replay

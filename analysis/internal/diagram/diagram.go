@@ -75,7 +75,7 @@ func arch(a, b, lift point) curve {
 // A fabric is a graph with its switches numbered from 0. A host that has a cable to another host needs a place of its
 // own in the layout, so it is numbered after the switches, and the layouts take it for one.
 type fabric struct {
-	*topology.Graph
+	Graph
 	nodes    []int                        // by switch: its node in the graph
 	switchOf []int                        // by node: its number as a switch, or -1
 	peers    [][]int                      // by switch: the neighbour on each of its links to other switches
@@ -83,7 +83,7 @@ type fabric struct {
 	use      func(node, port int) float64 // a port's utilization, or nil unless links are coloured by it
 }
 
-func newFabric(g *topology.Graph) (*fabric, error) {
+func newFabric(g Graph) (*fabric, error) {
 	f := &fabric{Graph: g, switchOf: slices.Repeat([]int{-1}, g.Hosts()+g.Switches())}
 	place := func(node int) { f.switchOf[node], f.nodes = len(f.nodes), append(f.nodes, node) }
 	for sw := range g.Switches() {
@@ -185,7 +185,7 @@ type entry struct {
 }
 
 // compose lays out the picture of g. route and use may be nil.
-func compose(g *topology.Graph, title string, route [][2]int, use func(node, port int) float64) (*picture, error) {
+func compose(g Graph, title string, route [][2]int, use func(node, port int) float64) (*picture, error) {
 	f, err := newFabric(g)
 	if err != nil {
 		return nil, err

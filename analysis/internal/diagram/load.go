@@ -4,12 +4,11 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/chart"
-	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
 // Load draws a fabric with each link coloured by the utilization of its busier direction. use returns the fraction of
 // the time for which a port was sending.
-func Load(g *topology.Graph, title string, use func(node, port int) float64) (chart.Panel, error) {
+func Load(g Graph, title string, use func(node, port int) float64) (chart.Panel, error) {
 	p, err := compose(g, title, nil, use)
 	if err != nil {
 		return chart.Panel{}, err

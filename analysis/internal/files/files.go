@@ -14,10 +14,18 @@ import (
 	"github.com/vefkit/vefkit/vef/support/atomicfile"
 )
 
+// The files of a run folder besides the tables. They are named here for packages that link no Parquet.
+const (
+	Manifest = "run.json"
+	Config   = "config.toml"
+)
+
 // An Input is a file and its hash.
 type Input struct {
-	Path   string `json:"path"`
-	SHA256 string `json:"sha256"`
+	Path string `json:"path"`
+	// Relative is the path from the folder of the results, where that is recorded. See [Origin.PathTo].
+	Relative string `json:"relative_path,omitempty"`
+	SHA256   string `json:"sha256"`
 }
 
 // HashFabric hashes the files that describe a topology, its forwarding tables and its SL-to-VL tables. Where tables are
@@ -31,16 +39,22 @@ func HashFabric(t *config.Topology) ([]Input, error) {
 		}
 	}
 	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		if !IsRegular(path) {
 			continue
 		}
 		sum, err := Hash(path)
 		if err != nil {
 			return nil, err
 		}
-		inputs = append(inputs, Input{path, sum})
+		inputs = append(inputs, Input{Path: path, SHA256: sum})
 	}
 	return inputs, nil
+}
+
+// IsRegular reports whether path leads to a plain file, and not to a folder, a pipe or nothing.
+func IsRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // Hash returns a file's SHA-256 in hexadecimal.

@@ -18,8 +18,8 @@ import (
 
 // The files of a run folder besides the tables.
 const (
-	ManifestFile = "run.json"
-	ConfigFile   = "config.toml"
+	ManifestFile = files.Manifest
+	ConfigFile   = files.Config
 )
 
 // Files lists every file that a run folder may have, with the manifest last.
@@ -56,10 +56,9 @@ type Manifest struct {
 
 // An Input identifies the trace that a job replayed.
 type Input struct {
-	Job    int    `json:"job"`
-	Path   string `json:"path"`
-	SHA256 string `json:"sha256"`
-	Tasks  int    `json:"tasks"`
+	Job int `json:"job"`
+	files.Input
+	Tasks int `json:"tasks"`
 }
 
 // ReadManifest reads the run.json in dir. It refuses a folder that is not a run's, or whose schema is newer than

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/analysis/internal/table"
+	"github.com/vefkit/vefkit/analysis/provenance"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef/support/tomlfile"
@@ -84,6 +85,19 @@ func (r *Run) Settings() (map[string]string, error) {
 		}
 	}
 	return settings, err
+}
+
+// FabricFiles finds the files of the run's fabric where they are now. It returns a clause for each that has changed,
+// such as "a.edges has changed".
+func (r *Run) FabricFiles() (saved *provenance.Inputs, changes []string) {
+	saved = new(provenance.Inputs)
+	if len(r.manifest.FabricInputs) > 0 {
+		_ = saved.Add(filepath.Join(r.dir, ConfigFile)) // its run.json has been read once already
+	}
+	for _, in := range r.manifest.FabricInputs {
+		changes = append(changes, saved.Changed(saved.Find(in.Path))...)
+	}
+	return saved, changes
 }
 
 // Scan calls add for each row of a table, in order, or never if the run lacks the table. add must not keep the row.

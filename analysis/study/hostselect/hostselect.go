@@ -3,7 +3,7 @@
 // describes the study file and what is written.
 //
 // request.go reads the [select] table, probe.go measures the hosts and the job, select.go runs the replays that
-// internal/search asks for, and selection.go prints and saves the result.
+// internal/search asks for, selection.go prints the result, and folder.go saves it.
 package hostselect
 
 import (

@@ -24,11 +24,16 @@ import (
 // what it has found to dir, unless that is "".
 func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selection, error) {
 	c, err := newRequest(s.file)
-	if err == nil && dir != "" {
-		err = checkSelectionFolder(dir, opts.Force)
-	}
 	if err != nil {
 		return nil, err
+	}
+	var out *destination
+	if dir != "" {
+		out, err = reserve(dir, opts.Force)
+		if err != nil {
+			return nil, err
+		}
+		defer out.Close()
 	}
 	scratch, err := os.MkdirTemp("", "vefkit-")
 	if err != nil {
@@ -36,7 +41,7 @@ func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selectio
 	}
 	defer os.RemoveAll(scratch)
 	sel := &selector{request: c, opts: opts, cache: &tracecache.Cache{Dir: scratch}}
-	sel.result = &Selection{Scalable: c.scalable, Warnings: []string{}}
+	sel.result = &Selection{Scalable: c.scalable, Warnings: append([]string{}, c.Changes...)}
 	defer func() { sel.fixed.Close() }()
 	if err := sel.prepare(ctx); err != nil {
 		return nil, c.Locate(err)
@@ -44,7 +49,7 @@ func (s *Study) Select(ctx context.Context, dir string, opts Options) (*Selectio
 	if err := sel.search(ctx); err != nil || dir == "" {
 		return sel.result, c.Locate(err)
 	}
-	return sel.result, sel.save(ctx, dir)
+	return sel.result, sel.save(ctx, out)
 }
 
 // A selector holds the state of one call of [Study.Select].

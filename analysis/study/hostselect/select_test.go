@@ -54,8 +54,16 @@ func TestTheSlowHostIsExcluded(t *testing.T) {
 		t.Errorf("a second selection gives %v", err)
 	}
 	notes := b.Write("out/notes.txt", "mine")
-	must(b.choose(study, b.Out, Options{Force: true}))
+	var second error
+	must(b.choose(study, b.Out, Options{Force: true, Progress: func(string, float64) {
+		if second == nil {
+			_, second = b.choose(study, b.Out, Options{Force: true})
+		}
+	}}))
 	must(os.Stat(notes))
+	if !strings.Contains(fmt.Sprint(second), "another selection is writing") {
+		t.Errorf("a selection during another gives %v", second)
+	}
 	if _, err := b.choose(study, b.Dir, Options{Force: true}); err == nil || !strings.Contains(err.Error(), "never replaced") {
 		t.Errorf("another folder gives %v", err)
 	}

@@ -2,29 +2,16 @@ package hostselect
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"strconv"
 
 	"gonum.org/v1/plot/plotter"
 
 	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/analysis/internal/document"
-	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/table"
 	"github.com/vefkit/vefkit/analysis/internal/words"
-	"github.com/vefkit/vefkit/analysis/record"
-	"github.com/vefkit/vefkit/analysis/study/hostselect/internal/search"
-	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
-	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
 	"github.com/vefkit/vefkit/netmodel/unit"
-	"github.com/vefkit/vefkit/vef/support/atomicfile"
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
@@ -82,106 +69,6 @@ var hostsTable = table.Table[ProbedHost]{Name: "hosts", Columns: []table.Column[
 	table.Int("slots", func(h *ProbedHost) *int { return &h.Slots }),
 	table.Bool("chosen", func(h *ProbedHost) *bool { return &h.Chosen }),
 }}
-
-const (
-	selectionFile = "selection.json"
-	figureFile    = "figure.png"
-	chosenDir     = "chosen"
-	allDir        = "all"
-)
-
-// checkSelectionFolder refuses a folder that is not empty, unless force is set and it holds an earlier selection, or
-// the staging folder of one that was killed.
-func checkSelectionFolder(dir string, force bool) error {
-	entries, err := os.ReadDir(dir)
-	marksSelection := func(e fs.DirEntry) bool { return e.Name() == selectionFile || e.Name() == unfinishedMark }
-	switch {
-	case errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0:
-		return nil
-	case err != nil:
-		return fmt.Errorf("cannot write the results to %s (%w): name a folder that you may write to", dir, err)
-	case !slices.ContainsFunc(entries, marksSelection):
-		return fmt.Errorf("%s is neither empty nor the folder of a selection, so it is never replaced: "+
-			"name a new folder", dir)
-	case !force:
-		return fmt.Errorf("%s holds an earlier selection: name a new folder, or replace it with --force", dir)
-	}
-	return nil
-}
-
-// unfinishedMark is the name of the staging folder within a selection's folder.
-const unfinishedMark = atomicfile.PartialPrefix + "selection"
-
-// save writes the selection's folder. It replays the chosen hosts and all hosts once more, this time with their tables.
-// An earlier selection stays until the new files are complete.
-func (s *selector) save(ctx context.Context, dir string) error {
-	stage := filepath.Join(dir, unfinishedMark)
-	if err := cmp.Or(os.RemoveAll(stage), os.MkdirAll(stage, 0o777)); err != nil {
-		return fmt.Errorf("cannot write the results to %s (%w): name a folder that you may write to", dir, err)
-	}
-	defer os.RemoveAll(stage)
-	var chosen search.Set
-	for i, host := range s.result.Probe {
-		if host.Chosen {
-			chosen = append(chosen, i)
-		}
-	}
-	kept, err := filepath.Abs(filepath.Join(dir, tracecache.Folder)) // where the runs' config.toml will look
-	if err == nil {
-		err = s.record(ctx, &tracecache.Cache{Dir: kept}, filepath.Join(stage, chosenDir), chosen)
-	}
-	if err == nil && s.result.AllTime != nil {
-		err = s.record(ctx, &tracecache.Cache{Dir: kept}, filepath.Join(stage, allDir), s.problem.All())
-	}
-	if err != nil {
-		return err
-	}
-	draw := func(w io.Writer) error { return chart.Write(w, "png", s.result.panel()) }
-	err = cmp.Or(
-		stepsTable.Stage(stage, s.result.Steps),
-		hostsTable.Stage(stage, s.result.Probe),
-		files.Stage(filepath.Join(stage, figureFile), draw),
-		files.StageJSON(filepath.Join(stage, selectionFile), s.result))
-	if err != nil {
-		return err
-	}
-	return publish(stage, dir)
-}
-
-// publish syncs the staged results, and moves them into dir in place of any earlier selection.
-func publish(stage, dir string) error {
-	if err := atomicfile.SyncTree(stage); err != nil {
-		return err
-	}
-	// selectionFile is removed first and moved in last, so a folder that has it is whole.
-	names := []string{chosenDir, allDir, stepsTable.File(), hostsTable.File(), figureFile, selectionFile}
-	for _, name := range slices.Backward(names) {
-		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
-			return err
-		}
-	}
-	for _, name := range names {
-		err := os.Rename(filepath.Join(stage, name), filepath.Join(dir, name))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) { // allDir is absent if the job cannot run on all hosts
-			return err
-		}
-	}
-	atomicfile.SyncDir(dir)
-	return nil
-}
-
-func (s *selector) record(ctx context.Context, from *tracecache.Cache, dir string, set search.Set) error {
-	traces, err := s.load(ctx, from, append([]studyfile.Source{s.job(s.tasksOn(set))}, s.Sources[1:]...)...)
-	if err != nil {
-		return err
-	}
-	defer traces.Close()
-	r, err := s.place(set, traces)
-	if err == nil {
-		_, err = record.Run(ctx, r, record.Options{Dir: dir, Threads: s.opts.Parallel})
-	}
-	return cmp.Or(err, ctx.Err())
-}
 
 func (s *Selection) panel() chart.Panel {
 	lines := []chart.Line{

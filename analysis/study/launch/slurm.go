@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vefkit/vefkit/vef/support/realpath"
 )
 
 // What a sweep's folder holds for Slurm.
@@ -70,7 +72,7 @@ func FindSlurm(ctx context.Context, dir string, options []string) (s *Slurm, err
 	s = &Slurm{options: options}
 	s.program, err = os.Executable()
 	if err == nil {
-		s.dir, err = filepath.Abs(dir)
+		s.dir, err = realpath.Abs(dir)
 	}
 	if err != nil {
 		return nil, err

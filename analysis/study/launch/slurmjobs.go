@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
+	"github.com/vefkit/vefkit/vef/support/realpath"
 )
 
 // Jobs are the Slurm jobs of one sweep.
@@ -86,8 +87,7 @@ func CheckNoJobs(ctx context.Context, dir string) error {
 	if err != nil || len(j.ids()) == 0 { // the sweep has not been submitted
 		return nil
 	}
-	here, _ := filepath.Abs(dir)
-	if here != j.Dir { // the folder is a copy, to which the jobs do not write
+	if !realpath.Same(dir, j.Dir) { // the folder is a copy, to which the jobs do not write
 		return nil
 	}
 	active, _ := j.active(ctx)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/vefkit/vefkit/analysis/provenance"
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/vef/support/tomlfile"
@@ -36,16 +37,48 @@ func ConfigChoices() Choices {
 	return Choices{"--fabric": config.Presets(), "--set": assignments}
 }
 
-// Config builds the configuration from --fabric, --config and --set, in that order.
+// Config builds the configuration from --fabric, --config and --set, in that order. If it comes from a saved run, the
+// fabric's files are found where they are now, and those that have changed get a warning.
 func Config(c *cli.Context) (config.Config, error) {
+	cfg, _, err := ConfigWithInputs(c)
+	return cfg, err
+}
+
+// ConfigWithInputs is [Config] for a command that also reads the jobs' traces, which it finds and checks by the Inputs.
+func ConfigWithInputs(c *cli.Context) (config.Config, *provenance.Inputs, error) {
+	saved := new(provenance.Inputs)
+	cfg, err := configFromFiles(c, saved)
+	if err != nil {
+		return cfg, nil, err
+	}
+	entries, err := Assignments(c, "set", "link.rate=400Gbps")
+	if err != nil {
+		return cfg, nil, err
+	}
+	if err := cfg.Apply(entries...); err != nil {
+		return cfg, nil, fmt.Errorf("--set: %w", err)
+	}
+	for _, e := range entries {
+		saved.Forget(e.Value)
+	}
+	Warn(c, saved.Check(cfg.Topology.Path, cfg.Topology.Routes, cfg.Topology.SL2VL)...)
+	return cfg, saved, nil
+}
+
+// configFromFiles applies --fabric and --config, and adds to saved the inputs of the runs that they belong to.
+func configFromFiles(c *cli.Context, saved *provenance.Inputs) (config.Config, error) {
 	fabric := c.String("fabric")
-	cfg, err := config.Fabric(fabric)
+	cfg, err := config.Fabric(provenance.ConfigPath(fabric))
 	if err != nil {
 		return cfg, fmt.Errorf("--fabric %w", err)
 	}
+	var paths []string
+	if !config.IsPreset(fabric) {
+		paths = append(paths, fabric)
+	}
 	if path := c.String("config"); c.IsSet("config") {
 		before := cfg
-		if err := cfg.Load(path); err != nil {
+		if err := cfg.Load(provenance.ConfigPath(path)); err != nil {
 			return cfg, err
 		}
 		if c.IsSet("fabric") && !reflect.DeepEqual(before, cfg) {
@@ -53,14 +86,16 @@ func Config(c *cli.Context) (config.Config, error) {
 				Warn(c, fmt.Sprintf("--fabric %s has no effect beside %s: change a saved run with --set", fabric, path))
 			}
 		}
+		paths = append(paths, path)
+	}
+	for _, path := range paths {
+		if err := saved.Add(path); err != nil {
+			Warn(c, err.Error())
+		}
+	}
+	saved.FindFabric(&cfg.Topology)
+	if c.IsSet("config") {
 		cfg = netmodel.Unresolve(cfg)
-	}
-	entries, err := Assignments(c, "set", "link.rate=400Gbps")
-	if err != nil {
-		return cfg, err
-	}
-	if err := cfg.Apply(entries...); err != nil {
-		return cfg, fmt.Errorf("--set: %w", err)
 	}
 	return cfg, nil
 }

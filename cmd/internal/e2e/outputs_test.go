@@ -122,7 +122,8 @@ func TestKilledReplayLeavesNothingThatLooksComplete(t *testing.T) {
 	if got := s.ok("ls new; vef-analyze summary run"); got != want {
 		t.Errorf("got\n%s", got)
 	}
-	// What a kill leaves between the moving of two files.
+	s.ok("vef-replay a.vef -o new") // the lock has gone with its process, so this needs no --force
+	// What a kill of the first release leaves between the moving of two files.
 	s.ok("cp -R run half; mkdir half/.vefkit-partial-1; mv half/run.json half/tasks.parquet half/.vefkit-partial-1")
 	if _, _, status := s.run("vef-analyze summary half"); status != 2 {
 		t.Errorf("half a run opens with status %d", status)

@@ -108,6 +108,9 @@ func plot(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if strings.EqualFold(kind, "links") {
+		warnOfChanges(c, runs)
+	}
 	return save(c, kind+".png", runs, func(w io.Writer) error {
 		return report.Plot(c.Context, w, format, kind, warmup, runs...)
 	})
@@ -118,9 +121,22 @@ func writeReport(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	warnOfChanges(c, runs)
 	return save(c, "report.html", runs, func(w io.Writer) error {
 		return report.WritePage(c.Context, w, warmup, runs...)
 	})
+}
+
+// warnOfChanges names, once each, the fabrics' files that have changed since the runs. It is for the commands that
+// draw a fabric.
+func warnOfChanges(c *cli.Context, runs []*analysis.Run) {
+	var changes []string
+	for _, run := range runs {
+		changes = append(changes, run.FabricChanges()...)
+	}
+	for _, change := range slices.Compact(slices.Sorted(slices.Values(changes))) {
+		command.Warn(c, change+" since the run, so the fabric is drawn as the ports table recorded it")
+	}
 }
 
 // manySlices is about the most slices of a timeline that a viewer in a browser can load.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 
 	"github.com/urfave/cli/v2"
 
@@ -54,14 +55,21 @@ func replayTraces(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	cfg, err := command.Config(c)
+	progress := command.NewProgress(c.App.ErrWriter)
+	opts.Progress = progress.Simulated
+	destination, err := record.Reserve(opts)
+	if err != nil {
+		return err
+	}
+	defer destination.Close()
+	cfg, saved, err := command.ConfigWithInputs(c)
 	if err != nil {
 		return err
 	}
 	paths := c.Args().Slice()
 	if len(paths) == 0 {
 		for _, job := range cfg.Jobs {
-			paths = append(paths, job.Trace)
+			paths = append(paths, saved.Find(job.Trace))
 		}
 	}
 	var traces []*vef.Trace
@@ -72,10 +80,14 @@ func replayTraces(c *cli.Context) error {
 		}
 		if loaded[path] == nil {
 			loaded[path], err = command.LoadTrace(c, path)
+			if errors.Is(err, fs.ErrNotExist) && !c.Args().Present() {
+				return fmt.Errorf("%w: put it back, or give its new place with --set job.%d.trace=FILE", err, i)
+			}
 			if err != nil {
 				return err
 			}
 			defer loaded[path].Close()
+			command.Warn(c, saved.CheckDigest(path, loaded[path].SHA256())...)
 		}
 		traces = append(traces, loaded[path])
 	}
@@ -90,9 +102,8 @@ func replayTraces(c *cli.Context) error {
 	}
 	command.Warn(c, r.Warnings()...)
 
-	progress := command.NewProgress(c.App.ErrWriter)
-	opts.Progress = progress.Simulated
-	report, err := record.Run(c.Context, r, opts)
+	report, err := destination.Run(c.Context, r)
+	destination.Close() // so that a slow reader of the summary does not keep the folder locked
 	progress.Clear()
 	if errors.Is(err, context.Canceled) {
 		command.Warn(c, err.Error())

@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
-
-	"github.com/vefkit/vefkit/netmodel/config"
 )
 
 // MaxRuns bounds a study. Each run is a folder of about ten files.
@@ -148,7 +146,7 @@ func (f *File) Runs() ([]Run, error) {
 		return nil, err
 	}
 	var runs []Run
-	fabrics := map[string]config.Config{}
+	fabrics := map[string]*fabric{}
 	for _, c := range combinations {
 		setup, err := newSetup(c.layers, fabrics)
 		if errors.Is(err, errNoJobs) {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vefkit/vefkit/analysis/provenance"
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/vef/support/tomlfile"
@@ -17,6 +18,8 @@ import (
 type Setup struct {
 	Config  config.Config // has a job for each source, without its trace
 	Sources []Source
+	// Changes has a warning for each changed input that the run takes from a fabric which is a run's config.toml.
+	Changes []string
 
 	layers [3][]entry // the keys that it was made from, as in a combination
 }
@@ -37,12 +40,13 @@ const seedStride = 1 << 32
 
 // newSetup applies a run's keys, and checks what it can without reading a trace. fabrics caches the fabrics that have
 // been read, by name.
-func newSetup(layers [3][]entry, fabrics map[string]config.Config) (*Setup, error) {
+func newSetup(layers [3][]entry, fabrics map[string]*fabric) (*Setup, error) {
 	all := slices.Concat(layers[:]...)
-	c, err := baseConfig(all, fabrics)
+	base, err := baseFabric(all, fabrics)
 	if err != nil {
 		return nil, err
 	}
+	c := base.config
 	generated, err := workloadsOf(all)
 	if err != nil {
 		return nil, err
@@ -60,13 +64,20 @@ func newSetup(layers [3][]entry, fabrics map[string]config.Config) (*Setup, erro
 		}
 	}
 	s := &Setup{Config: c, layers: layers}
+	read := []string{c.Topology.Path, c.Topology.Routes, c.Topology.SL2VL}
 	for i := 0; i < len(c.Jobs) && c.Jobs[i].Trace != ""; i++ {
 		place, isSet := Last(all, fmt.Sprintf("job.%d.trace", i))
 		if !isSet {
 			place = traces
 		}
-		s.Sources = append(s.Sources, Source{Path: c.Jobs[i].Trace, place: place})
+		path := c.Jobs[i].Trace
+		if !isSet && !named {
+			path = base.saved.Find(path)
+			read = append(read, path)
+		}
+		s.Sources = append(s.Sources, Source{Path: path, place: place})
 	}
+	s.Changes = slices.Concat(base.unchecked, base.saved.Check(read...))
 	_, seeded := Last(all, SeedKey)
 	for i, w := range generated {
 		if _, isMix := Last(w.Keys, "mix"); seeded || !isMix {
@@ -102,26 +113,40 @@ func Last(entries []tomlfile.Entry, key string) (tomlfile.Entry, bool) {
 	return entry{}, false
 }
 
-// baseConfig returns the preset or the file that the key fabric names, or the default preset.
-func baseConfig(all []entry, fabrics map[string]config.Config) (config.Config, error) {
-	fabric, given := Last(all, FabricKey)
-	name := fabric.Path()
+// A fabric is a preset or a file that runs start from.
+type fabric struct {
+	config    config.Config
+	saved     provenance.Inputs // empty unless the file is a run's config.toml
+	unchecked []string          // a warning, if that run's run.json cannot be read
+}
+
+// baseFabric returns the preset or the file that the key fabric names, or the default preset.
+func baseFabric(all []entry, fabrics map[string]*fabric) (*fabric, error) {
+	key, given := Last(all, FabricKey)
+	name := key.Path()
 	if !given {
 		name = config.DefaultPreset
-	} else if fabric.Value == "" {
-		return config.Config{}, fabric.Errorf("fabric is empty: name a file, or one of %s",
-			strings.Join(config.Presets(), ", "))
-	} else if slices.Contains(config.Presets(), strings.ToLower(fabric.Value)) {
-		name = fabric.Value
+	} else if key.Value == "" {
+		return nil, key.Errorf("fabric is empty: name a file, or one of %s", strings.Join(config.Presets(), ", "))
+	} else if config.IsPreset(key.Value) {
+		name = key.Value
 	}
-	if _, known := fabrics[name]; !known {
-		c, err := config.Fabric(name)
-		if err != nil {
-			return c, fabric.Errorf("fabric: %w", err)
+	if fabrics[name] != nil {
+		return fabrics[name], nil
+	}
+	c, err := config.Fabric(provenance.ConfigPath(name))
+	if err != nil {
+		return nil, key.Errorf("fabric: %w", err)
+	}
+	f := new(fabric)
+	if !config.IsPreset(name) {
+		if err := f.saved.Add(name); err != nil {
+			f.unchecked = []string{err.Error()}
 		}
-		fabrics[name] = netmodel.Unresolve(c) // it may be a run's config.toml
 	}
-	return fabrics[name], nil
+	f.saved.FindFabric(&c.Topology)
+	f.config, fabrics[name] = netmodel.Unresolve(c), f
+	return f, nil
 }
 
 // setTraces gives the jobs the files in the key traces, in place of any that the fabric's file named.

@@ -8,12 +8,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
+	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/support/realpath"
 	"github.com/vefkit/vefkit/workloads"
 )
 
@@ -47,7 +50,7 @@ const traceExtension = ".vef.zst"
 func (c *Cache) Find(ctx context.Context, from studyfile.Source) (*Trace, error) {
 	var values, folders []string
 	for _, e := range from.Keys {
-		folder, err := filepath.Abs(filepath.Dir(e.File))
+		folder, err := realpath.Abs(filepath.Dir(e.File))
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +86,7 @@ func hashTrace(path string) (t *Trace, err error) {
 			"give a VEF file, which vef-convert makes from other traces", path)
 	}
 	t = new(Trace)
-	t.Path, err = filepath.Abs(path)
+	t.Path, err = realpath.Abs(path)
 	if err == nil {
 		t.SHA256, err = files.Hash(path)
 	}
@@ -99,14 +102,14 @@ func (c *Cache) reuse(note string) *Trace {
 		return nil
 	}
 	t.Path = filepath.Join(c.Dir, t.ID+traceExtension)
-	if info, err := os.Stat(t.Path); err != nil || info.Size() != t.Bytes || CheckUnchanged(t.Inputs) != nil {
+	if info, err := os.Stat(t.Path); err != nil || info.Size() != t.Bytes || checkUnchanged(t.Inputs) != nil {
 		return nil
 	}
 	return t
 }
 
-// CheckUnchanged returns an error if an input no longer has its hash.
-func CheckUnchanged(inputs []files.Input) error {
+// checkUnchanged returns an error if an input no longer has its hash.
+func checkUnchanged(inputs []files.Input) error {
 	for _, in := range inputs {
 		if sum, err := files.Hash(in.Path); err != nil {
 			return err
@@ -115,6 +118,23 @@ func CheckUnchanged(inputs []files.Input) error {
 		}
 	}
 	return nil
+}
+
+// CheckFabric returns an error unless a topology has the files that [files.HashFabric] found, with the same hashes.
+func CheckFabric(t *config.Topology, planned []files.Input) error {
+	now, err := files.HashFabric(t)
+	if err != nil || slices.Equal(now, planned) {
+		return err
+	}
+	// The first file that differs is the one that has changed, come or gone.
+	i := 0
+	for i < min(len(now), len(planned)) && now[i] == planned[i] {
+		i++
+	}
+	if len(now) > len(planned) {
+		return changed(now[i].Path)
+	}
+	return changed(planned[i].Path)
 }
 
 func changed(path string) error {
@@ -135,7 +155,7 @@ func (c *Cache) generate(ctx context.Context, from studyfile.Source, specID stri
 	t, sums := &Trace{Report: report, Warnings: report.Warnings}, []string{}
 	for _, path := range report.Files {
 		in := files.Input{}
-		in.Path, err = filepath.Abs(path)
+		in.Path, err = realpath.Abs(path)
 		if err == nil {
 			in.SHA256, err = files.Hash(path)
 		}
