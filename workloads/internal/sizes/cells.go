@@ -168,9 +168,10 @@ func decimalMarkOf(rows []row) byte {
 		for _, cell := range r.cells {
 			number, _ := cutSuffix(cell)
 			last := strings.LastIndexAny(number, ".,")
-			switch grouped := last >= 0 && (groupedByCommas.MatchString(number) || groupedByPoints.MatchString(number)); {
+			switch {
 			case last < 0 || !isQuantity(cell):
-			case !grouped, strings.Contains(number, ".") && strings.Contains(number, ","):
+			case !groupedByCommas.MatchString(number) && !groupedByPoints.MatchString(number),
+				strings.Contains(number, ".") && strings.Contains(number, ","):
 				return number[last]
 			case strings.Count(number, ",") > 1:
 				return '.'

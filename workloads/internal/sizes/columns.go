@@ -80,7 +80,8 @@ func (f *file) findLayout(header row, rows []row) (layout, error) {
 		}
 	}
 	if len(columns) < 2 {
-		return layout{}, f.errorf(rows[0].line, "the line has only one number, as in a list of samples: %s", layoutRemedy)
+		return layout{}, f.errorf(rows[0].line, "the line has only one number, as in a list of samples: %s",
+			layoutRemedy)
 	}
 	if err := f.checkWidths(header, rows, columns); err != nil {
 		return layout{}, err

@@ -49,7 +49,8 @@ func (f *file) accumulate(curve []reading, kind role) error {
 	case whole != 0 && kind == mass && math.Abs(total/whole-1) >= rounding:
 		f.warnf(last.line, "the probabilities add up to %.6g, and are scaled to %v", total, whole)
 	case whole != 0:
-	case wholeOf(last.probability) != 0 && slices.IsSortedFunc(curve, byProbability) && last.probability > curve[0].probability:
+	case wholeOf(last.probability) != 0 && slices.IsSortedFunc(curve, byProbability) &&
+		last.probability > curve[0].probability:
 		return f.errorf(last.line, "the title says that each line has its own size's share, but the column rises "+
 			`to %v as a CDF does: if it is one, title it "cdf"`, last.probability)
 	case kind == mass || total == 0 || math.IsInf(total, 0):

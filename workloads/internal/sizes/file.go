@@ -88,7 +88,8 @@ func (f *file) readSheet(text string) (s sheet, err error) {
 	case len(s.rows) == 0:
 		return s, fmt.Errorf("%s holds no points: %s", f.path, layoutRemedy)
 	case start > maxNotes:
-		return s, f.errorf(rows[0].line, "over %d lines of text come before the first point: %s", maxNotes, layoutRemedy)
+		return s, f.errorf(rows[0].line, "over %d lines of text come before the first point: %s",
+			maxNotes, layoutRemedy)
 	case len(s.rows) > maxRows:
 		return s, f.tooManyPoints(s.rows[maxRows].line)
 	}
@@ -207,7 +208,8 @@ func (f *file) readCurve(rows []row, l layout, bytes float64, assumed bool) ([]r
 		curve[i] = reading{point{size, share}, r.line}
 	}
 	if len(overruled) > 0 {
-		f.warnf(overruled[0].line, "%.40q has its own unit, which is used instead of size-unit", overruled[0].cells[l.size])
+		f.warnf(overruled[0].line, "%.40q has its own unit, which is used instead of size-unit",
+			overruled[0].cells[l.size])
 	}
 	if len(fractional) > 0 {
 		f.warnf(fractional[0].line, "the size %.40s is read in bytes, though it is no whole number: "+
@@ -247,7 +249,8 @@ func (f *file) checkHoma(declared row, t table, stated float64) error {
 	case err != nil:
 		return err
 	case math.Abs(mean-want) > mean/100:
-		f.warnf(declared.line, "the file declares a mean of %v, but its points give %.6g: the points are used", want, mean)
+		f.warnf(declared.line, "the file declares a mean of %v, but its points give %.6g: the points are used",
+			want, mean)
 	case stated == 0 && strings.HasPrefix(filepath.Base(f.path), "DCTCP"):
 		f.warnf(declared.line, "the file is read in bytes, but Homa's files of that name count packets: "+
 			"set size-unit, to 1460 for example")

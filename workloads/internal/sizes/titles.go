@@ -39,7 +39,8 @@ func roleOf(title string) role {
 	switch {
 	case has("ccdf complementary survival exceedance") || complementTitle.MatchString(title):
 		return complementary
-	case has("cdf ecdf") || cumulativeTitle.MatchString(title) || slices.ContainsFunc(words, cumulativeWord.MatchString):
+	case has("cdf ecdf") || cumulativeTitle.MatchString(title),
+		slices.ContainsFunc(words, cumulativeWord.MatchString):
 		return cumulative
 	case has("pdf pmf density mass"):
 		return mass

@@ -57,7 +57,8 @@ func unitNamed(word string) (u sizeUnit, ok bool) {
 	u.bytes = cmp.Or(unitBytes[lower], unitBytes[strings.TrimSuffix(lower, "s")])
 	switch {
 	case isAmong(word, packetWords):
-		return sizeUnit{doubt: "counts " + strings.TrimSuffix(lower, "s") + "s, but not their bytes", packets: true}, true
+		plural := strings.TrimSuffix(lower, "s") + "s"
+		return sizeUnit{doubt: "counts " + plural + ", but not their bytes", packets: true}, true
 	case u.bytes > 1 && len(word) <= 3 && word != lower && strings.HasSuffix(word, "b"):
 		return sizeUnit{doubt: "may mean bits or bytes"}, true
 	}
@@ -113,7 +114,8 @@ func splitCamelCase(word string) []string {
 // unitAt returns the unit that a word of a title names. The first word of "packet size" names none.
 func unitAt(words []string, i int) (sizeUnit, bool) {
 	u, ok := unitNamed(words[i])
-	return u, ok && !(u.packets && i+1 < len(words) && isAmong(words[i+1], sizeWords))
+	isSubject := u.packets && i+1 < len(words) && isAmong(words[i+1], sizeWords)
+	return u, ok && !isSubject
 }
 
 // unitInTitle reads the title of the column of sizes, such as "size_kb" or "size (packets of 1500 B)".
@@ -234,7 +236,8 @@ func (f *file) statedUnit(title string, header row, notes []row) sizeUnit {
 	}
 	const longestTitles = 8 // words; a sentence may well speak of other sizes than the table's
 	if len(wordsOf(u.text)) > longestTitles && u.bytes > 1 && f.option == 0 {
-		f.warnf(u.line, "this line is taken to say that the sizes are in units of %.16g B: if not, set size-unit", u.bytes)
+		f.warnf(u.line, "this line is taken to say that the sizes are in units of %.16g B: if not, set size-unit",
+			u.bytes)
 	}
 	return u
 }

@@ -14,8 +14,11 @@ type remedy struct {
 	once  bool // stop after one rank: the remedy may be wrong, and that rank may free the others
 }
 
-// remedies lists them from the mildest to the most drastic. There may be one for each bit of [rank.queuedFor].
-func remedies() [8]remedy {
+// remedyCount is at most the bits of [rank.queuedFor].
+const remedyCount = 8
+
+// remedies lists them from the mildest to the most drastic.
+func remedies() [remedyCount]remedy {
 	return [...]remedy{
 		{(*lowering).swapGuess, false}, {(*lowering).dropHopeless, false}, {(*lowering).leaveCollective, false},
 		{(*lowering).dropUnsent, true}, {(*lowering).dropAsNull, true}, {(*lowering).postpone, true},
@@ -64,7 +67,7 @@ func (l *lowering) unblock() (bool, error) {
 		return false, err
 	}
 	if l.candidates == nil {
-		l.candidates = make([]clockHeap[*rank], len(remedies()))
+		l.candidates = make([]clockHeap[*rank], remedyCount)
 		for _, r := range l.ranks {
 			l.reconsider(r)
 		}
