@@ -153,7 +153,7 @@ func (l *List) Write(out *vef.Writer) (lower.Report, error) {
 	write := func(r record) error {
 		record := vef.Record{ID: r.id, Task: int(r.src), Dst: int(r.dst), Bytes: r.bytes, TimePS: r.ps}
 		if err := out.Write(record); err != nil {
-			return fmt.Errorf("%w: check the flow, and the units", err)
+			return fmt.Errorf("%w: check the flow and the units, or if the list spans over 26 days, give --until", err)
 		}
 		return nil
 	}

@@ -150,19 +150,27 @@ func bareUnit(cell string) string {
 	return strings.TrimPrefix(strings.Trim(cell, "#()[]- "), "in ")
 }
 
+// hasUnits reports whether a row has units where a flow has its time and size, be they units that are not read.
+func (l *layout) hasUnits(cells []string) bool {
+	time, size := bareUnit(l.columns[timeColumn].in(cells)), bareUnit(l.columns[sizeColumn].in(cells))
+	switch {
+	case isQuantity(time) || isDate(time) || l.isHeader(cells):
+		return false
+	case timeColumn.isUnit(time) || sizeColumn.isUnit(size):
+		return true
+	case hasDigit(strings.Join(cells, "")) || strings.HasPrefix(cells[0], "#"):
+		return false
+	}
+	return size != "" || otherTimeUnit.MatchString(" "+time)
+}
+
 // readUnits reads the row under the header if it has units instead of numbers.
 func (l *layout) readUnits(body []row) {
 	if len(body) == 0 {
 		return
 	}
 	cells := body[0].cells
-	time, size := bareUnit(l.columns[timeColumn].in(cells)), bareUnit(l.columns[sizeColumn].in(cells))
-	hasUnit := timeColumn.isUnit(time) || sizeColumn.isUnit(size)
-	if hasDigit(time+size) || !hasUnit && (size == "" || strings.HasPrefix(cells[0], "#")) {
-		return
-	}
-	if hosts := l.columns[sourceColumn].in(cells) + l.columns[destinationColumn].in(cells); hasDigit(hosts) ||
-		!hasUnit && l.isHeader(cells) {
+	if !l.hasUnits(cells) {
 		return
 	}
 	l.units, l.preamble = body[0], body[0].line

@@ -145,7 +145,8 @@ var (
 	totalWords = []string{"total", "totals", "grand total", "subtotal", "sum", "mean", "average"}
 	// label matches the cell that names a row of totals or statistics.
 	label = regexp.MustCompile(`(?i)^\W*(grand |sub-?)?(totals?|sums?|summary|summe|gesamt|overall|mean|average|avg|` +
-		`median|min|minimum|max|maximum|count|std|stdev|stddev)([\s:*(]|\.?$)|\stotal$`)
+		`median|min|minimum|max|maximum|count|std|stdev|stddev)([\s:*(]|\.?$)|\stotal$|` +
+		`^\d+ (row|flow|record)s?\b`)
 )
 
 // siftIncomplete is sift for a row that lacks a host, or a number for its time or size.
