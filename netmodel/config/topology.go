@@ -23,7 +23,7 @@ type Topology struct {
 	Q                                     int   // the odd prime of a slim-fly
 	Dimensions                            []int // of a torus, mesh, hyperx or kns: the switches along each
 	LineLevels                            int   // of a kns: the levels of the tree that joins each line
-	HostsPerSwitch                        int   // of the grids, a dragonfly, a slim-fly, or a file that has only switches
+	HostsPerSwitch                        int   // of the grids, a dragonfly, a slim-fly, or a file of switches
 
 	Path          string // the file that holds the graph
 	Routes, SL2VL string // the files of InfiniBand's forwarding tables and SL-to-VL tables

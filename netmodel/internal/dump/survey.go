@@ -277,7 +277,8 @@ func byLeaf(d *draft) func(a, b int) int {
 	key := make([]string, len(d.Nodes))
 	for node, n := range d.Nodes {
 		for _, l := range links[node] {
-			if far := d.Nodes[l.far.Node]; far.Level == 0 && (key[node] == "" || scan.Natural(far.Name, key[node]) < 0) {
+			far := d.Nodes[l.far.Node]
+			if far.Level == 0 && (key[node] == "" || scan.Natural(far.Name, key[node]) < 0) {
 				key[node] = far.Name
 			}
 		}

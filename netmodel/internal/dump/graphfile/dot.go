@@ -61,9 +61,10 @@ func (g *dotGraph) statements(all []ast.Stmt, scope dotScope) (members []dotEnd,
 		case *ast.Subgraph:
 			named, err = g.statements(s.Stmts, scope)
 		case *ast.AttrStmt:
-			if s.Kind == ast.EdgeKind {
+			switch s.Kind {
+			case ast.EdgeKind:
 				err = g.setEdges(&scope, s.Attrs, func() string { return "the edges' defaults" })
-			} else if s.Kind == ast.NodeKind {
+			case ast.NodeKind:
 				scope.shape = setNodeTraits(&scope.node, s.Attrs, scope.shape)
 			}
 		}
