@@ -55,7 +55,7 @@ func (o otf2) file(records string, events bool) string {
 	out := slices.Clone(header)
 	add := func(record []byte) {
 		if used := len(out) % otf2Chunk; used+len(record) >= otf2Chunk {
-			out = slices.Concat(out, make([]byte, otf2Chunk-used), header)
+			out = append(append(out, make([]byte, otf2Chunk-used)...), header...)
 		}
 		out = append(out, record...)
 	}

@@ -1,6 +1,10 @@
 package waitinfer
 
-import "github.com/vefkit/vefkit/vef/convert/internal/callspool"
+import (
+	"maps"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/callspool"
+)
 
 // A request is a send, a receive or a background collective.
 type request struct {
@@ -54,6 +58,7 @@ type pool struct {
 	// all is presumed to have completed, which a later wait may disprove.
 	open, presumedDone queues
 	count              int // of the open ones
+	mostKeys           int // that open has held since the maps were made
 }
 
 func newPool() pool { return pool{open: queues{}, presumedDone: queues{}} }
@@ -61,6 +66,7 @@ func newPool() pool { return pool{open: queues{}, presumedDone: queues{}} }
 func (p *pool) add(r *request) {
 	p.open.push(r)
 	p.count++
+	p.mostKeys = max(p.mostKeys, len(p.open))
 }
 
 // take removes the oldest open request of a key, or else the oldest that is presumed done. certain is false if an
@@ -86,9 +92,17 @@ func (p *pool) presumeDone(r *request, maxKeys int) {
 
 // presumeAllDone replaces the presumed requests with the open ones, if there are any.
 func (p *pool) presumeAllDone() {
-	if len(p.open) > 0 {
-		// Clearing a map instead would take, at every step, the time of the most keys that it has ever held.
-		p.open, p.presumedDone = make(queues, len(p.open)), p.open
+	const mostKeysCleared = 256
+	switch {
+	case len(p.open) == 0:
+	case p.mostKeys > mostKeysCleared:
+		// Clearing a map takes the time of the most keys that it has ever held, so both are replaced.
+		p.presumedDone, p.mostKeys = make(queues, len(p.open)), len(p.open)
+		maps.Copy(p.presumedDone, p.open)
+		p.open = make(queues, p.mostKeys)
+	default:
+		clear(p.presumedDone)
+		p.open, p.presumedDone = p.presumedDone, p.open
 	}
 	p.count = 0
 }
