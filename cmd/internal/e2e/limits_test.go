@@ -29,8 +29,9 @@ func oversized() map[string]string {
 	const component = "[[component]]\nkind = 'flows'\nname = 'c%d'"
 	return map[string]string{
 		"line.gz": endless(gzipped, "1", "a"), "line.zst": endless(zstded, "1", "a"), "blank.zst": endless(zstded, "\n", "\n"),
-		"window.zst": "\x28\xb5\x2f\xfd\x00\x98\x09\x00\x00a", // one byte, in a window of 2^29
-		"words.zst":  endless(zstded, "Nodes 4\nConnections 1\n", "1 "), "cells.zst": endless(zstded, "time,src,dst,bytes\n", ","),
+		"window.zst":    "\x28\xb5\x2f\xfd\x00\x98\x09\x00\x00a",                                                            // one byte, in a window of 2^29
+		"dictionary.xz": "\xfd\x37\x7a\x58\x5a\x00\x00\x04\xe6\xd6\xb4\x46\x02\x00\x21\x01\x22\x00\x00\x00\x82\x40\xac\xdc", // the headers of a block with one of 2^29
+		"words.zst":     endless(zstded, "Nodes 4\nConnections 1\n", "1 "), "cells.zst": endless(zstded, "time,src,dst,bytes\n", ","),
 		"quote.zst":        endless(zstded, "time,src,dst,bytes\n1,2,3,\"", "a\n"),
 		"communicator.zst": zstded("VEF3 2 0 1 0 0 0 1000\nC0 " + strings.Repeat("1 ", 30*mebibyte)),
 		"cables.zst":       zstded(strings.Repeat("a b\n", 8*mebibyte)), "numbers.zst": zstded(strings.Repeat("1\n", 8*mebibyte)),
@@ -122,6 +123,7 @@ func pastLimits() map[string][]string {
 		"file of a CDF":                    crossed([]string{generateCDF}, lines...),
 		"points of a CDF":                  {generateCDF + "numbers.zst"},
 		"window of a zstd frame":           crossed([]string{"vef-replay ", convertTo, showFile, showFabric + "--fabric ", generateMix, generateCDF}, "window.zst"),
+		"dictionary of an xz block":        crossed([]string{"vef-replay ", convertTo, showFile, generateCDF}, "dictionary.xz"),
 	}
 }
 
