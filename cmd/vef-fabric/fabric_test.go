@@ -88,3 +88,22 @@ func TestTablesThatLoop(t *testing.T) {
 		}
 	}
 }
+
+// Each of four hosts in a ring reaches its two neighbours, and not the one opposite.
+func TestRingOfHosts(t *testing.T) {
+	s := clitest.New(t)
+	s.Write("ring", "hosts a b c d\na b\nb c\nc d\nd a\n")
+	const ring = " --set topology.path=./ring"
+	if r := runSurvey(s, 1, "vef-fabric check"+ring); r.Unreachable.Routes != 4 || r.PathLengths[0] != 8 {
+		t.Errorf("%+v", r)
+	}
+	for script, want := range map[string]string{
+		"vef-fabric check":       "and hosts do not forward",
+		"vef-fabric route a c":   "no route from a to c, since every path between them leads through another host",
+		"vef-fabric export lfts": "the fabric has no switches",
+	} {
+		if _, stderr, status := s.Run(script + ring); status == 0 || !strings.Contains(stderr, want) {
+			t.Errorf("%s: status %d\n%s", script, status, stderr)
+		}
+	}
+}

@@ -56,7 +56,8 @@ func circle(f *fabric) plan {
 			from, to := l.at[a], l.at[b]
 			length := cmplx.Abs(to - from)
 			switch {
-			case f.tier(a) != f.tier(b), f.Switches() == 0, group(a) == group(b) && b-a == 1, len(groups) == 1 && b-a == len(f.peers)-1:
+			case f.tier(a) != f.tier(b), f.Switches() == 0, group(a) == group(b) && b-a == 1,
+				len(groups) == 1 && b-a == len(f.peers)-1:
 				return straight(from, to)
 			case group(a) == group(b):
 				depth := min(pitch/2+length/3, radius/2)

@@ -129,7 +129,8 @@ func (p *picture) addSwitches(f *fabric) layout {
 			p.legend = append(p.legend, entry{mark: sample, text: "switch" + style.note})
 		}
 		if f.placesHosts() {
-			p.legend = append(p.legend, entry{mark: mark{size: 8 + 8i, radius: 4, fill: paper}, text: "host" + style.note})
+			sample := mark{size: 8 + 8i, radius: 4, fill: paper}
+			p.legend = append(p.legend, entry{mark: sample, text: "host" + style.note})
 		}
 		break
 	}

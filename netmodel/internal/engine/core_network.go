@@ -80,7 +80,9 @@ func New(c config.Config, hosts int) (*Network, error) {
 	}
 	parts, g := fabric.PartsOf(f), f.Topology()
 	r := parts.Config
-	n := &Network{Fabric: f, parts: parts, config: r, queues: parts.Queues, reorders: r.Reorders(), connected: f.IsConnected()}
+	n := &Network{
+		Fabric: f, parts: parts, config: r, queues: parts.Queues, reorders: r.Reorders(), connected: f.IsConnected(),
+	}
 	n.mechanisms, err = chooseMechanisms(r)
 	if err != nil {
 		return nil, err

@@ -123,10 +123,13 @@ func (t *transport) cnpArrived(m *message) {
 // reportData tells a cc.Receiver, which must exist, of a data packet or a trimmed header. It is that of the port by
 // which the flow's replies leave.
 func (t *transport) reportData(f *flow, h *transportHeader, marked, trimmed bool) cc.Reply {
-	o := t.portTo(int(f.src), f.hash)
+	var port int32
+	if len(t.ccReceivers) > 1 {
+		port = int32(t.portTo(int(f.src), f.hash).index)
+	}
 	if f.ccState.Flow == nil {
 		f.ccState.Flow = f
-		f.ccState.PacketTime = o.link.Serialization(t.shard.links.wireSize(f.latest.mtu))
+		f.ccState.PacketTime = t.node.ports[port].link.Serialization(t.shard.links.wireSize(f.latest.mtu))
 	}
 	data := &t.shard.ccArguments.data
 	f.knownEndSeq = max(f.knownEndSeq, h.seq+1+int64(h.following))
@@ -134,9 +137,9 @@ func (t *transport) reportData(f *flow, h *transportHeader, marked, trimmed bool
 		Now: t.now, Marked: marked, Trimmed: trimmed, WantsGrant: h.wantsGrant,
 		Missing: f.knownEndSeq - f.received.FirstMissing(),
 	}
-	reply := t.ccReceivers[o.index].OnData(&f.ccState, data)
+	reply := t.ccReceivers[port].OnData(&f.ccState, data)
 	f.grantsSent += reply.Grants
-	t.setReceiverTimer(reply.Timer, int32(o.index))
+	t.setReceiverTimer(reply.Timer, port)
 	return reply
 }
 
