@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -105,5 +106,21 @@ func TestRingOfHosts(t *testing.T) {
 		if _, stderr, status := s.Run(script + ring); status == 0 || !strings.Contains(stderr, want) {
 			t.Errorf("%s: status %d\n%s", script, status, stderr)
 		}
+	}
+}
+
+// Both tasks fit on the first plane. A packet of 4,096 + 26 bytes takes 80 ps a byte, two links and a switch 100 ns each.
+func TestAJobOnOneOfTwoPlanes(t *testing.T) {
+	planes, err := os.ReadFile("testdata/topologies/planes.net")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := clitest.New(t)
+	s.Write("planes.net", string(planes))
+	s.Write("flows.csv", "time (us),src,dst,bytes\n0,0,1,4096\n0,1,0,4096\n")
+	s.OK("vef-convert ./flows.csv -o ./flows.vef")
+	got := s.OK("vef-replay ./flows.vef --json --set topology.path=./planes.net")
+	if want := fmt.Sprint(`"makespan_ps": ?`, 4122*80+300_000, `\b`); !regexp.MustCompile(want).MatchString(got) {
+		t.Errorf("want %s, got %s", want, got)
 	}
 }
