@@ -47,6 +47,7 @@ func TestAFlowListGoesOnTheHostsThatItNames(t *testing.T) {
 		"with several slots":     {switchFirst, "host.slots=4", oneFlow(t, 3, 2, 1, "endpoints ns-3"), 1, 0, ""},
 		"a plain trace":          {switchFirst, "", oneFlow(t, 3, 2, 1, ""), 1, 0, ""},
 		"numbers that are names": {"hosts 7 3 1|7 s|3 s|1 s", "", oneFlow(t, 8, 1, 7, "endpoints numbers"), 2, 0, ""},
+		"a graph of switches":    {"5 7|7 9|9 5", "", oneFlow(t, 10, 9, 5, "endpoints numbers"), 2, 0, "no node is a host"},
 		"numbers from 0":         {switchFirst, "", oneFlow(t, 3, 0, 2, "endpoints numbers"), 0, 2, `"0", which is a switch`},
 		"names":                  {named, "", oneFlow(t, 2, 0, 1, "endpoint 0 a|endpoint 1 b"), 3, 1, ""},
 		"names of another kind":  {named, "", oneFlow(t, 2, 0, 1, "endpoint 0 10.0.0.1|endpoint 1 10.0.0.2"), 0, 1, ""},

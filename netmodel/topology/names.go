@@ -92,9 +92,10 @@ func (g *Graph) Names() *Names {
 }
 
 // Host returns the host that has a name, or -1 and whether a switch has it. A number, such as 3, also stands for host3
-// or switch3, as the nodes of ns-3 are called here. A machine with several adapters is the first of its hosts.
+// or switch3, as the nodes of ns-3 are called here. A machine with several adapters is the first of its hosts, and so
+// is a node of a graph of switches, which were given hosts when it was read.
 func (n *Names) Host(name string) (host int, isSwitch bool) {
-	spellings := []string{name}
+	spellings := []string{name + "/h0", name}
 	if _, err := strconv.ParseUint(name, 10, 64); err == nil {
 		spellings = append(spellings, "host"+name, "switch"+name)
 	}

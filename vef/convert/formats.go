@@ -57,16 +57,16 @@ var formats = []format{{
 	name: "goal", claims: by(goal.IsSchedule), single: true, library: vef.BareFlows, read: readGOAL,
 }, {
 	name: "htsim", aliases: "htsim-cm cm", claims: by(flows.IsHtsim), single: true, library: vef.BareFlows,
-	options: listOptions + "time-unit", read: readList(flows.Htsim),
+	options: listOptions + "time-unit", read: readList(flows.Htsim, ""),
 }, {
 	name: "ns3", aliases: "ns-3 ns3-flows hpcc", claims: by(flows.IsNS3), single: true, library: vef.BareFlows,
-	options: listOptions + "time-unit columns", read: readList(flows.NS3),
+	options: listOptions + "time-unit columns", read: readList(flows.NS3, vef.NS3Nodes),
 }, {
 	name: "coflow", claims: by(flows.IsCoflow), single: true, library: vef.BareFlows,
-	options: listOptions, read: readList(flows.Coflow),
+	options: listOptions, read: readList(flows.Coflow, ""),
 }, {
 	name: "csv", aliases: "tsv", claims: by(flows.IsCSV), single: true, library: vef.BareFlows,
-	options: listOptions + "time-unit columns date-order", read: readList(flows.CSV),
+	options: listOptions + "time-unit columns date-order", read: readList(flows.CSV, vef.SomeNumbers),
 }}
 
 // Formats lists the names of the formats that can be read.
@@ -136,8 +136,9 @@ func readGOAL(c *conversion) error {
 	return c.lowerGraph(graph)
 }
 
-// readList returns the read function for a kind of flow list.
-func readList(parse flows.Parser) func(*conversion) error {
+// readList returns the read function for a kind of flow list. numbering is what the numbers of its hosts stand for, or
+// "" if they are only places in the hosts' order.
+func readList(parse flows.Parser, numbering vef.Numbering) func(*conversion) error {
 	return func(c *conversion) error {
 		columns, err := flows.ParseColumns(c.Columns)
 		if err != nil {
@@ -157,7 +158,14 @@ func readList(parse flows.Parser) func(*conversion) error {
 			}
 			return list.Label(c.out)
 		}
+		endpoints := vef.Endpoints{Names: list.Names}
+		if list.Names == nil {
+			endpoints.Numbering = numbering
+		}
 		err = c.begin(list.Tasks)
+		if err == nil {
+			err = c.out.SetEndpoints(endpoints)
+		}
 		if err == nil {
 			c.counts, err = list.Write(c.out)
 		}
