@@ -35,16 +35,19 @@ func BenchmarkGrowth(b *testing.B) {
 		}
 	}
 	// The messages of an alltoall wait in their receivers' cores under Open MPI, and in their senders' NICs as bare flows.
-	for _, library := range []string{"openmpi", "none"} {
+	for _, c := range []struct{ name, settings string }{
+		{"openmpi", "job.0.library=openmpi"}, {"flows", "job.0.library=none"},
+		{"flows-acked", "job.0.library=none transport.recovery=selective"},
+	} {
 		for _, ranks := range []int{648, 2048} {
-			b.Run(fmt.Sprintf("alltoall-%s/%d", library, ranks*(ranks-1)), func(b *testing.B) {
+			b.Run(fmt.Sprintf("alltoall-%s/%d", c.name, ranks*(ranks-1)), func(b *testing.B) {
 				var records strings.Builder
 				for rank := range ranks {
 					fmt.Fprintf(&records, "G0 C0 7 %d 1024 0 0 0 -1\n", rank)
 				}
 				alltoall := trace(b, ranks, records.String())
 				for b.Loop() {
-					b.ReportMetric(peakHeap(b, "collectives.alltoall=linear job.0.library="+library, alltoall)/1e6, "heap-MB")
+					b.ReportMetric(peakHeap(b, "collectives.alltoall=linear "+c.settings, alltoall)/1e6, "heap-MB")
 				}
 			})
 		}

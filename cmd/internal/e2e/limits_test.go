@@ -184,3 +184,18 @@ func TestInputPastALimitIsRefusedInLittleMemory(t *testing.T) {
 	refused("over 256 bytes", showFabric+"--fabric name.toml")
 	refused("must be a rate", showFabric+"--fabric digits.toml")
 }
+
+// Nearly all of its million messages wait at once. At their full size they would not fit.
+func TestALargeAlltoallRunsInLittleMemory(t *testing.T) {
+	const ranks = 1024
+	s := newShell(t)
+	members, lines := "C0", ""
+	for rank := range ranks {
+		members, lines = members+fmt.Sprint(" ", rank), lines+fmt.Sprintf("G0 C0 7 %d 1024 0 0 0 -1\n", rank)
+	}
+	s.write("a.vef", fmt.Sprintf("VEF3 %d 0 1 1 %[1]d 0 1000\n%s\n%s", ranks, members, lines))
+	// Each further thread would take address space in the C library.
+	if got := s.json("ulimit -v 2097152; GOMAXPROCS=2 vef-replay a.vef -o run --json"); got.Messages != ranks*(ranks-1) {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -52,14 +52,19 @@ func (f *flow) isUnreferenced(reply *packet, h *transportHeader) bool {
 		!f.isInBackOffList
 }
 
-// recycle frees an unreferenced flow and its message, at the sender. With ownsControl, no connection keeps the flow's
-// cc.Sender, so that is freed too.
+// recycle frees an unreferenced flow and its message, at the sender.
 func (s *shard) recycle(f *flow, m *message, ownsControl bool) {
+	m.flow = nil
+	s.freeMessage(m)
+	s.freeFlow(f, ownsControl)
+}
+
+// freeFlow frees a flow to which nothing points. With ownsControl, no connection keeps the flow's cc.Sender, so that is
+// freed too.
+func (s *shard) freeFlow(f *flow, ownsControl bool) {
 	if ownsControl && f.control.sender != nil && len(s.freeSenders) < maxFreeListLength {
 		s.freeSenders = append(s.freeSenders, f.control.sender)
 	}
-	m.flow = nil
-	s.freeMessage(m)
 	if len(s.freeFlows) < maxFreeListLength && f.sendLog.Len() == 0 {
 		sent, sendLog := f.sent, f.sendLog
 		*f = flow{}

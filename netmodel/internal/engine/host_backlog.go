@@ -18,9 +18,16 @@ type backlog struct {
 	pointers ring.Ring[any]
 }
 
-// A backlogEntry is a queued item without its pointers, which packed.Queue cannot hold.
+// A backlogItem is what waits in a backlog. A NIC's has only a message, and a transport's also the slot of its flow,
+// when it joined that, and the jitter of its RTO.
+type backlogItem struct {
+	workItem
+	jitter float64
+}
+
+// A backlogEntry is a backlogItem without its pointers, which packed.Queue cannot hold.
 type backlogEntry struct {
-	item    workItem // zero in a NIC
+	item    backlogItem
 	message message
 	port    int32 // the index of message.out, or -1
 	form    entryForm
@@ -37,7 +44,7 @@ const (
 
 // pushBacklog adds an item to the backlog at *b, which it makes if need be. With pack, nothing else may point to the
 // item's message, which is freed.
-func (s *shard) pushBacklog(b **backlog, item workItem, pack bool) {
+func (s *shard) pushBacklog(b **backlog, item backlogItem, pack bool) {
 	if *b == nil {
 		*b = takeFree(&s.freeBacklogs)
 	}
@@ -68,7 +75,7 @@ func (s *shard) pushBacklog(b **backlog, item workItem, pack bool) {
 
 // popBacklog removes the oldest item of the backlog at *b, and frees the backlog if that was its last. It also reports
 // whether the item's message was packed, and so has a new address.
-func (h *Host) popBacklog(b **backlog) (item workItem, wasPacked bool) {
+func (h *Host) popBacklog(b **backlog) (item backlogItem, wasPacked bool) {
 	s, e := h.node.shard, (*b).entries.Pop()
 	var pointer any
 	if e.form != packedMessage {
@@ -105,7 +112,7 @@ func (h *Host) pushWork(q *workQueue, item workItem) {
 	if s := h.node.shard; q.front.Len() < s.wholeMessages {
 		q.front.Push(item)
 	} else {
-		s.pushBacklog(&q.backlog, item, item.message != nil && item.message.flow == nil)
+		s.pushBacklog(&q.backlog, backlogItem{workItem: item}, item.message != nil && item.message.flow == nil)
 	}
 }
 
@@ -115,7 +122,7 @@ func (h *Host) popWork(q *workQueue) workItem {
 	q.front.Pop()
 	if q.backlog != nil {
 		next, _ := h.popBacklog(&q.backlog)
-		q.front.Push(next)
+		q.front.Push(next.workItem)
 	}
 	return item
 }

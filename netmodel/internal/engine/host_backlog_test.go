@@ -49,6 +49,7 @@ func TestPackingChangesNoResult(t *testing.T) {
 	for _, settings := range []string{
 		"", "host.costs=none", "host.costs=none transport.flow=pair", "host.costs=none transport.flow=pair replay.until=6us",
 		"replay.until=3us", "transport.recovery=selective", "transport.flow=pair queues.scheme=dbbm",
+		"host.costs=none flow.control=none rate.control=dctcp link.error_rate=0.01", "host.costs=none transport.recovery=selective replay.until=6us",
 	} {
 		runWith := func(whole int) (r *trial, backlogs int) {
 			r = newTrial(t, "topology.kind=single-switch topology.hosts=9 "+settings, sends)

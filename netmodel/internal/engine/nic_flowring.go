@@ -84,7 +84,7 @@ func (h *Host) pushFlow(r *flowRing, m *message, isNew bool) {
 	if isNew && m.joinsConnection() {
 		h.pairs.notePacked(m)
 	}
-	s.pushBacklog(&r.backlog, workItem{message: m}, isNew)
+	s.pushBacklog(&r.backlog, backlogItem{workItem: workItem{message: m}}, isNew)
 }
 
 // popFlow removes and returns the head of a ring.

@@ -10,7 +10,9 @@ import (
 
 // readyFlows is the round robin of the flows in one lane that may have something to send.
 type readyFlows struct {
+	// A flow is nil while its message is packed in the backlog, which the first never is.
 	ring.Ring[*flow]
+	backlog *backlog
 	// headServed means that the first flow sent the last packet. It goes to the back only when the next packet is
 	// chosen, as in a flowRing.
 	headServed bool
@@ -21,16 +23,41 @@ func (t *transport) readyFlowsOf(o *port, lane int) *readyFlows {
 }
 
 // enqueueFlow puts a flow into its lane's round robin, if it may send now and is not there yet. It must be called after
-// anything that may have let a flow send.
-func (t *transport) enqueueFlow(f *flow) {
+// anything that may have let a flow send. It returns the round robin that the flow has joined, or nil.
+func (t *transport) enqueueFlow(f *flow) (joined *readyFlows) {
 	if f.isReady || !t.maySendNow(f) {
-		return
+		return nil
 	}
 	lane := t.laneOf(f)
-	f.isReady = true
-	t.readyFlowsOf(f.out, int(lane)).Push(f)
+	f.isReady, joined = true, t.readyFlowsOf(f.out, int(lane))
+	joined.Push(f)
 	f.out.waiting |= 1 << lane
 	t.shard.addQueued(f.out, 0)
+	return joined
+}
+
+// packNewFlow dissolves the flow of a single message, which has just been made and is last in a round robin. It keeps
+// its slot and its place there, and popReady makes it again when its turn is near.
+func (t *transport) packNewFlow(ready *readyFlows, f *flow) {
+	m := f.oldest
+	m.flow, *ready.At(ready.Len() - 1), t.flowsBySlot[f.slot] = nil, nil, nil
+	item := backlogItem{workItem{message: m, slot: f.slot, submittedAt: t.now}, f.rto.jitter}
+	t.shard.pushBacklog(&ready.backlog, item, true)
+	t.shard.freeFlow(f, true)
+}
+
+// popReady removes the first flow of a round robin, and unpacks the next if need be.
+func (t *transport) popReady(ready *readyFlows) {
+	ready.Pop()
+	if ready.backlog == nil || *ready.At(0) != nil {
+		return
+	}
+	item, _ := t.popBacklog(&ready.backlog)
+	f := t.flowInSlot(item.message, item.slot)
+	t.startRateControl(f, item.message.mtu)
+	f.append(item.message, item.submittedAt)
+	t.reportBacklog(f)
+	f.rto.jitter, f.isReady, *ready.At(0) = item.jitter, true, f
 }
 
 // maySendNow reports whether a flow may send as soon as its port is free. A flow that only has to wait for its pacing
@@ -115,7 +142,7 @@ func (t *transport) nextFlow(o *port, lane int) *flow {
 	ready := t.readyFlowsOf(o, lane)
 	if ready.headServed && ready.Len() > 1 {
 		f := *ready.At(0)
-		ready.Pop()
+		t.popReady(ready)
 		ready.Push(f)
 		ready.headServed = false
 	}
@@ -135,7 +162,7 @@ func (t *transport) nextFlow(o *port, lane int) *flow {
 func (t *transport) dequeueFlow(o *port, lane int) {
 	ready := t.readyFlowsOf(o, lane)
 	(*ready.At(0)).isReady, ready.headServed = false, false
-	ready.Pop()
+	t.popReady(ready)
 	if ready.Len() == 0 {
 		o.waiting &^= 1 << lane
 	}

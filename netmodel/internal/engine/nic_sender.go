@@ -49,15 +49,21 @@ type sender struct {
 
 // newFlow returns an empty flow with the route of message m, and gives it a slot.
 func (t *transport) newFlow(m *message) *flow {
+	slot := int32(len(t.flowsBySlot))
+	if n := len(t.freeSlots); n > 0 {
+		slot, t.freeSlots = t.freeSlots[n-1], t.freeSlots[:n-1]
+	} else {
+		t.flowsBySlot = append(t.flowsBySlot, nil)
+	}
+	return t.flowInSlot(m, slot)
+}
+
+// flowInSlot is newFlow for a slot that is already taken for it.
+func (t *transport) flowInSlot(m *message, slot int32) *flow {
 	f := t.shard.emptyFlow()
 	f.src, f.dst, f.hash, f.pairHash = int32(m.SrcHost), int32(m.DstHost), m.flowHash, m.pairHash
 	f.serviceLevel, f.lane, f.out = m.serviceLevel, m.lane, m.out
-	if n := len(t.freeSlots); n > 0 {
-		f.slot, t.freeSlots = t.freeSlots[n-1], t.freeSlots[:n-1]
-	} else {
-		f.slot, t.flowsBySlot = int32(len(t.flowsBySlot)), append(t.flowsBySlot, nil)
-	}
-	t.flowsBySlot[f.slot] = f
+	f.slot, t.flowsBySlot[slot] = slot, f
 	return f
 }
 

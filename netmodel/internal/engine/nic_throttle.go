@@ -47,8 +47,12 @@ func (t *throttle) take(m *message) bool {
 		t.setHostTimer(t.now+t.HandOff, handoverOwner, handedOver, 0)
 		return false
 	}
+	waiting := &t.tasks[m.Slot].waiting
 	t.offer(m)
-	m.holdsSender = m.SlotWait < 0 && m.MayHold && !m.Blocking
+	if waiting.head == nil { // m has passed, and is no longer ours to touch
+		return false
+	}
+	m.holdsSender = m.MayHold && !m.Blocking
 	return m.holdsSender
 }
 

@@ -18,7 +18,7 @@ type transport struct {
 	shard *shard
 	rules *transportRules
 
-	flowsBySlot []*flow // the flows that it is sending; nil in a free slot
+	flowsBySlot []*flow // the flows that it is sending; nil in a free slot, and for a packed message
 	freeSlots   []int32
 	connections map[pairKey]*connection // those for which it is the sender
 	ready       []readyFlows            // by port and lane
@@ -106,7 +106,8 @@ const (
 	receiverTimer // of a cc.Receiver; its argument is the port
 )
 
-// admit gives a message to its flow. A message for a flow that has given up stays unfinished.
+// admit gives a message to its flow. A message for a flow that has given up stays unfinished. The caller must not
+// use the message afterwards.
 func (t *transport) admit(m *message) {
 	f := t.flowOf(m)
 	f.append(m, t.now)
@@ -117,7 +118,9 @@ func (t *transport) admit(m *message) {
 	}
 	t.reportBacklog(f)
 	t.watchForGrant(f)
-	t.enqueueFlow(f)
+	if ready := t.enqueueFlow(f); ready != nil && ready.Len() > t.shard.wholeMessages && f.connection == nil {
+		t.packNewFlow(ready, f)
+	}
 }
 
 func (t *transport) setTimer(at unit.Time, timer int, slot int32) {

@@ -63,6 +63,12 @@ func (n *Network) unfinished(now unit.Time) []model.Delivery {
 			}
 		}
 		if h.transport != nil {
+			for k := range h.transport.ready {
+				for ready := &h.transport.ready[k]; ready.backlog != nil; {
+					item, _ := h.popBacklog(&ready.backlog)
+					add(item.message)
+				}
+			}
 			for _, f := range h.transport.flowsBySlot {
 				if f != nil {
 					add(f.oldest)
