@@ -16,7 +16,7 @@ type tally struct {
 	running  int   // tasks that have not finished
 	messages int64 // in the network, handshakes included
 	leftOut  int64 // messages that a pass did not send
-	// lastFinish is when a task last finished, lastArrival when anything arrived, and lastData when a message's data did.
+	// These say when a task last finished, when anything last arrived, and when the data of a message did.
 	lastFinish, lastArrival, lastData unit.Time
 	delivered                         unit.Size
 }

@@ -80,7 +80,7 @@ func TestAnApplicationMeetsALaterPass(t *testing.T) {
 	load := trace(t, 2, "0 0 1 400 0 0 -1\n1 0 1 400 0 1000 -1")
 	r := run(t, beside+"host.slots=2 job.0.placement=spread job.1.placement=spread topology.hosts=2", trace(t, 2, "0 0 1 600000 0 50000 -1"), load)
 	if got, want := r.Summary.Makespan, (50000+600000/0.6)*ns; got < want-1500*ns || got > want+1500*ns {
-		t.Errorf("the makespan is %v, want %v", got, unit.Time(want))
+		t.Errorf("the makespan is %v, want %v", got, want)
 	}
 }
 
