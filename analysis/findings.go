@@ -17,6 +17,7 @@ func (e *Explanation) allFindings(linkErrors int64, warmup unit.Time) []string {
 		lost := wording.Count(linkErrors, "packet", "packets")
 		findings = append(findings, "Errors on links lost "+lost+". Recovering from those is put down to no port.")
 	}
+	findings = append(findings, folder.NewDigest(e.manifest).Report().LoadNotes()...)
 	if warmup > 0 {
 		findings = append(findings, "The messages and roots leave out a warm-up of "+warmup.Rounded()+".")
 	}

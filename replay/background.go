@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef"
 )
@@ -20,11 +19,14 @@ type Repeats struct {
 	Passes int64 `json:"passes,omitempty"`
 	// LeftOut counts the messages that a pass left out, because too many of their earlier copies were on their way.
 	LeftOut int64 `json:"left_out_messages,omitempty"`
+	// Paused is for how long the passes of a trace with a load began later than would have kept that load, because some
+	// of its tasks had not ended.
+	Paused unit.Time `json:"paused_ps,omitempty"`
 }
 
 // maxCopiesInFlight is how many copies of a message may be on their way before the next pass leaves it out. Repeating
 // a short sample of heavy-tailed flows overloads the links of its largest. Without a bound their queue would grow for
-// ever, and an application that shares such a link would never end.
+// ever, and the share of an application on such a link would shrink to nothing.
 const maxCopiesInFlight = 2
 
 // A repetition is the state of a background job that repeats. It changes only between windows.
@@ -34,6 +36,9 @@ type repetition struct {
 	isBurst bool
 	passes  int64     // begun so far
 	due     unit.Time // when the next pass begins, or none while that is not known
+	// passBegan and passBefore are when the current pass, and the one before it, began.
+	passBegan, passBefore unit.Time
+	paused                unit.Time // see Repeats.Paused
 	// messageIDs is how many ids the messages of one pass take. It is known once the first pass is over.
 	messageIDs int64
 	// copiesInFlight counts the copies of each message that nothing waits for, by its id in the trace. leftOut holds
@@ -42,13 +47,17 @@ type repetition struct {
 	leftOut        map[int64]bool
 }
 
-// A supervisor is the [netmodel.Supervisor] of a replay that has both applications and background jobs.
+// A supervisor is the network's Supervisor in a replay that has both applications and background jobs.
 type supervisor struct {
 	replay       *Replay
 	applications *activity // of all of them together
 	reaction     unit.Time
 	waiting      []*job    // the background jobs whose next pass is due at a known time, the earliest first
 	end          unit.Time // when to stop the run, or none until the applications are over
+
+	mayGoOn     []*job    // the applications, without some that have finished or are deadlocked
+	slowestRate unit.Rate // of any link
+	starvation  error     // the report, if the run was stopped because the background starves the applications
 }
 
 // supervise sets the repetition up, if the replay has jobs of both roles.
@@ -59,12 +68,13 @@ func (r *Replay) supervise() error {
 	}
 	s := &supervisor{
 		replay: r, applications: newActivity(nil, len(r.threads)), reaction: r.network.ReactionTime(), end: none,
+		slowestRate: r.network.Describe().SlowestRate,
 	}
 	paces := map[*vef.Trace]tracePace{}
 	for _, j := range r.jobs {
 		switch j.role {
 		case application:
-			j.activity = s.applications
+			j.activity, s.mayGoOn = s.applications, append(s.mayGoOn, j)
 		case background:
 			if _, known := paces[j.trace]; !known {
 				pace, err := measurePace(j.trace)
@@ -106,16 +116,23 @@ func (s *supervisor) NextStep() (at unit.Time, planned bool) {
 
 // plan sets the time of the run's end, or of a job's next pass, once all that it waits for has happened.
 func (s *supervisor) plan(a *activity) {
-	j := a.background
-	switch {
-	case a.running > 0:
-	case j == nil && a.messages == 0:
-		s.end = max(a.lastFinish, a.lastArrival).Plus(s.reaction)
-	case j == nil, j.repetition.due != none, len(j.repetition.senders) == 0:
-	case !j.repetition.isBurst:
-		s.schedule(j, max(a.lastFinish.Plus(s.reaction), j.origin.Plus(j.repetition.period)))
+	if a.running > 0 {
+		return
+	}
+	j, drained := a.background, max(a.lastFinish, a.lastArrival).Plus(s.reaction)
+	if j == nil {
+		if a.messages == 0 {
+			s.end = drained
+		}
+		return
+	}
+	switch r := j.repetition; {
+	case r.due != none: // the next pass is already planned
+	case len(r.senders) == 0: // there is nothing to repeat
+	case !r.isBurst:
+		s.schedule(j, max(a.lastFinish.Plus(s.reaction), j.origin.Plus(r.period).Plus(r.lead)))
 	case a.messages == 0:
-		s.schedule(j, max(a.lastFinish, a.lastArrival).Plus(s.reaction))
+		s.schedule(j, drained)
 	}
 }
 
@@ -129,7 +146,7 @@ func (s *supervisor) schedule(j *job, due unit.Time) {
 
 // Step ends the run if the applications are over or can never be, and otherwise begins the passes that are due.
 func (s *supervisor) Step(now unit.Time) (stop bool) {
-	if now == s.end || s.areApplicationsStuck() {
+	if now == s.end || s.areApplicationsStuck(now) {
 		return true
 	}
 	for len(s.waiting) > 0 && s.waiting[0].repetition.due == now {
@@ -137,17 +154,6 @@ func (s *supervisor) Step(now unit.Time) (stop bool) {
 		s.waiting = s.waiting[1:]
 	}
 	return false
-}
-
-// areApplicationsStuck reports whether one of their messages can never arrive, or all that are left are deadlocked.
-func (s *supervisor) areApplicationsStuck() bool {
-	jobs := s.replay.jobs
-	isApplications := func(d netmodel.Delivery) bool { return jobs[d.Job].role == application }
-	if slices.ContainsFunc(s.replay.network.Undeliverable(), isApplications) {
-		return true
-	}
-	canGoOn := func(j *job) bool { return j.role == application && j.finish() == none && j.blockedTasks() == nil }
-	return s.applications.running > 0 && s.applications.messages == 0 && !slices.ContainsFunc(jobs, canGoOn)
 }
 
 // beginPass starts the tasks of a background job again. All of them have finished the previous pass.
@@ -162,7 +168,11 @@ func (j *job) beginPass(now unit.Time) {
 		j.replay.network.Wake(j.hostOf[i], t.main.slot, now)
 	}
 	r.messageIDs = j.trace.UnusedID() + mostCollectiveSends*int64(len(j.tasks))
-	j.origin, j.firstMessageID, j.firstCollectiveID = now, r.passes*r.messageIDs, r.passes*r.collectiveIDs
+	if r.period > 0 && !r.isBurst {
+		r.paused += now - r.lead - (j.origin + r.period)
+	}
+	r.passBefore, r.passBegan = r.passBegan, now
+	j.origin, j.firstMessageID, j.firstCollectiveID = now-r.lead, r.passes*r.messageIDs, r.passes*r.collectiveIDs
 	j.activity.running = len(j.tasks)
 	r.passes, r.due, r.leftOut = r.passes+1, none, map[int64]bool{}
 	for id, copies := range r.copiesInFlight {
@@ -225,5 +235,5 @@ func (j *job) repeats() Repeats {
 	if j.repetition == nil {
 		return Repeats{}
 	}
-	return Repeats{Passes: j.repetition.passes, LeftOut: j.activity.leftOut}
+	return Repeats{Passes: j.repetition.passes, LeftOut: j.activity.leftOut, Paused: j.repetition.paused}
 }

@@ -16,9 +16,9 @@ type tally struct {
 	running  int   // tasks that have not finished
 	messages int64 // in the network, handshakes included
 	leftOut  int64 // messages that a pass did not send
-	// These say when a task last finished, when anything last arrived, and when the data of a message did.
-	lastFinish, lastArrival, lastData unit.Time
-	delivered                         unit.Size
+	// These say when a task last finished or issued a message, when anything last arrived, and when any data did.
+	lastFinish, lastIssue, lastArrival, lastData unit.Time
+	issued, delivered                            unit.Size // the payload
 }
 
 // A threadTally is one thread's part of an activity.
@@ -41,6 +41,7 @@ func (a *activity) collect() {
 		a.running, a.messages, a.leftOut = a.running+t.running, a.messages+t.messages, a.leftOut+t.leftOut
 		a.lastFinish, a.lastArrival = max(a.lastFinish, t.lastFinish), max(a.lastArrival, t.lastArrival)
 		a.lastData, a.delivered = max(a.lastData, t.lastData), a.delivered+t.delivered
+		a.lastIssue, a.issued = max(a.lastIssue, t.lastIssue), a.issued+t.issued
 		for _, id := range t.sent {
 			a.background.repetition.countCopies(id, 1)
 		}
@@ -78,10 +79,11 @@ func (t *task) noteFinish() {
 	}
 }
 
-// noteSend counts a message or a handshake that the task's host is given.
-func (t *task) noteSend() {
+// noteSend counts a message or a handshake that the task's host is given. bytes is the payload of a message that
+// is issued now, and 0 for a CTS.
+func (t *task) noteSend(bytes unit.Size) {
 	if c := t.changes(); c != nil {
-		c.messages++
+		c.messages, c.issued, c.lastIssue = c.messages+1, c.issued+bytes, max(c.lastIssue, t.net.Now())
 	}
 }
 

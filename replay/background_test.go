@@ -38,7 +38,8 @@ func TestABackgroundJobRepeatsAtItsOwnPace(t *testing.T) {
 	}{
 		"an open loop keeps its gaps":   {"0 0 1 100 0 0 -1\n1 0 1 100 0 1000 -1\n2 1 0 100 0 2000 -1", "", []unit.Time{0, 1000, 2000, 3000, 4000, 5000, 6000}},
 		"times may be relative":         {"0 0 1 100 0 0 -1\n1 0 1 100 1 2000 0", "", []unit.Time{0, 2000, 4000, 6000}},
-		"a marker ends the period":      {"0 0 1 100 0 500 -1\n1 0 0 0 0 2500 -1", "", []unit.Time{500, 3100, 5700}},
+		"a window is the period":        {"0 0 1 100 0 1500 -1\n#@ annotations 2\n#@ window 1000000 3000000\n#@ end", "", []unit.Time{1500, 3500, 5500}},
+		"the first silence comes once":  {"0 0 1 100 0 3000 -1\n1 0 1 100 0 4000 -1", "", []unit.Time{3000, 4000, 5000, 6000}},
 		"passes count from its start":   {"0 0 1 100 0 0 -1\n1 0 1 100 0 1000 -1", "job.1.start=2700ns", []unit.Time{2700, 3700, 4700, 5700}},
 		"a burst waits for its arrival": {"0 0 1 2000 0 0 -1", "", []unit.Time{0, 2300, 4600}},
 		"a closed loop goes round":      {"0 0 1 1000 0 0 -1\n1 1 0 1000 2 0 0\n2 0 0 0 2 0 1", "", []unit.Time{0, 1200, 2500, 3700, 5000, 6200}},
@@ -116,6 +117,28 @@ func TestAnApplicationThatCannotEndStopsTheBackground(t *testing.T) {
 	r = run(t, guard+"link.error_rate=1 transport.retries=1", trace(t, 2, "0 0 1 8 0 0 -1"), load)
 	if r.Summary.Status != replay.Undelivered || !strings.Contains(r.Undelivered.Error(), "message 0, from host 0") || r.Summary.Makespan > unit.Second {
 		t.Errorf("a flow that gives up: %+v, %v", r.Summary, r.Undelivered)
+	}
+}
+
+// The background sends 2,000 B every 2 ms, which fills the link, and has priority.
+func TestAStarvedApplicationEndsTheRun(t *testing.T) {
+	const settings = beside + "host.slots=2 job.0.placement=spread job.1.placement=spread topology.hosts=2 " +
+		"qos.scheduler=strict job.0.class=1 link.rate=8Mbps "
+	load := trace(t, 2, "0 0 1 2000 0 0 -1\n1 0 1 2000 0 2000000 -1")
+	r := run(t, settings, trace(t, 2, "0 0 1 100 0 500000 -1"), load)
+	if r.Summary.Status != replay.Undelivered || !strings.Contains(r.Undelivered.Error(), "starves") || r.Summary.Makespan > 110*unit.Millisecond {
+		t.Errorf("got %+v, %v", r.Summary, r.Undelivered)
+	}
+	if s := run(t, settings+"replay.until=300ms", trace(t, 2, "0 0 1 100 0 500000 -1"), load).Summary; s.Status != replay.Limit {
+		t.Errorf("with a limit: %+v", s)
+	}
+}
+
+// The answer comes at 3,000 ns, and the next pass 100 ns later, where the window would have it at 1,000.
+func TestALoadThatWaitsForAClosedLoopIsReported(t *testing.T) {
+	mix := trace(t, 2, "0 0 1 2800 0 0 -1\n1 1 1 0 2 0 0\n#@ annotations 2\n#@ window 0 1000000\n#@ end")
+	if got, want := run(t, beside, trace(t, 1, computing(7000)), mix).Repeats[1], (replay.Repeats{Passes: 3, Paused: 2 * 2100 * ns}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 

@@ -11,8 +11,8 @@ import (
 
 // This file puts the tasks of a flow list on the hosts that the list names, if the fabric's file has those names.
 
-// endpointsOf returns what a trace says of its hosts. A trace without annotations in which nothing waits is taken for
-// a numbered list, since that is what --plain and the first release make of one.
+// endpointsOf returns what a trace says of its hosts. A trace without annotations in which nothing waits may be a
+// numbered list, since that is what --plain and the first release make of one. That guess counts only in ns-3's files.
 func endpointsOf(trace *vef.Trace) vef.Endpoints {
 	if !trace.Annotated() && !trace.HasWaits() {
 		return vef.Endpoints{Numbering: vef.SomeNumbers}
@@ -60,7 +60,10 @@ func (r *Replay) pinToEndpoints(requests []placementRequest) error {
 // request as it is if the fabric's names are of another kind than the list's. A list that the fabric fits only in part
 // is an error, unless its numbers may as well be places in the order of the hosts, for which it returns a warning.
 func (job *placementRequest) findEndpoints(names *topology.Names) (warning string, _ error) {
-	e := endpointsOf(job.trace)
+	e, isGuess := endpointsOf(job.trace), !job.trace.Annotated()
+	if isGuess && !names.IsNS3 {
+		return "", nil
+	}
 	hostOf, idle := make([]int, job.trace.Ranks()), make([]bool, job.trace.Ranks())
 	missing, anyKnown, anyMoved := "", false, false
 	for rank := range hostOf {
@@ -68,18 +71,17 @@ func (job *placementRequest) findEndpoints(names *topology.Names) (warning strin
 		if e.Names != nil {
 			name = e.Names[rank]
 		}
-		host, isSwitch := names.Host(name)
+		host, isKnown := names.Host(name)
 		hostOf[rank], idle[rank] = host, !hasTraffic(job.trace, rank)
 		if idle[rank] {
 			continue
 		}
-		anyKnown = anyKnown || host != none || isSwitch
-		anyMoved = anyMoved || isSwitch || host != none && host != rank
+		anyKnown, anyMoved = anyKnown || isKnown, anyMoved || isKnown && host != rank
 		switch {
-		case missing != "":
-		case isSwitch:
-			missing = fmt.Sprintf("%.60q, which is a switch in the topology's file", name)
-		case host == none:
+		case missing != "", host != none:
+		case isKnown:
+			missing = fmt.Sprintf("%.60q, which is a switch, or several machines, in the topology's file", name)
+		default:
 			missing = fmt.Sprintf("%.60q, which is not in the topology's file", name)
 		}
 	}
@@ -87,8 +89,12 @@ func (job *placementRequest) findEndpoints(names *topology.Names) (warning strin
 	switch {
 	case !anyKnown, mayBePlaces && !anyMoved:
 	case missing == "":
-		job.placement = placement{assign: onTheseHosts(hostOf, idle)}
-		job.isPinned = true
+		job.placement, job.isPinned = placement{assign: onTheseHosts(hostOf, idle)}, true
+		if isGuess {
+			warning = fmt.Sprintf("job %d (%s) has no annotations, and its tasks are taken for the node ids of ns-3: "+
+				"job.%[1]d.placement=packed takes them for places in the order of the hosts",
+				job.index, job.trace.Name())
+		}
 	case mayBePlaces:
 		warning = fmt.Sprintf("job %d (%s) has traffic at %s, so its numbers are taken as places in the order of "+
 			"the hosts, from 0: job.%[1]d.hosts gives another order", job.index, job.trace.Name(), missing)
@@ -109,9 +115,9 @@ func onTheseHosts(hostOf []int, idle []bool) assignFunc {
 				continue
 			}
 			if c.freeOn(host) == 0 {
-				return nil, fmt.Errorf("job %d (%s) names host %d, but that has no slot left at host.slots=%d: "+
-					"raise host.slots, so that tasks can share it",
-					job.index, job.trace.Name(), host, c.config.Host.Slots)
+				return nil, fmt.Errorf("job %d (%s) names the host of its task %d, but that has no slot left at "+
+					"host.slots=%d: raise host.slots to share it, or set job.%[1]d.placement=packed to take any hosts",
+					job.index, job.trace.Name(), rank, c.config.Host.Slots)
 			}
 			c.take(host, 1)
 			if first == none {

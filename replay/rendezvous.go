@@ -37,7 +37,7 @@ func (s *stepper) sendRTS(m *netmodel.Message, e envelope, awaited bool) {
 		s.openSends = map[int64]*transfer{}
 	}
 	s.openSends[m.ID], m.Attachment = x, x
-	s.noteSend()
+	s.noteSend(m.Bytes)
 	x.SendRTS(s.net, j.hostOf[s.index], m)
 }
 
@@ -141,14 +141,14 @@ func (s *stepper) answerUnexpectedRTS(id int64) bool {
 
 // sendCTS answers an RTS whose receive is posted.
 func (t *task) sendCTS(x *transfer) {
-	t.noteSend()
+	t.noteSend(0)
 	x.SendCTS(t.net)
 }
 
 // sendLateCTS answers an RTS that had to wait for its receive, and notes what the receiver itself last waited for.
 func (s *stepper) sendLateCTS(x *transfer) {
 	x.receiverReleasedBy = s.releasedBy
-	s.noteSend()
+	s.noteSend(0)
 	x.SendLateCTS(s.net)
 }
 

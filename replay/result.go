@@ -17,7 +17,7 @@ const (
 	Limit       Status = "limit"       // it reached replay.until
 	Interrupted Status = "interrupted" // its context was cancelled
 	Deadlock    Status = "deadlock"    // tasks, or packets, wait for what can never come
-	Undelivered Status = "undelivered" // a flow gave up at transport.retries
+	Undelivered Status = "undelivered" // a flow gave up at transport.retries, or the background starves a job
 )
 
 // A Summary holds a replay's totals. The counts cover the measured window, from replay.warmup to the end.
@@ -65,7 +65,8 @@ type Result struct {
 	// Deadlock names the blocked tasks and what each waits for, or the fabric's cycle of blocked ports. It is nil
 	// unless the status is [Deadlock].
 	Deadlock error
-	// Undelivered names the messages whose flows gave up. It is nil unless the status is [Undelivered].
+	// Undelivered names the messages whose flows gave up, or says that the background starves the applications. It
+	// is nil unless the status is [Undelivered].
 	Undelivered error
 }
 
@@ -173,6 +174,8 @@ func (r *Replay) setStatus(result *Result, outcome *netmodel.Outcome, blocked []
 		result.Summary.Status, result.Deadlock = Deadlock, r.explainFabricDeadlock(outcome.Cycle)
 	case len(undelivered) > 0:
 		result.Summary.Status, result.Undelivered = Undelivered, r.explainUndelivered(undelivered)
+	case r.supervisor != nil && r.supervisor.starvation != nil:
+		result.Summary.Status, result.Undelivered = Undelivered, r.supervisor.starvation
 	case len(blocked) > 0:
 		result.Summary.Status, result.Deadlock = Deadlock, explainTaskDeadlock(blocked)
 	case r.supervisor != nil && r.supervisor.end != none: // replay.until may lie just before that end

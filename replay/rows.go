@@ -134,7 +134,7 @@ func (t *task) row(end unit.Time) Task {
 		Start: t.job.start, Compute: s.compute, Finish: none,
 	}
 	switch repeats := t.job.repetition != nil; {
-	case s.state == unstarted && t.job.origin == t.job.start:
+	case s.state == unstarted && (!repeats || t.job.repetition.passes == 1):
 		return row
 	case s.state == computing, repeats && (s.state == finished || s.state == unstarted):
 		row.Compute += end - s.since

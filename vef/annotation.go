@@ -77,6 +77,9 @@ func (l *loader) annotate() error {
 	case keyword == "endpoint":
 		layout = endpointLayout
 		l.readEndpoint(f)
+	case keyword == "window":
+		layout = windowLayout
+		l.readWindow(f)
 	case keyword == "calls":
 		layout = callsLayout
 		l.readCalls(f)
@@ -99,7 +102,7 @@ func (l *loader) annotate() error {
 		l.notes.closed = true
 	default:
 		return l.reader.errorf("%.40q is not an annotation: they are library, recorded, nodes, "+
-			"endpoints, endpoint, calls, reduce_scatter, alltoallv, agent, chains, label and end", keyword)
+			"endpoints, endpoint, window, calls, reduce_scatter, alltoallv, agent, chains, label and end", keyword)
 	}
 	return cmp.Or(l.reader.endLine(layout), l.store.Err())
 }

@@ -25,6 +25,7 @@
 //	label.go        labels (component, traffic class, group), and their annotation
 //	recording.go    times and nodes of the traced run, and their annotations
 //	endpoints.go    the hosts that a flow list names, and their annotations
+//	window.go       the time over which a generated trace offers its load
 //
 // Reading:
 //

@@ -24,6 +24,7 @@ type Trace struct {
 	library        Library
 	recording      Recording
 	endpoints      Endpoints
+	window         Window
 	annotated      bool
 	hasWaits       bool // some record is a collective, or waits for a message
 

@@ -29,6 +29,7 @@ type Writer struct {
 	library   Library
 	recording Recording
 	endpoints Endpoints
+	window    Window
 	calls     []callsWriter // by rank; nil unless the library is MPI
 	blocks    spool.Stream  // one entry for each call of AddBlocks
 	hasBlocks bool

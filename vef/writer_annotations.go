@@ -71,7 +71,7 @@ func (w *Writer) OmitAnnotations() { w.plain = true }
 // encodeAnnotations writes all annotation lines, if there are any. Write errors show in the caller's Flush.
 func (w *Writer) encodeAnnotations(ctx context.Context, text *bufio.Writer) error {
 	listed := len(w.agents) + len(w.labels) + len(w.recording.Times) + len(w.recording.Nodes) + len(w.endpoints.Names)
-	if w.plain || listed == 0 && w.library == "" && w.endpoints.Numbering == "" && !w.hasBlocks {
+	if w.plain || listed == 0 && w.library == "" && w.endpoints.Numbering == "" && w.window.EndPS == 0 && !w.hasBlocks {
 		return nil
 	}
 	fmt.Fprintln(text, annotationMark, "annotations", annotationVersion)
@@ -80,6 +80,9 @@ func (w *Writer) encodeAnnotations(ctx context.Context, text *bufio.Writer) erro
 	}
 	w.encodeRecording(text)
 	w.encodeEndpoints(text)
+	if w.window.EndPS > 0 {
+		fmt.Fprintln(text, annotationMark, "window", w.window.StartPS, w.window.EndPS)
+	}
 	for task := range w.calls {
 		if err := w.encodeCalls(ctx, text, task); err != nil {
 			return err

@@ -38,12 +38,31 @@ func (s *Spec) Generate(ctx context.Context, progress func(fraction float64)) (*
 	if err != nil {
 		return nil, nil, err
 	}
+	if window := loadWindow(components); window.EndPS > 0 {
+		if err := trace.SetWindow(window); err != nil {
+			return nil, nil, errors.Join(err, trace.Close())
+		}
+	}
 	report := &Report{Seed: s.seed, Hosts: hosts, Agents: agents}
 	if s.path != "" {
 		report.Files = []string{s.path}
 	}
 	report.add(components, totals)
 	return trace, report, nil
+}
+
+// loadWindow returns the time from the first start to the last end of the components that have a load, if any has.
+func loadWindow(components []*component) (window vef.Window) {
+	for _, c := range components {
+		if c.plan.Load == 0 || c.env.Duration == 0 {
+			continue
+		}
+		if window.EndPS == 0 || int64(c.Start) < window.StartPS {
+			window.StartPS = int64(c.Start)
+		}
+		window.EndPS = max(window.EndPS, int64(c.Start+c.env.Duration))
+	}
+	return window
 }
 
 // maxListed bounds the sum of the components' host counts, since each component keeps a counter for each host.

@@ -46,6 +46,7 @@ func (in *input) locate() {
 	}
 	for _, place := range places {
 		if in.choose(place, places) {
+			in.noteEditedCopy()
 			return
 		}
 	}
@@ -60,6 +61,20 @@ func (in *input) locate() {
 		if in.relative == "" && len(places) == 0 && in.found == in.path {
 			in.found = place
 		}
+	}
+}
+
+// noteEditedCopy sets passedOver if the run does not say how its inputs lay around it, and the nearest file of the
+// input's name is another than the one found, with other content. The run may then be in a copy of its project.
+func (in *input) noteEditedCopy() {
+	if in.relative != "" {
+		return
+	}
+	for place := range in.namesakes() {
+		if !realpath.Same(place, in.found) && len(in.differences(place)) > 0 {
+			in.passedOver = place
+		}
+		return
 	}
 }
 

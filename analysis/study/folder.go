@@ -110,7 +110,8 @@ func lockFolder(dir string) (lock *staging.Folder, earlier *plan, err error) {
 	}
 	if lock.Has(planFile) {
 		earlier, err = readPlan(dir)
-	} else if slices.ContainsFunc(lock.Entries, func(e fs.DirEntry) bool { return !isPartial(e) }) {
+	} else if slices.ContainsFunc(lock.Entries, func(e fs.DirEntry) bool { return !isPartial(e) && e.Name() != ".lock" }) {
+		// A sweep of the first release that was killed at its start has left only that file.
 		err = fmt.Errorf("%s is neither empty nor the folder of a sweep: name a new folder", dir)
 	}
 	if err != nil {

@@ -102,7 +102,7 @@ func recordRun(ctx context.Context, r *replay.Replay, opts record.Options) (*res
 	if err != nil {
 		return nil, err
 	}
-	done := &result{Bytes: map[string]int64{}, Warnings: r.Warnings()}
+	done := &result{Bytes: map[string]int64{}, Warnings: append(r.Warnings(), report.LoadNotes()...)}
 	done.Statistics, err = run.Statistics(ctx, 0)
 	if err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package summary
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/vef/support/wording"
@@ -49,13 +48,35 @@ func (r *Report) notes() (notes []string) {
 			"the program relies on buffering, or its trace lacks a receive. The first is at %s:%d.",
 			wording.List(what), words.FileName(buffering[0].Trace), buffering[0].FirstBufferedLine))
 	}
-	if i := slices.IndexFunc(r.Jobs, func(job Job) bool { return job.LeftOut > 0 }); i >= 0 {
-		notes = append(notes, fmt.Sprintf("The load of %s is lower than its trace's: %s left out, since two earlier "+
-			"copies were still on the way. A trace that lasts longer than its slowest flows avoids that.",
-			words.FileName(r.Jobs[i].Trace), wording.Count(r.Jobs[i].LeftOut, "message was", "messages were")))
-	}
+	notes = append(notes, r.LoadNotes()...)
 	if note := layoutNote(r.Jobs); note != "" {
 		notes = append(notes, note)
+	}
+	return notes
+}
+
+// LoadNotes says where background jobs put less load on the fabric than their traces have.
+func (r *Report) LoadNotes() (notes []string) {
+	var thinned, paused []Job
+	var leftOut int64
+	for _, job := range r.Jobs {
+		if job.LeftOut > 0 {
+			thinned, leftOut = append(thinned, job), leftOut+job.LeftOut
+		}
+		if job.Paused > r.Makespan/20 {
+			paused = append(paused, job)
+		}
+	}
+	if len(thinned) > 0 {
+		notes = append(notes, fmt.Sprintf("%s not get the whole load through in the background: %s left out, since two "+
+			"earlier copies were still on the way. Some links are overloaded, or the trace is shorter than its "+
+			"slowest flows.",
+			tracesSubject(thinned), wording.Count(leftOut, "message was", "messages were")))
+	}
+	if len(paused) > 0 {
+		notes = append(notes, fmt.Sprintf("%s not keep the load up in the background: that paused for %s, while each "+
+			"pass waited for its last task. Make a mix's closed loops a job of their own, or its load last longer.",
+			tracesSubject(paused), paused[0].Paused.Rounded()))
 	}
 	return notes
 }

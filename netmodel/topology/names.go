@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"iter"
 	"strconv"
 	"strings"
 	"unicode"
@@ -58,22 +59,23 @@ func (g *Graph) Find(name string) int {
 // Names finds the hosts of a topology's file by what a list of flows calls them. Unlike [Graph.Find], it is made for
 // many questions, and knows only the names that the file gives.
 type Names struct {
+	// IsNS3 is true if the file is a topology of ns-3, whose names are its node ids.
+	IsNS3 bool
 	hosts int
-	// nodes holds, for each of nameForms, the first node whose name has that form.
-	nodes [len(nameForms)]map[string]int
+	// These give a node by its name, by that in lower case, by the first word of that, and by that word less some of
+	// its domains. Several adapters of one machine give its first, and different machines give -1.
+	exact, folded, machines, shortened map[string]int
 }
 
-// nameForms reduce a name to what must be equal, from the strictest form to the loosest.
-var nameForms = [...]func(string) string{func(name string) string { return name }, strings.ToLower, machineName}
-
-// machineName returns the first word of a name in lower case, without its domain: node7 for "Node7.example.org HCA-1".
-// A name that starts with a digit, as an address does, keeps its dots.
-func machineName(name string) string {
-	name, _, _ = strings.Cut(strings.ToLower(name), " ")
-	if name != "" && !unicode.IsDigit(rune(name[0])) {
-		name, _, _ = strings.Cut(name, ".")
+// withoutDomains yields a machine's name less its last domain, less its last two, and so on. An address has none.
+func withoutDomains(machine string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := len(machine) - 1; i > 0 && !unicode.IsDigit(rune(machine[0])); i-- {
+			if machine[i] == '.' && !yield(machine[:i]) {
+				return
+			}
+		}
 	}
-	return name
 }
 
 // Names indexes the names in the graph's file. It returns nil for a graph that is not from a file.
@@ -81,31 +83,54 @@ func (g *Graph) Names() *Names {
 	if g.file == nil {
 		return nil
 	}
-	names := &Names{hosts: g.hosts}
-	for i, form := range nameForms {
-		names.nodes[i] = make(map[string]int, g.nodes())
-		for node := g.nodes() - 1; node >= 0; node-- {
-			names.nodes[i][form(g.Name(node))] = node
+	n := &Names{IsNS3: g.file.Format == "ns-3", hosts: g.hosts}
+	n.exact, n.folded, n.machines, n.shortened = map[string]int{}, map[string]int{}, map[string]int{}, map[string]int{}
+	add := func(index map[string]int, name string, node int) {
+		if _, taken := index[name]; taken {
+			node = -1
+		}
+		index[name] = node
+	}
+	for node := range g.nodes() {
+		folded := strings.ToLower(g.Name(node))
+		n.exact[g.Name(node)] = node
+		add(n.folded, folded, node)
+		machine, _, _ := strings.Cut(folded, " ")
+		if _, known := n.machines[machine]; !known {
+			n.machines[machine] = node
+			for short := range withoutDomains(machine) {
+				add(n.shortened, short, node)
+			}
 		}
 	}
-	return names
+	return n
 }
 
-// Host returns the host that has a name, or -1 and whether a switch has it. A number, such as 3, also stands for host3
-// or switch3, as the nodes of ns-3 are called here. A machine with several adapters is the first of its hosts, and so
-// is a node of a graph of switches, which were given hosts when it was read.
-func (n *Names) Host(name string) (host int, isSwitch bool) {
-	spellings := []string{name + "/h0", name}
-	if _, err := strconv.ParseUint(name, 10, 64); err == nil {
-		spellings = append(spellings, "host"+name, "switch"+name)
+// Host returns the host that has a name, or else -1 and whether the name is known at all, as that of a switch or of
+// several machines. A number, such as 3, also stands for host3 or switch3, as the nodes of ns-3 are called here. In a
+// graph of switches, which were given hosts when it was read, a switch's name stands for its first host.
+//
+// Letter case does not matter, and either name may have domains that the other lacks. The name of a machine stands for
+// its first adapter, as node7 does for "node7.example.org HCA-1".
+func (n *Names) Host(name string) (host int, isKnown bool) {
+	folded := strings.ToLower(name)
+	type lookup struct {
+		index map[string]int
+		name  string
 	}
-	for i, form := range nameForms {
-		for _, spelling := range spellings {
-			if node, ok := n.nodes[i][form(spelling)]; ok && node < n.hosts {
-				return node, false
-			} else if ok {
-				return -1, true
-			}
+	lookups := []lookup{{n.exact, name + "/h0"}, {n.exact, name}, {n.folded, folded + "/h0"}, {n.folded, folded}}
+	if _, err := strconv.ParseUint(name, 10, 64); err == nil {
+		lookups = append(lookups, lookup{n.folded, "host" + name}, lookup{n.folded, "switch" + name})
+	}
+	lookups = append(lookups, lookup{n.machines, folded}, lookup{n.shortened, folded})
+	for short := range withoutDomains(folded) {
+		lookups = append(lookups, lookup{n.machines, short})
+	}
+	for _, l := range lookups {
+		if node, ok := l.index[l.name]; ok && node < n.hosts {
+			return node, true
+		} else if ok {
+			return -1, true
 		}
 	}
 	return -1, false

@@ -102,6 +102,10 @@ func (s *selector) prepare(ctx context.Context) (err error) {
 	p := &s.problem
 	if !s.scalable {
 		p.Tasks = s.fixed[0].Ranks()
+		if e := s.fixed[0].Endpoints(); (e.Numbering != "" || e.Names != nil) && s.Config.Topology.Path != "" {
+			s.result.Warnings = append(s.result.Warnings, "job 0 is a flow list, but the hosts that it names are "+
+				"ignored, since the selection chooses its hosts: vef-sweep run keeps them")
+		}
 	}
 	placement, slotsNeeded := s.Config.Jobs[0].Placement, p.Tasks
 	if placement == "recorded" {
