@@ -26,11 +26,11 @@ func (f *file) splitRows(text string) (rows, comments []row, err error) {
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
-		line, comment := cutComment(line)
+		line, comment := cutComment(strings.ReplaceAll(line, "│", "|")) // as DuckDB and SQLite draw a table
 		if len(line) > maxLineBytes {
 			return nil, nil, f.errorf(number, "the line is over the limit of %d bytes: %s", maxLineBytes, layoutRemedy)
 		}
-		if r := newRow(number, line); len(r.cells) > 0 {
+		if r := newRow(number, line); len(r.cells) > 0 && !isRule(r.text) {
 			rows = append(rows, r)
 		}
 		if len(rows) > maxRows+maxNotes {
@@ -43,6 +43,11 @@ func (f *file) splitRows(text string) (rows, comments []row, err error) {
 		}
 	}
 	return rows, comments, nil
+}
+
+// isRule reports whether a line only draws a table's frame.
+func isRule(line string) bool {
+	return strings.Trim(line, "-=+:| \t─┌┬┐├┼┤└┴┘") == ""
 }
 
 // hashInCell matches a line in which # starts no comment: it stands for "number of" in a title such as

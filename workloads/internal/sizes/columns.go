@@ -16,61 +16,6 @@ type layout struct {
 	ns2               bool
 }
 
-// holdsNumbers reports whether a row belongs to the table, and not to the titles and headings above it.
-func holdsNumbers(r row) bool {
-	numbers, words := 0, 0
-	for _, cell := range r.cells {
-		if isQuantity(cell) {
-			numbers++
-		} else if cell != "" {
-			words++
-		}
-	}
-	return words == 0 || numbers >= 2 && r.separator != ' '
-}
-
-// tableStart returns the index of the table's first row. A row above the first sound one belongs to the table if it
-// looks like a damaged point, so that it is refused rather than passed over.
-func tableStart(rows []row) int {
-	start := slices.IndexFunc(rows, holdsNumbers)
-	if start < 0 {
-		return len(rows)
-	}
-	if isColumnNumbers(rows[start:]) {
-		return start + 1
-	}
-	for start > 0 && isDamagedPoint(rows[start-1], rows[start]) {
-		start--
-	}
-	return start
-}
-
-func isDamagedPoint(r, next row) bool {
-	last := r.cells[len(r.cells)-1]
-	switch {
-	case len(r.cells) != len(next.cells) || isUnitsRow(r) && len(unitsInNote(r)) > 0 && !looksNumeric(r.cells[0]):
-		return false
-	case isQuantity(last):
-		return roughValue(last) <= roughValue(next.cells[len(next.cells)-1])
-	}
-	return looksNumeric(r.cells[0]) && (isQuantity(r.cells[0]) || looksNumeric(last))
-}
-
-// isColumnNumbers reports whether the first row holds the titles 0, 1 that pandas gives to unnamed columns.
-func isColumnNumbers(rows []row) bool {
-	if len(rows) < 2 {
-		return false
-	}
-	titles, next := strings.Join(rows[0].cells, ","), rows[1].cells
-	switch titles {
-	case ",0,1", ",0,1,2":
-		return next[0] != ""
-	case "0,1", "0,1,2":
-		return len(next) == len(rows[0].cells)+1 || roughValue(next[len(next)-1]) < 1
-	}
-	return false
-}
-
 // findLayout chooses the columns by their titles, or else by their numbers.
 func (f *file) findLayout(header row, rows []row) (layout, error) {
 	var columns []int // that hold numbers
@@ -131,6 +76,15 @@ func (f *file) titledLayout(line int, titles []string, rows []row, columns []int
 		sizes = preferred(sizes, func(c int) bool {
 			return slices.ContainsFunc(wordsOf(titles[c]), func(word string) bool { return isAmong(word, sizeWords) })
 		})
+	}
+	if len(sizes) > 1 {
+		sizes = preferred(sizes, func(c int) bool { return !unitInTitle(titles[c]).packets })
+	}
+	// Papers plot the share of the bytes beside that of the flows, and only the second is a distribution of sizes.
+	probabilities = preferred(probabilities, func(c int) bool { return !mentionsBytes(titles[c]) })
+	if len(probabilities) == 1 && weightedTitle.MatchString(titles[probabilities[0]]) {
+		return layout{}, f.errorf(line, "%.60q is a share of the bytes, which weighs each flow by its size: "+
+			"give the share of the flows", titles[probabilities[0]])
 	}
 	if kind == probability && len(probabilities) > 1 {
 		probabilities = preferred(probabilities, func(c int) bool { return wholeOf(lastValue(rows, c)) != 0 })
@@ -202,7 +156,7 @@ func (f *file) untitledLayout(rows []row, columns []int) (layout, error) {
 		l.size = columns[1]
 		f.warnf(rows[0].line, "the first column counts from 1, so it is taken for row numbers and not for ns-2's "+
 			"sizes: if that is wrong, %s", titlesRemedy)
-	case rises && middle[0] < middle[len(middle)-1]:
+	case rises && middle[0] < middle[len(middle)-1] && !isCounting(middle) && !slices.Equal(first, middle):
 		return l, f.errorf(rows[0].line, "the sizes may be in the first column, as in ns-2, "+
 			"or in the second, after row numbers: %s", titlesRemedy)
 	default:

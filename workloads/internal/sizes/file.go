@@ -65,43 +65,6 @@ func readFile(path string, opts Options) (*Distribution, error) {
 	return parseFile(text, path, opts)
 }
 
-// A sheet is a file's rows, by what they are.
-type sheet struct {
-	header row   // the titles of the columns; it has no cells if there are none
-	notes  []row // the other lines above the table, and the comments
-	mean   row   // Homa's line that declares it, or a row without cells
-	rows   []row // at least one
-}
-
-func (f *file) readSheet(text string) (s sheet, err error) {
-	rows, comments, err := f.splitRows(text)
-	if err != nil {
-		return s, err
-	}
-	start := tableStart(rows)
-	s.rows = rows[start:]
-	f.decimalMark = decimalMarkOf(s.rows)
-	if len(s.rows) > 0 && len(s.rows[0].cells) == 1 {
-		s.mean, s.rows = s.rows[0], s.rows[1:]
-	}
-	switch {
-	case len(s.rows) == 0:
-		return s, fmt.Errorf("%s holds no points: %s", f.path, layoutRemedy)
-	case start > maxNotes:
-		return s, f.errorf(rows[0].line, "over %d lines of text come before the first point: %s",
-			maxNotes, layoutRemedy)
-	case len(s.rows) > maxRows:
-		return s, f.tooManyPoints(s.rows[maxRows].line)
-	}
-	s.notes = slices.Concat(rows[:start], comments)
-	s.header = findHeader(s.notes, s.rows[0])
-	if len(s.header.cells) > 0 && s.mean.endsInEmptyCell() {
-		return s, f.errorf(s.mean.line, "the line has only one number: %s", layoutRemedy)
-	}
-	s.notes = slices.DeleteFunc(s.notes, func(r row) bool { return r.line == s.header.line && r.text == s.header.text })
-	return s, nil
-}
-
 func parseFile(text, path string, opts Options) (*Distribution, error) {
 	f := &file{path: path, option: float64(opts.Unit)}
 	s, err := f.readSheet(text)
@@ -160,8 +123,13 @@ func dialectOf(s sheet, l layout) dialect {
 
 // unswap exchanges two untitled columns if only the first can be the probabilities.
 func (f *file) unswap(l *layout, rows []row) {
-	if !l.named && !l.ns2 && wholeOf(lastValue(rows, l.size)) == 1 && wholeOf(lastValue(rows, l.probability)) == 0 &&
-		lastValue(rows, l.probability) > 100 {
+	last := rows[len(rows)-1].cells
+	switch {
+	case l.named || l.ns2:
+	case strings.HasSuffix(last[l.size], "%") && !strings.HasSuffix(last[l.probability], "%"): // R's quantiles
+		l.size, l.probability, l.sizeTitle = l.probability, l.size, ""
+	case wholeOf(lastValue(rows, l.size)) == 1 && wholeOf(lastValue(rows, l.probability)) == 0 &&
+		lastValue(rows, l.probability) > 100:
 		l.size, l.probability, l.sizeTitle = l.probability, l.size, ""
 		f.warnf(rows[len(rows)-1].line, "the first column ends at 1 and the second does not, "+
 			"so the first is taken for the probabilities")

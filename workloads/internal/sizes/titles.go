@@ -3,6 +3,7 @@ package sizes
 import (
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // A role is what a column holds, by its title.
@@ -29,7 +30,11 @@ var (
 	complementTitle = regexp.MustCompile(`(?i)^\W*(1|100)\s*[-−]\s*\pL|\b(p|pr|prob)\s*[(\[].*[>≥]`)
 	cumulativeTitle = regexp.MustCompile(`(?i)\b(p|pr|prob)\s*[(\[].*[<≤]|\bf\(x\)`)
 	cumulativeWord  = regexp.MustCompile(`(?i)^(ac)?cum`)
+	weightedTitle   = regexp.MustCompile(
+		`(?i)(fraction|share|percent(age)?|%)[ _]of[ _]((all|total|the)[ _])?bytes|(byte|size)s?[ _-]weighted`)
 )
+
+func mentionsBytes(title string) bool { return strings.Contains(strings.ToLower(title), "byte") }
 
 func roleOf(title string) role {
 	words := wordsOf(title)

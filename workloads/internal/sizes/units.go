@@ -2,6 +2,7 @@ package sizes
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -30,6 +31,8 @@ var unitBytes = func() map[string]float64 {
 			all[prefix+"bit"] = factor / 8
 		}
 	}
+	// The French and the Russian abbreviations.
+	maps.Copy(all, map[string]float64{"ko": 1e3, "mo": 1e6, "кб": 1e3, "мб": 1e6, "байт": 1})
 	return all
 }()
 
@@ -81,11 +84,14 @@ func isSuffix(word string) bool {
 var (
 	joinedWord   = regexp.MustCompile(`(?i)(sizes?|length|cdf)(in)?`)
 	numberOrWord = regexp.MustCompile(`\d+([.,^e]\d+)*|\pL+`)
+	loosePrefix  = regexp.MustCompile(`(?i)(^|\PL)([kmg]i?|kilo|mega|giga)[ _-](byte|bit)`)
 	bracketed    = regexp.MustCompile(`[(\[]\s*([^)\]]+?)\s*[)\]]`)
 )
 
-// wordsOf splits a title into words and numbers, also where it runs them together as in flowSizeKB.
+// wordsOf splits a title into words and numbers, also where it runs them together as in flowSizeKB. A unit such
+// as "kilo bytes" is one word.
 func wordsOf(title string) (words []string) {
+	title = loosePrefix.ReplaceAllString(title, "$1$2$3")
 	for _, word := range numberOrWord.FindAllString(title, -1) {
 		if isAmong(word, "ccdf ecdf") {
 			words = append(words, word)
@@ -123,6 +129,9 @@ func unitInTitle(title string) sizeUnit {
 	var counted, sized []sizeUnit
 	var numbers []string
 	words := wordsOf(title)
+	if last := len(words) - 1; last > 0 && slices.Contains([]string{"k", "K", "M"}, words[last]) {
+		words[last] += "B" // as in "size (K)"
+	}
 	for i, word := range words {
 		switch u, isUnit := unitAt(words, i); {
 		case isAmong(word, "log ln lg"):
@@ -187,6 +196,8 @@ func unitsInNote(note row) (units []sizeUnit) {
 			units = slices.DeleteFunc(units, func(u sizeUnit) bool { return u.packets })
 			units = append(units, unitInTitle(before+" "+word))
 		case looksNumeric(before):
+		case isAmong(before, "to into") && strings.Contains(strings.ToLower(note.text), "converted"):
+			units = append(units[:0], u) // those before it are what the sizes were in
 		case aboutSizes, before == "in", hasBracketed(note.text, word):
 			units = append(units, u)
 		}
