@@ -100,8 +100,25 @@ var shapeScenarios = slices.Concat(alike(twoFlows, "",
 	"src_port,srcport,tcp.srcport,end_time,packets,size_pkts,duration,dst_port,src,dst,start_us,len|9,9,9,9,9,9,9,9,0,1,1,1500|9,9,9,9,9,9,9,9,1,0,3,2000",
 	"length,time_us,start_us,src_id,src_name,dst_name,dst_id,bytes|9,9,1,0,a,b,1,1500|9,9,3,1,b,a,0,2000",
 	"source,time_us,src_id,dest_id,total_bytes|a.log,1,0,1,1500|a.log,3,1,0,2000",
-), alike("a>b:100@1s b>a:200@2s", "rows of totals or notes: 1",
+	"send_time_micros,src_gpu,dst_gpu,data size (kBytes)|1,0,1,1.5|3,1,0,2", "time_us,src,dst,kilobytes|1,0,1,1.5|3,1,0,2",
+	"time_us,src_rack,dst_rack,total size,sender,receiver,len|1,7,7,9,0,1,1500|3,7,7,9,1,0,2000",
+	"time_us,src,dst,bytes|1,0,1,1500.0000000000002  # first|3,1,0,2’000", "time_us src dst bytes|1 0 1 1500 # first|3 1 0 2000",
+	"time,time_unit,src,dst,size,unit|1,us,0,1,1500,B|3000,ns,1,0,2,kB", "time,src,dst,size|Total,,,3.5|us,,,kB|1,0,1,1.5|3,1,0,2",
+	"# sizes were in kB, times in ms|time_us,src,dst,bytes|1,0,1,1500|3,1,0,2000",
+	// R's write.table and tibble, and the boxes of DuckDB and SQLite.
+	`"time_us" "src" "dst" "bytes"|"4" 1 0 1 1500|"9" 3 1 0 2000`, `"time_us","src","dst","bytes"|"4",1,0,1,1500|"9",3,1,0,2000`,
+	"time_us\tsrc\tdst\tbytes|1\t1\t0\t1\t1500|2\t3\t1\t0\t2000", "  time_us src dst bytes|  <dbl> <int> <int> <dbl>|1 1 0 1 1500|2 3 1 0 2000",
+	"┌─┬─┬─┬─┐|│ time_us │ src │ dst │ bytes │|│ double │ int64 │ int64 │ int64 │|├─┼─┼─┼─┤|│ 1 │ 0 │ 1 │ 1500 │|│ 3 │ 1 │ 0 │ 2000 │|└─┴─┴─┴─┘",
+), alike(twoFlows, `line 1 is taken to say that "size" is in kB`,
+	"# times in us, sizes in kB|time,src,dst,size|1,0,1,1.5|3,1,0,2", "us,,,kB|time,src,dst,size|1,0,1,1.5|3,1,0,2",
+), alike(twoFlows, "in powers of 1,000", "time_us,src,dst,size|1,0,1,1.5K|3,1,0,0.002 M"), alike("0>1:100@1s 1>2:200@2s 2>3:400@3s", "line 5: rows of totals or notes: 1",
+	"time,src,dst,bytes|1,0,1,100|2,1,2,200|3,2,3,400|6.0,3.0,6.0,700.0",
+	"time,src,dst,bytes,note|1,0,1,100,|2,1,2,200,|3,2,3,400,|6,3,6,700,Yhteensä",
+), alike("0>1:100@0s 0>2:100@0s 0>3:200@0s", "", "time,src,dst,bytes|0,0,1,100|0,0,2,100|0,0,3,200"), alike("a>b:100@1s b>a:200@2s", "rows of totals or notes: 1",
 	"time,src,dst,bytes|1,a,b,100|2,b,a,200|Total,,,300",
+	"time,src,dst,bytes|1,a,b,100|2,b,a,200|3,ab,ba,300",
+	"time,src,dst,bytes|1,a,b,100|2,b,a,200|NA,NA,NA,300",
+	"src;dst;time;bytes|a;b;1;100|b;a;2;200|Gesamtergebnis;;;300",
 	"time,src,dst,bytes|1,a,b,100|,,,100|2,b,a,200",
 	"time,src,dst,bytes|1,a,b,100|2,b,a,200|,Total:,,300",
 	"time,src,dst,bytes|1,a,b,100|2,b,a,200|3,TOTAL,,300",
@@ -130,6 +147,7 @@ var toolScenarios = slices.Concat(
 		"frame.time_epoch\tip.src\tip.dst\tip.len|1741082401.000100200\t192.0.2.1\t192.0.2.2\t154|1741082403.000000000\t192.0.2.1,10.0.0.1\t192.0.2.3,10.0.0.2\t182,162",
 		`_ws.col.Time,_ws.col.Source,_ws.col.Destination,_ws.col.Length|"0.000100200","192.0.2.1","192.0.2.2","154"|"2.0","192.0.2.1","192.0.2.3","182"`,
 		"_ws.col.cls_time\t_ws.col.def_src\t_ws.col.def_dst\t_ws.col.packet_length|0.0001002\t192.0.2.1\t192.0.2.2\t154|2\t192.0.2.1\t192.0.2.3\t182",
+		"frame.time_relative;ip.src;ip.dst;frame.len|'0.000100200';'192.0.2.1';'192.0.2.2';'154'|'2.0';'192.0.2.1,10.0.0.1';'192.0.2.3,10.0.0.2';'182'",
 		"0.000000000\t\t\t42|0.000100200\t192.0.2.1\t192.0.2.2\t154|2.000000000\t192.0.2.1\t192.0.2.3\t182"),
 	alike("10.0.0.1>10.0.0.2:100@0s 10.0.0.2>10.0.0.1:2000@0s 10.0.0.3>10.0.0.1:50@2s", "back, which start together",
 		`"Address A","Port A","Address B","Port B","Packets","Bytes","Packets A → B","Bytes A → B","Packets B → A","Bytes B → A","Rel Start","Duration"|`+
@@ -147,9 +165,12 @@ var toolScenarios = slices.Concat(
 	alike("10.0.0.1>10.0.0.2:100@0s 10.0.0.2>10.0.0.1:2000@2s", "",
 		"firstSeen,duration,proto,srcAddr,srcPort,dstAddr,dstPort,packets,bytes,flows|2025-03-04 10:00:00.000,1.0,6,10.0.0.1,4000,10.0.0.2,80,1,100,1|"+
 			"2025-03-04 10:00:02.000,1.0,6,10.0.0.2,80,10.0.0.1,4000,2,2000,1",
+		"Date first seen    Src IP Addr   Dst IP Addr    Bytes|2025-03-04 10:00:00.000,  10.0.0.1,  10.0.0.2,  100|2025-03-04 10:00:02.000,  10.0.0.2,  10.0.0.1,  2000|"+
+			"Summary: total flows: 2, total bytes: 2100|Time window: 2025-03-04 10:00:00 - 2025-03-04 10:00:02|Sys: 0.0010s User: 0.0010s Wall: 0.0002s",
 		"flowStartMilliseconds,sourceIPv4Address,destinationIPv4Address,packetDeltaCount,octetDeltaCount|1741082400000,10.0.0.1,10.0.0.2,1,100|1741082402000,10.0.0.2,10.0.0.1,2,2000"),
 	alike("10.0.0.1>10.0.0.2:100@0s 10.0.0.2>10.0.0.1:2000@2s", "their other end has logged too: 1",
 		awsRecords, "version account-id interface-id srcaddr dstaddr srcport dstport protocol packets bytes start end action log-status|"+awsRecords,
+		"timestamp,message|1741082460000,"+strings.ReplaceAll(awsRecords, "|", "|1741082460000,"),
 		"2025-03-04T10:01:00.000Z "+strings.ReplaceAll(awsRecords, "|", "|2025-03-04T10:01:00.000Z "),
 		"jsonPayload.bytes_sent,jsonPayload.connection.dest_ip,jsonPayload.connection.dest_port,jsonPayload.connection.src_ip,jsonPayload.connection.src_port,"+
 			"jsonPayload.end_time,jsonPayload.reporter,jsonPayload.src_instance.vm_name,jsonPayload.start_time,receiveTimestamp,timestamp|"+
@@ -177,6 +198,8 @@ var dateScenarios = func() (all []scenario) {
 		"Tue, 04 Mar 2025 10:00:00 GMT;Tue Mar  4 10:00:02.5 UTC 2025", "04-MAR-25 10:00;4 March 2025 10:00:02.5",
 		"04/Mar/2025:10:00:00 +0000;04/Mar/2025:10:00:02.5 +0000", "04.03.2025 23:59:59;05.03.2025 00:00:01,5",
 		"3/4/2025 11:59:59 AM;3/4/2025 12:00:01.5 PM", "3/12/25 11:59:59 pm;3/13/25 12:00:01.5 am", "12/03/2025 23:59:59;13/03/2025 00:00:01.5",
+		"2025/3/4 10:00:00;2025/3/4 10:00:02.5", "4. 3. 2025 10:00:00;2025. 03. 04. 10:00:02,5", "Mar  4 23:59:59;Mar  5 00:00:01.5",
+		"4.3.2025 10.00.00;04-MAR-25 10.00.02.500000 AM", "2025-03-04T10:00:00+01:00[Europe/Paris];2025-03-04T09:00:02.5Z",
 		"9:59:59;10:00:01.5", "23:59:59;00:00:01.5", "0 days 23:59:59;1 days 00:00:01.500000",
 		"1741082400;1741082402.5", "1741082400000;1741082402500", "1741082400000000;1741082402500000", "1741082400000000000;1.7410824025E+18",
 	} {
@@ -186,6 +209,7 @@ var dateScenarios = func() (all []scenario) {
 	const twoDays = "|03/04/2025 10:00,0,1,8|04/04/2025 10:00,1,0,8"
 	return slices.Concat(all, alike("0>1:8@0s 1>0:8@24h0m0s", "",
 		"End date,Date,Time,src,dst,bytes|2025-03-09,2025-03-04,10:00,0,1,8|2025-03-09,2025-03-05 00:00:00,10:00,1,0,8",
+		"Day,Time (CET),src,dst,bytes|2025-03-04,10:00,0,1,8|2025-03-05,10:00,1,0,8",
 		"date time src dst bytes|2025-03-04 10:00:00 0 1 8|2025-03-05 10:00:00 1 0 8",
 		"time src dst bytes|2025-03-04 10:00:00 0 -> 1 8|2025-03-05 10:00:00 1 -> 0 8",
 		"time,src,dst,size|ISO 8601,,,B|2025-03-04,0,1,8|2025-03-05,1,0,8",
@@ -202,7 +226,9 @@ var hostScenarios = func() (all []scenario) {
 		"10.0.0.1:443,10.0.0.2:https": "10.0.0.1>10.0.0.2", "10.0.0.1.443,10.0.0.2.http:": "10.0.0.1>10.0.0.2",
 		"[::1]:443,[2001:DB8:0::2]": "::1>2001:db8::2", "2001:db8::1.443,::ffff:10.0.0.1": "2001:db8::1>10.0.0.1",
 		"2001:db8::1:443,2001:db8::1:444": "2001:db8::1:443>2001:db8::1:444", "web:80,db.example.org:5432": "web>db.example.org",
-		"02:00:00:00:00:01,02:00:00:00:00:02": "02:00:00:00:00:01>02:00:00:00:00:02", "gpu:0,gpu:1": "gpu:0>gpu:1", "node.1,1.2.3.4.5.6": "node.1>1.2.3.4.5.6",
+		"10.0.0.1#53,10.0.0.2(80)": "10.0.0.1>10.0.0.2", "10.0.0.1/443,tcp://10.0.0.2:80": "10.0.0.1>10.0.0.2",
+		`/10.0.0.1:443,"('10.0.0.2', 80)"`: "10.0.0.1>10.0.0.2", "web:https,db:50000": "web>db", "10.0.0.1/gpu0,10.0.0.1/gpu1": "10.0.0.1/gpu0>10.0.0.1/gpu1",
+		"02:00:00:00:00:01,02:00:00:00:00:02": "02:00:00:00:00:01>02:00:00:00:00:02", "gpu:0,gpu:1": "gpu:0>gpu:1", "gpu:1,gpu:22": "gpu:1>gpu:22", "node.1,1.2.3.4.5.6": "node.1>1.2.3.4.5.6",
 	} {
 		all = append(all, alike(hosts+":8@0s", "", "time,src,dst,bytes|0,"+cells+",8")...)
 	}
@@ -218,6 +244,9 @@ var columnScenarios = func() (all []scenario) {
 		{"_,src,dst,size,time", titled}, {"time=5,src=2,dst=3,size=4", titled}, {"src=From Node,dst=to_node,size=Sent,time=When (us)", titled},
 		{"size=4,time=when", titled}, {"src,dst,size,time", "a,b,c,d|,,kB,us|0,1,1.5,1|1,0,2,3"},
 		{"_,src,dst,size,time", "n a b sent (kB) when (us)|7 0 1 1.5 1|8 1 0 2 3"},
+		{"time_us src dst bytes", "1,0,1,1500|3,1,0,2000"}, {"_;src;dst;bytes;time_us", bare}, {"time_us:5,src:2,dst:3,size:4", bare},
+		{"time_us=5 src=2 dst=3 size=4", bare}, {"When=time,Sent=bytes", titled}, {"5,2,3,4", titled}, {"When,From Node,To Node,Sent", titled},
+		{"time,src,dst,bytes", "id,time (us),dst,src,bytes|0,1,1,0,1500|1,3,0,1,2000"}, {"size=KBytes", "time_us,src,dst,KBytes|1,0,1,1.5|3,1,0,2"},
 		{"src=dst,dst=src", "time_us,src,dst,bytes|1,1,0,1500|3,0,1,2000"},
 		{"bytes=bytes_out,reply=bytes_in", "time_us,src,dst,bytes_in,bytes_out|1,0,1,0,1500|3,0,1,2000,0"},
 	} {
@@ -261,6 +290,8 @@ func TestTableRefusals(t *testing.T) {
 		"src,dst,time,bytes|max,b,,8":   "in:2: the row has no time",
 
 		"time,src,dst,bytes,note|1,a,,8,max size":       "in:2: the row has no destination",
+		header + "1,0,1,1,500|2,1,0,2,000":              "in:2: the row has 5 cells",
+		"day,src,dst,bytes|1,0,1,8":                     "no column for the time",
 		"time src dst bytes n|1 0 1 8 9|2 1 8 9":        "in:3: the row has 4 cells, but the table 5 columns",
 		header + "1,a,b,8|time,dst,src,bytes|1,a,b,8":   "in:3: a header follows that differs",
 		header + "us,,,B|1,a,b,8|" + header + "ms,,,kB": `in:5: the row "ms kB" has units`,
@@ -314,7 +345,7 @@ func TestColumnsRefusals(t *testing.T) {
 		{"src=Form Node", titled, `has no column "Form Node", which --columns names: did you mean "From Node"?`},
 		{"time=5,size=4", titled, "must be in ps to s"},
 		{"_,src,dst,size_MB,time", titled, "both in MB and in kB"},
-		{"size=KBytes", "time,src,dst,KBytes|1,0,1,8", `the unit of "KBytes" is not known`},
+		{"time_us,src,dst,bytes", "id,time,src,dst,bytes|0,1,0,1,8", `--columns has the source in column 2, whose title is "time"`},
 		{"src=From", "1|0 1 3 8 2", "is a flow file of ns-3, which has no header"},
 		{"src,dst,_,_,_,bytes,time", "1|0 1 3 8 2", "has 5 columns, but --columns has bytes in column 6"},
 		{"time,src,dst,bytes", "\xd4\xc3\xb2\xa1\x02\x00", "is a packet capture"},

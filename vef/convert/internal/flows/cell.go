@@ -15,10 +15,10 @@ import (
 var (
 	// grouped matches a number with thousands separators, for each decimal mark.
 	grouped = map[byte]*regexp.Regexp{
-		'.': regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`),
+		'.': regexp.MustCompile(`^([1-9]\d{0,2}(,\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?$`), // or India's
 		',': regexp.MustCompile(`^[1-9]\d{0,2}(\.\d{3})+(,\d*)?$`),
 	}
-	spacers = strings.NewReplacer(" ", "", "'", "", "\u00a0", "", "\u202f", "")
+	spacers = strings.NewReplacer(" ", "", "'", "", "’", "", "\u00a0", "", "\u202f", "")
 )
 
 func otherMark(mark byte) byte { return '.' + ',' - mark }
@@ -109,6 +109,9 @@ func (t *table) size(r role, v *values) int64 {
 		return 0
 	}
 	number, unit := splitUnit(v[r])
+	if len(unit) == 1 && strings.Contains("kKMG", unit) && t.columns[r].unit == "" {
+		unit, t.barePrefix = unit+"B", cmp.Or(t.barePrefix, v[r])
+	}
 	unit = cmp.Or(unit, t.columns[r].unit, "B")
 	if len(unit) == 2 && unit[1] == 'b' && strings.Contains("KMGT", unit[:1]) {
 		t.cell.failf("the size is in %s, which may be bits or bytes: write %sB or %[2]sbit", unit, unit[:1])
@@ -119,13 +122,14 @@ func (t *table) size(r role, v *values) int64 {
 	}
 	value, err := strconv.ParseFloat(t.normalize(number, factor <= 1), 64)
 	value *= factor
-	if err != nil || factor == 0 || !(0 <= value && value <= maxBytes) || factor == 1 && value != math.Trunc(value) {
+	const noise = 1e-14 // of a multiplication, ours or that of the script that has written the file
+	isWhole := math.Abs(value-math.Round(value)) <= noise*value
+	if err != nil || factor == 0 || !(0 <= value && value <= maxBytes) || factor == 1 && !isWhole {
 		t.cell.failf("the size is %s, but must be from 0 to 2^50 whole bytes, "+
 			"or a number with a unit such as kB or MiB: correct it", input.Quote(v[r]))
 		return 0
 	}
-	const noise = 1e-14 // of the multiplication
-	if math.Abs(value-math.Round(value)) > noise*value {
+	if !isWhole {
 		t.rounded++
 	}
 	return int64(math.Round(value))

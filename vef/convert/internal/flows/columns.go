@@ -18,17 +18,23 @@ const ColumnsHint = "name the columns in their order, as in --columns id,src,dst
 type Columns struct {
 	given columnSet // each by its number or else by its title
 	keys  []string  // of the names, if they were listed in the columns' order
+	named columnSet // the columns of such a list by their names, for a header that has those
 }
 
 // ParseColumns reads the value of --columns: names in the columns' order, or items of the form name=number or
 // name=title. A name is anything that a header may have.
 func ParseColumns(text string) (c Columns, err error) {
-	items := strings.Split(text, ",")
+	items := splitItems(text)
+	mark := "="
+	if !strings.Contains(text, mark) && !slices.ContainsFunc(items, lacksColon) {
+		mark = ":"
+	}
 	switch {
 	case text == "":
-	case strings.Contains(text, "="):
+	case strings.Contains(text, mark):
 		for i := 0; i < len(items) && err == nil; i++ {
-			err = c.assign(items[i])
+			name, place, _ := strings.Cut(items[i], mark)
+			err = c.assign(name, place)
 		}
 	default:
 		err = c.list(items)
@@ -39,6 +45,20 @@ func ParseColumns(text string) (c Columns, err error) {
 	return c, nil
 }
 
+func lacksColon(item string) bool { return !strings.Contains(item, ":") }
+
+// splitItems splits at commas, or failing those at semicolons, or at blanks unless they are within one title.
+func splitItems(text string) []string {
+	switch {
+	case strings.Contains(text, ","):
+		return strings.Split(text, ",")
+	case strings.Contains(text, ";") || strings.Count(text, "=") == 1:
+		return strings.Split(text, ";")
+	}
+	return strings.Fields(text)
+}
+
+// list takes names in the columns' order. Four that say little are the titles or numbers of the required columns.
 func (c *Columns) list(names []string) error {
 	for i, name := range names {
 		c.keys = append(c.keys, titleKey(name))
@@ -49,21 +69,45 @@ func (c *Columns) list(names []string) error {
 	if c.given.readHeader(names) != nil {
 		return fmt.Errorf("has two names for the same column")
 	}
+	if c.arePlaces() {
+		*c = Columns{}
+		for r, place := range names {
+			if err := c.assign(roleNames[r], place); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	for _, r := range c.given.missing() {
 		if r != sizeColumn || c.place("packets") == 0 {
 			return fmt.Errorf("names no column for the %s", roleNames[r])
 		}
 	}
+	c.named = c.given
 	for r := range c.given {
-		c.given[r].title = ""
+		c.given[r].title, c.named[r].number = "", 0
 	}
 	return nil
 }
 
-func (c *Columns) assign(item string) error {
-	name, place, _ := strings.Cut(item, "=")
-	place = strings.TrimSpace(place)
+// arePlaces reports whether a list is like "When,From,To,Amount" or "5,2,3,4": it has four items, of which at most two
+// name a role, and those in the usual order.
+func (c *Columns) arePlaces() bool {
+	for r := range required {
+		if number := c.given[r].number; number != 0 && number != int(r)+1 {
+			return false
+		}
+	}
+	return len(c.keys) == int(required) && len(c.given.missing()) >= 2 && !slices.Contains(c.keys, "")
+}
+
+// assign gives a role its column. The two may be written the other way round, as in When=time.
+func (c *Columns) assign(name, place string) error {
 	m, ok := readName(name)
+	if other, isName := readName(place); isName && !ok {
+		m, ok, name, place = other, true, place, name
+	}
+	place = strings.TrimSpace(place)
 	number, err := strconv.Atoi(place)
 	chosen := column{number: number, unit: m.unit}
 	if err != nil {
@@ -72,7 +116,7 @@ func (c *Columns) assign(item string) error {
 	isSame := func(other column) bool { return other.number == chosen.number && other.title == chosen.title }
 	switch {
 	case place == "":
-		return fmt.Errorf("%s has no number or title after a =", input.Quote(item))
+		return fmt.Errorf("%s has no number or title after a =", input.Quote(name))
 	case !ok || m.role > replyColumn:
 		return fmt.Errorf("%s is none of time, date, src, dst, bytes and reply", input.Quote(name))
 	case err == nil && number < 1:
@@ -126,4 +170,17 @@ func (c *Columns) in(header []string) (s columnSet, absent string) {
 		}
 	}
 	return s, absent
+}
+
+// checkOrder refuses a list of names that gives a column another role than its title does, as when the list leaves
+// out an index. s has the titles.
+func (c *Columns) checkOrder(s *columnSet) error {
+	for r := range required {
+		if m, ok := readTitle(s[r].title); c.keys != nil && ok && m.role < required && m.role != r {
+			return fmt.Errorf("--columns has the %s in column %d, whose title is %s: "+
+				"list all columns in their order, or if that is meant, give numbers, as in --columns %[1]s=%[2]d",
+				roleNames[r], s[r].number, input.Quote(s[r].title))
+		}
+	}
+	return nil
 }

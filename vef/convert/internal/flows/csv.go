@@ -2,7 +2,6 @@ package flows
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -31,6 +30,8 @@ type table struct {
 	cell       words
 	sieve      sieve
 	calendar   calendar
+	sums       sums
+	barePrefix string // the first size such as 64K
 	ambiguous  string // the first number whose value depends on an unproved mark
 	lacksUnits bool   // some time has no unit
 	rounded    int64  // sizes that are no whole number of bytes
@@ -47,7 +48,7 @@ func CSV(l *List) error {
 	}
 	l.offset = t.dated
 	l.each = func(visit func(*flow) error) error {
-		t.calendar, t.rounded = calendar{order: t.dateOrder}, 0
+		t.calendar, t.sums, t.rounded = calendar{order: t.dateOrder}, sums{}, 0
 		var f flow
 		return t.eachRow(func(v *values, line int64) error {
 			f = flow{coflow: -1, line: line}
@@ -73,7 +74,12 @@ func (t *table) visitFlows(f *flow, v *values, visit func(*flow) error) error {
 		t.sieve.count(hasNoBytes, f.line)
 		return t.cell.fault
 	}
+	if t.isRowOfSums(f, v) {
+		t.sieve.count(isSummary, f.line)
+		return t.cell.fault
+	}
 	f.src, f.dst = t.task("source", v[sourceColumn]), t.task("destination", v[destinationColumn])
+	t.addToSums(f, v)
 	switch {
 	case t.cell.fault != nil:
 		return t.cell.fault
@@ -114,6 +120,10 @@ func (t *table) warn() {
 		t.in.Warnf("no number shows the decimal mark, so the one in %s is taken to group digits: "+
 			"if that is wrong, add a decimal to it", t.ambiguous)
 	}
+	if t.barePrefix != "" {
+		t.in.Warnf("sizes such as %s are taken as bytes, in powers of 1,000: write KiB or MiB for those of 1,024",
+			input.Quote(t.barePrefix))
+	}
 	t.in.WarnCount(t.rounded, "sizes with a fraction of a byte, which are rounded")
 	if t.lacksUnits {
 		t.in.Warnf("the times have no unit, and are taken as seconds: " +
@@ -127,12 +137,6 @@ func (t *table) warn() {
 		t.in.Warnf("the times of day pass midnight, and are taken to go on into the next day")
 	}
 }
-
-// Titles with units that are not read, which only --columns can have chosen.
-var (
-	otherTimeUnit = regexp.MustCompile(`(?i)[(\[_ ](min|mins|minutes|h|hrs|hours|days)[)\]]?$`)
-	otherSizeUnit = regexp.MustCompile(`(?i)(^|[(\[_ ])(k|m|g|kilo|mega|giga)[ _]?(byte|bit)`)
-)
 
 // findLayout finds the delimiter and the columns, and checks them.
 func (t *table) findLayout() error {
@@ -158,15 +162,13 @@ func (t *table) findLayout() error {
 			err = undecodedError(c.title)
 		}
 	}
+	t.useNotedUnits()
 	time := &t.columns[timeColumn]
 	time.unit = strings.ToLower(time.unit)
 	switch missing := t.columns.missing(); {
 	case missing != nil:
 		err = fmt.Errorf("the header has no column for the %s: name one %[1]q, with at most a unit after it, "+
 			"or say which it is, as in --columns %[1]s=NUMBER", roleNames[missing[0]])
-	case t.columns[sizeColumn].unit == "" && otherSizeUnit.MatchString(t.columns[sizeColumn].title):
-		err = fmt.Errorf("the unit of %s is not known: give it in the column's name, as in --columns size_kB=%d",
-			input.Quote(t.columns[sizeColumn].title), t.columns[sizeColumn].number)
 	case otherTimeUnit.MatchString(time.title):
 		err = fmt.Errorf("the times are %s, but must be in ps to s: convert the column", input.Quote(time.title))
 	case time.unit != "" && t.TimeUnit != "" && timeUnits[time.unit] != timeUnits[t.TimeUnit]:

@@ -21,7 +21,8 @@ var (
 	dayLayouts = map[string][]string{
 		"": {
 			"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2.1.2006", "2.1.06", "Jan 2 2006", "January 2 2006",
-			"2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "2/Jan/2006",
+			"2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "2/Jan/2006", "2. 1. 2006", "2006. 1. 2.",
+			"Jan 2", // syslog's
 		},
 		DayFirst:   {"2/1/2006", "2/1/06", "2-1-2006", "2-1-06"},
 		MonthFirst: {"1/2/2006", "1/2/06", "1-2-2006", "1-2-06"},
@@ -31,11 +32,13 @@ var (
 	elapsedDays = regexp.MustCompile(`^(\d{1,4}) days?$`)
 	// basicISO is ISO 8601 without its punctuation.
 	basicISO = regexp.MustCompile(`^(\d{8}T\d\d)(\d\d)(\d\d)`)
+	// dottedClock is a time of day after a day, as Finland, Denmark and Oracle write it.
+	dottedClock = regexp.MustCompile(`(\d \d\d?)\.(\d\d)\.(\d\d)`)
 	// afterTime splits what follows a time of day into AM or PM, an offset from UTC, a zone's name and a year.
 	afterTime = regexp.MustCompile(`^(?:([AP])\.?M\.?)? ?(?:(?:UTC|GMT)? ?([-+]\d\d?):?(\d\d)?)? ?` +
-		`([\pL .()/_]*?) ?(\d{4})?$`)
+		`([\pL .()\[\]/_]*?) ?(\d{4})?$`)
 	dateShape = regexp.MustCompile(`\d:\d\d|^\d{8}T\d{6}|^\d{1,4}[-/]\w{1,3}[-/]\d{1,4}$|^\d\d?\.\d\d?\.\d{2,4}$|` +
-		`^\d{4}\.\d\d?\.\d\d?$|^\pL{3,9} +\d\d?,? \d{4}$|^\d\d? \pL{3,9} \d{4}$`)
+		`^\d{4}\.\d\d?\.\d\d?$|^\pL{3,9} +\d\d?,? \d{4}$|^\d\d? \pL{3,9} \d{4}$|` + dottedClock.String())
 )
 
 // isDate reports whether a cell looks like a date or a time of day, valid or not, rather than like a number.
@@ -46,11 +49,14 @@ func splitDate(cell string) (day, clock, rest string) {
 	if len(cell) > 8 && cell[8] == 'T' {
 		cell = basicISO.ReplaceAllString(cell, "$1:$2:$3")
 	}
+	if !strings.Contains(cell, ":") {
+		cell = dottedClock.ReplaceAllString(cell, "$1:$2:$3")
+	}
 	colon := strings.IndexByte(cell, ':')
 	if colon < 0 {
 		return cell, "", ""
 	}
-	if colon > 4 && cell[colon-5] == '/' { // a web server's 04/Mar/2025:10:00:00
+	if colon > 4 && cell[colon-5] == '/' && oneNumber.MatchString(cell[colon-4:colon]) { // as in 04/Mar/2025:10:00
 		cell, colon = cell[:colon]+" "+cell[colon+1:], min(colon+3, len(cell))
 	}
 	start, end := colon, colon
@@ -60,7 +66,7 @@ func splitDate(cell string) (day, clock, rest string) {
 	for end < len(cell) && (isDigit(cell[end]) || cell[end] == ':' || cell[end] == '.' || cell[end] == ',') {
 		end++
 	}
-	return strings.TrimRight(cell[:start], "Tt_-,@ "), cell[start:end], cell[end:]
+	return strings.TrimRight(cell[:start], "Tt_-,@ "), strings.TrimSuffix(cell[start:end], ","), cell[end:]
 }
 
 // parseDay returns the Unix time at which a day starts. order says how to read 03/04/2025, or is "" to refuse that.
@@ -216,68 +222,4 @@ func (c *calendar) passMidnight(second int64) error {
 			"add a column with the date, or if all flows are of one day, sort them by time")
 	}
 	return nil
-}
-
-// An orderSearch looks through a column's dates for one that shows whether the day or the month comes first.
-type orderSearch struct {
-	order       string // once it is known
-	needless    bool   // the dates are not of a form that leaves it open
-	first, last string // days
-	otherLine   int64  // of the first day that differs from the first, or 0
-	other       string
-}
-
-func (s *orderSearch) isOver() bool { return s.order != "" || s.needless }
-
-func (s *orderSearch) add(cell, day string, line int64) {
-	if ownDay, _, _ := splitDate(cell); ownDay != "" {
-		day = ownDay
-	} else {
-		day, _, _ = splitDate(day)
-	}
-	if s.isOver() || day == s.last && day != "" {
-		return
-	}
-	asDayFirst, fitsDayFirst := parseDay(day, DayFirst)
-	_, fitsMonthFirst := parseDay(day, MonthFirst)
-	_, isPlain := parseDay(day, "")
-	s.last = strings.Clone(day)
-	switch {
-	case fitsDayFirst && !fitsMonthFirst:
-		s.order = DayFirst
-	case fitsMonthFirst && !fitsDayFirst:
-		s.order = MonthFirst
-	case s.first == "":
-		s.first, s.needless = s.last, isPlain || !fitsDayFirst
-	case s.otherLine == 0 && fitsDayFirst:
-		if first, _ := parseDay(s.first, DayFirst); first != asDayFirst || isPlain {
-			s.other, s.otherLine = s.last, line
-		}
-	}
-}
-
-// result returns the order. If all flows are of one day, either will do.
-func (s *orderSearch) result(path string) (string, error) {
-	switch {
-	case s.order != "":
-		return s.order, nil
-	case s.otherLine > 0:
-		return "", fmt.Errorf("%s:%d: in the dates %s and %s, the day or the month may come first: "+
-			"give --date-order %s or --date-order %s",
-			path, s.otherLine, input.Quote(s.first), input.Quote(s.other), DayFirst, MonthFirst)
-	}
-	return DayFirst, nil
-}
-
-var orderInTitle = regexp.MustCompile(`(?i)(dd\Wmm)\Wyy|mm\Wdd\Wyy`)
-
-// statedOrder returns the order that a title such as "Date (dd/mm/yyyy)" gives, or "".
-func statedOrder(title string) string {
-	switch m := orderInTitle.FindStringSubmatch(title); {
-	case m == nil:
-		return ""
-	case m[1] != "":
-		return DayFirst
-	}
-	return MonthFirst
 }

@@ -14,14 +14,22 @@ type column struct {
 	number int    // from 1, or 0 if the table has no such column
 	title  string // as written in the header, or ""
 	unit   string // as written, or ""
+
+	// A unit that is stated above the header, and where.
+	notedUnit string
+	notedLine int
 }
 
-// in returns the column's cell, trimmed, or "".
+// in returns the column's cell without the blanks and single quotes around it, or "".
 func (c *column) in(cells []string) string {
 	if c.number == 0 || c.number > len(cells) {
 		return ""
 	}
-	return strings.TrimSpace(cells[c.number-1])
+	cell := strings.TrimSpace(cells[c.number-1])
+	if cell != "" && cell[0] == '\'' {
+		cell = strings.TrimSuffix(cell[1:], "'")
+	}
+	return cell
 }
 
 // A columnSet has a column for each role.
@@ -53,15 +61,17 @@ func (s *columnSet) readHeader(titles []string) (doubt error) {
 		keys[i] = titleKey(title)
 		isTaken := slices.ContainsFunc(s[:], func(c column) bool { return c.number == i+1 })
 		if m, ok := readTitle(title); ok && !isTaken && s[m.role].number == 0 {
-			c := candidate{column{i + 1, strings.TrimSpace(title), m.unit}, m.rank, m.kind}
+			c := candidate{column{number: i + 1, title: strings.TrimSpace(title), unit: m.unit}, m.rank, m.kind}
 			candidates[m.role] = append(candidates[m.role], c)
 		}
 	}
 	for _, list := range candidates {
 		slices.SortStableFunc(list, func(a, b candidate) int { return a.rank - b.rank })
 	}
-	if s[timeColumn].number == 0 && candidates[timeColumn] == nil {
-		candidates[timeColumn], candidates[dateColumn] = candidates[dateColumn], nil
+	// A date may stand for the time. A "day" may not, since it may be a number.
+	dates := candidates[dateColumn]
+	if s[timeColumn].number == 0 && candidates[timeColumn] == nil && dates != nil && dates[0].rank < firstToolRank {
+		candidates[timeColumn], candidates[dateColumn] = dates, nil
 	}
 	s.pairHosts(candidates[sourceColumn], candidates[destinationColumn])
 	s.pairDirections(titles, keys)
@@ -124,7 +134,8 @@ func (s *columnSet) pairDirections(titles, keys []string) {
 			continue
 		}
 		for i, r := range [...]role{sizeColumn, replyColumn} {
-			s[r] = column{at[i] + 1, strings.TrimSpace(titles[at[i]]), r.unitIn(titleWords(titles[at[i]]))}
+			title := strings.TrimSpace(titles[at[i]])
+			s[r] = column{number: at[i] + 1, title: title, unit: r.unitIn(titleWords(title))}
 		}
 	}
 }

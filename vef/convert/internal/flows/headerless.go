@@ -100,15 +100,21 @@ func countsColumns(cells []string) bool {
 	return true
 }
 
-// awsRecord matches a VPC flow log of AWS in its default format. CloudWatch's export puts a time before each record.
-var awsRecord = regexp.MustCompile(`^(\S+ )?2 \S+ eni-\S+( \S+){10} (ok|nodata|skipdata)$`)
+// awsRecord matches a VPC flow log of AWS in its default format. CloudWatch's export puts a time before each record,
+// and in its CSV a comma after that, so that the time and the version make one cell.
+var awsRecord = regexp.MustCompile(`^(?:(\S+ )|\d+,)?2 \S+ eni-\S+( \S+){10} (ok|nodata|skipdata)$`)
 
 const awsHeader = "version account-id interface-id srcaddr dstaddr srcport dstport protocol packets bytes start end " +
 	"action log-status"
 
 // awsLayout returns the layout of a VPC flow log that has no header, or nil.
 func awsLayout(head *input.Head, given *Columns) *layout {
-	m := awsRecord.FindStringSubmatch(head.First("#"))
+	const csvHeader = "timestamp,message"
+	first, headerLine := head.First("#"), 0
+	if len(head.Lines) > 1 && first == csvHeader {
+		first, headerLine = head.Lines[1], 1
+	}
+	m := awsRecord.FindStringSubmatch(first)
 	if m == nil {
 		return nil
 	}
@@ -117,7 +123,7 @@ func awsLayout(head *input.Head, given *Columns) *layout {
 		titles = slices.Insert(titles, 0, "")
 	}
 	l := &layout{delimiter: blanks}
-	l.useHeader(row{cells: titles}, given)
+	l.useHeader(row{titles, headerLine}, given)
 	return l
 }
 

@@ -20,16 +20,16 @@ var hostNumber = regexp.MustCompile(`^-?[\d,]*\.?\d*$`)
 type hostNames struct {
 	numbers map[string]int
 	// The range of the numbers after names, as in db:5432, that the first rows have.
-	hasZero, hasHigh bool
+	hasLow, hasHigh bool
 	// withPort is the first cell whose port was left out, and portless its host.
 	withPort, portless string
 }
 
 // sample notes a cell of the first rows.
 func (h *hostNames) sample(cell string) {
-	const firstUserPort = 1024
+	const firstServicePort, firstUserPort = 20, 1024 // FTP has the lowest port in use
 	if name, port, ok := cutPort(cell); ok && !isAddress(name) {
-		h.hasZero, h.hasHigh = h.hasZero || port == 0, h.hasHigh || port >= firstUserPort
+		h.hasLow, h.hasHigh = h.hasLow || port < firstServicePort, h.hasHigh || port >= firstUserPort
 	}
 }
 
@@ -52,7 +52,7 @@ func (h *hostNames) name(cell string) string {
 	name, hasPort := cell, false
 	if address, port, ok := parseAddress(cell); ok {
 		name, hasPort = address.Unmap().String(), port
-	} else if bare, _, ok := cutPort(cell); ok && (h.hasHigh || !h.hasZero) { // gpu:0 to gpu:7 are eight hosts
+	} else if bare, _, ok := cutPort(cell); ok && (h.hasHigh || !h.hasLow) { // gpu:0 to gpu:7 are eight hosts
 		name, hasPort = bare, true
 	}
 	if hasPort && h.withPort == "" {
@@ -72,11 +72,20 @@ func (h *hostNames) sort() []string {
 	return names
 }
 
+// servicePorts has the services that ss, netstat and lsof most often print in place of a port.
+var servicePorts = map[string]uint64{
+	"ssh": 22, "smtp": 25, "domain": 53, "http": 80, "ntp": 123, "ldap": 389, "https": 443, "nfs": 2049,
+	"mysql": 3306, "postgresql": 5432, "http-alt": 8080,
+}
+
 // cutPort splits name:443. A MAC or IPv6 address has more colons, and is not split.
 func cutPort(cell string) (name string, port uint64, ok bool) {
 	name, number, found := strings.Cut(cell, ":")
 	if !found || name == "" {
 		return cell, 0, false
+	}
+	if port, ok := servicePorts[number]; ok {
+		return name, port, true
 	}
 	port, err := strconv.ParseUint(number, 10, 16)
 	return name, port, err == nil
@@ -91,6 +100,7 @@ func isAddress(cell string) bool {
 // 10.0.0.1.443 and ::1.https. Of tshark's list of a tunnel's addresses it takes the first, which is the outer one,
 // and it drops the counters that Azure puts after a bar.
 func parseAddress(cell string) (address netip.Addr, hasPort, ok bool) {
+	whole := cell
 	if end := strings.IndexAny(cell, ",|"); end >= 0 {
 		cell = cell[:end]
 	}
@@ -107,5 +117,15 @@ func parseAddress(cell string) (address netip.Addr, hasPort, ok bool) {
 		host, hasPort = host[:strings.LastIndexByte(host, '.')], true
 	}
 	address, err := netip.ParseAddr(host)
+	if err != nil && strings.Count(whole, ".") == 3 {
+		if m := endpoint.FindStringSubmatch(whole); m != nil {
+			address, err = netip.ParseAddr(m[1])
+			hasPort = true
+		}
+	}
 	return address, hasPort, err == nil
 }
+
+// endpoint matches the rarer ways to write an IPv4 address with its port: BIND's 10.0.0.1#53, a router's 10.0.0.1(53)
+// and 10.0.0.1/53, tcp://10.0.0.1:53, Java's /10.0.0.1:53 and Python's ('10.0.0.1', 53).
+var endpoint = regexp.MustCompile(`^(?:\w+://|/|\(')?([\d.]+)(?:', |[:#/(]| \()\d{1,5}\)?$`)

@@ -2,9 +2,9 @@ package flows
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
@@ -40,6 +40,11 @@ func IsCSV(head *input.Head) bool {
 // findLayout returns a table's layout, which may have a fault, or nil if nothing shows which its columns are.
 func findLayout(head *input.Head, given *Columns) *layout {
 	if given.areNumbered() {
+		if given.keys != nil {
+			if l := findLayout(head, &Columns{given: given.named}); l != nil && l.columns.missing() == nil {
+				return l
+			}
+		}
 		return findBody(head, given)
 	}
 	var nearest *layout
@@ -62,12 +67,15 @@ func findHeader(head *input.Head, delimiter rune, given *Columns) (best *layout)
 			r.cells = splitTitles(head, r, body)
 		} else if r.cells[0] == "#fields" { // Zeek
 			r.cells = r.cells[1:]
+		} else if hasRowNames(head, body, len(r.cells), delimiter) {
+			r.cells = append([]string{""}, r.cells...)
 		}
 		l := &layout{delimiter: delimiter}
 		l.useHeader(r, given)
 		switch missing := len(l.columns.missing()); {
 		case missing == 0 && (delimiter != '\t' || !isPadded(rows[i:])):
 			l.readUnits(body)
+			l.readNotes(rows[:i])
 			best = l
 		case best != nil && best.columns.missing() == nil: // of two headers in a row, the first was a title
 			return best
@@ -98,6 +106,7 @@ func (l *layout) useHeader(header row, given *Columns) {
 	if !given.areNumbered() {
 		l.fail(header.line, l.columns.readHeader(header.cells))
 	}
+	l.fail(header.line, given.checkOrder(&l.columns))
 }
 
 var (
@@ -123,12 +132,34 @@ func splitTitles(head *input.Head, header row, body []row) []string {
 			return titles
 		}
 	}
-	// pandas prints no title over its index.
-	if titles := titleWord.FindAllString(line, -1); line[0] == ' ' && body[at].cells[0] == "0" &&
-		slices.Contains(widths, len(titles)+1) {
+	titles := titleWord.FindAllString(line, -1)
+	isPrintedByPandas := line[0] == ' ' && body[at].cells[0] == "0" && slices.Contains(widths, len(titles)+1)
+	if isPrintedByPandas || hasRowNames(head, body[at:], len(titles), blanks) {
 		return append([]string{""}, titles...)
 	}
 	return nil
+}
+
+// hasRowNames reports whether each row starts with a name that has no title over it, as R's write.table leaves it.
+// The names count from 1, or are numbers in quotes. Between commas only the quotes tell, since a row may have a cell
+// more for a comma in a number.
+func hasRowNames(head *input.Head, body []row, titles int, delimiter rune) bool {
+	counts := delimiter != ',' && len(body) > 1
+	for i, r := range body {
+		cells := r.cells
+		if delimiter == blanks && len(cells) > titles+1 {
+			cells = rejoin(slices.Clone(cells))
+		}
+		if len(cells) != titles+1 || cells[titles] == "" || !oneNumber.MatchString(cells[0]) {
+			return false
+		}
+		counts = counts && cells[0] == strconv.Itoa(i+1)
+	}
+	if counts || len(body) == 0 {
+		return counts
+	}
+	line := strings.Split(head.Text, "\n")[body[0].line-1]
+	return strings.HasPrefix(line, `"`) && strings.Count(line, `"`) < 2*(titles+1)
 }
 
 // isPadded reports whether the empty cells of a header and its rows only line up the others, as runs of tabs do.
@@ -144,50 +175,6 @@ func isPadded(rows []row) bool {
 	}
 	return differ
 }
-
-// bareUnit returns the text of a cell in a row of units, such as "[kB]" or "in us".
-func bareUnit(cell string) string {
-	return strings.TrimPrefix(strings.Trim(cell, "#()[]- "), "in ")
-}
-
-// hasUnits reports whether a row has units where a flow has its time and size, be they units that are not read.
-func (l *layout) hasUnits(cells []string) bool {
-	time, size := bareUnit(l.columns[timeColumn].in(cells)), bareUnit(l.columns[sizeColumn].in(cells))
-	switch {
-	case isQuantity(time) || isDate(time) || l.isHeader(cells):
-		return false
-	case timeColumn.isUnit(time) || sizeColumn.isUnit(size):
-		return true
-	case hasDigit(strings.Join(cells, "")) || strings.HasPrefix(cells[0], "#"):
-		return false
-	}
-	return size != "" || otherTimeUnit.MatchString(" "+time)
-}
-
-// readUnits reads the row under the header if it has units instead of numbers.
-func (l *layout) readUnits(body []row) {
-	if len(body) == 0 {
-		return
-	}
-	cells := body[0].cells
-	if !l.hasUnits(cells) {
-		return
-	}
-	l.units, l.preamble = body[0], body[0].line
-	for _, r := range [...]role{timeColumn, sizeColumn, replyColumn} {
-		var err error
-		if unit := bareUnit(l.columns[r].in(cells)); r.isUnit(unit) {
-			err = l.columns.addUnit(r, unit)
-		} else if unit != "" && (r != timeColumn || !dateFormat.MatchString(unit)) {
-			err = fmt.Errorf("the unit of the %s is %s, but times must be in ps to s, "+
-				"and sizes in units such as B, kB or MiB: convert the column", roleNames[r], input.Quote(unit))
-		}
-		l.fail(l.units.line, err)
-	}
-}
-
-// dateFormat matches what a row of units may say about dates.
-var dateFormat = regexp.MustCompile(`(?i)yy|hh|utc|date|iso|unix|epoch`)
 
 // isHeader reports whether a row repeats the header. A file that was appended to another brings its byte order mark.
 func (l *layout) isHeader(cells []string) bool {

@@ -19,39 +19,10 @@ type timestamp struct{ seconds, ps int64 }
 // VEF can hold.
 func (m timestamp) since(second int64) int64 { return min(m.seconds-second, 4e6)*1e12 + m.ps }
 
+func (m timestamp) inSeconds() float64 { return float64(m.seconds) + float64(m.ps)/1e12 }
+
 func (m timestamp) isBefore(other timestamp) bool {
 	return m.seconds < other.seconds || m.seconds == other.seconds && m.ps < other.ps
-}
-
-// timeUnits holds, by a unit's name, the power of ten that turns the unit into picoseconds.
-var timeUnits = func() map[string]int {
-	units := map[string]int{}
-	for power, names := range map[int]string{
-		0: "ps picosecond", 3: "ns nsec nanosecond", 6: "us µs μs usec microsecond",
-		9: "ms msec millisecond", 12: "s sec second",
-	} {
-		for _, name := range strings.Fields(names) {
-			units[name] = power
-			if len(name) > 2 {
-				units[name+"s"] = power
-			}
-		}
-	}
-	return units
-}()
-
-// IsTimeUnit reports whether a name can be [Options.TimeUnit].
-func IsTimeUnit(name string) bool {
-	_, ok := timeUnits[name]
-	return ok
-}
-
-var sizeUnits = map[string]float64{
-	"b": 1, "byte": 1, "bytes": 1,
-	"bit": 0.125, "bits": 0.125, "kbit": 125, "mbit": 125e3, "gbit": 125e6, "tbit": 125e9,
-	"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
-	"kilobytes": 1e3, "megabytes": 1e6, "gigabytes": 1e9,
-	"kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
 }
 
 // parseTimestamp reads a decimal number of some unit exactly, down to a picosecond.

@@ -89,6 +89,15 @@ func (t *table) pick(cells []string, v *values) (reason, error) {
 	if t.isTshark && t.columns[sizeColumn].title == "ip.len" { // which has a length for each header of a tunnel
 		v[sizeColumn], _, _ = strings.Cut(v[sizeColumn], ",")
 	}
+	if v[timeColumn] == "NA" && v[sourceColumn] == "NA" { // R's placeholder, which elsewhere may be a name
+		v[timeColumn], v[sourceColumn], v[destinationColumn] = "", "", strings.TrimPrefix(v[destinationColumn], "NA")
+	}
+	for _, r := range [...]role{timeColumn, sizeColumn} {
+		if comment := strings.IndexByte(v[r], '#'); comment > 0 && t.columns[r].number == len(cells) {
+			v[r] = strings.TrimSpace(v[r][:comment])
+		}
+	}
+	t.addRowUnits(v)
 	why, err := t.sieve.sift(cells, v)
 	if why != isFlow || err != nil {
 		return why, err
@@ -117,14 +126,14 @@ func (t *table) hasSizes(cells []string) bool {
 
 func withoutPlaceholder(cell string) string {
 	switch cell {
-	case "-", "--", "–", "—", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None":
+	case "-", "--", "–", "—", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "<NA>", "NaT", `\N`:
 		return ""
 	}
 	return cell
 }
 
 func (t *table) widthError(cells int) error {
-	remedy := fmt.Sprintf("put a cell that holds %q in quotes", t.delimiter)
+	remedy := fmt.Sprintf("put a cell that holds %q in quotes, and give every column a title", t.delimiter)
 	if t.delimiter == blanks {
 		remedy = "write - for an empty cell, or separate the cells by commas"
 	} else if t.isTshark {

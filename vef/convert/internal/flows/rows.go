@@ -19,8 +19,8 @@ const blanks = ' '
 
 // The delimiters in the order in which they are tried on a header, and on rows, where a comma may be in a number.
 const (
-	delimiters = ",;\t|" + string(blanks)
-	commasLast = "\t;|," + string(blanks)
+	delimiters = ",;\t|│" + string(blanks)
+	commasLast = "\t;|│," + string(blanks)
 )
 
 // maxRowBytes bounds a row, since a cell in quotes may span any number of lines.
@@ -59,6 +59,9 @@ func (r *rowReader) read() ([]string, error) {
 		}
 		r.line, r.cells = r.line+1, r.cells[:0]
 		for word := range strings.FieldsSeq(r.lines.Text()) {
+			if word == "#" && len(r.cells) >= int(required) && isDigit(r.lines.Text()[0]) { // a comment after a flow
+				break
+			}
 			r.cells = append(r.cells, strings.Trim(word, `"`))
 		}
 		return r.cells, nil
@@ -102,7 +105,7 @@ func firstRows(head *input.Head, delimiter rune) (rows []row) {
 // isRule reports whether a row is empty or only draws a line, as the one under a Markdown table's header does.
 func isRule(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(cell string) bool {
-		return cell != "" && isDigit(cell[0]) || strings.Trim(cell, "-=+:| \t\u00a0") != ""
+		return cell != "" && isDigit(cell[0]) || strings.Trim(cell, "-=+:| \t\u00a0─│┌┬┐├┼┤└┴┘") != ""
 	})
 }
 
@@ -149,45 +152,4 @@ func continues(cell, word string) bool {
 	}
 	// "b" is more often a host than a unit, and no unit follows an address.
 	return word != "b" && strings.Count(cell, ".") < 2 && (timeColumn.isUnit(word) || sizeColumn.isUnit(word))
-}
-
-// unpackTshark mends a row that tshark has written with commas but without quotes. frame.time has a comma, and in a
-// tunnel or an ICMP error each field of IP has a value for each header, of which the first is the outer one. If that
-// does not explain the surplus of cells, the row is returned as it is.
-func unpackTshark(header, cells []string) []string {
-	surplus, prefix := len(cells)-len(header), "ip."
-	isTime := func(title string) bool { return title == "frame.time" || title == "frame.time_utc" }
-	for _, title := range header {
-		if isTime(title) {
-			surplus--
-		}
-	}
-	if !slices.ContainsFunc(cells, func(cell string) bool { return isAddress(cell) && !strings.Contains(cell, ":") }) {
-		prefix = "ipv6."
-	}
-	repeated := 0
-	for _, title := range header {
-		if strings.HasPrefix(title, prefix) {
-			repeated++
-		}
-	}
-	if surplus < 0 || surplus > 0 && (repeated == 0 || surplus%repeated != 0) {
-		return cells
-	}
-	mended, rest := make([]string, len(header)), cells
-	for i, title := range header {
-		count := 1
-		mended[i] = rest[0]
-		if isTime(title) {
-			count, mended[i] = 2, rest[0]+", "+rest[1]
-		} else if strings.HasPrefix(title, prefix) {
-			count += surplus / repeated
-			isUnlike := func(cell string) bool { return isAddress(cell) != isAddress(rest[0]) }
-			if slices.ContainsFunc(rest[1:count], isUnlike) {
-				return cells
-			}
-		}
-		rest = rest[count:]
-	}
-	return mended
 }

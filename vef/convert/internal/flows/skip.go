@@ -38,7 +38,7 @@ var reasonWarnings = [reasons]string{
 type sieve struct {
 	*layout
 	counts, firstLines [reasons]int64
-	inFooter           bool // a row that says only "Summary" has come, and no flow since
+	inFooter           bool // nfdump's "Summary" has come, and no flow since
 	underTitles        bool // in the footer, the last row had titles for this one
 	startsWithNumber   bool // the last flow does. If not, "sum" in the first column may be the name of an operation
 	observers          map[connectionKey]unique.Handle[string]
@@ -142,11 +142,13 @@ func isTotal(cell string) bool {
 }
 
 var (
-	totalWords = []string{"total", "totals", "grand total", "subtotal", "sum", "mean", "average"}
+	// totalWords has those that spreadsheets write in the usual languages.
+	totalWords = strings.Split("total,totals,grand total,subtotal,sum,mean,average,summe,gesamt,ergebnis,"+
+		"gesamtergebnis,somme,suma,soma,summa,totale,totaal,razem,итого,всего,合计,总计,合計,総計,합계", ",")
 	// label matches the cell that names a row of totals or statistics.
-	label = regexp.MustCompile(`(?i)^\W*(grand |sub-?)?(totals?|sums?|summary|summe|gesamt|overall|mean|average|avg|` +
-		`median|min|minimum|max|maximum|count|std|stdev|stddev)([\s:*(]|\.?$)|\stotal$|` +
-		`^\d+ (row|flow|record)s?\b`)
+	label = regexp.MustCompile(`(?i)^\W*(grand |sub-?)?(` + strings.Join(totalWords, "|") +
+		`|sums|summary|overall|avg|median|min|minimum|max|maximum|count|std|stdev|stddev)([\s:*(]|\.?$)|` +
+		`\s(total|ergebnis)$|^\d+ (row|flow|record)s?\b`)
 )
 
 // siftIncomplete is sift for a row that lacks a host, or a number for its time or size.
@@ -154,13 +156,14 @@ func (s *sieve) siftIncomplete(cells []string, v *values) (reason, error) {
 	cells = filled(cells)
 	text := strings.Join(cells, " ")
 	switch {
-	case isRule(cells) || s.isHeader(cells) || s.units.line > 0 && rowKey(cells) == rowKey(s.units.cells):
+	case isRule(cells) || s.isHeader(cells) || typeName.MatchString(v[sizeColumn]) && !isQuantity(v[timeColumn]) ||
+		s.units.line > 0 && rowKey(cells) == rowKey(s.units.cells):
 		s.inFooter = false
 		return isFrame, nil
 	case !hasDigit(v[timeColumn]+v[sizeColumn]) && len(cells) >= int(required) && namesColumns(cells):
 		return 0, errors.New("a header follows that differs from the table's first: " +
 			"give all parts the same columns, or convert each by itself")
-	case s.inFooter || rowKey(cells) == "summary":
+	case s.inFooter || rowKey(cells) == "summary" || cells[0] == "Summary:":
 		s.inFooter, s.underTitles = true, len(cells) > 2 && !hasDigit(text)
 		return isSummary, nil
 	case !hasDigit(text) && (timeColumn.isUnit(bareUnit(v[timeColumn])) || sizeColumn.isUnit(bareUnit(v[sizeColumn]))):

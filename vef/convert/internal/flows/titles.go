@@ -25,6 +25,8 @@ const (
 	observerColumn         // which end has logged the flow
 	sourcePortColumn       // with the next, it tells a connection that both ends have logged
 	destinationPortColumn
+	unitColumn     // the unit of each row's size, or of its time
+	timeUnitColumn // that of its time
 	roles
 
 	required = sizeColumn + 1
@@ -37,21 +39,35 @@ type vocabulary struct {
 	words   []string // one of these names the role, the likeliest first
 	fillers []string // may stand beside them
 	weak    []string // are fillers too, but a title without them goes first
+	vague   []string // are fillers of last resort: every title without them goes first, even a tool's
 }
 
 var vocabularies = func() [required]vocabulary {
 	const fillers = "flow message msg host node rank task id name in of the at "
-	hostFillers, weakHost := strings.Fields(fillers+"ip ipv4 address addr"), strings.Fields("ipv6")
+	words := strings.Fields
+	host := func(names string) vocabulary {
+		return vocabulary{
+			words(names), words(fillers + "ip ipv4 address addr"), words("ipv6"),
+			words("gpu npu nic server machine tor rack index idx"),
+		}
+	}
 	return [required]vocabulary{
 		timeColumn: {
-			strings.Fields("start time timestamp arrival begin ts t datetime date epoch"), strings.Fields(fillers),
-			strings.Fields("utc gmt local unix rel relative abs absolute day yyyy yy mm dd hh ss"),
+			words("start time timestamp arrival begin ts t datetime date epoch"), words(fillers),
+			words("utc gmt local unix rel relative abs absolute day yyyy yy mm dd hh ss"),
+			words("send issue release injection cet cest bst est edt cst cdt pst pdt ist jst"),
 		},
-		sourceColumn:      {strings.Fields("source src sender from"), hostFillers, weakHost},
-		destinationColumn: {strings.Fields("destination dst dest receiver target to"), hostFillers, weakHost},
-		sizeColumn:        {strings.Fields("bytes size length len volume payload"), strings.Fields(fillers), nil},
+		sourceColumn:      host("source src sender from"),
+		destinationColumn: host("destination dst dest receiver target to"),
+		sizeColumn: {
+			words("bytes size length len volume payload"), words(fillers), nil,
+			words("total sum num number data network transfer transferred"),
+		},
 	}
 }()
+
+// The ranks of the titles that a vocabulary makes lie below firstToolRank, and with a vague word from firstVagueRank.
+const firstToolRank, firstVagueRank = 100, 200
 
 // toolTitles has, by role, the [titleKey] of the titles that tshark, Wireshark, nfdump, Zeek, IPFIX collectors and
 // the clouds' flow logs use, the likeliest first. They rank after the titles that a vocabulary makes. The lists of
@@ -59,11 +75,17 @@ var vocabularies = func() [required]vocabulary {
 var toolTitles = [roles][]string{
 	timeColumn: strings.Fields("frametimerelative frametimeepoch frametimeutc frametime clstime relstart " +
 		"firstseen datefirstseen stime eventtime timegenerated"),
-	sourceColumn:      strings.Fields("defsrc addressa sa saddr sip idorigh srcips ethsrc srcmac"),
-	destinationColumn: strings.Fields("defdst addressb da daddr dip idresph destips ethdst dstmac"),
+	sourceColumn: strings.Fields("defsrc addressa sa saddr sip idorigh srcips ethsrc srcmac " +
+		"srcipport sourceipport origin"),
+	destinationColumn: strings.Fields("defdst addressb da daddr dip idresph destips ethdst dstmac " +
+		"dstipport destinationipport"),
 	sizeColumn: strings.Fields("framelen iplen totalbytes totbytes numbytes bytecount bytestransferred byt " +
 		"octets doctets octetdeltacount ibyt bytessent sentbytes txbytes origbytes bytessrctodest " +
-		"packetlength packetsize pktlen pktsize"),
+		"packetlength packetsize pktlen pktsize nbytes framecaplen tcplen " +
+		"kb kib kbytes kilobytes mb mib mbytes megabytes gb gib gigabytes"),
+	dateColumn:             strings.Fields("day"),
+	unitColumn:             strings.Fields("sizeunit sizeunits unit units"),
+	timeUnitColumn:         strings.Fields("timeunit timeunits"),
 	otherSourceColumn:      strings.Fields("srcpublicips srcpublicipss"),
 	otherDestinationColumn: strings.Fields("destpublicips destpublicipss"),
 	verdictColumn:          strings.Fields("action flowstatus flowstatuss"),
@@ -97,6 +119,8 @@ var unclearTitles = func() map[string][]string {
 var (
 	// camelCase finds the start of a word, but not the B of kB or KiB.
 	camelCase = regexp.MustCompile(`(\p{Ll})(\p{Lu}\pL)`)
+	// loosePrefix finds the parts of a unit such as "k Bytes", which is how camelCase leaves kBytes.
+	loosePrefix = regexp.MustCompile(`(?i)(^|\PL)([kmg]i?|kilo|mega|giga)[ _-](byte|bit)`)
 	// toolPrefix is what tshark and Google's Cloud Logging put before a title.
 	toolPrefix = regexp.MustCompile(`(?i)^\s*(_ws\.col\.|json_?payload[._](connection[._])?)`)
 )
@@ -105,7 +129,8 @@ func isSeparator(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(
 
 // titleWords splits a title into its words, as they are written.
 func titleWords(title string) []string {
-	return strings.FieldsFunc(camelCase.ReplaceAllString(toolPrefix.ReplaceAllString(title, ""), "$1 $2"), isSeparator)
+	title = camelCase.ReplaceAllString(toolPrefix.ReplaceAllString(title, ""), "$1 $2")
+	return strings.FieldsFunc(loosePrefix.ReplaceAllString(title, "$1$2$3"), isSeparator)
 }
 
 // titleKey returns a title's letters and digits in lower case, up to any bracket.
@@ -143,7 +168,6 @@ type meaning struct {
 // readTitle returns a title's meaning. "End time", "source port" and "packets" have none, since each has a word that
 // is in no vocabulary.
 func readTitle(title string) (meaning, bool) {
-	const firstToolRank = 100
 	words, key := titleWords(title), titleKey(title)
 	for r := range roles {
 		if i := slices.Index(toolTitles[r], key); i >= 0 {
@@ -185,7 +209,9 @@ func (r role) match(title []string) (m meaning, ok bool) {
 			m.kind += word
 		}
 		if slices.Contains(v.weak, word) {
-			weakness = 1
+			weakness = max(weakness, 1)
+		} else if slices.Contains(v.vague, word) {
+			weakness = firstVagueRank
 		}
 		hasDate, hasTime = hasDate || word == "date", hasTime || strings.Contains(word, "time")
 	}
@@ -203,7 +229,8 @@ func (r role) split(word string) []string {
 	v := &vocabularies[r]
 	isKnown := func(part string) bool {
 		part = strings.ToLower(part)
-		return slices.Contains(v.words, part) || slices.Contains(v.fillers, part) || slices.Contains(v.weak, part)
+		return slices.Contains(v.words, part) || slices.Contains(v.fillers, part) ||
+			slices.Contains(v.weak, part) || slices.Contains(v.vague, part)
 	}
 	if isKnown(word) || r.isUnit(word) {
 		return []string{word}
