@@ -13,7 +13,8 @@ import (
 // about which to use. So every node takes the widest paths, those whose slowest link is fastest, and among them the
 // shortest.
 
-// A width is the place of a rate among those of a graph, from 1 for the lowest. That of a path is its slowest link's.
+// A width is the place of a rate's class among those of a graph, from 1 for the lowest. That of a path is its slowest
+// link's. Nearly equal rates are one class, so that a slightly slower link neither causes a detour nor idles a rail.
 type width uint16
 
 const maxWidth width = math.MaxUint16
@@ -44,17 +45,40 @@ func (g *Graph) findWidths() widths {
 		rates = append(rates, kind.Rate)
 	}
 	slices.Sort(rates)
-	rates = slices.Compact(rates)
-	if len(rates) < 2 || !g.HasMultihomedHosts() {
+	if len(rates) == 0 || !g.HasMultihomedHosts() {
+		return nil
+	}
+	tops := classTops(slices.Compact(rates))
+	if len(tops) < 2 {
 		return nil
 	}
 	w := make(widths, len(g.linkKinds))
 	for i, kind := range g.linkKinds {
-		place, _ := slices.BinarySearch(rates, kind.Rate)
-		// Neighbouring rates share a width only if there are more rates than widths.
-		w[i] = width(1 + place*min(len(rates), int(maxWidth))/len(rates))
+		class, _ := slices.BinarySearch(tops, kind.Rate)
+		w[i] = width(min(1+class, int(maxWidth)))
 	}
 	return w
+}
+
+// classTops divides rising rates into classes, and returns the highest rate of each. It cuts at the largest step until
+// no class has a rate under nearlyAsFast of its highest.
+func classTops(rates []unit.Rate) []unit.Rate {
+	// At about 1/√2, sharing two paths evenly gains as much as a flow loses by taking the slower.
+	const nearlyAsFast = 0.7
+	// Steps under this count as equal, and are cut in the middle. That bounds the classes, and the work, where a file
+	// has thousands of different rates.
+	const leastStep = 1.01
+	last := len(rates) - 1
+	if float64(rates[0]) >= nearlyAsFast*float64(rates[last]) {
+		return []unit.Rate{rates[last]}
+	}
+	cut, largest := len(rates)/2, leastStep
+	for i := 1; i <= last; i++ {
+		if step := float64(rates[i]) / float64(rates[i-1]); step > largest {
+			cut, largest = i, step
+		}
+	}
+	return append(classTops(rates[:cut]), classTops(rates[cut:])...)
 }
 
 // A frontier is a heap of the switches that a search has reached. Each item has the order of its route in the upper 48

@@ -106,3 +106,31 @@ func TestDiameterCountsACableBetweenHostsAsAPath(t *testing.T) {
 		}
 	}
 }
+
+func TestNearlyAsFastRailSharesTheFlows(t *testing.T) {
+	for slower, want := range map[string][]int{"99Gbps": {0, 1}, "75Gbps": {0, 1}, "50Gbps": {0}} {
+		// The cable to m makes a class of its own, and the one to n must not split the rails' class.
+		g := readText(t, "hosts a b c\na s 100Gbps\nb s 100Gbps\na t "+slower+"\nb t "+slower+"\na m 1Gbps\nc n 142Gbps")
+		r, used := route(g, Options{Algorithm: Multipath}), []int{}
+		for range 50 {
+			used = append(used, walk(t, r, 0, 1)[0].Port)
+		}
+		slices.Sort(used)
+		if used = slices.Compact(used); !slices.Equal(used, want) {
+			t.Errorf("beside a rail of %s the flows leave by the ports %v, want %v", slower, used, want)
+		}
+	}
+}
+
+func TestSlightlySlowerLinkCausesNoDetour(t *testing.T) {
+	// In a ring of 12 switches, the way round has 11 links between them, and the hosts add 2.
+	for rate, want := range map[string]int{"95Gbps": 3, "25Gbps": 13} {
+		text := "hosts a b\na s0 100Gbps\na s0 100Gbps\nb s11 100Gbps\ns0 s11 " + rate
+		for i := range 11 {
+			text += fmt.Sprintf("\ns%d s%d 100Gbps", i, i+1)
+		}
+		if got := len(walk(t, route(readText(t, text), Options{}), 0, 1)); got != want {
+			t.Errorf("with a link of %s the path has %d links, want %d", rate, got, want)
+		}
+	}
+}
