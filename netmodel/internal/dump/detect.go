@@ -26,29 +26,36 @@ func read(s *scan.File, hostsPerSwitch int) (*Fabric, error) {
 	if len(head) == 0 {
 		return nil, s.Errorf(0, "the file describes no fabric: %s", formats)
 	}
-	reader := graphfile.ReaderOf(s, head)
-	if own := readerOf(s, head); own != nil && reader == nil {
-		f, err := own(s)
+	options := graphfile.Options{
+		HostsPerSwitch: hostsPerSwitch, MaxCables: MaxCables, MaxPorts: MaxPorts, MaxHosts: MaxHosts, Formats: formats,
+	}
+	if reader := graphfile.ReaderOf(s, head); reader != nil {
+		return readGraph(s, reader, options)
+	}
+	if reader := readerOf(s, head); reader != nil {
+		f, err := reader(s)
 		if err == nil && hostsPerSwitch > 0 {
 			return nil, s.Errorf(0, "%w", graphfile.ErrHasHosts)
 		}
 		return f, err
 	}
-	if reader == nil {
-		if what, remedy := foreign.Identify(s); what != "" && remedy != "" {
-			return nil, s.Errorf(0, "this seems to be %s: %s", what, remedy)
-		} else if what != "" {
-			return nil, s.Errorf(0, "this seems to be %s, which is not read as a topology: %s", what, formats)
-		}
-		reader = graphfile.ReadEdges
+	f, err := readUnannounced(s, options)
+	if err != nil && isNS3CutShort(s, head[0]) {
+		return readNS3(s) // which says what is wrong with it
 	}
-	g, err := reader(s, graphfile.Options{
-		HostsPerSwitch: hostsPerSwitch, MaxCables: MaxCables, MaxPorts: MaxPorts, MaxHosts: MaxHosts, Formats: formats,
-	})
-	if err != nil {
-		return nil, err
+	return f, err
+}
+
+// readUnannounced reads a file whose start shows no format as an edge list, unless it seems to be something else.
+func readUnannounced(s *scan.File, o graphfile.Options) (*Fabric, error) {
+	switch what, remedy := foreign.Identify(s); {
+	case what == "":
+		return readGraph(s, graphfile.ReadEdges, o)
+	case remedy == "":
+		return nil, s.Errorf(0, "this seems to be %s, which is not read as a topology: %s", what, formats)
+	default:
+		return nil, s.Errorf(0, "this seems to be %s: %s", what, remedy)
 	}
-	return fromGraph(s, g)
 }
 
 // firstLines returns the first lines that are neither comments nor the progress of ibnetdiscover.
@@ -95,7 +102,11 @@ func refuseRoutes(s *scan.File) (*Fabric, error) {
 	return nil, s.Errorf(0, "this is a forwarding table, which belongs in topology.routes: for the fabric, %s", formats)
 }
 
-func fromGraph(s *scan.File, g *graphfile.Graph) (*Fabric, error) {
+func readGraph(s *scan.File, reader graphfile.Reader, o graphfile.Options) (*Fabric, error) {
+	g, err := reader(s, o)
+	if err != nil {
+		return nil, err
+	}
 	d := &draft{s, Fabric{Format: g.Format, Cables: make([]Cable, len(g.Cables))}}
 	d.Nodes = make([]Node, len(g.Nodes))
 	for i, n := range g.Nodes {

@@ -51,7 +51,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func parse(text string) (*Fabric, error) { return read(&scan.File{Path: "f", Text: text}, 0) }
+func parse(text string) (*Fabric, error) { return read(scan.New("f", text), 0) }
 
 func written(write func(io.Writer) error) string {
 	var out strings.Builder

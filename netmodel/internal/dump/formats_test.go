@@ -63,6 +63,12 @@ var ns3Cases = []formatCase{
 	{"12 1 2\n5\n10 5 1Gbps 1us 0\n2 5 1Gbps 1us 0", "host2,host10 | host10~switch5 1Gbps 1us | host2~switch5 1Gbps 1us", "9 in all"},
 	{"3 1 2\n2\n0 2 100 1us 0\n1 2 100 1us 0", `!f:3: "100" is not a link's rate`, ""},
 	{"3 1 2\n2\n0 2 1Gbps 1000 0\n1 2 1Gbps 1000 0", `!f:3: "1000" is not a link's delay`, ""},
+	{"3 1 2", "!f:1: this ns-3 topology ends before", ""},
+	{"7 3 6\n4 5 6\n0 4", "!f:3: this ns-3 topology ends before", ""},
+	{"7 2 2 1 6000 H100\n4 5", "!f:2: this ns-3 topology ends before", ""},
+	{"2000000000 1 1", "!f:1: the limits are", ""},
+	{"3 1 2000000000\n2", "!f:1: the limits are", ""},
+	{"1\n1\n1\n1", "!starts with its counts", ""},
 	{"3 2 1 0 3 H100\n2\n" + ns3Links, "!ends before its 1 switches and 3 links", ""},
 }
 
@@ -215,6 +221,21 @@ var edgeCases = []formatCase{
 	{"a s\nb s\nsrc dst\ndst s", "a,b,src | a~s | b~s | dst~s | dst~src", ""},
 	{"host1,port1,switch1,port2\nhost2,port1,switch1,port3", "!the format is not known", ""},
 
+	{"| from | to |\n|---|---|\n| a | s |\n| b | s |", star, ""},
+	{"  u v\n0 a s\n1 b s", star, ""},
+	{"\"from\" \"to\"\n\"1\" \"a\" \"s\"\n\"2\" \"b\" \"s\"", star, ""},
+	{"% from a collection\na -> s\ns -> a\nb -- s", star, ""},
+	{"# src dst bw_gbps delay_us\na s 25 1.5\nb s 25 1.5", fastStar, ""},
+	{"from,to,rate,delay\n,,Mb/s,(us)\na,s,\"25,000\",1.5\nb,s,25000,1.5\nTotal,,50000,", fastStar, "row of totals"},
+	{"Node 1\tNode 2\na\ts\nb\ts", star, ""},
+	{"StartDevice,StartPort,EndDevice,EndPort\na,1,s,1\nb,1,s,2", star, ""},
+	{"side_a_device,side_a_name,side_b_device,side_b_name\na,e1,s,e1\nb,e1,s,e2", star, `"side_a_name" is ignored`},
+	{"from,to,cables\na,s,1\nb,t,1\ns,t,2", "a,b | a~s | b~t | s~t | s~t", ""},
+	{"from,to,cables\na,s,two", `!f:2: "cables" is "two"`, ""},
+	{"4 3\n0 3\n1 3\n2 3", "!f:1: 4 and 3 seem to count", ""},
+	{"h1 s\nh1 t\nh2 s\nh2 t", "h1,h2 | h1~s | h1~t | h2~s | h2~t", "by their names"},
+	{"h1 s\nh2 s\nh2 s", "h1 | h1~s | h2~s | h2~s", "names suggest otherwise"},
+
 	{"a s\ns a\nb s\ns b", star, "taken once"},
 	{"hosts a b\na s 1Gbps\nb s\ns b\ns a 2Gbps", "a,b | a~s 1Gbps | b~s", "lower rate"},
 	{"a s\nb t\ns t\nt s", "a,b | a~s | b~t | s~t | s~t", "two parallel ones"},
@@ -260,7 +281,15 @@ var dotCases = []formatCase{
 		"a | a~s 54.56Gbps | a~s 54.56Gbps", "",
 	},
 	{"graph {\na -- s\nb -- ]\n}", "!f:3: this DOT file cannot be parsed", ""},
-	{"graph { {a -- s, b} }", "!f:1: this DOT file cannot be parsed", ""},
+	{`graph { s -- a, b [rate="25G", delay="1.5" + /* in */ "us"] };`, fastStar, ""},
+	{"graph { a:p1,\nb -- s }", star, ""},
+	{"graph { b, a [type=host,\ncolor=red] s -- a, b -- t }", "b,a | a~s | a~t | b~s | b~t", ""},
+	{"graph { a, b [x=\ny]\n\"a\" +\n\"b\"\n-- ] }", "!f:5: this DOT file cannot be parsed", ""},
+	{`graph { a -- s -- b [label="2x100G"] }`, star, "more than a rate"},
+	{
+		"graph { server1 -- {l leaf2}; leaf2 -- l; server2 -- l; l -- spine1 }",
+		"server1,server2 | leaf2~server1 | l~leaf2 | l~server1 | l~server2 | l~spine1", "by their names",
+	},
 	{"graph { a -- s [speed=fast] }", `!at "a" to "s", "speed" is "fast"`, ""},
 	{"graph { a -- s } graph { b -- s }", "!2 graphs", ""},
 	{"graph { a }", "!has no cable", ""},
@@ -318,6 +347,23 @@ var graphMLCases = []formatCase{
 
 func TestGraphML(t *testing.T) { checkCases(t, "GraphML", graphMLCases) }
 
+func TestPromptsAreNoPartOfAFile(t *testing.T) {
+	for _, prompt := range []string{
+		"[root@head ~]# ", "me@head:~/lab$ ", "(base) me@mac lab % ", "$ ", "bash-5.1$ ", `PS C:\Users\me> `, "head:~ # ",
+		"\x1b[32mme@head\x1b[0m:~$ ",
+	} {
+		for _, text := range []string{
+			"a s\nb s", "graph { a -- s -- b }", "SwitchName=s Nodes=a,b", ns3Sample, linkInfoSample, fullSample,
+			graphML("", "", starNodes+starEdges),
+		} {
+			f, err := parse(prompt + "sudo cat f\r\n[sudo] password for me: \n" + text + "\n" + prompt)
+			if want := describe(must(parse(text))); err != nil || !slices.Equal(describe(f), want) {
+				t.Errorf("below %q, %s\ngives %v, %v", prompt, text, f, err)
+			}
+		}
+	}
+}
+
 func TestHostsPerSwitch(t *testing.T) {
 	f := must(read(&scan.File{Path: "f", Text: "1 0"}, 2))
 	if got, want := describe(f)[0], "0/h0,0/h1,1/h0,1/h1"; got != want || f.Warnings != nil {
@@ -357,6 +403,12 @@ func TestOtherFilesAreNamed(t *testing.T) {
 		"ClusterName=c\nNodeName=n[1-4] CPUs=8":                  "slurm.conf",
 		"BlockName=b1 Nodes=n[1-4]\nBlockSizes=4":                "block or ring topology",
 		"---\n- topology: t\n  tree:\n    switches:":             "topology.yaml",
+		"n1 slots=4\nn2 slots=4":                                 "host file",
+		"n1 16\nn2 16":                                           "hosts with their slots",
+		"import os\nimport re":                                   "source code",
+		"graph TD\na --> b":                                      "Mermaid",
+		"p edge 2 1\ne 1 2":                                      "DIMACS",
+		"version https://git-lfs.github.com/spec/v1\nsize 1":     "Git LFS",
 		"the cat\nthe dog\nthe end":                              "prose",
 		"good morning\nbest regards\nkind wishes":                "the format is not known",
 		"\x7fELF\x02\x01\x01\x00\x00\x00 \x00\x00\x00\x03\x00>a": "binary",

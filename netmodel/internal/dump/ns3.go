@@ -76,6 +76,25 @@ func isNS3(s *scan.File, first string) bool {
 	})
 }
 
+// isNS3CutShort reports whether a file, whose first line is given, has ns-3's counts and ends before its first link
+// does. A short edge list with weights may too, so this is asked only about a file that fits no other format.
+func isNS3CutShort(s *scan.File, first string) bool {
+	if !ns3Start().MatchString(first) {
+		return false
+	}
+	if !strings.Contains(first, " ") { // a count to a line, or else the count above a list of flows or edges
+		words := firstWords(s, longestHeader)
+		return len(words) > 2 && words[2].line != words[1].line &&
+			!slices.ContainsFunc(words, func(w word) bool { return scan.Decimal(w.text) < 0 })
+	}
+	h := readNS3Header(s)
+	if h.switches < 0 || h.links < 0 || h.words > 3 && (h.nodes <= h.switches || h.links == 0) {
+		return len(firstWords(s, 4)) == 3
+	}
+	end := h.words + h.switches + linkWords
+	return len(firstWords(s, end)) < end && (h.switches < h.nodes || len(firstWords(s, 4)) == 3)
+}
+
 // An ns3Header is one reading of a file's first words. A count is negative if its word is not a number.
 type ns3Header struct{ words, nodes, switches, links int }
 
@@ -138,8 +157,9 @@ func readNS3(s *scan.File) (*Fabric, error) {
 	end := h.words + h.switches + h.links*linkWords
 	words := firstWords(s, end+1)
 	if len(words) < end {
-		return nil, s.Errorf(0, "this ns-3 topology ends before its %d switches and %d links (end, end, rate, delay, "+
-			"error rate): copy it again, or correct the counts", h.switches, h.links)
+		return nil, s.Errorf(words[len(words)-1].line, "this ns-3 topology ends before its %d switches and %d links "+
+			"(each with its ends, rate, delay and error rate): copy it again, or correct the counts",
+			h.switches, h.links)
 	}
 	if len(words) > end {
 		s.Warn(fmt.Sprintf("what follows the %d declared links is ignored, as in ns-3", h.links),
@@ -217,8 +237,8 @@ func ns3Link(s *scan.File, words []word, nodes int) (c Cable, err error) {
 	}
 	switch {
 	case c.Rate == 0:
-		err = s.Errorf(rate.line, "%s is not a link's rate: write it as in 100Gbps or 100000000000",
-			scan.Quote(rate.text))
+		err = s.Errorf(rate.line, "%s is not a link's rate: write it as in 100Gbps or 100000000000, "+
+			"or correct the count of switches at the top", scan.Quote(rate.text))
 	case c.Delay < 0:
 		err = s.Errorf(delay.line, "%s is not a link's delay: write it as in 1.5us", scan.Quote(delay.text))
 	case c.ErrorRate < 0 || c.ErrorRate > 1:

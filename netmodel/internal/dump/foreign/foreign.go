@@ -11,11 +11,12 @@ import (
 )
 
 const (
-	toEdges = "it is not read, so write its cables as an edge list, one to a line, as in: host0 leaf0 100Gbps 50ns"
-	toGraph = "it is not read, so save it as GraphML, DOT or an edge list, as with NetworkX's write_graphml"
-	toFlows = "it holds traffic, so give it to vef-convert, and give the cables as topology.path"
-	toCDF   = "it holds sizes, so give it to vef-gen, and give the cables as topology.path"
-	toTree  = "it has no cables, so give a topology.conf with SwitchName lines, or the output of ibnetdiscover"
+	toEdges  = "it is not read, so write its cables as an edge list, one to a line, as in: host0 leaf0 100Gbps 50ns"
+	toGraph  = "it is not read, so save it as GraphML, DOT or an edge list, as with NetworkX's write_graphml"
+	toFlows  = "it holds traffic, so give it to vef-convert, and give the cables as topology.path"
+	toCDF    = "it holds sizes, so give it to vef-gen, and give the cables as topology.path"
+	noCables = "it has no cables, so give the output of ibnetdiscover or iblinkinfo, or an edge list"
+	toTree   = "it has no cables, so give a topology.conf with SwitchName lines, or the output of ibnetdiscover"
 )
 
 // A signature is a line that gives a format away. An empty remedy stands for the list of formats.
@@ -38,7 +39,7 @@ const fabricSections = `(topology|link|switch|packet|routing|queues|host|rate|fl
 // signatures has the particular formats before the general ones.
 var signatures = []signature{
 	firstLine(`^VEF\d`, "a VEF trace", "give it to vef-replay as an argument, and give the cables as topology.path"),
-	firstLine(`(?i)^(router|node) \d+ (router|node) \d+`, "an anynet file of BookSim", toEdges),
+	firstLine(`^(router|node) \d+ (router|node) \d+( \d+| router| node|$)`, "an anynet file of BookSim", toEdges),
 	anyLine(`^\|[VE]\| ?=`, "a .topology file of NetBench", toEdges),
 	anyLine(`^(num_nodes|num_undirected_edges|undirected_edges) ?=`, "a .properties topology of basic-sim", toEdges),
 	anyLine(`^(\S+ -([\w.]+-)*> \S+ \S+ \S+$|(TOP)?SYSTEM \S+,|NODE (SW|CA) \d+ )`, "an .ibnl or .topo file of ibdm",
@@ -50,6 +51,12 @@ var signatures = []signature{
 	anyLine(`(?i)^(clustername|slurmctldhost|controlmachine|nodename|partitionname|topologyplugin) ?=`, "slurm.conf",
 		"it has no cables, so give topology.conf, or save the output of scontrol show topology"),
 	anyLine(`(?i)^(connections \d+$|\d+->\d+ .*size \d)`, "a connection matrix of htsim", toFlows),
+	firstLine(`^[\w.-]+ (max[-_])?slots=\d`, "a host file of MPI", noCables),
+	firstLine(`^(Ca|Switch) : 0x`, "a list of InfiniBand's nodes", noCables),
+	firstLine(`^version https://git-lfs`, "a pointer of Git LFS", "fetch the file itself with git lfs pull"),
+	firstLine(`^(import|package|export) [\w.]+(=|;?$)`, "source code", ""),
+	firstLine(`^(graph|flowchart) (TD|TB|BT|LR|RL);?$`, "a chart of Mermaid", toEdges),
+	anyLine(`^p (edge|col|sp|max) \d+ \d+$`, "a graph of DIMACS", toEdges),
 	anyLine(`<gexf\b`, "GEXF", toGraph),
 	firstLine(`^<[?!\w]`, "XML other than GraphML", ""),
 	firstLine(`(?i)^(graph ?\[|creator "|graph$)`, "GML", toGraph),
@@ -75,7 +82,7 @@ func Identify(f *scan.File) (what, remedy string) {
 		if n == 2 && strings.HasPrefix(line, "# GMT ") { // NetworkX dates only these
 			return "an adjacency list", toGraph
 		}
-		if line[0] != '#' && !strings.HasPrefix(line, "sep=") { // which tells Excel a table's separator
+		if line[0] != '#' && !strings.HasPrefix(line, "% ") && !strings.HasPrefix(line, "sep=") { // Excel's separator
 			lines = append(lines, line)
 		}
 		if len(lines) == sampled {

@@ -49,6 +49,8 @@ func identifyTable(lines []string) (what, remedy string) {
 		return "an adjacency matrix", toGraph
 	case isAdjacencyList(rows):
 		return "an adjacency list", toGraph
+	case isHostFile(rows):
+		return "a list of hosts with their slots", noCables + ". If these are cables, write source,target above them"
 	case isFlowList(rows):
 		return "a list of flows", toFlows + ". If these are cables, give their figures units, as in: 0 1 100Gbps 50ns"
 	}
@@ -123,6 +125,20 @@ func isMatrix(rows [][]string) bool {
 		}
 	}
 	return len(rows) > 2
+}
+
+// isHostFile reports whether each row has a different name and a count of cores. Switches that are numbered would have
+// a 0, a 1 or an odd number among them.
+func isHostFile(rows [][]string) bool {
+	isSeen := map[string]bool{}
+	for _, row := range rows {
+		if len(row) != 2 || isNumber(row[0]) || isSeen[row[0]] || scan.Decimal(row[1]) < 2 ||
+			scan.Decimal(row[1])%2 != 0 {
+			return false
+		}
+		isSeen[row[0]] = true
+	}
+	return true
 }
 
 // isFlowList reports whether the first row, or the one below the counts, has four or more numbers that are not all ids.

@@ -117,6 +117,8 @@ var (
 	keyRateUnit  = scan.Pattern(`(?i)([kmgt]?)(b)(its?|ytes?)?(ps|/s(?:ec)?|_s|_per_s(?:ec)?)?[)）\] ]*$`)
 	keyDelayUnit = scan.Pattern(`(?i)(?:^|[ _(（\[/-]|delay|latency|lat)(?:([pnuµμm]?)s(?:ecs?)?|` +
 		`(pico|nano|micro|milli|)seconds?)[)）\] ]*$`)
+	// someRate matches a rate among other text, as in 2x100G.
+	someRate = scan.Pattern(`\d ?([MGT](b|bE|E|bit)?|[MGTmgt][bB](ps|it/s|/s))\b`)
 	// shortRate matches a rate as operators say it, such as 100G or 25GbE.
 	shortRate = scan.Pattern(`^([\d.]+ ?[MGT])(bE?|E|bit)?$`)
 )
@@ -165,6 +167,9 @@ func (b *builder) setEdge(t *edgeTraits, k edgeKey, value string, where func() s
 		} else if b.Quantity(value).Number >= 0 {
 			b.Warn("the edges' "+name+"s are ignored, since they have no unit: "+
 				"if they are rates, write them as in 100Gbps, or call them rate_gbps", where())
+		} else if someRate().MatchString(value) {
+			b.Warn("the edges' "+name+"s are ignored where they hold more than a rate and a delay: "+
+				"give each cable an edge, with an attribute such as rate=100Gbps", scan.Quote(value)+" at "+where())
 		}
 	}
 	return nil

@@ -127,7 +127,7 @@ func (g *dotGraph) edge(tail, head dotEnd, attributes []*ast.Attr, scope dotScop
 	if err := g.setEdges(&scope, attributes, func() string { return g.place(e) }); err != nil {
 		return err
 	}
-	e.edgeTraits = scope.edge
+	e.edgeTraits, e.parallels = scope.edge, cables-1
 	switch {
 	case scope.isInvisible:
 		return nil
@@ -137,12 +137,7 @@ func (g *dotGraph) edge(tail, head dotEnd, attributes []*ast.Attr, scope dotScop
 	case g.Strict && tail.node != head.node:
 		g.strictEdges[key] = len(g.edges)
 	}
-	for range cables {
-		if err := g.add(e); err != nil {
-			return err
-		}
-	}
-	return nil
+	return g.add(e)
 }
 
 var ibNodeID = scan.Pattern(`^[SHR]-[0-9a-f]{16}$`)

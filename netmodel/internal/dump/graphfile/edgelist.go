@@ -1,6 +1,7 @@
 package graphfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,8 +12,6 @@ import (
 
 var (
 	hostsLine = scan.Pattern(`(?i)^hosts[ ,;]+[^ ,;=:]`)
-	// decimalComma matches a number such as 12,5. Three digits after the comma could be thousands.
-	decimalComma = scan.Pattern(`^(\d+),((?:\d\d?|\d{4,})\D*)$`)
 	// dictionaryItem matches a key and its value as Python prints them, also inside NumPy's np.float64(...).
 	dictionaryItem = scan.Pattern(`['"]([^'"]*)['"] ?: ?(?:[\w.]+\()?(?:'([^']*)'|"([^"]*)"|([^,)}]*))`)
 )
@@ -36,6 +35,9 @@ func ReadEdges(f *scan.File, o Options) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
+	if l.header == nil {
+		l.header = l.findCommentedHeader()
+	}
 	const mostReserved = 1 << 20 // edges, in case most lines are none
 	l.isBareList, l.edges = true, make([]edge, 0, min(strings.Count(f.Text, "\n")+1, mostReserved))
 	var fields []field
@@ -53,7 +55,7 @@ func ReadEdges(f *scan.File, o Options) (*Graph, error) {
 			}
 		}
 	}
-	if err := l.dropWeights(); err != nil {
+	if err := cmp.Or(l.refuseCounts(), l.dropWeights()); err != nil {
 		return nil, err
 	}
 	l.warnOfCase()
@@ -70,15 +72,7 @@ func (l *edgeList) isInDoubt() bool {
 
 // take reads line n into fields, and returns its edge if it is one.
 func (l *edgeList) take(fields []field, n int, line string) (_ []field, e *edge, err error) {
-	if l.header != nil {
-		fields, err = l.header.split(fields, line)
-	} else {
-		fields, err = split(fields, scan.Clean(line), anySeparator)
-		// NetworkX does not quote names with blanks, but the separator before its dictionary shows where they end.
-		if i := strings.IndexByte(line, '{'); len(fields) > 3 && i > 0 && strings.Contains(",;\t", line[i-1:i]) {
-			fields, err = split(fields[:0], line, line[i-1:i])
-		}
-	}
+	fields, err = l.split(fields, line)
 	isHosts := len(fields) > 0 && strings.EqualFold(fields[0].text, "hosts") && !fields[0].isQuoted
 	switch {
 	case l.header != nil && (n == l.header.line || n < l.header.line && !isHosts):
@@ -87,8 +81,14 @@ func (l *edgeList) take(fields []field, n int, line string) (_ []field, e *edge,
 		return fields, nil, err
 	case isHosts:
 		return fields, nil, l.takeHosts(fields[1:])
+	case l.header != nil && l.takeNonCable(n, fields):
+		return fields, nil, nil
 	}
 	e = &edge{line: n, edgeTraits: noTraits()}
+	if l.header == nil && len(fields) > 2 && isArrow(fields[1].text) && !fields[1].isQuoted {
+		e.isDirected = slices.Contains([]string{"->", "-->", "→"}, fields[1].text)
+		fields = slices.Delete(fields, 1, 2)
+	}
 	columns := [2]int{0, 1}
 	if l.header != nil {
 		columns = l.header.ends
@@ -114,6 +114,25 @@ func (l *edgeList) take(fields []field, n int, line string) (_ []field, e *edge,
 	}
 	return fields, e, err
 }
+
+// split appends the fields of a line.
+func (l *edgeList) split(fields []field, line string) ([]field, error) {
+	if isPercentComment(line) {
+		return fields, nil
+	}
+	if l.header != nil {
+		return l.header.split(fields, line)
+	}
+	fields, err := split(fields, scan.Clean(line), anySeparator)
+	// NetworkX does not quote names with blanks, but the separator before its dictionary shows where they end.
+	if i := strings.IndexByte(line, '{'); len(fields) > 3 && i > 0 && strings.Contains(",;\t", line[i-1:i]) {
+		return split(fields[:0], line, line[i-1:i])
+	}
+	return fields, err
+}
+
+// isPercentComment reports whether a line is a comment of MATLAB's, which collections of graphs use too.
+func isPercentComment(line string) bool { return line == "%" || strings.HasPrefix(line, "% ") }
 
 func (l *edgeList) takeHosts(names []field) error {
 	for _, name := range names {
@@ -168,45 +187,24 @@ func (l *edgeList) takeDictionary(e *edge, text string) error {
 	return nil
 }
 
-// takeColumns reads the other fields of a table's row. A value with a unit counts whatever its column is called.
-func (l *edgeList) takeColumns(e *edge, fields []field) error {
-	h, where := l.header, func() string { return scan.AtLine(e.line) }
-	var rest []string
-	for i := 0; i < len(fields); i++ {
-		text := fields[i].text
-		if h.separators != "," && strings.Contains(text, ",") {
-			text = decimalComma().ReplaceAllString(text, "$1.$2")
-		}
-		switch {
-		case text == "" || i == h.ends[0] || i == h.ends[1]:
-		case i == h.ports[0]:
-			e.ports[0] = text
-		case i == h.ports[1]:
-			e.ports[1] = text
-		case i >= len(h.keys) || l.Quantity(text).HasUnit() ||
-			len(fields) > len(h.keys) && len(h.separators) > 1 && i > max(h.ends[0], h.ends[1]):
-			rest = append(rest, text)
-		case h.keys[i].isRate || h.keys[i].isDelay || strings.EqualFold(h.keys[i].text, "weight"):
-			if err := l.setEdge(&e.edgeTraits, h.keys[i], text, where); err != nil {
-				return err
-			}
-		case i > 0:
-			l.Warn("the column "+scan.Quote(h.keys[i].text)+" is ignored", where())
+// refuseCounts refuses a list whose first line has the numbers of the nodes and of the edges below it. Many programs
+// write such a line, but it could be a cable too.
+func (l *edgeList) refuseCounts() error {
+	const fewest = 4 // edges, under which a coincidence is too likely
+	if l.header != nil || l.hosts > 0 || !l.isBareList || len(l.edges) < fewest {
+		return nil
+	}
+	first, nodes := l.edges[0], len(l.nodes)
+	for _, end := range first.ends {
+		if l.nodes[end].degree == 1 {
+			nodes--
 		}
 	}
-	more, err := l.figures(rest)
-	if more.Rate > 0 {
-		e.named.Rate = more.Rate
+	if scan.Decimal(l.nodes[first.ends[0]].id) != nodes || scan.Decimal(l.nodes[first.ends[1]].id) != len(l.edges)-1 {
+		return nil
 	}
-	if more.Delay >= 0 {
-		e.named.Delay = more.Delay
-	}
-	for _, k := range h.keys {
-		if k.unit != "" && (k.isRate && e.rate() == 0 || k.isDelay && e.delay() < 0) {
-			l.Warn("cables without a value for "+scan.Quote(k.text)+" get link.rate or link.delay", where())
-		}
-	}
-	return err
+	return l.Errorf(first.line, "%d and %d seem to count the nodes and the edges below: remove the line, "+
+		"or if it is a cable, write source,target above it", nodes, len(l.edges)-1)
 }
 
 // dropWeights settles what bare third numbers are. On every line they are weights, and on some they lack their unit.

@@ -2,6 +2,7 @@ package graphfile
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/internal/dump/scan"
@@ -107,8 +108,8 @@ func tupleSize(text string) int {
 // EdgeListName returns a name as an edge list must have it, which is in quotes if it could be taken for anything else.
 func EdgeListName(name string) string {
 	name = scan.Clean(name)
-	if strings.ContainsAny(name, anySeparator+`"#({`) || strings.IndexAny(name, "=:") == 0 ||
-		strings.EqualFold(name, "hosts") || isQuantity(name) {
+	if strings.ContainsAny(name, anySeparator+`"#({`) || strings.IndexAny(name, "=:%") == 0 ||
+		strings.EqualFold(name, "hosts") || isQuantity(name) || isArrow(name) || scan.MayBePrompt(name+" ") {
 		return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 	}
 	return name
@@ -117,4 +118,9 @@ func EdgeListName(name string) string {
 // isQuantity reports whether a word is a rate or a delay with its unit.
 func isQuantity(word string) bool {
 	return word != "" && word[0] <= '9' && word[len(word)-1] > '9' && scan.ParseQuantity(word).HasUnit()
+}
+
+// isArrow reports whether a word is what people write between the two ends of a cable.
+func isArrow(word string) bool {
+	return slices.Contains([]string{"-", "--", "---", "->", "-->", "<->", "<-->", "↔", "→"}, word)
 }

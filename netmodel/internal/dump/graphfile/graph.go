@@ -89,6 +89,7 @@ type edge struct {
 	line  int       // 0 if unknown
 	edgeTraits
 	isDirected bool
+	parallels  int // how many more of the same the edge stands for
 }
 
 func newBuilder(f *scan.File, o Options, format string) *builder {
@@ -115,21 +116,24 @@ func (b *builder) place(e edge) string {
 	return b.quote(e.ends[0]) + " to " + b.quote(e.ends[1])
 }
 
+// add adds an edge and its parallels.
 func (b *builder) add(e edge) error {
 	if e.ends[0] == e.ends[1] {
 		b.Warn("edges from a node to itself are left out", b.quote(e.ends[0]))
 		return nil
 	}
-	if len(b.edges) == b.MaxCables {
+	if len(b.edges)+e.parallels >= b.MaxCables {
 		return b.Errorf(e.line, "there are over %d edges, which is the limit: use fewer", b.MaxCables)
 	}
 	for _, end := range e.ends {
-		b.nodes[end].degree++
+		b.nodes[end].degree += 1 + e.parallels
 		if b.nodes[end].degree > 2*b.MaxPorts { // each cable may be listed from both ends
 			return b.Errorf(e.line, "%s has over %d cables, which is the limit: split it", b.quote(end), b.MaxPorts)
 		}
 	}
-	b.edges = append(b.edges, e)
+	for range 1 + e.parallels {
+		b.edges = append(b.edges, e)
+	}
 	return nil
 }
 

@@ -13,6 +13,7 @@ type header struct {
 	separators string
 	ends       [2]int // the columns of the cable's ends
 	ports      [2]int // the columns of its ports, or -1
+	count      int    // the column of the number of parallel cables, or -1
 	keys       []edgeKey
 }
 
@@ -22,7 +23,7 @@ const nodeWords = `(node|vertex|end|endpoint|device|host|hostname|server|switch|
 var (
 	sourceColumn = scan.Pattern(`^` + nodeWords + `?(source|src|from)` + nodeWords + `{0,2}$`)
 	targetColumn = scan.Pattern(`^` + nodeWords + `?(target|dst|dest|destination|to)` + nodeWords + `{0,2}$`)
-	nodeColumn   = scan.Pattern(`^((local|remote|left|right|a|b|z)?` + nodeWords + `{1,2}[012abuvz]?|` +
+	nodeColumn   = scan.Pattern(`^((local|remote|left|right|start|(side)?[abz])?` + nodeWords + `{1,2}[012abuvz]?|` +
 		`(v|x|col|column)[012]|[abuvijxy]|leaf|spine|tor|parent|child|head|tail|local|remote|left|right)$`)
 	portColumn  = scan.Pattern(`port|interface|iface|intf`)
 	indexColumn = scan.Pattern(`^(|unnamed:0|index|(edge|link|cable)(id)?|no\.?)$`)
@@ -41,7 +42,7 @@ func (b *builder) findHeader() (*header, error) {
 	hasHosts := false
 	for n, line := range b.RawLines() {
 		text := strings.TrimLeft(scan.Clean(line), anySeparator)
-		if text == "" || text[0] == '#' {
+		if text == "" || text[0] == '#' || isPercentComment(line) {
 			continue
 		}
 		if hostsLine().MatchString(text) {
@@ -52,8 +53,7 @@ func (b *builder) findHeader() (*header, error) {
 			continue
 		}
 		h, names := b.parseHeader(n, line)
-		isDirected := h != nil && sourceColumn().MatchString(names[0]) && targetColumn().MatchString(names[1])
-		isKnown := isDirected || nodeColumn().MatchString(names[0]) && nodeColumn().MatchString(names[1])
+		isDirected, isKnown := namesDirection(names), namesEnds(names)
 		switch {
 		case hasHosts: // as in our own export, whose nodes may have any names
 			if isKnown && h.usesOfEnds(b.countNames(h)) == [2]int{} {
@@ -92,16 +92,21 @@ func (b *builder) parseHeader(n int, line string) (*header, [2]string) {
 	if len(line) > longest {
 		return nil, [2]string{}
 	}
-	h := &header{line: n, separators: anySeparator, ports: [2]int{-1, -1}}
+	h := &header{line: n, separators: anySeparator, ports: [2]int{-1, -1}, count: -1}
 	if i := strings.IndexAny(strings.TrimRight(line, " \t"), ",;\t"); i >= 0 {
 		h.separators = line[i : i+1]
 		if j := strings.IndexAny(line, ",;"); j >= 0 { // a tab beside those is only padding
 			h.separators = line[j : j+1]
 		}
+	} else if strings.HasPrefix(line, "|") || strings.Contains(line, " | ") { // Markdown
+		h.separators = "|"
 	}
 	fields, err := h.split(nil, line)
 	if err != nil {
 		return nil, [2]string{}
+	}
+	if h.separators == anySeparator && b.hasUnnamedIndex(n, line, len(fields)) {
+		fields = slices.Insert(fields, 0, field{})
 	}
 	var names []string
 	var candidates, ports []int
@@ -119,6 +124,8 @@ func (b *builder) parseHeader(n int, line string) (*header, [2]string) {
 		case b.quantity(f.text).HasUnit() || strings.HasPrefix(name, "{") ||
 			b.Quantity(f.text).Number >= 0 && len(candidates) >= 2:
 			return nil, [2]string{}
+		case i > 1 && countColumn().MatchString(name):
+			h.count = column
 		case portColumn().MatchString(name):
 			ports = append(ports, column)
 		case !k.isRate && !k.isDelay && name != "" && name != "weight" &&
@@ -139,6 +146,64 @@ func (b *builder) parseHeader(n int, line string) (*header, [2]string) {
 	return h, [2]string{names[h.ends[0]], names[h.ends[1]]}
 }
 
+// hasUnnamedIndex reports whether line n, which has so many fields, is above rows that start with their numbers, as
+// pandas prints them below an indented header and R writes them below a quoted one.
+func (b *builder) hasUnnamedIndex(n int, line string, columns int) bool {
+	if line[0] != ' ' && line[0] != '"' || strings.ContainsAny(line[:min(len(line), 2)], "0123456789") {
+		return false
+	}
+	index, rows := 0, 0
+	if line[0] == '"' {
+		index = 1
+	}
+	var fields []field
+	for m, row := range b.Lines() {
+		if m <= n {
+			continue
+		}
+		fields, _ = split(fields[:0], row, anySeparator) // the error is reported when the line is read
+		if len(fields) != columns+1 || scan.Decimal(fields[0].text) != index+rows {
+			return false
+		}
+		rows++
+	}
+	return rows > 1
+}
+
+// findCommentedHeader returns the comment just above the first row, if that names a source, a target and a unit for
+// the row's fields, as NumPy's savetxt writes it. Otherwise it returns nil.
+func (b *builder) findCommentedHeader() *header {
+	comment, at := "", 0
+	for n, line := range b.RawLines() {
+		if text := strings.TrimSpace(line); strings.HasPrefix(text, "#") {
+			comment, at = strings.TrimLeft(text, "# "), n
+		} else if text != "" && comment == "" {
+			break
+		} else if text != "" {
+			h, names := b.parseHeader(at, comment)
+			if h == nil || !namesEnds(names) || h.ends != [2]int{0, 1} ||
+				!slices.ContainsFunc(h.keys, func(k edgeKey) bool { return k.unit != "" }) {
+				break
+			}
+			if fields, _ := h.split(nil, line); len(fields) == len(h.keys) {
+				return h
+			}
+			break
+		}
+	}
+	return nil
+}
+
+// namesDirection reports whether two folded names are those of a source and a target.
+func namesDirection(names [2]string) bool {
+	return sourceColumn().MatchString(names[0]) && targetColumn().MatchString(names[1])
+}
+
+// namesEnds reports whether two folded names are usual for the ends of a cable.
+func namesEnds(names [2]string) bool {
+	return namesDirection(names) || nodeColumn().MatchString(names[0]) && nodeColumn().MatchString(names[1])
+}
+
 // endColumns picks the columns that are named as a source and a target, or else as nodes, or else the first two.
 func endColumns(names []string, candidates []int) [2]int {
 	matching := func(match func(string) bool) []int {
@@ -151,6 +216,11 @@ func endColumns(names []string, candidates []int) [2]int {
 	nodes := matching(nodeColumn().MatchString)
 	if len(nodes) > 2 && names[nodes[0]] == "id" {
 		nodes = nodes[1:]
+	}
+	// Of more, the devices are the ends, and the other names are those of their ports or racks.
+	isDevice := func(name string) bool { return nodeColumn().MatchString(name) && strings.Contains(name, "device") }
+	if devices := matching(isDevice); len(devices) == 2 && len(nodes) > 3 {
+		nodes = devices
 	}
 	if len(nodes) >= 2 {
 		return [2]int(nodes)
@@ -180,7 +250,7 @@ func (b *builder) confirm(h *header) (*header, error) {
 		case k.isRate || k.isDelay || foldColumn(k.text) == "weight",
 			i == 0 && indexColumn().MatchString(foldColumn(k.text)):
 			figures++
-		case !slices.Contains(h.ports[:], i):
+		case !slices.Contains(h.ports[:], i) && i != h.count:
 			others++
 		}
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // findHosts gives hostRole to the hosts. They are those that the file calls so. If it calls none so, they are the nodes
-// without a role that have one cable, in the order of their switches. There may be none.
+// without a role that have one cable or a host's name, in the order of their switches. There may be none.
 func (b *builder) findHosts() error {
 	namesHosts := slices.ContainsFunc(b.nodes, func(n node) bool { return n.role == hostRole })
 	namesSwitches := slices.ContainsFunc(b.nodes, func(n node) bool { return n.role.isSwitch() })
@@ -27,7 +27,7 @@ func (b *builder) findHosts() error {
 		case n.role != noRole || n.degree == 0:
 		case namesHosts && n.degree == 1:
 			b.Warn("nodes with one cable are taken as switches, for the file names its hosts and not these", b.quote(i))
-		case namesSwitches && n.degree > 1:
+		case namesSwitches && n.degree > 1 && (namesHosts || !hostName().MatchString(n.id)):
 			b.Warn("nodes without a known role that have several cables are taken as switches: "+
 				"give hosts the attribute type=host", b.quote(i))
 		}
@@ -35,9 +35,10 @@ func (b *builder) findHosts() error {
 	if namesHosts {
 		return nil
 	}
+	isHost := b.guessHosts()
 	for _, e := range b.edges {
 		for side, end := range e.ends {
-			if n := &b.nodes[end]; n.role == noRole && n.degree == 1 {
+			if n := &b.nodes[end]; n.role == noRole && isHost[end] {
 				n.role, n.place = hostRole, e.ends[1-side]
 				if b.nodes[n.place].degree == 1 { // two hosts without a switch
 					n.place = e.ends[0]
@@ -49,6 +50,50 @@ func (b *builder) findHosts() error {
 		return b.checkFit()
 	}
 	return nil
+}
+
+var (
+	hostName   = scan.Pattern(`(?i)^(h|host|server|srv|gpu|compute|cn)[-_ ]?\d[\d_.-]*$`)
+	switchName = scan.Pattern(`(?i)^(sw|switch|router|leaf|tor|agg|spine|core)[-_ ]?[\d_.-]*$`)
+)
+
+// guessHosts returns, by node, whether it has one cable. Where some nodes are named as hosts and others are not, a name
+// such as server1 or spine1 overrules that, except in an edge list that has nodes with one cable: its rule is a promise.
+func (b *builder) guessHosts() []bool {
+	names := b.names()
+	byCables, hasEnd := make([]bool, len(b.nodes)), make([]bool, len(b.nodes))
+	for i, n := range b.nodes {
+		byCables[i] = n.role == noRole && n.degree == 1
+	}
+	for _, e := range b.edges {
+		for side, end := range e.ends {
+			hasEnd[end] = hasEnd[end] || byCables[e.ends[1-side]]
+		}
+	}
+	byNames, named, cabled := slices.Clone(byCables), 0, 0
+	for i, n := range b.nodes {
+		cabled += min(n.degree, 1)
+		if n.role == noRole && n.degree > 0 && !hasEnd[i] && hostName().MatchString(names[i]) {
+			byNames[i] = true
+			named++
+		} else if byCables[i] && switchName().MatchString(names[i]) {
+			byNames[i] = false
+		}
+	}
+	if named == 0 || named == cabled {
+		return byCables
+	}
+	hosts, warning := byNames, "some nodes are taken as hosts or as switches by their names, and not by their cables"
+	if b.format == "edge list" && slices.Contains(byCables, true) {
+		hosts, warning = byCables, "the nodes with one cable are taken as the hosts, though some names suggest otherwise"
+	}
+	for i := range byNames {
+		if byNames[i] != byCables[i] {
+			b.Warn(warning+": to be sure, name the hosts, in a line that starts with hosts or with type=host",
+				scan.Quote(names[i]))
+		}
+	}
+	return hosts
 }
 
 // checkFit refuses a bare list in which two nodes have only each other. Most text with two words to a line does.

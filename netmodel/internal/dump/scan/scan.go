@@ -36,10 +36,13 @@ type note struct {
 	count       int
 }
 
+// New returns a file with a text, less the prompts and commands that were copied with it from a terminal.
+func New(path, text string) *File { return &File{Path: path, Text: withoutPrompts(text)} }
+
 // Open reads a file, however it was compressed or saved.
 func Open(path string) (*File, error) {
 	text, err := textfile.Read(path, maxFileMiB)
-	return &File{Path: path, Text: text}, err
+	return New(path, text), err
 }
 
 // Lines yields the lines that are not empty, by number, with single blanks between their words.
@@ -145,16 +148,6 @@ func (f *File) EachFile(isHeading func(string) bool, read func(*File) error) err
 }
 
 func isNotPrintableASCII(r rune) bool { return r < ' ' || r > '~' }
-
-// colourCode matches the ANSI escape sequences that a terminal's log, or grep --color=always, leaves in a file.
-var colourCode = Pattern(`\x1b\[[0-9;]*[mK]`)
-
-func withoutColours(line string) string {
-	if !strings.Contains(line, "\x1b") {
-		return line
-	}
-	return colourCode().ReplaceAllString(line, "")
-}
 
 // Clean turns each run of spaces and control characters into one blank, and trims them.
 func Clean(text string) string {
