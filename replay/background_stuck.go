@@ -45,5 +45,6 @@ func (s *supervisor) findStarvation(now unit.Time) error {
 		return nil
 	}
 	return fmt.Errorf("undelivered: no message of the applications has arrived for %s, while the background went on\n"+
-		"it starves them: lower its load or its priority, or set replay.until to go on regardless", (now - since).Rounded())
+		"it starves them: lower its load or its priority, or set replay.until to go on regardless",
+		(now - since).Rounded())
 }

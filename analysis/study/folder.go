@@ -110,8 +110,7 @@ func lockFolder(dir string) (lock *staging.Folder, earlier *plan, err error) {
 	}
 	if lock.Has(planFile) {
 		earlier, err = readPlan(dir)
-	} else if slices.ContainsFunc(lock.Entries, func(e fs.DirEntry) bool { return !isPartial(e) && e.Name() != ".lock" }) {
-		// A sweep of the first release that was killed at its start has left only that file.
+	} else if slices.ContainsFunc(lock.Entries, isContent) {
 		err = fmt.Errorf("%s is neither empty nor the folder of a sweep: name a new folder", dir)
 	}
 	if err != nil {
@@ -122,6 +121,10 @@ func lockFolder(dir string) (lock *staging.Folder, earlier *plan, err error) {
 }
 
 func isPartial(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), atomicfile.PartialPrefix) }
+
+// isContent reports whether an entry is more than what a sweep leaves if it is killed at its start. In the first
+// release that includes a file to lock.
+func isContent(e fs.DirEntry) bool { return !isPartial(e) && e.Name() != ".lock" }
 
 // removePartials deletes what a killed process left in a folder.
 func removePartials(dir string) (err error) {

@@ -68,10 +68,9 @@ func (r *Report) LoadNotes() (notes []string) {
 		}
 	}
 	if len(thinned) > 0 {
-		notes = append(notes, fmt.Sprintf("%s not get the whole load through in the background: %s left out, since two "+
-			"earlier copies were still on the way. Some links are overloaded, or the trace is shorter than its "+
-			"slowest flows.",
-			tracesSubject(thinned), wording.Count(leftOut, "message was", "messages were")))
+		notes = append(notes, fmt.Sprintf("%s not get the whole load through in the background: %s left out, since "+
+			"two earlier copies were still on the way. Some links are overloaded, or the trace is shorter than its "+
+			"slowest flows.", tracesSubject(thinned), wording.Count(leftOut, "message was", "messages were")))
 	}
 	if len(paused) > 0 {
 		notes = append(notes, fmt.Sprintf("%s not keep the load up in the background: that paused for %s, while each "+

@@ -165,7 +165,7 @@ func TestAMovedRunFindsItsInputs(t *testing.T) {
 		// This is also a run that was moved alone, to beside another file of the same name.
 		"copied, and the copy edited": {
 			copied, func(p project) { p.Write("new/in/a.vef", editedTrace) },
-			"new/out/run", savedMakespan, "new/in/a.vef has changed", "-",
+			"new/out/run", savedMakespan, "new/in/a.vef has changed", "",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -174,7 +174,7 @@ func TestAMovedRunFindsItsInputs(t *testing.T) {
 				if isFirstRelease {
 					p.forgetRelativePaths("old/out/run")
 					if c.firstReleases != "" {
-						want = strings.TrimPrefix(c.firstReleases, "-")
+						want = c.firstReleases
 					}
 				}
 				c.first(p)

@@ -58,7 +58,8 @@ var (
 )
 
 // guessHosts returns, by node, whether it has one cable. Where some nodes are named as hosts and others are not, a name
-// such as server1 or spine1 overrules that, except in an edge list that has nodes with one cable: its rule is a promise.
+// such as server1 or spine1 overrules that. An edge list that has nodes with one cable is the exception, since such
+// lists are stored with the hosts that the first release found in them.
 func (b *builder) guessHosts() []bool {
 	names := b.names()
 	byCables, hasEnd := make([]bool, len(b.nodes)), make([]bool, len(b.nodes))
@@ -85,7 +86,8 @@ func (b *builder) guessHosts() []bool {
 	}
 	hosts, warning := byNames, "some nodes are taken as hosts or as switches by their names, and not by their cables"
 	if b.format == "edge list" && slices.Contains(byCables, true) {
-		hosts, warning = byCables, "the nodes with one cable are taken as the hosts, though some names suggest otherwise"
+		hosts = byCables
+		warning = "the nodes with one cable are taken as the hosts, though some names suggest otherwise"
 	}
 	for i := range byNames {
 		if byNames[i] != byCables[i] {
