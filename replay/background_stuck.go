@@ -13,7 +13,7 @@ import (
 // areApplicationsStuck reports whether one of their messages can never arrive, the background starves them, or all that
 // are left are deadlocked.
 func (s *supervisor) areApplicationsStuck(now unit.Time) bool {
-	isApplications := func(d netmodel.Delivery) bool { return s.replay.jobs[d.Job].role == application }
+	isApplications := func(d *netmodel.Delivery) bool { return s.replay.jobs[d.Job].role == application }
 	if slices.ContainsFunc(s.replay.network.Undeliverable(), isApplications) {
 		return true
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -89,6 +90,27 @@ func (r *Replay) emitMessages(horizon unit.Time) error {
 	err := r.opts.Messages((*rows)[:due])
 	*rows = (*rows)[:copy(*rows, (*rows)[due:])]
 	return err
+}
+
+// emitUnfinished hands over the rows of the messages that the run left on their way, which end the table. It makes them
+// a batch at a time, because a large alltoall that is stopped leaves millions.
+func (r *Replay) emitUnfinished(messages []*netmodel.Delivery) error {
+	const batchRows = 4096
+	if r.opts.Messages == nil {
+		return nil
+	}
+	slices.SortFunc(messages, func(a, b *netmodel.Delivery) int { return cmp.Or(a.Job-b.Job, cmp.Compare(a.ID, b.ID)) })
+	var rows []Message
+	for batch := range slices.Chunk(messages, batchRows) {
+		rows = rows[:0]
+		for _, d := range batch {
+			rows = append(rows, r.jobs[d.Job].messageRow(d))
+		}
+		if err := r.opts.Messages(rows); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // emit sorts the rows, passes them to observe, and empties the slice for reuse.

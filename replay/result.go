@@ -119,8 +119,8 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 	}}
 	late := &r.threads[0]
 	inFlight := make([]bool, len(r.jobs))
-	for i := range outcome.Unfinished {
-		inFlight[outcome.Unfinished[i].Job] = true
+	for _, d := range outcome.Unfinished {
+		inFlight[d.Job] = true
 	}
 	var blocked []*task
 	for _, j := range r.jobs {
@@ -149,10 +149,8 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 			blocked = append(blocked, j.blockedTasks()...)
 		}
 	}
-	if r.opts.Messages != nil {
-		for _, d := range unfinished {
-			late.messages = append(late.messages, r.jobs[d.Job].messageRow(d))
-		}
+	if err := r.emitUnfinished(unfinished); err != nil {
+		return nil, err
 	}
 	r.setStatus(result, outcome, blocked)
 	return result, r.flush(true)
@@ -160,7 +158,7 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 
 // setStatus says in the result how the run ended. blocked holds the deadlocked tasks.
 func (r *Replay) setStatus(result *Result, outcome *netmodel.Outcome, blocked []*task) {
-	var undelivered []netmodel.Delivery
+	var undelivered []*netmodel.Delivery
 	switch outcome.Ending {
 	case netmodel.Drained:
 		undelivered = outcome.Unfinished
@@ -190,8 +188,8 @@ func (r *Replay) setStatus(result *Result, outcome *netmodel.Outcome, blocked []
 // unfinishedMessages returns the messages that were issued and have not arrived: those whose data is in the network,
 // and those that are still in their rendezvous handshake.
 func (r *Replay) unfinishedMessages(outcome *netmodel.Outcome) (messages []*netmodel.Delivery) {
-	for i := range outcome.Unfinished {
-		if d := &outcome.Unfinished[i]; !d.Handshake {
+	for _, d := range outcome.Unfinished {
+		if !d.Handshake {
 			messages = append(messages, d)
 		}
 	}

@@ -12,8 +12,8 @@ import (
 
 // explainUndelivered returns the report for messages whose flows gave up at transport.retries. It sorts the messages
 // by their issue time, and lists the earliest.
-func (r *Replay) explainUndelivered(messages []netmodel.Delivery) error {
-	slices.SortFunc(messages, func(a, b netmodel.Delivery) int {
+func (r *Replay) explainUndelivered(messages []*netmodel.Delivery) error {
+	slices.SortFunc(messages, func(a, b *netmodel.Delivery) int {
 		return cmp.Or(cmp.Compare(a.Issue, b.Issue), a.Job-b.Job, cmp.Compare(a.ID, b.ID))
 	})
 	var text strings.Builder

@@ -194,8 +194,16 @@ func TestALargeAlltoallRunsInLittleMemory(t *testing.T) {
 		members, lines = members+fmt.Sprint(" ", rank), lines+fmt.Sprintf("G0 C0 7 %d 1024 0 0 0 -1\n", rank)
 	}
 	s.write("a.vef", fmt.Sprintf("VEF3 %d 0 1 1 %[1]d 0 1000\n%s\n%s", ranks, members, lines))
-	// Each further thread would take address space in the C library.
-	if got := s.json("ulimit -v 2097152; GOMAXPROCS=2 vef-replay a.vef -o run --json"); got.Messages != ranks*(ranks-1) {
-		t.Errorf("got %+v", got)
+	// The threads of a larger machine take address space too, and RoCE keeps a connection for each pair of ranks.
+	for _, fabric := range []string{"infiniband", "roce"} {
+		got := s.json("ulimit -v 2097152; GOMAXPROCS=16 vef-replay a.vef --json --fabric $1 -o $1", fabric)
+		if got.Messages != ranks*(ranks-1) {
+			t.Errorf("%s: got %+v", fabric, got)
+		}
+	}
+	// A run that is stopped writes a row for each message that was still waiting.
+	got := s.json("ulimit -v 2097152; vef-replay a.vef --json --set job.0.library=none --set replay.until=1us -o stopped")
+	if got.Messages+got.Unfinished != ranks*(ranks-1) || got.Unfinished < ranks*(ranks-1)*9/10 {
+		t.Errorf("stopped: got %+v", got)
 	}
 }

@@ -40,7 +40,7 @@ var install = sync.OnceValue(func() error {
 		return err
 	}
 	build := exec.Command("go", "install", "-buildvcs=false", "./cmd/...")
-	build.Dir, build.Env = root, append(os.Environ(), "GOBIN="+bin, "CGO_ENABLED=0")
+	build.Dir, build.Env = root, append(os.Environ(), "GOBIN="+bin)
 	out, err := build.CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("go install: %w\n%s", err, out)

@@ -45,12 +45,12 @@ func (n *Network) Wake(host, slot int, now unit.Time) {
 
 // Undeliverable returns the messages that cannot arrive because their flows have given up at transport.retries, in no
 // particular order. It may be called only in a [Supervisor]'s step, or after the run.
-func (n *Network) Undeliverable() (messages []model.Delivery) {
+func (n *Network) Undeliverable() (messages []*model.Delivery) {
 	for _, s := range n.shards {
 		for _, f := range s.failedFlows {
 			for m := f.oldest; m != nil; m = m.nextInFlow {
 				if m.Finish < 0 {
-					messages = append(messages, m.Delivery)
+					messages = append(messages, &m.Delivery)
 				}
 			}
 		}

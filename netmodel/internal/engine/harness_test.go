@@ -142,7 +142,10 @@ func (r *trial) runWith(t fataler, events scheduler) *trial {
 	if err != nil {
 		t.Fatal(err)
 	}
-	deliveries := r.Unfinished
+	var deliveries []model.Delivery
+	for _, d := range r.Unfinished {
+		deliveries = append(deliveries, *d)
+	}
 	for _, s := range r.scripts {
 		deliveries = append(deliveries, s.received...)
 	}

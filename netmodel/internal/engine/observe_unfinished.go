@@ -10,8 +10,8 @@ import (
 
 // unfinished returns the messages that are still on their way at the given time, in no particular order. It overwrites
 // their state, so it may be called only once, when the run is over.
-func (n *Network) unfinished(now unit.Time) []model.Delivery {
-	var found []model.Delivery
+func (n *Network) unfinished(now unit.Time) []*model.Delivery {
+	var found []*model.Delivery
 	add := func(m *message) {
 		// packetsDue doubles as the mark of a message already found.
 		for ; m != nil && m.packetsDue >= 0; m = m.nextInFlow {
@@ -31,7 +31,7 @@ func (n *Network) unfinished(now unit.Time) []model.Delivery {
 				}
 				m.assignBlame(now - m.Issue - unit.Time(float64(m.Ideal)*float64(m.arrived)/float64(m.size)))
 			}
-			found = append(found, m.Delivery)
+			found = append(found, new(m.Delivery)) // a copy, so that the rest of m can be freed
 		}
 	}
 	addList := func(l messageList) {
@@ -59,9 +59,12 @@ func (n *Network) unfinished(now unit.Time) []model.Delivery {
 		}
 		for k := range h.flows {
 			for ring := &h.flows[k]; ring.inFront > 0; {
-				add(h.popFlow(ring))
+				m := h.popFlow(ring)
+				add(m)
+				m.next = nil // or a packet of the first message would keep all that were unpacked after it alive
 			}
 		}
+		h.pairs = pairs{} // likewise
 		if h.transport != nil {
 			for k := range h.transport.ready {
 				for ready := &h.transport.ready[k]; ready.backlog != nil; {

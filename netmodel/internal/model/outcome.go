@@ -27,7 +27,7 @@ type Outcome struct {
 	Ports  []Port // indexed by ID
 	// Unfinished holds the messages that were issued and not delivered, handshakes included, in no particular order.
 	// After a Drained run, they are the messages whose flows gave up at transport.retries.
-	Unfinished []Delivery
+	Unfinished []*Delivery
 	// Cycle is nil unless the run Deadlocked. Each channel in it waits for the next, and the last for the first.
 	Cycle []Channel
 }
