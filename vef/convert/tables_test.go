@@ -296,6 +296,7 @@ func TestTableRefusals(t *testing.T) {
 		header + "1,a,b,8|time,dst,src,bytes|1,a,b,8":   "in:3: a header follows that differs",
 		header + "us,,,B|1,a,b,8|" + header + "ms,,,kB": `in:5: the row "ms kB" has units`,
 		header + "min,,,kB|1,0,1,8":                     `in:2: the unit of the time is "min"`,
+		header + "us\x00,,,kB|1,0,1,8":                  `in:2: the unit of the time is "us\x00"`,
 		header + "hours,,,|1,0,1,8":                     `in:2: the unit of the time is "hours"`,
 		header + "us,,,1000 B|1,0,1,8":                  `in:2: the unit of the bytes is "1000 B"`,
 		header + ",,,packets|1,0,1,8":                   `in:2: the unit of the bytes is "packets"`,

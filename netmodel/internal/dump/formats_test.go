@@ -222,6 +222,8 @@ var edgeCases = []formatCase{
 	{"host1,port1,switch1,port2\nhost2,port1,switch1,port3", "!the format is not known", ""},
 
 	{"| from | to |\n|---|---|\n| a | s |\n| b | s |", star, ""},
+	{"```csv\nfrom,to\na,s\nb,s\n```", star, "above the names"},
+	{"```\na s\nb s\n```", star, ""},
 	{"  u v\n0 a s\n1 b s", star, ""},
 	{"\"from\" \"to\"\n\"1\" \"a\" \"s\"\n\"2\" \"b\" \"s\"", star, ""},
 	{"% from a collection\na -> s\ns -> a\nb -- s", star, ""},

@@ -20,8 +20,8 @@ type Head struct {
 	Named bool   // the user named this very file, and so has said that it is a trace
 	Whole bool   // the head is all of the file
 	Bytes string // decompressed
-	Text  string // as UTF-8 with LF, up to any NUL. Its last line may be cut short
-	// Lines are those that are not blank, trimmed and in lower case.
+	Text  string // as UTF-8 with LF, up to the first line with a NUL. Its last line may be cut short
+	// Lines are those that are not blank, trimmed and in lower case, up to any NUL.
 	Lines []string
 }
 
@@ -40,7 +40,7 @@ func (in *Input) Head(path string) (*Head, error) {
 	h := &Head{Path: path, Named: path == in.Path, Whole: len(start) < headBytes, Bytes: string(start)}
 	for lines := textfile.Lines(bytes.NewReader(start), textfile.MaxLine); lines.Scan(); {
 		line, _, isBinary := strings.Cut(lines.Text(), "\x00")
-		text.WriteString(line + "\n")
+		text.WriteString(lines.Text() + "\n")
 		if strings.TrimSpace(line) != "" {
 			h.Lines = append(h.Lines, strings.ToLower(strings.TrimSpace(line)))
 		}
