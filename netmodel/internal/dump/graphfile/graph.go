@@ -55,10 +55,10 @@ func ReaderOf(f *scan.File, head []string) Reader {
 		return readDOT
 	case head[0][0] == '<' && slices.ContainsFunc(head, graphMLStart().MatchString):
 		return readGraphML
+	case hostsLine().MatchString(head[0]): // as in our own export, whose nodes may have any names
+		return ReadEdges
 	case slices.ContainsFunc(head, slurmSwitch().MatchString):
 		return readSlurm
-	case hostsLine().MatchString(head[0]):
-		return ReadEdges
 	}
 	return nil
 }

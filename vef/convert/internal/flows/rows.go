@@ -119,13 +119,13 @@ func filled(cells []string) []string {
 }
 
 // rejoin undoes, in place, what splitting at blanks has done to "2025-03-04 10:00:00 UTC" and to "1.5 kB", and drops
-// an arrow between two hosts.
+// an arrow between two hosts. The first word stays, so no row becomes empty.
 func rejoin(words []string) []string {
 	cells := words[:0]
 	for _, word := range words {
 		last := len(cells) - 1
 		switch {
-		case word == "->" || word == ">" || word == "→":
+		case last >= 0 && (word == "->" || word == ">" || word == "→"):
 		case last >= 0 && continues(cells[last], word):
 			cells[last] += " " + word
 		default:
