@@ -77,7 +77,7 @@ func (l *edgeList) take(fields []field, n int, line string) (_ []field, e *edge,
 	switch {
 	case l.header != nil && (n == l.header.line || n < l.header.line && !isHosts):
 		return fields, nil, nil
-	case strings.HasPrefix(line, "```"): // the fence of a block that was copied from Markdown
+	case len(fields) == 1 && strings.HasPrefix(line, "```"): // the fence of a block that was copied from Markdown
 		return fields, nil, nil
 	case err != nil || !slices.ContainsFunc(fields, func(f field) bool { return f.text != "" }):
 		return fields, nil, err
