@@ -127,7 +127,9 @@ func (l *edgeList) split(fields []field, line string) ([]field, error) {
 	}
 	fields, err := split(fields, scan.Clean(line), anySeparator)
 	// NetworkX does not quote names with blanks, but the separator before its dictionary shows where they end.
-	if i := strings.IndexByte(line, '{'); len(fields) > 3 && i > 0 && strings.Contains(",;\t", line[i-1:i]) {
+	isDictionary := func(f field) bool { return !f.isQuoted && strings.HasPrefix(f.text, "{") }
+	i := strings.IndexByte(line, '{')
+	if len(fields) > 3 && i > 0 && strings.Contains(",;\t", line[i-1:i]) && slices.ContainsFunc(fields, isDictionary) {
 		return split(fields[:0], line, line[i-1:i])
 	}
 	return fields, err
