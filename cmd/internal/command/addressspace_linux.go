@@ -6,7 +6,8 @@ import (
 	"syscall"
 )
 
-// This must come before the first garbage collection, which starts a thread for each core.
+// The restart happens here, and not in Main, because a command's main may set off the first garbage collection. That
+// starts a thread for each core, which can already exceed the limit.
 func init() { saveAddressSpace() }
 
 // saveAddressSpace keeps the C library from using up a limit on address space, as `ulimit -v` and batch systems set it.

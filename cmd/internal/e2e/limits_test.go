@@ -201,7 +201,7 @@ func TestALargeAlltoallRunsInLittleMemory(t *testing.T) {
 			t.Errorf("%s: got %+v", fabric, got)
 		}
 	}
-	// A run that is stopped writes a row for each message that was still waiting.
+	// A run that is stopped must unpack every message that was still waiting, to write its row.
 	got := s.json("ulimit -v 2097152; vef-replay a.vef --json --set job.0.library=none --set replay.until=1us -o stopped")
 	if got.Messages+got.Unfinished != ranks*(ranks-1) || got.Unfinished < ranks*(ranks-1)*9/10 {
 		t.Errorf("stopped: got %+v", got)

@@ -57,14 +57,16 @@ func (n *Network) unfinished(now unit.Time) []*model.Delivery {
 				addList(w.waiting)
 			}
 		}
+		// Draining a ring unpacks its backlog. Each message is unlinked, and the host's index of pairs is dropped, so
+		// that the collector can free the unpacked messages while the search goes on.
 		for k := range h.flows {
 			for ring := &h.flows[k]; ring.inFront > 0; {
 				m := h.popFlow(ring)
 				add(m)
-				m.next = nil // or a packet of the first message would keep all that were unpacked after it alive
+				m.next = nil
 			}
 		}
-		h.pairs = pairs{} // likewise
+		h.pairs = pairs{}
 		if h.transport != nil {
 			for k := range h.transport.ready {
 				for ready := &h.transport.ready[k]; ready.backlog != nil; {
