@@ -10,3 +10,8 @@ import "unsafe"
 //
 //go:noescape
 func Prefetch(p unsafe.Pointer, bytes uintptr)
+
+// PrefetchEach starts to fetch the cache line at each address. An address need not be valid.
+//
+//go:noescape
+func PrefetchEach(addresses []uintptr)

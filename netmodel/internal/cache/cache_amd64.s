@@ -12,3 +12,19 @@ next:
 	CMPQ       AX, BX
 	JB         next
 	RET
+
+TEXT ·PrefetchEach(SB), NOSPLIT, $0-24
+	MOVQ addresses_base+0(FP), AX
+	MOVQ addresses_len+8(FP), BX
+	LEAQ (AX)(BX*8), BX
+	JMP  test
+
+next:
+	MOVQ       (AX), CX
+	PREFETCHT0 (CX)
+	ADDQ       $8, AX
+
+test:
+	CMPQ AX, BX
+	JB   next
+	RET

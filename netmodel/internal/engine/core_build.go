@@ -52,10 +52,13 @@ func (n *Network) buildNodes() error {
 			unit.Size(bytes).Rounded(), unit.Size(maxStateBytes))
 	}
 
-	n.nodes, n.ports = make([]node, hosts+switches), make([]port, ports)
+	n.fabricState = fabricState{
+		nodes: make([]node, hosts+switches), firstPort: n.parts.FirstPort,
+		ports: make([]port, ports), allLanes: make([]lane, ports*n.lanes),
+	}
 	var (
 		portSlab  = slab[port](n.ports)
-		laneSlab  = make(slab[lane], ports*n.lanes)
+		laneSlab  = slab[lane](n.allLanes)
 		queueSlab = make(slab[queue], queues)
 		wordSlab  = make(slab[uint64], words)
 		hostSlab  = make([]Host, hosts)
@@ -63,7 +66,7 @@ func (n *Network) buildNodes() error {
 	)
 	for id := range n.nodes {
 		u := &n.nodes[id]
-		u.id, u.next, u.random = int32(id), sim.Never, sim.NewStream(c.Seed, id)
+		u.id, u.random = int32(id), sim.NewStream(c.Seed, id)
 		u.lossRandom = sim.NewStream(^c.Seed, id)
 		u.ports = portSlab.take(g.Ports(id))
 		u.lanes = laneSlab.take(len(u.ports) * n.lanes)
@@ -75,7 +78,8 @@ func (n *Network) buildNodes() error {
 			peer, peerPort := g.Peer(id, i)
 			u.ports[i] = port{
 				id: n.parts.FirstPort[id] + int32(i), index: uint16(i), link: n.parts.LinkAt(id, i),
-				peer: &n.nodes[peer], peerPort: uint16(peerPort), toHost: peer < hosts,
+				peer: &n.nodes[peer], peerID: uint32(peer), peerPort: uint16(peerPort),
+				toHost: peer < hosts, inHost: id < hosts,
 			}
 			longestPacket = max(longestPacket, u.ports[i].link.FullTime)
 		}

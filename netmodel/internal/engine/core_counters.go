@@ -17,6 +17,8 @@ type measurements struct {
 	incidents []model.Incidents // of the measured window; nil in a creditOnly fabric
 	monitor   *ibccMonitor      // nil unless ibcc.mode is monitored
 	stalls    [][]stall         // each port's stalled time, by cause
+	// hostBusy is for how long each port of a host has been sending since the start of the run.
+	hostBusy []unit.Time
 	// earlierBytes is the payload delivered before the measured window.
 	earlierBytes unit.Size
 }
@@ -27,13 +29,9 @@ func (n *Network) collect(now unit.Time, series *series) {
 	for _, s := range n.shards {
 		slices.Sort(s.activePorts) // to visit them in memory order, and leave the series little to sort
 		stillActive := s.activePorts[:0]
-		for i, id := range s.activePorts {
+		for _, id := range s.activePorts {
 			o := &n.ports[id]
-			if i+packetsAhead < len(s.activePorts) {
-				ahead := s.activePorts[i+packetsAhead]
-				prefetch(&n.ports[ahead])
-				prefetch(&n.measured.totals[ahead])
-			}
+			s.publish(o)
 			// A packet's time is counted when it starts, and a stall's when it ends, so both must be split at now:
 			// taken is the part up to now, and left stays in the port for the next collection.
 			taken, left := o.counters, model.Counters{Busy: max(o.freeAt-now, 0), PeakQueue: o.queued}
@@ -46,10 +44,13 @@ func (n *Network) collect(now unit.Time, series *series) {
 			taken.Busy -= left.Busy
 			taken.Stalled -= left.Stalled
 			o.counters = left
+			if o.inHost {
+				n.measured.hostBusy[id] += taken.Busy
+			}
 			n.measured.totals[id].Add(taken)
-			row, eventful := model.Sample{Port: int(id), Counters: taken, StalledBy: -1}, o.hasIncidents
+			row, eventful := model.Sample{Port: int(id), Counters: taken, StalledBy: -1}, !n.creditOnly && o.extra.hasIncidents
 			if eventful {
-				row.Incidents, o.extra.incidents, o.hasIncidents = o.extra.incidents, model.Incidents{}, false
+				row.Incidents, o.extra.incidents, o.extra.hasIncidents = o.extra.incidents, model.Incidents{}, false
 				n.measured.incidents[id].Add(&row.Incidents)
 			}
 			if m := n.measured.monitor; m != nil {
@@ -72,16 +73,43 @@ func (n *Network) collect(now unit.Time, series *series) {
 
 // incidents returns the counts of a port's pauses, marks and drops, for the caller to add one that happens now.
 func (s *shard) incidents(o *port, now unit.Time) *model.Incidents {
-	s.addQueued(o, 0)
-	s.lastIncident, o.hasIncidents = max(s.lastIncident, now), true
+	s.activate(o)
+	s.lastIncident, o.extra.hasIncidents = max(s.lastIncident, now), true
 	return &o.extra.incidents
 }
 
-// addQueued counts bytes that have begun to wait for a port, and lists the port as active so that collect visits it. A
-// call with 0 bytes only lists the port.
+// publish moves a port's counts of the packets of the usual sizes into its counters. That must happen before they
+// overflow.
+func (s *shard) publish(o *port) {
+	full, control := int64(o.fullPackets), int64(o.smallControlPackets)
+	o.counters.Packets += full + control
+	o.counters.Bytes += unit.Size(full)*s.links.fullWire + unit.Size(control)*s.links.controlWire
+	o.counters.Busy += unit.Time(full)*o.link.FullTime + unit.Time(control)*o.link.ControlTime
+	if full > 0 && !o.inHost && s.passesThrough {
+		// A packet that passes through counts as queued for an instant, without a write to the port's second line.
+		o.counters.PeakQueue = max(o.counters.PeakQueue, s.links.fullWire)
+	}
+	o.fullPackets, o.smallControlPackets = 0, 0
+}
+
+// publishAll is publish for all active ports.
+func (n *Network) publishAll() {
+	for _, s := range n.shards {
+		for _, id := range s.activePorts {
+			s.publish(&n.ports[id])
+		}
+	}
+}
+
+// addQueued counts bytes that have begun to wait for a port.
 func (s *shard) addQueued(o *port, bytes unit.Size) {
 	o.queued += bytes
 	o.counters.PeakQueue = max(o.counters.PeakQueue, o.queued)
+	s.activate(o)
+}
+
+// activate lists a port as active, so that collect visits it.
+func (s *shard) activate(o *port) {
 	if !o.active {
 		o.active = true
 		s.activePorts = append(s.activePorts, o.id)

@@ -16,20 +16,14 @@ func creditBytes(e sim.Event) unit.Size { return unit.Size(e.Key % (1 << creditB
 // creditCause returns the downstream switch's output for which the lane's packets wait most. Only observers use it.
 func creditCause(e sim.Event) int { return int(e.Arg() >> creditBits) }
 
-// creditFor returns the event that gives back the buffer room of a packet, and the upstream node that gets the event.
-// Its time is only the link's delay: the caller adds the time at which the packet will have left.
-func (u *node) creditFor(p *packet, cause uint16) (*node, sim.Event) {
-	in := &u.ports[p.in]
-	return in.peer, sim.NewEvent(in.link.Delay, creditEvent, int(in.peerPort), int(p.inLane),
-		uint64(cause)<<creditBits|uint64(p.wire))
-}
-
-// sendCredit delivers a creditEvent to a node of any shard.
-func (s *shard) sendCredit(to *node, e sim.Event) {
-	if to.shard == s {
-		s.applyCredit(to, e, s.start)
+// returnCredits gives back, to the port upstream of an input, the room that a packet had in a lane until a time. cause
+// is as for creditCause.
+func (s *shard) returnCredits(in *port, lane uint8, wire unit.Size, cause uint16, until unit.Time) {
+	key := sim.NewKey(creditEvent, int(in.peerPort), int(lane), uint64(cause)<<creditBits|uint64(wire))
+	if e := (sim.Event{At: until + in.link.Delay, Key: key, Node: in.peerID}); in.leavesShard {
+		s.sendToShard(e)
 	} else {
-		s.sendToShard(&remoteEvent{to: to, event: e})
+		s.applyCredit(e, s.start)
 	}
 }
 
@@ -38,12 +32,12 @@ func (s *shard) sendCredit(to *node, e sim.Event) {
 // If the lane keeps room for a full packet from start until the credits are due, whatever it sends meanwhile, no
 // decision can depend on when they come. They are then added at once, which spares an uncongested network its credit
 // events. A mechanism that reads more than whether a full packet has credits must turn this off, in newWireRules.
-func (s *shard) applyCredit(to *node, e sim.Event, start unit.Time) {
-	l := &to.lanes[e.Port()*s.lanes+e.Lane()]
+func (s *shard) applyCredit(e sim.Event, start unit.Time) {
+	l := &s.allLanes[(int(s.firstPort[e.Node])+e.Port())*s.lanes+e.Lane()]
 	if float64(l.credits-2*s.links.fullWire) > float64(e.At-start)*s.links.maxBytesPerPS {
 		l.credits += creditBytes(e)
 	} else {
-		s.post(to, e)
+		s.calendar.Add(e)
 	}
 }
 

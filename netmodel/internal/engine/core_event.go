@@ -15,9 +15,9 @@ const (
 	signalEvent
 	// A port has finished sending its packet. The event is queued only if something waits for the port.
 	sentEvent
-	// A packet is ready in a switch, or has fully reached a host. The argument is its index in the shard's pool, which
-	// depends on the threads. That index never decides anything: a link delivers one packet per instant, and lost
-	// packets only add to counts.
+	// A packet is ready in a switch, or has fully reached a host. The cargo is its route, and the argument holds its
+	// packetSummary above its index in the shard's pool. That index depends on the threads, but never decides anything:
+	// a link delivers one packet per instant, and lost packets only add to counts.
 	arrivalEvent
 	// A timer of a host is due. The port field holds its hostTimerOwner, which defines the lane and the argument.
 	hostTimerEvent
@@ -31,6 +31,29 @@ const (
 
 // This fails to compile if there are more kinds than an event's key can hold. Timers of hosts need no new kind.
 const _ = uint(sim.Kinds - eventKinds)
+
+// A packetSummary tells a switch all that it needs to know of a packet that will not have to wait.
+type packetSummary uint64
+
+const (
+	noSummary    packetSummary = iota << 32 // the switch must read the packet
+	fullData                                // data of the full wire size, which is no port's victim
+	shortData                               // the same with any other size
+	smallControl                            // a control packet of the size of an ACK
+
+	summaryMask = smallControl
+)
+
+func summaryOf(arrival sim.Event) packetSummary { return packetSummary(arrival.Key) & summaryMask }
+
+// packetOf returns the index of an arrivalEvent's packet.
+func packetOf(arrival sim.Event) int32 { return int32(arrival.Key) }
+
+// withPacket returns an arrivalEvent with another index for its packet.
+func withPacket(arrival sim.Event, id int32) sim.Event {
+	arrival.Key = arrival.Key>>32<<32 | uint64(id)
+	return arrival
+}
 
 // A hostTimerOwner is the part of a host that has set a timer. Timers of one instant are handled in this order.
 type hostTimerOwner int

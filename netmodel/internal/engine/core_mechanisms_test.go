@@ -58,7 +58,7 @@ func TestEveryCombinationOfMechanisms(t *testing.T) {
 		}
 		worked++
 		t.Run(settings[strings.Index(settings, "switch.arch"):], func(t *testing.T) {
-			one, two := simulate(t, settings, sends...), newTrial(t, settings, sends).run(t, 2, 0, minBatchEvents)
+			one, two := simulate(t, settings, sends...), newTrial(t, settings, sends).run(t, 2, 0, wholeMessages)
 			checkMessages(t, one)
 			checkDrained(t, one, sends)
 			checkCounters(t, one)

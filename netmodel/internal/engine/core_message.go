@@ -43,6 +43,7 @@ type message struct {
 	linkIdle, linkIdleBefore unit.Time
 	out                      *port  // the port by which it leaves its host
 	flowHash, pairHash       uint32 // see Host.route
+	route                    route  // in a basic NIC: that of its packets, if it has several
 	serviceLevel, lane       uint8
 	sourceBlame              blame    // the next switch's port that stalled its own
 	holdsCore                bool     // its sender waits until the core has sent it

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
@@ -43,11 +44,19 @@ type Network struct {
 	quickest      fabric.LinkTiming // for ideal times in any other fabric that reorders: a bound on all links
 	quickestTrees quickestTrees     // for ideal times where hosts have several ports
 
-	nodes    []node // numbered as in the topology, with the hosts first
-	ports    []port // indexed by port ID, node by node
+	fabricState
 	measured measurements
 	hops     *hopFilter // nil unless hops are logged
 	shards   []*shard   // nil until the run starts
+	shardOf  []int32    // by node: the index of its shard
+}
+
+// fabricState holds the state of all nodes, in arrays that can be reached without reading a node.
+type fabricState struct {
+	nodes     []node  // numbered as in the topology, with the hosts first
+	firstPort []int32 // by node: the ID of its first port
+	ports     []port  // indexed by port ID, node by node
+	allLanes  []lane  // port by port
 }
 
 // packetRules holds what every step of a packet needs to know. It does not change during the run.
@@ -62,7 +71,14 @@ type packetRules struct {
 	// treeFastPath means a treePolicy, one ordinary lane, no underruns and no log of hops. A packet is then routed
 	// without routePacket.
 	treeFastPath bool
-	dynamicVLs   bool // lanes are bound to destinations on demand; see switch_voqnet.go
+	// hasRoutes means that, moreover, all packets of a flow take one path, which findRoute works out at its source.
+	hasRoutes bool
+	routeBits uint8 // the bits for each output in a route
+	routeMask route // the lowest routeBits bits
+	// passesThrough means that arrivals have a packetSummary: there is one ordinary lane, and no mechanism that must see
+	// every packet. See switch_passthrough.go.
+	passesThrough bool
+	dynamicVLs    bool // lanes are bound to destinations on demand; see switch_voqnet.go
 	// scheduled means that each link has an arbiter, because there are several classes or the switches are
 	// hierarchical.
 	scheduled, hierarchical bool
@@ -104,13 +120,27 @@ func New(c config.Config, hosts int) (*Network, error) {
 		n.quickestTrees = make(quickestTrees, g.Switches())
 	}
 	n.treeFastPath = n.route != nil && n.plan.ordinary == 1 && !n.links.underruns && !n.dynamicVLs
+	n.hasRoutes = n.treeFastPath && !n.reorders
+	n.routeBits = uint8(bits.Len(uint(n.mostSwitchPorts() - 1)))
+	n.routeBits = max(n.routeBits, 1)
+	n.routeMask = 1<<n.routeBits - 1
+	n.passesThrough = n.plan.ordinary == 1 && n.isolation.newSwitch == nil && !n.scheduled && !n.linksSleep &&
+		!n.dynamicVLs && !r.LinksLose() && r.Switch.Speedup <= 0 && n.links.fullWire > n.links.controlWire
 	if err := n.checkFilters(); err != nil {
 		return nil, err
 	}
 	return n, nil
 }
 
-// newPacketRules derives the packet path's rules, all but treeFastPath, which depends on the routing.
+// mostSwitchPorts returns the ports of the largest switch.
+func (n *Network) mostSwitchPorts() (most int) {
+	for i := n.Topology().Hosts(); i < len(n.nodes); i++ {
+		most = max(most, len(n.nodes[i].ports))
+	}
+	return most
+}
+
+// newPacketRules derives the packet path's rules, but for its shortcuts, which depend on the routing.
 func (n *Network) newPacketRules() packetRules {
 	c := n.config
 	r := packetRules{

@@ -9,20 +9,16 @@ import (
 
 // A node is a host or a switch. During a window only its shard touches it.
 type node struct {
-	// What a neighbour needs in order to post an event comes first, in one cache line.
-	events    sim.Heap
-	next      unit.Time // the time of its earliest event; stale while the node runs
-	shard     *shard
-	place     uint32 // its index in shard.nodes
-	unordered bool   // events is not kept as a heap; see runBatch
-	kind      nodeKind
-	lanes     []lane // port by port
+	// What most events need comes first.
+	ports []port
+	lanes []lane // port by port
+	host  *Host  // nil in a switch
+	id    int32  // its number in the topology
+	kind  nodeKind
 
-	id       int32 // its number in the topology
-	ports    []port
-	host     *Host // nil in a switch
-	crossbar       // zero in a host
+	shard    *shard
 	random   sim.Stream
+	crossbar // zero in a host
 
 	// These are unused in a fabric that is creditOnly.
 	outputs    []outputQueue // port by port, in an output-queued or a hierarchical switch
@@ -46,22 +42,23 @@ const (
 	hierarchicalNode          // a switch with groups of ports around a central crossbar
 )
 
-// handleEvent changes a node's state for one event. Packets start in arbitrateNode, once all events of the instant
-// are in, so that ties go to the arbiters. alone promises that there is no tie: no other event of this instant
-// needs arbitration.
-func (s *shard) handleEvent(u *node, e sim.Event, alone bool) {
+// handleSwitchEvent changes a switch's state for one event other than an arrival. Packets start in arbitrateSwitch,
+// once all events of the instant are in, so that ties go to the arbiters. alone promises that there is no tie: no other
+// event of this instant needs arbitration.
+func (s *shard) handleSwitchEvent(u *node, e sim.Event, alone bool) {
 	switch kind := e.Kind(); {
-	case kind == creditEvent:
-		s.creditsArrived(u, e)
-	case u.kind == hostNode:
-		u.host.handleEvent(e)
-	case kind == arrivalEvent:
-		s.packetArrived(u, e, alone)
 	case kind == sentEvent && u.kind == inputQueuedNode:
 		s.packetLeft(u, e.Port(), e.At)
 	case kind == sentEvent:
-		u.ports[e.Port()].sentEventQueued = false
-		s.portsToArbitrate = append(s.portsToArbitrate, uint16(e.Port()))
+		o := &u.ports[e.Port()]
+		o.sentEventQueued = false
+		if !alone || u.kind != outputQueuedNode {
+			s.portsToArbitrate = append(s.portsToArbitrate, o.index)
+		} else if u.mayStart(o, e.At) {
+			s.serveOutput(u, o, e.At)
+		}
+	case kind == creditEvent:
+		s.creditsArrived(u, e)
 	case kind == signalEvent:
 		s.signalArrived(u, e)
 	case kind == isolationTimerEvent:
@@ -73,14 +70,12 @@ func (s *shard) handleEvent(u *node, e sim.Event, alone bool) {
 	}
 }
 
-// arbitrateNode starts whatever packets the events of this instant have made possible.
-func (s *shard) arbitrateNode(u *node, now unit.Time) {
+// arbitrateSwitch starts whatever packets the events of this instant have made possible. It is called only if there
+// are portsToArbitrate.
+func (s *shard) arbitrateSwitch(u *node, now unit.Time) {
 	switch {
-	case u.kind == hostNode:
-		u.host.serve(now)
-	case len(s.portsToArbitrate) == 0:
 	case u.kind == outputQueuedNode:
-		s.admitTied(u, now)
+		s.admitTied(u)
 		for _, out := range s.portsToArbitrate {
 			if o := &u.ports[out]; u.mayStart(o, now) {
 				s.serveOutput(u, o, now)

@@ -8,23 +8,24 @@ import (
 // This file holds the packet and each shard's pool of packets. Packets are named by their index in the pool.
 
 // A packet lives in the pool of the shard whose node holds it or is about to. It takes exactly 64 bytes, so that it
-// fills one cache line.
+// fills one cache line. A switch that it only passes through does not update it.
 type packet struct {
-	message    *message  // nil while this entry of the pool is free
-	ready      unit.Time // since when it has been waiting in this switch; noteWait moves it on
-	worstWait  float32   // its longest wait for one port so far, in picoseconds
-	blame      blame
-	course     topology.Course // its service level, and what the routing remembers from hop to hop
-	worstPort  int32           // the ID of the port for which it waited worstWait
-	next, prev int32           // its neighbours in a queue; only output queues keep prev
-	dst        int32           // the destination host
-	wire       int32           // its bytes on the wire
-	flowHash   uint32          // identifies its flow, to ECMP
-	in, out    uint16          // its input and output in this switch
-	inLane     uint8           // the lane by which it came to this switch
-	lane       uint8           // its lane on the link that it is on, or waits for
-	kind       packetKind
-	flags      packetFlags
+	message   *message  // nil while this entry of the pool is free
+	ready     unit.Time // since when it has been waiting in this switch; noteWait moves it on
+	worstWait float32   // its longest wait for one port so far, in picoseconds
+	blame     blame
+	course    topology.Course // its service level, and what the routing remembers from hop to hop
+	worstPort int32           // the ID of the port for which it waited worstWait
+	next      int32           // the packet behind it in a queue
+	route     route           // what is left of it after this node
+	dst       int32           // the destination host
+	wire      int32           // its bytes on the wire
+	flowHash  uint32          // identifies its flow, to ECMP
+	in, out   uint16          // its input and output in this switch
+	inLane    uint8           // the lane by which it came to this switch
+	lane      uint8           // its lane on the link that it is on, or waits for
+	kind      packetKind
+	flags     packetFlags
 }
 
 // A packetKind says what a packet carries. All kinds but data travel in the control lane. The two kinds that go towards
@@ -48,7 +49,6 @@ const (
 	isolatedFlag                         // it was isolated somewhere, as congesting or by adaptive.isolate
 	resentFlag                           // it is a retransmission
 	fenceFlag                            // under DVL, this output's isolated packets wait until it has left
-	underrunFlag                         // it is routed, and waits so as not to underrun a faster link
 )
 
 // A transportHeader holds the fields of a packet that forwarding rarely needs. It lies at the packet's index in a
@@ -81,15 +81,23 @@ type transportHeader struct {
 func (s *shard) newPacket() int32 {
 	last := len(s.freePackets) - 1
 	if last < 0 {
-		s.packets = grown(s.packets)
-		if s.headers != nil {
-			s.headers = grown(s.headers)
-		}
-		return int32(len(s.packets) - 1)
+		return s.addPacket()
 	}
 	id := s.freePackets[last]
 	s.freePackets = s.freePackets[:last]
 	return id
+}
+
+// addPacket lengthens the pools by one packet, and returns its index.
+func (s *shard) addPacket() int32 {
+	s.packets = grown(s.packets)
+	if s.headers != nil {
+		s.headers = grown(s.headers)
+	}
+	if s.previous != nil {
+		s.previous = grown(s.previous)
+	}
+	return int32(len(s.packets) - 1)
 }
 
 // grown lengthens a pool by one. It grows in larger steps than append, to copy less and leave less garbage. Spare

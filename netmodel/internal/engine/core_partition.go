@@ -7,19 +7,19 @@ import "github.com/vefkit/vefkit/netmodel/internal/sim"
 // partition splits the nodes into at most the given number of shards.
 func (n *Network) partition(threads int) {
 	n.Routing().ExpectOnly(n.hostsWithPrograms())
-	for i, owner := range n.owners(threads) {
-		if owner == len(n.shards) {
-			n.shards = append(n.shards, n.newShard(owner))
+	n.shardOf = n.owners(threads)
+	for i, owner := range n.shardOf {
+		if int(owner) == len(n.shards) {
+			n.shards = append(n.shards, n.newShard(int(owner)))
 		}
-		u, s := &n.nodes[i], n.shards[owner]
-		u.shard, u.place = s, uint32(len(s.nodes))
-		s.nodes = append(s.nodes, u)
+		u := &n.nodes[i]
+		u.shard = n.shards[owner]
 		if u.kind == hostNode && u.host.transport != nil {
-			u.host.transport.shard = s
+			u.host.transport.shard = u.shard
 		}
-	}
-	for _, s := range n.shards {
-		s.nextEvents = sim.NewNextEventTree(len(s.nodes))
+		for k := range u.ports {
+			u.ports[k].leavesShard = n.shardOf[u.ports[k].peerID] != owner
+		}
 	}
 }
 
@@ -34,9 +34,13 @@ func (n *Network) hostsWithPrograms() (hosts []int32) {
 
 func (n *Network) newShard(index int) *shard {
 	s := &shard{
-		net: n, packetRules: n.packetRules, index: index,
-		packets: make([]packet, 1), earliestOut: sim.Never, minBatchEvents: minBatchEvents,
-		wholeMessages: wholeMessages,
+		net: n, packetRules: n.packetRules, fabricState: n.fabricState, index: index,
+		calendar: new(sim.Calendar), sorter: sim.NewSorter(len(n.nodes)), ownEvents: sim.NewAgenda(),
+		packets: make([]packet, 1), earliestOut: sim.Never, wholeMessages: wholeMessages,
+	}
+	s.calendar.Init(n.ReactionTime())
+	if n.drop.takesLast {
+		s.previous = make([]int32, 1)
 	}
 	s.chooser.shard, s.router = s, n.config.Routes.NewRouter(&s.chooser)
 	if n.transport != nil || n.logsHops {
@@ -48,17 +52,17 @@ func (n *Network) newShard(index int) *shard {
 // owners returns each node's shard, numbered in order of first use. The hosts of a leaf stay together, in runs that
 // hold about equally many programs. A switch goes with one of the nodes below it, so that most links stay within a
 // shard.
-func (n *Network) owners(threads int) []int {
+func (n *Network) owners(threads int) []int32 {
 	g := n.Topology()
 	hosts, programs := g.Hosts(), len(n.hostsWithPrograms())
-	owners := make([]int, len(n.nodes))
+	owners := make([]int32, len(n.nodes))
 	current, placed := 0, 0
 	for i, u := range n.nodes[:hosts] {
 		startsLeaf := u.ports[0].peer != n.nodes[max(i-1, 0)].ports[0].peer
 		if startsLeaf && placed < programs && placed*threads >= (current+1)*programs {
 			current++
 		}
-		owners[i] = current
+		owners[i] = int32(current)
 		if u.host.program != nil {
 			placed++
 		}

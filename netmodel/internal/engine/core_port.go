@@ -10,34 +10,41 @@ import (
 
 // This file holds the output port that hosts and switches share: how it sends a packet, and when it is stalled.
 
-// A port is the sending end of a link, in a host or a switch.
+// A port is the sending end of a link, in a host or a switch. It takes two cache lines, and a packet that does not wait
+// needs only the first.
 type port struct {
-	peer            *node              // the node at the link's far end
-	link            *fabric.LinkTiming // shared by all links of one kind, so never written
-	freeAt          unit.Time          // when the current packet's last byte will have left
-	waiting         laneSet            // lanes that have a packet to send
-	queued          unit.Size          // bytes in the node that wait for this port
-	readingQueue    int32              // in an input-queued switch, the queue that the current packet came from
-	id              int32              // its index in Network.ports
-	index           uint16             // its index in node.ports
-	peerPort        uint16             // the index, in peer, of the port at the far end
-	nextLane        uint8              // where the round robin among lanes resumes
-	toHost          bool               // a host takes packets at the link's rate, so it needs no credits
-	sentEventQueued bool               // a sentEvent is queued for it
-	active          bool               // it is in shard.activePorts
-	hasIncidents    bool               // it has had incidents since the last collect
+	link    *fabric.LinkTiming // shared by all links of one kind, so never written
+	freeAt  unit.Time          // when the current packet's last byte will have left
+	waiting laneSet            // lanes that have a packet to send
+	queued  unit.Size          // bytes in the node that wait for this port
+	// These count the packets of the two usual sizes that are not in counters yet; see port.publish.
+	fullPackets, smallControlPackets uint32
+
+	readingQueue    int32  // in an input-queued switch, the queue that the current packet came from
+	id              int32  // its index in Network.ports
+	peerID          uint32 // the id of peer
+	index           uint16 // its index in node.ports
+	peerPort        uint16 // the index, in peer, of the port at the far end
+	nextLane        uint8  // where the round robin among lanes resumes
+	controlRun      uint8  // control packets since the last data packet; see ControlBurst
+	toHost          bool   // a host takes packets at the link's rate, so it needs no credits
+	inHost          bool   // it is a host's own
+	leavesShard     bool   // peer belongs to another shard
+	sentEventQueued bool   // a sentEvent is queued for it
+	active          bool   // it is in shard.activePorts
 	// isStalled means that the link is idle, since stalledAt, because no waiting
 	// packet has credits. Otherwise stalledAt is when the last stall ended, or 0.
-	isStalled  bool
-	controlRun uint8 // control packets since the last data packet; see ControlBurst
-	stalledAt  unit.Time
-	busyTotal  unit.Time      // time spent sending since the start of the run
-	counters   model.Counters // since the last collect
-	extra      *portExtra     // nil in a creditOnly fabric
+	isStalled bool
+
+	stalledAt unit.Time
+	counters  model.Counters // since the last collect
+	peer      *node          // the node at the link's far end
+	extra     *portExtra     // nil in a creditOnly fabric
 }
 
 // A portExtra is the state that a port needs only in a fabric that is not creditOnly.
 type portExtra struct {
+	hasIncidents bool            // it has had some since the last collect
 	incidents    model.Incidents // since the last collect
 	lastSignalAt unit.Time       // when its last signal will have left
 	red          aqm.RED
@@ -65,53 +72,84 @@ func (o *port) canSend(l *lane, wire unit.Size) bool { return o.toHost || l.cred
 // loses the packet to a link error. The packet then belongs to the next node, so the caller must not touch it again.
 func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	p := &s.packets[id]
-	if s.linksSleep && u.kind != hostNode { // a host has woken its link itself
+	if s.linksSleep && !o.inHost { // a host has woken its link itself
 		now = s.wake(o, now)
 		p.noteWait(o, now)
 	}
-	wire, link := unit.Size(p.wire), o.link
-	length := link.Serialization(wire)
-	o.freeAt = now + length
+	wire, summary := unit.Size(p.wire), noSummary
+	length := s.occupy(o, wire, now)
 	if p.kind == dataPacket {
 		o.nextLane = p.lane + 1
+		if p.blame >= 0 {
+			summary = shortData
+			if wire == s.links.fullWire {
+				summary = fullData
+			}
+		}
+	} else if wire == s.links.controlWire {
+		summary = smallControl
 	}
-	o.endStall(now)
-	o.counters.Bytes += wire
-	o.counters.Packets++
-	o.counters.Busy += length
-	o.busyTotal += length
-
-	lost := link.ErrorRate > 0 && u.lossRandom.Float() < link.ErrorRate
-	if s.logsHops && !lost {
-		if hop := s.logHop(o, id, now); hop != nil {
-			hop.End = o.freeAt
+	if !s.passesThrough {
+		summary = noSummary
+		if s.isLostOnLink(u, o, id, now) {
+			return
 		}
 	}
-	if lost {
-		if s.dynamicVLs && p.kind == dataPacket && !o.toHost {
-			s.bindingOf(u, o, p.lane).bytes -= wire
-		}
-		s.drop(o, id, model.DropError, now) // a link resynchronizes its credits, so a lost packet takes none
-		return
-	}
-	at := o.freeAt + link.Delay
-	if !o.toHost {
+	if s.flowControl == credits && !o.toHost && p.kind == dataPacket {
 		l.credits -= wire
-		at = now + link.Ready(length)
 	}
-	if arrival := sim.NewEvent(at, arrivalEvent, int(o.peerPort), int(p.lane), 0); o.peer.shard == s {
-		s.post(o.peer, arrival.WithArg(uint64(id)))
-	} else {
-		s.dispatch(o.peer, arrival, id)
+	key := sim.NewKey(arrivalEvent, int(o.peerPort), int(p.lane), uint64(summary)|uint64(id))
+	s.sendOver(o, sim.Event{At: now + o.link.Arrival(length), Key: key, Node: o.peerID, Cargo: p.route})
+}
+
+// occupy has an idle port send so many bytes from now on, and returns for how long that keeps it busy.
+func (s *shard) occupy(o *port, wire unit.Size, now unit.Time) (length unit.Time) {
+	switch wire {
+	case s.links.fullWire:
+		length = o.link.FullTime
+		o.fullPackets++
+	case s.links.controlWire:
+		length = o.link.ControlTime
+		o.smallControlPackets++
+	default:
+		length = o.link.Serialization(wire)
+		o.counters.Bytes += wire
+		o.counters.Packets++
+		o.counters.Busy += length
 	}
+	o.freeAt = now + length
+	o.endStall(now)
+	return length
+}
+
+// isLostOnLink decides whether a link error destroys the packet that port o has just started, and if so drops it. It
+// also writes the log of hops.
+func (s *shard) isLostOnLink(u *node, o *port, id int32, now unit.Time) bool {
+	if o.link.ErrorRate == 0 || u.lossRandom.Float() >= o.link.ErrorRate {
+		if s.logsHops {
+			if hop := s.logHop(o, id, now); hop != nil {
+				hop.End = o.freeAt
+			}
+		}
+		return false
+	}
+	if p := &s.packets[id]; s.dynamicVLs && p.kind == dataPacket && !o.toHost {
+		s.bindingOf(u, o, p.lane).bytes -= unit.Size(p.wire)
+	}
+	s.drop(o, id, model.DropError, now) // a link resynchronizes its credits, so a lost packet takes none
+	return true
 }
 
 // wakeWhenFree makes sure that a busy port gets a sentEvent when its packet has left.
 func (u *node) wakeWhenFree(o *port) {
 	if !o.sentEventQueued {
-		o.sentEventQueued = true
-		u.events.Push(sim.NewEvent(o.freeAt, sentEvent, int(o.index), 0, 0))
+		u.queueSentEvent(o)
 	}
+}
+
+func (u *node) queueSentEvent(o *port) {
+	o.sentEventQueued = true
+	u.shard.queueOwn(sim.Event{At: o.freeAt, Key: sim.NewKey(sentEvent, int(o.index), 0, 0), Node: uint32(u.id)})
 }
 
 // mayStart reports whether a port is idle and has packets waiting. A busy port with packets waiting is woken when it
@@ -154,13 +192,15 @@ func (s *shard) laneReopened(o *port, l *lane, number int, cause uint16, wasShor
 		s.net.measured.addStall(o.id, cause, now-o.stalledAt)
 		o.endStall(now)
 	}
-	s.portsToArbitrate = append(s.portsToArbitrate, o.index)
+	if !o.inHost { // a host tries all its ports
+		s.portsToArbitrate = append(s.portsToArbitrate, o.index)
+	}
 }
 
 // sendControl starts a control packet now or, if the port is busy, schedules it right behind the current packet.
 // Control packets have priority and never lack credits, so no arbitration is needed.
 func (s *shard) sendControl(u *node, o *port, id int32, now unit.Time) {
-	s.addQueued(o, 0)
+	s.activate(o)
 	if s.linksSleep {
 		now = s.wake(o, now)
 	}

@@ -174,8 +174,8 @@ func TestRandomNetworks(t *testing.T) {
 			checkMessages(t, want)
 			checkCaps(t, want)
 
-			for _, c := range []struct{ threads, parallelEvents, batchEvents int }{{1, 0, 0}, {2, 0, minBatchEvents}, {3, 4, 4}} {
-				got := prepare().run(t, c.threads, c.parallelEvents, c.batchEvents)
+			for _, c := range []struct{ threads, parallelEvents, wholeMessages int }{{1, 0, 2}, {2, 0, wholeMessages}, {3, 4, 2}} {
+				got := prepare().run(t, c.threads, c.parallelEvents, c.wholeMessages)
 				if !want.equals(got) {
 					t.Fatalf("%d threads differ from the reference scheduler:\n%s", c.threads, cmp.Diff(want, got, cmpopts.IgnoreUnexported(trial{})))
 				}

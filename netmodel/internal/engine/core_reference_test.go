@@ -56,29 +56,31 @@ func newReference(n *Network) *reference {
 	n.start(1)
 	r := &reference{shard: n.shards[0], log: map[laneID][]occupancy{}}
 	r.shard.links.maxBytesPerPS = math.Inf(1)
-	for i := range n.nodes {
-		r.take(&n.nodes[i])
-	}
+	r.take(nil)
 	return r
 }
 
-// take moves the events that the handlers have left with a node into the one queue.
-func (r *reference) take(u *node) {
-	for _, e := range u.events {
+// take moves the events that the handlers have queued into the one queue. It takes the summary from each arrival, and
+// the route that its packet has got from its host, so that every switch reads and routes every packet.
+func (r *reference) take(from *node) {
+	for _, e := range r.shard.calendar.Drain(nil) {
+		u := &r.shard.nodes[e.Node]
+		if e.Kind() == arrivalEvent && u != from {
+			e.Key, e.Cargo = e.Key&^uint64(summaryMask), 0
+		}
 		heap.Push(&r.queue, queued{e, u})
 		switch in := &u.ports[e.Port()%len(u.ports)]; {
 		case r.shard.flowControl != credits:
 		case e.Kind() == arrivalEvent && u.host == nil && e.Lane() != r.shard.plan.control:
-			p, from := &r.shard.packets[e.Arg()], &in.peer.ports[in.peerPort]
-			if id, wire := (laneID{from.id, e.Lane()}), unit.Size(p.wire); p.flags&underrunFlag == 0 {
-				r.log[id] = append(r.log[id], occupancy{e.At - from.link.Ready(from.link.Serialization(wire)) + from.link.Delay, wire})
+			p, sender := &r.shard.packets[packetOf(e)], &in.peer.ports[in.peerPort]
+			if id, wire := (laneID{sender.id, e.Lane()}), unit.Size(p.wire); u != from {
+				r.log[id] = append(r.log[id], occupancy{e.At - sender.link.Ready(sender.link.Serialization(wire)) + sender.link.Delay, wire})
 			}
 		case e.Kind() == creditEvent:
 			id := laneID{in.id, e.Lane()}
 			r.log[id] = append(r.log[id], occupancy{e.At - in.link.Delay, -creditBytes(e)})
 		}
 	}
-	u.events = u.events[:0]
 }
 
 func (r *reference) next() unit.Time {
@@ -97,18 +99,23 @@ func (r *reference) advance(unit.Time) (unit.Time, int) {
 	for r.next() == now {
 		u := r.queue[0].node
 		for r.next() == now && r.queue[0].node == u {
-			r.shard.handleEvent(u, heap.Pop(&r.queue).(queued).Event, false)
+			switch e := heap.Pop(&r.queue).(queued).Event; {
+			case u.kind == hostNode:
+				u.host.handleEvent(e)
+			case e.Kind() == arrivalEvent:
+				r.shard.packetArrived(u, e, false)
+			default:
+				r.shard.handleSwitchEvent(u, e, false)
+			}
 			r.take(u)
 			events++
 		}
-		r.shard.arbitrateNode(u, now)
+		if u.kind == hostNode {
+			u.host.serve(now)
+		} else if len(r.shard.portsToArbitrate) > 0 {
+			r.shard.arbitrateSwitch(u, now)
+		}
 		r.take(u)
-		for i := range u.ports {
-			r.take(u.ports[i].peer)
-		}
-		for i := 0; r.shard.lastIncident >= now && i < r.shard.net.Topology().Hosts(); i++ { // a lost packet goes to any host
-			r.take(&r.shard.net.nodes[i])
-		}
 	}
 	return now + 1, events
 }

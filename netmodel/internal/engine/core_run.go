@@ -52,6 +52,7 @@ func (n *Network) Run(ctx context.Context, opts Options) (model.Outcome, error) 
 // start makes the shards and queues the start of each program.
 func (n *Network) start(threads int) {
 	n.measured = measurements{totals: make([]model.Counters, len(n.ports)), stalls: make([][]stall, len(n.ports))}
+	n.measured.hostBusy = make([]unit.Time, n.firstPort[n.Topology().Hosts()])
 	if !n.creditOnly {
 		n.measured.incidents = make([]model.Incidents, len(n.ports))
 	}
@@ -61,7 +62,7 @@ func (n *Network) start(threads int) {
 	n.partition(threads)
 	for i := range n.Topology().Hosts() {
 		if u := &n.nodes[i]; u.host.program != nil {
-			u.shard.post(u, sim.NewEvent(0, hostTimerEvent, int(programOwner), startTimer, 0))
+			u.post(0, hostTimerEvent, int(programOwner), startTimer, 0)
 		}
 	}
 }
@@ -79,9 +80,13 @@ type runner struct {
 	quiescent bool
 	// nextDeadlockCheck is when to search for a deadlock next, or sim.Never if the fabric cannot have one.
 	nextDeadlockCheck unit.Time
+	unpublished       int             // the events since all ports were last published
 	stuck             bool            // no event is left, and the fabric is deadlocked
 	cycle             []model.Channel // of the deadlock that ends the run
 }
+
+// mostUnpublished keeps the ports' 32-bit counts from overflowing, since every packet that is sent makes an event.
+const mostUnpublished = 1 << 28
 
 // run is the main loop, for a network that has been started.
 func (n *Network) run(ctx context.Context, opts Options, events scheduler) (model.Outcome, error) {
@@ -98,7 +103,11 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 	var now unit.Time
 	for work := 0; ; {
 		if work >= advanceEvents {
-			work = 0
+			r.unpublished, work = r.unpublished+work, 0
+			if r.unpublished >= mostUnpublished {
+				n.publishAll()
+				r.unpublished = 0
+			}
 			if ctx.Err() != nil {
 				return r.finish(model.Interrupted, now)
 			}

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"math/bits"
-
 	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
@@ -12,24 +10,32 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// This file holds the shard: how it runs its nodes through one window, and how events get from one node to another.
+// This file holds the shard, and runs its nodes through one window.
 
 // A shard is a set of nodes that only one thread runs at a time, with everything that they change while running.
 type shard struct {
 	_           sim.CacheLinePad
 	net         *Network
-	packetRules     // copied from net, to save a load on the packet path
+	packetRules     // copied from net, like fabricState, to save a load on the packet path
+	fabricState     // of all shards
 	index       int // in Network.shards
 
 	router  *topology.Router // asks chooser wherever the routing leaves a choice
 	chooser routeChooser
 	path    []*fabric.LinkTiming // scratch for ideal
 
-	nodes      []*node
-	nextEvents sim.NextEventTree // the time of each node's next event, indexed like nodes
+	// start and end bound the current window. No event anywhere is earlier than start.
+	start, end    unit.Time
+	calendar      *sim.Calendar // the pending events of its nodes
+	sorter        sim.Sorter
+	ownEvents     sim.Agenda // those that the running node has queued for itself, before end
+	handledEvents int        // in the current window
 
-	packets      []packet          // packets[0] is unused, so that 0 can mean none
-	headers      []transportHeader // indexed like packets; nil without a transport or a log of hops
+	packets []packet          // packets[0] is unused, so that 0 can mean none
+	headers []transportHeader // indexed like packets; nil without a transport or a log of hops
+	// previous has, like packets, the packet before each in its output queue. It is nil unless the drop policy takes
+	// packets from the back of a queue.
+	previous     []int32
 	freePackets  []int32
 	freeMessages []*message
 	freeFlows    []*flow
@@ -39,7 +45,7 @@ type shard struct {
 	failedFlows  []*flow // those that have given up
 
 	portsToArbitrate []uint16          // outputs of the current node to arbitrate at this instant; may repeat
-	tiedArrivals     []int32           // packets that an output-queued switch has yet to admit at this instant
+	tiedArrivals     []sim.Event       // those that an output-queued switch has yet to admit at this instant
 	currentStage     []uint16          // scratch for arbitrateHierarchy
 	offer            qos.Offer         // scratch for pickLane
 	activePorts      []int32           // IDs of the ports that the next collect must visit
@@ -49,136 +55,93 @@ type shard struct {
 	lastIncident     unit.Time         // the time of the latest pause, mark or drop
 	// pending counts the messages that its hosts have sent and the wake-ups that their programs wait for, less the
 	// messages delivered to its hosts. It can be negative: only the sum over all shards has a meaning.
-	pending       int64
-	handledEvents int          // in the current window
-	refused       *refusedSend // the first of its hosts' messages that had no route, or nil
+	pending int64
+	refused *refusedSend // the first of its hosts' messages that had no route, or nil
 
 	wholeMessages int          // the constant, unless a test changes it; at least 2
 	backlogEntry  backlogEntry // scratch for pushBacklog
 
-	// For runBatch.
-	minBatchEvents int // the constant, unless a test changes it
-	sorter         sim.BatchSorter
-	ownEvents      sim.Heap // the storage for what a switch queues for itself
-
-	// start is the start of the current window. No event anywhere is earlier.
-	start unit.Time
 	// outbox is nil unless other shards are running at the same time. It holds, by receiving shard, the events to be
 	// picked up before the next window. earliestOut is the time of the earliest of them.
-	outbox      [][]remoteEvent
+	outbox      []mailbag
 	earliestOut unit.Time
+	warmedTo    int
+	addresses   []uintptr
+	warmed      uint64 // what warm has read, which it stores so that the compiler keeps the loads
 	_           sim.CacheLinePad
 }
 
-// A remoteEvent is an event on its way to another shard. An arrival carries a copy of its packet, and the receiving
-// shard fills in the packet's index in its own pool.
-type remoteEvent struct {
-	to     *node
-	event  sim.Event
-	packet packet
-	header transportHeader
-}
-
-// run handles all events before end, node by node. Nothing that one node sends
-// in a window is due before its end, so the order does not matter.
+// run handles all events before end, node by node. Nothing that one node sends in a window is due before its end, so
+// the order of the nodes does not matter.
 func (s *shard) run(start, end unit.Time) {
-	s.start, s.handledEvents = start, 0
-	if s.nextEvents.Earliest < end {
-		s.nextEvents.Earliest = s.visit(len(s.nextEvents.Levels)-1, 0, end)
+	due := s.calendar.Take(end)
+	s.start, s.end, s.handledEvents = start, end, due.Len()
+	if due.Len() == 0 {
+		return
+	}
+	batch := s.sorter.Sort(due, start, end)
+	s.calendar.Recycle(due)
+	for next, warm := 0, 0; next < len(batch)-1; {
+		if next >= warm && len(batch) > leastToWarm {
+			warm = s.warm(batch, next)
+		}
+		next = s.runNode(&s.nodes[batch[next].Node], batch, next)
 	}
 }
 
-// visit runs the nodes that have events before end under one row of the next-event tree, and returns the row's new
-// minimum.
-func (s *shard) visit(level, index int, end unit.Time) unit.Time {
-	row := &s.nextEvents.Levels[level][index]
-	for busy := row.Before(end); busy != 0; busy &= busy - 1 {
-		i := bits.TrailingZeros8(busy) % sim.FanOut
-		if level > 0 {
-			row[i] = s.visit(level-1, index*sim.FanOut+i, end)
+// runNode handles a node's events in the window, instant by instant: those of the batch from index i on, merged with
+// those that it queues for itself. It returns the index of the next node's first event.
+func (s *shard) runNode(u *node, batch []sim.Event, i int) int {
+	own, nextInBatch := &s.ownEvents, batch[i].At
+	for {
+		e := batch[i]
+		if own.Next > nextInBatch || own.Next == nextInBatch && e.Precedes(own.First()) {
+			i++
+			nextInBatch = batch[i].At
+			if batch[i].Node != e.Node {
+				nextInBatch = sim.Never
+			}
 		} else {
-			row[i] = s.runNode(s.nodes[index*sim.FanOut+i], end)
+			e = own.Pop()
+			s.handledEvents++
+		}
+		// A switch never queues an event for the current instant, so it knows beforehand whether this is the last.
+		switch alone := min(nextInBatch, own.Next) != e.At && len(s.portsToArbitrate) == 0; {
+		case u.kind == hostNode:
+			u.host.handleEvent(e)
+		case e.Kind() == arrivalEvent:
+			s.packetArrived(u, e, alone)
+		default:
+			s.handleSwitchEvent(u, e, alone)
+		}
+		if min(nextInBatch, own.Next) != e.At {
+			if u.kind == hostNode {
+				u.host.serve(e.At)
+			} else if len(s.portsToArbitrate) > 0 {
+				s.arbitrateSwitch(u, e.At)
+			}
+			if min(nextInBatch, own.Next) == sim.Never {
+				return i
+			}
 		}
 	}
-	return row.Earliest()
 }
 
-// runNode handles a node's events before end, instant by instant, and returns the time of its next event. It also
-// decides whether the node is busy enough to use runBatch in its next window.
-func (s *shard) runNode(u *node, end unit.Time) unit.Time {
-	if u.unordered {
-		return s.runBatch(u, end)
-	}
-	if u.kind == hostNode {
-		s.prefetchHosts(u, end)
-	}
-	now, handled := u.next, 0
-	for ; now < end; now = u.events.Next() {
-		for more := true; more; handled++ {
-			e := u.events.Pop()
-			s.handleEvent(u, e, u.events.Next() != now && len(s.portsToArbitrate) == 0)
-			more = u.events.Next() == now
-		}
-		s.arbitrateNode(u, now)
-	}
-	s.handledEvents += handled
-	u.next, u.unordered = now, handled >= s.minBatchEvents && u.kind != hostNode && len(u.ports) <= maxBatchPorts
-	return now
-}
-
-// post queues an event for one of the shard's nodes from outside that node. A running node pushes its own events
-// straight into its heap.
-func (s *shard) post(to *node, e sim.Event) {
-	if e.At < to.next {
-		to.next = e.At
-		s.nextEvents.Lower(to.place, e.At)
-	}
-	to.events = append(to.events, e)
-	if !to.unordered {
-		to.events.Raise(len(to.events)-1, e)
+// queueOwn queues an event of the running node for itself.
+func (s *shard) queueOwn(e sim.Event) {
+	if e.At < s.end {
+		s.ownEvents.Add(e)
+	} else {
+		s.calendar.Add(e)
 	}
 }
 
-// sendToShard passes an event to another shard: through the outbox while shards run in parallel, and else directly.
-func (s *shard) sendToShard(p *remoteEvent) {
-	to := p.to.shard
-	if s.outbox == nil {
-		to.acceptRemote(p, s.start)
-		return
-	}
-	s.outbox[to.index] = append(s.outbox[to.index], *p)
-	s.earliestOut = min(s.earliestOut, p.event.At)
+// queueEvent has a running node queue an event for itself.
+func (u *node) queueEvent(at unit.Time, kind sim.Kind, port, lane int, arg uint64) {
+	u.shard.queueOwn(sim.Event{At: at, Key: sim.NewKey(kind, port, lane, arg), Node: uint32(u.id)})
 }
 
-// acceptRemote queues an event that has come from another shard. No event anywhere is earlier than start.
-func (s *shard) acceptRemote(p *remoteEvent, start unit.Time) {
-	switch p.event.Kind() {
-	case creditEvent:
-		s.applyCredit(p.to, p.event, start)
-	case signalEvent:
-		s.post(p.to, p.event)
-	case arrivalEvent:
-		id := s.newPacket()
-		s.packets[id] = p.packet
-		if s.headers != nil {
-			s.headers[id] = p.header
-		}
-		s.post(p.to, p.event.WithArg(uint64(id)))
-	default:
-		panic("an event that belongs to one node has crossed to another shard")
-	}
-}
-
-// dispatch queues a packet's arrival at a node of any shard. That node then owns the packet.
-func (s *shard) dispatch(to *node, arrival sim.Event, id int32) {
-	if to.shard == s {
-		s.post(to, arrival.WithArg(uint64(id)))
-		return
-	}
-	p := remoteEvent{to: to, event: arrival, packet: s.packets[id]}
-	if s.headers != nil {
-		p.header = s.headers[id]
-	}
-	s.sendToShard(&p)
-	s.freePacket(id)
+// post queues an event for a node between windows.
+func (u *node) post(at unit.Time, kind sim.Kind, port, lane int, arg uint64) {
+	u.shard.calendar.Add(sim.Event{At: at, Key: sim.NewKey(kind, port, lane, arg), Node: uint32(u.id)})
 }

@@ -36,12 +36,8 @@ func (s *shard) sendSignal(u *node, input uint16, kind signal, lane uint8, value
 	if kind == pauseSignal || kind == resumeSignal {
 		at += s.net.config.PFC.Response
 	}
-	e := sim.NewEvent(at, signalEvent, int(back.peerPort), int(lane), uint64(kind)<<signalValueBits|uint64(value))
-	if back.peer.shard == s {
-		s.post(back.peer, e)
-	} else {
-		s.sendToShard(&remoteEvent{to: back.peer, event: e})
-	}
+	key := sim.NewKey(signalEvent, int(back.peerPort), int(lane), uint64(kind)<<signalValueBits|uint64(value))
+	s.sendOver(back, sim.Event{At: at, Key: key, Node: back.peerID})
 }
 
 // signalArrived hands a signal to its owner at the upstream port.

@@ -40,7 +40,7 @@ func (n *Network) nextSupervision() unit.Time {
 func (n *Network) Wake(host, slot int, now unit.Time) {
 	u := &n.nodes[host]
 	u.shard.pending++
-	u.shard.post(u, sim.NewEvent(now, hostTimerEvent, int(programOwner), slotTimer, uint64(slot)))
+	u.post(now, hostTimerEvent, int(programOwner), slotTimer, uint64(slot))
 }
 
 // Undeliverable returns the messages that cannot arrive because their flows have given up at transport.retries, in no

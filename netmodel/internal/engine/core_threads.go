@@ -13,7 +13,7 @@ type shardWorkers struct {
 	shards []*shard
 	// mail is indexed by the window's parity, the sending shard and the receiving shard. While a window fills
 	// one half, the receivers empty the other, so no lock is needed.
-	mail       [2][][][]remoteEvent
+	mail       [2][][]mailbag
 	start, end unit.Time // of the current window
 }
 
@@ -21,8 +21,7 @@ func newShardWorkers(shards []*shard) *shardWorkers {
 	w := &shardWorkers{shards: shards}
 	for parity := range w.mail {
 		for range shards {
-			// The spare capacity keeps two senders' slices out of one cache line.
-			w.mail[parity] = append(w.mail[parity], make([][]remoteEvent, len(shards), len(shards)+3))
+			w.mail[parity] = append(w.mail[parity], make([]mailbag, len(shards)))
 		}
 	}
 	w.pool = sim.NewWorkerPool(len(shards), w.runShard)
@@ -46,11 +45,7 @@ func (w *shardWorkers) runShard(index int, window int64) {
 // deliver gives a shard what the others sent it in a past window.
 func (w *shardWorkers) deliver(s *shard, window int64, start unit.Time) {
 	for _, outbox := range w.mail[window%2] {
-		events := outbox[s.index]
-		for i := range events {
-			s.acceptRemote(&events[i], start)
-		}
-		outbox[s.index] = events[:0]
+		s.acceptAll(&outbox[s.index], start)
 	}
 	s.earliestOut = sim.Never
 }

@@ -36,14 +36,13 @@ const (
 type windows struct {
 	net            *Network
 	shards         []*shard
-	length         unit.Time     // of a window
 	workers        *shardWorkers // nil with one shard
 	parallelEvents int           // the constant, unless a test changes it
 	lastEvents     int           // the events of the previous window, as a forecast for the next
 }
 
 func newWindows(n *Network) *windows {
-	w := &windows{net: n, shards: n.shards, length: n.ReactionTime(), parallelEvents: parallelEvents}
+	w := &windows{net: n, shards: n.shards, parallelEvents: parallelEvents}
 	if len(n.shards) > 1 {
 		w.workers = newShardWorkers(n.shards)
 	}
@@ -59,15 +58,24 @@ func (w *windows) close() {
 func (w *windows) next() unit.Time {
 	next := sim.Never
 	for _, s := range w.shards {
-		next = min(next, s.nextEvents.Earliest, s.earliestOut)
+		next = min(next, s.calendar.Earliest(), s.earliestOut)
 	}
 	return next
 }
 
+// nextStart returns the start of the next window, or sim.Never. No event is earlier.
+func (w *windows) nextStart() unit.Time {
+	start := sim.Never
+	for _, s := range w.shards {
+		start = min(start, s.calendar.EarliestDay(), s.earliestOut)
+	}
+	return start
+}
+
 func (w *windows) onlyCreditsLeft() bool {
 	for _, s := range w.shards {
-		for _, u := range s.nodes {
-			if slices.ContainsFunc(u.events, func(e sim.Event) bool { return e.Kind() != creditEvent }) {
+		for events := range s.calendar.Chunks {
+			if slices.ContainsFunc(events, func(e sim.Event) bool { return e.Kind() != creditEvent }) {
 				return false
 			}
 		}
@@ -77,8 +85,8 @@ func (w *windows) onlyCreditsLeft() bool {
 
 func (w *windows) advance(limit unit.Time) (reached unit.Time, events int) {
 	inTransit := false
-	for start := w.next(); start < limit && events < advanceEvents; start = w.next() {
-		reached = min(start+w.length, limit)
+	for start := w.nextStart(); max(start, reached) < limit && events < advanceEvents; start = w.nextStart() {
+		reached = min(w.shards[0].calendar.EndOfDay(start), limit)
 		if w.workers != nil && w.lastEvents >= w.parallelEvents {
 			w.workers.run(start, reached)
 			inTransit = true

@@ -159,15 +159,12 @@ func (r *trial) runWith(t fataler, events scheduler) *trial {
 	return r
 }
 
-// run uses the threads, and batches, for every window with at least so many events.
-func (r *trial) run(t fataler, threads, parallelEvents, batchEvents int) *trial {
+// run uses the threads for every window with at least so many events. Long queues keep so many messages whole.
+func (r *trial) run(t fataler, threads, parallelEvents, wholeMessages int) *trial {
 	t.Helper()
 	r.net.start(threads)
 	for _, s := range r.net.shards {
-		s.minBatchEvents = batchEvents
-		if batchEvents < minBatchEvents { // take the other shortcut for long queues early too
-			s.wholeMessages = 2
-		}
+		s.wholeMessages = wholeMessages
 	}
 	w := newWindows(r.net)
 	defer w.close()
@@ -177,7 +174,7 @@ func (r *trial) run(t fataler, threads, parallelEvents, batchEvents int) *trial 
 
 func simulate(t fataler, settings string, sends ...send) *trial {
 	t.Helper()
-	return newTrial(t, settings, sends).run(t, 1, 0, minBatchEvents)
+	return newTrial(t, settings, sends).run(t, 1, 0, wholeMessages)
 }
 
 // utilization is the fraction of the measured window in which a port was sending.

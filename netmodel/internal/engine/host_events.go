@@ -7,13 +7,15 @@ import (
 
 // This file hands a host's events to the parts that own them.
 
-// handleEvent takes any event of a host but a credit.
+// handleEvent takes any event of a host. Packets start in Host.serve, once all events of the instant are in.
 func (h *Host) handleEvent(e sim.Event) {
 	h.now = e.At
 	switch e.Kind() {
 	case arrivalEvent:
 		h.lastArrival = e.At
-		h.receivePacket(int32(e.Arg()), e.Port() == lostPort)
+		h.receivePacket(packetOf(e), e.Port() == lostPort)
+	case creditEvent:
+		h.node.shard.creditsArrived(h.node, e)
 	case sentEvent:
 		h.node.ports[e.Port()].sentEventQueued = false
 	case signalEvent:
@@ -27,7 +29,7 @@ func (h *Host) handleEvent(e sim.Event) {
 
 // setHostTimer queues an event for one part of the host. The meanings of timer and arg are that owner's.
 func (h *Host) setHostTimer(at unit.Time, owner hostTimerOwner, timer int, arg int32) {
-	h.node.events.Push(sim.NewEvent(at, hostTimerEvent, int(owner), timer, uint64(arg)))
+	h.node.queueEvent(at, hostTimerEvent, int(owner), timer, uint64(arg))
 }
 
 func (h *Host) timerDue(owner hostTimerOwner, timer int, arg int32) {

@@ -19,7 +19,7 @@ func sendUnder(t *testing.T, b cc.Behaviour, settings string) *trial {
 		h := r.net.nodes[i].host
 		h.transport = r.net.newTransport(h)
 	}
-	return r.run(t, 1, 0, minBatchEvents)
+	return r.run(t, 1, 0, wholeMessages)
 }
 
 const (

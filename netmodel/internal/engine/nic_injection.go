@@ -34,12 +34,12 @@ func (h *Host) route(m *message) {
 // admit gives a message to the NIC. In a basic NIC, a connection's message waits behind the previous one. The
 // caller must not use the message afterwards.
 func (h *Host) admit(m *message) {
-	m.linkIdleBefore = m.out.idleUntil(h.now)
+	s := h.node.shard
+	m.linkIdleBefore = s.idleUntil(m.out, h.now)
 	if h.transport != nil {
 		h.transport.admit(m)
 		return
 	}
-	s := h.node.shard
 	s.addQueued(m.out, m.Bytes)
 	if !m.joinsConnection() || h.pairs.join(m) {
 		m.out.waiting |= 1 << m.lane
@@ -104,6 +104,9 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	}
 	if m.Start < 0 {
 		m.Start = now
+		if m.unsent > payload {
+			m.route = s.findRoute(o, int32(m.DstHost), m.flowHash)
+		}
 	}
 	m.unsent -= payload
 	o.queued -= payload
@@ -112,7 +115,7 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	id := s.newPacket()
 	s.packets[id] = packet{
 		message: m, dst: int32(m.DstHost), wire: int32(s.links.wireSize(payload)), flowHash: m.flowHash, lane: m.lane,
-		course: topology.Course{ServiceLevel: m.serviceLevel},
+		route: m.route, course: topology.Course{ServiceLevel: m.serviceLevel},
 	}
 	if s.logsHops {
 		s.headers[id] = transportHeader{seq: int64(max(m.size-m.unsent-1, 0) / m.mtu)}

@@ -32,7 +32,7 @@ func (t *transport) enqueueFlow(f *flow) (joined *readyFlows) {
 	f.isReady, joined = true, t.readyFlowsOf(f.out, int(lane))
 	joined.Push(f)
 	f.out.waiting |= 1 << lane
-	t.shard.addQueued(f.out, 0)
+	t.shard.activate(f.out)
 	return joined
 }
 
@@ -92,7 +92,6 @@ func (t *transport) laneOf(f *flow) uint8 {
 // sendControl has already put them on the link.
 func (t *transport) serve(o *port, now unit.Time) {
 	u, s := t.node, t.shard
-	t.now = now // a creditEvent does not pass through Host.handleEvent, which sets the time
 	if !s.floorIsDue(o) || !t.serveCongesting(o) {
 		t.serveInOrder(o)
 	}

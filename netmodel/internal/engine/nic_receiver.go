@@ -13,6 +13,7 @@ type receiver struct {
 	received ring.Set // the sequence numbers that have arrived; unused without recovery
 	// Every reply carries these two running counts, so that a lost reply loses no mark or grant. They may wrap around.
 	marksSeen, grantsSent uint32
+	replyRoute            route     // 0 until there are enough replies to repay finding it
 	nextCNPAt             unit.Time // no CNP goes before this; a connection has its own
 	lastTrimmed           int64     // the highest sequence number that has come as a trimmed header, or 0
 
@@ -96,15 +97,19 @@ func (t *transport) receiveData(f *flow, id int32) {
 // a reply made from a data packet echoes that time.
 func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 	s := t.shard
+	o := t.portTo(int(f.src), f.hash)
+	if f.replyRoute == 0 && f.latest.size > f.latest.mtu {
+		f.replyRoute = s.findRoute(o, f.src, f.hash)
+	}
 	s.packets[id] = packet{
-		message: f.latest, kind: kind, dst: f.src, flowHash: f.hash,
+		message: f.latest, kind: kind, dst: f.src, flowHash: f.hash, route: f.replyRoute,
 		wire: int32(s.links.controlWire), lane: uint8(s.plan.control),
 	}
 	h := &s.headers[id]
 	h.readyAtPlusOne = 0
 	h.seq, h.cumAck, h.sackBits = seq, f.received.FirstMissing(), f.received.Word(seq)
 	h.marks, h.grants = f.marksSeen, f.grantsSent
-	s.sendControl(t.node, t.portTo(int(f.src), f.hash), id, t.now)
+	s.sendControl(t.node, o, id, t.now)
 }
 
 // takePayload counts a data packet that has arrived for the first time. If that completes its message, it passes the

@@ -26,6 +26,7 @@ type sender struct {
 	isReady, failed    bool  // isReady: it is in a readyFlows; failed: it has given up
 	packetsSent        uint8 // retransmissions included, and counted only up to 2
 	serviceLevel, lane uint8
+	route              route // of its data; 0 until it has sent enough to repay finding that
 	out                *port
 
 	// Its messages, linked through message.nextInFlow: the first that is not yet acknowledged, the first with a packet
@@ -141,9 +142,12 @@ func (t *transport) send(f *flow, lane int) bool {
 	if s.plan.hasFloor {
 		s.chargeFloor(o, lane, wire)
 	}
+	if f.route == 0 && f.endSeq > seq+1 {
+		f.route = s.findRoute(o, f.dst, f.hash)
+	}
 	id := s.newPacket()
 	p := &s.packets[id]
-	*p = packet{message: m, dst: f.dst, wire: int32(wire), flowHash: f.hash, lane: uint8(lane)}
+	*p = packet{message: m, dst: f.dst, wire: int32(wire), flowHash: f.hash, route: f.route, lane: uint8(lane)}
 	p.course.ServiceLevel = f.serviceLevel
 	if lane >= s.plan.ordinary {
 		p.flags = isolatedFlag

@@ -109,7 +109,7 @@ func TestHostsWithoutSwitchesUnderEveryPreset(t *testing.T) {
 				t.Errorf("%s: want %v on the wire, got %+v", preset, want, m)
 			}
 		}
-		if parallel := newTrial(t, preset+mesh, sends).run(t, 4, 0, minBatchEvents); !reflect.DeepEqual(parallel.Messages, r.Messages) {
+		if parallel := newTrial(t, preset+mesh, sends).run(t, 4, 0, wholeMessages); !reflect.DeepEqual(parallel.Messages, r.Messages) {
 			t.Errorf("%s: the results depend on the threads", preset)
 		}
 	}

@@ -44,6 +44,13 @@ func (h *laneHistory) vote(out uint16, waited unit.Time) {
 	}
 }
 
+// voteWithoutWait is vote for a packet that has not waited.
+func (h *laneHistory) voteWithoutWait(out uint16) {
+	if h.lead <= 0 {
+		h.blocker = out
+	}
+}
+
 // ingressHistory returns the history of the lane by which a packet came to a switch.
 func (s *shard) ingressHistory(u *node, p *packet) *laneHistory {
 	return &u.lanes[int(p.in)*s.lanes+int(p.inLane)].laneHistory
@@ -128,13 +135,16 @@ func (v *blameTally) add(p *packet) {
 	}
 }
 
-// idleUntil returns for how long a port has been idle in all, from the start of the run.
-func (o *port) idleUntil(now unit.Time) unit.Time { return max(now, o.freeAt) - o.busyTotal }
+// idleUntil returns for how long a host's port has been idle in all, from the start of the run.
+func (s *shard) idleUntil(o *port, now unit.Time) unit.Time {
+	s.publish(o)
+	return max(now, o.freeAt) - s.net.measured.hostBusy[o.id] - o.counters.Busy
+}
 
 // noteSource records what has held a message back at its host, when its last packet leaves or the run ends.
 func (s *shard) noteSource(m *message, lane uint8, now unit.Time) {
 	m.sourceBlame = s.starvedBy(&s.net.nodes[m.SrcHost], m.out, lane, m.Issue)
-	m.linkIdle = m.out.idleUntil(now) - m.linkIdleBefore
+	m.linkIdle = s.idleUntil(m.out, now) - m.linkIdleBefore
 }
 
 // assignBlame fills in BlamedPort, Victim and Blamed for a message that is later than ideal by delay. Waiting for other

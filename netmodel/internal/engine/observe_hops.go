@@ -86,8 +86,9 @@ func (n *Network) flushHops(observe func([]model.Hop) error, before unit.Time) e
 	return err
 }
 
-// logHops turns the log on, and must come before start. It turns the treeFastPath off, since only routePacket notes
+// logHops turns the log on, and must come before start. It turns the shortcuts off, since every switch must note
 // when a packet became ready.
 func (n *Network) logHops() {
-	n.hops, n.logsHops, n.treeFastPath = newHopFilter(n.config.Packets), true, false
+	n.hops, n.logsHops = newHopFilter(n.config.Packets), true
+	n.treeFastPath, n.hasRoutes, n.passesThrough = false, false, false
 }

@@ -32,7 +32,7 @@ func TestHopsByHand(t *testing.T) {
 		}
 		r := newTrial(t, settings+filter, []send{{dst: 2, bytes: 1500}, {at: 50 * ns, src: 1, dst: 2, bytes: 10}})
 		r.net.logHops()
-		if diff := cmp.Diff(want, r.run(t, 1, 0, minBatchEvents).Hops); diff != "" {
+		if diff := cmp.Diff(want, r.run(t, 1, 0, wholeMessages).Hops); diff != "" {
 			t.Errorf("%q: %s", filter, diff)
 		}
 	}

@@ -12,16 +12,32 @@ import (
 // only event of its instant that needs arbitration, and nothing stands in its way, it leaves at once: arbitration would
 // come to the same.
 func (s *shard) packetArrived(u *node, e sim.Event, alone bool) {
-	id := int32(e.Arg())
-	p := &s.packets[id]
-	if s.treeFastPath {
-		p.in, p.inLane, p.out, p.ready, p.next = uint16(e.Port()), p.lane, uint16(s.net.route(u, p)), e.At, 0
-	} else if !s.routePacket(u, p, e) {
+	if e.Cargo <= emptyRoute {
+		e.Cargo = s.routePacket(u, e)
+		if e.Cargo == emptyRoute {
+			return
+		}
+	}
+	if u.kind == outputQueuedNode {
+		if alone {
+			s.admit(u, e)
+		} else {
+			s.tiedArrivals = append(s.tiedArrivals, e)
+			s.portsToArbitrate = append(s.portsToArbitrate, s.nextOutput(e.Cargo))
+		}
 		return
 	}
+	if alone && s.creditOnly && summaryOf(e) != noSummary && s.passInput(u, e) {
+		return
+	}
+	id, p := packetOf(e), s.takeIn(e)
 	out := int(p.out)
 	if !s.creditOnly {
-		if !s.applyMechanisms(u, id, alone, e.At) {
+		if u.kind == hierarchicalNode {
+			s.enterHierarchy(u, id, e.At)
+			return
+		}
+		if p.kind == dataPacket && !s.admitAtInput(u, id, e.At) {
 			return
 		}
 		alone = alone && !s.scheduled // an arbiter must see every packet
@@ -46,29 +62,15 @@ func (s *shard) packetArrived(u *node, e sim.Event, alone bool) {
 	s.request(u, requester, p)
 }
 
-// applyMechanisms takes a routed packet in a fabric that is not creditOnly. It reports whether the packet has still
-// to join the queue of its input's lane, as it does in an input-queued switch.
-func (s *shard) applyMechanisms(u *node, id int32, alone bool, now unit.Time) bool {
-	p := &s.packets[id]
-	if p.kind == dataPacket && s.treeFastPath {
+// takeIn returns the packet of an arrival that has been routed, and writes into it where and since when it waits.
+func (s *shard) takeIn(e sim.Event) *packet {
+	p := &s.packets[packetOf(e)]
+	p.in, p.inLane, p.ready, p.next = uint16(e.Port()), uint8(e.Lane()), e.At, 0
+	p.out, p.route = s.nextOutput(e.Cargo), s.restOf(e.Cargo)
+	if s.plan.congesting > 0 && s.treeFastPath && p.kind == dataPacket {
 		p.lane = 0 // the one ordinary lane, even if it came in a congesting one
 	}
-	switch u.kind {
-	case outputQueuedNode:
-		if alone {
-			s.admit(u, id, now)
-		} else {
-			s.tiedArrivals, s.portsToArbitrate = append(s.tiedArrivals, id), append(s.portsToArbitrate, p.out)
-		}
-		return false
-	case inputQueuedNode:
-		return p.kind != dataPacket || s.admitAtInput(u, id, now)
-	case hierarchicalNode:
-		s.enterHierarchy(u, id, now)
-		return false
-	default:
-		panic("a host is no switch")
-	}
+	return p
 }
 
 // admitAtInput applies flow control, isolation and marking to data in an input-queued switch. It reports whether the

@@ -11,12 +11,20 @@ import (
 
 // This file has the policies of drop.policy, and loses a packet for any cause. RED's formula is in package aqm.
 
-// A dropPolicy decides on a data packet that has to wait at output o of a lossy output-queued switch. It reports
-// whether the packet may join its queue. If not, it has dropped or trimmed the packet.
-type dropPolicy func(s *shard, u *node, o *port, id int32, now unit.Time) bool
+// A dropPolicy is a row of dropPolicies.
+type dropPolicy struct {
+	// admits decides on a data packet that has to wait at output o of a lossy output-queued switch. It reports whether
+	// the packet may join its queue. If not, it has dropped or trimmed the packet.
+	admits func(s *shard, u *node, o *port, id int32, now unit.Time) bool
+	// takesLast means that it may take a packet from the back of a queue.
+	takesLast bool
+}
 
 var dropPolicies = schema.Table[dropPolicy]{Key: "drop.policy", Rows: map[string]dropPolicy{
-	"tail": dropTail, "red": dropEarly, "congesting-first": dropCongestingFirst, "trim": trim,
+	"tail":             {admits: dropTail},
+	"red":              {admits: dropEarly},
+	"congesting-first": {admits: dropCongestingFirst, takesLast: true},
+	"trim":             {admits: trim, takesLast: true},
 }}
 
 // dropTail drops the new packet if it does not fit.
@@ -118,7 +126,13 @@ func (s *shard) drop(o *port, id int32, cause model.DropCause, now unit.Time) {
 	} else {
 		s.packets[id].blameLoss(o)
 	}
-	s.dispatch(&s.net.nodes[s.packets[id].dst], sim.NewEvent(now+s.links.lookahead, arrivalEvent, lostPort, 0, 0), id)
+	dst := s.packets[id].dst
+	e := sim.Event{At: now + s.links.lookahead, Key: sim.NewKey(arrivalEvent, lostPort, 0, uint64(id)), Node: uint32(dst)}
+	if int(s.net.shardOf[dst]) == s.index {
+		s.calendar.Add(e)
+	} else {
+		s.sendToShard(e)
+	}
 }
 
 // lostPort is the port in the arrivalEvent of a lost packet. No host has a port with that number.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
-	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -315,7 +314,7 @@ func (d *dvl) setHoldTimer(o *port, now unit.Time) {
 	if t := &d.tables[o.index]; !t.timerSet {
 		t.timerSet = true
 		at := max(t.busyAt+d.rules.Hold, now+1)
-		d.node.events.Push(sim.NewEvent(at, isolationTimerEvent, int(o.index), holdTimer, 0))
+		d.node.queueEvent(at, isolationTimerEvent, int(o.index), holdTimer, 0)
 	}
 }
 

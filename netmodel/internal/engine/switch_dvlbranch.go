@@ -3,7 +3,6 @@ package engine
 import (
 	"iter"
 
-	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -50,7 +49,7 @@ func (d *dvl) noteStop(o *port, isStopped bool, now unit.Time) {
 	case h.total >= hold:
 		d.releaseUnheld(o, now)
 	default:
-		d.node.events.Push(sim.NewEvent(now+hold-h.total, isolationTimerEvent, int(o.index), branchTimer, 0))
+		d.node.queueEvent(now+hold-h.total, isolationTimerEvent, int(o.index), branchTimer, 0)
 	}
 }
 

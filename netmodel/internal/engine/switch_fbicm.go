@@ -5,7 +5,6 @@ import (
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
-	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -353,7 +352,7 @@ func (f *fbicm) lanesToServe(*port, unit.Time) laneSet {
 func (f *fbicm) setTimer(q *congestionQueue, input, k int) {
 	if !q.timerSet {
 		q.timerSet = true
-		f.node.events.Push(sim.NewEvent(q.busyAt+f.rules.Hold, isolationTimerEvent, input, k, 0))
+		f.node.queueEvent(q.busyAt+f.rules.Hold, isolationTimerEvent, input, k, 0)
 	}
 }
 

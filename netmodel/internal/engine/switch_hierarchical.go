@@ -125,7 +125,7 @@ func (u *node) isRead(index int32, now unit.Time) bool {
 func (u *node) wakeGate(i int) {
 	if g := &u.hierarchy.gates[i]; !g.freeEventQueued {
 		g.freeEventQueued = true
-		u.events.Push(sim.NewEvent(g.freeAt, hierarchyEvent, 0, gateFree, uint64(i)))
+		u.queueEvent(g.freeAt, hierarchyEvent, 0, gateFree, uint64(i))
 	}
 }
 
@@ -318,9 +318,8 @@ func (s *shard) crossGate(u *node, i int, index int32, now unit.Time) {
 		rate = h.centralRate
 	} else if p.kind == dataPacket {
 		// The packet may still be arriving, so its room is free only after its time on that link.
-		to, credit := u.creditFor(p, in.blocker)
-		credit.At += now + u.ports[p.in].link.Serialization(wire)
-		s.sendCredit(to, credit)
+		input := &u.ports[p.in]
+		s.returnCredits(input, p.inLane, wire, in.blocker, now+input.link.Serialization(wire))
 	}
 	q.head, q.lastOutput = p.next, uint16(i)
 	g.readingQueue, g.freeAt = index, now+max(rate.TimeFor(wire), 1)
@@ -335,7 +334,7 @@ func (s *shard) crossGate(u *node, i int, index int32, now unit.Time) {
 	if latency == 0 {
 		s.enterStage(u, where, id, now)
 	} else {
-		u.events.Push(sim.NewEvent(now+latency, hierarchyEvent, int(port), where, uint64(id)))
+		u.queueEvent(now+latency, hierarchyEvent, int(port), where, uint64(id))
 	}
 }
 

@@ -216,7 +216,7 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 	// An output that is slower than the input holds the queue up, even if the packet did not wait.
 	in.vote(o.index, now-p.ready+max(o.link.FullTime-u.ports[p.in].link.FullTime, 0))
 	s.endWait(u, o, p, now)
-	to, credit := u.creditFor(p, in.blocker)
+	input, inLane, wire := &u.ports[p.in], p.inLane, unit.Size(p.wire)
 	credited := s.creditOnly || s.leaveInput(u, p, requester, now)
 
 	s.transmit(u, o, lane, id, now)
@@ -224,8 +224,7 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 		u.wakeWhenFree(o)
 	}
 	if credited {
-		credit.At += o.freeAt
-		s.sendCredit(to, credit)
+		s.returnCredits(input, inLane, wire, in.blocker, o.freeAt)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -13,7 +14,7 @@ import (
 // hierarchical switch uses the same queues for its last stage.
 
 // An outputQueue is one lane of an output in an output-queued switch: a list of
-// packets through packet.next and packet.prev.
+// packets through packet.next.
 type outputQueue struct {
 	head, tail int32
 	bytes      unit.Size
@@ -23,7 +24,10 @@ type outputQueue struct {
 func (s *shard) pushOutput(u *node, o *port, id int32) {
 	p := &s.packets[id]
 	q := &u.outputs[int(o.index)*s.lanes+int(p.lane)]
-	p.next, p.prev = 0, q.tail
+	p.next = 0
+	if s.previous != nil {
+		s.previous[id] = q.tail
+	}
 	if q.head == 0 {
 		q.head = id
 	} else {
@@ -44,7 +48,7 @@ func (s *shard) takeOutput(u *node, o *port, lane int, id int32, now unit.Time) 
 		q.head = p.next
 		prefetch(&s.packets[q.head])
 	default:
-		q.tail = p.prev
+		q.tail = s.previous[id]
 	}
 	q.bytes -= unit.Size(p.wire)
 	o.queued -= unit.Size(p.wire)
@@ -63,22 +67,36 @@ func (s *shard) takeOutput(u *node, o *port, lane int, id int32, now unit.Time) 
 
 // admitTied admits the packets that became ready in the same instant in a random
 // order, so that no input always gets the last room.
-func (s *shard) admitTied(u *node, now unit.Time) {
+func (s *shard) admitTied(u *node) {
 	for i := len(s.tiedArrivals) - 1; i > 0; i-- {
 		j := u.random.Below(i + 1)
 		s.tiedArrivals[i], s.tiedArrivals[j] = s.tiedArrivals[j], s.tiedArrivals[i]
 	}
-	for _, id := range s.tiedArrivals {
-		s.admit(u, id, now)
+	for _, e := range s.tiedArrivals {
+		s.admit(u, e)
 	}
 	s.tiedArrivals = s.tiedArrivals[:0]
 }
 
 // admit takes a routed packet into an output-queued switch. One that finds its
 // output idle goes straight through, and takes no room.
-func (s *shard) admit(u *node, id int32, now unit.Time) {
-	p := &s.packets[id]
-	o := &u.ports[p.out]
+func (s *shard) admit(u *node, e sim.Event) {
+	o, now := &u.ports[s.nextOutput(e.Cargo)], e.At
+	switch summary := summaryOf(e); {
+	case summary == smallControl:
+		if o.letsControlPass(s.plan.servedFirst, now) {
+			s.passControl(u, o, e)
+			return
+		}
+	case summary != noSummary && o.waiting == 0 && o.freeAt <= now && s.flowControl != credits &&
+		u.lanes[int(o.index)*s.lanes].credits > 0:
+		o.controlRun = 0
+		u.lanes[e.Port()*s.lanes].voteWithoutWait(o.index)
+		s.passData(o, e)
+		return
+	}
+	id := packetOf(e)
+	p := s.takeIn(e)
 	if p.kind != dataPacket {
 		s.admitControl(u, o, id, now)
 	} else {
@@ -192,10 +210,9 @@ func (s *shard) depart(u *node, o *port, l *lane, id int32, now unit.Time) {
 	case s.flowControl != credits || p.kind != dataPacket:
 		s.transmit(u, o, l, id, now)
 	default:
-		to, credit := u.creditFor(p, s.ingressHistory(u, p).blocker)
+		in, inLane, wire, cause := &u.ports[p.in], p.inLane, unit.Size(p.wire), s.ingressHistory(u, p).blocker
 		s.transmit(u, o, l, id, now)
-		credit.At += o.freeAt
-		s.sendCredit(to, credit)
+		s.returnCredits(in, inLane, wire, cause, o.freeAt)
 	}
 }
 
@@ -209,7 +226,7 @@ func (s *shard) admitData(u *node, o *port, id int32, now unit.Time) {
 			return
 		}
 	case noFlowControl:
-		if !s.net.drop(s, u, o, id, now) {
+		if !s.net.drop.admits(s, u, o, id, now) {
 			return
 		}
 		u.buffer.free -= unit.Size(p.wire)
@@ -223,15 +240,23 @@ func (s *shard) admitData(u *node, o *port, id int32, now unit.Time) {
 	s.pushOutput(u, o, id)
 }
 
+// letsControlPass reports whether a control packet that arrives now need not queue, and if so counts it.
+func (o *port) letsControlPass(controlLane laneSet, now unit.Time) bool {
+	if o.freeAt <= now && o.waiting == 0 {
+		o.controlRun = 0
+	}
+	if o.controlRun >= schema.ControlBurst || o.waiting&controlLane != 0 {
+		return false
+	}
+	o.controlRun++
+	return true
+}
+
 // admitControl schedules a control packet for when the link is next free, since nothing can go before it. Only after a
 // ControlBurst does the packet queue, to let data have its turn. A trimmed header is dropped if that queue is over
 // drop.header_queue.
 func (s *shard) admitControl(u *node, o *port, id int32, now unit.Time) {
-	if o.freeAt <= now && o.waiting == 0 {
-		o.controlRun = 0
-	}
-	if o.controlRun < schema.ControlBurst && o.waiting&s.plan.servedFirst == 0 {
-		o.controlRun++
+	if o.letsControlPass(s.plan.servedFirst, now) {
 		s.sendControl(u, o, id, now)
 		return
 	}

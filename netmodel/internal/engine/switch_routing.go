@@ -12,7 +12,7 @@ import (
 
 // A treePolicy picks the port by which a packet leaves a switch of a whole tree, by arithmetic. It gives the same
 // result as the router, and is much quicker.
-type treePolicy func(u *node, p *packet) int
+type treePolicy func(u *node, dst int32, flowHash uint32) int
 
 // A routingPolicy is the engine's part in a routing algorithm. The paths themselves come from package topology.
 type routingPolicy struct {
@@ -39,12 +39,12 @@ var routingPolicies = schema.Table[routingPolicy]{Key: "routing.algorithm", Rows
 	"par":             {choose: chooseUGAL},
 }}
 
-func routeDModK(u *node, p *packet) int { return u.tree.DModK(int(p.dst)) }
+func routeDModK(u *node, dst int32, _ uint32) int { return u.tree.DModK(int(dst)) }
 
 // routeECMP picks one of the shortest paths by the flow's hash.
-func routeECMP(u *node, p *packet) int {
-	first, count := u.tree.Toward(int(p.dst))
-	return first + u.hashBelow(p.flowHash, count)
+func routeECMP(u *node, dst int32, flowHash uint32) int {
+	first, count := u.tree.Toward(int(dst))
+	return first + u.hashBelow(flowHash, count)
 }
 
 // hashBelow maps a flow to a number from 0 to n-1. The node's number goes into the hash: otherwise flows that agreed at
@@ -54,8 +54,8 @@ func (u *node) hashBelow(flowHash uint32, n int) int {
 }
 
 // routeSpray draws one of the shortest paths for each packet.
-func routeSpray(u *node, p *packet) int {
-	first, count := u.tree.Toward(int(p.dst))
+func routeSpray(u *node, dst int32, _ uint32) int {
+	first, count := u.tree.Toward(int(dst))
 	if count == 1 {
 		return first
 	}
@@ -97,20 +97,20 @@ func (s *shard) hashedHop(u *node, in, dst int, flowHash uint32, c *topology.Cou
 	return s.router.Next(int(u.id), in, dst, c)
 }
 
-// routePacket gives a packet that has reached a switch its output and its lane, in a fabric without the treeFastPath.
-// It reports whether the packet is ready. A packet that would underrun a faster output is not: its arrivalEvent is
-// queued again for the time when enough of it has come.
-func (s *shard) routePacket(u *node, p *packet, e sim.Event) bool {
-	if p.flags&underrunFlag != 0 {
-		p.flags, p.ready = p.flags&^underrunFlag, e.At
-		return true
+// routePacket chooses the output and the lane of a packet that has reached a switch without a route, and returns the
+// route with that output. It returns emptyRoute if the packet would underrun a faster output: the arrivalEvent is then
+// queued again, with its route, for the time when enough of the packet has come.
+func (s *shard) routePacket(u *node, e sim.Event) route {
+	p := &s.packets[packetOf(e)]
+	if s.treeFastPath {
+		return s.routeVia(s.net.route(u, p.dst, p.flowHash))
 	}
-	p.in, p.inLane, p.ready, p.next = uint16(e.Port()), p.lane, e.At, 0
+	p.in, p.inLane, p.ready = uint16(e.Port()), p.lane, e.At
 	if s.logsHops {
-		s.headers[e.Arg()].readyAtPlusOne = e.At + 1
+		s.headers[packetOf(e)].readyAtPlusOne = e.At + 1
 	}
 	hop := s.nextHop(u, p)
-	p.out = uint16(hop.Port)
+	e.Cargo = s.routeVia(hop.Port)
 	o, wire := &u.ports[hop.Port], unit.Size(p.wire)
 	switch {
 	case p.kind != dataPacket:
@@ -122,19 +122,19 @@ func (s *shard) routePacket(u *node, p *packet, e sim.Event) bool {
 	}
 	if in := u.ports[p.in].link; s.links.underruns && in.Rate < o.link.Rate {
 		if lead := in.Lead(in.Serialization(wire), o.link.Serialization(wire)); lead > 0 {
-			p.flags |= underrunFlag
-			u.events.Push(sim.Event{At: e.At + lead, Key: e.Key})
-			return false
+			e.At += lead
+			s.queueOwn(e)
+			return emptyRoute
 		}
 	}
-	return true
+	return e.Cargo
 }
 
 // nextHop routes a packet by the quickest means that its fabric allows.
 func (s *shard) nextHop(u *node, p *packet) topology.Hop {
 	switch n := s.net; {
 	case n.route != nil:
-		return topology.Hop{Port: n.route(u, p)}
+		return topology.Hop{Port: n.route(u, p.dst, p.flowHash)}
 	case !n.reorders:
 		return s.hashedHop(u, int(p.in), int(p.dst), p.flowHash, &p.course)
 	case p.kind != dataPacket && !n.routing.spraysControl: // the control lane never fills, so there is no load to avoid

@@ -15,8 +15,10 @@ var storesAndForwards = schema.Table[bool]{
 // share one, so it must not be changed.
 type LinkTiming struct {
 	fullWire, controlWire unit.Size // the size of a full packet and of an ACK, with their headers
-	// FullTime and controlTime are the serialization times of those two sizes, which are computed once for speed.
-	FullTime, controlTime unit.Time
+	// FullTime and ControlTime are the serialization times of those two sizes, which are computed once for speed.
+	FullTime, ControlTime unit.Time
+	// A packet's arrival is due lastByteMask&length + flight after its first byte leaves; see Arrival.
+	flight, lastByteMask unit.Time
 	linkKind
 	storeAndForward bool
 	// SignalTime is the serialization time of a PFC pause frame or a notification of isolation.
@@ -34,6 +36,7 @@ type linkKind struct {
 	latency, outputLatency unit.Time
 	ErrorRate              float64 // the share of packets that the link loses
 	Rate                   unit.Rate
+	toHost                 bool
 }
 
 // linkTimings holds the distinct timings of a fabric.
@@ -55,7 +58,9 @@ func linkKindAt(c *resolve.Config, node, port int) linkKind {
 	g := c.Routes.Graph()
 	link := g.Link(node, port)
 	kind := linkKind{Rate: link.Rate, Delay: link.Delay, ErrorRate: link.ErrorRate}
-	if peer, _ := g.Peer(node, port); peer >= g.Hosts() {
+	peer, _ := g.Peer(node, port)
+	kind.toHost = peer < g.Hosts()
+	if !kind.toHost {
 		kind.outputLatency = OutputLatency(c, peer)
 		kind.latency = c.SwitchLatency(g, peer) - kind.outputLatency
 	}
@@ -68,7 +73,11 @@ func (p Parts) newLinkTiming(kind linkKind) *LinkTiming {
 		linkKind: kind, fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
 		storeAndForward: p.StoreAndForward, SignalTime: kind.Rate.TimeFor(c.Packet.ControlFrame),
 	}
-	l.FullTime, l.controlTime = max(l.Rate.TimeFor(l.fullWire), 1), max(l.Rate.TimeFor(l.controlWire), 1)
+	l.FullTime, l.ControlTime = max(l.Rate.TimeFor(l.fullWire), 1), max(l.Rate.TimeFor(l.controlWire), 1)
+	l.flight = l.Delay + l.latency
+	if l.storeAndForward || l.toHost {
+		l.lastByteMask = -1
+	}
 	l.CreditRoundTrip = resolve.CreditTrip(l.Rate, l.fullWire, 2*l.Delay+l.latency, l.storeAndForward)
 	return l
 }
@@ -79,7 +88,7 @@ func (l *LinkTiming) Serialization(wire unit.Size) unit.Time {
 		return l.FullTime
 	}
 	if wire == l.controlWire {
-		return l.controlTime
+		return l.ControlTime
 	}
 	return max(l.Rate.TimeFor(wire), 1)
 }
@@ -92,6 +101,9 @@ func (l *LinkTiming) Ready(length unit.Time) unit.Time {
 	}
 	return l.Delay + l.latency
 }
+
+// Arrival is Ready for a link to a switch. For a link to a host, it is the time until the last byte has arrived.
+func (l *LinkTiming) Arrival(length unit.Time) unit.Time { return l.flight + length&l.lastByteMask }
 
 // Passage returns the time from a packet's first byte leaving a port until it starts on the next link, if it meets no
 // other packet. It leaves out the central crossbar of a hierarchical switch.

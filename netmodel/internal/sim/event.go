@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 
@@ -10,13 +11,16 @@ import (
 // Never is the time of an event that will not happen.
 const Never unit.Time = math.MaxInt64
 
-// An Event happens at one node. Events are ordered by time and then by key, never by when they were queued,
+// An Event happens at one node. A node's events are ordered by time and then by key, never by when they were queued,
 // which varies with the number of threads.
 type Event struct {
 	At unit.Time
 	// Key holds, from the most significant bit: the kind (3 bits), a port (13), a lane (6) and an argument (42).
 	// Events of one instant are therefore ordered by kind first.
-	Key uint64
+	Key  uint64
+	Node uint32
+	// Cargo is for the simulator, and has no part in the order.
+	Cargo uint32
 }
 
 // A Kind says what an event means. The simulator defines up to [Kinds] of them.
@@ -30,9 +34,9 @@ const (
 	Kinds     = 1 << (64 - kindShift)
 )
 
-// NewEvent packs an event. It does not check that the fields fit, since the configuration's limits see to that.
-func NewEvent(at unit.Time, kind Kind, port, lane int, arg uint64) Event {
-	return Event{at, uint64(kind)<<kindShift | uint64(port)<<portShift | uint64(lane)<<ArgBits | arg}
+// NewKey packs an event's key. It does not check that the fields fit, since the configuration's limits see to that.
+func NewKey(kind Kind, port, lane int, arg uint64) uint64 {
+	return uint64(kind)<<kindShift | uint64(port)<<portShift | uint64(lane)<<ArgBits | arg
 }
 
 // Kind returns the event's kind.
@@ -47,12 +51,23 @@ func (e Event) Lane() int { return int(e.Key >> ArgBits % (1 << (portShift - Arg
 // Arg returns the event's argument, whose meaning depends on the kind.
 func (e Event) Arg() uint64 { return e.Key % (1 << ArgBits) }
 
-// WithArg returns the event with its argument filled in. The argument must have been left 0.
-func (e Event) WithArg(arg uint64) Event { return Event{e.At, e.Key | arg} }
+// WithArg returns the event with bits of its argument filled in, which must have been left 0.
+func (e Event) WithArg(arg uint64) Event {
+	e.Key |= arg
+	return e
+}
 
-// Precedes returns 1 if e comes before f, and otherwise 0. A number rather than a bool lets callers avoid a branch.
-func (e Event) Precedes(f Event) uint64 {
+// Precedes reports whether e comes before f, regardless of their nodes.
+func (e Event) Precedes(f Event) bool { return e.precedence(f) != 0 }
+
+// precedence is Precedes as 1 or 0, which lets a caller avoid a branch.
+func (e Event) precedence(f Event) uint64 {
 	_, borrow := bits.Sub64(e.Key, f.Key, 0)
 	_, borrow = bits.Sub64(uint64(e.At), uint64(f.At), borrow)
 	return borrow
+}
+
+// Compare is the order of Precedes, for sorting.
+func (e Event) Compare(f Event) int {
+	return cmp.Or(cmp.Compare(e.At, f.At), cmp.Compare(e.Key, f.Key))
 }

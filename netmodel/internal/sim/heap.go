@@ -17,19 +17,12 @@ func (h Heap) Next() unit.Time {
 // Push adds an event.
 func (h *Heap) Push(e Event) {
 	*h = append(*h, e)
-	h.Raise(len(*h)-1, e)
+	h.raise(len(*h)-1, e)
 }
 
-// Restore makes a heap of events that are in any order.
-func (h Heap) Restore() {
-	for i, e := range h {
-		h.Raise(i, e)
-	}
-}
-
-// Raise treats index i as a hole, and puts e there or as far above as its order demands.
-func (h Heap) Raise(i int, e Event) {
-	for i > 0 && e.Precedes(h[(i-1)>>1]) != 0 {
+// raise treats index i as a hole, and puts e there or as far above as its order demands.
+func (h Heap) raise(i int, e Event) {
+	for i > 0 && e.Precedes(h[(i-1)>>1]) {
 		h[i] = h[(i-1)>>1]
 		i = (i - 1) >> 1
 	}
@@ -45,10 +38,10 @@ func (h *Heap) Pop() Event {
 	// The last event still stands in its old place, so child+1 exists.
 	for child := 1; child < len(all)-1; child = 2*hole + 1 {
 		pair := (*[2]Event)(all[child : child+2])
-		second := pair[1].Precedes(pair[0]) & 1
+		second := pair[1].precedence(pair[0]) & 1
 		all[hole], hole = pair[second], child+int(second)
 	}
-	all.Raise(hole, last)
+	all.raise(hole, last)
 	*h = all[:len(all)-1]
 	return first
 }

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// This file carries events, and the packets of arrivals, from one shard to another.
+
+// A mailbag holds what one shard sends another during a window in which both run.
+type mailbag struct {
+	events []sim.Event
+	// packets has a copy of each arrival's packet, in the order of events. So has headers, if there are any.
+	packets []packet
+	headers []transportHeader
+	_       sim.CacheLinePad
+}
+
+// sendToShard passes an event to a node of another shard: through the outbox while shards run in parallel, and else
+// directly. An arrival's packet goes with it.
+func (s *shard) sendToShard(e sim.Event) {
+	to, id := s.net.shards[s.net.shardOf[e.Node]], packetOf(e)
+	if s.outbox == nil {
+		to.accept(e, s.packets, s.headers, id, s.start)
+	} else {
+		bag := &s.outbox[to.index]
+		bag.events, s.earliestOut = append(bag.events, e), min(s.earliestOut, e.At)
+		if e.Kind() == arrivalEvent {
+			bag.packets = append(bag.packets, s.packets[id])
+			if s.headers != nil {
+				bag.headers = append(bag.headers, s.headers[id])
+			}
+		}
+	}
+	if e.Kind() == arrivalEvent {
+		s.freePacket(id)
+	}
+}
+
+// acceptAll empties a mailbag into the shard for which it is. No event anywhere is earlier than start.
+func (s *shard) acceptAll(bag *mailbag, start unit.Time) {
+	var arrivals int32
+	for _, e := range bag.events {
+		s.accept(e, bag.packets, bag.headers, arrivals, start)
+		if e.Kind() == arrivalEvent {
+			arrivals++
+		}
+	}
+	bag.events, bag.packets, bag.headers = bag.events[:0], bag.packets[:0], bag.headers[:0]
+}
+
+// accept queues an event that has come from another shard. An arrival's packet is copied from index from of the given
+// pools into the shard's own.
+func (s *shard) accept(e sim.Event, packets []packet, headers []transportHeader, from int32, start unit.Time) {
+	switch e.Kind() {
+	case creditEvent:
+		s.applyCredit(e, start)
+	case signalEvent:
+		s.calendar.Add(e)
+	case arrivalEvent:
+		id := s.newPacket()
+		s.packets[id] = packets[from]
+		if s.headers != nil {
+			s.headers[id] = headers[from]
+		}
+		s.calendar.Add(withPacket(e, id))
+	default:
+		panic("an event that belongs to one node has crossed to another shard")
+	}
+}
+
+// sendOver passes an event to the node at the far end of a port's link. That node then owns an arrival's packet.
+func (s *shard) sendOver(o *port, e sim.Event) {
+	if o.leavesShard {
+		s.sendToShard(e)
+	} else {
+		s.calendar.Add(e)
+	}
+}

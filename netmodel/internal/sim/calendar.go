@@ -1,0 +1,225 @@
+package sim
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+const (
+	// calendarDays is how many days ahead a Calendar keeps apart. A packet's events lie a few days ahead, so only a
+	// program's timers and the like go into the heap behind them.
+	calendarDays = 1024
+	// chunkEvents is how many events a day grows by.
+	chunkEvents = 64
+)
+
+// A Calendar holds the pending events of many nodes, divided by time into days that are no longer than the lookahead.
+// A day has no order, so adding an event only appends it, and touches nothing of its node. A [Sorter] orders a day when
+// it has come.
+type Calendar struct {
+	// daysPerPS is 2^63 divided by the length of a day, so that finding an event's day takes no division.
+	daysPerPS uint64
+	// today is the first of the days that lie in the wheel. Each is at its number modulo calendarDays.
+	today      uint64
+	filledDays int                       // how many of them have an event
+	filled     [calendarDays / 64]uint64 // a bit for each of those
+	wheel      [calendarDays]Day
+	outside    Heap   // the events that were beyond the wheel when they were added
+	spare      *chunk // a free list, in which the chunks that are still in the cache come first
+}
+
+// A Day is a list of events in no order.
+type Day struct {
+	newest *chunk // the only chunk that may not be full
+	events uint
+}
+
+type chunk struct {
+	older  *chunk
+	events [chunkEvents]Event
+}
+
+// Len returns the number of events.
+func (d Day) Len() int { return int(d.events) }
+
+// Chunks yields the day's events, some at a time.
+func (d Day) Chunks(yield func([]Event) bool) {
+	for c, count := d.newest, (d.events-1)%chunkEvents+1; c != nil; c, count = c.older, chunkEvents {
+		if !yield(c.events[:count]) {
+			return
+		}
+	}
+}
+
+// Init empties the calendar, and makes its days at most so long.
+func (c *Calendar) Init(longestDay unit.Time) {
+	*c = Calendar{daysPerPS: math.MaxInt64/uint64(longestDay) + 1}
+}
+
+func (c *Calendar) dayOf(t unit.Time) uint64 {
+	day, _ := bits.Mul64(uint64(t)<<1, c.daysPerPS)
+	return day
+}
+
+// EndOfDay returns when the day that holds t ends. All calendars with the same longest day agree on it.
+func (c *Calendar) EndOfDay(t unit.Time) unit.Time { return c.startOf(c.dayOf(t) + 1) }
+
+func (c *Calendar) startOf(day uint64) unit.Time {
+	start, rest := bits.Div64(day>>1, day<<63, c.daysPerPS)
+	return unit.Time(min(start+min(rest, 1), uint64(Never)))
+}
+
+// Add adds an event.
+func (c *Calendar) Add(e Event) {
+	day := c.dayOf(e.At)
+	d := &c.wheel[day%calendarDays]
+	if used := d.events % chunkEvents; used != 0 && day-c.today < calendarDays {
+		d.newest.events[used] = e
+		d.events++
+		return
+	}
+	c.addWithoutRoom(e, day)
+}
+
+// addWithoutRoom is Add for an event that needs a new chunk, or lies outside the wheel.
+func (c *Calendar) addWithoutRoom(e Event, day uint64) {
+	if day-c.today >= calendarDays {
+		c.outside.Push(e)
+		return
+	}
+	day %= calendarDays
+	if c.wheel[day].events == 0 {
+		c.filled[day/64] |= 1 << (day % 64)
+		c.filledDays++
+	}
+	c.append(&c.wheel[day], e)
+}
+
+func (c *Calendar) append(d *Day, e Event) {
+	if d.events%chunkEvents == 0 {
+		fresh := c.spare
+		if fresh == nil {
+			fresh = new(chunk)
+		}
+		c.spare, fresh.older, d.newest = fresh.older, d.newest, fresh
+	}
+	d.newest.events[d.events%chunkEvents] = e
+	d.events++
+}
+
+// firstFilled returns the first day in the wheel that has an event. There must be one.
+func (c *Calendar) firstFilled() uint64 {
+	for day := c.today; ; day += 64 - day%64 {
+		if rest := c.filled[day%calendarDays/64] >> (day % 64); rest != 0 {
+			return day + uint64(bits.TrailingZeros64(rest))
+		}
+	}
+}
+
+// EarliestDay returns a time in the day of the earliest event, and no later than that event, or [Never]. It is much
+// quicker than [Calendar.Earliest] for a full day.
+func (c *Calendar) EarliestDay() unit.Time {
+	if c.filledDays == 0 {
+		return c.outside.Next()
+	}
+	day := c.firstFilled()
+	if d := &c.wheel[day%calendarDays]; d.events == 1 {
+		return min(d.newest.events[0].At, c.outside.Next())
+	}
+	return min(c.startOf(day), c.outside.Next())
+}
+
+// Earliest returns the time of the earliest event, or [Never].
+func (c *Calendar) Earliest() unit.Time {
+	earliest := c.outside.Next()
+	if c.filledDays > 0 {
+		for events := range c.wheel[c.firstFilled()%calendarDays].Chunks {
+			for i := range events {
+				earliest = min(earliest, events[i].At)
+			}
+		}
+	}
+	return earliest
+}
+
+// Take removes and returns the events before end, which must all lie in the day of the instant before end. The caller
+// gives them back to [Calendar.Recycle] when it has read them.
+func (c *Calendar) Take(end unit.Time) (due Day) {
+	day := c.dayOf(end - 1)
+	if c.filledDays == 0 || day > c.today {
+		c.today = day
+	}
+	if day == c.today {
+		due = c.detach(day % calendarDays)
+	}
+	if due.events > 0 && c.dayOf(end) == day {
+		due = c.putBackFrom(due, end)
+	}
+	for c.outside.Next() < end {
+		c.append(&due, c.outside.Pop())
+	}
+	return due
+}
+
+// detach takes the day at a place out of the wheel.
+func (c *Calendar) detach(place uint64) Day {
+	d := c.wheel[place]
+	if d.events > 0 {
+		c.wheel[place] = Day{}
+		c.filled[place/64] &^= 1 << (place % 64)
+		c.filledDays--
+	}
+	return d
+}
+
+// putBackFrom adds the events of a detached day again, except for those before end, which it returns.
+func (c *Calendar) putBackFrom(d Day, end unit.Time) (due Day) {
+	for events := range d.Chunks {
+		for _, e := range events {
+			if e.At < end {
+				c.append(&due, e)
+			} else {
+				c.Add(e)
+			}
+		}
+	}
+	c.Recycle(d)
+	return due
+}
+
+// Recycle frees the room of a day that was taken.
+func (c *Calendar) Recycle(d Day) {
+	for next := d.newest; next != nil; {
+		freed := next
+		next, freed.older, c.spare = freed.older, c.spare, freed
+	}
+}
+
+// Drain removes all events, and appends them to a slice in no order.
+func (c *Calendar) Drain(to []Event) []Event {
+	for c.filledDays > 0 {
+		d := c.detach(c.firstFilled() % calendarDays)
+		for events := range d.Chunks {
+			to = append(to, events...)
+		}
+		c.Recycle(d)
+	}
+	to, c.outside = append(to, c.outside...), c.outside[:0]
+	return to
+}
+
+// Chunks yields all events, some at a time and in no order.
+func (c *Calendar) Chunks(yield func([]Event) bool) {
+	for word, filled := range &c.filled {
+		for ; filled != 0; filled &= filled - 1 {
+			for events := range c.wheel[64*word+bits.TrailingZeros64(filled)].Chunks {
+				if !yield(events) {
+					return
+				}
+			}
+		}
+	}
+	yield(c.outside)
+}
