@@ -86,6 +86,9 @@ func (n *Network) buildNodes() error {
 		if id < hosts {
 			u.kind, u.host = hostNode, &hostSlab[id]
 			*u.host = Host{node: u, flows: flowSlab.take(len(u.lanes))}
+			if len(u.ports) == 1 {
+				u.host.onlyPort = &u.ports[0]
+			}
 			u.host.memory.capacity = hostcost.WholeMemory
 			if costs := &n.libraryCosts; min(costs.HostRate, costs.DuplexRate) != unit.Unlimited {
 				u.host.bus = &bus{rate: costs.HostRate, duplexRate: costs.DuplexRate}

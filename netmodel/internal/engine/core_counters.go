@@ -85,7 +85,7 @@ func (s *shard) publish(o *port) {
 	o.counters.Packets += full + control
 	o.counters.Bytes += unit.Size(full)*s.links.fullWire + unit.Size(control)*s.links.controlWire
 	o.counters.Busy += unit.Time(full)*o.link.FullTime + unit.Time(control)*o.link.ControlTime
-	if full > 0 && !o.inHost && s.passesThrough {
+	if full > 0 && !o.inHost && s.singleLane {
 		// A packet that passes through counts as queued for an instant, without a write to the port's second line.
 		o.counters.PeakQueue = max(o.counters.PeakQueue, s.links.fullWire)
 	}

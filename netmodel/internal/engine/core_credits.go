@@ -11,10 +11,10 @@ import (
 // creditBits is how many low bits of a creditEvent's argument hold its bytes. The cause is above them.
 const creditBits = 29
 
-func creditBytes(e sim.Event) unit.Size { return unit.Size(e.Key % (1 << creditBits)) }
+func creditBytes(e *sim.Event) unit.Size { return unit.Size(e.Key % (1 << creditBits)) }
 
 // creditCause returns the downstream switch's output for which the lane's packets wait most. Only observers use it.
-func creditCause(e sim.Event) int { return int(e.Arg() >> creditBits) }
+func creditCause(e *sim.Event) int { return int(e.Arg() >> creditBits) }
 
 // returnCredits gives back, to the port upstream of an input, the room that a packet had in a lane until a time. cause
 // is as for creditCause.
@@ -35,14 +35,14 @@ func (s *shard) returnCredits(in *port, lane uint8, wire unit.Size, cause uint16
 func (s *shard) applyCredit(e sim.Event, start unit.Time) {
 	l := &s.allLanes[(int(s.firstPort[e.Node])+e.Port())*s.lanes+e.Lane()]
 	if float64(l.credits-2*s.links.fullWire) > float64(e.At-start)*s.links.maxBytesPerPS {
-		l.credits += creditBytes(e)
+		l.credits += creditBytes(&e)
 	} else {
 		s.calendar.Add(e)
 	}
 }
 
 // creditsArrived handles a creditEvent at a host or a switch.
-func (s *shard) creditsArrived(u *node, e sim.Event) {
+func (s *shard) creditsArrived(u *node, e *sim.Event) {
 	l := &u.lanes[e.Port()*s.lanes+e.Lane()]
 	if s.dynamicVLs {
 		s.bindingOf(u, &u.ports[e.Port()], uint8(e.Lane())).bytes -= creditBytes(e)

@@ -39,15 +39,16 @@ const (
 	noSummary    packetSummary = iota << 32 // the switch must read the packet
 	fullData                                // data of the full wire size, which is no port's victim
 	shortData                               // the same with any other size
+	victimData                              // data that is a victim of some port, and may have to pass the blame on
 	smallControl                            // a control packet of the size of an ACK
 
-	summaryMask = smallControl
+	summaryMask packetSummary = 7 << 32
 )
 
-func summaryOf(arrival sim.Event) packetSummary { return packetSummary(arrival.Key) & summaryMask }
+func summaryOf(arrival *sim.Event) packetSummary { return packetSummary(arrival.Key) & summaryMask }
 
 // packetOf returns the index of an arrivalEvent's packet.
-func packetOf(arrival sim.Event) int32 { return int32(arrival.Key) }
+func packetOf(arrival *sim.Event) int32 { return int32(arrival.Key) }
 
 // withPacket returns an arrivalEvent with another index for its packet.
 func withPacket(arrival sim.Event, id int32) sim.Event {

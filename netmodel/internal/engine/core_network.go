@@ -75,10 +75,17 @@ type packetRules struct {
 	hasRoutes bool
 	routeBits uint8 // the bits for each output in a route
 	routeMask route // the lowest routeBits bits
-	// passesThrough means that arrivals have a packetSummary: there is one ordinary lane, and no mechanism that must see
+	// singleLane means that arrivals have a packetSummary: there is one ordinary lane, and no mechanism that must see
 	// every packet. See switch_passthrough.go.
-	passesThrough bool
-	dynamicVLs    bool // lanes are bound to destinations on demand; see switch_voqnet.go
+	singleLane bool
+	// singleOutputLane and singleFIFOs each add to singleLane what the short branches of one architecture need. The first
+	// is output queues without credits. The second is creditOnly, no VOQs, and switches of at most 64 ports.
+	singleOutputLane, singleFIFOs bool
+	// streams adds to singleLane a transport with ACKs; see nic_stream.go.
+	streams bool
+	// These are copies of the keys pfc.xoff, pfc.hysteresis and ecn.min.
+	xoff, hysteresis, ecnMin unit.Size
+	dynamicVLs               bool // lanes are bound to destinations on demand; see switch_voqnet.go
 	// scheduled means that each link has an arbiter, because there are several classes or the switches are
 	// hierarchical.
 	scheduled, hierarchical bool
@@ -124,8 +131,12 @@ func New(c config.Config, hosts int) (*Network, error) {
 	n.routeBits = uint8(bits.Len(uint(n.mostSwitchPorts() - 1)))
 	n.routeBits = max(n.routeBits, 1)
 	n.routeMask = 1<<n.routeBits - 1
-	n.passesThrough = n.plan.ordinary == 1 && n.isolation.newSwitch == nil && !n.scheduled && !n.linksSleep &&
+	n.singleLane = n.plan.ordinary == 1 && n.isolation.newSwitch == nil && !n.scheduled && !n.linksSleep &&
 		!n.dynamicVLs && !r.LinksLose() && r.Switch.Speedup <= 0 && n.links.fullWire > n.links.controlWire
+	n.singleOutputLane = n.singleLane && n.architecture.kind == outputQueuedNode && n.flowControl != credits
+	n.singleFIFOs = n.singleLane && n.creditOnly && !n.architecture.hasVOQs && n.mostSwitchPorts() <= 64
+	n.streams = n.singleLane && n.transport != nil && n.recovery != noRecovery
+	n.xoff, n.hysteresis, n.ecnMin = r.PFC.XOff, r.PFC.Hysteresis, r.ECN.Min
 	if err := n.checkFilters(); err != nil {
 		return nil, err
 	}

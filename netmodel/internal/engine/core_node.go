@@ -42,20 +42,26 @@ const (
 	hierarchicalNode          // a switch with groups of ports around a central crossbar
 )
 
-// handleSwitchEvent changes a switch's state for one event other than an arrival. Packets start in arbitrateSwitch,
+// handleSwitchEvent changes a switch's state for one event. Packets start in arbitrateSwitch,
 // once all events of the instant are in, so that ties go to the arbiters. alone promises that there is no tie: no other
 // event of this instant needs arbitration.
-func (s *shard) handleSwitchEvent(u *node, e sim.Event, alone bool) {
+func (s *shard) handleSwitchEvent(u *node, e *sim.Event, alone bool) {
 	switch kind := e.Kind(); {
+	case kind == arrivalEvent && s.singleFIFOs && e.Cargo > emptyRoute:
+		s.reachFIFO(u, e, alone)
+	case kind == arrivalEvent:
+		s.packetArrived(u, e, alone)
+	case kind == sentEvent && s.singleFIFOs && alone:
+		s.leftFIFO(u, &u.ports[e.Port()], e.At)
 	case kind == sentEvent && u.kind == inputQueuedNode:
 		s.packetLeft(u, e.Port(), e.At)
 	case kind == sentEvent:
 		o := &u.ports[e.Port()]
 		o.sentEventQueued = false
-		if !alone || u.kind != outputQueuedNode {
+		if alone && s.singleOutputLane && o.waiting == 1 && o.freeAt <= e.At {
+			s.serveData(u, o, e.At)
+		} else {
 			s.portsToArbitrate = append(s.portsToArbitrate, o.index)
-		} else if u.mayStart(o, e.At) {
-			s.serveOutput(u, o, e.At)
 		}
 	case kind == creditEvent:
 		s.creditsArrived(u, e)
@@ -77,13 +83,23 @@ func (s *shard) arbitrateSwitch(u *node, now unit.Time) {
 	case u.kind == outputQueuedNode:
 		s.admitTied(u)
 		for _, out := range s.portsToArbitrate {
-			if o := &u.ports[out]; u.mayStart(o, now) {
+			switch o := &u.ports[out]; {
+			case !o.mayStart(now):
+				u.wakeIfWaiting(o)
+			case s.singleOutputLane && o.waiting == 1:
+				s.serveData(u, o, now)
+			default:
 				s.serveOutput(u, o, now)
 			}
 		}
 	case u.kind == inputQueuedNode && u.allocator == nil:
 		for _, out := range s.portsToArbitrate {
-			if o := &u.ports[out]; u.mayStart(o, now) {
+			switch o := &u.ports[out]; {
+			case !o.mayStart(now):
+				u.wakeIfWaiting(o)
+			case s.singleFIFOs:
+				s.serveFIFOs(u, o, now)
+			default:
 				s.serveFromInputs(u, o, now)
 			}
 		}

@@ -76,30 +76,64 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 		now = s.wake(o, now)
 		p.noteWait(o, now)
 	}
-	wire, summary := unit.Size(p.wire), noSummary
+	wire := unit.Size(p.wire)
 	length := s.occupy(o, wire, now)
 	if p.kind == dataPacket {
 		o.nextLane = p.lane + 1
-		if p.blame >= 0 {
-			summary = shortData
-			if wire == s.links.fullWire {
-				summary = fullData
-			}
-		}
-	} else if wire == s.links.controlWire {
-		summary = smallControl
 	}
-	if !s.passesThrough {
-		summary = noSummary
-		if s.isLostOnLink(u, o, id, now) {
-			return
-		}
+	summary := noSummary
+	if s.singleLane {
+		summary = s.summarize(p)
+	} else if s.isLostOnLink(u, o, id, now) {
+		return
 	}
 	if s.flowControl == credits && !o.toHost && p.kind == dataPacket {
 		l.credits -= wire
 	}
-	key := sim.NewKey(arrivalEvent, int(o.peerPort), int(p.lane), uint64(summary)|uint64(id))
-	s.sendOver(o, sim.Event{At: now + o.link.Arrival(length), Key: key, Node: o.peerID, Cargo: p.route})
+	s.launch(o, now+o.link.Arrival(length), sim.NewKey(0, 0, int(p.lane), uint64(summary)|uint64(id)), p.route)
+}
+
+// transmitData is transmit for data in a singleLane fabric. The caller takes the credits.
+func (s *shard) transmitData(o *port, p *packet, id int32, now unit.Time) {
+	length, summary := o.link.FullTime, fullData
+	if unit.Size(p.wire) == s.links.fullWire {
+		o.freeAt = now + length
+		o.fullPackets++
+		o.endStall(now)
+	} else {
+		length, summary = s.occupy(o, unit.Size(p.wire), now), shortData
+	}
+	if p.blame < 0 {
+		summary = victimData
+	}
+	s.launch(o, now+o.link.Arrival(length), uint64(summary)|uint64(id), p.route)
+}
+
+// summarize returns the summary of a packet in a singleLane fabric.
+func (s *shard) summarize(p *packet) packetSummary {
+	switch wire := unit.Size(p.wire); {
+	case p.kind != dataPacket && wire == s.links.controlWire:
+		return smallControl
+	case p.kind != dataPacket:
+		return noSummary
+	case p.blame < 0:
+		return victimData
+	case wire == s.links.fullWire:
+		return fullData
+	}
+	return shortData
+}
+
+// launch queues the arrival of a packet at the far end of a port's link, which then owns the packet.
+func (s *shard) launch(o *port, at unit.Time, laneAndArg uint64, rest route) {
+	key := sim.NewKey(arrivalEvent, int(o.peerPort), 0, laneAndArg)
+	if !o.leavesShard {
+		if e := s.calendar.Reserve(at); e != nil {
+			e.At, e.Key, e.Node, e.Cargo = at, key, o.peerID, rest
+			return
+		}
+	}
+	s.sendOver(o, sim.Event{At: at, Key: key, Node: o.peerID, Cargo: rest})
 }
 
 // occupy has an idle port send so many bytes from now on, and returns for how long that keeps it busy.
@@ -149,17 +183,32 @@ func (u *node) wakeWhenFree(o *port) {
 
 func (u *node) queueSentEvent(o *port) {
 	o.sentEventQueued = true
-	u.shard.queueOwn(sim.Event{At: o.freeAt, Key: sim.NewKey(sentEvent, int(o.index), 0, 0), Node: uint32(u.id)})
+	s, e := u.shard, sim.Event{At: o.freeAt, Key: sim.NewKey(sentEvent, int(o.index), 0, 0), Node: uint32(u.id)}
+	if e.At < s.end {
+		s.ownEvents.Add(e)
+	} else {
+		s.calendar.Add(e)
+	}
 }
 
-// mayStart reports whether a port is idle and has packets waiting. A busy port with packets waiting is woken when it
-// becomes idle.
-func (u *node) mayStart(o *port, now unit.Time) bool {
-	if o.waiting != 0 && o.freeAt > now {
-		u.wakeWhenFree(o)
-		return false
+// wakeIfWaiting is wakeWhenFree for a busy port, if packets wait for it.
+func (u *node) wakeIfWaiting(o *port) {
+	if o.waiting != 0 && !o.sentEventQueued {
+		u.queueSentEvent(o)
 	}
-	return o.waiting != 0
+}
+
+// mayStart reports whether a port is idle and has packets waiting.
+func (o *port) mayStart(now unit.Time) bool { return o.waiting != 0 && o.freeAt <= now }
+
+// startsOrWakes reports whether a port may start a packet. If it is busy and has packets waiting, it is woken when it
+// becomes idle.
+func (u *node) startsOrWakes(o *port, now unit.Time) bool {
+	if o.mayStart(now) {
+		return true
+	}
+	u.wakeIfWaiting(o)
+	return false
 }
 
 // beginStall notes that the port is idle although packets wait for it.

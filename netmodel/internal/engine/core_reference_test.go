@@ -53,6 +53,7 @@ type occupancy struct {
 }
 
 func newReference(n *Network) *reference {
+	n.hasRoutes, n.singleLane, n.singleOutputLane, n.singleFIFOs, n.streams = false, false, false, false, false
 	n.start(1)
 	r := &reference{shard: n.shards[0], log: map[laneID][]occupancy{}}
 	r.shard.links.maxBytesPerPS = math.Inf(1)
@@ -60,25 +61,21 @@ func newReference(n *Network) *reference {
 	return r
 }
 
-// take moves the events that the handlers have queued into the one queue. It takes the summary from each arrival, and
-// the route that its packet has got from its host, so that every switch reads and routes every packet.
+// take moves the events that the handlers have queued into the one queue. from is the node that has run.
 func (r *reference) take(from *node) {
 	for _, e := range r.shard.calendar.Drain(nil) {
 		u := &r.shard.nodes[e.Node]
-		if e.Kind() == arrivalEvent && u != from {
-			e.Key, e.Cargo = e.Key&^uint64(summaryMask), 0
-		}
 		heap.Push(&r.queue, queued{e, u})
 		switch in := &u.ports[e.Port()%len(u.ports)]; {
 		case r.shard.flowControl != credits:
 		case e.Kind() == arrivalEvent && u.host == nil && e.Lane() != r.shard.plan.control:
-			p, sender := &r.shard.packets[packetOf(e)], &in.peer.ports[in.peerPort]
+			p, sender := &r.shard.packets[packetOf(&e)], &in.peer.ports[in.peerPort]
 			if id, wire := (laneID{sender.id, e.Lane()}), unit.Size(p.wire); u != from {
 				r.log[id] = append(r.log[id], occupancy{e.At - sender.link.Ready(sender.link.Serialization(wire)) + sender.link.Delay, wire})
 			}
 		case e.Kind() == creditEvent:
 			id := laneID{in.id, e.Lane()}
-			r.log[id] = append(r.log[id], occupancy{e.At - in.link.Delay, -creditBytes(e)})
+			r.log[id] = append(r.log[id], occupancy{e.At - in.link.Delay, -creditBytes(&e)})
 		}
 	}
 }
@@ -99,13 +96,10 @@ func (r *reference) advance(unit.Time) (unit.Time, int) {
 	for r.next() == now {
 		u := r.queue[0].node
 		for r.next() == now && r.queue[0].node == u {
-			switch e := heap.Pop(&r.queue).(queued).Event; {
-			case u.kind == hostNode:
-				u.host.handleEvent(e)
-			case e.Kind() == arrivalEvent:
-				r.shard.packetArrived(u, e, false)
-			default:
-				r.shard.handleSwitchEvent(u, e, false)
+			if e := heap.Pop(&r.queue).(queued).Event; u.kind == hostNode {
+				u.host.handleEvent(&e)
+			} else {
+				r.shard.handleSwitchEvent(u, &e, false)
 			}
 			r.take(u)
 			events++

@@ -19,7 +19,7 @@ type mailbag struct {
 // sendToShard passes an event to a node of another shard: through the outbox while shards run in parallel, and else
 // directly. An arrival's packet goes with it.
 func (s *shard) sendToShard(e sim.Event) {
-	to, id := s.net.shards[s.net.shardOf[e.Node]], packetOf(e)
+	to, id := s.net.shards[s.net.shardOf[e.Node]], packetOf(&e)
 	if s.outbox == nil {
 		to.accept(e, s.packets, s.headers, id, s.start)
 	} else {

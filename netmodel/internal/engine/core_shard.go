@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"unsafe"
+
 	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
@@ -81,48 +83,67 @@ func (s *shard) run(start, end unit.Time) {
 	}
 	batch := s.sorter.Sort(due, start, end)
 	s.calendar.Recycle(due)
-	for next, warm := 0, 0; next < len(batch)-1; {
+	for next, warm := 0, 0; next < len(batch); {
 		if next >= warm && len(batch) > leastToWarm {
 			warm = s.warm(batch, next)
 		}
-		next = s.runNode(&s.nodes[batch[next].Node], batch, next)
+		first := &batch[next]
+		var endMark *sim.Event
+		if u := &s.nodes[first.Node]; u.kind == hostNode {
+			endMark = s.runHost(u.host, first)
+		} else {
+			endMark = s.runSwitch(u, first)
+		}
+		s.handledEvents += s.ownEvents.Reset()
+		next += int((uintptr(unsafe.Pointer(endMark))-uintptr(unsafe.Pointer(first)))/unsafe.Sizeof(*first)) + 1
 	}
 }
 
-// runNode handles a node's events in the window, instant by instant: those of the batch from index i on, merged with
-// those that it queues for itself. It returns the index of the next node's first event.
-func (s *shard) runNode(u *node, batch []sim.Event, i int) int {
-	own, nextInBatch := &s.ownEvents, batch[i].At
-	for {
-		e := batch[i]
-		if own.Next > nextInBatch || own.Next == nextInBatch && e.Precedes(own.First()) {
-			i++
-			nextInBatch = batch[i].At
-			if batch[i].Node != e.Node {
-				nextInBatch = sim.Never
-			}
-		} else {
-			e = own.Pop()
-			s.handledEvents++
-		}
-		// A switch never queues an event for the current instant, so it knows beforehand whether this is the last.
-		switch alone := min(nextInBatch, own.Next) != e.At && len(s.portsToArbitrate) == 0; {
-		case u.kind == hostNode:
-			u.host.handleEvent(e)
-		case e.Kind() == arrivalEvent:
-			s.packetArrived(u, e, alone)
+// runHost handles a host's events in the window, instant by instant: those of the batch from next on, merged with those
+// that it queues for itself. It returns the host's end mark in the batch.
+func (s *shard) runHost(h *Host, next *sim.Event) *sim.Event {
+	for own := &s.ownEvents; ; {
+		e := next
+		switch {
+		case own.Next > e.At, own.Next == e.At && own.Next != sim.Never && e.Precedes(own.First()):
+			next = next.Following()
+		case own.Next == sim.Never:
+			return next
 		default:
+			e = own.Pop()
+		}
+		h.handleEvent(e)
+		if min(next.At, own.Next) != e.At && !h.isServed() {
+			h.serve(e.At)
+		}
+	}
+}
+
+// runSwitch is runHost for a switch. A switch never queues an event for the current instant, so it knows beforehand
+// whether an event is the instant's last.
+func (s *shard) runSwitch(u *node, next *sim.Event) *sim.Event {
+	for own := &s.ownEvents; ; {
+		e := next
+		switch {
+		case own.Next > e.At, own.Next == e.At && own.Next != sim.Never && e.Precedes(own.First()):
+			next = next.Following()
+		case own.Next == sim.Never:
+			return next
+		default:
+			e = own.Pop()
+		}
+		if min(next.At, own.Next) == e.At {
+			s.handleSwitchEvent(u, e, false)
+			continue
+		}
+		if alone := len(s.portsToArbitrate) == 0; alone && s.singleOutputLane && e.Kind() == arrivalEvent &&
+			e.Cargo > emptyRoute && summaryOf(e) != noSummary {
+			s.admitByEvent(u, e)
+		} else {
 			s.handleSwitchEvent(u, e, alone)
 		}
-		if min(nextInBatch, own.Next) != e.At {
-			if u.kind == hostNode {
-				u.host.serve(e.At)
-			} else if len(s.portsToArbitrate) > 0 {
-				s.arbitrateSwitch(u, e.At)
-			}
-			if min(nextInBatch, own.Next) == sim.Never {
-				return i
-			}
+		if len(s.portsToArbitrate) > 0 {
+			s.arbitrateSwitch(u, e.At)
 		}
 	}
 }

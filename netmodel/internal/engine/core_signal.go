@@ -41,7 +41,7 @@ func (s *shard) sendSignal(u *node, input uint16, kind signal, lane uint8, value
 }
 
 // signalArrived hands a signal to its owner at the upstream port.
-func (s *shard) signalArrived(u *node, e sim.Event) {
+func (s *shard) signalArrived(u *node, e *sim.Event) {
 	o, kind, value := &u.ports[e.Port()], signal(e.Arg()>>signalValueBits), uint32(e.Arg())
 	switch kind {
 	case pauseSignal:

@@ -8,12 +8,16 @@ import (
 // This file hands a host's events to the parts that own them.
 
 // handleEvent takes any event of a host. Packets start in Host.serve, once all events of the instant are in.
-func (h *Host) handleEvent(e sim.Event) {
+func (h *Host) handleEvent(e *sim.Event) {
 	h.now = e.At
 	switch e.Kind() {
 	case arrivalEvent:
 		h.lastArrival = e.At
-		h.receivePacket(packetOf(e), e.Port() == lostPort)
+		if h.transport != nil && e.Port() != lostPort {
+			h.transport.receive(packetOf(e))
+		} else {
+			h.receivePacket(packetOf(e), e.Port() == lostPort)
+		}
 	case creditEvent:
 		h.node.shard.creditsArrived(h.node, e)
 	case sentEvent:

@@ -32,6 +32,7 @@ type Host struct {
 	// last came or a message was last delivered.
 	lastProgramCall, lastArrival unit.Time
 
+	onlyPort  *port      // nil if it has several
 	transport *transport // nil in a basic NIC, which uses flows and pairs instead
 	throttle  *throttle  // nil unless messages in flight are counted
 	flows     []flowRing // by port and lane

@@ -18,10 +18,6 @@ func (h *Host) receivePacket(id int32, lost bool) {
 		s.freePacket(id)
 		return
 	}
-	if h.transport != nil {
-		h.transport.receive(id)
-		return
-	}
 	if p.blame != 0 {
 		m.blameTally.add(p)
 	}

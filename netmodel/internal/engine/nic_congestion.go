@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math"
+
 	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -67,16 +69,15 @@ func (t *transport) reportBacklog(f *flow) {
 	}
 }
 
-// reportSend tells a flow's sender, which must exist, of a packet that starts at the given time. It returns whether
-// the packet is to ask for a grant.
-func (t *transport) reportSend(f *flow, wire unit.Size, start unit.Time) (wantsGrant bool) {
+// reportSend tells a flow's sender, which must exist, of a packet that starts, and completes the packet's header.
+func (t *transport) reportSend(f *flow, h *transportHeader, wire unit.Size) {
 	sent := &t.shard.ccArguments.sent
 	*sent = cc.Sent{
-		Now: t.now, Start: start, Wire: wire, Duration: f.out.link.Serialization(wire),
+		Now: t.now, Start: h.sentAt, Wire: wire, Duration: f.out.link.Serialization(wire),
 		Waiting: f.lost + f.endSeq - f.nextSeq,
 	}
 	f.control.sender.OnSend(&f.control.limits, sent)
-	return sent.WantsGrant
+	h.wantsGrant, h.following = sent.WantsGrant, uint32(min(f.endSeq-h.seq-1, math.MaxUint32))
 }
 
 // reportAck passes on a reply that has acknowledged so many new packets and bytes, and echoed so many new marks.

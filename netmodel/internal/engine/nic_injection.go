@@ -47,14 +47,24 @@ func (h *Host) admit(m *message) {
 	}
 }
 
+// isServed reports that serve would do nothing, for a host with one port: nothing waits, or a sentEvent will come.
+func (h *Host) isServed() bool {
+	o := h.onlyPort
+	return o != nil && (o.waiting == 0 || o.sentEventQueued)
+}
+
 // serve is a host's arbitration: it starts a packet on each idle port that has one.
 func (h *Host) serve(now unit.Time) {
 	u := h.node
 	for i := range u.ports {
 		switch o := &u.ports[i]; {
-		case !u.mayStart(o, now), h.bus != nil && h.awaitsBus(now):
+		case !o.mayStart(now):
+			u.wakeIfWaiting(o)
+		case h.bus != nil && h.awaitsBus(now):
 		case h.transport != nil:
-			h.transport.serve(o, now)
+			if !h.transport.shard.streams || !h.transport.serveStream(o, now) {
+				h.transport.serve(o, now)
+			}
 		case u.shard.scheduled:
 			h.serveScheduled(o, now)
 		default:

@@ -140,10 +140,7 @@ func (t *transport) serveInOrder(o *port) {
 func (t *transport) nextFlow(o *port, lane int) *flow {
 	ready := t.readyFlowsOf(o, lane)
 	if ready.headServed && ready.Len() > 1 {
-		f := *ready.At(0)
-		t.popReady(ready)
-		ready.Push(f)
-		ready.headServed = false
+		t.rotate(ready)
 	}
 	for ready.Len() > 0 {
 		f := *ready.At(0)
@@ -155,6 +152,14 @@ func (t *transport) nextFlow(o *port, lane int) *flow {
 	}
 	o.waiting &^= 1 << lane
 	return nil
+}
+
+// rotate moves the first flow of a round robin to the back.
+func (t *transport) rotate(ready *readyFlows) {
+	f := *ready.At(0)
+	t.popReady(ready)
+	ready.Push(f)
+	ready.headServed = false
 }
 
 // dequeueFlow removes the first flow from a lane's round robin.

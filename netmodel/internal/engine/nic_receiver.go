@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -13,7 +14,8 @@ type receiver struct {
 	received ring.Set // the sequence numbers that have arrived; unused without recovery
 	// Every reply carries these two running counts, so that a lost reply loses no mark or grant. They may wrap around.
 	marksSeen, grantsSent uint32
-	replyRoute            route     // 0 until there are enough replies to repay finding it
+	replyPort             *port     // nil until the first reply
+	replyRoute            route     // empty unless the first reply is for a message of several packets
 	nextCNPAt             unit.Time // no CNP goes before this; a connection has its own
 	lastTrimmed           int64     // the highest sequence number that has come as a trimmed header, or 0
 
@@ -28,7 +30,9 @@ func (t *transport) receive(id int32) {
 	p := &s.packets[id]
 	switch f := p.message.flow; p.kind {
 	case dataPacket, trimmedPacket:
-		t.receiveData(f, id)
+		if !s.streams || p.kind == trimmedPacket || !t.receiveStream(id) {
+			t.receiveData(f, id)
+		}
 		return
 	case cnpPacket:
 		t.cnpArrived(p.message)
@@ -97,19 +101,30 @@ func (t *transport) receiveData(f *flow, id int32) {
 // a reply made from a data packet echoes that time.
 func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 	s := t.shard
-	o := t.portTo(int(f.src), f.hash)
-	if f.replyRoute == 0 && f.latest.size > f.latest.mtu {
-		f.replyRoute = s.findRoute(o, f.src, f.hash)
+	if f.replyPort == nil {
+		f.replyPort = t.portTo(int(f.src), f.hash)
+		if f.latest.size > f.latest.mtu {
+			f.replyRoute = s.findRoute(f.replyPort, f.src, f.hash)
+		}
 	}
-	s.packets[id] = packet{
-		message: f.latest, kind: kind, dst: f.src, flowHash: f.hash, route: f.replyRoute,
-		wire: int32(s.links.controlWire), lane: uint8(s.plan.control),
-	}
-	h := &s.headers[id]
+	o, p, h := f.replyPort, &s.packets[id], &s.headers[id]
+	*p = packet{}
+	p.message, p.kind, p.dst, p.flowHash, p.route = f.latest, kind, f.src, f.hash, f.replyRoute
+	p.wire, p.lane = int32(s.links.controlWire), uint8(s.plan.control)
 	h.readyAtPlusOne = 0
 	h.seq, h.cumAck, h.sackBits = seq, f.received.FirstMissing(), f.received.Word(seq)
 	h.marks, h.grants = f.marksSeen, f.grantsSent
-	s.sendControl(t.node, o, id, t.now)
+	if !s.singleLane {
+		s.sendControl(t.node, o, id, t.now)
+		return
+	}
+	s.activate(o)
+	start := max(t.now, o.freeAt)
+	o.freeAt = start + o.link.ControlTime
+	o.smallControlPackets++
+	o.endStall(start)
+	laneAndArg := sim.NewKey(0, 0, s.plan.control, uint64(smallControl)|uint64(id))
+	s.launch(o, start+o.link.Arrival(o.link.ControlTime), laneAndArg, f.replyRoute)
 }
 
 // takePayload counts a data packet that has arrived for the first time. If that completes its message, it passes the

@@ -22,13 +22,10 @@ func (f *flow) nextLost() int64 {
 	return f.firstLost
 }
 
-// track records a packet that is being sent, and decides whether it asks for an ACK. It does so if needsAck is set,
+// track counts a packet that is being sent, and decides whether it asks for an ACK. It does so if needsAck is set,
 // after transport.ack_every packets, and when the flow must stop for its window or for lack of grants.
-func (t *transport) track(f *flow, p *packet, h *transportHeader, windowBytes unit.Size, needsAck bool) {
+func (t *transport) track(f *flow, h *transportHeader, windowBytes unit.Size, needsAck bool) {
 	r := t.rules
-	if p.flags&resentFlag == 0 {
-		f.sent.Push(sentPacket{})
-	}
 	f.bytesInFlight += windowBytes
 	f.unrequestedPackets++
 	if needsAck || f.unrequestedPackets >= r.ackEvery || f.isWindowFull(r) || f.control.limits.Grants <= 0 {
@@ -37,8 +34,10 @@ func (t *transport) track(f *flow, p *packet, h *transportHeader, windowBytes un
 	} else {
 		f.unrequestedBytes += windowBytes
 	}
-	*f.at(h.seq) = sentPacket{message: p.message, sentAt: h.sentAt, wantsGrant: h.wantsGrant}
-	if r.recovery == selectiveRecovery && r.minRTO != 0 {
+	if r.minRTO == 0 {
+		return
+	}
+	if r.recovery == selectiveRecovery {
 		f.sendLog.Push(sendLogEntry{h.seq, h.sentAt})
 	}
 	if f.rtoDeadline == 0 {
@@ -60,20 +59,29 @@ func (t *transport) takeReply(f *flow, p *packet, h *transportHeader) {
 		if t.rules.measuresRTT {
 			f.rto.addSample(t.now - h.sentAt)
 		}
-		packets, bytes := t.acknowledgeAll(f, h)
-		t.reportAck(f, h, packets, bytes, marks)
+		packets, streamed := t.acknowledgeStream(f, h)
+		bytes := unit.Size(packets) * t.rules.mtu
+		if !streamed {
+			packets, bytes = t.acknowledgeAll(f, h)
+		}
+		if t.rules.behaviour.NewSender != nil {
+			t.reportAck(f, h, packets, bytes, marks)
+		}
 		if packets > 0 {
 			f.rewinds, f.timeouts = 0, 0
 		}
-		progress = t.findLosses(f, p.kind, h.seq, h.sentAt) || packets > 0 || progress
+		mayShowLoss := p.kind == nackPacket || f.sendLog.Len() > 0
+		progress = mayShowLoss && t.findLosses(f, p.kind, h.seq, h.sentAt) || packets > 0 || progress
 	}
 	if f.connection != nil {
 		t.reportBacklog(f)
 	}
-	if progress {
+	if progress && t.rules.minRTO != 0 {
 		t.restartRTO(f)
 	}
-	t.enqueueFlow(f)
+	if !f.isReady {
+		t.enqueueFlow(f)
+	}
 }
 
 // advanceCount moves a count that may wrap around up to the value in a reply, and returns by how much. A reply that
@@ -105,17 +113,19 @@ func (t *transport) acknowledgeAll(f *flow, h *transportHeader) (packets int64, 
 
 // acknowledge takes the first ACK of one packet, and returns the packet's bytes as the window counts them.
 func (t *transport) acknowledge(f *flow, seq int64) unit.Size {
-	sent, cumAck := f.at(seq), f.acked.FirstMissing()
-	windowBytes := t.rules.windowBytes(sent.message.payload(seq))
-	if sent.lost {
-		sent.lost = false
+	cumAck, windowBytes := f.acked.FirstMissing(), t.rules.mtu
+	isStreamed := seq < f.streamEnd // and so full and not lost, which spares a look at its record
+	if !isStreamed {
+		windowBytes = t.rules.windowBytes(f.at(seq).message.payload(seq))
+	}
+	if !isStreamed && f.at(seq).lost {
+		f.at(seq).lost = false
 		f.lost--
 	} else {
 		f.bytesInFlight -= windowBytes
 	}
-	for f.acked.Add(seq); cumAck < f.acked.FirstMissing(); cumAck++ {
-		f.sent.Pop()
-	}
+	f.acked.Add(seq)
+	f.sent.Skip(int(f.acked.FirstMissing() - cumAck))
 	return windowBytes
 }
 
@@ -168,7 +178,7 @@ func (f *flow) reorderWindow(r *transportRules) unit.Time {
 // lose marks a packet that is in flight as lost, so that it is sent again.
 func (t *transport) lose(f *flow, seq int64, cause cc.LossCause) {
 	sent := f.at(seq)
-	sent.lost = true
+	sent.lost, f.streamEnd = true, 0
 	if f.lost == 0 || seq < f.firstLost {
 		f.firstLost = seq
 	}

@@ -147,6 +147,7 @@ func (t *transport) rtoTimerDue(f *flow) {
 
 // giveUp stops a flow for good, and leaves its messages unfinished.
 func (t *transport) giveUp(f *flow) {
+	f.streamEnd = 0
 	f.failed, t.shard.failedFlows = true, append(t.shard.failedFlows, f)
 	for m := f.current; m != nil; m = m.nextInFlow {
 		f.out.queued -= m.Bytes - unit.Size(max(f.nextSeq-m.firstSeq, 0))*m.mtu

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"math"
-
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -33,6 +31,10 @@ type sender struct {
 	// that has never been sent, and the last. oldest is nil once the flow is done.
 	oldest, current, newest *message
 	nextSeq, endSeq         int64 // the first packet never sent, and the number after its last packet
+	// streamEnd is the last packet of its oldest message while the flow streams, and otherwise no more than nextSeq.
+	// streamDelay is then the recoveryDelay of each packet's header. See nic_stream.go.
+	streamEnd   int64
+	streamDelay unit.Time
 
 	recovery
 	// recoveryDelay adds up how much retransmissions have delayed new packets. With the next three fields, it only
@@ -108,10 +110,12 @@ func (r *transportRules) windowBytes(payload unit.Size) unit.Size {
 // canSend reports whether the flow has a packet that its grants and window allow; pacing is left to maySendNow. If the
 // window has shrunk onto packets that asked for no ACK, one more may go, to ask for the ACK that will open it.
 func (f *flow) canSend(r *transportRules) bool {
-	if !f.hasPacket() || f.failed || f.control.limits.Grants <= 0 {
-		return false
-	}
-	return f.bytesInFlight == 0 || f.unrequestedBytes > 0 || !f.isWindowFull(r)
+	return f.hasPacket() && !f.failed && f.isAllowed(r)
+}
+
+// isAllowed reports whether the flow's grants and window allow another packet.
+func (f *flow) isAllowed(r *transportRules) bool {
+	return f.control.limits.Grants > 0 && (!f.isWindowFull(r) || f.bytesInFlight == 0 || f.unrequestedBytes > 0)
 }
 
 // hasPacket reports whether the flow has a packet to send, new or lost.
@@ -169,15 +173,19 @@ func (t *transport) send(f *flow, lane int) bool {
 		}
 	} else {
 		recoveryDelay += t.sendNew(f, payload, last, now)
+		t.startStream(f, m)
 	}
 	h := &s.headers[id]
 	*h = transportHeader{seq: seq, sentAt: now, recoveryDelay: recoveryDelay}
 	if f.control.sender != nil {
-		h.wantsGrant = t.reportSend(f, wire, now)
-		h.following = uint32(min(f.endSeq-seq-1, math.MaxUint32))
+		t.reportSend(f, h, wire)
 	}
 	if r.recovery != noRecovery {
-		t.track(f, p, h, r.windowBytes(payload), isResend || last)
+		if !isResend {
+			f.sent.Push(sentPacket{})
+		}
+		*f.at(seq) = sentPacket{message: m, sentAt: now, wantsGrant: h.wantsGrant}
+		t.track(f, h, r.windowBytes(payload), isResend || last)
 	}
 	s.transmit(u, o, l, id, now)
 	f.packetsSent = min(f.packetsSent+1, 2)

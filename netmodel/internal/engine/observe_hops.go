@@ -90,5 +90,5 @@ func (n *Network) flushHops(observe func([]model.Hop) error, before unit.Time) e
 // when a packet became ready.
 func (n *Network) logHops() {
 	n.hops, n.logsHops = newHopFilter(n.config.Packets), true
-	n.treeFastPath, n.hasRoutes, n.passesThrough = false, false, false
+	n.treeFastPath, n.hasRoutes, n.singleLane, n.singleOutputLane, n.singleFIFOs, n.streams = false, false, false, false, false, false
 }

@@ -11,7 +11,7 @@ import (
 // packetArrived routes a packet that has become ready in a switch, and puts it in its queue. If it is alone, as the
 // only event of its instant that needs arbitration, and nothing stands in its way, it leaves at once: arbitration would
 // come to the same.
-func (s *shard) packetArrived(u *node, e sim.Event, alone bool) {
+func (s *shard) packetArrived(u *node, e *sim.Event, alone bool) {
 	if e.Cargo <= emptyRoute {
 		e.Cargo = s.routePacket(u, e)
 		if e.Cargo == emptyRoute {
@@ -20,14 +20,15 @@ func (s *shard) packetArrived(u *node, e sim.Event, alone bool) {
 	}
 	if u.kind == outputQueuedNode {
 		if alone {
-			s.admit(u, e)
+			s.admitAny(u, e)
 		} else {
-			s.tiedArrivals = append(s.tiedArrivals, e)
+			s.tiedArrivals = append(s.tiedArrivals, *e)
 			s.portsToArbitrate = append(s.portsToArbitrate, s.nextOutput(e.Cargo))
 		}
 		return
 	}
-	if alone && s.creditOnly && summaryOf(e) != noSummary && s.passInput(u, e) {
+	if s.singleFIFOs {
+		s.reachFIFO(u, e, alone)
 		return
 	}
 	id, p := packetOf(e), s.takeIn(e)
@@ -63,7 +64,7 @@ func (s *shard) packetArrived(u *node, e sim.Event, alone bool) {
 }
 
 // takeIn returns the packet of an arrival that has been routed, and writes into it where and since when it waits.
-func (s *shard) takeIn(e sim.Event) *packet {
+func (s *shard) takeIn(e *sim.Event) *packet {
 	p := &s.packets[packetOf(e)]
 	p.in, p.inLane, p.ready, p.next = uint16(e.Port()), uint8(e.Lane()), e.At, 0
 	p.out, p.route = s.nextOutput(e.Cargo), s.restOf(e.Cargo)

@@ -152,7 +152,7 @@ func (s *shard) retryGate(h *hierarchy, i int) {
 	}
 }
 
-func (s *shard) handleHierarchyEvent(u *node, e sim.Event) {
+func (s *shard) handleHierarchyEvent(u *node, e *sim.Event) {
 	switch e.Lane() {
 	case gateFree:
 		s.gateFreed(u, e)
@@ -164,7 +164,7 @@ func (s *shard) handleHierarchyEvent(u *node, e sim.Event) {
 }
 
 // gateFreed lets a gate that has finished a packet choose again, and the queue that it read make its next request.
-func (s *shard) gateFreed(u *node, e sim.Event) {
+func (s *shard) gateFreed(u *node, e *sim.Event) {
 	h := u.hierarchy
 	g := &h.gates[e.Arg()]
 	g.freeEventQueued = false
@@ -206,7 +206,7 @@ func (s *shard) arbitrateHierarchy(u *node, now unit.Time) {
 			switch g := int(i) - firstGate; {
 			case i < stageStart:
 			case g < 0:
-				if o := &u.ports[i]; u.mayStart(o, now) {
+				if o := &u.ports[i]; u.startsOrWakes(o, now) {
 					s.serveOutput(u, o, now)
 				}
 			case h.gates[g].waiting == 0:

@@ -72,29 +72,25 @@ func (s *shard) admitTied(u *node) {
 		j := u.random.Below(i + 1)
 		s.tiedArrivals[i], s.tiedArrivals[j] = s.tiedArrivals[j], s.tiedArrivals[i]
 	}
-	for _, e := range s.tiedArrivals {
-		s.admit(u, e)
+	for i := range s.tiedArrivals {
+		s.admitAny(u, &s.tiedArrivals[i])
 	}
 	s.tiedArrivals = s.tiedArrivals[:0]
 }
 
+// admitAny admits a routed packet by the shortest branch that can.
+func (s *shard) admitAny(u *node, e *sim.Event) {
+	if s.singleOutputLane && summaryOf(e) != noSummary {
+		s.admitByEvent(u, e)
+	} else {
+		s.admit(u, e)
+	}
+}
+
 // admit takes a routed packet into an output-queued switch. One that finds its
 // output idle goes straight through, and takes no room.
-func (s *shard) admit(u *node, e sim.Event) {
+func (s *shard) admit(u *node, e *sim.Event) {
 	o, now := &u.ports[s.nextOutput(e.Cargo)], e.At
-	switch summary := summaryOf(e); {
-	case summary == smallControl:
-		if o.letsControlPass(s.plan.servedFirst, now) {
-			s.passControl(u, o, e)
-			return
-		}
-	case summary != noSummary && o.waiting == 0 && o.freeAt <= now && s.flowControl != credits &&
-		u.lanes[int(o.index)*s.lanes].credits > 0:
-		o.controlRun = 0
-		u.lanes[e.Port()*s.lanes].voteWithoutWait(o.index)
-		s.passData(o, e)
-		return
-	}
 	id := packetOf(e)
 	p := s.takeIn(e)
 	if p.kind != dataPacket {

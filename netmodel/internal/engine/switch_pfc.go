@@ -10,8 +10,8 @@ import (
 
 // pauseThreshold returns XOFF: the bytes that one lane of an input may hold before the switch pauses it.
 func (s *shard) pauseThreshold(b *buffer) unit.Size {
-	if xoff := s.net.config.PFC.XOff; xoff != config.Dynamic {
-		return xoff
+	if s.xoff != config.Dynamic {
+		return s.xoff
 	}
 	return s.dynamicLimit(b.free)
 }
@@ -19,7 +19,7 @@ func (s *shard) pauseThreshold(b *buffer) unit.Size {
 // mayResume is the resume rule. A paused lane resumes at XON, which is pfc.hysteresis below XOFF, provided that its
 // headroom is empty again. The switch asks whenever a packet of that lane leaves.
 func (s *shard) mayResume(b *buffer, in *ingress) bool {
-	return in.headroom == 0 && in.held <= max(s.pauseThreshold(b)-s.net.config.PFC.Hysteresis, 0)
+	return in.headroom == 0 && in.held <= max(s.pauseThreshold(b)-s.hysteresis, 0)
 }
 
 // reserveIngress counts a data packet against the input lane by which it came, and reports whether there was room. This

@@ -100,7 +100,7 @@ func (s *shard) hashedHop(u *node, in, dst int, flowHash uint32, c *topology.Cou
 // routePacket chooses the output and the lane of a packet that has reached a switch without a route, and returns the
 // route with that output. It returns emptyRoute if the packet would underrun a faster output: the arrivalEvent is then
 // queued again, with its route, for the time when enough of the packet has come.
-func (s *shard) routePacket(u *node, e sim.Event) route {
+func (s *shard) routePacket(u *node, e *sim.Event) route {
 	p := &s.packets[packetOf(e)]
 	if s.treeFastPath {
 		return s.routeVia(s.net.route(u, p.dst, p.flowHash))
@@ -110,7 +110,6 @@ func (s *shard) routePacket(u *node, e sim.Event) route {
 		s.headers[packetOf(e)].readyAtPlusOne = e.At + 1
 	}
 	hop := s.nextHop(u, p)
-	e.Cargo = s.routeVia(hop.Port)
 	o, wire := &u.ports[hop.Port], unit.Size(p.wire)
 	switch {
 	case p.kind != dataPacket:
@@ -122,12 +121,11 @@ func (s *shard) routePacket(u *node, e sim.Event) route {
 	}
 	if in := u.ports[p.in].link; s.links.underruns && in.Rate < o.link.Rate {
 		if lead := in.Lead(in.Serialization(wire), o.link.Serialization(wire)); lead > 0 {
-			e.At += lead
-			s.queueOwn(e)
+			s.queueOwn(sim.Event{At: e.At + lead, Key: e.Key, Node: e.Node, Cargo: s.routeVia(hop.Port)})
 			return emptyRoute
 		}
 	}
-	return e.Cargo
+	return s.routeVia(hop.Port)
 }
 
 // nextHop routes a packet by the quickest means that its fabric allows.

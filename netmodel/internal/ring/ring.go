@@ -19,17 +19,21 @@ func (r *Ring[T]) At(i int) *T { return &r.items[(r.first+i)&(len(r.items)-1)] }
 // Push adds the newest item.
 func (r *Ring[T]) Push(item T) {
 	if r.len == len(r.items) {
-		size := 2 * r.len
-		if r.len < 16 { // most rings stay tiny, so start at 1, but grow quickly from there
-			size = max(4*r.len, 1)
-		}
-		larger := make([]T, size)
-		n := copy(larger, r.items[r.first:])
-		copy(larger[n:], r.items[:r.first])
-		r.items, r.first = larger, 0
+		r.grow()
 	}
+	r.items[(r.first+r.len)&(len(r.items)-1)] = item
 	r.len++
-	*r.At(r.len - 1) = item
+}
+
+func (r *Ring[T]) grow() {
+	size := 2 * r.len
+	if r.len < 16 { // most rings stay tiny, so start at 1, but grow quickly from there
+		size = max(4*r.len, 1)
+	}
+	larger := make([]T, size)
+	n := copy(larger, r.items[r.first:])
+	copy(larger[n:], r.items[:r.first])
+	r.items, r.first = larger, 0
 }
 
 // Pop removes the oldest item. The ring must not be empty.
@@ -37,6 +41,10 @@ func (r *Ring[T]) Pop() {
 	*r.At(0) = *new(T)
 	r.first, r.len = (r.first+1)&(len(r.items)-1), r.len-1
 }
+
+// Skip removes so many of the oldest items. Unlike Pop it does not touch them, so what they point to stays alive until
+// their room is used again.
+func (r *Ring[T]) Skip(count int) { r.first, r.len = (r.first+count)&(len(r.items)-1), r.len-count }
 
 // A Set holds sequence numbers: all those below FirstMissing, and some above it. It takes no memory while numbers are
 // added in order. The zero value is empty.
@@ -69,10 +77,21 @@ func (s *Set) Word(n int64) (word uint64) {
 // Has reports whether n is a member.
 func (s *Set) Has(n int64) bool { return s.Word(n)>>(n&63)&1 != 0 }
 
+// AddUpTo inserts all numbers below end, which must be above FirstMissing. It reports false, and does nothing, if the
+// set has a gap.
+func (s *Set) AddUpTo(end int64) bool {
+	if s.words.len == 0 {
+		s.firstMissing = end
+	}
+	return s.words.len == 0
+}
+
+// AddNext inserts n if that is FirstMissing and the set has no gap, and reports whether it has.
+func (s *Set) AddNext(n int64) bool { return n == s.firstMissing && s.AddUpTo(n+1) }
+
 // Add inserts n, and reports whether it was missing.
 func (s *Set) Add(n int64) bool {
-	if n == s.firstMissing && s.words.len == 0 {
-		s.firstMissing++
+	if s.AddNext(n) {
 		return true
 	}
 	if s.Has(n) {

@@ -11,8 +11,8 @@ import (
 type Agenda struct {
 	// Next is the time of the earliest event, or [Never].
 	Next   unit.Time
-	first  int // the index of the earliest event
-	events []Event
+	first  int     // the index of the earliest event
+	events []Event // those before first have been popped
 }
 
 // NewAgenda returns an empty Agenda.
@@ -21,30 +21,41 @@ func NewAgenda() Agenda { return Agenda{Next: Never} }
 // Add adds an event.
 func (a *Agenda) Add(e Event) {
 	a.Next = min(a.Next, e.At)
-	a.events = append(a.events, e)
-	events := a.events[a.first:]
-	place := len(events) - 1
-	if place > longestInsertion && e.Precedes(events[place-longestInsertion]) {
-		place, _ = slices.BinarySearchFunc(events[:place], e, Event.Compare)
-		copy(events[place+1:], events[place:])
+	place := len(a.events)
+	if place == cap(a.events) || place-a.first > longestInsertion {
+		a.addBySearch(e)
+		return
 	}
-	for ; place > 0 && e.Precedes(events[place-1]); place-- {
+	a.events = a.events[:place+1]
+	events := a.events
+	for ; place > a.first && e.Precedes(events[place-1]); place-- {
 		events[place] = events[place-1]
 	}
 	events[place] = e
 }
 
+func (a *Agenda) addBySearch(e Event) {
+	place, _ := slices.BinarySearchFunc(a.events[a.first:], e, Event.Compare)
+	a.events = slices.Insert(a.events, a.first+place, e)
+}
+
 // First returns the earliest event. There must be one.
 func (a *Agenda) First() Event { return a.events[a.first] }
 
-// Pop removes and returns the earliest event. There must be one.
-func (a *Agenda) Pop() Event {
-	e := a.events[a.first]
+// Pop removes and returns the earliest event, which stays valid until [Agenda.Reset]. There must be one.
+func (a *Agenda) Pop() *Event {
+	rest := a.events[a.first:]
 	a.first++
-	if a.first < len(a.events) {
-		a.Next = a.events[a.first].At
-	} else {
-		a.Next, a.first, a.events = Never, 0, a.events[:0]
+	a.Next = Never
+	if len(rest) > 1 {
+		a.Next = rest[1].At
 	}
-	return e
+	return &rest[0]
+}
+
+// Reset makes an agenda that is empty use its room again. It returns how many events have been popped since the last
+// call.
+func (a *Agenda) Reset() (popped int) {
+	popped, a.first, a.events = a.first, 0, a.events[:0]
+	return popped
 }

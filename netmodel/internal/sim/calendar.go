@@ -73,14 +73,24 @@ func (c *Calendar) startOf(day uint64) unit.Time {
 
 // Add adds an event.
 func (c *Calendar) Add(e Event) {
-	day := c.dayOf(e.At)
-	d := &c.wheel[day%calendarDays]
-	if used := d.events % chunkEvents; used != 0 && day-c.today < calendarDays {
-		d.newest.events[used] = e
-		d.events++
-		return
+	if place := c.Reserve(e.At); place != nil {
+		*place = e
+	} else {
+		c.addWithoutRoom(e, c.dayOf(e.At))
 	}
-	c.addWithoutRoom(e, day)
+}
+
+// Reserve adds an event at a time, and returns it for the caller to fill in at once. It is small enough to be inlined,
+// since it adds nothing and returns nil unless the day has room. [Calendar.Add] makes room.
+func (c *Calendar) Reserve(at unit.Time) *Event {
+	day, _ := bits.Mul64(uint64(at)<<1, c.daysPerPS)
+	d := &c.wheel[day%calendarDays]
+	used := d.events % chunkEvents
+	if used == 0 || day-c.today >= calendarDays {
+		return nil
+	}
+	d.events++
+	return &d.newest.events[used]
 }
 
 // addWithoutRoom is Add for an event that needs a new chunk, or lies outside the wheel.

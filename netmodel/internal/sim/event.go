@@ -40,22 +40,19 @@ func NewKey(kind Kind, port, lane int, arg uint64) uint64 {
 }
 
 // Kind returns the event's kind.
-func (e Event) Kind() Kind { return Kind(e.Key >> kindShift) }
+func (e *Event) Kind() Kind { return Kind(e.Key >> kindShift) }
 
 // Port returns the event's port, numbered within its node.
-func (e Event) Port() int { return int(e.Key >> portShift % (1 << (kindShift - portShift))) }
+func (e *Event) Port() int { return int(e.Key >> portShift % (1 << (kindShift - portShift))) }
 
 // Lane returns the event's lane, numbered within its port.
-func (e Event) Lane() int { return int(e.Key >> ArgBits % (1 << (portShift - ArgBits))) }
+func (e *Event) Lane() int { return int(e.Key >> ArgBits % (1 << (portShift - ArgBits))) }
 
 // Arg returns the event's argument, whose meaning depends on the kind.
-func (e Event) Arg() uint64 { return e.Key % (1 << ArgBits) }
+func (e *Event) Arg() uint64 { return e.Key % (1 << ArgBits) }
 
-// WithArg returns the event with bits of its argument filled in, which must have been left 0.
-func (e Event) WithArg(arg uint64) Event {
-	e.Key |= arg
-	return e
-}
+// LaneAndArg returns the event's key without its kind and port.
+func (e *Event) LaneAndArg() uint64 { return e.Key % (1 << portShift) }
 
 // Precedes reports whether e comes before f, regardless of their nodes.
 func (e Event) Precedes(f Event) bool { return e.precedence(f) != 0 }

@@ -3,20 +3,19 @@ package sim
 import (
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 const (
 	// fewEvents is the most events that are sorted by insertion alone.
-	fewEvents = 12
+	fewEvents = 8
 	// timeSlices is how finely the counting sort divides a window.
 	timeSlices = 256
-	// longestInsertion is how many places an event may move by insertion before its node's events are sorted by a
-	// general method, whose time does not grow with the square of the ties.
+	// longestInsertion is how many places an event may move by insertion. Beyond that a general method takes over,
+	// whose time does not grow with the square of the events.
 	longestInsertion = 24
-	// noNode is the node of the event that ends a batch.
-	noNode = 1<<32 - 1
 )
 
 // A Sorter turns the events of one window into a batch: node by node, and those of one node in their order. It sorts by
@@ -24,27 +23,32 @@ const (
 type Sorter struct {
 	places        []uint32 // by node: a count of events, and then the next place for one; 0 between calls
 	nodes         []uint32 // those that have an event
+	disordered    []uint32 // those whose events insertion has given up on; may repeat
 	byTime, batch []Event
 }
 
 // NewSorter returns a Sorter for the events of nodes with numbers below the given one.
-func NewSorter(nodes int) Sorter { return Sorter{places: make([]uint32, nodes)} }
+func NewSorter(nodes int) Sorter {
+	return Sorter{places: make([]uint32, nodes), batch: make([]Event, 2*fewEvents)}
+}
 
-// Sort returns the batch for events whose times lie in [start, end). An extra event of no node ends it. The batch is
-// valid until the next call.
+// Following returns the entry after an event in a batch. The events of each node are followed by an end mark, whose
+// time is [Never], so there always is one. It must not be called for the batch's last end mark.
+func (e *Event) Following() *Event { return (*Event)(unsafe.Add(unsafe.Pointer(e), unsafe.Sizeof(*e))) }
+
+// Sort returns the batch for events whose times lie in [start, end). It is valid until the next call.
 func (s *Sorter) Sort(due Day, start, end unit.Time) []Event {
 	count := due.Len()
-	if count >= cap(s.batch) {
-		room := count + count/4 + fewEvents
-		s.batch, s.byTime, s.nodes = make([]Event, room), make([]Event, room), make([]uint32, room)
-	}
-	batch := s.batch[:count+1]
-	batch[count] = Event{At: Never, Node: noNode}
 	if count <= fewEvents {
-		sortFew(due, batch)
-		return batch
+		return s.sortFew(due.newest.events[:count])
+	}
+	if count >= len(s.nodes) {
+		s.nodes = make([]uint32, count+count/4)
 	}
 	nodes := s.countNodes(due)
+	if room := 1 + count + len(nodes); room > len(s.batch) {
+		s.batch = make([]Event, room+room/4)
+	}
 	s.assignPlaces(nodes)
 	if 2*count < 3*len(nodes) { // most nodes have one event, so little is left to order
 		for events := range due.Chunks {
@@ -53,115 +57,164 @@ func (s *Sorter) Sort(due Day, start, end unit.Time) []Event {
 	} else {
 		s.placeByNode(s.sortByTime(due, start, end))
 	}
+	s.sortDisordered()
+	places, batch := s.places, s.batch
 	for _, node := range nodes {
-		s.places[node] = 0
+		batch[places[node]].At, places[node] = Never, 0
 	}
-	orderWithinNodes(batch[:count])
-	return batch
+	return batch[1 : 1+count+len(nodes)]
 }
 
-func sortFew(due Day, batch []Event) {
-	for events := range due.Chunks {
-		for i, e := range events {
-			for ; i > 0 && (e.Node < batch[i-1].Node || e.Node == batch[i-1].Node && e.Precedes(batch[i-1])); i-- {
-				batch[i] = batch[i-1]
+// sortFew is Sort for a few events, which it reorders.
+func (s *Sorter) sortFew(events []Event) []Event {
+	for i := 1; i < len(events); i++ {
+		for j := i; j > 0; j-- {
+			before, e := &events[j-1], &events[j]
+			if before.Node < e.Node || before.Node == e.Node && !e.Precedes(*before) {
+				break
 			}
-			batch[i] = e
+			*before, *e = *e, *before
 		}
 	}
+	batch, used := (*[2 * fewEvents]Event)(s.batch), 0
+	for i := range events {
+		if i > 0 && events[i].Node == events[i-1].Node {
+			used--
+		}
+		batch[used], batch[used+1].At = events[i], Never
+		used += 2
+	}
+	return batch[:used]
 }
 
-// countNodes counts each node's events in places, and returns the nodes that have any.
+// countNodes counts each node's events in places, and returns the nodes that have any. If there are many, they are in
+// the order of their numbers, and so of their state in memory.
 func (s *Sorter) countNodes(due Day) []uint32 {
 	places, nodes, found := s.places, s.nodes, 0
+	if 16*due.Len() < len(places) {
+		for events := range due.Chunks {
+			for i := range events {
+				count := &places[events[i].Node]
+				nodes[found] = events[i].Node
+				found += int((*count - 1) >> 31)
+				*count++
+			}
+		}
+		return nodes[:found]
+	}
 	for events := range due.Chunks {
 		for i := range events {
-			node := events[i].Node
-			nodes[found] = node
-			found += int((places[node] - 1) >> 31)
-			places[node]++
+			places[events[i].Node]++
 		}
+	}
+	for node, count := range places {
+		nodes[found] = uint32(node)
+		found += int(-count >> 31)
 	}
 	return nodes[:found]
 }
 
-// assignPlaces replaces the count of each of the nodes by the place of its first event. If many nodes have events, they
-// follow each other as their state does in memory.
+// assignPlaces replaces the count of each of the nodes by the place of its first event. The entry before that, which
+// will be the previous node's end mark, gets a time that stops any insertion.
 func (s *Sorter) assignPlaces(nodes []uint32) {
-	places := s.places
-	if 8*len(nodes) > len(places) {
-		all, found := nodes[:len(nodes)+1], 0
-		for node, count := range places {
-			all[found] = uint32(node)
-			found += int(-count >> 31)
-		}
-	}
-	var next uint32
+	places, batch := s.places, s.batch
+	var mark uint32
 	for _, node := range nodes {
-		places[node], next = next, next+places[node]
+		batch[mark].At = -1
+		places[node], mark = mark+1, mark+1+places[node]
 	}
 }
 
 // sortByTime returns the events in the order of their slices of the window.
 func (s *Sorter) sortByTime(due Day, start, end unit.Time) []Event {
+	if due.Len() > len(s.byTime) {
+		s.byTime = make([]Event, len(s.nodes))
+	}
 	var places [timeSlices]uint32
-	shift := uint(max(bits.Len64(uint64(end-start-1))-bits.Len(timeSlices-1), 0)) % 64
+	scale := (timeSlices<<32 - 1) >> bits.Len64(uint64(end-start-1))
 	for events := range due.Chunks {
-		for i := range events {
-			places[uint64(events[i].At-start)>>shift%timeSlices]++
-		}
+		countSlices(events, &places, start, unit.Time(scale))
 	}
 	var next uint32
 	for i, count := range &places {
 		places[i], next = next, next+count
 	}
-	byTime := s.byTime[:due.Len()]
 	for events := range due.Chunks {
-		for i := range events {
-			place := &places[uint64(events[i].At-start)>>shift%timeSlices]
-			byTime[*place] = events[i]
-			*place++
-		}
+		placeBySlice(events, &places, start, unit.Time(scale), s.byTime)
 	}
-	return byTime
+	return s.byTime[:due.Len()]
 }
 
-func (s *Sorter) placeByNode(events []Event) {
-	places, batch := s.places, s.batch
+//go:noinline
+func countSlices(events []Event, counts *[timeSlices]uint32, start, scale unit.Time) {
 	for i := range events {
-		place := &places[events[i].Node]
-		batch[*place] = events[i]
+		counts[uint8((events[i].At-start)*scale>>32)]++
+	}
+}
+
+//go:noinline
+func placeBySlice(events []Event, places *[timeSlices]uint32, start, scale unit.Time, to []Event) {
+	for i := range events {
+		e := &events[i]
+		place := &places[uint8((e.At-start)*scale>>32)]
+		to[*place] = *e
 		*place++
 	}
 }
 
-// orderWithinNodes finishes a batch in which each node's events lie together, and as a rule nearly in order.
-func orderWithinNodes(batch []Event) {
-	for i := 1; i < len(batch); i++ {
-		before, e := &batch[i-1], &batch[i]
-		if uint64(before.Node^e.Node)|uint64(before.At-e.At)>>63 == 0 && e.Precedes(*before) {
-			i = moveBack(batch, i)
+// placeByNode puts each event behind those of its node so far, or among them by insertion.
+func (s *Sorter) placeByNode(events []Event) {
+	for len(events) > 0 {
+		done := placeInOrder(events, s.places, s.batch)
+		if done < len(events) {
+			s.insert(events[done])
+			done++
 		}
+		events = events[done:]
 	}
 }
 
-// moveBack puts event i in its place among the earlier events of its node. It returns the index up to which the batch is
-// then in order.
-func moveBack(batch []Event, i int) int {
-	e, place := batch[i], i
-	for ; place > 0 && batch[place-1].Node == e.Node && e.Precedes(batch[place-1]); place-- {
-		batch[place] = batch[place-1]
+// placeInOrder places events until one is not later than the last of its node, and returns how many it has placed.
+func placeInOrder(events []Event, places []uint32, batch []Event) int {
+	for i := range events {
+		e := &events[i]
+		place := &places[e.Node]
+		last := &batch[*place-1]
+		if last.At >= e.At {
+			return i
+		}
+		*last.Following() = *e
+		*place++
 	}
-	batch[place] = e
-	if i-place <= longestInsertion {
-		return i
+	return len(events)
+}
+
+func (s *Sorter) insert(e Event) {
+	last := s.places[e.Node]
+	s.places[e.Node]++
+	place := last
+	for ; e.Precedes(s.batch[place-1]) && s.batch[place-1].At >= 0; place-- {
+		if last-place == longestInsertion {
+			s.disordered = append(s.disordered, e.Node)
+			break
+		}
+		s.batch[place] = s.batch[place-1]
 	}
-	for place > 0 && batch[place-1].Node == e.Node {
-		place--
+	s.batch[place] = e
+}
+
+// sortDisordered sorts the events of the nodes on which insert has given up.
+func (s *Sorter) sortDisordered() {
+	if len(s.disordered) == 0 {
+		return
 	}
-	for i+1 < len(batch) && batch[i+1].Node == e.Node {
-		i++
+	slices.Sort(s.disordered)
+	for _, node := range slices.Compact(s.disordered) {
+		first := s.places[node]
+		for s.batch[first-1].At >= 0 {
+			first--
+		}
+		slices.SortFunc(s.batch[first:s.places[node]], Event.Compare)
 	}
-	slices.SortFunc(batch[place:i+1], Event.Compare)
-	return i
+	s.disordered = s.disordered[:0]
 }

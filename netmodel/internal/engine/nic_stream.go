@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// This file has the transport's short branches, for a flow that streams: one in the middle of a message of full-sized
+// packets, with nothing to recover. Most packets are of that kind, and need no look at their message at the sender.
+// Each function gives the result of the general branch, which the tests' reference scheduler takes for every packet.
+
+// startStream lets a flow that has just sent a new packet stream the rest of its message, if it may. A loss ends that.
+func (t *transport) startStream(f *flow, m *message) {
+	if t.shard.streams && m.mtu == t.rules.mtu && f.lost == 0 && f.oldest == m && (t.bus == nil || !m.charged) {
+		f.streamEnd = m.endSeq - 1
+		f.streamDelay = 0
+		if f.recoveryDelay > 0 {
+			f.streamDelay = f.recoveryDelay - m.recoveryDelayBefore
+		}
+	}
+}
+
+// serveStream is transport.serve. It reports false if the flow whose turn it is does not stream or may not send.
+func (t *transport) serveStream(o *port, now unit.Time) bool {
+	s, r := t.shard, t.rules
+	index := int(o.index) * s.lanes
+	ready, l := &t.ready[index], &t.node.lanes[index]
+	if ready.headServed && ready.Len() > 1 {
+		t.rotate(ready)
+	}
+	f := *ready.At(0)
+	seq := f.nextSeq
+	if seq >= f.streamEnd || l.credits < s.links.fullWire || !f.isAllowed(r) || f.control.limits.NextSend > now {
+		return false
+	}
+	if s.flowControl == credits {
+		l.credits -= s.links.fullWire
+	}
+	f.nextSeq, f.lastNewSentAt, f.packetsSent = seq+1, now, 2
+	o.queued -= r.mtu
+	id := s.newPacket()
+	p, h := &s.packets[id], &s.headers[id]
+	*p = packet{}
+	p.message, p.dst, p.wire, p.flowHash = f.current, f.dst, int32(s.links.fullWire), f.hash
+	p.course.ServiceLevel = f.serviceLevel
+	*h = transportHeader{}
+	h.seq, h.sentAt, h.recoveryDelay = seq, now, f.streamDelay
+	if f.control.sender != nil {
+		t.reportSend(f, h, s.links.fullWire)
+	}
+	f.sent.Push(sentPacket{message: f.current, sentAt: now, wantsGrant: h.wantsGrant})
+	t.track(f, h, r.mtu, false)
+
+	o.freeAt = now + o.link.FullTime
+	o.fullPackets++
+	o.endStall(now)
+	s.launch(o, now+o.link.Arrival(o.link.FullTime), uint64(fullData)|uint64(id), f.route)
+	ready.headServed = true
+	if (!f.isAllowed(r) || f.control.limits.NextSend > o.freeAt) && !t.maySendNow(f) {
+		t.dequeueFlow(o, 0)
+	}
+	t.node.wakeIfWaiting(o)
+	return true
+}
+
+// receiveStream is transport.receiveData. It reports false, and does nothing, unless the packet is full and the next of
+// its flow, is neither first nor last in its message, and has nothing to tell.
+func (t *transport) receiveStream(id int32) bool {
+	s := t.shard
+	p, h := &s.packets[id], &s.headers[id]
+	m := p.message
+	f := m.flow
+	if p.flags != 0 || m.packetsDue <= 1 || f.latest != m || t.bus != nil ||
+		unit.Size(p.wire) != s.links.fullWire || h.seq < f.lastTrimmed || !f.received.AddNext(h.seq) {
+		return false
+	}
+	if p.blame != 0 {
+		m.blameTally.add(p)
+	}
+	m.arrived, m.packetsDue = m.arrived+t.rules.mtu, m.packetsDue-1
+	s.totals.AddBytes(t.rules.mtu)
+	var ccReply cc.Reply
+	if t.ccReceivers != nil {
+		ccReply = t.reportData(f, h, false, false)
+		h.moreFollows = ccReply.CNP || f.ccState.Owed > 0
+	}
+	if h.wantsAck || ccReply.Grants > 0 {
+		t.reply(f, id, ackPacket, h.seq)
+	} else {
+		s.freePacket(id)
+	}
+	if ccReply.CNP {
+		t.sendCNP(f)
+	}
+	return true
+}
+
+// acknowledgeStream is transport.acknowledgeAll for a flow that streams. It reports false, and does nothing, unless the
+// reply only moves the cumulative ACK on.
+func (t *transport) acknowledgeStream(f *flow, h *transportHeader) (packets int64, ok bool) {
+	packets = h.cumAck - f.acked.FirstMissing()
+	if h.cumAck > f.streamEnd || h.seq >= h.cumAck || h.sackBits>>min(h.cumAck-h.seq&^63, 64) != 0 ||
+		packets <= 0 || !f.acked.AddUpTo(h.cumAck) {
+		return 0, false
+	}
+	f.bytesInFlight -= unit.Size(packets) * t.rules.mtu
+	f.sent.Skip(int(packets))
+	return packets, true
+}

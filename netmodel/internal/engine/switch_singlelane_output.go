@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// This file has the short branches of the output-queued switch, for a singleLane fabric without credits. A packet that
+// need not wait is forwarded from its arrivalEvent alone, and stays out of the cache. Each function gives the result of
+// the general branch in switch_outputqueued.go, which the tests' reference scheduler takes for every packet.
+
+// admitByEvent is shard.admit for an arrival that has a summary.
+func (s *shard) admitByEvent(u *node, e *sim.Event) {
+	o, start := &u.ports[s.nextOutput(e.Cargo)], e.At
+	var length unit.Time
+	switch {
+	case summaryOf(e) == smallControl:
+		if !o.active || o.isStalled || !o.letsControlPass(s.plan.servedFirst, start) {
+			s.admit(u, e)
+			return
+		}
+		start, length = max(start, o.freeAt), o.link.ControlTime
+		o.smallControlPackets++
+	case o.waiting != 0 || o.freeAt > start || u.lanes[int(o.index)*s.lanes].credits <= 0:
+		s.queueData(u, o, e)
+		return
+	case summaryOf(e) == fullData && o.active && !o.isStalled:
+		length, o.controlRun = o.link.FullTime, 0
+		o.fullPackets++
+		u.lanes[e.Port()*s.lanes].voteWithoutWait(o.index)
+	default:
+		s.admit(u, e)
+		return
+	}
+	o.freeAt = start + length
+	if o.waiting != 0 && !o.sentEventQueued {
+		u.queueSentEvent(o)
+	}
+	s.launch(o, start+o.link.Arrival(length), e.LaneAndArg(), s.restOf(e.Cargo))
+}
+
+// queueData is shard.admit for data that has to wait.
+func (s *shard) queueData(u *node, o *port, e *sim.Event) {
+	id, now := packetOf(e), e.At
+	p := &s.packets[id]
+	p.in, p.inLane, p.ready, p.next, p.out, p.route = uint16(e.Port()), 0, now, 0, o.index, s.restOf(e.Cargo)
+	if s.flowControl != pfc || s.net.mark != nil {
+		s.admitData(u, o, id, now)
+	} else if s.reserveIngress(u, p, now) {
+		q := &u.outputs[int(o.index)*s.lanes]
+		if q.head == 0 {
+			q.head = id
+		} else {
+			s.packets[q.tail].next = id
+		}
+		q.tail, q.bytes, o.waiting = id, q.bytes+unit.Size(p.wire), o.waiting|1
+		s.addQueued(o, unit.Size(p.wire))
+	} else {
+		s.admitData(u, o, id, now) // which drops it
+	}
+	if o.freeAt <= now {
+		s.portsToArbitrate = append(s.portsToArbitrate, o.index)
+	} else if o.waiting != 0 {
+		u.wakeWhenFree(o)
+	}
+}
+
+// serveData is shard.serveOutput for an output for which only data waits.
+func (s *shard) serveData(u *node, o *port, now unit.Time) {
+	index := int(o.index) * s.lanes
+	if u.lanes[index].credits <= 0 && !o.toHost {
+		o.beginStall(now)
+		return
+	}
+	q := &u.outputs[index]
+	id := q.head
+	p := &s.packets[id]
+	wire := unit.Size(p.wire)
+	q.bytes, o.queued, o.controlRun = q.bytes-wire, o.queued-wire, 0
+	if id == q.tail {
+		q.head, q.tail, o.waiting = 0, 0, 0
+	} else {
+		q.head = p.next
+		prefetch(&s.packets[p.next])
+	}
+	u.lanes[int(p.in)*s.lanes].vote(o.index, now-p.ready)
+	if s.flowControl == pfc {
+		s.releaseIngress(u, p, now)
+	} else {
+		u.buffer.free += wire
+	}
+	if s.marksECN && q.bytes > s.ecnMin {
+		s.markECN(u, o, p, q.bytes, now)
+	}
+	if long := now != p.ready && p.noteWait(o, now); long || p.blame == -blameOn(o) {
+		s.passBlame(u, o, p, long, now)
+	}
+	s.transmitData(o, p, id, now)
+	if o.waiting != 0 {
+		u.wakeWhenFree(o)
+	}
+}
