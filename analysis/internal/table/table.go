@@ -1,10 +1,12 @@
 // Package table writes and reads flat Parquet tables whose columns are bound to
 // the fields of a row type. One definition serves both directions.
+//
+// table.go has the columns, and reader.go and writer.go the files. The writer gathers each column's cells with an
+// encoder, of encoder.go and gather.go, and hands them to parquet-go through the feed of feed.go.
 package table
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -18,13 +20,14 @@ type Table[Row any] struct {
 // File returns the name of the table's file.
 func (t *Table[Row]) File() string { return t.Name + ".parquet" }
 
-// A Column moves one field of many rows to and from Parquet values. get fills values from rows for writing, and set
-// fills rows from values for reading.
+// A Column moves one field of many rows to and from a file. A function that finds a field must accept a zero Row. If
+// the field that it finds there lies within the row, it must find the same field in every row.
 type Column[Row any] struct {
 	name string
 	node parquet.Node
-	get  func(rows []Row, values []parquet.Value)
-	set  func(rows []Row, values []parquet.Value) // nil if no field holds the column
+	// encoder returns an encoder of the column, and the node to write it under. node is the column's own.
+	encoder func(f *feed, node parquet.Node) (encoder[Row], parquet.Node)
+	set     func(rows []Row, values []parquet.Value) // fills rows when reading; nil if no field holds the column
 	// optional means that files of earlier releases lack the column. Every row then gets the value absent, which may be
 	// a null.
 	optional bool
@@ -33,49 +36,41 @@ type Column[Row any] struct {
 
 type integer interface{ ~int | ~int64 }
 
-// getter returns the get function of a Column. Making a parquet.Value costs several times as much as copying one, and
-// most columns repeat the row before, so consecutive equal fields share one value.
-func getter[Row any, T comparable](field func(*Row) *T, wrap func(T) parquet.Value) func([]Row, []parquet.Value) {
-	return func(rows []Row, values []parquet.Value) {
-		var (
-			previous T
-			value    = wrap(previous)
-		)
-		for i := range rows {
-			if current := *field(&rows[i]); current != previous {
-				previous, value = current, wrap(current)
-			}
-			values[i] = value
-		}
+// integers returns a column that is only written, whose cells come from gather.
+func integers[Row any](name string, gather func(rows []Row, cells []int64)) Column[Row] {
+	return Column[Row]{
+		name: name, node: parquet.Leaf(parquet.Int64Type),
+		encoder: func(f *feed, node parquet.Node) (encoder[Row], parquet.Node) {
+			return &intEncoder[Row]{feed: f, gather: gather, nullable: node.Optional()}, f.node(node)
+		},
 	}
 }
 
 // Int is a column of 64-bit signed integers.
 func Int[Row any, T integer](name string, field func(*Row) *T) Column[Row] {
-	return Column[Row]{
-		name: name, node: parquet.Leaf(parquet.Int64Type),
-		get: getter(field, func(n T) parquet.Value { return parquet.Int64Value(int64(n)) }),
-		set: func(rows []Row, values []parquet.Value) {
-			for i := range rows {
-				*field(&rows[i]) = T(values[i].Int64())
-				if values[i].IsNull() {
-					*field(&rows[i]) = -1
-				}
+	c := integers(name, gatherer(field))
+	c.set = func(rows []Row, values []parquet.Value) {
+		for i := range rows {
+			*field(&rows[i]) = T(values[i].Int64())
+			if values[i].IsNull() {
+				*field(&rows[i]) = null
 			}
-		},
+		}
 	}
+	return c
 }
 
 // NullableInt is an Int whose -1 is a null in the file.
 func NullableInt[Row any, T integer](name string, field func(*Row) *T) Column[Row] {
 	c := Int(name, field)
 	c.node = parquet.Optional(c.node)
-	c.get = getter(field, func(n T) parquet.Value {
-		if n == -1 {
-			return parquet.NullValue()
-		}
-		return parquet.Int64Value(int64(n)).Level(0, 1, 0)
-	})
+	return c
+}
+
+// Indexed stores an integer column with a dictionary. That is smaller and several times faster if the column has few
+// different values, as one of hosts or sizes has, and slower if most values differ, as ids and times do.
+func (c Column[Row]) Indexed() Column[Row] {
+	c.node = parquet.Encoded(c.node, &parquet.RLEDictionary)
 	return c
 }
 
@@ -93,7 +88,9 @@ func (c Column[Row]) Added() Column[Row] {
 func String[Row any](name string, field func(*Row) *string) Column[Row] {
 	return Column[Row]{
 		name: name, node: parquet.Encoded(parquet.String(), &parquet.RLEDictionary),
-		get: getter(field, func(label string) parquet.Value { return parquet.ByteArrayValue([]byte(label)) }),
+		encoder: func(f *feed, node parquet.Node) (encoder[Row], parquet.Node) {
+			return &labelEncoder[Row]{feed: f, field: field, nullable: node.Optional()}, f.node(node)
+		},
 		set: func(rows []Row, values []parquet.Value) {
 			previous := ""
 			for i := range rows {
@@ -110,24 +107,13 @@ func String[Row any](name string, field func(*Row) *string) Column[Row] {
 func NullableString[Row any](name string, field func(*Row) *string) Column[Row] {
 	c := String(name, field)
 	c.node = parquet.Optional(c.node)
-	c.get = getter(field, func(label string) parquet.Value {
-		if label == "" {
-			return parquet.NullValue()
-		}
-		return parquet.ByteArrayValue([]byte(label)).Level(0, 1, 0)
-	})
 	return c
 }
 
 // Derived is a column of integers that are computed from the row's other fields. It is written, and skipped when
 // reading.
 func Derived[Row any](name string, value func(*Row) int64) Column[Row] {
-	get := func(rows []Row, values []parquet.Value) {
-		for i := range rows {
-			values[i] = parquet.Int64Value(value(&rows[i]))
-		}
-	}
-	return Column[Row]{name: name, node: parquet.Leaf(parquet.Int64Type), get: get}
+	return integers(name, computer(value))
 }
 
 // Computed is a nullable column that is only written. like gives its type by example: an int64, a float64, a bool or a
@@ -146,59 +132,45 @@ func Computed[Row any](name string, like any, value func(*Row) any) Column[Row] 
 	default:
 		panic(fmt.Sprintf("column %s cannot hold a %T", name, like))
 	}
-	return Column[Row]{name: name, node: parquet.Optional(node), get: func(rows []Row, values []parquet.Value) {
-		for i := range rows {
-			values[i] = parquet.ValueOf(value(&rows[i]))
-			if !values[i].IsNull() {
-				values[i] = values[i].Level(0, 1, 0)
-			}
+	return Column[Row]{name: name, node: parquet.Optional(node), encoder: byValue(func(row *Row) parquet.Value {
+		cell := parquet.ValueOf(value(row))
+		if cell.IsNull() {
+			return cell
 		}
-	}}
+		return cell.Level(0, 1, 0)
+	})}
+}
+
+// byValue returns the encoder function of a column whose cells are written as parquet.Values.
+func byValue[Row any](value func(*Row) parquet.Value) func(*feed, parquet.Node) (encoder[Row], parquet.Node) {
+	return func(f *feed, node parquet.Node) (encoder[Row], parquet.Node) {
+		return &valueEncoder[Row]{feed: f, value: value}, node
+	}
 }
 
 // Float is a column of doubles.
 func Float[Row any](name string, field func(*Row) *float64) Column[Row] {
-	return leaf(name, parquet.DoubleType, field, parquet.DoubleValue, parquet.Value.Double)
+	return Column[Row]{
+		name: name, node: parquet.Leaf(parquet.DoubleType), set: setter(field, parquet.Value.Double),
+		encoder: byValue(func(row *Row) parquet.Value { return parquet.DoubleValue(*field(row)) }),
+	}
 }
 
 // Bool is a column of booleans.
 func Bool[Row any](name string, field func(*Row) *bool) Column[Row] {
-	return leaf(name, parquet.BooleanType, field, parquet.BooleanValue, parquet.Value.Boolean)
-}
-
-// leaf returns a column without nulls, whose fields wrap and unwrap convert to and from Parquet values.
-func leaf[Row any, T comparable](
-	name string, kind parquet.Type, field func(*Row) *T, wrap func(T) parquet.Value, unwrap func(parquet.Value) T,
-) Column[Row] {
 	return Column[Row]{
-		name: name, node: parquet.Leaf(kind),
-		get: getter(field, wrap),
-		set: func(rows []Row, values []parquet.Value) {
-			for i := range rows {
-				*field(&rows[i]) = unwrap(values[i])
-			}
+		name: name, node: parquet.Leaf(parquet.BooleanType), set: setter(field, parquet.Value.Boolean),
+		encoder: func(f *feed, node parquet.Node) (encoder[Row], parquet.Node) {
+			return &boolEncoder[Row]{feed: f, field: field}, f.node(node)
 		},
 	}
 }
 
-// orderedGroup keeps columns in the order given, where parquet.Group sorts them by name.
-type orderedGroup struct {
-	parquet.Group
-	order []string
-}
-
-func (g orderedGroup) Fields() []parquet.Field {
-	fields := g.Group.Fields()
-	slices.SortFunc(fields, func(a, b parquet.Field) int {
-		return slices.Index(g.order, a.Name()) - slices.Index(g.order, b.Name())
-	})
-	return fields
-}
-
-func (t *Table[Row]) schema() *parquet.Schema {
-	root := orderedGroup{Group: parquet.Group{}}
-	for _, c := range t.Columns {
-		root.Group[c.name], root.order = c.node, append(root.order, c.name)
+// setter returns the set function of a column without nulls.
+func setter[Row, T any](field func(*Row) *T, unwrap func(parquet.Value) T) func([]Row, []parquet.Value) {
+	return func(rows []Row, values []parquet.Value) {
+		for i := range rows {
+			*field(&rows[i]) = unwrap(values[i])
+		}
 	}
-	return parquet.NewSchema(t.Name, root)
 }

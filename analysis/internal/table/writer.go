@@ -18,8 +18,12 @@ import (
 
 const (
 	groupRows = 1 << 17 // a row group is held in memory, compressed, until it is full
-	batchRows = 512     // rows and their values stay in cache from column to column
-	pageBytes = 32 << 10
+	pageRows  = 1 << 12 // divides groupRows
+	batchRows = 512     // the parquet.Values that are made at once
+	cacheRows = 64      // this many rows stay in the first-level cache from column to column
+
+	// maxPageBytes is where parquet-go would end a page by itself. A fed page stays well below it.
+	maxPageBytes = 16 * pageRows
 )
 
 // fastZstd is shared by all writers, because each codec keeps its own encoders.
@@ -27,11 +31,11 @@ var fastZstd = &zstd.Codec{Level: zstd.SpeedFastest}
 
 // A Writer appends rows to a table's file.
 type Writer[Row any] struct {
-	table   *Table[Row]
-	file    io.Closer
-	out     *parquet.GenericWriter[any]
-	values  [][batchRows]parquet.Value // scratch, by thread
-	grouped int                        // rows in the open row group
+	file     io.Closer
+	out      *parquet.GenericWriter[any]
+	encoders []encoder[Row] // by column
+	threads  int
+	grouped  int // rows in the open row group
 }
 
 // Create starts the table's file in dir, under its final name and without syncing, so dir should be a staging folder. A
@@ -56,25 +60,44 @@ func (t *Table[Row]) Stage(dir string, rows []Row) error {
 
 func (t *Table[Row]) encode(file io.Writer, rows []Row) error {
 	w := t.newWriter(file, nil, 1)
-	return cmp.Or(w.Write(rows), w.out.Close())
+	return cmp.Or(w.Write(rows), w.finish())
 }
 
 func (t *Table[Row]) newWriter(to io.Writer, file io.Closer, threads int) *Writer[Row] {
-	// Plain pages of version 1 are what every reader knows.
-	out := parquet.NewGenericWriter[any](to, t.schema(), parquet.Compression(fastZstd),
-		parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageVersion(1), parquet.PageBufferSize(pageBytes))
-	return &Writer[Row]{table: t, file: file, out: out, values: make([][batchRows]parquet.Value, threads)}
+	w := &Writer[Row]{file: file, threads: threads}
+	root, feeds := orderedGroup{Group: parquet.Group{}}, make([]feed, len(t.Columns))
+	for i, c := range t.Columns {
+		e, node := c.encoder(&feeds[i], c.node)
+		w.encoders, root.Group[c.name], root.order = append(w.encoders, e), node, append(root.order, c.name)
+	}
+	// Plain or dictionary pages of version 1 are what every reader knows. Only the encoders end a page.
+	w.out = parquet.NewGenericWriter[any](to, parquet.NewSchema(t.Name, root), parquet.Compression(fastZstd),
+		parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageVersion(1), parquet.PageBufferSize(maxPageBytes))
+	for i, column := range w.out.ColumnWriters() {
+		feeds[i].out = column
+	}
+	return w
+}
+
+// orderedGroup keeps columns in the order given, where parquet.Group sorts them by name.
+type orderedGroup struct {
+	parquet.Group
+	order []string
+}
+
+func (g orderedGroup) Fields() []parquet.Field {
+	fields := g.Group.Fields()
+	slices.SortFunc(fields, func(a, b parquet.Field) int {
+		return slices.Index(g.order, a.Name()) - slices.Index(g.order, b.Name())
+	})
+	return fields
 }
 
 // Write appends rows. It does not keep the slice.
 func (w *Writer[Row]) Write(rows []Row) error {
 	for len(rows) > 0 {
 		part := rows[:min(len(rows), groupRows-w.grouped)]
-		threads := min(len(w.values), 1+len(part)/batchRows)
-		err := parallel.Do(context.Background(), threads, threads, func(thread int) error {
-			return w.writeColumns(part, thread, threads)
-		})
-		if err != nil {
+		if err := w.writeInGroup(part); err != nil {
 			return err
 		}
 		rows = rows[len(part):]
@@ -88,15 +111,27 @@ func (w *Writer[Row]) Write(rows []Row) error {
 	return nil
 }
 
-// writeColumns encodes the columns thread, thread+threads, and so on. The file's bytes do not depend on the number of
-// threads.
+// writeInGroup encodes rows that fit in the open row group. The file's bytes do not depend on the number of threads.
+func (w *Writer[Row]) writeInGroup(rows []Row) error {
+	threads := min(w.threads, 1+len(rows)/batchRows)
+	if threads <= 1 {
+		return w.writeColumns(rows, 0, 1)
+	}
+	return parallel.Do(context.Background(), threads, threads, func(thread int) error {
+		return w.writeColumns(rows, thread, threads)
+	})
+}
+
+// writeColumns encodes the columns thread, thread+threads, and so on.
 func (w *Writer[Row]) writeColumns(rows []Row, thread, threads int) error {
-	columns := w.out.ColumnWriters()
-	for batch := range slices.Chunk(rows, batchRows) {
-		values := w.values[thread][:len(batch)]
-		for i := thread; i < len(columns); i += threads {
-			w.table.Columns[i].get(batch, values)
-			if _, err := columns[i].WriteRowValues(values); err != nil {
+	for paged := w.grouped % pageRows; len(rows) > 0; {
+		batch := rows[:min(len(rows), cacheRows, pageRows-paged)]
+		rows, paged = rows[len(batch):], (paged+len(batch))%pageRows
+		for i := thread; i < len(w.encoders); i += threads {
+			w.encoders[i].add(batch)
+		}
+		if paged == 0 {
+			if err := w.writePages(thread, threads); err != nil {
 				return err
 			}
 		}
@@ -104,9 +139,30 @@ func (w *Writer[Row]) writeColumns(rows []Row, thread, threads int) error {
 	return nil
 }
 
+// writePages ends the open page of the columns thread, thread+threads, and so on.
+func (w *Writer[Row]) writePages(thread, threads int) error {
+	for i := thread; i < len(w.encoders); i += threads {
+		if err := w.encoders[i].writePage(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish writes the last pages and the footer.
+func (w *Writer[Row]) finish() error {
+	if w.grouped%pageRows != 0 {
+		w.grouped = 0
+		if err := w.writePages(0, 1); err != nil {
+			return err
+		}
+	}
+	return w.out.Close()
+}
+
 // Close completes the file.
 func (w *Writer[Row]) Close() error {
-	return cmp.Or(w.out.Close(), w.file.Close())
+	return cmp.Or(w.finish(), w.file.Close())
 }
 
 // Tee returns a function that passes each row of a batch to add, and then the batch to write. write may be nil.

@@ -1,0 +1,157 @@
+package table
+
+import (
+	"slices"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
+)
+
+// An encoder gathers one column's cells from rows, and writes them to its feed a page at a time.
+type encoder[Row any] interface {
+	add(rows []Row)
+	// writePage writes the cells added since the last call, of which there is at least one.
+	writePage() error
+}
+
+// extend lengthens a slice by n elements, and returns those.
+func extend[T any](s *[]T, n int) []T {
+	old := len(*s)
+	*s = slices.Grow(*s, n)[:old+n]
+	return (*s)[old:]
+}
+
+// An intEncoder encodes integers, plain or with a dictionary.
+type intEncoder[Row any] struct {
+	*feed
+	gather   func(rows []Row, cells []int64)
+	nullable bool
+	cells    []int64
+	indexes  []int32
+	// hints gives, by a hash of a number, where in the dictionary it was last seen. A hint may be wrong or out of date.
+	hints *[1 << hintBits]int32
+}
+
+const hintBits = 12
+
+func (e *intEncoder[Row]) add(rows []Row) { e.gather(rows, extend(&e.cells, len(rows))) }
+
+func (e *intEncoder[Row]) writePage() error {
+	numbers, err := announceCells(e.feed, e.cells, e.nullable)
+	e.cells = e.cells[:0]
+	switch {
+	case err != nil:
+		return err
+	case e.dictionary == nil:
+		return e.write(encoding.Int64Values(numbers))
+	}
+	return e.write(encoding.Int32Values(e.index(numbers)))
+}
+
+// index returns where the numbers are in the dictionary, to which it adds those that are new.
+func (e *intEncoder[Row]) index(numbers []int64) []int32 {
+	if e.hints == nil {
+		e.hints = new([1 << hintBits]int32)
+	}
+	e.indexes = e.indexes[:0]
+	hints, indexes, known := e.hints, extend(&e.indexes, len(numbers)), e.known()
+	for i, n := range numbers {
+		hint := &hints[uint64(n)*0x9e3779b97f4a7c15>>(64-hintBits)] // Fibonacci hashing
+		if at := int(*hint); at < len(known) && known[at] == n {
+			indexes[i] = *hint
+			continue
+		}
+		*hint = e.insert(parquet.Int64Value(n))
+		indexes[i], known = *hint, e.known()
+	}
+	return indexes
+}
+
+// known returns the numbers in the dictionary. The slice is valid until the next insertion.
+func (e *intEncoder[Row]) known() []int64 {
+	data := e.dictionary.Page().Data()
+	return data.Int64()
+}
+
+// A labelEncoder encodes strings with a dictionary.
+type labelEncoder[Row any] struct {
+	*feed
+	field    func(*Row) *string
+	nullable bool
+	indexes  []int32
+	label    []byte // scratch
+}
+
+func (e *labelEncoder[Row]) add(rows []Row) {
+	indexes := extend(&e.indexes, len(rows))
+	previous, index := "", int32(null)
+	for i := range rows {
+		if label := *e.field(&rows[i]); label != previous || i == 0 {
+			previous, index = label, null
+			if label != "" || !e.nullable {
+				e.label = append(e.label[:0], label...)
+				index = e.insert(parquet.ByteArrayValue(e.label))
+			}
+		}
+		indexes[i] = index
+	}
+}
+
+func (e *labelEncoder[Row]) writePage() error {
+	indexes, err := announceCells(e.feed, e.indexes, e.nullable)
+	e.indexes = e.indexes[:0]
+	if err != nil {
+		return err
+	}
+	return e.write(encoding.Int32Values(indexes))
+}
+
+// A boolEncoder encodes booleans, a bit for each.
+type boolEncoder[Row any] struct {
+	*feed
+	field func(*Row) *bool
+	bits  []byte
+	cells int
+}
+
+func (e *boolEncoder[Row]) add(rows []Row) {
+	clear(extend(&e.bits, (e.cells+len(rows)+7)/8-len(e.bits)))
+	for i := range rows {
+		if *e.field(&rows[i]) {
+			at := e.cells + i
+			e.bits[at/8] |= 1 << (at % 8)
+		}
+	}
+	e.cells += len(rows)
+}
+
+func (e *boolEncoder[Row]) writePage() error {
+	bits, err := e.bits, e.announce(allPresent, e.cells)
+	e.bits, e.cells = e.bits[:0], 0
+	if err != nil {
+		return err
+	}
+	return e.write(encoding.BooleanValues(bits))
+}
+
+// A valueEncoder encodes cells of any type as parquet.Values. It is the slow way, and uses only its feed's writer.
+type valueEncoder[Row any] struct {
+	*feed
+	value func(*Row) parquet.Value
+	cells []parquet.Value
+}
+
+func (e *valueEncoder[Row]) add(rows []Row) {
+	for i := range rows {
+		e.cells = append(e.cells, e.value(&rows[i]))
+	}
+}
+
+func (e *valueEncoder[Row]) writePage() error {
+	_, err := e.out.WriteRowValues(e.cells)
+	e.cells = e.cells[:0]
+	if err != nil {
+		return err
+	}
+	return e.out.Flush()
+}
