@@ -37,7 +37,8 @@ func (c *codec) get(in *spool.Cursor, task int, r *Record) {
 	in.Fill(v[:])
 	head, peer := v[0], int(v[1])
 	c.lastID += v[2]
-	*r = Record{Task: task, Dep: Dep(head & (collectiveBit - 1)), ID: c.lastID, Bytes: v[3], TimePS: v[4]}
+	*r = Record{}
+	r.Task, r.Dep, r.ID, r.Bytes, r.TimePS = task, Dep(head&(collectiveBit-1)), c.lastID, v[3], v[4]
 	if head&collectiveBit != 0 {
 		r.Collective, r.Op, r.Comm, r.RecvBytes = true, Op(head>>opShift), peer, in.Get()
 	} else {

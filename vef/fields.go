@@ -47,6 +47,10 @@ func (f *fields) word(name string) []byte {
 
 // number returns the next field as an integer from 0 to limit.
 func (f *fields) number(name string, limit int64) int64 {
+	if n, length := shortNumber(f.rest); length > 0 && n <= limit {
+		f.rest = f.rest[length:]
+		return n
+	}
 	word := f.word(name)
 	n, ok := parseDigits(word)
 	if !ok || n > limit {
@@ -54,6 +58,24 @@ func (f *fields) number(name string, limit int64) int64 {
 		return 0
 	}
 	return n
+}
+
+// shortNumber parses what nearly every field is: at most one space, and then up to 18 digits before a space or the end
+// of the line. It returns the number and the bytes that it took, or a length of 0 for anything else.
+func shortNumber(text []byte) (n int64, length int) {
+	const safeDigits = 18 // so many cannot overflow
+	start := 0
+	if len(text) > 0 && text[0] == ' ' {
+		start = 1
+	}
+	end := start
+	for ; end < len(text) && text[end]-'0' <= 9; end++ {
+		n = n*10 + int64(text[end]-'0')
+	}
+	if end == start || end-start > safeDigits || end < len(text) && text[end] != ' ' {
+		return 0, 0
+	}
+	return n, end
 }
 
 // labelled returns the n of a field such as G12, whose letter may be in either case.

@@ -67,6 +67,8 @@ type taskLoader struct {
 	lastLine    int64
 	lastKey     int64 // the recordKey of the record at lastLine
 	lastInbound int64 // the id of the latest message to the task
+	// refers is true if some record of the task has a dependency or is part of a collective.
+	refers bool
 }
 
 func newLoader(r *Reader) *loader {
@@ -113,10 +115,14 @@ func (l *loader) run(ctx context.Context) error {
 	}
 	var scratch idset.Set
 	for task := range l.header.Tasks {
-		if l.tasks.get(task).records == 0 {
+		state := l.tasks.get(task)
+		if state.records == 0 {
 			continue
 		}
-		err := l.checkDependencies(ctx, task, &scratch)
+		var err error
+		if state.refers || l.calls != nil {
+			err = l.checkDependencies(ctx, task, &scratch)
+		}
 		if err == nil && task >= l.Ranks() {
 			err = l.splitChains(ctx, task)
 		}
@@ -140,6 +146,7 @@ func (l *loader) add(r *Record, line int64) error {
 		l.recalls.Add(key)
 	}
 	task.records++
+	task.refers = task.refers || r.Collective || r.Dep != AtTime
 	task.codec.put(program, r)
 	program.Put(line - task.lastLine)
 	task.lastLine, task.lastKey = line, recordKey(r.Collective, r.ID)

@@ -141,7 +141,8 @@ func (t *Trace) complete(s *Step, factsAt int64) error {
 		s.Waits = 0
 		return t.readCall(s, factsAt)
 	}
-	s.Waits, s.Call = t.waits.Count(s.ID), Call{}
+	s.Waits = t.waits.Count(s.ID)
+	s.Call = Call{}
 	return nil
 }
 
