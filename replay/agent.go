@@ -98,11 +98,11 @@ func (s *stepper) nextInChain() bool {
 		return false
 	}
 	var err error
-	s.next, err = a.chains.Read(s.at, &s.step)
+	s.next, err = a.chains.Read(s.at, s.step)
 	if err != nil {
 		t.thread.err = err
 	}
-	t.job.renumber(&s.step)
+	t.job.renumber(s.step)
 	return err == nil
 }
 
@@ -151,7 +151,7 @@ func (t *task) wakeChains(id int64, waits int, releasedBy int64) {
 // getStepper takes a stepper from the host's pool, and sets it up to read the step of agent t at a bookmark.
 func (p *hostProgram) getStepper(t *task, at vef.Bookmark) *stepper {
 	if len(p.spare) == 0 {
-		p.spare = append(p.spare, new(stepper))
+		p.spare = append(p.spare, &stepper{step: new(vef.Step)})
 	}
 	s := p.spare[len(p.spare)-1]
 	p.spare = p.spare[:len(p.spare)-1]

@@ -95,7 +95,7 @@ func (t *task) noteArrival() {
 }
 
 // noteData counts the data of a message that has arrived for the task.
-func (t *task) noteData(id int64, bytes unit.Size, e envelope) {
+func (t *task) noteData(id int64, bytes unit.Size, e *envelope) {
 	c := t.changes()
 	if c == nil {
 		return

@@ -45,7 +45,7 @@ func (s *stepper) enterCollective() {
 	if s.coll == nil {
 		s.coll = &collectiveState{outstanding: map[int]int{}}
 	}
-	p, step, j := s.coll, &s.step, s.job
+	p, step, j := s.coll, s.step, s.job
 	call, layout := step.Call, j.layouts[step.Comm]
 	algorithm := j.selector.Choose(step.Op, &step.Call, layout)
 	p.buffered = j.plan.IsBuffered(step.ID - j.firstCollectiveID)
@@ -129,7 +129,7 @@ func (s *stepper) startLocalWork(reduced unit.Size, copied collective.Copy) bool
 
 // sendInCollective issues one send of the schedule, and reports whether the stepper may go on at once.
 func (s *stepper) sendInCollective(send *collective.Send) bool {
-	step, j := &s.step, s.job
+	step, j := s.step, s.job
 	// The ids lie above those of the trace's own messages, and are interleaved by task, so that tasks on different
 	// threads need no shared counter.
 	id := j.firstMessageID + j.trace.UnusedID() + s.collectiveSends*int64(len(j.tasks)) + int64(s.index)
@@ -137,13 +137,13 @@ func (s *stepper) sendInCollective(send *collective.Send) bool {
 	dst := step.Call.Tasks[send.To]
 	e := envelope{dst: dst, tag: send.Tag, collective: step.ID, op: step.Op, releasedBy: s.releasedBy}
 	var m netmodel.Message
-	s.fillMessage(&m, id, send.Bytes, e)
+	s.fillMessage(&m, id, send.Bytes, &e)
 	mode := vef.Nonblocking
 	if send.Blocking {
 		mode = vef.Standard
 	}
 	if !s.coll.buffered && j.library.NeedsRendezvous(m.Bytes, mode) {
-		s.sendRTS(&m, e, true)
+		s.sendRTS(&m, &e, true)
 		return true
 	}
 	s.coll.schedule.Sent(send.Tag)

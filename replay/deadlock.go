@@ -70,10 +70,10 @@ type blockedStep struct {
 // out, since the report is useful without it.
 func (t *task) blockedSteps(most int) (found []blockedStep) {
 	for _, s := range t.inCollectives() {
-		found = append(found, blockedStep{t, s.step, awaitingPeers, none})
+		found = append(found, blockedStep{t, *s.step, awaitingPeers, none})
 	}
 	if s := &t.main; s.state == receiving || s.state == awaitingAck {
-		found = append(found, blockedStep{t, s.step, s.state, s.awaited})
+		found = append(found, blockedStep{t, *s.step, s.state, s.awaited})
 	}
 	if a := t.agent; a != nil {
 		parked := a.parkedChains()
@@ -181,8 +181,9 @@ func findSenders(waiting []blockedStep, blocked []*task) map[jobMessage]*vef.Ste
 // remainingSteps yields a blocked task's current step and the steps after it; for an agent, those of every blocked
 // chain. It stops at a read error, since the report is useful without the rest.
 func (t *task) remainingSteps(yield func(vef.Step) bool) {
-	step := t.main.step
+	var step vef.Step
 	if t.agent == nil {
+		step = *t.main.step
 		for more := true; more && yield(step); {
 			more = t.program.Next(&step) == nil
 		}

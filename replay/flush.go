@@ -30,6 +30,14 @@ type unackedRow struct {
 	transfer *transfer
 }
 
+// nextRow lengthens rows by one, and returns the new row, which may hold stale values. Filling a large row in place
+// saves copying it.
+func nextRow[Row any](rows *[]Row) *Row {
+	n := len(*rows)
+	*rows = slices.Grow(*rows, 1)[:n+1]
+	return &(*rows)[n]
+}
+
 // flush hands the rows that all threads have gathered to the functions in Options. It is called only when no row with
 // an earlier time can follow, so sorting each batch sorts the whole table.
 //
@@ -49,8 +57,8 @@ func (r *Replay) flush(over bool) error {
 			all.waits, t.waits = append(all.waits, t.waits...), t.waits[:0]
 		}
 	}
-	return cmp.Or(r.emitMessages(horizon), emit(&all.collectives, r.opts.Collectives, compareCollectives),
-		emit(&all.waits, r.opts.Waits, compareWaits))
+	return cmp.Or(r.emitMessages(horizon), emit(&r.sorter, &all.collectives, collectiveOrder, r.opts.Collectives),
+		emit(&r.sorter, &all.waits, waitOrder, r.opts.Waits))
 }
 
 // takeAcked completes the rows of the acknowledged transfers, or of all transfers, and moves them to t.messages. It
@@ -82,7 +90,7 @@ func (r *Replay) emitMessages(horizon unit.Time) error {
 		return nil
 	}
 	r.horizon = horizon
-	sortRows(*rows, compareMessages)
+	sortRows(&r.sorter, *rows, messageOrder)
 	due := sort.Search(len(*rows), func(i int) bool { return (*rows)[i].Finish >= horizon })
 	if due == 0 {
 		return nil
@@ -104,7 +112,7 @@ func (r *Replay) emitUnfinished(messages []*netmodel.Delivery) error {
 	for batch := range slices.Chunk(messages, batchRows) {
 		rows = rows[:0]
 		for _, d := range batch {
-			rows = append(rows, r.jobs[d.Job].messageRow(d))
+			r.jobs[d.Job].fillMessageRow(nextRow(&rows), d)
 		}
 		if err := r.opts.Messages(rows); err != nil {
 			return err
@@ -114,48 +122,12 @@ func (r *Replay) emitUnfinished(messages []*netmodel.Delivery) error {
 }
 
 // emit sorts the rows, passes them to observe, and empties the slice for reuse.
-func emit[Row any](rows *[]Row, observe func([]Row) error, compare func(a, b *Row) int) error {
+func emit[Row any](s *rowSorter, rows *[]Row, order rowOrder[Row], observe func([]Row) error) error {
 	batch := *rows
 	if len(batch) == 0 {
 		return nil
 	}
 	*rows = batch[:0]
-	sortRows(batch, compare)
+	sortRows(s, batch, order)
 	return observe(batch)
-}
-
-// sortRows sorts large structs cheaply: it sorts their indexes, and then moves each row once. slices.SortFunc on the
-// rows themselves would copy two rows for every comparison.
-func sortRows[Row any](rows []Row, compare func(a, b *Row) int) {
-	from := make([]int32, len(rows))
-	for i := range from {
-		from[i] = int32(i)
-	}
-	slices.SortFunc(from, func(a, b int32) int { return compare(&rows[a], &rows[b]) })
-	for start := range int32(len(rows)) {
-		if from[start] == start {
-			continue
-		}
-		first, i := rows[start], start
-		for from[i] != start { // follow one cycle of the permutation
-			rows[i], from[i], i = rows[from[i]], i, from[i]
-		}
-		rows[i], from[i] = first, i
-	}
-}
-
-func compareMessages(a, b *Message) int {
-	if a.Finish != b.Finish {
-		return cmp.Compare(a.Finish, b.Finish)
-	}
-	return cmp.Or(a.Job-b.Job, cmp.Compare(a.ID, b.ID))
-}
-
-func compareCollectives(a, b *Collective) int {
-	return cmp.Or(cmp.Compare(a.Exit, b.Exit), a.Job-b.Job, cmp.Compare(a.ID, b.ID), a.Task-b.Task,
-		cmp.Compare(a.Entry, b.Entry), cmp.Compare(a.Bytes, b.Bytes)) // a task and its agent may both take part
-}
-
-func compareWaits(a, b *Wait) int {
-	return cmp.Or(cmp.Compare(a.End, b.End), a.Job-b.Job, a.Task-b.Task)
 }

@@ -62,11 +62,13 @@ func (p *hostProgram) Receive(h *netmodel.Host, d *netmodel.Delivery) {
 		x.arrive(h, d)
 		return
 	}
-	j, e := p.replay.jobs[d.Job], unpack(d.Data)
+	var e envelope
+	e.unpack(&d.Data)
+	j := p.replay.jobs[d.Job]
 	t := &j.tasks[e.dst]
 	if p.replay.opts.Messages != nil {
-		t.thread.messages = append(t.thread.messages, j.messageRow(d))
+		j.fillMessageRow(nextRow(&t.thread.messages), d)
 	}
 	t.noteArrival()
-	t.receive(d.ID, d.Bytes, e)
+	t.receive(d.ID, d.Bytes, &e)
 }

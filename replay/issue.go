@@ -39,17 +39,17 @@ func (s *stepper) nextStep() bool {
 	if s.agent != nil {
 		return s.nextInChain()
 	}
-	err := s.program.Next(&s.step)
+	err := s.program.Next(s.step)
 	if err != nil {
 		if !isEnd(err) {
 			s.thread.err = err
 		}
-		s.program = nil
 		s.enter(finished)
+		s.program, s.step = nil, nil
 		s.noteFinish()
 		return false
 	}
-	s.job.renumber(&s.step)
+	s.job.renumber(s.step)
 	return true
 }
 
@@ -63,7 +63,7 @@ func (s *stepper) nextStep() bool {
 // A record whose time has already passed is issued at once. The result is false if the step's message has not arrived;
 // resume or releaseByTimer then sets the origin when it does.
 func (s *stepper) meetDependency() bool {
-	step, now := &s.step, s.net.Now()
+	step, now := s.step, s.net.Now()
 	from := pastRecord{at: s.job.origin, releasedBy: none}
 	s.origin = now
 	switch key := (recordKey{step.Dep == vef.AfterCollective, step.DepID}); {
@@ -119,7 +119,7 @@ func (s *stepper) computeUntil(due unit.Time) {
 
 // issue enters the step's collective or sends its message, and reports whether the step is over at once.
 func (s *stepper) issue() bool {
-	step, j := &s.step, s.job
+	step, j := s.step, s.job
 	switch {
 	case step.Collective:
 		s.enterCollective()

@@ -28,10 +28,10 @@ type transfer struct {
 }
 
 // sendRTS starts a rendezvous for m by sending its request to send (RTS).
-func (s *stepper) sendRTS(m *netmodel.Message, e envelope, awaited bool) {
+func (s *stepper) sendRTS(m *netmodel.Message, e *envelope, awaited bool) {
 	j := s.job
 	x := s.thread.newTransfer()
-	x.envelope, x.id, x.sender, x.receiver = e, m.ID, s.task, &j.tasks[e.dst]
+	x.envelope, x.id, x.sender, x.receiver = *e, m.ID, s.task, &j.tasks[e.dst]
 	x.receiverReleasedBy, x.held, x.ackCost, x.ackWait, x.awaited, x.acked = none, none, 0, 0, awaited, false
 	if s.openSends == nil {
 		s.openSends = map[int64]*transfer{}
@@ -60,10 +60,12 @@ func (x *transfer) arrive(h *netmodel.Host, d *netmodel.Delivery) {
 		// The fields are copied first, because x belongs to the sender's thread once the acknowledgement is sent.
 		t, id, e := x.receiver, x.id, x.envelope
 		if t.job.replay.opts.Messages != nil {
-			t.thread.unacked = append(t.thread.unacked, unackedRow{t.job.messageRow(d), x})
+			row := nextRow(&t.thread.unacked)
+			row.transfer = x
+			t.job.fillMessageRow(&row.Message, d)
 		}
 		x.SendAck(h)
-		t.receive(id, d.Bytes, e)
+		t.receive(id, d.Bytes, &e)
 	case library.SentAck:
 		x.acked, x.ackCost, x.ackWait = true, d.Cost+d.HostWait, d.Finish-d.Issue-d.Ideal-d.HostWait
 		delete(x.sender.openSends, x.id)

@@ -28,6 +28,7 @@ type Replay struct {
 	supervisor *supervisor   // nil unless background jobs repeat
 	// horizon is the time before which every finished message's row has been given to opts.Messages.
 	horizon unit.Time
+	sorter  rowSorter
 }
 
 // New builds the fabric and places one job for each trace, in order: the first trace is job.0. It returns an error for

@@ -124,6 +124,7 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 	}
 	var blocked []*task
 	for _, j := range r.jobs {
+		result.Tasks = slices.Grow(result.Tasks, j.trace.Ranks())
 		for i := range j.trace.Ranks() {
 			result.Tasks = append(result.Tasks, j.tasks[i].row(outcome.End))
 		}
@@ -132,8 +133,8 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 			if j.repetition == nil && t.finish() > result.Last.Finish {
 				result.Last = LastTask{j.index, t.owner.index, t.finish(), t.main.releasedBy}
 			}
-			if t.wait.Kind != "" {
-				late.waits = append(late.waits, t.wait)
+			if t.wait.kind != "" {
+				late.waits = append(late.waits, t.waitRow(none))
 			}
 		}
 		for i := 0; i < len(j.tasks) && r.opts.Collectives != nil; i++ {

@@ -56,26 +56,26 @@ type Message struct {
 	Cost, HostWait unit.Time
 }
 
-// messageRow returns the row for a delivery, finished or not. For a rendezvous it first adds the handshakes to d, so
-// that the row covers the whole message since its issue.
-func (j *job) messageRow(d *netmodel.Delivery) Message {
-	e := unpack(d.Data)
+// fillMessageRow sets every field of m for a delivery, finished or not. For a rendezvous it first adds the handshakes
+// to d, so that the row covers the whole message since its issue.
+func (j *job) fillMessageRow(m *Message, d *netmodel.Delivery) {
+	var e envelope
+	e.unpack(&d.Data)
 	x, isRendezvous := d.Attachment.(*transfer)
 	if isRendezvous {
 		x.AddHandshakes(d)
 	}
-	m := Message{
-		Job: d.Job, ID: d.ID, Kind: "p2p", Collective: none,
-		SrcTask: d.SrcTask, DstTask: d.DstTask, SrcHost: d.SrcHost, DstHost: d.DstHost,
-		Bytes: d.Bytes, Delivered: d.Delivered, Class: d.Class,
-		Issue: d.Issue, Start: d.Start, Finish: d.Finish,
-		Ideal: d.Ideal, SourceWait: d.SourceWait, NetworkWait: d.NetworkWait,
-		WorstPort: d.WorstPort, ReleasedBy: e.releasedBy,
-		Recovery: d.Recovery, SlotWait: d.SlotWait,
-		Drops: d.Drops, Retransmits: d.Retransmits, Isolated: d.Isolated,
-		BlamedPort: d.BlamedPort, Blamed: d.Blamed, Held: d.Held, Victim: d.Victim,
-		Posted: none, ReceiverReleasedBy: none, Cost: d.Cost, HostWait: d.HostWait,
-	}
+	m.Job, m.ID, m.Kind, m.Collective = d.Job, d.ID, "p2p", none
+	m.SrcTask, m.DstTask, m.SrcHost, m.DstHost = d.SrcTask, d.DstTask, d.SrcHost, d.DstHost
+	m.Bytes, m.Delivered, m.Class = d.Bytes, d.Delivered, d.Class
+	m.Issue, m.Start, m.Finish = d.Issue, d.Start, d.Finish
+	m.Ideal, m.SourceWait, m.NetworkWait = d.Ideal, d.SourceWait, d.NetworkWait
+	m.WorstPort, m.ReleasedBy = d.WorstPort, e.releasedBy
+	m.Recovery, m.SlotWait = d.Recovery, d.SlotWait
+	m.Drops, m.Retransmits, m.Isolated = d.Drops, d.Retransmits, d.Isolated
+	m.BlamedPort, m.Blamed, m.Held, m.Victim = d.BlamedPort, d.Blamed, d.Held, d.Victim
+	m.ReceiverWait, m.Posted, m.ReceiverReleasedBy = 0, none, none
+	m.AckCost, m.AckWait, m.Cost, m.HostWait = 0, 0, d.Cost, d.HostWait
 	if isRendezvous {
 		m.ReceiverWait, m.Posted, m.ReceiverReleasedBy = x.ReceiverWait, x.Posted, x.receiverReleasedBy
 	}
@@ -85,7 +85,6 @@ func (j *job) messageRow(d *netmodel.Delivery) Message {
 	}
 	label := j.label(e.tag != none, record)
 	m.Component, m.Group = label.Component, label.Group
-	return m
 }
 
 // A Collective is a row of the collectives table: one task's part in one collective. A number that is null in the
@@ -104,7 +103,7 @@ type Collective struct {
 
 // collectiveRow returns the row for the collective that the stepper is in. The exit is none if the run ended first.
 func (s *stepper) collectiveRow(exit unit.Time) Collective {
-	step, call := &s.step, &s.step.Call
+	step, call := s.step, &s.step.Call
 	c := Collective{
 		Job: s.job.index, ID: step.ID, Task: s.owner.index, Op: step.Op.String(), Algorithm: s.coll.algorithm,
 		Communicator: step.Comm, Ranks: len(call.Tasks), RootTask: none, Bytes: unit.Size(call.Bytes),
@@ -155,30 +154,41 @@ type Wait struct {
 	End       unit.Time // -1 if the run ended first
 }
 
+// An openWait is a Wait that has not ended.
+type openWait struct {
+	kind  string // empty if the rank is not waiting
+	id    int64
+	start unit.Time
+}
+
 // recordWait ends the rank's current wait and begins the next, as the rank enters a state. Consecutive states that
 // wait for the same thing, such as all rounds of a collective, make one row. A wait of no length makes none.
 func (s *stepper) recordWait(state stepperState) {
-	w, now := &s.wait, s.net.Now()
-	next := Wait{Job: s.job.index, Task: s.index, ID: s.step.ID, Start: now, End: none}
+	kind, id := "", s.step.ID
 	switch {
 	case state == receiving:
-		next.Kind, next.ID = "receive", s.awaited
+		kind, id = "receive", s.awaited
 	case state == awaitingAck:
-		next.Kind, next.ID = "send", s.awaited
+		kind, id = "send", s.awaited
 	case state == progressing:
-		next.Kind, next.ID = "progress", none
+		kind, id = "progress", none
 	case state != sending && state != awaitingPeers && state != doingLocalWork: // not a wait
 	case s.step.Collective:
-		next.Kind = s.step.Op.String()
+		kind = s.step.Op.String()
 	default:
-		next.Kind = "send"
+		kind = "send"
 	}
-	if next.Kind == w.Kind && next.ID == w.ID {
+	w, now := &s.wait, s.net.Now()
+	if kind == w.kind && id == w.id {
 		return
 	}
-	w.End = now
-	if w.Kind != "" && now > w.Start {
-		s.thread.waits = append(s.thread.waits, *w)
+	if w.kind != "" && now > w.start {
+		s.thread.waits = append(s.thread.waits, s.waitRow(now))
 	}
-	*w = next
+	w.kind, w.id, w.start = kind, id, now
+}
+
+// waitRow returns the row of the rank's current wait. The end is none if the run ended first.
+func (t *task) waitRow(end unit.Time) Wait {
+	return Wait{Job: t.job.index, Task: t.index, Kind: t.wait.kind, ID: t.wait.id, Start: t.wait.start, End: end}
 }

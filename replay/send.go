@@ -10,10 +10,10 @@ import (
 // sendRecord sends the current step's message, eagerly or by rendezvous, and reports whether the stepper may go on at
 // once.
 func (s *stepper) sendRecord() bool {
-	step, j := &s.step, s.job
+	step, j := s.step, s.job
 	e := envelope{dst: step.Dst, tag: none, waits: step.Waits, releasedBy: s.releasedBy}
 	var m netmodel.Message
-	s.fillMessage(&m, step.ID, step.Bytes, e)
+	s.fillMessage(&m, step.ID, step.Bytes, &e)
 
 	// A trace without MPI calls does not say which sends block. Its ranks wait only for the messages above a
 	// replay.eager_limit that the user has set, and its handshakes follow the limit for non-blocking sends.
@@ -24,7 +24,7 @@ func (s *stepper) sendRecord() bool {
 		m.Blocking = j.library.IsBare() && awaited && step.Mode.Blocks()
 		return s.sendEagerly(&m)
 	}
-	s.sendRTS(&m, e, awaited)
+	s.sendRTS(&m, &e, awaited)
 	if awaited && step.Mode.Blocks() {
 		s.await(awaitingAck, step.ID)
 		return false
@@ -32,16 +32,18 @@ func (s *stepper) sendRecord() bool {
 	return true
 }
 
-// fillMessage sets m to a message of the current step. The network sees an agent's messages as those of the rank that
-// owns it, except that the agent's own core does the work.
-func (s *stepper) fillMessage(m *netmodel.Message, id, bytes int64, e envelope) {
+// fillMessage makes the zero m a message of the current step. The network sees an agent's messages as those of the rank
+// that owns it, except that the agent's own core does the work.
+//
+// It assigns the fields one by one, because a composite literal would be built on the stack and then copied, and the
+// wide loads of that copy would stall on the narrow stores before them.
+func (s *stepper) fillMessage(m *netmodel.Message, id, bytes int64, e *envelope) {
 	j := s.job
-	*m = netmodel.Message{
-		Job: j.index, ID: id, SrcTask: s.owner.index, DstTask: j.trace.Owner(e.dst), Class: j.class,
-		DstHost: j.hostOf[e.dst], Bytes: unit.Size(bytes), Slot: s.owner.main.slot, Data: e.pack(),
-		MayHold: s.agent == nil && j.role != background, Connected: !j.library.IsBare(),
-		Library: !j.library.IsBare(), Core: j.coreOf[s.index], DstCore: j.coreOf[e.dst],
-	}
+	m.Job, m.ID, m.SrcTask, m.DstTask, m.Class = j.index, id, s.owner.index, j.trace.Owner(e.dst), j.class
+	m.DstHost, m.Bytes, m.Slot = j.hostOf[e.dst], unit.Size(bytes), s.owner.main.slot
+	m.MayHold, m.Library = s.agent == nil && j.role != background, !j.library.IsBare()
+	m.Connected, m.Core, m.DstCore = m.Library, j.coreOf[s.index], j.coreOf[e.dst]
+	e.pack(&m.Data)
 	if class := j.label(s.step.Collective, s.step.ID).Class; class != none {
 		m.Class = class
 	}
@@ -78,21 +80,19 @@ type envelope struct {
 const opBits = 8
 
 // pack encodes the envelope. The fields waits and collective share a word, since no message has both.
-func (e envelope) pack() [4]int64 {
-	data := [4]int64{e.releasedBy, int64(e.tag), e.collective, int64(e.dst)<<opBits | int64(e.op)}
+func (e *envelope) pack(data *[4]int64) {
+	data[0], data[1], data[2], data[3] = e.releasedBy, int64(e.tag), e.collective, int64(e.dst)<<opBits|int64(e.op)
 	if e.tag == none {
 		data[2] = int64(e.waits)
 	}
-	return data
 }
 
-// unpack decodes what envelope.pack has encoded.
-func unpack(data [4]int64) envelope {
-	e := envelope{releasedBy: data[0], tag: int(data[1]), dst: int(data[3] >> opBits), op: vef.Op(data[3])}
+// unpack sets the zero e to what pack has encoded.
+func (e *envelope) unpack(data *[4]int64) {
+	e.releasedBy, e.tag, e.dst, e.op = data[0], int(data[1]), int(data[3]>>opBits), vef.Op(data[3])
 	if e.tag == none {
 		e.waits = int(data[2])
 	} else {
 		e.collective = data[2]
 	}
-	return e
 }

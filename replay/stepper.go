@@ -11,7 +11,8 @@ type stepper struct {
 	*task
 	slot int // identifies the task's timers to the host; set only in a task's main stepper
 
-	step     vef.Step     // the current step
+	// step is the current step. A main stepper has one only while its rank runs, since it is half the size of a task.
+	step     *vef.Step
 	at, next vef.Bookmark // in a chain: where the current step is, and the next
 	state    stepperState
 	since    unit.Time // when the current state began
@@ -76,7 +77,7 @@ func (s *stepper) wake() {
 		s.wakeAgent()
 		return
 	case s.state == unstarted:
-		s.program = s.job.trace.Program(s.index)
+		s.program, s.step = s.job.trace.Program(s.index), new(vef.Step)
 		s.run()
 		return
 	case s.state == computing:

@@ -23,7 +23,7 @@ type task struct {
 	main    stepper
 	program *vef.Program // reads a rank's steps; nil before its start and after its end
 	agent   *agent       // nil in a rank
-	wait    Wait         // the row of the rank's current wait; Kind is empty if there is none
+	wait    openWait     // kept only if the waits table is wanted
 
 	// arrived holds the messages that have arrived and that later steps depend on. It maps a message's id to the
 	// number of those steps.
@@ -43,7 +43,7 @@ type task struct {
 }
 
 // receive handles the arrival of a message's data, and resumes whatever was waiting for it.
-func (t *task) receive(id int64, bytes unit.Size, e envelope) {
+func (t *task) receive(id int64, bytes unit.Size, e *envelope) {
 	t.noteData(id, bytes, e)
 	switch s := &t.main; {
 	case e.tag != none:
