@@ -73,6 +73,9 @@ type Behaviour struct {
 	// RestartsWhenIdle gives a connection a new Sender once all that it sent has been acknowledged. Otherwise
 	// a connection keeps its Sender for the whole run.
 	RestartsWhenIdle bool
+	// MayRest means that the Receiver keeps no state, and that the Senders are [Rester]s. The engine can then skip the
+	// steady state of flows whose Senders are at rest, or have not started.
+	MayRest bool
 }
 
 // A Marking is a rule by which switches set the congestion bit of data packets.

@@ -28,7 +28,7 @@ func init() {
 			return Behaviour{
 				NewSender:   func() Sender { return newSender(&c.DCQCN) },
 				NewReceiver: newNotificationPoint,
-				Marking:     ECNMarking, CNPInterval: c.DCQCN.CNPInterval, StartsAtFirstCNP: true,
+				Marking:     ECNMarking, CNPInterval: c.DCQCN.CNPInterval, StartsAtFirstCNP: true, MayRest: true,
 			}
 		},
 	})

@@ -78,6 +78,11 @@ func (c *mellanoxSender) OnSend(limits *Limits, sent *Sent) {
 	}
 }
 
+// IsAtRest holds at the line's rate, if no cut or increase is due. The next cut resets the byte counter.
+func (c *mellanoxSender) IsAtRest() bool {
+	return c.current >= c.line && c.cutAt == never && c.increaseAt == never
+}
+
 // runTimers makes the cut and the increases that have come due by now, in their order.
 func (c *mellanoxSender) runTimers(now unit.Time) {
 	for min(c.cutAt, c.increaseAt) <= now {

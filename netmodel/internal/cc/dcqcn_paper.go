@@ -59,6 +59,9 @@ func (c *paperSender) OnSend(limits *Limits, sent *Sent) {
 	}
 }
 
+// IsAtRest holds at the line's rate. The next CNP works out alpha from the time alone, and resets the byte counter.
+func (c *paperSender) IsAtRest() bool { return c.current >= c.line }
+
 // runRateTimer takes the stages of increase that have come due by now.
 func (c *paperSender) runRateTimer(now unit.Time) {
 	for due := int64((now - c.lastCNP) / c.settings.RateTimer); c.timeStages < due && c.current < c.line; {

@@ -39,7 +39,7 @@ func init() {
 			return Behaviour{
 				NewSender:   func() Sender { return &ibcc{settings: &c.IBCC, table: table} },
 				NewReceiver: newNotificationPoint,
-				Marking:     FECNMarking, StartsAtFirstCNP: c.IBCC.MinIndex == 0,
+				Marking:     FECNMarking, StartsAtFirstCNP: c.IBCC.MinIndex == 0, MayRest: true,
 			}
 		},
 	})
@@ -93,6 +93,9 @@ func (c *ibcc) OnSend(limits *Limits, sent *Sent) {
 	delay := min(float64(sent.Duration)*gap, float64(unit.MaxTime/4))
 	limits.NextSend = sent.Start + sent.Duration + unit.Time(delay)
 }
+
+// IsAtRest holds while the timer stands still.
+func (c *ibcc) IsAtRest() bool { return c.index == c.settings.MinIndex }
 
 // runTimer lowers the index by one for each tick up to now. The timer stands still at ibcc.min_index.
 func (c *ibcc) runTimer(now unit.Time) {

@@ -39,6 +39,13 @@ type Sender interface {
 	OnLoss(*Limits, *Loss)
 }
 
+// A Rester is a Sender that can come to rest. It stays at rest until the next CNP, mark or loss.
+type Rester interface {
+	// IsAtRest reports that the limits after each packet follow from that packet alone, and that it makes no difference
+	// to the Sender how many packets and ACKs it is not told of.
+	IsAtRest() bool
+}
+
 // Flow describes a flow as it starts.
 type Flow struct {
 	LineRate  unit.Rate // of the link by which it leaves its host

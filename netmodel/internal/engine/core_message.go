@@ -50,6 +50,10 @@ type message struct {
 	holdsSender              bool     // its sender waits until the throttle lets it pass
 	next                     *message // in a messageList
 	nextInFlow               *message // the next message of its flow, which starts when this one has left
+
+	// These are written between windows: the last census that enlisted it, and its index in flowSet.members.
+	censusRound uint32
+	memberIndex int32
 }
 
 // A messageList is a FIFO of messages, linked through message.next. A message is in at most one list.

@@ -127,15 +127,8 @@ func New(c config.Config, hosts int) (*Network, error) {
 		n.quickestTrees = make(quickestTrees, g.Switches())
 	}
 	n.treeFastPath = n.route != nil && n.plan.ordinary == 1 && !n.links.underruns && !n.dynamicVLs
-	n.hasRoutes = n.treeFastPath && !n.reorders
-	n.routeBits = uint8(bits.Len(uint(n.mostSwitchPorts() - 1)))
-	n.routeBits = max(n.routeBits, 1)
+	n.routeBits = uint8(max(bits.Len(uint(n.mostSwitchPorts()-1)), 1))
 	n.routeMask = 1<<n.routeBits - 1
-	n.singleLane = n.plan.ordinary == 1 && n.isolation.newSwitch == nil && !n.scheduled && !n.linksSleep &&
-		!n.dynamicVLs && !r.LinksLose() && r.Switch.Speedup <= 0 && n.links.fullWire > n.links.controlWire
-	n.singleOutputLane = n.singleLane && n.architecture.kind == outputQueuedNode && n.flowControl != credits
-	n.singleFIFOs = n.singleLane && n.creditOnly && !n.architecture.hasVOQs && n.mostSwitchPorts() <= 64
-	n.streams = n.singleLane && n.transport != nil && n.recovery != noRecovery
 	n.xoff, n.hysteresis, n.ecnMin = r.PFC.XOff, r.PFC.Hysteresis, r.ECN.Min
 	if err := n.checkFilters(); err != nil {
 		return nil, err

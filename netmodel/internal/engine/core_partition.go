@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/vefkit/vefkit/netmodel/internal/sim"
+import (
+	"math"
+
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
+)
 
 // This file divides the nodes among the shards. The division changes only the speed, never a result.
 
@@ -36,7 +40,7 @@ func (n *Network) newShard(index int) *shard {
 	s := &shard{
 		net: n, packetRules: n.packetRules, fabricState: n.fabricState, index: index,
 		calendar: new(sim.Calendar), sorter: sim.NewSorter(len(n.nodes)), ownEvents: sim.NewAgenda(),
-		packets: make([]packet, 1), earliestOut: sim.Never, wholeMessages: wholeMessages,
+		packets: make([]packet, 1), earliestOut: sim.Never, wholeMessages: wholeMessages, longMessage: math.MaxInt64,
 	}
 	s.calendar.Init(n.ReactionTime())
 	if n.drop.takesLast {

@@ -53,7 +53,6 @@ type occupancy struct {
 }
 
 func newReference(n *Network) *reference {
-	n.hasRoutes, n.singleLane, n.singleOutputLane, n.singleFIFOs, n.streams = false, false, false, false, false
 	n.start(1)
 	r := &reference{shard: n.shards[0], log: map[laneID][]occupancy{}}
 	r.shard.links.maxBytesPerPS = math.Inf(1)
@@ -86,6 +85,8 @@ func (r *reference) next() unit.Time {
 	}
 	return r.queue[0].At
 }
+
+func (r *reference) catchUp(unit.Time) {}
 
 func (r *reference) onlyCreditsLeft() bool {
 	return !slices.ContainsFunc(r.queue, func(q queued) bool { return q.Kind() != creditEvent })

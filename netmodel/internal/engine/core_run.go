@@ -31,6 +31,11 @@ type Options struct {
 	// Hops, if set, receives the hops that the packets.* keys select, in batches ordered by time and port. It must not
 	// keep the slice.
 	Hops func([]model.Hop) error
+	// NoShortcuts simulates every packet, by the general handlers. It is slow, and serves to check the shortcuts.
+	NoShortcuts bool
+	// Shortcuts, if set, is called after the run with how often each shortcut was taken. The names are for people to
+	// read, and may change.
+	Shortcuts func(counts map[string]int64)
 }
 
 // Run starts the attached programs and simulates until nothing is left to happen, replay.until is reached, the fabric
@@ -43,10 +48,21 @@ func (n *Network) Run(ctx context.Context, opts Options) (model.Outcome, error) 
 	if opts.Hops != nil {
 		n.logHops()
 	}
+	if !opts.NoShortcuts {
+		n.chooseShortcuts()
+	}
 	n.start(max(opts.Threads, 1))
 	w := newWindows(n)
 	defer w.close()
-	return n.run(ctx, opts, w)
+	var events scheduler = w
+	if !opts.NoShortcuts && n.canSkip() {
+		events = newSkipper(w)
+	}
+	outcome, err := n.run(ctx, opts, events)
+	if opts.Shortcuts != nil {
+		opts.Shortcuts(n.countShortcuts())
+	}
+	return outcome, err
 }
 
 // start makes the shards and queues the start of each program.
@@ -109,6 +125,7 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 				r.unpublished = 0
 			}
 			if ctx.Err() != nil {
+				events.catchUp(now)
 				return r.finish(model.Interrupted, now)
 			}
 			if err := r.checkpoint(now); err != nil {
@@ -126,9 +143,8 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 				return r.finish(model.Stopped, now)
 			}
 		case next < step:
-			var handled int
-			now, handled = events.advance(min(step, supervision))
-			work += handled
+			reached, handled := events.advance(min(step, supervision))
+			now, work = max(now, reached), work+handled
 			if err := n.refusal(); err != nil {
 				return model.Outcome{}, err
 			}

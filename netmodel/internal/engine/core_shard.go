@@ -63,6 +63,21 @@ type shard struct {
 	wholeMessages int          // the constant, unless a test changes it; at least 2
 	backlogEntry  backlogEntry // scratch for pushBacklog
 
+	shortcuts [shortcuts]int64 // how often each has been taken
+
+	// For skipping steady state; see skip_scheduler.go.
+	skipper *skipper // nil if nothing is skipped
+	// candidates are its hosts that may be sending a message of at least longMessage bytes, and are not frozen.
+	candidates    []*Host
+	longMessage   unit.Size
+	disturbedSets []int32 // those for which it has put off the current window; may repeat
+	runsAlone     bool    // its calendar has only the events of one frozen set
+	// isWatched means that a period is being looked for. It then notes the packets' votes, and counts the random
+	// numbers that have decided nothing.
+	isWatched bool
+	votes     []vote
+	idleDraws uint64
+
 	// outbox is nil unless other shards are running at the same time. It holds, by receiving shard, the events to be
 	// picked up before the next window. earliestOut is the time of the earliest of them.
 	outbox      []mailbag
@@ -79,6 +94,11 @@ func (s *shard) run(start, end unit.Time) {
 	due := s.calendar.Take(end)
 	s.start, s.end, s.handledEvents = start, end, due.Len()
 	if due.Len() == 0 {
+		return
+	}
+	if s.skipper != nil && s.skipper.frozen > 0 && !s.runsAlone && s.isDisturbing(due) {
+		s.calendar.PutBack(due)
+		s.handledEvents = 0
 		return
 	}
 	batch := s.sorter.Sort(due, start, end)
@@ -102,7 +122,7 @@ func (s *shard) run(start, end unit.Time) {
 // runHost handles a host's events in the window, instant by instant: those of the batch from next on, merged with those
 // that it queues for itself. It returns the host's end mark in the batch.
 func (s *shard) runHost(h *Host, next *sim.Event) *sim.Event {
-	for own := &s.ownEvents; ; {
+	for own, mayHaveWork := &s.ownEvents, false; ; {
 		e := next
 		switch {
 		case own.Next > e.At, own.Next == e.At && own.Next != sim.Never && e.Precedes(own.First()):
@@ -112,9 +132,12 @@ func (s *shard) runHost(h *Host, next *sim.Event) *sim.Event {
 		default:
 			e = own.Pop()
 		}
-		h.handleEvent(e)
-		if min(next.At, own.Next) != e.At && !h.isServed() {
-			h.serve(e.At)
+		mayHaveWork = h.handleEvent(e) || mayHaveWork
+		if mayHaveWork && min(next.At, own.Next) != e.At {
+			mayHaveWork = false
+			if !h.isServed() {
+				h.serve(e.At)
+			}
 		}
 	}
 }

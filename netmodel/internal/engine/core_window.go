@@ -15,9 +15,11 @@ import (
 type scheduler interface {
 	// next returns the time of the earliest event, or sim.Never.
 	next() unit.Time
-	// advance handles all events before a time that it chooses, which is after next and no later than limit. It
-	// returns that time and the number of events. Nothing is then in transit between shards.
+	// advance handles the events before a time that it chooses, which is no later than limit, but may put off some that
+	// no program can notice. It returns that time and the number of events. Nothing is then in transit between shards.
 	advance(limit unit.Time) (reached unit.Time, events int)
+	// catchUp handles any events before now that advance has put off. advance itself does so when it reaches its limit.
+	catchUp(now unit.Time)
 	// onlyCreditsLeft reports whether every remaining event is a creditEvent.
 	onlyCreditsLeft() bool
 }
@@ -38,6 +40,7 @@ type windows struct {
 	shards         []*shard
 	workers        *shardWorkers // nil with one shard
 	parallelEvents int           // the constant, unless a test changes it
+	inTransit      bool          // the shards have mail for each other
 	lastEvents     int           // the events of the previous window, as a forecast for the next
 }
 
@@ -74,7 +77,7 @@ func (w *windows) nextStart() unit.Time {
 
 func (w *windows) onlyCreditsLeft() bool {
 	for _, s := range w.shards {
-		for events := range s.calendar.Chunks {
+		for events := range s.calendar.Chunks(sim.AllKinds) {
 			if slices.ContainsFunc(events, func(e sim.Event) bool { return e.Kind() != creditEvent }) {
 				return false
 			}
@@ -83,33 +86,45 @@ func (w *windows) onlyCreditsLeft() bool {
 	return true
 }
 
+func (w *windows) catchUp(unit.Time) {}
+
 func (w *windows) advance(limit unit.Time) (reached unit.Time, events int) {
-	inTransit := false
 	for start := w.nextStart(); max(start, reached) < limit && events < advanceEvents; start = w.nextStart() {
-		reached = min(w.shards[0].calendar.EndOfDay(start), limit)
-		if w.workers != nil && w.lastEvents >= w.parallelEvents {
-			w.workers.run(start, reached)
-			inTransit = true
-		} else {
-			if inTransit {
-				w.workers.deliverAll(start)
-				inTransit = false
-			}
-			for _, s := range w.shards {
-				s.run(start, reached)
-			}
-		}
-		w.lastEvents = 0
-		for _, s := range w.shards {
-			w.lastEvents += s.handledEvents
-		}
+		reached = min(w.endOfWindow(start), limit)
+		w.runWindow(start, reached)
 		events += w.lastEvents
 		if w.net.supervisor != nil {
 			limit = min(limit, w.net.nextSupervision())
 		}
 	}
-	if inTransit {
-		w.workers.deliverAll(reached)
-	}
+	w.deliverMail(reached)
 	return reached, events
+}
+
+// endOfWindow returns the latest end for a window with the given start.
+func (w *windows) endOfWindow(start unit.Time) unit.Time { return w.shards[0].calendar.EndOfDay(start) }
+
+// runWindow has every shard handle its events before end: in parallel, if the previous window had enough events.
+func (w *windows) runWindow(start, end unit.Time) {
+	if w.workers != nil && w.lastEvents >= w.parallelEvents {
+		w.workers.run(start, end)
+		w.inTransit = true
+	} else {
+		w.deliverMail(start)
+		for _, s := range w.shards {
+			s.run(start, end)
+		}
+	}
+	w.lastEvents = 0
+	for _, s := range w.shards {
+		w.lastEvents += s.handledEvents
+	}
+}
+
+// deliverMail leaves nothing in transit between shards. No event anywhere is earlier than now.
+func (w *windows) deliverMail(now unit.Time) {
+	if w.inTransit {
+		w.workers.deliverAll(now)
+		w.inTransit = false
+	}
 }

@@ -162,6 +162,7 @@ func (r *trial) runWith(t fataler, events scheduler) *trial {
 // run uses the threads for every window with at least so many events. Long queues keep so many messages whole.
 func (r *trial) run(t fataler, threads, parallelEvents, wholeMessages int) *trial {
 	t.Helper()
+	r.net.chooseShortcuts()
 	r.net.start(threads)
 	for _, s := range r.net.shards {
 		s.wholeMessages = wholeMessages
@@ -169,7 +170,17 @@ func (r *trial) run(t fataler, threads, parallelEvents, wholeMessages int) *tria
 	w := newWindows(r.net)
 	defer w.close()
 	w.parallelEvents = parallelEvents
-	return r.runWith(t, w)
+	if !r.net.canSkip() {
+		return r.runWith(t, w)
+	}
+	k := newSkipper(w)
+	if wholeMessages == 2 { // skip eagerly too, however short the messages and small the gain
+		k.census.leastPackets, k.funds = 2, mostFunds*simulatedShare
+		for _, s := range r.net.shards {
+			s.longMessage = 2
+		}
+	}
+	return r.runWith(t, k)
 }
 
 func simulate(t fataler, settings string, sends ...send) *trial {

@@ -7,17 +7,17 @@ import (
 
 // This file hands a host's events to the parts that own them.
 
-// handleEvent takes any event of a host. Packets start in Host.serve, once all events of the instant are in.
-func (h *Host) handleEvent(e *sim.Event) {
+// handleEvent takes any event of a host. Packets start in Host.serve, once all events of the instant are in. It reports
+// false if the event cannot have let one start. The host's ports may then be frozen, or ahead of the event's time.
+func (h *Host) handleEvent(e *sim.Event) (mayHaveWork bool) {
 	h.now = e.At
 	switch e.Kind() {
 	case arrivalEvent:
-		h.lastArrival = e.At
-		if h.transport != nil && e.Port() != lostPort {
-			h.transport.receive(packetOf(e))
-		} else {
-			h.receivePacket(packetOf(e), e.Port() == lostPort)
+		h.lastArrival = max(h.lastArrival, e.At)
+		if h.transport == nil || e.Port() == lostPort {
+			return h.receivePacket(packetOf(e), e.Port() == lostPort)
 		}
+		h.transport.receive(packetOf(e))
 	case creditEvent:
 		h.node.shard.creditsArrived(h.node, e)
 	case sentEvent:
@@ -29,6 +29,7 @@ func (h *Host) handleEvent(e *sim.Event) {
 	default:
 		panic("a host got an event that is for a switch")
 	}
+	return true
 }
 
 // setHostTimer queues an event for one part of the host. The meanings of timer and arg are that owner's.

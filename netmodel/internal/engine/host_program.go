@@ -39,6 +39,8 @@ type Host struct {
 	pairs     pairs
 	bus       *bus // nil unless the costs cap the host's rate
 
+	isCandidate bool // it is in shard.candidates
+
 	delayed      messageList // messages without costs that are waiting out host.latency
 	serviceQueue messageList // messages that wait for the NIC's service; the first is being served
 	cores        []core      // grows on demand; see Host.core

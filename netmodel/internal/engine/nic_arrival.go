@@ -5,29 +5,31 @@ import "github.com/vefkit/vefkit/netmodel/unit"
 // This file takes a packet that has reached its host. The basic NIC counts it here; a transport gets it in
 // nic_receiver.go.
 
-// receivePacket takes a packet that has reached the host, and frees it. A lost packet is only counted; see shard.drop.
-// The basic NIC needs no sequence numbers, since its packets come in order and none is lost.
-func (h *Host) receivePacket(id int32, lost bool) {
+// receivePacket takes a packet that has reached the host, frees it, and reports whether it has completed a message. A
+// lost packet is only counted; see shard.drop. The basic NIC needs no sequence numbers, since its packets come in order
+// and none is lost.
+func (h *Host) receivePacket(id int32, lost bool) (complete bool) {
 	s := h.node.shard
 	p := &s.packets[id]
 	m := p.message
 	if lost {
 		if p.kind <= trimmedPacket {
-			m.countCopy(p, true)
+			s.countCopy(p, true)
 		}
 		s.freePacket(id)
-		return
+		return false
 	}
 	if p.blame != 0 {
-		m.blameTally.add(p)
+		s.countBlame(p)
 	}
 	if !h.countPayload(m, min(m.size-m.arrived, m.mtu)) {
 		s.freePacket(id)
-		return
+		return false
 	}
 	m.splitDelay(p, m.lateness(h.now), m.lastPacketLateBy)
 	s.freePacket(id)
 	h.arrive(m)
+	return true
 }
 
 // countPayload counts the payload of a data packet that has arrived for the first time, and gives it to the bus.

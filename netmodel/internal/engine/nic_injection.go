@@ -36,6 +36,7 @@ func (h *Host) route(m *message) {
 func (h *Host) admit(m *message) {
 	s := h.node.shard
 	m.linkIdleBefore = s.idleUntil(m.out, h.now)
+	h.noteLongMessage(m.Bytes)
 	if h.transport != nil {
 		h.transport.admit(m)
 		return

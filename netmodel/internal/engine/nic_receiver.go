@@ -60,7 +60,7 @@ func (t *transport) receiveData(f *flow, id int32) {
 	s, r := t.shard, t.rules
 	p, h := s.packets[id], s.headers[id]
 	m, whole, expected := p.message, p.kind == dataPacket, f.received.FirstMissing()
-	m.countCopy(&p, !whole)
+	s.countCopy(&p, !whole)
 	// A packet is fresh unless it is a duplicate, or go-back-N discards it for following a gap.
 	fresh := whole && (r.recovery == noRecovery ||
 		(r.recovery == selectiveRecovery || h.seq == expected) && f.received.Add(h.seq))

@@ -54,6 +54,7 @@ func (t *transport) serveStream(o *port, now unit.Time) bool {
 	o.freeAt = now + o.link.FullTime
 	o.fullPackets++
 	o.endStall(now)
+	s.shortcuts[streamSent]++
 	s.launch(o, now+o.link.Arrival(o.link.FullTime), uint64(fullData)|uint64(id), f.route)
 	ready.headServed = true
 	if (!f.isAllowed(r) || f.control.limits.NextSend > o.freeAt) && !t.maySendNow(f) {
@@ -75,9 +76,10 @@ func (t *transport) receiveStream(id int32) bool {
 		return false
 	}
 	if p.blame != 0 {
-		m.blameTally.add(p)
+		s.countBlame(p)
 	}
 	m.arrived, m.packetsDue = m.arrived+t.rules.mtu, m.packetsDue-1
+	s.shortcuts[streamReceived]++
 	s.totals.AddBytes(t.rules.mtu)
 	var ccReply cc.Reply
 	if t.ccReceivers != nil {
@@ -104,6 +106,7 @@ func (t *transport) acknowledgeStream(f *flow, h *transportHeader) (packets int6
 		return 0, false
 	}
 	f.bytesInFlight -= unit.Size(packets) * t.rules.mtu
+	t.shard.shortcuts[streamAcknowledged]++
 	f.sent.Skip(int(packets))
 	return packets, true
 }

@@ -123,14 +123,14 @@ type blameTally struct {
 	dropped      bool    // a switch dropped or trimmed some of the packets
 }
 
-func (v *blameTally) add(p *packet) {
-	v.waited += p.worstWait
-	if p.blame.port() == v.blame.port() {
-		v.blame, v.lead = max(v.blame, p.blame), v.lead+p.worstWait
+func (v *blameTally) add(b blame, worstWait float32) {
+	v.waited += worstWait
+	if b.port() == v.blame.port() {
+		v.blame, v.lead = max(v.blame, b), v.lead+worstWait
 	} else {
-		v.lead -= p.worstWait
+		v.lead -= worstWait
 		if v.lead < 0 {
-			v.blame, v.lead = p.blame, -v.lead
+			v.blame, v.lead = b, -v.lead
 		}
 	}
 }

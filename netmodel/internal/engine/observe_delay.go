@@ -26,10 +26,11 @@ func (m *message) splitDelay(p *packet, delay, lateBy unit.Time) {
 	}
 }
 
-// countCopy counts one copy of one of the message's packets, which has arrived or been lost.
-func (m *message) countCopy(p *packet, lost bool) {
+// countCopy counts one copy of one of a message's packets, which has arrived or been lost.
+func (s *shard) countCopy(p *packet, lost bool) {
+	m := p.message
 	if p.blame != 0 {
-		m.blameTally.add(p)
+		s.countBlame(p)
 		m.blameTally.dropped = m.blameTally.dropped || lost
 	}
 	if lost {

@@ -86,9 +86,8 @@ func (n *Network) flushHops(observe func([]model.Hop) error, before unit.Time) e
 	return err
 }
 
-// logHops turns the log on, and must come before start. It turns the shortcuts off, since every switch must note
+// logHops turns the log on, and must come before start. It turns the treeFastPath off, since only routePacket notes
 // when a packet became ready.
 func (n *Network) logHops() {
-	n.hops, n.logsHops = newHopFilter(n.config.Packets), true
-	n.treeFastPath, n.hasRoutes, n.singleLane, n.singleOutputLane, n.singleFIFOs, n.streams = false, false, false, false, false, false
+	n.hops, n.logsHops, n.treeFastPath = newHopFilter(n.config.Packets), true, false
 }

@@ -18,11 +18,13 @@ type dropPolicy struct {
 	admits func(s *shard, u *node, o *port, id int32, now unit.Time) bool
 	// takesLast means that it may take a packet from the back of a queue.
 	takesLast bool
+	// hasState means that it remembers something in the port, so that steady state cannot be skipped.
+	hasState bool
 }
 
 var dropPolicies = schema.Table[dropPolicy]{Key: "drop.policy", Rows: map[string]dropPolicy{
 	"tail":             {admits: dropTail},
-	"red":              {admits: dropEarly},
+	"red":              {admits: dropEarly, hasState: true},
 	"congesting-first": {admits: dropCongestingFirst, takesLast: true},
 	"trim":             {admits: trim, takesLast: true},
 }}

@@ -72,8 +72,12 @@ func (s *shard) admitTied(u *node) {
 		j := u.random.Below(i + 1)
 		s.tiedArrivals[i], s.tiedArrivals[j] = s.tiedArrivals[j], s.tiedArrivals[i]
 	}
+	free := u.buffer.free
 	for i := range s.tiedArrivals {
 		s.admitAny(u, &s.tiedArrivals[i])
+	}
+	if s.isWatched && len(s.tiedArrivals) > 1 {
+		s.countIdleDraws(u, free)
 	}
 	s.tiedArrivals = s.tiedArrivals[:0]
 }

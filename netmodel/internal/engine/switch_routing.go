@@ -97,6 +97,14 @@ func (s *shard) hashedHop(u *node, in, dst int, flowHash uint32, c *topology.Cou
 	return s.router.Next(int(u.id), in, dst, c)
 }
 
+// fixedOutput returns the port by which a flow leaves a switch, in a fabric where all its packets take one path.
+func (s *shard) fixedOutput(u *node, in, dst int, flowHash uint32, c *topology.Course) int {
+	if s.net.route != nil {
+		return s.net.route(u, int32(dst), flowHash)
+	}
+	return s.hashedHop(u, in, dst, flowHash, c).Port
+}
+
 // routePacket chooses the output and the lane of a packet that has reached a switch without a route, and returns the
 // route with that output. It returns emptyRoute if the packet would underrun a faster output: the arrivalEvent is then
 // queued again, with its route, for the time when enough of the packet has come.

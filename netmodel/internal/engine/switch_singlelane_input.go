@@ -61,6 +61,7 @@ func (s *shard) passFIFO(u *node, o *port, e *sim.Event) bool {
 	l.nextRequester, o.readingQueue, u.queues[input].lastOutput = int32(input+1), int32(input), o.index
 	in, history := &u.ports[input], &u.lanes[input].laneHistory
 	history.blocker, history.lead = o.index, float32(max(o.link.FullTime-in.link.FullTime, 0))
+	s.shortcuts[passedFIFO]++
 	s.launch(o, now+o.link.Arrival(length), e.LaneAndArg(), s.restOf(e.Cargo))
 	s.returnCredits(in, 0, wire, o.index, o.freeAt)
 	return true
@@ -129,6 +130,7 @@ func (s *shard) serveFIFOs(u *node, o *port, now unit.Time) {
 	if long := now != p.ready && p.noteWait(o, now); long || p.blame == -blameOn(o) {
 		s.passBlame(u, o, p, long, now)
 	}
+	s.shortcuts[servedFIFO]++
 	s.transmitData(o, p, id, now)
 	if o.waiting != 0 || q.head != 0 {
 		u.wakeWhenFree(o)

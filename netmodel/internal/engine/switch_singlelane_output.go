@@ -32,6 +32,7 @@ func (s *shard) admitByEvent(u *node, e *sim.Event) {
 		s.admit(u, e)
 		return
 	}
+	s.shortcuts[passedOutput]++
 	o.freeAt = start + length
 	if o.waiting != 0 && !o.sentEventQueued {
 		u.queueSentEvent(o)
@@ -95,6 +96,7 @@ func (s *shard) serveData(u *node, o *port, now unit.Time) {
 	if long := now != p.ready && p.noteWait(o, now); long || p.blame == -blameOn(o) {
 		s.passBlame(u, o, p, long, now)
 	}
+	s.shortcuts[servedOutput]++
 	s.transmitData(o, p, id, now)
 	if o.waiting != 0 {
 		u.wakeWhenFree(o)

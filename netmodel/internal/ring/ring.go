@@ -59,6 +59,9 @@ func SetBelow(firstMissing int64) Set { return Set{firstMissing: firstMissing} }
 // FirstMissing returns the lowest number that is not a member: the cumulative ACK.
 func (s *Set) FirstMissing() int64 { return s.firstMissing }
 
+// HasGap reports whether there are members above FirstMissing.
+func (s *Set) HasGap() bool { return s.words.len > 0 }
+
 // Word returns the members among the 64 numbers from n&^63 on, as bits.
 func (s *Set) Word(n int64) (word uint64) {
 	i := int(n>>6 - s.firstMissing>>6)

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"iter"
 	"math"
 	"math/bits"
 
@@ -22,12 +23,13 @@ type Calendar struct {
 	// daysPerPS is 2^63 divided by the length of a day, so that finding an event's day takes no division.
 	daysPerPS uint64
 	// today is the first of the days that lie in the wheel. Each is at its number modulo calendarDays.
-	today      uint64
-	filledDays int                       // how many of them have an event
-	filled     [calendarDays / 64]uint64 // a bit for each of those
-	wheel      [calendarDays]Day
-	outside    Heap   // the events that were beyond the wheel when they were added
-	spare      *chunk // a free list, in which the chunks that are still in the cache come first
+	today        uint64
+	filledDays   int                       // how many of them have an event
+	filled       [calendarDays / 64]uint64 // a bit for each of those
+	wheel        [calendarDays]Day
+	outside      Heap       // the events that were beyond the wheel when they were added
+	outsideKinds [Kinds]int // how many of them have each kind
+	spare        *chunk     // a free list, in which the chunks that are still in the cache come first
 }
 
 // A Day is a list of events in no order.
@@ -57,6 +59,9 @@ func (d Day) Chunks(yield func([]Event) bool) {
 func (c *Calendar) Init(longestDay unit.Time) {
 	*c = Calendar{daysPerPS: math.MaxInt64/uint64(longestDay) + 1}
 }
+
+// StartAt tells an empty calendar the time from which on it will get events.
+func (c *Calendar) StartAt(t unit.Time) { c.today = c.dayOf(t) }
 
 func (c *Calendar) dayOf(t unit.Time) uint64 {
 	day, _ := bits.Mul64(uint64(t)<<1, c.daysPerPS)
@@ -97,6 +102,7 @@ func (c *Calendar) Reserve(at unit.Time) *Event {
 func (c *Calendar) addWithoutRoom(e Event, day uint64) {
 	if day-c.today >= calendarDays {
 		c.outside.Push(e)
+		c.outsideKinds[e.Kind()]++
 		return
 	}
 	day %= calendarDays
@@ -120,8 +126,10 @@ func (c *Calendar) append(d *Day, e Event) {
 }
 
 // firstFilled returns the first day in the wheel that has an event. There must be one.
-func (c *Calendar) firstFilled() uint64 {
-	for day := c.today; ; day += 64 - day%64 {
+func (c *Calendar) firstFilled() uint64 { return c.firstFilledFrom(c.today) }
+
+func (c *Calendar) firstFilledFrom(day uint64) uint64 {
+	for ; ; day += 64 - day%64 {
 		if rest := c.filled[day%calendarDays/64] >> (day % 64); rest != 0 {
 			return day + uint64(bits.TrailingZeros64(rest))
 		}
@@ -168,7 +176,9 @@ func (c *Calendar) Take(end unit.Time) (due Day) {
 		due = c.putBackFrom(due, end)
 	}
 	for c.outside.Next() < end {
-		c.append(&due, c.outside.Pop())
+		e := c.outside.Pop()
+		c.outsideKinds[e.Kind()]--
+		c.append(&due, e)
 	}
 	return due
 }
@@ -199,6 +209,9 @@ func (c *Calendar) putBackFrom(d Day, end unit.Time) (due Day) {
 	return due
 }
 
+// PutBack undoes [Calendar.Take].
+func (c *Calendar) PutBack(d Day) { c.putBackFrom(d, 0) }
+
 // Recycle frees the room of a day that was taken.
 func (c *Calendar) Recycle(d Day) {
 	for next := d.newest; next != nil; {
@@ -216,20 +229,70 @@ func (c *Calendar) Drain(to []Event) []Event {
 		}
 		c.Recycle(d)
 	}
-	to, c.outside = append(to, c.outside...), c.outside[:0]
+	if len(c.outside) > 0 {
+		to, c.outside, c.outsideKinds = append(to, c.outside...), c.outside[:0], [Kinds]int{}
+	}
 	return to
 }
 
-// Chunks yields all events, some at a time and in no order.
-func (c *Calendar) Chunks(yield func([]Event) bool) {
-	for word, filled := range &c.filled {
-		for ; filled != 0; filled &= filled - 1 {
-			for events := range c.wheel[64*word+bits.TrailingZeros64(filled)].Chunks {
+// filledPlaces yields the places in the wheel that have events, from today's on. The caller may empty and refill the
+// place that it is given.
+func (c *Calendar) filledPlaces(yield func(uint64) bool) {
+	for day, left := c.today, c.filledDays; left > 0; left-- {
+		day = c.firstFilledFrom(day)
+		if !yield(day % calendarDays) {
+			return
+		}
+		day++
+	}
+}
+
+// hasOutside reports whether any event beyond the wheel is of the given kinds.
+func (c *Calendar) hasOutside(kinds KindSet) bool {
+	for kind := 0; kind < Kinds && len(c.outside) > 0; kind++ {
+		if kinds>>kind&1 != 0 && c.outsideKinds[kind] > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Chunks yields all events of some kinds, and perhaps others, some at a time and in no order.
+func (c *Calendar) Chunks(kinds KindSet) iter.Seq[[]Event] {
+	return func(yield func([]Event) bool) {
+		for place := range c.filledPlaces {
+			for events := range c.wheel[place].Chunks {
 				if !yield(events) {
 					return
 				}
 			}
 		}
+		if c.hasOutside(kinds) {
+			yield(c.outside)
+		}
 	}
-	yield(c.outside)
+}
+
+// Remove removes the events for which takes reports true. It calls that once for each event of the given kinds.
+func (c *Calendar) Remove(kinds KindSet, takes func(*Event) bool) {
+	keepOthers := func(events []Event) {
+		for i := range events {
+			if e := &events[i]; kinds>>e.Kind()&1 == 0 || !takes(e) {
+				c.Add(*e)
+			}
+		}
+	}
+	for place := range c.filledPlaces {
+		d := c.detach(place)
+		for events := range d.Chunks {
+			keepOthers(events)
+		}
+		c.Recycle(d)
+	}
+	if c.hasOutside(kinds) {
+		// The heap is built again in its own room, and never reaches an event that has yet to be read.
+		outside := c.outside
+		c.outside, c.outsideKinds = outside[:0], [Kinds]int{}
+		keepOthers(outside)
+	}
 }

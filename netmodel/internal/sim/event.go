@@ -26,6 +26,12 @@ type Event struct {
 // A Kind says what an event means. The simulator defines up to [Kinds] of them.
 type Kind uint8
 
+// A KindSet has a bit for each Kind.
+type KindSet uint8
+
+// AllKinds is the set of every Kind.
+const AllKinds = ^KindSet(0)
+
 // The layout of an event's key.
 const (
 	ArgBits   = 42

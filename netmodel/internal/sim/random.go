@@ -9,8 +9,14 @@ type Stream uint64
 // NewStream returns the stream of a node in a run with the given seed.
 func NewStream(seed int64, node int) Stream { return Stream(Mix(Mix(uint64(seed)) ^ uint64(node))) }
 
+// streamStep is what a draw adds to a Stream, which is only a counter. So the sum of several streams moves on like one.
+const streamStep = 0x9e3779b97f4a7c15
+
+// Before returns the stream as it was so many draws ago.
+func (r Stream) Before(draws uint64) Stream { return r - Stream(draws*streamStep) }
+
 func (r *Stream) next() uint64 {
-	*r += 0x9e3779b97f4a7c15
+	*r += streamStep
 	return Mix(uint64(*r))
 }
 

@@ -1,0 +1,58 @@
+package engine
+
+// This file names the shortcuts, which make a run quicker and change no result, and counts their use.
+
+// A shortcut is a way round the general handlers.
+type shortcut uint8
+
+const (
+	passedOutput shortcut = iota
+	servedOutput
+	passedFIFO
+	servedFIFO
+	streamSent
+	streamReceived
+	streamAcknowledged
+	linksSkipped
+	nodesSkipped
+	severalFlowsSkipped
+	setDisturbed
+
+	shortcuts // how many there are
+)
+
+var shortcutNames = [shortcuts]string{
+	passedOutput:        "packet passed an output queue",
+	servedOutput:        "packet left a single output queue",
+	passedFIFO:          "packet passed an input FIFO",
+	servedFIFO:          "packet left a single input FIFO",
+	streamSent:          "stream sent a packet",
+	streamReceived:      "stream received a packet",
+	streamAcknowledged:  "stream took an ACK",
+	linksSkipped:        "set of links skipped periods",
+	nodesSkipped:        "set of nodes skipped periods",
+	severalFlowsSkipped: "set of several flows skipped periods",
+	setDisturbed:        "frozen set was disturbed",
+}
+
+// chooseShortcuts turns on those of the packet path that the fabric allows.
+func (n *Network) chooseShortcuts() {
+	c := n.config
+	n.hasRoutes = n.treeFastPath && !n.reorders
+	n.singleLane = n.plan.ordinary == 1 && n.isolation.newSwitch == nil && !n.scheduled && !n.linksSleep &&
+		!n.dynamicVLs && !n.logsHops && !c.LinksLose() && c.Switch.Speedup <= 0 && n.links.fullWire > n.links.controlWire
+	n.singleOutputLane = n.singleLane && n.architecture.kind == outputQueuedNode && n.flowControl != credits
+	n.singleFIFOs = n.singleLane && n.creditOnly && !n.architecture.hasVOQs && n.mostSwitchPorts() <= 64
+	n.streams = n.singleLane && n.transport != nil && n.recovery != noRecovery
+}
+
+// countShortcuts returns how often each shortcut has been taken, by its name.
+func (n *Network) countShortcuts() map[string]int64 {
+	counts := map[string]int64{}
+	for _, s := range n.shards {
+		for i, count := range s.shortcuts {
+			counts[shortcutNames[i]] += count
+		}
+	}
+	return counts
+}

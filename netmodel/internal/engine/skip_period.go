@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// This file runs a frozen set by itself, looks for a period in which its state repeats, and jumps over whole periods.
+
+// bringUp handles or skips all events of a frozen set before a time. The set stays frozen.
+func (k *skipper) bringUp(set *flowSet, to unit.Time) {
+	if to <= set.now {
+		return
+	}
+	forecast := k.lastEvents
+	k.lastEvents = len(set.events)
+	k.swapCalendars(true)
+	k.queueEvents(set)
+	k.runAlone(set, min(set.filledAt, to))
+	for k.findPeriod(set, to) {
+		k.jump(set, to)
+	}
+	k.runAlone(set, to)
+	k.takeEvents(set)
+	k.swapCalendars(false)
+	k.lastEvents = forecast
+}
+
+// swapCalendars exchanges the shards' calendars with the side calendars.
+func (k *skipper) swapCalendars(runsAlone bool) {
+	for i, s := range k.shards {
+		s.calendar, k.sideCalendars[i], s.runsAlone = k.sideCalendars[i], s.calendar, runsAlone
+	}
+}
+
+// queueEvents moves a set's events into the calendars, which must be empty.
+func (k *skipper) queueEvents(set *flowSet) {
+	for _, s := range k.shards {
+		s.calendar.StartAt(set.now)
+	}
+	for _, e := range set.events {
+		k.shards[k.net.shardOf[e.Node]].calendar.Add(e)
+	}
+}
+
+// takeEvents is the reverse of queueEvents.
+func (k *skipper) takeEvents(set *flowSet) {
+	set.events = set.events[:0]
+	for _, s := range k.shards {
+		set.events = s.calendar.Drain(set.events)
+	}
+}
+
+// runAlone handles the events of the set that is in the calendars, up to a time.
+func (k *skipper) runAlone(set *flowSet, to unit.Time) {
+	for set.now < to {
+		start := max(k.nextStart(), set.now)
+		set.now = to
+		if start < to {
+			set.now = min(k.endOfWindow(start), to)
+			k.runWindow(start, set.now)
+			k.handled += k.lastEvents
+		}
+	}
+	k.deliverMail(set.now)
+}
+
+// findPeriod runs a set until the pictures first and last show a period that fits at least once more before a time. It
+// reports false if there is no time left for that.
+//
+// It tries the set's last period first. After that it takes pictures at instants that follow the packets of one host,
+// and compares each with an earlier one that it renews at ever longer distances, as in Brent's detection of cycles.
+func (k *skipper) findPeriod(set *flowSet, to unit.Time) bool {
+	if set.period <= (to-set.now)/3 {
+		k.takeFirst(set)
+		k.runAlone(set, set.now+set.period)
+		if k.repeats(set, to) {
+			return true
+		}
+	}
+	for distance := 1; set.now+3*set.members[0].out.link.FullTime < to && k.followHost(set, to); distance *= 2 {
+		k.takeFirst(set)
+		for range distance {
+			if !k.followHost(set, k.first.now+(to-k.first.now)/2) {
+				k.stopWatching()
+				return false
+			}
+			if k.repeats(set, to) {
+				set.period = k.last.now - k.first.now
+				return true
+			}
+		}
+	}
+	k.stopWatching()
+	return false
+}
+
+// followHost runs a set until a fixed time after a packet has left the host of its first member, so that a period of
+// the set is also one of these instants. It reports false if that is after a limit.
+func (k *skipper) followHost(set *flowSet, limit unit.Time) bool {
+	o, lag := set.members[0].out, k.net.ReactionTime()
+	for o.freeAt+lag <= set.now {
+		start := max(k.nextStart(), set.now)
+		if start >= limit {
+			return false
+		}
+		k.runAlone(set, min(k.endOfWindow(start), limit))
+	}
+	if o.freeAt+lag > limit {
+		return false
+	}
+	k.runAlone(set, o.freeAt+lag)
+	k.spend(1)
+	return true
+}
+
+// takeFirst takes the picture that starts a period, and has the shards note what the pictures cannot show.
+func (k *skipper) takeFirst(set *flowSet) {
+	for _, s := range k.shards {
+		s.isWatched, s.votes = true, s.votes[:0]
+	}
+	k.first.take(k, set, nil)
+}
+
+func (k *skipper) stopWatching() {
+	for _, s := range k.shards {
+		s.isWatched = false
+	}
+}
+
+// repeats takes the picture that ends a period, and reports whether that period is sure to repeat before a time.
+func (k *skipper) repeats(set *flowSet, to unit.Time) bool {
+	return k.last.take(k, set, &k.first) && k.periodsBefore(to) > 0
+}
+
+// periodsBefore returns how often the period between the pictures fits before a time, and before the set's next RTO timer.
+func (k *skipper) periodsBefore(to unit.Time) int64 {
+	return int64((min(to, k.last.firstFixedEvent) - k.last.now) / (k.last.now - k.first.now))
+}
+
+// jump moves a set on by as many of the period that was just found as fit before a time.
+func (k *skipper) jump(set *flowSet, to unit.Time) {
+	periods := k.periodsBefore(to)
+	k.stopWatching()
+	k.takeEvents(set)
+	by := k.last.repeat(&k.first, periods)
+	for i := range set.events {
+		if e := &set.events[i]; !isFixedEvent(e) {
+			e.At += by
+		}
+	}
+	set.now += by
+	k.queueEvents(set)
+	for _, s := range k.shards {
+		// The tallies are floats, whose sums depend on the order.
+		for i := int64(0); i < periods && len(s.votes) > 0; i++ {
+			for _, v := range s.votes {
+				v.tally.add(v.blame, v.wait)
+			}
+		}
+	}
+	k.earn(periods, k.last.handled-k.first.handled)
+	kind := linksSkipped
+	if k.census.byNode {
+		kind = nodesSkipped
+	}
+	k.shards[0].shortcuts[kind]++
+	if len(set.members) > 1 {
+		k.shards[0].shortcuts[severalFlowsSkipped]++
+	}
+}
+
+// isFixedEvent reports whether an event is an RTO timer. That stays where it is while the deadline moves on.
+func isFixedEvent(e *sim.Event) bool {
+	return e.Kind() == hostTimerEvent && hostTimerOwner(e.Port()) == transportOwner && e.Lane() == rtoTimer
+}

@@ -1,0 +1,207 @@
+package engine
+
+import (
+	"math"
+
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// This file is the scheduler that skips steady state, without changing a result.
+//
+// Long messages that share no link with anything else form a flowSet, which skip_census.go finds. Nothing outside can
+// tell when such a set is simulated, so it is frozen: its events leave the calendar. It is brought up to date only when
+// that matters: for a serial step, before one of its messages ends, or when other traffic is about to reach it, as
+// skip_disturbance.go detects. By then it is known how far the set must go. If its state repeats on the way, whole
+// periods are added to its times and counts in one step; see skip_period.go and skip_picture.go.
+
+const (
+	// The search for steady state is paid for from funds, which are counted in events. It gets one part in
+	// simulatedShare of the events that are simulated, and one in skippedShare of those that it saves.
+	simulatedShare, skippedShare = 128, 4
+	// mostFunds bounds what past gains can pay for, once the traffic has changed.
+	mostFunds = 1 << 16
+)
+
+// A skipper is the scheduler of a fabric that canSkip.
+type skipper struct {
+	*windows
+	reached unit.Time // everything before this has happened, outside the frozen sets
+	funds   int       // in parts of simulatedShare of an event
+
+	census census
+	// sets holds the frozen sets, and free entries. owners has, for each resource, the index of the set that has frozen
+	// it, or 0. A resource is a node if Network.skipsByNode, and otherwise the link that leaves a port.
+	sets     []*flowSet
+	freeSets []int32
+	owners   []int32
+	frozen   int // how many sets are
+	// horizons has an event at each frozen set's horizon, whose Node is the set's index and Cargo its generation. It
+	// also has those of sets that have thawed since.
+	horizons sim.Heap
+
+	sideCalendars []*sim.Calendar // by shard: these take the place of the calendars while one set runs alone
+	first, last   picture
+	handled       int // the events of the current advance
+}
+
+// canSkip reports whether a picture covers all the state of this fabric, and every flow has one path.
+func (n *Network) canSkip() bool {
+	b := &n.behaviour
+	return !n.reorders && !n.dynamicVLs && !n.scheduled && !n.linksSleep && !n.logsHops && !n.drop.hasState &&
+		n.isolation.newSwitch == nil && n.config.Switch.Speedup <= 0 && !n.config.LinksLose() &&
+		n.measured.monitor == nil && (b.MayRest || b.NewSender == nil && b.NewReceiver == nil)
+}
+
+// skipsByNode reports whether flows affect each other as soon as they share a node, and not only a link. They do through
+// a switch's shared buffer and its random numbers, and through a host's ACKs and its bus.
+func (n *Network) skipsByNode() bool { return !n.creditOnly || n.nodes[0].host.bus != nil }
+
+func newSkipper(w *windows) *skipper {
+	n := w.net
+	k := &skipper{windows: w, sets: []*flowSet{nil}, owners: make([]int32, len(n.ports))}
+	k.census = census{skipper: k, byNode: n.skipsByNode(), leastPackets: leastPackets}
+	for _, s := range n.shards {
+		s.skipper, s.longMessage = k, leastPackets*n.config.Packet.MTU
+		k.sideCalendars = append(k.sideCalendars, new(sim.Calendar))
+		k.sideCalendars[s.index].Init(n.ReactionTime())
+	}
+	return k
+}
+
+func (k *skipper) next() unit.Time {
+	next := k.windows.next()
+	if k.frozen > 0 {
+		for _, set := range k.sets[1:] {
+			if set.isFrozen {
+				next = min(next, set.nextEvent())
+			}
+		}
+	}
+	return next
+}
+
+func (k *skipper) onlyCreditsLeft() bool { return k.frozen == 0 && k.windows.onlyCreditsLeft() }
+
+func (k *skipper) advance(limit unit.Time) (reached unit.Time, events int) {
+	for k.handled = 0; k.handled < advanceEvents; {
+		start := min(max(k.nextStart(), k.reached), limit)
+		end := min(k.endOfWindow(start), limit)
+		if set := k.firstToThaw(); set != nil && set.horizon < end {
+			k.reached = min(start, set.horizon)
+			k.thaw(set, k.reached)
+			continue
+		}
+		if start == limit {
+			k.stopAt(limit)
+			break
+		}
+		k.runWindow(start, end)
+		k.handled, k.funds = k.handled+k.lastEvents, min(k.funds+k.lastEvents, mostFunds*simulatedShare)
+		if k.frozen > 0 && k.thawDisturbed(start) {
+			continue
+		}
+		k.reached = end
+		if k.net.supervisor != nil {
+			limit = min(limit, k.net.nextSupervision())
+		}
+		if k.funds >= 0 && end >= k.census.nextAt && k.census.hasCandidates() {
+			k.deliverMail(end)
+			k.census.take(end, limit)
+		}
+	}
+	k.deliverMail(k.reached)
+	return k.reached, k.handled
+}
+
+// stopAt ends an advance that has no event left before its limit.
+func (k *skipper) stopAt(limit unit.Time) {
+	if k.frozen > 0 {
+		k.reached = limit
+		k.catchUp(limit)
+	}
+}
+
+func (k *skipper) catchUp(now unit.Time) {
+	k.deliverMail(now)
+	for i := 1; i < len(k.sets) && k.frozen > 0; i++ {
+		if set := k.sets[i]; set.isFrozen {
+			k.bringUp(set, now)
+		}
+	}
+}
+
+// firstToThaw returns the frozen set with the earliest horizon, or nil.
+func (k *skipper) firstToThaw() *flowSet {
+	for ; len(k.horizons) > 0; k.horizons.Pop() {
+		if set := k.sets[k.horizons[0].Node]; set.isFrozen && set.generation == k.horizons[0].Cargo {
+			return set
+		}
+	}
+	return nil
+}
+
+// newSet returns an empty set that is not frozen.
+func (k *skipper) newSet() *flowSet {
+	if len(k.freeSets) == 0 {
+		k.freeSets, k.sets = append(k.freeSets, int32(len(k.sets))), append(k.sets, &flowSet{index: int32(len(k.sets))})
+	}
+	set := k.sets[k.freeSets[len(k.freeSets)-1]]
+	k.freeSets = k.freeSets[:len(k.freeSets)-1]
+	set.reset()
+	return set
+}
+
+// freeze marks the resources of a set whose events have left the calendars.
+func (k *skipper) freeze(set *flowSet) {
+	for _, resource := range set.resources {
+		k.owners[resource] = set.index
+	}
+	set.isFrozen = true
+	set.generation++
+	k.horizons.Push(sim.Event{At: set.horizon, Node: uint32(set.index), Cargo: set.generation})
+	k.frozen++
+}
+
+// thaw brings a frozen set up to a time, and gives its events back to the calendars.
+func (k *skipper) thaw(set *flowSet, now unit.Time) {
+	k.deliverMail(now)
+	k.bringUp(set, now)
+	for _, e := range set.events {
+		k.net.nodes[e.Node].shard.calendar.Add(e)
+	}
+	for _, resource := range set.resources {
+		k.owners[resource] = 0
+	}
+	for _, member := range set.members {
+		member.host.noteLongMessage(member.unsent())
+	}
+	set.isFrozen, k.freeSets = false, append(k.freeSets, set.index)
+	k.frozen--
+	k.handled++
+}
+
+// thawDisturbed thaws the sets for which some shard has put off the window that has just started, and reports whether
+// there were any. That window must then be run again.
+func (k *skipper) thawDisturbed(start unit.Time) (any bool) {
+	for _, s := range k.shards {
+		for _, index := range s.disturbedSets {
+			if set := k.sets[index]; set.isFrozen {
+				k.thaw(set, start)
+				s.shortcuts[setDisturbed]++
+			}
+			any = true
+		}
+		s.disturbedSets = s.disturbedSets[:0]
+	}
+	return any
+}
+
+// spend pays for work that takes as long as so many events.
+func (k *skipper) spend(events int) { k.funds -= events * simulatedShare }
+
+// earn credits the funds with events that were skipped.
+func (k *skipper) earn(periods int64, eventsInPeriod int) {
+	skipped := int(min(periods, math.MaxInt32)) * eventsInPeriod
+	k.funds = min(k.funds+min(skipped/skippedShare, 2*mostFunds)*simulatedShare, mostFunds*simulatedShare)
+}
