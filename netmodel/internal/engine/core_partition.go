@@ -39,10 +39,9 @@ func (n *Network) hostsWithPrograms() (hosts []int32) {
 func (n *Network) newShard(index int) *shard {
 	s := &shard{
 		net: n, packetRules: n.packetRules, fabricState: n.fabricState, index: index,
-		calendar: new(sim.Calendar), sorter: sim.NewSorter(len(n.nodes)), ownEvents: sim.NewAgenda(),
+		calendar: sim.NewCalendar(n.ReactionTime()), sorter: sim.NewSorter(len(n.nodes)), ownEvents: sim.NewAgenda(),
 		packets: make([]packet, 1), earliestOut: sim.Never, wholeMessages: wholeMessages, longMessage: math.MaxInt64,
 	}
-	s.calendar.Init(n.ReactionTime())
 	if n.drop.takesLast {
 		s.previous = make([]int32, 1)
 	}

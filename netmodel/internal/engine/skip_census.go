@@ -42,6 +42,7 @@ type claim struct {
 	spoiled bool
 	// unaccounted is the bytes that wait for its switches' outputs, less those that were found at its inputs.
 	unaccounted unit.Size
+	size        int // what flowSet.size will be, as far as it has been counted
 	set         *flowSet
 	pathTime    unit.Time // of its own member, for flowSet.filledAt
 }
@@ -89,7 +90,7 @@ func (c *census) take(now, limit unit.Time) {
 	}
 	clear(c.members)
 	c.members, c.claims, c.claimed = c.members[:0], c.claims[:0], c.claimed[:0]
-	c.spend(2 + c.work/4)
+	c.spend(2 + c.work/2)
 }
 
 // enlist has a host's long messages claim their paths. It reports whether the host is still a candidate.
@@ -221,22 +222,28 @@ func (c *census) holder(resource int32) *claim {
 
 func (c *census) anyUnspoiled() bool {
 	for i := range c.claims {
-		if cl := &c.claims[i]; int(cl.parent) == i && !cl.spoiled && cl.unaccounted == 0 {
+		if int(c.claims[i].parent) == i && c.mayFreeze(&c.claims[i]) {
 			return true
 		}
 	}
 	return false
 }
 
+// mayFreeze reports whether a claim is closed, as far as is known, and the funds will pay for two pictures of it.
+func (c *census) mayFreeze(root *claim) bool {
+	return !root.spoiled && root.unaccounted == 0 && c.canAfford(2*root.size)
+}
+
 // freezeUnspoiled makes a set of each claim that is not spoiled, and freezes it.
 func (c *census) freezeUnspoiled() {
 	for i, m := range c.members {
 		root := c.root(int32(i))
-		if root.spoiled || root.unaccounted != 0 {
+		if !c.mayFreeze(root) {
 			continue
 		}
 		if root.set == nil {
 			root.set = c.newSet()
+			root.set.size = root.size
 		}
 		c.addMember(root.set, m, c.claims[i].pathTime)
 	}

@@ -47,7 +47,7 @@ func (s *shard) checkHost(e *sim.Event) {
 func (s *shard) mayCompleteMessage(arrival *sim.Event) bool {
 	p := &s.packets[packetOf(arrival)]
 	packetTime := s.nodes[arrival.Node].ports[arrival.Port()].link.Serialization(unit.Size(p.wire))
-	return packetTime.Times(p.message.packetsDue-2) <= s.end-arrival.At
+	return packetTime.Times(max(p.message.packetsDue-2, 0)) <= s.end-arrival.At
 }
 
 // checkArrival disturbs the sets of the output that a packet will take in a switch, and of the output that its lane

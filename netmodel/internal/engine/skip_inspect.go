@@ -12,7 +12,7 @@ import (
 
 // inspect looks at the state of one resource.
 func (c *census) inspect(resource int32) {
-	root := c.holder(resource)
+	root, before := c.holder(resource), c.work
 	switch {
 	case root.spoiled:
 	case c.byNode:
@@ -22,6 +22,7 @@ func (c *census) inspect(resource int32) {
 		root.spoiled = !o.inHost && !c.outputIsClosed(root, u, o) ||
 			!o.toHost && !c.inputIsClosed(root, o.peer, int(o.peerPort))
 	}
+	root.size += c.work - before
 }
 
 func (c *census) isMember(m *message) bool { return m.censusRound == c.round }
@@ -176,8 +177,8 @@ func (c *census) inspectEvents() {
 			c.work += len(events)
 			for i := range events {
 				if e := &events[i]; e.Kind() == arrivalEvent {
-					if root := c.holderOfEvent(e); root != nil && !c.isMember(s.packets[packetOf(e)].message) {
-						root.spoiled = true
+					if root := c.holderOfEvent(e); root != nil && !root.spoiled {
+						root.spoiled, root.size = !c.isMember(s.packets[packetOf(e)].message), root.size+2
 					}
 				}
 			}

@@ -59,7 +59,7 @@ func (k *skipper) runAlone(set *flowSet, to unit.Time) {
 		if start < to {
 			set.now = min(k.endOfWindow(start), to)
 			k.runWindow(start, set.now)
-			k.handled += k.lastEvents
+			k.countEvents()
 		}
 	}
 	k.deliverMail(set.now)
@@ -71,14 +71,15 @@ func (k *skipper) runAlone(set *flowSet, to unit.Time) {
 // It tries the set's last period first. After that it takes pictures at instants that follow the packets of one host,
 // and compares each with an earlier one that it renews at ever longer distances, as in Brent's detection of cycles.
 func (k *skipper) findPeriod(set *flowSet, to unit.Time) bool {
-	if set.period <= (to-set.now)/3 {
+	if set.period <= (to-set.now)/3 && k.canAfford(2*set.size) {
 		k.takeFirst(set)
 		k.runAlone(set, set.now+set.period)
 		if k.repeats(set, to) {
 			return true
 		}
 	}
-	for distance := 1; set.now+3*set.members[0].out.link.FullTime < to && k.followHost(set, to); distance *= 2 {
+	leastTime := 3 * set.members[0].out.link.FullTime
+	for distance := 1; to-set.now > leastTime && k.canAfford(2*set.size) && k.followHost(set, to); distance *= 2 {
 		k.takeFirst(set)
 		for range distance {
 			if !k.followHost(set, k.first.now+(to-k.first.now)/2) {

@@ -113,12 +113,12 @@ func (p *picture) take(k *skipper, set *flowSet, earlier *picture) (repeats bool
 		return false
 	}
 	p.addSetState(k, set)
-	k.spend(1 + (len(p.same)+2*len(p.clocks)+2*len(p.sums))/wordsPerEvent)
+	k.spend(set.size)
 	return earlier != nil && !p.isIrregular && slices.Equal(p.same, earlier.same) && p.clocksRepeat(earlier, k.net)
 }
 
-// wordsPerEvent is about how many words of a picture take as long as handling an event.
-const wordsPerEvent = 32
+// wordsPerEvent is about how many words of an outline take as long as handling an event.
+const wordsPerEvent = 16
 
 // clocksRepeat reports whether each clock has moved on by the period, or will never be looked at again.
 func (p *picture) clocksRepeat(earlier *picture, n *Network) bool {

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"math"
-
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -19,15 +17,17 @@ const (
 	// The search for steady state is paid for from funds, which are counted in events. It gets one part in
 	// simulatedShare of the events that are simulated, and one in skippedShare of those that it saves.
 	simulatedShare, skippedShare = 128, 4
-	// mostFunds bounds what past gains can pay for, once the traffic has changed.
-	mostFunds = 1 << 16
+	// These bound the funds, and so what past gains can pay for once the traffic has changed.
+	baseFunds, fundsPerPort = 1 << 14, 64
+	// smallCost is the most that may be spent without having been saved up.
+	smallCost = 256
 )
 
 // A skipper is the scheduler of a fabric that canSkip.
 type skipper struct {
 	*windows
-	reached unit.Time // everything before this has happened, outside the frozen sets
-	funds   int       // in parts of simulatedShare of an event
+	reached          unit.Time // everything before this has happened, outside the frozen sets
+	funds, mostFunds int       // in parts of simulatedShare of an event
 
 	census census
 	// sets holds the frozen sets, and free entries. owners has, for each resource, the index of the set that has frozen
@@ -60,11 +60,11 @@ func (n *Network) skipsByNode() bool { return !n.creditOnly || n.nodes[0].host.b
 func newSkipper(w *windows) *skipper {
 	n := w.net
 	k := &skipper{windows: w, sets: []*flowSet{nil}, owners: make([]int32, len(n.ports))}
+	k.mostFunds = (baseFunds + fundsPerPort*len(n.ports)) * simulatedShare
 	k.census = census{skipper: k, byNode: n.skipsByNode(), leastPackets: leastPackets}
 	for _, s := range n.shards {
 		s.skipper, s.longMessage = k, leastPackets*n.config.Packet.MTU
-		k.sideCalendars = append(k.sideCalendars, new(sim.Calendar))
-		k.sideCalendars[s.index].Init(n.ReactionTime())
+		k.sideCalendars = append(k.sideCalendars, sim.NewCalendar(n.ReactionTime()))
 	}
 	return k
 }
@@ -97,7 +97,7 @@ func (k *skipper) advance(limit unit.Time) (reached unit.Time, events int) {
 			break
 		}
 		k.runWindow(start, end)
-		k.handled, k.funds = k.handled+k.lastEvents, min(k.funds+k.lastEvents, mostFunds*simulatedShare)
+		k.countEvents()
 		if k.frozen > 0 && k.thawDisturbed(start) {
 			continue
 		}
@@ -105,7 +105,7 @@ func (k *skipper) advance(limit unit.Time) (reached unit.Time, events int) {
 		if k.net.supervisor != nil {
 			limit = min(limit, k.net.nextSupervision())
 		}
-		if k.funds >= 0 && end >= k.census.nextAt && k.census.hasCandidates() {
+		if end >= k.census.nextAt && k.funds >= 0 && k.census.hasCandidates() {
 			k.deliverMail(end)
 			k.census.take(end, limit)
 		}
@@ -197,11 +197,19 @@ func (k *skipper) thawDisturbed(start unit.Time) (any bool) {
 	return any
 }
 
+// countEvents counts those of the window that has just run.
+func (k *skipper) countEvents() {
+	k.handled, k.funds = k.handled+k.lastEvents, min(k.funds+k.lastEvents, k.mostFunds)
+}
+
 // spend pays for work that takes as long as so many events.
 func (k *skipper) spend(events int) { k.funds -= events * simulatedShare }
 
+// canAfford reports whether the funds allow work that takes as long as so many events.
+func (k *skipper) canAfford(events int) bool { return k.funds >= (events-smallCost)*simulatedShare }
+
 // earn credits the funds with events that were skipped.
 func (k *skipper) earn(periods int64, eventsInPeriod int) {
-	skipped := int(min(periods, math.MaxInt32)) * eventsInPeriod
-	k.funds = min(k.funds+min(skipped/skippedShare, 2*mostFunds)*simulatedShare, mostFunds*simulatedShare)
+	saved := float64(periods) * float64(eventsInPeriod) / skippedShare * simulatedShare
+	k.funds = int(min(float64(k.funds)+saved, float64(k.mostFunds)))
 }

@@ -20,6 +20,8 @@ type flowSet struct {
 	outputs, inputs []nodePort
 	nodes           []*node
 
+	// size is about how many events take as long as a picture of it: its ports and packets when it froze.
+	size   int
 	events []sim.Event // while it is frozen
 	now    unit.Time   // all its events before this have been handled
 	// horizon is a time before which no member starts its last packet or gives up, and so no program hears of it.

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"iter"
-	"math"
 	"math/bits"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -20,8 +19,11 @@ const (
 // A day has no order, so adding an event only appends it, and touches nothing of its node. A [Sorter] orders a day when
 // it has come.
 type Calendar struct {
-	// daysPerPS is 2^63 divided by the length of a day, so that finding an event's day takes no division.
-	daysPerPS uint64
+	dayLength unit.Time
+	// Multiplying by reciprocal and shifting right by 64+shift divides any time by dayLength exactly, and takes much
+	// less long than a division (Granlund and Montgomery, 1994).
+	reciprocal uint64
+	shift      uint8
 	// today is the first of the days that lie in the wheel. Each is at its number modulo calendarDays.
 	today        uint64
 	filledDays   int                       // how many of them have an event
@@ -55,26 +57,23 @@ func (d Day) Chunks(yield func([]Event) bool) {
 	}
 }
 
-// Init empties the calendar, and makes its days at most so long.
-func (c *Calendar) Init(longestDay unit.Time) {
-	*c = Calendar{daysPerPS: math.MaxInt64/uint64(longestDay) + 1}
+// NewCalendar returns an empty calendar. A day must be longer than a picosecond.
+func NewCalendar(dayLength unit.Time) *Calendar {
+	shift := bits.Len64(uint64(dayLength-1)) - 1
+	reciprocal, rest := bits.Div64(1<<shift, 0, uint64(dayLength))
+	return &Calendar{dayLength: dayLength, reciprocal: reciprocal + min(rest, 1), shift: uint8(shift)}
 }
 
 // StartAt tells an empty calendar the time from which on it will get events.
 func (c *Calendar) StartAt(t unit.Time) { c.today = c.dayOf(t) }
 
 func (c *Calendar) dayOf(t unit.Time) uint64 {
-	day, _ := bits.Mul64(uint64(t)<<1, c.daysPerPS)
-	return day
+	high, _ := bits.Mul64(uint64(t), c.reciprocal)
+	return high >> (c.shift % 64)
 }
 
-// EndOfDay returns when the day that holds t ends. All calendars with the same longest day agree on it.
-func (c *Calendar) EndOfDay(t unit.Time) unit.Time { return c.startOf(c.dayOf(t) + 1) }
-
-func (c *Calendar) startOf(day uint64) unit.Time {
-	start, rest := bits.Div64(day>>1, day<<63, c.daysPerPS)
-	return unit.Time(min(start+min(rest, 1), uint64(Never)))
-}
+// EndOfDay returns when the day that holds t ends. t must be at most a little over unit.MaxTime.
+func (c *Calendar) EndOfDay(t unit.Time) unit.Time { return unit.Time(c.dayOf(t)+1) * c.dayLength }
 
 // Add adds an event.
 func (c *Calendar) Add(e Event) {
@@ -88,7 +87,8 @@ func (c *Calendar) Add(e Event) {
 // Reserve adds an event at a time, and returns it for the caller to fill in at once. It is small enough to be inlined,
 // since it adds nothing and returns nil unless the day has room. [Calendar.Add] makes room.
 func (c *Calendar) Reserve(at unit.Time) *Event {
-	day, _ := bits.Mul64(uint64(at)<<1, c.daysPerPS)
+	day, _ := bits.Mul64(uint64(at), c.reciprocal)
+	day >>= c.shift % 64
 	d := &c.wheel[day%calendarDays]
 	used := d.events % chunkEvents
 	if used == 0 || day-c.today >= calendarDays {
@@ -142,11 +142,7 @@ func (c *Calendar) EarliestDay() unit.Time {
 	if c.filledDays == 0 {
 		return c.outside.Next()
 	}
-	day := c.firstFilled()
-	if d := &c.wheel[day%calendarDays]; d.events == 1 {
-		return min(d.newest.events[0].At, c.outside.Next())
-	}
-	return min(c.startOf(day), c.outside.Next())
+	return min(unit.Time(c.firstFilled())*c.dayLength, c.outside.Next())
 }
 
 // Earliest returns the time of the earliest event, or [Never].
@@ -172,7 +168,7 @@ func (c *Calendar) Take(end unit.Time) (due Day) {
 	if day == c.today {
 		due = c.detach(day % calendarDays)
 	}
-	if due.events > 0 && c.dayOf(end) == day {
+	if due.events > 0 && end != unit.Time(day+1)*c.dayLength {
 		due = c.putBackFrom(due, end)
 	}
 	for c.outside.Next() < end {
