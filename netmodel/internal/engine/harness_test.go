@@ -175,7 +175,7 @@ func (r *trial) run(t fataler, threads, parallelEvents, wholeMessages int) *tria
 	}
 	k := newSkipper(w)
 	if wholeMessages == 2 { // skip eagerly too, however short the messages and small the gain
-		k.census.leastPackets, k.funds = 2, k.mostFunds
+		k.census.leastTime, k.funds = 1, k.mostFunds
 		for _, s := range r.net.shards {
 			s.longMessage = 2
 		}

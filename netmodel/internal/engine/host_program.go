@@ -39,7 +39,8 @@ type Host struct {
 	pairs     pairs
 	bus       *bus // nil unless the costs cap the host's rate
 
-	isCandidate bool // it is in shard.candidates
+	isCandidate bool  // it is in shard.candidates
+	retryShift  uint8 // one census in 2^retryShift tries it
 
 	delayed      messageList // messages without costs that are waiting out host.latency
 	serviceQueue messageList // messages that wait for the NIC's service; the first is being served

@@ -13,19 +13,18 @@ import (
 // that meet are merged. A claim is spoiled by anything else that it holds, such as a packet of a short message.
 
 const (
-	// leastPackets is how many packets a message must have left, to repay freezing it.
-	leastPackets = 12
-	// mostDeferredEvents is about the most work that a frozen set may put off, so that checkpoints keep coming even if
-	// it never repeats.
-	mostDeferredEvents = 1 << 22
+	// leastPackets is for how many packets' time a set must stay frozen, to repay freezing it.
+	leastPackets = 5
+	// mostRetryShift bounds the back-off of a host whose claims are spoiled.
+	mostRetryShift = 3
 )
 
 // A census is the search for sets, with its scratch space. It runs between windows.
 type census struct {
 	*skipper
-	byNode       bool // see Network.skipsByNode
-	leastPackets int  // the constant, unless a test changes it; at least 2
-	nextAt       unit.Time
+	byNode    bool      // see Network.skipsByNode
+	leastTime unit.Time // for which a set must stay frozen
+	nextAt    unit.Time
 
 	now     unit.Time
 	round   uint32   // counts censuses; message.censusRound has it if the message is one of members
@@ -49,8 +48,11 @@ type claim struct {
 
 // noteLongMessage makes the host a candidate for the next census, if so many bytes to send are enough for that.
 func (h *Host) noteLongMessage(bytes unit.Size) {
-	if s := h.node.shard; bytes >= s.longMessage && !h.isCandidate {
-		h.isCandidate, s.candidates = true, append(s.candidates, h)
+	if s := h.node.shard; bytes > s.longMessage {
+		if !h.isCandidate {
+			s.candidates = append(s.candidates, h)
+		}
+		h.isCandidate, h.retryShift = true, 0
 	}
 }
 
@@ -60,9 +62,8 @@ func (c *census) hasCandidates() bool {
 
 // take freezes the sets that there are now. limit is the time of the next serial step.
 func (c *census) take(now, limit unit.Time) {
-	packetTime := c.net.ports[0].link.FullTime
-	c.nextAt = now + packetTime
-	if limit-now < packetTime.Times(int64(c.leastPackets/2)) {
+	c.nextAt = now + c.net.ports[0].link.FullTime
+	if limit-now < c.leastTime {
 		return
 	}
 	if c.claimOf == nil {
@@ -72,9 +73,16 @@ func (c *census) take(now, limit unit.Time) {
 	c.round++
 	for _, s := range c.shards {
 		s.candidates = slices.DeleteFunc(s.candidates, func(h *Host) bool {
-			h.isCandidate = c.enlist(h)
+			if c.round%(1<<h.retryShift) == 0 { // so that hosts with any back-offs are sometimes tried together
+				h.isCandidate, h.retryShift = c.enlist(h), min(h.retryShift+1, mostRetryShift)
+			}
 			return !h.isCandidate
 		})
+	}
+	for i, m := range c.members {
+		if m.horizon(now)-now < c.leastTime {
+			c.root(int32(i)).spoiled = true
+		}
 	}
 	for _, resource := range c.claimed {
 		c.inspect(resource)
@@ -99,11 +107,11 @@ func (c *census) enlist(h *Host) (isCandidate bool) {
 	c.work++
 	for i := range u.ports {
 		o := &u.ports[i]
-		if c.owners[c.resource(u, o)] != 0 || o.queued < s.longMessage {
+		if c.owners[c.resource(u, o)] != 0 || o.queued <= s.longMessage {
 			continue
 		}
 		isCandidate = true
-		if first := len(c.members); h.listMessages(o, &c.members) && !slices.ContainsFunc(c.members[first:], c.isUnfit) {
+		if first := len(c.members); h.listMessages(o, &c.members) && !slices.ContainsFunc(c.members[first:], member.isEnding) {
 			for _, m := range c.members[first:] {
 				c.claimPath(m)
 			}
@@ -149,8 +157,6 @@ func isAtRest(sender cc.Sender) bool {
 	rester, canRest := sender.(cc.Rester)
 	return sender == nil || canRest && rester.IsAtRest()
 }
-
-func (c *census) isUnfit(m member) bool { return m.unsent() < unit.Size(c.leastPackets)*m.message.mtu }
 
 // resource returns what must be claimed in order to use port o of node u.
 func (c *census) resource(u *node, o *port) int32 {
@@ -263,8 +269,6 @@ func (c *census) freezeUnspoiled() {
 	}
 	for i := range c.claims {
 		if set := c.claims[i].set; set != nil {
-			packets := int64(mostDeferredEvents/len(set.outputs) + c.leastPackets)
-			set.horizon = min(set.horizon, c.now.Plus(set.members[0].out.link.FullTime.Times(packets)))
 			c.freeze(set)
 		}
 	}
@@ -273,12 +277,7 @@ func (c *census) freezeUnspoiled() {
 func (c *census) addMember(set *flowSet, m member, pathTime unit.Time) {
 	s, mtu := m.host.node.shard, m.message.mtu
 	packetTime := m.out.link.Serialization(s.links.wireSize(mtu))
-	lastStart := max(m.out.freeAt, c.now).Plus(packetTime.Times(packetsOf(m.unsent(), mtu) - 1))
-	set.members, set.now, set.horizon = append(set.members, m), c.now, min(set.horizon, lastStart)
-	if t := m.host.transport; t != nil && t.rules.minRTO != 0 { // each further timeout takes at least the least RTO
-		retriesLeft := int64(t.rules.retries) - int64(m.message.flow.timeouts)
-		set.horizon = min(set.horizon, c.now.Plus(t.rules.minRTO.Times(retriesLeft)))
-	}
+	set.members, set.now = append(set.members, m), c.now
 	started := m.message.Start
 	if started < 0 {
 		started = c.now

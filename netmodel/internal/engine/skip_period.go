@@ -71,7 +71,7 @@ func (k *skipper) runAlone(set *flowSet, to unit.Time) {
 // It tries the set's last period first. After that it takes pictures at instants that follow the packets of one host,
 // and compares each with an earlier one that it renews at ever longer distances, as in Brent's detection of cycles.
 func (k *skipper) findPeriod(set *flowSet, to unit.Time) bool {
-	if set.period <= (to-set.now)/3 && k.canAfford(2*set.size) {
+	if set.period <= (to-set.now)/3 && k.mayPicture(set) {
 		k.takeFirst(set)
 		k.runAlone(set, set.now+set.period)
 		if k.repeats(set, to) {
@@ -79,7 +79,7 @@ func (k *skipper) findPeriod(set *flowSet, to unit.Time) bool {
 		}
 	}
 	leastTime := 3 * set.members[0].out.link.FullTime
-	for distance := 1; to-set.now > leastTime && k.canAfford(2*set.size) && k.followHost(set, to); distance *= 2 {
+	for distance := 1; to-set.now > leastTime && k.mayPicture(set) && k.followHost(set, to); distance *= 2 {
 		k.takeFirst(set)
 		for range distance {
 			if !k.followHost(set, k.first.now+(to-k.first.now)/2) {
@@ -95,6 +95,9 @@ func (k *skipper) findPeriod(set *flowSet, to unit.Time) bool {
 	k.stopWatching()
 	return false
 }
+
+// mayPicture reports whether two more pictures of a set are worth their cost.
+func (k *skipper) mayPicture(set *flowSet) bool { return set.now < set.steadyUntil || k.canAfford(2*set.size) }
 
 // followHost runs a set until a fixed time after a packet has left the host of its first member, so that a period of
 // the set is also one of these instants. It reports false if that is after a limit.
@@ -144,6 +147,7 @@ func (k *skipper) jump(set *flowSet, to unit.Time) {
 	periods := k.periodsBefore(to)
 	k.stopWatching()
 	k.takeEvents(set)
+	set.steadyUntil = k.last.steadyUntil(&k.first)
 	by := k.last.repeat(&k.first, periods)
 	for i := range set.events {
 		if e := &set.events[i]; !isFixedEvent(e) {

@@ -30,8 +30,7 @@ type picture struct {
 	sequences []inFlow[int64]
 	acks      []*transportHeader
 	sets      []inFlow[ring.Set]
-	// received has each member with the payload that has arrived.
-	received []arrivalReading
+	members   []memberReading
 
 	firstFixedEvent unit.Time
 	// longestWait bounds how long its packets have waited for one port, and longestPacket their time on a link.
@@ -50,10 +49,9 @@ type flowReading struct {
 	nextSeq int64
 }
 
-type arrivalReading struct {
-	message *message
-	shard   *shard // the receiver's
-	arrived unit.Size
+type memberReading struct {
+	shard           *shard // the receiver's
+	unsent, arrived unit.Size
 }
 
 // An inFlow points to something that moves on with the sequence numbers of picture.flows[flow].
@@ -67,7 +65,7 @@ func (p *picture) reset(now unit.Time, handled int) {
 	p.longestWait, p.longestPacket, p.isIrregular = 0, 0, false
 	p.same, p.moving, p.clocks, p.sums = p.same[:0], p.moving[:0], p.clocks[:0], p.sums[:0]
 	p.flows, p.sequences, p.acks = p.flows[:0], p.sequences[:0], p.acks[:0]
-	p.sets, p.received, p.events = p.sets[:0], p.received[:0], p.events[:0]
+	p.sets, p.members, p.events = p.sets[:0], p.members[:0], p.events[:0]
 }
 
 func (p *picture) addSame(value int64) { p.same = append(p.same, value) }
@@ -137,6 +135,18 @@ func (p *picture) clocksRepeat(earlier *picture, n *Network) bool {
 	return true
 }
 
+// steadyUntil returns a time up to which the period since an earlier picture is sure to repeat, with no member starting
+// its last packet.
+func (p *picture) steadyUntil(earlier *picture) unit.Time {
+	until, period := p.firstFixedEvent, p.now-earlier.now
+	for i, m := range p.members {
+		if sent := earlier.members[i].unsent - m.unsent; sent > 0 {
+			until = min(until, p.now.Plus(period.Times(int64((m.unsent-1)/sent))))
+		}
+	}
+	return min(until, unit.MaxTime)
+}
+
 // repeat changes the state of which p is the picture, as if the time since an earlier picture had passed so many times
 // more. It returns that time, by which the caller must move the events.
 func (p *picture) repeat(earlier *picture, periods int64) unit.Time {
@@ -150,8 +160,8 @@ func (p *picture) repeat(earlier *picture, periods int64) unit.Time {
 	for i, sum := range p.sums {
 		*sum.at += periods * (sum.value - earlier.sums[i].value)
 	}
-	for i, r := range p.received {
-		r.shard.totals.AddBytes(unit.Size(periods) * (r.arrived - earlier.received[i].arrived))
+	for i, r := range p.members {
+		r.shard.totals.AddBytes(unit.Size(periods) * (r.arrived - earlier.members[i].arrived))
 	}
 	packets := func(flow int) int64 { return periods * (p.flows[flow].nextSeq - earlier.flows[flow].nextSeq) }
 	for _, seq := range p.sequences {

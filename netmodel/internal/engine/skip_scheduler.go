@@ -16,10 +16,10 @@ import (
 const (
 	// The search for steady state is paid for from funds, which are counted in events. It gets one part in
 	// simulatedShare of the events that are simulated, and one in skippedShare of those that it saves.
-	simulatedShare, skippedShare = 128, 4
+	simulatedShare, skippedShare = 128, 2
 	// These bound the funds, and so what past gains can pay for once the traffic has changed.
 	baseFunds, fundsPerPort = 1 << 14, 64
-	// smallCost is the most that may be spent without having been saved up.
+	// smallCost is the most that may be spent on pictures at once without having been saved up.
 	smallCost = 256
 )
 
@@ -61,9 +61,9 @@ func newSkipper(w *windows) *skipper {
 	n := w.net
 	k := &skipper{windows: w, sets: []*flowSet{nil}, owners: make([]int32, len(n.ports))}
 	k.mostFunds = (baseFunds + fundsPerPort*len(n.ports)) * simulatedShare
-	k.census = census{skipper: k, byNode: n.skipsByNode(), leastPackets: leastPackets}
+	k.census = census{skipper: k, byNode: n.skipsByNode(), leastTime: n.ports[0].link.FullTime.Times(leastPackets)}
 	for _, s := range n.shards {
-		s.skipper, s.longMessage = k, leastPackets*n.config.Packet.MTU
+		s.skipper, s.longMessage = k, 2*n.config.Packet.MTU
 		k.sideCalendars = append(k.sideCalendars, sim.NewCalendar(n.ReactionTime()))
 	}
 	return k
@@ -89,7 +89,7 @@ func (k *skipper) advance(limit unit.Time) (reached unit.Time, events int) {
 		end := min(k.endOfWindow(start), limit)
 		if set := k.firstToThaw(); set != nil && set.horizon < end {
 			k.reached = min(start, set.horizon)
-			k.thaw(set, k.reached)
+			k.reachHorizon(set, k.reached)
 			continue
 		}
 		if start == limit {
@@ -158,9 +158,26 @@ func (k *skipper) freeze(set *flowSet) {
 		k.owners[resource] = set.index
 	}
 	set.isFrozen = true
-	set.generation++
-	k.horizons.Push(sim.Event{At: set.horizon, Node: uint32(set.index), Cargo: set.generation})
+	k.setHorizon(set, set.findHorizon())
 	k.frozen++
+}
+
+func (k *skipper) setHorizon(set *flowSet, horizon unit.Time) {
+	set.horizon = horizon
+	set.generation++
+	k.horizons.Push(sim.Event{At: horizon, Node: uint32(set.index), Cargo: set.generation})
+}
+
+// reachHorizon brings a set up to a time close to its horizon. The set stays frozen if its members turn out to have
+// long to go still, since they were slower than they might have been.
+func (k *skipper) reachHorizon(set *flowSet, now unit.Time) {
+	k.deliverMail(now)
+	k.bringUp(set, now)
+	if horizon := set.findHorizon(); horizon-set.horizon >= k.census.leastTime && k.funds >= 0 {
+		k.setHorizon(set, horizon)
+	} else {
+		k.thaw(set, now)
+	}
 }
 
 // thaw brings a frozen set up to a time, and gives its events back to the calendars.
@@ -206,7 +223,9 @@ func (k *skipper) countEvents() {
 func (k *skipper) spend(events int) { k.funds -= events * simulatedShare }
 
 // canAfford reports whether the funds allow work that takes as long as so many events.
-func (k *skipper) canAfford(events int) bool { return k.funds >= (events-smallCost)*simulatedShare }
+func (k *skipper) canAfford(events int) bool {
+	return events <= smallCost || k.funds >= events*simulatedShare
+}
 
 // earn credits the funds with events that were skipped.
 func (k *skipper) earn(periods int64, eventsInPeriod int) {

@@ -58,7 +58,7 @@ func (p *picture) addMember(n *Network, member member, index int) {
 	p.addSum((*int64)(&m.unsent))
 	p.addSum((*int64)(&m.arrived))
 	p.addSum(&m.packetsDue)
-	p.received = append(p.received, arrivalReading{m, n.nodes[m.DstHost].shard, m.arrived})
+	p.members = append(p.members, memberReading{n.nodes[m.DstHost].shard, member.unsent(), m.arrived})
 	if f := m.flow; f != nil {
 		p.flows = append(p.flows, flowReading{f, f.nextSeq})
 		p.addFlow(f, index, member.host.transport.rules)
