@@ -34,7 +34,10 @@ type unackedRow struct {
 // saves copying it.
 func nextRow[Row any](rows *[]Row) *Row {
 	n := len(*rows)
-	*rows = slices.Grow(*rows, 1)[:n+1]
+	if n == cap(*rows) {
+		*rows = slices.Grow(*rows, n+1) // Doubling leaves less garbage than append would.
+	}
+	*rows = (*rows)[:n+1]
 	return &(*rows)[n]
 }
 

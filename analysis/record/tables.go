@@ -70,8 +70,9 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 		jobs.addFinish(job, finish)
 	}
 	rec.manifest.Jobs = jobs.reports(rec.manifest.Inputs, result)
-	var rows []folder.Port
-	for batch := range slices.Chunk(result.Ports, 1024) {
+	const batchRows = 1024
+	rows := make([]folder.Port, 0, min(len(result.Ports), batchRows))
+	for batch := range slices.Chunk(result.Ports, batchRows) {
 		rows = rows[:0]
 		for i := range batch {
 			rows = append(rows, portRow(&batch[i], rec.replay.Fabric().Topology()))

@@ -1,8 +1,6 @@
 package table
 
 import (
-	"slices"
-
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
 )
@@ -14,10 +12,18 @@ type encoder[Row any] interface {
 	writePage() error
 }
 
-// extend lengthens a slice by n elements, and returns those.
+// extend lengthens a page's slice by n elements, and returns those. It allocates at most twice: for a short table, and
+// for a whole page.
 func extend[T any](s *[]T, n int) []T {
 	old := len(*s)
-	*s = slices.Grow(*s, n)[:old+n]
+	if old+n > cap(*s) {
+		room := pageRows
+		if old+n <= batchRows {
+			room = batchRows
+		}
+		*s = append(make([]T, 0, room), *s...)
+	}
+	*s = (*s)[:old+n]
 	return (*s)[old:]
 }
 
@@ -142,8 +148,9 @@ type valueEncoder[Row any] struct {
 }
 
 func (e *valueEncoder[Row]) add(rows []Row) {
+	cells := extend(&e.cells, len(rows))
 	for i := range rows {
-		e.cells = append(e.cells, e.value(&rows[i]))
+		cells[i] = e.value(&rows[i])
 	}
 }
 

@@ -73,10 +73,17 @@ func (s *Stream) FillBlank(store *Store, blank Blank, value int64) {
 	store.Overwrite(binary.LittleEndian.AppendUint64(nil, zigzag), s.blocks[blank.block].offset+int64(blank.offset))
 }
 
+// entryRoom is how many free bytes Put needs for most entries.
+const entryRoom = 128
+
 // EndEntry ends the current entry. If the open block has reached blockBytes, EndEntry moves it to the store and
 // returns true. Blocks end only here, so no entry spans two.
 func (s *Stream) EndEntry(store *Store, blockBytes int) bool {
 	if len(s.open) < blockBytes {
+		// Left to append, a block would be copied a dozen times on its way to the full size.
+		if len(s.open) >= 2*entryRoom && cap(s.open)-len(s.open) < entryRoom {
+			s.open = append(make([]byte, 0, min(4*len(s.open), blockBytes+entryRoom)), s.open...)
+		}
 		return false
 	}
 	s.blocks = append(s.blocks, extent{store.Append(s.open), len(s.open)})
