@@ -9,7 +9,6 @@ import (
 )
 
 func main() {
-	useHugePages()
 	if os.Getenv("GOGC") == "" {
 		paceCollector(0)
 	}
