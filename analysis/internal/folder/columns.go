@@ -153,15 +153,15 @@ func counterColumns[Row any](
 		return table.Int(name, func(r *Row) *int64 { return &incidents(r).Drops[cause] })
 	}
 	return []table.Column[Row]{
-		table.Int("bytes", func(r *Row) *unit.Size { return &of(r).Bytes }),
-		table.Int("packets", func(r *Row) *int64 { return &of(r).Packets }),
+		table.Int("bytes", func(r *Row) *unit.Size { return &of(r).Bytes }).Indexed(),
+		table.Int("packets", func(r *Row) *int64 { return &of(r).Packets }).Indexed(),
 		table.Int("busy_ps", func(r *Row) *unit.Time { return &of(r).Busy }),
 		table.Int("stalled_ps", func(r *Row) *unit.Time { return &of(r).Stalled }),
-		table.Int("peak_queue_bytes", func(r *Row) *unit.Size { return &of(r).PeakQueue }),
-		table.Int("pauses", func(r *Row) *int64 { return &incidents(r).Pauses }),
-		table.Int("marks", func(r *Row) *int64 { return &incidents(r).Marks }),
+		table.Int("peak_queue_bytes", func(r *Row) *unit.Size { return &of(r).PeakQueue }).Indexed(),
+		table.Int("pauses", func(r *Row) *int64 { return &incidents(r).Pauses }).Indexed(),
+		table.Int("marks", func(r *Row) *int64 { return &incidents(r).Marks }).Indexed(),
 		table.Derived("drops", func(r *Row) int64 { return incidents(r).AllDrops() }),
-		table.Int("congesting_pauses", func(r *Row) *int64 { return &incidents(r).CongestingPauses }),
+		table.Int("congesting_pauses", func(r *Row) *int64 { return &incidents(r).CongestingPauses }).Indexed(),
 		drops("drops_full", netmodel.DropFull),
 		drops("drops_early", netmodel.DropEarly),
 		drops("drops_evicted", netmodel.DropEvicted),

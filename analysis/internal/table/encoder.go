@@ -34,11 +34,18 @@ type intEncoder[Row any] struct {
 	nullable bool
 	cells    []int64
 	indexes  []int32
-	// hints gives, by a hash of a number, where in the dictionary it was last seen. A hint may be wrong or out of date.
-	hints *[1 << hintBits]int32
+	hints    *hints
 }
 
-const hintBits = 12
+// hints gives, by a hash of a number, where in the dictionary it was last seen. A hint may be wrong or out of date.
+type hints [1 << hintBits]int32
+
+const (
+	hintBits    = 12
+	lookupCells = 256 // a place among so many fits in a byte
+)
+
+func (h *hints) of(n int64) *int32 { return &h[uint64(n)*0x9e3779b97f4a7c15>>(64-hintBits)] } // Fibonacci hashing
 
 func (e *intEncoder[Row]) add(rows []Row) { e.gather(rows, extend(&e.cells, len(rows))) }
 
@@ -56,27 +63,35 @@ func (e *intEncoder[Row]) writePage() error {
 
 // index returns where the numbers are in the dictionary, to which it adds those that are new.
 func (e *intEncoder[Row]) index(numbers []int64) []int32 {
-	if e.hints == nil {
-		e.hints = new([1 << hintBits]int32)
-	}
 	e.indexes = e.indexes[:0]
-	hints, indexes, known := e.hints, extend(&e.indexes, len(numbers)), e.known()
-	for i, n := range numbers {
-		hint := &hints[uint64(n)*0x9e3779b97f4a7c15>>(64-hintBits)] // Fibonacci hashing
-		if at := int(*hint); at < len(known) && known[at] == n {
-			indexes[i] = *hint
-			continue
-		}
-		*hint = e.insert(parquet.Int64Value(n))
-		indexes[i], known = *hint, e.known()
+	indexes := extend(&e.indexes, len(numbers))
+	for start := 0; start < len(numbers); start += lookupCells {
+		end := min(start+lookupCells, len(numbers))
+		e.lookUp(numbers[start:end], indexes[start:end])
 	}
 	return indexes
 }
 
-// known returns the numbers in the dictionary. The slice is valid until the next insertion.
-func (e *intEncoder[Row]) known() []int64 {
+// lookUp sets the indexes of at most lookupCells numbers. It asks the dictionary only about those whose hints fail.
+func (e *intEncoder[Row]) lookUp(numbers []int64, indexes []int32) {
+	if e.hints == nil {
+		e.hints = new(hints)
+	}
+	var missed [lookupCells]uint8 // places in numbers
 	data := e.dictionary.Page().Data()
-	return data.Int64()
+	hints, known, asked := e.hints, data.Int64(), e.scratch[:0]
+	for i, n := range numbers {
+		indexes[i] = *hints.of(n)
+		if at := int(indexes[i]); at >= len(known) || known[at] != n {
+			missed[len(asked)] = uint8(i)
+			asked = append(asked, parquet.Int64Value(n))
+		}
+	}
+	e.scratch = asked
+	for k, index := range e.insertScratch() {
+		i := missed[k]
+		indexes[i], *hints.of(numbers[i]) = index, index
+	}
 }
 
 // A labelEncoder encodes strings with a dictionary.

@@ -22,7 +22,7 @@ type feed struct {
 	data       encoding.Values    // the page's values that are not null, or their indexes in the dictionary
 	count      int                // how many those are
 	scratch    []parquet.Value
-	inserted   [1]int32 // scratch for insert
+	inserted   []int32 // scratch for insertScratch
 }
 
 // node returns a node of the same schema as like, whose writer takes its pages from the feed.
@@ -95,7 +95,7 @@ func announceCells[T int32 | int64](f *feed, cells []T, nullable bool) ([]T, err
 	switch {
 	case !nullable || !slices.Contains(cells, null):
 		return cells, f.announce(allPresent, len(cells))
-	case cells[0] == null && isConstant(cells):
+	case !slices.ContainsFunc(cells, func(cell T) bool { return cell != null }):
 		return nil, f.announce(allNull, len(cells))
 	}
 	present := cells[:0]
@@ -113,13 +113,19 @@ func announceCells[T int32 | int64](f *feed, cells []T, nullable bool) ([]T, err
 	return present, nil
 }
 
-func isConstant[T comparable](cells []T) bool { return slices.Equal(cells[1:], cells[:len(cells)-1]) }
-
 // insert returns the index of a value in the dictionary, to which it adds a copy if the value is new.
 func (f *feed) insert(value parquet.Value) int32 {
 	f.scratch = append(f.scratch[:0], value)
-	f.dictionary.Insert(f.inserted[:], f.scratch)
-	return f.inserted[0]
+	return f.insertScratch()[0]
+}
+
+// insertScratch is insert for all the values in f.scratch. The result is valid until the next call.
+func (f *feed) insertScratch() []int32 {
+	f.inserted = slices.Grow(f.inserted[:0], len(f.scratch))[:len(f.scratch)]
+	if len(f.scratch) > 0 {
+		f.dictionary.Insert(f.inserted, f.scratch)
+	}
+	return f.inserted
 }
 
 // write ends the page whose cells have been announced. It does not keep data.
