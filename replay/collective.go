@@ -15,12 +15,12 @@ import (
 // A collectiveState is a stepper's progress through a collective. The schedule says what to copy, post and send, in
 // batches; this file carries each batch out and matches the arriving messages with the posted receives.
 type collectiveState struct {
-	schedule    collective.Schedule
-	algorithm   string            // its name, for the collectives table
-	entry       unit.Time         // when the task entered the collective
-	buffered    bool              // all messages are eager, because a rendezvous would deadlock
-	unsent      []collective.Send // the sends of the current batch that are not yet issued
-	outstanding map[int]int       // by tag: how many messages each posted receive still waits for
+	schedule  collective.Schedule
+	algorithm string            // its name, for the collectives table
+	entry     unit.Time         // when the task entered the collective
+	buffered  bool              // all messages are eager, because a rendezvous would deadlock
+	unsent    []collective.Send // the sends of the current batch that are not yet issued
+	receives  postedReceives
 	// batchPending is true while the current batch's receives and sends wait for the copy that precedes them.
 	batchPending bool
 	// unreduced counts the bytes that have been received for a reduction, and not yet reduced.
@@ -43,7 +43,7 @@ type unexpectedMessages struct {
 // enterCollective chooses the algorithm for the current step's collective, and starts its schedule.
 func (s *stepper) enterCollective() {
 	if s.coll == nil {
-		s.coll = &collectiveState{outstanding: map[int]int{}}
+		s.coll = new(collectiveState)
 	}
 	p, step, j := s.coll, s.step, s.job
 	call, layout := step.Call, j.layouts[step.Comm]
@@ -164,7 +164,7 @@ func (s *stepper) postInCollective(post collective.Post) {
 		}
 	}
 	if missing > 0 {
-		s.coll.outstanding[post.Tag] = missing
+		s.coll.receives.add(collective.Post{Tag: post.Tag, Messages: missing})
 	} else {
 		s.coll.schedule.Received(post.Tag)
 	}
@@ -188,15 +188,6 @@ func (t *task) stepperIn(collective int64) *stepper {
 	return nil
 }
 
-// outstanding returns the stepper that is in the key's collective, or nil, and how many messages its receive for the
-// key's tag still waits for. The count is 0 if that receive is not posted.
-func (t *task) outstanding(key tagKey) (*stepper, int) {
-	if s := t.stepperIn(key.collective); s != nil {
-		return s, s.coll.outstanding[key.tag]
-	}
-	return nil, 0
-}
-
 // keepUnexpected queues what has arrived before its receive was posted: the RTS of a transfer or, if rts is nil, an
 // eager message of the given size.
 func (t *task) keepUnexpected(key tagKey, bytes unit.Size, rts *transfer) {
@@ -216,7 +207,7 @@ func (t *task) keepUnexpected(key tagKey, bytes unit.Size, rts *transfer) {
 // receiveRTSInCollective answers an RTS with a CTS if its receive is posted, and otherwise keeps it as unexpected.
 func (t *task) receiveRTSInCollective(x *transfer) {
 	key := tagKey{x.collective, x.tag}
-	if _, missing := t.outstanding(key); missing > 0 {
+	if s := t.stepperIn(key.collective); s != nil && s.coll.receives.has(key.tag) {
 		t.sendCTS(x)
 	} else {
 		t.keepUnexpected(key, 0, x)
@@ -226,17 +217,18 @@ func (t *task) receiveRTSInCollective(x *transfer) {
 // receiveInCollective matches an arrived message with its posted receive, or keeps it as unexpected. The last message
 // for a receive lets the collective go on.
 func (t *task) receiveInCollective(id int64, bytes unit.Size, key tagKey) {
-	s, missing := t.outstanding(key)
+	s, missing := t.stepperIn(key.collective), 0
+	if s != nil {
+		missing = s.coll.receives.match(key.tag)
+	}
 	if missing == 0 {
 		t.keepUnexpected(key, bytes, nil)
 		return
 	}
 	s.coll.countForReduction(key.tag, bytes)
 	if missing > 1 {
-		s.coll.outstanding[key.tag] = missing - 1
 		return
 	}
-	delete(s.coll.outstanding, key.tag)
 	s.coll.schedule.Received(key.tag)
 	s.resumeCollective(id)
 }
