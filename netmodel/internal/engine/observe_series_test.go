@@ -1,9 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -23,6 +28,52 @@ func TestSeriesFollowsAPortThroughTime(t *testing.T) {
 		}
 		if fmt.Sprint(got) != fmt.Sprint(want) {
 			t.Errorf("%q: starts and busy times %v, want %v", extra, got, want)
+		}
+	}
+}
+
+// The samples come in random order, and are sometimes many and sometimes few. Whatever interval the series ends with,
+// its rows must be the sums of the samples by that interval.
+func TestSeriesAddsUpSamplesInAnyOrder(t *testing.T) {
+	const ports, steps = 3000, 40
+	for _, c := range []struct {
+		fixed   bool
+		maxRows int
+	}{{true, 0}, {false, 1 << 20}, {false, 12_000}, {false, 1}} {
+		var added, got []model.Sample
+		s := &series{fixed: c.fixed, maxRows: c.maxRows, interval: firstInterval, places: make([]int32, ports)}
+		s.observe = func(batch []model.Sample) error {
+			got = append(got, batch...)
+			return nil
+		}
+		random := rand.New(rand.NewPCG(1, 2))
+		for now := unit.Time(0); now < steps*firstInterval; now += firstInterval {
+			if now >= s.end() && s.moveTo(now) != nil {
+				t.Fatal("moving on failed")
+			}
+			for range []int{0, 20, ports}[random.IntN(3)] {
+				row := model.Sample{Port: random.IntN(ports), Start: now, StalledBy: -1}
+				row.Bytes, row.PeakQueue, row.Marks = 1<<40, unit.Size(random.IntN(9)), random.Int64N(4)/3
+				added = append(added, row)
+				s.add(&row)
+			}
+		}
+		if err := s.finish(1000 * firstInterval); err != nil {
+			t.Fatal(err)
+		}
+		sums := map[[2]int64]model.Sample{}
+		for _, row := range added {
+			row.Start, row.Duration = row.Start-row.Start%s.interval, s.interval
+			key := [2]int64{int64(row.Start), int64(row.Port)}
+			sum := sums[key]
+			row.Bytes, row.PeakQueue, row.Marks = row.Bytes+sum.Bytes, max(row.PeakQueue, sum.PeakQueue), row.Marks+sum.Marks
+			sums[key] = row
+		}
+		want := slices.SortedFunc(maps.Values(sums), func(a, b model.Sample) int {
+			return cmp.Or(cmp.Compare(a.Start, b.Start), a.Port-b.Port)
+		})
+		if !slices.Equal(got, want) || !c.fixed && len(got) > max(c.maxRows, ports) {
+			t.Errorf("%+v: the %d rows are too many, or are not the %d sums", c, len(got), len(want))
 		}
 	}
 }
