@@ -28,7 +28,7 @@ func gcPercent(liveBytes uint64) int {
 		// then nearly everything is live, and a short run would collect a dozen times for nothing.
 		return 600
 	case liveBytes < 1<<30:
-		return 35
+		return 20
 	}
-	return 12
+	return 10
 }
