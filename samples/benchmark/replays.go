@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -84,6 +85,9 @@ func (b *bench) replays() ([]*job, []target) {
 		// 8 bytes from each of 1,024 hosts every 640 ns.
 		tiny      = "vef-gen pattern uniform --hosts 1024 --size 8 --load 0.001 --arrivals periodic --duration "
 		webSearch = "vef-gen flows --hosts 1024 --sizes web-search --load 0.5 --duration 1ms"
+		training  = "vef-gen training --hosts 1024 --tensor 8 --pipeline 4 --gradients 1GB --forward 200ms --steps 1"
+		bare      = " --set=job.0.library=none" + noCosts
+		tree      = " --set=topology.radix=16 --set=topology.levels=3"
 	)
 	var (
 		matrix      = input{path: filepath.Join(b.samples, "benchmark", "perm_1024.cm")}
@@ -93,9 +97,12 @@ func (b *bench) replays() ([]*job, []target) {
 		pingPong    = b.generatedInput("ping-pong.vef", func(path string) error { return writePingPong(path, 1e6) })
 
 		webTrace   = b.commandOutput("web.vef", webSearch)
+		trainTrace = b.commandOutput("training.vef", training)
+		shortTrace = b.commandOutput("1M.vef", tiny+"625us")
 		smallTrace = b.commandOutput("10M.vef.zst", tiny+"6250us")
 		longTrace  = b.commandOutput("100M.vef.zst", tiny+"62500us")
 		wideTrace  = b.commandOutput("wide.vef", "vef-gen pattern permutation --hosts 100000 --size 100kB")
+		hugeTrace  = b.commandOutput("huge.vef", "vef-gen pattern permutation --hosts 1000000 --size 8KiB")
 	)
 	htsim := b.peer("Reference job", "htsim_roce", matrix, 1024, "-nodes 1024"+lossless)
 	htsimNDP := b.peer("Reference job", "htsim_ndp", matrix, 1024, "-nodes 1024 -paths 128 -q 35 -cwnd 50 -end 1000")
@@ -106,6 +113,7 @@ func (b *bench) replays() ([]*job, []target) {
 	credit := b.replay("Reference job with credits", reference, "reference", one)
 	large := b.replay("8,192 hosts with PFC and ACKs", largeTrace, "reference-roce", one+" --set=topology.radix=32")
 
+	twoRoCE := b.replay("Reference job with PFC and ACKs, two threads", reference, "reference-roce", "--threads=2")
 	two := b.replay("Reference job with credits, two threads", reference, "reference", "--threads=2")
 	busy := b.replay("Reference job with credits, busy machine", reference, "reference", one)
 	busyDefault := b.replay("Reference job with credits, busy machine, default threads", reference, "reference", "")
@@ -114,37 +122,63 @@ func (b *bench) replays() ([]*job, []target) {
 
 	web := b.replay("Web search with DCQCN and DVL", webTrace, "",
 		one+" --fabric=roce --set=link.delay=1us --set=switch.latency=300ns"+
-			" --set=isolation.scheme=dvl --set=topology.radix=16 --set=topology.levels=3")
-	recorded := b.replay("Real trace of large messages", input{path: b.trace}, "", one+shortLinks+noCosts)
+			" --set=isolation.scheme=dvl"+tree)
+	webRoCE := b.replay("Web search on roce", webTrace, "", one+" --fabric=roce"+tree+bare)
+	webIB := b.replay("Web search on infiniband", webTrace, "", one+" --fabric=infiniband"+tree+bare)
+	recordedIB := b.replay("Real trace on infiniband", input{path: b.trace}, "", one+" --fabric=infiniband")
+	recordedRoCE := b.replay("Real trace on roce", input{path: b.trace}, "", one+" --fabric=roce")
+	train := b.replay("Training on 1,024 hosts", trainTrace, "", one+bare)
+	short := b.replay("1 M messages of 8 bytes", shortTrace, "reference", one)
 	small := b.replay("10 M messages of 8 bytes", smallTrace, "reference", one)
 	long := b.replay("100 M messages of 8 bytes", longTrace, "reference", one)
 	wide := b.replay("100,000 hosts", wideTrace, "", one+shortLinks+" --set=topology.radix=74 --set=topology.levels=3")
+	huge := b.replay("1,000,000 hosts", hugeTrace, "", one+shortLinks)
 
-	htsimLarge.once, long.once, busy.busy, busyDefault.busy = true, true, true, true
+	htsimLarge.once, long.once, huge.once, busy.busy, busyDefault.busy = true, true, true, true, true
 	jobs := []*job{
-		htsim, roce, credit, two, ndp, htsimNDP, htsimLarge, large, busy, busyDefault, sparse, sparseDefault,
-		web, recorded, wide, small, long,
+		htsim, roce, twoRoCE, credit, two, ndp, htsimNDP, htsimLarge, large, busy, busyDefault, sparse, sparseDefault,
+		web, webRoCE, webIB, recordedIB, recordedRoCE, train, wide, huge, short, small, long,
 	}
 	over := func(a, b *job, of metric) series { return ratio(a, of, b, of) }
+	// gain adds the baseline's run of a job just before ours, and returns its figure over ours.
+	gain := func(ours *job, of metric, flags string) series {
+		theirs := b.onBaseline(ours, flags)
+		jobs = slices.Insert(jobs, slices.Index(jobs, ours), theirs)
+		return over(theirs, ours, of)
+	}
 	inReferenceHops := func(j *job, of metric) series { return ratio(j, of, credit, cpuPerHop) }
-	return jobs, []target{
-		{"Reference job with PFC and ACKs: times less CPU than `htsim_roce`", over(htsim, roce, cpu), atLeast(12)},
+	targets := []target{
+		{"Reference job with PFC and ACKs: times less CPU than `htsim_roce`", over(htsim, roce, cpu), atLeast(15)},
 		{"The same: its share of htsim's memory", over(roce, htsim, memory), atMost(0.5)},
 		{"Reference job with credits: times less CPU than `htsim_roce`", over(htsim, credit, cpu), atLeast(25)},
 		{"Reference job with NDP: times less CPU than `htsim_ndp`", over(htsimNDP, ndp, cpu), atLeast(12)},
 		{"8,192 hosts: times less CPU than `htsim_roce`", over(htsimLarge, large, cpu), atLeast(15)},
 		{"The same: its share of htsim's memory", over(large, htsimLarge, memory), atMost(0.2)},
-		{"Two threads: times less wall time than one", over(credit, two, wall), atLeast(1.6)},
+		{"Reference job with PFC and ACKs: times less CPU than the baseline", gain(roce, cpu, ""), atLeast(2)},
+		{"Reference job with credits: the same", gain(credit, cpu, ""), atLeast(1.5)},
+		{"Reference job with NDP: the same", gain(ndp, cpu, ""), atLeast(1.5)},
+		{
+			"Web search on `roce`: times less CPU for a hop than the baseline",
+			gain(webRoCE, cpuPerHop, firstReleaseRoCE), atLeast(1.5),
+		},
+		{"Web search on `infiniband`: the same", gain(webIB, cpuPerHop, ""), atLeast(1.5)},
+		{"1 M messages of 8 bytes: times less CPU than the baseline", gain(short, cpu, ""), atLeast(1.5)},
+		{"Real trace with default settings on `infiniband`: the same", gain(recordedIB, cpu, ""), atLeast(15)},
+		{"Real trace with default settings on `roce`: the same", gain(recordedRoCE, cpu, firstReleaseRoCE), atLeast(5)},
+		{"Training on 1,024 hosts as bare flows: the same", gain(train, cpu, ""), atLeast(5)},
+		{"Two threads with PFC and ACKs: times less wall time than one", over(roce, twoRoCE, wall), atLeast(1.7)},
+		{"Two threads with credits: the same", over(credit, two, wall), atLeast(1.7)},
 		{"Default threads on a busy machine: wall time over one thread's", over(busyDefault, busy, wall), atMost(1.1)},
 		{"Default threads on a sparse trace: the same", over(sparseDefault, sparse, wall), atMost(1.1)},
 		{"Web search with DCQCN and DVL: CPU for a hop, in reference hops", inReferenceHops(web, cpuPerHop), atMost(3)},
-		{"Real trace of large messages: the same", inReferenceHops(recorded, cpuPerHop), atMost(3)},
 		{
 			"10 M messages of 8 bytes: CPU for a message, in reference hops",
 			inReferenceHops(small, cpuPerMessage), atMost(15),
 		},
 		{"100,000 hosts: peak MB", values(wide, memory), atMost(2000)},
+		{"1,000,000 hosts: peak MB", values(huge, memory), atMost(4000)},
 		{"100 M messages: peak MB", values(long, memory), atMost(500)},
 		{"The same: CPU over that of 10 M", over(long, small, cpu), atMost(11)},
 	}
+	return jobs, targets
 }
