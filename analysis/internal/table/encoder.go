@@ -7,9 +7,10 @@ import (
 
 // An encoder gathers one column's cells from rows, and writes them to its feed a page at a time.
 type encoder[Row any] interface {
-	add(rows []Row)
-	// writePage writes the cells added since the last call, of which there is at least one.
-	writePage() error
+	// Add appends the cells of rows, all of which fit in the open page.
+	Add(rows []Row)
+	// WritePage writes the cells added since the last call, of which there is at least one.
+	WritePage() error
 }
 
 // extend lengthens a page's slice by n elements, and returns those. It allocates at most twice: for a short table, and
@@ -47,9 +48,9 @@ const (
 
 func (h *hints) of(n int64) *int32 { return &h[uint64(n)*0x9e3779b97f4a7c15>>(64-hintBits)] } // Fibonacci hashing
 
-func (e *intEncoder[Row]) add(rows []Row) { e.gather(rows, extend(&e.cells, len(rows))) }
+func (e *intEncoder[Row]) Add(rows []Row) { e.gather(rows, extend(&e.cells, len(rows))) }
 
-func (e *intEncoder[Row]) writePage() error {
+func (e *intEncoder[Row]) WritePage() error {
 	numbers, err := announceCells(e.feed, e.cells, e.nullable)
 	e.cells = e.cells[:0]
 	switch {
@@ -103,7 +104,7 @@ type labelEncoder[Row any] struct {
 	label    []byte // scratch
 }
 
-func (e *labelEncoder[Row]) add(rows []Row) {
+func (e *labelEncoder[Row]) Add(rows []Row) {
 	indexes := extend(&e.indexes, len(rows))
 	previous, index := "", int32(null)
 	for i := range rows {
@@ -118,7 +119,7 @@ func (e *labelEncoder[Row]) add(rows []Row) {
 	}
 }
 
-func (e *labelEncoder[Row]) writePage() error {
+func (e *labelEncoder[Row]) WritePage() error {
 	indexes, err := announceCells(e.feed, e.indexes, e.nullable)
 	e.indexes = e.indexes[:0]
 	if err != nil {
@@ -135,7 +136,7 @@ type boolEncoder[Row any] struct {
 	cells int
 }
 
-func (e *boolEncoder[Row]) add(rows []Row) {
+func (e *boolEncoder[Row]) Add(rows []Row) {
 	clear(extend(&e.bits, (e.cells+len(rows)+7)/8-len(e.bits)))
 	for i := range rows {
 		if *e.field(&rows[i]) {
@@ -146,7 +147,7 @@ func (e *boolEncoder[Row]) add(rows []Row) {
 	e.cells += len(rows)
 }
 
-func (e *boolEncoder[Row]) writePage() error {
+func (e *boolEncoder[Row]) WritePage() error {
 	bits, err := e.bits, e.announce(allPresent, e.cells)
 	e.bits, e.cells = e.bits[:0], 0
 	if err != nil {
@@ -162,14 +163,14 @@ type valueEncoder[Row any] struct {
 	cells []parquet.Value
 }
 
-func (e *valueEncoder[Row]) add(rows []Row) {
+func (e *valueEncoder[Row]) Add(rows []Row) {
 	cells := extend(&e.cells, len(rows))
 	for i := range rows {
 		cells[i] = e.value(&rows[i])
 	}
 }
 
-func (e *valueEncoder[Row]) writePage() error {
+func (e *valueEncoder[Row]) WritePage() error {
 	_, err := e.out.WriteRowValues(e.cells)
 	e.cells = e.cells[:0]
 	if err != nil {

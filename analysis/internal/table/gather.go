@@ -4,8 +4,8 @@ import "unsafe"
 
 // gatherer returns a function that copies one integer field of rows to cells, of which there are as many.
 //
-// Calling field for every cell would take several times as long as the copying. So if it points into a zero Row, the field is
-// taken to be at that offset in every row.
+// Calling field for every cell would take several times as long as the copying. So if it points into a zero Row, the
+// field is taken to be at that offset in every row.
 func gatherer[Row any, T integer](field func(*Row) *T) func(rows []Row, cells []int64) {
 	zero := new(Row)
 	offset := uintptr(unsafe.Pointer(field(zero))) - uintptr(unsafe.Pointer(zero))

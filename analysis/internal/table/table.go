@@ -2,7 +2,8 @@
 // the fields of a row type. One definition serves both directions.
 //
 // table.go has the columns, and reader.go and writer.go the files. The writer gathers each column's cells with an
-// encoder, of encoder.go and gather.go, and hands them to parquet-go through the feed of feed.go.
+// encoder, of encoder.go and gather.go, and hands them to parquet-go through the feed of feed.go. codec.go
+// compresses the pages.
 package table
 
 import (

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress/zstd"
 
 	"github.com/vefkit/vefkit/analysis/internal/files"
 	"github.com/vefkit/vefkit/vef/support/atomicfile"
@@ -25,9 +24,6 @@ const (
 	// maxPageBytes is where parquet-go would end a page by itself. A fed page stays well below it.
 	maxPageBytes = 16 * pageRows
 )
-
-// fastZstd is shared by all writers, because each codec keeps its own encoders.
-var fastZstd = &zstd.Codec{Level: zstd.SpeedFastest}
 
 // A Writer appends rows to a table's file.
 type Writer[Row any] struct {
@@ -128,7 +124,7 @@ func (w *Writer[Row]) writeColumns(rows []Row, thread, threads int) error {
 		batch := rows[:min(len(rows), cacheRows, pageRows-paged)]
 		rows, paged = rows[len(batch):], (paged+len(batch))%pageRows
 		for i := thread; i < len(w.encoders); i += threads {
-			w.encoders[i].add(batch)
+			w.encoders[i].Add(batch)
 		}
 		if paged == 0 {
 			if err := w.writePages(thread, threads); err != nil {
@@ -142,7 +138,7 @@ func (w *Writer[Row]) writeColumns(rows []Row, thread, threads int) error {
 // writePages ends the open page of the columns thread, thread+threads, and so on.
 func (w *Writer[Row]) writePages(thread, threads int) error {
 	for i := thread; i < len(w.encoders); i += threads {
-		if err := w.encoders[i].writePage(); err != nil {
+		if err := w.encoders[i].WritePage(); err != nil {
 			return err
 		}
 	}
