@@ -22,8 +22,9 @@
 //	mpicalls.go             the MPI calls between records: posting a receive, waiting for a request, probing
 //	send.go                 eager or rendezvous, and whether the sender blocks
 //	rendezvous.go           matching a request to send (RTS) with its receive, and completing the send
-//	collective.go           carrying out a collective's schedule, and matching its messages
+//	collective*.go          carrying out a collective's schedule, and matching its messages
 //	rows.go, flush.go       a row of each results table; handing the rows over in order
+//	sort.go                 the order of each table's rows, and sorting a batch of them
 //	result.go               the summary, and the status with which a run ends
 //	deadlock.go             the reports of deadlocked tasks and of a deadlocked fabric
 //	undelivered.go          the report of messages whose flows gave up

@@ -118,7 +118,7 @@ type Program struct {
 // come in the order of the file, with its chains interleaved; [Trace.Chains] reads them chain by chain.
 func (t *Trace) Program(task int) *Program {
 	steps := t.programs.get(task)
-	p := &Program{trace: t, task: task, entries: steps.Open(&t.store)}
+	p := &Program{trace: t, task: task, entries: steps.OpenNear(&t.store)}
 	if t.calls != nil {
 		calls := t.calls.get(task)
 		p.calls = &callsCursor{entries: calls.Open(&t.store)}

@@ -73,7 +73,7 @@ func (s *Stream) FillBlank(store *Store, blank Blank, value int64) {
 	store.Overwrite(binary.LittleEndian.AppendUint64(nil, zigzag), s.blocks[blank.block].offset+int64(blank.offset))
 }
 
-// entryRoom is how many free bytes Put needs for most entries.
+// entryRoom is enough bytes for an entry of 14 integers, as most are.
 const entryRoom = 128
 
 // EndEntry ends the current entry. If the open block has reached blockBytes, EndEntry moves it to the store and
@@ -107,17 +107,44 @@ type Cursor struct {
 	store  *Store
 	unread Stream
 	buffer []byte
-	rest   []byte // of the current block
+	rest   []byte    // of the current block, or of its copy in near
+	near   *nearCopy // nil unless the cursor comes from OpenNear
 }
+
+// A nearCopy holds the next few entries of a cursor's block.
+type nearCopy struct {
+	far   []byte // the rest of the block, after the copy
+	bytes [nearBytes]byte
+}
+
+const nearBytes = 360 // fills the size class of 384 bytes
 
 // Open returns a cursor before the stream's first entry.
 func (s *Stream) Open(store *Store) Cursor { return Cursor{store: store, unread: *s} }
 
+// OpenNear is Open for one of many cursors that are read in turns, over entries of at most 14 integers. Their blocks
+// lie on different pages, so each turn would miss the TLB and the cache. Over a long stream this cursor therefore reads
+// from a small copy, and the copies of all cursors lie close together.
+func (s *Stream) OpenNear(store *Store) Cursor {
+	c := s.Open(store)
+	if len(s.blocks) > 0 || len(s.open) > 4*nearBytes {
+		c.near = new(nearCopy)
+	}
+	return c
+}
+
 // NextEntry reports whether another entry follows. The caller must then Get
 // exactly the integers that were Put.
 func (c *Cursor) NextEntry() (bool, error) {
+	if len(c.rest) >= entryRoom {
+		return true, nil
+	}
+	if n := c.near; n != nil && len(n.far) > 0 {
+		c.copyNear()
+	}
 	switch {
 	case len(c.rest) > 0:
+		return true, nil
 	case len(c.unread.blocks) > 0:
 		block := c.unread.blocks[0]
 		c.unread.blocks = c.unread.blocks[1:]
@@ -129,7 +156,19 @@ func (c *Cursor) NextEntry() (bool, error) {
 	default:
 		c.rest, c.unread.open = c.unread.open, nil
 	}
+	if c.near != nil {
+		c.near.far, c.rest = c.rest, nil
+		c.copyNear()
+	}
 	return len(c.rest) > 0, nil
+}
+
+// copyNear moves the unread bytes to the front of the copy, and fills it up from the block.
+func (c *Cursor) copyNear() {
+	n := c.near
+	kept := copy(n.bytes[:], c.rest)
+	more := copy(n.bytes[kept:], n.far)
+	c.rest, n.far = n.bytes[:kept+more], n.far[more:]
 }
 
 // Get returns the entry's next integer.
