@@ -1,23 +1,30 @@
 package table
 
 import (
-	"slices"
-
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
 )
 
 // An encoder gathers one column's cells from rows, and writes them to its feed a page at a time.
 type encoder[Row any] interface {
-	add(rows []Row)
-	// writePage writes the cells added since the last call, of which there is at least one.
-	writePage() error
+	// Add appends the cells of rows, all of which fit in the open page.
+	Add(rows []Row)
+	// WritePage writes the cells added since the last call, of which there is at least one.
+	WritePage() error
 }
 
-// extend lengthens a slice by n elements, and returns those.
+// extend lengthens a page's slice by n elements, and returns those. It allocates at most twice: for a short table, and
+// for a whole page.
 func extend[T any](s *[]T, n int) []T {
 	old := len(*s)
-	*s = slices.Grow(*s, n)[:old+n]
+	if old+n > cap(*s) {
+		room := pageRows
+		if old+n <= batchRows {
+			room = batchRows
+		}
+		*s = append(make([]T, 0, room), *s...)
+	}
+	*s = (*s)[:old+n]
 	return (*s)[old:]
 }
 
@@ -28,15 +35,22 @@ type intEncoder[Row any] struct {
 	nullable bool
 	cells    []int64
 	indexes  []int32
-	// hints gives, by a hash of a number, where in the dictionary it was last seen. A hint may be wrong or out of date.
-	hints *[1 << hintBits]int32
+	hints    *hints
 }
 
-const hintBits = 12
+// hints gives, by a hash of a number, where in the dictionary it was last seen. A hint may be wrong or out of date.
+type hints [1 << hintBits]int32
 
-func (e *intEncoder[Row]) add(rows []Row) { e.gather(rows, extend(&e.cells, len(rows))) }
+const (
+	hintBits    = 12
+	lookupCells = 256 // a place among so many fits in a byte
+)
 
-func (e *intEncoder[Row]) writePage() error {
+func (h *hints) of(n int64) *int32 { return &h[uint64(n)*0x9e3779b97f4a7c15>>(64-hintBits)] } // Fibonacci hashing
+
+func (e *intEncoder[Row]) Add(rows []Row) { e.gather(rows, extend(&e.cells, len(rows))) }
+
+func (e *intEncoder[Row]) WritePage() error {
 	numbers, err := announceCells(e.feed, e.cells, e.nullable)
 	e.cells = e.cells[:0]
 	switch {
@@ -50,27 +64,35 @@ func (e *intEncoder[Row]) writePage() error {
 
 // index returns where the numbers are in the dictionary, to which it adds those that are new.
 func (e *intEncoder[Row]) index(numbers []int64) []int32 {
-	if e.hints == nil {
-		e.hints = new([1 << hintBits]int32)
-	}
 	e.indexes = e.indexes[:0]
-	hints, indexes, known := e.hints, extend(&e.indexes, len(numbers)), e.known()
-	for i, n := range numbers {
-		hint := &hints[uint64(n)*0x9e3779b97f4a7c15>>(64-hintBits)] // Fibonacci hashing
-		if at := int(*hint); at < len(known) && known[at] == n {
-			indexes[i] = *hint
-			continue
-		}
-		*hint = e.insert(parquet.Int64Value(n))
-		indexes[i], known = *hint, e.known()
+	indexes := extend(&e.indexes, len(numbers))
+	for start := 0; start < len(numbers); start += lookupCells {
+		end := min(start+lookupCells, len(numbers))
+		e.lookUp(numbers[start:end], indexes[start:end])
 	}
 	return indexes
 }
 
-// known returns the numbers in the dictionary. The slice is valid until the next insertion.
-func (e *intEncoder[Row]) known() []int64 {
+// lookUp sets the indexes of at most lookupCells numbers. It asks the dictionary only about those whose hints fail.
+func (e *intEncoder[Row]) lookUp(numbers []int64, indexes []int32) {
+	if e.hints == nil {
+		e.hints = new(hints)
+	}
+	var missed [lookupCells]uint8 // places in numbers
 	data := e.dictionary.Page().Data()
-	return data.Int64()
+	hints, known, asked := e.hints, data.Int64(), e.scratch[:0]
+	for i, n := range numbers {
+		indexes[i] = *hints.of(n)
+		if at := int(indexes[i]); at >= len(known) || known[at] != n {
+			missed[len(asked)] = uint8(i)
+			asked = append(asked, parquet.Int64Value(n))
+		}
+	}
+	e.scratch = asked
+	for k, index := range e.insertScratch() {
+		i := missed[k]
+		indexes[i], *hints.of(numbers[i]) = index, index
+	}
 }
 
 // A labelEncoder encodes strings with a dictionary.
@@ -82,7 +104,7 @@ type labelEncoder[Row any] struct {
 	label    []byte // scratch
 }
 
-func (e *labelEncoder[Row]) add(rows []Row) {
+func (e *labelEncoder[Row]) Add(rows []Row) {
 	indexes := extend(&e.indexes, len(rows))
 	previous, index := "", int32(null)
 	for i := range rows {
@@ -97,7 +119,7 @@ func (e *labelEncoder[Row]) add(rows []Row) {
 	}
 }
 
-func (e *labelEncoder[Row]) writePage() error {
+func (e *labelEncoder[Row]) WritePage() error {
 	indexes, err := announceCells(e.feed, e.indexes, e.nullable)
 	e.indexes = e.indexes[:0]
 	if err != nil {
@@ -114,7 +136,7 @@ type boolEncoder[Row any] struct {
 	cells int
 }
 
-func (e *boolEncoder[Row]) add(rows []Row) {
+func (e *boolEncoder[Row]) Add(rows []Row) {
 	clear(extend(&e.bits, (e.cells+len(rows)+7)/8-len(e.bits)))
 	for i := range rows {
 		if *e.field(&rows[i]) {
@@ -125,7 +147,7 @@ func (e *boolEncoder[Row]) add(rows []Row) {
 	e.cells += len(rows)
 }
 
-func (e *boolEncoder[Row]) writePage() error {
+func (e *boolEncoder[Row]) WritePage() error {
 	bits, err := e.bits, e.announce(allPresent, e.cells)
 	e.bits, e.cells = e.bits[:0], 0
 	if err != nil {
@@ -141,13 +163,14 @@ type valueEncoder[Row any] struct {
 	cells []parquet.Value
 }
 
-func (e *valueEncoder[Row]) add(rows []Row) {
+func (e *valueEncoder[Row]) Add(rows []Row) {
+	cells := extend(&e.cells, len(rows))
 	for i := range rows {
-		e.cells = append(e.cells, e.value(&rows[i]))
+		cells[i] = e.value(&rows[i])
 	}
 }
 
-func (e *valueEncoder[Row]) writePage() error {
+func (e *valueEncoder[Row]) WritePage() error {
 	_, err := e.out.WriteRowValues(e.cells)
 	e.cells = e.cells[:0]
 	if err != nil {
