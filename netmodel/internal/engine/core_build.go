@@ -54,6 +54,7 @@ func (n *Network) buildNodes() error {
 
 	n.fabricState = fabricState{
 		nodes: make([]node, hosts+switches), firstPort: n.parts.FirstPort,
+		allHosts: make([]Host, hosts), hosts: uint32(hosts),
 		ports: make([]port, ports), allLanes: make([]lane, ports*n.lanes),
 	}
 	var (
@@ -61,7 +62,6 @@ func (n *Network) buildNodes() error {
 		laneSlab  = slab[lane](n.allLanes)
 		queueSlab = make(slab[queue], queues)
 		wordSlab  = make(slab[uint64], words)
-		hostSlab  = make([]Host, hosts)
 		flowSlab  = make(slab[flowRing], int(n.parts.FirstPort[hosts])*n.lanes)
 	)
 	for id := range n.nodes {
@@ -84,7 +84,7 @@ func (n *Network) buildNodes() error {
 			longestPacket = max(longestPacket, u.ports[i].link.FullTime)
 		}
 		if id < hosts {
-			u.kind, u.host = hostNode, &hostSlab[id]
+			u.kind, u.host = hostNode, &n.allHosts[id]
 			*u.host = Host{node: u, flows: flowSlab.take(len(u.lanes))}
 			if len(u.ports) == 1 {
 				u.host.onlyPort = &u.ports[0]

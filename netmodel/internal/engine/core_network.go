@@ -53,7 +53,9 @@ type Network struct {
 
 // fabricState holds the state of all nodes, in arrays that can be reached without reading a node.
 type fabricState struct {
-	nodes     []node  // numbered as in the topology, with the hosts first
+	nodes     []node // numbered as in the topology, with the hosts first
+	allHosts  []Host
+	hosts     uint32  // how many there are
 	firstPort []int32 // by node: the ID of its first port
 	ports     []port  // indexed by port ID, node by node
 	allLanes  []lane  // port by port

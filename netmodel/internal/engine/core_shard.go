@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"unsafe"
-
 	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
@@ -82,9 +80,6 @@ type shard struct {
 	// picked up before the next window. earliestOut is the time of the earliest of them.
 	outbox      []mailbag
 	earliestOut unit.Time
-	warmedTo    int
-	addresses   []uintptr
-	warmed      uint64 // what warm has read, which it stores so that the compiler keeps the loads
 	_           sim.CacheLinePad
 }
 
@@ -103,19 +98,27 @@ func (s *shard) run(start, end unit.Time) {
 	}
 	batch := s.sorter.Sort(due, start, end)
 	s.calendar.Recycle(due)
-	for next, warm := 0, 0; next < len(batch); {
-		if next >= warm && len(batch) > leastToWarm {
-			warm = s.warm(batch, next)
-		}
-		first := &batch[next]
-		var endMark *sim.Event
-		if u := &s.nodes[first.Node]; u.kind == hostNode {
-			endMark = s.runHost(u.host, first)
+	if len(batch) <= prefetchStage {
+		s.runNodes(&batch[0], &batch[len(batch)-1])
+	} else {
+		s.runWithPrefetch(batch)
+	}
+	s.handledEvents += s.ownEvents.Reset()
+}
+
+// runNodes runs the nodes of a batch in turn, from the one whose first event is given to the one that has the entry
+// last. It returns that node's end mark.
+func (s *shard) runNodes(first, last *sim.Event) (endMark *sim.Event) {
+	for {
+		if first.Node < s.hosts {
+			endMark = s.runHost(&s.allHosts[first.Node], first)
 		} else {
-			endMark = s.runSwitch(u, first)
+			endMark = s.runSwitch(&s.nodes[first.Node], first)
 		}
-		s.handledEvents += s.ownEvents.Reset()
-		next += int((uintptr(unsafe.Pointer(endMark))-uintptr(unsafe.Pointer(first)))/unsafe.Sizeof(*first)) + 1
+		if !endMark.LiesBefore(last) {
+			return endMark
+		}
+		first = endMark.Following()
 	}
 }
 

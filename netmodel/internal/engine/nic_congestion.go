@@ -17,7 +17,8 @@ type rateControl struct {
 }
 
 // ccArguments is a shard's scratch space for the arguments of calls into package cc. An argument on the stack would
-// escape through the interface, and so be allocated for each packet.
+// escape through the interface, and so be allocated for each packet. Those of every packet are filled field by field:
+// a composite literal is built on the stack and copied, which stalls the processor.
 type ccArguments struct {
 	flow    cc.Flow
 	backlog cc.Backlog
@@ -72,10 +73,8 @@ func (t *transport) reportBacklog(f *flow) {
 // reportSend tells a flow's sender, which must exist, of a packet that starts, and completes the packet's header.
 func (t *transport) reportSend(f *flow, h *transportHeader, wire unit.Size) {
 	sent := &t.shard.ccArguments.sent
-	*sent = cc.Sent{
-		Now: t.now, Start: h.sentAt, Wire: wire, Duration: f.out.link.Serialization(wire),
-		Waiting: f.lost + f.endSeq - f.nextSeq,
-	}
+	sent.Now, sent.Start, sent.Wire, sent.Duration = t.now, h.sentAt, wire, f.out.link.Serialization(wire)
+	sent.Waiting, sent.WantsGrant = f.lost+f.endSeq-f.nextSeq, false
 	f.control.sender.OnSend(&f.control.limits, sent)
 	h.wantsGrant, h.following = sent.WantsGrant, uint32(min(f.endSeq-h.seq-1, math.MaxUint32))
 }
@@ -84,10 +83,8 @@ func (t *transport) reportSend(f *flow, h *transportHeader, wire unit.Size) {
 func (t *transport) reportAck(f *flow, h *transportHeader, packets int64, bytes unit.Size, marks int64) {
 	if control := t.currentControl(f); control.sender != nil {
 		ack := &t.shard.ccArguments.ack
-		*ack = cc.Ack{
-			Now: t.now, RTT: t.now - h.sentAt, Seq: h.seq, NextSeq: f.nextSeq,
-			Packets: packets, Bytes: bytes, Marks: marks,
-		}
+		ack.Now, ack.RTT, ack.Seq, ack.NextSeq = t.now, t.now-h.sentAt, h.seq, f.nextSeq
+		ack.Packets, ack.Bytes, ack.Marks = packets, bytes, marks
 		control.sender.OnAck(&control.limits, ack)
 	}
 }
@@ -134,13 +131,13 @@ func (t *transport) reportData(f *flow, h *transportHeader, marked, trimmed bool
 	}
 	data := &t.shard.ccArguments.data
 	f.knownEndSeq = max(f.knownEndSeq, h.seq+1+int64(h.following))
-	*data = cc.Data{
-		Now: t.now, Marked: marked, Trimmed: trimmed, WantsGrant: h.wantsGrant,
-		Missing: f.knownEndSeq - f.received.FirstMissing(),
-	}
+	data.Now, data.Marked, data.Trimmed, data.WantsGrant = t.now, marked, trimmed, h.wantsGrant
+	data.Missing = f.knownEndSeq - f.received.FirstMissing()
 	reply := t.ccReceivers[port].OnData(&f.ccState, data)
 	f.grantsSent += reply.Grants
-	t.setReceiverTimer(reply.Timer, port)
+	if reply.Timer != 0 {
+		t.setReceiverTimer(reply.Timer, port)
+	}
 	return reply
 }
 

@@ -124,14 +124,19 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	ring.headServed = true
 
 	id := s.newPacket()
-	s.packets[id] = packet{
-		message: m, dst: int32(m.DstHost), wire: int32(s.links.wireSize(payload)), flowHash: m.flowHash, lane: m.lane,
-		route: m.route, course: topology.Course{ServiceLevel: m.serviceLevel},
-	}
+	p, wire := &s.packets[id], s.links.wireSize(payload)
+	*p = packet{}
+	p.message, p.dst, p.wire, p.flowHash, p.route = m, int32(m.DstHost), int32(wire), m.flowHash, m.route
+	p.lane, p.course.ServiceLevel = m.lane, m.serviceLevel
 	if s.logsHops {
 		s.headers[id] = transportHeader{seq: int64(max(m.size-m.unsent-1, 0) / m.mtu)}
 	}
-	s.transmit(u, o, &u.lanes[lane], id, now)
+	if s.singleFIFOs {
+		u.lanes[lane].credits -= wire
+		s.transmitData(o, p, id, now)
+	} else {
+		s.transmit(u, o, &u.lanes[lane], id, now)
+	}
 	if h.bus != nil && m.charged {
 		h.bus.pace(payload, now)
 	}

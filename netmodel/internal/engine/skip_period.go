@@ -65,6 +65,9 @@ func (k *skipper) runAlone(set *flowSet, to unit.Time) {
 	k.deliverMail(set.now)
 }
 
+// mostFailedSearches bounds the back-off from a set in which no period is found.
+const mostFailedSearches = 4
+
 // findPeriod runs a set until the pictures first and last show a period that fits at least once more before a time. It
 // reports false if there is no time left for that.
 //
@@ -78,16 +81,23 @@ func (k *skipper) findPeriod(set *flowSet, to unit.Time) bool {
 			return true
 		}
 	}
+	if set.searchesToOmit > 0 {
+		set.searchesToOmit--
+		k.stopWatching()
+		return false
+	}
 	leastTime := 3 * set.members[0].out.link.FullTime
 	for distance := 1; to-set.now > leastTime && k.mayPicture(set) && k.followHost(set, to); distance *= 2 {
 		k.takeFirst(set)
 		for range distance {
 			if !k.followHost(set, k.first.now+(to-k.first.now)/2) {
 				k.stopWatching()
+				set.failedSearches = min(set.failedSearches+1, mostFailedSearches)
+				set.searchesToOmit = 1<<set.failedSearches - 1
 				return false
 			}
 			if k.repeats(set, to) {
-				set.period = k.last.now - k.first.now
+				set.period, set.failedSearches = k.last.now-k.first.now, 0
 				return true
 			}
 		}
@@ -97,7 +107,9 @@ func (k *skipper) findPeriod(set *flowSet, to unit.Time) bool {
 }
 
 // mayPicture reports whether two more pictures of a set are worth their cost.
-func (k *skipper) mayPicture(set *flowSet) bool { return set.now < set.steadyUntil || k.canAfford(2*set.size) }
+func (k *skipper) mayPicture(set *flowSet) bool {
+	return set.now < set.steadyUntil || k.canAfford(2*set.size)
+}
 
 // followHost runs a set until a fixed time after a packet has left the host of its first member, so that a period of
 // the set is also one of these instants. It reports false if that is after a limit.

@@ -18,7 +18,7 @@ const (
 	// simulatedShare of the events that are simulated, and one in skippedShare of those that it saves.
 	simulatedShare, skippedShare = 128, 2
 	// These bound the funds, and so what past gains can pay for once the traffic has changed.
-	baseFunds, fundsPerPort = 1 << 14, 64
+	baseFunds, fundsPerPort = 1 << 20, 64
 	// smallCost is the most that may be spent on pictures at once without having been saved up.
 	smallCost = 256
 )

@@ -77,11 +77,46 @@ func (c *Calendar) EndOfDay(t unit.Time) unit.Time { return unit.Time(c.dayOf(t)
 
 // Add adds an event.
 func (c *Calendar) Add(e Event) {
-	if place := c.Reserve(e.At); place != nil {
-		*place = e
-	} else {
-		c.addWithoutRoom(e, c.dayOf(e.At))
+	day := c.dayOf(e.At)
+	if day-c.today >= calendarDays {
+		c.addOutside(e)
+		return
 	}
+	day %= calendarDays
+	d := &c.wheel[day]
+	if d.events%chunkEvents == 0 {
+		if c.spare == nil {
+			c.addToNewChunk(e)
+			return
+		}
+		if d.events == 0 {
+			c.filled[day/64] |= 1 << (day % 64)
+			c.filledDays++
+		}
+		c.lengthen(d)
+	}
+	d.newest.events[d.events%chunkEvents] = e
+	d.events++
+}
+
+// addOutside and addToNewChunk are the rare cases of Add, which is quicker if it has nothing left to do after a call.
+//
+//go:noinline
+func (c *Calendar) addOutside(e Event) {
+	c.outside.Push(e)
+	c.outsideKinds[e.Kind()]++
+}
+
+//go:noinline
+func (c *Calendar) addToNewChunk(e Event) {
+	c.spare = new(chunk)
+	c.Add(e)
+}
+
+// lengthen gives a day one of the spare chunks. There must be one.
+func (c *Calendar) lengthen(d *Day) {
+	fresh := c.spare
+	c.spare, fresh.older, d.newest = fresh.older, d.newest, fresh
 }
 
 // Reserve adds an event at a time, and returns it for the caller to fill in at once. It is small enough to be inlined,
@@ -98,28 +133,13 @@ func (c *Calendar) Reserve(at unit.Time) *Event {
 	return &d.newest.events[used]
 }
 
-// addWithoutRoom is Add for an event that needs a new chunk, or lies outside the wheel.
-func (c *Calendar) addWithoutRoom(e Event, day uint64) {
-	if day-c.today >= calendarDays {
-		c.outside.Push(e)
-		c.outsideKinds[e.Kind()]++
-		return
-	}
-	day %= calendarDays
-	if c.wheel[day].events == 0 {
-		c.filled[day/64] |= 1 << (day % 64)
-		c.filledDays++
-	}
-	c.append(&c.wheel[day], e)
-}
-
+// append adds an event to a day that has been taken.
 func (c *Calendar) append(d *Day, e Event) {
 	if d.events%chunkEvents == 0 {
-		fresh := c.spare
-		if fresh == nil {
-			fresh = new(chunk)
+		if c.spare == nil {
+			c.spare = new(chunk)
 		}
-		c.spare, fresh.older, d.newest = fresh.older, d.newest, fresh
+		c.lengthen(d)
 	}
 	d.newest.events[d.events%chunkEvents] = e
 	d.events++
@@ -168,7 +188,15 @@ func (c *Calendar) Take(end unit.Time) (due Day) {
 	if day == c.today {
 		due = c.detach(day % calendarDays)
 	}
-	if due.events > 0 && end != unit.Time(day+1)*c.dayLength {
+	if due.events > 0 && end != unit.Time(day+1)*c.dayLength || c.outside.Next() < end {
+		return c.takeExactly(due, end)
+	}
+	return due
+}
+
+// takeExactly is the rest of Take for a day that ends after end, or has events outside the wheel.
+func (c *Calendar) takeExactly(due Day, end unit.Time) Day {
+	if end != c.EndOfDay(end-1) {
 		due = c.putBackFrom(due, end)
 	}
 	for c.outside.Next() < end {

@@ -36,12 +36,22 @@ func NewSorter(nodes int) Sorter {
 // time is [Never], so there always is one. It must not be called for the batch's last end mark.
 func (e *Event) Following() *Event { return (*Event)(unsafe.Add(unsafe.Pointer(e), unsafe.Sizeof(*e))) }
 
+// LiesBefore reports whether an entry of a batch comes before another.
+func (e *Event) LiesBefore(other *Event) bool {
+	return uintptr(unsafe.Pointer(e)) < uintptr(unsafe.Pointer(other))
+}
+
 // Sort returns the batch for events whose times lie in [start, end). It is valid until the next call.
 func (s *Sorter) Sort(due Day, start, end unit.Time) []Event {
 	count := due.Len()
 	if count <= fewEvents {
 		return s.sortFew(due.newest.events[:count])
 	}
+	return s.sortMany(due, start, end)
+}
+
+func (s *Sorter) sortMany(due Day, start, end unit.Time) []Event {
+	count := due.Len()
 	if count >= len(s.nodes) {
 		s.nodes = make([]uint32, count+count/4)
 	}
@@ -65,24 +75,27 @@ func (s *Sorter) Sort(due Day, start, end unit.Time) []Event {
 	return batch[1 : 1+count+len(nodes)]
 }
 
-// sortFew is Sort for a few events, which it reorders.
+// sortFew is Sort for a few events.
 func (s *Sorter) sortFew(events []Event) []Event {
-	for i := 1; i < len(events); i++ {
-		for j := i; j > 0; j-- {
-			before, e := &events[j-1], &events[j]
-			if before.Node < e.Node || before.Node == e.Node && !e.Precedes(*before) {
-				break
-			}
-			*before, *e = *e, *before
-		}
-	}
 	batch, used := (*[2 * fewEvents]Event)(s.batch), 0
 	for i := range events {
-		if i > 0 && events[i].Node == events[i-1].Node {
-			used--
+		e, place := &events[i], 0
+		for place < used && batch[place].Node != e.Node {
+			place++
 		}
-		batch[used], batch[used+1].At = events[i], Never
-		used += 2
+		if place == used {
+			batch[used], batch[used+1].At, batch[used+1].Node = *e, Never, e.Node
+			used += 2
+			continue
+		}
+		for batch[place].Precedes(*e) {
+			place++
+		}
+		for k := used; k > place; k-- {
+			batch[k] = batch[k-1]
+		}
+		batch[place] = *e
+		used++
 	}
 	return batch[:used]
 }
