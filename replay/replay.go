@@ -127,6 +127,9 @@ type Options struct {
 	Hops func([]netmodel.Hop) error
 	// Progress is called from time to time with the simulated time and an estimate of the fraction done.
 	Progress func(now unit.Time, fraction float64)
+	// NoShortcuts and Shortcuts are as in [netmodel.Options].
+	NoShortcuts bool
+	Shortcuts   func(counts map[string]int64)
 }
 
 // defaultThreads is the most threads that a run uses unless Options.Threads asks for more. The threads meet at a
@@ -154,7 +157,7 @@ func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 		return nil, err
 	}
 	outcome, err := r.network.Run(ctx, netmodel.Options{
-		Threads: opts.Threads, Checkpoint: r.checkpoint,
+		Threads: opts.Threads, Checkpoint: r.checkpoint, NoShortcuts: opts.NoShortcuts, Shortcuts: opts.Shortcuts,
 		Series: opts.Series, Isolations: opts.Isolations, Hops: opts.Hops,
 	})
 	if err == nil {

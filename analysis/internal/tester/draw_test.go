@@ -2,6 +2,7 @@ package tester
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 // A trial is one random case.
 type trial struct {
 	*testing.T
+	menu    *menu
 	random  *rand.Rand
 	config  config.Config
 	traces  []*vef.Trace
@@ -38,14 +40,27 @@ func (t *trial) settle(choice string, set func(key, value string) error) (settle
 	return settled, nil
 }
 
-func newTrial(test *testing.T, seed int) *trial {
-	t := &trial{T: test, random: rand.New(rand.NewPCG(uint64(seed), 0))}
-	preset := pick(t.random, config.Presets()...)
+// A menu has the choices from which a trial is drawn.
+type menu struct {
+	presets, topologies, mechanisms, details, generators []string
+	mostHosts, mostDetails                               int      // of a job, and that are tried
+	classes                                              string   // of a job
+	always                                               []string // one of these is tried last, if there are any
+}
+
+var everything = &menu{
+	presets: config.Presets(), topologies: topologies, mechanisms: mechanisms, details: details, generators: generators,
+	mostHosts: math.MaxInt, mostDetails: 24, classes: "0|0|0|1|2",
+}
+
+func newTrial(test *testing.T, from *menu, seed int) *trial {
+	t := &trial{T: test, menu: from, random: rand.New(rand.NewPCG(uint64(seed), 0))}
+	preset := pick(t.random, from.presets...)
 	t.config = must(config.Preset(preset))
-	settings := must(t.settle(pick(t.random, topologies...)+" seed=1|2|3|4", t.config.Set))
+	settings := must(t.settle(pick(t.random, from.topologies...)+" seed=1|2|3|4", t.config.Set))
 	hosts := must(netmodel.NewFabric(t.config, 4+t.random.IntN(40))).Topology().Hosts()
 	for jobs := pick(t.random, 1, 1, 2); jobs > 0; jobs-- {
-		t.addJob(max(hosts/jobs-t.random.IntN(3), 2), hosts)
+		t.addJob(min(max(hosts/jobs-t.random.IntN(3), 2), from.mostHosts), hosts)
 		hosts -= t.traces[len(t.traces)-1].Ranks()
 		if hosts < 2 {
 			break
@@ -60,10 +75,13 @@ func newTrial(test *testing.T, seed int) *trial {
 		}
 	}
 	for range t.random.IntN(10) {
-		try(pick(t.random, mechanisms...))
+		try(pick(t.random, from.mechanisms...))
 	}
-	for range t.random.IntN(24) {
-		try(pick(t.random, details...))
+	for range t.random.IntN(from.mostDetails) {
+		try(pick(t.random, from.details...))
+	}
+	if from.always != nil {
+		try(pick(t.random, from.always...))
 	}
 	t.Log("preset=" + preset + settings)
 	return t
@@ -72,7 +90,7 @@ func newTrial(test *testing.T, seed int) *trial {
 // addJob draws until a workload suits so many hosts. A sample may take more, up to most.
 func (t *trial) addJob(hosts, most int) {
 	for {
-		kind, choice, _ := strings.Cut(pick(t.random, generators...), " ")
+		kind, choice, _ := strings.Cut(pick(t.random, t.menu.generators...), " ")
 		if kind == "sample" {
 			if trace := must(vef.LoadFile(t.Context(), "../../../samples/"+choice)); t.add(trace, nil, most) {
 				t.Log(choice)
@@ -86,7 +104,7 @@ func (t *trial) addJob(hosts, most int) {
 			return
 		}
 		spec := must(workloads.New(kind))
-		settings := must(t.settle(fmt.Sprintf("%s hosts=%d seed=%d class=0|0|0|1|2", choice, hosts, t.random.IntN(1000)), spec.Set))
+		settings := must(t.settle(fmt.Sprintf("%s hosts=%d seed=%d class=%s", choice, hosts, t.random.IntN(1000), t.menu.classes), spec.Set))
 		w, report, err := spec.Generate(t.Context(), nil)
 		if err != nil {
 			continue

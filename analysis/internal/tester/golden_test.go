@@ -82,7 +82,7 @@ func TestRandomDigests(t *testing.T) {
 		for i := range lines {
 			t.Run(fmt.Sprint("seed", *first+i), func(t *testing.T) {
 				t.Parallel()
-				trial := newTrial(t, *first+i)
+				trial := newTrial(t, everything, *first+i)
 				lines[i] = fmt.Sprintln(*first+i, digestRun(t, trial.config, trial.traces))
 			})
 		}

@@ -1,5 +1,5 @@
 // Package tester draws a topology, mechanisms, workloads and a thread count from a seed, replays them, and
-// checks what must hold for any run. The usual tests run a slice of the cases. This runs more:
+// checks what must hold for any run, and that no shortcut changes a row. The usual tests run a slice of the cases. This runs more:
 //
 //	go test ./analysis/internal/tester -cases 10000 -timeout 0
 package tester
@@ -44,20 +44,28 @@ func TestRandomRuns(t *testing.T) {
 	for _, seed := range seeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
-			trial := newTrial(t, seed)
-			want := trial.run(trial.config, 1, false)
+			trial := newTrial(t, everything, seed)
+			want := trial.run(trial.config, replay.Options{Threads: 1, NoShortcuts: true})
 			trial.check(want)
 
 			// The second run is from the saved configuration, and may log its packets.
 			path := filepath.Join(t.TempDir(), "config.toml")
 			must(0, want.config.MakePathsAbsolute())
 			must(0, os.WriteFile(path, must(want.config.TOML()), 0o666))
-			threads := 2 + trial.random.IntN(4)
-			got := trial.run(must(config.Fabric(path)), threads, trial.random.IntN(8) == 0)
-			if !reflect.DeepEqual(want.rows, got.rows) {
-				t.Errorf("%d threads give other rows than one:\n%.3000s", threads, cmp.Diff(want.rows, got.rows, cmp.Transformer("", func(e error) string { return fmt.Sprint(e) })))
+			opts := replay.Options{Threads: 2 + trial.random.IntN(4)}
+			if trial.random.IntN(8) == 0 {
+				opts.Hops = func([]netmodel.Hop) error { return nil }
 			}
+			trial.compare(want, trial.run(must(config.Fabric(path)), opts), opts.Threads)
 		})
+	}
+}
+
+// compare fails unless a run with shortcuts has the rows of one without.
+func (t *trial) compare(want, got *run, threads int) {
+	if !reflect.DeepEqual(want.rows, got.rows) {
+		t.Errorf("%d threads with shortcuts give other rows than one without:\n%.3000s", threads,
+			cmp.Diff(want.rows, got.rows, cmp.Transformer("", func(e error) string { return fmt.Sprint(e) })))
 	}
 }
 
@@ -86,7 +94,7 @@ func appendTo[T any](all *[]T) func([]T) error {
 // mostCheckpoints is the work after which a run counts as endless: about 30 million events, a hundred times that of a large case.
 const mostCheckpoints = 1000
 
-func (t *trial) run(c config.Config, threads int, logs bool) *run {
+func (t *trial) run(c config.Config, opts replay.Options) *run {
 	r, err := replay.New(c, t.traces...)
 	if err != nil {
 		t.Fatal(err)
@@ -94,18 +102,13 @@ func (t *trial) run(c config.Config, threads int, logs bool) *run {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	out, checkpoints := &run{config: r.Config(), hosts: r.Fabric().Topology().Hosts()}, 0
-	opts := replay.Options{
-		Threads: threads, Messages: appendTo(&out.Messages), Collectives: appendTo(&out.Collectives), Waits: appendTo(&out.Waits),
-		Series: appendTo(&out.Series), Isolations: appendTo(&out.Isolations),
-		Progress: func(unit.Time, float64) {
-			checkpoints++
-			if checkpoints == mostCheckpoints {
-				cancel()
-			}
-		},
-	}
-	if logs {
-		opts.Hops = func([]netmodel.Hop) error { return nil }
+	opts.Messages, opts.Collectives, opts.Waits = appendTo(&out.Messages), appendTo(&out.Collectives), appendTo(&out.Waits)
+	opts.Series, opts.Isolations = appendTo(&out.Series), appendTo(&out.Isolations)
+	opts.Progress = func(unit.Time, float64) {
+		checkpoints++
+		if checkpoints == mostCheckpoints {
+			cancel()
+		}
 	}
 	out.Result, err = r.Run(ctx, opts)
 	if err != nil {

@@ -244,7 +244,7 @@ func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, erro
 		out.Done = max(out.Done, r.nodes[i].host.lastProgramCall)
 	}
 	out.Totals, out.Ports = r.report()
-	if out.Bytes == model.TooManyBytes {
+	if out.Bytes == model.TooManyBytes || r.mayOverflow(out.Ports) {
 		return model.Outcome{}, errors.New("the messages, with those of the collectives, " +
 			"add up to more than 2^63 bytes: check the traces' sizes")
 	}
@@ -253,6 +253,16 @@ func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, erro
 		return out, r.series.finish(end)
 	}
 	return out, nil
+}
+
+// mayOverflow reports whether the ports have sent so many packets that their bytes may not fit 63 bits. Only a run that
+// skips steady state can get that far.
+func (n *Network) mayOverflow(ports []model.Port) bool {
+	var packets float64
+	for i := range ports {
+		packets += float64(ports[i].Packets)
+	}
+	return packets*float64(max(n.links.fullWire, n.links.controlWire)) >= float64(model.TooManyBytes)
 }
 
 // lastActivity returns the end of a drained run: the last call of a program, arrival at a host or incident. Switches

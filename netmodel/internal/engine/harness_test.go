@@ -70,8 +70,9 @@ func (s *script) Receive(h *Host, d *model.Delivery) {
 
 // A trial is a network with scripts, and all that its run reports.
 type trial struct {
-	net     *Network
-	scripts []*script
+	net       *Network
+	scripts   []*script
+	shortcuts map[string]int64 // how often the run took each
 	model.Outcome
 	Messages map[int64]model.Delivery // finished or not, by id
 	Samples  []model.Sample
@@ -160,6 +161,7 @@ func (r *trial) runWith(t fataler, events scheduler) *trial {
 }
 
 // run uses the threads for every window with at least so many events. Long queues keep so many messages whole.
+// With only two of those it also freezes every set that it can, however little that gains.
 func (r *trial) run(t fataler, threads, parallelEvents, wholeMessages int) *trial {
 	t.Helper()
 	r.net.chooseShortcuts()
@@ -170,11 +172,12 @@ func (r *trial) run(t fataler, threads, parallelEvents, wholeMessages int) *tria
 	w := newWindows(r.net)
 	defer w.close()
 	w.parallelEvents = parallelEvents
+	defer func() { r.shortcuts = r.net.countShortcuts() }()
 	if !r.net.canSkip() {
 		return r.runWith(t, w)
 	}
 	k := newSkipper(w)
-	if wholeMessages == 2 { // skip eagerly too, however short the messages and small the gain
+	if wholeMessages == 2 {
 		k.census.leastTime, k.funds = 1, k.mostFunds
 		for _, s := range r.net.shards {
 			s.longMessage = 2

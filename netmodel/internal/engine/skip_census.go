@@ -179,6 +179,12 @@ func (c *census) claimPath(m member) {
 	c.claimFrom(index, src, m.out, dst, hash)
 	if c.byNode {
 		c.claim(index, int32(dst))
+		return
+	}
+	for i := range src.ports { // a host serves all its ports at once
+		if o := &src.ports[i]; o != m.out {
+			c.claim(index, o.id)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -19,7 +20,8 @@ func (c *census) inspect(resource int32) {
 		root.spoiled = !c.nodeIsClosed(&c.net.nodes[resource])
 	default:
 		u, o := c.net.portByID(resource)
-		root.spoiled = !o.inHost && !c.outputIsClosed(root, u, o) ||
+		root.spoiled = o.inHost && len(u.ports) > 1 && !c.sendsOnlyMembers(u.host, o) ||
+			!o.inHost && !c.outputIsClosed(root, u, o) ||
 			!o.toHost && !c.inputIsClosed(root, o.peer, int(o.peerPort))
 	}
 	root.size += c.work - before
@@ -31,15 +33,9 @@ func (c *census) isMember(m *message) bool { return m.censusRound == c.round }
 func (c *census) nodeIsClosed(u *node) bool {
 	c.work += len(u.ports)
 	if u.kind == hostNode {
-		var sending []member
 		for i := range u.ports {
-			if sending = c.members[len(c.members):]; !u.host.listMessages(&u.ports[i], &sending) {
+			if !c.sendsOnlyMembers(u.host, &u.ports[i]) {
 				return false
-			}
-			for _, m := range sending {
-				if !c.isMember(m.message) {
-					return false
-				}
 			}
 		}
 		return true
@@ -55,6 +51,13 @@ func (c *census) nodeIsClosed(u *node) bool {
 		}
 	}
 	return true
+}
+
+// sendsOnlyMembers reports whether the messages at a host's port are all members.
+func (c *census) sendsOnlyMembers(h *Host, o *port) bool {
+	sending := c.members[len(c.members):]
+	return h.listMessages(o, &sending) &&
+		!slices.ContainsFunc(sending, func(m member) bool { return !c.isMember(m.message) })
 }
 
 // holdsOnlyMembers looks through a queue of a switch. It takes the packets' bytes off *bytes, unless that is nil.

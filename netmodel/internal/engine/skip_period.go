@@ -169,12 +169,7 @@ func (k *skipper) jump(set *flowSet, to unit.Time) {
 	set.now += by
 	k.queueEvents(set)
 	for _, s := range k.shards {
-		// The tallies are floats, whose sums depend on the order.
-		for i := int64(0); i < periods && len(s.votes) > 0; i++ {
-			for _, v := range s.votes {
-				v.tally.add(v.blame, v.wait)
-			}
-		}
+		repeatVotes(s.votes, periods)
 	}
 	k.earn(periods, k.last.handled-k.first.handled)
 	kind := linksSkipped

@@ -50,8 +50,9 @@ type flowReading struct {
 }
 
 type memberReading struct {
-	shard           *shard // the receiver's
-	unsent, arrived unit.Size
+	shard *shard // the receiver's
+	// beforeLast is its unsent payload less a full packet, and arrived its payload at the receiver.
+	beforeLast, arrived unit.Size
 }
 
 // An inFlow points to something that moves on with the sequence numbers of picture.flows[flow].
@@ -135,13 +136,13 @@ func (p *picture) clocksRepeat(earlier *picture, n *Network) bool {
 	return true
 }
 
-// steadyUntil returns a time up to which the period since an earlier picture is sure to repeat, with no member starting
-// its last packet.
+// steadyUntil returns a time up to which the period since an earlier picture is sure to repeat. No member is down to
+// its last packet by then, which may be shorter and so have credits sooner than the others.
 func (p *picture) steadyUntil(earlier *picture) unit.Time {
 	until, period := p.firstFixedEvent, p.now-earlier.now
 	for i, m := range p.members {
-		if sent := earlier.members[i].unsent - m.unsent; sent > 0 {
-			until = min(until, p.now.Plus(period.Times(int64((m.unsent-1)/sent))))
+		if sent := earlier.members[i].beforeLast - m.beforeLast; sent > 0 {
+			until = min(until, p.now.Plus(period.Times(int64(max(m.beforeLast-1, 0)/sent))))
 		}
 	}
 	return min(until, unit.MaxTime)

@@ -88,7 +88,7 @@ func (k *skipper) advance(limit unit.Time) (reached unit.Time, events int) {
 		start := min(max(k.nextStart(), k.reached), limit)
 		end := min(k.endOfWindow(start), limit)
 		if set := k.firstToThaw(); set != nil && set.horizon < end {
-			k.reached = min(start, set.horizon)
+			k.reached = max(k.reached, min(start, set.horizon))
 			k.reachHorizon(set, k.reached)
 			continue
 		}
@@ -173,7 +173,8 @@ func (k *skipper) setHorizon(set *flowSet, horizon unit.Time) {
 func (k *skipper) reachHorizon(set *flowSet, now unit.Time) {
 	k.deliverMail(now)
 	k.bringUp(set, now)
-	if horizon := set.findHorizon(); horizon-set.horizon >= k.census.leastTime && k.funds >= 0 {
+	horizon := set.findHorizon()
+	if horizon-set.horizon >= k.census.leastTime && k.funds >= 0 && len(set.events) > 0 {
 		k.setHorizon(set, horizon)
 	} else {
 		k.thaw(set, now)

@@ -97,9 +97,9 @@ func (set *flowSet) reset() {
 	}
 }
 
-// nextEvent returns the time of a frozen set's earliest event, or its horizon if that is earlier.
+// nextEvent returns the time of a frozen set's earliest event, or sim.Never.
 func (set *flowSet) nextEvent() unit.Time {
-	next := set.horizon
+	next := sim.Never
 	for i := range set.events {
 		next = min(next, set.events[i].At)
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -58,7 +57,7 @@ func (p *picture) addMember(n *Network, member member, index int) {
 	p.addSum((*int64)(&m.unsent))
 	p.addSum((*int64)(&m.arrived))
 	p.addSum(&m.packetsDue)
-	p.members = append(p.members, memberReading{n.nodes[m.DstHost].shard, member.unsent(), m.arrived})
+	p.members = append(p.members, memberReading{n.nodes[m.DstHost].shard, member.unsent() - m.mtu, m.arrived})
 	if f := m.flow; f != nil {
 		p.flows = append(p.flows, flowReading{f, f.nextSeq})
 		p.addFlow(f, index, member.host.transport.rules)
@@ -245,45 +244,4 @@ func (p *picture) addPacket(s *shard, id int32, waiting unit.Time) {
 		p.addSequence(&h.cumAck, member)
 		p.acks, p.isIrregular = append(p.acks, h), p.isIrregular || h.sackBits != sackBitsWithoutGap(h)
 	}
-}
-
-// A vote is a packet's part in the blameTally of its message, noted so that it can be repeated.
-type vote struct {
-	tally *blameTally
-	blame blame
-	wait  float32
-}
-
-// countBlame adds the vote of a packet that blames some port to its message.
-func (s *shard) countBlame(p *packet) {
-	p.message.blameTally.add(p.blame, p.worstWait)
-	if s.isWatched {
-		s.votes = append(s.votes, vote{&p.message.blameTally, p.blame, p.worstWait})
-	}
-}
-
-// countIdleDraws is called after an output-queued switch has admitted its tiedArrivals in a random order. It counts the
-// draws for that order if every order gives the same: the packets take different outputs, and none of them comes near
-// a limit that depends on the shared buffer.
-func (s *shard) countIdleDraws(u *node, freeBefore unit.Size) {
-	for i := range s.tiedArrivals {
-		e := &s.tiedArrivals[i]
-		out := s.nextOutput(e.Cargo)
-		for k := range i {
-			if s.nextOutput(s.tiedArrivals[k].Cargo) == out {
-				return
-			}
-		}
-		if u.buffer.free == freeBefore {
-			continue
-		}
-		if s.flowControl == pfc {
-			if in := &u.buffer.inputs[e.Port()*s.lanes+e.Lane()]; in.paused || in.held > s.pauseThreshold(&u.buffer) {
-				return
-			}
-		} else if u.ports[out].queued > s.dynamicLimit(u.buffer.free) && s.net.config.Switch.Alpha != config.Off {
-			return
-		}
-	}
-	s.idleDraws += uint64(len(s.tiedArrivals) - 1)
 }
