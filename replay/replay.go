@@ -125,6 +125,9 @@ type Options struct {
 	// Hops receives a row each time that a packet starts on a link or is lost, in order of time and port. The
 	// packets.* keys select the packets.
 	Hops func([]netmodel.Hop) error
+	// Ports, if set, receives the counters of every output port, in order of ID, once the network has stopped.
+	// [Result.Ports] is then empty, which on a million hosts saves a gigabyte.
+	Ports func([]netmodel.Port) error
 	// Progress is called from time to time with the simulated time and an estimate of the fraction done.
 	Progress func(now unit.Time, fraction float64)
 	// NoShortcuts and Shortcuts are as in [netmodel.Options].
@@ -158,7 +161,7 @@ func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 	}
 	outcome, err := r.network.Run(ctx, netmodel.Options{
 		Threads: opts.Threads, Checkpoint: r.checkpoint, NoShortcuts: opts.NoShortcuts, Shortcuts: opts.Shortcuts,
-		Series: opts.Series, Isolations: opts.Isolations, Hops: opts.Hops,
+		Series: opts.Series, Isolations: opts.Isolations, Hops: opts.Hops, Ports: opts.Ports,
 	})
 	if err == nil {
 		err = r.flush(true)

@@ -61,7 +61,7 @@ type Result struct {
 	Repeats []Repeats
 	// Last is the rank that finished last, in a job that does not repeat. The work of an agent counts as its rank's.
 	Last  LastTask
-	Ports []netmodel.Port // the counters of every output port, indexed by the port's ID
+	Ports []netmodel.Port // the counters of every output port, indexed by ID, unless Options.Ports is set
 	// Deadlock names the blocked tasks and what each waits for, or the fabric's cycle of blocked ports. It is nil
 	// unless the status is [Deadlock].
 	Deadlock error

@@ -24,6 +24,18 @@ func asEvents(write func([]folder.Event) error) func([]netmodel.Isolation) error
 	}
 }
 
+// asPorts adapts a writer of the ports table to the network's batches of ports.
+func asPorts(write func([]folder.Port) error, g *topology.Graph) func([]netmodel.Port) error {
+	var rows []folder.Port
+	return func(batch []netmodel.Port) error {
+		rows = rows[:0]
+		for i := range batch {
+			rows = append(rows, portRow(&batch[i], g))
+		}
+		return write(rows)
+	}
+}
+
 // portRow joins a port's totals with the names, levels and rate that the topology gives its link.
 func portRow(p *netmodel.Port, g *topology.Graph) folder.Port {
 	end := func(node, port int) folder.LinkEnd {

@@ -27,7 +27,7 @@ func create[Row any](rec *recorder, t *table.Table[Row]) func([]Row) error {
 }
 
 // run replays with a writer on each wanted table, and completes the manifest. Tasks and ports have their rows only at
-// the end; the other tables are streamed.
+// the end.
 func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, error) {
 	d, jobs := folder.NewDigest(&rec.manifest), make(jobDigests, len(rec.manifest.Inputs))
 	messages := table.Tee(func(m *replay.Message) {
@@ -37,7 +37,7 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 	tasks := table.Tee(jobs.addTask, create(rec, &folder.Tasks))
 	waits := create(rec, &folder.Waits)
 	collectives := create(rec, &folder.Collectives)
-	ports := table.Tee(d.AddPort, create(rec, &folder.Ports))
+	ports := asPorts(table.Tee(d.AddPort, create(rec, &folder.Ports)), rec.replay.Fabric().Topology())
 	series := create(rec, &folder.Series)
 	events := asEvents(create(rec, &folder.Events))
 	hops := create(rec, &folder.Packets)
@@ -51,7 +51,7 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 	}
 	result, err := rec.replay.Run(ctx, replay.Options{
 		Threads: opts.Threads, Progress: opts.Progress, Messages: messages, Collectives: collectives,
-		Series: series, Isolations: events, Waits: waits, Hops: hops,
+		Series: series, Isolations: events, Waits: waits, Hops: hops, Ports: ports,
 	})
 	if err != nil {
 		return nil, err
@@ -70,16 +70,5 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 		jobs.addFinish(job, finish)
 	}
 	rec.manifest.Jobs = jobs.reports(rec.manifest.Inputs, result)
-	const batchRows = 1024
-	rows := make([]folder.Port, 0, min(len(result.Ports), batchRows))
-	for batch := range slices.Chunk(result.Ports, batchRows) {
-		rows = rows[:0]
-		for i := range batch {
-			rows = append(rows, portRow(&batch[i], rec.replay.Fabric().Topology()))
-		}
-		if err := ports(rows); err != nil {
-			return nil, err
-		}
-	}
 	return d.Report(), nil
 }

@@ -29,6 +29,8 @@ func gcPercent(liveBytes uint64) int {
 		return 600
 	case liveBytes < 1<<30:
 		return 20
+	case liveBytes < 2<<30:
+		return 10
 	}
-	return 10
+	return 5
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -44,7 +43,7 @@ func (n *Network) buildNodes() error {
 	if n.scheduled { // an arbiter, and in a hierarchy one for each gate and two more buffers
 		perPort += 3 * (160 + uintptr(n.lanes)*unsafe.Sizeof(lane{}))
 	}
-	perNode := unsafe.Sizeof(node{}) + unsafe.Sizeof(Host{})
+	perNode := unsafe.Sizeof(node{}) + max(unsafe.Sizeof(Host{}), unsafe.Sizeof(switchState{}))
 	bytes := ports*int(perPort) + queues*int(unsafe.Sizeof(queue{})) + words*8 + (hosts+switches)*int(perNode)
 	if bytes > maxStateBytes {
 		return fmt.Errorf("this fabric needs %s of memory, over the limit of %v: use fewer or smaller switches, "+
@@ -54,15 +53,16 @@ func (n *Network) buildNodes() error {
 
 	n.fabricState = fabricState{
 		nodes: make([]node, hosts+switches), firstPort: n.parts.FirstPort,
-		allHosts: make([]Host, hosts), hosts: uint32(hosts),
+		allHosts: make([]Host, hosts), hosts: uint32(hosts), hostPorts: n.parts.FirstPort[hosts],
 		ports: make([]port, ports), allLanes: make([]lane, ports*n.lanes),
 	}
 	var (
-		portSlab  = slab[port](n.ports)
-		laneSlab  = slab[lane](n.allLanes)
-		queueSlab = make(slab[queue], queues)
-		wordSlab  = make(slab[uint64], words)
-		flowSlab  = make(slab[flowRing], int(n.parts.FirstPort[hosts])*n.lanes)
+		portSlab   = slab[port](n.ports)
+		laneSlab   = slab[lane](n.allLanes)
+		queueSlab  = make(slab[queue], queues)
+		switchSlab = make([]switchState, switches)
+		wordSlab   = make(slab[uint64], words)
+		flowSlab   = make(slab[flowRing], int(n.parts.FirstPort[hosts])*n.lanes)
 	)
 	for id := range n.nodes {
 		u := &n.nodes[id]
@@ -79,7 +79,7 @@ func (n *Network) buildNodes() error {
 			u.ports[i] = port{
 				id: n.parts.FirstPort[id] + int32(i), index: uint16(i), link: n.parts.LinkAt(id, i),
 				peer: &n.nodes[peer], peerID: uint32(peer), peerPort: uint16(peerPort),
-				toHost: peer < hosts, inHost: id < hosts,
+				toHost: peer < hosts,
 			}
 			longestPacket = max(longestPacket, u.ports[i].link.FullTime)
 		}
@@ -89,14 +89,13 @@ func (n *Network) buildNodes() error {
 			if len(u.ports) == 1 {
 				u.host.onlyPort = &u.ports[0]
 			}
-			u.host.memory.capacity = hostcost.WholeMemory
 			if costs := &n.libraryCosts; min(costs.HostRate, costs.DuplexRate) != unit.Unlimited {
 				u.host.bus = &bus{rate: costs.HostRate, duplexRate: costs.DuplexRate}
 			}
 			continue
 		}
 		size := sizeSwitch(len(u.ports), n.lanes, n.architecture)
-		u.kind = n.architecture.kind
+		u.kind, u.switchState = n.architecture.kind, &switchSlab[id-hosts]
 		u.crossbar = crossbar{
 			queues: queueSlab.take(size.queues), requests: wordSlab.take(size.requestWords),
 			setWords: int32(size.setWords), stride: int32(size.stride),

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/internal/model"
@@ -16,7 +17,7 @@ type measurements struct {
 	totals    []model.Counters  // of the measured window
 	incidents []model.Incidents // of the measured window; nil in a creditOnly fabric
 	monitor   *ibccMonitor      // nil unless ibcc.mode is monitored
-	stalls    [][]stall         // each port's stalled time, by cause
+	stalls    []*stall          // each port's stalled time, by cause
 	// hostBusy is for how long each port of a host has been sending since the start of the run.
 	hostBusy []unit.Time
 	// earlierBytes is the payload delivered before the measured window.
@@ -26,41 +27,26 @@ type measurements struct {
 // collect moves what the active ports have counted up to now into their totals, the monitor and the series. series may
 // be nil. It runs between windows.
 func (n *Network) collect(now unit.Time, series *series) {
+	const portsAhead = 8
+	var row model.Sample
 	for _, s := range n.shards {
-		slices.Sort(s.activePorts) // to visit them in memory order, and leave the series little to sort
+		s.sortActivePorts()
 		stillActive := s.activePorts[:0]
-		for _, id := range s.activePorts {
+		for i, id := range s.activePorts {
+			if i+portsAhead < len(s.activePorts) {
+				prefetch(&n.ports[s.activePorts[i+portsAhead]])
+			}
 			o := &n.ports[id]
-			s.publish(o)
-			// A packet's time is counted when it starts, and a stall's when it ends, so both must be split at now:
-			// taken is the part up to now, and left stays in the port for the next collection.
-			taken, left := o.counters, model.Counters{Busy: max(o.freeAt-now, 0), PeakQueue: o.queued}
-			if n.linksSleep { // the time for which the link is still waking is not busy
-				left.Busy = max(o.freeAt-max(now, o.extra.sleep.wakeEnd), 0)
-			}
-			if o.isStalled {
-				left.Stalled = o.stalledAt - now
-			}
-			taken.Busy -= left.Busy
-			taken.Stalled -= left.Stalled
-			o.counters = left
-			if o.inHost {
-				n.measured.hostBusy[id] += taken.Busy
-			}
-			n.measured.totals[id].Add(taken)
-			row, eventful := model.Sample{Port: int(id), Counters: taken, StalledBy: -1}, !n.creditOnly && o.extra.hasIncidents
-			if eventful {
-				row.Incidents, o.extra.incidents, o.extra.hasIncidents = o.extra.incidents, model.Incidents{}, false
-				n.measured.incidents[id].Add(&row.Incidents)
-			}
-			if m := n.measured.monitor; m != nil {
-				m.add(id, taken)
-			}
-			if series != nil && series.wants(id) && (eventful || taken != (model.Counters{})) {
-				if taken.Stalled > 0 {
+			eventful := n.collectPort(s, o, now, &row)
+			if series != nil && series.wants(id) && (eventful || row.Counters != (model.Counters{})) {
+				row.Port, row.StalledBy = int(id), -1
+				if row.Stalled > 0 {
 					row.StalledBy = n.measured.recentCause(o)
 				}
 				series.add(&row)
+			}
+			if eventful {
+				row.Incidents = model.Incidents{}
 			}
 			o.active = o.freeAt > now || o.queued > 0 || o.waiting != 0
 			if o.active {
@@ -71,10 +57,63 @@ func (n *Network) collect(now unit.Time, series *series) {
 	}
 }
 
+// sortActivePorts puts many active ports in the order of their memory, by way of a bitmap.
+func (s *shard) sortActivePorts() {
+	words := (len(s.ports) + 63) / 64
+	if len(s.activePorts) < max(words, 64) {
+		return
+	}
+	isActive := make([]uint64, words)
+	for _, id := range s.activePorts {
+		isActive[id/64] |= 1 << (id % 64)
+	}
+	s.activePorts = s.activePorts[:0]
+	for i, word := range isActive {
+		for ; word != 0; word &= word - 1 {
+			s.activePorts = append(s.activePorts, int32(64*i+bits.TrailingZeros64(word)))
+		}
+	}
+}
+
+// collectPort moves what a port has counted up to now into its totals and the monitor, and copies it to a row. It
+// reports whether there were incidents; otherwise it leaves those of the row alone.
+func (n *Network) collectPort(s *shard, o *port, now unit.Time, row *model.Sample) (eventful bool) {
+	s.publish(o)
+	// A packet's time is counted when it starts, and a stall's when it ends, so both must be split at now. The rest
+	// stays in the port for the next collection.
+	var busyLeft, stalledLeft unit.Time
+	if n.linksSleep { // the time for which the link is still waking is not busy
+		busyLeft = max(o.freeAt-max(now, o.extra.sleep.wakeEnd), 0)
+	} else {
+		busyLeft = max(o.freeAt-now, 0)
+	}
+	if o.isStalled {
+		stalledLeft = o.stalledAt - now
+	}
+	c := &o.counters
+	row.Bytes, row.Packets, row.PeakQueue = c.Bytes, c.Packets, c.PeakQueue
+	row.Busy, row.Stalled = c.Busy-busyLeft, c.Stalled-stalledLeft
+	c.Bytes, c.Packets, c.PeakQueue, c.Busy, c.Stalled = 0, 0, o.queued, busyLeft, stalledLeft
+
+	n.measured.totals[o.id].Add(row.Counters)
+	if s.inHost(o) {
+		n.measured.hostBusy[o.id] += row.Busy
+	}
+	if m := n.measured.monitor; m != nil {
+		m.add(o.id, row.Counters)
+	}
+	if !o.hasIncidents {
+		return false
+	}
+	row.Incidents, o.extra.incidents, o.hasIncidents = o.extra.incidents, model.Incidents{}, false
+	n.measured.incidents[o.id].Add(&row.Incidents)
+	return true
+}
+
 // incidents returns the counts of a port's pauses, marks and drops, for the caller to add one that happens now.
 func (s *shard) incidents(o *port, now unit.Time) *model.Incidents {
 	s.activate(o)
-	s.lastIncident, o.extra.hasIncidents = max(s.lastIncident, now), true
+	s.lastIncident, o.hasIncidents = max(s.lastIncident, now), true
 	return &o.extra.incidents
 }
 
@@ -85,7 +124,7 @@ func (s *shard) publish(o *port) {
 	o.counters.Packets += full + control
 	o.counters.Bytes += unit.Size(full)*s.links.fullWire + unit.Size(control)*s.links.controlWire
 	o.counters.Busy += unit.Time(full)*o.link.FullTime + unit.Time(control)*o.link.ControlTime
-	if full > 0 && !o.inHost && s.singleLane {
+	if full > 0 && !s.inHost(o) && s.singleLane {
 		// A packet that passes through counts as queued for an instant, without a write to the port's second line.
 		o.counters.PeakQueue = max(o.counters.PeakQueue, s.links.fullWire)
 	}

@@ -32,7 +32,7 @@ func TestDeadlockNamesItsCycle(t *testing.T) {
 			t.Fatalf("%s: ending %d at %v, with the cycle %v", fabric, r.Ending, r.End, r.Cycle)
 		}
 		checkCycle(t, r.Cycle)
-		if other := newTrial(t, settings+"1", sends).run(t, 3, 0, 0); !r.equals(other) {
+		if other := newTrial(t, settings+"1", sends).run(t, 3, 0, 2); !r.equals(other) {
 			t.Errorf("%s: three threads end at %v, and one at %v", fabric, other.End, r.End)
 		}
 		if strings.Contains(fabric, "fbicm") {

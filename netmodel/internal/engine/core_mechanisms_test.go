@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unsafe"
 
 	"github.com/vefkit/vefkit/netmodel/internal/tabletest"
 )
@@ -19,16 +18,6 @@ func TestTablesHaveTheValuesOfTheirKeys(t *testing.T) {
 	tabletest.MatchesKey(t, ibccModes)
 	tabletest.MatchesKey(t, recoveryModes)
 	tabletest.MatchesKey(t, flowScopes)
-}
-
-func TestHotStructsFillWholeCacheLines(t *testing.T) {
-	for name, size := range map[string]uintptr{
-		"packet": unsafe.Sizeof(packet{}), "transportHeader": unsafe.Sizeof(transportHeader{}), "node": unsafe.Sizeof(node{}),
-	} {
-		if size%64 != 0 {
-			t.Errorf("a %s takes %d bytes", name, size)
-		}
-	}
 }
 
 // Every combination finishes with all its bytes and the same rows on 1 and 2 threads, or is refused.

@@ -56,10 +56,14 @@ type fabricState struct {
 	nodes     []node // numbered as in the topology, with the hosts first
 	allHosts  []Host
 	hosts     uint32  // how many there are
+	hostPorts int32   // how many ports they have, which come first
 	firstPort []int32 // by node: the ID of its first port
 	ports     []port  // indexed by port ID, node by node
 	allLanes  []lane  // port by port
 }
+
+// inHost reports whether a port is a host's own.
+func (f *fabricState) inHost(o *port) bool { return o.id < f.hostPorts }
 
 // packetRules holds what every step of a packet needs to know. It does not change during the run.
 type packetRules struct {

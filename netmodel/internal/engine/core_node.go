@@ -9,27 +9,32 @@ import (
 
 // A node is a host or a switch. During a window only its shard touches it.
 type node struct {
-	// What most events need comes first.
-	ports []port
-	lanes []lane // port by port
-	host  *Host  // nil in a switch
-	id    int32  // its number in the topology
-	kind  nodeKind
+	// What a switch needs for most events comes first, in one cache line.
+	ports        []port
+	lanes        []lane // port by port
+	*switchState        // nil in a host
+	id           int32  // its number in the topology
+	kind         nodeKind
 
-	shard    *shard
-	random   sim.Stream
-	crossbar // zero in a host
-
-	// These are unused in a fabric that is creditOnly.
-	outputs    []outputQueue // port by port, in an output-queued or a hierarchical switch
-	isolator   isolator      // nil unless a switch isolates congesting traffic
-	buffer     buffer        // zero under credits
-	vlBindings []vlBinding   // port by port, also in a host; nil without dynamicVLs
-	hierarchy  *hierarchy    // nil unless the switch is hierarchical
-
+	shard  *shard
+	host   *Host // nil in a switch
+	random sim.Stream
 	// lossRandom is for link errors and the jitter of RTOs. Since they draw nothing from random, an error rate that
 	// loses no packet changes no route, mark or drop.
 	lossRandom sim.Stream
+	vlBindings []vlBinding // port by port; nil without dynamicVLs
+	_          [8]byte     // to fill the second cache line
+}
+
+// A switchState is the part of a node that only a switch has.
+type switchState struct {
+	// These four are unused in a fabric that is creditOnly.
+	outputs   []outputQueue // port by port, in an output-queued or a hierarchical switch
+	buffer    buffer        // zero under credits
+	isolator  isolator      // nil unless the switch isolates congesting traffic
+	hierarchy *hierarchy    // nil unless the switch is hierarchical
+
+	crossbar
 }
 
 // A nodeKind picks the handlers of a node. They are static calls, so that the common ones can be inlined.

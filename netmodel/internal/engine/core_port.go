@@ -28,7 +28,7 @@ type port struct {
 	nextLane        uint8  // where the round robin among lanes resumes
 	controlRun      uint8  // control packets since the last data packet; see ControlBurst
 	toHost          bool   // a host takes packets at the link's rate, so it needs no credits
-	inHost          bool   // it is a host's own
+	hasIncidents    bool   // it has had some since the last collect
 	leavesShard     bool   // peer belongs to another shard
 	sentEventQueued bool   // a sentEvent is queued for it
 	active          bool   // it is in shard.activePorts
@@ -44,7 +44,6 @@ type port struct {
 
 // A portExtra is the state that a port needs only in a fabric that is not creditOnly.
 type portExtra struct {
-	hasIncidents bool            // it has had some since the last collect
 	incidents    model.Incidents // since the last collect
 	lastSignalAt unit.Time       // when its last signal will have left
 	red          aqm.RED
@@ -72,7 +71,7 @@ func (o *port) canSend(l *lane, wire unit.Size) bool { return o.toHost || l.cred
 // loses the packet to a link error. The packet then belongs to the next node, so the caller must not touch it again.
 func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	p := &s.packets[id]
-	if s.linksSleep && !o.inHost { // a host has woken its link itself
+	if s.linksSleep && !s.inHost(o) { // a host has woken its link itself
 		now = s.wake(o, now)
 		p.noteWait(o, now)
 	}
@@ -241,7 +240,7 @@ func (s *shard) laneReopened(o *port, l *lane, number int, cause uint16, wasShor
 		s.net.measured.addStall(o.id, cause, now-o.stalledAt)
 		o.endStall(now)
 	}
-	if !o.inHost { // a host tries all its ports
+	if !s.inHost(o) { // a host tries all its ports
 		s.portsToArbitrate = append(s.portsToArbitrate, o.index)
 	}
 }

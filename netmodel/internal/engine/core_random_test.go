@@ -262,12 +262,12 @@ func leftovers(n *Network, u *node) string {
 	if slices.ContainsFunc(u.vlBindings, func(l vlBinding) bool { return l.bytes != 0 }) {
 		return fmt.Sprintf("the VL bindings %+v", u.vlBindings)
 	}
-	if isStillIsolating(u.isolator) {
+	if u.host == nil && isStillIsolating(u.isolator) {
 		return fmt.Sprintf("the isolator %+v", u.isolator)
 	}
-	if h := u.hierarchy; h != nil && (!slices.Equal(room(h.central), room(n.sharedBuffers.central.empty(len(u.ports), n.lanes))) ||
-		!slices.Equal(room(h.output), room(n.sharedBuffers.output.empty(len(u.ports), n.lanes)))) {
-		return fmt.Sprintf("the hierarchy %+v", *h)
+	if u.kind == hierarchicalNode && (!slices.Equal(room(u.hierarchy.central), room(n.sharedBuffers.central.empty(len(u.ports), n.lanes))) ||
+		!slices.Equal(room(u.hierarchy.output), room(n.sharedBuffers.output.empty(len(u.ports), n.lanes)))) {
+		return fmt.Sprintf("the hierarchy %+v", *u.hierarchy)
 	}
 	if u.host != nil && u.host.throttle != nil && u.host.throttle.inFlight+u.host.throttle.turnsTaken+u.host.throttle.activeCores != 0 {
 		return fmt.Sprintf("the throttle %+v", *u.host.throttle)

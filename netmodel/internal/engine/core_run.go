@@ -31,6 +31,8 @@ type Options struct {
 	// Hops, if set, receives the hops that the packets.* keys select, in batches ordered by time and port. It must not
 	// keep the slice.
 	Hops func([]model.Hop) error
+	// Ports, if set, receives the ports of the Outcome in batches, and the Outcome has none. It must not keep the slice.
+	Ports func([]model.Port) error
 	// NoShortcuts simulates every packet, by the general handlers. It is slow, and serves to check the shortcuts.
 	NoShortcuts bool
 	// Shortcuts, if set, is called after the run with how often each shortcut was taken. The names are for people to
@@ -67,8 +69,8 @@ func (n *Network) Run(ctx context.Context, opts Options) (model.Outcome, error) 
 
 // start makes the shards and queues the start of each program.
 func (n *Network) start(threads int) {
-	n.measured = measurements{totals: make([]model.Counters, len(n.ports)), stalls: make([][]stall, len(n.ports))}
-	n.measured.hostBusy = make([]unit.Time, n.firstPort[n.Topology().Hosts()])
+	n.measured = measurements{totals: make([]model.Counters, len(n.ports)), stalls: make([]*stall, len(n.ports))}
+	n.measured.hostBusy = make([]unit.Time, n.hostPorts)
 	if !n.creditOnly {
 		n.measured.incidents = make([]model.Incidents, len(n.ports))
 	}
@@ -240,29 +242,21 @@ func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, erro
 		ending = model.Drained // only ACKs and needless retransmissions were cut off
 	}
 	out := model.Outcome{Ending: ending, End: end, Unfinished: r.unfinished(end), Cycle: r.cycle}
-	for i := range r.Topology().Hosts() {
-		out.Done = max(out.Done, r.nodes[i].host.lastProgramCall)
+	for i := range r.allHosts {
+		h := &r.allHosts[i]
+		h.now, out.Done = end, max(out.Done, h.lastProgramCall)
 	}
-	out.Totals, out.Ports = r.report()
-	if out.Bytes == model.TooManyBytes || r.mayOverflow(out.Ports) {
+	if r.shardTotals().Bytes == model.TooManyBytes || r.mayOverflow() {
 		return model.Outcome{}, errors.New("the messages, with those of the collectives, " +
 			"add up to more than 2^63 bytes: check the traces' sizes")
 	}
-	out.Energy = r.addEnergy(out.Ports, end)
+	if err := r.report(&out, r.opts.Ports); err != nil {
+		return model.Outcome{}, err
+	}
 	if r.series != nil {
 		return out, r.series.finish(end)
 	}
 	return out, nil
-}
-
-// mayOverflow reports whether the ports have sent so many packets that their bytes may not fit 63 bits. Only a run that
-// skips steady state can get that far.
-func (n *Network) mayOverflow(ports []model.Port) bool {
-	var packets float64
-	for i := range ports {
-		packets += float64(ports[i].Packets)
-	}
-	return packets*float64(max(n.links.fullWire, n.links.controlWire)) >= float64(model.TooManyBytes)
 }
 
 // lastActivity returns the end of a drained run: the last call of a program, arrival at a host or incident. Switches

@@ -30,7 +30,7 @@ func pointersIn(t reflect.Type) (names []string) {
 
 func TestPackingKnowsEveryPointer(t *testing.T) {
 	entry := reflect.TypeFor[backlogEntry]()
-	want := []string{"message", "flow", "Attachment", "out", "next", "nextInFlow"}
+	want := []string{"message", "flow", "out", "next", "nextInFlow", "Attachment"}
 	if got := pointersIn(entry); !slices.Equal(got, want) {
 		t.Errorf("an entry has the pointers %v, but pushBacklog clears only %v", got, want)
 	}

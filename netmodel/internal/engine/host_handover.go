@@ -54,7 +54,8 @@ func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 	*m = message{}
 	m.Message, m.size, m.SrcHost, m.Issue = *msg, msg.Bytes, int(h.node.id), h.now
 	m.Start, m.Finish, m.SourceWait, m.NetworkWait, m.WorstPort, m.BlamedPort, m.Held = -1, -1, -1, -1, -1, -1, -1
-	cost := s.net.applyHostCosts(m)
+	var cost hostcost.Message
+	s.net.applyHostCosts(m, &cost)
 	if m.DstHost == m.SrcHost {
 		m.Ideal = cost.Total()
 		return cost.Send
@@ -83,8 +84,8 @@ func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 	return cost.Send
 }
 
-// applyHostCosts prices a message, stores in it what its later stages need, and returns all its costs.
-func (n *Network) applyHostCosts(m *message) (cost hostcost.Message) {
+// applyHostCosts prices a message, stores in it what its later stages need, and all its costs in an empty cost.
+func (n *Network) applyHostCosts(m *message, cost *hostcost.Message) {
 	model, transfer := &n.bareCosts, hostcost.Eager
 	if m.Library {
 		model = &n.libraryCosts
@@ -96,9 +97,9 @@ func (n *Network) applyHostCosts(m *message) (cost hostcost.Message) {
 		transfer = hostcost.Direct
 	}
 	if m.DstHost == m.SrcHost {
-		cost = model.WithinHost(m.Bytes, transfer)
+		*cost = model.WithinHost(m.Bytes, transfer)
 	} else {
-		cost = model.BetweenHosts(m.Bytes, transfer)
+		model.BetweenHosts(cost, m.Bytes, transfer)
 	}
 	m.charged, m.delay, m.service, m.receiveWork = model.Charged, cost.Delay, cost.Service, cost.Receive
 	if m.charged {
@@ -106,7 +107,6 @@ func (n *Network) applyHostCosts(m *message) (cost hostcost.Message) {
 	} else {
 		m.Core = int32(m.Slot)
 	}
-	return cost
 }
 
 // leaveCore takes a message for which its core has done its work, and reports whether the throttle holds the sender.

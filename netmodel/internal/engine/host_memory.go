@@ -21,9 +21,11 @@ type memory struct {
 
 // SetCores says how many cores the host has. Call it in [Program.Start]. A host with more than costs.memory_cores has
 // more memory bandwidth in proportion, as servers do.
-func (h *Host) SetCores(cores int) {
-	measured := h.node.shard.net.libraryCosts.MemoryCores
-	h.memory.capacity = hostcost.WholeMemory * int64(max(cores, measured)) / int64(measured)
+func (h *Host) SetCores(cores int) { h.coreCount = int32(cores) }
+
+func (h *Host) newMemory() *memory {
+	measured := int64(h.node.shard.net.libraryCosts.MemoryCores)
+	return &memory{capacity: hostcost.WholeMemory * max(int64(h.coreCount), measured) / measured}
 }
 
 // sync brings the virtual clock up to now. It must come before any change of the load.
@@ -37,7 +39,10 @@ func (m *memory) sync(now unit.Time) {
 
 // beginCopy starts the copying in a core's current item.
 func (h *Host) beginCopy(index int32) {
-	m, work := &h.memory, &h.cores[index].current
+	if h.memory == nil {
+		h.memory = h.newMemory()
+	}
+	m, work := h.memory, &h.cores[index].current
 	m.sync(h.now)
 	m.load += work.Load
 	m.ends.Push(sim.Event{At: m.clock.Plus(work.Copying), Key: uint64(index)})
@@ -46,7 +51,7 @@ func (h *Host) beginCopy(index int32) {
 
 // watchMemory sets a timer for the end of the first copy at the current load, unless an earlier timer is set.
 func (h *Host) watchMemory() {
-	m := &h.memory
+	m := h.memory
 	left := max(m.ends.Next()-m.clock, 0)
 	if m.load > m.capacity && left > 0 {
 		left = hostcost.Scale(left, m.load, m.capacity) + 1 // rounded up, so that the clock has got there
@@ -60,7 +65,7 @@ func (h *Host) watchMemory() {
 // endCopies ends the copies that are due, and with them their cores' items. None is due if the load has grown since the
 // timer was set.
 func (h *Host) endCopies() {
-	m := &h.memory
+	m := h.memory
 	if m.timer != h.now {
 		return
 	}

@@ -25,27 +25,30 @@ type Program interface {
 // A Host is a Program's view of the network. It may be used only inside that
 // Program's methods.
 type Host struct {
-	node    *node
-	now     unit.Time // the time of the event that is being handled
-	program Program   // nil if the host only receives
-	// lastProgramCall is when the program was last called, other than for a handshake. lastArrival is when a packet
-	// last came or a message was last delivered.
-	lastProgramCall, lastArrival unit.Time
-
+	// What each packet needs comes first, in one cache line.
+	node      *node
+	now       unit.Time  // the time of the event that is being handled
 	onlyPort  *port      // nil if it has several
 	transport *transport // nil in a basic NIC, which uses flows and pairs instead
-	throttle  *throttle  // nil unless messages in flight are counted
-	flows     []flowRing // by port and lane
-	pairs     pairs
-	bus       *bus // nil unless the costs cap the host's rate
+	bus       *bus       // nil unless the costs cap the host's rate
+	// lastArrival is when a packet last came or a message was last delivered.
+	lastArrival unit.Time
+	flows       []flowRing // by port and lane
 
-	isCandidate bool  // it is in shard.candidates
-	retryShift  uint8 // one census in 2^retryShift tries it
+	pairs    pairs
+	program  Program   // nil if the host only receives
+	throttle *throttle // nil unless messages in flight are counted
+	// lastProgramCall is when the program was last called, other than for a handshake.
+	lastProgramCall unit.Time
 
 	delayed      messageList // messages without costs that are waiting out host.latency
 	serviceQueue messageList // messages that wait for the NIC's service; the first is being served
 	cores        []core      // grows on demand; see Host.core
-	memory       memory
+	memory       *memory     // nil until the first copy
+	coreCount    int32       // as given to SetCores
+
+	isCandidate bool  // it is in shard.candidates
+	retryShift  uint8 // one census in 2^retryShift tries it
 }
 
 // Now returns the host's simulated time.

@@ -120,7 +120,6 @@ func (p *packet) blameLoss(o *port) {
 type blameTally struct {
 	blame        blame
 	lead, waited float32 // in picoseconds: the lead of blame, and the sum of all votes
-	dropped      bool    // a switch dropped or trimmed some of the packets
 }
 
 func (v *blameTally) add(b blame, worstWait float32) {
@@ -160,7 +159,7 @@ func (m *message) assignBlame(delay unit.Time) {
 	}
 	most := unit.Time(min(v.waited, float32(unit.MaxTime/4))) + max(m.NetworkWait, 0) + m.linkIdle
 	delay -= m.SlotWait + m.HostWait
-	if v.dropped {
+	if m.hasDrops {
 		most = min(most, unit.MaxTime/2) + m.Recovery
 	} else {
 		delay -= m.Recovery

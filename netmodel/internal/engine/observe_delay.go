@@ -31,7 +31,7 @@ func (s *shard) countCopy(p *packet, lost bool) {
 	m := p.message
 	if p.blame != 0 {
 		s.countBlame(p)
-		m.blameTally.dropped = m.blameTally.dropped || lost
+		m.hasDrops = m.hasDrops || lost
 	}
 	if lost {
 		m.Drops++

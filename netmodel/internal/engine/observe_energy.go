@@ -7,29 +7,33 @@ import (
 
 // This file adds up the links' sleep and the energy that they drew; docs/energy.md gives the rules.
 
-// addEnergy fills in the sleep and energy of each port, for a run that ended at end, and returns the total. A failed
-// link draws nothing.
-func (n *Network) addEnergy(ports []model.Port, end unit.Time) model.Energy {
-	c, window := &n.config.Energy, end-n.config.Replay.Warmup
-	total, links := model.Energy{Relative: 1}, 0
-	var relative float64
-	for i := range ports {
-		p := &ports[i]
-		p.Relative = 1
-		if window <= 0 || n.Topology().Link(p.FromNode, p.FromPort).Failed {
-			continue
-		}
-		if n.linksSleep {
-			p.Sleep = n.sleepUntil(&n.ports[i], end)
-			p.Relative += (float64(p.Asleep)*(c.Asleep-1) + float64(p.Transition)*(c.Transition-1)) / float64(window)
-		}
-		p.Joules = p.Relative * float64(c.Power) / float64(unit.Watt) * float64(window) / float64(unit.Second)
-		total.Joules, relative, links = total.Joules+p.Joules, relative+p.Relative, links+1
+// An energySum adds up the energy of the ports, for a run that ended at end.
+type energySum struct {
+	end              unit.Time
+	joules, relative float64
+	links            int
+}
+
+// addEnergy fills in the sleep and energy of a port, and adds them to the sum. A failed link draws nothing.
+func (n *Network) addEnergy(sum *energySum, p *model.Port) {
+	c, window := &n.config.Energy, sum.end-n.config.Replay.Warmup
+	p.Relative = 1
+	if window <= 0 || n.Topology().Link(p.FromNode, p.FromPort).Failed {
+		return
 	}
-	if links > 0 {
-		total.Relative = relative / float64(links)
+	if n.linksSleep {
+		p.Sleep = n.sleepUntil(&n.ports[p.ID], sum.end)
+		p.Relative += (float64(p.Asleep)*(c.Asleep-1) + float64(p.Transition)*(c.Transition-1)) / float64(window)
 	}
-	return total
+	p.Joules = p.Relative * float64(c.Power) / float64(unit.Watt) * float64(window) / float64(unit.Second)
+	sum.joules, sum.relative, sum.links = sum.joules+p.Joules, sum.relative+p.Relative, sum.links+1
+}
+
+func (sum *energySum) total() model.Energy {
+	if sum.links == 0 {
+		return model.Energy{Relative: 1}
+	}
+	return model.Energy{Joules: sum.joules, Relative: sum.relative / float64(sum.links)}
 }
 
 // addSleepPeriod adds to sum the part before end of one period of sleep, in which a link began to fall asleep at

@@ -89,8 +89,8 @@ func (s *shard) idealOnRoute(m *message) unit.Time {
 
 // addCentralLatency adds to sum what a hierarchical switch takes between the link of port o and its own port next.
 func (s *shard) addCentralLatency(sum unit.Time, o, next *port) unit.Time {
-	if h := o.peer.hierarchy; s.hierarchical && h.crossesCentre(o.peerPort, next.index) {
-		return min(sum+h.CentralLatency, unit.MaxTime/2)
+	if s.hierarchical && o.peer.hierarchy.crossesCentre(o.peerPort, next.index) {
+		return min(sum+o.peer.hierarchy.CentralLatency, unit.MaxTime/2)
 	}
 	return sum
 }

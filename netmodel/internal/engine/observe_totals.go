@@ -11,25 +11,26 @@ import (
 type stall struct {
 	cause        uint16    // that output, numbered within its switch
 	time, recent unit.Time // in the measured window, and since the last sample that asked
+	next         *stall    // of the same port, in the order in which the causes first came
 }
 
 // addStall counts a stall that has ended. Only the port's own shard calls it, so it needs no lock.
 func (m *measurements) addStall(port int32, cause uint16, time unit.Time) {
-	stalls := m.stalls[port]
-	for i := range stalls {
-		if stalls[i].cause == cause {
-			stalls[i].time, stalls[i].recent = stalls[i].time+time, stalls[i].recent+time
-			return
-		}
+	place := &m.stalls[port]
+	for *place != nil && (*place).cause != cause {
+		place = &(*place).next
 	}
-	m.stalls[port] = append(stalls, stall{cause, time, time})
+	if *place == nil {
+		*place = &stall{cause: cause}
+	}
+	(*place).time += time
+	(*place).recent += time
 }
 
 // recentCause returns the ID of the port that has stalled o most since the last call, or -1.
 func (m *measurements) recentCause(o *port) int {
 	cause, longest := -1, unit.Time(0)
-	for i := range m.stalls[o.id] {
-		s := &m.stalls[o.id][i]
+	for s := m.stalls[o.id]; s != nil; s = s.next {
 		if s.recent > longest {
 			cause, longest = int(o.peer.ports[s.cause].id), s.recent
 		}
@@ -62,33 +63,63 @@ func (n *Network) shardTotals() (t model.Totals) {
 	return t
 }
 
-// report returns the totals and the ports of the measured window, as last collected.
-func (n *Network) report() (model.Totals, []model.Port) {
-	totals, ports := n.shardTotals(), make([]model.Port, 0, len(n.ports))
+// mayOverflow reports whether the ports have sent so many packets that their bytes may not fit 63 bits. Only a run that
+// skips steady state can get that far.
+func (n *Network) mayOverflow() bool {
+	var packets float64
+	for i := range n.measured.totals {
+		packets += float64(n.measured.totals[i].Packets)
+	}
+	return packets*float64(max(n.links.fullWire, n.links.controlWire)) >= float64(model.TooManyBytes)
+}
+
+// report fills in the totals, the energy and the ports of the measured window, as last collected. If observe is set, the
+// ports go to that instead.
+func (n *Network) report(out *model.Outcome, observe func([]model.Port) error) error {
+	batchPorts := len(n.ports)
+	if observe != nil {
+		batchPorts = min(batchPorts, 1024)
+	}
+	out.Totals = n.shardTotals()
+	energy, batch := energySum{end: out.End}, make([]model.Port, 0, batchPorts)
 	for i := range n.nodes {
 		u := &n.nodes[i]
 		for j := range u.ports {
-			o, id := &u.ports[j], len(ports)
-			p := model.Port{
-				ID: id, FromNode: i, FromPort: j, ToNode: int(o.peer.id), ToPort: int(o.peerPort),
-				Counters: n.measured.totals[id], StalledBy: -1,
-			}
-			if !n.creditOnly {
-				p.Incidents = n.measured.incidents[id]
-				totals.Add(&p.Incidents)
-			}
-			var longest unit.Time
-			for _, s := range n.measured.stalls[id] {
-				if s.time > longest {
-					longest, p.StalledBy = s.time, int(o.peer.ports[s.cause].id)
-				}
-			}
-			totals.PacketHops += p.Packets
+			batch = append(batch, model.Port{})
+			p := &batch[len(batch)-1]
+			n.describePort(p, u, &u.ports[j])
+			n.addEnergy(&energy, p)
+			out.Add(&p.Incidents)
+			out.PacketHops += p.Packets
 			if u.kind == hostNode {
-				totals.Packets += p.Packets
+				out.Packets += p.Packets
 			}
-			ports = append(ports, p)
+			if observe != nil && (len(batch) == batchPorts || p.ID == len(n.ports)-1) {
+				if err := observe(batch); err != nil {
+					return err
+				}
+				batch = batch[:0]
+			}
 		}
 	}
-	return totals, ports
+	out.Energy = energy.total()
+	if observe == nil {
+		out.Ports = batch
+	}
+	return nil
+}
+
+// describePort fills in all of an empty Port but its sleep and energy.
+func (n *Network) describePort(p *model.Port, u *node, o *port) {
+	p.ID, p.FromNode, p.FromPort, p.ToNode, p.ToPort = int(o.id), int(u.id), int(o.index), int(o.peerID), int(o.peerPort)
+	p.Counters, p.StalledBy = n.measured.totals[o.id], -1
+	if !n.creditOnly {
+		p.Incidents = n.measured.incidents[o.id]
+	}
+	var longest unit.Time
+	for s := n.measured.stalls[o.id]; s != nil; s = s.next {
+		if s.time > longest {
+			longest, p.StalledBy = s.time, int(o.peer.ports[s.cause].id)
+		}
+	}
 }

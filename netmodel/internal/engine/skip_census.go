@@ -27,7 +27,7 @@ type census struct {
 	nextAt    unit.Time
 
 	now     unit.Time
-	round   uint32   // counts censuses; message.censusRound has it if the message is one of members
+	round   uint32   // counts censuses
 	members []member // member i has claim i
 	claims  []claim
 	// claimOf has, by resource, 1 more than the index of a claim that holds it, or 0. claimed lists those resources.
@@ -169,7 +169,7 @@ func (c *census) resource(u *node, o *port) int32 {
 // claimPath makes the claim of a new member, for the path of its data and that of its replies.
 func (c *census) claimPath(m member) {
 	index := int32(len(c.claims))
-	c.claims, m.message.censusRound = append(c.claims, claim{parent: index}), c.round
+	c.claims, m.message.memberIndex = append(c.claims, claim{parent: index}), index
 	src, dst, hash := m.host.node, m.message.DstHost, m.message.flowHash
 	if f := m.message.flow; f != nil {
 		receiver := c.net.nodes[dst].host

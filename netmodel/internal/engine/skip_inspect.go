@@ -20,14 +20,16 @@ func (c *census) inspect(resource int32) {
 		root.spoiled = !c.nodeIsClosed(&c.net.nodes[resource])
 	default:
 		u, o := c.net.portByID(resource)
-		root.spoiled = o.inHost && len(u.ports) > 1 && !c.sendsOnlyMembers(u.host, o) ||
-			!o.inHost && !c.outputIsClosed(root, u, o) ||
+		root.spoiled = c.net.inHost(o) && len(u.ports) > 1 && !c.sendsOnlyMembers(u.host, o) ||
+			!c.net.inHost(o) && !c.outputIsClosed(root, u, o) ||
 			!o.toHost && !c.inputIsClosed(root, o.peer, int(o.peerPort))
 	}
 	root.size += c.work - before
 }
 
-func (c *census) isMember(m *message) bool { return m.censusRound == c.round }
+func (c *census) isMember(m *message) bool {
+	return int(m.memberIndex) < len(c.members) && c.members[m.memberIndex].message == m
+}
 
 // nodeIsClosed reports whether only members wait in a node.
 func (c *census) nodeIsClosed(u *node) bool {

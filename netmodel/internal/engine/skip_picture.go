@@ -105,7 +105,7 @@ func bit(b bool) int64 {
 func (p *picture) take(k *skipper, set *flowSet, earlier *picture) (repeats bool) {
 	p.reset(set.now, k.handled)
 	for _, at := range set.outputs {
-		p.addOutline(at.port)
+		p.addOutline(at.node, at.port)
 	}
 	if earlier != nil && !slices.Equal(p.same, earlier.same[:len(p.same)]) {
 		k.spend(len(p.same) / wordsPerEvent)

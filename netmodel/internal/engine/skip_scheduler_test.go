@@ -158,8 +158,8 @@ func TestPicturesKnowEveryField(t *testing.T) {
 		pictured, others string
 	}{
 		{port{}, "freeAt waiting queued fullPackets smallControlPackets readingQueue nextLane controlRun sentEventQueued active isStalled stalledAt counters extra",
-			"link id peerID index peerPort toHost inHost leavesShard peer"},
-		{portExtra{}, "incidents lastSignalAt busySince", "hasIncidents red emptyAt fencedLanes overtaken longCongestionQueues arbiter sleep avoidedLanes marksAtFullRate"},
+			"link id peerID index peerPort toHost hasIncidents leavesShard peer"},
+		{portExtra{}, "incidents lastSignalAt busySince", "red emptyAt fencedLanes overtaken longCongestionQueues arbiter sleep avoidedLanes marksAtFullRate"},
 		{lane{}, "credits requests nextRequester laneHistory", ""},
 		{laneHistory{}, "starvedAt starvedBy blocker lead", ""},
 		{packet{}, "message ready worstWait blame worstPort next wire in out inLane lane kind flags", "course route dst flowHash"},

@@ -14,9 +14,9 @@ import (
 // added here, unless Network.canSkip rules out its mechanism. A test fails for a field that it has not been told of.
 
 // addOutline adds what tells most pictures of a port apart.
-func (p *picture) addOutline(o *port) {
+func (p *picture) addOutline(u *node, o *port) {
 	p.addSame(int64(max(o.freeAt-p.now, -1)))
-	if !o.inHost {
+	if u.kind != hostNode {
 		p.addSame(int64(o.queued))
 	}
 }
@@ -116,11 +116,10 @@ func (p *picture) addOutput(u *node, o *port) {
 	for _, sum := range [...]*int64{(*int64)(&c.Bytes), &c.Packets, (*int64)(&c.Busy), (*int64)(&c.Stalled)} {
 		p.addSum(sum)
 	}
-	stalls := s.net.measured.stalls[o.id]
-	p.addSame(int64(len(stalls)))
-	for i := range stalls {
-		p.addSum((*int64)(&stalls[i].time))
-		p.addSum((*int64)(&stalls[i].recent))
+	for stall := s.net.measured.stalls[o.id]; stall != nil; stall = stall.next {
+		p.addSame(int64(stall.cause))
+		p.addSum((*int64)(&stall.time))
+		p.addSum((*int64)(&stall.recent))
 	}
 	if x := o.extra; x != nil {
 		p.addSame(x.incidents.Marks + x.incidents.AllDrops())
@@ -183,8 +182,9 @@ func (p *picture) addInput(u *node, input int) {
 
 // addNode adds what belongs to a node as a whole.
 func (p *picture) addNode(u *node) {
-	p.same = append(p.same, int64(u.buffer.free), int64(u.lossRandom))
+	p.addSame(int64(u.lossRandom))
 	if u.kind != hostNode {
+		p.addSame(int64(u.buffer.free))
 		return
 	}
 	p.addClock(&u.host.lastArrival)

@@ -101,7 +101,7 @@ func TestFBICMKeepsOrderWhileTreesChange(t *testing.T) {
 		}
 		want := newTrial(t, fabric+settings, sends)
 		want.runWith(t, newReference(want.net))
-		got := newTrial(t, fabric+settings, sends).run(t, 2, 0, 0)
+		got := newTrial(t, fabric+settings, sends).run(t, 2, 0, 2)
 		checkMessages(t, got)
 		checkDrained(t, got, sends)
 		if got.Retransmits > 0 || got.Isolations < 100 || !want.equals(got) {

@@ -133,7 +133,7 @@ func TestAdaptedFlowIsolation(t *testing.T) {
 	}
 	// Look at every packet that the run left waiting in a switch.
 	adapted := 0
-	for i := range r.net.nodes {
+	for i := r.net.Topology().Hosts(); i < len(r.net.nodes); i++ {
 		u := &r.net.nodes[i]
 		for _, q := range u.queues {
 			for id := q.head; id != 0; id = u.shard.packets[id].next {

@@ -91,14 +91,15 @@ func New(c *config.Config, library bool) Model {
 	return m
 }
 
-// BetweenHosts returns the costs of a message that crosses the fabric.
-func (m *Model) BetweenHosts(bytes unit.Size, transfer Transfer) Message {
-	cost := Message{Delay: m.Latency}
+// BetweenHosts fills an empty cost with those of a message that crosses the fabric. Returning them would copy them,
+// which shows in a replay of small messages.
+func (m *Model) BetweenHosts(cost *Message, bytes unit.Size, transfer Transfer) {
+	cost.Delay = m.Latency
 	if transfer != Handshake {
 		cost.Service = m.Service
 	}
 	if !m.Charged {
-		return cost
+		return
 	}
 	first, copied := min(bytes, segment), unit.Size(0)
 	cost.Delay += Scale(m.FirstSegmentDelay, int64(first), int64(segment))
@@ -113,7 +114,6 @@ func (m *Model) BetweenHosts(bytes unit.Size, transfer Transfer) Message {
 	}
 	copying := m.CopyRate.TimeFor(copied)
 	cost.Send.Time, cost.Receive.Time = m.SendOverhead+copying, m.ReceiveOverhead+copying
-	return cost
 }
 
 // WithinHost returns the costs of a message between two tasks of one host.

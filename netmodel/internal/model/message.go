@@ -63,11 +63,11 @@ type Delivery struct {
 	// is put down to that port, or 0.
 	BlamedPort int
 	Blamed     unit.Time
-	Victim     bool // it was held up by packets for BlamedPort, and did not pass that port as a root
 	// Held is how long after Issue it let its sender go on, or -1 if it did not hold its sender.
 	Held unit.Time
 	// Drops counts its packets that were lost or trimmed before it finished. Retransmits counts the further copies of
 	// its packets that had arrived or been lost by then.
 	Drops, Retransmits int64
+	Victim             bool // it was held up by packets for BlamedPort, and did not pass that port as a root
 	Isolated           bool // some packet of it was isolated as congesting, or by adaptive.isolate
 }

@@ -24,7 +24,7 @@ type Outcome struct {
 	Done unit.Time
 	Totals
 	Energy Energy // of all links together
-	Ports  []Port // indexed by ID
+	Ports  []Port // indexed by ID; nil if Options.Ports has received them
 	// Unfinished holds the messages that were issued and not delivered, handshakes included, in no particular order.
 	// After a Drained run, they are the messages whose flows gave up at transport.retries.
 	Unfinished []*Delivery
