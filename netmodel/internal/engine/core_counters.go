@@ -14,7 +14,8 @@ import (
 // measurements holds what has been collected from the ports. Its slices are indexed by port ID, and lie apart from the
 // ports so that they take no room in the cache on the packet path.
 type measurements struct {
-	totals    []model.Counters  // of the measured window
+	// totals are of the measured window. They are nil if the series keeps all the rows that they add up.
+	totals    []model.Counters
 	incidents []model.Incidents // of the measured window; nil in a creditOnly fabric
 	monitor   *ibccMonitor      // nil unless ibcc.mode is monitored
 	stalls    []*stall          // each port's stalled time, by cause
@@ -95,7 +96,9 @@ func (n *Network) collectPort(s *shard, o *port, now unit.Time, row *model.Sampl
 	row.Busy, row.Stalled = c.Busy-busyLeft, c.Stalled-stalledLeft
 	c.Bytes, c.Packets, c.PeakQueue, c.Busy, c.Stalled = 0, 0, o.queued, busyLeft, stalledLeft
 
-	n.measured.totals[o.id].Add(row.Counters)
+	if n.measured.totals != nil {
+		n.measured.totals[o.id].Add(row.Counters)
+	}
 	if s.inHost(o) {
 		n.measured.hostBusy[o.id] += row.Busy
 	}

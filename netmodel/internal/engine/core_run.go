@@ -69,7 +69,7 @@ func (n *Network) Run(ctx context.Context, opts Options) (model.Outcome, error) 
 
 // start makes the shards and queues the start of each program.
 func (n *Network) start(threads int) {
-	n.measured = measurements{totals: make([]model.Counters, len(n.ports)), stalls: make([]*stall, len(n.ports))}
+	n.measured = measurements{stalls: make([]*stall, len(n.ports))}
 	n.measured.hostBusy = make([]unit.Time, n.hostPorts)
 	if !n.creditOnly {
 		n.measured.incidents = make([]model.Incidents, len(n.ports))
@@ -117,6 +117,9 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 	}
 	if opts.Series != nil {
 		r.series = newSeries(n, opts.Series)
+	}
+	if r.series == nil || !r.series.keepsAll() || r.warmup != sim.Never {
+		n.measured.totals = make([]model.Counters, len(n.ports))
 	}
 	var now unit.Time
 	for work := 0; ; {
@@ -246,6 +249,7 @@ func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, erro
 		h := &r.allHosts[i]
 		h.now, out.Done = end, max(out.Done, h.lastProgramCall)
 	}
+	r.leaveTotalsInPorts(r.series)
 	if r.shardTotals().Bytes == model.TooManyBytes || r.mayOverflow() {
 		return model.Outcome{}, errors.New("the messages, with those of the collectives, " +
 			"add up to more than 2^63 bytes: check the traces' sizes")

@@ -35,7 +35,7 @@ type Host struct {
 	lastArrival unit.Time
 	flows       []flowRing // by port and lane
 
-	pairs    pairs
+	pairs    *pairs    // nil until a message joins a connection
 	program  Program   // nil if the host only receives
 	throttle *throttle // nil unless messages in flight are counted
 	// lastProgramCall is when the program was last called, other than for a handshake.
@@ -47,8 +47,9 @@ type Host struct {
 	memory       *memory     // nil until the first copy
 	coreCount    int32       // as given to SetCores
 
-	isCandidate bool  // it is in shard.candidates
-	retryShift  uint8 // one census in 2^retryShift tries it
+	isCandidate bool    // it is in shard.candidates
+	retryShift  uint8   // one census in 2^retryShift tries it
+	_           [8]byte // to fill the third cache line
 }
 
 // Now returns the host's simulated time.

@@ -31,12 +31,12 @@ func (k pairKey) group() (group pairKey, bit uint64) {
 	return k, bit
 }
 
-// join adds a message to its connection, and reports whether it is the first there.
-func (p *pairs) join(m *message) (isFirst bool) {
-	if p.newest == nil {
-		*p = pairs{map[pairKey]*message{}, map[pairKey]uint64{}, map[pairKey]*message{}}
+// joinPair adds a message to its connection, and reports whether it is the first there.
+func (h *Host) joinPair(m *message) (isFirst bool) {
+	if h.pairs == nil {
+		h.pairs = &pairs{map[pairKey]*message{}, map[pairKey]uint64{}, map[pairKey]*message{}}
 	}
-	key := m.pair()
+	p, key := h.pairs, m.pair()
 	before := p.newest[key]
 	p.newest[key] = m
 	if before != nil {

@@ -42,7 +42,7 @@ func (h *Host) admit(m *message) {
 		return
 	}
 	s.addQueued(m.out, m.Bytes)
-	if !m.joinsConnection() || h.pairs.join(m) {
+	if !m.joinsConnection() || h.joinPair(m) {
 		m.out.waiting |= 1 << m.lane
 		h.pushFlow(&h.flows[int(m.out.index)*s.lanes+int(m.lane)], m, true)
 	}

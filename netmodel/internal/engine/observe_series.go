@@ -90,6 +90,9 @@ func (s *series) end() unit.Time { return s.start + s.interval }
 
 func (s *series) wants(port int32) bool { return s.wanted == nil || s.wanted[port] }
 
+// keepsAll reports whether the series holds the rows of all ports until it is finished.
+func (s *series) keepsAll() bool { return !s.fixed && s.wanted == nil }
+
 // add adds a port's counts to its row in the open interval.
 func (s *series) add(sample *model.Sample) {
 	row := seriesRow{Counters: sample.Counters, port: int32(sample.Port), stalledBy: int32(sample.StalledBy)}

@@ -63,18 +63,35 @@ func (n *Network) shardTotals() (t model.Totals) {
 	return t
 }
 
+// leaveTotalsInPorts replaces the counters of each port, which a run that has ended needs no more, by its totals.
+func (n *Network) leaveTotalsInPorts(series *series) {
+	if n.measured.totals != nil {
+		for id := range n.ports {
+			n.ports[id].counters = n.measured.totals[id]
+		}
+		return
+	}
+	for id := range n.ports {
+		n.ports[id].counters = model.Counters{}
+	}
+	for i := range series.used {
+		row := series.rows.at(i)
+		n.ports[row.port].counters.Add(row.Counters)
+	}
+}
+
 // mayOverflow reports whether the ports have sent so many packets that their bytes may not fit 63 bits. Only a run that
 // skips steady state can get that far.
 func (n *Network) mayOverflow() bool {
 	var packets float64
-	for i := range n.measured.totals {
-		packets += float64(n.measured.totals[i].Packets)
+	for i := range n.ports {
+		packets += float64(n.ports[i].counters.Packets)
 	}
 	return packets*float64(max(n.links.fullWire, n.links.controlWire)) >= float64(model.TooManyBytes)
 }
 
-// report fills in the totals, the energy and the ports of the measured window, as last collected. If observe is set, the
-// ports go to that instead.
+// report fills in the totals, the energy and the ports of the measured window, after leaveTotalsInPorts. If observe
+// is set, the ports go to that instead.
 func (n *Network) report(out *model.Outcome, observe func([]model.Port) error) error {
 	batchPorts := len(n.ports)
 	if observe != nil {
@@ -112,7 +129,7 @@ func (n *Network) report(out *model.Outcome, observe func([]model.Port) error) e
 // describePort fills in all of an empty Port but its sleep and energy.
 func (n *Network) describePort(p *model.Port, u *node, o *port) {
 	p.ID, p.FromNode, p.FromPort, p.ToNode, p.ToPort = int(o.id), int(u.id), int(o.index), int(o.peerID), int(o.peerPort)
-	p.Counters, p.StalledBy = n.measured.totals[o.id], -1
+	p.Counters, p.StalledBy = o.counters, -1
 	if !n.creditOnly {
 		p.Incidents = n.measured.incidents[o.id]
 	}

@@ -66,7 +66,7 @@ func (n *Network) unfinished(now unit.Time) []*model.Delivery {
 				m.next = nil
 			}
 		}
-		h.pairs = pairs{}
+		h.pairs = nil
 		if h.transport != nil {
 			for k := range h.transport.ready {
 				for ready := &h.transport.ready[k]; ready.backlog != nil; {
