@@ -120,6 +120,14 @@ func (n *Network) equipNodes() {
 			extras[i].arbiter = n.newArbiter()
 		}
 	}
+	switchLanes, kind := (len(n.ports)-int(n.hostPorts))*n.lanes, n.architecture.kind
+	if kind != inputQueuedNode {
+		n.allOutputs = make([]outputQueue, switchLanes)
+	}
+	if n.flowControl == pfc || n.flowControl == noFlowControl && kind != outputQueuedNode {
+		n.allInputs = make([]ingress, switchLanes)
+	}
+	outputSlab, inputSlab := slab[outputQueue](n.allOutputs), slab[ingress](n.allInputs)
 	for id := range n.nodes {
 		u := &n.nodes[id]
 		if n.dynamicVLs {
@@ -140,10 +148,13 @@ func (n *Network) equipNodes() {
 			u.hierarchy = n.newHierarchy(u)
 		}
 		if n.flowControl != credits {
-			u.buffer = n.newBuffer(len(u.ports))
+			u.buffer.free = n.sharedPool(len(u.ports))
 		}
-		if u.kind != inputQueuedNode {
-			u.outputs = make([]outputQueue, len(u.lanes))
+		if n.allInputs != nil {
+			u.buffer.inputs = inputSlab.take(len(u.lanes))
+		}
+		if n.allOutputs != nil {
+			u.outputs = outputSlab.take(len(u.lanes))
 		}
 		if newSwitch := n.isolation.newSwitch; newSwitch != nil {
 			u.isolator = newSwitch(u, &c.Isolation)

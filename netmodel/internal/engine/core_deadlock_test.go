@@ -78,7 +78,7 @@ func TestDeadlockIsNeverImagined(t *testing.T) {
 		// Without inspections, the same events run until none is left.
 		alone := newTrial(t, settings, sends).net
 		alone.start(1)
-		for w := newWindows(alone); w.next() != sim.Never; {
+		for w := newWindows(alone); w.next(0) != sim.Never; {
 			w.advance(unit.MaxTime)
 		}
 		if stuck := alone.pending() > 0; stuck != (got.Ending == model.Deadlocked) {

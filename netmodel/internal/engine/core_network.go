@@ -59,7 +59,10 @@ type fabricState struct {
 	hostPorts int32   // how many ports they have, which come first
 	firstPort []int32 // by node: the ID of its first port
 	ports     []port  // indexed by port ID, node by node
-	allLanes  []lane  // port by port
+	// These are for the ports of switches, from the first on, or nil: see node.outputs and buffer.inputs.
+	allOutputs []outputQueue
+	allInputs  []ingress
+	allLanes   []lane // port by port
 }
 
 // inHost reports whether a port is a host's own.

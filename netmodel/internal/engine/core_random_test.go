@@ -256,7 +256,8 @@ func leftovers(n *Network, u *node) string {
 			return fmt.Sprintf("the port %+v, %+v", *o, o.extra)
 		}
 	}
-	if u.host == nil && n.flowControl != credits && !reflect.DeepEqual(u.buffer, n.newBuffer(len(u.ports))) {
+	if u.host == nil && n.flowControl != credits && (u.buffer.free != n.sharedPool(len(u.ports)) ||
+		slices.ContainsFunc(u.buffer.inputs, func(in ingress) bool { return in != ingress{} })) {
 		return fmt.Sprintf("the buffer %+v", u.buffer)
 	}
 	if slices.ContainsFunc(u.vlBindings, func(l vlBinding) bool { return l.bytes != 0 }) {

@@ -79,7 +79,7 @@ func (r *reference) take(from *node) {
 	}
 }
 
-func (r *reference) next() unit.Time {
+func (r *reference) next(unit.Time) unit.Time {
 	if len(r.queue) == 0 {
 		return sim.Never
 	}
@@ -93,10 +93,10 @@ func (r *reference) onlyCreditsLeft() bool {
 }
 
 func (r *reference) advance(unit.Time) (unit.Time, int) {
-	now, events := r.next(), 0
-	for r.next() == now {
+	now, events := r.next(0), 0
+	for r.next(0) == now {
 		u := r.queue[0].node
-		for r.next() == now && r.queue[0].node == u {
+		for r.next(0) == now && r.queue[0].node == u {
 			if e := heap.Pop(&r.queue).(queued).Event; u.kind == hostNode {
 				u.host.handleEvent(&e)
 			} else {

@@ -138,7 +138,8 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 			}
 		}
 		supervision := n.nextSupervision() // which counts as an event, and goes before the others of its instant
-		switch next, step := min(events.next(), supervision), r.nextStep(); {
+		step := r.nextStep()
+		switch next := min(events.next(min(step, supervision)), supervision); {
 		case next == sim.Never && !r.isStuck():
 			return r.finish(model.Drained, n.lastActivity())
 		case next < step && next == supervision:

@@ -13,8 +13,8 @@ import (
 // A scheduler decides in which order nodes handle their events. The tests hold
 // a second one, with a single queue, whose results must be the same.
 type scheduler interface {
-	// next returns the time of the earliest event, or sim.Never.
-	next() unit.Time
+	// next returns the time of the earliest event, or sim.Never. If that is before bound, any time before bound will do.
+	next(bound unit.Time) unit.Time
 	// advance handles the events before a time that it chooses, which is no later than limit, but may put off some that
 	// no program can notice. It returns that time and the number of events. Nothing is then in transit between shards.
 	advance(limit unit.Time) (reached unit.Time, events int)
@@ -58,10 +58,10 @@ func (w *windows) close() {
 	}
 }
 
-func (w *windows) next() unit.Time {
+func (w *windows) next(bound unit.Time) unit.Time {
 	next := sim.Never
 	for _, s := range w.shards {
-		next = min(next, s.calendar.Earliest(), s.earliestOut)
+		next = min(next, s.calendar.Earliest(bound), s.earliestOut)
 	}
 	return next
 }

@@ -65,44 +65,45 @@ func (k *skipper) runAlone(set *flowSet, to unit.Time) {
 	k.deliverMail(set.now)
 }
 
-// mostFailedSearches bounds the back-off from a set in which no period is found.
-const mostFailedSearches = 4
-
 // findPeriod runs a set until the pictures first and last show a period that fits at least once more before a time. It
-// reports false if there is no time left for that.
+// reports false if there is no time left for that, or the search would probably be in vain.
 //
-// It tries the set's last period first. After that it takes pictures at instants that follow the packets of one host,
-// and compares each with an earlier one that it renews at ever longer distances, as in Brent's detection of cycles.
+// It tries the set's last period first. After a search has failed, the next one waits until the set has twice as much
+// time for it, or has run for several times as long.
 func (k *skipper) findPeriod(set *flowSet, to unit.Time) bool {
-	if set.period <= (to-set.now)/3 && k.mayPicture(set) {
-		k.takeFirst(set)
-		k.runAlone(set, set.now+set.period)
-		if k.repeats(set, to) {
-			return true
-		}
-	}
-	if set.searchesToOmit > 0 {
-		set.searchesToOmit--
-		k.stopWatching()
+	const failedSpansToWait = 8
+	span := to - set.now
+	if span < 2*set.failedSpan && to < set.searchAgainAt || span/3 < set.period {
 		return false
 	}
+	if k.mayPicture(set) {
+		k.takeFirst(set)
+		k.runAlone(set, set.now+set.period)
+		if k.repeats(set, to) || k.searchPeriod(set, to) {
+			set.period, set.failedSpan = k.last.now-k.first.now, 0
+			return true
+		}
+		k.stopWatching()
+		set.failedSpan, set.searchAgainAt = span, to.Plus(span.Times(failedSpansToWait))
+	}
+	return false
+}
+
+// searchPeriod is findPeriod for a period of any length. It takes pictures at instants that follow the packets of one
+// host, and compares each with an earlier one that it renews at ever longer distances, as in Brent's detection of cycles.
+func (k *skipper) searchPeriod(set *flowSet, to unit.Time) bool {
 	leastTime := 3 * set.members[0].out.link.FullTime
-	for distance := 1; to-set.now > leastTime && k.mayPicture(set) && k.followHost(set, to); distance *= 2 {
+	for distance := 4; to-set.now > leastTime && k.mayPicture(set) && k.followHost(set, to); distance *= 4 {
 		k.takeFirst(set)
 		for range distance {
 			if !k.followHost(set, k.first.now+(to-k.first.now)/2) {
-				k.stopWatching()
-				set.failedSearches = min(set.failedSearches+1, mostFailedSearches)
-				set.searchesToOmit = 1<<set.failedSearches - 1
 				return false
 			}
 			if k.repeats(set, to) {
-				set.period, set.failedSearches = k.last.now-k.first.now, 0
 				return true
 			}
 		}
 	}
-	k.stopWatching()
 	return false
 }
 

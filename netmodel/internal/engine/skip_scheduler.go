@@ -69,13 +69,11 @@ func newSkipper(w *windows) *skipper {
 	return k
 }
 
-func (k *skipper) next() unit.Time {
-	next := k.windows.next()
-	if k.frozen > 0 {
-		for _, set := range k.sets[1:] {
-			if set.isFrozen {
-				next = min(next, set.nextEvent())
-			}
+func (k *skipper) next(bound unit.Time) unit.Time {
+	next := k.windows.next(bound)
+	for i := 1; i < len(k.sets) && k.frozen > 0 && next >= bound; i++ {
+		if set := k.sets[i]; set.isFrozen {
+			next = min(next, set.nextEvent())
 		}
 	}
 	return next

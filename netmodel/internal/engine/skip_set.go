@@ -35,8 +35,8 @@ type flowSet struct {
 	// filledAt is when its members' first packets, and their ACKs, will have come through. period is the last period
 	// that was found, or a guess.
 	filledAt, period unit.Time
-	// After so many searches for a period have failed in a row, the next few are left out.
-	failedSearches, searchesToOmit int
+	// failedSpan is the time in which the last search for a period failed, or 0. See findPeriod.
+	failedSpan, searchAgainAt unit.Time
 }
 
 type nodePort struct {

@@ -22,18 +22,13 @@ type ingress struct {
 	paused   bool      // the switch has sent a pause, and no resume since
 }
 
-// newBuffer returns the empty buffer of a switch. Each port adds switch.buffer to the pool, less what PFC reserves.
-func (n *Network) newBuffer(ports int) buffer {
-	c := n.config
-	b, shared := buffer{}, c.Switch.Buffer
+// sharedPool returns the size of a switch's pool. Each port adds switch.buffer to it, less what PFC reserves.
+func (n *Network) sharedPool(ports int) unit.Size {
+	shared := n.config.Switch.Buffer
 	if n.flowControl == pfc {
-		shared -= c.PFCReserve()
+		shared -= n.config.PFCReserve()
 	}
-	if n.flowControl == pfc || n.architecture.kind != outputQueuedNode {
-		b.inputs = make([]ingress, ports*n.lanes)
-	}
-	b.free = min(shared, unlimitedCredits/unit.Size(ports)) * unit.Size(ports)
-	return b
+	return min(shared, unlimitedCredits/unit.Size(ports)) * unit.Size(ports)
 }
 
 // dynamicLimit returns how much one queue may hold while the pool has so much free: the dynamic threshold of Choudhury

@@ -165,12 +165,13 @@ func (c *Calendar) EarliestDay() unit.Time {
 	return min(unit.Time(c.firstFilled())*c.dayLength, c.outside.Next())
 }
 
-// Earliest returns the time of the earliest event, or [Never].
-func (c *Calendar) Earliest() unit.Time {
+// Earliest returns the time of the earliest event, or [Never]. If that is before bound, it may return the time of any
+// event before bound, which spares it a look at the others.
+func (c *Calendar) Earliest(bound unit.Time) unit.Time {
 	earliest := c.outside.Next()
 	if c.filledDays > 0 {
 		for events := range c.wheel[c.firstFilled()%calendarDays].Chunks {
-			for i := range events {
+			for i := 0; i < len(events) && earliest >= bound; i++ {
 				earliest = min(earliest, events[i].At)
 			}
 		}

@@ -24,6 +24,7 @@ type Sorter struct {
 	places        []uint32 // by node: a count of events, and then the next place for one; 0 between calls
 	nodes         []uint32 // those that have an event
 	disordered    []uint32 // those whose events insertion has given up on; may repeat
+	chunks        [][]Event
 	byTime, batch []Event
 }
 
@@ -53,11 +54,11 @@ func (s *Sorter) Sort(due Day, start, end unit.Time) []Event {
 func (s *Sorter) sortMany(due Day, start, end unit.Time) []Event {
 	count := due.Len()
 	if count >= len(s.nodes) {
-		s.nodes = make([]uint32, count+count/4)
+		s.nodes = make([]uint32, count+count/2)
 	}
 	nodes := s.countNodes(due)
 	if room := 1 + count + len(nodes); room > len(s.batch) {
-		s.batch = make([]Event, room+room/4)
+		s.batch = make([]Event, room+room/2)
 	}
 	s.assignPlaces(nodes)
 	if 2*count < 3*len(nodes) { // most nodes have one event, so little is left to order
@@ -128,12 +129,12 @@ func (s *Sorter) countNodes(due Day) []uint32 {
 }
 
 // assignPlaces replaces the count of each of the nodes by the place of its first event. The entry before that, which
-// will be the previous node's end mark, gets a time that stops any insertion.
+// will be the previous node's end mark, precedes every event, and so stops any insertion.
 func (s *Sorter) assignPlaces(nodes []uint32) {
 	places, batch := s.places, s.batch
 	var mark uint32
 	for _, node := range nodes {
-		batch[mark].At = -1
+		batch[mark] = Event{Node: ^node}
 		places[node], mark = mark+1, mark+1+places[node]
 	}
 }
@@ -145,14 +146,16 @@ func (s *Sorter) sortByTime(due Day, start, end unit.Time) []Event {
 	}
 	var places [timeSlices]uint32
 	scale := (timeSlices<<32 - 1) >> bits.Len64(uint64(end-start-1))
+	s.chunks = s.chunks[:0]
 	for events := range due.Chunks {
 		countSlices(events, &places, start, unit.Time(scale))
+		s.chunks = append(s.chunks, events)
 	}
 	var next uint32
 	for i, count := range &places {
 		places[i], next = next, next+count
 	}
-	for events := range due.Chunks {
+	for _, events := range slices.Backward(s.chunks) { // oldest first, since ties are mostly added in their order
 		placeBySlice(events, &places, start, unit.Time(scale), s.byTime)
 	}
 	return s.byTime[:due.Len()]
@@ -187,13 +190,13 @@ func (s *Sorter) placeByNode(events []Event) {
 	}
 }
 
-// placeInOrder places events until one is not later than the last of its node, and returns how many it has placed.
+// placeInOrder places events until one belongs before the last of its node, and returns how many it has placed.
 func placeInOrder(events []Event, places []uint32, batch []Event) int {
 	for i := range events {
 		e := &events[i]
 		place := &places[e.Node]
 		last := &batch[*place-1]
-		if last.At >= e.At {
+		if e.Precedes(*last) {
 			return i
 		}
 		*last.Following() = *e
@@ -206,7 +209,7 @@ func (s *Sorter) insert(e Event) {
 	last := s.places[e.Node]
 	s.places[e.Node]++
 	place := last
-	for ; e.Precedes(s.batch[place-1]) && s.batch[place-1].At >= 0; place-- {
+	for ; e.Precedes(s.batch[place-1]); place-- {
 		if last-place == longestInsertion {
 			s.disordered = append(s.disordered, e.Node)
 			break
@@ -224,7 +227,7 @@ func (s *Sorter) sortDisordered() {
 	slices.Sort(s.disordered)
 	for _, node := range slices.Compact(s.disordered) {
 		first := s.places[node]
-		for s.batch[first-1].At >= 0 {
+		for s.batch[first-1].Node == node {
 			first--
 		}
 		slices.SortFunc(s.batch[first:s.places[node]], Event.Compare)
