@@ -63,10 +63,13 @@ func (s *shard) handleSwitchEvent(u *node, e *sim.Event, alone bool) {
 	case kind == sentEvent:
 		o := &u.ports[e.Port()]
 		o.sentEventQueued = false
-		if alone && s.singleOutputLane && o.waiting == 1 && o.freeAt <= e.At {
-			s.serveData(u, o, e.At)
-		} else {
+		switch {
+		case !alone || !s.singleOutputLane || o.waiting != 1:
 			s.portsToArbitrate = append(s.portsToArbitrate, o.index)
+		case o.freeAt > e.At: // control packets have been scheduled since
+			u.queueSentEvent(o)
+		default:
+			s.serveData(u, o, e.At)
 		}
 	case kind == creditEvent:
 		s.creditsArrived(u, e)

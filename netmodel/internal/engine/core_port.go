@@ -192,10 +192,13 @@ func (u *node) queueSentEvent(o *port) {
 
 // wakeIfWaiting is wakeWhenFree for a busy port, if packets wait for it.
 func (u *node) wakeIfWaiting(o *port) {
-	if o.waiting != 0 && !o.sentEventQueued {
+	if o.needsSentEvent() {
 		u.queueSentEvent(o)
 	}
 }
+
+// needsSentEvent reports whether packets wait for a port that has no sentEvent queued.
+func (o *port) needsSentEvent() bool { return bit(o.waiting != 0)&^bit(o.sentEventQueued) != 0 }
 
 // mayStart reports whether a port is idle and has packets waiting.
 func (o *port) mayStart(now unit.Time) bool { return o.waiting != 0 && o.freeAt <= now }

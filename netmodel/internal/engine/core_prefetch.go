@@ -15,11 +15,6 @@ const prefetchStage = 64
 
 func prefetch[T any](p *T) { cache.Prefetch(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
 
-// prefetchAll prefetches a slice that is not empty.
-func prefetchAll[T any](items []T) {
-	cache.Prefetch(unsafe.Pointer(&items[0]), uintptr(len(items))*unsafe.Sizeof(items[0]))
-}
-
 // addressOf returns where an item is. The index need not be valid.
 func addressOf[T any](items []T, i uint32) uintptr {
 	return uintptr(unsafe.Pointer(unsafe.SliceData(items))) + uintptr(i)*unsafe.Sizeof(items[0])
@@ -52,7 +47,6 @@ func (s *shard) prefetchFor(events []sim.Event) {
 	if events[0].Node < s.hosts {
 		s.prefetchForHosts(events)
 	} else {
-		s.prefetchBusySwitches(events)
 		s.prefetchForSwitches(events)
 	}
 }
@@ -76,31 +70,6 @@ func (s *shard) prefetchForHosts(events []sim.Event) {
 		return
 	}
 	cache.PrefetchEach(addresses[:2*kept])
-}
-
-// prefetchBusySwitches prefetches the whole state of the switches that begin in a stage, if they have enough events
-// to need most of it.
-func (s *shard) prefetchBusySwitches(events []sim.Event) {
-	last := &events[len(events)-1]
-	if last.At == sim.Never && len(events) > 1 {
-		last = &events[len(events)-2]
-	}
-	if last.At == sim.Never || last.Node <= events[0].Node {
-		return
-	}
-	first, end := int(s.firstPort[events[0].Node+1]), int(s.firstPort[last.Node+1])
-	if end-first > 2*prefetchStage {
-		return
-	}
-	prefetchAll(s.ports[first:end])
-	prefetchAll(s.allLanes[first*s.lanes : end*s.lanes])
-	first, end = (first-int(s.hostPorts))*s.lanes, (end-int(s.hostPorts))*s.lanes
-	if s.allOutputs != nil {
-		prefetchAll(s.allOutputs[first:end])
-	}
-	if s.allInputs != nil {
-		prefetchAll(s.allInputs[first:end])
-	}
 }
 
 // prefetchForSwitches prefetches the packets that arrive, unless they will surely pass unread, and the packet that a

@@ -51,7 +51,7 @@ func (h *Host) admit(m *message) {
 // isServed reports that serve would do nothing, for a host with one port: nothing waits, or a sentEvent will come.
 func (h *Host) isServed() bool {
 	o := h.onlyPort
-	return o != nil && (o.waiting == 0 || o.sentEventQueued)
+	return o != nil && !o.needsSentEvent()
 }
 
 // serve is a host's arbitration: it starts a packet on each idle port that has one.

@@ -76,7 +76,7 @@ func (k *skipper) findPeriod(set *flowSet, to unit.Time) bool {
 	if span < 2*set.failedSpan && to < set.searchAgainAt || span/3 < set.period {
 		return false
 	}
-	if k.mayPicture(set) {
+	if k.mayPicture(set, span) {
 		k.takeFirst(set)
 		k.runAlone(set, set.now+set.period)
 		if k.repeats(set, to) || k.searchPeriod(set, to) {
@@ -93,7 +93,7 @@ func (k *skipper) findPeriod(set *flowSet, to unit.Time) bool {
 // host, and compares each with an earlier one that it renews at ever longer distances, as in Brent's detection of cycles.
 func (k *skipper) searchPeriod(set *flowSet, to unit.Time) bool {
 	leastTime := 3 * set.members[0].out.link.FullTime
-	for distance := 4; to-set.now > leastTime && k.mayPicture(set) && k.followHost(set, to); distance *= 4 {
+	for distance := 4; to-set.now > leastTime && k.mayPicture(set, to-set.now) && k.followHost(set, to); distance *= 4 {
 		k.takeFirst(set)
 		for range distance {
 			if !k.followHost(set, k.first.now+(to-k.first.now)/2) {
@@ -107,9 +107,11 @@ func (k *skipper) searchPeriod(set *flowSet, to unit.Time) bool {
 	return false
 }
 
-// mayPicture reports whether two more pictures of a set are worth their cost.
-func (k *skipper) mayPicture(set *flowSet) bool {
-	return set.now < set.steadyUntil || k.canAfford(2*set.size)
+// mayPicture reports whether two more pictures of a set are worth their cost, with so much time left to skip.
+func (k *skipper) mayPicture(set *flowSet, span unit.Time) bool {
+	const eventsPerSize = 8 // that must be at stake, unless the funds pay
+	atStake := float64(span/set.members[0].out.link.FullTime) * float64(len(set.outputs))
+	return set.now < set.steadyUntil || atStake >= float64(eventsPerSize*set.size) || k.canAfford(2*set.size)
 }
 
 // followHost runs a set until a fixed time after a packet has left the host of its first member, so that a period of

@@ -92,14 +92,6 @@ func (p *picture) addSet(set *ring.Set, flow int) {
 	p.sets, p.isIrregular = append(p.sets, inFlow[ring.Set]{set, flow}), p.isIrregular || set.HasGap()
 }
 
-// bit returns 1 for true, and 0 for false.
-func bit(b bool) int64 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 // take takes the picture of the set whose events are in the calendars. Given an earlier picture, it reports whether the
 // state has repeated, and gives up as soon as the ports show that it has not.
 func (p *picture) take(k *skipper, set *flowSet, earlier *picture) (repeats bool) {
