@@ -27,6 +27,8 @@ func gcPercent(liveBytes uint64) int {
 		// Go scales its least goal of 4 MB by the percentage, so this puts off the first collection until 32 MB. Until
 		// then nearly everything is live, and a short run would collect a dozen times for nothing.
 		return 800
+	case liveBytes < 40<<20:
+		return 50
 	case liveBytes < 1<<30:
 		return 20
 	case liveBytes < 2<<30:

@@ -11,7 +11,7 @@ import "unsafe"
 //go:noescape
 func Prefetch(p unsafe.Pointer, bytes uintptr)
 
-// PrefetchEach starts to fetch the cache line at each address. An address need not be valid.
+// PrefetchEach starts to fetch the cache line at each address plus an offset. An address need not be valid.
 //
 //go:noescape
-func PrefetchEach(addresses []uintptr)
+func PrefetchEach(addresses []uintptr, offset uintptr)

@@ -13,15 +13,16 @@ next:
 	JB         next
 	RET
 
-TEXT ·PrefetchEach(SB), NOSPLIT, $0-24
+TEXT ·PrefetchEach(SB), NOSPLIT, $0-32
 	MOVQ addresses_base+0(FP), AX
 	MOVQ addresses_len+8(FP), BX
+	MOVQ offset+24(FP), DX
 	LEAQ (AX)(BX*8), BX
 	JMP  test
 
 next:
 	MOVQ       (AX), CX
-	PREFETCHT0 (CX)
+	PREFETCHT0 (CX)(DX*1)
 	ADDQ       $8, AX
 
 test:

@@ -6,3 +6,6 @@ import "unsafe"
 
 // Prefetch does nothing on this processor.
 func Prefetch(unsafe.Pointer, uintptr) {}
+
+// PrefetchEach does nothing on this processor.
+func PrefetchEach([]uintptr, uintptr) {}

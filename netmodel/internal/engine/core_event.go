@@ -13,7 +13,8 @@ const (
 	creditEvent sim.Kind = iota
 	// A signal has come from the next switch. The argument holds its kind and value.
 	signalEvent
-	// A port has finished sending its packet. The event is queued only if something waits for the port.
+	// A port has finished sending its packet. The event is queued only if something waits for the port. Its argument
+	// may name the packet that will probably be needed next, which serves only to prefetch that.
 	sentEvent
 	// A packet is ready in a switch, or has fully reached a host. The cargo is its route, and the argument holds its
 	// packetSummary above its index in the shard's pool. That index depends on the threads, but never decides anything:
@@ -50,7 +51,7 @@ func summaryOf(arrival *sim.Event) packetSummary { return packetSummary(arrival.
 // packetOf returns the index of an arrivalEvent's packet.
 func packetOf(arrival *sim.Event) int32 { return int32(arrival.Key) }
 
-// withPacket returns an arrivalEvent with another index for its packet.
+// withPacket returns an arrivalEvent or a sentEvent with another index for its packet.
 func withPacket(arrival sim.Event, id int32) sim.Event {
 	arrival.Key = arrival.Key>>32<<32 | uint64(id)
 	return arrival

@@ -61,16 +61,8 @@ func (s *shard) handleSwitchEvent(u *node, e *sim.Event, alone bool) {
 	case kind == sentEvent && u.kind == inputQueuedNode:
 		s.packetLeft(u, e.Port(), e.At)
 	case kind == sentEvent:
-		o := &u.ports[e.Port()]
-		o.sentEventQueued = false
-		switch {
-		case !alone || !s.singleOutputLane || o.waiting != 1:
-			s.portsToArbitrate = append(s.portsToArbitrate, o.index)
-		case o.freeAt > e.At: // control packets have been scheduled since
-			u.queueSentEvent(o)
-		default:
-			s.serveData(u, o, e.At)
-		}
+		u.ports[e.Port()].sentEventQueued = false
+		s.portsToArbitrate = append(s.portsToArbitrate, uint16(e.Port()))
 	case kind == creditEvent:
 		s.creditsArrived(u, e)
 	case kind == signalEvent:

@@ -126,13 +126,9 @@ func (s *shard) summarize(p *packet) packetSummary {
 // launch queues the arrival of a packet at the far end of a port's link, which then owns the packet.
 func (s *shard) launch(o *port, at unit.Time, laneAndArg uint64, rest route) {
 	key := sim.NewKey(arrivalEvent, int(o.peerPort), 0, laneAndArg)
-	if !o.leavesShard {
-		if e := s.calendar.Reserve(at); e != nil {
-			e.At, e.Key, e.Node, e.Cargo = at, key, o.peerID, rest
-			return
-		}
+	if o.leavesShard || !s.calendar.TryAdd(at, key, o.peerID, rest) {
+		s.sendOver(o, sim.Event{At: at, Key: key, Node: o.peerID, Cargo: rest})
 	}
-	s.sendOver(o, sim.Event{At: at, Key: key, Node: o.peerID, Cargo: rest})
 }
 
 // occupy has an idle port send so many bytes from now on, and returns for how long that keeps it busy.
@@ -182,12 +178,18 @@ func (u *node) wakeWhenFree(o *port) {
 
 func (u *node) queueSentEvent(o *port) {
 	o.sentEventQueued = true
-	s, e := u.shard, sim.Event{At: o.freeAt, Key: sim.NewKey(sentEvent, int(o.index), 0, 0), Node: uint32(u.id)}
-	if e.At < s.end {
-		s.ownEvents.Add(e)
-	} else {
-		s.calendar.Add(e)
+	s, key := u.shard, sim.NewKey(sentEvent, int(o.index), 0, 0)
+	if o.freeAt < s.end {
+		s.ownEvents.Add(sim.Event{At: o.freeAt, Key: key, Node: uint32(u.id)})
+		return
 	}
+	switch u.kind {
+	case outputQueuedNode:
+		key |= uint64(u.outputs[int(o.index)*s.lanes].head)
+	case inputQueuedNode:
+		key |= uint64(u.queues[o.readingQueue].head)
+	}
+	s.calendar.Add(sim.Event{At: o.freeAt, Key: key, Node: uint32(u.id)})
 }
 
 // wakeIfWaiting is wakeWhenFree for a busy port, if packets wait for it.

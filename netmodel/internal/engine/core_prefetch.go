@@ -15,11 +15,6 @@ const prefetchStage = 64
 
 func prefetch[T any](p *T) { cache.Prefetch(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
 
-// addressOf returns where an item is. The index need not be valid.
-func addressOf[T any](items []T, i uint32) uintptr {
-	return uintptr(unsafe.Pointer(unsafe.SliceData(items))) + uintptr(i)*unsafe.Sizeof(items[0])
-}
-
 // runWithPrefetch runs the nodes of a long batch.
 func (s *shard) runWithPrefetch(batch []sim.Event) {
 	next := &batch[0]
@@ -39,67 +34,33 @@ func (s *shard) runWithPrefetch(batch []sim.Event) {
 	}
 }
 
-// prefetchFor prefetches for a stage. Hosts and switches lie apart in a long batch, so the first entry speaks for all.
+// prefetchFor prefetches the packets that the events of a stage name, and at hosts their headers. Hosts and switches lie
+// apart in a long batch, so one event speaks for the stage.
 func (s *shard) prefetchFor(events []sim.Event) {
-	if events[0].At == sim.Never && len(events) > 1 {
-		events = events[1:]
-	}
-	if events[0].Node < s.hosts {
-		s.prefetchForHosts(events)
-	} else {
-		s.prefetchForSwitches(events)
-	}
-}
-
-// prefetchForHosts prefetches the packets that arrive, and their headers. The loop has no branch to mispredict: it
-// writes addresses for every event, and keeps those of an arrival.
-func (s *shard) prefetchForHosts(events []sim.Event) {
-	var addresses [2 * prefetchStage]uintptr
-	packets, headers, kept := s.packets, s.headers, uint(0)
-	for i := range events {
-		e := &events[i]
-		pair := addresses[kept%prefetchStage*2:]
-		pair[0], pair[1] = addressOf(packets, uint32(e.Key)), addressOf(headers, uint32(e.Key))
-		kept += 1 << arrivalEvent >> e.Kind() & 1
-	}
-	if headers == nil {
-		for i := range kept {
-			addresses[i] = addresses[2*i]
-		}
-		cache.PrefetchEach(addresses[:kept])
-		return
-	}
-	cache.PrefetchEach(addresses[:2*kept])
-}
-
-// prefetchForSwitches prefetches the packets that arrive, unless they will surely pass unread, and the packet that a
-// port will send after any other event.
-func (s *shard) prefetchForSwitches(events []sim.Event) {
-	var (
-		addresses      [prefetchStage]uintptr
-		others         [prefetchStage]uint8
-		kept, forPorts uint
+	const (
+		namesPacket = sim.KindMask &^ (1 << sim.KindShift) // the bits in which sentEvent and arrivalEvent agree
+		wanted      = uint64(sentEvent) << sim.KindShift
 	)
-	packets, unread := s.packets, uint64(0)
-	if s.hasRoutes {
-		unread = uint64(smallControl)
+	var addresses [prefetchStage]uintptr
+	mask, atHosts := namesPacket, events[min(bit(events[0].At == sim.Never), int64(len(events)-1))].Node < s.hosts
+	if s.hasRoutes && !atHosts { // a switch reads a control packet only if that has to queue
+		mask |= uint64(smallControl)
 	}
-	for i := range events {
-		e := &events[i]
-		addresses[kept%prefetchStage], others[forPorts%prefetchStage] = addressOf(packets, uint32(e.Key)), uint8(i)
-		kept += uint(bit(e.Kind() == arrivalEvent) & bit(e.Key&unread == 0))
-		forPorts += uint(bit(e.Kind() < arrivalEvent) & bit(e.At != sim.Never))
+	listPackets(addresses[:len(events)], events, uintptr(unsafe.Pointer(&s.packets[0])), mask, wanted)
+	cache.PrefetchEach(addresses[:len(events)], 0)
+	if atHosts && s.headers != nil {
+		cache.PrefetchEach(addresses[:len(events)], uintptr(unsafe.Pointer(&s.headers[0]))-uintptr(unsafe.Pointer(&s.packets[0])))
 	}
-	for _, i := range others[:forPorts] {
-		e := &events[i]
-		var head int32
-		if u := &s.nodes[e.Node]; u.kind == outputQueuedNode {
-			head = u.outputs[e.Port()*s.lanes].head
-		} else if u.kind == inputQueuedNode {
-			head = u.queues[u.ports[e.Port()].readingQueue].head
-		}
-		addresses[kept%prefetchStage] = addressOf(packets, uint32(head))
-		kept++
+}
+
+// listPackets writes, for each event, the address of its packet in a pool if its key has the wanted bits under a mask,
+// and otherwise that of packet 0.
+//
+//go:noinline
+func listPackets(addresses []uintptr, events []sim.Event, pool uintptr, mask, wanted uint64) {
+	events = events[:len(addresses)]
+	for i := range addresses {
+		key := events[i].Key
+		addresses[i] = pool + uintptr(uint32(key)&-uint32(bit(key&mask == wanted)))*unsafe.Sizeof(packet{})
 	}
-	cache.PrefetchEach(addresses[:min(kept, prefetchStage)])
 }

@@ -135,11 +135,21 @@ func (s *shard) runHost(h *Host, next *sim.Event) *sim.Event {
 		default:
 			e = own.Pop()
 		}
-		mayHaveWork = h.handleEvent(e) || mayHaveWork
+		switch kind := e.Kind(); {
+		case kind == sentEvent:
+			h.node.ports[e.Port()].sentEventQueued, mayHaveWork = false, true
+		case kind == arrivalEvent && s.streams && e.Port() != lostPort:
+			h.now, h.lastArrival, mayHaveWork = e.At, e.At, true
+			h.transport.receive(packetOf(e))
+		default:
+			mayHaveWork = h.handleEvent(e) || mayHaveWork
+		}
 		if mayHaveWork && min(next.At, own.Next) != e.At {
 			mayHaveWork = false
-			if !h.isServed() {
+			if o := h.onlyPort; o == nil {
 				h.serve(e.At)
+			} else if o.needsSentEvent() {
+				h.servePort(o, e.At)
 			}
 		}
 	}
@@ -162,11 +172,18 @@ func (s *shard) runSwitch(u *node, next *sim.Event) *sim.Event {
 			s.handleSwitchEvent(u, e, false)
 			continue
 		}
-		if alone := len(s.portsToArbitrate) == 0; alone && s.singleOutputLane && e.Kind() == arrivalEvent &&
-			e.Cargo > emptyRoute && summaryOf(e) != noSummary {
-			s.admitByEvent(u, e)
-		} else {
+		switch alone := len(s.portsToArbitrate) == 0; {
+		case !alone || !s.singleOutputLane:
 			s.handleSwitchEvent(u, e, alone)
+		case e.Kind() == arrivalEvent && summaryOf(e) != noSummary:
+			if e.Cargo <= emptyRoute {
+				e.Cargo = s.routePacket(u, e)
+			}
+			s.admitByEvent(u, e)
+		case e.Kind() == sentEvent:
+			s.leftOutputQueue(u, &u.ports[e.Port()], e.At)
+		default:
+			s.handleSwitchEvent(u, e, true)
 		}
 		if len(s.portsToArbitrate) > 0 {
 			s.arbitrateSwitch(u, e.At)

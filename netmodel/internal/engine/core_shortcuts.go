@@ -41,7 +41,7 @@ func (n *Network) chooseShortcuts() {
 	n.hasRoutes = n.treeFastPath && !n.reorders
 	n.singleLane = n.plan.ordinary == 1 && n.isolation.newSwitch == nil && !n.scheduled && !n.linksSleep &&
 		!n.dynamicVLs && !n.logsHops && !c.LinksLose() && c.Switch.Speedup <= 0 && n.links.fullWire > n.links.controlWire
-	n.singleOutputLane = n.singleLane && n.architecture.kind == outputQueuedNode && n.flowControl != credits
+	n.singleOutputLane = n.singleLane && n.architecture.kind == outputQueuedNode && n.flowControl != credits && !n.links.underruns
 	n.singleFIFOs = n.singleLane && n.creditOnly && !n.architecture.hasVOQs && n.mostSwitchPorts() <= 64
 	n.streams = n.singleLane && n.transport != nil && n.recovery != noRecovery
 }

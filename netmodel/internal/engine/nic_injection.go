@@ -48,35 +48,36 @@ func (h *Host) admit(m *message) {
 	}
 }
 
-// isServed reports that serve would do nothing, for a host with one port: nothing waits, or a sentEvent will come.
-func (h *Host) isServed() bool {
-	o := h.onlyPort
-	return o != nil && !o.needsSentEvent()
-}
-
 // serve is a host's arbitration: it starts a packet on each idle port that has one.
 func (h *Host) serve(now unit.Time) {
-	u := h.node
-	for i := range u.ports {
-		switch o := &u.ports[i]; {
-		case !o.mayStart(now):
-			u.wakeIfWaiting(o)
-		case h.bus != nil && h.awaitsBus(now):
-		case h.transport != nil:
-			if !h.transport.shard.streams || !h.transport.serveStream(o, now) {
-				h.transport.serve(o, now)
-			}
-		case u.shard.scheduled:
-			h.serveScheduled(o, now)
-		default:
+	for i := range h.node.ports {
+		if o := &h.node.ports[i]; o.needsSentEvent() {
 			h.servePort(o, now)
 		}
 	}
 }
 
-// servePort starts a packet of the basic NIC: round robin among the lanes that have credits, and within a lane among
-// the flows.
+// servePort is serve for a port that has packets waiting, and no sentEvent queued.
 func (h *Host) servePort(o *port, now unit.Time) {
+	h.now = now
+	switch t := h.transport; {
+	case o.freeAt > now:
+		h.node.queueSentEvent(o)
+	case h.bus != nil && h.awaitsBus(now):
+	case t != nil:
+		if !t.shard.streams || !t.serveStream(o, now) {
+			t.serve(o, now)
+		}
+	case h.node.shard.scheduled:
+		h.serveScheduled(o, now)
+	default:
+		h.serveRings(o, now)
+	}
+}
+
+// serveRings starts a packet of the basic NIC: round robin among the lanes that have credits, and within a lane among
+// the flows.
+func (h *Host) serveRings(o *port, now unit.Time) {
 	u := h.node
 	first, links := int(o.index)*u.shard.lanes, &u.shard.links
 	for untried := o.waiting; untried != 0; {
@@ -91,7 +92,7 @@ func (h *Host) servePort(o *port, now unit.Time) {
 	o.beginStall(now)
 }
 
-// serveScheduled is servePort with the lane chosen by the port's arbiter.
+// serveScheduled is serveRings with the lane chosen by the port's arbiter.
 func (h *Host) serveScheduled(o *port, now unit.Time) {
 	u, s := h.node, h.node.shard
 	first := int(o.index) * s.lanes

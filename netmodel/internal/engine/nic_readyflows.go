@@ -88,7 +88,7 @@ func (t *transport) laneOf(f *flow) uint8 {
 	return f.lane
 }
 
-// serve starts a data packet on an idle port, in the order of Host.servePort. Replies do not come through here:
+// serve starts a data packet on an idle port, in the order of Host.serveRings. Replies do not come through here:
 // sendControl has already put them on the link.
 func (t *transport) serve(o *port, now unit.Time) {
 	u, s := t.node, t.shard

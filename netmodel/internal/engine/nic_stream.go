@@ -30,8 +30,12 @@ func (t *transport) serveStream(o *port, now unit.Time) bool {
 	}
 	f := *ready.At(0)
 	seq := f.nextSeq
-	if seq >= f.streamEnd || l.credits < s.links.fullWire || !f.isAllowed(r) || f.control.limits.NextSend > now {
+	if seq >= f.streamEnd || !f.isAllowed(r) || f.control.limits.NextSend > now {
 		return false
+	}
+	if l.credits < s.links.fullWire {
+		o.beginStall(now)
+		return true
 	}
 	if s.flowControl == credits {
 		l.credits -= s.links.fullWire
@@ -60,7 +64,9 @@ func (t *transport) serveStream(o *port, now unit.Time) bool {
 	if (!f.isAllowed(r) || f.control.limits.NextSend > o.freeAt) && !t.maySendNow(f) {
 		t.dequeueFlow(o, 0)
 	}
-	t.node.wakeIfWaiting(o)
+	if o.waiting != 0 {
+		t.node.queueSentEvent(o)
+	}
 	return true
 }
 

@@ -214,6 +214,8 @@ func (p *picture) addEvents(n *Network) {
 		case e.Kind() == arrivalEvent:
 			p.same = append(p.same, int64(e.At-p.now), int64(e.Node)<<32|int64(e.Cargo), int64(withPacket(*e, 0).Key))
 			p.addPacket(n.nodes[e.Node].shard, packetOf(e), 0)
+		case e.Kind() == sentEvent:
+			p.same = append(p.same, int64(e.At-p.now), int64(e.Node), int64(withPacket(*e, 0).Key))
 		default:
 			p.same = append(p.same, int64(e.At-p.now), int64(e.Node), int64(e.Key))
 		}

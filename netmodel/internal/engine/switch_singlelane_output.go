@@ -34,10 +34,14 @@ func (s *shard) admitByEvent(u *node, e *sim.Event) {
 	}
 	s.shortcuts[passedOutput]++
 	o.freeAt = start + length
-	if o.waiting != 0 && !o.sentEventQueued {
+	// This is shard.launch, written out for nearly half of all hops.
+	at, key := start+o.link.Arrival(length), sim.NewKey(arrivalEvent, int(o.peerPort), 0, e.LaneAndArg())
+	if o.leavesShard || !s.calendar.TryAdd(at, key, o.peerID, s.restOf(e.Cargo)) {
+		s.sendOver(o, sim.Event{At: at, Key: key, Node: o.peerID, Cargo: s.restOf(e.Cargo)})
+	}
+	if o.needsSentEvent() {
 		u.queueSentEvent(o)
 	}
-	s.launch(o, start+o.link.Arrival(length), e.LaneAndArg(), s.restOf(e.Cargo))
 }
 
 // queueData is shard.admit for data that has to wait.
@@ -61,8 +65,21 @@ func (s *shard) queueData(u *node, o *port, e *sim.Event) {
 	}
 	if o.freeAt <= now {
 		s.portsToArbitrate = append(s.portsToArbitrate, o.index)
-	} else if o.waiting != 0 {
-		u.wakeWhenFree(o)
+	} else if o.needsSentEvent() {
+		u.queueSentEvent(o)
+	}
+}
+
+// leftOutputQueue handles a sentEvent that is alone in its instant, with the arbitration.
+func (s *shard) leftOutputQueue(u *node, o *port, now unit.Time) {
+	o.sentEventQueued = false
+	switch {
+	case o.waiting != 1:
+		s.portsToArbitrate = append(s.portsToArbitrate, o.index)
+	case o.freeAt > now: // control packets have been scheduled since
+		u.queueSentEvent(o)
+	default:
+		s.serveData(u, o, now)
 	}
 }
 

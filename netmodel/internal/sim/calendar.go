@@ -119,18 +119,18 @@ func (c *Calendar) lengthen(d *Day) {
 	c.spare, fresh.older, d.newest = fresh.older, d.newest, fresh
 }
 
-// Reserve adds an event at a time, and returns it for the caller to fill in at once. It is small enough to be inlined,
-// since it adds nothing and returns nil unless the day has room. [Calendar.Add] makes room.
-func (c *Calendar) Reserve(at unit.Time) *Event {
+// TryAdd is Add for the usual case, in which the event's day has room. Otherwise it adds nothing, and reports false.
+// It is small enough to be inlined.
+func (c *Calendar) TryAdd(at unit.Time, key uint64, node, cargo uint32) bool {
 	day, _ := bits.Mul64(uint64(at), c.reciprocal)
 	day >>= c.shift % 64
 	d := &c.wheel[day%calendarDays]
-	used := d.events % chunkEvents
-	if used == 0 || day-c.today >= calendarDays {
-		return nil
+	if d.events%chunkEvents == 0 || day-c.today >= calendarDays {
+		return false
 	}
+	d.newest.events[d.events%chunkEvents] = Event{at, key, node, cargo}
 	d.events++
-	return &d.newest.events[used]
+	return true
 }
 
 // append adds an event to a day that has been taken.

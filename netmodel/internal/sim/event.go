@@ -34,22 +34,23 @@ const AllKinds = ^KindSet(0)
 
 // The layout of an event's key.
 const (
-	ArgBits   = 42
-	portShift = ArgBits + 6
-	kindShift = portShift + 13
-	Kinds     = 1 << (64 - kindShift)
+	ArgBits          = 42
+	portShift        = ArgBits + 6
+	KindShift        = portShift + 13
+	Kinds            = 1 << (64 - KindShift)
+	KindMask  uint64 = (Kinds - 1) << KindShift
 )
 
 // NewKey packs an event's key. It does not check that the fields fit, since the configuration's limits see to that.
 func NewKey(kind Kind, port, lane int, arg uint64) uint64 {
-	return uint64(kind)<<kindShift | uint64(port)<<portShift | uint64(lane)<<ArgBits | arg
+	return uint64(kind)<<KindShift | uint64(port)<<portShift | uint64(lane)<<ArgBits | arg
 }
 
 // Kind returns the event's kind.
-func (e *Event) Kind() Kind { return Kind(e.Key >> kindShift) }
+func (e *Event) Kind() Kind { return Kind(e.Key >> KindShift) }
 
 // Port returns the event's port, numbered within its node.
-func (e *Event) Port() int { return int(e.Key >> portShift % (1 << (kindShift - portShift))) }
+func (e *Event) Port() int { return int(e.Key >> portShift % (1 << (KindShift - portShift))) }
 
 // Lane returns the event's lane, numbered within its port.
 func (e *Event) Lane() int { return int(e.Key >> ArgBits % (1 << (portShift - ArgBits))) }

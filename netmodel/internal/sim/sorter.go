@@ -161,6 +161,8 @@ func (s *Sorter) sortByTime(due Day, start, end unit.Time) []Event {
 	return s.byTime[:due.Len()]
 }
 
+// The innermost loops are functions of their own, so that all their values stay in registers.
+//
 //go:noinline
 func countSlices(events []Event, counts *[timeSlices]uint32, start, scale unit.Time) {
 	for i := range events {
@@ -170,11 +172,13 @@ func countSlices(events []Event, counts *[timeSlices]uint32, start, scale unit.T
 
 //go:noinline
 func placeBySlice(events []Event, places *[timeSlices]uint32, start, scale unit.Time, to []Event) {
-	for i := range events {
-		e := &events[i]
+	for e, last := &events[0], &events[len(events)-1]; ; e = e.Following() {
 		place := &places[uint8((e.At-start)*scale>>32)]
-		to[*place] = *e
-		*place++
+		index := *place
+		*place, to[index] = index+1, *e
+		if e == last {
+			return
+		}
 	}
 }
 
@@ -192,17 +196,19 @@ func (s *Sorter) placeByNode(events []Event) {
 
 // placeInOrder places events until one belongs before the last of its node, and returns how many it has placed.
 func placeInOrder(events []Event, places []uint32, batch []Event) int {
-	for i := range events {
-		e := &events[i]
-		place := &places[e.Node]
-		last := &batch[*place-1]
-		if e.Precedes(*last) {
-			return i
+	e := &events[0]
+	for done := 0; ; e = e.Following() {
+		index := places[e.Node]
+		last := &batch[index-1]
+		if last.At >= e.At && (last.At > e.At || last.Key > e.Key) {
+			return done
 		}
-		*last.Following() = *e
-		*place++
+		places[e.Node], *last.Following() = index+1, *e
+		done++
+		if done == len(events) {
+			return done
+		}
 	}
-	return len(events)
 }
 
 func (s *Sorter) insert(e Event) {
