@@ -1,6 +1,8 @@
 package record
 
 import (
+	"slices"
+
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/topology"
@@ -28,7 +30,7 @@ func asEvents(write func([]folder.Event) error) func([]netmodel.Isolation) error
 func asPorts(write func([]folder.Port) error, g *topology.Graph) func([]netmodel.Port) error {
 	var rows []folder.Port
 	return func(batch []netmodel.Port) error {
-		rows = rows[:0]
+		rows = slices.Grow(rows[:0], len(batch))
 		for i := range batch {
 			rows = append(rows, portRow(&batch[i], g))
 		}

@@ -24,11 +24,9 @@ func paceCollector(liveBytes uint64) {
 func gcPercent(liveBytes uint64) int {
 	switch {
 	case liveBytes == 0:
-		// Go scales its least goal of 4 MB by the percentage, so this puts off the first collection until 32 MB. Until
+		// Go scales its least goal of 4 MB by the percentage, so this puts off the first collection until 48 MB. Until
 		// then nearly everything is live, and a short run would collect a dozen times for nothing.
-		return 800
-	case liveBytes < 40<<20:
-		return 50
+		return 1200
 	case liveBytes < 1<<30:
 		return 20
 	case liveBytes < 2<<30:

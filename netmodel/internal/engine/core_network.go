@@ -92,6 +92,8 @@ type packetRules struct {
 	singleOutputLane, singleFIFOs bool
 	// streams adds to singleLane a transport with ACKs; see nic_stream.go.
 	streams bool
+	// losesNothing adds to streams that no packet is ever lost, overtaken or timed out, so that none needs a record.
+	losesNothing bool
 	// These are copies of the keys pfc.xoff, pfc.hysteresis and ecn.min.
 	xoff, hysteresis, ecnMin unit.Size
 	dynamicVLs               bool // lanes are bound to destinations on demand; see switch_voqnet.go

@@ -100,11 +100,10 @@ func (s *shard) addPacket() int32 {
 	return int32(len(s.packets) - 1)
 }
 
-// grown lengthens a pool by one. It grows in larger steps than append, to copy less and leave less garbage. Spare
-// capacity costs nothing, since its pages are not mapped until they are used.
+// grown lengthens a pool by one. It grows in larger steps than append, to copy less and leave less garbage.
 func grown[T any](pool []T) []T {
 	if n := len(pool); n == cap(pool) {
-		pool = append(make([]T, 0, max(2*n, min(4*n, 1<<16))), pool...)
+		pool = append(make([]T, 0, 2*n), pool...)
 	}
 	return pool[:len(pool)+1]
 }

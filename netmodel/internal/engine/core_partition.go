@@ -37,17 +37,19 @@ func (n *Network) hostsWithPrograms() (hosts []int32) {
 }
 
 func (n *Network) newShard(index int) *shard {
+	// A guess at the packets in flight spares the pools their first steps of growth. Unused room is never mapped.
+	room := min(64*int(n.hosts), 1<<16)
 	s := &shard{
 		net: n, packetRules: n.packetRules, fabricState: n.fabricState, index: index,
 		calendar: sim.NewCalendar(n.ReactionTime()), sorter: sim.NewSorter(len(n.nodes)), ownEvents: sim.NewAgenda(),
-		packets: make([]packet, 1), earliestOut: sim.Never, wholeMessages: wholeMessages, longMessage: math.MaxInt64,
+		packets: make([]packet, 1, room), earliestOut: sim.Never, wholeMessages: wholeMessages, longMessage: math.MaxInt64,
 	}
 	if n.drop.takesLast {
 		s.previous = make([]int32, 1)
 	}
 	s.chooser.shard, s.router = s, n.config.Routes.NewRouter(&s.chooser)
 	if n.transport != nil || n.logsHops {
-		s.headers = make([]transportHeader, 1)
+		s.headers = make([]transportHeader, 1, room)
 	}
 	return s
 }

@@ -44,6 +44,7 @@ func (n *Network) chooseShortcuts() {
 	n.singleOutputLane = n.singleLane && n.architecture.kind == outputQueuedNode && n.flowControl != credits && !n.links.underruns
 	n.singleFIFOs = n.singleLane && n.creditOnly && !n.architecture.hasVOQs && n.mostSwitchPorts() <= 64
 	n.streams = n.singleLane && n.transport != nil && n.recovery != noRecovery
+	n.losesNothing = n.streams && !c.Lossy() && !n.reorders && n.transport.minRTO == 0
 }
 
 // countShortcuts returns how often each shortcut has been taken, by its name.

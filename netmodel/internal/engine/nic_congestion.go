@@ -65,7 +65,7 @@ func (t *transport) currentControl(f *flow) *rateControl {
 func (t *transport) reportBacklog(f *flow) {
 	if control := &f.control; control.sender != nil && f.oldest != nil {
 		backlog := &t.shard.ccArguments.backlog
-		*backlog = cc.Backlog{Unsent: f.endSeq - f.nextSeq, Outstanding: int64(f.sent.Len()) - f.lost}
+		*backlog = cc.Backlog{Unsent: f.endSeq - f.nextSeq, Outstanding: f.nextSeq - f.acked.FirstMissing() - f.lost}
 		control.sender.OnBacklog(&control.limits, backlog)
 	}
 }

@@ -113,19 +113,28 @@ func (t *transport) acknowledgeAll(f *flow, h *transportHeader) (packets int64, 
 
 // acknowledge takes the first ACK of one packet, and returns the packet's bytes as the window counts them.
 func (t *transport) acknowledge(f *flow, seq int64) unit.Size {
-	cumAck, windowBytes := f.acked.FirstMissing(), t.rules.mtu
-	isStreamed := seq < f.streamEnd // and so full and not lost, which spares a look at its record
-	if !isStreamed {
-		windowBytes = t.rules.windowBytes(f.at(seq).message.payload(seq))
+	cumAck, windowBytes, wasLost := f.acked.FirstMissing(), t.rules.mtu, false
+	switch {
+	case seq < f.streamEnd: // it is full and not lost
+	case t.shard.losesNothing:
+		m := f.oldest
+		for m.endSeq <= seq {
+			m = m.nextInFlow
+		}
+		windowBytes = t.rules.windowBytes(m.payload(seq))
+	default:
+		sent := f.at(seq)
+		windowBytes, wasLost, sent.lost = t.rules.windowBytes(sent.message.payload(seq)), sent.lost, false
 	}
-	if !isStreamed && f.at(seq).lost {
-		f.at(seq).lost = false
+	if wasLost {
 		f.lost--
 	} else {
 		f.bytesInFlight -= windowBytes
 	}
 	f.acked.Add(seq)
-	f.sent.Skip(int(f.acked.FirstMissing() - cumAck))
+	if !t.shard.losesNothing {
+		f.sent.Skip(int(f.acked.FirstMissing() - cumAck))
+	}
 	return windowBytes
 }
 
@@ -208,7 +217,7 @@ type sentPacket struct {
 // recovery is what a sender knows of its packets. It is unused under noRecovery.
 type recovery struct {
 	acked         ring.Set              // its FirstMissing is the cumulative ACK
-	sent          ring.Ring[sentPacket] // from the cumulative ACK up to nextSeq
+	sent          ring.Ring[sentPacket] // from the cumulative ACK up to nextSeq, unless the fabric losesNothing
 	bytesInFlight unit.Size             // neither acknowledged nor lost, by windowBytes
 	// These count the packets since the last one that asked for an ACK. No ACK is due for them, so they start no RTO.
 	unrequestedBytes   unit.Size

@@ -181,10 +181,12 @@ func (t *transport) send(f *flow, lane int) bool {
 		t.reportSend(f, h, wire)
 	}
 	if r.recovery != noRecovery {
-		if !isResend {
-			f.sent.Push(sentPacket{})
+		switch record := (sentPacket{message: m, sentAt: now, wantsGrant: h.wantsGrant}); {
+		case isResend:
+			*f.at(seq) = record
+		case !s.losesNothing:
+			f.sent.Push(record)
 		}
-		*f.at(seq) = sentPacket{message: m, sentAt: now, wantsGrant: h.wantsGrant}
 		t.track(f, h, r.windowBytes(payload), isResend || last)
 	}
 	s.transmit(u, o, l, id, now)

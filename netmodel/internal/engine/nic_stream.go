@@ -52,7 +52,9 @@ func (t *transport) serveStream(o *port, now unit.Time) bool {
 	if f.control.sender != nil {
 		t.reportSend(f, h, s.links.fullWire)
 	}
-	f.sent.Push(sentPacket{message: f.current, sentAt: now, wantsGrant: h.wantsGrant})
+	if !s.losesNothing {
+		f.sent.Push(sentPacket{message: f.current, sentAt: now, wantsGrant: h.wantsGrant})
+	}
 	t.track(f, h, r.mtu, false)
 
 	o.freeAt = now + o.link.FullTime
@@ -70,15 +72,19 @@ func (t *transport) serveStream(o *port, now unit.Time) bool {
 	return true
 }
 
-// receiveStream is transport.receiveData. It reports false, and does nothing, unless the packet is full and the next of
-// its flow, is neither first nor last in its message, and has nothing to tell.
+// receiveStream is transport.receiveData. It reports false, and does nothing, unless the packet is full, is one that
+// its flow takes and has lacked, is neither first nor last in its message, and has nothing to tell.
 func (t *transport) receiveStream(id int32) bool {
 	s := t.shard
 	p, h := &s.packets[id], &s.headers[id]
 	m := p.message
 	f := m.flow
+	expected := f.received.FirstMissing()
 	if p.flags != 0 || m.packetsDue <= 1 || f.latest != m || t.bus != nil ||
-		unit.Size(p.wire) != s.links.fullWire || h.seq < f.lastTrimmed || !f.received.AddNext(h.seq) {
+		unit.Size(p.wire) != s.links.fullWire || h.seq < f.lastTrimmed {
+		return false
+	}
+	if !f.received.AddNext(h.seq) && (t.rules.recovery != selectiveRecovery || !f.received.Add(h.seq)) {
 		return false
 	}
 	if p.blame != 0 {
@@ -92,7 +98,7 @@ func (t *transport) receiveStream(id int32) bool {
 		ccReply = t.reportData(f, h, false, false)
 		h.moreFollows = ccReply.CNP || f.ccState.Owed > 0
 	}
-	if h.wantsAck || ccReply.Grants > 0 {
+	if h.wantsAck || ccReply.Grants > 0 || f.received.FirstMissing() != expected+1 {
 		t.reply(f, id, ackPacket, h.seq)
 	} else {
 		s.freePacket(id)
@@ -113,6 +119,8 @@ func (t *transport) acknowledgeStream(f *flow, h *transportHeader) (packets int6
 	}
 	f.bytesInFlight -= unit.Size(packets) * t.rules.mtu
 	t.shard.shortcuts[streamAcknowledged]++
-	f.sent.Skip(int(packets))
+	if !t.shard.losesNothing {
+		f.sent.Skip(int(packets))
+	}
 	return packets, true
 }

@@ -18,7 +18,7 @@ type dropPolicy struct {
 	admits func(s *shard, u *node, o *port, id int32, now unit.Time) bool
 	// takesLast means that it may take a packet from the back of a queue.
 	takesLast bool
-	// hasState means that it remembers something in the port, so that steady state cannot be skipped.
+	// hasState means that it remembers something in the port, and may refuse a packet that fits.
 	hasState bool
 }
 

@@ -113,6 +113,11 @@ func (s *shard) routePacket(u *node, e *sim.Event) route {
 	if s.treeFastPath {
 		return s.routeVia(s.net.route(u, p.dst, p.flowHash))
 	}
+	return s.routeInGeneral(u, p, e)
+}
+
+// routeInGeneral is routePacket for a fabric without the treeFastPath.
+func (s *shard) routeInGeneral(u *node, p *packet, e *sim.Event) route {
 	p.in, p.inLane, p.ready = uint16(e.Port()), p.lane, e.At
 	if s.logsHops {
 		s.headers[packetOf(e)].readyAtPlusOne = e.At + 1

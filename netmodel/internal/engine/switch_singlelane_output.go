@@ -49,19 +49,29 @@ func (s *shard) queueData(u *node, o *port, e *sim.Event) {
 	id, now := packetOf(e), e.At
 	p := &s.packets[id]
 	p.in, p.inLane, p.ready, p.next, p.out, p.route = uint16(e.Port()), 0, now, 0, o.index, s.restOf(e.Cargo)
-	if s.flowControl != pfc || s.net.mark != nil {
-		s.admitData(u, o, id, now)
-	} else if s.reserveIngress(u, p, now) {
+	hasRoom := false // and nothing is to be decided
+	switch {
+	case s.net.mark != nil:
+	case s.flowControl == pfc:
+		hasRoom = s.reserveIngress(u, p, now)
+	case !s.net.drop.hasState && s.fits(u, o, p, 0):
+		hasRoom = true
+		u.buffer.free -= unit.Size(p.wire)
+	}
+	if hasRoom {
 		q := &u.outputs[int(o.index)*s.lanes]
 		if q.head == 0 {
 			q.head = id
 		} else {
 			s.packets[q.tail].next = id
 		}
+		if s.previous != nil {
+			s.previous[id] = q.tail
+		}
 		q.tail, q.bytes, o.waiting = id, q.bytes+unit.Size(p.wire), o.waiting|1
 		s.addQueued(o, unit.Size(p.wire))
 	} else {
-		s.admitData(u, o, id, now) // which drops it
+		s.admitData(u, o, id, now)
 	}
 	if o.freeAt <= now {
 		s.portsToArbitrate = append(s.portsToArbitrate, o.index)

@@ -27,11 +27,15 @@ func (a *Agenda) Add(e Event) {
 		return
 	}
 	a.events = a.events[:place+1]
-	events := a.events
-	for ; place > a.first && e.Precedes(events[place-1]); place-- {
-		events[place] = events[place-1]
+	hole := &a.events[place]
+	for steps := place - a.first; steps > 0; steps-- {
+		before := hole.preceding()
+		if before.At < e.At || before.At == e.At && before.Key <= e.Key {
+			break
+		}
+		*hole, hole = *before, before
 	}
-	events[place] = e
+	*hole = e
 }
 
 func (a *Agenda) addBySearch(e Event) {
@@ -44,13 +48,13 @@ func (a *Agenda) First() Event { return a.events[a.first] }
 
 // Pop removes and returns the earliest event, which stays valid until [Agenda.Reset]. There must be one.
 func (a *Agenda) Pop() *Event {
-	rest := a.events[a.first:]
+	e := &a.events[a.first]
 	a.first++
 	a.Next = Never
-	if len(rest) > 1 {
-		a.Next = rest[1].At
+	if a.first < len(a.events) {
+		a.Next = e.Following().At
 	}
-	return &rest[0]
+	return e
 }
 
 // Reset makes an agenda that is empty use its room again. It returns how many events have been popped since the last

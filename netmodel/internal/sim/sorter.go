@@ -37,6 +37,11 @@ func NewSorter(nodes int) Sorter {
 // time is [Never], so there always is one. It must not be called for the batch's last end mark.
 func (e *Event) Following() *Event { return (*Event)(unsafe.Add(unsafe.Pointer(e), unsafe.Sizeof(*e))) }
 
+// preceding is the reverse of Following, for an event that is not the first of its slice.
+func (e *Event) preceding() *Event {
+	return (*Event)(unsafe.Add(unsafe.Pointer(e), -int(unsafe.Sizeof(*e))))
+}
+
 // LiesBefore reports whether an entry of a batch comes before another.
 func (e *Event) LiesBefore(other *Event) bool {
 	return uintptr(unsafe.Pointer(e)) < uintptr(unsafe.Pointer(other))
@@ -54,11 +59,11 @@ func (s *Sorter) Sort(due Day, start, end unit.Time) []Event {
 func (s *Sorter) sortMany(due Day, start, end unit.Time) []Event {
 	count := due.Len()
 	if count >= len(s.nodes) {
-		s.nodes = make([]uint32, count+count/2)
+		s.nodes = make([]uint32, 2*count)
 	}
 	nodes := s.countNodes(due)
 	if room := 1 + count + len(nodes); room > len(s.batch) {
-		s.batch = make([]Event, room+room/2)
+		s.batch = make([]Event, 2*room)
 	}
 	s.assignPlaces(nodes)
 	if 2*count < 3*len(nodes) { // most nodes have one event, so little is left to order
