@@ -35,7 +35,8 @@ func (n *Network) buildNodes() error {
 	}
 	perPort := unsafe.Sizeof(port{}) + unsafe.Sizeof(model.Port{}) + uintptr(n.lanes)*unsafe.Sizeof(lane{})
 	if !n.creditOnly {
-		perPort += unsafe.Sizeof(portExtra{}) + uintptr(n.lanes)*(unsafe.Sizeof(outputQueue{})+unsafe.Sizeof(ingress{}))
+		perPort += unsafe.Sizeof(portExtra{}) + unsafe.Sizeof(model.Incidents{}) +
+			uintptr(n.lanes)*(unsafe.Sizeof(outputQueue{})+unsafe.Sizeof(ingress{}))
 	}
 	if n.isolation.newSwitch != nil {
 		perPort += unsafe.Sizeof(dvlTable{}) // the largest state that an isolator has for a port
@@ -114,20 +115,13 @@ func (n *Network) buildNodes() error {
 // equipNodes adds the state that only a fabric which is not creditOnly needs.
 func (n *Network) equipNodes() {
 	c, extras := n.config, make([]portExtra, len(n.ports))
+	n.newIncidents, n.lastSignalAt = make([]model.Incidents, len(n.ports)), make([]unit.Time, len(n.ports))
 	for i := range extras {
 		extras[i].marksAtFullRate, n.ports[i].extra = !n.ibccMonitored, &extras[i]
 		if n.scheduled {
 			extras[i].arbiter = n.newArbiter()
 		}
 	}
-	switchLanes, kind := (len(n.ports)-int(n.hostPorts))*n.lanes, n.architecture.kind
-	if kind != inputQueuedNode {
-		n.allOutputs = make([]outputQueue, switchLanes)
-	}
-	if n.flowControl == pfc || n.flowControl == noFlowControl && kind != outputQueuedNode {
-		n.allInputs = make([]ingress, switchLanes)
-	}
-	outputSlab, inputSlab := slab[outputQueue](n.allOutputs), slab[ingress](n.allInputs)
 	for id := range n.nodes {
 		u := &n.nodes[id]
 		if n.dynamicVLs {
@@ -150,11 +144,11 @@ func (n *Network) equipNodes() {
 		if n.flowControl != credits {
 			u.buffer.free = n.sharedPool(len(u.ports))
 		}
-		if n.allInputs != nil {
-			u.buffer.inputs = inputSlab.take(len(u.lanes))
+		if n.flowControl == pfc || n.flowControl == noFlowControl && u.kind != outputQueuedNode {
+			u.buffer.inputs = make([]ingress, len(u.lanes))
 		}
-		if n.allOutputs != nil {
-			u.outputs = outputSlab.take(len(u.lanes))
+		if u.kind != inputQueuedNode {
+			u.outputs = make([]outputQueue, len(u.lanes))
 		}
 		if newSwitch := n.isolation.newSwitch; newSwitch != nil {
 			u.isolator = newSwitch(u, &c.Isolation)

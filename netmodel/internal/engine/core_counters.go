@@ -108,7 +108,7 @@ func (n *Network) collectPort(s *shard, o *port, now unit.Time, row *model.Sampl
 	if !o.hasIncidents {
 		return false
 	}
-	row.Incidents, o.extra.incidents, o.hasIncidents = o.extra.incidents, model.Incidents{}, false
+	row.Incidents, s.newIncidents[o.id], o.hasIncidents = s.newIncidents[o.id], model.Incidents{}, false
 	n.measured.incidents[o.id].Add(&row.Incidents)
 	return true
 }
@@ -117,7 +117,7 @@ func (n *Network) collectPort(s *shard, o *port, now unit.Time, row *model.Sampl
 func (s *shard) incidents(o *port, now unit.Time) *model.Incidents {
 	s.activate(o)
 	s.lastIncident, o.hasIncidents = max(s.lastIncident, now), true
-	return &o.extra.incidents
+	return &s.newIncidents[o.id]
 }
 
 // publish moves a port's counts of the packets of the usual sizes into its counters. That must happen before they

@@ -176,6 +176,6 @@ func (n *Network) roomIsComing(channel fabric.ChannelID, held unit.Size, now uni
 	if n.flowControl == credits {
 		return back.peer.lanes[int(o.index)*n.lanes+lane].credits+held != n.initialCredits(lane)
 	}
-	lastSignalActsAt := back.extra.lastSignalAt + back.link.Delay + n.config.PFC.Response
+	lastSignalActsAt := n.lastSignalAt[back.id] + back.link.Delay + n.config.PFC.Response
 	return !o.peer.buffer.inputs[int(o.peerPort)*n.lanes+lane].paused || lastSignalActsAt >= now
 }

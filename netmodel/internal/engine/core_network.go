@@ -9,6 +9,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/internal/queuing"
 	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -59,10 +60,10 @@ type fabricState struct {
 	hostPorts int32   // how many ports they have, which come first
 	firstPort []int32 // by node: the ID of its first port
 	ports     []port  // indexed by port ID, node by node
-	// These are for the ports of switches, from the first on, or nil: see node.outputs and buffer.inputs.
-	allOutputs []outputQueue
-	allInputs  []ingress
-	allLanes   []lane // port by port
+	// These are by port ID, and nil in a creditOnly fabric. They lie apart from the portExtra, since PFC needs them often.
+	newIncidents []model.Incidents // since the last collect
+	lastSignalAt []unit.Time       // when the port's last signal will have left
+	allLanes     []lane            // port by port
 }
 
 // inHost reports whether a port is a host's own.

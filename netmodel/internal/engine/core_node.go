@@ -54,6 +54,8 @@ func (s *shard) handleSwitchEvent(u *node, e *sim.Event, alone bool) {
 	switch kind := e.Kind(); {
 	case kind == arrivalEvent && s.singleFIFOs && e.Cargo > emptyRoute:
 		s.reachFIFO(u, e, alone)
+	case kind == arrivalEvent && !alone && u.kind == outputQueuedNode && e.Cargo > emptyRoute:
+		s.deferTied(e)
 	case kind == arrivalEvent:
 		s.packetArrived(u, e, alone)
 	case kind == sentEvent && s.singleFIFOs && alone:
@@ -81,11 +83,14 @@ func (s *shard) handleSwitchEvent(u *node, e *sim.Event, alone bool) {
 func (s *shard) arbitrateSwitch(u *node, now unit.Time) {
 	switch {
 	case u.kind == outputQueuedNode:
-		s.admitTied(u)
+		if len(s.tiedArrivals) > 0 {
+			s.admitTied(u)
+		}
 		for _, out := range s.portsToArbitrate {
 			switch o := &u.ports[out]; {
-			case !o.mayStart(now):
-				u.wakeIfWaiting(o)
+			case o.waiting == 0:
+			case o.freeAt > now:
+				u.wakeWhenFree(o)
 			case s.singleOutputLane && o.waiting == 1:
 				s.serveData(u, o, now)
 			default:
@@ -95,8 +100,9 @@ func (s *shard) arbitrateSwitch(u *node, now unit.Time) {
 	case u.kind == inputQueuedNode && u.allocator == nil:
 		for _, out := range s.portsToArbitrate {
 			switch o := &u.ports[out]; {
-			case !o.mayStart(now):
-				u.wakeIfWaiting(o)
+			case o.waiting == 0:
+			case o.freeAt > now:
+				u.wakeWhenFree(o)
 			case s.singleFIFOs:
 				s.serveFIFOs(u, o, now)
 			default:

@@ -44,11 +44,9 @@ type port struct {
 
 // A portExtra is the state that a port needs only in a fabric that is not creditOnly.
 type portExtra struct {
-	incidents    model.Incidents // since the last collect
-	lastSignalAt unit.Time       // when its last signal will have left
-	red          aqm.RED
-	emptyAt      unit.Time // for RED: when its queue will have drained, as of the last packet that had to wait
-	busySince    unit.Time // for marking in a switch with input buffers: since when it has been sending without a break
+	red       aqm.RED
+	emptyAt   unit.Time // for RED: when its queue will have drained, as of the last packet that had to wait
+	busySince unit.Time // for marking in a switch with input buffers: since when it has been sending without a break
 	// fencedLanes are the ordinary lanes with a packet that must leave before DVL's congesting lane may send.
 	fencedLanes laneSet
 	// overtaken is the ordinary bytes that have passed waiting congesting traffic, less those for which that has had
@@ -192,27 +190,17 @@ func (u *node) queueSentEvent(o *port) {
 	s.calendar.Add(sim.Event{At: o.freeAt, Key: key, Node: uint32(u.id)})
 }
 
-// wakeIfWaiting is wakeWhenFree for a busy port, if packets wait for it.
-func (u *node) wakeIfWaiting(o *port) {
-	if o.needsSentEvent() {
-		u.queueSentEvent(o)
-	}
-}
-
 // needsSentEvent reports whether packets wait for a port that has no sentEvent queued.
 func (o *port) needsSentEvent() bool { return bit(o.waiting != 0)&^bit(o.sentEventQueued) != 0 }
 
-// mayStart reports whether a port is idle and has packets waiting.
-func (o *port) mayStart(now unit.Time) bool { return o.waiting != 0 && o.freeAt <= now }
-
-// startsOrWakes reports whether a port may start a packet. If it is busy and has packets waiting, it is woken when it
+// mayStart reports whether a port is idle and has packets waiting. A busy port with packets waiting is woken when it
 // becomes idle.
-func (u *node) startsOrWakes(o *port, now unit.Time) bool {
-	if o.mayStart(now) {
-		return true
+func (u *node) mayStart(o *port, now unit.Time) bool {
+	if o.waiting != 0 && o.freeAt > now {
+		u.wakeWhenFree(o)
+		return false
 	}
-	u.wakeIfWaiting(o)
-	return false
+	return o.waiting != 0
 }
 
 // beginStall notes that the port is idle although packets wait for it.

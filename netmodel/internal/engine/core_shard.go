@@ -128,12 +128,14 @@ func (s *shard) runHost(h *Host, next *sim.Event) *sim.Event {
 	for own, mayHaveWork := &s.ownEvents, false; ; {
 		e := next
 		switch {
-		case own.Next > e.At, own.Next == e.At && own.Next != sim.Never && e.Precedes(own.First()):
+		case own.Next > e.At:
 			next = next.Following()
 		case own.Next == sim.Never:
 			return next
-		default:
+		case own.Next < e.At || own.FirstKey() < e.Key:
 			e = own.Pop()
+		default:
+			next = next.Following()
 		}
 		switch kind := e.Kind(); {
 		case kind == sentEvent:
@@ -144,7 +146,7 @@ func (s *shard) runHost(h *Host, next *sim.Event) *sim.Event {
 		default:
 			mayHaveWork = h.handleEvent(e) || mayHaveWork
 		}
-		if mayHaveWork && min(next.At, own.Next) != e.At {
+		if mayHaveWork && next.At != e.At && own.Next != e.At {
 			mayHaveWork = false
 			if o := h.onlyPort; o == nil {
 				h.serve(e.At)
@@ -161,14 +163,16 @@ func (s *shard) runSwitch(u *node, next *sim.Event) *sim.Event {
 	for own := &s.ownEvents; ; {
 		e := next
 		switch {
-		case own.Next > e.At, own.Next == e.At && own.Next != sim.Never && e.Precedes(own.First()):
+		case own.Next > e.At:
 			next = next.Following()
 		case own.Next == sim.Never:
 			return next
-		default:
+		case own.Next < e.At || own.FirstKey() < e.Key:
 			e = own.Pop()
+		default:
+			next = next.Following()
 		}
-		if min(next.At, own.Next) == e.At {
+		if next.At == e.At || own.Next == e.At {
 			s.handleSwitchEvent(u, e, false)
 			continue
 		}

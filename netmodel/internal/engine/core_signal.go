@@ -31,8 +31,8 @@ func (s *shard) sendSignal(u *node, input uint16, kind signal, lane uint8, value
 	// freeAt may include control packets that are scheduled ahead, but the frame waits for one full packet at most.
 	// Signals leave at least a picosecond apart, so that they keep their order.
 	start := min(max(now, back.freeAt), now+back.link.FullTime)
-	back.extra.lastSignalAt = max(start+back.link.SignalTime, back.extra.lastSignalAt+1)
-	at := back.extra.lastSignalAt + back.link.Delay
+	s.lastSignalAt[back.id] = max(start+back.link.SignalTime, s.lastSignalAt[back.id]+1)
+	at := s.lastSignalAt[back.id] + back.link.Delay
 	if kind == pauseSignal || kind == resumeSignal {
 		at += s.net.config.PFC.Response
 	}

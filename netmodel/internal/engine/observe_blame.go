@@ -59,7 +59,7 @@ func (s *shard) ingressHistory(u *node, p *packet) *laneHistory {
 // starvedBy returns a victim's blame on the next switch's port that has held back a lane since a time, or 0.
 func (s *shard) starvedBy(u *node, o *port, lane uint8, since unit.Time) blame {
 	if l := &u.lanes[int(o.index)*s.lanes+int(lane)]; l.starvedAt > max(since, 0) {
-		return -blameOn(&o.peer.ports[l.starvedBy])
+		return -blame(s.firstPort[o.peerID] + int32(l.starvedBy) + 1)
 	}
 	return 0
 }

@@ -159,7 +159,7 @@ func TestPicturesKnowEveryField(t *testing.T) {
 	}{
 		{port{}, "freeAt waiting queued fullPackets smallControlPackets readingQueue nextLane controlRun sentEventQueued active isStalled stalledAt counters extra",
 			"link id peerID index peerPort toHost hasIncidents leavesShard peer"},
-		{portExtra{}, "incidents lastSignalAt busySince", "red emptyAt fencedLanes overtaken longCongestionQueues arbiter sleep avoidedLanes marksAtFullRate"},
+		{portExtra{}, "busySince", "red emptyAt fencedLanes overtaken longCongestionQueues arbiter sleep avoidedLanes marksAtFullRate"},
 		{lane{}, "credits requests nextRequester laneHistory", ""},
 		{laneHistory{}, "starvedAt starvedBy blocker lead", ""},
 		{packet{}, "message ready worstWait blame worstPort next wire in out inLane lane kind flags", "course route dst flowHash"},

@@ -121,10 +121,11 @@ func (p *picture) addOutput(u *node, o *port) {
 		p.addSum((*int64)(&stall.time))
 		p.addSum((*int64)(&stall.recent))
 	}
-	if x := o.extra; x != nil {
-		p.addSame(x.incidents.Marks + x.incidents.AllDrops())
-		p.addSum(&x.incidents.Pauses)
-		p.addClock(&x.busySince)
+	if !s.creditOnly {
+		incidents := &s.newIncidents[o.id]
+		p.addSame(incidents.Marks + incidents.AllDrops())
+		p.addSum(&incidents.Pauses)
+		p.addClock(&o.extra.busySince)
 	}
 	p.addWaiting(u, o)
 }
@@ -171,7 +172,7 @@ func (p *picture) addInput(u *node, input int) {
 		}
 	}
 	if s.flowControl == pfc {
-		p.addClock(&u.ports[input].extra.lastSignalAt)
+		p.addClock(&s.lastSignalAt[u.ports[input].id])
 	}
 	for index := range s.queuesOf(u, input) {
 		q := &u.queues[index]

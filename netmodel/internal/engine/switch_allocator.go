@@ -85,7 +85,7 @@ func (s *shard) allocate(u *node, now unit.Time) {
 	a := u.allocator
 	a.order = a.order[:0]
 	for i := range u.ports {
-		if o := &u.ports[(a.lastOut+1+i)%len(u.ports)]; u.startsOrWakes(o, now) {
+		if o := &u.ports[(a.lastOut+1+i)%len(u.ports)]; u.mayStart(o, now) {
 			a.order = append(a.order, s.claimOf(u, o))
 		}
 	}

@@ -22,8 +22,7 @@ func (s *shard) packetArrived(u *node, e *sim.Event, alone bool) {
 		if alone {
 			s.admitAny(u, e)
 		} else {
-			s.tiedArrivals = append(s.tiedArrivals, *e)
-			s.portsToArbitrate = append(s.portsToArbitrate, s.nextOutput(e.Cargo))
+			s.deferTied(e)
 		}
 		return
 	}

@@ -206,7 +206,7 @@ func (s *shard) arbitrateHierarchy(u *node, now unit.Time) {
 			switch g := int(i) - firstGate; {
 			case i < stageStart:
 			case g < 0:
-				if o := &u.ports[i]; u.startsOrWakes(o, now) {
+				if o := &u.ports[i]; u.mayStart(o, now) {
 					s.serveOutput(u, o, now)
 				}
 			case h.gates[g].waiting == 0:

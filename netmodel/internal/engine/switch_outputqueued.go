@@ -65,6 +65,11 @@ func (s *shard) takeOutput(u *node, o *port, lane int, id int32, now unit.Time) 
 	}
 }
 
+// deferTied keeps a routed packet for admitTied.
+func (s *shard) deferTied(e *sim.Event) {
+	s.tiedArrivals, s.portsToArbitrate = append(s.tiedArrivals, *e), append(s.portsToArbitrate, s.nextOutput(e.Cargo))
+}
+
 // admitTied admits the packets that became ready in the same instant in a random
 // order, so that no input always gets the last room.
 func (s *shard) admitTied(u *node) {

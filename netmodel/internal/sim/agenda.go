@@ -43,8 +43,8 @@ func (a *Agenda) addBySearch(e Event) {
 	a.events = slices.Insert(a.events, a.first+place, e)
 }
 
-// First returns the earliest event. There must be one.
-func (a *Agenda) First() Event { return a.events[a.first] }
+// FirstKey returns the key of the earliest event. There must be one.
+func (a *Agenda) FirstKey() uint64 { return a.events[a.first].Key }
 
 // Pop removes and returns the earliest event, which stays valid until [Agenda.Reset]. There must be one.
 func (a *Agenda) Pop() *Event {
