@@ -11,7 +11,9 @@ import "unsafe"
 //go:noescape
 func Prefetch(p unsafe.Pointer, bytes uintptr)
 
-// PrefetchEach starts to fetch the cache line at each address plus an offset. An address need not be valid.
+// PrefetchNamed starts to fetch one cache line of a pool for each of count keys, which lie stride bytes apart. If a key
+// has the wanted bits under the mask, its low 32 bits are the number of the line, and otherwise that is 0. count must be
+// positive. The loop has no branch to mispredict.
 //
 //go:noescape
-func PrefetchEach(addresses []uintptr, offset uintptr)
+func PrefetchNamed(pool unsafe.Pointer, keys *uint64, stride, count uintptr, mask, wanted uint64)

@@ -13,19 +13,23 @@ next:
 	JB         next
 	RET
 
-TEXT ·PrefetchEach(SB), NOSPLIT, $0-32
-	MOVQ addresses_base+0(FP), AX
-	MOVQ addresses_len+8(FP), BX
-	MOVQ offset+24(FP), DX
-	LEAQ (AX)(BX*8), BX
-	JMP  test
+TEXT ·PrefetchNamed(SB), NOSPLIT, $0-48
+	MOVQ pool+0(FP), DI
+	MOVQ keys+8(FP), AX
+	MOVQ stride+16(FP), SI
+	MOVQ count+24(FP), BX
+	MOVQ mask+32(FP), R8
+	MOVQ wanted+40(FP), R9
 
 next:
 	MOVQ       (AX), CX
-	PREFETCHT0 (CX)(DX*1)
-	ADDQ       $8, AX
-
-test:
-	CMPQ AX, BX
-	JB   next
+	ANDQ       R8, CX
+	XORL       DX, DX
+	CMPQ       CX, R9
+	CMOVLEQ    (AX), DX
+	SHLQ       $6, DX
+	PREFETCHT0 (DI)(DX*1)
+	ADDQ       SI, AX
+	DECQ       BX
+	JNZ        next
 	RET

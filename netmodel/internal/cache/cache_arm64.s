@@ -13,18 +13,22 @@ next:
 	BLO  next
 	RET
 
-TEXT ·PrefetchEach(SB), NOSPLIT, $0-32
-	MOVD addresses_base+0(FP), R0
-	MOVD addresses_len+8(FP), R1
-	MOVD offset+24(FP), R3
-	CBZ  R1, done
+TEXT ·PrefetchNamed(SB), NOSPLIT, $0-48
+	MOVD pool+0(FP), R0
+	MOVD keys+8(FP), R1
+	MOVD stride+16(FP), R2
+	MOVD count+24(FP), R3
+	MOVD mask+32(FP), R4
+	MOVD wanted+40(FP), R5
 
 next:
-	MOVD.P 8(R0), R2
-	ADD    R3, R2
-	PRFM   (R2), PLDL1KEEP
-	SUB    $1, R1
-	CBNZ   R1, next
-
-done:
+	MOVD  (R1), R6
+	AND   R4, R6, R7
+	CMP   R5, R7
+	CSELW EQ, R6, ZR, R6
+	ADD   R6<<6, R0, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R2, R1
+	SUB   $1, R3
+	CBNZ  R3, next
 	RET

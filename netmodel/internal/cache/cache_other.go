@@ -7,5 +7,5 @@ import "unsafe"
 // Prefetch does nothing on this processor.
 func Prefetch(unsafe.Pointer, uintptr) {}
 
-// PrefetchEach does nothing on this processor.
-func PrefetchEach([]uintptr, uintptr) {}
+// PrefetchNamed does nothing on this processor.
+func PrefetchNamed(_ unsafe.Pointer, _ *uint64, _, _ uintptr, _, _ uint64) {}

@@ -103,7 +103,10 @@ func (s *shard) transmitData(o *port, p *packet, id int32, now unit.Time) {
 	if p.blame < 0 {
 		summary = victimData
 	}
-	s.launch(o, now+o.link.Arrival(length), uint64(summary)|uint64(id), p.route)
+	at, key := now+o.link.Arrival(length), sim.NewKey(arrivalEvent, int(o.peerPort), 0, uint64(summary)|uint64(id))
+	if o.leavesShard || !s.calendar.TryAdd(at, key, o.peerID, p.route) { // shard.launch, written out
+		s.sendOver(o, sim.Event{At: at, Key: key, Node: o.peerID, Cargo: p.route})
+	}
 }
 
 // summarize returns the summary of a packet in a singleLane fabric.

@@ -41,26 +41,13 @@ func (s *shard) prefetchFor(events []sim.Event) {
 		namesPacket = sim.KindMask &^ (1 << sim.KindShift) // the bits in which sentEvent and arrivalEvent agree
 		wanted      = uint64(sentEvent) << sim.KindShift
 	)
-	var addresses [prefetchStage]uintptr
 	mask, atHosts := namesPacket, events[min(bit(events[0].At == sim.Never), int64(len(events)-1))].Node < s.hosts
 	if s.hasRoutes && !atHosts { // a switch reads a control packet only if that has to queue
 		mask |= uint64(smallControl)
 	}
-	listPackets(addresses[:len(events)], events, uintptr(unsafe.Pointer(&s.packets[0])), mask, wanted)
-	cache.PrefetchEach(addresses[:len(events)], 0)
+	keys, stride, count := &events[0].Key, unsafe.Sizeof(events[0]), uintptr(len(events))
+	cache.PrefetchNamed(unsafe.Pointer(&s.packets[0]), keys, stride, count, mask, wanted)
 	if atHosts && s.headers != nil {
-		cache.PrefetchEach(addresses[:len(events)], uintptr(unsafe.Pointer(&s.headers[0]))-uintptr(unsafe.Pointer(&s.packets[0])))
-	}
-}
-
-// listPackets writes, for each event, the address of its packet in a pool if its key has the wanted bits under a mask,
-// and otherwise that of packet 0.
-//
-//go:noinline
-func listPackets(addresses []uintptr, events []sim.Event, pool uintptr, mask, wanted uint64) {
-	events = events[:len(addresses)]
-	for i := range addresses {
-		key := events[i].Key
-		addresses[i] = pool + uintptr(uint32(key)&-uint32(bit(key&mask == wanted)))*unsafe.Sizeof(packet{})
+		cache.PrefetchNamed(unsafe.Pointer(&s.headers[0]), keys, stride, count, mask, wanted)
 	}
 }

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/vefkit/vefkit/netmodel/unit"
+import (
+	"math"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
 
 // This file finds the port whose congestion is to blame for a message's delay. docs/analysis.md says how that is used.
 //
@@ -35,11 +39,12 @@ type laneHistory struct {
 // takes over. The lead is only the blocker's longest wait, so that old congestion is soon forgotten.
 func (h *laneHistory) vote(out uint16, waited unit.Time) {
 	if weight := float32(waited); out == h.blocker {
-		h.lead = max(h.lead, weight)
+		// This is max, for floats that are not negative. Go's own takes ten instructions, to allow for NaN.
+		h.lead = math.Float32frombits(max(math.Float32bits(h.lead), math.Float32bits(weight)))
 	} else {
 		h.lead -= weight
 		if h.lead <= 0 {
-			h.blocker, h.lead = out, -h.lead
+			h.blocker, h.lead = out, 0-h.lead // which is never -0
 		}
 	}
 }

@@ -165,7 +165,7 @@ func (p *picture) addInput(u *node, input int) {
 	s := u.shard
 	for i := input * s.lanes; i < (input+1)*s.lanes; i++ {
 		l := &u.lanes[i]
-		p.addSame(int64(math.Float32bits(max(l.lead, 0)))<<16 | int64(l.blocker))
+		p.addSame(int64(math.Float32bits(l.lead))<<16 | int64(l.blocker))
 		if u.buffer.inputs != nil {
 			in := &u.buffer.inputs[i]
 			p.same = append(p.same, int64(in.held), int64(in.headroom)<<1|bit(in.paused))

@@ -53,7 +53,7 @@ func (s *shard) queueData(u *node, o *port, e *sim.Event) {
 	switch {
 	case s.net.mark != nil:
 	case s.flowControl == pfc:
-		hasRoom = s.reserveIngress(u, p, now)
+		hasRoom = s.reserveQuietly(&u.buffer, e.Port()*s.lanes, unit.Size(p.wire)) || s.reserveIngress(u, p, now)
 	case !s.net.drop.hasState && s.fits(u, o, p, 0):
 		hasRoom = true
 		u.buffer.free -= unit.Size(p.wire)
@@ -109,13 +109,16 @@ func (s *shard) serveData(u *node, o *port, now unit.Time) {
 		q.head, q.tail, o.waiting = 0, 0, 0
 	} else {
 		q.head = p.next
-		prefetch(&s.packets[p.next])
 	}
-	u.lanes[int(p.in)*s.lanes].vote(o.index, now-p.ready)
-	if s.flowControl == pfc {
+	input := int(p.in) * s.lanes
+	u.lanes[input].vote(o.index, now-p.ready)
+	switch b := &u.buffer; {
+	case s.flowControl != pfc:
+		b.free += wire
+	case !b.inputs[input].paused:
+		b.inputs[input].held, b.free = b.inputs[input].held-wire, b.free+wire
+	default:
 		s.releaseIngress(u, p, now)
-	} else {
-		u.buffer.free += wire
 	}
 	if s.marksECN && q.bytes > s.ecnMin {
 		s.markECN(u, o, p, q.bytes, now)
@@ -126,6 +129,9 @@ func (s *shard) serveData(u *node, o *port, now unit.Time) {
 	s.shortcuts[servedOutput]++
 	s.transmitData(o, p, id, now)
 	if o.waiting != 0 {
+		if o.freeAt < s.end { // a sentEvent in a later window names the packet
+			prefetch(&s.packets[q.head])
+		}
 		u.wakeWhenFree(o)
 	}
 }
