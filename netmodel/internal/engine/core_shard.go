@@ -148,9 +148,13 @@ func (s *shard) runHost(h *Host, next *sim.Event) *sim.Event {
 		}
 		if mayHaveWork && next.At != e.At && own.Next != e.At {
 			mayHaveWork = false
-			if o := h.onlyPort; o == nil {
+			switch o := h.onlyPort; {
+			case o == nil:
 				h.serve(e.At)
-			} else if o.needsSentEvent() {
+			case !o.needsSentEvent():
+			case o.freeAt < min(next.At, own.Next, s.end): // its sentEvent, if it needs one, would come next
+				h.servePort(o, max(e.At, o.freeAt))
+			default:
 				h.servePort(o, e.At)
 			}
 		}
@@ -185,7 +189,7 @@ func (s *shard) runSwitch(u *node, next *sim.Event) *sim.Event {
 			}
 			s.admitByEvent(u, e)
 		case e.Kind() == sentEvent:
-			s.leftOutputQueue(u, &u.ports[e.Port()], e.At)
+			s.leftOutputQueue(u, &u.ports[e.Port()], min(next.At, own.Next, s.end))
 		default:
 			s.handleSwitchEvent(u, e, true)
 		}

@@ -80,16 +80,18 @@ func (s *shard) queueData(u *node, o *port, e *sim.Event) {
 	}
 }
 
-// leftOutputQueue handles a sentEvent that is alone in its instant, with the arbitration.
-func (s *shard) leftOutputQueue(u *node, o *port, now unit.Time) {
+// leftOutputQueue handles a sentEvent that is alone in its instant, with the arbitration. The switch has no other event
+// before quietUntil. Control packets that have been scheduled since the event was queued may still keep the port busy,
+// but if they end before then, there is no need for another event.
+func (s *shard) leftOutputQueue(u *node, o *port, quietUntil unit.Time) {
 	o.sentEventQueued = false
 	switch {
 	case o.waiting != 1:
 		s.portsToArbitrate = append(s.portsToArbitrate, o.index)
-	case o.freeAt > now: // control packets have been scheduled since
+	case o.freeAt >= quietUntil:
 		u.queueSentEvent(o)
 	default:
-		s.serveData(u, o, now)
+		s.serveData(u, o, o.freeAt)
 	}
 }
 
