@@ -25,92 +25,101 @@ type measurements struct {
 	earlierBytes unit.Size
 }
 
-// collect moves what the active ports have counted up to now into their totals, the monitor and the series. series may
-// be nil. It runs between windows.
-func (n *Network) collect(now unit.Time, series *series) {
-	const portsAhead = 8
-	var row model.Sample
-	for _, s := range n.shards {
-		s.sortActivePorts()
-		stillActive := s.activePorts[:0]
-		for i, id := range s.activePorts {
-			if i+portsAhead < len(s.activePorts) {
-				prefetch(&n.ports[s.activePorts[i+portsAhead]])
-			}
-			o := &n.ports[id]
-			eventful := n.collectPort(s, o, now, &row)
-			if series != nil && series.wants(id) && (eventful || row.Counters != (model.Counters{})) {
-				row.Port, row.StalledBy = int(id), -1
-				if row.Stalled > 0 {
-					row.StalledBy = n.measured.recentCause(o)
-				}
-				series.add(&row)
-			}
-			if eventful {
-				row.Incidents = model.Incidents{}
-			}
-			o.active = o.freeAt > now || o.queued > 0 || o.waiting != 0
-			if o.active {
-				stillActive = append(stillActive, id)
-			}
-		}
-		s.activePorts = stillActive
+// collect moves what the active ports have counted up to now into their totals, the monitor and the series. It runs
+// between windows.
+func (r *runner) collect(now unit.Time) {
+	work := r.activePorts()
+	if r.measured.monitor != nil { // which is not divided by shard
+		work = 0
 	}
+	r.events.forEachShard(work, func(index int) { r.shards[index].collect(now, r.series) })
 }
 
-// sortActivePorts puts many active ports in the order of their memory, by way of a bitmap.
-func (s *shard) sortActivePorts() {
-	words := (len(s.ports) + 63) / 64
-	if len(s.activePorts) < max(words, 64) {
+// collect is runner.collect for the shard's ports. series may be nil.
+func (s *shard) collect(now unit.Time, series *series) {
+	const portsAhead = 8
+	sortPorts(s.activePorts, len(s.ports)) // into the order of their memory
+	stillActive, measured := s.activePorts[:0], &s.net.measured
+	for i, id := range s.activePorts {
+		if i+portsAhead < len(s.activePorts) {
+			prefetch(&s.ports[s.activePorts[i+portsAhead]])
+		}
+		var (
+			taken     model.Counters
+			incidents *model.Incidents
+		)
+		o := &s.ports[id]
+		s.takeCounters(o, now, &taken)
+		measured.add(id, &taken)
+		if o.hasIncidents {
+			incidents = &s.newIncidents[id]
+			measured.incidents[id].Add(incidents)
+		}
+		if series != nil && series.wants(id) && (o.hasIncidents || taken != (model.Counters{})) {
+			stalledBy := int32(-1)
+			if taken.Stalled > 0 {
+				stalledBy = s.recentCause(o)
+			}
+			series.parts[s.index].add(id, stalledBy, &taken, incidents)
+		}
+		if o.hasIncidents {
+			*incidents, o.hasIncidents = model.Incidents{}, false
+		}
+		o.active = o.freeAt > now || o.queued > 0 || o.waiting != 0
+		if o.active {
+			stillActive = append(stillActive, id)
+		}
+	}
+	s.activePorts = stillActive
+}
+
+// sortPorts sorts distinct IDs of a fabric with so many ports: many of them by way of a bitmap.
+func sortPorts(ids []int32, ports int) {
+	words := (ports + 63) / 64
+	if len(ids) < max(words/8, 64) {
+		slices.Sort(ids)
 		return
 	}
-	isActive := make([]uint64, words)
-	for _, id := range s.activePorts {
-		isActive[id/64] |= 1 << (id % 64)
+	isListed := make([]uint64, words)
+	for _, id := range ids {
+		isListed[id/64] |= 1 << (id % 64)
 	}
-	s.activePorts = s.activePorts[:0]
-	for i, word := range isActive {
+	ids = ids[:0]
+	for i, word := range isListed {
 		for ; word != 0; word &= word - 1 {
-			s.activePorts = append(s.activePorts, int32(64*i+bits.TrailingZeros64(word)))
+			ids = append(ids, int32(64*i+bits.TrailingZeros64(word)))
 		}
 	}
 }
 
-// collectPort moves what a port has counted up to now into its totals and the monitor, and copies it to a row. It
-// reports whether there were incidents; otherwise it leaves those of the row alone.
-func (n *Network) collectPort(s *shard, o *port, now unit.Time, row *model.Sample) (eventful bool) {
+// takeCounters takes what a port has counted up to now. A packet's time is counted when it starts, and a stall's when it
+// ends, so both must be split at now. The rest stays in the port for the next collection.
+func (s *shard) takeCounters(o *port, now unit.Time, taken *model.Counters) {
 	s.publish(o)
-	// A packet's time is counted when it starts, and a stall's when it ends, so both must be split at now. The rest
-	// stays in the port for the next collection.
-	var busyLeft, stalledLeft unit.Time
-	if n.linksSleep { // the time for which the link is still waking is not busy
+	busyLeft, stalledLeft := max(o.freeAt-now, 0), unit.Time(0)
+	if s.linksSleep { // the time for which the link is still waking is not busy
 		busyLeft = max(o.freeAt-max(now, o.extra.sleep.wakeEnd), 0)
-	} else {
-		busyLeft = max(o.freeAt-now, 0)
 	}
 	if o.isStalled {
 		stalledLeft = o.stalledAt - now
 	}
 	c := &o.counters
-	row.Bytes, row.Packets, row.PeakQueue = c.Bytes, c.Packets, c.PeakQueue
-	row.Busy, row.Stalled = c.Busy-busyLeft, c.Stalled-stalledLeft
+	taken.Bytes, taken.Packets, taken.PeakQueue = c.Bytes, c.Packets, c.PeakQueue
+	taken.Busy, taken.Stalled = c.Busy-busyLeft, c.Stalled-stalledLeft
 	c.Bytes, c.Packets, c.PeakQueue, c.Busy, c.Stalled = 0, 0, o.queued, busyLeft, stalledLeft
+}
 
-	if n.measured.totals != nil {
-		n.measured.totals[o.id].Add(row.Counters)
+// add adds counters that have been taken from a port.
+func (m *measurements) add(port int32, taken *model.Counters) {
+	if m.totals != nil {
+		m.totals[port].Add(*taken)
 	}
-	if s.inHost(o) {
-		n.measured.hostBusy[o.id] += row.Busy
+	if int(port) < len(m.hostBusy) {
+		m.hostBusy[port] += taken.Busy
 	}
-	if m := n.measured.monitor; m != nil {
-		m.add(o.id, row.Counters)
+	if m.monitor != nil {
+		m.monitor.add(port, *taken)
 	}
-	if !o.hasIncidents {
-		return false
-	}
-	row.Incidents, s.newIncidents[o.id], o.hasIncidents = s.newIncidents[o.id], model.Incidents{}, false
-	n.measured.incidents[o.id].Add(&row.Incidents)
-	return true
 }
 
 // incidents returns the counts of a port's pauses, marks and drops, for the caller to add one that happens now.

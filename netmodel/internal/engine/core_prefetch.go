@@ -37,17 +37,25 @@ func (s *shard) runWithPrefetch(batch []sim.Event) {
 // prefetchFor prefetches the packets that the events of a stage name, and at hosts their headers. Hosts and switches lie
 // apart in a long batch, so one event speaks for the stage.
 func (s *shard) prefetchFor(events []sim.Event) {
+	switch {
+	case events[min(bit(events[0].At == sim.Never), int64(len(events)-1))].Node < s.hosts:
+		s.prefetchPackets(events, 0, true)
+	case s.hasRoutes: // a switch reads a control packet only if that has to queue
+		s.prefetchPackets(events, smallControl, false)
+	default:
+		s.prefetchPackets(events, 0, false)
+	}
+}
+
+// prefetchPackets prefetches the packets that some events name, unless they have a summary that is to be left out.
+func (s *shard) prefetchPackets(events []sim.Event, leftOut packetSummary, withHeaders bool) {
 	const (
 		namesPacket = sim.KindMask &^ (1 << sim.KindShift) // the bits in which sentEvent and arrivalEvent agree
 		wanted      = uint64(sentEvent) << sim.KindShift
 	)
-	mask, atHosts := namesPacket, events[min(bit(events[0].At == sim.Never), int64(len(events)-1))].Node < s.hosts
-	if s.hasRoutes && !atHosts { // a switch reads a control packet only if that has to queue
-		mask |= uint64(smallControl)
-	}
 	keys, stride, count := &events[0].Key, unsafe.Sizeof(events[0]), uintptr(len(events))
-	cache.PrefetchNamed(unsafe.Pointer(&s.packets[0]), keys, stride, count, mask, wanted)
-	if atHosts && s.headers != nil {
-		cache.PrefetchNamed(unsafe.Pointer(&s.headers[0]), keys, stride, count, mask, wanted)
+	cache.PrefetchNamed(unsafe.Pointer(&s.packets[0]), keys, stride, count, namesPacket|uint64(leftOut), wanted)
+	if withHeaders && s.headers != nil {
+		cache.PrefetchNamed(unsafe.Pointer(&s.headers[0]), keys, stride, count, namesPacket|uint64(leftOut), wanted)
 	}
 }

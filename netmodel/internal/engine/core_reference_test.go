@@ -86,6 +86,8 @@ func (r *reference) next(unit.Time) unit.Time {
 	return r.queue[0].At
 }
 
+func (r *reference) forEachShard(_ int, do func(int)) { do(0) }
+
 func (r *reference) catchUp(unit.Time) {}
 
 func (r *reference) onlyCreditsLeft() bool {

@@ -19,21 +19,34 @@ type mailbag struct {
 // sendToShard passes an event to a node of another shard: through the outbox while shards run in parallel, and else
 // directly. An arrival's packet goes with it.
 func (s *shard) sendToShard(e sim.Event) {
-	to, id := s.net.shards[s.net.shardOf[e.Node]], packetOf(&e)
-	if s.outbox == nil {
-		to.accept(e, s.packets, s.headers, id, s.start)
-	} else {
-		bag := &s.outbox[to.index]
-		bag.events, s.earliestOut = append(bag.events, e), min(s.earliestOut, e.At)
-		if e.Kind() == arrivalEvent {
-			bag.packets = append(bag.packets, s.packets[id])
-			if s.headers != nil {
-				bag.headers = append(bag.headers, s.headers[id])
+	to := s.net.shardOf[e.Node]
+	if s.outbox != nil {
+		s.outbox[to].events, s.earliestOut = append(s.outbox[to].events, e), min(s.earliestOut, e.At)
+		return
+	}
+	s.net.shards[to].accept(e, s.packets, s.headers, packetOf(&e), s.start)
+	if e.Kind() == arrivalEvent {
+		s.freePacket(packetOf(&e))
+	}
+}
+
+// packOutbox moves the packets of the window's arrivals from the pools into the outbox. Many of them have passed this
+// shard's switches unread, so it pays to fetch them all at once.
+func (s *shard) packOutbox() {
+	for to := range s.outbox {
+		bag := &s.outbox[to]
+		for i := range bag.events {
+			if i%prefetchStage == 0 {
+				s.prefetchPackets(bag.events[i:min(i+prefetchStage, len(bag.events))], 0, true)
+			}
+			if e := &bag.events[i]; e.Kind() == arrivalEvent {
+				bag.packets = append(bag.packets, s.packets[packetOf(e)])
+				if s.headers != nil {
+					bag.headers = append(bag.headers, s.headers[packetOf(e)])
+				}
+				s.freePacket(packetOf(e))
 			}
 		}
-	}
-	if e.Kind() == arrivalEvent {
-		s.freePacket(id)
 	}
 }
 

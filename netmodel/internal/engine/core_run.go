@@ -90,6 +90,7 @@ func (n *Network) start(threads int) {
 type runner struct {
 	*Network
 	opts   Options
+	events scheduler
 	series *series   // nil without Options.Series
 	warmup unit.Time // when the warm-up ends; sim.Never once it is over, or if there is none
 	until  unit.Time // replay.until, or unit.MaxTime
@@ -109,14 +110,14 @@ const mostUnpublished = 1 << 28
 // run is the main loop, for a network that has been started.
 func (n *Network) run(ctx context.Context, opts Options, events scheduler) (model.Outcome, error) {
 	r := runner{
-		Network: n, opts: opts, nextDeadlockCheck: sim.Never,
+		Network: n, opts: opts, events: events, nextDeadlockCheck: sim.Never,
 		warmup: cmp.Or(n.config.Replay.Warmup, sim.Never), until: cmp.Or(n.config.Replay.Until, unit.MaxTime),
 	}
 	if layers, needed := n.config.Routes.Layers(); layers < needed && n.flowControl != noFlowControl {
 		r.nextDeadlockCheck = minDeadlockCheckInterval
 	}
 	if opts.Series != nil {
-		r.series = newSeries(n, opts.Series)
+		r.series = newSeries(n, opts.Series, events.forEachShard)
 	}
 	if r.series == nil || !r.series.keepsAll() || r.warmup != sim.Never {
 		n.measured.totals = make([]model.Counters, len(n.ports))
@@ -204,7 +205,7 @@ func (r *runner) nextStep() unit.Time {
 
 // step takes the serial steps that are due now. Nothing happens before next, so idle intervals can be skipped.
 func (r *runner) step(now, next unit.Time) error {
-	r.collect(now, r.series)
+	r.collect(now)
 	if m := r.measured.monitor; m != nil {
 		m.step(now, next)
 	}
@@ -235,7 +236,7 @@ func (r *runner) checkpoint(now unit.Time) error {
 
 // finish collects the Outcome of a run that ends at the given time.
 func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, error) {
-	r.collect(end, r.series)
+	r.collect(end)
 	if r.warmup != sim.Never {
 		r.startMeasuring(end) // the measured window is empty
 	}

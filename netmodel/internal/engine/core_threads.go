@@ -14,7 +14,8 @@ type shardWorkers struct {
 	// mail is indexed by the window's parity, the sending shard and the receiving shard. While a window fills
 	// one half, the receivers empty the other, so no lock is needed.
 	mail       [2][][]mailbag
-	start, end unit.Time // of the current window
+	start, end unit.Time       // of the current window
+	job        func(index int) // what the threads do instead of a window, or nil
 }
 
 func newShardWorkers(shards []*shard) *shardWorkers {
@@ -34,11 +35,23 @@ func (w *shardWorkers) run(start, end unit.Time) {
 	w.pool.Run()
 }
 
+// runJob returns when a job has been done for the index of every shard. There must be no mail.
+func (w *shardWorkers) runJob(job func(index int)) {
+	w.job = job
+	w.pool.Run()
+	w.job = nil
+}
+
 func (w *shardWorkers) runShard(index int, window int64) {
+	if w.job != nil {
+		w.job(index)
+		return
+	}
 	s := w.shards[index]
 	w.deliver(s, window-1, w.start)
 	s.outbox = w.mail[window%2][index]
 	s.run(w.start, w.end)
+	s.packOutbox()
 	s.outbox = nil
 }
 

@@ -20,6 +20,9 @@ type scheduler interface {
 	advance(limit unit.Time) (reached unit.Time, events int)
 	// catchUp handles any events before now that advance has put off. advance itself does so when it reaches its limit.
 	catchUp(now unit.Time)
+	// forEachShard calls do with the index of each shard, between windows. It uses the threads if the work, in rows or
+	// ports, repays that.
+	forEachShard(work int, do func(index int))
 	// onlyCreditsLeft reports whether every remaining event is a creditEvent.
 	onlyCreditsLeft() bool
 }
@@ -118,6 +121,16 @@ func (w *windows) runWindow(start, end unit.Time) {
 	w.lastEvents = 0
 	for _, s := range w.shards {
 		w.lastEvents += s.handledEvents
+	}
+}
+
+func (w *windows) forEachShard(work int, do func(index int)) {
+	if w.workers != nil && work >= 2*w.parallelEvents && work > 0 {
+		w.workers.runJob(do)
+		return
+	}
+	for i := range w.shards {
+		do(i)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// This file samples the ports' counters over time for Options.Series.
+// This file samples the ports' counters over time for Options.Series. observe_seriesrows.go keeps the rows.
 
 // firstInterval is the interval that a series starts with if series.interval does not fix one.
 const firstInterval = unit.Microsecond
@@ -22,59 +22,21 @@ type series struct {
 	maxRows  int
 	wanted   []bool // by port; nil for all
 	interval unit.Time
+	start    unit.Time // when the open interval starts: a multiple of interval
 
-	start unit.Time // when the open interval starts: a multiple of interval
-
-	// rows holds the rows of the closed intervals, and then those of the open one at the indexes from open up to used.
-	// Within an interval they are in no order.
-	rows       seriesStore[seriesRow]
-	open, used int
-	closed     []closedInterval // in time order
-	places     []int32          // by port: its row's place in the open interval; stale unless that row names the port
-
-	// incidents holds those of the few rows that have any, at the indexes from 1 to lastIncidents.
-	incidents      seriesStore[model.Incidents]
-	lastIncidents  int32
-	spareIncidents []int32 // the indexes that are free again
+	parts []seriesRows // by shard
+	// forEachPart calls a function with the index of each part, perhaps in parallel, for about so many rows in all.
+	forEachPart func(rows int, do func(part int))
 
 	order []int32        // scratch for the open interval's ports
 	batch []model.Sample // scratch for observe
 }
 
-// A seriesRow is a Sample in less than half the room.
-type seriesRow struct {
-	model.Counters
-	port, stalledBy int32
-	incidents       int32 // an index in series.incidents, or 0 for none
-}
-
-// A closedInterval is a past interval, whose rows are those at the indexes from from up to to.
-type closedInterval struct {
-	start    unit.Time
-	from, to int
-}
-
-// A seriesStore is an array that grows a chunk at a time, and so neither copies itself nor reserves much.
-type seriesStore[T any] []*[seriesChunk]T
-
-// seriesChunk is the length of a chunk of a seriesStore, and the most samples that are handed over at once.
-const seriesChunk = 1024
-
-func (s seriesStore[T]) at(i int) *T { return &s[uint(i)/seriesChunk][uint(i)%seriesChunk] }
-
-// put sets an item, which may be the first after the end.
-func (s *seriesStore[T]) put(i int, item *T) {
-	if i >= len(*s)*seriesChunk {
-		*s = append(*s, new([seriesChunk]T))
-	}
-	*s.at(i) = *item
-}
-
-func newSeries(n *Network, observe func([]model.Sample) error) *series {
+func newSeries(n *Network, observe func([]model.Sample) error, forEachShard func(int, func(int))) *series {
 	c := &n.config.Series
 	s := &series{
 		observe: observe, fixed: c.Interval != 0, maxRows: c.MaxRows, interval: cmp.Or(c.Interval, firstInterval),
-		places: make([]int32, len(n.ports)),
+		parts: newSeriesRows(len(n.shards), len(n.ports)), forEachPart: forEachShard,
 	}
 	if c.Ports != nil {
 		s.wanted = make([]bool, len(n.ports))
@@ -93,98 +55,45 @@ func (s *series) wants(port int32) bool { return s.wanted == nil || s.wanted[por
 // keepsAll reports whether the series holds the rows of all ports until it is finished.
 func (s *series) keepsAll() bool { return !s.fixed && s.wanted == nil }
 
-// add adds a port's counts to its row in the open interval.
-func (s *series) add(sample *model.Sample) {
-	row := seriesRow{Counters: sample.Counters, port: int32(sample.Port), stalledBy: int32(sample.StalledBy)}
-	if sample.Incidents != (model.Incidents{}) {
-		if last := len(s.spareIncidents) - 1; last >= 0 {
-			row.incidents, s.spareIncidents = s.spareIncidents[last], s.spareIncidents[:last]
-		} else {
-			s.lastIncidents++
-			row.incidents = s.lastIncidents
-		}
-		s.incidents.put(int(row.incidents), &sample.Incidents)
-	}
-	s.merge(&row)
-}
-
-// find returns a port's row in the open interval, or nil.
-func (s *series) find(port int32) *seriesRow {
-	if i := s.open + int(s.places[port]); i < s.used && s.rows.at(i).port == port {
-		return s.rows.at(i)
-	}
-	return nil
-}
-
-// merge adds a row to the open interval, which takes over its incidents.
-func (s *series) merge(row *seriesRow) {
-	earlier := s.find(row.port)
-	if earlier == nil {
-		s.places[row.port] = int32(s.used - s.open)
-		s.rows.put(s.used, row)
-		s.used++
-		return
-	}
-	if earlier.stalledBy < 0 || row.stalledBy >= 0 && row.Stalled > earlier.Stalled {
-		earlier.stalledBy = row.stalledBy
-	}
-	earlier.Add(row.Counters)
-	if earlier.incidents == 0 {
-		earlier.incidents = row.incidents
-	} else if row.incidents != 0 {
-		s.incidents.at(int(earlier.incidents)).Add(s.incidents.at(int(row.incidents)))
-		s.spareIncidents = append(s.spareIncidents, row.incidents)
-	}
-}
-
 // moveTo closes the open interval and opens the one that holds t.
-func (s *series) moveTo(t unit.Time) error {
+func (s *series) moveTo(t unit.Time) (err error) {
 	if s.fixed {
-		err := s.flush(sim.Never)
-		s.start, s.used, s.lastIncidents, s.spareIncidents = t-t%s.interval, 0, 0, s.spareIncidents[:0]
-		return err
+		err = s.flush(sim.Never)
+	} else {
+		s.fit()
 	}
-	s.fit()
 	s.start = t - t%s.interval
-	if last := len(s.closed) - 1; last >= 0 && s.closed[last].start == s.start { // the interval has grown to reach t
-		s.reopen(s.closed[last])
-		s.closed = s.closed[:last]
+	for i := range s.parts {
+		part := &s.parts[i]
+		switch last := len(part.closed) - 1; {
+		case s.fixed:
+			part.clear()
+		case last >= 0 && part.closed[last].start == s.start: // the interval has grown to reach t
+			part.reopen(part.closed[last])
+			part.closed = part.closed[:last]
+		}
 	}
-	return nil
+	return err
 }
 
 // fit closes the open interval. It then merges intervals in pairs until the rows are
 // within the budget, or are down to one for each port.
 func (s *series) fit() {
-	for s.close(); s.used > s.maxRows && len(s.closed) > 1; s.close() {
-		s.interval *= 2
-		// In place, since a row is never written further on than where it was read.
-		before := s.closed
-		s.closed, s.open, s.used = s.closed[:0], 0, 0
-		for _, c := range before {
-			if start := c.start - c.start%s.interval; start != s.start {
-				s.close()
-				s.start = start
-			}
-			for i := c.from; i < c.to; i++ {
-				s.merge(s.rows.at(i))
+	for {
+		rows, first, last := 0, sim.Never, unit.Time(0)
+		for i := range s.parts {
+			part := &s.parts[i]
+			part.close(s.start)
+			if len(part.closed) > 0 {
+				rows += part.used
+				first, last = min(first, part.closed[0].start), max(last, part.closed[len(part.closed)-1].start)
 			}
 		}
-	}
-}
-
-// close ends the open interval, which is kept if it has rows.
-func (s *series) close() {
-	if s.used > s.open {
-		s.closed, s.open = append(s.closed, closedInterval{s.start, s.open, s.used}), s.used
-	}
-}
-
-// reopen makes a closed interval the open one.
-func (s *series) reopen(c closedInterval) {
-	s.start, s.open, s.used = c.start, c.from, c.to
-	for i := c.from; i < c.to; i++ {
-		s.places[s.rows.at(i).port] = int32(i - c.from)
+		if rows <= s.maxRows || first >= last {
+			return
+		}
+		s.interval *= 2
+		s.forEachPart(rows, func(i int) { s.parts[i].coarsen(s.interval) })
 	}
 }
 
@@ -194,13 +103,28 @@ func (s *series) finish(end unit.Time) error {
 		return s.flush(end)
 	}
 	s.fit()
-	for _, c := range s.closed {
-		s.reopen(c)
+	for {
+		s.start = sim.Never
+		for i := range s.parts {
+			if closed := s.parts[i].closed; len(closed) > 0 {
+				s.start = min(s.start, closed[0].start)
+			}
+		}
+		if s.start == sim.Never {
+			return nil
+		}
+		for i := range s.parts {
+			part := &s.parts[i]
+			part.open = part.used
+			if len(part.closed) > 0 && part.closed[0].start == s.start {
+				part.reopen(part.closed[0])
+				part.closed = part.closed[1:]
+			}
+		}
 		if err := s.flush(end); err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
 // flush hands the open interval over, cut off at the run's end. An interval after that end is discarded: it holds only
@@ -212,11 +136,12 @@ func (s *series) flush(end unit.Time) error {
 	for ports := range slices.Chunk(s.openPorts(), seriesChunk) {
 		s.batch = slices.Grow(s.batch[:0], len(ports))[:len(ports)]
 		for i, port := range ports {
-			row, sample := s.rows.at(s.open+int(s.places[port])), &s.batch[i]
-			sample.Port, sample.Start, sample.Duration = int(port), s.start, min(s.interval, end-s.start)
-			sample.Counters, sample.Incidents, sample.StalledBy = row.Counters, model.Incidents{}, int(row.stalledBy)
-			if row.incidents != 0 {
-				sample.Incidents = *s.incidents.at(int(row.incidents))
+			sample := &s.batch[i]
+			sample.Start, sample.Duration = s.start, min(s.interval, end-s.start)
+			for k := range s.parts {
+				if s.parts[k].read(port, sample) {
+					break
+				}
 			}
 		}
 		if err := s.observe(s.batch); err != nil {
@@ -228,20 +153,14 @@ func (s *series) flush(end unit.Time) error {
 
 // openPorts returns, in ascending order, the ports that have a row in the open interval.
 func (s *series) openPorts() []int32 {
-	const sparse = 16 // with fewer rows than one in so many ports, sorting them beats asking every port
-	count := s.used - s.open
-	s.order = slices.Grow(s.order[:0], count)
-	if count < len(s.places)/sparse {
-		for i := s.open; i < s.used; i++ {
-			s.order = append(s.order, s.rows.at(i).port)
-		}
-		slices.Sort(s.order)
-		return s.order
-	}
-	for port := range int32(len(s.places)) {
-		if s.find(port) != nil {
-			s.order = append(s.order, port)
+	s.order = s.order[:0]
+	for k := range s.parts {
+		part := &s.parts[k]
+		s.order = slices.Grow(s.order, part.used-part.open)
+		for i := part.open; i < part.used; i++ {
+			s.order = append(s.order, part.rows.at(i).port)
 		}
 	}
+	sortPorts(s.order, len(s.parts[0].places))
 	return s.order
 }

@@ -35,13 +35,18 @@ func TestSeriesFollowsAPortThroughTime(t *testing.T) {
 // The samples come in random order, and are sometimes many and sometimes few. Whatever interval the series ends with,
 // its rows must be the sums of the samples by that interval.
 func TestSeriesAddsUpSamplesInAnyOrder(t *testing.T) {
-	const ports, steps = 3000, 40
+	const ports, shards, steps = 3000, 3, 40
 	for _, c := range []struct {
 		fixed   bool
 		maxRows int
 	}{{true, 0}, {false, 1 << 20}, {false, 12_000}, {false, 1}} {
 		var added, got []model.Sample
-		s := &series{fixed: c.fixed, maxRows: c.maxRows, interval: firstInterval, places: make([]int32, ports)}
+		s := &series{fixed: c.fixed, maxRows: c.maxRows, interval: firstInterval, parts: newSeriesRows(shards, ports)}
+		s.forEachPart = func(_ int, do func(int)) {
+			for part := range shards {
+				do(part)
+			}
+		}
 		s.observe = func(batch []model.Sample) error {
 			got = append(got, batch...)
 			return nil
@@ -55,7 +60,7 @@ func TestSeriesAddsUpSamplesInAnyOrder(t *testing.T) {
 				row := model.Sample{Port: random.IntN(ports), Start: now, StalledBy: -1}
 				row.Bytes, row.PeakQueue, row.Marks = 1<<40, unit.Size(random.IntN(9)), random.Int64N(4)/3
 				added = append(added, row)
-				s.add(&row)
+				s.parts[row.Port*row.Port%shards].add(int32(row.Port), -1, &row.Counters, &row.Incidents)
 			}
 		}
 		if err := s.finish(1000 * firstInterval); err != nil {

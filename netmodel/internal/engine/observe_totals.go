@@ -28,13 +28,13 @@ func (m *measurements) addStall(port int32, cause uint16, time unit.Time) {
 }
 
 // recentCause returns the ID of the port that has stalled o most since the last call, or -1.
-func (m *measurements) recentCause(o *port) int {
-	cause, longest := -1, unit.Time(0)
-	for s := m.stalls[o.id]; s != nil; s = s.next {
-		if s.recent > longest {
-			cause, longest = int(o.peer.ports[s.cause].id), s.recent
+func (s *shard) recentCause(o *port) int32 {
+	cause, longest := int32(-1), unit.Time(0)
+	for stall := s.net.measured.stalls[o.id]; stall != nil; stall = stall.next {
+		if stall.recent > longest {
+			cause, longest = s.firstPort[o.peerID]+int32(stall.cause), stall.recent
 		}
-		s.recent = 0
+		stall.recent = 0
 	}
 	return cause
 }
@@ -74,9 +74,12 @@ func (n *Network) leaveTotalsInPorts(series *series) {
 	for id := range n.ports {
 		n.ports[id].counters = model.Counters{}
 	}
-	for i := range series.used {
-		row := series.rows.at(i)
-		n.ports[row.port].counters.Add(row.Counters)
+	for k := range series.parts {
+		part := &series.parts[k]
+		for i := range part.used {
+			row := part.rows.at(i)
+			n.ports[row.port].counters.Add(row.Counters)
+		}
 	}
 }
 

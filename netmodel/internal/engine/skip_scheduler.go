@@ -19,6 +19,8 @@ const (
 	simulatedShare, skippedShare = 128, 2
 	// These bound the funds, and so what past gains can pay for once the traffic has changed.
 	baseFunds, fundsPerPort = 1 << 20, 64
+	// manySets is from how many frozen sets on their events would keep several threads busy.
+	manySets = 32
 	// smallCost is the most that may be spent on pictures at once without having been saved up.
 	smallCost = 256
 )
@@ -117,6 +119,12 @@ func (k *skipper) stopAt(limit unit.Time) {
 	if k.frozen > 0 {
 		k.reached = limit
 		k.catchUp(limit)
+	}
+	// Frozen sets run one after another. If there are many, those that do not repeat are better off in the windows.
+	for i := 1; i < len(k.sets) && k.workers != nil && k.frozen >= manySets; i++ {
+		if set := k.sets[i]; set.isFrozen && set.steadyUntil < limit {
+			k.thaw(set, limit)
+		}
 	}
 }
 
