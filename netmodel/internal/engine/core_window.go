@@ -104,6 +104,28 @@ func (w *windows) advance(limit unit.Time) (reached unit.Time, events int) {
 	return reached, events
 }
 
+// runAll handles all events from start up to limit, and returns how many there were.
+func (w *windows) runAll(start, limit unit.Time) (events int) {
+	if len(w.shards) == 1 { // which spares a window of a few events much of its time
+		for s := w.shards[0]; ; events += s.handledEvents {
+			start = max(s.calendar.EarliestDay(), start)
+			if start >= limit {
+				return events
+			}
+			end := min(s.calendar.EndOfDay(start), limit)
+			s.run(start, end)
+			start = end
+		}
+	}
+	for start = max(w.nextStart(), start); start < limit; start = max(w.nextStart(), start) {
+		end := min(w.endOfWindow(start), limit)
+		w.runWindow(start, end)
+		start, events = end, events+w.lastEvents
+	}
+	w.deliverMail(limit)
+	return events
+}
+
 // endOfWindow returns the latest end for a window with the given start.
 func (w *windows) endOfWindow(start unit.Time) unit.Time { return w.shards[0].calendar.EndOfDay(start) }
 

@@ -53,16 +53,10 @@ func (k *skipper) takeEvents(set *flowSet) {
 
 // runAlone handles the events of the set that is in the calendars, up to a time.
 func (k *skipper) runAlone(set *flowSet, to unit.Time) {
-	for set.now < to {
-		start := max(k.nextStart(), set.now)
+	if set.now < to {
+		k.countEvents(k.runAll(set.now, to))
 		set.now = to
-		if start < to {
-			set.now = min(k.endOfWindow(start), to)
-			k.runWindow(start, set.now)
-			k.countEvents()
-		}
 	}
-	k.deliverMail(set.now)
 }
 
 // findPeriod runs a set until the pictures first and last show a period that fits at least once more before a time. It

@@ -97,7 +97,7 @@ func (k *skipper) advance(limit unit.Time) (reached unit.Time, events int) {
 			break
 		}
 		k.runWindow(start, end)
-		k.countEvents()
+		k.countEvents(k.lastEvents)
 		if k.frozen > 0 && k.thawDisturbed(start) {
 			continue
 		}
@@ -221,9 +221,9 @@ func (k *skipper) thawDisturbed(start unit.Time) (any bool) {
 	return any
 }
 
-// countEvents counts those of the window that has just run.
-func (k *skipper) countEvents() {
-	k.handled, k.funds = k.handled+k.lastEvents, min(k.funds+k.lastEvents, k.mostFunds)
+// countEvents counts events that have been handled.
+func (k *skipper) countEvents(events int) {
+	k.handled, k.funds = k.handled+events, min(k.funds+events, k.mostFunds)
 }
 
 // spend pays for work that takes as long as so many events.

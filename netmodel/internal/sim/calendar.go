@@ -213,10 +213,14 @@ func (c *Calendar) detach(place uint64) Day {
 	d := c.wheel[place]
 	if d.events > 0 {
 		c.wheel[place] = Day{}
-		c.filled[place/64] &^= 1 << (place % 64)
-		c.filledDays--
+		c.markEmpty(place)
 	}
 	return d
+}
+
+func (c *Calendar) markEmpty(place uint64) {
+	c.filled[place/64] &^= 1 << (place % 64)
+	c.filledDays--
 }
 
 // putBackFrom adds the events of a detached day again, except for those before end, which it returns.
@@ -300,24 +304,40 @@ func (c *Calendar) Chunks(kinds KindSet) iter.Seq[[]Event] {
 
 // Remove removes the events for which takes reports true. It calls that once for each event of the given kinds.
 func (c *Calendar) Remove(kinds KindSet, takes func(*Event) bool) {
-	keepOthers := func(events []Event) {
-		for i := range events {
-			if e := &events[i]; kinds>>e.Kind()&1 == 0 || !takes(e) {
-				c.Add(*e)
+	for place := range c.filledPlaces {
+		d := &c.wheel[place]
+		// From the newest event to the oldest, so that the one which fills a hole has been asked about.
+		for at, count := d.newest, int((d.events-1)%chunkEvents+1); at != nil; count = chunkEvents {
+			events := at.events[:count]
+			at = at.older
+			for i := len(events) - 1; i >= 0; i-- {
+				if e := &events[i]; kinds>>e.Kind()&1 != 0 && takes(e) {
+					*e = c.shorten(d)
+				}
 			}
 		}
-	}
-	for place := range c.filledPlaces {
-		d := c.detach(place)
-		for events := range d.Chunks {
-			keepOthers(events)
+		if d.events == 0 {
+			c.markEmpty(place)
 		}
-		c.Recycle(d)
 	}
 	if c.hasOutside(kinds) {
 		// The heap is built again in its own room, and never reaches an event that has yet to be read.
 		outside := c.outside
 		c.outside, c.outsideKinds = outside[:0], [Kinds]int{}
-		keepOthers(outside)
+		for i := range outside {
+			if e := &outside[i]; kinds>>e.Kind()&1 == 0 || !takes(e) {
+				c.addOutside(*e)
+			}
+		}
 	}
+}
+
+// shorten removes and returns the newest event of a day.
+func (c *Calendar) shorten(d *Day) Event {
+	d.events--
+	last := d.newest
+	if d.events%chunkEvents == 0 {
+		d.newest, last.older, c.spare = last.older, c.spare, last
+	}
+	return last.events[d.events%chunkEvents]
 }

@@ -49,8 +49,12 @@ func (e *Event) LiesBefore(other *Event) bool {
 
 // Sort returns the batch for events whose times lie in [start, end). It is valid until the next call.
 func (s *Sorter) Sort(due Day, start, end unit.Time) []Event {
-	count := due.Len()
-	if count <= fewEvents {
+	switch count := due.Len(); {
+	case count == 1:
+		batch := s.batch[:2]
+		batch[0], batch[1].At = due.newest.events[0], Never
+		return batch
+	case count <= fewEvents:
 		return s.sortFew(due.newest.events[:count])
 	}
 	return s.sortMany(due, start, end)
