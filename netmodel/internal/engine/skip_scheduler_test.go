@@ -16,7 +16,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-var skipCases = flag.Int("cases", 250, "how many random cases of long messages to hold to the reference scheduler")
+var skipCases = flag.Int("cases", 600, "how many random cases of long messages to hold to the reference scheduler")
 
 // skippableSettings returns a fabric whose steady state can be skipped, with small packets so that periods are many.
 func skippableSettings(r *rand.Rand) string {
@@ -40,7 +40,8 @@ func skippableSettings(r *rand.Rand) string {
 				pick(r, " flow.control=pfc", " flow.control=pfc pfc.xoff=3kB", " flow.control=pfc pfc.xoff=9kB", " flow.control=none", " switch.buffer=9kB") +
 				pick(r, " transport.recovery=go-back-n", " transport.recovery=selective", " transport.recovery=selective transport.window=6kB", "") +
 				pick(r, "", " transport.ack_every=1", " transport.ack_every=3") + pick(r, "", " transport.ack_size=125") +
-				pick(r, "", "", " transport.timeout=12us", " transport.timeout=12us transport.timer=fixed transport.retries=1") +
+				pick(r, "", "", " transport.timeout=12us", " transport.timeout=12us transport.timer=fixed transport.retries=1",
+					" transport.timeout=2us transport.timer=fixed transport.retries=2") +
 				pick(r, "", "", " rate.control=dcqcn ecn.min=3kB dcqcn.rate_timer=1us dcqcn.rate_ai=20Gbps dcqcn.decrease_timer=1us",
 					" rate.control=dcqcn dcqcn.variant=paper ecn.min=3kB dcqcn.rate_timer=1us dcqcn.rate_ai=20Gbps", " rate.control=ib-cc ibcc.timer=1")
 		}
@@ -63,13 +64,35 @@ func longSends(r *rand.Rand, hosts int) []send {
 	return sends
 }
 
+// congestionTrees returns a fabric with FIFOs, and traffic in which some trees of congestion last while others come and
+// go in the same switches. Blame then ties the state of one link to that of another.
+func congestionTrees(r *rand.Rand) (string, []send) {
+	sends := make([]send, 6+r.IntN(20))
+	for i := range sends {
+		sends[i] = send{
+			at: pick(r, 0, unit.Time(r.IntN(60e6))), src: r.IntN(12), dst: pick(r, 0, 5, r.IntN(12), r.IntN(12)),
+			bytes: pick(r, unit.Size(r.IntN(20_000)), unit.Size(r.IntN(60_000)), unit.Size(r.IntN(300_000))),
+		}
+	}
+	return pick(r, "topology.kind=leaf-spine topology.leaves=2 topology.spines=3 topology.hosts_per_leaf=6",
+		"topology.kind=leaf-spine topology.leaves=3 topology.spines=2 topology.hosts_per_leaf=4") +
+		" packet.mtu=1000 link.delay=20ns switch.latency=0 series.interval=1ms" + pick(r, " switch.buffer=4kB", " switch.buffer=12kB") +
+		pick(r, "", " host.type.0.hosts=0,3,5,7 host.type.0.rate=25Gbps"), sends
+}
+
 // The reference scheduler takes no shortcut. Each must be taken in a fair number of cases, or this would prove nothing.
-func TestShortcutsAgreeWithTheReference(t *testing.T) {
-	inCases := map[string]int{}
-	for seed := range *skipCases {
+func TestRandomLongMessagesAgreeWithTheReference(t *testing.T) {
+	inCases, cases := map[string]int{}, *skipCases
+	if testing.Short() {
+		cases = 40
+	}
+	for seed := range cases {
 		r := rand.New(rand.NewPCG(uint64(seed), 1))
 		settings := skippableSettings(r)
 		sends := longSends(r, newNetwork(t, settings).Topology().Hosts())
+		if seed%4 == 0 {
+			settings, sends = congestionTrees(r)
+		}
 		want := newTrial(t, settings, sends)
 		want.runWith(t, newReference(want.net))
 		got := newTrial(t, settings, sends).run(t, pick(r, 1, 1, 2, 3), pick(r, 0, parallelEvents), pick(r, 2, 2, wholeMessages))
@@ -82,7 +105,7 @@ func TestShortcutsAgreeWithTheReference(t *testing.T) {
 	}
 	for _, name := range shortcutNames {
 		t.Logf("%s: in %d cases", name, inCases[name])
-		if inCases[name] < *skipCases/25 {
+		if inCases[name] < max(cases/25, 1) {
 			t.Errorf("only %d cases have the shortcut %q", inCases[name], name)
 		}
 	}
