@@ -12,8 +12,8 @@ import "unsafe"
 func Prefetch(p unsafe.Pointer, bytes uintptr)
 
 // PrefetchNamed starts to fetch one cache line of a pool for each of count keys, which lie stride bytes apart. If a key
-// has the wanted bits under the mask, its low 32 bits are the number of the line, and otherwise that is 0. count must be
-// positive. The loop has no branch to mispredict.
+// has the wanted bits under the mask, its low 32 bits are the number of the line, and otherwise that is 0. count must
+// be positive. The loop has no branch to mispredict.
 //
 //go:noescape
 func PrefetchNamed(pool unsafe.Pointer, keys *uint64, stride, count uintptr, mask, wanted uint64)

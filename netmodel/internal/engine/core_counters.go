@@ -92,8 +92,8 @@ func sortPorts(ids []int32, ports int) {
 	}
 }
 
-// takeCounters takes what a port has counted up to now. A packet's time is counted when it starts, and a stall's when it
-// ends, so both must be split at now. The rest stays in the port for the next collection.
+// takeCounters takes what a port has counted up to now. A packet's time is counted when it starts, and a stall's when
+// it ends, so both must be split at now. The rest stays in the port for the next collection.
 func (s *shard) takeCounters(o *port, now unit.Time, taken *model.Counters) {
 	s.publish(o)
 	busyLeft, stalledLeft := max(o.freeAt-now, 0), unit.Time(0)

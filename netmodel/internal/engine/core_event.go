@@ -37,11 +37,12 @@ const _ = uint(sim.Kinds - eventKinds)
 type packetSummary uint64
 
 const (
-	noSummary    packetSummary = iota << 32 // the switch must read the packet
-	fullData                                // data of the full wire size, which is no port's victim
-	shortData                               // the same with any other size
-	victimData                              // data that is a victim of some port, and may have to pass the blame on
-	smallControl                            // a control packet of the size of an ACK
+	noSummary  packetSummary = iota << 32 // the switch must read the packet
+	fullData                              // data of the full wire size, which is no port's victim
+	shortData                             // the same with any other size
+	victimData                            // data that is a victim of some port, and may have to pass the blame on
+	// Of all summaries, only smallControl has its bit.
+	smallControl // a control packet of the size of an ACK
 
 	summaryMask packetSummary = 7 << 32
 )

@@ -54,16 +54,18 @@ type Network struct {
 
 // fabricState holds the state of all nodes, in arrays that can be reached without reading a node.
 type fabricState struct {
-	nodes     []node // numbered as in the topology, with the hosts first
-	allHosts  []Host
-	hosts     uint32  // how many there are
-	hostPorts int32   // how many ports they have, which come first
+	nodes     []node  // numbered as in the topology, with the hosts first
+	allHosts  []Host  // numbered likewise
+	hosts     uint32  // how many hosts there are
+	hostPorts int32   // how many ports they have
 	firstPort []int32 // by node: the ID of its first port
 	ports     []port  // indexed by port ID, node by node
-	// These are by port ID, and nil in a creditOnly fabric. They lie apart from the portExtra, since PFC needs them often.
+	allLanes  []lane  // port by port
+
+	// These are indexed by port ID, and nil in a creditOnly fabric. They lie apart from the portExtra, since PFC needs
+	// them often.
 	newIncidents []model.Incidents // since the last collect
 	lastSignalAt []unit.Time       // when the port's last signal will have left
-	allLanes     []lane            // port by port
 }
 
 // inHost reports whether a port is a host's own.
@@ -79,25 +81,15 @@ type packetRules struct {
 	// skips the tests for all the others, and ports have no portExtra.
 	creditOnly bool
 	// treeFastPath means a treePolicy, one ordinary lane, no underruns and no log of hops. A packet is then routed
-	// without routePacket.
+	// without routeInGeneral.
 	treeFastPath bool
-	// hasRoutes means that, moreover, all packets of a flow take one path, which findRoute works out at its source.
-	hasRoutes bool
-	routeBits uint8 // the bits for each output in a route
-	routeMask route // the lowest routeBits bits
-	// singleLane means that arrivals have a packetSummary: there is one ordinary lane, and no mechanism that must see
-	// every packet. See switch_passthrough.go.
-	singleLane bool
-	// singleOutputLane and singleFIFOs each add to singleLane what the short branches of one architecture need. The first
-	// is output queues without credits. The second is creditOnly, no VOQs, and switches of at most 64 ports.
-	singleOutputLane, singleFIFOs bool
-	// streams adds to singleLane a transport with ACKs; see nic_stream.go.
-	streams bool
-	// losesNothing adds to streams that no packet is ever lost, overtaken or timed out, so that none needs a record.
-	losesNothing bool
+	routeBits    uint8 // the bits for each output in a route
+	routeMask    route // the lowest routeBits bits
+	shortcutRules
 	// These are copies of the keys pfc.xoff, pfc.hysteresis and ecn.min.
 	xoff, hysteresis, ecnMin unit.Size
-	dynamicVLs               bool // lanes are bound to destinations on demand; see switch_voqnet.go
+
+	dynamicVLs bool // lanes are bound to destinations on demand; see switch_voqnet.go
 	// scheduled means that each link has an arbiter, because there are several classes or the switches are
 	// hierarchical.
 	scheduled, hierarchical bool

@@ -8,7 +8,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// This file holds the output port that hosts and switches share: how it sends a packet, and when it is stalled.
+// This file holds the output port that hosts and switches share: when it is woken, and when it is stalled.
 
 // A port is the sending end of a link, in a host or a switch. It takes two cache lines, and a packet that does not wait
 // needs only the first.
@@ -17,7 +17,7 @@ type port struct {
 	freeAt  unit.Time          // when the current packet's last byte will have left
 	waiting laneSet            // lanes that have a packet to send
 	queued  unit.Size          // bytes in the node that wait for this port
-	// These count the packets of the two usual sizes that are not in counters yet; see port.publish.
+	// These count the packets of the two usual sizes that are not in counters yet; see shard.publish.
 	fullPackets, smallControlPackets uint32
 
 	readingQueue    int32  // in an input-queued switch, the queue that the current packet came from
@@ -65,111 +65,6 @@ type portExtra struct {
 // canSend reports whether a packet of so many bytes has credits on lane l. A paused lane has none.
 func (o *port) canSend(l *lane, wire unit.Size) bool { return o.toHost || l.credits >= wire }
 
-// transmit starts packet id on lane l of a port that is idle at now. It takes the credits and queues the arrival, or
-// loses the packet to a link error. The packet then belongs to the next node, so the caller must not touch it again.
-func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
-	p := &s.packets[id]
-	if s.linksSleep && !s.inHost(o) { // a host has woken its link itself
-		now = s.wake(o, now)
-		p.noteWait(o, now)
-	}
-	wire := unit.Size(p.wire)
-	length := s.occupy(o, wire, now)
-	if p.kind == dataPacket {
-		o.nextLane = p.lane + 1
-	}
-	summary := noSummary
-	if s.singleLane {
-		summary = s.summarize(p)
-	} else if s.isLostOnLink(u, o, id, now) {
-		return
-	}
-	if s.flowControl == credits && !o.toHost && p.kind == dataPacket {
-		l.credits -= wire
-	}
-	s.launch(o, now+o.link.Arrival(length), sim.NewKey(0, 0, int(p.lane), uint64(summary)|uint64(id)), p.route)
-}
-
-// transmitData is transmit for data in a singleLane fabric. The caller takes the credits.
-func (s *shard) transmitData(o *port, p *packet, id int32, now unit.Time) {
-	length, summary := o.link.FullTime, fullData
-	if unit.Size(p.wire) == s.links.fullWire {
-		o.freeAt = now + length
-		o.fullPackets++
-		o.endStall(now)
-	} else {
-		length, summary = s.occupy(o, unit.Size(p.wire), now), shortData
-	}
-	if p.blame < 0 {
-		summary = victimData
-	}
-	at, key := now+o.link.Arrival(length), sim.NewKey(arrivalEvent, int(o.peerPort), 0, uint64(summary)|uint64(id))
-	if o.leavesShard || !s.calendar.TryAdd(at, key, o.peerID, p.route) { // shard.launch, written out
-		s.sendOver(o, sim.Event{At: at, Key: key, Node: o.peerID, Cargo: p.route})
-	}
-}
-
-// summarize returns the summary of a packet in a singleLane fabric.
-func (s *shard) summarize(p *packet) packetSummary {
-	switch wire := unit.Size(p.wire); {
-	case p.kind != dataPacket && wire == s.links.controlWire:
-		return smallControl
-	case p.kind != dataPacket:
-		return noSummary
-	case p.blame < 0:
-		return victimData
-	case wire == s.links.fullWire:
-		return fullData
-	}
-	return shortData
-}
-
-// launch queues the arrival of a packet at the far end of a port's link, which then owns the packet.
-func (s *shard) launch(o *port, at unit.Time, laneAndArg uint64, rest route) {
-	key := sim.NewKey(arrivalEvent, int(o.peerPort), 0, laneAndArg)
-	if o.leavesShard || !s.calendar.TryAdd(at, key, o.peerID, rest) {
-		s.sendOver(o, sim.Event{At: at, Key: key, Node: o.peerID, Cargo: rest})
-	}
-}
-
-// occupy has an idle port send so many bytes from now on, and returns for how long that keeps it busy.
-func (s *shard) occupy(o *port, wire unit.Size, now unit.Time) (length unit.Time) {
-	switch wire {
-	case s.links.fullWire:
-		length = o.link.FullTime
-		o.fullPackets++
-	case s.links.controlWire:
-		length = o.link.ControlTime
-		o.smallControlPackets++
-	default:
-		length = o.link.Serialization(wire)
-		o.counters.Bytes += wire
-		o.counters.Packets++
-		o.counters.Busy += length
-	}
-	o.freeAt = now + length
-	o.endStall(now)
-	return length
-}
-
-// isLostOnLink decides whether a link error destroys the packet that port o has just started, and if so drops it. It
-// also writes the log of hops.
-func (s *shard) isLostOnLink(u *node, o *port, id int32, now unit.Time) bool {
-	if o.link.ErrorRate == 0 || u.lossRandom.Float() >= o.link.ErrorRate {
-		if s.logsHops {
-			if hop := s.logHop(o, id, now); hop != nil {
-				hop.End = o.freeAt
-			}
-		}
-		return false
-	}
-	if p := &s.packets[id]; s.dynamicVLs && p.kind == dataPacket && !o.toHost {
-		s.bindingOf(u, o, p.lane).bytes -= unit.Size(p.wire)
-	}
-	s.drop(o, id, model.DropError, now) // a link resynchronizes its credits, so a lost packet takes none
-	return true
-}
-
 // wakeWhenFree makes sure that a busy port gets a sentEvent when its packet has left.
 func (u *node) wakeWhenFree(o *port) {
 	if !o.sentEventQueued {
@@ -177,6 +72,7 @@ func (u *node) wakeWhenFree(o *port) {
 	}
 }
 
+// queueSentEvent is wakeWhenFree for a port that has no sentEvent queued.
 func (u *node) queueSentEvent(o *port) {
 	o.sentEventQueued = true
 	s, key := u.shard, sim.NewKey(sentEvent, int(o.index), 0, 0)
@@ -241,12 +137,10 @@ func (s *shard) laneReopened(o *port, l *lane, number int, cause uint16, wasShor
 	}
 }
 
-// sendControl starts a control packet now or, if the port is busy, schedules it right behind the current packet.
-// Control packets have priority and never lack credits, so no arbitration is needed.
-func (s *shard) sendControl(u *node, o *port, id int32, now unit.Time) {
-	s.activate(o)
-	if s.linksSleep {
-		now = s.wake(o, now)
+// bit returns 1 for true, and 0 for false. Conditions that are combined as bits take one branch between them.
+func bit(b bool) int64 {
+	if b {
+		return 1
 	}
-	s.transmit(u, o, &u.lanes[int(o.index)*s.lanes+s.plan.control], id, max(now, o.freeAt))
+	return 0
 }

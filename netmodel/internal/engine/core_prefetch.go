@@ -34,11 +34,14 @@ func (s *shard) runWithPrefetch(batch []sim.Event) {
 	}
 }
 
-// prefetchFor prefetches the packets that the events of a stage name, and at hosts their headers. Hosts and switches lie
-// apart in a long batch, so one event speaks for the stage.
+// prefetchFor prefetches the packets that the events of a stage name, and at hosts their headers. Hosts and switches
+// lie apart in a long batch, so one event speaks for the stage.
 func (s *shard) prefetchFor(events []sim.Event) {
+	if events[0].At == sim.Never && len(events) > 1 { // an end mark
+		events = events[1:]
+	}
 	switch {
-	case events[min(bit(events[0].At == sim.Never), int64(len(events)-1))].Node < s.hosts:
+	case events[0].Node < s.hosts:
 		s.prefetchPackets(events, 0, true)
 	case s.hasRoutes: // a switch reads a control packet only if that has to queue
 		s.prefetchPackets(events, smallControl, false)
@@ -46,6 +49,9 @@ func (s *shard) prefetchFor(events []sim.Event) {
 		s.prefetchPackets(events, 0, false)
 	}
 }
+
+// These fail to compile unless the two kinds of events that name a packet differ only in their lowest bit.
+const _, _ = uint(sentEvent^arrivalEvent) - 1, 1 - uint(sentEvent^arrivalEvent)
 
 // prefetchPackets prefetches the packets that some events name, unless they have a summary that is to be left out.
 func (s *shard) prefetchPackets(events []sim.Event, leftOut packetSummary, withHeaders bool) {

@@ -20,9 +20,9 @@ import (
 type Options struct {
 	// Threads is the most threads to use; 0 means 1.
 	Threads int
-	// Checkpoint, if set, is called every few milliseconds of work, while no Program runs. Everything before now has
-	// happened, and nothing later has. delivered is the payload delivered so far, in the warm-up too. An error ends the
-	// run, and Run returns it.
+	// Checkpoint, if set, is called every few milliseconds of work, while no Program runs. The programs have seen all
+	// that happens before now, and nothing later. delivered is the payload delivered so far, in the warm-up too, though
+	// it may lag behind for messages whose packets are being skipped. An error ends the run, and Run returns it.
 	Checkpoint func(now unit.Time, delivered unit.Size) error
 	// Series, if set, receives the ports' samples in batches, ordered by time and port. It must not keep the slice.
 	Series func([]model.Sample) error
@@ -31,7 +31,8 @@ type Options struct {
 	// Hops, if set, receives the hops that the packets.* keys select, in batches ordered by time and port. It must not
 	// keep the slice.
 	Hops func([]model.Hop) error
-	// Ports, if set, receives the ports of the Outcome in batches, and the Outcome has none. It must not keep the slice.
+	// Ports, if set, receives the ports of the Outcome in batches, and the Outcome has none. It must not keep the
+	// slice.
 	Ports func([]model.Port) error
 	// NoShortcuts simulates every packet, by the general handlers. It is slow, and serves to check the shortcuts.
 	NoShortcuts bool

@@ -35,13 +35,33 @@ var shortcutNames = [shortcuts]string{
 	setDisturbed:        "frozen set was disturbed",
 }
 
+// shortcutRules say which shortcuts the packet path takes. All are false in a run without any.
+type shortcutRules struct {
+	// hasRoutes adds to treeFastPath that all packets of a flow take one path, which findRoute works out at its source.
+	hasRoutes bool
+	// singleLane means that there is one ordinary lane, and no mechanism that must see every packet. Arrivals then have
+	// a packetSummary.
+	singleLane bool
+	// singleOutputLane adds to singleLane output queues, no credits and no underruns; see switch_singlelane_output.go.
+	singleOutputLane bool
+	// singleFIFOs adds to singleLane creditOnly, no VOQs, and switches whose requests fit one word; see
+	// switch_singlelane_input.go.
+	singleFIFOs bool
+	// streams adds to singleLane a transport with ACKs; see nic_stream.go.
+	streams bool
+	// losesNothing adds to streams that no packet is ever lost, overtaken or timed out, so that none needs a record.
+	losesNothing bool
+}
+
 // chooseShortcuts turns on those of the packet path that the fabric allows.
 func (n *Network) chooseShortcuts() {
 	c := n.config
 	n.hasRoutes = n.treeFastPath && !n.reorders
 	n.singleLane = n.plan.ordinary == 1 && n.isolation.newSwitch == nil && !n.scheduled && !n.linksSleep &&
-		!n.dynamicVLs && !n.logsHops && !c.LinksLose() && c.Switch.Speedup <= 0 && n.links.fullWire > n.links.controlWire
-	n.singleOutputLane = n.singleLane && n.architecture.kind == outputQueuedNode && n.flowControl != credits && !n.links.underruns
+		!n.dynamicVLs && !n.logsHops && !c.LinksLose() && c.Switch.Speedup <= 0 &&
+		n.links.fullWire > n.links.controlWire
+	n.singleOutputLane = n.singleLane && n.architecture.kind == outputQueuedNode && n.flowControl != credits &&
+		!n.links.underruns
 	n.singleFIFOs = n.singleLane && n.creditOnly && !n.architecture.hasVOQs && n.mostSwitchPorts() <= 64
 	n.streams = n.singleLane && n.transport != nil && n.recovery != noRecovery
 	n.losesNothing = n.streams && !c.Lossy() && !n.reorders && n.transport.minRTO == 0

@@ -10,10 +10,11 @@ import (
 // This file advances simulated time in windows of one lookahead, within which nodes cannot affect each other. It is a
 // conservative parallel discrete-event simulation.
 
-// A scheduler decides in which order nodes handle their events. The tests hold
-// a second one, with a single queue, whose results must be the same.
+// A scheduler decides in which order nodes handle their events. The tests hold one with a single queue and no
+// shortcuts, whose results must be the same.
 type scheduler interface {
-	// next returns the time of the earliest event, or sim.Never. If that is before bound, any time before bound will do.
+	// next returns the time of the earliest event, or sim.Never. If that is before bound, any time before bound will
+	// do.
 	next(bound unit.Time) unit.Time
 	// advance handles the events before a time that it chooses, which is no later than limit, but may put off some that
 	// no program can notice. It returns that time and the number of events. Nothing is then in transit between shards.
@@ -36,19 +37,20 @@ const (
 	longestWindow = 10 * unit.Microsecond
 )
 
-// windows is the scheduler of every real run. It advances all nodes by one lookahead at a time, and jumps over time in
-// which nothing happens.
+// windows is the scheduler of a real run, by itself or under a skipper. It advances all nodes by one day of their
+// calendars at a time, which is at most a lookahead, and jumps over the days in which nothing happens.
 type windows struct {
-	net            *Network
-	shards         []*shard
-	workers        *shardWorkers // nil with one shard
-	parallelEvents int           // the constant, unless a test changes it
-	inTransit      bool          // the shards have mail for each other
-	lastEvents     int           // the events of the previous window, as a forecast for the next
+	net     *Network
+	shards  []*shard
+	workers *shardWorkers // nil with one shard
+	// These are the constants, unless a test changes them.
+	parallelEvents, advanceEvents int
+	inTransit                     bool // the shards have mail for each other
+	lastEvents                    int  // the events of the previous window, as a forecast for the next
 }
 
 func newWindows(n *Network) *windows {
-	w := &windows{net: n, shards: n.shards, parallelEvents: parallelEvents}
+	w := &windows{net: n, shards: n.shards, parallelEvents: parallelEvents, advanceEvents: advanceEvents}
 	if len(n.shards) > 1 {
 		w.workers = newShardWorkers(n.shards)
 	}
@@ -92,7 +94,7 @@ func (w *windows) onlyCreditsLeft() bool {
 func (w *windows) catchUp(unit.Time) {}
 
 func (w *windows) advance(limit unit.Time) (reached unit.Time, events int) {
-	for start := w.nextStart(); max(start, reached) < limit && events < advanceEvents; start = w.nextStart() {
+	for start := w.nextStart(); max(start, reached) < limit && events < w.advanceEvents; start = w.nextStart() {
 		reached = min(w.endOfWindow(start), limit)
 		w.runWindow(start, reached)
 		events += w.lastEvents

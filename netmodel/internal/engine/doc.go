@@ -15,6 +15,7 @@
 //     writes the running host's ports and that host's end of each flow and message.
 //   - host_ has what lies between a [Program] and the NIC: cores, memory, the bus and their delays. It writes the
 //     running host and the messages in it.
+//   - skip_ has the scheduler that skips steady state. It runs between windows, and may read and write any node.
 //   - observe_ has what is only reported: totals, series, blame, ideal times, energy and logs. It writes its own
 //     fields of packets, lanes and messages, but never anything that decides when or where a packet moves, and it
 //     draws no random number.
@@ -32,6 +33,8 @@
 //     or to the receiver, or is fixed before the first packet leaves.
 //   - Events are ordered by time, kind, port, lane and argument, never by when they were queued. A node handles all
 //     events of an instant before it arbitrates.
+//   - A shortcut gives the result of the general handlers; see core_shortcuts.go. A new mechanism must turn off those
+//     that do not know of it, in chooseShortcuts and canSkip.
 //   - Whatever reads several nodes runs between windows, at fixed simulated times; see core_run.go.
 //
 // # Names
@@ -53,6 +56,7 @@
 //	congestion control              package cc; nic_congestion.go calls it
 //	ACKs, loss recovery, the RTO    nic_receiver.go, nic_recovery.go, nic_rto.go
 //	a new counter of a port         model.Counters or model.Incidents and its Add; count it through port.counters
-//	                                or shard.incidents; pack it in observe_series.go
+//	                                or shard.incidents; add it to the pictures in skip_state.go
+//	what a long message changes     skip_state.go
 //	a new key's names               core_mechanisms.go
 package engine

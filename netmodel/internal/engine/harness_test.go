@@ -178,12 +178,29 @@ func (r *trial) run(t fataler, threads, parallelEvents, wholeMessages int) *tria
 	}
 	k := newSkipper(w)
 	if wholeMessages == 2 {
-		k.census.leastTime, k.funds = 1, k.mostFunds
+		k.census.leastTime, k.funds, k.advanceEvents = 1, k.mostFunds, 10
 		for _, s := range r.net.shards {
 			s.longMessage = 2
 		}
 	}
-	return r.runWith(t, k)
+	return r.runWith(t, checkedSkipper{k, t})
+}
+
+// A checkedSkipper fails if a program has run ahead of the time that an advance returns. Rows would then be handed over
+// out of order.
+type checkedSkipper struct {
+	*skipper
+	t fataler
+}
+
+func (c checkedSkipper) advance(limit unit.Time) (unit.Time, int) {
+	reached, events := c.skipper.advance(limit)
+	for i := range c.net.allHosts {
+		if last := c.net.allHosts[i].lastProgramCall; last > reached {
+			c.t.Fatal("the program of host ", i, " was called at ", last, ", but the run has only reached ", reached)
+		}
+	}
+	return reached, events
 }
 
 func simulate(t fataler, settings string, sends ...send) *trial {

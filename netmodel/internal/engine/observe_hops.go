@@ -86,7 +86,7 @@ func (n *Network) flushHops(observe func([]model.Hop) error, before unit.Time) e
 	return err
 }
 
-// logHops turns the log on, and must come before start. It turns the treeFastPath off, since only routePacket notes
+// logHops turns the log on, and must come before start. It turns the treeFastPath off, since only routeInGeneral notes
 // when a packet became ready.
 func (n *Network) logHops() {
 	n.hops, n.logsHops, n.treeFastPath = newHopFilter(n.config.Packets), true, false

@@ -96,7 +96,8 @@ func (s *seriesRows) find(port int32) *seriesRow {
 	return nil
 }
 
-// mergeInto adds a row to an earlier one of its port, which takes over its incidents. It reports false if earlier is nil.
+// mergeInto adds a row to an earlier one of its port, which takes over its incidents. It reports false if earlier is
+// nil.
 func (s *seriesRows) mergeInto(earlier, row *seriesRow) bool {
 	if earlier == nil {
 		return false

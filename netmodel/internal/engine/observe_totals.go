@@ -131,7 +131,8 @@ func (n *Network) report(out *model.Outcome, observe func([]model.Port) error) e
 
 // describePort fills in all of an empty Port but its sleep and energy.
 func (n *Network) describePort(p *model.Port, u *node, o *port) {
-	p.ID, p.FromNode, p.FromPort, p.ToNode, p.ToPort = int(o.id), int(u.id), int(o.index), int(o.peerID), int(o.peerPort)
+	p.ID, p.FromNode, p.FromPort = int(o.id), int(u.id), int(o.index)
+	p.ToNode, p.ToPort = int(o.peerID), int(o.peerPort)
 	p.Counters, p.StalledBy = o.counters, -1
 	if !n.creditOnly {
 		p.Incidents = n.measured.incidents[o.id]

@@ -84,7 +84,8 @@ func (k *skipper) findPeriod(set *flowSet, to unit.Time) bool {
 }
 
 // searchPeriod is findPeriod for a period of any length. It takes pictures at instants that follow the packets of one
-// host, and compares each with an earlier one that it renews at ever longer distances, as in Brent's detection of cycles.
+// host, and compares each with an earlier one that it renews at ever longer distances, as in Brent's detection of
+// cycles.
 func (k *skipper) searchPeriod(set *flowSet, to unit.Time) bool {
 	leastTime := 3 * set.members[0].out.link.FullTime
 	for distance := 4; to-set.now > leastTime && k.mayPicture(set, to-set.now) && k.followHost(set, to); distance *= 4 {
@@ -146,7 +147,8 @@ func (k *skipper) repeats(set *flowSet, to unit.Time) bool {
 	return k.last.take(k, set, &k.first) && k.periodsBefore(to) > 0
 }
 
-// periodsBefore returns how often the period between the pictures fits before a time, and before the set's next RTO timer.
+// periodsBefore returns how often the period between the pictures fits before a time, and before the set's next RTO
+// timer.
 func (k *skipper) periodsBefore(to unit.Time) int64 {
 	return int64((min(to, k.last.firstFixedEvent) - k.last.now) / (k.last.now - k.first.now))
 }

@@ -32,13 +32,14 @@ type picture struct {
 	sets      []inFlow[ring.Set]
 	members   []memberReading
 
-	firstFixedEvent unit.Time
+	firstFixedEvent unit.Time // see isFixedEvent
 	// longestWait bounds how long its packets have waited for one port, and longestPacket their time on a link.
 	longestWait, longestPacket unit.Time
 	isIrregular                bool // it has something that cannot repeat, such as a lost packet
 	events                     []sim.Event
 }
 
+// A reading is where a number lies in the state, and its value when the picture was taken.
 type reading struct {
 	at    *int64
 	value int64
@@ -121,7 +122,8 @@ func (p *picture) clocksRepeat(earlier *picture, n *Network) bool {
 	}
 	forgotten := int64(max(earlier.now-memory, 0))
 	for i, clock := range p.clocks {
-		if moved := clock.value - earlier.clocks[i].value; moved != int64(period) && (moved != 0 || clock.value > forgotten) {
+		moved := clock.value - earlier.clocks[i].value
+		if moved != int64(period) && (moved != 0 || clock.value > forgotten) {
 			return false
 		}
 	}

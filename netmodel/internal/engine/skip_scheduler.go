@@ -19,7 +19,7 @@ const (
 	simulatedShare, skippedShare = 128, 2
 	// These bound the funds, and so what past gains can pay for once the traffic has changed.
 	baseFunds, fundsPerPort = 1 << 20, 64
-	// manySets is from how many frozen sets on their events would keep several threads busy.
+	// manySets is how many frozen sets have enough events between them to keep several threads busy.
 	manySets = 32
 	// smallCost is the most that may be spent on pictures at once without having been saved up.
 	smallCost = 256
@@ -37,14 +37,14 @@ type skipper struct {
 	sets     []*flowSet
 	freeSets []int32
 	owners   []int32
-	frozen   int // how many sets are
+	frozen   int // how many sets are frozen
 	// horizons has an event at each frozen set's horizon, whose Node is the set's index and Cargo its generation. It
 	// also has those of sets that have thawed since.
 	horizons sim.Heap
 
 	sideCalendars []*sim.Calendar // by shard: these take the place of the calendars while one set runs alone
-	first, last   picture
-	handled       int // the events of the current advance
+	first, last   picture         // at the start and the end of what may be a period
+	handled       int             // the events of the current advance
 }
 
 // canSkip reports whether a picture covers all the state of this fabric, and every flow has one path.
@@ -55,10 +55,11 @@ func (n *Network) canSkip() bool {
 		n.measured.monitor == nil && (b.MayRest || b.NewSender == nil && b.NewReceiver == nil)
 }
 
-// skipsByNode reports whether flows affect each other as soon as they share a node, and not only a link. They do through
-// a switch's shared buffer and its random numbers, and through a host's ACKs and its bus.
+// skipsByNode reports whether flows affect each other as soon as they share a node, and not only a link. They do
+// through a switch's shared buffer and its random numbers, and through a host's ACKs and its bus.
 func (n *Network) skipsByNode() bool { return !n.creditOnly || n.nodes[0].host.bus != nil }
 
+// newSkipper returns a skipper over the windows of a network that has been started.
 func newSkipper(w *windows) *skipper {
 	n := w.net
 	k := &skipper{windows: w, sets: []*flowSet{nil}, owners: make([]int32, len(n.ports))}
@@ -84,7 +85,9 @@ func (k *skipper) next(bound unit.Time) unit.Time {
 func (k *skipper) onlyCreditsLeft() bool { return k.frozen == 0 && k.windows.onlyCreditsLeft() }
 
 func (k *skipper) advance(limit unit.Time) (reached unit.Time, events int) {
-	for k.handled = 0; k.handled < advanceEvents; {
+	// A window that some shard has put off must be finished first, since the others are at its end already.
+	k.handled = 0
+	for isPutOff := false; isPutOff || k.handled < k.advanceEvents; {
 		start := min(max(k.nextStart(), k.reached), limit)
 		end := min(k.endOfWindow(start), limit)
 		if set := k.firstToThaw(); set != nil && set.horizon < end {
@@ -98,7 +101,8 @@ func (k *skipper) advance(limit unit.Time) (reached unit.Time, events int) {
 		}
 		k.runWindow(start, end)
 		k.countEvents(k.lastEvents)
-		if k.frozen > 0 && k.thawDisturbed(start) {
+		isPutOff = k.frozen > 0 && k.thawDisturbed(start)
+		if isPutOff {
 			continue
 		}
 		k.reached = end
@@ -168,6 +172,7 @@ func (k *skipper) freeze(set *flowSet) {
 	k.frozen++
 }
 
+// setHorizon gives a set a new horizon, and makes its former entry in horizons stale.
 func (k *skipper) setHorizon(set *flowSet, horizon unit.Time) {
 	set.horizon = horizon
 	set.generation++
@@ -207,18 +212,18 @@ func (k *skipper) thaw(set *flowSet, now unit.Time) {
 
 // thawDisturbed thaws the sets for which some shard has put off the window that has just started, and reports whether
 // there were any. That window must then be run again.
-func (k *skipper) thawDisturbed(start unit.Time) (any bool) {
+func (k *skipper) thawDisturbed(start unit.Time) (isPutOff bool) {
 	for _, s := range k.shards {
 		for _, index := range s.disturbedSets {
 			if set := k.sets[index]; set.isFrozen {
 				k.thaw(set, start)
 				s.shortcuts[setDisturbed]++
 			}
-			any = true
+			isPutOff = true
 		}
 		s.disturbedSets = s.disturbedSets[:0]
 	}
-	return any
+	return isPutOff
 }
 
 // countEvents counts events that have been handled.

@@ -11,7 +11,7 @@ import (
 )
 
 // This file lists the state that goes into a picture. A field that changes while a long message is under way must be
-// added here, unless Network.canSkip rules out its mechanism. A test fails for a field that it has not been told of.
+// added here, unless Network.canSkip rules out its mechanism. TestPicturesKnowEveryField asks about each new field.
 
 // addOutline adds what tells most pictures of a port apart.
 func (p *picture) addOutline(u *node, o *port) {
@@ -21,6 +21,7 @@ func (p *picture) addOutline(u *node, o *port) {
 	}
 }
 
+// addSetState adds all but the outline.
 func (p *picture) addSetState(k *skipper, set *flowSet) {
 	for i, m := range set.members {
 		p.addMember(k.net, m, i)
@@ -64,6 +65,7 @@ func (p *picture) addMember(n *Network, member member, index int) {
 	}
 }
 
+// addFlow adds both ends of a flow. Only a flow without losses, gaps or changes of rate can repeat.
 func (p *picture) addFlow(f *flow, index int, r *transportRules) {
 	p.isIrregular = p.isIrregular || f.lost > 0 || f.resentSinceNew || !isAtRest(f.control.sender) ||
 		f.lastTrimmed > f.acked.FirstMissing()
@@ -205,6 +207,7 @@ func (p *picture) addQueue(s *shard, head, tail int32) {
 	p.addSame(-1)
 }
 
+// addEvents adds the events, which have been gathered in no order, and the packets that are on links.
 func (p *picture) addEvents(n *Network) {
 	slices.SortFunc(p.events, func(a, b sim.Event) int { return cmp.Or(int(a.Node)-int(b.Node), a.Compare(b)) })
 	fixed := len(p.events)
@@ -233,7 +236,8 @@ func (p *picture) addPacket(s *shard, id int32, waiting unit.Time) {
 	q := &s.packets[id]
 	member := int(q.message.memberIndex)
 	p.longestWait = max(p.longestWait, min(unit.Time(q.worstWait), unit.MaxTime/2)+waiting)
-	p.same = append(p.same, int64(member)<<32|int64(q.wire), int64(math.Float32bits(q.worstWait))<<32|int64(uint32(q.blame)),
+	p.same = append(p.same, int64(member)<<32|int64(q.wire),
+		int64(math.Float32bits(q.worstWait))<<32|int64(uint32(q.blame)),
 		int64(q.worstPort)<<32|int64(q.lane)<<16|int64(q.kind)<<8|int64(q.flags))
 	if s.headers == nil {
 		return

@@ -128,8 +128,8 @@ func (s *shard) drop(o *port, id int32, cause model.DropCause, now unit.Time) {
 	} else {
 		s.packets[id].blameLoss(o)
 	}
-	dst := s.packets[id].dst
-	e := sim.Event{At: now + s.links.lookahead, Key: sim.NewKey(arrivalEvent, lostPort, 0, uint64(id)), Node: uint32(dst)}
+	dst, key := s.packets[id].dst, sim.NewKey(arrivalEvent, lostPort, 0, uint64(id))
+	e := sim.Event{At: now + s.links.lookahead, Key: key, Node: uint32(dst)}
 	if int(s.net.shardOf[dst]) == s.index {
 		s.calendar.Add(e)
 	} else {

@@ -8,7 +8,8 @@ import (
 )
 
 // This file is the input-queued switch, with a FIFO or with virtual output queues (VOQs) for each lane of each input:
-// its queues, its round-robin arbitration, and the departure of a packet.
+// its queues, its round-robin arbitration, and the departure of a packet. switch_singlelane_input.go has short branches
+// for the commonest fabric, which must change with it.
 
 // A crossbar holds the input queues of a switch and their requests.
 //

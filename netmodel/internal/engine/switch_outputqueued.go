@@ -11,7 +11,8 @@ import (
 )
 
 // This file is the output-queued switch: how it admits a packet, and how an output chooses among its queues. A
-// hierarchical switch uses the same queues for its last stage.
+// hierarchical switch uses the same queues for its last stage. switch_singlelane_output.go has short branches for the
+// commonest fabrics, which must change with it.
 
 // An outputQueue is one lane of an output in an output-queued switch: a list of
 // packets through packet.next.

@@ -44,8 +44,8 @@ func (s *shard) reserveIngress(u *node, p *packet, now unit.Time) bool {
 	return true
 }
 
-// reserveQuietly is reserveIngress under PFC for a lane that is not paused, and stays so. For any other it does nothing,
-// and reports false. It is small enough to be inlined, since it leaves a dynamic threshold to reserveIngress.
+// reserveQuietly is reserveIngress under PFC for a lane that is not paused, and stays so. For any other it does
+// nothing, and reports false. It is small enough to be inlined, since it leaves a dynamic threshold to reserveIngress.
 func (s *shard) reserveQuietly(b *buffer, lane int, wire unit.Size) bool {
 	in := &b.inputs[lane]
 	if in.paused || in.held+wire > s.xoff {

@@ -7,10 +7,10 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// This file has the short branches of the input-queued switch, for a fabric with singleFIFOs. There a queue, a requester,
-// a lane and a port all have the same number. A packet that need not wait is forwarded from its arrivalEvent alone, and
-// stays out of the cache. Each function gives the result of the general branch in switch_inputqueued.go, which the
-// tests' reference scheduler takes for every packet.
+// This file has the short branches of the input-queued switch, for a fabric with singleFIFOs. There a queue, a
+// requester, a lane and a port all have the same number. A packet that need not wait is forwarded from its arrivalEvent
+// alone, and stays out of the cache. Each function gives the result of the general branch in switch_inputqueued.go,
+// which the tests' reference scheduler takes for every packet.
 
 // reachFIFO is shard.packetArrived for a packet that has been routed.
 func (s *shard) reachFIFO(u *node, e *sim.Event, alone bool) {
@@ -36,8 +36,8 @@ func (s *shard) reachFIFO(u *node, e *sim.Event, alone bool) {
 	}
 }
 
-// passFIFO forwards a packet from an empty FIFO to an idle output, and reports whether it could. It cannot if the packet
-// lacks credits, or is a victim.
+// passFIFO forwards a packet from an empty FIFO to an idle output, and reports whether it could. It cannot if the
+// packet lacks credits, or is a victim.
 func (s *shard) passFIFO(u *node, o *port, e *sim.Event) bool {
 	l, wire, length, now := &u.lanes[o.index], s.links.fullWire, o.link.FullTime, e.At
 	if summaryOf(e) == shortData {

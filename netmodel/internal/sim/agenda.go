@@ -6,8 +6,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// An Agenda holds, in order, the events that a running node queues for itself within its window. It is a sorted list and
-// no heap, because a new event nearly always belongs at the end or close to it.
+// An Agenda holds, in order, the events that a running node queues for itself within its window. It is a sorted list
+// and no heap, because a new event nearly always belongs at the end or close to it.
 type Agenda struct {
 	// Next is the time of the earliest event, or [Never].
 	Next   unit.Time

@@ -218,6 +218,7 @@ func (c *Calendar) detach(place uint64) Day {
 	return d
 }
 
+// markEmpty notes that the day at a place has lost its last event.
 func (c *Calendar) markEmpty(place uint64) {
 	c.filled[place/64] &^= 1 << (place % 64)
 	c.filledDays--

@@ -34,11 +34,12 @@ const AllKinds = ^KindSet(0)
 
 // The layout of an event's key.
 const (
-	ArgBits          = 42
-	portShift        = ArgBits + 6
-	KindShift        = portShift + 13
-	Kinds            = 1 << (64 - KindShift)
-	KindMask  uint64 = (Kinds - 1) << KindShift
+	ArgBits   = 42
+	portShift = ArgBits + 6
+	KindShift = portShift + 13
+	Kinds     = 1 << (64 - KindShift)
+	// KindMask has the bits of the kind.
+	KindMask uint64 = (Kinds - 1) << KindShift
 )
 
 // NewKey packs an event's key. It does not check that the fields fit, since the configuration's limits see to that.

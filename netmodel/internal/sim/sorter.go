@@ -19,12 +19,12 @@ const (
 )
 
 // A Sorter turns the events of one window into a batch: node by node, and those of one node in their order. It sorts by
-// counting, in loops that have no branch to mispredict.
+// counting, first by slices of time and then by node, which leaves little for insertion to do.
 type Sorter struct {
-	places        []uint32 // by node: a count of events, and then the next place for one; 0 between calls
-	nodes         []uint32 // those that have an event
-	disordered    []uint32 // those whose events insertion has given up on; may repeat
-	chunks        [][]Event
+	places        []uint32  // by node: a count of events, and then the next place for one; 0 between calls
+	nodes         []uint32  // those that have an event
+	disordered    []uint32  // those whose events insertion has given up on; may repeat
+	chunks        [][]Event // those of the day that is being sorted
 	byTime, batch []Event
 }
 

@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// This file ends a census: it makes a set of each claim that is closed, and takes its events out of the calendars.
+
+// freezeUnspoiled makes a set of each claim that is not spoiled, and freezes it.
+func (c *census) freezeUnspoiled() {
+	for i, m := range c.members {
+		root := c.root(int32(i))
+		if !c.mayFreeze(root) {
+			continue
+		}
+		if root.set == nil {
+			root.set = c.newSet()
+			root.set.size = root.size
+		}
+		c.addMember(root.set, m, c.claims[i].pathTime)
+	}
+	for _, resource := range c.claimed {
+		if set := c.holder(resource).set; set != nil {
+			c.addResource(set, resource)
+		}
+	}
+	for _, s := range c.shards {
+		s.calendar.Remove(c.kindsOfSets(), func(e *sim.Event) bool {
+			root := c.holderOfEvent(e)
+			if root != nil && root.set != nil {
+				root.set.events = append(root.set.events, *e)
+			}
+			return root != nil && root.set != nil
+		})
+	}
+	for i := range c.claims {
+		if set := c.claims[i].set; set != nil {
+			c.freeze(set)
+		}
+	}
+}
+
+// addMember adds a member to a set, and its packets to the guess at the period: one round of the first one's port.
+func (c *census) addMember(set *flowSet, m member, pathTime unit.Time) {
+	s, mtu := m.host.node.shard, m.message.mtu
+	packetTime := m.out.link.Serialization(s.links.wireSize(mtu))
+	set.members, set.now = append(set.members, m), c.now
+	started := m.message.Start
+	if started < 0 {
+		started = c.now
+	}
+	set.filledAt = max(set.filledAt, started.Plus(pathTime+1))
+	if m.out == set.members[0].out {
+		set.period += packetTime
+	}
+}
+
+func (c *census) addResource(set *flowSet, resource int32) {
+	set.resources = append(set.resources, resource)
+	if !c.byNode {
+		u, o := c.net.portByID(resource)
+		set.outputs = append(set.outputs, nodePort{u, o})
+		if !o.toHost {
+			set.inputs = append(set.inputs, nodePort{o.peer, &o.peer.ports[o.peerPort]})
+		}
+		return
+	}
+	u := &c.net.nodes[resource]
+	set.nodes = append(set.nodes, u)
+	for i := range u.ports {
+		set.outputs = append(set.outputs, nodePort{u, &u.ports[i]})
+		if u.kind != hostNode {
+			set.inputs = append(set.inputs, nodePort{u, &u.ports[i]})
+		}
+	}
+}
+
+// portByID returns a port and its node.
+func (n *Network) portByID(id int32) (*node, *port) {
+	o := &n.ports[id]
+	return o.peer.ports[o.peerPort].peer, o
+}
