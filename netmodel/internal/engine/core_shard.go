@@ -66,10 +66,11 @@ type shard struct {
 	// For skipping steady state; see skip_scheduler.go.
 	skipper *skipper // nil if nothing is skipped
 	// candidates are its hosts that may be sending a message of at least longMessage bytes, and are not frozen.
-	candidates    []*Host
-	longMessage   unit.Size
-	disturbedSets []int32 // those for which it has put off the current window; may repeat
-	runsAlone     bool    // its calendar has only the events of one frozen set
+	candidates      []*Host
+	hasNewCandidate bool // since the last census
+	longMessage     unit.Size
+	disturbedSets   []int32 // those for which it has put off the current window; may repeat
+	runsAlone       bool    // its calendar has only the events of one frozen set
 	// isWatched means that a period is being looked for. It then notes the packets' votes, and counts the random
 	// numbers that have decided nothing.
 	isWatched bool

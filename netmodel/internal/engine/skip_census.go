@@ -26,10 +26,13 @@ type census struct {
 	// nextAt is the earliest time of the next census.
 	nextAt unit.Time
 
-	now     unit.Time
-	round   uint32   // counts censuses
-	members []member // member i has claim i
-	claims  []claim
+	now unit.Time
+	// savingFor is the funds that a set needs which the last census found too large, or 0. Only a new long message
+	// brings about another census before they are there.
+	savingFor int
+	round     uint32   // counts censuses
+	members   []member // member i has claim i
+	claims    []claim
 	// claimOf has, by resource, 1 more than the index of a claim that holds it, or 0. claimed lists those resources.
 	claimOf, claimed []int32
 	work             int // in items looked at
@@ -41,12 +44,18 @@ func (h *Host) noteLongMessage(bytes unit.Size) {
 		if !h.isCandidate {
 			s.candidates = append(s.candidates, h)
 		}
-		h.isCandidate, h.retryShift = true, 0
+		h.isCandidate, h.retryShift, s.hasNewCandidate = true, 0, true
 	}
 }
 
-func (c *census) hasCandidates() bool {
-	return slices.ContainsFunc(c.shards, func(s *shard) bool { return len(s.candidates) > 0 })
+// isDue reports whether a census is worth taking at the end of a window.
+func (c *census) isDue(now unit.Time) bool {
+	if now < c.nextAt || c.funds < 0 {
+		return false
+	}
+	return slices.ContainsFunc(c.shards, func(s *shard) bool {
+		return len(s.candidates) > 0 && (s.hasNewCandidate || c.funds >= c.savingFor*simulatedShare)
+	})
 }
 
 // take freezes the sets that there are now. limit is the time of the next serial step.
@@ -58,9 +67,13 @@ func (c *census) take(now, limit unit.Time) {
 	if c.claimOf == nil {
 		c.claimOf = make([]int32, len(c.owners))
 	}
-	c.now, c.work = now, 0
+	if c.savingFor > 0 { // so that every host is tried
+		c.round |= 1<<mostRetryShift - 1
+	}
+	c.now, c.work, c.savingFor = now, 0, 0
 	c.round++
 	for _, s := range c.shards {
+		s.hasNewCandidate = false
 		s.candidates = slices.DeleteFunc(s.candidates, func(h *Host) bool {
 			if c.round%(1<<h.retryShift) == 0 { // so that hosts with any back-offs are sometimes tried together
 				h.isCandidate, h.retryShift = c.enlist(h), min(h.retryShift+1, mostRetryShift)
@@ -76,11 +89,11 @@ func (c *census) take(now, limit unit.Time) {
 	for _, resource := range c.claimed {
 		c.inspect(resource)
 	}
-	if c.anyUnspoiled() {
+	if c.anyClosed() {
 		c.inspectEvents()
 	}
-	if c.anyUnspoiled() {
-		c.freezeUnspoiled()
+	if c.anyClosed() {
+		c.freezeClosed()
 	}
 	for _, resource := range c.claimed {
 		c.claimOf[resource] = 0

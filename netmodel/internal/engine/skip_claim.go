@@ -93,16 +93,14 @@ func (c *census) holder(resource int32) *claim {
 	return nil
 }
 
-func (c *census) anyUnspoiled() bool {
+func (c *census) anyClosed() bool {
 	for i := range c.claims {
-		if int(c.claims[i].parent) == i && c.mayFreeze(&c.claims[i]) {
+		if int(c.claims[i].parent) == i && c.claims[i].isClosed() {
 			return true
 		}
 	}
 	return false
 }
 
-// mayFreeze reports whether a claim is closed, as far as is known, and the funds will pay for two pictures of it.
-func (c *census) mayFreeze(root *claim) bool {
-	return !root.spoiled && root.unaccounted == 0 && c.canAfford(2*root.size)
-}
+// isClosed reports whether a root holds nothing but its members, as far as is known.
+func (cl *claim) isClosed() bool { return !cl.spoiled && cl.unaccounted == 0 }

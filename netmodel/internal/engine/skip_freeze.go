@@ -7,11 +7,15 @@ import (
 
 // This file ends a census: it makes a set of each claim that is closed, and takes its events out of the calendars.
 
-// freezeUnspoiled makes a set of each claim that is not spoiled, and freezes it.
-func (c *census) freezeUnspoiled() {
+// freezeClosed makes a set of each claim that is closed, and freezes it.
+func (c *census) freezeClosed() {
 	for i, m := range c.members {
 		root := c.root(int32(i))
-		if !c.mayFreeze(root) {
+		if !root.isClosed() {
+			continue
+		}
+		if !c.canAfford(2 * root.size) {
+			c.savingFor = min(3*root.size, c.mostFunds/simulatedShare)
 			continue
 		}
 		if root.set == nil {

@@ -103,10 +103,16 @@ func (k *skipper) searchPeriod(set *flowSet, to unit.Time) bool {
 }
 
 // mayPicture reports whether two more pictures of a set are worth their cost, with so much time left to skip.
+// The hops that its ports can make in that time are at stake.
 func (k *skipper) mayPicture(set *flowSet, span unit.Time) bool {
-	const eventsPerSize = 8 // that must be at stake, unless the funds pay
-	atStake := float64(span/set.members[0].out.link.FullTime) * float64(len(set.outputs))
-	return set.now < set.steadyUntil || atStake >= float64(eventsPerSize*set.size) || k.canAfford(2*set.size)
+	atStake, size := float64(span/set.members[0].out.link.FullTime)*float64(len(set.outputs)), float64(set.size)
+	switch {
+	case 2*atStake < size: // even a period would not repay them
+		return false
+	case set.now < set.steadyUntil, atStake >= 8*size:
+		return true
+	}
+	return k.canAfford(2 * set.size)
 }
 
 // followHost runs a set until a fixed time after a packet has left the host of its first member, so that a period of

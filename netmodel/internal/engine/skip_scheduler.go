@@ -109,7 +109,7 @@ func (k *skipper) advance(limit unit.Time) (reached unit.Time, events int) {
 		if k.net.supervisor != nil {
 			limit = min(limit, k.net.nextSupervision())
 		}
-		if end >= k.census.nextAt && k.funds >= 0 && k.census.hasCandidates() {
+		if k.census.isDue(end) {
 			k.deliverMail(end)
 			k.census.take(end, limit)
 		}
@@ -185,7 +185,7 @@ func (k *skipper) reachHorizon(set *flowSet, now unit.Time) {
 	k.deliverMail(now)
 	k.bringUp(set, now)
 	horizon := set.findHorizon()
-	if horizon-set.horizon >= k.census.leastTime && k.funds >= 0 && len(set.events) > 0 {
+	if horizon-set.horizon >= k.census.leastTime && len(set.events) > 0 && (k.funds >= 0 || set.steadyUntil > now) {
 		k.setHorizon(set, horizon)
 	} else {
 		k.thaw(set, now)
@@ -231,8 +231,12 @@ func (k *skipper) countEvents(events int) {
 	k.handled, k.funds = k.handled+events, min(k.funds+events, k.mostFunds)
 }
 
-// spend pays for work that takes as long as so many events.
-func (k *skipper) spend(events int) { k.funds -= events * simulatedShare }
+// spend pays for work that takes as long as so many events. A debt stops the censuses until it is repaid, which is
+// slow. So it is never more than one payment: sets that are frozen already have a back-off of their own.
+func (k *skipper) spend(events int) {
+	cost := events * simulatedShare
+	k.funds = min(k.funds, max(k.funds, 0)-cost)
+}
 
 // canAfford reports whether the funds allow work that takes as long as so many events.
 func (k *skipper) canAfford(events int) bool {

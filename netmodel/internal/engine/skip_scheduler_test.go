@@ -124,7 +124,7 @@ func (c *countingSkipper) advance(limit unit.Time) (unit.Time, int) {
 }
 
 func runCounting(t *testing.T, settings string, sends ...send) (r *trial, events int) {
-	r = newTrial(t, settings+" series.interval=1s", sends)
+	r = newTrial(t, settings, sends)
 	r.net.chooseShortcuts()
 	r.net.start(1)
 	counter := &countingSkipper{skipper: newSkipper(newWindows(r.net))}
@@ -134,7 +134,7 @@ func runCounting(t *testing.T, settings string, sends ...send) (r *trial, events
 // A gigabyte is a quarter of a million packets.
 func TestLoneMessageIsSkipped(t *testing.T) {
 	for _, preset := range []string{"infiniband", "roce", "bxi"} {
-		r, events := runCounting(t, preset+" topology.radix=4 topology.levels=3", send{dst: 15, bytes: 1e9})
+		r, events := runCounting(t, preset+" topology.radix=4 topology.levels=3 series.interval=1s", send{dst: 15, bytes: 1e9})
 		if m := r.Messages[0]; m.Finish != m.Ideal || events > 20_000 {
 			t.Errorf("%s: the message takes %v, ideally %v, and %d events", preset, m.Finish, m.Ideal, events)
 		}
@@ -149,13 +149,24 @@ func TestFlowsThatShareALinkAreSkippedAmidOtherTraffic(t *testing.T) {
 	for i := range roundTrips {
 		sends = append(sends, send{at: unit.Time(i) * 37 * us, src: 4, dst: 5, bytes: 8, replies: 1})
 	}
-	r, events := runCounting(t, oneSwitch(6), sends...)
+	r, events := runCounting(t, oneSwitch(6)+"series.interval=1s", sends...)
 	link := r.net.ports[0].link
 	if want := link.Arrival(link.FullTime) + 300_000*link.FullTime + link.Delay; r.End != want {
 		t.Errorf("the run ends at %v, want %v", r.End, want)
 	}
 	if events > 20*roundTrips {
 		t.Errorf("it takes %d events", events)
+	}
+}
+
+// The series starts with intervals that are too short to skip in. By the time that they have grown, the buffers are full,
+// and the set is a large one.
+func TestSkippingBeginsOnceTheSeriesAllows(t *testing.T) {
+	for _, senders := range []int{2, 3, 7} {
+		r, events := runCounting(t, oneSwitch(8)+"series.max_rows=20000", incast(senders, 1e12)...)
+		if int64(events) > r.PacketHops/20 {
+			t.Errorf("%d senders: %d hops take %d events", senders, r.PacketHops, events)
+		}
 	}
 }
 
