@@ -101,13 +101,14 @@ func (s *shard) runSwitch(u *node, next *sim.Event) *sim.Event {
 		default:
 			next = next.Following()
 		}
-		if next.At == e.At || own.Next == e.At {
+		switch isLast := next.At != e.At && own.Next != e.At; {
+		case !isLast:
 			s.handleSwitchEvent(u, e, false)
 			continue
-		}
-		switch alone := len(s.portsToArbitrate) == 0; {
-		case !alone || !s.singleOutputLane:
-			s.handleSwitchEvent(u, e, alone)
+		case len(s.portsToArbitrate) > 0:
+			s.handleSwitchEvent(u, e, false)
+		case !s.singleOutputLane:
+			s.handleSwitchEvent(u, e, true)
 		case e.Kind() == arrivalEvent && summaryOf(e) != noSummary:
 			if e.Cargo <= emptyRoute {
 				e.Cargo = s.routePacket(u, e)

@@ -40,6 +40,9 @@ func (t *transport) receive(id int32) {
 		t.throttle.complete(p.message)
 	case ackPacket, nackPacket, grantPacket:
 		h := &s.headers[id]
+		if t.takeStreamAck(f, p, h) {
+			break
+		}
 		t.takeReply(f, p, h)
 		if f.isUnreferenced(p, h) {
 			s.recycle(f, p.message, t.ownsControl(f))

@@ -59,11 +59,7 @@ func (t *transport) takeReply(f *flow, p *packet, h *transportHeader) {
 		if t.rules.measuresRTT {
 			f.rto.addSample(t.now - h.sentAt)
 		}
-		packets, streamed := t.acknowledgeStream(f, h)
-		bytes := unit.Size(packets) * t.rules.mtu
-		if !streamed {
-			packets, bytes = t.acknowledgeAll(f, h)
-		}
+		packets, bytes := t.acknowledgeAll(f, h)
 		if t.rules.behaviour.NewSender != nil {
 			t.reportAck(f, h, packets, bytes, marks)
 		}

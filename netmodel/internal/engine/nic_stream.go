@@ -61,8 +61,8 @@ func (t *transport) serveStream(o *port, now unit.Time) bool {
 	o.fullPackets++
 	o.endStall(now)
 	s.shortcuts[streamSent]++
-	s.launch(o, now+o.link.Arrival(o.link.FullTime), uint64(fullData)|uint64(id), f.route)
 	ready.headServed = true
+	s.launch(o, now+o.link.Arrival(o.link.FullTime), uint64(fullData)|uint64(id), f.route)
 	if (!f.isAllowed(r) || f.control.limits.NextSend > o.freeAt) && !t.maySendNow(f) {
 		t.dequeueFlow(o, 0)
 	}
@@ -109,18 +109,21 @@ func (t *transport) receiveStream(id int32) bool {
 	return true
 }
 
-// acknowledgeStream is transport.acknowledgeAll for a flow that streams. It reports false, and does nothing, unless the
-// reply only moves the cumulative ACK on.
-func (t *transport) acknowledgeStream(f *flow, h *transportHeader) (packets int64, ok bool) {
-	packets = h.cumAck - f.acked.FirstMissing()
-	if h.cumAck > f.streamEnd || h.seq >= h.cumAck || h.sackBits>>min(h.cumAck-h.seq&^63, 64) != 0 ||
-		packets <= 0 || !f.acked.AddUpTo(h.cumAck) {
-		return 0, false
+// takeStreamAck is transport.takeReply for a flow that streams. It reports false, and does nothing, unless the reply is
+// an ACK that only moves the cumulative ACK on, and has neither a congestion control nor an RTO to inform.
+func (t *transport) takeStreamAck(f *flow, p *packet, h *transportHeader) bool {
+	s, packets := t.shard, h.cumAck-f.acked.FirstMissing()
+	// In a fabric that loses nothing, replies come in order and have no SACK bits beyond their cumulative ACK.
+	if !s.losesNothing || p.kind != ackPacket || h.cumAck > f.streamEnd || packets <= 0 || f.control.sender != nil ||
+		h.grants != f.grantsHeard {
+		return false
 	}
+	s.shortcuts[streamAcknowledged]++
+	f.acked.AddUpTo(h.cumAck)
+	f.marksHeard = h.marks
 	f.bytesInFlight -= unit.Size(packets) * t.rules.mtu
-	t.shard.shortcuts[streamAcknowledged]++
-	if !t.shard.losesNothing {
-		f.sent.Skip(int(packets))
+	if !f.isReady {
+		t.enqueueFlow(f)
 	}
-	return packets, true
+	return true
 }

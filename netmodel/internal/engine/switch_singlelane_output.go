@@ -15,11 +15,12 @@ func (s *shard) admitByEvent(u *node, e *sim.Event) {
 	var length unit.Time
 	switch {
 	case summaryOf(e) == smallControl:
-		if !o.active || o.isStalled || !o.letsControlPass(s.plan.servedFirst, start) {
+		if !o.active || !o.letsControlPass(s.plan.servedFirst, start) {
 			s.admit(u, e)
 			return
 		}
 		start, length = max(start, o.freeAt), o.link.ControlTime
+		o.endStall(start)
 		o.smallControlPackets++
 	case o.waiting != 0 || o.freeAt > start || u.lanes[int(o.index)*s.lanes].credits <= 0:
 		s.queueData(u, o, e)
@@ -29,7 +30,7 @@ func (s *shard) admitByEvent(u *node, e *sim.Event) {
 		o.fullPackets++
 		u.lanes[e.Port()*s.lanes].voteWithoutWait(o.index)
 	default:
-		s.admit(u, e)
+		s.passRead(u, o, e)
 		return
 	}
 	s.shortcuts[passedOutput]++
@@ -42,6 +43,21 @@ func (s *shard) admitByEvent(u *node, e *sim.Event) {
 	if o.needsSentEvent() {
 		u.queueSentEvent(o)
 	}
+}
+
+// passRead is shard.admit for data that need not wait, but must be read: it is short or a victim, or the first since
+// its output was idle or stalled.
+func (s *shard) passRead(u *node, o *port, e *sim.Event) {
+	id := packetOf(e)
+	p := &s.packets[id]
+	p.route, o.controlRun = s.restOf(e.Cargo), 0
+	s.addQueued(o, unit.Size(p.wire))
+	o.queued -= unit.Size(p.wire)
+	u.lanes[e.Port()*s.lanes].voteWithoutWait(o.index)
+	if p.blame == -blameOn(o) {
+		s.passBlame(u, o, p, false, e.At)
+	}
+	s.transmitData(o, p, id, e.At)
 }
 
 // queueData is shard.admit for data that has to wait.

@@ -65,7 +65,8 @@ func (s *Sorter) sortMany(due Day, start, end unit.Time) []Event {
 	if count >= len(s.nodes) {
 		s.nodes = make([]uint32, 2*count)
 	}
-	nodes := s.countNodes(due)
+	byTime := slicing{start: start, scale: unit.Time((timeSlices<<32 - 1) >> bits.Len64(uint64(end-start-1)))}
+	nodes := s.count(due, &byTime)
 	if room := 1 + count + len(nodes); room > len(s.batch) {
 		s.batch = make([]Event, 2*room)
 	}
@@ -75,7 +76,7 @@ func (s *Sorter) sortMany(due Day, start, end unit.Time) []Event {
 			s.placeByNode(events)
 		}
 	} else {
-		s.placeByNode(s.sortByTime(due, start, end))
+		s.placeByNode(s.sortByTime(count, &byTime))
 	}
 	s.sortDisordered()
 	places, batch := s.places, s.batch
@@ -110,31 +111,46 @@ func (s *Sorter) sortFew(events []Event) []Event {
 	return batch[:used]
 }
 
-// countNodes counts each node's events in places, and returns the nodes that have any. If there are many, they are in
-// the order of their numbers, and so of their state in memory.
-func (s *Sorter) countNodes(due Day) []uint32 {
+// A slicing divides a window into timeSlices.
+type slicing struct {
+	places       [timeSlices]uint32 // by slice: a count of events, and then the next place for one
+	start, scale unit.Time
+}
+
+// count counts each node's events in places, and each slice's in byTime. It returns the nodes that have any. If there
+// are many, they are in the order of their numbers, and so of their state in memory.
+func (s *Sorter) count(due Day, byTime *slicing) []uint32 {
 	places, nodes, found := s.places, s.nodes, 0
+	s.chunks = s.chunks[:0]
+	for events := range due.Chunks {
+		s.chunks = append(s.chunks, events)
+	}
 	if 16*due.Len() < len(places) {
-		for events := range due.Chunks {
+		for _, events := range s.chunks {
 			for i := range events {
-				count := &places[events[i].Node]
 				nodes[found] = events[i].Node
-				found += int((*count - 1) >> 31)
-				*count++
+				found += int((places[events[i].Node] - 1) >> 31)
+				countEvents(events[i:i+1], places, byTime)
 			}
 		}
 		return nodes[:found]
 	}
-	for events := range due.Chunks {
-		for i := range events {
-			places[events[i].Node]++
-		}
+	for _, events := range s.chunks {
+		countEvents(events, places, byTime)
 	}
 	for node, count := range places {
 		nodes[found] = uint32(node)
 		found += int(-count >> 31)
 	}
 	return nodes[:found]
+}
+
+func countEvents(events []Event, places []uint32, byTime *slicing) {
+	start, scale := byTime.start, byTime.scale
+	for i := range events {
+		places[events[i].Node]++
+		byTime.places[uint8((events[i].At-start)*scale>>32)]++
+	}
 }
 
 // assignPlaces replaces the count of each of the nodes by the place of its first event. The entry before that, which
@@ -148,37 +164,23 @@ func (s *Sorter) assignPlaces(nodes []uint32) {
 	}
 }
 
-// sortByTime returns the events in the order of their slices of the window.
-func (s *Sorter) sortByTime(due Day, start, end unit.Time) []Event {
-	if due.Len() > len(s.byTime) {
+// sortByTime returns the events that have been counted, in the order of their slices.
+func (s *Sorter) sortByTime(count int, byTime *slicing) []Event {
+	if count > len(s.byTime) {
 		s.byTime = make([]Event, len(s.nodes))
 	}
-	var places [timeSlices]uint32
-	scale := (timeSlices<<32 - 1) >> bits.Len64(uint64(end-start-1))
-	s.chunks = s.chunks[:0]
-	for events := range due.Chunks {
-		countSlices(events, &places, start, unit.Time(scale))
-		s.chunks = append(s.chunks, events)
-	}
 	var next uint32
-	for i, count := range &places {
-		places[i], next = next, next+count
+	for i, count := range &byTime.places {
+		byTime.places[i], next = next, next+count
 	}
 	for _, events := range slices.Backward(s.chunks) { // oldest first, since ties are mostly added in their order
-		placeBySlice(events, &places, start, unit.Time(scale), s.byTime)
+		placeBySlice(events, &byTime.places, byTime.start, byTime.scale, s.byTime)
 	}
-	return s.byTime[:due.Len()]
+	return s.byTime[:count]
 }
 
-// The innermost loops are functions of their own, so that all their values stay in registers.
+// placeBySlice is a function of its own so that all its values stay in registers.
 //
-//go:noinline
-func countSlices(events []Event, counts *[timeSlices]uint32, start, scale unit.Time) {
-	for i := range events {
-		counts[uint8((events[i].At-start)*scale>>32)]++
-	}
-}
-
 //go:noinline
 func placeBySlice(events []Event, places *[timeSlices]uint32, start, scale unit.Time, to []Event) {
 	for e, last := &events[0], &events[len(events)-1]; ; e = e.Following() {
