@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel"
@@ -107,7 +106,8 @@ func (r *Replay) Traces() []*vef.Trace {
 // Any of the functions may be nil, and they are never called concurrently. Those that receive a batch of rows must not
 // keep the slice, and can end the run by returning an error, which [Replay.Run] then returns.
 type Options struct {
-	// Threads is the most threads to use. With 0 it is GOMAXPROCS, but at most 8.
+	// Threads is the most threads to use. With 0 it is GOMAXPROCS, but at most 8, and on Linux at most the cores that
+	// are idle when the run starts.
 	Threads int
 	// Messages receives a row for every message, in order of finish time, job and id. Messages that did not finish
 	// come last.
@@ -135,10 +135,6 @@ type Options struct {
 	Shortcuts   func(counts map[string]int64)
 }
 
-// defaultThreads is the most threads that a run uses unless Options.Threads asks for more. The threads meet at a
-// barrier after every lookahead window, so each further thread gains less.
-const defaultThreads = 8
-
 // Run replays the jobs. A deadlock, undelivered messages, the time limit and the cancellation of ctx are not errors:
 // each gives a result with the corresponding [Status].
 //
@@ -149,7 +145,7 @@ func (r *Replay) Run(ctx context.Context, opts Options) (*Result, error) {
 		return nil, errors.New("a replay can be run only once: make another")
 	}
 	if opts.Threads <= 0 {
-		opts.Threads = min(runtime.GOMAXPROCS(0), defaultThreads)
+		opts.Threads = defaultThreads()
 	}
 	opts.Threads = min(opts.Threads, cmp.Or(r.network.Topology().Switches(), r.network.Topology().Hosts()))
 	r.opts, r.threads = opts, make([]threadState, opts.Threads)
