@@ -39,7 +39,7 @@ Examples:
 		Flags: append(command.ConfigFlags(),
 			&cli.StringFlag{
 				Name: "threads", Usage: "use at most `N` threads; results do not depend on it",
-				DefaultText: "the cores, up to 8",
+				DefaultText: "the idle cores, up to 8",
 			},
 			command.FolderFlag("write the run's Parquet tables to `DIR`"),
 			&cli.BoolFlag{Name: "force", Usage: "replace an earlier run in DIR", DisableDefaultText: true},
