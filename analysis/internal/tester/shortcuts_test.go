@@ -78,3 +78,18 @@ func TestShortcutsChangeNoRow(t *testing.T) {
 		}
 	}
 }
+
+// A host returns no credits, so the shortcuts must not spend any on a cable that joins two hosts.
+func TestShortcutsBetweenHostsChangeNoRow(t *testing.T) {
+	direct := *longMessages
+	direct.presets = []string{"infiniband", "bxi"}
+	direct.topologies = []string{"topology.path=testdata/mesh.edges", "topology.path=testdata/servers.edges"}
+	for seed := *first; seed < *first+*cases/3; seed++ {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			t.Parallel()
+			trial := newTrial(t, &direct, seed)
+			want := trial.run(trial.config, replay.Options{Threads: 1, NoShortcuts: true})
+			trial.compare(want, trial.run(trial.config, replay.Options{Threads: 1}), 1)
+		})
+	}
+}

@@ -33,11 +33,11 @@ func (t *transport) serveStream(o *port, now unit.Time) bool {
 	if seq >= f.streamEnd || !f.isAllowed(r) || f.control.limits.NextSend > now {
 		return false
 	}
-	if l.credits < s.links.fullWire {
+	if !o.canSend(l, s.links.fullWire) {
 		o.beginStall(now)
 		return true
 	}
-	if s.flowControl == credits {
+	if s.flowControl == credits && !o.toHost {
 		l.credits -= s.links.fullWire
 	}
 	f.nextSeq, f.lastNewSentAt, f.packetsSent = seq+1, now, 2
