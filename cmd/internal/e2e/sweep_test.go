@@ -118,8 +118,8 @@ func TestAKilledSweepResumes(t *testing.T) {
 func TestAKilledWorkerIsRecorded(t *testing.T) {
 	s := newShell(t)
 	s.write("study.toml", "[workload]\nkind = \"pattern\"\npattern = \"shift\"\nhosts = 2\n[vary]\nworkload.size = [\"10000GB\", \"1kB\"]")
-	// The limit on CPU time ends the first, which would take hours.
-	stdout, stderr, status := s.run(`ulimit -t 2; vef-sweep run study.toml -o out -j 1 --threads 1`)
+	// The limit on CPU time ends the first, which would take hours: with a speedup no steady state is skipped.
+	stdout, stderr, status := s.run(`ulimit -t 2; vef-sweep run study.toml -o out -j 1 --threads 1 --set switch.speedup=2`)
 	if status != 1 || !strings.Contains(stdout, "1 complete, 1 failed") || !strings.Contains(stdout, "size-10000gb: its process ended with signal") {
 		t.Errorf("status %d\n%s%s", status, stdout, stderr)
 	}
