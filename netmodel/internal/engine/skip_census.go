@@ -93,7 +93,7 @@ func (c *census) take(now, limit unit.Time) {
 		c.inspectEvents()
 	}
 	if c.anyClosed() {
-		c.freezeClosed()
+		c.freezeClosed(limit)
 	}
 	for _, resource := range c.claimed {
 		c.claimOf[resource] = 0

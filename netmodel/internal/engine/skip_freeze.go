@@ -8,7 +8,7 @@ import (
 // This file ends a census: it makes a set of each claim that is closed, and takes its events out of the calendars.
 
 // freezeClosed makes a set of each claim that is closed, and freezes it.
-func (c *census) freezeClosed() {
+func (c *census) freezeClosed(limit unit.Time) {
 	for i, m := range c.members {
 		root := c.root(int32(i))
 		if !root.isClosed() {
@@ -29,6 +29,9 @@ func (c *census) freezeClosed() {
 			c.addResource(set, resource)
 		}
 	}
+	if !c.keepPromising(limit) {
+		return
+	}
 	for _, s := range c.shards {
 		s.calendar.Remove(c.kindsOfSets(), func(e *sim.Event) bool {
 			root := c.holderOfEvent(e)
@@ -43,6 +46,22 @@ func (c *census) freezeClosed() {
 			c.freeze(set)
 		}
 	}
+}
+
+// keepPromising gives up the new sets that have too little time to skip any before their horizon or the next serial
+// step, since they would only run more slowly than in the windows. It reports whether any set is left.
+func (c *census) keepPromising(limit unit.Time) (anyLeft bool) {
+	for i := range c.claims {
+		set := c.claims[i].set
+		switch {
+		case set == nil:
+		case c.mayPicture(set, min(set.findHorizon(), limit)-c.now):
+			anyLeft = true
+		default:
+			c.claims[i].set, c.freeSets = nil, append(c.freeSets, set.index)
+		}
+	}
+	return anyLeft
 }
 
 // addMember adds a member to a set, and its packets to the guess at the period: one round of the first one's port.

@@ -107,7 +107,7 @@ func (k *skipper) searchPeriod(set *flowSet, to unit.Time) bool {
 func (k *skipper) mayPicture(set *flowSet, span unit.Time) bool {
 	atStake, size := float64(span/set.members[0].out.link.FullTime)*float64(len(set.outputs)), float64(set.size)
 	switch {
-	case 2*atStake < size: // even a period would not repay them
+	case atStake < 2*size: // even a period would not repay them
 		return false
 	case set.now < set.steadyUntil, atStake >= 8*size:
 		return true

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"unsafe"
@@ -209,7 +208,12 @@ func (p *picture) addQueue(s *shard, head, tail int32) {
 
 // addEvents adds the events, which have been gathered in no order, and the packets that are on links.
 func (p *picture) addEvents(n *Network) {
-	slices.SortFunc(p.events, func(a, b sim.Event) int { return cmp.Or(int(a.Node)-int(b.Node), a.Compare(b)) })
+	slices.SortFunc(p.events, func(a, b sim.Event) int {
+		if a.Node != b.Node {
+			return int(a.Node) - int(b.Node)
+		}
+		return a.Compare(b)
+	})
 	fixed := len(p.events)
 	for i := range p.events {
 		switch e := &p.events[i]; {

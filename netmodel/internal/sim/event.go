@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 
@@ -73,6 +72,4 @@ func (e Event) precedence(f Event) uint64 {
 }
 
 // Compare is the order of Precedes, for sorting.
-func (e Event) Compare(f Event) int {
-	return cmp.Or(cmp.Compare(e.At, f.At), cmp.Compare(e.Key, f.Key))
-}
+func (e Event) Compare(f Event) int { return int(f.precedence(e)) - int(e.precedence(f)) }
