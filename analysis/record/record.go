@@ -66,9 +66,7 @@ func (d *Destination) Run(ctx context.Context, r *replay.Replay) (*summary.Repor
 		return nil, err
 	}
 	report, err := rec.run(ctx, opts)
-	for _, table := range rec.open {
-		err = cmp.Or(err, table.Close())
-	}
+	err = cmp.Or(err, rec.closeTables())
 	if err == nil && report.Status == replay.Interrupted && d.holdsFinishedRun {
 		err = fmt.Errorf("the earlier run in %s stays, since this one did not finish%.0w", opts.Dir, ctx.Err())
 	}

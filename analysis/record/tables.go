@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/table"
 	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef/support/parallel"
 )
 
 // create starts a table's file and returns the function that writes its rows. It returns nil if the table is not
@@ -24,6 +26,16 @@ func create[Row any](rec *recorder, t *table.Table[Row]) func([]Row) error {
 	}
 	rec.open, rec.manifest.Tables = append(rec.open, w), append(rec.manifest.Tables, t.Name)
 	return w.Write
+}
+
+// closeTables completes the open tables, several at a time. It closes every file, whichever fail.
+func (rec *recorder) closeTables() error {
+	errs := make([]error, len(rec.open))
+	err := parallel.Do(context.Background(), len(rec.open), rec.threads, func(i int) error {
+		errs[i] = rec.open[i].Close()
+		return nil
+	})
+	return cmp.Or(err, cmp.Or(errs...))
 }
 
 // run replays with a writer on each wanted table, and completes the manifest. Tasks and ports have their rows only at

@@ -5,8 +5,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// This file is credit-based flow control. A port takes credits when it starts a packet, in transmit, and the next
-// switch returns them once the packet has left its buffer.
+// This file is credit-based flow control. A port takes credits when it starts a packet, and the next switch returns
+// them once the packet has left its buffer.
 
 // creditBits is how many low bits of a creditEvent's argument hold its bytes. The cause is above them.
 const creditBits = 29
@@ -15,6 +15,14 @@ func creditBytes(e *sim.Event) unit.Size { return unit.Size(e.Key % (1 << credit
 
 // creditCause returns the downstream switch's output for which the lane's packets wait most. Only observers use it.
 func creditCause(e *sim.Event) int { return int(e.Arg() >> creditBits) }
+
+// takeCredits takes the credits for a data packet that starts on lane l of a port. A host returns none, and so costs
+// none.
+func (s *shard) takeCredits(o *port, l *lane, wire unit.Size) {
+	if s.flowControl == credits && !o.toHost {
+		l.credits -= wire
+	}
+}
 
 // returnCredits gives back, to the port upstream of an input, the room that a packet had in a lane until a time. cause
 // is as for creditCause.

@@ -42,7 +42,7 @@ func (n *Network) newShard(index int) *shard {
 	s := &shard{
 		net: n, packetRules: n.packetRules, fabricState: n.fabricState, index: index,
 		calendar: sim.NewCalendar(n.ReactionTime()), sorter: sim.NewSorter(len(n.nodes)), ownEvents: sim.NewAgenda(),
-		packets:     make([]packet, 1, room),
+		packets: make([]packet, 1, room), freePackets: make([]int32, 0, room),
 		earliestOut: sim.Never, wholeMessages: wholeMessages, longMessage: math.MaxInt64,
 	}
 	if n.drop.takesLast {

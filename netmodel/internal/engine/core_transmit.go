@@ -27,19 +27,17 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 	} else if s.isLostOnLink(u, o, id, now) {
 		return
 	}
-	if s.flowControl == credits && !o.toHost && p.kind == dataPacket {
-		l.credits -= wire
+	if p.kind == dataPacket {
+		s.takeCredits(o, l, wire)
 	}
 	s.launch(o, now+o.link.Arrival(length), sim.NewKey(0, 0, int(p.lane), uint64(summary)|uint64(id)), p.route)
 }
 
-// transmitData is transmit for data in a singleLane fabric. The caller takes the credits.
+// transmitData is transmit for data in a singleLane fabric, except that it does not call takeCredits.
 func (s *shard) transmitData(o *port, p *packet, id int32, now unit.Time) {
 	length, summary := o.link.FullTime, fullData
 	if unit.Size(p.wire) == s.links.fullWire {
-		o.freeAt = now + length
-		o.fullPackets++
-		o.endStall(now)
+		o.occupyWithFull(now)
 	} else {
 		length, summary = s.occupy(o, unit.Size(p.wire), now), shortData
 	}
@@ -93,6 +91,13 @@ func (s *shard) occupy(o *port, wire unit.Size, now unit.Time) (length unit.Time
 	o.freeAt = now + length
 	o.endStall(now)
 	return length
+}
+
+// occupyWithFull is shard.occupy for a packet of the full wire size. It is small enough to be inlined.
+func (o *port) occupyWithFull(now unit.Time) {
+	o.freeAt = now + o.link.FullTime
+	o.fullPackets++
+	o.endStall(now)
 }
 
 // isLostOnLink decides whether a link error destroys the packet that port o has just started, and if so drops it. It

@@ -132,8 +132,8 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	if s.logsHops {
 		s.headers[id] = transportHeader{seq: int64(max(m.size-m.unsent-1, 0) / m.mtu)}
 	}
-	if s.singleFIFOs && !o.toHost {
-		u.lanes[lane].credits -= wire
+	if s.singleFIFOs {
+		s.takeCredits(o, &u.lanes[lane], wire)
 		s.transmitData(o, p, id, now)
 	} else {
 		s.transmit(u, o, &u.lanes[lane], id, now)

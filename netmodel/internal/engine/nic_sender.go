@@ -22,7 +22,7 @@ type flow struct {
 type sender struct {
 	slot               int32 // its index in transport.flowsBySlot, by which timers name it
 	isReady, failed    bool  // isReady: it is in a readyFlows; failed: it has given up
-	packetsSent        uint8 // retransmissions included, and counted only up to 2
+	packetsSent        uint8 // retransmissions included, and counted only up to severalPackets
 	serviceLevel, lane uint8
 	route              route // of its data; 0 until it has sent enough to repay finding that
 	out                *port
@@ -49,6 +49,9 @@ type sender struct {
 	// The receiver's counts of marks and grants, as last heard.
 	marksHeard, grantsHeard uint32
 }
+
+// severalPackets is where sender.packetsSent stops, since isUnreferenced only asks whether a flow has sent just one.
+const severalPackets = 2
 
 // newFlow returns an empty flow with the route of message m, and gives it a slot.
 func (t *transport) newFlow(m *message) *flow {
@@ -190,7 +193,7 @@ func (t *transport) send(f *flow, lane int) bool {
 		t.track(f, h, r.windowBytes(payload), isResend || last)
 	}
 	s.transmit(u, o, l, id, now)
-	f.packetsSent = min(f.packetsSent+1, 2)
+	f.packetsSent = min(f.packetsSent+1, severalPackets)
 
 	if t.bus != nil && m.charged {
 		t.bus.pace(payload, now)

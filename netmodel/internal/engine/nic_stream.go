@@ -37,10 +37,9 @@ func (t *transport) serveStream(o *port, now unit.Time) bool {
 		o.beginStall(now)
 		return true
 	}
-	if s.flowControl == credits && !o.toHost {
-		l.credits -= s.links.fullWire
-	}
-	f.nextSeq, f.lastNewSentAt, f.packetsSent = seq+1, now, 2
+	s.takeCredits(o, l, s.links.fullWire)
+	f.nextSeq, f.lastNewSentAt = seq+1, now
+	f.packetsSent = severalPackets // a stream starts only after its flow's first packet
 	o.queued -= r.mtu
 	id := s.newPacket()
 	p, h := &s.packets[id], &s.headers[id]
@@ -57,9 +56,7 @@ func (t *transport) serveStream(o *port, now unit.Time) bool {
 	}
 	t.track(f, h, r.mtu, false)
 
-	o.freeAt = now + o.link.FullTime
-	o.fullPackets++
-	o.endStall(now)
+	o.occupyWithFull(now)
 	s.shortcuts[streamSent]++
 	ready.headServed = true
 	s.launch(o, now+o.link.Arrival(o.link.FullTime), uint64(fullData)|uint64(id), f.route)
@@ -73,7 +70,7 @@ func (t *transport) serveStream(o *port, now unit.Time) bool {
 }
 
 // receiveStream is transport.receiveData. It reports false, and does nothing, unless the packet is full, is one that
-// its flow takes and has lacked, is neither first nor last in its message, and has nothing to tell.
+// its flow takes and has lacked, is neither first nor last in its message, and is not marked, isolated or resent.
 func (t *transport) receiveStream(id int32) bool {
 	s := t.shard
 	p, h := &s.packets[id], &s.headers[id]

@@ -102,8 +102,8 @@ func (k *skipper) searchPeriod(set *flowSet, to unit.Time) bool {
 	return false
 }
 
-// mayPicture reports whether two more pictures of a set are worth their cost, with so much time left to skip.
-// The hops that its ports can make in that time are at stake.
+// mayPicture reports whether two more pictures of a set are worth their cost, with so much time left to skip. The most
+// that skipping can save is the hops that the set's ports can make in that time.
 func (k *skipper) mayPicture(set *flowSet, span unit.Time) bool {
 	atStake, size := float64(span/set.members[0].out.link.FullTime)*float64(len(set.outputs)), float64(set.size)
 	switch {

@@ -9,8 +9,8 @@ import (
 
 // This file has the short branches of the input-queued switch, for a fabric with singleFIFOs. There a queue, a
 // requester, a lane and a port all have the same number. A packet that need not wait is forwarded from its arrivalEvent
-// alone, and stays out of the cache. Each function gives the result of the general branch in switch_inputqueued.go,
-// which the tests' reference scheduler takes for every packet.
+// alone: its entry in the pool is never read, which saves a cache miss. Each function gives the result of the general
+// branch in switch_inputqueued.go, which the tests' reference scheduler takes for every packet.
 
 // reachFIFO is shard.packetArrived for a packet that has been routed.
 func (s *shard) reachFIFO(u *node, e *sim.Event, alone bool) {
@@ -54,9 +54,7 @@ func (s *shard) passFIFO(u *node, o *port, e *sim.Event) bool {
 		o.queued -= wire
 		length = s.occupy(o, wire, now)
 	}
-	if !o.toHost {
-		l.credits -= wire
-	}
+	s.takeCredits(o, l, wire)
 	input := e.Port()
 	l.nextRequester, o.readingQueue, u.queues[input].lastOutput = int32(input+1), int32(input), o.index
 	in, history := &u.ports[input], &u.lanes[input].laneHistory
@@ -112,9 +110,7 @@ func (s *shard) serveFIFOs(u *node, o *port, now unit.Time) {
 		o.beginStall(now)
 		return
 	}
-	if !o.toHost {
-		l.credits -= wire
-	}
+	s.takeCredits(o, l, wire)
 	*requests &^= 1 << (uint(input) % 64)
 	l.requests--
 	o.waiting = laneSet(min(l.requests, 1))

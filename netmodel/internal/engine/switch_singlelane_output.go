@@ -6,8 +6,9 @@ import (
 )
 
 // This file has the short branches of the output-queued switch, for a singleLane fabric without credits. A packet that
-// need not wait is forwarded from its arrivalEvent alone, and stays out of the cache. Each function gives the result of
-// the general branch in switch_outputqueued.go, which the tests' reference scheduler takes for every packet.
+// need not wait is forwarded from its arrivalEvent alone: its entry in the pool is never read, which saves a cache
+// miss. Each function gives the result of the general branch in switch_outputqueued.go, which the tests' reference
+// scheduler takes for every packet.
 
 // admitByEvent is shard.admit for an arrival that has a summary.
 func (s *shard) admitByEvent(u *node, e *sim.Event) {
