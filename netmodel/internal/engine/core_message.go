@@ -10,21 +10,14 @@ import (
 
 // A message is a Delivery in flight. The source host writes the sender's fields and the destination host the
 // receiver's, perhaps on two threads at once. The receiver reads the sender's fields only after the last packet has
-// come. It takes 512 bytes, the most that Go allocates in line with the cache.
+// come. It takes 512 bytes, the most that Go allocates in line with the cache. What each end writes for every packet
+// has a cache line of its own, since moving a line between cores can take longer than several hops.
 type message struct {
-	// What each arriving packet needs comes first, in one cache line. These four are set before the first packet
-	// leaves.
-	flow      *flow     // nil without a transport
-	firstSeq  int64     // the sequence number, in the flow, of its first packet
-	size, mtu unit.Size // size is a copy of Bytes, and mtu the payload of a full packet of its class
-
-	// The receiver's fields.
-	packetsDue int64     // the packets that have yet to arrive
-	arrived    unit.Size // the payload so far, which becomes Delivered
-	blameTally blameTally
-
-	// memberIndex is written between windows. It is its index in census.members or flowSet.members, if it is there.
-	memberIndex int32
+	// The first cache line holds fields that are set before the first packet leaves.
+	flow             *flow         // nil without a transport
+	firstSeq, endSeq int64         // the sequence numbers, in the flow, of its first packet and after its last
+	size, mtu        unit.Size     // size is a copy of Bytes, and mtu the payload of a full packet of its class
+	receiveWork      hostcost.Work // what the receiver's core must do for it
 
 	// The sender's fields. What a basic NIC needs for each packet comes first, in one cache line.
 	unsent             unit.Size // in a basic NIC: the payload that has yet to leave
@@ -39,9 +32,19 @@ type message struct {
 	charged            bool // it pays the costs of a library; fixed when it is issued
 	hasDrops           bool // the receiver's: a switch has dropped or trimmed some of its packets
 
-	nextInFlow          *message  // the next message of its flow, which starts when this one has left
-	leftCore            unit.Time // when its core had finished sending it
-	endSeq              int64     // the sequence number after that of its last packet
+	nextInFlow *message  // the next message of its flow, which starts when this one has left
+	leftCore   unit.Time // when its core had finished sending it
+
+	// The receiver's fields start the third cache line.
+	packetsDue int64     // the packets that have yet to arrive
+	arrived    unit.Size // the payload so far, which becomes Delivered
+	blameTally blameTally
+
+	// memberIndex is written between windows. It is its index in census.members or flowSet.members, if it is there.
+	memberIndex int32
+
+	// These fields of the sender are written only once or twice.
+	delay, service      unit.Time // its costs between its core and the NIC, and then in the NIC's service
 	recoveryDelayBefore unit.Time // the flow's recoveryDelay when the message joined it
 	// With a transport: when its last packet first left, and how much recovery had delayed that packet.
 	lastPacketSentAt, recoveryDelayAtEnd unit.Time
@@ -50,10 +53,6 @@ type message struct {
 	// linkIdle is for how long its port was idle while the message was in the NIC, and linkIdleBefore is the port's
 	// total idle time when it got there. Blame uses them.
 	linkIdle, linkIdleBefore unit.Time
-
-	// The hosts' costs, which are fixed when it is issued.
-	delay, service unit.Time     // between its core and the NIC, and then in the NIC's service
-	receiveWork    hostcost.Work // what the receiver's core must do for it
 
 	model.Delivery // the sender writes this until the last packet has left, and the receiver throughout
 }

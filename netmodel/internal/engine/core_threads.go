@@ -50,6 +50,10 @@ func (w *shardWorkers) runShard(index int, window int64) {
 	s := w.shards[index]
 	w.deliver(s, window-1, w.start)
 	s.outbox = w.mail[window%2][index]
+	// The shard takes the bags that it has just emptied as its own, since they are in its core's cache.
+	for other, theirs := range w.mail[(window-1)%2] {
+		s.outbox[other], theirs[index] = theirs[index], s.outbox[other]
+	}
 	s.run(w.start, w.end)
 	s.packOutbox()
 	s.outbox = nil
