@@ -30,14 +30,15 @@ type unackedRow struct {
 	transfer *transfer
 }
 
-// nextRow lengthens rows by one, and returns the new row, which may hold stale values. Filling a large row in place
-// saves copying it.
+// nextRow lengthens rows by one, and returns the new row, which is zero. Filling a large row in place saves copying
+// it.
 func nextRow[Row any](rows *[]Row) *Row {
 	n := len(*rows)
 	if n == cap(*rows) {
 		*rows = slices.Grow(*rows, n+1) // Doubling leaves less garbage than append would.
 	}
 	*rows = (*rows)[:n+1]
+	clear((*rows)[n:])
 	return &(*rows)[n]
 }
 

@@ -56,7 +56,7 @@ type Message struct {
 	Cost, HostWait unit.Time
 }
 
-// fillMessageRow sets every field of m for a delivery, finished or not. For a rendezvous it first adds the handshakes
+// fillMessageRow makes the zero m the row of a delivery, finished or not. For a rendezvous it first adds the handshakes
 // to d, so that the row covers the whole message since its issue.
 func (j *job) fillMessageRow(m *Message, d *netmodel.Delivery) {
 	var e envelope
@@ -74,8 +74,7 @@ func (j *job) fillMessageRow(m *Message, d *netmodel.Delivery) {
 	m.Recovery, m.SlotWait = d.Recovery, d.SlotWait
 	m.Drops, m.Retransmits, m.Isolated = d.Drops, d.Retransmits, d.Isolated
 	m.BlamedPort, m.Blamed, m.Held, m.Victim = d.BlamedPort, d.Blamed, d.Held, d.Victim
-	m.ReceiverWait, m.Posted, m.ReceiverReleasedBy = 0, none, none
-	m.AckCost, m.AckWait, m.Cost, m.HostWait = 0, 0, d.Cost, d.HostWait
+	m.Posted, m.ReceiverReleasedBy, m.Cost, m.HostWait = none, none, d.Cost, d.HostWait
 	if isRendezvous {
 		m.ReceiverWait, m.Posted, m.ReceiverReleasedBy = x.ReceiverWait, x.Posted, x.receiverReleasedBy
 	}
