@@ -3,7 +3,6 @@ package engine
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
-	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -110,24 +109,14 @@ func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 			f.replyRoute = s.findRoute(f.replyPort, f.src, f.hash)
 		}
 	}
-	o, p, h := f.replyPort, &s.packets[id], &s.headers[id]
+	p, h := &s.packets[id], &s.headers[id]
 	*p = packet{}
 	p.message, p.kind, p.dst, p.flowHash, p.route = f.latest, kind, f.src, f.hash, f.replyRoute
 	p.wire, p.lane = int32(s.links.controlWire), uint8(s.plan.control)
 	h.readyAtPlusOne = 0
 	h.seq, h.cumAck, h.sackBits = seq, f.received.FirstMissing(), f.received.Word(seq)
 	h.marks, h.grants = f.marksSeen, f.grantsSent
-	if !s.singleLane {
-		s.sendControl(t.node, o, id, t.now)
-		return
-	}
-	s.activate(o)
-	start := max(t.now, o.freeAt)
-	o.freeAt = start + o.link.ControlTime
-	o.smallControlPackets++
-	o.endStall(start)
-	laneAndArg := sim.NewKey(0, 0, s.plan.control, uint64(smallControl)|uint64(id))
-	s.launch(o, start+o.link.Arrival(o.link.ControlTime), laneAndArg, f.replyRoute)
+	s.sendControl(t.node, f.replyPort, id, t.now)
 }
 
 // takePayload counts a data packet that has arrived for the first time. If that completes its message, it passes the
