@@ -56,8 +56,8 @@ type Message struct {
 	Cost, HostWait unit.Time
 }
 
-// fillMessageRow makes the zero m the row of a delivery, finished or not. For a rendezvous it first adds the handshakes
-// to d, so that the row covers the whole message since its issue.
+// fillMessageRow fills in m, which must be zero, for a delivery that may be unfinished. For a rendezvous it first adds
+// the handshakes to d, so that the row covers the whole message since its issue.
 func (j *job) fillMessageRow(m *Message, d *netmodel.Delivery) {
 	var e envelope
 	e.unpack(&d.Data)

@@ -16,8 +16,8 @@ func creditBytes(e *sim.Event) unit.Size { return unit.Size(e.Key % (1 << credit
 // creditCause returns the downstream switch's output for which the lane's packets wait most. Only observers use it.
 func creditCause(e *sim.Event) int { return int(e.Arg() >> creditBits) }
 
-// takeCredits takes the credits for a data packet that starts on lane l of a port. A host returns none, and so costs
-// none.
+// takeCredits takes the credits for a data packet that starts on lane l of a port. A link to a host needs
+// none, since a host takes packets at the link's rate and returns no credits.
 func (s *shard) takeCredits(o *port, l *lane, wire unit.Size) {
 	if s.flowControl == credits && !o.toHost {
 		l.credits -= wire

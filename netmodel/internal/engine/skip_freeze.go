@@ -7,7 +7,8 @@ import (
 
 // This file ends a census: it makes a set of each claim that is closed, and takes its events out of the calendars.
 
-// freezeClosed makes a set of each claim that is closed, and freezes it.
+// freezeClosed makes a set of each claim that is closed, and freezes it if that is likely to save time. limit is the
+// time of the next serial step.
 func (c *census) freezeClosed(limit unit.Time) {
 	for i, m := range c.members {
 		root := c.root(int32(i))
@@ -48,8 +49,9 @@ func (c *census) freezeClosed(limit unit.Time) {
 	}
 }
 
-// keepPromising gives up the new sets that have too little time to skip any before their horizon or the next serial
-// step, since they would only run more slowly than in the windows. It reports whether any set is left.
+// keepPromising discards each new set whose horizon, or the next serial step, is too close for a search for its period
+// to pay. A frozen set that skips nothing runs more slowly than it would in the windows. The result is whether any set
+// is left.
 func (c *census) keepPromising(limit unit.Time) (anyLeft bool) {
 	for i := range c.claims {
 		set := c.claims[i].set

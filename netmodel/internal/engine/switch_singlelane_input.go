@@ -8,9 +8,9 @@ import (
 )
 
 // This file has the short branches of the input-queued switch, for a fabric with singleFIFOs. There a queue, a
-// requester, a lane and a port all have the same number. A packet that need not wait is forwarded from its arrivalEvent
-// alone: its entry in the pool is never read, which saves a cache miss. Each function gives the result of the general
-// branch in switch_inputqueued.go, which the tests' reference scheduler takes for every packet.
+// requester, a lane and a port all have the same number. A full packet that need not wait is usually forwarded from its
+// arrivalEvent alone: its entry in the pool is not read, which saves a cache miss. Each function gives the result of
+// the general branch in switch_inputqueued.go, which the tests' reference scheduler takes for every packet.
 
 // reachFIFO is shard.packetArrived for a packet that has been routed.
 func (s *shard) reachFIFO(u *node, e *sim.Event, alone bool) {

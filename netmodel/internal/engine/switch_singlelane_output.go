@@ -5,10 +5,10 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// This file has the short branches of the output-queued switch, for a singleLane fabric without credits. A packet that
-// need not wait is forwarded from its arrivalEvent alone: its entry in the pool is never read, which saves a cache
-// miss. Each function gives the result of the general branch in switch_outputqueued.go, which the tests' reference
-// scheduler takes for every packet.
+// This file has the short branches of the output-queued switch, for a singleLane fabric without credits. A full packet
+// that need not wait is usually forwarded from its arrivalEvent alone: its entry in the pool is not read, which saves a
+// cache miss. Each function gives the result of the general branch in switch_outputqueued.go, which the tests'
+// reference scheduler takes for every packet.
 
 // admitByEvent is shard.admit for an arrival that has a summary.
 func (s *shard) admitByEvent(u *node, e *sim.Event) {
@@ -66,7 +66,7 @@ func (s *shard) queueData(u *node, o *port, e *sim.Event) {
 	id, now := packetOf(e), e.At
 	p := &s.packets[id]
 	p.in, p.inLane, p.ready, p.next, p.out, p.route = uint16(e.Port()), 0, now, 0, o.index, s.restOf(e.Cargo)
-	hasRoom := false // and nothing is to be decided
+	hasRoom := false // true if the buffer has taken the packet, and no policy needs to see it
 	switch {
 	case s.net.mark != nil:
 	case s.flowControl == pfc:
@@ -75,7 +75,7 @@ func (s *shard) queueData(u *node, o *port, e *sim.Event) {
 		hasRoom = true
 		u.buffer.free -= unit.Size(p.wire)
 	}
-	if hasRoom {
+	if hasRoom { // This is shard.pushOutput for lane 0, written out to save the call.
 		q := &u.outputs[int(o.index)*s.lanes]
 		if q.head == 0 {
 			q.head = id
