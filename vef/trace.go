@@ -25,6 +25,7 @@ type Trace struct {
 	recording      Recording
 	endpoints      Endpoints
 	window         Window
+	regions        []Region
 	annotated      bool
 	hasWaits       bool // some record is a collective, or waits for a message
 
@@ -101,6 +102,9 @@ type Step struct {
 	Call Call
 	// Events are the MPI calls within the record's time, in order. Reading into this Step again overwrites the list.
 	Events []Event
+	// Marks are the entries into and exits from regions within that time, in order, and are overwritten likewise. Only
+	// ranks have any.
+	Marks []Mark
 }
 
 // A Program yields one task's steps in order. It is not safe for concurrent use, but different Programs of one Trace
