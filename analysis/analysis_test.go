@@ -118,6 +118,8 @@ func TestReport(t *testing.T) {
 fabric        fat-tree, 4 hosts, 1 switch, 8Gbps links
 makespan      4 us
 job 0         t.vef: 4 tasks under openmpi, done at 4 us, waiting 82.5% of the time
+ideal network 700 ns, so a better network could save at most 82.5%
+efficiency    4.4% = load balance 25.0% x serialisation 100.0% x transfer 17.5%
 traffic       3 messages, 3 kB in 3 packets
 message time  median 2.3 us, 99th percentile 3.3 us, max 3.3 us
 slowdown      median 1.77, 99th percentile 2.54, max 2.54
@@ -174,7 +176,7 @@ func TestFailedRunLeavesNothingAndHarmsNothing(t *testing.T) {
 			t.Fatal("a run past the end of time did not fail")
 		}
 	}
-	if old := filepath.Join(parent, "old"); len(filesIn(parent)) != 1 || len(filesIn(old)) != 9 || must(Open(old)).Summary().Messages != 1383 {
+	if old := filepath.Join(parent, "old"); len(filesIn(parent)) != 1 || len(filesIn(old)) != 10 || must(Open(old)).Summary().Messages != 1383 {
 		t.Errorf("left %v and %v", filesIn(parent), filesIn(old))
 	}
 }

@@ -22,6 +22,8 @@ type agent struct {
 	// for the same message are in alsoParked, so the usual case allocates no slice.
 	parked     map[int64]vef.Bookmark
 	alsoParked map[int64][]vef.Bookmark
+	// early holds the lineage of each message that has arrived before some chain that depends on it came to it.
+	early map[int64]lineage
 	// timed holds the chains whose step is due at a known time. Each has set a timer for the agent's slot, so every
 	// expiry of that slot's timer is for the earliest chain here.
 	timed timedChains
@@ -33,9 +35,11 @@ type agent struct {
 
 // A timedChain is a parked chain whose step is due at a known time.
 type timedChain struct {
-	due        unit.Time
-	at         vef.Bookmark
-	releasedBy int64 // saved from the stepper that the chain gave up
+	due unit.Time
+	at  vef.Bookmark
+	// These are saved from the stepper that the chain gave up.
+	releasedBy int64
+	lineage    lineage
 }
 
 // timedChains is a min-heap by due time. Steps that are due together go in the order of the trace file.
@@ -75,7 +79,7 @@ func (t *task) wakeAgent() {
 	first := a.timed[0]
 	heap.Pop(&a.timed)
 	s := a.host.getStepper(t, first.at)
-	s.releasedBy = first.releasedBy
+	s.releasedBy, s.lineage = first.releasedBy, first.lineage
 	if s.nextInChain() && s.issue() {
 		s.proceed()
 	}
@@ -108,7 +112,7 @@ func (s *stepper) nextInChain() bool {
 
 // parkUntil parks the chain of s until its step is due, and returns s to the host's pool.
 func (a *agent) parkUntil(s *stepper, due unit.Time) {
-	a.timed = append(a.timed, timedChain{min(due, unit.MaxTime), s.at, s.releasedBy})
+	a.timed = append(a.timed, timedChain{min(due, unit.MaxTime), s.at, s.releasedBy, s.lineage})
 	heap.Push(&a.timed, nil)
 	s.net.WakeAt(due, s.main.slot)
 	a.host.putStepper(s)
@@ -129,11 +133,12 @@ func (a *agent) park(s *stepper) {
 
 // wakeChains sets a timer for each parked chain that waits for the message with the given id, which has arrived. In
 // all, waits steps depend on the message; the arrival is remembered for those that no chain has reached yet.
-func (t *task) wakeChains(id int64, waits int, releasedBy int64) {
+func (t *task) wakeChains(id int64, waits int, releasedBy int64, from *lineage) {
 	a := t.agent
 	wake := func(at vef.Bookmark) {
 		waits--
 		if s := a.host.getStepper(t, at); s.nextInChain() {
+			s.lineage = *from
 			s.releaseByTimer(releasedBy)
 		}
 	}
@@ -145,7 +150,25 @@ func (t *task) wakeChains(id int64, waits int, releasedBy int64) {
 		delete(a.parked, id)
 		delete(a.alsoParked, id)
 	}
-	t.keepArrival(id, waits)
+	if waits > 0 {
+		if a.early == nil {
+			a.early = map[int64]lineage{}
+		}
+		a.early[id] = *from
+		t.keepArrival(id, waits)
+	}
+}
+
+// takeEarlyArrival is takeArrival for a chain, which also inherits the message's lineage.
+func (s *stepper) takeEarlyArrival(id int64) bool {
+	if !s.takeArrival(id) {
+		return false
+	}
+	s.inherit(s.agent.early[id])
+	if s.arrived[id] == 0 {
+		delete(s.agent.early, id)
+	}
+	return true
 }
 
 // getStepper takes a stepper from the host's pool, and sets it up to read the step of agent t at a bookmark.
@@ -156,6 +179,7 @@ func (p *hostProgram) getStepper(t *task, at vef.Bookmark) *stepper {
 	s := p.spare[len(p.spare)-1]
 	p.spare = p.spare[:len(p.spare)-1]
 	s.task, s.next, s.releasedBy = t, at, none
+	s.lineage = lineage{cause: cause{none, none}, collective: none}
 	return s
 }
 

@@ -56,7 +56,7 @@ func (s *stepper) enterCollective() {
 			call = vef.Call{Tasks: call.Tasks[call.Rank:][:1]}
 		}
 	}
-	p.entry, p.algorithm = s.net.Now(), algorithm.Name()
+	p.entry, p.algorithm, s.collective = s.net.Now(), algorithm.Name(), step.ID
 	p.schedule.Start(step.Op, algorithm, call, layout)
 	if a := s.agent; a != nil {
 		if a.inCollective == nil {
@@ -101,6 +101,9 @@ func (s *stepper) advanceCollective() bool {
 		}
 	}
 	p.batchPending = false
+	if s.wait.collective == s.step.ID {
+		s.wait.cause = s.cause
+	}
 	if s.job.replay.opts.Collectives != nil {
 		s.thread.collectives = append(s.thread.collectives, s.collectiveRow(s.net.Now()))
 	}
@@ -135,7 +138,7 @@ func (s *stepper) sendInCollective(send *collective.Send) bool {
 	id := j.firstMessageID + j.trace.UnusedID() + s.collectiveSends*int64(len(j.tasks)) + int64(s.index)
 	s.collectiveSends++
 	dst := step.Call.Tasks[send.To]
-	e := envelope{dst: dst, tag: send.Tag, collective: step.ID, op: step.Op, releasedBy: s.releasedBy}
+	e := envelope{dst: dst, tag: send.Tag, op: step.Op, releasedBy: s.releasedBy, lineage: s.lineage}
 	var m netmodel.Message
 	s.fillMessage(&m, id, send.Bytes, &e)
 	mode := vef.Nonblocking
@@ -160,6 +163,7 @@ func (s *stepper) postInCollective(post collective.Post) {
 		missing -= early.messages
 		s.coll.countForReduction(post.Tag, early.bytes)
 		for _, x := range early.rts {
+			x.receiverCause = s.cause
 			s.sendLateCTS(x)
 		}
 	}
@@ -208,6 +212,7 @@ func (t *task) keepUnexpected(key tagKey, bytes unit.Size, rts *transfer) {
 func (t *task) receiveRTSInCollective(x *transfer) {
 	key := tagKey{x.collective, x.tag}
 	if s := t.stepperIn(key.collective); s != nil && s.coll.receives.has(key.tag) {
+		x.receiverCause = s.cause
 		t.sendCTS(x)
 	} else {
 		t.keepUnexpected(key, 0, x)
@@ -216,9 +221,11 @@ func (t *task) receiveRTSInCollective(x *transfer) {
 
 // receiveInCollective matches an arrived message with its posted receive, or keeps it as unexpected. The last message
 // for a receive lets the collective go on.
-func (t *task) receiveInCollective(id int64, bytes unit.Size, key tagKey) {
+func (t *task) receiveInCollective(id int64, bytes unit.Size, e *envelope) {
+	key := tagKey{e.collective, e.tag}
 	s, missing := t.stepperIn(key.collective), 0
 	if s != nil {
+		s.heard(e.cause)
 		missing = s.coll.receives.match(key.tag)
 	}
 	if missing == 0 {
@@ -239,6 +246,7 @@ func (t *task) completeInCollective(x *transfer) {
 	if s.state == awaitingPeers {
 		x.held = t.net.Now() - x.Issue()
 	}
+	s.heard(x.receiverCause)
 	s.coll.schedule.Sent(x.tag)
 	s.resumeCollective(x.id)
 }
@@ -255,7 +263,7 @@ func (s *stepper) resumeCollective(by int64) {
 
 // wakeInCollective continues the collective and, if that ends it, the steps that follow.
 func (s *stepper) wakeInCollective() {
-	if s.advanceCollective() {
+	if s.state == inMeeting || s.advanceCollective() {
 		s.proceed()
 	}
 }

@@ -21,9 +21,13 @@
 //	agent.go                the chains of an agent
 //	mpicalls.go             the MPI calls between records: posting a receive, waiting for a request, probing
 //	send.go                 eager or rendezvous, and whether the sender blocks
+//	envelope.go             what a message carries for its receiver
 //	rendezvous.go           matching a request to send (RTS) with its receive, and completing the send
 //	collective*.go          carrying out a collective's schedule, and matching its messages
 //	rows.go, flush.go       a row of each results table; handing the rows over in order
+//	waits.go, lineage.go    the rows of the waits, and whose lateness each was for
+//	regions.go              the program's regions that a rank is in, and their rows
+//	idealnetwork.go         the replay on a network that takes no time
 //	sort.go                 the order of each table's rows, and sorting a batch of them
 //	result.go               the summary, and the status with which a run ends
 //	deadlock.go             the reports of deadlocked tasks and of a deadlocked fabric

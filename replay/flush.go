@@ -16,6 +16,7 @@ type threadState struct {
 	unacked        []unackedRow
 	collectives    []Collective
 	waits          []Wait
+	visits         []pendingVisit
 	records        int64       // the steps that are over, for the estimate of progress
 	spareTransfers []*transfer // a free list
 	changed        []*activity // those that its tasks have changed since the supervisor last looked
@@ -59,10 +60,11 @@ func (r *Replay) flush(over bool) error {
 			all.messages, t.messages = append(all.messages, t.messages...), t.messages[:0]
 			all.collectives, t.collectives = append(all.collectives, t.collectives...), t.collectives[:0]
 			all.waits, t.waits = append(all.waits, t.waits...), t.waits[:0]
+			all.visits, t.visits = append(all.visits, t.visits...), t.visits[:0]
 		}
 	}
 	return cmp.Or(r.emitMessages(horizon), emit(&r.sorter, &all.collectives, collectiveOrder, r.opts.Collectives),
-		emit(&r.sorter, &all.waits, waitOrder, r.opts.Waits))
+		emit(&r.sorter, &all.waits, waitOrder, r.opts.Waits), r.emitVisits())
 }
 
 // takeAcked completes the rows of the acknowledged transfers, or of all transfers, and moves them to t.messages. It

@@ -63,7 +63,7 @@ func (p *hostProgram) Receive(h *netmodel.Host, d *netmodel.Delivery) {
 		return
 	}
 	var e envelope
-	e.unpack(&d.Data)
+	e.unpack(&d.Message)
 	j := p.replay.jobs[d.Job]
 	t := &j.tasks[e.dst]
 	if p.replay.opts.Messages != nil {

@@ -11,7 +11,7 @@ import (
 // calls and issues its record.
 func (s *stepper) run() {
 	for ; s.nextStep(); s.finishStep() {
-		s.event = beforeEvents
+		s.event, s.mark = beforeEvents, 0
 		switch met := s.meetDependency(); {
 		case !met && s.agent != nil:
 			s.agent.park(s)
@@ -45,6 +45,7 @@ func (s *stepper) nextStep() bool {
 			s.thread.err = err
 		}
 		s.enter(finished)
+		s.leaveAllRegions()
 		s.program, s.step = nil, nil
 		s.noteFinish()
 		return false
@@ -85,6 +86,7 @@ func (s *stepper) meetDependency() bool {
 	// If the dependency, and not the previous step, decides the issue time, the critical path runs through it.
 	if s.origin+s.scaled(step.TimePS) > now {
 		s.releasedBy = from.releasedBy
+		s.awaitedFixedTime = s.awaitedFixedTime || step.Dep == vef.AtTime && now > s.job.origin
 	}
 	return true
 }
@@ -101,6 +103,7 @@ func (s *stepper) computeThenIssue() bool {
 		s.computeUntil(due)
 		return false
 	}
+	s.passMarks(s.net.Now())
 	return s.issue()
 }
 
@@ -120,17 +123,25 @@ func (s *stepper) computeUntil(due unit.Time) {
 // issue enters the step's collective or sends its message, and reports whether the step is over at once.
 func (s *stepper) issue() bool {
 	step, j := s.step, s.job
+	s.startLineage()
 	switch {
+	case step.Collective && s.isMeeting():
+		return s.meet()
 	case step.Collective:
 		s.enterCollective()
 		return s.advanceCollective()
 	case step.Bytes == 0 && j.trace.Owner(step.Dst) == s.owner.index: // a marker or a hand-off
-		if step.Waits > 0 {
-			j.tasks[step.Dst].receiveHandOff(step.ID, step.Waits, s.releasedBy)
-		}
+		s.handOff()
 		return true
 	}
 	return s.leavesOut() || s.sendRecord()
+}
+
+// handOff passes the step's record to its receiver without a message.
+func (s *stepper) handOff() {
+	if step := s.step; step.Waits > 0 {
+		s.job.tasks[step.Dst].receiveHandOff(step.ID, step.Waits, s.releasedBy, &s.lineage)
+	}
 }
 
 // finishStep counts the current step as over, and keeps the time for the later steps whose dependency names its

@@ -15,6 +15,7 @@ func (s *stepper) makeMPICall(e *vef.Event) bool {
 		s.computeUntil(due)
 		return false
 	}
+	s.passMarks(s.net.Now())
 	switch {
 	case e.Kind == vef.Post:
 		s.postReceive(e.ID)
@@ -46,6 +47,9 @@ func (s *stepper) takeDependency() bool {
 	id := s.step.DepID
 	if s.isProbing() {
 		return s.unexpectedRTS[id] != nil || s.arrived[id] > 0
+	}
+	if s.agent != nil {
+		return s.takeEarlyArrival(id)
 	}
 	return s.takeArrival(id)
 }

@@ -62,7 +62,10 @@ func TestDataWaitsForALateReceiver(t *testing.T) {
 			m.Finish != m.Ideal+m.ReceiverWait || m.Blamed != 0 {
 			t.Errorf("%s: %+v", name, m)
 		}
-		want := replay.Wait{Task: 0, Kind: "send", ID: 0, End: m.Finish + handshake}
+		want := replay.Wait{
+			Task: 0, Kind: "send", ID: 0, End: m.Finish + handshake,
+			LateReceiver: 50 * us, WaitedFor: 1, Collective: -1, Occurrence: -1,
+		}
 		if got := r.Waits[len(r.Waits)-1]; got != want {
 			t.Errorf("%s: got %+v, want %+v", name, got, want)
 		}

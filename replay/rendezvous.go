@@ -16,6 +16,8 @@ type transfer struct {
 
 	// receiverReleasedBy is the receiver's releasedBy when it posted a late receive, or none.
 	receiverReleasedBy int64
+	// receiverCause is the receiver's cause when it answered the RTS of a collective.
+	receiverCause cause
 	// held is the time from the issue to the acknowledgement if the sender was blocked waiting for it, or none.
 	held unit.Time
 	// ackCost is the time that the acknowledgement spent in the two hosts. ackWait is how much longer it took outside
@@ -116,6 +118,7 @@ func (t *task) receiveRTS(x *transfer) {
 	t.unexpectedRTS[x.id] = x
 	if probing {
 		x.Probed()
+		t.wait.endedBy(&x.lineage)
 		s.resume(x.id)
 	}
 }
@@ -162,6 +165,7 @@ func (t *task) completeSend(x *transfer) {
 		t.completeInCollective(x)
 	case s.state == awaitingAck && s.awaited == x.id:
 		x.held = t.net.Now() - x.Issue()
+		t.wait.cause = cause{x.Posted, x.receiver.owner.index}
 		s.resume(x.id)
 	}
 }

@@ -26,8 +26,9 @@ type Replay struct {
 	threads    []threadState // by thread; nil until Run
 	supervisor *supervisor   // nil unless background jobs repeat
 	// horizon is the time before which every finished message's row has been given to opts.Messages.
-	horizon unit.Time
-	sorter  rowSorter
+	horizon   unit.Time
+	sorter    rowSorter
+	visitRows []Visit // scratch space for a batch
 }
 
 // New builds the fabric and places one job for each trace, in order: the first trace is job.0. It returns an error for
@@ -118,6 +119,9 @@ type Options struct {
 	// Waits receives a row for every wait of a rank, in order of end time, job and task. Waits that did not end come
 	// last.
 	Waits func([]Wait) error
+	// Visits receives a row for every occurrence of a region on a rank. Each rank's come in the order in which it left
+	// them, and those that did not end come last.
+	Visits func([]Visit) error
 	// Series receives the samples of the ports' time series, in order of time and port.
 	Series func([]netmodel.Sample) error
 	// Isolations receives the switches' isolate and release events, in order of time and port.
@@ -180,6 +184,8 @@ func (r *Replay) makePlans(ctx context.Context) error {
 		k := key{j.trace, j.library}
 		if j.role == idle {
 			j.plan = new(library.Plan)
+		}
+		if j.plan != nil {
 			continue
 		}
 		if plans[k] == nil {
@@ -224,23 +230,4 @@ func (r *Replay) fractionDone(now unit.Time, delivered unit.Size) float64 {
 		fraction = max(fraction, float64(now)/float64(until))
 	}
 	return fraction
-}
-
-// Ideal replays a trace on a network in which every message arrives as it is
-// issued. Its makespan is what computation and dependencies alone take, and a
-// trace that deadlocks there deadlocks on any network.
-func Ideal(ctx context.Context, trace *vef.Trace, opts Options) (*Result, error) {
-	c, err := config.Preset(config.DefaultPreset)
-	if err != nil {
-		return nil, err
-	}
-	// A single host that holds every rank and copies in no time behaves as the ideal network.
-	c.Host.Slots, c.Host.IntraLatency, c.Host.IntraRate = trace.Ranks(), 0, unit.Unlimited
-	c.Host.Costs = "none"
-	c.QoS.SL2SC = []int{0} // one lane, however many classes the trace has
-	r, err := New(c, trace)
-	if err != nil {
-		return nil, err
-	}
-	return r.Run(ctx, opts)
 }

@@ -134,8 +134,9 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 				result.Last = LastTask{j.index, t.owner.index, t.finish(), t.main.releasedBy}
 			}
 			if t.wait.kind != "" {
-				late.waits = append(late.waits, t.waitRow(none))
+				t.fillWaitRow(nextRow(&late.waits), none)
 			}
+			t.abandonRegions(outcome.End)
 		}
 		for i := 0; i < len(j.tasks) && r.opts.Collectives != nil; i++ {
 			for _, s := range j.tasks[i].inCollectives() {

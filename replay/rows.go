@@ -54,20 +54,27 @@ type Message struct {
 	// Cost is the part of Ideal that the host costs take. HostWait is the part of SourceWait by which they took longer,
 	// because a core, the memory or the bus was busy.
 	Cost, HostWait unit.Time
+
+	// Region is the path of the innermost region in which the sender issued it, or "" outside all, and Occurrence is
+	// the sender's count of that region. An agent's message has those of the call that it serves.
+	Region     string
+	Occurrence int64
 }
 
 // fillMessageRow fills in m, which must be zero, for a delivery that may be unfinished. For a rendezvous it first adds
 // the handshakes to d, so that the row covers the whole message since its issue.
 func (j *job) fillMessageRow(m *Message, d *netmodel.Delivery) {
 	var e envelope
-	e.unpack(&d.Data)
 	x, isRendezvous := d.Attachment.(*transfer)
 	if isRendezvous {
+		e = x.envelope
 		x.AddHandshakes(d)
+	} else {
+		e.unpack(&d.Message)
 	}
 	m.Job, m.ID, m.Kind, m.Collective = d.Job, d.ID, "p2p", none
 	m.SrcTask, m.DstTask, m.SrcHost, m.DstHost = d.SrcTask, d.DstTask, d.SrcHost, d.DstHost
-	m.Bytes, m.Delivered, m.Class = d.Bytes, d.Delivered, d.Class
+	m.Bytes, m.Delivered, m.Class = d.Bytes, d.Delivered, int(d.Class)
 	m.Issue, m.Start, m.Finish = d.Issue, d.Start, d.Finish
 	m.Ideal, m.SourceWait, m.NetworkWait = d.Ideal, d.SourceWait, d.NetworkWait
 	m.WorstPort, m.ReleasedBy = d.WorstPort, e.releasedBy
@@ -84,6 +91,7 @@ func (j *job) fillMessageRow(m *Message, d *netmodel.Delivery) {
 	}
 	label := j.label(e.tag != none, record)
 	m.Component, m.Group = label.Component, label.Group
+	m.Region, m.Occurrence = e.place.columns()
 }
 
 // A Collective is a row of the collectives table: one task's part in one collective. A number that is null in the
@@ -98,6 +106,8 @@ type Collective struct {
 	RootTask      int       // -1 if the operation has no root
 	Bytes         unit.Size // the whole vector, the task's own block, or all that it sends in an alltoall
 	Entry, Exit   unit.Time // Exit is when the task's last send was complete and its last message had arrived
+	Region        string    // the path of the innermost region in which the task entered, or "" outside all
+	Occurrence    int64     // the task's count of that region
 }
 
 // collectiveRow returns the row for the collective that the stepper is in. The exit is none if the run ended first.
@@ -108,6 +118,7 @@ func (s *stepper) collectiveRow(exit unit.Time) Collective {
 		Communicator: step.Comm, Ranks: len(call.Tasks), RootTask: none, Bytes: unit.Size(call.Bytes),
 		Entry: s.coll.entry, Exit: exit,
 	}
+	c.Region, c.Occurrence = s.place.columns()
 	if step.Op.HasRoot() {
 		c.RootTask = s.job.trace.Owner(call.Tasks[call.Root])
 	}
@@ -141,53 +152,4 @@ func (t *task) row(end unit.Time) Task {
 	}
 	row.Wait = end - row.Start - row.Compute
 	return row
-}
-
-// A Wait is a row of the waits table: an interval in which a rank did not compute. A number that is null in the table
-// is -1 here.
-type Wait struct {
-	Job, Task int
-	Kind      string // "receive", "send", "progress", or the collective's operation
-	ID        int64  // of the message or the collective waited for; -1 for "progress"
-	Start     unit.Time
-	End       unit.Time // -1 if the run ended first
-}
-
-// An openWait is a Wait that has not ended.
-type openWait struct {
-	kind  string // empty if the rank is not waiting
-	id    int64
-	start unit.Time
-}
-
-// recordWait ends the rank's current wait and begins the next, as the rank enters a state. Consecutive states that
-// wait for the same thing, such as all rounds of a collective, make one row. A wait of no length makes none.
-func (s *stepper) recordWait(state stepperState) {
-	kind, id := "", s.step.ID
-	switch {
-	case state == receiving:
-		kind, id = "receive", s.awaited
-	case state == awaitingAck:
-		kind, id = "send", s.awaited
-	case state == progressing:
-		kind, id = "progress", none
-	case state != sending && state != awaitingPeers && state != doingLocalWork: // not a wait
-	case s.step.Collective:
-		kind = s.step.Op.String()
-	default:
-		kind = "send"
-	}
-	w, now := &s.wait, s.net.Now()
-	if kind == w.kind && id == w.id {
-		return
-	}
-	if w.kind != "" && now > w.start {
-		s.thread.waits = append(s.thread.waits, s.waitRow(now))
-	}
-	w.kind, w.id, w.start = kind, id, now
-}
-
-// waitRow returns the row of the rank's current wait. The end is none if the run ended first.
-func (t *task) waitRow(end unit.Time) Wait {
-	return Wait{Job: t.job.index, Task: t.index, Kind: t.wait.kind, ID: t.wait.id, Start: t.wait.start, End: end}
 }

@@ -29,6 +29,10 @@ var (
 	waitOrder = rowOrder[Wait]{
 		key: func(w *Wait) sortKey { return sortKey{time: w.End, job: int32(w.Job), id: int64(w.Task)} },
 	}
+	visitOrder = rowOrder[pendingVisit]{
+		key: func(v *pendingVisit) sortKey { return sortKey{time: v.made, job: int32(v.Job), id: int64(v.Task)} },
+		tie: func(a, b *pendingVisit) int { return a.number - b.number },
+	}
 	collectiveOrder = rowOrder[Collective]{
 		key: func(c *Collective) sortKey { return sortKey{time: c.Exit, job: int32(c.Job), id: c.ID} },
 		tie: func(a, b *Collective) int { // A task and its agent may both take part.

@@ -22,12 +22,15 @@ type stepper struct {
 	// releasedBy is the id of the last message that the stepper had to wait for, or none. It becomes the released_by
 	// column of the next message, which the critical path follows.
 	releasedBy int64
-	awaited    int64 // the id of the message waited for, in the states receiving and awaitingAck
+	// The lineage is what the stepper's next record will pass on. A rank's place is its innermost open region.
+	lineage
+	awaited int64 // the id of the message waited for, in the states receiving and awaitingAck
 
 	// origin is the time from which the step's computation counts: the record is due at origin plus the step's time. A
 	// wait in one of the step's MPI calls moves origin later by the length of the wait.
 	origin unit.Time
 	event  int // the index in step.Events of the next MPI call, or beforeEvents
+	mark   int // the index in step.Marks of the next one to pass
 
 	previous recordKey        // the record before the current step
 	coll     *collectiveState // made at the first collective, and reused
@@ -45,6 +48,7 @@ const (
 	doingLocalWork                     // its core's reduction or copy in a collective
 	awaitingAck                        // the acknowledgement that completes a rendezvous send
 	awaitingPeers                      // the sends and receives of a collective
+	inMeeting                          // the other members of a collective, on an ideal network
 	finished                           // nothing: it has no more steps
 )
 
@@ -82,11 +86,12 @@ func (s *stepper) wake() {
 		return
 	case s.state == computing:
 		s.compute += s.net.Now() - s.since
+		s.passMarks(s.since)
 		over = !s.startProgressWork() && s.computeThenIssue()
 	case s.state == progressing:
 		s.origin += s.net.Now() - s.since
 		over = s.computeThenIssue()
-	case s.step.Collective:
+	case s.step.Collective && s.state != inMeeting:
 		over = s.advanceCollective()
 	}
 	if over {

@@ -24,6 +24,9 @@ type task struct {
 	program *vef.Program // reads a rank's steps; nil before its start and after its end
 	agent   *agent       // nil in a rank
 	wait    openWait     // kept only if the waits table is wanted
+	visits  []openVisit  // the regions that a rank is in, the innermost last
+	// awaitedFixedTime means that an absolute time has held back one of the task's records, other than at its start.
+	awaitedFixedTime bool
 
 	// arrived holds the messages that have arrived and that later steps depend on. It maps a message's id to the
 	// number of those steps.
@@ -47,29 +50,32 @@ func (t *task) receive(id int64, bytes unit.Size, e *envelope) {
 	t.noteData(id, bytes, e)
 	switch s := &t.main; {
 	case e.tag != none:
-		t.receiveInCollective(id, bytes, tagKey{e.collective, e.tag})
+		t.receiveInCollective(id, bytes, e)
 	case t.agent != nil:
-		t.wakeChains(id, e.waits, id)
+		t.wakeChains(id, e.waits, id, &e.lineage)
 	case !s.awaits(id):
 		t.keepArrival(id, e.waits)
 	case s.isProbing():
 		t.keepArrival(id, e.waits)
+		t.wait.endedBy(&e.lineage)
 		s.resume(id)
 	default:
 		t.keepArrival(id, e.waits-1)
+		t.wait.endedBy(&e.lineage)
 		s.resume(id)
 	}
 }
 
 // receiveHandOff handles a marker or a hand-off: an empty record from a task to itself, or among a rank and its
-// agents. No message is sent for those, so releasedBy is passed on from the sender. The call comes from inside the
-// sender's step, so the receiver is resumed by a timer and not at once.
-func (t *task) receiveHandOff(id int64, waits int, releasedBy int64) {
+// agents. No message is sent for those, so releasedBy and the lineage are passed on from the sender. The call comes
+// from inside the sender's step, so the receiver is resumed by a timer and not at once.
+func (t *task) receiveHandOff(id int64, waits int, releasedBy int64, from *lineage) {
 	switch s := &t.main; {
 	case t.agent != nil:
-		t.wakeChains(id, waits, releasedBy)
+		t.wakeChains(id, waits, releasedBy, from)
 	case s.awaits(id):
 		t.keepArrival(id, waits-1)
+		t.wait.endedBy(from)
 		s.releaseByTimer(releasedBy)
 	default:
 		t.keepArrival(id, waits)

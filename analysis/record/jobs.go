@@ -9,10 +9,14 @@ import (
 
 // jobDigests holds the running totals of each job. They go into run.json, because computing them later would need the
 // messages and tasks tables, and a run may keep neither.
-type jobDigests []struct {
+type jobDigests []jobDigest
+
+type jobDigest struct {
 	compute, wait float64 // picoseconds, which may add up past 2^63
 	start, finish unit.Time
 	unfinished    bool
+	maxCompute    unit.Time // of any task
+	busiestTask   int       // the first task that computed so long
 }
 
 // addFinish notes when a message of the job, or the last of its tasks, finished. A negative time means that it never
@@ -26,6 +30,9 @@ func (jobs jobDigests) addTask(t *replay.Task) {
 	jobs[t.Job].start = t.Start
 	jobs[t.Job].compute += float64(t.Compute)
 	jobs[t.Job].wait += float64(t.Wait)
+	if job := &jobs[t.Job]; t.Compute > job.maxCompute {
+		job.maxCompute, job.busiestTask = t.Compute, t.Task
+	}
 }
 
 // reports returns the summary of each job. A job has a predicted time only if it finished, its trace has a recorded

@@ -49,6 +49,7 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 	tasks := table.Tee(jobs.addTask, create(rec, &folder.Tasks))
 	waits := create(rec, &folder.Waits)
 	collectives := create(rec, &folder.Collectives)
+	visits := create(rec, &folder.Regions)
 	ports := asPorts(table.Tee(d.AddPort, create(rec, &folder.Ports)), rec.replay.Fabric().Topology())
 	series := create(rec, &folder.Series)
 	events := asEvents(create(rec, &folder.Events))
@@ -63,7 +64,7 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 	}
 	result, err := rec.replay.Run(ctx, replay.Options{
 		Threads: opts.Threads, Progress: opts.Progress, Messages: messages, Collectives: collectives,
-		Series: series, Isolations: events, Waits: waits, Hops: hops, Ports: ports,
+		Series: series, Isolations: events, Waits: waits, Visits: visits, Hops: hops, Ports: ports,
 	})
 	if err != nil {
 		return nil, err
@@ -82,5 +83,8 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 		jobs.addFinish(job, finish)
 	}
 	rec.manifest.Jobs = jobs.reports(rec.manifest.Inputs, result)
+	if err := rec.addIdeal(ctx, jobs); err != nil {
+		return nil, err
+	}
 	return d.Report(), nil
 }

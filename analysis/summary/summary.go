@@ -2,8 +2,8 @@
 // when a replay ends, and the package analysis builds the same Report from a run folder. Times are picoseconds of
 // simulated time. The measured window runs from the end of the warm-up to the end of the run.
 //
-// summary.go has the types and their text, recorded.go compares a job with its traced run, and notes.go has the notes
-// on where a replay departs from the traced program.
+// summary.go has the types and their text, recorded.go compares a job with its traced run, efficiency.go with its
+// replay on an ideal network, and notes.go has the notes on where a replay departs from the traced program.
 package summary
 
 import (
@@ -75,6 +75,11 @@ type Job struct {
 	Predicted *unit.Time `json:"predicted_ps"`
 	// PredictedMPI is the tasks' mean waiting time, for comparison with RecordedMPI. It is nil if Predicted is.
 	PredictedMPI *unit.Time `json:"predicted_mpi_ps"`
+	// Ideal is the time from Start to Finish on an ideal network, in which messages take no time and cost their hosts
+	// nothing. It is nil unless the job is an application and finished.
+	Ideal *unit.Time `json:"ideal_ps"`
+	// Efficiency is nil if Ideal is, if the tasks did not compute, or if the trace issues its messages at fixed times.
+	Efficiency *Efficiency `json:"efficiency"`
 }
 
 // A Delay describes the messages that finished in the measured window. Each share is a fraction of the sum of their
@@ -189,7 +194,7 @@ func (r *Report) String() string {
 		}
 		line("job "+strconv.Itoa(job.Job), "%s: %s%s, %s, waiting %s of the time", words.FileName(job.Trace),
 			wording.Count(job.Tasks, "task", "tasks"), library, end, words.Percent(job.WaitShare))
-		text.WriteString(job.againstRecorded())
+		text.WriteString(job.againstRecorded() + job.againstIdeal())
 	}
 	if r.Warmup > 0 {
 		line("measured", "%s after a warm-up of %s", r.Measured.Rounded(), r.Warmup.Rounded())

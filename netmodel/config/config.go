@@ -160,5 +160,5 @@ func base() Config {
 
 // usualTables returns the tables that are written unless output.tables says otherwise.
 func usualTables() []string {
-	return []string{"messages", "tasks", "waits", "collectives", "ports", "series", "events"}
+	return []string{"messages", "tasks", "waits", "collectives", "regions", "ports", "series", "events"}
 }

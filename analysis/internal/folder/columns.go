@@ -12,6 +12,7 @@ type (
 	message    = replay.Message
 	task       = replay.Task
 	wait       = replay.Wait
+	visit      = replay.Visit
 	hop        = netmodel.Hop
 	collective = replay.Collective
 	sample     = netmodel.Sample
@@ -56,6 +57,8 @@ var Messages = table.Table[message]{Name: "messages", Columns: []table.Column[me
 	table.Int("cost_ps", func(m *message) *unit.Time { return &m.Cost }).Added().Indexed(),
 	table.Int("host_wait_ps", func(m *message) *unit.Time { return &m.HostWait }).Added(),
 	table.Int("ack_cost_ps", func(m *message) *unit.Time { return &m.AckCost }).Added().Indexed(),
+	table.NullableString("region", func(m *message) *string { return &m.Region }).Added(),
+	table.NullableInt("occurrence", func(m *message) *int64 { return &m.Occurrence }).Added().Indexed(),
 }}
 
 // Tasks is tasks.parquet, with a row for each task of each job.
@@ -77,6 +80,24 @@ var Waits = table.Table[wait]{Name: "waits", Columns: []table.Column[wait]{
 	table.NullableInt("id", func(w *wait) *int64 { return &w.ID }),
 	table.Int("start_ps", func(w *wait) *unit.Time { return &w.Start }),
 	table.NullableInt("end_ps", func(w *wait) *unit.Time { return &w.End }),
+	table.NullableInt("late_sender_ps", func(w *wait) *unit.Time { return &w.LateSender }).Added(),
+	table.NullableInt("late_receiver_ps", func(w *wait) *unit.Time { return &w.LateReceiver }).Added(),
+	table.NullableInt("waited_for", func(w *wait) *int { return &w.WaitedFor }).Added().Indexed(),
+	table.NullableInt("collective", func(w *wait) *int64 { return &w.Collective }).Added(),
+	table.NullableString("region", func(w *wait) *string { return &w.Region }).Added(),
+	table.NullableInt("occurrence", func(w *wait) *int64 { return &w.Occurrence }).Added().Indexed(),
+}}
+
+// Regions is regions.parquet, with a row for each occurrence of a region on each task.
+var Regions = table.Table[visit]{Name: "regions", Columns: []table.Column[visit]{
+	table.Int("job", func(v *visit) *int { return &v.Job }).Indexed(),
+	table.Int("task", func(v *visit) *int { return &v.Task }).Indexed(),
+	table.String("region", func(v *visit) *string { return &v.Region }),
+	table.Int("occurrence", func(v *visit) *int64 { return &v.Occurrence }),
+	table.Int("depth", func(v *visit) *int { return &v.Depth }).Indexed(),
+	table.Int("start_ps", func(v *visit) *unit.Time { return &v.Start }),
+	table.NullableInt("end_ps", func(v *visit) *unit.Time { return &v.End }),
+	table.Int("compute_ps", func(v *visit) *unit.Time { return &v.Compute }),
 }}
 
 // Packets is packets.parquet, with a row for each hop of each packet.
@@ -110,6 +131,8 @@ var Collectives = table.Table[collective]{Name: "collectives", Columns: []table.
 	table.Int("bytes", func(c *collective) *unit.Size { return &c.Bytes }).Indexed(),
 	table.Int("entry_ps", func(c *collective) *unit.Time { return &c.Entry }),
 	table.NullableInt("exit_ps", func(c *collective) *unit.Time { return &c.Exit }),
+	table.NullableString("region", func(c *collective) *string { return &c.Region }).Added(),
+	table.NullableInt("occurrence", func(c *collective) *int64 { return &c.Occurrence }).Added().Indexed(),
 }}
 
 // Ports is ports.parquet, with a row of totals for each output port.

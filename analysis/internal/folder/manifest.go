@@ -25,9 +25,8 @@ const (
 // Files lists every file that a run folder may have, with the manifest last.
 func Files() []string {
 	return []string{
-		Messages.File(), Tasks.File(), Waits.File(), Collectives.File(), Ports.File(), Series.File(), Events.File(),
-		Packets.File(),
-		ConfigFile, ManifestFile,
+		Messages.File(), Tasks.File(), Waits.File(), Collectives.File(), Regions.File(), Ports.File(), Series.File(),
+		Events.File(), Packets.File(), ConfigFile, ManifestFile,
 	}
 }
 
@@ -52,6 +51,8 @@ type Manifest struct {
 	Jobs          []summary.Job        `json:"jobs"`
 	Last          replay.LastTask      `json:"last_task"`
 	Summary       replay.Summary       `json:"summary"`
+	// IdealRegions gives, by job and path, the tasks' mean time in each region on an ideal network, in picoseconds.
+	IdealRegions map[int]map[string]float64 `json:"ideal_regions_ps,omitempty"`
 }
 
 // An Input identifies the trace that a job replayed.

@@ -75,8 +75,8 @@ func (c Column[Row]) Indexed() Column[Row] {
 	return c
 }
 
-// Added marks an integer column that files of earlier releases lack. In those files it reads as null, or as 0 if the
-// column is not nullable.
+// Added marks a column that files of earlier releases lack. In those files it reads as null. One that is not nullable
+// must hold integers, and reads as 0.
 func (c Column[Row]) Added() Column[Row] {
 	c.optional = true
 	if !c.node.Optional() {

@@ -12,6 +12,8 @@ func (r *run) repeats(job int) bool { return job < len(r.Repeats) && r.Repeats[j
 func (t *trial) check(r *run) {
 	t.checkEnding(r)
 	t.checkMessages(r)
+	t.checkWaits(r)
+	t.checkIdeal(r)
 	if r.Summary.Status == replay.Complete {
 		t.checkAllArrived(r)
 	}

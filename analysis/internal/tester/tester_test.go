@@ -72,6 +72,7 @@ func (t *trial) compare(want, got *run, threads int) {
 type run struct {
 	config config.Config
 	hosts  int
+	replay *replay.Replay
 	rows
 }
 
@@ -80,6 +81,7 @@ type rows struct {
 	Messages    []replay.Message
 	Collectives []replay.Collective
 	Waits       []replay.Wait
+	Visits      []replay.Visit
 	Series      []netmodel.Sample
 	Isolations  []netmodel.Isolation
 }
@@ -101,9 +103,9 @@ func (t *trial) run(c config.Config, opts replay.Options) *run {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	out, checkpoints := &run{config: r.Config(), hosts: r.Fabric().Topology().Hosts()}, 0
+	out, checkpoints := &run{config: r.Config(), hosts: r.Fabric().Topology().Hosts(), replay: r}, 0
 	opts.Messages, opts.Collectives, opts.Waits = appendTo(&out.Messages), appendTo(&out.Collectives), appendTo(&out.Waits)
-	opts.Series, opts.Isolations = appendTo(&out.Series), appendTo(&out.Isolations)
+	opts.Visits, opts.Series, opts.Isolations = appendTo(&out.Visits), appendTo(&out.Series), appendTo(&out.Isolations)
 	opts.Progress = func(unit.Time, float64) {
 		checkpoints++
 		if checkpoints == mostCheckpoints {

@@ -25,7 +25,7 @@ var (
 func classPercents(t *testing.T, settings string, from, to unit.Time, dst int, sends []send) (percents []float64, bytes float64) {
 	for sign, until := range map[float64]unit.Time{-1: from, 1: to} {
 		for _, m := range simulate(t, fmt.Sprintf("%s replay.until=%v", settings, until), sends...).Messages {
-			percents = append(percents, make([]float64, max(m.Class+1-len(percents), 0))...)
+			percents = append(percents, make([]float64, max(int(m.Class)+1-len(percents), 0))...)
 			if dst < 0 || m.DstHost == dst {
 				percents[m.Class], bytes = percents[m.Class]+sign*float64(m.Delivered), bytes+sign*float64(m.Delivered)
 			}

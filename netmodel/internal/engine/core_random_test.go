@@ -324,9 +324,9 @@ func checkCounters(t *testing.T, r *trial) {
 			want.Messages++
 		}
 		hops := len(r.net.Route(d.SrcHost, d.DstHost).Steps)
-		for left := d.Bytes; hops > 0 && (left > 0 || left == d.Bytes); left -= c.MTUOf(d.Class) {
+		for left := d.Bytes; hops > 0 && (left > 0 || left == d.Bytes); left -= c.MTUOf(int(d.Class)) {
 			want.Packets, want.PacketHops = want.Packets+1, want.PacketHops+int64(hops)
-			wireBytes += unit.Size(hops) * max(min(left, c.MTUOf(d.Class))+c.Packet.Header, 1)
+			wireBytes += unit.Size(hops) * max(min(left, c.MTUOf(int(d.Class)))+c.Packet.Header, 1)
 		}
 	}
 	sums, incidents := make([]model.Counters, len(r.Ports)), make([]model.Incidents, len(r.Ports))

@@ -53,7 +53,8 @@ func (s *script) Start(h *Host) {
 func (s *script) Wake(h *Host, i int) {
 	m := s.sends[i]
 	h.Send(&model.Message{
-		ID: int64(i), SrcTask: m.src, DstTask: m.dst, DstHost: m.dst, Bytes: m.bytes, Data: [4]int64{m.replies}, Class: m.class, Slot: m.slot,
+		ID: int64(i), SrcTask: m.src, DstTask: m.dst, DstHost: m.dst, Bytes: m.bytes, Data: [5]int64{m.replies},
+		Class: int32(m.class), Slot: int32(m.slot),
 		Library: m.library,
 	})
 }
@@ -62,7 +63,7 @@ func (s *script) Receive(h *Host, d *model.Delivery) {
 	s.received = append(s.received, *d)
 	if left := d.Data[0]; left > 0 {
 		h.Send(&model.Message{
-			ID: d.ID + int64(len(s.sends)), SrcTask: s.host, DstTask: d.SrcHost, DstHost: d.SrcHost, Bytes: d.Bytes, Data: [4]int64{left - 1},
+			ID: d.ID + int64(len(s.sends)), SrcTask: s.host, DstTask: d.SrcHost, DstHost: d.SrcHost, Bytes: d.Bytes, Data: [5]int64{left - 1},
 			Class: d.Class, Slot: d.Slot,
 		})
 	}

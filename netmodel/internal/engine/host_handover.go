@@ -70,7 +70,7 @@ func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 	if h.throttle != nil && !m.Handshake {
 		m.SlotWait = -1
 	}
-	m.mtu = c.MTUOf(m.Class)
+	m.mtu = c.MTUOf(int(m.Class))
 	m.unsent, m.packetsDue = m.Bytes, packetsOf(m.Bytes, m.mtu)
 	h.route(m)
 	spacing, inHosts := m.out.link.Serialization(s.links.wireSize(m.mtu)), min(cost.Total(), unit.MaxTime/2)
@@ -105,7 +105,7 @@ func (n *Network) applyHostCosts(m *message, cost *hostcost.Message) {
 	if m.charged {
 		m.Cost = cost.Total()
 	} else {
-		m.Core = int32(m.Slot)
+		m.Core = m.Slot
 	}
 }
 
@@ -122,7 +122,7 @@ func (h *Host) leaveCore(m *message) (held bool) {
 // releaseSender wakes, at the given time, the sender that a message has held.
 func (h *Host) releaseSender(m *message, at unit.Time) {
 	m.Held = at - m.Issue
-	h.WakeAt(at, m.Slot)
+	h.WakeAt(at, int(m.Slot))
 }
 
 // The timers of handoverOwner.

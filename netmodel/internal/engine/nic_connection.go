@@ -12,7 +12,7 @@ import (
 type pairKey struct{ job, src, dst, class int32 }
 
 func (m *message) pair() pairKey {
-	return pairKey{int32(m.Job), int32(m.SrcTask), int32(m.DstTask), int32(m.Class)}
+	return pairKey{int32(m.Job), int32(m.SrcTask), int32(m.DstTask), m.Class}
 }
 
 // joinsConnection reports whether the message shares a flow with the others of its pair.

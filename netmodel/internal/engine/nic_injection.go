@@ -25,7 +25,7 @@ func (h *Host) route(m *message) {
 	}
 	m.out = h.portTo(m.DstHost, m.flowHash)
 	if !s.treeFastPath {
-		course := s.net.queues.Start(m.SrcHost, m.DstHost, s.net.config.VLOf(m.Class))
+		course := s.net.queues.Start(m.SrcHost, m.DstHost, s.net.config.VLOf(int(m.Class)))
 		lane := s.net.queues.Lane(m.SrcHost, 0, topology.Hop{Port: int(m.out.index)}, m.DstHost, course)
 		m.serviceLevel, m.lane = course.ServiceLevel, uint8(lane)
 	}

@@ -39,7 +39,7 @@ type taskWindow struct {
 // take takes a message for another host from its core. It reports whether the message holds its sender, which it can
 // only without proxies.
 func (t *throttle) take(m *message) bool {
-	for len(t.tasks) <= m.Slot {
+	for len(t.tasks) <= int(m.Slot) {
 		t.tasks, t.byCore = append(t.tasks, taskWindow{}), append(t.byCore, 0)
 	}
 	if t.Proxies > 0 {
@@ -59,7 +59,7 @@ func (t *throttle) take(m *message) bool {
 // offer queues a message behind its task's others, and lets it pass if it may.
 func (t *throttle) offer(m *message) {
 	t.tasks[m.Slot].waiting.push(m)
-	t.advance(m.Slot)
+	t.advance(int(m.Slot))
 }
 
 // advance starts the messages that a task may, ends its turn once it has nothing in flight, and gives the free turns to
@@ -110,7 +110,7 @@ func (t *throttle) start(w *taskWindow) {
 
 // count adds change, which is 1 or -1, to the messages in flight of m's core or proxy.
 func (t *throttle) count(m *message, change int) {
-	core := m.Slot
+	core := int(m.Slot)
 	if t.Proxies > 0 {
 		core %= t.Proxies
 	}
@@ -126,7 +126,7 @@ func (t *throttle) complete(m *message) {
 	}
 	t.count(m, -1)
 	t.tasks[m.Slot].inFlight--
-	t.advance(m.Slot)
+	t.advance(int(m.Slot))
 }
 
 // penalty returns how much longer the NIC's service takes because of cache misses and contending cores.

@@ -107,9 +107,9 @@ func checkCaps(t *testing.T, r *trial) {
 			continue
 		}
 		from := m.Issue + m.SlotWait + c.HandOff*unit.Time(min(c.Proxies, 1))
-		changes = append(changes, change{from, 1, m.SrcHost, m.Slot})
+		changes = append(changes, change{from, 1, m.SrcHost, int(m.Slot)})
 		if m.Finish >= 0 {
-			changes = append(changes, change{m.Finish + 2*r.net.links.lookahead, -1, m.SrcHost, m.Slot})
+			changes = append(changes, change{m.Finish + 2*r.net.links.lookahead, -1, m.SrcHost, int(m.Slot)})
 		}
 		if m.Start >= 0 && m.Start < from || m.Finish >= 0 && m.SlotWait > m.SourceWait {
 			t.Errorf("it left before it had a slot: %+v", m)

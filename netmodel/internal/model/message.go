@@ -9,12 +9,12 @@ type Message struct {
 	ID  int64
 	// SrcTask and DstTask are the sender and the receiver within the job. With Job and Class, they name a connection.
 	SrcTask, DstTask int
-	Class            int // the traffic class, which the qos keys map to a virtual lane and an MTU
 
 	DstHost int       // may be the sender's own host, and the message then uses no link
 	Bytes   unit.Size // the payload
+	Class   int32     // the traffic class, which the qos keys map to a virtual lane and an MTU
 	// Slot numbers the sending task within its host, from 0. A sender that the message holds is woken by this number.
-	Slot int
+	Slot int32
 	// Core and DstCore number the cores, within their hosts, that do the work of sending and of receiving a message
 	// that pays costs. A message that pays none is sent by the core with the number of its Slot.
 	Core, DstCore int32
@@ -35,7 +35,7 @@ type Message struct {
 	// the totals, but it does not count as a message.
 	Handshake bool
 	// Data and Attachment are carried to the receiver untouched.
-	Data       [4]int64
+	Data       [5]int64
 	Attachment any
 }
 
