@@ -53,7 +53,7 @@ func (c *Chains) Read(at Bookmark, s *Step) (next Bookmark, err error) {
 		return 0, err
 	}
 	new(codec).get(&entry, c.task, &s.Record)
-	s.Line, s.Recalls, s.Events = entry.Get(), 0, s.Events[:0]
+	s.Line, s.Recalls, s.Events, s.Marks = entry.Get(), 0, s.Events[:0], s.Marks[:0]
 	return Bookmark(link), c.trace.complete(s, entry.Get())
 }
 

@@ -29,6 +29,8 @@ type annotations struct {
 	agents         map[int]*agentLoader // by task
 	names          map[string]string    // interns the component names of labels
 	calls          paged[callsLoader]   // by task, in an MPI trace
+	tree           regionTree
+	marks          marksLoader
 	blocks         blocksLoader
 	recording      recordingLoader
 	endpointLine   int64 // the last line that names an endpoint
@@ -83,6 +85,14 @@ func (l *loader) annotate() error {
 	case keyword == "calls":
 		layout = callsLayout
 		l.readCalls(f)
+	case keyword == "region":
+		layout = regionLayout
+		l.readRegion(f)
+	case keyword == "marks":
+		layout = marksLayout
+		if err := l.readMarks(f); err != nil {
+			return err
+		}
 	case keyword == ReduceScatter.String():
 		layout = blocksLayout
 		l.readBlocks(f, ReduceScatter)
@@ -101,8 +111,8 @@ func (l *loader) annotate() error {
 	case keyword == "end":
 		l.notes.closed = true
 	default:
-		return l.reader.errorf("%.40q is not an annotation: they are library, recorded, nodes, "+
-			"endpoints, endpoint, window, calls, reduce_scatter, alltoallv, agent, chains, label and end", keyword)
+		return l.reader.errorf("%.40q is not an annotation: they are library, recorded, nodes, endpoints, endpoint, "+
+			"window, calls, region, marks, reduce_scatter, alltoallv, agent, chains, label and end", keyword)
 	}
 	return cmp.Or(l.reader.endLine(layout), l.store.Err())
 }
@@ -187,5 +197,5 @@ func (l *loader) closeAnnotations() error {
 			return l.errorf(r.line, "id %d also has the label of line %d: give it one", r.First, l.labels[i-1].line)
 		}
 	}
-	return cmp.Or(l.closeRecording(), l.closeEndpoints(), l.checkCallsListed())
+	return cmp.Or(l.closeRecording(), l.closeEndpoints(), l.checkCallsListed(), l.closeMarks())
 }

@@ -32,6 +32,9 @@ func (l *loader) checkDependencies(ctx context.Context, task int, inbound *idset
 		case err == nil && program.calls != nil:
 			err = l.requests.check(l, &s, program.calls.line, inbound)
 		}
+		if err == nil && len(s.Marks) > 0 {
+			err = l.checkMarks(&s, program.marks.line)
+		}
 		if err == nil && s.Collective {
 			err = l.checkBlocks(&s, factsAt)
 		}

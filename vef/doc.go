@@ -1,6 +1,6 @@
 // Package vef reads, writes and checks VEF traces. A trace lists messages and collectives, each with the event that
 // it waits for, so that a replay speeds up or slows down with the network. docs/format.md describes the text, and the
-// annotations that add labels, agents and MPI's calls to it.
+// annotations that add labels, agents, regions and MPI's calls to it.
 //
 // A [Reader] streams the records of a file and a [Writer] produces a file. [Load] checks a whole trace and splits it
 // into one [Program] per task. None of them holds a long trace in memory: beyond a few megabytes, a Writer and a
@@ -23,6 +23,7 @@
 //	record.go       Record, Header, Error, dependencies, collective operations, limits
 //	mpi.go          Library, SendMode, Event
 //	label.go        labels (component, traffic class, group), and their annotation
+//	region.go       Region, Mark, and the annotation that defines a region
 //	recording.go    times and nodes of the traced run, and their annotations
 //	endpoints.go    the hosts that a flow list names, and their annotations
 //	window.go       the time over which a generated trace offers its load
@@ -37,6 +38,7 @@
 //	dependency.go   the check that every dependency can be met
 //	annotation.go   the dispatch of annotation lines, and their checks as a whole
 //	calls.go        the annotation of MPI's calls, which requests.go checks
+//	marks.go        the annotation of where ranks enter and leave regions
 //	blocks.go       the annotations of reduce-scatter and alltoallv
 //
 // Writing:

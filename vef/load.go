@@ -120,7 +120,7 @@ func (l *loader) run(ctx context.Context) error {
 			continue
 		}
 		var err error
-		if state.refers || l.calls != nil {
+		if state.refers || l.calls != nil || l.marks != nil {
 			err = l.checkDependencies(ctx, task, &scratch)
 		}
 		if err == nil && task >= l.Ranks() {

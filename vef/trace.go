@@ -32,6 +32,7 @@ type Trace struct {
 	store    spool.Store
 	programs paged[spool.Stream] // by task
 	calls    paged[spool.Stream] // by task; nil unless the library is MPI
+	marks    paged[spool.Stream] // by task; nil unless some rank has marks
 	inbound  paged[spool.Stream] // by task: the id and the sender of each message to it
 	blocks   blockIndex
 	ranks    map[member]int                  // a task's rank in a communicator, if it differs from the task
@@ -115,6 +116,7 @@ type Program struct {
 	entries spool.Cursor
 	codec   codec
 	calls   *callsCursor // nil unless the library is MPI
+	marks   *marksCursor // nil unless the trace has marks
 	line    int64
 }
 
@@ -126,6 +128,10 @@ func (t *Trace) Program(task int) *Program {
 	if t.calls != nil {
 		calls := t.calls.get(task)
 		p.calls = &callsCursor{entries: calls.Open(&t.store)}
+	}
+	if t.marks != nil {
+		marks := t.marks.get(task)
+		p.marks = &marksCursor{entries: marks.Open(&t.store)}
 	}
 	return p
 }
@@ -150,7 +156,7 @@ func (t *Trace) complete(s *Step, factsAt int64) error {
 	return nil
 }
 
-// next fills in s.Record, s.Line, s.Recalls and s.Events. For a collective it also returns the offset of the
+// next fills in s.Record, s.Line, s.Recalls, s.Events and s.Marks. For a collective it also returns the offset of the
 // collective's facts in the store.
 func (p *Program) next(s *Step) (factsAt int64, err error) {
 	if more, err := p.entries.NextEntry(); err != nil {
@@ -165,9 +171,12 @@ func (p *Program) next(s *Step) (factsAt int64, err error) {
 	if s.Collective {
 		factsAt = p.entries.Get()
 	}
-	s.Events = s.Events[:0]
+	s.Events, s.Marks = s.Events[:0], s.Marks[:0]
 	if p.calls != nil {
 		err = p.calls.annotate(s)
+	}
+	if p.marks != nil && err == nil {
+		err = p.marks.annotate(s)
 	}
 	return factsAt, err
 }

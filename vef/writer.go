@@ -31,9 +31,12 @@ type Writer struct {
 	endpoints Endpoints
 	window    Window
 	calls     []callsWriter // by rank; nil unless the library is MPI
+	tree      regionTree
+	marks     []marksWriter // by rank; nil until the first mark
 	blocks    spool.Stream  // one entry for each call of AddBlocks
 	hasBlocks bool
 
+	written     []int64 // by rank: its records so far
 	store       spool.Store
 	records     spool.Stream
 	codec       codec
@@ -50,7 +53,7 @@ func NewWriter(tasks int) (*Writer, error) {
 		return nil, fmt.Errorf("a trace has from 1 to %d tasks, not %d", maxTasks, tasks)
 	}
 	header := Header{Tasks: tasks, Communicators: map[int][]int{0: firstTasks(tasks)}}
-	return &Writer{header: header, ranks: tasks}, nil
+	return &Writer{header: header, ranks: tasks, written: make([]int64, tasks)}, nil
 }
 
 func firstTasks(n int) []int {
@@ -85,6 +88,14 @@ func (w *Writer) add(r *Record) error {
 	}
 	if err := w.addCalls(r); err != nil {
 		return err
+	}
+	if r.Task < len(w.marks) {
+		if err := w.endMarks(r); err != nil {
+			return err
+		}
+	}
+	if r.Task < w.ranks {
+		w.written[r.Task]++
 	}
 	if r.Collective {
 		w.usesRanks = w.usesRanks || r.Comm == 0

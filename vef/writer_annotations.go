@@ -70,7 +70,8 @@ func (w *Writer) OmitAnnotations() { w.plain = true }
 
 // encodeAnnotations writes all annotation lines, if there are any. Write errors show in the caller's Flush.
 func (w *Writer) encodeAnnotations(ctx context.Context, text *bufio.Writer) error {
-	listed := len(w.agents) + len(w.labels) + len(w.recording.Times) + len(w.recording.Nodes) + len(w.endpoints.Names)
+	listed := len(w.agents) + len(w.labels) + len(w.recording.Times) + len(w.recording.Nodes) + len(w.endpoints.Names) +
+		len(w.tree.regions)
 	if w.plain || listed == 0 && w.library == "" && w.endpoints.Numbering == "" && w.window.EndPS == 0 && !w.hasBlocks {
 		return nil
 	}
@@ -85,6 +86,12 @@ func (w *Writer) encodeAnnotations(ctx context.Context, text *bufio.Writer) erro
 	}
 	for task := range w.calls {
 		if err := w.encodeCalls(ctx, text, task); err != nil {
+			return err
+		}
+	}
+	w.encodeRegions(text)
+	for task := range w.marks {
+		if err := w.encodeMarks(ctx, text, task); err != nil {
 			return err
 		}
 	}

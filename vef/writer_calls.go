@@ -17,9 +17,11 @@ type callsWriter struct {
 	// The current run: this many of the latest records have the same flags, and are not in entries yet.
 	flags   callFlags
 	records int64
-	// offsetPS is the offset of the latest event before the coming record, or 0.
+	// offsetPS is the offset of the latest event or mark before the coming record, or 0.
 	offsetPS int64
-	needed   bool // the rank has an event, a probe or a send other than MPI_Send
+	// events counts all the rank's events so far, open posts included, and earlier those of its written records.
+	events, earlier int64
+	needed          bool // the rank has an event, a probe or a send other than MPI_Send
 }
 
 // An OpenPost is a [Post] event whose message is not known yet. [Writer.AddOpenPost] returns it, and
@@ -87,7 +89,7 @@ func (w *Writer) beginEvent(task int, offsetPS int64) (*callsWriter, error) {
 			offsetPS, c.offsetPS, int64(maxTime))
 	}
 	c.endRun()
-	c.offsetPS, c.needed = offsetPS, true
+	c.offsetPS, c.events, c.needed = offsetPS, c.events+1, true
 	w.needsPicoseconds = w.needsPicoseconds || offsetPS%nanosecondPS != 0
 	return c, nil
 }
@@ -106,14 +108,14 @@ func (w *Writer) addCalls(r *Record) error {
 		return errors.New(fault)
 	}
 	if c.offsetPS > r.TimePS {
-		return fmt.Errorf("an event lies %d ps into a record whose time is %d ps", c.offsetPS, r.TimePS)
+		return fmt.Errorf("an event or a mark lies %d ps into a record whose time is %d ps", c.offsetPS, r.TimePS)
 	}
 	if flags != c.flags {
 		c.endRun()
 		c.entries.EndEntry(&w.store, spool.BlockBytes(w.ranks))
 		c.flags, c.needed = flags, true
 	}
-	c.records, c.offsetPS = c.records+1, 0
+	c.records, c.offsetPS, c.earlier = c.records+1, 0, c.events
 	return nil
 }
 
@@ -169,15 +171,21 @@ func (e *callsEncoder) append(b []byte, entry [3]int64) []byte {
 		step, sign = -step, '-'
 	}
 	b = appendField(append(b, eventLetters[entry[0]], sign), step)
-	if delay := offsetPS - e.offsetPS; delay > 0 {
-		if !e.picoseconds {
-			delay /= nanosecondPS
-		}
-		b[len(b)-1] = '@'
-		b = appendField(b, delay)
-	}
+	b = appendDelay(b, offsetPS-e.offsetPS, e.picoseconds)
 	e.lastID, e.offsetPS = id, offsetPS
 	return b
+}
+
+// appendDelay adds a time such as "@120" to the last token of b, which ends in a space, unless the time is 0.
+func appendDelay(b []byte, delayPS int64, picoseconds bool) []byte {
+	if delayPS == 0 {
+		return b
+	}
+	b[len(b)-1] = '@'
+	if picoseconds {
+		return appendField(b, delayPS)
+	}
+	return appendField(b, delayPS/nanosecondPS)
 }
 
 // appendFlags adds the letters of a record, and a space.
