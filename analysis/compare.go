@@ -158,6 +158,12 @@ func (s *Statistics) eachMetric(byJob bool, add metricFunc) {
 	for i, name := range names {
 		add(name, strings.ReplaceAll(name, "_", " "), number, float64(counts[i]))
 	}
+	add("hosts", "hosts", number, float64(s.Fabric.Hosts))
+	add("switches", "switches", number, float64(s.Fabric.Switches))
+	if s.Fabric.HasPorts() {
+		add("ports", "switch ports", number, float64(s.Fabric.Ports))
+	}
+	add("cables", "cables", number, float64(s.Fabric.Cables))
 	add("energy_j", "link energy", words.Joules, s.Energy)
 	for _, by := range []struct {
 		key    string

@@ -170,6 +170,7 @@ func (r *Report) String() string {
 	line("fabric", "%s, %s, %s, %s links", r.Fabric.Kind,
 		wording.Count(r.Fabric.Hosts, "host", "hosts"), wording.Count(r.Fabric.Switches, "switch", "switches"),
 		r.Fabric.Rates())
+	line("cabling", "%s", r.Fabric.Cabling())
 	if r.Fabric.MappedShare != nil {
 		line("voqsw", "%s", r.Fabric.Mapping())
 	}

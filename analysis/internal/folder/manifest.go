@@ -88,6 +88,12 @@ func ReadManifest(dir string) (*Manifest, error) {
 	case m.SchemaVersion < 1 || m.Summary.Status == "" || !hasJobs || m.Fabric.Hosts < 1:
 		return nil, fmt.Errorf("%s was not written by vef-replay: give the folder that vef-replay -o wrote", path)
 	}
+	if f := &m.Fabric; f.Cables == 0 { // the first release did not write these counts
+		f.Cables = f.Links
+		if f.Kind != "file" { // only a file can give a host several ports, which leaves those of the switches unknown
+			f.Ports = 2*f.Links - f.Hosts
+		}
+	}
 	return m, nil
 }
 

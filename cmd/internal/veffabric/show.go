@@ -96,6 +96,7 @@ func show(c *cli.Context) error {
 	} else {
 		text.add("links", "%d of %s", shown.Links, shown.Rates())
 	}
+	text.add("cabling", "%s", shown.Cabling())
 	text.add("diameter", "%d, in links between switches", shown.Diameter)
 	text.addLanes(&shown.Description)
 	if shown.QoS != nil {

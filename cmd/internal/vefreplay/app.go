@@ -13,6 +13,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/record"
 	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/cmd/internal/command"
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/vef"
 )
@@ -136,8 +137,9 @@ func conclude(c *cli.Context, report *summary.Report, dir string) error {
 	}
 	totals := struct {
 		replay.Summary
-		Jobs []summary.Job `json:"jobs"`
-	}{report.Summary, report.Jobs}
+		Jobs   []summary.Job        `json:"jobs"`
+		Fabric netmodel.Description `json:"fabric"`
+	}{report.Summary, report.Jobs, report.Fabric}
 	if err := command.Print(c, totals, text); err != nil {
 		return err
 	}

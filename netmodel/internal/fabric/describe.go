@@ -6,6 +6,7 @@ import (
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // A Description is a summary of a fabric: its size, its rates, and the names of its topology, routing and queuing
@@ -16,6 +17,10 @@ type Description struct {
 	Switches    int    `json:"switches"`
 	Links       int    `json:"links"` // with those of the hosts, and those that have failed
 	FailedLinks int    `json:"failed_links"`
+	// Ports counts the switches' ports that have a cable, and Cables is Links under the name that a price list has.
+	// With Switches they say what the fabric costs, so those of failed links count too.
+	Ports  int `json:"ports"`
+	Cables int `json:"cables"`
 	// Rate is the rate of the fastest link, and SlowestRate of the slowest.
 	Rate        unit.Rate `json:"rate_bps"`
 	SlowestRate unit.Rate `json:"slowest_rate_bps"`
@@ -38,6 +43,18 @@ func (d *Description) Rates() string {
 	return fmt.Sprintf("%v to %v", d.SlowestRate, d.Rate)
 }
 
+// HasPorts reports whether Ports is known. A run of the first release on a topology's file did not record it.
+func (d *Description) HasPorts() bool { return d.Ports > 0 || d.Switches == 0 }
+
+// Cabling gives the counts of cables and ports in a phrase.
+func (d *Description) Cabling() string {
+	cables := wording.Count(d.Cables, "cable", "cables")
+	if !d.HasPorts() {
+		return cables
+	}
+	return cables + ", " + wording.Count(d.Ports, "switch port", "switch ports")
+}
+
 // Mapping says in a phrase how well voqsw has mapped the routes to lanes. MappedShare must not be nil.
 func (d *Description) Mapping() string {
 	percent := math.Floor(*d.MappedShare*1000) / 10 // rounded down, so that 100% means all
@@ -52,6 +69,10 @@ func (f *Fabric) Describe() Description {
 		Kind: c.Topology.Kind, Hosts: g.Hosts(), Switches: g.Switches(), Links: g.Links(), FailedLinks: g.FailedLinks(),
 		Routing: c.Routing.Algorithm, Scheme: c.Queues.Scheme, Lanes: c.OrdinaryLanes(),
 		Sleeps: c.Energy.Idle != config.Off, QoS: f.describeQoS(),
+	}
+	d.Cables = d.Links
+	for node := g.Hosts(); node < g.Hosts()+g.Switches(); node++ {
+		d.Ports += g.Ports(node)
 	}
 	d.SlowestRate, d.Rate = c.Rates()
 	if m := f.parts.Queues.Mapping; m != nil {
