@@ -52,12 +52,20 @@ type CriticalPath struct {
 	Messages []PathMessage `json:"messages"`
 }
 
+// A Place is an occurrence of one of a program's regions. It is zero outside all regions.
+type Place struct {
+	Region     string `json:"region,omitempty"`
+	Occurrence int64  `json:"occurrence,omitempty"`
+}
+
 // A PathPart adds up the messages of one kind, or of one collective, on a critical path. Its times are in picoseconds.
 type PathPart struct {
 	// Kind is "p2p" or the name of a collective operation.
 	Kind string `json:"kind"`
 	// Collective is the n of the trace's collective G<n>. It is nil in [CriticalPath.ByKind].
 	Collective *int64 `json:"collective,omitempty"`
+	// The Place is that of the collective. It is zero in [CriticalPath.ByKind].
+	Place
 	// Messages counts the part's messages on the path.
 	Messages int64 `json:"messages"`
 	// Start is when the path enters the first of those messages.
@@ -74,6 +82,8 @@ type PathMessage struct {
 	ID int64 `json:"id"`
 	// Kind is "p2p" or the name of the collective operation that sent the message.
 	Kind string `json:"kind"`
+	// The Place is where its sender issued it.
+	Place
 	// SrcTask is the sending task's number.
 	SrcTask int `json:"src_task"`
 	// DstTask is the receiving task's number.
@@ -129,7 +139,7 @@ type pathWalk struct {
 
 var pathColumns = append([]string{
 	"job", "id", "kind", "collective", "src_task", "dst_task", "bytes", "worst_port", "released_by", "held_ps",
-	"posted_ps", "receiver_released_by", "ack_wait_ps", "ack_cost_ps",
+	"posted_ps", "receiver_released_by", "ack_wait_ps", "ack_cost_ps", "region", "occurrence",
 }, folder.DelayColumns()...)
 
 // criticalPath returns the run's critical path with at most top messages and collectives listed, or nil if neither a
@@ -251,6 +261,7 @@ func waitWhileHeld(m *message) unit.Time {
 // released that message.
 func (w *pathWalk) take(m *message) {
 	step := PathMessage{ID: m.ID, Kind: m.Kind, SrcTask: m.SrcTask, DstTask: m.DstTask, Bytes: m.Bytes, Issue: m.Issue}
+	step.Place = Place{m.Region, max(m.Occurrence, 0)}
 	var waits pathWaits
 	cost := m.Cost
 	atReceiver, underWay := m.DstTask == w.task, m.Finish < 0 || m.Finish > w.at
@@ -310,7 +321,7 @@ func (w *pathWalk) take(m *message) {
 	}
 	if w.collective.Collective == nil || *w.collective.Collective != m.Collective {
 		w.endCollective()
-		w.collective = PathPart{Kind: m.Kind, Collective: new(m.Collective)}
+		w.collective = PathPart{Kind: m.Kind, Collective: new(m.Collective), Place: step.Place}
 	}
 	w.collective.add(&step)
 }

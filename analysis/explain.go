@@ -10,8 +10,8 @@ import (
 	"github.com/vefkit/vefkit/replay"
 )
 
-// An Explanation says why a run took as long as it did: where the messages' time went, what lay on the critical path,
-// and which ports were congested.
+// An Explanation says why a run took as long as it did: where the tasks' and the messages' time went, what lay on the
+// critical path, and which ports were congested.
 type Explanation struct {
 	// Status says how the run ended.
 	Status replay.Status `json:"status"`
@@ -19,6 +19,8 @@ type Explanation struct {
 	Makespan unit.Time `json:"makespan_ps"`
 	// Findings sums up the other fields in a few English sentences.
 	Findings []string `json:"findings"`
+	// TaskTime has an entry for each job that is a program.
+	TaskTime []TaskTime `json:"task_time"`
 	// Time divides the messages' total time into parts. It is nil if no message finished after the warm-up.
 	Time *summary.MessageTime `json:"message_time"`
 	// CriticalPath is nil if neither a task nor a message finished.
@@ -35,11 +37,12 @@ type Explanation struct {
 	Undelivered string `json:"undelivered,omitempty"`
 
 	manifest *folder.Manifest
+	top      int // the most rows of a table
 }
 
 // Explain says why the run took as long as it did. It needs the tables messages and ports, and is more exact with the
-// table series. Each list of roots, flows, messages or collectives holds up to top entries, or all if top is 0. warmup
-// is as in [Run.Statistics], and does not apply to the critical path.
+// table series. Each list of tasks, roots, flows, messages or collectives holds up to top entries, or all if top is 0.
+// warmup is as in [Run.Statistics], and applies neither to the tasks' time nor to the critical path.
 func (r *Run) Explain(ctx context.Context, warmup unit.Time, top int) (*Explanation, error) {
 	s, err := newSubject(r, warmup)
 	if err != nil {
@@ -58,10 +61,14 @@ func (r *subject) explain(ctx context.Context, top int) (*Explanation, error) {
 	m := r.Manifest()
 	e := &Explanation{
 		Status: m.Summary.Status, Makespan: m.Summary.Makespan, Deadlock: m.Deadlock, Undelivered: m.Undelivered,
-		manifest: m,
+		manifest: m, top: top,
 	}
 	var c *congestion
 	scans := []func() error{
+		func() (err error) {
+			e.TaskTime, err = r.taskTimes(ctx, top)
+			return err
+		},
 		func() (err error) {
 			e.CriticalPath, err = r.criticalPath(ctx, top)
 			return err
@@ -83,6 +90,6 @@ func (r *subject) explain(ctx context.Context, top int) (*Explanation, error) {
 		return nil, err
 	}
 	e.Time = r.Digest.MessageTime()
-	e.Findings = e.allFindings(c.linkErrors(), r.Digest.Warmup)
+	e.Findings = append(e.programFindings(worstSlowLink(c.ports)), e.networkFindings(c.linkErrors(), r.Digest.Warmup)...)
 	return e, nil
 }

@@ -27,6 +27,10 @@ func (e *Explanation) findingsSection() document.Section {
 }
 
 func (e *Explanation) detailSections() (sections []document.Section) {
+	for _, t := range e.TaskTime[:min(len(e.TaskTime), maxToldJobs)] {
+		heading := fmt.Sprintf("Where the tasks' time went in job %d (%s)", t.Job, words.FileName(e.manifest.Jobs[t.Job].Trace))
+		sections = append(sections, document.Section{Heading: heading, Tables: t.tables(e.top)})
+	}
 	if t := e.Time; t != nil && t.Total > 0 {
 		parts := document.Table{Header: []string{"part", "share", "mean"}, Labels: 1}
 		add := func(part string, time float64) {
@@ -89,7 +93,7 @@ func (p *CriticalPath) tables() []document.Table {
 		Header: []string{"collective", "kind", "from", "messages", "time", "congestion"},
 	}
 	for _, c := range p.Collectives {
-		collectives.Add(fmt.Sprint("G", *c.Collective), c.Kind, c.Start.Rounded(),
+		collectives.Add(fmt.Sprint("G", *c.Collective), c.Kind+c.place(), c.Start.Rounded(),
 			words.Whole(c.Messages), c.Time.Rounded(), c.Congestion.Rounded())
 	}
 	messages := document.Table{
@@ -97,7 +101,7 @@ func (p *CriticalPath) tables() []document.Table {
 		Header: []string{"id", "kind", "tasks", "size", "from", "time", "congestion", "worst port"},
 	}
 	for _, m := range p.Messages {
-		kind, worst := m.Kind, "-"
+		kind, worst := m.Kind+m.place(), "-"
 		if m.HeldSender {
 			kind += ", holding its sender"
 		}
@@ -111,6 +115,14 @@ func (p *CriticalPath) tables() []document.Table {
 			m.from().Rounded(), m.Time.Rounded(), m.Congestion.Rounded(), worst)
 	}
 	return []document.Table{parts, kinds, collectives, messages}
+}
+
+// place returns where in the program something lies, as in " in halo #12", or "" outside all regions.
+func (p *Place) place() string {
+	if p.Region == "" {
+		return ""
+	}
+	return fmt.Sprintf(" in %s #%d", shortName(p.Region), p.Occurrence)
 }
 
 func (e *Explanation) rootTables() []document.Table {

@@ -10,8 +10,9 @@ import (
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// allFindings returns the sentences of [Explanation.Findings]. linkErrors counts the packets lost on links.
-func (e *Explanation) allFindings(linkErrors int64, warmup unit.Time) []string {
+// networkFindings returns the sentences of [Explanation.Findings] that are about messages and ports. linkErrors counts
+// the packets lost on links.
+func (e *Explanation) networkFindings(linkErrors int64, warmup unit.Time) []string {
 	findings := append([]string{e.pathFinding(), e.timeFinding()}, e.rootFindings()...)
 	if linkErrors > 0 {
 		lost := wording.Count(linkErrors, "packet", "packets")

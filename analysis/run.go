@@ -10,12 +10,14 @@
 //   - run.go, subject.go: a run folder, and what has been read of it.
 //   - statistics.go: throughput, fairness, flow completion time (FCT) and slowdown by size, job, class and component.
 //   - groups.go: the completion times of queries, requests, coflows and steps.
-//   - explain.go: the [Explanation], which combines the next three.
+//   - tasktime.go, regions.go: why the tasks waited and for whom, in all and in each of the program's regions.
+//   - explain.go: the [Explanation], which combines that with the next four.
 //   - criticalpath.go: the chain of computation and messages that decided the makespan.
 //   - congestiontrees.go: the roots of congestion with their causes and victims, found by stalls.go from the ports.
-//   - findings.go: the explanation's sentences.
+//   - verdict.go: the explanation's sentences about programs, and what a better network could save them.
+//   - findings.go: its sentences about messages and ports.
 //   - compare.go: several runs side by side.
-//   - statisticstext.go, explaintext.go: the layout as text and tables.
+//   - statisticstext.go, explaintext.go, tasktimetext.go: the layout as text and tables.
 package analysis
 
 import (

@@ -15,8 +15,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// Statistics holds a run's [summary.Report], and breaks its messages down by size, job, class and component. If the run
-// has no messages table, only the Report is filled in.
+// Statistics holds a run's [summary.Report], breaks its messages down by size, job, class and component, and its
+// tasks' time by cause and region. A part is empty if the run lacks its table.
 type Statistics struct {
 	*summary.Report
 	// Warmup is the warm-up that was applied: the longer of the run's own and the caller's.
@@ -41,6 +41,8 @@ type Statistics struct {
 	ByComponent []Slice `json:"by_component"`
 	// Groups has an entry for each component whose messages are labelled with groups, in order of job and name.
 	Groups []Group `json:"groups"`
+	// TaskTime has an entry for each job that is a program.
+	TaskTime []TaskTime `json:"task_time"`
 }
 
 // A Slice describes the messages of one range of sizes, job, class or component.
@@ -77,6 +79,9 @@ func (r *Run) Statistics(ctx context.Context, warmup unit.Time) (*Statistics, er
 	return s.statistics(ctx)
 }
 
+// summaryRows is the most late tasks that the statistics list, and the most regions that their text shows.
+const summaryRows = 20
+
 // statistics scans the tables on its first call, and keeps the result and the traffic matrix in the Reading.
 func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 	if r.Statistics != nil {
@@ -90,11 +95,16 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 	columns := append(folder.DelayColumns(),
 		"job", "class", "component", "src_host", "dst_host", "bytes", "delivered_bytes", "start_ps")
 	var groups []Group
+	var taskTime []TaskTime
 	err := runConcurrently(
 		func() error { return folder.Scan(ctx, r.Run, folder.Messages.Only(columns...), t.addMessage) },
 		func() error { return r.ScanPorts(ctx, d.AddPort) },
 		func() (err error) {
 			groups, err = r.groups(ctx, d.Warmup, maxGroupPages)
+			return err
+		},
+		func() (err error) {
+			taskTime, err = r.taskTimes(ctx, summaryRows)
 			return err
 		})
 	if err != nil {
@@ -102,7 +112,7 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 	}
 	window := float64(max(t.end-d.Warmup, 0)) / float64(unit.Second)
 	s := &Statistics{
-		Report: d.Report(), Warmup: d.Warmup, Groups: groups,
+		Report: d.Report(), Warmup: d.Warmup, Groups: groups, TaskTime: taskTime,
 		Throughput: folder.Share(8*t.whole.bytes, window), Fairness: t.whole.fairness(),
 		ReceiverThroughput: t.whole.receiverThroughput(window),
 		BySize: t.sizes.slices(window, func(step int) Slice {

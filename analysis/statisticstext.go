@@ -1,7 +1,9 @@
 package analysis
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/analysis/internal/words"
@@ -25,10 +27,19 @@ func (s *Statistics) Section() document.Section {
 		index := words.Ratio(*s.Fairness)
 		text += words.Labelled("fairness", "%s among the sending hosts, where 1 is equal rates", index)
 	}
+	told := s.TaskTime[:min(len(s.TaskTime), maxToldJobs)]
+	for _, t := range told {
+		if t.Wait > 0 {
+			text += words.Labelled(fmt.Sprintf("job %d waits", t.Job), "%s", strings.Join(t.shares(), ", "))
+		}
+	}
 	if why := s.Deadlock + s.Undelivered; why != "" {
 		text += why + "\n"
 	}
 	section := document.Section{Verbatim: text}
+	for _, t := range told {
+		section.Tables = append(section.Tables, t.regionTimeTable(summaryRows))
+	}
 	keys := [...]string{"size", "job", "class", "component"}
 	for i, all := range [][]Slice{s.BySize, s.ByJob, s.ByClass, s.ByComponent} {
 		if len(all) > 1 {

@@ -73,6 +73,7 @@ type rows struct {
 	Collectives []replay.Collective
 	Series      []netmodel.Sample
 	Waits       []replay.Wait
+	Visits      []replay.Visit
 }
 
 func appendTo[T any](all *[]T) func([]T) error {
@@ -91,7 +92,7 @@ func runOn(t testing.TB, threads int, settings string, traces ...*vef.Trace) *ro
 	out := &rows{}
 	out.Result, err = r.Run(context.Background(), replay.Options{
 		Threads: threads, Messages: appendTo(&out.Messages), Collectives: appendTo(&out.Collectives), Series: appendTo(&out.Series),
-		Waits: appendTo(&out.Waits),
+		Waits: appendTo(&out.Waits), Visits: appendTo(&out.Visits),
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -16,6 +16,7 @@ import (
 func (rec *recorder) addIdeal(ctx context.Context, jobs jobDigests) error {
 	for i := range rec.manifest.Jobs {
 		job := &rec.manifest.Jobs[i]
+		job.Paced = rec.replay.IsPaced(i)
 		if job.Finish == nil || !rec.replay.IsApplication(i) {
 			continue
 		}
@@ -33,7 +34,7 @@ func (rec *recorder) addIdeal(ctx context.Context, jobs jobDigests) error {
 			return err
 		}
 		job.Ideal = &ideal
-		if !rec.replay.IsPaced(i) {
+		if !job.Paced {
 			job.Efficiency = jobs[i].efficiency(job)
 		}
 		if len(regions) > 0 {

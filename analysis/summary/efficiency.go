@@ -25,6 +25,12 @@ type Efficiency struct {
 	BusiestTask int       `json:"busiest_task"`
 }
 
+// IsProgram reports whether the job's tasks stand for the processes of a program, whose waits are worth dividing. A job
+// from the first release, which has no Library, is none: its waits do not say who was late.
+func (j *Job) IsProgram() bool {
+	return j.Efficiency != nil || j.Library != "none" && j.Library != "" && j.Passes == 0
+}
+
 // Time returns how long the job took, from its start. It must have finished.
 func (j *Job) Time() unit.Time { return *j.Finish - j.Start }
 

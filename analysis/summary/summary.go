@@ -78,7 +78,9 @@ type Job struct {
 	// Ideal is the time from Start to Finish on an ideal network, in which messages take no time and cost their hosts
 	// nothing. It is nil unless the job is an application and finished.
 	Ideal *unit.Time `json:"ideal_ps"`
-	// Efficiency is nil if Ideal is, if the tasks did not compute, or if the trace issues its messages at fixed times.
+	// Paced means that the trace issues its messages at fixed times, as a workload with a given load does.
+	Paced bool `json:"paced"`
+	// Efficiency is nil if Ideal is, if the job is Paced, or if its tasks did not compute.
 	Efficiency *Efficiency `json:"efficiency"`
 }
 

@@ -18,6 +18,8 @@ type Reading struct {
 	// Both are nil until the statistics have been computed.
 	Statistics any
 	Matrix     *matrix.Matrix
+	// TaskTimes is the run's []analysis.TaskTime, or nil until that has been computed.
+	TaskTimes any
 
 	ports []Port
 }

@@ -17,6 +17,7 @@ var sizes = []int64{0, 8, 3000, 8 << 10, 8<<10 + 8, 40_000, 270_000}
 // receive waits for a send that never comes.
 type program struct {
 	random *rand.Rand
+	marks  *rand.Rand // a stream of its own, so that the regions leave a seed's calls alone
 	out    *vef.Writer
 	err    error
 	ranks  []rank
@@ -30,11 +31,12 @@ type program struct {
 // A rank is the state of one task of the program.
 type rank struct {
 	next     vef.Record // the rank's next record, with its dependency and its computation so far
-	hasEvent bool       // an event has been added that belongs to the next record
+	hasEvent bool       // an event or a mark has been added that belongs to the next record
 	sends    []int64    // the ids of the non-blocking sends that are not yet complete
 	inbound  []inbound  // the messages sent to the rank that it has not received
 	// receives holds the posted receives whose messages have not been sent yet.
 	receives []vef.OpenPost
+	regions  []int // those that the rank is in, the innermost last
 }
 
 type inbound struct {
@@ -50,7 +52,7 @@ func Write(random *rand.Rand, ranks, calls int) (*vef.Writer, error) {
 		return nil, err
 	}
 	out.SetLibrary(vef.MPI)
-	p := &program{random: random, out: out, ranks: make([]rank, ranks)}
+	p := &program{random: random, marks: rand.New(rand.NewPCG(uint64(ranks), uint64(calls))), out: out, ranks: make([]rank, ranks)}
 	for task := range p.ranks {
 		p.ranks[task].next.Task = task
 	}
@@ -73,6 +75,9 @@ func Write(random *rand.Rand, ranks, calls int) (*vef.Writer, error) {
 
 func (p *program) call(r *rank) {
 	r.next.TimePS += int64(p.random.IntN(2) * p.random.IntN(20_000) * 1000)
+	for p.marks.IntN(3) == 0 {
+		p.mark(r)
+	}
 	switch choice := p.random.IntN(100); {
 	case choice < 35:
 		p.send(r)
@@ -88,6 +93,24 @@ func (p *program) call(r *rank) {
 	case choice >= 99:
 		p.collective()
 	}
+}
+
+// mark has a rank enter or leave a region, and then perhaps compute some more.
+func (p *program) mark(r *rank) {
+	const maxDepth = 3
+	m, depth := vef.Mark{Region: vef.NoRegion, OffsetPS: r.next.TimePS}, len(r.regions)
+	if depth > 0 {
+		m.Region = r.regions[depth-1]
+	}
+	m.Enter = depth == 0 || depth < maxDepth && p.marks.IntN(2) == 0
+	if m.Enter {
+		region, err := p.out.AddRegion(string(rune('a'+p.marks.IntN(2))), m.Region)
+		m.Region, r.regions, p.err = region, append(r.regions, region), cmp.Or(p.err, err)
+	} else {
+		r.regions = r.regions[:depth-1]
+	}
+	r.hasEvent, p.err = true, cmp.Or(p.err, p.out.AddMark(r.next.Task, m))
+	r.next.TimePS += int64(p.marks.IntN(2) * p.marks.IntN(2_000) * 1000)
 }
 
 func (p *program) send(r *rank) {

@@ -13,6 +13,7 @@ func (t *trial) check(r *run) {
 	t.checkEnding(r)
 	t.checkMessages(r)
 	t.checkWaits(r)
+	t.checkRegions(r)
 	t.checkIdeal(r)
 	if r.Summary.Status == replay.Complete {
 		t.checkAllArrived(r)

@@ -1,0 +1,165 @@
+package analysis
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
+)
+
+// A RegionTime says where the time in one of a program's regions went, with that of the regions inside it. Its times
+// are picoseconds, and means over all tasks of the job unless their names say otherwise.
+type RegionTime struct {
+	// Region is the path, and Depth counts the regions that enclose it.
+	Region string `json:"region"`
+	Depth  int    `json:"depth"`
+	// Occurrences is the most times that one task entered it.
+	Occurrences int64 `json:"occurrences"`
+	// Time is Compute + Wait.
+	Time    float64 `json:"time_ps"`
+	Compute float64 `json:"compute_ps"`
+	// MaxCompute is the computation of BusiestTask, which computed longest in it.
+	MaxCompute  float64 `json:"max_compute_ps"`
+	BusiestTask int     `json:"busiest_task"`
+	WaitStates
+	// Ideal is its Time on an ideal network. It is nil if the job has no such time.
+	Ideal *float64 `json:"ideal_ps"`
+	// LongestOccurrence is the one in which a task stayed longest, and LongestTime is how long that was.
+	LongestOccurrence int64     `json:"longest_occurrence"`
+	LongestTime       unit.Time `json:"longest_time_ps"`
+
+	first  unit.Time // when a task first entered it
+	byTask []regionTask
+	own    WaitStates // without the regions inside
+}
+
+// A regionTask is what one task did in a region.
+type regionTask struct {
+	occurrences int64
+	// compute includes the regions inside, and ownCompute does not. Both are picoseconds.
+	compute, ownCompute float64
+}
+
+// task returns what a task did in the region.
+func (r *RegionTime) task(task int) *regionTask {
+	if task >= len(r.byTask) {
+		r.byTask = append(r.byTask, make([]regionTask, task+1-len(r.byTask))...)
+	}
+	return &r.byTask[task]
+}
+
+// ownExcess returns how much longer a task computed in the region itself than the mean of so many tasks.
+func (r *RegionTime) ownExcess(task, tasks int) float64 {
+	var sum float64
+	for i := range r.byTask {
+		sum += r.byTask[i].ownCompute
+	}
+	if task >= len(r.byTask) {
+		return -sum / float64(tasks)
+	}
+	return r.byTask[task].ownCompute - sum/float64(tasks)
+}
+
+// A regionTally accumulates the regions of one job.
+type regionTally struct{ byPath map[string]*RegionTime }
+
+// addVisit counts a row of the regions table, which lasted for the given time.
+func (t *regionTally) addVisit(v *replay.Visit, length unit.Time) {
+	r := t.byPath[v.Region]
+	if r == nil {
+		if t.byPath == nil {
+			t.byPath = map[string]*RegionTime{}
+		}
+		r = &RegionTime{Region: v.Region, Depth: v.Depth, first: v.Start, LongestTime: -1}
+		t.byPath[v.Region] = r
+	}
+	r.first, r.Time = min(r.first, v.Start), r.Time+float64(length)
+	if length > r.LongestTime {
+		r.LongestOccurrence, r.LongestTime = v.Occurrence, length
+	}
+	task := r.task(v.Task)
+	task.occurrences++
+	task.compute += float64(v.Compute)
+	task.ownCompute += float64(v.Compute)
+}
+
+// addWait counts a wait for its innermost region. All visits must have been added.
+func (t *regionTally) addWait(w *replay.Wait, length unit.Time) {
+	if r := t.byPath[w.Region]; r != nil {
+		r.own.add(w, length)
+	}
+}
+
+// tree completes the regions of a job with so many tasks, and returns them in the order of [TaskTime.Regions].
+func (t *regionTally) tree(tasks int, ideal map[string]float64) []*RegionTime {
+	all := slices.SortedFunc(maps.Values(t.byPath), func(a, b *RegionTime) int {
+		return cmp.Or(cmp.Compare(a.first, b.first), strings.Compare(a.Region, b.Region))
+	})
+	children := map[*RegionTime][]*RegionTime{}
+	for _, r := range all {
+		path, _ := splitPath(r.Region)
+		parent := t.byPath[path]
+		children[parent] = append(children[parent], r)
+	}
+	ordered := make([]*RegionTime, 0, len(all))
+	var descend func(r *RegionTime)
+	descend = func(r *RegionTime) {
+		ordered = append(ordered, r)
+		r.complete(tasks, ideal)
+		for _, child := range children[r] {
+			descend(child)
+			r.absorb(child)
+		}
+	}
+	for _, r := range children[nil] {
+		descend(r)
+	}
+	return ordered
+}
+
+// splitPath returns the path of the region around a region, or "", and the region's own name. In a path, a slash or a
+// backslash that is part of a name follows a backslash.
+func splitPath(path string) (parent, name string) {
+	var last strings.Builder
+	for i := 0; i < len(path); i++ {
+		switch {
+		case path[i] == '/':
+			parent = path[:i]
+			last.Reset()
+			continue
+		case path[i] == '\\' && i+1 < len(path):
+			i++
+		}
+		last.WriteByte(path[i])
+	}
+	return parent, last.String()
+}
+
+// complete turns the region's sums into means. Its WaitStates then lack only those of the regions inside.
+func (r *RegionTime) complete(tasks int, ideal map[string]float64) {
+	for i, task := range r.byTask {
+		r.Occurrences, r.Compute = max(r.Occurrences, task.occurrences), r.Compute+task.compute
+		if task.compute > r.MaxCompute {
+			r.MaxCompute, r.BusiestTask = task.compute, i
+		}
+	}
+	r.Time, r.Compute = r.Time/float64(tasks), r.Compute/float64(tasks)
+	r.own.toMeans(tasks)
+	r.WaitStates = r.own
+	if time, known := ideal[r.Region]; known {
+		r.Ideal = &time
+	}
+}
+
+// absorb adds the waits of a region inside, and takes its computation out of the region's own.
+func (r *RegionTime) absorb(child *RegionTime) {
+	for i, part := range child.parts() {
+		*r.parts()[i] += *part
+	}
+	for i, task := range child.byTask {
+		r.task(i).ownCompute -= task.compute
+	}
+}
