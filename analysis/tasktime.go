@@ -26,8 +26,9 @@ type TaskTime struct {
 	// Regions lists the program's regions, each before those inside it, and siblings in the order in which they began.
 	Regions []*RegionTime `json:"regions"`
 
-	allLateTasks []LateTask // including those that LateTasks has no room for
-	busiestHost  string     // the name of the host of the efficiency's busiest task
+	allLateTasks     []LateTask // including those that LateTasks has no room for
+	busiestHost      string     // the name of the host of the efficiency's busiest task
+	usesSeveralHosts bool
 }
 
 // WaitStates divides the time that tasks did not compute by its cause. The five parts add up to Wait.
@@ -196,6 +197,7 @@ func (t *taskTally) complete(hostNames map[int]string, idealRegions map[string]f
 	t.LateTasks = []LateTask{}
 	for _, task := range t.tasks {
 		task.HostName = hostNames[task.Host]
+		t.usesSeveralHosts = t.usesSeveralHosts || task.Host != t.tasks[0].Host
 		if t.Efficiency != nil && task.Task == t.Efficiency.BusiestTask {
 			t.busiestHost = task.HostName
 		}

@@ -53,7 +53,7 @@ func (e *Explanation) programFindings(slow *slowLink) (findings []string) {
 		if len(e.Roots) > 0 {
 			v.root = e.Roots[0]
 		}
-		findings = append(findings, sentences(v.networkBound(), v.largestLoss()))
+		findings = append(findings, sentences(v.networkBound(), v.largestLoss(), v.transferInDetail()))
 		if detail := v.division(); detail != "" {
 			details = append(details, detail)
 		}
@@ -72,11 +72,17 @@ func sentences(all ...string) string {
 	return strings.Join(text, " ")
 }
 
+// isOnOneHost reports whether the job is known to use no link.
+func (v *verdict) isOnOneHost() bool { return v.tasks != nil && !v.tasks.usesSeveralHosts }
+
 // networkBound says whether a better network could help, and by how much at most.
 func (v *verdict) networkBound() string {
 	j := v.job
 	name, time, saved := fmt.Sprintf("job %d (%s)", j.Job, words.FileName(j.Trace)), j.Time().Rounded(), j.MostSaved()
 	switch {
+	case v.isOnOneHost():
+		return fmt.Sprintf("A better network cannot help %s, whose tasks all share one host. It takes %s, and would "+
+			"take %s if their messages took no time.", name, time, j.Ideal.Rounded())
 	case *j.Ideal == 0:
 		return fmt.Sprintf("A better network could help %s: it does no computation, so all of its %s is communication.",
 			name, time)
@@ -98,17 +104,15 @@ func (v *verdict) networkBound() string {
 // largestLoss names the largest of the three parts by which a job's time exceeds its tasks' mean computation.
 func (v *verdict) largestLoss() string {
 	e, transfer := v.job.Efficiency, float64(v.job.Time()-*v.job.Ideal)
-	if e == nil && v.job.MostSaved() < slight {
+	if e == nil {
 		return ""
-	} else if e == nil {
-		return sentences(v.transferCause(transfer), v.transferRegion())
 	}
 	imbalance, serialisation := float64(e.MaxCompute)-e.MeanCompute, float64(*v.job.Ideal-e.MaxCompute)
 	switch largest := max(imbalance, serialisation, transfer); {
 	case e.Parallel >= 1-slight:
 		return "Its tasks compute for " + words.Percent(e.Parallel) + " of that time."
 	case largest == transfer:
-		return sentences("Transfer is its largest loss.", v.transferCause(transfer), v.transferRegion())
+		return "Transfer is its largest loss."
 	case largest == imbalance:
 		host := ""
 		if v.tasks != nil {
@@ -205,11 +209,18 @@ func (t *TaskTime) mainLateTask() *LateTask {
 	return &late[0]
 }
 
-// transferCause says what most of the communication on the critical path was, in a job that loses so many picoseconds
-// to transfer.
-func (v *verdict) transferCause(loss float64) string {
-	p := v.path
-	if p == nil || p.Transfer+p.Congestion == 0 {
+// transferInDetail says what the loss to transfer is made of and where it lies, unless that loss is slight.
+func (v *verdict) transferInDetail() string {
+	if v.job.MostSaved() < slight {
+		return ""
+	}
+	return sentences(v.transferCause(), v.transferRegion())
+}
+
+// transferCause says what most of the communication on the critical path was.
+func (v *verdict) transferCause() string {
+	p, loss := v.path, float64(v.job.Time()-*v.job.Ideal)
+	if p == nil || p.Transfer+p.Congestion == 0 || v.isOnOneHost() {
 		return ""
 	}
 	if s := v.slow; s != nil && s.lost() >= substantial*loss {

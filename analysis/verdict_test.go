@@ -308,6 +308,14 @@ func TestRunThatIsCutHasNoVerdictButDividesItsTime(t *testing.T) {
 	wantFigure(t, "the solve", 4*tasks.Regions[3].Compute, 3*ms+3*ms-us)
 }
 
+func TestJobOnOneHostGainsNothingFromTheNetwork(t *testing.T) {
+	p := newProgram(t, 2)
+	p.computeAll(us, 0, us)
+	p.ring(200_000)
+	e, _ := p.explained(t, "host.slots=2")
+	wantFirstFinding(t, e, "A better network cannot help", "would take 1 us if their messages took no time")
+}
+
 func TestJobsWithoutEfficiencies(t *testing.T) {
 	p := newProgram(t, 2)
 	p.computeAll(ms, 0, ms)

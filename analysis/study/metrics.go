@@ -214,10 +214,22 @@ func jobMetrics() []metric {
 	recorded := metricSource[unit.Time](func(r *row) *unit.Time {
 		return when(r.job != nil, func() *unit.Time { return r.job.RecordedTime })
 	})
+	ideal := metricSource[unit.Time](func(r *row) *unit.Time {
+		return when(r.job != nil, func() *unit.Time { return r.job.Ideal })
+	})
+	type e = summary.Efficiency
+	efficiency := metricSource[e](func(r *row) *e { return when(r.job != nil, func() *e { return r.job.Efficiency }) })
 	return slices.Concat([]metric{
 		of.whole("tasks", "tasks", func(j *summary.Job) int64 { return int64(j.Tasks) }),
 		metricSource[unit.Time](jobTime).whole("time_ps", "time of the job", picoseconds),
 		recorded.whole("recorded_ps", "time of the traced run", picoseconds),
+		ideal.whole("ideal_time_ps", "time of the job on an ideal network", picoseconds),
+		efficiency.real("parallel_efficiency", "parallel efficiency", func(e *e) float64 { return e.Parallel }),
+		efficiency.real("load_balance", "load balance", func(e *e) float64 { return e.LoadBalance }),
+		efficiency.real("serialisation_efficiency", "serialisation efficiency", func(e *e) float64 {
+			return e.Serialisation
+		}),
+		efficiency.real("transfer_efficiency", "transfer efficiency", func(e *e) float64 { return e.Transfer }),
 		of.real("wait_share", "time that its tasks waited", func(j *summary.Job) float64 { return j.WaitShare }),
 		of.whole("buffered_sends", "sends that had to be buffered", func(j *summary.Job) int64 {
 			return j.BufferedSends
