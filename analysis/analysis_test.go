@@ -116,6 +116,7 @@ func TestReport(t *testing.T) {
 	report := must(record.Run(t.Context(), testrun.Replay(t, trace, "link.rate=8Gbps", "packet.header=0", "host.costs=none"), record.Options{}))
 	const want = `status        complete
 fabric        fat-tree, 4 hosts, 1 switch, 8Gbps links
+cabling       4 cables, 4 switch ports
 makespan      4 us
 job 0         t.vef: 4 tasks under openmpi, done at 4 us, waiting 82.5% of the time
 ideal network 700 ns, so a better network could save at most 82.5%
