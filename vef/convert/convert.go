@@ -11,6 +11,7 @@
 //	detect.go      choosing the format and the files of the trace
 //	unknown.go     what a file that is in no format seems to be
 //	recording.go   the times and nodes of the traced run
+//	regions.go     the program's regions, which internal/calltree chooses
 package convert
 
 import (
@@ -48,6 +49,8 @@ type Report struct {
 	RecordedPS    *int64 `json:"recorded_ps"`
 	RecordedMPIPS *int64 `json:"recorded_mpi_ps"`
 	RecordedNodes *int   `json:"recorded_nodes"`
+	// Regions lists the program's regions that the output keeps, each after the one around it.
+	Regions []Region `json:"regions"`
 	// TaskNames gives each task's name, if the source has names instead of numbers.
 	TaskNames []string `json:"task_names,omitempty"`
 	// Warnings are sentences for the user about what was skipped, guessed or damaged.
@@ -162,6 +165,7 @@ func (c *conversion) report(f *format) *Report {
 		P2PSends: n.Sends, P2PBytes: n.SendBytes, RMAOps: n.OneSided, RMABytes: n.OneSidedBytes,
 		Collectives: n.Collectives, Other: n.Asides, Skipped: n.Skipped, GuessedReceives: n.Guesses, TaskNames: c.names,
 		Warnings: append(append([]string{}, c.in.Warnings...), n.Warnings...), Files: c.in.Files(),
+		Regions: c.regions(),
 	}
 	r.addRecording(c.recording)
 	for _, name := range slices.Sorted(maps.Keys(r.Skipped)) {

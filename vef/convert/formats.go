@@ -91,7 +91,7 @@ func readDUMPI(read func(*dumpi.Trace, *input.Input, []string) error) func(*conv
 		if err := read(&trace, c.in, c.files); err != nil {
 			return err
 		}
-		return c.lowerRecorded(&trace)
+		return c.lowerInstrumented(&trace)
 	}
 }
 
@@ -114,7 +114,7 @@ func readOTF2(c *conversion) error {
 	if err != nil {
 		return err
 	}
-	return c.lowerRecorded(source)
+	return c.lowerInstrumented(source)
 }
 
 func readGASNet(c *conversion) error {

@@ -2,6 +2,7 @@
 package vefconvert
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"github.com/vefkit/vefkit/cmd/internal/command"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef/convert"
+	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
 // Run is a [command.Func] for vef-convert.
@@ -112,6 +114,9 @@ func describe(r *convert.Report, output string) string {
 	if recorded := describeRecording(r); recorded != "" {
 		row("recorded", recorded)
 	}
+	for i, line := range describeRegions(r.Regions) {
+		row([]string{"regions", ""}[min(i, 1)], line)
+	}
 	row("written to", output)
 	return text.String()
 }
@@ -133,6 +138,23 @@ func describeRecording(r *convert.Report) string {
 		parts = append(parts, "on "+humanize.Comma(int64(*n))+" nodes")
 	}
 	return strings.Join(parts, ", ")
+}
+
+// describeRegions returns a line for each of the first few regions: the outermost, and among those the most frequent.
+func describeRegions(regions []convert.Region) (lines []string) {
+	const shown = 6
+	regions = slices.Clone(regions)
+	slices.SortStableFunc(regions, func(a, b convert.Region) int {
+		return cmp.Or(a.Depth-b.Depth, cmp.Compare(b.Count, a.Count))
+	})
+	for _, r := range regions[:min(len(regions), shown)] {
+		lines = append(lines, fmt.Sprintf("%s: %s, at most %s on a rank",
+			r.Path, wording.Count(r.Count, "time", "times"), humanize.Comma(r.PerRank)))
+	}
+	if more := len(regions) - shown; more > 0 {
+		lines = append(lines, fmt.Sprintf("and %s more, which vef-analyze trace lists", humanize.Comma(int64(more))))
+	}
+	return lines
 }
 
 func listCounts(counts map[string]int64) string {

@@ -107,6 +107,15 @@ func (in *cursor) array(items []int32, itemBytes int64) []int32 {
 	return items
 }
 
+// shortText reads a string whose length takes two bytes.
+func (in *cursor) shortText() string {
+	text := make([]byte, in.uint16())
+	for i := range text {
+		text[i] = in.byte()
+	}
+	return string(text)
+}
+
 // skipText passes over a string (depth 1), a list of strings, or a list of lists.
 func (in *cursor) skipText(depth int) {
 	if depth == 1 {

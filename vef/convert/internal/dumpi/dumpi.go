@@ -16,6 +16,7 @@
 //	windows.go        one-sided calls
 //	datatypes.go      the sizes of datatypes
 //	communicators.go  the members of each communicator, with split.go and groups.go
+//	regions.go        instrumented functions, and the annotations of MPI_Pcontrol
 //	local.go          the calls that are safe to ignore
 package dumpi
 
@@ -55,6 +56,7 @@ type survey struct {
 
 	races                              bool // the rank has a wildcard source or a lock; see lower.Races
 	needsGroups                        bool // for its windows
+	marked                             bool // it has an annotation or an instrumented function
 	threaded, untimed, unloggedWindows bool
 }
 

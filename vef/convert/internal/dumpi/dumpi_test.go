@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/calltree"
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 	"github.com/vefkit/vefkit/vef/convert/internal/timeline"
@@ -47,7 +48,11 @@ func convert(t testing.TB, path string) (string, lower.Report, error) {
 	out, _ := vef.NewWriter(trace.Ranks())
 	defer out.Close()
 	out.SetLibrary(vef.MPI)
-	report, err := lower.Lower(ctx, trace, vef.MPI, out, quiet)
+	source, err := calltree.Select(ctx, in, trace)
+	if err != nil {
+		return "", lower.Report{}, err
+	}
+	report, err := lower.Lower(ctx, source, vef.MPI, out, quiet)
 	if err != nil {
 		return "", report, err
 	}

@@ -31,6 +31,7 @@ type rankFile struct {
 	version    version
 	typeSizes  []int32          // by datatype id
 	unrecorded map[string]int64 // calls that were counted but not logged, by name
+	labels     map[int64]label  // by a function's address or an annotation's key
 	extraCalls []*call          // of a text file, which DUMPI's table lacks; their ids start at endMark
 
 	host           string  // "" if the header is missing
@@ -72,7 +73,7 @@ func openRankFile(in *input.Input, path string) (*rankFile, error) {
 }
 
 func (f *rankFile) readIndex(at int64, words int) error {
-	const sizes, header, body, footer = 0, 3, 4, 5
+	const sizes, labels, header, body, footer = 0, 1, 3, 4, 5
 	var offsets [7]int64
 	in := newCursor(f.content, at+8, f.end, smallBuffer)
 	for i := len(offsets) - words; i < len(offsets); i++ {
@@ -88,7 +89,10 @@ func (f *rankFile) readIndex(at int64, words int) error {
 	for _, block := range []struct {
 		offset int64
 		read   func(*cursor)
-	}{{offsets[header], f.readVersion}, {offsets[sizes], f.readTypeSizes}, {offsets[footer], f.readFooter}} {
+	}{
+		{offsets[header], f.readVersion}, {offsets[sizes], f.readTypeSizes}, {offsets[footer], f.readFooter},
+		{offsets[labels], f.readLabels},
+	} {
 		if block.offset == 0 {
 			continue
 		}
@@ -108,16 +112,13 @@ func (f *rankFile) readIndex(at int64, words int) error {
 func (f *rankFile) readNode(in *cursor) error {
 	const versionAndStartTime = 3 + 8
 	in.skip(versionAndStartTime)
-	host := make([]byte, in.uint16())
-	for i := range host {
-		host[i] = in.byte()
-	}
+	host := in.shortText()
 	in.skip(int64(in.uint16())) // the user's name
 	mesh := in.array(nil, 4)
 	if errors.Is(in.err, errPastEnd) {
 		return nil
 	}
-	f.host, f.mesh = string(host), mesh
+	f.host, f.mesh = host, mesh
 	return in.err
 }
 

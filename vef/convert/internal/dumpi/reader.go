@@ -28,6 +28,9 @@ type reader struct {
 	finalized bool  // later gaps are not computation
 	lastExit  int64 // nanoseconds; -1 before the first timed record
 
+	depth     int            // of the instrumented functions that it is in
+	stretches map[int]string // by that depth: the annotation whose stretch is open
+
 	comms    map[int]*membership // by handle
 	created  int                 // communicator-making calls so far
 	types    map[int]int64       // the sizes of the live derived datatypes
@@ -40,7 +43,7 @@ func newReader(s *survey, bufferBytes int) *reader {
 	r := &reader{
 		decoder: s.file.decoder(bufferBytes), survey: s, surveying: s.world == nil, lastExit: -1,
 		comms: map[int]*membership{commWorld: s.world, commSelf: s.self},
-		types: map[int]int64{}, requests: newRequests(),
+		types: map[int]int64{}, requests: newRequests(), stretches: map[int]string{},
 		groups: groups{groupEmpty: nil}, windows: windows{live: map[int]*window{}, made: map[*lower.Comm]int{}},
 	}
 	r.windows.origin.Emit = func(c *lower.Call) { r.emit(*c) }
@@ -171,6 +174,7 @@ var translators = func() (all [endMark]func(*reader)) {
 	}
 	add((*reader).begin, "Init Init_thread")
 	add(func(r *reader) { r.finalized = true }, "Finalize")
+	all[functionEnter], all[functionExit] = (*reader).mark, (*reader).mark
 
 	add((*reader).send, "Send Bsend Ssend Rsend")
 	add((*reader).receive, "Recv")
@@ -214,7 +218,7 @@ var translators = func() (all [endMark]func(*reader)) {
 // isCommunication is true for the calls whose absence changes the output.
 func isCommunication(name string) bool {
 	switch name {
-	case "MPI_Init", "MPI_Init_thread", "MPI_Finalize", "MPI_Comm_size":
+	case "MPI_Init", "MPI_Init_thread", "MPI_Finalize", "MPI_Comm_size", "Function_enter", "Function_exit":
 		return false
 	}
 	id, known := callIDs[strings.ToLower(name)]

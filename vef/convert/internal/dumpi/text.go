@@ -47,6 +47,9 @@ func readTextFile(in *input.Input, path string, store *spool.Store, ranks int) (
 	p := textParser{file: f, blockBytes: spool.BlockBytes(ranks), extraIDs: map[string]int{}, ranges: -1, empty: true}
 	err := in.EachLine(path, func(text []byte, line int64) error {
 		f.end = line
+		if p.call != nil && (p.id == functionEnter || p.id == functionExit) && !p.given[0] {
+			return p.parseLabel(text)
+		}
 		return p.parseLine(input.Fold(text), line)
 	})
 	switch {

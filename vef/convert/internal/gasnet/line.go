@@ -16,6 +16,7 @@ type line struct {
 	thread   uint64 // the system's id
 	ns       int64  // since the node opened its trace
 	tag      []byte
+	source   []byte // the tag in its own letter case
 	category byte   // 0 in a note
 	name     []byte // the text's first word
 	text     []byte
@@ -62,12 +63,28 @@ func (l *line) parse(text []byte) bool {
 
 func eachLine(in *input.Input, path string, visit func(l *line, number int64) error) error {
 	var l line
+	var source []byte
 	return in.EachLine(path, func(text []byte, number int64) error {
+		source = append(source[:0], bracketed(text)...)
 		if !l.parse(input.Fold(text)) {
 			return nil
 		}
+		if len(l.tag) > 0 {
+			l.source = source
+		}
 		return visit(&l, number)
 	})
+}
+
+// bracketed returns what would be an event's tag, from a line that is not yet folded.
+func bracketed(text []byte) []byte {
+	start := bytes.IndexByte(text, '[') + 1
+	for end := start; start > 0 && end < len(text); end++ {
+		if text[end] == ']' && bytes.HasPrefix(bytes.TrimLeft(text[end+1:], " \t"), []byte("(")) {
+			return text[start:end]
+		}
+	}
+	return nil
 }
 
 // leadingNumber reads up to 18 digits.

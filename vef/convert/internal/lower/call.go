@@ -16,6 +16,7 @@
 //	access.go      one-sided accesses, active messages and locks
 //	stall.go       recovery when every rank is blocked, and the deadlock error
 //	records.go     writing records; events.go writes the MPI events between them
+//	regions.go     the marks of the program's regions
 //	report.go      counts and warnings
 //	graph.go       Graph; schedule.go orders its nodes, and milestone.go turns its edges into chains
 package lower
@@ -107,6 +108,9 @@ const (
 	Answer   // Peer's agent answers the Invoke Request with RecvBytes, and the rank waits for the answer
 	Lock     // takes the lock named Comm and Tag at Peer's agent; Shared
 	Unlock   // releases the lock named Comm and Tag at Peer's agent
+
+	Enter // TimePS of computation, and then an entry into the region Name, inside the one that the rank is in
+	Leave // TimePS of computation, and then the exit from the innermost region, of which there must be one
 )
 
 // Any is a receive's Peer or Tag where the trace does not say which it matched. It does not match tags below -1, so
@@ -130,7 +134,7 @@ type Call struct {
 	// completes it. A loose Wait is a guess, so it is left out if it would cause a deadlock.
 	Loose bool
 
-	Name string // of a collective, as MPI spells it in lower case
+	Name string // of a region, or of a collective as MPI spells it in lower case
 	// Aside, if set, is the name under which the call is counted in [Report.Asides], instead of among the program's
 	// sends, accesses and collectives. Locks and fences are examples.
 	Aside string

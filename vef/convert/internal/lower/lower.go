@@ -60,6 +60,7 @@ type rank struct {
 	waits
 	events
 	accesses
+	visits
 
 	agent      int // 0 until it has one
 	chains     int64
@@ -150,7 +151,7 @@ func (l *lowering) step(r *rank) error {
 	if r.sendsDue {
 		l.waitSends(r)
 	}
-	call, err := r.reader.Next()
+	call, err := l.nextCall(r)
 	if err != nil {
 		r.done = errors.Is(err, io.EOF)
 		if !r.done {

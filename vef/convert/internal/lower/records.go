@@ -20,7 +20,7 @@ type strand struct {
 	computePS int64
 	probe     bool // the dependency is a probe's
 
-	// hasEvents says that some events lie before the next record, the last at eventPS.
+	// hasEvents says that some events or marks lie before the next record, the last at eventPS.
 	hasEvents bool
 	eventPS   int64
 }
@@ -73,7 +73,7 @@ func (l *lowering) writeSend(s *strand, dst int, bytes int64, mode vef.SendMode)
 func (l *lowering) writeMarker(s *strand) int64 { return l.writeMessage(s, s.task, 0) }
 
 // awaitMessage makes a strand's next record wait for a message. A record has one
-// dependency and counts its time from there, so an earlier wait, computation or event
+// dependency and counts its time from there, so an earlier wait, computation, event or mark
 // goes into a marker first.
 func (l *lowering) awaitMessage(s *strand, id int64) {
 	if s.dep == vef.AfterReceive || s.computePS > 0 || s.hasEvents {

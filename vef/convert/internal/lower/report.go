@@ -17,6 +17,7 @@ type Report struct {
 	Warnings []string
 	// ComputePS holds the computation in each rank's records, in the order of the ranks. It is not summed.
 	ComputePS []int64
+	Regions   []RegionCount // by the output's index
 }
 
 // NewReport returns a report of nothing.

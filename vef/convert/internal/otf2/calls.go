@@ -14,6 +14,10 @@ func (r *reader) enter(call *region) {
 	if call == nil {
 		return
 	}
+	if call.role == own {
+		r.mark(lower.Enter, call.name)
+		return
+	}
 	if r.depth == 0 {
 		r.computeUntilNow()
 		r.region, r.recorded, r.called = call, false, true
@@ -23,6 +27,10 @@ func (r *reader) enter(call *region) {
 }
 
 func (r *reader) leave(call *region) {
+	if call != nil && call.role == own {
+		r.mark(lower.Leave, call.name)
+		return
+	}
 	if call == nil || r.depth == 0 {
 		return
 	}

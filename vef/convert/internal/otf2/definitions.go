@@ -33,10 +33,13 @@ const (
 	groupOfRanks     = 5
 	groupSelf        = 6
 
-	flagWorldRanks  = 1
-	paradigmUnknown = 0
-	paradigmMPI     = 4
-	cpuThread       = 1
+	flagWorldRanks   = 1
+	paradigmUnknown  = 0
+	paradigmUser     = 1
+	paradigmCompiler = 2
+	paradigmMPI      = 4
+	paradigmKokkos   = 24
+	cpuThread        = 1
 )
 
 // definitions holds what events refer to, by id.
@@ -83,7 +86,7 @@ type rawDefinitions struct {
 	tree       systemTree
 }
 
-type rawRegion struct{ name, paradigm uint64 }
+type rawRegion struct{ name, symbol, role, paradigm uint64 }
 
 func (a *archive) readDefinitions() error {
 	path := a.in.Find(a.base + ".def")
@@ -172,16 +175,14 @@ func (a *archive) define(r *records, d *rawDefinitions) {
 }
 
 func defineRegionIn(r *records, d *rawDefinitions) {
-	id, region := r.number(), rawRegion{name: r.number()}
+	id, region := r.number(), rawRegion{name: r.number(), symbol: undefined}
 	if r.more() {
 		r.skip(1) // the description
 		r.byte()
 		r.skip(3) // the source file and lines
 	}
 	if r.more() {
-		r.skip(1) // the canonical name
-		r.byte()
-		region.paradigm = r.byte()
+		region.symbol, region.role, region.paradigm = r.number(), r.byte(), r.byte()
 	}
 	d.regions[id] = region
 }
@@ -191,12 +192,14 @@ func defineRegionIn(r *records, d *rawDefinitions) {
 func (a *archive) resolveRegions(d *rawDefinitions) {
 	for _, r := range d.regions {
 		name := d.strings[r.name]
-		a.ezTrace = a.ezTrace || name == "EZTrace finalize" || name == "Working" && a.creator == ""
+		a.ezTrace = a.ezTrace || name == ezTraceEnd || name == ezTraceThread && a.creator == ""
 	}
 	for id, r := range d.regions {
 		call := classify(d.strings[r.name], !a.scoreP || r.paradigm == paradigmMPI || r.paradigm == paradigmUnknown)
 		a.regions[id] = call
-		if call != nil {
+		if call == nil {
+			a.regions[id] = a.ownRegion(r, d)
+		} else {
 			a.usesCancel = a.usesCancel || call.call == "cancel"
 			makesTopology := call.call == "cart_create" || strings.Contains(call.call, "graph_create")
 			a.usesTopology = a.usesTopology || makesTopology

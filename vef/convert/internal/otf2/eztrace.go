@@ -11,6 +11,9 @@ import (
 // can belong to another request. So such a receive is taken to be from any rank. [waitinfer] picks the wait that
 // completes it, and does the same for non-blocking sends.
 
+// The regions that EZTrace itself puts around each thread, and around the end of its recording.
+const ezTraceThread, ezTraceEnd = "Working", "EZTrace finalize"
+
 // A receiveCount compares a rank's non-blocking receives with the messages left for them.
 type receiveCount struct {
 	posted, available int64

@@ -56,6 +56,7 @@ type findings struct {
 	evidence    map[evidenceKey]*inPlaceEvidence
 	collectives int64
 	called      bool // some MPI call was made
+	marked      bool // some region of the program's own was entered or left
 	lostSends   bool // some call that may send was skipped
 }
 
@@ -72,6 +73,7 @@ func (f *findings) merge(other *findings) {
 	}
 	f.collectives += other.collectives
 	f.called, f.lostSends = f.called || other.called, f.lostSends || other.lostSends
+	f.marked = f.marked || other.marked
 }
 
 func (a *archive) warn(f *findings) {

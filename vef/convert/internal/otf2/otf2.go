@@ -13,6 +13,7 @@
 //	definitions.go   global definitions; nodes.go has the system tree
 //	thread.go        one location's events, its local ids and its clock
 //	rank.go          merging a rank's threads, the dispatch of events, and computation times
+//	marks.go         the program's own regions
 //	probes.go        probes and matched receives
 //	neighbors.go     neighbourhood collectives
 //	inplace.go       inferring MPI_IN_PLACE from Score-P's totals
@@ -29,6 +30,7 @@ import (
 	"sync"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/callspool"
+	"github.com/vefkit/vefkit/vef/convert/internal/calltree"
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
@@ -78,7 +80,7 @@ type tracer struct {
 const remedy = "record all ranks of a run that ends normally, with all MPI calls, and with measurement on throughout"
 
 // Read returns the calls of the archive with the given anchor, which it keeps in a call spool.
-func Read(in *input.Input, anchor string, out *callspool.Spool) (lower.RecordedSource, error) {
+func Read(in *input.Input, anchor string, out *callspool.Spool) (calltree.Source, error) {
 	a, all := &archive{in: in, anchor: anchor}, &findings{evidence: map[evidenceKey]*inPlaceEvidence{}}
 	if err := a.readAnchor(); err != nil {
 		return nil, err

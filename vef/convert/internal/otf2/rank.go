@@ -13,7 +13,8 @@ import (
 // A reader turns one rank's events into calls.
 type reader struct {
 	*archive
-	*thread // whose event it is
+	*thread           // whose event it is
+	running []*thread // those that have events left
 	findings
 	out   *callspool.Spool
 	rank  int
@@ -52,7 +53,7 @@ func (a *archive) readRank(rank int, out *callspool.Spool) (findings, error) {
 		return findings{}, err
 	}
 	r := &reader{
-		archive: a, out: out, rank: rank, start: threads[0].time, lossy: a.ezTrace,
+		archive: a, running: threads, out: out, rank: rank, start: threads[0].time, lossy: a.ezTrace,
 		memberships: map[uint64]*membership{}, requests: map[uint64]request{}, open: map[uint64]*window{},
 		duplicateGrids: map[uint64]grid{}, findings: findings{evidence: map[evidenceKey]*inPlaceEvidence{}},
 	}
@@ -63,9 +64,9 @@ func (a *archive) readRank(rank int, out *callspool.Spool) (findings, error) {
 	if len(threads) > 1 {
 		r.caveats[threadedRanks]++
 	}
-	for len(threads) > 0 {
-		earliest := threads[0]
-		for _, t := range threads[1:] {
+	for len(r.running) > 0 {
+		earliest := r.running[0]
+		for _, t := range r.running[1:] {
 			if t.time < earliest.time {
 				earliest = t
 			}
@@ -82,7 +83,7 @@ func (a *archive) readRank(rank int, out *callspool.Spool) (findings, error) {
 		if more, err := r.advance(); err != nil {
 			return findings{}, err
 		} else if !more {
-			threads = slices.DeleteFunc(threads, func(t *thread) bool { return t == r.thread })
+			r.running = slices.DeleteFunc(r.running, func(t *thread) bool { return t == r.thread })
 		}
 	}
 	r.computeUntilNow()

@@ -6,7 +6,7 @@ import (
 	"github.com/vefkit/vefkit/vef"
 )
 
-// A region is an MPI call.
+// A region is an MPI call or, with the role own, a part of the program.
 type region struct {
 	name string // as the archive spells it
 	call string // in lower case, without MPI_ and the suffixes of its binding
@@ -27,6 +27,7 @@ const (
 	blockingCollective
 	definesOpaque // a persistent collective or a partitioned transfer, whose starts log nothing
 
+	own // no MPI call
 	local
 	initializes
 	finalizes
@@ -50,7 +51,7 @@ const (
 )
 
 // isLocal is true for the calls that neither move data nor wait.
-func (r role) isLocal() bool { return local <= r && r <= frees }
+func (r role) isLocal() bool { return own <= r && r <= frees }
 
 const collectiveCalls = `barrier bcast gather gatherv scatter scatterv allgather allgatherv alltoall alltoallv alltoallw
 	allreduce reduce reduce_scatter reduce_scatter_block scan exscan

@@ -17,6 +17,8 @@ type source struct {
 
 func (s *source) Run() lower.Run { return s.run }
 
+func (s *source) HasRegions() bool { return s.marked }
+
 func (s *source) Read(rank int) lower.Reader { return &sourceReader{s.Spool.Read(rank), s} }
 
 type sourceReader struct {
