@@ -227,18 +227,25 @@ func (v *verdict) transferCause() string {
 		return fmt.Sprintf("A slow link holds it up: port %s runs at %v where others like it run at %v, and was "+
 			"sending for %s.", words.Port(s.ID, s.From.Name, s.To.Name), s.Rate, s.usualRate, s.Busy.Rounded())
 	}
-	bare, hosts, congestion := p.Transfer-p.Cost, p.Cost+p.HostWait, p.Congestion-p.HostWait
+	// No path computes for longer than the ideal time. What this one has beyond that is the library's work on the
+	// tasks' cores, such as the reductions and copies of collectives.
+	libraryWork := max(p.Computation-*v.job.Ideal, 0)
+	bare, hosts, congestion := p.Transfer-p.Cost, p.Cost+p.HostWait+libraryWork, p.Congestion-p.HostWait
+	share := func(t unit.Time) float64 { return float64(t) / float64(bare+hosts+congestion) }
+	const hostCosts = "host costs, which faster links do not lower"
 	largest, cause := max(bare, hosts, congestion), "congestion or other waiting"
 	switch {
+	case largest == hosts:
+		cause = hostCosts
 	case largest == bare:
 		cause = "bare transfer, which faster or shorter links would lower"
-	case largest == hosts:
-		cause = "host costs, which faster links do not lower"
 	case v.root != nil && v.root.Delay >= substantial*float64(congestion):
 		cause = "congestion, at its worst at port " + v.root.name()
 	}
-	share := words.Percent(float64(largest) / float64(p.Transfer+p.Congestion))
-	return "Of the communication on its critical path, " + share + " is " + cause + "."
+	if largest != hosts && share(hosts) >= substantial {
+		cause += ", and " + words.Percent(share(hosts)) + " is " + hostCosts
+	}
+	return "Of the communication on its critical path, " + words.Percent(share(largest)) + " is " + cause + "."
 }
 
 // transferRegion names the region in which the tasks spend most of their time on transfer.

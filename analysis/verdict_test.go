@@ -235,6 +235,16 @@ func TestWhatTransferIsMadeOf(t *testing.T) {
 	}
 }
 
+// Each rank reduces half of 1 MB at 100 MB/s, which takes five times as long as sending both halves.
+func TestReductionsAreNotPutDownToTheLinks(t *testing.T) {
+	const allreduce = "VEF3 2 0 1 1 2 0 1000\nC0 0 1\nG0 C0 2 0 1000000 1000000 0 1000 -1\nG0 C0 2 1 1000000 1000000 0 1000 -1\n"
+	e := must(recorded(t, allreduce, "link.rate=8Gbps costs.reduce_rate=800Mbps").Explain(t.Context(), 0, 10))
+	wantFirstFinding(t, e, "is host costs, which faster links do not lower")
+	if strings.Contains(e.Findings[0], "bare transfer") {
+		t.Error(e.Findings[0])
+	}
+}
+
 // phases is a program of ten steps whose phase "solve" has the given fault.
 func phases(t *testing.T, solve func(p *program)) *program {
 	p := newProgram(t, 4)
