@@ -1,6 +1,7 @@
 package netmodel_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -56,6 +57,38 @@ func TestCountsOfSwitchesPortsAndCables(t *testing.T) {
 		d := fabricFor(t, settings, 1).Describe()
 		if got := [3]int{d.Switches, d.Ports, d.Cables}; got != want {
 			t.Errorf("%s has %v switches, ports and cables, want %v", settings, got, want)
+		}
+	}
+}
+
+func TestATaperChangesOnlyWhatIsAboveTheLeaves(t *testing.T) {
+	for step, ratios := range map[string][]int{"auto": {1, 2, 4}, "24": {1, 2, 3, 4, 6}} {
+		for _, needed := range []int{1, 8, 33, 64, 65, 100, 500, 1024, 2048, 2049} {
+			var full netmodel.Description
+			for _, ratio := range ratios {
+				f := fabricFor(t, fmt.Sprintf("radix_step=%s oversubscription=%d", step, ratio), needed)
+				d, leafHosts := f.Describe(), f.Config().Topology.Radix/2
+				if ratio == 1 {
+					full = d
+				}
+				leaves := d.Hosts / leafHosts
+				if d.Hosts < needed || d.Hosts != full.Hosts || (d.Switches-leaves)*ratio != full.Switches-leaves ||
+					(d.Cables-d.Hosts)*ratio != full.Cables-d.Hosts {
+					t.Errorf("for %d hosts, the ratio %d gives %+v, and 1 gives %+v", needed, ratio, d, full)
+				}
+			}
+		}
+	}
+}
+
+// The first release gave a job of 64 hosts these trees, and saved their sizes.
+func TestTheFirstReleasesTapersCanStillBeHad(t *testing.T) {
+	for settings, want := range map[string]int{
+		"radix=64 levels=1 oversubscription=1.0": 64, "radix=12 levels=2 oversubscription=2.0": 72,
+		"radix_step=2 oversubscription=2": 72, "": 64,
+	} {
+		if got := fabricFor(t, settings, 64).Describe().Hosts; got != want {
+			t.Errorf("%q gives %d hosts, want %d", settings, got, want)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
@@ -16,6 +17,7 @@ type Topology struct {
 	Hosts                        int     // of a single-switch
 	Radix, Arity, Levels         int     // a fat-tree has Radix and a k-ary-n-tree Arity; both have Levels
 	Oversubscription             float64 // of a fat-tree: a leaf's hosts divided by its up links
+	RadixStep                    int     // of a fat-tree: a Radix that is auto becomes a multiple of it
 	Leaves, Spines, HostsPerLeaf int     // of a leaf-spine, or of one group of a megafly
 	Children, Parents            []int   // of an xgft, by level; Parents starts with the 1 of the hosts
 
@@ -43,6 +45,7 @@ func (t *Topology) settings() []setting {
 			"dragonfly", "megafly", "slim-fly", "torus", "mesh", "hyperx", "kns", schema.File).orAuto(),
 		count("hosts", &t.Hosts, "single-switch"),
 		integer("topology.radix", &t.Radix, 2, most).orAuto().onlyFor("fat-tree"),
+		integer("topology.radix_step", &t.RadixStep, 2, most).orAuto().onlyFor("fat-tree"),
 		count("arity", &t.Arity, "k-ary-n-tree"),
 		integer("topology.levels", &t.Levels, 1, schema.MaxLevels).orAuto().onlyFor("fat-tree", "k-ary-n-tree"),
 		factor("topology.oversubscription", &t.Oversubscription, 1, most).orAuto().onlyFor("fat-tree"),
@@ -67,6 +70,16 @@ func (t *Topology) settings() []setting {
 }
 
 func (t *Topology) kind() string { return schema.Kind(t.Kind, t.Path) }
+
+// TaperedRadixStep is where topology.radix_step=auto starts if the oversubscription is given. A leaf then has a
+// multiple of four hosts, which the usual ratios of 1, 2 and 4 all divide.
+const TaperedRadixStep = 8
+
+// CanTaper reports whether a fat tree's leaf with so many hosts has a whole number of up links at the oversubscription.
+func (t *Topology) CanTaper(leafHosts int) bool {
+	hosts, ratio := float64(leafHosts), max(t.Oversubscription, 1)
+	return math.Abs(math.Round(hosts/ratio)*ratio-hosts) < 1e-6
+}
 
 // String gives the kind and the sizes that are set, as in "fat-tree with topology.radix=8".
 func (t Topology) String() string {

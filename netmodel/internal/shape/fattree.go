@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/vefkit/vefkit/netmodel/config"
@@ -14,32 +15,37 @@ func init() {
 	}))
 }
 
-// deriveFatTree takes the fewest levels, and then the smallest radix that holds the hosts and that the
-// oversubscription divides.
+// deriveFatTree takes the fewest levels, and then the smallest radix that holds the hosts.
+//
+// An oversubscription that is given, even one of 1, is usually compared with others. So the tree then has leaves and
+// spines, and its size depends on the ratio only if that does not divide the hosts of a leaf.
 func deriveFatTree(t *config.Topology, hosts int, refuse schema.Report) {
-	schema.Derive(&t.Oversubscription, 1)
+	isTapered := t.Oversubscription != 0 && t.Levels != 1
 	refuse(t.Radix%2 != 0, "topology.radix is %d, but must be even: half of a switch's ports lead up", t.Radix)
+	refuse(t.RadixStep%2 != 0, "topology.radix_step is %d, but must be even, like the radix", t.RadixStep)
 	deriveLevels(t, hosts, t.Radix/2, 2)
+	schema.Derive(&t.Oversubscription, 1)
 	if t.Radix == 0 {
-		fits := func() bool { return treeHosts(t.Radix/2, t.Levels, 2) >= float64(hosts) && hasWholeUplinks(t) }
-		t.Radix = 2
-		for !fits() && t.Radix < topology.MaxSwitchPorts {
-			t.Radix += 2
+		growUntil := func(step int, isEnough func() bool) {
+			for !isEnough() && t.Radix < topology.MaxSwitchPorts {
+				t.Radix += step
+			}
 		}
+		holds := func() bool { return t.Radix > 0 && treeHosts(t.Radix/2, t.Levels, 2) >= float64(hosts) }
+		fits := func() bool { return holds() && t.CanTaper(t.Radix/2) }
+		if isTapered && t.RadixStep == 0 {
+			growUntil(config.TaperedRadixStep, holds)
+		}
+		growUntil(cmp.Or(t.RadixStep, 2), fits)
 		refuse(!fits(), "no fat tree with topology.levels=%d and topology.oversubscription=%v holds %d hosts: "+
 			"add a level, or use a simpler ratio", t.Levels, t.Oversubscription, hosts)
 	}
 	refuse(t.Levels == 1 && t.Oversubscription > 1,
 		"topology.oversubscription needs up links, and a fat tree of one level has none: raise topology.levels")
-	refuse(!hasWholeUplinks(t), "topology.oversubscription is %v, but must divide a leaf's %d hosts into a whole "+
-		"number of up links: change it or topology.radix", t.Oversubscription, t.Radix/2)
+	refuse(!t.CanTaper(t.Radix/2), "topology.oversubscription is %v, but must divide a leaf's %d hosts into a "+
+		"whole number of up links: change it or topology.radix", t.Oversubscription, t.Radix/2)
 }
 
 func leafUplinks(t *config.Topology) int {
 	return int(math.Round(float64(t.Radix/2) / t.Oversubscription))
-}
-
-// hasWholeUplinks reports whether the oversubscription divides the hosts of a leaf.
-func hasWholeUplinks(t *config.Topology) bool {
-	return math.Abs(float64(leafUplinks(t))*t.Oversubscription-float64(t.Radix/2)) < 1e-6
 }

@@ -73,7 +73,7 @@ func deriveLevels(t *config.Topology, hosts, arity, factor int) {
 		most = schema.MaxLevels
 	}
 	t.Levels = 1
-	if t.Oversubscription > 1 {
+	if t.Oversubscription != 0 { // it is a ratio of up links, which one level lacks
 		t.Levels = 2
 	}
 	for t.Levels < most && treeHosts(cmp.Or(arity, usualRadix/2), t.Levels, factor) < float64(hosts) {
