@@ -22,7 +22,7 @@ type Comparison struct {
 	// Statuses says how each run ended.
 	Statuses []replay.Status `json:"statuses"`
 	// Settings lists the configuration keys whose values differ, in alphabetical order. A trace's checksum counts as
-	// the key job.N.sha256, and the checksum of a fabric's file as NAME.sha256.
+	// the key job.N.sha256, that of a map as job.N.map.sha256, and that of a fabric's file as NAME.sha256.
 	Settings []Difference `json:"settings"`
 	// Metrics lists the results that at least one run has.
 	Metrics []Metric `json:"metrics"`
@@ -74,6 +74,9 @@ func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 		}
 		for _, in := range r.Manifest().Inputs {
 			settings[fmt.Sprintf("job.%d.sha256", in.Job)] = in.SHA256
+			if in.Map != nil {
+				settings[fmt.Sprintf("job.%d.map.sha256", in.Job)] = in.Map.SHA256
+			}
 		}
 		for _, in := range r.Manifest().FabricInputs {
 			settings[filepath.Base(in.Path)+".sha256"] = in.SHA256

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/support/choice"
@@ -16,7 +17,7 @@ type placement struct {
 	assign assignFunc
 	// scatters is true if the policy may leave many hosts partly filled.
 	scatters bool
-	// wholeNodes is true if the policy needs one host for each node of the traced run.
+	// wholeNodes is true if the policy needs one host for each node of the traced run, or of a map.
 	wholeNodes bool
 }
 
@@ -40,9 +41,11 @@ type placementRequest struct {
 	placement
 	index int // the N of job.N
 	trace *vef.Trace
-	hosts []int // job.N.hosts, or empty for all hosts
-	// isAuto is true if job.N.placement is auto, and isPinned if that list or the trace names the job's hosts.
-	isAuto, isPinned bool
+	hosts []int // those of job.N.map or job.N.hosts, or empty for all hosts
+	nodes int   // how many hosts it needs, if it needs wholeNodes
+	// isAuto is true if neither job.N.placement nor job.N.map chooses a policy, and isPinned if job.N.hosts, the map or
+	// the trace names the job's hosts. isMapped is true if the map does.
+	isAuto, isPinned, isMapped bool
 }
 
 // placementRequests returns a request for each job, or an error if a job's placement is not implemented.
@@ -56,11 +59,33 @@ func placementRequests(jobs []config.Job, traces []*vef.Trace) ([]placementReque
 		}
 		requests[i] = placementRequest{
 			placement: policy, index: i, trace: traces[i], hosts: j.Hosts,
-			isAuto: name == "auto", isPinned: len(j.Hosts) > 0,
+			isAuto: name == "auto", isPinned: len(j.Hosts) > 0 || j.HostNames != "",
+		}
+		if policy.wholeNodes {
+			requests[i].nodes = len(traces[i].Recording().NodeSizes())
 		}
 	}
 	return requests, nil
 }
+
+// newNetwork builds the fabric and looks up the hosts that the jobs name, for which it returns the warnings. The names
+// in a built-in topology come first, since its size may follow from them. Those in a file need the fabric.
+func newNetwork(c config.Config, requests []placementRequest) (n *netmodel.Network, warnings []string, err error) {
+	if c.Topology.Path != "" {
+		n, err = netmodel.New(c, 1)
+		if err == nil && slices.ContainsFunc(c.Jobs, namesHosts) {
+			warnings, err = nameHosts(c.Jobs, requests, newDirectory(n.Fabric))
+		}
+		return n, warnings, err
+	}
+	warnings, err = nameHosts(c.Jobs, requests, new(directory))
+	if err == nil {
+		n, err = netmodel.New(c, hostsNeeded(&c, requests))
+	}
+	return n, warnings, err
+}
+
+func namesHosts(j config.Job) bool { return len(j.Hosts) > 0 || j.HostNames != "" || j.Map != "" }
 
 // hostsNeeded returns the number of hosts in the smallest fabric that holds the jobs.
 func hostsNeeded(c *config.Config, requests []placementRequest) int {
@@ -68,7 +93,7 @@ func hostsNeeded(c *config.Config, requests []placementRequest) int {
 	ranks, nodes, named := 0, 0, c.Host.HostsFor(0)
 	for _, job := range requests {
 		if job.wholeNodes {
-			nodes += len(job.trace.Recording().NodeSizes())
+			nodes += job.nodes
 		} else {
 			ranks += job.trace.Ranks()
 		}
@@ -115,18 +140,37 @@ func (r *Replay) place(requests []placementRequest) error {
 			r.network.Attach(i, &hosts[i])
 		}
 	}
+	r.warnOfUnusedTaper()
 	return nil
 }
 
-// inPlacementOrder returns the requests in the order in which the jobs take their hosts. Jobs that name their hosts go
-// first, so that no other job takes those. Each of the two groups keeps the order of the jobs' numbers, except that a
-// job that needs whole nodes goes ahead of any job that scatters, which might leave no host with enough room.
-func inPlacementOrder(requests []placementRequest) (ordered []placementRequest) {
+// warnOfUnusedTaper warns if a fat tree is oversubscribed, but no job has ranks under two of its leaves.
+func (r *Replay) warnOfUnusedTaper() {
+	t := &r.config.Topology
+	if t.Oversubscription <= 1 {
+		return
+	}
+	leafHosts := t.Radix / 2
+	for _, j := range r.jobs {
+		if slices.Min(j.hostOf)/leafHosts != slices.Max(j.hostOf)/leafHosts {
+			return
+		}
+	}
+	r.warnings = append(r.warnings, fmt.Sprintf("topology.oversubscription has no effect, since no job reaches "+
+		"beyond one leaf of %d hosts: lower topology.radix, or set job.N.placement=random", leafHosts))
+}
+
+// inPlacementOrder returns the requests in the order in which the jobs take their hosts. Mapped jobs have no choice, and
+// go first. Then come those that name their hosts, so that no other job takes those. Each group keeps the order of the
+// jobs' numbers, except that a job that needs whole nodes goes ahead of any job that scatters, which might leave no
+// host with enough room.
+func inPlacementOrder(requests []placementRequest) []placementRequest {
+	ordered := slices.DeleteFunc(slices.Clone(requests), func(job placementRequest) bool { return !job.isMapped })
 	for _, isPinned := range []bool{true, false} {
 		var later []placementRequest
 		for _, job := range requests {
 			switch {
-			case job.isPinned != isPinned:
+			case job.isMapped, job.isPinned != isPinned:
 			case job.scatters, len(later) > 0 && !job.wholeNodes:
 				later = append(later, job)
 			default:
@@ -184,8 +228,12 @@ func (c *cluster) take(host, ranks int) {
 // place takes slots for a job's ranks by the job's policy, and returns the host of each rank.
 func (c *cluster) place(job placementRequest) ([]int, error) {
 	if len(job.hosts) > 0 && slices.Max(job.hosts) >= len(c.hosts) {
-		return nil, fmt.Errorf("job.%d.hosts lists host %d, but the fabric has hosts 0 to %d: "+
-			"change the list or the topology", job.index, slices.Max(job.hosts), len(c.hosts)-1)
+		key := "hosts"
+		if job.isMapped {
+			key = "map"
+		}
+		return nil, fmt.Errorf("job.%d.%s lists host %d, but the fabric has hosts 0 to %d: "+
+			"change the list or the topology", job.index, key, slices.Max(job.hosts), len(c.hosts)-1)
 	}
 	return job.assign(c, job)
 }

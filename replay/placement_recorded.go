@@ -5,18 +5,24 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/vef"
 )
 
 // placeAsRecorded implements job.N.placement=recorded: ranks share a host if they shared a node in the traced run.
-// Each node in turn gets the next allowed host that it fits on.
-func placeAsRecorded(c *cluster, job placementRequest) (hostOf []int, _ error) {
+func placeAsRecorded(c *cluster, job placementRequest) ([]int, error) {
 	recording := job.trace.Recording()
 	if recording.Nodes == nil {
 		return nil, fmt.Errorf("job.%d.placement is recorded, but %s does not say which ranks shared a node: "+
 			"convert a DUMPI, Score-P or GASNet trace again without --plain, "+
 			"or use job.%[1]d.placement=packed and set host.slots to the ranks of a node", job.index, job.trace.Name())
 	}
-	sizes := recording.NodeSizes()
+	return c.placeNodes(job, recording, "recorded")
+}
+
+// placeNodes gives each node of a layout in turn the next allowed host that it fits on. origin describes the nodes in
+// an error.
+func (c *cluster) placeNodes(job placementRequest, layout vef.Recording, origin string) (hostOf []int, _ error) {
+	sizes := layout.NodeSizes()
 	hostOfNode, next := make([]int, len(sizes)), 0 // next is an index in job.hosts, or else a host
 	for node, size := range sizes {
 		host := none
@@ -27,15 +33,15 @@ func placeAsRecorded(c *cluster, job placementRequest) (hostOf []int, _ error) {
 			host, next = job.hosts[next+i], next+i+1
 		}
 		if host == none {
-			return nil, fmt.Errorf("job %d (%s) needs a host for each of its %d recorded nodes, "+
+			return nil, fmt.Errorf("job %d (%s) needs a host for each of its %d %s nodes, "+
 				"but none is left for node %d, of size %d: give it more hosts with the topology or job.%[1]d.hosts, "+
 				"or more slots on those that have a type or another job",
-				job.index, job.trace.Name(), len(sizes), node, size)
+				job.index, job.trace.Name(), len(sizes), origin, node, size)
 		}
 		hostOfNode[node] = host
 		c.take(host, size)
 	}
-	for _, node := range recording.Nodes {
+	for _, node := range layout.Nodes {
 		hostOf = append(hostOf, hostOfNode[node])
 	}
 	return hostOf, nil

@@ -57,11 +57,11 @@ func New(c config.Config, traces ...*vef.Trace) (*Replay, error) {
 	if err != nil {
 		return nil, err
 	}
-	network, err := netmodel.New(c, hostsNeeded(&c, requests))
+	network, warnings, err := newNetwork(c, requests)
 	if err != nil {
 		return nil, err
 	}
-	r := &Replay{config: network.Config(), network: network}
+	r := &Replay{config: network.Config(), network: network, warnings: warnings}
 	for i, trace := range traces {
 		j, err := newJob(r, i, trace)
 		if err != nil {

@@ -27,6 +27,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/vef/support/parallel"
 )
 
@@ -58,6 +59,15 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 	}
 	if opts.Progress == nil {
 		opts.Progress = func(float64, string) {}
+	}
+	if len(opts.Start.Jobs) > 0 { // each measurement has its own ranks, so of names or a map only the hosts count
+		hosts, err := replay.ListedHosts(opts.Start, 0)
+		if err != nil {
+			return nil, err
+		}
+		opts.Start.Jobs = slices.Clone(opts.Start.Jobs)
+		first := &opts.Start.Jobs[0]
+		first.Hosts, first.HostNames, first.Map = hosts, "", ""
 	}
 	var all, fitted []*Measurement
 	for i := range opts.Measurements {

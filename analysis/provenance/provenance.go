@@ -55,7 +55,10 @@ func ConfigPath(path string) string {
 // nothing if there is none. An error means only that the inputs cannot be checked.
 func (in *Inputs) Add(configPath string) error {
 	var manifest struct {
-		Traces []files.Input `json:"inputs"`
+		Jobs []struct {
+			files.Input
+			Map *files.Input `json:"map"`
+		} `json:"inputs"`
 		Fabric []files.Input `json:"fabric_inputs"`
 	}
 	read := func(path string) (dir string, err error) {
@@ -88,7 +91,14 @@ func (in *Inputs) Add(configPath string) error {
 		}
 		added[key].digests[name] = digest
 	}
-	for _, f := range slices.Concat(manifest.Traces, manifest.Fabric) {
+	all := slices.Clone(manifest.Fabric)
+	for _, job := range manifest.Jobs {
+		all = append(all, job.Input)
+		if job.Map != nil {
+			all = append(all, *job.Map)
+		}
+	}
+	for _, f := range all {
 		add(f.Path, filepath.FromSlash(f.Relative), "", f.SHA256)
 	}
 	for _, f := range manifest.Fabric { // run.json has the files of a folder of tables, and not the folder
@@ -119,9 +129,20 @@ func (in *Inputs) Find(path string) string {
 	return saved.found
 }
 
-// FindFabric replaces the path of each of a topology's files by what [Inputs.Find] returns.
-func (in *Inputs) FindFabric(t *config.Topology) {
-	t.Path, t.Routes, t.SL2VL = in.Find(t.Path), in.Find(t.Routes), in.Find(t.SL2VL)
+// FindFiles replaces each of the [config.Config.Paths] by what [Inputs.Find] returns.
+func (in *Inputs) FindFiles(c *config.Config) {
+	for _, path := range c.Paths() {
+		*path = in.Find(*path)
+	}
+}
+
+// CheckFiles is [Inputs.Check] for the [config.Config.Paths], and for some traces.
+func (in *Inputs) CheckFiles(c config.Config, traces ...string) []string {
+	var paths []string
+	for _, path := range c.Paths() {
+		paths = append(paths, *path)
+	}
+	return in.Check(append(paths, traces...)...)
 }
 
 // Forget makes a path the user's own choice, which is neither looked for elsewhere nor checked.

@@ -140,11 +140,18 @@ func (rec *recorder) stageInputs(dir string) error {
 		m.FabricInputs[i].Relative = from.PathTo(m.FabricInputs[i].Path)
 	}
 	for i := range m.Inputs {
-		m.Inputs[i].Relative = from.PathTo(m.Inputs[i].Path)
+		in := &m.Inputs[i]
+		in.Relative = from.PathTo(in.Path)
+		in.Map, err = files.HashMap(&rec.config.Jobs[i])
+		if err != nil {
+			return err
+		} else if in.Map != nil {
+			in.Map.Relative = from.PathTo(in.Map.Path)
+		}
 	}
 	// run.json has U+FFFD for each byte of a path that is not UTF-8. config.toml must agree, for the file to be found.
 	c, asInJSON := &rec.config, func(path *string) { *path = string([]rune(*path)) }
-	for _, path := range []*string{&c.Topology.Path, &c.Topology.Routes, &c.Topology.SL2VL} {
+	for _, path := range c.Paths() {
 		asInJSON(path)
 	}
 	for i := range c.Jobs {

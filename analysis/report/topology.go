@@ -22,7 +22,7 @@ func (r *subject) topology(ports []folder.Port) (diagram.Graph, error) {
 	saved, changes := r.FabricFiles()
 	c, unknown, err := r.config()
 	if err == nil && len(changes) == 0 {
-		saved.FindFabric(&c.Topology)
+		saved.FindFiles(&c)
 		t := &c.Topology
 		// A pipe cannot be read again, and trying would wait for its writer.
 		if isStored(t.Path) && isStored(t.Routes) && isStored(t.SL2VL) {

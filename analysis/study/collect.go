@@ -77,7 +77,9 @@ type Results struct {
 	Statuses map[string]int `json:"statuses"`
 	// Problems holds each replay that neither completed nor reached its time limit.
 	Problems []Problem `json:"problems"`
-	Plots    []*Plot   `json:"plots"`
+	// Warnings are about the study as a whole. Those of single runs are in runs.parquet.
+	Warnings []string `json:"warnings"`
+	Plots    []*Plot  `json:"plots"`
 	// Files are the tables and figures that were written.
 	Files []string `json:"files"`
 }
@@ -108,6 +110,7 @@ func Collect(ctx context.Context, dir string) (*Results, error) {
 			}
 		}
 	}
+	results.Warnings = sizeChangeOf(p, runs).warnings()
 	parameters := describeParameters(p, runs)
 	for _, plot := range p.Plots {
 		drawn, err := plot.gather(p, parameters, runs)
@@ -178,6 +181,9 @@ func (r *Results) String() string {
 	}
 	if shown > maxProblems {
 		text += words.Labelled("", "and %d more, in the column error of runs.parquet", shown-maxProblems)
+	}
+	for _, warning := range r.Warnings {
+		text += words.Labelled("warning", "%s", warning)
 	}
 	text += words.Labelled("results in", "%s", strings.Join(r.Files, ", "))
 	return document.Text(append(sections, document.Section{Verbatim: text})...)

@@ -20,8 +20,9 @@ type draft struct {
 	plannedRun
 	*studyfile.Setup
 	traces          []*tracecache.Trace // by job
-	fabric          []files.Input
+	configured      []files.Input       // the fabric's files and the jobs' maps
 	componentTraces []*tracecache.Trace // parallel to Alone: the component's trace, or nil for a whole job
+	hosts           int                 // of its fabric, once that has been built; 0 if the run is done already
 	otherWarnings   []string            // those not in Warnings, which has only the generators'
 }
 
@@ -38,7 +39,7 @@ func (s *Study) drafts() ([]*draft, error) {
 }
 
 // fingerprint finds or generates the run's traces, and computes the fingerprints of its replays. fabrics caches the
-// hashes of the fabrics' files between runs. With alone, it also adds the replays of the jobs alone.
+// hashes of the fabrics' files and the maps between runs. With alone, it also adds the replays of the jobs alone.
 func (d *draft) fingerprint(ctx context.Context, traces *tracecache.Cache, fabrics *sync.Map, alone bool) error {
 	var ids []string
 	for _, job := range d.Sources {
@@ -49,21 +50,20 @@ func (d *draft) fingerprint(ctx context.Context, traces *tracecache.Cache, fabri
 		d.traces, d.Jobs, ids = append(d.traces, t), append(d.Jobs, describeJob(t.Report)), append(ids, t.ID)
 		d.Warnings = append(d.Warnings, t.Warnings...)
 	}
-	c := d.Config
-	t := &c.Topology
-	hash := sync.OnceValues(func() ([]files.Input, error) { return files.HashFabric(t) })
-	once, _ := fabrics.LoadOrStore([3]string{t.Path, t.Routes, t.SL2VL}, hash)
+	anywhere := d.Config
+	paths := anywhere.Paths()
+	hash := sync.OnceValues(func() ([]files.Input, error) { return files.HashConfigured(&d.Config) })
+	once, _ := fabrics.LoadOrStore(studyfile.Fingerprint(paths), hash)
 	var err error
-	d.fabric, err = once.(func() ([]files.Input, error))()
+	d.configured, err = once.(func() ([]files.Input, error))()
 	if err != nil {
 		return err
 	}
-	for _, in := range d.fabric {
+	for _, in := range d.configured {
 		ids = append(ids, in.SHA256)
 	}
 	// The files count by their contents and not their paths, so that a study can be moved.
-	anywhere := c
-	for _, path := range []*string{&anywhere.Topology.Path, &anywhere.Topology.Routes, &anywhere.Topology.SL2VL} {
+	for _, path := range paths {
 		*path = fmt.Sprint(*path != "")
 	}
 	text, err := anywhere.TOML()
@@ -136,6 +136,7 @@ func (d *draft) check(traces tracecache.Loaded, leave func(*workOrder, config.Co
 	if err != nil {
 		return d.Locate(err)
 	}
+	d.hosts = r.Fabric().Topology().Hosts()
 	d.otherWarnings = append(d.otherWarnings, r.Warnings()...)
 	for i, t := range d.replays() {
 		if t.Order < 0 {
@@ -153,7 +154,7 @@ func (d *draft) check(traces tracecache.Loaded, leave func(*workOrder, config.Co
 				}
 			}
 		}
-		if err := leave(&workOrder{*t, folder.Version(), tracecache.InputsOf(jobs), d.fabric}, c); err != nil {
+		if err := leave(&workOrder{*t, folder.Version(), tracecache.InputsOf(jobs), d.configured}, c); err != nil {
 			return err
 		}
 	}

@@ -46,23 +46,27 @@ const nothingToShow = "No run that ended well has measured this."
 
 func (p *Plot) panel() chart.Panel {
 	c := chart.Lines{
-		Title: p.Title, Empty: nothingToShow, X: p.xAxis(),
+		Title: p.heading(), Empty: nothingToShow, X: p.xAxis(),
 		Y: chart.Axis{Label: p.label, Format: unitFormat(p.Y), Log: p.spec.LogY},
 	}
 	// Values such as 1, 2, 4 and none still lie along a line.
 	c.Bars = !p.isNumeric() && (p.numbers() < 2 || p.X == studyfile.SeedKey)
+	if p.Along != "" {
+		c.X.Label += ", by " + p.Along
+	}
 	if seeds := p.seeds(); seeds != "" {
 		c.X.Label += "   (" + seeds + ")"
 	}
 	colours, dashes := p.styles()
 	for i, l := range p.Lines {
-		line := chart.Line{Name: l.Name, Colour: colours[i], Dashed: dashes[i], Markers: true}
+		line := chart.Line{Name: l.Name, Colour: colours[i], Dashed: dashes[i], Markers: true, Loose: p.loose}
 		for _, at := range l.Points {
 			x := float64(slices.Index(p.x.values, at.X) + 1)
 			if c.X.Names == nil {
 				x = p.place(at.X)
 			}
 			line.Points = append(line.Points, plotter.XY{X: x, Y: at.Mean})
+			line.Labels = append(line.Labels, at.Label)
 			line.Margins = append(line.Margins, *cmp.Or(at.Margin, new(0.0)))
 		}
 		c.Lines = append(c.Lines, line)
@@ -75,6 +79,9 @@ const logSpan = 25
 
 func (p *Plot) xAxis() chart.Axis {
 	axis, values := chart.Axis{Label: p.X}, p.x.values
+	if count := fabricCount(p.X); count != nil {
+		axis.Label = count.label
+	}
 	if !p.isNumeric() {
 		axis.Names = values
 		return axis
@@ -122,6 +129,17 @@ func (p *Plot) styles() (colours []int, dashed []bool) {
 	return colours, dashed
 }
 
+// heading returns the title, with the sizes of the machines if those differ, so that no figure is published without.
+func (p *Plot) heading() string {
+	if p.Sizes == "" {
+		return p.Title
+	}
+	return document.Shortened(p.Title, maxTitle) + ", on " + p.Sizes
+}
+
+// maxTitle is the characters of a title that leave room for the sizes, within what a chart shows.
+const maxTitle = 60
+
 // seeds returns the caption that says how many seeds a point averages, or "" if no point has more than one.
 func (p *Plot) seeds() string {
 	least, most := studyfile.MaxRuns, 0
@@ -144,7 +162,7 @@ func (p *Plot) String() string { return document.Text(p.section()) }
 
 // section lays the points out as a table, with the values of x either across or down, whichever is narrower.
 func (p *Plot) section() document.Section {
-	caption := p.Title
+	caption := p.heading()
 	if seeds := p.seeds(); seeds != "" {
 		caption += " (" + seeds + ")"
 	}
@@ -154,16 +172,14 @@ func (p *Plot) section() document.Section {
 	if len(p.Lines) == 0 {
 		return document.Section{Sentences: []string{caption + ": " + strings.ToLower(nothingToShow)}}
 	}
-	format := unitFormat(p.Y)
+	if p.Along != "" {
+		return document.Section{Tables: []document.Table{p.countTable(caption)}}
+	}
 	cells := [][]string{append([]string{p.X}, p.x.values...)}
 	for _, l := range p.Lines {
 		row := append([]string{cmp.Or(l.Name, p.Y)}, slices.Repeat([]string{"-"}, len(p.x.values))...)
 		for _, at := range l.Points {
-			cell := &row[1+slices.Index(p.x.values, at.X)]
-			*cell = format(at.Mean)
-			if at.Margin != nil && *at.Margin > 0 {
-				*cell += " ± " + format(words.RoundToDigits(*at.Margin, 2))
-			}
+			row[1+slices.Index(p.x.values, at.X)] = p.cell(at)
 		}
 		cells = append(cells, row)
 	}
@@ -177,6 +193,15 @@ func (p *Plot) section() document.Section {
 		cells = turned
 	}
 	return document.Section{Tables: []document.Table{{Caption: caption, Labels: 1, Header: cells[0], Rows: cells[1:]}}}
+}
+
+// cell prints a point's mean, with its margin if it has one.
+func (p *Plot) cell(at Point) string {
+	format := unitFormat(p.Y)
+	if at.Margin != nil && *at.Margin > 0 {
+		return format(at.Mean) + " ± " + format(words.RoundToDigits(*at.Margin, 2))
+	}
+	return format(at.Mean)
 }
 
 func width(cells [][]string) (total int) {

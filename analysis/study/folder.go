@@ -13,9 +13,11 @@ import (
 
 	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/files"
+	runfolder "github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/staging"
 	"github.com/vefkit/vefkit/analysis/study/internal/studyfile"
 	"github.com/vefkit/vefkit/analysis/study/internal/tracecache"
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/vef/support/atomicfile"
 )
 
@@ -39,6 +41,8 @@ type result struct {
 	Identity    string               `json:"identity,omitempty"`
 	Warnings    []string             `json:"warnings"`
 	Statistics  *analysis.Statistics `json:"statistics"`
+
+	fabric netmodel.Description // from the run.json beside it
 }
 
 // identify returns a hash of the run.json and the config.toml in a replay's folder.
@@ -64,6 +68,11 @@ func readResult(folder string) *result {
 	if identity, _ := identify(folder); r.Identity != "" && r.Identity != identity { // the first release has none
 		return nil
 	}
+	manifest, err := runfolder.ReadManifest(folder)
+	if err != nil {
+		return nil
+	}
+	r.fabric = manifest.Fabric
 	return r
 }
 

@@ -38,9 +38,9 @@ func (p *planner) noteInputs(earlier *plan) error {
 	return nil
 }
 
-// inputs returns the user's files that a run reads: its traces, its mixes and distributions, and its fabric's files.
+// inputs returns the user's files that a run reads: its traces, mixes, distributions and maps, and its fabric's files.
 func (d *draft) inputs() []files.Input {
-	inputs := slices.Clone(d.fabric)
+	inputs := slices.Clone(d.configured)
 	for _, t := range d.traces {
 		if t.Report == nil {
 			inputs = append(inputs, files.Input{Path: t.Path, SHA256: t.SHA256})

@@ -7,6 +7,7 @@ import (
 	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/analysis/summary"
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -29,6 +30,8 @@ func unitFormat(name string) func(float64) string {
 		return words.Size
 	case "j":
 		return words.Joules
+	case "hosts", "switches", "ports", "cables":
+		return func(count float64) string { return words.Whole(int64(count)) }
 	case "load", "share":
 		return func(fraction float64) string { return words.Significant(100*fraction, 3) + "%" }
 	}
@@ -140,6 +143,21 @@ func loadMetrics() []metric {
 	}
 }
 
+// fabricMetrics returns the counts of a run's fabric, which a plot may also have as its x.
+func fabricMetrics() []metric {
+	type d = netmodel.Description
+	of := metricSource[d](func(r *row) *d { return when(r.result != nil, func() *d { return &r.fabric }) })
+	withPorts := metricSource[d](func(r *row) *d {
+		return when(r.result != nil && r.fabric.HasPorts(), func() *d { return &r.fabric })
+	})
+	return []metric{
+		of.whole("hosts", "hosts", func(d *d) int64 { return int64(d.Hosts) }),
+		of.whole("switches", "switches", func(d *d) int64 { return int64(d.Switches) }),
+		withPorts.whole("ports", "switch ports", func(d *d) int64 { return int64(d.Ports) }),
+		of.whole("cables", "cables", func(d *d) int64 { return int64(d.Cables) }),
+	}
+}
+
 func runMetrics() []metric {
 	type (
 		s = analysis.Statistics
@@ -164,7 +182,7 @@ func runMetrics() []metric {
 		of.real("relative_energy", "energy over that of links that never sleep", func(s *s) float64 {
 			return s.RelativeEnergy
 		}),
-	}, sliceMetrics(), loadMetrics(), []metric{
+	}, fabricMetrics(), sliceMetrics(), loadMetrics(), []metric{
 		delay.real("ideal_share", "time in transfer as if alone", func(d *d) float64 { return d.IdealShare }),
 		delay.real("source_wait_share", "time waiting at the source", func(d *d) float64 { return d.SourceWaitShare }),
 		delay.real("receiver_wait_share", "time waiting for late receivers", func(d *d) float64 {
@@ -234,7 +252,7 @@ func jobMetrics() []metric {
 		of.whole("buffered_sends", "sends that had to be buffered", func(j *summary.Job) int64 {
 			return j.BufferedSends
 		}),
-	}, sliceMetrics(), loadMetrics(), []metric{
+	}, fabricMetrics(), sliceMetrics(), loadMetrics(), []metric{
 		aloneTime.whole("alone_time_ps", "time of the job alone", picoseconds),
 		aloneMean("alone_duration_mean_ps", "mean message time alone", durations),
 		sharing(jobTime, func(t *unit.Time) float64 { return float64(*t) }),

@@ -49,7 +49,7 @@ func (b bench) checkRerun(run string) {
 	must(0, saved.Add(path))
 	paths := strings.Fields(c.Topology.Path)
 	for _, job := range c.Jobs {
-		paths = append(paths, job.Trace)
+		paths = append(append(paths, job.Trace), strings.Fields(job.Map)...)
 	}
 	for _, path := range paths {
 		if found := saved.Find(path); !strings.HasPrefix(found, b.Dir) || len(saved.Check(found)) > 0 {

@@ -15,7 +15,8 @@ type workOrder struct {
 	plannedReplay
 	Version string        `json:"version"`
 	Traces  []files.Input `json:"traces"`
-	Fabric  []files.Input `json:"fabric_inputs"`
+	// Configured has the files that the configuration names: the fabric's, and the jobs' maps.
+	Configured []files.Input `json:"fabric_inputs"`
 }
 
 // The files of a work order: the order itself, its configuration, and the reason if it failed.

@@ -233,8 +233,23 @@ func (p *planner) check(ctx context.Context, tracesAt string, leave func(*workOr
 			return nil
 		})
 	})
-	p.sweep.Warnings = mergeWarnings(p.drafts)
+	p.sweep.Warnings = append(p.sizeChange().warnings(), mergeWarnings(p.drafts)...)
 	return err
+}
+
+// sizeChange compares the hosts of the runs that have been checked and of those that are done.
+func (p *planner) sizeChange() sizeChange {
+	var hosts []reading
+	for _, d := range p.drafts {
+		if d.hosts > 0 {
+			hosts = append(hosts, reading{d.Values, d.hosts})
+		} else if done := p.reused[d.Folder]; done != "" {
+			if m, err := folder.ReadManifest(filepath.Join(p.dir, done)); err == nil {
+				hosts = append(hosts, reading{d.Values, m.Fabric.Hosts})
+			}
+		}
+	}
+	return findSizeChange(p.plan, hosts)
 }
 
 // match finds the replays whose results are already there, in their own folder or in another with the same fingerprint.

@@ -39,7 +39,7 @@ type plannedRun struct {
 type plannedReplay struct {
 	Folder string `json:"folder"` // relative to the sweep's folder, with slashes
 	// Fingerprint is a hash of all that decides the results: vefkit's version, the configuration, and the contents of
-	// the traces and the fabric's files.
+	// the traces, the maps and the fabric's files.
 	Fingerprint string `json:"fingerprint"`
 	Order       int    `json:"order"` // the number of its work order, or -1 if it was already done
 }

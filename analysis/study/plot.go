@@ -16,19 +16,24 @@ import (
 	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
 
-// A Plot is a metric against a parameter.
+// A Plot is a metric against a parameter, or against a count of the fabric.
 type Plot struct {
 	Title string `json:"title"`
 	X     string `json:"x"`
 	Y     string `json:"y"`
-	// Lines has a line for each combination of the parameters other than X and the seed.
+	// Along is the parameter that changes along a line, if X is a count of the fabric that follows from it.
+	Along string `json:"along,omitempty"`
+	// Lines has a line for each combination of the parameters other than X, Along and the seed.
 	Lines []Line `json:"lines"`
 	// LeftOut counts the runs that did not end well.
 	LeftOut int `json:"left_out"`
+	// Sizes says, as in "64 to 128 hosts", that the runs differ in their hosts although no key plainly asks for that.
+	Sizes string `json:"sizes,omitempty"`
 
 	spec  plot
 	label string     // of the y axis
 	x     *parameter // with only the values that the plot has, in the order of the axis
+	loose bool       // the values of Along have no order, so no line joins their points
 }
 
 // A Line has a point for each value of x at which the metric was measured.
@@ -41,8 +46,9 @@ type Line struct {
 
 // A Point is a mean over seeds.
 type Point struct {
-	X    string  `json:"x"`
-	Mean float64 `json:"mean"`
+	X     string  `json:"x"`
+	Label string  `json:"label,omitempty"` // its value of the plot's Along
+	Mean  float64 `json:"mean"`
 	// Margin is half the width of the 95% confidence interval of the mean, by Student's t. It is nil with one seed.
 	Margin *float64 `json:"margin"`
 	Seeds  int      `json:"seeds"`
@@ -113,6 +119,7 @@ func (p *plot) keeps(r *run) bool {
 type sample struct {
 	values map[string]string // of the run's parameters, and of the plot's part
 	y      float64
+	count  int // the fabric's, if the plot's x is one; values then has it too
 }
 
 // gather computes the plot's lines from the runs that ended well.
@@ -123,12 +130,16 @@ func (p plot) gather(study *plan, parameters []*parameter, runs []*run) (*Plot, 
 	}
 	out := &Plot{X: p.X, Y: p.Y, Lines: []Line{}, spec: p, label: metric.label}
 	var samples []sample
+	var shown []*run
 	for _, r := range runs {
 		if p.keeps(r) && !r.good() {
 			out.LeftOut++
 		} else if p.keeps(r) {
-			samples = append(samples, p.sample(r, level, metric)...)
+			samples, shown = append(samples, p.sample(r, level, metric)...), append(shown, r)
 		}
+	}
+	if p.X != "hosts" && p.Y != "hosts" {
+		out.Sizes = sizeChangeOf(study, shown).span()
 	}
 	distinct := func(key string) (values []string) {
 		for _, s := range samples {
@@ -139,13 +150,19 @@ func (p plot) gather(study *plan, parameters []*parameter, runs []*run) (*Plot, 
 		return values
 	}
 	out.x = &parameter{key: p.X, values: distinct(p.X), valueType: findParameter(parameters, p.X).valueType}
+	if fabricCount(p.X) != nil {
+		out.x.valueType = valueTypes()[0]
+		if along := chooseAlong(samples, study.Dimensions, parameters); along != nil {
+			out.Along, out.loose = along.key, along.valueType == nil
+		}
+	}
 	if out.isNumeric() {
 		slices.SortStableFunc(out.x.values, func(a, b string) int { return cmp.Compare(out.place(a), out.place(b)) })
 	}
 	// The keys in apart tell the lines apart. alike describes the chosen values that all lines share, for the title.
 	var apart, alike []string
 	for _, key := range append(slices.Clone(study.Dimensions), p.Part) {
-		if key == p.X || key == studyfile.SeedKey || key == "" {
+		if key == p.X || key == out.Along || key == studyfile.SeedKey || key == "" {
 			continue
 		}
 		if values := distinct(key); len(values) > 1 {
@@ -164,6 +181,15 @@ func (p plot) gather(study *plan, parameters []*parameter, runs []*run) (*Plot, 
 
 // sample returns a run's samples: one for the whole run, or one for each part that the plot shows.
 func (p *plot) sample(r *run, l *resultTable, m *metric) (samples []sample) {
+	var count int64
+	x := fabricCount(p.X)
+	if x != nil {
+		var isKnown bool
+		count, isKnown = x.value(&row{run: r}).(int64)
+		if !isKnown {
+			return nil
+		}
+	}
 	for _, row := range l.parts(r) {
 		y, measured := asFloat(m.value(&row))
 		part := fmt.Sprint(row.part)
@@ -173,7 +199,10 @@ func (p *plot) sample(r *run, l *resultTable, m *metric) (samples []sample) {
 			if p.Pooled {
 				values[studyfile.SeedKey] = "all"
 			}
-			samples = append(samples, sample{values, y})
+			if x != nil {
+				values[p.X] = fmt.Sprint(count)
+			}
+			samples = append(samples, sample{values, y, int(count)})
 		}
 	}
 	return samples
@@ -191,9 +220,11 @@ func describe(key, value string) string {
 	return strings.TrimPrefix(key, studyfile.WorkloadPrefix) + "=" + value
 }
 
-// addLines groups samples into lines by their values of the keys in apart, and into points by x.
+// addLines groups samples into lines by their values of the keys in apart, and into points by x and Along.
 func (p *Plot) addLines(samples []sample, apart []string) {
-	var byLine []map[string][]float64 // by x
+	type place struct{ x, label string }
+	var byLine []map[place][]float64
+	labels := map[string][]string{} // by x
 	for _, s := range samples {
 		var line Line
 		var names []string
@@ -203,14 +234,25 @@ func (p *Plot) addLines(samples []sample, apart []string) {
 		i := slices.IndexFunc(p.Lines, func(l Line) bool { return slices.Equal(l.values, line.values) })
 		line.Name = strings.Join(names, ", ")
 		if i < 0 {
-			i, p.Lines, byLine = len(p.Lines), append(p.Lines, line), append(byLine, map[string][]float64{})
+			i, p.Lines, byLine = len(p.Lines), append(p.Lines, line), append(byLine, map[place][]float64{})
 		}
-		byLine[i][s.values[p.X]] = append(byLine[i][s.values[p.X]], s.y)
+		at := place{x: s.values[p.X]}
+		if p.Along != "" {
+			at.label = s.values[p.Along]
+		}
+		if !slices.Contains(labels[at.x], at.label) {
+			labels[at.x] = append(labels[at.x], at.label)
+		}
+		byLine[i][at] = append(byLine[i][at], s.y)
 	}
 	for i, ys := range byLine {
 		for _, x := range p.x.values {
-			if len(ys[x]) > 0 {
-				p.Lines[i].Points = append(p.Lines[i].Points, newPoint(x, ys[x]))
+			for _, label := range labels[x] {
+				if values := ys[place{x, label}]; len(values) > 0 {
+					point := newPoint(x, values)
+					point.Label = label
+					p.Lines[i].Points = append(p.Lines[i].Points, point)
+				}
 			}
 		}
 	}

@@ -111,14 +111,14 @@ func newPlot(entries []entry, dimensions []string, values func(key string) []str
 		return p, at("x").Errorf("x is %s, so the plot cannot be of a %s: leave out one or the other", p.X, p.Part)
 	case isPart(p.X):
 		p.Part, p.Which = p.X, cmp.Or(p.Which, eachPart)
-	case !slices.Contains(dimensions, p.X):
-		return p, at("x").Errorf("x is %q, but must be what the study varies: one of %s", p.X,
+	case !slices.Contains(dimensions, p.X) && fabricCount(p.X) == nil:
+		return p, at("x").Errorf("x is %q, but must be what the study varies: one of %s; or a count of the fabric: "+
+			"hosts, switches, ports or cables", p.X,
 			strings.Join(append(slices.Clone(dimensions), "job", "class", "component"), ", "))
 	}
 	if _, _, err := p.metric(); err != nil {
 		return p, at("y").Errorf("%w", err)
 	}
-	lines := 1
 	for _, key := range slices.Sorted(maps.Keys(p.Where)) {
 		where := at("where." + key)
 		if !slices.Contains(dimensions, key) {
@@ -128,10 +128,15 @@ func newPlot(entries []entry, dimensions []string, values func(key string) []str
 			return p, where.Errorf("where keeps no run, since %s is only %s", key, strings.Join(values(key), ", "))
 		}
 	}
+	lines, longest := 1, 1
 	for _, key := range dimensions {
 		if key != p.X && key != studyfile.SeedKey {
-			lines = min(lines*min(len(values(key)), cmp.Or(len(p.Where[key]), studyfile.MaxRuns)), studyfile.MaxRuns)
+			kept := min(len(values(key)), cmp.Or(len(p.Where[key]), studyfile.MaxRuns))
+			lines, longest = min(lines*kept, studyfile.MaxRuns), max(longest, kept)
 		}
+	}
+	if fabricCount(p.X) != nil { // one dimension will run along the lines, but only the results tell which
+		lines /= longest
 	}
 	if lines > maxLines {
 		return p, at("x").Errorf("the plot would have %d lines, and has styles for %d: keep some values with where",
@@ -227,6 +232,6 @@ func (s *Study) checkPlots(drafts []*draft) ([]plot, error) {
 func (p *plot) needsMessages() bool {
 	ofJob := slices.Contains([]string{
 		"tasks", "time_ps", "recorded_ps", "wait_share", "buffered_sends", "alone_time_ps", "sharing_slowdown",
-	}, p.Y)
+	}, p.Y) || fabricCount(p.Y) != nil
 	return p.Y == "fairness" || p.Y == "receiver_throughput_bps" || p.Part != "" && (p.Part != "job" || !ofJob)
 }

@@ -9,7 +9,7 @@
 //
 // Planning is in plan.go, draft.go and inputs.go, and the sweep's files are in folder.go, planfile.go and order.go. The
 // columns of its tables are in metrics.go and parameters.go, and their rows in rows.go. A figure is checked in
-// plotspec.go, computed in plot.go and drawn in figure.go.
+// plotspec.go, computed in plot.go and plotcost.go, and drawn in figure.go. sizes.go compares the runs' hosts.
 package study
 
 import (

@@ -212,8 +212,8 @@ func TestPlotsAverageOverSeedsOnly(t *testing.T) {
 		where.packet.header = 0`)
 	zero := new(0.0)
 	want := []Line{
-		{Name: script, Points: []Point{{"100ns", 1.2e6, zero, 3}, {"1us", 3e6, zero, 3}}, values: []string{script}},
-		{Name: "late", Points: []Point{{"100ns", 2.2e6, zero, 3}, {"1us", 4e6, zero, 3}}, values: []string{"late"}},
+		{Name: script, Points: []Point{{"100ns", "", 1.2e6, zero, 3}, {"1us", "", 3e6, zero, 3}}, values: []string{script}},
+		{Name: "late", Points: []Point{{"100ns", "", 2.2e6, zero, 3}, {"1us", "", 4e6, zero, 3}}, values: []string{"late"}},
 	}
 	if diff := cmp.Diff(want, results.Plots[0].Lines, cmp.AllowUnexported(Line{})); diff != "" {
 		t.Error(diff)
@@ -227,7 +227,7 @@ func TestSeedsAloneMakeOneMean(t *testing.T) {
 	b := newBench(t)
 	b.Write("a.vef", lone)
 	_, results := b.run(`traces = ["a.vef"]` + simple + "[vary]\nseed = \"1-4\"")
-	if diff := cmp.Diff([]Point{{"all", 1.2e6, new(0.0), 4}}, results.Plots[0].Lines[0].Points); diff != "" {
+	if diff := cmp.Diff([]Point{{"all", "", 1.2e6, new(0.0), 4}}, results.Plots[0].Lines[0].Points); diff != "" {
 		t.Error(diff)
 	}
 	y := entry{Key: "y", Value: "messages"}

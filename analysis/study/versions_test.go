@@ -21,6 +21,9 @@ func TestStudyOfTheFirstReleaseOpensAndRunsAgain(t *testing.T) {
 		if got := b.Column("runs", "makespan_ps"); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, want %v", b.Out, got, want)
 		}
+		if got := b.Column("runs", "ports"); !reflect.DeepEqual(got, []any{int64(2), int64(2)}) {
+			t.Errorf("%s: the switch of two hosts has %v ports", b.Out, got)
+		}
 		if got := b.Column("components", "groups"); !reflect.DeepEqual(got, []any{int64(2), int64(2)}) {
 			t.Errorf("%s: the labels give %v groups", b.Out, got)
 		}

@@ -68,8 +68,8 @@ func (o *workOrder) execute(ctx context.Context, dir string, opts record.Options
 	}
 	defer traces.Close()
 	r, err := replay.New(c, traces...)
-	// The fabric's files are checked once they have been read, so that no change can come in between.
-	if err := cmp.Or(tracecache.CheckFabric(&c.Topology, o.Fabric), err); err != nil {
+	// The fabric's files and the maps are checked once they have been read, so that no change can come in between.
+	if err := cmp.Or(tracecache.CheckConfigured(&c, o.Configured), err); err != nil {
 		return "", err
 	}
 	stage, err := os.MkdirTemp(filepath.Join(dir, ordersDir), atomicfile.PartialPrefix)

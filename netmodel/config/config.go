@@ -102,8 +102,11 @@ const (
 
 // A Job says where and when one trace runs.
 type Job struct {
-	Trace     string // the file; only the commands read it
-	Hosts     []int  // nil for all
+	Trace string // the file; only the commands read it
+	Hosts []int  // nil for all, unless HostNames is set
+	// HostNames is job.N.hosts as it was written, if it has names. Hosts is then nil, and a replay looks them up.
+	HostNames string
+	Map       string // the file that gives each rank's host, or ""
 	Placement string // auto
 	Start     unit.Time
 	Class     int

@@ -89,9 +89,20 @@ func (c *Config) Load(path string) error {
 	return c.Apply(migrate(entries)...)
 }
 
-// MakePathsAbsolute makes the paths of the fabric's files absolute, so that [Config.TOML] can be saved anywhere.
+// Paths returns the fields that name the files which a replay reads besides its traces: the fabric's, and the jobs'
+// maps. Those that are not set are empty. Changing them does not affect earlier copies of c.
+func (c *Config) Paths() []*string {
+	paths := []*string{&c.Topology.Path, &c.Topology.Routes, &c.Topology.SL2VL}
+	c.Jobs = slices.Clone(c.Jobs)
+	for i := range c.Jobs {
+		paths = append(paths, &c.Jobs[i].Map)
+	}
+	return paths
+}
+
+// MakePathsAbsolute makes the [Config.Paths] absolute, so that [Config.TOML] can be saved anywhere.
 func (c *Config) MakePathsAbsolute() (err error) {
-	for _, path := range []*string{&c.Topology.Path, &c.Topology.Routes, &c.Topology.SL2VL} {
+	for _, path := range c.Paths() {
 		if *path != "" && err == nil {
 			*path, err = realpath.Abs(*path)
 		}
@@ -142,7 +153,7 @@ func (c *Config) checkSavable() error {
 	}
 	listed := 0
 	for _, j := range c.Jobs {
-		listed += len(j.Hosts)
+		listed += j.listedHosts()
 	}
 	for _, t := range c.Host.Types {
 		listed += len(t.Hosts)

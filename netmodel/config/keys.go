@@ -145,7 +145,8 @@ func (j *Job) settings(index int) []setting {
 	prefix := fmt.Sprintf("job.%d.", index)
 	return []setting{
 		text(prefix+"trace", &j.Trace),
-		numberList(prefix+"hosts", &j.Hosts).emptyAs("all"),
+		jobHosts{numberList(prefix+"hosts", &j.Hosts).emptyAs("all"), &j.HostNames},
+		text(prefix+"map", &j.Map).or("none", "").orAuto(),
 		choice(prefix+"placement", &j.Placement, "packed", "spread", "random", "recorded").orAuto(),
 		duration(prefix+"start", &j.Start, 0, unit.MaxTime/2),
 		integer(prefix+"class", &j.Class, 0, schema.Classes-1),

@@ -14,7 +14,7 @@ import (
 
 // Set changes one key, as in Set("link.rate", "400Gbps"). Strings need no quotes, and a list is separated by commas.
 // Changing topology.kind, directly or by setting topology.path, unsets the previous topology's sizes, tables and failed
-// links.
+// links. Setting job.N.map unsets job.N.placement.
 func (c *Config) Set(key, value string) error {
 	return c.Apply(tomlfile.Entry{Key: key, Value: value})
 }
@@ -24,7 +24,7 @@ func (c *Config) Set(key, value string) error {
 func (c *Config) Apply(entries ...tomlfile.Entry) error {
 	// Copies of a Config share these lists, and must not see the changes.
 	c.Jobs, c.Host.Types = slices.Clone(c.Jobs), slices.Clone(c.Host.Types)
-	ed := editor{Config: c, fixed: c.fixedSettings()}
+	ed := editor{Config: c, fixed: c.fixedSettings(), placed: map[string]bool{}}
 	for _, e := range topologyFirst(entries) {
 		if err := ed.set(normalKey(e.Key), valueOf(e)); err != nil {
 			return e.Errorf("%w", err)
@@ -66,7 +66,7 @@ func valueOf(e tomlfile.Entry) string {
 // namesFile reports whether the value of a key is a path.
 func namesFile(key string) bool {
 	topologyFiles := []string{"topology.path", "topology.routes", "topology.sl2vl"}
-	return strings.HasSuffix(key, ".trace") || slices.Contains(topologyFiles, key)
+	return strings.HasSuffix(key, ".trace") || strings.HasSuffix(key, ".map") || slices.Contains(topologyFiles, key)
 }
 
 // maxListed bounds the hosts in all the lists of jobs and host types that are given together.
@@ -83,13 +83,15 @@ type editor struct {
 	// job is the job of the latest key, and ofJob its settings, which serve again since a job's keys come together.
 	job   *Job
 	ofJob []setting
+	// placed has the "job.N" of each job whose placement is among the keys. A map replaces only an earlier placement.
+	placed map[string]bool
 }
 
 func (c *editor) set(key, value string) error {
 	if n := len(value); n >= 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
 		value = value[1 : n-1]
 	}
-	settings, hosts, err := c.settingsFor(key)
+	settings, listed, err := c.settingsFor(key)
 	if err != nil {
 		return fmt.Errorf("the key is %.200q, but %w", key, err)
 	}
@@ -101,11 +103,16 @@ func (c *editor) set(key, value string) error {
 	if err := settings[i].set(value); err != nil {
 		return fmt.Errorf("%s is %.200q, but %w", key, value, err)
 	}
-	if hosts != nil && strings.HasSuffix(key, ".hosts") {
-		c.listed += len(*hosts)
+	if listed != nil && strings.HasSuffix(key, ".hosts") {
+		c.listed += listed()
 		if c.listed > maxListed {
 			return fmt.Errorf("with %s, %w", key, errTooManyListed)
 		}
+	}
+	if job, ok := strings.CutSuffix(key, ".placement"); ok {
+		c.placed[job] = true
+	} else if job, ok := strings.CutSuffix(key, ".map"); ok && c.job.Map != "" && !c.placed[job] {
+		c.job.Placement = ""
 	}
 	if key == "topology.path" && c.Topology.Path != "" && chosen {
 		c.Topology.Kind = schema.File
@@ -135,8 +142,8 @@ func (t *Topology) forget(former string, chosen bool) {
 }
 
 // settingsFor returns the settings among which to look for key. If the key names a job or a host type, settingsFor
-// creates that as needed, and also returns a pointer to its list of hosts.
-func (c *editor) settingsFor(key string) (settings []setting, hosts *[]int, err error) {
+// creates that as needed, and also returns a function that counts the hosts in its list.
+func (c *editor) settingsFor(key string) (settings []setting, listed func() int, err error) {
 	if n, ok := numberAfter(key, "job."); ok {
 		if err := extend(&c.Jobs, n, maxJobs); err != nil {
 			return nil, nil, err
@@ -144,13 +151,13 @@ func (c *editor) settingsFor(key string) (settings []setting, hosts *[]int, err 
 		if c.job != &c.Jobs[n] {
 			c.job, c.ofJob = &c.Jobs[n], c.Jobs[n].settings(n)
 		}
-		return c.ofJob, &c.job.Hosts, nil
+		return c.ofJob, c.job.listedHosts, nil
 	}
 	if n, ok := numberAfter(key, hostTypePrefix); ok {
 		if err := extend(&c.Host.Types, n, maxHostTypes); err != nil {
 			return nil, nil, err
 		}
-		return c.Host.Types[n].settings(n), &c.Host.Types[n].Hosts, nil
+		return c.Host.Types[n].settings(n), func() int { return len(c.Host.Types[n].Hosts) }, nil
 	}
 	return c.fixed, nil, nil
 }

@@ -3,6 +3,7 @@ package chart
 import (
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -26,6 +27,7 @@ type Line struct {
 	Name    string
 	Points  plotter.XYs
 	Margins []float64 // if given, by point: how far its error bar reaches either way
+	Labels  []string  // if given, by point: a text beside it, or ""
 	Colour  int       // an index into the palette; lines that belong together share one
 	Dashed  bool
 	Markers bool
@@ -120,6 +122,7 @@ func (c Lines) Panel() Panel {
 		if points == 0 {
 			note(p.DataCanvas(above), c.Empty)
 		}
+		c.labelPoints(p, p.DataCanvas(above))
 		label := p.Y.Label.TextStyle
 		label.Rotation, label.XAlign, label.YAlign = math.Pi/2, draw.XCenter, draw.YTop
 		data := p.DataCanvas(above)
@@ -142,6 +145,39 @@ func (c Lines) Panel() Panel {
 			all.FillText(style, at.Add(vg.Point{X: legendSample}), document.Shortened(l.Name, maxText))
 		}
 	}}
+}
+
+// labelPoints writes each point's label at the first of its corners where that is inside the frame and covers no other
+// label. A label that has no such corner is left out.
+func (c *Lines) labelPoints(p *plot.Plot, data draw.Canvas) {
+	const gap = 3 // points
+	toX, toY := p.Transforms(&data)
+	var taken []vg.Rectangle
+	for _, l := range c.Lines {
+		style := textStyle(9)
+		style.Color, style.XAlign, style.YAlign = l.style().Color, draw.XLeft, draw.YBottom
+		for i, text := range l.Labels {
+			if text == "" || !c.X.shows(l.Points[i].X) || !c.Y.shows(l.Points[i].Y) {
+				continue
+			}
+			text = document.Shortened(text, maxText)
+			at := vg.Point{X: toX(l.Points[i].X), Y: toY(l.Points[i].Y)}
+			size := vg.Point{X: style.Width(text), Y: style.Height(text)}
+			left, below := -gap-size.X, -gap-size.Y
+			corners := []vg.Point{{X: gap, Y: gap}, {X: left, Y: gap}, {X: gap, Y: below}, {X: left, Y: below}}
+			for _, corner := range corners {
+				box := vg.Rectangle{Min: at.Add(corner), Max: at.Add(corner).Add(size)}
+				overlaps := func(o vg.Rectangle) bool {
+					return o.Min.X < box.Max.X && box.Min.X < o.Max.X && o.Min.Y < box.Max.Y && box.Min.Y < o.Max.Y
+				}
+				if data.Contains(box.Min) && data.Contains(box.Max) && !slices.ContainsFunc(taken, overlaps) {
+					data.FillText(style, box.Min, text)
+					taken = append(taken, box)
+					break
+				}
+			}
+		}
+	}
 }
 
 // fit sets up an axis for data from low to high, with a little room so that no line runs along the frame.

@@ -51,6 +51,28 @@ func HashFabric(t *config.Topology) ([]Input, error) {
 	return inputs, nil
 }
 
+// HashMap hashes a job's map. It returns nil if the job has none, or if that is a pipe.
+func HashMap(job *config.Job) (*Input, error) {
+	if !IsRegular(job.Map) {
+		return nil, nil
+	}
+	sum, err := Hash(job.Map)
+	return &Input{Path: job.Map, SHA256: sum}, err
+}
+
+// HashConfigured is [HashFabric] followed by the hashes of the jobs' maps.
+func HashConfigured(c *config.Config) ([]Input, error) {
+	inputs, err := HashFabric(&c.Topology)
+	for i := 0; i < len(c.Jobs) && err == nil; i++ {
+		var in *Input
+		in, err = HashMap(&c.Jobs[i])
+		if in != nil {
+			inputs = append(inputs, *in)
+		}
+	}
+	return inputs, err
+}
+
 // IsRegular reports whether path leads to a plain file, and not to a folder, a pipe or nothing.
 func IsRegular(path string) bool {
 	info, err := os.Stat(path)

@@ -60,6 +60,8 @@ type Input struct {
 	Job int `json:"job"`
 	files.Input
 	Tasks int `json:"tasks"`
+	// Map identifies the file of job.N.map. It is nil if there is none, or if that was a pipe.
+	Map *files.Input `json:"map,omitempty"`
 }
 
 // ReadManifest reads the run.json in dir. It refuses a folder that is not a run's, or whose schema is newer than

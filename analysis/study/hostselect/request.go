@@ -1,6 +1,7 @@
 package hostselect
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
 
@@ -20,6 +22,7 @@ type request struct {
 	*studyfile.Setup
 	hosts      []int            // the candidates, as host numbers of the fabric
 	hostsPlace tomlfile.Entry   // select.hosts, for errors; empty if it is not given
+	taken      []int            // the hosts of the other jobs
 	scalable   bool             // job 0 is a workload that is generated with a task for each chosen slot
 	divide     []tomlfile.Entry // the workload's keys whose values are divided by its number of tasks
 	tolerance  float64
@@ -41,7 +44,16 @@ func newRequest(s *studyfile.File) (*request, error) {
 	}
 	c := &request{Setup: runs[0].Setup, tolerance: 0.002, maxReplays: 200}
 	_, sized := studyfile.Last(c.Sources[0].Keys, "hosts")
-	c.scalable, c.hosts = c.Sources[0].Path == "" && !sized, c.Config.Jobs[0].Hosts
+	c.scalable = c.Sources[0].Path == "" && !sized
+	if c.Config.Jobs[0].Map != "" {
+		return nil, c.Locate(errors.New("job.0.map gives each rank its host, which leaves select nothing to choose: " +
+			"set it to none"))
+	}
+	c.hosts, err = replay.ListedHosts(c.Config, 0)
+	if err != nil {
+		return nil, c.Locate(err)
+	}
+	c.Config.Jobs[0].HostNames = "" // the search gives the job its hosts by number
 	for _, e := range s.Selection {
 		if err := c.set(e); err != nil {
 			return nil, err
@@ -51,10 +63,14 @@ func newRequest(s *studyfile.File) (*request, error) {
 		return nil, c.Locate(fmt.Errorf("job.0.role is %s, but select chooses the hosts of an application: "+
 			"make that the first job", role))
 	}
-	for i, job := range c.Config.Jobs[1:] {
-		if len(job.Hosts) == 0 {
-			return nil, fmt.Errorf("job %d would move with the choice for job 0: give it job.%[1]d.hosts", i+1)
+	for job := 1; job < len(c.Config.Jobs); job++ {
+		hosts, err := replay.ListedHosts(c.Config, job)
+		if err != nil {
+			return nil, c.Locate(err)
+		} else if len(hosts) == 0 {
+			return nil, fmt.Errorf("job %d would move with the choice for job 0: give it job.%[1]d.hosts", job)
 		}
+		c.taken = append(c.taken, hosts...)
 	}
 	return c, nil
 }
@@ -64,6 +80,13 @@ func (c *request) set(e tomlfile.Entry) (err error) {
 	switch e.Key {
 	case "hosts":
 		c.hostsPlace = e
+		if named := c.Config; named.Set("job.0.hosts", e.Value) == nil && named.Jobs[0].HostNames != "" {
+			c.hosts, err = replay.ListedHosts(named, 0)
+			if err != nil {
+				return e.Errorf("%s", strings.Replace(err.Error(), "job.0.hosts", "select.hosts", 1))
+			}
+			return nil
+		}
 		c.hosts, err = unit.ParseList(e.Value)
 		if err == nil && len(slices.Compact(slices.Sorted(slices.Values(c.hosts)))) < len(c.hosts) {
 			return e.Errorf("select.hosts is %q, but must list each host once", e.Value)
@@ -144,10 +167,8 @@ func (c *request) settleFabric(tasks int) (slots int, _ error) {
 			"give a topology, [[set.host.type]] tables or select.hosts")
 	}
 	described := needed
-	for _, job := range c.Config.Jobs[1:] {
-		for _, host := range job.Hosts {
-			needed, taken[host] = max(needed, host+1), true
-		}
+	for _, host := range c.taken {
+		needed, taken[host] = max(needed, host+1), true
 	}
 	fabric, err := netmodel.NewFabric(c.Config, max(needed, c.Config.Host.HostsFor(tasks)))
 	if err != nil {

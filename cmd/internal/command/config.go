@@ -38,7 +38,7 @@ func ConfigChoices() Choices {
 }
 
 // Config builds the configuration from --fabric, --config and --set, in that order. If it comes from a saved run, the
-// fabric's files are found where they are now, and those that have changed get a warning.
+// fabric's files and the jobs' maps are found where they are now, and those that have changed get a warning.
 func Config(c *cli.Context) (config.Config, error) {
 	cfg, _, err := ConfigWithInputs(c)
 	return cfg, err
@@ -61,7 +61,7 @@ func ConfigWithInputs(c *cli.Context) (config.Config, *provenance.Inputs, error)
 	for _, e := range entries {
 		saved.Forget(e.Value)
 	}
-	Warn(c, saved.Check(cfg.Topology.Path, cfg.Topology.Routes, cfg.Topology.SL2VL)...)
+	Warn(c, saved.CheckFiles(cfg)...)
 	return cfg, saved, nil
 }
 
@@ -93,7 +93,7 @@ func configFromFiles(c *cli.Context, saved *provenance.Inputs) (config.Config, e
 			Warn(c, err.Error())
 		}
 	}
-	saved.FindFabric(&cfg.Topology)
+	saved.FindFiles(&cfg)
 	if c.IsSet("config") {
 		cfg = netmodel.Unresolve(cfg)
 	}

@@ -41,8 +41,9 @@ func TestFabricExamplesRun(t *testing.T) {
 		latencies += fmt.Sprintf("%d %.2f\n", bytes, 1.5+float64(bytes)/20_000) // a made-up 1.5 us and 20 GB/s
 	}
 	s.write("osu_latency.txt", latencies)
-	text := s.ok(`vef-fabric --help; for c in presets show check route export draw; do vef-fabric $c --help; done
-		cd "$ROOT/docs"; cat fabrics.md topology-files.md routing.md queuing.md qos.md throttling.md energy.md`)
+	text := s.ok(`vef-fabric --help; for c in presets show hosts check route export draw; do vef-fabric $c --help; done
+		cd "$ROOT/docs"; cat fabrics.md topology-files.md routing.md queuing.md qos.md throttling.md energy.md
+		grep -v app.vef placement.md`)
 	examples := regexp.MustCompile(`(?m)^ *(vef-\w+ [a-z"].*)$`).FindAllStringSubmatch(text, -1)
 	for _, example := range examples {
 		if line := example[1]; !strings.Contains(line, "[options]") && !strings.Contains(line, " - ") {

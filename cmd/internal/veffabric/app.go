@@ -27,7 +27,7 @@ func completions() command.Choices {
 }
 
 func newApp() *cli.App {
-	const commands = "presets, show, check, route, calibrate, export or draw"
+	const commands = "presets, show, hosts, check, route, calibrate, export or draw"
 	return &cli.App{
 		Name:      "vef-fabric",
 		Usage:     "show, check, calibrate, export and draw fabrics",
@@ -36,6 +36,7 @@ func newApp() *cli.App {
 
 Examples:
   vef-fabric show --set topology.kind=dragonfly --hosts 1000
+  vef-fabric hosts --set topology.path=ibnetdiscover.txt
   vef-fabric check --set topology.path=ibnetdiscover.txt --set topology.routes=opensm-lfts.dump
   vef-fabric route 0 15 --set topology.kind=torus --set topology.dimensions=4x4
   vef-fabric calibrate osu_latency.txt --set link.rate=200Gbps -o cluster.toml
@@ -60,6 +61,18 @@ Examples:
   vef-fabric show --set topology.path=ibnetdiscover.txt --json`,
 			Flags:  fabricFlags(command.JSONFlag("the sizes and settings")),
 			Action: show,
+		}, {
+			Name:      "hosts",
+			Usage:     "list the hosts, with their numbers, names and switches",
+			UsageText: "vef-fabric hosts [options]",
+			Description: `job.N.hosts and job.N.map take the numbers and the names. A host with several
+cables has a line for each. The port is that of the switch.
+
+Examples:
+  vef-fabric hosts --set topology.path=ibnetdiscover.txt
+  vef-fabric hosts --set topology.kind=dragonfly --hosts 72 --json`,
+			Flags:  fabricFlags(command.JSONFlag("the list")),
+			Action: listHosts,
 		}, {
 			Name:      "check",
 			Usage:     "follow the routes: reachability, loops, deadlock and balance",

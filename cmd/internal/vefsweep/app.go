@@ -12,6 +12,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/study"
 	"github.com/vefkit/vefkit/analysis/study/hostselect"
 	"github.com/vefkit/vefkit/cmd/internal/command"
+	"github.com/vefkit/vefkit/vef/support/hostlist"
 	"github.com/vefkit/vefkit/vef/support/picture"
 	"github.com/vefkit/vefkit/vef/support/tomlfile"
 )
@@ -24,6 +25,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 func completions() command.Choices {
 	choices := command.ConfigChoices()
 	choices["--vary"] = choices["--set"]
+	choices["--x"] = []string{"variant", "job", "class", "component", "hosts", "switches", "ports", "cables"}
 	return choices
 }
 
@@ -149,13 +151,16 @@ func loadStudy(c *cli.Context) (*study.Study, error) {
 }
 
 // splitValues splits a flag's values at semicolons if it has any, so that a value can be a list, and otherwise at
-// commas.
+// commas. A comma in the brackets of a host list, as in node[1,4-7], is a part of its value.
 func splitValues(text string) []string {
-	separator := ','
+	separator := ","
 	if strings.Contains(text, ";") {
-		separator = ';'
+		separator = ";"
 	}
-	return strings.FieldsFunc(text, func(r rune) bool { return r == separator })
+	if strings.HasPrefix(text, "[") { // those brackets are not a host list's
+		return strings.FieldsFunc(text, func(r rune) bool { return string(r) == separator })
+	}
+	return hostlist.Split(text, separator)
 }
 
 func selectHosts(c *cli.Context) error {
@@ -193,7 +198,7 @@ func plotFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "y", Usage: "show the column `METRIC`"},
 		&cli.StringFlag{
-			Name: "x", Usage: "against a `PARAMETER`, or job, class or component",
+			Name: "x", Usage: "against a `PARAMETER`; job, class or component; or hosts, switches, ports or cables",
 			DefaultText: "the first that varies",
 		},
 		&cli.StringFlag{Name: "job", Usage: "of the job `N`, or each"},

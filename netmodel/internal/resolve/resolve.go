@@ -64,7 +64,9 @@ func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
 	}
 	r.links.slowestInUse = max(r.links.slowest, r.Routes.LeastRate())
 	for i := range r.Jobs {
-		r.Jobs[i].Placement = cmp.Or(r.Jobs[i].Placement, "packed")
+		if j := &r.Jobs[i]; j.Map == "" {
+			j.Placement = cmp.Or(j.Placement, "packed")
+		}
 	}
 	r.deriveClasses()
 	r.deriveQueues()

@@ -20,25 +20,38 @@ var (
 // of brackets in an item holds numbers and ranges between commas, and the last pair counts fastest. A range is padded
 // with zeros to the width of its first number. A list of over most names is refused before it takes their memory.
 func Expand(list string, most int) ([]string, error) {
+	return ExpandItems(Split(list, ", \t\n"), most)
+}
+
+// ExpandItems is [Expand] for a list that is already split, and whose names may thus have blanks.
+func ExpandItems(items []string, most int) ([]string, error) {
 	var names []string
+	for _, item := range items {
+		more, err := expandItem(item, most-len(names))
+		if errors.Is(err, errTooMany) {
+			return nil, fmt.Errorf("%.80q makes %w, since the limit is %d: list fewer", item, err, most)
+		} else if err != nil {
+			return nil, fmt.Errorf("%.80q %w", item, err)
+		}
+		names = append(names, more...)
+	}
+	return names, nil
+}
+
+// Split cuts a list at each of the separators that is outside brackets, and leaves out the empty items.
+func Split(list, separators string) (items []string) {
 	start, inBrackets := 0, false
 	for i := range len(list) + 1 {
-		if i < len(list) && (inBrackets || !strings.ContainsRune(", \t\n", rune(list[i]))) {
+		if i < len(list) && (inBrackets || strings.IndexByte(separators, list[i]) < 0) {
 			inBrackets = list[i] == '[' || inBrackets && list[i] != ']'
 			continue
 		}
-		if item := list[start:i]; item != "" {
-			more, err := expandItem(item, most-len(names))
-			if errors.Is(err, errTooMany) {
-				return nil, fmt.Errorf("%.80q makes %w, since the limit is %d: list fewer", item, err, most)
-			} else if err != nil {
-				return nil, fmt.Errorf("%.80q %w", item, err)
-			}
-			names = append(names, more...)
+		if i > start {
+			items = append(items, list[start:i])
 		}
 		start = i + 1
 	}
-	return names, nil
+	return items
 }
 
 func expandItem(item string, most int) ([]string, error) {

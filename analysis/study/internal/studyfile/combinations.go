@@ -157,6 +157,7 @@ func (f *File) Runs() ([]Run, error) {
 		}
 		runs = append(runs, Run{c.name, c.values, setup})
 	}
+	shareLeaves(runs)
 	return runs, nil
 }
 

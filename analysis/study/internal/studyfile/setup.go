@@ -64,7 +64,7 @@ func newSetup(layers [3][]entry, fabrics map[string]*fabric) (*Setup, error) {
 		}
 	}
 	s := &Setup{Config: c, layers: layers}
-	read := []string{c.Topology.Path, c.Topology.Routes, c.Topology.SL2VL}
+	var savedTraces []string
 	for i := 0; i < len(c.Jobs) && c.Jobs[i].Trace != ""; i++ {
 		place, isSet := Last(all, fmt.Sprintf("job.%d.trace", i))
 		if !isSet {
@@ -73,11 +73,11 @@ func newSetup(layers [3][]entry, fabrics map[string]*fabric) (*Setup, error) {
 		path := c.Jobs[i].Trace
 		if !isSet && !named {
 			path = base.saved.Find(path)
-			read = append(read, path)
+			savedTraces = append(savedTraces, path)
 		}
 		s.Sources = append(s.Sources, Source{Path: path, place: place})
 	}
-	s.Changes = slices.Concat(base.unchecked, base.saved.Check(read...))
+	s.Changes = slices.Concat(base.unchecked, base.saved.CheckFiles(c, savedTraces...))
 	_, seeded := Last(all, SeedKey)
 	for i, w := range generated {
 		if _, isMix := Last(w.Keys, "mix"); seeded || !isMix {
@@ -144,7 +144,7 @@ func baseFabric(all []entry, fabrics map[string]*fabric) (*fabric, error) {
 			f.unchecked = []string{err.Error()}
 		}
 	}
-	f.saved.FindFabric(&c.Topology)
+	f.saved.FindFiles(&c)
 	f.config, fabrics[name] = netmodel.Unresolve(c), f
 	return f, nil
 }

@@ -120,9 +120,9 @@ func checkUnchanged(inputs []files.Input) error {
 	return nil
 }
 
-// CheckFabric returns an error unless a topology has the files that [files.HashFabric] found, with the same hashes.
-func CheckFabric(t *config.Topology, planned []files.Input) error {
-	now, err := files.HashFabric(t)
+// CheckConfigured returns an error unless c has the files that [files.HashConfigured] found, with the same hashes.
+func CheckConfigured(c *config.Config, planned []files.Input) error {
+	now, err := files.HashConfigured(c)
 	if err != nil || slices.Equal(now, planned) {
 		return err
 	}
