@@ -1,8 +1,8 @@
 // Package profile describes a trace's traffic without a fabric: its operations, message sizes, traffic over time,
 // computation against communication, largest fan-in and traffic matrix. vef-analyze trace prints a [Profile].
 //
-// profile.go has the result's types and [Trace], which fills them in. fanin.go finds the largest incast, and text.go
-// lays a profile out as text.
+// profile.go has the result's types and [Trace], which fills them in. fanin.go finds the largest incast,
+// regions.go adds up the program's regions, and text.go lays a profile out as text.
 package profile
 
 import (
@@ -54,6 +54,8 @@ type Profile struct {
 	FanIn FanIn `json:"fan_in"`
 	// Matrix is the traffic between each pair of tasks.
 	Matrix TaskMatrix `json:"matrix"`
+	// Regions lists the program's regions, each followed by those inside it.
+	Regions []Region `json:"regions"`
 	// Deadlock names the blocked tasks if the trace does not run to its end, and is "" otherwise. The other fields then
 	// cover the part that does run.
 	Deadlock string `json:"deadlock,omitempty"`
@@ -136,6 +138,7 @@ func Trace(ctx context.Context, trace *vef.Trace, opts Options) (*Profile, error
 	p := &profiler{
 		rate: opts.Rate, period: unit.Nanosecond, sizes: map[int]*SizeRange{}, taskBytes: make([][2]unit.Size, tasks),
 		matrices: [2]*matrix.Matrix{matrix.New(tasks), matrix.New(tasks)}, fanIn: newFanInMeter(tasks),
+		regions: newRegionTotals(trace.Regions()),
 		Profile: Profile{Trace: trace.Name(), Tasks: tasks, coarse: matrix.NewCoarse(tasks, maxTextRows)},
 	}
 	if opts.Pairs {
@@ -143,6 +146,7 @@ func Trace(ctx context.Context, trace *vef.Trace, opts Options) (*Profile, error
 	}
 	result, err := replay.Ideal(ctx, trace, replay.Options{
 		Progress: opts.Progress, Messages: table.Tee(p.addMessage, nil), Collectives: table.Tee(p.addCall, nil),
+		Visits: table.Tee(p.regions.addVisit, nil),
 	})
 	err = cmp.Or(err, ctx.Err())
 	if err != nil {
@@ -171,6 +175,7 @@ type profiler struct {
 	taskBytes [][2]unit.Size     // by task: the bytes sent to other tasks, and received from them
 	matrices  [2]*matrix.Matrix  // point-to-point, and collectives
 	fanIn     *fanInMeter
+	regions   *regionTotals
 }
 
 // operation returns the counts of the named operation in the period that contains at. If at lies beyond the last
@@ -211,6 +216,7 @@ func (p *profiler) addCall(c *replay.Collective) { p.operation(c.Entry, c.Op).Ca
 func (p *profiler) addMessage(m *replay.Message) {
 	kind := int(min(m.Collective+1, 1)) // 0 for point-to-point, whose Collective is -1, and 1 for a collective
 	p.operation(m.Issue, m.Kind).add(&Operation{Calls: int64(1 - kind), Messages: 1, Bytes: m.Bytes})
+	p.regions.addMessage(m)
 	p.size.Add(float64(m.Bytes))
 	step := histogram.SizeStep(m.Bytes)
 	if p.sizes[step] == nil {
@@ -272,6 +278,7 @@ func (p *profiler) finish(result *replay.Result) {
 		transfer.Add(float64(p.rate.TimeFor(max(p.taskBytes[i][0], p.taskBytes[i][1]))))
 	}
 	p.Balance = Balance{folder.Describe(&compute), folder.Describe(&waiting), folder.Describe(&transfer), p.rate}
+	p.Regions = p.regions.list(p.Tasks)
 	p.Matrix = TaskMatrix{p.matrices[0].PerCell, p.matrices[0].Cells, p.matrices[1].Cells}
 }
 

@@ -45,3 +45,31 @@ func TestProfileByHand(t *testing.T) {
 		t.Errorf("got %s", &pairs)
 	}
 }
+
+// Task 0 computes for 2 us in step/halo and sends, twice, with 6 us of step between. Task 1 is in the fifth step for
+// 4 us, and in a region that task 0 never enters for 2 us. The outer regions are not defined next to their inner ones.
+func TestRegionsByHand(t *testing.T) {
+	const trace = `VEF3 2 3 1 0 0 0 1000
+C0 0 1
+0 0 1 100 0 2000 -1
+1 0 1 50 1 8000 0
+2 1 0 7 0 6000 -1
+#@ annotations 2
+#@ region 0 step
+#@ region 1 "\x1b[2Jend"
+#@ region 2 halo in 0
+#@ marks 0 +0 +2 . - +2@6000 .
+#@ marks 1 +0=5 -@4000 +1 .
+#@ end
+`
+	loaded := must(vef.Load(t.Context(), strings.NewReader(trace), "t.vef"))
+	defer loaded.Close()
+	p := must(Trace(t.Context(), loaded, Options{Rate: 8e9}))
+	want := []Region{{"step", 2, 1, 5, 7e6, 2, 150}, {"step/halo", 2, 1, 2, 2e6, 2, 150}, {"\x1b[2Jend", 1, 1, 1, 1e6, 1, 7}}
+	if diff := cmp.Diff(want, p.Regions); diff != "" {
+		t.Error(diff)
+	}
+	if text := p.String(); !strings.Contains(text, "  1-2         2 us         2  150 B  step/halo\n") || strings.Contains(text, "\x1b") {
+		t.Errorf("got\n%s", text)
+	}
+}

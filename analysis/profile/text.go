@@ -32,7 +32,7 @@ func (p *Profile) String() string {
 		text += words.Labelled("", "which is %s of the computation", words.Percent(b.Transfer.Mean/b.Compute.Mean))
 	}
 	if p.Messages == 0 {
-		return text
+		return document.Text(document.Section{Verbatim: text}, document.Section{Verbatim: p.regionsText()})
 	}
 	text += words.Labelled("message size", "%s", p.Size.Format(words.Size))
 	if p.FanIn.Task >= 0 {
@@ -42,6 +42,7 @@ func (p *Profile) String() string {
 	return document.Text(
 		document.Section{Verbatim: text, Tables: p.tables()},
 		document.Section{Verbatim: p.matrixText()},
+		document.Section{Verbatim: p.regionsText()},
 	)
 }
 

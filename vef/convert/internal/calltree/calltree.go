@@ -23,12 +23,13 @@ import (
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// These keep the output in proportion to the program's communication. Each occurrence is two marks in the VEF file and
-// a row in a replay's regions table.
+// These keep the output in proportion to the run. Each occurrence is two marks in the VEF file and a row in a replay's
+// regions table.
 const (
 	maxRegions             = 1000
-	freeOccurrences        = 100_000 // over all ranks
-	occurrencesPerTransfer = 10      // for each send, one-sided access or collective call
+	occurrencesPerRank     = 1000
+	occurrencesPerTransfer = 10  // for each send, one-sided access or collective call
+	computePerOccurrencePS = 1e9 // and one for each millisecond of computation
 )
 
 // A node is a call path.
@@ -101,9 +102,10 @@ func (s *selection) choose() (leftOut []*node) {
 	slices.SortStableFunc(candidates, func(a, b *node) int {
 		return cmp.Compare(weight(b)/float64(b.occurrences), weight(a)/float64(a.occurrences))
 	})
-	left := freeOccurrences + occurrencesPerTransfer*s.transfers
+	left := float64(occurrencesPerRank*int64(s.Ranks())+occurrencesPerTransfer*s.transfers) +
+		all.computePS/computePerOccurrencePS
 	for _, n := range candidates {
-		left -= n.occurrences
+		left -= float64(n.occurrences)
 		n.kept = left >= 0
 	}
 	return slices.DeleteFunc(regions, func(n *node) bool { return n.kept })

@@ -11,6 +11,7 @@
 //	barrier            a collective
 //	alltoallv[1:7 2:3] with the blocks that the task sends
 //	reduce_scatter[3]  with the task's own block
+//	halo{ }            the entry into a region, and the exit from it
 //
 // Markers are left out.
 package timeline
@@ -43,7 +44,7 @@ func Describe(ctx context.Context, text string) ([]string, error) {
 		var step vef.Step
 		program := trace.Program(task)
 		for err = program.Next(&step); err == nil; err = program.Next(&step) {
-			words = append(words, describeStep(&step, sizes)...)
+			words = append(words, describeStep(&step, sizes, trace.Regions())...)
 		}
 		if !errors.Is(err, io.EOF) {
 			return nil, err
@@ -75,7 +76,7 @@ func messageSizes(text string) (map[int64]int64, error) {
 	}
 }
 
-func describeStep(s *vef.Step, sizes map[int64]int64) (words []string) {
+func describeStep(s *vef.Step, sizes map[int64]int64, regions []vef.Region) (words []string) {
 	say := func(format string, args ...any) { words = append(words, fmt.Sprintf(format, args...)) }
 	var describedPS int64
 	computeUntil := func(ps int64) {
@@ -89,11 +90,24 @@ func describeStep(s *vef.Step, sizes map[int64]int64) (words []string) {
 	} else if s.Dep == vef.AfterReceive {
 		say("<%d", sizes[s.DepID])
 	}
-	for _, e := range s.Events {
+	marks := s.Marks
+	passMarks := func(events int) {
+		for ; len(marks) > 0 && marks[0].AfterEvents <= events; marks = marks[1:] {
+			computeUntil(marks[0].OffsetPS)
+			if marks[0].Enter {
+				say("%s{", regions[marks[0].Region].Name)
+			} else {
+				say("}")
+			}
+		}
+	}
+	for i, e := range s.Events {
+		passMarks(i)
 		computeUntil(e.OffsetPS)
 		kind := [...]string{vef.Post: "post", vef.Complete: "done", vef.ReceiveProbed: "take"}[e.Kind]
 		say("%s:%d", kind, sizes[e.ID])
 	}
+	passMarks(len(s.Events))
 	computeUntil(s.TimePS)
 	switch {
 	case s.IsMarker():
