@@ -297,6 +297,8 @@ func FuzzOTF2(f *testing.F) {
 	for _, s := range slices.Concat(otf2Scenarios, otf2GapScenarios) {
 		f.Add(s.files["t.otf2"], s.files["t.def"], s.files["t/10.def"], s.files["t/10.evt"], s.files["t/11.evt"])
 	}
+	marked := scoreP.archive(in("A", call("Init", "@5")+in("B", "@9|"+in("A", sendOne))+"@12"), in("B", receiveOne))
+	f.Add(marked["t.otf2"], marked["t.def"], marked["t/10.def"], marked["t/10.evt"], marked["t/11.evt"])
 	f.Fuzz(func(t *testing.T, anchor, definitions, local, first, second string) {
 		checkAny(t, files{"t.otf2": anchor, "t.def": definitions, "t/10.def": local, "t/10.evt": first, "t/11.evt": second, "t/12.evt": second}, convert.Options{})
 	})

@@ -97,6 +97,9 @@ func TestWhichRegionsAreKept(t *testing.T) {
 		name:   "a region goes on while measurement is off, but its time does not",
 		events: in("A", "@2|measure b2|@500|measure b1|@503|"+sendOne), want: "A{ +5 >1:1 }", warning: "switched off",
 	}, {
+		name:   "an exit that a pause hides is reported",
+		events: "enter A|measure b2|measure b1|" + in("B", sendOne), want: "A{ B{ >1:1 }", warning: "left while measurement was off",
+	}, {
 		name:   "another thread's call falls into the main thread's region, and its own regions are left out",
 		tracer: otf2{creator: "Score-P 8", thread: "@4|" + in("Worker", call("Send", "send 1 0 0 1|@20"))},
 		events: in("A", "@10") + "@23|future", want: "A{ +4 >1:1 } +3", warning: "several threads",

@@ -73,6 +73,7 @@ func TestCallsBeyondTheTableAreCounted(t *testing.T) {
 func FuzzText(f *testing.F) {
 	f.Add(textRank + textSizes())
 	f.Add(laterCalls)
+	f.Add(functionCalls)
 	f.Add(block("Win_lock", 0, "int locktype=2", "int winrank=0", "MPI_Win win=1") + block("Win_fence", 1, "MPI_Win win=1") +
 		block("Alltoallw", 2, "int sendcounts[1]=[1]", "MPI_Datatype sendtypes[1]=[5]", "int recvcounts[1]=[1]", "MPI_Datatype recvtypes[1]=[5]", "MPI_Comm comm=2"))
 	dir := f.TempDir()

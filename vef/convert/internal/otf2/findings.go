@@ -11,6 +11,7 @@ type caveat int
 const (
 	unmappedRanks caveat = iota
 	pauses
+	lostExits
 	inferredReceives
 	guessedSends
 	nullReceives
@@ -28,7 +29,9 @@ const (
 var caveatTexts = [caveatKinds]string{
 	unmappedRanks: "ranks without the .def file beside their events, in which Score-P maps their communicators " +
 		"and clock, so peers may be wrong",
-	pauses:           "times that measurement was switched off, during which any MPI calls are missing",
+	pauses: "times that measurement was switched off, during which any MPI calls are missing",
+	lostExits: "regions that were left while measurement was off, so that they seem to enclose all that follows " +
+		"(switch it off and on within one region)",
 	inferredReceives: "non-blocking receives that EZTrace left incomplete, which are inferred from the sends",
 	guessedSends:     waitinfer.GuessedSendsWarning,
 	nullReceives: "non-blocking receives taken to be cancelled or from MPI_PROC_NULL, " +

@@ -31,7 +31,15 @@ func (a *archive) ownRegion(r rawRegion, d *rawDefinitions) *region {
 // mark passes on an entry into or an exit from one of the program's own regions. Only those of the main thread count,
 // outside MPI's calls and before MPI_Finalize. The calls of other threads fall into the region that it is in.
 func (r *reader) mark(kind lower.Kind, name string) {
-	if !r.isMain || r.depth > 0 || r.finalized {
+	if !r.isMain || r.depth > 0 {
+		return
+	}
+	if kind == lower.Enter {
+		r.openRegions++
+	} else {
+		r.openRegions = max(r.openRegions-1, 0)
+	}
+	if r.finalized {
 		return
 	}
 	c := lower.Call{Kind: kind, Name: name}

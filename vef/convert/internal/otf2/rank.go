@@ -27,6 +27,7 @@ type reader struct {
 	durationNS int64
 	// paused is set while time is not computation, and lossy once some events may be missing.
 	paused, finalized, lossy bool
+	openRegions              int64 // the program's own that the main thread has entered and not left
 
 	memberships     map[uint64]*membership
 	requests        map[uint64]request // by the trace's id
@@ -91,6 +92,9 @@ func (a *archive) readRank(rank int, out *callspool.Spool) (findings, error) {
 		return findings{}, r.fault
 	}
 	a.durationsPS[rank] = r.durationNS * 1000
+	if r.caveats[pauses] > 0 && !r.paused {
+		r.caveats[lostExits] += r.openRegions
+	}
 	for _, q := range r.requests {
 		switch {
 		case q.collective != nil:
