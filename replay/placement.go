@@ -160,9 +160,9 @@ func (r *Replay) warnOfUnusedTaper() {
 		"beyond one leaf of %d hosts: lower topology.radix, or set job.N.placement=random", leafHosts))
 }
 
-// inPlacementOrder returns the requests in the order in which the jobs take their hosts. Mapped jobs have no choice, and
-// go first. Then come those that name their hosts, so that no other job takes those. Each group keeps the order of the
-// jobs' numbers, except that a job that needs whole nodes goes ahead of any job that scatters, which might leave no
+// inPlacementOrder returns the requests in the order in which the jobs take their hosts. Mapped jobs have no choice,
+// and go first. Then come those that name their hosts, so that no other job takes those. Each group keeps the order of
+// the jobs' numbers, except that a job that needs whole nodes goes ahead of any job that scatters, which might leave no
 // host with enough room.
 func inPlacementOrder(requests []placementRequest) []placementRequest {
 	ordered := slices.DeleteFunc(slices.Clone(requests), func(job placementRequest) bool { return !job.isMapped })

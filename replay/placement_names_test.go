@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -148,4 +149,28 @@ func TestATaperThatNoJobCrossesIsWarnedOf(t *testing.T) {
 	const tapered = "topology.oversubscription=2; "
 	placementCase{tapered + "job.0.hosts=4-6", "4 5 6 of 32", "beyond one leaf of 4 hosts"}.check(t)
 	placementCase{tapered + "job.0.hosts=3-5", "3 4 5 of 32", ""}.check(t)
+}
+
+// Any list is refused, or gives the ranks hosts of their own.
+func FuzzHostList(f *testing.F) {
+	for _, list := range []string{"n[01-03]", "gpu HCA-[1-2],0", `["n01 HCA-1", n02.a.org 2-3]`, "10.0.0.1", "n["} {
+		f.Add(list)
+	}
+	path := filepath.Join(f.TempDir(), "f")
+	if err := os.WriteFile(path, []byte(cluster), 0o666); err != nil {
+		f.Fatal(err)
+	}
+	job := trace(f, 3, "0 0 1 8 0 0 -1")
+	f.Fuzz(func(t *testing.T, list string) {
+		c, _ := config.Preset(config.DefaultPreset)
+		c.Topology.Path = path
+		if c.Set("job.0.hosts", list) != nil {
+			return
+		}
+		if r, err := replay.New(c, job); err == nil {
+			if hosts := strings.Fields(layout(t, r))[:3]; len(slices.Compact(slices.Sorted(slices.Values(hosts)))) < 3 {
+				t.Errorf("%q gives %v", list, hosts)
+			}
+		}
+	})
 }

@@ -119,6 +119,8 @@ func pastLimits() map[string][]string {
 		"file of a study":                  crossed([]string{sweepTo}, lines...),
 		"keys of a TOML file":              {showFabric + "--fabric keys.toml"},
 		"file of a benchmark's output":     {"vef-fabric calibrate -o out.toml blank.zst"},
+		"file of a job's map":              {`vef-replay "$LULESH" --set job.0.map=blank.zst`},
+		"ranks of a job's map":             {`echo 'n[1-3]:4000000' | vef-replay "$LULESH" --set job.0.map=/dev/stdin`},
 		"file of a mix":                    crossed([]string{generateMix}, lines...),
 		"file of a CDF":                    crossed([]string{generateCDF}, lines...),
 		"points of a CDF":                  {generateCDF + "numbers.zst"},

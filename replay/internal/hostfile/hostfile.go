@@ -35,7 +35,7 @@ import (
 
 const (
 	maxMiB   = 256
-	maxRanks = 1 << 24 // bounds a count, a rank's number, and the names that a file's host lists give
+	maxRanks = 1 << 22 // of a file, which is the most tasks that a trace has
 )
 
 // A File is the content of a hostfile or a rankfile.
@@ -111,7 +111,8 @@ func cutRank(line string) (rank int, rest string, ok bool) {
 }
 
 var (
-	firstOption = regexp.MustCompile(`(?:^| )[A-Za-z_-]+ ?=`)
+	withoutQuotes = strings.NewReplacer(`"`, "", "'", "")
+	firstOption   = regexp.MustCompile(`(?:^| )[A-Za-z_-]+ ?=`)
 	// A count after a blank may be followed by Grid Engine's queue and cores, and one after a colon by Hydra's options.
 	countAfterName = regexp.MustCompile(`^([^:*]*?)(?: ?[:*] ?(\d+)(?::.*)?| (\d+)(?: \S+@\S+(?: \S+)?)?)$`)
 )
@@ -126,7 +127,7 @@ func (f *File) add(line string, rank, number int) error {
 	if err != nil {
 		return err
 	}
-	items := hostlist.Split(strings.NewReplacer(`"`, "", "'", "").Replace(hosts), ",")
+	items := hostlist.Split(withoutQuotes.Replace(hosts), ",")
 	if len(items) == 0 {
 		return errors.New("the line names no host: write it as in node1 slots=4, or as in rank 0=node1")
 	}
@@ -160,12 +161,16 @@ func (f *File) addItem(item, slots string, e Entry) error {
 	if err != nil || count > maxRanks {
 		return fmt.Errorf("the count is %.40q, but must be a whole number up to %d", slots, maxRanks)
 	}
-	names, err := hostlist.ExpandItems([]string{item}, maxRanks-len(f.Entries))
+	names, err := hostlist.ExpandItems([]string{item}, maxRanks)
 	if err != nil || count == 0 { // Open MPI keeps ranks off a login node by slots=0
 		return err
 	}
+	e.Ranks = int(count)
+	if len(names)*e.Ranks > maxRanks-f.Ranks {
+		return fmt.Errorf("the file has over %d ranks, which is the limit: list fewer", maxRanks)
+	}
+	f.Entries = slices.Grow(f.Entries, len(names))
 	for _, e.Host = range names {
-		e.Ranks = int(count)
 		f.Entries, f.Ranks = append(f.Entries, e), f.Ranks+e.Ranks
 	}
 	return nil

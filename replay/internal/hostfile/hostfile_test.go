@@ -52,6 +52,7 @@ var faults = map[string]string{
 	"a\nb slots=four":               `f:2: the count is "four"`,
 	"a slots=-1":                    `f:1: the count is "-1"`,
 	"a:99999999999":                 "f:1: the count is",
+	"a:4194304\nb":                  "f:2: the file has over 4194304 ranks",
 	"a slot=4":                      `f:1: "slot=4" is not a known option`,
 	"a slots=":                      `f:1: "slots=" is not a known option`,
 	"a:2 slots=4":                   "keep one",
