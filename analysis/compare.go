@@ -19,6 +19,8 @@ import (
 type Comparison struct {
 	// Runs holds the runs' names, which are the paths of their folders.
 	Runs []string `json:"runs"`
+	// Labels holds what the text calls each run: its label, or else its name.
+	Labels []string `json:"labels"`
 	// Statuses says how each run ended.
 	Statuses []replay.Status `json:"statuses"`
 	// Settings lists the configuration keys whose values differ, in alphabetical order. A trace's checksum counts as
@@ -91,7 +93,8 @@ func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.Runs, c.Statuses = append(c.Runs, r.Name()), append(c.Statuses, s.Status)
+		c.Runs, c.Labels = append(c.Runs, r.Path()), append(c.Labels, r.Name())
+		c.Statuses = append(c.Statuses, s.Status)
 		s.eachMetric(hasSeveralJobs, func(name, label string, format func(float64) string, value float64) {
 			at := slices.IndexFunc(c.Metrics, func(m Metric) bool { return m.Name == name })
 			if at < 0 {
@@ -191,16 +194,35 @@ func (s *Statistics) eachMetric(byJob bool, add metricFunc) {
 // String returns the comparison as vef-analyze compare prints it.
 func (c *Comparison) String() string { return document.Text(c.Section()) }
 
-// Section returns the comparison as the part of a document that String and the package report print. It leaves out the
-// metrics that are 0 in all runs.
+// runsAcross is the most runs that one table sets side by side. Further runs get further tables.
+const runsAcross = 4
+
+// Section returns the comparison as the part of a document that String and the package report print.
 func (c *Comparison) Section() (section document.Section) {
-	settings := document.Table{
-		Caption: "Settings that differ", Labels: 1 + len(c.Runs),
-		Header: append([]string{"key"}, c.Runs...),
+	if len(c.Settings) == 0 {
+		section.Sentences = []string{"The runs have the same settings and inputs."}
+	}
+	for _, table := range []func(from, to int) document.Table{c.settingsTable, c.metricsTable} {
+		for from := 0; from < len(c.Runs); from += runsAcross {
+			t := table(from, min(from+runsAcross, len(c.Runs)))
+			if from > 0 {
+				t.Caption += ", continued"
+			}
+			section.Tables = append(section.Tables, t)
+		}
+	}
+	return section
+}
+
+// settingsTable returns the settings of the runs with the indexes from from up to to.
+func (c *Comparison) settingsTable(from, to int) document.Table {
+	t := document.Table{
+		Caption: "Settings that differ", Labels: 1 + to - from,
+		Header: append([]string{"key"}, c.Labels[from:to]...),
 	}
 	for _, d := range c.Settings {
 		row := []string{d.Key}
-		for _, value := range d.Values {
+		for _, value := range d.Values[from:to] {
 			if value == "" {
 				value = "-"
 			} else if strings.HasSuffix(d.Key, ".sha256") {
@@ -208,20 +230,22 @@ func (c *Comparison) Section() (section document.Section) {
 			}
 			row = append(row, document.Shortened(value, 48))
 		}
-		settings.Add(row...)
+		t.Add(row...)
 	}
-	if len(c.Settings) == 0 {
-		section.Sentences = []string{"The runs have the same settings and inputs."}
-	}
-	metrics := document.Table{Caption: "Results, with ratios to the first run", Header: []string{"metric"}, Labels: 1}
+	return t
+}
+
+// metricsTable returns their results likewise. It leaves out the metrics that are 0 in all runs.
+func (c *Comparison) metricsTable(from, to int) document.Table {
+	t := document.Table{Caption: "Results, with ratios to the first run", Header: []string{"metric"}, Labels: 1}
 	statuses := []string{"status"}
-	for i, name := range c.Runs {
-		metrics.Header, statuses = append(metrics.Header, name), append(statuses, string(c.Statuses[i]))
+	for i := from; i < to; i++ {
+		t.Header, statuses = append(t.Header, c.Labels[i]), append(statuses, string(c.Statuses[i]))
 		if i > 0 {
-			metrics.Header, statuses = append(metrics.Header, "ratio"), append(statuses, "")
+			t.Header, statuses = append(t.Header, "ratio"), append(statuses, "")
 		}
 	}
-	metrics.Add(statuses...)
+	t.Add(statuses...)
 	cell := func(value *float64, format func(float64) string) string {
 		if value == nil {
 			return "-"
@@ -230,16 +254,15 @@ func (c *Comparison) Section() (section document.Section) {
 	}
 	for _, m := range c.Metrics {
 		row := []string{m.label}
-		for i := range c.Runs {
+		for i := from; i < to; i++ {
 			row = append(row, cell(m.Values[i], m.format))
 			if i > 0 {
 				row = append(row, cell(m.Ratios[i], words.Ratio))
 			}
 		}
 		if slices.ContainsFunc(m.Values, func(v *float64) bool { return v != nil && *v != 0 }) {
-			metrics.Add(row...)
+			t.Add(row...)
 		}
 	}
-	section.Tables = []document.Table{settings, metrics}
-	return section
+	return t
 }

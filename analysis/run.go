@@ -16,7 +16,7 @@
 //   - congestiontrees.go: the roots of congestion with their causes and victims, found by stalls.go from the ports.
 //   - verdict.go: the explanation's sentences about programs, and what a better network could save them.
 //   - findings.go: its sentences about messages and ports.
-//   - compare.go: several runs side by side.
+//   - compare.go, label.go: several runs side by side, and the labels that tell them apart.
 //   - statisticstext.go, explaintext.go, tasktimetext.go: the layout as text and tables.
 package analysis
 

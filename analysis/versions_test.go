@@ -48,13 +48,13 @@ func checkAllReaders(t *testing.T, dir string) {
 		t.Errorf("got\n%v", c)
 	}
 	// Only task 3 takes any time: it waits, and then computes.
-	if n := must(report.WriteTimeline(ctx, io.Discard, r, report.TimelineOptions{})); n != 2 {
-		t.Errorf("the timeline has %d slices", n)
+	if n, _, err := report.WriteTimeline(ctx, io.Discard, r, report.TimelineOptions{}); n != 2 || err != nil {
+		t.Errorf("the timeline has %d slices: %v", n, err)
 	}
 	var page strings.Builder
 	must(0, report.WritePage(ctx, &page, 0, r))
 	if strings.Count(page.String(), "<figure>") != len(report.PlotKinds()) {
-		t.Errorf("the report lacks a plot: %v", report.Plot(ctx, io.Discard, "svg", "links", 0, r))
+		t.Errorf("the report lacks a plot: %v", report.Plot(ctx, io.Discard, "svg", "links", report.PlotOptions{}, r))
 	}
 }
 
@@ -102,7 +102,7 @@ func TestWhatALaterReleaseAddsIsIgnored(t *testing.T) {
 	edit(folder.ConfigFile, "kind = 'fat-tree'\n", "kind = 'novel'\n")
 	edit(folder.ConfigFile, "radix = 4", "novel_size = 4")
 	edit(folder.ConfigFile, "levels = 1", "levels = 2")
-	if err := report.Plot(t.Context(), io.Discard, "svg", "links", 0, must(analysis.Open(dir))); err == nil || !strings.Contains(err.Error(), `topology.kind is "novel"`) {
+	if err := report.Plot(t.Context(), io.Discard, "svg", "links", report.PlotOptions{}, must(analysis.Open(dir))); err == nil || !strings.Contains(err.Error(), `topology.kind is "novel"`) {
 		t.Errorf("a topology that cannot be drawn: %v", err)
 	}
 }

@@ -18,7 +18,7 @@ func DrawFabric(w io.Writer, format string, g *topology.Graph, title string, rou
 }
 
 // linkPanel colours the links of a run's fabric by their use.
-func linkPanel(ctx context.Context, r *subject) (chart.Panel, error) {
+func linkPanel(ctx context.Context, r *subject, _ window) (chart.Panel, error) {
 	ports, err := r.ReadPorts(ctx)
 	if err != nil {
 		return chart.Panel{}, err
@@ -31,11 +31,11 @@ func linkPanel(ctx context.Context, r *subject) (chart.Panel, error) {
 	for node := range g.Hosts() + g.Switches() {
 		first = append(first, first[node]+g.Ports(node))
 	}
-	panel, err := diagram.Load(g, "Link use: "+r.Name(), func(node, port int) float64 {
+	panel, err := diagram.Load(g, "", func(node, port int) float64 {
 		return folder.Share(float64(ports[first[node]+port].Busy), float64(r.Manifest().Summary.Measured))
 	})
 	if err != nil {
 		return chart.Panel{}, folder.Lackf("%s: %w", r.Name(), err)
 	}
-	return panel, nil
+	return chart.Titled("Link use: "+r.Name(), panel), nil
 }

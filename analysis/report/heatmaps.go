@@ -13,14 +13,11 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/matrix"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/netmodel"
-	"github.com/vefkit/vefkit/netmodel/unit"
-	"github.com/vefkit/vefkit/replay"
 )
 
-// These bound the heat maps: the rows of a map of ports, the rows of a map of tasks, and the columns over time.
+// These bound a heat map of ports: its rows, and its columns over time.
 const (
 	heatPorts   = 20
-	heatTasks   = 300
 	heatColumns = 600
 )
 
@@ -51,10 +48,6 @@ func onOneScale(maps []chart.Heat) (panels []chart.Panel) {
 	return panels
 }
 
-func timeAxis(end unit.Time) chart.Axis {
-	return chart.Axis{Label: "time", Format: words.Duration, Max: float64(end)}
-}
-
 // indexAxis returns an axis of count hosts or tasks, with each number in the middle of its cell.
 func indexAxis(label string, count int) chart.Axis {
 	return chart.Axis{Label: label, Whole: true, Min: -0.5, Max: float64(count) - 0.5}
@@ -74,7 +67,7 @@ type portMap struct {
 
 // queueMaps returns the maps of the longest queues and of the most stalled ports. It scans the series twice: to choose
 // the ports, and then to fill their rows.
-func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, error) {
+func queueMaps(ctx context.Context, r *subject, shown window) ([]chart.Heat, error) {
 	ports, err := r.ReadPorts(ctx)
 	if err != nil {
 		return nil, err
@@ -107,7 +100,7 @@ func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, er
 	columns := folder.Series.Only("port", "start_ps", "duration_ps", "stalled_ps", "peak_queue_bytes")
 	scanValues := func(add func(m *portMap, s *netmodel.Sample, value float64)) error {
 		return folder.Scan(ctx, r.Run, columns, func(s *netmodel.Sample) {
-			if s.Port < 0 || s.Port >= len(ports) {
+			if s.Port < 0 || s.Port >= len(ports) || shown.overlap(s.Start, s.Start+s.Duration) == 0 {
 				return
 			}
 			for _, m := range [...]*portMap{queues, stalls} {
@@ -117,13 +110,15 @@ func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, er
 			}
 		})
 	}
-	integrate := func(m *portMap, s *netmodel.Sample, value float64) { m.sums[s.Port] += value * float64(s.Duration) }
+	integrate := func(m *portMap, s *netmodel.Sample, value float64) {
+		m.sums[s.Port] += value * float64(shown.overlap(s.Start, s.Start+s.Duration))
+	}
 	if err := scanValues(integrate); err != nil {
 		return nil, err
 	}
-	queues.chooseRows(ports, end)
-	stalls.chooseRows(ports, end)
-	bins := newTimeBins(end, heatColumns)
+	queues.chooseRows(ports, shown)
+	stalls.chooseRows(ports, shown)
+	bins := shown.bins(heatColumns)
 	err = scanValues(func(m *portMap, s *netmodel.Sample, value float64) {
 		if row := m.rows[s.Port]; row != nil {
 			for bin, part := range bins.over(s.Start, s.Start+s.Duration) {
@@ -135,10 +130,10 @@ func queueMaps(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, er
 }
 
 // chooseRows gives the map an empty row for each of the ports with the largest sums.
-func (m *portMap) chooseRows(ports []folder.Port, end unit.Time) {
+func (m *portMap) chooseRows(ports []folder.Port, shown window) {
 	worstFirst := func(a, b int) int { return cmp.Or(cmp.Compare(m.sums[b], m.sums[a]), a-b) }
 	worst := slices.SortedFunc(maps.Keys(m.sums), worstFirst)[:min(len(m.sums), heatPorts)]
-	m.X, m.Y.Label = timeAxis(end), "port"
+	m.X, m.Y.Label = shown.axis(), "port"
 	m.Names, m.Cells, m.rows = []string{}, matrix.Grid(len(worst), heatColumns), map[int][]float64{}
 	for i, id := range worst {
 		m.Names, m.rows[id] = append(m.Names, words.Port(id, ports[id].From.Name, ports[id].To.Name)), m.Cells[i]
@@ -156,7 +151,7 @@ func withoutZeros(h chart.Heat) chart.Heat {
 }
 
 // matrixMap returns the traffic matrix between hosts.
-func matrixMap(ctx context.Context, r *subject, _ unit.Time) ([]chart.Heat, error) {
+func matrixMap(ctx context.Context, r *subject, _ window) ([]chart.Heat, error) {
 	if _, err := r.statistics(ctx); err != nil {
 		return nil, err
 	}
@@ -170,45 +165,4 @@ func matrixMap(ctx context.Context, r *subject, _ unit.Time) ([]chart.Heat, erro
 		X: indexAxis("receiving host", hosts), Y: indexAxis("sending host", hosts),
 		Value: chart.Axis{Label: label, Format: words.Size, Log: true},
 	}}, nil
-}
-
-// timelineMap returns a map of the share of the time that tasks waited. The tasks are in order of their jobs, with a
-// row for each, or for several neighbours if there are more than heatTasks.
-func timelineMap(ctx context.Context, r *subject, end unit.Time) ([]chart.Heat, error) {
-	first := []int{0} // by job: the index of its first task among all tasks
-	for _, j := range r.Manifest().Jobs {
-		first = append(first, first[len(first)-1]+max(j.Tasks, 0))
-	}
-	tasks, bins := first[len(first)-1], newTimeBins(end, heatColumns)
-	perRow := max((tasks+heatTasks-1)/heatTasks, 1)
-	rows := (tasks + perRow - 1) / perRow
-	running, waiting := matrix.Grid(rows, bins.count), matrix.Grid(rows, bins.count)
-	add := func(to [][]float64, job, task int, from, until unit.Time) {
-		if job < 0 || job >= len(r.Manifest().Jobs) || task < 0 || first[job]+task >= tasks {
-			return
-		}
-		for bin, part := range bins.over(from, r.OrEnd(until)) {
-			to[(first[job]+task)/perRow][bin] += part
-		}
-	}
-	addTask := func(t *replay.Task) { add(running, t.Job, t.Task, t.Start, t.Finish) }
-	addWait := func(w *replay.Wait) { add(waiting, w.Job, w.Task, w.Start, w.End) }
-	err := cmp.Or(folder.Scan(ctx, r.Run, &folder.Tasks, addTask),
-		folder.Scan(ctx, r.Run, folder.Waits.Only("job", "task", "start_ps", "end_ps"), addWait))
-	for i, row := range waiting {
-		for bin := range row {
-			row[bin] = min(row[bin]/running[i][bin], 1) // NaN where none runs
-		}
-	}
-	label := "task"
-	if len(r.Manifest().Jobs) > 1 {
-		label = "task, job after job"
-	}
-	return []chart.Heat{{
-		Title: "Task timeline: " + r.Name(), Cells: waiting, Opposed: true, Empty: "No task computed or waited.",
-		X: timeAxis(end), Y: indexAxis(label, len(waiting)*perRow),
-		Value: chart.Axis{Max: 1, Ticks: []float64{0, 0.5, 1}, Format: func(part float64) string {
-			return [...]string{"computing", "half and half", "waiting"}[int(2*part)]
-		}},
-	}}, err
 }

@@ -17,7 +17,7 @@ import (
 
 func percentage(fraction float64) string { return strconv.FormatFloat(100*fraction, 'g', 6, 64) + "%" }
 
-func cdfChart([]*subject) chart.Lines {
+func cdfChart([]*subject, window) chart.Lines {
 	return chart.Lines{
 		Title: "Completion time of messages", Empty: "No message that took any time finished.",
 		X: chart.Axis{Label: "time from issue to finish", Format: words.Duration, Log: true},
@@ -27,7 +27,7 @@ func cdfChart([]*subject) chart.Lines {
 
 // cdfLines returns the CDF of the messages' completion times as a staircase. It keeps a step only where the curve has
 // moved visibly in either direction, which thins the body and keeps all of a long tail.
-func cdfLines(ctx context.Context, r *subject) ([]chart.Line, error) {
+func cdfLines(ctx context.Context, r *subject, _ window) ([]chart.Line, error) {
 	if _, err := r.statistics(ctx); err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func cdfLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 func sizeLabel(bytes float64) string { return unit.Size(bytes).String() }
 
 // slowdownChart returns axes with a tick for each range of sizes, or for every second range if they are many.
-func slowdownChart(runs []*subject) chart.Lines {
+func slowdownChart(runs []*subject, _ window) chart.Lines {
 	c := chart.Lines{
 		Title: "Slowdown by message size", Empty: "No message that takes any time finished.",
 		X: chart.Axis{Label: "message size, up to", Log: true, Format: sizeLabel},
@@ -68,7 +68,7 @@ func slowdownChart(runs []*subject) chart.Lines {
 	return c
 }
 
-func slowdownLines(ctx context.Context, r *subject) ([]chart.Line, error) {
+func slowdownLines(ctx context.Context, r *subject, _ window) ([]chart.Line, error) {
 	s, err := r.statistics(ctx)
 	if err != nil {
 		return nil, err
@@ -82,16 +82,16 @@ func slowdownLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 	return lines, nil
 }
 
-func throughputChart([]*subject) chart.Lines {
+func throughputChart(_ []*subject, shown window) chart.Lines {
 	return chart.Lines{
 		Title: "Throughput over time", Empty: "The run took no time.",
-		X: chart.Axis{Label: "time", Format: words.Duration},
-		Y: chart.Axis{Label: "received by all hosts", Format: words.BitRate},
+		X: shown.axis(),
+		Y: chart.Axis{Label: "received by all hosts", Format: words.BitRate, Whole: true},
 	}
 }
 
 // throughputLines returns the bits per second that all hosts received on the wire, over time.
-func throughputLines(ctx context.Context, r *subject) ([]chart.Line, error) {
+func throughputLines(ctx context.Context, r *subject, shown window) ([]chart.Line, error) {
 	settings, err := r.Settings()
 	if err != nil {
 		return nil, err
@@ -104,7 +104,8 @@ func throughputLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 	if err != nil {
 		return nil, err
 	}
-	bins := newTimeBins(r.End(), 200)
+	shown.until = min(shown.until, r.End())
+	bins := shown.bins(200)
 	bits := make([]float64, bins.count)
 	// The bits come from the busy time, which is split exactly between intervals. The bytes column counts a whole
 	// packet in the interval in which it starts.
@@ -122,10 +123,10 @@ func throughputLines(ctx context.Context, r *subject) ([]chart.Line, error) {
 		}
 	})
 	var points plotter.XYs
-	for bin := 0; bin < bins.count && r.End() > 0; bin++ {
+	for bin := 0; bin < bins.count && shown.until > shown.from; bin++ {
 		rate := bits[bin] / bins.width * float64(unit.Second)
-		from, to := float64(bin)*bins.width, float64(bin+1)*bins.width
-		points = append(points, plotter.XY{X: from, Y: rate}, plotter.XY{X: to, Y: rate})
+		from := float64(shown.from) + float64(bin)*bins.width
+		points = append(points, plotter.XY{X: from, Y: rate}, plotter.XY{X: from + bins.width, Y: rate})
 	}
 	return []chart.Line{{Points: points}}, err
 }

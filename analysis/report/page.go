@@ -1,12 +1,14 @@
 package report
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/vefkit/vefkit/analysis"
+	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/words"
@@ -18,29 +20,48 @@ import (
 // pageListLength is the most roots, flows, messages or collectives that a page lists in one table.
 const pageListLength = 10
 
+// maxTitleNames is the most characters of the runs' names in a page's title. Longer ones are only counted there.
+const maxTitleNames = 60
+
 // WritePage writes a report on 1 to 21 runs to w, as one HTML page that needs no other file. If a run lacks a table,
 // the page leaves out the parts that need it, and says so. warmup is as in [analysis.Run.Statistics].
 func WritePage(ctx context.Context, w io.Writer, warmup unit.Time, runs ...*analysis.Run) error {
-	subjects, err := subjectsToDraw(runs, warmup)
+	chapters, err := Chapters(ctx, warmup, runs...)
 	if err != nil {
 		return err
 	}
+	var names []string
+	for _, r := range runs {
+		names = append(names, (*folder.Run)(r).Name())
+	}
+	about := wording.List(names)
+	if utf8.RuneCountInString(about) > maxTitleNames {
+		about = wording.Count(len(runs), "run", "runs")
+	}
+	return document.WritePage(w, "Report on "+about, "Written by vefkit "+folder.Version()+".", chapters)
+}
+
+// Chapters returns the content of the page that [WritePage] writes, which a study's page includes. The findings come
+// first.
+func Chapters(ctx context.Context, warmup unit.Time, runs ...*analysis.Run) ([]document.Chapter, error) {
+	subjects, err := subjectsToDraw(runs, warmup)
+	if err != nil {
+		return nil, err
+	}
 	var (
-		names    []string
 		read     []*analysis.Run // the runs, with what has been read of them
 		findings = document.Chapter{Title: "Findings"}
 		details  []document.Chapter
 		drawings []*drawing
 	)
 	for _, kind := range plotKinds() {
-		drawings = append(drawings, newDrawing(kind, subjects))
+		drawings = append(drawings, newDrawing(kind, subjects, PlotOptions{}))
 	}
 	for i, r := range subjects {
 		finding, chapter, err := r.chapter(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		names = append(names, r.Name())
 		findings.Sections = append(findings.Sections, finding)
 		details = append(details, chapter)
 		for _, d := range drawings {
@@ -53,18 +74,17 @@ func WritePage(ctx context.Context, w io.Writer, warmup unit.Time, runs ...*anal
 	if len(runs) > 1 {
 		c, err := analysis.Compare(ctx, warmup, read...)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		chapters[0].Sections = append([]document.Section{{Sentences: makespanFindings(subjects)}}, findings.Sections...)
 		chapters = append(chapters, document.Chapter{Title: "Comparison", Sections: []document.Section{c.Section()}})
 	}
 	drawn, err := pictures(drawings)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	chapters = append(chapters, document.Chapter{Title: "Pictures", Sections: []document.Section{drawn}})
-	title := "Report on " + document.Shortened(wording.List(names), 100)
-	return document.WritePage(w, title, "Written by vefkit "+folder.Version()+".", append(chapters, details...))
+	return append(chapters, details...), nil
 }
 
 // chapter returns the run's section of the page's findings, and the chapter with its tables.
@@ -78,6 +98,9 @@ func (r *subject) chapter(ctx context.Context) (findings document.Section, detai
 		return findings, details, err
 	}
 	details = document.Chapter{Title: "Details of " + r.Name(), Sections: []document.Section{s.Section()}}
+	if r.Name() != r.Path() {
+		details.Sections[0].Verbatim = words.Labelled("folder", "%s", r.Path()) + details.Sections[0].Verbatim
+	}
 	e, err := r.run().Explain(ctx, r.Digest.Warmup, pageListLength)
 	switch {
 	case folder.IsLack(err):
@@ -111,25 +134,38 @@ func makespanFindings(runs []*subject) (sentences []string) {
 				words.Factor(d.Slowdown.P99), words.Factor(first.Delay.Slowdown.P99)))
 		}
 		if parts != nil {
-			sentence := fmt.Sprintf("Compared with %s, %s %s.", runs[0].Name(), r.Name(), wording.List(parts))
+			sentence := fmt.Sprintf("Compared with %s, %s %s.",
+				runs[0].inSentence(), r.inSentence(), wording.List(parts))
 			sentences = append(sentences, sentence)
 		}
 	}
 	return sentences
 }
 
+// inSentence returns the run's name, in quotes if it has several words.
+func (r *subject) inSentence() string {
+	if strings.Contains(r.Name(), " ") {
+		return "“" + r.Name() + "”"
+	}
+	return r.Name()
+}
+
 // pictures renders the drawings as SVG. A drawing for which a run lacks the data becomes a sentence that says so.
 func pictures(drawings []*drawing) (section document.Section, _ error) {
 	for _, d := range drawings {
-		var svg bytes.Buffer
-		switch err := d.write(&svg, "svg"); {
-		case folder.IsLack(err):
-			section.Sentences = append(section.Sentences, fmt.Sprintf("The plot %s is left out: %v.", d.kind.name, err))
-		case err != nil:
-			return section, err
-		default:
-			section.Pictures = append(section.Pictures, document.Picture{Caption: d.kind.caption, SVG: svg.Bytes()})
+		if folder.IsLack(d.err) {
+			sentence := fmt.Sprintf("The plot %s is left out: %v.", d.kind.name, d.err)
+			section.Sentences = append(section.Sentences, sentence)
+			continue
 		}
+		if d.err != nil {
+			return section, d.err
+		}
+		picture, err := chart.Figure(d.kind.caption, d.layOut()...)
+		if err != nil {
+			return section, err
+		}
+		section.Pictures = append(section.Pictures, picture)
 	}
 	return section, nil
 }

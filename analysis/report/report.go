@@ -2,10 +2,13 @@
 // with findings, pictures and tables, [WriteTimeline] a timeline for Perfetto, and [DrawFabric] a picture of a
 // topology. docs/analysis.md shows them.
 //
-// plot.go has the table of the kinds of plot. linecharts.go and heatmaps.go compute their data, with the time bins of
-// bins.go. fabric.go draws topologies and link use, for which topology.go rebuilds a run's fabric, or portgraph.go
-// takes it from the ports table. page.go writes the HTML page, and timeline.go the timeline. The painting itself is in
-// analysis/internal/chart and analysis/internal/diagram.
+// plot.go has the table of the kinds of plot. linecharts.go, heatmaps.go and operations.go compute their data, within
+// the time of window.go. fabric.go draws topologies and link use, for which topology.go rebuilds a run's fabric, or
+// portgraph.go takes it from the ports table. The painting itself is in analysis/internal/chart and
+// analysis/internal/diagram. page.go writes the HTML page.
+//
+// timeline.go writes the timeline, with the messages of arrows.go and the links of counters.go, in the format of
+// traceevents.go. rewind.go reads the tables backwards, so that they can be joined as they stream.
 package report
 
 import (

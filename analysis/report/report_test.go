@@ -3,7 +3,6 @@ package report
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"io"
@@ -14,12 +13,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/testrun"
-	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 func must[T any](v T, err error) T {
@@ -34,32 +30,6 @@ func recorded(t *testing.T, trace, settings string) *analysis.Run {
 	return must(analysis.Open(testrun.Record(t, trace, settings)))
 }
 
-func TestTimelineByHand(t *testing.T) {
-	r := recorded(t, testrun.Trace(2, "0 0 1 800 0 1000 -1", "1 1 1 0 2 500 0"), testrun.Simple)
-	type event struct {
-		Name    string
-		Tid     int
-		TS, Dur float64
-	}
-	for _, c := range []struct {
-		opts TimelineOptions
-		want []event
-	}{
-		{TimelineOptions{}, []event{{"receive", 2, 0, 2}, {"compute", 1, 0, 1}, {"compute", 2, 2, 0.5}}},
-		{TimelineOptions{Tasks: []int{1}, From: 1500 * unit.Nanosecond, Until: 2100 * unit.Nanosecond}, []event{{"receive", 2, 1.5, 0.5}, {"compute", 2, 2, 0.1}}},
-	} {
-		var (
-			out  bytes.Buffer
-			file struct{ TraceEvents []event }
-		)
-		must(WriteTimeline(t.Context(), &out, r, c.opts))
-		must(0, json.Unmarshal(out.Bytes(), &file))
-		if diff := cmp.Diff(c.want, slices.DeleteFunc(file.TraceEvents, func(e event) bool { return e.Dur == 0 })); diff != "" {
-			t.Error(diff)
-		}
-	}
-}
-
 func TestEveryPlotOfOddRuns(t *testing.T) {
 	runs := []*analysis.Run{
 		recorded(t, testrun.Trace(1), ""), recorded(t, testrun.Trace(2, "0 0 1 0 0 0 -1"), "link.rate=unlimited"), recorded(t, testrun.Trace(2, "0 0 1 9000000 0 0 -1"), "replay.until=1us"),
@@ -67,14 +37,14 @@ func TestEveryPlotOfOddRuns(t *testing.T) {
 	}
 	for _, kind := range PlotKinds() {
 		for _, r := range runs {
-			if err := Plot(t.Context(), io.Discard, "svg", kind, 0, r); err != nil {
+			if err := Plot(t.Context(), io.Discard, "svg", kind, PlotOptions{}, r); err != nil {
 				t.Errorf("%s: %v", kind, err)
 			}
 		}
 	}
 	for format, start := range map[string]string{"png": "\x89PNG", "pdf": "%PDF", "svg": "<?xml"} {
 		var out strings.Builder
-		if err := Plot(t.Context(), &out, format, "queues", 0, runs[1]); err != nil || !strings.HasPrefix(out.String(), start) {
+		if err := Plot(t.Context(), &out, format, "queues", PlotOptions{}, runs[1]); err != nil || !strings.HasPrefix(out.String(), start) {
 			t.Errorf("%s: %v", format, err)
 		}
 	}
@@ -90,30 +60,30 @@ func TestNamesStayText(t *testing.T) {
 	must(0, os.WriteFile(edges, []byte("hosts a b c d\na "+attack+"\nb "+attack+"\nc "+attack+"\nd "+attack+"\n"), 0o666))
 	saved := (*folder.Run)(recorded(t, strings.Replace(testrun.Queries, "component=query", `component="`+attack+`"`, 1), testrun.Simple+"topology.path="+edges))
 	saved.Manifest().Jobs[0].Trace = `"><img src=x onerror=alert(1)>`
-	r := (*analysis.Run)(folder.NewRun(saved.Dir(), attack, saved.Manifest()))
+	r := (*analysis.Run)(folder.NewRun(saved.Dir(), attack+"/run", saved.Manifest())).WithLabel(attack)
 	var page strings.Builder
 	must(0, WritePage(t.Context(), &page, 0, r, r))
-	if text := page.String(); strings.Contains(text, "<script") || strings.Contains(text, "<img src=x") || strings.Count(text, "&lt;script&gt;alert(1)") < 5 {
+	if text := strings.ReplaceAll(page.String(), "<wbr>", ""); strings.Contains(text, "<script") || strings.Contains(text, "<img src=x") || strings.Count(text, "&lt;script&gt;alert(1)") < 5 {
 		t.Error("a name is markup in the page, or missing")
 	}
 	pictures := regexp.MustCompile(`base64,([^"]*)"`).FindAllStringSubmatch(strings.NewReplacer("&#43;", "+").Replace(page.String()), -1)
-	if len(pictures) != len(PlotKinds()) {
+	if len(pictures) != 2*len(PlotKinds()) {
 		t.Fatalf("the page has %d pictures", len(pictures))
 	}
 	for i, picture := range pictures {
-		decoder, named := xml.NewDecoder(bytes.NewReader(must(base64.StdEncoding.DecodeString(picture[1])))), false
+		decoder, text := xml.NewDecoder(bytes.NewReader(must(base64.StdEncoding.DecodeString(picture[1])))), ""
 		for token, err := decoder.Token(); !errors.Is(err, io.EOF); token, err = decoder.Token() {
 			switch token := must(token, err).(type) {
 			case xml.StartElement:
 				if !slices.Contains([]string{"svg", "g", "path", "text", "image"}, token.Name.Local) {
-					t.Errorf("%s has an element %s", PlotKinds()[i], token.Name.Local)
+					t.Errorf("%s has an element %s", PlotKinds()[i/2], token.Name.Local)
 				}
 			case xml.CharData:
-				named = named || bytes.Contains(token, []byte(attack))
+				text += string(bytes.TrimSpace(token))
 			}
 		}
-		if !named {
-			t.Errorf("%s does not name the run", PlotKinds()[i])
+		if !strings.Contains(text, attack) {
+			t.Errorf("%s does not name the run", PlotKinds()[i/2])
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -16,100 +15,215 @@ import (
 	"github.com/vefkit/vefkit/replay"
 )
 
-// TimelineOptions select the part of a run that [WriteTimeline] writes. The zero value selects the whole run.
+// TimelineOptions select what [WriteTimeline] writes. The zero value selects all slices, but no arrows and no counters.
 type TimelineOptions struct {
 	// Jobs lists the jobs to include, and Tasks the tasks to include of each. An empty list stands for all.
 	Jobs, Tasks []int
 	// From and Until bound the simulated time. An Until of 0 stands for the end of the run.
 	From, Until unit.Time
+	// Arrows draws the point-to-point messages, and CollectiveArrows those that collectives are made of.
+	Arrows, CollectiveArrows bool
+	// Links is how many links get counters. They are those that were busiest in the selected time.
+	Links int
 }
 
-// WriteTimeline writes when each task computed and what it waited for, in the Chrome trace format, which Perfetto
-// opens. A job is a process there, and a task a thread. It needs the tables tasks and waits, and returns the number of
-// slices (the viewer's bars) that it wrote.
-func WriteTimeline(ctx context.Context, w io.Writer, run *analysis.Run, opts TimelineOptions) (int64, error) {
+// WriteTimeline writes when each task computed and what it waited for, with its regions and messages, in the Chrome
+// trace format, which Perfetto opens. It needs the tables tasks and waits. It returns the number of slices (the
+// viewer's bars and marks) that it wrote, and a clause for each part that it left out for lack of another table.
+func WriteTimeline(
+	ctx context.Context, w io.Writer, run *analysis.Run, opts TimelineOptions,
+) (written int64, leftOut []string, _ error) {
 	r := (*folder.Run)(run)
-	if err := r.Needs("tasks", "waits"); err != nil {
-		return 0, err
+	shown, err := newWindow(opts.From, opts.Until, r.End(), r.Name())
+	if err := cmp.Or(r.Needs("tasks", "waits"), err); err != nil {
+		return 0, nil, err
 	}
-	t := &timeline{out: bufio.NewWriter(w), from: opts.From, until: min(cmp.Or(opts.Until, unit.MaxTime), r.End())}
-	jobs, numbers := slices.Sorted(slices.Values(opts.Jobs)), slices.Sorted(slices.Values(opts.Tasks))
-	var tasks []replay.Task
-	err := folder.Scan(ctx, r, &folder.Tasks, func(row *replay.Task) {
+	t := &timeline{eventWriter: eventWriter{out: bufio.NewWriter(w)}, run: r, opts: opts, shown: shown}
+	if err := t.selectTasks(ctx); err != nil {
+		return 0, nil, err
+	}
+	if err := r.Needs("messages"); err != nil {
+		leftOut = append(leftOut, "arrows, peers and sizes are left out, since "+err.Error())
+	}
+	if err := r.Needs("ports", "series"); err != nil && opts.Links > 0 {
+		leftOut, t.opts.Links = append(leftOut, "the links' counters are left out, since "+err.Error()), 0
+	}
+	t.begin()
+	for _, write := range []func(context.Context) error{t.writeNames, t.writeRegions, t.writeTasks, t.writeCounters} {
+		if err := write(ctx); err != nil {
+			return 0, nil, err
+		}
+	}
+	return t.slices, leftOut, t.end()
+}
+
+// A timeline writes the events of one run.
+type timeline struct {
+	eventWriter
+	run   *folder.Run
+	opts  TimelineOptions
+	shown window
+
+	tasks  []*shownTask
+	byName map[[2]int]*shownTask // by job and task
+}
+
+// A shownTask is a task of the timeline. Its regions have a track of their own, just above its operations, so that a
+// region may begin or end in the middle of a computation.
+type shownTask struct {
+	replay.Task
+	regions, operations track
+	hasRegions          bool
+	writtenFrom         unit.Time // its operations from this time on have been written
+}
+
+// selectTasks gives each selected task its tracks. Perfetto takes the numbers for Linux's: 0 is the idle process, no
+// two threads share one, and a thread with the number of its process comes first. So the jobs are the processes from
+// 1, the links the next, and the threads follow.
+func (t *timeline) selectTasks(ctx context.Context) error {
+	jobs, numbers := slices.Sorted(slices.Values(t.opts.Jobs)), slices.Sorted(slices.Values(t.opts.Tasks))
+	t.byName = map[[2]int]*shownTask{}
+	err := folder.Scan(ctx, t.run, &folder.Tasks, func(row *replay.Task) {
 		_, inJobs := slices.BinarySearch(jobs, row.Job)
 		_, inTasks := slices.BinarySearch(numbers, row.Task)
-		if (inJobs || jobs == nil) && (inTasks || numbers == nil) && row.Job >= 0 && row.Job < len(r.Manifest().Jobs) {
-			tasks = append(tasks, *row)
+		isSelected := (inJobs || jobs == nil) && (inTasks || numbers == nil)
+		if !isSelected || row.Job < 0 || row.Job >= len(t.run.Manifest().Jobs) {
+			return
+		}
+		tid := t.linkTrack().tid + 1 + 2*len(t.tasks)
+		task := &shownTask{
+			Task: *row, regions: track{row.Job + 1, tid}, operations: track{row.Job + 1, tid + 1},
+			writtenFrom: t.run.OrEnd(row.Finish),
+		}
+		t.tasks, t.byName[[2]int{row.Job, row.Task}] = append(t.tasks, task), task
+	})
+	if err == nil && len(t.tasks) == 0 {
+		return fmt.Errorf("%s has none of those tasks in those jobs: both count from 0", t.run.Name())
+	}
+	return err
+}
+
+func (t *timeline) linkTrack() track {
+	pid := len(t.run.Manifest().Jobs) + 1
+	return track{pid, pid}
+}
+
+// writeNames names the jobs by their traces, and the tasks with their hosts.
+func (t *timeline) writeNames(ctx context.Context) error {
+	hosts := map[int]string{}
+	err := folder.Scan(ctx, t.run, folder.Ports.Only("from_node", "from_host"), func(p *folder.Port) {
+		hosts[p.From.Host] = p.From.Name
+	})
+	for i, task := range t.tasks {
+		if i == 0 || task.Job != t.tasks[i-1].Job {
+			trace := words.FileName(t.run.Manifest().Jobs[task.Job].Trace)
+			t.nameProcess(task.operations, fmt.Sprintf("job %d: %s", task.Job, trace))
+		}
+		host := cmp.Or(hosts[task.Host], fmt.Sprint("host ", task.Host))
+		t.nameTrack(task.operations, fmt.Sprintf("task %d (on %s)", task.Task.Task, host))
+	}
+	return err
+}
+
+// clip returns the part of a stretch of time that is shown, and whether anything is left of it after rounding.
+func (t *timeline) clip(from, to unit.Time) (_, _ nanoseconds, isShown bool) {
+	start, end := rounded(max(from, t.shown.from)), rounded(min(t.run.OrEnd(to), t.shown.until))
+	return start, end, start < end
+}
+
+// writeRegions writes a slice for each visit to a region. Backwards, the table has a visit before those within it,
+// which is how a viewer knows the outer of two that have the same times.
+func (t *timeline) writeRegions(ctx context.Context) error {
+	visits := rewind(ctx, t.run, &folder.Regions)
+	defer visits.stop()
+	for v := visits.take(); v != nil; v = visits.take() {
+		task := t.byName[[2]int{v.Job, v.Task}]
+		from, to, isShown := t.clip(v.Start, v.End)
+		if task == nil || !isShown {
+			continue
+		}
+		if !task.hasRegions {
+			task.hasRegions = true
+			t.nameTrack(task.regions, fmt.Sprintf("task %d (regions)", v.Task))
+		}
+		t.slice(task.regions, lastName(v.Region), from, to, args{"region": v.Region, "occurrence": v.Occurrence})
+	}
+	return visits.err
+}
+
+// lastName returns the name of the innermost region of a path, in which a backslash makes the next byte part of a name.
+func lastName(path string) string {
+	var name []byte
+	for i := 0; i < len(path); i++ {
+		switch {
+		case path[i] == '/':
+			name = name[:0]
+		case path[i] == '\\' && i+1 < len(path):
+			i++
+			fallthrough
+		default:
+			name = append(name, path[i])
+		}
+	}
+	return string(name)
+}
+
+// writeTasks writes the tasks' waits, their computation between those, and their messages, from the end of the run to
+// its start. Viewers sort the events.
+func (t *timeline) writeTasks(ctx context.Context) error {
+	messages := t.newMessageJoin(ctx)
+	defer messages.rows.stop()
+	computeFrom := func(task *shownTask, start unit.Time) {
+		if from, to, isShown := t.clip(start, task.writtenFrom); isShown {
+			t.slice(task.operations, "compute", from, to, nil)
+		}
+	}
+	err := rewindWaits(ctx, t.run, func(w *replay.Wait, c *replay.Collective) {
+		task := t.byName[[2]int{w.Job, w.Task}]
+		if task == nil {
+			return
+		}
+		messages.rewindTo(orNever(w.End))
+		computeFrom(task, t.run.OrEnd(w.End))
+		task.writtenFrom = w.Start
+		if _, _, isShown := t.clip(w.Start, w.End); !isShown {
+			return
+		}
+		if c != nil {
+			t.writeWait(w, collectiveArgs(c))
+		} else {
+			messages.writeWait(w)
 		}
 	})
-	switch {
-	case err != nil:
-		return 0, err
-	case len(tasks) == 0:
-		return 0, fmt.Errorf("%s has none of those tasks in those jobs: both count from 0", r.Name())
-	case opts.From > 0 && t.from >= t.until:
-		return 0, fmt.Errorf("nothing of %s lies between %v and %v: start earlier", r.Name(), t.from, t.until)
+	messages.finish()
+	for _, task := range t.tasks {
+		computeFrom(task, task.Start)
 	}
-	fmt.Fprint(t.out, `{"displayTimeUnit":"ns","traceEvents":[`)
-	reached := map[[2]int]unit.Time{} // by job and task: how far it has been written
-	for i, row := range tasks {
-		if i == 0 || row.Job != tasks[i-1].Job {
-			trace := words.FileName(r.Manifest().Jobs[row.Job].Trace)
-			t.name("process_name", row, fmt.Sprintf("job %d: %s", row.Job, trace))
-		}
-		t.name("thread_name", row, fmt.Sprintf("task %d on host %d", row.Task, row.Host))
-		reached[[2]int{row.Job, row.Task}] = row.Start
-	}
-	err = folder.Scan(ctx, r, &folder.Waits, func(row *replay.Wait) {
-		key := [2]int{row.Job, row.Task}
-		if from, wanted := reached[key]; wanted {
-			reached[key] = r.OrEnd(row.End)
-			t.slice(key, "compute", from, row.Start, -1)
-			t.slice(key, row.Kind, row.Start, reached[key], row.ID)
-		}
-	})
-	for _, row := range tasks {
-		key := [2]int{row.Job, row.Task}
-		t.slice(key, "compute", reached[key], r.OrEnd(row.Finish), -1)
-	}
-	fmt.Fprint(t.out, "\n]}\n")
-	return t.slices, cmp.Or(err, t.out.Flush())
+	return cmp.Or(err, messages.rows.err)
 }
 
-// A timeline writes trace events. Its methods ignore write errors, since out keeps the first for Flush.
-type timeline struct {
-	out         *bufio.Writer
-	from, until unit.Time
-	separator   string
-	slices      int64
-}
-
-func quoted(text string) []byte {
-	quoted, _ := json.Marshal(text) // marshalling a string cannot fail
-	return quoted
-}
-
-// name writes the metadata event that names a task's process or thread. what is "process_name" or "thread_name".
-func (t *timeline) name(what string, row replay.Task, name string) {
-	fmt.Fprintf(t.out, `%s`+"\n"+`{"ph":"M","name":"%s","pid":%d,"tid":%d,"args":{"name":%s}}`,
-		t.separator, what, row.Job+1, row.Task+1, quoted(name))
-	t.separator = ","
-}
-
-// slice writes the part of an activity that lies within the selected time. task is the job and the task, and id is the
-// message or collective, or -1. The format has times in microseconds. Viewers take process 0 for the idle process, so
-// jobs and tasks count from 1 there.
-func (t *timeline) slice(task [2]int, name string, from, to unit.Time, id int64) {
-	from, to = max(from, t.from), min(to, t.until)
-	if from >= to {
-		return
+func collectiveArgs(c *replay.Collective) args {
+	a := args{"algorithm": c.Algorithm, "ranks": c.Ranks, "bytes": int64(c.Bytes)}
+	if c.RootTask >= 0 {
+		a["root"] = c.RootTask
 	}
-	const us = unit.Microsecond
-	fmt.Fprintf(t.out, ",\n"+`{"ph":"X","name":%s,"pid":%d,"tid":%d,"ts":%d.%06d,"dur":%d.%06d`,
-		quoted(name), task[0]+1, task[1]+1, from/us, from%us, (to-from)/us, (to-from)%us)
-	t.slices++
-	if id >= 0 {
-		fmt.Fprintf(t.out, `,"args":{"id":%d}`, id)
+	return a
+}
+
+// writeWait writes the slice of a wait that is shown. It adds to a, which describes the message or collective.
+func (t *timeline) writeWait(w *replay.Wait, a args) {
+	if w.ID >= 0 {
+		a["id"] = w.ID
 	}
-	fmt.Fprint(t.out, "}")
+	if w.WaitedFor >= 0 {
+		a["waited_for"] = w.WaitedFor
+	}
+	if w.LateSender > 0 {
+		a["late_sender_ps"] = int64(w.LateSender)
+	}
+	if w.LateReceiver > 0 {
+		a["late_receiver_ps"] = int64(w.LateReceiver)
+	}
+	from, to, _ := t.clip(w.Start, w.End)
+	t.slice(t.byName[[2]int{w.Job, w.Task}].operations, w.Kind, from, to, a)
 }

@@ -134,11 +134,8 @@ func (p *Plot) heading() string {
 	if p.Sizes == "" {
 		return p.Title
 	}
-	return document.Shortened(p.Title, maxTitle) + ", on " + p.Sizes
+	return p.Title + ", on " + p.Sizes
 }
-
-// maxTitle is the characters of a title that leave room for the sizes, within what a chart shows.
-const maxTitle = 60
 
 // seeds returns the caption that says how many seeds a point averages, or "" if no point has more than one.
 func (p *Plot) seeds() string {

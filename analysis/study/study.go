@@ -10,6 +10,7 @@
 // Planning is in plan.go, draft.go and inputs.go, and the sweep's files are in folder.go, planfile.go and order.go. The
 // columns of its tables are in metrics.go and parameters.go, and their rows in rows.go. A figure is checked in
 // plotspec.go, computed in plot.go and plotcost.go, and drawn in figure.go. sizes.go compares the runs' hosts.
+// report.go has the page on a whole sweep, and labels.go the labels of its runs.
 package study
 
 import (

@@ -3,10 +3,12 @@ package chart
 import (
 	"math"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/recorder"
 
 	"github.com/vefkit/vefkit/analysis/internal/document"
 )
@@ -16,7 +18,7 @@ type Axis struct {
 	Label  string
 	Format func(float64) string // writes a tick's value with its unit; nil for plain numbers
 	Log    bool
-	// If Max is above Min, the range includes both, whatever the data. A linear axis always starts at 0.
+	// If Max is above Min, the range includes both, whatever the data. A linear axis of a [Lines] starts at Min.
 	Min, Max float64
 	Whole    bool // ticks are only at whole numbers
 	// Ticks, if not nil, replaces the automatic ticks.
@@ -43,10 +45,10 @@ func (a *Axis) span(low, high float64) (float64, float64) {
 		low, high = min(low, a.Min), max(high, a.Max)
 	}
 	switch {
-	case !a.Log && high <= 0:
-		return 0, 1
+	case !a.Log && high <= a.Min:
+		return a.Min, a.Min + 1
 	case !a.Log:
-		return 0, high
+		return a.Min, high
 	case low > high:
 		return 1, 10
 	case high < 1.5*low:
@@ -69,26 +71,67 @@ func (a *Axis) apply(to *plot.Axis, low, high float64) {
 	to.Tick.Marker = ticks
 }
 
-// applyNames sets up an axis of categories. It slants the names if they would not fit side by side.
-func (a *Axis) applyNames(to *plot.Axis) {
+// applyNames sets up an axis of categories in a chart of the given width. A name takes a few lines if it needs them.
+// If that would break a word of any, all are slanted instead.
+func (a *Axis) applyNames(to *plot.Axis, width vg.Length) {
+	const maxLines, maxSlanted = 4, 40
 	to.Label.Text, to.Min, to.Max = a.Label, 0.5, float64(len(a.Names))+0.5
-	var ticks plot.ConstantTicks
+	var upright, slanted plot.ConstantTicks
+	allFit := true
 	for i, name := range a.Names {
-		name = document.Shortened(name, 30)
-		if to.Tick.Label.Width(name+" ") > (width-90)/vg.Length(len(a.Names)) {
-			to.Tick.Label.Rotation, to.Tick.Label.XAlign, to.Tick.Label.YAlign = math.Pi/6, text.XRight, text.YTop
-		}
-		ticks = append(ticks, plot.Tick{Value: float64(i + 1), Label: name})
+		lines := wrapped(name, to.Tick.Label, (width-90)/vg.Length(len(a.Names))-6)
+		keepsWords := len(strings.Fields(lines)) == len(strings.Fields(name))
+		allFit = allFit && keepsWords && strings.Count(lines, "\n") < maxLines
+		upright = append(upright, plot.Tick{Value: float64(i + 1), Label: lines})
+		slanted = append(slanted, plot.Tick{Value: float64(i + 1), Label: document.Shortened(name, maxSlanted)})
 	}
-	to.Tick.Marker = ticks
+	to.Tick.Marker = upright
+	if !allFit {
+		to.Tick.Marker = slanted
+		to.Tick.Label.Rotation, to.Tick.Label.XAlign, to.Tick.Label.YAlign = math.Pi/4, text.XRight, text.YTop
+	}
+}
+
+// dataSize returns the size of the area within a plot's axes, in a panel of the given size.
+func dataSize(p *plot.Plot, size vg.Point) vg.Point {
+	return p.DataCanvas(frame(new(recorder.Canvas), size)).Size()
+}
+
+// fitAcross makes the texts of a plot's X axis fit a panel of the given size. It wraps the label, and if the ticks'
+// labels would touch, keeps only every second, every third or so on.
+func fitAcross(p *plot.Plot, size vg.Point) {
+	length := dataSize(p, size).X
+	p.X.Label.Text = wrapped(p.X.Label.Text, p.X.Label.TextStyle, length+2*rightMargin)
+	ticks := p.X.Tick.Marker.Ticks(p.X.Min, p.X.Max)
+	room := func(t plot.Tick) vg.Length {
+		if p.X.Tick.Label.Rotation != 0 {
+			return p.X.Tick.Label.Height(t.Label)
+		}
+		return p.X.Tick.Label.Width(t.Label) + 3
+	}
+	stride := 1
+	for i := 0; i+stride < len(ticks); {
+		a, b := ticks[i], ticks[i+stride]
+		i += stride
+		if length*vg.Length(p.X.Norm(b.Value)-p.X.Norm(a.Value)) < (room(a)+room(b))/2 {
+			i, stride = 0, stride+1
+		}
+	}
+	for i := range ticks {
+		if i%stride != 0 {
+			ticks[i].Label = "" // which makes it a minor tick
+		}
+	}
+	p.X.Tick.Marker = plot.ConstantTicks(ticks)
 }
 
 const maxTicks = 8
 
 // ticks returns about maxTicks round values between low and high, or those of a.Ticks that lie between them.
 func (a *Axis) ticks(low, high float64) (ticks []float64) {
+	least, most := low-1e-9*min(math.Abs(low), high-low), high+1e-9*(high-low) // with room for rounding errors
 	keep := func(value float64) {
-		if value >= low*(1-1e-9) && value <= high*(1+1e-9) {
+		if value >= least && value <= most {
 			ticks = append(ticks, min(max(value, low), high))
 		}
 	}
@@ -120,7 +163,7 @@ func (a *Axis) ticks(low, high float64) (ticks []float64) {
 		if a.Log && a.Min > 0 && a.Min < step { // the steps count from 0, and would skip Min
 			keep(a.Min)
 		}
-		for i := math.Floor(low / step); i*step <= high*(1+1e-9); i++ {
+		for i := math.Floor(low / step); i*step <= most && len(ticks) <= 2*maxTicks; i++ {
 			keep(i * step)
 		}
 	}

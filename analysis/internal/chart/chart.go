@@ -1,18 +1,20 @@
 // Package chart draws line charts and heat maps with gonum/plot, and writes pictures as PNG, SVG or PDF.
 // It sets every range and tick itself, since the library panics on empty, constant or zero data.
 //
-// A caller fills in a [Lines] (lines.go, marks.go) or a [Heat] (heat.go), turns it into a [Panel], and passes panels to
-// [Write]. axis.go chooses ranges and ticks. svg.go and pdf.go correct the library's output in those formats.
+// A caller fills in a [Lines] (lines.go, marks.go), a [Heat] (heat.go) or a [Bands] (bands.go), turns it into a
+// [Panel], and passes panels to [Write]. axis.go chooses ranges and ticks, and text.go lays out titles and legends.
+// svg.go and pdf.go correct the library's output in those formats.
 package chart
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"image/color"
 	"io"
 	"math"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -27,13 +29,62 @@ import (
 type Panel struct {
 	Size  vg.Point
 	Paint func(vg.Canvas)
+
+	narrow func() Panel // lays the same picture out for a phone's screen; nil if it has only one layout
 }
 
 const (
-	width     = 620  // of every chart, in points
+	// The widths of a chart, in points. At the narrow one, text keeps its size on a screen of 400 pixels.
+	fullWidth   = 620
+	narrowWidth = 330
+
+	leftMargin, rightMargin = 10, 16 // in points
+
 	maxPixels = 3600 // a PNG is at most this wide, four times as high, and this squared in area
-	maxText   = 90   // the most characters of a title or of a name in the legend
 )
+
+// inBothWidths returns the panel that layOut makes at the full width, from which narrowed gets the other.
+func inBothWidths(layOut func(width vg.Length) Panel) Panel {
+	p := layOut(fullWidth)
+	p.narrow = func() Panel { return layOut(narrowWidth) }
+	return p
+}
+
+// narrowed returns the panels as they are laid out for a phone's screen.
+func narrowed(panels ...Panel) (narrow []Panel) {
+	for _, p := range panels {
+		if p.narrow != nil {
+			p = p.narrow()
+		}
+		narrow = append(narrow, p)
+	}
+	return narrow
+}
+
+// Figure returns the panels as a picture of a page, in both widths.
+func Figure(caption string, panels ...Panel) (document.Picture, error) {
+	var full, narrow bytes.Buffer
+	err := cmp.Or(Write(&full, "svg", panels...), Write(&narrow, "svg", narrowed(panels...)...))
+	return document.Picture{Caption: caption, SVG: full.Bytes(), NarrowSVG: narrow.Bytes()}, err
+}
+
+// stacked returns one panel that has the given ones under each other, aligned left.
+func stacked(panels ...Panel) Panel {
+	var size vg.Point
+	for _, p := range panels {
+		size = vg.Point{X: max(size.X, p.Size.X), Y: size.Y + p.Size.Y}
+	}
+	return Panel{Size: size, Paint: func(canvas vg.Canvas) {
+		top := size.Y
+		for _, p := range panels {
+			top -= p.Size.Y
+			canvas.Push()
+			canvas.Translate(vg.Point{Y: top})
+			p.Paint(canvas)
+			canvas.Pop()
+		}
+	}}
+}
 
 var (
 	ink   = color.NRGBA{40, 44, 52, 255}
@@ -42,10 +93,8 @@ var (
 
 // Write puts panels one under the other, in the format "png", "svg" or "pdf".
 func Write(w io.Writer, format string, panels ...Panel) error {
-	var size vg.Point
-	for _, p := range panels {
-		size = vg.Point{X: max(size.X, p.Size.X), Y: size.Y + p.Size.Y}
-	}
+	all := stacked(panels...)
+	size := all.Size
 	var canvas vg.CanvasWriterTo
 	switch format {
 	case "png":
@@ -62,28 +111,14 @@ func Write(w io.Writer, format string, panels ...Panel) error {
 	}
 	canvas.SetColor(color.White)
 	canvas.Fill(vg.Rectangle{Max: size}.Path())
-	top := size.Y
-	for _, p := range panels {
-		top -= p.Size.Y
-		canvas.Push()
-		canvas.Translate(vg.Point{Y: top})
-		p.Paint(canvas)
-		canvas.Pop()
-	}
+	all.Paint(canvas)
 	_, err := canvas.WriteTo(w)
 	return err
 }
 
-func textStyle(size vg.Length) text.Style {
-	sans := font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
-	return text.Style{Color: ink, Font: sans, Handler: plot.DefaultTextHandler}
-}
-
-func newPlot(title string) *plot.Plot {
+func newPlot() *plot.Plot {
 	p := plot.New()
 	sans := func(style *text.Style, size vg.Length) { style.Font, style.Color = textStyle(size).Font, ink }
-	p.Title.Text, p.Title.Padding = document.Shortened(title, maxText), 8
-	sans(&p.Title.TextStyle, 13)
 	for _, a := range []*plot.Axis{&p.X, &p.Y} {
 		sans(&a.Label.TextStyle, 11)
 		sans(&a.Tick.Label, 10)
@@ -94,12 +129,12 @@ func newPlot(title string) *plot.Plot {
 
 // frame returns the part of a panel within its margins.
 func frame(c vg.Canvas, size vg.Point) draw.Canvas {
-	return draw.Crop(draw.NewCanvas(c, size.X, size.Y), 10, -16, 10, -10)
+	return draw.Crop(draw.NewCanvas(c, size.X, size.Y), leftMargin, -rightMargin, 6, -4)
 }
 
 // note writes across the middle of a plot that has nothing to show.
 func note(c draw.Canvas, words string) {
 	style := textStyle(12)
 	style.XAlign, style.YAlign = draw.XCenter, draw.YCenter
-	c.FillText(style, c.Center(), words)
+	c.FillText(style, c.Center(), wrapped(words, style, c.Size().X-10))
 }

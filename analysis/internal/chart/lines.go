@@ -4,13 +4,12 @@ import (
 	"image/color"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-
-	"github.com/vefkit/vefkit/analysis/internal/document"
 )
 
 // Lines is a line, scatter or bar chart, with a legend below it.
@@ -57,14 +56,11 @@ func (l *Line) marker() draw.GlyphStyle {
 	return draw.GlyphStyle{Color: l.style().Color, Radius: 2.5, Shape: draw.CircleGlyph{}}
 }
 
-const (
-	legendLine   = 15 // the height of a row of the legend, in points
-	legendSample = 26 // the width of the sample before a name, in points
-)
-
 // Panel lays the chart out.
-func (c Lines) Panel() Panel {
-	p := newPlot(c.Title)
+func (c Lines) Panel() Panel { return inBothWidths(c.layOut) }
+
+func (c Lines) layOut(width vg.Length) Panel {
+	p := newPlot()
 	lines := plotter.NewGrid()
 	lines.Vertical.Color, lines.Horizontal.Color = faint, faint
 	p.Add(lines)
@@ -106,45 +102,50 @@ func (c Lines) Panel() Panel {
 	if c.X.Names == nil {
 		fit(&c.X, &p.X, low.X, high.X)
 	} else {
-		c.X.applyNames(&p.X)
+		c.X.applyNames(&p.X, width)
 	}
 
 	// The Y label is painted below instead. The library places it at the mean of the axis's ends, which on a
 	// logarithmic axis makes it leave room above the plot.
 	p.Y.Label.Text = " "
 
-	places, legendHeight := c.placeNames()
-	size := vg.Point{X: width, Y: 330 + legendHeight}
-	return Panel{size, func(canvas vg.Canvas) {
+	height := 140 + width/6 // of the area within the axes
+	size := vg.Point{X: width, Y: 2 * height}
+	label := p.Y.Label.TextStyle
+	label.Rotation, label.XAlign, label.YAlign = math.Pi/2, draw.XCenter, draw.YTop
+	yLabel := wrapped(c.Y.Label, p.Y.Label.TextStyle, height)
+	p.Y.Label.Text += strings.Repeat("\n ", strings.Count(yLabel, "\n"))
+	fitAcross(p, size)
+	size.Y += height - dataSize(p, size).Y
+	body := Panel{Size: size, Paint: func(canvas vg.Canvas) {
 		all := frame(canvas, size)
-		above := draw.Crop(all, 0, 0, legendHeight, 0)
-		p.Draw(above)
+		p.Draw(all)
+		data := p.DataCanvas(all)
 		if points == 0 {
-			note(p.DataCanvas(above), c.Empty)
+			note(data, c.Empty)
 		}
-		c.labelPoints(p, p.DataCanvas(above))
-		label := p.Y.Label.TextStyle
-		label.Rotation, label.XAlign, label.YAlign = math.Pi/2, draw.XCenter, draw.YTop
-		data := p.DataCanvas(above)
-		all.FillText(label, vg.Point{X: above.Min.X, Y: data.Center().Y}, c.Y.Label)
-		for i, l := range c.Lines {
-			if l.Name == "" {
-				continue
-			}
-			at, style := places[i].Add(vg.Point{X: all.Min.X, Y: above.Min.Y}), textStyle(10)
-			style.YAlign = draw.YCenter
-			sample := l.style()
-			if c.Bars {
-				sample.Color, sample.Width, sample.Dashes = barColour(sample), 8, nil
-			}
-			if l.Loose {
-				all.DrawGlyph(l.marker(), at.Add(vg.Point{X: legendSample / 2}))
-			} else {
-				all.StrokeLine2(sample, at.X, at.Y, at.X+legendSample-5, at.Y)
-			}
-			all.FillText(style, at.Add(vg.Point{X: legendSample}), document.Shortened(l.Name, maxText))
-		}
+		c.labelPoints(p, data)
+		all.FillText(label, vg.Point{X: all.Min.X, Y: data.Center().Y}, yLabel)
 	}}
+	return stacked(heading(c.Title, width), body, legend(c.legendEntries(), width))
+}
+
+// legendEntries returns an entry for each line that has a name.
+func (c Lines) legendEntries() (entries []legendEntry) {
+	for _, l := range c.Lines {
+		if l.Name == "" {
+			continue
+		}
+		entry := legendEntry{name: l.Name, stroke: l.style()}
+		switch {
+		case l.Loose:
+			entry.marker = new(l.marker())
+		case c.Bars:
+			entry.stroke = swatch(barColour(entry.stroke))
+		}
+		entries = append(entries, entry)
+	}
+	return entries
 }
 
 // labelPoints writes each point's label at the first of its corners where that is inside the frame and covers no other
@@ -160,7 +161,7 @@ func (c *Lines) labelPoints(p *plot.Plot, data draw.Canvas) {
 			if text == "" || !c.X.shows(l.Points[i].X) || !c.Y.shows(l.Points[i].Y) {
 				continue
 			}
-			text = document.Shortened(text, maxText)
+			text = wrapped(text, style, data.Size().X/2)
 			at := vg.Point{X: toX(l.Points[i].X), Y: toY(l.Points[i].Y)}
 			size := vg.Point{X: style.Width(text), Y: style.Height(text)}
 			left, below := -gap-size.X, -gap-size.Y
@@ -187,23 +188,6 @@ func fit(a *Axis, to *plot.Axis, low, high float64) {
 		room := math.Pow(high/low, 0.03)
 		a.apply(to, low/room, high*room)
 	} else {
-		a.apply(to, low, high*1.03)
+		a.apply(to, low, high+0.03*(high-low))
 	}
-}
-
-// placeNames returns the position of each line's entry, relative to the legend's top left corner, and the
-// legend's height.
-func (c *Lines) placeNames() (places []vg.Point, height vg.Length) {
-	at := vg.Point{Y: -legendLine}
-	for _, l := range c.Lines {
-		length := legendSample + textStyle(10).Width(document.Shortened(l.Name, maxText))
-		if at.X > 0 && at.X+length > width-30 {
-			at = vg.Point{Y: at.Y - legendLine}
-		}
-		places, at.X = append(places, at), at.X+length+18
-	}
-	if len(c.Lines) == 1 && c.Lines[0].Name == "" {
-		return places, 0
-	}
-	return places, 4 - at.Y
 }

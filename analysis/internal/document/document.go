@@ -1,10 +1,11 @@
 // Package document lays out sentences, tables and pictures, for a terminal or as one HTML page.
 // Text may come from a user's files, so it is escaped in HTML, and the control characters of headings,
 // sentences and tables are removed for a terminal. document.go has the types and the terminal's layout,
-// and page.go with page.html the HTML.
+// page.go with page.html the HTML, and fold.go the places where a long name may break.
 package document
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -25,15 +26,17 @@ type Table struct {
 	Header  []string
 	Labels  int
 	Rows    [][]string
+	// IsCollapsed has a page show only the caption until the reader opens it.
+	IsCollapsed bool
 }
 
 // Add appends a row.
 func (t *Table) Add(cells ...string) { t.Rows = append(t.Rows, cells) }
 
-// A Picture is an SVG.
+// A Picture is an SVG, with another layout of the same for narrow screens.
 type Picture struct {
-	Caption string
-	SVG     []byte
+	Caption        string
+	SVG, NarrowSVG []byte
 }
 
 // Printable replaces with spaces the control characters, which could steer a terminal, and the characters
@@ -102,8 +105,25 @@ func Wrap(sentence string, column, indent int) string {
 	return text.String() + "\n"
 }
 
+// maxHeader is the most characters of a column's header in one line of a terminal.
+const maxHeader = 24
+
+// headerLines returns the header as rows. A long cell, such as a run's name, is folded, and all end in the last row.
+func (t *Table) headerLines() (rows [][]string) {
+	for column, cell := range t.Header {
+		lines := Fold(cell, func(line string) bool { return utf8.RuneCountInString(line) <= maxHeader })
+		for len(rows) < len(lines) {
+			rows = slices.Insert(rows, 0, make([]string, len(t.Header)))
+		}
+		for i, line := range lines {
+			rows[len(rows)-len(lines)+i][column] = line
+		}
+	}
+	return rows
+}
+
 func (t *Table) text() string {
-	rows, widths := append([][]string{t.Header}, t.Rows...), make([]int, len(t.Header))
+	rows, widths := append(t.headerLines(), t.Rows...), make([]int, len(t.Header))
 	for _, row := range rows {
 		for i, cell := range row {
 			widths[i] = max(widths[i], utf8.RuneCountInString(cell))

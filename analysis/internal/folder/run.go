@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 type Run struct {
 	dir      string
 	name     string
+	label    string // "" unless the user or a study has given it one
 	manifest *Manifest
 	reading  *Reading // nil unless this is the Run of a Reading
 }
@@ -30,8 +32,18 @@ func NewRun(dir, name string, m *Manifest) *Run { return &Run{dir: dir, name: na
 // Dir returns the folder's path.
 func (r *Run) Dir() string { return r.dir }
 
-// Name returns what tables, pictures and errors call the run.
-func (r *Run) Name() string { return r.name }
+// Name returns what tables, pictures and errors call the run: its label, or else its Path.
+func (r *Run) Name() string { return cmp.Or(r.label, r.name) }
+
+// Path returns the folder as the user named it.
+func (r *Run) Path() string { return r.name }
+
+// WithLabel returns a copy of the run that has the label for its Name.
+func (r *Run) WithLabel(label string) *Run {
+	labelled := *r
+	labelled.label = label
+	return &labelled
+}
 
 // Manifest returns the content of run.json, which the caller must not change.
 func (r *Run) Manifest() *Manifest { return r.manifest }

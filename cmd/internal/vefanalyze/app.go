@@ -22,6 +22,11 @@ func newApp() *cli.App {
 		Name: "warmup", Usage: "leave out the messages that finish before `TIME`, as in 100us",
 		DefaultText: "the run's replay.warmup",
 	}
+	label := &cli.StringSliceFlag{
+		Name: "label", Usage: "call a run `TEXT`; give one for each run, in their order", KeepSpace: true,
+	}
+	from := &cli.StringFlag{Name: "from", Usage: "start at `TIME`"}
+	until := &cli.StringFlag{Name: "until", Usage: "end at `TIME`"}
 	output := func(usage string) cli.Flag {
 		return &cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: usage, Action: command.CheckFileName}
 	}
@@ -89,9 +94,10 @@ Examples:
 		Name:      "compare",
 		Usage:     "set the settings and results of runs side by side",
 		UsageText: "vef-analyze compare RUN RUN... [options]",
-		Description: `Example:
-  vef-analyze compare run other`,
-		Flags:  []cli.Flag{warmup, command.JSONFlag("the comparison")},
+		Description: `Examples:
+  vef-analyze compare run other
+  vef-analyze compare run other --label InfiniBand --label RoCE`,
+		Flags:  []cli.Flag{label, warmup, command.JSONFlag("the comparison")},
 		Action: compare,
 	}, {
 		Name:      "plot",
@@ -99,39 +105,51 @@ Examples:
 		UsageText: "vef-analyze plot KIND RUN... -o FILE [options]",
 		Description: `KIND is one of ` + strings.Join(report.PlotKinds(), ", ") + `.
 The first three lay several runs over each other; the others put them one under
-the other, on the same scale.
+the other, on the same scale. Those over time take --from and --until.
 
 Examples:
   vef-analyze plot cdf run other -o cdf.png
-  vef-analyze plot queues run -o queues.pdf`,
+  vef-analyze plot queues run -o queues.pdf
+  vef-analyze plot timeline run --from 1ms --until 5ms -o timeline.png`,
 		Flags: []cli.Flag{
 			output("write to `FILE`, which ends in .png, .svg or .pdf; - is SVG on standard output"),
-			warmup, command.JSONFlag("the file's name"),
+			label, from, until, warmup, command.JSONFlag("the file's name"),
 		},
 		Action: plot,
 	}, {
 		Name:      "report",
 		Usage:     "write findings, pictures and tables as one HTML page",
-		UsageText: "vef-analyze report RUN... -o FILE [options]",
-		Description: `Example:
-  vef-analyze report run other -o report.html`,
+		UsageText: "vef-analyze report RUN...|STUDY -o FILE [options]",
+		Description: `STUDY is a folder that vef-sweep run -o wrote. Its page starts with its figures
+and its table of results. A study's runs are labelled by what varies.
+
+Examples:
+  vef-analyze report run other -o report.html
+  vef-analyze report run other --label InfiniBand --label RoCE -o report.html`,
 		Flags: []cli.Flag{
-			output("write to `FILE`; - is standard output"), warmup, command.JSONFlag("the file's name"),
+			output("write to `FILE`; - is standard output"), label, warmup, command.JSONFlag("the file's name"),
 		},
 		Action: writeReport,
 	}, {
 		Name:      "timeline",
 		Usage:     "write the tasks' timeline in the Chrome trace format, for Perfetto",
 		UsageText: "vef-analyze timeline RUN -o FILE [options]",
-		Description: `Examples:
+		Description: `It has each task's operations and regions, arrows for messages, and counters for
+the busiest links.
+
+Examples:
   vef-analyze timeline run -o timeline.json
   vef-analyze timeline run --tasks 0-3 --from 1ms --until 2ms -o part.json`,
 		Flags: []cli.Flag{
 			output("write to `FILE`; - is standard output"),
 			&cli.StringFlag{Name: "jobs", Usage: "only the jobs in `LIST`, as in 0,2"},
 			&cli.StringFlag{Name: "tasks", Usage: "only the tasks in `LIST`, as in 0-15,32"},
-			&cli.StringFlag{Name: "from", Usage: "start at `TIME`"},
-			&cli.StringFlag{Name: "until", Usage: "end at `TIME`"},
+			from, until,
+			&cli.StringFlag{
+				Name: "arrows", Value: "p2p",
+				Usage: "draw the messages of this `KIND`: p2p, all with those within collectives, or none",
+			},
+			&cli.StringFlag{Name: "links", Value: "8", Usage: "give counters to the `N` busiest links"},
 			command.JSONFlag("the file's name"),
 		},
 		Action: timeline,
@@ -150,7 +168,7 @@ Examples:
   vef-analyze report run other -o report.html`,
 		Commands: commands,
 		Metadata: command.CompletionMetadata(func() command.Choices {
-			return command.Choices{"plot": report.PlotKinds()}
+			return command.Choices{"plot": report.PlotKinds(), "--arrows": arrowKinds()}
 		}),
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {

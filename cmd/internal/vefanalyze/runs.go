@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/analysis/report"
+	"github.com/vefkit/vefkit/analysis/study"
 	"github.com/vefkit/vefkit/cmd/internal/command"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef/support/picture"
@@ -36,20 +38,42 @@ func openOne(c *cli.Context) (*analysis.Run, error) {
 	return analysis.Open(dir)
 }
 
-// openAll opens the run folders, of which there must be at least least, and reads --warmup.
+// openAll opens the run folders, of which there must be at least least, under their labels, and reads --warmup.
 func openAll(c *cli.Context, dirs []string, least int) (runs []*analysis.Run, warmup unit.Time, err error) {
+	if i := slices.IndexFunc(dirs, study.IsFolder); i >= 0 {
+		return nil, 0, command.Usagef(c,
+			"%s is a study: name some of its runs, which are in %s, or give it alone to report",
+			dirs[i], filepath.Join(dirs[i], "runs"))
+	}
 	if len(dirs) < least {
 		return nil, 0, command.Usagef(c, "name %d or more run folders", least)
 	}
-	for _, dir := range dirs {
+	names, err := labels(c, dirs)
+	if err != nil {
+		return nil, 0, err
+	}
+	for i, dir := range dirs {
 		run, err := analysis.Open(dir)
 		if err != nil {
 			return nil, 0, err
 		}
-		runs = append(runs, run)
+		runs = append(runs, run.WithLabel(names[i]))
 	}
 	warmup, err = parsed(c, "warmup", unit.ParseTime)
 	return runs, warmup, err
+}
+
+// timeWindow reads --from and --until. Each is 0 if it is not given.
+func timeWindow(c *cli.Context) (from, until unit.Time, _ error) {
+	from, badFrom := parsed(c, "from", unit.ParseTime)
+	until, badUntil := parsed(c, "until", unit.ParseTime)
+	if err := cmp.Or(badFrom, badUntil); err != nil {
+		return 0, 0, err
+	}
+	if c.IsSet("until") && until <= from {
+		return 0, 0, command.Usagef(c, "--until must be later than --from, and than 0")
+	}
+	return from, until, nil
 }
 
 // show runs an analysis under [command.Await], and prints its result.
@@ -105,26 +129,47 @@ func plot(c *cli.Context) error {
 		command.Warn(c, "--warmup has no effect on the plot "+kind)
 	}
 	runs, warmup, err := openAll(c, c.Args().Tail(), 1)
-	if err != nil {
+	from, until, badWindow := timeWindow(c)
+	if err := cmp.Or(err, badWindow); err != nil {
 		return err
 	}
 	if strings.EqualFold(kind, "links") {
 		warnOfChanges(c, runs)
 	}
-	return save(c, kind+".png", runs, func(w io.Writer) error {
-		return report.Plot(c.Context, w, format, kind, warmup, runs...)
+	return save(c, kind+".png", filesOf(runs), func(w io.Writer) error {
+		opts := report.PlotOptions{Warmup: warmup, From: from, Until: until}
+		return report.Plot(c.Context, w, format, kind, opts, runs...)
 	})
 }
 
 func writeReport(c *cli.Context) error {
+	if c.NArg() == 1 && study.IsFolder(c.Args().First()) {
+		return writeStudyReport(c, c.Args().First())
+	}
 	runs, warmup, err := openAll(c, c.Args().Slice(), 1)
 	if err != nil {
 		return err
 	}
 	warnOfChanges(c, runs)
-	return save(c, "report.html", runs, func(w io.Writer) error {
+	return save(c, "report.html", filesOf(runs), func(w io.Writer) error {
 		return report.WritePage(c.Context, w, warmup, runs...)
 	})
+}
+
+func writeStudyReport(c *cli.Context, dir string) error {
+	switch {
+	case c.IsSet("label"):
+		return command.Usagef(c, "a study's runs are labelled by what varies: for --label, name their folders in %s",
+			filepath.Join(dir, "runs"))
+	case c.IsSet("warmup"):
+		return command.Usagef(c, "--warmup cannot change a study's results: set replay.warmup in the study")
+	}
+	page, err := study.OpenReport(c.Context, dir)
+	if err != nil {
+		return err
+	}
+	warnOfChanges(c, page.Shown)
+	return save(c, "report.html", page.Files(), func(w io.Writer) error { return page.WritePage(c.Context, w) })
 }
 
 // warnOfChanges names, once each, the fabrics' files that have changed since the runs. It is for the commands that
@@ -142,46 +187,59 @@ func warnOfChanges(c *cli.Context, runs []*analysis.Run) {
 // manySlices is about the most slices of a timeline that a viewer in a browser can load.
 const manySlices = 2_000_000
 
+// arrowKinds returns the values of --arrows.
+func arrowKinds() []string { return []string{"p2p", "all", "none"} }
+
 func timeline(c *cli.Context) error {
 	var (
 		opts report.TimelineOptions
-		errs [5]error
+		errs [4]error
 		run  *analysis.Run
 	)
 	run, errs[0] = openOne(c)
 	opts.Jobs, errs[1] = parsed(c, "jobs", unit.ParseList)
 	opts.Tasks, errs[2] = parsed(c, "tasks", unit.ParseList)
-	opts.From, errs[3] = parsed(c, "from", unit.ParseTime)
-	opts.Until, errs[4] = parsed(c, "until", unit.ParseTime)
+	opts.From, opts.Until, errs[3] = timeWindow(c)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return err
 	}
-	if c.IsSet("until") && opts.Until <= opts.From {
-		return command.Usagef(c, "--until must be later than --from, and than 0")
+	links, err := strconv.Atoi(c.String("links"))
+	if err != nil || links < 0 {
+		return command.Usagef(c, "--links is %q, but must be a whole number from 0", c.String("links"))
 	}
-	return save(c, "timeline.json", []*analysis.Run{run}, func(w io.Writer) error {
-		written, err := report.WriteTimeline(c.Context, w, run, opts)
+	arrows := strings.ToLower(c.String("arrows"))
+	if !slices.Contains(arrowKinds(), arrows) {
+		return command.Usagef(c, "--arrows is %q, but must be p2p, all or none", c.String("arrows"))
+	}
+	opts.Links, opts.Arrows, opts.CollectiveArrows = links, arrows != "none", arrows == "all"
+	return save(c, "timeline.json", run.Files(), func(w io.Writer) error {
+		written, leftOut, err := report.WriteTimeline(c.Context, w, run, opts)
+		for _, clause := range leftOut {
+			command.Warn(c, clause)
+		}
 		if written > manySlices {
 			command.Warn(c, fmt.Sprintf("the timeline has %d slices, which a viewer may fail to load: "+
-				"take a part with --tasks, --from and --until", written))
+				"take a part with --tasks, --from and --until, or give --arrows none", written))
 		}
 		return err
 	})
 }
 
-// save writes the file that -o names, unless that is a file of one of the runs. example is a name to suggest if -o is
-// missing.
-func save(c *cli.Context, example string, runs []*analysis.Run, write func(io.Writer) error) error {
+func filesOf(runs []*analysis.Run) (paths []string) {
+	for _, run := range runs {
+		paths = append(paths, run.Files()...)
+	}
+	return paths
+}
+
+// save writes the file that -o names, unless that is one of the inputs. example is a name to suggest if -o is missing.
+func save(c *cli.Context, example string, inputs []string, write func(io.Writer) error) error {
 	output := c.String("output")
 	switch {
 	case output == "":
 		return command.Usagef(c, "name the output, as in -o %s", example)
 	case output == "-" && c.Bool("json"):
 		return command.Usagef(c, "--json needs standard output: name a file with -o")
-	}
-	var inputs []string
-	for _, run := range runs {
-		inputs = append(inputs, run.Files()...)
 	}
 	if err := command.WriteFile(c, output, inputs, write); err != nil {
 		return err
