@@ -28,7 +28,8 @@ func (e *Explanation) findingsSection() document.Section {
 
 func (e *Explanation) detailSections() (sections []document.Section) {
 	for _, t := range e.TaskTime[:min(len(e.TaskTime), maxToldJobs)] {
-		heading := fmt.Sprintf("Where the tasks' time went in job %d (%s)", t.Job, words.FileName(e.manifest.Jobs[t.Job].Trace))
+		trace := words.FileName(e.manifest.Jobs[t.Job].Trace)
+		heading := fmt.Sprintf("Where the tasks' time went in job %d (%s)", t.Job, trace)
 		sections = append(sections, document.Section{Heading: heading, Tables: t.tables(e.top)})
 	}
 	if t := e.Time; t != nil && t.Total > 0 {

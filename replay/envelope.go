@@ -22,7 +22,7 @@ type envelope struct {
 	op vef.Op
 }
 
-// The operation, the receiver and the caller share a word of the packed envelope. These are the widths of the first two.
+// The operation, the receiver and the caller share a word of the packed envelope. The first two have these widths.
 const (
 	opBits   = 8
 	taskBits = 24

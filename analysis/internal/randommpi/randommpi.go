@@ -52,7 +52,8 @@ func Write(random *rand.Rand, ranks, calls int) (*vef.Writer, error) {
 		return nil, err
 	}
 	out.SetLibrary(vef.MPI)
-	p := &program{random: random, marks: rand.New(rand.NewPCG(uint64(ranks), uint64(calls))), out: out, ranks: make([]rank, ranks)}
+	p := &program{random: random, out: out, ranks: make([]rank, ranks)}
+	p.marks = rand.New(rand.NewPCG(uint64(ranks), uint64(calls)))
 	for task := range p.ranks {
 		p.ranks[task].next.Task = task
 	}

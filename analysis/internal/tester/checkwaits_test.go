@@ -41,7 +41,7 @@ func (t *trial) checkWaits(r *run) {
 			continue
 		}
 		m, isMessage := messages[k]
-		ok := true
+		var ok bool
 		switch c := members[k]; w.Kind {
 		case "progress":
 			ok = late == 0
