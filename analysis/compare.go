@@ -69,6 +69,7 @@ func Compare(ctx context.Context, warmup unit.Time, runs ...*Run) (*Comparison, 
 func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 	c, values := &Comparison{Settings: []Difference{}}, map[string][]string{}
 	hasSeveralJobs := slices.ContainsFunc(runs, func(r *subject) bool { return len(r.Manifest().Inputs) > 1 })
+	var regions map[jobRegion]bool
 	for i, r := range runs {
 		settings, err := r.Settings()
 		if err != nil {
@@ -95,7 +96,10 @@ func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 		}
 		c.Runs, c.Labels = append(c.Runs, r.Path()), append(c.Labels, r.Name())
 		c.Statuses = append(c.Statuses, s.Status)
-		s.eachMetric(hasSeveralJobs, func(name, label string, format func(float64) string, value float64) {
+		if i == 0 {
+			regions = s.comparedRegions()
+		}
+		s.eachMetric(hasSeveralJobs, regions, func(name, label string, format func(float64) string, value float64) {
 			at := slices.IndexFunc(c.Metrics, func(m Metric) bool { return m.Name == name })
 			if at < 0 {
 				at = len(c.Metrics)
@@ -122,8 +126,9 @@ func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 // A metricFunc receives one result of a run. Its first three arguments are the fields of a [Metric].
 type metricFunc func(name, label string, format func(float64) string, value float64)
 
-// eachMetric calls add for each result that a comparison shows. byJob includes the time at which each job finished.
-func (s *Statistics) eachMetric(byJob bool, add metricFunc) {
+// eachMetric calls add for each result that a comparison shows. byJob includes the time at which each job finished, and
+// regions has those whose times are shown.
+func (s *Statistics) eachMetric(byJob bool, regions map[jobRegion]bool, add metricFunc) {
 	number := func(n float64) string { return words.Whole(int64(n)) }
 	add("makespan_ps", "makespan", words.Duration, float64(s.Makespan))
 	for _, j := range s.Jobs[:min(len(s.Jobs), maxSlices)] {
@@ -132,6 +137,7 @@ func (s *Statistics) eachMetric(byJob bool, add metricFunc) {
 			add(name, fmt.Sprintf("job %d done at", j.Job), words.Duration, float64(*j.Finish))
 		}
 	}
+	s.eachProgramMetric(byJob, regions, add)
 	add("bytes", "payload", words.Size, float64(s.Bytes))
 	if len(s.BySize) > 0 {
 		add("throughput_bps", "throughput", words.BitRate, s.Throughput)

@@ -118,12 +118,12 @@ func (p *CriticalPath) tables() []document.Table {
 	return []document.Table{parts, kinds, collectives, messages}
 }
 
-// place returns where in the program something lies, as in " in halo #12", or "" outside all regions.
+// place returns where in the program something lies, as in " in step/halo #12", or "" outside all regions.
 func (p *Place) place() string {
 	if p.Region == "" {
 		return ""
 	}
-	return fmt.Sprintf(" in %s #%d", shortName(p.Region), p.Occurrence)
+	return fmt.Sprintf(" in %s #%d", document.Shortened(p.Region, maxRegionInTable), p.Occurrence)
 }
 
 func (e *Explanation) rootTables() []document.Table {

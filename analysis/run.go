@@ -17,6 +17,7 @@
 //   - verdict.go: the explanation's sentences about programs, and what a better network could save them.
 //   - findings.go: its sentences about messages and ports.
 //   - compare.go, label.go: several runs side by side, and the labels that tell them apart.
+//   - compareprograms.go: the rows of that about ideal times and regions.
 //   - statisticstext.go, explaintext.go, tasktimetext.go: the layout as text and tables.
 package analysis
 

@@ -27,7 +27,7 @@ func (s *Statistics) Section() document.Section {
 		index := words.Ratio(*s.Fairness)
 		text += words.Labelled("fairness", "%s among the sending hosts, where 1 is equal rates", index)
 	}
-	told := s.TaskTime[:min(len(s.TaskTime), maxToldJobs)]
+	told := s.toldTaskTimes()
 	for _, t := range told {
 		if t.Wait > 0 {
 			text += words.Labelled(fmt.Sprintf("job %d waits", t.Job), "%s", strings.Join(t.shares(), ", "))

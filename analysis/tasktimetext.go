@@ -56,13 +56,8 @@ func (t *TaskTime) longestRegions(top int) []*RegionTime {
 
 // cell returns the region's name, with a dot for each region around it.
 func (r *RegionTime) cell() string {
-	return strings.Repeat(". ", r.Depth) + shortName(r.Region)
-}
-
-// shortName returns a region's own name, as it fits into a table.
-func shortName(path string) string {
-	_, name := splitPath(path)
-	return document.Shortened(name, maxRegionInTable)
+	_, name := splitPath(r.Region)
+	return strings.Repeat(". ", r.Depth) + document.Shortened(name, maxRegionInTable)
 }
 
 // regionTimeTable says how long the regions took.

@@ -281,7 +281,7 @@ func TestImbalancedPhase(t *testing.T) {
 	if solve.Occurrences != 10 || solve.BusiestTask != 1 || solve.Wait != 0 || solve.LongestTime != 5*ms {
 		t.Errorf("%+v", solve)
 	}
-	for _, want := range []string{". a/b ", "barrier in check #"} {
+	for _, want := range []string{". a/b ", "barrier in step/check #"} {
 		if !strings.Contains(e.String(), want) {
 			t.Errorf("the text lacks %q:\n%s", want, e)
 		}
@@ -296,6 +296,20 @@ func TestPhaseThatIsBoundByTheNetwork(t *testing.T) {
 		t.Errorf("20 messages of 200.2 us take %v ps", got)
 	}
 	wantFigure(t, "the ideal time", *tasks.Regions[3].Ideal, 0.0)
+}
+
+func TestComparisonShowsWhichPhaseAFabricChanges(t *testing.T) {
+	trace := phases(t, func(p *program) { p.ring(200_000) }).text()
+	c := must(Compare(t.Context(), 0, recorded(t, trace, simple), recorded(t, trace, simple+"link.rate=16Gbps")))
+	want := map[string]float64{"job.0.region.step/solve.time_ps": 0.5, "job.0.region.step/assemble.time_ps": 1, "job.0.ideal_ps": 1}
+	for _, m := range c.Metrics {
+		if ratio, wanted := want[m.Name]; wanted && math.Abs(*m.Ratios[1]-ratio) < 0.005 {
+			delete(want, m.Name)
+		}
+	}
+	if len(want) > 0 {
+		t.Errorf("the ratios %v are not in\n%s", want, c)
+	}
 }
 
 // Each rank computes as long as the others in all, so the imbalance of each phase counts as serialisation.
