@@ -3,6 +3,7 @@ package vef
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"slices"
 	"sort"
 	"strconv"
@@ -69,6 +70,17 @@ func (t *Trace) Label(collective bool, id int64) Label {
 		label.Group += (id - r.First) / r.Per
 	}
 	return label
+}
+
+// LabelRanges yields all the trace's labels, those of messages first.
+func (t *Trace) LabelRanges() iter.Seq[LabelRange] {
+	return func(yield func(LabelRange) bool) {
+		for i := range t.labels {
+			if !yield(t.labels[i].LabelRange) {
+				return
+			}
+		}
+	}
 }
 
 // Labelled reports whether the trace has any label.

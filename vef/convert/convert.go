@@ -12,6 +12,7 @@
 //	unknown.go     what a file that is in no format seems to be
 //	recording.go   the times and nodes of the traced run
 //	regions.go     the program's regions, which internal/calltree chooses
+//	cut.go         keeping a part of the output, or of a VEF file, with internal/cut
 package convert
 
 import (
@@ -22,6 +23,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/cut"
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
@@ -29,7 +31,7 @@ import (
 // A Report says what a conversion found in the source. Counts are summed over all ranks. Its JSON is the output of
 // vef-convert --json.
 type Report struct {
-	Format   string `json:"format"`    // one of Formats
+	Format   string `json:"format"`    // one of Formats, or vef
 	Tasks    int    `json:"tasks"`     // ranks, without agents
 	P2PSends int64  `json:"p2p_sends"` // point-to-point sends, or the flows of a list
 	P2PBytes int64  `json:"p2p_bytes"` // their payload
@@ -53,6 +55,8 @@ type Report struct {
 	Regions []Region `json:"regions"`
 	// TaskNames gives each task's name, if the source has names instead of numbers.
 	TaskNames []string `json:"task_names,omitempty"`
+	// Cut is set if only a part was kept. The counts of traffic are then the part's, and there are no recorded times.
+	Cut *cut.Summary `json:"cut,omitempty"`
 	// Warnings are sentences for the user about what was skipped, guessed or damaged.
 	Warnings []string `json:"warnings"`
 	// Files are the paths of the input files that were read.
@@ -62,8 +66,9 @@ type Report struct {
 // Convert converts the trace at path: a file, a folder, or a tar or zip archive. The caller saves the result with
 // [vef.Writer.Save] or [vef.Writer.Encode], and must Close it.
 func Convert(ctx context.Context, path string, opts Options) (*vef.Writer, *Report, error) {
-	among, err := candidates(opts.Format)
-	err = errors.Join(err, opts.check())
+	selection, errSelection := cut.Parse(opts.Region, opts.Occurrences, opts.Between)
+	among, err := candidates(opts.Format, selection != nil || errSelection != nil)
+	err = errors.Join(err, errSelection, opts.check())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -92,6 +97,11 @@ func Convert(ctx context.Context, path string, opts Options) (*vef.Writer, *Repo
 		}
 		return nil, nil, explain(c.in, c.files[0], f, err)
 	}
+	if selection != nil {
+		if err := c.keepPart(selection); err != nil {
+			return nil, nil, err
+		}
+	}
 	return c.out, c.report(f), nil
 }
 
@@ -109,6 +119,9 @@ type conversion struct {
 	names     []string // for Report.TaskNames
 	counts    lower.Report
 	recording vef.Recording
+
+	whole *vef.Trace   // what is to be cut
+	part  *cut.Summary // what was kept of it
 }
 
 // progress returns the callback for one half of the work: reading, which starts at before = 0, or lowering, which
@@ -165,7 +178,7 @@ func (c *conversion) report(f *format) *Report {
 		P2PSends: n.Sends, P2PBytes: n.SendBytes, RMAOps: n.OneSided, RMABytes: n.OneSidedBytes,
 		Collectives: n.Collectives, Other: n.Asides, Skipped: n.Skipped, GuessedReceives: n.Guesses, TaskNames: c.names,
 		Warnings: append(append([]string{}, c.in.Warnings...), n.Warnings...), Files: c.in.Files(),
-		Regions: c.regions(),
+		Regions: c.regions(), Cut: c.part,
 	}
 	r.addRecording(c.recording)
 	for _, name := range slices.Sorted(maps.Keys(r.Skipped)) {

@@ -11,14 +11,19 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/otf2"
 )
 
-// candidates returns the formats to try: the one with the given name or alias, or all of them if name is "".
-func candidates(name string) ([]format, error) {
-	if name == "" {
-		return formats, nil
+// candidates returns the formats to try: the one with the given name or alias, or all of them if name is "". VEF is
+// among them only if the input is to be cut.
+func candidates(name string, cuts bool) ([]format, error) {
+	known := formats
+	if cuts {
+		known = append(slices.Clone(formats), vefFormat)
 	}
-	for i, f := range formats {
+	if name == "" {
+		return known, nil
+	}
+	for i, f := range known {
 		if slices.Contains(strings.Fields(f.name+" "+f.aliases), strings.ToLower(name)) {
-			return formats[i : i+1], nil
+			return known[i : i+1], nil
 		}
 	}
 	return nil, fmt.Errorf("there is no format %q: the formats are %s", name, strings.Join(Formats(), ", "))

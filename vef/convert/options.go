@@ -22,6 +22,10 @@ type Options struct {
 	// Progress, if set, is called now and then with the fraction done, from 0 to 1. Calls never overlap.
 	Progress func(fraction float64)
 
+	// Region keeps only the Occurrences ("10-20", or "" for all) of the region with that path or name. Between keeps
+	// only the stretch between two global collectives ("G12,G40"). With either, the input may also be VEF.
+	Region, Occurrences, Between string
+
 	// KeepRuntime keeps the traffic of the UPC runtime's start-up and shut-down in a GASNet trace.
 	KeepRuntime bool
 	// RecordedLatencyPS is how long a blocking call of a GASNet trace took on the machine where it was recorded. It

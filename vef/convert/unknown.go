@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert/internal/flows"
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 )
@@ -91,9 +90,8 @@ func otherKind(head *input.Head) string {
 			return kind.what
 		}
 	}
-	if _, err := vef.NewReader(strings.NewReader(head.Bytes), head.Path); err == nil ||
-		strings.HasPrefix(head.First("#"), "vef3 ") {
-		return "is VEF already: give it to vef-replay as it is"
+	if isVEF(head) {
+		return "is VEF already: give it to vef-replay as it is, or cut it with --region or --between"
 	}
 	text := strings.Join(head.Lines, "\n") + "\n"
 	for _, kind := range textKinds {

@@ -41,9 +41,13 @@ standard input. Files may be compressed with gzip, zstd, bzip2 or xz. The format
   csv                  a table of time, source, destination and bytes: your own, or
                        from tshark, Wireshark, nfdump, Zeek or a cloud's flow log
 
+With --region or --between only a part is kept, and INPUT may also be VEF.
+
 Examples:
   vef-convert scorep-20260131_1200 -o lulesh.vef.zst
   vef-convert upc-traces.tar.gz -o heat.vef --json
+  vef-convert lulesh.vef.zst --region TimeStep --occurrences 10-20 -o steps.vef.zst
+  vef-convert lulesh.vef.zst --between G12,G40 -o part.vef.zst
   vef-convert trace.txt --flop-rate 20Gf -o stencil.vef
   vef-convert FB2010-1Hr-150-0.txt --size-scale 0.001 --until 600s -o shuffle.vef.zst
   vef-convert schedule.csv --columns id,src,dst,bytes,time_ns -o flows.vef
@@ -100,6 +104,9 @@ func describe(r *convert.Report, output string) string {
 	}
 	row("format", r.Format)
 	row("tasks", humanize.Comma(int64(r.Tasks)))
+	if r.Cut != nil {
+		row("kept", r.Cut.Part)
+	}
 	if r.P2PSends > 0 || r.RMAOps == 0 {
 		row("sends", traffic(r.P2PSends, r.P2PBytes))
 	}
@@ -110,6 +117,13 @@ func describe(r *convert.Report, output string) string {
 	if len(r.Other) > 0 {
 		row("other", listCounts(r.Other))
 	}
+	if r.Cut != nil {
+		title := "at the cut"
+		for _, crossing := range describeCrossings(r) {
+			row(title, crossing)
+			title = ""
+		}
+	}
 	row("skipped", listCounts(r.Skipped))
 	if recorded := describeRecording(r); recorded != "" {
 		row("recorded", recorded)
@@ -119,6 +133,31 @@ func describe(r *convert.Report, output string) string {
 	}
 	row("written to", output)
 	return text.String()
+}
+
+// describeCrossings returns a line for each kind of message or collective that crosses the edges of a part.
+func describeCrossings(r *convert.Report) (lines []string) {
+	messages := func(count, bytes int64, fate string) {
+		if count > 0 {
+			lines = append(lines, fmt.Sprintf("%s (%s) %s",
+				wording.Count(count, "message", "messages"), unit.Size(bytes).Rounded(), fate))
+		}
+	}
+	collectives := func(count int64, fate string) {
+		if count > 0 {
+			lines = append(lines, wording.Count(count, "collective ", "collectives ")+fate)
+		}
+	}
+	cut := r.Cut
+	messages(cut.SentBefore.Messages, cut.SentBefore.Bytes, "sent before the part and awaited in it: left out")
+	messages(cut.SentAfter.Messages, cut.SentAfter.Bytes, "sent after the part and awaited in it: left out")
+	messages(cut.AwaitedOutside.Messages, cut.AwaitedOutside.Bytes, "sent in the part and awaited outside it: kept")
+	collectives(cut.CollectivesLeftOut, "begun before the part: left out")
+	collectives(cut.CollectivesCompleted, "that some members enter after the part: kept whole")
+	if lines == nil {
+		return []string{"nothing crosses it"}
+	}
+	return lines
 }
 
 // describeRecording returns "" if the source says nothing about the run that was traced.

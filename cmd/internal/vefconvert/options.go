@@ -19,6 +19,11 @@ func optionFlags() []cli.Flag {
 	}
 	return []cli.Flag{
 		text("format", "read the input as `NAME`", "detected"),
+		text("region", "keep only the region `NAME`: a path such as main/solve, or the end of one", "all of the trace"),
+		text("occurrences", "keep only that region's occurrences `RANGE`, counted from 1, as in 10-20, 10- or 10",
+			"all"),
+		text("between", "keep only what follows one global collective, up to and with another: `FIRST,LAST`, "+
+			"as in G12,G40, start,G40 or G12,end", "start,end"),
 		&cli.BoolFlag{
 			Name: "keep-runtime", Usage: "gasnet: keep the UPC runtime's start-up and shut-down",
 			DisableDefaultText: true,
@@ -44,8 +49,14 @@ func readOptions(c *cli.Context) (opts convert.Options, err error) {
 	opts = convert.Options{
 		Format: c.String("format"), KeepRuntime: c.Bool("keep-runtime"), TimeUnit: c.String("time-unit"),
 		Columns: c.String("columns"), DateOrder: c.String("date-order"),
+		Region: c.String("region"), Occurrences: c.String("occurrences"), Between: c.String("between"),
 	}
 	refuse := func(flag, must string) { err = command.Usagef(c, "--%s is %q, but %s", flag, c.String(flag), must) }
+	for _, flag := range []string{"region", "occurrences", "between"} {
+		if c.IsSet(flag) && strings.TrimSpace(c.String(flag)) == "" { // as from a variable that a script has not set
+			refuse(flag, "must say what to keep")
+		}
+	}
 	time := func(flag string) int64 {
 		value, fault := unit.ParseTime(c.String(flag))
 		if c.IsSet(flag) && fault != nil {

@@ -1,0 +1,116 @@
+package cut
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/vefkit/vefkit/vef"
+)
+
+// copyAnnotations gives the output what the trace says beside its records. Agents, regions and labels keep their
+// numbers, whether or not the part uses them. The recorded times are left out, since they are those of the whole run.
+func (p *part) copyAnnotations(out *vef.Writer) error {
+	t := p.trace
+	out.SetLibrary(t.Library())
+	err := errors.Join(out.SetEndpoints(t.Endpoints()), out.SetRecording(vef.Recording{Nodes: t.Recording().Nodes}))
+	for agent := t.Ranks(); agent < t.Header().Tasks && err == nil; agent++ {
+		_, err = out.AddAgent(t.Owner(agent))
+	}
+	for _, region := range t.Regions() {
+		if err == nil {
+			_, err = out.AddRegion(region.Name, region.Parent)
+		}
+	}
+	for labels := range t.LabelRanges() {
+		if err == nil {
+			err = out.AddLabels(labels)
+		}
+	}
+	window := vef.Window{
+		StartPS: max(t.Window().StartPS-p.start.clockPS, 0),
+		EndPS:   min(t.Window().EndPS, p.end.clockPS) - p.start.clockPS,
+	}
+	if err == nil && window.StartPS < window.EndPS {
+		err = out.SetWindow(window)
+	}
+	return err
+}
+
+// labelNewMarkers gives a class to the markers that the source lacks, if all its own records have one. Otherwise a
+// replay would take them for traffic of the job's class, and set a lane aside for it.
+func (c *copier) labelNewMarkers() error {
+	classes, complete := c.trace.Classes()
+	first := c.trace.UnusedID()
+	for labels := range c.trace.LabelRanges() {
+		if !labels.Collective {
+			first = max(first, labels.Last+1)
+		}
+	}
+	if !complete || len(classes) == 0 || first >= c.nextID {
+		return nil
+	}
+	label := vef.Label{Class: classes[0], Group: -1}
+	return c.out.AddLabels(vef.LabelRange{First: first, Last: c.nextID - 1, Label: label})
+}
+
+// An alltoallv gathers the blocks of its members, since the Writer takes them together and in order.
+type alltoallv struct {
+	sends   [][]vef.Block // by rank in the communicator
+	entered int
+}
+
+// convertCollective gives a collective's line the output's communicator, and writes its blocks if it has any.
+func (c *copier) convertCollective(line *vef.Record, step *vef.Step) {
+	call := &step.Call
+	line.Comm = c.communicator(step.Comm, call.Tasks)
+	switch step.Op {
+	case vef.ReduceScatter:
+		line.Op = vef.Alltoall
+		if call.Rank == 0 && call.Shares != nil {
+			c.fail(c.out.AddBlocks(step.Op, step.ID, call.Shares))
+		} else if call.Rank == 0 {
+			c.fail(c.out.AddBlocks(step.Op, step.ID, slices.Repeat([]int64{call.Bytes}, len(call.Tasks))))
+		}
+	case vef.Alltoallv:
+		line.Op = vef.Alltoall
+		c.addRow(step)
+	}
+}
+
+// communicator returns the output's number for one of the source's. The Writer's own 0 is that of all ranks in order.
+func (c *copier) communicator(comm int, tasks []int) int {
+	number, known := c.communicators[comm]
+	if known {
+		return number
+	}
+	if ranks := c.trace.Ranks(); len(tasks) != ranks || !slices.IsSorted(tasks) || tasks[ranks-1] != ranks-1 {
+		var err error
+		number, err = c.out.AddCommunicator(tasks)
+		c.fail(err)
+	}
+	c.communicators[comm] = number
+	return number
+}
+
+// addRow takes a member's blocks of an alltoallv, and writes them all after the last member's.
+func (c *copier) addRow(step *vef.Step) {
+	a, members := c.alltoallvs[step.ID], len(step.Call.Tasks)
+	if a == nil {
+		a = &alltoallv{sends: make([][]vef.Block, members)}
+		c.alltoallvs[step.ID] = a
+	}
+	a.sends[step.Call.Rank] = step.Call.Sends
+	a.entered++
+	if a.entered < members {
+		return
+	}
+	delete(c.alltoallvs, step.ID)
+	row := make([]int64, members)
+	for _, blocks := range a.sends {
+		clear(row)
+		for _, b := range blocks {
+			row[b.Peer] = b.Bytes
+		}
+		c.fail(c.out.AddBlocks(vef.Alltoallv, step.ID, row))
+	}
+}
