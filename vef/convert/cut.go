@@ -47,7 +47,7 @@ func (c *conversion) keepPart(selection *cut.Selection) (err error) {
 	c.tasks, c.names, c.part = c.whole.Ranks(), c.whole.Endpoints().Names, &part.Summary
 	c.recording = vef.Recording{Nodes: c.whole.Recording().Nodes}
 	n := &c.counts
-	n.Sends, n.SendBytes = part.Sends.Messages, part.Sends.Bytes
+	n.Sends, n.SendBytes, n.Regions = part.Sends.Messages, part.Sends.Bytes, part.Regions
 	n.OneSided, n.OneSidedBytes = part.OneSided.Messages, part.OneSided.Bytes
 	n.Collectives, n.Asides, n.Warnings = map[string]int64{}, map[string]int64{}, append(n.Warnings, part.Warnings...)
 	for op, calls := range part.Collectives {

@@ -1,6 +1,10 @@
 package convert
 
-import "github.com/vefkit/vefkit/vef/convert/internal/calltree"
+import (
+	"slices"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/calltree"
+)
 
 // A Region says how often the traced program entered one of the output's regions.
 type Region struct {
@@ -29,5 +33,6 @@ func (c *conversion) regions() []Region {
 		}
 		regions = append(regions, Region{Path: r.Path, Depth: depth, Count: count.All, PerRank: count.Most})
 	}
-	return regions
+	// A part defines all the regions of the whole, but may not enter them.
+	return slices.DeleteFunc(regions, func(r Region) bool { return r.Count == 0 && c.part != nil })
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
 // Counts describe a part. Markers and hand-offs are not counted as messages.
@@ -11,7 +12,8 @@ type Counts struct {
 	// Sends are the messages that are not one-sided. OneSided counts the requests from ranks to agents in a converted
 	// trace, with the bytes of those and of their answers.
 	Sends, OneSided Traffic
-	Collectives     map[vef.Op]int64 // calls, summed over their members
+	Collectives     map[vef.Op]int64    // calls, summed over their members
+	Regions         []lower.RegionCount // the entries into each, those at the part's start included
 	Summary
 	Warnings []string
 }

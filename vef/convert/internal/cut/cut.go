@@ -14,6 +14,7 @@
 //	turns.go         a queue of strands
 //	between.go       the anchors of a collective
 //	occurrences.go   the anchors of a region's occurrences
+//	names.go         finding a region by its name
 //	edge.go          the other points, from a run on a network without delay
 //	survey.go        which messages and collectives belong to the part
 //	write.go         the part's records, with their events and marks
@@ -27,6 +28,7 @@ import (
 	"fmt"
 
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
 // A part is the state of one call of [Keep].
@@ -40,7 +42,8 @@ type part struct {
 // Keep returns the part of a trace that a selection names. The caller must Close the Writer. Errors start with the
 // trace's name.
 func Keep(ctx context.Context, trace *vef.Trace, selection *Selection) (*vef.Writer, *Counts, error) {
-	p := &part{source: newSource(ctx, trace), counts: Counts{Collectives: map[vef.Op]int64{}}}
+	p := &part{source: newSource(ctx, trace)}
+	p.counts = Counts{Collectives: map[vef.Op]int64{}, Regions: make([]lower.RegionCount, len(trace.Regions()))}
 	out, err := vef.NewWriter(trace.Ranks())
 	if err != nil {
 		return nil, nil, err

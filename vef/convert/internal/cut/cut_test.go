@@ -68,10 +68,11 @@ func TestOccurrencesKeepTheirNumbers(t *testing.T) {
 	var marks []string
 	eachStep(again.Trace, func(s *vef.Step) {
 		for _, m := range s.Marks {
-			marks = append(marks, fmt.Sprint(s.Task, map[bool]string{true: "+", false: "-"}[m.Enter], again.Regions()[m.Region].Name, m.Occurrence))
+			marks = append(marks, fmt.Sprint(s.Task, map[bool]string{true: "+", false: "-"}[m.Enter], again.Trace.Regions()[m.Region].Name, m.Occurrence))
 		}
 	})
 	expect(t, "marks", strings.Join(marks, " "), "0+main1 0+step12 0-step12 0+step13 0-step13 1+main1 1+step12 1-step12 1+step13 1-step13")
+	expect(t, "entries", fmt.Sprint(again.Counts.Regions), "[{2 1} {4 2}]")
 	expect(t, "part", again.Part, `occurrences 12 to 13 of "main/step"`)
 }
 
@@ -134,7 +135,7 @@ func TestRanksWithFewerOccurrencesStillJoinTheCollectives(t *testing.T) {
 	part := keep(t, p.finish(t), "step#2-3")
 	expect(t, "summary", part.Summary, cut.Summary{Part: part.Part, RanksWithout: 1, RanksWithFewer: 1, CollectivesCompleted: 2})
 	expect(t, "calls", part.Collectives[vef.Barrier], 6)
-	expect(t, "warnings", len(part.Warnings), 2)
+	expect(t, "warnings", len(part.Warnings), 3)
 	var computePS [3]int64
 	eachStep(part.Trace, func(s *vef.Step) { computePS[s.Task] += s.TimePS })
 	expect(t, "computation", computePS, [3]int64{0, us, 2 * us})
@@ -246,6 +247,7 @@ func TestRefusals(t *testing.T) {
 		{annotated, "mian#", `there is no region "mian": did you mean "main"?`},
 		{annotated, "b(int)#", `did you mean "main/a\/b(int)"?`},
 		{annotated, "/g#", `did you mean "main/g"?`},
+		{annotated, "solver#", `name "main" or "unused" or "main/f" or`},
 		{annotated, "unused#", `no rank enters the region "unused"`},
 		{annotated, "a/b(int)#2-3", "has only occurrences 1 to 2"},
 		{annotated, "g/f#2-", "has only occurrence 1:"},

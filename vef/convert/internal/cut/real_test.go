@@ -51,6 +51,23 @@ func TestSamplesAreTheSumOfTheirParts(t *testing.T) {
 	}
 }
 
+// The sample is LULESH with 30 time steps, each of which exchanges the same halos on 8 ranks.
+func TestElevenStepsOfLULESH(t *testing.T) {
+	keepSteps := func(occurrences string) *convert.Report {
+		out, report, err := convert.Convert(ctx, root+"samples/scorep-lulesh-8.tar.gz", convert.Options{Region: "step", Occurrences: occurrences})
+		must(0, err)
+		defer out.Close()
+		expect(t, "buffered sends", play(t, load(t, encode(out))).Jobs[0].BufferedSends, 0)
+		return report
+	}
+	all, part := keepSteps(""), keepSteps("10-20")
+	expect(t, "sends", part.P2PSends*30, all.P2PSends*11)
+	expect(t, "bytes", part.P2PBytes*30, all.P2PBytes*11)
+	expect(t, "steps", part.Regions[0], convert.Region{Path: "step", Count: 88, PerRank: 11})
+	expect(t, "collectives", fmt.Sprint(part.Collectives), "map[allreduce:88]")
+	expect(t, "the recorded time is left out", part.RecordedPS, nil)
+}
+
 func TestReferenceTracesAreTheSumOfTheirParts(t *testing.T) {
 	const data = root + "../shared/data/"
 	if _, err := os.Stat(data); err != nil && os.Getenv("CI") == "" {

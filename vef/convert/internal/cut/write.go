@@ -20,10 +20,11 @@ type copier struct {
 
 // A strandCopy is the state of one strand.
 type strandCopy struct {
-	previous recordKey  // the source's record before the current step
-	written  recordKey  // the last record written
-	started  bool       // there is one
-	open     []vef.Mark // until the start: the entries into the regions that the rank is in, outermost first
+	previous recordKey     // the source's record before the current step
+	written  recordKey     // the last record written
+	started  bool          // there is one
+	open     []vef.Mark    // until the start: the entries into the regions that the rank is in, outermost first
+	entries  map[int]int64 // by region: how many have been written
 	// markers holds the ids of the markers that stand for collectives which are left out, if later steps recall those.
 	markers map[recordKey]int64
 }
@@ -160,7 +161,7 @@ func (c *copier) copyCalls(strand int, index int64, step *vef.Step, skippedPS, t
 		switch side := c.sideOf(strand, index, func(at *point) bool { return i < at.marks }); {
 		case side == inside:
 			m.OffsetPS, added = shift(m.OffsetPS), true
-			c.fail(c.out.AddMark(step.Task, m))
+			c.putMark(strand, m)
 		case side == before && m.Enter:
 			state.open = append(state.open, m)
 		case side == before:
@@ -180,7 +181,7 @@ func (c *copier) reenter(rank int) bool {
 	}
 	for _, m := range open {
 		m.OffsetPS = 0
-		c.fail(c.out.AddMark(rank, m))
+		c.putMark(rank, m)
 	}
 	return len(open) > 0
 }
@@ -205,6 +206,19 @@ func (c *copier) markerFor(strand int, step *vef.Step, r *vef.Record) vef.Record
 func (c *copier) newMarker(step *vef.Step) vef.Record {
 	c.nextID++
 	return vef.Record{ID: c.nextID - 1, Task: step.Task, Dst: step.Task}
+}
+
+func (c *copier) putMark(rank int, m vef.Mark) {
+	c.fail(c.out.AddMark(rank, m))
+	if !m.Enter {
+		return
+	}
+	state, count := &c.copies[rank], &c.counts.Regions[m.Region]
+	if state.entries == nil {
+		state.entries = map[int]int64{}
+	}
+	state.entries[m.Region]++
+	count.All, count.Most = count.All+1, max(count.Most, state.entries[m.Region])
 }
 
 func (c *copier) put(strand int, r vef.Record) {
