@@ -46,8 +46,8 @@ With --region or --between only a part is kept, and INPUT may also be VEF.
 Examples:
   vef-convert scorep-20260131_1200 -o lulesh.vef.zst
   vef-convert upc-traces.tar.gz -o heat.vef --json
-  vef-convert lulesh.vef.zst --region TimeStep --occurrences 10-20 -o steps.vef.zst
-  vef-convert lulesh.vef.zst --between G12,G40 -o part.vef.zst
+  vef-convert lulesh.vef.zst --region step --occurrences 10-20 -o steps.vef.zst
+  vef-convert lulesh.vef.zst --between G9,G20 -o stretch.vef.zst
   vef-convert trace.txt --flop-rate 20Gf -o stencil.vef
   vef-convert FB2010-1Hr-150-0.txt --size-scale 0.001 --until 600s -o shuffle.vef.zst
   vef-convert schedule.csv --columns id,src,dst,bytes,time_ns -o flows.vef

@@ -12,6 +12,9 @@ import (
 func (p *part) copyAnnotations(out *vef.Writer) error {
 	t := p.trace
 	out.SetLibrary(t.Library())
+	if t.Library() == "" && t.Annotated() && t.Ranks() == t.Header().Tasks {
+		out.SetLibrary(vef.BareFlows) // as the whole replays, even if the part needs no other annotation
+	}
 	err := errors.Join(out.SetEndpoints(t.Endpoints()), out.SetRecording(vef.Recording{Nodes: t.Recording().Nodes}))
 	for agent := t.Ranks(); agent < t.Header().Tasks && err == nil; agent++ {
 		_, err = out.AddAgent(t.Owner(agent))
@@ -34,6 +37,18 @@ func (p *part) copyAnnotations(out *vef.Writer) error {
 		err = out.SetWindow(window)
 	}
 	return err
+}
+
+// keepWaiting makes rank 0 wait for a marker of its own, if the whole is plain VEF3 that waits and the part does not.
+// Such a trace names no library, and a replay takes it for bare flows unless something in it waits.
+func (c *copier) keepWaiting() {
+	if c.hasWaits || !c.trace.HasWaits() || c.trace.Annotated() {
+		return
+	}
+	awaited, waiting := c.newMarker(0), c.newMarker(0)
+	waiting.Dep, waiting.DepID = vef.AfterReceive, awaited.ID
+	c.put(0, c.afterWritten(0, awaited))
+	c.put(0, waiting)
 }
 
 // labelNewMarkers gives a class to the markers that the source lacks, if all its own records have one. Otherwise a

@@ -169,7 +169,9 @@ func checkSum(t testing.TB, whole *vef.Trace, selections ...string) (parts []par
 	want.add(whole)
 	for _, what := range selections {
 		p := keep(t, whole, what)
-		play(t, p.Trace)
+		if n := play(t, p.Trace).Protocols[0].BufferedSends; n > 0 && play(t, whole).Protocols[0].BufferedSends == 0 {
+			t.Errorf("%s has %d sends that need buffering, and the whole has none", what, n)
+		}
 		got.add(p.Trace)
 		if counted := p.Sends.Bytes + p.OneSided.Bytes; counted != p.Bytes() {
 			t.Errorf("%s has %d bytes, but %d are counted", what, p.Bytes(), counted)

@@ -57,7 +57,7 @@ func TestElevenStepsOfLULESH(t *testing.T) {
 		out, report, err := convert.Convert(ctx, root+"samples/scorep-lulesh-8.tar.gz", convert.Options{Region: "step", Occurrences: occurrences})
 		must(0, err)
 		defer out.Close()
-		expect(t, "buffered sends", play(t, load(t, encode(out))).Jobs[0].BufferedSends, 0)
+		expect(t, "buffered sends", play(t, load(t, encode(out))).Protocols[0].BufferedSends, 0)
 		return report
 	}
 	all, part := keepSteps(""), keepSteps("10-20")

@@ -15,6 +15,7 @@ type copier struct {
 
 	communicators map[int]int // the output's number for each of the source's that is in use
 	alltoallvs    map[int64]*alltoallv
+	hasWaits      bool  // as [vef.Trace.HasWaits], of the output
 	err           error // the first failure to write
 }
 
@@ -57,6 +58,7 @@ func (p *part) write(out *vef.Writer) error {
 		r.advance(strand)
 		queue(strand)
 	}
+	c.keepWaiting()
 	return cmp.Or(r.err, c.err, c.labelNewMarkers())
 }
 
@@ -70,7 +72,7 @@ func (c *copier) copyStep(strand int, index int64, step *vef.Step) {
 	start := &c.start.points[strand]
 	if index == start.step && !start.afterDependency && waits && c.reenter(strand) {
 		// Marks come after their record's dependency, but this wait lies within the regions.
-		c.put(strand, c.afterWritten(strand, c.newMarker(step)))
+		c.put(strand, c.afterWritten(strand, c.newMarker(step.Task)))
 	}
 	record, skippedPS := c.retime(strand, index, step)
 	if waits {
@@ -190,7 +192,7 @@ func (c *copier) reenter(rank int) bool {
 func (c *copier) markerFor(strand int, step *vef.Step, r *vef.Record) vef.Record {
 	marker := vef.Record{ID: step.ID, Task: step.Task, Dst: step.Task}
 	if step.Collective {
-		marker = c.newMarker(step)
+		marker = c.newMarker(step.Task)
 	}
 	if state := &c.copies[strand]; step.Collective && step.Recalls > 0 {
 		if state.markers == nil {
@@ -202,10 +204,10 @@ func (c *copier) markerFor(strand int, step *vef.Step, r *vef.Record) vef.Record
 	return marker
 }
 
-// newMarker returns a marker with an id of its own, for the task of a step.
-func (c *copier) newMarker(step *vef.Step) vef.Record {
+// newMarker returns a marker with an id of its own.
+func (c *copier) newMarker(task int) vef.Record {
 	c.nextID++
-	return vef.Record{ID: c.nextID - 1, Task: step.Task, Dst: step.Task}
+	return vef.Record{ID: c.nextID - 1, Task: task, Dst: task}
 }
 
 func (c *copier) putMark(rank int, m vef.Mark) {
@@ -223,5 +225,6 @@ func (c *copier) putMark(rank int, m vef.Mark) {
 
 func (c *copier) put(strand int, r vef.Record) {
 	c.copies[strand].written, c.copies[strand].started = recordKey{r.Collective, r.ID}, true
+	c.hasWaits = c.hasWaits || r.Collective || r.Dep == vef.AfterReceive
 	c.fail(c.out.WriteInChain(r, c.strands[strand].chain))
 }
