@@ -2,6 +2,7 @@ package cut
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/vefkit/vefkit/vef"
@@ -77,7 +78,7 @@ type alltoallv struct {
 // convertCollective gives a collective's line the output's communicator, and writes its blocks if it has any.
 func (c *copier) convertCollective(line *vef.Record, step *vef.Step) {
 	call := &step.Call
-	line.Comm = c.communicator(step.Comm, call.Tasks)
+	line.Comm = c.communicator(step.Comm)
 	switch step.Op {
 	case vef.ReduceScatter:
 		line.Op = vef.Alltoall
@@ -92,18 +93,29 @@ func (c *copier) convertCollective(line *vef.Record, step *vef.Step) {
 	}
 }
 
-// communicator returns the output's number for one of the source's. The Writer's own 0 is that of all ranks in order.
-func (c *copier) communicator(comm int, tasks []int) int {
-	number, known := c.communicators[comm]
-	if known {
-		return number
+// copyCommunicators defines all the source's communicators, so that those which are numbered without gaps keep their
+// numbers. The Writer's own 0 is that of all ranks in order, so a C0 with other tasks is defined last, if it is used.
+func (c *copier) copyCommunicators() {
+	all, ranks := c.trace.Header().Communicators, c.trace.Ranks()
+	for _, comm := range slices.Sorted(maps.Keys(all)) {
+		if comm > 0 {
+			c.communicator(comm)
+		}
 	}
-	if ranks := c.trace.Ranks(); len(tasks) != ranks || !slices.IsSorted(tasks) || tasks[ranks-1] != ranks-1 {
+	if world := all[0]; len(world) == ranks && slices.IsSorted(world) && world[ranks-1] == ranks-1 {
+		c.communicators[0] = 0
+	}
+}
+
+// communicator returns the output's number for one of the source's, which it defines at the first call.
+func (c *copier) communicator(comm int) int {
+	number, known := c.communicators[comm]
+	if !known {
 		var err error
-		number, err = c.out.AddCommunicator(tasks)
+		number, err = c.out.AddCommunicator(c.trace.Header().Communicators[comm])
+		c.communicators[comm] = number
 		c.fail(err)
 	}
-	c.communicators[comm] = number
 	return number
 }
 

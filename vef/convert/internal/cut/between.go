@@ -48,7 +48,8 @@ func (p *part) anchorCollectives(s *Selection) (start, end anchors, err error) {
 		}
 	}
 	if s.first != unbounded && s.last != unbounded && bounds[1].line < bounds[0].line {
-		return start, end, fmt.Errorf("G%d comes before G%d: give --between G%[1]d,G%[2]d", s.last, s.first)
+		return start, end, fmt.Errorf("the collective G%d comes before G%d: give --between G%[1]d,G%[2]d",
+			s.last, s.first)
 	}
 	p.counts.Part = fmt.Sprintf("from %s to %s", describeBound(s.first, "the start"), describeBound(s.last, "the end"))
 	return bounds[0].anchors, bounds[1].anchors, nil

@@ -190,6 +190,25 @@ func TestTimesFromBeforeThePartAreRebased(t *testing.T) {
 	}
 }
 
+// Task 0 counts its times from earlier records, and is in a region from 7 µs on. There it enters G0, which task 1 has
+// entered before its own region.
+func TestTimesFromEarlierRecordsAreKept(t *testing.T) {
+	whole := load(t, `VEF3 2 7 1 1 2 0 1000|C0 0 1|0 0 0 0 0 1000 -1|1 0 0 0 1 2000 0|2 0 0 0 1 8000 0|G0 C0 6 0 0 0 1 1000 2
+3 0 0 0 1 4000 2|4 0 0 0 3 5000 G0|5 0 1 1000 1 16000 0|G0 C0 6 1 0 0 0 0 -1|6 1 1 0 3 0 G0
+#@ annotations 2|#@ region 0 "r"|#@ marks 0 .*2 +0@6000 .*5|#@ marks 1 . +0 .|#@ end`)
+	part := keep(t, whole, "r#")
+	var records []string
+	eachStep(part.Trace, func(s *vef.Step) {
+		if s.Task == 0 {
+			records = append(records, fmt.Sprintf("%d at %d after %d of %d", s.ID, s.TimePS/us, s.Dep, s.DepID))
+		}
+	})
+	// In the whole they are issued at 9, 10, 13, 15 and 17 µs. Marker 7 stands for G0.
+	expect(t, "records", strings.Join(records, ", "),
+		"2 at 2 after 0 of 0, 7 at 1 after 1 of 2, 3 at 4 after 1 of 2, 4 at 5 after 1 of 7, 5 at 10 after 0 of 0")
+	expect(t, "left out", part.CollectivesLeftOut, 1)
+}
+
 // A trace that names no library gets one by whether it waits and has annotations, which a part may not.
 func TestAPartReplaysUnderTheLibraryOfTheWhole(t *testing.T) {
 	const plain = "VEF3 2 1 1 1 2 0 1000|C0 0 1|G0 C0 6 0 0 0 0 0 -1|G0 C0 6 1 0 0 0 0 -1|0 0 1 8 3 0 G0"
@@ -299,7 +318,7 @@ func FuzzKeep(f *testing.F) {
 	for _, what := range []string{"G0,G2", "G1,end", "g#1", "a/b(int)#2-"} {
 		f.Add(strings.ReplaceAll(annotated, "|", "\n"), what)
 	}
-	f.Fuzz(func(t *testing.T, text, what string) {
+	f.Fuzz(func(_ *testing.T, text, what string) {
 		selection, _ := choose(what)
 		whole, err := vef.Load(ctx, strings.NewReader(text), "in")
 		if err != nil {

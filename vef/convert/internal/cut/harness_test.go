@@ -112,7 +112,7 @@ func (l ledger) add(trace *vef.Trace) {
 	eachStep(trace, func(s *vef.Step) {
 		switch {
 		case s.Collective:
-			l[fmt.Sprintf("G%d %v of task %d: %d %d %v %v", s.ID, s.Op, s.Task, s.Bytes, s.RecvBytes, s.Call, trace.Label(true, s.ID))]++
+			l[fmt.Sprintf("G%d on C%d, %v of task %d: %d %d %v %v", s.ID, s.Comm, s.Op, s.Task, s.Bytes, s.RecvBytes, s.Call, trace.Label(true, s.ID))]++
 		case s.Bytes > 0 || trace.Owner(s.Task) != trace.Owner(s.Dst):
 			l[fmt.Sprintf("message %d: %d>%d, %d bytes, mode %d %v", s.ID, s.Task, s.Dst, s.Bytes, s.Mode, trace.Label(false, s.ID))]++
 			isMessage[s.ID] = true

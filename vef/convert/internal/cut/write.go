@@ -13,7 +13,7 @@ type copier struct {
 	copies []strandCopy // by strand
 	nextID int64        // for the markers that have no message to take their id from
 
-	communicators map[int]int // the output's number for each of the source's that is in use
+	communicators map[int]int // the output's number for each of the source's
 	alltoallvs    map[int64]*alltoallv
 	hasWaits      bool  // as [vef.Trace.HasWaits], of the output
 	err           error // the first failure to write
@@ -37,6 +37,7 @@ func (p *part) write(out *vef.Writer) error {
 		part: p, out: out, copies: make([]strandCopy, len(p.strands)), nextID: p.trace.UnusedID(),
 		communicators: map[int]int{}, alltoallvs: map[int64]*alltoallv{},
 	}
+	c.copyCommunicators()
 	var lines turns
 	r := p.newReader()
 	queue := func(strand int) {
