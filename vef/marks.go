@@ -39,7 +39,8 @@ type marksLoader struct {
 func (l *loader) readMarks(f *fields) error {
 	m, task := &l.notes.marks, int(f.number("rank", int64(l.header.Tasks-1)))
 	if task < m.task {
-		f.failf("the marks of rank %d follow those of rank %d: keep each rank's together, in rising order", task, m.task)
+		f.failf("the marks of rank %d follow those of rank %d: keep each rank's together, in rising order",
+			task, m.task)
 	}
 	if f.fault != "" {
 		return nil
