@@ -8,7 +8,7 @@ import (
 	"github.com/vefkit/vefkit/vef/convert"
 )
 
-// This is the tutorial's study under FBICM. As bare flows, the sort's first messages cross the links of the incast just
+// This is the congestion tutorial's study under FBICM. As bare flows, the sort's first messages cross the links of the incast just
 // as its congestion tree forms. Whether one of their destinations then shares a queue with the hot spot depends on the
 // order of the incast's senders, as it does with seed 5. That must not show in the sort's time.
 func TestFBICMSparesTheTutorialsSortWithEverySeed(t *testing.T) {

@@ -39,9 +39,11 @@ func (s shell) follow(name string) (page string) {
 
 func TestREADME(t *testing.T) { newShell(t).follow("README.md") }
 
-func TestTutorial(t *testing.T) {
+func TestTutorial(t *testing.T) { newShell(t).follow("docs/tutorial.md") }
+
+func TestCongestionTutorial(t *testing.T) {
 	s := newShell(t)
-	cells := blocks(s.follow("docs/tutorial.md"), "python")
+	cells := blocks(s.follow("docs/tutorial-congestion.md"), "python")
 	needPython(t, "duckdb, matplotlib, pandas, pyarrow")
 	s.write("cells.py", strings.Join(cells, ""))
 	if got := s.ok("MPLBACKEND=agg python3 cells.py; test -s times.png"); !strings.Contains(got, "400Gbps") || !strings.Contains(got, "host2") {
