@@ -56,7 +56,7 @@ func TestLongCellsWrapAndStayText(t *testing.T) {
 	if err := WritePage(&page, "", "", []Chapter{{Sections: []Section{{Tables: []Table{table}}}}}); err != nil {
 		t.Fatal(err)
 	}
-	const want = `<td class="label wraps" style="--width: 200">main/<wbr>std::<wbr>vector&lt;<wbr>img src=<wbr>x&gt;</td>` +
+	const want = `<td class="label wraps" style="--width: 200; --least: 11">main/<wbr>std::<wbr>vector&lt;<wbr>img src=<wbr>x&gt;</td>` +
 		`<td style="--width: 6">1.5 ms</td>`
 	if !strings.Contains(page.String(), want) {
 		t.Errorf("got\n%s", &page)

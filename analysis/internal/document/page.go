@@ -48,15 +48,26 @@ type pageCell struct {
 	Parts []string // the text, split where it may break
 	Class string   // of "label" and "wraps", those that apply
 	Width int      // of its column in a folded row, in characters
+	Least int      // the width to which it may shrink if it wraps, and otherwise 0
 }
 
-// Widths in characters: that to which a cell that wraps may shrink, that of the longest figure, and one that fills a
-// line of any folded row.
+// Widths in characters.
 const (
-	wrappedWidth = 11
-	maxFigure    = 24
-	wholeLine    = 200
+	wrappedWidth = 11  // to which a cell that wraps may shrink
+	longestWord  = 17  // that such a cell keeps whole, by shrinking less
+	maxFigure    = 24  // of a cell that is not a label, and never wraps
+	wholeLine    = 200 // fills a line of any folded row
 )
+
+// wrap lets a cell wrap.
+func (c *pageCell) wrap(text string) {
+	c.Parts, c.Class, c.Least = nameParts(text), strings.TrimSpace(c.Class+" wraps"), wrappedWidth
+	for word := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(c.Parts, " "), "-", " ")) {
+		if length := utf8.RuneCountInString(word); length <= longestWord {
+			c.Least = max(c.Least, length)
+		}
+	}
+}
 
 // layOut decides which cells of a table may wrap: long labels and headers, and any text too long to be a figure.
 func layOut(t Table) pageTable {
@@ -78,7 +89,8 @@ func layOut(t Table) pageTable {
 				cell.Class = "label"
 			}
 			if length > maxFigure || length > wrappedWidth && (i == 0 || isLabel) {
-				cell.Parts, cell.Class, length = nameParts(text), strings.TrimSpace(cell.Class+" wraps"), wrappedWidth
+				cell.wrap(text)
+				length = cell.Least
 			}
 			cells[i], width = append(cells[i], cell), max(width, length)
 		}

@@ -32,7 +32,7 @@ func NewRun(dir, name string, m *Manifest) *Run { return &Run{dir: dir, name: na
 // Dir returns the folder's path.
 func (r *Run) Dir() string { return r.dir }
 
-// Name returns what tables, pictures and errors call the run: its label, or else its Path.
+// Name returns what tables and pictures call the run: its label, or else its Path.
 func (r *Run) Name() string { return cmp.Or(r.label, r.name) }
 
 // Path returns the folder as the user named it.

@@ -184,8 +184,8 @@ func warnOfChanges(c *cli.Context, runs []*analysis.Run) {
 	}
 }
 
-// manySlices is about the most slices of a timeline that a viewer in a browser can load.
-const manySlices = 2_000_000
+// manySlices is about the most slices of a timeline that a viewer in a browser loads within a minute.
+const manySlices = 1_000_000
 
 // arrowKinds returns the values of --arrows.
 func arrowKinds() []string { return []string{"p2p", "all", "none"} }
