@@ -90,7 +90,6 @@ func (r *subject) explain(ctx context.Context, top int) (*Explanation, error) {
 		return nil, err
 	}
 	e.Time = r.Digest.MessageTime()
-	e.Findings = e.programFindings(worstSlowLink(c.ports))
-	e.Findings = append(e.Findings, e.networkFindings(c.linkErrors(), r.Digest.Warmup)...)
+	e.Findings = e.allFindings(c, r.Digest.Warmup)
 	return e, nil
 }

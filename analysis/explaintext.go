@@ -27,7 +27,11 @@ func (e *Explanation) findingsSection() document.Section {
 }
 
 func (e *Explanation) detailSections() (sections []document.Section) {
-	for _, t := range e.TaskTime[:min(len(e.TaskTime), maxToldJobs)] {
+	for _, job := range e.toldJobs() {
+		t := e.taskTimeOf(job)
+		if t == nil {
+			continue
+		}
 		trace := words.FileName(e.manifest.Jobs[t.Job].Trace)
 		heading := fmt.Sprintf("Where the tasks' time went in job %d (%s)", t.Job, trace)
 		sections = append(sections, document.Section{Heading: heading, Tables: t.tables(e.top)})

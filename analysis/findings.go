@@ -2,6 +2,8 @@ package analysis
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/words"
@@ -9,6 +11,23 @@ import (
 	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
+
+// allFindings returns the sentences of [Explanation.Findings]. Those on programs come first, unless the run did not
+// complete.
+func (e *Explanation) allFindings(c *congestion, warmup unit.Time) []string {
+	slow := slowLinks(c.ports, e.manifest.Fabric.Kind == "file")
+	programs, network := e.programFindings(c.ports, slow), e.networkFindings(c.linkErrors(), warmup)
+	if len(slow) > 0 && slow[0].lost() >= slight*float64(e.Makespan) {
+		clause := slow[0].clause()
+		if !slices.ContainsFunc(programs, func(finding string) bool { return strings.Contains(finding, clause) }) {
+			network = append(network, "A link is slow: "+clause+".")
+		}
+	}
+	if e.Status != replay.Complete {
+		return append(network, programs...)
+	}
+	return append(programs, network...)
+}
 
 // networkFindings returns the sentences of [Explanation.Findings] that are about messages and ports. linkErrors counts
 // the packets lost on links.

@@ -24,6 +24,9 @@ type RegionTime struct {
 	// MaxCompute is the computation of BusiestTask, which computed longest in it.
 	MaxCompute  float64 `json:"max_compute_ps"`
 	BusiestTask int     `json:"busiest_task"`
+	// Imbalance adds up, over the occurrences, how much longer the slowest task computed in each than the mean. It also
+	// shows a region whose slowest task changes.
+	Imbalance float64 `json:"imbalance_ps"`
 	WaitStates
 	// Ideal is its Time on an ideal network. It is nil if the job has no such time.
 	Ideal *float64 `json:"ideal_ps"`
@@ -31,9 +34,10 @@ type RegionTime struct {
 	LongestOccurrence int64     `json:"longest_occurrence"`
 	LongestTime       unit.Time `json:"longest_time_ps"`
 
-	first  unit.Time // when a task first entered it
-	byTask []regionTask
-	own    WaitStates // without the regions inside
+	first        unit.Time // when a task first entered it
+	byTask       []regionTask
+	own          WaitStates // without the regions inside
+	ownImbalance float64    // what those do not account for
 }
 
 // A regionTask is what one task did in a region.
@@ -64,10 +68,44 @@ func (r *RegionTime) ownExcess(task, tasks int) float64 {
 }
 
 // A regionTally accumulates the regions of one job.
-type regionTally struct{ byPath map[string]*RegionTime }
+type regionTally struct {
+	byPath map[string]*RegionTime
+	open   map[occurrenceKey]openOccurrence // those that some task has yet to finish
+}
 
-// addVisit counts a row of the regions table, which lasted for the given time.
-func (t *regionTally) addVisit(v *replay.Visit, length unit.Time) {
+type occurrenceKey struct {
+	region *RegionTime
+	number int64
+}
+
+// An openOccurrence is what the tasks so far have computed in one occurrence of a region.
+type openOccurrence struct {
+	tasks   int
+	longest unit.Time
+}
+
+// maxOpenOccurrences bounds the memory for regions that only some tasks enter. Beyond it the open occurrences are
+// forgotten, so that one that other tasks finish later counts twice.
+const maxOpenOccurrences = 1 << 18
+
+// addToOccurrence adds to the region's Imbalance by how much a visit is the longest of its occurrence so far. Imbalance
+// thus becomes the sum of the longest computations, from which complete takes the mean.
+func (t *regionTally) addToOccurrence(r *RegionTime, v *replay.Visit, tasks int) {
+	if t.open == nil || len(t.open) > maxOpenOccurrences {
+		t.open = map[occurrenceKey]openOccurrence{}
+	}
+	key := occurrenceKey{r, v.Occurrence}
+	o := t.open[key]
+	r.Imbalance += float64(max(v.Compute-o.longest, 0))
+	if o.tasks+1 < tasks {
+		t.open[key] = openOccurrence{o.tasks + 1, max(o.longest, v.Compute)}
+	} else {
+		delete(t.open, key)
+	}
+}
+
+// addVisit counts a row of the regions table, which lasted for the given time, in a job of so many tasks.
+func (t *regionTally) addVisit(v *replay.Visit, length unit.Time, tasks int) {
 	r := t.byPath[v.Region]
 	if r == nil {
 		if t.byPath == nil {
@@ -80,6 +118,7 @@ func (t *regionTally) addVisit(v *replay.Visit, length unit.Time) {
 	if length > r.LongestTime {
 		r.LongestOccurrence, r.LongestTime = v.Occurrence, length
 	}
+	t.addToOccurrence(r, v, tasks)
 	task := r.task(v.Task)
 	task.occurrences++
 	task.compute += float64(v.Compute)
@@ -147,6 +186,8 @@ func (r *RegionTime) complete(tasks int, ideal map[string]float64) {
 		}
 	}
 	r.Time, r.Compute = r.Time/float64(tasks), r.Compute/float64(tasks)
+	r.Imbalance = max(r.Imbalance-r.Compute, 0)
+	r.ownImbalance = r.Imbalance
 	r.own.toMeans(tasks)
 	r.WaitStates = r.own
 	if time, known := ideal[r.Region]; known {
@@ -154,8 +195,9 @@ func (r *RegionTime) complete(tasks int, ideal map[string]float64) {
 	}
 }
 
-// absorb adds the waits of a region inside, and takes its computation out of the region's own.
+// absorb adds the waits of a region inside, and takes its computation and its imbalance out of the region's own.
 func (r *RegionTime) absorb(child *RegionTime) {
+	r.ownImbalance -= child.Imbalance
 	for i, part := range child.parts() {
 		*r.parts()[i] += *part
 	}

@@ -14,7 +14,8 @@
 //   - explain.go: the [Explanation], which combines that with the next four.
 //   - criticalpath.go: the chain of computation and messages that decided the makespan.
 //   - congestiontrees.go: the roots of congestion with their causes and victims, found by stalls.go from the ports.
-//   - verdict.go: the explanation's sentences about programs, and what a better network could save them.
+//   - verdict.go, verdicttransfer.go: the explanation's sentences about programs, and what a better network could save
+//     them. slowlinks.go finds the links that are slower than others like them.
 //   - findings.go: its sentences about messages and ports.
 //   - compare.go, label.go: several runs side by side, and the labels that tell them apart.
 //   - compareprograms.go: the rows of that about ideal times and regions.

@@ -26,9 +26,8 @@ type TaskTime struct {
 	// Regions lists the program's regions, each before those inside it, and siblings in the order in which they began.
 	Regions []*RegionTime `json:"regions"`
 
-	allLateTasks     []LateTask // including those that LateTasks has no room for
-	busiestHost      string     // the name of the host of the efficiency's busiest task
-	usesSeveralHosts bool
+	tasks        []LateTask // all, by task
+	allLateTasks []LateTask // including those that LateTasks has no room for
 }
 
 // WaitStates divides the time that tasks did not compute by its cause. The five parts add up to Wait.
@@ -83,20 +82,36 @@ type LateTask struct {
 	// Host is the number of its host, and HostName that host's name, or "" if the run has no ports table.
 	Host     int    `json:"host"`
 	HostName string `json:"host_name"`
-	// WaitedFor adds up the other tasks' waits for this one. OwnLateWait is how long it waited for late tasks itself.
-	// A task that is late only because it had to wait merely passes a delay on, and has about as much of both.
+	// WaitedFor adds up the other tasks' waits for this one. HoldingUp is the time during which at least one of them
+	// waited for it, and OwnLateWait how long it waited for late tasks itself. A task that is late only because it had
+	// to wait merely passes a delay on, and has about as much of the last two.
 	WaitedFor   float64   `json:"waited_for_ps"`
-	OwnLateWait float64   `json:"own_late_wait_ps"`
+	HoldingUp   unit.Time `json:"holding_up_ps"`
+	OwnLateWait unit.Time `json:"own_late_wait_ps"`
 	Compute     unit.Time `json:"compute_ps"`
+
+	// The latest stretch in which others waited for it, which HoldingUp includes, and the end of the one before that.
+	stretchStart, stretchEnd, previousEnd unit.Time
 }
 
 // added returns the delay that the task added to what it passed on.
-func (t *LateTask) added() float64 { return t.WaitedFor - t.OwnLateWait }
+func (t *LateTask) added() unit.Time { return t.HoldingUp - t.OwnLateWait }
+
+// addWaitFor counts another task's wait for this one. The waits come in the order of their ends, so they overlap only
+// the latest stretch as a rule, and a part that reaches back further counts as covered.
+func (t *LateTask) addWaitFor(start, end unit.Time) {
+	t.WaitedFor += float64(end - start)
+	if start > t.stretchEnd {
+		t.previousEnd, t.stretchStart, t.stretchEnd = t.stretchEnd, start, start
+	}
+	start, end = max(min(start, t.stretchStart), t.previousEnd), max(end, t.stretchEnd)
+	t.HoldingUp += (end - start) - (t.stretchEnd - t.stretchStart)
+	t.stretchStart, t.stretchEnd = start, end
+}
 
 // A taskTally accumulates the TaskTime of one job.
 type taskTally struct {
 	*TaskTime
-	tasks   []LateTask // by task
 	regions regionTally
 }
 
@@ -166,7 +181,7 @@ func (r *subject) tallyTasks(ctx context.Context, tallies map[int]*taskTally) er
 	}
 	err = folder.Scan(ctx, r.Run, &folder.Regions, func(v *replay.Visit) {
 		if t := tallyOf(v.Job, v.Task); t != nil {
-			t.regions.addVisit(v, r.OrEnd(v.End)-v.Start)
+			t.regions.addVisit(v, r.OrEnd(v.End)-v.Start, len(t.tasks))
 		}
 	})
 	if err != nil {
@@ -182,9 +197,9 @@ func (r *subject) tallyTasks(ctx context.Context, tallies map[int]*taskTally) er
 		length := r.OrEnd(w.End) - w.Start
 		t.add(w, length)
 		t.regions.addWait(w, length)
-		if late := float64(w.LateSender + w.LateReceiver); tallyOf(w.Job, w.WaitedFor) != nil {
+		if late := w.LateSender + w.LateReceiver; tallyOf(w.Job, w.WaitedFor) != nil {
 			t.tasks[w.Task].OwnLateWait += late
-			t.tasks[w.WaitedFor].WaitedFor += late
+			t.tasks[w.WaitedFor].addWaitFor(w.Start, w.Start+late)
 		}
 	})
 }
@@ -195,14 +210,11 @@ func (t *taskTally) complete(hostNames map[int]string, idealRegions map[string]f
 	t.toMeans(len(t.tasks))
 	t.Regions = t.regions.tree(len(t.tasks), idealRegions)
 	t.LateTasks = []LateTask{}
-	for _, task := range t.tasks {
+	for i := range t.tasks {
+		task := &t.tasks[i]
 		task.HostName = hostNames[task.Host]
-		t.usesSeveralHosts = t.usesSeveralHosts || task.Host != t.tasks[0].Host
-		if t.Efficiency != nil && task.Task == t.Efficiency.BusiestTask {
-			t.busiestHost = task.HostName
-		}
 		if task.WaitedFor > 0 {
-			t.LateTasks = append(t.LateTasks, task)
+			t.LateTasks = append(t.LateTasks, *task)
 		}
 	}
 	slices.SortStableFunc(t.LateTasks, func(a, b LateTask) int { return cmp.Compare(b.added(), a.added()) })

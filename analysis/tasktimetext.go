@@ -3,7 +3,6 @@ package analysis
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -92,7 +91,7 @@ func (t *TaskTime) regionWaitTable(top int) document.Table {
 			row[2] = words.Duration(*r.Ideal)
 		}
 		if r.MaxCompute > 0 {
-			row[3] = words.Percent(r.Compute / r.MaxCompute)
+			row[3] = words.Percent(r.Compute / (r.Compute + r.Imbalance))
 		}
 		for _, time := range []float64{r.LateSender, r.LateReceiver, r.AtCollective, r.Transfer} {
 			cell := "-"
@@ -118,15 +117,15 @@ func (t *TaskTime) tables(top int) []document.Table {
 	}
 	late := document.Table{
 		Caption: "Tasks that others wait for" + cutNote(len(t.LateTasks), int64(len(t.allLateTasks)), "worst"),
-		Header:  []string{"task", "host", "waited for", "waits for others", "difference", "computes"}, Labels: 2,
+		Header:  []string{"task", "host", "waited for", "holds up", "is held up", "difference", "computes"}, Labels: 2,
 	}
 	for _, task := range t.LateTasks {
-		added := words.Duration(math.Abs(task.added()))
+		added := max(task.added(), -task.added()).Rounded()
 		if task.added() < 0 {
 			added = "-" + added
 		}
 		late.Add(fmt.Sprint(task.Task), cmp.Or(task.HostName, fmt.Sprint(task.Host)), words.Duration(task.WaitedFor),
-			words.Duration(task.OwnLateWait), added, task.Compute.Rounded())
+			task.HoldingUp.Rounded(), task.OwnLateWait.Rounded(), added, task.Compute.Rounded())
 	}
 	return []document.Table{parts, t.regionWaitTable(top), late}
 }

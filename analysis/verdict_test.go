@@ -1,110 +1,19 @@
 package analysis
 
 import (
-	"context"
+	"cmp"
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/vefkit/vefkit/analysis/record"
+	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/vef"
 )
-
-const ms = unit.Millisecond
-
-// A program writes an MPI trace from its ranks' calls.
-type program struct {
-	out                   *vef.Writer
-	ranks                 []programRank
-	world                 int
-	messages, collectives int64
-}
-
-type programRank struct {
-	next   vef.Record // with its dependency and its computation so far
-	region int
-	around []int
-}
-
-func newProgram(t *testing.T, ranks int) *program {
-	p := &program{out: must(vef.NewWriter(ranks)), ranks: make([]programRank, ranks)}
-	t.Cleanup(func() { p.out.Close() })
-	p.out.SetLibrary(vef.MPI)
-	var all []int
-	for rank := range p.ranks {
-		p.ranks[rank], all = programRank{next: vef.Record{Task: rank}, region: vef.NoRegion}, append(all, rank)
-	}
-	p.world = must(p.out.AddCommunicator(all))
-	return p
-}
-
-func (p *program) compute(rank int, time unit.Time) { p.ranks[rank].next.TimePS += int64(time) }
-
-// computeAll has each rank compute for the usual time, and the slow one for its own.
-func (p *program) computeAll(usual unit.Time, slowRank int, slow unit.Time) {
-	for rank := range p.ranks {
-		p.compute(rank, usual)
-	}
-	p.compute(slowRank, slow-usual)
-}
-
-func (p *program) send(rank, to int, bytes int64) (id int64) {
-	r := &p.ranks[rank].next
-	id, r.ID, r.Dst, r.Bytes = p.messages, p.messages, to, bytes
-	must(0, p.out.Write(*r))
-	p.messages, *r = id+1, vef.Record{Task: rank, Dep: vef.AfterSend, DepID: id}
-	return id
-}
-
-func (p *program) receive(rank int, id int64) {
-	p.send(rank, rank, 0)
-	p.ranks[rank].next.Dep, p.ranks[rank].next.DepID = vef.AfterReceive, id
-}
-
-func (p *program) barrier() {
-	for rank := range p.ranks {
-		r := &p.ranks[rank].next
-		r.Collective, r.Op, r.Comm, r.ID = true, vef.Barrier, p.world, p.collectives
-		must(0, p.out.Write(*r))
-		*r = vef.Record{Task: rank, Dep: vef.AfterCollective, DepID: p.collectives}
-	}
-	p.collectives++
-}
-
-// ring has each rank send to the next, and receive from the one before.
-func (p *program) ring(bytes int64) {
-	var ids []int64
-	for rank := range p.ranks {
-		ids = append(ids, p.send(rank, (rank+1)%len(p.ranks), bytes))
-	}
-	for rank, id := range ids {
-		p.receive((rank+1)%len(p.ranks), id)
-	}
-}
-
-// in has all ranks do the body in a region.
-func (p *program) in(name string, body func()) {
-	for rank := range p.ranks {
-		r := &p.ranks[rank]
-		r.around, r.region = append(r.around, r.region), must(p.out.AddRegion(name, r.region))
-		must(0, p.out.AddMark(rank, vef.Mark{Region: r.region, Enter: true, OffsetPS: r.next.TimePS}))
-	}
-	body()
-	for rank := range p.ranks {
-		r := &p.ranks[rank]
-		must(0, p.out.AddMark(rank, vef.Mark{Region: r.region, OffsetPS: r.next.TimePS}))
-		r.around, r.region = r.around[:len(r.around)-1], r.around[len(r.around)-1]
-	}
-}
-
-func (p *program) text() string {
-	for rank := range p.ranks {
-		p.send(rank, rank, 0)
-	}
-	var text strings.Builder
-	must(0, p.out.Encode(context.Background(), &text))
-	return text.String()
-}
 
 // explained replays the program, and checks what holds for any: the efficiencies multiply to the whole, and the parts
 // of the time add up.
@@ -139,6 +48,13 @@ func wantFirstFinding(t *testing.T, e *Explanation, parts ...string) {
 	}
 }
 
+func wantNotInFirstFinding(t *testing.T, e *Explanation, part string) {
+	t.Helper()
+	if strings.Contains(e.Findings[0], part) {
+		t.Errorf("the first finding has %q:\n%s", part, e.Findings[0])
+	}
+}
+
 func TestOneSlowRank(t *testing.T) {
 	p := newProgram(t, 4)
 	for range 10 {
@@ -147,7 +63,7 @@ func TestOneSlowRank(t *testing.T) {
 	}
 	e, tasks := p.explained(t, simple)
 	wantFirstFinding(t, e, "would hardly help", "on an ideal one 30 ms",
-		"load imbalance: task 2 (on host2) computes for 30 ms against a mean of 15 ms", "at collectives, above all for task 2")
+		"load imbalance: task 2 (on host2) computes for 30 ms against a mean of 15 ms", "at collectives. The delay stems from task 2")
 	wantFigure(t, "load balance", tasks.Efficiency.LoadBalance, 0.5)
 	wantFigure(t, "serialisation", tasks.Efficiency.Serialisation, 1.0)
 	// The others leave each barrier up to 400 ns after task 2, whose messages they still need.
@@ -164,10 +80,36 @@ func TestSlowRankIsFoundBehindThoseThatPassItsDelayOn(t *testing.T) {
 		p.ring(8)
 	}
 	e, tasks := p.explained(t, simple)
-	wantFirstFinding(t, e, "load imbalance: task 4", "for late senders, above all for task 4")
+	wantFirstFinding(t, e, "load imbalance: task 4", "for late senders. The delay stems from task 4")
 	if len(tasks.LateTasks) < 5 {
 		t.Errorf("the delay was not passed on: %+v", tasks.LateTasks)
 	}
+}
+
+// Only task 6 waits for task 5, and then the others all wait for task 6.
+func TestTaskThatPassesADelayOnToManyIsNotBlamed(t *testing.T) {
+	p := newProgram(t, 8)
+	for range 10 {
+		p.computeAll(ms, 5, 3*ms)
+		p.ring(8)
+		p.barrier()
+	}
+	e, tasks := p.explained(t, simple)
+	wantFirstFinding(t, e, "The delay stems from task 5")
+	for _, task := range tasks.LateTasks {
+		if task.Task == 6 && (task.WaitedFor < float64(119*ms) || max(task.HoldingUp-20*ms, 20*ms-task.HoldingUp) > 10*us) {
+			t.Errorf("six tasks wait for task 6 during the same 20 ms, but got %+v", task)
+		}
+	}
+}
+
+func TestEquallyBusyTasksAreNotSingledOut(t *testing.T) {
+	p := newProgram(t, 8)
+	p.computeAll(ms, 3, 100*us)
+	p.barrier()
+	e, _ := p.explained(t, simple)
+	wantFirstFinding(t, e, "7 of its 8 tasks compute for about 1 ms, but task 3 (on host3) only for 100 us")
+	wantNotInFirstFinding(t, e, "stems from")
 }
 
 func TestLateReceiver(t *testing.T) {
@@ -177,7 +119,7 @@ func TestLateReceiver(t *testing.T) {
 	p.compute(1, 10*ms)
 	p.receive(1, id)
 	e, tasks := p.explained(t, simple)
-	wantFirstFinding(t, e, "would hardly help", "on an ideal one 20 ms", "serialisation", "for late receivers, above all for task 1")
+	wantFirstFinding(t, e, "would hardly help", "on an ideal one 20 ms", "serialisation", "for late receivers. The delay stems from task 1")
 	wantFigure(t, "the late receiver", 2*tasks.LateReceiver, 10*ms)
 	// Both tasks wait for the CTS and the data, and the sender for the acknowledgement too.
 	wantFigure(t, "transfer", 2*tasks.Transfer, 2*(201*ns+300_200*ns)+201*ns)
@@ -195,6 +137,7 @@ func TestSerialChain(t *testing.T) {
 	e, tasks := p.explained(t, simple)
 	wantFirstFinding(t, e, "it takes 4.003 ms, and on an ideal one 4 ms, so at most 0.1%",
 		"serialisation: no task computes for more than 1 ms", "for late senders.")
+	wantNotInFirstFinding(t, e, "stems from")
 	wantFigure(t, "load balance", tasks.Efficiency.LoadBalance, 1.0)
 	wantFigure(t, "serialisation", tasks.Efficiency.Serialisation, 0.25)
 	wantFigure(t, "late senders", 4*tasks.LateSender, (1+2+3)*ms+(0+1+2)*us)
@@ -214,6 +157,59 @@ func TestSlowLink(t *testing.T) {
 	if got := tasks.Efficiency.Transfer; math.Abs(got*11-1) > 0.01 {
 		t.Errorf("a step takes 0.1 ms of computation and 1 ms on the slow link, but the transfer efficiency is %v", got)
 	}
+}
+
+func TestWhichLinksAreSlow(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "fabric.edges")
+	must(0, os.WriteFile(file, []byte("h0 a\nh1 b\nh2 a\nh3 b\na s 10Gbps\nb s\n"), 0o666))
+	for settings, isSlow := range map[string]bool{
+		"topology.path=" + file + " job.0.hosts=h0,h1,h2,h3":                                true,
+		"host.type.0.hosts=1 host.type.0.rate=200Gbps":                                      false, // one is fast
+		"topology.kind=dragonfly link.rates=100Gbps,100Gbps,400Gbps job.0.placement=random": false, // by design
+	} {
+		p := newProgram(t, 4)
+		p.computeAll(us, 0, us)
+		p.ring(200_000)
+		e, _ := p.explained(t, settings)
+		if strings.Contains(strings.Join(e.Findings, " "), "slow") != isSlow {
+			t.Errorf("%s: %s", settings, e.Findings)
+		}
+	}
+}
+
+// The job with the slow link ends first, and the other is not told that the link holds it up.
+func TestSlowLinkBesideAnotherJob(t *testing.T) {
+	c := must(config.Preset(config.DefaultPreset))
+	must(0, cmp.Or(c.Set("host.type.0.hosts", "0"), c.Set("host.type.0.rate", "10Gbps")))
+	var traces []*vef.Trace
+	for _, steps := range []int{1, 12} {
+		p := newProgram(t, 2)
+		for range steps {
+			p.computeAll(us, 0, us)
+			p.ring(200_000)
+		}
+		trace := must(vef.Load(t.Context(), strings.NewReader(p.text()), "t.vef"))
+		defer trace.Close()
+		traces = append(traces, trace)
+	}
+	dir := t.TempDir()
+	must(record.Run(t.Context(), must(replay.New(c, traces...)), record.Options{Dir: dir}))
+	e := must(must(Open(dir)).Explain(t.Context(), 0, 10))
+	wantFirstFinding(t, e, "job 0", "A slow link holds it up")
+	if e.CriticalPath.Job != 1 || !strings.Contains(e.Findings[1], "job 1") || strings.Contains(e.Findings[1], "slow") {
+		t.Error(e.Findings[1])
+	}
+}
+
+func TestQueueAtTheSenderIsNoCongestion(t *testing.T) {
+	p := newProgram(t, 9)
+	p.computeAll(us, 0, us)
+	for to := 1; to < 9; to++ {
+		p.receive(to, p.send(0, to, 100_000))
+	}
+	e, _ := p.explained(t, simple)
+	wantFirstFinding(t, e, "87.5% is waiting for the senders' own links", "port 0 (host0 to switch0) at 8Gbps, was sending for 800 us")
+	wantNotInFirstFinding(t, e, "congestion")
 }
 
 func TestWhatTransferIsMadeOf(t *testing.T) {
@@ -239,9 +235,9 @@ func TestWhatTransferIsMadeOf(t *testing.T) {
 func TestReductionsAreNotPutDownToTheLinks(t *testing.T) {
 	const allreduce = "VEF3 2 0 1 1 2 0 1000\nC0 0 1\nG0 C0 2 0 1000000 1000000 0 1000 -1\nG0 C0 2 1 1000000 1000000 0 1000 -1\n"
 	e := must(recorded(t, allreduce, "link.rate=8Gbps costs.reduce_rate=800Mbps").Explain(t.Context(), 0, 10))
-	wantFirstFinding(t, e, "is host costs, which faster links do not lower")
-	if strings.Contains(e.Findings[0], "bare transfer") {
-		t.Error(e.Findings[0])
+	wantFirstFinding(t, e, "is host costs (which faster links do not lower)")
+	if strings.Index(e.Findings[0], "bare transfer") < strings.Index(e.Findings[0], "host costs") {
+		t.Errorf("the larger part does not come first: %s", e.Findings[0])
 	}
 }
 
@@ -320,7 +316,22 @@ func TestPhasesWithDifferentSlowRanks(t *testing.T) {
 		p.barrier()
 	}
 	e, _ := p.explained(t, simple)
-	wantFirstFinding(t, e, "serialisation", `In the region "first", task 0 computes for 2 ms longer than the mean`)
+	wantFirstFinding(t, e, "serialisation", `Imbalance in the region "first" costs 2 ms`)
+}
+
+// Over all steps the ranks compute equally long in it.
+func TestPhaseWhoseSlowRankChanges(t *testing.T) {
+	p := newProgram(t, 4)
+	for step := range 8 {
+		p.in("step", func() {
+			p.in("particles", func() { p.computeAll(ms, step%4, 5*ms) })
+			p.in("norm", p.barrier)
+		})
+	}
+	e, tasks := p.explained(t, simple)
+	wantFirstFinding(t, e, "serialisation", `Imbalance in the region "step/particles" costs 24 ms`)
+	wantNotInFirstFinding(t, e, "stems from")
+	wantFigure(t, "the imbalance", tasks.Regions[1].Imbalance, 8*(5-2)*ms)
 }
 
 func TestRunThatIsCutHasNoVerdictButDividesItsTime(t *testing.T) {
@@ -351,4 +362,6 @@ func TestJobsWithoutEfficiencies(t *testing.T) {
 	}
 	e = must(recorded(t, "VEF3 2 2 0 0 0 0 1000\n0 0 1 800 0 0 -1\n1 0 1 800 0 9000 -1\n", simple).Explain(t.Context(), 0, 10))
 	wantFirstFinding(t, e, "by at most 10.0%, from 10 us to 9 us, since it issues its messages at fixed times")
+	startsLate := "VEF3 2 2 0 0 0 0 1000\n0 0 1 800 0 9000 -1\n1 1 1 0 2 0 0\n#@ annotations 1\n#@ label 0 component=query\n#@ end\n"
+	wantFirstFinding(t, must(recorded(t, startsLate, simple).Explain(t.Context(), 0, 10)), "at fixed times")
 }

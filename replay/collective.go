@@ -150,6 +150,10 @@ func (s *stepper) sendInCollective(send *collective.Send) bool {
 		return true
 	}
 	s.coll.schedule.Sent(send.Tag)
+	if j.onlyTimes() {
+		j.tasks[dst].receiveInCollective(id, m.Bytes, &e)
+		return true
+	}
 	m.Blocking = j.library.IsBare() && s.agent == nil && m.Bytes > j.library.UserLimit
 	return s.sendEagerly(&m)
 }
@@ -258,6 +262,11 @@ func (s *stepper) resumeCollective(by int64) {
 		return
 	}
 	s.releasedBy = by
+	if s.job.onlyTimes() { // The call may come from inside the sender's step.
+		s.enter(doingLocalWork)
+		s.wakeByTimer()
+		return
+	}
 	s.wakeInCollective()
 }
 

@@ -36,20 +36,8 @@ func newIdeal(trace *vef.Trace) (*Replay, error) {
 // IsApplication reports whether a job has the role application.
 func (r *Replay) IsApplication(job int) bool { return r.jobs[job].role == application }
 
-// IsPaced reports whether a job of a replay that has run issued its messages at fixed times, as a workload with a given
-// load does. What its tasks spent between those is then idle time rather than computation.
-func (r *Replay) IsPaced(job int) bool {
-	j := r.jobs[job]
-	for i := range j.tasks {
-		if j.tasks[i].awaitedFixedTime {
-			return true
-		}
-	}
-	return !j.trace.HasWaits() || j.trace.Window() != vef.Window{}
-}
-
-// IdealTime returns how long a job that has finished would take on an ideal network, from its start. The job
-// keeps its speeds of computation, its protocols and its algorithms, so no fabric runs it faster. The function visits,
+// IdealTime returns how long a job that has finished would take on an ideal network, from its start. The job keeps
+// its speeds of computation, its eager limits and its algorithms, and with those no fabric runs it faster. The function visits,
 // unless it is nil, receives the rows of the regions table. If ctx is cancelled, the error is the context's.
 func (r *Replay) IdealTime(ctx context.Context, job int, visits func([]Visit) error) (unit.Time, error) {
 	actual := r.jobs[job]
@@ -65,7 +53,7 @@ func (r *Replay) IdealTime(ctx context.Context, job int, visits func([]Visit) er
 	for i := range j.tasks {
 		j.tasks[i].timeScale = actual.tasks[i].timeScale
 	}
-	j.meetings = map[int64]*meeting{}
+	j.meetings = map[int64][]*stepper{}
 	result, err := ideal.Run(ctx, Options{Threads: 1, Visits: visits})
 	switch {
 	case err != nil:
@@ -88,94 +76,48 @@ func (j *job) neverWaited() bool {
 }
 
 // onlyTimes reports whether the job is replayed for IdealTime. That needs no rows of messages and has one thread, so it
-// spares the network most of its work: an eager message is passed like a hand-off, and most collectives are meetings.
+// spares the network most of its work: an eager message goes straight to its receiver, and most collectives are
+// meetings.
 func (j *job) onlyTimes() bool { return j.meetings != nil }
 
-// A meeting stands for a collective in which each member gets data from the others. On an ideal network a member leaves
-// as soon as those have entered, which takes neither the messages nor the memory of an algorithm.
-type meeting struct {
-	entered []bool // by rank in the communicator
-	missing int    // the members that have not entered
-	staying int    // the members that have not left
-	// waiting holds the members that wait for a rank, by that rank. Those that wait for all are under none.
-	waiting map[int][]*stepper
-}
-
-// isMeeting reports whether the step's collective is a meeting. One with a root keeps its algorithm, which decides who
-// waits for whom, and so does one in which some member has no data.
+// isMeeting reports whether the step's collective is one in which each member needs data from all others. On an ideal
+// network all then leave as the last one enters, which takes neither the messages nor the memory of an algorithm. In any
+// other collective, the algorithm decides who waits for whom.
 func (s *stepper) isMeeting() bool {
 	step, call := s.step, &s.step.Call
-	if !s.job.onlyTimes() || step.Op.HasRoot() || s.job.plan.IsBuffered(step.ID) {
+	if !s.job.onlyTimes() || step.Op.HasRoot() || step.Op == vef.Alltoallv || s.job.plan.IsBuffered(step.ID) {
 		return false
 	}
 	least := call.Bytes
-	if call.Shares != nil && step.Op != vef.Alltoallv {
+	if call.Shares != nil {
 		least = slices.Min(call.Shares)
 	}
 	if step.Op == vef.Alltoall { // The share is spread over the other members.
 		least /= int64(max(len(call.Tasks)-1, 1))
 	}
-	return step.Op == vef.Barrier || step.Op == vef.Alltoallv || least > 0
+	return step.Op == vef.Barrier || least > 0
 }
 
-// meet enters the step's meeting, lets the members that waited for this one go on, and reports whether this one may
-// leave at once.
+// meet enters the step's meeting. It reports whether the stepper is the last member, and then lets the others go on.
 func (s *stepper) meet() bool {
-	call, m := &s.step.Call, s.job.meetings[s.step.ID]
-	if m == nil {
-		size := len(call.Tasks)
-		m = &meeting{entered: make([]bool, size), missing: size, staying: size, waiting: map[int][]*stepper{}}
-		s.job.meetings[s.step.ID] = m
-	}
-	m.entered[call.Rank] = true
-	m.missing--
-	m.release(call.Rank)
-	if m.missing == 0 {
-		m.release(none)
-	}
-	if m.mayLeave(s) {
-		return true
-	}
-	s.enter(inMeeting)
-	return false
-}
-
-// release wakes the members that waited for a rank and now need no other. It is called from inside another stepper's
-// step, so they go on by a timer.
-func (m *meeting) release(rank int) {
-	for _, s := range m.waiting[rank] {
-		if !m.mayLeave(s) {
-			continue
-		}
-		slot := s.slot
-		if a := s.agent; a != nil {
-			slot, a.awaitingCore = a.workSlot(s), append(a.awaitingCore, s)
-		}
-		s.net.WakeAt(s.net.Now(), slot)
-	}
-	delete(m.waiting, rank)
-}
-
-// mayLeave reports whether all that have data for a member have entered. If not, it notes for whom the member waits. It
-// drops the blocks that have come from the step's list, so that none is looked at twice.
-func (m *meeting) mayLeave(s *stepper) bool {
-	awaited := none
-	if s.step.Op == vef.Alltoallv {
-		blocks := &s.step.Call.Receives
-		for len(*blocks) > 0 && m.entered[(*blocks)[len(*blocks)-1].Peer] {
-			*blocks = (*blocks)[:len(*blocks)-1]
-		}
-		if len(*blocks) > 0 {
-			awaited = (*blocks)[len(*blocks)-1].Peer
-		}
-	}
-	if awaited != none || s.step.Op != vef.Alltoallv && m.missing > 0 {
-		m.waiting[awaited] = append(m.waiting[awaited], s)
+	id, waiting := s.step.ID, s.job.meetings[s.step.ID]
+	if len(waiting) < len(s.step.Call.Tasks)-1 {
+		s.job.meetings[id] = append(waiting, s)
+		s.enter(inMeeting)
 		return false
 	}
-	m.staying--
-	if m.staying == 0 {
-		delete(s.job.meetings, s.step.ID)
+	for _, member := range waiting {
+		member.wakeByTimer()
 	}
+	delete(s.job.meetings, id)
 	return true
+}
+
+// wakeByTimer has a stepper in a collective go on at the present moment, but not inside the step of the one that calls.
+func (s *stepper) wakeByTimer() {
+	slot := s.slot
+	if a := s.agent; a != nil {
+		slot, a.awaitingCore = a.workSlot(s), append(a.awaitingCore, s)
+	}
+	s.net.WakeAt(s.net.Now(), slot)
 }

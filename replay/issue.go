@@ -67,6 +67,7 @@ func (s *stepper) meetDependency() bool {
 	step, now := s.step, s.net.Now()
 	from := pastRecord{at: s.job.origin, releasedBy: none}
 	s.origin = now
+	s.noteTime(now)
 	switch key := (recordKey{step.Dep == vef.AfterCollective, step.DepID}); {
 	case step.Dep == vef.AtTime:
 	case step.Dep == vef.AfterReceive:
@@ -86,7 +87,6 @@ func (s *stepper) meetDependency() bool {
 	// If the dependency, and not the previous step, decides the issue time, the critical path runs through it.
 	if s.origin+s.scaled(step.TimePS) > now {
 		s.releasedBy = from.releasedBy
-		s.awaitedFixedTime = s.awaitedFixedTime || step.Dep == vef.AtTime && now > s.job.origin
 	}
 	return true
 }

@@ -45,8 +45,9 @@ type job struct {
 
 	selector *collective.Selector       // chooses the algorithm of each collective
 	layouts  map[int]*collective.Layout // which ranks share a host, by communicator
-	// meetings holds the open collectives, by id, of a job that is replayed for IdealTime. It is nil in any other.
-	meetings map[int64]*meeting
+	// meetings holds the members that wait in each collective, by its id, in a job that is replayed for IdealTime. It is
+	// nil in any other.
+	meetings map[int64][]*stepper
 }
 
 // A role says how a job takes part in the run.

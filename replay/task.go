@@ -20,13 +20,12 @@ type task struct {
 	timeScale float64 // replay.compute_scale over the host's speed; 1 in a background job
 
 	// main runs a rank's program. An agent uses it only for the slot of its timers and to note when it finished.
-	main    stepper
-	program *vef.Program // reads a rank's steps; nil before its start and after its end
-	agent   *agent       // nil in a rank
-	wait    openWait     // kept only if the waits table is wanted
-	visits  []openVisit  // the regions that a rank is in, the innermost last
-	// awaitedFixedTime means that an absolute time has held back one of the task's records, other than at its start.
-	awaitedFixedTime bool
+	main      stepper
+	program   *vef.Program // reads a rank's steps; nil before its start and after its end
+	agent     *agent       // nil in a rank
+	wait      openWait     // kept only if the waits table is wanted
+	visits    []openVisit  // the regions that a rank is in, the innermost last
+	usedTimes usedTimes
 
 	// arrived holds the messages that have arrived and that later steps depend on. It maps a message's id to the
 	// number of those steps.

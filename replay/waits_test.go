@@ -106,9 +106,9 @@ func TestMarksKeepTheirPlaceAmongTheCalls(t *testing.T) {
 	}
 }
 
-// Task 0 needs only task 1's block, so task 2's lateness does not delay its computation.
-func TestIdealAlltoallvWaitsOnlyForItsSenders(t *testing.T) {
-	r, err := prepare(simple+"replay.compute_scale=2 job.0.start=1ms", trace(t, 3, `
+// Task 0 needs only task 1's block, but the pairwise algorithm makes it wait for task 2 as well, on any network.
+func TestIdealNetworkKeepsTheAlgorithmAndTheScale(t *testing.T) {
+	r, err := prepare(simple+"replay.compute_scale=2 job.0.start=1ms collectives.alltoallv=pairwise", trace(t, 3, `
 		G0 C0 7 0 0 1 0 0 -1
 		G0 C0 7 1 16 1 0 3000 -1
 		G0 C0 7 2 8 1 0 10000 -1
@@ -119,7 +119,7 @@ func TestIdealAlltoallvWaitsOnlyForItsSenders(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := r.IdealTime(t.Context(), 0, nil); got != 2*23*us || err != nil {
+	if got, err := r.IdealTime(t.Context(), 0, nil); got != 2*30*us || err != nil {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

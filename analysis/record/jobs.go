@@ -5,6 +5,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef/support/idset"
 )
 
 // jobDigests holds the running totals of each job. They go into run.json, because computing them later would need the
@@ -15,6 +16,8 @@ type jobDigest struct {
 	compute, wait float64 // picoseconds, which may add up past 2^63
 	start, finish unit.Time
 	unfinished    bool
+	hosts         idset.Set
+	hostCount     int
 	maxCompute    unit.Time // of any task
 	busiestTask   int       // the first task that computed so long
 }
@@ -28,6 +31,9 @@ func (jobs jobDigests) addFinish(job int, finish unit.Time) {
 
 func (jobs jobDigests) addTask(t *replay.Task) {
 	jobs[t.Job].start = t.Start
+	if jobs[t.Job].hosts.Add(int64(t.Host)) {
+		jobs[t.Job].hostCount++
+	}
 	jobs[t.Job].compute += float64(t.Compute)
 	jobs[t.Job].wait += float64(t.Wait)
 	if job := &jobs[t.Job]; t.Compute > job.maxCompute {
@@ -41,7 +47,7 @@ func (jobs jobDigests) reports(inputs []folder.Input, result *replay.Result) []s
 	reports := make([]summary.Job, len(jobs))
 	for i, job := range jobs {
 		reports[i] = summary.Job{
-			Job: i, Trace: inputs[i].Path, Tasks: inputs[i].Tasks, Start: job.start,
+			Job: i, Trace: inputs[i].Path, Tasks: inputs[i].Tasks, Hosts: job.hostCount, Start: job.start,
 			WaitShare: folder.Share(job.wait, job.compute+job.wait),
 			Protocol:  result.Protocols[i], Recorded: result.Recorded[i], Repeats: result.Repeats[i],
 		}

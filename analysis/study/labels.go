@@ -49,11 +49,9 @@ func Labels(dirs []string) []string {
 // labels describes each of some runs by the values in which they differ, or if there are none by all that vary in the
 // study.
 func (p *plan) labels(runs []*plannedRun) (labels []string) {
-	keys := slices.DeleteFunc(slices.Clone(p.Dimensions), func(key string) bool {
-		return !slices.ContainsFunc(runs, func(r *plannedRun) bool { return r.Values[key] != runs[0].Values[key] })
-	})
+	keys := p.differingKeys(runs)
 	if len(keys) == 0 {
-		keys = p.Dimensions
+		keys = p.variedKeys()
 	}
 	for _, r := range runs {
 		var parts []string
@@ -63,4 +61,20 @@ func (p *plan) labels(runs []*plannedRun) (labels []string) {
 		labels = append(labels, strings.Join(parts, ", "))
 	}
 	return labels
+}
+
+// differingKeys returns the study's dimensions in which some of the runs differ.
+func (p *plan) differingKeys(runs []*plannedRun) []string {
+	return slices.DeleteFunc(slices.Clone(p.Dimensions), func(key string) bool {
+		return !slices.ContainsFunc(runs, func(r *plannedRun) bool { return r.Values[key] != runs[0].Values[key] })
+	})
+}
+
+// variedKeys returns the study's dimensions, without those that were given only one value.
+func (p *plan) variedKeys() []string {
+	var all []*plannedRun
+	for i := range p.Runs {
+		all = append(all, &p.Runs[i])
+	}
+	return p.differingKeys(all)
 }

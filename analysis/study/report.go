@@ -130,8 +130,8 @@ func (r *Report) WritePage(ctx context.Context, w io.Writer) error {
 // overview returns the sentences that open the page.
 func (r *Report) overview() []string {
 	text := "It has " + wording.Count(len(r.runs), "run", "runs")
-	if len(r.plan.Dimensions) > 0 {
-		text += ", and varies " + wording.List(r.plan.Dimensions)
+	if varied := r.plan.variedKeys(); len(varied) > 0 {
+		text += ", and varies " + wording.List(varied)
 	}
 	sentences := []string{text + "."}
 	if bad := len(slices.DeleteFunc(slices.Clone(r.runs), (*run).good)); bad > 0 {

@@ -36,9 +36,9 @@ func checkPage(t *testing.T, dir string, shown int, phrases ...string) {
 
 func TestReportOnFewRunsShowsAll(t *testing.T) {
 	b := newBench(t)
-	b.run(b.ratesStudy(`"link.rate" = ["8Gbps", "16Gbps"]`))
+	b.run(b.ratesStudy(`"link.rate" = ["8Gbps", "16Gbps"]` + "\n" + `"replay.compute_scale" = [2]`)) // one value labels nothing
 	checkPage(t, b.Out, 2, "It has 2 runs, and varies link.rate.", "The column makespan_ps against link.rate.",
-		"8Gbps complete 1.2 us", "16Gbps complete 700 ns", "Compared with link.rate=8Gbps, link.rate=16Gbps takes 0.58 times as long")
+		"8Gbps 2 complete 1.2 us", "16Gbps 2 complete 700 ns", "Compared with link.rate=8Gbps, link.rate=16Gbps takes 0.58 times as long")
 	checkPage(t, filepath.Join(firstRelease, "sweep"), 2, "8Gbps complete 13.4 us", "Details of link.rate=16Gbps")
 }
 

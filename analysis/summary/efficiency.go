@@ -42,6 +42,14 @@ func (j *Job) MostSaved() float64 {
 	return float64(j.Time()-*j.Ideal) / float64(j.Time())
 }
 
+// MostSavedText returns MostSaved as a percentage. It rounds a tiny share up, since that is a bound.
+func (j *Job) MostSavedText() string {
+	if share := j.MostSaved(); share > 0 {
+		return words.Percent(max(share, 0.001))
+	}
+	return words.Percent(0)
+}
+
 // Product returns a phrase with the parallel efficiency and its three factors.
 func (e *Efficiency) Product() string {
 	return words.Percent(e.Parallel) + " = load balance " + words.Percent(e.LoadBalance) +
@@ -54,6 +62,10 @@ func (j *Job) againstIdeal() string {
 	if j.Efficiency == nil {
 		return ""
 	}
-	return words.Labelled("ideal network", "%s, so a better network could save at most %s",
-		j.Ideal.Rounded(), words.Percent(j.MostSaved())) + words.Labelled("efficiency", "%s", j.Efficiency.Product())
+	bound := "so a better network could save at most " + j.MostSavedText()
+	if j.Hosts == 1 {
+		bound = "but its tasks share one host, so a better network would save nothing"
+	}
+	return words.Labelled("ideal network", "%s, %s", j.Ideal.Rounded(), bound) +
+		words.Labelled("efficiency", "%s", j.Efficiency.Product())
 }

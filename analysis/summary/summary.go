@@ -57,6 +57,8 @@ type Job struct {
 	Trace string `json:"trace"`
 	// Tasks counts the trace's tasks (ranks).
 	Tasks int `json:"tasks"`
+	// Hosts counts the hosts that its tasks ran on. It is 0 in a folder from the first release.
+	Hosts int `json:"hosts"`
 	// Start is when the job's tasks started.
 	Start unit.Time `json:"start_ps"`
 	// Finish is when the job's last task had ended and its last message had arrived. It is nil if the job
