@@ -54,7 +54,7 @@ type Profile struct {
 	FanIn FanIn `json:"fan_in"`
 	// Matrix is the traffic between each pair of tasks.
 	Matrix TaskMatrix `json:"matrix"`
-	// Regions lists the program's regions, each followed by those inside it.
+	// Regions lists the regions that the program enters, each followed by those inside it.
 	Regions []Region `json:"regions"`
 	// Deadlock names the blocked tasks if the trace does not run to its end, and is "" otherwise. The other fields then
 	// cover the part that does run.

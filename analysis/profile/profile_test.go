@@ -58,6 +58,7 @@ C0 0 1
 #@ region 0 step
 #@ region 1 "\x1b[2Jend"
 #@ region 2 halo in 0
+#@ region 3 "never entered" in 0
 #@ marks 0 +0 +2 . - +2@6000 .
 #@ marks 1 +0=5 -@4000 +1 .
 #@ end

@@ -19,7 +19,7 @@ type Region struct {
 	// Count is how often the ranks enter it, summed over them.
 	Count int64 `json:"count"`
 	// FirstOccurrence and LastOccurrence are the lowest and the highest number that any rank gives an entry. The first
-	// is 1, unless the trace was cut from a longer one. Both are 0 if no rank enters the region.
+	// is 1, unless the trace was cut from a longer one.
 	FirstOccurrence int64 `json:"first_occurrence"`
 	LastOccurrence  int64 `json:"last_occurrence"`
 	// Compute is the time that a task computes in it, as a mean over all tasks, in picoseconds.
@@ -61,7 +61,7 @@ func (t *regionTotals) addMessage(m *replay.Message) {
 	}
 }
 
-// list returns the regions, each followed by those inside it. It must be called only once.
+// list returns the regions that some rank enters, each followed by those inside it. It must be called only once.
 func (t *regionTotals) list(tasks int) []Region {
 	inner := map[int][]int{} // by parent, last first
 	for i, r := range slices.Backward(t.tree) {
@@ -77,7 +77,8 @@ func (t *regionTotals) list(tasks int) []Region {
 		i := next[len(next)-1]
 		list, next = append(list, t.totals[i]), append(next[:len(next)-1], inner[i]...)
 	}
-	return list
+	// A part that was cut from a longer trace defines all the regions of the whole.
+	return slices.DeleteFunc(list, func(r Region) bool { return r.Count == 0 })
 }
 
 // regionsText lists the regions. Their paths come last and whole, since they may be long and users copy them.
