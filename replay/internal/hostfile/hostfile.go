@@ -15,8 +15,9 @@
 //	0: node1                   srun -l hostname
 //	[0] node1                  mpiexec -l hostname
 //	[1,0]<stdout>:node1        mpirun --tag-output hostname
+//	0 node1                    a table, also with a comma, a semicolon or a colon
 //
-// A # starts a comment. Cores and sockets are ignored, since the model gives every rank a core.
+// The first line may have the columns' titles, and a # starts a comment. Cores and sockets are ignored, since the model gives every rank a core.
 package hostfile
 
 import (
@@ -71,7 +72,7 @@ func parse(text, path string) (*File, error) {
 		number++
 		line, _, _ = strings.Cut(line, "#")
 		line = strings.Join(strings.Fields(line), " ")
-		if line == "" {
+		if line == "" || firstLine == 0 && columnTitles.MatchString(line) {
 			continue
 		}
 		rank, rest, hasRank := cutRank(line)
@@ -98,16 +99,28 @@ func parse(text, path string) (*File, error) {
 	return f, nil
 }
 
-var rankLabel = regexp.MustCompile(`^(?:(?i:rank) ?(\d+) ?=|(\d+):(?: |$)|\[(\d+)\]|\[\S+,(\d+)\]<stdout>:) ?`)
+var (
+	columnTitles = regexp.MustCompile(`(?i)^"?(?:(?:rank|task)"?[ ,;:]+"?)?(?:host|node)(?:s|[ _]?names?|list)?"?$`)
+	rankLabel    = regexp.MustCompile(`^(?:(?i:rank) ?(\d+) ?=|(\d+):(?: |$)|\[(\d+)\]|\[\S+,(\d+)\]<stdout>:) ?`)
+	// A row of a table has a rank and then a name or an address. A host's number is followed by an option instead.
+	tableRow = regexp.MustCompile(`^"?(\d+)"?[ ,;:]+([^=]*[A-Za-z.][^=]*)$`)
+	// A count without its option, or a second number, could also be read as a host that follows a rank or a name.
+	twoNumbers    = regexp.MustCompile(`^\d+[ ,;:]+\d+$`)
+	nameAndNumber = regexp.MustCompile(`^[^\[=]*[A-Za-z.][^\[=,;]*[,;] ?\d+$`)
+)
 
 // cutRank splits a line of a rankfile after its rank.
 func cutRank(line string) (rank int, rest string, ok bool) {
-	match := rankLabel.FindStringSubmatch(line)
-	if match == nil {
+	var digits string
+	if match := rankLabel.FindStringSubmatch(line); match != nil {
+		digits, rest = strings.Join(match[1:], ""), line[len(match[0]):]
+	} else if match := tableRow.FindStringSubmatch(line); match != nil {
+		digits, rest = match[1], match[2]
+	} else {
 		return 0, line, false
 	}
-	rank, _ = strconv.Atoi(strings.Join(match[1:], "")) // one that is too large becomes the largest int
-	return rank, line[len(match[0]):], true
+	rank, _ = strconv.Atoi(digits) // one that is too large becomes the largest int
+	return rank, rest, true
 }
 
 var (
@@ -119,6 +132,10 @@ var (
 
 // add takes a line without its comment and its rank.
 func (f *File) add(line string, rank, number int) error {
+	if bare := withoutQuotes.Replace(line); twoNumbers.MatchString(bare) || nameAndNumber.MatchString(bare) {
+		return fmt.Errorf("a number in %.80q could be a rank, a host or a count: "+
+			"write the line as in node1 slots=4, or as in rank 0=node1", line)
+	}
 	hosts, options := line, ""
 	if at := firstOption.FindStringIndex(line); at != nil {
 		hosts, options = line[:at[0]], line[at[0]:]
@@ -218,6 +235,10 @@ func slotsIn(options string, isRankfile bool) (string, error) {
 // sortByRank puts a rankfile's entries in order, and refuses a rank that is missing or given twice.
 func (f *File) sortByRank(path string) error {
 	slices.SortStableFunc(f.Entries, func(a, b Entry) int { return cmp.Compare(a.rank, b.rank) })
+	if first := f.Entries[0]; first.rank > 0 {
+		return fmt.Errorf("%s:%d: the lowest rank is %d: count the ranks from 0, or if this is a count, "+
+			"write it as in node1 slots=%[3]d", path, first.Line, first.rank)
+	}
 	for rank, e := range f.Entries {
 		if e.rank < rank {
 			return fmt.Errorf("%s:%d: rank %d has a host already, from line %d: keep one",

@@ -22,6 +22,10 @@ var forms = map[string]string{
 	"mpiexec -l":      "[1] a1\n[2] a2\n[0] a1\n",
 	"Open MPI 4 tags": "[1,1]<stdout>:a1\n[1,2]<stdout>:a2\n[1,0]<stdout>:a1\n",
 	"Open MPI 5 tags": "[prterun-a1-7@1,1]<stdout>: a1\n[prterun-a1-7@1,2]<stdout>: a2\n[prterun-a1-7@1,0]<stdout>: a1\n",
+	"two columns":     "0\ta1\n2 a2\n1:a1\n",
+	"CSV":             "Rank,Host name\n0,a1\n1,a1\n2,a2\n",
+	"spreadsheet":     "\"rank\";\"node\"\n\"0\";\"a1\"\n1;\"a1\"\n2; a2\n",
+	"sinfo":           "HOSTNAMES\na1\na1\na2\n",
 	"from Windows":    "\ufeff\"a1\" slots=2\r\n'a2'\r\n",
 }
 
@@ -63,7 +67,12 @@ var faults = map[string]string{
 	"srun: job 7 queued\n0: a":      `f:1: "srun: job 7 queued" is not a host`,
 	"0: a\n\nb":                     "f:3: of this line and line 1, only one names its rank",
 	"0: a\n1: b\n0: c":              "f:3: rank 0 has a host already, from line 1",
-	"rank 1=a\nrank 2=b":            "none for rank 0",
+	"rank 1=a\nrank 2=b":            "f:1: the lowest rank is 1: count the ranks from 0",
+	"      4 a\n      4 b":          "if this is a count, write it as in node1 slots=4", // from uniq -c
+	"a,4\nb,4":                      `f:1: a number in "a,4" could be`,
+	"0,a,3":                         `f:1: a number in "a,3" could be`,
+	"0 3\n1 3":                      `f:1: a number in "0 3" could be`,
+	"0,3\n1,3":                      `f:1: a number in "0,3" could be`,
 	"0: a\n99999999999999999999: b": "none for rank 1",
 	"0: a:4":                        "f:1: rank 0 has \"a:4\", but needs one host",
 	"0:":                            "f:1: the line names no host",
