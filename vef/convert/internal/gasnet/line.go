@@ -55,8 +55,8 @@ func (l *line) parse(text []byte) bool {
 	}
 	l.category, l.text = rest[1], bytes.TrimSpace(rest[3:])
 	l.name = l.text
-	if bytes.ContainsAny(l.text, ":( ") {
-		l.name = l.text[:bytes.IndexAny(l.text, ":( ")]
+	if end := bytes.IndexAny(l.text, ":( "); end >= 0 {
+		l.name = l.text[:end]
 	}
 	return true
 }
@@ -65,26 +65,31 @@ func eachLine(in *input.Input, path string, visit func(l *line, number int64) er
 	var l line
 	var source []byte
 	return in.EachLine(path, func(text []byte, number int64) error {
-		source = append(source[:0], bracketed(text)...)
+		source = copyTag(source, text)
 		if !l.parse(input.Fold(text)) {
 			return nil
 		}
 		if len(l.tag) > 0 {
-			l.source = source
+			l.source = source[:max(len(source)-1, 0)]
 		}
 		return visit(&l, number)
 	})
 }
 
-// bracketed returns what would be an event's tag, from a line that is not yet folded.
-func bracketed(text []byte) []byte {
+// copyTag overwrites tag with what would be an event's tag and its "]", from a line that is not yet folded. Most lines
+// have the tag of the line before, which is then left as it is.
+func copyTag(tag, text []byte) []byte {
 	start := bytes.IndexByte(text, '[') + 1
-	for end := start; start > 0 && end < len(text); end++ {
-		if text[end] == ']' && bytes.HasPrefix(bytes.TrimLeft(text[end+1:], " \t"), []byte("(")) {
-			return text[start:end]
+	if start == 0 || len(tag) > 0 && bytes.HasPrefix(text[start:], tag) {
+		return tag
+	}
+	for rest, found := text[start:], true; found; {
+		_, rest, found = bytes.Cut(rest, []byte("]"))
+		if bytes.HasPrefix(bytes.TrimSpace(rest), []byte("(")) {
+			return append(tag[:0], text[start:len(text)-len(rest)]...)
 		}
 	}
-	return nil
+	return tag
 }
 
 // leadingNumber reads up to 18 digits.

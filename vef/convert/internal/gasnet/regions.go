@@ -15,7 +15,8 @@ import (
 type sourceLines struct {
 	names map[string]string // by tag, as the trace spells it
 	// files holds the path for each file's base name, or "" if several paths end in it.
-	files map[string]string
+	files  map[string]string
+	latest string // the tag that survey saw last
 }
 
 // splitTag returns the two parts of "FILE:LINE", the second with its colon.
@@ -26,10 +27,14 @@ func splitTag(tag []byte) (file, line string) {
 
 // survey notes a line's tag in the first pass.
 func (s *sourceLines) survey(l *line) {
-	if _, known := s.names[string(l.source)]; known || len(l.tag) == 0 || l.isRuntime() {
+	if len(l.tag) == 0 || string(l.source) == s.latest {
 		return
 	}
-	s.names[string(l.source)] = ""
+	s.latest = string(l.source)
+	if _, known := s.names[s.latest]; known || l.isRuntime() {
+		return
+	}
+	s.names[s.latest] = ""
 	file, _ := splitTag(l.source)
 	file = path.Clean(file)
 	if earlier, known := s.files[path.Base(file)]; known && earlier != file {
