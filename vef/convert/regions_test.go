@@ -47,6 +47,9 @@ func TestRecordedRegions(t *testing.T) {
 		if diff := cmp.Diff(c.counts, r.regionCounts()); diff != "" || r.warns("region") {
 			t.Errorf("%s: warnings %q\n%s", name, r.Warnings, diff)
 		}
+		if r.warns("makes a topology") { // under the wrapper, EZTrace defines MPI_Cart_create, which is never called
+			t.Errorf("%s: warnings %q", name, r.Warnings)
+		}
 		for rank, line := range must(timeline.Describe(t.Context(), r.text)) {
 			line = regexp.MustCompile(` \+\d+`).ReplaceAllString(line, "")
 			exchange := regexp.MustCompile(fmt.Sprintf(`%s\{ post:1000 i>%d:1000 (<1000 done:1000|done:1000 <1000) \}`, c.exchange, (rank+1)%4))

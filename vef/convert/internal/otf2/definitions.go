@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
@@ -54,9 +53,6 @@ type definitions struct {
 	windows        map[uint64]uint64 // the communicator of each window
 	grids          map[uint64]grid   // by communicator
 	maxNeighbors   int               // of a rank in any of those
-	// usesCancel and usesTopology say that a region for MPI_Cancel, or for creating a topology, is defined. EZTrace
-	// defines regions only for calls that are made.
-	usesCancel, usesTopology bool
 }
 
 type group struct {
@@ -199,10 +195,6 @@ func (a *archive) resolveRegions(d *rawDefinitions) {
 		a.regions[id] = call
 		if call == nil {
 			a.regions[id] = a.ownRegion(r, d)
-		} else {
-			a.usesCancel = a.usesCancel || call.call == "cancel"
-			makesTopology := call.call == "cart_create" || strings.Contains(call.call, "graph_create")
-			a.usesTopology = a.usesTopology || makesTopology
 		}
 	}
 }

@@ -2,6 +2,7 @@ package otf2
 
 import (
 	"math/bits"
+	"strings"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 	"github.com/vefkit/vefkit/vef/convert/internal/waitinfer"
@@ -32,6 +33,8 @@ func (a *archive) countReceives() error {
 				var c lower.Call
 				r.thread = t
 				switch {
+				case t.kind == enter:
+					a.noteCall(a.regionOf(t))
 				case t.kind == irecvRequest:
 					counts[rank].posted++
 					unfinished++
@@ -61,6 +64,14 @@ func (a *archive) countReceives() error {
 		a.receives = counts
 	}
 	return nil
+}
+
+// noteCall takes in a region that some rank enters, or nil.
+func (a *archive) noteCall(r *region) {
+	if r != nil {
+		a.usesCancel = a.usesCancel || r.call == "cancel"
+		a.usesTopology = a.usesTopology || r.call == "cart_create" || strings.Contains(r.call, "graph_create")
+	}
 }
 
 // hasPeer reports whether the rank's next non-blocking receive gets a message. If the rank posts more receives than

@@ -66,8 +66,11 @@ type archive struct {
 
 	tracer
 
-	receives    []receiveCount // by rank, if they have to be inferred
-	durationsPS []int64        // by rank; each is set once its rank has been read
+	receives []receiveCount // by rank, if they have to be inferred
+	// usesCancel and usesTopology say that some rank of an EZTrace archive calls MPI_Cancel, or creates a topology. The
+	// definitions cannot tell, since with a second module EZTrace defines a region for every call of MPI.
+	usesCancel, usesTopology bool
+	durationsPS              []int64 // by rank; each is set once its rank has been read
 }
 
 // A tracer says which tool wrote the archive. The meaning of some events depends on it.
