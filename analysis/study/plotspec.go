@@ -232,6 +232,7 @@ func (s *Study) checkPlots(drafts []*draft) ([]plot, error) {
 func (p *plot) needsMessages() bool {
 	ofJob := slices.Contains([]string{
 		"tasks", "time_ps", "recorded_ps", "wait_share", "buffered_sends", "alone_time_ps", "sharing_slowdown",
+		"ideal_time_ps", "parallel_efficiency", "load_balance", "serialisation_efficiency", "transfer_efficiency",
 	}, p.Y) || fabricCount(p.Y) != nil
 	return p.Y == "fairness" || p.Y == "receiver_throughput_bps" || p.Part != "" && (p.Part != "job" || !ofJob)
 }

@@ -118,3 +118,14 @@ func TestAMapIsAnInputOfAStudy(t *testing.T) {
 		t.Errorf("the worker has %v", err)
 	}
 }
+
+// Task 1 computes for half as long as task 0, so the mean is three quarters of the most.
+func TestEfficienciesArePlottedWithoutTheMessagesTable(t *testing.T) {
+	b := newBench(t)
+	b.Write("t.vef", "VEF3 2 3 1 0 0 0 1000\nC0 0 1\n0 0 1 8 0 2000 -1\n1 1 1 0 0 1000 -1\n2 1 1 0 2 0 0\n")
+	_, results := b.run("traces = ['t.vef']\n[set]\n'output.tables' = ['tasks']\n[vary]\n'link.rate' = ['1Gbps']\n" +
+		"[[plot]]\ny = 'load_balance'\njob = 0")
+	if lines := results.Plots[0].Lines; len(lines) != 1 || lines[0].Points[0].Mean != 0.75 {
+		t.Errorf("got %+v", lines)
+	}
+}
