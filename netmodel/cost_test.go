@@ -92,3 +92,15 @@ func TestTheFirstReleasesTapersCanStillBeHad(t *testing.T) {
 		}
 	}
 }
+
+func TestASavedTreeThatIsSizedAnewIsNoTaper(t *testing.T) {
+	c := netmodel.Unresolve(fabricFor(t, "", 8).Config())
+	c.Topology.Radix, c.Topology.Levels = 0, 0
+	f, err := netmodel.NewFabric(c, 64)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if d := f.Describe(); d.Hosts != 64 || d.Switches != 1 {
+		t.Errorf("got %+v, want the one switch of a new run", d)
+	}
+}

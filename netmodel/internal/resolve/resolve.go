@@ -87,7 +87,8 @@ func (c *Config) warn(bad bool, format string, args ...any) {
 }
 
 // Undo sets back to auto each key that auto would give the same value, except for the keys of the topology, links, jobs
-// and hosts. It returns a configuration that is not fully resolved as it is.
+// and hosts, of which only a ratio of 1 is undone. It returns a configuration that is not fully resolved as it
+// is.
 func Undo(c config.Config) config.Config {
 	want, err := New(c, 1)
 	if err != nil || !reflect.DeepEqual(want.Config, c) {
@@ -109,6 +110,10 @@ func Undo(c config.Config) config.Config {
 	undo("isolation.queues")
 	for _, key := range config.Keys() {
 		undo(key.Name)
+	}
+	// Every fat tree is saved with a ratio. If a 1 counted as given, sizes that are then set to auto would be a taper's.
+	if c.Topology.Oversubscription == 1 {
+		c.Topology.Oversubscription = 0
 	}
 	return c
 }
