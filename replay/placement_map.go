@@ -45,7 +45,7 @@ func nameHosts(jobs []config.Job, requests []placementRequest, d *directory) (wa
 func (job *placementRequest) followMap(path string, d *directory) (warnings []string, _ error) {
 	if !job.isAuto {
 		return nil, fmt.Errorf("the map gives each rank its host, which leaves job.%d.placement nothing to choose: "+
-			"set that to auto, or job.%[1]d.map to none", job.index)
+			"keep one of them", job.index)
 	}
 	job.isAuto = false
 	file, err := hostfile.Read(path)
@@ -59,8 +59,8 @@ func (job *placementRequest) followMap(path string, d *directory) (warnings []st
 	case file.IsRankfile && file.Ranks != ranks:
 		return nil, fmt.Errorf("%s: give the file of a run with as many", mismatch)
 	case file.Ranks < ranks:
-		return nil, fmt.Errorf("%s: give each rank a line, or each host its count, as in %.80s slots=%d",
-			mismatch, file.Entries[0].Host, (ranks+len(file.Entries)-1)/len(file.Entries))
+		return nil, fmt.Errorf("%s: give each rank a line, or each host a line with its count, as in node1 slots=%d",
+			mismatch, (ranks+len(file.Entries)-1)/len(file.Entries))
 	case file.Ranks > ranks:
 		warnings = append(warnings, mismatch+", so it takes the first of them, as mpirun -n does")
 	}

@@ -97,6 +97,7 @@ func TestHostsByName(t *testing.T) {
 		{"job.0.hosts=host[1-3]; topology.kind=single-switch; topology.hosts=3", "the fabric has hosts 0 to 2", ""},
 		{"job.0.hosts=n[01-03]", "set topology.path", ""},
 		{"job.0.hosts=n[01-03", "bracket", ""},
+		{"job.0.hosts=", "or names as in node[01-16]", ""},
 		{"job.0.hosts=n01,3-1", `"3-1" is no name`, ""},
 	} {
 		c.check(t)
@@ -109,7 +110,7 @@ func TestMaps(t *testing.T) {
 		{"real; job.0.map=n03\nn01\nn03", "4 1 4 of 6", ""},
 		{"real; job.0.map=n03:2\ngpu HCA-2", "4 4 2 of 6", ""},
 		{"real; job.0.map=n03 slots=2\nn02 slots=2", "4 4 0 of 6", "4 ranks, but job 0 (t.vef) has 3, so it takes"},
-		{"real; job.0.map=n03\nn02", "as in n03 slots=2", ""},
+		{"real; job.0.map=n03\nn02", "as in node1 slots=2", ""},
 		{"real; job.0.map=0: n03\n1: n02\n2: n02\n3: n02", "a run with as many", ""},
 		{"real; job.0.map=n03\n\nn04:2", `f:3: the line has "n04", but the topology's file has no such host`, ""},
 
@@ -129,7 +130,8 @@ func TestMaps(t *testing.T) {
 		{"real; job.0.hosts=n03; job.0.map=n02:3", "job.0.hosts does not list it", ""},
 		{"real; job.0.map=+e:3", "the only relative names", ""},
 		{"real; job.0.map=+n6:3", "job.0.map lists host 6", ""},
-		{"real; job.0.map=n02:3; job.0.placement=spread", "nothing to choose", ""},
+		{"real; job.0.map=n02:3; job.0.placement=spread", "0 1 2 of 6", ""},
+		{"real; job.0.map=n02:3; job.0.placement=auto", "0 0 0 of 6", ""},
 		{"real; job.0.placement=spread; job.0.map=n02:3", "0 0 0 of 6", ""},
 
 		// A built-in topology is sized by the map's hosts, and not by its ranks.

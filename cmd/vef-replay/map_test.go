@@ -22,12 +22,27 @@ func TestAMapIsAnInputOfItsRun(t *testing.T) {
 	for script, want := range map[string]struct{ hops, warning string }{
 		"--config ./b/run/config.toml": {"2", ""},
 		"--config ./a/run/config.toml": {"0", "ranks has changed since"},
-		"--config ./a/run/config.toml --set job.0.map=none --set job.0.hosts=c[3-4]": {"2", ""},
+		"--config ./a/run/config.toml --set job.0.map=none --set job.0.hosts=c[3-4]":   {"2", ""},
+		"--config ./a/run/config.toml --set job.0.placement=packed":                    {"2", ""},
+		"--config ./b/job.toml --set job.0.map=./a/ranks --set job.0.placement=packed": {"2", ""},
+		"--config ./b/job.toml --set job.0.placement=packed --set job.0.map=./a/ranks": {"0", ""},
 	} {
 		stdout, stderr, status := s.Run("vef-replay --json " + script)
 		isWarned := strings.Contains(stderr, want.warning) && (stderr == "") == (want.warning == "")
 		if status != 0 || !isWarned || !strings.Contains(stdout, `"packet_hops": `+want.hops+",") {
 			t.Errorf("%s: status %d\n%s%s", script, status, stderr, stdout)
+		}
+	}
+}
+
+func TestAFileWithAMapAndAPlacementIsRefused(t *testing.T) {
+	s := clitest.New(t)
+	s.Write("t.vef", "VEF3 2 1 0 0 0 0 1000\n0 0 1 8 0 0 -1\n")
+	s.Write("ranks", "host1\nhost0\n")
+	for _, keys := range []string{"map = 'ranks'\nplacement = 'spread'", "placement = 'spread'\nmap = 'ranks'"} {
+		s.Write("job.toml", "[[job]]\ntrace = 't.vef'\n"+keys)
+		if _, stderr, _ := s.Run("vef-replay --config ./job.toml"); !strings.Contains(stderr, "keep one of them") {
+			t.Errorf("%s\ngot %s", keys, stderr)
 		}
 	}
 }

@@ -51,7 +51,7 @@ func (h jobHosts) set(text string) error {
 	}
 	text = strings.TrimSpace(strings.NewReplacer(`"`, "", "'", "", "\r", "").Replace(text))
 	if !strings.ContainsFunc(text, unicode.IsLetter) && strings.Count(text, ".") < 3 {
-		return err // it has neither a name nor an address
+		return fmt.Errorf("%w, or names as in node[01-16]", err) // it has neither a name nor an address
 	}
 	if _, err := countHosts(text); err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 
 // Set changes one key, as in Set("link.rate", "400Gbps"). Strings need no quotes, and a list is separated by commas.
 // Changing topology.kind, directly or by setting topology.path, unsets the previous topology's sizes, tables and failed
-// links. Setting job.N.map unsets job.N.placement.
+// links. Of job.N.map and job.N.placement, the later unsets the earlier, unless one file has both.
 func (c *Config) Set(key, value string) error {
 	return c.Apply(tomlfile.Entry{Key: key, Value: value})
 }
@@ -24,9 +24,9 @@ func (c *Config) Set(key, value string) error {
 func (c *Config) Apply(entries ...tomlfile.Entry) error {
 	// Copies of a Config share these lists, and must not see the changes.
 	c.Jobs, c.Host.Types = slices.Clone(c.Jobs), slices.Clone(c.Host.Types)
-	ed := editor{Config: c, fixed: c.fixedSettings(), placed: map[string]bool{}}
+	ed := editor{Config: c, fixed: c.fixedSettings(), sources: map[string]string{}}
 	for _, e := range topologyFirst(entries) {
-		if err := ed.set(normalKey(e.Key), valueOf(e)); err != nil {
+		if err := ed.set(normalKey(e.Key), valueOf(e), e.File); err != nil {
 			return e.Errorf("%w", err)
 		}
 	}
@@ -83,11 +83,20 @@ type editor struct {
 	// job is the job of the latest key, and ofJob its settings, which serve again since a job's keys come together.
 	job   *Job
 	ofJob []setting
-	// placed has the "job.N" of each job whose placement is among the keys. A map replaces only an earlier placement.
-	placed map[string]bool
+	// sources has the file, or "" for a flag, of each job.N.map and job.N.placement among the keys so far.
+	sources map[string]string
 }
 
-func (c *editor) set(key, value string) error {
+// replace unsets the field of the key earlier, which excludes the key later that file has just set. The keys of one
+// file have no order of precedence, so if it has both they stay, and a replay refuses them.
+func (c *editor) replace(field *string, earlier, later, file string) {
+	c.sources[later] = file
+	if file == "" || c.sources[earlier] != file {
+		*field = ""
+	}
+}
+
+func (c *editor) set(key, value, file string) error {
 	if n := len(value); n >= 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
 		value = value[1 : n-1]
 	}
@@ -109,10 +118,10 @@ func (c *editor) set(key, value string) error {
 			return fmt.Errorf("with %s, %w", key, errTooManyListed)
 		}
 	}
-	if job, ok := strings.CutSuffix(key, ".placement"); ok {
-		c.placed[job] = true
-	} else if job, ok := strings.CutSuffix(key, ".map"); ok && c.job.Map != "" && !c.placed[job] {
-		c.job.Placement = ""
+	if job, ok := strings.CutSuffix(key, ".placement"); ok && c.job.Placement != "" {
+		c.replace(&c.job.Map, job+".map", key, file)
+	} else if job, ok := strings.CutSuffix(key, ".map"); ok && c.job.Map != "" {
+		c.replace(&c.job.Placement, job+".placement", key, file)
 	}
 	if key == "topology.path" && c.Topology.Path != "" && chosen {
 		c.Topology.Kind = schema.File
