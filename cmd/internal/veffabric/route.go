@@ -56,6 +56,12 @@ func findPath(c *cli.Context, f *netmodel.Fabric) (path netmodel.Path, err error
 		if err != nil {
 			hosts[i] = g.Find(name)
 		}
+		if err != nil && hosts[i] < 0 && f.Config().Topology.Path != "" {
+			if near, _ := g.Names().Host(name); near >= 0 {
+				return path, fmt.Errorf("%q is not one host's name: write it as vef-fabric hosts lists it, as in %q",
+					name, g.Name(near))
+			}
+		}
 		if hosts[i] < 0 || hosts[i] >= g.Hosts() {
 			return path, fmt.Errorf("the fabric has no host %q: give a number from 0 to %d, or a name such as %q",
 				name, g.Hosts()-1, g.Name(0))
