@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
@@ -187,6 +188,9 @@ func describeRegions(regions []convert.Region) (lines []string) {
 		return cmp.Or(a.Depth-b.Depth, cmp.Compare(b.Count, a.Count))
 	})
 	for _, r := range regions[:min(len(regions), shown)] {
+		if strings.ContainsFunc(r.Path, unicode.IsControl) { // as it may in a VEF file that is cut
+			r.Path = fmt.Sprintf("%q", r.Path)
+		}
 		lines = append(lines, fmt.Sprintf("%s: %s, at most %s on a rank",
 			r.Path, wording.Count(r.Count, "time", "times"), humanize.Comma(r.PerRank)))
 	}

@@ -19,10 +19,10 @@ func optionFlags() []cli.Flag {
 	}
 	return []cli.Flag{
 		text("format", "read the input as `NAME`", "detected"),
-		text("region", "keep only the region `NAME`: a path such as main/solve, or the end of one", "all of the trace"),
+		text("region", "keep only the region `NAME`: a path such as step/halo, or the end of one", "all of the trace"),
 		text("occurrences", "keep only that region's occurrences `RANGE`, counted from 1, as in 10-20, 10- or 10",
 			"all"),
-		text("between", "keep only what follows one global collective, up to and with another: `FIRST,LAST`, "+
+		text("between", "keep only what follows one global collective, up to the end of another: `FIRST,LAST`, "+
 			"as in G12,G40, start,G40 or G12,end", "start,end"),
 		&cli.BoolFlag{
 			Name: "keep-runtime", Usage: "gasnet: keep the UPC runtime's start-up and shut-down",
