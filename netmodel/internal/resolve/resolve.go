@@ -111,7 +111,7 @@ func Undo(c config.Config) config.Config {
 	for _, key := range config.Keys() {
 		undo(key.Name)
 	}
-	// Every fat tree is saved with a ratio. If a 1 counted as given, sizes that are then set to auto would be a taper's.
+	// Every fat tree is saved with a ratio. If a 1 counted as given, sizes then set to auto would be a taper's.
 	if c.Topology.Oversubscription == 1 {
 		c.Topology.Oversubscription = 0
 	}

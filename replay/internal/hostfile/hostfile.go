@@ -17,7 +17,8 @@
 //	[1,0]<stdout>:node1        mpirun --tag-output hostname
 //	0 node1                    a table, also with a comma, a semicolon or a colon
 //
-// The first line may have the columns' titles, and a # starts a comment. Cores and sockets are ignored, since the model gives every rank a core.
+// The first line may have the columns' titles, and a # starts a comment. Cores and sockets are ignored, since the model
+// gives every rank a core.
 package hostfile
 
 import (
