@@ -36,9 +36,9 @@ func newIdeal(trace *vef.Trace) (*Replay, error) {
 // IsApplication reports whether a job has the role application.
 func (r *Replay) IsApplication(job int) bool { return r.jobs[job].role == application }
 
-// IdealTime returns how long a job that has finished would take on an ideal network, from its start. The job keeps
-// its speeds of computation, its eager limits and its algorithms, and with those no fabric runs it faster. The function visits,
-// unless it is nil, receives the rows of the regions table. If ctx is cancelled, the error is the context's.
+// IdealTime returns how long a job that has finished would take on an ideal network, from its start. The job keeps its
+// speeds of computation, its eager limits and its algorithms, and with those no fabric runs it faster. The function
+// visits, unless it is nil, receives the rows of the regions table. If ctx is cancelled, the error is the context's.
 func (r *Replay) IdealTime(ctx context.Context, job int, visits func([]Visit) error) (unit.Time, error) {
 	actual := r.jobs[job]
 	if actual.neverWaited() {
@@ -81,8 +81,8 @@ func (j *job) neverWaited() bool {
 func (j *job) onlyTimes() bool { return j.meetings != nil }
 
 // isMeeting reports whether the step's collective is one in which each member needs data from all others. On an ideal
-// network all then leave as the last one enters, which takes neither the messages nor the memory of an algorithm. In any
-// other collective, the algorithm decides who waits for whom.
+// network all then leave as the last one enters, which takes neither the messages nor the memory of an algorithm. In
+// any other collective, the algorithm decides who waits for whom.
 func (s *stepper) isMeeting() bool {
 	step, call := s.step, &s.step.Call
 	if !s.job.onlyTimes() || step.Op.HasRoot() || step.Op == vef.Alltoallv || s.job.plan.IsBuffered(step.ID) {

@@ -45,8 +45,8 @@ type job struct {
 
 	selector *collective.Selector       // chooses the algorithm of each collective
 	layouts  map[int]*collective.Layout // which ranks share a host, by communicator
-	// meetings holds the members that wait in each collective, by its id, in a job that is replayed for IdealTime. It is
-	// nil in any other.
+	// meetings holds the members that wait in each collective, by its id, in a job that is replayed for IdealTime. It
+	// is nil in any other.
 	meetings map[int64][]*stepper
 }
 
