@@ -133,7 +133,8 @@ func (v *verdict) largestLoss() string {
 		return sentences("Its largest loss is load imbalance: "+clause+".", v.lateness(isOneTask))
 	}
 	return sentences(fmt.Sprintf("Its largest loss is serialisation: no task computes for more than %s in all, but "+
-		"they do not compute at the same time.", e.MaxCompute.Rounded()), v.unevenRegion(serialisation), v.lateness(true))
+		"they do not compute at the same time.", e.MaxCompute.Rounded()),
+		v.unevenRegion(serialisation), v.lateness(true))
 }
 
 // imbalance returns a clause on the tasks that compute so many picoseconds longer than the mean, or if most do, on the
@@ -198,8 +199,8 @@ func (v *verdict) excessRegion(imbalance float64) string {
 	return fmt.Sprintf(", and %s of the difference arises in %s", words.Duration(share*imbalance), r.quoted())
 }
 
-// unevenRegion names a region whose imbalance accounts for much of the serialisation. That happens where different tasks
-// are the slowest in different phases or iterations.
+// unevenRegion names a region whose imbalance accounts for much of the serialisation. That happens where different
+// tasks are the slowest in different phases or iterations.
 func (v *verdict) unevenRegion(serialisation float64) string {
 	r, _ := v.worstRegion(serialisation, func(r *RegionTime) float64 { return r.ownImbalance })
 	if r == nil {
