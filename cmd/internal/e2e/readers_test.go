@@ -36,8 +36,10 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 	s.ok(tinyRun)
 	const noDrops = " 0 0 0 0 0 0"
 	// An eager message has these for receiver_wait_ps, posted_ps, receiver_released_by and ack_wait_ps,
-	// and without costs these for cost_ps, host_wait_ps and ack_cost_ps.
-	const noRendezvous = " 0 null null 0" + " 0 0 0"
+	// and without costs these for cost_ps, host_wait_ps and ack_cost_ps. A region and an occurrence follow.
+	const noRegion = " null null"
+	const noRendezvous = " 0 null null 0" + " 0 0 0" + noRegion
+	const nobodyLate = " 0 0 null null" + noRegion // late_sender_ps, late_receiver_ps, waited_for and collective
 	want := map[string][]string{
 		"messages": {
 			"0 0 p2p null 0 1 0 1 500 500 3 null null 0 0 800000 800000 0 0 0 0 null null null null 0 False 0 0 False" + noRendezvous,
@@ -45,7 +47,8 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 			"0 1 p2p null 0 1 0 1 9000 2000 3 null null 5000000000000 5000000000000 null 9300000 null 0 null 0 null null null null 0 False 0 0 False" + noRendezvous,
 		},
 		"tasks":       {"0 0 0 0 5000003000000 0 null", "0 1 1 0 0 5000003000000 null"},
-		"collectives": {"0 0 1 barrier dissemination 0 2 null 0 800000 null"},
+		"collectives": {"0 0 1 barrier dissemination 0 2 null 0 800000 null" + noRegion},
+		"regions":     {},
 		"ports": {
 			"0 host0 0 0 0 switch0 0 1 null 8000000000 null 5.000003 0 0 0 3500 4 3500000 0 9000 0 0 0" + noDrops,
 			"1 host1 0 0 1 switch0 1 1 null 8000000000 null 5.000003 0 0 0 1 1 1000 0 0 0 0 0" + noDrops,
@@ -54,7 +57,7 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 		},
 		"series": {"0 0 5000000000000 null 500 1 500000 0 500 0 0 0" + noDrops, "0 5000000000000 3000000 null 3000 3 3000000 0 9000 0 0 0" + noDrops},
 		"events": {},
-		"waits":  {"0 1 receive 0 0 800000", "0 1 barrier 0 800000 null"},
+		"waits":  {"0 1 receive 0 0 800000" + nobodyLate, "0 1 barrier 0 800000 null null null null 0" + noRegion},
 	}
 	for reader, got := range readTables(s) {
 		if diff := cmp.Diff(want, got); diff != "" {
@@ -67,8 +70,8 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 	s.ok("vef-replay busy.vef -o run --force --set job.0.library=openmpi --set costs.send_overhead=100ns " +
 		"--set costs.receive_overhead=200ns --set costs.latency=400ns --set costs.service=10ns")
 	for reader, got := range readTables(s) {
-		diff := cmp.Diff([]string{"0 0 send 0 0 100000", "0 1 progress null 10000000 10200000"}, got["waits"])
-		if diff != "" || !strings.HasSuffix(got["messages"][0], " 710000 0 0") {
+		diff := cmp.Diff([]string{"0 0 send 0 0 100000" + nobodyLate, "0 1 progress null 10000000 10200000" + nobodyLate}, got["waits"])
+		if diff != "" || !strings.HasSuffix(got["messages"][0], " 710000 0 0"+noRegion) {
 			t.Errorf("%s: %v\n%s", reader, got["messages"], diff)
 		}
 	}
