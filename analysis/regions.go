@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 )
@@ -139,7 +140,7 @@ func (t *regionTally) tree(tasks int, ideal map[string]float64) []*RegionTime {
 	})
 	children := map[*RegionTime][]*RegionTime{}
 	for _, r := range all {
-		path, _ := splitPath(r.Region)
+		path, _ := folder.SplitRegion(r.Region)
 		parent := t.byPath[path]
 		children[parent] = append(children[parent], r)
 	}
@@ -157,24 +158,6 @@ func (t *regionTally) tree(tasks int, ideal map[string]float64) []*RegionTime {
 		descend(r)
 	}
 	return ordered
-}
-
-// splitPath returns the path of the region around a region, or "", and the region's own name. In a path, a slash or a
-// backslash that is part of a name follows a backslash.
-func splitPath(path string) (parent, name string) {
-	var last strings.Builder
-	for i := 0; i < len(path); i++ {
-		switch {
-		case path[i] == '/':
-			parent = path[:i]
-			last.Reset()
-			continue
-		case path[i] == '\\' && i+1 < len(path):
-			i++
-		}
-		last.WriteByte(path[i])
-	}
-	return parent, last.String()
 }
 
 // complete turns the region's sums into means. Its WaitStates then lack only those of the regions inside.

@@ -55,7 +55,7 @@ func (t *TaskTime) longestRegions(top int) []*RegionTime {
 
 // cell returns the region's name, with a dot for each region around it.
 func (r *RegionTime) cell() string {
-	_, name := splitPath(r.Region)
+	_, name := folder.SplitRegion(r.Region)
 	return strings.Repeat(". ", r.Depth) + document.Shortened(name, maxRegionInTable)
 }
 

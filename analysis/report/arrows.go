@@ -99,7 +99,7 @@ func (j *messageJoin) rewindTo(now unit.Time) {
 }
 
 func (j *messageJoin) add(m *replay.Message) {
-	src, dst := j.byName[[2]int{m.Job, m.SrcTask}], j.byName[[2]int{m.Job, m.DstTask}]
+	src, dst := j.byNumber[[2]int{m.Job, m.SrcTask}], j.byNumber[[2]int{m.Job, m.DstTask}]
 	isP2P := m.Collective < 0
 	isDrawn := isP2P && j.opts.Arrows || !isP2P && j.opts.CollectiveArrows
 	if src == nil && dst == nil || !isP2P && !isDrawn {

@@ -25,7 +25,7 @@ type linkCounters struct {
 
 // writeCounters writes the counters of the busiest links.
 func (t *timeline) writeCounters(ctx context.Context) error {
-	if t.opts.Links <= 0 {
+	if t.opts.Links <= 0 || !t.run.Has("ports") {
 		return nil
 	}
 	busiest, err := t.busiestPorts(ctx)

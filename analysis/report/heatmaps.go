@@ -74,7 +74,8 @@ func queueMaps(ctx context.Context, r *subject, shown window) ([]chart.Heat, err
 	}
 	queues := &portMap{
 		Heat: chart.Heat{
-			Title: "Longest queues in switches: " + r.Name(), Empty: "No packet came to a switch.",
+			Title: "Longest queues in switches: " + r.Name(),
+			Empty: shown.limit("No packet came to a switch", r.End()),
 			Value: chart.Axis{Label: "peak queue", Format: words.Size, Log: true},
 		},
 		value: func(p *folder.Port, s *netmodel.Sample) float64 {
@@ -88,7 +89,8 @@ func queueMaps(ctx context.Context, r *subject, shown window) ([]chart.Heat, err
 	}
 	stalls := &portMap{
 		Heat: chart.Heat{
-			Title: "Ports paused or out of credits most: " + r.Name(), Empty: "No port was paused or out of credits.",
+			Title: "Ports paused or out of credits most: " + r.Name(),
+			Empty: shown.limit("No port was paused or out of credits", r.End()),
 			Value: chart.Axis{Label: "share of the time", Format: percentage, Max: 1},
 		},
 		value: func(_ *folder.Port, s *netmodel.Sample) float64 {

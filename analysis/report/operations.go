@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"image/color"
 	"slices"
 
@@ -40,6 +41,7 @@ func operations() []chart.Category {
 		{Name: "gather", Colour: rgb(0x999933)},
 		{Name: "scatter", Colour: rgb(0x663333)},
 		{Name: "reduce_scatter", Colour: rgb(0x225522)},
+		{Name: unknownCollective, Colour: rgb(0x9988dd)},
 		{Name: "other", Colour: rgb(0x888888)},
 	}
 }
@@ -70,7 +72,7 @@ func operationBands(ctx context.Context, r *subject, shown window) (chart.Bands,
 	// add counts some of a task's time for an operation, or with a sign of -1 takes it back.
 	add := func(operation int, sign float64, job, task int, from, until unit.Time) {
 		length := shown.overlap(from, r.OrEnd(until))
-		if job < 0 || job >= len(r.Manifest().Jobs) || task < 0 || first[job]+task >= tasks || length == 0 {
+		if job < 0 || job >= len(r.Manifest().Jobs) || task < 0 || first[job]+task >= first[job+1] || length == 0 {
 			return
 		}
 		if all[operation].Shares == nil {
@@ -95,11 +97,8 @@ func operationBands(ctx context.Context, r *subject, shown window) (chart.Bands,
 	err := cmp.Or(folder.Scan(ctx, r.Run, &folder.Tasks, addTask), rewindWaits(ctx, r.Run, addWait))
 
 	bands := chart.Bands{
-		Title: "Task timeline: " + r.Name(), Empty: "No task computed or waited.",
-		X: shown.axis(), Y: indexAxis("task", rows*perRow),
-	}
-	if len(r.Manifest().Jobs) > 1 {
-		bands.Y.Label += ", job after job"
+		Title: "Task timeline: " + r.Name(), Empty: shown.limit("No task computed or waited", r.End()),
+		X: shown.axis(), Y: taskAxis(first, rows*perRow),
 	}
 	if perRow > 1 {
 		bands.Y.Label += " (" + words.Whole(perRow) + " to a row)"
@@ -111,4 +110,33 @@ func operationBands(ctx context.Context, r *subject, shown window) (chart.Bands,
 		}
 	}
 	return bands, err
+}
+
+// taskAxis returns an axis with the given number of places, on which each job's tasks begin at its element of first.
+// The last element is the number of all tasks. With several jobs, a tick has the job and the task's own number in it.
+func taskAxis(first []int, places int) chart.Axis {
+	a, jobs := indexAxis("task", places), len(first)-1
+	if jobs < 2 {
+		return a
+	}
+	const mostTicks = 16
+	step := 1 // the least distance between two ticks
+	for step*mostTicks < places {
+		step *= 2
+	}
+	a.Label, a.Ticks = "job:task", []float64{}
+	free := 0 // the first place that is far enough from the last tick
+	for job := range jobs {
+		// A job's first task gets a tick if there is room, and its later ones only where they leave room for the next.
+		for place := first[job]; place < first[job+1]; place += step {
+			if place >= free && (place == first[job] || place+step <= first[job+1]) {
+				a.Ticks, free = append(a.Ticks, float64(place)), place+step
+			}
+		}
+	}
+	a.Format = func(place float64) string {
+		next, _ := slices.BinarySearch(first, int(place)+1)
+		return fmt.Sprintf("%d:%d", next-1, int(place)-first[next-1])
+	}
+	return a
 }

@@ -62,8 +62,11 @@ func orNever(t unit.Time) unit.Time {
 	return t
 }
 
+const unknownCollective = "collective"
+
 // rewindWaits calls add for each wait from the last to the first, with the collective that ended it, or else nil. A
 // wait for an agent's collective, which the table has as the receive of a hand-off, becomes a wait of that collective.
+// Without the collectives table its operation is unknown, and its kind is unknownCollective.
 func rewindWaits(ctx context.Context, r *folder.Run, add func(*replay.Wait, *replay.Collective)) error {
 	waits, collectives := rewind(ctx, r, &folder.Waits), rewind(ctx, r, &folder.Collectives)
 	defer waits.stop()
@@ -96,9 +99,12 @@ func rewindWaits(ctx context.Context, r *folder.Run, add func(*replay.Wait, *rep
 		if c, found := ending[key{w.Job, w.Task, id}]; found {
 			w.Kind, w.ID = c.Op, c.ID
 			add(w, new(c))
-		} else {
-			add(w, nil)
+			continue
 		}
+		if w.Kind == "receive" && w.Collective >= 0 && !r.Has("collectives") {
+			w.Kind, w.ID = unknownCollective, w.Collective
+		}
+		add(w, nil)
 	}
 	return cmp.Or(waits.err, collectives.err)
 }

@@ -42,19 +42,13 @@ func WriteTimeline(
 	if err := t.selectTasks(ctx); err != nil {
 		return 0, nil, err
 	}
-	if err := r.Needs("messages"); err != nil {
-		leftOut = append(leftOut, "arrows, peers and sizes are left out, since "+err.Error())
-	}
-	if err := r.Needs("ports", "series"); err != nil && opts.Links > 0 {
-		leftOut, t.opts.Links = append(leftOut, "the links' counters are left out, since "+err.Error()), 0
-	}
 	t.begin()
 	for _, write := range []func(context.Context) error{t.writeNames, t.writeRegions, t.writeTasks, t.writeCounters} {
 		if err := write(ctx); err != nil {
 			return 0, nil, err
 		}
 	}
-	return t.slices, leftOut, t.end()
+	return t.slices, t.leftOut(), t.end()
 }
 
 // A timeline writes the events of one run.
@@ -64,8 +58,25 @@ type timeline struct {
 	opts  TimelineOptions
 	shown window
 
-	tasks  []*shownTask
-	byName map[[2]int]*shownTask // by job and task
+	tasks    []*shownTask
+	byNumber map[[2]int]*shownTask // by job and task
+
+	// These say whether a selected task ever waited in a collective or a region, and so whether their tables matter.
+	metCollective, metRegion bool
+}
+
+// leftOut returns a clause for each part that the timeline would have had with another table.
+func (t *timeline) leftOut() (clauses []string) {
+	check := func(isWanted bool, part string, tables ...string) {
+		if err := t.run.Needs(tables...); isWanted && err != nil {
+			clauses = append(clauses, part+" are left out, since "+err.Error())
+		}
+	}
+	check(true, "arrows, peers and sizes", "messages")
+	check(t.metCollective, "the collectives' details", "collectives")
+	check(t.metRegion, "the regions", "regions")
+	check(t.opts.Links > 0, "the links' counters", "ports", "series")
+	return clauses
 }
 
 // A shownTask is a task of the timeline. Its regions have a track of their own, just above its operations, so that a
@@ -82,7 +93,7 @@ type shownTask struct {
 // 1, the links the next, and the threads follow.
 func (t *timeline) selectTasks(ctx context.Context) error {
 	jobs, numbers := slices.Sorted(slices.Values(t.opts.Jobs)), slices.Sorted(slices.Values(t.opts.Tasks))
-	t.byName = map[[2]int]*shownTask{}
+	t.byNumber = map[[2]int]*shownTask{}
 	err := folder.Scan(ctx, t.run, &folder.Tasks, func(row *replay.Task) {
 		_, inJobs := slices.BinarySearch(jobs, row.Job)
 		_, inTasks := slices.BinarySearch(numbers, row.Task)
@@ -95,7 +106,7 @@ func (t *timeline) selectTasks(ctx context.Context) error {
 			Task: *row, regions: track{row.Job + 1, tid}, operations: track{row.Job + 1, tid + 1},
 			writtenFrom: t.run.OrEnd(row.Finish),
 		}
-		t.tasks, t.byName[[2]int{row.Job, row.Task}] = append(t.tasks, task), task
+		t.tasks, t.byNumber[[2]int{row.Job, row.Task}] = append(t.tasks, task), task
 	})
 	if err == nil && len(t.tasks) == 0 {
 		return fmt.Errorf("%s has none of those tasks in those jobs: both count from 0", t.run.Name())
@@ -137,7 +148,7 @@ func (t *timeline) writeRegions(ctx context.Context) error {
 	visits := rewind(ctx, t.run, &folder.Regions)
 	defer visits.stop()
 	for v := visits.take(); v != nil; v = visits.take() {
-		task := t.byName[[2]int{v.Job, v.Task}]
+		task := t.byNumber[[2]int{v.Job, v.Task}]
 		from, to, isShown := t.clip(v.Start, v.End)
 		if task == nil || !isShown {
 			continue
@@ -146,26 +157,10 @@ func (t *timeline) writeRegions(ctx context.Context) error {
 			task.hasRegions = true
 			t.nameTrack(task.regions, fmt.Sprintf("task %d (regions)", v.Task))
 		}
-		t.slice(task.regions, lastName(v.Region), from, to, args{"region": v.Region, "occurrence": v.Occurrence})
+		_, name := folder.SplitRegion(v.Region)
+		t.slice(task.regions, name, from, to, args{"region": v.Region, "occurrence": v.Occurrence})
 	}
 	return visits.err
-}
-
-// lastName returns the name of the innermost region of a path, in which a backslash makes the next byte part of a name.
-func lastName(path string) string {
-	var name []byte
-	for i := 0; i < len(path); i++ {
-		switch {
-		case path[i] == '/':
-			name = name[:0]
-		case path[i] == '\\' && i+1 < len(path):
-			i++
-			fallthrough
-		default:
-			name = append(name, path[i])
-		}
-	}
-	return string(name)
 }
 
 // writeTasks writes the tasks' waits, their computation between those, and their messages, from the end of the run to
@@ -179,10 +174,11 @@ func (t *timeline) writeTasks(ctx context.Context) error {
 		}
 	}
 	err := rewindWaits(ctx, t.run, func(w *replay.Wait, c *replay.Collective) {
-		task := t.byName[[2]int{w.Job, w.Task}]
+		task := t.byNumber[[2]int{w.Job, w.Task}]
 		if task == nil {
 			return
 		}
+		t.metCollective, t.metRegion = t.metCollective || w.Collective >= 0, t.metRegion || w.Region != ""
 		messages.rewindTo(orNever(w.End))
 		computeFrom(task, t.run.OrEnd(w.End))
 		task.writtenFrom = w.Start
@@ -224,6 +220,9 @@ func (t *timeline) writeWait(w *replay.Wait, a args) {
 	if w.LateReceiver > 0 {
 		a["late_receiver_ps"] = int64(w.LateReceiver)
 	}
+	if w.End < 0 {
+		a["unfinished"] = true
+	}
 	from, to, _ := t.clip(w.Start, w.End)
-	t.slice(t.byName[[2]int{w.Job, w.Task}].operations, w.Kind, from, to, a)
+	t.slice(t.byNumber[[2]int{w.Job, w.Task}].operations, w.Kind, from, to, a)
 }

@@ -136,13 +136,34 @@ func TestTimelineOfTheFirstRelease(t *testing.T) {
 }
 
 func TestTimelineSaysWhatItLeavesOut(t *testing.T) {
-	r := recorded(t, lateSender, "output.tables=tasks,waits")
 	opts := TimelineOptions{Arrows: true, Links: 1}
-	_, leftOut, err := WriteTimeline(t.Context(), io.Discard, r, opts)
-	if err != nil || len(leftOut) != 2 || !strings.Contains(leftOut[0], "no messages table") || !strings.Contains(leftOut[1], "no ports or series") {
-		t.Errorf("got %q, %v", leftOut, err)
+	const inRegion = "#@ annotations 2\n#@ region 0 \"main\"\n#@ marks 1 +0 .*2\n#@ end\n"
+	plain := testrun.Trace(2, "0 0 1 800 0 1000 -1", "1 1 1 0 0 100 -1", "2 1 1 0 2 500 0")
+	for _, c := range []struct {
+		trace, tables string
+		lacking       []string
+	}{
+		{plain, "tasks,waits", []string{"messages", "ports or series"}},
+		{plain, "tasks,waits,messages,series", []string{"ports"}},
+		{plain + inRegion, "tasks,waits,messages,ports,series", []string{"regions"}},
+		{agentsBarrier, "tasks,waits,messages,ports,series", []string{"collectives"}},
+	} {
+		r := recorded(t, c.trace, "output.tables="+c.tables)
+		_, leftOut, err := WriteTimeline(t.Context(), io.Discard, r, opts)
+		names := func(clause, table string) bool { return strings.Contains(clause, "has no "+table+" table") }
+		if err != nil || !slices.EqualFunc(leftOut, c.lacking, names) {
+			t.Errorf("with %s: got %q, %v", c.tables, leftOut, err)
+		}
 	}
-	checkAgainstTables(t, r, opts)
+	checkAgainstTables(t, recorded(t, lateSender, "output.tables=tasks,waits"), opts)
+}
+
+func TestWaitThatWasCutShortSaysSo(t *testing.T) {
+	r := recorded(t, lateSender, testrun.Simple+"job.0.library=none replay.until=600ns")
+	want := "task 1 (on host1): receive 0-600 map[id:0 unfinished:true]"
+	if got := describe(importTimeline(t, r, TimelineOptions{}).slices); !slices.Contains(got, want) {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestTimelinesAgreeWithTheTables(t *testing.T) {

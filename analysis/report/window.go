@@ -16,13 +16,26 @@ import (
 type window struct{ from, until unit.Time }
 
 // newWindow returns the part from from to until of the time up to end. An until of 0 stands for the end. what names
-// the runs for an error.
+// the run for an error.
 func newWindow(from, until, end unit.Time, what string) (window, error) {
 	w := window{from, min(cmp.Or(until, end), end)}
-	if from > 0 && w.from >= w.until {
-		return w, fmt.Errorf("nothing of %s lies between %v and %v: start earlier", what, w.from, w.until)
+	switch {
+	case from > 0 && from >= end:
+		return w, fmt.Errorf("%s ends at %v, so it has nothing from %v on: start earlier", what, end, from)
+	case from > 0 && from >= w.until:
+		return w, fmt.Errorf("no time lies between %v and %v: start earlier", from, until)
 	}
 	return w, nil
+}
+
+// limit makes a sentence of a clause that holds within the window. It names the window's times unless they take in all
+// of a run that stopped at end.
+func (w window) limit(clause string, end unit.Time) string {
+	if w.from == 0 && w.until >= end {
+		return clause + "."
+	}
+	format := w.axis().Format
+	return fmt.Sprintf("%s between %s and %s.", clause, format(float64(w.from)), format(float64(w.until)))
 }
 
 // overlap returns how much of the time between from and to lies in the window.

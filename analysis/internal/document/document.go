@@ -1,6 +1,6 @@
 // Package document lays out sentences, tables and pictures, for a terminal or as one HTML page.
 // Text may come from a user's files, so it is escaped in HTML, and the control characters of headings,
-// sentences and tables are removed for a terminal. document.go has the types and the terminal's layout,
+// sentences and tables are removed. document.go has the types and the terminal's layout,
 // page.go with page.html the HTML, and fold.go the places where a long name may break.
 package document
 

@@ -70,3 +70,16 @@ func TestLabelledLinesAreJoinedAgain(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestPageHasNoControlCharacters(t *testing.T) {
+	const name = "a\x1b[31mb\xff"
+	section := Section{Sentences: []string{name}, Tables: []Table{{Header: []string{name}, Rows: [][]string{{name}}}}}
+	var page strings.Builder
+	if err := WritePage(&page, name, "", []Chapter{{Title: name, Sections: []Section{section}}}); err != nil {
+		t.Fatal(err)
+	}
+	// The name is in the title and its heading, the link and its chapter, the sentence, and two cells.
+	if got := strings.Count(page.String(), "a [31mb\ufffd"); got != 7 || strings.Contains(page.String(), "\x1b") {
+		t.Errorf("the name is printable in %d places", got)
+	}
+}

@@ -32,7 +32,17 @@ func WritePage(w io.Writer, title, footer string, chapters []Chapter) error {
 	if err != nil {
 		return err
 	}
-	return page.Execute(w, map[string]any{"Title": title, "Footer": footer, "Chapters": chapters})
+	var text strings.Builder
+	if err := page.Execute(&text, map[string]any{"Title": title, "Footer": footer, "Chapters": chapters}); err != nil {
+		return err
+	}
+	// The template's escaping lets control characters and invalid UTF-8 through, which HTML does not allow.
+	lines := strings.Split(text.String(), "\n")
+	for i := range lines {
+		lines[i] = Printable(lines[i])
+	}
+	_, err = io.WriteString(w, strings.Join(lines, "\n"))
+	return err
 }
 
 // A pageTable is a Table as page.html needs it.

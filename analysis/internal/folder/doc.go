@@ -6,6 +6,7 @@
 //   - manifest.go has run.json, the list of files, and the schema version.
 //   - digest.go sums rows up into a run's summary.
 //   - run.go opens a folder and scans its tables, and reading.go lets several analyses share one scan.
+//   - regionpath.go takes apart the paths by which the tables name regions.
 //
 // # Adding or changing a results column
 //

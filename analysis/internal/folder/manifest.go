@@ -64,6 +64,17 @@ type Input struct {
 	Map *files.Input `json:"map,omitempty"`
 }
 
+// suchAsRunIn returns a clause that names the first run folder within dir, as a selection's folder has, or else "".
+func suchAsRunIn(dir string) string {
+	entries, _ := os.ReadDir(dir) // a folder that cannot be listed has none to suggest
+	for _, entry := range entries {
+		if _, err := os.Stat(filepath.Join(dir, entry.Name(), ManifestFile)); err == nil {
+			return ", such as " + filepath.Join(dir, entry.Name())
+		}
+	}
+	return ""
+}
+
 // ReadManifest reads the run.json in dir. It refuses a folder that is not a run's, or whose schema is newer than
 // [SchemaVersion].
 func ReadManifest(dir string) (*Manifest, error) {
@@ -73,8 +84,8 @@ func ReadManifest(dir string) (*Manifest, error) {
 	m, path := new(Manifest), filepath.Join(dir, ManifestFile)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not a run folder, since there is no %s: give the folder that vef-replay -o wrote",
-			dir, path)
+		return nil, fmt.Errorf("%s is not a run folder, since there is no %s: "+
+			"give the folder that vef-replay -o wrote%s", dir, path, suchAsRunIn(dir))
 	}
 	if err != nil {
 		return nil, err

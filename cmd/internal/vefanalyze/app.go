@@ -23,7 +23,7 @@ func newApp() *cli.App {
 		DefaultText: "the run's replay.warmup",
 	}
 	label := &cli.StringSliceFlag{
-		Name: "label", Usage: "call a run `TEXT`; give one for each run, in their order", KeepSpace: true,
+		Name: "label", Usage: "call a run `TEXT`; give one for each run, in their order",
 	}
 	from := &cli.StringFlag{Name: "from", Usage: "start at `TIME`"}
 	until := &cli.StringFlag{Name: "until", Usage: "end at `TIME`"}

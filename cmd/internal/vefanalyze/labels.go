@@ -28,7 +28,7 @@ func labels(c *cli.Context, dirs []string) ([]string, error) {
 			wording.Count(len(given), "time", "times"), wording.Count(len(dirs), "run", "runs"))
 	}
 	for i, label := range given {
-		if strings.TrimSpace(label) == "" {
+		if label == "" {
 			return nil, command.Usagef(c, "the --label of %s is empty: give it a text", dirs[i])
 		}
 		if slices.Contains(given[:i], label) {
