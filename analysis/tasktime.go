@@ -146,12 +146,7 @@ func (r *subject) readTaskTimes(ctx context.Context) ([]TaskTime, error) {
 	if err := r.tallyTasks(ctx, tallies); err != nil {
 		return nil, err
 	}
-	hostNames := map[int]string{}
-	err := folder.Scan(ctx, r.Run, folder.Ports.Only("from_host", "from_node"), func(p *port) {
-		if p.From.Host >= 0 {
-			hostNames[p.From.Host] = p.From.Name
-		}
-	})
+	hostNames, err := r.HostNames(ctx)
 	var times []TaskTime
 	for job := range m.Jobs {
 		if t := tallies[job]; t != nil && len(t.tasks) > 0 {

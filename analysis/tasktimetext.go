@@ -20,12 +20,16 @@ type waitState struct {
 	time float64
 }
 
+// lateStates returns the parts of the waits that were for other tasks.
+func (s *WaitStates) lateStates() []waitState {
+	return []waitState{
+		{"for late senders", s.LateSender}, {"for late receivers", s.LateReceiver}, {"at collectives", s.AtCollective},
+	}
+}
+
 // states returns the parts of the waits. That of the unfinished ones is there only if it is above 0.
 func (s *WaitStates) states() []waitState {
-	states := []waitState{
-		{"for late senders", s.LateSender}, {"for late receivers", s.LateReceiver},
-		{"at collectives", s.AtCollective}, {"for transfer", s.Transfer},
-	}
+	states := append(s.lateStates(), waitState{"for transfer", s.Transfer})
 	if s.Unfinished > 0 {
 		states = append(states, waitState{"unfinished", s.Unfinished})
 	}

@@ -217,17 +217,17 @@ func (v *verdict) lateness(mayBlame bool) string {
 	if t == nil || t.late() == 0 {
 		return ""
 	}
-	kind, how := func(s *WaitStates) float64 { return s.LateSender }, "for late senders"
-	if t.LateReceiver > kind(&t.WaitStates) {
-		kind, how = func(s *WaitStates) float64 { return s.LateReceiver }, "for late receivers"
+	states, longest := t.lateStates(), 0
+	for i, state := range states {
+		if state.time > states[longest].time {
+			longest = i
+		}
 	}
-	if t.AtCollective > kind(&t.WaitStates) {
-		kind, how = func(s *WaitStates) float64 { return s.AtCollective }, "at collectives"
-	}
-	time := kind(&t.WaitStates)
+	time, how := states[longest].time, states[longest].name
 	text := fmt.Sprintf("The tasks wait for %s of their time, %s of that %s",
 		words.Percent(v.job.WaitShare), words.Percent(time/t.Wait), how)
-	if r, share := v.worstRegion(time, func(r *RegionTime) float64 { return kind(&r.own) }); r != nil {
+	timeInRegion := func(r *RegionTime) float64 { return r.own.lateStates()[longest].time }
+	if r, share := v.worstRegion(time, timeInRegion); r != nil {
 		text += fmt.Sprintf(", and %s of those waits lie in %s", words.Percent(share), r.quoted())
 	}
 	text += "."

@@ -10,21 +10,22 @@ import (
 // sendRecord sends the current step's message, eagerly or by rendezvous, and reports whether the stepper may go on at
 // once.
 func (s *stepper) sendRecord() bool {
-	step, j := s.step, s.job
-	e := envelope{dst: step.Dst, tag: none, waits: step.Waits, releasedBy: s.releasedBy, lineage: s.lineage}
-	e.collective = none
-	var m netmodel.Message
-	s.fillMessage(&m, step.ID, step.Bytes, &e)
+	step, j, bytes := s.step, s.job, unit.Size(s.step.Bytes)
 
 	// A trace without MPI calls does not say which sends block. Its ranks wait only for the messages above a
 	// replay.eager_limit that the user has set, and its handshakes follow the limit for non-blocking sends.
-	mayWait := j.hasMPICalls && !j.library.IsBare() || m.Bytes > j.library.UserLimit
+	mayWait := j.hasMPICalls && !j.library.IsBare() || bytes > j.library.UserLimit
 	awaited := mayWait && s.agent == nil && library.AwaitsCompletion(step.Mode)
-	rendezvous := j.isRendezvous(step.ID) || !j.hasMPICalls && j.library.NeedsRendezvous(m.Bytes, vef.Nonblocking)
+	rendezvous := j.isRendezvous(step.ID) || !j.hasMPICalls && j.library.NeedsRendezvous(bytes, vef.Nonblocking)
 	if !rendezvous && j.onlyTimes() {
 		s.handOff()
 		return true
 	}
+
+	e := envelope{dst: step.Dst, tag: none, waits: step.Waits, releasedBy: s.releasedBy, lineage: s.lineage}
+	e.collective = none
+	var m netmodel.Message
+	s.fillMessage(&m, step.ID, step.Bytes, &e)
 	if !rendezvous {
 		m.Blocking = j.library.IsBare() && awaited && step.Mode.Blocks()
 		return s.sendEagerly(&m)

@@ -30,13 +30,14 @@ func (jobs jobDigests) addFinish(job int, finish unit.Time) {
 }
 
 func (jobs jobDigests) addTask(t *replay.Task) {
-	jobs[t.Job].start = t.Start
-	if jobs[t.Job].hosts.Add(int64(t.Host)) {
-		jobs[t.Job].hostCount++
+	job := &jobs[t.Job]
+	job.start = t.Start
+	if job.hosts.Add(int64(t.Host)) {
+		job.hostCount++
 	}
-	jobs[t.Job].compute += float64(t.Compute)
-	jobs[t.Job].wait += float64(t.Wait)
-	if job := &jobs[t.Job]; t.Compute > job.maxCompute {
+	job.compute += float64(t.Compute)
+	job.wait += float64(t.Wait)
+	if t.Compute > job.maxCompute {
 		job.maxCompute, job.busiestTask = t.Compute, t.Task
 	}
 }

@@ -1,11 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"math"
-	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/words"
@@ -82,6 +79,5 @@ func (t *timeline) busiestPorts(ctx context.Context) ([]int, error) {
 			busy[s.Port] += float64(s.Busy) * float64(part) / float64(s.Duration)
 		}
 	})
-	busiestFirst := func(a, b int) int { return cmp.Or(cmp.Compare(busy[b], busy[a]), a-b) }
-	return slices.SortedFunc(maps.Keys(busy), busiestFirst)[:min(len(busy), t.opts.Links)], err
+	return topPorts(busy, t.opts.Links), err
 }

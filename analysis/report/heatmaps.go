@@ -133,13 +133,18 @@ func queueMaps(ctx context.Context, r *subject, shown window) ([]chart.Heat, err
 
 // chooseRows gives the map an empty row for each of the ports with the largest sums.
 func (m *portMap) chooseRows(ports []folder.Port, shown window) {
-	worstFirst := func(a, b int) int { return cmp.Or(cmp.Compare(m.sums[b], m.sums[a]), a-b) }
-	worst := slices.SortedFunc(maps.Keys(m.sums), worstFirst)[:min(len(m.sums), heatPorts)]
+	worst := topPorts(m.sums, heatPorts)
 	m.X, m.Y.Label = shown.axis(), "port"
 	m.Names, m.Cells, m.rows = []string{}, matrix.Grid(len(worst), heatColumns), map[int][]float64{}
 	for i, id := range worst {
 		m.Names, m.rows[id] = append(m.Names, words.Port(id, ports[id].From.Name, ports[id].To.Name)), m.Cells[i]
 	}
+}
+
+// topPorts returns the n ports with the largest sums, in falling order. The lower number wins a tie.
+func topPorts(sums map[int]float64, n int) []int {
+	largestFirst := func(a, b int) int { return cmp.Or(cmp.Compare(sums[b], sums[a]), a-b) }
+	return slices.SortedFunc(maps.Keys(sums), largestFirst)[:min(len(sums), n)]
 }
 
 // withoutZeros replaces the zeros in a map's cells with NaN, which is painted white.

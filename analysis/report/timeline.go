@@ -121,10 +121,7 @@ func (t *timeline) linkTrack() track {
 
 // writeNames names the jobs by their traces, and the tasks with their hosts.
 func (t *timeline) writeNames(ctx context.Context) error {
-	hosts := map[int]string{}
-	err := folder.Scan(ctx, t.run, folder.Ports.Only("from_node", "from_host"), func(p *folder.Port) {
-		hosts[p.From.Host] = p.From.Name
-	})
+	hosts, err := t.run.HostNames(ctx)
 	for i, task := range t.tasks {
 		if i == 0 || task.Job != t.tasks[i-1].Job {
 			trace := words.FileName(t.run.Manifest().Jobs[task.Job].Trace)

@@ -203,7 +203,7 @@ func jobTime(r *row) *unit.Time {
 	if r == nil || r.job == nil || r.job.Finish == nil {
 		return nil
 	}
-	return new(*r.job.Finish - r.job.Start)
+	return new(r.job.Time())
 }
 
 func picoseconds(t *unit.Time) int64 { return int64(*t) }

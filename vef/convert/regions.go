@@ -3,6 +3,7 @@ package convert
 import (
 	"slices"
 
+	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert/internal/calltree"
 )
 
@@ -28,11 +29,11 @@ func (c *conversion) regions() []Region {
 	regions := []Region{}
 	for i, r := range c.out.Regions() {
 		count, depth := c.counts.Regions[i], 0
-		if r.Parent >= 0 {
+		if r.Parent != vef.NoRegion {
 			depth = regions[r.Parent].Depth + 1
 		}
 		regions = append(regions, Region{Path: r.Path, Depth: depth, Count: count.All, PerRank: count.Most})
 	}
 	// A part defines all the regions of the whole, but may not enter them.
-	return slices.DeleteFunc(regions, func(r Region) bool { return r.Count == 0 && c.part != nil })
+	return slices.DeleteFunc(regions, func(r Region) bool { return r.Count == 0 })
 }

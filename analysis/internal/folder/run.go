@@ -130,3 +130,14 @@ func Scan[Row any](ctx context.Context, r *Run, t *table.Table[Row], add func(*R
 	}
 	return nil
 }
+
+// HostNames returns the hosts' names by their numbers. It is empty for a run without the table ports.
+func (r *Run) HostNames(ctx context.Context) (map[int]string, error) {
+	names := map[int]string{}
+	err := Scan(ctx, r, Ports.Only("from_host", "from_node"), func(p *Port) {
+		if p.From.Host >= 0 {
+			names[p.From.Host] = p.From.Name
+		}
+	})
+	return names, err
+}

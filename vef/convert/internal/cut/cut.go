@@ -11,7 +11,6 @@
 //
 //	selection.go     the flags' text
 //	strand.go        strands and points
-//	turns.go         a queue of strands
 //	between.go       the anchors of a collective
 //	occurrences.go   the anchors of a region's occurrences
 //	names.go         finding a region by its name

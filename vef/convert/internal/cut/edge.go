@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/clockheap"
 )
 
 // anchors are the points of an edge that the selection fixes.
@@ -80,7 +81,7 @@ type walk struct {
 	walkers   []walker // by strand
 	undecided int      // the strands that have neither passed nor ended
 
-	ready       turns
+	ready       clockheap.Heap[int] // strands
 	turnsTaken  int64
 	arrivals    map[int64]arrival // by id: the issued messages that some step has yet to wait for
 	awaiting    map[int64][]int   // by id: the strands that wait for a message
@@ -134,7 +135,7 @@ func (w *walk) run() error {
 		w.schedule(strand)
 	}
 	for w.undecided > 0 && len(w.ready) > 0 && w.err == nil {
-		w.takeTurn(w.ready.pop())
+		w.takeTurn(w.ready.Pop())
 	}
 	if w.err == nil && w.undecided > 0 {
 		return errors.New("its tasks wait for each other for ever: vef-analyze check says where")
@@ -145,7 +146,7 @@ func (w *walk) run() error {
 // schedule gives a strand a turn. Those with equal clocks take theirs in rotation.
 func (w *walk) schedule(strand int) {
 	w.turnsTaken++
-	w.ready.push(turn{w.walkers[strand].clockPS, w.turnsTaken, strand})
+	w.ready.Push(w.walkers[strand].clockPS, w.turnsTaken, strand)
 }
 
 // takeTurn runs a strand's current step, unless that has to wait for a message.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/clockheap"
+	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
 
 // A copier writes a part. Each step of the source becomes at most one record, which keeps its id.
@@ -21,11 +23,11 @@ type copier struct {
 
 // A strandCopy is the state of one strand.
 type strandCopy struct {
-	previous recordKey     // the source's record before the current step
-	written  recordKey     // the last record written
-	started  bool          // there is one
-	open     []vef.Mark    // until the start: the entries into the regions that the rank is in, outermost first
-	entries  map[int]int64 // by region: how many have been written
+	previous recordKey         // the source's record before the current step
+	written  recordKey         // the last record written
+	started  bool              // there is one
+	open     []vef.Mark        // until the start: the entries into the regions that the rank is in, outermost first
+	entries  lower.RankEntries // those that have been written
 	// markers holds the ids of the markers that stand for collectives which are left out, if later steps recall those.
 	markers map[recordKey]int64
 }
@@ -38,18 +40,18 @@ func (p *part) write(out *vef.Writer) error {
 		communicators: map[int]int{}, alltoallvs: map[int64]*alltoallv{},
 	}
 	c.copyCommunicators()
-	var lines turns
+	var lines clockheap.Heap[int] // the strands, by the line of their next step
 	r := p.newReader()
 	queue := func(strand int) {
 		if step := r.current(strand); step != nil {
-			lines.push(turn{order: step.Line, strand: strand})
+			lines.Push(step.Line, 0, strand)
 		}
 	}
 	for strand := range p.strands {
 		queue(strand)
 	}
 	for len(lines) > 0 && c.err == nil {
-		strand := lines.pop()
+		strand := lines.Pop()
 		step := r.current(strand)
 		if step == nil { // reading has failed
 			break
@@ -213,15 +215,9 @@ func (c *copier) newMarker(task int) vef.Record {
 
 func (c *copier) putMark(rank int, m vef.Mark) {
 	c.fail(c.out.AddMark(rank, m))
-	if !m.Enter {
-		return
+	if m.Enter {
+		c.copies[rank].entries.Add(m.Region, &c.counts.Regions[m.Region])
 	}
-	state, count := &c.copies[rank], &c.counts.Regions[m.Region]
-	if state.entries == nil {
-		state.entries = map[int]int64{}
-	}
-	state.entries[m.Region]++
-	count.All, count.Most = count.All+1, max(count.Most, state.entries[m.Region])
 }
 
 func (c *copier) put(strand int, r vef.Record) {

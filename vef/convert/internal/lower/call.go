@@ -7,7 +7,7 @@
 // ranks, and the rank's non-blocking collectives.
 //
 //	call.go        Source and Call: what a reader provides
-//	lower.go       the main loop, which steps the ranks in the order of heap.go
+//	lower.go       the main loop, which steps the ranks in the order of their clocks
 //	match.go       MPI's matching of messages with receives; unexpected.go keeps those that come first
 //	wildcard.go    choosing a message for a wildcard receive whose status was not recorded
 //	index.go       finding what a wildcard covers without a search

@@ -1,6 +1,10 @@
 package lower
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/clockheap"
+)
 
 // A shape says which parts of a receive's channel are wildcards. A channel has at most one pattern of each shape that
 // covers it, so whatever is filed under those patterns can be found without a search.
@@ -50,7 +54,7 @@ func (s shape) pattern(c channel) (pattern channel, ok bool) {
 type index[T any] struct {
 	shape    shape
 	filtered bool // it holds only some kind of item, which its owner defines
-	heaps    map[channel]clockHeap[T]
+	heaps    map[channel]clockheap.Heap[T]
 	added    int // since it was built
 }
 
@@ -58,7 +62,7 @@ type index[T any] struct {
 func (x *index[T]) add(c channel, key int64, item T) {
 	if pattern, ok := x.shape.pattern(c); ok {
 		heap := x.heaps[pattern]
-		heap.push(key, 0, item)
+		heap.Push(key, 0, item)
 		x.heaps[pattern] = heap
 		x.added++
 	}
@@ -68,20 +72,20 @@ func (x *index[T]) add(c channel, key int64, item T) {
 // current.
 func (x *index[T]) first(pattern channel, current, wanted func(T) bool) (item T, found bool) {
 	heap := x.heaps[pattern]
-	var unwanted []entry[T]
+	var unwanted []clockheap.Entry[T]
 	for len(heap) > 0 {
 		top := heap[0]
-		if current(top.item) {
-			if wanted(top.item) {
-				item, found = top.item, true
+		if current(top.Item) {
+			if wanted(top.Item) {
+				item, found = top.Item, true
 				break
 			}
 			unwanted = append(unwanted, top)
 		}
-		heap.pop()
+		heap.Pop()
 	}
 	for _, e := range unwanted {
-		heap.push(e.clock, e.order, e.item)
+		heap.Push(e.Clock, e.Order, e.Item)
 	}
 	if len(heap) == 0 {
 		delete(x.heaps, pattern)
@@ -102,7 +106,7 @@ func (all *indexes[T]) of(s shape, filtered bool, fill func(*index[T])) *index[T
 			return x
 		}
 	}
-	x := &index[T]{shape: s, filtered: filtered, heaps: map[channel]clockHeap[T]{}}
+	x := &index[T]{shape: s, filtered: filtered, heaps: map[channel]clockheap.Heap[T]{}}
 	fill(x)
 	x.added, *all = 0, append(*all, x)
 	return x

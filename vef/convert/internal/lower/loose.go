@@ -1,6 +1,10 @@
 package lower
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/clockheap"
+)
 
 // looseRequests holds the receives and background collectives that no Wait names, for a WaitAll or a WaitAny.
 type looseRequests struct {
@@ -9,7 +13,7 @@ type looseRequests struct {
 	first, count int
 	// completed holds those that have their message, by its clock and then by their place. It is kept only while
 	// ordered is set, which is from a WaitAny to the next WaitAll.
-	completed clockHeap[*receive]
+	completed clockheap.Heap[*receive]
 	ordered   bool
 }
 
@@ -24,7 +28,7 @@ func (q *looseRequests) has(w *receive) bool { return w.place < len(q.list) && q
 // noteCompleted must be called when a request gets its message.
 func (q *looseRequests) noteCompleted(w *receive) {
 	if q.ordered && w.message != nil && q.has(w) {
-		q.completed.push(w.message.clock, int64(w.place), w)
+		q.completed.Push(w.message.clock, int64(w.place), w)
 	}
 }
 
@@ -52,7 +56,7 @@ func (q *looseRequests) takeAny() *receive {
 	}
 	w := q.list[q.first]
 	if len(q.completed) > 0 {
-		w = q.completed.pop()
+		w = q.completed.Pop()
 	}
 	q.list[w.place] = nil
 	q.count--

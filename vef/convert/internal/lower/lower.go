@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/clockheap"
 )
 
 // A lowering is the state of one conversion. It simulates the ranks on a network without delay, always stepping the
@@ -20,7 +21,7 @@ type lowering struct {
 	isMPI   bool    // messages between ranks have modes and events
 	ranks   []*rank // in order, except that a graph has only those that it uses
 	running *rank   // the rank being stepped, which is not in ready
-	ready   clockHeap[*rank]
+	ready   clockheap.Heap[*rank]
 	races   Races
 	turns   int64
 	report  Report
@@ -101,7 +102,7 @@ func Lower(
 				return l.finish()
 			}
 		}
-		r := l.ready.pop()
+		r := l.ready.Pop()
 		if steps%(1<<12) == 0 {
 			progress(r.reader.Fraction())
 		}
@@ -116,7 +117,7 @@ func (l *lowering) resume(r *rank) {
 	r.awaited, r.anyWillDo, r.part, r.lock = nil, false, nil, nil
 	if r != l.running {
 		l.turns++ // breaks ties of the clock, so that no rank runs far ahead
-		l.ready.push(r.clock, l.turns, r)
+		l.ready.Push(r.clock, l.turns, r)
 	}
 }
 
@@ -133,7 +134,7 @@ func (l *lowering) run(r *rank) error {
 			l.noteStopped(r)
 			return l.ctx.Err()
 		}
-		if l.races != NoRaces && len(l.ready) > 0 && l.ready[0].clock < r.clock {
+		if l.races != NoRaces && len(l.ready) > 0 && l.ready[0].Clock < r.clock {
 			break
 		}
 	}

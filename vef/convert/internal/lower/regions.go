@@ -8,10 +8,22 @@ type RegionCount struct {
 	Most int64 // on any one rank
 }
 
+// RankEntries says how often one rank has entered each region, by the region's number. The zero value is ready for use.
+type RankEntries map[int]int64
+
+// Add counts an entry of the rank into a region, both here and in total, which is that region's count over all ranks.
+func (e *RankEntries) Add(region int, total *RegionCount) {
+	if *e == nil {
+		*e = RankEntries{}
+	}
+	(*e)[region]++
+	total.All, total.Most = total.All+1, max(total.Most, (*e)[region])
+}
+
 // visits follows a rank through the regions.
 type visits struct {
-	open    []int         // the regions that it is in, outermost first
-	entries map[int]int64 // by region
+	open    []int // the regions that it is in, outermost first
+	entries RankEntries
 }
 
 // nextCall returns a rank's next call that is no Enter or Leave, and writes the marks before it. They are no steps of
@@ -44,22 +56,13 @@ func (l *lowering) writeMark(r *rank, c *Call) error {
 			return err
 		}
 		mark.Region, r.open = region, append(r.open, region)
-		l.countEntry(r, region)
+		if region == len(l.report.Regions) {
+			l.report.Regions = append(l.report.Regions, RegionCount{})
+		}
+		r.entries.Add(region, &l.report.Regions[region])
 	} else {
 		r.open = r.open[:len(r.open)-1]
 	}
 	r.hasEvents, r.eventPS = true, r.computePS
 	return l.out.AddMark(r.index, mark)
-}
-
-func (l *lowering) countEntry(r *rank, region int) {
-	if r.entries == nil {
-		r.entries = map[int]int64{}
-	}
-	if region == len(l.report.Regions) {
-		l.report.Regions = append(l.report.Regions, RegionCount{})
-	}
-	r.entries[region]++
-	count := &l.report.Regions[region]
-	count.All, count.Most = count.All+1, max(count.Most, r.entries[region])
 }

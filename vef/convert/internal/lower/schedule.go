@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/vef"
+	"github.com/vefkit/vefkit/vef/convert/internal/clockheap"
 )
 
 // VEF cannot leave it to the replay which of two ready computations goes first, or which message a receive gets. Both
@@ -26,7 +27,7 @@ type scheduler struct {
 	edges     []Edge // by From
 	states    []nodeState
 	hosts     map[int32]*host
-	ready     clockHeap[int32]
+	ready     clockheap.Heap[int32]
 	receivers map[*receive]int32 // the posted nodes without a message
 	finished  int
 }
@@ -50,7 +51,7 @@ func (g *Graph) Lower(ctx context.Context, out *vef.Writer, progress func(float6
 				return Report{}, ctx.Err()
 			}
 		}
-		index := s.ready.pop()
+		index := s.ready.Pop()
 		if err := cmp.Or(s.start(index), s.err); err != nil {
 			return Report{}, fmt.Errorf("%s: %w", g.place(index), err)
 		}
@@ -105,7 +106,7 @@ func (s *scheduler) addHost(rank int32) {
 	}
 }
 
-func (s *scheduler) schedule(index int32) { s.ready.push(s.states[index].clock, int64(index), index) }
+func (s *scheduler) schedule(index int32) { s.ready.Push(s.states[index].clock, int64(index), index) }
 
 func (s *scheduler) start(index int32) error {
 	n, state := &s.graph.Nodes[index], &s.states[index]

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/clockheap"
 )
 
 // A remedy lets a stalled rank go on, if it applies to that rank.
@@ -31,7 +33,7 @@ func remedies() [remedyCount]remedy {
 type stalls struct {
 	// candidates holds, for each remedy, the ranks that it has yet to be tried on, lowest first. It is nil until the
 	// first stall.
-	candidates []clockHeap[*rank]
+	candidates []clockheap.Heap[*rank]
 	finished   int // ranks
 }
 
@@ -40,7 +42,7 @@ func (l *lowering) reconsider(r *rank) {
 	for i := range l.candidates {
 		if r.queuedFor&(1<<i) == 0 && !r.done {
 			r.queuedFor |= 1 << i
-			l.candidates[i].push(int64(r.index), 0, r)
+			l.candidates[i].Push(int64(r.index), 0, r)
 		}
 	}
 }
@@ -67,7 +69,7 @@ func (l *lowering) unblock() (bool, error) {
 		return false, err
 	}
 	if l.candidates == nil {
-		l.candidates = make([]clockHeap[*rank], remedyCount)
+		l.candidates = make([]clockheap.Heap[*rank], remedyCount)
 		for _, r := range l.ranks {
 			l.reconsider(r)
 		}
@@ -85,7 +87,7 @@ func (l *lowering) unblock() (bool, error) {
 func (l *lowering) try(i int, remedy remedy) (err error) {
 	var late []*rank
 	for next := 0; len(l.candidates[i]) > 0 && err == nil && (!remedy.once || len(l.ready) == 0); {
-		r := l.candidates[i].pop()
+		r := l.candidates[i].Pop()
 		r.queuedFor &^= 1 << i
 		if r.index < next {
 			late = append(late, r)
