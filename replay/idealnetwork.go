@@ -61,7 +61,7 @@ func (r *Replay) IdealTime(ctx context.Context, job int, visits func([]Visit) er
 	case result.Summary.Status == Interrupted:
 		return 0, ctx.Err()
 	}
-	return result.Summary.Makespan, result.Deadlock
+	return result.Summary.Makespan - j.start, result.Deadlock
 }
 
 // neverWaited reports whether the network made no difference to any task of a finished job that has no regions. That

@@ -65,11 +65,12 @@ func (s *stepper) nextStep() bool {
 // resume or releaseByTimer then sets the origin when it does.
 func (s *stepper) meetDependency() bool {
 	step, now := s.step, s.net.Now()
-	from := pastRecord{at: s.job.origin, releasedBy: none}
+	from := pastRecord{releasedBy: none}
 	s.origin = now
 	s.noteTime(now)
 	switch key := (recordKey{step.Dep == vef.AfterCollective, step.DepID}); {
 	case step.Dep == vef.AtTime:
+		from.at = s.timeZero()
 	case step.Dep == vef.AfterReceive:
 		return s.takeDependency()
 	case key == s.previous:
@@ -171,6 +172,10 @@ type pastRecord struct {
 	releasedBy int64     // the stepper's releasedBy at that time
 	usesLeft   int       // the steps still to come that depend on the record
 }
+
+// timeZero returns the time from which the task's absolute times count once they are scaled. Those include the job's
+// delay, which is no computation and so must keep its length.
+func (t *task) timeZero() unit.Time { return t.job.origin + t.job.delay - t.scaled(int64(t.job.delay)) }
 
 // scaled converts a duration in the trace, in picoseconds, to the time that it takes on the task's host.
 func (t *task) scaled(ps int64) unit.Time {

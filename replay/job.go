@@ -21,7 +21,8 @@ type job struct {
 	tasks  []task // the ranks, and then the agents
 
 	role  role
-	start unit.Time // job.N.start
+	delay unit.Time // the start of the trace's first component, which is part of the trace's absolute times
+	start unit.Time // job.N.start plus delay
 	class int       // job.N.class, the traffic class of messages whose label names none
 
 	// These change between the passes of a background job that repeats. The trace's absolute times count from origin,
@@ -72,8 +73,10 @@ func newJob(r *Replay, index int, trace *vef.Trace) (*job, error) {
 	c, settings, tasks := &r.config, &r.config.Jobs[index], trace.Header().Tasks
 	j := &job{
 		replay: r, index: index, trace: trace, tasks: make([]task, tasks), coreOf: make([]int32, tasks),
-		start: settings.Start, origin: settings.Start, class: settings.Class, hasMPICalls: trace.Library() == vef.MPI,
+		delay: unit.Time(trace.Starts().FirstPS), origin: settings.Start, class: settings.Class,
+		hasMPICalls: trace.Library() == vef.MPI,
 	}
+	j.start = settings.Start.Plus(j.delay)
 	var err error
 	j.role, err = choice.Lookup(roles, fmt.Sprintf("job.%d.role", index), cmp.Or(settings.Role, "application"))
 	if err != nil {

@@ -23,9 +23,10 @@ func (s *stepper) noteTime(now unit.Time) {
 	case step.Dep != vef.AtTime && s.agent == nil:
 		s.usedTimes |= rankComputation
 	case step.Dep != vef.AtTime:
-	case now == s.job.origin:
+	case step.TimePS == int64(s.job.delay): // the record is due as the job starts
+	case now <= s.job.origin+s.job.delay:
 		s.usedTimes |= fixedStart
-	case s.job.origin+s.scaled(step.TimePS) > now:
+	case s.timeZero()+s.scaled(step.TimePS) > now:
 		s.usedTimes |= fixedLater
 	}
 }
@@ -40,5 +41,6 @@ func (r *Replay) IsPaced(job int) bool {
 	}
 	// A program's first computation is an absolute time too. A generated workload that has no other only starts late.
 	startsLate := j.trace.Labelled() && all == fixedStart
-	return all&fixedLater != 0 || startsLate || !j.trace.HasWaits() || j.trace.Window() != vef.Window{}
+	startsApart := j.trace.Starts().FirstPS < j.trace.Starts().LastPS
+	return all&fixedLater != 0 || startsLate || startsApart || !j.trace.HasWaits() || j.trace.Window() != vef.Window{}
 }

@@ -82,6 +82,9 @@ func (l *loader) annotate() error {
 	case keyword == "window":
 		layout = windowLayout
 		l.readWindow(f)
+	case keyword == "starts":
+		layout = startsLayout
+		l.readStarts(f)
 	case keyword == "calls":
 		layout = callsLayout
 		l.readCalls(f)
@@ -112,7 +115,7 @@ func (l *loader) annotate() error {
 		l.notes.closed = true
 	default:
 		return l.reader.errorf("%.40q is not an annotation: they are library, recorded, nodes, endpoints, endpoint, "+
-			"window, calls, region, marks, reduce_scatter, alltoallv, agent, chains, label and end", keyword)
+			"window, starts, calls, region, marks, reduce_scatter, alltoallv, agent, chains, label and end", keyword)
 	}
 	return cmp.Or(l.reader.endLine(layout), l.store.Err())
 }

@@ -27,6 +27,7 @@
 //	recording.go    times and nodes of the traced run, and their annotations
 //	endpoints.go    the hosts that a flow list names, and their annotations
 //	window.go       the time over which a generated trace offers its load
+//	starts.go       when the components of a generated trace start
 //
 // Reading:
 //

@@ -32,13 +32,15 @@ func TestEndpointsAreWrittenAndRead(t *testing.T) {
 	}
 }
 
-func TestBadEndpointsAndWindowsAreRefused(t *testing.T) {
+func TestBadEndpointsWindowsAndStartsAreRefused(t *testing.T) {
 	for notes, want := range map[string]string{
 		"endpoints htsim":                 `:3: there is no numbering "htsim"`,
 		"endpoints ns-3\n#@ endpoint 0 a": ":4: an earlier line already says that the endpoints are numbered",
 		"endpoint 0 a\n#@ endpoints ns-3": ":4: an earlier line already says what the endpoints are",
 		"window 5 5":                      ":3: the window runs from 5 to 5, but must rise",
 		"window 0 5\n#@ window 0 5":       ":4: an earlier line already gives the window",
+		"starts 5 4":                      ":3: the first start is at 5 and the last at 4, but they must be in order",
+		"starts 0 5\n#@ starts 0 5":       ":4: an earlier line already gives the starts",
 		"endpoint 1 a":                    ":3: this is rank 1, but rank 0 is next",
 		"endpoint 0 a":                    ":3: the trace has 2 ranks, but endpoints for 1",
 		"endpoint 0 \"a\n#@ endpoint 1 b": ":3: the host's name lacks its closing quote",

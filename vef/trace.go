@@ -25,6 +25,7 @@ type Trace struct {
 	recording      Recording
 	endpoints      Endpoints
 	window         Window
+	starts         Starts
 	regions        []Region
 	annotated      bool
 	hasWaits       bool // some record is a collective, or waits for a message

@@ -30,6 +30,7 @@ type Writer struct {
 	recording Recording
 	endpoints Endpoints
 	window    Window
+	starts    Starts
 	calls     []callsWriter // by rank; nil unless the library is MPI
 	tree      regionTree
 	marks     []marksWriter // by rank; nil until the first mark

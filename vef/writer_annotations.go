@@ -72,7 +72,8 @@ func (w *Writer) OmitAnnotations() { w.plain = true }
 func (w *Writer) encodeAnnotations(ctx context.Context, text *bufio.Writer) error {
 	listed := len(w.agents) + len(w.labels) + len(w.recording.Times) + len(w.recording.Nodes) + len(w.endpoints.Names) +
 		len(w.tree.regions)
-	if w.plain || listed == 0 && w.library == "" && w.endpoints.Numbering == "" && w.window.EndPS == 0 && !w.hasBlocks {
+	hasTimes := w.window.EndPS > 0 || w.starts.LastPS > 0
+	if w.plain || listed == 0 && w.library == "" && w.endpoints.Numbering == "" && !hasTimes && !w.hasBlocks {
 		return nil
 	}
 	fmt.Fprintln(text, annotationMark, "annotations", annotationVersion)
@@ -83,6 +84,9 @@ func (w *Writer) encodeAnnotations(ctx context.Context, text *bufio.Writer) erro
 	w.encodeEndpoints(text)
 	if w.window.EndPS > 0 {
 		fmt.Fprintln(text, annotationMark, "window", w.window.StartPS, w.window.EndPS)
+	}
+	if w.starts.LastPS > 0 {
+		fmt.Fprintln(text, annotationMark, "starts", w.starts.FirstPS, w.starts.LastPS)
 	}
 	for task := range w.calls {
 		if err := w.encodeCalls(ctx, text, task); err != nil {

@@ -39,9 +39,12 @@ func (s *Spec) Generate(ctx context.Context, progress func(fraction float64)) (*
 		return nil, nil, err
 	}
 	if window := loadWindow(components); window.EndPS > 0 {
-		if err := trace.SetWindow(window); err != nil {
-			return nil, nil, errors.Join(err, trace.Close())
-		}
+		err = trace.SetWindow(window)
+	} else {
+		err = trace.SetStarts(closedLoopStarts(components))
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, trace.Close())
 	}
 	report := &Report{Seed: s.seed, Hosts: hosts, Agents: agents}
 	if s.path != "" {
@@ -63,6 +66,19 @@ func loadWindow(components []*component) (window vef.Window) {
 		window.EndPS = max(window.EndPS, int64(c.Start+c.env.Duration))
 	}
 	return window
+}
+
+// closedLoopStarts returns the first and the last start of the components, so that a replay does not take a start for
+// computation. If all are open loops, which do not compute, it returns the zero value.
+func closedLoopStarts(components []*component) vef.Starts {
+	first, last, allOpen := components[0].Start, components[0].Start, true
+	for _, c := range components {
+		first, last, allOpen = min(first, c.Start), max(last, c.Start), allOpen && c.OpenLoop
+	}
+	if allOpen {
+		return vef.Starts{}
+	}
+	return vef.Starts{FirstPS: int64(first), LastPS: int64(last)}
 }
 
 // maxListed bounds the sum of the components' host counts, since each component keeps a counter for each host.

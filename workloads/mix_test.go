@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/vefkit/vefkit/replay"
+	"github.com/vefkit/vefkit/vef"
 )
 
 // smallComponents holds every kind, in every mode, for 8 hosts.
@@ -246,5 +247,18 @@ func TestCancellingStopsEveryKind(t *testing.T) {
 			t.Errorf("%s: %v after %d reports of progress", command, err, calls)
 		}
 		cancel()
+	}
+}
+
+func TestClosedLoopsSayWhenTheyStart(t *testing.T) {
+	const halo, once = `kind="pattern" pattern="halo" steps=3 work="8us" grid="8x8x8" hosts=8`, `kind="pattern" pattern="all-to-all" size="1kB"`
+	for text, want := range map[string]vef.Starts{
+		mixOf(halo + ` start="2us"`):                                      {FirstPS: 2e6, LastPS: 2e6},
+		mixOf(halo+` name="a" start="5us"`, once+` name="b" start="2us"`): {FirstPS: 2e6, LastPS: 5e6},
+		mixOf(once + ` start="2us"`):                                      {},
+	} {
+		trace := must(vef.Load(t.Context(), bytes.NewReader(generate(t, text).text), "t.vef"))
+		equal(t, text, trace.Starts(), want)
+		trace.Close()
 	}
 }

@@ -37,7 +37,10 @@ func (p *part) copyAnnotations(out *vef.Writer) error {
 	if err == nil && window.StartPS < window.EndPS {
 		err = out.SetWindow(window)
 	}
-	return err
+	return errors.Join(err, out.SetStarts(vef.Starts{
+		FirstPS: max(t.Starts().FirstPS-p.start.clockPS, 0),
+		LastPS:  max(t.Starts().LastPS-p.start.clockPS, 0),
+	}))
 }
 
 // keepWaiting makes rank 0 wait for a marker of its own, if the whole is plain VEF3 that waits and the part does not.

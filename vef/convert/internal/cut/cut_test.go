@@ -245,6 +245,20 @@ func TestAnOpenLoopIsCutByTheClock(t *testing.T) {
 	expect(t, "cut by the clock", part.CutByClock, 1)
 }
 
+func TestAPartKeepsALateStartOnlyIfItBeginsBeforeIt(t *testing.T) {
+	late := vef.Starts{FirstPS: 5 * us, LastPS: 5 * us}
+	for between, want := range map[string]vef.Starts{"start,G1": late, "G0,G2": {}} {
+		p := newProgram(2)
+		for range 3 {
+			p.ranks[0].compute(10 * us)
+			p.ranks[1].compute(10 * us)
+			p.collective(vef.Barrier, p.ranks...)
+		}
+		must(0, p.SetStarts(late))
+		expect(t, between, keep(t, p.finish(t), between).Starts(), want)
+	}
+}
+
 const annotated = `VEF3 3 1 2 4 11 0 1000|C0 0 1 2|C1 2 0|G0 C0 6 0 0 0 0 0 -1|G0 C0 6 1 0 0 0 0 -1|G0 C0 6 2 0 0 0 0 -1
 G1 C0 7 2 9 1 3 0 G0|G1 C0 7 0 16 1 3 0 G0|G1 C0 7 1 3 1 3 0 G0|G2 C0 7 0 5 1 3 0 G1|G2 C0 7 1 4 1 3 0 G1|G2 C0 7 2 3 1 3 0 G1
 G3 C1 0 0 0 8 3 0 G2|G3 C1 0 2 8 0 3 50 G2|0 1 2 8 3 0 G2
