@@ -41,6 +41,10 @@ type Config struct {
 		Buffer                   unit.Size // per port; auto
 		Alpha                    float64   // auto, or [Off] if ports do not share their buffers
 		Speedup                  int       // packets leaving an input at once; 0 for no limit
+		Allocator                string    // how a switch with input queues matches them to its outputs
+	}
+	ISLIP struct {
+		Iterations int // auto
 	}
 	Hierarchical Hierarchical
 	Flow         struct{ Control string }
@@ -133,6 +137,7 @@ func base() Config {
 	var c Config
 	c.Seed = 1
 	c.Packet.ControlFrame = 64
+	c.Switch.Allocator = "round-robin"
 	c.Routing = Routing{Detour: "any", Bias: schema.UsualBias}
 	c.Adaptive.Subset = 1
 	c.Queues = Queues{Scheme: "single", ServiceLevels: topology.ServiceLevels, MapInjection: true}

@@ -112,6 +112,8 @@ func (c *Config) hardwareSettings() []setting {
 		size("switch.buffer", &c.Switch.Buffer, 1, maxBuffer).orAuto(),
 		factor("switch.alpha", &c.Switch.Alpha, 1e-3, 1e3).orAuto().or("none", Off),
 		integer("switch.speedup", &c.Switch.Speedup, 1, topology.MaxSwitchPorts).or("none", 0),
+		choice("switch.allocator", &c.Switch.Allocator, "round-robin", "islip"),
+		integer("islip.iterations", &c.ISLIP.Iterations, 1, topology.MaxSwitchPorts).orAuto(),
 	}
 }
 

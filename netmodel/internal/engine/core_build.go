@@ -102,8 +102,8 @@ func (n *Network) buildNodes() error {
 			setWords: int32(size.setWords), stride: int32(size.stride),
 		}
 		u.tree, _ = g.TreeSwitch(id)
-		if speedup := c.Switch.Speedup; speedup > 0 {
-			u.allocator = newAllocator(size, speedup, longestPacket, c.ScheduledVLs())
+		if c.InputSpeedup() > 0 {
+			u.allocator = n.newAllocator(size, longestPacket)
 		}
 	}
 	if !n.creditOnly {

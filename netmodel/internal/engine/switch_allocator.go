@@ -46,7 +46,8 @@ type reservation struct {
 	lane      int
 }
 
-func newAllocator(size switchSize, speedup int, packetTime unit.Time, vls int) *allocator {
+func (n *Network) newAllocator(size switchSize, packetTime unit.Time) *allocator {
+	speedup, vls := n.config.InputSpeedup(), n.config.ScheduledVLs()
 	return &allocator{
 		speedup: speedup, patience: packetTime.Times(4 * int64(size.ports)),
 		reading:      make([]int, size.ports),

@@ -16,6 +16,7 @@ func (c *Config) checkCombination() error {
 	refuse := schema.FirstRefusal(&err)
 	c.checkQoS(refuse)
 	c.checkLanes(refuse)
+	c.checkAllocator(refuse)
 	c.checkMechanisms(refuse)
 	c.checkTransport(refuse)
 	c.checkSizes(refuse)

@@ -105,6 +105,7 @@ func (c *Config) deriveMechanisms() error {
 	schema.Derive(&c.Transport.AckSize, max(c.Packet.Header, c.Packet.ControlFrame))
 	c.deriveBuffer()
 	c.deriveHierarchy()
+	c.deriveAllocator()
 	if isolation.deriveThresholds != nil {
 		isolation.deriveThresholds(c)
 		schema.Derive(&c.Isolation.Hold, min(c.idleRTT(), schema.MaxDelay))
