@@ -74,6 +74,9 @@ type Config struct {
 	Costs  Costs
 	Energy Energy
 
+	Regions []Region
+	Gateway Gateway
+
 	// Jobs holds the settings of the first traces; the others get a zero Job.
 	Jobs   []Job
 	Replay struct {
@@ -139,6 +142,7 @@ func base() Config {
 	c.Packet.ControlFrame = 64
 	c.Switch.Allocator = "round-robin"
 	c.Routing = Routing{Detour: "any", Bias: schema.UsualBias}
+	c.Gateway.Latency = DefaultGatewayLatency
 	c.Adaptive.Subset = 1
 	c.Queues = Queues{Scheme: "single", ServiceLevels: topology.ServiceLevels, MapInjection: true}
 	c.setMechanismDefaults()

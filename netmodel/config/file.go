@@ -158,6 +158,9 @@ func (c *Config) checkSavable() error {
 	for _, t := range c.Host.Types {
 		listed += len(t.Hosts)
 	}
+	for _, r := range c.Regions {
+		listed += r.listedNodes()
+	}
 	if listed > maxListed {
 		return errTooManyListed
 	}

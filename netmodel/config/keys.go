@@ -15,6 +15,7 @@ import (
 const (
 	maxLanes  = schema.MaxLanes
 	maxMTU    = 256 << 20
+	maxHeader = 64 << 10
 	maxBuffer = schema.MaxBuffer
 	maxDelay  = schema.MaxDelay
 	minRate   = schema.MinRate
@@ -28,9 +29,9 @@ type Key struct {
 	Words []string
 }
 
-// Keys lists every key. Job 0 and host type 0 stand for the others.
+// Keys lists every key. Job 0, host type 0 and region 0 stand for the others.
 func Keys() (keys []Key) {
-	c := Config{Jobs: make([]Job, 1), Host: Host{Types: make([]HostType, 1)}}
+	c := Config{Jobs: make([]Job, 1), Host: Host{Types: make([]HostType, 1)}, Regions: make([]Region, 1)}
 	for _, s := range c.settings() {
 		keys = append(keys, Key{s.key(), s.names()})
 	}
@@ -74,6 +75,9 @@ func checkEach(settings []setting, kind string) error {
 // settings binds every key to its field of c, in the order of a saved file.
 func (c *Config) settings() []setting {
 	list := c.fixedSettings()
+	for i := range c.Regions {
+		list = append(list, c.Regions[i].settings(i)...)
+	}
 	for i := range c.Host.Types {
 		list = append(list, c.Host.Types[i].settings(i)...)
 	}
@@ -83,14 +87,14 @@ func (c *Config) settings() []setting {
 	return list
 }
 
-// fixedSettings leaves out those of the host types and the jobs.
+// fixedSettings leaves out those of the regions, the host types and the jobs.
 func (c *Config) fixedSettings() []setting {
 	return slices.Concat(
 		[]setting{integer("seed", &c.Seed, math.MinInt64, math.MaxInt64)},
 		c.Topology.settings(), c.hardwareSettings(), c.Hierarchical.settings(), c.routingSettings(),
 		c.Queues.settings(), c.qosSettings(), c.Host.settings(), c.Costs.settings(), c.Energy.settings(),
 		c.replaySettings(), c.Collectives.settings(), c.outputSettings(), c.mechanismSettings(),
-		c.rateControlSettings(),
+		c.rateControlSettings(), c.Gateway.settings(),
 	)
 }
 
@@ -103,14 +107,14 @@ func (c *Config) hardwareSettings() []setting {
 		several("link.delays", &c.Link.Delays, duration("", nil, unit.Nanosecond, maxDelay)),
 		factor("link.error_rate", &c.Link.ErrorRate, 0, 1),
 		size("packet.mtu", &c.Packet.MTU, 1, maxMTU),
-		size("packet.header", &c.Packet.Header, 0, 64<<10),
-		size("packet.control_frame", &c.Packet.ControlFrame, 1, 64<<10),
+		size("packet.header", &c.Packet.Header, 0, maxHeader),
+		size("packet.control_frame", &c.Packet.ControlFrame, 1, maxHeader),
 
 		choice("switch.architecture", &c.Switch.Architecture, "input-queued", "voq", "output-queued", "hierarchical"),
-		choice("switch.forwarding", &c.Switch.Forwarding, "cut-through", "store-and-forward"),
+		forwarding("switch.forwarding", &c.Switch.Forwarding),
 		duration("switch.latency", &c.Switch.Latency, 0, maxDelay),
 		size("switch.buffer", &c.Switch.Buffer, 1, maxBuffer).orAuto(),
-		factor("switch.alpha", &c.Switch.Alpha, 1e-3, 1e3).orAuto().or("none", Off),
+		alpha("switch.alpha", &c.Switch.Alpha),
 		integer("switch.speedup", &c.Switch.Speedup, 1, topology.MaxSwitchPorts).or("none", 0),
 		choice("switch.allocator", &c.Switch.Allocator, "round-robin", "islip"),
 		integer("islip.iterations", &c.ISLIP.Iterations, 1, topology.MaxSwitchPorts).orAuto(),
@@ -147,7 +151,7 @@ func (j *Job) settings(index int) []setting {
 	prefix := fmt.Sprintf("job.%d.", index)
 	return []setting{
 		text(prefix+"trace", &j.Trace),
-		jobHosts{numberList(prefix+"hosts", &j.Hosts).emptyAs("all"), &j.HostNames},
+		nodeList{numberList(prefix+"hosts", &j.Hosts).emptyAs("all"), &j.HostNames},
 		text(prefix+"map", &j.Map).or("none", "").orAuto(),
 		choice(prefix+"placement", &j.Placement, "packed", "spread", "random", "recorded").orAuto(),
 		duration(prefix+"start", &j.Start, 0, unit.MaxTime/2),

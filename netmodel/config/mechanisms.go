@@ -71,7 +71,7 @@ func (c *Config) mechanismSettings() []setting {
 	const most = maxBuffer
 	iso, t := &c.Isolation, &c.Transport
 	return []setting{
-		choice("flow.control", &c.Flow.Control, "credit", "pfc", "none"),
+		flowControl("flow.control", &c.Flow.Control),
 		size("credit.min_buffer", &c.Credit.MinBuffer, 1, most),
 		size("pfc.xoff", &c.PFC.XOff, 1, most).orAuto().or("dynamic", Dynamic),
 		size("pfc.hysteresis", &c.PFC.Hysteresis, 1, most).orAuto(),
@@ -99,7 +99,7 @@ func (c *Config) mechanismSettings() []setting {
 		choice("transport.flow", &t.Flow, "message", "pair").orAuto(),
 		choice("transport.recovery", &t.Recovery, "none", "go-back-n", "selective").orAuto(),
 		integer("transport.ack_every", &t.AckEvery, 1, 1<<20),
-		size("transport.ack_size", &t.AckSize, 1, 64<<10).orAuto(),
+		size("transport.ack_size", &t.AckSize, 1, maxHeader).orAuto(),
 		size("transport.window", &t.Window, 1, most).orAuto().or("none", Off),
 		span("transport.timeout", &t.Timeout).orAuto().or("none", Off),
 		choice("transport.timer", &t.Timer, "measured", "fixed").orAuto(),

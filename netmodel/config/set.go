@@ -23,7 +23,7 @@ func (c *Config) Set(key, value string) error {
 // first, so that they do not unset the other entries. An error starts with its entry's file and line.
 func (c *Config) Apply(entries ...tomlfile.Entry) error {
 	// Copies of a Config share these lists, and must not see the changes.
-	c.Jobs, c.Host.Types = slices.Clone(c.Jobs), slices.Clone(c.Host.Types)
+	c.Jobs, c.Host.Types, c.Regions = slices.Clone(c.Jobs), slices.Clone(c.Host.Types), slices.Clone(c.Regions)
 	ed := editor{Config: c, fixed: c.fixedSettings(), sources: map[string]string{}}
 	for _, e := range topologyFirst(entries) {
 		if err := ed.set(normalKey(e.Key), valueOf(e), e.File); err != nil {
@@ -69,16 +69,16 @@ func namesFile(key string) bool {
 	return strings.HasSuffix(key, ".trace") || strings.HasSuffix(key, ".map") || slices.Contains(topologyFiles, key)
 }
 
-// maxListed bounds the hosts in all the lists of jobs and host types that are given together.
+// maxListed bounds the hosts in all the lists of jobs, host types and regions that are given together.
 const maxListed = 1 << 24
 
-var errTooManyListed = fmt.Errorf("the jobs and host types list over %d hosts in all, which is the limit: "+
-	"shorten their lists", maxListed)
+var errTooManyListed = fmt.Errorf("the jobs, host types and regions list over %d hosts in all, "+
+	"which is the limit: shorten their lists", maxListed)
 
 // An editor sets several keys of a Config.
 type editor struct {
 	*Config
-	fixed  []setting // the settings that belong to no job and no host type
+	fixed  []setting // the settings that belong to no job, host type or region
 	listed int       // the hosts that the lists have named so far, against maxListed
 	// job is the job of the latest key, and ofJob its settings, which serve again since a job's keys come together.
 	job   *Job
@@ -106,13 +106,14 @@ func (c *editor) set(key, value, file string) error {
 	}
 	i := slices.IndexFunc(settings, func(s setting) bool { return s.key() == key })
 	if i < 0 {
-		return unknownKey(key, slices.Concat(settings, new(Job).settings(0), new(HostType).settings(0)))
+		return unknownKey(key, slices.Concat(
+			settings, new(Job).settings(0), new(HostType).settings(0), new(Region).settings(0)))
 	}
 	former, chosen := c.Topology.kind(), c.Topology.Kind != ""
 	if err := settings[i].set(value); err != nil {
 		return fmt.Errorf("%s is %.200q, but %w", key, value, err)
 	}
-	if listed != nil && strings.HasSuffix(key, ".hosts") {
+	if listed != nil && (strings.HasSuffix(key, ".hosts") || strings.HasSuffix(key, ".switches")) {
 		c.listed += listed()
 		if c.listed > maxListed {
 			return fmt.Errorf("with %s, %w", key, errTooManyListed)
@@ -150,8 +151,8 @@ func (t *Topology) forget(former string, chosen bool) {
 	}
 }
 
-// settingsFor returns the settings among which to look for key. If the key names a job or a host type, settingsFor
-// creates that as needed, and also returns a function that counts the hosts in its list.
+// settingsFor returns the settings among which to look for key. If the key names a job, a host type or a region,
+// settingsFor creates that as needed, and also returns a function that counts the hosts in its list.
 func (c *editor) settingsFor(key string) (settings []setting, listed func() int, err error) {
 	if n, ok := numberAfter(key, "job."); ok {
 		if err := extend(&c.Jobs, n, maxJobs); err != nil {
@@ -167,6 +168,16 @@ func (c *editor) settingsFor(key string) (settings []setting, listed func() int,
 			return nil, nil, err
 		}
 		return c.Host.Types[n].settings(n), func() int { return len(c.Host.Types[n].Hosts) }, nil
+	}
+	if n, ok := numberAfter(key, regionPrefix); ok {
+		known := len(c.Regions)
+		if err := extend(&c.Regions, n, maxRegions); err != nil {
+			return nil, nil, err
+		}
+		for i := known; i <= n; i++ {
+			c.Regions[i].Latency = AutoTime
+		}
+		return c.Regions[n].settings(n), c.Regions[n].listedNodes, nil
 	}
 	return c.fixed, nil, nil
 }

@@ -49,7 +49,7 @@ func New(hosts []int, links [][2]int) (*Graph, error) {
 			return nil, fmt.Errorf("switch %d has no path to any host", node-allHosts)
 		}
 		for port, e := range g.endsOf(node) {
-			g.setLink(node, port, Link{Level: min(g.Level(node), g.Level(int(e.node)))})
+			g.SetLink(node, port, Link{Level: min(g.Level(node), g.Level(int(e.node)))})
 		}
 	}
 	return g, nil

@@ -13,7 +13,7 @@ func (g *Graph) Fail(node, port int) {
 		return
 	}
 	link.Failed = true
-	g.setLink(node, port, link)
+	g.SetLink(node, port, link)
 	g.failed++
 }
 

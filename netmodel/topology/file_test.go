@@ -254,7 +254,7 @@ func TestExportedTablesOfAnAdapterWithTwoPorts(t *testing.T) {
 
 func TestWhatAFileGives(t *testing.T) {
 	g, warnings, err := Read(saved(t, "3 1 2\n2\n0 2 1Gbps 0ns 0\n1 2 2Gbps 5ns 0.5\n"))
-	if got, want := fmt.Sprint(g.Link(0, 0), g.Link(2, 1), len(warnings), err), "{0 1Gbps 1ns 0 false} {0 2Gbps 5ns 0.5 false} 1 <nil>"; got != want {
+	if got, want := fmt.Sprint(g.Link(0, 0), g.Link(2, 1), len(warnings), err), "{0 1Gbps 1ns 0 false 0} {0 2Gbps 5ns 0.5 false 0} 1 <nil>"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	g = readText(t, "Nodes 1\nTiers 2\nPodsize 1\nTier 0\nRadix_Down 1\nRadix_Up 1\nDownlink_speed_Gbps 1\nDownlink_Latency_ns 1\nSwitch_Latency_ns 7\n"+

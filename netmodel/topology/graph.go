@@ -32,6 +32,9 @@ type Graph struct {
 	linkKinds []Link  // the distinct links; in a regular topology, item n starts as the link of level n
 	levels    []int32 // by node: see [Graph.Level]
 	failed    int     // how many links have failed
+	// hasRegions means that some links are in regions. Their delays then do not follow from their levels, so only a
+	// search finds the quickest path.
+	hasRegions bool
 
 	regular   regularTopology // nil if the graph is irregular
 	file      *dump.Fabric    // nil unless the graph was read from a file
@@ -55,6 +58,8 @@ type Link struct {
 	Delay     unit.Time
 	ErrorRate float64 // the share of packets that it loses
 	Failed    bool    // see [Graph.Fail]
+	// Region numbers, from 1, the part of the fabric with a technology of its own to which it belongs, or is 0.
+	Region int
 }
 
 func (g *Graph) nodes() int                { return len(g.firstPort) - 1 }
@@ -105,15 +110,17 @@ func (g *Graph) SetLinks(set func(Link) Link) {
 func (g *Graph) SetRate(node, port int, rate unit.Rate) {
 	link := g.Link(node, port)
 	link.Rate = rate
-	g.setLink(node, port, link)
+	g.SetLink(node, port, link)
 }
 
-func (g *Graph) setLink(node, port int, link Link) {
+// SetLink replaces the link at one port, in both directions. Only [Graph.Fail] may change whether it has failed.
+func (g *Graph) SetLink(node, port int, link Link) {
 	kind := slices.Index(g.linkKinds, link)
 	if kind < 0 {
 		kind, g.linkKinds = len(g.linkKinds), append(g.linkKinds, link)
 	}
 	g.end(node, port).kind, g.end(g.Peer(node, port)).kind = int32(kind), int32(kind)
+	g.hasRegions = g.hasRegions || link.Region > 0
 }
 
 // Level returns a node's height: 0 for a host, 1 for a leaf switch, and one more for each link further from the hosts.

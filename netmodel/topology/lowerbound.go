@@ -24,6 +24,9 @@ type boundTable struct {
 }
 
 func newBoundCache(r *Routing) boundCache {
+	if r.graph.hasRegions {
+		return make(boundCache, r.graph.Switches())
+	}
 	switch r.paths.(type) {
 	case *searched, *rerouted, *forwardingTables, *dragonfly, *megafly:
 		return make(boundCache, r.graph.Switches())
@@ -38,15 +41,18 @@ func newBoundCache(r *Routing) boundCache {
 // Least returns lower bounds on the links between switches, and on the sum of their delays, of any path from a switch
 // to host dst. A route must exist. It is exported only for netmodel's engine.
 func (r *Routing) Least(node, dst int) (hops int, delay unit.Time) {
-	g := r.graph
+	g, paths := r.graph, r.paths
+	if g.hasRegions {
+		paths = nil
+	}
 	// In a megafly only a spine can have a better path, over two global links.
-	if m, ok := r.paths.(*megafly); r.bounds == nil || ok && node < m.firstSpine {
+	if m, ok := paths.(*megafly); r.bounds == nil || ok && node < m.firstSpine {
 		for e := g.end(node, r.Port(node, dst)); int(e.node) != dst; e = g.end(int(e.node), r.Port(int(e.node), dst)) {
 			hops, delay = hops+1, delay+g.linkKinds[e.kind].Delay
 		}
 		return hops, delay
 	}
-	if d, ok := r.paths.(*dragonfly); ok && len(g.linkKinds) > 2 && g.linkKinds[1].Delay <= g.linkKinds[2].Delay {
+	if d, ok := paths.(*dragonfly); ok && len(g.linkKinds) > 2 && g.linkKinds[1].Delay <= g.linkKinds[2].Delay {
 		s := d.lowerBound(g, node, int(g.end(dst, 0).node))
 		return s.hops, s.delay
 	}

@@ -25,7 +25,7 @@ func check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	lossless := f.Config().Flow.Control != "none"
+	lossless := f.HasLosslessLinks()
 	problems := listProblems(f, found, lossless)
 	result := struct {
 		OK bool `json:"ok"`

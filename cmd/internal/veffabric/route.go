@@ -26,15 +26,25 @@ func route(c *cli.Context) error {
 	}
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "port\tfrom\tto\tlane\trate\tdelay")
+	fabric := f.Describe()
+	heading := "port\tfrom\tto\tlane\trate\tdelay"
+	if len(fabric.Regions) > 0 {
+		heading += "\tregion"
+	}
+	fmt.Fprintln(table, heading)
 	for _, s := range path.Steps {
-		fmt.Fprintf(table, "%d\t%s:%d\t%s:%d\t%d\t%v\t%v\n",
+		fmt.Fprintf(table, "%d\t%s:%d\t%s:%d\t%d\t%v\t%v",
 			s.Port, s.From, s.FromPort, s.To, s.ToPort, s.Lane, s.Rate, s.Delay)
+		if s.Region != nil {
+			fmt.Fprintf(table, "\t%d", *s.Region)
+		} else if len(fabric.Regions) > 0 {
+			fmt.Fprint(table, "\t-")
+		}
+		fmt.Fprintln(table)
 	}
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	fabric := f.Describe()
 	if path.ServiceLevel > 0 || fabric.MappedShare != nil {
 		fmt.Fprintf(&text, "service level %d\n", path.ServiceLevel)
 	}

@@ -98,6 +98,9 @@ func show(c *cli.Context) error {
 	}
 	text.add("cabling", "%s", shown.Cabling())
 	text.add("diameter", "%d, in links between switches", shown.Diameter)
+	for i, line := range shown.RegionLines() {
+		text.add(first(i, "regions"), "%s", line)
+	}
 	text.addLanes(&shown.Description)
 	if shown.QoS != nil {
 		text.addQoS(shown.QoS)

@@ -30,7 +30,7 @@ func (n *Network) buildNodes() error {
 	hosts, switches := g.Hosts(), g.Switches()
 	ports, queues, words := int(n.parts.FirstPort[hosts+switches]), 0, 0
 	for id := hosts; id < hosts+switches; id++ {
-		size := sizeSwitch(g.Ports(id), n.lanes, n.architecture)
+		size := sizeSwitch(g.Ports(id), n.lanes, n.zoneOf(id).switches)
 		queues, words = queues+size.queues, words+size.requestWords
 	}
 	perPort := unsafe.Sizeof(port{}) + unsafe.Sizeof(model.Port{}) + uintptr(n.lanes)*unsafe.Sizeof(lane{})
@@ -71,9 +71,6 @@ func (n *Network) buildNodes() error {
 		u.lossRandom = sim.NewStream(^c.Seed, id)
 		u.ports = portSlab.take(g.Ports(id))
 		u.lanes = laneSlab.take(len(u.ports) * n.lanes)
-		for i := range u.lanes {
-			u.lanes[i].credits = n.initialCredits(i % n.lanes)
-		}
 		var longestPacket unit.Time
 		for i := range u.ports {
 			peer, peerPort := g.Peer(id, i)
@@ -83,6 +80,9 @@ func (n *Network) buildNodes() error {
 				toHost: peer < hosts,
 			}
 			longestPacket = max(longestPacket, u.ports[i].link.FullTime)
+			for lane := range n.lanes {
+				u.lanes[i*n.lanes+lane].credits = n.zoneAhead(&u.ports[i]).startingCredits(&n.plan, lane)
+			}
 		}
 		if id < hosts {
 			u.kind, u.host = hostNode, &n.allHosts[id]
@@ -95,14 +95,14 @@ func (n *Network) buildNodes() error {
 			}
 			continue
 		}
-		size := sizeSwitch(len(u.ports), n.lanes, n.architecture)
-		u.kind, u.switchState = n.architecture.kind, &switchSlab[id-hosts]
+		size := sizeSwitch(len(u.ports), n.lanes, n.zoneOf(id).switches)
+		u.kind, u.switchState = n.zoneOf(id).switches.kind, &switchSlab[id-hosts]
 		u.crossbar = crossbar{
 			queues: queueSlab.take(size.queues), requests: wordSlab.take(size.requestWords),
 			setWords: int32(size.setWords), stride: int32(size.stride),
 		}
 		u.tree, _ = g.TreeSwitch(id)
-		if c.InputSpeedup() > 0 {
+		if c.InputSpeedup() > 0 && n.zoneOf(id) == &n.zones[0] {
 			u.allocator = n.newAllocator(size, longestPacket)
 		}
 	}
@@ -138,15 +138,10 @@ func (n *Network) equipNodes() {
 			}
 			continue
 		}
-		if n.hierarchical {
+		if u.kind == hierarchicalNode {
 			u.hierarchy = n.newHierarchy(u)
 		}
-		if n.flowControl != credits {
-			u.buffer.free = n.sharedPool(len(u.ports))
-		}
-		if n.flowControl == pfc || n.flowControl == noFlowControl && u.kind != outputQueuedNode {
-			u.buffer.inputs = make([]ingress, len(u.lanes))
-		}
+		u.buffer = n.newBuffer(u)
 		if u.kind != inputQueuedNode {
 			u.outputs = make([]outputQueue, len(u.lanes))
 		}

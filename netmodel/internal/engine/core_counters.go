@@ -134,7 +134,7 @@ func (s *shard) incidents(o *port, now unit.Time) *model.Incidents {
 func (s *shard) publish(o *port) {
 	full, control := int64(o.fullPackets), int64(o.smallControlPackets)
 	o.counters.Packets += full + control
-	o.counters.Bytes += unit.Size(full)*s.links.fullWire + unit.Size(control)*s.links.controlWire
+	o.counters.Bytes += unit.Size(full)*o.link.FullWire + unit.Size(control)*o.link.ControlWire
 	o.counters.Busy += unit.Time(full)*o.link.FullTime + unit.Time(control)*o.link.ControlTime
 	if full > 0 && !s.inHost(o) && s.singleLane {
 		// A packet that passes through counts as queued for an instant, without a write to the port's second line.

@@ -18,8 +18,8 @@ func creditCause(e *sim.Event) int { return int(e.Arg() >> creditBits) }
 
 // takeCredits takes the credits for a data packet that starts on lane l of a port. A link to a host needs
 // none, since a host takes packets at the link's rate and returns no credits.
-func (s *shard) takeCredits(o *port, l *lane, wire unit.Size) {
-	if s.flowControl == credits && !o.toHost {
+func (o *port) takeCredits(l *lane, wire unit.Size) {
+	if o.link.TakesCredits {
 		l.credits -= wire
 	}
 }
@@ -55,9 +55,10 @@ func (s *shard) creditsArrived(u *node, e *sim.Event) {
 	if s.dynamicVLs {
 		s.bindingOf(u, &u.ports[e.Port()], uint8(e.Lane())).bytes -= creditBytes(e)
 	}
-	o, wasShort := &u.ports[e.Port()], l.credits < s.links.fullWire
+	o := &u.ports[e.Port()]
+	wasShort := l.credits < o.link.FullWire
 	if s.hierarchical {
-		wasShort = s.sizeIfCredited(u, o, e.Lane(), s.links.fullWire) == 0
+		wasShort = s.sizeIfCredited(u, o, e.Lane(), o.link.FullWire) == 0
 	}
 	l.credits += creditBytes(e)
 	if wasShort || s.hierarchical {
@@ -69,7 +70,7 @@ func (s *shard) creditsArrived(u *node, e *sim.Event) {
 // port.canSend, it knows that the lanes of a hierarchical switch's input share their buffer.
 func (s *shard) sizeIfCredited(u *node, o *port, lane int, wire unit.Size) unit.Size {
 	lanes := u.lanes[int(o.index)*s.lanes:]
-	if s.hierarchical && !o.toHost {
+	if o.link.SharesCredits {
 		return s.net.sharedBuffers.input.admit(lanes, lane, wire)
 	} else if o.canSend(&lanes[lane], wire) {
 		return wire

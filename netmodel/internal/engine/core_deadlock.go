@@ -34,7 +34,7 @@ func (n *Network) findDeadlock(now unit.Time) (found []model.Channel) {
 	}
 	for i := n.Topology().Hosts(); i < len(n.nodes); i++ {
 		u := &n.nodes[i]
-		if n.hierarchical {
+		if u.kind == hierarchicalNode {
 			g.addHierarchy(u, now)
 			continue
 		}
@@ -54,7 +54,7 @@ func (n *Network) findDeadlock(now unit.Time) (found []model.Channel) {
 	waiters := map[fabric.ChannelID][]fabric.ChannelID{}
 	var freed []fabric.ChannelID
 	for channel, awaited := range g.awaits {
-		free := g.moving[channel] || !n.hierarchical && n.roomIsComing(channel, g.bytes[channel], now)
+		free := g.moving[channel] || n.roomIsComing(channel, g.bytes[channel], now)
 		for _, next := range slices.Concat(awaited, g.sharesWith[channel]) {
 			waiters[next], free = append(waiters[next], channel), free || g.bytes[next] == 0
 		}
@@ -91,12 +91,13 @@ func (g *waitForGraph) addQueue(u *node, head, tail int32, beingRead bool) {
 	if l := &u.lanes[index]; l.requests > 0 { // the packet whose turn it is holds up the others
 		first = s.headPacket(u, int(o.index), nextInSet(u.requesters(index), l.nextRequester))
 	}
-	moving, awaited := beingRead || o.canSend(&u.lanes[index], unit.Size(first.wire)), fabric.ChannelOf(o.id, lane)
+	moving, awaited := beingRead || s.sizeIfCredited(u, o, int(lane), unit.Size(first.wire)) > 0,
+		fabric.ChannelOf(o.id, lane)
 	for id, last := head, false; !last; id, last = s.packets[id].next, id == tail {
 		p := &s.packets[id]
 		in := &u.ports[p.in]
 		channel := fabric.ChannelOf(in.peer.ports[in.peerPort].id, p.inLane)
-		g.bytes[channel] += unit.Size(p.wire)
+		g.bytes[channel] += u.heldSize(p)
 		g.moving[channel] = g.moving[channel] || moving
 		if !slices.Contains(g.awaits[channel], awaited) {
 			g.awaits[channel] = append(g.awaits[channel], awaited)
@@ -173,8 +174,13 @@ func (g *waitForGraph) addHierarchyQueue(u *node, in fabric.ChannelID, q *queue)
 func (n *Network) roomIsComing(channel fabric.ChannelID, held unit.Size, now unit.Time) bool {
 	o, lane := &n.ports[channel.Port()], channel.Lane()
 	back := &o.peer.ports[o.peerPort]
-	if n.flowControl == credits {
-		return back.peer.lanes[int(o.index)*n.lanes+lane].credits+held != n.initialCredits(lane)
+	switch zone := n.zoneAhead(o); {
+	case o.peer.kind == hierarchicalNode: // for which addHierarchy has answered
+		return false
+	case zone.flow == credits:
+		return back.peer.lanes[int(o.index)*n.lanes+lane].credits+held != zone.startingCredits(&n.plan, lane)
+	case zone.flow == noFlowControl:
+		return true
 	}
 	lastSignalActsAt := n.lastSignalAt[back.id] + back.link.Delay + n.config.PFC.Response
 	return !o.peer.buffer.inputs[int(o.peerPort)*n.lanes+lane].paused || lastSignalActsAt >= now

@@ -58,16 +58,22 @@ func TestDeadlockIsFoundWhileOtherTrafficRuns(t *testing.T) {
 // A fabric that may deadlock is called so exactly if, left to run, it would never finish.
 func TestDeadlockIsNeverImagined(t *testing.T) {
 	endings := map[model.Ending]int{}
-	for seed := range 220 {
+	for seed := range 300 {
 		r := rand.New(rand.NewPCG(uint64(seed), 1))
 		settings := pick(r, "", "roce rate.control=none pfc.xoff=3kB routing.algorithm=auto ") + ringOfSeven + "routing.layers=1 link.rate=2Gbps packet.mtu=1000 " +
 			pick(r, "switch.architecture=input-queued ", "switch.architecture=voq ", "switch.architecture=voq switch.speedup=1 ", "switch.architecture=output-queued ")
 		if !strings.HasPrefix(settings, "roce") {
 			settings += pick(r, "switch.buffer=2500", "switch.buffer=6kB")
 		}
-		if seed >= 150 {
+		if seed >= 150 && seed < 240 {
 			settings = ringOfSeven + "routing.layers=1 link.rate=2Gbps packet.mtu=1000 switch.architecture=hierarchical hierarchical.lane_minimum=1026 " +
 				pick(r, "hierarchical.group_ports=2 ", "") + pick(r, "switch.buffer=1500", "switch.buffer=3200 queues.scheme=dbbm queues.count=2")
+		}
+		if seed >= 220 { // across two gateways
+			settings += " region.0.switches=2-5 link.delay=10ns gateway.latency=" + pick(r, "0", "5us") + pick(r,
+				" region.0.flow.control=credit region.0.switch.buffer=2500 region.0.packet.header=200",
+				" region.0.flow.control=pfc region.0.pfc.xoff=2kB")
+			settings += " gateway.buffer=" + leastGatewayBuffer(t, settings)
 		}
 		sends := randomSends(r, 7)
 		for _, s := range roundTheRing(unit.Size(r.IntN(9000))) {

@@ -62,16 +62,9 @@ func (plan *lanePlan) next(set laneSet, start uint8) int {
 	return set.from(start)
 }
 
-// initialCredits returns the credits that a lane, numbered within its port, starts with.
+// initialCredits returns the credits that a lane, numbered within its port, starts with outside any region.
 func (n *Network) initialCredits(lane int) unit.Size {
-	ordinary, congesting := n.config.LaneBuffers()
-	switch {
-	case n.flowControl != credits || lane == n.plan.control:
-		return unlimitedCredits
-	case lane < n.plan.ordinary:
-		return ordinary
-	}
-	return congesting
+	return n.zones[0].startingCredits(&n.plan, lane)
 }
 
 // A lane is the state of one lane of a port.

@@ -31,7 +31,8 @@ type Network struct {
 	route         treePolicy      // nil if the router must be asked
 	mark          markPolicy      // nil if nothing is marked
 	transport     *transportRules // nil if hosts have the basic NIC
-	laneBuffer    unit.Size       // a switch input's buffer for one ordinary lane
+	laneBuffer    unit.Size       // a switch input's buffer for one ordinary lane, outside any region
+	zones         []zoneRules     // see core_zones.go
 	sharedBuffers sharedBuffers   // of hierarchical switches
 
 	// The hosts' costs for a message without and with model.Message.Library.
@@ -76,23 +77,23 @@ type packetRules struct {
 	links       wireRules
 	lanes       int // how many lanes each link has
 	plan        lanePlan
-	flowControl flowControl
+	flowControl flowControl // outside any region; only the shortcuts, which rule regions out, may rely on it
 	// creditOnly means input-queued switches with credits, the basic NIC, and no other mechanism. The packet path then
 	// skips the tests for all the others, and ports have no portExtra.
 	creditOnly bool
-	// treeFastPath means a treePolicy, one ordinary lane, no underruns and no log of hops. A packet is then routed
-	// without routeInGeneral.
+	// treeFastPath means a treePolicy, one ordinary lane, no underruns, no regions and no log of hops. A packet is then
+	// routed without routeInGeneral.
 	treeFastPath bool
 	routeBits    uint8 // the bits for each output in a route
 	routeMask    route // the lowest routeBits bits
 	shortcutRules
-	// These are copies of the keys pfc.xoff, pfc.hysteresis and ecn.min.
-	xoff, hysteresis, ecnMin unit.Size
+	xoff, ecnMin unit.Size // copies of the keys pfc.xoff and ecn.min, for the shortcuts
 
 	dynamicVLs bool // lanes are bound to destinations on demand; see switch_voqnet.go
 	// scheduled means that each link has an arbiter, because there are several classes or the switches are
 	// hierarchical.
 	scheduled, hierarchical bool
+	hasRegions              bool // links differ in their flow control and header; see switch_gateway.go
 	marksECN                bool // switches mark packets as they leave
 	linksSleep              bool // idle links enter low-power mode
 	logsHops                bool // Options.Hops is set
@@ -114,6 +115,10 @@ func New(c config.Config, hosts int) (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
+	n.zones, err = newZoneRules(r)
+	if err != nil {
+		return nil, err
+	}
 	n.mark, n.transport = markPolicyOf(r, &n.mechanisms), newTransportRules(r, &n.mechanisms)
 	n.packetRules = n.newPacketRules()
 	n.sharedBuffers = newSharedBuffers(r)
@@ -123,17 +128,21 @@ func New(c config.Config, hosts int) (*Network, error) {
 		return nil, err
 	}
 	if _, isTree := g.TreeSwitch(g.Hosts()); isTree && !n.routing.followsTables {
-		n.route, n.treePaths = n.routing.tree, n.findTreePaths()
-	} else if n.reorders {
+		n.route = n.routing.tree
+		if !n.hasRegions { // which make the paths of one level differ
+			n.treePaths = n.findTreePaths()
+		}
+	}
+	if n.treePaths == nil && n.reorders {
 		n.quickest = parts.QuickestLink()
 	}
 	if g.HasMultihomedHosts() {
 		n.quickestTrees = make(quickestTrees, g.Switches())
 	}
-	n.treeFastPath = n.route != nil && n.plan.ordinary == 1 && !n.links.underruns && !n.dynamicVLs
+	n.treeFastPath = n.route != nil && n.plan.ordinary == 1 && !n.links.underruns && !n.dynamicVLs && !n.hasRegions
 	n.routeBits = uint8(max(bits.Len(uint(n.mostSwitchPorts()-1)), 1))
 	n.routeMask = 1<<n.routeBits - 1
-	n.xoff, n.hysteresis, n.ecnMin = r.PFC.XOff, r.PFC.Hysteresis, r.ECN.Min
+	n.xoff, n.ecnMin = r.PFC.XOff, r.ECN.Min
 	if err := n.checkFilters(); err != nil {
 		return nil, err
 	}
@@ -153,14 +162,14 @@ func (n *Network) newPacketRules() packetRules {
 	c := n.config
 	r := packetRules{
 		links: newWireRules(n.parts, &n.mechanisms), plan: newLanePlan(c, &n.mechanisms),
-		flowControl: n.linkFlow, dynamicVLs: c.LendsLanes(),
+		flowControl: n.linkFlow, dynamicVLs: c.LendsLanes(), hasRegions: len(c.Regions) > 0,
 		hierarchical: n.architecture.kind == hierarchicalNode, linksSleep: c.Energy.Idle != config.Off,
 	}
 	r.lanes = r.plan.count()
 	r.marksECN = n.behaviour.Marking == cc.ECNMarking
 	r.scheduled = r.hierarchical || c.ScheduledVLs() > 1
 	r.creditOnly = n.transport == nil && r.flowControl == credits && n.architecture.kind == inputQueuedNode &&
-		!r.scheduled && !r.linksSleep
+		!r.scheduled && !r.linksSleep && !r.hasRegions
 	return r
 }
 

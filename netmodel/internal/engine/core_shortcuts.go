@@ -58,7 +58,7 @@ func (n *Network) chooseShortcuts() {
 	c := n.config
 	n.hasRoutes = n.treeFastPath && !n.reorders
 	n.singleLane = n.plan.ordinary == 1 && n.isolation.newSwitch == nil && !n.scheduled && !n.linksSleep &&
-		!n.dynamicVLs && !n.logsHops && !c.LinksLose() && c.InputSpeedup() == 0 &&
+		!n.dynamicVLs && !n.logsHops && !c.LinksLose() && c.InputSpeedup() == 0 && !n.hasRegions &&
 		n.links.fullWire > n.links.controlWire
 	n.singleOutputLane = n.singleLane && n.architecture.kind == outputQueuedNode && n.flowControl != credits &&
 		!n.links.underruns

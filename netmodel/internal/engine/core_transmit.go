@@ -28,7 +28,7 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 		return
 	}
 	if p.kind == dataPacket {
-		s.takeCredits(o, l, wire)
+		o.takeCredits(l, wire)
 	}
 	s.launch(o, now+o.link.Arrival(length), sim.NewKey(0, 0, int(p.lane), uint64(summary)|uint64(id)), p.route)
 }
@@ -76,10 +76,10 @@ func (s *shard) launch(o *port, at unit.Time, laneAndArg uint64, rest route) {
 // occupy has an idle port send so many bytes from now on, and returns for how long that keeps it busy.
 func (s *shard) occupy(o *port, wire unit.Size, now unit.Time) (length unit.Time) {
 	switch wire {
-	case s.links.fullWire:
+	case o.link.FullWire:
 		length = o.link.FullTime
 		o.fullPackets++
-	case s.links.controlWire:
+	case o.link.ControlWire:
 		length = o.link.ControlTime
 		o.smallControlPackets++
 	default:

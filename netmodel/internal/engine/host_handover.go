@@ -73,7 +73,7 @@ func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 	m.mtu = c.MTUOf(int(m.Class))
 	m.unsent, m.packetsDue = m.Bytes, packetsOf(m.Bytes, m.mtu)
 	h.route(m)
-	spacing, inHosts := m.out.link.Serialization(s.links.wireSize(m.mtu)), min(cost.Total(), unit.MaxTime/2)
+	spacing, inHosts := m.out.link.PacketTime(m.mtu), min(cost.Total(), unit.MaxTime/2)
 	if h.bus != nil && m.charged {
 		spacing = max(spacing, h.bus.timeFor(m.mtu))
 		m.Ideal = inHosts + s.pacedIdeal(m, spacing)

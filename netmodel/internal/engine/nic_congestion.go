@@ -127,7 +127,7 @@ func (t *transport) reportData(f *flow, h *transportHeader, marked, trimmed bool
 	}
 	if f.ccState.Flow == nil {
 		f.ccState.Flow = f
-		f.ccState.PacketTime = t.node.ports[port].link.Serialization(t.shard.links.wireSize(f.latest.mtu))
+		f.ccState.PacketTime = t.node.ports[port].link.PacketTime(f.latest.mtu)
 	}
 	data := &t.shard.ccArguments.data
 	f.knownEndSeq = max(f.knownEndSeq, h.seq+1+int64(h.following))

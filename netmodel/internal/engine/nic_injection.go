@@ -79,11 +79,11 @@ func (h *Host) servePort(o *port, now unit.Time) {
 // the flows.
 func (h *Host) serveRings(o *port, now unit.Time) {
 	u := h.node
-	first, links := int(o.index)*u.shard.lanes, &u.shard.links
+	first := int(o.index) * u.shard.lanes
 	for untried := o.waiting; untried != 0; {
 		lane := untried.from(o.nextLane)
 		payload := h.nextPayload(&h.flows[first+lane])
-		if o.canSend(&u.lanes[first+lane], links.wireSize(payload)) {
+		if o.canSend(&u.lanes[first+lane], o.link.WireSize(payload)) {
 			h.inject(first+lane, payload, now)
 			return
 		}
@@ -97,7 +97,7 @@ func (h *Host) serveScheduled(o *port, now unit.Time) {
 	u, s := h.node, h.node.shard
 	first := int(o.index) * s.lanes
 	lane := s.scheduleLane(o.extra.arbiter, o.waiting, func(lane int) unit.Size {
-		return s.sizeIfCredited(u, o, lane, s.links.wireSize(h.nextPayload(&h.flows[first+lane])))
+		return s.sizeIfCredited(u, o, lane, o.link.WireSize(h.nextPayload(&h.flows[first+lane])))
 	})
 	if lane >= 0 {
 		h.inject(first+lane, h.nextPayload(&h.flows[first+lane]), now)
@@ -125,7 +125,7 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	ring.headServed = true
 
 	id := s.newPacket()
-	p, wire := &s.packets[id], s.links.wireSize(payload)
+	p, wire := &s.packets[id], o.link.WireSize(payload)
 	*p = packet{}
 	p.message, p.dst, p.wire, p.flowHash, p.route = m, int32(m.DstHost), int32(wire), m.flowHash, m.route
 	p.lane, p.course.ServiceLevel = m.lane, m.serviceLevel
@@ -133,7 +133,7 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 		s.headers[id] = transportHeader{seq: int64(max(m.size-m.unsent-1, 0) / m.mtu)}
 	}
 	if s.singleFIFOs {
-		s.takeCredits(o, &u.lanes[lane], wire)
+		o.takeCredits(&u.lanes[lane], wire)
 		s.transmitData(o, p, id, now)
 	} else {
 		s.transmit(u, o, &u.lanes[lane], id, now)

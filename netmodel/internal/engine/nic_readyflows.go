@@ -127,7 +127,7 @@ func (t *transport) serveInOrder(o *port) {
 		first := func(lane int) *flow { return *t.readyFlowsOf(o, lane).At(0) }
 		lane := s.scheduleLane(o.extra.arbiter, o.waiting, func(lane int) unit.Size {
 			m, seq := first(lane).nextPacket()
-			return s.sizeIfCredited(u, o, lane, s.links.wireSize(m.payload(seq)))
+			return s.sizeIfCredited(u, o, lane, o.link.WireSize(m.payload(seq)))
 		})
 		if lane >= 0 {
 			t.send(first(lane), lane)

@@ -112,7 +112,7 @@ func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 	p, h := &s.packets[id], &s.headers[id]
 	*p = packet{}
 	p.message, p.kind, p.dst, p.flowHash, p.route = f.latest, kind, f.src, f.hash, f.replyRoute
-	p.wire, p.lane = int32(s.links.controlWire), uint8(s.plan.control)
+	p.wire, p.lane = int32(f.replyPort.link.ControlWire), uint8(s.plan.control)
 	h.readyAtPlusOne = 0
 	h.seq, h.cumAck, h.sackBits = seq, f.received.FirstMissing(), f.received.Word(seq)
 	h.marks, h.grants = f.marksSeen, f.grantsSent

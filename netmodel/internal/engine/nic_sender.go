@@ -136,7 +136,7 @@ func (t *transport) send(f *flow, lane int) bool {
 	o, isResend := f.out, f.lost > 0
 	m, seq := f.nextPacket()
 	payload := m.payload(seq)
-	wire, l := s.links.wireSize(payload), &u.lanes[int(o.index)*s.lanes+lane]
+	wire, l := o.link.WireSize(payload), &u.lanes[int(o.index)*s.lanes+lane]
 	if !o.canSend(l, wire) {
 		return false
 	}
@@ -228,7 +228,7 @@ func (t *transport) sendNew(f *flow, payload unit.Size, last bool, now unit.Time
 			delay = max(delay-f.out.link.Serialization(unit.Size(f.lastNewWire)), 0)
 		}
 	}
-	f.lastNewWire = int32(t.shard.links.wireSize(payload))
+	f.lastNewWire = int32(f.out.link.WireSize(payload))
 	f.nextSeq, f.recoveryDelay, f.lastNewSentAt, f.resentSinceNew = f.nextSeq+1, f.recoveryDelay+delay, now, false
 	if last {
 		f.current, m.lastPacketSentAt, m.recoveryDelayAtEnd = m.nextInFlow, now, f.recoveryDelay-m.recoveryDelayBefore

@@ -37,7 +37,7 @@ func (t *transport) serveStream(o *port, now unit.Time) bool {
 		o.beginStall(now)
 		return true
 	}
-	s.takeCredits(o, l, s.links.fullWire)
+	o.takeCredits(l, s.links.fullWire)
 	f.nextSeq, f.lastNewSentAt = seq+1, now
 	f.packetsSent = severalPackets // a stream starts only after its flow's first packet
 	o.queued -= r.mtu

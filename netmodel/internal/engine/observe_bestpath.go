@@ -96,8 +96,7 @@ func (s *shard) idealOnBestPath(m *message, ideal unit.Time) unit.Time {
 	n, src, dst, mtu := s.net, &s.net.nodes[m.SrcHost], &s.net.nodes[m.DstHost], m.mtu
 	full := packetsOf(m.Bytes, mtu) - 1
 	sending := func(link *fabric.LinkTiming) unit.Time {
-		return min(link.Serialization(s.links.wireSize(mtu)).Times(full), unit.MaxTime/2) +
-			link.Serialization(s.links.wireSize(m.Bytes-unit.Size(full)*mtu))
+		return min(link.PacketTime(mtu).Times(full), unit.MaxTime/2) + link.PacketTime(m.Bytes-unit.Size(full)*mtu)
 	}
 	for i := range src.ports {
 		first := &src.ports[i]
@@ -149,5 +148,5 @@ func (s *shard) idealAlong(tree quickestTree, first, last *port, bytes, mtu unit
 		central = s.addCentralLatency(central, o, next)
 		o = next
 	}
-	return min(s.links.idealOnPath(s.path, bytes, mtu)+central, unit.MaxTime)
+	return min(idealOnPath(s.path, bytes, mtu)+central, unit.MaxTime)
 }

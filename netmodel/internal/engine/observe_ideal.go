@@ -57,9 +57,9 @@ func (s *shard) ideal(m *message) unit.Time {
 			h.path = s.path
 		}
 		if n.reorders && h.widths[level] > 1 {
-			return s.links.idealOverTreePaths(&h, m.Bytes, m.mtu)
+			return idealOverTreePaths(&h, m.Bytes, m.mtu)
 		} else if !s.hierarchical {
-			return s.links.idealOnPath(h.path, m.Bytes, m.mtu)
+			return idealOnPath(h.path, m.Bytes, m.mtu)
 		}
 	}
 	if n.quickestTrees != nil {
@@ -84,12 +84,12 @@ func (s *shard) idealOnRoute(m *message) unit.Time {
 		central = s.addCentralLatency(central, o, next)
 		o = next
 	}
-	return min(s.links.idealOnPath(s.path, m.Bytes, m.mtu)+central, unit.MaxTime)
+	return min(idealOnPath(s.path, m.Bytes, m.mtu)+central, unit.MaxTime)
 }
 
 // addCentralLatency adds to sum what a hierarchical switch takes between the link of port o and its own port next.
 func (s *shard) addCentralLatency(sum unit.Time, o, next *port) unit.Time {
-	if s.hierarchical && o.peer.hierarchy.crossesCentre(o.peerPort, next.index) {
+	if s.hierarchical && o.peer.kind == hierarchicalNode && o.peer.hierarchy.crossesCentre(o.peerPort, next.index) {
 		return min(sum+o.peer.hierarchy.CentralLatency, unit.MaxTime/2)
 	}
 	return sum
@@ -102,21 +102,21 @@ func (n *Network) linkToHost(host int) *fabric.LinkTiming {
 }
 
 // idealOnPath returns the ideal time of a message whose packets all take one path, with buffers that are large enough.
-func (l *wireRules) idealOnPath(path []*fabric.LinkTiming, bytes, mtu unit.Size) unit.Time {
+func idealOnPath(path []*fabric.LinkTiming, bytes, mtu unit.Size) unit.Time {
 	full := packetsOf(bytes, mtu) - 1
-	lastWire := l.wireSize(bytes - unit.Size(full)*mtu)
+	rest := bytes - unit.Size(full)*mtu
 	c := path[0]
-	length, fullLength := c.Serialization(lastWire), c.Serialization(l.wireSize(mtu))
+	length, fullLength := c.PacketTime(rest), c.PacketTime(mtu)
 	// On each link: when the first and the last packet start, and the time between two full ones.
 	first, last, spacing := unit.Time(0), fullLength.Times(full), fullLength
 	for _, next := range path[1:] {
 		nextLength, nextFull := length, fullLength
-		if next.Rate != c.Rate {
-			nextLength, nextFull = next.Serialization(lastWire), next.Serialization(l.wireSize(mtu))
+		if next.Rate != c.Rate || next.Region != c.Region {
+			nextLength, nextFull = next.PacketTime(rest), next.PacketTime(mtu)
 		}
-		last = min(last+c.Passage(length)+c.Lead(length, nextLength), unit.MaxTime)
+		last = min(last+c.Until(next, length, nextLength), unit.MaxTime)
 		if full > 0 {
-			first = min(first+c.Passage(fullLength)+c.Lead(fullLength, nextFull), unit.MaxTime/2)
+			first = min(first+c.Until(next, fullLength, nextFull), unit.MaxTime/2)
 			spacing = max(spacing, nextFull)
 			last = max(last, min(first+spacing.Times(full-1)+nextFull, unit.MaxTime))
 		}
@@ -127,21 +127,21 @@ func (l *wireRules) idealOnPath(path []*fabric.LinkTiming, bytes, mtu unit.Size)
 
 // idealOverTreePaths returns a lower bound for a message whose packets are spread over the paths of a tree. At each
 // step, some link carries at least its share of the full packets. A short last packet may overtake the others.
-func (l *wireRules) idealOverTreePaths(h *treePaths, bytes, mtu unit.Size) unit.Time {
-	packets, fullWire := packetsOf(bytes, mtu), l.wireSize(mtu)
+func idealOverTreePaths(h *treePaths, bytes, mtu unit.Size) unit.Time {
+	packets := packetsOf(bytes, mtu)
 	rest := bytes - unit.Size(packets-1)*mtu
-	last := l.idealOnPath(h.path, rest, mtu) + h.path[0].Serialization(fullWire).Times(packets-1)
+	last := idealOnPath(h.path, rest, mtu) + h.path[0].PacketTime(mtu).Times(packets-1)
 	full := int64(bytes / mtu)
 	if full == 0 {
 		return last
 	}
-	first, end := l.idealOnPath(h.path, mtu, mtu), h.path[len(h.path)-1]
+	first, end := idealOnPath(h.path, mtu, mtu), h.path[len(h.path)-1]
 	var behind unit.Time
 	for i, c := range h.path {
-		behind = max(behind, c.Serialization(fullWire).Times((full-1)/h.widths[i]))
+		behind = max(behind, c.PacketTime(mtu).Times((full-1)/h.widths[i]))
 	}
 	// The last link carries them all, from when the earliest can be there.
-	fullTime, lastTime := end.Serialization(fullWire), end.Serialization(l.wireSize(rest))
+	fullTime, lastTime := end.PacketTime(mtu), end.PacketTime(rest)
 	all := min(first-fullTime, last-lastTime) + fullTime.Times(packets-1) + lastTime
 	return min(max(last, first+behind, all), unit.MaxTime)
 }
@@ -151,32 +151,34 @@ func (l *wireRules) idealOverTreePaths(h *treePaths, bytes, mtu unit.Size) unit.
 func (s *shard) idealLowerBound(m *message) unit.Time {
 	source, between, dst := m.out.link, &s.net.quickest, &s.net.nodes[m.DstHost]
 	hops, delay := s.router.Least(int(m.out.peer.id), m.DstHost)
-	var end *fabric.LinkTiming // the fastest last link; a link's rate and delay are the same both ways
-	ends, endDelay := 0, unit.MaxTime
+	// Of the last links that a packet may take: how many there are, and the least of their delays and of their times for
+	// a full packet and for the last. A link's rate, delay and header are the same both ways.
+	full := packetsOf(m.Bytes, m.mtu) - 1
+	rest := m.Bytes - unit.Size(full)*m.mtu
+	ends, endDelay, fullAtEnd, lastAtEnd := 0, unit.MaxTime, unit.MaxTime, unit.MaxTime
+	crossing := s.net.config.Gateway.Latency // unless one of them is in the source's region
 	for i := range dst.ports {
 		if o := &dst.ports[i]; len(dst.ports) == 1 || s.net.joins(m.out.peer, dst, o) {
 			ends, endDelay = ends+1, min(endDelay, o.link.Delay)
-			if end == nil || o.link.Rate > end.Rate {
-				end = o.link
+			fullAtEnd, lastAtEnd = min(fullAtEnd, o.link.PacketTime(m.mtu)), min(lastAtEnd, o.link.PacketTime(rest))
+			if o.link.Region == source.Region {
+				crossing = 0
 			}
 		}
 	}
-	// reach is from a packet's start at the source to its start on the last link.
-	reach := func(wire unit.Size) unit.Time {
-		length := source.Serialization(wire)
-		firstLink := source.Passage(length) + source.Lead(length, end.Serialization(wire))
-		switches := between.Ready(between.Serialization(wire)).Times(int64(hops))
-		return min(firstLink+delay+switches, unit.MaxTime/4)
+	// reach is from a packet's start at the source to its start on the last link, which it holds for atEnd.
+	reach := func(payload unit.Size, atEnd unit.Time) unit.Time {
+		length := source.PacketTime(payload)
+		firstLink := source.Passage(length) + source.Lead(length, atEnd)
+		switches := between.Ready(between.PacketTime(payload)).Times(int64(hops))
+		return min(firstLink+delay+switches+crossing, unit.MaxTime/4)
 	}
-	full := packetsOf(m.Bytes, m.mtu) - 1
-	fullWire, lastWire := s.links.wireSize(m.mtu), s.links.wireSize(m.Bytes-unit.Size(full)*m.mtu)
-	last := source.Serialization(fullWire).Times(full) + reach(lastWire)
-	finish := last + end.Serialization(lastWire)
+	last := source.PacketTime(m.mtu).Times(full) + reach(rest, lastAtEnd)
+	finish := last + lastAtEnd
 	if full > 0 { // a short last packet may overtake
-		finish = max(finish, source.Serialization(fullWire).Times(full-1)+reach(fullWire)+end.Serialization(fullWire))
+		finish = max(finish, source.PacketTime(m.mtu).Times(full-1)+reach(m.mtu, fullAtEnd)+fullAtEnd)
 		if ends == 1 {
-			allPackets := end.Serialization(fullWire).Times(full) + end.Serialization(lastWire)
-			finish = max(finish, min(reach(fullWire), last)+allPackets)
+			finish = max(finish, min(reach(m.mtu, fullAtEnd), last)+fullAtEnd.Times(full)+lastAtEnd)
 		}
 	}
 	return min(finish+endDelay, unit.MaxTime)

@@ -68,8 +68,8 @@ func (c *census) keepPromising(limit unit.Time) (anyLeft bool) {
 
 // addMember adds a member to a set, and its packets to the guess at the period: one round of the first one's port.
 func (c *census) addMember(set *flowSet, m member, pathTime unit.Time) {
-	s, mtu := m.host.node.shard, m.message.mtu
-	packetTime := m.out.link.Serialization(s.links.wireSize(mtu))
+	mtu := m.message.mtu
+	packetTime := m.out.link.PacketTime(mtu)
 	set.members, set.now = append(set.members, m), c.now
 	started := m.message.Start
 	if started < 0 {

@@ -51,7 +51,7 @@ type skipper struct {
 func (n *Network) canSkip() bool {
 	b := &n.behaviour
 	return !n.reorders && !n.dynamicVLs && !n.scheduled && !n.linksSleep && !n.logsHops && !n.drop.hasState &&
-		n.isolation.newSwitch == nil && n.config.InputSpeedup() == 0 && !n.config.LinksLose() &&
+		n.isolation.newSwitch == nil && n.config.InputSpeedup() == 0 && !n.config.LinksLose() && !n.hasRegions &&
 		n.measured.monitor == nil && (b.MayRest || b.NewSender == nil && b.NewReceiver == nil)
 }
 

@@ -66,7 +66,7 @@ func (m member) isEnding() bool { return m.unsent() <= m.message.mtu }
 func (m member) horizon(now unit.Time) unit.Time {
 	s, mtu := m.host.node.shard, m.message.mtu
 	packets, t := packetsOf(m.unsent(), mtu)-1, m.host.transport
-	spacing := m.out.link.Serialization(s.links.wireSize(mtu))
+	spacing := m.out.link.PacketTime(mtu)
 	if t == nil && len(s.net.config.QoS.MTUs) == 0 { // the others in its ring take their turns, until one of them ends
 		spacing = spacing.Times(int64(m.host.flows[int(m.out.index)*s.lanes+int(m.message.lane)].inFront))
 	}

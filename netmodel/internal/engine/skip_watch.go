@@ -55,10 +55,10 @@ func (s *shard) countIdleDraws(u *node, freeBefore unit.Size) {
 			continue
 		}
 		if s.flowControl == pfc {
-			if in := &u.buffer.inputs[e.Port()*s.lanes+e.Lane()]; in.paused || in.held > s.pauseThreshold(&u.buffer) {
+			if in := &u.buffer.inputs[e.Port()*s.lanes+e.Lane()]; in.paused || in.held > u.buffer.rules.pauseThreshold(&u.buffer) {
 				return
 			}
-		} else if u.ports[out].queued > s.dynamicLimit(u.buffer.free) && s.net.config.Switch.Alpha != config.Off {
+		} else if u.ports[out].queued > u.buffer.rules.dynamicLimit(u.buffer.free) && u.buffer.rules.alpha != config.Off {
 			return
 		}
 	}

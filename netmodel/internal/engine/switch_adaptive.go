@@ -16,13 +16,14 @@ type choosePolicy func(s *shard, u *node, p *packet, hops []topology.Hop) int
 // and those that the next switch holds of the given lanes, beyond what an unhindered link has in flight.
 func (s *shard) outputLoad(u *node, out, firstLane, lanes int, now unit.Time) unit.Size {
 	o := &u.ports[out]
+	laneBuffer := s.net.zoneAhead(o).laneBuffer
 	var beyond unit.Size
 	for _, l := range u.lanes[out*s.lanes+firstLane:][:lanes] {
-		beyond += max(s.net.laneBuffer-l.credits, 0) // a pause counts as a full buffer
+		beyond += max(laneBuffer-l.credits, 0) // a pause counts as a full buffer
 	}
 	load := o.queued + max(beyond-o.link.CreditRoundTrip, 0)
 	if left := o.freeAt - now; left > 0 {
-		load += 1 + unit.Size(float64(left)/float64(o.link.FullTime)*float64(s.links.fullWire))
+		load += 1 + unit.Size(float64(left)/float64(o.link.FullTime)*float64(o.link.FullWire))
 	}
 	return load
 }

@@ -78,7 +78,7 @@ func (s *shard) takeIn(e *sim.Event) *packet {
 func (s *shard) admitAtInput(u *node, id int32, now unit.Time) bool {
 	p := &s.packets[id]
 	o := &u.ports[p.out]
-	if s.flowControl != credits && !s.reserveIngress(u, p, now) {
+	if u.buffer.rulesAt(p.in).flow != credits && !s.reserveIngress(u, p, now) {
 		s.drop(o, id, model.DropFull, now)
 		return false
 	}

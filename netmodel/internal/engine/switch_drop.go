@@ -46,7 +46,7 @@ func dropCongestingFirst(s *shard, u *node, o *port, id int32, now unit.Time) bo
 	if int(p.lane) == s.plan.ordinary || s.fits(u, o, p, 0) {
 		return dropTail(s, u, o, id, now)
 	}
-	if s.net.config.Switch.Alpha == config.Off {
+	if u.buffer.rules.alpha == config.Off {
 		ports = ports[o.index : o.index+1]
 	}
 	congesting := func(o *port) *outputQueue { return &u.outputs[int(o.index)*s.lanes+s.plan.ordinary] }

@@ -218,7 +218,10 @@ func (s *shard) forward(u *node, o *port, lane *lane, requester int32, now unit.
 	in.vote(o.index, now-p.ready+max(o.link.FullTime-u.ports[p.in].link.FullTime, 0))
 	s.endWait(u, o, p, now)
 	input, inLane, wire := &u.ports[p.in], p.inLane, unit.Size(p.wire)
-	credited := s.creditOnly || s.leaveInput(u, p, requester, now)
+	credited := s.creditOnly
+	if !credited {
+		wire, credited = u.heldSize(p), s.leaveInput(u, p, requester, now)
+	}
 
 	s.transmit(u, o, lane, id, now)
 	if o.waiting != 0 || q.head != 0 {
@@ -239,7 +242,8 @@ func (s *shard) leaveInput(u *node, p *packet, requester int32, now unit.Time) b
 	if p.kind != dataPacket {
 		return false
 	}
-	if s.flowControl != credits {
+	credited := u.buffer.rulesAt(p.in).flow == credits
+	if !credited {
 		s.releaseIngress(u, p, now)
 	}
 	if s.marksECN && u.isBottleneck(o, p, now) {
@@ -248,7 +252,7 @@ func (s *shard) leaveInput(u *node, p *packet, requester int32, now unit.Time) b
 	if u.isolator != nil {
 		u.isolator.departed(p, int(requester)%s.lanes, now)
 	}
-	return s.flowControl == credits
+	return credited
 }
 
 // joinInputQueue appends a packet to a queue, and reports whether it can request its output now.

@@ -58,7 +58,7 @@ var isolationSchemes = schema.Table[isolationScheme]{Key: "isolation.scheme", Ro
 // mayBeCongestionRoot reports whether a lane of an output has credits for a full packet, so that a queue for it is not
 // the next switch's doing. Credits that are added early never change the answer.
 func (s *shard) mayBeCongestionRoot(u *node, o *port, lane uint8) bool {
-	return s.sizeIfCredited(u, o, int(lane), s.links.fullWire) > 0
+	return s.sizeIfCredited(u, o, int(lane), o.link.FullWire) > 0
 }
 
 // newIsolation returns the row for isolating packet p's traffic at output o. The isolators keep it as their record of

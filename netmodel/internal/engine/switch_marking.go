@@ -67,7 +67,7 @@ func (s *shard) markECN(u *node, o *port, p *packet, behind unit.Size, now unit.
 
 // markFECN is the switch's part in InfiniBand's congestion control.
 func markFECN(s *shard, u *node, o *port, p *packet, waiting unit.Size) bool {
-	threshold := aqm.FECNThreshold(&s.net.config.IBCC, s.net.laneBuffer, s.links.fullWire)
+	threshold := aqm.FECNThreshold(&s.net.config.IBCC, u.buffer.rules.laneBuffer, o.link.FullWire)
 	return waiting > threshold && s.marksAtRoot(u, o, p)
 }
 

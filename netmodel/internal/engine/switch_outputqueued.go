@@ -56,9 +56,9 @@ func (s *shard) takeOutput(u *node, o *port, lane int, id int32, now unit.Time) 
 	switch {
 	case p.kind != dataPacket:
 		return
-	case s.flowControl == pfc:
+	case u.buffer.rules.flow == pfc:
 		s.releaseIngress(u, p, now)
-	case s.flowControl == noFlowControl:
+	case u.buffer.rules.flow == noFlowControl:
 		u.buffer.free += unit.Size(p.wire)
 	}
 	if u.isolator != nil {
@@ -173,13 +173,13 @@ func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 		o.controlRun = min(o.controlRun+1, schema.ControlBurst)
 	}
 	id := u.outputs[first+l].head
-	if p := &s.packets[id]; !s.hierarchical {
+	if p := &s.packets[id]; u.kind != hierarchicalNode {
 		s.ingressHistory(u, p).vote(o.index, now-p.ready)
 	}
 	s.takeOutput(u, o, l, id, now)
 	if s.marksECN {
 		behind := u.outputs[first+l].bytes
-		if s.hierarchical && o.waiting != 0 { // whose earlier stages hold most of what waits for the output
+		if u.kind == hierarchicalNode && o.waiting != 0 { // its earlier stages hold most of what waits for the output
 			behind = o.queued
 		}
 		s.markECN(u, o, &s.packets[id], behind, now)
@@ -210,10 +210,10 @@ func (s *shard) outputHead(u *node, o *port, lane int) unit.Size {
 // depart sends a packet that is in no queue, and returns its credits upstream if the fabric has credits.
 func (s *shard) depart(u *node, o *port, l *lane, id int32, now unit.Time) {
 	switch p := &s.packets[id]; {
-	case s.hierarchical:
+	case u.kind == hierarchicalNode:
 		s.leftOutput(u, p)
 		s.transmit(u, o, l, id, now)
-	case s.flowControl != credits || p.kind != dataPacket:
+	case u.buffer.rules.flow != credits || p.kind != dataPacket:
 		s.transmit(u, o, l, id, now)
 	default:
 		in, inLane, wire, cause := &u.ports[p.in], p.inLane, unit.Size(p.wire), s.ingressHistory(u, p).blocker
@@ -225,7 +225,7 @@ func (s *shard) depart(u *node, o *port, l *lane, id int32, now unit.Time) {
 // admitData queues a data packet in an output-queued switch, unless the buffer or the drop policy refuses it.
 func (s *shard) admitData(u *node, o *port, id int32, now unit.Time) {
 	p := &s.packets[id]
-	switch s.flowControl {
+	switch u.buffer.rules.flow {
 	case pfc:
 		if !s.reserveIngress(u, p, now) {
 			s.drop(o, id, model.DropFull, now)

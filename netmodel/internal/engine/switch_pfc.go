@@ -9,27 +9,28 @@ import (
 // lane, and what the upstream port does then. It also keeps the inputs' accounts of a switch that drops at its inputs.
 
 // pauseThreshold returns XOFF: the bytes that one lane of an input may hold before the switch pauses it.
-func (s *shard) pauseThreshold(b *buffer) unit.Size {
-	if s.xoff != config.Dynamic {
-		return s.xoff
+func (r *zoneRules) pauseThreshold(b *buffer) unit.Size {
+	if r.xoff != config.Dynamic {
+		return r.xoff
 	}
-	return s.dynamicLimit(b.free)
+	return r.dynamicLimit(b.free)
 }
 
 // mayResume is the resume rule. A paused lane resumes at XON, which is pfc.hysteresis below XOFF, provided that its
 // headroom is empty again. The switch asks whenever a packet of that lane leaves.
-func (s *shard) mayResume(b *buffer, in *ingress) bool {
-	return in.headroom == 0 && in.held <= max(s.pauseThreshold(b)-s.hysteresis, 0)
+func (r *zoneRules) mayResume(b *buffer, in *ingress) bool {
+	return in.headroom == 0 && in.held <= max(r.pauseThreshold(b)-r.hysteresis, 0)
 }
 
 // reserveIngress counts a data packet against the input lane by which it came, and reports whether there was room. This
 // is the pause rule: under PFC, it pauses a lane that goes over XOFF.
 func (s *shard) reserveIngress(u *node, p *packet, now unit.Time) bool {
-	in, wire := &u.buffer.inputs[int(p.in)*s.lanes+int(p.inLane)], unit.Size(p.wire)
+	in, wire := &u.buffer.inputs[int(p.in)*s.lanes+int(p.inLane)], u.heldSize(p)
+	rules := u.buffer.rulesAt(p.in)
 	switch {
-	case s.flowControl == noFlowControl && in.held+wire > s.net.laneBuffer:
+	case rules.flow == noFlowControl && in.held+wire > rules.laneBuffer:
 		return false
-	case in.paused && in.headroom+wire > s.net.config.PFC.Headroom:
+	case in.paused && in.headroom+wire > rules.headroom:
 		return false
 	case in.paused:
 		in.headroom += wire
@@ -37,7 +38,7 @@ func (s *shard) reserveIngress(u *node, p *packet, now unit.Time) bool {
 	}
 	in.held += wire
 	u.buffer.free -= wire
-	if s.flowControl == pfc && in.held > s.pauseThreshold(&u.buffer) {
+	if rules.flow == pfc && in.held > rules.pauseThreshold(&u.buffer) {
 		in.paused = true
 		s.sendSignal(u, p.in, pauseSignal, p.inLane, 0, now)
 	}
@@ -59,12 +60,12 @@ func (s *shard) reserveQuietly(b *buffer, lane int, wire unit.Size) bool {
 // releaseIngress undoes reserveIngress, and resumes the lane if it may. The headroom empties first, so that all of it
 // is there for the next pause.
 func (s *shard) releaseIngress(u *node, p *packet, now unit.Time) {
-	in, wire := &u.buffer.inputs[int(p.in)*s.lanes+int(p.inLane)], unit.Size(p.wire)
+	in, wire := &u.buffer.inputs[int(p.in)*s.lanes+int(p.inLane)], u.heldSize(p)
 	fromHeadroom := min(wire, in.headroom)
 	in.headroom -= fromHeadroom
 	in.held -= wire - fromHeadroom
 	u.buffer.free += wire - fromHeadroom
-	if in.paused && s.mayResume(&u.buffer, in) {
+	if in.paused && u.buffer.rulesAt(p.in).mayResume(&u.buffer, in) {
 		in.paused = false
 		s.sendSignal(u, p.in, resumeSignal, p.inLane, uint32(s.ingressHistory(u, p).blocker), now)
 	}

@@ -106,8 +106,8 @@ func (s *shard) fixedOutput(u *node, in, dst int, flowHash uint32, c *topology.C
 }
 
 // routePacket chooses the output and the lane of a packet that has reached a switch without a route, and returns the
-// route with that output. It returns emptyRoute if the packet would underrun a faster output: the arrivalEvent is then
-// queued again, with its route, for the time when enough of the packet has come.
+// route with that output. It returns emptyRoute if the packet would underrun a faster output, or changes its region:
+// the arrivalEvent is then queued again, with its route, for the time when the packet can leave.
 func (s *shard) routePacket(u *node, e *sim.Event) route {
 	p := &s.packets[packetOf(e)]
 	if s.treeFastPath {
@@ -131,6 +131,9 @@ func (s *shard) routeInGeneral(u *node, p *packet, e *sim.Event) route {
 		s.bindingOf(u, o, p.lane).bytes += wire
 	default:
 		p.lane = uint8(s.net.queues.Lane(int(u.id), e.Port(), hop, int(p.dst), p.course))
+	}
+	if s.hasRegions && u.ports[p.in].link.Region != o.link.Region {
+		return s.changeRegion(u, p, e, hop.Port)
 	}
 	if in := u.ports[p.in].link; s.links.underruns && in.Rate < o.link.Rate {
 		if lead := in.Lead(in.Serialization(wire), o.link.Serialization(wire)); lead > 0 {

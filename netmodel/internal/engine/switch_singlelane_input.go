@@ -54,7 +54,7 @@ func (s *shard) passFIFO(u *node, o *port, e *sim.Event) bool {
 		o.queued -= wire
 		length = s.occupy(o, wire, now)
 	}
-	s.takeCredits(o, l, wire)
+	o.takeCredits(l, wire)
 	input := e.Port()
 	l.nextRequester, o.readingQueue, u.queues[input].lastOutput = int32(input+1), int32(input), o.index
 	in, history := &u.ports[input], &u.lanes[input].laneHistory
@@ -110,7 +110,7 @@ func (s *shard) serveFIFOs(u *node, o *port, now unit.Time) {
 		o.beginStall(now)
 		return
 	}
-	s.takeCredits(o, l, wire)
+	o.takeCredits(l, wire)
 	*requests &^= 1 << (uint(input) % 64)
 	l.requests--
 	o.waiting = laneSet(min(l.requests, 1))

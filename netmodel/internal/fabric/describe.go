@@ -33,14 +33,19 @@ type Description struct {
 	MappedShare   *float64 `json:"mapped_share,omitempty"`
 	Sleeps        bool     `json:"links_sleep"`   // idle links enter low-power mode
 	QoS           *QoS     `json:"qos,omitempty"` // nil if there is one class
+	// Regions describes the parts with links of their own kind, and Gateways names the switches that join them.
+	Regions  []Region `json:"regions,omitempty"`
+	Gateways []string `json:"gateways,omitempty"`
 }
 
 // Rates prints the links' rate, or the range of their rates.
-func (d *Description) Rates() string {
-	if d.SlowestRate == d.Rate {
-		return d.Rate.String()
+func (d *Description) Rates() string { return rangeOfRates(d.SlowestRate, d.Rate) }
+
+func rangeOfRates(slowest, fastest unit.Rate) string {
+	if slowest == fastest {
+		return fastest.String()
 	}
-	return fmt.Sprintf("%v to %v", d.SlowestRate, d.Rate)
+	return fmt.Sprintf("%v to %v", slowest, fastest)
 }
 
 // HasPorts reports whether Ports is known. A run of the first release on a topology's file did not record it.
@@ -75,6 +80,10 @@ func (f *Fabric) Describe() Description {
 		d.Ports += g.Ports(node)
 	}
 	d.SlowestRate, d.Rate = c.Rates()
+	d.Regions = f.describeRegions()
+	for _, node := range c.Gateways() {
+		d.Gateways = append(d.Gateways, g.Name(node))
+	}
 	if m := f.parts.Queues.Mapping; m != nil {
 		d.ServiceLevels, d.MappedShare = m.ServiceLevels, new(1-float64(m.Hops-m.Mapped)/float64(max(m.Hops, 1)))
 	}

@@ -20,8 +20,8 @@ type Parts struct {
 	QoS    *qos.Plan
 	// FirstPort holds the ID of each node's first port, and last the number of all ports.
 	FirstPort []int32
-	// StoreAndForward means that a switch waits for a packet's last byte before it forwards the packet.
-	StoreAndForward bool
+	// CutsThrough means that some switches forward a packet before its last byte has come.
+	CutsThrough bool
 
 	links linkTimings
 }
@@ -41,9 +41,12 @@ func New(c config.Config, hosts int) (*Fabric, error) {
 		return nil, err
 	}
 	f := &Fabric{Parts{Config: resolved, FirstPort: []int32{0}}}
-	f.parts.StoreAndForward, err = storesAndForwards.Find(resolved.Switch.Forwarding)
-	if err != nil {
-		return nil, err
+	for _, zone := range resolved.Zones() {
+		stores, err := storesAndForwards.Find(zone.Switch.Forwarding)
+		if err != nil {
+			return nil, err
+		}
+		f.parts.CutsThrough = f.parts.CutsThrough || !stores
 	}
 	f.parts.links = f.parts.findLinkTimings()
 	g := f.Topology()
@@ -63,6 +66,9 @@ func New(c config.Config, hosts int) (*Fabric, error) {
 
 // Config returns the configuration with every derived value filled in.
 func (f *Fabric) Config() config.Config { return f.parts.Config.Config }
+
+// HasLosslessLinks reports whether some links have flow control, without which a fabric cannot deadlock.
+func (f *Fabric) HasLosslessLinks() bool { return f.parts.Config.HasLosslessLinks() }
 
 // Topology returns the fabric's graph.
 func (f *Fabric) Topology() *topology.Graph { return f.parts.Config.Routes.Graph() }

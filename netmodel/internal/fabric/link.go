@@ -14,13 +14,19 @@ var storesAndForwards = schema.Table[bool]{
 // A LinkTiming holds the timing of one direction of a link, and of the switch at its far end. Ports that are alike
 // share one, so it must not be changed.
 type LinkTiming struct {
-	fullWire, controlWire unit.Size // the size of a full packet and of an ACK, with their headers
+	FullWire, ControlWire unit.Size // the size of a full packet and of an ACK, with their headers
 	// FullTime and ControlTime are the serialization times of those two sizes, which are computed once for speed.
 	FullTime, ControlTime unit.Time
 	// A packet's arrival is due lastByteMask&length + flight after its first byte leaves; see Arrival.
 	flight, lastByteMask unit.Time
-	linkKind
+	// TakesCredits means that a data packet needs credits: the link has that flow control, and leads to a switch.
+	TakesCredits bool
+	// SharesCredits adds that the lanes share the buffer ahead, which is a hierarchical switch's.
+	SharesCredits   bool
 	storeAndForward bool
+	linkKind
+	Header         unit.Size // of each data packet
+	gatewayLatency unit.Time // gateway.latency
 	// SignalTime is the serialization time of a PFC pause frame or a notification of isolation.
 	SignalTime unit.Time
 	// CreditRoundTrip is the buffer that a lane needs to keep the link busy with full
@@ -36,6 +42,8 @@ type linkKind struct {
 	latency, outputLatency unit.Time
 	ErrorRate              float64 // the share of packets that the link loses
 	Rate                   unit.Rate
+	Region                 int // as in topology.Link
+	Zone                   int // that of the input at the far end, as an index into resolve.Config.Zones
 	toHost                 bool
 }
 
@@ -43,11 +51,11 @@ type linkKind struct {
 type linkTimings map[linkKind]*LinkTiming
 
 func (p Parts) findLinkTimings() linkTimings {
-	found, g := linkTimings{}, p.Config.Routes.Graph()
+	found, g, zones := linkTimings{}, p.Config.Routes.Graph(), p.Config.Zones()
 	for node := range g.Hosts() + g.Switches() {
 		for port := range g.Ports(node) {
 			if kind := linkKindAt(p.Config, node, port); found[kind] == nil {
-				found[kind] = p.newLinkTiming(kind)
+				found[kind] = newLinkTiming(zones[kind.Zone], kind)
 			}
 		}
 	}
@@ -57,37 +65,54 @@ func (p Parts) findLinkTimings() linkTimings {
 func linkKindAt(c *resolve.Config, node, port int) linkKind {
 	g := c.Routes.Graph()
 	link := g.Link(node, port)
-	kind := linkKind{Rate: link.Rate, Delay: link.Delay, ErrorRate: link.ErrorRate}
-	peer, _ := g.Peer(node, port)
+	peer, peerPort := g.Peer(node, port)
+	zone, index := c.ZoneAt(peer, peerPort)
+	kind := linkKind{Rate: link.Rate, Delay: link.Delay, ErrorRate: link.ErrorRate, Region: link.Region, Zone: index}
 	kind.toHost = peer < g.Hosts()
 	if !kind.toHost {
-		kind.outputLatency = OutputLatency(c, peer)
-		kind.latency = c.SwitchLatency(g, peer) - kind.outputLatency
+		kind.outputLatency = OutputLatency(zone, peer)
+		kind.latency = zone.SwitchLatency(g, peer) - kind.outputLatency
 	}
 	return kind
 }
 
-func (p Parts) newLinkTiming(kind linkKind) *LinkTiming {
-	c := p.Config
+// newLinkTiming returns the timing of a link that leads to a zone.
+func newLinkTiming(zone *resolve.Config, kind linkKind) *LinkTiming {
+	packet := &zone.Packet
 	l := &LinkTiming{
-		linkKind: kind, fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
-		storeAndForward: p.StoreAndForward, SignalTime: kind.Rate.TimeFor(c.Packet.ControlFrame),
+		linkKind: kind, Header: packet.Header, FullWire: packet.MTU + packet.Header, ControlWire: zone.Transport.AckSize,
+		TakesCredits:    zone.Flow.Control == "credit" && !kind.toHost,
+		SharesCredits:   zone.IsHierarchical() && !kind.toHost,
+		storeAndForward: storesAndForwards.Rows[zone.Switch.Forwarding],
+		gatewayLatency:  zone.Gateway.Latency, SignalTime: kind.Rate.TimeFor(packet.ControlFrame),
 	}
-	l.FullTime, l.ControlTime = max(l.Rate.TimeFor(l.fullWire), 1), max(l.Rate.TimeFor(l.controlWire), 1)
+	l.FullTime, l.ControlTime = max(l.Rate.TimeFor(l.FullWire), 1), max(l.Rate.TimeFor(l.ControlWire), 1)
 	l.flight = l.Delay + l.latency
 	if l.storeAndForward || l.toHost {
 		l.lastByteMask = -1
 	}
-	l.CreditRoundTrip = resolve.CreditTrip(l.Rate, l.fullWire, 2*l.Delay+l.latency, l.storeAndForward)
+	wait, stores := 2*l.Delay+l.latency, l.storeAndForward
+	if zone.IsOfGateways() {
+		wait, stores = wait+l.gatewayLatency, true
+	}
+	l.CreditRoundTrip = resolve.CreditTrip(l.Rate, l.FullWire, wait, stores)
 	return l
+}
+
+// WireSize returns a data packet's size on the link. Even without payload and header it takes a byte, and so a credit.
+func (l *LinkTiming) WireSize(payload unit.Size) unit.Size { return max(payload+l.Header, 1) }
+
+// PacketTime returns how long a data packet with the given payload holds the link.
+func (l *LinkTiming) PacketTime(payload unit.Size) unit.Time {
+	return l.Serialization(l.WireSize(payload))
 }
 
 // Serialization returns how long a packet holds the link: at least a picosecond.
 func (l *LinkTiming) Serialization(wire unit.Size) unit.Time {
-	if wire == l.fullWire {
+	if wire == l.FullWire {
 		return l.FullTime
 	}
-	if wire == l.controlWire {
+	if wire == l.ControlWire {
 		return l.ControlTime
 	}
 	return max(l.Rate.TimeFor(wire), 1)
@@ -118,6 +143,24 @@ func (l *LinkTiming) Lead(length, next unit.Time) unit.Time {
 	return max(length-next, 0)
 }
 
+// Crossing returns how much longer than Ready a packet takes if it leaves the link's region at the far end. The gateway
+// stores it whole, and then takes its latency.
+func (l *LinkTiming) Crossing(length unit.Time) unit.Time {
+	if l.storeAndForward {
+		return l.gatewayLatency
+	}
+	return length + l.gatewayLatency
+}
+
+// Until returns the time from a packet's start on the link to its start on the next, if it meets no other packet. It
+// holds the two links for length and nextLength.
+func (l *LinkTiming) Until(next *LinkTiming, length, nextLength unit.Time) unit.Time {
+	if next.Region != l.Region {
+		return l.Passage(length) + l.Crossing(length)
+	}
+	return l.Passage(length) + l.Lead(length, nextLength)
+}
+
 // OutputLatency returns the part of a switch's latency that follows its crossbars.
 func OutputLatency(c *resolve.Config, node int) unit.Time {
 	if !c.IsHierarchical() {
@@ -127,20 +170,25 @@ func OutputLatency(c *resolve.Config, node int) unit.Time {
 }
 
 // QuickestLink returns a timing that no link between switches can beat, for a lower bound: the highest rate, the least
-// latency of a switch, and no delay.
+// latency of a switch, the smallest header, cut-through if any switch does that, and no delay.
 func (p Parts) QuickestLink() LinkTiming {
-	g := p.Config.Routes.Graph()
+	g, quickest := p.Config.Routes.Graph(), *p.Config
 	kind := linkKind{latency: unit.MaxTime}
 	kind.Rate, _ = p.Config.Rates()
 	for node := g.Hosts(); node < g.Hosts()+g.Switches(); node++ {
-		kind.latency = min(kind.latency, p.Config.SwitchLatency(g, node))
 		for port := range g.Ports(node) {
+			zone, _ := p.Config.ZoneAt(node, port)
+			kind.latency = min(kind.latency, zone.SwitchLatency(g, node))
+			quickest.Packet.Header = min(quickest.Packet.Header, zone.Packet.Header)
+			if !storesAndForwards.Rows[zone.Switch.Forwarding] {
+				quickest.Switch.Forwarding = zone.Switch.Forwarding
+			}
 			if link := g.Link(node, port); link.Level > 0 {
 				kind.Rate = max(kind.Rate, link.Rate)
 			}
 		}
 	}
-	return *p.newLinkTiming(kind)
+	return *newLinkTiming(&quickest, kind)
 }
 
 // LinkAt returns the timing of the link that leaves a node's port.

@@ -26,6 +26,8 @@ type Step struct {
 	model.Channel
 	Rate  unit.Rate `json:"rate_bps"`
 	Delay unit.Time `json:"delay_ps"`
+	// Region is the N of the region.N to which the link belongs, or nil.
+	Region *int `json:"region,omitempty"`
 	// Node and NodePort are the link's start, as the [topology.Graph] numbers it.
 	Node     int `json:"-"`
 	NodePort int `json:"-"`
@@ -52,7 +54,11 @@ func (f *Fabric) Route(src, dst int) Path {
 		}
 		link, lane := g.Link(node, hop.Port), f.laneAt(node, in, nextHop{Hop: hop, course: course}, dst)
 		channel := f.parts.Channel(ChannelOf(f.parts.FirstPort[node]+int32(hop.Port), lane))
-		path.Steps = append(path.Steps, Step{channel, link.Rate, link.Delay, node, hop.Port})
+		step := Step{Channel: channel, Rate: link.Rate, Delay: link.Delay, Node: node, NodePort: hop.Port}
+		if link.Region > 0 {
+			step.Region = new(link.Region - 1)
+		}
+		path.Steps = append(path.Steps, step)
 		path.Varies = path.Varies || max(o.draws, o.choices) > 1
 		node, in = g.Peer(node, hop.Port)
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -16,13 +18,24 @@ func (f *Fabric) Warnings() []string {
 			warnings = append(warnings, fmt.Sprintf(format, args...))
 		}
 	}
-	var need unit.Size // by a lane, on the link whose credits take longest
-	for _, timing := range f.parts.links {
-		need = max(need, timing.CreditRoundTrip)
+	for index, zone := range c.Zones() {
+		var need unit.Size // by a lane, on the link whose credits take longest
+		for _, timing := range f.parts.links {
+			if timing.Zone == index {
+				need = max(need, timing.CreditRoundTrip)
+			}
+		}
+		warnOfCredits(zone, need, warn)
 	}
+	f.parts.Queues.Warn(warn)
+	return warnings
+}
+
+// warnOfCredits warns if the lanes of a zone have less buffer than they need to keep their links busy.
+func warnOfCredits(c *resolve.Config, need unit.Size, warn schema.Report) {
 	ordinary, congesting := c.LaneBuffers()
 	credited := c.Flow.Control == "credit"
-	remedy := fmt.Sprintf("switch.buffer to %v, or set it to auto", need*(c.Switch.Buffer/ordinary))
+	remedy := fmt.Sprintf("%s to %v, or set it to auto", c.Key("switch.buffer"), need*(c.Switch.Buffer/ordinary))
 	if c.IsHierarchical() {
 		remedy = fmt.Sprintf("switch.buffer to %v, and hierarchical.lane_cap to %v, or set them to auto",
 			need*unit.Size(c.OrdinaryLanes()), need)
@@ -32,8 +45,6 @@ func (f *Fabric) Warnings() []string {
 	warn(credited && congesting < ordinary && congesting < need, "a queue of congesting traffic has %v, "+
 		"which do not cover the round trip of its credits, so it can slow a flow more than the congestion does: "+
 		"set switch.buffer to auto, or lower isolation.queues", congesting)
-	f.parts.Queues.Warn(warn)
-	return warnings
 }
 
 // DeadlockRemedy says which settings would remove a cycle from the channel dependency graph.

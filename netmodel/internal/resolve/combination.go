@@ -14,12 +14,14 @@ import (
 func (c *Config) checkCombination() error {
 	var err error
 	refuse := schema.FirstRefusal(&err)
+	c.checkRegions(refuse)
 	c.checkQoS(refuse)
 	c.checkLanes(refuse)
 	c.checkAllocator(refuse)
 	c.checkMechanisms(refuse)
 	c.checkTransport(refuse)
-	c.checkSizes(refuse)
+	c.checkBuffers(refuse)
+	c.checkThresholds(refuse)
 	c.checkHierarchy(refuse)
 	refuse(c.Replay.Until != 0 && c.Replay.Until <= c.Replay.Warmup,
 		"replay.until is %v, which leaves nothing to measure after replay.warmup=%v: raise it",
@@ -39,10 +41,7 @@ func (c *Config) checkMechanisms(refuse schema.Report) {
 	scheme, policy, flow := c.Isolation.Scheme, c.Drop.Policy, c.Flow.Control
 	refuse(outputQueued && c.Switch.Speedup != 0,
 		"switch.speedup limits reading from inputs, which an output-queued switch does not do: set it to none")
-	refuse(c.Switch.Alpha != config.Off && (!outputQueued || flow == "credit"),
-		"switch.alpha shares a buffer among ports, which needs switch.architecture=output-queued without "+
-			"credits: set it to auto")
-	needsRate := flow != "credit" || c.Rate.Control != "none" || c.Transport.Recovery != "none"
+	needsRate := c.hasFlowControl("pfc", "none") || c.Rate.Control != "none" || c.Transport.Recovery != "none"
 	refuse(c.links.fastest == unit.Unlimited && needsRate,
 		"link.rate=unlimited works only with flow.control=credit, and with no rate control or recovery: give it a rate")
 
@@ -50,10 +49,11 @@ func (c *Config) checkMechanisms(refuse schema.Report) {
 		check(c, refuse)
 	}
 
-	refuse(policy != "tail" && flow != "none",
+	refuse(policy != "tail" && !c.hasFlowControl("none"),
 		"drop.policy=%s drops packets, which flow.control=%s is there to prevent: "+
 			"set flow.control=none, or drop.policy=tail", policy, flow)
-	refuse(policy != "tail" && !outputQueued,
+	dropsAtOutputs := func(z *Config) bool { return z.Flow.Control == "none" && z.Switch.Architecture == "output-queued" }
+	refuse(policy != "tail" && !c.anyZone(dropsAtOutputs),
 		"drop.policy=%s works on output queues: set switch.architecture=output-queued, or drop.policy=tail", policy)
 	refuse(policy == "congesting-first" && scheme != "dvl",
 		"drop.policy=congesting-first must know the congesting flows: set isolation.scheme=dvl")
@@ -88,8 +88,11 @@ func (c *Config) checkTransport(refuse schema.Report) {
 		"which go-back-n takes for loss: set transport.recovery=selective, or another routing", c.Routing.Algorithm)
 }
 
-// checkSizes refuses buffers that are too small, and thresholds that are in the wrong order.
-func (c *Config) checkSizes(refuse schema.Report) {
+// checkBuffer refuses the buffer of one zone if it is too small, or cannot be shared as asked.
+func (c *Config) checkBuffer(refuse schema.Report) {
+	refuse(c.Switch.Alpha != config.Off && (c.Switch.Architecture != "output-queued" || c.Flow.Control == "credit"),
+		"switch.alpha shares a buffer among ports, which needs switch.architecture=output-queued without "+
+			"credits: set it to auto")
 	buffer, wire, lanes := c.Switch.Buffer, c.wire(), c.bufferedLanes()
 	least := wire * lanes
 	if c.chosen.isolation.atInputs {
@@ -110,6 +113,10 @@ func (c *Config) checkSizes(refuse schema.Report) {
 		refuse(p.XOff == config.Dynamic && c.Switch.Alpha == config.Off,
 			"pfc.xoff=dynamic needs a shared buffer, and switch.alpha is none: set either to auto")
 	}
+}
+
+// checkThresholds refuses thresholds that are in the wrong order.
+func (c *Config) checkThresholds(refuse schema.Report) {
 	refuse(c.Drop.Policy == "red" && c.RED.Min >= c.RED.Max,
 		"red.min is %v, but must be under red.max=%v", c.RED.Min, c.RED.Max)
 	refuse(c.ECN.Max != 0 && c.ECN.Min > c.ECN.Max,

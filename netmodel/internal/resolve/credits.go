@@ -19,13 +19,14 @@ func CreditTrip(rate unit.Rate, wire unit.Size, wait unit.Time, storeAndForward 
 	return unit.Size(unit.Time(wire).Times(packets)) // saturates
 }
 
-// creditTrip returns the largest [CreditTrip] of any link, with the packets of any class.
-func (c *Config) creditTrip() (most unit.Size) {
-	latency := c.links.latency
+// creditTrip returns the largest [CreditTrip] of any link, with the packets of any class. It is a byte if regions have
+// taken all the links.
+func (c *Config) creditTrip() unit.Size {
+	most, latency := unit.Size(1), c.inputs().latency
 	if c.IsHierarchical() { // the input's buffer is left before the output stage
 		latency -= min(c.Hierarchical.OutputLatency, latency)
 	}
-	for _, l := range c.links.kinds {
+	for _, l := range c.inputs().kinds {
 		for _, mtu := range append([]unit.Size{c.Packet.MTU}, c.QoS.MTUs...) {
 			most = max(most, CreditTrip(l.Rate, mtu+c.Packet.Header, 2*l.Delay+latency, c.storesAndForwards()))
 		}

@@ -17,7 +17,10 @@ import (
 func (c *Config) wire() unit.Size { return c.Packet.MTU + c.Packet.Header }
 
 // storesAndForwards reports whether a switch waits for a packet's last byte before it forwards the packet.
-func (c *Config) storesAndForwards() bool { return c.Switch.Forwarding == "store-and-forward" }
+// A gateway does so with those that change their region.
+func (c *Config) storesAndForwards() bool {
+	return c.Switch.Forwarding == "store-and-forward" || c.zone.atGateway
+}
 
 // bufferedLanes returns how many lanes divide a port's buffer. The control lane has a buffer of its own.
 func (c *Config) bufferedLanes() unit.Size {
@@ -40,19 +43,30 @@ func (c *Config) LaneBuffers() (ordinary, congesting unit.Size) {
 // the headroom, and the packet that sets off the pause.
 func (c *Config) PFCReserve() unit.Size { return c.bufferedLanes() * (c.PFC.Headroom + c.wire()) }
 
-// idleRTT returns the round-trip time (RTT) of a full packet and its ACK on the longest path, when that is idle.
+// idleRTT returns the round-trip time (RTT) of a full packet and its ACK on the longest path, when that is idle. With
+// regions it is a bound, which takes every switch for the slowest and has the path cross up to two gateways.
 func (c *Config) idleRTT() unit.Time {
-	links := int64(c.Routes.Longest() + 2)
-	sending := c.links.slowestInUse.TimeFor(c.wire() + c.Transport.AckSize)
-	if c.storesAndForwards() {
-		sending = sending.Times(links)
+	links, crossings := int64(c.Routes.Longest()+2), int64(min(len(c.links.gateways), 2))
+	var (
+		packetAndAck unit.Size
+		latency      unit.Time
+	)
+	sent := 1 + crossings // how often the two are sent whole
+	for _, z := range c.Zones() {
+		if z.zone.atGateway {
+			continue
+		}
+		packetAndAck, latency = max(packetAndAck, z.wire()+z.Transport.AckSize), max(latency, z.inputs().latency)
+		if z.storesAndForwards() {
+			sent = links
+		}
 	}
-	latency := c.links.latency
 	if c.IsHierarchical() {
 		latency += c.Hierarchical.CentralLatency
 	}
+	sending := c.links.slowestInUse.TimeFor(packetAndAck).Times(sent)
 	onLinks := min(4*c.links.hostDelay+c.links.switchDelay.Times(2*links-4), unit.MaxTime/4)
-	inSwitches := min(latency.Times(2*links-2), unit.MaxTime/4)
+	inSwitches := min(latency.Times(2*links-2), unit.MaxTime/4) + c.Gateway.Latency.Times(2*crossings)
 	return min(sending, schema.MaxDelay) + onLinks + inSwitches
 }
 
@@ -81,7 +95,8 @@ func (c *Config) lineRateWindow() unit.Size {
 // has just started.
 func (c *Config) headroom() unit.Size {
 	packets := unit.Size(2)
-	if c.links.slowest != c.links.fastest { // a packet may also be waiting so as not to underrun a faster link
+	// A packet may also be waiting so as not to underrun a faster link, or to be whole before it changes its region.
+	if c.links.slowest != c.links.fastest || c.zone.atGateway {
 		packets++
 	}
 	return min(c.inFlight(c.PFC.Response)+packets*c.wire()+c.Packet.ControlFrame, schema.MaxBuffer)
@@ -89,8 +104,9 @@ func (c *Config) headroom() unit.Size {
 
 // inFlight returns the most bytes that any link carries during its round trip, a switch's latency and more.
 func (c *Config) inFlight(more unit.Time) (most unit.Size) {
-	for _, l := range c.links.kinds {
-		most = max(most, schema.BytesIn(l.Rate, 2*l.Delay+c.links.latency+more))
+	inputs := c.inputs()
+	for _, l := range inputs.kinds {
+		most = max(most, schema.BytesIn(l.Rate, 2*l.Delay+inputs.latency+more))
 	}
 	return most
 }
@@ -106,6 +122,7 @@ func (c *Config) deriveMechanisms() error {
 	c.deriveBuffer()
 	c.deriveHierarchy()
 	c.deriveAllocator()
+	c.deriveZones()
 	if isolation.deriveThresholds != nil {
 		isolation.deriveThresholds(c)
 		schema.Derive(&c.Isolation.Hold, min(c.idleRTT(), schema.MaxDelay))

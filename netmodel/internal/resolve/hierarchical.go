@@ -19,7 +19,7 @@ func (c *Config) stageBuffers() (central, output unit.Size) {
 	through := func(latency unit.Time) unit.Size {
 		return min(schema.BytesIn(c.links.fastest, latency)+2*c.wire(), schema.MaxBuffer)
 	}
-	return through(c.Hierarchical.CentralLatency), through(min(c.Hierarchical.OutputLatency, c.links.latency))
+	return through(c.Hierarchical.CentralLatency), through(min(c.Hierarchical.OutputLatency, c.inputs().latency))
 }
 
 // deriveHierarchy sizes the buffers of a hierarchical switch like its input buffer, or larger if their lanes need that

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,13 +16,20 @@ import (
 
 // linkFacts are the extremes of a graph's links and switches, from which buffers, windows and timeouts are derived.
 type linkFacts struct {
-	kinds                  []topology.Link // the distinct links, in no order
-	slowest, fastest       unit.Rate       // of any link
-	slowestInUse           unit.Rate       // no route has a slower link; known once the graph is routed
-	hostRate               unit.Rate       // of the fastest link of a host
-	hostDelay, switchDelay unit.Time       // the longest delay of a host's link, and of a link between switches
-	latency                unit.Time       // the longest of any switch
-	ports                  int             // the most that a switch has
+	regions                []regionLinks // by topology.Link.Region
+	gateways               []int         // the switches that have links in several regions, in order
+	slowest, fastest       unit.Rate     // of any link
+	slowestInUse           unit.Rate     // no route has a slower link; known once the graph is routed
+	hostRate               unit.Rate     // of the fastest link of a host
+	hostDelay, switchDelay unit.Time     // the longest delay of a host's link, and of a link between switches
+	ports                  int           // the most that a switch has
+	lose                   bool          // some link has an error rate
+}
+
+// regionLinks are the linkFacts by which the buffers of one region, or of the rest of the fabric, are sized.
+type regionLinks struct {
+	kinds   []topology.Link // its distinct links, in no order
+	latency unit.Time       // the longest of any switch at the end of one
 }
 
 // buildGraph makes the topology for at least so many hosts, fails its links, and gives each its rate and delay.
@@ -46,11 +52,13 @@ func (c *Config) buildGraph(hosts int) (g *topology.Graph, err error) {
 		}
 	}
 	c.setLinks(g)
-	if err := c.applyHostTypes(g); err != nil {
+	if err := cmp.Or(c.assignRegions(g), c.applyHostTypes(g)); err != nil {
 		return nil, err
 	}
 	c.findExtremes(g)
-	if l := &c.links; l.slowest < schema.MinRate || max(l.hostDelay, l.switchDelay, l.latency) > schema.MaxDelay {
+	l := &c.links
+	if l.slowest < schema.MinRate || max(l.hostDelay, l.switchDelay) > schema.MaxDelay ||
+		slices.ContainsFunc(l.regions, func(r regionLinks) bool { return r.latency > schema.MaxDelay }) {
 		return nil, fmt.Errorf("%s has a link under %v, or a delay over %v: correct it",
 			c.Topology.Path, schema.MinRate, schema.MaxDelay)
 	}
@@ -128,19 +136,30 @@ func (c *Config) setLinks(g *topology.Graph) {
 // findExtremes fills in c.links.
 func (c *Config) findExtremes(g *topology.Graph) {
 	facts, kinds := &c.links, map[topology.Link]bool{}
+	facts.regions, facts.slowest = make([]regionLinks, len(c.Regions)+1), unit.Unlimited
+	latencies := []unit.Time{c.Switch.Latency} // by region
+	for _, r := range c.Regions {
+		latencies = append(latencies, r.Latency)
+	}
+	if len(c.Regions) > 0 {
+		facts.gateways = findGateways(g)
+	}
 	var last topology.Link
 	for node := range g.Hosts() + g.Switches() {
-		if node >= g.Hosts() {
-			facts.ports, facts.latency = max(facts.ports, g.Ports(node)), max(facts.latency, c.SwitchLatency(g, node))
-		}
 		for port := range g.Ports(node) {
-			if l := g.Link(node, port); l != last {
+			l := g.Link(node, port)
+			if l != last {
 				kinds[l], last = true, l
+			}
+			if region := &facts.regions[l.Region]; node >= g.Hosts() {
+				facts.ports = max(facts.ports, port+1)
+				region.latency = max(region.latency, latencyOr(latencies[l.Region], g, node))
 			}
 		}
 	}
-	facts.kinds, facts.slowest = slices.Collect(maps.Keys(kinds)), unit.Unlimited
-	for _, l := range facts.kinds {
+	for l := range kinds {
+		facts.regions[l.Region].kinds = append(facts.regions[l.Region].kinds, l)
+		facts.lose = facts.lose || l.ErrorRate > 0
 		facts.slowest, facts.fastest = min(facts.slowest, l.Rate), max(facts.fastest, l.Rate)
 		if l.Level == 0 {
 			facts.hostRate, facts.hostDelay = max(facts.hostRate, l.Rate), max(facts.hostDelay, l.Delay)
@@ -152,16 +171,18 @@ func (c *Config) findExtremes(g *topology.Graph) {
 
 // SwitchLatency returns the latency of a switch: its file's, or else switch.latency.
 func (c *Config) SwitchLatency(g *topology.Graph, node int) unit.Time {
+	return latencyOr(c.Switch.Latency, g, node)
+}
+
+func latencyOr(usual unit.Time, g *topology.Graph, node int) unit.Time {
 	if latency, given := g.Latency(node); given {
 		return latency
 	}
-	return c.Switch.Latency
+	return usual
 }
 
 // Rates returns the lowest and the highest rate of a link.
 func (c *Config) Rates() (slowest, fastest unit.Rate) { return c.links.slowest, c.links.fastest }
 
 // LinksLose reports whether some link has an error rate.
-func (c *Config) LinksLose() bool {
-	return slices.ContainsFunc(c.links.kinds, func(l topology.Link) bool { return l.ErrorRate > 0 })
-}
+func (c *Config) LinksLose() bool { return c.links.lose }

@@ -30,6 +30,9 @@ type Config struct {
 	vlOf  [schema.Classes]int // the virtual lane of each class
 
 	chosen fabricVariants
+
+	zone       zoneID    // see zones.go
+	otherZones []*Config // by index, from 1; nil without regions
 }
 
 // New checks c, builds its topology and routes it. A topology whose size is left open is made
@@ -39,12 +42,12 @@ func New(c config.Config, hosts int) (*Config, error) { return resolve(c, hosts,
 // resolve is New, but reuses the graph and what it can of the routes from an earlier result for the same topology.
 // earlier may be nil.
 func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
-	c.Jobs = slices.Clone(c.Jobs)
+	c.Jobs, c.Regions = slices.Clone(c.Jobs), slices.Clone(c.Regions)
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
 	r := &Config{Config: c}
-	if err := r.findFabricVariants(); err != nil {
+	if err := cmp.Or(r.findFabricVariants(), r.deriveRegionHardware()); err != nil {
 		return nil, err
 	}
 	var (
@@ -54,6 +57,9 @@ func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
 	if earlier != nil {
 		g, r.links = earlier.Routes.Graph(), earlier.links
 	} else {
+		for _, region := range c.Regions {
+			hosts = max(hosts, slices.Max(append([]int{0}, region.Hosts...))+1)
+		}
 		g, err = r.buildGraph(max(hosts, c.Host.HostsFor(1)))
 		if err != nil {
 			return nil, err
@@ -109,7 +115,14 @@ func Undo(c config.Config) config.Config {
 	undo("queues.count")
 	undo("isolation.queues")
 	for _, key := range config.Keys() {
-		undo(key.Name)
+		inRegion, isOfRegion := strings.CutPrefix(key.Name, "region.0.")
+		if !isOfRegion {
+			undo(key.Name)
+		} else if strings.Contains(inRegion, ".") && !strings.HasPrefix(inRegion, "link.") {
+			for i := range c.Regions {
+				undo(fmt.Sprintf("region.%d.%s", i, inRegion))
+			}
+		}
 	}
 	// Every fat tree is saved with a ratio. If a 1 counted as given, sizes then set to auto would be a taper's.
 	if c.Topology.Oversubscription == 1 {

@@ -26,7 +26,7 @@ func (c *Config) route(g *topology.Graph, earlier *Config) (err error) {
 		return err
 	}
 	// A cluster's tables come without layers, and a fabric that drops cannot deadlock.
-	fromTables, drops := c.chosen.algorithm.paths == topology.Table, c.Flow.Control == "none"
+	fromTables, drops := c.chosen.algorithm.paths == topology.Table, !c.HasLosslessLinks()
 	if fromTables || drops && !c.Adaptive.Isolate {
 		schema.Derive(&c.Routing.Layers, 1)
 	}

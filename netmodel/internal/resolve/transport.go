@@ -19,7 +19,10 @@ func (c *Config) losesSilently() bool {
 }
 
 // switchesDrop reports whether a full buffer loses packets, instead of holding up the port that feeds it.
-func (c *Config) switchesDrop() bool {
+func (c *Config) switchesDrop() bool { return c.anyZone((*Config).zoneDrops) }
+
+// zoneDrops is switchesDrop for one zone.
+func (c *Config) zoneDrops() bool {
 	return c.Flow.Control == "none" || c.Flow.Control == "pfc" && c.PFC.AllowDrops
 }
 
@@ -56,22 +59,30 @@ func (c *Config) minRTO() unit.Time {
 	if c.Drop.Policy == "trim" { // then only a lost header needs the timer
 		floor = unit.Millisecond
 	}
-	backlog := unit.Size(min(c.longestBacklog(), schema.MaxBuffer))
+	var backlog unit.Size
+	for _, z := range c.Zones() {
+		bytes := z.longestBacklog(c.Transport.Window)
+		if !z.zoneDrops() && c.switchesDrop() && c.Transport.Window > 0 { // the window keeps these buffers from filling
+			bytes = min(bytes, float64(c.Routes.Graph().Hosts())*float64(c.Transport.Window))
+		}
+		backlog = max(backlog, unit.Size(min(bytes, schema.MaxBuffer)))
+	}
 	wait := min(c.links.slowestInUse.TimeFor(backlog), schema.MaxDelay)
 	return min(max(2*c.idleRTT()+c.wakeDelayInRTT()+wait, floor), schema.MaxDelay)
 }
 
-// longestBacklog returns the bytes that a link may have to send before it comes to a packet in an incast of all hosts.
-func (c *Config) longestBacklog() float64 {
+// longestBacklog returns the bytes that a link of a zone may have to send before it comes to a packet, in an incast of
+// all hosts with the given transport.window.
+func (c *Config) longestBacklog(window unit.Size) float64 {
 	buffer, hosts, wire := float64(c.Switch.Buffer), float64(c.Routes.Graph().Hosts()), float64(c.wire())
 	switch alpha := c.Switch.Alpha; {
-	case !c.switchesDrop(): // each host fills a buffer
+	case !c.zoneDrops(): // each host fills a buffer
 		return hosts * buffer
 	case c.Drop.Policy == "trim":
 		// Each host's first window becomes headers, which share the link with data. They can be overtaken on other
 		// paths, and half an RTO of that is taken for loss. A flow also waits for a pull to each of the others.
 		headerSize := float64(c.Transport.AckSize)
-		headers := hosts * float64(max(c.Transport.Window, 0)/c.Packet.MTU)
+		headers := hosts * float64(max(window, 0)/c.Packet.MTU)
 		if c.Drop.HeaderQueue != config.Off {
 			headers = min(headers, float64(c.Drop.HeaderQueue)/headerSize)
 		}

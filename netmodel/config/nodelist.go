@@ -12,34 +12,35 @@ import (
 	"github.com/vefkit/vefkit/vef/support/hostlist"
 )
 
-// jobHosts is the [setting] job.N.hosts. It is a list of numbers, unless it has a name. It is then kept as text, since
-// only a fabric knows what the names stand for, and a saved run should look them up again in a newer dump.
-type jobHosts struct {
+// A nodeList is a [setting] that lists hosts or switches, such as job.N.hosts. It is a list of numbers, unless it has a
+// name. It is then kept as text, since only a fabric knows what the names stand for, and a saved run should look them
+// up again in a newer dump.
+type nodeList struct {
 	list[int]
 	text *string
 }
 
-func (h jobHosts) isUnset() bool { return *h.text == "" && h.list.isUnset() }
+func (h nodeList) isUnset() bool { return *h.text == "" && h.list.isUnset() }
 
-func (h jobHosts) value() any {
+func (h nodeList) value() any {
 	if *h.text != "" {
 		return *h.text
 	}
 	return h.list.value()
 }
 
-func (h jobHosts) check() error {
+func (h nodeList) check() error {
 	switch {
 	case *h.text == "":
 		return h.list.check()
 	case len(*h.field) > 0:
-		return errors.New("the job has both Hosts and HostNames: set only one")
+		return errors.New("it has both a list of numbers and a text with names: set only one")
 	}
 	_, err := countHosts(*h.text)
 	return err
 }
 
-func (h jobHosts) set(text string) error {
+func (h nodeList) set(text string) error {
 	err := h.list.set(text)
 	if err == nil {
 		*h.text = ""
@@ -88,4 +89,11 @@ func countHosts(text string) (count int, _ error) {
 func (j *Job) listedHosts() int {
 	named, _ := countHosts(j.HostNames) // a wrong list is refused when it is set or checked
 	return len(j.Hosts) + named
+}
+
+// listedNodes is [Job.listedHosts] for a region.
+func (r *Region) listedNodes() int {
+	hosts, _ := countHosts(r.HostNames)
+	switches, _ := countHosts(r.SwitchNames)
+	return len(r.Hosts) + hosts + len(r.Switches) + switches
 }
