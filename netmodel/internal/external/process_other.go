@@ -1,0 +1,14 @@
+//go:build !unix
+
+package external
+
+import (
+	"os"
+	"os/exec"
+)
+
+// Without process groups, only the program itself is killed. Its children see their input end.
+
+func giveOwnGroup(*exec.Cmd) {}
+
+func killGroup(*os.Process) {}
