@@ -9,6 +9,7 @@
 //   - internal/engine is the packet path: switches, NICs and hosts. It runs on the events of internal/sim.
 //   - internal/cc has the congestion controls, internal/aqm the rules of ECN marking and RED, internal/queuing the
 //     queuing schemes, internal/qos the schedulers, and internal/shape the kinds of topology.
+//   - internal/external talks to an outside program that simulates some of the switches.
 //
 // docs/model.md says what is modelled, docs/architecture.md how, and docs/go.md which names later releases keep.
 package netmodel
@@ -16,6 +17,7 @@ package netmodel
 import (
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/engine"
+	"github.com/vefkit/vefkit/netmodel/internal/external"
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/internal/resolve"
@@ -56,6 +58,18 @@ type (
 	Delivery = model.Delivery
 )
 
+// These types hand switches to an outside program; see [engine.Network.Cosimulate].
+type (
+	// An ExternalProgram says what to run, and for which switches.
+	ExternalProgram = external.Program
+	// A Cosimulation is a running program with its switches.
+	Cosimulation = engine.Cosimulation
+	// External says which switches a program simulates, and what it has declared.
+	External = model.External
+	// An ExternalFault is an error that is the program's doing.
+	ExternalFault = external.Fault
+)
+
 // These types say what happened in a run.
 type (
 	// An Outcome is the state of a network after its run.
@@ -85,6 +99,7 @@ const (
 	Interrupted = model.Interrupted // its context was cancelled
 	Deadlocked  = model.Deadlocked  // packets wait for each other's room
 	Stopped     = model.Stopped     // its supervisor ended it
+	Faulted     = model.Faulted     // the program that simulates its external switches failed
 )
 
 // The causes of a drop.

@@ -35,6 +35,7 @@ type switchState struct {
 	hierarchy *hierarchy    // nil unless the switch is hierarchical
 
 	crossbar
+	external *externalSwitch // nil unless an outside program simulates the switch
 }
 
 // A nodeKind picks the handlers of a node. They are static calls, so that the common ones can be inlined.
@@ -45,6 +46,7 @@ const (
 	inputQueuedNode           // a switch with a FIFO, or with VOQs, for each lane of each input
 	outputQueuedNode          // a switch whose packets wait at their outputs
 	hierarchicalNode          // a switch with groups of ports around a central crossbar
+	externalNode              // a switch in an outside program, whose events never come here; see external_scheduler.go
 )
 
 // handleSwitchEvent changes a switch's state for one event. Packets start in arbitrateSwitch,

@@ -2,16 +2,26 @@ package engine
 
 import (
 	"math"
+	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 )
 
 // This file divides the nodes among the shards. The division changes only the speed, never a result.
 
-// partition splits the nodes into at most the given number of shards.
+// partition splits the nodes into at most the given number of shards, or two with external switches.
 func (n *Network) partition(threads int) {
 	n.Routing().ExpectOnly(n.hostsWithPrograms())
-	n.shardOf = n.owners(threads)
+	x := n.cosimulation()
+	if x == nil {
+		n.shardOf = n.owners(threads)
+	} else { // the program takes the place of one thread, and its switches get the last shard
+		n.shardOf = n.owners(max(threads-1, 1))
+		last := slices.Max(n.shardOf) + 1
+		for _, sw := range x.switches {
+			n.shardOf[sw.id] = last
+		}
+	}
 	for i, owner := range n.shardOf {
 		if int(owner) == len(n.shards) {
 			n.shards = append(n.shards, n.newShard(int(owner)))

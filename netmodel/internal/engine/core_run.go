@@ -42,8 +42,8 @@ type Options struct {
 }
 
 // Run starts the attached programs and simulates until nothing is left to happen, replay.until is reached, the fabric
-// deadlocks, the [Supervisor] stops it or ctx is cancelled. None of these is an error: the Outcome's Ending says which
-// it was. A Network can be run only once.
+// deadlocks, the [Supervisor] stops it, an outside program fails or ctx is cancelled. None of these is an error: the
+// Outcome's Ending says which it was. A Network can be run only once.
 func (n *Network) Run(ctx context.Context, opts Options) (model.Outcome, error) {
 	if n.shards != nil {
 		return model.Outcome{}, errors.New("a network can be run only once: build another")
@@ -51,14 +51,17 @@ func (n *Network) Run(ctx context.Context, opts Options) (model.Outcome, error) 
 	if opts.Hops != nil {
 		n.logHops()
 	}
-	if !opts.NoShortcuts {
+	x := n.cosimulation()
+	if !opts.NoShortcuts && x == nil {
 		n.chooseShortcuts()
 	}
 	n.start(max(opts.Threads, 1))
 	w := newWindows(n)
 	defer w.close()
 	var events scheduler = w
-	if !opts.NoShortcuts && n.canSkip() {
+	if x != nil {
+		events = newCosimulator(w, x)
+	} else if !opts.NoShortcuts && n.canSkip() {
 		events = newSkipper(w)
 	}
 	outcome, err := n.run(ctx, opts, events)
@@ -90,11 +93,12 @@ func (n *Network) start(threads int) {
 // monitor, and the search for a deadlock. These happen at fixed simulated times, and may read every node.
 type runner struct {
 	*Network
-	opts   Options
-	events scheduler
-	series *series   // nil without Options.Series
-	warmup unit.Time // when the warm-up ends; sim.Never once it is over, or if there is none
-	until  unit.Time // replay.until, or unit.MaxTime
+	opts    Options
+	events  scheduler
+	outside *Cosimulation // nil without external switches
+	series  *series       // nil without Options.Series
+	warmup  unit.Time     // when the warm-up ends; sim.Never once it is over, or if there is none
+	until   unit.Time     // replay.until, or unit.MaxTime
 	// quiescent means that only credits are left, so that there is nothing more to count. No serial step may be taken
 	// for their sake, since whether a credit is an event depends on the threads.
 	quiescent bool
@@ -111,7 +115,7 @@ const mostUnpublished = 1 << 28
 // run is the main loop, for a network that has been started.
 func (n *Network) run(ctx context.Context, opts Options, events scheduler) (model.Outcome, error) {
 	r := runner{
-		Network: n, opts: opts, events: events, nextDeadlockCheck: sim.Never,
+		Network: n, opts: opts, events: events, outside: n.cosimulation(), nextDeadlockCheck: sim.Never,
 		warmup: cmp.Or(n.config.Replay.Warmup, sim.Never), until: cmp.Or(n.config.Replay.Until, unit.MaxTime),
 	}
 	if layers, needed := n.config.Routes.Layers(); layers < needed && n.flowControl != noFlowControl {
@@ -155,6 +159,9 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 			now, work = max(now, reached), work+handled
 			if err := n.refusal(); err != nil {
 				return model.Outcome{}, err
+			}
+			if r.outside != nil && r.outside.fault != nil {
+				return r.finish(model.Faulted, now)
 			}
 		case step == r.until && n.onlyTimersLeft():
 			return r.finish(model.Drained, n.lastActivity())
@@ -248,6 +255,9 @@ func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, erro
 		ending = model.Drained // only ACKs and needless retransmissions were cut off
 	}
 	out := model.Outcome{Ending: ending, End: end, Unfinished: r.unfinished(end), Cycle: r.cycle}
+	if r.outside != nil {
+		out.Ending, out.Fault = r.outside.conclude(ending, end)
+	}
 	for i := range r.allHosts {
 		h := &r.allHosts[i]
 		h.now, out.Done = end, max(out.Done, h.lastProgramCall)

@@ -42,7 +42,7 @@ const (
 type windows struct {
 	net     *Network
 	shards  []*shard
-	workers *shardWorkers // nil with one shard
+	workers *shardWorkers // nil with one shard to run
 	// These are the constants, unless a test changes them.
 	parallelEvents, advanceEvents int
 	inTransit                     bool // the shards have mail for each other
@@ -51,7 +51,7 @@ type windows struct {
 
 func newWindows(n *Network) *windows {
 	w := &windows{net: n, shards: n.shards, parallelEvents: parallelEvents, advanceEvents: advanceEvents}
-	if len(n.shards) > 1 {
+	if len(n.shards) > 2 || len(n.shards) == 2 && n.cosimulation() == nil { // external switches need no thread
 		w.workers = newShardWorkers(n.shards)
 	}
 	return w

@@ -16,6 +16,8 @@
 //   - host_ has what lies between a [Program] and the NIC: cores, memory, the bus and their delays. It writes the
 //     running host and the messages in it.
 //   - skip_ has the scheduler that skips steady state. It runs between windows, and may read and write any node.
+//   - external_ has the switches that an outside program simulates: their setup, the scheduler that keeps the program
+//     in step, and the rules that it is held to. It runs between windows, and writes those switches and their packets.
 //   - observe_ has what is only reported: totals, series, blame, ideal times, energy and logs. It writes its own
 //     fields of packets, lanes and messages, but never anything that decides when or where a packet moves, and it
 //     draws no random number.
@@ -34,7 +36,8 @@
 //   - Events are ordered by time, kind, port, lane and argument, never by when they were queued. A node handles all
 //     events of an instant before it arbitrates.
 //   - A shortcut gives the result of the general handlers; see core_shortcuts.go. A new mechanism must turn off those
-//     that do not know of it, in chooseShortcuts and canSkip.
+//     that do not know of it, in chooseShortcuts and canSkip. If switches have a part in it, checkForExternal must
+//     refuse it.
 //   - Whatever reads several nodes runs between windows, at fixed simulated times; see core_run.go.
 //
 // # Names
@@ -58,5 +61,6 @@
 //	a new counter of a port         model.Counters or model.Incidents and its Add; count it through port.counters
 //	                                or shard.incidents; add it to the pictures in skip_state.go
 //	what a long message changes     skip_state.go
+//	external switches               external_setup.go for what they refuse; package external has the protocol
 //	a new key's names               core_mechanisms.go
 package engine

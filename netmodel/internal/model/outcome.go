@@ -12,6 +12,7 @@ const (
 	Interrupted               // its context was cancelled
 	Deadlocked                // packets wait in a cycle for each other's buffer room
 	Stopped                   // its supervisor ended it
+	Faulted                   // the program that simulates its external switches failed
 )
 
 // An Outcome is the result of a run. Its totals, energy and ports cover the measured window, from replay.warmup to End.
@@ -30,4 +31,6 @@ type Outcome struct {
 	Unfinished []*Delivery
 	// Cycle is nil unless the run Deadlocked. Each channel in it waits for the next, and the last for the first.
 	Cycle []Channel
+	// Fault is nil unless the run Faulted. It says what the program did, where and when.
+	Fault error
 }

@@ -1,0 +1,29 @@
+package model
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/vefkit/vefkit/netmodel/internal/external"
+)
+
+// External says which switches an outside program simulates, and what that has declared. It does not say how the
+// program was started, so that no saved run can start one.
+type External struct {
+	Switches []string `json:"switches"`
+	external.Design
+}
+
+// String gives the switches and the design in a phrase.
+func (e *External) String() string {
+	const mostNames = 4
+	names := strings.Join(e.Switches[:min(len(e.Switches), mostNames)], ", ")
+	if more := len(e.Switches) - mostNames; more > 0 {
+		names += fmt.Sprintf(" and %d more", more)
+	}
+	forwarding := "cut-through"
+	if e.StoreAndForward {
+		forwarding = "store-and-forward"
+	}
+	return fmt.Sprintf("%s by %q: %s in %v, %v for each lane", names, e.Name, forwarding, e.Latency, e.Buffer)
+}
