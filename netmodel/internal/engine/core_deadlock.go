@@ -38,6 +38,10 @@ func (n *Network) findDeadlock(now unit.Time) (found []model.Channel) {
 			g.addHierarchy(u, now)
 			continue
 		}
+		if u.kind == externalNode {
+			g.addExternal(u.external, now)
+			continue
+		}
 		for index, q := range u.queues {
 			if q.head != 0 {
 				g.addQueue(u, q.head, q.tail, u.reader(int32(index), now) != nil)
@@ -178,7 +182,7 @@ func (n *Network) roomIsComing(channel fabric.ChannelID, held unit.Size, now uni
 	case o.peer.kind == hierarchicalNode: // for which addHierarchy has answered
 		return false
 	case zone.flow == credits:
-		return back.peer.lanes[int(o.index)*n.lanes+lane].credits+held != zone.startingCredits(&n.plan, lane)
+		return back.peer.lanes[int(o.index)*n.lanes+lane].credits+held != n.bufferAhead(o, lane)
 	case zone.flow == noFlowControl:
 		return true
 	}
