@@ -25,6 +25,7 @@ type Comparison struct {
 	Statuses []replay.Status `json:"statuses"`
 	// Settings lists the configuration keys whose values differ, in alphabetical order. A trace's checksum counts as
 	// the key job.N.sha256, that of a map as job.N.map.sha256, and that of a fabric's file as NAME.sha256.
+	// External switches count as external.switches, external.name, external.latency and external.buffer.
 	Settings []Difference `json:"settings"`
 	// Metrics lists the results that at least one run has.
 	Metrics []Metric `json:"metrics"`
@@ -83,6 +84,10 @@ func compare(ctx context.Context, runs []*subject) (*Comparison, error) {
 		}
 		for _, in := range r.Manifest().FabricInputs {
 			settings[filepath.Base(in.Path)+".sha256"] = in.SHA256
+		}
+		if x := r.Manifest().External; x != nil {
+			settings["external.switches"], settings["external.name"] = strings.Join(x.Switches, ","), x.Name
+			settings["external.latency"], settings["external.buffer"] = x.Latency.String(), x.Buffer.String()
 		}
 		for key, value := range settings {
 			if values[key] == nil {

@@ -35,6 +35,8 @@ type Explanation struct {
 	Deadlock string `json:"deadlock,omitempty"`
 	// Undelivered names the messages that were given up, or is "".
 	Undelivered string `json:"undelivered,omitempty"`
+	// Fault says how the program of the external switches failed, or is "".
+	Fault string `json:"fault,omitempty"`
 
 	manifest *folder.Manifest
 	top      int // the most rows of a table
@@ -61,7 +63,7 @@ func (r *subject) explain(ctx context.Context, top int) (*Explanation, error) {
 	m := r.Manifest()
 	e := &Explanation{
 		Status: m.Summary.Status, Makespan: m.Summary.Makespan, Deadlock: m.Deadlock, Undelivered: m.Undelivered,
-		manifest: m, top: top,
+		Fault: m.Fault, manifest: m, top: top,
 	}
 	var c *congestion
 	scans := []func() error{

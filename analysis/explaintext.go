@@ -20,7 +20,7 @@ func (e *Explanation) Sections() []document.Section {
 
 func (e *Explanation) findingsSection() document.Section {
 	section := document.Section{Sentences: e.Findings}
-	if why := e.Deadlock + e.Undelivered; why != "" {
+	if why := e.Deadlock + e.Undelivered + e.Fault; why != "" {
 		section.Verbatim = why + "\n"
 	}
 	return section

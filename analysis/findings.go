@@ -41,6 +41,10 @@ func (e *Explanation) networkFindings(linkErrors int64, warmup unit.Time) []stri
 	if warmup > 0 {
 		findings = append(findings, "The messages and roots leave out a warm-up of "+warmup.Rounded()+".")
 	}
+	if x := e.manifest.External; x != nil {
+		findings = append(findings, "An outside program simulated "+x.String()+
+			". Any time that it took beyond that latency counts as waiting in the network.")
+	}
 	if e.manifest.Fabric.Sleeps {
 		findings = append(findings,
 			"Links sleep in this fabric. Waiting for one to wake counts as congestion here, and can make it a root.")

@@ -33,7 +33,7 @@ func (s *Statistics) Section() document.Section {
 			text += words.Labelled(fmt.Sprintf("job %d waits", t.Job), "%s", strings.Join(t.shares(), ", "))
 		}
 	}
-	if why := s.Deadlock + s.Undelivered; why != "" {
+	if why := s.Deadlock + s.Undelivered + s.Fault; why != "" {
 		text += why + "\n"
 	}
 	section := document.Section{Verbatim: text}

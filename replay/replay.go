@@ -22,6 +22,8 @@ type Replay struct {
 	// warnings are those of the replay itself, without the fabric's.
 	warnings []string
 
+	external *netmodel.External // nil unless an outside program simulates some switches
+
 	opts       Options
 	threads    []threadState // by thread; nil until Run
 	supervisor *supervisor   // nil unless background jobs repeat
@@ -139,8 +141,8 @@ type Options struct {
 	Shortcuts   func(counts map[string]int64)
 }
 
-// Run replays the jobs. A deadlock, undelivered messages, the time limit and the cancellation of ctx are not errors:
-// each gives a result with the corresponding [Status].
+// Run replays the jobs. A deadlock, undelivered messages, the time limit, the fault of an outside program and the
+// cancellation of ctx are not errors: each gives a result with the corresponding [Status].
 //
 // The exception is a cancellation during the dry run, in which Run first reads a trace through to find the sends that
 // must be buffered. Run then returns the context's error and no result.

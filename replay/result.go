@@ -18,6 +18,8 @@ const (
 	Interrupted Status = "interrupted" // its context was cancelled
 	Deadlock    Status = "deadlock"    // tasks, or packets, wait for what can never come
 	Undelivered Status = "undelivered" // a flow gave up at transport.retries, or the background starves a job
+	// ExternalFault means that the program which simulates some switches crashed, stalled or broke a rule.
+	ExternalFault Status = "external-fault"
 )
 
 // A Summary holds a replay's totals. The counts cover the measured window, from replay.warmup to the end.
@@ -68,6 +70,8 @@ type Result struct {
 	// Undelivered names the messages whose flows gave up, or says that the background starves the applications. It
 	// is nil unless the status is [Undelivered].
 	Undelivered error
+	// Fault says what the outside program did, where and when. It is nil unless the status is [ExternalFault].
+	Fault error
 }
 
 // A Protocol says how one job sent its messages.
@@ -170,6 +174,8 @@ func (r *Replay) setStatus(result *Result, outcome *netmodel.Outcome, blocked []
 	switch {
 	case outcome.Ending == netmodel.Interrupted:
 		result.Summary.Status = Interrupted
+	case outcome.Ending == netmodel.Faulted:
+		result.Summary.Status, result.Fault = ExternalFault, outcome.Fault
 	case outcome.Ending == netmodel.Deadlocked:
 		result.Summary.Status, result.Deadlock = Deadlock, r.explainFabricDeadlock(outcome.Cycle)
 	case len(undelivered) > 0:

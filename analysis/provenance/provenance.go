@@ -3,6 +3,7 @@
 // A run's config.toml has absolute paths, so that a copy of it works anywhere on the same machine. The run.json beside
 // it has each file's SHA-256, and its path from the run folder. With those, a run can be repeated whether it has
 // stayed, was moved alone, or was moved or copied together with its inputs. locate.go chooses among those places.
+// external.go notices a run that cannot be repeated from its files alone.
 package provenance
 
 import (
@@ -25,6 +26,8 @@ import (
 type Inputs struct {
 	saved map[string]*input // by the path that loading the configuration gives
 	found map[string]*input // by the path that Find has returned
+	// external has, for each configuration from a run with external switches, what it says of those.
+	external []savedExternal
 }
 
 // An input is a file that a run has read, or a folder of such files.
@@ -54,6 +57,7 @@ func ConfigPath(path string) string {
 // Add reads the run.json beside a configuration's file, or beside the file that a symbolic link leads to. It does
 // nothing if there is none. An error means only that the inputs cannot be checked.
 func (in *Inputs) Add(configPath string) error {
+	in.addExternal(configPath)
 	var manifest struct {
 		Jobs []struct {
 			files.Input

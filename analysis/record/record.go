@@ -102,7 +102,7 @@ func (rec *recorder) describe() error {
 	c := &rec.config
 	rec.manifest = folder.Manifest{
 		SchemaVersion: folder.SchemaVersion, Version: folder.Version(), Warmup: c.Replay.Warmup,
-		Fabric: rec.replay.Fabric().Describe(),
+		Fabric: rec.replay.Fabric().Describe(), External: rec.replay.External(),
 		Tables: []string{}, Warnings: append([]string{}, rec.replay.Warnings()...),
 	}
 	err := c.MakePathsAbsolute()
@@ -160,6 +160,9 @@ func (rec *recorder) stageInputs(dir string) error {
 	text, err := c.TOML()
 	if err != nil {
 		return err
+	}
+	if m.External != nil {
+		text = append([]byte(files.ExternalComment+m.External.String()+"\n"), text...)
 	}
 	return os.WriteFile(filepath.Join(rec.dir, folder.ConfigFile), text, 0o666)
 }

@@ -76,6 +76,9 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 	if result.Undelivered != nil {
 		rec.manifest.Undelivered = result.Undelivered.Error()
 	}
+	if result.Fault != nil {
+		rec.manifest.Fault = result.Fault.Error()
+	}
 	if err := tasks(result.Tasks); err != nil {
 		return nil, err
 	}

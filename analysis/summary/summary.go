@@ -36,6 +36,10 @@ type Report struct {
 	Deadlock string `json:"deadlock,omitempty"`
 	// Undelivered names the messages that were given up, or is "".
 	Undelivered string `json:"undelivered,omitempty"`
+	// Fault says how the program of the external switches failed, or is "".
+	Fault string `json:"fault,omitempty"`
+	// External describes the switches that an outside program simulated. It is nil if there were none.
+	External *netmodel.External `json:"external,omitempty"`
 
 	// Fabric describes the simulated network. It is left out of the JSON, since run.json has it.
 	Fabric netmodel.Description `json:"-"`
@@ -175,6 +179,9 @@ func (r *Report) String() string {
 		wording.Count(r.Fabric.Hosts, "host", "hosts"), wording.Count(r.Fabric.Switches, "switch", "switches"),
 		r.Fabric.Rates())
 	line("cabling", "%s", r.Fabric.Cabling())
+	if r.External != nil {
+		line("external", "%s", r.External)
+	}
 	if r.Fabric.MappedShare != nil {
 		line("voqsw", "%s", r.Fabric.Mapping())
 	}

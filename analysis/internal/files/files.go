@@ -20,6 +20,9 @@ const (
 	Config   = "config.toml"
 )
 
+// ExternalComment starts the first line of config.toml if the run had external switches. Their description follows.
+const ExternalComment = "# This file does not repeat its run's external switches: "
+
 // An Input is a file and its hash.
 type Input struct {
 	Path string `json:"path"`

@@ -89,7 +89,7 @@ func (d *Digest) Report() *summary.Report {
 	m := d.manifest
 	r := &summary.Report{
 		Summary: m.Summary, Deadlock: m.Deadlock, Undelivered: m.Undelivered, Fabric: m.Fabric, Warmup: m.Warmup,
-		Jobs:            m.Jobs,
+		Jobs: m.Jobs, External: m.External, Fault: m.Fault,
 		BusiestPort:     d.portReport(&d.busiest, d.busiest.Busy),
 		MostStalledPort: d.portReport(&d.mostStalled, d.mostStalled.Stalled),
 	}

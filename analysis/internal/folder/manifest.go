@@ -43,11 +43,13 @@ type Manifest struct {
 	Inputs        []Input              `json:"inputs"`
 	FabricInputs  []files.Input        `json:"fabric_inputs"`
 	Fabric        netmodel.Description `json:"fabric"`
+	External      *netmodel.External   `json:"external,omitempty"`
 	Warmup        unit.Time            `json:"warmup_ps"`
 	Tables        []string             `json:"tables"`
 	Warnings      []string             `json:"warnings"`
 	Deadlock      string               `json:"deadlock,omitempty"`
 	Undelivered   string               `json:"undelivered,omitempty"`
+	Fault         string               `json:"fault,omitempty"`
 	Jobs          []summary.Job        `json:"jobs"`
 	Last          replay.LastTask      `json:"last_task"`
 	Summary       replay.Summary       `json:"summary"`

@@ -21,9 +21,10 @@ import (
 
 // Exit statuses.
 const (
-	statusFailed      = 1 // the run could not finish, or I/O failed
-	statusBadInput    = 2
-	statusInterrupted = 130
+	statusFailed        = 1 // the run could not finish, or I/O failed
+	statusBadInput      = 2
+	statusExternalFault = 3 // the program that simulates some switches failed
+	statusInterrupted   = 130
 )
 
 // A Func is a whole command. It takes the arguments after the command's name, writes results to stdout and
@@ -102,8 +103,11 @@ func usageError(c *cli.Context, err error, _ bool) error {
 }
 
 // status returns the exit status for an error. It is statusFailed if the error is marked by [Failed], or is an I/O
-// error on a file that could be opened. Anything else is bad input.
+// error on a file that could be opened. Anything else but an [ExternalFault] is bad input.
 func status(err error) int {
+	if _, ok := errors.AsType[externalFault](err); ok {
+		return statusExternalFault
+	}
 	if _, ok := errors.AsType[failure](err); ok {
 		return statusFailed
 	}
@@ -125,6 +129,12 @@ func (f failure) Unwrap() error { return f.error }
 
 // Failed marks err as a run that could not finish, rather than as bad input.
 func Failed(err error) error { return failure{err} }
+
+type externalFault struct{ error }
+
+// ExternalFault marks err as the fault of an outside program, so that a design's regression script can tell it from
+// any other failure.
+func ExternalFault(err error) error { return externalFault{err} }
 
 // Usagef returns an error about the command line that points to the help.
 func Usagef(c *cli.Context, format string, args ...any) error {

@@ -2,11 +2,13 @@
 package vefreplay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -36,8 +38,9 @@ Examples:
   vef-replay app.vef.zst -o run
   vef-replay app.vef --set topology.radix=16 --set topology.levels=3 --set link.rate=400Gbps
   vef-replay app.vef noise.vef --set job.0.placement=random --set job.1.start=2ms
-  vef-replay --config run/config.toml --set switch.architecture=voq -o run-voq`,
-		Flags: append(command.ConfigFlags(),
+  vef-replay --config run/config.toml --set switch.architecture=voq -o run-voq
+  vef-replay app.vef --external ./my-switch --external-switches 'switch[0-3]'`,
+		Flags: slices.Concat(command.ConfigFlags(), []cli.Flag{
 			&cli.StringFlag{
 				Name: "threads", Usage: "use at most `N` threads; results do not depend on it",
 				DefaultText: "the idle cores, up to 8",
@@ -45,14 +48,18 @@ Examples:
 			command.FolderFlag("write the run's Parquet tables to `DIR`"),
 			&cli.BoolFlag{Name: "force", Usage: "replace an earlier run in DIR", DisableDefaultText: true},
 			command.JSONFlag("the summary"),
-		),
+		}, externalFlags()),
 		Action:   replayTraces,
 		Metadata: command.CompletionMetadata(command.ConfigChoices),
 	}
 }
 
-func replayTraces(c *cli.Context) error {
+func replayTraces(c *cli.Context) (err error) {
 	opts, err := options(c)
+	if err != nil {
+		return err
+	}
+	program, err := externalProgram(c)
 	if err != nil {
 		return err
 	}
@@ -101,6 +108,14 @@ func replayTraces(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if program != nil {
+		stop, startErr := startExternal(c, r, *program)
+		if startErr != nil {
+			return startErr
+		}
+		defer func() { err = cmp.Or(err, stop()) }()
+	}
+	command.Warn(c, saved.CheckExternal(r.External())...)
 	command.Warn(c, r.Warnings()...)
 
 	report, err := destination.Run(c.Context, r)
@@ -137,9 +152,10 @@ func conclude(c *cli.Context, report *summary.Report, dir string) error {
 	}
 	totals := struct {
 		replay.Summary
-		Jobs   []summary.Job        `json:"jobs"`
-		Fabric netmodel.Description `json:"fabric"`
-	}{report.Summary, report.Jobs, report.Fabric}
+		Jobs     []summary.Job        `json:"jobs"`
+		Fabric   netmodel.Description `json:"fabric"`
+		External *netmodel.External   `json:"external,omitempty"`
+	}{report.Summary, report.Jobs, report.Fabric, report.External}
 	if err := command.Print(c, totals, text); err != nil {
 		return err
 	}
@@ -150,6 +166,8 @@ func conclude(c *cli.Context, report *summary.Report, dir string) error {
 		return command.Failed(errors.New(report.Deadlock))
 	case replay.Undelivered:
 		return command.Failed(errors.New(report.Undelivered))
+	case replay.ExternalFault:
+		return command.ExternalFault(errors.New(report.Fault))
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ func newSetup(layers [3][]entry, fabrics map[string]*fabric) (*Setup, error) {
 		}
 		s.Sources = append(s.Sources, Source{Path: path, place: place})
 	}
-	s.Changes = slices.Concat(base.unchecked, base.saved.CheckFiles(c, savedTraces...))
+	s.Changes = slices.Concat(base.unchecked, base.saved.CheckExternal(nil), base.saved.CheckFiles(c, savedTraces...))
 	_, seeded := Last(all, SeedKey)
 	for i, w := range generated {
 		if _, isMix := Last(w.Keys, "mix"); seeded || !isMix {
