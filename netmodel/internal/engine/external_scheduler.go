@@ -165,7 +165,7 @@ func (x *Cosimulation) failure(now unit.Time, err error) error {
 // conclude dismisses the program of a run that has ended in the given way. It returns how the run has then ended, and
 // any fault.
 func (x *Cosimulation) conclude(ending model.Ending, end unit.Time) (model.Ending, error) {
-	if ending == model.Interrupted {
+	if ending == model.Interrupted || ending == model.Deadlocked { // which a design's final checks must not hide
 		return ending, nil
 	}
 	if x.fault == nil {

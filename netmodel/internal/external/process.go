@@ -8,13 +8,14 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"time"
 	"unicode"
 )
 
 // This file starts the program, says how it has exited, and leaves nothing of it behind.
 
-// grace is how long a program gets to exit once a pipe to it is closed.
+// grace is how long a program gets to exit once a pipe to it is closed, and again after SIGTERM.
 const grace = time.Second
 
 // A process is a running program with the near ends of its pipes.
@@ -46,7 +47,7 @@ func startProcess(program Program) (*process, error) {
 	}
 	go func() {
 		_ = p.cmd.Wait() // ProcessState has the outcome
-		killGroup(p.cmd.Process)
+		signalGroup(p.cmd.Process, syscall.SIGKILL)
 		close(p.exited)
 	}()
 	return p, nil
@@ -71,9 +72,12 @@ func (p *process) awaitExit(ctx context.Context, most time.Duration) bool {
 // stop returns once the program has exited or been killed.
 func (p *process) stop() {
 	p.closePipes()
+	if p.awaitExit(context.Background(), grace) {
+		return
+	}
+	signalGroup(p.cmd.Process, syscall.SIGTERM)
 	if !p.awaitExit(context.Background(), grace) {
-		killGroup(p.cmd.Process)
-		_ = p.cmd.Process.Kill() // in case it has left its group; otherwise it is gone already
+		_ = p.cmd.Process.Kill() // which fails if it has just exited
 		<-p.exited
 	}
 }

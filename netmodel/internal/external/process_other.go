@@ -5,10 +5,11 @@ package external
 import (
 	"os"
 	"os/exec"
+	"syscall"
 )
 
 // Without process groups, only the program itself is killed. Its children see their input end.
 
 func giveOwnGroup(*exec.Cmd) {}
 
-func killGroup(*os.Process) {}
+func signalGroup(*os.Process, syscall.Signal) {}

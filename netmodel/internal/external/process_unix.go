@@ -12,6 +12,6 @@ import (
 // vefkit, which does not mistake it for a crash.
 func giveOwnGroup(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
 
-func killGroup(leader *os.Process) {
-	_ = syscall.Kill(-leader.Pid, syscall.SIGKILL) // which fails if the group is empty already
+func signalGroup(leader *os.Process, signal syscall.Signal) {
+	_ = syscall.Kill(-leader.Pid, signal) // which fails if the group is empty already
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/internal/external"
@@ -14,10 +15,13 @@ type External struct {
 	external.Design
 }
 
-// String gives the switches and the design in a phrase.
+// String gives the switches and the design in a phrase of printable characters.
 func (e *External) String() string {
 	const mostNames = 4
 	names := strings.Join(e.Switches[:min(len(e.Switches), mostNames)], ", ")
+	if quoted := strconv.Quote(names); quoted != `"`+names+`"` { // a fabric's file may have any bytes in its names
+		names = quoted
+	}
 	if more := len(e.Switches) - mostNames; more > 0 {
 		names += fmt.Sprintf(" and %d more", more)
 	}
