@@ -36,6 +36,7 @@ func TestSampleSwitch(t *testing.T) {
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	t.Run("lint", testSampleLint)
 	t.Run("lone message", testSampleLoneMessage)
+	t.Run("manual", testSampleDialogueOfTheManual)
 	t.Run("saturation", testSampleSaturation)
 	t.Run("LULESH", testSampleLULESH)
 	t.Run("other fabrics", testSampleInOtherFabrics)
@@ -70,6 +71,15 @@ func testSampleLoneMessage(t *testing.T) {
 		if m := messagesOf(s, "run")[0]; int(m.Finish-m.Issue) != c.want || int(m.Ideal) != c.ideal {
 			t.Errorf("%v: the message took %d ps, and its ideal is %d", c, m.Finish-m.Issue, m.Ideal)
 		}
+	}
+}
+
+func testSampleDialogueOfTheManual(t *testing.T) {
+	s := clitest.New(t)
+	writeFlows(s, "lone", "0,1,4096,0")
+	log := s.OK("vef-replay ./lone.vef --external-log ./log >./out" + sets(fourPorts) + sampleFlags + "; cat ./log")
+	if page := s.OK("cat $ROOT/docs/external-switch.md"); !strings.Contains(page, "```text\n"+log+"```") {
+		t.Errorf("the manual does not show this dialogue:\n%s", log)
 	}
 }
 

@@ -191,6 +191,22 @@ func TestDeclaredBufferSetsTheCreditsUpstream(t *testing.T) {
 	}
 }
 
+func TestSettingsThatTheDesignUndercutsAreWarnedOf(t *testing.T) {
+	s := clitest.New(t)
+	writeFlows(s, "lone", "0,1,100,0")
+	for settings, want := range map[string]string{
+		"--fabric bxi":                            "",
+		"link.error_rate=0.01 switch.latency=2us": "",
+		"link.error_rate=0.01":                    "follow from switch.latency=100ns",
+		"qos.classes=0-1 qos.scheduler=sbt":       "qos.scheduler=sbt holds only",
+	} {
+		_, stderr, status := s.Run("vef-replay ./lone.vef" + sets(settings) + modelFlags("latency=2000000"))
+		if status != 0 || !strings.Contains(stderr, want) || want == "" && stderr != "" {
+			t.Errorf("%s: status %d, %q", settings, status, stderr)
+		}
+	}
+}
+
 // mixedFabrics are those whose built-in switches are unlike the external ones, so that only invariants can be checked.
 var mixedFabrics = []string{
 	smallTree + "--fabric bxi",
@@ -198,6 +214,7 @@ var mixedFabrics = []string{
 	smallTree + "switch.architecture=voq switch.speedup=1",
 	smallTree + "link.error_rate=0.02 switch.buffer=13kB",
 	smallTree + "routing.algorithm=spray transport.recovery=selective",
+	smallTree + "qos.classes=0-2 job.0.class=1",
 	smallTree + "host.throttle.messages=2",
 	smallTree + "link.rates=400Gbps,25Gbps,100Gbps",
 	"topology.kind=dragonfly routing.algorithm=valiant",
@@ -259,7 +276,7 @@ func TestIdleTimeTakesNoWindows(t *testing.T) {
 	s := clitest.New(t)
 	writeFlows(s, "apart", "0,1,100,0", "1,0,100,3600000000000")
 	for _, options := range []string{"", "fault=restless"} {
-		s.OK("vef-replay ./apart.vef --force --external-log ./log" + modelFlags(options))
+		s.OK("vef-replay ./apart.vef --external-log ./log" + modelFlags(options))
 		if log := s.OK("cat ./log"); strings.Count(log, "> run") > 6 || strings.Count(log, "< send") != 2 {
 			t.Errorf("two packets, an hour apart, gave\n%.2000s", log)
 		}
@@ -268,7 +285,7 @@ func TestIdleTimeTakesNoWindows(t *testing.T) {
 
 func TestWhatCannotWorkWithExternalSwitchesIsRefused(t *testing.T) {
 	s := clitest.New(t)
-	s.Write("taken", "")
+	s.Write("taken", "a trace")
 	for _, c := range []struct{ flags, model, want string }{
 		{"--fabric roce", "", "flow.control=pfc cannot work"},
 		{"--fabric ethernet", "", "flow.control=none cannot work"},
@@ -288,7 +305,7 @@ func TestWhatCannotWorkWithExternalSwitchesIsRefused(t *testing.T) {
 		{"--external-switches switch[0-", "", "--external-switches: "},
 		{"--external-switches ,", "", "is empty"},
 		{"--external-timeout 0s", "", "must be positive"},
-		{"--external-log ./taken", "", "--force"},
+		{"--external-log ./taken --force", "", "no such log"},
 		{"--external ./absent", "", "cannot be started"},
 		{"--external 'true; true'", "", "cannot be started"},
 	} {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -61,7 +60,7 @@ func externalProgram(c *cli.Context) (*netmodel.ExternalProgram, error) {
 func startExternal(c *cli.Context, r *replay.Replay, p netmodel.ExternalProgram) (stop func() error, err error) {
 	closeLog := func() error { return nil }
 	if c.IsSet("external-log") {
-		file, err := createLog(c.String("external-log"), c.Bool("force"))
+		file, err := createLog(c.String("external-log"))
 		if err != nil {
 			return nil, err
 		}
@@ -83,10 +82,19 @@ func startExternal(c *cli.Context, r *replay.Replay, p netmodel.ExternalProgram)
 	}, nil
 }
 
-// createLog opens the log in place, and not by a rename at the end, so that a run which is killed leaves most of it.
-func createLog(path string, force bool) (*os.File, error) {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !force {
-		return nil, fmt.Errorf("--external-log %s: %w: name a new one, or replace it with --force", path, fs.ErrExist)
+// createLog opens the log in place, and not by a rename at the end, so that a run which is killed leaves most of it. It
+// replaces only an earlier log, since a flag that lacks its value takes the trace for it.
+func createLog(path string) (*os.File, error) {
+	const logStart = "> vefkit-switch "
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		earlier, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer earlier.Close()
+		if start, _ := bufio.NewReader(earlier).Peek(len(logStart)); string(start) != logStart {
+			return nil, fmt.Errorf("--external-log %s would replace a file that is no such log: name a new one", path)
+		}
 	}
 	return os.Create(path)
 }

@@ -206,17 +206,24 @@ func (x *Cosimulation) takeOver(nodes []*node) {
 	}
 	x.patience = min(leastPatience+(d.Latency+slowest).Times(patientPassages), unit.MaxTime/4)
 	n.links.maxBytesPerPS = math.Inf(1) // the program must hear of each credit at its own time
-	if d.Buffer < roundTrip {
-		x.Warnings = append(x.Warnings, fmt.Sprintf("the external switch's %v for each lane do not cover the round "+
-			"trip of its credits, so even a lone message is slower than its ideal time: build it with %v",
-			d.Buffer, roundTrip))
+	x.findWarnings(roundTrip)
+}
+
+// findWarnings lists the settings that the design undercuts. roundTrip is the buffer that its slowest credits need.
+func (x *Cosimulation) findWarnings(roundTrip unit.Size) {
+	c, d := x.net.config, &x.design
+	warn := func(bad bool, format string, args ...any) {
+		if bad {
+			x.Warnings = append(x.Warnings, fmt.Sprintf(format, args...))
+		}
 	}
-	if t := &n.config.Transport; n.transport != nil && max(t.Window, unit.Size(t.Timeout)) > 0 &&
-		d.Latency > n.config.Switch.Latency {
-		x.Warnings = append(x.Warnings, fmt.Sprintf("the external switch takes %v, but transport.window and "+
-			"transport.timeout follow from switch.latency=%v unless they are set: raise that, or set them",
-			d.Latency, n.config.Switch.Latency))
-	}
+	warn(d.Buffer < roundTrip, "the external switch's %v for each lane do not cover the round trip of its credits, "+
+		"so even a lone message is slower than its ideal time: build it with %v", d.Buffer, roundTrip)
+	warn((c.Transport.Window > 0 || c.Transport.Timeout > 0) && d.Latency > c.Switch.Latency,
+		"the external switch takes %v, but transport.window and transport.timeout follow from switch.latency=%v "+
+			"unless they are set: raise that, or set them", d.Latency, c.Switch.Latency)
+	warn(c.ScheduledVLs() > 1 && c.QoS.Scheduler != "round-robin", "qos.scheduler=%s holds only at hosts and "+
+		"built-in switches: an external one shares its links among the lanes as its design does", c.QoS.Scheduler)
 }
 
 // fitIdealTimes renews what ideal times take from the links. The paths of a tree stay alike only if each level is

@@ -30,8 +30,8 @@ func (x *Cosimulation) findNeglect(now unit.Time) error {
 			input, port := &sw.inputs[index], index/lanes
 			isRecent := func(in externalInput) bool { return now-max(in.leftAt, in.returnedAt) < x.patience }
 			if kept := input.owed - input.bytes(); kept > 0 && !isRecent(*input) {
-				return sw.faultAt(port, input.leftAt, fmt.Errorf("it has not returned %d bytes of credits for lane %d, "+
-					"whose packets had left by then, within %v", kept, index%lanes, x.patience.Rounded()))
+				return sw.faultAt(port, input.leftAt, fmt.Errorf("it has not returned %d bytes of credits for "+
+					"lane %d, %v after their packets left", kept, index%lanes, x.patience.Rounded()))
 			}
 			hasReason := func(h *heldPacket) bool { return sw.lacksCredits(h) || !sw.hasIgnored(h, now) }
 			if len(input.packets) == 0 || slices.ContainsFunc(input.packets, hasReason) ||
@@ -42,8 +42,9 @@ func (x *Cosimulation) findNeglect(now unit.Time) error {
 			if x.next == sim.Never {
 				says = "idle"
 			}
-			return sw.faultAt(port, h.At, fmt.Errorf("it has lost or kept packet %d, which arrived then: it says that "+
-				"it is %s, but port %d has been free, with credits, for %v", h.Packet, says, h.Out, x.patience.Rounded()))
+			return sw.faultAt(port, h.At, fmt.Errorf("it has lost or kept packet %d, which arrived then: "+
+				"it says that it is %s, but port %d has been free, with credits, for %v",
+				h.Packet, says, h.Out, x.patience.Rounded()))
 		}
 	}
 	return nil
