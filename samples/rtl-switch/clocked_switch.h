@@ -40,7 +40,9 @@ class ClockedSwitch {
 
     void setRate(int port, int64_t rate) { ports_.at(port).rate = rate; }
     void needNoCredits(int port, int lane) { put(design_.tx_needs_no_credits, port * LANES + lane, 1, 1); }
-    void addCredits(Time at, int port, int lane, int64_t bytes) { credits_.push_back({at, port * LANES + lane, bytes}); }
+    void addCredits(Time at, int port, int lane, int64_t bytes) {
+        credits_.push_back({at, port * LANES + lane, bytes});
+    }
 
     void addPacket(const Packet& p) {
         Port& in = ports_.at(p.in);
