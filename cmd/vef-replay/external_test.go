@@ -195,7 +195,7 @@ func TestSettingsThatTheDesignUndercutsAreWarnedOf(t *testing.T) {
 	s := clitest.New(t)
 	writeFlows(s, "lone", "0,1,100,0")
 	for settings, want := range map[string]string{
-		"--fabric bxi":                            "",
+		"--fabric bxi": "",
 		"link.error_rate=0.01 switch.latency=2us": "",
 		"link.error_rate=0.01":                    "follow from switch.latency=100ns",
 		"qos.classes=0-1 qos.scheduler=sbt":       "qos.scheduler=sbt holds only",
