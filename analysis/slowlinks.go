@@ -9,7 +9,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// A slowLink is a port whose rate is under the usual one between the same two levels of the fabric.
+// A slowLink is a port whose rate is under the usual one between the same two levels, in the same region of the
+// fabric.
 type slowLink struct {
 	*port
 	usualRate unit.Rate
@@ -30,22 +31,22 @@ func (s *slowLink) clause() string {
 // design, as a dragonfly's local and global ones do.
 func slowLinks(ports []port, isFromFile bool) (slow []slowLink) {
 	type class struct {
-		levels [2]int
-		rate   unit.Rate
+		place [3]int // the levels of the link's ends, and its region
+		rate  unit.Rate
 	}
-	classOf := func(p *port) class { return class{[2]int{p.From.Level, p.To.Level}, p.Rate} }
-	counts, usual := map[class]int{}, map[[2]int]unit.Rate{}
+	classOf := func(p *port) class { return class{[3]int{p.From.Level, p.To.Level, p.Region}, p.Rate} }
+	counts, usual := map[class]int{}, map[[3]int]unit.Rate{}
 	for i := range ports {
 		c := classOf(&ports[i])
 		counts[c]++
-		best := class{c.levels, usual[c.levels]}
+		best := class{c.place, usual[c.place]}
 		if cmp.Or(counts[c]-counts[best], cmp.Compare(c.rate, best.rate)) > 0 {
-			usual[c.levels] = c.rate
+			usual[c.place] = c.rate
 		}
 	}
 	for i := range ports {
 		p := &ports[i]
-		if rate := usual[classOf(p).levels]; p.Rate < rate && (isFromFile || p.From.Host >= 0 || p.To.Host >= 0) {
+		if rate := usual[classOf(p).place]; p.Rate < rate && (isFromFile || p.From.Host >= 0 || p.To.Host >= 0) {
 			slow = append(slow, slowLink{p, rate})
 		}
 	}

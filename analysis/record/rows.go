@@ -38,7 +38,7 @@ func asPorts(write func([]folder.Port) error, g *topology.Graph) func([]netmodel
 	}
 }
 
-// portRow joins a port's totals with the names, levels and rate that the topology gives its link.
+// portRow joins a port's totals with the names, levels, rate and region that the topology gives its link.
 func portRow(p *netmodel.Port, g *topology.Graph) folder.Port {
 	end := func(node, port int) folder.LinkEnd {
 		e := folder.LinkEnd{Name: g.Name(node), Port: g.PortNumber(node, port), Level: g.Level(node), Host: -1}
@@ -47,9 +47,10 @@ func portRow(p *netmodel.Port, g *topology.Graph) folder.Port {
 		}
 		return e
 	}
+	link := g.Link(p.FromNode, p.FromPort)
 	return folder.Port{
 		ID: p.ID, From: end(p.FromNode, p.FromPort), To: end(p.ToNode, p.ToPort),
-		Rate: g.Link(p.FromNode, p.FromPort).Rate, StalledBy: p.StalledBy,
+		Rate: link.Rate, Region: link.Region - 1, StalledBy: p.StalledBy,
 		Joules: p.Joules, Sleep: p.Sleep, Counters: p.Counters, Incidents: p.Incidents,
 	}
 }

@@ -59,5 +59,5 @@ func (g *portGraph) Peer(node, port int) (peer, peerPort int) {
 
 func (g *portGraph) Link(node, port int) topology.Link {
 	p := &g.ports[g.first[node]+port]
-	return topology.Link{Level: min(p.From.Level, p.To.Level), Rate: p.Rate}
+	return topology.Link{Level: min(p.From.Level, p.To.Level), Rate: p.Rate, Region: p.Region + 1}
 }

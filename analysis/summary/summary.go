@@ -179,6 +179,11 @@ func (r *Report) String() string {
 		wording.Count(r.Fabric.Hosts, "host", "hosts"), wording.Count(r.Fabric.Switches, "switch", "switches"),
 		r.Fabric.Rates())
 	line("cabling", "%s", r.Fabric.Cabling())
+	label := "regions"
+	for _, region := range r.Fabric.RegionLines() {
+		line(label, "%s", region)
+		label = ""
+	}
 	if r.External != nil {
 		line("external", "%s", r.External)
 	}

@@ -114,6 +114,7 @@ func TestFixedDelayModelGivesTheBuiltInTimestamps(t *testing.T) {
 		{smallTree + "routing.algorithm=spray transport.recovery=selective", "", "all"},
 		{smallTree + "--fabric bxi switch.architecture=input-queued", "latency=130000", "switch[4-18]"},
 		{smallTree + "replay.warmup=10us replay.until=30050ns", "", "all"},
+		{smallTree + "region.0.switches=6-7,14-15 region.0.flow.control=pfc region.0.link.rate=25Gbps", "", "switch[0-5,16-19]"},
 		{"topology.kind=torus topology.dimensions=4x4 switch.buffer=30kB", "", "switch[0-10]"},
 	} {
 		t.Run(c.settings+" "+c.switches, func(t *testing.T) {
@@ -176,6 +177,24 @@ func TestIdealTimeFollowsWhatTheProgramDeclares(t *testing.T) {
 		s.OK("vef-replay ./lone.vef -o ./run" + sets(smallTree) + modelFlags(c.model) + "--external-switches " + c.switches)
 		if m := messagesOf(s, "run")[0]; int(m.Finish-m.Issue) != c.want || int(m.Ideal) != c.want {
 			t.Errorf("%v: the message took %d ps, and its ideal is %d", c, m.Finish-m.Issue, m.Ideal)
+		}
+	}
+}
+
+// A built-in switch must hold a packet back before a faster link, or store it at a gateway, however its external
+// neighbour forwards. The packet crosses two links of 25 Gb/s and one of 100, between two switches of 100 ns.
+func TestBuiltInSwitchKeepsItsForwardingBesideAnExternalOne(t *testing.T) {
+	const slow, fast, delays = 4 * 329_760, 329_760, 5 * 100_000
+	for settings, want := range map[string]int{
+		"host.type.0.hosts=1 host.type.0.rate=100Gbps": 2*slow + delays,
+		"region.0.hosts=1 region.0.link.rate=100Gbps":  2*slow + fast + delays + 1_000_000,
+	} {
+		s := clitest.New(t)
+		writeFlows(s, "lone", "0,1,4096,0")
+		s.OK("vef-replay ./lone.vef -o ./run --external-switches switch0" + modelFlags("forwarding=store-and-forward") +
+			sets("topology.kind=mesh topology.dimensions=2 topology.hosts_per_switch=1 link.rate=25Gbps "+settings))
+		if m := messagesOf(s, "run")[0]; int(m.Finish-m.Issue) != want || int(m.Ideal) != want {
+			t.Errorf("%s: the message took %d ps, and its ideal is %d, want %d", settings, m.Finish-m.Issue, m.Ideal, want)
 		}
 	}
 }
@@ -296,6 +315,7 @@ func TestWhatCannotWorkWithExternalSwitchesIsRefused(t *testing.T) {
 		{smallTree + "queues.scheme=voqnet queues.count=4", "", "queues.scheme=voqnet cannot work"},
 		{"energy.idle=1us", "", "energy.idle=1us cannot work"},
 		{"link.rate=unlimited", "", "unlimited rate"},
+		{"region.0.hosts=7", "", "cannot simulate switch0, which is a gateway or in a region"},
 		{"", "ports=4", "has 4 ports, but the fabric needs 8"},
 		{"--fabric bxi", "lanes=1", "needs 2 lanes"},
 		{"", "rate=40000000000", "up to 40Gbps, but one has 100Gbps"},

@@ -204,6 +204,7 @@ func compose(g Graph, title string, route [][2]int, use func(node, port int) flo
 	if side := l.side(); side > maxSide {
 		return nil, tooLarge("its picture would be %d points long", int(side), maxSide)
 	}
+	p.tintRegions(f)
 	for end := range onRoute {
 		if sw := f.switchOf[end[0]]; sw >= 0 {
 			p.switches[sw].onRoute = true

@@ -147,6 +147,7 @@ var Ports = table.Table[Port]{Name: "ports", Columns: append([]table.Column[Port
 	table.Int("to_level", func(p *Port) *int { return &p.To.Level }),
 	table.NullableInt("to_host", func(p *Port) *int { return &p.To.Host }),
 	table.Int("rate_bps", func(p *Port) *unit.Rate { return &p.Rate }),
+	table.NullableInt("fabric_region", func(p *Port) *int { return &p.Region }).Added(),
 	table.NullableInt("stalled_by", func(p *Port) *int { return &p.StalledBy }),
 	table.Float("energy_j", func(p *Port) *float64 { return &p.Joules }),
 	table.Int("asleep_ps", func(p *Port) *unit.Time { return &p.Asleep }),
@@ -217,6 +218,7 @@ type Port struct {
 	ID        int
 	From, To  LinkEnd
 	Rate      unit.Rate
+	Region    int // the N of the region.N that has the link, or -1
 	StalledBy int
 	Joules    float64
 	netmodel.Sleep

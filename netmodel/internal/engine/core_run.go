@@ -118,7 +118,7 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 		Network: n, opts: opts, events: events, outside: n.cosimulation(), nextDeadlockCheck: sim.Never,
 		warmup: cmp.Or(n.config.Replay.Warmup, sim.Never), until: cmp.Or(n.config.Replay.Until, unit.MaxTime),
 	}
-	if layers, needed := n.config.Routes.Layers(); layers < needed && n.flowControl != noFlowControl {
+	if layers, needed := n.config.Routes.Layers(); layers < needed && n.config.HasLosslessLinks() {
 		r.nextDeadlockCheck = minDeadlockCheckInterval
 	}
 	if opts.Series != nil {

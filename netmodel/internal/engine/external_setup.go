@@ -46,6 +46,10 @@ func (n *Network) Cosimulate(ctx context.Context, program external.Program) (*Co
 	if err != nil {
 		return nil, err
 	}
+	if i := slices.IndexFunc(nodes, func(u *node) bool { return n.zoneOf(int(u.id)) != &n.zones[0] }); i >= 0 {
+		return nil, fmt.Errorf("--external cannot simulate %s, which is a gateway or in a region: "+
+			"list other switches in --external-switches", n.Topology().Name(int(nodes[i].id)))
+	}
 	needs := n.needsOf(nodes)
 	if err := n.checkForExternal(needs); err != nil {
 		return nil, err
@@ -123,7 +127,7 @@ func (n *Network) findSwitches(list string) (nodes []*node, err error) {
 
 func (n *Network) needsOf(switches []*node) external.Needs {
 	needs := external.Needs{
-		Lanes: n.lanes, Smallest: n.links.wireSize(0), Largest: n.links.fullWire, Buffer: n.laneBuffer,
+		Lanes: n.lanes, Smallest: switches[0].ports[0].link.WireSize(0), Largest: n.links.fullWire, Buffer: n.laneBuffer,
 	}
 	if n.plan.control >= 0 {
 		needs.Smallest = min(needs.Smallest, n.links.controlWire)

@@ -99,5 +99,5 @@ func (n *Network) bufferAhead(o *port, lane int) unit.Size {
 	if o.peer.kind == externalNode {
 		return o.peer.external.owner.design.Buffer
 	}
-	return n.initialCredits(lane)
+	return n.zoneAhead(o).startingCredits(&n.plan, lane)
 }

@@ -22,7 +22,7 @@ const changedRegion = uint64(1) << 35
 // changeRegion gives a packet the header of its output's region, and returns its route as shard.routePacket does. The
 // packet can leave once it has been stored whole and has passed the gateway's latency.
 func (s *shard) changeRegion(u *node, p *packet, e *sim.Event, out int) route {
-	in, next := u.ports[p.in].link, u.ports[out].link // a link is the same in both directions
+	in, next := u.ports[p.in].link.Inbound, u.ports[out].link
 	readyAt := e.At + in.Crossing(in.Serialization(unit.Size(p.wire)))
 	p.wire = int32(p.sizeOn(next, in))
 	if readyAt == e.At {

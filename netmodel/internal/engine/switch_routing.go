@@ -136,7 +136,7 @@ func (s *shard) routeInGeneral(u *node, p *packet, e *sim.Event) route {
 		return s.changeRegion(u, p, e, hop.Port)
 	}
 	if in := u.ports[p.in].link; s.links.underruns && in.Rate < o.link.Rate {
-		if lead := in.Lead(in.Serialization(wire), o.link.Serialization(wire)); lead > 0 {
+		if lead := in.Inbound.Lead(in.Serialization(wire), o.link.Serialization(wire)); lead > 0 {
 			s.queueOwn(sim.Event{At: e.At + lead, Key: e.Key, Node: e.Node, Cargo: s.routeVia(hop.Port)})
 			return emptyRoute
 		}

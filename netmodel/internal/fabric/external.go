@@ -10,7 +10,7 @@ import (
 func (l *LinkTiming) ToExternal(latency unit.Time, storeAndForward bool) *LinkTiming {
 	to := *l
 	to.latency, to.storeAndForward, to.flight, to.lastByteMask = latency, storeAndForward, l.Delay, 0
-	to.CreditRoundTrip = resolve.CreditTrip(l.Rate, l.fullWire, 2*l.Delay+latency, storeAndForward)
+	to.CreditRoundTrip = resolve.CreditTrip(l.Rate, l.FullWire, 2*l.Delay+latency, storeAndForward)
 	return &to
 }
 

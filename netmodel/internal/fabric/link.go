@@ -32,6 +32,9 @@ type LinkTiming struct {
 	// CreditRoundTrip is the buffer that a lane needs to keep the link busy with full
 	// packets until the credits of the first come back.
 	CreditRoundTrip unit.Size
+	// Inbound is what the switch at the near end asks for the Lead or the Crossing of a packet that has come over the
+	// link. It is this very timing, unless an external switch at the far end forwards in another way.
+	Inbound *LinkTiming
 }
 
 // A linkKind holds the values that a [LinkTiming] is derived from.
@@ -87,7 +90,7 @@ func newLinkTiming(zone *resolve.Config, kind linkKind) *LinkTiming {
 		gatewayLatency:  zone.Gateway.Latency, SignalTime: kind.Rate.TimeFor(packet.ControlFrame),
 	}
 	l.FullTime, l.ControlTime = max(l.Rate.TimeFor(l.FullWire), 1), max(l.Rate.TimeFor(l.ControlWire), 1)
-	l.flight = l.Delay + l.latency
+	l.flight, l.Inbound = l.Delay+l.latency, l
 	if l.storeAndForward || l.toHost {
 		l.lastByteMask = -1
 	}
