@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -106,12 +107,16 @@ func (s *shard) passBlame(u *node, o *port, p *packet, long bool, now unit.Time)
 
 // endWaitBehind updates the blame of a packet that has reached the head of its input's FIFO. Head-of-line blocking is
 // put down to the output that the lane's packets wait for most.
+//
+// The wait is closed even if that is the packet's own output, so that only its time at the head counts in the vote.
+// Otherwise the output that once leads would get all time in the FIFO for its votes, and lead for ever.
 func (s *shard) endWaitBehind(u *node, p *packet, now unit.Time) {
-	if out := s.ingressHistory(u, p).blocker; out != p.out && p.noteWait(&u.ports[out], now) {
-		p.blame = s.starvedBy(u, &u.ports[out], p.lane, now-2*unit.Time(p.worstWait))
-		if p.blame == 0 {
-			p.blame = -blameOn(&u.ports[out])
-		}
+	switch blocker := &u.ports[s.ingressHistory(u, p).blocker]; {
+	case !p.noteWait(blocker, now):
+	case blocker.index == p.out:
+		s.passBlame(u, blocker, p, true, now)
+	default:
+		p.blame = cmp.Or(s.starvedBy(u, blocker, p.lane, now-2*unit.Time(p.worstWait)), -blameOn(blocker))
 	}
 }
 

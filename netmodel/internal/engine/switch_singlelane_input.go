@@ -85,9 +85,7 @@ func (s *shard) leftFIFO(u *node, o *port, now unit.Time) {
 	o.sentEventQueued = false
 	if head := u.queues[o.readingQueue].head; head != 0 {
 		p := &s.packets[head]
-		if u.lanes[o.readingQueue].blocker != p.out {
-			s.endWaitBehind(u, p, now)
-		}
+		s.endWaitBehind(u, p, now)
 		s.requestFromFIFO(u, &u.ports[p.out], o.readingQueue, true, now)
 		if p.out == o.index {
 			return
