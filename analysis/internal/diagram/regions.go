@@ -26,7 +26,7 @@ func (p *picture) tintRegions(f *fabric) {
 		{mark: mark{fill: gatewayFill}, text: "gateway"}, {mark: mark{fill: regionFill}, text: "switch of a region"},
 	} {
 		if isUsed[e.mark.fill] {
-			e.mark.size, e.mark.radius = 10+10i, 2
+			e.mark.size, e.mark.radius = 8+8i, 2
 			p.legend = append(p.legend, e)
 		}
 	}
