@@ -22,6 +22,7 @@ var topologies = []string{
 // mechanisms are tried first, since they decide which of the others are accepted.
 var mechanisms = []string{
 	"switch.architecture=input-queued|voq|output-queued|hierarchical",
+	"switch.architecture=voq switch.allocator=round-robin|islip|islip|islip islip.iterations=auto|1|2",
 	"flow.control=credit|pfc|none switch.buffer=auto",
 	"routing.algorithm=dmodk|dimension-order|minimal|updown|ecmp|spray|adaptive|port-groups|valiant|ugal|par",
 	"queues.scheme=dbbm|obqa|voqsw|voqnet|vftree|flow2sl|path2sl|bbq|h2lq|sf2lq|virtual-networks",

@@ -31,6 +31,9 @@ var goldenChoices = []string{
 	credits + " switch.architecture=voq|output-queued|hierarchical flow.control=credit",
 	credits + " switch.architecture=input-queued|voq flow.control=pfc|none switch.buffer=60kB",
 	credits + " switch.architecture=input-queued|voq queues.scheme=dbbm switch.speedup=1",
+	credits + " switch.architecture=voq switch.allocator=round-robin|islip queues.scheme=dbbm",
+	credits + " switch.architecture=voq switch.allocator=islip islip.iterations=1 link.rates=50Gbps,200Gbps",
+	lossless + " switch.architecture=voq switch.allocator=islip",
 	credits + " switch.forwarding=store-and-forward",
 	credits + " switch.forwarding=cut-through link.rates=50Gbps,200Gbps",
 	credits + " link.rate=unlimited",
@@ -83,6 +86,7 @@ var goldenChoices = []string{
 	// Classes.
 	twoClasses + " qos.scheduler=round-robin|strict",
 	twoClasses + " qos.scheduler=vlarb|sbt|dtable qos.shares=0.3,0.7",
+	twoClasses + " switch.architecture=voq switch.allocator=islip qos.scheduler=dtable qos.shares=0.3,0.7",
 	twoClasses + " switch.architecture=output-queued|hierarchical rate.control=ib-cc",
 
 	// Hosts and libraries.
@@ -118,7 +122,8 @@ func goldenCases() (cases []string) {
 // routing by a cluster's own tables, which needs their files.
 func variants() (settings []string) {
 	keys := []string{
-		"topology.kind", "switch.architecture", "switch.forwarding", "flow.control", "routing.algorithm", "routing.detour",
+		"topology.kind", "switch.architecture", "switch.allocator", "switch.forwarding", "flow.control",
+		"routing.algorithm", "routing.detour",
 		"queues.scheme", "qos.scheduler", "isolation.scheme", "isolation.priority", "drop.policy", "transport.flow",
 		"transport.recovery", "transport.timer", "rate.control", "dcqcn.variant", "ibcc.mode", "ibcc.table", "job.0.library",
 	}

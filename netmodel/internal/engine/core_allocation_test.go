@@ -30,6 +30,7 @@ func TestPacketPathDoesNotAllocate(t *testing.T) {
 	fabrics := append(config.Presets(),
 		"infiniband costs.host_rate=60Gbps costs.duplex_rate=90Gbps", "infiniband rate.control=ib-cc",
 		"infiniband isolation.scheme=ccfit", "roce isolation.scheme=dvl", "ethernet drop.policy=red",
+		"infiniband"+withISLIP, "roce"+withISLIP,
 	)
 	patterns := map[string]func(unit.Size) []send{
 		"permutation": func(bytes unit.Size) []send { return permutation(16, bytes) },

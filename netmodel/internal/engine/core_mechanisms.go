@@ -13,10 +13,11 @@ import (
 
 // mechanisms holds what the configuration's names have chosen.
 type mechanisms struct {
-	architecture architecture
-	linkFlow     flowControl
-	routing      routingPolicy
-	drop         dropPolicy
+	architecture   architecture
+	buildAllocator allocatorBuilder
+	linkFlow       flowControl
+	routing        routingPolicy
+	drop           dropPolicy
 
 	isolation isolationScheme
 	priority  isolationPriority
@@ -59,6 +60,9 @@ var (
 		"output-queued": {kind: outputQueuedNode},
 		"hierarchical":  {kind: hierarchicalNode},
 	}}
+	allocators = schema.Table[allocatorBuilder]{Key: "switch.allocator", Rows: map[string]allocatorBuilder{
+		"round-robin": newRoundRobinAllocator, "islip": newISLIP,
+	}}
 	flowControls = schema.Table[flowControl]{Key: "flow.control", Rows: map[string]flowControl{
 		"credit": credits, "pfc": pfc, "none": noFlowControl,
 	}}
@@ -76,6 +80,7 @@ var (
 func chooseMechanisms(c *resolve.Config) (m mechanisms, err error) {
 	err = cmp.Or(
 		lookUp(&m.architecture, &architectures, c.Switch.Architecture),
+		lookUp(&m.buildAllocator, &allocators, c.Switch.Allocator),
 		lookUp(&m.linkFlow, &flowControls, c.Flow.Control),
 		lookUp(&m.routing, &routingPolicies, c.Routing.Algorithm),
 		lookUp(&m.drop, &dropPolicies, c.Drop.Policy),

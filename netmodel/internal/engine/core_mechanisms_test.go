@@ -10,6 +10,7 @@ import (
 
 func TestTablesHaveTheValuesOfTheirKeys(t *testing.T) {
 	tabletest.MatchesKey(t, architectures)
+	tabletest.MatchesKey(t, allocators)
 	tabletest.MatchesKey(t, flowControls)
 	tabletest.MatchesKey(t, routingPolicies)
 	tabletest.MatchesKey(t, dropPolicies)

@@ -141,52 +141,76 @@ func TestRandomNetworks(t *testing.T) {
 	for _, seed := range seeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(uint64(seed), 0))
-			settings := randomSettings(r)
-			if seed%4 != 0 {
-				settings = randomMechanisms(r, settings)
-			}
-			if seed%5 < 3 {
-				settings = randomFabric(r, settings)
-			}
-			if seed%3 == 0 {
-				settings = randomService(r, settings)
-			}
-			t.Log(settings)
-			t.Parallel()
-			sends := randomSends(r, newNetwork(t, settings).Topology().Hosts())
-			for i := 0; seed%3 == 0 && i < len(sends); i++ {
-				sends[i].class, sends[i].slot = r.IntN(3), r.IntN(4)
-			}
+			checkRandomNetwork(t, r, seed, randomNetwork(r, seed))
+		})
+	}
+}
 
-			prepare := func() *trial {
-				r := newTrial(t, settings, sends)
-				if seed%7 == 0 {
-					r.net.logHops()
+func TestRandomNetworksWithISLIP(t *testing.T) {
+	for seed := range *skipCases / 6 {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			for r := rand.New(rand.NewPCG(uint64(seed), 1)); ; {
+				settings := randomNetwork(r, seed) + withISLIP + pick(r, "", " islip.iterations=1", " islip.iterations=2")
+				if _, err := tryNetwork(settings); err == nil {
+					checkRandomNetwork(t, r, seed, settings)
+					return
 				}
-				return r
-			}
-			want := prepare()
-			ref := newReference(want.net)
-			want.runWith(t, ref)
-			if most, room := ref.fullestBuffer(), want.net.laneBuffer; most > room {
-				t.Errorf("a buffer of %v held %v", room, most)
-			}
-			checkMessages(t, want)
-			checkCaps(t, want)
-
-			for _, c := range []struct{ threads, parallelEvents, wholeMessages int }{{1, 0, 2}, {2, 0, wholeMessages}, {3, 4, 2}} {
-				got := prepare().run(t, c.threads, c.parallelEvents, c.wholeMessages)
-				if !want.equals(got) {
-					t.Fatalf("%d threads differ from the reference scheduler:\n%s", c.threads, cmp.Diff(want, got, cmpopts.IgnoreUnexported(trial{})))
-				}
-				if got.Ending == model.Drained && got.net.config.Replay.Until == 0 {
-					checkDrained(t, got, sends)
-				}
-			}
-			if want.net.config.Replay.Warmup == 0 {
-				checkCounters(t, want)
 			}
 		})
+	}
+}
+
+// randomNetwork draws the settings of a network. The seed says which parts it has.
+func randomNetwork(r *rand.Rand, seed int) string {
+	settings := randomSettings(r)
+	if seed%4 != 0 {
+		settings = randomMechanisms(r, settings)
+	}
+	if seed%5 < 3 {
+		settings = randomFabric(r, settings)
+	}
+	if seed%3 == 0 {
+		settings = randomService(r, settings)
+	}
+	return settings
+}
+
+// checkRandomNetwork runs random traffic under the reference scheduler and on several threads.
+func checkRandomNetwork(t *testing.T, r *rand.Rand, seed int, settings string) {
+	t.Log(settings)
+	t.Parallel()
+	sends := randomSends(r, newNetwork(t, settings).Topology().Hosts())
+	for i := 0; seed%3 == 0 && i < len(sends); i++ {
+		sends[i].class, sends[i].slot = r.IntN(3), r.IntN(4)
+	}
+
+	prepare := func() *trial {
+		r := newTrial(t, settings, sends)
+		if seed%7 == 0 {
+			r.net.logHops()
+		}
+		return r
+	}
+	want := prepare()
+	ref := newReference(want.net)
+	want.runWith(t, ref)
+	if most, room := ref.fullestBuffer(), want.net.laneBuffer; most > room {
+		t.Errorf("a buffer of %v held %v", room, most)
+	}
+	checkMessages(t, want)
+	checkCaps(t, want)
+
+	for _, c := range []struct{ threads, parallelEvents, wholeMessages int }{{1, 0, 2}, {2, 0, wholeMessages}, {3, 4, 2}} {
+		got := prepare().run(t, c.threads, c.parallelEvents, c.wholeMessages)
+		if !want.equals(got) {
+			t.Fatalf("%d threads differ from the reference scheduler:\n%s", c.threads, cmp.Diff(want, got, cmpopts.IgnoreUnexported(trial{})))
+		}
+		if got.Ending == model.Drained && got.net.config.Replay.Until == 0 {
+			checkDrained(t, got, sends)
+		}
+	}
+	if want.net.config.Replay.Warmup == 0 {
+		checkCounters(t, want)
 	}
 }
 
