@@ -150,7 +150,7 @@ func TestRandomNetworksWithISLIP(t *testing.T) {
 	for seed := range *skipCases / 6 {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			for r := rand.New(rand.NewPCG(uint64(seed), 1)); ; {
-				settings := randomNetwork(r, seed) + withISLIP + pick(r, "", " islip.iterations=1", " islip.iterations=2")
+				settings := randomNetwork(r, seed) + withISLIP + "islip.iterations=" + pick(r, "auto", "1", "2")
 				if _, err := tryNetwork(settings); err == nil {
 					checkRandomNetwork(t, r, seed, settings)
 					return

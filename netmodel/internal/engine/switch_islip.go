@@ -15,9 +15,9 @@ import (
 // any size, at any time, is our interpretation; docs/model.md has the rules.
 //
 // A matched pair keeps its input and output for one packet. A slot begins with a matching, and ends as soon as a packet
-// that was started at the beginning of a slot has left. Equal packets thus keep in step, whatever their size, and unequal
-// ones get packet-mode iSLIP with cells so small that none is padded. Within a slot a packet may start only if that
-// keeps no other out of the next matching: if it has no rival, or will have left by then.
+// that was started at the beginning of a slot has left. Equal packets thus keep in step, whatever their size, and
+// unequal ones get packet-mode iSLIP with cells so small that none is padded. Within a slot a packet may start only if
+// that keeps no other out of the next matching: if it has no rival, or will have left by then.
 type islip struct {
 	freeInputs
 	iterations int
@@ -55,9 +55,10 @@ type islipOutput struct {
 
 func newISLIP(c *resolve.Config, size switchSize, _ unit.Time) *allocator {
 	return &allocator{islip: &islip{
-		freeInputs: newFreeInputs(size), iterations: c.ISLIP.Iterations, capacity: int64(c.InputSpeedup()) * wholePacket,
-		inputs: make([]islipInput, size.ports), outputs: make([]islipOutput, size.ports),
-		watches: make([]watch, size.requestWords/max(size.setWords, 1)),
+		freeInputs: newFreeInputs(size), iterations: c.ISLIP.Iterations,
+		capacity: int64(c.InputSpeedup()) * wholePacket,
+		inputs:   make([]islipInput, size.ports), outputs: make([]islipOutput, size.ports),
+		watches: make([]watch, size.requestWords/max(size.setWords, 1)), // one for each set of requesters
 	}}
 }
 
@@ -150,8 +151,8 @@ func (m *islip) addLoad(input int, load int64, lanes int) {
 }
 
 // loadOf returns the load on an input of a packet that starts on output o now. An input of four times o's rate can feed
-// four such outputs, or the switch would hold a fast link to the rate of the slow ones. A packet that must wake its link
-// waits at the output: if it held its input meanwhile, other outputs would fall asleep for want of that.
+// four such outputs, or the switch would hold a fast link to the rate of the slow ones. A packet that must wake its
+// link waits at the output: if it held its input meanwhile, other outputs would idle and fall asleep.
 func (s *shard) loadOf(input, o *port, now unit.Time) int64 {
 	switch {
 	case s.linksSleep && now-o.freeAt > s.net.config.Energy.Idle:

@@ -50,14 +50,15 @@ func TestISLIPKeepsLinksBusyWithUnequalPackets(t *testing.T) {
 		for i := range sends {
 			sends[i].at, sends[i].bytes = 0, unit.Size(size(r))
 		}
-		got := simulate(t, oneSwitch(hosts)+cellSwitch+"switch.buffer=200kB replay.warmup=400us replay.until=1200us", sends...)
+		got := simulate(t, oneSwitch(hosts)+cellSwitch+"switch.buffer=200kB replay.warmup=400us replay.until=1200us",
+			sends...)
 		atLeast(t, name+": the links' use", got.throughput(), 1-2.0/islipPatience)
 	}
 }
 
 // Input 0 and output 3 are each kept busy by another flow. The flows' packets differ by a byte, or by their links'
-// rates, or only in their phase. Hosts 4 and 5 give both a backlog, so that they have no gaps. A message then needs both
-// ports.
+// rates, or only in their phase. Hosts 4 and 5 give both a backlog, so that they have no gaps. A message then needs
+// both ports.
 func TestISLIPStarvesNoQueue(t *testing.T) {
 	for settings, most := range map[string]unit.Time{
 		"":                  3 * us, // a slot to get in step, and one for each of the two pointers
@@ -79,6 +80,37 @@ func TestISLIPStarvesNoQueue(t *testing.T) {
 	}
 }
 
+// Endless flows of several packet sizes cross ports of several rates. Then each host sends a packet to each other.
+func TestISLIPStarvesNoQueueAmongRandomFlows(t *testing.T) {
+	const hosts = 6
+	for seed := range 60 {
+		r := rand.New(rand.NewPCG(uint64(seed), 5))
+		var sends []send
+		for src := range hosts {
+			for dst := range hosts {
+				if dst != src {
+					sends = append(sends, send{at: 50 * us, src: src, dst: dst, bytes: 1000, class: r.IntN(3)})
+				}
+			}
+		}
+		probes := len(sends)
+		for range 3 + r.IntN(8) {
+			flow := sends[r.IntN(probes)]
+			flow.at, flow.bytes = unit.Time(r.IntN(int(2*us))), endlessMessage
+			sends = append(sends, flow)
+		}
+		settings := oneSwitch(hosts) + cellSwitch + "switch.buffer=60kB replay.until=1ms qos.classes=0-2 " +
+			pick(r, "qos.mtus=1000,999,998", "qos.mtus=1000,500,250") + pick(r, "", " qos.sc2vl=0,0,0") +
+			pick(r, "", " queues.scheme=virtual-networks queues.count=2") + pick(r, "", " islip.iterations=1") +
+			pick(r, "", " host.type.0.hosts=0,3 host.type.0.rate="+pick(r, "4Gbps", "8.001Gbps", "32Gbps"))
+		for id, m := range simulate(t, settings, sends...).Messages {
+			if id < int64(probes) && m.Finish < 0 {
+				t.Errorf("seed %d, %s: the message from %d to %d has not arrived", seed, settings, m.SrcHost, m.DstHost)
+			}
+		}
+	}
+}
+
 // Three hosts send to one, with packets of three sizes. A round robin gives each the same number of packets.
 func TestISLIPServesInputsInTurn(t *testing.T) {
 	r := simulate(t, oneSwitch(4)+cellSwitch+"qos.mtus=1000,300,70 qos.sc2vl=0,0,0 qos.classes=0-2 replay.until=1370us",
@@ -91,7 +123,8 @@ func TestISLIPServesInputsInTurn(t *testing.T) {
 // A slow pair's packet outlasts sixteen of the fast ports, whose slots must not wait for it.
 func TestISLIPDoesNotHoldFastPortsToSlowOnes(t *testing.T) {
 	r := simulate(t, oneSwitch(6)+cellSwitch+"host.type.0.hosts=4,5 host.type.0.rate=500Mbps switch.buffer=8kB "+
-		"replay.warmup=100us replay.until=1100us", flows([2]int{4, 5}, [2]int{0, 2}, [2]int{0, 3}, [2]int{1, 2}, [2]int{1, 3})...)
+		"replay.warmup=100us replay.until=1100us",
+		flows([2]int{4, 5}, [2]int{0, 2}, [2]int{0, 3}, [2]int{1, 2}, [2]int{1, 3})...)
 	for _, host := range []int{2, 3, 5} {
 		near(t, fmt.Sprint("the use of the link to host ", host), r.utilization(r.portTo(host)), 1, r.onePacket())
 	}
@@ -105,7 +138,8 @@ func TestISLIPLetsAFastInputFeedSeveralSlowOutputs(t *testing.T) {
 		}
 		r := simulate(t, oneSwitch(9)+cellSwitch+"host.type.0.hosts=0 host.type.0.rate=32Gbps switch.buffer=64kB "+
 			"replay.warmup=500us replay.until=1500us", sends...)
-		near(t, fmt.Sprint("the use of a link that feeds ", receivers), r.utilization(0), min(float64(receivers)/4, 1), r.onePacket())
+		near(t, fmt.Sprint("the use of a link that feeds ", receivers),
+			r.utilization(0), min(float64(receivers)/4, 1), r.onePacket())
 	}
 }
 
@@ -156,7 +190,8 @@ func TestISLIPLetsALoneMessageTakeItsIdealTime(t *testing.T) {
 		}
 		done++
 		hosts := r.Perm(n.Topology().Hosts())
-		run := simulate(t, settings, send{at: 7, src: hosts[0], dst: hosts[1], bytes: unit.Size(r.IntN(pick(r, 1000, 60_000)))})
+		bytes := unit.Size(r.IntN(pick(r, 1000, 60_000)))
+		run := simulate(t, settings, send{at: 7, src: hosts[0], dst: hosts[1], bytes: bytes})
 		if m := run.Messages[0]; m.Finish-m.Issue != run.onItsRoute() {
 			t.Errorf("%s: %+v", settings, m)
 		}
