@@ -115,6 +115,8 @@ const (
 type (
 	// A Description is a fabric in brief.
 	Description = fabric.Description
+	// A Region is a part of a fabric with links of its own kind, in a Description.
+	Region = fabric.Region
 	// QoS describes how a fabric divides each link among its traffic classes.
 	QoS = fabric.QoS
 	// A Class is one traffic class in a QoS.

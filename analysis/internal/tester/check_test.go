@@ -1,7 +1,10 @@
 package tester
 
 import (
+	"slices"
+
 	"github.com/vefkit/vefkit/netmodel"
+	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 )
@@ -36,7 +39,8 @@ func (t *trial) checkEnding(r *run) {
 	case s != replay.Complete:
 		t.Errorf("the run ends with %+v\n%v\n%v", r.Summary, r.Deadlock, r.Undelivered)
 	}
-	if lossless := c.Flow.Control != "none" && !c.PFC.AllowDrops && c.Link.ErrorRate == 0; lossless && r.Summary.Drops > 0 {
+	drops := c.Flow.Control == "none" || slices.ContainsFunc(c.Regions, func(r config.Region) bool { return r.FlowControl == "none" })
+	if lossless := !drops && !c.PFC.AllowDrops && c.Link.ErrorRate == 0; lossless && r.Summary.Drops > 0 {
 		t.Errorf("a lossless fabric drops %d packets", r.Summary.Drops)
 	}
 }

@@ -34,6 +34,7 @@ var mechanisms = []string{
 	"transport.recovery=none|go-back-n|selective",
 	"qos.scheduler=strict|vlarb|sbt|dtable qos.shares=0.5,0.3,0.2|0.9,0.05,0.05",
 	"host.slots=2|4",
+	"region.0.hosts=none|0-1|3 region.0.switches=none|1|0-2 region.0.flow.control=auto|credit|pfc|none",
 }
 
 var details = []string{
@@ -55,6 +56,13 @@ var details = []string{
 	"hierarchical.group_ports=1|3 hierarchical.uplinks=1|2 hierarchical.group_speedup=1|3 hierarchical.central_speedup=1|1.5",
 	"hierarchical.central_latency=0|300ns hierarchical.output_latency=0|40ns",
 	"hierarchical.central_buffer=auto|20kB hierarchical.output_buffer=auto|20kB hierarchical.lane_minimum=auto|4400 hierarchical.lane_cap=auto|10kB",
+	"region.0.link.rate=10Gbps|400Gbps region.0.link.delay=auto|1ns|3us region.0.packet.header=auto|1|250",
+	"region.0.packet.control_frame=1|300 region.0.transport.ack_size=auto|1|500",
+	"region.0.switch.architecture=input-queued|voq|output-queued region.0.switch.latency=auto|0|1us",
+	"region.0.switch.forwarding=cut-through|store-and-forward region.0.switch.buffer=auto|40kB region.0.switch.alpha=auto|none|0.03",
+	"region.0.pfc.xoff=1|3kB|dynamic region.0.pfc.hysteresis=auto|1 region.0.pfc.headroom=auto|1MB",
+	"region.1.hosts=2 region.1.flow.control=credit|pfc|none",
+	"gateway.latency=0|1ps|5us gateway.buffer=auto|12kB|40kB",
 	"host.latency=1ps|700ns",
 	"host.costs=auto|none host.mpi=openmpi|openmpi-4.0|mpich",
 	"costs.send_overhead=0|1ps|2us costs.receive_overhead=0|3us costs.latency=0|1us costs.service=0|300ns",

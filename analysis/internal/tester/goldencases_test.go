@@ -44,6 +44,10 @@ var goldenChoices = []string{
 	lossless + " pfc.xoff=20kB packet.control_frame=300",
 	lossless + " pfc.xoff=20kB pfc.allow_drops=true pfc.headroom=1kB",
 
+	// Regions.
+	"hot-spot infiniband|omni-path" + tree + " region.0.switches=0-1,8-9 region.0.flow.control=pfc|none region.0.link.rate=50Gbps",
+	lossless + " region.0.hosts=0-2 region.0.flow.control=credit gateway.buffer=60kB gateway.latency=300ns",
+
 	// Congestion control and recovery.
 	credits + " rate.control=ib-cc ibcc.marking_rate=0 ibcc.mode=fixed transport.flow=message|pair",
 	credits + " rate.control=ib-cc ibcc.marking_rate=0 ibcc.mode=monitored ibcc.period=10us ibcc.control_delay=5us",

@@ -62,11 +62,6 @@ func (plan *lanePlan) next(set laneSet, start uint8) int {
 	return set.from(start)
 }
 
-// initialCredits returns the credits that a lane, numbered within its port, starts with outside any region.
-func (n *Network) initialCredits(lane int) unit.Size {
-	return n.zones[0].startingCredits(&n.plan, lane)
-}
-
 // A lane is the state of one lane of a port.
 type lane struct {
 	// credits is the room in the lane's buffer at the link's far end, in bytes, as far as the port knows. Under PFC or

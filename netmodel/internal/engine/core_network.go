@@ -31,7 +31,6 @@ type Network struct {
 	route         treePolicy      // nil if the router must be asked
 	mark          markPolicy      // nil if nothing is marked
 	transport     *transportRules // nil if hosts have the basic NIC
-	laneBuffer    unit.Size       // a switch input's buffer for one ordinary lane, outside any region
 	zones         []zoneRules     // see core_zones.go
 	sharedBuffers sharedBuffers   // of hierarchical switches
 
@@ -123,7 +122,6 @@ func New(c config.Config, hosts int) (*Network, error) {
 	n.packetRules = n.newPacketRules()
 	n.sharedBuffers = newSharedBuffers(r)
 	n.bareCosts, n.libraryCosts = hostcost.New(&r.Config, false), hostcost.New(&r.Config, true)
-	n.laneBuffer, _ = r.LaneBuffers()
 	if err := n.buildNodes(); err != nil {
 		return nil, err
 	}

@@ -146,6 +146,35 @@ func TestRandomNetworks(t *testing.T) {
 	}
 }
 
+func TestRandomNetworksWithRegions(t *testing.T) {
+	for seed := range *skipCases / 3 {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			for r := rand.New(rand.NewPCG(uint64(seed), 2)); ; {
+				settings := randomNetwork(r, seed) + pick(r, "", "", "", withISLIP) + randomRegions(r)
+				if _, err := tryNetwork(settings); err == nil {
+					checkRandomNetwork(t, r, seed, settings)
+					return
+				}
+			}
+		})
+	}
+}
+
+// randomRegions returns the settings of one or two regions.
+func randomRegions(r *rand.Rand) string {
+	settings := pick(r, "", " gateway.latency=0", " gateway.latency=80ns") + pick(r, "", " gateway.buffer=60kB")
+	for region := range 1 + r.IntN(2) {
+		keys := pick(r, " switches=0", " switches=1-2", " switches=3-5", " hosts=0-2", " hosts=4,7", " hosts=1 switches=2,4") +
+			pick(r, " flow.control=pfc", " flow.control=pfc pfc.xoff=3kB", " flow.control=none", " flow.control=credit", "") +
+			pick(r, "", " link.rate=25Gbps", " link.rate=400Gbps") + pick(r, "", " link.delay=5ns", " link.delay=2us") +
+			pick(r, "", " packet.header=1", " packet.header=500") + pick(r, "", "", " switch.buffer=30kB") +
+			pick(r, "", " switch.architecture=voq", " switch.architecture=input-queued", " switch.architecture=output-queued") +
+			pick(r, "", " switch.forwarding=cut-through", " switch.forwarding=store-and-forward") + pick(r, "", " switch.latency=0")
+		settings += strings.ReplaceAll(keys, " ", fmt.Sprintf(" region.%d.", region))
+	}
+	return settings
+}
+
 func TestRandomNetworksWithISLIP(t *testing.T) {
 	for seed := range *skipCases / 6 {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
@@ -194,8 +223,8 @@ func checkRandomNetwork(t *testing.T, r *rand.Rand, seed int, settings string) {
 	want := prepare()
 	ref := newReference(want.net)
 	want.runWith(t, ref)
-	if most, room := ref.fullestBuffer(), want.net.laneBuffer; most > room {
-		t.Errorf("a buffer of %v held %v", room, most)
+	if excess := ref.worstOverflow(); excess > 0 {
+		t.Errorf("a buffer held %v too much", excess)
 	}
 	checkMessages(t, want)
 	checkCaps(t, want)
@@ -246,7 +275,7 @@ func checkDrained(t *testing.T, r *trial, sends []send) {
 	for i := range n.nodes {
 		u := &n.nodes[i]
 		for k, l := range u.lanes {
-			if full := n.initialCredits(k % n.lanes); min(l.credits, unlimitedCredits/2) != min(full, unlimitedCredits/2) || l.requests != 0 {
+			if full := n.zoneAhead(&u.ports[k/n.lanes]).startingCredits(&n.plan, k%n.lanes); min(l.credits, unlimitedCredits/2) != min(full, unlimitedCredits/2) || l.requests != 0 {
 				t.Fatalf("node %d ends with a lane of %+v", i, l)
 			}
 		}
@@ -280,7 +309,7 @@ func leftovers(n *Network, u *node) string {
 			return fmt.Sprintf("the port %+v, %+v", *o, o.extra)
 		}
 	}
-	if u.host == nil && n.flowControl != credits && (u.buffer.free != n.sharedPool(len(u.ports)) ||
+	if u.host == nil && !n.creditOnly && (u.buffer.free != n.newBuffer(u).free ||
 		slices.ContainsFunc(u.buffer.inputs, func(in ingress) bool { return in != ingress{} })) {
 		return fmt.Sprintf("the buffer %+v", u.buffer)
 	}
@@ -347,10 +376,17 @@ func checkCounters(t *testing.T, r *trial) {
 		if d.Finish >= 0 {
 			want.Messages++
 		}
-		hops := len(r.net.Route(d.SrcHost, d.DstHost).Steps)
+		steps := r.net.Route(d.SrcHost, d.DstHost).Steps
+		hops := len(steps)
 		for left := d.Bytes; hops > 0 && (left > 0 || left == d.Bytes); left -= c.MTUOf(int(d.Class)) {
 			want.Packets, want.PacketHops = want.Packets+1, want.PacketHops+int64(hops)
-			wireBytes += unit.Size(hops) * max(min(left, c.MTUOf(int(d.Class)))+c.Packet.Header, 1)
+			for _, step := range steps {
+				header := c.Packet.Header
+				if step.Region != nil {
+					header = c.Regions[*step.Region].Header
+				}
+				wireBytes += max(min(left, c.MTUOf(int(d.Class)))+header, 1)
+			}
 		}
 	}
 	sums, incidents := make([]model.Counters, len(r.Ports)), make([]model.Incidents, len(r.Ports))
@@ -377,6 +413,9 @@ func checkCounters(t *testing.T, r *trial) {
 	want.Retransmits, want.Timeouts, want.Isolations = r.Retransmits, r.Timeouts, r.Isolations
 	if r.Ending != model.Drained || c.HasControlLane() || c.Routing.Algorithm == "valiant" || c.Routing.Algorithm == "ugal" || c.Routing.Algorithm == "par" {
 		want.Packets, want.PacketHops, wireBytes = r.Packets, r.PacketHops, counted
+	}
+	if len(c.Regions) > 0 && c.IsMultipath() { // paths of one length may have different headers
+		wireBytes = counted
 	}
 	if r.Totals != want || counted != wireBytes {
 		t.Errorf("totals %+v and %d bytes on wires, want %+v and %d", r.Totals, counted, want, wireBytes)

@@ -66,7 +66,7 @@ func (r *reference) take(from *node) {
 		u := &r.shard.nodes[e.Node]
 		heap.Push(&r.queue, queued{e, u})
 		switch in := &u.ports[e.Port()%len(u.ports)]; {
-		case r.shard.flowControl != credits:
+		case r.shard.net.zones[in.link.Zone].flow != credits: // the same in both directions
 		case e.Kind() == arrivalEvent && u.host == nil && e.Lane() != r.shard.plan.control:
 			p, sender := &r.shard.packets[packetOf(&e)], &in.peer.ports[in.peerPort]
 			if id, wire := (laneID{sender.id, e.Lane()}), unit.Size(p.wire); u != from {
@@ -117,15 +117,15 @@ func (r *reference) advance(unit.Time) (unit.Time, int) {
 	return now + 1, events
 }
 
-// fullestBuffer returns the most bytes that any lane's buffer held, counting a
-// packet from its first byte in to its last byte out.
-func (r *reference) fullestBuffer() (most unit.Size) {
-	for _, log := range r.log {
+// worstOverflow returns the most bytes by which any lane's buffer was overfilled, counting a packet from its first byte
+// in to its last byte out.
+func (r *reference) worstOverflow() (most unit.Size) {
+	for id, log := range r.log {
 		slices.SortFunc(log, func(a, b occupancy) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.change, b.change)) })
 		var held unit.Size
 		for _, o := range log {
 			held += o.change
-			most = max(most, held)
+			most = max(most, held-r.shard.net.zoneAhead(&r.shard.ports[id.port]).laneBuffer)
 		}
 	}
 	return most

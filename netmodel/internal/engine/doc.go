@@ -51,6 +51,7 @@
 //	PFC's pause and resume rules    switch_pfc.go: reserveIngress and mayResume
 //	credits                         core_credits.go
 //	regions and gateways            core_zones.go for each input's rules, switch_gateway.go for a packet that crosses
+//	the crossbar's allocators       switch_allocator.go, switch_roundrobin.go, switch_islip.go
 //	ECN and FECN marking            switch_marking.go for the queue that is measured, package aqm for the thresholds
 //	dropping and trimming           switch_drop.go; switch_buffer.go says what fits
 //	routing                         switch_routing.go and switch_adaptive.go; package topology has the paths

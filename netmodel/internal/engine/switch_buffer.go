@@ -54,8 +54,6 @@ func (r *zoneRules) sharedPool(ports int) unit.Size {
 	return min(r.pooled, unlimitedCredits/unit.Size(ports)) * unit.Size(ports)
 }
 
-func (n *Network) sharedPool(ports int) unit.Size { return n.zones[0].sharedPool(ports) }
-
 // dynamicLimit returns how much one queue may hold while the pool has so much free: the dynamic threshold of Choudhury
 // and Hahne (1998).
 func (r *zoneRules) dynamicLimit(free unit.Size) unit.Size {

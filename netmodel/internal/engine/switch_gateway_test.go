@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -193,24 +192,4 @@ func TestDeadlockIsFoundAcrossGateways(t *testing.T) {
 			t.Errorf("%s: ending %d with the cycle %v", c.settings, r.Ending, r.Cycle)
 		}
 	}
-}
-
-// randomRegions adds one or two regions to some settings, if it finds any that they allow.
-func randomRegions(r *rand.Rand, settings string) string {
-	for range 50 {
-		tried := settings + pick(r, "", " gateway.latency=0", " gateway.latency=80ns") + pick(r, "", " gateway.buffer=60kB")
-		for region := range 1 + r.IntN(2) {
-			keys := pick(r, " switches=0", " switches=1-2", " switches=3-5", " hosts=0-2", " hosts=4,7", " hosts=1 switches=2,4") +
-				pick(r, " flow.control=pfc", " flow.control=pfc pfc.xoff=3kB", " flow.control=none", " flow.control=credit", "") +
-				pick(r, "", " link.rate=25Gbps", " link.rate=400Gbps") + pick(r, "", " link.delay=5ns", " link.delay=2us") +
-				pick(r, "", " packet.header=1", " packet.header=500") + pick(r, "", "", " switch.buffer=30kB") +
-				pick(r, "", " switch.architecture=voq", " switch.architecture=input-queued", " switch.architecture=output-queued") +
-				pick(r, "", " switch.forwarding=cut-through", " switch.forwarding=store-and-forward") + pick(r, "", " switch.latency=0")
-			tried += strings.ReplaceAll(keys, " ", fmt.Sprintf(" region.%d.", region))
-		}
-		if _, err := tryNetwork(tried); err == nil {
-			return tried
-		}
-	}
-	return settings
 }

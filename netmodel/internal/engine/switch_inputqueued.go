@@ -20,7 +20,7 @@ type crossbar struct {
 	stride    int32 // a packet's queue is its output*stride + its requester; 0 without VOQs
 	queues    []queue
 	requests  []uint64            // a set of requesters for each lane of each output
-	allocator *allocator          // nil unless switch.speedup is finite
+	allocator *allocator          // nil unless switch.speedup is finite or the allocator is iSLIP
 	tree      topology.TreeSwitch // the switch's place in a whole tree, for a treePolicy
 }
 

@@ -19,19 +19,10 @@ func (c *Config) InputSpeedup() int {
 	return c.Switch.Speedup
 }
 
-// mostSwitchPorts returns the ports of the largest switch.
-func (c *Config) mostSwitchPorts() (most int) {
-	g := c.Routes.Graph()
-	for sw := range g.Switches() {
-		most = max(most, g.Ports(g.Hosts()+sw))
-	}
-	return most
-}
-
 // deriveAllocator gives iSLIP log2 of the ports as its iterations, in which a matching is usually maximal.
 func (c *Config) deriveAllocator() {
 	if c.usesISLIP() {
-		schema.Derive(&c.ISLIP.Iterations, bits.Len(uint(max(c.mostSwitchPorts(), 2)-1)))
+		schema.Derive(&c.ISLIP.Iterations, bits.Len(uint(max(c.links.ports, 2)-1)))
 	}
 }
 
@@ -44,7 +35,7 @@ func (c *Config) checkAllocator(refuse schema.Report) {
 	refuse(c.Switch.Architecture != "voq",
 		"switch.allocator=islip schedules virtual output queues, which switch.architecture=%s does not have: "+
 			"set switch.architecture=voq, or switch.allocator=round-robin", c.Switch.Architecture)
-	ports := c.mostSwitchPorts()
+	ports := c.links.ports
 	c.warn(c.ISLIP.Iterations > ports, "islip.iterations is %d, but those after the first %d have no effect, "+
 		"since no switch has more ports: lower it, or set it to auto", c.ISLIP.Iterations, ports)
 }

@@ -122,7 +122,8 @@ type nodeList struct {
 func (l nodeList) find(g *topology.Graph) (nodes []int, _ error) {
 	var items []string
 	for _, item := range hostlist.Split(l.text, ",\n") {
-		if item = strings.TrimSpace(item); g.Find(item) >= 0 {
+		item = strings.TrimSpace(item)
+		if g.Find(item) >= 0 {
 			items = append(items, item)
 		} else {
 			items = append(items, hostlist.Split(item, " \t")...)
