@@ -127,7 +127,8 @@ func (n *Network) findSwitches(list string) (nodes []*node, err error) {
 
 func (n *Network) needsOf(switches []*node) external.Needs {
 	needs := external.Needs{
-		Lanes: n.lanes, Smallest: switches[0].ports[0].link.WireSize(0), Largest: n.links.fullWire, Buffer: n.zones[0].laneBuffer,
+		Lanes: n.lanes, Buffer: n.zones[0].laneBuffer,
+		Smallest: max(n.config.Packet.Header, 1), Largest: n.links.fullWire,
 	}
 	if n.plan.control >= 0 {
 		needs.Smallest = min(needs.Smallest, n.links.controlWire)

@@ -151,8 +151,8 @@ func idealOverTreePaths(h *treePaths, bytes, mtu unit.Size) unit.Time {
 func (s *shard) idealLowerBound(m *message) unit.Time {
 	source, between, dst := m.out.link, &s.net.quickest, &s.net.nodes[m.DstHost]
 	hops, delay := s.router.Least(int(m.out.peer.id), m.DstHost)
-	// Of the last links that a packet may take: how many there are, and the least of their delays and of their times for
-	// a full packet and for the last. A link's rate, delay and header are the same both ways.
+	// Of the last links that a packet may take: how many there are, and the least of their delays and of their times
+	// for a full packet and for the last. A link's rate, delay and header are the same both ways.
 	full := packetsOf(m.Bytes, m.mtu) - 1
 	rest := m.Bytes - unit.Size(full)*m.mtu
 	ends, endDelay, fullAtEnd, lastAtEnd := 0, unit.MaxTime, unit.MaxTime, unit.MaxTime

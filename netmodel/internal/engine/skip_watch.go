@@ -54,11 +54,12 @@ func (s *shard) countIdleDraws(u *node, freeBefore unit.Size) {
 		if u.buffer.free == freeBefore {
 			continue
 		}
+		rules := u.buffer.rules
 		if s.flowControl == pfc {
-			if in := &u.buffer.inputs[e.Port()*s.lanes+e.Lane()]; in.paused || in.held > u.buffer.rules.pauseThreshold(&u.buffer) {
+			if in := &u.buffer.inputs[e.Port()*s.lanes+e.Lane()]; in.paused || in.held > rules.pauseThreshold(&u.buffer) {
 				return
 			}
-		} else if u.ports[out].queued > u.buffer.rules.dynamicLimit(u.buffer.free) && u.buffer.rules.alpha != config.Off {
+		} else if u.ports[out].queued > rules.dynamicLimit(u.buffer.free) && rules.alpha != config.Off {
 			return
 		}
 	}

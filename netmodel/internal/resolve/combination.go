@@ -52,7 +52,9 @@ func (c *Config) checkMechanisms(refuse schema.Report) {
 	refuse(policy != "tail" && !c.hasFlowControl("none"),
 		"drop.policy=%s drops packets, which flow.control=%s is there to prevent: "+
 			"set flow.control=none, or drop.policy=tail", policy, flow)
-	dropsAtOutputs := func(z *Config) bool { return z.Flow.Control == "none" && z.Switch.Architecture == "output-queued" }
+	dropsAtOutputs := func(z *Config) bool {
+		return z.Flow.Control == "none" && z.Switch.Architecture == "output-queued"
+	}
 	refuse(policy != "tail" && !c.anyZone(dropsAtOutputs),
 		"drop.policy=%s works on output queues: set switch.architecture=output-queued, or drop.policy=tail", policy)
 	refuse(policy == "congesting-first" && scheme != "dvl",

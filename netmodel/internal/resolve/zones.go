@@ -134,7 +134,9 @@ func (c *Config) checkBuffers(refuse schema.Report) {
 			continue
 		}
 		var names []string
-		for _, key := range []string{"switch.buffer", "switch.alpha", "switch.architecture", "pfc.xoff", "pfc.headroom"} {
+		for _, key := range []string{
+			"switch.buffer", "switch.alpha", "switch.architecture", "pfc.xoff", "pfc.headroom",
+		} {
 			names = append(names, key, z.Key(key))
 		}
 		rename := strings.NewReplacer(names...)
