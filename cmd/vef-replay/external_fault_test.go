@@ -37,7 +37,7 @@ func TestFaultsNameThePortAndTheTimeAndLeaveTables(t *testing.T) {
 		{"line=send_T_S_1_N", "", "at 1200000 ps, on port 1 .*which is routed to port 2 of switch0"},
 		{"line=send_T_S_3_N", "", atInput + "it named port 3 of switch 0"},
 		{"line=send_T_1_P_N", "", atInput + "it named port 2 of switch 1"},
-		{"line=send_T-1_S_P_N", "", "at 1199999 ps, on port 2 .*outside the window, which runs from 1200000 to before 1300000"},
+		{"line=send_T-1_S_P_N", "", "at 1199999 ps, on port 2 .*before the window, which runs from 1200000 to before 1300000"},
 		{"line=send_1300000_S_P_N", "", "at 1300000 ps, on port 2 .*outside the window"},
 		{"line=credit_1200001_S_0_0_1/send_T_S_P_N", "", atOutput + ".*in order of time"},
 		{"line=send_T_S_P_N/credit_T_S_0_1_5", "", "on port 0 .*credits for lane 1, but only"},

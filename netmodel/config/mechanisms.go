@@ -50,6 +50,7 @@ type Isolation struct {
 type Transport struct {
 	Flow     string    // whether each message is a flow, or those of a pair of tasks share one; auto
 	Recovery string    // auto
+	Scope    string    // whether all flows have a window and congestion control, or only those of regions; auto
 	AckEvery int       // packets for each ACK
 	AckSize  unit.Size // on the wire, of every control packet; auto
 	Window   unit.Size // the most payload in flight; auto, or [Off]
@@ -98,6 +99,7 @@ func (c *Config) mechanismSettings() []setting {
 
 		choice("transport.flow", &t.Flow, "message", "pair").orAuto(),
 		choice("transport.recovery", &t.Recovery, "none", "go-back-n", "selective").orAuto(),
+		choice("transport.scope", &t.Scope, "all", "regions").orAuto(),
 		integer("transport.ack_every", &t.AckEvery, 1, 1<<20),
 		size("transport.ack_size", &t.AckSize, 1, maxHeader).orAuto(),
 		size("transport.window", &t.Window, 1, most).orAuto().or("none", Off),

@@ -19,6 +19,7 @@ var firstReleaseModel = []tomlfile.Entry{
 	{Key: "ibcc.table", Value: "linear"},
 	{Key: "dcqcn.variant", Value: "paper"},
 	{Key: "transport.timer", Value: "fixed"},
+	{Key: "transport.scope", Value: "all"},
 }
 
 // migrate brings the entries of a configuration that the first release saved up to date, and leaves any other entries

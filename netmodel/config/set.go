@@ -106,6 +106,10 @@ func (c *editor) set(key, value, file string) error {
 	}
 	i := slices.IndexFunc(settings, func(s setting) bool { return s.key() == key })
 	if i < 0 {
+		if whole := c.wholeFabricsKey(key); whole != "" {
+			return fmt.Errorf("the key is %.200q, but a region has no %s of its own: set that for the whole fabric",
+				key, whole)
+		}
 		return unknownKey(key, slices.Concat(
 			settings, new(Job).settings(0), new(HostType).settings(0), new(Region).settings(0)))
 	}
@@ -131,6 +135,16 @@ func (c *editor) set(key, value, file string) error {
 		c.Topology.forget(former, chosen)
 	}
 	return nil
+}
+
+// wholeFabricsKey returns the key that a key under region.N repeats, if the fabric has it, and otherwise "".
+func (c *editor) wholeFabricsKey(key string) string {
+	parts := strings.SplitN(key, ".", 3)
+	if _, isOfRegion := numberAfter(key, regionPrefix); isOfRegion &&
+		slices.ContainsFunc(c.fixed, func(s setting) bool { return s.key() == parts[2] }) {
+		return parts[2]
+	}
+	return ""
 }
 
 func normalKey(key string) string { return strings.ToLower(strings.TrimSpace(key)) }

@@ -12,9 +12,13 @@ import (
 // networks for different ends, such as NVLink, a data fabric and a management switch, and their lengths say nothing
 // about which to use. So every node takes the widest paths, those whose slowest link is fastest, and among them the
 // shortest.
+//
+// A link of a region is narrower than one of the same rate outside, in any graph, so that routes keep out of a region
+// that they do not need.
 
-// A width is the place of a rate's class among those of a graph, from 1 for the lowest. That of a path is its slowest
-// link's. Nearly equal rates are one class, so that a slightly slower link neither causes a detour nor idles a rail.
+// A width orders the links of a graph, from 1 for the narrowest: by the class of their rate, and then by whether they
+// are outside the regions. That of a path is its narrowest link's. Nearly equal rates are one class, so that a slightly
+// slower link neither causes a detour nor idles a rail.
 type width uint16
 
 const maxWidth width = math.MaxUint16
@@ -40,22 +44,25 @@ func (g *Graph) HasMultihomedHosts() bool {
 }
 
 func (g *Graph) findWidths() widths {
-	var rates []unit.Rate
-	for _, kind := range g.linkKinds {
-		rates = append(rates, kind.Rate)
+	var tops []unit.Rate // nil if the rates play no part
+	if g.HasMultihomedHosts() {
+		var rates []unit.Rate
+		for _, kind := range g.linkKinds {
+			rates = append(rates, kind.Rate)
+		}
+		slices.Sort(rates)
+		tops = classTops(slices.Compact(rates))
 	}
-	slices.Sort(rates)
-	if len(rates) == 0 || !g.HasMultihomedHosts() {
-		return nil
-	}
-	tops := classTops(slices.Compact(rates))
-	if len(tops) < 2 {
+	if len(tops) < 2 && !g.hasRegions {
 		return nil
 	}
 	w := make(widths, len(g.linkKinds))
 	for i, kind := range g.linkKinds {
 		class, _ := slices.BinarySearch(tops, kind.Rate)
-		w[i] = width(min(1+class, int(maxWidth)))
+		w[i] = width(min(1+2*class, int(maxWidth)-1))
+		if kind.Region == 0 {
+			w[i]++
+		}
 	}
 	return w
 }
@@ -230,7 +237,7 @@ func (r *Routing) LeastRate() (least unit.Rate) {
 		bound = max(bound, narrowest)
 	}
 	for kind, w := range s.widths {
-		if rate := s.linkKinds[kind].Rate; w == bound && (least == 0 || rate < least) {
+		if rate := s.linkKinds[kind].Rate; bound > 0 && w >= bound && (least == 0 || rate < least) {
 			least = rate
 		}
 	}

@@ -103,6 +103,7 @@ var details = []string{
 	"isolation.hold=1ns|300ns|50us",
 	"isolation.priority=weighted|strict|round-robin",
 	"isolation.high=2kB isolation.low=1|1kB",
+	"transport.scope=all|regions",
 	"transport.ack_every=1|3|100",
 	"transport.ack_size=1|500",
 	"transport.window=none|9kB|30kB",

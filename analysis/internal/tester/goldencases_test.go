@@ -46,6 +46,7 @@ var goldenChoices = []string{
 
 	// Regions.
 	"hot-spot infiniband|omni-path" + tree + " region.0.switches=0-1,8-9 region.0.flow.control=pfc|none region.0.link.rate=50Gbps",
+	credits + " region.0.hosts=0 region.0.flow.control=none region.0.link.rate=25Gbps transport.scope=all|regions",
 	lossless + " region.0.hosts=0-2 region.0.flow.control=credit gateway.buffer=60kB gateway.latency=300ns",
 
 	// Congestion control and recovery.

@@ -111,8 +111,8 @@ func TestExtending(t *testing.T) {
 			if len(key.Words) == 0 {
 				continue
 			}
-			_, stderr, status := s.run(withChanges+`vef-replay "$LULESH" --set "$1=unbuilt" -o unbuilt`, key.Name)
-			if status == 0 || !strings.Contains(stderr, key.Name) || !strings.Contains(stderr, "unbuilt") {
+			_, stderr, status := s.run(withChanges+`vef-replay "$LULESH" --set region.0.hosts=0 --set "$1=unbuilt" -o unbuilt`, key.Name)
+			if status == 0 || !strings.Contains(stderr, strings.TrimPrefix(key.Name, "region.0.")) || !strings.Contains(stderr, "unbuilt") {
 				t.Errorf("%s=unbuilt has status %d and says: %s", key.Name, status, stderr)
 			}
 			if strings.Contains(stderr, "implement") {

@@ -41,6 +41,8 @@ func TestREADME(t *testing.T) { newShell(t).follow("README.md") }
 
 func TestTutorial(t *testing.T) { newShell(t).follow("docs/tutorial.md") }
 
+func TestGatewaysPage(t *testing.T) { newShell(t).follow("docs/gateways.md") }
+
 func TestCongestionTutorial(t *testing.T) {
 	s := newShell(t)
 	cells := blocks(s.follow("docs/tutorial-congestion.md"), "python")

@@ -196,6 +196,7 @@ func TestEverySampleStudyRuns(t *testing.T) {
 		"voqsw":                "--set seed=1 --vary queues.count=2,8" + short,
 		"queuing-adaptive":     "--set seed=1" + short,
 		"routing":              "--set seed=1 --set workload.duration=10us --set replay.warmup=5us --set replay.until=10us",
+		"gateway":              "--set seed=1 --vary workload.writes.outstanding=2,32 --set workload.duration=300us --set replay.warmup=100us --set replay.until=300us",
 		"taper":                "--set workload.size=4KiB",
 		"schedulers":           "--set seed=1" + short,
 		"sharing":              "--set seed=1 --set workload.duration=2ms --set workload.rpc.duration=200us --set workload.training.gradients=1MB",

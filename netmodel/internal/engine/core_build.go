@@ -30,7 +30,7 @@ func (n *Network) buildNodes() error {
 	hosts, switches := g.Hosts(), g.Switches()
 	ports, queues, words := int(n.parts.FirstPort[hosts+switches]), 0, 0
 	for id := hosts; id < hosts+switches; id++ {
-		size := sizeSwitch(g.Ports(id), n.lanes, n.zoneOf(id).switches)
+		size := sizeSwitch(g.Ports(id), n.lanes, n.architectureOf(id))
 		queues, words = queues+size.queues, words+size.requestWords
 	}
 	perPort := unsafe.Sizeof(port{}) + unsafe.Sizeof(model.Port{}) + uintptr(n.lanes)*unsafe.Sizeof(lane{})
@@ -95,14 +95,14 @@ func (n *Network) buildNodes() error {
 			}
 			continue
 		}
-		size := sizeSwitch(len(u.ports), n.lanes, n.zoneOf(id).switches)
-		u.kind, u.switchState = n.zoneOf(id).switches.kind, &switchSlab[id-hosts]
+		size := sizeSwitch(len(u.ports), n.lanes, n.architectureOf(id))
+		u.kind, u.switchState = n.architectureOf(id).kind, &switchSlab[id-hosts]
 		u.crossbar = crossbar{
 			queues: queueSlab.take(size.queues), requests: wordSlab.take(size.requestWords),
 			setWords: int32(size.setWords), stride: int32(size.stride),
 		}
 		u.tree, _ = g.TreeSwitch(id)
-		if c.InputSpeedup() > 0 && n.zoneOf(id) == &n.zones[0] {
+		if c.InputSpeedup() > 0 && c.IsFabricSwitch(id) {
 			u.allocator = n.newAllocator(size, longestPacket)
 		}
 	}

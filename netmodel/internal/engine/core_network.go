@@ -76,7 +76,7 @@ type packetRules struct {
 	links       wireRules
 	lanes       int // how many lanes each link has
 	plan        lanePlan
-	flowControl flowControl // outside any region; only the shortcuts, which rule regions out, may rely on it
+	flowControl flowControl // outside any region; the general handlers ask each zone
 	// creditOnly means input-queued switches with credits, the basic NIC, and no other mechanism. The packet path then
 	// skips the tests for all the others, and ports have no portExtra.
 	creditOnly bool

@@ -49,6 +49,7 @@ const (
 	isolatedFlag                         // it was isolated somewhere, as congesting or by adaptive.isolate
 	resentFlag                           // it is a retransmission
 	fenceFlag                            // under DVL, this output's isolated packets wait until it has left
+	notECTFlag                           // its flow is outside transport.scope, so it takes no ECN mark
 )
 
 // A transportHeader holds the fields of a packet that forwarding rarely needs. It lies at the packet's index in a

@@ -162,7 +162,7 @@ func TestRandomNetworksWithRegions(t *testing.T) {
 
 // randomRegions returns the settings of one or two regions.
 func randomRegions(r *rand.Rand) string {
-	settings := pick(r, "", " gateway.latency=0", " gateway.latency=80ns") + pick(r, "", " gateway.buffer=60kB")
+	settings := pick(r, "", " gateway.latency=0", " gateway.latency=80ns") + pick(r, "", " gateway.buffer=60kB") + pick(r, "", "", " transport.scope=all")
 	for region := range 1 + r.IntN(2) {
 		keys := pick(r, " switches=0", " switches=1-2", " switches=3-5", " hosts=0-2", " hosts=4,7", " hosts=1 switches=2,4") +
 			pick(r, " flow.control=pfc", " flow.control=pfc pfc.xoff=3kB", " flow.control=none", " flow.control=credit", "") +

@@ -45,8 +45,16 @@ func newZoneRules(c *resolve.Config) (zones []zoneRules, _ error) {
 	return zones, nil
 }
 
-// zoneOf returns the rules of a switch. In a gateway they are those of its first input, whose architecture and size of
-// buffer the others share.
+// architectureOf returns how a switch is built.
+func (n *Network) architectureOf(node int) architecture {
+	if n.config.IsFabricSwitch(node) {
+		return n.architecture
+	}
+	return n.zoneOf(node).switches
+}
+
+// zoneOf returns the rules of a switch. In a gateway they are those of its first input, whose size of buffer the others
+// share.
 func (n *Network) zoneOf(node int) *zoneRules {
 	if !n.hasRegions || n.Topology().Ports(node) == 0 {
 		return &n.zones[0]

@@ -14,7 +14,10 @@ import (
 // act carries out a send or a return of credits at one of the switch's ports, in the window from start to before end.
 func (sw *externalSwitch) act(a external.Action, start, end unit.Time) error {
 	switch {
-	case a.At < start || a.At >= end:
+	case a.At < start:
+		return fmt.Errorf("it acted before the window, which runs from %d to before %d ps: "+
+			"to be run at that time, it must end its answer before with next, and not with idle", start, end)
+	case a.At >= end:
 		return fmt.Errorf("it acted outside the window, which runs from %d to before %d ps: "+
 			"it must keep a later action until its window, and announce it with next", start, end)
 	case a.At < sw.lastAction:

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -10,10 +11,10 @@ import (
 	"github.com/vefkit/vefkit/netmodel/internal/external"
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
-	"github.com/vefkit/vefkit/vef/support/hostlist"
 )
 
 // This file hands switches to an outside program before the run. It refuses what cannot work with one, and fits the
@@ -94,33 +95,18 @@ func (n *Network) findSwitches(list string) (nodes []*node, err error) {
 		return nil, fmt.Errorf("--external has nothing to simulate, since %s has no switch: leave it out",
 			n.config.Topology.Path)
 	}
-	remedy := fmt.Sprintf("write all, or names as vef-fabric route prints them, from %s to %s",
-		g.Name(g.Hosts()), g.Name(len(n.nodes)-1))
-	var names []string
-	switch {
-	case list == "all":
-	case g.Find(list) >= 0: // a name from a file may have blanks
-		names = []string{list}
-	default:
-		names, err = hostlist.Expand(list, 1<<20)
-		if err != nil {
-			return nil, fmt.Errorf("--external-switches: %w", err)
-		} else if len(names) == 0 {
-			return nil, fmt.Errorf("--external-switches is empty: %s", remedy)
-		}
+	if list == "all" {
+		list = fmt.Sprintf("0-%d", g.Switches()-1)
 	}
-	isListed := make([]bool, len(n.nodes))
-	for _, name := range names {
-		id := g.Find(name)
-		if id < g.Hosts() {
-			return nil, fmt.Errorf("--external-switches has %q, but the fabric has no such switch: %s", name, remedy)
-		}
-		isListed[id] = true
+	ids, err := resolve.FindSwitches(g, "--external-switches", list)
+	if err != nil {
+		return nil, err
+	} else if len(ids) == 0 {
+		return nil, errors.New("--external-switches is empty: write all, or a list such as switch[0-3,8]")
 	}
-	for id := g.Hosts(); id < len(n.nodes); id++ {
-		if isListed[id] || names == nil {
-			nodes = append(nodes, &n.nodes[id])
-		}
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
+		nodes = append(nodes, &n.nodes[id])
 	}
 	return nodes, nil
 }

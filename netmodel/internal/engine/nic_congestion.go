@@ -31,9 +31,22 @@ type ccArguments struct {
 // startRateControl gives a new flow its first limits and, unless that waits for a CNP, its sender.
 func (t *transport) startRateControl(f *flow, mtu unit.Size) {
 	f.control = rateControl{limits: cc.Limits{Window: t.rules.window, Grants: 1}}
-	if b := &t.rules.behaviour; b.NewSender != nil && !b.StartsAtFirstCNP {
+	if t.rules.controlsOnlyRegions && !t.isInScope(f) {
+		f.control.limits.Window = cc.Unlimited
+	} else if b := &t.rules.behaviour; b.NewSender != nil && !b.StartsAtFirstCNP {
 		t.startSender(&f.control, f.out, mtu)
 	}
+}
+
+// isInScope reports whether a flow has an end in a region: it leaves by a link of one, or its destination has no other.
+func (t *transport) isInScope(f *flow) bool {
+	ports := t.shard.nodes[f.dst].ports
+	for i := range ports {
+		if ports[i].link.Region == 0 {
+			return f.out.link.Region > 0
+		}
+	}
+	return true
 }
 
 // startSender gives a rateControl a cc.Sender, for a flow that leaves by port o.

@@ -159,6 +159,9 @@ func (t *transport) send(f *flow, lane int) bool {
 	if lane >= s.plan.ordinary {
 		p.flags = isolatedFlag
 	}
+	if r.controlsOnlyRegions && !t.isInScope(f) {
+		p.flags |= notECTFlag
+	}
 	// The header carries how much of this message's time has gone into recovery, for the receiver to report.
 	recoveryDelay, last := f.recoveryDelay, seq+1 == m.endSeq
 	if recoveryDelay > 0 {

@@ -38,6 +38,8 @@ type transportRules struct {
 	behaviour cc.Behaviour // of the congestion control
 	recovery  recoveryMode
 	linksLose bool // some link has an error rate
+	// controlsOnlyRegions means that a flow without an end in a region has neither a window nor congestion control.
+	controlsOnlyRegions bool
 
 	mtu    unit.Size // packet.mtu
 	window unit.Size // that a flow starts with, or cc.Unlimited
@@ -73,6 +75,7 @@ func newTransportRules(c *resolve.Config, chosen *mechanisms) *transportRules {
 		behaviour: chosen.behaviour, recovery: chosen.recovery, linksLose: c.LinksLose(),
 		mtu: c.Packet.MTU, window: c.Transport.Window, minWindowBytes: max(min(c.Packet.Header, c.Packet.MTU), 1),
 		ackEvery: c.Transport.AckEvery, retries: c.Transport.Retries, reorders: reorders,
+		controlsOnlyRegions: c.ControlsOnlyRegions(),
 	}
 	if r.window <= 0 {
 		r.window = cc.Unlimited

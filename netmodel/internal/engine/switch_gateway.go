@@ -9,7 +9,7 @@ import (
 // This file is the gateway: a switch whose links are in several regions. It is our own design; docs/gateways.md gives
 // the rules.
 //
-// A gateway is an input-queued switch with VOQs, in which each input keeps its buffer by the flow control of its own
+// A gateway is a switch with input queues, in which each input keeps its buffer by the flow control of its own
 // link. That is all that back-pressure needs: an output that is paused or lacks credits leaves packets at their inputs,
 // which then pause, withhold credits or drop. A packet that changes its region gets its new size as it is routed, so
 // only an input's accounts must ask for the size that it came with.

@@ -2,6 +2,9 @@ package engine
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -125,7 +128,7 @@ func TestLossySideDropsAtTheGatewayAndRecovers(t *testing.T) {
 	for src := 5; src < 15; src++ {
 		sends = append(sends, send{src: src, bytes: 2e6})
 	}
-	r := simulate(t, bridged+"region.0.flow.control=none gateway.buffer=40kB", sends...)
+	r := simulate(t, bridged+"region.0.flow.control=none rate.control=none gateway.buffer=40kB", sends...)
 	gateway := r.net.Topology().Hosts() + 1
 	var atGateway int64
 	for _, p := range r.Ports {
@@ -190,6 +193,85 @@ func TestDeadlockIsFoundAcrossGateways(t *testing.T) {
 		r := simulate(t, settings, roundTheRing(2e7)...)
 		if c.deadlocks && (r.Ending != model.Deadlocked || len(r.Cycle) != 7) || !c.deadlocks && r.Totals.Messages != 7 {
 			t.Errorf("%s: ending %d with the cycle %v", c.settings, r.Ending, r.Cycle)
+		}
+		if found, err := r.net.Check(t.Context(), true); err != nil || c.deadlocks != (len(found.Cycle) > 0) {
+			t.Errorf("%s: the check finds %+v, %v", c.settings, found, err)
+		}
+	}
+}
+
+func TestBoundOnManyPathsCountsTheGatewaysLatency(t *testing.T) {
+	d := simulate(t, "topology.radix=4 topology.levels=2 routing.algorithm=spray region.0.hosts=7 region.0.flow.control=pfc "+
+		"region.0.switch.latency=100ns", send{src: 0, dst: 7, bytes: 1000}).Messages[0]
+	bound := (4*100+3*100+1000)*unit.Nanosecond + bytesAt(1082, 100)
+	if stored := bytesAt(1026, 100); d.Ideal != bound || d.Finish != bound+stored {
+		t.Errorf("it took %v with an ideal of %v, want %v and %v", d.Finish, d.Ideal, bound+stored, bound)
+	}
+}
+
+// Four hosts of a leaf send each other uniform traffic, which its FIFOs hold well under the links' rate.
+func TestIdleStoragePortLeavesItsLeafAsItWas(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	var sends []send
+	for i := range 4000 {
+		sends = append(sends, send{src: i % 4, dst: (i + 1 + r.IntN(3)) % 4, bytes: 4096})
+	}
+	alone := simulate(t, oneSwitch(5), sends...)
+	if got := simulate(t, oneSwitch(5)+"region.0.hosts=4 region.0.flow.control=pfc", sends...); got.End != alone.End {
+		t.Errorf("it ends at %v, and without the region at %v", got.End, alone.End)
+	}
+}
+
+// Hosts 1 to 4 send to a compute host, and then to a server on lossy Ethernet.
+func TestOnlyFlowsOfTheLossyRegionAreControlled(t *testing.T) {
+	const settings = bridged + "region.0.flow.control=none region.0.link.rate=25Gbps "
+	sends := incast(4, 2e6)
+	within, withoutRegions := simulate(t, settings, sends...), simulate(t, oneSwitch(5), sends...)
+	if all := simulate(t, settings+"transport.scope=all", sends...); within.Marks != 0 || all.Marks == 0 || within.Done != withoutRegions.Done {
+		t.Errorf("%d marks and an end at %v; %d marks in the scope all; %v without regions", within.Marks, within.Done, all.Marks, withoutRegions.Done)
+	}
+	for i := range sends {
+		sends[i].dst = 10
+	}
+	across := simulate(t, settings, sends...)
+	if across.Marks == 0 {
+		t.Error("no packet to the server was marked")
+	}
+	near(t, "the incast's time over that of its bytes", float64(across.Done)/(float64(bytesAt(8e6, 25))*4174/4096), 1, 0.01)
+}
+
+func TestLoneFlowFromAFasterLossySideLosesNothing(t *testing.T) {
+	for _, latency := range []string{"1us", "20us"} {
+		settings := bridged + "region.0.flow.control=none region.0.link.rate=400Gbps rate.control=none gateway.latency=" + latency
+		if r := simulate(t, settings, send{src: 10, bytes: 4096 * 5000}); r.AllDrops() != 0 || r.Done != r.Messages[0].Ideal {
+			t.Errorf("%s: %d drops, and an end at %v against %v", latency, r.AllDrops(), r.Done, r.Messages[0].Ideal)
+		}
+	}
+}
+
+// The way by the Ethernet switch is the shortest between n0 and n1, whether they have ports on it or reach it by gateways.
+func TestRoutesKeepOutOfARegionThatTheyDoNotNeed(t *testing.T) {
+	const compute = "hosts n0 n1 oss\nn0 a\nn1 e\na b\nb c\nc d\nd e\noss eth\n"
+	for _, storage := range []string{"n0 eth\nn1 eth\n", "a eth\ne eth\n", "a gw\ngw eth\neth gw2\ngw2 e\n"} {
+		path := filepath.Join(t.TempDir(), "net.edges")
+		if err := os.WriteFile(path, []byte(compute+storage), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		switches := "eth"
+		if strings.Contains(storage, "gw") {
+			switches = "eth,gw,gw2"
+		}
+		for _, routing := range []string{"minimal", "updown", "ecmp", "valiant"} {
+			n := newNetwork(t, "topology.path="+path+" region.0.flow.control=pfc region.0.switches="+switches+" routing.algorithm="+routing)
+			g := n.Topology()
+			for _, step := range n.Route(g.Find("n0"), g.Find("n1")).Steps {
+				if step.Region != nil {
+					t.Errorf("%q, %s: the route takes %v", storage, routing, step.Channel)
+				}
+			}
+			if fault := n.Route(g.Find("n0"), g.Find("oss")).Fault; fault != "" {
+				t.Errorf("%q, %s: to the server, %s", storage, routing, fault)
+			}
 		}
 	}
 }

@@ -74,7 +74,7 @@ func parseDesign(readLine func() (string, error)) (d Design, err error) {
 	for len(missing) > 0 {
 		line, err := readLine()
 		if err != nil {
-			return d, err
+			return d, fmt.Errorf("it has yet to declare its %s, but %w", wording.List(missing), err)
 		}
 		words := strings.Fields(line)
 		if len(words) < 2 || !slices.Contains(missing, words[0]) {

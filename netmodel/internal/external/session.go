@@ -19,7 +19,7 @@ import (
 type Program struct {
 	Path string   // run without a shell; a name without a slash is looked up in PATH
 	Args []string // without the program's own name
-	// Switches is "all", or a list of names in Slurm's notation.
+	// Switches is "all", or a list of numbers and of names in Slurm's notation.
 	Switches string
 	// Timeout is how long the program may take to read its input, or to write a line. It must be positive.
 	Timeout time.Duration
@@ -59,7 +59,7 @@ func Start(ctx context.Context, program Program) (*Session, error) {
 	p, err := startProcess(program)
 	if err != nil {
 		return nil, fmt.Errorf("the external program cannot be started (%w): give the path of an executable file, "+
-			"and each of its arguments with --external-arg", err)
+			"as in ./switch, and each of its arguments with --external-arg", err)
 	}
 	s := &Session{process: p, program: program, lines: bufio.NewReaderSize(p.stdout, longestLine)}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
@@ -137,7 +137,7 @@ func (s *Session) readLine() (string, error) {
 	case s.ctx.Err() != nil && s.refused:
 		return "", s.whyEnded("it has not read its input", "it must read up to each run before it answers")
 	case s.ctx.Err() != nil:
-		return "", s.whyEnded("it has written no line", "it must flush its output after each answer")
+		return "", s.whyEnded("it has written no line", "it must write each answer to its last line, and flush it")
 	case s.awaitExit(s.ctx, grace):
 		return "", s.exitError()
 	}

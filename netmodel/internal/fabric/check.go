@@ -189,7 +189,10 @@ func (c *checker) move(t routeBundle, o nextHop, dst, switches int) {
 		port := c.parts.FirstPort[node] + int32(o.Port)
 		to := packetState{int32(peer), int32(peerPort), ChannelOf(port, c.laneAt(node, int(t.in), o, dst)), o.course}
 		c.routes[port] += t.routes
-		if t.channel >= 0 {
+		// A lossy link waits for no room, and so breaks a cycle. A fabric of only such links is checked as if it were
+		// lossless, to tell what flow control would risk.
+		ahead, _ := c.parts.Config.ZoneAt(peer, peerPort)
+		if t.channel >= 0 && (ahead.Flow.Control != "none" || !c.HasLosslessLinks()) {
 			c.waits[[2]ChannelID{t.channel, to.channel}] = struct{}{}
 		}
 		if i, met := c.index[to]; met {

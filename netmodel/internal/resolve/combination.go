@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/vefkit/vefkit/netmodel/config"
@@ -20,6 +21,7 @@ func (c *Config) checkCombination() error {
 	c.checkAllocator(refuse)
 	c.checkMechanisms(refuse)
 	c.checkTransport(refuse)
+	c.checkScope(refuse)
 	c.checkBuffers(refuse)
 	c.checkThresholds(refuse)
 	c.checkHierarchy(refuse)
@@ -42,8 +44,12 @@ func (c *Config) checkMechanisms(refuse schema.Report) {
 	refuse(outputQueued && c.Switch.Speedup != 0,
 		"switch.speedup limits reading from inputs, which an output-queued switch does not do: set it to none")
 	needsRate := c.hasFlowControl("pfc", "none") || c.Rate.Control != "none" || c.Transport.Recovery != "none"
-	refuse(c.links.fastest == unit.Unlimited && needsRate,
-		"link.rate=unlimited works only with flow.control=credit, and with no rate control or recovery: give it a rate")
+	rateKey := "link.rate"
+	if i := slices.IndexFunc(c.Regions, func(r config.Region) bool { return r.Rate == unit.Unlimited }); i >= 0 {
+		rateKey = fmt.Sprintf("region.%d.link.rate", i)
+	}
+	refuse(c.links.fastest == unit.Unlimited && needsRate, "%s=unlimited works only with flow.control=credit, "+
+		"and with no rate control or recovery: give it a rate", rateKey)
 
 	if check := c.chosen.isolation.check; check != nil {
 		check(c, refuse)

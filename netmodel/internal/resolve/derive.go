@@ -43,6 +43,11 @@ func (c *Config) LaneBuffers() (ordinary, congesting unit.Size) {
 // the headroom, and the packet that sets off the pause.
 func (c *Config) PFCReserve() unit.Size { return c.bufferedLanes() * (c.PFC.Headroom + c.wire()) }
 
+// highestXOff returns the fixed pause threshold at which the lanes use all of a port's buffer.
+func (c *Config) highestXOff() unit.Size {
+	return max((c.Switch.Buffer-c.PFCReserve())/c.bufferedLanes(), 1)
+}
+
 // idleRTT returns the round-trip time (RTT) of a full packet and its ACK on the longest path, when that is idle. With
 // regions it is a bound, which takes every switch for the slowest and has the path cross up to two gateways.
 func (c *Config) idleRTT() unit.Time {
@@ -117,6 +122,7 @@ func (c *Config) deriveMechanisms() error {
 	if isolation.deriveFirst != nil {
 		isolation.deriveFirst(c)
 	}
+	c.deriveRegionsControl()
 	schema.Derive(&c.Rate.Control, "none")
 	schema.Derive(&c.Transport.AckSize, max(c.Packet.Header, c.Packet.ControlFrame))
 	c.deriveBuffer()
@@ -136,7 +142,7 @@ func (c *Config) deriveMechanisms() error {
 		control.Derive(&c.Config, c.factsForControl())
 	}
 	c.deriveTransport()
-	return nil
+	return c.deriveScope()
 }
 
 // deriveBuffer fills in the switches' buffer, how it is shared, and the thresholds of PFC and RED.
@@ -164,7 +170,7 @@ func (c *Config) deriveBuffer() {
 		if sw.Alpha != config.Off {
 			schema.Derive(&c.PFC.XOff, config.Dynamic)
 		}
-		schema.Derive(&c.PFC.XOff, max((sw.Buffer-c.PFCReserve())/c.bufferedLanes(), 1))
+		schema.Derive(&c.PFC.XOff, c.highestXOff())
 	default:
 		schema.Derive(&sw.Buffer, usual)
 	}

@@ -28,8 +28,9 @@ type linkFacts struct {
 
 // regionLinks are the linkFacts by which the buffers of one region, or of the rest of the fabric, are sized.
 type regionLinks struct {
-	kinds   []topology.Link // its distinct links, in no order
-	latency unit.Time       // the longest of any switch at the end of one
+	kinds       []topology.Link // its distinct links, in no order
+	latency     unit.Time       // the longest of any switch at the end of one
+	hasSwitches bool            // some switch has all its links there, and so is no gateway
 }
 
 // buildGraph makes the topology for at least so many hosts, fails its links, and gives each its rate and delay.
@@ -153,6 +154,7 @@ func (c *Config) findExtremes(g *topology.Graph) {
 			}
 			if region := &facts.regions[l.Region]; node >= g.Hosts() {
 				facts.ports = max(facts.ports, port+1)
+				region.hasSwitches = region.hasSwitches || !c.IsGateway(node)
 				region.latency = max(region.latency, latencyOr(latencies[l.Region], g, node))
 			}
 		}

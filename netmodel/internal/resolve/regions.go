@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/topology"
-	"github.com/vefkit/vefkit/netmodel/unit"
-	"github.com/vefkit/vefkit/vef/support/hostlist"
 )
 
 // This file gives each region its kind of hardware and its links. zones.go derives the regions' buffers.
@@ -110,57 +106,28 @@ func (c *Config) regionsOfNodes(g *topology.Graph) ([]int, error) {
 	return regionOf, nil
 }
 
-// A nodeList is the value of a key that lists hosts or switches, by number or as text with names.
-type nodeList struct {
-	key, kind    string
-	first, count int // the nodes of that kind
-	numbers      []int
-	text         string
-}
-
-// find returns the listed nodes. Commas separate names, and so do blanks, unless a node has a name with those blanks.
-func (l nodeList) find(g *topology.Graph) (nodes []int, _ error) {
-	var items []string
-	for _, item := range hostlist.Split(l.text, ",\n") {
-		item = strings.TrimSpace(item)
-		if g.Find(item) >= 0 {
-			items = append(items, item)
-		} else {
-			items = append(items, hostlist.Split(item, " \t")...)
-		}
-	}
-	names, err := hostlist.ExpandItems(items, topology.MaxHosts)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", l.key, err)
-	}
-	numbers := slices.Clone(l.numbers)
-	for _, name := range names {
-		if listed, err := unit.ParseList(name); err == nil {
-			numbers = append(numbers, listed...)
-		} else if node := g.Find(name); node >= l.first && node < l.first+l.count {
-			numbers = append(numbers, node-l.first)
-		} else {
-			return nil, l.unknown(strconv.Quote(name))
-		}
-	}
-	for _, number := range numbers {
-		if number >= l.count {
-			return nil, l.unknown(strconv.Itoa(number))
-		}
-		nodes = append(nodes, l.first+number)
-	}
-	return nodes, nil
-}
-
-func (l nodeList) unknown(item string) error {
-	return fmt.Errorf("%s has %.80s, but the fabric has no such %s: give numbers under %d, or whole names as "+
-		"vef-fabric hosts and vef-fabric route print them", l.key, item, l.kind, l.count)
-}
-
 // IsGateway reports whether a node is a switch whose links are not all in one region.
 func (c *Config) IsGateway(node int) bool {
 	_, found := slices.BinarySearch(c.links.gateways, node)
 	return found
+}
+
+// IsFabricSwitch reports whether a switch has the fabric's own switch.architecture, speedup and allocator. A gateway
+// with hosts outside the regions keeps those if they queue at the inputs, so that a port for storage on a leaf does not
+// rid that leaf's other hosts of their head-of-line blocking.
+func (c *Config) IsFabricSwitch(node int) bool {
+	g := c.Routes.Graph()
+	if len(c.Regions) == 0 || g.Ports(node) == 0 {
+		return true
+	} else if !c.IsGateway(node) {
+		return g.Link(node, 0).Region == 0
+	}
+	for port := range g.Ports(node) {
+		if peer, _ := g.Peer(node, port); peer < g.Hosts() && g.Link(node, port).Region == 0 {
+			return c.Switch.Architecture == "input-queued" || c.Switch.Architecture == "voq"
+		}
+	}
+	return false
 }
 
 // Gateways returns the nodes that are gateways, in order.
@@ -195,6 +162,13 @@ func (c *Config) checkRegions(refuse schema.Report) {
 	if len(c.Regions) == 0 {
 		return
 	}
+	joinsSwitches := func(r regionLinks) bool {
+		return slices.ContainsFunc(r.kinds, func(l topology.Link) bool { return l.Level > 0 })
+	}
+	c.warn(!c.chosen.kind.IsTree && c.Topology.Kind != schema.File && c.Routing.Algorithm != "updown" &&
+		len(c.links.gateways) > 0 && slices.ContainsFunc(c.links.regions[1:], joinsSwitches),
+		"the routes of topology.kind=%s may lead through a region even between hosts outside it: "+
+			"to keep them out, list only hosts in the region, or give the topology as a file", c.Topology.Kind)
 	refuse(c.Isolation.Scheme != "none", "isolation.scheme=%s needs its queues and signals in every switch, and a "+
 		"gateway has neither: set it to none, and keep the traffic apart by classes or queues.scheme",
 		c.Isolation.Scheme)

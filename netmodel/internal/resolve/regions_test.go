@@ -123,6 +123,10 @@ func TestWrongRegionsAreRefused(t *testing.T) {
 		"region.0.hosts=1 region.1.hosts=0-1":                                 "host1 is in both region.0 and region.1",
 		"region.64.hosts=1":                                                   "its number must be under 64",
 		"region.0.flow_control=pfc":                                           "did you mean region.0.flow.control?",
+		"region.0.packet.mtu=9000":                                            "a region has no packet.mtu of its own",
+		"transport.scope=regions":                                             "but the fabric has none",
+		pfc + "transport.scope=regions rate.control=ib-cc":                    "works with the controls that go by ECN",
+		pfc + "region.0.link.rate=unlimited":                                  "region.0.link.rate=unlimited works only",
 		pfc + "isolation.scheme=fbicm":                                        "isolation.scheme=fbicm needs its queues and signals in every switch",
 		pfc + "drop.policy=red":                                               "drop.policy=red drops packets",
 		pfc + "queues.scheme=voqnet queues.count=2":                           "does not work through a gateway",
@@ -130,7 +134,7 @@ func TestWrongRegionsAreRefused(t *testing.T) {
 		pfc + "gateway.buffer=10kB":                                           "gateway.buffer is 10kB, but must hold",
 		pfc + "region.0.switch.buffer=10kB":                                   "region.0.switch.buffer is 10kB, but must hold region.0.pfc.headroom=",
 		pfc + "region.0.pfc.headroom=1kB":                                     "region.0.pfc.headroom is 1kB, but",
-		"region.0.hosts=0 region.0.switch.alpha=1":                            "region.0.switch.alpha shares a buffer among ports, which needs region.0.switch.architecture=",
+		"region.0.switches=1-2 region.0.switch.alpha=1":                       "region.0.switch.alpha shares a buffer among ports, which needs region.0.switch.architecture=",
 		"region.0.hosts=0 region.0.flow.control=none drop.policy=trim":        "a gateway does not",
 		"region.0.hosts=0 region.0.flow.control=none transport.recovery=none": "this fabric can lose packets",
 	} {
@@ -146,5 +150,63 @@ func TestGatewayKeysWithoutAGatewayGetAWarning(t *testing.T) {
 		if got := slices.ContainsFunc(mustResolve(t, settings, 4).Warnings, isAboutGateways); got != want {
 			t.Errorf("%q: warned is %v", settings, got)
 		}
+	}
+}
+
+func TestLossyRegionGetsATransportForItsOwnPath(t *testing.T) {
+	c := mustResolve(t, threeSwitches+"region.0.switches=1-2 region.0.flow.control=none region.0.link.rate=25Gbps", 1)
+	const (
+		psPerByte = 320
+		// A packet and its ACK are stored on 4 links, and pass 8 links, 6 switches and the gateway twice.
+		rtt    unit.Time = 4*(4174+84)*psPerByte + (8*100+6*300+2*1000)*unit.Nanosecond
+		window           = 2 * 4096 * unit.Size(rtt/(4122*80)+1)
+		// One queue can take half the pool of a switch with 4 ports. The compute fabric's backlog is less, and drains faster.
+		timeout = 2*rtt + 4*512<<10/2*psPerByte
+	)
+	if got := c.Transport; got.Window != window || got.Timeout != timeout || got.Scope != "regions" || c.Rate.Control != "dctcp" {
+		t.Errorf("got %+v under %s, want a window of %v and a timeout of %v", got, c.Rate.Control, window, timeout)
+	}
+}
+
+func TestEachScopeIsImplemented(t *testing.T) { tabletest.MatchesKey(t, controlsOnlyRegions) }
+
+func TestScopeFollowsTheFabricAndItsControl(t *testing.T) {
+	for settings, want := range map[string]string{
+		"": "all", "region.0.hosts=0": "all",
+		"region.0.hosts=0 region.0.flow.control=pfc rate.control=dcqcn":   "regions",
+		"region.0.hosts=0 region.0.flow.control=pfc rate.control=ib-cc":   "all",
+		"region.0.hosts=0 region.0.flow.control=none flow.control=pfc":    "all",
+		"region.0.hosts=0 region.0.flow.control=none transport.scope=all": "all",
+	} {
+		if got := mustResolve(t, settings, 4).Transport.Scope; got != want {
+			t.Errorf("%q: the scope is %s, want %s", settings, got, want)
+		}
+	}
+}
+
+func TestGatewayTakesTheRegionsPFCKeys(t *testing.T) {
+	const (
+		region   = "region.0.hosts=0 region.0.flow.control=pfc gateway.buffer=1MB "
+		headroom = 12.5*(2*100+300+1000) + 3*4178 + 84 // with a packet that waits to be whole
+	)
+	for settings, want := range map[string]config.PFC{
+		"":                                 {XOff: 1e6 - headroom - 4178, Hysteresis: 2 * 4178, Headroom: headroom},
+		"region.0.switch.architecture=voq": {XOff: 1e6 - headroom - 4178, Hysteresis: 2 * 4178, Headroom: headroom},
+		"pfc.xoff=20kB pfc.headroom=20kB":  {XOff: 20e3, Hysteresis: 2 * 4178, Headroom: headroom},
+		"region.0.pfc.hysteresis=1kB region.0.pfc.headroom=50kB": {XOff: 950e3 - 4178, Hysteresis: 1e3, Headroom: 50e3},
+	} {
+		c := mustResolve(t, region+settings, 4)
+		if zone, _ := c.ZoneAt(c.Gateways()[0], 0); zone.PFC != want {
+			t.Errorf("%q: got %+v, want %+v", settings, zone.PFC, want)
+		}
+	}
+}
+
+// A list of flows is saved with a placement that is still auto.
+func TestSavedRunIsUndoneWhateverItsJobs(t *testing.T) {
+	c := mustResolve(t, "job.0.start=0", 4).Config
+	c.Jobs[0].Placement = ""
+	if got := Undo(c); got.Transport.Recovery != "" || got.Switch.Buffer != 0 {
+		t.Errorf("got %+v and %+v", got.Transport, got.Switch)
 	}
 }

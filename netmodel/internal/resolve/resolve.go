@@ -97,7 +97,12 @@ func (c *Config) warn(bad bool, format string, args ...any) {
 // is.
 func Undo(c config.Config) config.Config {
 	want, err := New(c, 1)
-	if err != nil || !reflect.DeepEqual(want.Config, c) {
+	if err != nil {
+		return c
+	}
+	resolved := want.Config
+	resolved.Jobs = c.Jobs // whose keys may stay auto in a saved run
+	if !reflect.DeepEqual(resolved, c) {
 		return c
 	}
 	undo := func(key string) {

@@ -129,3 +129,12 @@ func TestSavedConfigurationLoadsBack(t *testing.T) {
 	checkStable(t, mustResolve(t, `switch.architecture=hierarchical qos.scheduler=vlarb qos.shares=1/3,2/3 qos.mtus=1KiB qos.sl2sc=1,0 vlarb.high=0:7
 		job.0.class=1 queues.scheme=dbbm host.throttle.messages=unlimited host.throttle.cores=4 energy.idle=0 energy.power=2.5W`, 100))
 }
+
+// A key that is derived, and that the first release lacked, needs its value in config's migration. Otherwise a saved
+// file would not count as resolved, and none of its values would follow a change.
+func TestFirstReleasesFileIsUndone(t *testing.T) {
+	c, err := config.Fabric("../../../analysis/testdata/schema-1/config.toml")
+	if got := Undo(c).Transport.Recovery; err != nil || c.Transport.Recovery == "" || got != "" {
+		t.Errorf("transport.recovery=%s became %q: %v", c.Transport.Recovery, got, err)
+	}
+}

@@ -42,8 +42,7 @@ func (c *Config) deriveTransport() {
 	}
 	// A window changes what a flow does without any loss, so it must not depend on whether links have an error rate.
 	if c.switchesDrop() || c.Control.NeedsACKs {
-		// On short links, two BDPs may not cover the packets that wait for a coalesced ACK.
-		schema.Derive(&t.Window, max(2*c.bdp(), c.lineRateWindow()))
+		schema.Derive(&t.Window, c.usualWindow())
 	}
 	schema.Derive(&t.Window, config.Off)
 	if !c.losesSilently() {
@@ -52,6 +51,10 @@ func (c *Config) deriveTransport() {
 	schema.Derive(&t.Timeout, c.minRTO())
 }
 
+// usualWindow returns two BDPs. On short links those may not cover the packets that wait for a coalesced ACK, and it
+// then returns more.
+func (c *Config) usualWindow() unit.Size { return max(2*c.bdp(), c.lineRateWindow()) }
+
 // minRTO returns the RTO of a flow that has measured nothing yet. It outlasts the queues that can hold up a packet that
 // is not lost.
 func (c *Config) minRTO() unit.Time {
@@ -59,16 +62,28 @@ func (c *Config) minRTO() unit.Time {
 	if c.Drop.Policy == "trim" { // then only a lost header needs the timer
 		floor = unit.Millisecond
 	}
-	var backlog unit.Size
+	var wait unit.Time
 	for _, z := range c.Zones() {
-		bytes := z.longestBacklog(c.Transport.Window)
-		if !z.zoneDrops() && c.switchesDrop() && c.Transport.Window > 0 { // the window keeps these buffers from filling
-			bytes = min(bytes, float64(c.Routes.Graph().Hosts())*float64(c.Transport.Window))
+		if !z.zone.atGateway || z.zoneDrops() { // a lossless gateway only passes on the backlog of its region
+			backlog := unit.Size(min(z.longestBacklog(c.Transport.Window), schema.MaxBuffer))
+			wait = max(wait, min(c.drainRate(z).TimeFor(backlog), schema.MaxDelay))
 		}
-		backlog = max(backlog, unit.Size(min(bytes, schema.MaxBuffer)))
 	}
-	wait := min(c.links.slowestInUse.TimeFor(backlog), schema.MaxDelay)
 	return min(max(2*c.idleRTT()+c.wakeDelayInRTT()+wait, floor), schema.MaxDelay)
+}
+
+// drainRate returns the rate of the slowest link for which a zone's backlog may wait. Back-pressure does not pass a
+// lossy link, so a lossless zone has no long wait for one.
+func (c *Config) drainRate(zone *Config) unit.Rate {
+	slowest := unit.Unlimited
+	for _, z := range c.Zones() {
+		for _, link := range z.inputs().kinds {
+			if zone.zoneDrops() || !z.zoneDrops() {
+				slowest = min(slowest, link.Rate)
+			}
+		}
+	}
+	return max(slowest, c.links.slowestInUse)
 }
 
 // longestBacklog returns the bytes that a link of a zone may have to send before it comes to a packet, in an incast of

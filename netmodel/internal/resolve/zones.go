@@ -46,51 +46,13 @@ func (c *Config) ZoneAt(node, port int) (zone *Config, index int) {
 // IsOfGateways reports whether a zone is one of gateways' inputs.
 func (c *Config) IsOfGateways() bool { return c.zone.atGateway }
 
-// newZone returns the fabric's settings with the hardware of a zone. What depends on its buffer is still auto.
-func (c *Config) newZone(id zoneID) *Config {
-	z := *c
-	z.zone, z.Regions, z.otherZones = id, nil, nil
-	z.Switch.Speedup, z.Switch.Allocator = 0, "round-robin"
-	z.Switch.Buffer, z.Switch.Alpha, z.PFC.XOff, z.PFC.Hysteresis, z.PFC.Headroom = 0, 0, 0, 0, 0
-	if id.region > 0 {
-		r := &c.Regions[id.region-1]
-		z.Flow.Control, z.Transport.AckSize = r.FlowControl, r.AckSize
-		z.Packet.Header, z.Packet.ControlFrame = r.Header, r.ControlFrame
-		z.Switch.Architecture, z.Switch.Forwarding, z.Switch.Latency = r.Architecture, r.Forwarding, r.Latency
-	}
-	if id.atGateway {
-		z.Switch.Architecture, z.Switch.Buffer = "voq", c.Gateway.Buffer
-	}
-	return &z
-}
-
-// deriveZones fills in the buffers of the regions and the gateways, and builds their zones.
-func (c *Config) deriveZones() {
-	if len(c.Regions) == 0 {
-		return
-	}
-	if len(c.links.gateways) > 0 {
-		var most unit.Size
-		for region := range len(c.Regions) + 1 {
-			most = max(most, c.newGatewayZone(region).Switch.Buffer)
-		}
-		schema.Derive(&c.Gateway.Buffer, most)
-	}
-	c.otherZones = []*Config{c.newGatewayZone(0)}
-	for i := range c.Regions {
-		c.otherZones = append(c.otherZones, c.newRegionZone(i), c.newGatewayZone(i+1))
-	}
-}
-
-func (c *Config) newGatewayZone(region int) *Config {
-	z := c.newZone(zoneID{region, true})
-	z.deriveBuffer()
-	return z
-}
-
-// newRegionZone returns the zone of the switches of region.i, and writes what it derives into that region's keys.
-func (c *Config) newRegionZone(i int) *Config {
-	z, r := c.newZone(zoneID{region: i + 1}), &c.Regions[i]
+// newZone returns the fabric's settings with the hardware of the switches of region.i.
+func (c *Config) newZone(i int) *Config {
+	z, r := *c, &c.Regions[i]
+	z.zone, z.Regions, z.otherZones = zoneID{region: i + 1}, nil, nil
+	z.Flow.Control, z.Transport.AckSize = r.FlowControl, r.AckSize
+	z.Packet.Header, z.Packet.ControlFrame = r.Header, r.ControlFrame
+	z.Switch.Architecture, z.Switch.Forwarding, z.Switch.Latency = r.Architecture, r.Forwarding, r.Latency
 	z.Switch.Buffer, z.Switch.Alpha = r.Buffer, r.Alpha
 	var given config.PFC
 	if c.Flow.Control != "pfc" && r.FlowControl == "pfc" { // the fabric's own pfc keys can only be meant for regions
@@ -99,9 +61,66 @@ func (c *Config) newRegionZone(i int) *Config {
 	z.PFC.XOff, z.PFC.Headroom = cmp.Or(r.XOff, given.XOff), cmp.Or(r.Headroom, given.Headroom)
 	z.PFC.Hysteresis = cmp.Or(r.Hysteresis, given.Hysteresis)
 	z.deriveBuffer()
-	r.Buffer, r.Alpha = z.Switch.Buffer, z.Switch.Alpha
-	r.XOff, r.Hysteresis, r.Headroom = z.PFC.XOff, z.PFC.Hysteresis, z.PFC.Headroom
-	return z
+	return &z
+}
+
+// newGatewayZone returns the zone of the gateways' inputs on the links of zone z, with a buffer that may be auto. They
+// take z's hysteresis. They also take its headroom if that is more than they need, and a fixed pause threshold that
+// the user has chosen if their buffer has room for it.
+func newGatewayZone(z *Config, buffer unit.Size) *Config {
+	g := *z
+	g.zone.atGateway, g.Regions, g.otherZones = true, nil, nil
+	g.Switch.Architecture, g.Switch.Buffer, g.Switch.Alpha, g.PFC.XOff = "voq", buffer, 0, 0
+	g.PFC.Headroom = max(z.PFC.Headroom, g.headroom())
+	g.deriveBuffer()
+	if z.PFC.XOff > 0 && z.PFC.XOff != z.highestXOff() {
+		g.PFC.XOff = min(g.PFC.XOff, z.PFC.XOff)
+	}
+	return &g
+}
+
+// deriveZones fills in the buffers of the regions and the gateways, and builds their zones.
+func (c *Config) deriveZones() {
+	if len(c.Regions) == 0 {
+		return
+	}
+	sides := []*Config{c}
+	for i := range c.Regions {
+		z, r := c.newZone(i), &c.Regions[i]
+		sides = append(sides, z)
+		if c.links.regions[i+1].hasSwitches {
+			r.Buffer, r.Alpha = z.Switch.Buffer, z.Switch.Alpha
+			r.XOff, r.Hysteresis, r.Headroom = z.PFC.XOff, z.PFC.Hysteresis, z.PFC.Headroom
+		}
+		c.warn(!c.links.regions[i+1].hasSwitches && (r.Buffer != 0 || r.Alpha != 0), "region.%d.switch.buffer and "+
+			"alpha have no effect, since the region's only switches are gateways: set gateway.buffer", i)
+	}
+	setZones := func() {
+		c.otherZones = []*Config{newGatewayZone(c, c.Gateway.Buffer)}
+		for _, z := range sides[1:] {
+			c.otherZones = append(c.otherZones, z, newGatewayZone(z, c.Gateway.Buffer))
+		}
+	}
+	setZones()
+	if len(c.links.gateways) > 0 && c.Gateway.Buffer == 0 {
+		c.Gateway.Buffer = c.usualGatewayBuffer()
+		setZones()
+	}
+}
+
+// usualGatewayBuffer returns the most that the gateways' zones have derived. Where they drop, each lane also holds the
+// usual window, so that a lone flow from a faster side loses nothing.
+func (c *Config) usualGatewayBuffer() (most unit.Size) {
+	for _, z := range c.otherZones {
+		if z.zone.atGateway {
+			most = max(most, z.Switch.Buffer)
+		}
+		if z.Flow.Control == "none" {
+			window := float64(c.usualWindow()/c.Packet.MTU+1) * float64(z.wire())
+			most = max(most, unit.Size(min(window*float64(c.bufferedLanes()), schema.MaxBuffer)))
+		}
+	}
+	return most
 }
 
 // inputs returns the links that lead to the zone, and the longest time from a packet's arrival until it is ready.
@@ -130,10 +149,13 @@ func (c *Config) Key(name string) string {
 // checkBuffers is checkBuffer for each zone that the fabric has, with the zone's names for the keys.
 func (c *Config) checkBuffers(refuse schema.Report) {
 	for _, z := range c.Zones() {
-		if z.zone.atGateway && len(c.links.gateways) == 0 {
+		var names []string
+		switch {
+		case z.zone.atGateway && len(c.links.gateways) > 0:
+			names = []string{"pfc.headroom=", "a PFC headroom of "} // which no key can lower
+		case z.zone.atGateway || z != c && !z.inputs().hasSwitches:
 			continue
 		}
-		var names []string
 		for _, key := range []string{
 			"switch.buffer", "switch.alpha", "switch.architecture", "pfc.xoff", "pfc.headroom",
 		} {
