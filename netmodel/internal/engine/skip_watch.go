@@ -56,7 +56,8 @@ func (s *shard) countIdleDraws(u *node, freeBefore unit.Size) {
 		}
 		rules := u.buffer.rules
 		if s.flowControl == pfc {
-			if in := &u.buffer.inputs[e.Port()*s.lanes+e.Lane()]; in.paused || in.held > rules.pauseThreshold(&u.buffer) {
+			in := &u.buffer.inputs[e.Port()*s.lanes+e.Lane()]
+			if in.paused || in.held > rules.pauseThreshold(&u.buffer) {
 				return
 			}
 		} else if u.ports[out].queued > rules.dynamicLimit(u.buffer.free) && rules.alpha != config.Off {
