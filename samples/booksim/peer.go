@@ -30,7 +30,10 @@ func (r run) peerConfig() string {
 // runPeer runs BookSim, and leaves its configuration and its output in the run's folder.
 func (r run) runPeer(ctx context.Context, program string) error {
 	config := filepath.Join(r.dir, peerConfigFile)
-	if err := cmp.Or(os.MkdirAll(r.dir, 0o777), os.WriteFile(config, []byte(r.peerConfig()), 0o666)); err != nil {
+	// An earlier output must not pass for that of these settings if BookSim does not start.
+	err := cmp.Or(os.MkdirAll(r.dir, 0o777), os.RemoveAll(filepath.Join(r.dir, peerOutputFile)),
+		os.WriteFile(config, []byte(r.peerConfig()), 0o666))
+	if err != nil {
 		return err
 	}
 	cmd := exec.CommandContext(ctx, program, config)
@@ -62,14 +65,11 @@ var (
 
 // readPeer returns BookSim's result, as [run.simulate] does vefkit's.
 func (r run) readPeer() (float64, error) {
-	config, err := os.ReadFile(filepath.Join(r.dir, peerConfigFile))
-	if err != nil || string(config) != r.peerConfig() {
-		return 0, fmt.Errorf("%s has no run of BookSim with these settings: run with -booksim", r.dir)
-	}
 	path := filepath.Join(r.dir, peerOutputFile)
-	output, err := os.ReadFile(path)
-	if err != nil {
-		return 0, err
+	output, noOutput := os.ReadFile(path)
+	config, noConfig := os.ReadFile(filepath.Join(r.dir, peerConfigFile))
+	if noOutput != nil || noConfig != nil || string(config) != r.peerConfig() {
+		return 0, fmt.Errorf("%s has no run of BookSim with these settings: run with -booksim", r.dir)
 	}
 	line, index := peerLatency, 0
 	if r.measure == throughput {
