@@ -113,14 +113,14 @@ func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) 
 	switch {
 	case o.Algorithm == Table:
 		r.paths, warnings, err = g.readTables(o.Tables)
-	case g.failed > 0 && o.Algorithm != UpDown && g.canReroute():
-		r.paths, err = reroute(g)
-	case g.regular == nil || g.failed > 0 || o.Algorithm == UpDown:
+	case g.regular == nil || o.Algorithm == UpDown || g.hasRegionOnTheWay() || g.failed > 0 && !g.canReroute():
 		r.paths, err = search(g, o.Algorithm == UpDown)
+	case g.failed > 0:
+		r.paths, err = reroute(g)
 	}
 	if err != nil && o.Algorithm != Table {
 		return nil, nil, fmt.Errorf("the fabric is too large to search for routes, "+
-			"as a file, failed links or up*/down* need: %w", err)
+			"as a file, failed links, regions or up*/down* need: %w", err)
 	} else if err != nil {
 		return nil, nil, err
 	}
@@ -138,6 +138,22 @@ func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) 
 	r.planLayers()
 	r.bounds = newBoundCache(r)
 	return r, warnings, nil
+}
+
+// hasRegionOnTheWay reports whether a regular topology's own routes might lead through a region between hosts outside
+// it. In a tree they pass no other leaf or pod, and a region of spines can only be meant to carry them.
+func (g *Graph) hasRegionOnTheWay() bool {
+	if _, isTree := g.regular.(*tree); isTree || !g.hasRegions {
+		return false
+	}
+	var inside, outside bool // of the links between switches
+	for _, e := range g.ends[g.firstPort[g.hosts]:] {
+		if g.leadsToSwitch(e) {
+			isInside := g.linkKinds[e.kind].Region > 0
+			inside, outside = inside || isInside, outside || !isInside
+		}
+	}
+	return inside && outside
 }
 
 func (r *Routing) detours() bool { return r.options.Algorithm >= Valiant }

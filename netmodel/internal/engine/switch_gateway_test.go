@@ -275,3 +275,29 @@ func TestRoutesKeepOutOfARegionThatTheyDoNotNeed(t *testing.T) {
 		}
 	}
 }
+
+// The region lies on the way of the topology's own routes between some of the other hosts.
+func TestBuiltInRoutesKeepOutOfARegionToo(t *testing.T) {
+	for _, settings := range []string{
+		"topology.kind=torus topology.dimensions=7 region.0.switches=1-2",
+		"topology.kind=mesh topology.dimensions=4x3 region.0.switches=5-6",
+		"topology.kind=mesh topology.dimensions=4x4 region.0.switches=5-6 topology.failed_links=switch2-switch3",
+		"topology.kind=dragonfly topology.switches_per_group=3 topology.global_links=1 region.0.switches=0-2",
+	} {
+		n := newNetwork(t, settings+" topology.hosts_per_switch=2 region.0.flow.control=pfc")
+		g := n.Topology()
+		for src := range g.Hosts() {
+			for dst := range g.Hosts() {
+				route, needsRegion := n.Route(src, dst), g.Link(src, 0).Region > 0 || g.Link(dst, 0).Region > 0
+				if route.Fault != "" {
+					t.Fatalf("%s: from %d to %d, %s", settings, src, dst, route.Fault)
+				}
+				for _, step := range route.Steps {
+					if step.Region != nil && !needsRegion {
+						t.Errorf("%s: the route from %d to %d takes %v", settings, src, dst, step.Channel)
+					}
+				}
+			}
+		}
+	}
+}

@@ -162,13 +162,6 @@ func (c *Config) checkRegions(refuse schema.Report) {
 	if len(c.Regions) == 0 {
 		return
 	}
-	joinsSwitches := func(r regionLinks) bool {
-		return slices.ContainsFunc(r.kinds, func(l topology.Link) bool { return l.Level > 0 })
-	}
-	c.warn(!c.chosen.kind.IsTree && c.Topology.Kind != schema.File && c.Routing.Algorithm != "updown" &&
-		len(c.links.gateways) > 0 && slices.ContainsFunc(c.links.regions[1:], joinsSwitches),
-		"the routes of topology.kind=%s may lead through a region even between hosts outside it: "+
-			"to keep them out, list only hosts in the region, or give the topology as a file", c.Topology.Kind)
 	refuse(c.Isolation.Scheme != "none", "isolation.scheme=%s needs its queues and signals in every switch, and a "+
 		"gateway has neither: set it to none, and keep the traffic apart by classes or queues.scheme",
 		c.Isolation.Scheme)
