@@ -15,6 +15,7 @@ func (r *Replay) Cosimulate(ctx context.Context, program netmodel.ExternalProgra
 		return nil, err
 	}
 	r.external, r.warnings = x.External, append(r.warnings, x.Warnings...)
+	r.config.Transport = r.network.Config().Transport // whose derived values now allow for the design's latency
 	return x.Close, nil
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/vefkit/vefkit/analysis"
 	"github.com/vefkit/vefkit/cmd/internal/clitest"
+	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 )
@@ -210,14 +211,36 @@ func TestDeclaredBufferSetsTheCreditsUpstream(t *testing.T) {
 	}
 }
 
+// The built-in switch of the same latency is the peer. With a window or an RTO for switch.latency, the message would
+// wait for its PULLs, or be sent twice.
+func TestDerivedWindowAndRTOAllowForTheDesignsLatency(t *testing.T) {
+	for settings, latency := range map[string]string{
+		"rate.control=ndp":                       "5000000",
+		"rate.control=ndp transport.window=20kB": "5000000",
+		"link.error_rate=1e-12":                  "400000000",
+	} {
+		s := clitest.New(t)
+		writeFlows(s, "lone", "0,1,2000000,0")
+		replay := "vef-replay ./lone.vef" + sets("topology.kind=single-switch switch.buffer=200kB "+settings)
+		s.OK(replay + "--set switch.latency=" + latency + "ps -o ./built-in")
+		s.OK(replay + modelFlags("latency="+latency) + "-o ./external")
+		sameRows(s, "built-in", "external", "messages", "finish_ps", "recovery_ps")
+		saved := func(run string) config.Transport {
+			return clitest.Must(config.Fabric(filepath.Join(s.Dir, run, "config.toml"))).Transport
+		}
+		if got, want := saved("external"), saved("built-in"); got != want {
+			t.Errorf("%s: the run saved %+v, want %+v", settings, got, want)
+		}
+	}
+}
+
 func TestSettingsThatTheDesignUndercutsAreWarnedOf(t *testing.T) {
 	s := clitest.New(t)
 	writeFlows(s, "lone", "0,1,100,0")
 	for settings, want := range map[string]string{
-		"--fabric bxi": "",
-		"link.error_rate=0.01 switch.latency=2us": "",
-		"link.error_rate=0.01":                    "follow from switch.latency=100ns",
-		"qos.classes=0-1 qos.scheduler=sbt":       "qos.scheduler=sbt holds only",
+		"--fabric bxi":                      "",
+		"link.error_rate=0.01":              "",
+		"qos.classes=0-1 qos.scheduler=sbt": "qos.scheduler=sbt holds only",
 	} {
 		_, stderr, status := s.Run("vef-replay ./lone.vef" + sets(settings) + modelFlags("latency=2000000"))
 		if status != 0 || !strings.Contains(stderr, want) || want == "" && stderr != "" {

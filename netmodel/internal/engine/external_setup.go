@@ -18,7 +18,7 @@ import (
 )
 
 // This file hands switches to an outside program before the run. It refuses what cannot work with one, and fits the
-// links, credits and ideal times around those switches to what the program declares.
+// links, credits, transport and ideal times to what the program declares.
 
 // A Cosimulation is an outside program together with the switches that it simulates.
 type Cosimulation struct {
@@ -70,6 +70,7 @@ func (n *Network) Cosimulate(ctx context.Context, program external.Program) (*Co
 	}
 	x.External = &model.External{Design: x.design}
 	x.takeOver(nodes)
+	x.fitTransport()
 	x.fitIdealTimes()
 	x.describeSwitches()
 	return x, nil
@@ -210,11 +211,16 @@ func (x *Cosimulation) findWarnings(roundTrip unit.Size) {
 	}
 	warn(d.Buffer < roundTrip, "the external switch's %v for each lane do not cover the round trip of its credits, "+
 		"so even a lone message is slower than its ideal time: build it with %v", d.Buffer, roundTrip)
-	warn((c.Transport.Window > 0 || c.Transport.Timeout > 0) && d.Latency > c.Switch.Latency,
-		"the external switch takes %v, but transport.window and transport.timeout follow from switch.latency=%v "+
-			"unless they are set: raise that, or set them", d.Latency, c.Switch.Latency)
 	warn(c.ScheduledVLs() > 1 && c.QoS.Scheduler != "round-robin", "qos.scheduler=%s holds only at hosts and "+
 		"built-in switches: an external one shares its links among the lanes as its design does", c.QoS.Scheduler)
+}
+
+// fitTransport renews the hosts' window and RTO, so that they cover a round trip through the design.
+func (x *Cosimulation) fitTransport() {
+	if n := x.net; n.transport != nil {
+		n.config.AllowForExternalLatency(x.design.Latency)
+		*n.transport = *newTransportRules(n.config, &n.mechanisms) // in place, since every host points to them
+	}
 }
 
 // fitIdealTimes renews what ideal times take from the links. The paths of a tree stay alike only if each level is

@@ -13,7 +13,8 @@ import (
 // A Fabric is a topology with its routes and lanes. It holds none of the state that a run needs, and never changes.
 type Fabric struct{ parts Parts }
 
-// Parts are what the engine builds a network from. They never change.
+// Parts are what the engine builds a network from. They never change, but for the transport's keys in Config, which
+// external switches have derived anew before the run.
 type Parts struct {
 	Config *resolve.Config
 	Queues *queuing.Scheme

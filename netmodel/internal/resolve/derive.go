@@ -52,10 +52,7 @@ func (c *Config) highestXOff() unit.Size {
 // regions it is a bound, which takes every switch for the slowest and has the path cross up to two gateways.
 func (c *Config) idleRTT() unit.Time {
 	links, crossings := int64(c.Routes.Longest()+2), int64(min(len(c.links.gateways), 2))
-	var (
-		packetAndAck unit.Size
-		latency      unit.Time
-	)
+	packetAndAck, latency := unit.Size(0), c.externalLatency
 	sent := 1 + crossings // how often the two are sent whole
 	for _, z := range c.Zones() {
 		if z.zone.atGateway {
@@ -138,11 +135,24 @@ func (c *Config) deriveMechanisms() error {
 		return err
 	}
 	c.Control = control
-	if control.Derive != nil {
-		control.Derive(&c.Config, c.factsForControl())
+	c.deriveEndToEnd()
+	return c.deriveScope()
+}
+
+// deriveEndToEnd fills in the keys of the congestion control, and then those of the transport that it has left auto.
+func (c *Config) deriveEndToEnd() {
+	if c.Control.Derive != nil {
+		c.Control.Derive(&c.Config, c.factsForControl())
 	}
 	c.deriveTransport()
-	return c.deriveScope()
+}
+
+// AllowForExternalLatency derives transport.window and transport.timeout anew, unless the user has set them, for round
+// trips through external switches. Their latency is known only once their program runs.
+func (c *Config) AllowForExternalLatency(latency unit.Time) {
+	c.externalLatency = latency
+	c.Transport.Window, c.Transport.Timeout = c.givenTransport.Window, c.givenTransport.Timeout
+	c.deriveEndToEnd()
 }
 
 // deriveBuffer fills in the switches' buffer, how it is shared, and the thresholds of PFC and RED.

@@ -13,6 +13,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // A Config is a configuration that works, with every derived value filled in and its files read.
@@ -31,6 +32,9 @@ type Config struct {
 
 	chosen fabricVariants
 
+	givenTransport  config.Transport // as it was before anything was derived
+	externalLatency unit.Time        // of the switches that an outside program simulates, or 0
+
 	zone       zoneID    // see zones.go
 	otherZones []*Config // by index, from 1; nil without regions
 }
@@ -46,7 +50,7 @@ func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
-	r := &Config{Config: c}
+	r := &Config{Config: c, givenTransport: c.Transport}
 	if err := cmp.Or(r.findFabricVariants(), r.deriveRegionHardware()); err != nil {
 		return nil, err
 	}
