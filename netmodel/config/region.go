@@ -38,7 +38,7 @@ const (
 	regionPrefix = "region."
 )
 
-// DefaultGatewayLatency is assumed, and is no product's figure.
+// DefaultGatewayLatency is the default of gateway.latency. It is our assumption, and not measured on any product.
 const DefaultGatewayLatency = unit.Microsecond
 
 func (r *Region) settings(index int) []setting {

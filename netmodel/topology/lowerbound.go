@@ -41,18 +41,16 @@ func newBoundCache(r *Routing) boundCache {
 // Least returns lower bounds on the links between switches, and on the sum of their delays, of any path from a switch
 // to host dst. A route must exist. It is exported only for netmodel's engine.
 func (r *Routing) Least(node, dst int) (hops int, delay unit.Time) {
-	g, paths := r.graph, r.paths
-	if g.hasRegions {
-		paths = nil
-	}
+	g := r.graph
 	// In a megafly only a spine can have a better path, over two global links.
-	if m, ok := paths.(*megafly); r.bounds == nil || ok && node < m.firstSpine {
+	if m, ok := r.paths.(*megafly); r.bounds == nil || ok && !g.hasRegions && node < m.firstSpine {
 		for e := g.end(node, r.Port(node, dst)); int(e.node) != dst; e = g.end(int(e.node), r.Port(int(e.node), dst)) {
 			hops, delay = hops+1, delay+g.linkKinds[e.kind].Delay
 		}
 		return hops, delay
 	}
-	if d, ok := paths.(*dragonfly); ok && len(g.linkKinds) > 2 && g.linkKinds[1].Delay <= g.linkKinds[2].Delay {
+	d, isDragonfly := r.paths.(*dragonfly)
+	if isDragonfly && !g.hasRegions && len(g.linkKinds) > 2 && g.linkKinds[1].Delay <= g.linkKinds[2].Delay {
 		s := d.lowerBound(g, node, int(g.end(dst, 0).node))
 		return s.hops, s.delay
 	}

@@ -95,15 +95,16 @@ func (n *Network) buildNodes() error {
 			}
 			continue
 		}
-		size := sizeSwitch(len(u.ports), n.lanes, n.architectureOf(id))
-		u.kind, u.switchState = n.architectureOf(id).kind, &switchSlab[id-hosts]
+		architecture := n.architectureOf(id)
+		size := sizeSwitch(len(u.ports), n.lanes, architecture)
+		u.kind, u.switchState = architecture.kind, &switchSlab[id-hosts]
 		u.crossbar = crossbar{
 			queues: queueSlab.take(size.queues), requests: wordSlab.take(size.requestWords),
 			setWords: int32(size.setWords), stride: int32(size.stride),
 		}
 		u.tree, _ = g.TreeSwitch(id)
 		if c.InputSpeedup() > 0 && c.IsFabricSwitch(id) {
-			u.allocator = n.newAllocator(size, longestPacket)
+			u.allocator = n.buildAllocator(c, size, longestPacket)
 		}
 	}
 	if !n.creditOnly {

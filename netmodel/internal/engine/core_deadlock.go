@@ -95,8 +95,8 @@ func (g *waitForGraph) addQueue(u *node, head, tail int32, beingRead bool) {
 	if l := &u.lanes[index]; l.requests > 0 { // the packet whose turn it is holds up the others
 		first = s.headPacket(u, int(o.index), nextInSet(u.requesters(index), l.nextRequester))
 	}
-	moving, awaited := beingRead || s.sizeIfCredited(u, o, int(lane), unit.Size(first.wire)) > 0,
-		fabric.ChannelOf(o.id, lane)
+	moving := beingRead || s.sizeIfCredited(u, o, int(lane), unit.Size(first.wire)) > 0
+	awaited := fabric.ChannelOf(o.id, lane)
 	for id, last := head, false; !last; id, last = s.packets[id].next, id == tail {
 		p := &s.packets[id]
 		in := &u.ports[p.in]

@@ -33,7 +33,7 @@ func newWireRules(parts fabric.Parts, chosen *mechanisms) wireRules {
 		underruns: slowest != fastest && parts.CutsThrough,
 	}
 	// Adaptive routing, dynamic VLs and shared buffers read the exact number of credits.
-	// In a region a full packet has another size than applyCredit assumes.
+	// Regions need each credit at its own time too, since applyCredit assumes that all full packets have one size.
 	readsCredits := chosen.routing.choose != nil || c.LendsLanes() || c.IsHierarchical()
 	if fastest == unit.Unlimited || readsCredits || len(c.Regions) > 0 {
 		l.maxBytesPerPS = math.Inf(1)

@@ -11,11 +11,10 @@ import (
 // This file turns the configuration's names into typed values, once, before the run. A name without a row in its
 // table is an error, and no handler reads the configuration's strings.
 
-// mechanisms holds what the configuration's names have chosen.
+// mechanisms holds what the configuration's names have chosen for the whole fabric. The architecture and the flow
+// control may differ by region, and are in [zoneRules].
 type mechanisms struct {
-	architecture   architecture
 	buildAllocator allocatorBuilder
-	linkFlow       flowControl
 	routing        routingPolicy
 	drop           dropPolicy
 
@@ -79,9 +78,7 @@ var (
 // chooseMechanisms looks up every name, and returns an error for the first that has no row.
 func chooseMechanisms(c *resolve.Config) (m mechanisms, err error) {
 	err = cmp.Or(
-		lookUp(&m.architecture, &architectures, c.Switch.Architecture),
 		lookUp(&m.buildAllocator, &allocators, c.Switch.Allocator),
-		lookUp(&m.linkFlow, &flowControls, c.Flow.Control),
 		lookUp(&m.routing, &routingPolicies, c.Routing.Algorithm),
 		lookUp(&m.drop, &dropPolicies, c.Drop.Policy),
 		lookUp(&m.isolation, &isolationSchemes, c.Isolation.Scheme),

@@ -37,7 +37,8 @@ type Network struct {
 	// The hosts' costs for a message without and with model.Message.Library.
 	bareCosts, libraryCosts hostcost.Model
 
-	supervisor Supervisor // nil for none
+	supervisor   Supervisor    // nil for none
+	cosimulation *Cosimulation // nil without external switches
 
 	connected     bool              // every host can send to every other
 	reorders      bool              // the packets of a flow may take different paths
@@ -127,7 +128,7 @@ func New(c config.Config, hosts int) (*Network, error) {
 	}
 	if _, isTree := g.TreeSwitch(g.Hosts()); isTree && !n.routing.followsTables {
 		n.route = n.routing.tree
-		if !n.hasRegions { // which make the paths of one level differ
+		if !n.hasRegions { // regions make the paths of one level differ in their times
 			n.treePaths = n.findTreePaths()
 		}
 	}
@@ -138,7 +139,7 @@ func New(c config.Config, hosts int) (*Network, error) {
 		n.quickestTrees = make(quickestTrees, g.Switches())
 	}
 	n.treeFastPath = n.route != nil && n.plan.ordinary == 1 && !n.links.underruns && !n.dynamicVLs && !n.hasRegions
-	n.routeBits = uint8(max(bits.Len(uint(n.mostSwitchPorts()-1)), 1))
+	n.routeBits = uint8(max(bits.Len(uint(n.config.MostSwitchPorts()-1)), 1))
 	n.routeMask = 1<<n.routeBits - 1
 	n.xoff, n.ecnMin = r.PFC.XOff, r.ECN.Min
 	if err := n.checkFilters(); err != nil {
@@ -147,26 +148,18 @@ func New(c config.Config, hosts int) (*Network, error) {
 	return n, nil
 }
 
-// mostSwitchPorts returns the ports of the largest switch.
-func (n *Network) mostSwitchPorts() (most int) {
-	for i := n.Topology().Hosts(); i < len(n.nodes); i++ {
-		most = max(most, len(n.nodes[i].ports))
-	}
-	return most
-}
-
 // newPacketRules derives the packet path's rules, but for its shortcuts, which depend on the routing.
 func (n *Network) newPacketRules() packetRules {
 	c := n.config
 	r := packetRules{
 		links: newWireRules(n.parts, &n.mechanisms), plan: newLanePlan(c, &n.mechanisms),
-		flowControl: n.linkFlow, dynamicVLs: c.LendsLanes(), hasRegions: len(c.Regions) > 0,
-		hierarchical: n.architecture.kind == hierarchicalNode, linksSleep: c.Energy.Idle != config.Off,
+		flowControl: n.zones[0].flow, dynamicVLs: c.LendsLanes(), hasRegions: len(c.Regions) > 0,
+		hierarchical: n.zones[0].switches.kind == hierarchicalNode, linksSleep: c.Energy.Idle != config.Off,
 	}
 	r.lanes = r.plan.count()
 	r.marksECN = n.behaviour.Marking == cc.ECNMarking
 	r.scheduled = r.hierarchical || c.ScheduledVLs() > 1
-	r.creditOnly = n.transport == nil && r.flowControl == credits && n.architecture.kind == inputQueuedNode &&
+	r.creditOnly = n.transport == nil && r.flowControl == credits && n.zones[0].switches.kind == inputQueuedNode &&
 		!r.scheduled && !r.linksSleep && !r.hasRegions
 	return r
 }

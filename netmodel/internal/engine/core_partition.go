@@ -12,13 +12,12 @@ import (
 // partition splits the nodes into at most the given number of shards, or two with external switches.
 func (n *Network) partition(threads int) {
 	n.Routing().ExpectOnly(n.hostsWithPrograms())
-	x := n.cosimulation()
-	if x == nil {
+	if n.cosimulation == nil {
 		n.shardOf = n.owners(threads)
 	} else { // the program takes the place of one thread, and its switches get the last shard
 		n.shardOf = n.owners(max(threads-1, 1))
 		last := slices.Max(n.shardOf) + 1
-		for _, sw := range x.switches {
+		for _, sw := range n.cosimulation.switches {
 			n.shardOf[sw.id] = last
 		}
 	}

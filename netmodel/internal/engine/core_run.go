@@ -51,16 +51,15 @@ func (n *Network) Run(ctx context.Context, opts Options) (model.Outcome, error) 
 	if opts.Hops != nil {
 		n.logHops()
 	}
-	x := n.cosimulation()
-	if !opts.NoShortcuts && x == nil {
+	if !opts.NoShortcuts && n.cosimulation == nil {
 		n.chooseShortcuts()
 	}
 	n.start(max(opts.Threads, 1))
 	w := newWindows(n)
 	defer w.close()
 	var events scheduler = w
-	if x != nil {
-		events = newCosimulator(w, x)
+	if n.cosimulation != nil {
+		events = newCosimulator(w, n.cosimulation)
 	} else if !opts.NoShortcuts && n.canSkip() {
 		events = newSkipper(w)
 	}
@@ -93,12 +92,11 @@ func (n *Network) start(threads int) {
 // monitor, and the search for a deadlock. These happen at fixed simulated times, and may read every node.
 type runner struct {
 	*Network
-	opts    Options
-	events  scheduler
-	outside *Cosimulation // nil without external switches
-	series  *series       // nil without Options.Series
-	warmup  unit.Time     // when the warm-up ends; sim.Never once it is over, or if there is none
-	until   unit.Time     // replay.until, or unit.MaxTime
+	opts   Options
+	events scheduler
+	series *series   // nil without Options.Series
+	warmup unit.Time // when the warm-up ends; sim.Never once it is over, or if there is none
+	until  unit.Time // replay.until, or unit.MaxTime
 	// quiescent means that only credits are left, so that there is nothing more to count. No serial step may be taken
 	// for their sake, since whether a credit is an event depends on the threads.
 	quiescent bool
@@ -115,7 +113,7 @@ const mostUnpublished = 1 << 28
 // run is the main loop, for a network that has been started.
 func (n *Network) run(ctx context.Context, opts Options, events scheduler) (model.Outcome, error) {
 	r := runner{
-		Network: n, opts: opts, events: events, outside: n.cosimulation(), nextDeadlockCheck: sim.Never,
+		Network: n, opts: opts, events: events, nextDeadlockCheck: sim.Never,
 		warmup: cmp.Or(n.config.Replay.Warmup, sim.Never), until: cmp.Or(n.config.Replay.Until, unit.MaxTime),
 	}
 	if layers, needed := n.config.Routes.Layers(); layers < needed && n.config.HasLosslessLinks() {
@@ -160,7 +158,7 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 			if err := n.refusal(); err != nil {
 				return model.Outcome{}, err
 			}
-			if r.outside != nil && r.outside.fault != nil {
+			if r.cosimulation != nil && r.cosimulation.fault != nil {
 				return r.finish(model.Faulted, now)
 			}
 		case step == r.until && n.onlyTimersLeft():
@@ -255,8 +253,8 @@ func (r *runner) finish(ending model.Ending, end unit.Time) (model.Outcome, erro
 		ending = model.Drained // only ACKs and needless retransmissions were cut off
 	}
 	out := model.Outcome{Ending: ending, End: end, Unfinished: r.unfinished(end), Cycle: r.cycle}
-	if r.outside != nil {
-		out.Ending, out.Fault = r.outside.conclude(ending, end)
+	if r.cosimulation != nil {
+		out.Ending, out.Fault = r.cosimulation.conclude(ending, end)
 	}
 	for i := range r.allHosts {
 		h := &r.allHosts[i]

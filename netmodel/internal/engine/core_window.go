@@ -51,7 +51,7 @@ type windows struct {
 
 func newWindows(n *Network) *windows {
 	w := &windows{net: n, shards: n.shards, parallelEvents: parallelEvents, advanceEvents: advanceEvents}
-	if len(n.shards) > 2 || len(n.shards) == 2 && n.cosimulation() == nil { // external switches need no thread
+	if len(n.shards) > 2 || len(n.shards) == 2 && n.cosimulation == nil { // external switches need no thread
 		w.workers = newShardWorkers(n.shards)
 	}
 	return w

@@ -45,10 +45,11 @@ func newZoneRules(c *resolve.Config) (zones []zoneRules, _ error) {
 	return zones, nil
 }
 
-// architectureOf returns how a switch is built.
+// architectureOf returns how a switch is built. A gateway that counts as one of the fabric's own switches keeps their
+// architecture, and not that of its inputs' zones.
 func (n *Network) architectureOf(node int) architecture {
 	if n.config.IsFabricSwitch(node) {
-		return n.architecture
+		return n.zones[0].switches
 	}
 	return n.zoneOf(node).switches
 }

@@ -73,21 +73,12 @@ func (n *Network) Cosimulate(ctx context.Context, program external.Program) (*Co
 	x.fitTransport()
 	x.fitIdealTimes()
 	x.describeSwitches()
+	n.cosimulation = x
 	return x, nil
 }
 
 // Close ends the program, if it still runs, and whatever it has started.
 func (x *Cosimulation) Close() { x.session.Close() }
-
-// cosimulation returns what Cosimulate has returned, or nil.
-func (n *Network) cosimulation() *Cosimulation {
-	for i := int(n.hosts); i < len(n.nodes); i++ {
-		if u := &n.nodes[i]; u.kind == externalNode {
-			return u.external.owner
-		}
-	}
-	return nil
-}
 
 // findSwitches returns the switches of a list, each once and in the order of their numbers.
 func (n *Network) findSwitches(list string) (nodes []*node, err error) {

@@ -89,7 +89,7 @@ func (s *shard) idealOnRoute(m *message) unit.Time {
 
 // addCentralLatency adds to sum what a hierarchical switch takes between the link of port o and its own port next.
 func (s *shard) addCentralLatency(sum unit.Time, o, next *port) unit.Time {
-	if s.hierarchical && o.peer.kind == hierarchicalNode && o.peer.hierarchy.crossesCentre(o.peerPort, next.index) {
+	if o.peer.kind == hierarchicalNode && o.peer.hierarchy.crossesCentre(o.peerPort, next.index) {
 		return min(sum+o.peer.hierarchy.CentralLatency, unit.MaxTime/2)
 	}
 	return sum
@@ -151,12 +151,13 @@ func idealOverTreePaths(h *treePaths, bytes, mtu unit.Size) unit.Time {
 func (s *shard) idealLowerBound(m *message) unit.Time {
 	source, between, dst := m.out.link, &s.net.quickest, &s.net.nodes[m.DstHost]
 	hops, delay := s.router.Least(int(m.out.peer.id), m.DstHost)
-	// Of the last links that a packet may take: how many there are, and the least of their delays and of their times
-	// for a full packet and for the last. A link's rate, delay and header are the same both ways.
 	full := packetsOf(m.Bytes, m.mtu) - 1
 	rest := m.Bytes - unit.Size(full)*m.mtu
+	// A packet may reach the destination by any of ends links. endDelay is the least of their delays, and fullAtEnd and
+	// lastAtEnd of their times for a full packet and for the last. A link's rate, delay and header are the same both
+	// ways.
 	ends, endDelay, fullAtEnd, lastAtEnd := 0, unit.MaxTime, unit.MaxTime, unit.MaxTime
-	crossing := s.net.config.Gateway.Latency // unless one of them is in the source's region
+	crossing := s.net.config.Gateway.Latency // 0 if one of those links is in the source's region
 	for i := range dst.ports {
 		if o := &dst.ports[i]; len(dst.ports) == 1 || s.net.joins(m.out.peer, dst, o) {
 			ends, endDelay = ends+1, min(endDelay, o.link.Delay)

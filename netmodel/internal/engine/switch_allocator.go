@@ -18,10 +18,6 @@ type allocator struct {
 // An allocatorBuilder makes the allocator of one switch. packetTime is that of a full packet on its slowest link.
 type allocatorBuilder func(c *resolve.Config, size switchSize, packetTime unit.Time) *allocator
 
-func (n *Network) newAllocator(size switchSize, packetTime unit.Time) *allocator {
-	return n.buildAllocator(n.config, size, packetTime)
-}
-
 // allocate starts whatever packets the switch's allocator lets cross now.
 func (s *shard) allocate(u *node, now unit.Time) {
 	if u.allocator.islip != nil {

@@ -9,14 +9,14 @@ import (
 // This file is the gateway: a switch whose links are in several regions. It is our own design; docs/gateways.md gives
 // the rules.
 //
-// A gateway is a switch with input queues, in which each input keeps its buffer by the flow control of its own
-// link. That is all that back-pressure needs: an output that is paused or lacks credits leaves packets at their inputs,
-// which then pause, withhold credits or drop. A packet that changes its region gets its new size as it is routed, so
-// only an input's accounts must ask for the size that it came with.
+// A gateway is a switch with input queues, in which each input keeps its buffer by the flow control of its own link.
+// That is all that back-pressure needs: an output that is paused or lacks credits leaves packets at their inputs, which
+// then pause, withhold credits or drop. A packet that changes its region gets its new size as it is routed, so only an
+// input's accounts must ask for the size that it came with.
 
-// changedRegion marks the second arrivalEvent of a packet that changes its region. It can fall on the arrival of a
-// later packet by the same link, and their order must not depend on their indices. No shortcut reads it as a summary,
-// since a fabric with regions has none.
+// A packet that changes its region has a second arrivalEvent, for when the gateway has it ready. That may fall in the
+// same picosecond as the arrival of a later packet by the same link. changedRegion is a bit in the second event's key,
+// which gives the two a fixed order.
 const changedRegion = uint64(1) << 35
 
 // changeRegion gives a packet the header of its output's region, and returns its route as shard.routePacket does. The
@@ -49,9 +49,5 @@ func (u *node) heldSize(p *packet) unit.Size {
 	if u.buffer.gatewayInputs == nil {
 		return unit.Size(p.wire)
 	}
-	return u.sizeAtGatewayInput(p)
-}
-
-func (u *node) sizeAtGatewayInput(p *packet) unit.Size {
 	return p.sizeOn(u.ports[p.in].link, u.ports[p.out].link)
 }

@@ -32,8 +32,9 @@ type LinkTiming struct {
 	// CreditRoundTrip is the buffer that a lane needs to keep the link busy with full
 	// packets until the credits of the first come back.
 	CreditRoundTrip unit.Size
-	// Inbound is what the switch at the near end asks for the Lead or the Crossing of a packet that has come over the
-	// link. It is this very timing, unless an external switch at the far end forwards in another way.
+	// Inbound is the timing of the link's other direction, which the switch at the near end needs for the Lead or the
+	// Crossing of a packet that it has received. It points to this very timing, unless the far end is an external
+	// switch, which may forward in another way.
 	Inbound *LinkTiming
 }
 

@@ -186,5 +186,8 @@ func latencyOr(usual unit.Time, g *topology.Graph, node int) unit.Time {
 // Rates returns the lowest and the highest rate of a link.
 func (c *Config) Rates() (slowest, fastest unit.Rate) { return c.links.slowest, c.links.fastest }
 
+// MostSwitchPorts returns how many ports the largest switch has.
+func (c *Config) MostSwitchPorts() int { return c.links.ports }
+
 // LinksLose reports whether some link has an error rate.
 func (c *Config) LinksLose() bool { return c.links.lose }

@@ -105,7 +105,7 @@ func Undo(c config.Config) config.Config {
 		return c
 	}
 	resolved := want.Config
-	resolved.Jobs = c.Jobs // whose keys may stay auto in a saved run
+	resolved.Jobs = c.Jobs // a job's keys may still be auto in a saved run, so they are not compared
 	if !reflect.DeepEqual(resolved, c) {
 		return c
 	}

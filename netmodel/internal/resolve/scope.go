@@ -5,8 +5,8 @@ import (
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 )
 
-// This file has transport.scope. Ethernet needs a window and a congestion control, which the compute fabric beside it
-// has not got. So by default those leave the flows within a fabric with credits alone.
+// This file has transport.scope. An Ethernet region needs a window and a congestion control, while a fabric with
+// credits usually runs without either. By default they therefore hold only for the flows with an end in a region.
 
 // controlsOnlyRegions says, for each value of transport.scope, whether the window and the congestion control hold only
 // for the flows with an end in a region.

@@ -65,30 +65,31 @@ func (c *Config) minRTO() unit.Time {
 	var wait unit.Time
 	for _, z := range c.Zones() {
 		if !z.zone.atGateway || z.zoneDrops() { // a lossless gateway only passes on the backlog of its region
-			backlog := unit.Size(min(z.longestBacklog(c.Transport.Window), schema.MaxBuffer))
+			backlog := unit.Size(min(z.longestBacklog(), schema.MaxBuffer))
 			wait = max(wait, min(c.drainRate(z).TimeFor(backlog), schema.MaxDelay))
 		}
 	}
 	return min(max(2*c.idleRTT()+c.wakeDelayInRTT()+wait, floor), schema.MaxDelay)
 }
 
-// drainRate returns the rate of the slowest link for which a zone's backlog may wait. Back-pressure does not pass a
-// lossy link, so a lossless zone has no long wait for one.
+// drainRate returns the rate of the slowest link for which the backlog in a zone may have to wait. For a lossless zone
+// only lossless links count: a zone that drops sends no back-pressure, so its slow links hold up nobody else.
 func (c *Config) drainRate(zone *Config) unit.Rate {
 	slowest := unit.Unlimited
 	for _, z := range c.Zones() {
+		if z.zoneDrops() && !zone.zoneDrops() {
+			continue
+		}
 		for _, link := range z.inputs().kinds {
-			if zone.zoneDrops() || !z.zoneDrops() {
-				slowest = min(slowest, link.Rate)
-			}
+			slowest = min(slowest, link.Rate)
 		}
 	}
 	return max(slowest, c.links.slowestInUse)
 }
 
 // longestBacklog returns the bytes that a link of a zone may have to send before it comes to a packet, in an incast of
-// all hosts with the given transport.window.
-func (c *Config) longestBacklog(window unit.Size) float64 {
+// all hosts.
+func (c *Config) longestBacklog() float64 {
 	buffer, hosts, wire := float64(c.Switch.Buffer), float64(c.Routes.Graph().Hosts()), float64(c.wire())
 	switch alpha := c.Switch.Alpha; {
 	case !c.zoneDrops(): // each host fills a buffer
@@ -97,7 +98,7 @@ func (c *Config) longestBacklog(window unit.Size) float64 {
 		// Each host's first window becomes headers, which share the link with data. They can be overtaken on other
 		// paths, and half an RTO of that is taken for loss. A flow also waits for a pull to each of the others.
 		headerSize := float64(c.Transport.AckSize)
-		headers := hosts * float64(max(window, 0)/c.Packet.MTU)
+		headers := hosts * float64(max(c.Transport.Window, 0)/c.Packet.MTU)
 		if c.Drop.HeaderQueue != config.Off {
 			headers = min(headers, float64(c.Drop.HeaderQueue)/headerSize)
 		}

@@ -152,7 +152,8 @@ func (c *Config) checkBuffers(refuse schema.Report) {
 		var names []string
 		switch {
 		case z.zone.atGateway && len(c.links.gateways) > 0:
-			names = []string{"pfc.headroom=", "a PFC headroom of "} // which no key can lower
+			// No key lowers a gateway's headroom, so the message must not name one.
+			names = []string{"pfc.headroom=", "a PFC headroom of "}
 		case z.zone.atGateway || z != c && !z.inputs().hasSwitches:
 			continue
 		}
