@@ -17,7 +17,7 @@ const (
 	annotationVersion = 2
 
 	openingLayout = "#@ annotations <version>"
-	libraryLayout = "#@ library <mpi, gasnet or none>"
+	libraryLayout = "#@ library <mpi, gasnet, nccl or none>"
 	agentLayout   = "#@ agent <task> <the task it lives with>"
 	chainsLayout  = "#@ chains <agent> <chain> <chain> ..."
 	closingLayout = "#@ end"
@@ -125,7 +125,7 @@ func (l *loader) readLibrary(f *fields) {
 	switch {
 	case l.library != "":
 		f.failf("an earlier line already names the library")
-	case library != BareFlows && library != MPI && library != GASNet:
+	case library != BareFlows && library != MPI && library != GASNet && library != NCCL:
 		f.failf("there is no library %.40q", library)
 	case library == MPI:
 		l.calls, l.notes.calls = newPaged[spool.Stream](l.header.Tasks), newPaged[callsLoader](l.header.Tasks)

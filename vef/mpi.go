@@ -8,6 +8,7 @@ const (
 	BareFlows Library = "none"   // flows that no library carries
 	MPI       Library = "mpi"    // the trace says how each send is made and where each receive is posted
 	GASNet    Library = "gasnet" // the one-sided accesses and active messages of a UPC or GASNet program
+	NCCL      Library = "nccl"   // the collectives, sends and receives of a program on GPUs
 )
 
 // A SendMode is one of MPI's four modes, to which Nonblocking may be added.

@@ -74,6 +74,9 @@ type Config struct {
 	Costs  Costs
 	Energy Energy
 
+	Server  Server
+	ScaleUp ScaleUp
+
 	Regions []Region
 	Gateway Gateway
 

@@ -94,7 +94,7 @@ func (c *Config) fixedSettings() []setting {
 		c.Topology.settings(), c.hardwareSettings(), c.Hierarchical.settings(), c.routingSettings(),
 		c.Queues.settings(), c.qosSettings(), c.Host.settings(), c.Costs.settings(), c.Energy.settings(),
 		c.replaySettings(), c.Collectives.settings(), c.outputSettings(), c.mechanismSettings(),
-		c.rateControlSettings(), c.Gateway.settings(),
+		c.rateControlSettings(), c.Gateway.settings(), c.serverSettings(),
 	)
 }
 
@@ -158,6 +158,6 @@ func (j *Job) settings(index int) []setting {
 		integer(prefix+"class", &j.Class, 0, schema.Classes-1),
 		classList(prefix+"classes", &j.Classes),
 		choice(prefix+"role", &j.Role, Background, Idle).or("application", ""),
-		choice(prefix+"library", &j.Library, "none", "openmpi", "openmpi-4.0", "mpich", "gasnet").orAuto(),
+		choice(prefix+"library", &j.Library, "none", "openmpi", "openmpi-4.0", "mpich", "gasnet", "nccl").orAuto(),
 	}
 }

@@ -69,6 +69,9 @@ func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
 			return nil, err
 		}
 	}
+	if err := r.deriveServers(); err != nil {
+		return nil, err
+	}
 	if err := r.route(g, earlier); err != nil {
 		return nil, err
 	}

@@ -22,7 +22,8 @@ type library struct {
 
 // libraries has an entry for each value of job.N.library other than auto.
 var libraries = map[string]*library{
-	"none": &bare, "gasnet": &bare, "openmpi": &openMPI41, "openmpi-4.0": &openMPI40, "mpich": &mpich,
+	"none": &bare, "gasnet": &bare, "nccl": &bare,
+	"openmpi": &openMPI41, "openmpi-4.0": &openMPI40, "mpich": &mpich,
 }
 
 // An Algorithm is the way in which one call is carried out: a variant, and the size of its segments.

@@ -51,6 +51,7 @@ type implementation struct {
 var implementations = map[string]implementation{
 	"none":        {bare: true},
 	"gasnet":      {}, // puts and gets name their target's memory, so they need no handshake at any size
+	"nccl":        {},
 	"openmpi":     {isMPI: true, overUCX: eagerLimits{inPlaceLimit, copySegment}},
 	"openmpi-4.0": {isMPI: true, overUCX: eagerLimits{inPlaceLimit, copySegment}},
 	"mpich":       {isMPI: true, overUCX: eagerLimits{copySegment, copySegment}},
@@ -116,6 +117,8 @@ func autoName(trace *vef.Trace, mpi string) string {
 	switch kind := trace.Library(); {
 	case kind == vef.GASNet:
 		return "gasnet"
+	case kind == vef.NCCL:
+		return "nccl"
 	case kind == vef.MPI, !trace.Annotated() && trace.HasWaits():
 		return mpi
 	}
