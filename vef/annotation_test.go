@@ -25,7 +25,7 @@ G0 C1 6 0 0 0 1 0 1
 G0 C1 6 1 0 0 0 0 -1
 `
 	notes = `#@ annotations 2
-#@ label 1-4 component="caf\u00e9 \"#1\"" class=2 group=10 per=2
+#@ label 1-4 component="caf\u00e9 \"#1\"" class=2 adapter=3 group=10 per=2
 #@ label G0-G0 component="sync"
 #@ agent 2 1
 #@ chains 2 7 0 7
@@ -64,8 +64,8 @@ func TestAnnotationsAreWrittenAfterPureVEF3(t *testing.T) {
 	must(0, w.WriteInChain(vef.Record{ID: 4, Task: agent, Bytes: 300, Dep: vef.AfterSend, DepID: 2}, 7))
 	must(0, w.Write(vef.Record{Collective: true, Op: vef.Barrier, Dep: vef.AfterSend, DepID: 1}))
 	must(0, w.Write(vef.Record{Collective: true, Op: vef.Barrier, Task: 1}))
-	must(0, w.AddLabels(vef.LabelRange{First: 1, Last: 4, Label: vef.Label{Component: `café "#1"`, Class: 2, Group: 10}, Per: 2}))
-	must(0, w.AddLabels(vef.LabelRange{Collective: true, Label: vef.Label{Component: "sync", Class: -1, Group: -1}}))
+	must(0, w.AddLabels(vef.LabelRange{First: 1, Last: 4, Label: vef.Label{Component: `café "#1"`, Class: 2, Adapter: 3, Group: 10}, Per: 2}))
+	must(0, w.AddLabels(vef.LabelRange{Collective: true, Label: vef.Label{Component: "sync", Class: -1, Adapter: -1, Group: -1}}))
 	for _, want := range []string{records + notes, records} {
 		var text strings.Builder
 		must(0, w.Encode(t.Context(), &text))
@@ -84,7 +84,7 @@ func TestAnnotationsAreWrittenAfterPureVEF3(t *testing.T) {
 
 func TestAnnotationsLoad(t *testing.T) {
 	const byHand = "\n# a comment\n#@ ANNOTATIONS 1\r\n#@agent\t2 1 # why not\n#@ Chains 2 7\n#@ chains 2 0 7\n#@ label g0 Component=sync\n" +
-		`#@ label 1-4 per=2 GROUP = 10 class=2 component="café \"#1\""` + "\n#@ end"
+		`#@ label 1-4 per=2 GROUP = 10 Adapter=3 class=2 component="café \"#1\""` + "\n#@ end"
 	for _, text := range []string{notes, byHand} {
 		trace := must(loadText(t, records+text))
 		if trace.Ranks() != 2 || trace.Owner(2) != 1 || trace.Owner(0) != 0 {
@@ -97,9 +97,9 @@ func TestAnnotationsLoad(t *testing.T) {
 		for id := range int64(6) {
 			labels = append(labels, trace.Label(false, id))
 		}
-		bare := vef.Label{Class: -1, Group: -1}
-		first, second := vef.Label{Component: `café "#1"`, Class: 2, Group: 10}, vef.Label{Component: `café "#1"`, Class: 2, Group: 11}
-		want := []vef.Label{bare, first, first, second, second, bare, {Component: "sync", Class: -1, Group: -1}, bare}
+		bare := vef.Label{Class: -1, Adapter: -1, Group: -1}
+		first, second := vef.Label{Component: `café "#1"`, Class: 2, Adapter: 3, Group: 10}, vef.Label{Component: `café "#1"`, Class: 2, Adapter: 3, Group: 11}
+		want := []vef.Label{bare, first, first, second, second, bare, {Component: "sync", Class: -1, Adapter: -1, Group: -1}, bare}
 		if diff := cmp.Diff(want, append(labels, trace.Label(true, 0), trace.Label(true, 1))); diff != "" {
 			t.Error(diff)
 		}

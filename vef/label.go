@@ -17,13 +17,18 @@ const (
 	maxComponentName = 256 // bytes
 )
 
-const labelLayout = `#@ label <id>-<id> [component="<name>"] [class=<n>] [group=<n> [per=<ids>]]`
+// MaxAdapter is the highest number that a [Label] can give an adapter.
+const MaxAdapter = 255
+
+const labelLayout = `#@ label <id>-<id> [component="<name>"] [class=<n>] [adapter=<n>] [group=<n> [per=<ids>]]`
 
 // A Label says what traffic a message or a collective belongs to. It changes no
 // dependency.
 type Label struct {
 	Component string // the name of a part of the workload, or "" for none
 	Class     int    // the traffic class, from 0 to 255, or -1 to use the job's
+	// Adapter is the adapter of the sender's host by which the traffic leaves, from 0, or -1 to let the host choose.
+	Adapter int
 	// Group numbers a query, a coflow or a step within its component. It is -1 for none.
 	Group int64
 }
@@ -47,6 +52,8 @@ func (r *LabelRange) fault() string {
 			r.First, r.Last, int64(maxID))
 	case r.Class < -1 || r.Class > maxClass:
 		return fmt.Sprintf("the label's class is %d, but must be from 0 to %d", r.Class, maxClass)
+	case r.Adapter < -1 || r.Adapter > MaxAdapter:
+		return fmt.Sprintf("the label's adapter is %d, but must be from 0 to %d", r.Adapter, MaxAdapter)
 	case r.Group < -1 || r.Group > maxID || r.Per < 0 || r.Per > maxID:
 		return fmt.Sprintf("the label's group and its ids per group must be from 0 to %d", int64(maxID))
 	case r.Per > 0 && r.Group < 0:
@@ -58,11 +65,11 @@ func (r *LabelRange) fault() string {
 }
 
 // Label returns the label of the message, or the collective, with the given id. An id without a label gets an empty
-// Component, and -1 for Class and Group.
+// Component, and -1 for Class, Adapter and Group.
 func (t *Trace) Label(collective bool, id int64) Label {
 	i := sort.Search(len(t.labels), func(i int) bool { return !t.labels[i].precedes(collective, id) })
 	if i == len(t.labels) || t.labels[i].Collective != collective || t.labels[i].First > id {
-		return Label{Class: -1, Group: -1}
+		return Label{Class: -1, Adapter: -1, Group: -1}
 	}
 	r := &t.labels[i]
 	label := r.Label
@@ -111,7 +118,8 @@ func (r *LabelRange) precedes(collective bool, id int64) bool {
 	return r.Last < id
 }
 
-func (r *LabelRange) appendText(b []byte) []byte {
+// appendText appends the label's line, with its adapter only if withAdapter is set.
+func (r *LabelRange) appendText(b []byte, withAdapter bool) []byte {
 	prefix := ""
 	if r.Collective {
 		prefix = "G"
@@ -122,6 +130,9 @@ func (r *LabelRange) appendText(b []byte) []byte {
 	}
 	if r.Class >= 0 {
 		b = fmt.Appendf(b, " class=%d", r.Class)
+	}
+	if r.Adapter >= 0 && withAdapter {
+		b = fmt.Appendf(b, " adapter=%d", r.Adapter)
 	}
 	if r.Group >= 0 {
 		b = fmt.Appendf(b, " group=%d", r.Group)
@@ -134,7 +145,7 @@ func (r *LabelRange) appendText(b []byte) []byte {
 
 // labelRange reads what follows the word "label".
 func (f *fields) labelRange() LabelRange {
-	r := LabelRange{Label: Label{Class: -1, Group: -1}}
+	r := LabelRange{Label: Label{Class: -1, Adapter: -1, Group: -1}}
 	r.Collective, r.First, r.Last = f.idRange()
 	var seen []string
 	for f.fault == "" && f.more() {
@@ -144,6 +155,8 @@ func (f *fields) labelRange() LabelRange {
 			r.Component = f.name("component's name")
 		case "class":
 			r.Class = int(f.number("class", maxClass))
+		case "adapter":
+			r.Adapter = int(f.number("adapter", MaxAdapter))
 		case "group":
 			r.Group = f.number("group", maxID)
 		case "per":

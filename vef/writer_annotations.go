@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/vefkit/vefkit/vef/internal/spool"
 )
@@ -55,7 +56,8 @@ func (w *Writer) WriteInChain(r Record, chain int64) error {
 }
 
 // AddLabels labels a range of ids, before or after their records are written. It does not check that ranges are
-// disjoint; [Load] does.
+// disjoint; [Load] does. Adapters are written only if some label names one other than 0, since a trace that knows of
+// only one adapter has made no choice among them.
 func (w *Writer) AddLabels(r LabelRange) error {
 	if fault := r.fault(); fault != "" {
 		return errors.New(fault)
@@ -102,8 +104,9 @@ func (w *Writer) encodeAnnotations(ctx context.Context, text *bufio.Writer) erro
 	if err := w.encodeBlocks(ctx, text); err != nil {
 		return err
 	}
+	choosesAdapters := slices.ContainsFunc(w.labels, func(r LabelRange) bool { return r.Adapter > 0 })
 	for i := range w.labels {
-		_, _ = text.Write(w.labels[i].appendText(text.AvailableBuffer()))
+		_, _ = text.Write(w.labels[i].appendText(text.AvailableBuffer(), choosesAdapters))
 	}
 	for i := range w.agents {
 		fmt.Fprintln(text, annotationMark, "agent", w.ranks+i, w.agents[i].owner)

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert"
 )
 
@@ -60,6 +61,23 @@ func TestSchedulesOfATLAHS(t *testing.T) {
 		if r.P2PSends != 1 || r.P2PBytes != 1<<20 || len(r.Warnings) > 0 {
 			t.Errorf("%s: %+v", name, r.Report)
 		}
+	}
+}
+
+func TestGOALsNICPicksAnAdapter(t *testing.T) {
+	for sends, want := range map[string][]int{
+		"send 1b to 1 nic 2|send 1b to 1 nic 2|calc 5|send 1b to 1|send 1b to 1 nic 1": {2, 2, 0, 1},
+		"send 1b to 1|send 1b to 1 nic 0|send 1b to 1|send 1b to 1":                    {-1, -1, -1, -1},
+	} {
+		receives := strings.Repeat("recv 1b from 0 nic 3|", 4)
+		r := must(one("num_ranks 2|rank 0 {|"+sends+"|}|rank 1 {|"+receives+"}").convert(t, convert.Options{}))
+		trace := must(vef.Load(t.Context(), strings.NewReader(r.text), "output"))
+		for id, adapter := range want {
+			if got := trace.Label(false, int64(id)).Adapter; got != adapter || len(r.Warnings) > 0 {
+				t.Errorf("%s: send %d has adapter %d, want %d; warnings %q", sends, id, got, adapter, r.Warnings)
+			}
+		}
+		must(0, trace.Close())
 	}
 }
 

@@ -68,7 +68,7 @@ func (c *copier) labelNewMarkers() error {
 	if !complete || len(classes) == 0 || first >= c.nextID {
 		return nil
 	}
-	label := vef.Label{Class: classes[0], Group: -1}
+	label := vef.Label{Class: classes[0], Adapter: -1, Group: -1}
 	return c.out.AddLabels(vef.LabelRange{First: first, Last: c.nextID - 1, Label: label})
 }
 

@@ -202,7 +202,7 @@ type labeller struct {
 }
 
 func (b *labeller) add(f *flow, id int64) error {
-	label := vef.Label{Class: -1, Group: f.coflow}
+	label := vef.Label{Class: -1, Adapter: -1, Group: f.coflow}
 	if f.coflow >= 0 {
 		label.Component = "coflow"
 	}

@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/lower"
 )
@@ -32,7 +33,6 @@ type parser struct {
 	unopened bool  // its brace is yet to come
 	seen     map[int32]bool
 	labels   map[string]int32 // the block's nodes
-	nics     bool             // some operation names a NIC other than 0
 }
 
 // Read returns the schedule in a file.
@@ -57,8 +57,6 @@ func Read(in *input.Input, path string) (*lower.Graph, error) {
 	case len(p.seen) < max(g.Size, 1):
 		return nil, fmt.Errorf("%s has blocks for %d of its %d ranks: give each one, even if empty; "+
 			"if the file is cut short, copy it again", path, len(p.seen), g.Size)
-	case p.nics:
-		in.Warnf("the schedule uses several network interfaces of a rank, but a host has one, which they share")
 	}
 	p.findAnyTags(g.Nodes)
 	return g, nil
@@ -143,7 +141,7 @@ func (p *parser) operation() {
 		n.CPU = p.cpu(p.unsigned("cpu", math.MaxUint64))
 	}
 	if p.option("nic") {
-		p.nics = p.unsigned("nic", math.MaxUint64) > 0 || p.nics
+		n.Adapter = uint8(p.number("nic", vef.MaxAdapter))
 	}
 	p.graph.Nodes = append(p.graph.Nodes, n)
 }

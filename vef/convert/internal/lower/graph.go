@@ -3,7 +3,10 @@ package lower
 import (
 	"io"
 	"math"
+	"slices"
 	"strconv"
+
+	"github.com/vefkit/vefkit/vef"
 )
 
 // A Graph is a program whose operations have dependencies instead of an order.
@@ -29,6 +32,7 @@ const MaxNodes = math.MaxInt32
 type Node struct {
 	Kind       Kind
 	Aside      bool   // the node is a signal that the reader has added, not one of the program's messages
+	Adapter    uint8  // by which a Send leaves its host
 	CPU        uint32 // a rank's nodes on one CPU take turns
 	Rank, Peer int32
 	Tag        int
@@ -74,6 +78,29 @@ func (g *Graph) call(index int32) Call {
 
 func (g *Graph) place(index int32) string {
 	return g.Path + ":" + strconv.FormatInt(g.Nodes[index].Line, 10)
+}
+
+// labelAdapters labels every send with its adapter, unless they all use adapter 0.
+func (g *Graph) labelAdapters(out *vef.Writer) error {
+	isSend := func(n Node) bool { return n.Kind == Send && !n.Aside }
+	if !slices.ContainsFunc(g.Nodes, func(n Node) bool { return isSend(n) && n.Adapter > 0 }) {
+		return nil
+	}
+	run := vef.LabelRange{Last: -1, Label: vef.Label{Class: -1, Group: -1}}
+	for _, n := range g.Nodes {
+		if !isSend(n) {
+			continue
+		}
+		if int(n.Adapter) != run.Adapter && run.Last >= run.First {
+			if err := out.AddLabels(run); err != nil {
+				return err
+			}
+			run.First = run.Last + 1
+		}
+		run.Adapter = int(n.Adapter)
+		run.Last++
+	}
+	return out.AddLabels(run)
 }
 
 type nodeReader struct {

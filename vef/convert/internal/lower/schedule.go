@@ -65,8 +65,8 @@ func (g *Graph) Lower(ctx context.Context, out *vef.Writer, progress func(float6
 		}
 		s.writeMarker(&r.strand)
 	}
-	if s.err != nil {
-		return Report{}, fmt.Errorf("%s: %w", g.Path, s.err)
+	if err := cmp.Or(s.err, g.labelAdapters(out)); err != nil {
+		return Report{}, fmt.Errorf("%s: %w", g.Path, err)
 	}
 	return s.finish()
 }
