@@ -36,14 +36,14 @@ func TestClosedLoopsTakeWhatTheirDependenciesSay(t *testing.T) {
 		"training hosts=4 steps=1 forward=400us pipeline=4 microbatches=1":             (1200 + 6) * us,
 		"training hosts=2 steps=1 forward=200us backward=0 pipeline=2 microbatches=2":  (3*100 + 2) * us,
 	} {
-		equal(t, command, generate(t, command).replay(instant+linear).Summary.Makespan, want)
+		equal(t, command, generate(t, command).replay(instant+bare+linear).Summary.Makespan, want)
 	}
 }
 
 // With no delay, one-forward-one-backward takes microbatches + stages - 1 turns, and
 // a stage is never more microbatches ahead than there are stages from it on.
 func TestPipelineSchedule(t *testing.T) {
-	r := generate(t, "training hosts=4 pipeline=4 microbatches=9 steps=1 forward=400us").replay(instant + "host.intra_latency=0")
+	r := generate(t, "training hosts=4 pipeline=4 microbatches=9 steps=1 forward=400us").replay(instant + bare + "host.intra_latency=0")
 	equal(t, "the makespan", r.Summary.Makespan, (9+3)*300*us)
 	slices.SortFunc(r.Messages, func(a, b replay.Message) int { return cmp.Compare(a.Issue, b.Issue) })
 	order := ""
@@ -57,7 +57,7 @@ func TestPipelineSchedule(t *testing.T) {
 
 func TestTrainingGroupsAndSizes(t *testing.T) {
 	m := generate(t, "training hosts=16 steps=2 tensor=2 pipeline=2 experts=2 layers=2 microbatches=1 gradients=20kB bucket=3kB activations=800")
-	r := m.replay(instant + "collectives.allreduce=ring collectives.alltoall=linear")
+	r := m.replay(instant + bare + "collectives.allreduce=ring collectives.alltoall=linear")
 	var parts []string
 	for _, c := range r.Collectives {
 		if c.Task == 11 {
@@ -158,7 +158,7 @@ func TestClosedLoopsRoughlyFillADuration(t *testing.T) {
 		"incast hosts=33 size=1kB service-time=exponential:30us", "shuffle hosts=32 size=1kB map-time=exponential:30us",
 		"pattern pattern=halo hosts=8 work=1ms grid=64x64x64",
 	} {
-		makespan := generate(t, command+" duration=5ms").replay("link.delay=500ns").Summary.Makespan
+		makespan := generate(t, command+" duration=5ms").replay(bare + "link.delay=500ns").Summary.Makespan
 		near(t, command, float64(makespan/us), 5500, 2000) // congestion is not in the estimate
 	}
 }

@@ -20,7 +20,9 @@ func (s *Spec) Generate(ctx context.Context, progress func(fraction float64)) (*
 	if err != nil {
 		return nil, nil, err
 	}
-	opts := script.Options{Hosts: hosts, Seed: s.seed, Progress: progress}
+	// The whole mix decides the library, so that a component alone is replayed as it is beside the others.
+	opts := script.Options{Hosts: hosts, Seed: s.seed, Library: chooseLibrary(components), Progress: progress}
+	components = slices.DeleteFunc(components, func(c *component) bool { return s.only != "" && c.Name != s.only })
 	if progress == nil {
 		opts.Progress = func(float64) {}
 	}
@@ -54,6 +56,20 @@ func (s *Spec) Generate(ctx context.Context, progress func(fraction float64)) (*
 	return trace, report, nil
 }
 
+// chooseLibrary returns NCCL if all the components use it. A trace has one library, and flows must stay bare, so in any
+// other mix the collectives are bare flows too, which the report then says of each component that would have used NCCL.
+func chooseLibrary(components []*component) vef.Library {
+	if !slices.ContainsFunc(components, func(c *component) bool { return !c.plan.NCCL }) {
+		return vef.NCCL
+	}
+	for _, c := range components {
+		if c.plan.NCCL {
+			c.plan.About += "; as bare flows, since only a job of its own can use NCCL"
+		}
+	}
+	return vef.BareFlows
+}
+
 // loadWindow returns the time from the first start to the last end of the components that have a load, if any has.
 func loadWindow(components []*component) (window vef.Window) {
 	for _, c := range components {
@@ -84,7 +100,7 @@ func closedLoopStarts(components []*component) vef.Starts {
 // maxListed bounds the sum of the components' host counts, since each component keeps a counter for each host.
 const maxListed = 1 << 24
 
-// prepare parses and checks every component. It returns those to generate, and the number of hosts in the trace.
+// prepare parses and checks every component. It returns them, and the number of hosts in the trace.
 func (s *Spec) prepare() (components []*component, hosts int, err error) {
 	if s.path == "" {
 		c, err := prepare(s.components[0], nil, s.asKeys)
@@ -118,8 +134,7 @@ func (s *Spec) prepare() (components []*component, hosts int, err error) {
 		}
 		components, hosts = append(components, c), max(hosts, slices.Max(c.Hosts)+1)
 	}
-	isLeftOut := func(c *component) bool { return s.only != "" && c.Name != s.only }
-	return slices.DeleteFunc(components, isLeftOut), hosts, nil
+	return components, hosts, nil
 }
 
 // locate prefixes err with a file and a line. If err blames a value that came from a file, they are that value's.

@@ -24,6 +24,8 @@ const (
 	simple = "topology.kind=single-switch link.rate=8Gbps link.delay=100ns switch.latency=0 packet.header=0 packet.mtu=1000 "
 	// instant is one on which it takes 1 us, whatever its size and the other traffic.
 	instant = "host.slots=1000 host.intra_latency=1us host.intra_rate=unlimited "
+	// bare leaves out the library, whose costs and algorithms are not the generators' concern.
+	bare = "job.0.library=none "
 )
 
 func must[T any](v T, err error) T {
@@ -93,6 +95,7 @@ type rows struct {
 	*replay.Result
 	Messages    []replay.Message
 	Collectives []replay.Collective
+	Visits      []replay.Visit
 }
 
 func (m *made) replay(settings string) *rows {
@@ -116,6 +119,7 @@ func replayText(t testing.TB, text []byte, settings string, threads int) *rows {
 		Threads:     threads,
 		Messages:    func(rows []replay.Message) error { out.Messages = append(out.Messages, rows...); return nil },
 		Collectives: func(rows []replay.Collective) error { out.Collectives = append(out.Collectives, rows...); return nil },
+		Visits:      func(rows []replay.Visit) error { out.Visits = append(out.Visits, rows...); return nil },
 	}))
 	if out.Summary.Status != replay.Complete {
 		t.Fatalf("the replay ends with %s: %v", out.Summary.Status, out.Deadlock)

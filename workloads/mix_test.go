@@ -56,7 +56,7 @@ func drawComponents(t *rapid.T) (all []string) {
 
 // Any mix runs to its end with the reported traffic: on any number of threads, and as plain VEF3.
 func TestRandomMixesReplay(t *testing.T) {
-	const fabric = "topology.radix=4 topology.levels=3 host.slots=2 job.0.placement=spread"
+	const fabric = "topology.radix=4 topology.levels=3 host.slots=2 job.0.placement=spread " + bare
 	rapid.Check(t, func(rt *rapid.T) {
 		text := mixOf(drawComponents(rt)...)
 		m := generate(t, text)
@@ -81,7 +81,7 @@ func TestRandomMixesReplay(t *testing.T) {
 				rt.Fatalf("%d messages of %d bytes replay, but the report has %+v", messages, size, c)
 			}
 		}
-		if plain := replayText(t, m.plain, fabric+" replay.eager_limit=1kB", 1); plain.Summary.Bytes != one.Summary.Bytes {
+		if plain := replayText(t, m.plain, fabric+"replay.eager_limit=1kB", 1); plain.Summary.Bytes != one.Summary.Bytes {
 			rt.Fatalf("the plain trace moves %d bytes, not %d", plain.Summary.Bytes, one.Summary.Bytes)
 		}
 	})
@@ -90,8 +90,8 @@ func TestRandomMixesReplay(t *testing.T) {
 // Where messages do not slow each other, even their times must stay.
 func TestAddingAComponentLeavesTheOthersAlone(t *testing.T) {
 	rowsOf := func(components []string, keepIDs bool) (rows []string) {
-		for _, m := range generate(t, mixOf(components...)).replay(instant).Messages {
-			m.ReleasedBy, m.Collective = 0, 0
+		for _, m := range generate(t, mixOf(components...)).replay(instant + bare).Messages {
+			m.ReleasedBy, m.Collective, m.Region, m.Occurrence = 0, 0, "", 0
 			if !keepIDs || m.Kind != "p2p" {
 				m.ID = 0
 			}

@@ -85,6 +85,7 @@ func TestTheBestNumberOfEqualHosts(t *testing.T) {
 			[set]
 			topology = { kind = "single-switch", hosts = 48 }
 			link.delay = "1ms"
+			job.0.library = "none"
 			collectives.allreduce = "ring"
 			host.type = [{ hosts = "0-47", speed = %d }]
 			[select]
@@ -157,6 +158,7 @@ func randomCluster(b bench, r *rand.Rand) *cluster {
 		c.keys = map[string]string{"kind": "pattern", "pattern": "halo-2d", "grid": pick("512x512", "4096x4096"), "work": pick("20us", "200us"), "steps": "2"}
 	case 1:
 		c.keys, c.divided = map[string]string{"kind": "training", "forward": pick("30", "300"), "gradients": pick("20kB", "200kB"), "steps": "1", "optimizer": "0"}, "forward"
+		c.settings = append(c.settings, `job.0.library = "none"`)
 	case 2:
 		c.keys, c.tasks = map[string]string{"kind": "pattern", "pattern": "all-to-all", "size": "20kB"}, 2+r.IntN(slots-2)
 	case 3:

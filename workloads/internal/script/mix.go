@@ -45,6 +45,7 @@ type host struct {
 type Options struct {
 	Hosts    int
 	Seed     int64
+	Library  vef.Library
 	Progress func(fraction float64)
 }
 
@@ -75,7 +76,7 @@ func Write(
 	if err != nil {
 		return nil, nil, 0, err
 	}
-	m.out.SetLibrary(vef.BareFlows)
+	m.out.SetLibrary(opts.Library)
 	m.start(components)
 	m.number(counted)
 	m.merge()

@@ -119,15 +119,20 @@ func (s *Script) Inject(src, dst int, bytes int64) {
 
 // write completes a record from its strand, and makes the strand go on from it.
 func (s *Script) write(from *Strand, r *vef.Record, to Place) {
-	r.Dep, r.DepID, r.TimePS = from.dep, from.depID, int64(from.delay)
-	if from.dep == vef.AtTime {
-		r.TimePS += int64(s.component.Start)
-	}
-	from.dep, from.depID, from.delay = vef.AfterSend, r.ID, 0
+	r.Dep, r.DepID, r.TimePS = from.dep, from.depID, s.timePS(from)
+	from.dep, from.depID, from.delay, from.marked = vef.AfterSend, r.ID, 0, false
 	if r.Collective {
 		from.dep = vef.AfterCollective
 	}
 	s.mix.write(s, r, from.Place, to)
+}
+
+// timePS returns the time of a strand's next record, if it computes no more.
+func (s *Script) timePS(st *Strand) int64 {
+	if st.dep == vef.AtTime {
+		return int64(st.delay + s.component.Start)
+	}
+	return int64(st.delay)
 }
 
 // owner returns the ordinary task on a place's host.

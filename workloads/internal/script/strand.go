@@ -21,6 +21,9 @@ type Strand struct {
 	dep   vef.Dep
 	depID int64
 	delay unit.Time
+
+	inStep bool // BeginStep has been called
+	marked bool // a region's mark waits for the next record
 }
 
 // At returns a new strand.
@@ -55,12 +58,32 @@ func (s *Script) Await(st *Strand, id int64) {
 	st.dep, st.depID = vef.AfterReceive, id
 }
 
-// Flush writes a marker if the strand has waited or computed since its last record. Call it at the end of a strand,
-// or a final wait or computation is lost.
+// Flush writes a marker if the strand has waited, computed or begun a step since its last record. Call it at the end
+// of a strand, or a final wait or computation is lost.
 func (s *Script) Flush(st *Strand) {
-	if st.dep == vef.AfterReceive || st.delay > 0 {
+	if st.dep == vef.AfterReceive || st.delay > 0 || st.marked {
 		s.HandOff(st, st.Place)
 	}
+}
+
+// BeginStep has a strand of chain 0 leave the region "step", if it is in it, and enter it anew. The last step ends with
+// the strand. In a mix of several components it does nothing, since their tasks have no steps in common.
+func (s *Script) BeginStep(st *Strand) {
+	m := s.mix
+	if len(m.scripts) > 1 {
+		return
+	}
+	if m.out != nil && m.err == nil {
+		region, err := m.out.AddRegion("step", vef.NoRegion)
+		m.fail(err)
+		mark := vef.Mark{Region: region, OffsetPS: s.timePS(st)}
+		if st.inStep {
+			m.fail(m.out.AddMark(s.owner(st.Place), mark))
+		}
+		mark.Enter = true
+		m.fail(m.out.AddMark(s.owner(st.Place), mark))
+	}
+	st.inStep, st.marked = true, true
 }
 
 // A Team is a communicator: strands on different hosts that take part in collectives together.

@@ -60,6 +60,12 @@ func teams(strands []script.Strand, size, stride int) []script.Team {
 
 func (st *stage) overlaps() bool { return st.allreduce == "overlapped" && st.data > 1 }
 
+func (st *stage) beginStep() {
+	for i := range st.hosts {
+		st.script.BeginStep(&st.hosts[i])
+	}
+}
+
 // nextPass makes the next pass of the one-forward-one-backward schedule, if there
 // is one and its input has been sent, and reports whether it did.
 func (st *stage) nextPass() bool {

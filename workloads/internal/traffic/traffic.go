@@ -57,6 +57,7 @@ type Plan struct {
 	Records float64             // an estimate, which must not be far above the true number
 	Sizes   *sizes.Distribution // of the main messages, or nil
 
+	NCCL     bool // the traffic is that of a program on GPUs, and not bare flows
 	OpenLoop bool // nothing waits for a message
 	// PartlyGrouped means that an open loop has messages both in groups and outside them.
 	PartlyGrouped bool

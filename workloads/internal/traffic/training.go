@@ -74,6 +74,7 @@ func (g *training) Prepare() (plan Plan, err error) {
 		About: fmt.Sprintf("closed loop, %s of %s: data-parallel %d, pipeline %d, tensor %d, experts %d",
 			wording.Count(g.steps, "step", "steps"), wording.Count(g.microbatches, "microbatch", "microbatches"),
 			g.data, g.pipeline, g.tensor, g.expert),
+		NCCL:    true,
 		Records: float64(g.steps) * float64(e.Hosts) * (1 + buckets + 2*float64(g.microbatches)*(1+perPass)),
 	}, err
 }
@@ -101,6 +102,9 @@ func (g *training) Run(s *script.Script) {
 	}
 	for step := range g.steps {
 		s.NewGroup(1)
+		for _, st := range stages {
+			st.beginStep()
+		}
 		// Each stage goes as far as what the others have sent allows, until all are through.
 		for busy := true; busy; {
 			busy = false
