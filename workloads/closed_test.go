@@ -154,6 +154,8 @@ func TestClosedLoopsRoughlyFillADuration(t *testing.T) {
 	for _, command := range []string{
 		"incast hosts=8", "rpc hosts=8", "rpc hosts=8 servers=1 outstanding=16 size=32kB", "storage hosts=8 size=64kB", "shuffle hosts=8 size=100kB",
 		"training hosts=8 forward=100us gradients=2MB bucket=500kB", "training hosts=8 forward=1ms gradients=2MB tensor=2 pipeline=2 activations=10kB",
+		"training hosts=8 forward=100us gradients=2MB shard=all layers=4", "training hosts=8 forward=200us gradients=2MB shard=2",
+		"collective hosts=8 size=1MB", "collective hosts=8 size=1MB op=allgather",
 		"storage hosts=4 servers=3 outstanding=1 size=1kB write-share=1 replication=chain",
 		"incast hosts=33 size=1kB service-time=exponential:30us", "shuffle hosts=32 size=1kB map-time=exponential:30us",
 		"pattern pattern=halo hosts=8 work=1ms grid=64x64x64",

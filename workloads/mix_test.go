@@ -33,6 +33,9 @@ var smallComponents = []string{
 	`kind="training" steps=2 forward="2us" gradients="30kB" bucket="8kB"`,
 	`kind="training" steps=2 forward="2us" gradients="30kB" bucket="8kB" allreduce="after"`,
 	`kind="training" steps=2 forward="9us" gradients="30kB" bucket="4kB" tensor=2 pipeline=2 experts=2 layers=3 microbatches=3 activations="1kB"`,
+	`kind="training" steps=2 forward="2us" gradients="30kB" shard="all" layers=3`,
+	`kind="training" steps=2 forward="9us" gradients="30kB" shard=2 pipeline=2 experts=2 layers=3 activations="1kB"`,
+	`kind="collective" op="reduce-scatter" size="8kB" iterations=2`,
 	`kind="pattern" pattern="all-to-all" size="1kB"`,
 	`kind="pattern" pattern="hot-spot" size="1kB" load=0.2 duration="20us" hot_start="5us"`,
 	`kind="pattern" pattern="halo" steps=3 work="8us" grid="8x8x8"`,
@@ -191,6 +194,13 @@ func TestBadSpecsAreRefused(t *testing.T) {
 		"shuffle hosts=8 mappers=9":                                        "need up to 9 hosts",
 		"training hosts=8 tensor=3":                                        "must divide the 8 hosts",
 		"training hosts=8 tensor=4 experts=4":                              "must divide the 2 data-parallel copies",
+		"training hosts=8 tensor=2 shard=8":                                "--shard is 8, but must divide the 4 data-parallel copies",
+		"training hosts=8 shard=0":                                         "must be all, or a whole number",
+		"training hosts=2 tensor=4 shard=all":                              "must divide the 2 hosts",
+		"training hosts=8 shard=all bucket=1MB":                            "--bucket applies only without --shard",
+		"training hosts=8 parameters=1MB":                                  "--parameters applies only with --shard",
+		"collective hosts=1":                                               "must be at least 2",
+		"collective hosts=8 op=allgather size=7":                           "give at least a byte for each",
 		"pattern hosts=6 pattern=bit-reversal":                             "needs a power of two",
 		"pattern hosts=6 pattern=transpose":                                "needs a square number",
 		"pattern hosts=6 pattern=next-group":                               "needs a --group-size",
@@ -237,7 +247,8 @@ func TestWarnings(t *testing.T) {
 func TestCancellingStopsEveryKind(t *testing.T) {
 	for _, command := range []string{
 		"flows duration=100s", "incast queries=100000", "rpc requests=1000000", "storage requests=100000", "shuffle coflows=1000",
-		"training steps=100000", "pattern pattern=halo steps=100000", "pattern pattern=all-to-all hosts=50000",
+		"training steps=100000", "training shard=all steps=1000", "collective iterations=100000",
+		"pattern pattern=halo steps=100000", "pattern pattern=all-to-all hosts=50000",
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
 		calls := 0

@@ -16,7 +16,7 @@ var genExample = regexp.MustCompile(`(?m)^ *(vef-gen .*) -o [a-z-]+\.vef\S*$`)
 // The examples of every kind pass the check, with and without annotations. So
 // that the tests stay short, they replay with the largest packets.
 func TestGeneratorExamplesCheckAndReplay(t *testing.T) {
-	for _, kind := range []string{"flows", "incast", "rpc", "storage", "shuffle", "training", "pattern", "mix"} {
+	for _, kind := range []string{"flows", "incast", "rpc", "storage", "shuffle", "training", "collective", "pattern", "mix"} {
 		t.Run(kind, func(t *testing.T) {
 			s := clitest.New(t)
 			var commands []string

@@ -73,7 +73,12 @@ var examples = map[string]string{
   vef-gen shuffle --hosts 64 --mappers 8 --reducers 4 --size hadoop --load 0.4 -o coflows.vef`,
 	"training": `
   vef-gen training --hosts 16 --gradients 100MB --bucket 25MiB --forward 10ms -o data-parallel.vef
-  vef-gen training --hosts 64 --tensor 4 --pipeline 4 --experts 4 --microbatches 8 --steps 2 -o moe.vef`,
+  vef-gen training --hosts 64 --tensor 4 --pipeline 4 --experts 4 --microbatches 8 --steps 2 -o moe.vef
+  vef-gen training --hosts 16 --shard all --layers 12 --steps 2 -o fsdp.vef
+  vef-gen training --hosts 32 --shard 8 --gradients 200MB --parameters 100MB --steps 2 -o hybrid.vef`,
+	"collective": `
+  vef-gen collective --hosts 16 --op allreduce --size 256MiB --iterations 1 -o allreduce.vef
+  vef-gen collective --hosts 32 --op reduce-scatter --size 8MiB -o reduce-scatter.vef`,
 	"pattern": `
   vef-gen pattern permutation --hosts 1024 --size 2MB -o permutation.vef
   vef-gen pattern uniform --hosts 64 --load 0.6 --size 4KiB --duration 1ms -o uniform.vef

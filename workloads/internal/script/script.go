@@ -3,8 +3,8 @@
 // components of a mix, and decides what runs in a task and what in its agent.
 //
 // A generator writes to a [Script] (script.go). An open loop calls [Script.Advance] and [Script.Inject]. A closed
-// loop keeps a [Strand] for each sequential activity, and has it compute, send and wait (strand.go). [Write] runs
-// the generators and interleaves their records by time (mix.go).
+// loop keeps a [Strand] for each sequential activity, and has it compute, send and wait (strand.go), alone or
+// in a [Team] (team.go). [Write] runs the generators and interleaves their records by time (mix.go).
 package script
 
 import (

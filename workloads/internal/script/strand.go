@@ -85,33 +85,3 @@ func (s *Script) BeginStep(st *Strand) {
 	}
 	st.inStep, st.marked = true, true
 }
-
-// A Team is a communicator: strands on different hosts that take part in collectives together.
-type Team struct {
-	Members []*Strand
-	comm    int // 0 until it is first used
-}
-
-// Allreduce has a team reduce a vector of at least one byte. A team of one does nothing.
-func (s *Script) Allreduce(team *Team, bytes int64) {
-	s.collective(team, vef.Record{Op: vef.Allreduce, Bytes: bytes, RecvBytes: bytes})
-}
-
-// Alltoall has each member of a team send so many bytes to each other one.
-func (s *Script) Alltoall(team *Team, bytes int64) {
-	s.collective(team, vef.Record{Op: vef.Alltoall, Bytes: bytes})
-}
-
-func (s *Script) collective(team *Team, r vef.Record) {
-	if len(team.Members) < 2 {
-		return
-	}
-	if team.comm == 0 {
-		team.comm = s.mix.communicator(s, team.Members)
-	}
-	r.Collective, r.ID, r.Comm = true, s.current.collectives.take(), team.comm
-	s.totals.Collectives++
-	for _, member := range team.Members {
-		s.write(member, &r, member.Place)
-	}
-}

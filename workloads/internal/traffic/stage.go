@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/workloads/internal/script"
 )
 
@@ -18,6 +19,8 @@ type stage struct {
 	// pass, and the same strands as hosts otherwise.
 	reducers                            []script.Strand
 	tensorTeams, expertTeams, dataTeams []script.Team
+	// sharded takes the place of the reducers if the parameters are sharded, and is nil otherwise.
+	sharded *sharding
 
 	// In this step:
 	forwards, backwards int
@@ -30,22 +33,28 @@ type stage struct {
 func newStage(g *training, s *script.Script, index int) *stage {
 	owned := intRange{index * g.layers / g.pipeline, (index + 1) * g.layers / g.pipeline}
 	st := &stage{training: g, script: s, index: index, owned: owned}
-	size := g.data * g.tensor
-	strands := func(chain int64) (all []script.Strand) {
-		for i := range size {
-			all = append(all, script.At(index*size+i, chain))
-		}
-		return all
-	}
-	st.hosts = strands(0)
-	st.reducers = st.hosts
-	if st.overlaps() {
-		st.reducers = strands(1)
-	}
+	st.hosts = st.strands(0)
 	st.tensorTeams = teams(st.hosts, g.tensor, 1)
 	st.expertTeams = teams(st.hosts, g.expert, g.tensor)
+	if g.shard > 1 {
+		st.sharded = newSharding(st)
+		return st
+	}
+	st.reducers = st.hosts
+	if st.overlaps() {
+		st.reducers = st.strands(1)
+	}
 	st.dataTeams = teams(st.reducers, g.data, g.tensor)
 	return st
+}
+
+// strands returns a new strand in the given chain of each of the stage's hosts.
+func (st *stage) strands(chain int64) (all []script.Strand) {
+	size := st.data * st.tensor
+	for i := range size {
+		all = append(all, script.At(st.index*size+i, chain))
+	}
+	return all
 }
 
 // teams puts every strand into a team of the given size, whose members are stride apart.
@@ -58,11 +67,24 @@ func teams(strands []script.Strand, size, stride int) []script.Team {
 	return all
 }
 
-func (st *stage) overlaps() bool { return st.allreduce == "overlapped" && st.data > 1 }
+// inEach has each of some teams do a collective.
+func (st *stage) inEach(teams []script.Team, op vef.Op, bytes int64) {
+	for i := range teams {
+		st.script.Collective(&teams[i], op, bytes)
+	}
+}
+
+// usesBuckets reports whether whole copies of the gradients are allreduced, a bucket at a time.
+func (st *stage) usesBuckets() bool { return st.data > 1 && st.sharded == nil }
+
+func (st *stage) overlaps() bool { return st.usesBuckets() && st.allreduce == "overlapped" }
 
 func (st *stage) beginStep() {
 	for i := range st.hosts {
 		st.script.BeginStep(&st.hosts[i])
+	}
+	if st.sharded != nil {
+		st.sharded.gatherFirst()
 	}
 }
 
@@ -84,7 +106,7 @@ func (st *stage) nextPass() bool {
 			return false
 		}
 		st.backwards++
-		st.pass(st.backward, st.backwards == st.microbatches && st.overlaps())
+		st.pass(st.backward, true)
 		if st.before != nil {
 			st.before.errors = append(st.before.errors, st.send(st.before))
 		}
@@ -119,9 +141,10 @@ func part(size unit.Size, n, parts int) int64 {
 
 // pass computes the stage's share of a pass that takes whole on one host. Each
 // layer has two halves, each followed by a tensor-parallel allreduce; tokens go
-// to their experts and back around the second. If reducing, the buckets are
-// handed over at even intervals.
-func (st *stage) pass(whole unit.Time, reducing bool) {
+// to their experts and back around the second. In the last backward pass,
+// buckets that overlap with it are handed over at even intervals.
+func (st *stage) pass(whole unit.Time, isBackward bool) {
+	reducing := isBackward && st.backwards == st.microbatches && st.overlaps()
 	halves := 2 * st.owned.len()
 	total := float64(whole) * float64(st.owned.len()) / float64(st.layers*st.tensor)
 	var done unit.Time
@@ -132,9 +155,11 @@ func (st *stage) pass(whole unit.Time, reducing bool) {
 		}
 		done = next
 	}
-	for half := range halves {
+	for half := 0; half < halves && !st.script.Failed(); half++ {
 		if half%2 == 1 {
 			st.exchangeTokens()
+		} else if st.sharded != nil {
+			st.sharded.beginLayer()
 		}
 		buckets := st.buckets()
 		for reducing && (st.reduced+1)*int64(halves) <= int64(half+1)*buckets && !st.script.Failed() {
@@ -146,27 +171,24 @@ func (st *stage) pass(whole unit.Time, reducing bool) {
 		if half%2 == 1 {
 			st.exchangeTokens()
 		}
-		for i := range st.tensorTeams {
-			st.script.Allreduce(&st.tensorTeams[i], int64(st.activations))
+		st.inEach(st.tensorTeams, vef.Allreduce, int64(st.activations))
+		if half%2 == 1 && isBackward && st.sharded != nil {
+			st.sharded.reduceLayer()
 		}
 	}
 }
 
 func (st *stage) exchangeTokens() {
-	for i := range st.expertTeams {
-		st.script.Alltoall(&st.expertTeams[i], part(st.activations, 1, st.tensor*st.expert))
-	}
+	st.inEach(st.expertTeams, vef.Alltoall, part(st.activations, 1, st.tensor*st.expert))
 }
 
-// shard returns the bytes of gradients that each host holds.
-func (st *stage) shard() int64 { return part(st.gradients, st.owned.len(), st.layers*st.tensor) }
+// held returns the bytes of gradients that each host holds, without sharding.
+func (st *stage) held() int64 { return part(st.gradients, st.owned.len(), st.layers*st.tensor) }
 
-func (st *stage) buckets() int64 { return (st.shard()-1)/int64(st.bucket) + 1 }
+func (st *stage) buckets() int64 { return (st.held()-1)/int64(st.bucket) + 1 }
 
 func (st *stage) reduceBucket() {
-	for i := range st.dataTeams {
-		st.script.Allreduce(&st.dataTeams[i], min(int64(st.bucket), st.shard()-st.reduced*int64(st.bucket)))
-	}
+	st.inEach(st.dataTeams, vef.Allreduce, min(int64(st.bucket), st.held()-st.reduced*int64(st.bucket)))
 	st.reduced++
 }
 
@@ -178,11 +200,13 @@ func (st *stage) handOver(from, to []script.Strand) {
 
 // endStep has the optimizer wait for the gradients.
 func (st *stage) endStep() {
-	for st.data > 1 && st.reduced < st.buckets() && !st.script.Failed() {
+	for st.usesBuckets() && st.reduced < st.buckets() && !st.script.Failed() {
 		st.reduceBucket()
 	}
 	if st.overlaps() {
 		st.handOver(st.reducers, st.hosts)
+	} else if st.sharded != nil {
+		st.sharded.awaitGradients()
 	}
 	for i := range st.hosts {
 		st.hosts[i].Compute(st.optimizer)

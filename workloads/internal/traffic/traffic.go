@@ -4,7 +4,8 @@
 //
 //	flows.go, incast.go, shuffle.go   the generators of those names
 //	rpc.go, storage.go                request and reply, on the closed loop of clients.go
-//	training.go                       distributed training; stage.go is one pipeline stage
+//	training.go                       distributed training; stage.go is one pipeline stage, and sharding.go its FSDP
+//	collective.go                     one collective, repeated
 //	pattern.go                        synthetic patterns, with rules.go, halo.go and grid.go
 //	openloop.go, arrivals.go          from a load to arrival times
 //	draw.go                           random hosts and delays
@@ -45,9 +46,10 @@ var Kinds = []Kind{
 	{"storage", "clients that read and write replicated blocks", func() Generator { return new(storage) }},
 	{"shuffle", "map-reduce coflows", func() Generator { return new(shuffle) }},
 	{
-		"training", "steps of data-, pipeline-, tensor- and expert-parallel training",
+		"training", "steps of data-parallel or sharded, pipeline-, tensor- and expert-parallel training",
 		func() Generator { return new(training) },
 	},
+	{"collective", "one NCCL collective, repeated as nccl-tests does", func() Generator { return new(collective) }},
 	{"pattern", "the classic synthetic patterns, and halo exchanges", func() Generator { return new(pattern) }},
 }
 
