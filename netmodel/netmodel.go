@@ -117,6 +117,8 @@ type (
 	Description = fabric.Description
 	// A Region is a part of a fabric with links of its own kind, in a Description.
 	Region = fabric.Region
+	// Servers describes a fabric's GPU servers, in a Description.
+	Servers = fabric.Servers
 	// QoS describes how a fabric divides each link among its traffic classes.
 	QoS = fabric.QoS
 	// A Class is one traffic class in a QoS.
@@ -131,6 +133,8 @@ type (
 	Path = fabric.Path
 	// A Step is one link of a Path.
 	Step = fabric.Step
+	// A ScaleUpStep is the part of a Path that is on the scale-up network.
+	ScaleUpStep = fabric.ScaleUpStep
 	// A Channel is a lane of an output port.
 	Channel = model.Channel
 )

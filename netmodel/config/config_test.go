@@ -33,7 +33,7 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 		"[link]\nspeed = '1Gbps'\n": `f.toml:2: unknown key "link.speed"`,
 		"seed = 1\nSEED = 2\n":      "seed is given twice",
 		"# nothing\n":               "sets no key",
-		"preset = 'myrinet'\n":      "the presets are bxi, ethernet, infiniband",
+		"preset = 'myrinet'\n":      "the presets are bxi, ethernet, h100-rails, infiniband",
 	} {
 		if _, _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)

@@ -20,6 +20,8 @@ var firstReleaseModel = []tomlfile.Entry{
 	{Key: "dcqcn.variant", Value: "paper"},
 	{Key: "transport.timer", Value: "fixed"},
 	{Key: "transport.scope", Value: "all"},
+	{Key: "server.gpus", Value: "1"},
+	{Key: "scale_up.gpus", Value: "1"},
 }
 
 // migrate brings the entries of a configuration that the first release saved up to date, and leaves any other entries

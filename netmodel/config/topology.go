@@ -19,6 +19,7 @@ type Topology struct {
 	Oversubscription             float64 // of a fat-tree: a leaf's hosts divided by its up links
 	RadixStep                    int     // of a fat-tree: a Radix that is auto becomes a multiple of it
 	Leaves, Spines, HostsPerLeaf int     // of a leaf-spine, or of one group of a megafly
+	Segments                     int     // of rails, which also have Radix, Levels, Oversubscription and HostsPerLeaf
 	Children, Parents            []int   // of an xgft, by level; Parents starts with the 1 of the hosts
 
 	Groups, SwitchesPerGroup, GlobalLinks int   // of a dragonfly; a megafly has Groups and GlobalLinks
@@ -40,18 +41,22 @@ func (t *Topology) settings() []setting {
 	count := func(name string, field *int, kinds ...string) setting {
 		return integer("topology."+name, field, 1, most).orAuto().onlyFor(kinds...)
 	}
+	railsOr := func(kinds ...string) []string { return append(kinds, "rail-optimised", "rail-only") }
 	return []setting{
 		choice("topology.kind", &t.Kind, "single-switch", "fat-tree", "leaf-spine", "k-ary-n-tree", "xgft",
+			"rail-optimised", "rail-only",
 			"dragonfly", "megafly", "slim-fly", "torus", "mesh", "hyperx", "kns", schema.File).orAuto(),
 		count("hosts", &t.Hosts, "single-switch"),
-		integer("topology.radix", &t.Radix, 2, most).orAuto().onlyFor("fat-tree"),
+		integer("topology.radix", &t.Radix, 2, most).orAuto().onlyFor(railsOr("fat-tree")...),
 		integer("topology.radix_step", &t.RadixStep, 2, most).orAuto().onlyFor("fat-tree"),
 		count("arity", &t.Arity, "k-ary-n-tree"),
-		integer("topology.levels", &t.Levels, 1, schema.MaxLevels).orAuto().onlyFor("fat-tree", "k-ary-n-tree"),
-		factor("topology.oversubscription", &t.Oversubscription, 1, most).orAuto().onlyFor("fat-tree"),
+		integer("topology.levels", &t.Levels, 1, schema.MaxLevels).orAuto().
+			onlyFor(railsOr("fat-tree", "k-ary-n-tree")...),
+		factor("topology.oversubscription", &t.Oversubscription, 1, most).orAuto().onlyFor(railsOr("fat-tree")...),
 		count("leaves", &t.Leaves, "leaf-spine", "megafly"),
 		count("spines", &t.Spines, "leaf-spine", "megafly"),
-		count("hosts_per_leaf", &t.HostsPerLeaf, "leaf-spine", "megafly"),
+		count("hosts_per_leaf", &t.HostsPerLeaf, railsOr("leaf-spine", "megafly")...),
+		integer("topology.segments", &t.Segments, 1, topology.MaxHosts).orAuto().onlyFor(railsOr()...),
 		sizeList("topology.children", &t.Children, 1, "xgft"),
 		sizeList("topology.parents", &t.Parents, 1, "xgft"),
 		integer("topology.groups", &t.Groups, 1, topology.MaxHosts).orAuto().onlyFor("dragonfly", "megafly"),
@@ -75,7 +80,7 @@ func (t *Topology) kind() string { return schema.Kind(t.Kind, t.Path) }
 // multiple of four hosts, which the usual ratios of 1, 2 and 4 all divide.
 const TaperedRadixStep = 8
 
-// CanTaper reports whether a fat tree's leaf with so many hosts has a whole number of up links at the oversubscription.
+// CanTaper reports whether a leaf with so many hosts has a whole number of up links at the oversubscription.
 func (t *Topology) CanTaper(leafHosts int) bool {
 	hosts, ratio := float64(leafHosts), max(t.Oversubscription, 1)
 	return math.Abs(math.Round(hosts/ratio)*ratio-hosts) < 1e-6

@@ -5,8 +5,8 @@
 // A graph is regular if it comes from a constructor such as [FatTree] or [Torus], and its minimal paths are then
 // computed by arithmetic. A graph from [Read] or [New] is irregular, and is routed by search.
 //
-// Nodes are numbered with the hosts first, switch by switch, and then the switches, starting with those that have
-// hosts. A node's ports are numbered from 0, and all have a link.
+// Nodes are numbered with the hosts first, switch by switch or on rails server by server, and then the switches,
+// starting with those that have hosts. A node's ports are numbered from 0, and all have a link.
 package topology
 
 import (

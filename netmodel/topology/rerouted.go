@@ -15,7 +15,7 @@ import (
 // layers of their own. Those are numbered after the topology's, although a packet takes them first.
 type rerouted struct {
 	order
-	perSite                           int      // the hosts at each switch that has any
+	sites                             int      // the switches that have hosts, which come first
 	bypasses                          [][]exit // by destination site, sorted by node
 	ownLayers, bypassLayers, mostHops int
 	unreachable                       *[2]int   // a source and a destination between which there is no route, or nil
@@ -26,18 +26,19 @@ type rerouted struct {
 // is no bypass.
 type exit struct{ node, port int32 }
 
-// canReroute reports whether [reroute] can handle the failed links: the graph must be regular, and every host's link
-// must work.
+// canReroute reports whether [reroute] can handle the failed links: the graph must be regular and in one part, and
+// every host's link must work.
 func (g *Graph) canReroute() bool {
-	return g.regular != nil && !slices.ContainsFunc(g.ends[:g.hosts], func(e end) bool { return !g.works(e) })
+	return g.regular != nil && !g.hasSeparateRails() &&
+		!slices.ContainsFunc(g.ends[:g.hosts], func(e end) bool { return !g.works(e) })
 }
 
 // reroute finds the bypasses to every site. It fails if they would take too much memory.
 func reroute(g *Graph) (*rerouted, error) {
 	m := &rerouted{order: newOrder(g, nil), ownLayers: g.regular.layers(), mostHops: g.regular.longest()}
 	m.scratch.New = func() any { return new([]int) }
-	for m.perSite < g.hosts && g.ends[m.perSite].node == g.ends[0].node {
-		m.perSite++
+	for _, e := range g.ends[:g.hosts] {
+		m.sites = max(m.sites, int(e.node)-g.hosts+1)
 	}
 	s := rerouter{
 		rerouted: m,
@@ -49,7 +50,8 @@ func reroute(g *Graph) (*rerouted, error) {
 		}
 	}
 	entries := 0
-	for s.dst = 0; s.dst < g.hosts; s.dst += m.perSite {
+	for site := range m.sites {
+		s.dst = int(g.end(g.hosts+site, 0).node)
 		exits := s.bypass(s.findCut())
 		m.bypasses, entries = append(m.bypasses, exits), entries+len(exits)
 		if entries > maxEntries/4 {
@@ -59,13 +61,13 @@ func reroute(g *Graph) (*rerouted, error) {
 	return m, nil
 }
 
-func (m *rerouted) hasHosts(node int) bool { return node-m.hosts < m.hosts/m.perSite }
+func (m *rerouted) hasHosts(node int) bool { return node-m.hosts < m.sites }
 func (m *rerouted) layers() int            { return m.ownLayers + m.bypassLayers }
 func (m *rerouted) longest() int           { return m.mostHops }
 
 // exits returns a switch's exits towards host dst. It has none unless it is cut off from dst.
 func (m *rerouted) exits(node, dst int) []exit {
-	all := m.bypasses[dst/m.perSite]
+	all := m.bypasses[int(m.ends[dst].node)-m.hosts]
 	first, _ := slices.BinarySearchFunc(all, int32(node), func(e exit, node int32) int {
 		return cmp.Compare(e.node, node)
 	})
@@ -237,7 +239,7 @@ func (s *rerouter) appendExits(exits []exit, node int) []exit {
 	best := s.costs[node]
 	if best.hops == unreached {
 		if s.hasHosts(node) && s.unreachable == nil {
-			s.unreachable = &[2]int{(node - s.hosts) * s.perSite, s.dst}
+			s.unreachable = &[2]int{int(s.end(node, 0).node), s.dst}
 		}
 		return append(exits, exit{int32(node), NoPort})
 	}

@@ -59,7 +59,7 @@ type Options struct {
 }
 
 // paths are the minimal routes of a graph, and the layers that keep them free of deadlock. A regular topology is asked
-// only about switches. The other implementations also accept a host as node.
+// only about switches, unless it has separate parts. The other implementations also accept a host as node.
 type paths interface {
 	// port returns the usual port from a node towards host dst, or NoPort.
 	port(node, dst int) int
@@ -131,6 +131,10 @@ func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) 
 		r.unreachable = p.unreachable
 	case *searched:
 		r.unreachable = p.findUnreachable()
+	case *railTree:
+		if p.areSeparate() {
+			r.unreachable = &[2]int{1, 0}
+		}
 	}
 	if r.detours() {
 		r.intermediates = newIntermediates(g)
@@ -143,7 +147,11 @@ func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) 
 // hasRegionOnTheWay reports whether a regular topology's own routes might lead through a region between hosts outside
 // it. In a tree they pass no other leaf or pod, and a region of spines can only be meant to carry them.
 func (g *Graph) hasRegionOnTheWay() bool {
-	if _, isTree := g.regular.(*tree); isTree || !g.hasRegions {
+	switch g.regular.(type) {
+	case *tree, *railTree:
+		return false
+	}
+	if !g.hasRegions {
 		return false
 	}
 	var inside, outside bool // of the links between switches
@@ -202,7 +210,7 @@ func (r *Routing) Longest() int {
 // Port returns the usual port from a node towards host dst, or [NoPort]. Under Minimal, UpDown and Table that is the
 // only port. Under the other algorithms it is the port that Minimal would take.
 func (r *Routing) Port(node, dst int) int {
-	if node < r.graph.hosts && r.isRegular() {
+	if node < r.graph.hosts && r.isRegular() && r.unreachable == nil {
 		return 0
 	}
 	return r.paths.port(node, dst)

@@ -240,7 +240,7 @@ func (s *searched) port(node, dst int) int {
 		return int(s.usual.to(dst)[node-s.hosts])
 	default:
 		port := s.regular.port(node, dst)
-		if s.isNextHop(s.rowOf(s.siteOf[dst]), node, *s.end(node, port), dst) {
+		if port != NoPort && s.isNextHop(s.rowOf(s.siteOf[dst]), node, *s.end(node, port), dst) {
 			return port
 		}
 	}

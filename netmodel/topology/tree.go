@@ -69,8 +69,16 @@ type tree struct {
 type level struct {
 	first, count int // the number of its first node, and how many nodes it has
 	down, up     int // ports per node
+	bundle       int // the parallel links to each child
+	parents      int // the different nodes that the up ports lead to
 	span         int // hosts below a node
 	width        int // nodes per subtree
+}
+
+// A tier gives the sizes of one level of switches, as in a parallel-ports generalized fat tree (Zahavi, 2010).
+type tier struct {
+	children, parents int // of a switch; the top has no parents
+	bundle            int // the parallel links to each child
 }
 
 // newTree takes the arguments of [XGFT].
@@ -81,20 +89,39 @@ func newTree(down, up []int) (*tree, error) {
 	if len(up) != len(down)-1 {
 		return nil, errors.New("each level but the top needs a number of parents")
 	}
-	hosts, up := product(down), append(slices.Clone(up), 0)
+	tiers := make([]tier, len(down))
+	for i, parents := range append(slices.Clone(up), 0) {
+		tiers[i] = tier{children: down[i], parents: parents, bundle: 1}
+	}
+	return newForest(tiers, 1)
+}
+
+// newForest returns so many equal trees as one, whose top level does not join them.
+func newForest(tiers []tier, trees int) (*tree, error) {
+	hosts, sizes := float64(trees), []int{trees}
+	uplinks := make([]int, len(tiers))
+	for i, tier := range tiers {
+		hosts, sizes = hosts*float64(tier.children), append(sizes, tier.children)
+		if i+1 < len(tiers) {
+			uplinks[i], sizes = tier.parents*tiers[i+1].bundle, append(sizes, tier.parents)
+		}
+	}
 	count, above, ports := hosts, 1, 0.0
-	for i := range down {
-		count, above = count*float64(above)/float64(down[i]), up[i]
-		radix := float64(down[i]) + float64(up[i])
+	for i, tier := range tiers {
+		count, above = count*float64(above)/float64(tier.children), tier.parents
+		radix := float64(tier.children)*float64(tier.bundle) + float64(uplinks[i])
 		ports += count * radix
-		if err := checkSize(hosts, ports/radix, radix, slices.Concat(down, up[:len(up)-1])...); err != nil {
+		if err := checkSize(hosts, ports/radix, radix, sizes...); err != nil {
 			return nil, err
 		}
 	}
-	t := &tree{levels: []level{{count: int(hosts), up: 1, span: 1, width: 1}}, nodes: int(hosts)}
-	for i, n := range down {
+	t := &tree{levels: []level{{count: int(hosts), up: 1, parents: 1, span: 1, width: 1}}, nodes: int(hosts)}
+	for i, tier := range tiers {
 		below := t.levels[i]
-		l := level{first: t.nodes, down: n, up: up[i], span: below.span * n, width: below.width * below.up}
+		l := level{
+			first: t.nodes, down: tier.children * tier.bundle, up: uplinks[i], bundle: tier.bundle,
+			parents: tier.parents, span: below.span * tier.children, width: below.width * below.parents,
+		}
 		l.count = int(hosts) / l.span * l.width
 		t.levels, t.nodes = append(t.levels, l), t.nodes+l.count
 	}
@@ -120,11 +147,11 @@ func (t *tree) neighbours(node int, add func(peer, level int)) {
 	subtree, position := (node-l.first)/l.width, (node-l.first)%l.width
 	for port := range l.down {
 		below := &t.levels[i-1]
-		add(below.first+(subtree*l.down+port)*below.width+position%below.width, i-1)
+		add(below.first+(subtree*(l.span/below.span)+port/l.bundle)*below.width+position%below.width, i-1)
 	}
 	for port := range l.up {
 		above := &t.levels[i+1]
-		add(above.first+subtree/above.down*above.width+port*l.width+position, i)
+		add(above.first+subtree/(above.span/l.span)*above.width+port%l.parents*l.width+position, i)
 	}
 }
 
@@ -147,7 +174,8 @@ func (t *tree) equalCostPorts(ports []int, node, dst int) []int {
 type TreeSwitch struct {
 	firstHost, hosts uint32 // below the switch
 	childSpan        uint32 // hosts below each down port
-	down, up, width  uint32 // as in the switch's level
+	// These are as in the switch's level.
+	down, up, bundle, width uint32
 }
 
 // TreeSwitch returns the [TreeSwitch] of a node, if the graph is a tree in which no link has failed.
@@ -163,25 +191,26 @@ func (t *tree) at(node int) TreeSwitch {
 	l := &t.levels[t.level(node)]
 	return TreeSwitch{
 		firstHost: uint32((node - l.first) / l.width * l.span), hosts: uint32(l.span),
-		childSpan: uint32(l.span / l.down), down: uint32(l.down), up: uint32(l.up), width: uint32(l.width),
+		childSpan: uint32(l.span / (l.down / l.bundle)),
+		down:      uint32(l.down), up: uint32(l.up), bundle: uint32(l.bundle), width: uint32(l.width),
 	}
 }
 
-// Toward returns the consecutive ports that lie on shortest paths to host dst: one port down, or all the ports up.
+// Toward returns the consecutive ports that lie on shortest paths to host dst: those to one child, or all that lead up.
 func (s *TreeSwitch) Toward(dst int) (first, count int) {
 	if below := uint32(dst) - s.firstHost; below < s.hosts {
-		return int(below / s.childSpan), 1
+		return int(below / s.childSpan * s.bundle), int(s.bundle)
 	}
 	return int(s.down), int(s.up)
 }
 
 // DModK returns the port that D-mod-K routing takes to host dst. Each level
 // goes up by the next digit of dst, so all paths to a host meet at one top
-// switch and come down together.
+// switch and come down together. The same digit picks one of the parallel links down.
 func (s *TreeSwitch) DModK(dst int) int {
 	first, count := s.Toward(dst)
 	if count == 1 {
 		return first
 	}
-	return first + int(uint32(dst)/s.width%s.up)
+	return first + int(uint32(dst)/s.width%uint32(count))
 }

@@ -58,7 +58,13 @@ func newTrial(test *testing.T, from *menu, seed int) *trial {
 	preset := pick(t.random, from.presets...)
 	t.config = must(config.Preset(preset))
 	settings := must(t.settle(pick(t.random, from.topologies...)+" seed=1|2|3|4", t.config.Set))
-	hosts := must(netmodel.NewFabric(t.config, 4+t.random.IntN(40))).Topology().Hosts()
+	hosts := 4 + t.random.IntN(40)
+	fabric, err := netmodel.NewFabric(t.config, hosts)
+	if err != nil && strings.Contains(err.Error(), "no whole number of servers") { // of the preset
+		settings += must(t.settle("server.gpus=1", t.config.Set))
+		fabric, err = netmodel.NewFabric(t.config, hosts)
+	}
+	hosts = must(fabric, err).Topology().Hosts()
 	for jobs := pick(t.random, 1, 1, 2); jobs > 0; jobs-- {
 		t.addJob(min(max(hosts/jobs-t.random.IntN(3), 2), from.mostHosts), hosts)
 		hosts -= t.traces[len(t.traces)-1].Ranks()

@@ -75,6 +75,8 @@ var goldenChoices = []string{
 	"hot-spot infiniband topology.kind=single-switch",
 	"hot-spot infiniband topology.kind=k-ary-n-tree topology.arity=2 topology.levels=4",
 	"hot-spot infiniband topology.kind=xgft topology.children=4,2,2 topology.parents=1,2,2",
+	"hot-spot infiniband topology.kind=rail-only server.gpus=1 topology.radix=8",
+	"hot-spot h100-rails topology.kind=rail-optimised routing.algorithm=ecmp|spray",
 	"hot-spot infiniband topology.kind=megafly topology.leaves=2 topology.spines=2 topology.global_links=1 topology.hosts_per_leaf=3",
 	"hot-spot infiniband topology.kind=torus|mesh|hyperx|kns topology.dimensions=4x4 routing.algorithm=dimension-order",
 	"hot-spot infiniband topology.kind=file topology.path=../../../samples/fabrics/irregular.edges host.slots=2 routing.algorithm=minimal|updown",

@@ -40,6 +40,10 @@ func check(c *cli.Context) error {
 		text.add("sample", "routes to %d of the hosts, and only those count below; --all follows every one",
 			found.Destinations)
 	}
+	if result.Servers != nil {
+		text.add("scale-up", "%s routes stay within a domain, and %s cross it to reach the fabric",
+			number(float64(found.WithinDomain)), number(float64(found.Relayed)))
+	}
 	text.addFault("unreachable", found.Unreachable)
 	text.addFault("loops", found.Looping)
 	switch {

@@ -109,6 +109,9 @@ func draw(c *cli.Context) error {
 		if path.Fault != "" {
 			command.Warn(c, path.Cause)
 		}
+		if s := path.ScaleUp; s != nil {
+			title += fmt.Sprintf(", where %s reaches %s over the scale-up network", s.From, s.To)
+		}
 		for _, s := range path.Steps {
 			links = append(links, [2]int{s.Node, s.NodePort})
 		}

@@ -25,13 +25,22 @@ func route(c *cli.Context) error {
 		return err
 	}
 	var text strings.Builder
+	if s := path.ScaleUp; s != nil {
+		rest := "and does not enter the fabric"
+		if len(path.Steps) > 0 {
+			rest = "since the fabric has no route from " + s.From
+		}
+		fmt.Fprintf(&text, "%s to %s takes the scale-up network (%v, %v), %s\n", s.From, s.To, s.Rate, s.Latency, rest)
+	}
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fabric := f.Describe()
 	heading := "port\tfrom\tto\tlane\trate\tdelay"
 	if len(fabric.Regions) > 0 {
 		heading += "\tregion"
 	}
-	fmt.Fprintln(table, heading)
+	if path.ScaleUp == nil || len(path.Steps) > 0 {
+		fmt.Fprintln(table, heading)
+	}
 	for _, s := range path.Steps {
 		fmt.Fprintf(table, "%d\t%s:%d\t%s:%d\t%d\t%v\t%v",
 			s.Port, s.From, s.FromPort, s.To, s.ToPort, s.Lane, s.Rate, s.Delay)

@@ -90,6 +90,9 @@ func show(c *cli.Context) error {
 	text := lines{prefix: "# "}
 	text.add("topology", "%s", shown.Kind)
 	text.add("hosts", "%d", shown.Hosts)
+	if shown.Servers != nil {
+		text.add("servers", "%v", shown.Servers)
+	}
 	text.add("switches", "%d", shown.Switches)
 	if shown.FailedLinks > 0 {
 		text.add("links", "%d of %s, of which %d failed", shown.Links, shown.Rates(), shown.FailedLinks)

@@ -11,7 +11,7 @@ import (
 
 // allocationsOf runs some traffic on a tree of 16 hosts, and counts the objects that the run allocates.
 func allocationsOf(t *testing.T, settings string, sends []send) (objects int64, out model.Outcome) {
-	r := newTrial(t, settings+" topology.radix=4 topology.levels=3", sends)
+	r := newTrial(t, settings+" topology.kind=fat-tree topology.radix=4 topology.levels=3", sends)
 	for _, s := range r.scripts {
 		s.received = make([]model.Delivery, 0, len(sends)+int(sends[0].replies))
 	}

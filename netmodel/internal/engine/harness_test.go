@@ -235,7 +235,7 @@ func permutation(hosts int, bytes unit.Size) []send {
 }
 
 func oneSwitch(hosts int) string {
-	return fmt.Sprintf(" topology.kind=single-switch topology.hosts=%d ", hosts)
+	return fmt.Sprintf(" topology.kind=single-switch topology.hosts=%d server.gpus=1 ", hosts)
 }
 
 // incast has hosts 1 to n send to host 0.

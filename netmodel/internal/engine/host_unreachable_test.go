@@ -22,7 +22,7 @@ func savedFile(t *testing.T, text string) string {
 // fromEdges returns the setting for an edge list whose lines are separated by |.
 func fromEdges(t *testing.T, edges string) string {
 	t.Helper()
-	return " topology.path=" + savedFile(t, strings.ReplaceAll(edges, "|", "\n")) + " "
+	return " server.gpus=1 topology.path=" + savedFile(t, strings.ReplaceAll(edges, "|", "\n")) + " "
 }
 
 // lineWithTables returns the settings for a line of three switches with a host each, whose middle switch has the given

@@ -127,7 +127,7 @@ func TestLoneMessageAttainsItsIdealTimeOnOnePath(t *testing.T) {
 func TestLoneMessageIsIdealOnEveryPreset(t *testing.T) {
 	for _, preset := range config.Presets() {
 		for _, bytes := range []unit.Size{0, 5000, 4 << 20} {
-			r := simulate(t, preset+" routing.algorithm=ecmp topology.radix=4 topology.levels=3 replay.until=1ms", send{dst: 15, bytes: bytes})
+			r := simulate(t, preset+" routing.algorithm=ecmp topology.kind=fat-tree topology.radix=4 topology.levels=3 replay.until=1ms", send{dst: 15, bytes: bytes})
 			if m := r.Messages[0]; m.Finish != m.Ideal || r.Done != m.Finish || r.Ending != model.Drained {
 				t.Errorf("%s: %+v, done at %v", preset, m, r.Done)
 			}
@@ -140,7 +140,7 @@ func TestDerivedBuffersLetALoneMessageAttainItsIdealTime(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for done := 0; done < 200; {
 		preset := pick(r, config.Presets()...)
-		settings := preset + " " + pick(r, smallFabrics...) +
+		settings := preset + " server.gpus=1 " + pick(r, smallFabrics...) +
 			" routing.algorithm=" + pick(r, "ecmp", "minimal", "dimension-order", "ugal") +
 			pick(r, "", " queues.scheme="+pick(r, schemes...)) +
 			" link.rate=" + pick(r, "25Gbps", "100Gbps", "400Gbps", "800Gbps") +

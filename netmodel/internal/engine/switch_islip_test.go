@@ -180,7 +180,7 @@ func TestISLIPDoesNotHoldUpACKs(t *testing.T) {
 func TestISLIPLetsALoneMessageTakeItsIdealTime(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 3))
 	for done := 0; done < 200; {
-		settings := pick(r, config.Presets()...) + withISLIP + pick(r, smallFabrics...) + " routing.algorithm=ecmp" +
+		settings := pick(r, config.Presets()...) + withISLIP + pick(r, smallFabrics...) + " routing.algorithm=ecmp server.gpus=1" +
 			pick(r, "", " islip.iterations=1", " switch.speedup=2") + pick(r, "", " qos.classes=0-2 qos.mtus=1400") +
 			pick(r, " switch.forwarding=store-and-forward", " switch.forwarding=cut-through") +
 			pick(r, "", " link.rates=100Gbps,400Gbps", " link.rates=100Gbps,56Gbps,25Gbps")

@@ -22,6 +22,10 @@ type Findings struct {
 	// Unreachable counts the routes that end before their destination, and Looping those that never end.
 	Unreachable Fault `json:"unreachable"`
 	Looping     Fault `json:"looping"`
+	// WithinDomain counts the routes that use only the scale-up network, and are in no other count. Relayed counts
+	// those that cross it to a host which the fabric joins to their destination.
+	WithinDomain int `json:"within_domain,omitempty"`
+	Relayed      int `json:"relayed,omitempty"`
 	// Cycle is a cycle in the channel dependency graph, through which a lossless fabric can deadlock, or empty.
 	Cycle []model.Channel `json:"cycle"`
 	// PathLengths holds the routes by how many switches they cross.
@@ -140,9 +144,17 @@ func (c *checker) followAll(dst int) {
 	if c.parts.Config.LaneTables != nil {
 		vls = c.parts.Config.VLs()
 	}
-	for i := range g.Hosts() * vls {
-		if src, vl := i/vls, i%vls; src != dst {
-			start := packetState{node: int32(src), channel: -1, course: c.parts.Queues.Start(src, dst, vl)}
+	for src := range g.Hosts() {
+		entry := c.entryOf(src, dst)
+		switch entry {
+		case src:
+		case dst:
+			c.findings.WithinDomain++
+		default:
+			c.findings.Relayed++
+		}
+		for vl := 0; vl < vls && entry != dst; vl++ {
+			start := packetState{node: int32(entry), channel: -1, course: c.parts.Queues.Start(entry, dst, vl)}
 			routes := float64(1 - min(vl, 1)) // a pair of hosts counts only in its first VL
 			now = append(now, routeBundle{start, routes, src})
 		}

@@ -36,6 +36,20 @@ type Description struct {
 	// Regions describes the parts with links of their own kind, and Gateways names the switches that join them.
 	Regions  []Region `json:"regions,omitempty"`
 	Gateways []string `json:"gateways,omitempty"`
+	Servers  *Servers `json:"servers,omitempty"` // nil if there is no scale-up network
+}
+
+// Servers describes the GPU servers of a fabric, and their scale-up network.
+type Servers struct {
+	Count      int       `json:"count"`
+	GPUs       int       `json:"gpus"`        // of a server
+	DomainGPUs int       `json:"domain_gpus"` // of a scale-up domain
+	Rate       unit.Rate `json:"scale_up_rate_bps"`
+}
+
+func (s *Servers) String() string {
+	return fmt.Sprintf("%d of %s, in scale-up domains of %d GPUs at %v",
+		s.Count, wording.Count(s.GPUs, "GPU", "GPUs"), s.DomainGPUs, s.Rate)
 }
 
 // Rates prints the links' rate, or the range of their rates.
@@ -80,6 +94,9 @@ func (f *Fabric) Describe() Description {
 		d.Ports += g.Ports(node)
 	}
 	d.SlowestRate, d.Rate = c.Rates()
+	if c.ScaleUp.GPUs > 1 {
+		d.Servers = &Servers{d.Hosts / c.Server.GPUs, c.Server.GPUs, c.ScaleUp.GPUs, c.ScaleUp.Rate}
+	}
 	d.Regions = f.describeRegions()
 	for _, node := range c.Gateways() {
 		d.Gateways = append(d.Gateways, g.Name(node))

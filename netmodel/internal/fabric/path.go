@@ -11,14 +11,24 @@ import (
 
 // A Path is a packet's way through an idle fabric.
 type Path struct {
-	ServiceLevel int    `json:"service_level"`
-	Steps        []Step `json:"hops"`
+	// ScaleUp is nil unless the path starts on the scale-up network. Steps is empty if it ends there too.
+	ScaleUp      *ScaleUpStep `json:"scale_up,omitempty"`
+	ServiceLevel int          `json:"service_level"`
+	Steps        []Step       `json:"hops"`
 	// Varies means that other flows or packets between these hosts may take another path.
 	Varies bool `json:"varies"`
 	// Fault says why the path does not reach the destination, and is empty if it does.
 	Fault string `json:"fault,omitempty"`
 	// Cause says what in the fabric makes for that fault, and its remedy.
 	Cause string `json:"cause,omitempty"`
+}
+
+// A ScaleUpStep is the way between two hosts of a scale-up domain.
+type ScaleUpStep struct {
+	From    string    `json:"from"`
+	To      string    `json:"to"`
+	Rate    unit.Rate `json:"rate_bps"`
+	Latency unit.Time `json:"latency_ps"`
 }
 
 // A Step is one link of a path.
@@ -36,6 +46,17 @@ type Step struct {
 // Route returns a path between two different hosts, for the first traffic class. The configuration's seed decides the
 // routing's random choices.
 func (f *Fabric) Route(src, dst int) Path {
+	entry, path := f.entryOf(src, dst), Path{Steps: []Step{}}
+	if entry != dst {
+		path = f.routeInFabric(entry, dst)
+	}
+	if g, network := f.Topology(), f.parts.Config.ScaleUp; entry != src {
+		path.ScaleUp = &ScaleUpStep{g.Name(src), g.Name(entry), network.Rate, network.Latency}
+	}
+	return path
+}
+
+func (f *Fabric) routeInFabric(src, dst int) Path {
 	g, o := f.Topology(), &scriptedChooser{random: rand.New(rand.NewPCG(uint64(f.parts.Config.Seed), 0))}
 	router, course := f.Routing().NewRouter(o), f.parts.Queues.Start(src, dst, 0)
 	path := Path{ServiceLevel: int(course.ServiceLevel), Steps: []Step{}}

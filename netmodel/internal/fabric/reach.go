@@ -10,17 +10,70 @@ import (
 
 // This file says which hosts can exchange messages, and why others cannot. All of it is safe for concurrent use.
 
-// IsConnected reports whether every host can send to every other.
+// IsConnected reports whether every host can send to every other. If the fabric has separate parts and there is
+// a scale-up network, it may have to try each domain with each destination.
 func (f *Fabric) IsConnected() bool {
-	_, _, found := f.Routing().Unreachable()
-	return !found
+	c, hosts := f.parts.Config, f.Topology().Hosts()
+	if _, _, found := f.Routing().Unreachable(); !found || c.HasWholeRails() {
+		return true
+	} else if c.ScaleUp.GPUs == 1 {
+		return false
+	}
+	for src := 0; src < hosts; src += c.ScaleUp.GPUs { // the hosts of a domain can send to the same others
+		for dst := range hosts {
+			if !f.CanSend(src, dst) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
-// CanSend reports whether a message from host src can arrive at host dst. In a fabric that sends ACKs or other control
-// packets, that takes a route back too. It allocates nothing, and costs at most a walk along the route.
-func (f *Fabric) CanSend(src, dst int) bool {
+// CanSend reports whether a message from host src can arrive at host dst: over the fabric, over the scale-up network,
+// or over one after the other. It allocates nothing.
+func (f *Fabric) CanSend(src, dst int) bool { return f.Relay(src, dst) >= 0 }
+
+// Relay returns the host whose NIC must send a message from host src to host dst. That is src if the fabric joins the
+// two. Otherwise it is a host of src's scale-up domain that the fabric joins to dst, or -1 if there is none. The first
+// choice is the host on dst's rail in src's own server, as in NCCL's PXN, and then come the hosts after that one.
+// Within a domain the result is never -1, though such a message needs no NIC.
+func (f *Fabric) Relay(src, dst int) int {
+	if f.joins(src, dst) {
+		return src
+	}
+	domain := f.parts.Config.ScaleUp.GPUs
+	first, onRail := src-src%domain, f.onRailOf(src, dst)
+	size := min(domain, f.Topology().Hosts()-first) // the last domain may lack servers
+	for i := range size {
+		if relay := first + (onRail-first+i)%size; relay != src && f.joins(relay, dst) {
+			return relay
+		}
+	}
+	return -1
+}
+
+// onRailOf returns the host of src's server that is on dst's rail.
+func (f *Fabric) onRailOf(src, dst int) int {
+	server := f.parts.Config.Server.GPUs
+	return src - src%server + dst%server
+}
+
+// joins reports whether the fabric has a route from one host to another. In a fabric that sends ACKs or other control
+// packets, that takes a route back too. It costs at most a walk along the route.
+func (f *Fabric) joins(src, dst int) bool {
 	r := f.Routing()
 	return r.Reaches(src, dst) && (!f.parts.Config.HasControlLane() || r.Reaches(dst, src))
+}
+
+// entryOf returns the host at which a message from src to dst enters the fabric, which is dst if it does not. For
+// a message that cannot arrive it is src.
+func (f *Fabric) entryOf(src, dst int) int {
+	if domain := f.parts.Config.ScaleUp.GPUs; src/domain == dst/domain {
+		return dst
+	} else if domain > 1 && f.CanSend(src, dst) {
+		return f.Relay(src, dst)
+	}
+	return src
 }
 
 // CheckPair returns nil if [Fabric.CanSend] holds, and otherwise an error with the two hosts, the cause and its remedy.
@@ -42,7 +95,12 @@ func (f *Fabric) causeOfFault(src, dst int) string {
 	if f.Routing().Reaches(src, dst) {
 		return ""
 	}
-	g := f.Topology()
+	g, relay := f.Topology(), f.onRailOf(src, dst)
+	isCabled := func(host int) bool { return findPath(g, host, dst, allowed{failedLinks: true}) != nil }
+	if relay != src && !f.Routing().Reaches(relay, dst) && isCabled(relay) && !isCabled(src) {
+		return fmt.Sprintf("the fabric has no route from %s to %s, nor from %s on that rail, since %s",
+			g.Name(src), g.Name(dst), g.Name(relay), f.whyNoRoute(relay, dst))
+	}
 	return fmt.Sprintf("the fabric has no route from %s to %s, since %s", g.Name(src), g.Name(dst),
 		f.whyNoRoute(src, dst))
 }

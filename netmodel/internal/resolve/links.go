@@ -35,7 +35,11 @@ type regionLinks struct {
 
 // buildGraph makes the topology for at least so many hosts, fails its links, and gives each its rate and delay.
 func (c *Config) buildGraph(hosts int) (g *topology.Graph, err error) {
-	g, c.Warnings, err = c.chosen.kind.Build(&c.Topology, hosts)
+	need, err := c.needFor(hosts)
+	if err != nil {
+		return nil, err
+	}
+	g, c.Warnings, err = c.chosen.kind.Build(&c.Topology, need)
 	if err != nil {
 		return nil, err
 	}

@@ -69,7 +69,7 @@ func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
 			return nil, err
 		}
 	}
-	if err := r.deriveServers(); err != nil {
+	if err := r.deriveServers(g); err != nil {
 		return nil, err
 	}
 	if err := r.route(g, earlier); err != nil {
@@ -100,8 +100,8 @@ func (c *Config) warn(bad bool, format string, args ...any) {
 }
 
 // Undo sets back to auto each key that auto would give the same value, except for the keys of the topology, links, jobs
-// and hosts, of which only a ratio of 1 is undone. It returns a configuration that is not fully resolved as it
-// is.
+// and hosts, of which only a ratio of 1 is undone. Servers stay too. It returns a configuration that is not fully
+// resolved as it is.
 func Undo(c config.Config) config.Config {
 	want, err := New(c, 1)
 	if err != nil {
@@ -115,7 +115,9 @@ func Undo(c config.Config) config.Config {
 	undo := func(key string) {
 		section, _, _ := strings.Cut(key, ".")
 		trial := c
-		if slices.Contains([]string{"topology", "link", "job", "host"}, section) || trial.Set(key, "auto") != nil {
+		stays := slices.Contains([]string{"topology", "link", "job", "host"}, section) ||
+			section == "server" && c.Server.GPUs > 1
+		if stays || trial.Set(key, "auto") != nil {
 			return
 		}
 		if got, err := resolve(trial, 1, want); err == nil && reflect.DeepEqual(got.Config, want.Config) {

@@ -1,9 +1,12 @@
 package resolve
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
+	"github.com/vefkit/vefkit/netmodel/internal/shape"
+	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -14,17 +17,37 @@ const (
 	usualScaleUpLatency           = 500 * unit.Nanosecond
 )
 
+// needFor returns what the topology is sized for, if the jobs take so many hosts.
+func (c *Config) needFor(hosts int) (shape.Need, error) {
+	server := cmp.Or(c.Server.GPUs, c.chosen.kind.ServerGPUs, 1)
+	need := shape.Need{Hosts: hosts, Domain: cmp.Or(c.ScaleUp.GPUs, server), Server: server}
+	if need.Domain%server != 0 {
+		return need, fmt.Errorf("scale_up.gpus is %d, but a domain is made of whole servers: give a multiple of "+
+			"server.gpus, which is %d", need.Domain, server)
+	}
+	return need, nil
+}
+
 // deriveServers fills in the keys of the servers and their scale-up network.
-func (c *Config) deriveServers() error {
-	schema.Derive(&c.Server.GPUs, 1)
-	schema.Derive(&c.ScaleUp.GPUs, c.Server.GPUs)
-	if c.ScaleUp.GPUs%c.Server.GPUs != 0 {
-		return fmt.Errorf("scale_up.gpus is %d, but a domain is made of whole servers: give a multiple of "+
-			"server.gpus, which is %d", c.ScaleUp.GPUs, c.Server.GPUs)
+func (c *Config) deriveServers(g *topology.Graph) error {
+	need, err := c.needFor(g.Hosts())
+	if err != nil {
+		return err
+	}
+	c.Server.GPUs, c.ScaleUp.GPUs = need.Server, need.Domain
+	if g.Hosts()%need.Server != 0 {
+		return fmt.Errorf("the fabric has %d hosts, which are no whole number of servers with server.gpus=%d: "+
+			"give the topology a multiple of %[2]d hosts, or set server.gpus to a divisor of %[1]d, such as 1",
+			g.Hosts(), need.Server)
 	}
 	if c.ScaleUp.GPUs > 1 {
 		schema.Derive(&c.ScaleUp.Rate, usualScaleUpRate)
 		schema.Derive(&c.ScaleUp.Latency, usualScaleUpLatency)
 	}
 	return nil
+}
+
+// HasWholeRails reports whether each host reaches all those of its rail, in a fabric that does not join the rails.
+func (c *Config) HasWholeRails() bool {
+	return c.chosen.kind.HasSeparateRails && c.Routes.Graph().FailedLinks() == 0 && c.Topology.Routes == ""
 }

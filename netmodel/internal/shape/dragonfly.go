@@ -10,7 +10,7 @@ import (
 
 func init() {
 	Kinds.Add("dragonfly", Kind{
-		derive: deriveDragonfly,
+		fit: deriveDragonfly,
 		build: func(t *config.Topology) (*topology.Graph, error) {
 			return topology.Dragonfly(t.Groups, t.SwitchesPerGroup, t.GlobalLinks, t.HostsPerSwitch)
 		},
@@ -20,8 +20,8 @@ func init() {
 
 // deriveDragonfly aims at the balanced dragonfly of Kim et al. (2008): a switch has n hosts and n global links, a
 // group has 2n switches, and there are as many groups as those links can join.
-func deriveDragonfly(t *config.Topology, hosts int, _ schema.Report) {
-	grow(t, hosts, func(t *config.Topology, n int) []int {
+func deriveDragonfly(t *config.Topology, need Need, _ schema.Report) {
+	grow(t, need.Hosts, need.Domain, func(t *config.Topology, n int) []int {
 		for t.Groups > cmp.Or(t.SwitchesPerGroup, 2*n)*n+1 { // a group must reach all the others
 			n++
 		}

@@ -11,10 +11,10 @@ import (
 
 func init() {
 	// Most real fabrics are trees, so a file may be routed adaptively.
-	Kinds.Add(schema.File, Kind{read: readFile, HasUpPorts: true})
+	Kinds.Add(schema.File, Kind{load: readFile, HasUpPorts: true})
 }
 
-func readFile(t *config.Topology) (*topology.Graph, []string, error) {
+func readFile(t *config.Topology, _ Need) (*topology.Graph, []string, error) {
 	if t.Path == "" {
 		return nil, nil, errors.New("topology.kind=file needs its file: set topology.path")
 	}

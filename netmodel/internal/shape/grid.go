@@ -13,9 +13,9 @@ func init() {
 	Kinds.Add("torus", grid(3, topology.Torus))
 	Kinds.Add("hyperx", grid(2, topology.HyperX))
 	Kinds.Add("kns", Kind{
-		derive: func(t *config.Topology, hosts int, _ schema.Report) {
+		fit: func(t *config.Topology, need Need, _ schema.Report) {
 			schema.Derive(&t.LineLevels, 1)
-			deriveGrid(t, hosts, 2, t.LineLevels)
+			deriveGrid(t, need, 2, t.LineLevels)
 		},
 		build: func(t *config.Topology) (*topology.Graph, error) {
 			return topology.KNS(t.Dimensions, t.LineLevels, t.HostsPerSwitch)
@@ -27,16 +27,16 @@ func init() {
 // grid returns the row of a direct network that has so many dimensions unless topology.dimensions is set.
 func grid(dimensions int, build func(sizes []int, hostsPerSwitch int) (*topology.Graph, error)) Kind {
 	return Kind{
-		derive:  func(t *config.Topology, hosts int, _ schema.Report) { deriveGrid(t, hosts, dimensions, 1) },
+		fit:     func(t *config.Topology, need Need, _ schema.Report) { deriveGrid(t, need, dimensions, 1) },
 		build:   func(t *config.Topology) (*topology.Graph, error) { return build(t.Dimensions, t.HostsPerSwitch) },
 		Routing: "dimension-order",
 	}
 }
 
 // deriveGrid gives all dimensions one size, which is a whole number from 2 raised to the given power.
-func deriveGrid(t *config.Topology, hosts, dimensions, power int) {
+func deriveGrid(t *config.Topology, need Need, dimensions, power int) {
 	schema.Derive(&t.HostsPerSwitch, 1)
-	grow(t, hosts, func(t *config.Topology, n int) []int {
+	grow(t, need.Hosts, need.Domain, func(t *config.Topology, n int) []int {
 		if t.Dimensions == nil {
 			size := int(product(slices.Repeat([]int{n + 1}, power)))
 			t.Dimensions = slices.Repeat([]int{size}, dimensions)

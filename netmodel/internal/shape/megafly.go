@@ -10,7 +10,7 @@ import (
 
 func init() {
 	Kinds.Add("megafly", Kind{
-		derive: deriveMegafly,
+		fit: deriveMegafly,
 		build: func(t *config.Topology) (*topology.Graph, error) {
 			return topology.Megafly(t.Groups, t.Leaves, t.Spines, t.GlobalLinks, t.HostsPerLeaf)
 		},
@@ -19,8 +19,8 @@ func init() {
 }
 
 // deriveMegafly makes the four sizes of a group equal, and takes as many groups as the global links can join.
-func deriveMegafly(t *config.Topology, hosts int, _ schema.Report) {
-	grow(t, hosts, func(t *config.Topology, n int) []int {
+func deriveMegafly(t *config.Topology, need Need, _ schema.Report) {
+	grow(t, need.Hosts, need.Domain, func(t *config.Topology, n int) []int {
 		for t.Groups > n*cmp.Or(t.GlobalLinks, n)+1 { // a group must reach all the others
 			n++
 		}

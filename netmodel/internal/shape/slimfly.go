@@ -10,20 +10,22 @@ import (
 
 func init() {
 	Kinds.Add("slim-fly", Kind{
-		derive:  deriveSlimFly,
+		fit:     deriveSlimFly,
 		build:   func(t *config.Topology) (*topology.Graph, error) { return topology.SlimFly(t.Q, t.HostsPerSwitch) },
 		Routing: "minimal", HasDiameterTwo: true,
 	})
 }
 
 // deriveSlimFly takes the smallest odd prime q whose 2q² switches hold the hosts.
-func deriveSlimFly(t *config.Topology, hosts int, _ schema.Report) {
-	grow(t, hosts, func(t *config.Topology, n int) []int {
+func deriveSlimFly(t *config.Topology, need Need, _ schema.Report) {
+	grow(t, need.Hosts, need.Server, func(t *config.Topology, n int) []int {
 		for n < 3 || !big.NewInt(int64(n)).ProbablyPrime(0) {
 			n++
 		}
 		schema.Derive(&t.Q, n)
-		schema.Derive(&t.HostsPerSwitch, (3*t.Q+3)/4) // half the links to other switches, rounded up
-		return []int{2, t.Q, t.Q, t.HostsPerSwitch}
+		switches := 2 * t.Q * t.Q
+		// A switch has half as many hosts as links to other switches, rounded up so that they make whole servers.
+		schema.Derive(&t.HostsPerSwitch, roundUp((3*t.Q+3)/4, lcm(switches, need.Server)/switches))
+		return []int{switches, t.HostsPerSwitch}
 	})
 }

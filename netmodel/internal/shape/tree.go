@@ -11,9 +11,9 @@ import (
 )
 
 func init() {
-	Kinds.Add("single-switch", tree(deriveSingleSwitch, func(t *config.Topology) (*topology.Graph, error) {
-		return topology.SingleSwitch(t.Hosts)
-	}))
+	single := tree(nil, func(t *config.Topology) (*topology.Graph, error) { return topology.SingleSwitch(t.Hosts) })
+	single.derive = deriveSingleSwitch
+	Kinds.Add("single-switch", single)
 	Kinds.Add("leaf-spine", tree(checkLeafSpine, func(t *config.Topology) (*topology.Graph, error) {
 		return topology.LeafSpine(t.Leaves, t.Spines, t.HostsPerLeaf)
 	}))
@@ -26,29 +26,30 @@ func init() {
 }
 
 // tree returns the row of a folded Clos network, which is routed by D-mod-K.
-func tree(derive deriveFunc, build buildFunc) Kind {
-	return Kind{derive: derive, build: build, Routing: "dmodk", IsTree: true, HasUpPorts: true}
+func tree(fit fitFunc, build buildFunc) Kind {
+	return Kind{fit: fit, build: build, Routing: "dmodk", IsTree: true, HasUpPorts: true}
 }
 
 func deriveSingleSwitch(t *config.Topology, hosts int, _ schema.Report) {
 	schema.Derive(&t.Hosts, hosts)
 }
 
-func checkLeafSpine(t *config.Topology, _ int, refuse schema.Report) {
+func checkLeafSpine(t *config.Topology, _ Need, refuse schema.Report) {
 	refuse(t.Leaves == 0 || t.Spines == 0 || t.HostsPerLeaf == 0,
 		"a leaf-spine needs its sizes: set topology.leaves, topology.spines and topology.hosts_per_leaf")
 }
 
-func deriveKAryNTree(t *config.Topology, hosts int, _ schema.Report) {
-	deriveLevels(t, hosts, t.Arity, 1)
-	grow(t, hosts, func(t *config.Topology, n int) []int {
-		schema.Derive(&t.Arity, n+1)
+// deriveKAryNTree puts whole servers under each leaf.
+func deriveKAryNTree(t *config.Topology, need Need, _ schema.Report) {
+	deriveLevels(t, need.Hosts, t.Arity, 1)
+	grow(t, need.Hosts, need.Domain, func(t *config.Topology, n int) []int {
+		schema.Derive(&t.Arity, roundUp(n+1, need.Server))
 		return slices.Repeat([]int{t.Arity}, t.Levels)
 	})
 }
 
 // deriveXGFT lets topology.parents leave out its first item, which is a host's one parent.
-func deriveXGFT(t *config.Topology, _ int, refuse schema.Report) {
+func deriveXGFT(t *config.Topology, _ Need, refuse schema.Report) {
 	if len(t.Parents) == len(t.Children)-1 {
 		t.Parents = append([]int{1}, t.Parents...)
 	}
