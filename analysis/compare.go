@@ -143,6 +143,7 @@ func (s *Statistics) eachMetric(byJob bool, regions map[jobRegion]bool, add metr
 		}
 	}
 	s.eachProgramMetric(byJob, regions, add)
+	s.eachStepMetric(byJob, add)
 	add("bytes", "payload", words.Size, float64(s.Bytes))
 	if len(s.BySize) > 0 {
 		add("throughput_bps", "throughput", words.BitRate, s.Throughput)

@@ -7,7 +7,8 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/words"
 )
 
-// This file has the rows of a comparison that are about programs: their ideal times, efficiencies and regions.
+// This file has the rows of a comparison that are about programs: their ideal times, efficiencies, regions and
+// steps.
 
 // maxComparedRegions is the most regions of one job that a comparison shows.
 const maxComparedRegions = 12
@@ -37,10 +38,7 @@ func (s *Statistics) comparedRegions() map[jobRegion]bool {
 // eachProgramMetric is the part of eachMetric that is about programs.
 func (s *Statistics) eachProgramMetric(byJob bool, regions map[jobRegion]bool, add metricFunc) {
 	for _, t := range s.toldTaskTimes() {
-		prefix, whose := fmt.Sprintf("job.%d.", t.Job), ""
-		if byJob {
-			whose = fmt.Sprintf("job %d ", t.Job)
-		}
+		prefix, whose := jobNames(t.Job, byJob)
 		if e := t.Efficiency; e != nil {
 			add(prefix+"ideal_ps", whose+"on an ideal network", words.Duration, float64(*t.Ideal))
 			add(prefix+"transfer_efficiency", whose+"transfer efficiency", words.Percent, e.Transfer)
@@ -52,4 +50,27 @@ func (s *Statistics) eachProgramMetric(byJob bool, regions map[jobRegion]bool, a
 			}
 		}
 	}
+}
+
+// eachStepMetric is the part of eachMetric that is about the jobs under NCCL.
+func (s *Statistics) eachStepMetric(byJob bool, add metricFunc) {
+	for _, j := range s.Jobs[:min(len(s.Jobs), maxSlices)] {
+		prefix, whose := jobNames(j.Job, byJob)
+		addKnown := func(name, label string, format func(float64) string, value *float64) {
+			if value != nil {
+				add(prefix+name, whose+label, format, *value)
+			}
+		}
+		addKnown("step_time_ps", "step time, mean", words.Duration, j.MeanStep())
+		addKnown("exposed_ps", "exposed communication, mean", words.SignedDuration, j.MeanExposed())
+		addKnown("bus_bandwidth_bytes_per_s", "bus bandwidth", words.ByteRate, j.BusBandwidth())
+	}
+}
+
+// jobNames returns what comes before the names of a job's metrics, and before their labels.
+func jobNames(job int, byJob bool) (prefix, whose string) {
+	if byJob {
+		whose = fmt.Sprintf("job %d ", job)
+	}
+	return fmt.Sprintf("job.%d.", job), whose
 }

@@ -18,7 +18,7 @@
 //     them. slowlinks.go finds the links that are slower than others like them.
 //   - findings.go: its sentences about messages and ports.
 //   - compare.go, label.go: several runs side by side, and the labels that tell them apart.
-//   - compareprograms.go: the rows of that about ideal times and regions.
+//   - compareprograms.go: the rows of that about ideal times, regions and steps.
 //   - statisticstext.go, explaintext.go, tasktimetext.go: the layout as text and tables.
 package analysis
 

@@ -124,10 +124,7 @@ func (t *TaskTime) tables(top int) []document.Table {
 		Header:  []string{"task", "host", "waited for", "holds up", "is held up", "difference", "computes"}, Labels: 2,
 	}
 	for _, task := range t.LateTasks {
-		added := max(task.added(), -task.added()).Rounded()
-		if task.added() < 0 {
-			added = "-" + added
-		}
+		added := words.SignedDuration(float64(task.added()))
 		late.Add(fmt.Sprint(task.Task), cmp.Or(task.HostName, fmt.Sprint(task.Host)), words.Duration(task.WaitedFor),
 			task.HoldingUp.Rounded(), task.OwnLateWait.Rounded(), added, task.Compute.Rounded())
 	}

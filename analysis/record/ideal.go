@@ -13,7 +13,7 @@ import (
 
 // addIdeal gives the manifest's jobs their times on an ideal network, their efficiencies, and their regions' ideal
 // times. An interrupt leaves the remaining jobs without, since the run itself is over and worth keeping.
-func (rec *recorder) addIdeal(ctx context.Context, jobs jobDigests) error {
+func (rec *recorder) addIdeal(ctx context.Context, jobs jobDigests, steps stepDigests) error {
 	for i := range rec.manifest.Jobs {
 		job := &rec.manifest.Jobs[i]
 		job.Paced = rec.replay.IsPaced(i)
@@ -24,6 +24,9 @@ func (rec *recorder) addIdeal(ctx context.Context, jobs jobDigests) error {
 		ideal, err := rec.replay.IdealTime(ctx, i, func(visits []replay.Visit) error {
 			for _, v := range visits {
 				regions[v.Region] += float64(v.End-v.Start) / float64(job.Tasks)
+				if steps[i] != nil {
+					steps[i].idealEnds.add(&v)
+				}
 			}
 			return nil
 		})

@@ -9,6 +9,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/internal/table"
 	"github.com/vefkit/vefkit/analysis/summary"
+	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
 	"github.com/vefkit/vefkit/vef/support/parallel"
 )
@@ -48,8 +49,8 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 	}, create(rec, &folder.Messages))
 	tasks := table.Tee(jobs.addTask, create(rec, &folder.Tasks))
 	waits := create(rec, &folder.Waits)
-	collectives := create(rec, &folder.Collectives)
-	visits := create(rec, &folder.Regions)
+	steps := newStepDigests(rec.replay)
+	collectives, visits := steps.tee(create(rec, &folder.Collectives), create(rec, &folder.Regions))
 	ports := asPorts(table.Tee(d.AddPort, create(rec, &folder.Ports)), rec.replay.Fabric().Topology())
 	series := create(rec, &folder.Series)
 	events := asEvents(create(rec, &folder.Events))
@@ -86,8 +87,13 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 		jobs.addFinish(job, finish)
 	}
 	rec.manifest.Jobs = jobs.reports(rec.manifest.Inputs, result)
-	if err := rec.addIdeal(ctx, jobs); err != nil {
+	if err := rec.addIdeal(ctx, jobs, steps); err != nil {
 		return nil, err
+	}
+	for job, trace := range rec.replay.Traces() {
+		if steps[job] != nil {
+			steps[job].report(&rec.manifest.Jobs[job], unit.Time(trace.Starts().FirstPS))
+		}
 	}
 	return d.Report(), nil
 }

@@ -21,6 +21,9 @@ type metric struct {
 
 // unitFormat returns the function that prints a column's values, by the unit at the end of its name.
 func unitFormat(name string) func(float64) string {
+	if strings.HasSuffix(name, "_bytes_per_s") {
+		return words.ByteRate
+	}
 	switch name[strings.LastIndex(name, "_")+1:] {
 	case "ps":
 		return words.Duration
@@ -252,6 +255,9 @@ func jobMetrics() []metric {
 		of.whole("buffered_sends", "sends that had to be buffered", func(j *summary.Job) int64 {
 			return j.BufferedSends
 		}),
+		of.optional("step_time_ps", "mean time of a step", (*summary.Job).MeanStep),
+		of.optional("exposed_ps", "exposed communication in a step", (*summary.Job).MeanExposed),
+		of.optional("bus_bandwidth_bytes_per_s", "bus bandwidth", (*summary.Job).BusBandwidth),
 	}, fabricMetrics(), sliceMetrics(), loadMetrics(), []metric{
 		aloneTime.whole("alone_time_ps", "time of the job alone", picoseconds),
 		aloneMean("alone_duration_mean_ps", "mean message time alone", durations),

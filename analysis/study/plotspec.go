@@ -233,6 +233,7 @@ func (p *plot) needsMessages() bool {
 	ofJob := slices.Contains([]string{
 		"tasks", "time_ps", "recorded_ps", "wait_share", "buffered_sends", "alone_time_ps", "sharing_slowdown",
 		"ideal_time_ps", "parallel_efficiency", "load_balance", "serialisation_efficiency", "transfer_efficiency",
+		"step_time_ps", "exposed_ps", "bus_bandwidth_bytes_per_s",
 	}, p.Y) || fabricCount(p.Y) != nil
 	return p.Y == "fairness" || p.Y == "receiver_throughput_bps" || p.Part != "" && (p.Part != "job" || !ofJob)
 }

@@ -4,6 +4,7 @@
 //
 // summary.go has the types and their text, recorded.go compares a job with its traced run, efficiency.go with its
 // replay on an ideal network, and notes.go has the notes on where a replay departs from the traced program.
+// steps.go has the steps and the bus bandwidth of a job under NCCL, and stepstext.go their text.
 package summary
 
 import (
@@ -88,6 +89,10 @@ type Job struct {
 	Paced bool `json:"paced"`
 	// Efficiency is nil if Ideal is, if the job is Paced, or if its tasks did not compute.
 	Efficiency *Efficiency `json:"efficiency"`
+	// Steps has each step of an application under NCCL, or if that did not finish, those that all its ranks had left.
+	Steps []Step `json:"steps,omitempty"`
+	// Collectives has the bus bandwidth of each kind of collective of a job under NCCL, over all its steps.
+	Collectives []Collectives `json:"collectives,omitempty"`
 }
 
 // A Delay describes the messages that finished in the measured window. Each share is a fraction of the sum of their
@@ -211,7 +216,7 @@ func (r *Report) String() string {
 		}
 		line("job "+strconv.Itoa(job.Job), "%s: %s%s, %s, waiting %s of the time", words.FileName(job.Trace),
 			wording.Count(job.Tasks, "task", "tasks"), library, end, words.Percent(job.WaitShare))
-		text.WriteString(job.againstRecorded() + job.againstIdeal())
+		text.WriteString(job.againstRecorded() + job.againstIdeal() + job.stepsText())
 	}
 	if r.Warmup > 0 {
 		line("measured", "%s after a warm-up of %s", r.Measured.Rounded(), r.Warmup.Rounded())

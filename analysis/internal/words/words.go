@@ -26,6 +26,14 @@ func Percent(fraction float64) string {
 // Duration formats picoseconds, rounded and in a fitting unit.
 func Duration(ps float64) string { return unit.Time(min(ps, float64(unit.MaxTime))).Rounded() }
 
+// SignedDuration is Duration for a difference, which may be negative.
+func SignedDuration(ps float64) string {
+	if ps < 0 {
+		return "-" + Duration(-ps)
+	}
+	return Duration(ps)
+}
+
 // Size formats bytes, rounded and in a fitting unit.
 func Size(bytes float64) string { return unit.Size(min(bytes, math.MaxInt64/2)).Rounded() }
 
@@ -45,6 +53,9 @@ func Whole[T int | int64](n T) string { return humanize.Comma(int64(n)) }
 
 // BitRate formats bits per second with four digits and an SI prefix.
 func BitRate(bps float64) string { return withPrefix(bps, "b/s") }
+
+// ByteRate formats bytes per second likewise.
+func ByteRate(bytesPerSecond float64) string { return withPrefix(bytesPerSecond, "B/s") }
 
 // Joules formats an energy with four digits and an SI prefix.
 func Joules(energy float64) string { return withPrefix(energy, "J") }
