@@ -22,7 +22,7 @@ func TestTopologyFiles(t *testing.T) {
 		"net.dot":                   "2 2 3",
 		"net.graphml":               "2 1 2",
 		"networkx.edges":            "4 2 5",
-		"ns3-header-simai.txt":      "4 5 10",
+		"ns3-header-simai.txt":      "4 3 6", // without the two NVSwitches and their links
 		"ns3-header-tors.txt":       "4 3 6",
 		"ns3-no-switches.txt":       "3 0 3",
 		"ns3-rate-without-unit.txt": "2 1 2",

@@ -29,6 +29,7 @@ type Topology struct {
 	HostsPerSwitch                        int   // of the grids, a dragonfly, a slim-fly, or a file of switches
 
 	Path          string // the file that holds the graph
+	Adapters      string // "joined" if the ports of one machine in an InfiniBand dump form a host; auto is "separate"
 	Routes, SL2VL string // the files of InfiniBand's forwarding tables and SL-to-VL tables
 
 	FailedLinks    []string // each as NODE-NODE or NODE:PORT
@@ -67,6 +68,7 @@ func (t *Topology) settings() []setting {
 		integer("topology.line_levels", &t.LineLevels, 1, schema.MaxLevels).orAuto().onlyFor("kns"),
 		count("hosts_per_switch", &t.HostsPerSwitch, append(schema.Grids(), "dragonfly", "slim-fly", schema.File)...),
 		text("topology.path", &t.Path).orAuto().onlyFor(schema.File),
+		choice("topology.adapters", &t.Adapters, "separate", "joined").orAuto().onlyFor(schema.File),
 		text("topology.routes", &t.Routes).or("none", "").orAuto(),
 		text("topology.sl2vl", &t.SL2VL).or("none", "").orAuto(),
 		several("topology.failed_links", &t.FailedLinks, text("", nil)),

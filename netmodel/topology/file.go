@@ -11,12 +11,24 @@ import (
 
 // Read builds the graph of a file, whose format it detects: the output of ibnetdiscover or iblinkinfo, a topology of
 // Slurm, ibsim, ns-3 or htsim, DOT, GraphML, or an edge list. The warnings say what was left out or guessed.
-func Read(path string) (g *Graph, warnings []string, err error) { return ReadSwitches(path, 0) }
+func Read(path string) (g *Graph, warnings []string, err error) { return ReadWith(path, ReadOptions{}) }
 
-// ReadSwitches is [Read] for a graph whose nodes are all switches, which get hostsPerSwitch hosts each. If that is 0,
-// the file decides which nodes are hosts.
-func ReadSwitches(path string, hostsPerSwitch int) (g *Graph, warnings []string, err error) {
-	file, err := dump.Read(path, hostsPerSwitch)
+// ReadOptions say what the hosts of a file are. The zero value leaves that to the file.
+type ReadOptions struct {
+	// HostsPerSwitch, unless it is 0, means that all nodes are switches, which get so many hosts each.
+	HostsPerSwitch int
+	// JoinAdapters makes one host of the ports that a machine has in an InfiniBand dump.
+	JoinAdapters bool
+	// ServerGPUs, if it is over 1, makes so many consecutive hosts of them instead, in the order of the rails.
+	ServerGPUs int
+}
+
+// ReadWith is [Read] with options.
+func ReadWith(path string, o ReadOptions) (g *Graph, warnings []string, err error) {
+	file, err := dump.Read(path, o.HostsPerSwitch)
+	if err == nil {
+		file, err = file.Group(path, dump.Grouping{JoinAdapters: o.JoinAdapters, ServerGPUs: o.ServerGPUs})
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -61,6 +73,15 @@ func ReadSwitches(path string, hostsPerSwitch int) (g *Graph, warnings []string,
 	return g, warnings, nil
 }
 
+// Servers returns the GPU servers and the scale-up network that the graph's file describes, or else the zero value.
+// It is exported only for netmodel.
+func (g *Graph) Servers() (s dump.Servers) {
+	if g.file != nil && g.file.Servers != nil {
+		s = *g.file.Servers
+	}
+	return s
+}
+
 // asDump returns the graph as the package dump holds a file. It leaves out the failed links unless all is set.
 func (g *Graph) asDump(all bool) *dump.Fabric {
 	f := &dump.Fabric{Hosts: g.hosts}
@@ -95,16 +116,34 @@ func (g *Graph) asInfiniBand() (f *dump.Fabric, number func(node, port int) int,
 	return f, func(node, port int) int { return g.PortNumber(node, port) + shift }, err
 }
 
-// forTables is [Graph.asInfiniBand] for reading a subnet manager's tables. A file whose ports count from 1 may have
+// A subnet is a graph as its subnet manager's tables speak of it, with a host for each port of an adapter.
+type subnet struct {
+	*dump.Fabric
+	number  func(node, port int) int // as in [Graph.asInfiniBand]
+	origins [][]int                  // as in [dump.Fabric]; nil if the nodes are the graph's
+}
+
+// nodeOf returns the subnet's node for a switch, or for a port of a host.
+func (s *subnet) nodeOf(node, port int) int {
+	if s.origins == nil {
+		return node
+	}
+	return s.origins[node][port%len(s.origins[node])]
+}
+
+// asSubnet is [Graph.asInfiniBand] for reading a subnet manager's tables. A file whose ports count from 1 may have
 // been given to the manager as it is. Made-up addresses would then name the wrong nodes, so nodes without an address
 // are matched by name.
-func (g *Graph) forTables() (f *dump.Fabric, number func(node, port int) int, err error) {
-	if g.file != nil && !slices.Contains(g.filePorts, 0) {
-		return g.file, g.PortNumber, nil
+func (g *Graph) asSubnet() (*subnet, error) {
+	switch {
+	case g.file != nil && g.file.Subnet != nil:
+		return &subnet{g.file.Subnet, g.PortNumber, g.file.Origins}, nil
+	case g.file != nil && !slices.Contains(g.filePorts, 0):
+		return &subnet{Fabric: g.file, number: g.PortNumber}, nil
 	}
-	f, number, err = g.asInfiniBand()
+	f, number, err := g.asInfiniBand()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	failed := map[dump.End]bool{} // the export leaves failed links out, so they need no table entries
 	for node := range g.nodes() {
@@ -115,7 +154,7 @@ func (g *Graph) forTables() (f *dump.Fabric, number func(node, port int) int, er
 		}
 	}
 	f.Cables = slices.DeleteFunc(f.Cables, func(c dump.Cable) bool { return failed[c.Ends[0]] })
-	return f, number, nil
+	return &subnet{Fabric: f, number: number}, nil
 }
 
 // WriteEdges writes the links that work as an edge list, which [Read] reads.

@@ -50,26 +50,33 @@ func (t *LaneTables) At(node, in, out int) *[ServiceLevels]uint8 {
 // ReadLaneTables reads opensm-sl2vl.dump, the output of smpquery sl2vl, or opensm.conf. The warnings say
 // what was left out; rows that are missing put everything in lane 0.
 func (g *Graph) ReadLaneTables(path string) (t *LaneTables, warnings []string, err error) {
-	file, number, err := g.forTables()
+	s, err := g.asSubnet()
 	if err != nil {
 		return nil, nil, err
 	}
-	rows, warnings, err := file.ReadLanes(path)
+	rows, warnings, err := s.ReadLanes(path)
 	if err == nil {
 		t, err = g.NewLaneTables()
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	ports := map[dump.End]int{}
-	for node := g.hosts; node < g.nodes(); node++ {
+	nodes, ports := map[int]int{}, map[dump.End]int{} // the graph's, by the subnet's
+	for node := range g.nodes() {
 		for port := range g.Ports(node) {
-			ports[dump.End{Node: node, Port: number(node, port)}] = port
+			at := dump.End{Node: s.nodeOf(node, port)} // a host's row is for port 0
+			if node >= g.hosts {
+				at.Port = s.number(node, port)
+			}
+			nodes[at.Node], ports[at] = node, port
 		}
 	}
 	for _, row := range rows {
-		in, out := dump.End{Node: row.Node, Port: row.In}, dump.End{Node: row.Node, Port: row.Out}
-		*t.At(row.Node, ports[in], ports[out]) = row.Lanes
+		in, hasIn := ports[dump.End{Node: row.Node, Port: row.In}]
+		out, hasOut := ports[dump.End{Node: row.Node, Port: row.Out}]
+		if node := nodes[row.Node]; hasIn && hasOut { // or else the port is that of a machine that was left out
+			*t.At(node, in%t.inputs(node), out) = row.Lanes
+		}
 	}
 	return t, warnings, nil
 }

@@ -5,7 +5,9 @@ type Hop struct{ Port, Layer int }
 
 // A Course is the routing state that a packet carries from hop to hop. It starts as the zero value.
 type Course struct {
-	via      int32 // a host at the detour's intermediate switch, which the first leg is routed towards
+	// via is a host at the detour's intermediate switch, which the first leg is routed towards. Under Table it is the
+	// target of [forwardingTables], plus 1.
+	via      int32
 	leg      leg
 	layer    uint8 // counts from the leg's first layer
 	underway bool  // the leg has had a hop between switches
@@ -66,6 +68,8 @@ func (r *Router) Next(node, in, dst int, c *Course) Hop {
 	case node < r.graph.hosts:
 	case algorithm == Adaptive && c.leg != adapted && (r.options.Stage == 0 || r.options.Stage == r.graph.Level(node)):
 		return r.adapt(node, in, dst, c)
+	case r.byTarget != nil:
+		return r.take(node, in, r.byTarget.next(node, in, dst, c), dst, c)
 	case r.detours():
 		return r.detour(node, in, dst, c)
 	}
@@ -75,6 +79,9 @@ func (r *Router) Next(node, in, dst int, c *Course) Hop {
 // Expect returns the port that a packet will take at a switch, unless a choice there changes it.
 // It is exported only for netmodel's engine.
 func (r *Routing) Expect(node, dst int, c Course) int {
+	if r.byTarget != nil {
+		return r.byTarget.expect(node, dst, c)
+	}
 	if c.leg == toIntermediate && !r.reached(node, c) {
 		dst = int(c.via)
 	}

@@ -95,6 +95,8 @@ type Routing struct {
 	graph   *Graph
 	options Options
 	paths   paths
+	// byTarget is paths, if those are tables that have routes to several ports of a host, and otherwise nil.
+	byTarget *forwardingTables
 
 	firstLayer     [legs]int // by leg: where its layers start
 	needed, layers int       // see [Routing.Layers]
@@ -127,6 +129,9 @@ func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) 
 	switch p := r.paths.(type) {
 	case *forwardingTables:
 		r.unreachable = p.unreachable
+		if p.arrives != nil {
+			r.byTarget = p
+		}
 	case *rerouted:
 		r.unreachable = p.unreachable
 	case *searched:

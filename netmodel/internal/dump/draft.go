@@ -87,6 +87,7 @@ func (d *draft) finish(compare func(a, b int) int) (*Fabric, error) {
 		})
 	}
 	f := &Fabric{Format: d.Format, Hosts: d.Hosts, Cables: d.Cables, Warnings: d.File.Warnings()}
+	f.Servers, f.adapters = d.Servers, d.adapters
 	f.Nodes = make([]Node, len(order))
 	number := make([]int, len(order))
 	for i, node := range order {

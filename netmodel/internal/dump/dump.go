@@ -19,6 +19,15 @@ type Fabric struct {
 	Nodes    []Node   // hosts, then switches by rising Level, then the switches that no host can reach
 	Cables   []Cable  // each once
 	Warnings []string // all that was left out or guessed
+	Servers  *Servers // nil unless the file describes a scale-up network
+
+	// After [Fabric.Group], Subnet is the fabric as the subnet manager knows it, in which each port of an adapter is a
+	// host. Origins then gives, for each node, the nodes that it was there: one for a switch, and one for each port of
+	// a host.
+	Subnet  *Fabric
+	Origins [][]int
+
+	adapters map[string]sighting // by the name of a host; nil unless the file is from InfiniBand
 }
 
 // A Node is a host or a switch.

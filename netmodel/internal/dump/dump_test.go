@@ -68,7 +68,8 @@ func names(nodes []Node) (all []string) {
 // The counts are from expected-other.tsv, with directed links halved. Those of
 // htsim's switches, and of ns-3's links by rate, are worked out by hand. For the ns-3 files under reported and
 // simai, awk took line 2 as the switches and counted the five-word lines by rate, and their other ends as hosts; it
-// never read the header. Slurm's nodes are from "scontrol show hostnames". Abilene has 11 node and 14 edge elements by
+// never read the header. SimAI's NVSwitches, one for 8 GPUs, and their links are taken off that.
+// Slurm's nodes are from "scontrol show hostnames". Abilene has 11 node and 14 edge elements by
 // grep, and gets 11 hosts. The cables of 1.topo and of the DOT file were counted in their text.
 func TestRealFiles(t *testing.T) {
 	for name, want := range map[string]string{
@@ -91,15 +92,15 @@ func TestRealFiles(t *testing.T) {
 		"public/reported/inet-tub-ns3-datacenter/leaf-spine.txt":                     "256 20 map[25Gbps:320]",
 		"public/reported/inet-tub-ns3-datacenter/topology-256.txt":                   "256 20 map[25Gbps:256 100Gbps:32]",
 		"public/reported/inet-tub-ns3-datacenter/topology.txt":                       "128 10 map[25Gbps:128 100Gbps:16]",
-		"public/reported/liecn-SimAI/Spectrum-X_128g_8gps_400Gbps_A100":              "128 88 map[100Gbps:128 400Gbps:512 2.4Tbps:128]",
-		"public/reported/TyKuro9-SimAI/Meta_Topo_256g_8gps_400Gbps_A100":             "256 72 map[400Gbps:512 3.6Tbps:256]",
-		"public/reported/TyKuro9-SimAI/RailOnly_256g_8gps_p64a0.5_400Gbps_H100":      "256 40 map[400Gbps:256 3.6Tbps:256]",
-		"public/reported/TyKuro9-SimAI/Zcube_n16_k2_256g_8gps_200Gbps_H100":          "256 64 map[200Gbps:768 3.6Tbps:256]",
+		"public/reported/liecn-SimAI/Spectrum-X_128g_8gps_400Gbps_A100":              "128 72 map[100Gbps:128 400Gbps:512]",
+		"public/reported/TyKuro9-SimAI/Meta_Topo_256g_8gps_400Gbps_A100":             "256 40 map[400Gbps:512]",
+		"public/reported/TyKuro9-SimAI/RailOnly_256g_8gps_p64a0.5_400Gbps_H100":      "256 8 map[400Gbps:256]",
+		"public/reported/TyKuro9-SimAI/Zcube_n16_k2_256g_8gps_200Gbps_H100":          "256 32 map[200Gbps:768]",
 		"public/reported/astra-sim-astra-network-ns3/8nodes_ring_topology.txt":       "8 0 map[25Gbps:8]",
 		"public/reported/bobzhuyb-ns3-rdma/topology.txt":                             "3 1 map[40Gbps:3]",
-		"public/simai/topologies/AlibabaHPN_64g_8gps_DualToR_DualPlane_200Gbps_H100": "64 32 map[200Gbps:128 400Gbps:64 2.88Tbps:64]",
-		"public/simai/topologies/DCN+SingleToR_128g_8gps_100Gbps_A100":               "128 26 map[100Gbps:128 400Gbps:16 2.4Tbps:128]",
-		"public/simai/topologies/Spectrum-X_512g_8gps_400Gbps_H100":                  "512 136 map[400Gbps:1024 2.88Tbps:512]",
+		"public/simai/topologies/AlibabaHPN_64g_8gps_DualToR_DualPlane_200Gbps_H100": "64 24 map[200Gbps:128 400Gbps:64]",
+		"public/simai/topologies/DCN+SingleToR_128g_8gps_100Gbps_A100":               "128 10 map[100Gbps:128 400Gbps:16]",
+		"public/simai/topologies/Spectrum-X_512g_8gps_400Gbps_H100":                  "512 72 map[400Gbps:1024]",
 		"public/reported/jabl-ibtopotool/1.topo":                                     "5 2 map[2Gbps:2 8Gbps:5]",
 		"public/reported/sOmEoNe2lOvEgIt-slurm_conf/topology.conf":                   "4 1 map[0bps:4]",
 		"public/reported/tonystarkiss-slurm-superpod/topology.conf":                  "79 5 map[0bps:80]",

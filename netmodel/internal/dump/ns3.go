@@ -96,7 +96,10 @@ func isNS3CutShort(s *scan.File, first string) bool {
 }
 
 // An ns3Header is one reading of a file's first words. A count is negative if its word is not a number.
-type ns3Header struct{ words, nodes, switches, links int }
+type ns3Header struct {
+	words, nodes, switches, links int
+	serverGPUs, nvSwitches        int // SimAI's; the NVSwitches are the first of the switches
+}
 
 // readNS3Header goes by the number of words in the first line. Line breaks mean nothing to ns-3, so a longer line may
 // also be three counts and some ids: that reading is taken if only it finds a link where the first should be.
@@ -109,13 +112,13 @@ func readNS3Header(s *scan.File) ns3Header {
 			inLine++
 		}
 	}
-	plain := ns3Header{3, n[0], n[1], n[2]}
+	plain := ns3Header{words: 3, nodes: n[0], switches: n[1], links: n[2]}
 	var h ns3Header
 	switch {
 	case inLine == 4, inLine == 6 && ns3Rate(s, top[4].text) > 0 && ns3Rate(s, top[5].text) > 0:
-		h = ns3Header{inLine, n[0], n[1], n[3]}
+		h = ns3Header{words: inLine, nodes: n[0], switches: n[1], links: n[3]}
 	case (inLine == 5 || inLine == 6) && min(n[2], n[3]) >= 0:
-		h = ns3Header{inLine, n[0], n[2] + n[3], n[4]}
+		h = ns3Header{inLine, n[0], n[2] + n[3], n[4], n[1], n[2]}
 	default:
 		return plain
 	}
@@ -166,13 +169,17 @@ func readNS3(s *scan.File) (*Fabric, error) {
 			"from "+scan.AtLine(words[end].line))
 	}
 	isSwitch := map[int]bool{} // has the ids of the switches, and of the hosts that have a link
-	for _, w := range words[h.words:][:h.switches] {
+	isNVSwitch := map[int]bool{}
+	for i, w := range words[h.words:][:h.switches] {
 		id := scan.Decimal(w.text)
 		if id < 0 || id >= h.nodes || isSwitch[id] {
 			return nil, s.Errorf(w.line, "the switch id %s is repeated or is not from 0 to %d: list %d different ones",
 				scan.Quote(w.text), h.nodes-1, h.switches)
 		}
 		isSwitch[id] = true
+		if i < h.nvSwitches {
+			isNVSwitch[id] = true
+		}
 	}
 	d := &draft{s, Fabric{Format: "ns-3", Cables: make([]Cable, 0, h.links)}}
 	for link := range slices.Chunk(words[h.words+h.switches:end], linkWords) {
@@ -187,28 +194,32 @@ func readNS3(s *scan.File) (*Fabric, error) {
 			}
 		}
 	}
-	d.addNS3Nodes(isSwitch, h.nodes)
+	if unused := h.nodes - len(isSwitch); unused > 0 {
+		first := 0
+		for _, isUsed := isSwitch[0]; isUsed; _, isUsed = isSwitch[first] {
+			first++
+		}
+		d.Warn("hosts without a link are left out", fmt.Sprintf("%d in all, the first with id %d", unused, first))
+	}
+	if h.nvSwitches > 0 {
+		if err := d.takeNVSwitches(isSwitch, isNVSwitch, h.serverGPUs, top); err != nil {
+			return nil, err
+		}
+	}
+	d.addNS3Nodes(isSwitch)
 	d.numberPorts()
 	return d.finish(nil)
 }
 
 // addNS3Nodes adds a node for each id in isSwitch, and puts those nodes in place of the ids in the cables.
-func (d *draft) addNS3Nodes(isSwitch map[int]bool, declared int) {
+func (d *draft) addNS3Nodes(isSwitch map[int]bool) {
 	ids, number := slices.Sorted(maps.Keys(isSwitch)), make(map[int]int, len(isSwitch))
-	firstUnused := 0
 	for _, id := range ids {
 		if isSwitch[id] {
 			number[id] = d.add("switch"+strconv.Itoa(id), 1)
 		} else {
 			number[id] = d.add("host"+strconv.Itoa(id), 0)
 		}
-		if id == firstUnused {
-			firstUnused++
-		}
-	}
-	if len(ids) < declared {
-		d.Warn("hosts without a link are left out",
-			fmt.Sprintf("%d in all, the first with id %d", declared-len(ids), firstUnused))
 	}
 	for i := range d.Cables {
 		for j, end := range d.Cables[i].Ends {

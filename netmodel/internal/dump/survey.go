@@ -235,6 +235,12 @@ func (v *survey) fabric() (*Fabric, error) {
 		}
 	}
 	distinguish(d.Nodes, kept)
+	d.adapters = map[string]sighting{}
+	for node, n := range d.Nodes {
+		if d.isHost(node) {
+			d.adapters[n.Name] = kept[node]
+		}
+	}
 	order := byLeaf(d)
 	planeOf := d.planes(order)
 	if err := d.checkAddresses(kept, planeOf); err != nil {

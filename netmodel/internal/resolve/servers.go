@@ -30,6 +30,9 @@ func (c *Config) needFor(hosts int) (shape.Need, error) {
 
 // deriveServers fills in the keys of the servers and their scale-up network.
 func (c *Config) deriveServers(g *topology.Graph) error {
+	if err := c.takeServersOfFile(g); err != nil {
+		return err
+	}
 	need, err := c.needFor(g.Hosts())
 	if err != nil {
 		return err
@@ -43,6 +46,28 @@ func (c *Config) deriveServers(g *topology.Graph) error {
 	if c.ScaleUp.GPUs > 1 {
 		schema.Derive(&c.ScaleUp.Rate, usualScaleUpRate)
 		schema.Derive(&c.ScaleUp.Latency, usualScaleUpLatency)
+	}
+	return nil
+}
+
+// takeServersOfFile fills in the keys that are auto from the topology's file, if that describes servers.
+func (c *Config) takeServersOfFile(g *topology.Graph) error {
+	file := g.Servers()
+	if file.GPUs == 0 {
+		return nil
+	}
+	schema.Derive(&c.Server.GPUs, file.GPUs)
+	c.warn(c.Server.GPUs != file.GPUs,
+		"server.gpus is %d, but the servers in %s have %d GPUs: set it to auto for those",
+		c.Server.GPUs, c.Topology.Path, file.GPUs)
+	if file.DomainGPUs%c.Server.GPUs == 0 {
+		schema.Derive(&c.ScaleUp.GPUs, file.DomainGPUs)
+	}
+	schema.Derive(&c.ScaleUp.Rate, file.Rate)
+	schema.Derive(&c.ScaleUp.Latency, file.Latency)
+	if c.ScaleUp.Rate < schema.MinRate || c.ScaleUp.Latency > schema.MaxDelay {
+		return fmt.Errorf("%s has NVLinks under %v, or two that take over %v: correct it",
+			c.Topology.Path, schema.MinRate, schema.MaxDelay)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -117,4 +118,19 @@ func TestServersOfASavedRun(t *testing.T) {
 			t.Errorf("from %s to %s: %+v, %v", from, to, c.Server, err)
 		}
 	}
+}
+
+func TestServersOfAFile(t *testing.T) {
+	const file = "topology.path=../../../cmd/vef-fabric/testdata/topologies/ns3-header-simai.txt "
+	for settings, want := range map[string]string{
+		"":                                    "{2} {2 1.6Tbps 40ns} []",
+		"scale_up.gpus=4 scale_up.rate=1Tbps": "{2} {4 1Tbps 40ns} []",
+		"server.gpus=4 scale_up.latency=1us":  "{4} {4 1.6Tbps 1us} [server.gpus is 4, but the servers in",
+	} {
+		r := mustResolve(t, file+settings, 1)
+		if got := fmt.Sprint(r.Server, r.ScaleUp, r.Warnings); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %s, want %s", settings, got, want)
+		}
+	}
+	checkStable(t, mustResolve(t, "topology.path="+saved(t, "f", "4 2 1 1 4 A\n2 3\n0 2 1Tbps 1ns 0\n1 2 1Tbps 1ns 0\n0 3 1Gbps 1us 0\n1 3 1Gbps 1us 0"), 1))
 }

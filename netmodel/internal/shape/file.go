@@ -14,11 +14,13 @@ func init() {
 	Kinds.Add(schema.File, Kind{load: readFile, HasUpPorts: true})
 }
 
-func readFile(t *config.Topology, _ Need) (*topology.Graph, []string, error) {
+func readFile(t *config.Topology, need Need) (*topology.Graph, []string, error) {
 	if t.Path == "" {
 		return nil, nil, errors.New("topology.kind=file needs its file: set topology.path")
 	}
-	g, warnings, err := topology.ReadSwitches(t.Path, t.HostsPerSwitch)
+	g, warnings, err := topology.ReadWith(t.Path, topology.ReadOptions{
+		HostsPerSwitch: t.HostsPerSwitch, JoinAdapters: t.Adapters == "joined", ServerGPUs: need.Server,
+	})
 	if err != nil {
 		return nil, nil, fmt.Errorf("topology.path: %w", err)
 	}
