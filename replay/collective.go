@@ -9,6 +9,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay/internal/collective"
+	"github.com/vefkit/vefkit/replay/internal/nccl"
 	"github.com/vefkit/vefkit/vef"
 )
 
@@ -25,6 +26,10 @@ type collectiveState struct {
 	batchPending bool
 	// unreduced counts the bytes that have been received for a reduction, and not yet reduced.
 	unreduced unit.Size
+
+	// inChannels is true if the collective runs in NCCL's channels, and not by the schedule.
+	inChannels bool
+	channels   *nccl.Run // nil until it is needed
 }
 
 // A tagKey matches the messages that arrive in a collective with the receive that is posted for them.
@@ -40,24 +45,18 @@ type unexpectedMessages struct {
 	rts      []*transfer // the rendezvous whose RTS awaits an answer
 }
 
-// enterCollective chooses the algorithm for the current step's collective, and starts its schedule.
+// enterCollective starts the task's part in the current step's collective.
 func (s *stepper) enterCollective() {
 	if s.coll == nil {
 		s.coll = new(collectiveState)
 	}
 	p, step, j := s.coll, s.step, s.job
-	call, layout := step.Call, j.layouts[step.Comm]
-	algorithm := j.selector.Choose(step.Op, &step.Call, layout)
+	p.entry, s.collective = s.net.Now(), step.ID
 	p.buffered = j.plan.IsBuffered(step.ID - j.firstCollectiveID)
-	if p.buffered {
-		algorithm = collective.Linear(step.Op)
-		// The trace does not show the root of an empty call, so each rank runs it alone and waits for nobody.
-		if call.Bytes == 0 {
-			call = vef.Call{Tasks: call.Tasks[call.Rank:][:1]}
-		}
+	p.inChannels = j.nccl != nil && !p.buffered && s.enterChannels()
+	if !p.inChannels {
+		s.startSchedule()
 	}
-	p.entry, p.algorithm, s.collective = s.net.Now(), algorithm.Name(), step.ID
-	p.schedule.Start(step.Op, algorithm, call, layout)
 	if a := s.agent; a != nil {
 		if a.inCollective == nil {
 			a.inCollective = map[int64]*stepper{}
@@ -66,9 +65,42 @@ func (s *stepper) enterCollective() {
 	}
 }
 
-// advanceCollective follows the schedule until it has to wait, and reports whether the task's part in the collective
-// is over. After a wait, a new call continues where the last one stopped.
+// startSchedule chooses the algorithm for the current step's collective, and starts its schedule.
+func (s *stepper) startSchedule() {
+	p, step, j := s.coll, s.step, s.job
+	call, layout := step.Call, j.layouts[step.Comm]
+	algorithm := j.selector.Choose(step.Op, &step.Call, layout)
+	if p.buffered {
+		algorithm = collective.Linear(step.Op)
+		// The trace does not show the root of an empty call, so each rank runs it alone and waits for nobody.
+		if call.Bytes == 0 {
+			call = vef.Call{Tasks: call.Tasks[call.Rank:][:1]}
+		}
+	}
+	p.algorithm = algorithm.Name()
+	p.schedule.Start(step.Op, algorithm, call, layout)
+}
+
+// advanceCollective goes on until it has to wait, and reports whether the task's part in the collective is over. After
+// a wait, a new call continues where the last one stopped.
 func (s *stepper) advanceCollective() bool {
+	if s.coll.inChannels && !s.advanceChannels() || !s.coll.inChannels && !s.advanceSchedule() {
+		return false
+	}
+	if s.wait.collective == s.step.ID {
+		s.wait.cause = s.cause
+	}
+	if s.job.replay.opts.Collectives != nil {
+		s.thread.collectives = append(s.thread.collectives, s.collectiveRow(s.net.Now()))
+	}
+	if s.agent != nil {
+		delete(s.agent.inCollective, s.step.ID)
+	}
+	return true
+}
+
+// advanceSchedule follows the schedule until it has to wait, and reports whether it is done.
+func (s *stepper) advanceSchedule() bool {
 	p := s.coll
 	for state := collective.Ready; state != collective.Done; {
 		if p.batchPending {
@@ -101,15 +133,6 @@ func (s *stepper) advanceCollective() bool {
 		}
 	}
 	p.batchPending = false
-	if s.wait.collective == s.step.ID {
-		s.wait.cause = s.cause
-	}
-	if s.job.replay.opts.Collectives != nil {
-		s.thread.collectives = append(s.thread.collectives, s.collectiveRow(s.net.Now()))
-	}
-	if s.agent != nil {
-		delete(s.agent.inCollective, s.step.ID)
-	}
 	return true
 }
 
@@ -130,17 +153,26 @@ func (s *stepper) startLocalWork(reduced unit.Size, copied collective.Copy) bool
 	return true
 }
 
-// sendInCollective issues one send of the schedule, and reports whether the stepper may go on at once.
-func (s *stepper) sendInCollective(send *collective.Send) bool {
+// fillCollectiveMessage makes the zero m a message of the current collective, for a rank of its communicator, and
+// returns its envelope.
+func (s *stepper) fillCollectiveMessage(m *netmodel.Message, to, tag int, bytes int64) envelope {
 	step, j := s.step, s.job
 	// The ids lie above those of the trace's own messages, and are interleaved by task, so that tasks on different
 	// threads need no shared counter.
 	id := j.firstMessageID + j.trace.UnusedID() + s.collectiveSends*int64(len(j.tasks)) + int64(s.index)
 	s.collectiveSends++
-	dst := step.Call.Tasks[send.To]
-	e := envelope{dst: dst, tag: send.Tag, op: step.Op, releasedBy: s.releasedBy, lineage: s.lineage}
+	e := envelope{dst: step.Call.Tasks[to], tag: tag, op: step.Op, releasedBy: s.releasedBy, lineage: s.lineage}
+	s.fillMessage(m, id, bytes, &e)
+	return e
+}
+
+// sendInCollective issues one send of the schedule, and reports whether the stepper may go on at once.
+func (s *stepper) sendInCollective(send *collective.Send) bool {
+	j := s.job
 	var m netmodel.Message
-	s.fillMessage(&m, id, send.Bytes, &e)
+	e := s.fillCollectiveMessage(&m, send.To, send.Tag, send.Bytes)
+	s.addNCCLWay(&m, s.net.Now()-s.coll.entry)
+	m.Handshake, m.Signal = send.Signal, send.Signal
 	mode := vef.Nonblocking
 	if send.Blocking {
 		mode = vef.Standard
@@ -151,7 +183,7 @@ func (s *stepper) sendInCollective(send *collective.Send) bool {
 	}
 	s.coll.schedule.Sent(send.Tag)
 	if j.onlyTimes() {
-		j.tasks[dst].receiveInCollective(id, m.Bytes, &e)
+		j.tasks[e.dst].receiveInCollective(m.ID, m.Bytes, &e)
 		return true
 	}
 	m.Blocking = j.library.IsBare() && s.agent == nil && m.Bytes > j.library.UserLimit
@@ -230,6 +262,11 @@ func (t *task) receiveInCollective(id int64, bytes unit.Size, e *envelope) {
 	s, missing := t.stepperIn(key.collective), 0
 	if s != nil {
 		s.heard(e.cause)
+		if s.coll.inChannels {
+			s.coll.channels.Arrived(e.tag)
+			s.resumeCollective(id)
+			return
+		}
 		missing = s.coll.receives.match(key.tag)
 	}
 	if missing == 0 {

@@ -34,6 +34,7 @@
 //	deadlock.go             the reports of deadlocked tasks and of a deadlocked fabric
 //	undelivered.go          the report of messages whose flows gave up
 //	internal/library        eager limits, the rendezvous handshake, and the sends to buffer against deadlock
+//	internal/nccl           NCCL's rings, trees and chunks
 //	internal/collective     the collective algorithms, and each library's rules for choosing among them
 //
 // # Threads

@@ -66,9 +66,13 @@ func (p *hostProgram) Receive(h *netmodel.Host, d *netmodel.Delivery) {
 	e.unpack(&d.Message)
 	j := p.replay.jobs[d.Job]
 	t := &j.tasks[e.dst]
+	t.noteArrival()
+	if d.Handshake { // A credit or a signal has no row, so what it releases follows from what released its sender.
+		t.receiveInCollective(e.releasedBy, 0, &e)
+		return
+	}
 	if p.replay.opts.Messages != nil {
 		j.fillMessageRow(nextRow(&t.thread.messages), d)
 	}
-	t.noteArrival()
 	t.receive(d.ID, d.Bytes, &e)
 }

@@ -53,6 +53,7 @@ func (r *Replay) IdealTime(ctx context.Context, job int, visits func([]Visit) er
 	for i := range j.tasks {
 		j.tasks[i].timeScale = actual.tasks[i].timeScale
 	}
+	j.nccl = nil // its chains give way to the direct messages of its selector, which wait for less
 	j.meetings = map[int64][]*stepper{}
 	result, err := ideal.Run(ctx, Options{Threads: 1, Visits: visits})
 	switch {

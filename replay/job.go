@@ -8,6 +8,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay/internal/collective"
 	"github.com/vefkit/vefkit/replay/internal/library"
+	"github.com/vefkit/vefkit/replay/internal/nccl"
 	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/support/choice"
 )
@@ -39,13 +40,18 @@ type job struct {
 
 	library library.Library
 	plan    *library.Plan // which sends go by rendezvous; Run makes it
-	// paysHostCosts is true if the job's messages and collectives take time in the hosts, as docs/hosts.md describes.
-	paysHostCosts bool
+	// hasHostLibrary is true if its library runs on the hosts' cores, as all but NCCL do. paysHostCosts is true if its
+	// messages and collectives then take time there, as docs/hosts.md describes.
+	hasHostLibrary bool
+	paysHostCosts  bool
 	// hasMPICalls is true if the trace gives each send's mode and completion, and where each receive is posted.
 	hasMPICalls bool
 
 	selector *collective.Selector       // chooses the algorithm of each collective
 	layouts  map[int]*collective.Layout // which ranks share a host, by communicator
+	// nccl is nil unless that is the job's library. It then has communicators, by their numbers.
+	nccl          *nccl.Library
+	communicators map[int]*nccl.Communicator
 	// meetings holds the members that wait in each collective, by its id, in a job that is replayed for IdealTime. It
 	// is nil in any other.
 	meetings map[int64][]*stepper
@@ -93,7 +99,14 @@ func newJob(r *Replay, index int, trace *vef.Trace) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.paysHostCosts = charges && !j.library.IsBare()
+	if j.library.Name == library.NCCL {
+		j.nccl, err = nccl.New(c, r.network.Topology())
+		if err != nil {
+			return nil, err
+		}
+	}
+	j.hasHostLibrary = !j.library.IsBare() && j.nccl == nil
+	j.paysHostCosts = charges && j.hasHostLibrary
 	j.selector, err = collective.NewSelector(j.library.Name, c.Collectives)
 	if err != nil {
 		return nil, err
@@ -101,19 +114,28 @@ func newJob(r *Replay, index int, trace *vef.Trace) (*job, error) {
 	return j, nil
 }
 
-// layOutCommunicators records which ranks of each communicator share a host, which the two-level collectives need.
+// layOutCommunicators records which ranks of each communicator share a host, a leaf or a scale-up domain.
 func (j *job) layOutCommunicators() {
 	header := j.trace.Header()
 	if header.Collectives == 0 {
 		return
 	}
-	j.layouts = map[int]*collective.Layout{}
+	j.layouts, j.communicators = map[int]*collective.Layout{}, map[int]*nccl.Communicator{}
 	for comm, tasks := range header.Communicators {
 		hosts := make([]int, len(tasks))
 		for rank, task := range tasks {
 			hosts[rank] = j.hostOf[task]
 		}
 		j.layouts[comm] = collective.NewLayout(hosts)
+		if j.replay.config.Collectives.UseSwitches() {
+			j.layouts[comm].PlanTour(func(rank int) int {
+				leaf, _ := j.replay.network.Topology().Peer(hosts[rank], 0)
+				return leaf
+			})
+		}
+		if j.nccl != nil {
+			j.communicators[comm] = j.nccl.NewCommunicator(comm, hosts)
+		}
 	}
 }
 

@@ -26,6 +26,7 @@ func (s *stepper) sendRecord() bool {
 	e.collective = none
 	var m netmodel.Message
 	s.fillMessage(&m, step.ID, step.Bytes, &e)
+	s.addNCCLWay(&m, 0)
 	if !rendezvous {
 		m.Blocking = j.library.IsBare() && awaited && step.Mode.Blocks()
 		return s.sendEagerly(&m)
@@ -45,13 +46,23 @@ func (s *stepper) sendRecord() bool {
 // wide loads of that copy would stall on the narrow stores before them.
 func (s *stepper) fillMessage(m *netmodel.Message, id, bytes int64, e *envelope) {
 	j := s.job
-	m.Job, m.ID, m.SrcTask, m.DstTask, m.Class = j.index, id, s.owner.index, j.trace.Owner(e.dst), int32(j.class)
+	m.Job, m.ID, m.SrcTask, m.DstTask, m.Class = j.index, id, s.owner.index, j.trace.Owner(e.dst), int16(j.class)
 	m.DstHost, m.Bytes, m.Slot = j.hostOf[e.dst], unit.Size(bytes), int32(s.owner.main.slot)
-	m.MayHold, m.Library = s.agent == nil && j.role != background, !j.library.IsBare()
-	m.Connected, m.Core, m.DstCore = m.Library, j.coreOf[s.index], j.coreOf[e.dst]
+	m.MayHold, m.Library = s.agent == nil && j.role != background, j.hasHostLibrary
+	m.Connected, m.Core, m.DstCore = !j.library.IsBare(), j.coreOf[s.index], j.coreOf[e.dst]
 	e.pack(m)
-	if class := j.label(s.step.Collective, s.step.ID).Class; class != none {
-		m.Class = int32(class)
+	label := j.label(s.step.Collective, s.step.ID)
+	if label.Class != none {
+		m.Class = int16(label.Class)
+	}
+	m.Adapter = uint8(label.Adapter + 1)
+}
+
+// addNCCLWay makes a message an ncclSend if the job's library is NCCL. Its kernel started so long ago.
+func (s *stepper) addNCCLWay(m *netmodel.Message, sinceStart unit.Time) {
+	if j := s.job; j.nccl != nil {
+		way := j.nccl.SendWay(j.hostOf[s.index], m.DstHost, int64(m.Bytes))
+		way.Apply(m, sinceStart)
 	}
 }
 

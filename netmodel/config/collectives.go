@@ -22,6 +22,11 @@ type Threshold struct {
 	Below     unit.Size // 0 in the last item, which holds for all larger sizes
 }
 
+// UseSwitches reports whether any key names the algorithm in which the switches reduce.
+func (c *Collectives) UseSwitches() bool {
+	return strings.Contains(c.Allreduce+","+c.Barrier, "in-network")
+}
+
 // Thresholds returns the list for an operation, which is named as in its key, such as "reduce_scatter". The list is
 // empty for auto.
 func (c Collectives) Thresholds(operation string) ([]Threshold, error) {
@@ -48,12 +53,13 @@ func (c *Collectives) algorithmSettings() []algorithmSetting {
 		of("reduce", &c.Reduce, "linear", "binomial", "binary-tree", "in-order-binary-tree", "chain", "pipeline",
 			"rabenseifner", "two-level"),
 		of("allreduce", &c.Allreduce, "linear", "binomial", "recursive-doubling", "ring", "segmented-ring",
-			"rabenseifner", "non-overlapping", "two-level"),
+			"rabenseifner", "non-overlapping", "two-level", "in-network"),
 		of("gather", &c.Gather, "linear", "synchronous-linear", "binomial"),
 		of("scatter", &c.Scatter, "linear", "nonblocking-linear", "binomial"),
 		of("allgather", &c.Allgather, "linear", "recursive-doubling", "ring", "bruck", "neighbour-exchange",
 			"gather-broadcast", "two-level"),
-		of("barrier", &c.Barrier, "linear", "binomial", "recursive-doubling", "dissemination", "two-level"),
+		of("barrier", &c.Barrier, "linear", "binomial", "recursive-doubling", "dissemination", "two-level",
+			"in-network"),
 		of("alltoall", &c.Alltoall, "linear", "windowed-linear", "pairwise", "bruck"),
 		of("reduce_scatter", &c.ReduceScatter, "linear", "pairwise", "ring", "recursive-halving", "butterfly",
 			"non-overlapping"),

@@ -89,6 +89,7 @@ type Config struct {
 		Until        unit.Time // 0 for no limit
 	}
 	Collectives Collectives
+	NCCL        NCCL
 	Output      struct{ Tables []string }
 	Series      struct {
 		MaxRows  int
@@ -166,6 +167,7 @@ func base() Config {
 	c.Host.Messaging, c.Host.MPI = "ucx", "openmpi"
 	c.Host.Latency, c.Host.IntraLatency = AutoTime, AutoTime
 	c.Costs = sharedCosts()
+	c.NCCL = NCCL{QueuePairs: 1, PXN: true}
 	c.Replay.ComputeScale = 1
 	c.Replay.EagerLimit = AutoEagerLimit
 	c.Output.Tables = usualTables()

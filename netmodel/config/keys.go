@@ -93,7 +93,8 @@ func (c *Config) fixedSettings() []setting {
 		[]setting{integer("seed", &c.Seed, math.MinInt64, math.MaxInt64)},
 		c.Topology.settings(), c.hardwareSettings(), c.Hierarchical.settings(), c.routingSettings(),
 		c.Queues.settings(), c.qosSettings(), c.Host.settings(), c.Costs.settings(), c.Energy.settings(),
-		c.replaySettings(), c.Collectives.settings(), c.outputSettings(), c.mechanismSettings(),
+		c.replaySettings(), c.Collectives.settings(), c.NCCL.settings(),
+		c.outputSettings(), c.mechanismSettings(),
 		c.rateControlSettings(), c.Gateway.settings(), c.serverSettings(),
 	)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
+	"github.com/vefkit/vefkit/netmodel/internal/model"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -14,7 +15,8 @@ type wireRules struct {
 	// These are the wire sizes of a packet with packet.mtu bytes of payload, and of an ACK or any other control packet.
 	// A region has other sizes, so they are only for the shortcuts and the mechanisms that rule regions out.
 	fullWire, controlWire unit.Size
-	// lookahead is the shortest link delay. Nothing that a node does reaches another sooner, so it bounds a window.
+	// lookahead is the shortest delay of a link, or of anything else between two hosts. Nothing that a node does
+	// reaches another sooner, so it bounds a window.
 	lookahead unit.Time
 	// maxBytesPerPS is a little over the highest link rate, in bytes per picosecond. It is infinite if credits must
 	// never be added early; see shard.applyCredit.
@@ -31,6 +33,12 @@ func newWireRules(parts fabric.Parts, chosen *mechanisms) wireRules {
 		fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
 		lookahead: parts.LeastDelay(), maxBytesPerPS: 1.001 * float64(fastest) / 8 / float64(unit.Second),
 		underruns: slowest != fastest && parts.CutsThrough,
+	}
+	if c.ScaleUp.GPUs > 1 {
+		l.lookahead = min(l.lookahead, c.ScaleUp.Latency)
+	}
+	if c.Collectives.UseSwitches() {
+		l.lookahead = min(l.lookahead, model.SignalTime)
 	}
 	// Adaptive routing, dynamic VLs and shared buffers read the exact number of credits.
 	// Regions need each credit at its own time too, since applyCredit assumes that all full packets have one size.

@@ -30,6 +30,7 @@ type message struct {
 	holdsCore          bool // its sender waits until the core has sent it
 	holdsSender        bool // its sender waits until the throttle lets it pass
 	charged            bool // it pays the costs of a library; fixed when it is issued
+	crossesScaleUp     bool // the scale-up network lies ahead of it, until a relay has it
 	hasDrops           bool // the receiver's: a switch has dropped or trimmed some of its packets
 
 	nextInFlow *message  // the next message of its flow, which starts when this one has left
@@ -44,7 +45,7 @@ type message struct {
 	memberIndex int32
 
 	// These fields of the sender are written only once or twice.
-	delay, service      unit.Time // its costs between its core and the NIC, and then in the NIC's service
+	delay               unit.Time // its costs between its core and the NIC
 	recoveryDelayBefore unit.Time // the flow's recoveryDelay when the message joined it
 	// With a transport: when its last packet first left, and how much recovery had delayed that packet.
 	lastPacketSentAt, recoveryDelayAtEnd unit.Time

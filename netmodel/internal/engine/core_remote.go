@@ -82,6 +82,15 @@ func (s *shard) accept(e sim.Event, packets []packet, headers []transportHeader,
 	}
 }
 
+// sendToHost passes an arrivalEvent to any host, without a link. It must be at least a lookahead ahead.
+func (s *shard) sendToHost(e sim.Event) {
+	if int(s.net.shardOf[e.Node]) == s.index {
+		s.calendar.Add(e)
+	} else {
+		s.sendToShard(e)
+	}
+}
+
 // sendOver passes an event to the node at the far end of a port's link. That node then owns an arrival's packet.
 func (s *shard) sendOver(o *port, e sim.Event) {
 	if o.leavesShard {

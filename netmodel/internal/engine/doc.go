@@ -13,8 +13,8 @@
 //   - nic_ has a host's network interface, which the configuration calls its adapter. That is either the basic NIC,
 //     which only cuts messages into packets, or a transport, with flows, ACKs, recovery and congestion control. It
 //     writes the running host's ports and that host's end of each flow and message.
-//   - host_ has what lies between a [Program] and the NIC: cores, memory, the bus and their delays. It writes the
-//     running host and the messages in it.
+//   - host_ has what lies between a [Program] and the NIC: cores, memory, the bus, their delays, and the scale-up
+//     network. It writes the running host and the messages in it.
 //   - skip_ has the scheduler that skips steady state. It runs between windows, and may read and write any node.
 //   - external_ has the switches that an outside program simulates: their setup, the scheduler that keeps the program
 //     in step, and the rules that it is held to. It runs between windows, and writes those switches and their packets.
@@ -60,6 +60,7 @@
 //	congestion isolation            switch_isolation.go, and a file for each scheme
 //	congestion control              package cc; nic_congestion.go calls it
 //	ACKs, loss recovery, the RTO    nic_receiver.go, nic_recovery.go, nic_rto.go
+//	NVLink and relays (PXN)         host_scaleup.go
 //	a new counter of a port         model.Counters or model.Incidents and its Add; count it through port.counters
 //	                                or shard.incidents; add it to the pictures in skip_state.go
 //	what a long message changes     skip_state.go

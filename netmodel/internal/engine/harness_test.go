@@ -34,6 +34,9 @@ type send struct {
 	replies     int64
 	class, slot int
 	library     bool // it pays the hosts' costs
+	signal      bool
+	via         int
+	latency     unit.Time
 }
 
 // A script is a host's program. The slot of a timer is the index of its send.
@@ -54,8 +57,8 @@ func (s *script) Wake(h *Host, i int) {
 	m := s.sends[i]
 	h.Send(&model.Message{
 		ID: int64(i), SrcTask: m.src, DstTask: m.dst, DstHost: m.dst, Bytes: m.bytes, Data: [5]int64{m.replies},
-		Class: int32(m.class), Slot: int32(m.slot),
-		Library: m.library,
+		Class: int16(m.class), Slot: int32(m.slot),
+		Library: m.library, Signal: m.signal, Handshake: m.signal, Via: int16(m.via), LatencyPS: int32(m.latency),
 	})
 }
 

@@ -29,7 +29,7 @@ type backlogItem struct {
 type backlogEntry struct {
 	item    backlogItem
 	message message
-	port    int32 // the index of message.out, or -1
+	port    int32 // the ID of message.out, or -1
 	form    entryForm
 }
 
@@ -63,7 +63,7 @@ func (s *shard) pushBacklog(b **backlog, item backlogItem, pack bool) {
 	}
 	e.form, e.message.next = packedMessage, nil
 	if e.message.out != nil {
-		e.port, e.message.out = int32(m.out.index), nil
+		e.port, e.message.out = m.out.id, nil
 	}
 	if m.Attachment != nil {
 		(*b).pointers.Push(m.Attachment)
@@ -88,7 +88,7 @@ func (h *Host) popBacklog(b **backlog) (item backlogItem, wasPacked bool) {
 		*item.message = e.message
 		item.message.Attachment = pointer
 		if e.port >= 0 {
-			item.message.out = &h.node.ports[e.port]
+			item.message.out = &s.ports[e.port]
 		}
 	} else {
 		item.message = pointer.(*message)

@@ -200,7 +200,7 @@ func (h *Host) coreTimerDue(timer int, index int32) {
 		h.receiveInCore(h.bus.absorbing.pop())
 	case busReady: // there is nothing to do, since Host.serve follows every event of a host
 	case intraDelayOver:
-		h.arriveWithinHost(h.cores[index].intraHost.pop())
+		h.arriveOffFabric(h.cores[index].intraHost.pop())
 	case delayOver:
 		h.reachNIC(h.cores[index].interHost.pop())
 	default:

@@ -15,6 +15,10 @@ func (h *Host) handleEvent(e *sim.Event) (mayHaveWork bool) {
 	case arrivalEvent:
 		h.lastArrival = max(h.lastArrival, e.At)
 		if h.transport == nil || e.Port() == lostPort {
+			if isOffFabric(e) {
+				h.noteOffFabric(packetOf(e))
+				return false
+			}
 			return h.receivePacket(packetOf(e), e.Port() == lostPort)
 		}
 		h.transport.receive(packetOf(e))

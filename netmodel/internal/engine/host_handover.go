@@ -8,7 +8,8 @@ import (
 
 // This file takes a message from its sender to the NIC, and from the NIC to its receiver. The stages are the sender's
 // core, the throttle, the delay and the NIC's service queue; and after the fabric, the bus and the receiver's core. A
-// message within a host has only the cores and the delay.
+// message within a host has only the cores and the delay. Within a scale-up domain, that network follows the delay in
+// place of the NIC; and a relayed message then enters these stages again at its relay's throttle.
 
 // Send hands a copy of a message to the host, and returns at once. It reports whether the sender is held, as it is by a
 // Blocking message and can be by one with MayHold. [Program.Wake] is then called for the message's Slot when the sender
@@ -22,6 +23,10 @@ func (h *Host) Send(msg *model.Message) (held bool) {
 	s.pending++
 	m := s.newMessage()
 	work := h.prepare(m, msg)
+	if m.Signal {
+		h.sendSignal(m)
+		return false
+	}
 	withinHost := m.DstHost == m.SrcHost
 	// Even an empty message stays behind those that its core has yet to send, unless it is a handshake.
 	if work.Time > 0 || (m.charged || withinHost) && !m.Handshake && h.core(m.Core).busy {
@@ -54,13 +59,23 @@ func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 	*m = message{}
 	m.Message, m.size, m.SrcHost, m.Issue = *msg, msg.Bytes, int(h.node.id), h.now
 	m.Start, m.Finish, m.SourceWait, m.NetworkWait, m.WorstPort, m.BlamedPort, m.Held = -1, -1, -1, -1, -1, -1, -1
+	if m.Signal {
+		m.Ideal, m.Via = model.SignalTime, 0
+		return hostcost.Work{}
+	}
 	var cost hostcost.Message
 	s.net.applyHostCosts(m, &cost)
 	if m.DstHost == m.SrcHost {
-		m.Ideal = cost.Total()
+		m.Ideal, m.Via = cost.Total(), 0
 		return cost.Send
 	}
 	if !h.canSend(m.DstHost) { // only Describe gets here
+		return cost.Send
+	}
+	s.net.chooseWay(m)
+	if m.crossesScaleUp && m.Via == 0 {
+		m.Ideal = cost.Total().Plus(s.net.scaleUpTime(m)) - cost.Service
+		m.Cost = max(m.Cost-cost.Service, unit.Time(m.LatencyPS))
 		return cost.Send
 	}
 	c := s.net.config
@@ -74,6 +89,9 @@ func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 	m.unsent, m.packetsDue = m.Bytes, packetsOf(m.Bytes, m.mtu)
 	h.route(m)
 	spacing, inHosts := m.out.link.PacketTime(m.mtu), min(cost.Total(), unit.MaxTime/2)
+	if m.crossesScaleUp {
+		inHosts = min(inHosts+s.net.scaleUpTime(m), unit.MaxTime/2)
+	}
 	if h.bus != nil && m.charged {
 		spacing = max(spacing, h.bus.timeFor(m.mtu))
 		m.Ideal = inHosts + s.pacedIdeal(m, spacing)
@@ -86,10 +104,7 @@ func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 
 // applyHostCosts prices a message, stores in it what its later stages need, and all its costs in an empty cost.
 func (n *Network) applyHostCosts(m *message, cost *hostcost.Message) {
-	model, transfer := &n.bareCosts, hostcost.Eager
-	if m.Library {
-		model = &n.libraryCosts
-	}
+	model, transfer := n.costsOf(m), hostcost.Eager
 	switch {
 	case m.Handshake:
 		transfer = hostcost.Handshake
@@ -101,18 +116,34 @@ func (n *Network) applyHostCosts(m *message, cost *hostcost.Message) {
 	} else {
 		model.BetweenHosts(cost, m.Bytes, transfer)
 	}
-	m.charged, m.delay, m.service, m.receiveWork = model.Charged, cost.Delay, cost.Service, cost.Receive
+	cost.Delay += unit.Time(m.LatencyPS)
+	m.charged, m.delay, m.receiveWork = model.Charged, cost.Delay, cost.Receive
 	if m.charged {
 		m.Cost = cost.Total()
 	} else {
-		m.Core = m.Slot
+		m.Cost, m.Core = unit.Time(m.LatencyPS), m.Slot
 	}
+}
+
+func (n *Network) costsOf(m *message) *hostcost.Model {
+	if m.Library {
+		return &n.libraryCosts
+	}
+	return &n.bareCosts
+}
+
+// serviceTime returns for how long the NIC serves a message, without any penalties.
+func (h *Host) serviceTime(m *message) unit.Time {
+	if m.Handshake {
+		return 0
+	}
+	return h.node.shard.net.costsOf(m).Service
 }
 
 // leaveCore takes a message for which its core has done its work, and reports whether the throttle holds the sender.
 func (h *Host) leaveCore(m *message) (held bool) {
 	m.leftCore = h.now
-	if h.throttle != nil && !m.Handshake && m.DstHost != m.SrcHost {
+	if h.throttle != nil && !m.Handshake && m.DstHost != m.SrcHost && !m.crossesScaleUp {
 		return h.throttle.take(m)
 	}
 	h.enterDelay(m)
@@ -127,9 +158,13 @@ func (h *Host) releaseSender(m *message, at unit.Time) {
 
 // The timers of handoverOwner.
 const (
-	latencyOver = iota // the first message of Host.delayed is due
-	handedOver         // the first message of throttle.handedOff has reached its proxy
-	serviceOver        // the NIC has served the first message of Host.serviceQueue
+	latencyOver      = iota // the first message of Host.delayed is due
+	handedOver              // the first message of throttle.handedOff has reached its proxy
+	serviceOver             // the NIC has served the first message of Host.serviceQueue
+	ownLatencyOver          // the first message of offFabric.latent is due
+	offFabricArrived        // all of this instant's offFabric.arrivals are there
+	scaleUpFree             // the scale-up port has sent its piece
+	scaleUpReceived         // the first message of scaleUpPort.receiving is in
 )
 
 func (h *Host) handoverTimerDue(timer int) {
@@ -140,6 +175,14 @@ func (h *Host) handoverTimerDue(timer int) {
 		h.throttle.offer(h.throttle.handedOff.pop())
 	case serviceOver:
 		h.endService()
+	case ownLatencyOver:
+		h.endLatency()
+	case offFabricArrived:
+		h.takeOffFabric()
+	case scaleUpFree:
+		h.serveScaleUp()
+	case scaleUpReceived:
+		h.leaveScaleUp(h.offFabric.scaleUp.receiving.pop())
 	default:
 		panic("unknown timer of the handover")
 	}
@@ -149,6 +192,8 @@ func (h *Host) handoverTimerDue(timer int) {
 // host and pay no costs all wait host.latency, so one FIFO serves them.
 func (h *Host) enterDelay(m *message) {
 	switch {
+	case m.LatencyPS > 0:
+		h.enterLatency(m)
 	case m.charged || m.DstHost == m.SrcHost:
 		h.enterCoreDelay(m)
 	case m.delay == 0:
@@ -161,8 +206,12 @@ func (h *Host) enterDelay(m *message) {
 
 // reachNIC queues a message for the NIC's service, which takes one message at a time before its packets can leave.
 func (h *Host) reachNIC(m *message) {
+	if m.crossesScaleUp {
+		h.enterScaleUp(m)
+		return
+	}
 	contends := h.throttle != nil && h.throttle.contends && !m.Handshake
-	if m.service == 0 && !contends {
+	if h.serviceTime(m) == 0 && !contends {
 		h.admit(m)
 		return
 	}
@@ -173,7 +222,7 @@ func (h *Host) reachNIC(m *message) {
 }
 
 func (h *Host) beginService() {
-	length := h.serviceQueue.head.service
+	length := h.serviceTime(h.serviceQueue.head)
 	if h.throttle != nil {
 		length += h.throttle.penalty()
 	}
@@ -188,8 +237,8 @@ func (h *Host) endService() {
 	h.admit(m)
 }
 
-// arriveWithinHost takes a message from a task of the same host, whose delay is over.
-func (h *Host) arriveWithinHost(m *message) {
+// arriveOffFabric takes a message that has come whole without crossing the fabric.
+func (h *Host) arriveOffFabric(m *message) {
 	m.SourceWait, m.NetworkWait, m.Delivered = m.lateness(h.now), 0, m.Bytes
 	h.node.shard.totals.AddBytes(m.Bytes)
 	h.receiveInCore(m)

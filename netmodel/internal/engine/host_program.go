@@ -45,11 +45,11 @@ type Host struct {
 	serviceQueue messageList // messages that wait for the NIC's service; the first is being served
 	cores        []core      // grows on demand; see Host.core
 	memory       *memory     // nil until the first copy
+	offFabric    *offFabric  // nil until it is needed
 	coreCount    int32       // as given to SetCores
 
-	isCandidate bool    // it is in shard.candidates
-	retryShift  uint8   // one census in 2^retryShift tries it
-	_           [8]byte // to fill the third cache line
+	isCandidate bool  // it is in shard.candidates
+	retryShift  uint8 // one census in 2^retryShift tries it
 }
 
 // Now returns the host's simulated time.

@@ -9,11 +9,18 @@ import (
 // share their sequence numbers, RTO and congestion control, and are delivered in order.
 
 // A pairKey names a connection within its sender's host.
-type pairKey struct{ job, src, dst, class int32 }
+type pairKey struct {
+	job, src, dst int32
+	// tag tells apart the connections of a pair. One word for both its parts keeps the key quick to hash.
+	tag uint32
+}
 
 func (m *message) pair() pairKey {
-	return pairKey{int32(m.Job), int32(m.SrcTask), int32(m.DstTask), m.Class}
+	return pairKey{int32(m.Job), int32(m.SrcTask), int32(m.DstTask), m.connectionTag()}
 }
+
+// connectionTag joins a message's class, which is under 256, with its channel.
+func (m *message) connectionTag() uint32 { return m.Channel<<8 | uint32(m.Class) }
 
 // joinsConnection reports whether the message shares a flow with the others of its pair.
 func (m *message) joinsConnection() bool { return m.Connected && !m.Handshake }

@@ -11,22 +11,26 @@ import (
 // instead.
 
 // route gives a message its hashes, port, service level and first lane. The flowHash chooses among equal paths, and
-// the pairHash names its pair of tasks and its class to DVL. Only on a connection are the two the same.
+// the pairHash names its connection to DVL. Only on a connection are the two the same. The port may be a relay's.
 func (h *Host) route(m *message) {
-	s := h.node.shard
+	s, u := h.node.shard, h.node
+	if m.Via != 0 {
+		u = &s.nodes[s.net.nicHost(m)]
+	}
 	hash := sim.Mix(sim.Mix(uint64(s.net.config.Seed)) + uint64(m.Job))
 	if m.Connected || s.plan.congesting > 0 {
-		m.pairHash = uint32(sim.Mix(sim.Mix(sim.Mix(hash+uint64(m.SrcTask))+uint64(m.DstTask)) + uint64(m.Class)))
+		ofTasks := sim.Mix(sim.Mix(hash+uint64(m.SrcTask)) + uint64(m.DstTask))
+		m.pairHash = uint32(sim.Mix(ofTasks + uint64(m.connectionTag())))
 	}
 	if m.Connected {
 		m.flowHash = m.pairHash
 	} else {
 		m.flowHash = uint32(sim.Mix(hash + uint64(m.ID)))
 	}
-	m.out = h.portTo(m.DstHost, m.flowHash)
+	m.out = s.portFrom(u, m.DstHost, m.flowHash)
 	if !s.treeFastPath {
-		course := s.net.queues.Start(m.SrcHost, m.DstHost, s.net.config.VLOf(int(m.Class)))
-		lane := s.net.queues.Lane(m.SrcHost, 0, topology.Hop{Port: int(m.out.index)}, m.DstHost, course)
+		course := s.net.queues.Start(int(u.id), m.DstHost, s.net.config.VLOf(int(m.Class)))
+		lane := s.net.queues.Lane(int(u.id), 0, topology.Hop{Port: int(m.out.index)}, m.DstHost, course)
 		m.serviceLevel, m.lane = course.ServiceLevel, uint8(lane)
 	}
 }
@@ -156,9 +160,13 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 
 // portTo returns the port by which a flow leaves a host.
 func (h *Host) portTo(dst int, flowHash uint32) *port {
-	u := h.node
+	return h.node.shard.portFrom(h.node, dst, flowHash)
+}
+
+// portFrom is portTo for the host u, which may be another shard's.
+func (s *shard) portFrom(u *node, dst int, flowHash uint32) *port {
 	if len(u.ports) == 1 {
 		return &u.ports[0]
 	}
-	return &u.ports[u.shard.hashedHop(u, 0, dst, flowHash, &topology.Course{}).Port]
+	return &u.ports[s.hashedHop(u, 0, dst, flowHash, &topology.Course{}).Port]
 }

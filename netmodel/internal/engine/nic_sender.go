@@ -67,7 +67,7 @@ func (t *transport) newFlow(m *message) *flow {
 // flowInSlot is newFlow for a slot that is already taken for it.
 func (t *transport) flowInSlot(m *message, slot int32) *flow {
 	f := t.shard.emptyFlow()
-	f.src, f.dst, f.hash, f.pairHash = int32(m.SrcHost), int32(m.DstHost), m.flowHash, m.pairHash
+	f.src, f.dst, f.hash, f.pairHash = t.node.id, int32(m.DstHost), m.flowHash, m.pairHash
 	f.serviceLevel, f.lane, f.out = m.serviceLevel, m.lane, m.out
 	f.slot, t.flowsBySlot[slot] = slot, f
 	return f

@@ -93,7 +93,7 @@ func (n *Network) joins(from, host *node, o *port) bool {
 
 // idealOnBestPath lowers the ideal time on a message's own route to that on the best path between its hosts.
 func (s *shard) idealOnBestPath(m *message, ideal unit.Time) unit.Time {
-	n, src, dst, mtu := s.net, &s.net.nodes[m.SrcHost], &s.net.nodes[m.DstHost], m.mtu
+	n, src, dst, mtu := s.net, &s.net.nodes[s.net.nicHost(m)], &s.net.nodes[m.DstHost], m.mtu
 	full := packetsOf(m.Bytes, mtu) - 1
 	sending := func(link *fabric.LinkTiming) unit.Time {
 		return min(link.PacketTime(mtu).Times(full), unit.MaxTime/2) + link.PacketTime(m.Bytes-unit.Size(full)*mtu)

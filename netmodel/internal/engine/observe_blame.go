@@ -152,7 +152,7 @@ func (s *shard) idleUntil(o *port, now unit.Time) unit.Time {
 
 // noteSource records what has held a message back at its host, when its last packet leaves or the run ends.
 func (s *shard) noteSource(m *message, lane uint8, now unit.Time) {
-	m.sourceBlame = s.starvedBy(&s.net.nodes[m.SrcHost], m.out, lane, m.Issue)
+	m.sourceBlame = s.starvedBy(&s.net.nodes[s.net.nicHost(m)], m.out, lane, m.Issue)
 	m.linkIdle = s.idleUntil(m.out, now) - m.linkIdleBefore
 }
 

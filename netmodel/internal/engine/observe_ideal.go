@@ -46,8 +46,8 @@ func (n *Network) findTreePaths() (levels []treePaths) {
 func (s *shard) ideal(m *message) unit.Time {
 	n := s.net
 	if n.treePaths != nil {
-		level := 0
-		for span := n.treePaths[0].span; m.SrcHost/span != m.DstHost/span; span = n.treePaths[level].span {
+		level, src := 0, n.nicHost(m)
+		for span := n.treePaths[0].span; src/span != m.DstHost/span; span = n.treePaths[level].span {
 			level++
 		}
 		h := n.treePaths[level]

@@ -51,6 +51,16 @@ func (n *Network) unfinished(now unit.Time) []*model.Delivery {
 		if h.bus != nil {
 			addList(h.bus.absorbing)
 		}
+		if f := h.offFabric; f != nil {
+			for _, waiting := range f.latent {
+				add(waiting.message)
+			}
+			for i := range f.scaleUp.queues.Len() {
+				add(f.scaleUp.queues.At(i).leaving)
+				addList(f.scaleUp.queues.At(i).waiting)
+			}
+			addList(f.scaleUp.receiving)
+		}
 		if t := h.throttle; t != nil {
 			addList(t.handedOff)
 			for _, w := range t.tasks {

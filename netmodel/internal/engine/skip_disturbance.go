@@ -37,7 +37,7 @@ func (s *shard) disturb(set int32) {
 // packet that is surely not the last of its message in this window.
 func (s *shard) checkHost(e *sim.Event) {
 	for _, set := range s.skipper.owners[s.firstPort[e.Node]:s.firstPort[e.Node+1]] {
-		if set != 0 && (e.Kind() != arrivalEvent || s.mayCompleteMessage(e)) {
+		if set != 0 && (e.Kind() != arrivalEvent || isOffFabric(e) || s.mayCompleteMessage(e)) {
 			s.disturb(set)
 		}
 	}

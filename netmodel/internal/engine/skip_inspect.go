@@ -167,6 +167,8 @@ func (c *census) holderOfEvent(e *sim.Event) *claim {
 			return nil
 		}
 		return c.holder(int32(e.Node))
+	case kind == arrivalEvent && isOffFabric(e):
+		return nil
 	case c.byNode:
 		return c.holder(int32(e.Node))
 	case kind == arrivalEvent:

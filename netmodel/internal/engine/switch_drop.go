@@ -129,13 +129,9 @@ func (s *shard) drop(o *port, id int32, cause model.DropCause, now unit.Time) {
 		s.packets[id].blameLoss(o)
 	}
 	dst, key := s.packets[id].dst, sim.NewKey(arrivalEvent, lostPort, 0, uint64(id))
-	e := sim.Event{At: now + s.links.lookahead, Key: key, Node: uint32(dst)}
-	if int(s.net.shardOf[dst]) == s.index {
-		s.calendar.Add(e)
-	} else {
-		s.sendToShard(e)
-	}
+	s.sendToHost(sim.Event{At: now + s.links.lookahead, Key: key, Node: uint32(dst)})
 }
 
-// lostPort is the port in the arrivalEvent of a lost packet. No host has a port with that number.
+// lostPort is the port in the arrivalEvent of a lost packet, and of whatever else reaches a host without a link. No
+// host has a port with that number.
 const lostPort = topology.MaxSwitchPorts - 1

@@ -7,12 +7,20 @@ type Message struct {
 	// Job and ID name the message. A message that is not Connected is a flow of its own, which ECMP hashes by them.
 	Job int
 	ID  int64
-	// SrcTask and DstTask are the sender and the receiver within the job. With Job and Class, they name a connection.
+	// SrcTask and DstTask are the sender and the receiver within the job. With Job, Class and Channel, they name a
+	// connection.
 	SrcTask, DstTask int
 
 	DstHost int       // may be the sender's own host, and the message then uses no link
 	Bytes   unit.Size // the payload
-	Class   int32     // the traffic class, which the qos keys map to a virtual lane and an MTU
+	Class   int16     // the traffic class, which the qos keys map to a virtual lane and an MTU
+	// Via, unless it is 0, asks that the message leave its scale-up domain from the NIC of the domain's Via-th host. It
+	// is ignored if that NIC has no route. In a Delivery it names the host that relayed the message, or is 0.
+	Via int16
+	// Channel tells apart several connections between two tasks. Only its low 24 bits count.
+	Channel uint32
+	// LatencyPS is a cost of the library, in picoseconds, which delays the message and occupies nothing.
+	LatencyPS int32
 	// Slot numbers the sending task within its host, from 0. A sender that the message holds is woken by this number.
 	Slot int32
 	// Core and DstCore number the cores, within their hosts, that do the work of sending and of receiving a message
@@ -34,10 +42,18 @@ type Message struct {
 	// path and lane, but does not wait for that connection's data or for the host's throttle. Its packet is counted in
 	// the totals, but it does not count as a message.
 	Handshake bool
+	// Signal makes a Handshake for another host take [SignalTime], and neither cost nor link. It stands for what the
+	// switches of a reduction tell each other.
+	Signal bool
+	// Adapter, unless it is 0, picks the host's port number Adapter-1, modulo its ports.
+	Adapter uint8
 	// Data and Attachment are carried to the receiver untouched.
 	Data       [5]int64
 	Attachment any
 }
+
+// SignalTime is how long a [Message.Signal] takes.
+const SignalTime = 100 * unit.Nanosecond
 
 // A Delivery is a message and what became of it. A time or a port that is not known yet, or does not apply, is -1.
 type Delivery struct {

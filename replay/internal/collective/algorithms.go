@@ -29,6 +29,7 @@ const (
 	gatherBroadcast  = "gather-broadcast"
 	nonOverlapping   = "non-overlapping"
 	twoLevel         = "two-level"
+	inNetwork        = "in-network"
 )
 
 const (
@@ -78,6 +79,7 @@ var textbook = catalogue{
 
 		nonOverlapping: {compose: reduceThenBroadcast},
 		twoLevel:       {compose: allreduceInTwoLevels},
+		inNetwork:      {compose: reduceInNetwork},
 	},
 	vef.Gather: {
 		linear:      inPhases(fanIn(blocks)),
@@ -106,6 +108,7 @@ var textbook = catalogue{
 		doubling:      recursiveDoubling(lastOut),
 		dissemination: inPhases(disseminate(upwards, noBytes)),
 		twoLevel:      {compose: barrierInTwoLevels},
+		inNetwork:     {compose: reduceInNetwork},
 	},
 	vef.Alltoall: {
 		linear:   inPhases(allAtOnce(evenBlock, nextFirst)),

@@ -23,6 +23,7 @@
 //	phase_halving.go         recursive halving: Rabenseifner's algorithms and the butterfly
 //	composed.go              compositions such as a reduce and then a broadcast
 //	twolevel.go, layout.go   hierarchical algorithms: within each host, and among the hosts
+//	innetwork.go             the reduction in the switches
 //	sizes.go, localwork.go   how vectors are cut; what a rank reduces and copies in its own memory
 //
 // # The choice among them
@@ -30,6 +31,7 @@
 //	selector.go              the collectives.* keys, or else the library's rule; then any fallback
 //	bare.go                  the rules of the libraries none and gasnet
 //	mpich.go                 MPICH's rules, and its forms of the algorithms
+//	nccl.go                  what NCCL makes of sends and receives
 //	openmpi*.go              Open MPI's forms of the algorithms, and the rules of versions 4.0 and 4.1
 //	variant.go               a library's form of an algorithm, and the conditions for fallbacks
 //

@@ -219,6 +219,7 @@ func formula(t *testing.T, algorithm string, n, x int64) (bytes, rounds int64) {
 		"allreduce binomial":           {2 * (n - 1) * x, 2 * ceilLog},
 		"allreduce non-overlapping":    {2 * (n - 1) * x, 2 * ceilLog},
 		"allreduce recursive-doubling": {2*outer*x + p*log*x, 2*fold + log},
+		"allreduce in-network":         {n * x, 5},
 		"allreduce ring":               {2 * (n - 1) * x, 2 * (n - 1)},
 		"allreduce segmented-ring":     {2 * (n - 1) * x, (3 + 1) * (n - 1)},
 		"allreduce rabenseifner":       {2 * (n - 1) * x, 2*fold + 2*log},
@@ -240,6 +241,7 @@ func formula(t *testing.T, algorithm string, n, x int64) (bytes, rounds int64) {
 		"barrier linear":             {0, 2},
 		"barrier binomial":           {0, 2 * ceilLog},
 		"barrier recursive-doubling": {0, 2*fold + log},
+		"barrier in-network":         {0, 5},
 		"barrier dissemination":      {0, ceilLog},
 
 		"alltoall linear":           {n * x, 1},

@@ -22,7 +22,7 @@ type library struct {
 
 // libraries has an entry for each value of job.N.library other than auto.
 var libraries = map[string]*library{
-	"none": &bare, "gasnet": &bare, "nccl": &bare,
+	"none": &bare, "gasnet": &bare, "nccl": &ncclSends,
 	"openmpi": &openMPI41, "openmpi-4.0": &openMPI40, "mpich": &mpich,
 }
 
@@ -84,6 +84,11 @@ func (s *Selector) Choose(op vef.Op, call *vef.Call, layout *Layout) Algorithm {
 		return Algorithm{name: "none"}
 	}
 	return s.choose(s.shapeOf(op, call, layout))
+}
+
+// Forced returns the algorithm that a collectives.* key names for a call, or "" if the choice is the library's.
+func (s *Selector) Forced(op vef.Op, call *vef.Call) string {
+	return s.forcedName(s.shapeOf(op, call, nil))
 }
 
 func (s *Selector) shapeOf(op vef.Op, call *vef.Call, layout *Layout) shape {

@@ -30,6 +30,9 @@ const (
 	psm2Limit unit.Size = 64_000
 )
 
+// NCCL is the name of the library of GPUs.
+const NCCL = "nccl"
+
 // eagerLimits holds the largest messages that are sent eagerly.
 type eagerLimits struct {
 	blocking unit.Size // for a blocking send in standard or ready mode
@@ -51,7 +54,7 @@ type implementation struct {
 var implementations = map[string]implementation{
 	"none":        {bare: true},
 	"gasnet":      {}, // puts and gets name their target's memory, so they need no handshake at any size
-	"nccl":        {},
+	NCCL:          {}, // its connections have buffers, which package nccl models
 	"openmpi":     {isMPI: true, overUCX: eagerLimits{inPlaceLimit, copySegment}},
 	"openmpi-4.0": {isMPI: true, overUCX: eagerLimits{inPlaceLimit, copySegment}},
 	"mpich":       {isMPI: true, overUCX: eagerLimits{copySegment, copySegment}},
@@ -118,7 +121,7 @@ func autoName(trace *vef.Trace, mpi string) string {
 	case kind == vef.GASNet:
 		return "gasnet"
 	case kind == vef.NCCL:
-		return "nccl"
+		return NCCL
 	case kind == vef.MPI, !trace.Annotated() && trace.HasWaits():
 		return mpi
 	}

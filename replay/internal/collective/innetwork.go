@@ -1,0 +1,53 @@
+package collective
+
+import "github.com/vefkit/vefkit/vef"
+
+// This file is the reduction in the switches, such as SHARP's. It is our interpretation, and docs/collectives.md gives
+// its rules.
+
+// reduceInNetwork reduces to each host's leader, has the switches reduce among the leaders, and broadcasts within each
+// host. A barrier is the same without data.
+func reduceInNetwork(s *Schedule, c shape, g group, _ int) {
+	if s.layout == nil {
+		s.planVariant(inSwitches, c, g, amongLeaders)
+		return
+	}
+	l := s.layout
+	s.planInHost(vef.Reduce, c, s.hostGroup(g.rank), firstInHost)
+	if l.localRank[g.rank] == 0 {
+		leaders := group{members: l.leaders, rank: l.hostOf[g.rank]}
+		s.planVariant(inSwitches, s.partShape(c, c.op, len(l.leaders), c.bytes), leaders, amongLeaders)
+	}
+	s.planInHost(vef.Broadcast, c, s.hostGroup(g.rank), lastInHost)
+}
+
+var inSwitches = inPhases(passSwitches).inRankOrder()
+
+// passSwitches stands for a tree of switches that combines the members' vectors and copies the result down. Each member
+// sends the vector to the next on a tour of the leaves, which loads every link of that tree once in each direction, as
+// the switches would. A round of signals before has all start with the last member, and one after has all end with the
+// slowest path.
+func passSwitches(s *Schedule, k int) bool {
+	const coordinator = 0
+	switch gathers := k == 0 || k == 3; {
+	case k == 2:
+		s.sendrecv(s.layout.nextOnTour(s.me), k, s.bytes)
+	case gathers && s.me == coordinator:
+		s.post(k, s.n-1)
+	case gathers:
+		s.signal(coordinator, k)
+	case s.me == coordinator:
+		for member := 1; member < s.n; member++ {
+			s.signal(member, k)
+		}
+	default:
+		s.post(k, 1)
+	}
+	return k < 4
+}
+
+// signal sends a signal of the switches to a relative rank.
+func (s *Schedule) signal(to, label int) {
+	s.isend(to, label, 0)
+	s.Sends[len(s.Sends)-1].Signal = true
+}

@@ -1,0 +1,92 @@
+package nccl
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/vefkit/vefkit/netmodel"
+	"github.com/vefkit/vefkit/netmodel/config"
+	"github.com/vefkit/vefkit/netmodel/topology"
+	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/vef/support/choice"
+)
+
+// A Library holds NCCL's settings for one job on one fabric. It does not change, so all threads may share it.
+type Library struct {
+	settings   config.NCCL
+	algorithms []algorithm // among which an allreduce chooses
+	protocols  []*protocol
+	charges    bool // steps have their costs
+
+	graph      *topology.Graph
+	serverGPUs int
+	scaleUp    config.ScaleUp
+	intraRate  unit.Rate // between two ranks on one host
+}
+
+// New returns the library for a fabric and its resolved configuration. It returns an error for a name that is not
+// implemented.
+func New(c *config.Config, graph *topology.Graph) (*Library, error) {
+	l := &Library{
+		settings: c.NCCL, graph: graph, serverGPUs: c.Server.GPUs, scaleUp: c.ScaleUp,
+		intraRate: cmp.Or(c.Host.IntraRate, config.BareIntraRate),
+	}
+	var err error
+	l.algorithms, err = choice.Lookup(algorithms, "nccl.algorithm", cmp.Or(c.NCCL.Algorithm, "auto"))
+	if err != nil {
+		return nil, err
+	}
+	l.protocols, err = choice.Lookup(protocols, "nccl.protocol", cmp.Or(c.NCCL.Protocol, "auto"))
+	if err != nil {
+		return nil, err
+	}
+	l.charges, err = c.Host.ChargesLibraries()
+	return l, err
+}
+
+// A Way says how a message travels, and what NCCL's software adds to its time.
+type Way struct {
+	connection uint32
+	via        int16 // see netmodel.Message.Via
+	adapter    uint8 // see netmodel.Message.Adapter
+	step       unit.Time
+	launch     unit.Time // no message of a kernel starts its step sooner after the kernel's start
+}
+
+// Apply gives a message its way. The kernel that sends it started so long ago.
+func (w *Way) Apply(m *netmodel.Message, sinceStart unit.Time) {
+	m.Channel, m.Via, m.Adapter = w.connection, w.via, cmp.Or(m.Adapter, w.adapter)
+	m.LatencyPS = int32(min(w.step+max(w.launch-sinceStart, 0), math.MaxInt32))
+}
+
+// lowLatencySend is the largest send that takes the LL protocol.
+const lowLatencySend = 16 * kib
+
+// SendWay returns the way of an ncclSend between two hosts. With PXN it leaves from the adapter on the receiver's rail.
+func (l *Library) SendWay(src, dst int, bytes int64) Way {
+	p := l.protocols[len(l.protocols)-1]
+	if bytes <= lowLatencySend {
+		p = l.protocols[0]
+	}
+	return l.way(src, dst, l.onRailOf(dst, src), p.ring)
+}
+
+// onRailOf returns the host of src's server that is on the same rail as dst.
+func (l *Library) onRailOf(dst, src int) int { return src - src%l.serverGPUs + dst%l.serverGPUs }
+
+// way returns the way between two hosts, which leaves the domain from the adapter of the host relay if PXN is on.
+func (l *Library) way(src, dst, relay int, costs stepCosts) Way {
+	w := Way{step: costs.scaleUp, launch: costs.launch}
+	if !l.shareDomain(src, dst) {
+		w.step = costs.network
+		if l.settings.PXN && relay != src {
+			w.via = int16(relay%l.scaleUp.GPUs + 1)
+		}
+	}
+	if !l.charges {
+		w.step, w.launch = 0, 0
+	}
+	return w
+}
+
+func (l *Library) shareDomain(a, b int) bool { return a/l.scaleUp.GPUs == b/l.scaleUp.GPUs }
