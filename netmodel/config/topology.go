@@ -28,6 +28,8 @@ type Topology struct {
 	LineLevels                            int   // of a kns: the levels of the tree that joins each line
 	HostsPerSwitch                        int   // of the grids, a dragonfly, a slim-fly, or a file of switches
 
+	Planes int // the copies of a built-in topology, in each of which every host has a port; auto is 1
+
 	Path          string // the file that holds the graph
 	Adapters      string // "joined" if the ports of one machine in an InfiniBand dump form a host; auto is "separate"
 	Routes, SL2VL string // the files of InfiniBand's forwarding tables and SL-to-VL tables
@@ -35,6 +37,8 @@ type Topology struct {
 	FailedLinks    []string // each as NODE-NODE or NODE:PORT
 	RandomFailures int      // how many more links between switches fail, drawn by the seed
 }
+
+const maxPlanes = 64
 
 // settings lists the keys. Each name of topology.kind has a row in netmodel/internal/shape.
 func (t *Topology) settings() []setting {
@@ -67,6 +71,7 @@ func (t *Topology) settings() []setting {
 		sizeList("topology.dimensions", &t.Dimensions, 1, schema.Grids()...),
 		integer("topology.line_levels", &t.LineLevels, 1, schema.MaxLevels).orAuto().onlyFor("kns"),
 		count("hosts_per_switch", &t.HostsPerSwitch, append(schema.Grids(), "dragonfly", "slim-fly", schema.File)...),
+		integer("topology.planes", &t.Planes, 1, maxPlanes).orAuto(),
 		text("topology.path", &t.Path).orAuto().onlyFor(schema.File),
 		choice("topology.adapters", &t.Adapters, "separate", "joined").orAuto().onlyFor(schema.File),
 		text("topology.routes", &t.Routes).or("none", "").orAuto(),

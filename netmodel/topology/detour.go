@@ -40,6 +40,8 @@ func (g *Graph) isNear(node, host int) bool {
 		return s.group(node) == s.group(int(g.end(host, 0).node))
 	case *megafly:
 		return s.group(node) == s.group(int(g.end(host, 0).node))
+	case *planes:
+		return s.one.isNear(s.inOne(node), host)
 	}
 	return g.isAttached(node, host)
 }

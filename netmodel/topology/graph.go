@@ -36,9 +36,9 @@ type Graph struct {
 	// search finds the quickest path.
 	hasRegions bool
 
-	regular   regularTopology // nil if the graph is irregular
-	file      *dump.Fabric    // nil unless the graph was read from a file
-	filePorts []int32         // by port, as in ends: its number in the file
+	regular   paths        // its own, by arithmetic; nil if the graph is irregular
+	file      *dump.Fabric // nil unless the graph was read from a file
+	filePorts []int32      // by port, as in ends: its number in the file
 }
 
 // An end is what a port leads to.
@@ -85,7 +85,7 @@ func (g *Graph) Links() int { return len(g.ends) / 2 }
 // FailedLinks returns the number of links that have failed.
 func (g *Graph) FailedLinks() int { return g.failed }
 
-// Ports returns the number of a node's ports. Only a file can give a host more than one.
+// Ports returns the number of a node's ports. Only a file or [Graph.InPlanes] can give a host more than one.
 func (g *Graph) Ports(node int) int { return int(g.firstPort[node+1] - g.firstPort[node]) }
 
 // Peer returns the other end of the link at a node's port.
@@ -142,8 +142,8 @@ func (g *Graph) Group(node int) int {
 	return -1
 }
 
-// Dimensions returns the sizes of a torus, a mesh, a HyperX or a KNS, and otherwise nil. In the numbering of the
-// switches that have hosts, the first dimension varies fastest.
+// Dimensions returns the sizes of a torus, a mesh, a HyperX or a KNS of one plane, and otherwise nil. In the numbering
+// of the switches that have hosts, the first dimension varies fastest.
 func (g *Graph) Dimensions() []int {
 	if s, ok := g.regular.(interface{ dimensions() []int }); ok {
 		return slices.Clone(s.dimensions())

@@ -27,7 +27,11 @@ func newBoundCache(r *Routing) boundCache {
 	if r.graph.hasRegions {
 		return make(boundCache, r.graph.Switches())
 	}
-	switch r.paths.(type) {
+	own := r.paths
+	if r.isRegular() {
+		own = r.graph.onePlane()
+	}
+	switch own.(type) {
 	case *searched, *rerouted, *forwardingTables, *dragonfly, *megafly:
 		return make(boundCache, r.graph.Switches())
 	case *slimFly: // if its two levels of links differ in delay, another path may be quicker than the usual one

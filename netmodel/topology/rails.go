@@ -142,6 +142,6 @@ func (r *railTree) equalCostPorts(ports []int, node, dst int) []int {
 
 // hasSeparateRails reports whether the graph is from [RailOnly], and has several rails.
 func (g *Graph) hasSeparateRails() bool {
-	r, ok := g.regular.(*railTree)
+	r, ok := g.onePlane().(*railTree)
 	return ok && r.areSeparate()
 }

@@ -29,7 +29,7 @@ type exit struct{ node, port int32 }
 // canReroute reports whether [reroute] can handle the failed links: the graph must be regular and in one part, and
 // every host's link must work.
 func (g *Graph) canReroute() bool {
-	return g.regular != nil && !g.hasSeparateRails() &&
+	return g.regular != nil && !g.hasSeparateRails() && !g.HasMultihomedHosts() &&
 		!slices.ContainsFunc(g.ends[:g.hosts], func(e end) bool { return !g.works(e) })
 }
 

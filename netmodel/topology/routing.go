@@ -59,7 +59,7 @@ type Options struct {
 }
 
 // paths are the minimal routes of a graph, and the layers that keep them free of deadlock. A regular topology is asked
-// only about switches, unless it has separate parts. The other implementations also accept a host as node.
+// only about switches, unless it has separate rails or planes. The others also accept a host as node.
 type paths interface {
 	// port returns the usual port from a node towards host dst, or NoPort.
 	port(node, dst int) int
@@ -136,8 +136,8 @@ func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) 
 		r.unreachable = p.unreachable
 	case *searched:
 		r.unreachable = p.findUnreachable()
-	case *railTree:
-		if p.areSeparate() {
+	default:
+		if g.hasSeparateRails() {
 			r.unreachable = &[2]int{1, 0}
 		}
 	}
@@ -179,7 +179,7 @@ func (r *Routing) planLayers() {
 		r.firstLayer[toIntermediate] = 1
 	}
 	_, searches := r.paths.(*searched)
-	if d, ok := r.graph.regular.(*dragonfly); ok && !searches {
+	if d, ok := r.graph.onePlane().(*dragonfly); ok && !searches {
 		r.byGroups, r.skippedLayers = true, d.layers()-1
 	}
 	if r.options.Detour == Neighbour {
@@ -215,7 +215,7 @@ func (r *Routing) Longest() int {
 // Port returns the usual port from a node towards host dst, or [NoPort]. Under Minimal, UpDown and Table that is the
 // only port. Under the other algorithms it is the port that Minimal would take.
 func (r *Routing) Port(node, dst int) int {
-	if node < r.graph.hosts && r.isRegular() && r.unreachable == nil {
+	if node < r.graph.hosts && r.isRegular() && r.unreachable == nil && r.graph.Ports(node) == 1 {
 		return 0
 	}
 	return r.paths.port(node, dst)
@@ -223,4 +223,4 @@ func (r *Routing) Port(node, dst int) int {
 
 // isRegular reports whether the paths are a regular topology's own, which they are not after a failure, under UpDown or
 // from tables.
-func (r *Routing) isRegular() bool { return r.paths == paths(r.graph.regular) }
+func (r *Routing) isRegular() bool { return r.paths == r.graph.regular }

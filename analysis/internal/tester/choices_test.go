@@ -37,6 +37,7 @@ var mechanisms = []string{
 	"transport.recovery=none|go-back-n|selective",
 	"qos.scheduler=strict|vlarb|sbt|dtable qos.shares=0.5,0.3,0.2|0.9,0.05,0.05",
 	"host.slots=2|4",
+	"topology.planes=2|3",
 	"region.0.hosts=none|0-1|3 region.0.switches=none|1|0-2 region.0.flow.control=auto|credit|pfc|none",
 }
 

@@ -18,7 +18,8 @@ func init() {
 func buildH2LQ(s *Scheme) error {
 	s.queue = func(h hop) int {
 		if h.Layer == 0 {
-			return s.graph.Group(s.graph.Hosts() + s.leafOf(h.dst))
+			leaf, _ := s.graph.Peer(h.dst, 0)
+			return s.graph.Group(leaf)
 		}
 		return h.dst
 	}

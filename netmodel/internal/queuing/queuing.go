@@ -95,11 +95,12 @@ func (s *Scheme) Lane(node, in int, h topology.Hop, dst int, c topology.Course) 
 	return first + s.queue(hop{Hop: h, node: node, in: in, peer: peer, dst: dst, course: c})%count
 }
 
-// leafOf returns the number, from 0, of the first switch at a host's ports, or 0 if it is cabled only to hosts.
+// leafOf returns the number, from 0 and within its plane, of the first switch at a host's ports, or 0 if it is cabled
+// only to hosts.
 func (s *Scheme) leafOf(host int) int {
 	for port := range s.graph.Ports(host) {
 		if node, _ := s.graph.Peer(host, port); node >= s.graph.Hosts() {
-			return node - s.graph.Hosts()
+			return (node - s.graph.Hosts()) / max(s.config.Topology.Planes, 1)
 		}
 	}
 	return 0

@@ -73,10 +73,19 @@ func (k Kind) Build(t *config.Topology, need Need) (g *topology.Graph, warnings 
 	case err != nil:
 		return nil, nil, err
 	case k.load != nil:
-		return k.load(t, need)
+		g, warnings, err = k.load(t, need)
+	default:
+		g, err = k.build(t)
+		err = explain(t, err)
 	}
-	g, err = k.build(t)
-	return g, nil, explain(t, err)
+	if err != nil || t.Planes <= 1 {
+		return g, warnings, err
+	}
+	g, err = g.InPlanes(t.Planes)
+	if err != nil {
+		return nil, nil, fmt.Errorf("topology.planes is %d, but %w: lower it, or leave it out", t.Planes, err)
+	}
+	return g, warnings, nil
 }
 
 // explain completes the error of a [buildFunc], which may be nil.
