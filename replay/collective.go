@@ -177,7 +177,8 @@ func (s *stepper) sendInCollective(send *collective.Send) bool {
 	if send.Blocking {
 		mode = vef.Standard
 	}
-	if !s.coll.buffered && j.library.NeedsRendezvous(m.Bytes, mode) {
+	isLong := !s.coll.buffered && j.library.NeedsRendezvous(m.Bytes, mode)
+	if isLong && !send.ToSwitches {
 		s.sendRTS(&m, &e, true)
 		return true
 	}
@@ -186,7 +187,7 @@ func (s *stepper) sendInCollective(send *collective.Send) bool {
 		j.tasks[e.dst].receiveInCollective(m.ID, m.Bytes, &e)
 		return true
 	}
-	m.Blocking = j.library.IsBare() && s.agent == nil && m.Bytes > j.library.UserLimit
+	m.Direct, m.Blocking = isLong, j.library.IsBare() && s.agent == nil && m.Bytes > j.library.UserLimit
 	return s.sendEagerly(&m)
 }
 

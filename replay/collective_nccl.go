@@ -14,7 +14,8 @@ func (s *stepper) enterChannels() bool {
 	if p.channels == nil {
 		p.channels = new(nccl.Run)
 	}
-	p.algorithm = p.channels.Start(j.communicators[step.Comm], step.Op, &step.Call, j.selector.Forced(step.Op, &step.Call))
+	forced := j.selector.Forced(step.Op, &step.Call)
+	p.algorithm = p.channels.Start(j.communicators[step.Comm], step.Op, &step.Call, forced)
 	if p.algorithm == "" {
 		return false
 	}

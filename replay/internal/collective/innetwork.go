@@ -32,6 +32,7 @@ func passSwitches(s *Schedule, k int) bool {
 	switch gathers := k == 0 || k == 3; {
 	case k == 2:
 		s.sendrecv(s.layout.nextOnTour(s.me), k, s.bytes)
+		s.Sends[0].ToSwitches = true
 	case gathers && s.me == coordinator:
 		s.post(k, s.n-1)
 	case gathers:

@@ -17,8 +17,9 @@ type Send struct {
 	// Blocking is true if the library uses a blocking send here. That only selects the eager limit: the Schedule does
 	// all the waiting.
 	Blocking bool
-	// Signal is true if the message only stands for what the switches of a reduction tell each other.
-	Signal bool
+	// ToSwitches is true for a vector that the switches reduce. They have room for it, so it needs no rendezvous.
+	// Signal is true if the message only stands for what they tell each other.
+	ToSwitches, Signal bool
 }
 
 // A State tells the driver of a Schedule what to do next.

@@ -13,7 +13,8 @@
 //	communicator.go  the domains, and each rank's neighbours in the rings and the trees
 //	protocol.go      the three protocols, and what a step costs under each
 //	tuning.go        the choice of algorithm, protocol and number of channels
-//	lanes.go         the lanes of each algorithm
+//	lanes.go         the lanes of each algorithm; innetwork.go has those of a reduction in the switches
+//	links.go         joining the lanes of two ranks by a connection
 //	run.go           moving chunks through the lanes, and the credits that bound them
 //
 // An alltoall, a gather and a scatter are sends and receives in NCCL. Package collective schedules those.

@@ -110,8 +110,8 @@ type link struct {
 // unbounded is link.ready in an output that needs no credits.
 const unbounded = math.MaxInt64
 
-// tag names a message to its receiver: by the lane that it is for, whether it is a credit, and this rank as its sender.
-func (r *Run) tag(lane int, kind Kind, sender int) int {
+// tagOf names a message to its receiver: by the lane that it is for, whether it is a credit, and its sender.
+func tagOf(lane int, kind Kind, sender int) int {
 	isCredit := 0
 	if kind == Credit {
 		isCredit = 1
@@ -128,7 +128,7 @@ func (r *Run) TakeEarly(early func(tag int) int) {
 	for i := range r.lanes {
 		for k := range r.lanes[i].inputs {
 			in := &r.lanes[i].inputs[k]
-			in.ready = int64(early(r.tag(i, Chunk, in.peer)))
+			in.ready = int64(early(tagOf(i, Chunk, in.peer)))
 		}
 	}
 }
@@ -246,5 +246,5 @@ func (r *Run) send(l *link, bytes int64) {
 	} else {
 		bytes = 0
 	}
-	r.Sends = append(r.Sends, Send{l.kind, l.peer, r.tag(l.peerLane, l.kind, r.rank), bytes, way})
+	r.Sends = append(r.Sends, Send{l.kind, l.peer, tagOf(l.peerLane, l.kind, r.rank), bytes, way})
 }
