@@ -3,7 +3,8 @@
 //
 // A conversion opens the input (internal/input), detects its format, and runs that format's reader, which has a
 // package of its own under internal. The reader yields each rank's calls, and internal/lower matches sends with
-// receives and writes the records. A flow list without dependencies skips that step.
+// receives and writes the records. A flow list without dependencies skips that step, and internal/gpu takes its place
+// for traces of GPUs.
 //
 //	convert.go     Convert, Report, and the state that a reader works with
 //	options.go     Options, and their checks
@@ -12,6 +13,7 @@
 //	unknown.go     what a file that is in no format seems to be
 //	recording.go   the times and nodes of the traced run
 //	regions.go     the program's regions, which internal/calltree chooses
+//	gpu.go         traces of GPUs, whose ranks internal/gpu repeats and writes
 //	cut.go         keeping a part of the output, or of a VEF file, with internal/cut
 package convert
 
@@ -39,6 +41,8 @@ type Report struct {
 	RMABytes int64  `json:"rma_bytes"` // their payload
 	// Collectives counts calls by MPI's name in lower case, such as bcast.
 	Collectives map[string]int64 `json:"collectives"`
+	// CollectiveBytes adds up the sizes of those calls' inputs. Only traces of GPUs that are not cut have it.
+	CollectiveBytes map[string]int64 `json:"collective_bytes,omitempty"`
 	// Other counts, by name, the converted calls that are none of the above, such as locks and fences.
 	Other map[string]int64 `json:"other"`
 	// Skipped counts, by name, the calls that may move data or wait but are not in the output.
@@ -46,8 +50,9 @@ type Report struct {
 	// GuessedReceives counts the receives from MPI_ANY_SOURCE whose sender the source does not record, so that the
 	// conversion had to choose one.
 	GuessedReceives int64 `json:"guessed_receives"`
-	// RecordedPS is how long the traced run took, RecordedMPIPS is the ranks' mean time inside MPI or GASNet, and
-	// RecordedNodes is the number of nodes that they ran on. Each is nil if the source does not say.
+	// RecordedPS is how long the traced run took, RecordedMPIPS is the ranks' mean time inside MPI or GASNet or
+	// waiting for NCCL, and RecordedNodes is the number of nodes that they ran on. Each is nil if the source does
+	// not say.
 	RecordedPS    *int64 `json:"recorded_ps"`
 	RecordedMPIPS *int64 `json:"recorded_mpi_ps"`
 	RecordedNodes *int   `json:"recorded_nodes"`
@@ -57,6 +62,8 @@ type Report struct {
 	TaskNames []string `json:"task_names,omitempty"`
 	// Cut is set if only a part was kept. The counts of traffic are then the part's, and there are no recorded times.
 	Cut *cut.Summary `json:"cut,omitempty"`
+	// Assumptions are sentences about how the ranks of a trace of GPUs were repeated.
+	Assumptions []string `json:"assumptions,omitempty"`
 	// Warnings are sentences for the user about what was skipped, guessed or damaged.
 	Warnings []string `json:"warnings"`
 	// Files are the paths of the input files that were read.
@@ -119,6 +126,8 @@ type conversion struct {
 	names     []string // for Report.TaskNames
 	counts    lower.Report
 	recording vef.Recording
+	// assumptions is for Report.Assumptions.
+	assumptions []string
 
 	whole *vef.Trace   // what is to be cut
 	part  *cut.Summary // what was kept of it
@@ -178,7 +187,7 @@ func (c *conversion) report(f *format) *Report {
 		P2PSends: n.Sends, P2PBytes: n.SendBytes, RMAOps: n.OneSided, RMABytes: n.OneSidedBytes,
 		Collectives: n.Collectives, Other: n.Asides, Skipped: n.Skipped, GuessedReceives: n.Guesses, TaskNames: c.names,
 		Warnings: append(append([]string{}, c.in.Warnings...), n.Warnings...), Files: c.in.Files(),
-		Regions: c.regions(), Cut: c.part,
+		Regions: c.regions(), Cut: c.part, CollectiveBytes: n.CollectiveBytes, Assumptions: c.assumptions,
 	}
 	r.addRecording(c.recording)
 	for _, name := range slices.Sorted(maps.Keys(r.Skipped)) {

@@ -13,6 +13,7 @@ import (
 	"github.com/vefkit/vefkit/vef/convert/internal/goal"
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
 	"github.com/vefkit/vefkit/vef/convert/internal/otf2"
+	"github.com/vefkit/vefkit/vef/convert/internal/pytorch"
 	"github.com/vefkit/vefkit/vef/convert/internal/simgrid"
 )
 
@@ -41,6 +42,9 @@ var formats = []format{{
 }, {
 	name: "otf2", aliases: "score-p scorep eztrace", claims: by(otf2.IsAnchor), single: true, library: vef.MPI,
 	read: readOTF2,
+}, {
+	name: "pytorch", aliases: "pytorch-profiler torch kineto", claims: by(pytorch.IsTrace), library: vef.NCCL,
+	options: "ranks", read: readPyTorch,
 }, {
 	name: "dumpi-ascii", aliases: "dumpi2ascii", claims: by(dumpi.IsText), library: vef.MPI,
 	read: readDUMPI((*dumpi.Trace).ReadText),

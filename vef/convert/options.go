@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/flows"
+	"github.com/vefkit/vefkit/vef/convert/internal/gpu"
 )
 
 // Options say how to convert. The zero value of each field is its default. Setting a field that does not apply to the
@@ -25,6 +26,13 @@ type Options struct {
 	// Region keeps only the Occurrences ("10-20", or "" for all) of the region with that path or name. Between keeps
 	// only the stretch between two global collectives ("G12,G40"). With either, the input may also be VEF.
 	Region, Occurrences, Between string
+
+	// Ranks is the size of the job that is made from a trace of GPUs, by repeating the ranks that have a file. The
+	// default is the size of the recorded job.
+	Ranks int
+	// Grow has the names or the descriptions of the process groups that grow to fit Ranks, beside the default group.
+	// By default those are the ones that seem to be data-parallel.
+	Grow []string
 
 	// KeepRuntime keeps the traffic of the UPC runtime's start-up and shut-down in a GASNet trace.
 	KeepRuntime bool
@@ -59,6 +67,10 @@ func (o *Options) check() error {
 	switch {
 	case !isFactor(o.FlopRate), !isFactor(o.SizeScale), min(o.RecordedLatencyPS, o.FromPS, o.UntilPS) < 0:
 		return errors.New("a rate, a scale or a time is negative or no number: correct it")
+	case o.Ranks < 0 || o.Ranks > gpu.MaxRanks:
+		return fmt.Errorf("--ranks is %d, but must be from 1 to %d", o.Ranks, gpu.MaxRanks)
+	case len(o.Grow) > 0 && o.Ranks == 0:
+		return errors.New("--grow has no meaning unless the job changes its size: give --ranks too")
 	case o.KeepLatency && o.RecordedLatencyPS > 0:
 		return errors.New("the recorded latency is both given and to be kept: set only one of the two")
 	case o.UntilPS > 0 && o.UntilPS <= o.FromPS:
@@ -79,7 +91,7 @@ func (o *Options) checkFor(f *format) error {
 		set  bool
 	}{
 		{"keep-runtime", o.KeepRuntime}, {"recorded-latency", o.RecordedLatencyPS > 0 || o.KeepLatency},
-		{"flop-rate", o.FlopRate > 0},
+		{"flop-rate", o.FlopRate > 0}, {"ranks", o.Ranks > 0},
 		{"size-scale", o.SizeScale > 0}, {"from", o.FromPS > 0}, {"until", o.UntilPS > 0},
 		{"time-unit", o.TimeUnit != ""}, {"columns", o.Columns != ""}, {"date-order", o.DateOrder != ""},
 	} {

@@ -44,7 +44,7 @@ var textKinds = []struct {
 }{
 	{lines(`<graphml`), "seems to be a topology in GraphML, " + useTopology},
 	{lines(`\A<[?!a-z]`), "seems to be XML or HTML: " + csvExport},
-	{lines(`"traceevents"`), "seems to be a profiler's trace in JSON, which cannot be read: " + csvExport},
+	{lines(`"traceevents"`), "seems to be a profiler's trace in JSON, but not one of torch.profiler: " + csvExport},
 	{lines(`\A(\{\s*["}]|\[\s*[{\["\]])`), "seems to be JSON: " + csvExport},
 	{lines(`^(strict )?(di)?graph\b.*\s*\{`), "seems to be a topology in DOT, " + useTopology},
 	{lines(`^switchname=`), "seems to be a topology of Slurm, " + useTopology},

@@ -28,7 +28,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 func newApp() *cli.App {
 	return &cli.App{
 		Name:      "vef-convert",
-		Usage:     "turn an MPI or UPC trace, a schedule or a flow list into VEF",
+		Usage:     "turn a trace of MPI, UPC or GPUs, a schedule or a flow list into VEF",
 		UsageText: "vef-convert INPUT -o OUT.vef[.zst|.gz] [options]",
 		Description: `INPUT is a trace's folder, one of its files, a tar or zip archive of it, or - for
 standard input. Files may be compressed with gzip, zstd, bzip2 or xz. The formats:
@@ -37,6 +37,7 @@ standard input. Files may be compressed with gzip, zstd, bzip2 or xz. The format
   otf2                 MPI, from Score-P and EZTrace
   simgrid-ti           MPI, from smpirun -trace-ti
   gasnet               Berkeley UPC and GASNet, from upcrun -trace
+  pytorch              GPUs, from torch.profiler: one rank's file, or a folder
   goal                 schedules of LogGOPSim and ATLAHS
   htsim, ns3, coflow   flow lists of htsim, HPCC, ns3-rdma and the coflow benchmark
   csv                  a table of time, source, destination and bytes: your own, or
@@ -47,6 +48,7 @@ With --region or --between only a part is kept, and INPUT may also be VEF.
 Examples:
   vef-convert scorep-20260131_1200 -o lulesh.vef.zst
   vef-convert upc-traces.tar.gz -o heat.vef --json
+  vef-convert rank0.pt.trace.json.gz --ranks 256 -o training.vef.zst
   vef-convert lulesh.vef.zst --region step --occurrences 10-20 -o steps.vef.zst
   vef-convert lulesh.vef.zst --between G9,G20 -o stretch.vef.zst
   vef-convert trace.txt --flop-rate 20Gf -o stencil.vef
@@ -91,6 +93,9 @@ func convertInput(c *cli.Context) error {
 	defer trace.Close()
 	command.Warn(c, report.Warnings...)
 	output := c.String("output")
+	if output == "-" { // there is no report to hold them
+		command.Warn(c, report.Assumptions...)
+	}
 	if err := command.WriteTrace(c, trace, report.Files); err != nil || output == "-" {
 		return err
 	}
@@ -132,6 +137,9 @@ func describe(r *convert.Report, output string) string {
 	for i, line := range describeRegions(r.Regions) {
 		row([]string{"regions", ""}[min(i, 1)], line)
 	}
+	for i, line := range r.Assumptions {
+		row([]string{"assumed", ""}[min(i, 1)], line)
+	}
 	row("written to", output)
 	return text.String()
 }
@@ -165,12 +173,15 @@ func describeCrossings(r *convert.Report) (lines []string) {
 func describeRecording(r *convert.Report) string {
 	var parts []string
 	if r.RecordedPS != nil {
-		library := "MPI"
-		if r.Format == "gasnet" {
-			library = "GASNet"
+		inside := "inside MPI"
+		switch r.Format {
+		case "gasnet":
+			inside = "inside GASNet"
+		case "pytorch":
+			inside = "waiting for NCCL"
 		}
 		parts = append(parts, unit.Time(*r.RecordedPS).Rounded(),
-			fmt.Sprintf("a mean of %s inside %s", unit.Time(*r.RecordedMPIPS).Rounded(), library))
+			fmt.Sprintf("a mean of %s %s", unit.Time(*r.RecordedMPIPS).Rounded(), inside))
 	}
 	if n := r.RecordedNodes; n != nil && *n == 1 {
 		parts = append(parts, "on 1 node")

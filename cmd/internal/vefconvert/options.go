@@ -24,6 +24,9 @@ func optionFlags() []cli.Flag {
 			"all"),
 		text("between", "keep only what follows one global collective, up to the end of another: `FIRST,LAST`, "+
 			"as in G12,G40, start,G40 or G12,end", "start,end"),
+		text("ranks", "pytorch, chakra: repeat the ranks at hand for a job of `N`", "as recorded"),
+		text("grow", "pytorch, chakra: with --ranks, let the process groups `NAMES` grow, as in dp,3",
+			"the data-parallel ones"),
 		&cli.BoolFlag{
 			Name: "keep-runtime", Usage: "gasnet: keep the UPC runtime's start-up and shut-down",
 			DisableDefaultText: true,
@@ -55,6 +58,17 @@ func readOptions(c *cli.Context) (opts convert.Options, err error) {
 	for _, flag := range []string{"region", "occurrences", "between"} {
 		if c.IsSet(flag) && strings.TrimSpace(c.String(flag)) == "" { // as from a variable that a script has not set
 			refuse(flag, "must say what to keep")
+		}
+	}
+	if c.IsSet("ranks") {
+		opts.Ranks, _ = strconv.Atoi(c.String("ranks"))
+		if opts.Ranks < 1 {
+			refuse("ranks", "must be a whole number from 1, such as 256")
+		}
+	}
+	if c.IsSet("grow") {
+		for name := range strings.SplitSeq(c.String("grow"), ",") {
+			opts.Grow = append(opts.Grow, strings.TrimSpace(name))
 		}
 	}
 	time := func(flag string) int64 {

@@ -13,7 +13,7 @@ import (
 // At a line that does not fit in maxLineBytes, the scanner stops with [bufio.ErrTooLong].
 // Bytes that are not valid UTF-8 are passed on as they are, since checking them would slow every long trace.
 func Lines(plain io.Reader, maxLineBytes int) *bufio.Scanner {
-	lines := bufio.NewScanner(decode(plain, transform.Nop))
+	lines := bufio.NewScanner(Text(plain))
 	lines.Buffer(make([]byte, bufferBytes), maxLineBytes)
 	searched := 0 // bytes of the current line; bufio.ScanLines would search a long line again after every read
 	lines.Split(func(data []byte, atEOF bool) (advance int, line []byte, err error) {
@@ -30,6 +30,9 @@ func Lines(plain io.Reader, maxLineBytes int) *bufio.Scanner {
 	})
 	return lines
 }
+
+// Text returns the text in plain, which is not compressed, for a format that does not go by lines. It is as in [Lines].
+func Text(plain io.Reader) io.Reader { return decode(plain, transform.Nop) }
 
 // decode returns plain as UTF-8 with LF as its line end. This is the only place where vefkit turns bytes into text.
 // Text without a BOM is UTF-8 already, and goes through the transformer unmarked.

@@ -12,6 +12,8 @@ type Report struct {
 	OneSided, OneSidedBytes int64
 	// These count calls by name.
 	Collectives, Asides, Skipped map[string]int64
+	// CollectiveBytes adds up the inputs of the collective calls, by name. It is nil except for traces of GPUs.
+	CollectiveBytes map[string]int64
 	// Guesses counts the receives from any source whose sender had to be chosen.
 	Guesses  int64
 	Warnings []string

@@ -1,0 +1,102 @@
+package gpu
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/vefkit/vefkit/vef"
+)
+
+// A meeting is one collective of the output.
+type meeting struct {
+	group *jobGroup
+	ops   []*Op // each member's call
+}
+
+// operation returns the collective's operation, which is Alltoallv if some member's shares differ.
+func (m *meeting) operation() vef.Op {
+	if slices.ContainsFunc(m.ops, func(op *Op) bool { return op.Splits != nil }) {
+		return vef.Alltoallv
+	}
+	return m.ops[0].Operation
+}
+
+// input returns the size of a member's input in the output's group.
+//
+// A group grows by data parallelism, so the model and each rank's batch keep their sizes. A vector of gradients or
+// weights then stays as it is, also where it is sharded: an allgather's blocks shrink. What a rank exchanges in an
+// alltoall comes from its batch, so that total stays, and so does its block in a gather or a scatter.
+func (m *meeting) input(member int) int64 {
+	op, recorded, size := m.ops[member], int64(len(m.group.recorded)), int64(len(m.ops))
+	switch op.Operation {
+	case vef.Barrier:
+		return 0
+	case vef.Allgather:
+		return (op.Bytes*recorded + size - 1) / size
+	}
+	return op.Bytes
+}
+
+// lines returns the operation and the sizes of each member's record, and passes any blocks to addBlocks. The first
+// member is the root, since neither format records which one is.
+func (m *meeting) lines(addBlocks func(blocks []int64)) []vef.Record {
+	lines, size, operation := make([]vef.Record, len(m.ops)), int64(len(m.ops)), m.operation()
+	var sum, largest int64
+	for i := range m.ops {
+		sum, largest = sum+m.input(i), max(largest, m.input(i))
+	}
+	var blocks []int64
+	if operation == vef.ReduceScatter {
+		blocks = m.divide(largest, nil)
+		addBlocks(blocks)
+	}
+	for i := range lines {
+		line, input := &lines[i], m.input(i)
+		line.Op = operation
+		switch isRoot := int64(1 - min(i, 1)); operation {
+		case vef.Allreduce:
+			line.Bytes, line.RecvBytes = input, input
+		case vef.Broadcast:
+			line.Bytes, line.RecvBytes = input*isRoot, input*(1-isRoot)
+		case vef.Reduce:
+			line.Bytes, line.RecvBytes = input*(1-isRoot), input*isRoot
+		case vef.Allgather:
+			line.Bytes, line.RecvBytes = input, sum
+		case vef.Gather:
+			line.Bytes, line.RecvBytes = input, sum*isRoot
+		case vef.Scatter:
+			block := largest / int64(len(m.group.recorded))
+			line.Bytes, line.RecvBytes = block*size*isRoot, block
+		case vef.Alltoall:
+			line.Bytes, line.RecvBytes = input-input/size, 1
+		case vef.Alltoallv:
+			blocks = m.divide(input, m.ops[i].Splits)
+			addBlocks(blocks)
+			fallthrough
+		case vef.ReduceScatter:
+			line.Op, line.Bytes, line.RecvBytes = vef.Alltoall, input-blocks[i], 1
+		}
+	}
+	return lines
+}
+
+// divide shares bytes among the members, equally or in proportion to the splits of the recorded members that they
+// repeat. The shares add up to bytes exactly, unless all the members' splits are 0.
+func (m *meeting) divide(bytes int64, splits []int64) []int64 {
+	shares := make([]int64, len(m.ops))
+	var total, passed, given uint64
+	for i, position := range m.group.positions {
+		shares[i] = 1
+		if splits != nil {
+			shares[i] = splits[position]
+		}
+		total += uint64(shares[i])
+	}
+	for i, weight := range shares {
+		passed += uint64(weight)
+		high, low := bits.Mul64(uint64(bytes), passed)
+		due, _ := bits.Div64(high, low, max(total, 1))
+		shares[i], given = int64(due-given), due
+	}
+	return shares
+}

@@ -1,0 +1,92 @@
+package pytorch
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/vefkit/vefkit/vef/convert/internal/gpu"
+	"github.com/vefkit/vefkit/vef/convert/internal/input"
+)
+
+const defaultGroup = "default_pg"
+
+type distributedInfo struct {
+	Rank   *int `json:"rank"`
+	World  int  `json:"world_size"`
+	Groups []struct {
+		Name        scalar `json:"pg_name"`
+		Description scalar `json:"pg_desc"`
+		Size        int    `json:"pg_size"`
+		Ranks       []int  `json:"ranks"`
+	} `json:"pg_config"`
+}
+
+// world returns the size of the job, or 0. The default group's comes first, since world_size can be a subgroup's.
+func (info *distributedInfo) world() int {
+	for _, g := range info.Groups {
+		if size := max(g.Size, len(g.Ranks)); g.Description == defaultGroup && size > 0 {
+			return size
+		}
+	}
+	return max(info.World, 0)
+}
+
+// A groupTable holds the process groups of one file.
+type groupTable struct {
+	info   *distributedInfo
+	byName map[scalar]*gpu.Group
+	world  int // the size of the job, which a call of the default group also tells
+}
+
+// of returns the group of a call.
+func (t *groupTable) of(a *arguments) (*gpu.Group, error) {
+	name := cmp.Or(a.Group, a.Members) // some versions give the members without a name
+	if t.byName[name] != nil {
+		return t.byName[name], nil
+	}
+	g, size := &gpu.Group{Name: string(a.Group), Description: string(a.Description)}, int(a.Size.integer())
+	for _, listed := range t.info.Groups {
+		if listed.Name == a.Group && a.Group != "" {
+			g.Description = cmp.Or(g.Description, string(listed.Description))
+			g.Ranks = append(g.Ranks, listed.Ranks...)
+		}
+	}
+	if g.Description == "undefined" {
+		g.Description = ""
+	}
+	if g.Ranks == nil {
+		g.Ranks = a.members()
+	}
+	switch isUnnamed := g.Name == "" || g.Name == "0"; {
+	case g.Description == defaultGroup:
+		g.Ranks, t.world = nil, max(t.world, size, len(g.Ranks))
+	case g.Ranks == nil && size > 0 && t.world > 0 && size != t.world:
+		return nil, fmt.Errorf("the file does not list the %d members of process group %s: record with a PyTorch that "+
+			"writes pg_config, and start the profiler after the groups are made", size, input.Quote(g.Name))
+	case g.Ranks == nil, isUnnamed && len(g.Ranks) >= t.world:
+		g.Ranks, t.world = nil, max(t.world, size, len(g.Ranks))
+	}
+	t.byName[name] = g
+	return g, nil
+}
+
+// members returns the ranks of a call's group, or nil if its arguments do not tell them all.
+func (a *arguments) members() (ranks []int) {
+	listed, cut, _ := a.Members.list()
+	first, stride, size := a.First.integer(), a.Stride.integer(), a.Size.integer()
+	if (cut || listed == nil) && (first < 0 || stride < 1 || max(first, stride, size) > gpu.MaxRanks) {
+		return nil
+	} else if cut || listed == nil {
+		listed = nil
+		for i := range size {
+			listed = append(listed, first+i*stride)
+		}
+	}
+	for _, rank := range listed {
+		ranks = append(ranks, int(rank))
+	}
+	return ranks
+}
+
+// size returns the number of a group's members, or 0 if that is not known.
+func (t *groupTable) size(g *gpu.Group) int { return cmp.Or(len(g.Ranks), min(t.world, gpu.MaxRanks)) }
