@@ -207,15 +207,15 @@ func (r *subject) findFlows(ctx context.Context, c *congestion, roots map[int]*R
 			byHost[*host] = roots[id]
 		}
 	}
-	columns := []string{"job", "src_task", "dst_task", "src_host", "component"}
+	columns, domain := []string{"job", "src_task", "dst_task", "src_host", "component"}, r.Manifest().Domain
 	err := r.scanBlamed(ctx, c, columns, func(m *message, port int, cause bool, end unit.Time) {
 		if root := roots[port]; root != nil {
 			add(root, m, cause, m.Blamed)
 		}
-		// A message to a root's host passes the root, so it is a cause even if it blames another port. A message that
-		// blames no port counts only if the root would otherwise have no cause.
+		// A message over the fabric to a root's host passes the root, so it is a cause even if it blames another port.
+		// A message that blames no port counts only if the root would otherwise have no cause.
 		if root := byHost[m.DstHost]; root != nil && root.Port != port && (port >= 0 || !root.hasCause) &&
-			m.SrcHost != m.DstHost && m.Start >= 0 && m.Start < root.End && end > root.Start {
+			domain(m.SrcHost) != domain(m.DstHost) && m.Start >= 0 && m.Start < root.End && end > root.Start {
 			add(root, m, true, 0)
 		}
 	})

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/folder"
-	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -39,6 +38,8 @@ type CriticalPath struct {
 	Cost unit.Time `json:"cost_ps"`
 	// HostWait is the part of SourceWait that was spent waiting for a busy core, memory or bus.
 	HostWait unit.Time `json:"host_wait_ps"`
+	// ScaleUp is the part of Transfer + Congestion that the messages within scale-up domains take.
+	ScaleUp unit.Time `json:"scale_up_ps,omitempty"`
 
 	// MessageCount counts all messages on the path, including those that Messages has no room for.
 	MessageCount int64 `json:"message_count"`
@@ -132,14 +133,14 @@ type pathWalk struct {
 	candidates map[[2]int64]message
 	pruneAt    int // the size of candidates at which stale rows are dropped
 
-	jobs       []summary.Job
+	manifest   *folder.Manifest
 	kinds      map[string]*PathPart
 	collective PathPart // the collective that the walk passed last, which is not yet in Collectives
 }
 
 var pathColumns = append([]string{
 	"job", "id", "kind", "collective", "src_task", "dst_task", "bytes", "worst_port", "released_by", "held_ps",
-	"posted_ps", "receiver_released_by", "ack_wait_ps", "ack_cost_ps", "region", "occurrence",
+	"posted_ps", "receiver_released_by", "ack_wait_ps", "ack_cost_ps", "region", "occurrence", "src_host", "dst_host",
 }, folder.DelayColumns()...)
 
 // criticalPath returns the run's critical path with at most top messages and collectives listed, or nil if neither a
@@ -147,7 +148,7 @@ var pathColumns = append([]string{
 func (r *subject) criticalPath(ctx context.Context, top int) (*CriticalPath, error) {
 	last := r.Manifest().Last
 	w := &pathWalk{
-		jobs: r.Manifest().Jobs, top: top, task: last.Task, at: last.Finish, wanted: last.ReleasedBy,
+		manifest: r.Manifest(), top: top, task: last.Task, at: last.Finish, wanted: last.ReleasedBy,
 		candidates: map[[2]int64]message{}, kinds: map[string]*PathPart{},
 	}
 	w.Job, w.Length = last.Job, last.Finish
@@ -188,9 +189,9 @@ func (r *subject) criticalPath(ctx context.Context, top int) (*CriticalPath, err
 // visit handles row i of a batch: it puts the message on the path if it is wanted, or keeps it if it may
 // be wanted later.
 func (w *pathWalk) visit(batch []message, i int) {
-	m := &batch[i]
+	m, jobs := &batch[i], w.manifest.Jobs
 	switch {
-	case m.Job >= 0 && m.Job < len(w.jobs) && w.jobs[m.Job].Passes > 0: // a job that repeats never sets the makespan
+	case m.Job >= 0 && m.Job < len(jobs) && jobs[m.Job].Passes > 0: // a job that repeats never sets the makespan
 		return
 	case m.Finish < 0:
 	case !w.started && m.Finish > w.Length: // this message outlasts the last task, so the path ends with it
@@ -298,6 +299,9 @@ func (w *pathWalk) take(m *message) {
 	w.Cost, w.HostWait = w.Cost+min(cost, step.Time-step.Congestion), w.HostWait+min(m.HostWait, waits.source)
 	w.Computation += w.at - step.from() - step.Time
 	w.Transfer, w.Congestion = w.Transfer+step.Time-step.Congestion, w.Congestion+step.Congestion
+	if w.manifest.IsScaleUp(m) {
+		w.ScaleUp += step.Time
+	}
 	w.task, w.at, w.wanted = m.SrcTask, m.Issue, m.ReleasedBy
 	if step.Posted != nil {
 		w.task, w.at, w.wanted = m.DstTask, m.Posted, m.ReceiverReleasedBy

@@ -23,10 +23,12 @@ type Statistics struct {
 	Warmup unit.Time `json:"warmup_ps"`
 	// Throughput is the payload delivered from Warmup to the makespan, in bits per second.
 	Throughput float64 `json:"throughput_bps"`
-	// Fairness is Jain's index of the sending hosts' rates, each measured from the host's first issue to its last
-	// finish. It is 1 if the rates are equal, and nil if no host delivered anything to another.
+	// ScaleUpShare is the part of that payload which went over the scale-up network alone. It is nil if there is none.
+	ScaleUpShare *float64 `json:"scale_up_share,omitempty"`
+	// Fairness is Jain's index of the hosts' rates into the fabric, each measured from the host's first issue to its
+	// last finish. It is 1 if the rates are equal, and nil if nothing was delivered over the fabric.
 	Fairness *float64 `json:"fairness"`
-	// ReceiverThroughput is the mean rate of payload into the hosts that received any from another host, in bits per
+	// ReceiverThroughput is the mean rate of payload into the hosts that received any over the fabric, in bits per
 	// second. It shows how well their links are used, and is nil if there are no such hosts.
 	ReceiverThroughput *float64 `json:"receiver_throughput_bps"`
 
@@ -88,7 +90,7 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 		return r.Statistics.(*Statistics), nil
 	}
 	d, m := r.Digest, r.Manifest()
-	t := &tally{Digest: d, hosts: m.Fabric.Hosts, end: r.End(), matrix: matrix.New(m.Fabric.Hosts)}
+	t := &tally{Digest: d, manifest: m, end: r.End(), matrix: matrix.New(m.Fabric.Hosts)}
 	if m.Summary.Makespan > d.Warmup && !d.Report().HasRepeats() {
 		t.end = m.Summary.Makespan // the ACKs that follow the makespan deliver no payload
 	}
@@ -127,6 +129,9 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 		ByClass:     t.classes.slices(window, func(class int) Slice { return Slice{Name: strconv.Itoa(class)} }),
 		ByComponent: t.components.slices(window, func(name string) Slice { return Slice{Name: name} }),
 	}
+	if m.Fabric.Servers != nil && t.whole.bytes > 0 {
+		s.ScaleUpShare = new(t.scaleUpBytes / t.whole.bytes)
+	}
 	r.Statistics, r.Matrix = s, t.matrix
 	return s, nil
 }
@@ -134,7 +139,8 @@ func (r *subject) statistics(ctx context.Context) (*Statistics, error) {
 // A tally adds each message to the run's totals and to the four slices that the message belongs to.
 type tally struct {
 	*folder.Digest
-	hosts                int
+	manifest             *folder.Manifest
+	scaleUpBytes         float64   // the payload that went over the scale-up network alone
 	end                  unit.Time // the end of the window over which throughput is measured
 	whole                traffic   // the traffic of all messages
 	sizes, jobs, classes slicer[int]
@@ -155,11 +161,15 @@ func (t *tally) addMessage(m *message) {
 	if m.Start < t.Warmup && end > m.Start {
 		bytes *= float64(max(end-t.Warmup, 0)) / float64(end-m.Start)
 	}
-	t.whole.add(m, bytes, from, end, t.hosts)
+	tracked := t.manifest.Fabric.Hosts
+	if t.manifest.IsScaleUp(m) { // It uses neither host's link.
+		t.scaleUpBytes, tracked = t.scaleUpBytes+bytes, 0
+	}
+	t.whole.add(m, bytes, from, end, tracked)
 	t.matrix.Add(m.SrcHost, m.DstHost, bytes)
 	bySize := t.sizes.of(histogram.SizeStep(m.Bytes))
 	for i, s := range [...]*sliceTotals{bySize, t.jobs.of(m.Job), t.classes.of(m.Class), t.components.of(m.Component)} {
-		hosts := t.hosts * min(i, 1) // 0 for bySize, since fairness means little for a size
+		hosts := tracked * min(i, 1) // 0 for bySize, since fairness means little for a size
 		s.traffic.add(m, bytes, from, end, hosts)
 		if counts {
 			s.times.Add(m)

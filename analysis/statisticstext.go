@@ -21,7 +21,11 @@ func (s *Statistics) Section() document.Section {
 		text += words.Labelled("warm-up", "message times and throughput leave out the first %s", s.Warmup.Rounded())
 	}
 	if len(s.BySize) > 0 {
-		text += words.Labelled("throughput", "%s of payload", words.BitRate(s.Throughput))
+		within := ""
+		if s.ScaleUpShare != nil {
+			within = ", " + words.Percent(*s.ScaleUpShare) + " of it within scale-up domains"
+		}
+		text += words.Labelled("throughput", "%s of payload%s", words.BitRate(s.Throughput), within)
 	}
 	if s.Fairness != nil {
 		index := words.Ratio(*s.Fairness)

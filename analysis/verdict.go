@@ -72,6 +72,9 @@ func (e *Explanation) programFindings(ports []port, slow []slowLink) (findings [
 		}
 		v.claimPorts(ports, slow, len(e.manifest.Jobs) == 1)
 		findings = append(findings, sentences(v.networkBound(), v.largestLoss(), v.transferInDetail()))
+		if steps := v.job.StepFinding(); steps != "" {
+			details = append(details, steps)
+		}
 		if detail := v.division(); detail != "" {
 			details = append(details, detail)
 		}
@@ -98,6 +101,9 @@ func (v *verdict) networkBound() string {
 	case j.Hosts == 1:
 		return fmt.Sprintf("A better network cannot help %s, whose tasks all share one host. It takes %s, and would "+
 			"take %s if their messages took no time.", name, time, j.Ideal.Rounded())
+	case j.InOneDomain:
+		return fmt.Sprintf("A better fabric cannot help %s, whose tasks all share one scale-up domain. It takes %s, "+
+			"and would take %s if their messages took no time.", name, time, j.Ideal.Rounded())
 	case *j.Ideal == 0:
 		return fmt.Sprintf("A better network could help %s: it does no computation, so all of its %s is communication.",
 			name, time)
@@ -177,7 +183,9 @@ func (v *verdict) worstRegion(whole float64, value func(*RegionTime) float64) (w
 		return nil, 0
 	}
 	for _, r := range v.tasks.Regions {
-		if s := value(r) / whole; s > share && s >= substantial {
+		// Under NCCL the steps are the whole job, so naming their region would locate nothing.
+		isWholeJob := len(v.job.Steps) > 0 && r.Region == summary.StepRegion
+		if s := value(r) / whole; s > share && s >= substantial && !isWholeJob {
 			worst, share = r, s
 		}
 	}

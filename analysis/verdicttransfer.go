@@ -79,7 +79,12 @@ func (v *verdict) pathCommunication() string {
 			phrases = append(phrases, words.Percent(share)+" is "+part.name)
 		}
 	}
-	return "Of the communication on its critical path, " + wording.List(phrases) + "."
+	text := "Of the communication on its critical path, " + wording.List(phrases) + "."
+	if p.ScaleUp > 0 && !v.job.InOneDomain {
+		text += fmt.Sprintf(" Messages within scale-up domains, which cross no port of the fabric, take %s of it.",
+			words.Percent(float64(p.ScaleUp)/float64(p.Transfer+p.Congestion+libraryWork)))
+	}
+	return text
 }
 
 // transferRegion names the region in which the tasks spend most of their time on transfer.

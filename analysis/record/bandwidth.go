@@ -48,7 +48,7 @@ func (d *bandwidthDigest) add(c *replay.Collective) {
 	o := d.open[c.ID]
 	o.left, o.bytes = o.left+1, o.bytes+float64(c.Bytes)
 	o.lastEntry, o.lastExit = max(o.lastEntry, c.Entry), max(o.lastExit, c.Exit)
-	if c.Region == stepRegion {
+	if c.Region == summary.StepRegion {
 		o.occurrence = max(o.occurrence, c.Occurrence)
 	}
 	if o.left < c.Ranks {

@@ -18,8 +18,10 @@ type jobDigest struct {
 	unfinished    bool
 	hosts         idset.Set
 	hostCount     int
-	maxCompute    unit.Time // of any task
-	busiestTask   int       // the first task that computed so long
+	// lowestHost and highestHost are those of its tasks. A scale-up domain is a range of hosts.
+	lowestHost, highestHost int
+	maxCompute              unit.Time // of any task
+	busiestTask             int       // the first task that computed so long
 }
 
 // addFinish notes when a message of the job, or the last of its tasks, finished. A negative time means that it never
@@ -32,6 +34,10 @@ func (jobs jobDigests) addFinish(job int, finish unit.Time) {
 func (jobs jobDigests) addTask(t *replay.Task) {
 	job := &jobs[t.Job]
 	job.start = t.Start
+	if job.hostCount == 0 || t.Host < job.lowestHost {
+		job.lowestHost = t.Host
+	}
+	job.highestHost = max(job.highestHost, t.Host)
 	if job.hosts.Add(int64(t.Host)) {
 		job.hostCount++
 	}
@@ -44,13 +50,14 @@ func (jobs jobDigests) addTask(t *replay.Task) {
 
 // reports returns the summary of each job. A job has a predicted time only if it finished, its trace has a recorded
 // time to compare with, and its computation was not scaled.
-func (jobs jobDigests) reports(inputs []folder.Input, result *replay.Result) []summary.Job {
-	reports := make([]summary.Job, len(jobs))
+func (jobs jobDigests) reports(m *folder.Manifest, result *replay.Result) []summary.Job {
+	inputs, reports := m.Inputs, make([]summary.Job, len(jobs))
 	for i, job := range jobs {
 		reports[i] = summary.Job{
 			Job: i, Trace: inputs[i].Path, Tasks: inputs[i].Tasks, Hosts: job.hostCount, Start: job.start,
-			WaitShare: folder.Share(job.wait, job.compute+job.wait),
-			Protocol:  result.Protocols[i], Recorded: result.Recorded[i], Repeats: result.Repeats[i],
+			InOneDomain: job.hostCount > 1 && m.Domain(job.lowestHost) == m.Domain(job.highestHost),
+			WaitShare:   folder.Share(job.wait, job.compute+job.wait),
+			Protocol:    result.Protocols[i], Recorded: result.Recorded[i], Repeats: result.Repeats[i],
 		}
 		if !job.unfinished {
 			reports[i].Finish = &job.finish

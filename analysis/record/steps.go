@@ -13,9 +13,6 @@ import (
 
 // This file measures the steps of the jobs under NCCL as the rows go by, so that it needs no table.
 
-// stepRegion is the path of the region whose occurrences are a job's steps.
-const stepRegion = "step"
-
 // A stepDigest holds the running totals of one job under NCCL.
 type stepDigest struct {
 	// hasSteps is false for a background job, whose passes would give steps without end.
@@ -33,7 +30,7 @@ func newStepDigests(r *replay.Replay) stepDigests {
 		if r.Library(job) != string(vef.NCCL) {
 			continue
 		}
-		isStep := func(region vef.Region) bool { return region.Path == stepRegion }
+		isStep := func(region vef.Region) bool { return region.Path == summary.StepRegion }
 		d := &stepDigest{hasSteps: r.IsApplication(job), ends: stepEnds{}, idealEnds: stepEnds{}}
 		d.bandwidth = newBandwidthDigest(r, d.hasSteps && slices.ContainsFunc(trace.Regions(), isStep))
 		all[job] = d
@@ -71,7 +68,7 @@ type stepEnd struct {
 }
 
 func (ends stepEnds) add(v *replay.Visit) {
-	if v.Region == stepRegion && v.End >= 0 {
+	if v.Region == summary.StepRegion && v.End >= 0 {
 		end := ends[v.Occurrence]
 		ends[v.Occurrence] = stepEnd{end.left + 1, max(end.last, v.End)}
 	}

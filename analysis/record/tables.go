@@ -86,7 +86,7 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 	for job, finish := range result.Finishes {
 		jobs.addFinish(job, finish)
 	}
-	rec.manifest.Jobs = jobs.reports(rec.manifest.Inputs, result)
+	rec.manifest.Jobs = jobs.reports(&rec.manifest, result)
 	if err := rec.addIdeal(ctx, jobs, steps); err != nil {
 		return nil, err
 	}

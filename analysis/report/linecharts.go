@@ -82,11 +82,15 @@ func slowdownLines(ctx context.Context, r *subject, _ window) ([]chart.Line, err
 	return lines, nil
 }
 
-func throughputChart(_ []*subject, shown window) chart.Lines {
+func throughputChart(runs []*subject, shown window) chart.Lines {
+	label := "received by all hosts"
+	if slices.ContainsFunc(runs, func(r *subject) bool { return r.Manifest().Fabric.Servers != nil }) {
+		label = "received over the fabric" // The scale-up network has no ports, and so no series.
+	}
 	return chart.Lines{
 		Title: "Throughput over time", Empty: "The run took no time.",
 		X: shown.axis(),
-		Y: chart.Axis{Label: "received by all hosts", Format: words.BitRate, Whole: true},
+		Y: chart.Axis{Label: label, Format: words.BitRate, Whole: true},
 	}
 }
 

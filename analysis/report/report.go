@@ -7,8 +7,9 @@
 // portgraph.go takes it from the ports table. The painting itself is in analysis/internal/chart and
 // analysis/internal/diagram. page.go writes the HTML page.
 //
-// timeline.go writes the timeline, with the messages of arrows.go and the links of counters.go, in the format of
-// traceevents.go. rewind.go reads the tables backwards, so that they can be joined as they stream.
+// timeline.go writes the timeline, with the messages of arrows.go, NCCL's collectives of streams.go and the links of
+// counters.go, in the format of traceevents.go. rewind.go reads the tables backwards, so that they can be joined as
+// they stream.
 package report
 
 import (

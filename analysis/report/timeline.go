@@ -43,7 +43,9 @@ func WriteTimeline(
 		return 0, nil, err
 	}
 	t.begin()
-	for _, write := range []func(context.Context) error{t.writeNames, t.writeRegions, t.writeTasks, t.writeCounters} {
+	for _, write := range []func(context.Context) error{
+		t.writeNames, t.writeRegions, t.writeTasks, t.writeStreams, t.writeCounters,
+	} {
 		if err := write(ctx); err != nil {
 			return 0, nil, err
 		}
@@ -85,6 +87,7 @@ type shownTask struct {
 	replay.Task
 	regions, operations track
 	hasRegions          bool
+	streams             int       // its tracks of collectives
 	writtenFrom         unit.Time // its operations from this time on have been written
 }
 
@@ -101,15 +104,17 @@ func (t *timeline) selectTasks(ctx context.Context) error {
 		if !isSelected || row.Job < 0 || row.Job >= len(t.run.Manifest().Jobs) {
 			return
 		}
-		tid := t.linkTrack().tid + 1 + 2*len(t.tasks)
-		task := &shownTask{
-			Task: *row, regions: track{row.Job + 1, tid}, operations: track{row.Job + 1, tid + 1},
-			writtenFrom: t.run.OrEnd(row.Finish),
-		}
+		task := &shownTask{Task: *row, writtenFrom: t.run.OrEnd(row.Finish)}
 		t.tasks, t.byNumber[[2]int{row.Job, row.Task}] = append(t.tasks, task), task
 	})
 	if err == nil && len(t.tasks) == 0 {
 		return fmt.Errorf("%s has none of those tasks in those jobs: both count from 0", t.run.Name())
+	}
+	err = cmp.Or(err, t.countStreams(ctx))
+	tid := t.linkTrack().tid + 1
+	for _, task := range t.tasks {
+		task.regions, task.operations = track{task.Job + 1, tid}, track{task.Job + 1, tid + 1}
+		tid += 2 + task.streams
 	}
 	return err
 }

@@ -65,6 +65,8 @@ func (j *Job) againstIdeal() string {
 	bound := "so a better network could save at most " + j.MostSavedText()
 	if j.Hosts == 1 {
 		bound = "but its tasks share one host, so a better network would save nothing"
+	} else if j.InOneDomain {
+		bound = "but its tasks share one scale-up domain, so a better fabric would save nothing"
 	}
 	return words.Labelled("ideal network", "%s, %s", j.Ideal.Rounded(), bound) +
 		words.Labelled("efficiency", "%s", j.Efficiency.Product())

@@ -21,16 +21,8 @@ const (
 
 // stepsText returns the lines about a job's steps and its collectives' bus bandwidth, or "" if it has neither.
 func (j *Job) stepsText() (text string) {
-	if mean := j.MeanStep(); mean != nil {
-		phrase := words.Whole(len(j.Steps)) + " of " + words.Duration(*mean)
-		if len(j.Steps) > 1 {
-			phrase += " on average"
-		}
-		if exposed := j.MeanExposed(); exposed != nil {
-			phrase += fmt.Sprintf(", with %s (%s) of exposed communication",
-				words.SignedDuration(*exposed), words.Percent(j.MostSaved()))
-		}
-		text = words.Labelled("steps", "%s", phrase)
+	if len(j.Steps) > 0 {
+		text = words.Labelled("steps", "%s of %s", words.Whole(len(j.Steps)), j.stepTime())
 	}
 	label := "bus bandwidth"
 	for _, c := range j.longestKinds(maxKindLines) {
@@ -47,6 +39,35 @@ func (j *Job) stepsText() (text string) {
 		for line := range strings.Lines(document.Text(document.Section{Tables: []document.Table{j.stepTable()}})) {
 			text, label = text+words.Labelled(label, "%s", strings.TrimSuffix(line[2:], "\n")), ""
 		}
+	}
+	return text
+}
+
+// stepTime returns a phrase with the time of the job's steps, of which it must have some, and the part that is exposed.
+func (j *Job) stepTime() string {
+	phrase := words.Duration(*j.MeanStep())
+	if len(j.Steps) > 1 {
+		phrase += " on average"
+	}
+	if exposed := j.MeanExposed(); exposed != nil {
+		phrase += fmt.Sprintf(", with %s (%s) of exposed communication",
+			words.SignedDuration(*exposed), words.Percent(j.MostSaved()))
+	}
+	return phrase
+}
+
+// StepFinding returns sentences about the job's steps and its longest kinds of collective, or "" if it has no steps.
+func (j *Job) StepFinding() string {
+	if len(j.Steps) == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("Job %d has %s of %s.", j.Job, wording.Count(len(j.Steps), "step", "steps"), j.stepTime())
+	var kinds []string
+	for _, c := range j.longestKinds(maxKindColumns) {
+		kinds = append(kinds, c.bandwidth()+" for "+j.kindName(c.CollectiveKind))
+	}
+	if len(kinds) > 0 {
+		text += " Its bus bandwidth is " + strings.Join(kinds, "; ") + "."
 	}
 	return text
 }

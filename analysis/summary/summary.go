@@ -64,6 +64,8 @@ type Job struct {
 	Tasks int `json:"tasks"`
 	// Hosts counts the hosts that its tasks ran on. It is 0 in a folder from the first release.
 	Hosts int `json:"hosts"`
+	// InOneDomain means that those are several hosts of one scale-up domain, so that the job does not use the fabric.
+	InOneDomain bool `json:"in_one_domain,omitempty"`
 	// Start is when the job's tasks started.
 	Start unit.Time `json:"start_ps"`
 	// Finish is when the job's last task had ended and its last message had arrived. It is nil if the job
@@ -184,6 +186,9 @@ func (r *Report) String() string {
 		wording.Count(r.Fabric.Hosts, "host", "hosts"), wording.Count(r.Fabric.Switches, "switch", "switches"),
 		r.Fabric.Rates())
 	line("cabling", "%s", r.Fabric.Cabling())
+	if r.Fabric.Servers != nil {
+		line("servers", "%s", r.Fabric.Servers)
+	}
 	label := "regions"
 	for _, region := range r.Fabric.RegionLines() {
 		line(label, "%s", region)

@@ -41,7 +41,16 @@ func TestGeneratorExamplesCheckAndReplay(t *testing.T) {
 				if strings.Contains(s.OK("cat ./plain.vef"), "#") {
 					t.Errorf("%s --plain writes annotations", command)
 				}
-				for _, replay := range []string{command + " -o - | vef-replay -", "vef-replay ./plain.vef"} {
+				annotated := command + " -o - | vef-replay -"
+				if kind == "training" || kind == "collective" {
+					// NCCL's protocols add flags to the data, which at most double it.
+					checked = s.JSON("vef-analyze check ./plain.vef --json")
+					if got := s.JSON(annotated + quickly); got.Status != "complete" || got.Bytes < checked.Bytes || got.Bytes > 2*checked.Bytes {
+						t.Errorf("%s gives %+v under NCCL, and holds %+v", command, got, checked)
+					}
+					annotated += " --set job.0.library=none"
+				}
+				for _, replay := range []string{annotated, "vef-replay ./plain.vef"} {
 					if got := s.JSON(replay + quickly); got.Status != "complete" || got.Bytes != checked.Bytes {
 						t.Errorf("%s: %s gives %+v, want %+v", command, replay, got, checked)
 					}

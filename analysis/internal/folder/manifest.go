@@ -57,6 +57,20 @@ type Manifest struct {
 	IdealRegions map[int]map[string]float64 `json:"ideal_regions_ps,omitempty"`
 }
 
+// Domain returns the number of a host's scale-up domain. Without a scale-up network, each host is a domain of its own.
+// A message crosses the fabric's ports only if its hosts are in different domains.
+func (m *Manifest) Domain(host int) int {
+	if s := m.Fabric.Servers; s != nil && s.DomainGPUs > 1 {
+		return host / s.DomainGPUs
+	}
+	return host
+}
+
+// IsScaleUp reports whether a message goes from one host to another over the scale-up network alone.
+func (m *Manifest) IsScaleUp(msg *message) bool {
+	return msg.SrcHost != msg.DstHost && m.Domain(msg.SrcHost) == m.Domain(msg.DstHost)
+}
+
 // An Input identifies the trace that a job replayed.
 type Input struct {
 	Job int `json:"job"`
