@@ -128,6 +128,7 @@ func (b *bench) replays() ([]*job, []target) {
 	recordedIB := b.replay("Real trace on infiniband", input{path: b.trace}, "", one+" --fabric=infiniband")
 	recordedRoCE := b.replay("Real trace on roce", input{path: b.trace}, "", one+" --fabric=roce")
 	train := b.replay("Training on 1,024 hosts", trainTrace, "", one+bare)
+	rails := b.replay("Training under NCCL on h100-rails", trainTrace, "", one+" --fabric=h100-rails")
 	short := b.replay("1 M messages of 8 bytes", shortTrace, "reference", one)
 	small := b.replay("10 M messages of 8 bytes", smallTrace, "reference", one)
 	long := b.replay("100 M messages of 8 bytes", longTrace, "reference", one)
@@ -137,7 +138,7 @@ func (b *bench) replays() ([]*job, []target) {
 	htsimLarge.once, long.once, huge.once, busy.busy, busyDefault.busy = true, true, true, true, true
 	jobs := []*job{
 		htsim, roce, twoRoCE, credit, two, ndp, htsimNDP, htsimLarge, large, busy, busyDefault, sparse, sparseDefault,
-		web, webRoCE, webIB, recordedIB, recordedRoCE, train, wide, huge, short, small, long,
+		web, webRoCE, webIB, recordedIB, recordedRoCE, train, rails, wide, huge, short, small, long,
 	}
 	over := func(a, b *job, of metric) series { return ratio(a, of, b, of) }
 	// gain adds the baseline's run of a job just before ours, and returns its figure over ours.
@@ -175,6 +176,11 @@ func (b *bench) replays() ([]*job, []target) {
 			"10 M messages of 8 bytes: CPU for a message, in reference hops",
 			inReferenceHops(small, cpuPerMessage), atMost(15),
 		},
+		{
+			"Training under NCCL: CPU for a hop, with a message as 15, in reference hops",
+			inReferenceHops(rails, cpuPerWeightedHop), atMost(1),
+		},
+		{"The same: peak MB", values(rails, memory), atMost(2000)},
 		{"100,000 hosts: peak MB", values(wide, memory), atMost(2000)},
 		{"1,000,000 hosts: peak MB", values(huge, memory), atMost(4000)},
 		{"100 M messages: peak MB", values(long, memory), atMost(500)},

@@ -16,6 +16,10 @@ func memory(_ *job, s sample) float64        { return s.peakMB }
 func cpuPerHop(j *job, s sample) float64     { return s.cpu / j.work.Hops }
 func cpuPerMessage(j *job, s sample) float64 { return s.cpu / j.work.Messages }
 
+// cpuPerWeightedHop counts each message as 15 hops, which is the most that its record and its row may cost. A message
+// within a scale-up domain has no other hops.
+func cpuPerWeightedHop(j *job, s sample) float64 { return s.cpu / (j.work.Hops + 15*j.work.Messages) }
+
 // A series returns a figure for each round, once the jobs have run, or none if they have not.
 type series func() []float64
 
