@@ -72,6 +72,40 @@ func TestStepsAndTheirExposedCommunication(t *testing.T) {
 	}
 }
 
+// In runningAhead, both ranks launch a step's work in 1 us and never wait. Their agents compute for 10 us in each step,
+// and then allreduce.
+const runningAhead = `VEF3 4 2 1 2 4 0 1000
+C0 2 3
+0 0 0 0 0 2000 -1
+1 1 1 0 0 2000 -1
+G0 C0 2 2 8 8 0 10000 -1
+G0 C0 2 3 8 8 0 10000 -1
+G1 C0 2 2 8 8 3 10000 G0
+G1 C0 2 3 8 8 3 10000 G0
+#@ annotations 2
+#@ library nccl
+#@ label G0-G1 group=0 per=1
+#@ agent 2 0
+#@ agent 3 1
+#@ region 0 "step"
+#@ marks 0 +0 -@1000 +0 .
+#@ marks 1 +0 -@1000 +0 .
+#@ end
+`
+
+// An allreduce between two ranks takes two messages, one after the other.
+func TestAStepLastsUntilItsCollectivesHaveEnded(t *testing.T) {
+	for settings, want := range map[string]string{
+		"":                  "1: 12us 2us; 2: 12us 2us; ",
+		"replay.until=23us": "1: 12us <nil>; ",
+	} {
+		r := testrun.Replay(t, runningAhead, strings.Fields(oneMicrosecond+"nccl.algorithm=ring "+settings)...)
+		if got := stepsOf(must(record.Run(t.Context(), r, record.Options{})).Jobs[0]); got != want {
+			t.Errorf("%s: got %s, want %s", settings, got, want)
+		}
+	}
+}
+
 func TestTheTextShowsTheFirstLastAndLongestOfManySteps(t *testing.T) {
 	job := summary.Job{Collectives: []summary.Collectives{{
 		CollectiveKind: summary.CollectiveKind{Op: "allreduce", Ranks: 4, Stride: 8, UsesFabric: true},

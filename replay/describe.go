@@ -8,8 +8,8 @@ import "github.com/vefkit/vefkit/vef"
 // Library returns the value of a job's job.N.library, or what auto stood for.
 func (r *Replay) Library(job int) string { return r.jobs[job].library.Name }
 
-// CollectiveLabel returns the label of the collective that a row is part of.
-func (r *Replay) CollectiveLabel(c *Collective) vef.Label { return r.jobs[c.Job].label(true, c.ID) }
+// CollectiveLabel returns the label of a job's collective, by the id that its rows have.
+func (r *Replay) CollectiveLabel(job int, id int64) vef.Label { return r.jobs[job].label(true, id) }
 
 // Spread says how the members of a row's communicator are spread. stride is the constant difference between their
 // ranks, or 0 if there is none. usesFabric is false if all are on one host, or in one scale-up domain.

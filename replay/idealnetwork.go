@@ -37,9 +37,10 @@ func newIdeal(trace *vef.Trace) (*Replay, error) {
 func (r *Replay) IsApplication(job int) bool { return r.jobs[job].role == application }
 
 // IdealTime returns how long a job that has finished would take on an ideal network, from its start. The job keeps its
-// speeds of computation, its eager limits and its algorithms, and with those no fabric runs it faster. The function
-// visits, unless it is nil, receives the rows of the regions table. If ctx is cancelled, the error is the context's.
-func (r *Replay) IdealTime(ctx context.Context, job int, visits func([]Visit) error) (unit.Time, error) {
+// speeds of computation, its eager limits and its algorithms, and with those no fabric runs it faster. Of opts, only
+// Visits and Collectives count. Their rows have job 0, and a collective that all members leave at once has only a row
+// with the id, times and region of the last to enter. If ctx is cancelled, the error is the context's.
+func (r *Replay) IdealTime(ctx context.Context, job int, opts Options) (unit.Time, error) {
 	actual := r.jobs[job]
 	if actual.neverWaited() {
 		return actual.finish() - actual.start, nil
@@ -55,7 +56,7 @@ func (r *Replay) IdealTime(ctx context.Context, job int, visits func([]Visit) er
 	}
 	j.nccl = nil // its chains give way to the direct messages of its selector, which wait for less
 	j.meetings = map[int64][]*stepper{}
-	result, err := ideal.Run(ctx, Options{Threads: 1, Visits: visits})
+	result, err := ideal.Run(ctx, Options{Threads: 1, Visits: opts.Visits, Collectives: opts.Collectives})
 	switch {
 	case err != nil:
 		return 0, err
@@ -111,6 +112,11 @@ func (s *stepper) meet() bool {
 		member.wakeByTimer()
 	}
 	delete(s.job.meetings, id)
+	if s.job.replay.opts.Collectives != nil {
+		row := Collective{ID: id, Task: s.owner.index, Entry: s.net.Now(), Exit: s.net.Now()}
+		row.Region, row.Occurrence = s.place.columns()
+		s.thread.collectives = append(s.thread.collectives, row)
+	}
 	return true
 }
 

@@ -119,7 +119,7 @@ func TestIdealNetworkKeepsTheAlgorithmAndTheScale(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := r.IdealTime(t.Context(), 0, nil); got != 2*30*us || err != nil {
+	if got, err := r.IdealTime(t.Context(), 0, replay.Options{}); got != 2*30*us || err != nil {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -18,39 +18,35 @@ type bandwidthDigest struct {
 	// spreads holds the kind of each communicator's collectives, without an operation and a component.
 	spreads map[int]summary.CollectiveKind
 	ofJob   kindTotals
-	// byStep stays empty unless hasSteps is set.
-	byStep   map[int64]kindTotals
-	hasSteps bool
+	byStep  map[int64]kindTotals
 }
 
 type openCollective struct {
 	left                int     // the members
 	bytes               float64 // the sum of their rows'
 	lastEntry, lastExit unit.Time
-	occurrence          int64 // of the latest step in which one of them entered, or 0
+	step                int64 // the latest that a row gave, or 0
 }
 
 // kindTotals has an entry for each kind of collective, without its bus bandwidth. A job has few kinds.
 type kindTotals []summary.Collectives
 
-func newBandwidthDigest(r *replay.Replay, hasSteps bool) bandwidthDigest {
+func newBandwidthDigest(r *replay.Replay) bandwidthDigest {
 	return bandwidthDigest{
 		replay: r, open: map[int64]openCollective{}, spreads: map[int]summary.CollectiveKind{},
-		byStep: map[int64]kindTotals{}, hasSteps: hasSteps,
+		byStep: map[int64]kindTotals{},
 	}
 }
 
-// add takes in one member's row. Collectives that do not finish or move no bytes are left out.
-func (d *bandwidthDigest) add(c *replay.Collective) {
+// add takes in one member's row, and its step or 0. Collectives that do not finish or move no bytes are left out.
+func (d *bandwidthDigest) add(c *replay.Collective, step int64) {
 	if c.Exit < 0 || c.Ranks < 2 {
 		return
 	}
 	o := d.open[c.ID]
 	o.left, o.bytes = o.left+1, o.bytes+float64(c.Bytes)
 	o.lastEntry, o.lastExit = max(o.lastEntry, c.Entry), max(o.lastExit, c.Exit)
-	if c.Region == summary.StepRegion {
-		o.occurrence = max(o.occurrence, c.Occurrence)
-	}
+	o.step = max(o.step, step)
 	if o.left < c.Ranks {
 		d.open[c.ID] = o
 		return
@@ -69,18 +65,12 @@ func (d *bandwidthDigest) finish(c *replay.Collective, o *openCollective) {
 		kind.Stride, kind.UsesFabric = d.replay.Spread(c)
 		d.spreads[c.Communicator] = kind
 	}
-	label := d.replay.CollectiveLabel(c)
-	kind.Op, kind.Component = c.Op, label.Component
+	kind.Op, kind.Component = c.Op, d.replay.CollectiveLabel(c.Job, c.ID).Component
 	copies, _ := busTerms(c.Op, float64(c.Ranks))
 	bytes, time := o.bytes/copies, float64(o.lastExit-o.lastEntry)
 	d.ofJob = d.ofJob.add(kind, bytes, time)
-	// The label knows best: a GPU's stream may get to a collective when its rank is steps ahead.
-	step := o.occurrence
-	if label.Group >= 0 {
-		step = label.Group + 1
-	}
-	if d.hasSteps {
-		d.byStep[step] = d.byStep[step].add(kind, bytes, time)
+	if o.step > 0 {
+		d.byStep[o.step] = d.byStep[o.step].add(kind, bytes, time)
 	}
 }
 

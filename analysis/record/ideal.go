@@ -3,6 +3,7 @@ package record
 import (
 	"context"
 
+	"github.com/vefkit/vefkit/analysis/internal/table"
 	"github.com/vefkit/vefkit/analysis/summary"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/replay"
@@ -21,15 +22,17 @@ func (rec *recorder) addIdeal(ctx context.Context, jobs jobDigests, steps stepDi
 			continue
 		}
 		regions := map[string]float64{}
-		ideal, err := rec.replay.IdealTime(ctx, i, func(visits []replay.Visit) error {
+		rows := replay.Options{Visits: func(visits []replay.Visit) error {
 			for _, v := range visits {
 				regions[v.Region] += float64(v.End-v.Start) / float64(job.Tasks)
-				if steps[i] != nil {
-					steps[i].idealEnds.add(&v)
-				}
 			}
 			return nil
-		})
+		}}
+		if d := steps[i]; d != nil {
+			rows.Visits = table.Tee(d.idealEnds.addVisit, rows.Visits)
+			rows.Collectives = table.Tee(func(c *replay.Collective) { d.idealEnds.addExit(d.stepOf(c), c.Exit) }, nil)
+		}
+		ideal, err := rec.replay.IdealTime(ctx, i, rows)
 		if ctx.Err() != nil {
 			return nil
 		}

@@ -15,6 +15,10 @@ import (
 
 // A stepDigest holds the running totals of one job under NCCL.
 type stepDigest struct {
+	replay *replay.Replay
+	job    int
+	// hasRegion is set if the job has steps, and its trace marks them.
+	hasRegion bool
 	// hasSteps is false for a background job, whose passes would give steps without end.
 	hasSteps        bool
 	ends, idealEnds stepEnds
@@ -31,8 +35,8 @@ func newStepDigests(r *replay.Replay) stepDigests {
 			continue
 		}
 		isStep := func(region vef.Region) bool { return region.Path == summary.StepRegion }
-		d := &stepDigest{hasSteps: r.IsApplication(job), ends: stepEnds{}, idealEnds: stepEnds{}}
-		d.bandwidth = newBandwidthDigest(r, d.hasSteps && slices.ContainsFunc(trace.Regions(), isStep))
+		d := &stepDigest{replay: r, job: job, hasSteps: r.IsApplication(job), ends: stepEnds{}, idealEnds: stepEnds{}}
+		d.hasRegion, d.bandwidth = d.hasSteps && slices.ContainsFunc(trace.Regions(), isStep), newBandwidthDigest(r)
 		all[job] = d
 	}
 	return all
@@ -48,29 +52,57 @@ func (all stepDigests) tee(
 	}
 	addCollective := func(c *replay.Collective) {
 		if d := all[c.Job]; d != nil {
-			d.bandwidth.add(c)
+			step := d.stepOf(c)
+			d.bandwidth.add(c, step)
+			d.ends.addExit(step, c.Exit)
 		}
 	}
 	addVisit := func(v *replay.Visit) {
 		if d := all[v.Job]; d != nil && d.hasSteps {
-			d.ends.add(v)
+			d.ends.addVisit(v)
 		}
 	}
 	return table.Tee(addCollective, collectives), table.Tee(addVisit, visits)
+}
+
+// stepOf returns the step that a row's collective belongs to, or 0 for none. The label knows best, since a GPU's stream
+// may get to a collective when its rank is steps ahead.
+func (d *stepDigest) stepOf(c *replay.Collective) int64 {
+	if !d.hasRegion {
+		return 0
+	}
+	if group := d.replay.CollectiveLabel(d.job, c.ID).Group; group >= 0 {
+		return group + 1
+	}
+	if c.Region == summary.StepRegion {
+		return c.Occurrence
+	}
+	return 0
 }
 
 // stepEnds holds how far the ranks have come through each step, by its occurrence.
 type stepEnds map[int64]stepEnd
 
 type stepEnd struct {
-	left int       // the ranks that have left the step
-	last unit.Time // when the last of them did
+	left  int       // the ranks that have left the step
+	last  unit.Time // when the last of them did, or if that is later, when its last collective ended
+	isCut bool      // the run ended within one of its collectives
 }
 
-func (ends stepEnds) add(v *replay.Visit) {
+func (ends stepEnds) addExit(step int64, exit unit.Time) {
+	if step == 0 {
+		return
+	}
+	end := ends[step]
+	end.last, end.isCut = max(end.last, exit), end.isCut || exit < 0
+	ends[step] = end
+}
+
+func (ends stepEnds) addVisit(v *replay.Visit) {
 	if v.Region == summary.StepRegion && v.End >= 0 {
 		end := ends[v.Occurrence]
-		ends[v.Occurrence] = stepEnd{end.left + 1, max(end.last, v.End)}
+		end.left, end.last = end.left+1, max(end.last, v.End)
+		ends[v.Occurrence] = end
 	}
 }
 
@@ -78,7 +110,7 @@ func (ends stepEnds) add(v *replay.Visit) {
 func (ends stepEnds) durations(steps []int64, start, finish unit.Time) []unit.Time {
 	durations := make([]unit.Time, len(steps))
 	for i, step := range steps {
-		end := max(ends[step].last, start) // which is earlier only if the ranks differ in their steps
+		end := max(ends[step].last, start) // A step without collectives may end before the one before.
 		if i == len(steps)-1 {
 			end = finish
 		}
@@ -88,19 +120,24 @@ func (ends stepEnds) durations(steps []int64, start, finish unit.Time) []unit.Ti
 }
 
 // report gives a job its collectives and its steps, once it has any ideal time. On the ideal network it started at
-// idealStart. A job that did not finish gets the steps that all its ranks have left.
+// idealStart. A job that did not finish gets the steps that had ended.
 func (d *stepDigest) report(job *summary.Job, idealStart unit.Time) {
 	job.Collectives = d.bandwidth.ofJob.report()
 	steps := slices.Sorted(maps.Keys(d.ends))
-	if job.Finish == nil {
-		steps = slices.DeleteFunc(steps, func(step int64) bool { return d.ends[step].left < job.Tasks })
-	} else if len(steps) == 0 && d.hasSteps {
+	steps = slices.DeleteFunc(steps, func(step int64) bool { return d.ends[step].left == 0 }) // Only a label names it.
+	isOpen := func(step int64) bool { return d.ends[step].left < job.Tasks || d.ends[step].isCut }
+	if first := slices.IndexFunc(steps, isOpen); job.Finish == nil && first >= 0 {
+		steps = steps[:first]
+	} else if job.Finish != nil && len(steps) == 0 && d.hasSteps {
 		steps, d.bandwidth.byStep[1] = []int64{1}, d.bandwidth.ofJob
 	}
 	if len(steps) == 0 {
 		return
 	}
-	finish := d.ends[steps[len(steps)-1]].last
+	finish := job.Start
+	for _, step := range steps {
+		finish = max(finish, d.ends[step].last)
+	}
 	if job.Finish != nil {
 		finish = *job.Finish
 	}

@@ -91,7 +91,7 @@ type Job struct {
 	Paced bool `json:"paced"`
 	// Efficiency is nil if Ideal is, if the job is Paced, or if its tasks did not compute.
 	Efficiency *Efficiency `json:"efficiency"`
-	// Steps has each step of an application under NCCL, or if that did not finish, those that all its ranks had left.
+	// Steps has each step of an application under NCCL, or if that did not finish, those that had ended.
 	Steps []Step `json:"steps,omitempty"`
 	// Collectives has the bus bandwidth of each kind of collective of a job under NCCL, over all its steps.
 	Collectives []Collectives `json:"collectives,omitempty"`

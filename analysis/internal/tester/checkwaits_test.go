@@ -119,7 +119,7 @@ func TestIdealTimeAgreesWithAFullReplay(t *testing.T) {
 		r := must(replay.New(c, trace))
 		must(r.Run(t.Context(), replay.Options{}))
 		want := must(replay.Ideal(t.Context(), trace, replay.Options{})).Summary.Makespan
-		if got := must(r.IdealTime(t.Context(), 0, nil)); got != want {
+		if got := must(r.IdealTime(t.Context(), 0, replay.Options{})); got != want {
 			t.Errorf("%s: got %d ps, want %d", trace.Name(), got, want)
 		}
 		must(0, trace.Close())
@@ -132,7 +132,7 @@ func (t *trial) checkIdeal(r *run) {
 		if finish < 0 || !r.replay.IsApplication(job) {
 			continue
 		}
-		ideal, err := r.replay.IdealTime(t.Context(), job, nil)
+		ideal, err := r.replay.IdealTime(t.Context(), job, replay.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
