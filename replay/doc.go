@@ -28,6 +28,7 @@
 //	waits.go, lineage.go    the rows of the waits, and whose lateness each was for
 //	regions.go              the program's regions that a rank is in, and their rows
 //	idealnetwork.go         the replay on a network that takes no time
+//	describe.go             what the rows leave out: a job's library, and a collective's label and spread
 //	paced.go                whether a job computes, or only waits for fixed times
 //	sort.go                 the order of each table's rows, and sorting a batch of them
 //	result.go               the summary, and the status with which a run ends

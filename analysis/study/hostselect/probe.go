@@ -156,6 +156,7 @@ func profile(ctx context.Context, c config.Config, trace *vef.Trace, nodeOf []in
 	bare.Collectives, bare.Replay.ComputeScale, bare.QoS.SL2SC = c.Collectives, c.Replay.ComputeScale, []int{0}
 	bare.Host.Slots, bare.Host.IntraLatency, bare.Host.IntraRate = trace.Ranks(), 0, unit.Unlimited
 	bare.Host.Costs, bare.Host.MPI, bare.Jobs = "none", c.Host.MPI, []config.Job{{Library: c.Jobs[0].Library}}
+	bare.NCCL.Algorithm, bare.NCCL.Protocol = "ring", "simple" // its choice within one host says nothing of a fabric
 	run := func(opts replay.Options) (*replay.Result, error) {
 		r, err := replay.New(bare, trace)
 		if err != nil {
@@ -206,11 +207,13 @@ const maxCostedBytes = 1 << 20
 // addCosts fills in the profile's host software costs and its rate of copying within a host, for a job with the given
 // library and mean message size.
 func addCosts(ctx context.Context, p *search.Profile, c config.Config, library string, meanBytes int64) error {
+	p.CopyRate = float64(cmp.Or(c.Host.IntraRate, config.BareIntraRate)) / 8e12
 	if library == "none" || c.Host.Costs == "none" {
-		p.CopyRate = float64(cmp.Or(c.Host.IntraRate, config.BareIntraRate)) / 8e12
 		return nil
 	}
-	p.CopyRate = float64(cmp.Or(c.Host.IntraRate, c.Costs.IntraRate)) / 8e12
+	if library != "nccl" { // which has costs of its own
+		p.CopyRate = float64(cmp.Or(c.Host.IntraRate, c.Costs.IntraRate)) / 8e12
+	}
 
 	// Tasks 0 and 1 share a host. The probe has measured all that a message pays without costs.
 	within := vef.Record{ID: 0, Task: 0, Dst: 1}
