@@ -45,10 +45,10 @@ func withColumns(among []format) []format {
 // --format or --columns has kept it from being examined.
 func explain(in *input.Input, path string, f *format, err error) error {
 	head, headErr := in.Head(path)
-	if headErr != nil || !f.takes("size-scale") {
+	if headErr != nil || !f.isList() {
 		return err
 	}
-	isList := func(f format) bool { return f.takes("size-scale") && f.claims(in, head) }
+	isList := func(f format) bool { return f.isList() && f.claims(in, head) }
 	if kind := otherKind(head); kind != "" && !slices.ContainsFunc(formats, isList) {
 		return fmt.Errorf("%s %s", path, kind)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert/internal/callspool"
+	"github.com/vefkit/vefkit/vef/convert/internal/chakra"
 	"github.com/vefkit/vefkit/vef/convert/internal/dumpi"
 	"github.com/vefkit/vefkit/vef/convert/internal/flows"
 	"github.com/vefkit/vefkit/vef/convert/internal/gasnet"
@@ -33,6 +34,9 @@ type format struct {
 // takes reports whether a flag applies to the format.
 func (f *format) takes(flag string) bool { return slices.Contains(strings.Fields(f.options), flag) }
 
+// isList reports whether the format is a kind of flow list.
+func (f *format) isList() bool { return f.takes("until") }
+
 // listOptions are the flags that apply to every flow list.
 const listOptions = "size-scale from until "
 
@@ -45,6 +49,9 @@ var formats = []format{{
 }, {
 	name: "pytorch", aliases: "pytorch-profiler torch kineto", claims: by(pytorch.IsTrace), library: vef.NCCL,
 	options: "ranks", read: readPyTorch,
+}, {
+	name: "chakra", aliases: "et astra-sim", claims: by(chakra.IsTrace), library: vef.NCCL,
+	options: "ranks flop-rate memory-bandwidth size-scale", read: readChakra,
 }, {
 	name: "dumpi-ascii", aliases: "dumpi2ascii", claims: by(dumpi.IsText), library: vef.MPI,
 	read: readDUMPI((*dumpi.Trace).ReadText),

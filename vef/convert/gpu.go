@@ -1,14 +1,33 @@
 package convert
 
 import (
+	"cmp"
 	"fmt"
 
+	"github.com/vefkit/vefkit/vef/convert/internal/chakra"
 	"github.com/vefkit/vefkit/vef/convert/internal/gpu"
 	"github.com/vefkit/vefkit/vef/convert/internal/pytorch"
 )
 
 func readPyTorch(c *conversion) error {
 	trace, err := pytorch.Read(c.in, c.files)
+	if err != nil {
+		return err
+	}
+	return c.writeJob(trace)
+}
+
+// An H100 SXM's peak rate on dense matrices of 16-bit numbers, and the bandwidth of its memory.
+const (
+	h100FlopRate       = 989e12
+	h100BytesPerSecond = 3.35e12
+)
+
+func readChakra(c *conversion) error {
+	trace, err := chakra.Read(c.in, c.files, chakra.Options{
+		FlopRate: cmp.Or(c.FlopRate, h100FlopRate), MemoryBandwidth: cmp.Or(c.MemoryBandwidth, h100BytesPerSecond),
+		SizeScale: c.SizeScale,
+	})
 	if err != nil {
 		return err
 	}

@@ -44,10 +44,12 @@ type Options struct {
 	KeepLatency bool
 
 	// FlopRate is the speed of a SimGrid trace's hosts in flop/s, which turns its computation into time. The default
-	// is 1e9.
+	// is 1e9. For the nodes of a Chakra trace that have no duration it is the GPU's peak rate, by default an H100's.
 	FlopRate float64
+	// MemoryBandwidth is that of the GPU for those nodes, in bytes per second. The default is an H100's.
+	MemoryBandwidth float64
 
-	// SizeScale multiplies the sizes in a flow list: 1 by default.
+	// SizeScale multiplies the sizes in a flow list or a Chakra trace: 1 by default.
 	SizeScale float64
 	// FromPS and UntilPS keep only the flows of a list that start in that window, and FromPS becomes time 0. An
 	// UntilPS of 0 means no end.
@@ -65,7 +67,8 @@ type Options struct {
 func (o *Options) check() error {
 	isFactor := func(x float64) bool { return x >= 0 && !math.IsInf(x, 0) }
 	switch {
-	case !isFactor(o.FlopRate), !isFactor(o.SizeScale), min(o.RecordedLatencyPS, o.FromPS, o.UntilPS) < 0:
+	case !isFactor(o.FlopRate), !isFactor(o.MemoryBandwidth), !isFactor(o.SizeScale),
+		min(o.RecordedLatencyPS, o.FromPS, o.UntilPS) < 0:
 		return errors.New("a rate, a scale or a time is negative or no number: correct it")
 	case o.Ranks < 0 || o.Ranks > gpu.MaxRanks:
 		return fmt.Errorf("--ranks is %d, but must be from 1 to %d", o.Ranks, gpu.MaxRanks)
@@ -91,7 +94,7 @@ func (o *Options) checkFor(f *format) error {
 		set  bool
 	}{
 		{"keep-runtime", o.KeepRuntime}, {"recorded-latency", o.RecordedLatencyPS > 0 || o.KeepLatency},
-		{"flop-rate", o.FlopRate > 0}, {"ranks", o.Ranks > 0},
+		{"flop-rate", o.FlopRate > 0}, {"memory-bandwidth", o.MemoryBandwidth > 0}, {"ranks", o.Ranks > 0},
 		{"size-scale", o.SizeScale > 0}, {"from", o.FromPS > 0}, {"until", o.UntilPS > 0},
 		{"time-unit", o.TimeUnit != ""}, {"columns", o.Columns != ""}, {"date-order", o.DateOrder != ""},
 	} {

@@ -38,6 +38,7 @@ standard input. Files may be compressed with gzip, zstd, bzip2 or xz. The format
   simgrid-ti           MPI, from smpirun -trace-ti
   gasnet               Berkeley UPC and GASNet, from upcrun -trace
   pytorch              GPUs, from torch.profiler: one rank's file, or a folder
+  chakra               GPUs, the execution traces that ASTRA-sim reads
   goal                 schedules of LogGOPSim and ATLAHS
   htsim, ns3, coflow   flow lists of htsim, HPCC, ns3-rdma and the coflow benchmark
   csv                  a table of time, source, destination and bytes: your own, or
@@ -49,6 +50,7 @@ Examples:
   vef-convert scorep-20260131_1200 -o lulesh.vef.zst
   vef-convert upc-traces.tar.gz -o heat.vef --json
   vef-convert rank0.pt.trace.json.gz --ranks 256 -o training.vef.zst
+  vef-convert llm.0.et --flop-rate 400Tf --size-scale 2 -o llm.vef
   vef-convert lulesh.vef.zst --region step --occurrences 10-20 -o steps.vef.zst
   vef-convert lulesh.vef.zst --between G9,G20 -o stretch.vef.zst
   vef-convert trace.txt --flop-rate 20Gf -o stencil.vef

@@ -33,8 +33,10 @@ func optionFlags() []cli.Flag {
 		},
 		text("recorded-latency", "gasnet: take `TIME` off the computation after each blocking call; 0 leaves it in",
 			"estimated"),
-		text("flop-rate", "simgrid-ti: compute at `RATE`, such as 20Gf or 2e10", "1Gf"),
-		text("size-scale", "flow lists: multiply the sizes by `FACTOR`", "1"),
+		text("flop-rate", "simgrid-ti, chakra: compute at `RATE`, such as 20Gf or 2e10",
+			"1Gf, and in chakra an H100's 989Tf"),
+		text("memory-bandwidth", "chakra: read the GPU's memory at `RATE`", "an H100's 3.35TB/s"),
+		text("size-scale", "flow lists, chakra: multiply the sizes by `FACTOR`", "1"),
 		text("from", "flow lists: keep the flows that start at `TIME` or later, and count from there", "0"),
 		text("until", "flow lists: keep the flows that start before `TIME`", "the end"),
 		text("time-unit", "htsim, ns3, csv: read times without a unit as `UNIT`", "ps in htsim, else s"),
@@ -95,5 +97,12 @@ func readOptions(c *cli.Context) (opts convert.Options, err error) {
 	rate := flopRate.FindStringSubmatch(strings.Join(strings.Fields(strings.ToLower(c.String("flop-rate"))), " "))
 	prefix := math.Pow(1000, float64(strings.Index(" kmgtp", rate[2])))
 	opts.FlopRate = positive("flop-rate", rate[1], prefix, "20Gf or 2e10")
+	if c.IsSet("memory-bandwidth") {
+		rate, fault := unit.ParseRate(c.String("memory-bandwidth"))
+		if fault != nil || rate <= 0 || rate == unit.Unlimited {
+			refuse("memory-bandwidth", "must be a rate above 0, such as 2TB/s")
+		}
+		opts.MemoryBandwidth = float64(rate) / 8
+	}
 	return opts, err
 }

@@ -77,7 +77,8 @@ func (j *job) fixedSizes() (list []string) {
 		for i := range r.Ops {
 			op := &r.Ops[i]
 			phrase := phrases[op.Operation]
-			if op.Kind == Collective && r.groups[op.group].family.grows && phrase != "" && !slices.Contains(list, phrase) {
+			grows := op.Kind == Collective && r.groups[op.group].family.grows
+			if grows && phrase != "" && !slices.Contains(list, phrase) {
 				list = append(list, phrase)
 			}
 		}

@@ -32,12 +32,12 @@ type timer struct {
 
 // Fold gives the rank its graph, whose nodes must make all of r.Ops in their order. It uses the graph up.
 func (r *Rank) Fold(g *Graph) {
-	start := &milestone{chain: ownChain, index: none}
+	start := &milestone{chain: ownChain, index: startRecord}
 	f := &folder{
 		program: &r.program, ops: r.Ops, start: start, own: start,
 		laneChains: map[Lane]int32{}, timers: map[*milestone]timer{},
 	}
-	f.newChain()
+	f.add(f.newChain(), dependency{}, 0)
 	uses := g.close()
 	ends := map[NodeID]moment{} // of the nodes that later ones still wait for
 	for id := NodeID(1); int(id) < len(g.nodes); id++ {
@@ -61,6 +61,7 @@ func (r *Rank) Fold(g *Graph) {
 			ends[id] = f.foldSide(n, ready, uses[id])
 		}
 	}
+	f.records[startRecord].handOff = len(f.chains) > 1 // the agent's chains begin with it
 }
 
 // foldMain returns the end of a node of the Main lane.
@@ -103,7 +104,8 @@ func (f *folder) call(lane Lane, at moment, delayPS int64) moment {
 	f.nextOp++
 	if op.Kind == Receive { // there is no record for it: what follows waits for the message
 		at.delay(delayPS)
-		return at.with(term{from: &milestone{chain: none, index: index, recordedPS: op.EndPS, floor: term{from: f.start}}})
+		arrival := &milestone{chain: none, index: index, recordedPS: op.EndPS, floor: term{f.start, 0}}
+		return at.with(term{arrival, 0})
 	}
 	chain := f.chainOf(lane)
 	f.records[f.add(chain, f.await(chain, at), delayPS)].op = index
@@ -136,11 +138,7 @@ func (f *folder) advanceRank(at moment) {
 	}
 	end, basePS, written := work.milestone(), f.own.basePS, len(f.records)
 	for _, t := range work {
-		switch {
-		case t == now:
-		case t.from.isStart():
-			f.add(ownChain, dependency{kind: afterStart}, t.ps)
-		default:
+		if t != now {
 			f.add(ownChain, dependency{afterOwn, t.from.index}, t.ps)
 		}
 		if t.from == f.own {
@@ -158,7 +156,8 @@ func (f *folder) advanceRank(at moment) {
 		f.records[handOff].handOff = true
 		f.add(ownChain, dependency{afterHandOff, handOff}, 0)
 		f.exposedPS += max(t.from.recordedPS+t.ps-end.recordedPS, 0)
-		end.recordedPS, end.earliestPS = max(end.recordedPS, t.from.recordedPS+t.ps), max(end.earliestPS, t.earliestPS())
+		end.recordedPS = max(end.recordedPS, t.from.recordedPS+t.ps)
+		end.earliestPS = max(end.earliestPS, t.earliestPS())
 		t.from.passed = term{end, -t.ps}
 	}
 	if len(f.records) > written {
@@ -179,12 +178,7 @@ func (f *folder) chainOf(lane Lane) int32 {
 // the dependency for that.
 func (f *folder) await(chain int32, at moment) (pending dependency) {
 	for _, t := range at {
-		if t.from.isStart() && t.ps > 0 {
-			f.add(chain, dependency{kind: afterStart}, t.ps)
-		}
-	}
-	for _, t := range at {
-		if t.from.isStart() || t.from.chain == chain && t.ps == 0 {
+		if t.ps == 0 && (t.from.isStart() || t.from.chain == chain) {
 			continue
 		}
 		if pending.kind != afterPrevious {
@@ -195,8 +189,8 @@ func (f *folder) await(chain int32, at moment) (pending dependency) {
 	return pending
 }
 
-// reach returns a milestone at the time of a term, which does not count from the start. A chain that waits cannot
-// count from an earlier event, so a timer does that: a chain of its own, which serves for all later terms too.
+// reach returns a milestone at the time of a term. A chain of the agent cannot count from an event that is
+// past, so a timer does that: a chain of its own, which serves for all later terms too.
 func (f *folder) reach(t term) *milestone {
 	last, running := f.timers[t.from]
 	switch {
@@ -216,7 +210,7 @@ func (f *folder) reach(t term) *milestone {
 	return end
 }
 
-// after returns the dependency with which a chain of the agent waits for a milestone other than the start.
+// after returns the dependency with which a chain of the agent waits for a milestone.
 func (f *folder) after(m *milestone) dependency {
 	if m.chain == none {
 		return dependency{afterArrival, m.index}

@@ -85,7 +85,8 @@ func (j *job) findFamilies() {
 			spansStages := g.Ranks == nil && j.axes != nil ||
 				slices.ContainsFunc(g.Ranks, func(member int) bool { return j.stage(member) != j.stage(r.Number) })
 			for _, index := range g.ops {
-				if op := &r.Ops[index]; !spansStages && (op.Operation == vef.Allreduce || op.Operation == vef.ReduceScatter) {
+				op := &r.Ops[index]
+				if !spansStages && (op.Operation == vef.Allreduce || op.Operation == vef.ReduceScatter) {
 					g.family.largestReduction = max(g.family.largestReduction, op.Bytes)
 				}
 			}

@@ -22,7 +22,8 @@ func (l *labeller) add(id int64, op *Op) {
 	if last := len(l.ranges) - 1; last >= 0 && l.ranges[last].Label == label {
 		l.ranges[last].Last = id
 	} else {
-		l.ranges = append(l.ranges, vef.LabelRange{Collective: op.Kind == Collective, First: id, Last: id, Label: label})
+		l.ranges = append(l.ranges,
+			vef.LabelRange{Collective: op.Kind == Collective, First: id, Last: id, Label: label})
 	}
 }
 

@@ -2,10 +2,10 @@ package gpu
 
 import "slices"
 
-// A milestone is an event that records can count their time from: the rank's start, a marker, or a message's arrival.
+// A milestone is an event that records can count their time from: a marker, or a message's arrival.
 type milestone struct {
-	chain int32 // of the marker; ownChain for the start, and none for an arrival
-	index int32 // of the marker, or of the arrival's receive in Rank.Ops; none for the start
+	chain int32 // of the marker, or none for an arrival
+	index int32 // of the marker, or of the arrival's receive in Rank.Ops
 	// basePS rises along a chain, by no more than the time between its milestones on any network.
 	basePS int64
 	// earliestPS is its time if no call takes any, and recordedPS its time in the recorded run.
@@ -17,7 +17,7 @@ type milestone struct {
 }
 
 func (m *milestone) isOwn() bool   { return m.chain == ownChain }
-func (m *milestone) isStart() bool { return m.index == none }
+func (m *milestone) isStart() bool { return m.isOwn() && m.index == startRecord }
 
 // A term is a time after a milestone.
 type term struct {

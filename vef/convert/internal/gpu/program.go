@@ -12,6 +12,10 @@ type program struct {
 // ownChain is the index of the rank's own chain.
 const ownChain = 0
 
+// startRecord is the index of the rank's first record, which marks its start. All other times count from a record,
+// since a replay takes a trace with absolute times for one that is paced.
+const startRecord = 0
+
 // none is the index of no record and of no Op.
 const none = -1
 
@@ -39,7 +43,6 @@ type dependencyKind uint8
 
 const (
 	afterPrevious dependencyKind = iota // the end of the chain's previous record
-	afterStart                          // the rank's start
 	afterOwn                            // the earlier record of the rank's own chain with that index
 	afterHandOff                        // the record of another chain with that index
 	afterArrival                        // the message of the receive with that index in Rank.Ops

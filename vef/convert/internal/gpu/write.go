@@ -138,8 +138,10 @@ func (w *writer) line(c cursor) vef.Record {
 		line.Dep, line.DepID = vef.AfterReceive, first+int64(r.index)
 	case r.kind == afterArrival && isSent:
 		line.Dep, line.DepID = vef.AfterReceive, w.firstIDs[send.rank]+int64(w.sendRecords[send.rank][send.op])
-	case r.kind == afterStart || r.previous == none:
-		line.Dep, line.TimePS = vef.AtTime, s.offsetPS+r.timePS
+	case c.record == startRecord:
+		line.Dep, line.TimePS = vef.AtTime, s.offsetPS
+	case r.previous == none:
+		line.Dep, line.DepID = vef.AfterReceive, first+startRecord
 	case c.collective != none:
 		line.Dep, line.DepID = vef.AfterCollective, c.collective
 	default:

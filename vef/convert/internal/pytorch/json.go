@@ -46,7 +46,8 @@ func (doc *document) read(in *input.Input, path string) error {
 	case err == nil || text.err != nil:
 		return text.err
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("%s ends in the middle of its JSON: let the profiler finish writing it, or copy it again", path)
+		return fmt.Errorf("%s ends in the middle of its JSON: let the profiler finish writing it, or copy it again",
+			path)
 	case isWrongType:
 		err = fmt.Errorf("%s cannot be a JSON %s", input.Quote(wrongType.Field), wrongType.Value)
 	}

@@ -111,7 +111,8 @@ type event struct {
 
 func readProfile(in *input.Input, path string) (*profile, error) {
 	p := &profile{
-		path: path, syncs: map[int64]syncRecord{}, skipped: map[string]int64{}, threads: numbering{}, streams: numbering{},
+		path: path, syncs: map[int64]syncRecord{}, skipped: map[string]int64{},
+		threads: numbering{}, streams: numbering{},
 	}
 	var e event
 	var base scalar
@@ -257,7 +258,7 @@ func (p *profile) addRange(e *event) error {
 	r.interval, err = e.decode(r.args)
 	if annotation, ok := strings.CutPrefix(string(e.Name), "nccl:"); ok {
 		r.annotation = annotation
-	} else if name := r.args.Collective; name == "" || name == "wait" || name == "init" {
+	} else if name := r.args.Collective; name == "wait" || name == "init" {
 		return err
 	}
 	p.process, p.ranges = string(e.Process), append(p.ranges, r)
@@ -273,6 +274,7 @@ func (p *profile) sortEvents() {
 	slices.SortStableFunc(p.ranges, func(a, b ncclRange) int {
 		return cmp.Or(cmp.Compare(a.thread, b.thread), cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end))
 	})
+	p.dropOldWaits()
 	slices.SortStableFunc(p.steps, func(a, b step) int { return cmp.Compare(a.start, b.start) })
 	p.steps = slices.CompactFunc(p.steps, func(a, b step) bool { return a.number == b.number })
 	for i := 1; i < len(p.steps); i++ {
@@ -289,6 +291,20 @@ func (p *profile) sortEvents() {
 			p.work[i].launch = index
 		}
 	}
+}
+
+// dropOldWaits removes the operators that only wait for a call. An old profile does not name them, but they have no
+// annotation inside.
+func (p *profile) dropOldWaits() {
+	kept := p.ranges[:0]
+	for i, r := range p.ranges {
+		next := p.ranges[min(i+1, len(p.ranges)-1)]
+		encloses := next.annotation != "" && next.thread == r.thread && next.end <= r.end
+		if r.annotation != "" || r.args.Collective != "" || encloses {
+			kept = append(kept, r)
+		}
+	}
+	p.ranges = kept
 }
 
 // span returns the time that the rank's records cover: its steps, its work and the launches of that. Without steps,

@@ -23,7 +23,7 @@ func (t *timeline) addCUDACall(c *cudaCall) {
 		var ends []point
 		for i := range t.streams {
 			if last := t.streams[i].last(); last.ns <= c.end { // another thread may have given it more meanwhile
-				ends = append(ends, last.point)
+				ends, t.awaits = append(ends, last.point), t.awaits || last.kind == communication
 			}
 		}
 		t.advanceCPU(c.start)
@@ -31,9 +31,9 @@ func (t *timeline) addCUDACall(c *cudaCall) {
 	case isRecorded:
 		t.advanceCPU(c.start)
 		t.blockCPU(c.end, t.recordedEvent(record))
-	default:
+	default: // it waits for the last computation, and also for an NCCL kernel if that seems to have held it up
 		ends := []point{t.lastToEnd(computation, c.end)}
-		if call := t.lastToEnd(communication, c.end); call.node != 0 && call.ns > c.start {
+		if call := t.lastToEnd(communication, c.end); call.node != 0 && call.ns > max(c.start, ends[0].ns) {
 			ends, t.awaits = append(ends, call), true
 		}
 		t.advanceCPU(c.start)
