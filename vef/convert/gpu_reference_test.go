@@ -197,6 +197,19 @@ func TestProfilesLengthenAsInThePrototype(t *testing.T) {
 	}
 }
 
+// The CPU limits this run, and never waits for the GPU, so the chain that stands for it has to be cut by the clock.
+func TestEachStepOfAProfileCanBeCutOut(t *testing.T) {
+	const set = "pytorch-profiler/ddp-rank0-of-2"
+	f, whole := expectedAI(t)[set], must(convertPath(t, referenceData(t, "public/"+set), convert.Options{}))
+	for i, recorded := range strings.Split(f["0"]["steps_us"], ",") {
+		r := must(files{"f": whole.text}.convert(t, convert.Options{Region: "step", Occurrences: fmt.Sprint(i + 1)}))
+		got, want := float64(r.playTimed(t, each(0)).Summary.Makespan)/1e6, must(strconv.ParseFloat(recorded, 64))
+		if math.Abs(got-want) > 1 || 3*len(r.gpuCalls(t)) != int(f.number("0", "nccl_kernels")) {
+			t.Errorf("step %d takes %f µs, want %f, and has %v", i+1, got, want, r.gpuCalls(t))
+		}
+	}
+}
+
 func TestExecutionTracesOfDLRMAddTheSplits(t *testing.T) {
 	f, both := expectedAI(t)["pytorch-et/dlrm-8"], files{}
 	for _, path := range must(filepath.Glob(referenceData(t, "public/pytorch-*/dlrm-8/*"))) {

@@ -195,6 +195,10 @@ var pytorchScenarios = []gpuScenario{{
 		`"world_size": 2, "pg_config": [{"pg_name": "0", "pg_desc": "default_pg", "pg_size": 4}, {"pg_name": "4", "ranks": [0, 2]}]`),
 	calls: "allreduce[0 2] [4] allreduce[1 3] [4]",
 }, {
+	name:  "without distributedInfo, the groups give the size of the job",
+	files: replaced(profiles(rank(0, 2).then("allreduce", 1, group("4", "", 0, 1, 2))), "distributedInfo", "other"),
+	calls: "allreduce[0 1 2] [4]",
+}, {
 	name: "ranks keep their offsets, from different bases",
 	files: files{
 		"f": strings.Replace(rank(0, 2).nccl("allreduce", 1, 0, 0, 310, "").wait(1).compute(1, 310, 320).String(), "{", `{"baseTimeNanoseconds": 1700000000000000000, `, 1),

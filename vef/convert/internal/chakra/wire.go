@@ -46,7 +46,8 @@ func eachField(message []byte, visit func(field) error) error {
 		if n < 0 {
 			return errDamaged
 		}
-		switch message = message[n:]; f.kind {
+		message = message[n:]
+		switch f.kind {
 		case protowire.VarintType:
 			f.value, n = protowire.ConsumeVarint(message)
 		case protowire.Fixed64Type:

@@ -45,6 +45,7 @@ const endOfTime = 1 << 62
 //   - A chain that starts by waiting is a server, and any message that sets it to work tells it.
 //   - Any other strand is told only by a hand-off, as is a rank when it waits for a non-blocking collective.
 //   - A strand of the second kind that is never told, such as an open loop in a mix, is cut by the clock.
+//   - So is a server of an NCCL trace that is never told but goes on, since it stands for the CPU or for a stream.
 func (p *part) findEdge(a anchors) (edge, error) {
 	w := newWalk(&p.source, a, make([]bool, len(p.strands)), 0)
 	if a.everywhere != nil {
@@ -61,7 +62,8 @@ func (p *part) findEdge(a anchors) (edge, error) {
 	}
 	for strand := range w.walkers {
 		r := &w.walkers[strand]
-		w.byClock[strand] = !r.passed && !r.anchored && !r.serves && w.index(strand) > 0 && r.clockPS >= w.clockPS
+		goesOn := !r.serves && r.clockPS >= w.clockPS || p.trace.Library() == vef.NCCL && r.clockPS > w.clockPS
+		w.byClock[strand] = !r.passed && !r.anchored && w.index(strand) > 0 && goesOn
 	}
 	if !slices.Contains(w.byClock, true) {
 		return w.edge, nil
@@ -219,9 +221,10 @@ func (w *walk) considerPassing(strand int, step *vef.Step, message arrival, orig
 	if at.step == 0 {
 		r.serves = strand >= w.trace.Ranks() && step.Dep == vef.AfterReceive
 	}
-	// In a converted trace, a chain's second wait in a row is not for a request. It is for the release of a lock by
+	// In a trace of MPI or UPC, a chain's second wait in a row is not for a request. It is for the release of a lock by
 	// another rank, which may be on the other side of the edge.
-	setsToWork := r.serves && (!r.afterMarker || w.trace.Library() == vef.BareFlows)
+	hasNoLocks := w.trace.Library() == vef.BareFlows || w.trace.Library() == vef.NCCL
+	setsToWork := r.serves && (!r.afterMarker || hasNoLocks)
 	switch {
 	case r.anchored:
 		if anchor := w.anchors.points[strand]; anchor.step == at.step && anchor.afterDependency {

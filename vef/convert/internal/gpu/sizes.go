@@ -37,13 +37,24 @@ func (m *meeting) input(member int) int64 {
 	return op.Bytes
 }
 
+// maxCollectiveBytes is VEF's limit on the sum of a collective's blocks.
+const maxCollectiveBytes = 1 << 50
+
+// total returns the sum of the members' inputs.
+func (m *meeting) total() (sum int64) {
+	for i := range m.ops {
+		sum += m.input(i)
+	}
+	return sum
+}
+
 // lines returns the operation and the sizes of each member's record, and passes any blocks to addBlocks. The first
 // member is the root, since neither format records which one is.
 func (m *meeting) lines(addBlocks func(blocks []int64)) []vef.Record {
 	lines, size, operation := make([]vef.Record, len(m.ops)), int64(len(m.ops)), m.operation()
-	var sum, largest int64
+	sum, largest := m.total(), int64(0)
 	for i := range m.ops {
-		sum, largest = sum+m.input(i), max(largest, m.input(i))
+		largest = max(largest, m.input(i))
 	}
 	var blocks []int64
 	if operation == vef.ReduceScatter {

@@ -218,6 +218,11 @@ func (w *writer) enter(c cursor, key meetingKey) {
 	if operation == vef.Alltoallv {
 		name = operation.String()
 	}
+	if m.total() > maxCollectiveBytes {
+		w.fail(fmt.Errorf("one %s of %d ranks has over 2^50 bytes, the most that VEF holds: check its size",
+			name, len(m.ops)))
+		return
+	}
 	w.labels.add(id, m.ops[0])
 	for i, sizes := range m.lines(func(blocks []int64) { w.fail(w.out.AddBlocks(operation, id, blocks)) }) {
 		c := cursors[g.members[i]]

@@ -30,7 +30,7 @@ type describer struct {
 func (p *profile) describeKernels(f *file) error {
 	d := describer{
 		profile: p, file: f, unclaimed: map[int32]int{},
-		groups: groupTable{info: &p.info, byName: map[scalar]*gpu.Group{}, world: f.world},
+		groups: groupTable{info: &p.info, byName: map[[2]scalar]*gpu.Group{}, world: f.world},
 	}
 	var kernels []*work
 	for i := range p.work {
@@ -59,7 +59,7 @@ func (p *profile) describeKernels(f *file) error {
 		return fmt.Errorf("%s does not say what its %d NCCL kernels do: record with activities=[ProfilerActivity.CPU, "+
 			"ProfilerActivity.CUDA] and record_shapes=True, and without CUDA graphs", p.path, len(kernels))
 	}
-	f.world = d.groups.world
+	f.world = cmp.Or(d.groups.world, d.groups.leastWorld)
 	return p.checkOneDevice()
 }
 
@@ -91,7 +91,7 @@ func (p *profile) rangesAround(c *cudaCall) (operator, annotation, after int) {
 	const deepest = 4 // a barrier's operator and annotation enclose those of its allreduce
 	for i := after - 1; i >= max(after-deepest, 0) && p.ranges[i].thread == c.thread; i-- {
 		switch r := &p.ranges[i]; {
-		case r.end < c.end:
+		case r.end <= c.start && r.end < c.end: // an old profile can round the call's end past the range's
 		case r.annotation == "":
 			operator = max(operator, i)
 		default:

@@ -34,13 +34,18 @@ func (info *distributedInfo) world() int {
 // A groupTable holds the process groups of one file.
 type groupTable struct {
 	info   *distributedInfo
-	byName map[scalar]*gpu.Group
+	byName map[[2]scalar]*gpu.Group
 	world  int // the size of the job, which a call of the default group also tells
+	// leastWorld is the smallest size that has room for the groups so far.
+	leastWorld int
 }
 
 // of returns the group of a call.
 func (t *groupTable) of(a *arguments) (*gpu.Group, error) {
-	name := cmp.Or(a.Group, a.Members) // some versions give the members without a name
+	name := [2]scalar{a.Group}
+	if a.Group == "" { // some versions have no names
+		name = [2]scalar{a.Members, a.Size}
+	}
 	if t.byName[name] != nil {
 		return t.byName[name], nil
 	}
@@ -65,6 +70,9 @@ func (t *groupTable) of(a *arguments) (*gpu.Group, error) {
 			"writes pg_config, and start the profiler after the groups are made", size, input.Quote(g.Name))
 	case g.Ranks == nil, isUnnamed && len(g.Ranks) >= t.world:
 		g.Ranks, t.world = nil, max(t.world, size, len(g.Ranks))
+	}
+	for _, rank := range g.Ranks {
+		t.leastWorld = max(t.leastWorld, rank+1)
 	}
 	t.byName[name] = g
 	return g, nil
