@@ -21,6 +21,7 @@ type Host struct {
 	Messaging string
 	// MPI is the library that job.N.library=auto gives an MPI program.
 	MPI      string
+	Stripe   Stripe
 	Throttle Throttle
 	Adapter  Adapter
 	Types    []HostType
@@ -39,6 +40,31 @@ const AutoTime unit.Time = -1
 
 // BareIntraRate is what host.intra_rate=auto gives a job that pays no costs.
 const BareIntraRate unit.Rate = 100e9
+
+// Stripe says which messages a host with several ports divides among them. Both fields stay auto when resolved.
+type Stripe struct {
+	Threshold unit.Size // the least size of such a message; auto, or [Off]
+	Ports     int       // the most that one message uses; auto
+}
+
+// UCX divides a rendezvous between two rails, in pieces of at least 16 KiB: see its UCX_MAX_RNDV_RAILS and
+// UCX_MIN_RNDV_CHUNK_SIZE. It sends everything else on one.
+const (
+	ucxRails           = 2
+	ucxStripeThreshold = ucxRails * 16 << 10
+	maxStripes         = 255
+)
+
+// MostStripes returns over how many ports a message may be divided. It is exported only for netmodel's engine.
+func (h *Host) MostStripes(bytes unit.Size, isRendezvous bool) int {
+	switch s := h.Stripe; {
+	case s.Threshold == 0 && isRendezvous && h.Messaging == "ucx" && bytes >= ucxStripeThreshold:
+		return cmp.Or(s.Ports, ucxRails)
+	case s.Threshold > 0 && bytes >= s.Threshold:
+		return cmp.Or(s.Ports, maxStripes)
+	}
+	return 1
+}
 
 // Throttle caps what a host's tasks have in flight. docs/throttling.md gives the model.
 type Throttle struct {
@@ -69,6 +95,9 @@ func (h *Host) settings() []setting {
 		rate("host.intra_rate", &h.IntraRate).orAuto(),
 		choice("host.messaging", &h.Messaging, "ucx", "psm2"),
 		choice("host.mpi", &h.MPI, "openmpi", "openmpi-4.0", "mpich"),
+
+		size("host.stripe.threshold", &h.Stripe.Threshold, 1, maxBuffer).orAuto().or("none", Off),
+		integer("host.stripe.ports", &h.Stripe.Ports, 1, maxStripes).orAuto(),
 
 		integer("host.throttle.messages", &t.Messages, 1, 1<<30).or("none", 0).or("unlimited", 0),
 		integer("host.throttle.cores", &t.Cores, 1, maxSlots).or("none", 0).or("unlimited", 0),

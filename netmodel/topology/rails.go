@@ -140,6 +140,17 @@ func (r *railTree) equalCostPorts(ports []int, node, dst int) []int {
 	return r.tree.equalCostPorts(ports, node, r.placeOf(dst))
 }
 
+// TreePlaces returns, by host, its number if the hosts were counted leaf by leaf. It is nil unless the graph has rails,
+// and is exported only for netmodel's engine.
+func (g *Graph) TreePlaces() (places []int32) {
+	if r, ok := g.onePlane().(*railTree); ok {
+		for host := range g.hosts {
+			places = append(places, int32(r.placeOf(host)))
+		}
+	}
+	return places
+}
+
 // hasSeparateRails reports whether the graph is from [RailOnly], and has several rails.
 func (g *Graph) hasSeparateRails() bool {
 	r, ok := g.onePlane().(*railTree)

@@ -76,6 +76,27 @@ func (r *Router) Next(node, in, dst int, c *Course) Hop {
 	return r.take(node, in, r.Port(node, dst), dst, c)
 }
 
+// HostPorts returns the ports by which a host with several has its best paths to host dst. The result is valid until
+// the router's next call. It is exported only for netmodel's engine.
+func (r *Router) HostPorts(host, dst int) []int {
+	r.ports = r.paths.equalCostPorts(r.ports[:0], host, dst)
+	return r.ports
+}
+
+// Leads reports whether a host's port starts a route to host dst, however slow. It is exported only for netmodel's
+// engine.
+func (r *Router) Leads(host, port, dst int) bool {
+	e := *r.graph.end(host, port)
+	switch {
+	case r.byTarget != nil:
+		return r.byTarget.leadsTo(e, dst)
+	case !r.graph.leadsToSwitch(e):
+		return int(e.node) == dst && r.graph.works(e)
+	}
+	r.ports = r.paths.equalCostPorts(r.ports[:0], int(e.node), dst)
+	return len(r.ports) > 0
+}
+
 // Expect returns the port that a packet will take at a switch, unless a choice there changes it.
 // It is exported only for netmodel's engine.
 func (r *Routing) Expect(node, dst int, c Course) int {

@@ -152,7 +152,7 @@ func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) 
 // hasRegionOnTheWay reports whether a regular topology's own routes might lead through a region between hosts outside
 // it. In a tree they pass no other leaf or pod, and a region of spines can only be meant to carry them.
 func (g *Graph) hasRegionOnTheWay() bool {
-	switch g.regular.(type) {
+	switch g.onePlane().(type) {
 	case *tree, *railTree:
 		return false
 	}

@@ -182,7 +182,11 @@ func TestTreeSwitchOffersExactlyTheShortestPaths(t *testing.T) {
 				if !ok {
 					return
 				}
-				first, count := s.Toward(dst)
+				place := dst
+				if places := g.TreePlaces(); places != nil {
+					place = int(places[dst])
+				}
+				first, count := s.Toward(place)
 				for port := range g.Ports(node) {
 					if peer, _ := g.Peer(node, port); (port >= first && port < first+count) != (links[peer] < links[node]) {
 						t.Fatalf("from %d to %d, %d ports from %d are offered, which is wrong for %d", node, dst, count, first, port)

@@ -178,11 +178,20 @@ type TreeSwitch struct {
 	down, up, bundle, width uint32
 }
 
-// TreeSwitch returns the [TreeSwitch] of a node, if the graph is a tree in which no link has failed.
+// TreeSwitch returns the [TreeSwitch] of a node, if the graph is a tree, rails, or planes of either, and no link has
+// failed. It knows a host by its number in [Graph.TreePlaces], and must not be asked for one on a separate rail.
 // It is exported only for netmodel's engine.
 func (g *Graph) TreeSwitch(node int) (s TreeSwitch, ok bool) {
-	if t, ok := g.regular.(*tree); ok && g.failed == 0 {
+	if g.failed > 0 {
+		return s, false
+	}
+	switch t := g.regular.(type) {
+	case *tree:
 		return t.at(node), true
+	case *railTree:
+		return t.at(node), true
+	case *planes:
+		return t.one.TreeSwitch(t.inOne(node))
 	}
 	return s, false
 }

@@ -27,6 +27,7 @@ var longMessages = &menu{
 		"transport.flow=pair|message",
 		"transport.recovery=none|go-back-n|selective",
 		"host.slots=2|4",
+		"topology.planes=2 host.stripe.threshold=auto|9kB",
 		"job.0.library=openmpi|mpich",
 	},
 	details: append(slices.DeleteFunc(slices.Clone(details),

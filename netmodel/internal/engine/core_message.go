@@ -32,6 +32,8 @@ type message struct {
 	charged            bool // it pays the costs of a library; fixed when it is issued
 	crossesScaleUp     bool // the scale-up network lies ahead of it, until a relay has it
 	hasDrops           bool // the receiver's: a switch has dropped or trimmed some of its packets
+	// stripes is into how many the NIC cuts it, 0 if it stays whole, or oneStripe. It is fixed when it is issued.
+	stripes uint8
 
 	nextInFlow *message  // the next message of its flow, which starts when this one has left
 	leftCore   unit.Time // when its core had finished sending it
@@ -50,7 +52,9 @@ type message struct {
 	// With a transport: when its last packet first left, and how much recovery had delayed that packet.
 	lastPacketSentAt, recoveryDelayAtEnd unit.Time
 	lastPacketLateBy                     unit.Time // in a basic NIC: how much later than ideal its last packet left
-	idealLastStart                       unit.Time // how long after Issue its last packet would start if it were alone
+	// idealLastStart is how long after Issue its last packet would start if it were alone. In a message that has
+	// stripes, it is when their first packets would.
+	idealLastStart unit.Time
 	// linkIdle is for how long its port was idle while the message was in the NIC, and linkIdleBefore is the port's
 	// total idle time when it got there. Blame uses them.
 	linkIdle, linkIdleBefore unit.Time

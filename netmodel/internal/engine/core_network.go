@@ -43,6 +43,7 @@ type Network struct {
 	connected     bool              // every host can send to every other
 	reorders      bool              // the packets of a flow may take different paths
 	treePaths     []treePaths       // for ideal times; nil unless the fabric is a whole tree
+	treePlaces    []int32           // see topology.Graph.TreePlaces
 	quickest      fabric.LinkTiming // for ideal times in any other fabric that reorders: a bound on all links
 	quickestTrees quickestTrees     // for ideal times where hosts have several ports
 
@@ -127,7 +128,8 @@ func New(c config.Config, hosts int) (*Network, error) {
 		return nil, err
 	}
 	if _, isTree := g.TreeSwitch(g.Hosts()); isTree && !n.routing.followsTables {
-		n.route = n.routing.tree
+		n.treePlaces = g.TreePlaces()
+		n.route = n.routing.tree.byPlace(n.treePlaces)
 		if !n.hasRegions { // regions make the paths of one level differ in their times
 			n.treePaths = n.findTreePaths()
 		}

@@ -247,6 +247,11 @@ func (r *trial) equals(other *trial) bool {
 	return reflect.DeepEqual([]any{r.Outcome, r.Messages, r.Samples, r.Events, r.Hops}, []any{other.Outcome, other.Messages, other.Samples, other.Events, other.Hops})
 }
 
+// leavesByOwnNIC reports whether a message enters the fabric without crossing the scale-up network.
+func (r *trial) leavesByOwnNIC(d *model.Delivery) bool {
+	return d.Via == 0 && r.net.domainStart(d.SrcHost) != r.net.domainStart(d.DstHost)
+}
+
 func checkMessages(t *testing.T, r *trial) {
 	for _, d := range r.Messages {
 		switch {
@@ -256,7 +261,7 @@ func checkMessages(t *testing.T, r *trial) {
 			}
 		case d.Delivered != d.Bytes, d.Start < d.Issue, d.SourceWait < 0, d.NetworkWait < 0, d.Recovery < 0,
 			d.Ideal+d.SourceWait+d.NetworkWait+d.Recovery != d.Finish-d.Issue,
-			d.SrcHost != d.DstHost && r.net.creditOnly && (d.WorstPort >= 0) != (d.Finish-d.Issue > d.Ideal):
+			r.leavesByOwnNIC(&d) && r.net.creditOnly && (d.WorstPort >= 0) != (d.Finish-d.Issue > d.Ideal):
 			t.Errorf("inconsistent: %+v", d)
 		}
 	}

@@ -60,6 +60,7 @@
 //	congestion isolation            switch_isolation.go, and a file for each scheme
 //	congestion control              package cc; nic_congestion.go calls it
 //	ACKs, loss recovery, the RTO    nic_receiver.go, nic_recovery.go, nic_rto.go
+//	striping, a message's port      nic_stripe.go
 //	NVLink and relays (PXN)         host_scaleup.go
 //	a new counter of a port         model.Counters or model.Incidents and its Add; count it through port.counters
 //	                                or shard.incidents; add it to the pictures in skip_state.go

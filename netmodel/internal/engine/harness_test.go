@@ -28,15 +28,17 @@ type fataler interface {
 
 // A send is made at a time, and answered by so many replies back and forth.
 type send struct {
-	at          unit.Time
-	src, dst    int
-	bytes       unit.Size
-	replies     int64
-	class, slot int
-	library     bool // it pays the hosts' costs
-	signal      bool
-	via         int
-	latency     unit.Time
+	at               unit.Time
+	src, dst         int
+	bytes            unit.Size
+	replies          int64
+	class, slot      int
+	library          bool // it pays the hosts' costs
+	signal           bool
+	via              int
+	adapter          int // as in model.Message
+	direct, blocking bool
+	latency          unit.Time
 }
 
 // A script is a host's program. The slot of a timer is the index of its send.
@@ -54,11 +56,15 @@ func (s *script) Start(h *Host) {
 }
 
 func (s *script) Wake(h *Host, i int) {
+	if i >= len(s.sends) { // a blocking send, whose slot must be past the sends, has let go
+		return
+	}
 	m := s.sends[i]
 	h.Send(&model.Message{
 		ID: int64(i), SrcTask: m.src, DstTask: m.dst, DstHost: m.dst, Bytes: m.bytes, Data: [5]int64{m.replies},
 		Class: int16(m.class), Slot: int32(m.slot),
 		Library: m.library, Signal: m.signal, Handshake: m.signal, Via: int16(m.via), LatencyPS: int32(m.latency),
+		Adapter: uint8(m.adapter), Direct: m.direct, Blocking: m.blocking,
 	})
 }
 

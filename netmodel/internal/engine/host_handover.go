@@ -92,6 +92,10 @@ func (h *Host) prepare(m *message, msg *model.Message) hostcost.Work {
 	if m.crossesScaleUp {
 		inHosts = min(inHosts+s.net.scaleUpTime(m), unit.MaxTime/2)
 	}
+	if m.stripes != 0 {
+		m.Ideal, m.idealLastStart = inHosts+h.stripedIdeal(m), inHosts-cost.Receive.Time
+		return cost.Send
+	}
 	if h.bus != nil && m.charged {
 		spacing = max(spacing, h.bus.timeFor(m.mtu))
 		m.Ideal = inHosts + s.pacedIdeal(m, spacing)
@@ -246,6 +250,12 @@ func (h *Host) arriveOffFabric(m *message) {
 
 // arrive takes a message that has come whole over the fabric, and whose waits so far are filled in.
 func (h *Host) arrive(m *message) {
+	if m.stripes == oneStripe {
+		m = h.joinStripe(m)
+		if m == nil {
+			return
+		}
+	}
 	m.Delivered = m.Bytes
 	m.assignBlame(m.lateness(h.now))
 	if !m.charged {

@@ -78,7 +78,7 @@ func pieceOf(bytes unit.Size) unit.Size { return max(leastPiece, (bytes+mostPiec
 // cutsThrough reports whether a relay's NIC starts on a message once its first piece is there. It may if it cannot
 // outrun the other pieces. A message that holds its sender must stay with that until it has left.
 func (n *Network) cutsThrough(m *message) bool {
-	return m.Via != 0 && !m.Blocking && n.config.ScaleUp.Rate >= m.out.link.Rate
+	return m.Via != 0 && !m.Blocking && n.config.ScaleUp.Rate/unit.Rate(max(m.stripes, 1)) >= m.out.link.Rate
 }
 
 // scaleUpTime returns how long a lone message takes to reach its receiver, or until its relay's NIC can start.

@@ -136,7 +136,7 @@ func (t *transport) cnpArrived(m *message) {
 func (t *transport) reportData(f *flow, h *transportHeader, marked, trimmed bool) cc.Reply {
 	var port int32
 	if len(t.ccReceivers) > 1 {
-		port = int32(t.portTo(int(f.src), f.hash).index)
+		port = int32(t.portForReplies(f).index)
 	}
 	if f.ccState.Flow == nil {
 		f.ccState.Flow = f

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
+	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -10,13 +11,16 @@ import (
 
 // A pairKey names a connection within its sender's host.
 type pairKey struct {
-	job, src, dst int32
+	// jobAndPort has the job above the index of the host's port, since a pair has a connection on each that it uses.
+	jobAndPort uint32
+	src, dst   int32
 	// tag tells apart the connections of a pair. One word for both its parts keeps the key quick to hash.
 	tag uint32
 }
 
 func (m *message) pair() pairKey {
-	return pairKey{int32(m.Job), int32(m.SrcTask), int32(m.DstTask), m.connectionTag()}
+	jobAndPort := uint32(m.Job)*topology.MaxSwitchPorts + uint32(m.out.index)
+	return pairKey{jobAndPort, int32(m.SrcTask), int32(m.DstTask), m.connectionTag()}
 }
 
 // connectionTag joins a message's class, which is under 256, with its channel.

@@ -29,10 +29,18 @@ func (h *Host) route(m *message) {
 	}
 	m.out = s.portFrom(u, m.DstHost, m.flowHash)
 	if !s.treeFastPath {
-		course := s.net.queues.Start(int(u.id), m.DstHost, s.net.config.VLOf(int(m.Class)))
-		lane := s.net.queues.Lane(int(u.id), 0, topology.Hop{Port: int(m.out.index)}, m.DstHost, course)
-		m.serviceLevel, m.lane = course.ServiceLevel, uint8(lane)
+		s.chooseLane(u, m)
 	}
+	if len(u.ports) > 1 {
+		s.choosePorts(u, m)
+	}
+}
+
+// chooseLane gives a message its service level, and its lane at its port of host u.
+func (s *shard) chooseLane(u *node, m *message) {
+	course := s.net.queues.Start(int(u.id), m.DstHost, s.net.config.VLOf(int(m.Class)))
+	lane := s.net.queues.Lane(int(u.id), 0, topology.Hop{Port: int(m.out.index)}, m.DstHost, course)
+	m.serviceLevel, m.lane = course.ServiceLevel, uint8(lane)
 }
 
 // admit gives a message to the NIC. In a basic NIC, a connection's message waits behind the previous one. The
@@ -40,6 +48,10 @@ func (h *Host) route(m *message) {
 func (h *Host) admit(m *message) {
 	s := h.node.shard
 	m.linkIdleBefore = s.idleUntil(m.out, h.now)
+	if m.stripes > oneStripe {
+		h.admitStripes(m)
+		return
+	}
 	h.noteLongMessage(m.Bytes)
 	if h.transport != nil {
 		h.transport.admit(m)
@@ -150,7 +162,7 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 		s.noteSource(m, m.lane, now)
 		h.retire(ring)
 		if m.Blocking {
-			h.releaseSender(m, o.freeAt)
+			h.releaseSenderOfSent(m, o.freeAt)
 		}
 	}
 	if o.waiting != 0 {
@@ -158,12 +170,7 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	}
 }
 
-// portTo returns the port by which a flow leaves a host.
-func (h *Host) portTo(dst int, flowHash uint32) *port {
-	return h.node.shard.portFrom(h.node, dst, flowHash)
-}
-
-// portFrom is portTo for the host u, which may be another shard's.
+// portFrom returns the usual port by which a flow leaves the host u, which may be another shard's.
 func (s *shard) portFrom(u *node, dst int, flowHash uint32) *port {
 	if len(u.ports) == 1 {
 		return &u.ports[0]

@@ -99,12 +99,24 @@ func (t *transport) receiveData(f *flow, id int32) {
 	}
 }
 
+// portForReplies returns the port by which a flow's receiver answers. A flow that is tied to a rail is answered on
+// that, so that each stripe has a receiver of its own under a control that grants.
+func (h *Host) portForReplies(f *flow) *port {
+	u, s := h.node, h.node.shard
+	if f.rail != 0 && len(u.ports) > 1 {
+		if port := int(f.rail-1) % len(u.ports); s.router.Leads(int(u.id), port, int(f.src)) {
+			return &u.ports[port]
+		}
+	}
+	return s.portFrom(u, int(f.src), f.hash)
+}
+
 // reply turns packet id into a control packet for the flow's sender, and sends it. The header keeps its sentAt, so that
 // a reply made from a data packet echoes that time.
 func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 	s := t.shard
 	if f.replyPort == nil {
-		f.replyPort = t.portTo(int(f.src), f.hash)
+		f.replyPort = t.portForReplies(f)
 		if f.latest.size > f.latest.mtu {
 			f.replyRoute = s.findRoute(f.replyPort, f.src, f.hash)
 		}

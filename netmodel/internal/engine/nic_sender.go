@@ -15,6 +15,8 @@ type flow struct {
 	hash       uint32      // the flowHash of its packets
 	pairHash   uint32      // that of its messages
 	connection *connection // nil for the flow of a single message
+	// rail is 1 more than the index of its port, if its replies should leave by the port of the same index, or else 0.
+	rail uint16
 	receiver
 }
 
@@ -70,6 +72,9 @@ func (t *transport) flowInSlot(m *message, slot int32) *flow {
 	f.src, f.dst, f.hash, f.pairHash = t.node.id, int32(m.DstHost), m.flowHash, m.pairHash
 	f.serviceLevel, f.lane, f.out = m.serviceLevel, m.lane, m.out
 	f.slot, t.flowsBySlot[slot] = slot, f
+	if t.onlyPort == nil && (m.Adapter != 0 || m.stripes != 0 || t.shard.net.config.Topology.Planes > 1) {
+		f.rail = m.out.index + 1
+	}
 	return f
 }
 
@@ -204,7 +209,7 @@ func (t *transport) send(f *flow, lane int) bool {
 	if last && !isResend {
 		s.noteSource(m, uint8(lane), now)
 		if m.Blocking {
-			t.releaseSender(m, o.freeAt)
+			t.releaseSenderOfSent(m, o.freeAt)
 		}
 	}
 	t.readyFlowsOf(o, lane).headServed = true

@@ -119,9 +119,9 @@ func (t *throttle) count(m *message, change int) {
 	t.activeCores += min(t.byCore[core], 1)
 }
 
-// complete frees a message's slot in its task's window. A handshake has none.
+// complete frees a message's slot in its task's window. A handshake has none, and stripes share one.
 func (t *throttle) complete(m *message) {
-	if m.Handshake {
+	if m.Handshake || m.stripes == oneStripe && !m.completeStripe() {
 		return
 	}
 	t.count(m, -1)

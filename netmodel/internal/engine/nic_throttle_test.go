@@ -103,7 +103,7 @@ func checkCaps(t *testing.T, r *trial) {
 	}
 	c, changes := &r.net.config.Host.Throttle, []change{}
 	for _, m := range r.Messages {
-		if m.SrcHost == m.DstHost || m.SlotWait < 0 {
+		if !r.leavesByOwnNIC(&m) || m.SlotWait < 0 {
 			continue
 		}
 		from := m.Issue + m.SlotWait + c.HandOff*unit.Time(min(c.Proxies, 1))

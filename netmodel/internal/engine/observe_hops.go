@@ -51,6 +51,9 @@ func (s *shard) logHop(o *port, id int32, now unit.Time) *model.Hop {
 	}
 	if p.kind <= trimmedPacket {
 		hop.Packet = h.seq - m.firstSeq
+		if m.stripes == oneStripe {
+			hop.Packet += m.stripe().firstPacket
+		}
 	}
 	if p.kind == dataPacket && m.Handshake {
 		hop.Kind, hop.Packet = "handshake", -1

@@ -25,15 +25,22 @@ func (n *Network) findTreePaths() (levels []treePaths) {
 		up, down []*fabric.LinkTiming
 		widths   []int64
 	)
-	for u, out, span, width := &n.nodes[0], 0, 1, 1; out < len(u.ports); {
-		o := &u.ports[out]
-		width *= len(u.ports) - out
-		up, down = append(up, o.link), slices.Insert(down, 0, o.peer.ports[o.peerPort].link)
-		u, widths = o.peer, append(widths, int64(width))
-		for out = 0; out < len(u.ports) && u.ports[out].peer.id < u.id; {
-			out++
+	// A packet keeps to one port of its host. switches counts those of one level that it may reach.
+	for uplinks, span, switches := n.nodes[0].ports[:1], 1, 1; len(uplinks) > 0; {
+		o, parallel := &uplinks[0], 0
+		for i := range uplinks {
+			if uplinks[i].peer == o.peer {
+				parallel++
+			}
 		}
-		span *= out
+		up, down = append(up, o.link), slices.Insert(down, 0, o.peer.ports[o.peerPort].link)
+		u := o.peer
+		widths = append(widths, int64(switches*len(uplinks)))
+		switches *= len(uplinks) / parallel
+		for uplinks = u.ports; len(uplinks) > 0 && uplinks[0].peer.id < u.id; {
+			uplinks = uplinks[1:]
+		}
+		span *= (len(u.ports) - len(uplinks)) / parallel
 		h := treePaths{span, slices.Concat(up, down), slices.Concat(widths, widths)}
 		slices.Reverse(h.widths[len(widths):])
 		levels = append(levels, h)
@@ -46,8 +53,11 @@ func (n *Network) findTreePaths() (levels []treePaths) {
 func (s *shard) ideal(m *message) unit.Time {
 	n := s.net
 	if n.treePaths != nil {
-		level, src := 0, n.nicHost(m)
-		for span := n.treePaths[0].span; src/span != m.DstHost/span; span = n.treePaths[level].span {
+		level, src, dst := 0, n.nicHost(m), m.DstHost
+		if n.treePlaces != nil {
+			src, dst = int(n.treePlaces[src]), int(n.treePlaces[dst])
+		}
+		for span := n.treePaths[0].span; src/span != dst/span; span = n.treePaths[level].span {
 			level++
 		}
 		h := n.treePaths[level]

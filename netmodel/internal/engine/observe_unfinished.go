@@ -11,12 +11,19 @@ import (
 // unfinished returns the messages that are still on their way at the given time, in no particular order. It overwrites
 // their state, so it may be called only once, when the run is over.
 func (n *Network) unfinished(now unit.Time) []*model.Delivery {
-	var found []*model.Delivery
+	var (
+		found  []*model.Delivery
+		wholes []*message // of the stripes that are found; they are added once they have all of those
+	)
 	add := func(m *message) {
 		// packetsDue doubles as the mark of a message already found.
 		for ; m != nil && m.packetsDue >= 0; m = m.nextInFlow {
 			m.packetsDue = -1
 			if m.Finish >= 0 {
+				continue
+			}
+			if m.stripes == oneStripe {
+				wholes = append(wholes, m.addToWhole())
 				continue
 			}
 			// A message that has arrived whole, and waits for an earlier one or for its core, has its waits filled in.
@@ -105,6 +112,9 @@ func (n *Network) unfinished(now unit.Time) []*model.Delivery {
 				}
 			}
 		}
+	}
+	for _, m := range wholes {
+		add(m)
 	}
 	return found
 }

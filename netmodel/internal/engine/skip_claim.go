@@ -33,7 +33,7 @@ func (c *census) claimPath(m member) {
 	src, dst, hash := m.host.node, m.message.DstHost, m.message.flowHash
 	if f := m.message.flow; f != nil {
 		receiver := c.net.nodes[dst].host
-		c.claimFrom(index, receiver.node, receiver.portTo(int(src.id), f.hash), int(src.id), f.hash)
+		c.claimFrom(index, receiver.node, receiver.portForReplies(f), int(src.id), f.hash)
 		hash = f.hash
 	}
 	c.claimFrom(index, src, m.out, dst, hash)

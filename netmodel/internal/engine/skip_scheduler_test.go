@@ -93,6 +93,10 @@ func TestRandomLongMessagesAgreeWithTheReference(t *testing.T) {
 		if seed%4 == 0 {
 			settings, sends = congestionTrees(r)
 		}
+		if seed%5 == 0 && !strings.Contains(settings, "topology.path") {
+			settings += " topology.planes=2 host.stripe.threshold=5kB"
+			sends[0].adapter = 2
+		}
 		want := newTrial(t, settings, sends)
 		want.runWith(t, newReference(want.net))
 		got := newTrial(t, settings, sends).run(t, pick(r, 1, 1, 2, 3), pick(r, 0, parallelEvents), pick(r, 2, 2, wholeMessages))

@@ -39,6 +39,14 @@ var routingPolicies = schema.Table[routingPolicy]{Key: "routing.algorithm", Rows
 	"par":             {choose: chooseUGAL},
 }}
 
+// byPlace returns the policy for a tree whose switches know the hosts by the given places. Either may be nil.
+func (policy treePolicy) byPlace(places []int32) treePolicy {
+	if policy == nil || places == nil {
+		return policy
+	}
+	return func(u *node, dst int32, flowHash uint32) int { return policy(u, places[dst], flowHash) }
+}
+
 func routeDModK(u *node, dst int32, _ uint32) int { return u.tree.DModK(int(dst)) }
 
 // routeECMP picks one of the shortest paths by the flow's hash.
