@@ -58,20 +58,27 @@ func (r *Routing) Least(node, dst int) (hops int, delay unit.Time) {
 		s := d.lowerBound(g, node, int(g.end(dst, 0).node))
 		return s.hops, s.delay
 	}
-	from := r.bounds[node-g.hosts].Load()
-	if from == nil {
-		from = g.boundsFrom(node)
-		r.bounds[node-g.hosts].Store(from)
-	}
+	from := r.boundsOf(node)
 	hops, delay = g.nodes(), unit.MaxTime
 	for _, e := range g.endsOf(dst) {
 		if g.leadsToSwitch(e) {
-			s := from.distinct[from.of[int(e.node)-g.hosts]]
+			s := from.to(int(e.node) - g.hosts)
 			hops, delay = min(hops, s.hops), min(delay, s.delay)
 		}
 	}
 	return hops, delay
 }
+
+// boundsOf returns the bounds between a switch and all others.
+func (r *Routing) boundsOf(node int) *boundTable {
+	cached := &r.bounds[node-r.graph.hosts]
+	if cached.Load() == nil {
+		cached.Store(r.graph.boundsFrom(node))
+	}
+	return cached.Load()
+}
+
+func (t *boundTable) to(sw int) lowerBound { return t.distinct[t.of[sw]] }
 
 // lowerBound needs no search, provided that no global link has less delay than a local one: only a path of one or two
 // links can then beat local, global, local.

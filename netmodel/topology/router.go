@@ -5,8 +5,8 @@ type Hop struct{ Port, Layer int }
 
 // A Course is the routing state that a packet carries from hop to hop. It starts as the zero value.
 type Course struct {
-	// via is a host at the detour's intermediate switch, which the first leg is routed towards. Under Table it is the
-	// target of [forwardingTables], plus 1.
+	// via is a host at the detour's intermediate switch, which the first leg is routed towards. Without detours it is
+	// the ID of the destination's port that the packet aims at, plus 1, or 0.
 	via      int32
 	leg      leg
 	layer    uint8 // counts from the leg's first layer
@@ -58,6 +58,8 @@ func (r *Routing) NewRouter(c Chooser) *Router { return &Router{Routing: r, choo
 func (r *Router) Next(node, in, dst int, c *Course) Hop {
 	algorithm := r.options.Algorithm
 	switch {
+	case r.keepsRails && node >= r.graph.hosts:
+		return r.alongRail(node, in, dst, c)
 	case algorithm == Multipath && (node >= r.graph.hosts || r.graph.Ports(node) > 1):
 		r.ports = r.paths.equalCostPorts(r.ports[:0], node, dst)
 		if len(r.ports) > 1 {
@@ -66,8 +68,10 @@ func (r *Router) Next(node, in, dst int, c *Course) Hop {
 			return r.take(node, in, r.ports[0], dst, c)
 		}
 	case node < r.graph.hosts:
-	case algorithm == Adaptive && c.leg != adapted && (r.options.Stage == 0 || r.options.Stage == r.graph.Level(node)):
-		return r.adapt(node, in, dst, c)
+	case r.adapts(node, c):
+		usual := r.Port(node, dst)
+		r.ports = r.paths.equalCostPorts(r.ports[:0], node, dst)
+		return r.adaptAmong(node, in, usual, dst, c)
 	case r.byTarget != nil:
 		return r.take(node, in, r.byTarget.next(node, in, dst, c), dst, c)
 	case r.detours():
@@ -130,10 +134,14 @@ func (r *Routing) take(node, in, port, dst int, c *Course) Hop {
 	return Hop{port, min(r.firstLayer[c.leg]+layer, r.layers-1)}
 }
 
-// adapt offers the chooser the usual port and those equal-cost ports that [Options.Subset] allows.
-func (r *Router) adapt(node, in, dst int, c *Course) Hop {
-	usual := r.Port(node, dst)
-	r.ports = r.paths.equalCostPorts(r.ports[:0], node, dst)
+// adapts reports whether a switch chooses a packet's port by load.
+func (r *Routing) adapts(node int, c *Course) bool {
+	o := &r.options
+	return o.Algorithm == Adaptive && c.leg != adapted && (o.Stage == 0 || o.Stage == r.graph.Level(node))
+}
+
+// adaptAmong offers the chooser the usual port and those of r.ports that [Options.Subset] allows.
+func (r *Router) adaptAmong(node, in, usual, dst int, c *Course) Hop {
 	if len(r.ports) < 2 {
 		return r.take(node, in, usual, dst, c)
 	}

@@ -56,6 +56,9 @@ type Options struct {
 	Subset int
 	// IsolateAdapted gives a packet that has left Minimal's port layers of its own, and no further choice.
 	IsolateAdapted bool
+	// KeepsRails sends a packet that left by a host's kth port to the kth port of its destination, as far as a best
+	// path leads there. It has no effect on an algorithm that makes detours.
+	KeepsRails bool
 }
 
 // paths are the minimal routes of a graph, and the layers that keep them free of deadlock. A regular topology is asked
@@ -96,7 +99,8 @@ type Routing struct {
 	options Options
 	paths   paths
 	// byTarget is paths, if those are tables that have routes to several ports of a host, and otherwise nil.
-	byTarget *forwardingTables
+	byTarget   *forwardingTables
+	keepsRails bool // [Options.KeepsRails] has an effect
 
 	firstLayer     [legs]int // by leg: where its layers start
 	needed, layers int       // see [Routing.Layers]
@@ -136,6 +140,7 @@ func NewRouting(g *Graph, o Options) (r *Routing, warnings []string, err error) 
 		r.unreachable = p.unreachable
 	case *searched:
 		r.unreachable = p.findUnreachable()
+		r.keepsRails = o.KeepsRails && !r.detours() && g.HasMultihomedHosts()
 	default:
 		if g.hasSeparateRails() {
 			r.unreachable = &[2]int{1, 0}

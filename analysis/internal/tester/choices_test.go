@@ -19,7 +19,7 @@ var topologies = []string{
 	"topology.kind=torus|mesh|hyperx topology.dimensions=7|5x4|3x2x3 topology.hosts_per_switch=1|2",
 	"topology.kind=kns topology.dimensions=4x4 topology.line_levels=1|2",
 	"topology.path=../../../samples/fabrics/irregular.edges",
-	"topology.path=testdata/mesh.edges|testdata/servers.edges|testdata/planes.edges",
+	"topology.path=testdata/mesh.edges|testdata/servers.edges|testdata/planes.edges host.stripe.threshold=auto|1",
 }
 
 // mechanisms are tried first, since they decide which of the others are accepted.

@@ -158,3 +158,16 @@ func TestRandomNetworksWithStripesAndRails(t *testing.T) {
 		})
 	}
 }
+
+// The spine has a shortest path to each of b's leaves, and leaf w has two links to c. Each stripe must take its own.
+// VOQs let w feed both of those from one input.
+func TestStripesReachDifferentPortsOfTheirReceiver(t *testing.T) {
+	file := fromEdges(t, "hosts a b c d e|a s|a t|b u|b v|c w|c w|d x|e y|s top|t top|u top|v top|w top|x top|y top")
+	for _, algorithm := range []string{"minimal", "updown", "ecmp", "spray", "adaptive"} {
+		settings := file + "host.stripe.threshold=1 switch.architecture=voq link.rates=100Gbps,400Gbps routing.algorithm=" + algorithm
+		for dst := 1; dst <= 2; dst++ {
+			m := simulate(t, settings, send{dst: dst, bytes: 2000 * 4096}).Messages[0]
+			near(t, algorithm+": the time in packets", float64(m.Finish)/329_760, 1000, 5)
+		}
+	}
+}
