@@ -138,6 +138,20 @@ func TestReferenceTracesOfGPUs(t *testing.T) {
 	}
 }
 
+// The generator was run with dp 2, tp 2 and pp 2. Its neighbouring ranks reduce the gradients of the layers.
+func TestOnlyTheDataParallelGroupsOfATransformerGrow(t *testing.T) {
+	r := must(convertPath(t, referenceData(t, "public/chakra/stg-dense-8/llm.3.et"), convert.Options{Ranks: 16}))
+	groups := map[string]bool{}
+	for _, c := range r.gpuCalls(t) {
+		if c.ranks[0] == 0 {
+			groups[fmt.Sprint(c.ranks)] = true
+		}
+	}
+	if got := fmt.Sprint(slices.Sorted(maps.Keys(groups))); got != "[[0 1 8 9] [0 2] [0 4]]" {
+		t.Errorf("rank 0 communicates in %s", got)
+	}
+}
+
 func gunzip(path string) []byte {
 	return must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(path)))))))
 }

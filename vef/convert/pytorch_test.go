@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef/convert"
 )
@@ -310,6 +312,44 @@ func TestPyTorchRefusals(t *testing.T) {
 		"most collectives are missing from some member's file":                          profiles(allreduce(0, 2, 1).step(1, 0, 9), allreduce(1, 2, 1).step(2, 0, 9)),
 		"in/f, event 3: this receive of rank 0 can never end": profiles(rank(0, 2).then("recv", 1, from(1)).then("send", 1, to(1)),
 			rank(1, 2).then("recv", 1, from(0)).then("send", 1, to(0))),
+	})
+}
+
+// Real profiles have kernels that start before their launch, that overlap on a stream, or that lack a launch. Whatever
+// the times, a rank's own collectives fit those of its copies, and they all reach the output.
+func TestProfilesWithAnyTimesConvert(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		p, collectives := rank(0, 4), int64(0)
+		for i := range rapid.IntRange(0, 60).Draw(rt, "events") {
+			time := func() float64 { return float64(rapid.IntRange(0, 40).Draw(rt, "time")) }
+			start, stream, other := time(), rapid.IntRange(7, 9).Draw(rt, "stream"), rapid.IntRange(7, 9).Draw(rt, "other")
+			end := start + time()/4
+			switch rapid.IntRange(0, 7).Draw(rt, "kind") {
+			case 0:
+				p.step(i, start, end)
+			case 1:
+				p.correlation++
+				p.event("kernel", "work", stream, start, end, "")
+			case 2:
+				args := []string{"", group("1", "", 0, 1), group("2", "", 0, 2)}[other-7]
+				p.operator("allreduce", i+1, float64(i), args).ncclKernel(stream, float64(i), start, end)
+				collectives++
+			case 3:
+				p.cuda(rapid.SampledFrom([]string{"cudaStreamWaitEvent", "cudaEventSynchronize", "cudaDeviceSynchronize"}).Draw(rt, "call"), start, end)
+			case 4:
+				p.wait(start).event("cuda_sync", "Stream Wait Event", stream, start, end,
+					fmt.Sprintf(`"stream": %d, "wait_on_stream": %d, "wait_on_cuda_event_record_corr_id": %g, `, stream, other, time()))
+			default:
+				p.on(stream, time(), start, end)
+			}
+		}
+		r, err := profiles(p.compute(0, 0, 1)).convert(t, convert.Options{})
+		if err != nil || r.Collectives["allreduce"] != 4*collectives {
+			rt.Fatalf("%v %+v\n%s", err, r, p)
+		}
+		if task := r.playTimed(t, each(0)).Tasks[3]; task.Wait != 0 || int64(task.Finish) > *r.RecordedPS {
+			rt.Fatalf("without a network: %+v, but the run took %d ps\n%s", task, *r.RecordedPS, p)
+		}
 	})
 }
 

@@ -93,7 +93,8 @@ func warn(in *input.Input, files []*file, opts Options) {
 		func(f *file) int64 { return f.sendRecvs })
 	count("optimizer steps whose time Chakra's converter has set to 0", func(f *file) int64 { return f.optimizerSteps })
 	count(fmt.Sprintf("nodes without a duration, which are timed at %.4g Tflop/s and %.4g TB/s (--flop-rate and "+
-		"--memory-bandwidth)", opts.FlopRate/1e12, opts.MemoryBandwidth/1e12), func(f *file) int64 { return f.modelled })
+		"--memory-bandwidth)", opts.FlopRate/1e12, opts.MemoryBandwidth/1e12),
+		func(f *file) int64 { return f.modelled })
 	if slices.ContainsFunc(files, func(f *file) bool { return f.lacksWaits }) {
 		in.Warnf("no computation waits for any communication, so a slow network only shows at the end: Chakra's " +
 			"converter loses those dependencies, so convert the profiler's own JSON instead")

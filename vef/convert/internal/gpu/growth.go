@@ -16,8 +16,9 @@ type family struct {
 	familyKey
 	names []string
 	grows bool
-	// largestReduction is in bytes. It is 0 if a group spans pipeline stages, which gradients do not.
+	// largestReduction is in bytes. It and reductions leave out groups that span pipeline stages, as gradients do not.
 	largestReduction int64
+	reductions       int
 }
 
 type familyKey struct {
@@ -53,15 +54,8 @@ func (j *job) chooseGrowth(ranks int, names []string) error {
 		j.grow(func(f *family) bool { return replicating.MatchString(f.description) }) ||
 		j.grow(func(f *family) bool { return dataLike.MatchString(f.description) })
 	if !chosen {
-		var gradients int64 // the largest reductions are taken to be those of the gradients
-		for _, f := range j.families {
-			if !modelLike.MatchString(f.description) {
-				gradients = max(gradients, f.largestReduction)
-			}
-		}
-		j.grow(func(f *family) bool {
-			return gradients > 0 && f.largestReduction == gradients && !modelLike.MatchString(f.description)
-		})
+		likeliest := j.gradientFamily()
+		j.grow(func(f *family) bool { return f == likeliest })
 	}
 	j.grow(func(f *family) bool { return f.isDefault })
 	if period := j.period(); ranks%period != 0 {
@@ -88,10 +82,26 @@ func (j *job) findFamilies() {
 				op := &r.Ops[index]
 				if !spansStages && (op.Operation == vef.Allreduce || op.Operation == vef.ReduceScatter) {
 					g.family.largestReduction = max(g.family.largestReduction, op.Bytes)
+					g.family.reductions++
 				}
 			}
 		}
 	}
+}
+
+// gradientFamily returns the family that seems to reduce the gradients, or nil: the one with the largest reduction.
+// Where one tensor is reduced along two dimensions, it is the one with the fewest, since the other has the activations.
+func (j *job) gradientFamily() (likeliest *family) {
+	for _, f := range j.families {
+		if f.largestReduction == 0 || modelLike.MatchString(f.description) {
+			continue
+		}
+		if likeliest == nil || f.largestReduction > likeliest.largestReduction ||
+			f.largestReduction == likeliest.largestReduction && f.reductions < likeliest.reductions {
+			likeliest = f
+		}
+	}
+	return likeliest
 }
 
 // grow makes the families grow for which chosen is true, and reports whether there is one.

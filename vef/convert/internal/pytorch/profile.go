@@ -187,8 +187,8 @@ func (p *profile) addWork(e *event, number int) error {
 	during, err := e.decode(&link)
 	name := strings.TrimPrefix(string(e.Name), "void ")
 	w := work{
-		interval: during, correlation: link.Correlation.integer(), stream: p.streams.of(e.Process, e.Thread), launch: -1,
-		toPageable: strings.HasPrefix(name, "Memcpy DtoH") && strings.Contains(name, "Pageable"),
+		interval: during, correlation: link.Correlation.integer(), stream: p.streams.of(e.Process, e.Thread),
+		launch: -1, toPageable: strings.HasPrefix(name, "Memcpy DtoH") && strings.Contains(name, "Pageable"),
 	}
 	if err == nil && (strings.HasPrefix(name, "nccl") || strings.HasPrefix(name, "rccl")) {
 		w.kernel = &ncclKernel{event: number}
@@ -333,7 +333,8 @@ func (p *profile) checkClock() error {
 	span := p.span()
 	if p.baseNS < 0 || p.baseNS > maxClockNS || span.start < -p.baseNS || span.start > maxClockNS-p.baseNS ||
 		span.end > span.start+gpu.MaxTimePS/1000 {
-		return fmt.Errorf("%s has times that are negative or days apart: its clock is damaged, so record it again", p.path)
+		return fmt.Errorf("%s has times that are negative or days apart: its clock is damaged, so record it again",
+			p.path)
 	}
 	return nil
 }

@@ -28,7 +28,9 @@ func IsTrace(head *input.Head) bool {
 	}
 	isProfile := has("deviceProperties", "distributedInfo") ||
 		has("traceEvents") && has("schemaVersion", "cpu_op", "cuda_runtime", "kernel")
-	return strings.HasPrefix(strings.TrimSpace(head.Text), "{") && isProfile || isExecutionTrace(head)
+	// A script in the folder may mention those keys. For a file that the user has named, the reader says what is wrong.
+	isJSON := head.Named || strings.HasPrefix(strings.TrimSpace(head.Text), "{")
+	return isProfile && isJSON || isExecutionTrace(head)
 }
 
 // A file is what is kept of a profile once its events are gone.
