@@ -15,7 +15,7 @@ func (c *Config) routingOptions() topology.Options {
 		Algorithm: c.chosen.algorithm.paths, Tables: c.Topology.Routes, Detour: c.chosen.detour,
 		Layers: c.Routing.Layers,
 		Stage:  c.Adaptive.Stage, Subset: c.Adaptive.Subset, IsolateAdapted: c.Adaptive.Isolate,
-		KeepsRails: c.Topology.Adapters == "joined" || c.Host.Stripe.Threshold > 0,
+		KeepsRails: shape.JoinsAdapters.Rows[c.Topology.Adapters] || c.Host.Stripe.Threshold > 0,
 	}
 }
 

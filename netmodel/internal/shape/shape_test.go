@@ -8,4 +8,5 @@ import (
 
 func TestTablesMatchTheirKeys(t *testing.T) {
 	tabletest.MatchesKey(t, Kinds)
+	tabletest.MatchesKey(t, JoinsAdapters)
 }
