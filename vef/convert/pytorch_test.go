@@ -125,9 +125,13 @@ var pytorchScenarios = []gpuScenario{{
 		`"tid": 7`, `"tid": "stream 7"`, `"tid": 9`, `"tid": "9"`, `"float"`, `"c10::BFloat16"`),
 	calls: "allreduce[0 1] [500]", makespans: map[int64]float64{0: 300, 1000: 1202}, warning: assumesWorld,
 }, {
-	name:  "without a wait outside the call, the gap before the optimizer stays",
-	files: replaced(overlap, `"ts": 1700000000000030`, `"ts": 1700000000000012`), makespans: map[int64]float64{0: 400, 1000: 1102},
-	warning: "a slow network only shows at their end",
+	name:      "without a wait outside the call, a computation that begins as the collective ends has waited for it",
+	files:     profiles(rank(0, 2).compute(0, 0, 10).nccl("allreduce", 8, 1, 10, 100, "").compute(2, 105, 115)),
+	makespans: map[int64]float64{0: 25, 90: 115, 1000: 1025},
+}, {
+	name:      "one that begins much later keeps its gap",
+	files:     profiles(rank(0, 2).compute(0, 0, 10).nccl("allreduce", 8, 1, 10, 100, "").compute(2, 150, 160)),
+	makespans: map[int64]float64{0: 160, 1000: 1010}, warning: "a slow network only shows at their end",
 }, {
 	name: "nanoseconds survive a time since 1970, and a byte order mark and exponents do no harm",
 	files: replaced(overlap, `"ts": 1700000000000000, "dur": 400`, `"ts": 1700000000000000.001, "dur": 4e2`,

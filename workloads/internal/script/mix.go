@@ -131,7 +131,7 @@ func (m *mix) label(s *Script) {
 		for i, ids := range []idRange{series.messages, series.collectives} {
 			r := vef.LabelRange{
 				Collective: i == 1, First: ids.first, Last: ids.first + ids.count - 1,
-				Label: vef.Label{Component: s.component.Name, Class: s.component.Class, Group: -1},
+				Label: vef.Label{Component: s.component.Name, Class: s.component.Class, Adapter: -1, Group: -1},
 			}
 			if series.groups > 0 {
 				r.Group, r.Per = s.totals.Groups, ids.count/series.groups

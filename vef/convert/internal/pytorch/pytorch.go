@@ -196,6 +196,6 @@ func warn(in *input.Input, files []*file) {
 		func(d *doubts) int64 { return d.unfit })
 	count("alltoalls whose splits the profiler has cut short, so the rest is spread evenly",
 		func(d *doubts) int64 { return d.cutSplits })
-	count("files without the CUDA calls that wait for communication, so a slow network only shows at their end",
+	count("files in which nothing is seen to wait for communication, so a slow network only shows at their end",
 		func(d *doubts) int64 { return d.unawaited })
 }

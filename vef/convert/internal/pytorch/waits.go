@@ -67,20 +67,35 @@ func (t *timeline) blockCPU(endNS int64, ends ...point) {
 // An NCCL kernel waits for the computation that made its input, which is taken to be the last that ended before it
 // began. After a cudaStreamWaitEvent, the next computation likewise waits for the last NCCL kernel. It also waits for
 // another stream's computation, if that ended after all else that it waits for, and so seems to have held it up.
+// Without that call, a computation waits only for an NCCL kernel whose end has plainly released it.
 func (t *timeline) inferWaits(w *work, after []point) []point {
 	switch {
 	case w.kernel != nil && t.streams[w.stream].last().kind != waiting:
 		return append(after, t.lastToEnd(computation, w.start))
-	case w.kernel != nil || !t.hasWaited:
+	case w.kernel != nil:
+		return after
+	}
+	call := t.lastToEnd(communication, w.start)
+	if !t.hasWaited && !wasReleasedBy(call, w, after) {
 		return after
 	}
 	t.hasWaited = false
-	call, other := t.lastToEnd(communication, w.start), t.lastToEnd(computation, w.start)
+	other := t.lastToEnd(computation, w.start)
 	after, t.awaits = append(after, call), t.awaits || call.node != 0
 	if !slices.ContainsFunc(after, func(p point) bool { return p.node != 0 && p.ns >= other.ns }) {
 		after = append(after, other)
 	}
 	return after
+}
+
+// wakeNS bounds how long a stream takes to start its work once an event that it waits for has come. Recorded profiles
+// show 1 to 9 us.
+const wakeNS = 20_000
+
+// wasReleasedBy reports whether a work had long been ready when an NCCL kernel ended, and then began at once.
+func wasReleasedBy(call point, w *work, after []point) bool {
+	return call.node != 0 && w.start-call.ns <= wakeNS &&
+		!slices.ContainsFunc(after, func(p point) bool { return p.node != 0 && p.ns > call.ns-wakeNS })
 }
 
 // lastToEnd returns the last computation, or the last NCCL kernel, to have ended by a time, among those that have
