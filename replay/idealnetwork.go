@@ -30,7 +30,7 @@ func newIdeal(trace *vef.Trace) (*Replay, error) {
 	c.Host.Slots, c.Host.IntraLatency, c.Host.IntraRate = trace.Ranks(), 0, unit.Unlimited
 	c.Host.Costs = "none"
 	c.NCCL.Algorithm, c.NCCL.Protocol = "ring", "simple" // so that the bytes are the program's, without flags
-	c.QoS.SL2SC = []int{0} // one lane, however many classes the trace has
+	c.QoS.SL2SC = []int{0}                               // one lane, however many classes the trace has
 	return New(c, trace)
 }
 

@@ -99,11 +99,12 @@ func newJob(r *Replay, index int, trace *vef.Trace) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
+	onGPUs, err := nccl.New(c, r.network.Topology())
+	if err != nil {
+		return nil, err
+	}
 	if j.library.Name == library.NCCL {
-		j.nccl, err = nccl.New(c, r.network.Topology())
-		if err != nil {
-			return nil, err
-		}
+		j.nccl = onGPUs
 	}
 	j.hasHostLibrary = !j.library.IsBare() && j.nccl == nil
 	j.paysHostCosts = charges && j.hasHostLibrary

@@ -147,7 +147,7 @@ func (r *Replay) place(requests []placementRequest) error {
 // warnOfUnusedTaper warns if a fat tree is oversubscribed, but no job has ranks under two of its leaves.
 func (r *Replay) warnOfUnusedTaper() {
 	t := &r.config.Topology
-	if t.Oversubscription <= 1 {
+	if t.Oversubscription <= 1 || t.Kind != "fat-tree" {
 		return
 	}
 	leafHosts := t.Radix / 2

@@ -140,46 +140,48 @@ func onAnyHosts(layout vef.Recording) assignFunc {
 
 // hostsOfRanks returns the host of each rank of a map. allowed is the job's job.N.hosts, or empty.
 func (d *directory) hostsOfRanks(entries []hostfile.Entry, path string, job int, allowed []int) ([]int, error) {
-	isAllowed, known := map[int]bool{}, map[string]int{}
+	isAllowed, known := map[int]bool{}, map[string][]int{}
 	for _, host := range allowed {
 		isAllowed[host] = true
 	}
 	var hostOf []int
+	dealt := map[int]int{} // the ranks so far, by the first host of a name
 	for _, e := range entries {
-		host, isKnown := known[e.Host]
+		hosts, isKnown := known[e.Host]
 		if !isKnown {
 			var err error
-			host, err = d.findInMap(e.Host, job, allowed)
-			if err == nil && len(allowed) > 0 && !isAllowed[host] {
+			hosts, err = d.findInMap(e.Host, job, allowed)
+			if err == nil && len(allowed) > 0 && slices.ContainsFunc(hosts, func(h int) bool { return !isAllowed[h] }) {
 				err = fmt.Errorf("job.%d.hosts does not list it: add it, or set that to all", job)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("%s:%d: the line has %.80q, but %w", path, e.Line, e.Host, err)
 			}
-			known[e.Host] = host
+			known[e.Host] = hosts
 		}
-		hostOf = append(hostOf, slices.Repeat([]int{host}, e.Ranks)...)
+		for range e.Ranks { // the ranks of a server take its GPUs in turn
+			hostOf = append(hostOf, hosts[dealt[hosts[0]]%len(hosts)])
+			dealt[hosts[0]]++
+		}
 	}
 	return hostOf, nil
 }
 
 // findInMap is find for a name in a map. That may also be Open MPI's +n2, for the third host of the allocation, which
 // is job.N.hosts or else the whole fabric.
-func (d *directory) findInMap(name string, job int, allowed []int) (host int, err error) {
+func (d *directory) findInMap(name string, job int, allowed []int) ([]int, error) {
 	place, isRelative := parseHost(strings.TrimPrefix(strings.ToLower(name), "+n"))
 	switch {
 	case !strings.HasPrefix(name, "+"):
-		host, err = d.find(name)
+		return d.find(name)
 	case !isRelative:
-		return none, errors.New("the only relative names here are +n0, +n1 and so on: use those, or the hosts' names")
+		return nil, errors.New("the only relative names here are +n0, +n1 and so on: use those, or the hosts' names")
 	case len(allowed) == 0:
-		host = place
+		return []int{place}, nil
 	case place >= len(allowed):
-		return none, fmt.Errorf("job.%d.hosts has only +n0 to +n%d: list more hosts", job, len(allowed)-1)
-	default:
-		host = allowed[place]
+		return nil, fmt.Errorf("job.%d.hosts has only +n0 to +n%d: list more hosts", job, len(allowed)-1)
 	}
-	return host, err
+	return allowed[place : place+1], nil
 }
 
 // asMapped returns the policy that gives each rank the listed host.

@@ -21,9 +21,10 @@ import (
 // A directory finds hosts by their names. The zero value serves for any built-in topology, whose names host0, host1
 // and so on are known before its size is.
 type directory struct {
-	fabric   *netmodel.Fabric // nil unless the topology is from a file
-	names    *topology.Names
-	adapters map[string][]int // the hosts of each machine, by the first word of their names in lower case
+	fabric     *netmodel.Fabric // nil unless the topology is from a file
+	names      *topology.Names
+	adapters   map[string][]int // the hosts of each machine, by the first word of their names in lower case
+	serverGPUs int              // server.gpus
 
 	// These gather the warnings for one job. passedOver has the host that was chosen for each machine with several, and
 	// confusion describes the first number that is also another host's name.
@@ -35,6 +36,7 @@ type directory struct {
 func newDirectory(f *netmodel.Fabric) *directory {
 	g := f.Topology()
 	d := &directory{fabric: f, names: g.Names(), adapters: map[string][]int{}, passedOver: map[int]bool{}}
+	d.serverGPUs = f.Config().Server.GPUs
 	for host := range g.Hosts() {
 		machine := d.machine(host)
 		d.adapters[machine] = append(d.adapters[machine], host)
@@ -100,23 +102,26 @@ func (d *directory) lookUpAdapter(machine, adapter string) int {
 	return none
 }
 
-// find is lookUp with an error for an unknown name, which follows the words "has NAME, but". It chooses among the
-// adapters of a machine.
-func (d *directory) find(name string) (int, error) {
+// find is lookUp with an error for an unknown name, which follows the words "has NAME, but". A machine that is a GPU
+// server stands for all its hosts, and any other for one of its adapters.
+func (d *directory) find(name string) ([]int, error) {
 	host := d.lookUp(name)
 	if host == none {
-		return none, d.whyUnknown(name)
+		return nil, d.whyUnknown(name)
 	}
 	if _, isNumber := parseHost(name); isNumber {
 		d.noteNumber(host)
-		return host, nil
+		return []int{host}, nil
 	}
 	if d.fabric == nil || strings.Contains(name, " ") || strings.EqualFold(name, d.name(host)) {
-		return host, nil
+		return []int{host}, nil
+	}
+	adapters, first := d.adapters[d.machine(host)], host
+	if d.isServer(adapters) {
+		return adapters, nil
 	}
 	// The hosts' numbers follow the cabling. Going by name gives every machine the same adapter, and so the same rail.
 	// One in another plane is no choice, since the first host's plane is the largest that the machine has.
-	adapters, first := d.adapters[d.machine(host)], host
 	for _, other := range adapters {
 		a, b := d.name(other), d.name(host)
 		if cmp.Or(len(a)-len(b), strings.Compare(a, b)) < 0 && d.fabric.CanSend(first, other) {
@@ -126,7 +131,12 @@ func (d *directory) find(name string) (int, error) {
 	if len(adapters) > 1 {
 		d.passedOver[host] = true
 	}
-	return host, nil
+	return []int{host}, nil
+}
+
+// isServer reports whether some hosts, in rising order, are exactly the GPUs of one server.
+func (d *directory) isServer(hosts []int) bool {
+	return len(hosts) == d.serverGPUs && hosts[0]/d.serverGPUs == hosts[len(hosts)-1]/d.serverGPUs
 }
 
 func (d *directory) whyUnknown(name string) error {
@@ -179,8 +189,7 @@ func (d *directory) list(job int, text string) (hosts []int, _ error) {
 			d.noteNumber(host)
 		}
 		if err != nil {
-			found = []int{none}
-			found[0], err = d.find(name)
+			found, err = d.find(name)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("job.%d.hosts has %.80q, but %w", job, name, err)

@@ -92,6 +92,8 @@ func TestHostsByName(t *testing.T) {
 		{"real; job.0.hosts=host0", "no such host", ""},
 		{"real; job.0.hosts=leaf", "that is a switch", ""},
 		{"real; job.0.hosts=n[01-03],n02.example.org", `host 0 twice, as "n02" and as "n02.example.org"`, ""},
+		{"real; server.gpus=2; job.0.hosts=gpu,n01", "2 3 1 of 6", ""},
+		{"real; server.gpus=2; job.0.map=gpu\nn01\ngpu\n", "2 1 3 of 6", ""},
 		{"job.0.hosts=host[8-9],host3; topology.kind=single-switch", "8 9 3 of 10", ""},
 		{"job.0.hosts=host[8-9],3; job.0.hosts=0-2", "0 1 2 of 4", ""},
 		{"job.0.hosts=host[1-3]; topology.kind=single-switch; topology.hosts=3", "the fabric has hosts 0 to 2", ""},

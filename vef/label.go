@@ -18,7 +18,7 @@ const (
 )
 
 // MaxAdapter is the highest number that a [Label] can give an adapter.
-const MaxAdapter = 255
+const MaxAdapter = 254
 
 const labelLayout = `#@ label <id>-<id> [component="<name>"] [class=<n>] [adapter=<n>] [group=<n> [per=<ids>]]`
 

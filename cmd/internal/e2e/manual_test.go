@@ -41,6 +41,8 @@ func TestREADME(t *testing.T) { newShell(t).follow("README.md") }
 
 func TestTutorial(t *testing.T) { newShell(t).follow("docs/tutorial.md") }
 
+func TestTrainingTutorial(t *testing.T) { newShell(t).follow("docs/tutorial-training.md") }
+
 func TestGatewaysPage(t *testing.T) { newShell(t).follow("docs/gateways.md") }
 
 func TestCongestionTutorial(t *testing.T) {

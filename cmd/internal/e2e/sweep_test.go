@@ -197,12 +197,13 @@ func TestEverySampleStudyRuns(t *testing.T) {
 		"queuing-adaptive":     "--set seed=1" + short,
 		"routing":              "--set seed=1 --set workload.duration=10us --set replay.warmup=5us --set replay.until=10us",
 		"gateway":              "--set seed=1 --vary workload.writes.outstanding=2,32 --set workload.duration=300us --set replay.warmup=100us --set replay.until=300us",
+		"rails":                "--set seed=1 --set traces=small.vef",
 		"taper":                "--set workload.size=4KiB",
 		"schedulers":           "--set seed=1" + short,
 		"sharing":              "--set seed=1 --set workload.duration=2ms --set workload.rpc.duration=200us --set workload.training.gradients=1MB",
 	}
 	s := newShell(t)
-	docs := s.ok(`cat "$ROOT/docs/sample-studies.md"`)
+	docs := s.ok(`vef-gen collective --hosts 256 --size 64KiB --iterations 1 -o small.vef; cat "$ROOT/docs/sample-studies.md"`)
 	for _, path := range must(filepath.Glob(root + "/samples/studies/*.toml")) {
 		name := strings.TrimSuffix(filepath.Base(path), ".toml")
 		if _, err := os.Stat(root + "/docs/studies/" + name + ".png"); err != nil || !strings.Contains(docs, "studies/"+name+".png") {

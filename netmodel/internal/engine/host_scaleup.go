@@ -7,7 +7,7 @@ import (
 
 // This file is the scale-up network, such as NVLink, that joins the hosts of a domain beside the fabric. It is a
 // switch that never blocks, so only each host's own port is simulated: it sends one piece at a time, and receives one
-// at a time. docs/gpu-clusters.md gives the rules.
+// at a time. docs/scale-up.md gives the rules.
 
 const (
 	// leastPiece is the size of the pieces by which long messages share a port. It takes under 3 us on an H100.
