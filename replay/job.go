@@ -46,6 +46,8 @@ type job struct {
 	paysHostCosts  bool
 	// hasMPICalls is true if the trace gives each send's mode and completion, and where each receive is posted.
 	hasMPICalls bool
+	// labelsSteer is true if some label of the trace names a traffic class or an adapter.
+	labelsSteer bool
 
 	selector *collective.Selector       // chooses the algorithm of each collective
 	layouts  map[int]*collective.Layout // which ranks share a host, by communicator
@@ -83,6 +85,9 @@ func newJob(r *Replay, index int, trace *vef.Trace) (*job, error) {
 		hasMPICalls: trace.Library() == vef.MPI,
 	}
 	j.start = settings.Start.Plus(j.delay)
+	for label := range trace.LabelRanges() {
+		j.labelsSteer = j.labelsSteer || label.Class != none || label.Adapter != none
+	}
 	var err error
 	j.role, err = choice.Lookup(roles, fmt.Sprintf("job.%d.role", index), cmp.Or(settings.Role, "application"))
 	if err != nil {

@@ -51,6 +51,9 @@ func (s *stepper) fillMessage(m *netmodel.Message, id, bytes int64, e *envelope)
 	m.MayHold, m.Library = s.agent == nil && j.role != background, j.hasHostLibrary
 	m.Connected, m.Core, m.DstCore = !j.library.IsBare(), j.coreOf[s.index], j.coreOf[e.dst]
 	e.pack(m)
+	if !j.labelsSteer {
+		return
+	}
 	label := j.label(s.step.Collective, s.step.ID)
 	if label.Class != none {
 		m.Class = int16(label.Class)

@@ -23,7 +23,7 @@ func takeFree[T any](free *[]*T) *T {
 func (s *shard) newMessage() *message { return takeFree(&s.freeMessages) }
 
 // freeMessage frees a message that has been delivered. A message that belongs to a flow is left alone, since late
-// packets may still point to it; only recycle can free such a message.
+// packets may still point to it; only its sender can tell when none does.
 func (s *shard) freeMessage(m *message) {
 	if m.flow == nil && len(s.freeMessages) < maxFreeListLength {
 		s.freeMessages = append(s.freeMessages, m)
@@ -57,6 +57,21 @@ func (s *shard) recycle(f *flow, m *message, ownsControl bool) {
 	m.flow = nil
 	s.freeMessage(m)
 	s.freeFlow(f, ownsControl)
+}
+
+// recycleAcknowledged frees the messages from m on that an ACK has just retired, and their flow if that is done. It
+// needs a fabric that loses nothing, and an ACK that no CNP or grant follows. All their packets and replies have then
+// arrived, in order, and the flow's next reply will point to a later message.
+func (t *transport) recycleAcknowledged(f *flow, m *message) {
+	for m != f.oldest {
+		next := m.nextInFlow
+		m.flow = nil
+		t.shard.freeMessage(m)
+		m = next
+	}
+	if f.oldest == nil && !f.isReady {
+		t.shard.freeFlow(f, t.ownsControl(f))
+	}
 }
 
 // freeFlow frees a flow to which nothing points. With ownsControl, no connection keeps the flow's cc.Sender, so that is

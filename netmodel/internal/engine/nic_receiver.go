@@ -42,9 +42,12 @@ func (t *transport) receive(id int32) {
 		if t.takeStreamAck(f, p, h) {
 			break
 		}
+		oldest := f.oldest
 		t.takeReply(f, p, h)
 		if f.isUnreferenced(p, h) {
 			s.recycle(f, p.message, t.ownsControl(f))
+		} else if f.oldest != oldest && s.losesNothing && p.kind == ackPacket && !h.moreFollows {
+			t.recycleAcknowledged(f, oldest)
 		}
 	default:
 		panic("unknown kind of packet")

@@ -8,7 +8,7 @@ import (
 
 // A flow is a sequence of numbered packets: those of one message, or of a connection's messages until it is idle. Each
 // of its two ends is touched only by its own host, perhaps on two threads at once; the fields between them do not
-// change. Late packets may point to a flow long after it is done, so it is reused only if isUnreferenced.
+// change. Late packets may point to a flow long after it is done, so only core_freelist.go may reuse it.
 type flow struct {
 	sender
 	src, dst   int32       // hosts
