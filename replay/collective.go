@@ -171,7 +171,10 @@ func (s *stepper) sendInCollective(send *collective.Send) bool {
 	j := s.job
 	var m netmodel.Message
 	e := s.fillCollectiveMessage(&m, send.To, send.Tag, send.Bytes)
-	s.addNCCLWay(&m, s.net.Now()-s.coll.entry)
+	if j.nccl != nil {
+		way := j.communicators[s.step.Comm].SendWay(s.step.Call.Rank, send.To, send.Bytes)
+		way.Apply(&m, s.net.Now()-s.coll.entry)
+	}
 	m.Handshake, m.Signal = send.Signal, send.Signal
 	mode := vef.Nonblocking
 	if send.Blocking {
@@ -187,7 +190,11 @@ func (s *stepper) sendInCollective(send *collective.Send) bool {
 		j.tasks[e.dst].receiveInCollective(m.ID, m.Bytes, &e)
 		return true
 	}
-	m.Direct, m.Blocking = isLong, j.library.IsBare() && s.agent == nil && m.Bytes > j.library.UserLimit
+	if send.ToSwitches { // The task waits for the result, so the send need not hold it.
+		m.Direct, m.MayHold = isLong, false
+	} else {
+		m.Blocking = j.library.IsBare() && s.agent == nil && m.Bytes > j.library.UserLimit
+	}
 	return s.sendEagerly(&m)
 }
 

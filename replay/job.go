@@ -54,6 +54,7 @@ type job struct {
 	// nccl is nil unless that is the job's library. It then has communicators, by their numbers.
 	nccl          *nccl.Library
 	communicators map[int]*nccl.Communicator
+	allRanks      *nccl.Communicator // for sends, whose communicator the trace does not give
 	// meetings holds the members that wait in each collective, by its id, in a job that is replayed for IdealTime. It
 	// is nil in any other.
 	meetings map[int64][]*stepper
@@ -123,6 +124,9 @@ func newJob(r *Replay, index int, trace *vef.Trace) (*job, error) {
 // layOutCommunicators records which ranks of each communicator share a host, a leaf or a scale-up domain.
 func (j *job) layOutCommunicators() {
 	header := j.trace.Header()
+	if j.nccl != nil {
+		j.allRanks = j.nccl.NewCommunicator(0, j.hostOf[:j.trace.Ranks()])
+	}
 	if header.Collectives == 0 {
 		return
 	}

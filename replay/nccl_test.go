@@ -218,3 +218,43 @@ func TestNCCLRowsDoNotDependOnThreads(t *testing.T) {
 		}
 	}
 }
+
+// Each case is limited by its adapters, and must keep them about as busy as its protocol's payload allows.
+func TestNCCLFillsEveryAdapter(t *testing.T) {
+	const (
+		oneInEach = "topology.kind=single-switch server.gpus=1 "
+		size      = 100e6
+	)
+	for _, c := range []struct {
+		settings        string
+		ranks           int
+		bytesPerAdapter float64
+	}{
+		{oneInEach + "nccl.algorithm=ring nccl.protocol=ll128", 16, 2 * size * 15 / 16 * 128 / 120},
+		{oneInEach + "nccl.algorithm=tree nccl.protocol=simple topology.planes=2", 16, 2 * size / 2},
+		{"link.rate=50Gbps topology.planes=2 collectives.allreduce=in-network", 32, 8 * size / 8 / 2},
+		{"link.rate=50Gbps host.slots=2 host.intra_rate=unlimited nccl.algorithm=ring nccl.protocol=simple", 32, 8 * 2 * size * 31 / 32 / 8},
+	} {
+		r := runWithoutRows(t, gpuServers+"switch.architecture=voq packet.header=0 "+c.settings, allreduce(t, c.ranks, size))
+		takes(t, c.settings, r.Summary.Makespan, c.bytesPerAdapter/nicRate, 0.15)
+	}
+}
+
+func TestPXNUsesOnlyTheCommunicatorsAdapters(t *testing.T) {
+	for name, trace := range map[string]*vef.Trace{
+		"an alltoall": collectives(t, 2, vef.Alltoall, mib, 0, 1, 0), "a send": trace(t, 2, "0 0 1 1048576 0 0 -1"),
+	} {
+		if r := runWithoutRows(t, idealGPUs+"job.0.hosts=0,9", trace); r.Ports[0].Bytes != mib || r.Ports[1].Bytes != 0 {
+			t.Errorf("%s: the sender's adapter has sent %d bytes, and its neighbour's %d", name, r.Ports[0].Bytes, r.Ports[1].Bytes)
+		}
+	}
+}
+
+// The critical path would take a vector that has held its sender for no more than that.
+func TestVectorForTheSwitchesLeavesAtOnceAndHoldsNobody(t *testing.T) {
+	for _, m := range run(t, "collectives.allreduce=in-network job.0.library=openmpi", allreduce(t, 4, 16*mib)).Messages {
+		if m.Issue > 200*ns || m.Held >= 0 {
+			t.Errorf("it is issued at %v, and holds its sender for %v", m.Issue, m.Held)
+		}
+	}
+}

@@ -26,7 +26,10 @@ func (s *stepper) sendRecord() bool {
 	e.collective = none
 	var m netmodel.Message
 	s.fillMessage(&m, step.ID, step.Bytes, &e)
-	s.addNCCLWay(&m, 0)
+	if j.nccl != nil {
+		way := j.allRanks.SendWay(m.SrcTask, m.DstTask, step.Bytes)
+		way.Apply(&m, 0)
+	}
 	if !rendezvous {
 		m.Blocking = j.library.IsBare() && awaited && step.Mode.Blocks()
 		return s.sendEagerly(&m)
@@ -59,14 +62,6 @@ func (s *stepper) fillMessage(m *netmodel.Message, id, bytes int64, e *envelope)
 		m.Class = int16(label.Class)
 	}
 	m.Adapter = uint8(label.Adapter + 1)
-}
-
-// addNCCLWay makes a message an ncclSend if the job's library is NCCL. Its kernel started so long ago.
-func (s *stepper) addNCCLWay(m *netmodel.Message, sinceStart unit.Time) {
-	if j := s.job; j.nccl != nil {
-		way := j.nccl.SendWay(j.hostOf[s.index], m.DstHost, int64(m.Bytes))
-		way.Apply(m, sinceStart)
-	}
 }
 
 // sendEagerly hands a message to the host, and reports whether the stepper may go on at once. If not, the host wakes

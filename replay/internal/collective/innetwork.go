@@ -8,15 +8,17 @@ import "github.com/vefkit/vefkit/vef"
 // reduceInNetwork reduces to each host's leader, has the switches reduce among the leaders, and broadcasts within each
 // host. A barrier is the same without data.
 func reduceInNetwork(s *Schedule, c shape, g group, _ int) {
+	// The switches read the caller's own buffer. As a part, they are therefore a broadcast, which begins with no copy.
+	among := func(n int) shape { return s.partShape(c, vef.Broadcast, n, c.bytes) }
 	if s.layout == nil {
-		s.planVariant(inSwitches, c, g, amongLeaders)
+		s.planVariant(inSwitches, among(c.n), g, amongLeaders)
 		return
 	}
 	l := s.layout
 	s.planInHost(vef.Reduce, c, s.hostGroup(g.rank), firstInHost)
 	if l.localRank[g.rank] == 0 {
 		leaders := group{members: l.leaders, rank: l.hostOf[g.rank]}
-		s.planVariant(inSwitches, s.partShape(c, c.op, len(l.leaders), c.bytes), leaders, amongLeaders)
+		s.planVariant(inSwitches, among(len(l.leaders)), leaders, amongLeaders)
 	}
 	s.planInHost(vef.Broadcast, c, s.hostGroup(g.rank), lastInHost)
 }

@@ -26,10 +26,13 @@ type Communicator struct {
 	// ranks, which is that of the rings.
 	domains         [][]int
 	domainOf, local []int // by rank: its domain, and its index there
-	isEven          bool  // all domains have equally many ranks
+	// heads lists, for each domain, the index there of the first rank on each of its hosts.
+	heads  [][]int
+	isEven bool // all domains have equally many ranks
 
 	// rails is how many hosts' adapters every domain can use. Channel c leaves by the c % rails-th of them.
 	rails, channels int
+	ports           int // of each host
 	// busRate is the payload that a ring can carry through each rank, over all channels.
 	busRate unit.Rate
 	// tourPlace is, by domain, its place in tour. That lists the domains leaf by leaf, for reductions in the switches.
@@ -62,32 +65,32 @@ func (c *Communicator) findDomains() {
 	c.isEven, c.rails = true, config.MaxNCCLChannels
 	for _, ranks := range c.domains {
 		slices.SortStableFunc(ranks, func(a, b int) int { return c.hosts[a] - c.hosts[b] })
-		hosts := 0
+		var heads []int
 		for i, rank := range ranks {
 			c.local[rank] = i
 			if i == 0 || c.hosts[rank] != c.hosts[ranks[i-1]] {
-				hosts++
+				heads = append(heads, i)
 			}
 		}
-		c.isEven, c.rails = c.isEven && len(ranks) == len(c.domains[0]), min(c.rails, hosts)
+		c.isEven, c.rails = c.isEven && len(ranks) == len(c.domains[0]), min(c.rails, len(heads))
+		c.heads = append(c.heads, heads)
 	}
 }
 
-// sizeChannels gives each adapter two channels, as NCCL's doubling of the rings that it finds does, or one for each of
-// its ports if it has more.
+// sizeChannels gives each port of each adapter two channels, as NCCL's doubling of the rings that it finds does.
 func (c *Communicator) sizeChannels() {
 	within := c.scaleUp.Rate
 	if slices.Min(c.hosts) == slices.Max(c.hosts) {
 		within = c.intraRate
 	}
+	c.ports = c.graph.Ports(c.hosts[0])
 	if len(c.domains) == 1 {
 		c.channels, c.busRate = cmp.Or(c.settings.Channels, loneDomainChannels), within
 		return
 	}
-	ports := c.graph.Ports(c.hosts[0])
-	c.channels = cmp.Or(c.settings.Channels, min(c.rails*max(ports, 2), config.MaxNCCLChannels))
+	c.channels = cmp.Or(c.settings.Channels, min(2*c.rails*c.ports, config.MaxNCCLChannels))
 	c.rails = min(c.rails, c.channels)
-	adapters := float64(min(c.rails*ports, c.channels))
+	adapters := float64(min(c.rails*c.ports, c.channels))
 	c.busRate = unit.Rate(min(float64(c.graph.Link(c.hosts[0], 0).Rate)*adapters, float64(unit.Unlimited/2)))
 	if c.rails > 1 {
 		c.busRate = min(c.busRate, within)
@@ -116,18 +119,20 @@ func (c *Communicator) findTour() {
 // between two rails, and takes a third to close a ring of an odd number of domains.
 func (c *Communicator) ringEnds(channel, d int) (entry, exit int) {
 	k, g := len(c.domains), len(c.domains[d])
-	entryOf := func(d int) int {
-		back := d % 2
-		if d == k-1 && k%2 == 1 {
+	heads := c.heads[d]
+	// onRailInto returns this domain's rank on the rail by which the ring enters a domain.
+	onRailInto := func(entered int) int {
+		back := entered % 2
+		if entered == k-1 && k%2 == 1 {
 			back = 2
 		}
-		return (channel%c.rails + 2*g - back) % g
+		return heads[(channel%c.rails+2*len(heads)-back)%len(heads)]
 	}
 	if c.settings.PXN || k == 1 {
-		entry = channel % c.rails % g
+		entry = heads[channel%c.rails]
 		exit = entry
 	} else {
-		entry, exit = entryOf(d), entryOf((d+1)%k)
+		entry, exit = onRailInto(d), onRailInto((d+1)%k)
 	}
 	if exit == entry {
 		exit = (entry + g - 1) % g
@@ -175,11 +180,11 @@ func (c *Communicator) treeNeighbours(channel, rank int) (parent int, children [
 		if d == none || place >= len(c.domains[d]) {
 			return none
 		}
-		return c.domains[d][(channel%c.rails+place)%len(c.domains[d])]
+		return c.domains[d][(c.heads[d][channel%c.rails]+place)%len(c.domains[d])]
 	}
 	d := c.domainOf[rank]
 	g := len(c.domains[d])
-	place := (c.local[rank] - channel%c.rails%g + g) % g
+	place := (c.local[rank] - c.heads[d][channel%c.rails] + g) % g
 	if place > 0 {
 		return inChain(d, place-1), [3]int{inChain(d, place+1), none, none}
 	}

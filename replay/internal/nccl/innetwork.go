@@ -14,7 +14,7 @@ const (
 	endLane            // takes their results
 )
 
-// inNetworkWindow is how many chunks a rank may have in the switches: the buffers of its adapter's two channels.
+// inNetworkWindow is how many chunks a rank may have in the switches, for each port: the buffers of two channels.
 const inNetworkWindow = 2 * bufferSlots
 
 // layOutInNetwork lays out a reduction in the switches. Each of a domain's ranks reduces one part of the vector along
@@ -34,7 +34,8 @@ func (r *Run) layOutInNetwork(size int64) {
 		members, place = len(c.hosts), i
 		member = func(place int) int { return c.domains[0][place%members] }
 	}
-	chunk := min(max(part/width/inNetworkWindow, 32*kib), simple.slot)
+	window := int64(inNetworkWindow * c.ports)
+	chunk := min(max(part/width/window, 32*kib), simple.slot)
 	cut, coordinator := pipelineCut(part, chunk, width), member(0)
 	fromLocals := func() {
 		for _, peer := range locals {
@@ -51,6 +52,7 @@ func (r *Run) layOutInNetwork(size int64) {
 	r.addLane(cut, 0)
 	fromLocals()
 	r.addOutput(member(place+1), downLane, 0, unbounded, own)
+	r.links[len(r.links)-1].ports = int64(c.ports)
 	r.addLane(cut, 0)
 	r.addInput(member(place+members-1), none, 0, unbounded)
 	r.addSignal(coordinator, combineLane)
@@ -72,5 +74,5 @@ func (r *Run) layOutInNetwork(size int64) {
 			r.follow(lane, lane-1, 0)
 		}
 	}
-	r.follow(scatterLane, endLane, inNetworkWindow)
+	r.follow(scatterLane, endLane, window)
 }

@@ -90,6 +90,11 @@ func (r *Run) ringCut(block, width int64, steps int) (c cut, window int64) {
 	if r.protocol == simple {
 		return cut{left: block, chunk: 4 * slot, slice: 2 * slot, width: width, steps: steps}, bufferSlots / 2
 	}
+	// LL128 lets a GPU pass on a chunk's first lines before its last have come. That matters where every step crosses
+	// the fabric, since no other channel's step on NVLink then fills the gap. Two slices stand for it.
+	if r.protocol == ll128 && len(r.comm.domains) == len(r.comm.hosts) {
+		return cut{left: block, chunk: slot, slice: slot / 2, width: width, steps: steps}, 2 * bufferSlots
+	}
 	return cut{left: block, chunk: slot, slice: slot, width: width, steps: steps}, bufferSlots
 }
 

@@ -3,6 +3,7 @@ package nccl
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/config"
@@ -62,17 +63,26 @@ func (w *Way) Apply(m *netmodel.Message, sinceStart unit.Time) {
 // lowLatencySend is the largest send that takes the LL protocol.
 const lowLatencySend = 16 * kib
 
-// SendWay returns the way of an ncclSend between two hosts. With PXN it leaves from the adapter on the receiver's rail.
-func (l *Library) SendWay(src, dst int, bytes int64) Way {
-	p := l.protocols[len(l.protocols)-1]
+// SendWay returns the way of an ncclSend between two ranks.
+func (c *Communicator) SendWay(src, dst int, bytes int64) Way {
+	p := c.protocols[len(c.protocols)-1]
 	if bytes <= lowLatencySend {
-		p = l.protocols[0]
+		p = c.protocols[0]
 	}
-	return l.way(src, dst, l.onRailOf(dst, src), p.ring)
+	return c.way(c.hosts[src], c.hosts[dst], c.relayTowards(src, dst), p.ring)
 }
 
-// onRailOf returns the host of src's server that is on the same rail as dst.
-func (l *Library) onRailOf(dst, src int) int { return src - src%l.serverGPUs + dst%l.serverGPUs }
+// relayTowards returns the host from whose adapter one rank reaches another under PXN: that of its own server on the
+// other's rail, if the communicator has a rank there, and else its own.
+func (c *Communicator) relayTowards(src, dst int) int {
+	own := c.hosts[src]
+	relay := own - own%c.serverGPUs + c.hosts[dst]%c.serverGPUs
+	byHost := func(rank, host int) int { return c.hosts[rank] - host }
+	if _, isMember := slices.BinarySearchFunc(c.domains[c.domainOf[src]], relay, byHost); isMember {
+		return relay
+	}
+	return own
+}
 
 // way returns the way between two hosts, which leaves the domain from the adapter of the host relay if PXN is on.
 func (l *Library) way(src, dst, relay int, costs stepCosts) Way {

@@ -49,8 +49,7 @@ func (r *Run) addInput(peer, peerLane, channel int, window int64) {
 	c, l := r.comm, &r.lanes[len(r.lanes)-1]
 	in := link{peer: peer, peerLane: peerLane, kind: Credit, batch: r.creditBatch(peer, window)}
 	if in.batch > 0 {
-		own, other := c.hosts[r.rank], c.hosts[peer]
-		in.way = r.onChannel(c.way(own, other, c.onRailOf(other, own), stepCosts{}), channel)
+		in.way = r.onChannel(c.way(c.hosts[r.rank], c.hosts[peer], c.relayTowards(r.rank, peer), stepCosts{}), channel)
 		in.owed = divideUp(max(l.messages()-window, 0), in.batch)
 	}
 	r.addLink(&l.inputs, in)

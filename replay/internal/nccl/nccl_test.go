@@ -43,9 +43,12 @@ func firstHosts(n int) (hosts []int) {
 	return hosts
 }
 
-// randomHosts returns the hosts of 2 to 40 ranks: whole servers, the same part of each, or any in any order.
+// randomHosts returns the hosts of 2 to 40 ranks: whole servers, the same part of each, or any in any order,
+// perhaps with several ranks on each.
 func randomHosts(r *rand.Rand) (hosts []int) {
-	switch r.IntN(3) {
+	switch r.IntN(4) {
+	case 3:
+		return slices.Repeat(r.Perm(24)[:1+r.IntN(12)], 2+r.IntN(2))
 	case 0:
 		return firstHosts(8 * (1 + r.IntN(5)))
 	case 1:
@@ -261,7 +264,7 @@ func TestEveryAlgorithmEndsAndHearsFromWhomItMust(t *testing.T) {
 				t.Fatalf("seed %d: rank %d leaves a %v by %s, having heard from %b", seed, rank, op, name, knows)
 			}
 		}
-		if g.mostAhead > bufferSlots {
+		if g.mostAhead > bufferSlots*max(1, 2*(len(c.domains)/len(c.hosts))) { // half chunks of LL128
 			t.Errorf("seed %d: a sender was %d chunks ahead in %s", seed, g.mostAhead, name)
 		}
 	}

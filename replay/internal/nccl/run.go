@@ -105,6 +105,7 @@ type link struct {
 	// none that its sender could finish without.
 	batch, freed, owed int64
 	sent               int64
+	ports              int64 // if above 1, its chunks leave by so many of the host's ports in turn
 }
 
 // unbounded is link.ready in an output that needs no credits.
@@ -242,6 +243,9 @@ func (r *Run) send(l *link, bytes int64) {
 	if l.kind == Chunk {
 		way.connection += uint32(l.sent % int64(r.comm.settings.QueuePairs))
 		way.step += unit.Time(float64(bytes) * l.copyTime)
+		if l.ports > 1 {
+			way.adapter = uint8(l.sent%l.ports + 1)
+		}
 		l.sent++
 	} else {
 		bytes = 0
