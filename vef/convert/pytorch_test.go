@@ -307,6 +307,8 @@ func TestPyTorchRefusals(t *testing.T) {
 		"in is an execution trace, which has no times on the GPU":                       {"f": executionTrace},
 		"in has NCCL kernels on 2 GPUs":                                                 profiles(twoGPUs),
 		"does not name the peer of this send or receive":                                profiles(rank(0, 2).then("send", 1, "")),
+		"does not say which calls are coalesced in this kernel":                         replaced(overlap, "nccl:all_reduce", "nccl:coalesced"),
+		"has reduce_scatter of 8 bytes where":                                           profiles(rank(0, 2).then("_reduce_scatter_base", 2, ""), rank(1, 2).then("_reduce_scatter_base", 4, "")),
 		"does not list the 2 members of process group":                                  profiles(rank(0, 4).then("allreduce", 1, `"Process Group Name": "1", "Group size": 2, `)),
 		"must differ, lie within 0 to 3 and include rank 0":                             profiles(rank(0, 4).then("allreduce", 1, group("1", "", 2, 3))),
 		"the alltoall has 3 splits, but its group has 2 members":                        profiles(rank(0, 2).then("all_to_all", 6, `"In split size": "[1, 2, 3]", `)),
@@ -377,5 +379,5 @@ func fuzzGPU(f *testing.F, format string, names [2]string, seeds ...[]gpuScenari
 }
 
 func FuzzPyTorch(f *testing.F) {
-	fuzzGPU(f, "pytorch", [2]string{"a.json", "b.json"}, pytorchScenarios, ranksScenarios)
+	fuzzGPU(f, "pytorch", [2]string{"a.json", "b.json"}, pytorchScenarios, waitScenarios, kernelScenarios, ranksScenarios)
 }

@@ -59,7 +59,7 @@ func (u user) op(key Key) *Op {
 func (op *Op) agrees(other *Op) bool {
 	switch op.Operation {
 	case vef.Allreduce, vef.Broadcast, vef.Reduce, vef.ReduceScatter:
-		return op.Operation == other.Operation && op.Bytes == other.Bytes
+		return op.Operation == other.Operation && (op.Bytes == other.Bytes || op.UnequalBlocks && other.UnequalBlocks)
 	}
 	return op.Operation == other.Operation
 }

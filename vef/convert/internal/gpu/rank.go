@@ -74,6 +74,9 @@ type Op struct {
 	// Bytes is the size of the rank's input: an allgather's or a gather's own block, and the whole buffer of a
 	// reduce-scatter, a scatter or an alltoall, with the rank's own share.
 	Bytes int64
+	// UnequalBlocks means that the members of a reduce-scatter may get blocks of different sizes. Bytes is then the
+	// rank's own block times the size of the group.
+	UnequalBlocks bool
 	// Splits is in proportion to what an alltoall has for each member, or nil if the shares are equal.
 	Splits    []int64
 	Peer, Tag int // of a send or a receive; Peer is a rank of the recorded job

@@ -57,8 +57,11 @@ func (m *meeting) lines(addBlocks func(blocks []int64)) []vef.Record {
 		largest = max(largest, m.input(i))
 	}
 	var blocks []int64
+	var whole int64 // of a reduce-scatter
 	if operation == vef.ReduceScatter {
-		blocks = m.divide(largest, nil)
+		// Each input is the member's block times the size of the group, so their mean is the whole array.
+		whole = sum / size
+		blocks = m.divide(whole, m.input)
 		addBlocks(blocks)
 	}
 	for i := range lines {
@@ -81,26 +84,31 @@ func (m *meeting) lines(addBlocks func(blocks []int64)) []vef.Record {
 		case vef.Alltoall:
 			line.Bytes, line.RecvBytes = input-input/size, 1
 		case vef.Alltoallv:
-			blocks = m.divide(input, m.ops[i].Splits)
+			blocks = m.divide(input, func(member int) int64 { return m.ops[i].split(m.group.positions[member]) })
 			addBlocks(blocks)
-			fallthrough
-		case vef.ReduceScatter:
 			line.Op, line.Bytes, line.RecvBytes = vef.Alltoall, input-blocks[i], 1
+		case vef.ReduceScatter:
+			line.Op, line.Bytes, line.RecvBytes = vef.Alltoall, whole-blocks[i], 1
 		}
 	}
 	return lines
 }
 
-// divide shares bytes among the members, equally or in proportion to the splits of the recorded members that they
-// repeat. The shares add up to bytes exactly, unless all the members' splits are 0.
-func (m *meeting) divide(bytes int64, splits []int64) []int64 {
+// split returns the weight of an alltoall's share for the member at a position of the recorded group.
+func (op *Op) split(position int) int64 {
+	if op.Splits == nil {
+		return 1
+	}
+	return op.Splits[position]
+}
+
+// divide shares bytes among the members in proportion to their weights. The shares add up to bytes exactly, unless all
+// weights are 0.
+func (m *meeting) divide(bytes int64, weightOf func(member int) int64) []int64 {
 	shares := make([]int64, len(m.ops))
 	var total, passed, given uint64
-	for i, position := range m.group.positions {
-		shares[i] = 1
-		if splits != nil {
-			shares[i] = splits[position]
-		}
+	for i := range shares {
+		shares[i] = weightOf(i)
 		total += uint64(shares[i])
 	}
 	for i, weight := range shares {

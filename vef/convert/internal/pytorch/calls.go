@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sort"
 
 	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/convert/internal/gpu"
@@ -39,26 +38,34 @@ func (p *profile) describeKernels(f *file) error {
 		}
 	}
 	slices.SortStableFunc(kernels, func(a, b *work) int { return cmp.Compare(a.launch, b.launch) })
-	described := 0
+	described, unknown := 0, 0
 	for _, w := range kernels {
-		if err := d.describe(w); err != nil {
-			return fmt.Errorf("%s, event %d: %w", p.path, w.kernel.event, err)
+		k, describe := w.kernel, d.describe
+		if k.library != "" {
+			describe = d.describeForeign
+		}
+		if err := describe(w); err != nil {
+			return fmt.Errorf("%s, event %d: %w", p.path, k.event, err)
 		}
 		switch {
-		case w.kernel.calls != nil:
+		case k.calls != nil || k.isMerged:
 			described++
 			continue
+		case k.library != "":
 		case w.launch < 0:
+			unknown++
 			p.skipped["NCCL kernel launched before the profile began"]++
 		default:
+			unknown++
 			p.skipped["NCCL kernel of a CUDA graph, or not from torch.distributed"]++
 		}
 		w.kernel = nil
 	}
-	if described == 0 && len(kernels) > 0 {
+	if described == 0 && unknown > 0 {
 		return fmt.Errorf("%s does not say what its %d NCCL kernels do: record with activities=[ProfilerActivity.CPU, "+
-			"ProfilerActivity.CUDA] and record_shapes=True, and without CUDA graphs", p.path, len(kernels))
+			"ProfilerActivity.CUDA] and record_shapes=True, and without CUDA graphs", p.path, unknown)
 	}
+	p.skipSymmetric()
 	f.world = cmp.Or(d.groups.world, d.groups.leastWorld)
 	return p.checkOneDevice()
 }
@@ -81,49 +88,38 @@ func (p *profile) checkOneDevice() error {
 	return nil
 }
 
-// rangesAround returns the indexes of the operator and of the annotation within which a CUDA call was made, or -1.
-// after is the index of the first range that begins later, or on a later thread.
-func (p *profile) rangesAround(c *cudaCall) (operator, annotation, after int) {
-	after = sort.Search(len(p.ranges), func(i int) bool {
-		return cmp.Or(cmp.Compare(p.ranges[i].thread, c.thread), cmp.Compare(p.ranges[i].start, c.start)) > 0
-	})
-	operator, annotation = -1, -1
-	const deepest = 4 // a barrier's operator and annotation enclose those of its allreduce
-	for i := after - 1; i >= max(after-deepest, 0) && p.ranges[i].thread == c.thread; i-- {
-		switch r := &p.ranges[i]; {
-		case r.end <= c.start && r.end < c.end: // an old profile can round the call's end past the range's
-		case r.annotation == "":
-			operator = max(operator, i)
-		default:
-			annotation = max(annotation, i)
-		}
-	}
-	return operator, annotation, after
-}
-
 // describe takes a kernel's call from the operator around its launch, or from its own arguments. One that is launched
 // outside any operator does the calls since the last launch, as after batch_isend_irecv. An old profile has only the
-// annotation.
+// annotation. The calls of a CUDA graph were made when it was captured, so no range around its launch is theirs.
 func (d *describer) describe(w *work) error {
 	k := w.kernel
 	var own []*arguments
-	var annotation *ncclRange
+	var annotation *callRange
 	if k.args.isCall() {
 		own = []*arguments{k.args}
 	}
-	if w.launch >= 0 {
+	if w.launch >= 0 && !d.calls[w.launch].isGraph {
 		c := &d.calls[w.launch]
-		operator, around, after := d.rangesAround(c)
-		if around >= 0 {
-			annotation = &d.ranges[around]
-		}
-		if operator >= 0 && d.ranges[operator].args.isCall() {
-			own = []*arguments{d.ranges[operator].args}
-			own[0].Sequence = cmp.Or(own[0].Sequence, cmp.Or(k.args, own[0]).Sequence)
-		} else if batch := d.batch(c.thread, after); batch != nil && (own == nil || own[0].isTransfer()) {
-			own = batch
-		}
+		operator, around, after := d.ranges.around(c)
+		batch := d.batch(c.thread, after)
 		d.unclaimed[c.thread] = after
+		switch {
+		case operator != nil && operator.args.isCall():
+			if operator.claim(w) {
+				return nil
+			}
+			own = []*arguments{operator.args}
+			own[0].Sequence = cmp.Or(own[0].Sequence, cmp.Or(k.args, own[0]).Sequence)
+		case batch != nil && (own == nil || own[0].isTransfer()):
+			own = batch
+		case around != nil && around.kernel != nil && d.isNextCall(around.lastLaunch, w.launch) && around.claim(w):
+			return nil
+		}
+		// An annotation that has been left open is an earlier call's.
+		if around != nil && around.kernel == nil && (operator == nil || around.start >= operator.start) {
+			annotation = around
+			annotation.claim(w)
+		}
 	}
 	for _, args := range own {
 		if err := d.addCall(k, args); err != nil {
@@ -136,6 +132,28 @@ func (d *describer) describe(w *work) error {
 		return d.addOldCall(k, annotation)
 	}
 	return nil
+}
+
+// claim makes w a kernel of the range's call. NCCL divides a large call among several kernels on one stream. A later
+// one is merged into the first, which claim then reports.
+func (r *callRange) claim(w *work) (isMerged bool) {
+	r.lastLaunch = w.launch
+	if first := r.kernel; first != nil && first.kernel != nil && first.stream == w.stream {
+		first.end, w.kernel.isMerged = max(first.end, w.end), true
+		return true
+	}
+	r.kernel = w
+	return false
+}
+
+// isNextCall reports whether a thread has neither launched anything nor waited between two of its calls.
+func (p *profile) isNextCall(earlier, later int32) bool {
+	for i := later - 1; i > earlier; i-- {
+		if p.calls[i].thread == p.calls[later].thread {
+			return false
+		}
+	}
+	return true
 }
 
 // isCall reports whether the arguments, which may be nil, name an operation.
@@ -152,10 +170,14 @@ func (a *arguments) isTransfer() bool {
 	return op.Kind != gpu.Collective
 }
 
-// batch returns a thread's calls with any elements, from its last NCCL launch up to the range with the given index.
+// isAlone reports whether the call is a collective in a group of one, for which NCCL at most copies the input.
+func (a *arguments) isAlone() bool { return a.Size.integer() == 1 && !a.isTransfer() }
+
+// batch returns a thread's calls that need a kernel, from its last NCCL launch up to the range with the given index.
 func (d *describer) batch(thread int32, end int) (calls []*arguments) {
 	for i := end - 1; i >= d.unclaimed[thread] && d.ranges[i].thread == thread; i-- {
-		if args := d.ranges[i].args; args.isCall() && max(args.In.integer(), args.Out.integer()) > 0 {
+		args := d.ranges[i].args
+		if args.isCall() && !args.isAlone() && max(args.In.integer(), args.Out.integer()) > 0 {
 			calls = append(calls, args)
 		}
 	}
@@ -180,6 +202,8 @@ func (d *describer) addCall(k *ncclKernel, args *arguments) (err error) {
 		op.Peer, elements = int(args.Source.integer()), max(elements, args.Out.integer())
 	case op.Operation == vef.Barrier:
 		elements = 0
+	case op.Operation == vef.ReduceScatter: // the one that takes a list of tensors allows them unequal sizes
+		op.UnequalBlocks = args.Collective == "reduce_scatter"
 	case op.Operation == vef.Scatter: // only the root has an input
 		elements = min(args.Out.integer(), gpu.MaxBytes+1) * int64(max(members, 1))
 	}
@@ -198,11 +222,14 @@ func (d *describer) addCall(k *ncclKernel, args *arguments) (err error) {
 	return err
 }
 
-func (d *describer) addOldCall(k *ncclKernel, annotation *ncclRange) (err error) {
-	op, ok := opNamed(annotation.annotation)
+func (d *describer) addOldCall(k *ncclKernel, annotation *callRange) (err error) {
+	op, ok := opNamed(annotation.name)
 	switch {
-	case op.Kind != gpu.Collective || annotation.annotation == "coalesced":
+	case op.Kind != gpu.Collective:
 		return errNoPeer
+	case annotation.name == coalesced:
+		return errors.New("the profile does not say which calls are coalesced in this kernel: record with a PyTorch " +
+			"whose profiler writes a Collective name for each")
 	case !ok:
 		return nil
 	case op.Operation != vef.Barrier && len(annotation.args.Types) == 0:

@@ -3,6 +3,7 @@ package pytorch
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/vefkit/vefkit/vef/convert/internal/gpu"
 	"github.com/vefkit/vefkit/vef/convert/internal/input"
@@ -29,6 +30,29 @@ func (info *distributedInfo) world() int {
 		}
 	}
 	return max(info.World, 0)
+}
+
+// onlyGroup returns the name of the group for a call that names none. That is known only if all groups of several ranks
+// have the same members. A group that the program has made comes before the default one, which grows with the job.
+func (info *distributedInfo) onlyGroup() (name scalar, ok bool) {
+	var members []int
+	isDefault := true
+	for _, g := range info.Groups {
+		ranks := g.Ranks
+		if len(ranks) == info.world() { // some versions list no members for a group of all ranks
+			ranks = nil
+		}
+		switch {
+		case max(g.Size, len(g.Ranks)) < 2:
+			continue
+		case len(ranks) == 0 && max(g.Size, len(g.Ranks)) != info.world(), ok && !slices.Equal(ranks, members):
+			return "", false
+		case isDefault:
+			name, isDefault = g.Name, g.Description == defaultGroup
+		}
+		members, ok = ranks, true
+	}
+	return name, ok
 }
 
 // A groupTable holds the process groups of one file.

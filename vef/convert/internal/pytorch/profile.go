@@ -21,9 +21,10 @@ type profile struct {
 	work    []work
 	calls   []cudaCall
 	syncs   map[int64]syncRecord // by the correlation of the CUDA call
-	ranges  []ncclRange
 	steps   []step
 	skipped map[string]int64
+	// ranges has those of NCCL's calls, and symmetric the operators of symmetric memory.
+	ranges, symmetric rangeList
 
 	threads, streams numbering
 }
@@ -46,6 +47,10 @@ type ncclKernel struct {
 	event int
 	args  *arguments // nil unless they describe its call
 	calls []call     // what it does, once that is known
+	// library is empty unless the kernel is another library's than NCCL's.
+	library string
+	// isMerged means that it continues an earlier kernel's call, and that the earlier one stands for both.
+	isMerged bool
 }
 
 // A cudaCall is a call of the CUDA runtime or driver on the CPU.
@@ -54,6 +59,7 @@ type cudaCall struct {
 	correlation int64
 	thread      int32
 	kind        callKind
+	isGraph     bool // it launches a CUDA graph
 }
 
 type callKind uint8
@@ -71,14 +77,6 @@ type syncRecord struct {
 	waiter, awaited int32 // streams, or -1 if unknown
 	// before is the correlation of the call before which the awaited stream was given the work in question.
 	before int64
-}
-
-// An ncclRange is a record_param_comms operator, or an annotation such as nccl:all_reduce.
-type ncclRange struct {
-	interval
-	thread     int32
-	annotation string // what follows "nccl:", or "" for the operator
-	args       *arguments
 }
 
 type step struct {
@@ -152,6 +150,8 @@ func (p *profile) add(e *event, number int) error {
 		switch {
 		case name == "record_param_comms", strings.HasPrefix(name, "nccl:"):
 			return p.addRange(e)
+		case strings.HasPrefix(name, symmetricPrefix):
+			return p.addSymmetric(e)
 		case strings.HasPrefix(name, "ProfilerStep#"):
 			during, err := e.interval()
 			p.steps = append(p.steps, step{during, scalar(strings.TrimPrefix(name, "ProfilerStep#")).integer()})
@@ -183,20 +183,25 @@ type correlated struct {
 }
 
 func (p *profile) addWork(e *event, number int) error {
-	var link correlated
+	var link struct {
+		correlated
+		Collective scalar `json:"Collective name"`
+	}
 	during, err := e.decode(&link)
 	name := strings.TrimPrefix(string(e.Name), "void ")
 	w := work{
 		interval: during, correlation: link.Correlation.integer(), stream: p.streams.of(e.Process, e.Thread),
 		launch: -1, toPageable: strings.HasPrefix(name, "Memcpy DtoH") && strings.Contains(name, "Pageable"),
 	}
-	if err == nil && (strings.HasPrefix(name, "nccl") || strings.HasPrefix(name, "rccl")) {
-		w.kernel = &ncclKernel{event: number}
-		args := new(arguments)
+	var args *arguments
+	if err == nil && link.Collective != "" {
+		args = new(arguments)
 		_, err = e.decode(args)
-		if args.Collective != "" {
-			w.kernel.args = args
-		}
+	}
+	if isNCCLKernel(name, args) {
+		w.kernel = &ncclKernel{event: number, args: args}
+	} else if library := libraryOf(name); library != "" {
+		w.kernel = &ncclKernel{event: number, library: library}
 	}
 	p.work = append(p.work, w)
 	return err
@@ -207,7 +212,7 @@ func (p *profile) addCall(e *event) error {
 	has := func(parts ...string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(string(e.Name), part) })
 	}
-	var c cudaCall
+	c := cudaCall{isGraph: has("GraphLaunch")}
 	switch {
 	case has("StreamWaitEvent"):
 		c.kind = streamWait
@@ -253,11 +258,11 @@ func (p *profile) addSync(e *event) error {
 }
 
 func (p *profile) addRange(e *event) error {
-	r := ncclRange{thread: p.threads.of(e.Process, e.Thread), args: new(arguments)}
+	r := callRange{thread: p.threads.of(e.Process, e.Thread), args: new(arguments)}
 	var err error
 	r.interval, err = e.decode(r.args)
 	if annotation, ok := strings.CutPrefix(string(e.Name), "nccl:"); ok {
-		r.annotation = annotation
+		r.name = annotation
 	} else if name := r.args.Collective; name == "wait" || name == "init" {
 		return err
 	}
@@ -271,10 +276,11 @@ func (p *profile) sortEvents() {
 	slices.SortStableFunc(p.calls, func(a, b cudaCall) int {
 		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.correlation, b.correlation))
 	})
-	slices.SortStableFunc(p.ranges, func(a, b ncclRange) int {
-		return cmp.Or(cmp.Compare(a.thread, b.thread), cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end))
-	})
-	p.dropOldWaits()
+	p.ranges.sort()
+	p.ranges = p.ranges.withoutOldWaits()
+	p.ranges.nest()
+	p.symmetric.sort()
+	p.symmetric.nest()
 	slices.SortStableFunc(p.steps, func(a, b step) int { return cmp.Compare(a.start, b.start) })
 	p.steps = slices.CompactFunc(p.steps, func(a, b step) bool { return a.number == b.number })
 	for i := 1; i < len(p.steps); i++ {
@@ -291,20 +297,6 @@ func (p *profile) sortEvents() {
 			p.work[i].launch = index
 		}
 	}
-}
-
-// dropOldWaits removes the operators that only wait for a call. An old profile does not name them, but they have no
-// annotation inside.
-func (p *profile) dropOldWaits() {
-	kept := p.ranges[:0]
-	for i, r := range p.ranges {
-		next := p.ranges[min(i+1, len(p.ranges)-1)]
-		encloses := next.annotation != "" && next.thread == r.thread && next.end <= r.end
-		if r.annotation != "" || r.args.Collective != "" || encloses {
-			kept = append(kept, r)
-		}
-	}
-	p.ranges = kept
 }
 
 // span returns the time that the rank's records cover: its steps, its work and the launches of that. Without steps,

@@ -3,8 +3,10 @@
 //
 //	pytorch.go     finding the files, and the job that they are of
 //	json.go        streaming a JSON object; values.go has the forms of its numbers and lists
-//	profile.go     the events that matter, as they are kept
+//	profile.go     the events that matter, as they are kept; ranges.go finds those around a launch
+//	kernels.go     which kernels communicate
 //	calls.go       what each NCCL kernel does; arguments.go reads its kind, its size and its splits
+//	symmetric.go   the collectives of symmetric memory
 //	groups.go      the process groups, and keys.go what matches a collective among their members
 //	timeline.go    the CPU and the streams, as a graph; waits.go has the dependencies between them
 //	execution.go   the splits that an execution trace adds to an old profile

@@ -29,6 +29,15 @@ type timeline struct {
 	// hasWaited means that some stream has been told to wait, but the profile does not say which, or for what.
 	hasWaited bool
 	awaits    bool // something waits for a call
+	// justLaunched is the latest work to be launched if that is an NCCL kernel, and otherwise zero.
+	justLaunched launchedCall
+}
+
+// A launchedCall is the end of an NCCL kernel.
+type launchedCall struct {
+	point
+	isOnMain  bool // it is on the stream that computes most
+	isAwaited bool // some stream has been told to wait since its launch
 }
 
 // A point is a node, and when it ended in the recorded run. The zero node is the rank's start.
@@ -128,6 +137,9 @@ func (p *profile) actions(span interval) []action {
 	actions := make([]action, 0, len(p.work)+2*len(p.steps))
 	launching, nextNS := map[int32]bool{}, slices.Repeat([]int64{math.MaxInt64}, len(p.streams))
 	for i, w := range slices.Backward(p.work) {
+		if w.kernel != nil && w.kernel.isMerged {
+			continue
+		}
 		nextNS[w.stream] = min(nextNS[w.stream], w.start)
 		if w.launch >= 0 {
 			launching[p.calls[w.launch].thread] = true
@@ -196,8 +208,10 @@ func (t *timeline) addWork(w *work, givenNS int64, keys *keyMaker) {
 	if w.kernel != nil {
 		end := t.addKernel(w, after, givenNS, keys)
 		s.all, s.calls = append(s.all, entry{end, w.correlation, communication}), append(s.calls, end)
+		t.justLaunched = launchedCall{point: end, isOnMain: s == t.main}
 		return
 	}
+	t.justLaunched = launchedCall{}
 	end := t.add(gpu.Node{Lane: s.lane}, w.end, after...)
 	t.awaits = t.awaits || s.last().kind == communication
 	s.all, s.computations = append(s.all, entry{end, w.correlation, computation}), append(s.computations, end)

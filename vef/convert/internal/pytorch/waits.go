@@ -17,8 +17,9 @@ func (t *timeline) addCUDACall(c *cudaCall) {
 		s.all = append(s.all, entry{end, c.correlation, waiting})
 	case c.kind == streamWait:
 		// Within an NCCL call it is NCCL's stream that waits, which inferWaits assumes of every call.
-		operator, annotation, _ := t.rangesAround(c)
-		t.hasWaited = t.hasWaited || operator < 0 && annotation < 0
+		if !t.isNCCLsWait(c) {
+			t.hasWaited, t.justLaunched.isAwaited = true, true
+		}
 	case c.kind == deviceSync:
 		var ends []point
 		for i := range t.streams {
@@ -64,14 +65,13 @@ func (t *timeline) blockCPU(endNS int64, ends ...point) {
 
 // inferWaits adds to a work's dependencies those on other streams, where the profile does not record them.
 //
-// An NCCL kernel waits for the computation that made its input, which is taken to be the last that ended before it
-// began. After a cudaStreamWaitEvent, the next computation likewise waits for the last NCCL kernel. It also waits for
-// another stream's computation, if that ended after all else that it waits for, and so seems to have held it up.
-// Without that call, a computation waits only for an NCCL kernel whose end has plainly released it.
+// After a cudaStreamWaitEvent, the next computation waits for the last NCCL kernel that ended before it began. It also
+// waits for another stream's computation, if that ended after all else that it waits for, and so seems to have held it
+// up. Without that call, a computation waits only for an NCCL kernel whose end has plainly released it.
 func (t *timeline) inferWaits(w *work, after []point) []point {
 	switch {
 	case w.kernel != nil && t.streams[w.stream].last().kind != waiting:
-		return append(after, t.lastToEnd(computation, w.start))
+		return t.inferInputs(w, after)
 	case w.kernel != nil:
 		return after
 	}
@@ -84,6 +84,23 @@ func (t *timeline) inferWaits(w *work, after []point) []point {
 	after, t.awaits = append(after, call), t.awaits || call.node != 0
 	if !slices.ContainsFunc(after, func(p point) bool { return p.node != 0 && p.ns >= other.ns }) {
 		after = append(after, other)
+	}
+	return after
+}
+
+// inferInputs adds to an NCCL kernel's dependencies the work that made its input. That is taken to be the last
+// computation that ended before it began. The input can also be the result of an NCCL kernel on another stream, as
+// when hybrid sharding reduces a shard among its replicas. Independent communicators' kernels follow each other too, so
+// the order alone is no evidence for that.
+func (t *timeline) inferInputs(w *work, after []point) []point {
+	after = append(after, t.lastToEnd(computation, w.start))
+	if call := t.lastToEnd(communication, w.start); wasReleasedBy(call, w, after) {
+		after = append(after, call)
+	}
+	// The previous launch is the input if the program has waited since. A blocking call needs no such wait, since it
+	// runs on the program's current stream, for which NCCL's own stream then waits.
+	if call := t.justLaunched; call.node != 0 && call.ns <= w.start && (call.isAwaited || call.isOnMain) {
+		after = append(after, call.point)
 	}
 	return after
 }
