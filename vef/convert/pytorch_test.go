@@ -290,6 +290,16 @@ func TestWaitingForTheGPUIsComputation(t *testing.T) {
 	}
 }
 
+// The stream waits for the allreduce, but would otherwise have waited for the CPU's next launch at 500 µs. So the wait
+// comes out of the computation, and none of it is exposed.
+func TestAWaitCanBeHiddenByTheCPU(t *testing.T) {
+	p := rank(0, 2).nccl("allreduce", 1, 0, 0, 10, "").wait(1).compute(1, 10, 20).compute(500, 500, 600)
+	task := must(profiles(p).convert(t, convert.Options{})).playTimed(t, each(201)).Tasks[0]
+	if task.Finish != 600*unit.Microsecond || task.Wait != 200*unit.Microsecond || task.Compute != 400*unit.Microsecond {
+		t.Errorf("%+v", task)
+	}
+}
+
 func TestPyTorchRefusals(t *testing.T) {
 	allreduce := func(number, world, floats int) *profile { return rank(number, world).then("allreduce", floats, "") }
 	twoGPUs := allreduce(0, 2, 1).then("allreduce", 1, "")

@@ -1,6 +1,7 @@
 package convert_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -18,6 +19,30 @@ func stage(number int) *profile {
 // tensorAndData is rank 0 of 4, with a group of neighbours and a group across those.
 func tensorAndData(inner, outer string) files {
 	return profiles(rank(0, 4).then("allreduce", 50, group("1", inner, 0, 1)).then("allreduce", 10, group("3", outer, 0, 2)))
+}
+
+// shardsAndReplicas is rank 0 of 4 in hybrid sharding.
+func shardsAndReplicas(shards, replicas string) files {
+	return profiles(rank(0, 4).then("_reduce_scatter_base", 100, group("1", shards, 0, 1)).then("allreduce", 50, group("3", replicas, 0, 2)))
+}
+
+// megatron returns a rank of 8, with 2 of tensor parallelism innermost, then 2 of data parallelism, and 2 stages.
+func megatron(n int) *profile {
+	p := rank(n, 8)
+	if pipeline := group("1", "PIPELINE_MODEL_PARALLEL_GROUP", n%4, n%4+4); n < 4 {
+		p.then("send", 1, pipeline+to(n+4))
+	} else {
+		p.then("recv", 1, pipeline+from(n-4))
+	}
+	model := n & 2
+	return p.then("allreduce", 10, group("2", "DATA_PARALLEL_GROUP", n&^2, n|2)).
+		then("allreduce", 2, group("3", "MODEL_PARALLEL_GROUP", model, model+1, model+4, model+5))
+}
+
+// ring is rank 2 of 6, which sends to the next of a ring of three and receives from the previous in one kernel.
+func ring() files {
+	members := group("1", "", 0, 2, 4)
+	return profiles(rank(2, 6).operator("send", 1, 0, members+to(4)).operator("recv", 1, 1, members+from(0)).ncclKernel(20, 2, 10, 20).awaited(20))
 }
 
 var ranksScenarios = []gpuScenario{{
@@ -60,6 +85,27 @@ var ranksScenarios = []gpuScenario{{
 	name: "pipelines are repeated, and each stage's gradients span them", files: profiles(stage(0), stage(3)), opts: convert.Options{Ranks: 8},
 	calls: "send[0 2] [4] allreduce[0 1 4 5] [40] send[1 3] [4] allreduce[2 3 6 7] [80] send[4 6] [4] send[5 7] [4]",
 }, {
+	name: "a group along two axes tiles the job", files: profiles(megatron(0), megatron(7)),
+	calls: "send[0 4] [4] allreduce[0 2] [40] allreduce[0 1 4 5] [8] send[1 5] [4] allreduce[1 3] [40] " +
+		"send[2 6] [4] allreduce[2 3 6 7] [8] send[3 7] [4] allreduce[4 6] [40] allreduce[5 7] [40]",
+}, {
+	name: "a shard shrinks as its group grows, also in the allreduce of its replicas", files: shardsAndReplicas("shard", "replicate"),
+	opts:  convert.Options{Ranks: 8, Grow: []string{"shard"}},
+	calls: "reduce_scatter[0 1 4 5] [100] allreduce[0 2] [100] allreduce[1 3] [100] reduce_scatter[2 3 6 7] [100] allreduce[4 6] [100] allreduce[5 7] [100]",
+}, {
+	name: "activations of the same size do not", files: shardsAndReplicas("mesh_dp", "mesh_tp"), opts: convert.Options{Ranks: 8},
+	calls: "reduce_scatter[0 1 4 5] [100] allreduce[0 2] [200] allreduce[1 3] [200] reduce_scatter[2 3 6 7] [100] allreduce[4 6] [200] allreduce[5 7] [200]",
+}, {
+	name: "on a mesh without names, the group that reduces the shards has the replicas", files: shardsAndReplicas("", ""), opts: convert.Options{Ranks: 6},
+	calls: "reduce_scatter[0 1] [200] allreduce[0 2 4] [200] allreduce[1 3 5] [200] reduce_scatter[2 3] [200] reduce_scatter[4 5] [200]",
+}, {
+	name: "one rank stands for a ring", files: ring(), assumption: "around a ring",
+	calls: "send[0 2] [4] send[1 3] [4] send[2 4] [4] send[3 5] [4] send[4 0] [4] send[5 1] [4]",
+}, {
+	name:  "also with a kernel for each message, if the group is named so, and the ring is repeated",
+	files: profiles(rank(0, 2).then("send", 1, group("1", "mesh_cp", 0, 1)+to(1)).then("recv", 1, group("1", "mesh_cp", 0, 1)+from(1))),
+	opts:  convert.Options{Ranks: 4}, calls: "send[0 1] [4] send[1 0] [4] send[2 3] [4] send[3 2] [4]",
+}, {
 	name:  "one file stands for all if those at hand disagree",
 	files: profiles(rank(0, 4).then("allreduce", 1, ""), rank(1, 4).then("allreduce", 2, "")),
 	calls: "allreduce[0 1 2 3] [4]", warning: "only rank 0 is used",
@@ -67,9 +113,26 @@ var ranksScenarios = []gpuScenario{{
 
 func TestRanks(t *testing.T) { checkGPU(t, ranksScenarios) }
 
+func TestOneFileOfEachStageGivesWhatAllGive(t *testing.T) {
+	all := files{}
+	for n := range 8 {
+		all[fmt.Sprint("rank", n)] = megatron(n).String()
+	}
+	for _, opts := range []convert.Options{{}, {Ranks: 24}} {
+		want := fmt.Sprint(must(all.convert(t, opts)).gpuCalls(t))
+		for _, some := range []files{profiles(megatron(0), megatron(4)), profiles(megatron(0), megatron(3), megatron(5), megatron(6))} {
+			if got := fmt.Sprint(must(some.convert(t, opts)).gpuCalls(t)); got != want {
+				t.Errorf("%d files with --ranks %d give\n%s, but all give\n%s", len(some), opts.Ranks, got, want)
+			}
+		}
+	}
+}
+
 func TestRanksRefusals(t *testing.T) {
 	for want, s := range map[string]gpuScenario{
 		"no other can stand for rank 2":                         {files: profiles(stage(0))},
+		"no other can stand for rank 1":                         {files: profiles(rank(0, 2).then("send", 1, to(1)).then("recv", 1, from(1)))},
+		"repeat every 6 ranks, which 8 ranks do not":            {files: ring(), opts: convert.Options{Ranks: 8}},
 		"repeat every 4 ranks, which 6 ranks do not":            {files: profiles(stage(0), stage(3)), opts: convert.Options{Ranks: 6}},
 		`give --grow one of those that have ("tp" and "3")`:     {files: tensorAndData("tp", ""), opts: convert.Options{Ranks: 8, Grow: []string{"dp"}}},
 		"--grow has no meaning unless the job changes its size": {files: overlap, opts: convert.Options{Grow: []string{"dp"}}},

@@ -22,6 +22,9 @@ func (j *job) assumptions() (list []string) {
 		say("%s of %d is repeated for the others, which is right for data and tensor parallelism",
 			[]string{"", "each of "}[min(len(j.Ranks)-1, 1)]+j.fileRanks(), j.world)
 	}
+	if j.rings != nil && len(j.Ranks) < j.world {
+		say("the ranks pass messages around a ring, as in context parallelism, so any of a ring stands for the others")
+	}
 	if len(j.seats) == j.world {
 		return list
 	}
@@ -45,6 +48,15 @@ func (j *job) assumptions() (list []string) {
 	}
 	if j.axes != nil {
 		say("pipelines keep their stages and their messages, and are repeated")
+	}
+	if j.rings != nil {
+		say("rings keep their size and their messages, and are repeated")
+	}
+	hasShards := func(r *Rank) bool {
+		return slices.ContainsFunc(r.Ops, func(op Op) bool { return op.isOfGrowingShards() })
+	}
+	if slices.ContainsFunc(j.Ranks, hasShards) {
+		say("an allreduce of a reduce-scatter's block changes its size with that block")
 	}
 	if sizes := j.fixedSizes(); sizes != nil {
 		say("sizes that stay as recorded: %s", wording.List(sizes))

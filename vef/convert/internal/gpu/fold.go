@@ -128,8 +128,8 @@ func (f *folder) pin(lane Lane, at moment) moment {
 }
 
 // advanceRank takes the rank's own chain to a moment. The chain computes for as long as it would if no call took any
-// time, whether the CPU or another stream is what holds it up, and only then waits. So its waits are the exposed
-// communication.
+// time, whether the CPU or another stream is what holds it up, and only then waits. Its waits can still exceed the
+// exposed communication, since the CPU works on during one, and later holds the chain up for that much less.
 func (f *folder) advanceRank(at moment) {
 	now := term{f.own, 0}
 	work := moment{now}
@@ -155,7 +155,7 @@ func (f *folder) advanceRank(at moment) {
 		handOff := f.add(f.relay, f.after(f.reach(t)), 0)
 		f.records[handOff].handOff = true
 		f.add(ownChain, dependency{afterHandOff, handOff}, 0)
-		f.exposedPS += max(t.from.recordedPS+t.ps-end.recordedPS, 0)
+		f.waitPS += max(t.from.recordedPS+t.ps-end.recordedPS, 0)
 		end.recordedPS = max(end.recordedPS, t.from.recordedPS+t.ps)
 		end.earliestPS = max(end.earliestPS, t.earliestPS())
 		t.from.passed = term{end, -t.ps}

@@ -19,6 +19,8 @@ type family struct {
 	// largestReduction is in bytes. It and reductions leave out groups that span pipeline stages, as gradients do not.
 	largestReduction int64
 	reductions       int
+	// shardReductions counts those of the reductions that sum a shard over its replicas.
+	shardReductions int
 }
 
 type familyKey struct {
@@ -52,6 +54,7 @@ func (j *job) chooseGrowth(ranks int, names []string) error {
 	// Where the model is both sharded and replicated, only the replicas become more.
 	chosen := len(names) > 0 ||
 		j.grow(func(f *family) bool { return replicating.MatchString(f.description) }) ||
+		j.grow(func(f *family) bool { return 2*f.shardReductions > f.reductions }) ||
 		j.grow(func(f *family) bool { return dataLike.MatchString(f.description) })
 	if !chosen {
 		likeliest := j.gradientFamily()
@@ -69,7 +72,7 @@ func (j *job) findFamilies() {
 	byKey := map[familyKey]*family{}
 	for _, r := range j.Ranks {
 		for _, g := range r.groups {
-			key := familyKey{g.Description, g.grid, max(g.grid.size, len(g.Ranks)), g.Ranks == nil}
+			key := familyKey{g.Description, g.grid, g.size, g.Ranks == nil}
 			if byKey[key] == nil {
 				byKey[key] = &family{familyKey: key}
 				j.families = append(j.families, byKey[key])
@@ -83,6 +86,9 @@ func (j *job) findFamilies() {
 				if !spansStages && (op.Operation == vef.Allreduce || op.Operation == vef.ReduceScatter) {
 					g.family.largestReduction = max(g.family.largestReduction, op.Bytes)
 					g.family.reductions++
+					if op.shardOf != nil {
+						g.family.shardReductions++
+					}
 				}
 			}
 		}
@@ -118,17 +124,17 @@ func (j *job) grow(chosen func(*family) bool) (found bool) {
 func (j *job) period() int {
 	period := 1
 	include := func(ranks int) { period *= ranks / gcd(period, ranks) }
-	for _, axis := range j.axes {
-		include(axis.span())
+	for _, a := range slices.Concat(j.axes, j.rings) {
+		include(a.span())
 	}
 	for _, f := range j.families {
-		switch {
-		case f.grows && f.grid.span() == j.world:
-			include(f.grid.stride)
-		case f.grows || f.grid.size == 0:
+		switch outer := f.grid.outermost(); {
+		case f.grows && outer.span() == j.world:
+			include(outer.stride)
+		case f.grows || outer.size == 0:
 			include(j.world)
 		default:
-			include(f.grid.span())
+			include(outer.span())
 		}
 	}
 	return period

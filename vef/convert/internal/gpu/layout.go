@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -10,10 +11,11 @@ type job struct {
 	*Trace
 	world int // the ranks of the recorded job
 	seats []seat
-	// axes are the directions in which ranks send to each other. A rank's places along them are its pipeline stage.
-	axes     []grid
-	families []*family
-	groups   []*jobGroup
+	// axes and rings are the directions in which ranks send to each other. A rank's places along the axes are its
+	// pipeline stage, while all places in a ring are alike.
+	axes, rings []axis
+	families    []*family
+	groups      []*jobGroup
 }
 
 // A seat is a rank of the output.
@@ -24,37 +26,11 @@ type seat struct {
 	partners map[int32]partner
 }
 
-// A grid divides the ranks into groups of size members that are stride apart, as a device mesh does along one
-// dimension. The zero grid is that of a group which is no part of one.
-type grid struct{ stride, size int }
-
-func (g grid) span() int             { return g.stride * g.size }
-func (g grid) position(rank int) int { return rank / g.stride % g.size }
-
-// gridOf returns the grid that a group is part of, in a job of world ranks.
-func gridOf(group *Group, world int) grid {
-	if group.Ranks == nil {
-		return grid{1, world}
-	}
-	g := grid{1, len(group.Ranks)}
-	if g.size > 1 {
-		g.stride = group.Ranks[1] - group.Ranks[0]
-	}
-	if g.stride < 1 || world%g.span() != 0 || g.position(group.Ranks[0]) != 0 {
-		return grid{}
-	}
-	for i, rank := range group.Ranks {
-		if rank != group.Ranks[0]+i*g.stride {
-			return grid{}
-		}
-	}
-	return g
-}
-
 // A usedGroup is a group in which a file has collectives.
 type usedGroup struct {
 	*Group
 	grid   grid
+	size   int // its members in the recorded job
 	twin   int // how many of the file's earlier groups have the same members
 	family *family
 	ops    []int32       // its collectives, as indexes in Rank.Ops
@@ -88,6 +64,7 @@ func layOut(t *Trace, world, ranks int, grow []string) (*job, error) {
 		}
 	}
 	j.findAxes()
+	j.findShards()
 	if err := j.chooseGrowth(ranks, grow); err != nil {
 		return nil, err
 	}
@@ -121,7 +98,7 @@ func (j *job) findGroups(r *Rank) error {
 		}
 		op.group = indexes[op.Group]
 		g := r.groups[op.group]
-		if size := max(g.grid.size, len(g.Ranks)); op.Splits != nil && len(op.Splits) != size {
+		if size := g.size; op.Splits != nil && len(op.Splits) != size {
 			return fmt.Errorf("%s: the alltoall has %d splits, but its group has %d members: record it again with "+
 				"a PyTorch that names the process groups", r.place(op), len(op.Splits), size)
 		}
@@ -138,6 +115,7 @@ func isGroup(ranks []int, member, world int) bool {
 
 func (j *job) newUsedGroup(r *Rank, group *Group) *usedGroup {
 	g := &usedGroup{Group: group, grid: gridOf(group, j.world), byKey: map[Key]int32{}}
+	g.size = cmp.Or(len(group.Ranks), j.world)
 	for _, other := range r.groups {
 		if slices.Equal(other.Ranks, g.Ranks) {
 			g.twin++
@@ -146,50 +124,11 @@ func (j *job) newUsedGroup(r *Rank, group *Group) *usedGroup {
 	return g
 }
 
-// findAxes takes the axis of a send or a receive from its group. Those on the default group, or on an irregular one,
-// share the smallest grid that holds their ends.
-func (j *job) findAxes() {
-	var stride, highest int
-	for _, r := range j.Ranks {
-		grids := map[*Group]grid{}
-		for i := range r.Ops {
-			op := &r.Ops[i]
-			if op.Kind == Collective || op.Peer == r.Number {
-				continue
-			}
-			if _, known := grids[op.Group]; !known {
-				grids[op.Group] = gridOf(op.Group, j.world)
-			}
-			if g := grids[op.Group]; g.size < 2 || g.size == j.world {
-				stride, highest = gcd(stride, max(op.Peer-r.Number, r.Number-op.Peer)), max(highest, op.Peer, r.Number)
-			} else if !slices.Contains(j.axes, g) {
-				j.axes = append(j.axes, g)
-			}
-		}
-	}
-	if stride > 0 {
-		g := grid{stride: gcd(stride, j.world)}
-		g.size = highest/g.stride + 1
-		for j.world%g.span() != 0 {
-			g.size++
-		}
-		j.axes = append(j.axes, g)
-	}
-}
-
 func gcd(a, b int) int {
 	for b != 0 {
 		a, b = b, a%b
 	}
 	return a
-}
-
-// stage returns the lowest rank that has the same places along all axes as the given one.
-func (j *job) stage(rank int) (lowest int) {
-	for _, axis := range j.axes {
-		lowest += axis.position(rank) * axis.stride
-	}
-	return lowest
 }
 
 // assignFiles gives a rank its own file, or else one of those of its stage, in turns.
@@ -235,8 +174,8 @@ func (j *job) formGroups() error {
 		for _, used := range s.Rank.groups {
 			key := groupKey{grid: used.grid, isDefault: used.Ranks == nil, twin: used.twin}
 			var members []int
-			if used.grid.size > 0 {
-				key.first = recorded - used.grid.position(recorded)*used.grid.stride
+			if used.grid.count > 0 {
+				key.first = used.grid.first(recorded)
 			} else {
 				members = shifted(used.Ranks, s.Number, recorded)
 				key.irregular = fmt.Sprint(members)
@@ -277,8 +216,8 @@ func shifted(members []int, from, to int) []int {
 
 // newGroup lists a group's members. recorded has those in the recorded job, or is nil if the key's grid gives them.
 func (j *job) newGroup(key groupKey, recorded []int, grows bool) *jobGroup {
-	for i := range key.grid.size {
-		recorded = append(recorded, key.first+i*key.grid.stride)
+	if recorded == nil {
+		recorded = key.grid.members(key.first)
 	}
 	g := &jobGroup{recorded: recorded}
 	for base := key.copy * j.world; base < len(j.seats); base += j.world {

@@ -70,9 +70,6 @@ type partner struct {
 	op   int32
 }
 
-// peer returns the rank of the output to which a rank sends in a call, or from which it receives.
-func (j *job) peer(rank int, op *Op) int { return op.Peer + rank - j.seats[rank].Number }
-
 // matchMessages pairs sends with receives, oldest first for each source, destination and tag. Where the two ends have
 // unequal numbers of them, the window has cut through some, and they pair only within a step.
 func (j *job) matchMessages() {

@@ -81,7 +81,7 @@ func (p *Plan) Recording() (recording vef.Recording) {
 	for _, s := range p.seats {
 		duration := s.offsetPS + s.DurationPS
 		recording.Times = append(recording.Times,
-			vef.RecordedTime{DurationPS: duration, InsidePS: min(s.program.exposedPS, duration)})
+			vef.RecordedTime{DurationPS: duration, InsidePS: min(s.program.waitPS, duration)})
 	}
 	if recording.DurationPS() == 0 { // the clock has not moved, so nothing was measured
 		recording.Times = nil

@@ -5,8 +5,8 @@ package gpu
 type program struct {
 	records []record
 	chains  []chain // the first is the rank's own, and the others are its agent's
-	// exposedPS is how long the rank's own chain waits if every call ends when it did in the recorded run.
-	exposedPS int64
+	// waitPS is how long the rank's own chain waits if every call ends when it did in the recorded run.
+	waitPS int64
 }
 
 // ownChain is the index of the rank's own chain.

@@ -2,14 +2,16 @@
 // rank that they have a file for as a [Graph] of computation and communication. This package folds that into a few
 // records for each communication, repeats the ranks for those without a file, and matches their calls.
 //
-// A rank's own program follows its main stream, and so waits only where communication is exposed. Its agent makes the
+// A rank's own program follows its main stream, and so waits only where a call holds that up. Its agent makes the
 // NCCL calls, in a chain for each stream.
 //
 //	rank.go        Rank, Op and Group: what a reader provides
 //	graph.go       Graph, the dependencies within a rank
 //	fold.go        from a graph to records; moment.go has its arithmetic, and program.go its result
-//	layout.go      which file stands for which rank, and its groups there
+//	layout.go      which file stands for which rank, and its groups there; grid.go has their shapes
+//	pipeline.go    the pipelines and the rings in which ranks send to each other
 //	growth.go      which groups grow with the job; assumptions.go says so in words
+//	shards.go      which allreduces are of a shard
 //	match.go       which calls are one collective, or one message
 //	clocks.go      how far apart the ranks started
 //	sizes.go       the bytes of a collective in a group of any size
@@ -86,7 +88,10 @@ type Op struct {
 	StartPS, EndPS int64
 	Place          string // within the file, as in "node 7"
 
-	group int // the index in Rank.groups, for a collective
+	group int  // the index in Rank.groups, for a collective
+	ring  axis // around which a send or a receive goes, or zero
+	// shardOf is the group whose reduce-scatter made the input of this allreduce, or nil.
+	shardOf *usedGroup
 }
 
 // A Key is the same in all members' calls of one collective, and in no other call of their group.

@@ -11,6 +11,18 @@ import (
 type meeting struct {
 	group *jobGroup
 	ops   []*Op // each member's call
+	// shards is how many times more shards there are than in the recorded job, as a fraction. It is 1 unless the
+	// collective is an allreduce of a shard.
+	shards struct{ now, recorded int64 }
+}
+
+func (j *job) newMeeting(g *jobGroup, ops []*Op) *meeting {
+	m := &meeting{group: g, ops: ops}
+	m.shards.now, m.shards.recorded = 1, 1
+	if slices.ContainsFunc(ops, (*Op).isOfGrowingShards) {
+		m.shards.now, m.shards.recorded = int64(len(j.seats)), int64(j.world)
+	}
+	return m
 }
 
 // operation returns the collective's operation, which is Alltoallv if some member's shares differ.
@@ -24,13 +36,16 @@ func (m *meeting) operation() vef.Op {
 // input returns the size of a member's input in the output's group.
 //
 // A group grows by data parallelism, so the model and each rank's batch keep their sizes. A vector of gradients or
-// weights then stays as it is, also where it is sharded: an allgather's blocks shrink. What a rank exchanges in an
-// alltoall comes from its batch, so that total stays, and so does its block in a gather or a scatter.
+// weights then stays as it is, also where it is sharded: an allgather's blocks shrink, and so does a shard that its
+// replicas reduce. What a rank exchanges in an alltoall comes from its batch, so that total stays, and so does its
+// block in a gather or a scatter.
 func (m *meeting) input(member int) int64 {
 	op, recorded, size := m.ops[member], int64(len(m.group.recorded)), int64(len(m.ops))
 	switch op.Operation {
 	case vef.Barrier:
 		return 0
+	case vef.Allreduce:
+		return (op.Bytes*m.shards.recorded + m.shards.now - 1) / m.shards.now
 	case vef.Allgather:
 		return (op.Bytes*recorded + size - 1) / size
 	}

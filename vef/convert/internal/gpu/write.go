@@ -99,6 +99,7 @@ func (w *writer) prepare() (total int64) {
 		if hasAgents {
 			_, err := w.out.AddAgent(rank)
 			w.fail(err)
+			w.report.Agents++
 		}
 		for _, c := range s.program.chains {
 			w.ready = append(w.ready, cursor{rank, c.first, none})
@@ -208,12 +209,12 @@ func (w *writer) enter(c cursor, key meetingKey) {
 		cursors[c.rank] = c
 	}
 	delete(w.entered, key)
-	m, id := meeting{group: g}, w.collectives
-	w.collectives++
-	for _, rank := range g.members {
-		_, op := w.at(cursors[rank])
-		m.ops = append(m.ops, op)
+	ops := make([]*Op, len(g.members))
+	for i, rank := range g.members {
+		_, ops[i] = w.at(cursors[rank])
 	}
+	m, id := w.newMeeting(g, ops), w.collectives
+	w.collectives++
 	operation, name := m.operation(), m.ops[0].Name()
 	if operation == vef.Alltoallv {
 		name = operation.String()

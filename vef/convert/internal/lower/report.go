@@ -16,6 +16,7 @@ type Report struct {
 	CollectiveBytes map[string]int64
 	// Guesses counts the receives from any source whose sender had to be chosen.
 	Guesses  int64
+	Agents   int // the tasks of the output that are no ranks
 	Warnings []string
 	// ComputePS holds the computation in each rank's records, in the order of the ranks. It is not summed.
 	ComputePS []int64
