@@ -66,6 +66,8 @@ type Report struct {
 	Assumptions []string `json:"assumptions,omitempty"`
 	// Warnings are sentences for the user about what was skipped, guessed or damaged.
 	Warnings []string `json:"warnings"`
+	// Agents is the number of the output's tasks that work for a rank.
+	Agents int `json:"-"`
 	// Files are the paths of the input files that were read.
 	Files []string `json:"-"`
 }
@@ -188,6 +190,7 @@ func (c *conversion) report(f *format) *Report {
 		Collectives: n.Collectives, Other: n.Asides, Skipped: n.Skipped, GuessedReceives: n.Guesses, TaskNames: c.names,
 		Warnings: append(append([]string{}, c.in.Warnings...), n.Warnings...), Files: c.in.Files(),
 		Regions: c.regions(), Cut: c.part, CollectiveBytes: n.CollectiveBytes, Assumptions: c.assumptions,
+		Agents: n.Agents,
 	}
 	r.addRecording(c.recording)
 	for _, name := range slices.Sorted(maps.Keys(r.Skipped)) {

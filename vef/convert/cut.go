@@ -50,7 +50,7 @@ func (c *conversion) keepPart(selection *cut.Selection) (err error) {
 	n.Sends, n.SendBytes, n.Regions = part.Sends.Messages, part.Sends.Bytes, part.Regions
 	n.OneSided, n.OneSidedBytes = part.OneSided.Messages, part.OneSided.Bytes
 	n.Collectives, n.Asides, n.Warnings = map[string]int64{}, map[string]int64{}, append(n.Warnings, part.Warnings...)
-	n.CollectiveBytes = nil
+	n.CollectiveBytes, n.Agents = nil, c.whole.Header().Tasks-c.whole.Ranks()
 	for op, calls := range part.Collectives {
 		n.Collectives[strings.Replace(op.String(), "broadcast", "bcast", 1)] = calls
 	}

@@ -94,6 +94,10 @@ func convertInput(c *cli.Context) error {
 	}
 	defer trace.Close()
 	command.Warn(c, report.Warnings...)
+	if c.Bool("plain") && report.Agents > 0 {
+		command.Warn(c, fmt.Sprintf("with --plain each agent is a task with a host of its own (%d more), "+
+			"and does one thing at a time, so timings will differ", report.Agents))
+	}
 	output := c.String("output")
 	if output == "-" { // there is no report to hold them
 		command.Warn(c, report.Assumptions...)

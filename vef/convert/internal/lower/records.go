@@ -29,6 +29,7 @@ type strand struct {
 func (l *lowering) agentOf(r *rank) int {
 	if r.agent == 0 && l.err == nil {
 		r.agent, l.err = l.out.AddAgent(r.index)
+		l.report.Agents++
 	}
 	return r.agent
 }
