@@ -23,9 +23,6 @@ func (s *shard) runWithPrefetch(batch []sim.Event) {
 		if done < len(batch) {
 			s.prefetchFor(batch[done:min(done+prefetchStage, len(batch))])
 		}
-		if s.net.transport != nil {
-			s.prefetchMessages(batch[done-prefetchStage : min(done, len(batch))])
-		}
 		if last := &batch[min(done, len(batch))-1]; !last.LiesBefore(next) {
 			endMark := s.runNodes(next, last)
 			if endMark == &batch[len(batch)-1] {
@@ -50,21 +47,6 @@ func (s *shard) prefetchFor(events []sim.Event) {
 		s.prefetchPackets(events, smallControl, false)
 	default:
 		s.prefetchPackets(events, 0, false)
-	}
-}
-
-// prefetchMessages prefetches what hosts read of the messages of a stage's packets, which are in the cache by now.
-func (s *shard) prefetchMessages(events []sim.Event) {
-	if events[0].Node >= s.hosts && events[0].At != sim.Never {
-		return
-	}
-	for i := range events {
-		if e := &events[i]; e.Kind() == arrivalEvent && e.Node < s.hosts && e.At != sim.Never {
-			if m := s.packets[packetOf(e)].message; m != nil {
-				prefetch(&m.flow)
-				prefetch(&m.packetsDue)
-			}
-		}
 	}
 }
 
