@@ -153,24 +153,24 @@ func (s *stepper) startLocalWork(reduced unit.Size, copied collective.Copy) bool
 	return true
 }
 
-// fillCollectiveMessage makes the zero m a message of the current collective, for a rank of its communicator, and
-// returns its envelope.
-func (s *stepper) fillCollectiveMessage(m *netmodel.Message, to, tag int, bytes int64) envelope {
+// fillCollectiveMessage makes the zero m a message of the current collective, for a rank of its communicator, and the
+// zero e its envelope.
+func (s *stepper) fillCollectiveMessage(m *netmodel.Message, e *envelope, to, tag int, bytes int64) {
 	step, j := s.step, s.job
 	// The ids lie above those of the trace's own messages, and are interleaved by task, so that tasks on different
 	// threads need no shared counter.
 	id := j.firstMessageID + j.trace.UnusedID() + s.collectiveSends*int64(len(j.tasks)) + int64(s.index)
 	s.collectiveSends++
-	e := envelope{dst: step.Call.Tasks[to], tag: tag, op: step.Op, releasedBy: s.releasedBy, lineage: s.lineage}
-	s.fillMessage(m, id, bytes, &e)
-	return e
+	e.dst, e.tag, e.op, e.releasedBy, e.lineage = step.Call.Tasks[to], tag, step.Op, s.releasedBy, s.lineage
+	s.fillMessage(m, id, bytes, e)
 }
 
 // sendInCollective issues one send of the schedule, and reports whether the stepper may go on at once.
 func (s *stepper) sendInCollective(send *collective.Send) bool {
 	j := s.job
 	var m netmodel.Message
-	e := s.fillCollectiveMessage(&m, send.To, send.Tag, send.Bytes)
+	var e envelope
+	s.fillCollectiveMessage(&m, &e, send.To, send.Tag, send.Bytes)
 	if j.nccl != nil {
 		way := j.communicators[s.step.Comm].SendWay(s.step.Call.Rank, send.To, send.Bytes)
 		way.Apply(&m, s.net.Now()-s.coll.entry)

@@ -37,7 +37,7 @@ func (s *stepper) advanceChannels() bool {
 	for i := range run.Sends {
 		send := &run.Sends[i]
 		var m netmodel.Message
-		s.fillCollectiveMessage(&m, send.To, send.Tag, send.Bytes)
+		s.fillCollectiveMessage(&m, new(envelope), send.To, send.Tag, send.Bytes)
 		send.Way.Apply(&m, s.net.Now()-s.coll.entry)
 		m.MayHold, m.Handshake, m.Signal = false, send.Kind != nccl.Chunk, send.Kind == nccl.Signal
 		s.sendEagerly(&m)

@@ -72,11 +72,11 @@ func (t *Trace) Label(collective bool, id int64) Label {
 		return Label{Class: -1, Adapter: -1, Group: -1}
 	}
 	r := &t.labels[i]
-	label := r.Label
+	group := r.Group
 	if r.Per > 0 {
-		label.Group += (id - r.First) / r.Per
+		group += (id - r.First) / r.Per
 	}
-	return label
+	return Label{Component: r.Component, Class: r.Class, Adapter: r.Adapter, Group: group}
 }
 
 // LabelRanges yields all the trace's labels, those of messages first.
