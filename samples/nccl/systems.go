@@ -57,7 +57,7 @@ func (s system) compare(ctx context.Context, path string, least unit.Size) (size
 		bytes, errBytes := unit.ParseSize(row[2])
 		figure, errFigure := strconv.ParseFloat(cmp.Or(row[3], row[4]), 64)
 		if cmp.Or(errGPUs, errBytes, errFigure) != nil || figure <= 0 {
-			return nil, fmt.Errorf("%s:%d: the GPUs, the bytes, and the time or the bandwidth must be numbers", path, i+1)
+			return nil, fmt.Errorf("%s:%d: the GPUs, bytes and time or bandwidth must be numbers", path, i+1)
 		}
 		if bytes < max(least, 1) { // an empty call sends nothing
 			continue
