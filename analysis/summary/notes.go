@@ -2,6 +2,7 @@ package summary
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/vef/support/wording"
@@ -51,6 +52,10 @@ func (r *Report) notes() (notes []string) {
 	notes = append(notes, r.LoadNotes()...)
 	if note := layoutNote(r.Jobs); note != "" {
 		notes = append(notes, note)
+	}
+	if r.Fabric.Servers == nil && slices.ContainsFunc(r.Jobs, func(j Job) bool { return j.Library == "nccl" }) {
+		notes = append(notes, "This fabric has no GPU servers, so all of NCCL's traffic crosses it: "+
+			"--fabric h100-rails or server.gpus gives it NVLink.")
 	}
 	return notes
 }
