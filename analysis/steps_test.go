@@ -93,6 +93,15 @@ G1 C0 2 3 8 8 3 10000 G0
 #@ end
 `
 
+func TestANoteSaysThatNCCLHasNoServers(t *testing.T) {
+	for settings, want := range map[string]bool{"seed=1": true, "server.gpus=2": false, "job.0.library=none": false} {
+		report := must(record.Run(t.Context(), testrun.Replay(t, threeSteps, settings), record.Options{}))
+		if got := strings.Contains(report.String(), "no GPU servers"); got != want {
+			t.Errorf("%s gives %s", settings, report)
+		}
+	}
+}
+
 // An allreduce between two ranks takes two messages, one after the other.
 func TestAStepLastsUntilItsCollectivesHaveEnded(t *testing.T) {
 	for settings, want := range map[string]string{

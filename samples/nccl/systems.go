@@ -19,8 +19,8 @@ import (
 // A system is a machine whose results are in the file of measurements, with what tells it from the preset h100-rails.
 type system struct{ name, settings string }
 
-// blackwell is the bus bandwidth of 682 GB/s that rings reach on the NVLink of a B200.
-const blackwell = "scale_up.rate=5456Gbps"
+// blackwell is the bus bandwidth that rings reach on the NVLink of a B200.
+const blackwell = "scale_up.rate=682GB/s"
 
 // twoServerSystems is how many of the first systems are two servers of H100s.
 const twoServerSystems = 2
