@@ -9,6 +9,7 @@ import (
 	"github.com/vefkit/vefkit/analysis/internal/document"
 	"github.com/vefkit/vefkit/analysis/internal/words"
 	"github.com/vefkit/vefkit/analysis/summary"
+	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
@@ -184,7 +185,7 @@ func (v *verdict) worstRegion(whole float64, value func(*RegionTime) float64) (w
 	}
 	for _, r := range v.tasks.Regions {
 		// Under NCCL the steps are the whole job, so naming their region would locate nothing.
-		isWholeJob := len(v.job.Steps) > 0 && r.Region == summary.StepRegion
+		isWholeJob := len(v.job.Steps) > 0 && r.Region == vef.StepRegion
 		if s := value(r) / whole; s > share && s >= substantial && !isWholeJob {
 			worst, share = r, s
 		}

@@ -84,7 +84,13 @@ func (s *stepper) startSchedule() {
 // advanceCollective goes on until it has to wait, and reports whether the task's part in the collective is over. After
 // a wait, a new call continues where the last one stopped.
 func (s *stepper) advanceCollective() bool {
-	if s.coll.inChannels && !s.advanceChannels() || !s.coll.inChannels && !s.advanceSchedule() {
+	var isDone bool
+	if s.coll.inChannels {
+		isDone = s.advanceChannels()
+	} else {
+		isDone = s.advanceSchedule()
+	}
+	if !isDone {
 		return false
 	}
 	if s.wait.collective == s.step.ID {

@@ -21,6 +21,9 @@ const regionLayout = `#@ region <number> "<name>" [in <the enclosing region>]`
 // NoRegion stands for the program outside all regions.
 const NoRegion = -1
 
+// StepRegion is the path of the region whose occurrences are the steps of a training job.
+const StepRegion = "step"
+
 // A Region is a named part of the traced program, such as a function, a phase or a source line. A part that is reached
 // from several enclosing regions is a Region of its own under each, so a trace's regions form a tree.
 type Region struct {

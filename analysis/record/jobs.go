@@ -21,7 +21,7 @@ type jobDigest struct {
 	// lowestHost and highestHost are those of its tasks. A scale-up domain is a range of hosts.
 	lowestHost, highestHost int
 	maxCompute              unit.Time // of any task
-	busiestTask             int       // the first task that computed so long
+	busiestTask             int       // the first task that computed for maxCompute
 }
 
 // addFinish notes when a message of the job, or the last of its tasks, finished. A negative time means that it never

@@ -34,7 +34,7 @@ func newStepDigests(r *replay.Replay) stepDigests {
 		if r.Library(job) != string(vef.NCCL) {
 			continue
 		}
-		isStep := func(region vef.Region) bool { return region.Path == summary.StepRegion }
+		isStep := func(region vef.Region) bool { return region.Path == vef.StepRegion }
 		d := &stepDigest{replay: r, job: job, hasSteps: r.IsApplication(job), ends: stepEnds{}, idealEnds: stepEnds{}}
 		d.hasRegion, d.bandwidth = d.hasSteps && slices.ContainsFunc(trace.Regions(), isStep), newBandwidthDigest(r)
 		all[job] = d
@@ -74,7 +74,7 @@ func (d *stepDigest) stepOf(c *replay.Collective) int64 {
 	if group := d.replay.CollectiveLabel(d.job, c.ID).Group; group >= 0 {
 		return group + 1
 	}
-	if c.Region == summary.StepRegion {
+	if c.Region == vef.StepRegion {
 		return c.Occurrence
 	}
 	return 0
@@ -99,7 +99,7 @@ func (ends stepEnds) addExit(step int64, exit unit.Time) {
 }
 
 func (ends stepEnds) addVisit(v *replay.Visit) {
-	if v.Region == summary.StepRegion && v.End >= 0 {
+	if v.Region == vef.StepRegion && v.End >= 0 {
 		end := ends[v.Occurrence]
 		end.left, end.last = end.left+1, max(end.last, v.End)
 		ends[v.Occurrence] = end

@@ -67,7 +67,7 @@ func (f *rowFeed) call(id int64, op string, communicator int, time unit.Time, si
 	for i, size := range sizes {
 		row := replay.Collective{
 			ID: id, Op: op, Communicator: communicator, Ranks: len(sizes), Bytes: size, Entry: 50 * us, Exit: 50*us + time,
-			Region: summary.StepRegion, Occurrence: 2,
+			Region: vef.StepRegion, Occurrence: 2,
 		}
 		if i == 0 {
 			row.Entry, row.Exit = 0, row.Exit-us
@@ -78,9 +78,9 @@ func (f *rowFeed) call(id int64, op string, communicator int, time unit.Time, si
 
 // leave feeds a step that all ranks leave at 1 us, except for one at the given time.
 func (f *rowFeed) leave(step int64, last unit.Time) {
-	visits := []replay.Visit{{Region: summary.StepRegion, Occurrence: step, End: last}, {Region: "step/x", Occurrence: 9, End: us}}
+	visits := []replay.Visit{{Region: vef.StepRegion, Occurrence: step, End: last}, {Region: "step/x", Occurrence: 9, End: us}}
 	for range 7 {
-		visits = append(visits, replay.Visit{Region: summary.StepRegion, Occurrence: step, End: us})
+		visits = append(visits, replay.Visit{Region: vef.StepRegion, Occurrence: step, End: us})
 	}
 	f.check(f.visits(visits))
 }

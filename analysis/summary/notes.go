@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/vefkit/vefkit/analysis/internal/words"
+	"github.com/vefkit/vefkit/vef"
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
@@ -53,7 +54,8 @@ func (r *Report) notes() (notes []string) {
 	if note := layoutNote(r.Jobs); note != "" {
 		notes = append(notes, note)
 	}
-	if r.Fabric.Servers == nil && slices.ContainsFunc(r.Jobs, func(j Job) bool { return j.Library == "nccl" }) {
+	usesNCCL := func(j Job) bool { return j.Library == string(vef.NCCL) }
+	if r.Fabric.Servers == nil && slices.ContainsFunc(r.Jobs, usesNCCL) {
 		notes = append(notes, "This fabric has no GPU servers, so all of NCCL's traffic crosses it: "+
 			"--fabric h100-rails or server.gpus gives it NVLink.")
 	}

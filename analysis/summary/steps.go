@@ -6,12 +6,9 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// StepRegion is the path of the region whose occurrences are a job's steps.
-const StepRegion = "step"
-
 // A Step is one step of a job under NCCL. It lasts from the end of the step before, or the job's start, until the last
-// rank has left that occurrence of [StepRegion] and its collectives have ended. The last step ends with the job, so
-// the steps' durations add up to the job's time.
+// rank has left that occurrence of the region "step" and its collectives have ended. The last step ends with the job,
+// so the steps' durations add up to the job's time.
 type Step struct {
 	// Step is the occurrence of the region, from 1. A trace without that region is one step.
 	Step     int64     `json:"step"`

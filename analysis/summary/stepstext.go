@@ -15,7 +15,7 @@ import (
 const (
 	maxKindLines   = 8
 	maxKindColumns = 3
-	// Of more steps than maxStepRows, it shows so many at each end, and the longest.
+	// Of more steps than maxStepRows, the table shows the first and last stepsAtEachEnd, and the longest.
 	maxStepRows, stepsAtEachEnd = 8, 2
 )
 

@@ -87,7 +87,7 @@ func (t *Topology) kind() string { return schema.Kind(t.Kind, t.Path) }
 // multiple of four hosts, which the usual ratios of 1, 2 and 4 all divide.
 const TaperedRadixStep = 8
 
-// CanTaper reports whether a leaf with so many hosts has a whole number of up links at the oversubscription.
+// CanTaper reports whether a leaf with leafHosts hosts has a whole number of up links at the oversubscription.
 func (t *Topology) CanTaper(leafHosts int) bool {
 	hosts, ratio := float64(leafHosts), max(t.Oversubscription, 1)
 	return math.Abs(math.Round(hosts/ratio)*ratio-hosts) < 1e-6

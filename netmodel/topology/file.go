@@ -19,7 +19,7 @@ type ReadOptions struct {
 	HostsPerSwitch int
 	// JoinAdapters makes one host of the ports that a machine has in an InfiniBand dump.
 	JoinAdapters bool
-	// ServerGPUs, if it is over 1, makes so many consecutive hosts of them instead, in the order of the rails.
+	// ServerGPUs, if it is over 1, is how many consecutive hosts each machine becomes, in the order of the rails.
 	ServerGPUs int
 }
 

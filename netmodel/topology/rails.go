@@ -19,7 +19,7 @@ func RailOptimised(s RailSizes) (*Graph, error) { return s.build(s.Rails, 1) }
 // RailOnly returns a switch or a tree for each rail, with no link between the rails.
 func RailOnly(s RailSizes) (*Graph, error) { return s.build(1, s.Rails) }
 
-// build makes so many separate trees, in each of which a segment has so many leaves.
+// build makes the given number of separate trees, in each of which a segment has leavesPerSegment leaves.
 func (s RailSizes) build(leavesPerSegment, trees int) (*Graph, error) {
 	hosts := product([]int{s.Rails, s.Servers, s.Segments})
 	if err := checkSize(hosts, 1, float64(s.Radix), s.Rails, s.Servers, s.Segments, s.Radix/2); err != nil {
@@ -44,7 +44,7 @@ func (s RailSizes) build(leavesPerSegment, trees int) (*Graph, error) {
 func (s RailSizes) tiers(leavesPerSegment int) ([]tier, error) {
 	leaves := s.Segments * leavesPerSegment
 	tiers := []tier{{children: s.Servers, bundle: 1}}
-	// join adds a level whose switches have at most so many ports down, above switches with so many links up.
+	// join adds a level. ports bounds each new switch's links down, and uplinks is each lower switch's links up.
 	join := func(children, ports, uplinks int) {
 		bundle := largestDivisor(uplinks, ports/children)
 		tiers[len(tiers)-1].parents = uplinks / bundle
@@ -86,7 +86,7 @@ func largestDivisor(n, limit int) int {
 type railTree struct {
 	*tree
 	rails int
-	run   int // so many consecutive servers have their hosts of one rail at consecutive places
+	run   int // how many consecutive servers have their hosts of one rail at consecutive places
 }
 
 func (r *railTree) placeOf(host int) int {

@@ -96,7 +96,7 @@ func newTree(down, up []int) (*tree, error) {
 	return newForest(tiers, 1)
 }
 
-// newForest returns so many equal trees as one, whose top level does not join them.
+// newForest returns the given number of equal trees as one, whose top level does not join them.
 func newForest(tiers []tier, trees int) (*tree, error) {
 	hosts, sizes := float64(trees), []int{trees}
 	uplinks := make([]int, len(tiers))

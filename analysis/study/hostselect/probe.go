@@ -211,7 +211,7 @@ func addCosts(ctx context.Context, p *search.Profile, c config.Config, library s
 	if library == "none" || c.Host.Costs == "none" {
 		return nil
 	}
-	if library != "nccl" { // which has costs of its own
+	if library != string(vef.NCCL) { // which has costs of its own
 		p.CopyRate = float64(cmp.Or(c.Host.IntraRate, c.Costs.IntraRate)) / 8e12
 	}
 

@@ -111,6 +111,12 @@ func convertInput(c *cli.Context) error {
 func describe(r *convert.Report, output string) string {
 	var text strings.Builder
 	row := func(name, value string) { fmt.Fprintf(&text, "%-12s %s\n", name, value) }
+	rows := func(name string, values []string) {
+		for _, value := range values {
+			row(name, value)
+			name = "" // it stands in the first row only
+		}
+	}
 	traffic := func(count, bytes int64) string {
 		return fmt.Sprintf("%s, %s in all", humanize.Comma(count), unit.Size(bytes).Rounded())
 	}
@@ -140,12 +146,8 @@ func describe(r *convert.Report, output string) string {
 	if recorded := describeRecording(r); recorded != "" {
 		row("recorded", recorded)
 	}
-	for i, line := range describeRegions(r.Regions) {
-		row([]string{"regions", ""}[min(i, 1)], line)
-	}
-	for i, line := range r.Assumptions {
-		row([]string{"assumed", ""}[min(i, 1)], line)
-	}
+	rows("regions", describeRegions(r.Regions))
+	rows("assumed", r.Assumptions)
 	row("written to", output)
 	return text.String()
 }

@@ -16,7 +16,7 @@ import (
 type Grouping struct {
 	// JoinAdapters makes them the ports of one host, or with ServerGPUs divides them evenly among that many hosts.
 	JoinAdapters bool
-	// ServerGPUs, if it is over 1, gives each machine so many consecutive hosts, in the order of its adapters' names.
+	// ServerGPUs, if over 1, is how many consecutive hosts each machine becomes, in the order of its adapters' names.
 	ServerGPUs int
 }
 

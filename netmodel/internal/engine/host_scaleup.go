@@ -153,8 +153,8 @@ func (h *Host) sendPiece(q *scaleUpQueue) {
 	h.sendOffFabric(q.next, n.config.ScaleUp.Latency, carried, length)
 }
 
-// receivePiece takes the head of a piece that is so long, and its message if it carries that. Pieces that overlap queue
-// at the receiver, and do not hold up their senders.
+// receivePiece takes the head of a piece, which occupies the port for length. m is the message if this piece carries
+// it, and else nil. Pieces that overlap queue at the receiver, and do not hold up their senders.
 func (h *Host) receivePiece(m *message, length unit.Time) {
 	p := &h.offFabric.scaleUp
 	p.receiveFreeAt = max(p.receiveFreeAt, h.now).Plus(length)

@@ -70,8 +70,11 @@ func (f *Fabric) joins(src, dst int) bool {
 func (f *Fabric) entryOf(src, dst int) int {
 	if domain := f.parts.Config.ScaleUp.GPUs; src/domain == dst/domain {
 		return dst
-	} else if domain > 1 && f.CanSend(src, dst) {
-		return f.Relay(src, dst)
+	} else if domain == 1 {
+		return src
+	}
+	if relay := f.Relay(src, dst); relay >= 0 {
+		return relay
 	}
 	return src
 }

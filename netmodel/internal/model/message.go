@@ -42,8 +42,8 @@ type Message struct {
 	// path and lane, but does not wait for that connection's data or for the host's throttle. Its packet is counted in
 	// the totals, but it does not count as a message.
 	Handshake bool
-	// Signal makes a Handshake for another host take [SignalTime], and neither cost nor link. It stands for what the
-	// switches of a reduction tell each other.
+	// Signal marks a Handshake that stands for what the switches of a reduction tell each other. Between two hosts it
+	// takes [SignalTime], crosses no link and costs the hosts nothing.
 	Signal bool
 	// Adapter, unless it is 0, picks the host's port number Adapter-1, modulo its ports.
 	Adapter uint8

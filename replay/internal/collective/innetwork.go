@@ -25,14 +25,23 @@ func reduceInNetwork(s *Schedule, c shape, g group, _ int) {
 
 var inSwitches = inPhases(passSwitches).inRankOrder()
 
+// The rounds of passSwitches. Signals go to a coordinator and back, both before the vectors and after them.
+const (
+	reportEntry = iota
+	releaseStart
+	sendVector
+	reportArrival
+	releaseEnd
+)
+
 // passSwitches stands for a tree of switches that combines the members' vectors and copies the result down. Each member
 // sends the vector to the next on a tour of the leaves, which loads every link of that tree once in each direction, as
-// the switches would. A round of signals before has all start with the last member, and one after has all end with the
-// slowest path.
+// the switches would. The signals before it keep every member from starting until the last has entered. Those after it
+// keep every member from ending until the slowest vector has arrived.
 func passSwitches(s *Schedule, k int) bool {
 	const coordinator = 0
-	switch gathers := k == 0 || k == 3; {
-	case k == 2:
+	switch gathers := k == reportEntry || k == reportArrival; {
+	case k == sendVector:
 		s.sendrecv(s.layout.nextOnTour(s.me), k, s.bytes)
 		s.Sends[0].ToSwitches = true
 	case gathers && s.me == coordinator:
@@ -46,7 +55,7 @@ func passSwitches(s *Schedule, k int) bool {
 	default:
 		s.post(k, 1)
 	}
-	return k < 4
+	return k < releaseEnd
 }
 
 // signal sends a signal of the switches to a relative rank.

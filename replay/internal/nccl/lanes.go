@@ -69,7 +69,7 @@ func (r *Run) Start(c *Communicator, op vef.Op, call *vef.Call, forced string) (
 	return t.ringName
 }
 
-// spread returns how many lanes stand for so many channels, and how many channels each stands for. Within one domain
+// spread returns how many lanes simulate the given channels, and how many channels each stands for. Within one domain
 // all channels pass the same ports in step, so one lane with longer messages does for them all.
 func (c *Communicator) spread(channels int) (lanes int, width int64) {
 	if len(c.domains) == 1 {
@@ -83,7 +83,7 @@ func shareOf(bytes int64, lanes, lane int) int64 {
 	return max((bytes+int64(lanes-1-lane))/int64(lanes), 1)
 }
 
-// ringCut returns the cut of a ring that passes each rank's block on so many times, and the messages that fit in a
+// ringCut returns the cut of a ring that passes each rank's block on steps times, and the messages that fit in a
 // connection's buffer. Under the simple protocol a chunk has two slices, each of two slots.
 func (r *Run) ringCut(block, width int64, steps int) (c cut, window int64) {
 	slot := r.protocol.slot * width

@@ -54,7 +54,7 @@ type Way struct {
 	launch     unit.Time // no message of a kernel starts its step sooner after the kernel's start
 }
 
-// Apply gives a message its way. The kernel that sends it started so long ago.
+// Apply gives a message its way. sinceStart is the time since the launch of the kernel that sends it.
 func (w *Way) Apply(m *netmodel.Message, sinceStart unit.Time) {
 	m.Channel, m.Via, m.Adapter = w.connection, w.via, cmp.Or(m.Adapter, w.adapter)
 	m.LatencyPS = int32(min(w.step+max(w.launch-sinceStart, 0), math.MaxInt32))

@@ -65,7 +65,7 @@ var (
 	nvlsCosts    = stepCosts{scaleUp: 25_000 * ns}
 )
 
-// withFlags returns how many bytes are sent for so much data.
+// withFlags returns the bytes that are sent for data bytes of payload, with the protocol's flags.
 func (p *protocol) withFlags(data int64) int64 {
 	return data + divideUp(data, p.data)*(p.line-p.data)
 }

@@ -3,6 +3,7 @@ package nccl
 import (
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -39,8 +40,8 @@ type Run struct {
 
 	lanes []lane
 	links []link // of all lanes
-	// The lanes of one phase lie together, and start when those of the phase before have finished. These bound the
-	// lanes of the present one, of which so many are unfinished.
+	// The lanes of one phase lie together, and start when those of the phase before have finished. The present phase
+	// is lanes[phaseStart:phaseEnd], and unfinished counts those of its lanes that have more to do.
 	phaseStart, phaseEnd, unfinished int
 }
 
@@ -49,7 +50,7 @@ type lane struct {
 	cut
 	phase           int
 	inputs, outputs []link // the inputs are in the order of their peers
-	hasArrived      int    // so many inputs are known to have the next operation's message
+	hasArrived      int    // how many of the first inputs are known to have the next operation's message
 	done            int64  // operations
 
 	// leader is another lane of the rank, or none. This one may be at most lead operations ahead of that. follower is
@@ -101,11 +102,11 @@ type link struct {
 	// ready counts, in an input, the messages that have arrived and are not yet taken. In an output it counts those for
 	// which the receiver's buffer has room.
 	ready int64
-	// A credit frees batch slots. An input has freed so many since its last, and still owes so many credits. It sends
-	// none that its sender could finish without.
+	// A credit frees batch slots. In an input, freed counts the slots emptied since its last credit, and owed the
+	// credits still to send. It sends none that its sender could finish without.
 	batch, freed, owed int64
 	sent               int64
-	ports              int64 // if above 1, its chunks leave by so many of the host's ports in turn
+	ports              int64 // if above 1, the number of the host's ports by which its chunks leave in turn
 }
 
 // unbounded is link.ready in an output that needs no credits.
@@ -164,16 +165,9 @@ func (r *Run) Arrived(tag int) {
 	}
 }
 
+// input returns the lane's input from a peer. There is one, so the search need not test the last.
 func (l *lane) input(peer int) *link {
-	lo, hi := 0, len(l.inputs)-1
-	for lo < hi {
-		if middle := (lo + hi) / 2; l.inputs[middle].peer < peer {
-			lo = middle + 1
-		} else {
-			hi = middle
-		}
-	}
-	return &l.inputs[lo]
+	return &l.inputs[sort.Search(len(l.inputs)-1, func(i int) bool { return l.inputs[i].peer >= peer })]
 }
 
 // IsDone reports whether the rank has sent and received all.

@@ -74,7 +74,7 @@ func (s *Script) BeginStep(st *Strand) {
 		return
 	}
 	if m.out != nil && m.err == nil {
-		region, err := m.out.AddRegion("step", vef.NoRegion)
+		region, err := m.out.AddRegion(vef.StepRegion, vef.NoRegion)
 		m.fail(err)
 		mark := vef.Mark{Region: region, OffsetPS: s.timePS(st)}
 		if st.inStep {

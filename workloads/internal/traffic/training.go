@@ -103,7 +103,7 @@ func (g *training) Prepare() (plan Plan, err error) {
 	}
 	stageLayers := float64(g.layers) / float64(g.pipeline)
 	perPass := stageLayers * 2 * float64(min(g.tensor-1, 1)+min(g.expert-1, 1))
-	// Of the data-parallel traffic, each host has so many records in a step.
+	// dataRecords is how many records of data-parallel traffic each host has in a step.
 	dataRecords := float64(g.gradients) / float64(g.pipeline*g.tensor) / float64(g.bucket) * float64(min(g.data-1, 1))
 	copies := strconv.Itoa(g.data)
 	if g.shard > 1 {

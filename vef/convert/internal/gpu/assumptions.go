@@ -19,8 +19,11 @@ func (j *job) assumptions() (list []string) {
 	case missing > 0 && j.axes != nil:
 		say("there are files for %s of %d: each other rank repeats one of its pipeline stage", j.fileRanks(), j.world)
 	case missing > 0:
-		say("%s of %d is repeated for the others, which is right for data and tensor parallelism",
-			[]string{"", "each of "}[min(len(j.Ranks)-1, 1)]+j.fileRanks(), j.world)
+		repeated := j.fileRanks()
+		if len(j.Ranks) > 1 {
+			repeated = "each of " + repeated
+		}
+		say("%s of %d is repeated for the others, which is right for data and tensor parallelism", repeated, j.world)
 	}
 	if j.rings != nil && len(j.Ranks) < j.world {
 		say("the ranks pass messages around a ring, as in context parallelism, so any of a ring stands for the others")
@@ -74,7 +77,10 @@ func (j *job) fileRanks() string {
 	for _, r := range j.Ranks {
 		numbers = append(numbers, strconv.Itoa(r.Number))
 	}
-	return []string{"rank ", "ranks "}[min(len(numbers)-1, 1)] + wording.List(numbers)
+	if len(numbers) == 1 {
+		return "rank " + numbers[0]
+	}
+	return "ranks " + wording.List(numbers)
 }
 
 // fixedSizes says what [meeting.lines] holds fixed, for the operations that the growing groups have.

@@ -12,7 +12,8 @@ func (a axis) position(rank int) int { return rank / a.stride % a.size }
 // A grid divides the ranks into groups that extend along some axes, such as Megatron's model-parallel groups do along
 // the tensors' and the pipeline's. The zero grid is that of a group which is no part of one.
 type grid struct {
-	// axes has the innermost first. It is an array so that grids compare, with room for a mesh of 8 dimensions.
+	// axes has the innermost first. It is an array so that grids compare. Neighbouring dimensions of a device mesh
+	// merge into one axis, so four axes hold any group of a mesh of up to 8 dimensions.
 	axes  [4]axis
 	count int
 }

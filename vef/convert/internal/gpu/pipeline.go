@@ -58,7 +58,7 @@ func (j *job) eachTransfer(r *Rank, visit func(op *Op, a axis)) {
 var contextLike = regexp.MustCompile(`(?i)context|(^|[^a-z])(cp|ring)([^a-z]|$)`)
 
 // axesWithoutRing returns the axes along which the ranks play different parts. In a ring, as that of ring attention,
-// all play the same: for each message to the rank so many places ahead, an equal one comes from as many places behind.
+// all play the same: for each message to the rank d places ahead, an equal one comes from d places behind.
 // A pipeline of two stages has that too, but not within one kernel. So it must hold for each kernel, unless the group's
 // description speaks of a ring.
 func (j *job) axesWithoutRing() map[axis]bool {

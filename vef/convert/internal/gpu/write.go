@@ -187,7 +187,7 @@ func (w *writer) advance(c *cursor) bool {
 
 // mark makes a rank enter or leave a step before its next record.
 func (w *writer) mark(rank int, mark Mark) {
-	region, err := w.out.AddRegion("step", vef.NoRegion)
+	region, err := w.out.AddRegion(vef.StepRegion, vef.NoRegion)
 	w.fail(cmp.Or(err, w.out.AddMark(rank, vef.Mark{Region: region, Enter: mark == EnterStep})))
 	if w.report.Regions == nil {
 		w.report.Regions = make([]lower.RegionCount, 1)

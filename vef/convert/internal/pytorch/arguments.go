@@ -127,7 +127,7 @@ func (a *arguments) splits(members int) (splits []int64, cut bool, err error) {
 		for _, split := range splits {
 			known += split
 		}
-		// A row has so many elements, if the missing splits are about as large as the known ones.
+		// row estimates the elements of a row, taking the missing splits to be as large as the known ones.
 		row := int64(1)
 		if known > 0 {
 			row = max(int64(float64(a.In.integer())/float64(known)*float64(len(splits))/float64(members)+0.5), 1)
