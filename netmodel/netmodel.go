@@ -109,6 +109,7 @@ const (
 	DropEvicted = model.DropEvicted // it made room for a packet that is not isolated
 	DropTrimmed = model.DropTrimmed // only its header went on
 	DropError   = model.DropError   // a link lost it
+	DropDown    = model.DropDown    // its link was down
 )
 
 // These types are what a Fabric answers with.

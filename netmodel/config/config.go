@@ -28,18 +28,25 @@ type Config struct {
 		// entry holds for all higher levels.
 		Rates  []unit.Rate
 		Delays []unit.Time
+		// Events change links during the run. The nodes at the ends of a link that has gone down avoid it after
+		// DetectDelay, and all routes follow a change after RerouteDelay. Either may be [AutoTime].
+		Events                    []LinkEvent
+		DetectDelay, RerouteDelay unit.Time
 	}
 	Packet struct {
 		MTU, Header unit.Size
 		// ControlFrame is the size on the wire of a PFC pause frame or an isolator's notification, and the least that
 		// transport.ack_size=auto gives.
 		ControlFrame unit.Size
+		// Telemetry is the room for the switches' records in every data packet and ACK, beyond Header; auto, or [Off].
+		Telemetry unit.Size
 	}
 	Switch struct {
 		Architecture, Forwarding string
 		Latency                  unit.Time
 		Buffer                   unit.Size // per port; auto
 		Alpha                    float64   // auto, or [Off] if ports do not share their buffers
+		Sizing                   string    // the rule that derives Buffer and Alpha in a switch that drops
 		Speedup                  int       // packets leaving an input at once; 0 for no limit
 		Allocator                string    // how a switch with input queues matches them to its outputs
 	}
@@ -50,23 +57,31 @@ type Config struct {
 	Flow         struct{ Control string }
 	Routing      Routing
 	Adaptive     Adaptive
+	Entropy      Entropy
+	Flowlet      Flowlet
 	Queues       Queues
 	Credit       Credit
 	PFC          PFC
 	Isolation    Isolation
 	Drop         struct {
 		Policy      string
-		HeaderQueue unit.Size // or [Off]
+		HeaderQueue unit.Size // or [Off], or [AutoHeaderQueue]
+		HeaderBurst int       // the control packets in a row that may pass waiting data at an output queue
 	}
 	RED       RED
 	Transport Transport
 	Rate      struct {
-		Control string // auto
+		Control string    // auto
+		BaseRTT unit.Time // the round trip of an idle fabric, as the controls know it; auto
 	}
 	ECN    ECN
 	IBCC   IBCC
 	DCQCN  DCQCN
 	DCTCP  DCTCP
+	NSCC   NSCC
+	RCCC   RCCC
+	HPCC   HPCC
+	Swift  Swift
 	QoS    QoS
 	DTable DTable
 	VLArb  VLArb
@@ -98,6 +113,9 @@ type Config struct {
 	}
 	Packets Packets
 }
+
+// DataHeader returns the bytes that a data packet has on the wire beyond its payload: packet.header, and any telemetry.
+func (c *Config) DataHeader() unit.Size { return c.Packet.Header + max(c.Packet.Telemetry, 0) }
 
 // Packets says which hops the packets table has. A nil list stands for all.
 type Packets struct {
@@ -144,10 +162,13 @@ func base() Config {
 	var c Config
 	c.Seed = 1
 	c.Packet.ControlFrame = 64
-	c.Switch.Allocator = "round-robin"
+	c.Link.DetectDelay, c.Link.RerouteDelay = AutoTime, AutoTime
+	c.Switch.Allocator, c.Switch.Sizing = "round-robin", "fixed"
 	c.Routing = Routing{Detour: "any", Bias: schema.UsualBias}
 	c.Gateway.Latency = DefaultGatewayLatency
 	c.Adaptive.Subset = 1
+	c.Entropy = Entropy{Values: schema.UsualEntropyValues, Freeze: 10 * unit.Millisecond}
+	c.Flowlet.Gap = AutoTime
 	c.Queues = Queues{Scheme: "single", ServiceLevels: topology.ServiceLevels, MapInjection: true}
 	c.setMechanismDefaults()
 	c.setRateControlDefaults()

@@ -15,7 +15,7 @@ import (
 const (
 	maxLanes  = schema.MaxLanes
 	maxMTU    = 256 << 20
-	maxHeader = 64 << 10
+	maxHeader = schema.MaxHeader
 	maxBuffer = schema.MaxBuffer
 	maxDelay  = schema.MaxDelay
 	minRate   = schema.MinRate
@@ -29,9 +29,10 @@ type Key struct {
 	Words []string
 }
 
-// Keys lists every key. Job 0, host type 0 and region 0 stand for the others.
+// Keys lists every key. Job 0, host type 0, region 0 and link event 0 stand for the others.
 func Keys() (keys []Key) {
 	c := Config{Jobs: make([]Job, 1), Host: Host{Types: make([]HostType, 1)}, Regions: make([]Region, 1)}
+	c.Link.Events = make([]LinkEvent, 1)
 	for _, s := range c.settings() {
 		keys = append(keys, Key{s.key(), s.names()})
 	}
@@ -78,6 +79,9 @@ func (c *Config) settings() []setting {
 	for i := range c.Regions {
 		list = append(list, c.Regions[i].settings(i)...)
 	}
+	for i := range c.Link.Events {
+		list = append(list, c.Link.Events[i].settings(i)...)
+	}
 	for i := range c.Host.Types {
 		list = append(list, c.Host.Types[i].settings(i)...)
 	}
@@ -87,7 +91,7 @@ func (c *Config) settings() []setting {
 	return list
 }
 
-// fixedSettings leaves out those of the regions, the host types and the jobs.
+// fixedSettings leaves out those of the regions, the link events, the host types and the jobs.
 func (c *Config) fixedSettings() []setting {
 	return slices.Concat(
 		[]setting{integer("seed", &c.Seed, math.MinInt64, math.MaxInt64)},
@@ -107,15 +111,19 @@ func (c *Config) hardwareSettings() []setting {
 		several("link.rates", &c.Link.Rates, rate("", nil)),
 		several("link.delays", &c.Link.Delays, duration("", nil, unit.Nanosecond, maxDelay)),
 		factor("link.error_rate", &c.Link.ErrorRate, 0, 1),
+		duration("link.detect_delay", &c.Link.DetectDelay, 0, maxDelay).or("auto", AutoTime),
+		duration("link.reroute_delay", &c.Link.RerouteDelay, 0, maxDelay).or("auto", AutoTime),
 		size("packet.mtu", &c.Packet.MTU, 1, maxMTU),
 		size("packet.header", &c.Packet.Header, 0, maxHeader),
 		size("packet.control_frame", &c.Packet.ControlFrame, 1, maxHeader),
+		size("packet.telemetry", &c.Packet.Telemetry, 1, maxHeader).orAuto().or("none", Off),
 
 		choice("switch.architecture", &c.Switch.Architecture, "input-queued", "voq", "output-queued", "hierarchical"),
 		forwarding("switch.forwarding", &c.Switch.Forwarding),
 		duration("switch.latency", &c.Switch.Latency, 0, maxDelay),
 		size("switch.buffer", &c.Switch.Buffer, 1, maxBuffer).orAuto(),
 		alpha("switch.alpha", &c.Switch.Alpha),
+		choice("switch.sizing", &c.Switch.Sizing, "fixed", "bdp"),
 		integer("switch.speedup", &c.Switch.Speedup, 1, topology.MaxSwitchPorts).or("none", 0),
 		choice("switch.allocator", &c.Switch.Allocator, "round-robin", "islip"),
 		integer("islip.iterations", &c.ISLIP.Iterations, 1, topology.MaxSwitchPorts).orAuto(),

@@ -10,6 +10,9 @@ const Off = -1
 // Dynamic is the value of pfc.xoff under which the pause threshold follows the free part of the shared buffer.
 const Dynamic = -1
 
+// AutoHeaderQueue is the value of drop.header_queue that stands for twice switch.buffer.
+const AutoHeaderQueue = -2
+
 // Credit holds the settings of credit-based flow control.
 type Credit struct {
 	MinBuffer unit.Size // the least that switch.buffer=auto gives
@@ -57,11 +60,13 @@ type Transport struct {
 	Timeout  unit.Time // the least RTO, before back-off and jitter; auto, or [Off]
 	Timer    string    // "measured" lets long round trips raise the RTO above Timeout, and "fixed" does not; auto
 	Retries  int       // the RTOs without progress that a flow survives
+	// PreferredRecovery, unless it is empty, is what Recovery is derived as if it suits the other mechanisms.
+	PreferredRecovery string
 }
 
 func (c *Config) setMechanismDefaults() {
 	c.Credit.MinBuffer = 512 << 10
-	c.Drop.Policy, c.Drop.HeaderQueue = "tail", Off
+	c.Drop.Policy, c.Drop.HeaderQueue, c.Drop.HeaderBurst = "tail", Off, 10
 	c.RED = RED{Probability: 0.02, Weight: 0.002}
 	c.Isolation = Isolation{Scheme: "none", Priority: "weighted"}
 	c.Transport = Transport{AckEvery: 1, Retries: 20}
@@ -91,14 +96,16 @@ func (c *Config) mechanismSettings() []setting {
 		size("isolation.low", &iso.Low, 1, most).orAuto(),
 
 		choice("drop.policy", &c.Drop.Policy, "tail", "red", "congesting-first", "trim"),
-		size("drop.header_queue", &c.Drop.HeaderQueue, 0, most).or("none", Off),
+		size("drop.header_queue", &c.Drop.HeaderQueue, 0, most).or("none", Off).or("auto", AutoHeaderQueue),
+		integer("drop.header_burst", &c.Drop.HeaderBurst, 1, 250),
 		size("red.min", &c.RED.Min, 1, most).orAuto(),
 		size("red.max", &c.RED.Max, 1, most).orAuto(),
 		share("red.probability", &c.RED.Probability),
 		share("red.weight", &c.RED.Weight),
 
 		choice("transport.flow", &t.Flow, "message", "pair").orAuto(),
-		choice("transport.recovery", &t.Recovery, "none", "go-back-n", "selective").orAuto(),
+		choice("transport.recovery", &t.Recovery, "none", "go-back-n", "selective", "uet").orAuto(),
+		choice("transport.preferred_recovery", &t.PreferredRecovery, "go-back-n", "selective", "uet").orAuto(),
 		choice("transport.scope", &t.Scope, "all", "regions").orAuto(),
 		integer("transport.ack_every", &t.AckEvery, 1, 1<<20),
 		size("transport.ack_size", &t.AckSize, 1, maxHeader).orAuto(),

@@ -4,7 +4,7 @@ import "github.com/vefkit/vefkit/netmodel/unit"
 
 // This file has the keys of the congestion controls. The controls themselves are in netmodel/internal/cc.
 
-// ECN says how switches mark for DCQCN and DCTCP. All fields are auto.
+// ECN says how switches mark for DCQCN, DCTCP and NSCC. All fields are auto.
 type ECN struct {
 	// Marking starts above a queue of Min bytes, and every packet is marked above Max.
 	Min, Max    unit.Size
@@ -56,6 +56,39 @@ type DCTCP struct {
 	InitialWindow unit.Size // auto
 }
 
+// NSCC holds the settings of Ultra Ethernet's control at the sender.
+type NSCC struct {
+	Target  unit.Time // the queuing delay that it aims at; auto
+	MaxBDPs float64   // the first and the largest window, in bandwidth-delay products
+	Gamma   float64   // how hard a delay over Target cuts the window
+}
+
+// RCCC holds the settings of Ultra Ethernet's control at the receiver.
+type RCCC struct {
+	MaxBDPs float64   // the first and the largest credit of a sender, in bandwidth-delay products
+	Grant   unit.Size // the most credit that a sender gets in one turn
+	Share   float64   // of its link's rate, at which a receiver gives credit
+}
+
+// HPCC holds the settings of rate.control=hpcc.
+type HPCC struct {
+	Eta             float64   // the utilization that it aims at
+	MaxStage        int       // the round trips of additive increase before one of multiplicative increase
+	RateAI, MinRate unit.Rate // the step of additive increase, and the lowest rate; both auto
+}
+
+// Swift holds the settings of rate.control=swift.
+type Swift struct {
+	// The target for a flow's RTT is BaseTarget, HopTarget for each switch on its path, and up to FlowRange more for a
+	// small window. BaseTarget is auto, and the other two may be [AutoTime].
+	BaseTarget, HopTarget, FlowRange unit.Time
+	AI                               float64 // the packets by which the window grows in a round trip
+	// A cut takes Beta times the share of the RTT that is over the target, but at most MaxDecrease of the window.
+	Beta, MaxDecrease float64
+	MinWindow         float64   // in packets
+	InitialWindow     unit.Size // auto
+}
+
 func (c *Config) setRateControlDefaults() {
 	c.IBCC = IBCC{
 		Threshold: AutoIBCC, MarkingRate: AutoIBCC, PacketSize: 512, Increase: 1, Limit: 127,
@@ -64,13 +97,19 @@ func (c *Config) setRateControlDefaults() {
 	}
 	c.DCQCN = DCQCN{G: 1.0 / 256, CNPInterval: AutoTime}
 	c.DCTCP.G = 1.0 / 16
+	c.NSCC = NSCC{MaxBDPs: 1.5, Gamma: 0.8}
+	c.RCCC = RCCC{MaxBDPs: 1.5, Grant: 16 << 10, Share: 0.99}
+	c.HPCC = HPCC{Eta: 0.95, MaxStage: 5}
+	c.Swift = Swift{HopTarget: AutoTime, FlowRange: AutoTime, AI: 1, Beta: 0.8, MaxDecrease: 0.5, MinWindow: 0.01}
 }
 
 func (c *Config) rateControlSettings() []setting {
 	const most = maxBuffer
 	ib, q := &c.IBCC, &c.DCQCN
 	return []setting{
-		choice("rate.control", &c.Rate.Control, "none", "ib-cc", "dcqcn", "dctcp", "ndp").orAuto(),
+		choice("rate.control", &c.Rate.Control, "none", "ib-cc", "dcqcn", "dctcp", "ndp",
+			"nscc", "rccc", "nscc+rccc", "hpcc", "swift").orAuto(),
+		span("rate.base_rtt", &c.Rate.BaseRTT).orAuto(),
 		size("ecn.min", &c.ECN.Min, 1, most).orAuto(),
 		size("ecn.max", &c.ECN.Max, 1, most).orAuto(),
 		share("ecn.probability", &c.ECN.Probability).orAuto(),
@@ -103,5 +142,26 @@ func (c *Config) rateControlSettings() []setting {
 
 		share("dctcp.g", &c.DCTCP.G),
 		size("dctcp.initial_window", &c.DCTCP.InitialWindow, 1, most).orAuto(),
+
+		span("nscc.target", &c.NSCC.Target).orAuto(),
+		factor("nscc.max_bdps", &c.NSCC.MaxBDPs, 0.01, 1000),
+		share("nscc.gamma", &c.NSCC.Gamma),
+		factor("rccc.max_bdps", &c.RCCC.MaxBDPs, 0.01, 1000),
+		size("rccc.grant", &c.RCCC.Grant, 256, 1<<30),
+		factor("rccc.share", &c.RCCC.Share, 0.01, 1),
+
+		factor("hpcc.eta", &c.HPCC.Eta, 0.01, 1),
+		integer("hpcc.max_stage", &c.HPCC.MaxStage, 0, 1<<10),
+		bounded("hpcc.rate_ai", &c.HPCC.RateAI, 1e3, 1e15, unit.ParseRate).orAuto(),
+		bounded("hpcc.min_rate", &c.HPCC.MinRate, 1e3, 1e15, unit.ParseRate).orAuto(),
+
+		span("swift.base_target", &c.Swift.BaseTarget).orAuto(),
+		duration("swift.hop_target", &c.Swift.HopTarget, 0, maxDelay).or("auto", AutoTime),
+		duration("swift.flow_range", &c.Swift.FlowRange, 0, maxDelay).or("auto", AutoTime),
+		factor("swift.ai", &c.Swift.AI, 1e-6, 1000),
+		share("swift.beta", &c.Swift.Beta),
+		factor("swift.max_decrease", &c.Swift.MaxDecrease, 0.01, 0.99),
+		factor("swift.min_window", &c.Swift.MinWindow, 1e-4, 1),
+		size("swift.initial_window", &c.Swift.InitialWindow, 1, most).orAuto(),
 	}
 }

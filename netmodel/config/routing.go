@@ -8,6 +8,7 @@ import (
 // Routing says which paths packets take.
 type Routing struct {
 	Algorithm string    // auto
+	Preferred string    // unless it is empty, what Algorithm is derived as if it suits the congestion control
 	Layers    int       // the virtual networks that keep the routes free of deadlock; auto
 	Detour    string    // which intermediate switches Valiant, UGAL and PAR may draw
 	Bias      unit.Size // the load by which UGAL and PAR prefer the minimal path
@@ -22,11 +23,27 @@ type Adaptive struct {
 	Isolate   bool      // a diverted packet travels in layers of its own
 }
 
+// Entropy holds the settings of the routings in which the sender gives each packet an entropy value.
+type Entropy struct {
+	Values int       // how many each flow has; a power of two
+	Freeze unit.Time // for how long REPS keeps to the values that it knows, after a timeout
+}
+
+// Flowlet holds the setting of the routings that move a flow only when it has been silent.
+type Flowlet struct {
+	Gap unit.Time // the silence after which the flow may take another path, or [AutoTime]
+}
+
 func (c *Config) routingSettings() []setting {
 	r, a := &c.Routing, &c.Adaptive
+	algorithms := []string{
+		"dmodk", "dimension-order", "minimal", "updown", "table", "ecmp", "spray",
+		"spray-oblivious", "spray-bitmap", "spray-reps", "spray-mixed", "flowlet", "flowlet-adaptive",
+		"adaptive", "port-groups", "valiant", "ugal", "par",
+	}
 	return []setting{
-		choice("routing.algorithm", &r.Algorithm, "dmodk", "dimension-order", "minimal", "updown", "table",
-			"ecmp", "spray", "adaptive", "port-groups", "valiant", "ugal", "par").orAuto(),
+		choice("routing.algorithm", &r.Algorithm, algorithms...).orAuto(),
+		choice("routing.preferred", &r.Preferred, algorithms...).orAuto(),
 		integer("routing.layers", &r.Layers, 1, maxLanes).orAuto(),
 		choice("routing.detour", &r.Detour, "any", "no-turnaround", "three-hop"),
 		size("routing.bias", &r.Bias, 0, maxBuffer),
@@ -36,5 +53,9 @@ func (c *Config) routingSettings() []setting {
 		integer("adaptive.stage", &a.Stage, 1, 1<<16).or("all", 0),
 		integer("adaptive.subset", &a.Subset, 1, topology.MaxSwitchPorts),
 		boolean("adaptive.isolate", &a.Isolate),
+
+		integer("entropy.values", &c.Entropy.Values, 1, 1<<16),
+		duration("entropy.freeze", &c.Entropy.Freeze, 0, maxDelay),
+		duration("flowlet.gap", &c.Flowlet.Gap, 0, maxDelay).or("auto", AutoTime),
 	}
 }

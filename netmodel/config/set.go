@@ -24,6 +24,7 @@ func (c *Config) Set(key, value string) error {
 func (c *Config) Apply(entries ...tomlfile.Entry) error {
 	// Copies of a Config share these lists, and must not see the changes.
 	c.Jobs, c.Host.Types, c.Regions = slices.Clone(c.Jobs), slices.Clone(c.Host.Types), slices.Clone(c.Regions)
+	c.Link.Events = slices.Clone(c.Link.Events)
 	ed := editor{Config: c, fixed: c.fixedSettings(), sources: map[string]string{}}
 	for _, e := range topologyFirst(entries) {
 		if err := ed.set(normalKey(e.Key), valueOf(e), e.File); err != nil {
@@ -78,7 +79,7 @@ var errTooManyListed = fmt.Errorf("the jobs, host types and regions list over %d
 // An editor sets several keys of a Config.
 type editor struct {
 	*Config
-	fixed  []setting // the settings that belong to no job, host type or region
+	fixed  []setting // the settings that belong to no job, host type, region or link event
 	listed int       // the hosts that the lists have named so far, against maxListed
 	// job is the job of the latest key, and ofJob its settings, which serve again since a job's keys come together.
 	job   *Job
@@ -111,7 +112,8 @@ func (c *editor) set(key, value, file string) error {
 				key, whole)
 		}
 		return unknownKey(key, slices.Concat(
-			settings, new(Job).settings(0), new(HostType).settings(0), new(Region).settings(0)))
+			settings, new(Job).settings(0), new(HostType).settings(0), new(Region).settings(0),
+			new(LinkEvent).settings(0)))
 	}
 	former, chosen := c.Topology.kind(), c.Topology.Kind != ""
 	if err := settings[i].set(value); err != nil {
@@ -165,8 +167,8 @@ func (t *Topology) forget(former string, chosen bool) {
 	}
 }
 
-// settingsFor returns the settings among which to look for key. If the key names a job, a host type or a region,
-// settingsFor creates that as needed, and also returns a function that counts the hosts in its list.
+// settingsFor returns the settings among which to look for key. If the key names a job, a host type, a region or a
+// link event, settingsFor creates that as needed. If that has a list of hosts, listed counts them.
 func (c *editor) settingsFor(key string) (settings []setting, listed func() int, err error) {
 	if n, ok := numberAfter(key, "job."); ok {
 		if err := extend(&c.Jobs, n, maxJobs); err != nil {
@@ -192,6 +194,16 @@ func (c *editor) settingsFor(key string) (settings []setting, listed func() int,
 			c.Regions[i].Latency = AutoTime
 		}
 		return c.Regions[n].settings(n), c.Regions[n].listedNodes, nil
+	}
+	if n, ok := numberAfter(key, linkEventPrefix); ok {
+		known := len(c.Link.Events)
+		if err := extend(&c.Link.Events, n, maxLinkEvents); err != nil {
+			return nil, nil, err
+		}
+		for i := known; i <= n; i++ {
+			c.Link.Events[i].At = AutoTime
+		}
+		return c.Link.Events[n].settings(n), nil, nil
 	}
 	return c.fixed, nil, nil
 }

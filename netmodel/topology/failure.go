@@ -60,3 +60,14 @@ func (g *Graph) FailAtRandom(count int, seed int64) error {
 	}
 	return nil
 }
+
+// Without returns a copy of the graph in which the links at some ports have failed too. Each is a node and its port.
+// It is exported only for netmodel's engine.
+func (g *Graph) Without(ports [][2]int) *Graph {
+	damaged := *g
+	damaged.ends, damaged.linkKinds = slices.Clone(g.ends), slices.Clone(g.linkKinds)
+	for _, at := range ports {
+		damaged.Fail(at[0], at[1])
+	}
+	return &damaged
+}

@@ -43,11 +43,12 @@ type Chooser interface {
 // A Router routes packets hop by hop. Each thread needs its own.
 type Router struct {
 	*Routing
-	chooser Chooser
+	chooser  Chooser
+	repairer Repairer // nil unless links fail during a run
 
 	// These buffers are reused from call to call, so that routing does not allocate.
-	ports []int
-	hops  []Hop
+	ports, spare []int
+	hops         []Hop
 }
 
 // NewRouter returns a router for one thread. Under Minimal, UpDown and Table, c may be nil.
@@ -115,7 +116,10 @@ func (r *Routing) Expect(node, dst int, c Course) int {
 
 // take returns the hop through a port, in the layer that the course's leg needs, and updates the course. dst is the
 // host that the leg is routed towards. A host's links are in layer 0.
-func (r *Routing) take(node, in, port, dst int, c *Course) Hop {
+func (r *Router) take(node, in, port, dst int, c *Course) Hop {
+	if r.repairer != nil {
+		port = r.Repaired(node, port, dst)
+	}
 	if port == NoPort || node < r.graph.hosts {
 		return Hop{Port: port}
 	}

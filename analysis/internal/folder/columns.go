@@ -191,6 +191,7 @@ func counterColumns[Row any](
 		drops("drops_evicted", netmodel.DropEvicted),
 		drops("drops_trimmed", netmodel.DropTrimmed),
 		drops("drops_error", netmodel.DropError),
+		drops("drops_down", netmodel.DropDown),
 	}
 }
 

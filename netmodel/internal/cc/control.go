@@ -2,6 +2,7 @@ package cc
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
@@ -27,8 +28,15 @@ type Control struct {
 	// NeedsACKs turns on selective recovery and a window where those are auto, and refuses transport.recovery=none.
 	// A control must set it if it uses Limits.Window, OnAck, OnLoss or grants, none of which works without ACKs.
 	NeedsACKs bool
-	// GrantsIgnoreClasses means that receivers divide their links among flows, which undoes qos.scheduler there.
-	GrantsIgnoreClasses bool
+	// NeedsSACKs adds that it resends single packets, which go-back-N cannot do.
+	NeedsSACKs bool
+	// NeedsOnePath turns a preferred routing that spreads a flow's packets into ECMP, and refuses a given one.
+	NeedsOnePath bool
+	// Telemetry, if set, has each switch add a [Hop] to every data packet. It returns the bytes that those take in the
+	// packet and its ACK, in a fabric whose longest path has the given number of switches.
+	Telemetry func(switches int) unit.Size
+	// HasGrants means that receivers divide their links among flows, which undoes qos.scheduler there.
+	HasGrants bool
 	// Derive fills in the keys that are auto. The buffers are known by then, and the transport's keys come after it.
 	Derive func(c *config.Config, f *Fabric)
 	// Check reports the settings that cannot work, and those that probably do not do what was meant.
@@ -41,6 +49,8 @@ type Control struct {
 type Fabric struct {
 	// HostRate is the rate of the hosts' links, and SlowestRate that of the slowest link in use.
 	HostRate, SlowestRate unit.Rate
+	// RTT is the round trip of a full packet and its ACK on the longest path, when that is idle.
+	RTT unit.Time
 	// FullPacket is the size on the wire of a packet of packet.mtu bytes.
 	FullPacket unit.Size
 	// LaneBuffer is the buffer of one ordinary lane of a switch's port.
@@ -59,11 +69,18 @@ type Fabric struct {
 type Behaviour struct {
 	// NewSender returns a Sender, on which Start is called before anything else.
 	NewSender func() Sender
-	// NewReceiver, if set, returns the Receiver of one host.
-	NewReceiver func() Receiver
+	// NewReceiver, if set, returns the Receiver of a host's port, whose link has the given rate.
+	NewReceiver func(unit.Rate) Receiver
 
 	// Marking is how the switches mark packets for this control.
 	Marking Marking
+	// SparesLastHop keeps the ports that lead to hosts from setting ECN marks, since the receivers control those.
+	SparesLastHop bool
+	// GrantTurn is the most bytes that a Receiver grants one flow in its turn, if that can be more than a packet. The
+	// RTO of a flow that awaits a grant allows for a turn of every host.
+	GrantTurn unit.Size
+	// CountsSwitches has the NIC fill in [Flow.Switches].
+	CountsSwitches bool
 	// CNPInterval is the least time between two CNPs for one flow or connection. The NIC drops those in between.
 	CNPInterval unit.Time
 	// AckEveryPacket overrides transport.ack_every.
@@ -76,6 +93,17 @@ type Behaviour struct {
 	// MayRest means that the Receiver keeps no state, and that the Senders are [Rester]s. The engine can then skip the
 	// steady state of flows whose Senders are at rest, or have not started.
 	MayRest bool
+}
+
+// bytesIn returns how many bytes a link of the given rate carries in a time.
+func bytesIn(rate unit.Rate, t unit.Time) float64 { return float64(rate) * float64(t) / 8e12 }
+
+// deriveECN fills in the ecn keys from a control's usual values. A threshold that the user has set moves the other.
+func deriveECN(c *config.Config, usualMin, usualMax unit.Size, probability float64) {
+	ecn := &c.ECN
+	schema.Derive(&ecn.Min, min(usualMin, cmp.Or(ecn.Max, schema.MaxBuffer)))
+	schema.Derive(&ecn.Max, unit.Size(min(math.Round(float64(ecn.Min)*(float64(usualMax)/float64(usualMin))), schema.MaxBuffer)))
+	schema.Derive(&ecn.Probability, probability)
 }
 
 // A Marking is a rule by which switches set the congestion bit of data packets.

@@ -1,8 +1,6 @@
 package cc
 
 import (
-	"cmp"
-
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -15,10 +13,8 @@ func init() {
 	controls.Add("dctcp", Control{
 		NeedsACKs: true,
 		Derive: func(c *config.Config, f *Fabric) {
-			ecn, usual := &c.ECN, max(f.BDP/2, 8*f.FullPacket)
-			schema.Derive(&ecn.Min, max(min(usual, c.Switch.Buffer/2, cmp.Or(ecn.Max, schema.MaxBuffer)), 1))
-			schema.Derive(&ecn.Max, ecn.Min)
-			schema.Derive(&ecn.Probability, 1)
+			threshold := max(min(max(f.BDP/2, 8*f.FullPacket), c.Switch.Buffer/2), 1)
+			deriveECN(c, threshold, threshold, 1)
 			schema.Derive(&c.DCTCP.InitialWindow, f.BDP)
 		},
 		New: func(c *config.Config) Behaviour {

@@ -1,5 +1,5 @@
-// Package cc has the congestion controls among which rate.control chooses, one in each file. docs/congestion.md gives
-// their rules, and docs/architecture.md works through adding one.
+// Package cc has the congestion controls among which rate.control chooses, one in each file. docs/congestion.md and
+// docs/transports.md give their rules, and docs/architecture.md works through adding one.
 //
 // A control has up to two parts. Its [Sender] hears what happens to one flow and sets that flow's [Limits], which
 // are all that the NIC looks at when it picks a packet. Its [Receiver] sees the data that reaches one host, and asks

@@ -14,18 +14,16 @@ import (
 
 func init() {
 	controls.Add("ndp", Control{
-		NeedsACKs: true, GrantsIgnoreClasses: true,
+		NeedsACKs: true, NeedsSACKs: true, HasGrants: true,
 		Derive: func(c *config.Config, f *Fabric) { schema.Derive(&c.Transport.Window, f.TwoWayBDP) },
 		Check: func(c *config.Config, _ *Fabric, refuse, _ schema.Report) {
-			refuse(c.Transport.Recovery != "selective",
-				"rate.control=ndp resends single packets: set transport.recovery=selective")
 			refuse(c.Transport.Window == config.Off,
 				"rate.control=ndp sends a first window unasked: set transport.window to auto or a size")
 		},
 		New: func(*config.Config) Behaviour {
 			return Behaviour{
 				NewSender:      func() Sender { return new(ndpSender) },
-				NewReceiver:    func() Receiver { return new(ndpReceiver) },
+				NewReceiver:    func(unit.Rate) Receiver { return new(ndpReceiver) },
 				AckEveryPacket: true, RestartsWhenIdle: true,
 			}
 		},

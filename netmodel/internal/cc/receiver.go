@@ -14,14 +14,20 @@ type Receiver interface {
 // FlowState is a Receiver's state for one flow. It lies in the flow, so a connection starts with a new one whenever
 // it has been idle.
 type FlowState struct {
-	// Owed counts the grants that the Receiver has yet to send. A Receiver may keep the pointer to the FlowState
-	// only while Owed is positive; after that the NIC may reuse the flow.
+	// Owed counts the grants that the Receiver has yet to send, or is negative for those that it has sent in advance.
 	Owed int64
+	// missing is the latest [Data.Missing], for a Receiver that grants in advance.
+	missing int64
+	// These say that the flow is in a Receiver's queue of those that are owed grants, and in that of the others.
+	isQueued, isIdleListed bool
 	// PacketTime is how long the receiving host's first link takes for one of the flow's full packets.
 	PacketTime unit.Time
 	// Flow is the engine's own, to find the flow that OnTimer returns.
 	Flow any
 }
+
+// IsHeld reports whether the Receiver may have kept the pointer to the state. Otherwise the NIC may reuse the flow.
+func (f *FlowState) IsHeld() bool { return f.Owed > 0 || f.isQueued || f.isIdleListed }
 
 // Data describes a data packet that has arrived.
 type Data struct {
@@ -29,7 +35,10 @@ type Data struct {
 	Marked     bool // a switch set its congestion bit
 	Trimmed    bool // a switch cut off its payload
 	WantsGrant bool // as its Sender set it
-	// Missing is at least the number of packets that have yet to arrive, of those that the flow is known to have.
+	// Request is how many more grants the Sender has asked for, in this packet or in earlier ones that have not come.
+	Request int64
+	// Missing is at least the number of packets that have yet to arrive, of those that the flow is known to have. A
+	// packet tells of up to 65,535 that follow it.
 	Missing int64
 }
 
@@ -37,7 +46,7 @@ type Data struct {
 type Reply struct {
 	// CNP sends a congestion notification packet, unless [Behaviour.CNPInterval] forbids it.
 	CNP bool
-	// Grants allows the sender so many more packets. In answer to data they ride on its ACK or NACK, and from
+	// Grants allows the sender more data, in the control's own unit. In answer to data they ride on its ACK or NACK, and from
 	// OnTimer they go in a packet of their own. They need ACKs.
 	Grants uint32
 	// Timer, unless it is 0, is a time after now at which to call OnTimer. A timer cannot be withdrawn, and the run
@@ -48,7 +57,7 @@ type Reply struct {
 // notificationPoint answers each marked packet with a CNP. DCQCN and InfiniBand's control share it.
 type notificationPoint struct{}
 
-func newNotificationPoint() Receiver { return notificationPoint{} }
+func newNotificationPoint(unit.Rate) Receiver { return notificationPoint{} }
 
 func (notificationPoint) OnData(_ *FlowState, data *Data) Reply { return Reply{CNP: data.Marked} }
 func (notificationPoint) OnTimer(unit.Time) (*FlowState, Reply) { return nil, Reply{} }

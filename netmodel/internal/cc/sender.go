@@ -12,8 +12,8 @@ type Limits struct {
 	Window unit.Size
 	// NextSend is the earliest time at which the next packet may start.
 	NextSend unit.Time
-	// Grants is how many packets the receiver has allowed. The flow sends while it is positive. The NIC does not
-	// count it down, so a control without grants leaves it alone.
+	// Grants is how much the receiver has allowed, in the control's own unit. The flow sends while it is positive. The
+	// NIC does not count it down, so a control without grants leaves it alone.
 	Grants int64
 	// AwaitsGrant runs the RTO even with nothing in flight, as long as the flow has packets to send. It is for
 	// a grant that may be lost. A fabric that loses nothing has no RTO, unless the user sets one.
@@ -29,7 +29,7 @@ type Sender interface {
 	// OnSend is called for every data packet, retransmissions included, as it starts.
 	OnSend(*Limits, *Sent)
 	// OnGrant is called with the number of new grants that a reply brings, before OnAck for that reply.
-	OnGrant(limits *Limits, packets int64)
+	OnGrant(limits *Limits, grants int64)
 	// OnAck is called for every ACK and NACK, before any loss that it reveals. Replies that come once the whole flow
 	// has been acknowledged are discarded, with any grants that they bring.
 	OnAck(*Limits, *Ack)
@@ -50,7 +50,8 @@ type Rester interface {
 type Flow struct {
 	LineRate  unit.Rate // of the link by which it leaves its host
 	MTU       unit.Size // the payload of its full packets
-	LinksLose bool      // some link of the fabric has an error rate, and so may lose any reply
+	LinksLose bool      // some link of the fabric has an error rate or goes down, and so may lose any reply
+	Switches  int       // on its shortest path; only with [Behaviour.CountsSwitches]
 }
 
 // Backlog counts a flow's packets.
@@ -58,6 +59,9 @@ type Backlog struct {
 	Unsent int64 // never sent
 	// Outstanding counts the packets from the cumulative ACK up to the last one sent, less those known to be lost.
 	Outstanding int64
+	// IsNewFlow means that the flow has sent nothing yet. On a connection that has been idle, the Receiver then has a
+	// new [FlowState] too, and no grant for the earlier flow will come.
+	IsNewFlow bool
 }
 
 // Sent describes a data packet that is starting.
@@ -67,8 +71,12 @@ type Sent struct {
 	Wire       unit.Size // its size with the header
 	Duration   unit.Time // for which it holds the link
 	Waiting    int64     // the packets, new or lost, that the flow has yet to send after this one
+	Flows      int64     // how many flows of its host have packets to send or in flight, this one included
 	// WantsGrant is the Sender's to set. The Receiver sees it in [Data], and the Sender again in a [Loss].
 	WantsGrant bool
+	// Request is the Sender's to set too: how many more grants it asks for. Packets carry the running total, so if this
+	// one is lost, the Receiver hears of it with the next.
+	Request uint32
 }
 
 // Ack describes an ACK or a NACK.
@@ -83,6 +91,24 @@ type Ack struct {
 	Bytes   unit.Size
 	// Marks is how many more marked packets the receiver has seen since the last reply (the ECN echo).
 	Marks int64
+	// Marked means that the packet which set the reply off had a mark.
+	Marked bool
+	// IsNACK means that this packet has come as a trimmed header, or that go-back-N has discarded it.
+	IsNACK bool
+	// InFlight is the payload that is still neither acknowledged nor known to be lost.
+	InFlight unit.Size
+	// Hops has the record of each switch that the packet has passed, in order. It is empty without
+	// [Control.Telemetry], and in a NACK.
+	Hops []Hop
+}
+
+// A Hop is a switch's record of the output by which a data packet leaves it, as the packet starts.
+type Hop struct {
+	Time  unit.Time
+	Sent  unit.Size // all that the output has sent before, on the wire
+	Queue unit.Size // what waits for the output behind the packet
+	Rate  unit.Rate // of its link
+	Port  int32     // identifies the output
 }
 
 // Loss describes a lost packet, or an RTO.
@@ -93,6 +119,10 @@ type Loss struct {
 	Seq, NextSeq int64
 	// WantedGrant is what [Sent.WantsGrant] was for the lost copy.
 	WantedGrant bool
+	// AtLastHop means that it was trimmed at the port that leads to its receiver.
+	AtLastHop bool
+	// Bytes is its payload, and InFlight that of the flow's other packets which are neither acknowledged nor lost.
+	Bytes, InFlight unit.Size
 }
 
 // A LossCause says how a sender learned of a loss.
@@ -105,7 +135,7 @@ const (
 	// Inferred means that the receiver has not seen the packet, as far as the sender can tell from a later packet's
 	// ACK, from go-back-N's NACK or from an RTO.
 	Inferred
-	// TimedOut is the RTO itself. Each packet that was in flight has been reported as Inferred just before.
+	// TimedOut is the RTO itself. Each packet that it gives up for lost has been reported as Inferred just before.
 	TimedOut
 )
 

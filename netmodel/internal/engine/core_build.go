@@ -109,6 +109,7 @@ func (n *Network) buildNodes() error {
 	}
 	if !n.creditOnly {
 		n.equipNodes()
+		n.attachLinkHistories()
 	}
 	return nil
 }

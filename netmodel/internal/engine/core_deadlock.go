@@ -10,7 +10,8 @@ import (
 )
 
 // This file finds a deadlock while the fabric runs, by building the graph of which buffers wait for which. It is used
-// only for a lossless fabric whose routing has fewer layers than it needs. A channel is one lane of one link.
+// only for a lossless fabric whose routing has fewer layers than it needs, or changes during the run. A channel is
+// one lane of one link.
 
 // minDeadlockCheckInterval is the shortest simulated time between two searches for a deadlock.
 const minDeadlockCheckInterval = 100 * unit.Microsecond

@@ -66,4 +66,5 @@ const (
 	handoverOwner                        // the stages between a core and the NIC
 	transportOwner                       // pacing, the RTO and the congestion control's receiver
 	programOwner                         // the program's start and timers, and the cores' polling after those
+	linkOwner                            // a port whose link returns; its argument is the port
 )

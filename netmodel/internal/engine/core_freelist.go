@@ -30,7 +30,8 @@ func (s *shard) freeMessage(m *message) {
 	}
 }
 
-// emptyFlow returns a flow that is zero, except that its rings may have capacity.
+// emptyFlow returns a flow that is zero, except that its rings may have capacity, and that it may have an
+// entropy.Chooser that has been reset.
 func (s *shard) emptyFlow() *flow { return takeFree(&s.freeFlows) }
 
 // newSender returns a cc.Sender that has yet to be started.
@@ -81,9 +82,12 @@ func (s *shard) freeFlow(f *flow, ownsControl bool) {
 		s.freeSenders = append(s.freeSenders, f.control.sender)
 	}
 	if len(s.freeFlows) < maxFreeListLength && f.sendLog.Len() == 0 {
-		sent, sendLog := f.sent, f.sendLog
+		sent, sendLog, paths := f.sent, f.sendLog, f.paths
 		*f = flow{}
-		f.sent, f.sendLog = sent, sendLog
+		f.sent, f.sendLog, f.paths = sent, sendLog, paths
+		if paths != nil {
+			paths.Reset()
+		}
 		s.freeFlows = append(s.freeFlows, f)
 	}
 }

@@ -30,7 +30,7 @@ func newWireRules(parts fabric.Parts, chosen *mechanisms) wireRules {
 	c := parts.Config
 	slowest, fastest := c.Rates()
 	l := wireRules{
-		fullWire: c.Packet.MTU + c.Packet.Header, controlWire: c.Transport.AckSize,
+		fullWire: c.Packet.MTU + c.DataHeader(), controlWire: c.Transport.AckSize,
 		lookahead: parts.LeastDelay(), maxBytesPerPS: 1.001 * float64(fastest) / 8 / float64(unit.Second),
 		underruns: slowest != fastest && parts.CutsThrough,
 	}

@@ -25,7 +25,7 @@ type message struct {
 	next               *message  // in a messageList
 	flowHash, pairHash uint32    // see Host.route
 	route              route     // in a basic NIC: that of its packets, if it has several
-	sourceBlame        blame     // the next switch's port that stalled its own
+	sourceBlame        blame     // the next switch's port that stalled its own, or its own if that was down
 	serviceLevel, lane uint8
 	holdsCore          bool // its sender waits until the core has sent it
 	holdsSender        bool // its sender waits until the throttle lets it pass

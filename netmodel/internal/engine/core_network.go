@@ -7,6 +7,7 @@ import (
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/cc"
+	"github.com/vefkit/vefkit/netmodel/internal/entropy"
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/hostcost"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
@@ -40,12 +41,13 @@ type Network struct {
 	supervisor   Supervisor    // nil for none
 	cosimulation *Cosimulation // nil without external switches
 
-	connected     bool              // every host can send to every other
-	reorders      bool              // the packets of a flow may take different paths
-	treePaths     []treePaths       // for ideal times; nil unless the fabric is a whole tree
-	treePlaces    []int32           // see topology.Graph.TreePlaces
-	quickest      fabric.LinkTiming // for ideal times in any other fabric that reorders: a bound on all links
-	quickestTrees quickestTrees     // for ideal times where hosts have several ports
+	connected      bool              // every host can send to every other
+	reorders       bool              // the packets of a flow may take different paths
+	switchesChoose bool              // adds that the switches choose for each packet, and not its hash
+	treePaths      []treePaths       // for ideal times; nil unless the fabric is a whole tree
+	treePlaces     []int32           // see topology.Graph.TreePlaces
+	quickest       fabric.LinkTiming // for ideal times in any other fabric that reorders: a bound on all links
+	quickestTrees  quickestTrees     // for ideal times where hosts have several ports
 
 	fabricState
 	measured measurements
@@ -82,13 +84,17 @@ type packetRules struct {
 	// creditOnly means input-queued switches with credits, the basic NIC, and no other mechanism. The packet path then
 	// skips the tests for all the others, and ports have no portExtra.
 	creditOnly bool
-	// treeFastPath means a treePolicy, one ordinary lane, no underruns, no regions and no log of hops. A packet is then
-	// routed without routeInGeneral.
+	// treeFastPath means a treePolicy, one ordinary lane, no underruns, no regions, no link events and no log of
+	// hops. A packet is then routed without routeInGeneral.
 	treeFastPath bool
 	routeBits    uint8 // the bits for each output in a route
 	routeMask    route // the lowest routeBits bits
 	shortcutRules
 	xoff, ecnMin unit.Size // copies of the keys pfc.xoff and ecn.min, for the shortcuts
+	controlBurst uint8     // drop.header_burst
+	entropyBits  uint32    // the bits of a packet's flowHash that its entropy value can change
+	// telemetryHops is how many switches' records a packet has room for, or 0 without telemetry.
+	telemetryHops int
 
 	dynamicVLs bool // lanes are bound to destinations on demand; see switch_voqnet.go
 	// scheduled means that each link has an arbiter, because there are several classes or the switches are
@@ -98,6 +104,9 @@ type packetRules struct {
 	marksECN                bool // switches mark packets as they leave
 	linksSleep              bool // idle links enter low-power mode
 	logsHops                bool // Options.Hops is set
+	hasLinkEvents           bool // see core_linkevents.go
+	// startsSpecially means linksSleep, hasLinkEvents or telemetry, each of which sees every packet before it starts.
+	startsSpecially bool
 }
 
 // New builds the fabric that c describes, ready to run. A topology whose size c
@@ -116,6 +125,7 @@ func New(c config.Config, hosts int) (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
+	n.switchesChoose = n.reorders && n.routing.entropy == nil
 	n.zones, err = newZoneRules(r)
 	if err != nil {
 		return nil, err
@@ -140,7 +150,8 @@ func New(c config.Config, hosts int) (*Network, error) {
 	if g.HasMultihomedHosts() {
 		n.quickestTrees = make(quickestTrees, g.Switches())
 	}
-	n.treeFastPath = n.route != nil && n.plan.ordinary == 1 && !n.links.underruns && !n.dynamicVLs && !n.hasRegions
+	n.treeFastPath = n.route != nil && n.plan.ordinary == 1 && !n.links.underruns && !n.dynamicVLs && !n.hasRegions &&
+		!n.hasLinkEvents
 	n.routeBits = uint8(max(bits.Len(uint(n.config.MostSwitchPorts()-1)), 1))
 	n.routeMask = 1<<n.routeBits - 1
 	n.xoff, n.ecnMin = r.PFC.XOff, r.ECN.Min
@@ -158,11 +169,21 @@ func (n *Network) newPacketRules() packetRules {
 		flowControl: n.zones[0].flow, dynamicVLs: c.LendsLanes(), hasRegions: len(c.Regions) > 0,
 		hierarchical: n.zones[0].switches.kind == hierarchicalNode, linksSleep: c.Energy.Idle != config.Off,
 	}
+	r.controlBurst, r.hasLinkEvents = uint8(c.Drop.HeaderBurst), len(c.Link.Events) > 0
+	if n.routing.entropy != nil {
+		r.entropyBits = entropy.Mask
+	}
+	if c.Control.Telemetry != nil {
+		for _, routes := range c.Reroutes.Routings {
+			r.telemetryHops = max(r.telemetryHops, routes.Longest()+1)
+		}
+	}
+	r.startsSpecially = r.linksSleep || r.hasLinkEvents || r.telemetryHops > 0
 	r.lanes = r.plan.count()
 	r.marksECN = n.behaviour.Marking == cc.ECNMarking
 	r.scheduled = r.hierarchical || c.ScheduledVLs() > 1
 	r.creditOnly = n.transport == nil && r.flowControl == credits && n.zones[0].switches.kind == inputQueuedNode &&
-		!r.scheduled && !r.linksSleep && !r.hasRegions
+		!r.scheduled && !r.startsSpecially && !r.hasRegions
 	return r
 }
 

@@ -36,6 +36,7 @@ type switchState struct {
 
 	crossbar
 	external *externalSwitch // nil unless an outside program simulates the switch
+	flowlets *flowletTable   // nil until the switch first routes a flowlet
 }
 
 // A nodeKind picks the handlers of a node. They are static calls, so that the common ones can be inlined.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -20,7 +21,7 @@ type packet struct {
 	route     route           // what is left of it after this node
 	dst       int32           // the destination host
 	wire      int32           // its bytes on the wire
-	flowHash  uint32          // identifies its flow, to ECMP
+	flowHash  uint32          // identifies its flow and any entropy value, to ECMP
 	in, out   uint16          // its input and output in this switch
 	inLane    uint8           // the lane by which it came to this switch
 	lane      uint8           // its lane on the link that it is on, or waits for
@@ -45,15 +46,17 @@ const (
 type packetFlags uint8
 
 const (
-	markedFlag   packetFlags = 1 << iota // a switch has set its ECN or FECN bit
-	isolatedFlag                         // it was isolated somewhere, as congesting or by adaptive.isolate
-	resentFlag                           // it is a retransmission
-	fenceFlag                            // under DVL, this output's isolated packets wait until it has left
-	notECTFlag                           // its flow is outside transport.scope, so it takes no ECN mark
+	markedFlag     packetFlags = 1 << iota // a switch has set its ECN or FECN bit
+	isolatedFlag                           // it was isolated somewhere, as congesting or by adaptive.isolate
+	resentFlag                             // it is a retransmission
+	fenceFlag                              // under DVL, this output's isolated packets wait until it has left
+	notECTFlag                             // its flow is outside transport.scope, so it takes no ECN mark
+	lastHopFlag                            // it was trimmed at the port that leads to its receiver; a NACK repeats that
+	echoedMarkFlag                         // it is a reply to a packet with the markedFlag
 )
 
 // A transportHeader holds the fields of a packet that forwarding rarely needs. It lies at the packet's index in a
-// second pool, so that forwarding touches one cache line. That pool exists only with a transport or a log of hops.
+// second pool, so that forwarding touches one cache line.
 type transportHeader struct {
 	seq    int64     // the sequence number in its flow; in a reply, that of the packet answered
 	sentAt unit.Time // when the data left its host; a reply echoes it
@@ -64,20 +67,33 @@ type transportHeader struct {
 	// that 0 can mean that it is still at its host.
 	readyAtPlusOne unit.Time
 
-	// In a reply:
-	cumAck        int64  // the cumulative ACK: all earlier packets have arrived
-	sackBits      uint64 // SACK: which of the 64 packets from seq&^63 on have arrived
-	marks, grants uint32 // the receiver's running counts of marks seen and grants given
-	moreFollows   bool   // a CNP or a grant may follow this ACK
+	// routing is the index of its routes in resolve.Reroutes.Routings; only in a fabric with link events.
+	routing uint16
 
 	// In data:
+	following    uint16 // how many packets its flow had after this one when it left, at most; only with a cc.Sender
 	wantsAck     bool   // the receiver must not coalesce this packet's ACK with a later one
 	wantsGrant   bool   // as the flow's cc.Sender set it
 	ordinaryLane uint8  // where it goes from DVL's congesting queue if its pair is released
-	following    uint32 // how many packets its flow had after this one when it left; only with a cc.Sender
+
+	// In a reply:
+	moreFollows bool   // a CNP, a grant or another ACK may follow this ACK
+	cumAck      int64  // the cumulative ACK: all earlier packets have arrived
+	sackBits    uint64 // SACK: which of the 64 packets from transportRules.firstSACKed on have arrived
+	// These are the receiver's running counts of marks seen and grants given. In data, grants is the sender's running
+	// count of those that it has asked for.
+	marks, grants uint32
 }
 
-// newPacket returns the index of a free packet, whose fields and header hold old values. It may move both pools, so
+// pools holds the packets of a shard or of a mailbag, with what lies beside them at the same indices.
+type pools struct {
+	packets []packet
+	headers []transportHeader // nil without a transport, a log of hops or link events
+	// telemetry has room for packetRules.telemetryHops records for each packet; see switch_telemetry.go.
+	telemetry []cc.Hop
+}
+
+// newPacket returns the index of a free packet, whose fields and header hold old values. It may move the pools, so
 // pointers into them do not survive the call.
 func (s *shard) newPacket() int32 {
 	last := len(s.freePackets) - 1
@@ -95,6 +111,7 @@ func (s *shard) addPacket() int32 {
 	if s.headers != nil {
 		s.headers = grown(s.headers)
 	}
+	s.telemetry = append(s.telemetry, make([]cc.Hop, s.telemetryHops)...)
 	if s.previous != nil {
 		s.previous = grown(s.previous)
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 )
 
@@ -11,7 +12,9 @@ import (
 
 // partition splits the nodes into at most the given number of shards, or two with external switches.
 func (n *Network) partition(threads int) {
-	n.Routing().ExpectOnly(n.hostsWithPrograms())
+	for _, routes := range n.config.Reroutes.Routings {
+		routes.ExpectOnly(n.hostsWithPrograms())
+	}
 	if n.cosimulation == nil {
 		n.shardOf = n.owners(threads)
 	} else { // the program takes the place of one thread, and its switches get the last shard
@@ -51,14 +54,18 @@ func (n *Network) newShard(index int) *shard {
 	s := &shard{
 		net: n, packetRules: n.packetRules, fabricState: n.fabricState, index: index,
 		calendar: sim.NewCalendar(n.ReactionTime()), sorter: sim.NewSorter(len(n.nodes)), ownEvents: sim.NewAgenda(),
-		packets: make([]packet, 1, room), freePackets: make([]int32, 0, room),
+		pools:       pools{packets: make([]packet, 1, room), telemetry: make([]cc.Hop, n.telemetryHops)},
+		freePackets: make([]int32, 0, room),
 		earliestOut: sim.Never, wholeMessages: wholeMessages, longMessage: math.MaxInt64,
 	}
 	if n.drop.takesLast {
 		s.previous = make([]int32, 1)
 	}
 	s.chooser.shard, s.router = s, n.config.Routes.NewRouter(&s.chooser)
-	if n.transport != nil || n.logsHops {
+	if n.hasLinkEvents {
+		s.rerouters = s.newRerouters()
+	}
+	if n.transport != nil || n.logsHops || n.hasLinkEvents {
 		s.headers = make([]transportHeader, 1, room)
 	}
 	return s

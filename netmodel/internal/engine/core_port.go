@@ -4,6 +4,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/internal/aqm"
 	"github.com/vefkit/vefkit/netmodel/internal/fabric"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -26,7 +27,7 @@ type port struct {
 	index           uint16 // its index in node.ports
 	peerPort        uint16 // the index, in peer, of the port at the far end
 	nextLane        uint8  // where the round robin among lanes resumes
-	controlRun      uint8  // control packets since the last data packet; see ControlBurst
+	controlRun      uint8  // control packets since the last data packet; see drop.header_burst
 	toHost          bool   // a host takes packets at the link's rate, so it needs no credits
 	hasIncidents    bool   // it has had some since the last collect
 	leavesShard     bool   // peer belongs to another shard
@@ -60,6 +61,12 @@ type portExtra struct {
 	avoidedLanes         laneSet // lanes that adaptive routing avoids until they fall to adaptive.release
 	// marksAtFullRate chooses ibcc.marking_rate over the mild rate. Only an ibccMonitor changes it during a run.
 	marksAtFullRate bool
+
+	bytesSent unit.Size // since the start of the run; only with telemetry
+	// history is nil unless the link has events. linkTimerAt is the time of the last timer that a host has set for the
+	// link's return.
+	history     *resolve.LinkHistory
+	linkTimerAt unit.Time
 }
 
 // canSend reports whether a packet of so many bytes has credits on lane l. A paused lane has none.

@@ -10,10 +10,8 @@ import (
 // A mailbag holds what one shard sends another during a window in which both run.
 type mailbag struct {
 	events []sim.Event
-	// packets has a copy of each arrival's packet, in the order of events. So has headers, if there are any.
-	packets []packet
-	headers []transportHeader
-	_       sim.CacheLinePad
+	pools  // a copy of each arrival's packet, in the order of events
+	_      sim.CacheLinePad
 }
 
 // sendToShard passes an event to a node of another shard: through the outbox while shards run in parallel, and else
@@ -24,7 +22,7 @@ func (s *shard) sendToShard(e sim.Event) {
 		s.outbox[to].events, s.earliestOut = append(s.outbox[to].events, e), min(s.earliestOut, e.At)
 		return
 	}
-	s.net.shards[to].accept(e, s.packets, s.headers, packetOf(&e), s.start)
+	s.net.shards[to].accept(e, &s.pools, packetOf(&e), s.start)
 	if e.Kind() == arrivalEvent {
 		s.freePacket(packetOf(&e))
 	}
@@ -44,6 +42,9 @@ func (s *shard) packOutbox() {
 				if s.headers != nil {
 					bag.headers = append(bag.headers, s.headers[packetOf(e)])
 				}
+				if s.telemetryHops > 0 {
+					bag.telemetry = append(bag.telemetry, s.telemetryRoom(packetOf(e))...)
+				}
 				s.freePacket(packetOf(e))
 			}
 		}
@@ -54,17 +55,18 @@ func (s *shard) packOutbox() {
 func (s *shard) acceptAll(bag *mailbag, start unit.Time) {
 	var arrivals int32
 	for _, e := range bag.events {
-		s.accept(e, bag.packets, bag.headers, arrivals, start)
+		s.accept(e, &bag.pools, arrivals, start)
 		if e.Kind() == arrivalEvent {
 			arrivals++
 		}
 	}
 	bag.events, bag.packets, bag.headers = bag.events[:0], bag.packets[:0], bag.headers[:0]
+	bag.telemetry = bag.telemetry[:0]
 }
 
 // accept queues an event that has come from another shard. An arrival's packet is copied from index from of the given
 // pools into the shard's own.
-func (s *shard) accept(e sim.Event, packets []packet, headers []transportHeader, from int32, start unit.Time) {
+func (s *shard) accept(e sim.Event, source *pools, from int32, start unit.Time) {
 	switch e.Kind() {
 	case creditEvent:
 		s.applyCredit(e, start)
@@ -72,9 +74,12 @@ func (s *shard) accept(e sim.Event, packets []packet, headers []transportHeader,
 		s.calendar.Add(e)
 	case arrivalEvent:
 		id := s.newPacket()
-		s.packets[id] = packets[from]
+		s.packets[id] = source.packets[from]
 		if s.headers != nil {
-			s.headers[id] = headers[from]
+			s.headers[id] = source.headers[from]
+		}
+		if s.telemetryHops > 0 {
+			copy(s.telemetryRoom(id), source.telemetry[int(from)*s.telemetryHops:])
 		}
 		s.calendar.Add(withPacket(e, id))
 	default:

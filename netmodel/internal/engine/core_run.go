@@ -116,7 +116,9 @@ func (n *Network) run(ctx context.Context, opts Options, events scheduler) (mode
 		Network: n, opts: opts, events: events, nextDeadlockCheck: sim.Never,
 		warmup: cmp.Or(n.config.Replay.Warmup, sim.Never), until: cmp.Or(n.config.Replay.Until, unit.MaxTime),
 	}
-	if layers, needed := n.config.Routes.Layers(); layers < needed && n.config.HasLosslessLinks() {
+	// While the routes change, packets on the old and on the new ones can close a cycle that neither has alone.
+	mayDeadlock := n.config.Routing.Layers < n.config.NeededLayers() || len(n.config.Reroutes.Changes) > 0
+	if mayDeadlock && n.config.HasLosslessLinks() {
 		r.nextDeadlockCheck = minDeadlockCheckInterval
 	}
 	if opts.Series != nil {

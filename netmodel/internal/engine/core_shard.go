@@ -20,9 +20,10 @@ type shard struct {
 	fabricState     // of all shards
 	index       int // in Network.shards
 
-	router  *topology.Router // asks chooser wherever the routing leaves a choice
-	chooser routeChooser
-	path    []*fabric.LinkTiming // scratch for ideal
+	router    *topology.Router // asks chooser wherever the routing leaves a choice
+	chooser   routeChooser
+	rerouters []*topology.Router   // see switch_reroute.go; nil without link events
+	path      []*fabric.LinkTiming // scratch for ideal
 
 	// start and end bound the current window. No event anywhere is earlier than start.
 	start, end    unit.Time
@@ -31,8 +32,7 @@ type shard struct {
 	ownEvents     sim.Agenda // those that the running node has queued for itself, before end
 	handledEvents int        // in the current window
 
-	packets []packet          // packets[0] is unused, so that 0 can mean none
-	headers []transportHeader // indexed like packets; nil without a transport or a log of hops
+	pools // packets[0] is unused, so that 0 can mean none
 	// previous has, like packets, the packet before each in its output queue. It is nil unless the drop policy takes
 	// packets from the back of a queue.
 	previous     []int32
@@ -43,6 +43,8 @@ type shard struct {
 	freeBacklogs []*backlog
 	ccArguments  ccArguments
 	failedFlows  []*flow // those that have given up
+	// damaged holds the messages for its hosts that have lost a packet in a fabric without recovery.
+	damaged []*message
 
 	portsToArbitrate []uint16          // outputs of the current node to arbitrate at this instant; may repeat
 	tiedArrivals     []sim.Event       // those that an output-queued switch has yet to admit at this instant

@@ -57,14 +57,14 @@ type shortcutRules struct {
 func (n *Network) chooseShortcuts() {
 	c := n.config
 	n.hasRoutes = n.treeFastPath && !n.reorders
-	n.singleLane = n.plan.ordinary == 1 && n.isolation.newSwitch == nil && !n.scheduled && !n.linksSleep &&
+	n.singleLane = n.plan.ordinary == 1 && n.isolation.newSwitch == nil && !n.scheduled && !n.startsSpecially &&
 		!n.dynamicVLs && !n.logsHops && !c.LinksLose() && c.InputSpeedup() == 0 && !n.hasRegions &&
 		n.links.fullWire > n.links.controlWire
 	n.singleOutputLane = n.singleLane && n.zones[0].switches.kind == outputQueuedNode && n.flowControl != credits &&
 		!n.links.underruns
 	n.singleFIFOs = n.singleLane && n.creditOnly && !n.zones[0].switches.hasVOQs && n.config.MostSwitchPorts() <= 64
 	n.streams = n.singleLane && n.transport != nil && n.recovery != noRecovery
-	n.losesNothing = n.streams && !c.Lossy() && !n.reorders && n.transport.minRTO == 0
+	n.losesNothing = n.streams && !c.Lossy() && !n.reorders && n.transport.minRTO == 0 && n.recovery != uetRecovery
 }
 
 // countShortcuts returns how often each shortcut has been taken, by its name.

@@ -43,10 +43,14 @@ func (n *Network) Wake(host, slot int, now unit.Time) {
 	u.post(now, hostTimerEvent, int(programOwner), slotTimer, uint64(slot))
 }
 
-// Undeliverable returns the messages that cannot arrive because their flows have given up at transport.retries, in no
-// particular order. It may be called only in a [Supervisor]'s step, or after the run.
+// Undeliverable returns the messages that cannot arrive because their flows have given up at transport.retries, or
+// because they have lost a packet in a fabric without recovery. They are in no particular order, and a message with
+// stripes may be there more than once. It may be called only in a [Supervisor]'s step, or after the run.
 func (n *Network) Undeliverable() (messages []*model.Delivery) {
 	for _, s := range n.shards {
+		for _, m := range s.damaged {
+			messages = append(messages, &m.Delivery)
+		}
 		for _, f := range s.failedFlows {
 			for m := f.oldest; m != nil; m = m.nextInFlow {
 				if m.Finish < 0 {

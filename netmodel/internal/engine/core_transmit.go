@@ -11,11 +11,14 @@ import (
 // transmit starts packet id on lane l of a port that is idle at now. It takes the credits and queues the arrival, or
 // loses the packet to a link error. The packet then belongs to the next node, so the caller must not touch it again.
 func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
-	p := &s.packets[id]
-	if s.linksSleep && !s.inHost(o) { // a host has woken its link itself
-		now = s.wake(o, now)
-		p.noteWait(o, now)
+	if s.startsSpecially {
+		var isDone bool
+		now, isDone = s.startSpecially(u, o, l, id, now)
+		if isDone {
+			return
+		}
 	}
+	p := &s.packets[id]
 	wire := unit.Size(p.wire)
 	length := s.occupy(o, wire, now)
 	if p.kind == dataPacket {
@@ -31,6 +34,29 @@ func (s *shard) transmit(u *node, o *port, l *lane, id int32, now unit.Time) {
 		o.takeCredits(l, wire)
 	}
 	s.launch(o, now+o.link.Arrival(length), sim.NewKey(0, 0, int(p.lane), uint64(summary)|uint64(id)), p.route)
+}
+
+// startSpecially is the part of transmit for sleeping links, telemetry and link events. It returns when the packet
+// starts, and whether it has dealt with the packet altogether.
+func (s *shard) startSpecially(u *node, o *port, l *lane, id int32, now unit.Time) (start unit.Time, isDone bool) {
+	if o.isKnownDown(now) {
+		s.discard(u, o, id, now)
+		return now, true
+	}
+	if s.linksSleep && !s.inHost(o) { // a host has woken its link itself
+		now = s.wake(o, now)
+		s.packets[id].noteWait(o, now)
+	}
+	if s.telemetryHops > 0 {
+		s.recordTelemetry(o, id, now)
+	}
+	if s.hasLinkEvents && s.inHost(o) {
+		s.noteRouting(u, o, id, now)
+	}
+	if o.extra.history != nil {
+		s.transmitOnChangingLink(u, o, l, id, now)
+	}
+	return now, o.extra.history != nil
 }
 
 // transmitData is transmit for data in a singleLane fabric, except that it does not call takeCredits.
@@ -104,18 +130,27 @@ func (o *port) occupyWithFull(now unit.Time) {
 // also writes the log of hops.
 func (s *shard) isLostOnLink(u *node, o *port, id int32, now unit.Time) bool {
 	if o.link.ErrorRate == 0 || u.lossRandom.Float() >= o.link.ErrorRate {
-		if s.logsHops {
-			if hop := s.logHop(o, id, now); hop != nil {
-				hop.End = o.freeAt
-			}
-		}
+		s.logStart(o, id, now)
 		return false
 	}
-	if p := &s.packets[id]; s.dynamicVLs && p.kind == dataPacket && !o.toHost {
+	s.loseToLinkError(u, o, id, now)
+	return true
+}
+
+// loseToLinkError loses the packet that port o has just started, and blames no port for it. A link resynchronizes its
+// credits, so a lost packet takes none.
+func (s *shard) loseToLinkError(u *node, o *port, id int32, now unit.Time) {
+	s.unbindLost(u, o, &s.packets[id])
+	s.countLoss(o, id, model.DropError, now)
+	s.packets[id].blame = 0
+	s.handOverLost(o, id, o.freeAt)
+}
+
+// unbindLost takes a packet that its link has lost out of its dynamic VL, for which no credits will come.
+func (s *shard) unbindLost(u *node, o *port, p *packet) {
+	if s.dynamicVLs && p.kind == dataPacket && !o.toHost {
 		s.bindingOf(u, o, p.lane).bytes -= unit.Size(p.wire)
 	}
-	s.drop(o, id, model.DropError, now) // a link resynchronizes its credits, so a lost packet takes none
-	return true
 }
 
 // sendControl starts a control packet now or, if the port is busy, schedules it right behind the current packet.

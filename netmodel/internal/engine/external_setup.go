@@ -106,7 +106,7 @@ func (n *Network) findSwitches(list string) (nodes []*node, err error) {
 func (n *Network) needsOf(switches []*node) external.Needs {
 	needs := external.Needs{
 		Lanes: n.lanes, Buffer: n.zones[0].laneBuffer,
-		Smallest: max(n.config.Packet.Header, 1), Largest: n.links.fullWire,
+		Smallest: max(n.config.DataHeader(), 1), Largest: n.links.fullWire,
 	}
 	if n.plan.control >= 0 {
 		needs.Smallest = min(needs.Smallest, n.links.controlWire)
@@ -135,6 +135,9 @@ func (n *Network) checkForExternal(needs external.Needs) (err error) {
 		"the protocol has no signals between switches", "set it to none")
 	refuse(n.behaviour.Marking != cc.NoMarking, "rate.control="+c.Rate.Control,
 		"an external switch marks no packets", "set it to none")
+	refuse(n.telemetryHops > 0, "rate.control="+c.Rate.Control, "an external switch adds no telemetry", "set it to none")
+	refuse(n.hasLinkEvents, "link.event", "the protocol has no link that changes",
+		"use topology.failed_links or link.rates for the whole run")
 	refuse(n.routing.choose != nil, "routing.algorithm="+c.Routing.Algorithm,
 		"it chooses by the queues, which only the design knows", "use a routing that does not look at the load")
 	refuse(n.dynamicVLs, "queues.scheme="+c.Queues.Scheme, "it binds lanes by the queues, which only the design knows",

@@ -51,6 +51,7 @@ func (h *Host) timerDue(owner hostTimerOwner, timer int, arg int32) {
 		h.transport.timerDue(timer, arg)
 	case programOwner:
 		h.programTimerDue(timer, arg)
+	case linkOwner: // the host serves its ports after any timer
 	default:
 		panic("unknown owner of a host's timer")
 	}

@@ -6,16 +6,14 @@ import "github.com/vefkit/vefkit/netmodel/unit"
 // nic_receiver.go.
 
 // receivePacket takes a packet that has reached the host, frees it, and reports whether it has completed a message. A
-// lost packet is only counted; see shard.drop. The basic NIC needs no sequence numbers, since its packets come in order
-// and none is lost.
+// lost packet is only counted; see shard.drop. The basic NIC needs no sequence numbers, since none of its packets comes
+// twice, and they come in order unless the routes change.
 func (h *Host) receivePacket(id int32, lost bool) (complete bool) {
 	s := h.node.shard
 	p := &s.packets[id]
 	m := p.message
 	if lost {
-		if p.kind <= trimmedPacket {
-			s.countCopy(p, true)
-		}
+		s.countLost(p)
 		s.freePacket(id)
 		return false
 	}
@@ -26,7 +24,7 @@ func (h *Host) receivePacket(id int32, lost bool) (complete bool) {
 		s.freePacket(id)
 		return false
 	}
-	m.splitDelay(p, m.lateness(h.now), m.lastPacketLateBy)
+	m.splitDelay(p, m.finalLateness(h.now, s.hasLinkEvents), m.lastPacketLateBy)
 	s.freePacket(id)
 	h.arrive(m)
 	return true

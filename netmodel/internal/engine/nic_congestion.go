@@ -34,7 +34,7 @@ func (t *transport) startRateControl(f *flow, mtu unit.Size) {
 	if t.rules.controlsOnlyRegions && !t.isInScope(f) {
 		f.control.limits.Window = cc.Unlimited
 	} else if b := &t.rules.behaviour; b.NewSender != nil && !b.StartsAtFirstCNP {
-		t.startSender(&f.control, f.out, mtu)
+		t.startSender(&f.control, f, mtu)
 	}
 }
 
@@ -49,11 +49,15 @@ func (t *transport) isInScope(f *flow) bool {
 	return true
 }
 
-// startSender gives a rateControl a cc.Sender, for a flow that leaves by port o.
-func (t *transport) startSender(control *rateControl, o *port, mtu unit.Size) {
+// startSender gives the rateControl of a flow, or of its connection, a cc.Sender.
+func (t *transport) startSender(control *rateControl, f *flow, mtu unit.Size) {
 	s := t.shard
 	control.sender = s.newSender()
-	s.ccArguments.flow = cc.Flow{LineRate: o.link.Rate, MTU: mtu, LinksLose: t.rules.linksLose}
+	s.ccArguments.flow = cc.Flow{LineRate: f.out.link.Rate, MTU: mtu, LinksLose: t.rules.linksLose}
+	if t.rules.behaviour.CountsSwitches && !f.out.toHost {
+		linksBetween, _ := s.router.Least(int(f.out.peerID), int(f.dst))
+		s.ccArguments.flow.Switches = linksBetween + 1
+	}
 	control.sender.Start(&control.limits, &s.ccArguments.flow)
 }
 
@@ -79,6 +83,7 @@ func (t *transport) reportBacklog(f *flow) {
 	if control := &f.control; control.sender != nil && f.oldest != nil {
 		backlog := &t.shard.ccArguments.backlog
 		*backlog = cc.Backlog{Unsent: f.endSeq - f.nextSeq, Outstanding: f.nextSeq - f.acked.FirstMissing() - f.lost}
+		backlog.IsNewFlow = f.packetsSent == 0
 		control.sender.OnBacklog(&control.limits, backlog)
 	}
 }
@@ -87,27 +92,41 @@ func (t *transport) reportBacklog(f *flow) {
 func (t *transport) reportSend(f *flow, h *transportHeader, wire unit.Size) {
 	sent := &t.shard.ccArguments.sent
 	sent.Now, sent.Start, sent.Wire, sent.Duration = t.now, h.sentAt, wire, f.out.link.Serialization(wire)
-	sent.Waiting, sent.WantsGrant = f.lost+f.endSeq-f.nextSeq, false
+	sent.Waiting, sent.Flows = f.lost+f.endSeq-f.nextSeq, int64(len(t.flowsBySlot)-len(t.freeSlots))
+	sent.WantsGrant, sent.Request = false, 0
 	f.control.sender.OnSend(&f.control.limits, sent)
-	h.wantsGrant, h.following = sent.WantsGrant, uint32(min(f.endSeq-h.seq-1, math.MaxUint32))
+	f.grantsAsked += sent.Request
+	h.wantsGrant, h.grants, h.following = sent.WantsGrant, f.grantsAsked, uint16(min(f.endSeq-h.seq-1, math.MaxUint16))
 }
 
-// reportAck passes on a reply that has acknowledged so many new packets and bytes, and echoed so many new marks.
-func (t *transport) reportAck(f *flow, h *transportHeader, packets int64, bytes unit.Size, marks int64) {
-	if control := t.currentControl(f); control.sender != nil {
-		ack := &t.shard.ccArguments.ack
-		ack.Now, ack.RTT, ack.Seq, ack.NextSeq = t.now, t.now-h.sentAt, h.seq, f.nextSeq
-		ack.Packets, ack.Bytes, ack.Marks = packets, bytes, marks
-		control.sender.OnAck(&control.limits, ack)
+// reportAck passes on reply id, with the packets and bytes that it is the first to acknowledge, and the marks that it is
+// the first to echo.
+func (t *transport) reportAck(f *flow, id int32, packets int64, bytes unit.Size, marks int64) {
+	control := t.currentControl(f)
+	if control.sender == nil {
+		return
 	}
+	s := t.shard
+	p, h, ack := &s.packets[id], &s.headers[id], &s.ccArguments.ack
+	ack.Now, ack.RTT, ack.Seq, ack.NextSeq = t.now, t.now-h.sentAt, h.seq, f.nextSeq
+	ack.Packets, ack.Bytes, ack.Marks, ack.InFlight = packets, bytes, marks, f.bytesInFlight
+	ack.Marked, ack.IsNACK = p.flags&echoedMarkFlag != 0, p.kind == nackPacket
+	if s.telemetryHops > 0 {
+		ack.Hops = nil
+		if !ack.IsNACK {
+			ack.Hops = s.telemetryOf(id)
+		}
+	}
+	control.sender.OnAck(&control.limits, ack)
 }
 
-// reportLoss tells a flow's cc.Sender of a lost packet or an RTO.
-func (t *transport) reportLoss(f *flow, cause cc.LossCause, seq int64, wantedGrant bool) {
+// reportLoss tells a flow's cc.Sender of a lost packet or an RTO. It adds to loss what it knows of the whole flow.
+func (t *transport) reportLoss(f *flow, loss *cc.Loss) {
 	if control := &f.control; control.sender != nil {
-		loss := &t.shard.ccArguments.loss
-		*loss = cc.Loss{Now: t.now, Cause: cause, Seq: seq, NextSeq: f.nextSeq, WantedGrant: wantedGrant}
-		control.sender.OnLoss(&control.limits, loss)
+		argument := &t.shard.ccArguments.loss
+		*argument = *loss
+		argument.Now, argument.NextSeq, argument.InFlight = t.now, f.nextSeq, f.bytesInFlight
+		control.sender.OnLoss(&control.limits, argument)
 	}
 }
 
@@ -119,7 +138,7 @@ func (t *transport) cnpArrived(m *message) {
 	f, control := m.flow, t.currentControl(m.flow)
 	before := control.limits
 	if control.sender == nil {
-		t.startSender(control, f.out, m.mtu)
+		t.startSender(control, f, m.mtu)
 	}
 	control.sender.OnCNP(&control.limits, t.now)
 	if !t.ownsControl(f) {
@@ -136,7 +155,10 @@ func (t *transport) cnpArrived(m *message) {
 func (t *transport) reportData(f *flow, h *transportHeader, marked, trimmed bool) cc.Reply {
 	var port int32
 	if len(t.ccReceivers) > 1 {
-		port = int32(t.portForReplies(f).index)
+		if f.replyPort == nil {
+			t.chooseReplyPort(f)
+		}
+		port = int32(f.replyPort.index)
 	}
 	if f.ccState.Flow == nil {
 		f.ccState.Flow = f
@@ -145,7 +167,7 @@ func (t *transport) reportData(f *flow, h *transportHeader, marked, trimmed bool
 	data := &t.shard.ccArguments.data
 	f.knownEndSeq = max(f.knownEndSeq, h.seq+1+int64(h.following))
 	data.Now, data.Marked, data.Trimmed, data.WantsGrant = t.now, marked, trimmed, h.wantsGrant
-	data.Missing = f.knownEndSeq - f.received.FirstMissing()
+	data.Missing, data.Request = f.knownEndSeq-f.received.FirstMissing(), advanceCount(&f.grantsAskedFor, h.grants)
 	reply := t.ccReceivers[port].OnData(&f.ccState, data)
 	f.grantsSent += reply.Grants
 	if reply.Timer != 0 {

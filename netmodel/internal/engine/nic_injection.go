@@ -27,7 +27,7 @@ func (h *Host) route(m *message) {
 	} else {
 		m.flowHash = uint32(sim.Mix(hash + uint64(m.ID)))
 	}
-	m.out = s.portFrom(u, m.DstHost, m.flowHash)
+	m.out = s.portFrom(u, m.DstHost, m.flowHash, m.Issue)
 	if !s.treeFastPath {
 		s.chooseLane(u, m)
 	}
@@ -80,10 +80,13 @@ func (h *Host) servePort(o *port, now unit.Time) {
 	case o.freeAt > now:
 		h.node.queueSentEvent(o)
 	case h.bus != nil && h.awaitsBus(now):
-	case t != nil:
-		if !t.shard.streams || !t.serveStream(o, now) {
+	case t != nil && t.shard.streams:
+		if !t.serveStream(o, now) {
 			t.serve(o, now)
 		}
+	case o.extra != nil && h.awaitsLink(o, now):
+	case t != nil:
+		t.serve(o, now)
 	case h.node.shard.scheduled:
 		h.serveScheduled(o, now)
 	default:
@@ -170,10 +173,11 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	}
 }
 
-// portFrom returns the usual port by which a flow leaves the host u, which may be another shard's.
-func (s *shard) portFrom(u *node, dst int, flowHash uint32) *port {
+// portFrom returns the usual port by which a flow that starts at a time leaves the host u, which may be another shard's.
+func (s *shard) portFrom(u *node, dst int, flowHash uint32, at unit.Time) *port {
 	if len(u.ports) == 1 {
 		return &u.ports[0]
 	}
-	return &u.ports[s.hashedHop(u, 0, dst, flowHash, &topology.Course{}).Port]
+	s.chooser = routeChooser{shard: s, node: u, flowHash: flowHash}
+	return &u.ports[s.routerOfHost(u, dst, at).Next(int(u.id), 0, dst, &topology.Course{}).Port]
 }

@@ -13,10 +13,14 @@ type receiver struct {
 	received ring.Set // the sequence numbers that have arrived; unused without recovery
 	// Every reply carries these two running counts, so that a lost reply loses no mark or grant. They may wrap around.
 	marksSeen, grantsSent uint32
-	replyPort             *port     // nil until the first reply
-	replyRoute            route     // empty unless the first reply is for a message of several packets
-	nextCNPAt             unit.Time // no CNP goes before this; a connection has its own
-	lastTrimmed           int64     // the highest sequence number that has come as a trimmed header, or 0
+	replyPort             *port      // nil until the first reply
+	replyRoute            route      // empty unless the first reply is for a message of several packets
+	nextCNPAt             unit.Time  // no CNP goes before this; a connection has its own
+	lastTrimmed           int64      // the highest sequence number that has come as a trimmed header, or 0
+	coalescing            coalescing // only under uetRecovery
+	// latestHash is the flowHash of the latest packet, which the replies have.
+	latestHash     uint32
+	grantsAskedFor uint32 // the sender's running count, as last heard
 
 	ccState     cc.FlowState
 	knownEndSeq int64    // the sender's endSeq, as far as its packets have told it; only with a cc.Receiver
@@ -43,7 +47,7 @@ func (t *transport) receive(id int32) {
 			break
 		}
 		oldest := f.oldest
-		t.takeReply(f, p, h)
+		t.takeReply(f, id)
 		if f.isUnreferenced(p, h) {
 			s.recycle(f, p.message, t.ownsControl(f))
 		} else if f.oldest != oldest && s.losesNothing && p.kind == ackPacket && !h.moreFollows {
@@ -68,17 +72,17 @@ func (t *transport) receiveData(f *flow, id int32) {
 	s.countCopy(&p, !whole)
 	// A packet is fresh unless it is a duplicate, or go-back-N discards it for following a gap.
 	fresh := whole && (r.recovery == noRecovery ||
-		(r.recovery == selectiveRecovery || h.seq == expected) && f.received.Add(h.seq))
+		(r.recovery != goBackN || h.seq == expected) && f.received.Add(h.seq))
 
 	marked := whole && p.flags&markedFlag != 0
 	if marked {
 		f.marksSeen++
 	}
-	f.latest = m
+	f.latest, f.latestHash = m, p.flowHash
 	var ccReply cc.Reply
 	if t.ccReceivers != nil {
 		ccReply = t.reportData(f, &h, marked, !whole)
-		s.headers[id].moreFollows = ccReply.CNP || f.ccState.Owed > 0
+		s.headers[id].moreFollows = ccReply.CNP || f.ccState.IsHeld()
 	}
 	switch {
 	case r.recovery == noRecovery:
@@ -86,6 +90,8 @@ func (t *transport) receiveData(f *flow, id int32) {
 	case !whole:
 		f.lastTrimmed = max(f.lastTrimmed, h.seq)
 		t.reply(f, id, nackPacket, h.seq)
+	case r.recovery == uetRecovery:
+		t.answerData(f, id, marked || !fresh || ccReply.Grants > 0)
 	case r.recovery == goBackN && h.seq > expected:
 		t.reply(f, id, nackPacket, expected)
 	case h.wantsAck || ccReply.Grants > 0 || h.seq != expected || f.received.FirstMissing() > expected+1,
@@ -107,29 +113,38 @@ func (t *transport) receiveData(f *flow, id int32) {
 func (h *Host) portForReplies(f *flow) *port {
 	u, s := h.node, h.node.shard
 	if f.rail != 0 && len(u.ports) > 1 {
-		if port := int(f.rail-1) % len(u.ports); s.router.Leads(int(u.id), port, int(f.src)) {
+		if port := int(f.rail-1) % len(u.ports); s.routerOfHost(u, int(f.src), h.now).Leads(int(u.id), port, int(f.src)) {
 			return &u.ports[port]
 		}
 	}
-	return s.portFrom(u, int(f.src), f.hash)
+	return s.portFrom(u, int(f.src), f.hash, h.now)
+}
+
+// chooseReplyPort fixes the port and the route of a flow's replies, for as long as the flow lasts.
+func (t *transport) chooseReplyPort(f *flow) {
+	f.replyPort = t.portForReplies(f)
+	if f.latest.size > f.latest.mtu {
+		f.replyRoute = t.shard.findRoute(f.replyPort, f.src, f.hash)
+	}
 }
 
 // reply turns packet id into a control packet for the flow's sender, and sends it. The header keeps its sentAt, so that
-// a reply made from a data packet echoes that time.
+// a reply made from a data packet echoes that time. An ACK or a NACK, which always is, also echoes its mark.
 func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 	s := t.shard
 	if f.replyPort == nil {
-		f.replyPort = t.portForReplies(f)
-		if f.latest.size > f.latest.mtu {
-			f.replyRoute = s.findRoute(f.replyPort, f.src, f.hash)
-		}
+		t.chooseReplyPort(f)
 	}
 	p, h := &s.packets[id], &s.headers[id]
+	var echoed packetFlags
+	if kind <= nackPacket && p.flags != 0 {
+		echoed = p.flags&lastHopFlag | packetFlags(bit(p.flags&markedFlag != 0))*echoedMarkFlag
+	}
 	*p = packet{}
-	p.message, p.kind, p.dst, p.flowHash, p.route = f.latest, kind, f.src, f.hash, f.replyRoute
+	p.message, p.kind, p.flags, p.dst, p.flowHash, p.route = f.latest, kind, echoed, f.src, f.latestHash, f.replyRoute
 	p.wire, p.lane = int32(f.replyPort.link.ControlWire), uint8(s.plan.control)
 	h.readyAtPlusOne = 0
-	h.seq, h.cumAck, h.sackBits = seq, f.received.FirstMissing(), f.received.Word(seq)
+	h.seq, h.cumAck, h.sackBits = seq, f.received.FirstMissing(), f.received.Bits(t.rules.firstSACKed(seq))
 	h.marks, h.grants = f.marksSeen, f.grantsSent
 	s.sendControl(t.node, f.replyPort, id, t.now)
 }
@@ -141,7 +156,7 @@ func (t *transport) takePayload(m *message, p *packet, h *transportHeader) {
 	if !t.countPayload(m, m.payload(h.seq)) {
 		return
 	}
-	delay, inHost := m.lateness(t.now), m.SlotWait+m.HostWait
+	delay, inHost := m.finalLateness(t.now, s.hasLinkEvents), m.SlotWait+m.HostWait
 	m.Recovery = min(max(h.recoveryDelay, 0), delay-inHost)
 	lateBy := h.sentAt - m.Issue - m.idealLastStart
 	m.splitDelay(p, delay-m.Recovery, max(lateBy-m.Recovery, inHost))

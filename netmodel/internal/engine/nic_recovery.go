@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/vefkit/vefkit/netmodel/internal/cc"
+	"github.com/vefkit/vefkit/netmodel/internal/entropy"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -23,12 +24,13 @@ func (f *flow) nextLost() int64 {
 }
 
 // track counts a packet that is being sent, and decides whether it asks for an ACK. It does so if needsAck is set,
-// after transport.ack_every packets, and when the flow must stop for its window or for lack of grants.
+// after transport.ack_every packets, and when the flow must stop for its window or for lack of grants. Under
+// uetRecovery, the receiver counts to transport.ack_every itself.
 func (t *transport) track(f *flow, h *transportHeader, windowBytes unit.Size, needsAck bool) {
 	r := t.rules
 	f.bytesInFlight += windowBytes
 	f.unrequestedPackets++
-	if needsAck || f.unrequestedPackets >= r.ackEvery || f.isWindowFull(r) || f.control.limits.Grants <= 0 {
+	if needsAck || f.unrequestedPackets >= r.askEvery || f.isWindowFull(r) || f.control.limits.Grants <= 0 {
 		h.wantsAck, f.lastRequestAt = true, h.sentAt
 		f.unrequestedBytes, f.unrequestedPackets = 0, 0
 	} else {
@@ -46,10 +48,11 @@ func (t *transport) track(f *flow, h *transportHeader, windowBytes unit.Size, ne
 }
 
 // takeReply handles an ACK, a NACK or a grant at the sender. Any progress restarts the RTO.
-func (t *transport) takeReply(f *flow, p *packet, h *transportHeader) {
+func (t *transport) takeReply(f *flow, id int32) {
 	if f.failed || f.oldest == nil {
 		return
 	}
+	p, h := &t.shard.packets[id], &t.shard.headers[id]
 	marks, grants := advanceCount(&f.marksHeard, h.marks), advanceCount(&f.grantsHeard, h.grants)
 	progress := grants > 0
 	if progress && f.control.sender != nil {
@@ -59,15 +62,18 @@ func (t *transport) takeReply(f *flow, p *packet, h *transportHeader) {
 		if t.rules.measuresRTT {
 			f.rto.addSample(t.now - h.sentAt)
 		}
+		if f.paths != nil {
+			t.reportPath(f, p)
+		}
 		packets, bytes := t.acknowledgeAll(f, h)
 		if t.rules.behaviour.NewSender != nil {
-			t.reportAck(f, h, packets, bytes, marks)
+			t.reportAck(f, id, packets, bytes, marks)
 		}
 		if packets > 0 {
 			f.rewinds, f.timeouts = 0, 0
 		}
 		mayShowLoss := p.kind == nackPacket || f.sendLog.Len() > 0
-		progress = mayShowLoss && t.findLosses(f, p.kind, h.seq, h.sentAt) || packets > 0 || progress
+		progress = mayShowLoss && t.findLosses(f, p, h.seq, h.sentAt) || packets > 0 || progress
 	}
 	if f.connection != nil {
 		t.reportBacklog(f)
@@ -88,14 +94,24 @@ func advanceCount(heard *uint32, inReply uint32) int64 {
 	return int64(news)
 }
 
+// firstSACKed returns the first of the packets that the SACK bits of a reply cover, if it names packet seq. Under
+// uetRecovery they end at seq, so that one ACK can report any packets that lie close together.
+func (r *transportRules) firstSACKed(seq int64) int64 {
+	if r.recovery == uetRecovery {
+		return max(seq-(sackWindow-1), 0)
+	}
+	return seq &^ (sackWindow - 1)
+}
+
 // acknowledgeAll applies a reply's cumulative ACK and SACK bits, and retires the messages that are complete. It returns
 // the packets that are acknowledged for the first time, and their bytes as the window counts them.
 func (t *transport) acknowledgeAll(f *flow, h *transportHeader) (packets int64, bytes unit.Size) {
 	for f.acked.FirstMissing() < h.cumAck {
 		packets, bytes = packets+1, bytes+t.acknowledge(f, f.acked.FirstMissing())
 	}
-	for news := h.sackBits &^ f.acked.Word(h.seq); news != 0; news &= news - 1 {
-		packets, bytes = packets+1, bytes+t.acknowledge(f, h.seq&^63+int64(bits.TrailingZeros64(news)))
+	first := t.rules.firstSACKed(h.seq)
+	for news := h.sackBits &^ f.acked.Bits(first); news != 0; news &= news - 1 {
+		packets, bytes = packets+1, bytes+t.acknowledge(f, first+int64(bits.TrailingZeros64(news)))
 	}
 	for f.oldest != nil && f.oldest.endSeq <= f.acked.FirstMissing() {
 		m := f.oldest
@@ -146,14 +162,14 @@ const maxRewinds = 64
 //
 // Under selective recovery, an ACK shows the loss of all packets in flight that left more than reorderWindow before the
 // packet that it answers, as in TCP's RACK.
-func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echoedSentAt unit.Time) bool {
-	if reply == ackPacket {
+func (t *transport) findLosses(f *flow, reply *packet, seq int64, echoedSentAt unit.Time) bool {
+	if reply.kind == ackPacket {
 		for ; f.sendLog.Len() > 0; f.sendLog.Pop() {
 			if c := f.sendLog.At(0); f.inFlight(c.seq) && f.at(c.seq).sentAt == c.at {
 				if c.at >= echoedSentAt-f.reorderWindow(t.rules) {
 					break
 				}
-				t.lose(f, c.seq, cc.Inferred)
+				t.lose(f, c.seq, entropy.Lost)
 			}
 		}
 		return false
@@ -165,10 +181,10 @@ func (t *transport) findLosses(f *flow, reply packetKind, seq int64, echoedSentA
 		return false
 	case t.rules.recovery == goBackN:
 		f.rewinds++
-		t.loseFrom(f, seq)
+		t.loseFrom(f, seq, entropy.Lost)
 		return true
 	}
-	t.lose(f, seq, cc.Nacked)
+	t.markLost(f, seq, &cc.Loss{Cause: cc.Nacked, AtLastHop: reply.flags&lastHopFlag != 0})
 	return true
 }
 
@@ -180,23 +196,32 @@ func (f *flow) reorderWindow(r *transportRules) unit.Time {
 	return f.rto.baseRTO(r) / 2
 }
 
-// lose marks a packet that is in flight as lost, so that it is sent again.
-func (t *transport) lose(f *flow, seq int64, cause cc.LossCause) {
+// lose is markLost for a packet that has vanished. No reply names its path, so the sender's own record has to.
+func (t *transport) lose(f *flow, seq int64, outcome entropy.Outcome) {
+	if f.paths != nil {
+		f.paths.Hear(f.at(seq).entropy, outcome, t.now)
+	}
+	t.markLost(f, seq, &cc.Loss{Cause: cc.Inferred})
+}
+
+// markLost marks a packet that is in flight as lost, so that it is sent again. It completes loss, and reports it.
+func (t *transport) markLost(f *flow, seq int64, loss *cc.Loss) {
 	sent := f.at(seq)
 	sent.lost, f.streamEnd = true, 0
 	if f.lost == 0 || seq < f.firstLost {
 		f.firstLost = seq
 	}
 	f.lost++
-	f.bytesInFlight -= t.rules.windowBytes(sent.message.payload(seq))
-	t.reportLoss(f, cause, seq, sent.wantsGrant)
+	loss.Seq, loss.Bytes, loss.WantedGrant = seq, t.rules.windowBytes(sent.message.payload(seq)), sent.wantsGrant
+	f.bytesInFlight -= loss.Bytes
+	t.reportLoss(f, loss)
 }
 
 // loseFrom marks all packets in flight from seq on as lost.
-func (t *transport) loseFrom(f *flow, seq int64) {
+func (t *transport) loseFrom(f *flow, seq int64, outcome entropy.Outcome) {
 	for ; seq < f.nextSeq; seq++ {
 		if f.inFlight(seq) {
-			t.lose(f, seq, cc.Inferred)
+			t.lose(f, seq, outcome)
 		}
 	}
 	f.unrequestedBytes, f.unrequestedPackets = 0, 0
@@ -204,10 +229,20 @@ func (t *transport) loseFrom(f *flow, seq int64) {
 
 // A sentPacket is the sender's record of a packet that has been sent and is not below the cumulative ACK.
 type sentPacket struct {
-	message    *message
-	sentAt     unit.Time // when its latest copy left
-	lost       bool      // it is taken to be lost, and has not been sent again yet
-	wantsGrant bool      // as the cc.Sender set it for the latest copy
+	message *message
+	sentAt  unit.Time // when its latest copy left
+	lost    bool      // it is taken to be lost, and has not been sent again yet
+	// These are as in the latest copy.
+	wantsGrant, wantedAck bool
+	entropy               entropy.Value
+}
+
+// newSentPacket returns the record of a packet that is being sent.
+func newSentPacket(f *flow, p *packet, h *transportHeader) sentPacket {
+	return sentPacket{
+		message: p.message, sentAt: h.sentAt, wantsGrant: h.wantsGrant, wantedAck: h.wantsAck,
+		entropy: entropy.Value(p.flowHash ^ f.hash),
+	}
 }
 
 // recovery is what a sender knows of its packets. It is unused under noRecovery.

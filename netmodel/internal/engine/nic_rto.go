@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/cc"
+	"github.com/vefkit/vefkit/netmodel/internal/entropy"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -45,7 +46,11 @@ func (t *transport) drawJitter(f *flow) {
 // ACK, it would pay twice for the queue in which that ACK's packet waited. An eighth of it is always left, so that it
 // does not expire amid ACKs that are merely late.
 func (t *transport) restartRTO(f *flow) {
-	r, awaitsGrant := t.rules, f.control.limits.AwaitsGrant && f.hasPacket()
+	r, awaitsGrant := t.rules, f.awaitsGrant()
+	if r.recovery == uetRecovery && r.minRTO != 0 {
+		t.watchPackets(f)
+		return
+	}
 	f.rtoDeadline = 0
 	if r.minRTO == 0 || f.bytesInFlight <= f.unrequestedBytes && !awaitsGrant {
 		return
@@ -54,8 +59,14 @@ func (t *transport) restartRTO(f *flow) {
 	if r.measuresRTT && !awaitsGrant {
 		f.rtoStart = max(f.lastRequestAt, t.now-f.rto.baseRTO(r)/8*7)
 	}
+	if f.bytesInFlight == 0 {
+		f.rtoStart += r.grantWait
+	}
 	t.setDeadline(f)
 }
+
+// awaitsGrant reports whether the flow has packets for which it needs a grant that may have been lost.
+func (f *flow) awaitsGrant() bool { return f.control.limits.AwaitsGrant && f.hasPacket() }
 
 // setDeadline sets the deadline of a running RTO. The base doubles for each timeout since the last progress, up to ten
 // times. Jitter adds up to an eighth at first, and up to a half in back-off.
@@ -127,6 +138,9 @@ func (t *transport) rtoTimerDue(f *flow) {
 	case f.rtoDeadline > t.now:
 		t.watchDeadline(f)
 		return
+	case t.rules.recovery == uetRecovery:
+		t.expirePackets(f)
+		return
 	}
 	t.shard.totals.Timeouts++
 	f.rtoDeadline, f.rewinds = 0, 0
@@ -139,8 +153,8 @@ func (t *transport) rtoTimerDue(f *flow) {
 	if t.rules.measuresRTT {
 		t.listBackOff(f)
 	}
-	t.loseFrom(f, f.acked.FirstMissing())
-	t.reportLoss(f, cc.TimedOut, 0, false)
+	t.loseFrom(f, f.acked.FirstMissing(), entropy.TimedOut)
+	t.reportLoss(f, &cc.Loss{Cause: cc.TimedOut})
 	t.watchForGrant(f)
 	t.enqueueFlow(f)
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/vefkit/vefkit/netmodel/internal/entropy"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -12,7 +13,7 @@ import (
 type flow struct {
 	sender
 	src, dst   int32       // hosts
-	hash       uint32      // the flowHash of its packets
+	hash       uint32      // the flowHash of its packets, but for their entropy values
 	pairHash   uint32      // that of its messages
 	connection *connection // nil for the flow of a single message
 	// rail is 1 more than the index of its port, if its replies should leave by the port of the same index, or else 0.
@@ -50,6 +51,8 @@ type sender struct {
 	paceTimerAt unit.Time // the time of the last timer that was set for control.limits.NextSend
 	// The receiver's counts of marks and grants, as last heard.
 	marksHeard, grantsHeard uint32
+	grantsAsked             uint32          // its running count of the grants that it has asked for
+	paths                   entropy.Chooser // nil unless it chooses its packets' paths, and until it first does
 }
 
 // severalPackets is where sender.packetsSent stops, since isUnreferenced only asks whether a flow has sent just one.
@@ -161,6 +164,9 @@ func (t *transport) send(f *flow, lane int) bool {
 	p := &s.packets[id]
 	*p = packet{message: m, dst: f.dst, wire: int32(wire), flowHash: f.hash, route: f.route, lane: uint8(lane)}
 	p.course.ServiceLevel = f.serviceLevel
+	if r.entropy != nil {
+		p.flowHash ^= uint32(t.nextEntropy(f, now))
+	}
 	if lane >= s.plan.ordinary {
 		p.flags = isolatedFlag
 	}
@@ -192,13 +198,14 @@ func (t *transport) send(f *flow, lane int) bool {
 		t.reportSend(f, h, wire)
 	}
 	if r.recovery != noRecovery {
-		switch record := (sentPacket{message: m, sentAt: now, wantsGrant: h.wantsGrant}); {
+		// A flow's first ACK should come soon, since it is the first that the sender hears of its paths and its credit.
+		t.track(f, h, r.windowBytes(payload), isResend || last || r.recovery == uetRecovery && f.packetsSent == 0)
+		switch {
 		case isResend:
-			*f.at(seq) = record
+			*f.at(seq) = newSentPacket(f, p, h)
 		case !s.losesNothing:
-			f.sent.Push(record)
+			f.sent.Push(newSentPacket(f, p, h))
 		}
-		t.track(f, h, r.windowBytes(payload), isResend || last)
 	}
 	s.transmit(u, o, l, id, now)
 	f.packetsSent = min(f.packetsSent+1, severalPackets)

@@ -46,15 +46,18 @@ func (t *transport) serveStream(o *port, now unit.Time) bool {
 	*p = packet{}
 	p.message, p.dst, p.wire, p.flowHash = f.current, f.dst, int32(s.links.fullWire), f.hash
 	p.course.ServiceLevel = f.serviceLevel
+	if r.entropy != nil {
+		p.flowHash ^= uint32(t.nextEntropy(f, now))
+	}
 	*h = transportHeader{}
 	h.seq, h.sentAt, h.recoveryDelay = seq, now, f.streamDelay
 	if f.control.sender != nil {
 		t.reportSend(f, h, s.links.fullWire)
 	}
-	if !s.losesNothing {
-		f.sent.Push(sentPacket{message: f.current, sentAt: now, wantsGrant: h.wantsGrant})
-	}
 	t.track(f, h, r.mtu, false)
+	if !s.losesNothing {
+		f.sent.Push(newSentPacket(f, p, h))
+	}
 
 	o.occupyWithFull(now)
 	s.shortcuts[streamSent]++
@@ -81,7 +84,7 @@ func (t *transport) receiveStream(id int32) bool {
 		unit.Size(p.wire) != s.links.fullWire || h.seq < f.lastTrimmed {
 		return false
 	}
-	if !f.received.AddNext(h.seq) && (t.rules.recovery != selectiveRecovery || !f.received.Add(h.seq)) {
+	if !f.received.AddNext(h.seq) && (t.rules.recovery == goBackN || !f.received.Add(h.seq)) {
 		return false
 	}
 	if p.blame != 0 {
@@ -93,11 +96,15 @@ func (t *transport) receiveStream(id int32) bool {
 	var ccReply cc.Reply
 	if t.ccReceivers != nil {
 		ccReply = t.reportData(f, h, false, false)
-		h.moreFollows = ccReply.CNP || f.ccState.Owed > 0
+		h.moreFollows = ccReply.CNP || f.ccState.IsHeld()
 	}
-	if h.wantsAck || ccReply.Grants > 0 || f.received.FirstMissing() != expected+1 {
+	f.latestHash = p.flowHash
+	switch {
+	case t.rules.recovery == uetRecovery:
+		t.answerData(f, id, ccReply.Grants > 0)
+	case h.wantsAck || ccReply.Grants > 0 || f.received.FirstMissing() != expected+1:
 		t.reply(f, id, ackPacket, h.seq)
-	} else {
+	default:
 		s.freePacket(id)
 	}
 	if ccReply.CNP {

@@ -35,15 +35,16 @@ func (m *message) stripe() *stripe { return m.Attachment.(*stripe) }
 
 // choosePorts moves a routed message to the port of host u that it names, or else decides on its stripes.
 func (s *shard) choosePorts(u *node, m *message) {
+	router := s.routerOfHost(u, m.DstHost, m.Issue)
 	if m.Adapter != 0 {
-		if port := int(m.Adapter-1) % len(u.ports); s.router.Leads(int(u.id), port, m.DstHost) {
+		if port := int(m.Adapter-1) % len(u.ports); router.Leads(int(u.id), port, m.DstHost) {
 			s.moveToPort(u, m, port)
 		}
 		return
 	}
 	most := int64(s.net.config.Host.MostStripes(m.Bytes, m.Direct))
 	if most > 1 {
-		if n := min(most, m.packetsDue, int64(len(s.router.HostPorts(int(u.id), m.DstHost)))); n > 1 {
+		if n := min(most, m.packetsDue, int64(len(router.HostPorts(int(u.id), m.DstHost)))); n > 1 {
 			m.stripes = uint8(n)
 		}
 	}
@@ -69,7 +70,7 @@ func (s *shard) cutStripe(part, whole *message, i int) (firstPacket int64) {
 	part.stripes, part.packetsDue = oneStripe, end-first
 	part.Bytes = min(unit.Size(end)*whole.mtu, whole.Bytes) - unit.Size(first)*whole.mtu
 	part.size, part.unsent = part.Bytes, part.Bytes
-	ports := s.router.HostPorts(int(u.id), whole.DstHost)
+	ports := s.routerOfHost(u, whole.DstHost, whole.Issue).HostPorts(int(u.id), whole.DstHost)
 	s.moveToPort(u, part, ports[(max(slices.Index(ports, int(whole.out.index)), 0)+i)%len(ports)])
 	return first
 }

@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"math"
+
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/cc"
+	"github.com/vefkit/vefkit/netmodel/internal/entropy"
 	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
@@ -37,7 +40,8 @@ type transport struct {
 type transportRules struct {
 	behaviour cc.Behaviour // of the congestion control
 	recovery  recoveryMode
-	linksLose bool // some link has an error rate
+	linksLose bool           // some link has an error rate, or goes down
+	entropy   entropy.Scheme // nil unless the sender chooses each packet's path
 	// controlsOnlyRegions means that a flow without an end in a region has neither a window nor congestion control.
 	controlsOnlyRegions bool
 
@@ -45,9 +49,11 @@ type transportRules struct {
 	window unit.Size // that a flow starts with, or cc.Unlimited
 	// minWindowBytes is the least that a packet counts for in the window, so that empty ones cannot flood the fabric.
 	minWindowBytes unit.Size
-	ackEvery       int       // one packet in so many asks for an ACK
+	ackEvery       int       // the most packets that one ACK answers
+	askEvery       int       // the same, if it is the sender that counts them and asks, and otherwise never reached
 	minRTO         unit.Time // transport.timeout, or 0 if there is no timer
 	measuresRTT    bool      // the RTO follows the RTTs that a flow measures
+	grantWait      unit.Time // what the RTO of a flow that only awaits a grant allows for the turns of other flows
 	retries        int       // RTOs in a row after which a flow gives up
 	reorders       bool      // a flow's packets can overtake each other
 }
@@ -59,10 +65,11 @@ const (
 	noRecovery        recoveryMode = iota // there are no ACKs
 	goBackN                               // the receiver discards whatever follows a gap
 	selectiveRecovery                     // ACKs carry SACK bits, and only what is lost is sent again
+	uetRecovery                           // likewise, but for packets that come in any order; see nic_uet.go
 )
 
 var recoveryModes = schema.Table[recoveryMode]{Key: "transport.recovery", Rows: map[string]recoveryMode{
-	"none": noRecovery, "go-back-n": goBackN, "selective": selectiveRecovery,
+	"none": noRecovery, "go-back-n": goBackN, "selective": selectiveRecovery, "uet": uetRecovery,
 }}
 
 // newTransportRules returns nil if hosts need no state for each flow, so that the basic NIC will do.
@@ -75,13 +82,19 @@ func newTransportRules(c *resolve.Config, chosen *mechanisms) *transportRules {
 		behaviour: chosen.behaviour, recovery: chosen.recovery, linksLose: c.LinksLose(),
 		mtu: c.Packet.MTU, window: c.Transport.Window, minWindowBytes: max(min(c.Packet.Header, c.Packet.MTU), 1),
 		ackEvery: c.Transport.AckEvery, retries: c.Transport.Retries, reorders: reorders,
-		controlsOnlyRegions: c.ControlsOnlyRegions(),
+		controlsOnlyRegions: c.ControlsOnlyRegions(), entropy: chosen.routing.entropy,
 	}
+	slowest, _ := c.Rates()
+	r.grantWait = min(slowest.TimeFor(r.behaviour.GrantTurn).Times(2*int64(c.Routes.Graph().Hosts())), schema.MaxDelay)
 	if r.window <= 0 {
 		r.window = cc.Unlimited
 	}
 	if r.behaviour.AckEveryPacket {
 		r.ackEvery = 1
+	}
+	r.askEvery = r.ackEvery
+	if r.recovery == uetRecovery {
+		r.askEvery = math.MaxInt
 	}
 	if r.recovery != noRecovery && c.Transport.Timeout != config.Off {
 		r.minRTO, r.measuresRTT = c.Transport.Timeout, chosen.measuresRTT
@@ -92,8 +105,8 @@ func newTransportRules(c *resolve.Config, chosen *mechanisms) *transportRules {
 func (n *Network) newTransport(h *Host) *transport {
 	t := &transport{Host: h, rules: n.transport, ready: make([]readyFlows, len(h.node.lanes))}
 	if newReceiver := n.behaviour.NewReceiver; newReceiver != nil {
-		for range h.node.ports {
-			t.ccReceivers = append(t.ccReceivers, newReceiver())
+		for i := range h.node.ports {
+			t.ccReceivers = append(t.ccReceivers, newReceiver(h.node.ports[i].link.Rate))
 		}
 	}
 	if newSource := n.isolation.newSource; newSource != nil {

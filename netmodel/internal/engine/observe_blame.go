@@ -125,6 +125,25 @@ func (p *packet) blameLoss(o *port) {
 	p.blame, p.worstWait = blameOn(o), max(p.worstWait, 4*longWait*float32(o.link.FullTime))
 }
 
+// blameLinkEvent makes a packet that a link event has destroyed outweigh any wait, since its loss costs a timeout.
+func (p *packet) blameLinkEvent(o *port) {
+	p.blame, p.worstWait = blameOn(o), max(p.worstWait, float32(unit.Millisecond))
+}
+
+// blameSlowLink counts the time that a slowed link adds to a packet as a wait for that link.
+func (p *packet) blameSlowLink(o *port, slowerBy unit.Time) {
+	waited := float32(slowerBy)
+	if p.worstPort == o.id {
+		waited += p.worstWait
+	}
+	if waited > p.worstWait {
+		p.worstWait, p.worstPort = waited, o.id
+		if p.blame >= 0 { // and it is not the victim of a port further on
+			p.blame = blameOn(o)
+		}
+	}
+}
+
 // A blameTally finds the port that a message's packets blame most, by a majority vote at its receiver. Each packet's
 // vote weighs as much as its longest wait.
 type blameTally struct {
@@ -153,15 +172,18 @@ func (s *shard) idleUntil(o *port, now unit.Time) unit.Time {
 // noteSource records what has held a message back at its host, when its last packet leaves or the run ends.
 func (s *shard) noteSource(m *message, lane uint8, now unit.Time) {
 	m.sourceBlame = s.starvedBy(&s.net.nodes[s.net.nicHost(m)], m.out, lane, m.Issue)
+	if s.hasLinkEvents && m.out.extra.history != nil && wasKnownDown(m.out.extra.history, m.Issue, now) {
+		m.sourceBlame = blameOn(m.out)
+	}
 	m.linkIdle = s.idleUntil(m.out, now) - m.linkIdleBefore
 }
 
 // assignBlame fills in BlamedPort, Victim and Blamed for a message that is later than ideal by delay. Waiting for other
-// messages of its host, or to recover from link errors, is no port's doing.
+// messages of its host, or to recover from the errors of link.error_rate, is no port's doing.
 func (m *message) assignBlame(delay unit.Time) {
 	v := &m.blameTally
 	b := v.blame
-	if b == 0 && m.linkIdle > longWait*m.out.link.FullTime {
+	if (b == 0 || m.sourceBlame > 0) && m.linkIdle > longWait*m.out.link.FullTime {
 		b = m.sourceBlame
 	}
 	if b == 0 {

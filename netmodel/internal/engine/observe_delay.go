@@ -11,6 +11,15 @@ func (m *message) lateness(now unit.Time) unit.Time {
 	return now - m.Issue - m.Ideal + m.receiveWork.Time
 }
 
+// finalLateness is lateness for a message whose last packet has arrived. Its ideal time is for the routes at the start
+// of the run. Those after a link event can be quicker, and the ideal time then becomes what the message has taken.
+func (m *message) finalLateness(now unit.Time, hasLinkEvents bool) unit.Time {
+	if hasLinkEvents {
+		m.Ideal += min(m.lateness(now), 0)
+	}
+	return m.lateness(now)
+}
+
 // splitDelay divides a message's delay between SourceWait and NetworkWait, and finds its WorstPort. p is its last
 // packet to arrive, which left its host later than ideal by lateBy.
 //
@@ -23,6 +32,20 @@ func (m *message) splitDelay(p *packet, delay, lateBy unit.Time) {
 		m.WorstPort = int(p.worstPort)
 	} else if delay > m.HostWait {
 		m.WorstPort = int(m.out.id)
+	}
+}
+
+// countLost counts a packet that has been lost. A reply has a blame only if a link event has destroyed it.
+func (s *shard) countLost(p *packet) {
+	switch m := p.message; {
+	case p.kind <= trimmedPacket:
+		if m.Drops == 0 && s.net.recovery == noRecovery {
+			s.damaged = append(s.damaged, m)
+		}
+		s.countCopy(p, true)
+	case p.blame != 0 && int(p.dst) == m.DstHost:
+		m.blameTally.add(p.blame, p.worstWait)
+		m.hasDrops = true
 	}
 }
 

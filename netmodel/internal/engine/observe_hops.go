@@ -14,7 +14,7 @@ import (
 // These are the words of model.Hop, indexed by packetKind and by model.DropCause.
 var (
 	packetKindNames = [...]string{"data", "trimmed", "ack", "nack", "pull", "notification", "completion"}
-	dropCauseNames  = [model.DropCauses]string{"full", "early", "evicted", "trimmed", "error"}
+	dropCauseNames  = [model.DropCauses]string{"full", "early", "evicted", "trimmed", "error", "down"}
 )
 
 // A hopFilter says which hops to log, by the packets.* keys. Its lists are sorted, and an empty list allows all.
@@ -60,6 +60,19 @@ func (s *shard) logHop(o *port, id int32, now unit.Time) *model.Hop {
 	}
 	s.hops = append(s.hops, hop)
 	return &s.hops[len(s.hops)-1]
+}
+
+// logStart logs a packet that port o has just started, if hops are logged.
+func (s *shard) logStart(o *port, id int32, now unit.Time) {
+	if s.logsHops {
+		s.logWholeHop(o, id, now)
+	}
+}
+
+func (s *shard) logWholeHop(o *port, id int32, now unit.Time) {
+	if hop := s.logHop(o, id, now); hop != nil {
+		hop.End = o.freeAt
+	}
 }
 
 func (s *shard) logLoss(o *port, id int32, cause model.DropCause, now unit.Time) {

@@ -50,6 +50,9 @@ func (n *Network) unfinished(now unit.Time) []*model.Delivery {
 		for i := range s.packets {
 			add(s.packets[i].message)
 		}
+		for _, m := range s.damaged {
+			add(m)
+		}
 	}
 	for i := range n.Topology().Hosts() {
 		h := n.nodes[i].host

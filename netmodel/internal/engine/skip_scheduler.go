@@ -50,9 +50,10 @@ type skipper struct {
 // canSkip reports whether a picture covers all the state of this fabric, and every flow has one path.
 func (n *Network) canSkip() bool {
 	b := &n.behaviour
-	return !n.reorders && !n.dynamicVLs && !n.scheduled && !n.linksSleep && !n.logsHops && !n.drop.hasState &&
+	return !n.reorders && !n.dynamicVLs && !n.scheduled && !n.startsSpecially && !n.logsHops && !n.drop.hasState &&
 		n.isolation.newSwitch == nil && n.config.InputSpeedup() == 0 && !n.config.LinksLose() && !n.hasRegions &&
-		n.measured.monitor == nil && (b.MayRest || b.NewSender == nil && b.NewReceiver == nil)
+		n.measured.monitor == nil && n.recovery != uetRecovery &&
+		(b.MayRest || b.NewSender == nil && b.NewReceiver == nil)
 }
 
 // skipsByNode reports whether flows affect each other as soon as they share a node, and not only a link. They do

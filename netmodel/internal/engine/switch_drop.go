@@ -84,14 +84,14 @@ func trim(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 		cut = last
 		s.takeOutput(u, o, lane, cut, now)
 	}
-	if s.logsHops {
-		s.logLoss(o, cut, model.DropTrimmed, now)
-	}
+	s.countLoss(o, cut, model.DropTrimmed, now)
 	header := &s.packets[cut]
 	header.blameLoss(o)
 	header.kind, header.lane = trimmedPacket, uint8(s.plan.control)
 	header.wire = min(header.wire, int32(s.links.controlWire))
-	s.incidents(o, now).Drops[model.DropTrimmed]++
+	if o.toHost {
+		header.flags |= lastHopFlag
+	}
 	s.admitControl(u, o, cut, now)
 	return cut != id // the new packet then fits, since it is no larger than the trimmed one was
 }
@@ -114,22 +114,27 @@ func dropEarly(s *shard, u *node, o *port, id int32, now unit.Time) bool {
 	return dropTail(s, u, o, id, now)
 }
 
-// drop loses a packet that is in no queue, and counts the loss at port o.
-//
-// The packet is still handed to its destination host, one lookahead later and outside the model, so that the host can
-// count the loss in its message without a lock. No protocol sees that arrival.
+// drop loses a packet that is in no queue, and counts and blames the loss at port o.
 func (s *shard) drop(o *port, id int32, cause model.DropCause, now unit.Time) {
+	s.countLoss(o, id, cause, now)
+	s.packets[id].blameLoss(o)
+	s.handOverLost(o, id, now)
+}
+
+func (s *shard) countLoss(o *port, id int32, cause model.DropCause, now unit.Time) {
 	s.incidents(o, now).Drops[cause]++
 	if s.logsHops {
 		s.logLoss(o, id, cause, now)
 	}
-	if cause == model.DropError {
-		now, s.packets[id].blame = o.freeAt, 0
-	} else {
-		s.packets[id].blameLoss(o)
-	}
-	dst, key := s.packets[id].dst, sim.NewKey(arrivalEvent, lostPort, 0, uint64(id))
-	s.sendToHost(sim.Event{At: now + s.links.lookahead, Key: key, Node: uint32(dst)})
+}
+
+// handOverLost hands a packet that port o has lost at a time to its destination host, one lookahead later and outside
+// the model, so that the host can count the loss in its message without a lock. No protocol sees that arrival. The
+// order of a message's losses decides its blame, so the port's ID orders those of one instant.
+func (s *shard) handOverLost(o *port, id int32, at unit.Time) {
+	const portBits = sim.ArgBits - 32
+	key := sim.NewKey(arrivalEvent, lostPort, 0, uint64(o.id)%(1<<portBits)<<32|uint64(id))
+	s.sendToHost(sim.Event{At: at + s.links.lookahead, Key: key, Node: uint32(s.packets[id].dst)})
 }
 
 // lostPort is the port in the arrivalEvent of a lost packet, and of whatever else reaches a host without a link. No

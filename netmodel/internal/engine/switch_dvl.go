@@ -104,7 +104,7 @@ func (d *dvl) arrived(o *port, p *packet, now unit.Time) {
 	t := &d.tables[o.index]
 	i := t.find(p)
 	switch {
-	case i >= 0 && (t.entries[i].allFlows || t.entries[i].firstFlow == p.flowHash):
+	case i >= 0 && (t.entries[i].allFlows || t.entries[i].firstFlow == d.node.shard.flowOfPacket(p)):
 	case !d.isCongesting(o, p, now):
 		return
 	case i >= 0:
@@ -114,7 +114,7 @@ func (d *dvl) arrived(o *port, p *packet, now unit.Time) {
 		if i < 0 {
 			return
 		}
-		t.entries[i].firstFlow = p.flowHash
+		t.entries[i].firstFlow = d.node.shard.flowOfPacket(p)
 	}
 	e := &t.entries[i]
 	if e.fenced&(1<<p.lane) == 0 {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
-	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
@@ -139,7 +138,7 @@ func (s *shard) passesArbiter(o *port, p *packet) bool {
 	return s.scheduleLane(o.extra.arbiter, 1<<p.lane, func(int) unit.Size { return unit.Size(p.wire) }) >= 0
 }
 
-// serveOutput starts the next packet of an idle output: a control packet first, unless a whole ControlBurst has passed
+// serveOutput starts the next packet of an idle output: a control packet first, unless a whole burst of them has passed
 // waiting data, and otherwise from the next lane that has credits.
 func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 	first, untried := int(o.index)*s.lanes, o.waiting
@@ -152,7 +151,7 @@ func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 	}
 	for ; untried != 0; l, untried = -1, untried.without(l) {
 		candidates := untried
-		if data := untried &^ s.plan.servedFirst; data != 0 && o.controlRun >= schema.ControlBurst {
+		if data := untried &^ s.plan.servedFirst; data != 0 && o.controlRun >= s.controlBurst {
 			candidates = data
 		}
 		l = s.plan.next(candidates, o.nextLane)
@@ -170,7 +169,7 @@ func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 			s.chargeFloor(o, l, unit.Size(s.packets[u.outputs[first+l].head].wire))
 		}
 	default:
-		o.controlRun = min(o.controlRun+1, schema.ControlBurst)
+		o.controlRun = min(o.controlRun+1, s.controlBurst)
 	}
 	id := u.outputs[first+l].head
 	if p := &s.packets[id]; u.kind != hierarchicalNode {
@@ -191,10 +190,10 @@ func (s *shard) serveOutput(u *node, o *port, now unit.Time) {
 	}
 }
 
-// scheduleOutput returns the lane that the output's arbiter chooses, or -1. After a ControlBurst, data goes first.
+// scheduleOutput returns the lane that the output's arbiter chooses, or -1. After drop.header_burst, data goes first.
 func (s *shard) scheduleOutput(u *node, o *port, waiting laneSet) int {
 	head := func(l int) unit.Size { return s.outputHead(u, o, l) }
-	if o.controlRun >= schema.ControlBurst {
+	if o.controlRun >= s.controlBurst {
 		if l := s.scheduleLane(o.extra.arbiter, waiting&^s.plan.servedFirst, head); l >= 0 {
 			return l
 		}
@@ -247,22 +246,22 @@ func (s *shard) admitData(u *node, o *port, id int32, now unit.Time) {
 }
 
 // letsControlPass reports whether a control packet that arrives now need not queue, and if so counts it.
-func (o *port) letsControlPass(controlLane laneSet, now unit.Time) bool {
+func (s *shard) letsControlPass(o *port, now unit.Time) bool {
 	if o.freeAt <= now && o.waiting == 0 {
 		o.controlRun = 0
 	}
-	if o.controlRun >= schema.ControlBurst || o.waiting&controlLane != 0 {
+	if o.controlRun >= s.controlBurst || o.waiting&s.plan.servedFirst != 0 {
 		return false
 	}
 	o.controlRun++
 	return true
 }
 
-// admitControl schedules a control packet for when the link is next free, since nothing can go before it. Only after a
-// ControlBurst does the packet queue, to let data have its turn. A trimmed header is dropped if that queue is over
+// admitControl schedules a control packet for when the link is next free, since nothing can go before it. Only after
+// drop.header_burst does the packet queue, to let data have its turn. A trimmed header is dropped if that queue is over
 // drop.header_queue.
 func (s *shard) admitControl(u *node, o *port, id int32, now unit.Time) {
-	if o.letsControlPass(s.plan.servedFirst, now) {
+	if s.letsControlPass(o, now) {
 		s.sendControl(u, o, id, now)
 		return
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/vefkit/vefkit/netmodel/internal/entropy"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/topology"
@@ -18,6 +19,8 @@ type treePolicy func(u *node, dst int32, flowHash uint32) int
 type routingPolicy struct {
 	tree   treePolicy   // nil if the router must be asked even in a whole tree
 	choose choosePolicy // nil unless the algorithm looks at the load
+	// entropy is nil unless the sender chooses each packet's path, which the switches then find by its hash.
+	entropy entropy.Scheme
 	// spraysControl means that ACKs and other control packets take random paths, as data does.
 	spraysControl bool
 	// followsTables means that a cluster's own forwarding tables decide, so that nothing is known from a tree's shape.
@@ -25,18 +28,24 @@ type routingPolicy struct {
 }
 
 var routingPolicies = schema.Table[routingPolicy]{Key: "routing.algorithm", Rows: map[string]routingPolicy{
-	"dmodk":           {tree: routeDModK},
-	"minimal":         {tree: routeDModK},
-	"dimension-order": {},
-	"updown":          {},
-	"table":           {followsTables: true},
-	"ecmp":            {tree: routeECMP},
-	"spray":           {tree: routeSpray, spraysControl: true},
-	"adaptive":        {choose: chooseRestricted},
-	"port-groups":     {choose: chooseInGroup},
-	"valiant":         {},
-	"ugal":            {choose: chooseUGAL},
-	"par":             {choose: chooseUGAL},
+	"dmodk":            {tree: routeDModK},
+	"minimal":          {tree: routeDModK},
+	"dimension-order":  {},
+	"updown":           {},
+	"table":            {followsTables: true},
+	"ecmp":             {tree: routeECMP},
+	"spray":            {tree: routeSpray, spraysControl: true},
+	"spray-oblivious":  {tree: routeECMP, entropy: entropy.NewOblivious},
+	"spray-bitmap":     {tree: routeECMP, entropy: entropy.NewBitmap},
+	"spray-reps":       {tree: routeECMP, entropy: entropy.NewREPS},
+	"spray-mixed":      {tree: routeECMP, entropy: entropy.NewMixed},
+	"flowlet":          {tree: routeECMP, entropy: entropy.NewLetFlow},
+	"flowlet-adaptive": {choose: chooseForFlowlet},
+	"adaptive":         {choose: chooseRestricted},
+	"port-groups":      {choose: chooseInGroup},
+	"valiant":          {},
+	"ugal":             {choose: chooseUGAL},
+	"par":              {choose: chooseUGAL},
 }}
 
 // byPlace returns the policy for a tree whose switches know the hosts by the given places. Either may be nil.
@@ -77,7 +86,8 @@ type routeChooser struct {
 	node      *node
 	packet    *packet // nil if the flow's hash decides
 	flowHash  uint32
-	hadChoice bool // the router has asked something, while packet was nil
+	hadChoice bool      // the router has asked something, while packet was nil
+	now       unit.Time // only in a fabric with link events
 }
 
 // Draw returns a number from 0 to n-1: a random one for a packet, and a hashed one for a flow.
@@ -130,7 +140,12 @@ func (s *shard) routeInGeneral(u *node, p *packet, e *sim.Event) route {
 	if s.logsHops {
 		s.headers[packetOf(e)].readyAtPlusOne = e.At + 1
 	}
-	hop := s.nextHop(u, p)
+	var hop topology.Hop
+	if s.hasLinkEvents {
+		hop = s.nextHopAroundFailures(u, packetOf(e))
+	} else {
+		hop = s.nextHop(u, p)
+	}
 	o, wire := &u.ports[hop.Port], unit.Size(p.wire)
 	switch {
 	case p.kind != dataPacket:
@@ -157,7 +172,7 @@ func (s *shard) nextHop(u *node, p *packet) topology.Hop {
 	switch n := s.net; {
 	case n.route != nil:
 		return topology.Hop{Port: n.route(u, p.dst, p.flowHash)}
-	case !n.reorders:
+	case !n.switchesChoose:
 		return s.hashedHop(u, int(p.in), int(p.dst), p.flowHash, &p.course)
 	case p.kind != dataPacket && !n.routing.spraysControl: // the control lane never fills, so there is no load to avoid
 		return topology.Hop{Port: s.router.Port(int(u.id), int(p.dst))}

@@ -16,7 +16,7 @@ func (s *shard) admitByEvent(u *node, e *sim.Event) {
 	var length unit.Time
 	switch {
 	case summaryOf(e) == smallControl:
-		if !o.active || !o.letsControlPass(s.plan.servedFirst, start) {
+		if !o.active || !s.letsControlPass(o, start) {
 			s.admit(u, e)
 			return
 		}

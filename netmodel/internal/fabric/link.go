@@ -84,8 +84,8 @@ func linkKindAt(c *resolve.Config, node, port int) linkKind {
 func newLinkTiming(zone *resolve.Config, kind linkKind) *LinkTiming {
 	packet := &zone.Packet
 	l := &LinkTiming{
-		linkKind: kind, Header: packet.Header,
-		FullWire: packet.MTU + packet.Header, ControlWire: zone.Transport.AckSize,
+		linkKind: kind, Header: zone.DataHeader(),
+		FullWire: packet.MTU + zone.DataHeader(), ControlWire: zone.Transport.AckSize,
 		TakesCredits:    zone.Flow.Control == "credit" && !kind.toHost,
 		SharesCredits:   zone.IsHierarchical() && !kind.toHost,
 		storeAndForward: storesAndForwards.Rows[zone.Switch.Forwarding],

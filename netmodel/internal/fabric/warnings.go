@@ -49,7 +49,11 @@ func warnOfCredits(c *resolve.Config, need unit.Size, warn schema.Report) {
 
 // DeadlockRemedy says which settings would remove a cycle from the channel dependency graph.
 func (f *Fabric) DeadlockRemedy() string {
-	layers, needed := f.Routing().Layers()
+	layers, needed := f.parts.Config.Routing.Layers, f.parts.Config.NeededLayers()
+	if layers >= needed && len(f.parts.Config.Reroutes.Changes) > 0 && f.parts.Config.LaneTables == nil {
+		return "packets on the old and the new routes around a link event have met, which no number of layers rules " +
+			"out: move the event, or use a fabric that drops"
+	}
 	if layers < needed && f.parts.Config.LaneTables == nil && f.parts.Config.IsolationLanes() == 0 {
 		return fmt.Sprintf("set routing.layers=%d, which these routes need, or routing.algorithm=updown", needed)
 	}

@@ -20,7 +20,8 @@ const (
 	DropEarly                    // random early detection (RED) dropped it
 	DropEvicted                  // it was isolated, and had to make room for a packet that was not
 	DropTrimmed                  // its payload was cut off, and only its header went on
-	DropError                    // the link corrupted it, by link.error_rate
+	DropError                    // the link corrupted it, by link.error_rate or a link event's
+	DropDown                     // its link was down
 	DropCauses                   // how many causes there are
 )
 

@@ -101,7 +101,7 @@ func findLanes(c *resolve.Config) []Lane {
 		if class < len(q.Shares) {
 			share = q.Shares[class]
 		}
-		l.Classes, l.Wire = append(l.Classes, class), max(l.Wire, c.MTUOf(class)+c.Packet.Header)
+		l.Classes, l.Wire = append(l.Classes, class), max(l.Wire, c.MTUOf(class)+c.DataHeader())
 		l.Share += share
 		sum += share
 		if class < len(q.Distances) && q.Distances[class] > 0 && (l.Distance == 0 || q.Distances[class] < l.Distance) {

@@ -76,14 +76,20 @@ func (c *Config) HasControlLane() bool {
 // checkTransport holds recovery and congestion control against the fabric's loss and reordering.
 func (c *Config) checkTransport(refuse schema.Report) {
 	t := &c.Transport
-	refuse(c.Lossy() && t.Recovery == "none",
+	refuse(c.needsRecovery() && t.Recovery == "none",
 		"this fabric can lose packets (flow.control=none, link.error_rate or pfc.allow_drops), and "+
 			"transport.recovery=none would never deliver them: set it to selective or go-back-n")
-	refuse(c.losesSilently() && t.Timeout == config.Off,
+	refuse(c.losesSilently() && t.Recovery != "none" && t.Timeout == config.Off,
 		"transport.timeout=none would never recover a lost last packet on this lossy fabric: set it to auto")
 	if c.Control.Check != nil {
 		c.Control.Check(&c.Config, c.factsForControl(), refuse, c.warn)
 	}
+	refuse(c.Control.NeedsSACKs && (t.Recovery == "none" || t.Recovery == "go-back-n"),
+		"rate.control=%s resends single packets: set transport.recovery=selective", c.Rate.Control)
+	refuse(c.chosen.algorithm.hearsACKs && t.Recovery == "none", "routing.algorithm=%s learns of the paths from "+
+		"ACKs: set transport.recovery=selective, or routing.algorithm=spray-oblivious", c.Routing.Algorithm)
+	refuse(c.Control.Telemetry != nil && len(c.Regions) > 0, "rate.control=%s needs telemetry from every switch, "+
+		"which does not pass a gateway: use another control, or a fabric without regions", c.Rate.Control)
 	refuse(c.Control.NeedsACKs && t.Recovery == "none",
 		"rate.control=%s learns of congestion from ACKs: set transport.recovery to selective or go-back-n",
 		c.Rate.Control)

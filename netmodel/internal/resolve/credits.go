@@ -28,7 +28,7 @@ func (c *Config) creditTrip() unit.Size {
 	}
 	for _, l := range c.inputs().kinds {
 		for _, mtu := range append([]unit.Size{c.Packet.MTU}, c.QoS.MTUs...) {
-			most = max(most, CreditTrip(l.Rate, mtu+c.Packet.Header, 2*l.Delay+latency, c.storesAndForwards()))
+			most = max(most, CreditTrip(l.Rate, mtu+c.DataHeader(), 2*l.Delay+latency, c.storesAndForwards()))
 		}
 	}
 	return min(most, schema.MaxBuffer)

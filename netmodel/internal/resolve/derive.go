@@ -14,7 +14,7 @@ import (
 // isolation.go.
 
 // wire returns the size of a full packet on the wire.
-func (c *Config) wire() unit.Size { return c.Packet.MTU + c.Packet.Header }
+func (c *Config) wire() unit.Size { return c.Packet.MTU + c.DataHeader() }
 
 // storesAndForwards reports whether a switch waits for a packet's last byte before it forwards the packet.
 // A gateway does so with those that change their region.
@@ -48,10 +48,13 @@ func (c *Config) highestXOff() unit.Size {
 	return max((c.Switch.Buffer-c.PFCReserve())/c.bufferedLanes(), 1)
 }
 
+// MostSwitchesOnPath returns a bound on the switches that a packet passes before any link event.
+func (c *Config) MostSwitchesOnPath() int { return c.Routes.Longest() + 1 }
+
 // idleRTT returns the round-trip time (RTT) of a full packet and its ACK on the longest path, when that is idle. With
 // regions it is a bound, which takes every switch for the slowest and has the path cross up to two gateways.
 func (c *Config) idleRTT() unit.Time {
-	links, crossings := int64(c.Routes.Longest()+2), int64(min(len(c.links.gateways), 2))
+	links, crossings := int64(c.MostSwitchesOnPath()+1), int64(min(len(c.links.gateways), 2))
 	packetAndAck, latency := unit.Size(0), c.externalLatency
 	sent := 1 + crossings // how often the two are sent whole
 	for _, z := range c.Zones() {
@@ -83,7 +86,7 @@ func (c *Config) bdp() unit.Size { return c.payloadIn(c.idleRTT()) }
 // twoWayBDP returns the BDP of a path that also carries data the other way. An ACK or a grant has priority, but on each
 // link it may have to wait for a full packet that has just been started.
 func (c *Config) twoWayBDP() unit.Size {
-	wait := c.links.slowestInUse.TimeFor(c.wire()).Times(int64(c.Routes.Longest() + 2))
+	wait := c.links.slowestInUse.TimeFor(c.wire()).Times(int64(c.MostSwitchesOnPath() + 1))
 	return c.payloadIn(c.idleRTT() + min(wait, schema.MaxDelay))
 }
 
@@ -121,8 +124,11 @@ func (c *Config) deriveMechanisms() error {
 	}
 	c.deriveRegionsControl()
 	schema.Derive(&c.Rate.Control, "none")
-	schema.Derive(&c.Transport.AckSize, max(c.Packet.Header, c.Packet.ControlFrame))
+	schema.Derive(&c.Transport.AckSize, min(max(c.Packet.Header, c.Packet.ControlFrame)+max(c.Packet.Telemetry, 0), schema.MaxHeader))
 	c.deriveBuffer()
+	if c.Drop.HeaderQueue == config.AutoHeaderQueue {
+		c.Drop.HeaderQueue = min(2*c.Switch.Buffer, schema.MaxBuffer)
+	}
 	c.deriveHierarchy()
 	c.deriveAllocator()
 	c.deriveZones()
@@ -131,7 +137,8 @@ func (c *Config) deriveMechanisms() error {
 		schema.Derive(&c.Isolation.Hold, min(c.idleRTT(), schema.MaxDelay))
 	}
 	control, err := cc.Find(c.Rate.Control)
-	if err := cmp.Or(err, cc.CheckVariants(&c.Config)); err != nil {
+	_, noSizing := sizesByBDP.Find(c.Switch.Sizing)
+	if err := cmp.Or(err, noSizing, cc.CheckVariants(&c.Config)); err != nil {
 		return err
 	}
 	c.Control = control
@@ -141,17 +148,19 @@ func (c *Config) deriveMechanisms() error {
 
 // deriveEndToEnd fills in the keys of the congestion control, and then those of the transport that it has left auto.
 func (c *Config) deriveEndToEnd() {
+	c.derivePreferredRecovery()
 	if c.Control.Derive != nil {
 		c.Control.Derive(&c.Config, c.factsForControl())
 	}
 	c.deriveTransport()
 }
 
-// AllowForExternalLatency derives transport.window and transport.timeout anew, unless the user has set them, for round
-// trips through external switches. Their latency is known only once their program runs.
+// AllowForExternalLatency derives transport.window, transport.timeout and Swift's target anew, unless the user has set
+// them, for round trips through external switches. Their latency is known only once their program runs.
 func (c *Config) AllowForExternalLatency(latency unit.Time) {
 	c.externalLatency = latency
 	c.Transport.Window, c.Transport.Timeout = c.givenTransport.Window, c.givenTransport.Timeout
+	c.Swift = c.givenSwift
 	c.deriveEndToEnd()
 }
 
@@ -159,8 +168,9 @@ func (c *Config) AllowForExternalLatency(latency unit.Time) {
 func (c *Config) deriveBuffer() {
 	sw, wire := &c.Switch, c.wire()
 	shared := sw.Architecture == "output-queued" && c.Flow.Control != "credit" && c.Drop.Policy != "trim"
+	byBDP := c.Flow.Control == "none" && sizesByBDP.Rows[sw.Sizing]
 	switch {
-	case !shared:
+	case !shared || byBDP:
 		schema.Derive(&sw.Alpha, config.Off)
 	case c.Flow.Control == "pfc":
 		schema.Derive(&sw.Alpha, 1.0/8)
@@ -171,6 +181,8 @@ func (c *Config) deriveBuffer() {
 	switch {
 	case c.Flow.Control == "credit":
 		schema.Derive(&sw.Buffer, c.creditBuffer())
+	case byBDP:
+		schema.Derive(&sw.Buffer, c.bdpBuffer())
 	case c.Drop.Policy == "trim":
 		schema.Derive(&sw.Buffer, wire*max(8*unit.Size(c.vls), c.bufferedLanes()))
 	case c.Flow.Control == "pfc":
@@ -190,11 +202,26 @@ func (c *Config) deriveBuffer() {
 	}
 }
 
+// sizesByBDP says, for each value of switch.sizing, whether the buffer of a switch that drops follows from the BDP.
+var sizesByBDP = schema.Table[bool]{Key: "switch.sizing", Rows: map[string]bool{"fixed": false, "bdp": true}}
+
+// bdpBuffer returns a port's buffer under switch.sizing=bdp: for each VL one BDP in whole packets, or five where a loss
+// costs a timeout because nothing is trimmed. On very short links, that BDP counts as the 8 packets of NDP's queue.
+func (c *Config) bdpBuffer() unit.Size {
+	packets := max((schema.BytesIn(c.links.hostRate, c.idleRTT())+c.wire()-1)/c.wire(), 8)
+	if c.Drop.Policy != "trim" {
+		packets *= 5
+	}
+	bytes := max(float64(packets)*float64(c.vls), float64(c.bufferedLanes())) * float64(c.wire())
+	return unit.Size(min(bytes, schema.MaxBuffer))
+}
+
 // factsForControl returns what a congestion control derives its settings from.
 func (c *Config) factsForControl() *cc.Fabric {
 	laneBuffer, _ := c.LaneBuffers()
 	return &cc.Fabric{
 		HostRate: c.links.hostRate, SlowestRate: c.links.slowestInUse, FullPacket: c.wire(),
+		RTT:        min(max(c.idleRTT(), unit.Nanosecond), schema.MaxDelay),
 		LaneBuffer: laneBuffer, BDP: c.bdp(), TwoWayBDP: c.twoWayBDP(), LineRateWindow: c.lineRateWindow(),
 		ThrottlesIsolatedTrees: c.chosen.isolation.throttles,
 	}

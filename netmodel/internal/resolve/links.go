@@ -16,14 +16,15 @@ import (
 
 // linkFacts are the extremes of a graph's links and switches, from which buffers, windows and timeouts are derived.
 type linkFacts struct {
-	regions                []regionLinks // by topology.Link.Region
-	gateways               []int         // the switches that have links in several regions, in order
-	slowest, fastest       unit.Rate     // of any link
-	slowestInUse           unit.Rate     // no route has a slower link; known once the graph is routed
-	hostRate               unit.Rate     // of the fastest link of a host
-	hostDelay, switchDelay unit.Time     // the longest delay of a host's link, and of a link between switches
-	ports                  int           // the most that a switch has
-	lose                   bool          // some link has an error rate
+	regions                []regionLinks  // by topology.Link.Region
+	gateways               []int          // the switches that have links in several regions, in order
+	slowest, fastest       unit.Rate      // of any link
+	slowestInUse           unit.Rate      // no route has a slower link; known once the graph is routed
+	hostRate               unit.Rate      // of the fastest link of a host
+	hostDelay, switchDelay unit.Time      // the longest delay of a host's link, and of a link between switches
+	ports                  int            // the most that a switch has
+	lose                   bool           // some link has an error rate from the start
+	histories              []*LinkHistory // of the links that have events
 }
 
 // regionLinks are the linkFacts by which the buffers of one region, or of the rest of the fabric, are sized.
@@ -46,8 +47,7 @@ func (c *Config) buildGraph(hosts int) (g *topology.Graph, err error) {
 	for _, name := range c.Topology.FailedLinks {
 		node, port, err := findLink(g, name)
 		if err != nil {
-			return nil, fmt.Errorf("topology.failed_links has %q, but %w: write two nodes as in switch0-switch8, "+
-				"or a port as in switch0:5, with the names that vef-fabric route prints", name, err)
+			return nil, fmt.Errorf("topology.failed_links has %q, but %w: %s", name, err, howToNameALink)
 		}
 		g.Fail(node, port)
 	}
@@ -67,8 +67,11 @@ func (c *Config) buildGraph(hosts int) (g *topology.Graph, err error) {
 		return nil, fmt.Errorf("%s has a link under %v, or a delay over %v: correct it",
 			c.Topology.Path, schema.MinRate, schema.MaxDelay)
 	}
-	return g, nil
+	return g, c.findLinkHistories(g)
 }
+
+const howToNameALink = "write two nodes as in switch0-switch8, or a port as in switch0:5, " +
+	"with the names that vef-fabric route prints"
 
 // findLink returns the port that a name such as NODE:PORT stands for. NODE-NODE stands for the first link between those
 // nodes that still works.
@@ -91,7 +94,7 @@ func findLink(g *topology.Graph, name string) (node, port int, err error) {
 				return node, port, nil
 			}
 		}
-		err = fmt.Errorf("%s has no such link, or it is listed twice", g.Name(node))
+		err = fmt.Errorf("%s has no such link that works", g.Name(node))
 	}
 	return 0, 0, err
 }
@@ -193,5 +196,5 @@ func (c *Config) Rates() (slowest, fastest unit.Rate) { return c.links.slowest, 
 // MostSwitchPorts returns how many ports the largest switch has.
 func (c *Config) MostSwitchPorts() int { return c.links.ports }
 
-// LinksLose reports whether some link has an error rate.
-func (c *Config) LinksLose() bool { return c.links.lose }
+// LinksLose reports whether some link has an error rate, or loses packets after an event.
+func (c *Config) LinksLose() bool { return c.links.lose || c.eventsLosePackets() }

@@ -143,7 +143,7 @@ func (c *Config) checkQoS(refuse schema.Report) {
 	c.warn(scheduled && c.KeepsShares() && c.Switch.Architecture == "input-queued",
 		"in an input-queued switch a class's packets hide behind its own for other outputs, so scattered traffic "+
 			"keeps qos.shares only roughly: set switch.architecture to hierarchical or voq to keep them better")
-	c.warn(scheduled && q.Scheduler != "round-robin" && c.Control.GrantsIgnoreClasses,
+	c.warn(scheduled && q.Scheduler != "round-robin" && c.Control.HasGrants,
 		"under rate.control=%s a receiver pulls its flows in turn, whatever their class, "+
 			"so qos.scheduler=%s does not divide its link", c.Rate.Control, q.Scheduler)
 }

@@ -20,6 +20,7 @@ import (
 type Config struct {
 	config.Config
 	Routes     *topology.Routing    // also holds the graph, with the links' rates and delays
+	Reroutes   Reroutes             // what Routes change to while links are down
 	LaneTables *topology.LaneTables // read from topology.sl2vl, or nil
 	Control    cc.Control           // the row of rate.control
 	// Warnings lists what was left out of the files, and the settings that probably do not do what was meant.
@@ -33,6 +34,7 @@ type Config struct {
 	chosen fabricVariants
 
 	givenTransport  config.Transport // as it was before anything was derived
+	givenSwift      config.Swift     // likewise
 	externalLatency unit.Time        // of the switches that an outside program simulates, or 0
 
 	zone       zoneID    // see zones.go
@@ -50,8 +52,8 @@ func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
-	r := &Config{Config: c, givenTransport: c.Transport}
-	if err := cmp.Or(r.findFabricVariants(), r.deriveRegionHardware()); err != nil {
+	r := &Config{Config: c, givenTransport: c.Transport, givenSwift: c.Swift}
+	if err := cmp.Or(r.findFabricVariants(), r.deriveRegionHardware(), r.deriveFailureDelays()); err != nil {
 		return nil, err
 	}
 	var (
@@ -80,6 +82,9 @@ func resolve(c config.Config, hosts int, earlier *Config) (*Config, error) {
 		if j := &r.Jobs[i]; j.Map == "" {
 			j.Placement = cmp.Or(j.Placement, "packed")
 		}
+	}
+	if r.Control.Telemetry != nil {
+		schema.Derive(&r.Packet.Telemetry, r.Control.Telemetry(r.MostSwitchesOnPath()))
 	}
 	r.deriveClasses()
 	r.deriveQueues()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/internal/shape"
 	"github.com/vefkit/vefkit/netmodel/topology"
@@ -26,6 +27,9 @@ func (c *Config) route(g *topology.Graph, earlier *Config) (err error) {
 	if err != nil {
 		return err
 	}
+	if gap := c.chosen.algorithm.gap; gap != 0 && c.Flowlet.Gap == config.AutoTime {
+		c.Flowlet.Gap = gap
+	}
 	// A cluster's tables come without layers, and a fabric that drops cannot deadlock.
 	fromTables, drops := c.chosen.algorithm.paths == topology.Table, !c.HasLosslessLinks()
 	if fromTables || drops && !c.Adaptive.Isolate {
@@ -33,10 +37,10 @@ func (c *Config) route(g *topology.Graph, earlier *Config) (err error) {
 	}
 	if earlier != nil {
 		options := c.routingOptions()
-		_, needed := earlier.Routes.Layers()
-		schema.Derive(&options.Layers, needed)
+		schema.Derive(&options.Layers, earlier.NeededLayers())
 		if options == earlier.routingOptions() {
 			c.Routing.Layers, c.Routes, c.LaneTables = options.Layers, earlier.Routes, earlier.LaneTables
+			c.Reroutes = earlier.Reroutes
 			return nil
 		}
 	}
@@ -47,8 +51,14 @@ func (c *Config) route(g *topology.Graph, earlier *Config) (err error) {
 	} else if err != nil {
 		return err
 	}
+	if err := c.findReroutes(); err != nil {
+		return err
+	}
+	schema.Derive(&c.Routing.Layers, c.NeededLayers())
+	if layers, _ := c.Routes.Layers(); layers != c.Routing.Layers { // a later routing needs more than the first
+		return c.route(g, nil)
+	}
 	c.Warnings = append(c.Warnings, warnings...)
-	c.Routing.Layers, _ = c.Routes.Layers()
 	c.warnOfRouting(fromTables, drops)
 	if c.Topology.SL2VL == "" {
 		return nil
@@ -63,7 +73,7 @@ func (c *Config) route(g *topology.Graph, earlier *Config) (err error) {
 
 func (c *Config) warnOfRouting(fromTables, drops bool) {
 	name, algorithm := c.Routing.Algorithm, c.chosen.algorithm
-	layers, needed := c.Routes.Layers()
+	layers, needed := c.Routing.Layers, c.NeededLayers()
 	c.warn(layers < needed && !drops && !fromTables, "routing.layers=%d may deadlock, "+
 		"since %s routing needs %d here: vef-fabric check looks for a cycle", layers, name, needed)
 	c.warn(layers > needed && !fromTables, "routing.layers=%d leaves lanes and their buffers unused, "+
@@ -73,6 +83,10 @@ func (c *Config) warnOfRouting(fromTables, drops bool) {
 			"and adaptive.subset, or use a fabric with more paths", name)
 	c.warn(c.Routing.Bias != schema.UsualBias && !algorithm.readsBias,
 		"routing.bias has no effect with routing.algorithm=%s: set it to ugal or par", name)
+	c.warn(c.Entropy.Values != schema.UsualEntropyValues && !algorithm.readsValues,
+		"entropy.values has no effect with routing.algorithm=%s: set it to spray-mixed or one like it", name)
+	c.warn(c.Flowlet.Gap != config.AutoTime && algorithm.gap == 0,
+		"flowlet.gap has no effect with routing.algorithm=%s: set it to flowlet or flowlet-adaptive", name)
 	c.warn(c.Topology.Routes != "" && !fromTables,
 		"topology.routes has no effect with routing.algorithm=%s: set it to table", name)
 }
@@ -114,6 +128,12 @@ func (c *Config) checkRouting(refuse schema.Report) {
 	refuse(algorithm.paths == topology.Table && c.Topology.Routes == "",
 		"routing.algorithm=table needs its tables: set topology.routes to their file or folder")
 
+	refuse(c.Control.NeedsOnePath && algorithm.perPacket, "rate.control=%s compares each ACK's telemetry with "+
+		"the last, which needs one path for each flow, and routing.algorithm=%s gives it several: set that to ecmp",
+		c.Rate.Control, name)
+	refuse(c.Entropy.Values&(c.Entropy.Values-1) != 0,
+		"entropy.values is %d, but must be a power of two, such as 64", c.Entropy.Values)
+
 	refuse(c.chosen.detour != topology.AnyDetour && !algorithm.detours,
 		"routing.detour=%s needs detours: set routing.algorithm to valiant, ugal or par", c.Routing.Detour)
 	suitable := slices.DeleteFunc(shape.Kinds.Names(), func(kindName string) bool {
@@ -126,7 +146,8 @@ func (c *Config) checkRouting(refuse schema.Report) {
 	refuse(!algorithm.readsThreshold && (a.Threshold != 0 || a.Release != 0 || a.Isolate), "adaptive.threshold, "+
 		"adaptive.release and adaptive.isolate need routing.algorithm=adaptive: set it, or leave them out")
 	refuse(!adaptive && (a.Stage != 0 || a.Subset != 1),
-		"adaptive.stage and adaptive.subset need routing.algorithm=adaptive or port-groups: set it, or leave them out")
+		"adaptive.stage and adaptive.subset need routing.algorithm=adaptive, port-groups or flowlet-adaptive: "+
+			"set it, or leave them out")
 	refuse(a.Release > a.Threshold,
 		"adaptive.release is %v, but must be at most adaptive.threshold=%v", a.Release, a.Threshold)
 }

@@ -33,8 +33,12 @@ func (c *Config) deriveScope() error {
 }
 
 // controlGoesByECN reports whether there is no congestion control, or one that a flow escapes by taking no ECN marks.
+// One with grants is not, since its receivers would keep no room for the flows outside its scope.
 func (c *Config) controlGoesByECN() bool {
-	return c.Rate.Control == "none" || c.Control.New(&c.Config).Marking == cc.ECNMarking
+	if c.Rate.Control == "none" {
+		return true
+	}
+	return c.Control.New(&c.Config).Marking == cc.ECNMarking && !c.Control.HasGrants
 }
 
 // ControlsOnlyRegions reports whether a flow needs an end in a region to have a window and congestion control.
@@ -44,6 +48,6 @@ func (c *Config) checkScope(refuse schema.Report) {
 	if c.ControlsOnlyRegions() {
 		refuse(len(c.Regions) == 0, "transport.scope is regions, but the fabric has none: set it to auto")
 		refuse(!c.controlGoesByECN(), "transport.scope=regions works with the controls that go by ECN, "+
-			"and rate.control=%s does not: set the scope to all, or use dcqcn or dctcp", c.Rate.Control)
+			"and rate.control=%s does not: set the scope to all, or use dcqcn, dctcp or nscc", c.Rate.Control)
 	}
 }

@@ -11,6 +11,10 @@ import (
 // Lossy reports whether the fabric can lose packets.
 func (c *Config) Lossy() bool { return c.switchesDrop() || c.LinksLose() }
 
+// needsRecovery reports whether the fabric loses packets in its ordinary working. Link events do not count: a run with
+// them is to differ from one without by those events alone, and not by ACKs that they bring.
+func (c *Config) needsRecovery() bool { return c.switchesDrop() || c.links.lose }
+
 // losesSilently reports whether a packet can be lost without a NACK, which only an RTO can make up for. A switch that
 // trims loses none so, as long as it has room for every header.
 func (c *Config) losesSilently() bool {
@@ -26,6 +30,16 @@ func (c *Config) zoneDrops() bool {
 	return c.Flow.Control == "none" || c.Flow.Control == "pfc" && c.PFC.AllowDrops
 }
 
+// derivePreferredRecovery takes transport.preferred_recovery, or selective recovery in place of a go-back-N that the
+// other mechanisms rule out.
+func (c *Config) derivePreferredRecovery() {
+	t := &c.Transport
+	if t.PreferredRecovery == "go-back-n" && (c.Reorders() || c.Drop.Policy == "trim" || c.Control.NeedsSACKs) {
+		schema.Derive(&t.Recovery, "selective")
+	}
+	schema.Derive(&t.Recovery, t.PreferredRecovery)
+}
+
 // deriveTransport fills in the recovery, the window and the RTO.
 func (c *Config) deriveTransport() {
 	t := &c.Transport
@@ -33,7 +47,7 @@ func (c *Config) deriveTransport() {
 		schema.Derive(&t.Timer, "fixed")
 	}
 	schema.Derive(&t.Timer, "measured")
-	if c.Lossy() || c.Control.NeedsACKs {
+	if c.needsRecovery() || c.Control.NeedsACKs || c.chosen.algorithm.hearsACKs {
 		schema.Derive(&t.Recovery, "selective")
 	}
 	schema.Derive(&t.Recovery, "none")
@@ -48,7 +62,18 @@ func (c *Config) deriveTransport() {
 	if !c.losesSilently() {
 		schema.Derive(&t.Timeout, config.Off)
 	}
+	if t.Recovery == "uet" && c.switchesDrop() && c.Switch.Alpha == config.Off && len(c.Regions) == 0 {
+		schema.Derive(&t.Timeout, c.uetRTO())
+	}
 	schema.Derive(&t.Timeout, c.minRTO())
+}
+
+// uetRTO returns uet-htsim's timeout for switches whose ports have buffers of their own: 15 µs, and the time for six
+// full queues. A longer round trip raises the first, and a longer path the second.
+func (c *Config) uetRTO() unit.Time {
+	roundTrip := max(15*unit.Microsecond, c.idleRTT()+c.idleRTT()/16) + c.wakeDelayInRTT()
+	drain := min(c.links.slowestInUse.TimeFor(c.Switch.Buffer), schema.MaxDelay)
+	return min(roundTrip+min(drain.Times(int64(max(c.MostSwitchesOnPath()+1, 6))), schema.MaxDelay), schema.MaxDelay)
 }
 
 // usualWindow returns two BDPs. On short links those may not cover the packets that wait for a coalesced ACK, and it
@@ -102,7 +127,7 @@ func (c *Config) longestBacklog() float64 {
 		if c.Drop.HeaderQueue != config.Off {
 			headers = min(headers, float64(c.Drop.HeaderQueue)/headerSize)
 		}
-		return buffer + max(2*headers*(headerSize+wire/schema.ControlBurst), 2*hosts*wire)
+		return buffer + max(2*headers*(headerSize+wire/float64(c.Drop.HeaderBurst)), 2*hosts*wire)
 	case alpha != config.Off:
 		return buffer * float64(c.links.ports) * alpha / (1 + alpha)
 	}
@@ -114,5 +139,5 @@ func (c *Config) wakeDelayInRTT() unit.Time {
 	if c.Energy.Idle == config.Off {
 		return 0
 	}
-	return min((c.Energy.SleepTime + c.Energy.WakeTime).Times(2*int64(c.Routes.Longest()+2)), schema.MaxDelay)
+	return min((c.Energy.SleepTime + c.Energy.WakeTime).Times(2*int64(c.MostSwitchesOnPath()+1)), schema.MaxDelay)
 }

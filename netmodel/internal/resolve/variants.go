@@ -1,6 +1,9 @@
 package resolve
 
 import (
+	"cmp"
+
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
 	"github.com/vefkit/vefkit/netmodel/internal/queuing"
 	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/internal/shape"
@@ -29,6 +32,10 @@ func (c *Config) findFabricVariants() (err error) {
 		return err
 	}
 	c.chosen.isolation, err = isolationSchemes.Find(c.Isolation.Scheme)
+	if err != nil {
+		return err
+	}
+	c.Control, err = cc.Find(cmp.Or(c.Rate.Control, "none")) // a control that is derived needs nothing of the routing
 	if err != nil {
 		return err
 	}

@@ -77,6 +77,15 @@ func (s *Set) Word(n int64) (word uint64) {
 	return word
 }
 
+// Bits returns the members among the 64 numbers from first on, which must not be negative.
+func (s *Set) Bits(first int64) uint64 {
+	word := s.Word(first)
+	if shift := first & 63; shift != 0 {
+		word = word>>shift | s.Word(first+64)<<(64-shift)
+	}
+	return word
+}
+
 // Has reports whether n is a member.
 func (s *Set) Has(n int64) bool { return s.Word(n)>>(n&63)&1 != 0 }
 

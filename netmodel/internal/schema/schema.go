@@ -10,21 +10,21 @@ import (
 
 // Limits that the engine's packed events and 64-bit times rely on.
 const (
-	MaxLanes  = 64      // on a link, in all VLs and layers and with those of isolation and ACKs
-	MaxVLs    = 32      // the virtual lanes among which a link's scheduler chooses
-	MaxLevels = 8       // of switches in a tree
-	MaxBuffer = 1 << 50 // in bytes
+	MaxLanes  = 64       // on a link, in all VLs and layers and with those of isolation and ACKs
+	MaxVLs    = 32       // the virtual lanes among which a link's scheduler chooses
+	MaxLevels = 8        // of switches in a tree
+	MaxBuffer = 1 << 50  // in bytes
+	MaxHeader = 64 << 10 // in bytes, and of any control packet
 	MaxDelay  = 1000 * unit.Second
 	MinRate   = unit.Rate(1e6)
 	Classes   = 256 // traffic classes: as many as a trace's labels can name
 )
 
-// ControlBurst is how many control packets in a row may pass waiting data at an output queue. Trimmed headers
-// could otherwise take a whole link.
-const ControlBurst = 10
-
 // UsualBias is the default of routing.bias.
 const UsualBias unit.Size = 2 << 10
+
+// UsualEntropyValues is the default of entropy.values.
+const UsualEntropyValues = 64
 
 // File is the topology.kind that a topology.path implies.
 const File = "file"

@@ -1,0 +1,152 @@
+package engine
+
+import (
+	"github.com/vefkit/vefkit/netmodel/internal/cc"
+	"github.com/vefkit/vefkit/netmodel/internal/entropy"
+	"github.com/vefkit/vefkit/netmodel/internal/sim"
+	"github.com/vefkit/vefkit/netmodel/unit"
+)
+
+// This file has what transport.recovery=uet does otherwise than selective recovery, after uet-htsim. It is made for
+// sprayed packets, which mostly come out of order. So a gap sets off no ACK and implies no loss: only a NACK does, or a
+// packet's own timeout.
+
+// coalescing is the receiver's account of the packets that no ACK has reported yet.
+type coalescing struct {
+	unreported            int32 // how many there are
+	isAsked               bool  // a packet has asked for an ACK, and there has been a gap ever since
+	firstHeld, latestHeld int64 // the lowest and the highest of their sequence numbers
+}
+
+// sackWindow is how many packets the SACK bits of one reply cover.
+const sackWindow = 64
+
+// answerData answers a data packet that has been noted as received, or frees it if its ACK can wait. isUrgent means that
+// it is marked or a duplicate, or has earned a grant. Otherwise an ACK goes out for a packet that asks, for every
+// transport.ack_every packets, and when the last gap closes after a request.
+func (t *transport) answerData(f *flow, id int32, isUrgent bool) {
+	s, c := t.shard, &f.coalescing
+	seq, wantsAck := s.headers[id].seq, s.headers[id].wantsAck
+	first, latest := seq, seq
+	if cumAck := f.received.FirstMissing(); c.unreported > 0 && c.latestHeld >= cumAck {
+		first, latest = min(first, max(c.firstHeld, cumAck)), max(latest, c.latestHeld)
+		if latest-first >= sackWindow { // no ACK could report this packet with the others
+			t.reportHeld(f, id)
+			first, latest = seq, seq
+		}
+	}
+	c.unreported, c.firstHeld, c.latestHeld = c.unreported+1, first, latest
+	isWhole := !f.received.HasGap()
+	isDue := isUrgent || wantsAck || c.isAsked && isWhole || int(c.unreported) >= t.rules.ackEvery
+	c.isAsked = (c.isAsked || wantsAck) && !isWhole
+	if isDue {
+		c.unreported = 0
+		t.reply(f, id, ackPacket, latest)
+	} else {
+		s.freePacket(id)
+	}
+}
+
+// reportHeld sends an ACK for the packets that are unreported. It echoes the time and the path of packet id.
+func (t *transport) reportHeld(f *flow, id int32) {
+	s := t.shard
+	extra := s.newPacket()
+	s.packets[extra], s.headers[extra] = s.packets[id], s.headers[id]
+	s.headers[extra].moreFollows = true
+	clear(s.telemetryRoom(extra))
+	t.reply(f, extra, ackPacket, f.coalescing.latestHeld)
+	f.coalescing.unreported = 0
+}
+
+// steadyTimeouts is how many timeouts in a row keep the same RTO. uet-htsim never backs off, but a flow would then use
+// up transport.retries within a few milliseconds of a link's outage.
+const steadyTimeouts = 8
+
+// packetRTO returns for how long a packet may be in flight once an ACK is due for it. Jitter adds up to a half after
+// a timeout, so that flows do not retry in lockstep.
+func (f *flow) packetRTO(r *transportRules) unit.Time {
+	rto := f.rto.baseRTO(r)
+	if f.timeouts == 0 {
+		return rto
+	}
+	rto <<= min(max(f.timeouts-steadyTimeouts, 0), 10)
+	return rto + unit.Time(float64(rto)*f.rto.jitter/2)
+}
+
+// watchPackets is restartRTO. It makes sure that the flow's timer comes within one RTO, and leaves it to that to find
+// out which packets are overdue. An ACK thus costs no look at the packets' times.
+func (t *transport) watchPackets(f *flow) {
+	f.rtoStart = t.now
+	if f.bytesInFlight > 0 || f.awaitsGrant() {
+		t.checkPacketsBy(f, t.now+f.packetRTO(t.rules))
+	}
+}
+
+func (t *transport) checkPacketsBy(f *flow, at unit.Time) {
+	if f.rtoDeadline == 0 || at < f.rtoDeadline {
+		f.rtoDeadline = min(at, unit.MaxTime)
+		t.watchDeadline(f)
+	}
+}
+
+// ackDueAt returns when the sender could first count on an ACK for a packet in flight: when it sent a packet that
+// asked for one, or the last of transport.ack_every packets. It returns sim.Never if it has done neither yet.
+func (f *flow) ackDueAt(seq int64, r *transportRules) unit.Time {
+	sent, due := f.at(seq), sim.Never
+	if sent.wantedAck {
+		return sent.sentAt
+	}
+	if f.lastRequestAt >= sent.sentAt {
+		due = f.lastRequestAt
+	}
+	if last := seq + int64(r.ackEvery) - 1; last < f.nextSeq {
+		due = min(due, f.at(last).sentAt)
+	}
+	return due
+}
+
+// expirePackets is the flow's timer: it takes each packet for lost whose ACK is an RTO overdue. The next check comes no
+// sooner than a sixteenth of the RTO, so that a whole lost window does not take a search for each of its packets.
+func (t *transport) expirePackets(f *flow) {
+	rto, next, hasExpired := f.packetRTO(t.rules), sim.Never, false
+	for seq := f.acked.FirstMissing(); seq < f.nextSeq; seq++ {
+		if !f.inFlight(seq) {
+			continue
+		}
+		if due := f.ackDueAt(seq, t.rules); due <= t.now-rto {
+			t.lose(f, seq, entropy.TimedOut)
+			hasExpired = true
+		} else if due != sim.Never {
+			next = min(next, due+rto)
+		}
+	}
+	if !hasExpired && f.bytesInFlight == 0 && f.awaitsGrant() {
+		next = f.rtoStart + rto + t.rules.grantWait
+		hasExpired = next <= t.now
+	}
+	f.rtoDeadline = 0
+	if hasExpired && !t.survivesTimeout(f, rto) {
+		return
+	}
+	if next != sim.Never {
+		t.checkPacketsBy(f, max(next, t.now+rto/16+1))
+	}
+	t.watchForGrant(f)
+	t.enqueueFlow(f)
+}
+
+// survivesTimeout counts a timeout, and reports whether the flow goes on. Towards transport.retries it counts only if a
+// whole RTO has passed since the last one that did, and since any progress.
+func (t *transport) survivesTimeout(f *flow, rto unit.Time) bool {
+	t.shard.totals.Timeouts++
+	if t.now-f.rtoStart >= rto {
+		f.timeouts, f.rtoStart = f.timeouts+1, t.now
+		if int(f.timeouts) > t.rules.retries {
+			t.giveUp(f)
+			return false
+		}
+		t.drawJitter(f)
+	}
+	t.reportLoss(f, &cc.Loss{Cause: cc.TimedOut})
+	return true
+}
