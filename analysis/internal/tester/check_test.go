@@ -36,11 +36,12 @@ func (t *trial) checkEnding(r *run) {
 	case s == replay.Limit && c.Replay.Until != 0:
 	case s == replay.Deadlock && c.Routing.Layers == 1:
 	case s == replay.Undelivered && c.Transport.Retries < 20:
+	case s == replay.Undelivered && t.mayLoseMessages(r.config):
 	case s != replay.Complete:
 		t.Errorf("the run ends with %+v\n%v\n%v", r.Summary, r.Deadlock, r.Undelivered)
 	}
 	drops := c.Flow.Control == "none" || slices.ContainsFunc(c.Regions, func(r config.Region) bool { return r.FlowControl == "none" })
-	if lossless := !drops && !c.PFC.AllowDrops && c.Link.ErrorRate == 0; lossless && r.Summary.Drops > 0 {
+	if lossless := !drops && !c.PFC.AllowDrops && c.Link.ErrorRate == 0; lossless && len(c.Link.Events) == 0 && r.Summary.Drops > 0 {
 		t.Errorf("a lossless fabric drops %d packets", r.Summary.Drops)
 	}
 }
@@ -121,15 +122,18 @@ func (t *trial) checkTotals(r *run) {
 	}
 }
 
-// checkSwitches checks that each packet that reached a switch has left it or was dropped there.
+// checkSwitches checks that each packet that reached a switch has left it or was dropped there. A port's count for
+// a link that is down does not say whether the packets were sent, so either of its ends may account for them.
 func (t *trial) checkSwitches(r *run) {
-	held := map[int]int64{}
+	held, down := map[int]int64{}, map[int]int64{}
 	for _, p := range r.Ports {
+		down[p.ToNode] += p.Drops[netmodel.DropDown]
+		down[p.FromNode] += p.Drops[netmodel.DropDown]
 		held[p.ToNode] += p.Packets - p.Drops[netmodel.DropError]
 		held[p.FromNode] -= p.Packets + p.Drops[netmodel.DropFull] + p.Drops[netmodel.DropEarly] + p.Drops[netmodel.DropEvicted]
 	}
 	for node, packets := range held {
-		if node >= r.hosts && packets != 0 {
+		if node >= r.hosts && (packets < 0 || packets > down[node]) {
 			t.Fatalf("switch %d is left with %d packets", node-r.hosts, packets)
 		}
 	}

@@ -46,11 +46,24 @@ type menu struct {
 	mostHosts, mostDetails                               int      // of a job, and that are tried
 	classes                                              string   // of a job
 	always                                               []string // one of these is tried last, if there are any
+	linkEvents                                           float64  // the share of the cases that have some
 }
 
 var everything = &menu{
 	presets: config.Presets(), topologies: topologies, mechanisms: mechanisms, details: details, generators: generators,
-	mostHosts: math.MaxInt, mostDetails: 24, classes: "0|0|0|1|2",
+	mostHosts: math.MaxInt, mostDetails: 24, classes: "0|0|0|1|2", linkEvents: 0.25,
+}
+
+// todaysTransports has the mechanisms that depend on the order of packets and replies, under failures.
+var todaysTransports = &menu{
+	presets: []string{"uet", "uet", "uet", "roce", "ethernet", "infiniband"}, topologies: topologies,
+	mechanisms: mechanisms, details: details, generators: generators,
+	mostHosts: math.MaxInt, mostDetails: 12, classes: "0|0|0|1", linkEvents: 0.5,
+	always: []string{
+		"rate.control=nscc|rccc|nscc+rccc|hpcc|swift",
+		"rate.control=nscc|rccc|nscc+rccc|swift|ndp transport.recovery=uet|selective " +
+			"routing.algorithm=spray-oblivious|spray-bitmap|spray-reps|spray-mixed|flowlet",
+	},
 }
 
 func newTrial(test *testing.T, from *menu, seed int) *trial {
@@ -88,6 +101,9 @@ func newTrial(test *testing.T, from *menu, seed int) *trial {
 	}
 	if from.always != nil {
 		try(pick(t.random, from.always...))
+	}
+	if t.random.Float64() < from.linkEvents && fabric.Topology().Switches() > 0 {
+		try(t.drawLinkEvents(fabric.Topology()))
 	}
 	t.Log("preset=" + preset + settings)
 	return t

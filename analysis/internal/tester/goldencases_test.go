@@ -9,13 +9,16 @@ import (
 
 // Fabrics of the golden cases. Each has at least the 16 hosts of the hot spot.
 const (
-	tree       = " topology.kind=fat-tree topology.radix=4 topology.levels=3"
-	wideTree   = " topology.kind=leaf-spine topology.leaves=8 topology.spines=3 topology.hosts_per_leaf=2"
-	dragonfly  = " topology.kind=dragonfly topology.switches_per_group=2 topology.global_links=2 topology.hosts_per_switch=2"
-	slimFly    = " topology.kind=slim-fly topology.q=3 topology.hosts_per_switch=1"
-	credits    = "hot-spot infiniband" + tree
-	lossless   = "hot-spot roce" + tree + " switch.buffer=120kB"
-	lossy      = "hot-spot ethernet" + tree + " switch.buffer=60kB"
+	tree      = " topology.kind=fat-tree topology.radix=4 topology.levels=3"
+	wideTree  = " topology.kind=leaf-spine topology.leaves=8 topology.spines=3 topology.hosts_per_leaf=2"
+	dragonfly = " topology.kind=dragonfly topology.switches_per_group=2 topology.global_links=2 topology.hosts_per_switch=2"
+	slimFly   = " topology.kind=slim-fly topology.q=3 topology.hosts_per_switch=1"
+	credits   = "hot-spot infiniband" + tree
+	lossless  = "hot-spot roce" + tree + " switch.buffer=120kB"
+	lossy     = "hot-spot ethernet" + tree + " switch.buffer=60kB"
+	uet       = "hot-spot uet" + tree
+	flap      = " link.event.0.link=switch2-switch10 link.event.0.at=20us link.event.0.state=down" +
+		" link.event.1.link=switch2-switch10 link.event.1.at=90us link.event.1.state=up"
 	twoClasses = "hot-spot+hot-spot infiniband" + tree +
 		" host.slots=2 job.0.placement=spread job.1.placement=spread job.1.class=1"
 	mpi = "lulesh-8.vef infiniband" + tree + " replay.compute_scale=0.01"
@@ -24,7 +27,7 @@ const (
 // goldenChoices are written like the random tester's choices, but every combination of the alternatives is a case.
 // The first word is a workload for each job, and the second a preset.
 var goldenChoices = []string{
-	"hot-spot|lulesh-8.vef infiniband|omni-path|bxi|roce|ethernet|ndp" + tree,
+	"hot-spot|lulesh-8.vef infiniband|omni-path|bxi|roce|ethernet|ndp|uet" + tree,
 	"hot-spot infiniband|roce" + wideTree + " output.tables=all,packets",
 
 	// Switches and flow control.
@@ -63,6 +66,16 @@ var goldenChoices = []string{
 	lossy + " link.error_rate=0.01 transport.ack_every=3 transport.timeout=20us transport.timer=fixed|measured",
 	"hot-spot ndp" + tree + " rate.control=ndp link.error_rate=0.01 transport.timeout=40us transport.flow=message|pair",
 	"hot-spot ndp" + tree + " transport.flow=pair host.throttle.messages=2",
+	uet + " rate.control=nscc|rccc|nscc+rccc|swift transport.recovery=uet|selective link.error_rate=0.002",
+	uet + " rate.control=hpcc|swift",
+	uet + " rate.control=nscc|nscc+rccc transport.flow=pair",
+	uet + " drop.policy=tail switch.buffer=60kB",
+	lossless + " rate.control=hpcc",
+
+	// Link events.
+	"hot-spot infiniband|roce|uet" + tree + flap + " link.detect_delay=5us link.reroute_delay=15us|1ms",
+	credits + " link.event.0.link=switch0-switch8 link.event.0.at=20us link.event.0.rate=10Gbps",
+	uet + " link.event.0.link=host5:0 link.event.0.at=20us link.event.0.error_rate=0.1",
 
 	// Isolation and dropping.
 	credits + " isolation.scheme=fbicm|ccfit",
@@ -82,6 +95,8 @@ var goldenChoices = []string{
 	"hot-spot infiniband topology.kind=file topology.path=../../../samples/fabrics/irregular.edges host.slots=2 routing.algorithm=minimal|updown",
 	"hot-spot infiniband" + wideTree + " routing.algorithm=dmodk|ecmp|spray|adaptive|port-groups seed=2",
 	"hot-spot infiniband" + wideTree + " routing.algorithm=adaptive adaptive.isolate=true adaptive.threshold=8kB",
+	"hot-spot uet" + wideTree + " routing.algorithm=spray-oblivious|spray-bitmap|spray-reps|spray-mixed",
+	"hot-spot uet" + wideTree + " routing.algorithm=flowlet|flowlet-adaptive flowlet.gap=2us",
 	"hot-spot infiniband" + wideTree + " topology.random_failures=2",
 	"hot-spot infiniband" + dragonfly + " routing.algorithm=minimal|valiant|ugal|par",
 	"hot-spot infiniband" + dragonfly + " queues.scheme=h2lq",

@@ -30,21 +30,15 @@ var (
 	first = flag.Int("first", 0, "the seed of the first")
 )
 
-// found holds the seeds of cases that have shown a fault. They mean other cases once the choices change.
-var found = []int{
-	1654, // go-back-N loses the first packet of every round
-	2861, // a flow gives up in an interval of the series after the run's end
-}
+func TestRandomRuns(t *testing.T) { runRandomCases(t, everything, *cases) }
 
-func TestRandomRuns(t *testing.T) {
-	seeds := slices.Clone(found)
-	for i := range *cases {
-		seeds = append(seeds, *first+i)
-	}
-	for _, seed := range seeds {
+func TestRandomRunsOfTodaysTransports(t *testing.T) { runRandomCases(t, todaysTransports, *cases/3+1) }
+
+func runRandomCases(t *testing.T, from *menu, count int) {
+	for seed := *first; seed < *first+count; seed++ {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
-			trial := newTrial(t, everything, seed)
+			trial := newTrial(t, from, seed)
 			want := trial.run(trial.config, replay.Options{Threads: 1, NoShortcuts: true})
 			trial.check(want)
 

@@ -38,8 +38,11 @@ func (o *port) rateAt(now unit.Time) unit.Rate {
 // discard loses a packet at a port whose node knows that the link is down. That takes only a picosecond, so the port's
 // queue empties at once, and holds up nothing else.
 func (s *shard) discard(u *node, o *port, id int32, now unit.Time) {
-	o.freeAt = now + 1
+	o.freeAt, o.counters.Busy = now+1, o.counters.Busy+1
 	o.endStall(now)
+	if p := &s.packets[id]; !s.inHost(o) { // the run must last until the tail of a packet that cuts through has come
+		s.lastIncident = max(s.lastIncident, now+u.ports[p.in].link.Serialization(unit.Size(p.wire)))
+	}
 	s.loseToLinkEvent(u, o, id, model.DropDown, now)
 }
 
@@ -88,12 +91,18 @@ func (s *shard) loseToLinkEvent(u *node, o *port, id int32, cause model.DropCaus
 }
 
 // awaitsLink reports whether a host knows that a port's link is down, and if so sets a timer for its return. A NIC
-// keeps its data meanwhile, where a switch discards it.
+// keeps its data meanwhile, where a switch discards it. That is no stall, and the port is not active for the series.
 func (h *Host) awaitsLink(o *port, now unit.Time) bool {
+	s := h.node.shard
+	if o.extra.history == nil {
+		return false
+	}
+	s.activate(o)
+	s.lastIncident = max(s.lastIncident, now)
 	if !o.isKnownDown(now) {
 		return false
 	}
-	o.beginStall(now)
+	o.endStall(now)
 	if upAt := o.extra.history.At(now).UpAt; upAt != unit.MaxTime && upAt != o.extra.linkTimerAt {
 		o.extra.linkTimerAt = upAt
 		h.setHostTimer(upAt, linkOwner, 0, int32(o.index))

@@ -14,7 +14,7 @@ import (
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
-// These tests hold every stock preset, under ordinary load, to bounds that any real network meets. Plain go test runs a
+// These tests hold every stock preset and control, under ordinary load, to bounds that any real network meets. Plain go test runs a
 // slice of the cases. For all of them:
 //
 //	go test ./netmodel/internal/engine -run Plausible -whole -timeout 0
@@ -43,13 +43,20 @@ func (s stock) worseLinks() []string {
 	}
 }
 
+// otherControls has the congestion controls that no preset has, each on the fabric that it was made for.
+var otherControls = []string{
+	"uet rate.control=rccc", "uet rate.control=nscc+rccc", "uet drop.policy=tail",
+	"roce rate.control=hpcc", "ethernet rate.control=swift",
+}
+
 // forEachStock runs a test on each preset, rate and packet size. The slice gives each preset every rate and every size
-// once, in other pairs for each preset.
+// once, in other pairs for each preset, and each of the otherControls one such pair.
 func forEachStock(t *testing.T, test func(*testing.T, stock)) {
-	for i, preset := range config.Presets() {
+	for i, preset := range slices.Concat(config.Presets(), otherControls) {
+		isOther := slices.Contains(otherControls, preset)
 		for j, rate := range []unit.Rate{25e9, 100e9, 400e9} {
 			for k, mtu := range []unit.Size{1500, 4096, 9000} {
-				if *whole || (i+j+k)%3 == 0 {
+				if *whole || (i+j+k)%3 == 0 && (!isOther || j == i%3) {
 					t.Run(fmt.Sprintf("%s/%v/%d", preset, rate, int64(mtu)), func(t *testing.T) {
 						t.Parallel()
 						test(t, stock{preset, rate, mtu})
