@@ -66,7 +66,7 @@ type Config struct {
 	Drop         struct {
 		Policy      string
 		HeaderQueue unit.Size // or [Off], or [AutoHeaderQueue]
-		HeaderBurst int       // the control packets in a row that may pass waiting data at an output queue
+		HeaderBurst int       // the control packets in a row that may pass waiting data at an output queue; auto
 	}
 	RED       RED
 	Transport Transport

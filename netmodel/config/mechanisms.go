@@ -1,6 +1,7 @@
 package config
 
 import (
+	"github.com/vefkit/vefkit/netmodel/internal/schema"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -97,7 +98,7 @@ func (c *Config) mechanismSettings() []setting {
 
 		choice("drop.policy", &c.Drop.Policy, "tail", "red", "congesting-first", "trim"),
 		size("drop.header_queue", &c.Drop.HeaderQueue, 0, most).or("none", Off).or("auto", AutoHeaderQueue),
-		integer("drop.header_burst", &c.Drop.HeaderBurst, 1, 250),
+		integer("drop.header_burst", &c.Drop.HeaderBurst, 1, schema.MaxHeaderBurst).orAuto(),
 		size("red.min", &c.RED.Min, 1, most).orAuto(),
 		size("red.max", &c.RED.Max, 1, most).orAuto(),
 		share("red.probability", &c.RED.Probability),

@@ -99,8 +99,8 @@ func (c *Config) setRateControlDefaults() {
 	c.DCTCP.G = 1.0 / 16
 	c.NSCC = NSCC{MaxBDPs: 1.5, Gamma: 0.8}
 	c.RCCC = RCCC{MaxBDPs: 1.5, Grant: 16 << 10, Share: 0.99}
-	c.HPCC = HPCC{Eta: 0.95, MaxStage: 5}
-	c.Swift = Swift{HopTarget: AutoTime, FlowRange: AutoTime, AI: 1, Beta: 0.8, MaxDecrease: 0.5, MinWindow: 0.01}
+	c.HPCC = HPCC{Eta: 0.95}
+	c.Swift = Swift{HopTarget: AutoTime, FlowRange: AutoTime, AI: 1, Beta: 0.8, MaxDecrease: 0.5, MinWindow: 0.1}
 }
 
 func (c *Config) rateControlSettings() []setting {

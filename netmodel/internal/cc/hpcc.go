@@ -110,10 +110,13 @@ func (c *hpcc) measure(hops []Hop) bool {
 		if hop.Port != before.Port || hop.Time <= before.Time {
 			return false
 		}
-		sending := float64(hop.Sent-before.Sent) / bytesIn(hop.Rate, hop.Time-before.Time)
-		queued := float64(min(hop.Queue, before.Queue)) / bytesIn(hop.Rate, baseRTT)
+		interval := hop.Time - before.Time
+		sending := float64(hop.Sent-before.Sent) / bytesIn(hop.Rate, interval)
+		// The queue is to drain before the flow next acts. For the authors that is a base RTT, of over 100 packets. A
+		// flow whose packets are further apart would cut by many times what the queue needs, and leave the link idle.
+		queued := float64(min(hop.Queue, before.Queue)) / bytesIn(hop.Rate, max(interval, baseRTT))
 		if sending+queued > most {
-			most, step = sending+queued, min(hop.Time-before.Time, baseRTT)
+			most, step = sending+queued, min(interval, baseRTT)
 		}
 	}
 	c.utilization += (most - c.utilization) * float64(step) / float64(baseRTT)

@@ -92,7 +92,7 @@ func (c *ndpSender) OnLoss(limits *Limits, loss *Loss) {
 		if loss.WantedGrant {
 			c.expected--
 		}
-	case TimedOut:
+	case TimedOut, GrantTimedOut:
 		c.pulls, c.expected = max(c.pulls, 1), 0
 	}
 	c.publish(limits)

@@ -204,7 +204,7 @@ func (c *nscc) adaptsQuickly(limits *Limits, now unit.Time, isCongested, isLate 
 func (c *nscc) OnLoss(limits *Limits, loss *Loss) {
 	lost := float64(loss.Bytes) + c.header
 	switch loss.Cause {
-	case TimedOut:
+	case TimedOut, GrantTimedOut:
 		return
 	case Nacked:
 		c.bytesToIgnore, c.nackedSince = c.bytesToIgnore-lost, true

@@ -81,8 +81,11 @@ type rcccSender struct {
 	expected      int64
 	isSpeculating bool // its credit is still its own invention
 	hasBacklog    bool // it had more to send after its last packet
-	mustAsk       bool // the packet with its last request may have been lost
-	linksLose     bool
+	mustAsk       bool // its last request, or the grants for it, may have been lost
+	// unheardSince is when it sent its last request, until a reply shows that the receiver has it, and then 0. It is
+	// 1 more than the time, so that a request at the start of the run counts.
+	unheardSince unit.Time
+	linksLose    bool
 }
 
 func (c *rcccSender) Start(limits *Limits, flow *Flow) {
@@ -106,7 +109,7 @@ func (c *rcccSender) publish(limits *Limits) {
 func (c *rcccSender) OnBacklog(limits *Limits, backlog *Backlog) {
 	switch {
 	case backlog.IsNewFlow:
-		c.credit, c.expected, c.isSpeculating, c.mustAsk = c.most, 0, true, false
+		c.credit, c.expected, c.isSpeculating, c.mustAsk, c.unheardSince = c.most, 0, true, false, 0
 	case !c.hasBacklog && backlog.Unsent > 0:
 		c.credit = max(c.credit, min(c.most-backlog.Outstanding*c.packet*creditUnit, backlog.Unsent*c.packet*creditUnit))
 	}
@@ -127,7 +130,7 @@ func (c *rcccSender) OnSend(limits *Limits, sent *Sent) {
 			wanted = max(wanted, packet)
 		}
 		if more := toCredit(float64(wanted)) - c.expected; wanted > 0 && more > 0 {
-			sent.Request, c.expected = uint32(more), c.expected+more
+			sent.Request, c.expected, c.unheardSince = uint32(more), c.expected+more, sent.Start+1
 		}
 	}
 	c.publish(limits)
@@ -146,17 +149,21 @@ func (c *rcccSender) OnGrant(limits *Limits, units int64) {
 	c.publish(limits)
 }
 
-func (c *rcccSender) OnAck(limits *Limits, _ *Ack) {
+func (c *rcccSender) OnAck(limits *Limits, ack *Ack) {
+	if ack.Now-ack.RTT+1 >= c.unheardSince {
+		c.unheardSince = 0
+	}
 	c.stopSpeculating()
 	c.publish(limits)
 }
 
+// OnLoss has the flow wait for credit, like any other. Only if no packet in flight can still bring the receiver its
+// last request, or the RTO has found it waiting in vain, does it ask again.
 func (c *rcccSender) OnLoss(limits *Limits, loss *Loss) {
 	if loss.Cause == Nacked { // the receiver owes a packet for every trimmed header
 		c.expected += c.packet
-	} else {
-		c.mustAsk = true
 	}
+	c.mustAsk = c.mustAsk || loss.InFlight == 0 && c.unheardSince != 0 || loss.Cause == GrantTimedOut
 	c.publish(limits)
 }
 

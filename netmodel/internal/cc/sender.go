@@ -137,6 +137,8 @@ const (
 	Inferred
 	// TimedOut is the RTO itself. Each packet that it gives up for lost has been reported as Inferred just before.
 	TimedOut
+	// GrantTimedOut is the RTO of a flow that had nothing in flight; see [Limits.AwaitsGrant].
+	GrantTimedOut
 )
 
 // Passive ignores every event. A Sender embeds it and overrides the methods that it needs.

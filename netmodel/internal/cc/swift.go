@@ -1,6 +1,7 @@
 package cc
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/vefkit/vefkit/netmodel/config"
@@ -84,7 +85,7 @@ func (c *swift) OnSend(limits *Limits, sent *Sent) {
 
 func (c *swift) OnAck(limits *Limits, ack *Ack) {
 	if ack.IsNACK { // its RTT says nothing of the queues, which a header passes
-		c.rtt = max(c.rtt, ack.RTT)
+		c.rtt = cmp.Or(c.rtt, ack.RTT)
 		return
 	}
 	c.rtt = ack.RTT
@@ -95,8 +96,14 @@ func (c *swift) OnAck(limits *Limits, ack *Ack) {
 	}
 }
 
-// OnLoss cuts as hard as a delay can.
-func (c *swift) OnLoss(limits *Limits, loss *Loss) { c.cut(limits, loss.Now, c.MaxDecrease) }
+// OnLoss cuts as hard as a delay can. A timeout of all that was in flight also leaves at most one packet, as in TCP:
+// halving a window that the flow may not even have filled would not end the overload.
+func (c *swift) OnLoss(limits *Limits, loss *Loss) {
+	c.cut(limits, loss.Now, c.MaxDecrease)
+	if loss.Cause == TimedOut && loss.InFlight == 0 {
+		c.setWindow(limits, min(c.window, 1))
+	}
+}
 
 // cut takes a share off the window, at most once in an RTT.
 func (c *swift) cut(limits *Limits, now unit.Time, share float64) {

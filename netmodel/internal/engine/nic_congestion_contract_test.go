@@ -30,7 +30,7 @@ const (
 // notifyAll answers every packet with a CNP.
 type notifyAll struct{}
 
-func newNotifyAll(unit.Rate) cc.Receiver                               { return notifyAll{} }
+func newNotifyAll(unit.Rate) cc.Receiver                      { return notifyAll{} }
 func (notifyAll) OnData(*cc.FlowState, *cc.Data) cc.Reply     { return cc.Reply{CNP: true} }
 func (notifyAll) OnTimer(unit.Time) (*cc.FlowState, cc.Reply) { return nil, cc.Reply{} }
 

@@ -68,10 +68,13 @@ func (t *transport) restartRTO(f *flow) {
 // awaitsGrant reports whether the flow has packets for which it needs a grant that may have been lost.
 func (f *flow) awaitsGrant() bool { return f.control.limits.AwaitsGrant && f.hasPacket() }
 
+// mostDoublings bounds the back-off of an RTO.
+const mostDoublings = 10
+
 // setDeadline sets the deadline of a running RTO. The base doubles for each timeout since the last progress, up to ten
 // times. Jitter adds up to an eighth at first, and up to a half in back-off.
 func (t *transport) setDeadline(f *flow) {
-	rto, jitter := f.rto.baseRTO(t.rules)<<min(f.timeouts, 10), f.rto.jitter/8
+	rto, jitter := f.rto.baseRTO(t.rules)<<min(f.timeouts, mostDoublings), f.rto.jitter/8
 	if f.timeouts > 0 {
 		jitter *= 4
 	}
@@ -153,8 +156,12 @@ func (t *transport) rtoTimerDue(f *flow) {
 	if t.rules.measuresRTT {
 		t.listBackOff(f)
 	}
+	cause := cc.TimedOut
+	if f.bytesInFlight == 0 && f.awaitsGrant() {
+		cause = cc.GrantTimedOut
+	}
 	t.loseFrom(f, f.acked.FirstMissing(), entropy.TimedOut)
-	t.reportLoss(f, &cc.Loss{Cause: cc.TimedOut})
+	t.reportLoss(f, &cc.Loss{Cause: cause})
 	t.watchForGrant(f)
 	t.enqueueFlow(f)
 }

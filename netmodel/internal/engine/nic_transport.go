@@ -94,7 +94,7 @@ func newTransportRules(c *resolve.Config, chosen *mechanisms) *transportRules {
 	}
 	r.askEvery = r.ackEvery
 	if r.recovery == uetRecovery {
-		r.askEvery = math.MaxInt
+		r.askEvery, r.retries = math.MaxInt, timeoutsWithin(r.retries)
 	}
 	if r.recovery != noRecovery && c.Transport.Timeout != config.Off {
 		r.minRTO, r.measuresRTT = c.Transport.Timeout, chosen.measuresRTT

@@ -58,19 +58,23 @@ func (t *transport) reportHeld(f *flow, id int32) {
 	f.coalescing.unreported = 0
 }
 
-// steadyTimeouts is how many timeouts in a row keep the same RTO. uet-htsim never backs off, but a flow would then use
-// up transport.retries within a few milliseconds of a link's outage.
-const steadyTimeouts = 8
-
-// packetRTO returns for how long a packet may be in flight once an ACK is due for it. Jitter adds up to a half after
-// a timeout, so that flows do not retry in lockstep.
+// packetRTO returns for how long a packet may be in flight once an ACK is due for it. It never backs off. Jitter adds
+// up to a half after a timeout, so that flows do not retry in lockstep.
 func (f *flow) packetRTO(r *transportRules) unit.Time {
 	rto := f.rto.baseRTO(r)
-	if f.timeouts == 0 {
-		return rto
+	if f.timeouts > 0 {
+		rto += unit.Time(float64(rto) * f.rto.jitter / 2)
 	}
-	rto <<= min(max(f.timeouts-steadyTimeouts, 0), 10)
-	return rto + unit.Time(float64(rto)*f.rto.jitter/2)
+	return rto
+}
+
+// timeoutsWithin returns how many timeouts without back-off last as long as the given number of retries do with it. A
+// flow thus outlasts the same outage under every recovery.
+func timeoutsWithin(retries int) (timeouts int) {
+	for i := range retries {
+		timeouts += 1 << min(i, mostDoublings)
+	}
+	return timeouts
 }
 
 // watchPackets is restartRTO. It makes sure that the flow's timer comes within one RTO, and leaves it to that to find
@@ -120,13 +124,17 @@ func (t *transport) expirePackets(f *flow) {
 			next = min(next, due+rto)
 		}
 	}
+	cause := cc.TimedOut
 	if !hasExpired && f.bytesInFlight == 0 && f.awaitsGrant() {
-		next = f.rtoStart + rto + t.rules.grantWait
+		cause, next = cc.GrantTimedOut, f.rtoStart+rto+t.rules.grantWait
 		hasExpired = next <= t.now
 	}
 	f.rtoDeadline = 0
-	if hasExpired && !t.survivesTimeout(f, rto) {
-		return
+	if hasExpired {
+		if !t.survivesTimeout(f, rto) {
+			return
+		}
+		t.reportLoss(f, &cc.Loss{Cause: cause})
 	}
 	if next != sim.Never {
 		t.checkPacketsBy(f, max(next, t.now+rto/16+1))
@@ -147,6 +155,5 @@ func (t *transport) survivesTimeout(f *flow, rto unit.Time) bool {
 		}
 		t.drawJitter(f)
 	}
-	t.reportLoss(f, &cc.Loss{Cause: cc.TimedOut})
 	return true
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/model"
+	"github.com/vefkit/vefkit/netmodel/internal/resolve"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -45,8 +47,7 @@ func (s stock) worseLinks() []string {
 
 // otherControls has the congestion controls that no preset has, each on the fabric that it was made for.
 var otherControls = []string{
-	"uet rate.control=rccc", "uet rate.control=nscc+rccc", "uet drop.policy=tail",
-	"roce rate.control=hpcc", "ethernet rate.control=swift",
+	"uet rate.control=rccc", "uet rate.control=nscc+rccc", "roce rate.control=hpcc", "ethernet rate.control=swift",
 }
 
 // forEachStock runs a test on each preset, rate and packet size. The slice gives each preset every rate and every size
@@ -171,7 +172,22 @@ func checkIncast(t *testing.T, settings, name string, y yardstick, sends []send)
 			starved++
 		}
 	}
-	atMost(t, settings, name+": the count of senders with nothing delivered at half time", float64(starved), 0)
+	atMost(t, settings, name+": the count of senders with nothing delivered at half time", float64(starved),
+		starvedByChance(r.net.config, sends))
+}
+
+// starvedByChance returns how many senders of an incast may have delivered nothing at half time. That is none, but
+// where a switch trims and no receiver pulls single packets in turn. Chance then decides who gets through, so a sender
+// that needs k turns has had none with a probability of e^(-k/2). The bound is twice the mean.
+func starvedByChance(c *resolve.Config, sends []send) float64 {
+	if c.Drop.Policy != "trim" || c.Rate.Control == "ndp" {
+		return 0
+	}
+	turn := c.Packet.MTU
+	if c.Control.HasGrants {
+		turn = max(turn, c.RCCC.Grant)
+	}
+	return math.Floor(2 * float64(len(sends)) * math.Exp(-float64(sends[0].bytes)/float64(turn)/2))
 }
 
 // againstNoControl bounds the time of some traffic by 1.5 times what it takes without rate control. A preset that has

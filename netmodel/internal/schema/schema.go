@@ -20,6 +20,9 @@ const (
 	Classes   = 256 // traffic classes: as many as a trace's labels can name
 )
 
+// MaxHeaderBurst bounds drop.header_burst, which the engine counts in a byte.
+const MaxHeaderBurst = 250
+
 // UsualBias is the default of routing.bias.
 const UsualBias unit.Size = 2 << 10
 
