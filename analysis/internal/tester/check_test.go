@@ -122,18 +122,15 @@ func (t *trial) checkTotals(r *run) {
 	}
 }
 
-// checkSwitches checks that each packet that reached a switch has left it or was dropped there. A port's count for
-// a link that is down does not say whether the packets were sent, so either of its ends may account for them.
+// checkSwitches checks that each packet that reached a switch has left it or was dropped there.
 func (t *trial) checkSwitches(r *run) {
-	held, down := map[int]int64{}, map[int]int64{}
+	held := map[int]int64{}
 	for _, p := range r.Ports {
-		down[p.ToNode] += p.Drops[netmodel.DropDown]
-		down[p.FromNode] += p.Drops[netmodel.DropDown]
-		held[p.ToNode] += p.Packets - p.Drops[netmodel.DropError]
+		held[p.ToNode] += p.Packets - p.Drops[netmodel.DropError] - p.Drops[netmodel.DropDown]
 		held[p.FromNode] -= p.Packets + p.Drops[netmodel.DropFull] + p.Drops[netmodel.DropEarly] + p.Drops[netmodel.DropEvicted]
 	}
 	for node, packets := range held {
-		if node >= r.hosts && (packets < 0 || packets > down[node]) {
+		if node >= r.hosts && packets != 0 {
 			t.Fatalf("switch %d is left with %d packets", node-r.hosts, packets)
 		}
 	}

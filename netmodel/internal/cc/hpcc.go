@@ -64,7 +64,7 @@ func (c *hpcc) Start(limits *Limits, flow *Flow) {
 func (c *hpcc) publish(limits *Limits) {
 	packets := bytesIn(unit.Rate(c.rate), c.settings.Rate.BaseRTT) / float64(c.mtu+c.settings.DataHeader())
 	limits.Window = min(unit.Size(min(packets*float64(c.mtu), schema.MaxBuffer))+c.mtu-1, c.windowCap)
-	limits.NextSend = c.lastStart + unit.Time(min(float64(c.lastDuration)*c.lineRate/c.rate, float64(unit.MaxTime/4)))
+	limits.NextSend = c.lastStart + unit.Time(min(float64(c.lastDuration)*(c.lineRate/c.rate), float64(unit.MaxTime/4)))
 }
 
 func (c *hpcc) OnSend(limits *Limits, sent *Sent) {

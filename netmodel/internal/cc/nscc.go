@@ -45,11 +45,14 @@ type nsccRules struct {
 	config.NSCC
 	networkRTT  unit.Time // rate.base_rtt
 	header      float64
-	hasReceiver bool // RCCC runs too, and deals with the last hop
+	ackEvery    float64 // transport.ack_every
+	hasReceiver bool    // RCCC runs too, and deals with the last hop
 }
 
 func newNSCCRules(c *config.Config) *nsccRules {
-	return &nsccRules{NSCC: c.NSCC, networkRTT: c.Rate.BaseRTT, header: float64(c.DataHeader())}
+	return &nsccRules{
+		NSCC: c.NSCC, networkRTT: c.Rate.BaseRTT, header: float64(c.DataHeader()), ackEvery: float64(c.Transport.AckEvery),
+	}
 }
 
 // nscc is the congestion window of one flow. Its sizes are in bytes on the wire, headers included.
@@ -92,9 +95,15 @@ func (c *nscc) Start(limits *Limits, flow *Flow) {
 	c.setWindow(limits, c.maxWindow)
 }
 
+// setMaxWindow follows the base RTT. On a path of a few packets, the part beyond one BDP would not cover the packets
+// that wait for a coalesced ACK, and a lone flow could not fill its link. It is then made to.
 func (c *nscc) setMaxWindow() {
-	c.maxWindow = min(c.MaxBDPs*bytesIn(c.lineRate, c.baseRTT), c.onWire(c.windowCap))
-	c.maxWindow = max(c.maxWindow, c.packet)
+	bdp := bytesIn(c.lineRate, c.baseRTT)
+	c.maxWindow = c.MaxBDPs * bdp
+	if c.MaxBDPs >= 1 {
+		c.maxWindow = max(c.maxWindow, bdp+c.ackEvery*c.packet)
+	}
+	c.maxWindow = max(min(c.maxWindow, c.onWire(c.windowCap)), c.packet)
 }
 
 // onWire returns what some payload takes in full packets.

@@ -33,8 +33,9 @@ func init() {
 	})
 }
 
-// creditUnit is the bytes of one grant. All credit below is counted in that unit, and includes the packets' headers.
-const creditUnit = 256
+// creditUnit is the bytes of one grant. Credit includes the packets' headers. uet-htsim counts in units of 256 B, but
+// rounding each packet up to those would leave an eighth of a link idle with packets of 1,500 B.
+const creditUnit = 16
 
 func toCredit(bytes float64) int64 {
 	return int64(min(bytes+creditUnit-1, schema.MaxBuffer)) / creditUnit
@@ -44,7 +45,7 @@ func toCredit(bytes float64) int64 {
 type rcccRules struct {
 	config.RCCC
 	baseRTT unit.Time
-	packet  int64 // the credit for a full packet
+	packet  int64 // the grants for a full packet
 }
 
 func newRCCCRules(c *config.Config) *rcccRules {
@@ -62,7 +63,7 @@ func (r *rcccRules) behaviour(newSender func() Sender) Behaviour {
 	}
 }
 
-// mostCredit returns the most that a flow may hold or ask for on a link of the given rate. It stays well within the
+// mostCredit returns the most grants that a flow may hold or ask for on a link of the given rate. It stays well within the
 // 31 bits by which the running counts in packets can advance.
 func (r *rcccRules) mostCredit(rate unit.Rate) int64 {
 	return min(max(toCredit(r.MaxBDPs*bytesIn(rate, r.baseRTT)), r.packet), 1<<28)
@@ -72,11 +73,10 @@ func (r *rcccRules) mostCredit(rate unit.Rate) int64 {
 type rcccSender struct {
 	Passive
 	*rcccRules
-	mtu  unit.Size
-	most int64 // in bytes, like credit
-	// credit is the bytes that it may send. A packet needs only some, so it can be negative.
-	credit int64
-	// expected is the credit that it has asked for, or that a NACK has earned it, and that has yet to come. It is
+	mtu unit.Size
+	// credit is the bytes that it may send, up to most. A packet needs only some, so it can be negative.
+	credit, most int64
+	// expected counts the grants that it has asked for, or that NACKs have earned it, and that have yet to come. It is
 	// negative while the receiver is ahead.
 	expected      int64
 	isSpeculating bool // its credit is still its own invention
@@ -126,9 +126,6 @@ func (c *rcccSender) OnSend(limits *Limits, sent *Sent) {
 	if c.hasBacklog {
 		packets := min(sent.Waiting, int64(limits.Window/c.mtu)+1, c.most/packet+1)
 		wanted := max((min(packets*packet, c.most)-c.credit)/sent.Flows, 1-c.credit)
-		if c.isSpeculating { // it will forfeit what it holds
-			wanted = max(wanted, packet)
-		}
 		if more := toCredit(float64(wanted)) - c.expected; wanted > 0 && more > 0 {
 			sent.Request, c.expected, c.unheardSince = uint32(more), c.expected+more, sent.Start+1
 		}
@@ -197,8 +194,8 @@ func (c *nsccWithRCCC) OnLoss(limits *Limits, loss *Loss) {
 // it gives the others credit in advance, which makes their Owed negative.
 type rcccReceiver struct {
 	*rcccRules
-	most     int64
-	unitTime float64 // the picoseconds that one unit of credit takes
+	most     int64   // grants
+	unitTime float64 // the picoseconds that one grant takes
 
 	owed, idle ring.Ring[*FlowState]
 	nextGrant  unit.Time
@@ -212,10 +209,10 @@ func (r *rcccReceiver) OnData(flow *FlowState, data *Data) (reply Reply) {
 	if data.Trimmed {
 		flow.Owed += r.packet
 	}
-	if surplus := flow.Owed - (data.Missing+1)*r.packet; surplus > 0 {
+	if surplus := flow.Owed - data.Missing*r.packet; surplus > 0 {
 		flow.Owed, reply.Grants = flow.Owed-surplus, uint32(surplus)
 	}
-	if flow.Owed > 0 && !flow.isQueued && flow.missing > 0 {
+	if flow.Owed > 0 && !flow.isQueued {
 		flow.isQueued = true
 		r.owed.Push(flow)
 		if !r.isTimerSet {

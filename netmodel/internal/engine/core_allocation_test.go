@@ -31,6 +31,9 @@ func TestPacketPathDoesNotAllocate(t *testing.T) {
 		"infiniband costs.host_rate=60Gbps costs.duplex_rate=90Gbps", "infiniband rate.control=ib-cc",
 		"infiniband isolation.scheme=ccfit", "roce isolation.scheme=dvl", "ethernet drop.policy=red",
 		"infiniband"+withISLIP, "roce"+withISLIP,
+		"uet rate.control=nscc+rccc routing.algorithm=spray-reps", "roce rate.control=hpcc",
+		"ethernet rate.control=swift routing.algorithm=flowlet-adaptive",
+		"uet link.event.0.link=switch0-switch8 link.event.0.at=50us link.event.0.state=down link.reroute_delay=50us",
 	)
 	patterns := map[string]func(unit.Size) []send{
 		"permutation": func(bytes unit.Size) []send { return permutation(16, bytes) },

@@ -66,8 +66,8 @@ func (s *shard) collect(now unit.Time, series *series) {
 			*incidents, o.hasIncidents = model.Incidents{}, false
 		}
 		o.active = o.freeAt > now || o.queued > 0 || o.waiting != 0
-		if s.hasLinkEvents && s.inHost(o) && o.freeAt <= now && !o.isStalled && o.isKnownDown(now) {
-			o.active = false // its data may wait for ever, and would have rows after the run's end
+		if s.hasLinkEvents && s.inHost(o) && o.isKnownDown(now) {
+			o.counters.PeakQueue = 0 // its data may wait for ever, and would have rows after the run's end
 		}
 		if o.active {
 			stillActive = append(stillActive, id)

@@ -36,9 +36,11 @@ func (o *port) rateAt(now unit.Time) unit.Rate {
 }
 
 // discard loses a packet at a port whose node knows that the link is down. That takes only a picosecond, so the port's
-// queue empties at once, and holds up nothing else.
+// queue empties at once, and holds up nothing else. Like any packet that a link loses, it counts among the port's
+// packets, but it has no bytes.
 func (s *shard) discard(u *node, o *port, id int32, now unit.Time) {
 	o.freeAt, o.counters.Busy = now+1, o.counters.Busy+1
+	o.counters.Packets++
 	o.endStall(now)
 	if p := &s.packets[id]; !s.inHost(o) { // the run must last until the tail of a packet that cuts through has come
 		s.lastIncident = max(s.lastIncident, now+u.ports[p.in].link.Serialization(unit.Size(p.wire)))
@@ -55,7 +57,7 @@ func (s *shard) transmitOnChangingLink(u *node, o *port, l *lane, id int32, now 
 	if state.Rate != o.link.Rate {
 		slowerBy = max(state.Rate.TimeFor(wire)-length, 0)
 		o.freeAt, o.counters.Busy = o.freeAt+slowerBy, o.counters.Busy+slowerBy
-		p.blameSlowLink(o, slowerBy)
+		p.blameSlowLink(o, length, slowerBy)
 	}
 	if p.kind == dataPacket {
 		o.nextLane = p.lane + 1
@@ -91,18 +93,15 @@ func (s *shard) loseToLinkEvent(u *node, o *port, id int32, cause model.DropCaus
 }
 
 // awaitsLink reports whether a host knows that a port's link is down, and if so sets a timer for its return. A NIC
-// keeps its data meanwhile, where a switch discards it. That is no stall, and the port is not active for the series.
+// keeps its data meanwhile, where a switch discards it. That is no stall.
 func (h *Host) awaitsLink(o *port, now unit.Time) bool {
-	s := h.node.shard
 	if o.extra.history == nil {
 		return false
 	}
-	s.activate(o)
-	s.lastIncident = max(s.lastIncident, now)
 	if !o.isKnownDown(now) {
+		o.counters.PeakQueue = max(o.counters.PeakQueue, o.queued) // which collect has left out during an outage
 		return false
 	}
-	o.endStall(now)
 	if upAt := o.extra.history.At(now).UpAt; upAt != unit.MaxTime && upAt != o.extra.linkTimerAt {
 		o.extra.linkTimerAt = upAt
 		h.setHostTimer(upAt, linkOwner, 0, int32(o.index))

@@ -189,6 +189,46 @@ func TestRandomNetworksWithISLIP(t *testing.T) {
 	}
 }
 
+// Flows of today's transports meet links that flap, slow down and lose packets. Every link returns, so all arrives, and
+// all credits, pauses and isolations are back where they started.
+func TestRandomNetworksWithLinkEvents(t *testing.T) {
+	cases := *skipCases / 3
+	if testing.Short() {
+		cases = 10
+	}
+	for seed := range cases {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			for r := rand.New(rand.NewPCG(uint64(seed), 3)); ; {
+				settings := randomNetwork(r, seed) + pick(r, " transport.recovery=selective", " transport.recovery=uet") +
+					pick(r, "", " rate.control="+pick(r, "nscc", "rccc", "nscc+rccc", "hpcc", "swift")) +
+					pick(r, "", " routing.algorithm="+pick(r, "spray-oblivious", "spray-bitmap", "spray-reps", "spray-mixed",
+						"flowlet flowlet.gap=1us", "flowlet-adaptive flowlet.gap=1us"))
+				if n, err := tryNetwork(settings); err == nil {
+					settings += randomLinkEvents(r, n)
+					if _, err := tryNetwork(settings); err == nil {
+						checkRandomNetwork(t, r, seed, settings)
+						return
+					}
+				}
+			}
+		})
+	}
+}
+
+// randomLinkEvents returns the settings of up to three links that change and change back.
+func randomLinkEvents(r *rand.Rand, n *Network) string {
+	g, settings := n.Topology(), pick(r, "", " link.detect_delay=0 link.reroute_delay=2us", " link.detect_delay=1us")
+	for i := range r.IntN(4) {
+		node, from := r.IntN(len(n.nodes)), r.IntN(9)
+		link := fmt.Sprintf("%s:%d", g.Name(node), g.PortNumber(node, r.IntN(g.Ports(node))))
+		change := pick(r, [2]string{"state=down", "state=up"}, [2]string{"state=down", "state=up"},
+			[2]string{"rate=1Gbps", "rate=full"}, [2]string{"error_rate=0.3", "error_rate=0"})
+		settings += linkEvent(2*i, link, unit.Time(from)*us, change[0]) +
+			linkEvent(2*i+1, link, unit.Time(from+pick(r, 1, 4, 300))*us, change[1])
+	}
+	return settings
+}
+
 // randomNetwork draws the settings of a network. The seed says which parts it has.
 func randomNetwork(r *rand.Rand, seed int) string {
 	settings := randomSettings(r)

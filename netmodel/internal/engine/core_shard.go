@@ -54,7 +54,7 @@ type shard struct {
 	totals           model.Totals      // of the measured window, without what the ports count
 	isolations       []model.Isolation // rows not yet handed to Options.Isolations
 	hops             []model.Hop       // rows not yet handed to Options.Hops
-	lastIncident     unit.Time         // the time of the latest pause, mark or drop, or look at a link with events
+	lastIncident     unit.Time         // the time of the latest pause, mark or drop
 	// pending counts the messages that its hosts have sent and the wake-ups that their programs wait for, less the
 	// messages delivered to its hosts. It can be negative: only the sum over all shards has a meaning.
 	pending int64

@@ -6,8 +6,8 @@ import "github.com/vefkit/vefkit/netmodel/unit"
 // nic_receiver.go.
 
 // receivePacket takes a packet that has reached the host, frees it, and reports whether it has completed a message. A
-// lost packet is only counted; see shard.drop. The basic NIC needs no sequence numbers, since none of its packets comes
-// twice, and they come in order unless the routes change.
+// lost packet is only counted; see shard.drop. The basic NIC needs no sequence numbers, since its packets come in order
+// and none is lost, unless there are link events.
 func (h *Host) receivePacket(id int32, lost bool) (complete bool) {
 	s := h.node.shard
 	p := &s.packets[id]
@@ -20,7 +20,11 @@ func (h *Host) receivePacket(id int32, lost bool) (complete bool) {
 	if p.blame != 0 {
 		s.countBlame(p)
 	}
-	if !h.countPayload(m, min(m.size-m.arrived, m.mtu)) {
+	payload := min(m.size-m.arrived, m.mtu)
+	if s.hasLinkEvents {
+		payload = m.payload(s.headers[id].seq)
+	}
+	if !h.countPayload(m, payload) {
 		s.freePacket(id)
 		return false
 	}

@@ -148,7 +148,7 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	*p = packet{}
 	p.message, p.dst, p.wire, p.flowHash, p.route = m, int32(m.DstHost), int32(wire), m.flowHash, m.route
 	p.lane, p.course.ServiceLevel = m.lane, m.serviceLevel
-	if s.logsHops {
+	if s.headers != nil {
 		s.headers[id] = transportHeader{seq: int64(max(m.size-m.unsent-1, 0) / m.mtu)}
 	}
 	if s.singleFIFOs {

@@ -130,8 +130,10 @@ func (p *packet) blameLinkEvent(o *port) {
 	p.blame, p.worstWait = blameOn(o), max(p.worstWait, float32(unit.Millisecond))
 }
 
-// blameSlowLink counts the time that a slowed link adds to a packet as a wait for that link.
-func (p *packet) blameSlowLink(o *port, slowerBy unit.Time) {
+// blameSlowLink counts the time that a slowed link adds to a packet as a wait for that link. Its vote weighs as
+// much as those of all the packets that the link could have carried meanwhile. The few packets of the slow period
+// would otherwise be outvoted by the many that later pass through the queues which it has left behind.
+func (p *packet) blameSlowLink(o *port, length, slowerBy unit.Time) {
 	waited := float32(slowerBy)
 	if p.worstPort == o.id {
 		waited += p.worstWait
@@ -141,6 +143,9 @@ func (p *packet) blameSlowLink(o *port, slowerBy unit.Time) {
 		if p.blame >= 0 { // and it is not the victim of a port further on
 			p.blame = blameOn(o)
 		}
+	}
+	if p.blame == blameOn(o) {
+		p.worstWait *= float32(length+slowerBy) / float32(length)
 	}
 }
 

@@ -42,7 +42,7 @@ func TestHopsByHand(t *testing.T) {
 func checkHops(t *testing.T, r *trial) {
 	var sent, lost int64
 	for i, h := range r.Hops {
-		if h.Lost == "" || h.Lost == "error" {
+		if h.Lost == "" || h.Lost == "error" || h.Lost == "down" {
 			sent++
 		}
 		if h.Lost != "" {

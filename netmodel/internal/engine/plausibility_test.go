@@ -178,7 +178,8 @@ func checkIncast(t *testing.T, settings, name string, y yardstick, sends []send)
 
 // starvedByChance returns how many senders of an incast may have delivered nothing at half time. That is none, but
 // where a switch trims and no receiver pulls single packets in turn. Chance then decides who gets through, so a sender
-// that needs k turns has had none with a probability of e^(-k/2). The bound is twice the mean.
+// that needs k turns has had none with a probability of e^(-k/2). Some senders are less lucky than others
+// for their place in the fabric, so the bound is three times the mean, and three standard deviations.
 func starvedByChance(c *resolve.Config, sends []send) float64 {
 	if c.Drop.Policy != "trim" || c.Rate.Control == "ndp" {
 		return 0
@@ -187,7 +188,8 @@ func starvedByChance(c *resolve.Config, sends []send) float64 {
 	if c.Control.HasGrants {
 		turn = max(turn, c.RCCC.Grant)
 	}
-	return math.Floor(2 * float64(len(sends)) * math.Exp(-float64(sends[0].bytes)/float64(turn)/2))
+	mean := float64(len(sends)) * math.Exp(-float64(sends[0].bytes)/float64(turn)/2)
+	return math.Floor(3*mean + 3*math.Sqrt(mean))
 }
 
 // againstNoControl bounds the time of some traffic by 1.5 times what it takes without rate control. A preset that has

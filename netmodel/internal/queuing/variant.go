@@ -73,7 +73,7 @@ func (v Variant) Check(setup Setup, refuse schema.Report) {
 	refuse(v.onlyFor != "" && c.Topology.Kind != v.onlyFor,
 		"queues.scheme=%s is for topology.kind=%s: use dbbm", name, v.onlyFor)
 	refuse(v.needsUsualPath && !setup.HasUsualPath, "queues.scheme=%s must know a packet's usual path, "+
-		"and routing.algorithm=%s has none: set that to auto or adaptive", name, c.Routing.Algorithm)
+		"and routing.algorithm=%s has none: set that to minimal or adaptive", name, c.Routing.Algorithm)
 	refuse(v.perPair && g.Hosts() > maxPairHosts, "queues.scheme=%s gives each pair of hosts a service level, "+
 		"which works for up to %d hosts, not %d: use obqa or flow2sl", name, maxPairHosts, g.Hosts())
 	refuse(v.BindsOnDemand(&c.Queues, g) && (c.Flow.Control != "credit" || c.Isolation.Scheme != "none"),

@@ -236,7 +236,7 @@ func TestBadFabricsNameTheKeyAndTheRemedy(t *testing.T) {
 
 		{"queues.scheme=h2lq", "queues.scheme=h2lq", "use dbbm"},
 		{"topology.kind=dragonfly queues.scheme=sf2lq", "queues.scheme=sf2lq", "use dbbm"},
-		{"queues.scheme=obqa routing.algorithm=spray", "queues.scheme=obqa", "auto or adaptive"},
+		{"queues.scheme=obqa routing.algorithm=spray", "queues.scheme=obqa", "minimal or adaptive"},
 		{"queues.scheme=voqsw queues.count=16", "queues.count", "lower it, or use obqa"},
 		{"queues.scheme=path2sl topology.radix=34 topology.levels=3", "queues.scheme=path2sl", "not 9826: use obqa"}, // 2·17³
 		{"queues.scheme=voqnet queues.count=2 flow.control=pfc", "queues.scheme=voqnet", "raise queues.count"},

@@ -146,7 +146,7 @@ func (c *Config) checkRouting(refuse schema.Report) {
 	refuse(!algorithm.readsThreshold && (a.Threshold != 0 || a.Release != 0 || a.Isolate), "adaptive.threshold, "+
 		"adaptive.release and adaptive.isolate need routing.algorithm=adaptive: set it, or leave them out")
 	refuse(!adaptive && (a.Stage != 0 || a.Subset != 1),
-		"adaptive.stage and adaptive.subset need routing.algorithm=adaptive, port-groups or flowlet-adaptive: "+
+		"adaptive.stage and adaptive.subset need routing.algorithm=adaptive or port-groups, or flowlet-adaptive: "+
 			"set it, or leave them out")
 	refuse(a.Release > a.Threshold,
 		"adaptive.release is %v, but must be at most adaptive.threshold=%v", a.Release, a.Threshold)
