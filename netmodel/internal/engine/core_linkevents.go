@@ -70,7 +70,9 @@ func (s *shard) transmitOnChangingLink(u *node, o *port, l *lane, id int32, now 
 	case isCorrupt:
 		s.loseToLinkEvent(u, o, id, model.DropError, now)
 	default:
-		s.logStart(o, id, now)
+		if s.logsHops {
+			s.logStart(o, id, now)
+		}
 		if p.kind == dataPacket {
 			o.takeCredits(l, wire)
 		}
@@ -92,12 +94,9 @@ func (s *shard) loseToLinkEvent(u *node, o *port, id int32, cause model.DropCaus
 	s.handOverLost(o, id, o.freeAt)
 }
 
-// awaitsLink reports whether a host knows that a port's link is down, and if so sets a timer for its return. A NIC
-// keeps its data meanwhile, where a switch discards it. That is no stall.
+// awaitsLink reports whether a host knows that a link with a history is down, and if so sets a timer for its return.
+// A NIC keeps its data meanwhile, where a switch discards it. That is no stall.
 func (h *Host) awaitsLink(o *port, now unit.Time) bool {
-	if o.extra.history == nil {
-		return false
-	}
 	if !o.isKnownDown(now) {
 		o.counters.PeakQueue = max(o.counters.PeakQueue, o.queued) // which collect has left out during an outage
 		return false

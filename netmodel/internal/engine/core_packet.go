@@ -79,7 +79,7 @@ type transportHeader struct {
 	// In a reply:
 	moreFollows bool   // a CNP, a grant or another ACK may follow this ACK
 	cumAck      int64  // the cumulative ACK: all earlier packets have arrived
-	sackBits    uint64 // SACK: which of the 64 packets from transportRules.firstSACKed on have arrived
+	sackBits    uint64 // SACK: which of the 64 packets from seq&^63, or from firstSACKed, on have arrived
 	// These are the receiver's running counts of marks seen and grants given. In data, grants is the sender's running
 	// count of those that it has asked for.
 	marks, grants uint32

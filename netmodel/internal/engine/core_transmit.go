@@ -130,7 +130,9 @@ func (o *port) occupyWithFull(now unit.Time) {
 // also writes the log of hops.
 func (s *shard) isLostOnLink(u *node, o *port, id int32, now unit.Time) bool {
 	if o.link.ErrorRate == 0 || u.lossRandom.Float() >= o.link.ErrorRate {
-		s.logStart(o, id, now)
+		if s.logsHops {
+			s.logStart(o, id, now)
+		}
 		return false
 	}
 	s.loseToLinkError(u, o, id, now)

@@ -80,11 +80,13 @@ func (h *Host) servePort(o *port, now unit.Time) {
 	case o.freeAt > now:
 		h.node.queueSentEvent(o)
 	case h.bus != nil && h.awaitsBus(now):
+	case o.extra == nil: // the fabric is creditOnly
+		h.serveRings(o, now)
 	case t != nil && t.shard.streams:
 		if !t.serveStream(o, now) {
 			t.serve(o, now)
 		}
-	case o.extra != nil && h.awaitsLink(o, now):
+	case o.extra.history != nil && h.awaitsLink(o, now):
 	case t != nil:
 		t.serve(o, now)
 	case h.node.shard.scheduled:

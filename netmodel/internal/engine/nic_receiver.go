@@ -144,7 +144,10 @@ func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 	p.message, p.kind, p.flags, p.dst, p.flowHash, p.route = f.latest, kind, echoed, f.src, f.latestHash, f.replyRoute
 	p.wire, p.lane = int32(f.replyPort.link.ControlWire), uint8(s.plan.control)
 	h.readyAtPlusOne = 0
-	h.seq, h.cumAck, h.sackBits = seq, f.received.FirstMissing(), f.received.Bits(t.rules.firstSACKed(seq))
+	h.seq, h.cumAck, h.sackBits = seq, f.received.FirstMissing(), f.received.Word(seq)
+	if t.rules.recovery == uetRecovery {
+		h.sackBits = f.received.Bits(firstSACKed(seq))
+	}
 	h.marks, h.grants = f.marksSeen, f.grantsSent
 	s.sendControl(t.node, f.replyPort, id, t.now)
 }

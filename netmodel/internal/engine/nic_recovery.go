@@ -94,23 +94,17 @@ func advanceCount(heard *uint32, inReply uint32) int64 {
 	return int64(news)
 }
 
-// firstSACKed returns the first of the packets that the SACK bits of a reply cover, if it names packet seq. Under
-// uetRecovery they end at seq, so that one ACK can report any packets that lie close together.
-func (r *transportRules) firstSACKed(seq int64) int64 {
-	if r.recovery == uetRecovery {
-		return max(seq-(sackWindow-1), 0)
-	}
-	return seq &^ (sackWindow - 1)
-}
-
 // acknowledgeAll applies a reply's cumulative ACK and SACK bits, and retires the messages that are complete. It returns
 // the packets that are acknowledged for the first time, and their bytes as the window counts them.
 func (t *transport) acknowledgeAll(f *flow, h *transportHeader) (packets int64, bytes unit.Size) {
 	for f.acked.FirstMissing() < h.cumAck {
 		packets, bytes = packets+1, bytes+t.acknowledge(f, f.acked.FirstMissing())
 	}
-	first := t.rules.firstSACKed(h.seq)
-	for news := h.sackBits &^ f.acked.Bits(first); news != 0; news &= news - 1 {
+	first, known := h.seq&^63, f.acked.Word(h.seq)
+	if t.rules.recovery == uetRecovery {
+		first, known = firstSACKed(h.seq), f.acked.Bits(firstSACKed(h.seq))
+	}
+	for news := h.sackBits &^ known; news != 0; news &= news - 1 {
 		packets, bytes = packets+1, bytes+t.acknowledge(f, first+int64(bits.TrailingZeros64(news)))
 	}
 	for f.oldest != nil && f.oldest.endSeq <= f.acked.FirstMissing() {

@@ -21,6 +21,10 @@ type coalescing struct {
 // sackWindow is how many packets the SACK bits of one reply cover.
 const sackWindow = 64
 
+// firstSACKed returns the first of the packets that the SACK bits of a reply cover, if it names packet seq. They end
+// at seq, so that one ACK can report any packets that lie close together.
+func firstSACKed(seq int64) int64 { return max(seq-(sackWindow-1), 0) }
+
 // answerData answers a data packet that has been noted as received, or frees it if its ACK can wait. isUrgent means that
 // it is marked or a duplicate, or has earned a grant. Otherwise an ACK goes out for a packet that asks, for every
 // transport.ack_every packets, and when the last gap closes after a request.

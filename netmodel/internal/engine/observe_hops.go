@@ -62,14 +62,8 @@ func (s *shard) logHop(o *port, id int32, now unit.Time) *model.Hop {
 	return &s.hops[len(s.hops)-1]
 }
 
-// logStart logs a packet that port o has just started, if hops are logged.
+// logStart logs a packet that port o has just started.
 func (s *shard) logStart(o *port, id int32, now unit.Time) {
-	if s.logsHops {
-		s.logWholeHop(o, id, now)
-	}
-}
-
-func (s *shard) logWholeHop(o *port, id int32, now unit.Time) {
 	if hop := s.logHop(o, id, now); hop != nil {
 		hop.End = o.freeAt
 	}
