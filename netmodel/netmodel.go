@@ -138,4 +138,26 @@ type (
 	ScaleUpStep = fabric.ScaleUpStep
 	// A Channel is a lane of an output port.
 	Channel = model.Channel
+	// RerouteFindings are the result of checking the routes that follow a link event.
+	RerouteFindings = fabric.RerouteFindings
+	// A LinkHistory is what the link events do to one link.
+	LinkHistory = fabric.LinkHistory
+	// A LinkEvent is a change in a LinkHistory, or the fabric's reaction to one.
+	LinkEvent = fabric.LinkEvent
+	// A LinkEventKind says what a LinkEvent is.
+	LinkEventKind = fabric.LinkEventKind
+	// An Impairment is a period in which a link is down, slow or lossy.
+	Impairment = fabric.Impairment
+)
+
+// The kinds of link event.
+const (
+	LinkDown     = fabric.LinkDown     // it goes down
+	LinkDetected = fabric.LinkDetected // the nodes at its ends avoid it
+	LinkUp       = fabric.LinkUp       // it comes up
+	LinkRerouted = fabric.LinkRerouted // all routes follow its going down or coming up
+	LinkSlow     = fabric.LinkSlow     // its rate is lowered
+	LinkFullRate = fabric.LinkFullRate // it gets its first rate back
+	LinkLossy    = fabric.LinkLossy    // its error rate is raised
+	LinkClean    = fabric.LinkClean    // its error rate is no longer raised
 )

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 	"github.com/vefkit/vefkit/vef"
 )
@@ -55,9 +56,11 @@ type supervisor struct {
 	waiting      []*job    // the background jobs whose next pass is due at a known time, the earliest first
 	end          unit.Time // when to stop the run, or none until the applications are over
 
-	mayGoOn     []*job    // the applications, without some that have finished or are deadlocked
-	slowestRate unit.Rate // of any link
-	starvation  error     // the report, if the run was stopped because the background starves the applications
+	mayGoOn     []*job                // the applications, without some that have finished or are deadlocked
+	slowestRate unit.Rate             // of any link, at any time
+	impairments []netmodel.Impairment // of all links
+	isSilent    bool                  // the run was stopped because nothing of the applications arrives any more
+	starvation  error                 // the report, if the run was stopped because the background starves the applications
 }
 
 // supervise sets the repetition up, if the replay has jobs of both roles.
@@ -69,6 +72,12 @@ func (r *Replay) supervise() error {
 	s := &supervisor{
 		replay: r, applications: newActivity(nil, len(r.threads)), reaction: r.network.ReactionTime(), end: none,
 		slowestRate: r.network.Describe().SlowestRate,
+	}
+	s.applications.cutOffAt = cutOffTimes(r.Fabric())
+	for _, h := range r.Fabric().LinkHistories() {
+		for _, i := range h.Impairments(unit.MaxTime) {
+			s.impairments, s.slowestRate = append(s.impairments, i), min(s.slowestRate, i.Rate)
+		}
 	}
 	paces := map[*vef.Trace]tracePace{}
 	for _, j := range r.jobs {

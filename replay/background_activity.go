@@ -9,6 +9,10 @@ type activity struct {
 	tally
 	background *job // nil for the applications
 	byThread   []threadTally
+	// cutOffAt is the result of cutOffTimes, and nil for a background job. atRisk counts the messages in the network
+	// that are from or to one of those hosts, by the time at which it is cut off.
+	cutOffAt map[int]unit.Time
+	atRisk   map[unit.Time]int
 }
 
 // A tally counts what is going on, or how that has changed.
@@ -26,12 +30,13 @@ type threadTally struct {
 	tally
 	// sent and arrived hold the ids in the trace of the messages that nothing waits for, in a repeating job.
 	sent, arrived []int64
-	isListed      bool     // the activity is in the thread's list of those that have changed
-	_             [64]byte // padding against false sharing between threads
+	atRisk        map[unit.Time]int // the changes to activity.atRisk
+	isListed      bool              // the activity is in the thread's list of those that have changed
+	_             [64]byte          // padding against false sharing between threads
 }
 
 func newActivity(background *job, threads int) *activity {
-	return &activity{background: background, byThread: make([]threadTally, threads)}
+	return &activity{background: background, byThread: make([]threadTally, threads), atRisk: map[unit.Time]int{}}
 }
 
 // collect takes in the threads' changes.
@@ -48,7 +53,11 @@ func (a *activity) collect() {
 		for _, id := range t.arrived {
 			a.background.repetition.countCopies(id, -1)
 		}
-		*t = threadTally{sent: t.sent[:0], arrived: t.arrived[:0]}
+		for at, change := range t.atRisk {
+			a.atRisk[at] += change
+		}
+		clear(t.atRisk)
+		*t = threadTally{sent: t.sent[:0], arrived: t.arrived[:0], atRisk: t.atRisk}
 	}
 }
 
@@ -79,18 +88,36 @@ func (t *task) noteFinish() {
 	}
 }
 
-// noteSend counts a message or a handshake that the task's host is given. bytes is the payload of a message that
-// is issued now, and 0 for a CTS.
-func (t *task) noteSend(bytes unit.Size) {
+// noteSend counts a message or a handshake that the task's host is given for dstHost. bytes is the payload of a
+// message that is issued now, and 0 for a CTS.
+func (t *task) noteSend(bytes unit.Size, dstHost int) {
 	if c := t.changes(); c != nil {
 		c.messages, c.issued, c.lastIssue = c.messages+1, c.issued+bytes, max(c.lastIssue, t.net.Now())
+		t.noteRisk(c, dstHost, 1)
 	}
 }
 
-// noteArrival counts a message or a handshake that has been delivered to the task's host.
-func (t *task) noteArrival() {
+// noteArrival counts a message or a handshake that has been delivered to the task's host from srcHost.
+func (t *task) noteArrival(srcHost int) {
 	if c := t.changes(); c != nil {
 		c.messages, c.lastArrival = c.messages-1, max(c.lastArrival, t.net.Now())
+		t.noteRisk(c, srcHost, -1)
+	}
+}
+
+// noteRisk counts a message between the task's host and another in or out, if a link event cuts off either for good.
+func (t *task) noteRisk(c *threadTally, otherHost, change int) {
+	cutOffAt := t.job.activity.cutOffAt
+	if len(cutOffAt) == 0 || otherHost == t.job.hostOf[t.index] {
+		return
+	}
+	for _, host := range [...]int{t.job.hostOf[t.index], otherHost} {
+		if at, isCutOff := cutOffAt[host]; isCutOff {
+			if c.atRisk == nil {
+				c.atRisk = map[unit.Time]int{}
+			}
+			c.atRisk[at] += change
+		}
 	}
 }
 

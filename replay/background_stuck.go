@@ -19,7 +19,8 @@ func (s *supervisor) areApplicationsStuck(now unit.Time) bool {
 	}
 	if s.applications.messages > 0 {
 		s.starvation = s.findStarvation(now)
-		return s.starvation != nil
+		s.isSilent = s.starvation != nil || s.isCutOff(now)
+		return s.isSilent
 	}
 	// With nothing in flight, a job that has finished or is blocked stays so.
 	for len(s.mayGoOn) > 0 && (s.mayGoOn[0].finish() != none || s.mayGoOn[0].blockedTasks() != nil) {
@@ -28,13 +29,46 @@ func (s *supervisor) areApplicationsStuck(now unit.Time) bool {
 	return len(s.mayGoOn) == 0 && s.applications.running > 0
 }
 
+// leastSilence is the shortest time without an arrival after which the applications count as stuck.
+const leastSilence = 100 * unit.Millisecond
+
+// silentSince returns when a message of the applications was last issued or arrived, or if that is later, when the
+// latest outage that has begun is over. The result may lie in the future. A link that stays down or lossy is waited
+// for only until the routes have changed.
+func (s *supervisor) silentSince(now unit.Time) unit.Time {
+	since := max(s.applications.lastIssue, s.applications.lastArrival)
+	for _, i := range s.impairments {
+		switch {
+		case i.Time > now || i.Kind == netmodel.LinkSlow:
+		case i.Until == unit.MaxTime:
+			since = max(since, i.Time.Plus(s.replay.config.Link.RerouteDelay))
+		default:
+			since = max(since, i.Settled)
+		}
+	}
+	return since
+}
+
+// isCutOff reports whether a message of the applications is from or to a host that has lost all its links for good. It
+// first lets the messages arrive that had passed the link, or that go over the scale-up network instead.
+func (s *supervisor) isCutOff(now unit.Time) bool {
+	a := s.applications
+	patience := max(leastSilence, s.slowestRate.TimeFor(max(a.issued-a.delivered, 0)).Times(2))
+	for at, messages := range a.atRisk {
+		if messages > 0 && now-max(at, a.lastIssue, a.lastArrival) >= patience {
+			return true
+		}
+	}
+	return false
+}
+
 // findStarvation returns the report for applications whose messages do not get through, as under the strict priority of
 // a background that fills a link, or nil. That takes a silence of a whole pass of each background job, which is also
 // far longer than any share of a link or any run of timeouts would explain. Under replay.until the run has its end.
 func (s *supervisor) findStarvation(now unit.Time) error {
-	const leastSilence, leastShare, timeouts = 100 * unit.Millisecond, 1000, 4096
+	const leastShare, timeouts = 1000, 4096
 	c, a := &s.replay.config, s.applications
-	since := max(a.lastIssue, a.lastArrival)
+	since := s.silentSince(now)
 	if c.Replay.Until != 0 || now-since < leastSilence {
 		return nil
 	}

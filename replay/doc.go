@@ -33,7 +33,8 @@
 //	sort.go                 the order of each table's rows, and sorting a batch of them
 //	result.go               the summary, and the status with which a run ends
 //	deadlock.go             the reports of deadlocked tasks and of a deadlocked fabric
-//	undelivered.go          the report of messages whose flows gave up
+//	undelivered.go          the report of messages that can never arrive
+//	outages.go              the link events that keep a message from arriving
 //	internal/library        eager limits, the rendezvous handshake, and the sends to buffer against deadlock
 //	internal/nccl           NCCL's rings, trees and chunks
 //	internal/collective     the collective algorithms, and each library's rules for choosing among them

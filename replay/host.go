@@ -66,7 +66,7 @@ func (p *hostProgram) Receive(h *netmodel.Host, d *netmodel.Delivery) {
 	e.unpack(&d.Message)
 	j := p.replay.jobs[d.Job]
 	t := &j.tasks[e.dst]
-	t.noteArrival()
+	t.noteArrival(d.SrcHost)
 	if d.Handshake { // A credit or a signal has no row, so what it releases follows from what released its sender.
 		t.receiveInCollective(e.releasedBy, 0, &e)
 		return

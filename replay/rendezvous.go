@@ -39,7 +39,7 @@ func (s *stepper) sendRTS(m *netmodel.Message, e *envelope, awaited bool) {
 		s.openSends = map[int64]*transfer{}
 	}
 	s.openSends[m.ID], m.Attachment = x, x
-	s.noteSend(m.Bytes)
+	s.noteSend(m.Bytes, m.DstHost)
 	x.SendRTS(s.net, j.hostOf[s.index], m)
 }
 
@@ -50,7 +50,7 @@ func (x *transfer) arrive(h *netmodel.Host, d *netmodel.Delivery) {
 	switch x.Stage {
 	case library.SentRTS:
 		x.ReceiveRTS(d)
-		x.receiver.noteArrival()
+		x.receiver.noteArrival(d.SrcHost)
 		if x.tag == none {
 			x.receiver.receiveRTS(x)
 		} else {
@@ -71,7 +71,7 @@ func (x *transfer) arrive(h *netmodel.Host, d *netmodel.Delivery) {
 	case library.SentAck:
 		x.acked, x.ackCost, x.ackWait = true, d.Cost+d.HostWait, d.Finish-d.Issue-d.Ideal-d.HostWait
 		delete(x.sender.openSends, x.id)
-		x.sender.noteArrival()
+		x.sender.noteArrival(d.SrcHost)
 		x.sender.completeSend(x)
 		if x.sender.job.replay.opts.Messages == nil { // otherwise takeAcked frees x, after reading it
 			x.sender.thread.freeTransfer(x)
@@ -146,14 +146,14 @@ func (s *stepper) answerUnexpectedRTS(id int64) bool {
 
 // sendCTS answers an RTS whose receive is posted.
 func (t *task) sendCTS(x *transfer) {
-	t.noteSend(0)
+	t.noteSend(0, t.job.hostOf[x.sender.index])
 	x.SendCTS(t.net)
 }
 
 // sendLateCTS answers an RTS that had to wait for its receive, and notes what the receiver itself last waited for.
 func (s *stepper) sendLateCTS(x *transfer) {
 	x.receiverReleasedBy = s.releasedBy
-	s.noteSend(0)
+	s.noteSend(0, s.job.hostOf[x.sender.index])
 	x.SendLateCTS(s.net)
 }
 

@@ -17,7 +17,7 @@ const (
 	Limit       Status = "limit"       // it reached replay.until
 	Interrupted Status = "interrupted" // its context was cancelled
 	Deadlock    Status = "deadlock"    // tasks, or packets, wait for what can never come
-	Undelivered Status = "undelivered" // a flow gave up at transport.retries, or the background starves a job
+	Undelivered Status = "undelivered" // a message can never arrive, or the background starves a job
 	// ExternalFault means that the program which simulates some switches crashed, stalled or broke a rule.
 	ExternalFault Status = "external-fault"
 )
@@ -67,8 +67,8 @@ type Result struct {
 	// Deadlock names the blocked tasks and what each waits for, or the fabric's cycle of blocked ports. It is nil
 	// unless the status is [Deadlock].
 	Deadlock error
-	// Undelivered names the messages whose flows gave up, or says that the background starves the applications. It
-	// is nil unless the status is [Undelivered].
+	// Undelivered names the messages that can never arrive and says why, or says that the background starves the
+	// applications. It is nil unless the status is [Undelivered].
 	Undelivered error
 	// Fault says what the outside program did, where and when. It is nil unless the status is [ExternalFault].
 	Fault error
@@ -164,22 +164,15 @@ func (r *Replay) finish(outcome *netmodel.Outcome) (*Result, error) {
 
 // setStatus says in the result how the run ended. blocked holds the deadlocked tasks.
 func (r *Replay) setStatus(result *Result, outcome *netmodel.Outcome, blocked []*task) {
-	var undelivered []*netmodel.Delivery
-	switch outcome.Ending {
-	case netmodel.Drained:
-		undelivered = outcome.Unfinished
-	case netmodel.Stopped:
-		undelivered = r.network.Undeliverable()
-	}
-	switch {
+	switch undelivered := r.explainUndelivered(outcome); {
 	case outcome.Ending == netmodel.Interrupted:
 		result.Summary.Status = Interrupted
 	case outcome.Ending == netmodel.Faulted:
 		result.Summary.Status, result.Fault = ExternalFault, outcome.Fault
 	case outcome.Ending == netmodel.Deadlocked:
 		result.Summary.Status, result.Deadlock = Deadlock, r.explainFabricDeadlock(outcome.Cycle)
-	case len(undelivered) > 0:
-		result.Summary.Status, result.Undelivered = Undelivered, r.explainUndelivered(undelivered)
+	case undelivered != nil:
+		result.Summary.Status, result.Undelivered = Undelivered, undelivered
 	case r.supervisor != nil && r.supervisor.starvation != nil:
 		result.Summary.Status, result.Undelivered = Undelivered, r.supervisor.starvation
 	case len(blocked) > 0:

@@ -67,7 +67,7 @@ func (s *stepper) fillMessage(m *netmodel.Message, id, bytes int64, e *envelope)
 // sendEagerly hands a message to the host, and reports whether the stepper may go on at once. If not, the host wakes
 // the stepper's slot when the send stops holding it.
 func (s *stepper) sendEagerly(m *netmodel.Message) bool {
-	s.noteSend(m.Bytes)
+	s.noteSend(m.Bytes, m.DstHost)
 	held := s.net.Send(m)
 	if held {
 		s.enter(sending)

@@ -8,24 +8,6 @@ import (
 	"github.com/vefkit/vefkit/netmodel/topology"
 )
 
-// asEvents adapts a writer of the events table to the network's stream of isolations. It returns nil if write is nil.
-func asEvents(write func([]folder.Event) error) func([]netmodel.Isolation) error {
-	if write == nil {
-		return nil
-	}
-	var rows []folder.Event
-	return func(batch []netmodel.Isolation) error {
-		rows = rows[:0]
-		for _, i := range batch {
-			rows = append(rows, folder.Event{Isolation: i, Kind: "isolate"})
-			if i.Release {
-				rows[len(rows)-1].Kind = "release"
-			}
-		}
-		return write(rows)
-	}
-}
-
 // asPorts adapts a writer of the ports table to the network's batches of ports.
 func asPorts(write func([]folder.Port) error, g *topology.Graph) func([]netmodel.Port) error {
 	var rows []folder.Port

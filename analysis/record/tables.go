@@ -43,8 +43,10 @@ func (rec *recorder) closeTables() error {
 // the end.
 func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, error) {
 	d, jobs := folder.NewDigest(&rec.manifest), make(jobDigests, len(rec.manifest.Inputs))
+	displaced := newDisplacement(rec.replay.Fabric(), rec.manifest.Fabric.LinkHistories)
 	messages := table.Tee(func(m *replay.Message) {
 		d.AddMessage(m)
+		displaced.addMessage(m)
 		jobs.addFinish(m.Job, m.Finish)
 	}, create(rec, &folder.Messages))
 	tasks := table.Tee(jobs.addTask, create(rec, &folder.Tasks))
@@ -53,7 +55,7 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 	collectives, visits := steps.tee(create(rec, &folder.Collectives), create(rec, &folder.Regions))
 	ports := asPorts(table.Tee(d.AddPort, create(rec, &folder.Ports)), rec.replay.Fabric().Topology())
 	series := create(rec, &folder.Series)
-	events := asEvents(create(rec, &folder.Events))
+	events := newEventMerger(create(rec, &folder.Events), rec.manifest.Fabric.LinkHistories)
 	hops := create(rec, &folder.Packets)
 	if rec.err != nil {
 		return nil, rec.err
@@ -65,7 +67,7 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 	}
 	result, err := rec.replay.Run(ctx, replay.Options{
 		Threads: opts.Threads, Progress: opts.Progress, Messages: messages, Collectives: collectives,
-		Series: series, Isolations: events, Waits: waits, Visits: visits, Hops: hops, Ports: ports,
+		Series: series, Isolations: events.isolations(), Waits: waits, Visits: visits, Hops: hops, Ports: ports,
 	})
 	if err != nil {
 		return nil, err
@@ -80,7 +82,8 @@ func (rec *recorder) run(ctx context.Context, opts Options) (*summary.Report, er
 	if result.Fault != nil {
 		rec.manifest.Fault = result.Fault.Error()
 	}
-	if err := tasks(result.Tasks); err != nil {
+	rec.manifest.DisplacedPorts = displaced.ports()
+	if err := cmp.Or(tasks(result.Tasks), events.finish(rec.manifest.End())); err != nil {
 		return nil, err
 	}
 	for job, finish := range result.Finishes {

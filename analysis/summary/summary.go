@@ -5,6 +5,7 @@
 // summary.go has the types and their text, recorded.go compares a job with its traced run, efficiency.go with its
 // replay on an ideal network, and notes.go has the notes on where a replay departs from the traced program.
 // steps.go has the steps and the bus bandwidth of a job under NCCL, and stepstext.go their text.
+// linkevents.go has the links that events impaired.
 package summary
 
 import (
@@ -33,9 +34,11 @@ type Report struct {
 	BusiestPort *Port `json:"busiest_port"`
 	// MostStalledPort is the port that spent the most time paused or out of credits.
 	MostStalledPort *Port `json:"most_stalled_port"`
+	// ImpairedLinks has the links that events took down, slowed or made lossy before the run ended.
+	ImpairedLinks []ImpairedLink `json:"impaired_links,omitempty"`
 	// Deadlock names the blocked tasks or the fabric's cycle of ports. It is "" unless the run deadlocked.
 	Deadlock string `json:"deadlock,omitempty"`
-	// Undelivered names the messages that were given up, or is "".
+	// Undelivered names the messages that can never arrive and says why, or is "".
 	Undelivered string `json:"undelivered,omitempty"`
 	// Fault says how the program of the external switches failed, or is "".
 	Fault string `json:"fault,omitempty"`
@@ -240,8 +243,9 @@ func (r *Report) String() string {
 		line("link energy", "%s, %s of what the links would take without sleeping",
 			words.Joules(r.Energy), words.Percent(r.RelativeEnergy))
 	}
+	text.WriteString(r.linkEventLines())
 	if incidents := r.incidents(); len(incidents) > 0 {
-		line("congestion", "%s", strings.Join(incidents, ", "))
+		line(r.incidentsLabel(), "%s", strings.Join(incidents, ", "))
 	}
 	if p := r.BusiestPort; p != nil {
 		line("busiest port", "%s, sending %s of the time", words.Port(p.Port, p.From, p.To), words.Percent(p.Share))

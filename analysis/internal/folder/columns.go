@@ -191,27 +191,31 @@ func counterColumns[Row any](
 		drops("drops_evicted", netmodel.DropEvicted),
 		drops("drops_trimmed", netmodel.DropTrimmed),
 		drops("drops_error", netmodel.DropError),
-		drops("drops_down", netmodel.DropDown),
+		drops("drops_down", netmodel.DropDown).Added(),
 	}
 }
 
-// Events is events.parquet, with a row each time congestion isolation starts or ends at a port.
+// Events is events.parquet, with a row each time congestion isolation starts or ends at a port, and one for each port
+// of a link event.
 var Events = table.Table[Event]{Name: "events", Columns: []table.Column[Event]{
 	table.Int("time_ps", func(e *Event) *unit.Time { return &e.Time }),
 	table.String("kind", func(e *Event) *string { return &e.Kind }),
 	table.Int("port", func(e *Event) *int { return &e.Port }),
 	table.NullableInt("input", func(e *Event) *int { return &e.Input }),
 	table.Bool("root", func(e *Event) *bool { return &e.Root }),
-	table.Int("job", func(e *Event) *int { return &e.Job }),
-	table.Int("id", func(e *Event) *int64 { return &e.ID }),
-	table.Int("src_host", func(e *Event) *int { return &e.SrcHost }),
-	table.Int("dst_host", func(e *Event) *int { return &e.DstHost }),
+	table.NullableInt("job", func(e *Event) *int { return &e.Job }),
+	table.NullableInt("id", func(e *Event) *int64 { return &e.ID }),
+	table.NullableInt("src_host", func(e *Event) *int { return &e.SrcHost }),
+	table.NullableInt("dst_host", func(e *Event) *int { return &e.DstHost }),
+	table.Computed("rate_bps", int64(0), ofLink(func(e *netmodel.LinkEvent) any { return int64(e.Rate) })).Added(),
+	table.Computed("error_rate", 0.0, ofLink(func(e *netmodel.LinkEvent) any { return e.ErrorRate })).Added(),
 }}
 
-// An Event is a row of [Events]. Its Kind is "isolate" or "release".
+// An Event is a row of [Events]. Its Kind is "isolate", "release" or a [netmodel.LinkEventKind].
 type Event struct {
 	netmodel.Isolation
 	Kind string
+	link *netmodel.LinkEvent // nil for an isolation, and in a row that has been read
 }
 
 // A Port is a row of [Ports]: one direction of a link, with its totals over the run.

@@ -3,6 +3,7 @@ package folder
 import (
 	"github.com/vefkit/vefkit/analysis/internal/histogram"
 	"github.com/vefkit/vefkit/analysis/summary"
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -15,10 +16,12 @@ type Digest struct {
 	manifest             *Manifest
 	spent                summary.MessageTime // the sums by cause; MessageTime fills in Messages and Total
 	busiest, mostStalled Port
+	// lostAt has the counts of the ports whose links have lost packets. It is nil until a port has been added.
+	lostAt map[int]netmodel.Incidents
 }
 
-// NewDigest returns an empty Digest with the warm-up of m. The rest of m is read only by [Digest.Report], so a recorder
-// may fill it in after the run.
+// NewDigest returns an empty Digest with the warm-up of m. But for its fabric, the rest of m is read only by
+// [Digest.Report], so a recorder may fill it in after the run.
 func NewDigest(m *Manifest) *Digest { return &Digest{manifest: m, Warmup: m.Warmup} }
 
 // Times holds the distributions of finished messages: their flow completion time (FCT) in picoseconds, and their
@@ -74,8 +77,14 @@ func (d *Digest) MessageTime() *summary.MessageTime {
 	return &t
 }
 
-// AddPort considers a row of Ports for the busiest and the most stalled port.
+// AddPort considers a row of Ports for the busiest and the most stalled port, and for the losses of link events.
 func (d *Digest) AddPort(p *Port) {
+	if d.lostAt == nil {
+		d.lostAt = map[int]netmodel.Incidents{}
+	}
+	if len(d.manifest.Fabric.LinkHistories) > 0 && p.Drops[netmodel.DropDown]+p.Drops[netmodel.DropError] > 0 {
+		d.lostAt[p.ID] = p.Incidents
+	}
 	if p.Busy > d.busiest.Busy {
 		d.busiest = *p
 	}
@@ -93,6 +102,11 @@ func (d *Digest) Report() *summary.Report {
 		BusiestPort:     d.portReport(&d.busiest, d.busiest.Busy),
 		MostStalledPort: d.portReport(&d.mostStalled, d.mostStalled.Stalled),
 	}
+	var dropsAt func(port int) netmodel.Incidents
+	if d.lostAt != nil {
+		dropsAt = func(port int) netmodel.Incidents { return d.lostAt[port] }
+	}
+	r.ImpairedLinks = m.ImpairedLinks(dropsAt)
 	if t := d.MessageTime(); t != nil {
 		r.Delay = &summary.Delay{
 			Duration: Describe(&d.Duration), Slowdown: Describe(&d.Slowdown), IdealShare: Share(t.Transfer, t.Total),

@@ -55,6 +55,17 @@ type Manifest struct {
 	Summary       replay.Summary       `json:"summary"`
 	// IdealRegions gives, by job and path, the tasks' mean time in each region on an ideal network, in picoseconds.
 	IdealRegions map[int]map[string]float64 `json:"ideal_regions_ps,omitempty"`
+	// DisplacedPorts lists the ports of failed links that some message would have taken, or under a routing with
+	// several paths might have, while they were out of use.
+	DisplacedPorts []int `json:"displaced_ports,omitempty"`
+}
+
+// End returns when the run stopped: at its makespan, or after the last ACKs.
+func (m *Manifest) End() unit.Time {
+	if m.Summary.Measured == 0 {
+		return m.Summary.Makespan
+	}
+	return m.Warmup + m.Summary.Measured
 }
 
 // Domain returns the number of a host's scale-up domain. Without a scale-up network, each host is a domain of its own.

@@ -70,13 +70,7 @@ func (r *Run) Needs(tables ...string) error {
 }
 
 // End returns when the run stopped: at its makespan, or after the last ACKs.
-func (r *Run) End() unit.Time {
-	m := r.manifest
-	if m.Summary.Measured == 0 {
-		return m.Summary.Makespan
-	}
-	return m.Warmup + m.Summary.Measured
-}
+func (r *Run) End() unit.Time { return r.manifest.End() }
 
 // OrEnd returns t, or the run's end if t is negative, as the null time of something unfinished is.
 func (r *Run) OrEnd(t unit.Time) unit.Time {

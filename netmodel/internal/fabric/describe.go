@@ -37,6 +37,8 @@ type Description struct {
 	Regions  []Region `json:"regions,omitempty"`
 	Gateways []string `json:"gateways,omitempty"`
 	Servers  *Servers `json:"servers,omitempty"` // nil if there is no scale-up network
+	// LinkHistories has the links that events change during a run.
+	LinkHistories []LinkHistory `json:"link_events,omitempty"`
 }
 
 // Servers describes the GPU servers of a fabric, and their scale-up network.
@@ -87,7 +89,7 @@ func (f *Fabric) Describe() Description {
 	d := Description{
 		Kind: c.Topology.Kind, Hosts: g.Hosts(), Switches: g.Switches(), Links: g.Links(), FailedLinks: g.FailedLinks(),
 		Routing: c.Routing.Algorithm, Scheme: c.Queues.Scheme, Lanes: c.OrdinaryLanes(),
-		Sleeps: c.Energy.Idle != config.Off, QoS: f.describeQoS(),
+		Sleeps: c.Energy.Idle != config.Off, QoS: f.describeQoS(), LinkHistories: f.LinkHistories(),
 	}
 	d.Cables = d.Links
 	for node := g.Hosts(); node < g.Hosts()+g.Switches(); node++ {
