@@ -33,8 +33,10 @@ type Root struct {
 	Episodes int `json:"episodes"`
 	// PeakQueue is the most bytes that waited for the port at one time.
 	PeakQueue unit.Size `json:"peak_queue_bytes"`
-	// Drops counts the packets dropped at the port, without those lost to errors on its link.
+	// Drops counts the packets dropped at the port, without those that its link lost.
 	Drops int64 `json:"drops"`
+	// FailedLink names the link whose traffic the port took, if most of its delay is put down to that link's failure.
+	FailedLink string `json:"failed_link,omitempty"`
 
 	// StalledPorts counts the upstream ports that the root's backpressure stalled.
 	StalledPorts int `json:"stalled_ports"`
@@ -58,9 +60,10 @@ type Root struct {
 	// Victims lists the victims that were delayed most, worst first.
 	Victims []Flow `json:"victims"`
 
-	serious  bool    // the port delayed some message by a quarter of its ideal time
-	hasCause bool    // a message that blames the port also passed it
-	active   float64 // the summed durations of the messages that blame the port, which bound Lasted
+	detourDelay float64 // the part of Delay that is put down to a failed link
+	serious     bool    // the port delayed some message by a quarter of its ideal time
+	hasCause    bool    // a message that blames the port also passed it
+	active      float64 // the summed durations of the messages that blame the port, which bound Lasted
 }
 
 // A Flow adds up the messages from one task to another that are causes or victims of one [Root].
@@ -103,26 +106,49 @@ type blameFunc func(m *message, root int, cause bool, end unit.Time)
 // in more. A victim's blame is traced along the stalls to their root.
 func (r *subject) scanBlamed(ctx context.Context, c *congestion, more []string, add blameFunc) error {
 	return folder.Scan(ctx, r.Run, folder.Messages.Only(slices.Concat(blameColumns, more)...), func(m *message) {
-		root, end := m.BlamedPort, r.OrEnd(m.Finish)
-		switch {
-		case end < c.warmup:
-			return
-		case !c.hasPort(root):
-			root = -1
-		case m.Victim:
-			root, _ = c.rootOf(root, max(m.Start, c.warmup), end)
+		if end := r.OrEnd(m.Finish); end >= c.warmup {
+			root := c.blamedRoot(m, end)
+			add(m, root, root >= 0 && (!m.Victim || c.ports[root].To.Host == m.DstHost), end)
 		}
-		add(m, root, root >= 0 && (!m.Victim || c.ports[root].To.Host == m.DstHost), end)
+	})
+}
+
+// blamedRoot returns the port that a message blames, or for a victim the root behind that; or -1.
+func (c *congestion) blamedRoot(m *message, end unit.Time) int {
+	if !c.hasPort(m.BlamedPort) {
+		return -1
+	} else if !m.Victim {
+		return m.BlamedPort
+	}
+	root, _ := c.rootOf(m.BlamedPort, max(m.Start, c.warmup), end)
+	return root
+}
+
+// scanCongested is scanBlamed without the delay that is due to link events. A port that stands in for a failed link
+// keeps all its blame, since its queue is real. links may be nil.
+func (r *subject) scanCongested(
+	ctx context.Context, c *congestion, links *linkBlame, more []string, add blameFunc,
+) error {
+	if links == nil {
+		return r.scanBlamed(ctx, c, more, add)
+	}
+	return r.scanBlamed(ctx, c, slices.Concat(more, linkColumns), func(m *message, root int, cause bool, end unit.Time) {
+		if p := links.ports[root]; p != nil && p.isAllEvents() {
+			root, cause = -1, false
+		} else if charge := links.charge(m, root, end); charge.link != nil && c.detours[root] == nil {
+			m.Blamed = max(min(m.Blamed-links.direct(m, root, end), lateness(m, end)-charge.delay), 0)
+		}
+		add(m, root, cause, end)
 	})
 }
 
 // roots returns the top worst roots, the number of all roots, and the total delay of all in picoseconds. A blamed port
 // is a root only if it slowed some message by a quarter, and had a queue or dropped packets.
 func (r *subject) roots(
-	ctx context.Context, c *congestion, top int,
+	ctx context.Context, c *congestion, links *linkBlame, top int,
 ) (worst []*Root, found int, delay float64, err error) {
 	roots := map[int]*Root{}
-	err = r.scanBlamed(ctx, c, nil, func(m *message, port int, cause bool, end unit.Time) {
+	err = r.scanCongested(ctx, c, links, nil, func(m *message, port int, cause bool, end unit.Time) {
 		if port < 0 {
 			return
 		}
@@ -132,6 +158,11 @@ func (r *subject) roots(
 			roots[port] = root
 		}
 		root.Delay += float64(m.Blamed)
+		if c.detours[port] != nil {
+			if charge := links.charge(m, port, end); charge.link != nil {
+				root.detourDelay += float64(min(charge.delay, m.Blamed))
+			}
+		}
 		if !cause {
 			root.VictimDelay += float64(m.Blamed)
 		}
@@ -156,7 +187,7 @@ func (r *subject) roots(
 	}
 	if err == nil && len(roots) > 0 {
 		c.countStalledPorts(roots)
-		err = r.findFlows(ctx, c, roots, top)
+		err = r.findFlows(ctx, c, links, roots, top)
 	}
 	return worst[:len(roots)], len(worst), delay, err
 }
@@ -169,6 +200,9 @@ func (c *congestion) describe(root *Root) {
 	if p.To.Host >= 0 {
 		root.ToHost = new(p.To.Host)
 	}
+	if 2*root.detourDelay > root.Delay {
+		root.FailedLink = c.detours[root.Port].link.Link
+	}
 	root.Lasted, root.Episodes = p.Busy, 1
 	if h := c.histories[root.Port]; h != nil && h.busy > 0 && h.from < root.End && h.to > root.Start {
 		root.Start, root.End = max(root.Start, h.from), min(root.End, h.to)
@@ -178,7 +212,9 @@ func (c *congestion) describe(root *Root) {
 }
 
 // findFlows fills in each root's causes and victims, in a second pass over the messages table.
-func (r *subject) findFlows(ctx context.Context, c *congestion, roots map[int]*Root, top int) error {
+func (r *subject) findFlows(
+	ctx context.Context, c *congestion, links *linkBlame, roots map[int]*Root, top int,
+) error {
 	flows := map[[4]int]*Flow{}
 	add := func(root *Root, m *message, cause bool, delay unit.Time) {
 		key := [4]int{root.Port, m.Job, m.SrcTask, m.DstTask}
@@ -208,7 +244,7 @@ func (r *subject) findFlows(ctx context.Context, c *congestion, roots map[int]*R
 		}
 	}
 	columns, domain := []string{"job", "src_task", "dst_task", "src_host", "component"}, r.Manifest().Domain
-	err := r.scanBlamed(ctx, c, columns, func(m *message, port int, cause bool, end unit.Time) {
+	err := r.scanCongested(ctx, c, links, columns, func(m *message, port int, cause bool, end unit.Time) {
 		if root := roots[port]; root != nil {
 			add(root, m, cause, m.Blamed)
 		}

@@ -38,6 +38,8 @@ type CriticalPath struct {
 	Cost unit.Time `json:"cost_ps"`
 	// HostWait is the part of SourceWait that was spent waiting for a busy core, memory or bus.
 	HostWait unit.Time `json:"host_wait_ps"`
+	// LinkEvents is the part of Congestion that is put down to links that were down, slow or lossy.
+	LinkEvents unit.Time `json:"link_events_ps,omitempty"`
 	// ScaleUp is the part of Transfer + Congestion that the messages within scale-up domains take.
 	ScaleUp unit.Time `json:"scale_up_ps,omitempty"`
 
@@ -134,6 +136,7 @@ type pathWalk struct {
 	pruneAt    int // the size of candidates at which stale rows are dropped
 
 	manifest   *folder.Manifest
+	links      *linkBlame // nil unless events have impaired a link
 	kinds      map[string]*PathPart
 	collective PathPart // the collective that the walk passed last, which is not yet in Collectives
 }
@@ -144,15 +147,19 @@ var pathColumns = append([]string{
 }, folder.DelayColumns()...)
 
 // criticalPath returns the run's critical path with at most top messages and collectives listed, or nil if neither a
-// task nor a message finished.
-func (r *subject) criticalPath(ctx context.Context, top int) (*CriticalPath, error) {
+// task nor a message finished. links may be nil.
+func (r *subject) criticalPath(ctx context.Context, links *linkBlame, top int) (*CriticalPath, error) {
 	last := r.Manifest().Last
 	w := &pathWalk{
-		manifest: r.Manifest(), top: top, task: last.Task, at: last.Finish, wanted: last.ReleasedBy,
+		manifest: r.Manifest(), links: links, top: top, task: last.Task, at: last.Finish, wanted: last.ReleasedBy,
 		candidates: map[[2]int64]message{}, kinds: map[string]*PathPart{},
 	}
 	w.Job, w.Length = last.Job, last.Finish
-	for batch, err := range folder.Messages.Only(pathColumns...).Batches(r.Dir(), true) {
+	columns := pathColumns
+	if links != nil {
+		columns = slices.Concat(columns, blameColumns, linkColumns)
+	}
+	for batch, err := range folder.Messages.Only(columns...).Batches(r.Dir(), true) {
 		err = cmp.Or(err, ctx.Err())
 		if err != nil {
 			return nil, err
@@ -299,6 +306,9 @@ func (w *pathWalk) take(m *message) {
 	w.Cost, w.HostWait = w.Cost+min(cost, step.Time-step.Congestion), w.HostWait+min(m.HostWait, waits.source)
 	w.Computation += w.at - step.from() - step.Time
 	w.Transfer, w.Congestion = w.Transfer+step.Time-step.Congestion, w.Congestion+step.Congestion
+	if w.links != nil {
+		w.LinkEvents += w.links.chargePath(m, step.Congestion-min(m.HostWait, waits.source))
+	}
 	if w.manifest.IsScaleUp(m) {
 		w.ScaleUp += step.Time
 	}

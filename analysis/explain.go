@@ -3,6 +3,7 @@ package analysis
 import (
 	"context"
 	"math"
+	"sync"
 
 	"github.com/vefkit/vefkit/analysis/internal/folder"
 	"github.com/vefkit/vefkit/analysis/summary"
@@ -11,7 +12,7 @@ import (
 )
 
 // An Explanation says why a run took as long as it did: where the tasks' and the messages' time went, what lay on the
-// critical path, and which ports were congested.
+// critical path, which ports were congested, and what link events cost.
 type Explanation struct {
 	// Status says how the run ended.
 	Status replay.Status `json:"status"`
@@ -31,9 +32,13 @@ type Explanation struct {
 	RootCount int `json:"root_count"`
 	// RootDelay is the sum of [Root.Delay] over all roots, in picoseconds.
 	RootDelay float64 `json:"root_delay_ps"`
+	// Links lists the links whose events cost anything, worst first. LinkCount counts all such links, including those
+	// that Links has no room for.
+	Links     []*LinkCost `json:"impaired_links,omitempty"`
+	LinkCount int         `json:"impaired_link_count,omitempty"`
 	// Deadlock names the blocked tasks or the fabric's cycle of ports. It is "" unless the run deadlocked.
 	Deadlock string `json:"deadlock,omitempty"`
-	// Undelivered names the messages that were given up, or is "".
+	// Undelivered names the messages that can never arrive and says why, or is "".
 	Undelivered string `json:"undelivered,omitempty"`
 	// Fault says how the program of the external switches failed, or is "".
 	Fault string `json:"fault,omitempty"`
@@ -43,8 +48,8 @@ type Explanation struct {
 }
 
 // Explain says why the run took as long as it did. It needs the tables messages and ports, and is more exact with the
-// table series. Each list of tasks, roots, flows, messages or collectives holds up to top entries, or all if top is 0.
-// warmup is as in [Run.Statistics], and applies neither to the tasks' time nor to the critical path.
+// table series. Each list of tasks, roots, links, flows, messages or collectives holds up to top entries, or all if top
+// is 0. warmup is as in [Run.Statistics], and applies neither to the tasks' time nor to the critical path.
 func (r *Run) Explain(ctx context.Context, warmup unit.Time, top int) (*Explanation, error) {
 	s, err := newSubject(r, warmup)
 	if err != nil {
@@ -65,20 +70,39 @@ func (r *subject) explain(ctx context.Context, top int) (*Explanation, error) {
 		Status: m.Summary.Status, Makespan: m.Summary.Makespan, Deadlock: m.Deadlock, Undelivered: m.Undelivered,
 		Fault: m.Fault, manifest: m, top: top,
 	}
+	// The critical path needs the ports and the series only where link events may lie on it.
 	var c *congestion
+	var links *linkBlame
+	readPorts := sync.OnceValue(func() (err error) {
+		c, err = r.readCongestion(ctx)
+		if err == nil {
+			links, err = r.newLinkBlame(ctx, c)
+		}
+		return err
+	})
 	scans := []func() error{
 		func() (err error) {
 			e.TaskTime, err = r.taskTimes(ctx, top)
 			return err
 		},
 		func() (err error) {
-			e.CriticalPath, err = r.criticalPath(ctx, top)
+			var pathLinks *linkBlame
+			if len(m.Fabric.LinkHistories) > 0 {
+				if err := readPorts(); err != nil {
+					return err
+				}
+				pathLinks = links
+			}
+			e.CriticalPath, err = r.criticalPath(ctx, pathLinks, top)
 			return err
 		},
 		func() (err error) {
-			c, err = r.readCongestion(ctx)
+			err = readPorts()
 			if err == nil {
-				e.Roots, e.RootCount, e.RootDelay, err = r.roots(ctx, c, top)
+				e.Roots, e.RootCount, e.RootDelay, err = r.roots(ctx, c, links, top)
+			}
+			if err == nil && links != nil {
+				err = links.addUp(ctx)
 			}
 			return err
 		},
@@ -92,6 +116,8 @@ func (r *subject) explain(ctx context.Context, top int) (*Explanation, error) {
 		return nil, err
 	}
 	e.Time = r.Digest.MessageTime()
+	e.Links = links.costly()
+	e.Links, e.LinkCount = e.Links[:min(len(e.Links), top)], len(e.Links)
 	e.Findings = e.allFindings(c, r.Digest.Warmup)
 	return e, nil
 }

@@ -57,6 +57,10 @@ func (e *Explanation) detailSections() (sections []document.Section) {
 		heading := fmt.Sprintf("The critical path, in job %d (%s)", p.Job, words.FileName(e.manifest.Jobs[p.Job].Trace))
 		sections = append(sections, document.Section{Heading: heading, Tables: p.tables()})
 	}
+	if len(e.Links) > 0 {
+		tables := []document.Table{e.linkTable()}
+		sections = append(sections, document.Section{Heading: "What link events cost", Tables: tables})
+	}
 	if len(e.Roots) > 0 {
 		sections = append(sections, document.Section{Heading: "Congestion trees", Tables: e.rootTables()})
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
-// allFindings returns the sentences of [Explanation.Findings]. Those on programs come first, unless the run did not
-// complete.
+// allFindings returns the sentences of [Explanation.Findings]. Those on link events that cost much come first, and
+// then those on programs, unless the run did not complete.
 func (e *Explanation) allFindings(c *congestion, warmup unit.Time) []string {
 	slow := slowLinks(c.ports, e.manifest.Fabric.Kind == "file")
 	programs, network := e.programFindings(c.ports, slow), e.networkFindings(c.linkErrors(), warmup)
@@ -23,10 +23,11 @@ func (e *Explanation) allFindings(c *congestion, warmup unit.Time) []string {
 			network = append(network, "A link is slow: "+clause+".")
 		}
 	}
+	leading, minor := e.linkFindings(c.ports)
 	if e.Status != replay.Complete {
-		return append(network, programs...)
+		return slices.Concat(network[:1], leading, network[1:], minor, programs)
 	}
-	return append(programs, network...)
+	return slices.Concat(leading, programs, network, minor)
 }
 
 // networkFindings returns the sentences of [Explanation.Findings] that are about messages and ports. linkErrors counts
@@ -72,7 +73,10 @@ func (e *Explanation) pathFinding() string {
 	if p.Cost > 0 {
 		parts = append(parts, part(p.Cost+p.HostWait)+" host costs")
 	}
-	parts = append(parts, part(p.Congestion-p.HostWait)+" congestion or other waiting")
+	if p.LinkEvents > 0 {
+		parts = append(parts, part(p.LinkEvents)+" link events")
+	}
+	parts = append(parts, part(p.Congestion-p.HostWait-p.LinkEvents)+" congestion or other waiting")
 	if p.BeforeStart > 0 {
 		parts = append(parts, part(p.BeforeStart)+" the time before its job starts")
 	}
@@ -121,7 +125,7 @@ func (e *Explanation) mainRoots() []*Root {
 func (e *Explanation) rootFindings() (findings []string) {
 	switch t := e.Time; {
 	case e.RootCount > 0:
-	case e.Deadlock != "":
+	case e.Deadlock != "" || slices.ContainsFunc(e.Links, e.isLeading):
 		return []string{"No port was a root of congestion."}
 	case t != nil && t.AtSource() > (t.Total-t.ReceiverWait)/100:
 		return []string{"No port of a switch was congested. " +
@@ -150,6 +154,10 @@ func (r *Root) name() string { return words.Port(r.Port, r.From, r.To) }
 func (r *Root) finding() string {
 	text := fmt.Sprintf("Port %s was a root of congestion for %s, between %s and %s.",
 		r.name(), r.Lasted.Rounded(), r.Start.Rounded(), r.End.Rounded())
+	if r.FailedLink != "" {
+		text = fmt.Sprintf("Port %s took traffic of the failed link %s, and so had a queue for %s, between %s and %s.",
+			r.name(), r.FailedLink, r.Lasted.Rounded(), r.Start.Rounded(), r.End.Rounded())
+	}
 	flows := func(n int) string {
 		if r.FlowsIncomplete {
 			return "at least " + wording.Count(int64(n), "flow", "flows")
@@ -157,7 +165,7 @@ func (r *Root) finding() string {
 		return wording.Count(int64(n), "flow", "flows")
 	}
 	var did []string
-	if r.CauseFlows > 0 {
+	if r.CauseFlows > 0 && r.FailedLink == "" {
 		did = append(did, "was overloaded by "+flows(r.CauseFlows))
 	}
 	if r.Drops > 0 {

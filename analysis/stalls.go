@@ -32,6 +32,12 @@ type congestion struct {
 	ports     []port
 	histories map[int]*portHistory
 	warmup    unit.Time
+	// impaired has the links that events have impaired, and detours the ports that stand in for those that failed.
+	impaired []*LinkCost
+	detours  map[int]*detour
+	// shortfalls has the sets of uplinks that have a failed one, and shortfallAt finds them by their remaining ports.
+	shortfalls  []*shortfall
+	shortfallAt map[int]*shortfall
 }
 
 // isStalled reports whether a port was held back for over a tenth of the time that it had packets.
@@ -42,8 +48,10 @@ func hasQueue(p *port, bytes unit.Size) bool {
 	return float64(bytes) > 2*folder.Share(float64(p.Bytes), float64(p.Packets))
 }
 
-// overflows returns the number of packets that a port dropped, not counting those lost to errors on its link.
-func overflows(p *port) int64 { return p.AllDrops() - p.Drops[netmodel.DropError] }
+// overflows returns the number of packets that a port dropped, not counting those that its link lost.
+func overflows(p *port) int64 {
+	return p.AllDrops() - p.Drops[netmodel.DropError] - p.Drops[netmodel.DropDown]
+}
 
 // readCongestion reads the ports table, and the series table if the run has it.
 func (r *subject) readCongestion(ctx context.Context) (*congestion, error) {
@@ -51,22 +59,32 @@ func (r *subject) readCongestion(ctx context.Context) (*congestion, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &congestion{ports, map[int]*portHistory{}, r.Digest.Warmup}
+	c := &congestion{ports: ports, histories: map[int]*portHistory{}, warmup: r.Digest.Warmup}
+	c.findImpaired(r.Manifest())
 	columns := folder.Series.Only(
 		"port", "start_ps", "duration_ps", "busy_ps", "stalled_ps", "stalled_by", "peak_queue_bytes")
 	return c, folder.Scan(ctx, r.Run, columns, func(s *sample) {
 		if c.hasPort(s.Port) && s.Start+s.Duration > c.warmup {
 			c.add(s)
 		}
+		if d := c.detours[s.Port]; d != nil {
+			d.add(s)
+		}
+		if uplinks := c.shortfallAt[s.Port]; uplinks != nil {
+			uplinks.add(s)
+		}
 	})
 }
 
 func (c *congestion) hasPort(port int) bool { return port >= 0 && port < len(c.ports) }
 
-// linkErrors returns the number of packets lost to errors on all links.
+// linkErrors returns the number of packets lost to errors on all links but those that events made lossy.
 func (c *congestion) linkErrors() (n int64) {
 	for i := range c.ports {
 		n += c.ports[i].Drops[netmodel.DropError]
+	}
+	for _, l := range c.impaired {
+		n -= *l.Lost - c.ports[l.Ports[0]].Drops[netmodel.DropDown] - c.ports[l.Ports[1]].Drops[netmodel.DropDown]
 	}
 	return n
 }

@@ -31,7 +31,8 @@ type verdict struct {
 	job   *summary.Job
 	tasks *TaskTime     // nil if the job is no program, or the run lacks the tables
 	path  *CriticalPath // nil unless it lies in this job
-	root  *Root         // the worst root of congestion, or nil
+	root  *Root         // the worst root of congestion that is not due to a failed link, or nil
+	link  *LinkCost     // the impaired link that takes most of path, or nil
 	// Of the ports whose traffic is known to be the job's, these are the busiest and the worst slow one, or nil.
 	busiest *port
 	slow    *slowLink
@@ -68,8 +69,11 @@ func (e *Explanation) programFindings(ports []port, slow []slowLink) (findings [
 		if e.CriticalPath != nil && e.CriticalPath.Job == job {
 			v.path = e.CriticalPath
 		}
-		if len(e.Roots) > 0 {
-			v.root = e.Roots[0]
+		if v.path != nil && len(e.Links) > 0 {
+			v.link = slices.MaxFunc(e.Links, func(a, b *LinkCost) int { return cmp.Compare(a.PathDelay, b.PathDelay) })
+		}
+		if at := slices.IndexFunc(e.Roots, func(r *Root) bool { return r.FailedLink == "" }); at >= 0 {
+			v.root = e.Roots[at]
 		}
 		v.claimPorts(ports, slow, len(e.manifest.Jobs) == 1)
 		findings = append(findings, sentences(v.networkBound(), v.largestLoss(), v.transferInDetail()))

@@ -38,6 +38,9 @@ func (v *verdict) transferInDetail() string {
 		return ""
 	case v.job.Hosts == 1:
 		return v.transferRegion()
+	case v.link != nil && float64(v.link.PathDelay) >= substantial*loss:
+		cause := fmt.Sprintf("A %s link holds it up: %s was %s.", v.link.adjective(), v.link.Link, v.link.Condition)
+		return sentences(cause, v.pathCommunication(), v.transferRegion())
 	case s != nil && s.lost() >= substantial*loss:
 		return sentences("A slow link holds it up: "+s.clause()+".", v.transferRegion())
 	}
@@ -65,12 +68,18 @@ func (v *verdict) pathCommunication() string {
 	parts := []part{
 		{"bare transfer", p.Transfer - p.Cost},
 		{"host costs (which faster links do not lower)", p.Cost + p.HostWait + libraryWork},
+		{"link events", p.LinkEvents},
 	}
-	if delay := p.Congestion - p.HostWait; v.root != nil && v.root.Delay >= substantial*float64(delay) {
+	// What link events cost shows first as recovery, then as waiting at the source, and last as queuing.
+	waits, events := pathWaits{p.SourceWait - p.HostWait, p.NetworkWait, p.Recovery}, p.LinkEvents
+	for _, wait := range []*unit.Time{&waits.recovery, &waits.source, &waits.network} {
+		*wait, events = max(*wait-events, 0), max(events-*wait, 0)
+	}
+	if delay := p.Congestion - p.HostWait - p.LinkEvents; v.root != nil && v.root.Delay >= substantial*float64(delay) {
 		parts = append(parts, part{"congestion (at its worst at port " + v.root.name() + ")", delay})
 	} else {
-		parts = append(parts, part{"waiting for the senders' own links or windows", p.SourceWait - p.HostWait},
-			part{"queuing in switches", p.NetworkWait}, part{"recovery from loss", p.Recovery})
+		parts = append(parts, part{"waiting for the senders' own links or windows", waits.source},
+			part{"queuing in switches", waits.network}, part{"recovery from loss", waits.recovery})
 	}
 	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(b.time, a.time) })
 	var phrases []string

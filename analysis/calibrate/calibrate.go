@@ -78,6 +78,11 @@ func Run(ctx context.Context, opts Options) (*Result, error) {
 		}
 	}
 	r := &Result{Fabric: opts.Start, Costs: []Cost{}, Warnings: []string{}}
+	if len(r.Fabric.Link.Events) > 0 {
+		r.Fabric.Link.Events = nil
+		r.warn("the link events are left out, here and in the fabric's file, since the benchmarks are taken to have " +
+			"run on a healthy fabric: add them to a replay with --config")
+	}
 	if err := adoptLibrary(&r.Fabric, len(fitted) > 0); err != nil {
 		return nil, err
 	}

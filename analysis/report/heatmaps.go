@@ -118,8 +118,8 @@ func queueMaps(ctx context.Context, r *subject, shown window) ([]chart.Heat, err
 	if err := scanValues(integrate); err != nil {
 		return nil, err
 	}
-	queues.chooseRows(ports, shown)
-	stalls.chooseRows(ports, shown)
+	queues.chooseRows(ports, shown.axisWithEvents(r))
+	stalls.chooseRows(ports, shown.axisWithEvents(r))
 	bins := shown.bins(heatColumns)
 	err = scanValues(func(m *portMap, s *netmodel.Sample, value float64) {
 		if row := m.rows[s.Port]; row != nil {
@@ -132,9 +132,9 @@ func queueMaps(ctx context.Context, r *subject, shown window) ([]chart.Heat, err
 }
 
 // chooseRows gives the map an empty row for each of the ports with the largest sums.
-func (m *portMap) chooseRows(ports []folder.Port, shown window) {
+func (m *portMap) chooseRows(ports []folder.Port, time chart.Axis) {
 	worst := topPorts(m.sums, heatPorts)
-	m.X, m.Y.Label = shown.axis(), "port"
+	m.X, m.Y.Label = time, "port"
 	m.Names, m.Cells, m.rows = []string{}, matrix.Grid(len(worst), heatColumns), map[int][]float64{}
 	for i, id := range worst {
 		m.Names, m.rows[id] = append(m.Names, words.Port(id, ports[id].From.Name, ports[id].To.Name)), m.Cells[i]

@@ -89,7 +89,7 @@ func throughputChart(runs []*subject, shown window) chart.Lines {
 	}
 	return chart.Lines{
 		Title: "Throughput over time", Empty: "The run took no time.",
-		X: shown.axis(),
+		X: shown.axisWithEvents(runs...),
 		Y: chart.Axis{Label: label, Format: words.BitRate, Whole: true},
 	}
 }
@@ -111,17 +111,19 @@ func throughputLines(ctx context.Context, r *subject, shown window) ([]chart.Lin
 	shown.until = min(shown.until, r.End())
 	bins := shown.bins(200)
 	bits := make([]float64, bins.count)
-	// The bits come from the busy time, which is split exactly between intervals. The bytes column counts a whole
-	// packet in the interval in which it starts.
-	columns := folder.Series.Only("port", "start_ps", "duration_ps", "busy_ps", "bytes")
+	names, histories := []string{"port", "start_ps", "duration_ps", "busy_ps", "bytes"}, map[int]*netmodel.LinkHistory{}
+	for _, h := range r.Manifest().Fabric.LinkHistories {
+		histories[h.Ports[0]], histories[h.Ports[1]] = &h, &h
+	}
+	if len(histories) > 0 {
+		names = append(names, "packets", "drops_down", "drops_error")
+	}
+	columns := folder.Series.Only(names...)
 	err = folder.Scan(ctx, r.Run, columns, func(s *netmodel.Sample) {
 		if s.Port < 0 || s.Port >= len(ports) || ports[s.Port].To.Host < 0 {
 			return
 		}
-		sent := float64(s.Busy) / float64(unit.Second) * float64(ports[s.Port].Rate)
-		if ports[s.Port].Rate == unit.Unlimited {
-			sent = 8 * float64(s.Bytes)
-		}
+		sent := bitsAcross(s, &ports[s.Port], histories[s.Port])
 		for bin, part := range bins.over(s.Start, s.Start+s.Duration) {
 			bits[bin] += sent * part / float64(s.Duration)
 		}

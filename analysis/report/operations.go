@@ -98,7 +98,7 @@ func operationBands(ctx context.Context, r *subject, shown window) (chart.Bands,
 
 	bands := chart.Bands{
 		Title: "Task timeline: " + r.Name(), Empty: shown.limit("No task computed or waited", r.End()),
-		X: shown.axis(), Y: taskAxis(first, rows*perRow),
+		X: shown.axisWithEvents(r), Y: taskAxis(first, rows*perRow),
 	}
 	if perRow > 1 {
 		bands.Y.Label += " (" + words.Whole(perRow) + " to a row)"

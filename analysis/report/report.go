@@ -5,7 +5,7 @@
 // plot.go has the table of the kinds of plot. linecharts.go, heatmaps.go and operations.go compute their data, within
 // the time of window.go. fabric.go draws topologies and link use, for which topology.go rebuilds a run's fabric, or
 // portgraph.go takes it from the ports table. The painting itself is in analysis/internal/chart and
-// analysis/internal/diagram. page.go writes the HTML page.
+// analysis/internal/diagram. page.go writes the HTML page. linkevents.go marks link events in plots and timelines.
 //
 // timeline.go writes the timeline, with the messages of arrows.go, NCCL's collectives of streams.go and the links of
 // counters.go, in the format of traceevents.go. rewind.go reads the tables backwards, so that they can be joined as

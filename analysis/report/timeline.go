@@ -50,6 +50,7 @@ func WriteTimeline(
 			return 0, nil, err
 		}
 	}
+	t.writeLinkEvents()
 	return t.slices, t.leftOut(), t.end()
 }
 
@@ -60,8 +61,9 @@ type timeline struct {
 	opts  TimelineOptions
 	shown window
 
-	tasks    []*shownTask
-	byNumber map[[2]int]*shownTask // by job and task
+	tasks       []*shownTask
+	byNumber    map[[2]int]*shownTask // by job and task
+	firstFreeID int                   // the lowest number that no process or track of the jobs and the counters has
 
 	// These say whether a selected task ever waited in a collective or a region, and so whether their tables matter.
 	metCollective, metRegion bool
@@ -116,6 +118,7 @@ func (t *timeline) selectTasks(ctx context.Context) error {
 		task.regions, task.operations = track{task.Job + 1, tid}, track{task.Job + 1, tid + 1}
 		tid += 2 + task.streams
 	}
+	t.firstFreeID = tid
 	return err
 }
 

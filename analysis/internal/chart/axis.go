@@ -25,6 +25,8 @@ type Axis struct {
 	Ticks []float64
 	// Names, if given, make it an axis of categories, which are at 1, 2 and so on.
 	Names []string
+	// Moments are marked across the chart, if this is its X axis. They must lie between Min and Max.
+	Moments []Moment
 }
 
 func (a *Axis) format(value float64) string {

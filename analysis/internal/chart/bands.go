@@ -39,7 +39,7 @@ func (b Bands) Panel() Panel {
 	img, height := b.image(), min(max(50+5*vg.Length(len(b.Categories[0].Shares)), 260), 560)
 	return inBothWidths(func(width vg.Length) Panel {
 		body := plotPanel(imagePlot(img, b.X, b.Y), vg.Point{X: width, Y: height})
-		return stacked(heading(b.Title, width), body, legend(entries, width))
+		return moments(b.X.Moments).withLegend(stacked(heading(b.Title, width), body, legend(entries, width)))
 	})
 }
 

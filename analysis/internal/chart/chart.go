@@ -2,8 +2,8 @@
 // It sets every range and tick itself, since the library panics on empty, constant or zero data.
 //
 // A caller fills in a [Lines] (lines.go, marks.go), a [Heat] (heat.go) or a [Bands] (bands.go), turns it into a
-// [Panel], and passes panels to [Write]. axis.go chooses ranges and ticks, and text.go lays out titles and legends.
-// svg.go and pdf.go correct the library's output in those formats.
+// [Panel], and passes panels to [Write]. axis.go chooses ranges and ticks, moments.go marks places on an axis, and
+// text.go lays out titles and legends. svg.go and pdf.go correct the library's output in those formats.
 package chart
 
 import (

@@ -104,7 +104,8 @@ func (h Heat) Panel() Panel {
 			p.Y.Min, p.Y.Max, p.Y.Tick.Marker, p.Y.Tick.Label.Font.Size = 0, float64(len(ticks)), ticks, 8
 			size.Y = max(50+10*vg.Length(len(ticks)), 100)
 		}
-		return stacked(heading(h.Title, size.X), plotPanel(p, size), colourBar(h.Value, low, high, size.X))
+		bar := colourBar(h.Value, low, high, size.X)
+		return moments(h.X.Moments).withLegend(stacked(heading(h.Title, size.X), plotPanel(p, size), bar))
 	})
 }
 
@@ -130,7 +131,7 @@ func colourBar(value Axis, low, high float64, width vg.Length) Panel {
 // imagePlot returns a plot of an image that spans the ranges of both axes, with y.Min at the top.
 func imagePlot(img image.Image, x, y Axis) *plot.Plot {
 	p := newPlot()
-	p.Add(framedImage{img})
+	p.Add(framedImage{img}, moments(x.Moments))
 	x.apply(&p.X, x.Min, max(x.Max, x.Min+1))
 	y.apply(&p.Y, y.Min, max(y.Max, y.Min+1))
 	p.Y.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}

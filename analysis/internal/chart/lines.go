@@ -63,7 +63,7 @@ func (c Lines) layOut(width vg.Length) Panel {
 	p := newPlot()
 	lines := plotter.NewGrid()
 	lines.Vertical.Color, lines.Horizontal.Color = faint, faint
-	p.Add(lines)
+	p.Add(lines, moments(c.X.Moments))
 	low, high, points := plotter.XY{X: math.Inf(1), Y: math.Inf(1)}, plotter.XY{}, 0
 	for i, l := range c.Lines {
 		var shown plotter.XYs
@@ -127,7 +127,7 @@ func (c Lines) layOut(width vg.Length) Panel {
 		c.labelPoints(p, data)
 		all.FillText(label, vg.Point{X: all.Min.X, Y: data.Center().Y}, yLabel)
 	}}
-	return stacked(heading(c.Title, width), body, legend(c.legendEntries(), width))
+	return moments(c.X.Moments).withLegend(stacked(heading(c.Title, width), body, legend(c.legendEntries(), width)))
 }
 
 // legendEntries returns an entry for each line that has a name.

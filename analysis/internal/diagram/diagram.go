@@ -3,7 +3,7 @@
 //
 // layout.go chooses among the layouts: rows.go for trees, grid.go for meshes, tori and KNS, circle.go for dragonflies
 // and dense graphs, and force.go for the rest. hosts.go and links.go add to the picture, load.go colours links by their
-// use, text.go measures and shortens names, and page.go paints.
+// use, events.go marks those that have events, text.go measures and shortens names, and page.go paints.
 //
 // Lengths are in points, and y counts upwards. Text has a fixed size, so the page grows with the fabric.
 package diagram
@@ -18,7 +18,6 @@ import (
 
 	"github.com/vefkit/vefkit/analysis/internal/chart"
 	"github.com/vefkit/vefkit/analysis/internal/document"
-	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/vef/support/wording"
 )
 
@@ -31,7 +30,7 @@ const (
 
 // Draw writes a picture of g in the format "svg" or "png". The route lists the node and port of each
 // link to highlight.
-func Draw(w io.Writer, format string, g *topology.Graph, title string, route [][2]int) error {
+func Draw(w io.Writer, format string, g Graph, title string, route [][2]int) error {
 	if format != "svg" && format != "png" {
 		return fmt.Errorf("cannot draw in the format %q: use svg or png", format)
 	}

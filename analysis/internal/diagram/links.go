@@ -28,8 +28,8 @@ type stroke struct {
 
 // A linkStyle holds what decides the look of a link, and so tells parallel links apart.
 type linkStyle struct {
-	class         int64 // the load, the rate or the level
-	failed, route bool
+	class                    int64 // the load, the rate or the level
+	failed, route, hasEvents bool
 }
 
 // routeLinks returns both ends of each link of a route.
@@ -61,7 +61,7 @@ func (f *fabric) eachLink(visit func(node, port, peer int, link topology.Link)) 
 func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]int]bool) {
 	rates := map[unit.Rate]bool{}
 	f.eachLink(func(_, _, _ int, link topology.Link) { rates[link.Rate] = true })
-	byRate := len(rates) > 1
+	byRate, withEvents := len(rates) > 1, f.linksWithEvents()
 
 	// A bundle is the links to switch b from switch a, or from the hosts of mark a.
 	type bundle struct {
@@ -71,7 +71,7 @@ func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]
 	var order []bundle
 	bundles, classes, trunks := map[bundle][]linkStyle{}, map[int64]bool{}, 0
 	f.eachLink(func(node, port, peer int, link topology.Link) {
-		s := linkStyle{int64(link.Level), link.Failed, onRoute[[2]int{node, port}]}
+		s := linkStyle{int64(link.Level), link.Failed, onRoute[[2]int{node, port}], withEvents[[2]int{node, port}]}
 		if f.use != nil {
 			s.class = f.loadClass(node, port)
 		} else if byRate {
@@ -151,6 +151,9 @@ func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]
 				line.pen, line.layer = loadPen(s.class), int(s.class)
 				line.width *= fine
 			}
+			if s.hasEvents {
+				p.strokes = append(p.strokes, stroke{line.curve, eventPen, -1})
+			}
 			if s.route {
 				p.strokes = append(p.strokes, stroke{line.curve, pen{paper, routePen.width + 1.5, false}, 2})
 				line.pen, line.layer = routePen, 3
@@ -169,6 +172,9 @@ func (p *picture) addLinks(f *fabric, l layout, hostMarks []int, onRoute map[[2]
 	}
 	if f.FailedLinks() > 0 {
 		p.legend = append(p.legend, entry{pen: failedPen, lines: 1, text: "failed"})
+	}
+	if len(withEvents) > 0 {
+		p.legend = append(p.legend, entry{pen: eventPen, lines: 1, text: "has link events"})
 	}
 	if len(onRoute) > 0 {
 		p.legend = append(p.legend, entry{pen: routePen, lines: 1, text: "route"})

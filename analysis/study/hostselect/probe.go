@@ -75,6 +75,7 @@ func probe(ctx context.Context, c config.Config, hosts []int) ([]ProbedHost, err
 	}
 	defer trace.Close()
 	c = withoutWindow(c)
+	c.Link.Events = nil // they are timed for the job, whose replays have them, and would hit the probe by chance
 	c.Jobs, c.Replay.ComputeScale = []config.Job{{Hosts: hosts, Placement: "spread", Class: c.Jobs[0].Class}}, 1
 	r, err := replay.New(c, trace)
 	if err != nil {

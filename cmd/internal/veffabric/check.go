@@ -19,7 +19,13 @@ func check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	found, err := command.Await(c, "following the routes", func() (*netmodel.Findings, error) {
+	var reroutes []netmodel.RerouteFindings
+	var uncheckedReroutes int
+	found, err := command.Await(c, "following the routes", func() (_ *netmodel.Findings, err error) {
+		reroutes, uncheckedReroutes, err = f.CheckReroutes(c.Context, c.Bool("all"))
+		if err != nil {
+			return nil, err
+		}
 		return f.Check(c.Context, c.Bool("all"))
 	})
 	if err != nil {
@@ -27,11 +33,16 @@ func check(c *cli.Context) error {
 	}
 	lossless := f.HasLosslessLinks()
 	problems := listProblems(f, found, lossless)
+	canDeadlock := func(r netmodel.RerouteFindings) bool { return lossless && len(r.Cycle) > 0 }
+	if at := slices.IndexFunc(reroutes, canDeadlock); at >= 0 && len(found.Cycle) == 0 {
+		problems = append(problems, "the routes from "+reroutes[at].From.Rounded()+" on can deadlock: "+f.DeadlockRemedy())
+	}
 	result := struct {
 		OK bool `json:"ok"`
 		netmodel.Description
 		*netmodel.Findings
-	}{len(problems) == 0, f.Describe(), found}
+		Reroutes []netmodel.RerouteFindings `json:"reroutes,omitempty"`
+	}{len(problems) == 0, f.Describe(), found, reroutes}
 
 	var text lines
 	text.add("fabric", "%s: hosts %d, switches %d", result.Kind, result.Hosts, result.Switches)
@@ -65,6 +76,8 @@ func check(c *cli.Context) error {
 		text.add(first(i, "routes a link"), "level %d: %s to %s, mean %s; the most on %s",
 			l.Level, number(l.Min), number(l.Max), number(l.Mean), l.Busiest)
 	}
+	text.addLinkEvents(f)
+	text.addReroutes(reroutes, uncheckedReroutes, lossless)
 	if err := command.Print(c, result, text.String()); err != nil || result.OK {
 		return err
 	}

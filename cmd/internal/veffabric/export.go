@@ -76,6 +76,10 @@ func export(c *cli.Context) error {
 		command.Warn(c, "in a single lane these routes may deadlock, and forwarding tables have no layers: "+
 			"set routing.algorithm=updown for routes that cannot")
 	}
+	if len(f.LinkHistories()) > 0 {
+		command.Warn(c, "an export has no place for link events, so this is the fabric at the start of a run: "+
+			"for one without a link, name that in topology.failed_links")
+	}
 	return save(c, f, name, cmp.Or(c.String("output"), "-"), func(w io.Writer) error {
 		return formats()[i].write(f, w)
 	})
@@ -117,7 +121,7 @@ func draw(c *cli.Context) error {
 		}
 	}
 	return save(c, f, kind, output, func(w io.Writer) error {
-		return report.DrawFabric(w, kind, f.Topology(), title, links)
+		return report.DrawFabric(w, kind, f, title, links)
 	})
 }
 

@@ -60,6 +60,7 @@ func route(c *cli.Context) error {
 	if path.Varies {
 		fmt.Fprintf(&text, "%s routing has other paths between these hosts too\n", fabric.Routing)
 	}
+	text.WriteString(eventsOnPath(fabric.LinkHistories, &path))
 	if err := command.Print(c, path, text.String()); err != nil || path.Fault == "" {
 		return err
 	}

@@ -99,6 +99,7 @@ func show(c *cli.Context) error {
 	} else {
 		text.add("links", "%d of %s", shown.Links, shown.Rates())
 	}
+	text.addLinkEvents(f)
 	text.add("cabling", "%s", shown.Cabling())
 	text.add("diameter", "%d, in links between switches", shown.Diameter)
 	for i, line := range shown.RegionLines() {
