@@ -40,8 +40,8 @@ type linkBlame struct {
 	congestion *congestion
 	costs      []*LinkCost
 	ports      map[int]*impairedPort
-	detours    map[int]*detour   // by the ID of a port that takes traffic of a failed link
-	holdUps    map[pair][]holdUp // each list is in order of time, and its periods do not overlap
+	detours    map[int]*detour // by the ID of a port that takes traffic of a failed link
+	holdUps    map[pair]holdUps
 }
 
 // An impairedPort is one direction of an impaired link.
@@ -51,18 +51,8 @@ type impairedPort struct {
 	blamed, explained float64
 }
 
-// isAllEvents reports whether the events account for most of the port's delay. The rest is then taken to be theirs too,
-// as the time is in which a window grows back, and the port is no root of congestion.
+// isAllEvents reports whether the events account for most of the port's delay. It is then no root of congestion.
 func (p *impairedPort) isAllEvents() bool { return p.explained > 0 && 2*p.explained >= p.blamed }
-
-// A pair is a job, and a sender and a receiver in it.
-type pair [3]int
-
-// A holdUp is a period by which a link put off a message, and so those behind that on its connection.
-type holdUp struct {
-	from, to unit.Time
-	link     *LinkCost
-}
 
 // A linkCharge is the part of one message's delay that is put down to a link.
 type linkCharge struct {
@@ -83,7 +73,7 @@ func (r *subject) newLinkBlame(ctx context.Context, c *congestion) (*linkBlame, 
 	if len(c.impaired) == 0 {
 		return nil, nil
 	}
-	b := &linkBlame{r, c, c.impaired, map[int]*impairedPort{}, c.detours, map[pair][]holdUp{}}
+	b := &linkBlame{r, c, c.impaired, map[int]*impairedPort{}, c.detours, map[pair]holdUps{}}
 	for _, link := range b.costs {
 		for _, id := range link.Ports {
 			b.ports[id] = &impairedPort{link: link}
@@ -97,15 +87,11 @@ func (r *subject) newLinkBlame(ctx context.Context, c *congestion) (*linkBlame, 
 		}
 		delay := b.explained(m, root, end)
 		p.blamed, p.explained = p.blamed+float64(max(m.Blamed, delay)), p.explained+float64(delay)
-		if delay == 0 || kept == maxFlows {
-			return
+		// What an earlier message has already held this one up by is the same delay, and must not count twice.
+		key := pair{m.Job, m.SrcTask, m.DstTask}
+		if _, inherited := b.holdUps[key].within(m.Issue, end); delay > inherited && kept < maxFlows {
+			b.holdUps[key], kept = b.holdUps[key].with(end-(delay-inherited), end, p.link), kept+1
 		}
-		key, added := pair{m.Job, m.SrcTask, m.DstTask}, holdUp{end - delay, end, p.link}
-		list := b.holdUps[key]
-		for len(list) > 0 && list[len(list)-1].to >= added.from { // the table is in the order of the ends
-			added.from, list, kept = min(added.from, list[len(list)-1].from), list[:len(list)-1], kept-1
-		}
-		b.holdUps[key], kept = append(list, added), kept+1
 	})
 }
 
@@ -156,13 +142,13 @@ func (b *linkBlame) direct(m *message, root int, end unit.Time) unit.Time {
 		return 0
 	}
 	delay := b.explained(m, root, end)
-	if delay > 0 && p.isAllEvents() {
+	if delay > 0 && p.isAllEvents() && m.Drops+m.Retransmits > 0 { // the rest is the time in which its window grew back
 		return max(delay, m.Blamed)
 	}
 	return delay
 }
 
-// charge returns the largest of the three ways in which a link can have delayed a message: directly, by holding up an
+// charge returns the largest of the ways in which a link can have delayed a message: directly, by holding up an
 // earlier message of its connection, or by leaving too little room on the remaining links. root and end are as for a
 // blameFunc.
 func (b *linkBlame) charge(m *message, root int, end unit.Time) (c linkCharge) {
@@ -175,23 +161,25 @@ func (b *linkBlame) charge(m *message, root int, end unit.Time) (c linkCharge) {
 		}
 	}
 	for _, s := range b.congestion.shortfalls {
+		if !s.carries(m) {
+			continue
+		}
+		// The packets of a sprayed message blame many ports, so its vote may go to another than lost them. Its losses
+		// are divided between that port and the link, by how many packets each has lost in all.
+		if lost := float64(*s.link.Lost); root >= 0 && b.ports[root] == nil && lost > 0 {
+			share := lost / (lost + float64(overflows(&b.congestion.ports[root])))
+			if delay := unit.Time(share * float64(s.lossDelayOf(m, end))); delay > c.delay {
+				c = linkCharge{link: s.link, delay: delay}
+			}
+		}
 		if delay := s.delayOf(m, end); delay > c.delay {
 			c = linkCharge{link: s.link, delay: delay, detours: s.ports}
 		}
 	}
-	list := b.holdUps[pair{m.Job, m.SrcTask, m.DstTask}]
-	first, _ := slices.BinarySearchFunc(list, m.Issue, func(h holdUp, t unit.Time) int { return cmp.Compare(h.to, t) })
-	behind := linkCharge{isBehind: true}
-	for _, h := range list[first:] {
-		if h.to > end {
-			break
-		}
-		behind.link, behind.delay = h.link, behind.delay+overlap(m.Issue, end, h.from, h.to)
-	}
-	behind.delay = min(behind.delay, lateness(m, end))
-	if behind.delay > c.delay {
-		behind.isBehind = c.link != behind.link || c.detours != nil
-		return behind
+	link, held := b.holdUps[pair{m.Job, m.SrcTask, m.DstTask}].within(m.Issue, end)
+	held = min(held, lateness(m, end))
+	if held > c.delay {
+		return linkCharge{link: link, delay: held, isBehind: c.link != link || c.detours != nil}
 	}
 	return c
 }

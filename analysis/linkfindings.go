@@ -38,18 +38,20 @@ func (e *Explanation) isLeading(l *LinkCost) bool {
 		e.Time == nil || l.Delay >= slight*e.Time.Total
 }
 
-// adjective names the worst thing that happened to the link.
-func (l *LinkCost) adjective() string {
+// subject calls the link by what happened to it, to begin a sentence.
+func (l *LinkCost) subject() string {
 	had := func(kind netmodel.LinkEventKind) bool {
 		return slices.ContainsFunc(l.impairments, func(i netmodel.Impairment) bool { return i.Kind == kind })
 	}
 	switch {
 	case had(netmodel.LinkDown):
-		return "failed"
-	case had(netmodel.LinkLossy):
-		return "lossy"
+		return "A failed link"
+	case !had(netmodel.LinkLossy):
+		return "A slow link"
+	case had(netmodel.LinkSlow):
+		return "A slow and lossy link"
 	}
-	return "slow"
+	return "A lossy link"
 }
 
 func (l *LinkCost) finding(ports []port, path *CriticalPath) string {

@@ -17,8 +17,8 @@
 //   - verdict.go, verdicttransfer.go: the explanation's sentences about programs, and what a better network could save
 //     them. slowlinks.go finds the links that are slower than others like them.
 //   - findings.go: its sentences about messages and ports.
-//   - linkcosts.go: what link events cost, with detours.go and shortfalls.go for the part on the remaining links.
-//     linkfindings.go has the sentences about that.
+//   - linkcosts.go: what link events cost, with holdups.go for the part on a connection, and detours.go and
+//     shortfalls.go for that on the remaining links. linkfindings.go has the sentences about that.
 //   - compare.go, label.go: several runs side by side, and the labels that tell them apart.
 //   - compareprograms.go: the rows of that about ideal times, regions and steps.
 //   - statisticstext.go, explaintext.go, tasktimetext.go: the layout as text and tables.

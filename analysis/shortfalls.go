@@ -3,6 +3,7 @@ package analysis
 import (
 	"sort"
 
+	"github.com/vefkit/vefkit/netmodel"
 	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
@@ -89,11 +90,28 @@ func (s *shortfall) add(row *sample) {
 	}
 }
 
-// delayOf returns how much sooner a message that ended at end would have been done with the failed link's capacity.
-func (s *shortfall) delayOf(m *message, end unit.Time) unit.Time {
-	if s.hosts[m.SrcHost] != s.isLeaving || s.hosts[m.DstHost] == s.isLeaving {
+// carries reports whether a message takes the uplinks in this direction.
+func (s *shortfall) carries(m *message) bool {
+	return s.hosts[m.SrcHost] == s.isLeaving && s.hosts[m.DstHost] != s.isLeaving
+}
+
+// lossDelayOf returns what a message that has lost packets on the failed link has paid for that at most: the time for
+// which the link was down, and its recovery.
+func (s *shortfall) lossDelayOf(m *message, end unit.Time) unit.Time {
+	var down unit.Time
+	for _, i := range s.link.impairments {
+		if i.Kind == netmodel.LinkDown {
+			down += overlap(m.Issue, end, i.Time, i.Until)
+		}
+	}
+	if down == 0 || m.Drops == 0 {
 		return 0
 	}
+	return min(down.Plus(m.Recovery), lateness(m, end))
+}
+
+// delayOf returns how much sooner a message that ended at end would have been done with the failed link's capacity.
+func (s *shortfall) delayOf(m *message, end unit.Time) unit.Time {
 	var short unit.Time
 	first := sort.Search(len(s.full), func(i int) bool { return s.full[i].to > m.Issue })
 	for _, p := range s.full[first:] {

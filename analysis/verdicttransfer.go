@@ -39,7 +39,7 @@ func (v *verdict) transferInDetail() string {
 	case v.job.Hosts == 1:
 		return v.transferRegion()
 	case v.link != nil && float64(v.link.PathDelay) >= substantial*loss:
-		cause := fmt.Sprintf("A %s link holds it up: %s was %s.", v.link.adjective(), v.link.Link, v.link.Condition)
+		cause := fmt.Sprintf("%s holds it up: %s was %s.", v.link.subject(), v.link.Link, v.link.Condition)
 		return sentences(cause, v.pathCommunication(), v.transferRegion())
 	case s != nil && s.lost() >= substantial*loss:
 		return sentences("A slow link holds it up: "+s.clause()+".", v.transferRegion())

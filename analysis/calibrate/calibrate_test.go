@@ -307,3 +307,16 @@ func TestLayouts(t *testing.T) {
 		}
 	}
 }
+
+func TestLinkEventsAreLeftOut(t *testing.T) {
+	c := must(config.Preset(config.DefaultPreset))
+	m := linear(unit.Microsecond, 100e9)
+	m.CheckOnly, m.Points = true, m.Points[:2]
+	healthy := must(Run(t.Context(), Options{Start: c, Measurements: []Measurement{m}}))
+	c.Link.Events = []config.LinkEvent{{Link: "host0-switch0", State: "down"}}
+	r := must(Run(t.Context(), Options{Start: c, Measurements: []Measurement{m}}))
+	if !slices.Equal(r.Comparisons[0].Sizes, healthy.Comparisons[0].Sizes) || len(r.Warnings) != len(healthy.Warnings)+1 ||
+		strings.Contains(string(must(r.FabricFile())), "event") {
+		t.Errorf("got %+v, with the warnings %q", r.Comparisons[0].Sizes, r.Warnings)
+	}
+}

@@ -33,6 +33,17 @@ func Trace(tasks int, lines ...string) string {
 	return fmt.Sprintf("VEF3 %d %d 0 0 0 0 1000\n%s\n", tasks, len(lines), strings.Join(lines, "\n"))
 }
 
+// Events returns the settings of link events, each of which is given as in "host0-switch0 2us state=down".
+func Events(events ...string) (settings string) {
+	for i, event := range events {
+		fields := strings.Fields(event)
+		for _, s := range append([]string{"link=" + fields[0], "at=" + fields[1]}, fields[2:]...) {
+			settings += fmt.Sprintf(" link.event.%d.%s ", i, s)
+		}
+	}
+	return settings
+}
+
 // Replay prepares the text of a trace, named t.vef, for the default preset with settings of the form KEY=VALUE.
 func Replay(t *testing.T, trace string, settings ...string) *replay.Replay {
 	t.Helper()

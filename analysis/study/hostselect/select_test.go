@@ -358,3 +358,19 @@ func TestSelectChoosesAHostForEachRecordedNode(t *testing.T) {
 		t.Errorf("a trace without nodes gives %v", err)
 	}
 }
+
+// The probe's large messages leave at 1 ms, and would be lost. The job is over by then.
+func TestLinkEventsDoNotHitTheProbe(t *testing.T) {
+	b := newBench(t)
+	b.Write("t.vef", "VEF3 2 1 0 0 0 0 1000\n0 0 1 8 0 0 -1\n")
+	const study = `traces = ["t.vef"]
+		[[set.link.event]]
+		at = "1ms"
+		link = "host0-switch0"
+		state = "down"
+		[select]
+		hosts = "0-2"`
+	if _, err := b.choose(study, b.Out, Options{}); err != nil {
+		t.Error(err)
+	}
+}

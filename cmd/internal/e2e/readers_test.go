@@ -34,7 +34,7 @@ func TestOtherReadersSeeTheRightValues(t *testing.T) {
 	s := newShell(t)
 	s.write("tiny.vef", tinyTrace)
 	s.ok(tinyRun)
-	const noDrops = " 0 0 0 0 0 0"
+	const noDrops = " 0 0 0 0 0 0 0"
 	// An eager message has these for receiver_wait_ps, posted_ps, receiver_released_by and ack_wait_ps,
 	// and without costs these for cost_ps, host_wait_ps and ack_cost_ps. A region and an occurrence follow.
 	const noRegion = " null null"
