@@ -132,7 +132,8 @@ func (r *subject) scanCongested(
 	if links == nil {
 		return r.scanBlamed(ctx, c, more, add)
 	}
-	return r.scanBlamed(ctx, c, slices.Concat(more, linkColumns), func(m *message, root int, cause bool, end unit.Time) {
+	more = slices.Concat(more, linkColumns)
+	return r.scanBlamed(ctx, c, more, func(m *message, root int, cause bool, end unit.Time) {
 		if p := links.ports[root]; p != nil && p.isAllEvents() {
 			root, cause = -1, false
 		} else if charge := links.charge(m, root, end); charge.link != nil && c.detours[root] == nil {

@@ -25,7 +25,7 @@ type LinkCost struct {
 	Delay float64 `json:"delay_ps"`
 	// BehindDelay is the part of Delay of messages that waited behind a delayed one between the same two tasks.
 	BehindDelay float64 `json:"behind_delay_ps"`
-	// DetourDelay is the part of Delay that is congestion on the remaining links, and DetourPorts has the ports of that.
+	// DetourDelay is the part of Delay for want of room on the remaining links, and DetourPorts has their ports.
 	DetourDelay float64 `json:"detour_delay_ps"`
 	DetourPorts []int   `json:"detour_ports"`
 	// PathDelay is how much of the critical path it takes.
@@ -255,7 +255,8 @@ func (b *linkBlame) costly() []*LinkCost {
 	if b == nil {
 		return nil
 	}
-	links := slices.DeleteFunc(slices.Clone(b.costs), func(l *LinkCost) bool { return l.Delay == 0 && l.Unfinished == 0 })
+	costsNothing := func(l *LinkCost) bool { return l.Delay == 0 && l.Unfinished == 0 }
+	links := slices.DeleteFunc(slices.Clone(b.costs), costsNothing)
 	slices.SortStableFunc(links, func(a, b *LinkCost) int {
 		return cmp.Or(cmp.Compare(b.Unfinished, a.Unfinished), cmp.Compare(b.PathDelay, a.PathDelay),
 			cmp.Compare(b.Delay, a.Delay))

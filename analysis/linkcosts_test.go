@@ -83,12 +83,13 @@ func TestAHostThatWaitsForItsLink(t *testing.T) {
 	checkWithin(t, "the delay", onlyLink(t, e, "host0-switch0", "down from 0 ps to 1 ms").Delay, 1000*us, 0)
 }
 
-// The first message is slowed for all of its 100 us x 4. The second is sent at the full rate, but 300 us later for that.
+// The first message is slowed for all of its 100 us x 4. The second has the full rate, but is 300 us later.
 func TestAMessageBehindASlowedOne(t *testing.T) {
 	trace := testrun.Trace(4, "0 0 2 100000 0 0 -1", "1 0 2 100000 0 0 -1")
 	events := testrun.Events("switch0-switch2 0s rate=2Gbps", "switch0-switch2 400us rate=full")
 	e := explained(t, trace, twoSpines+"transport.flow=pair transport.recovery=selective transport.window=4000 "+events)
-	checkWithin(t, "the delay", onlyLink(t, e, "switch0-switch2", "slowed to 2Gbps from 0 ps to 400 us").Delay, 600*us, 10*us)
+	cost := onlyLink(t, e, "switch0-switch2", "slowed to 2Gbps from 0 ps to 400 us")
+	checkWithin(t, "the delay", cost.Delay, 600*us, 10*us)
 }
 
 // The first packet is lost, and a window of one packet keeps the next message at its host until the timeout of 1 ms,
@@ -97,7 +98,8 @@ func TestAMessageBehindALoss(t *testing.T) {
 	trace := testrun.Trace(4, "0 0 2 1000 0 0 -1", "1 0 2 1000 0 100000 -1")
 	const recovery = "transport.recovery=selective transport.timer=fixed transport.timeout=1ms transport.flow=pair " +
 		"transport.window=1000 "
-	e := explained(t, trace, twoSpines+recovery+testrun.Events("host2-switch1 0s state=down", "host2-switch1 50us state=up"))
+	events := testrun.Events("host2-switch1 0s state=down", "host2-switch1 50us state=up")
+	e := explained(t, trace, twoSpines+recovery+events)
 	checkWithin(t, "the wait", onlyLink(t, e, "host2-switch1", "down from 0 ps to 50 us").BehindDelay, 963*us, 65*us)
 }
 
@@ -118,13 +120,16 @@ func TestLostMessagesAreTheLinks(t *testing.T) {
 	for event, condition := range map[string]string{
 		"state=down": "down from 0 ps on", "error_rate=1": "losing 100% of its packets from 0 ps on",
 	} {
-		settings := twoSpines + "link.reroute_delay=1ms link.detect_delay=1ms" + testrun.Events("switch0-switch2 0s "+event)
+		settings := twoSpines + "link.reroute_delay=1ms link.detect_delay=1ms" +
+			testrun.Events("switch0-switch2 0s "+event)
 		r := recorded(t, trace, settings)
-		if cost := onlyLink(t, must(r.Explain(t.Context(), 0, 0)), "switch0-switch2", condition); cost.Unfinished != 1 || *cost.Lost != 10 {
+		cost := onlyLink(t, must(r.Explain(t.Context(), 0, 0)), "switch0-switch2", condition)
+		if cost.Unfinished != 1 || *cost.Lost != 10 {
 			t.Errorf("%s: %+v", event, cost)
 		}
 		text := must(r.Statistics(t.Context(), 0)).String()
-		if !strings.Contains(text, "switch0-switch2 was "+condition+", and lost 10 packets") || strings.Contains(text, "\ncongestion") {
+		if !strings.Contains(text, "switch0-switch2 was "+condition+", and lost 10 packets") ||
+			strings.Contains(text, "\ncongestion") {
 			t.Errorf("%s: the summary is\n%s", event, text)
 		}
 	}
@@ -149,7 +154,8 @@ func TestAnEventThatCostsNothingIsNotMentioned(t *testing.T) {
 // Two megabytes share an uplink. At half its rate for 20 us, it costs each 10 us, and their congestion 1 ms.
 func TestABriefEventLeavesARootItsCongestion(t *testing.T) {
 	trace := testrun.Trace(4, "0 0 3 1000000 0 0 -1", "1 1 3 1000000 0 0 -1")
-	e := explained(t, trace, twoSpines+testrun.Events("switch0-switch3 100us rate=4Gbps", "switch0-switch3 120us rate=full"))
+	events := testrun.Events("switch0-switch3 100us rate=4Gbps", "switch0-switch3 120us rate=full")
+	e := explained(t, trace, twoSpines+events)
 	if len(e.Links) != 1 || len(e.Roots) != 1 || strings.HasPrefix(e.Findings[0], "The link") {
 		t.Fatalf("got\n%s", e)
 	}
@@ -173,7 +179,8 @@ func TestAnOversubscribedLeafLosesAnUplink(t *testing.T) {
 }
 
 func TestLinkEventsLieAmongTheIsolations(t *testing.T) {
-	events := testrun.Events("host2-switch0 1us rate=1Gbps", "host2-switch0 1ms state=down", "host2-switch0 1s state=up")
+	events := testrun.Events("host2-switch0 1us rate=1Gbps", "host2-switch0 1ms state=down",
+		"host2-switch0 1s state=up")
 	r := recorded(t, victimTest(200_000), twoLeaves+"isolation.scheme=fbicm link.detect_delay=500us"+events)
 	var rows []folder.Event
 	must(0, folder.Scan(t.Context(), r.folder(), &folder.Events, func(e *folder.Event) { rows = append(rows, *e) }))

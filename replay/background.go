@@ -60,7 +60,7 @@ type supervisor struct {
 	slowestRate unit.Rate             // of any link, at any time
 	impairments []netmodel.Impairment // of all links
 	isSilent    bool                  // the run was stopped because nothing of the applications arrives any more
-	starvation  error                 // the report, if the run was stopped because the background starves the applications
+	starvation  error                 // the report, if that is because the background starves them
 }
 
 // supervise sets the repetition up, if the replay has jobs of both roles.

@@ -15,7 +15,8 @@ import (
 func linkEvents(events ...string) (settings string) {
 	for i, event := range events {
 		f := strings.Fields(event)
-		settings += fmt.Sprintf(" link.event.%d.link=%s link.event.%[1]d.at=%[3]s link.event.%[1]d.%[4]s ", i, f[0], f[1], f[2])
+		settings += fmt.Sprintf(" %[1]s.link=%s %[1]s.at=%[3]s %[1]s.%[4]s ",
+			fmt.Sprint("link.event.", i), f[0], f[1], f[2])
 	}
 	return settings
 }
@@ -56,6 +57,11 @@ func TestUndeliveredMessagesHaveTheirCause(t *testing.T) {
 			recovers + linkEvents("host1-switch0 0s state=down", "host1-switch0 1s state=up"),
 			[]string{"transport.retries=2", "host1-switch0 was down from 0 ps to 1 s", "outlast the event"},
 		},
+		"given up between two dead links": {
+			recovers + "topology.kind=leaf-spine topology.leaves=2 topology.spines=1 topology.hosts_per_leaf=1" +
+				linkEvents("switch0-switch2 0s state=down", "switch1-switch2 0s state=down"),
+			[]string{"switch0-switch2 was down", "if no other route is left"},
+		},
 		"given up on a dead host": {
 			recovers + linkEvents("host1-switch0 0s state=down"), []string{"transport.retries=2", "brings the link up"},
 		},
@@ -75,7 +81,8 @@ func TestAStripedMessageIsReportedOnce(t *testing.T) {
 	if err := os.WriteFile(edges, []byte("hosts a b c\na s\na t\nb s\nb t\nc s\nc t\n"), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	settings := beside + "topology.path=" + edges + " host.stripe.threshold=10kB" + linkEvents("a-s 10us state=down", "a-t 10us state=down")
+	settings := beside + "topology.path=" + edges + " host.stripe.threshold=10kB" +
+		linkEvents("a-s 10us state=down", "a-t 10us state=down")
 	r := run(t, settings, trace(t, 2, "0 0 1 1000000 0 0 -1"), trace(t, 1, localLoad))
 	checkUndelivered(t, r, "message 0,", "of 1MB arrived")
 }

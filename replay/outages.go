@@ -38,19 +38,19 @@ func newOutages(f *netmodel.Fabric, by unit.Time) *outages {
 	return o
 }
 
-// lostOn returns the link that an unfinished message has lost its packets on, or nil.
-func (o *outages) lostOn(d *netmodel.Delivery) *netmodel.LinkHistory {
+// lostOn returns the links on which an unfinished message may have lost its packets.
+func (o *outages) lostOn(d *netmodel.Delivery) []*netmodel.LinkHistory {
 	return o.find(d, func(link *outage) bool { return link.until > d.Issue })
 }
 
-// deadFor returns the link that an unfinished message needs and that never comes up again, or nil.
-func (o *outages) deadFor(d *netmodel.Delivery) *netmodel.LinkHistory {
+// deadFor returns the links that an unfinished message may need and that never come up again.
+func (o *outages) deadFor(d *netmodel.Delivery) []*netmodel.LinkHistory {
 	return o.find(d, func(link *outage) bool { return link.isDead })
 }
 
-// find returns the candidate that a message blames, or else that of one of its hosts. A message that has lost packets
-// and blames no port, as one of which nothing has arrived, gets the candidate between switches if there is only one.
-func (o *outages) find(d *netmodel.Delivery, isCandidate func(*outage) bool) *netmodel.LinkHistory {
+// find returns the candidate that a message blames, or else those of its hosts. A message that has lost packets
+// and blames no port, as one of which nothing has arrived, gets the candidates between switches.
+func (o *outages) find(d *netmodel.Delivery, isCandidate func(*outage) bool) []*netmodel.LinkHistory {
 	nic := d.SrcHost
 	if d.Via != 0 {
 		nic += int(d.Via) - 1 - d.SrcHost%o.domainGPUs
@@ -60,20 +60,17 @@ func (o *outages) find(d *netmodel.Delivery, isCandidate func(*outage) bool) *ne
 		switch link := &o.all[i]; {
 		case !isCandidate(link):
 		case slices.Contains(link.Ports[:], d.BlamedPort):
-			return link.LinkHistory
+			return []*netmodel.LinkHistory{link.LinkHistory}
 		case slices.Contains(link.Hosts, nic) || slices.Contains(link.Hosts, d.DstHost):
 			ofHost = append(ofHost, link.LinkHistory)
 		case len(link.Hosts) == 0:
 			betweenSwitches = append(betweenSwitches, link.LinkHistory)
 		}
 	}
-	switch {
-	case len(ofHost) > 0:
-		return ofHost[0]
-	case len(betweenSwitches) == 1 && d.Drops > 0 && d.BlamedPort < 0:
-		return betweenSwitches[0]
+	if ofHost == nil && d.Drops > 0 && d.BlamedPort < 0 {
+		return betweenSwitches
 	}
-	return nil
+	return ofHost
 }
 
 // cutOffTimes returns, for each host all of whose links go down for good, when the last of them does.

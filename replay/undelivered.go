@@ -54,25 +54,27 @@ func (r *Replay) explainUndelivered(outcome *netmodel.Outcome) error {
 		return cmp.Or(cmp.Compare(a.Issue, b.Issue), a.Job-b.Job, cmp.Compare(a.ID, b.ID), a.SrcHost-b.SrcHost)
 	})
 	var groups [fates]undeliveredGroup
-	links := newOutages(r.Fabric(), outcome.End)
+	outages := newOutages(r.Fabric(), outcome.End)
 	for _, d := range messages {
-		f, link := heldBehind, links.lostOn(d)
+		f, links := heldBehind, outages.lostOn(d)
 		// In a run that was stopped, only the silence of the applications shows that a message has no way left.
 		isStuck := outcome.Ending == netmodel.Drained || r.supervisor.isSilent && r.IsApplication(d.Job)
-		switch dead := links.deadFor(d); {
+		switch dead := outages.deadFor(d); {
 		case failed[keyOf(d)] && r.config.Transport.Recovery == "none":
 			f = lostForGood
 		case failed[keyOf(d)]:
 			f = gaveUp
 		case isStuck && dead != nil:
-			f, link = cutOff, dead
+			f, links = cutOff, dead
 		case outcome.Ending != netmodel.Drained:
 			continue
 		}
 		g := &groups[f]
 		g.messages = append(g.messages, d)
-		if link != nil && !slices.Contains(g.links, link) {
-			g.links = append(g.links, link)
+		for _, link := range links {
+			if !slices.Contains(g.links, link) {
+				g.links = append(g.links, link)
+			}
 		}
 	}
 	var parts []string
@@ -94,15 +96,15 @@ func (r *Replay) causeAndRemedy(f fate, links []*netmodel.LinkHistory, end unit.
 	isDead := func(h *netmodel.LinkHistory) bool { return h.DownForGood() <= end }
 	switch f {
 	case lostForGood:
-		return "these messages lost packets on a link, and transport.recovery is none" + while(links, end),
+		return "these messages lost packets on a link, and transport.recovery is none" + linkLines(links, end),
 			"set transport.recovery=selective, so that lost packets are sent again"
 	case cutOff:
-		return "these messages wait for a link that never returns" + while(links, end), bringUp
+		return "these messages wait for a link that never returns" + linkLines(links, end), bringUp
 	case heldBehind:
 		return "these messages wait behind one that can never arrive", ""
 	}
 	cause = fmt.Sprintf("the flows of these messages made no progress, and gave up at transport.retries=%d%s",
-		r.config.Transport.Retries, while(links, end))
+		r.config.Transport.Retries, linkLines(links, end))
 	switch {
 	case len(links) == 0:
 		return cause, "raise transport.retries or transport.timeout, or make the fabric lose less"
@@ -115,8 +117,8 @@ func (r *Replay) causeAndRemedy(f fate, links []*netmodel.LinkHistory, end unit.
 	return cause, "raise transport.retries or transport.timeout to outlast the event, or shorten that"
 }
 
-// while returns a line for each of the first few links, which says what it was like up to the end of the run.
-func while(links []*netmodel.LinkHistory, end unit.Time) (lines string) {
+// linkLines returns a line for each of the first few links, which says what it was like up to the end of the run.
+func linkLines(links []*netmodel.LinkHistory, end unit.Time) (lines string) {
 	const mostLinks = 3
 	for _, h := range links[:min(len(links), mostLinks)] {
 		lines += fmt.Sprintf("\nthe link %s was %s", h.Link, h.Phrase(end))

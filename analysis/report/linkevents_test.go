@@ -20,7 +20,8 @@ func impairedRun(t *testing.T, host string) *analysis.Run {
 	edges := filepath.Join(t.TempDir(), "fabric.edges")
 	must(0, os.WriteFile(edges, []byte("hosts a "+host+"\na s\n"+host+" s\n"), 0o666))
 	link := host + "-s "
-	events := testrun.Events(link+"200us rate=4Gbps", link+"600us state=down", link+"800us state=up", link+"1s rate=full")
+	events := testrun.Events(link+"200us rate=4Gbps", link+"600us state=down", link+"800us state=up",
+		link+"1s rate=full")
 	trace := testrun.Trace(2, "0 0 1 1000000 0 0 -1", "1 1 1 0 0 1000000 -1")
 	return recorded(t, trace, testrun.Simple+"link.detect_delay=100us topology.path="+edges+events)
 }
@@ -47,7 +48,8 @@ func TestPlotsMarkLinkEvents(t *testing.T) {
 	}
 	var page strings.Builder
 	must(0, WritePage(t.Context(), &page, 0, r))
-	if text := strings.ReplaceAll(page.String(), "<wbr>", ""); strings.Contains(text, "<b>-s") || !strings.Contains(text, "The link &lt;b&gt;-s was") {
+	text := strings.ReplaceAll(page.String(), "<wbr>", "")
+	if strings.Contains(text, "<b>-s") || !strings.Contains(text, "The link &lt;b&gt;-s was") {
 		t.Error("the link's name is markup in the page, or missing")
 	}
 }

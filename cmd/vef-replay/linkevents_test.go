@@ -33,13 +33,15 @@ func TestLinkEventsFromTheCommandLine(t *testing.T) {
 	s.Write("a.vef", "VEF3 4 1 0 0 0 0 1000\n0 0 2 1000000 0 0 -1\n")
 	const outage = "switch0-switch2 was down from 10 us to 20 us"
 	stdout, stderr, status := s.Run("vef-replay ./a.vef --fabric ./fabric.toml")
-	if status != 1 || !strings.Contains(stdout, outage) || !strings.Contains(stderr, "set transport.recovery=selective") {
+	if status != 1 || !strings.Contains(stdout, outage) ||
+		!strings.Contains(stderr, "set transport.recovery=selective") {
 		t.Errorf("status %d\n%s%s", status, stdout, stderr)
 	}
 	s.OK(`vef-replay ./a.vef --fabric ./fabric.toml --set transport.recovery=selective -o ./run --threads 1
 		vef-replay --config ./run/config.toml -o ./again --threads 2
 		cmp ./run ./again`)
-	s.Write("study.toml", "fabric = 'run/config.toml'\ntraces = ['a.vef']\n[vary]\n'link.event.1.at' = ['20us', '30us']\n")
+	s.Write("study.toml",
+		"fabric = 'run/config.toml'\ntraces = ['a.vef']\n[vary]\n'link.event.1.at' = ['20us', '30us']\n")
 	const planned = "switch0-switch2 is down from 10 us to 20 us"
 	for command, want := range map[string]string{
 		"vef-replay --config ./run/config.toml --set link.event.0.at=15us": "was down from 15 us to 20 us",

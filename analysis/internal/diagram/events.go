@@ -11,7 +11,7 @@ type changingGraph struct {
 	ends map[[2]int]bool // by node and port
 }
 
-// WithEvents returns g for a picture that marks the links at the given ports. A port's ID counts the ports node by node.
+// WithEvents returns g for a picture that marks the links at the given ports. Their IDs count node by node.
 func WithEvents(g Graph, portIDs map[int]bool) Graph {
 	if len(portIDs) == 0 {
 		return g

@@ -35,7 +35,8 @@ func check(c *cli.Context) error {
 	problems := listProblems(f, found, lossless)
 	canDeadlock := func(r netmodel.RerouteFindings) bool { return lossless && len(r.Cycle) > 0 }
 	if at := slices.IndexFunc(reroutes, canDeadlock); at >= 0 && len(found.Cycle) == 0 {
-		problems = append(problems, "the routes from "+reroutes[at].From.Rounded()+" on can deadlock: "+f.DeadlockRemedy())
+		from := reroutes[at].From.Rounded()
+		problems = append(problems, "the routes from "+from+" on can deadlock: "+f.DeadlockRemedy())
 	}
 	result := struct {
 		OK bool `json:"ok"`

@@ -28,7 +28,7 @@ func (h *LinkHistory) Impairments(by unit.Time) (all []Impairment) {
 		LinkUp: LinkDown, LinkSlow: LinkSlow, LinkFullRate: LinkSlow, LinkLossy: LinkLossy, LinkClean: LinkLossy,
 	}
 	open := map[LinkEventKind]int{} // by kind: the index in all of the one that has not ended
-	var awaitingRoutes []int        // for each change that the routes have yet to follow: the outage that it ends, or -1
+	var awaitingRoutes []int        // for each change that the routes have yet to follow: the outage it ends, or -1
 	for _, e := range h.Events {
 		ended, isOpen := open[endedBy[e.Kind]]
 		if isOpen {

@@ -64,10 +64,12 @@ func TestLinkHistoriesHaveTheFabricsReactions(t *testing.T) {
 
 	const ms = unit.Millisecond
 	host, uplink := f.LinkHistories()[0], f.LinkHistories()[1]
-	if got := host.Phrase(2 * ms); got != "slowed to 25Gbps from 1 ms to 3 ms and losing 50% of its packets from 2 ms to 4 ms" {
+	const phrase = "slowed to 25Gbps from 1 ms to 3 ms and losing 50% of its packets from 2 ms to 4 ms"
+	if got := host.Phrase(2 * ms); got != phrase {
 		t.Errorf("by 2 ms the host's link was %s", got)
 	}
-	if all := uplink.Impairments(unit.MaxTime); len(all) != 2 || all[0].Settled != 15*ms || all[1].Settled != 16*ms+ms/2 {
+	all := uplink.Impairments(unit.MaxTime)
+	if len(all) != 2 || all[0].Settled != 15*ms || all[1].Settled != 16*ms+ms/2 {
 		t.Errorf("the uplink's outages are %#v", all)
 	}
 	if host.DownForGood() != 7*ms || uplink.DownForGood() != unit.MaxTime {
