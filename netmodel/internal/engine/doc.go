@@ -55,11 +55,13 @@
 //	ECN and FECN marking            switch_marking.go for the queue that is measured, package aqm for the thresholds
 //	dropping and trimming           switch_drop.go; switch_buffer.go says what fits
 //	routing                         switch_routing.go and switch_adaptive.go; package topology has the paths
+//	a sender's choice of paths      package entropy; nic_entropy.go calls it
+//	link events                     core_linkevents.go for the link, switch_reroute.go for the routes
 //	a packet's lane                 package queuing
 //	scheduling among classes        core_arbiter.go; package qos has the schedulers
 //	congestion isolation            switch_isolation.go, and a file for each scheme
-//	congestion control              package cc; nic_congestion.go calls it
-//	ACKs, loss recovery, the RTO    nic_receiver.go, nic_recovery.go, nic_rto.go
+//	congestion control              package cc; nic_congestion.go calls it; switch_telemetry.go
+//	ACKs, loss recovery, the RTO    nic_receiver.go, nic_recovery.go, nic_rto.go, nic_uet.go
 //	striping, a message's port      nic_stripe.go
 //	NVLink and relays (PXN)         host_scaleup.go
 //	a new counter of a port         model.Counters or model.Incidents and its Add; count it through port.counters

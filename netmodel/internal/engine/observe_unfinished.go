@@ -37,6 +37,8 @@ func (n *Network) unfinished(now unit.Time) []*model.Delivery {
 					n.shards[0].noteSource(m, m.lane, now)
 				}
 				m.assignBlame(now - m.Issue - unit.Time(float64(m.Ideal)*float64(m.arrived)/float64(m.size)))
+			} else if n.hasLinkEvents && m.hasDrops {
+				m.assignBlame(now - m.Issue)
 			}
 			found = append(found, new(m.Delivery)) // a copy, so that the rest of m can be freed
 		}

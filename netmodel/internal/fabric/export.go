@@ -28,7 +28,7 @@ func (f *Fabric) LaneTables() (*topology.LaneTables, error) {
 			"lower queues.count, or change queues.scheme", c.OrdinaryLanes(), topology.DataLanes)
 	case f.HasSeveralPaths():
 		return nil, fmt.Errorf("SL-to-VL tables are made for one path between two hosts, "+
-			"and routing.algorithm=%s has several: set it to auto", c.Routing.Algorithm)
+			"and routing.algorithm=%s has several: set it to minimal", c.Routing.Algorithm)
 	case g.Hosts() > maxTableHosts:
 		return nil, fmt.Errorf("SL-to-VL tables are made for up to %d hosts, not %d", maxTableHosts, g.Hosts())
 	}
