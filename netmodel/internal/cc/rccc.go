@@ -235,7 +235,7 @@ func (r *rcccReceiver) OnTimer(now unit.Time) (*FlowState, Reply) {
 
 // nextTurn takes the next grant off the queues, or returns nil if there is none.
 func (r *rcccReceiver) nextTurn() (flow *FlowState, units int64) {
-	turn := int64(r.Grant / creditUnit)
+	turn := min(int64(r.Grant/creditUnit), r.most) // a sender would forfeit the rest
 	for r.owed.Len() > 0 {
 		flow = *r.owed.At(0)
 		r.owed.Pop()

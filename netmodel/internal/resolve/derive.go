@@ -208,9 +208,11 @@ func (c *Config) deriveBuffer() {
 var sizesByBDP = schema.Table[bool]{Key: "switch.sizing", Rows: map[string]bool{"fixed": false, "bdp": true}}
 
 // bdpBuffer returns a port's buffer under switch.sizing=bdp: for each VL one BDP in whole packets, or five where a loss
-// costs a timeout because nothing is trimmed. On very short links, that BDP counts as the 8 packets of NDP's queue.
+// costs a timeout because nothing is trimmed. No switch is built for the few packets that a small fabric holds, so the
+// round trip counts as at least uet-htsim's reference of 12 µs, and the BDP as at least the 8 packets of NDP's queue.
 func (c *Config) bdpBuffer() unit.Size {
-	packets := max((schema.BytesIn(c.links.hostRate, c.idleRTT())+c.wire()-1)/c.wire(), 8)
+	bdp := schema.BytesIn(c.links.hostRate, max(c.idleRTT(), 12*unit.Microsecond))
+	packets := max((bdp+c.wire()-1)/c.wire(), 8)
 	if c.Drop.Policy != "trim" {
 		packets *= 5
 	}
