@@ -2,7 +2,8 @@ package topology
 
 // This file lets a switch go round a link that has failed since the routes were computed.
 
-// A Repairer knows the dead ports of the switch at which a [Router] is asked. It is exported only for netmodel's engine.
+// A Repairer knows the dead ports of the switch at which a [Router] is asked. It is exported only for netmodel's
+// engine.
 type Repairer interface {
 	// IsDead reports whether the switch avoids a port.
 	IsDead(port int) bool
@@ -10,8 +11,8 @@ type Repairer interface {
 	Replace(ports []int) int
 }
 
-// RepairWith has the router replace a switch's dead port by an equal-cost one, in the layer that this needs. If there is
-// none, the router keeps to the dead port. It is exported only for netmodel's engine.
+// RepairWith has the router replace a switch's dead port by an equal-cost one, in the layer that this needs. If there
+// is none, the router keeps to the dead port. It is exported only for netmodel's engine.
 func (r *Router) RepairWith(repairer Repairer) { r.repairer = repairer }
 
 // Repaired returns the port that a switch takes towards host dst in place of the given one, which is that one unless

@@ -102,7 +102,8 @@ func bytesIn(rate unit.Rate, t unit.Time) float64 { return float64(rate) * float
 func deriveECN(c *config.Config, usualMin, usualMax unit.Size, probability float64) {
 	ecn := &c.ECN
 	schema.Derive(&ecn.Min, min(usualMin, cmp.Or(ecn.Max, schema.MaxBuffer)))
-	schema.Derive(&ecn.Max, unit.Size(min(math.Round(float64(ecn.Min)*(float64(usualMax)/float64(usualMin))), schema.MaxBuffer)))
+	maxOverMin := float64(usualMax) / float64(usualMin)
+	schema.Derive(&ecn.Max, unit.Size(min(math.Round(float64(ecn.Min)*maxOverMin), schema.MaxBuffer)))
 	schema.Derive(&ecn.Probability, probability)
 }
 

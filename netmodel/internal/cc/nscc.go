@@ -51,7 +51,8 @@ type nsccRules struct {
 
 func newNSCCRules(c *config.Config) *nsccRules {
 	return &nsccRules{
-		NSCC: c.NSCC, networkRTT: c.Rate.BaseRTT, header: float64(c.DataHeader()), ackEvery: float64(c.Transport.AckEvery),
+		NSCC: c.NSCC, networkRTT: c.Rate.BaseRTT,
+		header: float64(c.DataHeader()), ackEvery: float64(c.Transport.AckEvery),
 	}
 }
 

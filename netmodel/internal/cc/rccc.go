@@ -63,8 +63,8 @@ func (r *rcccRules) behaviour(newSender func() Sender) Behaviour {
 	}
 }
 
-// mostCredit returns the most grants that a flow may hold or ask for on a link of the given rate. It stays well within the
-// 31 bits by which the running counts in packets can advance.
+// mostCredit returns the most grants that a flow may hold or ask for on a link of the given rate. It stays well within
+// the 31 bits by which the running counts in packets can advance.
 func (r *rcccRules) mostCredit(rate unit.Rate) int64 {
 	return min(max(toCredit(r.MaxBDPs*bytesIn(rate, r.baseRTT)), r.packet), 1<<28)
 }
@@ -90,7 +90,8 @@ type rcccSender struct {
 
 func (c *rcccSender) Start(limits *Limits, flow *Flow) {
 	*c = rcccSender{
-		rcccRules: c.rcccRules, mtu: flow.MTU, most: c.mostCredit(flow.LineRate) * creditUnit, linksLose: flow.LinksLose,
+		rcccRules: c.rcccRules, mtu: flow.MTU, most: c.mostCredit(flow.LineRate) * creditUnit,
+		linksLose: flow.LinksLose,
 	}
 	c.publish(limits)
 }
@@ -111,7 +112,8 @@ func (c *rcccSender) OnBacklog(limits *Limits, backlog *Backlog) {
 	case backlog.IsNewFlow:
 		c.credit, c.expected, c.isSpeculating, c.mustAsk, c.unheardSince = c.most, 0, true, false, 0
 	case !c.hasBacklog && backlog.Unsent > 0:
-		c.credit = max(c.credit, min(c.most-backlog.Outstanding*c.packet*creditUnit, backlog.Unsent*c.packet*creditUnit))
+		packet := c.packet * creditUnit
+		c.credit = max(c.credit, min(c.most-backlog.Outstanding*packet, backlog.Unsent*packet))
 	}
 	c.hasBacklog = c.hasBacklog || backlog.Unsent > 0
 	c.publish(limits)

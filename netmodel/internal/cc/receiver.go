@@ -46,8 +46,8 @@ type Data struct {
 type Reply struct {
 	// CNP sends a congestion notification packet, unless [Behaviour.CNPInterval] forbids it.
 	CNP bool
-	// Grants allows the sender more data, in the control's own unit. In answer to data they ride on its ACK or NACK, and from
-	// OnTimer they go in a packet of their own. They need ACKs.
+	// Grants allows the sender more data, in the control's own unit. In answer to data they ride on its ACK or NACK,
+	// and from OnTimer they go in a packet of their own. They need ACKs.
 	Grants uint32
 	// Timer, unless it is 0, is a time after now at which to call OnTimer. A timer cannot be withdrawn, and the run
 	// goes on while any is set, so a Receiver that owes nothing must set none.

@@ -11,8 +11,9 @@ import (
 // about it.
 //
 // Such a link takes no events. Its whole history is known before the run, and each packet looks up its own fate as it
-// starts. Credits and pauses still pass over a link that is down, outside the model, and a lost packet takes no credits.
-// When the link returns, each end therefore has just what a fresh exchange of credits and pauses would give it.
+// starts. Credits and pauses still pass over a link that is down, outside the model, and a lost packet takes no
+// credits. When the link returns, each end therefore has just what a fresh exchange of credits and pauses would give
+// it.
 
 // attachLinkHistories gives both ports of each link that has events its history.
 func (n *Network) attachLinkHistories() {

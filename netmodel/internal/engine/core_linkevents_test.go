@@ -24,10 +24,10 @@ func flap(link string, from, until unit.Time) string {
 // eightPaths has hosts 0 to 7 on switch0, hosts 8 to 15 on switch1, and the spines switch2 to switch9.
 const eightPaths = " topology.kind=leaf-spine topology.leaves=2 topology.spines=8 topology.hosts_per_leaf=8 server.gpus=1 "
 
-// portBetween returns the ID of the port from one node to another, which are given by name.
-func (r *trial) portBetween(from, to string) int {
+// uplinkTo returns the ID of the port from switch0 to the switch of the given name.
+func (r *trial) uplinkTo(to string) int {
 	g := r.net.Topology()
-	ports := r.net.nodes[g.Find(from)].ports
+	ports := r.net.nodes[g.Find("switch0")].ports
 	return int(ports[slices.IndexFunc(ports, func(o port) bool { return int(o.peerID) == g.Find(to) })].id)
 }
 
@@ -112,9 +112,9 @@ func TestLossUntilTheSwitchesReact(t *testing.T) {
 	lostShare := func(r *trial) float64 {
 		var sent int64
 		for spine := range paths {
-			sent += r.Ports[r.portBetween("switch0", fmt.Sprint("switch", 2+spine))].Packets
+			sent += r.Ports[r.uplinkTo(fmt.Sprint("switch", 2+spine))].Packets
 		}
-		return float64(r.Ports[r.portBetween("switch0", "switch2")].Drops[model.DropDown]) / float64(sent)
+		return float64(r.Ports[r.uplinkTo("switch2")].Drops[model.DropDown]) / float64(sent)
 	}
 	window := " replay.warmup=1ms replay.until=6ms"
 
@@ -166,7 +166,7 @@ func TestALinkIsUsedAgainWhenItReturns(t *testing.T) {
 	settings := "infiniband" + eightPaths + "link.detect_delay=0 link.reroute_delay=30us" + flap("switch0-switch2", 10*us, 100*us)
 	for window, want := range map[string]float64{"replay.warmup=11us replay.until=129us": 0, "replay.warmup=131us replay.until=200us": 1} {
 		r := simulate(t, settings+window, flows([2]int{0, 8})...)
-		near(t, "the link's use with "+window, r.utilization(r.portBetween("switch0", "switch2")), want, 1e-9)
+		near(t, "the link's use with "+window, r.utilization(r.uplinkTo("switch2")), want, 1e-9)
 	}
 }
 

@@ -99,8 +99,8 @@ func (t *transport) reportSend(f *flow, h *transportHeader, wire unit.Size) {
 	h.wantsGrant, h.grants, h.following = sent.WantsGrant, f.grantsAsked, uint16(min(f.endSeq-h.seq-1, math.MaxUint16))
 }
 
-// reportAck passes on reply id, with the packets and bytes that it is the first to acknowledge, and the marks that it is
-// the first to echo.
+// reportAck passes on reply id, with the packets and bytes that it is the first to acknowledge, and the marks that it
+// is the first to echo.
 func (t *transport) reportAck(f *flow, id int32, packets int64, bytes unit.Size, marks int64) {
 	control := t.currentControl(f)
 	if control.sender == nil {

@@ -175,7 +175,8 @@ func (h *Host) inject(lane int, payload unit.Size, now unit.Time) {
 	}
 }
 
-// portFrom returns the usual port by which a flow that starts at a time leaves the host u, which may be another shard's.
+// portFrom returns the usual port by which a flow that starts at a time leaves the host u, which may be another
+// shard's.
 func (s *shard) portFrom(u *node, dst int, flowHash uint32, at unit.Time) *port {
 	if len(u.ports) == 1 {
 		return &u.ports[0]

@@ -16,8 +16,8 @@ type receiver struct {
 	replyPort             *port     // nil until the first reply
 	replyRoute            route     // empty unless the first reply is for a message of several packets
 	nextCNPAt             unit.Time // no CNP goes before this; a connection has its own
-	// lastTrimmed is the highest sequence number that has come as a trimmed header, or 0. Under uetRecovery only a header
-	// that asks for an ACK counts.
+	// lastTrimmed is the highest sequence number that has come as a trimmed header, or 0. Under uetRecovery only a
+	// header that asks for an ACK counts.
 	lastTrimmed int64
 	coalescing  coalescing // only under uetRecovery
 	// latestHash is the flowHash of the latest packet, which the replies have.
@@ -117,7 +117,8 @@ func (t *transport) receiveData(f *flow, id int32) {
 func (h *Host) portForReplies(f *flow) *port {
 	u, s := h.node, h.node.shard
 	if f.rail != 0 && len(u.ports) > 1 {
-		if port := int(f.rail-1) % len(u.ports); s.routerOfHost(u, int(f.src), h.now).Leads(int(u.id), port, int(f.src)) {
+		router := s.routerOfHost(u, int(f.src), h.now)
+		if port := int(f.rail-1) % len(u.ports); router.Leads(int(u.id), port, int(f.src)) {
 			return &u.ports[port]
 		}
 	}

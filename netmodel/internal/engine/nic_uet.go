@@ -25,10 +25,10 @@ const sackWindow = 64
 // at seq, so that one ACK can report any packets that lie close together.
 func firstSACKed(seq int64) int64 { return max(seq-(sackWindow-1), 0) }
 
-// answerData answers a data packet that has been noted as received, or frees it if its ACK can wait. isUrgent means that
-// it is marked or a duplicate, has earned a grant, or has been overtaken by the header of a packet that asked.
-// Otherwise an ACK goes out for a packet that asks, for every transport.ack_every packets, and when the last gap
-// closes after a request.
+// answerData answers a data packet that has been noted as received, or frees it if its ACK can wait. isUrgent means
+// that it is marked or a duplicate, has earned a grant, or has been overtaken by the header of a packet that asked.
+// Otherwise an ACK goes out for a packet that asks, for every transport.ack_every packets, and when the last gap closes
+// after a request.
 func (t *transport) answerData(f *flow, id int32, isUrgent bool) {
 	s, c := t.shard, &f.coalescing
 	seq, wantsAck := s.headers[id].seq, s.headers[id].wantsAck

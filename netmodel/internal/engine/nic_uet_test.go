@@ -96,22 +96,22 @@ func TestUETResendsOnlyWhatHasTimedOut(t *testing.T) {
 }
 
 // pathsOf returns the spines' ports that each packet of a lone flow over eightPaths takes, in the order sent.
-func pathsOf(t *testing.T, settings string, sends ...send) (ports []int, r *trial) {
-	r = newTrial(t, settings+eightPaths, sends)
+func pathsOf(t *testing.T, settings string, sends ...send) (ports []int) {
+	r := newTrial(t, settings+eightPaths, sends)
 	r.net.logHops()
 	r.run(t, 1, 0, wholeMessages)
-	first := r.portBetween("switch0", "switch2")
+	first := r.uplinkTo("switch2")
 	for _, h := range r.Hops {
 		if h.Kind == "data" && h.Port >= first && h.Port < first+8 {
 			ports = append(ports, h.Port)
 		}
 	}
-	return ports, r
+	return ports
 }
 
 // A value names a path, and a pass uses each value once. So each pass loads the paths alike, in another order.
 func TestObliviousSprayingRepeatsItsPaths(t *testing.T) {
-	ports, _ := pathsOf(t, "uet routing.algorithm=spray-oblivious", send{dst: 8, bytes: 128 * 4096})
+	ports := pathsOf(t, "uet routing.algorithm=spray-oblivious", send{dst: 8, bytes: 128 * 4096})
 	first, second := ports[:64], ports[64:]
 	if slices.Equal(first, second) || !slices.Equal(slices.Sorted(slices.Values(first)), slices.Sorted(slices.Values(second))) {
 		t.Errorf("the passes take\n%v\n%v", first, second)
@@ -165,7 +165,7 @@ func TestFlowlets(t *testing.T) {
 		{"flowlet flowlet.gap=10us", 0, 7.0 / 8},
 		{"flowlet-adaptive", 0, 0}, // no port is better than an idle one
 	} {
-		ports, _ := pathsOf(t, "roce transport.flow=pair routing.algorithm="+c.settings, bursts...)
+		ports := pathsOf(t, "roce transport.flow=pair routing.algorithm="+c.settings, bursts...)
 		within, between := changes(ports)
 		near(t, c.settings+": the changes within bursts", float64(within), 700*c.within, 20*c.within)
 		near(t, c.settings+": the changes between bursts", float64(between), 99*c.between, 8*c.between)

@@ -25,8 +25,8 @@ type flowlet struct {
 // A switch remembers a silent flow for at least keptGaps times flowlet.gap, and at least for leastKept.
 const keptGaps, leastKept = 100, unit.Millisecond
 
-// chooseForFlowlet gives a new flow the least loaded port. After a gap it looks again with a chance of one half, so that
-// not all flows leave a port at once, and moves the flow only to a less loaded port.
+// chooseForFlowlet gives a new flow the least loaded port. After a gap it looks again with a chance of one half, so
+// that not all flows leave a port at once, and moves the flow only to a less loaded port.
 func chooseForFlowlet(s *shard, u *node, p *packet, hops []topology.Hop) int {
 	gap, now := s.net.config.Flowlet.Gap, p.ready
 	if u.flowlets == nil {

@@ -60,7 +60,8 @@ func (u *node) isBottleneck(o *port, p *packet, now unit.Time) bool {
 // arrival would tell the sender of the queue only after it had waited in it, and the sender would cut its rate for a
 // queue that has long been draining.
 func (s *shard) markECN(u *node, o *port, p *packet, behind unit.Size, now unit.Time) {
-	if behind <= s.ecnMin || p.kind != dataPacket || p.flags&notECTFlag != 0 || o.toHost && s.net.behaviour.SparesLastHop {
+	if behind <= s.ecnMin || p.kind != dataPacket || p.flags&notECTFlag != 0 ||
+		o.toHost && s.net.behaviour.SparesLastHop {
 		return
 	}
 	if aqm.MarksECN(&s.net.config.ECN, behind, &u.random) {

@@ -28,7 +28,8 @@ func (c *bitmap) Reset() {
 	c.penalties = c.penalties[:0]
 }
 
-// Next takes 1 off the penalty of the first value that it skips. If a whole pass finds only penalties, any value will do.
+// Next takes 1 off the penalty of the first value that it skips. If a whole pass finds only penalties, any value will
+// do.
 func (c *bitmap) Next(now unit.Time, random *sim.Stream) Value {
 	value := c.order.Next(now, random)
 	for skipped := 0; skipped < len(c.penalties) && c.penalties[value] > 0; skipped++ {

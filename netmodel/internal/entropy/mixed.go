@@ -12,8 +12,8 @@ func NewMixed(c *config.Config) Chooser { return &mixed{bitmap: newBitmap(c)} }
 
 type mixed struct {
 	bitmap bitmap
-	// recycled holds the values to use again, oldest first. Every packet takes one and no ACK brings two, so it holds no
-	// more than the flow has had in flight.
+	// recycled holds the values to use again, oldest first. Every packet takes one and no ACK brings two, so it holds
+	// no more than the flow has had in flight.
 	recycled ring.Ring[Value]
 }
 

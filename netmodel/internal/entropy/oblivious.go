@@ -9,7 +9,8 @@ import (
 // NewOblivious is the Scheme that goes through all of entropy.values, in another order on each pass. It learns nothing.
 func NewOblivious(c *config.Config) Chooser { return &oblivious{last: Value(c.Entropy.Values - 1)} }
 
-// An oblivious Chooser counts through the values, and scrambles the count by XOR with a mask that is drawn for the pass.
+// An oblivious Chooser counts through the values, and scrambles the count by XOR with a mask that is drawn for the
+// pass.
 type oblivious struct {
 	last        Value // the highest value, which has all bits of the others, since their number is a power of two
 	count, mask Value

@@ -27,8 +27,8 @@ type Outcome struct {
 	Energy Energy // of all links together
 	Ports  []Port // indexed by ID; nil if Options.Ports has received them
 	// Unfinished holds the messages that were issued and not delivered, handshakes included, in no particular order.
-	// After a Drained run, they are the messages whose flows gave up at transport.retries, that lost a packet in a fabric
-	// without recovery, or that wait behind one of those or for a link that never returns.
+	// After a Drained run, they are the messages whose flows gave up at transport.retries, that lost a packet in a
+	// fabric without recovery, or that wait behind one of those or for a link that never returns.
 	Unfinished []*Delivery
 	// Cycle is nil unless the run Deadlocked. Each channel in it waits for the next, and the last for the first.
 	Cycle []Channel

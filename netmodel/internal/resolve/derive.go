@@ -124,7 +124,8 @@ func (c *Config) deriveMechanisms() error {
 	}
 	c.deriveRegionsControl()
 	schema.Derive(&c.Rate.Control, "none")
-	schema.Derive(&c.Transport.AckSize, min(max(c.Packet.Header, c.Packet.ControlFrame)+max(c.Packet.Telemetry, 0), schema.MaxHeader))
+	ackSize := max(c.Packet.Header, c.Packet.ControlFrame) + max(c.Packet.Telemetry, 0)
+	schema.Derive(&c.Transport.AckSize, min(ackSize, schema.MaxHeader))
 	// A burst takes a sixth of a full packet's time, and so the headers a seventh of a link.
 	schema.Derive(&c.Drop.HeaderBurst, int(min(max(c.wire()/6/c.Transport.AckSize, 1), schema.MaxHeaderBurst)))
 	c.deriveBuffer()

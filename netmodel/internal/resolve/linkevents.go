@@ -46,8 +46,8 @@ func (s *LinkState) IsKnownDown(t unit.Time) bool { return s.IsDown && t >= s.De
 func (c *Config) LinkHistories() []*LinkHistory { return c.links.histories }
 
 // deriveFailureDelays fills in link.detect_delay and link.reroute_delay, if there are events. Their defaults are
-// assumed: a port's loss of signal takes about a millisecond to reach its switch's forwarding, and a routing protocol or
-// a subnet manager takes ten times as long, or far more. One that the user has set moves the other.
+// assumed: a port's loss of signal takes about a millisecond to reach its switch's forwarding, and a routing protocol
+// or a subnet manager takes ten times as long, or far more. One that the user has set moves the other.
 func (c *Config) deriveFailureDelays() error {
 	l := &c.Link
 	if len(l.Events) == 0 {
@@ -172,5 +172,7 @@ func (h *LinkHistory) noteOutages(detectDelay unit.Time) {
 
 // eventsLosePackets reports whether some event takes a link down or makes it lossy.
 func (c *Config) eventsLosePackets() bool {
-	return slices.ContainsFunc(c.Link.Events, func(e config.LinkEvent) bool { return e.State == "down" || e.ErrorRate > 0 })
+	return slices.ContainsFunc(c.Link.Events, func(e config.LinkEvent) bool {
+		return e.State == "down" || e.ErrorRate > 0
+	})
 }

@@ -44,7 +44,9 @@ func (h *LinkHistory) IsRoutedAround(g *topology.Graph) bool {
 func (c *Config) findReroutes() error {
 	g := c.Routes.Graph()
 	var times []unit.Time
-	histories := slices.DeleteFunc(slices.Clone(c.links.histories), func(h *LinkHistory) bool { return !h.IsRoutedAround(g) })
+	histories := slices.DeleteFunc(slices.Clone(c.links.histories), func(h *LinkHistory) bool {
+		return !h.IsRoutedAround(g)
+	})
 	for _, h := range histories {
 		for i, s := range h.States[1:] {
 			if s.IsDown != h.States[i].IsDown {
