@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/vefkit/vefkit/samples/internal/compare"
 )
 
 // A point holds both simulators' results at one load, by seed.
@@ -40,7 +42,7 @@ func printTables(w io.Writer, outcomes []outcome) {
 	fmt.Fprintln(w, "| Case | Saturation, BookSim | vefkit | Difference |\n|---|---|---|---|")
 	for _, o := range outcomes {
 		theirs, ours := o.saturation()
-		difference := strings.Replace(fmt.Sprintf("%+.1f%%", 100*(mean(ours)/mean(theirs)-1)), "-", "−", 1)
+		difference := compare.Difference(mean(ours), mean(theirs))
 		fmt.Fprintf(w, "| `%s` | %s | %s | %s |\n", o.name, withSpread(theirs), withSpread(ours), difference)
 	}
 	fmt.Fprintln(w, "\n| Case | Loads | Latency, BookSim | vefkit |\n|---|---|---|---|")

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/samples/internal/compare"
 )
 
 // Two flows share a pair of hosts on one leaf, and the third crosses a spine.
@@ -39,17 +40,6 @@ func TestOutputOfAnotherRunIsRefused(t *testing.T) {
 		if err == nil || !strings.HasPrefix(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
 		}
-	}
-}
-
-func TestPercentilesAreByNearestRank(t *testing.T) {
-	var values []float64
-	for v := 200; v > 0; v-- {
-		values = append(values, float64(v))
-	}
-	got := []float64{percentile(values, 50), percentile(values, 99), percentile(values[1:], 99)}
-	if want := []float64{100, 198, 198}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
@@ -87,7 +77,7 @@ func TestIncastsAgreeWithNS3(t *testing.T) {
 		for i, class := range sizeClasses {
 			ours := class.pick(flows, [][]float64{slowdowns(messages)})[0]
 			for j, percent := range []int{50, 99} {
-				got := percentile(ours, percent)
+				got := compare.Percentile(ours, percent)
 				if math.Abs(got/want[i][j]-1) > 0.04 {
 					t.Errorf("%s, %s: percentile %d is %.3g, and in ns-3 %v", control, class.name, percent, got, want[i][j])
 				}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/vefkit/vefkit/netmodel/unit"
+	"github.com/vefkit/vefkit/samples/internal/compare"
 )
 
 // An outcome holds the slowdowns of a workload under one control, by seed and then by flow.
@@ -38,20 +39,15 @@ func (c sizeClass) pick(flows []flow, bySeed [][]float64) [][]float64 {
 	return picked
 }
 
-// percentile returns the least of the values that so many percent of them do not exceed.
-func percentile(values []float64, percent int) float64 {
-	return slices.Sorted(slices.Values(values))[(len(values)*percent+99)/100-1]
-}
-
 // A figure is a percentile of all seeds' flows together, with the least and the most that a single seed gives.
 type figure struct{ pooled, least, most float64 }
 
 func newFigure(bySeed [][]float64, percent int) figure {
 	var each []float64
 	for _, values := range bySeed {
-		each = append(each, percentile(values, percent))
+		each = append(each, compare.Percentile(values, percent))
 	}
-	return figure{percentile(slices.Concat(bySeed...), percent), slices.Min(each), slices.Max(each)}
+	return figure{compare.Percentile(slices.Concat(bySeed...), percent), slices.Min(each), slices.Max(each)}
 }
 
 // String gives the spread as half the seeds' range, relative to the figure.
@@ -70,8 +66,7 @@ func printTable(w io.Writer, outcomes []outcome) {
 			fmt.Fprintf(w, "| %s | `%s` | %s | %d |", o.name, o.control, class.name, len(ours[0]))
 			for _, percent := range []int{50, 99} {
 				peer, own := newFigure(theirs, percent), newFigure(ours, percent)
-				difference := fmt.Sprintf("%+.1f%%", 100*(own.pooled/peer.pooled-1))
-				fmt.Fprintf(w, " %v | %v | %s |", peer, own, strings.Replace(difference, "-", "−", 1))
+				fmt.Fprintf(w, " %v | %v | %s |", peer, own, compare.Difference(own.pooled, peer.pooled))
 			}
 			fmt.Fprintln(w)
 		}
