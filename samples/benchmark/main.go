@@ -1,9 +1,10 @@
 //go:build unix
 
-// Benchmark times vefkit's commands as whole processes, in turns with a peer simulator and with an earlier vefkit, and
+// Benchmark times vefkit's commands as whole processes, in turns with peer simulators and with an earlier vefkit, and
 // prints the tables of docs/performance.md. Run it from the repository's root:
 //
-//	go run ./samples/benchmark -htsim PATH/htsim_roce -baseline PATH/vef-replay -trace PATH/resnet50-4.vef
+//	go run ./samples/benchmark -htsim PATH/htsim_roce -htsim-uec PATH/htsim_uec \
+//		-baseline PATH/vef-replay -trace PATH/resnet50-4.vef
 //
 // replays.go lists the reference jobs and their targets, baseline.go adapts them to -baseline, and tools.go lists the
 // jobs of -tools. inputs.go and traces.go write their inputs, job.go measures one run, and report.go prints the tables.
@@ -23,14 +24,15 @@ import (
 
 // A bench is where the jobs run, and what they need from outside.
 type bench struct {
-	dir, samples           string
-	htsim, baseline, trace string // "" if not given
+	dir, samples                     string
+	htsim, htsimUEC, baseline, trace string // "" if not given
 }
 
 func main() {
 	var b bench
 	flag.StringVar(&b.htsim, "htsim", "",
 		"`path` of htsim_roce, with htsim_ndp beside it; without it htsim is not timed")
+	flag.StringVar(&b.htsimUEC, "htsim-uec", "", "`path` of uet-htsim's htsim_uec; without it that is not timed")
 	flag.StringVar(&b.baseline, "baseline", "",
 		"`path` of the vef-replay to compare with, such as that of the first release, commit ea17616")
 	flag.StringVar(&b.trace, "trace", "", "`path` of a real trace of large messages")
@@ -57,7 +59,7 @@ func (b *bench) run(ctx context.Context, tools bool, only string, runs int) erro
 		return fmt.Errorf("run this from the repository's root: %w", err)
 	}
 	b.samples = "samples"
-	for _, path := range []*string{&b.samples, &b.htsim, &b.baseline, &b.trace} {
+	for _, path := range []*string{&b.samples, &b.htsim, &b.htsimUEC, &b.baseline, &b.trace} {
 		if err := locate(path); err != nil {
 			return err
 		}

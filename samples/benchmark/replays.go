@@ -63,13 +63,17 @@ func (b *bench) replay(name string, trace input, fabric, flags string) *job {
 // peer returns a job that runs one of htsim's programs on a connection matrix with the given number of flows.
 func (b *bench) peer(name, program string, matrix input, flows int, flags string) *job {
 	flags = "-linkspeed 100000 -mtu 4000 -hop_latency 1 -strat ecmp_host " + flags
-	command := append([]string{"", "-tm", matrix.path}, strings.Fields(flags)...)
+	path := ""
 	if b.htsim != "" {
-		command[0] = filepath.Join(filepath.Dir(b.htsim), program)
+		path = filepath.Join(filepath.Dir(b.htsim), program)
 	}
-	return &job{
-		name: name + ", " + program, prepare: matrix.prepare, command: command, proof: "finished at", proofCount: flows,
-	}
+	return matrixJob(name+", "+program, path, matrix, flows, flags)
+}
+
+// matrixJob returns a job for a program of either htsim, which prints a line for each flow that it finishes.
+func matrixJob(name, path string, matrix input, flows int, flags string) *job {
+	command := append([]string{path, "-tm", matrix.path}, strings.Fields(flags)...)
+	return &job{name: name, prepare: matrix.prepare, command: command, proof: "finished at", proofCount: flows}
 }
 
 // shortLinks states the delays of the jobs on the default fabric, so that a change of its preset leaves them alone.
@@ -106,10 +110,12 @@ func (b *bench) replays() ([]*job, []target) {
 	)
 	htsim := b.peer("Reference job", "htsim_roce", matrix, 1024, "-nodes 1024"+lossless)
 	htsimNDP := b.peer("Reference job", "htsim_ndp", matrix, 1024, "-nodes 1024 -paths 128 -q 35 -cwnd 50 -end 1000")
+	htsimUEC := matrixJob("Reference job with Ultra Ethernet, htsim_uec", b.htsimUEC, matrix, 1024, "-end 1000")
 	htsimLarge := b.peer("8,192 hosts", "htsim_roce", largeMatrix, 8192, "-nodes 8192"+lossless)
 
 	roce := b.replay("Reference job with PFC and ACKs", reference, "reference-roce", one)
 	ndp := b.replay("Reference job with NDP", reference, "reference-ndp", one)
+	uet := b.replay("Reference job with Ultra Ethernet", reference, "reference-uet", one)
 	credit := b.replay("Reference job with credits", reference, "reference", one)
 	large := b.replay("8,192 hosts with PFC and ACKs", largeTrace, "reference-roce", one+" --set=topology.radix=32")
 
@@ -137,7 +143,8 @@ func (b *bench) replays() ([]*job, []target) {
 
 	htsimLarge.once, long.once, huge.once, busy.busy, busyDefault.busy = true, true, true, true, true
 	jobs := []*job{
-		htsim, roce, twoRoCE, credit, two, ndp, htsimNDP, htsimLarge, large, busy, busyDefault, sparse, sparseDefault,
+		htsim, roce, twoRoCE, credit, two, ndp, htsimNDP, uet, htsimUEC, htsimLarge, large,
+		busy, busyDefault, sparse, sparseDefault,
 		web, webRoCE, webIB, recordedIB, recordedRoCE, train, rails, wide, huge, short, small, long,
 	}
 	over := func(a, b *job, of metric) series { return ratio(a, of, b, of) }
@@ -153,6 +160,7 @@ func (b *bench) replays() ([]*job, []target) {
 		{"The same: its share of htsim's memory", over(roce, htsim, memory), atMost(0.5)},
 		{"Reference job with credits: times less CPU than `htsim_roce`", over(htsim, credit, cpu), atLeast(25)},
 		{"Reference job with NDP: times less CPU than `htsim_ndp`", over(htsimNDP, ndp, cpu), atLeast(12)},
+		{"Reference job with Ultra Ethernet: times less CPU than `htsim_uec`", over(htsimUEC, uet, cpu), atLeast(12)},
 		{"8,192 hosts: times less CPU than `htsim_roce`", over(htsimLarge, large, cpu), atLeast(15)},
 		{"The same: its share of htsim's memory", over(large, htsimLarge, memory), atMost(0.2)},
 		{"Reference job with PFC and ACKs: times less CPU than the baseline", gain(roce, cpu, ""), atLeast(2)},
