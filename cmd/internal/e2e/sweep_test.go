@@ -198,6 +198,8 @@ func TestEverySampleStudyRuns(t *testing.T) {
 		"routing":              "--set seed=1 --set workload.duration=10us --set replay.warmup=5us --set replay.until=10us",
 		"gateway":              "--set seed=1 --vary workload.writes.outstanding=2,32 --set workload.duration=300us --set replay.warmup=100us --set replay.until=300us",
 		"rails":                "--set seed=1 --set traces=small.vef",
+		"transports":           "--set seed=1 --set workload.duration=100us --set workload.incast.size=20kB",
+		"link-flap":            "--set seed=1 --set workload.gradients=100kB --set workload.forward=2ms",
 		"taper":                "--set workload.size=4KiB",
 		"schedulers":           "--set seed=1" + short,
 		"sharing":              "--set seed=1 --set workload.duration=2ms --set workload.rpc.duration=200us --set workload.training.gradients=1MB",
