@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// A matrix is one of uet-htsim's connection matrices, with the radix of the full three-level fat tree that it fills.
-// All its flows start at time 0, and no two have the same hosts.
+// A matrix is a connection matrix in htsim's format, with the radix of the full three-level fat tree that it fills.
+// All its flows start at time 0. docs/validation.md says where the files come from.
 type matrix struct {
 	file  string
 	radix int

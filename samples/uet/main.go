@@ -1,10 +1,10 @@
-// Uet compares the uet preset with htsim_uec, the simulator of uet-htsim, on that project's connection matrices, and
+// Uet compares the uet preset with htsim_uec, the simulator of uet-htsim, on the same connection matrices, and
 // prints the table of docs/validation.md. Run it from the repository's root:
 //
 //	go run ./samples/uet -htsim-uec PATH/htsim_uec -matrices MATRICES -dir DIR
 //
-// DIR keeps htsim_uec's outputs. Without -htsim-uec, only vefkit runs, and is compared with the outputs in DIR. A second
-// table has the first seed alone.
+// DIR keeps htsim_uec's outputs. Without -htsim-uec, only vefkit runs, and is compared with the outputs in DIR.
+// A second table has the first seed alone.
 //
 // cases.go has both simulators' settings, peer.go runs htsim_uec, replay.go runs vefkit, and report.go prints a table.
 package main

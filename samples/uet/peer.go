@@ -39,7 +39,8 @@ func (c *comparison) runPeer(ctx context.Context, s scenario, seed int) error {
 	if err := cmp.Or(noProgram, noMatrix, os.MkdirAll(c.dir, 0o777)); err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, program, append([]string{"-tm", matrixPath}, strings.Fields(s.peerFlags(seed))...)...)
+	arguments := append([]string{"-tm", matrixPath}, strings.Fields(s.peerFlags(seed))...)
+	cmd := exec.CommandContext(ctx, program, arguments...)
 	cmd.Dir = c.dir
 	output, failure := cmd.CombinedOutput()
 	path := c.peerOutputPath(s, seed)

@@ -37,8 +37,8 @@ func (m measure) overSeeds(runs []result) (mean, deviation float64) {
 
 // printTable prints the means over the first seeds of each outcome, with the deviations if there are several.
 func printTable(w io.Writer, outcomes []outcome, seeds int) {
-	fmt.Fprintln(w, "| Case | Median flow, htsim_uec | vefkit | Difference | Last flow, htsim_uec | vefkit | Difference "+
-		"| Resent, htsim_uec | vefkit |")
+	fmt.Fprintln(w, "| Case | Median flow, htsim_uec | vefkit | Difference "+
+		"| Last flow, htsim_uec | vefkit | Difference | Resent, htsim_uec | vefkit |")
 	fmt.Fprintln(w, "|---|---|---|---|---|---|---|---|---|")
 	cell := func(m measure, runs []result) (mean float64, text string) {
 		mean, deviation := m.overSeeds(runs[:seeds])

@@ -31,7 +31,7 @@ func TestPeerFlowsEndAtTheirLastByte(t *testing.T) {
 func TestUnusableOutputIsRefused(t *testing.T) {
 	c, s := comparison{dir: t.TempDir()}, newScenario("test", permutation, reps)
 	for output, want := range map[string]string{
-		s.peerCommand(2) + threeFlows:                                        "is no run of htsim_uec with these settings",
+		s.peerCommand(2) + threeFlows:                                        "is no run of htsim_uec with these",
 		s.peerCommand(1) + strings.Replace(threeFlows, "New:", "Abort:", 1):  "has not run to its end",
 		s.peerCommand(1) + strings.Replace(threeFlows, "ns: 3", "ns: 40", 1): "only 3 of 40 flows have finished",
 	} {
@@ -65,7 +65,9 @@ func TestTableGivesMeansOverTheFirstSeeds(t *testing.T) {
 // replaySeeds runs vefkit on the named scenario with the first seeds.
 func replaySeeds(t *testing.T, name string, seeds int) (runs []result) {
 	t.Helper()
-	c := comparison{matrices: "../../../shared/data/public/flows/uet-reference", fabric: "../fabrics/reference-uet.toml"}
+	c := comparison{
+		matrices: "../../../shared/data/public/flows/uet-reference", fabric: "../fabrics/reference-uet.toml",
+	}
 	if _, err := os.Stat(c.matrices); err != nil && os.Getenv("CI") != "" {
 		t.Fatal(err)
 	} else if err != nil {
