@@ -72,7 +72,8 @@ func Fabric(presetOrFile string) (Config, error) {
 }
 
 // Load applies the keys of a TOML file on top of c. If the file has the key "preset", it starts from that preset
-// instead. Paths in the file are relative to the file.
+// instead. If it names the link of its first event, its events replace those of c. Paths in the file are relative to
+// the file.
 func (c *Config) Load(path string) error {
 	file, err := tomlfile.Read(path, MaxFileMiB)
 	if err != nil {
@@ -85,6 +86,10 @@ func (c *Config) Load(path string) error {
 			return entries[i].Errorf("%w", err)
 		}
 		entries = slices.Delete(entries, i, i+1)
+	}
+	// Merged by their numbers, the events of two files would give one link the state that was meant for another.
+	if slices.ContainsFunc(entries, func(e tomlfile.Entry) bool { return normalKey(e.Key) == linkEventPrefix+"0.link" }) {
+		c.Link.Events = nil
 	}
 	return c.Apply(migrate(entries)...)
 }

@@ -101,6 +101,13 @@ func (c *editor) set(key, value, file string) error {
 	if n := len(value); n >= 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
 		value = value[1 : n-1]
 	}
+	if key == "link.event" {
+		if !strings.EqualFold(value, "none") {
+			return fmt.Errorf("link.event is %.200q, but can only be none: give an event as link.event.0.at and so on", value)
+		}
+		c.Link.Events = nil
+		return nil
+	}
 	settings, listed, err := c.settingsFor(key)
 	if err != nil {
 		return fmt.Errorf("the key is %.200q, but %w", key, err)

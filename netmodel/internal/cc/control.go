@@ -49,14 +49,15 @@ type Control struct {
 type Fabric struct {
 	// HostRate is the rate of the hosts' links, and SlowestRate that of the slowest link in use.
 	HostRate, SlowestRate unit.Rate
-	// RTT is the round trip of a full packet and its ACK on the longest path, when that is idle.
-	RTT unit.Time
+	// RTT is the round trip of a full packet and its ACK on the longest path, when that is idle. TwoWayRTT also allows
+	// for an ACK that waits, on each link, behind one full packet of traffic in the other direction.
+	RTT, TwoWayRTT unit.Time
 	// FullPacket is the size on the wire of a packet of packet.mtu bytes.
 	FullPacket unit.Size
 	// LaneBuffer is the buffer of one ordinary lane of a switch's port.
 	LaneBuffer unit.Size
-	// BDP is the bandwidth-delay product of the longest idle path, in bytes of payload. TwoWayBDP also allows for an
-	// ACK that waits, on each link, behind one full packet of traffic in the other direction.
+	// BDP is the bandwidth-delay product of the longest idle path, in bytes of payload, and TwoWayBDP that of
+	// the TwoWayRTT.
 	BDP, TwoWayBDP unit.Size
 	// LineRateWindow is the least window that keeps a link busy: TwoWayBDP and the packets that await a coalesced ACK.
 	LineRateWindow unit.Size

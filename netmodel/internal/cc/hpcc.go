@@ -16,7 +16,7 @@ func init() {
 		// A count of 2 bytes, and a record of 8 for each switch. The authors' header has room for five.
 		Telemetry: func(switches int) unit.Size { return 2 + 8*unit.Size(max(switches, 5)) },
 		Derive: func(c *config.Config, f *Fabric) {
-			schema.Derive(&c.Rate.BaseRTT, f.RTT)
+			schema.Derive(&c.Rate.BaseRTT, f.TwoWayRTT) // its window has no slack
 			schema.Derive(&c.Transport.Window, config.Off)
 			schema.Derive(&c.HPCC.RateAI, min(max(f.HostRate/2500, 1e3), 1e15))
 			schema.Derive(&c.HPCC.MinRate, min(100e6, f.SlowestRate/10))

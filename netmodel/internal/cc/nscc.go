@@ -25,20 +25,30 @@ func init() {
 func deriveNSCC(c *config.Config, f *Fabric) {
 	schema.Derive(&c.Rate.BaseRTT, f.RTT)
 	schema.Derive(&c.Transport.Window, config.Off)
+	rtt := DesignRTT(c.Rate.BaseRTT, f.HostRate, f.FullPacket)
 	if c.Drop.Policy == "trim" {
-		schema.Derive(&c.NSCC.Target, max(c.Rate.BaseRTT*3/4, unit.Nanosecond))
+		schema.Derive(&c.NSCC.Target, rtt*3/4)
 	}
-	schema.Derive(&c.NSCC.Target, c.Rate.BaseRTT)
-	bdpPackets := math.Ceil(bytesIn(f.HostRate, c.Rate.BaseRTT) / float64(f.FullPacket))
+	schema.Derive(&c.NSCC.Target, rtt)
+	bdpPackets := math.Ceil(bytesIn(f.HostRate, rtt) / float64(f.FullPacket))
 	packets := min(bdpPackets, float64(max(c.Switch.Buffer/f.FullPacket, 1)))
 	deriveECN(c, unit.Size(math.Ceil(packets/5))*f.FullPacket, unit.Size(math.Ceil(packets*4/5))*f.FullPacket, 1)
 }
 
-// The gains are given for a fabric with this BDP and this target, and scale with both.
+// uet-htsim gives its gains for a fabric with this BDP and this target, and scales them with both.
 const (
-	referenceBDP    = 150_000 // bytes
-	referenceTarget = 12 * unit.Microsecond
+	referenceBDP     = 150_000 // bytes
+	referencePackets = 36      // that BDP in its packets
+	referenceTarget  = 12 * unit.Microsecond
 )
+
+// DesignRTT returns the round trip for which Ultra Ethernet's queues, marking, target and gains are sized. A fabric
+// that is smaller than uet-htsim's reference counts as a part of one that large, as a single rack does in that
+// simulator. Scaled down to a BDP of a few packets, the rules would take the chance meetings of sprayed packets for
+// congestion.
+func DesignRTT(baseRTT unit.Time, hostRate unit.Rate, fullPacket unit.Size) unit.Time {
+	return min(max(baseRTT, referenceTarget, hostRate.TimeFor(referencePackets*fullPacket)), schema.MaxDelay)
+}
 
 // nsccRules holds the settings that all flows share. Sizes are in bytes.
 type nsccRules struct {
@@ -60,9 +70,13 @@ func newNSCCRules(c *config.Config) *nsccRules {
 type nscc struct {
 	Passive
 	*nsccRules
-	lineRate     unit.Rate
-	mss, packet  float64 // a full packet, without and with its header
-	scale        float64 // the BDP over referenceBDP
+	lineRate    unit.Rate
+	mss, packet float64 // a full packet, without and with its header
+	designRTT   unit.Time
+	scale       float64 // the BDP of that over referenceBDP
+	// slack is for the packets that wait for a coalesced ACK, and for one packet time on each link in each direction,
+	// since a packet or its ACK may find another that has just started.
+	slack        float64
 	window       float64
 	maxWindow    float64
 	windowCap    unit.Size // transport.window
@@ -90,19 +104,21 @@ func (c *nscc) Start(limits *Limits, flow *Flow) {
 	*c = nscc{
 		nsccRules: c.nsccRules, lineRate: flow.LineRate, windowCap: limits.Window, baseRTT: c.networkRTT,
 		mss: float64(flow.MTU), packet: float64(flow.MTU) + c.header,
-		scale: bytesIn(flow.LineRate, c.networkRTT) / referenceBDP, lastCutAt: -unit.MaxTime,
+		designRTT: DesignRTT(c.networkRTT, flow.LineRate, flow.MTU+unit.Size(c.header)), lastCutAt: -unit.MaxTime,
 	}
+	c.scale = bytesIn(flow.LineRate, c.designRTT) / referenceBDP
+	c.slack = (c.ackEvery + 2*float64(flow.MostSwitches+1)) * c.packet
 	c.setMaxWindow()
 	c.setWindow(limits, c.maxWindow)
 }
 
-// setMaxWindow follows the base RTT. On a path of a few packets, the part beyond one BDP would not cover the packets
-// that wait for a coalesced ACK, and a lone flow could not fill its link. It is then made to.
+// setMaxWindow follows the base RTT. On a path of a few packets, the part beyond one BDP would not cover the slack, and
+// a flow could not fill its link. It is then made to.
 func (c *nscc) setMaxWindow() {
 	bdp := bytesIn(c.lineRate, c.baseRTT)
 	c.maxWindow = c.MaxBDPs * bdp
 	if c.MaxBDPs >= 1 {
-		c.maxWindow = max(c.maxWindow, bdp+c.ackEvery*c.packet)
+		c.maxWindow = max(c.maxWindow, bdp+c.slack)
 	}
 	c.maxWindow = max(min(c.maxWindow, c.onWire(c.windowCap)), c.packet)
 }
@@ -124,14 +140,18 @@ func (c *nscc) OnAck(limits *Limits, ack *Ack) {
 	}
 	acked, c.ackedByNACKs = acked+c.ackedByNACKs, 0
 	c.ackedSinceApplied += acked
-	if ack.RTT < c.baseRTT && ack.Bytes >= unit.Size(c.mss) { // a short packet is quicker than the path is for data
+	// A short packet is quicker than the path is for data, so only an ACK of full packets can lower the base.
+	if ack.RTT < c.baseRTT && ack.Packets > 0 && ack.Bytes == unit.Size(ack.Packets)*unit.Size(c.mss) {
 		c.baseRTT = ack.RTT
 		c.setMaxWindow()
 	}
 	delay := max(ack.RTT-c.baseRTT, 0)
-	if !ack.Marked && delay > c.Target { // the queue has gone since, or was on one path only
+	switch {
+	case ack.Packets == 0: // another ACK has overtaken it, and given the sample for its packet
+		delay = unit.Time(c.averageDelay)
+	case !ack.Marked && delay > c.Target: // the queue has gone since, or was on one path only
 		c.addToAverage(c.baseRTT / 4)
-	} else {
+	default:
 		c.addToAverage(delay)
 	}
 	if c.adaptsQuickly(limits, ack.Now, ack.Marked, delay > 4*c.Target, ack.InFlight) {
@@ -180,7 +200,7 @@ func (c *nscc) decrease(now unit.Time) {
 // applyPending adds the pending increase after more than 8 packets, or after a round trip. Each round trip also adds
 // eta, a small constant by which the flows' windows converge.
 func (c *nscc) applyPending(now unit.Time) {
-	isEtaDue := now-c.lastEtaAt >= c.networkRTT
+	isEtaDue := now-c.lastEtaAt >= c.designRTT
 	if c.ackedSinceApplied <= 8*c.packet && !isEtaDue {
 		return
 	}
@@ -218,7 +238,7 @@ func (c *nscc) OnLoss(limits *Limits, loss *Loss) {
 		return
 	case Nacked:
 		c.bytesToIgnore, c.nackedSince = c.bytesToIgnore-lost, true
-		c.addToAverage(c.networkRTT)
+		c.addToAverage(c.designRTT)
 		if c.adaptsQuickly(limits, loss.Now, true, false, loss.InFlight+loss.Bytes) ||
 			c.hasReceiver && loss.AtLastHop {
 			return

@@ -48,10 +48,11 @@ type Rester interface {
 
 // Flow describes a flow as it starts.
 type Flow struct {
-	LineRate  unit.Rate // of the link by which it leaves its host
-	MTU       unit.Size // the payload of its full packets
-	LinksLose bool      // some link of the fabric has an error rate or goes down, and so may lose any reply
-	Switches  int       // on its shortest path; only with [Behaviour.CountsSwitches]
+	LineRate     unit.Rate // of the link by which it leaves its host
+	MTU          unit.Size // the payload of its full packets
+	LinksLose    bool      // some link of the fabric has an error rate or goes down, and so may lose any reply
+	MostSwitches int       // on the longest path of the fabric
+	Switches     int       // on its shortest path; only with [Behaviour.CountsSwitches]
 }
 
 // Backlog counts a flow's packets.

@@ -67,12 +67,15 @@ func (c *swift) target() float64 {
 	return float64(c.pathTarget) + float64(c.FlowRange)*min(max(share, 0), 1)
 }
 
-// setWindow also sets the limits. A window under one packet sends one in every RTT / window.
+// setWindow also sets the limits. A window under one packet sends one in every RTT / window. The pause after the ACK
+// counts an RTT over the target as the target, to which the pauses bring it down. After a queue of milliseconds, they
+// would otherwise last many times as long as that queue, and leave the link idle.
 func (c *swift) setWindow(limits *Limits, window float64) {
 	c.window = max(min(window, max(c.maxWindow, 1)), c.MinWindow)
 	limits.Window, limits.NextSend = unit.Size(c.window*c.mtu), 0
 	if c.window < 1 {
-		limits.NextSend = c.lastStart + unit.Time(min(float64(c.rtt)/c.window, float64(unit.MaxTime/4)))
+		pause := min(float64(c.rtt), c.target()) * (1/c.window - 1)
+		limits.NextSend = c.lastStart + c.rtt + unit.Time(min(pause, float64(unit.MaxTime/4)))
 	}
 }
 
@@ -96,12 +99,13 @@ func (c *swift) OnAck(limits *Limits, ack *Ack) {
 	}
 }
 
-// OnLoss cuts as hard as a delay can. A timeout of all that was in flight also leaves at most one packet, as in TCP:
-// halving a window that the flow may not even have filled would not end the overload.
+// OnLoss cuts as hard as a delay can. A timeout of all that was in flight leaves one packet, as in TCP: halving a
+// window that the flow may not even have filled would not end the overload. It leaves no less, since the RTO backs off
+// by itself, and pacing by the RTT of that overload would keep the link idle long after it.
 func (c *swift) OnLoss(limits *Limits, loss *Loss) {
 	c.cut(limits, loss.Now, c.MaxDecrease)
 	if loss.Cause == TimedOut && loss.InFlight == 0 {
-		c.setWindow(limits, min(c.window, 1))
+		c.setWindow(limits, 1)
 	}
 }
 

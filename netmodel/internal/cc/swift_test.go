@@ -39,9 +39,12 @@ func TestSwiftIncreasesUnderItsTarget(t *testing.T) {
 	}
 }
 
+// The target of a quarter of a packet is 26 + 62.04 µs.
 func TestSwiftPacesAWindowUnderOnePacket(t *testing.T) {
-	f, _ := swiftWith(t, 0.5)
-	f.OnAck(&f.Limits, &Ack{Now: 1000 * us, RTT: 1000 * us})
-	f.OnSend(&f.Limits, &Sent{Start: 2000 * us})
-	near(t, "the next packet's time in µs", float64(f.NextSend)/1e6, 2000+1000/0.25, 1e-6)
+	for rtt, want := range map[unit.Time]float64{40 * us: 40 / 0.25, 1000 * us: 1000 + 3*88.04} {
+		f, c := swiftWith(t, 0.25)
+		c.rtt = rtt
+		f.OnSend(&f.Limits, &Sent{Start: 2000 * us})
+		near(t, "the next packet's time in µs", float64(f.NextSend)/1e6, 2000+want, 0.02)
+	}
 }

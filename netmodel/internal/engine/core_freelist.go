@@ -82,11 +82,12 @@ func (s *shard) freeFlow(f *flow, ownsControl bool) {
 		s.freeSenders = append(s.freeSenders, f.control.sender)
 	}
 	if len(s.freeFlows) < maxFreeListLength && f.sendLog.Len() == 0 {
-		sent, sendLog, paths := f.sent, f.sendLog, f.paths
+		sent, sendLog, paths, sharesPaths := f.sent, f.sendLog, f.paths, f.sharesPaths
 		*f = flow{}
-		f.sent, f.sendLog, f.paths = sent, sendLog, paths
-		if paths != nil {
+		f.sent, f.sendLog = sent, sendLog
+		if paths != nil && !sharesPaths {
 			paths.Reset()
+			f.paths = paths
 		}
 		s.freeFlows = append(s.freeFlows, f)
 	}

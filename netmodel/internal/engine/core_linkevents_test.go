@@ -170,6 +170,12 @@ func TestALinkIsUsedAgainWhenItReturns(t *testing.T) {
 	}
 }
 
+func TestAnOutageThatIsNotDetectedChangesNoRoute(t *testing.T) {
+	settings := "infiniband" + eightPaths + "link.detect_delay=30us replay.warmup=21us replay.until=200us link.reroute_delay=50us"
+	r := simulate(t, settings+flap("switch0-switch2", 10*us, 20*us), flows([2]int{0, 8})...)
+	near(t, "the link's use", r.utilization(r.uplinkTo("switch2")), 1, 1e-9)
+}
+
 // The link fails while the port before it is paused, or out of credits.
 func TestCreditsAndPausesStartAfresh(t *testing.T) {
 	for _, fabric := range []string{"bxi", "omni-path transport.recovery=selective", "roce rate.control=none pfc.xoff=20kB", "roce isolation.scheme=dvl pfc.xoff=20kB"} {

@@ -135,7 +135,8 @@ func (n *Network) checkForExternal(needs external.Needs) (err error) {
 		"the protocol has no signals between switches", "set it to none")
 	refuse(n.behaviour.Marking != cc.NoMarking, "rate.control="+c.Rate.Control,
 		"an external switch marks no packets", "set it to none")
-	refuse(n.telemetryHops > 0, "rate.control="+c.Rate.Control, "an external switch adds no telemetry", "set it to none")
+	refuse(n.telemetryHops > 0, "rate.control="+c.Rate.Control,
+		"an external switch adds no telemetry", "set it to none")
 	refuse(n.hasLinkEvents, "link.event", "the protocol has no link that changes",
 		"use topology.failed_links or link.rates for the whole run")
 	refuse(n.routing.choose != nil, "routing.algorithm="+c.Routing.Algorithm,

@@ -54,6 +54,7 @@ func (t *transport) startSender(control *rateControl, f *flow, mtu unit.Size) {
 	s := t.shard
 	control.sender = s.newSender()
 	s.ccArguments.flow = cc.Flow{LineRate: f.out.link.Rate, MTU: mtu, LinksLose: t.rules.linksLose}
+	s.ccArguments.flow.MostSwitches = t.rules.mostSwitches
 	if t.rules.behaviour.CountsSwitches && !f.out.toHost {
 		linksBetween, _ := s.router.Least(int(f.out.peerID), int(f.dst))
 		s.ccArguments.flow.Switches = linksBetween + 1

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"github.com/vefkit/vefkit/netmodel/internal/entropy"
 	"github.com/vefkit/vefkit/netmodel/internal/ring"
 	"github.com/vefkit/vefkit/netmodel/topology"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -33,11 +32,10 @@ func (m *message) joinsConnection() bool { return m.Connected && !m.Handshake }
 // A connection is what a transport keeps for a pair of tasks for the whole run. It has a flow only while it has
 // messages to send or to be acknowledged, since the connections of an alltoall grow with the square of its ranks.
 type connection struct {
-	// The sender's fields. While flow is not nil, the flow has the current values of the other four.
+	// The sender's fields. While flow is not nil, the flow has the current values of the other three.
 	flow    *flow
 	control rateControl
 	rto     rtoEstimate
-	paths   entropy.Chooser
 	nextSeq int64 // sequence numbers go on from one flow to the next
 
 	// The receiver's fields.
@@ -72,8 +70,7 @@ func (t *transport) flowOf(m *message) *flow {
 // suspend has a connection take over the state of its flow, which has nothing left to send or to be acknowledged.
 func (t *transport) suspend(f *flow) {
 	c := f.connection
-	c.flow, c.rto, c.paths, c.nextSeq = nil, f.rto, f.paths, f.endSeq
-	f.paths = nil
+	c.flow, c.rto, c.nextSeq = nil, f.rto, f.endSeq
 	if !t.ownsControl(f) {
 		c.control = f.control
 	}
@@ -83,7 +80,7 @@ func (t *transport) suspend(f *flow) {
 func (t *transport) resume(c *connection, m *message) {
 	f := t.newFlow(m)
 	c.flow, f.connection = f, c
-	f.control, f.rto, f.paths = c.control, c.rto, c.paths
+	f.control, f.rto = c.control, c.rto
 	f.nextSeq, f.endSeq, f.acked, f.received = c.nextSeq, c.nextSeq, ring.SetBelow(c.nextSeq), ring.SetBelow(c.nextSeq)
 	if t.ownsControl(f) {
 		t.startRateControl(f, m.mtu)

@@ -2,19 +2,30 @@ package engine
 
 import (
 	"github.com/vefkit/vefkit/netmodel/internal/entropy"
-	"github.com/vefkit/vefkit/netmodel/unit"
 )
 
 // This file is the NIC's side of the routings in which the sender chooses each packet's path; package entropy has their
 // rules. A packet's flowHash is its flow's hash XOR its entropy value. A reply has the flowHash of the packet that it
 // answers, so it takes a path of its own for each value, and tells the sender which value it is about.
 
-// nextEntropy returns the entropy value of a flow's next packet. The routing must have an entropy.Scheme.
-func (t *transport) nextEntropy(f *flow, now unit.Time) entropy.Value {
-	if f.paths == nil {
-		f.paths = t.rules.entropy(&t.shard.net.config.Config)
+// choosePaths gives a new flow its entropy.Chooser. The routing must have an entropy.Scheme. The flows of a pair have
+// one hash and so the same paths, and share a Chooser: a handshake then avoids what the pair has found to be dead.
+func (t *transport) choosePaths(f *flow, m *message) {
+	newChooser := func() entropy.Chooser { return t.rules.entropy(&t.shard.net.config.Config) }
+	if !m.Connected {
+		if f.paths == nil {
+			f.paths = newChooser()
+		}
+		return
 	}
-	return f.paths.Next(now, &t.node.random)
+	if t.pathsOfPairs == nil {
+		t.pathsOfPairs = map[pairKey]entropy.Chooser{}
+	}
+	f.paths, f.sharesPaths = t.pathsOfPairs[m.pair()], true
+	if f.paths == nil {
+		f.paths = newChooser()
+		t.pathsOfPairs[m.pair()] = f.paths
+	}
 }
 
 // reportPath tells a flow's entropy.Chooser, which must exist, what an ACK or a NACK says of its packet's path. Being

@@ -13,13 +13,11 @@ type receiver struct {
 	received ring.Set // the sequence numbers that have arrived; unused without recovery
 	// Every reply carries these two running counts, so that a lost reply loses no mark or grant. They may wrap around.
 	marksSeen, grantsSent uint32
-	replyPort             *port     // nil until the first reply
-	replyRoute            route     // empty unless the first reply is for a message of several packets
-	nextCNPAt             unit.Time // no CNP goes before this; a connection has its own
-	// lastTrimmed is the highest sequence number that has come as a trimmed header, or 0. Under uetRecovery only a
-	// header that asks for an ACK counts.
-	lastTrimmed int64
-	coalescing  coalescing // only under uetRecovery
+	replyPort             *port      // nil until the first reply
+	replyRoute            route      // empty unless the first reply is for a message of several packets
+	nextCNPAt             unit.Time  // no CNP goes before this; a connection has its own
+	lastTrimmed           int64      // the highest sequence number that has come as a trimmed header, or 0
+	coalescing            coalescing // only under uetRecovery
 	// latestHash is the flowHash of the latest packet, which the replies have.
 	latestHash     uint32
 	grantsAskedFor uint32 // the sender's running count, as last heard
@@ -90,12 +88,13 @@ func (t *transport) receiveData(f *flow, id int32) {
 	case r.recovery == noRecovery:
 		s.freePacket(id)
 	case !whole:
-		if r.recovery != uetRecovery || h.wantsAck {
-			f.lastTrimmed = max(f.lastTrimmed, h.seq)
+		f.lastTrimmed = max(f.lastTrimmed, h.seq)
+		if h.wantsAck {
+			f.coalescing.trimmedRequestAt = max(f.coalescing.trimmedRequestAt, h.sentAt)
 		}
 		t.reply(f, id, nackPacket, h.seq)
 	case r.recovery == uetRecovery:
-		t.answerData(f, id, marked || !fresh || ccReply.Grants > 0 || h.seq < f.lastTrimmed)
+		t.answerData(f, id, marked || !fresh || ccReply.Grants > 0)
 	case r.recovery == goBackN && h.seq > expected:
 		t.reply(f, id, nackPacket, expected)
 	case h.wantsAck || ccReply.Grants > 0 || h.seq != expected || f.received.FirstMissing() > expected+1,
@@ -151,7 +150,7 @@ func (t *transport) reply(f *flow, id int32, kind packetKind, seq int64) {
 	h.readyAtPlusOne = 0
 	h.seq, h.cumAck, h.sackBits = seq, f.received.FirstMissing(), f.received.Word(seq)
 	if t.rules.recovery == uetRecovery {
-		h.sackBits = f.received.Bits(firstSACKed(seq))
+		h.sackBits = f.received.Bits(firstSACKed(h))
 	}
 	h.marks, h.grants = f.marksSeen, f.grantsSent
 	s.sendControl(t.node, f.replyPort, id, t.now)

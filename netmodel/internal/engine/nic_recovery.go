@@ -102,7 +102,7 @@ func (t *transport) acknowledgeAll(f *flow, h *transportHeader) (packets int64, 
 	}
 	first, known := h.seq&^63, f.acked.Word(h.seq)
 	if t.rules.recovery == uetRecovery {
-		first, known = firstSACKed(h.seq), f.acked.Bits(firstSACKed(h.seq))
+		first, known = firstSACKed(h), f.acked.Bits(firstSACKed(h))
 	}
 	for news := h.sackBits &^ known; news != 0; news &= news - 1 {
 		packets, bytes = packets+1, bytes+t.acknowledge(f, first+int64(bits.TrailingZeros64(news)))

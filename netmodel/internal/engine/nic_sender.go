@@ -52,7 +52,8 @@ type sender struct {
 	// The receiver's counts of marks and grants, as last heard.
 	marksHeard, grantsHeard uint32
 	grantsAsked             uint32          // its running count of the grants that it has asked for
-	paths                   entropy.Chooser // nil unless it chooses its packets' paths, and until it first does
+	sharesPaths             bool            // paths is its pair's
+	paths                   entropy.Chooser // nil unless it chooses its packets' paths
 }
 
 // severalPackets is where sender.packetsSent stops, since isUnreferenced only asks whether a flow has sent just one.
@@ -77,6 +78,9 @@ func (t *transport) flowInSlot(m *message, slot int32) *flow {
 	f.slot, t.flowsBySlot[slot] = slot, f
 	if t.onlyPort == nil && (m.Adapter != 0 || m.stripes != 0 || t.shard.net.config.Topology.Planes > 1) {
 		f.rail = m.out.index + 1
+	}
+	if t.rules.entropy != nil {
+		t.choosePaths(f, m)
 	}
 	return f
 }
@@ -164,8 +168,8 @@ func (t *transport) send(f *flow, lane int) bool {
 	p := &s.packets[id]
 	*p = packet{message: m, dst: f.dst, wire: int32(wire), flowHash: f.hash, route: f.route, lane: uint8(lane)}
 	p.course.ServiceLevel = f.serviceLevel
-	if r.entropy != nil {
-		p.flowHash ^= uint32(t.nextEntropy(f, now))
+	if f.paths != nil {
+		p.flowHash ^= uint32(f.paths.Next(now, &t.node.random))
 	}
 	if lane >= s.plan.ordinary {
 		p.flags = isolatedFlag

@@ -46,8 +46,8 @@ func (t *transport) serveStream(o *port, now unit.Time) bool {
 	*p = packet{}
 	p.message, p.dst, p.wire, p.flowHash = f.current, f.dst, int32(s.links.fullWire), f.hash
 	p.course.ServiceLevel = f.serviceLevel
-	if r.entropy != nil {
-		p.flowHash ^= uint32(t.nextEntropy(f, now))
+	if f.paths != nil {
+		p.flowHash ^= uint32(f.paths.Next(now, &t.node.random))
 	}
 	*h = transportHeader{}
 	h.seq, h.sentAt, h.recoveryDelay = seq, now, f.streamDelay

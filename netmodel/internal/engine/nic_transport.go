@@ -21,10 +21,11 @@ type transport struct {
 	shard *shard
 	rules *transportRules
 
-	flowsBySlot []*flow // the flows that it is sending; nil in a free slot, and for a packed message
-	freeSlots   []int32
-	connections map[pairKey]*connection // those for which it is the sender
-	ready       []readyFlows            // by port and lane
+	flowsBySlot  []*flow // the flows that it is sending; nil in a free slot, and for a packed message
+	freeSlots    []int32
+	connections  map[pairKey]*connection     // those for which it is the sender
+	pathsOfPairs map[pairKey]entropy.Chooser // see choosePaths
+	ready        []readyFlows                // by port and lane
 
 	// outOfOrder holds the messages that have arrived whole before an earlier one of their connection.
 	outOfOrder map[messageKey]*message
@@ -54,6 +55,7 @@ type transportRules struct {
 	minRTO         unit.Time // transport.timeout, or 0 if there is no timer
 	measuresRTT    bool      // the RTO follows the RTTs that a flow measures
 	grantWait      unit.Time // what the RTO of a flow that only awaits a grant allows for the turns of other flows
+	mostSwitches   int       // on any path
 	retries        int       // RTOs in a row after which a flow gives up
 	reorders       bool      // a flow's packets can overtake each other
 }
@@ -83,6 +85,7 @@ func newTransportRules(c *resolve.Config, chosen *mechanisms) *transportRules {
 		mtu: c.Packet.MTU, window: c.Transport.Window, minWindowBytes: max(min(c.Packet.Header, c.Packet.MTU), 1),
 		ackEvery: c.Transport.AckEvery, retries: c.Transport.Retries, reorders: reorders,
 		controlsOnlyRegions: c.ControlsOnlyRegions(), entropy: chosen.routing.entropy,
+		mostSwitches: c.MostSwitchesOnPath(),
 	}
 	slowest, _ := c.Rates()
 	r.grantWait = min(slowest.TimeFor(r.behaviour.GrantTurn).Times(2*int64(c.Routes.Graph().Hosts())), schema.MaxDelay)

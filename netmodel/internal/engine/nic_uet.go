@@ -16,22 +16,26 @@ type coalescing struct {
 	unreported            int32 // how many there are
 	isAsked               bool  // a packet has asked for an ACK, and there has been a gap ever since
 	firstHeld, latestHeld int64 // the lowest and the highest of their sequence numbers
+	// trimmedRequestAt is when the latest packet left that has asked for an ACK and come as a trimmed header. The
+	// header has overtaken the earlier packets, so its NACK could not report them.
+	trimmedRequestAt unit.Time
 }
 
 // sackWindow is how many packets the SACK bits of one reply cover.
 const sackWindow = 64
 
-// firstSACKed returns the first of the packets that the SACK bits of a reply cover, if it names packet seq. They end
-// at seq, so that one ACK can report any packets that lie close together.
-func firstSACKed(seq int64) int64 { return max(seq-(sackWindow-1), 0) }
+// firstSACKed returns the first of the packets that the SACK bits of a reply cover. They end at the packet that it
+// names, so that one ACK can report any packets that lie close together, unless the cumulative ACK lets them reach
+// further.
+func firstSACKed(h *transportHeader) int64 { return max(h.seq-(sackWindow-1), h.cumAck) }
 
 // answerData answers a data packet that has been noted as received, or frees it if its ACK can wait. isUrgent means
-// that it is marked or a duplicate, has earned a grant, or has been overtaken by the header of a packet that asked.
-// Otherwise an ACK goes out for a packet that asks, for every transport.ack_every packets, and when the last gap closes
-// after a request.
+// that it is marked or a duplicate, or has earned a grant. Otherwise an ACK goes out for a packet that asks or that a
+// trimmed request has overtaken, for every transport.ack_every packets, and when the last gap closes after a request.
 func (t *transport) answerData(f *flow, id int32, isUrgent bool) {
 	s, c := t.shard, &f.coalescing
 	seq, wantsAck := s.headers[id].seq, s.headers[id].wantsAck
+	isUrgent = isUrgent || s.headers[id].sentAt < c.trimmedRequestAt
 	first, latest := seq, seq
 	if cumAck := f.received.FirstMissing(); c.unreported > 0 && c.latestHeld >= cumAck {
 		first, latest = min(first, max(c.firstHeld, cumAck)), max(latest, c.latestHeld)

@@ -95,6 +95,37 @@ func TestUETResendsOnlyWhatHasTimedOut(t *testing.T) {
 	}
 }
 
+// Swift overflows these short queues all the time, and its small windows often end with a request that is trimmed.
+func TestUETTimesOutNothingWhileEveryLossHasANACK(t *testing.T) {
+	r := simulate(t, "uet rate.control=swift"+oneSwitch(17), incast(16, 5e6)...)
+	if r.Drops[model.DropTrimmed] < 500 || r.Timeouts > 0 {
+		t.Errorf("there are %+v", r.Totals)
+	}
+}
+
+// Each host sends to another, so every ACK waits behind data. A link carries an ACK for 4 packets, or HPCC's for each.
+func TestTwoWayTrafficFillsAShortPath(t *testing.T) {
+	for _, fabric := range []string{"uet", "uet link.rate=25Gbps", "roce rate.control=hpcc link.rate=25Gbps"} {
+		r := simulate(t, fabric+oneSwitch(8)+"replay.warmup=500us replay.until=1500us", permutation(8, endlessMessage)...)
+		want := 1.0
+		if r.net.telemetryHops > 0 {
+			want = 0.9504
+		}
+		near(t, fabric+": the links' use", r.throughput(), want, 0.01)
+	}
+}
+
+// The ACK for a message's short last packet has a short RTT. Taken for the base, it would shrink the window for good.
+func TestNSCCKeepsItsBaseRTTAfterAShortPacket(t *testing.T) {
+	r := simulate(t, "uet transport.flow=pair link.rate=10Gbps packet.mtu=9000 link.delay=20us"+oneSwitch(2),
+		send{dst: 1, bytes: 10*9000 + 64}, send{at: 1000 * us, dst: 1, bytes: 1e6})
+	sender := r.net.allHosts[0].transport.connections[pairKey{dst: 1}].control
+	fresh := simulate(t, "uet transport.flow=pair link.rate=10Gbps packet.mtu=9000 link.delay=20us"+oneSwitch(2), send{dst: 1, bytes: 9000})
+	if want := fresh.net.allHosts[0].transport.connections[pairKey{dst: 1}].control; sender.limits.Window != want.limits.Window {
+		t.Errorf("the window is %v, and that of a new connection %v", sender.limits.Window, want.limits.Window)
+	}
+}
+
 // pathsOf returns the spines' ports that each packet of a lone flow over eightPaths takes, in the order sent.
 func pathsOf(t *testing.T, settings string, sends ...send) (ports []int) {
 	r := newTrial(t, settings+eightPaths, sends)

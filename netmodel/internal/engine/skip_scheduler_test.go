@@ -203,7 +203,7 @@ func TestPicturesKnowEveryField(t *testing.T) {
 		{packet{}, "message ready worstWait blame worstPort next wire in out inLane lane kind flags", "course route dst flowHash"},
 		{transportHeader{}, "seq sentAt recoveryDelay cumAck sackBits marks moreFollows wantsAck", "readyAtPlusOne grants wantsGrant ordinaryLane following routing"},
 		{sender{}, "isReady packetsSent nextSeq streamEnd recovery recoveryDelay lastNewSentAt lastNewWire resentSinceNew control paceTimerAt marksHeard",
-			"slot failed serviceLevel lane route out oldest current newest endSeq streamDelay grantsHeard grantsAsked paths"},
+			"slot failed serviceLevel lane route out oldest current newest endSeq streamDelay grantsHeard grantsAsked paths sharesPaths"},
 		{recovery{}, "acked sent bytesInFlight unrequestedBytes unrequestedPackets lastRequestAt lost sendLog rto rtoStart rtoDeadline rtoTimerAt timeouts rewinds",
 			"firstLost isInBackOffList"},
 		{receiver{}, "received marksSeen replyPort lastTrimmed latest", "grantsSent replyRoute nextCNPAt ccState knownEndSeq coalescing latestHash grantsAskedFor"},

@@ -105,6 +105,13 @@ func TestREPS(t *testing.T) {
 	if frozen := f.take(80); !slices.Equal(distinct(frozen), lastEight) {
 		t.Errorf("while frozen it takes %v", frozen)
 	}
+	for range 100 {
+		f.hear(Clear, 102)
+	}
+	f.hear(TimedOut, 109)
+	if frozen := f.take(70); !slices.Equal(distinct(frozen), lastEight[:7]) {
+		t.Errorf("after more ACKs and a timeout it takes %v", frozen)
+	}
 
 	f.now++
 	first := f.take(1)

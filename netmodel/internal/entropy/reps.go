@@ -1,6 +1,8 @@
 package entropy
 
 import (
+	"slices"
+
 	"github.com/vefkit/vefkit/netmodel/config"
 	"github.com/vefkit/vefkit/netmodel/internal/sim"
 	"github.com/vefkit/vefkit/netmodel/unit"
@@ -47,12 +49,19 @@ func (c *reps) Next(now unit.Time, random *sim.Stream) Value {
 	return Value(random.Below(c.settings.Values))
 }
 
+// Hear keeps the value of an unmarked ACK. While frozen it keeps no value twice, and drops one that has timed out. In
+// uet-htsim every ACK overwrites the oldest value then too. Since an ACK returns only one of several packets' values,
+// and none is drawn, the eight soon become one, and the flow collides with others as under ECMP.
 func (c *reps) Hear(value Value, outcome Outcome, now unit.Time) {
-	switch {
-	case outcome == Clear:
+	if outcome == TimedOut && c.frozenUntil == 0 && c.drawsLeft == 0 {
+		c.frozenUntil = now + c.settings.Freeze
+	}
+	switch isFrozen := c.frozenUntil != 0; {
+	case isFrozen && outcome == TimedOut:
+		c.known = uint8(len(slices.DeleteFunc(c.values[:c.known], func(v Value) bool { return v == value })))
+		c.next, c.unused = c.known%repsValues, 0
+	case outcome == Clear && (!isFrozen || !slices.Contains(c.values[:c.known], value)):
 		c.values[c.next], c.next = value, (c.next+1)%repsValues
 		c.known, c.unused = min(c.known+1, repsValues), min(c.unused+1, repsValues)
-	case outcome == TimedOut && c.frozenUntil == 0 && c.drawsLeft == 0:
-		c.frozenUntil = now + c.settings.Freeze
 	}
 }

@@ -100,8 +100,9 @@ func (f *Fabric) eventsOf(h *resolve.LinkHistory) (events []LinkEvent) {
 		addIf(s.Rate != before.Rate && s.Rate == first.Rate, LinkFullRate, s.From)
 		addIf(s.ErrorRate != before.ErrorRate && s.ErrorRate > first.ErrorRate, LinkLossy, s.From)
 		addIf(s.ErrorRate != before.ErrorRate && s.ErrorRate <= first.ErrorRate, LinkClean, s.From)
-		addIf(goesDown && s.DetectedAt < s.UpAt, LinkDetected, s.DetectedAt)
-		addIf((goesDown || comesUp) && isRoutedAround, LinkRerouted, s.From.Plus(f.parts.Config.Link.RerouteDelay))
+		addIf(goesDown && s.IsNoticed(), LinkDetected, s.DetectedAt)
+		addIf(s.IsNoticed() != before.IsNoticed() && isRoutedAround,
+			LinkRerouted, s.From.Plus(f.parts.Config.Link.RerouteDelay))
 	}
 	slices.SortStableFunc(events, func(a, b LinkEvent) int { return cmp.Compare(a.Time, b.Time) })
 	return events

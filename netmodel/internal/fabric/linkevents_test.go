@@ -56,7 +56,7 @@ func TestLinkHistoriesHaveTheFabricsReactions(t *testing.T) {
 	want := []string{
 		"host1-switch0[1 5] [1] slow@1ms lossy@2ms full_rate@3ms clean@4ms down@7ms detected@8ms",
 		"switch0-switch2[6 12] [] down@2ms detected@3ms up@5ms down@6ms up@6.5ms " +
-			"rerouted@12ms rerouted@15ms rerouted@16ms rerouted@16.5ms",
+			"rerouted@12ms rerouted@15ms",
 	}
 	if !slices.Equal(got, want) {
 		t.Fatalf("got %q\nwant %q", got, want)

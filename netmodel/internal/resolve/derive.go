@@ -83,12 +83,15 @@ func (c *Config) payloadIn(t unit.Time) unit.Size {
 // bdp returns the bandwidth-delay product (BDP) of an idle path, as payload.
 func (c *Config) bdp() unit.Size { return c.payloadIn(c.idleRTT()) }
 
-// twoWayBDP returns the BDP of a path that also carries data the other way. An ACK or a grant has priority, but on each
+// twoWayRTT returns the RTT of a path that also carries data the other way. An ACK or a grant has priority, but on each
 // link it may have to wait for a full packet that has just been started.
-func (c *Config) twoWayBDP() unit.Size {
+func (c *Config) twoWayRTT() unit.Time {
 	wait := c.links.slowestInUse.TimeFor(c.wire()).Times(int64(c.MostSwitchesOnPath() + 1))
-	return c.payloadIn(c.idleRTT() + min(wait, schema.MaxDelay))
+	return c.idleRTT() + min(wait, schema.MaxDelay)
 }
+
+// twoWayBDP returns the BDP of the twoWayRTT.
+func (c *Config) twoWayBDP() unit.Size { return c.payloadIn(c.twoWayRTT()) }
 
 // lineRateWindow returns the least window that keeps a link busy when ACKs are coalesced.
 func (c *Config) lineRateWindow() unit.Size {
@@ -208,12 +211,11 @@ func (c *Config) deriveBuffer() {
 // sizesByBDP says, for each value of switch.sizing, whether the buffer of a switch that drops follows from the BDP.
 var sizesByBDP = schema.Table[bool]{Key: "switch.sizing", Rows: map[string]bool{"fixed": false, "bdp": true}}
 
-// bdpBuffer returns a port's buffer under switch.sizing=bdp: for each VL one BDP in whole packets, or five where a loss
-// costs a timeout because nothing is trimmed. No switch is built for the few packets that a small fabric holds, so the
-// round trip counts as at least uet-htsim's reference of 12 µs, and the BDP as at least the 8 packets of NDP's queue.
+// bdpBuffer returns a port's buffer under switch.sizing=bdp: for each VL one BDP of cc.DesignRTT in whole packets, or
+// five where a loss costs a timeout because nothing is trimmed.
 func (c *Config) bdpBuffer() unit.Size {
-	bdp := schema.BytesIn(c.links.hostRate, max(c.idleRTT(), 12*unit.Microsecond))
-	packets := max((bdp+c.wire()-1)/c.wire(), 8)
+	bdp := schema.BytesIn(c.links.hostRate, cc.DesignRTT(c.idleRTT(), c.links.hostRate, c.wire()))
+	packets := max((bdp+c.wire()-1)/c.wire(), 1)
 	if c.Drop.Policy != "trim" {
 		packets *= 5
 	}
@@ -227,6 +229,7 @@ func (c *Config) factsForControl() *cc.Fabric {
 	return &cc.Fabric{
 		HostRate: c.links.hostRate, SlowestRate: c.links.slowestInUse, FullPacket: c.wire(),
 		RTT:        min(max(c.idleRTT(), unit.Nanosecond), schema.MaxDelay),
+		TwoWayRTT:  min(max(c.twoWayRTT(), unit.Nanosecond), schema.MaxDelay),
 		LaneBuffer: laneBuffer, BDP: c.bdp(), TwoWayBDP: c.twoWayBDP(), LineRateWindow: c.lineRateWindow(),
 		ThrottlesIsolatedTrees: c.chosen.isolation.throttles,
 	}

@@ -42,6 +42,9 @@ func (h *LinkHistory) At(t unit.Time) *LinkState {
 // IsKnownDown reports whether the nodes at the link's ends avoid it at a time within this state.
 func (s *LinkState) IsKnownDown(t unit.Time) bool { return s.IsDown && t >= s.DetectedAt }
 
+// IsNoticed reports whether the link is down for long enough to be detected. Otherwise no route changes for it.
+func (s *LinkState) IsNoticed() bool { return s.IsDown && s.DetectedAt < s.UpAt }
+
 // LinkHistories returns the history of each link that has events, in the order in which the events first name them.
 func (c *Config) LinkHistories() []*LinkHistory { return c.links.histories }
 
@@ -85,7 +88,9 @@ func (c *Config) findLinkHistories(g *topology.Graph) error {
 	}
 	for _, h := range histories {
 		events := eventsOf[h]
-		slices.SortStableFunc(events, func(a, b int) int { return cmp.Compare(c.Link.Events[a].At, c.Link.Events[b].At) })
+		slices.SortStableFunc(events, func(a, b int) int {
+			return cmp.Compare(c.Link.Events[a].At, c.Link.Events[b].At)
+		})
 		for k, i := range events {
 			if k > 0 && c.Link.Events[events[k-1]].At == c.Link.Events[i].At {
 				return fmt.Errorf("link.event.%d and link.event.%d change the same link at the same time, %v: "+

@@ -146,4 +146,7 @@ func (c *Config) checkQoS(refuse schema.Report) {
 	c.warn(scheduled && q.Scheduler != "round-robin" && c.Control.HasGrants,
 		"under rate.control=%s a receiver pulls its flows in turn, whatever their class, "+
 			"so qos.scheduler=%s does not divide its link", c.Rate.Control, q.Scheduler)
+	c.warn(scheduled && q.Scheduler != "round-robin" && c.Control.Telemetry != nil,
+		"under rate.control=%s every class yields to the load of the whole link, and keeps no queue there, "+
+			"so qos.scheduler=%s does not divide it", c.Rate.Control, q.Scheduler)
 }

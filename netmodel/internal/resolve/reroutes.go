@@ -49,7 +49,7 @@ func (c *Config) findReroutes() error {
 	})
 	for _, h := range histories {
 		for i, s := range h.States[1:] {
-			if s.IsDown != h.States[i].IsDown {
+			if s.IsNoticed() != h.States[i].IsNoticed() {
 				times = append(times, s.From)
 			}
 		}
@@ -60,7 +60,7 @@ func (c *Config) findReroutes() error {
 	for _, at := range slices.Compact(times) {
 		var down [][2]int
 		for _, h := range histories {
-			if h.At(at).IsDown {
+			if h.At(at).IsNoticed() {
 				down = append(down, [2]int{h.Node, h.Port})
 			}
 		}

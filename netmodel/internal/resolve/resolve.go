@@ -105,8 +105,8 @@ func (c *Config) warn(bad bool, format string, args ...any) {
 }
 
 // Undo sets back to auto each key that auto would give the same value, except for the keys of the topology, links, jobs
-// and hosts, of which only a ratio of 1 is undone. Servers stay too. It returns a configuration that is not fully
-// resolved as it is.
+// and hosts, of which only a ratio of 1 and the delays after a failure are undone. Servers stay too. It returns a
+// configuration that is not fully resolved as it is.
 func Undo(c config.Config) config.Config {
 	want, err := New(c, 1)
 	if err != nil {
@@ -122,7 +122,8 @@ func Undo(c config.Config) config.Config {
 		trial := c
 		stays := slices.Contains([]string{"topology", "link", "job", "host"}, section) ||
 			section == "server" && c.Server.GPUs > 1
-		if stays || trial.Set(key, "auto") != nil {
+		isFailureDelay := key == "link.detect_delay" || key == "link.reroute_delay"
+		if stays && !isFailureDelay || trial.Set(key, "auto") != nil {
 			return
 		}
 		if got, err := resolve(trial, 1, want); err == nil && reflect.DeepEqual(got.Config, want.Config) {

@@ -60,9 +60,11 @@ func TestATransportOrARoutingBringsWhatItNeeds(t *testing.T) {
 
 // A saved run has every value filled in. A new routing or control must still bring its own.
 func TestASavedRunFollowsANewTransport(t *testing.T) {
+	const flap = "roce link.event.0.at=1ms link.event.0.link=switch0-switch8 link.event.0.state=down"
 	for _, c := range [][2]string{
 		{"roce", "routing.algorithm=spray"}, {"uet", "rate.control=hpcc"}, {"roce rate.control=hpcc", "rate.control=dcqcn"},
 		{"uet", "drop.policy=tail"}, {"uet", "packet.mtu=1500"}, {"uet routing.algorithm=flowlet", "routing.algorithm=ecmp"},
+		{flap, "link.reroute_delay=100us"}, {flap, "link.detect_delay=20ms"}, {flap, "link.event=none"},
 	} {
 		saved, _ := onPreset(c[0])
 		want, _ := onPreset(c[0] + " " + c[1])
