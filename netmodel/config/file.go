@@ -88,7 +88,8 @@ func (c *Config) Load(path string) error {
 		entries = slices.Delete(entries, i, i+1)
 	}
 	// Merged by their numbers, the events of two files would give one link the state that was meant for another.
-	if slices.ContainsFunc(entries, func(e tomlfile.Entry) bool { return normalKey(e.Key) == linkEventPrefix+"0.link" }) {
+	namesFirstLink := func(e tomlfile.Entry) bool { return normalKey(e.Key) == linkEventPrefix+"0.link" }
+	if slices.ContainsFunc(entries, namesFirstLink) {
 		c.Link.Events = nil
 	}
 	return c.Apply(migrate(entries)...)

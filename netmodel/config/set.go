@@ -103,7 +103,8 @@ func (c *editor) set(key, value, file string) error {
 	}
 	if key == "link.event" {
 		if !strings.EqualFold(value, "none") {
-			return fmt.Errorf("link.event is %.200q, but can only be none: give an event as link.event.0.at and so on", value)
+			return fmt.Errorf("link.event is %.200q, but can only be none: give an event as link.event.0.at and so on",
+				value)
 		}
 		c.Link.Events = nil
 		return nil

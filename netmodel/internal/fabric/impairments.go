@@ -29,6 +29,7 @@ func (h *LinkHistory) Impairments(by unit.Time) (all []Impairment) {
 	}
 	open := map[LinkEventKind]int{} // by kind: the index in all of the one that has not ended
 	var awaitingRoutes []int        // for each change that the routes have yet to follow: the outage it ends, or -1
+	isDetected := false             // the present outage has been, and so changes the routes
 	for _, e := range h.Events {
 		ended, isOpen := open[endedBy[e.Kind]]
 		if isOpen {
@@ -38,8 +39,8 @@ func (h *LinkHistory) Impairments(by unit.Time) (all []Impairment) {
 			ended = -1
 		}
 		switch {
-		case e.Kind == LinkDown || e.Kind == LinkUp:
-			awaitingRoutes = append(awaitingRoutes, ended)
+		case e.Kind == LinkDetected || e.Kind == LinkUp && isDetected:
+			awaitingRoutes, isDetected = append(awaitingRoutes, ended), e.Kind == LinkDetected
 		case e.Kind == LinkRerouted && len(awaitingRoutes) > 0:
 			if outage := awaitingRoutes[0]; outage >= 0 {
 				all[outage].Settled = e.Time

@@ -69,7 +69,7 @@ func TestLinkHistoriesHaveTheFabricsReactions(t *testing.T) {
 		t.Errorf("by 2 ms the host's link was %s", got)
 	}
 	all := uplink.Impairments(unit.MaxTime)
-	if len(all) != 2 || all[0].Settled != 15*ms || all[1].Settled != 16*ms+ms/2 {
+	if len(all) != 2 || all[0].Settled != 15*ms || all[1].Settled != 6*ms+ms/2 {
 		t.Errorf("the uplink's outages are %#v", all)
 	}
 	if host.DownForGood() != 7*ms || uplink.DownForGood() != unit.MaxTime {
