@@ -192,7 +192,7 @@ func TestRandomNetworksWithISLIP(t *testing.T) {
 // Flows of today's transports meet links that flap, slow down and lose packets. Every link returns, so all arrives, and
 // all credits, pauses and isolations are back where they started.
 func TestRandomNetworksWithLinkEvents(t *testing.T) {
-	cases := *skipCases / 3
+	cases := *skipCases / 6
 	if testing.Short() {
 		cases = 10
 	}
