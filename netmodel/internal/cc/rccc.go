@@ -152,18 +152,25 @@ func (c *rcccSender) OnAck(limits *Limits, ack *Ack) {
 	if ack.Now-ack.RTT+1 >= c.unheardSince {
 		c.unheardSince = 0
 	}
+	c.noteInFlight(ack.InFlight)
 	c.stopSpeculating()
 	c.publish(limits)
 }
 
-// OnLoss has the flow wait for credit, like any other. Only if no packet in flight can still bring the receiver its
-// last request, or the RTO has found it waiting in vain, does it ask again.
+// OnLoss has the flow wait for credit, like any other. It asks again only if its last request is lost, or the
+// RTO has found it waiting in vain.
 func (c *rcccSender) OnLoss(limits *Limits, loss *Loss) {
 	if loss.Cause == Nacked { // the receiver owes a packet for every trimmed header
 		c.expected += c.packet
 	}
-	c.mustAsk = c.mustAsk || loss.InFlight == 0 && c.unheardSince != 0 || loss.Cause == GrantTimedOut
+	c.mustAsk = c.mustAsk || loss.Cause == GrantTimedOut
+	c.noteInFlight(loss.InFlight)
 	c.publish(limits)
+}
+
+// noteInFlight has the flow ask again if no packet is left that could bring the receiver its last request.
+func (c *rcccSender) noteInFlight(payload unit.Size) {
+	c.mustAsk = c.mustAsk || payload == 0 && c.unheardSince != 0
 }
 
 // nsccWithRCCC runs both senders, so that a packet needs room in the window and credit.

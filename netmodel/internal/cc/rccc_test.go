@@ -69,6 +69,17 @@ func TestRCCCWaitsForCreditAfterALoss(t *testing.T) {
 	}
 }
 
+// The packet with the last request is lost first, and then an earlier one is acknowledged.
+func TestRCCCAsksAgainWhenAnEarlierPacketOutlastsItsRequest(t *testing.T) {
+	f := startRCCC(t)
+	f.OnSend(&f.Limits, &Sent{Start: 0, Wire: uetPacket, Waiting: 1e6, Flows: 1})
+	f.OnSend(&f.Limits, &Sent{Start: us, Wire: uetPacket, Waiting: 1e6, Flows: 1})
+	f.OnLoss(&f.Limits, &Loss{Cause: Inferred, InFlight: uetMSS})
+	f.OnAck(&f.Limits, &Ack{Now: uetRTT, RTT: uetRTT})
+	packets, _ := f.sendAll(1)
+	near(t, "the packets that it sends", float64(packets), 1, 0)
+}
+
 func TestRCCCServesFlowsInTurnAndThenInAdvance(t *testing.T) {
 	control, _ := Find("rccc")
 	receiver := control.New(uetConfig(t)).NewReceiver(100e9)

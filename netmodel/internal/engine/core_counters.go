@@ -67,7 +67,8 @@ func (s *shard) collect(now unit.Time, series *series) {
 		}
 		o.active = o.freeAt > now || o.queued > 0 || o.waiting != 0
 		if s.hasLinkEvents && s.inHost(o) && o.isKnownDown(now) {
-			o.counters.PeakQueue = 0 // its data may wait for ever, and would have rows after the run's end
+			// Its data may wait for ever, and would have rows after the run's end.
+			o.counters.PeakQueue, o.active = 0, o.freeAt > now || o.isStalled
 		}
 		if o.active {
 			stillActive = append(stillActive, id)

@@ -99,7 +99,7 @@ func (s *shard) loseToLinkEvent(u *node, o *port, id int32, cause model.DropCaus
 // A NIC keeps its data meanwhile, where a switch discards it. That is no stall.
 func (h *Host) awaitsLink(o *port, now unit.Time) bool {
 	if !o.isKnownDown(now) {
-		o.counters.PeakQueue = max(o.counters.PeakQueue, o.queued) // which collect has left out during an outage
+		h.node.shard.addQueued(o, 0) // collect has left the port out during an outage
 		return false
 	}
 	if upAt := o.extra.history.At(now).UpAt; upAt != unit.MaxTime && upAt != o.extra.linkTimerAt {

@@ -196,7 +196,11 @@ func TestRandomNetworksWithLinkEvents(t *testing.T) {
 	if testing.Short() {
 		cases = 10
 	}
+	seeds := []int{3458, 4421} // Under RCCC, these lose a request in a packet for which no ACK is due.
 	for seed := range cases {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			for r := rand.New(rand.NewPCG(uint64(seed), 3)); ; {
 				settings := randomNetwork(r, seed) + pick(r, " transport.recovery=selective", " transport.recovery=uet") +

@@ -59,14 +59,19 @@ func (t *transport) restartRTO(f *flow) {
 	if r.measuresRTT && !awaitsGrant {
 		f.rtoStart = max(f.lastRequestAt, t.now-f.rto.baseRTO(r)/8*7)
 	}
-	if f.bytesInFlight == 0 {
+	if f.bytesInFlight <= f.unrequestedBytes {
 		f.rtoStart += r.grantWait
 	}
 	t.setDeadline(f)
 }
 
-// awaitsGrant reports whether the flow has packets for which it needs a grant that may have been lost.
-func (f *flow) awaitsGrant() bool { return f.control.limits.AwaitsGrant && f.hasPacket() }
+// awaitsGrant reports whether the flow has packets for which it needs a grant that may never come. The grant may have
+// been lost. Or the flow has forfeited its grants after its last packets, which thus asked for no ACK, and nothing else
+// would show that they and their request were lost.
+func (f *flow) awaitsGrant() bool {
+	limits := &f.control.limits
+	return (limits.AwaitsGrant || limits.Grants <= 0 && f.unrequestedBytes > 0 && f.bytesInFlight > 0) && f.hasPacket()
+}
 
 // mostDoublings bounds the back-off of an RTO.
 const mostDoublings = 10
@@ -118,7 +123,7 @@ func (t *transport) passOnRoom(dst int32) {
 // watchForGrant starts the RTO of a flow that awaits a grant and has no deadline. Such a flow cannot send, so no packet
 // would start it.
 func (t *transport) watchForGrant(f *flow) {
-	if limits := &f.control.limits; limits.Grants <= 0 && limits.AwaitsGrant && f.rtoDeadline == 0 && !f.failed {
+	if f.control.limits.Grants <= 0 && f.rtoDeadline == 0 && !f.failed && f.awaitsGrant() {
 		t.restartRTO(f)
 	}
 }

@@ -97,7 +97,10 @@ func newTransportRules(c *resolve.Config, chosen *mechanisms) *transportRules {
 	}
 	r.askEvery = r.ackEvery
 	if r.recovery == uetRecovery {
-		r.askEvery, r.retries = math.MaxInt, timeoutsWithin(r.retries)
+		r.askEvery = math.MaxInt
+		if chosen.measuresRTT {
+			r.retries = timeoutsWithin(r.retries)
+		}
 	}
 	if r.recovery != noRecovery && c.Transport.Timeout != config.Off {
 		r.minRTO, r.measuresRTT = c.Transport.Timeout, chosen.measuresRTT

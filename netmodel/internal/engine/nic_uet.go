@@ -67,10 +67,14 @@ func (t *transport) reportHeld(f *flow, id int32) {
 	f.coalescing.unreported = 0
 }
 
-// packetRTO returns for how long a packet may be in flight once an ACK is due for it. It never backs off. Jitter adds
-// up to a half after a timeout, so that flows do not retry in lockstep.
+// packetRTO returns for how long a packet may be in flight once an ACK is due for it. Only a fixed timer backs off,
+// since nothing else would stop one that is shorter than the RTT from flooding the fabric. Jitter adds up to a half
+// after a timeout, so that flows do not retry in lockstep.
 func (f *flow) packetRTO(r *transportRules) unit.Time {
 	rto := f.rto.baseRTO(r)
+	if !r.measuresRTT {
+		rto <<= min(f.timeouts, mostDoublings)
+	}
 	if f.timeouts > 0 {
 		rto += unit.Time(float64(rto) * f.rto.jitter / 2)
 	}
@@ -134,7 +138,7 @@ func (t *transport) expirePackets(f *flow) {
 		}
 	}
 	cause := cc.TimedOut
-	if !hasExpired && f.bytesInFlight == 0 && f.awaitsGrant() {
+	if !hasExpired && next == sim.Never && f.awaitsGrant() {
 		cause, next = cc.GrantTimedOut, f.rtoStart+rto+t.rules.grantWait
 		hasExpired = next <= t.now
 	}

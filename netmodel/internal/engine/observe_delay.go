@@ -12,10 +12,11 @@ func (m *message) lateness(now unit.Time) unit.Time {
 }
 
 // finalLateness is lateness for a message whose last packet has arrived. Its ideal time is for the routes at the start
-// of the run. Those after a link event can be quicker, and the ideal time then becomes what the message has taken.
+// of the run. Those after a link event can be quicker, and the ideal time then becomes what the message has taken
+// beside its waits in its host.
 func (m *message) finalLateness(now unit.Time, hasLinkEvents bool) unit.Time {
 	if hasLinkEvents {
-		m.Ideal += min(m.lateness(now), 0)
+		m.Ideal += min(m.lateness(now)-m.SlotWait-m.HostWait, 0)
 	}
 	return m.lateness(now)
 }
