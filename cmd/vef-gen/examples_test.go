@@ -24,7 +24,7 @@ func TestGeneratorExamplesCheckAndReplay(t *testing.T) {
 				commands = append(commands, strings.ReplaceAll(match[1], " samples/", " $ROOT/samples/"))
 			}
 			if kind == "mix" {
-				for _, path := range clitest.Must(filepath.Glob(clitest.Root + "/samples/workloads/*")) {
+				for _, path := range clitest.Must(filepath.Glob(clitest.Root + "/samples/workloads/*.toml")) {
 					commands = append(commands, "vef-gen mix $ROOT/samples/workloads/"+filepath.Base(path))
 				}
 			}

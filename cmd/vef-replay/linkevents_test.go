@@ -49,10 +49,11 @@ func TestLinkEventsFromTheCommandLine(t *testing.T) {
 		"vef-fabric show --fabric ./fabric.toml":                           planned,
 		"vef-fabric route 0 2 --fabric ./fabric.toml":                      planned,
 		"vef-fabric draw --fabric ./fabric.toml -o -":                      "has link events",
-		// Each of a leaf's 2 hosts loses the routes to and from the other's 2, the default of 10 ms after the event.
-		"vef-fabric check --fabric ./fabric.toml":        "from 10.01 ms, with 1 link down: 8 routes do not arrive",
-		"vef-sweep run ./study.toml --dry-run":           "at-30us",
-		"vef-fabric export edges --fabric ./fabric.toml": "no place for link events",
+		// Each of a leaf's 2 hosts loses the routes to and from the other's 2, the default of 10 ms after the event,
+		// if the outage is long enough to be noticed.
+		"vef-fabric check --fabric ./fabric.toml --set link.event.1.at=20ms": "from 10.01 ms, with 1 link down: 8 routes do not arrive",
+		"vef-sweep run ./study.toml --dry-run":                               "at-30us",
+		"vef-fabric export edges --fabric ./fabric.toml":                     "no place for link events",
 	} {
 		if stdout, stderr, status := s.Run(command); status != 0 || !strings.Contains(stdout+stderr, want) {
 			t.Errorf("%s: status %d, and no %q in\n%s%s", command, status, want, stdout, stderr)

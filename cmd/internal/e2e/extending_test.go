@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -107,12 +108,21 @@ func TestExtending(t *testing.T) {
 
 	t.Run("a name that only the configuration has is an error", func(t *testing.T) {
 		s, choices := shell{t, built.dir}, 0
+		// A preference is only the default of another key, which the error names.
+		defaultOf := map[string]string{
+			"routing.preferred": "routing.algorithm", "transport.preferred_recovery": "transport.recovery",
+		}
 		for _, key := range config.Keys() {
 			if len(key.Words) == 0 {
 				continue
 			}
-			_, stderr, status := s.run(withChanges+`vef-replay "$LULESH" --set region.0.hosts=0 --set "$1=unbuilt" -o unbuilt`, key.Name)
-			if status == 0 || !strings.Contains(stderr, strings.TrimPrefix(key.Name, "region.0.")) || !strings.Contains(stderr, "unbuilt") {
+			script := `vef-replay "$LULESH" --set region.0.hosts=0 --set "$1=unbuilt" -o unbuilt`
+			if strings.HasPrefix(key.Name, "link.event.") {
+				script += " --set link.event.0.link=host0:0 --set link.event.0.at=0"
+			}
+			_, stderr, status := s.run(withChanges+script, key.Name)
+			blamed := cmp.Or(defaultOf[key.Name], strings.TrimPrefix(key.Name, "region.0."))
+			if status == 0 || !strings.Contains(stderr, blamed) || !strings.Contains(stderr, "unbuilt") {
 				t.Errorf("%s=unbuilt has status %d and says: %s", key.Name, status, stderr)
 			}
 			if strings.Contains(stderr, "implement") {

@@ -103,6 +103,7 @@ func pastLimits() map[string][]string {
 		"lanes of a link":                                       {showFabric + "--set queues.count=65"},
 		"virtual lanes for classes":                             {showFabric + "--set qos.classes=0-32"},
 		"jobs with settings":                                    {showFabric + "--set job.65536.class=1"},
+		"link events":                                           {showFabric + "--set link.event.4096.state=down"},
 		"host types":                                            {showFabric + "--set host.type.4096.speed=2"},
 		"numbers in a list such as `0-3,8`":                     crossed([]string{replayWith + "job.0.hosts=", replayWith + "series.ports=", generateFlows}, "0-999999999999"),
 		"hosts of all jobs and types, or of a mix's components": {showFabric + "--fabric lists.toml", generateMix + "wide.toml"},

@@ -153,7 +153,8 @@ func TestObliviousSprayingRepeatsItsPaths(t *testing.T) {
 }
 
 // One of 8 paths has a quarter of the rate. Oblivious spraying gives it an eighth of the packets, and the schemes that
-// listen must come nearer to the 1/29 that it can carry.
+// listen must come nearer to the 1/29 that it can carry. How many values hash to that path varies with the seed, so the
+// times are summed over several.
 func TestSendersLearnToAvoidASlowPath(t *testing.T) {
 	var sends []send
 	for host := range 8 {
@@ -162,7 +163,9 @@ func TestSendersLearnToAvoidASlowPath(t *testing.T) {
 	times := map[string]unit.Time{}
 	for _, scheme := range []string{"oblivious", "bitmap", "reps", "mixed"} {
 		settings := "uet routing.algorithm=spray-" + scheme + eightPaths + linkEvent(0, "switch0-switch2", 0, "rate=25Gbps")
-		times[scheme] = simulate(t, settings, sends...).Done
+		for seed := 1; seed <= 4; seed++ {
+			times[scheme] += simulate(t, fmt.Sprint(settings, " seed=", seed), sends...).Done
+		}
 	}
 	for scheme, time := range times {
 		if scheme != "oblivious" && time >= times["oblivious"]*9/10 {

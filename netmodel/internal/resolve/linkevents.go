@@ -139,7 +139,13 @@ func (c *Config) addLinkState(h *LinkHistory, i int) error {
 	}
 	state := last
 	if e.State != "" {
-		state.IsDown = e.State == "down"
+		isDown := schema.Table[bool]{
+			Key: fmt.Sprintf("link.event.%d.state", i), Rows: map[string]bool{"down": true, "up": false},
+		}
+		var err error
+		if state.IsDown, err = isDown.Find(e.State); err != nil {
+			return err
+		}
 	}
 	if e.Rate != 0 {
 		state.Rate = cmp.Or(max(e.Rate, 0), first.Rate)
