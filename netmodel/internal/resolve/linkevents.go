@@ -139,13 +139,14 @@ func (c *Config) addLinkState(h *LinkHistory, i int) error {
 	}
 	state := last
 	if e.State != "" {
-		isDown := schema.Table[bool]{
+		states := schema.Table[bool]{
 			Key: fmt.Sprintf("link.event.%d.state", i), Rows: map[string]bool{"down": true, "up": false},
 		}
-		var err error
-		if state.IsDown, err = isDown.Find(e.State); err != nil {
+		isDown, err := states.Find(e.State)
+		if err != nil {
 			return err
 		}
+		state.IsDown = isDown
 	}
 	if e.Rate != 0 {
 		state.Rate = cmp.Or(max(e.Rate, 0), first.Rate)
