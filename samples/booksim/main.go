@@ -16,10 +16,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"regexp"
 
+	"github.com/vefkit/vefkit/samples/internal/compare"
 	"github.com/vefkit/vefkit/vef/support/picture"
 )
 
@@ -45,13 +45,7 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err = c.run(ctx, os.Stdout, os.Stderr)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "booksim:", err)
-		os.Exit(1)
-	}
+	compare.Main("booksim", c.run)
 }
 
 func (c *comparison) run(ctx context.Context, stdout, stderr io.Writer) error {

@@ -15,8 +15,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"regexp"
+
+	"github.com/vefkit/vefkit/samples/internal/compare"
 )
 
 // A comparison says what to run, and where.
@@ -42,13 +43,7 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err = c.run(ctx, os.Stdout, os.Stderr)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "uet:", err)
-		os.Exit(1)
-	}
+	compare.Main("uet", c.run)
 }
 
 func (c *comparison) run(ctx context.Context, stdout, stderr io.Writer) error {

@@ -1,5 +1,5 @@
-// Package compare has what the comparisons with other simulators share: replaying a peer's list of flows, and the
-// figures of their tables.
+// Package compare has what the comparisons with other simulators share: running as a program, replaying a peer's
+// list of flows, and the figures of their tables.
 package compare
 
 import (
