@@ -61,7 +61,7 @@ type Transport struct {
 	Timeout  unit.Time // the least RTO, before back-off and jitter; auto, or [Off]
 	Timer    string    // "measured" lets long round trips raise the RTO above Timeout, and "fixed" does not; auto
 	Retries  int       // the RTOs without progress that a flow survives
-	// PreferredRecovery, unless it is empty, is what Recovery is derived as if it suits the other mechanisms.
+	// PreferredRecovery is the default of Recovery where the other mechanisms allow it. It is empty for none.
 	PreferredRecovery string
 }
 

@@ -8,7 +8,7 @@ import (
 // Routing says which paths packets take.
 type Routing struct {
 	Algorithm string    // auto
-	Preferred string    // unless it is empty, what Algorithm is derived as if it suits the congestion control
+	Preferred string    // the default of Algorithm where the congestion control allows it; empty for none
 	Layers    int       // the virtual networks that keep the routes free of deadlock; auto
 	Detour    string    // which intermediate switches Valiant, UGAL and PAR may draw
 	Bias      unit.Size // the load by which UGAL and PAR prefer the minimal path

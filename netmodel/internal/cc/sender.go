@@ -138,7 +138,7 @@ const (
 	Inferred
 	// TimedOut is the RTO itself. Each packet that it gives up for lost has been reported as Inferred just before.
 	TimedOut
-	// GrantTimedOut is the RTO of a flow that had nothing in flight; see [Limits.AwaitsGrant].
+	// GrantTimedOut is the RTO of a flow that waits for a grant, and not for an ACK; see [Limits.AwaitsGrant].
 	GrantTimedOut
 )
 

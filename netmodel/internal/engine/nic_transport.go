@@ -51,7 +51,7 @@ type transportRules struct {
 	// minWindowBytes is the least that a packet counts for in the window, so that empty ones cannot flood the fabric.
 	minWindowBytes unit.Size
 	ackEvery       int       // the most packets that one ACK answers
-	askEvery       int       // the same, if it is the sender that counts them and asks, and otherwise never reached
+	askEvery       int       // the sender asks for an ACK after this many packets; math.MaxInt if the receiver counts
 	minRTO         unit.Time // transport.timeout, or 0 if there is no timer
 	measuresRTT    bool      // the RTO follows the RTTs that a flow measures
 	grantWait      unit.Time // what the RTO of a flow that only awaits a grant allows for the turns of other flows

@@ -90,8 +90,8 @@ func timeoutsWithin(retries int) (timeouts int) {
 	return timeouts
 }
 
-// watchPackets is restartRTO. It makes sure that the flow's timer comes within one RTO, and leaves it to that to find
-// out which packets are overdue. An ACK thus costs no look at the packets' times.
+// watchPackets restarts a flow's RTO under uetRecovery. It only makes sure that the timer comes within one RTO, when
+// expirePackets finds the overdue packets. Handling an ACK therefore need not read any packet's time.
 func (t *transport) watchPackets(f *flow) {
 	f.rtoStart = t.now
 	if f.bytesInFlight > 0 || f.awaitsGrant() {
